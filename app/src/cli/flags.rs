@@ -1,0 +1,72 @@
+//! Flags that more than one program takes.
+
+use std::path::PathBuf;
+
+use clap::builder::NonEmptyStringValueParser;
+use mads_core::broker::Encryption;
+use mads_core::discovery::DEFAULT_ROOM;
+use mads_core::keys::KeyFolder;
+use mads_core::settings::Prefix;
+
+/// How to run a broker.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct BrokerFlags {
+    /// The settings file to serve
+    #[arg(short, long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+
+    /// The room to advertise on the local network [default: mads]
+    #[arg(short, long, value_name = "NAME", num_args = 0..=1, default_missing_value = DEFAULT_ROOM)]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub room: Option<String>,
+
+    /// Do not advertise the broker, or listen for others
+    #[arg(long)]
+    pub no_discovery: bool,
+}
+
+/// Where keys are, and whether to use them.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct KeyFlags {
+    /// Encrypt, with this key pair [default: broker for a broker, client for a client]
+    #[arg(long, global = true, value_name = "KEY", num_args = 0..=1, require_equals = true)]
+    pub crypto: Option<Option<String>>,
+
+    /// The folder of key files [default: etc under the prefix]
+    #[arg(long = "keys_dir", alias = "keys-dir", global = true, value_name = "DIR", num_args = 0..=1)]
+    pub keys_dir: Option<Option<PathBuf>>,
+
+    /// For a client, the name of the broker's public key [default: broker]
+    #[arg(long = "key_broker", alias = "key-broker", global = true, value_name = "NAME")]
+    pub key_broker: Option<String>,
+
+    /// The folder of an installed MADS, for its mads.ini, keys and attachments
+    /// [default: the folder above this program]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub prefix: Option<PathBuf>,
+}
+
+impl KeyFlags {
+    pub fn prefix(&self) -> Prefix {
+        (self.prefix.as_deref()).map_or_else(Prefix::of_this_program, Prefix::at)
+    }
+
+    pub fn folder(&self) -> KeyFolder {
+        KeyFolder::new((self.keys_dir.clone().flatten()).unwrap_or_else(|| self.prefix().etc().into()))
+    }
+
+    /// A broker's keys, if it is to encrypt.
+    pub fn encryption(&self) -> Option<Encryption> {
+        Some(Encryption::new(self.folder(), self.key_name("broker")?))
+    }
+
+    /// A client's folder, the name of its own pair and that of the broker's key, if it is to encrypt.
+    pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
+        let broker: String = self.key_broker.clone().unwrap_or_else(|| "broker".to_owned());
+        Some((self.folder(), self.key_name("client")?, broker))
+    }
+
+    fn key_name(&self, default: &str) -> Option<String> {
+        Some(self.crypto.clone()?.unwrap_or_else(|| default.to_owned()))
+    }
+}

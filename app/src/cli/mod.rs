@@ -1,0 +1,77 @@
+//! What the three programs' command lines share: flags, errors, exit codes and signals.
+
+mod flags;
+
+use std::io::{self, Write as _};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use clap::{Arg, ArgAction, Parser};
+
+pub use flags::{BrokerFlags, KeyFlags};
+
+/// The job ran, and has said itself what failed.
+#[derive(Debug)]
+pub struct Exit(pub u8);
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "exit code {}", self.0)
+    }
+}
+
+impl std::error::Error for Exit {}
+
+/// Parses the command line and runs the job. A failed job exits 1, and a wrong call 2.
+pub fn run<Args: Parser>(job: impl FnOnce(Args) -> anyhow::Result<()>) -> ExitCode {
+    let version = Arg::new("version").short('v').long("version").action(ArgAction::Version);
+    let command = (Args::command().version(env!("CARGO_PKG_VERSION")))
+        .disable_version_flag(true)
+        .arg(version.help("Print the version"));
+    let name: String = command.get_name().to_owned();
+    let args: Args = match command.try_get_matches().and_then(|found| Args::from_arg_matches(&found)) {
+        Ok(args) => args,
+        Err(error) => return wrong_call(&name, &error),
+    };
+    let Err(error) = job(args) else {
+        return ExitCode::SUCCESS;
+    };
+    if let Some(Exit(code)) = error.downcast_ref() {
+        return (*code).into();
+    }
+    // Whoever read the output, such as `head`, has all that it wanted.
+    if (error.downcast_ref::<io::Error>()).is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    complain(&format!("{name}: {error:#}"));
+    ExitCode::FAILURE
+}
+
+fn wrong_call(name: &str, error: &clap::Error) -> ExitCode {
+    use clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand as NoCommand;
+    if !error.use_stderr() || error.kind() == NoCommand {
+        let _ = error.print();
+        return (error.exit_code() as u8).into();
+    }
+    let text: String = error.render().to_string();
+    let cause: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
+    complain(&format!("{name}: {}", cause.join(" ").trim_start_matches("error: ")));
+    complain(&format!("Try '{name} --help'."));
+    2.into()
+}
+
+/// Writes one line to standard error. If that is closed there is nobody to tell.
+pub fn complain(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", mads_core::printable(line));
+}
+
+/// A flag that SIGINT and SIGTERM raise. A second signal ends the program at once.
+pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
+    let flag: Arc<AtomicBool> = Arc::default();
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, 130, flag.clone())?;
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(flag)
+}

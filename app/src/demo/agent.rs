@@ -1,0 +1,124 @@
+//! The life of one simulated agent: fetch the settings, announce itself, publish, obey `control`.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use mads_core::Value;
+use mads_core::settings::Settings;
+use mads_core::source::{Address, JoinOptions, Network, Publisher, Stream};
+use mads_core::topic::{self, Routing, Subscription, Syntax};
+use mads_core::wire::{self, Encoding};
+
+/// The longest that an agent goes without noticing that it should stop.
+const GLANCE: Duration = Duration::from_millis(50);
+
+/// What makes one agent differ from another.
+pub trait Behaviour: Send {
+    /// The payload for this period, which ends `seconds` after the Unix epoch.
+    fn produce(&mut self, seconds: f64, period: Duration) -> Value;
+
+    fn consume(&mut self, _topic: &[u8], _payload: &Value) {}
+}
+
+/// How one run of an agent ends.
+enum Ending {
+    Restart,
+    Shutdown,
+}
+
+struct Running<'a> {
+    name: &'a str,
+    network: Network,
+    section: Value,
+    publisher: Publisher,
+}
+
+pub fn live(address: &Address, options: &JoinOptions, mut behaviour: Box<dyn Behaviour>) {
+    while !options.cancelled.load(Ordering::Relaxed) {
+        match run(address, options, behaviour.as_mut()) {
+            Ok(Ending::Shutdown) => return,
+            Ok(Ending::Restart) => {}
+            // The broker may not be up yet.
+            Err(_) => std::thread::sleep(GLANCE),
+        }
+    }
+}
+
+fn run(address: &Address, options: &JoinOptions, behaviour: &mut dyn Behaviour) -> anyhow::Result<Ending> {
+    let (name, network): (&str, Network) = (&options.name, Network::join(address, options)?);
+    // On somebody else's network there is no section for a simulated agent.
+    let settings: Settings = match network.settings().get(&[name]) {
+        Some(_) => network.settings().clone(),
+        None => Settings::parse(super::SECTIONS)?,
+    };
+    let section: Value = settings.get(&[name]).cloned().unwrap_or(Value::Null);
+    let routing = Routing::of(&settings);
+    let own_topic: Option<&str> = routing.agent(name).and_then(|agent| agent.publishes.as_deref());
+    let mut subscriptions: Vec<Subscription> = vec![Subscription::new(Syntax::Mads, topic::CONTROL)];
+    subscriptions.extend(routing.agent(name).into_iter().flat_map(|agent| agent.subscriptions.clone()));
+    let period_ms: i64 = section.get("period").and_then(Value::as_i64).unwrap_or(1000);
+    let period = Duration::from_millis(period_ms.clamp(1, 60_000) as u64);
+
+    let (inlet, stream) = Stream::lossy();
+    let _subscriber = network.subscribe(&subscriptions, inlet)?;
+    let publisher: Publisher = network.publisher()?;
+    let mut agent = Running { name, network, section, publisher };
+    agent.publisher.wait_for_subscriber(topic::AGENT_EVENT.as_bytes(), 4 * GLANCE);
+    agent.announce("startup");
+
+    let mut due: Instant = Instant::now();
+    let ending: Ending = 'life: loop {
+        if options.cancelled.load(Ordering::Relaxed) {
+            break Ending::Shutdown;
+        }
+        if Instant::now() >= due {
+            due = (due + period).max(Instant::now());
+            let payload: Value = behaviour.produce(mads_core::now(), period);
+            own_topic.into_iter().for_each(|topic| agent.publish(topic, payload.clone()));
+        }
+        for message in stream.receive(due.saturating_duration_since(Instant::now()).min(GLANCE)) {
+            let Ok(payload) = wire::decode(&message).payload else { continue };
+            let is_control: bool = message.topic() == topic::CONTROL.as_bytes();
+            match payload.get("cmd").and_then(Value::as_str).filter(|_| is_control) {
+                Some("restart") => break 'life Ending::Restart,
+                Some("shutdown") => break 'life Ending::Shutdown,
+                Some("info") => agent.describe(),
+                _ => behaviour.consume(message.topic(), &payload),
+            }
+        }
+    };
+    agent.announce("shutdown");
+    // A broker that has gone must not keep the program from ending.
+    let _ = agent.publisher.finish(2 * GLANCE);
+    Ok(ending)
+}
+
+impl Running<'_> {
+    fn announce(&mut self, event: &str) {
+        let payload = Value::object([
+            ("event", event.into()),
+            ("name", self.name.into()),
+            ("settings", self.section.clone()),
+            ("settings_path", Value::Text(self.network.uri().to_string())),
+            ("timecode_offset", 0.0.into()),
+            ("version", mads_core::PROTOCOL_VERSION.into()),
+        ]);
+        self.publish(topic::AGENT_EVENT, payload);
+    }
+
+    fn describe(&mut self) {
+        let mut entries: Vec<(String, Value)> = self.section.entries().to_vec();
+        entries.push(("agent".to_owned(), self.name.into()));
+        self.publish("info", Value::Object(entries));
+    }
+
+    fn publish(&mut self, topic: &str, mut payload: Value) {
+        wire::stamp(&mut payload, self.network.settings().timecode_fps());
+        let encoding: Encoding = match self.section.get("wire_format").and_then(Value::as_str) {
+            Some("msgpack" | "MsgPack") => Encoding::MsgPack,
+            _ => Encoding::Json,
+        };
+        // Like any agent, it loses what a stopped broker does not take.
+        let _ = self.publisher.send(&wire::encode(topic.as_bytes(), &payload, encoding));
+    }
+}

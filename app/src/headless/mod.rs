@@ -1,0 +1,56 @@
+//! `mads-broker`: the broker in a terminal, or as a service.
+
+mod console;
+mod terminal;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context as _;
+use mads_core::broker::{Broker, Options};
+use mads_core::settings::{Prefix, section_of_program};
+
+use crate::cli::{self, BrokerFlags, KeyFlags};
+use console::Console;
+
+/// The MADS broker, with no window. It forwards messages, serves mads.ini and advertises itself.
+#[derive(Debug, clap::Parser)]
+#[command(name = "mads-broker", mut_arg("key_broker", |arg| arg.hide(true)))]
+#[command(after_help = "Without -s it serves ./mads.ini, else etc/mads.ini under the prefix.")]
+struct Args {
+    #[command(flatten)]
+    broker: BrokerFlags,
+
+    /// Run as a service: read no keys from the terminal
+    #[arg(short, long)]
+    daemon: bool,
+
+    #[command(flatten)]
+    keys: KeyFlags,
+}
+
+pub fn main() -> ExitCode {
+    cli::run(|args: Args| {
+        let should_stop = cli::stop_flag()?;
+        let options: Options = options(&args)?;
+        let path: PathBuf = options.settings_path.clone();
+        Console::start(Broker::start(options)?)?.run(&path, args.daemon, &should_stop)
+    })
+}
+
+fn options(args: &Args) -> anyhow::Result<Options> {
+    let prefix: Prefix = args.keys.prefix();
+    let path: PathBuf = (args.broker.settings.clone().or_else(|| prefix.find_settings())).with_context(|| {
+        format!("there is no mads.ini here or in {}: name one with -s", prefix.etc().display())
+    })?;
+    let mut options = Options::new(path);
+    // The name as invoked, not the real one, so that a symbolic link makes a second broker.
+    if let Some(program) = std::env::args_os().next() {
+        options.section = section_of_program(Path::new(&program));
+    }
+    options.room = args.broker.room.clone().unwrap_or(options.room);
+    options.discovery = !args.broker.no_discovery;
+    options.encryption = args.keys.encryption();
+    options.prefix = prefix;
+    Ok(options)
+}

@@ -1,0 +1,56 @@
+//! `mads-inspect doctor`.
+
+use std::path::PathBuf;
+
+use mads_core::doctor::{Check, Examination, Verdict};
+use mads_core::settings::Endpoint;
+use mads_core::source::Address;
+use serde_json::json;
+
+use super::{Common, say};
+use crate::cli::Exit;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A broker that should answer [default: the settings file's]
+    source: Option<Address>,
+
+    /// The settings file of a broker on this computer [default: the one that mads-broker finds]
+    #[arg(short, long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+
+    /// Do not listen for rooms
+    #[arg(long)]
+    no_discovery: bool,
+}
+
+pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
+    let mut examination = Examination::default();
+    examination.prefix = common.keys.prefix();
+    (examination.address, examination.settings_path) = match (args.source, args.settings) {
+        (None, None) => match examination.prefix.find_settings() {
+            Some(path) => (None, Some(path)),
+            None => (Some(Endpoint::tcp("localhost", 9092).into()), None),
+        },
+        given => given,
+    };
+    examination.keys = common.keys.client_keys();
+    examination.listen_for_rooms = !args.no_discovery;
+    examination.timeout = common.timeout;
+
+    let checks: Vec<Check> = examination.run();
+    if common.json {
+        let entry = |check: &Check| {
+            json!({ "check": check.name, "status": check.verdict.to_string(), "message": check.message })
+        };
+        say(serde_json::Value::from_iter(checks.iter().map(entry)))?;
+    } else {
+        for check in &checks {
+            say(format!("{:<8} {:<11} {}", check.verdict, check.name, check.message))?;
+        }
+    }
+    if checks.iter().any(|check| check.verdict == Verdict::Failed) {
+        return Err(Exit(1).into());
+    }
+    Ok(())
+}

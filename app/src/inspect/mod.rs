@@ -1,0 +1,94 @@
+//! `mads-inspect`: one file for each command.
+
+mod demo;
+mod doctor;
+mod echo;
+mod keypair;
+mod publish;
+mod rooms;
+
+use std::io::{self, Write as _};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use mads_core::source::{Address, JoinOptions, Network};
+
+use crate::cli::{self, KeyFlags};
+
+/// Looks into a MADS network from the command line.
+#[derive(Debug, clap::Parser)]
+#[command(name = "mads-inspect")]
+#[command(after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path or room:NAME.")]
+struct Args {
+    #[command(subcommand)]
+    command: Command,
+
+    #[command(flatten, next_help_heading = "Options of every command")]
+    common: Common,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Print the messages of a network
+    Echo(echo::Args),
+    /// Publish one message
+    Pub(publish::Args),
+    /// Run simulated agents
+    Demo(demo::Args),
+    /// List the rooms that are advertised on the local network
+    Rooms(rooms::Args),
+    /// Find out why agents cannot join
+    Doctor(doctor::Args),
+    /// Make a key pair for an encrypted network
+    Keypair(keypair::Args),
+}
+
+#[derive(Debug, clap::Args)]
+struct Common {
+    /// Print JSON, and nothing else
+    #[arg(long, global = true)]
+    json: bool,
+
+    /// How long to wait for a broker
+    #[arg(long, global = true, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
+    timeout: Duration,
+
+    #[command(flatten)]
+    keys: KeyFlags,
+}
+
+pub fn main() -> ExitCode {
+    cli::run(|Args { command, common }| match command {
+        Command::Echo(args) => echo::run(&args, &common),
+        Command::Pub(args) => publish::run(&args, &common),
+        Command::Demo(args) => demo::run(&args, &common),
+        Command::Rooms(args) => rooms::run(&args, &common),
+        Command::Doctor(args) => doctor::run(args, &common),
+        Command::Keypair(args) => keypair::run(&args, &common),
+    })
+}
+
+impl Common {
+    fn join_options(&self) -> anyhow::Result<JoinOptions> {
+        let mut options = JoinOptions::default();
+        options.timeout = self.timeout;
+        if let Some((folder, own, broker)) = self.keys.client_keys() {
+            options.credentials = Some(folder.credentials(&own, &broker)?);
+        }
+        Ok(options)
+    }
+
+    fn join(&self, address: &Address) -> anyhow::Result<Network> {
+        Ok(Network::join(address, &self.join_options()?)?)
+    }
+}
+
+/// Writes a line to standard output. In JSON too, spelling out a control character is harmless.
+fn say(line: impl ToString) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", mads_core::printable(&line.to_string()))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}

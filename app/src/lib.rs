@@ -1,0 +1,12 @@
+//! The code of the three programs. It is a library only so that they and the tests can share it:
+//! programs of your own should use `mads-core`.
+
+#![doc(hidden)]
+#![allow(missing_docs, reason = "not a public interface")]
+
+mod cli;
+mod demo;
+pub mod headless;
+pub mod inspect;
+mod threads;
+mod units;

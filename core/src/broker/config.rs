@@ -1,0 +1,316 @@
+//! The broker's own keys, read from the settings.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{Failure, Role};
+use crate::Value;
+use crate::settings::{Endpoint, Settings};
+
+/// The socket keys that are plain integer options of libzmq.
+const SOCKET_OPTIONS: [(&str, u32); 11] = [
+    ("tcp_keepalive", zmq_sys::ZMQ_TCP_KEEPALIVE),
+    ("tcp_keepalive_idle", zmq_sys::ZMQ_TCP_KEEPALIVE_IDLE),
+    ("tcp_keepalive_intvl", zmq_sys::ZMQ_TCP_KEEPALIVE_INTVL),
+    ("tcp_keepalive_cnt", zmq_sys::ZMQ_TCP_KEEPALIVE_CNT),
+    ("sndbuf", zmq_sys::ZMQ_SNDBUF),
+    ("rcvbuf", zmq_sys::ZMQ_RCVBUF),
+    ("heartbeat_ivl", zmq_sys::ZMQ_HEARTBEAT_IVL),
+    ("heartbeat_timeout", zmq_sys::ZMQ_HEARTBEAT_TIMEOUT),
+    ("heartbeat_ttl", zmq_sys::ZMQ_HEARTBEAT_TTL),
+    ("reconnect_ivl", zmq_sys::ZMQ_RECONNECT_IVL),
+    ("reconnect_ivl_max", zmq_sys::ZMQ_RECONNECT_IVL_MAX),
+];
+
+/// Where a broker's three sockets listen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Addresses {
+    /// For publishers.
+    pub frontend: Endpoint,
+    /// For subscribers.
+    pub backend: Endpoint,
+    /// For settings requests.
+    pub settings: Endpoint,
+}
+
+/// What a settings file would offer to other computers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Exposure {
+    /// The addresses that reach beyond this computer.
+    pub addresses: Vec<Endpoint>,
+    /// Each agent that has an attachment, and the path as written.
+    pub attachments: Vec<(String, String)>,
+}
+
+/// Everything that takes a relaunch to change.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Config {
+    pub addresses: Addresses,
+    pub ipc: IpcConfig,
+    /// The key, libzmq's number for it, and the value.
+    pub socket_options: Vec<(&'static str, u32, i32)>,
+    pub max_frame_bytes: Option<i64>,
+    pub max_queue_bytes: usize,
+    pub io_threads: i32,
+    pub settings_workers: usize,
+    pub max_open_files: Option<u64>,
+    pub subscription_table: bool,
+    pub timecode_fps: u32,
+    /// As written. It is parsed only with encryption, which alone uses it.
+    pub ip_whitelist: Option<Value>,
+    pub auth_verbose: bool,
+    pub prefer_loopback: bool,
+    pub discovery_period: Option<Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct IpcConfig {
+    pub enabled: bool,
+    pub folder: Option<PathBuf>,
+    /// As written, in the order of [`Role::ALL`].
+    pub explicit: [Option<String>; 3],
+    pub send_buffer: usize,
+    pub receive_buffer: usize,
+}
+
+impl Addresses {
+    /// The addresses in a broker's section, or the default ones.
+    pub fn of(settings: &Settings, section: &str) -> Result<Self, Failure> {
+        let address = |role: Role, default_port: u16| {
+            let key: String = format!("{}_address", role.socket_name());
+            let refuse = |why: String| Failure::new(format!("{key} in [{section}]: {why}"));
+            match settings.get(&[section, &key]) {
+                None => Ok(Endpoint::tcp("*", default_port)),
+                Some(Value::Text(text)) => text.parse().map_err(|e| refuse(format!("{e}"))),
+                Some(other) => Err(refuse(format!("{other} is not an address in quotes"))),
+            }
+        };
+        Ok(Self {
+            frontend: address(Role::Publisher, 9090)?,
+            backend: address(Role::Subscriber, 9091)?,
+            settings: address(Role::Settings, 9092)?,
+        })
+    }
+
+    /// Each address with the role of those who connect to it.
+    pub fn by_role(&self) -> [(Role, &Endpoint); 3] {
+        [
+            (Role::Publisher, &self.frontend),
+            (Role::Subscriber, &self.backend),
+            (Role::Settings, &self.settings),
+        ]
+    }
+
+    /// Two sockets that cannot both be bound, because they have the same address.
+    pub(crate) fn clash(&self) -> Option<(Role, Role)> {
+        let all: [(Role, &Endpoint); 3] = self.by_role();
+        let clashes = |a: &Endpoint, b: &Endpoint| match (a, b) {
+            (Endpoint::Ipc(a), Endpoint::Ipc(b)) => a == b,
+            _ => {
+                let same_host: bool = a.host() == b.host() || a.is_wildcard() || b.is_wildcard();
+                a.port().is_some() && a.port() == b.port() && same_host
+            }
+        };
+        let pairs = [(0, 1), (0, 2), (1, 2)].map(|(a, b)| (all[a], all[b]));
+        (pairs.into_iter().find(|(a, b)| clashes(a.1, b.1))).map(|(a, b)| (a.0, b.0))
+    }
+}
+
+impl Exposure {
+    /// What a broker with these settings would offer; nothing if it stays on this computer.
+    pub fn of(settings: &Settings, section: &str) -> Option<Self> {
+        let all: Addresses = Addresses::of(settings, section).ok()?;
+        let outward = all.by_role().into_iter().filter(|(_, at)| !at.is_local());
+        let addresses: Vec<Endpoint> = outward.map(|(_, at)| at.clone()).collect();
+        let attachment = |(name, section): (&str, &Value)| {
+            Some((name.to_owned(), section.get("attachment")?.as_str()?.to_owned()))
+        };
+        (!addresses.is_empty()).then(|| Self {
+            addresses,
+            attachments: settings.sections().filter_map(attachment).collect(),
+        })
+    }
+}
+
+impl Config {
+    /// The configuration, and a warning for each thing in it that will not work as written.
+    pub(crate) fn of(settings: &Settings, section: &str) -> Result<(Self, Vec<String>), Failure> {
+        let addresses: Addresses = Addresses::of(settings, section)?;
+        if let Some((a, b)) = addresses.clash() {
+            let at: &Endpoint = addresses.by_role()[b as usize].1;
+            let (a, b) = (a.socket_name(), b.socket_name());
+            let message = format!("{a}_address and {b}_address in [{section}] both use {at}");
+            return Err(Failure::new(message));
+        }
+        let mut keys = Keys {
+            settings,
+            section,
+            warnings: Vec::new(),
+        };
+        keys.check_whole(&addresses);
+        let mut socket_options: Vec<(&str, u32, i32)> = (SOCKET_OPTIONS.into_iter())
+            .filter_map(|(key, option)| Some((key, option, keys.shared(key, INTEGER)?)))
+            .collect();
+        if let Some(immediate) = keys.shared("immediate", BOOLEAN) {
+            socket_options.push(("immediate", zmq_sys::ZMQ_IMMEDIATE, immediate.into()));
+        }
+        let mut buffer = |key: &str| keys.shared(key, INTEGER).unwrap_or(1 << 20).max(0) as usize;
+        let ipc = IpcConfig {
+            send_buffer: buffer("ipc_sndbuf"),
+            receive_buffer: buffer("ipc_rcvbuf"),
+            enabled: keys.own("ipc", BOOLEAN).unwrap_or(true),
+            folder: keys.own("ipc_dir", TEXT).map(PathBuf::from),
+            explicit: Role::ALL.map(|role| keys.own(&format!("{}_ipc", role.socket_name()), TEXT)),
+        };
+        let period_ms: i32 = keys.own("discovery_interval_ms", INTEGER).unwrap_or(1000);
+        let queue_mib: usize = keys.own("max_queue_mib", POSITIVE).unwrap_or(256);
+        let config = Self {
+            addresses,
+            ipc,
+            socket_options,
+            max_frame_bytes: keys.shared("max_msg_size", ("a whole number", Value::as_i64)),
+            max_queue_bytes: queue_mib.saturating_mul(1 << 20),
+            io_threads: keys.own("io_threads", POSITIVE).unwrap_or(1).min(64) as i32,
+            settings_workers: keys.own("settings_workers", POSITIVE).unwrap_or(2).min(64),
+            max_open_files: keys.own("max_open_files", ("0 or more", |v| v.as_i64()?.try_into().ok())),
+            subscription_table: keys.own("subscription_table", BOOLEAN).unwrap_or(false),
+            timecode_fps: settings.timecode_fps(),
+            ip_whitelist: settings.get(&[section, "ip_whitelist"]).cloned(),
+            auth_verbose: keys.own("auth_verbose", BOOLEAN).unwrap_or(false),
+            prefer_loopback: keys.own("prefer_loopback_for_local_services", BOOLEAN).unwrap_or(true),
+            discovery_period: (period_ms > 0).then(|| Duration::from_millis(period_ms as u64)),
+        };
+        Ok((config, keys.warnings))
+    }
+
+    /// The allowed tcp peers; all if empty. A list that cannot be read must not count as empty.
+    pub(super) fn whitelist(&self) -> Result<Vec<IpAddr>, Failure> {
+        let Some(written) = &self.ip_whitelist else {
+            return Ok(Vec::new());
+        };
+        let refuse = |what: String| Failure::new(format!("ip_whitelist: {what} is not an IP address"));
+        let entries = written.as_strings().ok_or_else(|| refuse(written.to_string()))?;
+        let parse = |entry: &str| entry.trim().parse().map_err(|_| refuse(format!("{entry:?}")));
+        entries.into_iter().map(parse).collect()
+    }
+}
+
+/// What a key must be, in words, and how to read it.
+type Expected<T> = (&'static str, fn(&Value) -> Option<T>);
+
+const BOOLEAN: Expected<bool> = ("true or false", Value::as_bool);
+const INTEGER: Expected<i32> = ("a whole number", |value| value.as_i64()?.try_into().ok());
+const TEXT: Expected<String> = ("text in quotes", |value| value.as_str().map(str::to_owned));
+const POSITIVE: Expected<usize> = ("1 or more", |value| {
+    value.as_i64()?.try_into().ok().filter(|&number| number > 0)
+});
+
+/// Reads keys as MADS does, where a value of the wrong type counts as absent, but says so.
+struct Keys<'a> {
+    settings: &'a Settings,
+    section: &'a str,
+    warnings: Vec<String>,
+}
+
+impl Keys<'_> {
+    fn own<T>(&mut self, key: &str, expected: Expected<T>) -> Option<T> {
+        self.read(self.section, key, expected)
+    }
+
+    /// From the broker's section, else from `[agents]`.
+    fn shared<T>(&mut self, key: &str, expected: Expected<T>) -> Option<T> {
+        (self.own(key, expected)).or_else(|| self.read("agents", key, expected))
+    }
+
+    fn read<T>(&mut self, section: &str, key: &str, (words, read): Expected<T>) -> Option<T> {
+        let written: &Value = self.settings.get(&[section, key])?;
+        read(written).or_else(|| {
+            let warning = format!("Ignoring {key} = {written} in [{section}]: it must be {words}");
+            self.warnings.push(warning);
+            None
+        })
+    }
+
+    fn check_whole(&mut self, addresses: &Addresses) {
+        let section: &str = self.section;
+        if self.settings.get(&[section]).is_none() {
+            (self.warnings).push(format!("There is no [{section}] section: using the default ports"));
+        }
+        if self.own("remote_edit", BOOLEAN) == Some(true) {
+            (self.warnings).push("remote_edit is set, but this broker has no remote editing".into());
+        }
+        for (role, bound) in addresses.by_role().into_iter().take(2) {
+            let told = self.settings.agents_address(role).ok();
+            if let (Some(told), Some(bound)) = (told.and_then(|at| at.port()), bound.port())
+                && told != bound
+            {
+                let name: &str = role.socket_name();
+                self.warnings.push(format!(
+                    "[agents] sends agents to port {told}, but the {name} is on port {bound}"
+                ));
+            }
+        }
+    }
+}
+
+impl Settings {
+    /// The address that `[agents]` gives to publishers or to subscribers.
+    pub(crate) fn agents_address(&self, role: Role) -> Result<Endpoint, crate::settings::EndpointError> {
+        let key: String = format!("{}_address", role.socket_name());
+        match self.get(&["agents", &key]).and_then(Value::as_str) {
+            Some(text) => text.parse(),
+            None => Ok(Endpoint::tcp("localhost", 9090 + role as u16)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn config(text: &str) -> Result<(Config, Vec<String>), Failure> {
+        Config::of(&Settings::parse(text).unwrap(), "broker")
+    }
+
+    #[test]
+    fn socket_keys_fall_back_on_the_fleets() {
+        let text = "[agents]\nsndbuf = 1\nrcvbuf = 2\n[broker]\nrcvbuf = 3\nimmediate = true\n";
+        let (config, warnings) = config(text).unwrap();
+        let options: Vec<_> = config.socket_options.iter().map(|&(key, _, value)| (key, value)).collect();
+        assert_eq!(options, [("sndbuf", 1), ("rcvbuf", 3), ("immediate", 1)]);
+        assert_eq!(warnings, [""; 0]);
+    }
+
+    #[test]
+    fn what_will_not_work_as_written_gets_a_warning() {
+        let cases = [
+            ("[agents]", "no [broker] section"),
+            ("[broker]\nremote_edit = true", "no remote editing"),
+            ("[broker]\nipc = 'no'", "ipc = \"no\" in [broker]: it must be true or false"),
+            ("[broker]\nio_threads = 0", "1 or more"),
+            ("[broker]\nbackend_address = 'tcp://*:1'", "port 9091, but the backend is on port 1"),
+        ];
+        for (text, expected) in cases {
+            let warnings = config(text).unwrap().1;
+            assert!(warnings.len() == 1 && warnings[0].contains(expected), "{warnings:?}");
+        }
+    }
+
+    #[test]
+    fn a_bad_address_is_named() {
+        let error = |text: &str| config(&format!("[broker]\n{text}")).unwrap_err().message;
+        assert!(error("settings_address = 9092").starts_with("settings_address in [broker]: 9092"));
+        assert!(error("backend_address = 'tcp://*:99999'").contains("99999"));
+        assert!(error("backend_address = 'tcp://127.0.0.1:9090'").contains("both use"));
+    }
+
+    #[test]
+    fn a_whitelist_that_cannot_be_read_never_allows_everybody() {
+        let list = |toml: &str| config(&format!("[broker]\nip_whitelist = {toml}")).unwrap().0.whitelist();
+        assert_eq!(list("['10.0.0.1']").unwrap().len(), 1);
+        assert!(list("['10.0.0.0/8']").is_err() && list("[1]").is_err());
+    }
+}

@@ -1,0 +1,32 @@
+//! Picks the few messages whose publisher is worth looking up.
+
+const SLOTS: usize = 256;
+/// With more topics than slots every message would look new.
+const MAX_SAMPLES: u32 = 256;
+
+/// Says yes once for each topic, so a slow topic is noticed beside a fast one.
+pub(super) struct Sampler {
+    seen: [u32; SLOTS],
+    samples: u32,
+}
+
+impl Default for Sampler {
+    fn default() -> Self {
+        Self {
+            seen: [0; SLOTS],
+            samples: 0,
+        }
+    }
+}
+
+impl Sampler {
+    pub(super) fn is_new(&mut self, topic: &[u8]) -> bool {
+        // Names that differ do so at their end. A collision only delays a sample.
+        let tail: &[u8] = &topic[topic.len().saturating_sub(16)..];
+        let hash: u32 = (tail.iter()).fold(1, |hash: u32, &byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        let is_new: bool = self.samples < MAX_SAMPLES
+            && std::mem::replace(&mut self.seen[hash as usize % SLOTS], hash) != hash;
+        self.samples += u32::from(is_new);
+        is_new
+    }
+}

@@ -1,0 +1,180 @@
+//! The broker: it forwards messages, serves the settings, and advertises itself.
+//!
+//! A [`Broker`] is a handle on a supervisor thread, which starts and stops the workers that own
+//! the sockets. Commands go in; a [`Status`] and a log come out.
+
+mod config;
+mod counters;
+mod forward;
+mod gate;
+mod ipc;
+mod launch;
+mod log;
+mod peer;
+mod port;
+mod reply;
+mod report;
+mod roster;
+mod service;
+mod status;
+mod supervisor;
+mod versions;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::sync::mpsc;
+
+pub use config::{Addresses, Exposure};
+pub use counters::{Count, Counters, Rate};
+pub use log::{Level, LogLine};
+pub use peer::{Identity, Peer, Refusal, Role};
+pub use status::{Failure, SettingsUri, State, Status};
+
+use crate::Waker;
+use crate::keys::KeyFolder;
+use crate::settings::{Endpoint, Prefix};
+use crate::source::Inlet;
+use crate::worker::{self, Worker};
+pub(crate) use config::Config;
+use status::Board;
+use supervisor::Supervisor;
+
+/// How to run a broker, beyond what its settings file says.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The file to serve and to watch.
+    pub settings_path: PathBuf,
+    /// The section of that file with the broker's own keys.
+    pub section: String,
+    /// Where relative attachments start.
+    pub prefix: Prefix,
+    /// The room to advertise.
+    pub room: String,
+    /// Whether to advertise at all.
+    pub discovery: bool,
+    /// With this set, only clients whose keys are in its folder get in.
+    pub encryption: Option<Encryption>,
+    /// Gets a copy of every message. Setting it makes publishers send every topic.
+    pub tap: Option<Inlet>,
+    /// Called when the status or the log has changed.
+    pub waker: Waker,
+}
+
+/// Where an encrypted broker finds its keys.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Encryption {
+    /// Holds the broker's pair, and the public key of each client.
+    pub folder: KeyFolder,
+    /// The name of the broker's pair.
+    pub key_name: String,
+}
+
+/// What a broker can be told.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Command {
+    /// Binds the ports, if they are not bound.
+    Start,
+    /// Releases the ports.
+    Stop,
+    /// Holds messages instead of forwarding them. Settings are still served.
+    Pause,
+    /// Forwards what was held, in order, and goes on.
+    Resume,
+    /// Starts again from the file as it is now, or on the old addresses if that fails.
+    Relaunch,
+    /// Advertises under another name.
+    SetRoom(String),
+    /// Starts again with or without encryption. If that fails the broker stays down.
+    SetEncryption(Option<Encryption>),
+    /// Reads the clients' keys again, and disconnects those whose key has gone.
+    ReloadKeys,
+    /// Sends a message of these frames to the subscribers.
+    Publish(Vec<Vec<u8>>),
+}
+
+/// A broker, which runs until this is dropped. Its ports are free when the drop returns.
+#[derive(Debug)]
+pub struct Broker {
+    commands: mpsc::UnboundedSender<Command>,
+    board: Arc<Board>,
+    _supervisor: Worker,
+}
+
+impl Options {
+    /// An unencrypted broker that reads `[broker]` and advertises the default room.
+    pub fn new(settings_path: impl Into<PathBuf>) -> Self {
+        Self {
+            settings_path: settings_path.into(),
+            section: "broker".to_owned(),
+            prefix: Prefix::of_this_program(),
+            room: crate::discovery::DEFAULT_ROOM.to_owned(),
+            discovery: true,
+            encryption: None,
+            tap: None,
+            waker: Waker::default(),
+        }
+    }
+}
+
+impl Encryption {
+    /// The pair called `key_name` in `folder`.
+    pub fn new(folder: KeyFolder, key_name: impl Into<String>) -> Self {
+        let key_name: String = key_name.into();
+        Self { folder, key_name }
+    }
+}
+
+impl Broker {
+    /// Returns at once. Whether the start succeeded shows in the status.
+    pub fn start(options: Options) -> io::Result<Self> {
+        let (commands, inbox) = mpsc::unbounded_channel();
+        let board: Arc<Board> = Arc::new(Board::new(options.waker.clone()));
+        let (shared, runtime) = (board.clone(), worker::runtime()?);
+        let supervisor = Worker::spawn("broker", move || {
+            runtime.block_on(Supervisor::run(options, shared, inbox));
+            // A read from a stalled disk must not keep the handle's drop waiting.
+            runtime.shutdown_background();
+        })?;
+        Ok(Self {
+            commands,
+            board,
+            _supervisor: supervisor,
+        })
+    }
+
+    /// Waits for the start to succeed or fail, and gives the address of the settings socket.
+    pub fn wait_until_started(&self) -> Result<Endpoint, Failure> {
+        let status: Arc<Status> = self.board.wait_for(|status| status.state != State::Starting);
+        match (&status.state, &status.bound) {
+            (State::Failed(failure), _) => Err(failure.clone()),
+            (_, Some(bound)) => Ok(bound.settings.clone()),
+            (_, None) => Err(Failure::new("the broker was stopped")),
+        }
+    }
+
+    /// Returns at once. The effect shows in the status.
+    pub fn send(&self, command: Command) {
+        // The supervisor listens for as long as this handle lives.
+        let _ = self.commands.send(command);
+    }
+
+    /// The latest status.
+    pub fn status(&self) -> Arc<Status> {
+        self.board.status()
+    }
+
+    /// The counters at this instant. They run on across relaunches.
+    pub fn counters(&self) -> Counters {
+        self.board.meters.read()
+    }
+
+    /// The log lines since the last call.
+    pub fn take_log(&self) -> Vec<LogLine> {
+        self.board.take_log()
+    }
+}

@@ -1,0 +1,130 @@
+//! The broker's view of those who connect to it.
+
+use std::fmt;
+use std::net::{IpAddr, SocketAddr};
+
+use crate::keys::PublicKey;
+use crate::topic::Topic;
+
+/// Which of the broker's three sockets a connection is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Role {
+    /// The frontend.
+    Publisher,
+    /// The backend.
+    Subscriber,
+    /// The settings service.
+    Settings,
+}
+
+/// One connection. An agent usually has two: one to publish, one to subscribe.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Peer {
+    /// Never used twice in one process.
+    pub id: u64,
+    /// Which socket it is on.
+    pub role: Role,
+    /// Where it comes from over tcp. Over ipc there is no address.
+    pub address: Option<SocketAddr>,
+    /// When it connected, in seconds since the Unix epoch.
+    pub since: f64,
+    /// A subscriber's prefixes, or the topics seen from a publisher; the first hundred of them.
+    pub topics: Vec<Topic>,
+    /// The name of its key, once it has sent something to an encrypted broker.
+    pub key_name: Option<String>,
+    /// Whether messages are piling up for it.
+    pub falling_behind: bool,
+    /// The agent that it belongs to, where that can be told.
+    pub agent: Option<Identity>,
+}
+
+/// Which agent is behind a connection.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Identity {
+    /// Its section in the settings.
+    pub name: String,
+    /// The version of MADS that it gave, such as `v2.5.2`; empty if it gave none.
+    pub version: String,
+    /// The connection did not say so itself: the name fits its host, its timing and its topics.
+    pub inferred: bool,
+    /// Its section, or `[agents]`, has changed since it fetched the settings.
+    pub has_older_settings: bool,
+}
+
+/// Attempts to connect that were turned away, from one host and for one reason.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// Where from; nothing over ipc.
+    pub host: Option<IpAddr>,
+    /// Why.
+    pub reason: &'static str,
+    /// The key that it showed, if that was the reason.
+    pub unknown_key: Option<PublicKey>,
+    /// How many times.
+    pub attempts: u64,
+    /// The last time, in seconds since the Unix epoch.
+    pub last_at: f64,
+}
+
+impl Role {
+    pub(super) const ALL: [Self; 3] = [Self::Publisher, Self::Subscriber, Self::Settings];
+
+    /// The name of its socket, as in the keys `frontend_address` and `frontend_ipc`.
+    pub fn socket_name(self) -> &'static str {
+        match self {
+            Self::Publisher => "frontend",
+            Self::Subscriber => "backend",
+            Self::Settings => "settings",
+        }
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Publisher => "publisher",
+            Self::Subscriber => "subscriber",
+            Self::Settings => "settings",
+        })
+    }
+}
+
+impl Peer {
+    /// Its computer; nothing for this one, whether over ipc or loopback.
+    pub(super) fn remote_host(&self) -> Option<IpAddr> {
+        remote(self.address.map(|address| address.ip()))
+    }
+}
+
+/// Such as `logger (10.0.0.7:50312)`.
+impl fmt::Display for Peer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place: String = self.address.map_or("ipc".to_owned(), |at| at.to_string());
+        match &self.agent {
+            Some(agent) if agent.inferred => write!(f, "{place} (probably {})", agent.name),
+            Some(agent) => write!(f, "{place} ({})", agent.name),
+            None => f.write_str(&place),
+        }
+    }
+}
+
+impl Refusal {
+    pub(super) fn new(host: Option<IpAddr>, reason: &'static str) -> Self {
+        Self {
+            host,
+            reason,
+            unknown_key: None,
+            attempts: 1,
+            last_at: crate::now(),
+        }
+    }
+}
+
+/// One agent may fetch its settings over loopback and then connect over ipc.
+pub(super) fn remote(host: Option<IpAddr>) -> Option<IpAddr> {
+    host.map(|ip| ip.to_canonical()).filter(|ip| !ip.is_loopback())
+}

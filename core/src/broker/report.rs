@@ -1,0 +1,67 @@
+//! What the workers tell the supervisor.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use tokio::sync::mpsc;
+
+use super::{Level, LogLine, Peer, Refusal, Role};
+use crate::settings::Settings;
+use crate::wire::Message;
+
+const MAX_WAITING_REPORTS: usize = 8192;
+
+#[derive(Debug)]
+pub(super) enum Report {
+    Log(LogLine),
+    /// All the connections of one socket.
+    Peers(Role, Vec<Peer>),
+    /// An agent was given the settings.
+    Fetched(Fetch),
+    /// A copy of a message on a topic that says who a publisher is, or what the logger is doing.
+    Overheard { peer: Option<u64>, message: Message },
+    Refused(Refusal),
+    /// This subscriber was disconnected, with about this much queued.
+    Overflow { peer: Peer, queued_bytes: usize },
+}
+
+#[derive(Debug)]
+pub(super) struct Fetch {
+    pub peer: Option<u64>,
+    pub host: Option<IpAddr>,
+    pub agent: String,
+    pub version: String,
+    pub at: f64,
+    pub settings: Settings,
+}
+
+/// The workers' end. It never waits: a report that finds no room is counted instead.
+#[derive(Clone, Debug)]
+pub(super) struct Reporter {
+    sender: mpsc::Sender<Report>,
+    skipped: Arc<AtomicU64>,
+}
+
+impl Reporter {
+    pub(super) fn new() -> (Self, mpsc::Receiver<Report>) {
+        let (sender, receiver) = mpsc::channel(MAX_WAITING_REPORTS);
+        let skipped: Arc<AtomicU64> = Arc::default();
+        (Self { sender, skipped }, receiver)
+    }
+
+    /// Returns whether it was sent.
+    pub(super) fn send(&self, report: Report) -> bool {
+        let sent: bool = self.sender.try_send(report).is_ok();
+        self.skipped.fetch_add(u64::from(!sent), Ordering::Relaxed);
+        sent
+    }
+
+    pub(super) fn log(&self, level: Level, text: impl AsRef<str>) {
+        self.send(Report::Log(LogLine::new(level, text)));
+    }
+
+    pub(super) fn take_skipped(&self) -> u64 {
+        self.skipped.swap(0, Ordering::Relaxed)
+    }
+}

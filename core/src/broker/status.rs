@@ -1,0 +1,213 @@
+//! What a client sees of the broker.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::{Condvar, Mutex};
+
+use super::counters::Meters;
+use super::log::Journal;
+use super::{Addresses, Counters, LogLine, Peer, Rate, Refusal};
+use crate::discovery::Advertising;
+use crate::host::Interface;
+use crate::keys::NamedKey;
+use crate::settings::{Endpoint, Settings};
+use crate::Waker;
+
+/// Whether the broker is at work.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum State {
+    /// Reading the settings and binding the ports.
+    #[default]
+    Starting,
+    /// Forwarding.
+    Running,
+    /// Holding messages.
+    Paused,
+    /// Its ports are free.
+    Stopped,
+    /// It could not start.
+    Failed(Failure),
+}
+
+/// Why a broker could not start.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Failure {
+    /// The cause, with the file, key or address that it concerns.
+    pub message: String,
+    /// If a port was taken: the settings URI that a broker which holds it would have.
+    pub occupant: Option<Endpoint>,
+}
+
+/// An address to give to agents.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SettingsUri {
+    /// The address.
+    pub uri: Endpoint,
+    /// The interface, or another word on where it works.
+    pub label: String,
+}
+
+/// The broker at one moment.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Status {
+    /// Whether it is at work.
+    pub state: State,
+    /// Its addresses, while it has them.
+    pub bound: Option<Addresses>,
+    /// Every way to reach its settings, the most widely useful first.
+    pub settings_uris: Vec<SettingsUri>,
+    /// The last good contents of the settings file.
+    pub served: Option<Settings>,
+    /// Why the file, as it is now, is not what is served.
+    pub file_problem: Option<String>,
+    /// Whether the file's keys for the broker differ from those that it runs with.
+    pub needs_relaunch: bool,
+    /// Why the last relaunch fell back on the earlier addresses.
+    pub relaunch_problem: Option<String>,
+    /// Its room.
+    pub room: String,
+    /// Whether agents can find it by that.
+    pub advertising: Advertising,
+    /// Whether it runs with encryption.
+    pub encrypted: bool,
+    /// The keys that get in, with encryption.
+    pub authorised: Vec<NamedKey>,
+    /// Who was turned away, the latest last.
+    pub refusals: Vec<Refusal>,
+    /// Every connection.
+    pub peers: Arc<[Peer]>,
+    /// Ways in which the connected agents' versions do not work together.
+    pub version_warnings: Vec<String>,
+    /// Whether the logger is paused, if one has said so in the last few seconds.
+    pub logger_paused: Option<bool>,
+    /// The totals, as of the last second.
+    pub counters: Counters,
+    /// The traffic of each of the last seconds, the latest last.
+    pub rates: VecDeque<Rate>,
+}
+
+impl State {
+    /// Whether the ports are bound.
+    pub fn is_up(&self) -> bool {
+        matches!(self, Self::Running | Self::Paused)
+    }
+}
+
+impl Failure {
+    pub(super) fn new(message: impl ToString) -> Self {
+        Self {
+            message: message.to_string(),
+            occupant: None,
+        }
+    }
+}
+
+/// The URIs of a settings socket that is bound to `bound`, and perhaps to a socket file.
+pub(super) fn settings_uris(
+    bound: &Endpoint,
+    ipc: Option<&Endpoint>,
+    interfaces: &[Interface],
+    hostname: &str,
+) -> Vec<SettingsUri> {
+    let entry = |uri: Endpoint, label: &str| SettingsUri {
+        uri,
+        label: label.to_owned(),
+    };
+    let mut uris: Vec<SettingsUri> = Vec::new();
+    if let Some(port) = bound.port().filter(|_| bound.is_wildcard()) {
+        let mut outward: Vec<&Interface> = interfaces.iter().filter(|i| !i.ip.is_loopback()).collect();
+        outward.sort_by_key(|interface| interface.broadcast.is_none());
+        let numeric = outward.iter().map(|i| entry(Endpoint::tcp(i.ip.to_string(), port), &i.name));
+        uris.extend(numeric);
+        if let Some(name) = hostname.split('.').next().filter(|_| !uris.is_empty()) {
+            uris.push(entry(Endpoint::tcp(format!("{name}.local"), port), "by name, with mDNS"));
+        }
+    }
+    let here: Endpoint = bound.seen_from_here();
+    let interface = interfaces.iter().find(|i| here.ip() == Some(i.ip.into()));
+    let label: &str = match interface {
+        _ if here.is_local() => "loopback",
+        Some(interface) => &interface.name,
+        None => "network",
+    };
+    uris.push(entry(here, label));
+    uris.extend(ipc.map(|uri| entry(uri.clone(), "local socket file")));
+    uris
+}
+
+/// Where the supervisor posts its news. The workers that own sockets never take these locks.
+#[derive(Debug)]
+pub(super) struct Board {
+    status: Mutex<Arc<Status>>,
+    posted: Condvar,
+    journal: Mutex<Journal>,
+    pub meters: Arc<Meters>,
+    waker: Waker,
+}
+
+impl Board {
+    pub(super) fn new(waker: Waker) -> Self {
+        Self {
+            status: Mutex::default(),
+            posted: Condvar::new(),
+            journal: Mutex::default(),
+            meters: Arc::default(),
+            waker,
+        }
+    }
+
+    pub(super) fn status(&self) -> Arc<Status> {
+        self.status.lock().clone()
+    }
+
+    pub(super) fn wait_for(&self, is_ready: impl Fn(&Status) -> bool) -> Arc<Status> {
+        let mut status = self.status.lock();
+        self.posted.wait_while(&mut status, |status| !is_ready(status));
+        status.clone()
+    }
+
+    /// Wakes the client only if something has changed, so that an idle window can rest.
+    pub(super) fn post(&self, status: &Status) {
+        if *self.status() != *status {
+            *self.status.lock() = Arc::new(status.clone());
+            self.posted.notify_all();
+            self.waker.wake();
+        }
+    }
+
+    pub(super) fn log(&self, line: LogLine) {
+        self.journal.lock().push(line);
+        self.waker.wake();
+    }
+
+    pub(super) fn take_log(&self) -> Vec<LogLine> {
+        self.journal.lock().take()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_addresses_that_work_are_offered() {
+        let interfaces = [("lo", [127, 0, 0, 1]), ("eth0", [10, 0, 0, 5])].map(|(name, ip)| Interface {
+            name: name.into(),
+            ip: ip.into(),
+            broadcast: None,
+        });
+        let uris = |host: &str| -> Vec<String> {
+            let found = settings_uris(&Endpoint::tcp(host, 1), None, &interfaces, "rig.example.org");
+            found.iter().map(|entry| entry.uri.to_string()).collect()
+        };
+        assert_eq!(uris("0.0.0.0"), ["tcp://10.0.0.5:1", "tcp://rig.local:1", "tcp://127.0.0.1:1"]);
+        assert_eq!(uris("127.0.0.1"), ["tcp://127.0.0.1:1"]);
+        assert_eq!(uris("10.0.0.5"), ["tcp://10.0.0.5:1"]);
+    }
+}

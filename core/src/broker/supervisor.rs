@@ -1,0 +1,393 @@
+//! Starts and stops the workers, and keeps the status.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
+use tokio::time::MissedTickBehavior;
+
+use super::config::Config;
+use super::launch::Launched;
+use super::report::{Report, Reporter};
+use super::roster::Roster;
+use super::status::{self, Board};
+use super::versions::version_warnings;
+use super::{Command, Failure, Level, LogLine, Options, Rate, Refusal, State, Status, forward, service};
+use crate::discovery::{self, Advertising, Campaign};
+use crate::settings::{self, LoadError, Settings};
+use crate::{Value, host, topic, wire};
+
+/// Seconds of traffic that the status remembers.
+const RATE_HISTORY: usize = 120;
+const MAX_REFUSALS: usize = 50;
+/// A logger that has said nothing for this long has gone.
+const LOGGER_SILENCE: Duration = Duration::from_secs(4);
+/// Reports can come by the thousand, and are posted together after this long.
+const REPORT_DELAY: Duration = Duration::from_millis(50);
+
+pub(super) struct Supervisor {
+    options: Options,
+    board: Arc<Board>,
+    status: Status,
+    launched: Option<Launched>,
+    reporter: Reporter,
+    reports: mpsc::Receiver<Report>,
+    /// Holds the advertiser, which ends when this is replaced.
+    campaign: JoinSet<()>,
+    advertising: watch::Sender<Advertising>,
+    roster: Roster,
+    roster_has_changed: bool,
+    logger_heard_at: Instant,
+    counted_at: Instant,
+}
+
+impl Supervisor {
+    /// Runs until the handle, and with it the sender of commands, is dropped.
+    pub(super) async fn run(options: Options, board: Arc<Board>, mut commands: mpsc::UnboundedReceiver<Command>) {
+        let (reporter, reports) = Reporter::new();
+        let (advertising, mut advertising_news) = watch::channel(Advertising::Off);
+        let (file_sender, mut file_news) = mpsc::channel(1);
+        tokio::spawn(settings::watch::watch(options.settings_path.clone(), file_sender));
+        let mut this = Self {
+            status: Status {
+                room: options.room.clone(),
+                ..Status::default()
+            },
+            options,
+            board,
+            launched: None,
+            reporter,
+            reports,
+            campaign: JoinSet::new(),
+            advertising,
+            roster: Roster::default(),
+            roster_has_changed: false,
+            logger_heard_at: Instant::now(),
+            counted_at: Instant::now(),
+        };
+        this.start();
+        let second: Duration = Duration::from_secs(1);
+        let mut tick = tokio::time::interval_at(tokio::time::Instant::now() + second, second);
+        tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            this.post();
+            tokio::select! {
+                command = commands.recv() => match command {
+                    Some(command) => this.obey(command),
+                    None => return this.stop(),
+                },
+                Some(file) = file_news.recv() => this.follow_file(file),
+                Ok(()) = advertising_news.changed() => this.follow_advertising(),
+                Some(report) = this.reports.recv() => {
+                    this.follow_report(report);
+                    tokio::time::sleep(REPORT_DELAY).await;
+                }
+                _ = tick.tick() => this.tick(),
+            }
+        }
+    }
+
+    fn obey(&mut self, command: Command) {
+        match (command, &mut self.launched) {
+            (Command::Start | Command::Relaunch, None) => self.start(),
+            (Command::Relaunch, Some(_)) => self.relaunch(),
+            (Command::Stop, Some(_)) => {
+                self.stop();
+                self.log(Level::Info, "Stopped");
+            }
+            (Command::Pause, Some(launched)) if self.status.state == State::Running => {
+                launched.forwarder.send(forward::Order::Pause);
+                self.status.state = State::Paused;
+                self.log(Level::Info, "Paused: messages are held until you resume");
+            }
+            (Command::Resume, Some(launched)) if self.status.state == State::Paused => {
+                launched.forwarder.send(forward::Order::Resume);
+                self.status.state = State::Running;
+                self.log(Level::Info, "Resumed");
+            }
+            (Command::Publish(frames), Some(launched)) => {
+                launched.forwarder.send(forward::Order::Publish(frames));
+            }
+            (Command::SetRoom(room), _) => {
+                (self.status.room, self.options.room) = (room.clone(), room);
+                self.advertise();
+            }
+            (Command::SetEncryption(encryption), _) => {
+                self.options.encryption = encryption;
+                if self.status.state != State::Stopped {
+                    self.stop();
+                    self.start();
+                }
+            }
+            (Command::ReloadKeys, Some(_)) => self.reload_keys(),
+            _ => {}
+        }
+    }
+
+    fn start(&mut self) {
+        self.status.relaunch_problem = None;
+        if let Err(failure) = self.read_config().and_then(|config| self.launch(config)) {
+            self.fail(failure);
+        }
+    }
+
+    fn relaunch(&mut self) {
+        self.log(Level::Info, "Relaunching");
+        let earlier: Option<Config> = self.launched.as_ref().map(|launched| launched.config.clone());
+        // Keys that cannot be used are found before anything is stopped.
+        let outcome: Result<(), Failure> = self.read_config().and_then(|config| {
+            self.stop();
+            self.launch(config)
+        });
+        self.status.relaunch_problem = None;
+        let Err(failure) = outcome else { return };
+        if self.launched.is_none() && earlier.is_none_or(|config| self.launch(config).is_err()) {
+            return self.fail(failure);
+        }
+        self.log(Level::Error, format!("Relaunch failed, so the earlier addresses stay: {failure}"));
+        self.status.relaunch_problem = Some(failure.message);
+    }
+
+    /// Reads the file now, since the watcher may not have seen the latest save yet.
+    fn read_config(&mut self) -> Result<Config, Failure> {
+        let Options { settings_path, section, .. } = self.options.clone();
+        self.log(Level::Banner, format!("Reading settings from {} [{section}]", settings_path.display()));
+        self.follow_file(Settings::read(&settings_path));
+        let problem = || Failure::new(self.status.file_problem.as_deref().unwrap_or_default());
+        let (config, warnings) = Config::of(self.status.served.as_ref().ok_or_else(problem)?, &section)?;
+        for warning in warnings {
+            self.log(Level::Warning, warning);
+        }
+        Ok(config)
+    }
+
+    fn launch(&mut self, config: Config) -> Result<(), Failure> {
+        let served = (self.status.served.clone()).ok_or_else(|| Failure::new("there are no settings"))?;
+        let fps: u32 = config.timecode_fps;
+        self.launched = Some(Launched::new(&self.options, config, served, &self.board.meters, &self.reporter)?);
+        self.status.state = State::Running;
+        self.describe_launch();
+        self.log(Level::Banner, format!("Timecode FPS: {fps}"));
+        if let Some(encryption) = &self.options.encryption {
+            let (count, folder) = (self.status.authorised.len(), encryption.folder.path().display());
+            self.log(Level::Banner, format!("Encryption is on: the {count} keys in {folder} get in"));
+        }
+        for entry in self.status.settings_uris.clone() {
+            self.log(Level::Banner, format!("Settings are provided on {} ({})", entry.uri, entry.label));
+        }
+        self.advertise();
+        Ok(())
+    }
+
+    fn fail(&mut self, failure: Failure) {
+        self.log(Level::Error, format!("Cannot start: {failure}"));
+        self.status.state = State::Failed(failure);
+        self.describe_launch();
+    }
+
+    fn stop(&mut self) {
+        self.launched = None;
+        self.advertise();
+        self.follow_reports();
+        self.roster.disconnect_all();
+        self.roster_has_changed = true;
+        self.status.state = State::Stopped;
+        self.describe_launch();
+    }
+
+    /// Brings into the status what depends on the launch, the file and the interfaces.
+    fn describe_launch(&mut self) {
+        let (launched, status) = (self.launched.as_ref(), &mut self.status);
+        status.bound = launched.map(|launched| launched.bound.clone());
+        status.encrypted = self.options.encryption.is_some();
+        status.authorised = launched.map(|launched| launched.authorised.clone()).unwrap_or_default();
+        status.settings_uris = launched.map_or_else(Vec::new, |launched| {
+            let (bound, file) = (&launched.bound.settings, launched.settings_file.as_ref());
+            status::settings_uris(bound, file, &host::interfaces(), &host::name())
+        });
+        status.needs_relaunch = launched.zip(status.served.as_ref()).is_some_and(|(launched, served)| {
+            Config::of(served, &self.options.section).map_or(true, |(config, _)| config != launched.config)
+        });
+    }
+
+    /// Starts advertising anew, or stops if there is nothing to advertise.
+    fn advertise(&mut self) {
+        self.campaign = JoinSet::new();
+        self.advertising.send_replace(Advertising::Off);
+        let Some(launched) = self.launched.as_ref().filter(|_| self.options.discovery) else {
+            return;
+        };
+        let Some(period) = launched.config.discovery_period else {
+            let reason: String = "discovery_interval_ms must be above 0".into();
+            self.advertising.send_replace(Advertising::Failed(reason));
+            return;
+        };
+        let ports = launched.bound.by_role().into_iter();
+        let campaign = Campaign {
+            room: self.options.room.clone(),
+            settings: launched.bound.settings.clone(),
+            ports: ports.filter_map(|(role, at)| Some((role.socket_name().into(), at.port()?))).collect(),
+            encrypted: self.options.encryption.is_some(),
+            prefer_loopback: launched.config.prefer_loopback,
+            period,
+        };
+        self.campaign.spawn(discovery::advertise(campaign, self.advertising.clone()));
+    }
+
+    fn follow_advertising(&mut self) {
+        let state: Advertising = self.advertising.borrow().clone();
+        let (room, port): (&str, u16) = (&self.options.room, discovery::PORT);
+        match &state {
+            Advertising::On => self.log(
+                Level::Banner,
+                format!("Advertising service on UDP discovery port {port} with room name '{room}'"),
+            ),
+            Advertising::RoomTaken { .. } | Advertising::Failed(_) => {
+                self.log(Level::Warning, format!("Room '{room}' is {state}"));
+            }
+            Advertising::LocalOnly => self.log(Level::Banner, format!("Room '{room}' is {state}")),
+            Advertising::Off | Advertising::Checking => {}
+        }
+        self.status.advertising = state;
+    }
+
+    fn follow_file(&mut self, file: Result<Settings, LoadError>) {
+        let problem: Option<String> = file.as_ref().err().map(LoadError::to_string);
+        let earlier: Option<String> = std::mem::replace(&mut self.status.file_problem, problem.clone());
+        let settings: Settings = match file {
+            Ok(settings) if earlier.is_some() || self.status.served.as_ref() != Some(&settings) => settings,
+            Err(error) if earlier != problem && self.status.served.is_some() => {
+                return self.log(Level::Warning, format!("Keeping the last good settings: {error}"));
+            }
+            _ => return,
+        };
+        self.status.served = Some(settings.clone());
+        self.roster_has_changed = true;
+        let needed_relaunch: bool = self.status.needs_relaunch;
+        self.describe_launch();
+        if let Some(launched) = &self.launched {
+            launched.service.send(service::Order::Serve(settings));
+            self.log(Level::Info, format!("Reloaded {}", self.options.settings_path.display()));
+            if self.status.needs_relaunch && !needed_relaunch {
+                self.log(Level::Warning, "The broker's own settings have changed: they count after a relaunch");
+            }
+        }
+    }
+
+    fn reload_keys(&mut self) {
+        let files = (self.options.encryption.iter()).flat_map(|encryption| encryption.folder.public_keys());
+        // One bad file must not keep a revoked key in force.
+        let warn = |error: &_| self.log(Level::Warning, format!("Skipping a key: {error}"));
+        let keys: Vec<_> = files.filter_map(|file| file.inspect_err(warn).ok()).collect();
+        self.log(Level::Info, format!("Reloaded the keys: {} get in", keys.len()));
+        (self.status.refusals).retain(|refusal| keys.iter().all(|named| Some(named.key) != refusal.unknown_key));
+        if let Some(launched) = &mut self.launched {
+            launched.admit_only(keys);
+        }
+        self.describe_launch();
+    }
+
+    fn follow_reports(&mut self) {
+        // Only those that wait now, or a flood would never let this return.
+        for _ in 0..self.reports.len() {
+            if let Ok(report) = self.reports.try_recv() {
+                self.follow_report(report);
+            }
+        }
+    }
+
+    fn follow_report(&mut self, report: Report) {
+        match report {
+            Report::Log(line) => self.board.log(line),
+            Report::Peers(role, peers) => {
+                self.roster.set_peers(role, peers, crate::now());
+                self.roster_has_changed = true;
+            }
+            Report::Fetched(fetch) => {
+                let text: String = format!("Sending settings to agent {} ({})", fetch.agent, fetch.version);
+                self.board.log(LogLine::new(Level::Info, text));
+                self.roster.note_fetch(fetch);
+                self.roster_has_changed = true;
+            }
+            Report::Overheard { peer, message } => self.overhear(peer, &message),
+            Report::Refused(refusal) => self.note_refusal(refusal),
+            Report::Overflow { mut peer, queued_bytes } => {
+                peer.agent = (self.status.served.as_ref()).and_then(|served| self.roster.identify(&peer, served));
+                let text: String = format!(
+                    "Overflow: disconnected the subscriber at {peer}, which was not reading. \
+                     It loses its part of the {} MiB that was queued",
+                    queued_bytes >> 20
+                );
+                self.board.log(LogLine::new(Level::Error, text));
+            }
+        }
+    }
+
+    fn overhear(&mut self, peer: Option<u64>, message: &wire::Message) {
+        let Ok(payload) = wire::decode(message).payload else { return };
+        if message.topic() == topic::LOGGER_STATUS.as_bytes() {
+            self.status.logger_paused = payload.get("logger_paused").and_then(Value::as_bool);
+            self.logger_heard_at = Instant::now();
+        } else if let Some(peer) = peer {
+            self.roster.note_event(peer, &payload, crate::now());
+            self.roster_has_changed = true;
+        }
+    }
+
+    /// A refused client keeps trying, so only its first attempt is logged.
+    fn note_refusal(&mut self, mut new: Refusal) {
+        let refusals: &mut Vec<Refusal> = &mut self.status.refusals;
+        let kind = |refusal: &Refusal| (refusal.host, refusal.reason, refusal.unknown_key);
+        if let Some(earlier) = refusals.iter_mut().find(|earlier| kind(earlier) == kind(&new)) {
+            new.attempts += earlier.attempts;
+            *earlier = new;
+            return;
+        }
+        let place: String = new.host.map_or("ipc".to_owned(), |ip| ip.to_string());
+        self.board.log(LogLine::new(Level::Warning, format!("Refused a client at {place}: {}", new.reason)));
+        refusals.drain(..refusals.len().saturating_sub(MAX_REFUSALS - 1));
+        refusals.push(new);
+    }
+
+    fn tick(&mut self) {
+        let (counters, now) = (self.board.meters.read(), Instant::now());
+        let seconds: f64 = (now - std::mem::replace(&mut self.counted_at, now)).as_secs_f64();
+        let rate = Rate::between(&self.status.counters, &counters, seconds);
+        let rates = &mut self.status.rates;
+        // A history of nothing but silence stays as it is, so that an idle window can rest.
+        if rate != Rate::default() || rates.iter().any(|&past| past != rate) {
+            rates.drain(..rates.len().saturating_sub(RATE_HISTORY - 1));
+            rates.push_back(rate);
+        }
+        self.status.counters = counters;
+        if self.logger_heard_at.elapsed() > LOGGER_SILENCE {
+            self.status.logger_paused = None;
+        }
+        match self.reporter.take_skipped() {
+            0 => {}
+            skipped => self.log(Level::Warning, format!("{skipped} events came too fast to be logged")),
+        }
+        if self.launched.as_ref().is_some_and(Launched::is_broken) {
+            self.log(Level::Error, "A thread of the broker has ended unexpectedly");
+            self.relaunch();
+        }
+        self.describe_launch();
+    }
+
+    fn post(&mut self) {
+        self.follow_reports();
+        if let Some(served) = &self.status.served
+            && std::mem::take(&mut self.roster_has_changed)
+        {
+            self.status.peers = self.roster.peers(served).into();
+            self.status.version_warnings = version_warnings(&self.status.peers, served);
+        }
+        self.board.post(&self.status);
+    }
+
+    /// Goes the same way as the workers' lines, so that all stay in order.
+    fn log(&self, level: Level, text: impl AsRef<str>) {
+        self.reporter.log(level, text);
+    }
+}

@@ -1,0 +1,176 @@
+//! The checks that talk to a broker, or listen for one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::net::TcpListener;
+use std::time::Duration;
+
+use super::{Findings, Verdict};
+use crate::Value;
+use crate::broker::{Addresses, Role};
+use crate::discovery::{Listener, Room};
+use crate::settings::Endpoint;
+use crate::source::{Address, JoinOptions, Network};
+
+/// A little more than one period of adverts.
+const LISTEN_TIME: Duration = Duration::from_millis(1200);
+
+/// `named` is a broker that the user expects to answer; `own` are the settings file's addresses.
+pub(super) fn check_broker(
+    named: Option<&Address>,
+    own: Option<&Addresses>,
+    options: &JoinOptions,
+    findings: &mut Findings,
+) {
+    let held: Vec<(Role, &Endpoint)> =
+        own.iter().flat_map(|own| own.by_role()).filter(|(_, at)| is_held(at)).collect();
+    let settings_at: Option<Endpoint> = own.map(|own| own.settings.seen_from_here());
+    let may_run: bool = held.iter().any(|&(role, _)| role == Role::Settings)
+        || matches!(settings_at, Some(Endpoint::Ipc(_)));
+    let own_address: Option<Address> = settings_at.clone().filter(|_| may_run).map(Address::from);
+
+    let mut is_own_running: bool = false;
+    match named.or(own_address.as_ref()).map(|address| Network::join(address, options)) {
+        Some(Ok(network)) => {
+            check_network(&network, findings);
+            is_own_running = Some(network.uri()) == settings_at.as_ref();
+        }
+        Some(Err(error)) => findings.add("broker", Verdict::Failed, error),
+        None if own.is_some() => {
+            findings.add("broker", Verdict::Warning, "No broker is running with this file. Start one.");
+        }
+        None => {}
+    }
+    if own.is_none() {
+        return;
+    }
+    // The broker may have been named by another of its addresses.
+    is_own_running = is_own_running
+        || (named.and(own_address.as_ref())).is_some_and(|address| Network::join(address, options).is_ok());
+    let strangers = held.iter().filter(|&&(role, at)| !(is_own_running && speaks_as(role, at, options)));
+    let before: usize = findings.0.len();
+    for (role, at) in strangers {
+        let key: &str = role.socket_name();
+        let message = format!("{at} is held by another program. Stop that, or change {key}_address.");
+        findings.add("ports", Verdict::Failed, message);
+    }
+    if findings.0.len() == before {
+        findings.add("ports", Verdict::Ok, "No other program holds the broker's ports");
+    }
+}
+
+fn is_held(at: &Endpoint) -> bool {
+    let host: &str = at.host().unwrap_or_default().trim_matches(['[', ']']);
+    let host: &str = if host == "*" { "0.0.0.0" } else { host };
+    (at.port().map(|port| TcpListener::bind((host, port))))
+        .is_some_and(|bound| bound.is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse))
+}
+
+/// Whether what listens there is the right kind of ZeroMQ socket.
+fn speaks_as(role: Role, at: &Endpoint, options: &JoinOptions) -> bool {
+    options.connect(&at.seen_from_here(), client_kind(role)).is_ok()
+}
+
+fn client_kind(role: Role) -> zmq::SocketType {
+    [zmq::PUB, zmq::SUB, zmq::REQ][role as usize]
+}
+
+fn check_network(network: &Network, findings: &mut Findings) {
+    findings.add("broker", Verdict::Ok, format!("{} serves its settings", network.uri()));
+    let version: &str = network.version();
+    if version == crate::PROTOCOL_VERSION {
+        findings.add("version", Verdict::Ok, format!("It serves agents of MADS {version}"));
+    } else {
+        let message = format!("It is MADS {version}, and refuses agents of any other minor version. Use agents that match.");
+        findings.add("version", Verdict::Warning, message);
+    }
+    for role in [Role::Publisher, Role::Subscriber] {
+        match network.connect(role, client_kind(role)) {
+            Ok(_) => findings.add(role.socket_name(), Verdict::Ok, format!("A {role} can connect")),
+            Err(error) => {
+                let fix = "Check that the ports in [agents] are those in [broker], and the firewall.";
+                findings.add(role.socket_name(), Verdict::Failed, format!("{error} {fix}"));
+            }
+        }
+    }
+    check_transport(network, findings);
+}
+
+fn check_transport(network: &Network, findings: &mut Findings) {
+    let reply = network.ask("transport").unwrap_or_default();
+    let offer: Value = (reply.first().and_then(|json| crate::wire::parse_json(json).ok())).unwrap_or(Value::Null);
+    let offered: Vec<&str> = (offer.get("ipc").map(Value::entries).unwrap_or_default().iter())
+        .filter_map(|(_, at)| at.as_str().filter(|at| !at.is_empty()))
+        .collect();
+    let is_gone = |at: &&str| matches!(at.parse(), Ok(Endpoint::Ipc(path)) if !path.exists());
+    let has = |role: &str| offer.get("ipc").and_then(|ipc| ipc.get(role)?.as_str()).is_some_and(|at| !at.is_empty());
+    let (verdict, message): (Verdict, String) = if !has("frontend") || !has("backend") {
+        (Verdict::Ok, "The broker offers no ipc, so agents use tcp".into())
+    } else if offer.get("host_token").and_then(Value::as_str) != Some(&crate::host::token()) {
+        (Verdict::Ok, "The broker is on another computer, so agents here use tcp".into())
+    } else if let Some(gone) = offered.iter().copied().find(is_gone) {
+        let fix = "Relaunch the broker, or run agents as its user.";
+        (Verdict::Warning, format!("{gone} cannot be seen from here, so agents use tcp. {fix}"))
+    } else {
+        (Verdict::Ok, format!("Agents on this computer use ipc: {}", offered.join(", ")))
+    };
+    findings.add("ipc", verdict, message);
+}
+
+pub(super) fn check_rooms(findings: &mut Findings) {
+    match Listener::start(crate::Waker::default()) {
+        Ok(listener) => {
+            std::thread::sleep(LISTEN_TIME);
+            judge_rooms(&listener.rooms(), findings);
+        }
+        Err(error) => {
+            let message = format!("{error}. Agents here need the broker's address instead of its room.");
+            findings.add("room", Verdict::Warning, message);
+        }
+    }
+}
+
+fn judge_rooms(rooms: &[Room], findings: &mut Findings) {
+    // One broker advertises from each of its interfaces, so the address cannot tell two apart.
+    let mut brokers: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    for room in rooms {
+        let port: u16 = room.ports.get("settings").copied().unwrap_or_default();
+        brokers.entry(&room.name).or_default().insert(format!("{}:{port}", room.hostname));
+    }
+    if brokers.is_empty() {
+        findings.add("room", Verdict::Ok, "No room is advertised on this network");
+    }
+    for (room, owners) in brokers {
+        let count: usize = owners.len();
+        let owners: String = Vec::from_iter(owners).join(" and ");
+        if count == 1 {
+            findings.add("room", Verdict::Ok, format!("Room '{room}' is advertised by {owners} alone"));
+        } else {
+            let message = format!("Room '{room}' is advertised by {owners}, so agents may join either. Give each its own with --room.");
+            findings.add("room", Verdict::Failed, message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_brokers_in_one_room_fail_but_two_interfaces_do_not() {
+        let room = |name: &str, hostname: &str, ip: &str| -> Room {
+            let advert = serde_json::json!({"room": name, "hostname": hostname, "ip": ip, "ports": {}});
+            serde_json::from_value(advert).unwrap()
+        };
+        let rooms = [
+            room("lab", "a", "10.0.0.1"),
+            room("lab", "a", "10.0.1.1"),
+            room("shop", "a", "10.0.0.1"),
+            room("shop", "b", "10.0.0.2"),
+        ];
+        let mut findings = Findings::default();
+        judge_rooms(&rooms, &mut findings);
+        let verdicts: Vec<_> = findings.0.iter().map(|check| check.verdict).collect();
+        assert_eq!(verdicts, [Verdict::Ok, Verdict::Failed]);
+    }
+}

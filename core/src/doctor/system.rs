@@ -1,0 +1,56 @@
+//! The checks of this computer's limits.
+
+use super::{Findings, Verdict};
+use crate::broker::Config;
+
+#[cfg(unix)]
+pub(super) fn check_open_files(config: &Config, findings: &mut Findings) {
+    /// What the broker needs for itself.
+    const RESERVED: u64 = 34;
+    let Ok((soft, hard)) = rlimit::Resource::NOFILE.get() else {
+        return;
+    };
+    let limit: u64 = match config.max_open_files {
+        None => soft,
+        Some(0) => hard,
+        Some(wanted) => wanted.min(hard),
+    };
+    let agents: u64 = limit.saturating_sub(RESERVED) / 2;
+    let found: String = format!("A limit of {limit} open files allows about {agents} agents");
+    if limit >= 1024 {
+        findings.add("open-files", Verdict::Ok, found);
+    } else {
+        let message = format!("{found}. Set max_open_files = 0 in [broker], or raise `ulimit -n`.");
+        findings.add("open-files", Verdict::Warning, message);
+    }
+}
+
+/// Windows has no such limit.
+#[cfg(not(unix))]
+pub(super) fn check_open_files(_config: &Config, _findings: &mut Findings) {}
+
+/// Linux silently caps socket buffers. Elsewhere these files do not exist.
+pub(super) fn check_buffer_caps(config: &Config, findings: &mut Findings) {
+    let sides: [(&str, &str, usize); 2] = [
+        ("wmem_max", "sndbuf", config.ipc.send_buffer),
+        ("rmem_max", "rcvbuf", config.ipc.receive_buffer),
+    ];
+    for (name, key, for_ipc) in sides {
+        let text = std::fs::read_to_string(format!("/proc/sys/net/core/{name}"));
+        let Some(cap) = text.ok().and_then(|text| text.trim().parse::<usize>().ok()) else {
+            continue;
+        };
+        let for_tcp = config.socket_options.iter().find(|(option, ..)| *option == key);
+        let wanted: usize = (for_tcp.map_or(0, |&(.., bytes)| bytes.max(0) as usize))
+            .max(if config.ipc.enabled { for_ipc } else { 0 });
+        if cap >= wanted {
+            findings.add("buffers", Verdict::Ok, format!("net.core.{name} allows the buffers that are asked for"));
+        } else {
+            let message = format!(
+                "net.core.{name} cuts buffers of {wanted} bytes to {cap}, which slows large messages. \
+                 Run `sudo sysctl -w net.core.{name}={wanted}`."
+            );
+            findings.add("buffers", Verdict::Warning, message);
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! CURVE keys, in MADS's files: `NAME.key` and `NAME.pub`, each 40 characters of Z85.
+
+use std::io::{self, Read as _, Write as _};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use crate::sockets::raw;
+
+/// A key that may be shown and handed around.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PublicKey(pub(crate) [u8; 32]);
+
+/// A folder of key files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KeyFolder(PathBuf);
+
+/// A secret key and its public one.
+#[derive(Clone)]
+pub struct KeyPair {
+    pub(crate) secret: [u8; 32],
+    pub(crate) public: PublicKey,
+}
+
+/// What a client needs to join an encrypted network.
+#[derive(Clone, Debug)]
+pub struct Credentials {
+    own: KeyPair,
+    broker: PublicKey,
+}
+
+/// A public key in a folder: somebody whom the broker lets in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NamedKey {
+    /// The file's name, without `.pub`.
+    pub name: String,
+    /// The key in it.
+    pub key: PublicKey,
+}
+
+/// Why a key cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum KeyError {
+    #[error("cannot read {}: {cause}", .path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("cannot write {}: {cause}", .path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
+    #[error("{} holds no key: a key is one line of 40 Z85 characters", .path.display())]
+    Malformed { path: PathBuf },
+    #[error("{} does not belong to the secret key beside it", .path.display())]
+    Mismatched { path: PathBuf },
+    #[error("{} already exists", .path.display())]
+    Exists { path: PathBuf },
+    #[error("{name:?} cannot name a key: use letters, digits, '-', '_' and '.'")]
+    BadName { name: String },
+}
+
+impl PublicKey {
+    /// Reads the first line of a key file, however an editor has saved it.
+    pub fn parse(text: &str) -> Option<Self> {
+        let line: &str = text.trim_start_matches('\u{feff}').trim().lines().next()?.trim();
+        let is_z85 = |c: char| c.is_ascii_graphic() && !"\"',;\\_`|~".contains(c);
+        if line.len() != 40 || !line.chars().all(is_z85) {
+            return None;
+        }
+        let key = Self(zmq::z85_decode(line).ok()?.try_into().ok()?);
+        // The zmq crate does not say when decoding fails, as it does on a group that overflows.
+        (key.to_string() == line).then_some(key)
+    }
+}
+
+/// The 40 characters of its file.
+impl fmt::Display for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&zmq::z85_encode(&self.0).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl fmt::Debug for KeyPair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "KeyPair({})", self.public)
+    }
+}
+
+impl Credentials {
+    pub(crate) fn apply(&self, socket: &zmq::Socket) -> zmq::Result<()> {
+        socket.set_curve_serverkey(&self.broker.0)?;
+        socket.set_curve_publickey(&self.own.public.0)?;
+        socket.set_curve_secretkey(&self.own.secret)
+    }
+}
+
+impl KeyFolder {
+    /// The folder at `path`, which need not exist yet.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Reads `NAME.key` and `NAME.pub`, and checks that they belong together.
+    pub fn pair(&self, name: &str) -> Result<KeyPair, KeyError> {
+        let secret: PublicKey = read_key(&self.file(name, "key"))?;
+        let path: PathBuf = self.file(name, "pub");
+        let public: PublicKey = read_key(&path)?;
+        let derived = (secret.to_string().as_bytes().first_chunk()).and_then(raw::public_key);
+        if derived.is_none_or(|derived| derived != public.to_string().as_bytes()) {
+            return Err(KeyError::Mismatched { path });
+        }
+        let secret: [u8; 32] = secret.0;
+        Ok(KeyPair { secret, public })
+    }
+
+    /// Reads a client's pair, and the public key of its broker.
+    pub fn credentials(&self, own: &str, broker: &str) -> Result<Credentials, KeyError> {
+        Ok(Credentials {
+            own: self.pair(own)?,
+            broker: read_key(&self.file(broker, "pub"))?,
+        })
+    }
+
+    /// Every `*.pub` directly in the folder, by name, or what is wrong with it.
+    pub fn public_keys(&self) -> Vec<Result<NamedKey, KeyError>> {
+        let mut paths: Vec<PathBuf> = match fs::read_dir(&self.0) {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+            Err(cause) => {
+                let path: PathBuf = self.0.clone();
+                return vec![Err(KeyError::Unreadable { path, cause })];
+            }
+        };
+        paths.retain(|path| path.extension().is_some_and(|e| e == "pub") && path.is_file());
+        paths.sort();
+        let named = |path: &PathBuf| {
+            let name: String = path.file_stem().unwrap_or_default().to_string_lossy().into();
+            read_key(path).map(|key| NamedKey { name, key })
+        };
+        paths.iter().map(named).collect()
+    }
+
+    /// Makes a new pair. Only its owner can read the secret file.
+    pub fn generate(&self, name: &str, overwrite: bool) -> Result<PublicKey, KeyError> {
+        let files: [PathBuf; 2] = [self.new_file(name, "key")?, self.new_file(name, "pub")?];
+        if let Some(path) = files.iter().find(|path| !overwrite && path.exists()) {
+            return Err(KeyError::Exists { path: path.clone() });
+        }
+        let pair = zmq::CurveKeyPair::new().map_err(|error| KeyError::Unwritable {
+            path: files[0].clone(),
+            cause: error.into(),
+        })?;
+        self.write(&files[0], PublicKey(pair.secret_key), 0o600)?;
+        self.write(&files[1], PublicKey(pair.public_key), 0o644)?;
+        Ok(PublicKey(pair.public_key))
+    }
+
+    /// Lets in somebody who made their own pair.
+    pub fn authorise(&self, name: &str, key: PublicKey) -> Result<(), KeyError> {
+        match self.new_file(name, "pub")? {
+            path if path.exists() => Err(KeyError::Exists { path }),
+            path => self.write(&path, key, 0o644),
+        }
+    }
+
+    /// Renames every file that holds this key to `NAME.pub.revoked`, from which it can be put back.
+    pub fn revoke(&self, key: PublicKey) -> Result<(), KeyError> {
+        let holders = self.public_keys().into_iter().flatten();
+        for NamedKey { name, .. } in holders.filter(|named| named.key == key) {
+            let path: PathBuf = self.file(&name, "pub");
+            let mut aside: PathBuf = self.file(&name, "pub.revoked");
+            while aside.exists() {
+                aside.as_mut_os_string().push("~");
+            }
+            fs::rename(&path, aside).map_err(|cause| KeyError::Unwritable { path, cause })?;
+        }
+        Ok(())
+    }
+
+    fn file(&self, name: &str, extension: &str) -> PathBuf {
+        self.0.join(format!("{name}.{extension}"))
+    }
+
+    fn new_file(&self, name: &str, extension: &str) -> Result<PathBuf, KeyError> {
+        let fits = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+        if name.is_empty() || name.starts_with('.') || !name.chars().all(fits) {
+            return Err(KeyError::BadName { name: name.into() });
+        }
+        Ok(self.file(name, extension))
+    }
+
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    fn write(&self, path: &Path, key: PublicKey, mode: u32) -> Result<(), KeyError> {
+        let write = || -> io::Result<()> {
+            fs::create_dir_all(&self.0)?;
+            // A temporary file is private from the start, so a secret is never open to others.
+            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+            write!(file, "{key}")?;
+            #[cfg(unix)]
+            (file.as_file()).set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+            file.as_file().sync_all()?;
+            file.persist(path).map(drop).map_err(|failure| failure.error)
+        };
+        let path: PathBuf = path.to_owned();
+        write().map_err(|cause| KeyError::Unwritable { path, cause })
+    }
+}
+
+fn read_key(path: &Path) -> Result<PublicKey, KeyError> {
+    let path: PathBuf = path.to_owned();
+    let mut bytes: Vec<u8> = Vec::new();
+    match fs::File::open(&path).and_then(|file| file.take(4096).read_to_end(&mut bytes)) {
+        Ok(_) => PublicKey::parse(&String::from_utf8_lossy(&bytes)).ok_or(KeyError::Malformed { path }),
+        Err(cause) => Err(KeyError::Unreadable { path, cause }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_pair_is_made_once_checked_and_revoked() {
+        let temporary = tempfile::tempdir().unwrap();
+        let folder = KeyFolder::new(temporary.path().join("keys"));
+        let key = folder.generate("pi", false).unwrap();
+        assert_eq!(folder.pair("pi").unwrap().public, key);
+        assert!(matches!(folder.generate("pi", false), Err(KeyError::Exists { .. })));
+        assert!(matches!(folder.generate("../pi", true), Err(KeyError::BadName { .. })));
+
+        folder.authorise("copy", key).unwrap();
+        let other = folder.generate("other", false).unwrap();
+        folder.revoke(key).unwrap();
+        let left: Vec<_> = folder.public_keys().into_iter().map(|k| k.unwrap().key).collect();
+        assert_eq!(left, [other]);
+
+        folder.authorise("pi", other).unwrap();
+        assert!(matches!(folder.pair("pi"), Err(KeyError::Mismatched { .. })));
+    }
+
+    #[test]
+    fn text_that_only_looks_like_a_key_is_refused() {
+        for text in ["", "short", &"#".repeat(40), &"_".repeat(40), &"è".repeat(20)] {
+            assert_eq!(PublicKey::parse(text), None, "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_key_survives_any_editor(bytes: [u8; 32], start in "\u{feff}?", end in "( ?\r?\n)?") {
+            let key = PublicKey(bytes);
+            prop_assert_eq!(PublicKey::parse(&format!("{start}{key}{end}")), Some(key));
+        }
+    }
+}

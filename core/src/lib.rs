@@ -1,0 +1,58 @@
+//! The MADS broker, and all that a client of one needs, with no user interface.
+//!
+//! A broker on a free loopback port, and one message through it:
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use mads_core::broker::{Broker, Options};
+//! use mads_core::source::{JoinOptions, Network, Stream};
+//! use mads_core::{Value, wire};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("mads.ini");
+//! # std::fs::write(&path, mads_core::settings::loopback_sections(mads_core::settings::free_ports()?))?;
+//! let broker = Broker::start(Options::new(path))?;
+//! let uri = broker.wait_until_started()?.seen_from_here();
+//!
+//! let network = Network::join(&uri.into(), &JoinOptions::default())?;
+//! let (inlet, stream) = Stream::lossless();
+//! let _subscriber = network.subscribe(&[], inlet)?;
+//! let mut publisher = network.publisher()?;
+//! assert!(publisher.wait_for_subscriber(b"oven", Duration::from_secs(5)));
+//! let payload = Value::object([("celsius", 181.5.into())]);
+//! publisher.send(&wire::encode(b"oven", &payload, wire::Encoding::Json))?;
+//!
+//! let messages = stream.receive(Duration::from_secs(5));
+//! assert_eq!(wire::decode(&messages[0]).payload?, payload);
+//! # Ok(())
+//! # }
+//! ```
+
+pub mod broker;
+pub mod discovery;
+pub mod doctor;
+pub mod keys;
+pub mod settings;
+pub mod source;
+pub mod store;
+pub mod topic;
+pub mod wire;
+
+mod clock;
+mod host;
+mod sockets;
+#[cfg(test)]
+mod testing;
+mod value;
+mod worker;
+
+pub use clock::now;
+pub use value::{Value, printable};
+pub use worker::Waker;
+
+/// The release of MADS whose protocol this crate speaks.
+pub const PROTOCOL_VERSION: &str = "v3.0.0";
+/// The same release, as a message header holds it.
+const PROTOCOL_NUMBER: u32 = 30_000;

@@ -1,0 +1,197 @@
+//! A settings file's text, parsed.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use toml_edit::{Document, Item};
+
+use crate::Value;
+
+/// Valid TOML, with the exact text that it came from. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Settings(Arc<Parsed>);
+
+#[derive(Debug)]
+struct Parsed {
+    document: Document<String>,
+    root: Value,
+}
+
+/// Whom a section is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SectionKind {
+    /// `[agents]`: values for every agent.
+    Fleet,
+    /// `[broker]`, or a second broker's section, such as `[broker2]`.
+    Broker,
+    /// The agent of that name.
+    Agent,
+}
+
+/// Where and why a text is not TOML.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {message}")]
+#[non_exhaustive]
+pub struct SyntaxError {
+    /// Counted from 1.
+    pub line: usize,
+    /// What is wrong there.
+    pub message: String,
+}
+
+impl Settings {
+    /// Parses a file's text. A byte-order mark and CRLF line ends are fine, and are kept.
+    pub fn parse(text: impl Into<String>) -> Result<Self, SyntaxError> {
+        let text: String = text.into();
+        let document = Document::parse(text.clone()).map_err(|error| {
+            let offset: usize = error.span().map_or(0, |span| span.start);
+            let line: usize = line_at(&text, offset);
+            let is_ini_comment = text.lines().nth(line - 1).is_some_and(has_ini_comment);
+            let message: String = if is_ini_comment {
+                "this file is TOML, where a comment starts with #, not ;".to_owned()
+            } else {
+                error.message().trim().replace('\n', ": ")
+            };
+            SyntaxError { line, message }
+        })?;
+        let root: Value = item_value(document.as_item());
+        Ok(Self(Arc::new(Parsed { document, root })))
+    }
+
+    /// The text, byte for byte.
+    pub fn text(&self) -> &str {
+        self.0.document.raw()
+    }
+
+    /// The value at a path of keys. The empty path is the whole file.
+    pub fn get(&self, path: &[&str]) -> Option<&Value> {
+        (path.iter()).try_fold(&self.0.root, |value, key| value.get(key))
+    }
+
+    /// A value as it is written in the file. A table under its own header has no such text.
+    pub fn source_of(&self, path: &[&str]) -> Option<&str> {
+        self.text().get(self.item(path)?.as_value()?.span()?)
+    }
+
+    /// The line of a key or of a section's header, counted from 1.
+    pub fn line_of(&self, path: &[&str]) -> Option<usize> {
+        Some(line_at(self.text(), self.key_span(path)?.start))
+    }
+
+    /// The top-level tables, in file order.
+    pub fn sections(&self) -> impl Iterator<Item = (&str, &Value)> {
+        let entries = self.0.root.entries().iter();
+        (entries.filter(|(_, value)| matches!(value, Value::Object(_))))
+            .map(|(name, value)| (name.as_str(), value))
+    }
+
+    /// Whom the section of that name is for.
+    pub fn kind_of(&self, section: &str) -> SectionKind {
+        let binds = || self.get(&[section, "settings_address"]).is_some();
+        match section {
+            "agents" => SectionKind::Fleet,
+            "broker" => SectionKind::Broker,
+            _ if section.starts_with("broker") && binds() => SectionKind::Broker,
+            _ => SectionKind::Agent,
+        }
+    }
+
+    /// Timecode steps per second.
+    pub fn timecode_fps(&self) -> u32 {
+        let written = self.get(&["agents", "timecode_fps"]).and_then(Value::as_i64);
+        let usable = written.and_then(|fps| u32::try_from(fps).ok());
+        usable.filter(|&fps| fps > 0).unwrap_or(25)
+    }
+
+    pub(super) fn item(&self, path: &[&str]) -> Option<&Item> {
+        (path.iter()).try_fold(self.0.document.as_item(), |item, key| {
+            item.as_table_like()?.get(key)
+        })
+    }
+
+    pub(super) fn key_span(&self, path: &[&str]) -> Option<Range<usize>> {
+        let (key, parent) = path.split_last()?;
+        self.item(parent)?.as_table_like()?.key(key)?.span()
+    }
+}
+
+impl PartialEq for Settings {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.text() == other.text()
+    }
+}
+
+pub(super) fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
+    let before = text.as_ref().iter().take(offset);
+    1 + before.filter(|&&byte| byte == b'\n').count()
+}
+
+fn has_ini_comment(line: &str) -> bool {
+    let outside_quotes = line.split('"').step_by(2);
+    let mut marks = outside_quotes.flat_map(|part| part.matches([';', '#', '\'']));
+    marks.next() == Some(";")
+}
+
+fn item_value(item: &Item) -> Value {
+    match item {
+        Item::None => Value::Null,
+        Item::Value(value) => plain_value(value),
+        Item::Table(table) => table_value(table),
+        Item::ArrayOfTables(tables) => Value::Array(tables.iter().map(table_value).collect()),
+    }
+}
+
+fn table_value(table: &toml_edit::Table) -> Value {
+    Value::object(table.iter().map(|(key, item)| (key, item_value(item))))
+}
+
+fn plain_value(value: &toml_edit::Value) -> Value {
+    use toml_edit::Value as Toml;
+    match value {
+        Toml::String(text) => text.value().as_str().into(),
+        Toml::Integer(number) => Value::Integer((*number.value()).into()),
+        Toml::Float(number) => Value::Float(*number.value()),
+        Toml::Boolean(value) => Value::Bool(*value.value()),
+        Toml::Datetime(time) => Value::Time(time.value().to_string()),
+        Toml::Array(items) => Value::Array(items.iter().map(plain_value).collect()),
+        Toml::InlineTable(table) => Value::object(table.iter().map(|(k, v)| (k, plain_value(v)))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_file_saved_on_windows_reads_like_a_clean_one() {
+        let settings = Settings::parse("\u{feff}[a]\r\nx = 0x10 # mm\r\ny.z = 'q'").unwrap();
+        assert_eq!(settings.get(&[]).unwrap().to_string(), r#"{"a":{"x":16,"y":{"z":"q"}}}"#);
+        assert_eq!(settings.source_of(&["a", "x"]), Some("0x10"));
+        assert_eq!(settings.line_of(&["a", "y", "z"]), Some(3));
+    }
+
+    #[test]
+    fn an_error_has_its_line_and_cause() {
+        let error = |text: &str| Settings::parse(text).unwrap_err().to_string();
+        assert!(error("[a]\n\nx = tcp://*:1").starts_with("line 3: "));
+        assert!(error("[a]\nx = hello").contains("quoted"));
+        assert!(error("[a]\n; note").contains("line 2: this file is TOML"));
+        assert!(error("[a]\nx = \"a\" ; note").contains("not ;"));
+        assert!(!error("[a]\nx = [\"a;b\" 1]").contains("not ;"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_text_is_kept_or_refused_at_one_of_its_lines(text in "[a1è=.,;#\"' \\[\\]{}\r\n]{0,24}") {
+            match Settings::parse(text.as_str()) {
+                Ok(settings) => prop_assert_eq!(settings.text(), text),
+                Err(error) => prop_assert!(error.line <= text.split('\n').count()),
+            }
+        }
+    }
+}

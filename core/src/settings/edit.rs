@@ -1,0 +1,302 @@
+//! Edits that change only the bytes that they must.
+//!
+//! `toml_edit` would rewrite line ends and drop a byte-order mark, so it only says where things
+//! are, and the text is spliced here.
+
+use std::ops::Range;
+
+use toml_edit::{Item, Table};
+
+use super::Settings;
+
+/// Why an edit was not made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EditError {
+    /// The new value is not TOML.
+    #[error("{0:?} is not a TOML value: text needs quotes, as in \"text\"")]
+    NotAValue(String),
+    /// There is nothing at that key.
+    #[error("there is no {0}")]
+    Missing(String),
+    /// There is something at that key already.
+    #[error("{0} already exists")]
+    Exists(String),
+    /// A table is where a value is needed, or the reverse.
+    #[error("{key} is not {needed}")]
+    WrongKind {
+        /// The dotted key.
+        key: String,
+        /// What it would have to be.
+        needed: &'static str,
+    },
+    /// The result would not be TOML.
+    #[error("the edit would break the file at {0}")]
+    WouldBreak(super::SyntaxError),
+}
+
+/// A text as a TOML string. It takes single quotes if `like`, the value that it replaces, has them.
+pub fn toml_string(text: &str, like: Option<&str>) -> String {
+    let fits_single_quotes: bool = !text.contains(|c: char| c == '\'' || c.is_control());
+    if like.is_some_and(|old| old.starts_with('\'')) && fits_single_quotes {
+        format!("'{text}'")
+    } else {
+        // JSON's escapes are all TOML's too, and only DEL needs one more.
+        (serde_json::Value::from(text).to_string()).replace('\x7f', "\\u007f")
+    }
+}
+
+impl Settings {
+    /// Sets or adds a value, given as TOML. A missing section is added at the end.
+    pub fn set(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
+        let toml: String = self.checked(toml)?;
+        match self.item(path) {
+            None => self.insert(path, &toml),
+            Some(_) => match self.value_span(path) {
+                Some(span) => self.splice(vec![(span, toml)]),
+                None => Err(wrong_kind(path, "a single value")),
+            },
+        }
+    }
+
+    /// Removes a key, or a table with all that is in it.
+    pub fn unset(&self, path: &[&str]) -> Result<Self, EditError> {
+        let missing = || EditError::Missing(dotted(path));
+        let (_, parent) = path.split_last().ok_or_else(missing)?;
+        let item: &Item = self.item(path).ok_or_else(missing)?;
+        if !self.item(parent).is_some_and(Item::is_inline_table) {
+            let mut lines: Vec<Range<usize>> = Vec::new();
+            self.lines_of(item, &mut lines);
+            return self.splice(lines.into_iter().map(|r| (r, String::new())).collect());
+        }
+        match (self.entry_start(path), self.value_span(path)) {
+            (Some(start), Some(value)) => self.remove_from_list(start..value.end),
+            _ => Err(wrong_kind(path, "a single value")),
+        }
+    }
+
+    /// Adds an empty section at the end.
+    pub fn add_section(&self, name: &str) -> Result<Self, EditError> {
+        match self.item(&[name]) {
+            Some(_) => Err(EditError::Exists(format!("[{}]", dotted(&[name])))),
+            None => self.append_table(&[name], None),
+        }
+    }
+
+    /// Adds an item, given as TOML, to a list. A single value, or none, becomes a list.
+    pub fn push_item(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
+        let toml: String = self.checked(toml)?;
+        match (self.item(path).and_then(Item::as_array), self.value_span(path)) {
+            (Some(items), Some(span)) => {
+                let last = items.iter().last().and_then(toml_edit::Value::span);
+                self.add_to_list(span, last, &toml)
+            }
+            _ => match self.source_of(path) {
+                Some(single) => self.set(path, &format!("[{single}, {toml}]")),
+                None => self.set(path, &format!("[{toml}]")),
+            },
+        }
+    }
+
+    /// Removes an item of a list. A single value counts as a list of one.
+    pub fn remove_item(&self, path: &[&str], index: usize) -> Result<Self, EditError> {
+        let missing = || EditError::Missing(format!("{}[{index}]", dotted(path)));
+        match self.item(path).ok_or_else(missing)?.as_array() {
+            Some(items) => {
+                let span = items.get(index).and_then(toml_edit::Value::span);
+                self.remove_from_list(span.ok_or_else(missing)?)
+            }
+            None if index == 0 => self.set(path, "[]"),
+            None => Err(missing()),
+        }
+    }
+
+    /// The line end that this file uses.
+    pub fn line_end(&self) -> &'static str {
+        if self.text().contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    /// One TOML value and nothing else, with this file's line ends.
+    fn checked(&self, toml: &str) -> Result<String, EditError> {
+        let value: &str = toml.trim();
+        match value.parse::<toml_edit::Value>() {
+            Ok(_) => Ok(value.replace("\r\n", "\n").replace('\n', self.line_end())),
+            Err(_) => Err(EditError::NotAValue(toml.to_owned())),
+        }
+    }
+
+    fn insert(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
+        for depth in (0..path.len()).rev() {
+            let (parent, rest) = path.split_at(depth);
+            let entry: String = format!("{} = {toml}", dotted(rest));
+            match self.item(parent) {
+                None => {}
+                // A table made by dotted keys is added to in the table that holds those keys.
+                Some(item) if item.as_table_like().is_some_and(|table| table.is_dotted()) => {}
+                Some(Item::Table(table)) if depth > 0 && !table.is_implicit() => {
+                    return self.insert_line(self.line_end_at(body_end(table)), &entry);
+                }
+                Some(Item::Table(root)) if path.len() == 1 || self.is_dotted(&path[..1]) => {
+                    return match body_end(root) {
+                        0 => self.insert_line(self.line_start_at(0), &entry),
+                        end => self.insert_line(self.line_end_at(end), &entry),
+                    };
+                }
+                Some(Item::Table(_)) => {
+                    let (header, key) = path.split_at(depth.max(1));
+                    return self.append_table(header, Some(&format!("{} = {toml}", dotted(key))));
+                }
+                Some(Item::Value(toml_edit::Value::InlineTable(table))) => {
+                    let values = table.get_values().into_iter();
+                    let last = values.filter_map(|(_, v)| v.span()).max_by_key(|span| span.end);
+                    return self.add_to_list(table.span().unwrap_or_default(), last, &entry);
+                }
+                Some(_) => return Err(wrong_kind(parent, "a table")),
+            }
+        }
+        Err(wrong_kind(path, "a key"))
+    }
+
+    fn is_dotted(&self, path: &[&str]) -> bool {
+        (self.item(path).and_then(Item::as_table_like)).is_some_and(|table| table.is_dotted())
+    }
+
+    /// `at` is the start of a line, or the end of a file whose last line has no line end.
+    fn insert_line(&self, at: usize, line: &str) -> Result<Self, EditError> {
+        let end: &str = self.line_end();
+        let text: String = if self.line_start_at(at) == at {
+            format!("{line}{end}")
+        } else {
+            format!("{end}{line}")
+        };
+        self.splice(vec![(at..at, text)])
+    }
+
+    fn append_table(&self, header: &[&str], entry: Option<&str>) -> Result<Self, EditError> {
+        let end: &str = self.line_end();
+        let last_line: &str = self.text().lines().last().unwrap_or_default();
+        let gap: &str = if last_line.trim().is_empty() { "" } else { end };
+        let body: String = entry.map(|entry| format!("{end}{entry}")).unwrap_or_default();
+        self.insert_line(self.text().len(), &format!("{gap}[{}]{body}", dotted(header)))
+    }
+
+    /// Adds to an array or an inline table, on a line of its own if the last item has one.
+    fn add_to_list(
+        &self,
+        list: Range<usize>,
+        last: Option<Range<usize>>,
+        item: &str,
+    ) -> Result<Self, EditError> {
+        let Some(last) = last else {
+            return self.splice(vec![(list.start + 1..list.start + 1, item.to_owned())]);
+        };
+        let indent: &str = &self.text()[self.line_start_at(last.start)..last.start];
+        let next_line: usize = self.line_end_at(last.end);
+        if !indent.trim().is_empty() || next_line >= list.end {
+            return self.splice(vec![(last.end..last.end, format!(", {item}"))]);
+        }
+        let end: &str = self.line_end();
+        self.splice(match self.comma_after(last.end) {
+            Some(_) => vec![(next_line..next_line, format!("{indent}{item},{end}"))],
+            None => vec![
+                (last.end..last.end, ",".to_owned()),
+                (next_line..next_line, format!("{indent}{item}{end}")),
+            ],
+        })
+    }
+
+    /// Removes from an array or an inline table, with one comma, and the line if that empties it.
+    fn remove_from_list(&self, item: Range<usize>) -> Result<Self, EditError> {
+        let text: &str = self.text();
+        let comma: Option<usize> = self.comma_after(item.end);
+        let end: usize = comma.map_or(item.end, |comma| comma + 1);
+        let line: Range<usize> = self.line_start_at(item.start)..self.line_end_at(end);
+        let (before, after) = (&text[line.start..item.start], &text[end..line.end]);
+        let is_alone: bool = before.trim().is_empty()
+            && (after.trim().is_empty() || after.trim_start().starts_with('#'));
+        let range: Range<usize> = match (comma, before.trim_end().strip_suffix(',')) {
+            _ if is_alone => line,
+            (Some(_), _) => item.start..line.end - after.trim_start_matches([' ', '\t']).len(),
+            (None, Some(kept)) => line.start + kept.len()..end,
+            (None, None) => item,
+        };
+        self.splice(vec![(range, String::new())])
+    }
+
+    fn comma_after(&self, at: usize) -> Option<usize> {
+        let rest: &str = self.text()[at..].trim_start();
+        rest.starts_with(',').then(|| self.text().len() - rest.len())
+    }
+
+    /// The whole lines that hold an item. Comments above a header are not among them.
+    fn lines_of(&self, item: &Item, lines: &mut Vec<Range<usize>>) {
+        let whole = |span: Range<usize>| self.line_start_at(span.start)..self.line_end_at(span.end);
+        let tables: Vec<&Table> = match item {
+            Item::Table(table) => vec![table],
+            Item::ArrayOfTables(tables) => tables.iter().collect(),
+            value => return lines.extend(value.span().map(whole)),
+        };
+        for table in tables {
+            if !table.is_implicit() && !table.is_dotted() {
+                lines.extend(table.span().map(|span| whole(span.start..body_end(table))));
+            }
+            for (_, child) in table {
+                self.lines_of(child, lines);
+            }
+        }
+    }
+
+    fn value_span(&self, path: &[&str]) -> Option<Range<usize>> {
+        let value = self.item(path)?.as_value()?;
+        value.span().filter(|_| !self.is_dotted(path))
+    }
+
+    /// Where an entry of an inline table begins, if its key is not dotted.
+    fn entry_start(&self, path: &[&str]) -> Option<usize> {
+        let is_plain: bool = !self.is_dotted(path.split_last()?.1);
+        Some(self.key_span(path).filter(|_| is_plain)?.start)
+    }
+
+    fn line_start_at(&self, at: usize) -> usize {
+        let text: &str = self.text();
+        let after_mark: usize = text.len() - text.trim_start_matches('\u{feff}').len();
+        text[..at].rfind('\n').map_or(after_mark, |index| index + 1)
+    }
+
+    fn line_end_at(&self, at: usize) -> usize {
+        let text: &str = self.text();
+        text[at..].find('\n').map_or(text.len(), |index| at + index + 1)
+    }
+
+    /// Replaces ranges of the text. One that lies inside an earlier one goes with it.
+    pub(super) fn splice(&self, mut edits: Vec<(Range<usize>, String)>) -> Result<Self, EditError> {
+        edits.sort_by_key(|(range, _)| range.start);
+        let (old, mut new, mut done): (&str, String, usize) = (self.text(), String::new(), 0);
+        for (range, replacement) in edits {
+            new += &old[done..range.start.max(done)];
+            new += &replacement;
+            done = done.max(range.end);
+        }
+        Self::parse(new + &old[done..]).map_err(EditError::WouldBreak)
+    }
+}
+
+/// The end of a table's last own value, or of its header if it has none.
+fn body_end(table: &Table) -> usize {
+    let values = table.get_values().into_iter().filter_map(|(_, v)| v.span());
+    let last: Option<usize> = values.map(|span| span.end).max();
+    last.unwrap_or_else(|| table.span().map_or(0, |header| header.end))
+}
+
+fn wrong_kind(path: &[&str], needed: &'static str) -> EditError {
+    let key: String = dotted(path);
+    EditError::WrongKind { key, needed }
+}
+
+pub(super) fn dotted(path: &[&str]) -> String {
+    let keys = path.iter().map(|key| toml_edit::Key::new(*key).to_string());
+    keys.collect::<Vec<String>>().join(".")
+}
+
+#[cfg(test)]
+mod tests;

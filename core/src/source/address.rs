@@ -1,0 +1,83 @@
+//! How a user names a network.
+
+use std::fmt;
+use std::net::Ipv6Addr;
+use std::str::FromStr;
+
+use crate::settings::{Endpoint, EndpointError};
+
+const DEFAULT_SETTINGS_PORT: u16 = 9092;
+
+/// A broker to connect to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Address {
+    /// By the address of its settings socket.
+    Uri(Endpoint),
+    /// By the room that it advertises.
+    Room(String),
+}
+
+impl From<Endpoint> for Address {
+    fn from(endpoint: Endpoint) -> Self {
+        Self::Uri(endpoint)
+    }
+}
+
+/// Reads `room:NAME`, `tcp://host:port`, `ipc://path`, `host:port` or `host`.
+impl FromStr for Address {
+    type Err = EndpointError;
+
+    fn from_str(text: &str) -> Result<Self, EndpointError> {
+        let text: &str = text.trim();
+        if let Some(room) = text.strip_prefix("room:") {
+            let name: &str = if room.is_empty() { crate::discovery::DEFAULT_ROOM } else { room };
+            return Ok(Self::Room(name.to_owned()));
+        }
+        let rest: &str = text.strip_prefix("tcp://").unwrap_or(text).trim_end_matches('/');
+        let uri: String = if rest.contains("://") {
+            text.to_owned()
+        } else if rest.parse::<Ipv6Addr>().is_ok() {
+            format!("tcp://[{rest}]:{DEFAULT_SETTINGS_PORT}")
+        } else if rest.contains(':') && !rest.ends_with(']') {
+            format!("tcp://{rest}")
+        } else {
+            format!("tcp://{rest}:{DEFAULT_SETTINGS_PORT}")
+        };
+        uri.parse().map(|endpoint: Endpoint| Self::Uri(endpoint.seen_from_here()))
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Uri(endpoint) => endpoint.fmt(f),
+            Self::Room(name) => write!(f, "room:{name}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_forms_are_completed() {
+        let cases = [
+            ("rig", "tcp://rig:9092"),
+            (" rig:1 ", "tcp://rig:1"),
+            ("tcp://rig/", "tcp://rig:9092"),
+            ("::1", "tcp://[::1]:9092"),
+            ("tcp://*:7", "tcp://127.0.0.1:7"),
+            ("ipc:///run/s.ipc", "ipc:///run/s.ipc"),
+            ("room:lab 2", "room:lab 2"),
+            ("room:", "room:mads"),
+        ];
+        for (text, full) in cases {
+            assert_eq!(text.parse::<Address>().unwrap().to_string(), full);
+        }
+        for text in ["", "http://rig", "rig:port", "a b"] {
+            assert!(text.parse::<Address>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Receives from a network.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::{Batch, Inlet, JoinError, Network};
+use crate::broker::Role;
+use crate::sockets::{self, Event, Monitored};
+use crate::topic::Subscription;
+use crate::worker::Worker;
+
+/// How soon the worker notices that it should stop.
+const GLANCE: Duration = Duration::from_millis(50);
+const BURST_MESSAGES: usize = 1024;
+
+/// A connection to a broker's backend, which feeds an [`Inlet`] until it is dropped. If the
+/// broker goes, it connects again by itself.
+#[derive(Debug)]
+pub struct Subscriber {
+    flags: Arc<Flags>,
+    _worker: Worker,
+}
+
+#[derive(Debug, Default)]
+struct Flags {
+    is_disconnected: AtomicBool,
+    should_stop: AtomicBool,
+}
+
+impl Network {
+    /// Receives what any of the subscriptions matches, or everything if there are none.
+    pub fn subscribe(&self, subscriptions: &[Subscription], inlet: Inlet) -> Result<Subscriber, JoinError> {
+        let zmq: Monitored = self.connect(Role::Subscriber, zmq::SUB)?;
+        if subscriptions.is_empty() {
+            zmq.socket.set_subscribe(b"")?;
+        }
+        for subscription in subscriptions {
+            zmq.socket.set_subscribe(subscription.wire_prefix().as_bytes())?;
+        }
+        let flags: Arc<Flags> = Arc::default();
+        let (shared, filters) = (flags.clone(), subscriptions.to_vec());
+        let worker = Worker::spawn("subscriber", move || {
+            if listen(&zmq, &filters, &inlet, &shared).is_err() {
+                shared.is_disconnected.store(true, Relaxed);
+            }
+        })?;
+        Ok(Subscriber {
+            flags,
+            _worker: worker,
+        })
+    }
+}
+
+impl Subscriber {
+    /// Whether the broker is there at this moment.
+    pub fn is_connected(&self) -> bool {
+        !self.flags.is_disconnected.load(Relaxed)
+    }
+}
+
+impl Drop for Subscriber {
+    fn drop(&mut self) {
+        self.flags.should_stop.store(true, Relaxed);
+    }
+}
+
+fn listen(zmq: &Monitored, filters: &[Subscription], inlet: &Inlet, flags: &Flags) -> zmq::Result<()> {
+    let (mut frames, mut batch): (Vec<zmq::Message>, Batch) = Default::default();
+    while !flags.should_stop.load(Relaxed) {
+        if inlet.asks_to_wait(&batch) {
+            std::thread::sleep(Duration::from_millis(2));
+            continue;
+        }
+        sockets::poll(&mut [&zmq.socket, &zmq.events].map(|s| s.as_poll_item(zmq::POLLIN)), GLANCE)?;
+        while let Some(event) = zmq.next_event() {
+            flags.is_disconnected.store(!matches!(event, Event::Ready), Relaxed);
+        }
+        for _ in 0..BURST_MESSAGES {
+            if inlet.asks_to_wait(&batch) || !sockets::receive(&zmq.socket, &mut frames)? {
+                break;
+            }
+            let topic: &[u8] = frames.first().map_or(&[], |frame| frame);
+            if filters.is_empty() || filters.iter().any(|filter| filter.matches(topic)) {
+                inlet.collect(&mut batch, crate::now(), &frames);
+            }
+        }
+        inlet.deliver(&mut batch);
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! Who publishes and who receives, as a settings file declares it.
+
+use super::{Subscription, Syntax};
+use crate::Value;
+use crate::settings::{SectionKind, Settings};
+
+/// The agents of a settings file, in file order.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Routing {
+    /// One for each section that is not the broker's or `[agents]`.
+    pub agents: Vec<Agent>,
+}
+
+/// One agent's topics.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Agent {
+    /// The name of its section.
+    pub name: String,
+    /// Its `pub_topic`, which defaults to its name. An empty one means that it publishes nothing.
+    pub publishes: Option<String>,
+    /// Its `sub_topic` entries.
+    pub subscriptions: Vec<Subscription>,
+}
+
+/// A topic whose name begins with another's, so that subscribing to the shorter catches both.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Overlap {
+    /// The shorter name, such as `sensor`.
+    pub short: String,
+    /// The longer name, such as `sensor_backup`.
+    pub long: String,
+    /// Agents that ask for `short`, and get `long` for no other reason.
+    pub wrongly_reached: Vec<String>,
+}
+
+impl Agent {
+    /// The agent of that section, if there is one. A key of the wrong type counts as absent.
+    pub(crate) fn of(settings: &Settings, name: &str) -> Option<Self> {
+        let section: &Value = settings.get(&[name])?;
+        let topic: &str = (section.get("pub_topic").and_then(Value::as_str)).unwrap_or(name);
+        let entries = section.get("sub_topic").and_then(Value::as_strings);
+        (settings.kind_of(name) == SectionKind::Agent).then(|| Self {
+            name: name.to_owned(),
+            publishes: (!topic.is_empty()).then(|| topic.to_owned()),
+            subscriptions: (entries.unwrap_or_default().into_iter())
+                .map(|entry| Subscription::new(Syntax::Mads, entry))
+                .collect(),
+        })
+    }
+
+    /// Whether any of its subscriptions matches.
+    pub fn receives(&self, topic: &[u8]) -> bool {
+        self.subscriptions.iter().any(|sub| sub.matches(topic))
+    }
+
+    fn gets_by_accident(&self, short: &str, long: &str) -> bool {
+        let mut catching = (self.subscriptions.iter()).filter(|sub| sub.matches(long.as_bytes()));
+        catching.clone().next().is_some() && catching.all(|sub| sub.text() == short)
+    }
+}
+
+impl Routing {
+    /// Reads each agent's `pub_topic` and `sub_topic`.
+    pub fn of(settings: &Settings) -> Self {
+        let names = settings.sections().map(|(name, _)| name);
+        Self {
+            agents: names.filter_map(|name| Agent::of(settings, name)).collect(),
+        }
+    }
+
+    /// The agent of that name.
+    pub fn agent(&self, name: &str) -> Option<&Agent> {
+        self.agents.iter().find(|agent| agent.name == name)
+    }
+
+    /// The topics that the agents publish on. Several agents may share one.
+    pub fn topics(&self) -> impl Iterator<Item = &str> {
+        (self.agents.iter()).filter_map(|agent| agent.publishes.as_deref())
+    }
+
+    /// The overlapping pairs among the declared topics and `also`, those that misroute first.
+    pub fn overlaps<'a>(&'a self, also: impl IntoIterator<Item = &'a str>) -> Vec<Overlap> {
+        let mut names: Vec<&str> = self.topics().chain(also).collect();
+        names.retain(|name| !name.is_empty());
+        names.sort_unstable();
+        names.dedup();
+        let mut overlaps: Vec<Overlap> = Vec::new();
+        for (index, &short) in names.iter().enumerate() {
+            // In sorted order, everything that begins with a name comes right after it.
+            let longer = names[index + 1..].iter();
+            for &long in longer.take_while(|long| long.starts_with(short)) {
+                overlaps.push(Overlap {
+                    short: short.to_owned(),
+                    long: long.to_owned(),
+                    wrongly_reached: (self.agents.iter())
+                        .filter(|agent| agent.gets_by_accident(short, long))
+                        .map(|agent| agent.name.clone())
+                        .collect(),
+                });
+            }
+        }
+        overlaps.sort_by_key(|overlap| overlap.wrongly_reached.is_empty());
+        overlaps
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn routing(text: &str) -> Routing {
+        Routing::of(&Settings::parse(text).unwrap())
+    }
+
+    #[test]
+    fn an_agent_publishes_under_its_name_unless_told_otherwise() {
+        let routing = routing("[agents]\n[broker]\n[a]\n[b]\npub_topic='x'\n[c]\npub_topic=''\n");
+        assert_eq!(routing.topics().collect::<Vec<_>>(), ["a", "x"]);
+        assert_eq!(routing.agents.len(), 3);
+    }
+
+    #[test]
+    fn an_overlap_names_only_those_who_did_not_ask_for_the_longer_topic() {
+        let routing = routing(
+            "[oven]\n[plot]\nsub_topic='oven'\n[log]\nsub_topic=['']\n\
+             [both]\nsub_topic=['oven','oven_door']\n",
+        );
+        let overlaps = routing.overlaps(["oven_door", "log2"]);
+        let found: Vec<_> = (overlaps.iter())
+            .map(|o| (&*o.short, &*o.long, o.wrongly_reached.join(",")))
+            .collect();
+        let expected = [
+            ("oven", "oven_door", "plot".to_owned()),
+            ("log", "log2", String::new()),
+        ];
+        assert_eq!(found, expected);
+    }
+}

@@ -1,0 +1,175 @@
+//! The tree that a payload or a settings file holds.
+
+use std::fmt::{self, Write as _};
+
+use serde::{Serialize, Serializer};
+
+/// Anything that JSON, MsgPack or TOML can say. Unlike a JSON value it keeps NaN, bytes, and
+/// every 64-bit integer.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// `null` or `nil`.
+    Null,
+    /// `true` or `false`.
+    Bool(bool),
+    /// A whole number, exactly as sent.
+    Integer(i128),
+    /// Any other number, NaN and the infinities included.
+    Float(f64),
+    /// A string.
+    Text(String),
+    /// A MsgPack timestamp or a TOML date, in ISO 8601.
+    Time(String),
+    /// MsgPack's binary type.
+    Bytes(Vec<u8>),
+    /// A list.
+    Array(Vec<Value>),
+    /// Keys and values, in the order in which they were written.
+    Object(Vec<(String, Value)>),
+}
+
+impl Value {
+    /// An object with these entries.
+    pub fn object<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        let owned = entries.into_iter().map(|(k, v)| (k.to_owned(), v));
+        Self::Object(owned.collect())
+    }
+
+    /// The value under a key of an object. Of repeated keys the last counts, as for agents.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let mut entries = self.entries().iter().rev();
+        entries.find(|(k, _)| k == key).map(|(_, value)| value)
+    }
+
+    /// The entries of an object; none for anything else.
+    pub fn entries(&self) -> &[(String, Value)] {
+        match self {
+            Self::Object(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    /// The text of a string.
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The value of a boolean.
+    pub fn as_bool(&self) -> Option<bool> {
+        match self {
+            Self::Bool(value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// The value of a whole number that fits.
+    pub fn as_i64(&self) -> Option<i64> {
+        match self {
+            Self::Integer(value) => i64::try_from(*value).ok(),
+            _ => None,
+        }
+    }
+
+    /// One string or a list of strings, which MADS treats alike.
+    pub fn as_strings(&self) -> Option<Vec<&str>> {
+        match self {
+            Self::Text(text) => Some(vec![text]),
+            Self::Array(items) => items.iter().map(Self::as_str).collect(),
+            _ => None,
+        }
+    }
+
+    /// The point that this gives on a plot: a finite number, a boolean, or text that holds one.
+    pub fn as_point(&self) -> Option<f64> {
+        let number: f64 = match self {
+            Self::Bool(value) => f64::from(u8::from(*value)),
+            Self::Integer(value) => *value as f64,
+            Self::Float(value) => *value,
+            Self::Text(text) => text.trim().parse().ok()?,
+            _ => return None,
+        };
+        number.is_finite().then_some(number)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::Float(number)
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => out.serialize_unit(),
+            Self::Bool(value) => out.serialize_bool(*value),
+            Self::Integer(value) => match (i64::try_from(*value), u64::try_from(*value)) {
+                (Ok(signed), _) => out.serialize_i64(signed),
+                (_, Ok(unsigned)) => out.serialize_u64(unsigned),
+                _ => out.serialize_f64(*value as f64),
+            },
+            Self::Float(value) => out.serialize_f64(*value),
+            Self::Text(text) | Self::Time(text) => out.serialize_str(text),
+            Self::Bytes(bytes) => out.serialize_bytes(bytes),
+            Self::Array(items) => out.collect_seq(items),
+            Self::Object(entries) => out.collect_map(entries.iter().map(|(k, v)| (k, v))),
+        }
+    }
+}
+
+/// Compact JSON, in which NaN and the infinities are `null`.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+/// Text from outside with its control characters spelt out, so that it cannot drive a terminal
+/// or forge a line of a log.
+pub fn printable(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() {
+            let _ = write!(out, "\\u{:04x}", u32::from(c));
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_finite_numbers_give_points() {
+        let points = [
+            (Value::Bool(true), Some(1.0)),
+            (Value::Integer(-3), Some(-3.0)),
+            ("181.5".into(), Some(181.5)),
+            ("NaN".into(), None),
+            ("off".into(), None),
+            (f64::INFINITY.into(), None),
+            (Value::Null, None),
+        ];
+        for (value, point) in points {
+            assert_eq!(value.as_point(), point, "{value:?}");
+        }
+    }
+
+    #[test]
+    fn control_characters_are_spelt_out() {
+        assert_eq!(printable("è\x1b[2J\n\u{9b}"), "è\\u001b[2J\\u000a\\u009b");
+    }
+}

@@ -1,0 +1,41 @@
+//! The twelve bytes that describe a payload, in MADS 2.2 and later.
+
+use super::Format;
+
+const MAGIC: &[u8; 4] = b"MADS";
+const BLOB: u8 = 0x01;
+const SHARED_MEMORY: u8 = 0x02;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Header {
+    pub format: Format,
+    pub compressed: bool,
+    /// A frame of bytes follows the payload, which is then its metadata.
+    pub blob: bool,
+    /// The blob's bytes are in shared memory, and never cross the broker.
+    pub shared_memory: bool,
+}
+
+impl Header {
+    /// As lenient as agents are: unknown formats read as JSON, unknown compressions as none.
+    pub fn parse(frame: &[u8]) -> Option<Self> {
+        let &[_version, format, compression, flags, _, _, _, _] = frame.strip_prefix(MAGIC)? else {
+            return None;
+        };
+        Some(Self {
+            format: match format {
+                1 => Format::MsgPack,
+                _ => Format::Json,
+            },
+            compressed: compression == 1,
+            blob: flags & BLOB != 0,
+            shared_memory: flags & SHARED_MEMORY != 0,
+        })
+    }
+
+    /// The header of an uncompressed payload with no blob.
+    pub fn plain(format: Format) -> Vec<u8> {
+        let fields: [u8; 4] = [1, u8::from(format == Format::MsgPack), 0, 0];
+        [*MAGIC, fields, crate::PROTOCOL_NUMBER.to_be_bytes()].concat()
+    }
+}

@@ -1,0 +1,68 @@
+//! A message as it crossed the wire.
+
+use std::sync::Arc;
+
+const LENGTH_BYTES: usize = size_of::<usize>();
+
+/// The frames of one message, undecoded, and when it arrived. Cloning is cheap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    received_at: f64,
+    /// Each frame after its length: one allocation, and none of libzmq's.
+    packed: Arc<[u8]>,
+}
+
+/// Appends a frame in the form that [`Message::from_packed`] takes.
+pub(crate) fn pack_frame(packed: &mut Vec<u8>, frame: &[u8]) {
+    packed.extend_from_slice(&frame.len().to_ne_bytes());
+    packed.extend_from_slice(frame);
+}
+
+impl Message {
+    /// A message of these frames, the topic first.
+    pub fn new(received_at: f64, frames: &[impl AsRef<[u8]>]) -> Self {
+        let mut packed: Vec<u8> = Vec::new();
+        for frame in frames {
+            pack_frame(&mut packed, frame.as_ref());
+        }
+        Self::from_packed(received_at, &packed)
+    }
+
+    pub(crate) fn from_packed(received_at: f64, packed: &[u8]) -> Self {
+        Self {
+            received_at,
+            packed: packed.into(),
+        }
+    }
+
+    /// When it arrived, in seconds since the Unix epoch.
+    pub fn received_at(&self) -> f64 {
+        self.received_at
+    }
+
+    /// Every frame, the topic first.
+    pub fn frames(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest: &[u8] = &self.packed;
+        std::iter::from_fn(move || {
+            let (length, after) = rest.split_first_chunk::<LENGTH_BYTES>()?;
+            let (frame, after) = after.split_at_checked(usize::from_ne_bytes(*length))?;
+            rest = after;
+            Some(frame)
+        })
+    }
+
+    /// The first frame.
+    pub fn topic(&self) -> &[u8] {
+        self.frames().next().unwrap_or_default()
+    }
+
+    /// The bytes in all its frames.
+    pub fn size(&self) -> usize {
+        self.frames().map(<[u8]>::len).sum()
+    }
+
+    /// The memory that keeping it costs, with the allocator's share.
+    pub(crate) fn footprint(&self) -> usize {
+        self.packed.len() + size_of::<Self>() + 32
+    }
+}

@@ -1,0 +1,20 @@
+//! From frames to payloads and back.
+
+mod decode;
+mod encode;
+mod header;
+mod message;
+mod parse;
+
+pub use decode::{DecodeError, Decoded, Format, decode};
+pub use encode::{Encoding, encode, stamp};
+pub use message::Message;
+pub(crate) use message::pack_frame;
+pub use parse::parse_json;
+
+/// The largest payload that is decoded, after decompression. A blob's bytes have no limit.
+pub const MAX_PAYLOAD_BYTES: usize = 64 << 20;
+/// The deepest nesting of arrays and objects that is decoded.
+pub const MAX_DEPTH: usize = 100;
+/// The most values in one payload. One byte on the wire can become 32 in memory.
+pub const MAX_VALUES: usize = 4_000_000;

@@ -1,0 +1,273 @@
+//! JSON and MsgPack to a [`Value`], within the limits.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::{DecodeError, MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VALUES};
+use crate::Value;
+
+/// Parses JSON, and the bare `NaN`, `Infinity` and `-Infinity` that Python writes.
+pub fn parse_json(bytes: &[u8]) -> Result<Value, DecodeError> {
+    check_size(bytes)?;
+    let strict = |bytes: &[u8], nulls: VecDeque<Value>| {
+        let mut builder = Builder {
+            nulls,
+            ..Builder::default()
+        };
+        let mut parser = serde_json::Deserializer::from_slice(bytes);
+        let parsed = builder.deserialize(&mut parser);
+        let whole = parsed.and_then(|value| parser.end().map(|()| value));
+        whole.map_err(|error| builder.passed.unwrap_or(DecodeError::Json(error.to_string())))
+    };
+    match strict(bytes, VecDeque::new()) {
+        Err(DecodeError::Json(_)) if let Some((text, nulls)) = non_finite_as_null(bytes) => {
+            strict(&text, nulls)
+        }
+        result => result,
+    }
+}
+
+pub(super) fn parse_msgpack(mut bytes: &[u8]) -> Result<Value, DecodeError> {
+    check_size(bytes)?;
+    let mut builder = Builder::default();
+    let value: Value = (builder.deserialize(&mut rmp_serde::Deserializer::new(&mut bytes)))
+        .map_err(|error| {
+            builder.passed.unwrap_or(DecodeError::MsgPack(match error {
+                rmp_serde::decode::Error::InvalidMarkerRead(_)
+                | rmp_serde::decode::Error::InvalidDataRead(_) => "it ends in mid-value".into(),
+                other => other.to_string(),
+            }))
+        })?;
+    match bytes.len() {
+        0 => Ok(value),
+        left => Err(DecodeError::MsgPack(format!(
+            "{left} bytes follow the value"
+        ))),
+    }
+}
+
+fn check_size(bytes: &[u8]) -> Result<(), DecodeError> {
+    match bytes.len() {
+        length if length > MAX_PAYLOAD_BYTES => Err(DecodeError::TooLarge(length)),
+        _ => Ok(()),
+    }
+}
+
+/// The text with each of Python's words replaced by `null`, and what every `null` in it stands
+/// for, in order. `None` if there is no such word.
+fn non_finite_as_null(mut rest: &[u8]) -> Option<(Vec<u8>, VecDeque<Value>)> {
+    const WORDS: [(&[u8], Value); 4] = [
+        (b"null", Value::Null),
+        (b"NaN", Value::Float(f64::NAN)),
+        (b"Infinity", Value::Float(f64::INFINITY)),
+        (b"-Infinity", Value::Float(f64::NEG_INFINITY)),
+    ];
+    let words: &[(&[u8], Value)] = &WORDS;
+    let mut text: Vec<u8> = Vec::with_capacity(rest.len());
+    let mut nulls: VecDeque<Value> = VecDeque::new();
+    let (mut in_string, mut escaped): (bool, bool) = (false, false);
+    while let Some((&byte, after)) = rest.split_first() {
+        if !in_string && let Some((word, value)) = words.iter().find(|(w, _)| rest.starts_with(w)) {
+            text.extend_from_slice(b"null");
+            // Past the limit the parser stops before it needs more.
+            if nulls.len() <= MAX_VALUES {
+                nulls.push_back(value.clone());
+            }
+            rest = &rest[word.len()..];
+            continue;
+        }
+        in_string ^= byte == b'"' && !escaped;
+        escaped = in_string && byte == b'\\' && !escaped;
+        text.push(byte);
+        rest = after;
+    }
+    (nulls.iter().any(|value| *value != Value::Null)).then_some((text, nulls))
+}
+
+/// Builds the tree from either parser's events.
+#[derive(Default)]
+struct Builder {
+    depth: usize,
+    values: usize,
+    nulls: VecDeque<Value>,
+    /// The limit that stopped the parser, whose own error can carry only text.
+    passed: Option<DecodeError>,
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Builder {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
+        self.values += 1;
+        if self.depth > MAX_DEPTH || self.values > MAX_VALUES {
+            self.passed = Some(if self.depth > MAX_DEPTH {
+                DecodeError::TooDeep
+            } else {
+                DecodeError::TooManyValues
+            });
+            return Err(de::Error::custom("past a limit"));
+        }
+        self.depth += 1;
+        let value = parser.deserialize_any(&mut *self);
+        self.depth -= 1;
+        value
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Builder {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(self.nulls.pop_front().unwrap_or(Value::Null))
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(Value::Bool(value))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(Value::Integer(value.into()))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(Value::Integer(value.into()))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(Value::Float(value))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Value, E> {
+        Ok(Value::Bytes(bytes.to_vec()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
+        // The announced length is the sender's word, so it reserves only a little.
+        let mut items: Vec<Value> = Vec::with_capacity(seq.size_hint().unwrap_or(0).min(1024));
+        while let Some(item) = seq.next_element_seed(&mut *self)? {
+            items.push(item);
+        }
+        Ok(Value::Array(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut entries: Vec<(String, Value)> = Vec::new();
+        while let Some(key) = map.next_key_seed(&mut *self)? {
+            let key: String = match key {
+                Value::Text(text) | Value::Time(text) => text,
+                // Written as JSON, keys nested in keys would double their escapes at each level.
+                Value::Array(_) | Value::Object(_) => format!("(key {})", entries.len()),
+                scalar => scalar.to_string(),
+            };
+            entries.push((key, map.next_value_seed(&mut *self)?));
+        }
+        Ok(Value::Object(entries))
+    }
+
+    /// This is how rmp-serde hands over a MsgPack extension: as its type and its bytes.
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
+        let parts: Value = parser.deserialize_any(self)?;
+        if let Value::Array(items) = &parts
+            && let [Value::Integer(kind), Value::Bytes(bytes)] = items.as_slice()
+        {
+            return Ok(match timestamp(bytes) {
+                Some(time) if *kind == -1 => Value::Time(time.to_string()),
+                _ => Value::object([
+                    ("$ext", Value::Integer(*kind)),
+                    ("bytes", Value::Bytes(bytes.clone())),
+                ]),
+            });
+        }
+        Ok(parts)
+    }
+}
+
+/// The three sizes of MsgPack's timestamp extension.
+fn timestamp(bytes: &[u8]) -> Option<jiff::Timestamp> {
+    let (seconds, nanos): (i64, u32) = match bytes.len() {
+        4 => (u32::from_be_bytes(bytes.try_into().ok()?).into(), 0),
+        8 => {
+            let bits = u64::from_be_bytes(bytes.try_into().ok()?);
+            ((bits & ((1 << 34) - 1)) as i64, (bits >> 34) as u32)
+        }
+        12 => (
+            i64::from_be_bytes(*bytes.last_chunk()?),
+            u32::from_be_bytes(*bytes.first_chunk()?),
+        ),
+        _ => return None,
+    };
+    jiff::Timestamp::new(seconds, nanos.try_into().ok()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn pythons_words_are_numbers_outside_strings_only() {
+        let value = parse_json(br#"[null,NaN,"\"NaN\\",-Infinity,null,Infinity]"#).unwrap();
+        let expected = r#"Array([Null, Float(NaN), Text("\"NaN\\"), Float(-inf), Null, Float(inf)])"#;
+        assert_eq!(format!("{value:?}"), expected);
+    }
+
+    #[test]
+    fn msgpack_keeps_odd_keys_bytes_and_extensions() {
+        let json = |bytes: &[u8]| parse_msgpack(bytes).unwrap().to_string();
+        assert_eq!(json(b"\x82\x01\x0a\xc3\x14"), r#"{"1":10,"true":20}"#);
+        assert_eq!(json(b"\xd6\xff\x65\x53\xf1\x00"), r#""2023-11-14T22:13:20Z""#);
+        assert_eq!(json(b"\xd4\x05\x09"), r#"{"$ext":5,"bytes":[9]}"#);
+        assert_eq!(json(b"\x81\x81\x01\x02\x03"), r#"{"(key 0)":3}"#);
+        assert_eq!(parse_msgpack(b"\xc4\x01\xff"), Ok(Value::Bytes(vec![255])));
+        assert!(parse_msgpack(b"\x01\x02").is_err());
+    }
+
+    #[test]
+    fn the_limits_are_exact() {
+        let nested = |depth: usize| [vec![0x91; depth], vec![1]].concat();
+        assert!(parse_msgpack(&nested(MAX_DEPTH)).is_ok());
+        assert_eq!(parse_msgpack(&nested(MAX_DEPTH + 1)), Err(DecodeError::TooDeep));
+        assert_eq!(parse_json(&[b'['; 5000]), Err(DecodeError::TooDeep));
+        let wide = [b"\xdd\xff\xff\xff\xff".to_vec(), vec![0; MAX_VALUES]].concat();
+        assert_eq!(parse_msgpack(&wide), Err(DecodeError::TooManyValues));
+    }
+
+    fn values() -> impl Strategy<Value = Value> {
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<bool>().prop_map(Value::Bool),
+            any::<i64>().prop_map(|n| Value::Integer(n.into())),
+            any::<u64>().prop_map(|n| Value::Integer(n.into())),
+            proptest::num::f64::NORMAL.prop_map(Value::Float),
+            "(NaN|null|\"|\\\\|.){0,4}".prop_map(Value::Text),
+        ];
+        leaf.prop_recursive(3, 24, 4, |inner| {
+            prop_oneof![
+                proptest::collection::vec(inner.clone(), 0..4).prop_map(Value::Array),
+                proptest::collection::vec((".{0,3}", inner), 0..4).prop_map(Value::Object),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn what_is_written_is_read_back(value in values()) {
+            prop_assert_eq!(&parse_msgpack(&rmp_serde::to_vec(&value).unwrap()).unwrap(), &value);
+            let with_word = parse_json(format!("[{value},Infinity]").as_bytes()).unwrap();
+            prop_assert_eq!(with_word, Value::Array(vec![value, f64::INFINITY.into()]));
+        }
+    }
+}

@@ -6,6 +6,8 @@
 
 mod cli;
 mod demo;
+#[cfg(feature = "gui")]
+pub mod gui;
 pub mod headless;
 pub mod inspect;
 mod threads;

@@ -13,7 +13,11 @@ pub struct Threads {
 }
 
 impl Threads {
-    pub fn spawn(&mut self, name: &str, work: impl FnOnce(Arc<AtomicBool>) + Send + 'static) -> io::Result<()> {
+    pub fn spawn(
+        &mut self,
+        name: &str,
+        work: impl FnOnce(Arc<AtomicBool>) + Send + 'static,
+    ) -> io::Result<()> {
         self.handles.retain(|handle| !handle.is_finished());
         let should_stop: Arc<AtomicBool> = self.should_stop.clone();
         let builder = std::thread::Builder::new().name(name.to_owned());

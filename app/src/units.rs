@@ -6,13 +6,21 @@ use jiff::tz::TimeZone;
 /// Such as `1,234,567`.
 pub fn count(number: u64) -> String {
     let digits: String = number.to_string();
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    let groups = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")
 }
 
 /// Such as `1 agent` or `2 agents`.
 pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(number as u64), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        count(number as u64),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 /// Such as `150 B` or `4.1 kB`.
@@ -30,7 +38,9 @@ pub fn bytes(amount: f64) -> String {
 /// Local time in a `strftime` format.
 pub fn local_time(unix_seconds: f64, format: &str) -> String {
     let time = Timestamp::from_microsecond((unix_seconds * 1e6).round() as i64).unwrap_or_default();
-    time.to_zoned(TimeZone::system()).strftime(format).to_string()
+    time.to_zoned(TimeZone::system())
+        .strftime(format)
+        .to_string()
 }
 
 /// Such as `00 ff 7a`.
@@ -45,7 +55,13 @@ mod tests {
 
     #[test]
     fn numbers_are_grouped_and_scaled() {
-        assert_eq!([count(0), count(737), count(1_234_567)], ["0", "737", "1,234,567"]);
-        assert_eq!([bytes(150.0), bytes(999.6), bytes(2.5e8)], ["150 B", "1.0 kB", "250 MB"]);
+        assert_eq!(
+            [count(0), count(737), count(1_234_567)],
+            ["0", "737", "1,234,567"]
+        );
+        assert_eq!(
+            [bytes(150.0), bytes(999.6), bytes(2.5e8)],
+            ["150 B", "1.0 kB", "250 MB"]
+        );
     }
 }

@@ -60,7 +60,12 @@ pub enum KeyError {
 impl PublicKey {
     /// Reads the first line of a key file, however an editor has saved it.
     pub fn parse(text: &str) -> Option<Self> {
-        let line: &str = text.trim_start_matches('\u{feff}').trim().lines().next()?.trim();
+        let line: &str = text
+            .trim_start_matches('\u{feff}')
+            .trim()
+            .lines()
+            .next()?
+            .trim();
         let is_z85 = |c: char| c.is_ascii_graphic() && !"\"',;\\_`|~".contains(c);
         if line.len() != 40 || !line.chars().all(is_z85) {
             return None;
@@ -136,7 +141,11 @@ impl KeyFolder {
         paths.retain(|path| path.extension().is_some_and(|e| e == "pub") && path.is_file());
         paths.sort();
         let named = |path: &PathBuf| {
-            let name: String = path.file_stem().unwrap_or_default().to_string_lossy().into();
+            let name: String = path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into();
             read_key(path).map(|key| NamedKey { name, key })
         };
         paths.iter().map(named).collect()
@@ -201,7 +210,9 @@ impl KeyFolder {
             #[cfg(unix)]
             (file.as_file()).set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
             file.as_file().sync_all()?;
-            file.persist(path).map(drop).map_err(|failure| failure.error)
+            file.persist(path)
+                .map(drop)
+                .map_err(|failure| failure.error)
         };
         let path: PathBuf = path.to_owned();
         write().map_err(|cause| KeyError::Unwritable { path, cause })
@@ -212,7 +223,9 @@ fn read_key(path: &Path) -> Result<PublicKey, KeyError> {
     let path: PathBuf = path.to_owned();
     let mut bytes: Vec<u8> = Vec::new();
     match fs::File::open(&path).and_then(|file| file.take(4096).read_to_end(&mut bytes)) {
-        Ok(_) => PublicKey::parse(&String::from_utf8_lossy(&bytes)).ok_or(KeyError::Malformed { path }),
+        Ok(_) => {
+            PublicKey::parse(&String::from_utf8_lossy(&bytes)).ok_or(KeyError::Malformed { path })
+        }
         Err(cause) => Err(KeyError::Unreadable { path, cause }),
     }
 }
@@ -229,22 +242,41 @@ mod tests {
         let folder = KeyFolder::new(temporary.path().join("keys"));
         let key = folder.generate("pi", false).unwrap();
         assert_eq!(folder.pair("pi").unwrap().public, key);
-        assert!(matches!(folder.generate("pi", false), Err(KeyError::Exists { .. })));
-        assert!(matches!(folder.generate("../pi", true), Err(KeyError::BadName { .. })));
+        assert!(matches!(
+            folder.generate("pi", false),
+            Err(KeyError::Exists { .. })
+        ));
+        assert!(matches!(
+            folder.generate("../pi", true),
+            Err(KeyError::BadName { .. })
+        ));
 
         folder.authorise("copy", key).unwrap();
         let other = folder.generate("other", false).unwrap();
         folder.revoke(key).unwrap();
-        let left: Vec<_> = folder.public_keys().into_iter().map(|k| k.unwrap().key).collect();
+        let left: Vec<_> = folder
+            .public_keys()
+            .into_iter()
+            .map(|k| k.unwrap().key)
+            .collect();
         assert_eq!(left, [other]);
 
         folder.authorise("pi", other).unwrap();
-        assert!(matches!(folder.pair("pi"), Err(KeyError::Mismatched { .. })));
+        assert!(matches!(
+            folder.pair("pi"),
+            Err(KeyError::Mismatched { .. })
+        ));
     }
 
     #[test]
     fn text_that_only_looks_like_a_key_is_refused() {
-        for text in ["", "short", &"#".repeat(40), &"_".repeat(40), &"è".repeat(20)] {
+        for text in [
+            "",
+            "short",
+            &"#".repeat(40),
+            &"_".repeat(40),
+            &"è".repeat(20),
+        ] {
             assert_eq!(PublicKey::parse(text), None, "{text}");
         }
     }

@@ -1,1 +1,5 @@
-fn main(){}
+//! The broker with a window.
+
+fn main() -> std::process::ExitCode {
+    mads_studio::gui::main()
+}

@@ -37,7 +37,12 @@ pub struct KeyFlags {
     pub keys_dir: Option<Option<PathBuf>>,
 
     /// For a client, the name of the broker's public key [default: broker]
-    #[arg(long = "key_broker", alias = "key-broker", global = true, value_name = "NAME")]
+    #[arg(
+        long = "key_broker",
+        alias = "key-broker",
+        global = true,
+        value_name = "NAME"
+    )]
     pub key_broker: Option<String>,
 
     /// The folder of an installed MADS, for its mads.ini, keys and attachments
@@ -52,7 +57,9 @@ impl KeyFlags {
     }
 
     pub fn folder(&self) -> KeyFolder {
-        KeyFolder::new((self.keys_dir.clone().flatten()).unwrap_or_else(|| self.prefix().etc().into()))
+        KeyFolder::new(
+            (self.keys_dir.clone().flatten()).unwrap_or_else(|| self.prefix().etc().into()),
+        )
     }
 
     /// A broker's keys, if it is to encrypt.
@@ -62,7 +69,10 @@ impl KeyFlags {
 
     /// A client's folder, the name of its own pair and that of the broker's key, if it is to encrypt.
     pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
-        let broker: String = self.key_broker.clone().unwrap_or_else(|| "broker".to_owned());
+        let broker: String = self
+            .key_broker
+            .clone()
+            .unwrap_or_else(|| "broker".to_owned());
         Some((self.folder(), self.key_name("client")?, broker))
     }
 

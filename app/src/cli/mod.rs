@@ -25,12 +25,18 @@ impl std::error::Error for Exit {}
 
 /// Parses the command line and runs the job. A failed job exits 1, and a wrong call 2.
 pub fn run<Args: Parser>(job: impl FnOnce(Args) -> anyhow::Result<()>) -> ExitCode {
-    let version = Arg::new("version").short('v').long("version").action(ArgAction::Version);
+    let version = Arg::new("version")
+        .short('v')
+        .long("version")
+        .action(ArgAction::Version);
     let command = (Args::command().version(env!("CARGO_PKG_VERSION")))
         .disable_version_flag(true)
         .arg(version.help("Print the version"));
     let name: String = command.get_name().to_owned();
-    let args: Args = match command.try_get_matches().and_then(|found| Args::from_arg_matches(&found)) {
+    let args: Args = match command
+        .try_get_matches()
+        .and_then(|found| Args::from_arg_matches(&found))
+    {
         Ok(args) => args,
         Err(error) => return wrong_call(&name, &error),
     };
@@ -41,7 +47,9 @@ pub fn run<Args: Parser>(job: impl FnOnce(Args) -> anyhow::Result<()>) -> ExitCo
         return (*code).into();
     }
     // Whoever read the output, such as `head`, has all that it wanted.
-    if (error.downcast_ref::<io::Error>()).is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if (error.downcast_ref::<io::Error>())
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
         return ExitCode::SUCCESS;
     }
     complain(&format!("{name}: {error:#}"));
@@ -55,8 +63,15 @@ fn wrong_call(name: &str, error: &clap::Error) -> ExitCode {
         return (error.exit_code() as u8).into();
     }
     let text: String = error.render().to_string();
-    let cause: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
-    complain(&format!("{name}: {}", cause.join(" ").trim_start_matches("error: ")));
+    let cause: Vec<&str> = text
+        .lines()
+        .take_while(|line| !line.is_empty())
+        .map(str::trim)
+        .collect();
+    complain(&format!(
+        "{name}: {}",
+        cause.join(" ").trim_start_matches("error: ")
+    ));
     complain(&format!("Try '{name} --help'."));
     2.into()
 }

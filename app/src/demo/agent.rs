@@ -44,7 +44,11 @@ pub fn live(address: &Address, options: &JoinOptions, mut behaviour: Box<dyn Beh
     }
 }
 
-fn run(address: &Address, options: &JoinOptions, behaviour: &mut dyn Behaviour) -> anyhow::Result<Ending> {
+fn run(
+    address: &Address,
+    options: &JoinOptions,
+    behaviour: &mut dyn Behaviour,
+) -> anyhow::Result<Ending> {
     let (name, network): (&str, Network) = (&options.name, Network::join(address, options)?);
     // On somebody else's network there is no section for a simulated agent.
     let settings: Settings = match network.settings().get(&[name]) {
@@ -53,17 +57,35 @@ fn run(address: &Address, options: &JoinOptions, behaviour: &mut dyn Behaviour) 
     };
     let section: Value = settings.get(&[name]).cloned().unwrap_or(Value::Null);
     let routing = Routing::of(&settings);
-    let own_topic: Option<&str> = routing.agent(name).and_then(|agent| agent.publishes.as_deref());
-    let mut subscriptions: Vec<Subscription> = vec![Subscription::new(Syntax::Mads, topic::CONTROL)];
-    subscriptions.extend(routing.agent(name).into_iter().flat_map(|agent| agent.subscriptions.clone()));
-    let period_ms: i64 = section.get("period").and_then(Value::as_i64).unwrap_or(1000);
+    let own_topic: Option<&str> = routing
+        .agent(name)
+        .and_then(|agent| agent.publishes.as_deref());
+    let mut subscriptions: Vec<Subscription> =
+        vec![Subscription::new(Syntax::Mads, topic::CONTROL)];
+    subscriptions.extend(
+        routing
+            .agent(name)
+            .into_iter()
+            .flat_map(|agent| agent.subscriptions.clone()),
+    );
+    let period_ms: i64 = section
+        .get("period")
+        .and_then(Value::as_i64)
+        .unwrap_or(1000);
     let period = Duration::from_millis(period_ms.clamp(1, 60_000) as u64);
 
     let (inlet, stream) = Stream::lossy();
     let _subscriber = network.subscribe(&subscriptions, inlet)?;
     let publisher: Publisher = network.publisher()?;
-    let mut agent = Running { name, network, section, publisher };
-    agent.publisher.wait_for_subscriber(topic::AGENT_EVENT.as_bytes(), 4 * GLANCE);
+    let mut agent = Running {
+        name,
+        network,
+        section,
+        publisher,
+    };
+    agent
+        .publisher
+        .wait_for_subscriber(topic::AGENT_EVENT.as_bytes(), 4 * GLANCE);
     agent.announce("startup");
 
     let mut due: Instant = Instant::now();
@@ -74,12 +96,20 @@ fn run(address: &Address, options: &JoinOptions, behaviour: &mut dyn Behaviour) 
         if Instant::now() >= due {
             due = (due + period).max(Instant::now());
             let payload: Value = behaviour.produce(mads_core::now(), period);
-            own_topic.into_iter().for_each(|topic| agent.publish(topic, payload.clone()));
+            own_topic
+                .into_iter()
+                .for_each(|topic| agent.publish(topic, payload.clone()));
         }
         for message in stream.receive(due.saturating_duration_since(Instant::now()).min(GLANCE)) {
-            let Ok(payload) = wire::decode(&message).payload else { continue };
+            let Ok(payload) = wire::decode(&message).payload else {
+                continue;
+            };
             let is_control: bool = message.topic() == topic::CONTROL.as_bytes();
-            match payload.get("cmd").and_then(Value::as_str).filter(|_| is_control) {
+            match payload
+                .get("cmd")
+                .and_then(Value::as_str)
+                .filter(|_| is_control)
+            {
                 Some("restart") => break 'life Ending::Restart,
                 Some("shutdown") => break 'life Ending::Shutdown,
                 Some("info") => agent.describe(),
@@ -119,6 +149,8 @@ impl Running<'_> {
             _ => Encoding::Json,
         };
         // Like any agent, it loses what a stopped broker does not take.
-        let _ = self.publisher.send(&wire::encode(topic.as_bytes(), &payload, encoding));
+        let _ = self
+            .publisher
+            .send(&wire::encode(topic.as_bytes(), &payload, encoding));
     }
 }

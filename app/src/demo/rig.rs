@@ -42,12 +42,24 @@ struct Imu;
 impl Behaviour for Imu {
     fn produce(&mut self, seconds: f64, _period: Duration) -> Value {
         let axes = |values: [f64; 3], noise: f64| {
-            Value::object(["x", "y", "z"].into_iter().zip(values.map(|value| reading(value, noise))))
+            Value::object(
+                ["x", "y", "z"]
+                    .into_iter()
+                    .zip(values.map(|value| reading(value, noise))),
+            )
         };
         let roll: f64 = 0.22 * wave(seconds, 0.31) + 0.05 * wave(seconds, 1.1);
         let pitch: f64 = 0.14 * wave(seconds, 0.17);
-        let gravity: [f64; 3] = [-pitch.sin(), roll.sin() * pitch.cos(), roll.cos() * pitch.cos()];
-        let turning: [f64; 3] = [0.43 * wave(seconds + 0.81, 0.31), 0.15 * wave(seconds + 1.47, 0.17), 0.0];
+        let gravity: [f64; 3] = [
+            -pitch.sin(),
+            roll.sin() * pitch.cos(),
+            roll.cos() * pitch.cos(),
+        ];
+        let turning: [f64; 3] = [
+            0.43 * wave(seconds + 0.81, 0.31),
+            0.15 * wave(seconds + 1.47, 0.17),
+            0.0,
+        ];
         Value::object([
             ("accel", axes(gravity.map(|part| 9.81 * part), 0.03)),
             ("gyro", axes(turning, 0.004)),
@@ -65,11 +77,17 @@ impl Behaviour for Accelerometer {
             let load: f64 = 0.5 + 0.2 * wave(time, 0.23);
             let is_spike: bool = fastrand::f64() < 1.0 / (SECONDS_BETWEEN_SPIKES * SAMPLE_RATE_HZ);
             let spike: f64 = if is_spike { 2.0 + fastrand::f64() } else { 0.0 };
-            reading(load * (wave(time, 49.0) + 0.3 * wave(time, 147.0)) + spike, 0.04)
+            reading(
+                load * (wave(time, 49.0) + 0.3 * wave(time, 147.0)) + spike,
+                0.04,
+            )
         };
         Value::object([
             ("sample_rate", SAMPLE_RATE_HZ.into()),
-            ("samples", Value::Array((0..count).rev().map(sample).collect())),
+            (
+                "samples",
+                Value::Array((0..count).rev().map(sample).collect()),
+            ),
         ])
     }
 }
@@ -83,13 +101,22 @@ struct Thermostat {
 impl Behaviour for Thermostat {
     fn produce(&mut self, _seconds: f64, _period: Duration) -> Value {
         Value::object([
-            ("heating", Value::Bool(self.temperature.is_some_and(|celsius| celsius < 24.0))),
-            ("measured", self.temperature.map_or(Value::Null, Value::Float)),
+            (
+                "heating",
+                Value::Bool(self.temperature.is_some_and(|celsius| celsius < 24.0)),
+            ),
+            (
+                "measured",
+                self.temperature.map_or(Value::Null, Value::Float),
+            ),
         ])
     }
 
     fn consume(&mut self, _topic: &[u8], payload: &Value) {
-        self.temperature = payload.get("temperature").and_then(Value::as_point).or(self.temperature);
+        self.temperature = payload
+            .get("temperature")
+            .and_then(Value::as_point)
+            .or(self.temperature);
     }
 }
 
@@ -106,7 +133,10 @@ impl Behaviour for Logger {
 
     fn consume(&mut self, topic: &[u8], payload: &Value) {
         if topic == METADATA.as_bytes() {
-            self.is_paused = payload.get("pause").and_then(Value::as_bool).unwrap_or(self.is_paused);
+            self.is_paused = payload
+                .get("pause")
+                .and_then(Value::as_bool)
+                .unwrap_or(self.is_paused);
         }
     }
 }

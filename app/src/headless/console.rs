@@ -39,16 +39,25 @@ impl Console {
         Ok(console)
     }
 
-    pub fn run(mut self, path: &Path, is_daemon: bool, should_stop: &Arc<AtomicBool>) -> anyhow::Result<()> {
+    pub fn run(
+        mut self,
+        path: &Path,
+        is_daemon: bool,
+        should_stop: &Arc<AtomicBool>,
+    ) -> anyhow::Result<()> {
         let (pid, path) = (std::process::id(), path.display());
         if !is_daemon && self.terminal.read_keys() {
             // Closing the terminal ends the broker, which should still remove its socket files.
             #[cfg(unix)]
             signal_hook::flag::register(signal_hook::consts::SIGHUP, should_stop.clone())?;
-            self.terminal.say(&format!("Running with PID {pid}, will watch for changes to {path}"));
+            self.terminal.say(&format!(
+                "Running with PID {pid}, will watch for changes to {path}"
+            ));
             self.terminal.say(KEYS);
         } else {
-            self.terminal.say(&format!("Running as daemon with PID {pid}, will watch for changes to {path}"));
+            self.terminal.say(&format!(
+                "Running as daemon with PID {pid}, will watch for changes to {path}"
+            ));
         }
         while !should_stop.load(Ordering::Relaxed) {
             let has_failed: bool = matches!(self.broker.status().state, State::Failed(_));
@@ -76,11 +85,16 @@ impl Console {
             'p' => self.broker.send(Command::Pause),
             'r' => self.broker.send(Command::Resume),
             'x' => self.broker.send(Command::Relaunch),
-            'i' => statistics(&self.broker.counters()).iter().for_each(|line| self.terminal.say(line)),
+            'i' => statistics(&self.broker.counters())
+                .iter()
+                .for_each(|line| self.terminal.say(line)),
             'n' => {
                 let status = self.broker.status();
                 if let Some(entry) = status.settings_uris.iter().cycle().nth(self.uris_shown) {
-                    self.terminal.say(&format!("Settings are provided on {} ({})", entry.uri, entry.label));
+                    self.terminal.say(&format!(
+                        "Settings are provided on {} ({})",
+                        entry.uri, entry.label
+                    ));
                 }
                 self.uris_shown += 1;
             }
@@ -89,10 +103,18 @@ impl Console {
     }
 
     fn print_log(&self) {
-        self.broker.take_log().iter().for_each(|line| self.print(line));
+        self.broker
+            .take_log()
+            .iter()
+            .for_each(|line| self.print(line));
     }
 
-    fn print(&self, LogLine { time, level, text, .. }: &LogLine) {
+    fn print(
+        &self,
+        LogLine {
+            time, level, text, ..
+        }: &LogLine,
+    ) {
         let time: String = units::local_time(*time, "[%Y-%m-%d %H:%M:%S]");
         match level {
             Level::Banner => self.terminal.say(text),
@@ -105,16 +127,33 @@ impl Console {
 
 fn statistics(counters: &Counters) -> [String; 6] {
     let row = |name: &str, count: Count| {
-        format!("{name:<32}{:>14}{:>12}", units::count(count.messages), units::bytes(count.bytes as f64))
+        format!(
+            "{name:<32}{:>14}{:>12}",
+            units::count(count.messages),
+            units::bytes(count.bytes as f64)
+        )
     };
-    let Counters { held, dropped, overflows, .. } = *counters;
+    let Counters {
+        held,
+        dropped,
+        overflows,
+        ..
+    } = *counters;
     let queued: String = units::bytes(counters.queued_bytes as f64);
     [
         format!("{:<32}{:>14}{:>12}", "", "messages", "size"),
         row("Frontend in (from publishers)", counters.received),
         row("Backend out (to subscribers)", counters.forwarded),
-        row("Backend in (subscriptions)", counters.subscriptions_received),
-        row("Frontend out (subscriptions)", counters.subscriptions_forwarded),
-        format!("Held by a pause: {held}, lost in one: {dropped}. Queued: {queued}, overflows: {overflows}."),
+        row(
+            "Backend in (subscriptions)",
+            counters.subscriptions_received,
+        ),
+        row(
+            "Frontend out (subscriptions)",
+            counters.subscriptions_forwarded,
+        ),
+        format!(
+            "Held by a pause: {held}, lost in one: {dropped}. Queued: {queued}, overflows: {overflows}."
+        ),
     ]
 }

@@ -40,8 +40,16 @@ pub fn main() -> ExitCode {
 
 fn options(args: &Args) -> anyhow::Result<Options> {
     let prefix: Prefix = args.keys.prefix();
-    let path: PathBuf = (args.broker.settings.clone().or_else(|| prefix.find_settings())).with_context(|| {
-        format!("there is no mads.ini here or in {}: name one with -s", prefix.etc().display())
+    let path: PathBuf = (args
+        .broker
+        .settings
+        .clone()
+        .or_else(|| prefix.find_settings()))
+    .with_context(|| {
+        format!(
+            "there is no mads.ini here or in {}: name one with -s",
+            prefix.etc().display()
+        )
     })?;
     let mut options = Options::new(path);
     // The name as invoked, not the real one, so that a symbolic link makes a second broker.

@@ -29,8 +29,12 @@ impl Terminal {
         }
         match event::poll(timeout).and_then(|is_ready| is_ready.then(event::read).transpose()) {
             Ok(Some(Event::Key(key))) if key.kind == KeyEventKind::Press => match key.code {
-                KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => Some(INTERRUPT),
-                KeyCode::Char(c) if !key.modifiers.contains(KeyModifiers::CONTROL) => Some(c.to_ascii_lowercase()),
+                KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => {
+                    Some(INTERRUPT)
+                }
+                KeyCode::Char(c) if !key.modifiers.contains(KeyModifiers::CONTROL) => {
+                    Some(c.to_ascii_lowercase())
+                }
                 _ => None,
             },
             Ok(_) => None,
@@ -51,7 +55,11 @@ impl Terminal {
     }
 
     fn write(&self, mut out: impl Write + IsTerminal, line: &str) {
-        let end: &str = if self.is_raw && out.is_terminal() { "\r\n" } else { "\n" };
+        let end: &str = if self.is_raw && out.is_terminal() {
+            "\r\n"
+        } else {
+            "\n"
+        };
         // A broker whose output is closed goes on serving.
         let _ = out.write_all(format!("{line}{end}").as_bytes());
     }

@@ -25,7 +25,10 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let should_stop = cli::stop_flag()?;
     let agents = demo::start(network.uri(), &common.join_options()?)?;
     if !common.json {
-        super::say(format!("Simulated agents are running on {}. Ctrl-C stops them.", network.uri()))?;
+        super::say(format!(
+            "Simulated agents are running on {}. Ctrl-C stops them.",
+            network.uri()
+        ))?;
     }
     let start: Instant = Instant::now();
     let is_over = || args.seconds.is_some_and(|limit| start.elapsed() >= limit);

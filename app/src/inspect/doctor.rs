@@ -40,13 +40,14 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
 
     let checks: Vec<Check> = examination.run();
     if common.json {
-        let entry = |check: &Check| {
-            json!({ "check": check.name, "status": check.verdict.to_string(), "message": check.message })
-        };
+        let entry = |check: &Check| json!({ "check": check.name, "status": check.verdict.to_string(), "message": check.message });
         say(serde_json::Value::from_iter(checks.iter().map(entry)))?;
     } else {
         for check in &checks {
-            say(format!("{:<8} {:<11} {}", check.verdict, check.name, check.message))?;
+            say(format!(
+                "{:<8} {:<11} {}",
+                check.verdict, check.name, check.message
+            ))?;
         }
     }
     if checks.iter().any(|check| check.verdict == Verdict::Failed) {

@@ -36,10 +36,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let subscriptions: Vec<Subscription> =
-        args.topic.iter().map(|text| Subscription::new(Syntax::Mads, text)).collect();
+    let subscriptions: Vec<Subscription> = args
+        .topic
+        .iter()
+        .map(|text| Subscription::new(Syntax::Mads, text))
+        .collect();
     let (inlet, stream) = Stream::lossless();
-    let subscriber = common.join(&args.source)?.subscribe(&subscriptions, inlet)?;
+    let subscriber = common
+        .join(&args.source)?
+        .subscribe(&subscriptions, inlet)?;
     let should_stop = cli::stop_flag()?;
 
     let mut out = BufWriter::new(io::stdout().lock());
@@ -55,13 +60,21 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
             None if messages.is_empty() => break,
             Some(subscriber) if subscriber.is_connected() != was_connected => {
                 was_connected = !was_connected;
-                cli::complain(if was_connected { "The broker is back." } else { "The broker has gone; waiting for it." });
+                cli::complain(if was_connected {
+                    "The broker is back."
+                } else {
+                    "The broker has gone; waiting for it."
+                });
             }
             _ => {}
         }
         for message in messages.iter().take(left) {
             let describe = if common.json { json_line } else { plain_line };
-            writeln!(out, "{}", printable(&describe(message, wire::decode(message))))?;
+            writeln!(
+                out,
+                "{}",
+                printable(&describe(message, wire::decode(message)))
+            )?;
             left -= 1;
         }
         out.flush()?;
@@ -76,7 +89,10 @@ fn json_line(message: &Message, decoded: Decoded) -> String {
         _ => "raw",
     };
     let mut entries: Vec<(&str, Value)> = vec![
-        ("topic", Value::Text(Topic::from(message.topic()).to_string())),
+        (
+            "topic",
+            Value::Text(Topic::from(message.topic()).to_string()),
+        ),
         ("time", message.received_at().into()),
         ("format", format.into()),
         ("compressed", Value::Bool(decoded.compressed)),
@@ -84,25 +100,39 @@ fn json_line(message: &Message, decoded: Decoded) -> String {
     match decoded.payload {
         Ok(payload) => entries.push(("payload", payload)),
         Err(error) => {
-            let frames = message.frames().skip(1).map(|frame| Value::Text(units::hex(frame, "")));
+            let frames = message
+                .frames()
+                .skip(1)
+                .map(|frame| Value::Text(units::hex(frame, "")));
             entries.push(("payload", Value::Array(frames.collect())));
             entries.push(("error", Value::Text(error.to_string())));
         }
     }
-    entries.extend(decoded.blob_bytes.map(|bytes| ("blob_bytes", Value::Integer(bytes as i128))));
+    entries.extend(
+        decoded
+            .blob_bytes
+            .map(|bytes| ("blob_bytes", Value::Integer(bytes as i128))),
+    );
     Value::object(entries).to_string()
 }
 
 fn plain_line(message: &Message, decoded: Decoded) -> String {
     let time: String = units::local_time(message.received_at(), "%H:%M:%S%.3f");
     let frame = |bytes: &[u8]| match bytes.split_at_checked(SHOWN_BYTES) {
-        Some((shown, rest)) if !rest.is_empty() => format!(" [{} and {} more]", units::hex(shown, " "), rest.len()),
+        Some((shown, rest)) if !rest.is_empty() => {
+            format!(" [{} and {} more]", units::hex(shown, " "), rest.len())
+        }
         _ => format!(" [{}]", units::hex(bytes, " ")),
     };
     let body: String = match (decoded.payload, decoded.blob_bytes) {
         (Ok(payload), None) => payload.to_string(),
-        (Ok(payload), Some(bytes)) => format!("{payload} with a blob of {}", units::bytes(bytes as f64)),
-        (Err(error), _) => format!("({error}){}", message.frames().skip(1).map(frame).collect::<String>()),
+        (Ok(payload), Some(bytes)) => {
+            format!("{payload} with a blob of {}", units::bytes(bytes as f64))
+        }
+        (Err(error), _) => format!(
+            "({error}){}",
+            message.frames().skip(1).map(frame).collect::<String>()
+        ),
     };
     format!("{time}  {}  {body}", Topic::from(message.topic()))
 }

@@ -20,6 +20,9 @@ pub fn run(Args { name, force }: &Args, common: &Common) -> anyhow::Result<()> {
         Err(error @ KeyError::Exists { .. }) => anyhow::bail!("{error}: --force replaces the pair"),
         Err(error) => Err(error.into()),
         Ok(_) if common.json => Ok(()),
-        Ok(_) => Ok(super::say(format!("Wrote {name}.key and {name}.pub in {}", folder.path().display()))?),
+        Ok(_) => Ok(super::say(format!(
+            "Wrote {name}.key and {name}.pub in {}",
+            folder.path().display()
+        ))?),
     }
 }

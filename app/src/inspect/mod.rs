@@ -18,7 +18,9 @@ use crate::cli::{self, KeyFlags};
 /// Looks into a MADS network from the command line.
 #[derive(Debug, clap::Parser)]
 #[command(name = "mads-inspect")]
-#[command(after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path or room:NAME.")]
+#[command(
+    after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path or room:NAME."
+)]
 struct Args {
     #[command(subcommand)]
     command: Command,
@@ -89,6 +91,11 @@ fn say(line: impl ToString) -> io::Result<()> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a number of seconds above 0")
 }

@@ -35,12 +35,19 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let mut publisher = network.publisher()?;
     let topic: &[u8] = args.topic.as_bytes();
     if !publisher.wait_for_subscriber(topic, SUBSCRIPTION_WAIT) {
-        cli::complain(&format!("Nobody subscribes to {:?}, so the message was not sent.", args.topic));
+        cli::complain(&format!(
+            "Nobody subscribes to {:?}, so the message was not sent.",
+            args.topic
+        ));
         return Ok(());
     }
     let mut payload: Value = args.payload.clone();
     wire::stamp(&mut payload, network.settings().timecode_fps());
-    let encoding = if args.msgpack { Encoding::MsgPack } else { Encoding::Json };
+    let encoding = if args.msgpack {
+        Encoding::MsgPack
+    } else {
+        Encoding::Json
+    };
     publisher.send(&wire::encode(topic, &payload, encoding))?;
     Ok(publisher.finish(common.timeout)?)
 }

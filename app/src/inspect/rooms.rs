@@ -34,13 +34,23 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         return Ok(say(serde_json::Value::from_iter(rooms.iter().map(entry)))?);
     }
     if rooms.is_empty() {
-        return Ok(say("No room was heard. Adverts need UDP port 39092, and do not cross routers.")?);
+        return Ok(say(
+            "No room was heard. Adverts need UDP port 39092, and do not cross routers.",
+        )?);
     }
-    let row = |[room, host, uri, version]: [&str; 4]| say(format!("{room:<16} {host:<20} {uri:<28} {version}"));
+    let row = |[room, host, uri, version]: [&str; 4]| {
+        say(format!("{room:<16} {host:<20} {uri:<28} {version}"))
+    };
     row(["ROOM", "HOST", "SETTINGS", "VERSION"])?;
     for room in &rooms {
-        let uri: String = room.settings_uri().map_or("none".to_owned(), |uri| uri.to_string());
-        let version: String = format!("{}{}", room.version, if room.encrypted { ", encrypted" } else { "" });
+        let uri: String = room
+            .settings_uri()
+            .map_or("none".to_owned(), |uri| uri.to_string());
+        let version: String = format!(
+            "{}{}",
+            room.version,
+            if room.encrypted { ", encrypted" } else { "" }
+        );
         row([&room.name, &room.hostname, &uri, &version])?;
     }
     Ok(())

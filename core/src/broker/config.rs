@@ -126,7 +126,10 @@ impl Exposure {
         let outward = all.by_role().into_iter().filter(|(_, at)| !at.is_local());
         let addresses: Vec<Endpoint> = outward.map(|(_, at)| at.clone()).collect();
         let attachment = |(name, section): (&str, &Value)| {
-            Some((name.to_owned(), section.get("attachment")?.as_str()?.to_owned()))
+            Some((
+                name.to_owned(),
+                section.get("attachment")?.as_str()?.to_owned(),
+            ))
         };
         (!addresses.is_empty()).then(|| Self {
             addresses,
@@ -175,12 +178,17 @@ impl Config {
             max_queue_bytes: queue_mib.saturating_mul(1 << 20),
             io_threads: keys.own("io_threads", POSITIVE).unwrap_or(1).min(64) as i32,
             settings_workers: keys.own("settings_workers", POSITIVE).unwrap_or(2).min(64),
-            max_open_files: keys.own("max_open_files", ("0 or more", |v| v.as_i64()?.try_into().ok())),
+            max_open_files: keys.own(
+                "max_open_files",
+                ("0 or more", |v| v.as_i64()?.try_into().ok()),
+            ),
             subscription_table: keys.own("subscription_table", BOOLEAN).unwrap_or(false),
             timecode_fps: settings.timecode_fps(),
             ip_whitelist: settings.get(&[section, "ip_whitelist"]).cloned(),
             auth_verbose: keys.own("auth_verbose", BOOLEAN).unwrap_or(false),
-            prefer_loopback: keys.own("prefer_loopback_for_local_services", BOOLEAN).unwrap_or(true),
+            prefer_loopback: keys
+                .own("prefer_loopback_for_local_services", BOOLEAN)
+                .unwrap_or(true),
             discovery_period: (period_ms > 0).then(|| Duration::from_millis(period_ms as u64)),
         };
         Ok((config, keys.warnings))
@@ -191,9 +199,17 @@ impl Config {
         let Some(written) = &self.ip_whitelist else {
             return Ok(Vec::new());
         };
-        let refuse = |what: String| Failure::new(format!("ip_whitelist: {what} is not an IP address"));
-        let entries = written.as_strings().ok_or_else(|| refuse(written.to_string()))?;
-        let parse = |entry: &str| entry.trim().parse().map_err(|_| refuse(format!("{entry:?}")));
+        let refuse =
+            |what: String| Failure::new(format!("ip_whitelist: {what} is not an IP address"));
+        let entries = written
+            .as_strings()
+            .ok_or_else(|| refuse(written.to_string()))?;
+        let parse = |entry: &str| {
+            entry
+                .trim()
+                .parse()
+                .map_err(|_| refuse(format!("{entry:?}")))
+        };
         entries.into_iter().map(parse).collect()
     }
 }
@@ -237,10 +253,13 @@ impl Keys<'_> {
     fn check_whole(&mut self, addresses: &Addresses) {
         let section: &str = self.section;
         if self.settings.get(&[section]).is_none() {
-            (self.warnings).push(format!("There is no [{section}] section: using the default ports"));
+            (self.warnings).push(format!(
+                "There is no [{section}] section: using the default ports"
+            ));
         }
         if self.own("remote_edit", BOOLEAN) == Some(true) {
-            (self.warnings).push("remote_edit is set, but this broker has no remote editing".into());
+            (self.warnings)
+                .push("remote_edit is set, but this broker has no remote editing".into());
         }
         for (role, bound) in addresses.by_role().into_iter().take(2) {
             let told = self.settings.agents_address(role).ok();
@@ -258,7 +277,10 @@ impl Keys<'_> {
 
 impl Settings {
     /// The address that `[agents]` gives to publishers or to subscribers.
-    pub(crate) fn agents_address(&self, role: Role) -> Result<Endpoint, crate::settings::EndpointError> {
+    pub(crate) fn agents_address(
+        &self,
+        role: Role,
+    ) -> Result<Endpoint, crate::settings::EndpointError> {
         let key: String = format!("{}_address", role.socket_name());
         match self.get(&["agents", &key]).and_then(Value::as_str) {
             Some(text) => text.parse(),
@@ -279,7 +301,11 @@ mod tests {
     fn socket_keys_fall_back_on_the_fleets() {
         let text = "[agents]\nsndbuf = 1\nrcvbuf = 2\n[broker]\nrcvbuf = 3\nimmediate = true\n";
         let (config, warnings) = config(text).unwrap();
-        let options: Vec<_> = config.socket_options.iter().map(|&(key, _, value)| (key, value)).collect();
+        let options: Vec<_> = config
+            .socket_options
+            .iter()
+            .map(|&(key, _, value)| (key, value))
+            .collect();
         assert_eq!(options, [("sndbuf", 1), ("rcvbuf", 3), ("immediate", 1)]);
         assert_eq!(warnings, [""; 0]);
     }
@@ -289,13 +315,22 @@ mod tests {
         let cases = [
             ("[agents]", "no [broker] section"),
             ("[broker]\nremote_edit = true", "no remote editing"),
-            ("[broker]\nipc = 'no'", "ipc = \"no\" in [broker]: it must be true or false"),
+            (
+                "[broker]\nipc = 'no'",
+                "ipc = \"no\" in [broker]: it must be true or false",
+            ),
             ("[broker]\nio_threads = 0", "1 or more"),
-            ("[broker]\nbackend_address = 'tcp://*:1'", "port 9091, but the backend is on port 1"),
+            (
+                "[broker]\nbackend_address = 'tcp://*:1'",
+                "port 9091, but the backend is on port 1",
+            ),
         ];
         for (text, expected) in cases {
             let warnings = config(text).unwrap().1;
-            assert!(warnings.len() == 1 && warnings[0].contains(expected), "{warnings:?}");
+            assert!(
+                warnings.len() == 1 && warnings[0].contains(expected),
+                "{warnings:?}"
+            );
         }
     }
 
@@ -309,7 +344,12 @@ mod tests {
 
     #[test]
     fn a_whitelist_that_cannot_be_read_never_allows_everybody() {
-        let list = |toml: &str| config(&format!("[broker]\nip_whitelist = {toml}")).unwrap().0.whitelist();
+        let list = |toml: &str| {
+            config(&format!("[broker]\nip_whitelist = {toml}"))
+                .unwrap()
+                .0
+                .whitelist()
+        };
         assert_eq!(list("['10.0.0.1']").unwrap().len(), 1);
         assert!(list("['10.0.0.0/8']").is_err() && list("[1]").is_err());
     }

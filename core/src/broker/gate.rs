@@ -80,7 +80,10 @@ impl Gate {
         let place: String = host.map_or("ipc".to_owned(), |ip| ip.to_string());
         let (code, text, user): (&str, &str, String) = match self.policy.decide(host, key) {
             Ok(named) => {
-                self.tell(format!("ZAP: granted CURVE from {place} (key {})", named.name));
+                self.tell(format!(
+                    "ZAP: granted CURVE from {place} (key {})",
+                    named.name
+                ));
                 ("200", "OK", named.key.to_string())
             }
             Err(refusal) => {
@@ -90,7 +93,14 @@ impl Gate {
                 ("400", reason, String::new())
             }
         };
-        let frames: [&[u8]; 6] = [b"1.0", frame(1), code.as_bytes(), text.as_bytes(), user.as_bytes(), b""];
+        let frames: [&[u8]; 6] = [
+            b"1.0",
+            frame(1),
+            code.as_bytes(),
+            text.as_bytes(),
+            user.as_bytes(),
+            b"",
+        ];
         frames.map(zmq::Message::from).into()
     }
 
@@ -110,7 +120,10 @@ mod tests {
         let (known, stranger) = (PublicKey([1; 32]), PublicKey([2; 32]));
         let (listed, other) = (IpAddr::from([10, 0, 0, 1]), IpAddr::from([10, 0, 0, 2]));
         let policy = Policy {
-            keys: vec![NamedKey { name: "pi".into(), key: known }],
+            keys: vec![NamedKey {
+                name: "pi".into(),
+                key: known,
+            }],
             whitelist: vec![listed],
         };
         let cases = [
@@ -121,7 +134,10 @@ mod tests {
             (None, None, Some("Unknown client key")),
         ];
         for (host, key, reason) in cases {
-            assert_eq!(policy.decide(host, key).err().map(|refusal| refusal.reason), reason);
+            assert_eq!(
+                policy.decide(host, key).err().map(|refusal| refusal.reason),
+                reason
+            );
         }
     }
 }

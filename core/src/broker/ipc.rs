@@ -22,7 +22,11 @@ pub(super) struct SocketFile {
 }
 
 /// Where the socket file for a role goes, with its folder made ready.
-pub(super) fn path_for(config: &IpcConfig, role: Role, port: Option<u16>) -> Result<PathBuf, String> {
+pub(super) fn path_for(
+    config: &IpcConfig,
+    role: Role,
+    port: Option<u16>,
+) -> Result<PathBuf, String> {
     if let Some(written) = &config.explicit[role as usize] {
         return match written.parse() {
             // Agents have other working folders.
@@ -32,10 +36,13 @@ pub(super) fn path_for(config: &IpcConfig, role: Role, port: Option<u16>) -> Res
         };
     }
     let key: &str = role.socket_name();
-    let port: u16 = port.ok_or(format!("there is no tcp port to name it after: set {key}_ipc"))?;
+    let port: u16 = port.ok_or(format!(
+        "there is no tcp port to name it after: set {key}_ipc"
+    ))?;
     let folder: PathBuf = (config.folder.clone()).unwrap_or_else(platform::runtime_folder);
     let name: String = format!("broker-{port}-{}.ipc", key.trim_end_matches("end"));
-    let path: PathBuf = std::path::absolute(folder.join(name)).map_err(|error| error.to_string())?;
+    let path: PathBuf =
+        std::path::absolute(folder.join(name)).map_err(|error| error.to_string())?;
     check_length(&path)?;
     platform::prepare(&folder, config.folder.is_none())
         .map_err(|error| format!("cannot use {}: {error}", folder.display()))?;
@@ -85,13 +92,19 @@ fn is_abstract(path: &Path) -> bool {
 
 fn check_length(path: &Path) -> Result<(), String> {
     if path.as_os_str().len() > MAX_PATH_BYTES {
-        return Err(format!("{} is longer than {MAX_PATH_BYTES} bytes", path.display()));
+        return Err(format!(
+            "{} is longer than {MAX_PATH_BYTES} bytes",
+            path.display()
+        ));
     }
     Ok(())
 }
 
 fn identity_at(path: &Path) -> Option<platform::Identity> {
-    fs::symlink_metadata(path).ok().as_ref().map(platform::identity)
+    fs::symlink_metadata(path)
+        .ok()
+        .as_ref()
+        .map(platform::identity)
 }
 
 /// Only a refusal proves that nobody listens: a busy listener gives another error.
@@ -106,7 +119,9 @@ fn is_live(path: &Path) -> bool {
 
 #[cfg(unix)]
 mod platform {
-    use std::os::unix::fs::{DirBuilderExt as _, FileTypeExt as _, MetadataExt as _, PermissionsExt as _};
+    use std::os::unix::fs::{
+        DirBuilderExt as _, FileTypeExt as _, MetadataExt as _, PermissionsExt as _,
+    };
 
     use super::*;
 
@@ -122,7 +137,9 @@ mod platform {
 
     pub(super) fn runtime_folder() -> PathBuf {
         match std::env::var_os("XDG_RUNTIME_DIR") {
-            Some(base) if !base.is_empty() && !cfg!(target_os = "macos") => Path::new(&base).join("mads"),
+            Some(base) if !base.is_empty() && !cfg!(target_os = "macos") => {
+                Path::new(&base).join("mads")
+            }
             _ => format!("/tmp/mads-{}", raw::user_id()).into(),
         }
     }
@@ -130,7 +147,10 @@ mod platform {
     /// The folder's permissions are all that guards the sockets. One that the user named may be
     /// shared on purpose, so only MADS's own is ever tightened.
     pub(super) fn prepare(folder: &Path, is_mads_own: bool) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder)?;
         let (link, target) = (fs::symlink_metadata(folder)?, fs::metadata(folder)?);
         if link.uid() != raw::user_id() || target.uid() != raw::user_id() {
             Err(io::Error::other("it belongs to another user"))
@@ -139,7 +159,9 @@ mod platform {
         } else if is_mads_own && link.is_dir() {
             fs::set_permissions(folder, fs::Permissions::from_mode(0o700))
         } else {
-            Err(io::Error::other("other users can enter it (chmod 700 closes it)"))
+            Err(io::Error::other(
+                "other users can enter it (chmod 700 closes it)",
+            ))
         }
     }
 }

@@ -95,7 +95,8 @@ impl Launched {
 
         let (outbox, inbox) = sockets::mailbox(&launcher.context)?;
         let (ports, tap) = ([frontend, backend], options.tap.clone());
-        let forwarder = Forwarder::new(ports, inbox, &config, tap, meters.clone(), reporter.clone());
+        let forwarder =
+            Forwarder::new(ports, inbox, &config, tap, meters.clone(), reporter.clone());
         let stop = forward::Order::Stop;
         let forwarder = Crew::start("forwarding", outbox, stop, reporter, || forwarder.run())?;
 
@@ -109,7 +110,8 @@ impl Launched {
                 transport: transport_offer(&ipc, gate.is_some(), &crate::host::token()),
             },
             prefix: options.prefix.clone(),
-            readers: Readers::start(config.settings_workers, &outbox, reporter).map_err(Failure::new)?,
+            readers: Readers::start(config.settings_workers, &outbox, reporter)
+                .map_err(Failure::new)?,
             meters: meters.clone(),
             reporter: reporter.clone(),
         };
@@ -132,7 +134,10 @@ impl Launched {
 
     /// Whether a worker has ended without being told to.
     pub(super) fn is_broken(&self) -> bool {
-        let gate_has_ended: bool = self.gate.as_ref().is_some_and(|gate| gate.worker.has_ended());
+        let gate_has_ended: bool = self
+            .gate
+            .as_ref()
+            .is_some_and(|gate| gate.worker.has_ended());
         gate_has_ended || self.forwarder.worker.has_ended() || self.service.worker.has_ended()
     }
 
@@ -186,7 +191,11 @@ impl<Order> Drop for Crew<Order> {
 impl Launcher<'_> {
     fn start_gate(&self) -> Result<Option<Crew<gate::Order>>, Failure> {
         let Some((_, keys)) = &self.keys else {
-            if self.config.whitelist().map_or(true, |list| !list.is_empty()) {
+            if self
+                .config
+                .whitelist()
+                .map_or(true, |list| !list.is_empty())
+            {
                 let text = "ip_whitelist has no effect without encryption (--crypto)";
                 self.reporter.log(Level::Warning, text);
             }
@@ -206,7 +215,10 @@ impl Launcher<'_> {
             verbose: self.config.auth_verbose,
             reporter: self.reporter.clone(),
         };
-        Crew::start("gate", outbox, gate::Order::Stop, self.reporter, || gate.run()).map(Some)
+        Crew::start("gate", outbox, gate::Order::Stop, self.reporter, || {
+            gate.run()
+        })
+        .map(Some)
     }
 
     /// Makes and binds a socket, and says which address it really has.
@@ -214,14 +226,21 @@ impl Launcher<'_> {
         let wanted: &Endpoint = self.config.addresses.by_role()[role as usize].1;
         let zmq: Monitored = self.socket(role)?;
         let refuse = |why: String| {
-            Failure::new(format!("cannot listen on {wanted} ({}_address): {why}", role.socket_name()))
+            Failure::new(format!(
+                "cannot listen on {wanted} ({}_address): {why}",
+                role.socket_name()
+            ))
         };
         if let Endpoint::Ipc(path) = wanted {
-            self.files.push(SocketFile::bind(&zmq.socket, path).map_err(refuse)?);
+            self.files
+                .push(SocketFile::bind(&zmq.socket, path).map_err(refuse)?);
         } else {
-            zmq.socket.set_ipv6(wanted.host().is_some_and(|host| host.contains(':')))?;
+            zmq.socket
+                .set_ipv6(wanted.host().is_some_and(|host| host.contains(':')))?;
             // libzmq takes a name for that of an interface, never of a host.
-            let address: String = wanted.to_string().replacen("//localhost:", "//127.0.0.1:", 1);
+            let address: String = wanted
+                .to_string()
+                .replacen("//localhost:", "//127.0.0.1:", 1);
             zmq.socket.bind(&address).map_err(|error| match error {
                 zmq::Error::EADDRINUSE => Failure {
                     occupant: Some(self.config.addresses.settings.seen_from_here()),
@@ -234,7 +253,11 @@ impl Launcher<'_> {
             })?;
         }
         self.announce(role, wanted);
-        let bound = zmq.socket.get_last_endpoint()?.ok().and_then(|text| text.parse().ok());
+        let bound = zmq
+            .socket
+            .get_last_endpoint()?
+            .ok()
+            .and_then(|text| text.parse().ok());
         let keys: Option<Vec<NamedKey>> = self.keys.as_ref().map(|(_, keys)| keys.clone());
         let port = Port::new(zmq, role, &self.config.ipc, keys, self.reporter.clone());
         Ok((port, bound.unwrap_or_else(|| wanted.clone())))
@@ -266,7 +289,10 @@ impl Launcher<'_> {
     }
 
     fn socket(&self, role: Role) -> Result<Monitored, Failure> {
-        let mut zmq = Monitored::new(&self.context, [zmq::XSUB, zmq::XPUB, zmq::ROUTER][role as usize])?;
+        let mut zmq = Monitored::new(
+            &self.context,
+            [zmq::XSUB, zmq::XPUB, zmq::ROUTER][role as usize],
+        )?;
         let socket: &mut zmq::Socket = &mut zmq.socket;
         // Every agent of a site may connect in the same instant, after a relaunch.
         socket.set_backlog(1024)?;
@@ -306,14 +332,21 @@ impl Launcher<'_> {
         let socket: String = match role {
             Role::Publisher => "frontend (XSUB)".into(),
             Role::Subscriber => "backend (XPUB)".into(),
-            Role::Settings => format!("shared settings (ROUTER, {} workers)", self.config.settings_workers),
+            Role::Settings => format!(
+                "shared settings (ROUTER, {} workers)",
+                self.config.settings_workers
+            ),
         };
-        self.reporter.log(Level::Banner, format!("Binding broker {socket} at {at}"));
+        self.reporter
+            .log(Level::Banner, format!("Binding broker {socket} at {at}"));
     }
 }
 
 fn read_keys(encryption: &Encryption) -> Result<(KeyPair, Vec<NamedKey>), Failure> {
-    let pair: KeyPair = encryption.folder.pair(&encryption.key_name).map_err(Failure::new)?;
+    let pair: KeyPair = encryption
+        .folder
+        .pair(&encryption.key_name)
+        .map_err(Failure::new)?;
     let clients: Result<Vec<NamedKey>, _> = encryption.folder.public_keys().into_iter().collect();
     Ok((pair, clients.map_err(Failure::new)?))
 }
@@ -329,7 +362,10 @@ fn set_open_file_limit(wanted: Option<u64>, reporter: &Reporter) {
     };
     match set() {
         Ok(limit) => reporter.log(Level::Banner, format!("Open file limit: {limit}")),
-        Err(error) => reporter.log(Level::Warning, format!("Cannot set max_open_files: {error}")),
+        Err(error) => reporter.log(
+            Level::Warning,
+            format!("Cannot set max_open_files: {error}"),
+        ),
     }
 }
 

@@ -149,7 +149,9 @@ impl Broker {
 
     /// Waits for the start to succeed or fail, and gives the address of the settings socket.
     pub fn wait_until_started(&self) -> Result<Endpoint, Failure> {
-        let status: Arc<Status> = self.board.wait_for(|status| status.state != State::Starting);
+        let status: Arc<Status> = self
+            .board
+            .wait_for(|status| status.state != State::Starting);
         match (&status.state, &status.bound) {
             (State::Failed(failure), _) => Err(failure.clone()),
             (_, Some(bound)) => Ok(bound.settings.clone()),

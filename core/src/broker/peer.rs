@@ -126,5 +126,6 @@ impl Refusal {
 
 /// One agent may fetch its settings over loopback and then connect over ipc.
 pub(super) fn remote(host: Option<IpAddr>) -> Option<IpAddr> {
-    host.map(|ip| ip.to_canonical()).filter(|ip| !ip.is_loopback())
+    host.map(|ip| ip.to_canonical())
+        .filter(|ip| !ip.is_loopback())
 }

@@ -117,7 +117,10 @@ impl Port {
 
     /// Finds a frame's connection, and learns that connection's key.
     pub(super) fn origin(&mut self, frame: &mut zmq::Message) -> Origin<'_> {
-        let Some(descriptor) = frame.gets("__fd").and_then(|text| text.parse::<RawFd>().ok()) else {
+        let Some(descriptor) = frame
+            .gets("__fd")
+            .and_then(|text| text.parse::<RawFd>().ok())
+        else {
             return Origin::Unknown;
         };
         // The frame may be from a connection newer than the last event that was read.
@@ -137,7 +140,9 @@ impl Port {
     }
 
     pub(super) fn connections(&mut self) -> impl Iterator<Item = (RawFd, &mut Connection)> {
-        self.connections.iter_mut().map(|(&descriptor, connection)| (descriptor, connection))
+        self.connections
+            .iter_mut()
+            .map(|(&descriptor, connection)| (descriptor, connection))
     }
 
     /// Closes a connection, and describes it. A ZeroMQ client then connects again by itself.
@@ -198,17 +203,27 @@ impl Port {
 
     fn refused(&self, remote: &str, reason: &'static str) {
         let host = socket_address(remote).map(|address| address.ip());
-        self.reporter.send(Report::Refused(Refusal::new(host, reason)));
+        self.reporter
+            .send(Report::Refused(Refusal::new(host, reason)));
     }
 
     fn peer(&self, connection: &Connection) -> Peer {
-        let key = self.keys.iter().flatten().find(|named| Some(named.key) == connection.key);
+        let key = self
+            .keys
+            .iter()
+            .flatten()
+            .find(|named| Some(named.key) == connection.key);
         Peer {
             id: connection.id,
             role: self.role,
             address: connection.address,
             since: connection.since,
-            topics: connection.topics.iter().take(MAX_LISTED_TOPICS).cloned().collect(),
+            topics: connection
+                .topics
+                .iter()
+                .take(MAX_LISTED_TOPICS)
+                .cloned()
+                .collect(),
             key_name: key.map(|named| named.name.clone()),
             falling_behind: connection.falling_behind,
             agent: None,

@@ -15,9 +15,13 @@ pub(super) enum Request<'a> {
     },
     Timecode,
     Transport,
-    Clock { version: &'a [u8] },
+    Clock {
+        version: &'a [u8],
+    },
     /// An unknown command, or no command at all.
-    Other { version: &'a [u8] },
+    Other {
+        version: &'a [u8],
+    },
 }
 
 /// What replies are made from.
@@ -71,7 +75,11 @@ impl Answers {
             }
             Request::Transport => vec![self.transport.clone().into()],
             Request::Clock { version } => {
-                vec![version.into(), micros(arrived.timestamp()), micros(jiff::Timestamp::now())]
+                vec![
+                    version.into(),
+                    micros(arrived.timestamp()),
+                    micros(jiff::Timestamp::now()),
+                ]
             }
             Request::Other { version } => vec![version.into()],
         }
@@ -86,13 +94,20 @@ impl Answers {
         else {
             return None;
         };
-        let written = self.settings.get(&[agent, "attachment"]).and_then(Value::as_str);
+        let written = self
+            .settings
+            .get(&[agent, "attachment"])
+            .and_then(Value::as_str);
         written.filter(|path| !path.is_empty())
     }
 }
 
 /// The reply to `transport`, given the frontend's, the backend's and the settings' socket files.
-pub(super) fn transport_offer(ipc: &[Option<Endpoint>; 3], curve: bool, host_token: &str) -> String {
+pub(super) fn transport_offer(
+    ipc: &[Option<Endpoint>; 3],
+    curve: bool,
+    host_token: &str,
+) -> String {
     let [frontend, backend, settings] =
         (ipc.each_ref()).map(|at| at.as_ref().map(Endpoint::to_string).unwrap_or_default());
     serde_json::json!({
@@ -115,7 +130,11 @@ mod tests {
         Answers {
             settings: Settings::parse(INI).unwrap(),
             timecode_fps: 25,
-            transport: transport_offer(&[None, Some(Endpoint::Ipc("/b".into())), None], false, "h/1"),
+            transport: transport_offer(
+                &[None, Some(Endpoint::Ipc("/b".into())), None],
+                false,
+                "h/1",
+            ),
         }
     }
 
@@ -123,8 +142,13 @@ mod tests {
         let frames: Vec<&[u8]> = frames.iter().map(|frame| frame.as_bytes()).collect();
         let (answers, request) = (answers(), Request::parse(&frames));
         let reply = answers.reply(&request, &"1970-01-01T00:00:01.05Z[UTC]".parse().unwrap());
-        let text = reply.into_iter().map(|frame| String::from_utf8(frame).unwrap());
-        (text.collect(), answers.attachment(&request).map(str::to_owned))
+        let text = reply
+            .into_iter()
+            .map(|frame| String::from_utf8(frame).unwrap());
+        (
+            text.collect(),
+            answers.attachment(&request).map(str::to_owned),
+        )
     }
 
     #[test]
@@ -148,8 +172,15 @@ mod tests {
 
     #[test]
     fn an_attachment_goes_only_to_an_agent_that_names_its_section_and_can_take_it() {
-        assert_eq!(ask(&["v3.0.0", "settings", "a"]).1.as_deref(), Some("a.plugin"));
-        for request in [&["settings", "a"][..], &["v", "settings", "a", "x"], &["v", "settings", "a.plugin"]] {
+        assert_eq!(
+            ask(&["v3.0.0", "settings", "a"]).1.as_deref(),
+            Some("a.plugin")
+        );
+        for request in [
+            &["settings", "a"][..],
+            &["v", "settings", "a", "x"],
+            &["v", "settings", "a.plugin"],
+        ] {
             assert_eq!(ask(request).1, None, "{request:?}");
         }
     }

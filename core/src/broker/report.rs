@@ -20,10 +20,16 @@ pub(super) enum Report {
     /// An agent was given the settings.
     Fetched(Fetch),
     /// A copy of a message on a topic that says who a publisher is, or what the logger is doing.
-    Overheard { peer: Option<u64>, message: Message },
+    Overheard {
+        peer: Option<u64>,
+        message: Message,
+    },
     Refused(Refusal),
     /// This subscriber was disconnected, with about this much queued.
-    Overflow { peer: Peer, queued_bytes: usize },
+    Overflow {
+        peer: Peer,
+        queued_bytes: usize,
+    },
 }
 
 #[derive(Debug)]

@@ -45,7 +45,8 @@ impl Roster {
         self.peers.insert(role, peers);
         let live: BTreeSet<u64> = self.peers.values().flatten().map(|peer| peer.id).collect();
         // A connection can speak before it has been reported.
-        self.declared.retain(|id, (.., at)| live.contains(id) || now - *at < START_UP_SECONDS);
+        self.declared
+            .retain(|id, (.., at)| live.contains(id) || now - *at < START_UP_SECONDS);
     }
 
     /// The fetches stay: agents outlive a relaunch, and do not ask again.
@@ -56,7 +57,8 @@ impl Roster {
 
     pub(super) fn note_fetch(&mut self, fetch: Fetch) {
         if let Some(peer) = fetch.peer {
-            self.declared.insert(peer, (fetch.agent.clone(), fetch.version.clone(), fetch.at));
+            self.declared
+                .insert(peer, (fetch.agent.clone(), fetch.version.clone(), fetch.at));
         }
         if self.fetches.len() >= MAX_FETCHES {
             self.fetches.drain(..MAX_FETCHES / 4);
@@ -72,9 +74,19 @@ impl Roster {
     }
 
     pub(super) fn note_event(&mut self, peer: u64, event: &Value, now: f64) {
-        let text = |key: &str| Some(event.get(key)?.as_str()?.chars().take(128).collect::<String>());
+        let text = |key: &str| {
+            Some(
+                event
+                    .get(key)?
+                    .as_str()?
+                    .chars()
+                    .take(128)
+                    .collect::<String>(),
+            )
+        };
         if let Some(name) = text("name") {
-            self.declared.insert(peer, (name, text("version").unwrap_or_default(), now));
+            self.declared
+                .insert(peer, (name, text("version").unwrap_or_default(), now));
         }
     }
 
@@ -92,11 +104,16 @@ impl Roster {
         let is_from_its_host = |fetch: &&Fetched| fetch.host == peer.remote_host();
         let latest_first = self.fetches.iter().rev().filter(is_from_its_host);
         let is_older = |fetch: &Fetched| fetch.digest != digest(served, &fetch.agent);
-        let preceding = latest_first.clone().filter(|fetch| fetch.at <= peer.since + SLACK_SECONDS);
+        let preceding = latest_first
+            .clone()
+            .filter(|fetch| fetch.at <= peer.since + SLACK_SECONDS);
 
         if let Some((name, version, _)) = self.declared.get(&peer.id) {
             let is_its = |fetch: &&Fetched| fetch.agent == *name;
-            let fetch = preceding.clone().find(is_its).filter(|_| peer.role != Role::Settings);
+            let fetch = preceding
+                .clone()
+                .find(is_its)
+                .filter(|_| peer.role != Role::Settings);
             return Some(Identity {
                 name: name.clone(),
                 version: version.clone(),
@@ -107,10 +124,13 @@ impl Roster {
         if peer.role == Role::Settings {
             return None;
         }
-        let recent = preceding.clone().filter(|fetch| peer.since - fetch.at <= START_UP_SECONDS);
+        let recent = preceding
+            .clone()
+            .filter(|fetch| peer.since - fetch.at <= START_UP_SECONDS);
         let fits = |fetch: &&Fetched| fetch.topics.as_ref().is_some_and(|agent| fits(agent, peer));
         // With nothing against it: an agent that has no section, or has shown no topic yet.
-        let may_fit = |fetch: &&Fetched| fetch.topics.is_none() || own_topics(peer).next().is_none();
+        let may_fit =
+            |fetch: &&Fetched| fetch.topics.is_none() || own_topics(peer).next().is_none();
         let fetch: &Fetched = only_agent(recent.clone().filter(fits))
             .or_else(|| only_agent(recent.clone()).filter(may_fit))
             .or_else(|| only_agent(preceding.filter(fits)))?;
@@ -126,7 +146,9 @@ impl Roster {
 /// The first of these fetches, if they are all by one agent.
 fn only_agent<'a>(mut fetches: impl Iterator<Item = &'a Fetched>) -> Option<&'a Fetched> {
     let first: &Fetched = fetches.next()?;
-    fetches.all(|other| other.agent == first.agent).then_some(first)
+    fetches
+        .all(|other| other.agent == first.agent)
+        .then_some(first)
 }
 
 /// A peer's topics, less those that agents use by themselves.
@@ -135,22 +157,34 @@ fn own_topics(peer: &Peer) -> impl Iterator<Item = &[u8]> {
 }
 
 fn is_automatic(name: &[u8], role: Role) -> bool {
-    let second: &str = if role == Role::Publisher { topic::AGENT_EVENT } else { topic::CONTROL };
+    let second: &str = if role == Role::Publisher {
+        topic::AGENT_EVENT
+    } else {
+        topic::CONTROL
+    };
     name == topic::CLOCKSYNC.as_bytes() || name == second.as_bytes()
 }
 
 fn fits(agent: &Agent, peer: &Peer) -> bool {
     if peer.role == Role::Publisher {
-        return own_topics(peer).any(|seen| agent.publishes.as_ref().is_some_and(|t| t.as_bytes() == seen));
+        return own_topics(peer).any(|seen| {
+            agent
+                .publishes
+                .as_ref()
+                .is_some_and(|t| t.as_bytes() == seen)
+        });
     }
     let seen: BTreeSet<&[u8]> = own_topics(peer).collect();
     let declared = |read: fn(&topic::Subscription) -> &str| -> BTreeSet<&[u8]> {
         let prefixes = agent.subscriptions.iter().map(|sub| read(sub).as_bytes());
-        prefixes.filter(|name| !is_automatic(name, peer.role)).collect()
+        prefixes
+            .filter(|name| !is_automatic(name, peer.role))
+            .collect()
     };
     // Agents before 2.4.1 subscribe to a pattern's whole text.
     !seen.is_empty()
-        && (seen == declared(topic::Subscription::wire_prefix) || seen == declared(topic::Subscription::text))
+        && (seen == declared(topic::Subscription::wire_prefix)
+            || seen == declared(topic::Subscription::text))
 }
 
 /// Stands for the values that an agent reads. Comments and other agents' keys do not count.

@@ -54,8 +54,15 @@ impl Service {
         let mut request: Vec<zmq::Message> = Vec::new();
         let mut reported_at: Instant = Instant::now();
         loop {
-            let sources = [&self.port.zmq.socket, &self.port.zmq.events, &self.inbox.bell];
-            sockets::poll(&mut sources.map(|s| s.as_poll_item(zmq::POLLIN)), REPORT_PERIOD)?;
+            let sources = [
+                &self.port.zmq.socket,
+                &self.port.zmq.events,
+                &self.inbox.bell,
+            ];
+            sockets::poll(
+                &mut sources.map(|s| s.as_poll_item(zmq::POLLIN)),
+                REPORT_PERIOD,
+            )?;
             self.port.follow_events();
             for order in self.inbox.take() {
                 match order {
@@ -95,19 +102,31 @@ impl Service {
                 peer: sender.map(|(id, _)| id),
                 host: sender.and_then(|(_, address)| address).map(|at| at.ip()),
                 agent: short(agent.unwrap_or("unknown")),
-                version: short(&String::from_utf8_lossy(version.unwrap_or(b"v1.2 or older"))),
+                version: short(&String::from_utf8_lossy(
+                    version.unwrap_or(b"v1.2 or older"),
+                )),
                 at: crate::now(),
                 settings: self.answers.settings.clone(),
             }));
         }
 
         let mut reply: Vec<zmq::Message> = envelope;
-        reply.extend(self.answers.reply(&request, &arrived).into_iter().map(zmq::Message::from));
+        reply.extend(
+            self.answers
+                .reply(&request, &arrived)
+                .into_iter()
+                .map(zmq::Message::from),
+        );
         if let Some(written) = self.answers.attachment(&request) {
-            let Err(refused) = self.readers.jobs.try_send((reply, self.prefix.attachment(written))) else {
+            let Err(refused) = self
+                .readers
+                .jobs
+                .try_send((reply, self.prefix.attachment(written)))
+            else {
                 return Ok(());
             };
-            let text = format!("Too many requests are waiting: sending the settings without {written}");
+            let text =
+                format!("Too many requests are waiting: sending the settings without {written}");
             self.reporter.log(Level::Error, text);
             reply = refused.into_inner().0;
         }
@@ -116,7 +135,11 @@ impl Service {
 }
 
 impl Readers {
-    pub(super) fn start(count: usize, service: &Outbox<Order>, reporter: &Reporter) -> io::Result<Self> {
+    pub(super) fn start(
+        count: usize,
+        service: &Outbox<Order>,
+        reporter: &Reporter,
+    ) -> io::Result<Self> {
         let (jobs, queue) = crossbeam_channel::bounded(MAX_WAITING_ATTACHMENTS);
         let start_one = |_| {
             let (queue, service, reporter) = (queue.clone(), service.clone(), reporter.clone());
@@ -139,7 +162,11 @@ impl Readers {
 }
 
 /// Without its file the reply still goes: the agent may have the plugin already.
-fn with_attachment(mut reply: Vec<zmq::Message>, path: PathBuf, reporter: &Reporter) -> Vec<zmq::Message> {
+fn with_attachment(
+    mut reply: Vec<zmq::Message>,
+    path: PathBuf,
+    reporter: &Reporter,
+) -> Vec<zmq::Message> {
     let contents: io::Result<Vec<u8>> = fs::metadata(&path).and_then(|metadata| {
         if !metadata.is_file() {
             Err(io::Error::other("it is not a regular file"))

@@ -8,11 +8,11 @@ use parking_lot::{Condvar, Mutex};
 use super::counters::Meters;
 use super::log::Journal;
 use super::{Addresses, Counters, LogLine, Peer, Rate, Refusal};
+use crate::Waker;
 use crate::discovery::Advertising;
 use crate::host::Interface;
 use crate::keys::NamedKey;
 use crate::settings::{Endpoint, Settings};
-use crate::Waker;
 
 /// Whether the broker is at work.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -121,12 +121,18 @@ pub(super) fn settings_uris(
     };
     let mut uris: Vec<SettingsUri> = Vec::new();
     if let Some(port) = bound.port().filter(|_| bound.is_wildcard()) {
-        let mut outward: Vec<&Interface> = interfaces.iter().filter(|i| !i.ip.is_loopback()).collect();
+        let mut outward: Vec<&Interface> =
+            interfaces.iter().filter(|i| !i.ip.is_loopback()).collect();
         outward.sort_by_key(|interface| interface.broadcast.is_none());
-        let numeric = outward.iter().map(|i| entry(Endpoint::tcp(i.ip.to_string(), port), &i.name));
+        let numeric = outward
+            .iter()
+            .map(|i| entry(Endpoint::tcp(i.ip.to_string(), port), &i.name));
         uris.extend(numeric);
         if let Some(name) = hostname.split('.').next().filter(|_| !uris.is_empty()) {
-            uris.push(entry(Endpoint::tcp(format!("{name}.local"), port), "by name, with mDNS"));
+            uris.push(entry(
+                Endpoint::tcp(format!("{name}.local"), port),
+                "by name, with mDNS",
+            ));
         }
     }
     let here: Endpoint = bound.seen_from_here();
@@ -168,7 +174,8 @@ impl Board {
 
     pub(super) fn wait_for(&self, is_ready: impl Fn(&Status) -> bool) -> Arc<Status> {
         let mut status = self.status.lock();
-        self.posted.wait_while(&mut status, |status| !is_ready(status));
+        self.posted
+            .wait_while(&mut status, |status| !is_ready(status));
         status.clone()
     }
 
@@ -197,16 +204,25 @@ mod tests {
 
     #[test]
     fn only_addresses_that_work_are_offered() {
-        let interfaces = [("lo", [127, 0, 0, 1]), ("eth0", [10, 0, 0, 5])].map(|(name, ip)| Interface {
-            name: name.into(),
-            ip: ip.into(),
-            broadcast: None,
-        });
+        let interfaces =
+            [("lo", [127, 0, 0, 1]), ("eth0", [10, 0, 0, 5])].map(|(name, ip)| Interface {
+                name: name.into(),
+                ip: ip.into(),
+                broadcast: None,
+            });
         let uris = |host: &str| -> Vec<String> {
-            let found = settings_uris(&Endpoint::tcp(host, 1), None, &interfaces, "rig.example.org");
+            let found = settings_uris(
+                &Endpoint::tcp(host, 1),
+                None,
+                &interfaces,
+                "rig.example.org",
+            );
             found.iter().map(|entry| entry.uri.to_string()).collect()
         };
-        assert_eq!(uris("0.0.0.0"), ["tcp://10.0.0.5:1", "tcp://rig.local:1", "tcp://127.0.0.1:1"]);
+        assert_eq!(
+            uris("0.0.0.0"),
+            ["tcp://10.0.0.5:1", "tcp://rig.local:1", "tcp://127.0.0.1:1"]
+        );
         assert_eq!(uris("127.0.0.1"), ["tcp://127.0.0.1:1"]);
         assert_eq!(uris("10.0.0.5"), ["tcp://10.0.0.5:1"]);
     }

@@ -13,7 +13,9 @@ use super::report::{Report, Reporter};
 use super::roster::Roster;
 use super::status::{self, Board};
 use super::versions::version_warnings;
-use super::{Command, Failure, Level, LogLine, Options, Rate, Refusal, State, Status, forward, service};
+use super::{
+    Command, Failure, Level, LogLine, Options, Rate, Refusal, State, Status, forward, service,
+};
 use crate::discovery::{self, Advertising, Campaign};
 use crate::settings::{self, LoadError, Settings};
 use crate::{Value, host, topic, wire};
@@ -44,11 +46,18 @@ pub(super) struct Supervisor {
 
 impl Supervisor {
     /// Runs until the handle, and with it the sender of commands, is dropped.
-    pub(super) async fn run(options: Options, board: Arc<Board>, mut commands: mpsc::UnboundedReceiver<Command>) {
+    pub(super) async fn run(
+        options: Options,
+        board: Arc<Board>,
+        mut commands: mpsc::UnboundedReceiver<Command>,
+    ) {
         let (reporter, reports) = Reporter::new();
         let (advertising, mut advertising_news) = watch::channel(Advertising::Off);
         let (file_sender, mut file_news) = mpsc::channel(1);
-        tokio::spawn(settings::watch::watch(options.settings_path.clone(), file_sender));
+        tokio::spawn(settings::watch::watch(
+            options.settings_path.clone(),
+            file_sender,
+        ));
         let mut this = Self {
             status: Status {
                 room: options.room.clone(),
@@ -134,7 +143,10 @@ impl Supervisor {
 
     fn relaunch(&mut self) {
         self.log(Level::Info, "Relaunching");
-        let earlier: Option<Config> = self.launched.as_ref().map(|launched| launched.config.clone());
+        let earlier: Option<Config> = self
+            .launched
+            .as_ref()
+            .map(|launched| launched.config.clone());
         // Keys that cannot be used are found before anything is stopped.
         let outcome: Result<(), Failure> = self.read_config().and_then(|config| {
             self.stop();
@@ -145,17 +157,31 @@ impl Supervisor {
         if self.launched.is_none() && earlier.is_none_or(|config| self.launch(config).is_err()) {
             return self.fail(failure);
         }
-        self.log(Level::Error, format!("Relaunch failed, so the earlier addresses stay: {failure}"));
+        self.log(
+            Level::Error,
+            format!("Relaunch failed, so the earlier addresses stay: {failure}"),
+        );
         self.status.relaunch_problem = Some(failure.message);
     }
 
     /// Reads the file now, since the watcher may not have seen the latest save yet.
     fn read_config(&mut self) -> Result<Config, Failure> {
-        let Options { settings_path, section, .. } = self.options.clone();
-        self.log(Level::Banner, format!("Reading settings from {} [{section}]", settings_path.display()));
+        let Options {
+            settings_path,
+            section,
+            ..
+        } = self.options.clone();
+        self.log(
+            Level::Banner,
+            format!(
+                "Reading settings from {} [{section}]",
+                settings_path.display()
+            ),
+        );
         self.follow_file(Settings::read(&settings_path));
         let problem = || Failure::new(self.status.file_problem.as_deref().unwrap_or_default());
-        let (config, warnings) = Config::of(self.status.served.as_ref().ok_or_else(problem)?, &section)?;
+        let (config, warnings) =
+            Config::of(self.status.served.as_ref().ok_or_else(problem)?, &section)?;
         for warning in warnings {
             self.log(Level::Warning, warning);
         }
@@ -163,18 +189,34 @@ impl Supervisor {
     }
 
     fn launch(&mut self, config: Config) -> Result<(), Failure> {
-        let served = (self.status.served.clone()).ok_or_else(|| Failure::new("there are no settings"))?;
+        let served =
+            (self.status.served.clone()).ok_or_else(|| Failure::new("there are no settings"))?;
         let fps: u32 = config.timecode_fps;
-        self.launched = Some(Launched::new(&self.options, config, served, &self.board.meters, &self.reporter)?);
+        self.launched = Some(Launched::new(
+            &self.options,
+            config,
+            served,
+            &self.board.meters,
+            &self.reporter,
+        )?);
         self.status.state = State::Running;
         self.describe_launch();
         self.log(Level::Banner, format!("Timecode FPS: {fps}"));
         if let Some(encryption) = &self.options.encryption {
-            let (count, folder) = (self.status.authorised.len(), encryption.folder.path().display());
-            self.log(Level::Banner, format!("Encryption is on: the {count} keys in {folder} get in"));
+            let (count, folder) = (
+                self.status.authorised.len(),
+                encryption.folder.path().display(),
+            );
+            self.log(
+                Level::Banner,
+                format!("Encryption is on: the {count} keys in {folder} get in"),
+            );
         }
         for entry in self.status.settings_uris.clone() {
-            self.log(Level::Banner, format!("Settings are provided on {} ({})", entry.uri, entry.label));
+            self.log(
+                Level::Banner,
+                format!("Settings are provided on {} ({})", entry.uri, entry.label),
+            );
         }
         self.advertise();
         Ok(())
@@ -201,14 +243,20 @@ impl Supervisor {
         let (launched, status) = (self.launched.as_ref(), &mut self.status);
         status.bound = launched.map(|launched| launched.bound.clone());
         status.encrypted = self.options.encryption.is_some();
-        status.authorised = launched.map(|launched| launched.authorised.clone()).unwrap_or_default();
+        status.authorised = launched
+            .map(|launched| launched.authorised.clone())
+            .unwrap_or_default();
         status.settings_uris = launched.map_or_else(Vec::new, |launched| {
             let (bound, file) = (&launched.bound.settings, launched.settings_file.as_ref());
             status::settings_uris(bound, file, &host::interfaces(), &host::name())
         });
-        status.needs_relaunch = launched.zip(status.served.as_ref()).is_some_and(|(launched, served)| {
-            Config::of(served, &self.options.section).map_or(true, |(config, _)| config != launched.config)
-        });
+        status.needs_relaunch =
+            launched
+                .zip(status.served.as_ref())
+                .is_some_and(|(launched, served)| {
+                    Config::of(served, &self.options.section)
+                        .map_or(true, |(config, _)| config != launched.config)
+                });
     }
 
     /// Starts advertising anew, or stops if there is nothing to advertise.
@@ -227,12 +275,15 @@ impl Supervisor {
         let campaign = Campaign {
             room: self.options.room.clone(),
             settings: launched.bound.settings.clone(),
-            ports: ports.filter_map(|(role, at)| Some((role.socket_name().into(), at.port()?))).collect(),
+            ports: ports
+                .filter_map(|(role, at)| Some((role.socket_name().into(), at.port()?)))
+                .collect(),
             encrypted: self.options.encryption.is_some(),
             prefer_loopback: launched.config.prefer_loopback,
             period,
         };
-        self.campaign.spawn(discovery::advertise(campaign, self.advertising.clone()));
+        self.campaign
+            .spawn(discovery::advertise(campaign, self.advertising.clone()));
     }
 
     fn follow_advertising(&mut self) {
@@ -254,11 +305,17 @@ impl Supervisor {
 
     fn follow_file(&mut self, file: Result<Settings, LoadError>) {
         let problem: Option<String> = file.as_ref().err().map(LoadError::to_string);
-        let earlier: Option<String> = std::mem::replace(&mut self.status.file_problem, problem.clone());
+        let earlier: Option<String> =
+            std::mem::replace(&mut self.status.file_problem, problem.clone());
         let settings: Settings = match file {
-            Ok(settings) if earlier.is_some() || self.status.served.as_ref() != Some(&settings) => settings,
+            Ok(settings) if earlier.is_some() || self.status.served.as_ref() != Some(&settings) => {
+                settings
+            }
             Err(error) if earlier != problem && self.status.served.is_some() => {
-                return self.log(Level::Warning, format!("Keeping the last good settings: {error}"));
+                return self.log(
+                    Level::Warning,
+                    format!("Keeping the last good settings: {error}"),
+                );
             }
             _ => return,
         };
@@ -268,20 +325,35 @@ impl Supervisor {
         self.describe_launch();
         if let Some(launched) = &self.launched {
             launched.service.send(service::Order::Serve(settings));
-            self.log(Level::Info, format!("Reloaded {}", self.options.settings_path.display()));
+            self.log(
+                Level::Info,
+                format!("Reloaded {}", self.options.settings_path.display()),
+            );
             if self.status.needs_relaunch && !needed_relaunch {
-                self.log(Level::Warning, "The broker's own settings have changed: they count after a relaunch");
+                self.log(
+                    Level::Warning,
+                    "The broker's own settings have changed: they count after a relaunch",
+                );
             }
         }
     }
 
     fn reload_keys(&mut self) {
-        let files = (self.options.encryption.iter()).flat_map(|encryption| encryption.folder.public_keys());
+        let files =
+            (self.options.encryption.iter()).flat_map(|encryption| encryption.folder.public_keys());
         // One bad file must not keep a revoked key in force.
         let warn = |error: &_| self.log(Level::Warning, format!("Skipping a key: {error}"));
-        let keys: Vec<_> = files.filter_map(|file| file.inspect_err(warn).ok()).collect();
-        self.log(Level::Info, format!("Reloaded the keys: {} get in", keys.len()));
-        (self.status.refusals).retain(|refusal| keys.iter().all(|named| Some(named.key) != refusal.unknown_key));
+        let keys: Vec<_> = files
+            .filter_map(|file| file.inspect_err(warn).ok())
+            .collect();
+        self.log(
+            Level::Info,
+            format!("Reloaded the keys: {} get in", keys.len()),
+        );
+        (self.status.refusals).retain(|refusal| {
+            keys.iter()
+                .all(|named| Some(named.key) != refusal.unknown_key)
+        });
         if let Some(launched) = &mut self.launched {
             launched.admit_only(keys);
         }
@@ -305,15 +377,22 @@ impl Supervisor {
                 self.roster_has_changed = true;
             }
             Report::Fetched(fetch) => {
-                let text: String = format!("Sending settings to agent {} ({})", fetch.agent, fetch.version);
+                let text: String = format!(
+                    "Sending settings to agent {} ({})",
+                    fetch.agent, fetch.version
+                );
                 self.board.log(LogLine::new(Level::Info, text));
                 self.roster.note_fetch(fetch);
                 self.roster_has_changed = true;
             }
             Report::Overheard { peer, message } => self.overhear(peer, &message),
             Report::Refused(refusal) => self.note_refusal(refusal),
-            Report::Overflow { mut peer, queued_bytes } => {
-                peer.agent = (self.status.served.as_ref()).and_then(|served| self.roster.identify(&peer, served));
+            Report::Overflow {
+                mut peer,
+                queued_bytes,
+            } => {
+                peer.agent = (self.status.served.as_ref())
+                    .and_then(|served| self.roster.identify(&peer, served));
                 let text: String = format!(
                     "Overflow: disconnected the subscriber at {peer}, which was not reading. \
                      It loses its part of the {} MiB that was queued",
@@ -325,7 +404,9 @@ impl Supervisor {
     }
 
     fn overhear(&mut self, peer: Option<u64>, message: &wire::Message) {
-        let Ok(payload) = wire::decode(message).payload else { return };
+        let Ok(payload) = wire::decode(message).payload else {
+            return;
+        };
         if message.topic() == topic::LOGGER_STATUS.as_bytes() {
             self.status.logger_paused = payload.get("logger_paused").and_then(Value::as_bool);
             self.logger_heard_at = Instant::now();
@@ -339,13 +420,19 @@ impl Supervisor {
     fn note_refusal(&mut self, mut new: Refusal) {
         let refusals: &mut Vec<Refusal> = &mut self.status.refusals;
         let kind = |refusal: &Refusal| (refusal.host, refusal.reason, refusal.unknown_key);
-        if let Some(earlier) = refusals.iter_mut().find(|earlier| kind(earlier) == kind(&new)) {
+        if let Some(earlier) = refusals
+            .iter_mut()
+            .find(|earlier| kind(earlier) == kind(&new))
+        {
             new.attempts += earlier.attempts;
             *earlier = new;
             return;
         }
         let place: String = new.host.map_or("ipc".to_owned(), |ip| ip.to_string());
-        self.board.log(LogLine::new(Level::Warning, format!("Refused a client at {place}: {}", new.reason)));
+        self.board.log(LogLine::new(
+            Level::Warning,
+            format!("Refused a client at {place}: {}", new.reason),
+        ));
         refusals.drain(..refusals.len().saturating_sub(MAX_REFUSALS - 1));
         refusals.push(new);
     }
@@ -366,10 +453,16 @@ impl Supervisor {
         }
         match self.reporter.take_skipped() {
             0 => {}
-            skipped => self.log(Level::Warning, format!("{skipped} events came too fast to be logged")),
+            skipped => self.log(
+                Level::Warning,
+                format!("{skipped} events came too fast to be logged"),
+            ),
         }
         if self.launched.as_ref().is_some_and(Launched::is_broken) {
-            self.log(Level::Error, "A thread of the broker has ended unexpectedly");
+            self.log(
+                Level::Error,
+                "A thread of the broker has ended unexpectedly",
+            );
             self.relaunch();
         }
         self.describe_launch();

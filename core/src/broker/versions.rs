@@ -13,15 +13,26 @@ pub(super) fn version_warnings(peers: &[Peer], served: &Settings) -> Vec<String>
     const WILDCARDS: [u32; 3] = [2, 4, 1];
     let routing = Routing::of(served);
     let with_role = |role: Role| -> BTreeMap<&str, (&Agent, [u32; 3], &str)> {
-        let identities = peers.iter().filter(|peer| peer.role == role).filter_map(|peer| peer.agent.as_ref());
+        let identities = peers
+            .iter()
+            .filter(|peer| peer.role == role)
+            .filter_map(|peer| peer.agent.as_ref());
         let known = identities.filter_map(|identity| {
             let agent: &Agent = routing.agent(&identity.name)?;
-            Some((&*agent.name, (agent, parse_version(&identity.version)?, &*identity.version)))
+            Some((
+                &*agent.name,
+                (agent, parse_version(&identity.version)?, &*identity.version),
+            ))
         });
         known.collect()
     };
-    let setting = |agent: &str, key: &str| (served.get(&[agent, key])).or(served.get(&["agents", key]));
-    let word = |agent: &str, key: &str| setting(agent, key).and_then(Value::as_str).map(str::to_lowercase);
+    let setting =
+        |agent: &str, key: &str| (served.get(&[agent, key])).or(served.get(&["agents", key]));
+    let word = |agent: &str, key: &str| {
+        setting(agent, key)
+            .and_then(Value::as_str)
+            .map(str::to_lowercase)
+    };
     let publishers = with_role(Role::Publisher);
 
     let mut warnings: Vec<String> = Vec::new();
@@ -30,19 +41,28 @@ pub(super) fn version_warnings(peers: &[Peer], served: &Settings) -> Vec<String>
             && version < WILDCARDS
         {
             let text: &str = pattern.text();
-            warnings.push(format!("{reader} ({shown}) takes {text:?} literally: + and # need MADS 2.4.1"));
+            warnings.push(format!(
+                "{reader} ({shown}) takes {text:?} literally: + and # need MADS 2.4.1"
+            ));
         }
         for (&writer, &(source, source_version, source_shown)) in &publishers {
-            if !source.publishes.as_ref().is_some_and(|name| agent.receives(name.as_bytes())) {
+            if !source
+                .publishes
+                .as_ref()
+                .is_some_and(|name| agent.receives(name.as_bytes()))
+            {
                 continue;
             }
             let sends_headers: bool = source_version >= HEADERS
                 && (word(writer, "wire_format").as_deref() == Some("msgpack")
                     || word(writer, "compression").as_deref() != Some("snappy"));
-            let sends_bare_json: bool = (source_version[0] < 2 || source_shown.starts_with("v2.0.0-beta"))
+            let sends_bare_json: bool = (source_version[0] < 2
+                || source_shown.starts_with("v2.0.0-beta"))
                 && setting(writer, "compress") != Some(&Value::Bool(true));
             let fix: &str = match version >= HEADERS {
-                false if sends_headers => "set its compression to \"snappy\" and its wire_format to \"json\"",
+                false if sends_headers => {
+                    "set its compression to \"snappy\" and its wire_format to \"json\""
+                }
                 true if sends_bare_json => "set compress = true in [agents]",
                 _ => continue,
             };
@@ -58,6 +78,9 @@ pub(super) fn version_warnings(peers: &[Peer], served: &Settings) -> Vec<String>
 fn parse_version(text: &str) -> Option<[u32; 3]> {
     let numbers: &str = text.trim_start_matches('v').split(['-', ' ']).next()?;
     let mut parts = numbers.split('.').map(str::parse::<u32>);
-    Some([parts.next()?.ok()?, parts.next()?.ok()?, parts.next().unwrap_or(Ok(0)).ok()?])
+    Some([
+        parts.next()?.ok()?,
+        parts.next()?.ok()?,
+        parts.next().unwrap_or(Ok(0)).ok()?,
+    ])
 }
-

@@ -110,10 +110,13 @@ impl Campaign {
 
     /// The address and the broadcast address of each interface that reaches the settings socket.
     fn links(&self, interfaces: Vec<host::Interface>) -> Vec<(Ipv4Addr, Ipv4Addr)> {
-        let is_bound = |ip: Ipv4Addr| self.settings.is_wildcard() || self.settings.ip() == Some(ip.into());
-        (interfaces.into_iter().filter(|interface| is_bound(interface.ip)))
-            .filter_map(|interface| Some((interface.ip, interface.broadcast?)))
-            .collect()
+        let is_bound =
+            |ip: Ipv4Addr| self.settings.is_wildcard() || self.settings.ip() == Some(ip.into());
+        (interfaces
+            .into_iter()
+            .filter(|interface| is_bound(interface.ip)))
+        .filter_map(|interface| Some((interface.ip, interface.broadcast?)))
+        .collect()
     }
 
     fn advert(&self, ip: Ipv4Addr) -> Room {
@@ -170,7 +173,11 @@ mod tests {
         };
         let senders = |host: &str| -> Vec<u8> {
             let all = vec![interface(1, true), interface(2, true), interface(3, false)];
-            campaign(host).links(all).iter().map(|(ip, _)| ip.octets()[2]).collect()
+            campaign(host)
+                .links(all)
+                .iter()
+                .map(|(ip, _)| ip.octets()[2])
+                .collect()
         };
         assert_eq!(senders("0.0.0.0"), [1, 2]);
         assert_eq!(senders("10.0.2.1"), [2]);
@@ -179,7 +186,15 @@ mod tests {
     #[test]
     fn loopback_is_suggested_only_if_the_broker_answers_there() {
         let ip = Ipv4Addr::new(10, 0, 2, 1);
-        assert!(campaign("0.0.0.0").advert(ip).prefer_loopback_for_local_services);
-        assert!(!campaign("10.0.2.1").advert(ip).prefer_loopback_for_local_services);
+        assert!(
+            campaign("0.0.0.0")
+                .advert(ip)
+                .prefer_loopback_for_local_services
+        );
+        assert!(
+            !campaign("10.0.2.1")
+                .advert(ip)
+                .prefer_loopback_for_local_services
+        );
     }
 }

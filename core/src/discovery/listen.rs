@@ -68,7 +68,10 @@ pub(super) fn shared_socket() -> io::Result<std::net::UdpSocket> {
     socket.set_reuse_port(true)?;
     socket.set_nonblocking(true)?;
     (socket.bind(&SocketAddr::from((Ipv4Addr::UNSPECIFIED, PORT)).into())).map_err(|error| {
-        io::Error::new(error.kind(), format!("cannot listen on UDP port {PORT}: {error}"))
+        io::Error::new(
+            error.kind(),
+            format!("cannot listen on UDP port {PORT}: {error}"),
+        )
     })?;
     Ok(socket.into())
 }

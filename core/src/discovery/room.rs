@@ -53,12 +53,19 @@ impl Room {
 
     /// The settings URI, as other computers reach it.
     pub fn settings_uri(&self) -> Option<Endpoint> {
-        Some(Endpoint::tcp(self.ip.to_string(), *self.ports.get("settings")?))
+        Some(Endpoint::tcp(
+            self.ip.to_string(),
+            *self.ports.get("settings")?,
+        ))
     }
 
     /// The settings URI that an agent on this computer would take.
     pub(crate) fn settings_uri_from_here(&self) -> Option<Endpoint> {
-        let is_here = || crate::host::interfaces().iter().any(|own| own.ip == self.ip);
+        let is_here = || {
+            crate::host::interfaces()
+                .iter()
+                .any(|own| own.ip == self.ip)
+        };
         if self.prefer_loopback_for_local_services && is_here() {
             Some(Endpoint::tcp("127.0.0.1", *self.ports.get("settings")?))
         } else {
@@ -74,7 +81,11 @@ pub(super) struct Rooms(BTreeMap<(String, IpAddr, Option<u16>), (Room, Instant)>
 impl Rooms {
     /// Returns whether the list has changed.
     pub(super) fn hear(&mut self, room: Room, now: Instant) -> bool {
-        let key = (room.name.clone(), room.ip, room.ports.get("settings").copied());
+        let key = (
+            room.name.clone(),
+            room.ip,
+            room.ports.get("settings").copied(),
+        );
         if self.0.len() >= MAX_ROOMS && !self.0.contains_key(&key) {
             return false;
         }
@@ -107,15 +118,30 @@ mod tests {
     fn only_address_room_and_ports_are_required() {
         let room = Room::parse(LEAST.as_bytes(), SENDER).unwrap();
         assert!(room.prefer_loopback_for_local_services && !room.encrypted);
-        assert_eq!(room.settings_uri().unwrap().to_string(), "tcp://192.0.2.7:9092");
-        for (old, new) in [(".7", ".8"), ("9092", "70000"), ("\"lab\"", "5"), ("new", "encrypted")] {
-            assert_eq!(Room::parse(LEAST.replace(old, new).as_bytes(), SENDER), None, "{new}");
+        assert_eq!(
+            room.settings_uri().unwrap().to_string(),
+            "tcp://192.0.2.7:9092"
+        );
+        for (old, new) in [
+            (".7", ".8"),
+            ("9092", "70000"),
+            ("\"lab\"", "5"),
+            ("new", "encrypted"),
+        ] {
+            assert_eq!(
+                Room::parse(LEAST.replace(old, new).as_bytes(), SENDER),
+                None,
+                "{new}"
+            );
         }
     }
 
     #[test]
     fn a_room_is_listed_once_until_it_falls_silent() {
-        let (room, start) = (Room::parse(LEAST.as_bytes(), SENDER).unwrap(), Instant::now());
+        let (room, start) = (
+            Room::parse(LEAST.as_bytes(), SENDER).unwrap(),
+            Instant::now(),
+        );
         let mut rooms = Rooms::default();
         assert!(rooms.hear(room.clone(), start));
         assert!(!rooms.hear(room.clone(), start + Duration::from_secs(3)));

@@ -84,7 +84,11 @@ impl fmt::Display for Verdict {
 impl Findings {
     fn add(&mut self, name: &'static str, verdict: Verdict, message: impl ToString) {
         let message: String = crate::printable(&message.to_string());
-        self.0.push(Check { name, verdict, message });
+        self.0.push(Check {
+            name,
+            verdict,
+            message,
+        });
     }
 }
 
@@ -117,9 +121,17 @@ impl Examination {
         };
         let (settings, (config, warnings)) =
             (read().map_err(|error| findings.add("settings", Verdict::Failed, error))).ok()?;
-        findings.add("settings", Verdict::Ok, format!("{} is valid", path.display()));
+        findings.add(
+            "settings",
+            Verdict::Ok,
+            format!("{} is valid", path.display()),
+        );
         for warning in warnings {
-            findings.add("settings", Verdict::Warning, format!("{warning}. Correct that in the file."));
+            findings.add(
+                "settings",
+                Verdict::Warning,
+                format!("{warning}. Correct that in the file."),
+            );
         }
         Some((settings, config))
     }
@@ -132,10 +144,15 @@ impl Examination {
             ..JoinOptions::default()
         };
         if let Some((folder, own, broker)) = &self.keys {
-            let fix = "Make a pair with `mads-inspect keypair`, and copy the broker's public key here.";
+            let fix =
+                "Make a pair with `mads-inspect keypair`, and copy the broker's public key here.";
             let failed = |error| findings.add("keys", Verdict::Failed, format!("{error}. {fix}"));
             options.credentials = Some(folder.credentials(own, broker).map_err(failed).ok()?);
-            findings.add("keys", Verdict::Ok, format!("{own}.key, {own}.pub and {broker}.pub hold valid keys"));
+            findings.add(
+                "keys",
+                Verdict::Ok,
+                format!("{own}.key, {own}.pub and {broker}.pub hold valid keys"),
+            );
         }
         Some(options)
     }
@@ -143,7 +160,11 @@ impl Examination {
     /// An attachment is code, so it is only looked at, never loaded.
     fn check_attachments(&self, settings: &Settings, findings: &mut Findings) {
         for (agent, section) in settings.sections() {
-            let Some(written) = section.get("attachment").and_then(Value::as_str).filter(|p| !p.is_empty()) else {
+            let Some(written) = section
+                .get("attachment")
+                .and_then(Value::as_str)
+                .filter(|p| !p.is_empty())
+            else {
                 continue;
             };
             let path: PathBuf = self.prefix.attachment(written);
@@ -152,7 +173,11 @@ impl Examination {
                 findings.add("attachment", Verdict::Ok, format!("[{agent}] gets {shown}"));
             } else {
                 let fix = "Correct the path; a relative one starts at the broker's program, or at bin under --prefix.";
-                findings.add("attachment", Verdict::Failed, format!("[{agent}]: {shown} is not a readable file. {fix}"));
+                findings.add(
+                    "attachment",
+                    Verdict::Failed,
+                    format!("[{agent}]: {shown} is not a readable file. {fix}"),
+                );
             }
         }
     }

@@ -22,22 +22,32 @@ pub(super) fn check_broker(
     options: &JoinOptions,
     findings: &mut Findings,
 ) {
-    let held: Vec<(Role, &Endpoint)> =
-        own.iter().flat_map(|own| own.by_role()).filter(|(_, at)| is_held(at)).collect();
+    let held: Vec<(Role, &Endpoint)> = own
+        .iter()
+        .flat_map(|own| own.by_role())
+        .filter(|(_, at)| is_held(at))
+        .collect();
     let settings_at: Option<Endpoint> = own.map(|own| own.settings.seen_from_here());
     let may_run: bool = held.iter().any(|&(role, _)| role == Role::Settings)
         || matches!(settings_at, Some(Endpoint::Ipc(_)));
     let own_address: Option<Address> = settings_at.clone().filter(|_| may_run).map(Address::from);
 
     let mut is_own_running: bool = false;
-    match named.or(own_address.as_ref()).map(|address| Network::join(address, options)) {
+    match named
+        .or(own_address.as_ref())
+        .map(|address| Network::join(address, options))
+    {
         Some(Ok(network)) => {
             check_network(&network, findings);
             is_own_running = Some(network.uri()) == settings_at.as_ref();
         }
         Some(Err(error)) => findings.add("broker", Verdict::Failed, error),
         None if own.is_some() => {
-            findings.add("broker", Verdict::Warning, "No broker is running with this file. Start one.");
+            findings.add(
+                "broker",
+                Verdict::Warning,
+                "No broker is running with this file. Start one.",
+            );
         }
         None => {}
     }
@@ -46,16 +56,24 @@ pub(super) fn check_broker(
     }
     // The broker may have been named by another of its addresses.
     is_own_running = is_own_running
-        || (named.and(own_address.as_ref())).is_some_and(|address| Network::join(address, options).is_ok());
-    let strangers = held.iter().filter(|&&(role, at)| !(is_own_running && speaks_as(role, at, options)));
+        || (named.and(own_address.as_ref()))
+            .is_some_and(|address| Network::join(address, options).is_ok());
+    let strangers = held
+        .iter()
+        .filter(|&&(role, at)| !(is_own_running && speaks_as(role, at, options)));
     let before: usize = findings.0.len();
     for (role, at) in strangers {
         let key: &str = role.socket_name();
-        let message = format!("{at} is held by another program. Stop that, or change {key}_address.");
+        let message =
+            format!("{at} is held by another program. Stop that, or change {key}_address.");
         findings.add("ports", Verdict::Failed, message);
     }
     if findings.0.len() == before {
-        findings.add("ports", Verdict::Ok, "No other program holds the broker's ports");
+        findings.add(
+            "ports",
+            Verdict::Ok,
+            "No other program holds the broker's ports",
+        );
     }
 }
 
@@ -68,7 +86,9 @@ fn is_held(at: &Endpoint) -> bool {
 
 /// Whether what listens there is the right kind of ZeroMQ socket.
 fn speaks_as(role: Role, at: &Endpoint, options: &JoinOptions) -> bool {
-    options.connect(&at.seen_from_here(), client_kind(role)).is_ok()
+    options
+        .connect(&at.seen_from_here(), client_kind(role))
+        .is_ok()
 }
 
 fn client_kind(role: Role) -> zmq::SocketType {
@@ -76,20 +96,39 @@ fn client_kind(role: Role) -> zmq::SocketType {
 }
 
 fn check_network(network: &Network, findings: &mut Findings) {
-    findings.add("broker", Verdict::Ok, format!("{} serves its settings", network.uri()));
+    findings.add(
+        "broker",
+        Verdict::Ok,
+        format!("{} serves its settings", network.uri()),
+    );
     let version: &str = network.version();
     if version == crate::PROTOCOL_VERSION {
-        findings.add("version", Verdict::Ok, format!("It serves agents of MADS {version}"));
+        findings.add(
+            "version",
+            Verdict::Ok,
+            format!("It serves agents of MADS {version}"),
+        );
     } else {
-        let message = format!("It is MADS {version}, and refuses agents of any other minor version. Use agents that match.");
+        let message = format!(
+            "It is MADS {version}, and refuses agents of any other minor version. Use agents that match."
+        );
         findings.add("version", Verdict::Warning, message);
     }
     for role in [Role::Publisher, Role::Subscriber] {
         match network.connect(role, client_kind(role)) {
-            Ok(_) => findings.add(role.socket_name(), Verdict::Ok, format!("A {role} can connect")),
+            Ok(_) => findings.add(
+                role.socket_name(),
+                Verdict::Ok,
+                format!("A {role} can connect"),
+            ),
             Err(error) => {
-                let fix = "Check that the ports in [agents] are those in [broker], and the firewall.";
-                findings.add(role.socket_name(), Verdict::Failed, format!("{error} {fix}"));
+                let fix =
+                    "Check that the ports in [agents] are those in [broker], and the firewall.";
+                findings.add(
+                    role.socket_name(),
+                    Verdict::Failed,
+                    format!("{error} {fix}"),
+                );
             }
         }
     }
@@ -98,21 +137,45 @@ fn check_network(network: &Network, findings: &mut Findings) {
 
 fn check_transport(network: &Network, findings: &mut Findings) {
     let reply = network.ask("transport").unwrap_or_default();
-    let offer: Value = (reply.first().and_then(|json| crate::wire::parse_json(json).ok())).unwrap_or(Value::Null);
-    let offered: Vec<&str> = (offer.get("ipc").map(Value::entries).unwrap_or_default().iter())
-        .filter_map(|(_, at)| at.as_str().filter(|at| !at.is_empty()))
-        .collect();
+    let offer: Value = (reply
+        .first()
+        .and_then(|json| crate::wire::parse_json(json).ok()))
+    .unwrap_or(Value::Null);
+    let offered: Vec<&str> = (offer
+        .get("ipc")
+        .map(Value::entries)
+        .unwrap_or_default()
+        .iter())
+    .filter_map(|(_, at)| at.as_str().filter(|at| !at.is_empty()))
+    .collect();
     let is_gone = |at: &&str| matches!(at.parse(), Ok(Endpoint::Ipc(path)) if !path.exists());
-    let has = |role: &str| offer.get("ipc").and_then(|ipc| ipc.get(role)?.as_str()).is_some_and(|at| !at.is_empty());
+    let has = |role: &str| {
+        offer
+            .get("ipc")
+            .and_then(|ipc| ipc.get(role)?.as_str())
+            .is_some_and(|at| !at.is_empty())
+    };
     let (verdict, message): (Verdict, String) = if !has("frontend") || !has("backend") {
-        (Verdict::Ok, "The broker offers no ipc, so agents use tcp".into())
+        (
+            Verdict::Ok,
+            "The broker offers no ipc, so agents use tcp".into(),
+        )
     } else if offer.get("host_token").and_then(Value::as_str) != Some(&crate::host::token()) {
-        (Verdict::Ok, "The broker is on another computer, so agents here use tcp".into())
+        (
+            Verdict::Ok,
+            "The broker is on another computer, so agents here use tcp".into(),
+        )
     } else if let Some(gone) = offered.iter().copied().find(is_gone) {
         let fix = "Relaunch the broker, or run agents as its user.";
-        (Verdict::Warning, format!("{gone} cannot be seen from here, so agents use tcp. {fix}"))
+        (
+            Verdict::Warning,
+            format!("{gone} cannot be seen from here, so agents use tcp. {fix}"),
+        )
     } else {
-        (Verdict::Ok, format!("Agents on this computer use ipc: {}", offered.join(", ")))
+        (
+            Verdict::Ok,
+            format!("Agents on this computer use ipc: {}", offered.join(", ")),
+        )
     };
     findings.add("ipc", verdict, message);
 }
@@ -124,7 +187,8 @@ pub(super) fn check_rooms(findings: &mut Findings) {
             judge_rooms(&listener.rooms(), findings);
         }
         Err(error) => {
-            let message = format!("{error}. Agents here need the broker's address instead of its room.");
+            let message =
+                format!("{error}. Agents here need the broker's address instead of its room.");
             findings.add("room", Verdict::Warning, message);
         }
     }
@@ -135,7 +199,10 @@ fn judge_rooms(rooms: &[Room], findings: &mut Findings) {
     let mut brokers: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
     for room in rooms {
         let port: u16 = room.ports.get("settings").copied().unwrap_or_default();
-        brokers.entry(&room.name).or_default().insert(format!("{}:{port}", room.hostname));
+        brokers
+            .entry(&room.name)
+            .or_default()
+            .insert(format!("{}:{port}", room.hostname));
     }
     if brokers.is_empty() {
         findings.add("room", Verdict::Ok, "No room is advertised on this network");
@@ -144,9 +211,15 @@ fn judge_rooms(rooms: &[Room], findings: &mut Findings) {
         let count: usize = owners.len();
         let owners: String = Vec::from_iter(owners).join(" and ");
         if count == 1 {
-            findings.add("room", Verdict::Ok, format!("Room '{room}' is advertised by {owners} alone"));
+            findings.add(
+                "room",
+                Verdict::Ok,
+                format!("Room '{room}' is advertised by {owners} alone"),
+            );
         } else {
-            let message = format!("Room '{room}' is advertised by {owners}, so agents may join either. Give each its own with --room.");
+            let message = format!(
+                "Room '{room}' is advertised by {owners}, so agents may join either. Give each its own with --room."
+            );
             findings.add("room", Verdict::Failed, message);
         }
     }
@@ -159,7 +232,8 @@ mod tests {
     #[test]
     fn two_brokers_in_one_room_fail_but_two_interfaces_do_not() {
         let room = |name: &str, hostname: &str, ip: &str| -> Room {
-            let advert = serde_json::json!({"room": name, "hostname": hostname, "ip": ip, "ports": {}});
+            let advert =
+                serde_json::json!({"room": name, "hostname": hostname, "ip": ip, "ports": {}});
             serde_json::from_value(advert).unwrap()
         };
         let rooms = [

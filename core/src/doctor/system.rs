@@ -40,11 +40,18 @@ pub(super) fn check_buffer_caps(config: &Config, findings: &mut Findings) {
         let Some(cap) = text.ok().and_then(|text| text.trim().parse::<usize>().ok()) else {
             continue;
         };
-        let for_tcp = config.socket_options.iter().find(|(option, ..)| *option == key);
+        let for_tcp = config
+            .socket_options
+            .iter()
+            .find(|(option, ..)| *option == key);
         let wanted: usize = (for_tcp.map_or(0, |&(.., bytes)| bytes.max(0) as usize))
             .max(if config.ipc.enabled { for_ipc } else { 0 });
         if cap >= wanted {
-            findings.add("buffers", Verdict::Ok, format!("net.core.{name} allows the buffers that are asked for"));
+            findings.add(
+                "buffers",
+                Verdict::Ok,
+                format!("net.core.{name} allows the buffers that are asked for"),
+            );
         } else {
             let message = format!(
                 "net.core.{name} cuts buffers of {wanted} bytes to {cap}, which slows large messages. \

@@ -99,7 +99,9 @@ impl Settings {
 
     /// Timecode steps per second.
     pub fn timecode_fps(&self) -> u32 {
-        let written = self.get(&["agents", "timecode_fps"]).and_then(Value::as_i64);
+        let written = self
+            .get(&["agents", "timecode_fps"])
+            .and_then(Value::as_i64);
         let usable = written.and_then(|fps| u32::try_from(fps).ok());
         usable.filter(|&fps| fps > 0).unwrap_or(25)
     }
@@ -168,7 +170,10 @@ mod tests {
     #[test]
     fn a_file_saved_on_windows_reads_like_a_clean_one() {
         let settings = Settings::parse("\u{feff}[a]\r\nx = 0x10 # mm\r\ny.z = 'q'").unwrap();
-        assert_eq!(settings.get(&[]).unwrap().to_string(), r#"{"a":{"x":16,"y":{"z":"q"}}}"#);
+        assert_eq!(
+            settings.get(&[]).unwrap().to_string(),
+            r#"{"a":{"x":16,"y":{"z":"q"}}}"#
+        );
         assert_eq!(settings.source_of(&["a", "x"]), Some("0x10"));
         assert_eq!(settings.line_of(&["a", "y", "z"]), Some(3));
     }

@@ -86,7 +86,10 @@ impl Settings {
     /// Adds an item, given as TOML, to a list. A single value, or none, becomes a list.
     pub fn push_item(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
         let toml: String = self.checked(toml)?;
-        match (self.item(path).and_then(Item::as_array), self.value_span(path)) {
+        match (
+            self.item(path).and_then(Item::as_array),
+            self.value_span(path),
+        ) {
             (Some(items), Some(span)) => {
                 let last = items.iter().last().and_then(toml_edit::Value::span);
                 self.add_to_list(span, last, &toml)
@@ -113,7 +116,11 @@ impl Settings {
 
     /// The line end that this file uses.
     pub fn line_end(&self) -> &'static str {
-        if self.text().contains("\r\n") { "\r\n" } else { "\n" }
+        if self.text().contains("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     /// One TOML value and nothing else, with this file's line ends.
@@ -148,7 +155,9 @@ impl Settings {
                 }
                 Some(Item::Value(toml_edit::Value::InlineTable(table))) => {
                     let values = table.get_values().into_iter();
-                    let last = values.filter_map(|(_, v)| v.span()).max_by_key(|span| span.end);
+                    let last = values
+                        .filter_map(|(_, v)| v.span())
+                        .max_by_key(|span| span.end);
                     return self.add_to_list(table.span().unwrap_or_default(), last, &entry);
                 }
                 Some(_) => return Err(wrong_kind(parent, "a table")),
@@ -176,8 +185,13 @@ impl Settings {
         let end: &str = self.line_end();
         let last_line: &str = self.text().lines().last().unwrap_or_default();
         let gap: &str = if last_line.trim().is_empty() { "" } else { end };
-        let body: String = entry.map(|entry| format!("{end}{entry}")).unwrap_or_default();
-        self.insert_line(self.text().len(), &format!("{gap}[{}]{body}", dotted(header)))
+        let body: String = entry
+            .map(|entry| format!("{end}{entry}"))
+            .unwrap_or_default();
+        self.insert_line(
+            self.text().len(),
+            &format!("{gap}[{}]{body}", dotted(header)),
+        )
     }
 
     /// Adds to an array or an inline table, on a line of its own if the last item has one.
@@ -225,7 +239,8 @@ impl Settings {
 
     fn comma_after(&self, at: usize) -> Option<usize> {
         let rest: &str = self.text()[at..].trim_start();
-        rest.starts_with(',').then(|| self.text().len() - rest.len())
+        rest.starts_with(',')
+            .then(|| self.text().len() - rest.len())
     }
 
     /// The whole lines that hold an item. Comments above a header are not among them.
@@ -265,7 +280,9 @@ impl Settings {
 
     fn line_end_at(&self, at: usize) -> usize {
         let text: &str = self.text();
-        text[at..].find('\n').map_or(text.len(), |index| at + index + 1)
+        text[at..]
+            .find('\n')
+            .map_or(text.len(), |index| at + index + 1)
     }
 
     /// Replaces ranges of the text. One that lies inside an earlier one goes with it.

@@ -90,14 +90,18 @@ impl FromStr for Endpoint {
                 Ok(Self::Ipc(path.into()))
             };
         }
-        let rest: &str =
-            (text.strip_prefix("tcp://")).ok_or_else(|| refuse("it must start with tcp:// or ipc://"))?;
-        let (host, port) = (rest.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')))
-            .ok_or_else(|| refuse("it has no port, as in tcp://host:9092"))?;
+        let rest: &str = (text.strip_prefix("tcp://"))
+            .ok_or_else(|| refuse("it must start with tcp:// or ipc://"))?;
+        let (host, port) = (rest
+            .rsplit_once(':')
+            .filter(|(_, port)| !port.ends_with(']')))
+        .ok_or_else(|| refuse("it has no port, as in tcp://host:9092"))?;
         // libzmq reads 99999 as 34463, so the range is checked here.
         let port: u16 = match port {
             "*" => 0,
-            digits => (digits.parse()).map_err(|_| refuse("the port must be a number up to 65535"))?,
+            digits => {
+                (digits.parse()).map_err(|_| refuse("the port must be a number up to 65535"))?
+            }
         };
         let fits = |c: char| c.is_alphanumeric() || ".-_:[]%".contains(c);
         if host != "*" && (host.is_empty() || !host.chars().all(fits)) {
@@ -144,8 +148,16 @@ mod tests {
     #[test]
     fn only_loopback_and_ipc_are_local() {
         let is_local = |text: &str| text.parse::<Endpoint>().unwrap().is_local();
-        assert!(["tcp://127.0.0.9:1", "tcp://[::1]:1", "ipc:///a"].into_iter().all(is_local));
-        assert!(!["tcp://*:1", "tcp://eth0:1", "tcp://10.0.0.1:1"].into_iter().any(is_local));
+        assert!(
+            ["tcp://127.0.0.9:1", "tcp://[::1]:1", "ipc:///a"]
+                .into_iter()
+                .all(is_local)
+        );
+        assert!(
+            !["tcp://*:1", "tcp://eth0:1", "tcp://10.0.0.1:1"]
+                .into_iter()
+                .any(is_local)
+        );
     }
 
     proptest! {

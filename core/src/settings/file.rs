@@ -70,7 +70,10 @@ pub fn read_text(path: &Path) -> Result<String, LoadError> {
 }
 
 fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, ..] | [0, 1..=255, ..])
+    matches!(
+        bytes,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, ..] | [0, 1..=255, ..]
+    )
 }
 
 /// Replaces a file in one step, so that a crash or a full disk leaves it as it was. Its
@@ -123,8 +126,14 @@ mod tests {
     fn a_file_that_cannot_be_served_is_refused_with_the_cause() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("mads.ini");
-        assert!(matches!(Settings::read(&path), Err(LoadError::Missing { .. })));
-        assert!(matches!(Settings::read(folder.path()), Err(LoadError::NotAFile { .. })));
+        assert!(matches!(
+            Settings::read(&path),
+            Err(LoadError::Missing { .. })
+        ));
+        assert!(matches!(
+            Settings::read(folder.path()),
+            Err(LoadError::NotAFile { .. })
+        ));
         let cases: [(&[u8], &str); 6] = [
             (b"\xef\xbb\xbf\r\n", "is empty"),
             (b"\xff\xfe[\0a\0]\0", "UTF-16"),
@@ -136,7 +145,10 @@ mod tests {
         for (bytes, cause) in cases {
             fs::write(&path, bytes).unwrap();
             let error = Settings::read(&path).unwrap_err().to_string();
-            assert!(error.contains(cause) && error.contains("mads.ini"), "{error}");
+            assert!(
+                error.contains(cause) && error.contains("mads.ini"),
+                "{error}"
+            );
         }
     }
 
@@ -152,7 +164,10 @@ mod tests {
 
         save_atomically(&link, b"new").unwrap();
         assert!(link.is_symlink());
-        assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(
+            fs::metadata(&real).unwrap().permissions().mode() & 0o777,
+            0o640
+        );
 
         fs::set_permissions(&real, fs::Permissions::from_mode(0o440)).unwrap();
         assert!(save_atomically(&link, b"newer").is_err());

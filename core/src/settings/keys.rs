@@ -90,7 +90,8 @@ pub fn keys_of(kind: SectionKind, section: &str) -> impl Iterator<Item = Key> + 
 }
 
 use KeyType::{
-    Address, Bool, Choice, Integer, Integers, Number, Path, Secret, Subscriptions, Text, Texts, Topic,
+    Address, Bool, Choice, Integer, Integers, Number, Path, Secret, Subscriptions, Text, Texts,
+    Topic,
 };
 
 #[rustfmt::skip]
@@ -241,9 +242,13 @@ mod tests {
 
     #[test]
     fn no_key_is_listed_twice_and_every_default_is_toml() {
-        let agents = ["logger", "feedback", "dealer", "worker", "metadata", "monitor", "replay"];
-        let sections = (agents.into_iter().map(|name| (SectionKind::Agent, name)))
-            .chain([(SectionKind::Broker, "broker"), (SectionKind::Fleet, "agents")]);
+        let agents = [
+            "logger", "feedback", "dealer", "worker", "metadata", "monitor", "replay",
+        ];
+        let sections = (agents.into_iter().map(|name| (SectionKind::Agent, name))).chain([
+            (SectionKind::Broker, "broker"),
+            (SectionKind::Fleet, "agents"),
+        ]);
         for (kind, section) in sections {
             let mut seen = std::collections::HashSet::new();
             for key in keys_of(kind, section) {

@@ -42,7 +42,10 @@ impl Prefix {
     /// The file that an `attachment` key names. A relative one starts at the programs' folder.
     pub fn attachment(&self, written: &str) -> PathBuf {
         // Going through `bin` would fail in an installation that has none.
-        match (Path::new(written).strip_prefix(".."), self.programs.parent()) {
+        match (
+            Path::new(written).strip_prefix(".."),
+            self.programs.parent(),
+        ) {
             (Ok(rest), Some(above)) => above.join(rest),
             _ => self.programs.join(written),
         }
@@ -61,14 +64,20 @@ mod tests {
 
     #[test]
     fn the_section_is_named_after_the_program() {
-        assert_eq!(section_of_program(Path::new("/my-bin/mads-broker2")), "broker2");
+        assert_eq!(
+            section_of_program(Path::new("/my-bin/mads-broker2")),
+            "broker2"
+        );
         assert_eq!(section_of_program(Path::new("mads-broker.exe")), "broker");
     }
 
     #[test]
     fn a_relative_attachment_starts_at_the_programs() {
         let prefix = Prefix::at(Path::new("/opt/mads"));
-        assert_eq!(prefix.attachment("f.plugin"), Path::new("/opt/mads/bin/f.plugin"));
+        assert_eq!(
+            prefix.attachment("f.plugin"),
+            Path::new("/opt/mads/bin/f.plugin")
+        );
         assert_eq!(prefix.attachment("../lib/f"), Path::new("/opt/mads/lib/f"));
         assert_eq!(prefix.attachment("/srv/f"), Path::new("/srv/f"));
     }

@@ -66,7 +66,11 @@ fn watch_folders(path: &Path, touched: Arc<Notify>) -> Option<RecommendedWatcher
     let files: [PathBuf; 2] = [std::path::absolute(path).ok()?, link_target(path).ok()?];
     let watched: [PathBuf; 2] = files.clone();
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        let is_ours = |path: &PathBuf| watched.iter().any(|file| file.file_name() == path.file_name());
+        let is_ours = |path: &PathBuf| {
+            watched
+                .iter()
+                .any(|file| file.file_name() == path.file_name())
+        };
         // Our own reads are access events, and would wake us for ever.
         if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(is_ours)) {
             touched.notify_one();

@@ -33,12 +33,21 @@ pub(crate) fn set_option(socket: &mut zmq::Socket, option: u32, value: i32) -> z
     let pointer: *const c_void = (&raw const value).cast();
     // SAFETY: the socket is open, and libzmq copies the integer during the call.
     check(unsafe {
-        zmq_sys::zmq_setsockopt(socket.as_mut_ptr(), option as c_int, pointer, size_of::<i32>())
+        zmq_sys::zmq_setsockopt(
+            socket.as_mut_ptr(),
+            option as c_int,
+            pointer,
+            size_of::<i32>(),
+        )
     })
 }
 
 /// Starts the kind of monitor whose events name both ends of a connection, or stops it.
-pub(super) fn monitor(socket: &mut zmq::Socket, endpoint: Option<&str>, events: u32) -> zmq::Result<()> {
+pub(super) fn monitor(
+    socket: &mut zmq::Socket,
+    endpoint: Option<&str>,
+    events: u32,
+) -> zmq::Result<()> {
     let endpoint = (endpoint.map(CString::new).transpose()).map_err(|_| zmq::Error::EINVAL)?;
     let pointer = (endpoint.as_ref()).map_or(std::ptr::null(), |text| text.as_ptr());
     let kind: c_int = zmq_sys::ZMQ_PAIR as c_int;
@@ -53,19 +62,28 @@ pub(crate) fn public_key(secret: &[u8; 40]) -> Option<[u8; 40]> {
     let secret: CString = CString::new(secret).ok()?;
     let mut public: [u8; 41] = [0; 41];
     // SAFETY: libzmq reads 40 characters and writes 40, each with a terminator.
-    check(unsafe { zmq_sys::zmq_curve_public(public.as_mut_ptr().cast(), secret.as_ptr()) }).ok()?;
+    check(unsafe { zmq_sys::zmq_curve_public(public.as_mut_ptr().cast(), secret.as_ptr()) })
+        .ok()?;
     public.first_chunk().copied()
 }
 
 /// Sends one frame without waiting. Unlike `Socket::send` it survives a signal, after which that
 /// would have dropped the frame.
-pub(crate) fn send(socket: &mut zmq::Socket, mut frame: zmq::Message, more: bool) -> zmq::Result<()> {
+pub(crate) fn send(
+    socket: &mut zmq::Socket,
+    mut frame: zmq::Message,
+    more: bool,
+) -> zmq::Result<()> {
     const { assert!(size_of::<zmq::Message>() == size_of::<zmq_sys::zmq_msg_t>()) };
     // SAFETY: a `zmq::Message` is one initialised `zmq_msg_t`, and libzmq leaves it initialised.
     unsafe { send_raw(socket, (&raw mut frame).cast(), more) }
 }
 
-unsafe fn send_raw(socket: &mut zmq::Socket, frame: *mut zmq_sys::zmq_msg_t, more: bool) -> zmq::Result<()> {
+unsafe fn send_raw(
+    socket: &mut zmq::Socket,
+    frame: *mut zmq_sys::zmq_msg_t,
+    more: bool,
+) -> zmq::Result<()> {
     let flags: c_int = zmq::DONTWAIT | if more { zmq::SNDMORE } else { 0 };
     loop {
         // SAFETY: the socket is open, and the caller vouches for the frame.
@@ -100,7 +118,13 @@ pub(crate) fn send_counted(
     unsafe {
         let bytes: &mut [u8] = &mut (*receipt).0;
         let (data, size): (*mut c_void, usize) = (bytes.as_mut_ptr().cast(), bytes.len());
-        check(zmq_sys::zmq_msg_init_data(&mut wrapper, data, size, Some(release), receipt.cast()))?;
+        check(zmq_sys::zmq_msg_init_data(
+            &mut wrapper,
+            data,
+            size,
+            Some(release),
+            receipt.cast(),
+        ))?;
         let sent = send_raw(socket, &mut wrapper, false);
         zmq_sys::zmq_msg_close(&mut wrapper);
         sent

@@ -31,10 +31,17 @@ impl FromStr for Address {
     fn from_str(text: &str) -> Result<Self, EndpointError> {
         let text: &str = text.trim();
         if let Some(room) = text.strip_prefix("room:") {
-            let name: &str = if room.is_empty() { crate::discovery::DEFAULT_ROOM } else { room };
+            let name: &str = if room.is_empty() {
+                crate::discovery::DEFAULT_ROOM
+            } else {
+                room
+            };
             return Ok(Self::Room(name.to_owned()));
         }
-        let rest: &str = text.strip_prefix("tcp://").unwrap_or(text).trim_end_matches('/');
+        let rest: &str = text
+            .strip_prefix("tcp://")
+            .unwrap_or(text)
+            .trim_end_matches('/');
         let uri: String = if rest.contains("://") {
             text.to_owned()
         } else if rest.parse::<Ipv6Addr>().is_ok() {
@@ -44,7 +51,8 @@ impl FromStr for Address {
         } else {
             format!("tcp://{rest}:{DEFAULT_SETTINGS_PORT}")
         };
-        uri.parse().map(|endpoint: Endpoint| Self::Uri(endpoint.seen_from_here()))
+        uri.parse()
+            .map(|endpoint: Endpoint| Self::Uri(endpoint.seen_from_here()))
     }
 }
 

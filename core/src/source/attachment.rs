@@ -36,7 +36,12 @@ pub struct Attachment {
 
 impl Attachment {
     /// Returns at once. `waker` is called when the link changes.
-    pub fn start(address: Address, mut options: JoinOptions, inlet: Inlet, waker: Waker) -> io::Result<Self> {
+    pub fn start(
+        address: Address,
+        mut options: JoinOptions,
+        inlet: Inlet,
+        waker: Waker,
+    ) -> io::Result<Self> {
         let link: Arc<Mutex<Link>> = Arc::new(Mutex::new(Link::Connecting));
         let cancelled: Arc<AtomicBool> = Arc::default();
         options.cancelled = cancelled.clone();

@@ -36,9 +36,13 @@ pub struct JoinOptions {
 pub enum JoinError {
     #[error("no broker advertised room {room:?} within {seconds} s")]
     NoSuchRoom { room: String, seconds: f64 },
-    #[error("no answer from {at} within {seconds} s: is the broker running, and is that its address?")]
+    #[error(
+        "no answer from {at} within {seconds} s: is the broker running, and is that its address?"
+    )]
     NoAnswer { at: Endpoint, seconds: f64 },
-    #[error("{at} hangs up: it is not a MADS broker, it does not match in encryption, or its public key is another")]
+    #[error(
+        "{at} hangs up: it is not a MADS broker, it does not match in encryption, or its public key is another"
+    )]
     HangsUp { at: Endpoint },
     #[error("{at} is encrypted: joining it takes keys")]
     NeedsKeys { at: Endpoint },
@@ -92,13 +96,17 @@ impl Network {
             Address::Uri(endpoint) => endpoint.clone(),
             Address::Room(room) => options.find_room(room)?,
         };
-        let ask = |version: &[u8]| options.ask(&uri, &[version, b"settings", options.name.as_bytes()]);
+        let ask =
+            |version: &[u8]| options.ask(&uri, &[version, b"settings", options.name.as_bytes()]);
         let mut reply: Vec<Vec<u8>> = ask(crate::PROTOCOL_VERSION.as_bytes())?;
         // MADS's broker answers another minor version with its own version alone.
         if let [its_version] = reply.as_slice() {
             reply = ask(its_version)?;
         }
-        let refuse = |reason: String| JoinError::BadReply { at: uri.clone(), reason };
+        let refuse = |reason: String| JoinError::BadReply {
+            at: uri.clone(),
+            reason,
+        };
         let [version, text, ..] = reply.as_slice() else {
             return Err(refuse("it refuses even its own version".into()));
         };
@@ -133,14 +141,20 @@ impl Network {
 
     /// Where publishers or subscribers connect: the served port on the broker's host.
     pub(crate) fn data_address(&self, role: Role) -> Result<Endpoint, JoinError> {
-        Ok(match (self.settings.agents_address(role)?, self.uri.host()) {
-            (Endpoint::Tcp { port, .. }, Some(host)) => Endpoint::tcp(host, port),
-            (written, _) => written.seen_from_here(),
-        })
+        Ok(
+            match (self.settings.agents_address(role)?, self.uri.host()) {
+                (Endpoint::Tcp { port, .. }, Some(host)) => Endpoint::tcp(host, port),
+                (written, _) => written.seen_from_here(),
+            },
+        )
     }
 
     /// A socket of that kind whose handshake with the broker is done.
-    pub(crate) fn connect(&self, role: Role, kind: zmq::SocketType) -> Result<Monitored, JoinError> {
+    pub(crate) fn connect(
+        &self,
+        role: Role,
+        kind: zmq::SocketType,
+    ) -> Result<Monitored, JoinError> {
         self.options.connect(&self.data_address(role)?, kind)
     }
 }
@@ -150,11 +164,16 @@ impl JoinOptions {
         let listener = Listener::start(crate::Waker::default())?;
         let found = self.wait(|| {
             std::thread::sleep(GLANCE);
-            let mut rooms = listener.rooms().into_iter().filter(|room| room.name == name);
+            let mut rooms = listener
+                .rooms()
+                .into_iter()
+                .filter(|room| room.name == name);
             Ok(rooms.find_map(|room| Some((room.settings_uri_from_here()?, room.encrypted))))
         })?;
         match found {
-            Some((at, encrypted)) if encrypted != self.credentials.is_some() => Err(self.mismatch(at)),
+            Some((at, encrypted)) if encrypted != self.credentials.is_some() => {
+                Err(self.mismatch(at))
+            }
             Some((at, _)) => Ok(at),
             None => Err(JoinError::NoSuchRoom {
                 room: name.to_owned(),
@@ -165,7 +184,10 @@ impl JoinOptions {
 
     fn ask(&self, at: &Endpoint, frames: &[&[u8]]) -> Result<Vec<Vec<u8>>, JoinError> {
         let mut client: Monitored = self.connect(at, zmq::REQ)?;
-        sockets::send(&mut client.socket, frames.iter().map(|&frame| frame.into()).collect())?;
+        sockets::send(
+            &mut client.socket,
+            frames.iter().map(|&frame| frame.into()).collect(),
+        )?;
         let mut reply: Vec<zmq::Message> = Vec::new();
         let answered = self.wait(|| {
             sockets::poll(&mut [client.socket.as_poll_item(zmq::POLLIN)], GLANCE)?;
@@ -176,9 +198,15 @@ impl JoinOptions {
     }
 
     /// Each socket has a context of its own, so dropping it waits until its messages have left.
-    pub(crate) fn connect(&self, at: &Endpoint, kind: zmq::SocketType) -> Result<Monitored, JoinError> {
+    pub(crate) fn connect(
+        &self,
+        at: &Endpoint,
+        kind: zmq::SocketType,
+    ) -> Result<Monitored, JoinError> {
         let client = Monitored::new(&zmq::Context::new(), kind)?;
-        client.socket.set_ipv6(at.host().is_some_and(|host| host.contains(':')))?;
+        client
+            .socket
+            .set_ipv6(at.host().is_some_and(|host| host.contains(':')))?;
         // A broker whose cable is pulled closes nothing.
         client.socket.set_tcp_keepalive(1)?;
         client.socket.set_tcp_keepalive_idle(10)?;
@@ -209,7 +237,10 @@ impl JoinOptions {
     }
 
     /// Tries until there is a result. There is none if the time runs out.
-    fn wait<T>(&self, mut attempt: impl FnMut() -> Result<Option<T>, JoinError>) -> Result<Option<T>, JoinError> {
+    fn wait<T>(
+        &self,
+        mut attempt: impl FnMut() -> Result<Option<T>, JoinError>,
+    ) -> Result<Option<T>, JoinError> {
         let start: Instant = Instant::now();
         loop {
             if self.cancelled.load(Ordering::Relaxed) {

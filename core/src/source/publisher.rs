@@ -60,7 +60,10 @@ impl Publisher {
         drop(self);
         // libzmq does not say whether it gave up, but only then does closing take the whole time.
         if start.elapsed() >= timeout.mul_f64(0.95) {
-            return Err(io::Error::new(io::ErrorKind::TimedOut, "the broker did not take the last messages"));
+            return Err(io::Error::new(
+                io::ErrorKind::TimedOut,
+                "the broker did not take the last messages",
+            ));
         }
         Ok(())
     }

@@ -72,7 +72,8 @@ impl Stream {
 
     /// The next few messages; none if none came in time.
     pub fn receive(&self, timeout: Duration) -> Vec<Message> {
-        (self.batches.recv_timeout(timeout)).map_or_else(|_| Vec::new(), |batch| self.unpack(&batch))
+        (self.batches.recv_timeout(timeout))
+            .map_or_else(|_| Vec::new(), |batch| self.unpack(&batch))
     }
 
     /// How many messages have been skipped for lack of room.
@@ -81,10 +82,15 @@ impl Stream {
     }
 
     pub(crate) fn unpack(&self, batch: &Batch) -> Vec<Message> {
-        self.gauge.waiting_bytes.fetch_sub(batch.footprint(), Relaxed);
+        self.gauge
+            .waiting_bytes
+            .fetch_sub(batch.footprint(), Relaxed);
         let mut start: usize = 0;
         let message = |&(received_at, end): &(f64, usize)| {
-            Message::from_packed(received_at, &batch.packed[std::mem::replace(&mut start, end)..end])
+            Message::from_packed(
+                received_at,
+                &batch.packed[std::mem::replace(&mut start, end)..end],
+            )
         };
         batch.index.iter().map(message).collect()
     }
@@ -101,7 +107,12 @@ impl Inlet {
     }
 
     /// Copies a message into `batch`, or counts it as skipped.
-    pub(crate) fn collect(&self, batch: &mut Batch, received_at: f64, frames: &[impl Deref<Target = [u8]>]) {
+    pub(crate) fn collect(
+        &self,
+        batch: &mut Batch,
+        received_at: f64,
+        frames: &[impl Deref<Target = [u8]>],
+    ) {
         if !self.has_room(batch) {
             self.gauge.skipped.fetch_add(1, Relaxed);
             return;
@@ -115,7 +126,9 @@ impl Inlet {
     /// Hands over what has been collected, and leaves `batch` empty.
     pub(crate) fn deliver(&self, batch: &mut Batch) {
         if !batch.index.is_empty() {
-            self.gauge.waiting_bytes.fetch_add(batch.footprint(), Relaxed);
+            self.gauge
+                .waiting_bytes
+                .fetch_add(batch.footprint(), Relaxed);
             // With the stream gone, the gauge stays full and nothing more is copied.
             let _ = self.batches.send(std::mem::take(batch));
         }
@@ -139,6 +152,9 @@ mod tests {
         assert_eq!(stream.skipped(), 1);
         assert_eq!(stream.receive(Duration::ZERO)[0].topic(), b"big");
         put(&[b"t", b"", b"x"]);
-        assert_eq!(stream.receive(Duration::ZERO), [Message::new(1.0, &["t", "", "x"])]);
+        assert_eq!(
+            stream.receive(Duration::ZERO),
+            [Message::new(1.0, &["t", "", "x"])]
+        );
     }
 }

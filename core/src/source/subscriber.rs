@@ -30,13 +30,18 @@ struct Flags {
 
 impl Network {
     /// Receives what any of the subscriptions matches, or everything if there are none.
-    pub fn subscribe(&self, subscriptions: &[Subscription], inlet: Inlet) -> Result<Subscriber, JoinError> {
+    pub fn subscribe(
+        &self,
+        subscriptions: &[Subscription],
+        inlet: Inlet,
+    ) -> Result<Subscriber, JoinError> {
         let zmq: Monitored = self.connect(Role::Subscriber, zmq::SUB)?;
         if subscriptions.is_empty() {
             zmq.socket.set_subscribe(b"")?;
         }
         for subscription in subscriptions {
-            zmq.socket.set_subscribe(subscription.wire_prefix().as_bytes())?;
+            zmq.socket
+                .set_subscribe(subscription.wire_prefix().as_bytes())?;
         }
         let flags: Arc<Flags> = Arc::default();
         let (shared, filters) = (flags.clone(), subscriptions.to_vec());
@@ -65,16 +70,26 @@ impl Drop for Subscriber {
     }
 }
 
-fn listen(zmq: &Monitored, filters: &[Subscription], inlet: &Inlet, flags: &Flags) -> zmq::Result<()> {
+fn listen(
+    zmq: &Monitored,
+    filters: &[Subscription],
+    inlet: &Inlet,
+    flags: &Flags,
+) -> zmq::Result<()> {
     let (mut frames, mut batch): (Vec<zmq::Message>, Batch) = Default::default();
     while !flags.should_stop.load(Relaxed) {
         if inlet.asks_to_wait(&batch) {
             std::thread::sleep(Duration::from_millis(2));
             continue;
         }
-        sockets::poll(&mut [&zmq.socket, &zmq.events].map(|s| s.as_poll_item(zmq::POLLIN)), GLANCE)?;
+        sockets::poll(
+            &mut [&zmq.socket, &zmq.events].map(|s| s.as_poll_item(zmq::POLLIN)),
+            GLANCE,
+        )?;
         while let Some(event) = zmq.next_event() {
-            flags.is_disconnected.store(!matches!(event, Event::Ready), Relaxed);
+            flags
+                .is_disconnected
+                .store(!matches!(event, Event::Ready), Relaxed);
         }
         for _ in 0..BURST_MESSAGES {
             if inlet.asks_to_wait(&batch) || !sockets::receive(&zmq.socket, &mut frames)? {

@@ -21,7 +21,11 @@ pub struct Field {
 impl Field {
     /// The value at `path` in the payloads of `topic`.
     pub fn new(source: SourceId, topic: Topic, path: Vec<String>) -> Self {
-        Self { source, topic, path }
+        Self {
+            source,
+            topic,
+            path,
+        }
     }
 
     /// The path as a JSON pointer (RFC 6901).
@@ -81,7 +85,11 @@ mod tests {
             (&["r", "2"], "t:/r/2 []"),
         ];
         for (path, expected) in cases {
-            let field = Field::new("s".into(), "t".into(), path.iter().map(|&step| step.into()).collect());
+            let field = Field::new(
+                "s".into(),
+                "t".into(),
+                path.iter().map(|&step| step.into()).collect(),
+            );
             assert_eq!(format!("{field} {:?}", field.points(&payload)), expected);
         }
     }

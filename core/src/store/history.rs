@@ -102,7 +102,11 @@ impl History {
                 topic.push(message);
             } else if source.topics.len() < MAX_TOPICS && message.topic().len() <= MAX_TOPIC_BYTES {
                 let fresh = TopicHistory::new(message.received_at());
-                source.topics.entry(message.topic().into()).or_insert(fresh).push(message);
+                source
+                    .topics
+                    .entry(message.topic().into())
+                    .or_insert(fresh)
+                    .push(message);
             } else {
                 source.unlisted += 1;
             }
@@ -133,16 +137,24 @@ impl History {
         let share: usize = fair_share(self.sizes().collect(), self.budget - self.budget / 64);
         for source in self.sources.values_mut() {
             let before: usize = dropped.len();
-            source.topics.values_mut().for_each(|topic| topic.shrink_to(share, &mut dropped));
+            source
+                .topics
+                .values_mut()
+                .for_each(|topic| topic.shrink_to(share, &mut dropped));
             source.evicted += (dropped.len() - before) as u64;
         }
-        self.series.values_mut().for_each(|series| series.shrink_to(share));
+        self.series
+            .values_mut()
+            .for_each(|series| series.shrink_to(share));
         self.footprint = self.sizes().sum();
         dropped
     }
 
     fn sizes(&self) -> impl Iterator<Item = usize> {
-        let topics = self.sources.values().flat_map(|source| source.topics.values());
+        let topics = self
+            .sources
+            .values()
+            .flat_map(|source| source.topics.values());
         (topics.map(|topic| topic.footprint)).chain(self.series.values().map(Series::footprint))
     }
 }

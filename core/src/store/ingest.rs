@@ -83,16 +83,28 @@ impl Ingest {
     fn obey(&mut self, order: Order) {
         match order {
             Order::Open(source, stream) => {
-                self.history.lock().sources.entry(source.clone()).or_default();
+                self.history
+                    .lock()
+                    .sources
+                    .entry(source.clone())
+                    .or_default();
                 self.streams.push((source, stream));
             }
             Order::Close(source) => {
                 self.streams.retain(|(id, _)| *id != source);
                 self.inspecting.take_if(|(id, _)| *id == source);
-                self.track(self.fields.iter().filter(|f| f.source != source).cloned().collect());
+                self.track(
+                    self.fields
+                        .iter()
+                        .filter(|f| f.source != source)
+                        .cloned()
+                        .collect(),
+                );
                 let _freed_outside_the_lock: Option<SourceHistory> = {
                     let mut history = self.history.lock();
-                    history.inspected.take_if(|inspected| inspected.source == source);
+                    history
+                        .inspected
+                        .take_if(|inspected| inspected.source == source);
                     history.sources.remove(&source)
                 };
             }
@@ -110,7 +122,10 @@ impl Ingest {
         let mut arrived: Vec<(SourceId, Vec<Message>, u64)> = Vec::new();
         self.streams.retain(|(source, stream)| {
             let batch = stream.batches.try_recv();
-            arrived.extend((batch.iter()).map(|batch| (source.clone(), stream.unpack(batch), stream.skipped())));
+            arrived.extend(
+                (batch.iter())
+                    .map(|batch| (source.clone(), stream.unpack(batch), stream.skipped())),
+            );
             !batch.is_err_and(|error| error.is_disconnected())
         });
         for (source, messages, skipped) in arrived {
@@ -127,9 +142,12 @@ impl Ingest {
             });
         }
         if let Some((_, topic)) = &self.inspecting
-            && messages.iter().any(|message| message.topic() == topic.as_bytes())
+            && messages
+                .iter()
+                .any(|message| message.topic() == topic.as_bytes())
         {
-            self.inspection_due.get_or_insert(Instant::now() + INSPECT_PERIOD);
+            self.inspection_due
+                .get_or_insert(Instant::now() + INSPECT_PERIOD);
         }
         let _freed_outside_the_lock: Vec<Message> = {
             let mut history = self.history.lock();
@@ -146,7 +164,10 @@ impl Ingest {
     }
 
     fn track(&mut self, fields: Vec<Field>) {
-        self.history.lock().series.retain(|field, _| fields.contains(field));
+        self.history
+            .lock()
+            .series
+            .retain(|field, _| fields.contains(field));
         self.fields.retain(|field| fields.contains(field));
         for field in fields {
             if self.fields.contains(&field) {
@@ -154,7 +175,9 @@ impl Ingest {
             }
             let mut series = Series::default();
             for message in self.held(&field.source, &field.topic) {
-                for_points(&message, &[&field], |_, values| series.add(message.received_at(), &values));
+                for_points(&message, &[&field], |_, values| {
+                    series.add(message.received_at(), &values)
+                });
             }
             self.history.lock().add_series(field.clone(), series);
             self.fields.push(field);
@@ -168,21 +191,29 @@ impl Ingest {
         let part = move |start: usize| -> Option<Vec<Message>> {
             let history = self.history.lock();
             let messages = &history.source(source)?.topic(topic)?.messages;
-            (start < messages.len()).then(|| messages.range(start..).take(AT_A_TIME).cloned().collect())
+            (start < messages.len())
+                .then(|| messages.range(start..).take(AT_A_TIME).cloned().collect())
         };
         (0..).step_by(AT_A_TIME).map_while(part).flatten()
     }
 
     fn inspect(&mut self) {
         let inspected = self.inspecting.as_ref().and_then(|(source, topic)| {
-            let message: Message = self.history.lock().source(source)?.topic(topic)?.latest()?.clone();
+            let message: Message = self
+                .history
+                .lock()
+                .source(source)?
+                .topic(topic)?
+                .latest()?
+                .clone();
             Some(Arc::new(Inspected {
                 source: source.clone(),
                 decoded: wire::decode(&message),
                 message,
             }))
         });
-        let _freed_outside_the_lock = std::mem::replace(&mut self.history.lock().inspected, inspected);
+        let _freed_outside_the_lock =
+            std::mem::replace(&mut self.history.lock().inspected, inspected);
         self.news_due = Some(Instant::now());
     }
 }

@@ -28,7 +28,10 @@ struct Extent {
 
 impl Extent {
     fn of(value: f64) -> Self {
-        Self { min: value, max: value }
+        Self {
+            min: value,
+            max: value,
+        }
     }
 
     fn join(self, other: Self) -> Self {
@@ -54,21 +57,32 @@ impl Series {
     pub fn outline(&self, span: RangeInclusive<f64>, columns: usize) -> Vec<[f64; 2]> {
         let (start, end): (f64, f64) = span.into_inner();
         let first: usize = self.points.partition_point(|&[time, _]| time < start);
-        let last: usize = self.points.partition_point(|&[time, _]| time <= end).max(first);
+        let last: usize = self
+            .points
+            .partition_point(|&[time, _]| time <= end)
+            .max(first);
         let width: f64 = (end - start) / columns.max(1) as f64;
         // One point on each side carries the line to the edge.
-        let mut outline: Vec<[f64; 2]> = Vec::from_iter(first.checked_sub(1).map(|i| self.points[i]));
+        let mut outline: Vec<[f64; 2]> =
+            Vec::from_iter(first.checked_sub(1).map(|i| self.points[i]));
         let mut at: usize = first;
         while at < last {
             let [time, value] = self.points[at];
             // Columns are fixed in time, not to the view, so that a moving plot does not shimmer.
             let edge: f64 = ((time / width).floor() + 1.0) * width;
-            let next: usize = self.points.partition_point(|&[t, _]| t < edge || t <= time).clamp(at + 1, last);
+            let next: usize = self
+                .points
+                .partition_point(|&[t, _]| t < edge || t <= time)
+                .clamp(at + 1, last);
             if next - at <= 2 {
                 outline.extend(self.points.range(at..next));
             } else {
                 let Extent { min, max } = self.extent(at..next);
-                let values: [f64; 2] = if value - min < max - value { [min, max] } else { [max, min] };
+                let values: [f64; 2] = if value - min < max - value {
+                    [min, max]
+                } else {
+                    [max, min]
+                };
                 outline.extend([[time, values[0]], [self.points[next - 1][0], values[1]]]);
             }
             at = next;
@@ -80,7 +94,9 @@ impl Series {
     /// Adds the values of one message. Several are a batch, and share the time since the last.
     pub(super) fn add(&mut self, arrived_at: f64, values: &[f64]) {
         let Some([previous, _]) = self.latest() else {
-            return values.iter().for_each(|&value| self.push(arrived_at, value));
+            return values
+                .iter()
+                .for_each(|&value| self.push(arrived_at, value));
         };
         // If the clock is set back, points wait at the latest time rather than fall out of order.
         let end: f64 = arrived_at.max(previous);
@@ -101,11 +117,15 @@ impl Series {
 
     /// Drops the oldest points until no more than `bytes` are taken.
     pub(super) fn shrink_to(&mut self, bytes: usize) {
-        let excess: usize = self.footprint().saturating_sub(bytes).div_ceil(size_of::<[f64; 2]>() + 1);
+        let excess: usize = self
+            .footprint()
+            .saturating_sub(bytes)
+            .div_ceil(size_of::<[f64; 2]>() + 1);
         self.points.drain(..excess);
         self.points.shrink_to(self.points.len() * 2);
         for (level, blocks) in self.index.iter_mut().enumerate() {
-            let gone: usize = ((self.dropped + excess) >> shift(level)) - (self.dropped >> shift(level));
+            let gone: usize =
+                ((self.dropped + excess) >> shift(level)) - (self.dropped >> shift(level));
             blocks.drain(..gone);
         }
         self.dropped += excess;
@@ -129,7 +149,9 @@ impl Series {
         let (mut at, end): (usize, usize) = (self.dropped + range.start, self.dropped + range.end);
         let mut extent = Extent::of(f64::NAN);
         while at < end {
-            let fits = |&level: &usize| at.is_multiple_of(1 << shift(level)) && at + (1 << shift(level)) <= end;
+            let fits = |&level: &usize| {
+                at.is_multiple_of(1 << shift(level)) && at + (1 << shift(level)) <= end
+            };
             let (part, length): (Extent, usize) = match (0..LEVELS).take_while(fits).last() {
                 Some(level) => {
                     let block: usize = (at >> shift(level)) - (self.dropped >> shift(level));
@@ -158,7 +180,10 @@ mod tests {
         }
         for half_span in [2.0, 300.0, 1e4, 1e6] {
             let outline = series.outline(123_457.0 - half_span..=123_457.0 + half_span, 100);
-            assert!(outline.iter().any(|&[_, value]| value == 9.0), "{half_span}");
+            assert!(
+                outline.iter().any(|&[_, value]| value == 9.0),
+                "{half_span}"
+            );
             assert!(outline.len() <= 206 && outline.is_sorted_by_key(|&[time, _]| time));
         }
     }

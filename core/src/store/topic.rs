@@ -51,12 +51,16 @@ impl TopicHistory {
         let over = |seconds: i64| {
             let first: i64 = now as i64 - seconds;
             let sum = |(m, b): (f64, f64), (messages, bytes): (f64, f64)| (m + messages, b + bytes);
-            let (messages, bytes) = (first..=now as i64).map(|s| self.during(s)).fold((0.0, 0.0), sum);
+            let (messages, bytes) = (first..=now as i64)
+                .map(|s| self.during(s))
+                .fold((0.0, 0.0), sum);
             let elapsed: f64 = (now - self.first_at.max(first as f64)).max(1.0);
             (messages, (messages / elapsed, bytes / elapsed))
         };
         match over(4) {
-            (messages, rates) if messages >= 20.0 || now - self.last_at > 4.0 * self.mean_gap() => rates,
+            (messages, rates) if messages >= 20.0 || now - self.last_at > 4.0 * self.mean_gap() => {
+                rates
+            }
             _ => over(SECONDS as i64 - 1).1,
         }
     }
@@ -70,7 +74,11 @@ impl TopicHistory {
         let second: i64 = message.received_at() as i64;
         let slot = &mut self.activity[second.rem_euclid(SECONDS as i64) as usize];
         let (_, messages, bytes) = if slot.0 == second { *slot } else { (0, 0, 0) };
-        *slot = (second, messages.saturating_add(1), bytes + message.size() as u64);
+        *slot = (
+            second,
+            messages.saturating_add(1),
+            bytes + message.size() as u64,
+        );
         self.count += 1;
         self.last_at = message.received_at();
         self.footprint += message.footprint();
@@ -109,10 +117,16 @@ mod tests {
         for hertz in [0.5, 100.0] {
             let mut topic = TopicHistory::new(1000.0);
             for n in 0..=(60.0 * hertz) as u32 {
-                topic.push(Message::new(1000.0 + f64::from(n) / hertz, &["t", "123456789"]));
+                topic.push(Message::new(
+                    1000.0 + f64::from(n) / hertz,
+                    &["t", "123456789"],
+                ));
             }
             let (messages, bytes) = topic.rates(1060.01);
-            assert!((messages / hertz - 1.0).abs() < 0.05, "{messages} for {hertz}");
+            assert!(
+                (messages / hertz - 1.0).abs() < 0.05,
+                "{messages} for {hertz}"
+            );
             assert!((bytes / messages - 10.0).abs() < 1e-9);
             assert_eq!(topic.rates(1075.0), (0.0, 0.0));
         }

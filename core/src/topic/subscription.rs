@@ -83,12 +83,13 @@ impl Subscription {
             Syntax::Amqp => "",
             Syntax::Mads => {
                 let text: &str = &self.text;
-                let end = split(text.as_bytes(), b'/').find_map(|level| match &text[level.clone()] {
-                    "+" => Some(level.start),
-                    // `s/#` also takes `s`, so the slash is not part of the prefix.
-                    "#" => Some(level.start.saturating_sub(1)),
-                    _ => None,
-                });
+                let end =
+                    split(text.as_bytes(), b'/').find_map(|level| match &text[level.clone()] {
+                        "+" => Some(level.start),
+                        // `s/#` also takes `s`, so the slash is not part of the prefix.
+                        "#" => Some(level.start.saturating_sub(1)),
+                        _ => None,
+                    });
                 match &text[..end.unwrap_or(text.len())] {
                     "/" if end == Some(1) && text.starts_with("/+") => "",
                     prefix => prefix,
@@ -101,11 +102,13 @@ impl Subscription {
 /// Where the parts between separators are. Empty parts count.
 fn split(bytes: &[u8], separator: u8) -> impl Iterator<Item = Range<usize>> {
     let mut start: usize = 0;
-    bytes.split(move |&byte| byte == separator).map(move |part| {
-        let range: Range<usize> = start..start + part.len();
-        start = range.end + 1;
-        range
-    })
+    bytes
+        .split(move |&byte| byte == separator)
+        .map(move |part| {
+            let range: Range<usize> = start..start + part.len();
+            start = range.end + 1;
+            range
+        })
 }
 
 fn match_levels(pattern: &str, topic: &[u8]) -> Option<Matched> {
@@ -198,8 +201,18 @@ mod tests {
     #[test]
     fn mads_wildcards_take_whole_levels() {
         check(Syntax::Mads, "rig", &["rig", "rigid"], &["ri"]);
-        check(Syntax::Mads, "rig/#", &["rig", "rig/", "rig/a/b"], &["rigid"]);
-        check(Syntax::Mads, "rig/+", &["rig/a", "rig/"], &["rig", "rig/a/b"]);
+        check(
+            Syntax::Mads,
+            "rig/#",
+            &["rig", "rig/", "rig/a/b"],
+            &["rigid"],
+        );
+        check(
+            Syntax::Mads,
+            "rig/+",
+            &["rig/a", "rig/"],
+            &["rig", "rig/a/b"],
+        );
         check(Syntax::Mads, "rig/+/#", &["rig/a"], &["rig"]);
         check(Syntax::Mads, "rig/#/t", &[], &["rig", "rig/a/t"]);
         check(Syntax::Mads, "c++", &["c++"], &["c++17"]);

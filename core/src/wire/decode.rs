@@ -222,7 +222,10 @@ mod tests {
         assert_eq!(error(&[&header(0, 0, 0)]), DecodeError::NoPayload);
         assert_eq!(error(&[&header(0, 0, 1), JSON]), DecodeError::NoBlob);
         assert_eq!(error(&[JSON, JSON, JSON]), DecodeError::TooManyFrames(4));
-        assert_eq!(error(&[b"\x80\x80\x80\x40"]), DecodeError::TooLarge(1 << 27));
+        assert_eq!(
+            error(&[b"\x80\x80\x80\x40"]),
+            DecodeError::TooLarge(1 << 27)
+        );
         assert!(matches!(error(&[b"\x05\xff"]), DecodeError::Snappy(_)));
         assert!(matches!(error(&[b"{\"a\":"]), DecodeError::Json(_)));
     }

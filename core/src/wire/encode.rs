@@ -21,7 +21,8 @@ pub enum Encoding {
 
 /// The frames of a message, the topic first.
 pub fn encode(topic: &[u8], payload: &Value, encoding: Encoding) -> Vec<Vec<u8>> {
-    let with_header = |format: Format, body: Vec<u8>| vec![topic.into(), Header::plain(format), body];
+    let with_header =
+        |format: Format, body: Vec<u8>| vec![topic.into(), Header::plain(format), body];
     if encoding == Encoding::MsgPack
         && let Ok(packed) = rmp_serde::to_vec(payload)
     {
@@ -68,12 +69,22 @@ mod tests {
         stamp(&mut payload, 25);
         assert_eq!(payload.get("hostname"), Some(&"mine".into()));
         let date = payload.get("timestamp").unwrap().get("$date").unwrap();
-        assert_eq!(date.as_str().unwrap().len(), "2026-03-30T19:49:53.005+0200".len());
+        assert_eq!(
+            date.as_str().unwrap().len(),
+            "2026-03-30T19:49:53.005+0200".len()
+        );
 
-        for (encoding, count) in [(Encoding::Json, 2), (Encoding::PlainJson, 3), (Encoding::MsgPack, 3)] {
+        for (encoding, count) in [
+            (Encoding::Json, 2),
+            (Encoding::PlainJson, 3),
+            (Encoding::MsgPack, 3),
+        ] {
             let frames = encode(b"t", &payload, encoding);
             assert_eq!(frames.len(), count);
-            assert_eq!(decode(&Message::new(0.0, &frames)).payload.unwrap(), payload);
+            assert_eq!(
+                decode(&Message::new(0.0, &frames)).payload.unwrap(),
+                payload
+            );
         }
     }
 }

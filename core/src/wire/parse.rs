@@ -19,7 +19,11 @@ pub fn parse_json(bytes: &[u8]) -> Result<Value, DecodeError> {
         let mut parser = serde_json::Deserializer::from_slice(bytes);
         let parsed = builder.deserialize(&mut parser);
         let whole = parsed.and_then(|value| parser.end().map(|()| value));
-        whole.map_err(|error| builder.passed.unwrap_or(DecodeError::Json(error.to_string())))
+        whole.map_err(|error| {
+            builder
+                .passed
+                .unwrap_or(DecodeError::Json(error.to_string()))
+        })
     };
     match strict(bytes, VecDeque::new()) {
         Err(DecodeError::Json(_)) if let Some((text, nulls)) = non_finite_as_null(bytes) => {
@@ -218,7 +222,8 @@ mod tests {
     #[test]
     fn pythons_words_are_numbers_outside_strings_only() {
         let value = parse_json(br#"[null,NaN,"\"NaN\\",-Infinity,null,Infinity]"#).unwrap();
-        let expected = r#"Array([Null, Float(NaN), Text("\"NaN\\"), Float(-inf), Null, Float(inf)])"#;
+        let expected =
+            r#"Array([Null, Float(NaN), Text("\"NaN\\"), Float(-inf), Null, Float(inf)])"#;
         assert_eq!(format!("{value:?}"), expected);
     }
 
@@ -226,7 +231,10 @@ mod tests {
     fn msgpack_keeps_odd_keys_bytes_and_extensions() {
         let json = |bytes: &[u8]| parse_msgpack(bytes).unwrap().to_string();
         assert_eq!(json(b"\x82\x01\x0a\xc3\x14"), r#"{"1":10,"true":20}"#);
-        assert_eq!(json(b"\xd6\xff\x65\x53\xf1\x00"), r#""2023-11-14T22:13:20Z""#);
+        assert_eq!(
+            json(b"\xd6\xff\x65\x53\xf1\x00"),
+            r#""2023-11-14T22:13:20Z""#
+        );
         assert_eq!(json(b"\xd4\x05\x09"), r#"{"$ext":5,"bytes":[9]}"#);
         assert_eq!(json(b"\x81\x81\x01\x02\x03"), r#"{"(key 0)":3}"#);
         assert_eq!(parse_msgpack(b"\xc4\x01\xff"), Ok(Value::Bytes(vec![255])));
@@ -237,7 +245,10 @@ mod tests {
     fn the_limits_are_exact() {
         let nested = |depth: usize| [vec![0x91; depth], vec![1]].concat();
         assert!(parse_msgpack(&nested(MAX_DEPTH)).is_ok());
-        assert_eq!(parse_msgpack(&nested(MAX_DEPTH + 1)), Err(DecodeError::TooDeep));
+        assert_eq!(
+            parse_msgpack(&nested(MAX_DEPTH + 1)),
+            Err(DecodeError::TooDeep)
+        );
         assert_eq!(parse_json(&[b'['; 5000]), Err(DecodeError::TooDeep));
         let wide = [b"\xdd\xff\xff\xff\xff".to_vec(), vec![0; MAX_VALUES]].concat();
         assert_eq!(parse_msgpack(&wide), Err(DecodeError::TooManyValues));

@@ -63,7 +63,10 @@ impl Backlog {
 
     /// While this holds, nothing more should be read from publishers.
     pub(super) fn is_full(&self) -> bool {
-        self.queued() > self.limit.saturating_add(self.allowance.map_or(0, |(bytes, _)| bytes))
+        self.queued()
+            > self
+                .limit
+                .saturating_add(self.allowance.map_or(0, |(bytes, _)| bytes))
     }
 
     pub(super) fn allow_for(&mut self, released: usize) {
@@ -111,7 +114,11 @@ impl Backlog {
         if !(is_noticeable || self.was_noticeable) || elapsed < LOOK_PERIOD {
             return Vec::new();
         }
-        let seconds: f64 = if self.was_noticeable { elapsed.as_secs_f64() } else { 0.0 };
+        let seconds: f64 = if self.was_noticeable {
+            elapsed.as_secs_f64()
+        } else {
+            0.0
+        };
         (self.looked_at, self.was_noticeable) = (now, is_noticeable);
         self.allowance = (self.allowance.filter(|&(_, until)| now < until))
             .map(|(bytes, until)| (bytes.min(queued), until));
@@ -122,9 +129,16 @@ impl Backlog {
             return Vec::new();
         }
         // Stalled subscribers share the same frames, so closing only the worst may free nothing.
-        let worst: f64 = blocked.iter().map(|&(.., seconds)| seconds).fold(0.0, f64::max);
-        let stalled = blocked.into_iter().filter(|&(.., seconds)| seconds >= STALLED_SECONDS.max(worst / 2.0));
-        stalled.map(|(descriptor, id, _)| (descriptor, id)).collect()
+        let worst: f64 = blocked
+            .iter()
+            .map(|&(.., seconds)| seconds)
+            .fold(0.0, f64::max);
+        let stalled = blocked
+            .into_iter()
+            .filter(|&(.., seconds)| seconds >= STALLED_SECONDS.max(worst / 2.0));
+        stalled
+            .map(|(descriptor, id, _)| (descriptor, id))
+            .collect()
     }
 }
 

@@ -49,21 +49,28 @@ impl Demand {
                 },
                 _ => {}
             }
-            entry.tally = entry.tally.saturating_add_signed(if is_subscribe { 1 } else { -1 });
+            entry.tally = entry
+                .tally
+                .saturating_add_signed(if is_subscribe { 1 } else { -1 });
             entry.has_unknown_holder &= entry.tally > 0;
         })
     }
 
     /// A connection that held the prefix has closed. Returns whether it was the last.
     pub(super) fn release(&mut self, prefix: &Topic) -> bool {
-        self.update(prefix, |entry| entry.holders = entry.holders.saturating_sub(1))
+        self.update(prefix, |entry| {
+            entry.holders = entry.holders.saturating_sub(1)
+        })
     }
 
     /// The number of subscribers to each prefix that has any.
     pub(super) fn table(&self) -> Value {
         let wanted = self.0.iter().filter(|(_, entry)| entry.subscribers() > 0);
         let row = |(prefix, entry): (&Topic, &Entry)| {
-            (prefix.to_string(), Value::Integer(entry.subscribers().into()))
+            (
+                prefix.to_string(),
+                Value::Integer(entry.subscribers().into()),
+            )
         };
         Value::Object(wanted.map(row).collect())
     }
@@ -89,13 +96,22 @@ mod tests {
         let (mut demand, topic) = (Demand::default(), Topic::from("t"));
         let (mut a, mut b) = (BTreeSet::new(), BTreeSet::new());
         assert!(demand.apply(true, &topic, Sender::Live(&mut a)));
-        assert!(!demand.apply(true, &topic, Sender::Live(&mut a)), "twice from one client");
-        assert!(!demand.apply(false, &topic, Sender::Live(&mut b)), "not its to cancel");
+        assert!(
+            !demand.apply(true, &topic, Sender::Live(&mut a)),
+            "twice from one client"
+        );
+        assert!(
+            !demand.apply(false, &topic, Sender::Live(&mut b)),
+            "not its to cancel"
+        );
         assert!(!demand.apply(true, &topic, Sender::Live(&mut b)));
         assert_eq!(demand.table().to_string(), r#"{"t":2}"#);
 
         assert!(!demand.apply(false, &topic, Sender::Live(&mut b)));
-        assert!(!demand.apply(false, &topic, Sender::Unknown), "libzmq's word of the disconnect");
+        assert!(
+            !demand.apply(false, &topic, Sender::Unknown),
+            "libzmq's word of the disconnect"
+        );
         assert!(demand.release(&topic));
         assert_eq!(demand.table().to_string(), "{}");
     }

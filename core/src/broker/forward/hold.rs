@@ -26,7 +26,12 @@ impl Hold {
 
     /// Takes the frames if there is room. After one refusal it refuses all, so that what
     /// subscribers lose is one gap, not a scattering.
-    pub(super) fn push(&mut self, frames: &mut Vec<zmq::Message>, bytes: usize, arrived_at: f64) -> bool {
+    pub(super) fn push(
+        &mut self,
+        frames: &mut Vec<zmq::Message>,
+        bytes: usize,
+        arrived_at: f64,
+    ) -> bool {
         let new_weight: usize = self.weight + weight(bytes, frames.len(), 1);
         if self.refused > 0 || new_weight > self.limit {
             self.refused += 1;

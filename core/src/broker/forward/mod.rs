@@ -141,7 +141,8 @@ impl Forwarder {
         for order in self.inbox.take() {
             match order {
                 Order::Pause => {
-                    self.hold.get_or_insert_with(|| Hold::new(self.max_queue_bytes));
+                    self.hold
+                        .get_or_insert_with(|| Hold::new(self.max_queue_bytes));
                 }
                 Order::Resume => self.resume()?,
                 Order::Publish(frames) => self.publish(frames)?,
@@ -158,7 +159,11 @@ impl Forwarder {
     /// Forwards what is waiting, and returns whether there may be more.
     fn burst(&mut self, frames: &mut Vec<zmq::Message>) -> zmq::Result<bool> {
         let mut received = Count::default();
-        let arrived_at: f64 = if self.tap.is_some() { crate::now() } else { 0.0 };
+        let arrived_at: f64 = if self.tap.is_some() {
+            crate::now()
+        } else {
+            0.0
+        };
         let has_more: bool = loop {
             if received.messages >= BURST_MESSAGES || received.bytes >= BURST_BYTES {
                 break true;
@@ -181,7 +186,8 @@ impl Forwarder {
             return;
         };
         let is_overheard: bool = bytes <= MAX_OVERHEARD_BYTES
-            && (**first == *topic::AGENT_EVENT.as_bytes() || **first == *topic::LOGGER_STATUS.as_bytes());
+            && (**first == *topic::AGENT_EVENT.as_bytes()
+                || **first == *topic::LOGGER_STATUS.as_bytes());
         if !is_overheard && !self.sampler.is_new(first) {
             return;
         }
@@ -189,7 +195,9 @@ impl Forwarder {
         if let Origin::Live(publisher) = self.frontend.origin(first) {
             peer = Some(publisher.id);
             if publisher.topics.len() < MAX_LISTED_TOPICS
-                && publisher.topics.insert(Topic::from(&first[..first.len().min(256)]))
+                && publisher
+                    .topics
+                    .insert(Topic::from(&first[..first.len().min(256)]))
             {
                 self.frontend.note_change();
             }
@@ -202,7 +210,12 @@ impl Forwarder {
     }
 
     /// Takes the frames of one message, to forward or to hold.
-    fn pass(&mut self, frames: &mut Vec<zmq::Message>, bytes: usize, arrived_at: f64) -> zmq::Result<()> {
+    fn pass(
+        &mut self,
+        frames: &mut Vec<zmq::Message>,
+        bytes: usize,
+        arrived_at: f64,
+    ) -> zmq::Result<()> {
         if let Some(hold) = &mut self.hold {
             if hold.push(frames, bytes, arrived_at) {
                 self.meters.held.fetch_add(1, Relaxed);
@@ -210,7 +223,8 @@ impl Forwarder {
                 self.meters.dropped.fetch_add(1, Relaxed);
                 if hold.refused() == 1 {
                     let mib: usize = self.max_queue_bytes >> 20;
-                    let text = format!("The pause has filled {mib} MiB: newer messages are being lost");
+                    let text =
+                        format!("The pause has filled {mib} MiB: newer messages are being lost");
                     self.reporter.log(Level::Error, text);
                 }
             }
@@ -220,16 +234,23 @@ impl Forwarder {
         if let Some(tap) = &self.tap {
             tap.collect(&mut self.tapped, arrived_at, frames);
         }
-        self.backlog.send(&mut self.backend.zmq.socket, frames, bytes)
+        self.backlog
+            .send(&mut self.backend.zmq.socket, frames, bytes)
     }
 
     fn publish(&mut self, frames: Vec<Vec<u8>>) -> zmq::Result<()> {
         let bytes: usize = frames.iter().map(Vec::len).sum();
-        self.pass(&mut frames.into_iter().map(zmq::Message::from).collect(), bytes, crate::now())
+        self.pass(
+            &mut frames.into_iter().map(zmq::Message::from).collect(),
+            bytes,
+            crate::now(),
+        )
     }
 
     fn flush(&mut self) {
-        self.meters.forwarded.add(std::mem::take(&mut self.forwarded));
+        self.meters
+            .forwarded
+            .add(std::mem::take(&mut self.forwarded));
         if let Some(tap) = &self.tap {
             tap.deliver(&mut self.tapped);
         }
@@ -240,7 +261,10 @@ impl Forwarder {
             return Ok(());
         };
         if hold.refused() > 0 {
-            let text = format!("{} messages did not fit in the pause, and were lost", hold.refused());
+            let text = format!(
+                "{} messages did not fit in the pause, and were lost",
+                hold.refused()
+            );
             self.reporter.log(Level::Error, text);
         }
         self.backlog.allow_for(hold.weight());
@@ -259,7 +283,10 @@ impl Forwarder {
         let held: u64 = self.meters.held.swap(0, Relaxed);
         if held > 0 {
             self.meters.dropped.fetch_add(held, Relaxed);
-            self.reporter.log(Level::Error, format!("Dropped {held} messages held by the pause"));
+            self.reporter.log(
+                Level::Error,
+                format!("Dropped {held} messages held by the pause"),
+            );
         }
     }
 
@@ -271,7 +298,11 @@ impl Forwarder {
             self.table_due = Some((due + TABLE_PERIOD).max(now));
             if self.hold.is_none() {
                 let name: &[u8] = topic::SUBSCRIPTIONS.as_bytes();
-                self.publish(wire::encode(name, &self.demand.table(), Encoding::PlainJson))?;
+                self.publish(wire::encode(
+                    name,
+                    &self.demand.table(),
+                    Encoding::PlainJson,
+                ))?;
             }
         }
         Ok(())

@@ -23,7 +23,9 @@ impl Sampler {
     pub(super) fn is_new(&mut self, topic: &[u8]) -> bool {
         // Names that differ do so at their end. A collision only delays a sample.
         let tail: &[u8] = &topic[topic.len().saturating_sub(16)..];
-        let hash: u32 = (tail.iter()).fold(1, |hash: u32, &byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        let hash: u32 = (tail.iter()).fold(1, |hash: u32, &byte| {
+            hash.wrapping_mul(31).wrapping_add(byte.into())
+        });
         let is_new: bool = self.samples < MAX_SAMPLES
             && std::mem::replace(&mut self.seen[hash as usize % SLOTS], hash) != hash;
         self.samples += u32::from(is_new);

@@ -37,14 +37,21 @@ fn peer(role: Role, since: f64, topics: &[&str]) -> Peer {
 
 #[test]
 fn a_name_is_inferred_only_where_one_agent_fits() {
-    let roster = roster(&[("oven", "v3.0.0", 10.0), ("plot", "v3.0.0", 10.1), ("door", "v3.0.0", 50.0)]);
+    let roster = roster(&[
+        ("oven", "v3.0.0", 10.0),
+        ("plot", "v3.0.0", 10.1),
+        ("door", "v3.0.0", 50.0),
+    ]);
     let elsewhere = Peer {
         address: Some(([10, 0, 0, 2], 1).into()),
         ..peer(Role::Publisher, 11.0, &["oven"])
     };
     let cases = [
         (peer(Role::Publisher, 11.0, &["oven"]), Some("oven")),
-        (peer(Role::Subscriber, 11.0, &["control", "oven", "rig/"]), Some("plot")),
+        (
+            peer(Role::Subscriber, 11.0, &["control", "oven", "rig/"]),
+            Some("plot"),
+        ),
         (peer(Role::Publisher, 11.0, &[]), None),
         (peer(Role::Publisher, 51.0, &[]), Some("door")),
         (peer(Role::Publisher, 51.0, &["other"]), None),
@@ -54,7 +61,11 @@ fn a_name_is_inferred_only_where_one_agent_fits() {
     ];
     for (peer, name) in cases {
         let identity = roster.identify(&peer, &settings(""));
-        assert_eq!(identity.as_ref().map(|found| &*found.name), name, "{peer:?}");
+        assert_eq!(
+            identity.as_ref().map(|found| &*found.name),
+            name,
+            "{peer:?}"
+        );
         assert!(identity.is_none_or(|found| found.inferred));
     }
 }
@@ -71,7 +82,12 @@ fn an_event_names_its_connection_for_certain() {
 fn settings_are_older_only_if_the_agents_own_values_changed() {
     let roster = roster(&[("plot", "v3.0.0", 1.0)]);
     let peer = peer(Role::Subscriber, 2.0, &["oven", "rig/"]);
-    let is_older = |extra: &str| roster.identify(&peer, &settings(extra)).unwrap().has_older_settings;
+    let is_older = |extra: &str| {
+        roster
+            .identify(&peer, &settings(extra))
+            .unwrap()
+            .has_older_settings
+    };
     assert!(!is_older("# a comment\n[other]\ngain = 2"));
     assert!(is_older("gain = 2") && is_older("[agents]\ntimecode_fps = 50"));
 }
@@ -80,14 +96,29 @@ fn settings_are_older_only_if_the_agents_own_values_changed() {
 fn versions_that_do_not_work_together_are_named() {
     let warnings = |writer: &str, reader: &str, extra: &str| {
         let mut roster = roster(&[("oven", writer, 1.0), ("plot", reader, 1.0)]);
-        roster.set_peers(Role::Publisher, vec![peer(Role::Publisher, 2.0, &["oven"])], 2.0);
-        roster.set_peers(Role::Subscriber, vec![peer(Role::Subscriber, 2.0, &["oven", "rig/"])], 2.0);
+        roster.set_peers(
+            Role::Publisher,
+            vec![peer(Role::Publisher, 2.0, &["oven"])],
+            2.0,
+        );
+        roster.set_peers(
+            Role::Subscriber,
+            vec![peer(Role::Subscriber, 2.0, &["oven", "rig/"])],
+            2.0,
+        );
         version_warnings(&roster.peers(&settings(extra)), &settings(extra)).join("\n")
     };
     assert_eq!(warnings("v3.0.0", "v2.4.1", ""), "");
-    assert!(warnings("v2.0.0", "v2.4.0", "").ends_with("\"rig/+\" literally: + and # need MADS 2.4.1"));
+    assert!(
+        warnings("v2.0.0", "v2.4.0", "").ends_with("\"rig/+\" literally: + and # need MADS 2.4.1")
+    );
     assert!(warnings("v2.2.0", "v2.0.0", "").contains("plot (v2.0.0) cannot read all that oven"));
-    assert!(!warnings("v2.2.0", "v2.0.0", "[agents]\ncompression = 'snappy'").contains("cannot read"));
+    assert!(
+        !warnings("v2.2.0", "v2.0.0", "[agents]\ncompression = 'snappy'").contains("cannot read")
+    );
     assert!(warnings("v1.4.0", "v3.0.0", "").ends_with("set compress = true in [agents]"));
-    assert_eq!(warnings("v1.4.0", "v3.0.0", "[agents]\ncompress = true"), "");
+    assert_eq!(
+        warnings("v1.4.0", "v3.0.0", "[agents]\ncompress = true"),
+        ""
+    );
 }

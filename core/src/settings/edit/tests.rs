@@ -6,7 +6,10 @@ use super::*;
 #[track_caller]
 fn check(before: &str, edit: impl Fn(&Settings) -> Result<Settings, EditError>, after: &str) {
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    assert_eq!(edit(&Settings::parse(before).unwrap()).unwrap().text(), after);
+    assert_eq!(
+        edit(&Settings::parse(before).unwrap()).unwrap().text(),
+        after
+    );
     let edited = edit(&Settings::parse(windows(before)).unwrap()).unwrap();
     assert_eq!(edited.text(), windows(after));
 }
@@ -22,9 +25,17 @@ fn setting_touches_only_the_value_or_adds_one_line() {
         ("[a]\np = {k=1,  j=1}\n", "a.p.k", "[a]\np = {k=2,  j=1}\n"),
         ("[a]\np = {k=1}\n", "a.p.j", "[a]\np = {k=1, j = 2}\n"),
         ("[a]\np = {}\n", "a.p.j", "[a]\np = {j = 2}\n"),
-        ("[a]\nx = 1 # c\n\n# b\n[b]\n", "a.y", "[a]\nx = 1 # c\ny = 2\n\n# b\n[b]\n"),
+        (
+            "[a]\nx = 1 # c\n\n# b\n[b]\n",
+            "a.y",
+            "[a]\nx = 1 # c\ny = 2\n\n# b\n[b]\n",
+        ),
         ("[a]\nx = 1", "a.y", "[a]\nx = 1\ny = 2"),
-        ("[a] # c\n[a.b]\nx = 1\n", "a.y", "[a] # c\ny = 2\n[a.b]\nx = 1\n"),
+        (
+            "[a] # c\n[a.b]\nx = 1\n",
+            "a.y",
+            "[a] # c\ny = 2\n[a.b]\nx = 1\n",
+        ),
         ("[a]\np.k = 1\n", "a.p.j", "[a]\np.k = 1\np.j = 2\n"),
         ("a.k = 1\n[b]\n", "a.j", "a.k = 1\na.j = 2\n[b]\n"),
         ("[a.b]\n", "a.x", "[a.b]\n\n[a]\nx = 2\n"),
@@ -44,7 +55,11 @@ fn unsetting_removes_only_its_own_lines() {
         ("[a]\np = {k=1, j=2}\n", "a.p.k", "[a]\np = {j=2}\n"),
         ("[a]\np = {k=1, j=2}\n", "a.p.j", "[a]\np = {k=1}\n"),
         ("[a]\np.k = 1\nx = 1\np.j = 2\n", "a.p", "[a]\nx = 1\n"),
-        ("[a]\n# c\nx = 1\n# b\n[b]\n[a.c]\n[[a.d]]\ny = 1\n", "a", "# b\n[b]\n"),
+        (
+            "[a]\n# c\nx = 1\n# b\n[b]\n[a.c]\n[[a.d]]\ny = 1\n",
+            "a",
+            "# b\n[b]\n",
+        ),
     ];
     for (before, key, after) in cases {
         check(before, |settings| settings.unset(&path(key)), after);
@@ -57,20 +72,35 @@ fn a_list_keeps_its_shape_and_comments() {
         ("[a]\n", "[a]\nt = [9]\n"),
         ("[a]\nt = 1\n", "[a]\nt = [1, 9]\n"),
         ("[a]\nt = [ 1 ] # c\n", "[a]\nt = [ 1, 9 ] # c\n"),
-        ("[a]\nt = [\n  1, # c\n]\n", "[a]\nt = [\n  1, # c\n  9,\n]\n"),
+        (
+            "[a]\nt = [\n  1, # c\n]\n",
+            "[a]\nt = [\n  1, # c\n  9,\n]\n",
+        ),
         ("[a]\nt = [\n  1 # c\n]\n", "[a]\nt = [\n  1, # c\n  9\n]\n"),
     ];
     for (before, after) in pushed {
-        check(before, |settings| settings.push_item(&["a", "t"], "9"), after);
+        check(
+            before,
+            |settings| settings.push_item(&["a", "t"], "9"),
+            after,
+        );
     }
     let removed = [
         ("[a]\nt = [1, 2]\n", 0, "[a]\nt = [2]\n"),
         ("[a]\nt = [1, 2]\n", 1, "[a]\nt = [1]\n"),
         ("[a]\nt = 1\n", 0, "[a]\nt = []\n"),
-        ("[a]\nt = [\n 1, # c\n 2, # d\n]\n", 0, "[a]\nt = [\n 2, # d\n]\n"),
+        (
+            "[a]\nt = [\n 1, # c\n 2, # d\n]\n",
+            0,
+            "[a]\nt = [\n 2, # d\n]\n",
+        ),
     ];
     for (before, index, after) in removed {
-        check(before, |settings| settings.remove_item(&["a", "t"], index), after);
+        check(
+            before,
+            |settings| settings.remove_item(&["a", "t"], index),
+            after,
+        );
     }
 }
 

@@ -1,0 +1,68 @@
+//! Figures as the window shows them.
+
+use crate::units;
+
+/// Such as `0.5/s` or `1,200/s`.
+pub fn rate(per_second: f64) -> String {
+    if per_second < 9.95 {
+        format!("{per_second:.1}/s")
+    } else {
+        format!("{}/s", units::count(per_second.round() as u64))
+    }
+}
+
+pub fn bandwidth(bytes_per_second: f64) -> String {
+    format!("{}/s", units::bytes(bytes_per_second))
+}
+
+/// Such as `3 s` or `2 h`, rounded down.
+pub fn duration(seconds: f64) -> String {
+    match seconds.max(0.0) as u64 {
+        whole @ 0..120 => format!("{whole} s"),
+        whole @ 120..7200 => format!("{} min", whole / 60),
+        whole @ 7200..172_800 => format!("{} h", whole / 3600),
+        whole => format!("{} d", whole / 86_400),
+    }
+}
+
+/// A measured value, to five significant digits.
+pub fn reading(value: f64) -> String {
+    match value.abs() {
+        _ if value.is_nan() => "no value".to_owned(),
+        size if size < 1e12 && value.fract() == 0.0 => format!("{value}"),
+        size if (1e-3..1e9).contains(&size) => {
+            let decimals: usize = (4.0 - size.log10().floor()).clamp(0.0, 5.0) as usize;
+            format!("{value:.decimals$}")
+        }
+        _ => format!("{value:.4e}"),
+    }
+}
+
+/// The first characters of a text from outside, on one line, with a mark if there are more.
+pub fn excerpt(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => mads_core::printable(&text[..end]) + "…",
+        None => mads_core::printable(text),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn readings_keep_five_digits_at_any_size() {
+        let shown = [0.0, 24.61234, -0.012345, 1234567.8, 1e-7, f64::NAN].map(reading);
+        assert_eq!(
+            shown,
+            [
+                "0",
+                "24.612",
+                "-0.01235",
+                "1234568",
+                "1.0000e-7",
+                "no value"
+            ]
+        );
+    }
+}

@@ -1,0 +1,170 @@
+//! What the window remembers between runs, in `studio.json`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use mads_core::broker::Encryption;
+use mads_core::keys::KeyFolder;
+use mads_core::settings::save_atomically;
+use serde::{Deserialize, Serialize};
+
+/// The version of the file's format. A change that an older program would misread raises it.
+const VERSION: u64 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    version: u64,
+    pub theme: ThemeChoice,
+    /// Kept as JSON, so that a layout which cannot be read costs nothing else.
+    pub layout: serde_json::Value,
+    /// The latest first. None is ever dropped, since it may be what keeps a network encrypted.
+    pub files: Vec<FileMemory>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ThemeChoice {
+    #[default]
+    System,
+    Light,
+    Dark,
+}
+
+/// How a settings file was last served.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileMemory {
+    pub path: PathBuf,
+    pub room: String,
+    pub encrypted: bool,
+    pub key_folder: PathBuf,
+    pub key_name: String,
+    /// The user knows that it listens beyond this computer.
+    pub may_listen_widely: bool,
+}
+
+/// Where the preferences are. The demo has no such place, and remembers nothing.
+#[derive(Clone, Debug)]
+pub struct PreferencesFile(Option<PathBuf>);
+
+impl FileMemory {
+    pub fn keys(&self) -> Encryption {
+        Encryption::new(KeyFolder::new(&self.key_folder), &self.key_name)
+    }
+
+    pub fn encryption(&self) -> Option<Encryption> {
+        self.encrypted.then(|| self.keys())
+    }
+}
+
+impl Preferences {
+    pub fn remember(&mut self, memory: FileMemory) {
+        self.files.retain(|known| known.path != memory.path);
+        self.files.insert(0, memory);
+    }
+}
+
+impl PreferencesFile {
+    pub fn in_folder(folder: Option<PathBuf>) -> Self {
+        Self(folder.map(|folder| folder.join("studio.json")))
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.0.as_deref()?.parent()
+    }
+
+    /// The preferences, or why they cannot be read.
+    pub fn read(&self) -> Result<Preferences, String> {
+        let Some(path) = &self.0 else {
+            return Ok(Preferences::default());
+        };
+        match std::fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Preferences::default()),
+            Err(error) => Err(format!("Cannot read {}: {error}.", path.display())),
+            Ok(bytes) => {
+                let json: &[u8] = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+                let whole = serde_json::from_slice::<serde_json::Value>(json);
+                if whole
+                    .as_ref()
+                    .is_ok_and(|whole| whole["version"].as_u64() > Some(VERSION))
+                {
+                    return Err(format!(
+                        "{} is from a newer MADS Studio, and is left as it is.",
+                        path.display()
+                    ));
+                }
+                whole.and_then(serde_json::from_value).map_err(|error| {
+                    let mut aside: PathBuf = path.with_extension("damaged");
+                    while aside.exists() {
+                        aside.as_mut_os_string().push("~");
+                    }
+                    let kept: &Path = if std::fs::rename(path, &aside).is_ok() {
+                        &aside
+                    } else {
+                        path
+                    };
+                    format!(
+                        "The preferences are damaged ({error}), and are kept as {}.",
+                        kept.display()
+                    )
+                })
+            }
+        }
+    }
+
+    /// Changes the file as it is now, because another window may have written it meanwhile.
+    pub fn update(&self, change: impl FnOnce(&mut Preferences)) -> Result<(), String> {
+        let (Some(path), Some(folder)) = (&self.0, self.folder()) else {
+            return Ok(());
+        };
+        let mut preferences: Preferences = self.read()?;
+        change(&mut preferences);
+        preferences.version = VERSION;
+        let write = || -> io::Result<()> {
+            std::fs::create_dir_all(folder)?;
+            save_atomically(path, &serde_json::to_vec_pretty(&preferences)?)
+        };
+        write().map_err(|error| format!("Cannot write {}: {error}.", path.display()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gui::dock::Dock;
+
+    fn file_with(contents: &str) -> (tempfile::TempDir, PreferencesFile) {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("studio.json"), contents).unwrap();
+        let file = PreferencesFile::in_folder(Some(folder.path().into()));
+        (folder, file)
+    }
+
+    #[test]
+    fn version_1_opens_whole() {
+        let stored = include_str!("../../../tests/fixtures/studio-v1.json");
+        let (_folder, file) = file_with(&format!("\u{feff}{}", stored.replace('\n', "\r\n")));
+        let preferences = file.read().unwrap();
+        let expected: serde_json::Value = serde_json::from_str(stored).unwrap();
+        assert_eq!(serde_json::to_value(&preferences).unwrap(), expected);
+        assert_eq!(
+            Dock::restore(&preferences.layout).saved(),
+            expected["layout"]
+        );
+    }
+
+    #[test]
+    fn a_damaged_file_is_set_aside_and_a_newer_one_is_left_alone() {
+        let (folder, file) = file_with("{\"version\": 1, \"fil");
+        assert!(file.read().unwrap_err().contains("damaged"));
+        assert!(folder.path().join("studio.damaged").exists());
+        assert_eq!(file.read(), Ok(Preferences::default()));
+
+        let (folder, file) = file_with("{\"version\": 2}");
+        assert!(file.update(|_| {}).unwrap_err().contains("newer"));
+        assert_eq!(
+            std::fs::read(folder.path().join("studio.json")).unwrap(),
+            b"{\"version\": 2}"
+        );
+    }
+}

@@ -1,0 +1,294 @@
+//! The settings as the user is editing them. Forms and text change one draft, with one history.
+
+use std::collections::VecDeque;
+
+use mads_core::settings::{EditError, Settings, SyntaxError};
+use mads_core::topic::Routing;
+
+/// The undo history holds whole texts, up to this much.
+const MAX_HISTORY_BYTES: usize = 64 << 20;
+/// Typing in one place is one step of the history until it rests for this long.
+const TYPING_PAUSE_SECONDS: f64 = 1.0;
+
+/// A key, from the top of the file.
+type KeyPath = Vec<String>;
+
+#[derive(Debug)]
+pub enum Edit {
+    /// The value is TOML.
+    Set(KeyPath, String),
+    Unset(KeyPath),
+    PushItem(KeyPath, String),
+    RemoveItem(KeyPath, usize),
+    AddSection(String),
+    /// The whole of [`Editor::plain_text`], after typing in it.
+    Type(String),
+    /// A whole new draft.
+    Replace(String),
+    Undo,
+    Redo,
+    /// Goes back to what is on disk. That can be undone too.
+    Revert,
+    /// Accepts that the next save replaces a change made outside.
+    KeepMine,
+}
+
+#[derive(Debug)]
+pub struct Editor {
+    /// The text that the draft began as, or was last saved as.
+    saved: String,
+    draft: String,
+    /// What the file holds, if that has changed under an unsaved draft.
+    outside: Option<String>,
+    parsed: Result<Settings, SyntaxError>,
+    /// Of the last draft that was valid.
+    routing: Routing,
+    /// Rises with each change of the draft.
+    revision: u64,
+    undo: VecDeque<String>,
+    redo: Vec<String>,
+    /// Where the user last typed, and when.
+    typing: Option<(KeyPath, f64)>,
+}
+
+impl Editor {
+    pub fn new(text: String) -> Self {
+        let parsed = Settings::parse(text.as_str());
+        Self {
+            routing: parsed.as_ref().map(Routing::of).unwrap_or_default(),
+            parsed,
+            saved: text.clone(),
+            draft: text,
+            outside: None,
+            revision: 0,
+            undo: VecDeque::new(),
+            redo: Vec::new(),
+            typing: None,
+        }
+    }
+
+    pub fn draft(&self) -> &str {
+        &self.draft
+    }
+
+    pub fn saved(&self) -> &str {
+        &self.saved
+    }
+
+    /// The draft as a text field needs it: with no byte-order mark and no carriage returns.
+    pub fn plain_text(&self) -> String {
+        self.draft
+            .trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+    }
+
+    pub fn settings(&self) -> Result<&Settings, &SyntaxError> {
+        self.parsed.as_ref()
+    }
+
+    pub fn routing(&self) -> &Routing {
+        &self.routing
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn is_unsaved(&self) -> bool {
+        self.draft != self.saved
+    }
+
+    pub fn has_conflict(&self) -> bool {
+        self.outside.is_some()
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redo.is_empty()
+    }
+
+    pub(super) fn apply(&mut self, edit: Edit, now: f64) -> Result<(), EditError> {
+        let typed_at: Option<KeyPath> = match &edit {
+            Edit::Set(path, _) => Some(path.clone()),
+            Edit::Type(_) => Some(Vec::new()),
+            _ => None,
+        };
+        let earlier =
+            std::mem::replace(&mut self.typing, typed_at.clone().map(|place| (place, now)));
+        let goes_on: bool = earlier
+            .is_some_and(|(place, at)| Some(place) == typed_at && now - at < TYPING_PAUSE_SECONDS);
+        if let Some(text) = self.text_after(edit)? {
+            self.replace(text, !goes_on);
+        }
+        Ok(())
+    }
+
+    /// The file holds this text. It is taken, unless that would lose an edit.
+    pub(super) fn follow_disk(&mut self, text: &str) {
+        if text == self.saved || text == self.draft {
+            self.mark_saved(text.to_owned());
+        } else if self.is_unsaved() {
+            self.outside = Some(text.to_owned());
+        } else {
+            self.mark_saved(text.to_owned());
+            self.replace(text.to_owned(), true);
+        }
+    }
+
+    pub(super) fn mark_saved(&mut self, text: String) {
+        (self.saved, self.outside) = (text, None);
+    }
+
+    /// The new draft; none if the edit has taken care of itself.
+    fn text_after(&mut self, edit: Edit) -> Result<Option<String>, EditError> {
+        fn keys(path: &KeyPath) -> Vec<&str> {
+            path.iter().map(String::as_str).collect()
+        }
+        let settings = || {
+            self.parsed
+                .as_ref()
+                .map_err(|error| EditError::WouldBreak(error.clone()))
+        };
+        let edited: Settings = match edit {
+            Edit::Set(path, toml) => settings()?.set(&keys(&path), &toml)?,
+            Edit::Unset(path) => settings()?.unset(&keys(&path))?,
+            Edit::PushItem(path, toml) => settings()?.push_item(&keys(&path), &toml)?,
+            Edit::RemoveItem(path, index) => settings()?.remove_item(&keys(&path), index)?,
+            Edit::AddSection(name) => settings()?.add_section(&name)?,
+            Edit::Type(plain) => return Ok(Some(retyped(&self.draft, &self.plain_text(), &plain))),
+            Edit::Replace(text) => return Ok(Some(text)),
+            Edit::Undo => {
+                if let Some(text) = self.undo.pop_back() {
+                    self.redo.push(self.draft.clone());
+                    self.set_draft(text);
+                }
+                return Ok(None);
+            }
+            Edit::Redo => {
+                if let Some(text) = self.redo.pop() {
+                    self.undo.push_back(self.draft.clone());
+                    self.set_draft(text);
+                }
+                return Ok(None);
+            }
+            Edit::Revert | Edit::KeepMine => {
+                if let Some(text) = self.outside.take() {
+                    self.saved = text;
+                }
+                return Ok(matches!(edit, Edit::Revert).then(|| self.saved.clone()));
+            }
+        };
+        Ok(Some(edited.text().to_owned()))
+    }
+
+    fn replace(&mut self, text: String, is_new_step: bool) {
+        if text == self.draft {
+            return;
+        }
+        if is_new_step || self.undo.is_empty() {
+            self.undo.push_back(self.draft.clone());
+            let steps: usize = (MAX_HISTORY_BYTES / self.draft.len().max(1)).clamp(1, 1000);
+            self.undo.drain(..self.undo.len().saturating_sub(steps));
+        }
+        self.redo.clear();
+        self.set_draft(text);
+    }
+
+    fn set_draft(&mut self, text: String) {
+        self.parsed = Settings::parse(text.as_str());
+        if let Ok(settings) = &self.parsed {
+            self.routing = Routing::of(settings);
+        }
+        self.draft = text;
+        self.revision += 1;
+    }
+}
+
+/// Carries a change of the plain text over to the real one, whose other bytes stay as they are.
+fn retyped(real: &str, before: &str, after: &str) -> String {
+    let same = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
+    let head: usize = before.chars().zip(after.chars()).map_while(same).sum();
+    let (old, new): (&str, &str) = (&before[head..], &after[head..]);
+    let tail: usize = old
+        .chars()
+        .rev()
+        .zip(new.chars().rev())
+        .map_while(same)
+        .sum();
+
+    let start: usize = real.len() - real.trim_start_matches('\u{feff}').len();
+    let real_offset = |plain_offset: usize| {
+        let is_carriage_return = |at: usize| real.as_bytes()[at..].starts_with(b"\r\n");
+        (0..plain_offset).fold(start, |at, _| at + 1 + usize::from(is_carriage_return(at)))
+    };
+    let line_end: &str = if real.contains("\r\n") { "\r\n" } else { "\n" };
+    let typed: String = new[..new.len() - tail]
+        .replace("\r\n", "\n")
+        .replace('\n', line_end);
+    [
+        &real[..real_offset(head)],
+        &typed,
+        &real[real_offset(before.len() - tail)..],
+    ]
+    .concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set(value: &str) -> Edit {
+        Edit::Set(vec!["a".into(), "x".into()], value.into())
+    }
+
+    #[test]
+    fn typing_keeps_the_mark_and_every_line_end() {
+        let cases = [
+            ("[a]\nx = 12\ny = 'è'", "\u{feff}[a]\r\nx = 12\ny = 'è'"),
+            ("[a]\n\nx = 1\ny = 'è'", "\u{feff}[a]\r\n\r\nx = 1\ny = 'è'"),
+            ("[a]x = 1\ny = 'è'", "\u{feff}[a]x = 1\ny = 'è'"),
+            ("[a]\nx = 1\ny = 'é'", "\u{feff}[a]\r\nx = 1\ny = 'é'"),
+            ("", "\u{feff}"),
+        ];
+        for (typed, expected) in cases {
+            let mut editor = Editor::new("\u{feff}[a]\r\nx = 1\ny = 'è'".into());
+            editor.apply(Edit::Type(typed.into()), 0.0).unwrap();
+            assert_eq!((editor.draft(), &*editor.plain_text()), (expected, typed));
+        }
+    }
+
+    #[test]
+    fn forms_and_text_share_one_history_in_which_a_burst_of_typing_is_one_step() {
+        let mut editor = Editor::new("[a]\nx = 1\n".into());
+        editor.apply(set("2"), 0.0).unwrap();
+        editor.apply(set("25"), 0.2).unwrap();
+        editor
+            .apply(Edit::Type("[a]\nx = 25\n[".into()), 0.4)
+            .unwrap();
+        assert!(editor.apply(set("3"), 0.5).is_err());
+        let mut after = |edit: Edit| {
+            editor
+                .apply(edit, 9.0)
+                .map(|()| editor.draft().to_owned())
+                .unwrap()
+        };
+        assert_eq!(after(Edit::Undo), "[a]\nx = 25\n");
+        assert_eq!(after(Edit::Undo), "[a]\nx = 1\n");
+        assert_eq!(after(Edit::Redo), "[a]\nx = 25\n");
+    }
+
+    #[test]
+    fn a_change_on_disk_never_replaces_an_edit() {
+        let mut editor = Editor::new("[a]\n".into());
+        editor.follow_disk("[a]\n[b]\n");
+        assert_eq!((editor.draft(), editor.is_unsaved()), ("[a]\n[b]\n", false));
+        editor.apply(set("1"), 0.0).unwrap();
+        editor.follow_disk("[c]\n");
+        assert!(editor.has_conflict() && editor.draft().contains("x = 1"));
+        editor.apply(Edit::Revert, 0.0).unwrap();
+        assert_eq!((editor.draft(), editor.has_conflict()), ("[c]\n", false));
+    }
+}

@@ -1,0 +1,146 @@
+//! One frame of the window: follow the workers, draw, apply what was asked.
+
+use std::io;
+use std::path::PathBuf;
+
+use eframe::egui::{
+    self, CentralPanel, Frame, Key, KeyboardShortcut, Modifiers, Ui, ViewportCommand,
+};
+use mads_core::broker::Command;
+
+use super::action::{Action, Purpose};
+use super::dock::{Dock, Pane};
+use super::state::{Edit, State};
+use super::theme::{self, palette};
+use super::views::{self, Views};
+use super::{Args, PreferencesFile};
+
+pub const OPEN: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
+pub const QUIT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Q);
+const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
+
+pub struct Studio {
+    state: State,
+    views: Views,
+    /// Apart from the state because drawing moves its tabs.
+    dock: Dock,
+    title: String,
+}
+
+impl Studio {
+    /// `folder` is where preferences are kept; with none, nothing is remembered.
+    pub fn new(context: &egui::Context, args: Args, folder: Option<PathBuf>) -> io::Result<Self> {
+        theme::install(context);
+        let state = State::new(context, args, PreferencesFile::in_folder(folder))?;
+        Ok(Self {
+            dock: Dock::restore(&state.preferences.layout),
+            state,
+            views: Views::default(),
+            title: String::new(),
+        })
+    }
+
+    /// A call, from any thread, that closes the window with no questions.
+    pub fn quitter(&self) -> impl Fn() + Send + use<> {
+        let post = self.state.jobs.poster();
+        move || post(Action::Quit.confirmed())
+    }
+
+    fn apply(&mut self, actions: Vec<Action>) {
+        for action in actions {
+            self.state.apply(action, &mut self.dock);
+        }
+    }
+
+    fn keys(&self, context: &egui::Context, actions: &mut Vec<Action>) {
+        if self.state.dialog.is_some() {
+            return;
+        }
+        let is_typing: bool = context.text_edit_focused();
+        context.input_mut(|input| {
+            let shortcuts = [
+                (OPEN, Action::Browse(Purpose::Open)),
+                (SAVE, Action::Save(None)),
+                (QUIT, Action::Quit),
+            ];
+            actions.extend(
+                shortcuts
+                    .into_iter()
+                    .filter(|(keys, _)| input.consume_shortcut(keys))
+                    .map(|(_, a)| a),
+            );
+            if is_typing {
+                return;
+            }
+            let keys = [
+                (
+                    Modifiers::COMMAND | Modifiers::SHIFT,
+                    Key::Z,
+                    Action::Edit(Edit::Redo),
+                ),
+                (Modifiers::COMMAND, Key::Z, Action::Edit(Edit::Undo)),
+                (Modifiers::NONE, Key::P, Action::Broker(Command::Pause)),
+                (Modifiers::NONE, Key::R, Action::Broker(Command::Resume)),
+                (Modifiers::NONE, Key::X, Action::Broker(Command::Relaunch)),
+                (Modifiers::NONE, Key::N, Action::NextUri),
+                (Modifiers::NONE, Key::I, Action::ShowPane(Pane::Broker)),
+            ];
+            actions.extend(
+                keys.into_iter()
+                    .filter(|&(held, key, _)| input.consume_key(held, key))
+                    .map(|(.., a)| a),
+            );
+        });
+    }
+}
+
+impl eframe::App for Studio {
+    /// Runs also while the window is hidden.
+    fn logic(&mut self, context: &egui::Context, _frame: &mut eframe::Frame) {
+        let mut actions: Vec<Action> = self.state.jobs.finished();
+        if context.input(|input| input.viewport().close_requested()) && !self.state.is_quitting {
+            context.send_viewport_cmd(ViewportCommand::CancelClose);
+            actions.push(Action::Quit);
+        }
+        self.state.refresh();
+        self.apply(actions);
+        if self.title != self.state.title() {
+            self.title = self.state.title();
+            context.send_viewport_cmd(ViewportCommand::Title(self.title.clone()));
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        let mut actions: Vec<Action> = Vec::new();
+        self.keys(ui.ctx(), &mut actions);
+        let (state, views) = (&self.state, self.views.of(&self.state));
+        if let Some(session) = &state.session {
+            views::toolbar_ui(ui, state, session, &mut actions);
+        }
+        views::banners_ui(ui, state, &mut actions);
+        CentralPanel::default()
+            .frame(Frame::new().fill(palette(ui.visuals()).frame))
+            .show(ui, |ui| match &state.session {
+                Some(session) => self
+                    .dock
+                    .ui(ui, session.editor.is_unsaved(), &mut |ui, pane| {
+                        views.pane_ui(ui, pane, state, session, &mut actions);
+                    }),
+                None if state.is_opening => drop(ui.centered_and_justified(Ui::spinner)),
+                None => views.welcome_ui(ui, state, &mut actions),
+            });
+        views.dialog_ui(ui, state, &mut actions);
+        if !actions.is_empty() {
+            self.apply(actions);
+            ui.ctx().request_repaint();
+        }
+    }
+}
+
+impl Drop for Studio {
+    fn drop(&mut self) {
+        let layout: serde_json::Value = self.dock.saved();
+        self.state
+            .remember(move |preferences| preferences.layout = layout.clone());
+    }
+}

@@ -1,0 +1,198 @@
+//! Who is connected, and the commands that reach them.
+
+use eframe::egui::{Align, Layout, Popup, RichText, Ui, vec2};
+use egui_extras::{Column, TableBuilder};
+use mads_core::broker::{Peer, Role};
+
+use crate::gui::action::Action;
+use crate::gui::state::Hosted;
+use crate::gui::theme::Tone;
+use crate::gui::widgets::{self, ROW_HEIGHT};
+use crate::gui::{format, icons};
+use crate::units;
+
+/// Each column's title and width; the topics take the rest.
+const COLUMNS: [(&str, f32); 4] = [
+    ("Agent", 150.0),
+    ("Role", 70.0),
+    ("From", 150.0),
+    ("For", 44.0),
+];
+
+pub fn peers_ui(ui: &mut Ui, hosted: &Hosted, now: f64, actions: &mut Vec<Action>) {
+    let status = &hosted.status;
+    widgets::sides(
+        ui,
+        |ui| commands_ui(ui, hosted, actions),
+        |ui| widgets::heading(ui, &units::counted(status.peers.len(), "connection")),
+    );
+    for warning in &status.version_warnings {
+        widgets::notice(ui, Tone::Warning, warning, |_| {});
+    }
+    let Some(uri) = status.settings_uris.first() else {
+        return;
+    };
+    if status.peers.is_empty() {
+        widgets::hint(
+            ui,
+            "Nobody yet. Start an agent with this broker's address, such as:",
+        );
+        ui.add(
+            eframe::egui::Label::new(
+                RichText::new(format!("mads feedback -s {}", uri.uri)).monospace(),
+            )
+            .selectable(true),
+        );
+        return;
+    }
+    ui.ctx().request_repaint_after_secs(1.0);
+    let mut peers: Vec<&Peer> = status.peers.iter().collect();
+    peers.sort_by_key(|peer| {
+        (
+            peer.agent.is_none(),
+            peer.agent.as_ref().map(|agent| &agent.name),
+            peer.role,
+        )
+    });
+    table_ui(ui, &peers, now);
+}
+
+fn commands_ui(ui: &mut Ui, hosted: &Hosted, actions: &mut Vec<Action>) {
+    let menu = widgets::button_if(
+        ui,
+        hosted.status.state.is_up(),
+        icons::CARET_DOWN,
+        "Tell all agents",
+    );
+    Popup::menu(&menu).show(|ui| {
+        for (label, command) in [
+            ("Restart", "restart"),
+            ("Shut down", "shutdown"),
+            ("Report their settings", "info"),
+        ] {
+            if ui.button(label).clicked() {
+                actions.push(Action::Control(command));
+            }
+        }
+    });
+    if let Some(is_paused) = hosted.status.logger_paused {
+        let (icon, label) = if is_paused {
+            (icons::PLAY, "Resume the logger")
+        } else {
+            (icons::PAUSE, "Pause the logger")
+        };
+        if widgets::button(ui, icon, label).clicked() {
+            actions.push(Action::PauseLogger(!is_paused));
+        }
+        let (tone, text) = if is_paused {
+            (Tone::Warning, "logger is paused")
+        } else {
+            (Tone::Good, "logger is writing")
+        };
+        widgets::badge(ui, tone, text);
+    }
+}
+
+fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
+    ui.spacing_mut().item_spacing = vec2(8.0, 0.0);
+    let table = TableBuilder::new(ui)
+        .striped(true)
+        .vscroll(false)
+        .cell_layout(Layout::left_to_right(Align::Center));
+    let table = COLUMNS.iter().fold(table, |table, &(_, width)| {
+        table.column(Column::exact(width).clip(true))
+    });
+    let table = table
+        .column(Column::remainder().clip(true))
+        .header(ROW_HEIGHT, |mut row| {
+            for title in COLUMNS
+                .map(|(title, _)| title)
+                .into_iter()
+                .chain(["Topics"])
+            {
+                row.col(|ui| drop(ui.label(RichText::new(title).small().weak())));
+            }
+        });
+    table.body(|body| {
+        body.rows(ROW_HEIGHT, peers.len(), |mut row| {
+            let peer: &Peer = peers[row.index()];
+            row.col(|ui| agent_ui(ui, peer));
+            row.col(|ui| drop(ui.weak(peer.role.to_string())));
+            row.col(|ui| {
+                drop(widgets::cell(
+                    ui,
+                    RichText::new(
+                        peer.address
+                            .map_or("ipc".to_owned(), |at| format!("tcp {at}")),
+                    )
+                    .weak(),
+                ))
+            });
+            row.col(|ui| {
+                drop(
+                    ui.weak(format::duration(now - peer.since))
+                        .on_hover_text(units::local_time(peer.since, "Since %Y-%m-%d %H:%M:%S")),
+                )
+            });
+            row.col(|ui| topics_ui(ui, peer));
+        });
+    });
+}
+
+fn agent_ui(ui: &mut Ui, peer: &Peer) {
+    let key: String = peer
+        .key_name
+        .as_ref()
+        .map(|name| format!(" Its key is {name}."))
+        .unwrap_or_default();
+    let Some(agent) = &peer.agent else {
+        ui.weak("unknown").on_hover_text(format!(
+            "It has not said who it is, and no settings request fits it.{key}"
+        ));
+        return;
+    };
+    let (name, version): (String, String) = (
+        format::excerpt(&agent.name, 60),
+        format::excerpt(&agent.version, 30),
+    );
+    let basis: &str = if agent.inferred {
+        "Inferred from a settings request that fits this connection"
+    } else {
+        "The connection gave this name itself"
+    };
+    let mut text = eframe::egui::text::LayoutJob::default();
+    let mut append =
+        |part: RichText| part.append_to(&mut text, ui.style(), Default::default(), Align::Center);
+    append(RichText::new(&name).color(ui.visuals().text_color()));
+    if agent.inferred {
+        append(RichText::new("  inferred").small().weak());
+    }
+    widgets::cell(ui, text).on_hover_text(format!("{basis}. MADS {version}.{key}"));
+}
+
+fn topics_ui(ui: &mut Ui, peer: &Peer) {
+    if peer.falling_behind {
+        widgets::badge(ui, Tone::Error, "falling behind")
+            .on_hover_text("It is not reading, and messages are piling up for it");
+    }
+    if peer
+        .agent
+        .as_ref()
+        .is_some_and(|agent| agent.has_older_settings)
+    {
+        widgets::badge(ui, Tone::Warning, "older settings")
+            .on_hover_text("Its settings have changed since it fetched them. Restart it.");
+    }
+    let name = |topic: &mads_core::topic::Topic| match topic.as_bytes() {
+        [] if peer.role == Role::Subscriber => "everything".to_owned(),
+        _ => format::excerpt(&topic.to_string(), 60),
+    };
+    widgets::cell(
+        ui,
+        peer.topics
+            .iter()
+            .map(name)
+            .collect::<Vec<String>>()
+            .join(", "),
+    );
+}

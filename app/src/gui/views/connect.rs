@@ -1,0 +1,141 @@
+//! The form for attaching to somebody else's broker.
+
+use eframe::egui::{Button, Grid, RichText, ScrollArea, Ui};
+use mads_core::discovery::Room;
+use mads_core::keys::KeyFolder;
+use mads_core::source::Address;
+
+use super::dialogs::typed_path;
+use crate::gui::action::Action;
+use crate::gui::state::State;
+use crate::gui::{format, icons, widgets};
+
+#[derive(Default)]
+pub struct ConnectForm {
+    address: String,
+    is_encrypted: bool,
+    /// The folder, our key's name and the broker's. An empty one means the default.
+    keys: [String; 3],
+}
+
+impl ConnectForm {
+    pub fn ui(&mut self, ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
+        let default_folder: String = state.args.keys.folder().path().display().to_string();
+        let defaults: [&str; 3] = [&default_folder, "client", "broker"];
+        let address = self.address.parse::<Address>();
+        let (mut is_asked, mut was_entered): (bool, bool) = (false, false);
+        widgets::sides(
+            ui,
+            |ui| is_asked = widgets::button_if(ui, address.is_ok(), "", "Connect").clicked(),
+            |ui| {
+                let hint = "host, host:port or room:NAME";
+                was_entered = widgets::entered(&widgets::text_field(
+                    ui,
+                    &mut self.address,
+                    "Broker address",
+                    hint,
+                    f32::INFINITY,
+                ));
+            },
+        );
+        if let Err(error) = &address
+            && !self.address.is_empty()
+        {
+            ui.label(
+                RichText::new(error.to_string())
+                    .small()
+                    .color(ui.visuals().error_fg_color),
+            );
+        }
+        ui.checkbox(&mut self.is_encrypted, "The network is encrypted");
+        if self.is_encrypted {
+            Grid::new("keys").num_columns(2).show(ui, |ui| {
+                let names: [&str; 3] = ["Key folder", "Our key", "Broker's key"];
+                for ((text, name), default) in self.keys.iter_mut().zip(names).zip(defaults) {
+                    ui.weak(name);
+                    widgets::text_field(
+                        ui,
+                        text,
+                        &format!("{name} for connecting"),
+                        default,
+                        f32::INFINITY,
+                    );
+                    ui.end_row();
+                }
+            });
+        }
+        let mut chosen: Option<Address> = address.ok().filter(|_| is_asked || was_entered);
+        if let Some(room) = rooms_ui(ui, state) {
+            self.address = format!("room:{}", room.name);
+            // An encrypted room needs the keys filled in first.
+            chosen =
+                (self.is_encrypted || !room.encrypted).then(|| Address::Room(room.name.clone()));
+            self.is_encrypted = room.encrypted;
+        }
+        if let Some(address) = chosen {
+            let [folder, own, broker] = [0, 1, 2].map(|i| {
+                Some(self.keys[i].trim())
+                    .filter(|text| !text.is_empty())
+                    .unwrap_or(defaults[i])
+            });
+            let keys = self.is_encrypted.then(|| {
+                (
+                    KeyFolder::new(typed_path(folder)),
+                    own.to_owned(),
+                    broker.to_owned(),
+                )
+            });
+            actions.push(Action::Attach(address, keys));
+        }
+    }
+}
+
+/// Returns the room that was clicked.
+fn rooms_ui<'a>(ui: &mut Ui, state: &'a State) -> Option<&'a Room> {
+    let rooms: &[Room] = match &state.rooms {
+        Ok(rooms) if !rooms.is_empty() => rooms,
+        Ok(_) => {
+            widgets::hint(ui, "Listening for rooms on the local network. None so far.");
+            return None;
+        }
+        Err(reason) => {
+            widgets::hint(ui, format!("{reason}, so no rooms are listed."));
+            return None;
+        }
+    };
+    let mut clicked: Option<&Room> = None;
+    ScrollArea::vertical()
+        .id_salt("rooms")
+        .max_height(130.0)
+        .show(ui, |ui| {
+            for room in rooms {
+                let name: String = format::excerpt(&room.name, 24);
+                let label: String = widgets::with_icon(
+                    if room.encrypted {
+                        icons::LOCK
+                    } else {
+                        icons::BROADCAST
+                    },
+                    &name,
+                );
+                let host = RichText::new(format!(
+                    "{} ({})",
+                    format::excerpt(&room.hostname, 20),
+                    room.ip
+                ))
+                .weak();
+                let button = Button::new(label)
+                    .right_text(host)
+                    .truncate()
+                    .min_size([ui.available_width(), 0.0].into());
+                if ui
+                    .add(button)
+                    .accessible_name(format!("Join room {name}"))
+                    .clicked()
+                {
+                    clicked = Some(room);
+                }
+            }
+        });
+    clicked
+}

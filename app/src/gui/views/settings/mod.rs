@@ -1,0 +1,190 @@
+//! The Settings pane: `mads.ini` as forms or as text.
+
+mod fields;
+mod form;
+mod highlight;
+mod sections;
+mod text;
+
+use eframe::egui::{Frame, Margin, Panel, RichText, Ui};
+use mads_core::broker::Command;
+
+use crate::gui::action::Action;
+use crate::gui::state::{Edit, Editor, Hosted, Session};
+use crate::gui::theme::{Tone, palette};
+use crate::gui::{icons, widgets};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Mode {
+    #[default]
+    Forms,
+    Text,
+}
+
+#[derive(Default)]
+pub struct SettingsView {
+    mode: Mode,
+    sections: sections::SectionList,
+    form: form::Form,
+    text: text::TextView,
+}
+
+impl SettingsView {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        let editor: &Editor = &session.editor;
+        if session.hosted().is_none() && editor.draft().is_empty() {
+            return widgets::empty(
+                ui,
+                icons::SLIDERS_HORIZONTAL,
+                "The settings appear here once the broker has answered.",
+            );
+        }
+        // Text that is not TOML has no forms.
+        if editor.settings().is_err() {
+            self.mode = Mode::Text;
+        }
+        ui.horizontal(|ui| {
+            ui.add_enabled_ui(editor.settings().is_ok(), |ui| {
+                widgets::choice(
+                    ui,
+                    &mut self.mode,
+                    &[(Mode::Forms, "Forms"), (Mode::Text, "File text")],
+                );
+            });
+            widgets::right_aligned(ui, |ui| match session.hosted() {
+                Some(hosted) => saving_ui(ui, editor, hosted, actions),
+                None => drop(ui.weak("Read-only: these are another broker's settings")),
+            });
+        });
+        if let Some(hosted) = session.hosted() {
+            consequences_ui(ui, editor, hosted, actions);
+        }
+        let is_editable: bool = session.hosted().is_some();
+        let mut edits: Vec<Edit> = Vec::new();
+        match (editor.settings(), self.mode) {
+            (Ok(settings), Mode::Forms) => {
+                let frame = Frame::new().inner_margin(Margin {
+                    right: 10,
+                    ..Margin::ZERO
+                });
+                let list = Panel::left("sections")
+                    .frame(frame)
+                    .default_size(160.0)
+                    .size_range(120.0..=300.0);
+                list.show(ui, |ui| {
+                    self.sections.ui(ui, settings, is_editable, &mut edits)
+                });
+                if let Some(section) = self.sections.selected(settings) {
+                    let frame = Frame::new().inner_margin(Margin {
+                        left: 12,
+                        ..Margin::ZERO
+                    });
+                    frame.show(ui, |ui| {
+                        self.form.ui(ui, settings, section, is_editable, actions)
+                    });
+                }
+            }
+            _ => self.text.ui(ui, editor, is_editable, &mut edits),
+        }
+        actions.extend(edits.into_iter().map(Action::Edit));
+    }
+}
+
+/// Drawn from the right.
+fn saving_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Action>) {
+    let can_save: bool = (editor.is_unsaved() || hosted.status.file_problem.is_some())
+        && editor.settings().is_ok()
+        && !editor.has_conflict();
+    if widgets::primary_button(ui, can_save, icons::FLOPPY_DISK, "Save")
+        .on_hover_text("The broker serves the file as soon as it is saved")
+        .clicked()
+    {
+        actions.push(Action::Save(None));
+    }
+    if widgets::button_if(ui, editor.is_unsaved(), "", "Revert")
+        .on_hover_text("Go back to the saved file")
+        .clicked()
+    {
+        actions.push(Action::Edit(Edit::Revert));
+    }
+    let steps = [
+        (
+            editor.can_redo(),
+            icons::ARROW_U_UP_RIGHT,
+            "Redo",
+            Edit::Redo,
+        ),
+        (
+            editor.can_undo(),
+            icons::ARROW_U_UP_LEFT,
+            "Undo",
+            Edit::Undo,
+        ),
+    ];
+    for (is_possible, icon, name, edit) in steps {
+        if ui
+            .add_enabled_ui(is_possible, |ui| widgets::icon_button(ui, icon, name))
+            .inner
+            .clicked()
+        {
+            actions.push(Action::Edit(edit));
+        }
+    }
+    let is_served: bool = hosted.status.state.is_up()
+        && hosted
+            .status
+            .served
+            .as_ref()
+            .is_some_and(|served| served.text() == editor.saved());
+    let colours = palette(ui.visuals());
+    let (text, colour) = match (editor.is_unsaved(), is_served) {
+        (true, _) => ("Edited, not saved", colours.warning),
+        (false, true) => ("Saved and being served", colours.good),
+        (false, false) => ("Saved, not being served", colours.weak),
+    };
+    widgets::cell(ui, RichText::new(text).color(colour))
+        .on_hover_text(hosted.memory.path.display().to_string());
+}
+
+fn consequences_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Action>) {
+    let mut notice = |tone: Tone, text: &str, buttons: Vec<(&str, Action)>| {
+        widgets::notice(ui, tone, text, |ui| {
+            let clicked = buttons
+                .into_iter()
+                .rev()
+                .filter(|(label, _)| ui.button(*label).clicked());
+            actions.extend(clicked.map(|(_, action)| action));
+        });
+    };
+    if editor.has_conflict() {
+        let buttons = vec![
+            ("Load the file", Action::Edit(Edit::Revert)),
+            ("Keep my edits", Action::Edit(Edit::KeepMine)),
+        ];
+        notice(
+            Tone::Warning,
+            "Something else has changed the file while you were editing. Saving your edits would replace that change.",
+            buttons,
+        );
+    }
+    if hosted.status.needs_relaunch {
+        let buttons = vec![("Relaunch to apply", Action::Broker(Command::Relaunch))];
+        notice(
+            Tone::Info,
+            "The broker's own settings have changed. It reads them only when it starts.",
+            buttons,
+        );
+    }
+    let outdated: Vec<&str> = Vec::from_iter(hosted.agents_with_older_settings());
+    if !outdated.is_empty() {
+        let names: String = crate::gui::format::excerpt(&outdated.join(", "), 160);
+        let text: String = format!(
+            "Agents read their settings only when they start. Still on older ones: {names}."
+        );
+        notice(
+            Tone::Info,
+            &text,
+            vec![("Restart all agents", Action::Control("restart"))],
+        );
+    }
+}

@@ -1,0 +1,262 @@
+//! The bar that is always there: the menu, the state, the controls, the address and the rates.
+
+use eframe::egui::{Button, Frame, Margin, Panel, Popup, RichText, Ui};
+use mads_core::broker::{Command, Rate, State as BrokerState};
+use mads_core::discovery::Advertising;
+use mads_core::source::Link;
+
+use crate::gui::action::{Action, Purpose};
+use crate::gui::preferences::ThemeChoice;
+use crate::gui::state::{Attached, Dialog, Hosted, Role, Session, State};
+use crate::gui::theme::{self, Tone, palette};
+use crate::gui::{format, icons, studio, widgets};
+
+pub fn toolbar_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
+    let frame = Frame::new()
+        .fill(palette(ui.visuals()).frame)
+        .inner_margin(Margin::symmetric(8, 7));
+    Panel::top("toolbar")
+        .frame(frame)
+        .show_separator_line(false)
+        .show(ui, |ui| {
+            ui.horizontal(|ui| {
+                let menu = widgets::icon_button(ui, icons::LIST, "Menu");
+                Popup::menu(&menu).show(|ui| menu_ui(ui, state, actions));
+                match &session.role {
+                    Role::Hosted(hosted) => hosted_ui(ui, hosted, actions),
+                    Role::Attached(attached) => attached_ui(ui, attached, actions),
+                }
+            });
+        });
+}
+
+fn menu_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
+    ui.set_min_width(220.0);
+    let mut item = |ui: &mut Ui, label: &str, keys: Option<_>, action: Action| {
+        let keys: String = keys
+            .map(|keys| ui.ctx().format_shortcut(&keys))
+            .unwrap_or_default();
+        if ui
+            .add(Button::new(label).shortcut_text(keys))
+            .accessible_name(label)
+            .clicked()
+        {
+            actions.push(action);
+        }
+    };
+    item(
+        ui,
+        "Open a settings file…",
+        Some(studio::OPEN),
+        Action::Browse(Purpose::Open),
+    );
+    item(
+        ui,
+        "Create a settings file…",
+        None,
+        Action::Browse(Purpose::Create),
+    );
+    item(
+        ui,
+        "Connect to a network…",
+        None,
+        Action::ShowDialog(Some(Dialog::Connect)),
+    );
+    item(ui, "Try the demo", None, Action::StartDemo);
+    item(ui, "Back to the start screen", None, Action::Switch(None));
+    ui.separator();
+    let themes = [
+        (ThemeChoice::System, "Theme of the system"),
+        (ThemeChoice::Light, "Light theme"),
+        (ThemeChoice::Dark, "Dark theme"),
+    ];
+    let chosen = themes.map(|(theme, label)| {
+        ui.radio(state.preferences.theme == theme, label)
+            .clicked()
+            .then_some(theme)
+    });
+    item(ui, "Reset the layout", None, Action::ResetLayout);
+    ui.separator();
+    item(ui, "Quit", Some(studio::QUIT), Action::Quit);
+    ui.label(
+        RichText::new(concat!("MADS Studio ", env!("CARGO_PKG_VERSION")))
+            .small()
+            .weak(),
+    );
+    actions.extend(chosen.into_iter().flatten().map(Action::SetTheme));
+}
+
+fn hosted_ui(ui: &mut Ui, hosted: &Hosted, actions: &mut Vec<Action>) {
+    let state: &BrokerState = &hosted.status.state;
+    match state {
+        BrokerState::Running => state_ui(ui, Some(Tone::Good), icons::CHECK_CIRCLE, "Running"),
+        BrokerState::Paused => state_ui(ui, Some(Tone::Warning), icons::PAUSE, "Paused"),
+        BrokerState::Stopped => state_ui(ui, None, icons::MINUS_CIRCLE, "Stopped"),
+        BrokerState::Failed(_) => state_ui(ui, Some(Tone::Error), icons::X_CIRCLE, "Failed"),
+        _ => state_ui(ui, None, icons::CIRCLE_DASHED, "Starting"),
+    }
+    let mut control = |is_enabled: bool, icon: &str, label: &str, help: &str, command: Command| {
+        // A fixed width keeps the other buttons still when the label changes.
+        let button = Button::new(widgets::with_icon(icon, label)).min_size([86.0, 0.0].into());
+        if ui
+            .add_enabled(is_enabled, button)
+            .accessible_name(label)
+            .on_hover_text(help)
+            .clicked()
+        {
+            actions.push(Action::Broker(command));
+        }
+    };
+    let is_up: bool = state.is_up();
+    if *state == BrokerState::Paused {
+        control(
+            true,
+            icons::PLAY,
+            "Resume",
+            "Forward what was held, and go on (R)",
+            Command::Resume,
+        );
+    } else {
+        control(
+            is_up,
+            icons::PAUSE,
+            "Pause",
+            "Hold messages instead of forwarding them (P)",
+            Command::Pause,
+        );
+    }
+    control(
+        is_up,
+        icons::ARROWS_CLOCKWISE,
+        "Relaunch",
+        "Start again with the saved [broker] settings (X)",
+        Command::Relaunch,
+    );
+    if is_up {
+        control(
+            true,
+            icons::STOP,
+            "Stop",
+            "Release the ports",
+            Command::Stop,
+        );
+    } else {
+        control(true, icons::PLAY, "Start", "Bind the ports", Command::Start);
+    }
+    let Some(entry) = hosted.shown_uri() else {
+        return;
+    };
+    ui.add_space(4.0);
+    widgets::right_aligned(ui, |ui| {
+        rates_ui(ui, hosted.status.rates.back().copied().unwrap_or_default());
+        if hosted.status.encrypted {
+            lock_ui(ui);
+        }
+        room_ui(ui, hosted);
+        ui.with_layout(
+            eframe::egui::Layout::left_to_right(eframe::egui::Align::Center),
+            |ui| {
+                let help: String = format!(
+                    "The settings URI to give to agents ({}). N shows the next.",
+                    entry.label
+                );
+                uri_ui(ui, &entry.uri.to_string(), &help);
+            },
+        );
+    });
+}
+
+fn attached_ui(ui: &mut Ui, attached: &Attached, actions: &mut Vec<Action>) {
+    match attached.link {
+        Link::Up(_) => state_ui(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Attached"),
+        _ => state_ui(ui, Some(Tone::Warning), icons::CIRCLE_DASHED, "Connecting"),
+    }
+    if widgets::button(ui, icons::X, "Detach")
+        .on_hover_text("Stop watching this network")
+        .clicked()
+    {
+        actions.push(Action::Switch(None));
+    }
+    if attached.keys.is_some() {
+        lock_ui(ui);
+    }
+    uri_ui(
+        ui,
+        &attached.address.to_string(),
+        "The broker that this window watches",
+    );
+}
+
+fn state_ui(ui: &mut Ui, tone: Option<Tone>, icon: &str, word: &str) {
+    let colours = palette(ui.visuals());
+    let colour = tone.map_or(colours.weak, |tone| tone.colour(ui.visuals()));
+    let frame = Frame::new()
+        .fill(colours.tint(colour))
+        .corner_radius(12)
+        .inner_margin(Margin::symmetric(10, 0));
+    frame.show(ui, |ui| {
+        ui.set_min_size([76.0, 24.0].into());
+        ui.spacing_mut().item_spacing.x = 6.0;
+        ui.label(RichText::new(icon).size(15.0).color(colour));
+        ui.label(RichText::new(word).font(theme::bold(13.0)).color(colour));
+    });
+}
+
+fn uri_ui(ui: &mut Ui, uri: &str, help: &str) {
+    ui.spacing_mut().item_spacing.x = 2.0;
+    ui.scope(|ui| {
+        ui.set_max_width((ui.available_width() - 28.0).max(20.0));
+        widgets::cell(ui, RichText::new(uri).monospace()).on_hover_text(help);
+    });
+    widgets::copy_button(ui, uri, "Copy the settings URI");
+}
+
+fn lock_ui(ui: &mut Ui) {
+    let lock = RichText::new(icons::LOCK)
+        .size(15.0)
+        .color(palette(ui.visuals()).good);
+    ui.label(lock)
+        .accessible_name("Encrypted")
+        .on_hover_text("Encrypted: only known keys get in");
+}
+
+fn room_ui(ui: &mut Ui, hosted: &Hosted) {
+    let (room, advertising) = (
+        format::excerpt(&hosted.status.room, 14),
+        &hosted.status.advertising,
+    );
+    let colours = palette(ui.visuals());
+    let (icon, colour) = match advertising {
+        Advertising::On => (icons::BROADCAST, colours.text),
+        Advertising::RoomTaken { .. } | Advertising::Failed(_) => (icons::WARNING, colours.warning),
+        _ => (icons::BROADCAST, colours.weak),
+    };
+    let label = ui.label(RichText::new(format!("{icon} {room}")).color(colour));
+    label.on_hover_text(format!("Room {}: {advertising}", hosted.status.room));
+}
+
+fn rates_ui(ui: &mut Ui, rate: Rate) {
+    let sides = [
+        (
+            "out",
+            "Forwarded to subscribers",
+            rate.messages_out,
+            rate.bytes_out,
+        ),
+        (
+            "in",
+            "Received from publishers",
+            rate.messages_in,
+            rate.bytes_in,
+        ),
+    ];
+    for (word, help, messages, bytes) in sides {
+        ui.scope(|ui| {
+            ui.set_min_width(76.0);
+            ui.spacing_mut().item_spacing.x = 4.0;
+            ui.label(format::rate(messages))
+                .on_hover_text(format!("{help}: {}", format::bandwidth(bytes)));
+            ui.weak(word);
+        });
+    }
+}

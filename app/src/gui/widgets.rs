@@ -1,8 +1,8 @@
 //! Small pieces that several views use.
 
 use eframe::egui::{
-    Align, Button, Color32, Frame, Label, Layout, Margin, Response, RichText, Sense, Shape, Stroke,
-    TextEdit, Ui, Vec2, WidgetText, pos2, vec2,
+    Align, Button, Color32, Frame, Label, Layout, Margin, Response, RichText, Role, Sense, Shape,
+    Stroke, TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
 };
 
 use super::icons;
@@ -145,13 +145,19 @@ pub fn right_aligned<R>(ui: &mut Ui, add: impl FnOnce(&mut Ui) -> R) -> R {
 }
 
 /// A row whose controls are at the right, and whose text takes the room that is left.
-pub fn sides(ui: &mut Ui, right: impl FnOnce(&mut Ui), left: impl FnOnce(&mut Ui)) {
-    ui.horizontal(|ui| {
-        right_aligned(ui, |ui| {
-            right(ui);
-            ui.with_layout(Layout::left_to_right(Align::Center), left);
-        });
-    });
+pub fn sides<R, L>(
+    ui: &mut Ui,
+    right: impl FnOnce(&mut Ui) -> R,
+    left: impl FnOnce(&mut Ui) -> L,
+) -> (R, L) {
+    let both = |ui: &mut Ui| {
+        (
+            right(ui),
+            ui.with_layout(Layout::left_to_right(Align::Center), left)
+                .inner,
+        )
+    };
+    ui.horizontal(|ui| right_aligned(ui, both)).inner
 }
 
 pub fn tone_icon(ui: &mut Ui, tone: Tone) -> Response {
@@ -266,4 +272,10 @@ pub fn column<R>(ui: &mut Ui, width: f32, add: impl FnOnce(&mut Ui) -> R) -> R {
     };
     ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), filled)
         .inner
+}
+
+/// Gives a text other words for screen readers, where its place or colour says part of its meaning.
+pub fn spoken_as(text: Response, words: impl ToString) -> Response {
+    text.widget_info(|| WidgetInfo::labeled(Role::Label, true, words.to_string()));
+    text
 }

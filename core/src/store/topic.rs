@@ -55,7 +55,16 @@ impl TopicHistory {
                 .map(|s| self.during(s))
                 .fold((0.0, 0.0), sum);
             let elapsed: f64 = (now - self.first_at.max(first as f64)).max(1.0);
-            (messages, (messages / elapsed, bytes / elapsed))
+            // A young topic's interval begins with a message, which is half a period early.
+            let share: f64 = if self.first_at >= first as f64 && messages > 1.0 {
+                1.0 - 0.5 / messages
+            } else {
+                1.0
+            };
+            (
+                messages,
+                (share * messages / elapsed, share * bytes / elapsed),
+            )
         };
         match over(4) {
             (messages, rates) if messages >= 20.0 || now - self.last_at > 4.0 * self.mean_gap() => {

@@ -51,10 +51,7 @@ impl State {
             Action::DismissNotice(text) => self.notices.retain(|(_, shown)| *shown != text),
             Action::ShowPane(pane) => dock.show(pane),
             Action::ResetLayout => *dock = Dock::default(),
-            Action::SetTheme(theme) => {
-                self.remember(move |preferences| preferences.theme = theme);
-                self.use_theme();
-            }
+            Action::SetTheme(theme) => self.remember(move |preferences| preferences.theme = theme),
 
             Action::Browse(purpose) => self.browse(purpose),
             Action::Picked(purpose, path) => self.use_path(purpose, path),

@@ -91,7 +91,7 @@ impl State {
             context: context.clone(),
             sessions_begun: 0,
         };
-        state.use_theme();
+
         state.open_from_args();
         Ok(state)
     }
@@ -99,6 +99,7 @@ impl State {
     /// Takes in the workers' news.
     pub fn refresh(&mut self) {
         self.now = mads_core::now();
+        self.use_theme();
         if let Some(session) = &mut self.session {
             session.refresh(&self.jobs);
         }

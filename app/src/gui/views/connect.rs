@@ -23,19 +23,18 @@ impl ConnectForm {
         let default_folder: String = state.args.keys.folder().path().display().to_string();
         let defaults: [&str; 3] = [&default_folder, "client", "broker"];
         let address = self.address.parse::<Address>();
-        let (mut is_asked, mut was_entered): (bool, bool) = (false, false);
-        widgets::sides(
+        let (is_asked, was_entered): (bool, bool) = widgets::sides(
             ui,
-            |ui| is_asked = widgets::button_if(ui, address.is_ok(), "", "Connect").clicked(),
+            |ui| widgets::button_if(ui, address.is_ok(), "", "Connect").clicked(),
             |ui| {
                 let hint = "host, host:port or room:NAME";
-                was_entered = widgets::entered(&widgets::text_field(
+                widgets::entered(&widgets::text_field(
                     ui,
                     &mut self.address,
                     "Broker address",
                     hint,
                     f32::INFINITY,
-                ));
+                ))
             },
         );
         if let Err(error) = &address

@@ -66,10 +66,9 @@ impl SecurityView {
         } else {
             "Add the key"
         };
-        let mut is_asked: bool = false;
-        widgets::sides(
+        let (is_asked, ()) = widgets::sides(
             ui,
-            |ui| is_asked = widgets::button_if(ui, is_ready, icons::PLUS, label).clicked(),
+            |ui| widgets::button_if(ui, is_ready, icons::PLUS, label).clicked(),
             |ui| {
                 widgets::text_field(
                     ui,
@@ -120,7 +119,7 @@ impl SecurityView {
                 && ui
                     .button("Use its key")
                     .on_hover_text(format!(
-                        "Fills in {key} above. Compare that with the client's .pub file."
+                        "Fills in {key} above. Compare that with the client's .pub file. A refused agent has given up, and needs a restart."
                     ))
                     .clicked()
             {
@@ -192,14 +191,14 @@ fn folder_ui(ui: &mut Ui, hosted: &Hosted, actions: &mut Vec<Action>) {
             }
         },
         |ui| {
-            drop(widgets::cell(
+            widgets::cell(
                 ui,
                 RichText::new(format!(
                     "Every .pub file in {}",
                     hosted.memory.key_folder.display()
                 ))
                 .weak(),
-            ))
+            )
         },
     );
 }

@@ -215,8 +215,7 @@ fn lock_ui(ui: &mut Ui) {
     let lock = RichText::new(icons::LOCK)
         .size(15.0)
         .color(palette(ui.visuals()).good);
-    ui.label(lock)
-        .accessible_name("Encrypted")
+    widgets::spoken_as(ui.label(lock), "Encrypted")
         .on_hover_text("Encrypted: only known keys get in");
 }
 

@@ -130,12 +130,12 @@ impl TopicsView {
             table.column(Column::exact(width).clip(true))
         });
         let table = table.header(ROW_HEIGHT, |mut row| {
-            row.col(|ui| drop(ui.label(RichText::new("Topic").small().weak())));
+            row.col(|ui| {
+                ui.label(RichText::new("Topic").small().weak());
+            });
             for &(_, title, _) in &figures {
                 row.col(|ui| {
-                    drop(widgets::right_aligned(ui, |ui| {
-                        ui.label(RichText::new(title).small().weak())
-                    }))
+                    widgets::right_aligned(ui, |ui| ui.label(RichText::new(title).small().weak()));
                 });
             }
         });
@@ -152,7 +152,7 @@ impl TopicsView {
                     format::excerpt(&topic.to_string(), 200)
                 };
                 row.col(|ui| {
-                    drop(widgets::cell(ui, &name).accessible_name(format!("Topic {name}")))
+                    widgets::spoken_as(widgets::cell(ui, &name), format!("Topic {name}"));
                 });
                 for &(figure, ..) in &figures {
                     row.col(|ui| {

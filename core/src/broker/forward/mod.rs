@@ -188,7 +188,7 @@ impl Forwarder {
         let is_overheard: bool = bytes <= MAX_OVERHEARD_BYTES
             && (**first == *topic::AGENT_EVENT.as_bytes()
                 || **first == *topic::LOGGER_STATUS.as_bytes());
-        if !is_overheard && !self.sampler.is_new(first) {
+        if !is_overheard && !self.sampler.picks(first) {
             return;
         }
         let mut peer: Option<u64> = None;

@@ -1,10 +1,12 @@
 //! Picks the few messages whose publisher is worth looking up.
 
 const SLOTS: usize = 256;
+const FIRST_MESSAGES: u32 = 64;
 /// With more topics than slots every message would look new.
 const MAX_SAMPLES: u32 = 256;
 
-/// Says yes once for each topic, so a slow topic is noticed beside a fast one.
+/// Says yes to the first messages, so that publishers who share a topic are all noticed, and then
+/// once for each topic, so that a slow topic is noticed beside a fast one.
 pub(super) struct Sampler {
     seen: [u32; SLOTS],
     samples: u32,
@@ -20,15 +22,21 @@ impl Default for Sampler {
 }
 
 impl Sampler {
-    pub(super) fn is_new(&mut self, topic: &[u8]) -> bool {
+    pub(super) fn picks(&mut self, topic: &[u8]) -> bool {
         // Names that differ do so at their end. A collision only delays a sample.
         let tail: &[u8] = &topic[topic.len().saturating_sub(16)..];
         let hash: u32 = (tail.iter()).fold(1, |hash: u32, &byte| {
             hash.wrapping_mul(31).wrapping_add(byte.into())
         });
-        let is_new: bool = self.samples < MAX_SAMPLES
-            && std::mem::replace(&mut self.seen[hash as usize % SLOTS], hash) != hash;
-        self.samples += u32::from(is_new);
-        is_new
+        let is_unseen: bool =
+            std::mem::replace(&mut self.seen[hash as usize % SLOTS], hash) != hash;
+        let is_picked: bool = self.samples
+            < if is_unseen {
+                MAX_SAMPLES
+            } else {
+                FIRST_MESSAGES
+            };
+        self.samples += u32::from(is_picked);
+        is_picked
     }
 }

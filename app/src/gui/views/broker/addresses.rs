@@ -27,7 +27,7 @@ pub fn addresses_ui(
                 widgets::copy_button(ui, &uri, &format!("Copy {uri}"));
                 ui.label(RichText::new(&entry.label).small().weak());
             },
-            |ui| drop(widgets::cell(ui, RichText::new(&uri).monospace())),
+            |ui| widgets::cell(ui, RichText::new(&uri).monospace()),
         );
     }
 

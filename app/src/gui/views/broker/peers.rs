@@ -110,29 +110,31 @@ fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
                 .into_iter()
                 .chain(["Topics"])
             {
-                row.col(|ui| drop(ui.label(RichText::new(title).small().weak())));
+                row.col(|ui| {
+                    ui.label(RichText::new(title).small().weak());
+                });
             }
         });
     table.body(|body| {
         body.rows(ROW_HEIGHT, peers.len(), |mut row| {
             let peer: &Peer = peers[row.index()];
             row.col(|ui| agent_ui(ui, peer));
-            row.col(|ui| drop(ui.weak(peer.role.to_string())));
             row.col(|ui| {
-                drop(widgets::cell(
+                ui.weak(peer.role.to_string());
+            });
+            row.col(|ui| {
+                widgets::cell(
                     ui,
                     RichText::new(
                         peer.address
                             .map_or("ipc".to_owned(), |at| format!("tcp {at}")),
                     )
                     .weak(),
-                ))
+                );
             });
             row.col(|ui| {
-                drop(
-                    ui.weak(format::duration(now - peer.since))
-                        .on_hover_text(units::local_time(peer.since, "Since %Y-%m-%d %H:%M:%S")),
-                )
+                ui.weak(format::duration(now - peer.since))
+                    .on_hover_text(units::local_time(peer.since, "Since %Y-%m-%d %H:%M:%S"));
             });
             row.col(|ui| topics_ui(ui, peer));
         });

@@ -17,7 +17,7 @@ pub fn traffic_ui(ui: &mut Ui, status: &Status) {
     let rate = status.rates.back().copied().unwrap_or_default();
     widgets::sides(
         ui,
-        |ui| drop(ui.weak(format::bandwidth(rate.bytes_out))),
+        |ui| ui.weak(format::bandwidth(rate.bytes_out)),
         |ui| widgets::heading(ui, "Traffic"),
     );
     let mut history: Vec<f64> = vec![0.0; SECONDS.saturating_sub(status.rates.len())];
@@ -34,7 +34,7 @@ pub fn traffic_ui(ui: &mut Ui, status: &Status) {
     ));
 
     let row = |ui: &mut Ui, name: String, value: RichText| {
-        widgets::sides(ui, |ui| drop(ui.label(value)), |ui| drop(ui.weak(name)))
+        widgets::sides(ui, |ui| ui.label(value), |ui| ui.weak(name));
     };
     let total = |count: Count| {
         RichText::new(format!(

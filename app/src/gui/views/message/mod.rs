@@ -80,26 +80,19 @@ impl MessageView {
                 )
             },
             |ui| {
-                drop(widgets::cell(
+                widgets::cell(
                     ui,
                     RichText::new(format::excerpt(&topic.to_string(), 200)).font(theme::bold(13.5)),
-                ))
+                )
             },
         );
         widgets::sides(
             ui,
             |ui| {
-                drop(
-                    ui.checkbox(&mut self.is_held, "Hold")
-                        .on_hover_text("Keep this message while newer ones arrive"),
-                )
+                ui.checkbox(&mut self.is_held, "Hold")
+                    .on_hover_text("Keep this message while newer ones arrive")
             },
-            |ui| {
-                drop(widgets::cell(
-                    ui,
-                    RichText::new(summary(&shown)).small().weak(),
-                ))
-            },
+            |ui| widgets::cell(ui, RichText::new(summary(&shown)).small().weak()),
         );
         match (&shown.decoded.payload, self.mode) {
             (Ok(payload), Mode::Tree) => self.tree.ui(ui, payload, session, topic, actions),

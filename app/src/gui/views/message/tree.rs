@@ -250,6 +250,7 @@ fn plot_button(
     actions: &mut Vec<Action>,
 ) {
     let is_plotted: bool = session.plots.shows(&field);
+    let name: String = format!("Plot {}: {}", field.pointer(), text.text());
     let colours = palette(ui.visuals());
     let icon = RichText::new(icons::CHART_LINE).color(if is_plotted {
         colours.accent
@@ -266,9 +267,7 @@ fn plot_button(
         .right_text(icon)
         .truncate()
         .min_size(vec2(ui.available_width().min(132.0), 0.0));
-    let button = ui
-        .add(button)
-        .accessible_name(format!("Plot {}", field.pointer()));
+    let button = ui.add(button).accessible_name(name);
     if button
         .on_hover_text(if is_plotted {
             "Click to take it off the plot"

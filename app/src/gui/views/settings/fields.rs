@@ -85,8 +85,7 @@ impl Setting<'_> {
     }
 
     fn path_ui(&self, ui: &mut Ui, actions: &mut Vec<Action>) -> Option<String> {
-        let mut toml: Option<String> = None;
-        widgets::sides(
+        let ((), toml) = widgets::sides(
             ui,
             |ui| {
                 if widgets::icon_button(
@@ -99,7 +98,7 @@ impl Setting<'_> {
                     actions.push(Action::Browse(Purpose::Setting(self.owned_path())));
                 }
             },
-            |ui| toml = self.text_ui(ui),
+            |ui| self.text_ui(ui),
         );
         toml
     }

@@ -159,12 +159,7 @@ fn title_ui(ui: &mut Ui, section: &str, kind: SectionKind, actions: &mut Vec<Act
                 actions.push(Action::Edit(Edit::Unset(vec![section.to_owned()])));
             }
         },
-        |ui| {
-            drop(widgets::cell(
-                ui,
-                RichText::new(format::excerpt(section, 80)).heading(),
-            ))
-        },
+        |ui| widgets::cell(ui, RichText::new(format::excerpt(section, 80)).heading()),
     );
     widgets::hint(
         ui,

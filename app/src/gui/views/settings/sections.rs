@@ -73,19 +73,17 @@ impl SectionList {
     fn add_ui(&mut self, ui: &mut Ui, settings: &Settings, edits: &mut Vec<Edit>) {
         let name: String = self.new_name.trim().to_owned();
         let is_free: bool = !name.is_empty() && settings.get(&[&name]).is_none();
-        let (mut was_clicked, mut was_entered): (bool, bool) = (false, false);
-        widgets::sides(
+        let (was_clicked, was_entered): (bool, bool) = widgets::sides(
             ui,
             |ui| {
-                was_clicked = ui
-                    .add_enabled_ui(is_free, |ui| {
-                        widgets::icon_button(ui, icons::PLUS, "Add the agent")
-                    })
-                    .inner
-                    .clicked()
+                ui.add_enabled_ui(is_free, |ui| {
+                    widgets::icon_button(ui, icons::PLUS, "Add the agent")
+                })
+                .inner
+                .clicked()
             },
             |ui| {
-                was_entered = widgets::entered(&widgets::text_field(
+                widgets::entered(&widgets::text_field(
                     ui,
                     &mut self.new_name,
                     "Name of a new agent",

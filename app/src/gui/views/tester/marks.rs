@@ -45,6 +45,8 @@ pub fn topic_ui(ui: &mut Ui, topic: &str, subscription: &Subscription) -> Respon
         .iter()
         .filter_map(|range| topic.get(range.clone()))
         .collect();
-    widgets::cell(ui, job)
-        .accessible_name(format!("{topic}, matched at \"{}\"", spelt.join("\", \"")))
+    widgets::spoken_as(
+        widgets::cell(ui, job),
+        format!("{topic}, matched at \"{}\"", spelt.join("\", \"")),
+    )
 }

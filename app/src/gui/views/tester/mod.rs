@@ -206,7 +206,7 @@ fn receivers_ui(ui: &mut Ui, routing: &Routing, topic: &str) {
                 widgets::tone_icon(ui, Tone::Good);
                 let name: String = format::excerpt(&agent.name, 60);
                 widgets::column(ui, 130.0, |ui| {
-                    widgets::cell(ui, &name).accessible_name(format!("{name} receives it"))
+                    widgets::spoken_as(widgets::cell(ui, &name), format!("{name} receives it"))
                 });
                 widgets::column(ui, 170.0, |ui| marks::topic_ui(ui, topic, subscription));
                 widgets::cell(ui, RichText::new(reason(subscription, topic)).weak());

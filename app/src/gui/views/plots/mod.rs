@@ -1,23 +1,24 @@
 //! The Plots pane: the plotted fields, over one shared span of time.
 
+mod axes;
+mod line;
+
 use std::ops::RangeInclusive;
 
 use eframe::egui::{Color32, ComboBox, Id, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
-use egui_plot::{GridInput, GridMark, HoverPosition, Line, PlotBounds, Points};
+use egui_plot::{HoverPosition, Line, PlotBounds};
 use mads_core::store::Field;
 
 use crate::gui::action::Action;
 use crate::gui::state::{Plot, Session, State};
 use crate::gui::theme::palette;
 use crate::gui::{format, icons, widgets};
-use crate::units;
+use axes::{clock_time, is_drawable};
 
 const SPANS: [f64; 6] = [2.0, 10.0, 30.0, 120.0, 600.0, 3600.0];
 const SPAN_LIMITS: RangeInclusive<f64> = 0.005..=86_400.0;
 const MIN_PLOT_HEIGHT: f32 = 150.0;
 const FRAME_SECONDS: f32 = 1.0 / 30.0;
-/// Beyond this, the arithmetic of the axes overflows.
-const LARGEST_VALUE: f64 = 1e300;
 
 pub struct PlotsView {
     seconds: f64,
@@ -132,14 +133,14 @@ impl PlotsView {
                     }
                 },
                 |ui| {
-                    drop(widgets::cell(
+                    widgets::cell(
                         ui,
                         RichText::new(
                             "Drag to look back. Ctrl+wheel zooms. Double-click follows again.",
                         )
                         .small()
                         .weak(),
-                    ))
+                    )
                 },
             );
         });
@@ -154,16 +155,23 @@ impl PlotsView {
         height: f32,
     ) {
         let (start, end): (f64, f64) = span.into_inner();
-        let (low, high): (f64, f64) = value_range(traces);
+        let (low, high): (f64, f64) = axes::value_range(
+            traces
+                .iter()
+                .flat_map(|trace| &trace.points)
+                .map(|&[_, value]| value),
+        );
         let (width, seconds): (f64, f64) = (ui.available_width().into(), self.seconds);
         let plot = egui_plot::Plot::new(("plot", id))
             .height(height.max(60.0))
             .y_axis_min_width(46.0)
             .grid_color(palette(ui.visuals()).line)
-            .grid_spacing(14.0..=90.0)
+            .grid_spacing(4.0..=30.0)
             .link_cursor(Id::unique("time"), [true, false])
-            .x_grid_spacer(move |input| time_marks(&input, width))
-            .x_axis_formatter(|mark, _| clock_time(mark.value, mark.step_size))
+            .x_grid_spacer(move |input| axes::time_marks(input.bounds, width))
+            .x_axis_formatter(move |mark, span| axes::time_label(mark, span, width))
+            .y_grid_spacer(move |input| axes::value_marks(input.bounds, height.into()))
+            .y_axis_formatter(|mark, _| axes::value_label(mark))
             .label_formatter(move |position| match position {
                 HoverPosition::NearDataPoint {
                     plot_name,
@@ -187,23 +195,19 @@ impl PlotsView {
             plot.set_plot_bounds(PlotBounds::from_min_max([start, low], [end, high]));
             for trace in traces {
                 let name: String = format::excerpt(&trace.field.to_string(), 80);
-                for run in trace.points.split(|&[_, value]| !is_drawable(value)) {
-                    match run {
-                        [] => {}
-                        [point] => plot.points(
-                            Points::new(&name, vec![*point])
-                                .radius(2.0)
-                                .color(trace.colour),
-                        ),
-                        _ => plot.line(
-                            Line::new(&name, run.to_vec())
-                                .width(1.3)
-                                .color(trace.colour),
-                        ),
-                    }
-                }
+                // Unseen, for the tooltip. `line::paint` draws it.
+                let points: Vec<[f64; 2]> = trace
+                    .points
+                    .iter()
+                    .copied()
+                    .filter(|&[_, value]| is_drawable(value))
+                    .collect();
+                plot.line(Line::new(name, points).width(0.0).color(trace.colour));
             }
         });
+        for trace in traces {
+            line::paint(ui, &shown.transform, &trace.points, trace.colour);
+        }
 
         let (response, pixels): (_, f64) = (
             shown.response,
@@ -249,69 +253,11 @@ fn legend_ui(ui: &mut Ui, traces: &[Trace<'_>], actions: &mut Vec<Action>) {
                     .monospace()
                     .color(trace.colour),
             );
-            ui.add(reading.extend())
-                .accessible_name(format!("{name} is {value}"));
+            widgets::spoken_as(ui.add(reading.extend()), format!("{name} is {value}"));
             if widgets::icon_button(ui, icons::X, &format!("Remove {name}")).clicked() {
                 actions.push(Action::TogglePlot(trace.field.clone()));
             }
             ui.add_space(6.0);
         }
     });
-}
-
-fn is_drawable(value: f64) -> bool {
-    value.abs() <= LARGEST_VALUE
-}
-
-/// The values in view with a margin, which a constant has too.
-fn value_range(traces: &[Trace<'_>]) -> (f64, f64) {
-    let values = traces
-        .iter()
-        .flat_map(|trace| &trace.points)
-        .map(|&[_, value]| value)
-        .filter(|&value| is_drawable(value));
-    let (low, high) = values
-        .map(|value| (value, value))
-        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-        .unwrap_or((0.0, 1.0));
-    let size: f64 = low.abs().max(high.abs());
-    let margin: f64 = if high - low > (size * 1e-12).max(1e-300) {
-        (high - low) * 0.08
-    } else {
-        (size * 0.05).max(0.5)
-    };
-    (low - margin, high + margin)
-}
-
-/// Marks at round clock times, far enough apart for their labels.
-fn time_marks(input: &GridInput, width: f64) -> Vec<GridMark> {
-    const STEPS: [f64; 21] = [
-        0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 15.0, 30.0,
-        60.0, 120.0, 300.0, 900.0, 3600.0, 10_800.0,
-    ];
-    let (start, end): (f64, f64) = input.bounds;
-    let least: f64 = (end - start) / width.max(1.0) * 110.0;
-    let step_size: f64 = STEPS
-        .into_iter()
-        .find(|&step| step >= least)
-        .unwrap_or(least);
-    let marks = (start / step_size).ceil() as i64..=(end / step_size).floor() as i64;
-    marks
-        .map(|index| GridMark {
-            value: index as f64 * step_size,
-            step_size,
-        })
-        .collect()
-}
-
-fn clock_time(time: f64, resolution: f64) -> String {
-    let rounded: f64 = (time * 1000.0).round() / 1000.0;
-    units::local_time(
-        rounded,
-        if resolution < 1.0 {
-            "%H:%M:%S%.3f"
-        } else {
-            "%H:%M:%S"
-        },
-    )
 }

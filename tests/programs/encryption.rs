@@ -1,0 +1,107 @@
+use mads_core::broker::{Broker, Command, Encryption, State};
+use mads_core::source::{Address, JoinOptions, Network};
+
+use crate::support::{Site, is_silent, publish, receive, until};
+use crate::{command, options};
+
+fn encrypted(clients: &[&str]) -> (Site, Broker) {
+    let site = Site::new("");
+    for name in clients.iter().chain(&["broker"]) {
+        site.keys().generate(name, false).unwrap();
+    }
+    let mut options = options(&site);
+    options.encryption = Some(Encryption::new(site.keys(), "broker"));
+    let broker = Broker::start(options).unwrap();
+    broker.wait_until_started().unwrap();
+    (site, broker)
+}
+
+#[test]
+fn revoking_a_key_disconnects_its_holder_and_nobody_else() {
+    let (mut site, broker) = encrypted(&["kept", "revoked"]);
+    site.client_key = Some("revoked");
+    let (revoked_publisher, revoked_subscriber) = site.link("t");
+    site.client_key = Some("kept");
+    let (publisher, subscriber) = site.link("ta");
+    for sender in [&publisher, &revoked_publisher] {
+        until("a message", || {
+            publish(sender, "ta", "1");
+            !is_silent(&subscriber)
+        });
+    }
+    let ids = |name: &str| -> Vec<u64> {
+        let status = broker.status();
+        status
+            .peers
+            .iter()
+            .filter(|peer| peer.key_name.as_deref() == Some(name))
+            .map(|peer| peer.id)
+            .collect()
+    };
+    until("the keys", || {
+        ids("kept").len() == 2 && ids("revoked").len() == 2
+    });
+    let kept = ids("kept");
+
+    let key = broker
+        .status()
+        .authorised
+        .iter()
+        .find(|named| named.name == "revoked")
+        .unwrap()
+        .key;
+    site.keys().revoke(key).unwrap();
+    command(&broker, Command::ReloadKeys, "Unknown client key");
+    until("the disconnect", || broker.status().peers.len() == 2);
+    for socket in [&subscriber, &revoked_subscriber] {
+        while !is_silent(socket) {
+            receive(socket);
+        }
+    }
+    publish(&revoked_publisher, "ta", "2");
+    publish(&publisher, "ta", "3");
+    assert_eq!(receive(&subscriber), "3");
+    assert!(is_silent(&subscriber) && is_silent(&revoked_subscriber));
+    assert_eq!(ids("kept"), kept);
+}
+
+#[test]
+fn a_client_is_told_why_it_does_not_get_in() {
+    let (site, _broker) = encrypted(&["client"]);
+    site.keys().generate("late", false).unwrap();
+    let join = |keys: Option<(&str, &str)>| {
+        let mut options = JoinOptions::default();
+        options.credentials =
+            keys.map(|(own, broker)| site.keys().credentials(own, broker).unwrap());
+        let address: Address = site.uri().parse().unwrap();
+        Network::join(&address, &options)
+            .map(drop)
+            .map_err(|error| error.to_string())
+    };
+    assert_eq!(join(Some(("client", "broker"))), Ok(()));
+    assert!(join(None).unwrap_err().contains("encrypt"));
+    assert!(
+        join(Some(("late", "broker")))
+            .unwrap_err()
+            .contains("refused our key")
+    );
+    assert!(
+        join(Some(("client", "late")))
+            .unwrap_err()
+            .contains("public key is another")
+    );
+}
+
+#[test]
+fn a_broker_that_cannot_encrypt_stays_down() {
+    let site = Site::new("");
+    let broker = crate::start(&site);
+    command(
+        &broker,
+        Command::SetEncryption(Some(Encryption::new(site.keys(), "broker"))),
+        "broker.key",
+    );
+    command(&broker, Command::Relaunch, "Cannot start");
+    assert!(matches!(broker.status().state, State::Failed(_)));
+    assert_eq!(site.served_to("a"), None);
+}

@@ -1,0 +1,49 @@
+//! The broker and the command-line programs, against real libzmq clients on loopback.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod commands;
+mod encryption;
+mod forwarding;
+mod lifecycle;
+#[path = "../support/mod.rs"]
+mod support;
+
+use mads_core::broker::{Broker, Command, Options, State};
+use support::{Site, until};
+
+fn options(site: &Site) -> Options {
+    let mut options = Options::new(site.path());
+    options.discovery = false;
+    options
+}
+
+fn start(site: &Site) -> Broker {
+    let broker = Broker::start(options(site)).unwrap();
+    broker.wait_until_started().unwrap();
+    broker
+}
+
+/// Sends a command, and waits until the log says `text`. Returns what it said meanwhile.
+#[track_caller]
+fn command(broker: &Broker, command: Command, text: &str) -> String {
+    broker.take_log();
+    broker.send(command);
+    logged(broker, text)
+}
+
+#[track_caller]
+fn logged(broker: &Broker, text: &str) -> String {
+    let mut log = String::new();
+    until(text, || {
+        log.extend(broker.take_log().into_iter().map(|line| line.text + "\n"));
+        log.contains(text)
+    });
+    log
+}
+
+#[track_caller]
+fn pause(broker: &Broker) {
+    broker.send(Command::Pause);
+    until("the pause", || broker.status().state == State::Paused);
+}

@@ -1,0 +1,164 @@
+use eframe::egui::Key;
+
+use crate::support::{Site, is_silent, publish, receive};
+use crate::user::User;
+
+#[test]
+fn pause_holds_and_resume_delivers() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    let (publisher, subscriber) = site.link("t");
+    user.clicks("Pause").sees("Forwarding is paused");
+    publish(&publisher, "t", "1");
+    publish(&publisher, "t", "2");
+    user.sees("2 messages held");
+    assert!(is_silent(&subscriber));
+    user.clicks("Resume").sees_no("Forwarding is paused");
+    assert_eq!([receive(&subscriber), receive(&subscriber)], ["1", "2"]);
+}
+
+#[test]
+fn the_keys_work_unless_a_text_field_has_the_focus() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    user.presses(Key::P).sees("Forwarding is paused");
+    user.clicks("Room name")
+        .presses(Key::R)
+        .types("Room name", "lab")
+        .presses(Key::Enter)
+        .sees(" lab");
+    assert!(user.can_see("Forwarding is paused"));
+    user.presses(Key::R).sees_no("Forwarding is paused");
+    user.clicks("Plots tab")
+        .sees_no("Traffic")
+        .presses(Key::I)
+        .sees("Traffic");
+    user.presses(Key::X).sees("Relaunching");
+}
+
+#[test]
+fn a_relaunch_asks_while_agents_are_connected_and_moves_to_the_edited_port() {
+    let mut site = Site::new("");
+    let mut user = User::hosting(&site);
+    let _agent = site.link("t");
+    user.sees("2 connections");
+    site.ports[2] = mads_core::settings::free_ports().unwrap()[2];
+    user.clicks("Settings tab")
+        .clicks("Section broker")
+        .types("settings_address", &site.uri())
+        .clicks("Save");
+    user.clicks("Relaunch to apply")
+        .sees("1 agent is connected")
+        .clicks("Cancel")
+        .sees_no("1 agent is connected");
+    assert_eq!(site.served_to("a"), None);
+    user.clicks("Relaunch")
+        .clicks("Relaunch now")
+        .sees_no("Relaunch to apply");
+    site.wait_until_served(&site.uri());
+}
+
+#[test]
+fn stop_frees_the_ports_and_start_takes_them_again() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    user.clicks("Stop").sees("Stopped");
+    assert_eq!(site.served_to("a"), None);
+    user.clicks("Start").sees("Running");
+    site.wait_until_served("[broker]");
+}
+
+#[test]
+fn peers_show_their_agent_what_is_inferred_and_who_has_older_settings() {
+    let site = Site::new("[plot]\nsub_topic = ['oven', 'rig/+']\n");
+    let mut user = User::hosting(&site);
+    crate::support::until("the settings", || {
+        site.ask(&["v2.3.0", "settings", "plot"]).is_some()
+    });
+    let subscriber = site.subscriber("oven");
+    subscriber.set_subscribe(b"rig/+").unwrap();
+    user.sees("plot  inferred")
+        .sees("oven, rig/+")
+        .sees("plot (v2.3.0) takes \"rig/+\" literally");
+
+    let publisher = site.publisher("");
+    publish(
+        &publisher,
+        "agent_event",
+        r#"{"name":"oven_7","event":"startup"}"#,
+    );
+    user.sees("oven_7");
+    assert!(!user.can_see("older settings"));
+    site.write("[plot]\nsub_topic = ['oven']\n");
+    user.sees("older settings");
+}
+
+#[test]
+fn control_commands_are_confirmed_and_the_logger_can_be_paused() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    let ((publisher, control), (_, metadata)) = (site.link("control"), site.link("metadata"));
+    user.clicks("Tell all agents")
+        .clicks("Shut down")
+        .sees("every agent that takes remote control");
+    assert!(is_silent(&control));
+    user.clicks("Send to all");
+    assert!(receive(&control).starts_with(r#"{"cmd":"shutdown""#));
+
+    user.waits("the logger", |user| {
+        publish(&publisher, "logger_status", r#"{"logger_paused":false}"#);
+        user.can_see("logger is writing")
+    });
+    user.clicks("Pause the logger");
+    assert!(receive(&metadata).starts_with(r#"{"pause":true"#));
+    publish(&publisher, "logger_status", r#"{"logger_paused":true}"#);
+    user.sees("Resume the logger");
+}
+
+#[test]
+fn an_overflow_shows_with_its_peer() {
+    let site = Site::new("max_queue_mib = 2\n");
+    let mut user = User::hosting(&site);
+    let _stalled = site.connect(zmq::SUB, 1, |socket| {
+        socket.set_rcvhwm(1).unwrap();
+        socket.set_subscribe(b"t").unwrap();
+    });
+    let publisher = site.publisher("t");
+    (0..40).for_each(|_| {
+        publisher
+            .send_multipart([vec![b't'], vec![0; 1 << 20]], 0)
+            .unwrap()
+    });
+    user.clicks("Plots tab")
+        .clicks("Show the log")
+        .sees("Overflow: disconnected the subscriber at 127.0.0.1:");
+}
+
+#[test]
+fn closing_with_agents_asks_and_a_failed_hand_over_takes_the_network_back() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    let _agent = site.link("t");
+    user.sees("2 connections")
+        .closes()
+        .sees("1 agent is connected");
+    // There is no mads-broker beside a test program.
+    user.clicks("Hand over and quit")
+        .sees("mads-broker did not take over")
+        .sees("2 connections");
+    assert!(!user.has_closed());
+    user.closes()
+        .clicks("Quit now")
+        .waits("the window to close", User::has_closed);
+}
+
+#[test]
+fn the_doctor_names_what_is_wrong() {
+    let site = Site::new("[filter]\nattachment = 'gone.plugin'\n");
+    let mut user = User::hosting(&site);
+    user.clicks("Doctor tab")
+        .clicks("Run the checks")
+        .sees("gone.plugin is not a readable file")
+        .sees("serves its settings")
+        .sees("1 failed");
+}

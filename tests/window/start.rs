@@ -1,0 +1,125 @@
+use eframe::egui::Key;
+use mads_core::broker::{Broker, Options};
+
+use crate::support::{Site, publish, receive};
+use crate::user::User;
+
+fn other_broker(site: &Site) -> Broker {
+    let mut options = Options::new(site.path());
+    options.discovery = false;
+    let broker = Broker::start(options).unwrap();
+    broker.wait_until_started().unwrap();
+    broker
+}
+
+#[test]
+fn a_file_opened_on_the_start_screen_gives_a_broker_that_agents_can_join() {
+    let site = Site::new("[oven]\n");
+    let mut user = User::start(&[], Some(site.folder.path()));
+    user.clicks("Type a path")
+        .types("Path", "absent.ini")
+        .presses(Key::Enter)
+        .sees("absent.ini does not exist");
+    user.clicks("Type a path")
+        .types("Path", site.path().to_str().unwrap())
+        .clicks("Open");
+    user.sees("Running").sees(&site.uri()).sees_no("absent.ini");
+
+    assert_eq!(site.served_to("oven"), Some(site.read()));
+    let (publisher, subscriber) = site.link("oven");
+    publish(&publisher, "oven", "181");
+    assert_eq!(receive(&subscriber), "181");
+    user.sees("Sending settings to agent oven (v2.5.2)")
+        .sees("2 connections")
+        .sees("Topic oven");
+
+    drop(user);
+    User::start(&[], Some(site.folder.path()))
+        .clicks(site.path().to_str().unwrap())
+        .sees("Running");
+}
+
+#[test]
+fn a_picked_file_that_would_listen_widely_is_asked_about_first() {
+    let site = Site::new("[filter]\nattachment = 'secret.plugin'\n");
+    std::fs::write(site.path(), site.read().replace("127.0.0.1", "*")).unwrap();
+    let mut user = User::start(&[], None);
+    user.clicks("Type a path")
+        .types("Path", site.path().to_str().unwrap())
+        .clicks("Open");
+    user.sees("Let other computers connect?")
+        .sees("secret.plugin")
+        .clicks("Cancel")
+        .sees("Try the demo");
+    assert_eq!(site.served_to("filter"), None);
+}
+
+#[test]
+fn creating_never_replaces_a_file() {
+    let site = Site::new("# precious\n");
+    let mut user = User::start(&[], None);
+    user.clicks("Type a path")
+        .types("Path", site.path().to_str().unwrap())
+        .clicks("Create")
+        .sees("Cannot create");
+    assert!(site.read().contains("precious"));
+}
+
+#[test]
+fn ports_taken_by_a_broker_lead_to_attaching_to_it() {
+    let site = Site::new("[oven]\ngain = 3\n");
+    let broker = other_broker(&site);
+    let mut user = User::start(&[site.path().to_str().unwrap()], None);
+    user.sees("Failed")
+        .sees(&format!("{} (frontend_address)", site.ports[0]))
+        .clicks("Attach to it")
+        .sees("Attached");
+    publish(&site.publisher(""), "oven", "1");
+    user.clicks("Settings tab")
+        .sees("Read-only")
+        .clicks("Section oven")
+        .sees("gain");
+    assert_eq!(user.text_of("gain"), "3");
+
+    drop(broker);
+    user.sees("still trying");
+    let _broker = other_broker(&site);
+    user.sees_no("still trying");
+    let publisher = site.publisher("");
+    publish(&publisher, "back", "1");
+    user.sees("Topic back");
+}
+
+#[test]
+fn the_start_screen_connects_by_address() {
+    let site = Site::new("");
+    let _broker = other_broker(&site);
+    let mut user = User::start(&[], None);
+    user.types("Broker address", "rig:port")
+        .sees("is not an address");
+    user.types("Broker address", &format!("127.0.0.1:{}", site.ports[2]))
+        .clicks("Connect")
+        .sees("Attached");
+    user.clicks("Detach").sees("Try the demo");
+}
+
+#[test]
+fn the_demo_plots_with_no_click_and_has_an_overlap_to_find() {
+    let mut user = User::start(&["--demo"], None);
+    user.sees("imu:/accel/z is 9.")
+        .sees("sensor:/temperature is 2");
+    user.waits("the vibration", |user| !user.can_see("is no value"));
+    user.clicks("Tester tab")
+        .sees("sensor_backup reaches thermostat");
+    user.closes().waits("the window to close", User::has_closed);
+}
+
+#[test]
+fn the_theme_is_remembered() {
+    let site = Site::new("");
+    User::hosting(&site).clicks("Menu").clicks("Light theme");
+    assert_eq!(
+        User::hosting(&site).window.ctx.theme(),
+        eframe::egui::Theme::Light
+    );
+}

@@ -94,7 +94,13 @@ pub fn palette(visuals: &Visuals) -> &'static Palette {
 impl Palette {
     /// A colour as a quiet background for text.
     pub fn tint(&self, colour: Color32) -> Color32 {
-        self.pane.lerp_to_gamma(colour, 0.16)
+        // An amber that is dark enough to read on white would tint to beige.
+        let colour: Color32 = if colour == LIGHT.warning {
+            rgb(0xffb000)
+        } else {
+            colour
+        };
+        self.pane.lerp_to_gamma(colour, 0.18)
     }
 }
 
@@ -180,7 +186,15 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     style.spacing.item_spacing = vec2(8.0, 6.0);
     style.spacing.button_padding = vec2(9.0, 4.0);
     style.spacing.interact_size = vec2(24.0, 24.0);
-    style.spacing.scroll = egui::style::ScrollStyle::thin();
+    style.spacing.scroll = egui::style::ScrollStyle {
+        foreground_color: true,
+        dormant_handle_opacity: 0.25,
+        active_handle_opacity: 0.4,
+        interact_handle_opacity: 0.6,
+        dormant_background_opacity: 0.0,
+        active_background_opacity: 0.0,
+        ..egui::style::ScrollStyle::thin()
+    };
     style.interaction.selectable_labels = false;
 
     let visuals: &mut Visuals = &mut style.visuals;

@@ -93,13 +93,6 @@ impl fmt::Display for Role {
     }
 }
 
-impl Peer {
-    /// Its computer; nothing for this one, whether over ipc or loopback.
-    pub(super) fn remote_host(&self) -> Option<IpAddr> {
-        remote(self.address.map(|address| address.ip()))
-    }
-}
-
 /// Such as `logger (10.0.0.7:50312)`.
 impl fmt::Display for Peer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -122,10 +115,4 @@ impl Refusal {
             last_at: crate::now(),
         }
     }
-}
-
-/// One agent may fetch its settings over loopback and then connect over ipc.
-pub(super) fn remote(host: Option<IpAddr>) -> Option<IpAddr> {
-    host.map(|ip| ip.to_canonical())
-        .filter(|ip| !ip.is_loopback())
 }

@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 use std::net::IpAddr;
 
-use super::peer::remote;
 use super::report::Fetch;
 use super::{Identity, Peer, Role};
 use crate::Value;
@@ -22,6 +21,8 @@ const MAX_FETCHES: usize = 4096;
 
 #[derive(Debug, Default)]
 pub(super) struct Roster {
+    /// This computer's addresses.
+    pub own_addresses: Vec<IpAddr>,
     peers: BTreeMap<Role, Vec<Peer>>,
     /// The oldest first.
     fetches: Vec<Fetched>,
@@ -64,7 +65,7 @@ impl Roster {
             self.fetches.drain(..MAX_FETCHES / 4);
         }
         self.fetches.push(Fetched {
-            host: remote(fetch.host),
+            host: self.remote(fetch.host),
             digest: digest(&fetch.settings, &fetch.agent),
             topics: Agent::of(&fetch.settings, &fetch.agent),
             agent: fetch.agent,
@@ -100,8 +101,14 @@ impl Roster {
         peers
     }
 
+    /// Nothing for this computer, where an agent may fetch over tcp and then connect over ipc.
+    fn remote(&self, host: Option<IpAddr>) -> Option<IpAddr> {
+        host.filter(|ip| !ip.is_loopback() && !self.own_addresses.contains(ip))
+    }
+
     pub(super) fn identify(&self, peer: &Peer, served: &Settings) -> Option<Identity> {
-        let is_from_its_host = |fetch: &&Fetched| fetch.host == peer.remote_host();
+        let host: Option<IpAddr> = self.remote(peer.address.map(|address| address.ip()));
+        let is_from_its_host = |fetch: &&Fetched| fetch.host == host;
         let latest_first = self.fetches.iter().rev().filter(is_from_its_host);
         let is_older = |fetch: &Fetched| fetch.digest != digest(served, &fetch.agent);
         let preceding = latest_first

@@ -241,6 +241,8 @@ impl Supervisor {
     /// Brings into the status what depends on the launch, the file and the interfaces.
     fn describe_launch(&mut self) {
         let (launched, status) = (self.launched.as_ref(), &mut self.status);
+        let interfaces: Vec<host::Interface> = host::interfaces();
+        self.roster.own_addresses = interfaces.iter().map(|own| own.ip.into()).collect();
         status.bound = launched.map(|launched| launched.bound.clone());
         status.encrypted = self.options.encryption.is_some();
         status.authorised = launched
@@ -248,7 +250,7 @@ impl Supervisor {
             .unwrap_or_default();
         status.settings_uris = launched.map_or_else(Vec::new, |launched| {
             let (bound, file) = (&launched.bound.settings, launched.settings_file.as_ref());
-            status::settings_uris(bound, file, &host::interfaces(), &host::name())
+            status::settings_uris(bound, file, &interfaces, &host::name())
         });
         status.needs_relaunch =
             launched

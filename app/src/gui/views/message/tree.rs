@@ -33,6 +33,8 @@ pub struct Tree {
 
 struct Row {
     path: Vec<String>,
+    /// What a click plots. In a batch of rows that is the whole column, so it has a `*`.
+    plotted: Vec<String>,
     text: String,
     kind: Kind,
     is_quiet: bool,
@@ -66,7 +68,7 @@ impl Tree {
     ) {
         let rows: Vec<Row> = self.rows.take().unwrap_or_else(|| {
             let mut rows: Vec<Row> = Vec::new();
-            self.list(payload, Vec::new(), false, &mut rows);
+            self.list(payload, Vec::new(), Vec::new(), false, &mut rows);
             rows
         });
         let mut change: Option<(Vec<String>, usize)> = None;
@@ -78,7 +80,8 @@ impl Tree {
             .auto_shrink(false)
             .show_rows(ui, ROW_HEIGHT, rows.len(), |ui, range| {
                 for row in &rows[range] {
-                    let field = Field::new(session.source.clone(), topic.clone(), row.path.clone());
+                    let field =
+                        Field::new(session.source.clone(), topic.clone(), row.plotted.clone());
                     let size = vec2(ui.available_width(), ROW_HEIGHT);
                     ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
                         ui.set_min_size(size);
@@ -95,9 +98,17 @@ impl Tree {
         }
     }
 
-    fn list(&self, value: &Value, path: Vec<String>, is_quiet: bool, rows: &mut Vec<Row>) {
+    fn list(
+        &self,
+        value: &Value,
+        path: Vec<String>,
+        plotted: Vec<String>,
+        is_quiet: bool,
+        rows: &mut Vec<Row>,
+    ) {
         let row = |text: String, kind: Kind| Row {
             path: path.clone(),
+            plotted: plotted.clone(),
             text,
             kind,
             is_quiet,
@@ -122,7 +133,8 @@ impl Tree {
                 ));
             }
         };
-        let starts_folded: bool = rows.len() > MANY_ROWS || (noun == "item" && count > SHORT_ARRAY);
+        let is_batch: bool = matches!(value, Value::Array(_)) && count > SHORT_ARRAY;
+        let starts_folded: bool = rows.len() > MANY_ROWS || is_batch;
         let listed: usize =
             self.wanted
                 .get(&path)
@@ -154,7 +166,20 @@ impl Tree {
         children.sort_by_key(|(key, _)| is_envelope(key));
         for (key, child) in children {
             let is_quiet: bool = is_quiet || is_envelope(&key);
-            self.list(child, [path.clone(), vec![key]].concat(), is_quiet, rows);
+            let is_batch_row: bool =
+                is_batch && matches!(child, Value::Array(_) | Value::Object(_));
+            let step: String = if is_batch_row {
+                "*".to_owned()
+            } else {
+                key.clone()
+            };
+            self.list(
+                child,
+                [path.clone(), vec![key]].concat(),
+                [plotted.clone(), vec![step]].concat(),
+                is_quiet,
+                rows,
+            );
         }
         if (1..count).contains(&listed) {
             rows.push(row(

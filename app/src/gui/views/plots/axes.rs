@@ -85,6 +85,14 @@ pub fn time_label(mark: GridMark, span: &RangeInclusive<f64>, width: f64) -> Str
     }
 }
 
+/// Room for the longest label.
+pub fn value_axis_width(bounds: (f64, f64), height: f64) -> f32 {
+    let lengths = value_marks(bounds, height)
+        .into_iter()
+        .map(|mark| value_label(mark).len());
+    12.0 + 8.5 * lengths.fold(4, usize::max) as f32
+}
+
 /// With as many digits as tell one mark from the next.
 pub fn value_label(GridMark { value, step_size }: GridMark) -> String {
     let place: f64 = (step_size.log10() + 1e-9).floor();

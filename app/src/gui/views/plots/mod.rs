@@ -59,34 +59,22 @@ impl PlotsView {
         let gaps: f32 = ui.spacing().item_spacing.y * (plots.len() - 1) as f32;
         let height: f32 =
             ((ui.available_height() - gaps) / plots.len() as f32 - 1.0).max(MIN_PLOT_HEIGHT);
-        let mut colours = palette(ui.visuals()).series.into_iter().cycle();
+        let traces: Vec<Vec<Trace<'_>>> = traces(ui, state, plots, &span);
+        // One width for all the value axes keeps the time axes in line.
+        let widths = traces
+            .iter()
+            .map(|traces| axes::value_axis_width(value_range(traces), height.into()));
+        let axis_width: f32 = widths.fold(0.0, f32::max);
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            for plot in plots {
-                let columns: usize = ui.available_width() as usize;
-                let history = state.store.read();
-                let trace = |(field, colour)| Trace {
-                    field,
-                    colour,
-                    points: history
-                        .series(field)
-                        .map(|series| series.outline(span.clone(), columns))
-                        .unwrap_or_default(),
-                    latest: history
-                        .series(field)
-                        .and_then(|series| series.latest())
-                        .map(|[_, value]| value),
-                };
-                let traces: Vec<Trace<'_>> =
-                    plot.fields.iter().zip(&mut colours).map(trace).collect();
-                drop(history);
+            for (plot, traces) in plots.iter().zip(&traces) {
                 let bottom: f32 = ui.cursor().top() + height;
-                legend_ui(ui, &traces, actions);
+                legend_ui(ui, traces, actions);
                 self.plot_ui(
                     ui,
                     plot.id,
-                    &traces,
+                    traces,
                     span.clone(),
-                    bottom - ui.cursor().top(),
+                    vec2(axis_width, bottom - ui.cursor().top()),
                 );
             }
         });
@@ -146,25 +134,22 @@ impl PlotsView {
         });
     }
 
+    /// `room` is the width of the value axis, and the height of the plot.
     fn plot_ui(
         &mut self,
         ui: &mut Ui,
         id: u64,
         traces: &[Trace<'_>],
         span: RangeInclusive<f64>,
-        height: f32,
+        room: Vec2,
     ) {
+        let height: f32 = room.y;
         let (start, end): (f64, f64) = span.into_inner();
-        let (low, high): (f64, f64) = axes::value_range(
-            traces
-                .iter()
-                .flat_map(|trace| &trace.points)
-                .map(|&[_, value]| value),
-        );
+        let (low, high): (f64, f64) = value_range(traces);
         let (width, seconds): (f64, f64) = (ui.available_width().into(), self.seconds);
         let plot = egui_plot::Plot::new(("plot", id))
             .height(height.max(60.0))
-            .y_axis_min_width(46.0)
+            .y_axis_min_width(room.x)
             .grid_color(palette(ui.visuals()).line)
             .grid_spacing(4.0..=30.0)
             .link_cursor(Id::unique("time"), [true, false])
@@ -236,6 +221,43 @@ impl PlotsView {
                 .request_repaint_after_secs(FRAME_SECONDS.max((seconds / pixels) as f32));
         }
     }
+}
+
+/// The traces of each plot.
+fn traces<'a>(
+    ui: &Ui,
+    state: &State,
+    plots: &'a [Plot],
+    span: &RangeInclusive<f64>,
+) -> Vec<Vec<Trace<'a>>> {
+    let (history, columns) = (state.store.read(), ui.available_width() as usize);
+    let mut colours = palette(ui.visuals()).series.into_iter().cycle();
+    let trace = |(field, colour)| {
+        let series = history.series(field);
+        Trace {
+            field,
+            colour,
+            points: series
+                .map(|series| series.outline(span.clone(), columns))
+                .unwrap_or_default(),
+            latest: series
+                .and_then(|series| series.latest())
+                .map(|[_, value]| value),
+        }
+    };
+    plots
+        .iter()
+        .map(|plot| plot.fields.iter().zip(&mut colours).map(trace).collect())
+        .collect()
+}
+
+fn value_range(traces: &[Trace<'_>]) -> (f64, f64) {
+    axes::value_range(
+        traces
+            .iter()
+            .flat_map(|trace| &trace.points)
+            .map(|&[_, value]| value),
+    )
 }
 
 fn legend_ui(ui: &mut Ui, traces: &[Trace<'_>], actions: &mut Vec<Action>) {

@@ -5,7 +5,7 @@ use crate::start;
 use crate::support::{Site, publish, receive};
 
 const BROKER: &str = env!("CARGO_BIN_EXE_mads-broker");
-const INSPECT: &str = env!("CARGO_BIN_EXE_mads-inspect");
+pub const INSPECT: &str = env!("CARGO_BIN_EXE_mads-inspect");
 
 /// A program that is ended with the test.
 struct Running(Child);

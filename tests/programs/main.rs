@@ -6,6 +6,8 @@ mod commands;
 mod encryption;
 mod forwarding;
 mod lifecycle;
+mod matching;
+mod settings;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -45,8 +45,8 @@ fn a_relaunch_asks_while_agents_are_connected_and_moves_to_the_edited_port() {
     site.ports[2] = mads_core::settings::free_ports().unwrap()[2];
     user.clicks("Settings tab")
         .clicks("Section broker")
-        .types("settings_address", &site.uri())
-        .clicks("Save");
+        .types("settings_address port", &site.ports[2].to_string())
+        .saves();
     user.clicks("Relaunch to apply")
         .sees("1 agent is connected")
         .clicks("Cancel")

@@ -4,6 +4,7 @@
 
 mod broker;
 mod plots;
+mod routing;
 mod security;
 mod settings;
 mod start;

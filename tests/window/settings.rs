@@ -18,7 +18,7 @@ fn an_edit_in_a_form_is_served_live_and_changes_nothing_else() {
         .presses(Key::Enter)
         .sees("Edited, not saved");
     assert_eq!(site.read(), before);
-    user.clicks("Save").sees("Saved and being served");
+    user.saves().sees("Saved and being served");
 
     let after = before
         .replace("= 100 ", "= 250 ")
@@ -35,7 +35,7 @@ fn text_and_forms_stay_in_step_and_broken_text_is_not_saved() {
     user.clicks("Settings tab")
         .clicks("File text")
         .types("Settings text", &before.replace("= 100", "= fast"));
-    user.sees("Line 11: ")
+    user.sees("Line 11")
         .presses_with(Modifiers::COMMAND, Key::S)
         .sees("were not saved")
         .clicks("Cancel");
@@ -65,11 +65,11 @@ fn a_change_from_outside_is_loaded_but_never_replaces_an_edit_or_is_replaced_una
 
     site.write("[oven]\nperiod = 4 and broken\n");
     user.sees("last good settings")
-        .presses_with(Modifiers::COMMAND, Key::S)
+        .saves()
         .sees("Something else has changed the file");
     assert!(site.read().contains("broken"));
     user.clicks("Keep my edits")
-        .clicks("Save")
+        .saves()
         .sees_no("last good settings");
     site.wait_until_served("period = 3");
 }
@@ -84,7 +84,7 @@ fn a_failed_save_keeps_the_file_and_the_edit() {
     user.clicks("Settings tab")
         .clicks("Section oven")
         .types("period", "2")
-        .clicks("Save");
+        .saves();
     user.sees("read-only")
         .sees("Save as…")
         .clicks("Cancel")
@@ -112,7 +112,182 @@ fn a_broken_file_opens_at_its_fault_and_the_broker_starts_once_that_is_mended() 
     let site = Site::new("[oven\n");
     let mut user = User::start(&[site.path().to_str().unwrap()], None);
     user.sees("Failed")
-        .sees("Line 10: ")
+        .sees("Line 10")
         .types("Settings text", &site.read().replace("[oven", "[oven]"));
-    user.clicks("Save").sees("Running");
+    user.saves().sees("Running");
+}
+
+#[test]
+fn a_three_agent_network_is_built_with_the_forms_alone() {
+    let site = Site::new("");
+    let before = site.read();
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab");
+    for (name, template) in [("oven", "Source"), ("pid", "Filter"), ("relay", "Sink")] {
+        user.clicks("New agent")
+            .types("Name of the agent", name)
+            .clicks(template)
+            .clicks("Add the agent");
+    }
+    user.types("Add to sub_topic", "pi")
+        .clicks("Subscribe it to pid");
+    user.clicks("Add a setting")
+        .types("Name of the setting", "pins")
+        .clicks("Add pins as a list of numbers");
+    user.clicks("Add an item to pins").types("pins.1", "17");
+    user.clicks("Section pid").clicks("Subscribe it to oven");
+    user.clicks("Add a setting")
+        .types("Name of the setting", "wire")
+        .clicks("Add wire_format")
+        .clicks("wire_format")
+        .clicks("msgpack");
+    user.sees("No problems")
+        .clicks("Save")
+        .sees("New routes: oven → pid, pid → relay.")
+        .sees("+ [relay]")
+        .clicks("Save and serve");
+    let added = "\n[oven]\npub_topic = \"oven\"\nperiod = 100\n\n[pid]\nsub_topic = [\"oven\"]\npub_topic = \"pid\"\nwire_format = \"msgpack\"\n\n[relay]\nsub_topic = [\"pid\"]\npins = [0, 17]\n";
+    user.sees("Saved and being served");
+    assert_eq!(site.read(), before + added);
+}
+
+#[test]
+fn a_rename_keeps_the_routes_and_says_how_to_start_the_agent() {
+    let site = Site::new("[imu] # left\nrate = 5\n[log]\nsub_topic = ['imu']\n");
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab")
+        .types("Search the settings", "RATE")
+        .sees_no("Section log")
+        .clicks("Section imu");
+    user.clicks("Rename this agent")
+        .types("Name of the agent", "log")
+        .sees("That name is taken");
+    user.types("Name of the agent", "left")
+        .clicks("Rename")
+        .sees("-n left");
+    user.clicks("Save")
+        .sees("No running agent and no route is affected")
+        .clicks("Save and serve");
+    site.wait_until_served("[left] # left\nrate = 5\npub_topic = \"imu\"\n");
+    user.clicks("Duplicate this agent")
+        .types("Name of the agent", "right")
+        .clicks("Make the copy");
+    user.clicks("Section left")
+        .clicks("Delete this agent")
+        .saves()
+        .sees("Saved and being served");
+    assert!(
+        site.read()
+            .ends_with("['imu']\n\n[right] # left\nrate = 5\npub_topic = \"imu\"\n")
+            && !site.read().contains("[left]")
+    );
+}
+
+#[test]
+fn problems_show_as_they_are_typed_and_a_click_mends_them() {
+    let site = Site::new("[oven]\n[plot]\nsub_topic = ['oven']\n");
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab")
+        .sees("No problems")
+        .clicks("File text");
+    user.types(
+        "Settings text",
+        &(site.read() + "sub_topics = 1\nlabel = hot ; why\n"),
+    )
+    .sees("not classic INI")
+    .clicks("Correct the line");
+    user.sees("Is it sub_topic?")
+        .clicks("Forms")
+        .clicks("Line 13")
+        .clicks("Remove sub_topics")
+        .sees("No problems");
+    user.types("Add to sub_topic", "Oven")
+        .presses(Key::Enter)
+        .clicks("Remove oven from sub_topic")
+        .clicks("Change to \"oven\"")
+        .sees("No problems")
+        .saves();
+    site.wait_until_served("sub_topic = [\"oven\"]\nlabel = \"hot\" # why\n");
+}
+
+#[test]
+fn tables_and_lists_of_plugins_have_fields_and_secrets_are_masked() {
+    let site = Site::new("[p]\ntoken = 'hunter2'\nsize = {x = 1.5}\n[[p.axis]]\non = true\n");
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab")
+        .clicks("Section p")
+        .sees("Reveal token");
+    assert!(!user.text_of("token").contains("hunter2"));
+    user.clicks("Reveal token")
+        .waits("the secret", |user| user.text_of("token") == "hunter2");
+    user.types("size.x", "2.5")
+        .clicks("Add an item to axis")
+        .clicks("axis.1.on")
+        .saves();
+    site.wait_until_served("size = {x = 2.5}\n[[p.axis]]\non = true\n[[p.axis]]\non = false\n");
+}
+
+#[test]
+fn an_earlier_version_can_be_restored() {
+    let site = Site::new("[oven]\nperiod = 1\n");
+    let first = site.read();
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab").clicks("Section oven");
+    for period in ["2", "3"] {
+        user.types("period", period)
+            .saves()
+            .sees("Saved and being served");
+    }
+    drop(user);
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab")
+        .clicks("Earlier versions")
+        .clicks("Restore the version of 2 saves ago");
+    user.clicks("Save")
+        .sees("- period = 3")
+        .presses_with(Modifiers::COMMAND, Key::S)
+        .sees("Saved and being served");
+    assert_eq!(site.read(), first);
+}
+
+#[test]
+fn a_draft_survives_a_crash_but_not_a_choice_to_drop_it() {
+    let site = Site::new("[oven]\nperiod = 1\n");
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab")
+        .clicks("Section oven")
+        .types("period", "2");
+    // A crash leaves only what is on disk while the window is still open.
+    let after_crash = tempfile::tempdir().unwrap();
+    user.waits("the draft", |_| {
+        let Some(Ok(vault)) = site
+            .folder
+            .path()
+            .join("files")
+            .read_dir()
+            .ok()
+            .and_then(|mut entries| entries.next())
+        else {
+            return false;
+        };
+        let copy = after_crash.path().join("files").join(vault.file_name());
+        std::fs::create_dir_all(&copy).unwrap();
+        std::fs::copy(vault.path().join("draft.json"), copy.join("draft.json")).is_ok()
+    });
+    drop(user);
+
+    let start = || User::start(&[site.path().to_str().unwrap()], Some(after_crash.path()));
+    let mut user = start();
+    user.sees("not saved last time")
+        .clicks("Section oven")
+        .sees("period");
+    assert_eq!(user.text_of("period"), "2");
+    user.closes()
+        .clicks("Quit now")
+        .waits("the window to close", User::has_closed);
+    drop(user);
+    start()
+        .sees("Running")
+        .clicks("Settings tab")
+        .sees("Saved and being served");
 }

@@ -97,6 +97,31 @@ impl User {
         self
     }
 
+    #[track_caller]
+    pub fn saves(&mut self) -> &mut Self {
+        self.clicks("Save").clicks("Save and serve")
+    }
+
+    #[track_caller]
+    pub fn drags(&mut self, from: &str, to: &str) -> &mut Self {
+        self.sees(from).sees(to);
+        let [from, to] = [from, to].map(|text| {
+            self.window
+                .query_all_by_label_contains(text)
+                .last()
+                .unwrap()
+                .rect()
+                .center()
+        });
+        self.window.hover_at(from);
+        self.window.drag_at(from);
+        self.window.hover_at(from.lerp(to, 0.5));
+        self.window.hover_at(to);
+        self.window.drop_at(to);
+        self.step();
+        self
+    }
+
     pub fn presses(&mut self, key: Key) -> &mut Self {
         self.presses_with(Modifiers::NONE, key)
     }

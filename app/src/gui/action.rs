@@ -14,6 +14,7 @@ use super::dock::Pane;
 use super::preferences::ThemeChoice;
 use super::state::{Dialog, Edit, Opening};
 use super::theme::Tone;
+use super::vault::Snapshot;
 
 #[derive(Debug)]
 pub enum Action {
@@ -33,6 +34,12 @@ pub enum Action {
     /// Asks for a path, in the system's dialog if there is one.
     Browse(Purpose),
     Picked(Purpose, PathBuf),
+    /// The system's dialog has already asked whether to replace a file that is there.
+    WriteFile {
+        path: PathBuf,
+        contents: String,
+        may_replace: bool,
+    },
     StartDemo,
     /// With the folder, our key's name and the broker's, if the network is encrypted.
     Attach(Address, Option<(KeyFolder, String, String)>),
@@ -70,6 +77,12 @@ pub enum Action {
     Saved(String),
     /// The file was found to hold this instead of what was loaded.
     ChangedOnDisk(String),
+    /// Forgets the copy of the unsaved edits that is kept against a crash.
+    DiscardDraft,
+    /// The earlier texts of the settings file, the latest first.
+    Versions(Vec<Snapshot>),
+    /// Shows the form of this section.
+    OpenSection(String),
 
     SelectTopic(Topic),
     /// Plots a field, or takes it off its plot.
@@ -82,7 +95,8 @@ pub enum Action {
 pub enum Purpose {
     Open,
     Create,
-    SaveAs,
+    /// A new file with these contents, and a name to suggest for it.
+    Write(&'static str, String),
     KeyFolder,
     /// The value of this key of the settings.
     Setting(Vec<String>),

@@ -16,6 +16,7 @@ pub enum Pane {
     Broker,
     Settings,
     Tester,
+    Routing,
     Security,
     Doctor,
 }
@@ -41,13 +42,14 @@ enum Node {
 }
 
 impl Pane {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Topics,
         Self::Message,
         Self::Plots,
         Self::Broker,
         Self::Settings,
         Self::Tester,
+        Self::Routing,
         Self::Security,
         Self::Doctor,
     ];
@@ -60,6 +62,7 @@ impl Pane {
             Self::Broker => (icons::HARD_DRIVES, "Broker"),
             Self::Settings => (icons::SLIDERS_HORIZONTAL, "Settings"),
             Self::Tester => (icons::FLASK, "Tester"),
+            Self::Routing => (icons::FLOW_ARROW, "Routing"),
             Self::Security => (icons::SHIELD_CHECK, "Security"),
             Self::Doctor => (icons::STETHOSCOPE, "Doctor"),
         }
@@ -242,7 +245,7 @@ impl egui_tiles::Behavior<Pane> for Look<'_> {
     }
 
     fn tab_title_spacing(&self, _: &Visuals) -> f32 {
-        12.0
+        10.0
     }
 
     fn gap_width(&self, _: &egui::Style) -> f32 {

@@ -5,11 +5,13 @@
 mod action;
 mod dock;
 mod format;
+mod graph;
 mod icons;
 mod preferences;
 mod state;
 mod studio;
 mod theme;
+mod vault;
 mod views;
 mod widgets;
 

@@ -17,7 +17,7 @@ use super::{Args, PreferencesFile};
 
 pub const OPEN: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
 pub const QUIT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Q);
-const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
+pub const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
 
 pub struct Studio {
     state: State,
@@ -139,6 +139,7 @@ impl eframe::App for Studio {
 
 impl Drop for Studio {
     fn drop(&mut self) {
+        self.state.keep_draft(true);
         let layout: serde_json::Value = self.dock.saved();
         self.state
             .remember(move |preferences| preferences.layout = layout.clone());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use eframe::egui::{
     self, Color32, FontData, FontFamily, FontId, Stroke, TextStyle, Theme, Visuals, vec2,
 };
+use mads_core::settings::Severity;
 
 use super::icons;
 
@@ -101,6 +102,16 @@ impl Palette {
             colour
         };
         self.pane.lerp_to_gamma(colour, 0.18)
+    }
+}
+
+impl From<Severity> for Tone {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Error => Self::Error,
+            Severity::Warning => Self::Warning,
+            _ => Self::Info,
+        }
     }
 }
 

@@ -279,3 +279,14 @@ pub fn spoken_as(text: Response, words: impl ToString) -> Response {
     text.widget_info(|| WidgetInfo::labeled(Role::Label, true, words.to_string()));
     text
 }
+
+/// A word in a rounded box, such as a topic.
+pub fn chip(text: &str) -> Button<'static> {
+    Button::new(RichText::new(text).monospace()).corner_radius(12)
+}
+
+/// A button with no text, which may be disabled.
+pub fn icon_button_if(ui: &mut Ui, is_enabled: bool, icon: &str, name: &str) -> Response {
+    ui.add_enabled_ui(is_enabled, |ui| icon_button(ui, icon, name))
+        .inner
+}

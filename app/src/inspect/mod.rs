@@ -1,9 +1,12 @@
 //! `mads-inspect`: one file for each command.
 
+mod check;
 mod demo;
 mod doctor;
 mod echo;
+mod edit;
 mod keypair;
+mod matching;
 mod publish;
 mod rooms;
 
@@ -41,6 +44,12 @@ enum Command {
     Rooms(rooms::Args),
     /// Find out why agents cannot join
     Doctor(doctor::Args),
+    /// Show which subscriptions or agents receive a topic
+    Match(matching::Args),
+    /// List the problems in a settings file
+    Check(check::Args),
+    #[command(flatten)]
+    Edit(edit::Command),
     /// Make a key pair for an encrypted network
     Keypair(keypair::Args),
 }
@@ -66,6 +75,9 @@ pub fn main() -> ExitCode {
         Command::Demo(args) => demo::run(&args, &common),
         Command::Rooms(args) => rooms::run(&args, &common),
         Command::Doctor(args) => doctor::run(args, &common),
+        Command::Match(args) => matching::run(&args, &common),
+        Command::Check(args) => check::run(&args, &common),
+        Command::Edit(command) => edit::run(&command, &common),
         Command::Keypair(args) => keypair::run(&args, &common),
     })
 }

@@ -1,10 +1,12 @@
 //! A settings file's text, parsed.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use toml_edit::{Document, Item};
 
+use super::SyntaxError;
 use crate::Value;
 
 /// Valid TOML, with the exact text that it came from. Cloning is cheap.
@@ -15,6 +17,9 @@ pub struct Settings(Arc<Parsed>);
 struct Parsed {
     document: Document<String>,
     root: Value,
+    /// Where each top-level key is among the entries of `root`.
+    sections: HashMap<String, usize>,
+    line_ends: Vec<usize>,
 }
 
 /// Whom a section is for.
@@ -29,34 +34,20 @@ pub enum SectionKind {
     Agent,
 }
 
-/// Where and why a text is not TOML.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {message}")]
-#[non_exhaustive]
-pub struct SyntaxError {
-    /// Counted from 1.
-    pub line: usize,
-    /// What is wrong there.
-    pub message: String,
-}
-
 impl Settings {
     /// Parses a file's text. A byte-order mark and CRLF line ends are fine, and are kept.
     pub fn parse(text: impl Into<String>) -> Result<Self, SyntaxError> {
         let text: String = text.into();
-        let document = Document::parse(text.clone()).map_err(|error| {
-            let offset: usize = error.span().map_or(0, |span| span.start);
-            let line: usize = line_at(&text, offset);
-            let is_ini_comment = text.lines().nth(line - 1).is_some_and(has_ini_comment);
-            let message: String = if is_ini_comment {
-                "this file is TOML, where a comment starts with #, not ;".to_owned()
-            } else {
-                error.message().trim().replace('\n', ": ")
-            };
-            SyntaxError { line, message }
-        })?;
+        let document =
+            Document::parse(text.clone()).map_err(|error| SyntaxError::new(&text, &error))?;
         let root: Value = item_value(document.as_item());
-        Ok(Self(Arc::new(Parsed { document, root })))
+        let names = root.entries().iter().map(|(name, _)| name.clone());
+        Ok(Self(Arc::new(Parsed {
+            sections: names.zip(0..).collect(),
+            line_ends: text.match_indices('\n').map(|(at, _)| at).collect(),
+            document,
+            root,
+        })))
     }
 
     /// The text, byte for byte.
@@ -64,9 +55,16 @@ impl Settings {
         self.0.document.raw()
     }
 
-    /// The value at a path of keys. The empty path is the whole file.
+    /// The value at a path of keys and, in lists, indices. The empty path is the whole file.
     pub fn get(&self, path: &[&str]) -> Option<&Value> {
-        (path.iter()).try_fold(&self.0.root, |value, key| value.get(key))
+        let Some((first, rest)) = path.split_first() else {
+            return Some(&self.0.root);
+        };
+        let (_, section) = self.0.root.entries().get(*self.0.sections.get(*first)?)?;
+        rest.iter().try_fold(section, |value, step| match value {
+            Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+            _ => value.get(step),
+        })
     }
 
     /// A value as it is written in the file. A table under its own header has no such text.
@@ -74,9 +72,10 @@ impl Settings {
         self.text().get(self.item(path)?.as_value()?.span()?)
     }
 
-    /// The line of a key or of a section's header, counted from 1.
+    /// The line of a key, an item or a section's header, counted from 1.
     pub fn line_of(&self, path: &[&str]) -> Option<usize> {
-        Some(line_at(self.text(), self.key_span(path)?.start))
+        let span: Range<usize> = self.key_span(path).or_else(|| self.item(path)?.span())?;
+        Some(1 + self.0.line_ends.partition_point(|&end| end < span.start))
     }
 
     /// The top-level tables, in file order.
@@ -108,7 +107,10 @@ impl Settings {
 
     pub(super) fn item(&self, path: &[&str]) -> Option<&Item> {
         (path.iter()).try_fold(self.0.document.as_item(), |item, key| {
-            item.as_table_like()?.get(key)
+            match item.as_table_like() {
+                Some(table) => table.get(key),
+                None => item.get(key.parse::<usize>().ok()?),
+            }
         })
     }
 
@@ -122,17 +124,6 @@ impl PartialEq for Settings {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.text() == other.text()
     }
-}
-
-pub(super) fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
-    let before = text.as_ref().iter().take(offset);
-    1 + before.filter(|&&byte| byte == b'\n').count()
-}
-
-fn has_ini_comment(line: &str) -> bool {
-    let outside_quotes = line.split('"').step_by(2);
-    let mut marks = outside_quotes.flat_map(|part| part.matches([';', '#', '\'']));
-    marks.next() == Some(";")
 }
 
 fn item_value(item: &Item) -> Value {
@@ -176,16 +167,6 @@ mod tests {
         );
         assert_eq!(settings.source_of(&["a", "x"]), Some("0x10"));
         assert_eq!(settings.line_of(&["a", "y", "z"]), Some(3));
-    }
-
-    #[test]
-    fn an_error_has_its_line_and_cause() {
-        let error = |text: &str| Settings::parse(text).unwrap_err().to_string();
-        assert!(error("[a]\n\nx = tcp://*:1").starts_with("line 3: "));
-        assert!(error("[a]\nx = hello").contains("quoted"));
-        assert!(error("[a]\n; note").contains("line 2: this file is TOML"));
-        assert!(error("[a]\nx = \"a\" ; note").contains("not ;"));
-        assert!(!error("[a]\nx = [\"a;b\" 1]").contains("not ;"));
     }
 
     proptest! {

@@ -16,6 +16,11 @@ pub enum EditError {
     /// The new value is not TOML.
     #[error("{0:?} is not a TOML value: text needs quotes, as in \"text\"")]
     NotAValue(String),
+    /// The key is not TOML.
+    #[error(
+        "{0:?} is not a key: write section.key, with quotes around a part that has spaces or dots"
+    )]
+    NotAKey(String),
     /// There is nothing at that key.
     #[error("there is no {0}")]
     Missing(String),
@@ -46,12 +51,22 @@ pub fn toml_string(text: &str, like: Option<&str>) -> String {
     }
 }
 
+/// Splits a dotted TOML key, such as `imu.axes."x y"`.
+pub fn parse_key(text: &str) -> Result<Vec<String>, EditError> {
+    let keys =
+        toml_edit::Key::parse(text.trim()).map_err(|_| EditError::NotAKey(text.to_owned()))?;
+    Ok(keys.iter().map(|key| key.get().to_owned()).collect())
+}
+
 impl Settings {
     /// Sets or adds a value, given as TOML. A missing section is added at the end.
     pub fn set(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
         let toml: String = self.checked(toml)?;
         match self.item(path) {
-            None => self.insert(path, &toml),
+            // A header cannot name a table inside one element of a list, so that is checked after.
+            None => Some(self.insert(path, &toml)?)
+                .filter(|edited| edited.item(path).is_some())
+                .ok_or_else(|| wrong_kind(path, "a key that can be added")),
             Some(_) => match self.value_span(path) {
                 Some(span) => self.splice(vec![(span, toml)]),
                 None => Err(wrong_kind(path, "a single value")),
@@ -59,11 +74,14 @@ impl Settings {
         }
     }
 
-    /// Removes a key, or a table with all that is in it.
+    /// Removes a key, an item of a list, or a table with all that is in it.
     pub fn unset(&self, path: &[&str]) -> Result<Self, EditError> {
         let missing = || EditError::Missing(dotted(path));
         let (_, parent) = path.split_last().ok_or_else(missing)?;
         let item: &Item = self.item(path).ok_or_else(missing)?;
+        if self.item(parent).is_some_and(Item::is_array) {
+            return self.remove_from_list(item.span().ok_or_else(missing)?);
+        }
         if !self.item(parent).is_some_and(Item::is_inline_table) {
             let mut lines: Vec<Range<usize>> = Vec::new();
             self.lines_of(item, &mut lines);
@@ -72,14 +90,6 @@ impl Settings {
         match (self.entry_start(path), self.value_span(path)) {
             (Some(start), Some(value)) => self.remove_from_list(start..value.end),
             _ => Err(wrong_kind(path, "a single value")),
-        }
-    }
-
-    /// Adds an empty section at the end.
-    pub fn add_section(&self, name: &str) -> Result<Self, EditError> {
-        match self.item(&[name]) {
-            Some(_) => Err(EditError::Exists(format!("[{}]", dotted(&[name])))),
-            None => self.append_table(&[name], None),
         }
     }
 
@@ -99,6 +109,50 @@ impl Settings {
                 None => self.set(path, &format!("[{toml}]")),
             },
         }
+    }
+
+    /// Adds a copy of a list's last item, or of the last of a series of `[[tables]]`.
+    pub fn repeat_last_item(&self, path: &[&str]) -> Result<Self, EditError> {
+        let Some(crate::Value::Array(items)) = self.get(path) else {
+            return Err(wrong_kind(path, "a list"));
+        };
+        let index: String = items.len().saturating_sub(1).to_string();
+        let last: Vec<&str> = [path, &[&index]].concat();
+        if let Some(source) = self.source_of(&last) {
+            return self.push_item(path, source);
+        }
+        let (text, end) = self
+            .text_of_table(&last)
+            .ok_or_else(|| EditError::Missing(dotted(&last)))?;
+        self.insert_line(end, text.trim_end())
+    }
+
+    /// The lines of a table and of those inside it, and where the last of them ends.
+    pub(super) fn text_of_table(&self, path: &[&str]) -> Option<(String, usize)> {
+        let mut lines: Vec<Range<usize>> = Vec::new();
+        self.lines_of(
+            self.item(path)
+                .filter(|item| item.is_table() && !self.is_dotted(path))?,
+            &mut lines,
+        );
+        lines.sort_by_key(|range| range.start);
+        let (mut text, mut done): (String, usize) = (String::new(), 0);
+        for range in lines {
+            text += &self.text()[range.start.max(done)..range.end.max(done)];
+            done = done.max(range.end);
+        }
+        Some((text, done))
+    }
+
+    /// Gives a key another name, and leaves its value as it is.
+    pub(super) fn rename_key(&self, path: &[&str], name: &str) -> Result<Self, EditError> {
+        let span = self
+            .key_span(path)
+            .filter(|_| self.value_span(path).is_some());
+        self.splice(vec![(
+            span.ok_or_else(|| wrong_kind(path, "a single value"))?,
+            dotted(&[name]),
+        )])
     }
 
     /// Removes an item of a list. A single value counts as a list of one.
@@ -182,16 +236,21 @@ impl Settings {
     }
 
     fn append_table(&self, header: &[&str], entry: Option<&str>) -> Result<Self, EditError> {
-        let end: &str = self.line_end();
-        let last_line: &str = self.text().lines().last().unwrap_or_default();
-        let gap: &str = if last_line.trim().is_empty() { "" } else { end };
         let body: String = entry
-            .map(|entry| format!("{end}{entry}"))
+            .map(|entry| format!("{}{entry}", self.line_end()))
             .unwrap_or_default();
-        self.insert_line(
-            self.text().len(),
-            &format!("{gap}[{}]{body}", dotted(header)),
-        )
+        self.append(&format!("[{}]{body}", dotted(header)))
+    }
+
+    /// Adds lines at the end, after an empty one.
+    pub(super) fn append(&self, lines: &str) -> Result<Self, EditError> {
+        let last_line: &str = self.text().lines().last().unwrap_or_default();
+        let gap: &str = if last_line.trim().is_empty() {
+            ""
+        } else {
+            self.line_end()
+        };
+        self.insert_line(self.text().len(), &format!("{gap}{lines}"))
     }
 
     /// Adds to an array or an inline table, on a line of its own if the last item has one.
@@ -272,13 +331,13 @@ impl Settings {
         Some(self.key_span(path).filter(|_| is_plain)?.start)
     }
 
-    fn line_start_at(&self, at: usize) -> usize {
+    pub(super) fn line_start_at(&self, at: usize) -> usize {
         let text: &str = self.text();
         let after_mark: usize = text.len() - text.trim_start_matches('\u{feff}').len();
         text[..at].rfind('\n').map_or(after_mark, |index| index + 1)
     }
 
-    fn line_end_at(&self, at: usize) -> usize {
+    pub(super) fn line_end_at(&self, at: usize) -> usize {
         let text: &str = self.text();
         text[at..]
             .find('\n')
@@ -305,7 +364,7 @@ fn body_end(table: &Table) -> usize {
     last.unwrap_or_else(|| table.span().map_or(0, |header| header.end))
 }
 
-fn wrong_kind(path: &[&str], needed: &'static str) -> EditError {
+pub(super) fn wrong_kind(path: &[&str], needed: &'static str) -> EditError {
     let key: String = dotted(path);
     EditError::WrongKind { key, needed }
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read as _, Write as _};
 use std::path::{Path, PathBuf};
 
-use super::document::line_at;
+use super::syntax::line_at;
 use super::{Settings, SyntaxError};
 
 /// The largest settings file that is read.

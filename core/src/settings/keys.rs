@@ -1,6 +1,9 @@
 //! The keys that MADS's programs and this broker read.
 
+use std::fmt;
+
 use super::SectionKind;
+use crate::Value;
 
 /// What a known key may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +61,43 @@ pub struct Key {
     pub help: &'static str,
     /// What must happen before a change counts.
     pub effect: Effect,
+}
+
+impl KeyType {
+    /// Whether a value is of this type. Any string passes for an address or a choice.
+    pub fn accepts(self, value: &Value) -> bool {
+        let is_integer = |value: &Value| matches!(value, Value::Integer(_));
+        match self {
+            Bool => value.as_bool().is_some(),
+            Integer => is_integer(value),
+            Number => matches!(value, Value::Integer(_) | Value::Float(_)),
+            Text | Secret | Path | Address | Choice(_) | Topic => value.as_str().is_some(),
+            Subscriptions | Texts => value.as_strings().is_some(),
+            Integers => {
+                is_integer(value)
+                    || matches!(value, Value::Array(items) if items.iter().all(is_integer))
+            }
+        }
+    }
+}
+
+/// Such as `a whole number`.
+impl fmt::Display for KeyType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Bool => "true or false",
+            Integer => "a whole number",
+            Number => "a number",
+            Text | Secret => "text",
+            Path => "a path, as text",
+            Address => "an address, as text",
+            Choice(choices) => return write!(f, "one of {}", choices.join(", ")),
+            Topic => "one topic, as text",
+            Subscriptions => "a list of topics, as text",
+            Texts => "a list of texts",
+            Integers => "a list of whole numbers",
+        })
+    }
 }
 
 /// Name, type, default and help.

@@ -1,5 +1,7 @@
-//! Finding, reading, editing and watching `mads.ini`.
+//! Finding, reading, checking, editing and watching `mads.ini`.
 
+mod agents;
+mod check;
 mod document;
 mod edit;
 mod endpoint;
@@ -7,12 +9,16 @@ mod file;
 mod keys;
 mod locate;
 mod loopback;
+mod syntax;
 pub(crate) mod watch;
 
-pub use document::{SectionKind, Settings, SyntaxError};
-pub use edit::{EditError, toml_string};
+pub use agents::Template;
+pub use check::{Finding, Fix, Severity, check};
+pub use document::{SectionKind, Settings};
+pub use edit::{EditError, parse_key, toml_string};
 pub use endpoint::{Endpoint, EndpointError};
 pub use file::{LoadError, MAX_FILE_BYTES, read_text, save_atomically};
 pub use keys::{Effect, Key, KeyType, keys_of};
 pub use locate::{Prefix, section_of_program};
 pub use loopback::{free_ports, loopback_sections};
+pub use syntax::SyntaxError;

@@ -1,9 +1,11 @@
 //! Topics, the subscriptions that match them, and who receives what in a settings file.
 
+mod miss;
 mod name;
 mod routing;
 mod subscription;
 
+pub use miss::Miss;
 pub use name::Topic;
 pub use routing::{Agent, Overlap, Routing};
 pub use subscription::{Matched, Subscription, Syntax};

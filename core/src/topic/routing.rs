@@ -1,8 +1,12 @@
 //! Who publishes and who receives, as a settings file declares it.
 
+use std::collections::HashMap;
+
 use super::{Subscription, Syntax};
 use crate::Value;
 use crate::settings::{SectionKind, Settings};
+
+const MAX_HARMLESS_OVERLAPS: usize = 1000;
 
 /// The agents of a settings file, in file order.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,12 +55,18 @@ impl Agent {
         })
     }
 
+    /// Whether one of its subscriptions matches every topic.
+    pub fn receives_everything(&self) -> bool {
+        self.subscriptions.iter().any(Subscription::is_catch_all)
+    }
+
     /// Whether any of its subscriptions matches.
     pub fn receives(&self, topic: &[u8]) -> bool {
         self.subscriptions.iter().any(|sub| sub.matches(topic))
     }
 
-    fn gets_by_accident(&self, short: &str, long: &str) -> bool {
+    /// Whether it receives `long` only because it subscribes to `short`.
+    pub fn gets_by_accident(&self, short: &str, long: &str) -> bool {
         let mut catching = (self.subscriptions.iter()).filter(|sub| sub.matches(long.as_bytes()));
         catching.clone().next().is_some() && catching.all(|sub| sub.text() == short)
     }
@@ -81,24 +91,43 @@ impl Routing {
         (self.agents.iter()).filter_map(|agent| agent.publishes.as_deref())
     }
 
-    /// The overlapping pairs among the declared topics and `also`, those that misroute first.
+    /// The overlapping pairs among the declared topics and `also`, those that misroute first. Of
+    /// those that mislead nobody, only the first thousand are given.
     pub fn overlaps<'a>(&'a self, also: impl IntoIterator<Item = &'a str>) -> Vec<Overlap> {
         let mut names: Vec<&str> = self.topics().chain(also).collect();
         names.retain(|name| !name.is_empty());
         names.sort_unstable();
         names.dedup();
+        let mut subscribers: HashMap<&str, Vec<&Agent>> = HashMap::new();
+        for agent in &self.agents {
+            for subscription in &agent.subscriptions {
+                subscribers
+                    .entry(subscription.text())
+                    .or_default()
+                    .push(agent);
+            }
+        }
         let mut overlaps: Vec<Overlap> = Vec::new();
         for (index, &short) in names.iter().enumerate() {
+            let subscribers: &[&Agent] = subscribers.get(short).map_or(&[], Vec::as_slice);
             // In sorted order, everything that begins with a name comes right after it.
-            let longer = names[index + 1..].iter();
-            for &long in longer.take_while(|long| long.starts_with(short)) {
+            for &long in names[index + 1..]
+                .iter()
+                .take_while(|long| long.starts_with(short))
+            {
+                if subscribers.is_empty() && overlaps.len() >= MAX_HARMLESS_OVERLAPS {
+                    break;
+                }
+                let misled = subscribers
+                    .iter()
+                    .filter(|agent| agent.gets_by_accident(short, long));
+                let mut wrongly_reached: Vec<String> =
+                    misled.map(|agent| agent.name.clone()).collect();
+                wrongly_reached.dedup();
                 overlaps.push(Overlap {
                     short: short.to_owned(),
                     long: long.to_owned(),
-                    wrongly_reached: (self.agents.iter())
-                        .filter(|agent| agent.gets_by_accident(short, long))
-                        .map(|agent| agent.name.clone())
-                        .collect(),
+                    wrongly_reached,
                 });
             }
         }

@@ -39,6 +39,11 @@ impl Subscription {
         Self { syntax, text }
     }
 
+    /// How it is read.
+    pub fn syntax(&self) -> Syntax {
+        self.syntax
+    }
+
     /// The subscription as it was written.
     pub fn text(&self) -> &str {
         &self.text

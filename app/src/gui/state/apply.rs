@@ -55,6 +55,11 @@ impl State {
 
             Action::Browse(purpose) => self.browse(purpose),
             Action::Picked(purpose, path) => self.use_path(purpose, path),
+            Action::WriteFile {
+                path,
+                contents,
+                may_replace,
+            } => self.write_file(path, contents, may_replace),
             Action::StartDemo => self.prepare_demo(None),
             Action::Attach(address, keys) => self.prepare_attachment(address, keys),
             Action::Switch(next) => self.switch(next),
@@ -109,6 +114,19 @@ impl State {
                 self.session
                     .iter_mut()
                     .for_each(|session| session.editor.follow_disk(&text));
+                dock.show(Pane::Settings);
+            }
+
+            Action::DiscardDraft => self.discard_draft(),
+            Action::Versions(versions) => {
+                if let Some(hosted) = self.hosted_mut() {
+                    hosted.versions = versions;
+                }
+            }
+            Action::OpenSection(name) => {
+                if let Some(session) = &mut self.session {
+                    session.section = name;
+                }
                 dock.show(Pane::Settings);
             }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use mads_core::settings::{EditError, Settings, SyntaxError};
+use mads_core::settings::{self, EditError, Finding, Fix, Settings, SyntaxError, Template};
 use mads_core::topic::Routing;
 
 /// The undo history holds whole texts, up to this much.
@@ -20,7 +20,17 @@ pub enum Edit {
     Unset(KeyPath),
     PushItem(KeyPath, String),
     RemoveItem(KeyPath, usize),
-    AddSection(String),
+    RepeatLastItem(KeyPath),
+    AddAgent(String, Template),
+    DuplicateAgent {
+        name: String,
+        copy: String,
+    },
+    RenameAgent {
+        name: String,
+        new_name: String,
+    },
+    Fix(Fix),
     /// The whole of [`Editor::plain_text`], after typing in it.
     Type(String),
     /// A whole new draft.
@@ -41,9 +51,10 @@ pub struct Editor {
     /// What the file holds, if that has changed under an unsaved draft.
     outside: Option<String>,
     parsed: Result<Settings, SyntaxError>,
+    findings: Vec<Finding>,
     /// Of the last draft that was valid.
     routing: Routing,
-    /// Rises with each change of the draft.
+    /// Rises with each change of the draft, or of what is saved.
     revision: u64,
     undo: VecDeque<String>,
     redo: Vec<String>,
@@ -56,6 +67,7 @@ impl Editor {
         let parsed = Settings::parse(text.as_str());
         Self {
             routing: parsed.as_ref().map(Routing::of).unwrap_or_default(),
+            findings: settings::check(parsed.as_ref()),
             parsed,
             saved: text.clone(),
             draft: text,
@@ -65,6 +77,18 @@ impl Editor {
             redo: Vec::new(),
             typing: None,
         }
+    }
+
+    /// With a draft that an earlier run made from `base`, while the file now holds `on_disk`.
+    pub fn restored(base: String, draft: String, on_disk: &str) -> Self {
+        let mut editor = Self::new(base);
+        editor.replace(draft, true);
+        editor.follow_disk(on_disk);
+        editor
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
     }
 
     pub fn draft(&self) -> &str {
@@ -139,6 +163,7 @@ impl Editor {
     }
 
     pub(super) fn mark_saved(&mut self, text: String) {
+        self.revision += u64::from(text != self.saved);
         (self.saved, self.outside) = (text, None);
     }
 
@@ -157,7 +182,11 @@ impl Editor {
             Edit::Unset(path) => settings()?.unset(&keys(&path))?,
             Edit::PushItem(path, toml) => settings()?.push_item(&keys(&path), &toml)?,
             Edit::RemoveItem(path, index) => settings()?.remove_item(&keys(&path), index)?,
-            Edit::AddSection(name) => settings()?.add_section(&name)?,
+            Edit::RepeatLastItem(path) => settings()?.repeat_last_item(&keys(&path))?,
+            Edit::AddAgent(name, template) => settings()?.add_agent(&name, template)?,
+            Edit::DuplicateAgent { name, copy } => settings()?.duplicate_agent(&name, &copy)?,
+            Edit::RenameAgent { name, new_name } => settings()?.rename_agent(&name, &new_name)?,
+            Edit::Fix(fix) => return fix.apply(&self.draft).map(Some),
             Edit::Type(plain) => return Ok(Some(retyped(&self.draft, &self.plain_text(), &plain))),
             Edit::Replace(text) => return Ok(Some(text)),
             Edit::Undo => {
@@ -176,7 +205,7 @@ impl Editor {
             }
             Edit::Revert | Edit::KeepMine => {
                 if let Some(text) = self.outside.take() {
-                    self.saved = text;
+                    self.mark_saved(text);
                 }
                 return Ok(matches!(edit, Edit::Revert).then(|| self.saved.clone()));
             }
@@ -202,6 +231,7 @@ impl Editor {
         if let Ok(settings) = &self.parsed {
             self.routing = Routing::of(settings);
         }
+        self.findings = settings::check(self.parsed.as_ref());
         self.draft = text;
         self.revision += 1;
     }

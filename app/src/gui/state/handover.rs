@@ -27,8 +27,14 @@ impl State {
         let (args, ended) = (self.args.clone(), self.end_session());
         self.is_opening = true;
         self.jobs.run(move || {
-            let text: String = ended
-                .map(|session| session.editor.saved().to_owned())
+            // Taking the session apart drops it, which frees the ports.
+            let (text, vault) = ended
+                .map(|session| {
+                    (
+                        session.editor.saved().to_owned(),
+                        session.hosted().and_then(|hosted| hosted.vault.clone()),
+                    )
+                })
                 .unwrap_or_default();
             Some(
                 match start_headless(&memory, &args, &folder.join("mads-broker.log")) {
@@ -37,6 +43,8 @@ impl State {
                         Action::Begin(Box::new(Opening::Host {
                             text,
                             memory,
+                            vault,
+                            draft: None,
                             demo: None,
                         })),
                         Action::error(format!("mads-broker did not take over: {error:#}")),

@@ -9,6 +9,7 @@ mod opening;
 mod picking;
 mod plots;
 mod question;
+mod review;
 mod saving;
 mod session;
 
@@ -23,6 +24,7 @@ pub use editor::{Edit, Editor};
 pub use opening::Opening;
 pub use plots::{Plot, Plots};
 pub use question::{Answer, Question};
+pub use review::DiffLine;
 pub use session::{Attached, Hosted, Role, Session};
 
 use super::action::{Action, Purpose};
@@ -102,7 +104,9 @@ impl State {
         self.use_theme();
         if let Some(session) = &mut self.session {
             session.refresh(&self.jobs);
+            session.list_topics(&self.store);
         }
+        self.keep_draft(false);
         let shows_rooms: bool = matches!(self.dialog, Some(Dialog::Connect))
             || (self.session.is_none() && !self.is_opening);
         if self.args.broker.no_discovery {

@@ -18,6 +18,7 @@ use crate::gui::action::{Action, KeyAction};
 use crate::gui::dock::{Dock, Pane};
 use crate::gui::preferences::FileMemory;
 use crate::gui::theme::Tone;
+use crate::gui::vault::{Snapshot, Vault};
 
 const STARTER: &str = include_str!("../../../../assets/starter.ini");
 /// The topic and the path of each field that the demo plots.
@@ -35,6 +36,9 @@ pub enum Opening {
     Host {
         text: String,
         memory: FileMemory,
+        vault: Option<Vault>,
+        /// Edits that an earlier run did not save.
+        draft: Option<Snapshot>,
         /// For the demo: the folder of its file, and where its agents connect.
         demo: Option<(tempfile::TempDir, Endpoint)>,
     },
@@ -84,9 +88,18 @@ impl State {
             let mut files = preferences.read().unwrap_or_default().files.into_iter();
             let known: Option<FileMemory> = files.find(|known| real(&known.path) == real(&path));
             let memory: FileMemory = with_flags(known, path, &args, choice)?;
+            let vault: Option<Vault> = preferences
+                .folder()
+                .map(|folder| Vault::new(folder, &memory.path));
+            let draft: Option<Snapshot> = vault
+                .as_ref()
+                .and_then(Vault::draft)
+                .filter(|draft| draft.text != text);
             Ok(Opening::Host {
                 text,
                 memory,
+                vault,
+                draft,
                 demo: None,
             })
         });
@@ -117,8 +130,15 @@ impl State {
                 demo::SECTIONS
             );
             std::fs::write(&memory.path, &text)?;
+            let vault = Some(Vault::new(folder.path(), &memory.path));
             let demo = Some((folder, Endpoint::tcp("127.0.0.1", ports[2])));
-            Ok(Opening::Host { text, memory, demo })
+            Ok(Opening::Host {
+                text,
+                memory,
+                vault,
+                draft: None,
+                demo,
+            })
         });
     }
 
@@ -190,16 +210,28 @@ impl State {
                 self.select("imu".into());
                 dock.show(Pane::Plots);
             }
+            Some(_) if session.editor.is_unsaved() => {
+                let text = "Edits that were not saved last time are back in the Settings. Revert drops them.";
+                self.notices.push((Tone::Info, text.to_owned()));
+                dock.show(Pane::Settings);
+            }
             Some(_) if session.editor.settings().is_err() => dock.show(Pane::Settings),
             _ => dock.show(Pane::Broker),
         }
         self.change_memory(|_| {});
         self.manage_keys(KeyAction::Refresh);
+        self.list_versions();
     }
 
     fn start_session(&self, opening: Opening) -> std::io::Result<Session> {
-        let (source, text, role): (SourceId, String, Role) = match opening {
-            Opening::Host { text, memory, demo } => {
+        let (source, editor, role): (SourceId, Editor, Role) = match opening {
+            Opening::Host {
+                text,
+                memory,
+                vault,
+                draft,
+                demo,
+            } => {
                 let source = SourceId::from("broker");
                 let mut options = Options::new(&memory.path);
                 options.prefix = self.args.keys.prefix();
@@ -223,8 +255,15 @@ impl State {
                     uri_turns: 0,
                     running_rival: None,
                     overflows_seen: 0,
+                    vault,
+                    versions: Vec::new(),
+                    draft_kept: (0, 0.0),
                 };
-                (source, text, Role::Hosted(Box::new(hosted)))
+                let editor: Editor = match draft {
+                    Some(draft) => Editor::restored(draft.base, draft.text, &text),
+                    None => Editor::new(text),
+                };
+                (source, editor, Role::Hosted(Box::new(hosted)))
             }
             Opening::Attach {
                 address,
@@ -244,14 +283,20 @@ impl State {
                     keys,
                     link: Link::Connecting,
                 };
-                (source, String::new(), Role::Attached(Box::new(attached)))
+                (
+                    source,
+                    Editor::new(String::new()),
+                    Role::Attached(Box::new(attached)),
+                )
             }
         };
         Ok(Session {
             number: self.sessions_begun,
             source,
             role,
-            editor: Editor::new(text),
+            editor,
+            section: String::new(),
+            live_topics: Vec::new(),
             plots: Plots::default(),
             selected: None,
             is_examining: false,

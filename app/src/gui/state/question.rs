@@ -6,7 +6,7 @@ use mads_core::broker::{Command, Exposure};
 use mads_core::settings::Settings;
 
 use super::saving::with_hosts;
-use super::{Hosted, Opening, State};
+use super::{DiffLine, Hosted, Opening, State, review};
 use crate::gui::action::{Action, KeyAction};
 use crate::units;
 
@@ -14,6 +14,8 @@ use crate::units;
 pub struct Question {
     pub title: String,
     pub paragraphs: Vec<String>,
+    /// What a save would change.
+    pub diff: Vec<DiffLine>,
     /// The likeliest last. Cancel is always offered too.
     pub answers: Vec<Answer>,
 }
@@ -36,7 +38,8 @@ impl State {
         };
         let (title, paragraphs, label): (String, Vec<String>, &str) = match &action {
             Action::Quit => return self.about_quitting(),
-            Action::Switch(_) => return self.about_switching(action),
+            Action::Save(_) => return self.about_saving(action),
+Action::Switch(_) => return self.about_switching(action),
             Action::Broker(Command::Start | Command::Relaunch) => return self.about_starting(action),
             Action::OpenToNetwork(is_open) => return self.about_opening(*is_open),
             Action::Broker(Command::Stop) => (
@@ -76,11 +79,11 @@ impl State {
             "Quit now",
             Action::Quit,
         );
-        asked.map_break(|mut question| {
+        asked.map_break(discarding_edits).map_break(|mut question| {
             let has_agents: bool = (self.hosted()).is_some_and(|hosted| !hosted.is_demo() && hosted.connected_agents() > 0);
             if self.has_edits_to_lose() {
                 // With agents connected, that leads to the question about them.
-                let action = Action::Save(Some(Box::new(Action::Quit)));
+                let action = Action::Save(Some(Box::new(Action::Quit))).confirmed();
                 question.answers.push(Answer { label: "Save and quit", action });
             } else if has_agents {
                 let offer = "mads-broker can take over with no window, after a short gap. It runs until you end that program.";
@@ -106,7 +109,39 @@ impl State {
             paragraphs.extend(describe(&exposure, memory.encrypted));
             title = "Let other computers connect?";
         }
-        ask(title.into(), paragraphs, "Continue", Action::Switch(next))
+        ask(title.into(), paragraphs, "Continue", Action::Switch(next)).map_break(discarding_edits)
+    }
+
+    /// A draft that cannot be saved goes on, to be refused with the reason.
+    fn about_saving(&self, action: Action) -> ControlFlow<Question, Action> {
+        let Some((session, hosted)) = self.session.as_ref().zip(self.hosted()) else {
+            return Continue(action);
+        };
+        let editor = &session.editor;
+        let Some(draft) = editor
+            .settings()
+            .ok()
+            .filter(|_| editor.is_unsaved() && !editor.has_conflict())
+        else {
+            return Continue(action);
+        };
+        let agents = hosted
+            .status
+            .peers
+            .iter()
+            .filter_map(|peer| Some(peer.agent.as_ref()?.name.as_str()));
+        let effects: Vec<String> =
+            review::effects(editor.saved(), draft, editor.findings(), &agents.collect());
+        let asked = ask(
+            "Save these changes?".into(),
+            effects,
+            "Save and serve",
+            action,
+        );
+        asked.map_break(|question| Question {
+            diff: review::diff(editor.saved(), editor.draft()),
+            ..question
+        })
     }
 
     fn about_starting(&self, action: Action) -> ControlFlow<Question, Action> {
@@ -196,8 +231,19 @@ fn ask(
     Break(Question {
         title,
         paragraphs,
+        diff: Vec::new(),
         answers,
     })
+}
+
+/// A yes to leaving is a yes to losing the edits, so they do not come back at the next start.
+fn discarding_edits(mut question: Question) -> Question {
+    let discarding = |answer: Answer| Answer {
+        action: Action::Sequence(vec![Action::DiscardDraft, answer.action]),
+        ..answer
+    };
+    question.answers = question.answers.into_iter().map(discarding).collect();
+    question
 }
 
 fn connected(hosted: &Hosted) -> Option<String> {

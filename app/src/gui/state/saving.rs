@@ -1,26 +1,94 @@
 //! Editing the settings file, and saving it.
 
-use std::io::Write as _;
-use std::path::PathBuf;
-
 use mads_core::broker::{self, Addresses, Command};
 use mads_core::settings::{self, Endpoint, LoadError, MAX_FILE_BYTES, Settings, toml_string};
 
-use super::{Answer, Dialog, Edit, Question, State};
+use super::{Answer, Dialog, Edit, Question, Role, Session, State};
 use crate::gui::action::{Action, Purpose};
 use crate::gui::dock::Pane;
 use crate::gui::theme::Tone;
 
+const DRAFT_PERIOD_SECONDS: f64 = 0.5;
+
 impl State {
     /// The settings of somebody else's broker are only shown.
     pub(super) fn edit(&mut self, edit: Edit) {
-        if let Some(session) = self
+        let Some(session) = self
             .session
             .as_mut()
             .filter(|session| session.hosted().is_some())
-            && let Err(error) = session.editor.apply(edit, self.now)
-        {
-            self.jobs.poster()(Action::error(format!("Not changed: {error}.")));
+        else {
+            return;
+        };
+        let (shown, news): (Option<String>, Option<String>) = match &edit {
+            Edit::AddAgent(name, _) | Edit::DuplicateAgent { copy: name, .. } => {
+                (Some(name.clone()), None)
+            }
+            Edit::RenameAgent { name, new_name } => (
+                Some(new_name.clone()),
+                Some(format!(
+                    "{name} is now {new_name}, and its topic is the same. Once this is saved, start that agent under its new name: -n {new_name}."
+                )),
+            ),
+            _ => (None, None),
+        };
+        match session.editor.apply(edit, self.now) {
+            Ok(()) => {
+                session.section = shown.unwrap_or(std::mem::take(&mut session.section));
+                news.map(|text| Action::Notify(Tone::Info, text))
+                    .into_iter()
+                    .for_each(self.jobs.poster());
+            }
+            Err(error) => self.jobs.poster()(Action::error(format!("Not changed: {error}."))),
+        }
+    }
+
+    /// Copies unsaved edits to the vault, or removes the copy once there are none. Unless it is
+    /// urgent, typing does so only now and then.
+    pub fn keep_draft(&mut self, is_urgent: bool) {
+        let Some(Session {
+            editor,
+            role: Role::Hosted(hosted),
+            ..
+        }) = &mut self.session
+        else {
+            return;
+        };
+        let (revision, kept_at): (u64, f64) = hosted.draft_kept;
+        let Some(vault) = hosted
+            .vault
+            .clone()
+            .filter(|_| revision != editor.revision())
+        else {
+            return;
+        };
+        if !is_urgent && (0.0..DRAFT_PERIOD_SECONDS).contains(&(self.now - kept_at)) {
+            return self
+                .context
+                .request_repaint_after_secs(DRAFT_PERIOD_SECONDS as f32);
+        }
+        hosted.draft_kept = (editor.revision(), self.now);
+        let draft: Option<(String, String)> = editor
+            .is_unsaved()
+            .then(|| (editor.saved().to_owned(), editor.draft().to_owned()));
+        self.jobs.run(move || {
+            let failure = vault.set_draft(draft).err()?;
+            Some(Action::Notify(
+                Tone::Warning,
+                format!("Unsaved edits would not survive a crash: {failure}"),
+            ))
+        });
+    }
+
+    pub(super) fn discard_draft(&mut self) {
+        self.edit(Edit::Revert);
+        self.keep_draft(true);
+    }
+
+    pub(super) fn list_versions(&mut self) {
+        if let Some(vault) = self.hosted().and_then(|hosted| hosted.vault.clone()) {
+            self.jobs
+                .run(move || Some(Action::Versions(vault.versions())));
         }
     }
 
@@ -28,7 +96,11 @@ impl State {
         let Some((session, hosted)) = self.session.as_ref().zip(self.hosted()) else {
             return;
         };
-        let (path, editor) = (hosted.memory.path.clone(), &session.editor);
+        let (path, vault, editor) = (
+            hosted.memory.path.clone(),
+            hosted.vault.clone(),
+            &session.editor,
+        );
         let refusal: Option<String> = match editor.settings() {
             Err(error) => Some(format!("agents could not read it ({error})")),
             Ok(_) if editor.plain_text().trim().is_empty() => Some("it is empty".to_owned()),
@@ -38,7 +110,10 @@ impl State {
             Ok(_) => None,
         };
         if let Some(reason) = refusal {
-            let told = vec![Action::ShowPane(Pane::Settings), not_saved(&reason)];
+            let told = vec![
+                Action::ShowPane(Pane::Settings),
+                not_saved(&reason, editor.draft()),
+            ];
             return self.jobs.poster()(Action::Sequence(told));
         }
         let (draft, loaded): (String, String) =
@@ -50,14 +125,30 @@ impl State {
                     return Some(Action::ChangedOnDisk(found));
                 }
                 Ok(_) | Err(LoadError::Missing { .. }) => {}
-                Err(error) => return Some(not_saved(&error.to_string())),
+                Err(error) => return Some(not_saved(&error.to_string(), &draft)),
             }
-            Some(match settings::save_atomically(&path, draft.as_bytes()) {
-                Ok(()) => {
-                    Action::Sequence([Action::Saved(draft)].into_iter().chain(then).collect())
-                }
-                Err(error) => not_saved(&format!("cannot write {}: {error}", path.display())),
-            })
+            if let Err(error) = settings::save_atomically(&path, draft.as_bytes()) {
+                return Some(not_saved(
+                    &format!("cannot write {}: {error}", path.display()),
+                    &draft,
+                ));
+            }
+            let failure = vault
+                .filter(|_| loaded != draft)
+                .and_then(|vault| vault.add_version(loaded).err());
+            let warning = failure.map(|error| {
+                Action::Notify(
+                    Tone::Warning,
+                    format!("Saved, but the earlier version is not kept: {error}"),
+                )
+            });
+            Some(Action::Sequence(
+                [Action::Saved(draft)]
+                    .into_iter()
+                    .chain(warning)
+                    .chain(then)
+                    .collect(),
+            ))
         });
     }
 
@@ -65,6 +156,7 @@ impl State {
         self.session
             .iter_mut()
             .for_each(|session| session.editor.mark_saved(text.clone()));
+        self.list_versions();
         // The save may be the cure.
         if self
             .hosted()
@@ -72,27 +164,6 @@ impl State {
         {
             self.jobs.poster()(Action::Broker(Command::Start));
         }
-    }
-
-    /// Writes the draft to a new file. The broker goes on serving its own.
-    pub(super) fn save_copy(&mut self, path: PathBuf) {
-        let Some(draft) = self
-            .session
-            .as_ref()
-            .map(|session| session.editor.draft().to_owned())
-        else {
-            return;
-        };
-        self.jobs.run(move || {
-            let written = std::fs::File::create_new(&path)
-                .and_then(|mut file| file.write_all(draft.as_bytes()));
-            Some(match written {
-                Ok(()) => {
-                    Action::Notify(Tone::Good, format!("Saved a copy as {}.", path.display()))
-                }
-                Err(error) => not_saved(&format!("cannot create {}: {error}", path.display())),
-            })
-        });
     }
 
     /// Rewrites the hosts of the broker's three addresses, saves, and relaunches.
@@ -126,16 +197,17 @@ pub(super) fn with_hosts(settings: &Settings, host: &str) -> anyhow::Result<Sett
     Ok(edited)
 }
 
-fn not_saved(reason: &str) -> Action {
+fn not_saved(reason: &str, draft: &str) -> Action {
     Action::ShowDialog(Some(Dialog::Question(Box::new(Question {
         title: "The settings were not saved".to_owned(),
         paragraphs: vec![
             format!("The reason: {reason}."),
             "The file is as it was, and your edits are still here.".to_owned(),
         ],
+        diff: Vec::new(),
         answers: vec![Answer {
             label: "Save as…",
-            action: Action::Browse(Purpose::SaveAs),
+            action: Action::Browse(Purpose::Write("mads.ini", draft.to_owned())),
         }],
     }))))
 }

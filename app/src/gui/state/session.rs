@@ -8,12 +8,13 @@ use mads_core::doctor::Check;
 use mads_core::keys::{KeyFolder, NamedKey};
 use mads_core::settings::Endpoint;
 use mads_core::source::{Address, Attachment, JoinError, JoinOptions, Link, Network};
-use mads_core::store::SourceId;
+use mads_core::store::{SourceId, Store};
 use mads_core::topic::Topic;
 
 use super::{Editor, Jobs, Plots};
 use crate::gui::action::Action;
 use crate::gui::preferences::FileMemory;
+use crate::gui::vault::{Snapshot, Vault};
 use crate::threads::Threads;
 
 const MAX_LOG_LINES: usize = 2000;
@@ -26,6 +27,10 @@ pub struct Session {
     pub editor: Editor,
     pub plots: Plots,
     pub selected: Option<Topic>,
+    /// The section whose form is on show.
+    pub section: String,
+    /// The names of the topics seen, in order.
+    pub live_topics: Vec<String>,
     pub is_examining: bool,
     /// What the doctor found last, and when.
     pub checks: Option<(f64, Vec<Check>)>,
@@ -52,6 +57,11 @@ pub struct Hosted {
     pub running_rival: Option<Endpoint>,
     /// How many overflows the user has been shown.
     pub overflows_seen: u64,
+    /// Where the draft and the earlier versions are kept, if anywhere.
+    pub vault: Option<Vault>,
+    pub versions: Vec<Snapshot>,
+    /// The revision of the editor that the vault has, and when it got it.
+    pub draft_kept: (u64, f64),
 }
 
 pub struct Attached {
@@ -80,6 +90,31 @@ impl Session {
                 .to_string_lossy()
                 .into(),
             Role::Attached(attached) => attached.address.to_string(),
+        }
+    }
+
+    /// Every topic in the settings or in the traffic, in order.
+    pub fn known_topics(&self) -> Vec<&str> {
+        let mut names: Vec<&str> = self
+            .live_topics
+            .iter()
+            .map(String::as_str)
+            .chain(self.editor.routing().topics())
+            .collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// Topics are never removed, so their number tells whether the list is current.
+    pub(super) fn list_topics(&mut self, store: &Store) {
+        if let Some(source) = store.read().source(&self.source)
+            && source.topics().len() != self.live_topics.len()
+        {
+            self.live_topics = source
+                .topics()
+                .map(|(topic, _)| topic.to_string())
+                .collect();
         }
     }
 

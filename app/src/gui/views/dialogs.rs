@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use eframe::egui::{Context, Frame, Id, Label, Modal, Ui};
+use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, Ui};
 
 use super::connect::ConnectForm;
 use crate::gui::action::{Action, Purpose};
-use crate::gui::state::{Dialog, Question, State};
-use crate::gui::widgets;
+use crate::gui::state::{Dialog, DiffLine, Question, State};
+use crate::gui::theme::palette;
+use crate::gui::{studio, widgets};
 
 const WIDTH: f32 = 460.0;
+const DIFF_WIDTH: f32 = 680.0;
 
 pub fn dialog_ui(
     context: &Context,
@@ -26,7 +28,9 @@ pub fn dialog_ui(
     let modal = Modal::new(Id::unique("dialog"))
         .frame(frame)
         .show(context, |ui| {
-            ui.set_width(WIDTH);
+            let has_diff: bool =
+                matches!(dialog, Dialog::Question(question) if !question.diff.is_empty());
+            ui.set_width(if has_diff { DIFF_WIDTH } else { WIDTH });
             ui.spacing_mut().item_spacing.y = 10.0;
             match dialog {
                 Dialog::Question(question) => question_ui(ui, question, actions),
@@ -59,8 +63,19 @@ fn buttons_ui(ui: &mut Ui, add: impl FnOnce(&mut Ui)) {
 
 fn question_ui(ui: &mut Ui, question: &Question, actions: &mut Vec<Action>) {
     ui.heading(&question.title);
-    eframe::egui::ScrollArea::vertical()
-        .max_height(320.0)
+    if !question.diff.is_empty() {
+        diff_ui(ui, &question.diff);
+        // The keys that opened it also say yes.
+        if ui.input_mut(|input| input.consume_shortcut(&studio::SAVE)) {
+            actions.push(Action::Answer(0));
+        }
+    }
+    ScrollArea::vertical()
+        .max_height(if question.diff.is_empty() {
+            320.0
+        } else {
+            160.0
+        })
         .show(ui, |ui| {
             for paragraph in &question.paragraphs {
                 ui.add(Label::new(paragraph).wrap());
@@ -81,11 +96,45 @@ fn question_ui(ui: &mut Ui, question: &Question, actions: &mut Vec<Action>) {
     });
 }
 
+fn diff_ui(ui: &mut Ui, lines: &[DiffLine]) {
+    const LINE_HEIGHT: f32 = 18.0;
+    let colours = palette(ui.visuals());
+    Frame::new()
+        .fill(colours.well)
+        .stroke((1.0, colours.line))
+        .corner_radius(6)
+        .inner_margin(8)
+        .show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            ui.spacing_mut().interact_size.y = LINE_HEIGHT;
+            let area = ScrollArea::both()
+                .id_salt("diff")
+                .auto_shrink([false, true])
+                .max_height(240.0)
+                .min_scrolled_height(240.0);
+            area.show_rows(ui, LINE_HEIGHT, lines.len(), |ui, range| {
+                for DiffLine { number, mark, text } in &lines[range] {
+                    let colour = match mark {
+                        '+' => colours.good,
+                        '-' => colours.error,
+                        _ => colours.weak,
+                    };
+                    let number: String =
+                        number.map(|number| number.to_string()).unwrap_or_default();
+                    let line = RichText::new(format!("{number:>4} {mark} {text}"))
+                        .monospace()
+                        .color(colour);
+                    ui.horizontal(|ui| ui.add(Label::new(line).extend()));
+                }
+            });
+        });
+}
+
 fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<Action>) {
     let (title, verb): (&str, &str) = match purpose {
         Purpose::Open => ("Open a settings file", "Open"),
         Purpose::Create => ("Create a settings file", "Create"),
-        Purpose::SaveAs => ("Save a copy of the settings", "Save the copy"),
+        Purpose::Write(..) => ("Save as a new file", "Write the file"),
         Purpose::KeyFolder => ("Choose the key folder", "Use this folder"),
         Purpose::Setting(_) => ("Choose a path", "Use this path"),
     };

@@ -8,6 +8,7 @@ mod dialogs;
 mod doctor;
 mod message;
 mod plots;
+mod routing;
 mod security;
 mod settings;
 mod tester;
@@ -32,6 +33,7 @@ pub struct Views {
     connect: connect::ConnectForm,
     message: message::MessageView,
     plots: plots::PlotsView,
+    routing: routing::RoutingView,
     security: security::SecurityView,
     settings: settings::SettingsView,
     tester: tester::TesterView,
@@ -67,7 +69,8 @@ impl Views {
             Pane::Plots => self.plots.ui(ui, state, session, actions),
             Pane::Broker => self.broker.ui(ui, state, session, actions),
             Pane::Settings => self.settings.ui(ui, session, actions),
-            Pane::Tester => self.tester.ui(ui, state, session, actions),
+            Pane::Tester => self.tester.ui(ui, session, actions),
+            Pane::Routing => self.routing.ui(ui, state, session, actions),
             Pane::Security => self.security.ui(ui, state, session, actions),
             Pane::Doctor => doctor::doctor_ui(ui, session, actions),
         }

@@ -5,7 +5,7 @@ use mads_core::broker::Command;
 
 use crate::gui::action::Action;
 use crate::gui::state::{Hosted, Session};
-use crate::gui::widgets;
+use crate::gui::{format, widgets};
 
 pub fn addresses_ui(
     ui: &mut Ui,
@@ -61,20 +61,10 @@ pub fn addresses_ui(
     });
     ui.add(
         eframe::egui::Label::new(
-            RichText::new(capitalised(&hosted.status.advertising.to_string()))
+            RichText::new(format::capitalised(&hosted.status.advertising.to_string()))
                 .small()
                 .weak(),
         )
         .wrap(),
     );
-}
-
-fn capitalised(text: &str) -> String {
-    let mut chars = text.chars();
-    chars
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(chars)
-        .collect()
 }

@@ -1,19 +1,34 @@
 //! The field for one value, chosen by what the key is known to hold, or else by what it does hold.
 
-use eframe::egui::{Button, ComboBox, Id, Label, RichText, TextStyle, Ui, vec2};
+use eframe::egui::{ComboBox, Id, Label, RichText, TextStyle, Ui};
 use mads_core::Value;
 use mads_core::settings::{Endpoint, Key, KeyType, Settings, toml_string};
 
 use crate::gui::action::{Action, Purpose};
-use crate::gui::state::Edit;
-use crate::gui::theme::palette;
+use crate::gui::state::{Edit, Session};
 use crate::gui::{format, icons, widgets};
+use crate::units;
+
+/// The most items of a list, or keys of a table, that get a field each.
+pub(super) const MAX_ITEMS: usize = 64;
 
 /// One key of the file, which may be absent.
 pub struct Setting<'a> {
+    pub session: &'a Session,
     pub settings: &'a Settings,
     pub path: Vec<&'a str>,
     pub key: Option<&'a Key>,
+}
+
+/// A text field that changes the file at each key press, as long as its text is acceptable.
+/// What is not stays in the field until the focus leaves.
+pub(super) struct Typed<'a> {
+    /// Its name for screen readers, unique within the section.
+    pub name: String,
+    pub current: &'a str,
+    pub hint: &'a str,
+    pub width: f32,
+    pub is_masked: bool,
 }
 
 impl Setting<'_> {
@@ -30,31 +45,77 @@ impl Setting<'_> {
         self.path.iter().map(|&step| step.to_owned()).collect()
     }
 
+    pub fn child<'a>(&'a self, step: &'a str) -> Setting<'a> {
+        Setting {
+            path: [self.path.as_slice(), &[step]].concat(),
+            key: None,
+            ..*self
+        }
+    }
+
+    /// The keys or indices inside it that get rows of their own.
+    pub fn nested(&self) -> Vec<String> {
+        match self.value() {
+            Some(Value::Object(entries)) => entries
+                .iter()
+                .take(MAX_ITEMS)
+                .map(|(key, _)| key.clone())
+                .collect(),
+            Some(list @ Value::Array(items))
+                if list.as_strings().is_none() && !items.iter().all(is_number) =>
+            {
+                (0..items.len().min(MAX_ITEMS))
+                    .map(|index| index.to_string())
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub fn field_ui(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        let kind: Option<KeyType> = self.key.map(|key| key.kind);
-        let is_list: bool = matches!(kind, Some(KeyType::Subscriptions | KeyType::Texts));
-        let toml: Option<String> = match (self.value(), kind) {
-            (None, _) if is_list => return self.chips_ui(ui, &[], actions),
-            (Some(value), _) if is_list && let Some(items) = value.as_strings() => {
+        use KeyType::{Address, Bool, Choice, Path, Secret, Subscriptions, Text, Texts, Topic};
+        let toml: Option<String> = match (self.value(), self.key.map(|key| key.kind)) {
+            (None, Some(Subscriptions | Texts)) => return self.chips_ui(ui, &[], actions),
+            (Some(Value::Text(text)), Some(Subscriptions | Texts)) => {
+                return self.chips_ui(ui, &[text], actions);
+            }
+            (Some(list @ Value::Array(_)), _) if let Some(items) = list.as_strings() => {
                 return self.chips_ui(ui, &items, actions);
             }
-            (Some(&Value::Bool(mut is_on)), None | Some(KeyType::Bool)) => {
+            (Some(Value::Array(items)), _) => return self.list_ui(ui, items, actions),
+            (Some(Value::Object(entries)), _) => {
+                let help: String = format!(
+                    "To add a key, name it {}.KEY under Add a setting",
+                    self.name()
+                );
+                ui.horizontal(|ui| {
+                    ui.weak(format!("A table of {}", count_shown(entries.len(), "key")))
+                        .on_hover_text(help)
+                });
+                None
+            }
+            (Some(&Value::Bool(mut is_on)), None | Some(Bool)) => {
                 let word: &str = if is_on { "on" } else { "off" };
                 ui.checkbox(&mut is_on, word)
                     .accessible_name(self.name())
                     .changed()
                     .then(|| is_on.to_string())
             }
-            (Some(Value::Text(text)), Some(KeyType::Choice(choices))) => {
-                self.choice_ui(ui, text, choices)
+            (Some(Value::Text(text)), Some(Choice(choices))) => self.choice_ui(ui, text, choices),
+            (None | Some(Value::Text(_)), Some(Address)) => self.address_ui(ui),
+            (None | Some(Value::Text(_)), Some(Path)) => self.path_ui(ui, actions),
+            (Some(Value::Text(text)), None | Some(Secret)) if self.is_secret(text) => {
+                self.secret_ui(ui)
             }
-            (None | Some(Value::Text(_)), Some(KeyType::Path)) => self.path_ui(ui, actions),
-            (
-                None | Some(Value::Text(_)),
-                None | Some(KeyType::Text | KeyType::Secret | KeyType::Address | KeyType::Topic),
-            ) => self.text_ui(ui),
-            _ => self.toml_ui(ui),
+            (None | Some(Value::Text(_)), None | Some(Text | Secret | Topic)) => {
+                self.text_ui(ui, false)
+            }
+            _ => self.toml_ui(ui, f32::INFINITY),
         };
+        self.set(toml, actions);
+    }
+
+    pub(super) fn set(&self, toml: Option<String>, actions: &mut Vec<Action>) {
         actions.extend(toml.map(|toml| Action::Edit(Edit::Set(self.owned_path(), toml))));
     }
 
@@ -62,49 +123,127 @@ impl Setting<'_> {
         toml_string(text, self.settings.source_of(&self.path))
     }
 
-    fn text_ui(&self, ui: &mut Ui) -> Option<String> {
-        let kind: Option<KeyType> = self.key.map(|key| key.kind);
+    fn typed<'a>(&self, current: &'a str, hint: &'a str) -> Typed<'a> {
+        Typed {
+            name: self.name(),
+            current,
+            hint,
+            width: f32::INFINITY,
+            is_masked: false,
+        }
+    }
+
+    fn text_ui(&self, ui: &mut Ui, is_masked: bool) -> Option<String> {
         let text: Option<&str> = self.value().and_then(Value::as_str);
         // One line cannot hold it.
-        if text.is_some_and(|text| text.contains(char::is_control)) {
-            return self.toml_ui(ui);
+        if text.is_some_and(|text| text.contains(char::is_control)) && !is_masked {
+            return self.toml_ui(ui, f32::INFINITY);
         }
-        let hint: &str = match (text, kind) {
+        let hint: &str = match (text, self.key.map(|key| key.kind)) {
             (None, Some(KeyType::Topic)) => self.path[0],
             (Some(_), Some(KeyType::Topic)) => "publishes nothing",
-            (None, _) => self.key.map_or("", |key| key.default.trim_matches('"')),
-            (Some(_), _) => "",
+            _ => "",
         };
-        self.typed_ui(ui, text.unwrap_or_default(), hint, |typed| match kind {
-            Some(KeyType::Address) => typed
-                .parse::<Endpoint>()
-                .map(|_| self.quoted(typed))
-                .map_err(|error| error.to_string()),
-            _ => Ok(self.quoted(typed)),
+        let field = Typed {
+            is_masked,
+            ..self.typed(text.unwrap_or_default(), hint)
+        };
+        complain(ui, |ui| {
+            field.ui(ui, self.path[0], |typed| Ok(self.quoted(typed)))
         })
     }
 
-    fn path_ui(&self, ui: &mut Ui, actions: &mut Vec<Action>) -> Option<String> {
-        let ((), toml) = widgets::sides(
-            ui,
-            |ui| {
-                if widgets::icon_button(
-                    ui,
-                    icons::FOLDER_OPEN,
-                    &format!("Browse for {}", self.name()),
-                )
-                .clicked()
-                {
-                    actions.push(Action::Browse(Purpose::Setting(self.owned_path())));
-                }
-            },
-            |ui| self.text_ui(ui),
-        );
+    /// By its name, or because it is a URL with a password in it.
+    fn is_secret(&self, text: &str) -> bool {
+        let name: String = self.path.last().unwrap_or(&"").to_lowercase();
+        let has_password: bool = text
+            .split_once("://")
+            .and_then(|(_, rest)| rest.split_once('@'))
+            .is_some_and(|(user, _)| user.contains(':'));
+        has_password
+            || ["password", "passwd", "secret", "token", "api_key", "apikey"]
+                .iter()
+                .any(|word| name.contains(word))
+    }
+
+    fn secret_ui(&self, ui: &mut Ui) -> Option<String> {
+        let id = Id::unique(("revealed", &self.path));
+        let is_revealed: bool = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+        let (icon, verb) = if is_revealed {
+            (icons::EYE_SLASH, "Hide")
+        } else {
+            (icons::EYE, "Reveal")
+        };
+        let eye = |ui: &mut Ui| {
+            widgets::icon_button(ui, icon, &format!("{verb} {}", self.name())).clicked()
+        };
+        let (was_clicked, toml) = widgets::sides(ui, eye, |ui| self.text_ui(ui, !is_revealed));
+        ui.data_mut(|data| data.insert_temp(id, is_revealed ^ was_clicked));
         toml
     }
 
-    /// The value as it is written in the file: for numbers, lists and whatever has the wrong type.
-    fn toml_ui(&self, ui: &mut Ui) -> Option<String> {
+    fn path_ui(&self, ui: &mut Ui, actions: &mut Vec<Action>) -> Option<String> {
+        let browse = |ui: &mut Ui| {
+            widgets::icon_button(
+                ui,
+                icons::FOLDER_OPEN,
+                &format!("Browse for {}", self.name()),
+            )
+            .clicked()
+        };
+        let (was_clicked, toml) = widgets::sides(ui, browse, |ui| self.text_ui(ui, false));
+        actions.extend(was_clicked.then(|| Action::Browse(Purpose::Setting(self.owned_path()))));
+        toml
+    }
+
+    /// A tcp address is a host and a port. Any other is text, which the checks then judge.
+    fn address_ui(&self, ui: &mut Ui) -> Option<String> {
+        let default: &str = self.key.map_or("", |key| key.default.trim_matches('"'));
+        let text: &str = self.value().and_then(Value::as_str).unwrap_or(default);
+        let is_typing_text: bool =
+            ui.memory(|memory| memory.has_focus(self.typed("", "").id(self.path[0])));
+        let parts = text
+            .strip_prefix("tcp://")
+            .and_then(|rest| rest.rsplit_once(':'));
+        let Some((host, port)) =
+            parts.filter(|_| !is_typing_text && text.parse::<Endpoint>().is_ok())
+        else {
+            return self.text_ui(ui, false);
+        };
+        let whole = |host: &str, port: &str, need: &str| {
+            let address: String = format!("tcp://{}:{}", host.trim(), port.trim());
+            address
+                .parse::<Endpoint>()
+                .map(|_| self.quoted(&address))
+                .map_err(|_| need.to_owned())
+        };
+        let part = |name: &str, current, width: f32| Typed {
+            name: format!("{} {name}", self.name()),
+            width,
+            ..self.typed(current, "")
+        };
+        let both = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            ui.weak("Host");
+            let host_width: f32 = (ui.available_width() - 112.0).max(50.0);
+            let new_host = part("host", host, host_width).ui(ui, self.path[0], |typed| {
+                whole(typed, port, "The host must be a name, an IP address or *")
+            });
+            ui.weak(" Port");
+            let new_port = part("port", port, 62.0).ui(ui, self.path[0], |typed| {
+                whole(host, typed, "The port must be a number up to 65535")
+            });
+            Ok(new_host?.or(new_port?))
+        };
+        complain(ui, |ui| ui.horizontal(both).inner)
+    }
+
+    /// The value as it is written in the file: for numbers, dates and whatever has the wrong type.
+    fn toml_ui(&self, ui: &mut Ui, width: f32) -> Option<String> {
+        complain(ui, |ui| self.written_ui(ui, width))
+    }
+
+    pub(super) fn written_ui(&self, ui: &mut Ui, width: f32) -> Result<Option<String>, String> {
         let Some(source) = self
             .settings
             .source_of(&self.path)
@@ -114,68 +253,33 @@ impl Setting<'_> {
                 ui,
                 RichText::new("Several lines: edit it in the file text").weak(),
             );
-            return None;
+            return Ok(None);
         };
-        let (is_wanted, wanted): (fn(&Value) -> bool, &str) =
-            match (self.key.map(|key| key.kind), self.value()) {
-                (Some(KeyType::Integer), _) => (|value| value.as_i64().is_some(), "a whole number"),
-                (Some(KeyType::Number), _) | (None, Some(Value::Integer(_) | Value::Float(_))) => (
-                    |value| matches!(value, Value::Integer(_) | Value::Float(_)),
-                    "a number, such as 5 or 2.5",
-                ),
-                _ => (|_| true, "a TOML value, such as [1, 2] or \"text\""),
-            };
-        self.typed_ui(ui, source, "", |typed| {
+        let wanted: Option<KeyType> = self.key.map(|key| key.kind).or(self
+            .value()
+            .is_some_and(is_number)
+            .then_some(KeyType::Number));
+        Typed {
+            width,
+            ..self.typed(source, "")
+        }
+        .ui(ui, self.path[0], |typed| {
             let trial = Settings::parse("")
                 .ok()
                 .and_then(|empty| empty.set(&["value"], typed).ok());
-            let fits: bool =
-                trial.is_some_and(|trial| trial.get(&["value"]).is_some_and(is_wanted));
-            if fits {
-                Ok(typed.to_owned())
-            } else {
-                Err(format!("This must be {wanted}"))
+            match (
+                trial.as_ref().and_then(|trial| trial.get(&["value"])),
+                wanted,
+            ) {
+                (Some(value), _) if wanted.is_none_or(|kind| kind.accepts(value)) => {
+                    Ok(typed.to_owned())
+                }
+                (_, Some(kind)) => Err(format!("This must be {kind}")),
+                (_, None) => {
+                    Err("This must be a TOML value, such as 2026-05-04 or \"text\"".to_owned())
+                }
             }
         })
-    }
-
-    /// A text field that changes the file at each key press, as long as `to_toml` accepts its text.
-    /// What it refuses stays in the field, with the reason, until the focus leaves.
-    fn typed_ui(
-        &self,
-        ui: &mut Ui,
-        current: &str,
-        hint: &str,
-        to_toml: impl Fn(&str) -> Result<String, String>,
-    ) -> Option<String> {
-        let id = Id::unique(("setting", &self.path));
-        let typing: Option<String> = ui
-            .data(|data| data.get_temp(id))
-            .filter(|_| ui.memory(|memory| memory.has_focus(id)));
-        let mut text: String = typing.unwrap_or_else(|| current.to_owned());
-        let is_secret: bool =
-            self.key.is_some_and(|key| key.kind == KeyType::Secret) && text.contains('@');
-        let is_masked: bool = is_secret && !ui.memory(|memory| memory.has_focus(id));
-        let field = widgets::text_edit(&mut text, hint, f32::INFINITY)
-            .id(id)
-            .font(TextStyle::Monospace)
-            .password(is_masked);
-        let field = ui.add(field).accessible_name(self.name());
-        let toml: Result<String, String> = to_toml(&text);
-        if let Err(reason) = &toml
-            && (text != current || !current.is_empty())
-        {
-            ui.add(
-                Label::new(
-                    RichText::new(format!("{} {reason}", icons::X_CIRCLE))
-                        .small()
-                        .color(ui.visuals().error_fg_color),
-                )
-                .wrap(),
-            );
-        }
-        ui.data_mut(|data| data.insert_temp(id, text));
-        toml.ok().filter(|_| field.changed())
     }
 
     fn choice_ui(&self, ui: &mut Ui, current: &str, choices: &[&str]) -> Option<String> {
@@ -183,69 +287,70 @@ impl Setting<'_> {
         let menu = ComboBox::from_id_salt(&self.path)
             .selected_text(format::excerpt(current, 30))
             .show_ui(ui, |ui| {
-                for &choice in choices {
+                // Another spelling of a choice is no further choice.
+                for &choice in choices
+                    .iter()
+                    .filter(|choice| !choice.contains(char::is_uppercase))
+                {
                     ui.selectable_value(&mut chosen, choice, choice);
                 }
             });
         menu.response.accessible_name(self.name());
         (chosen != current).then(|| self.quoted(chosen))
     }
+}
 
-    /// A list of strings, each of which a click removes.
-    fn chips_ui(&self, ui: &mut Ui, items: &[&str], actions: &mut Vec<Action>) {
-        let is_topics: bool = self
-            .key
-            .is_some_and(|key| key.kind == KeyType::Subscriptions);
-        let colours = palette(ui.visuals());
-        let mut push = |edit: Edit| actions.push(Action::Edit(edit));
-        if !items.is_empty() {
-            ui.horizontal_wrapped(|ui| {
-                ui.spacing_mut().item_spacing = vec2(4.0, 4.0);
-                for (index, item) in items.iter().enumerate() {
-                    let shown: String = if item.is_empty() && is_topics {
-                        "everything".to_owned()
-                    } else {
-                        format::excerpt(item, 40)
-                    };
-                    let chip = Button::new(RichText::new(&shown).monospace())
-                        .right_text(RichText::new(icons::X).small());
-                    let chip = ui.add(chip.fill(colours.tint(colours.accent)).corner_radius(12));
-                    if chip
-                        .accessible_name(format!("Remove {shown} from {}", self.name()))
-                        .on_hover_text("Click to remove")
-                        .clicked()
-                    {
-                        push(Edit::RemoveItem(self.owned_path(), index));
-                    }
-                }
-            });
-        }
-        let id = Id::unique(("new item", &self.path));
-        let mut text: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-        let hint: &str = if is_topics {
-            "Add a topic, then Enter"
-        } else {
-            "Add an entry, then Enter"
-        };
-        let field = widgets::text_edit(&mut text, hint, f32::INFINITY)
-            .id(id)
-            .font(TextStyle::Monospace);
-        let field = ui
-            .add(field)
-            .accessible_name(format!("Add to {}", self.name()));
-        // Leaving the field counts too: a click on Save must not lose what was typed.
-        if field.lost_focus() && !text.trim().is_empty() {
-            push(Edit::PushItem(
-                self.owned_path(),
-                toml_string(std::mem::take(&mut text).trim(), None),
-            ));
-            if widgets::entered(&field) {
-                field.request_focus();
-            }
-        }
-        ui.data_mut(|data| data.insert_temp(id, text));
-        if is_topics && items.is_empty() && ui.link("Subscribe to everything").clicked() {
-            push(Edit::PushItem(self.owned_path(), "\"\"".to_owned()));
-        }
+impl Typed<'_> {
+    fn id(&self, section: &str) -> Id {
+        Id::unique(("setting", section, &self.name))
     }
+
+    /// The new value in TOML if the text has just changed, or why the text that is being typed is refused.
+    fn ui(
+        &self,
+        ui: &mut Ui,
+        section: &str,
+        to_toml: impl Fn(&str) -> Result<String, String>,
+    ) -> Result<Option<String>, String> {
+        let id: Id = self.id(section);
+        let typing: Option<String> = ui
+            .data(|data| data.get_temp(id))
+            .filter(|_| ui.memory(|memory| memory.has_focus(id)));
+        let mut text: String = typing.unwrap_or_else(|| self.current.to_owned());
+        let field = widgets::text_edit(&mut text, self.hint, self.width)
+            .id(id)
+            .font(TextStyle::Monospace)
+            .password(self.is_masked);
+        let field = ui.add(field).accessible_name(&self.name);
+        let toml: Option<Result<String, String>> = (text != self.current).then(|| to_toml(&text));
+        ui.data_mut(|data| data.insert_temp(id, text));
+        Ok(toml.transpose()?.filter(|_| field.changed()))
+    }
+}
+
+/// Draws fields, and under them the reason if they refuse what is typed.
+pub(super) fn complain<T>(
+    ui: &mut Ui,
+    fields: impl FnOnce(&mut Ui) -> Result<Option<T>, String>,
+) -> Option<T> {
+    fields(ui).unwrap_or_else(|reason| {
+        let text = RichText::new(format!("{} {reason}", icons::X_CIRCLE))
+            .size(12.0)
+            .color(ui.visuals().error_fg_color);
+        ui.add(Label::new(text).wrap());
+        None
+    })
+}
+
+pub(super) fn is_number(value: &Value) -> bool {
+    KeyType::Number.accepts(value)
+}
+
+pub(super) fn count_shown(count: usize, noun: &str) -> String {
+    let rest: &str = if count > MAX_ITEMS {
+        "; the file text has them all"
+    } else {
+        ""
+    };
+    units::counted(count, noun) + rest
 }

@@ -2,11 +2,12 @@
 
 use eframe::egui::{Label, Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
 use mads_core::Value;
-use mads_core::settings::{Effect, Key, KeyType, SectionKind, Settings, keys_of};
+use mads_core::settings::{Effect, Key, KeyType, SectionKind, Settings, keys_of, parse_key};
 
 use super::fields::Setting;
+use super::{problems, sections};
 use crate::gui::action::Action;
-use crate::gui::state::Edit;
+use crate::gui::state::{Edit, Session};
 use crate::gui::{format, icons, widgets};
 
 /// Keys that are shown even while they are absent, by the kind of section.
@@ -18,56 +19,79 @@ const ALWAYS_SHOWN: [(SectionKind, &[&str]); 3] = [
     ),
     (SectionKind::Fleet, &["frontend_address", "backend_address"]),
 ];
+/// What a plugin's own key can start as.
+const NEW_VALUES: [(&str, &str); 7] = [
+    ("text", "\"\""),
+    ("a whole number", "0"),
+    ("a decimal number", "0.0"),
+    ("a switch", "false"),
+    ("a list of texts", "[]"),
+    ("a list of numbers", "[0]"),
+    ("a table", "{}"),
+];
 
 #[derive(Default)]
 pub struct Form {
-    /// What is typed in the menu that adds a key.
+    /// What is typed in the menus that add a key, and that name an agent.
     wanted_key: String,
+    new_name: String,
+    /// How tall each row was, so that those out of view need not be drawn.
+    heights: Vec<f32>,
+    heights_of: String,
 }
 
 impl Form {
     pub fn ui(
         &mut self,
         ui: &mut Ui,
+        session: &Session,
         settings: &Settings,
         section: &str,
-        is_editable: bool,
         actions: &mut Vec<Action>,
     ) {
         let kind: SectionKind = settings.kind_of(section);
         let known: Vec<Key> = keys_of(kind, section).collect();
+        let always: &[&str] = ALWAYS_SHOWN
+            .iter()
+            .find(|(of, _)| *of == kind)
+            .map_or(&[], |(_, names)| names);
+        let present = settings
+            .get(&[section])
+            .map(Value::entries)
+            .unwrap_or_default()
+            .iter();
+        let others = present
+            .map(|(name, _)| name.as_str())
+            .filter(|name| !always.contains(name));
+        let names: Vec<&str> = always.iter().copied().chain(others).collect();
+        if std::mem::replace(&mut self.heights_of, section.to_owned()) != section {
+            self.heights.clear();
+        }
+        self.heights.resize(names.len(), 34.0);
+
         ScrollArea::vertical()
             .id_salt(section)
             .auto_shrink(false)
             .show(ui, |ui| {
-                ui.add_enabled_ui(is_editable, |ui| {
-                    ui.vertical(|ui| {
-                        title_ui(ui, section, kind, actions);
-                        let always: &[&str] = ALWAYS_SHOWN
-                            .iter()
-                            .find(|(of, _)| *of == kind)
-                            .map_or(&[], |(_, names)| names);
-                        let present = settings
-                            .get(&[section])
-                            .map(Value::entries)
-                            .unwrap_or_default()
-                            .iter();
-                        let others = present
-                            .map(|(name, _)| name.as_str())
-                            .filter(|name| !always.contains(name));
-                        for name in always.iter().copied().chain(others) {
-                            let key: Option<&Key> = known.iter().find(|key| key.name == name);
-                            row_ui(
-                                ui,
-                                &Setting {
-                                    settings,
-                                    path: vec![section, name],
-                                    key,
-                                },
-                                actions,
-                            );
+                ui.vertical(|ui| {
+                    self.title_ui(ui, session, settings, section, actions);
+                    for (name, height) in names.into_iter().zip(&mut self.heights) {
+                        let (top, view) = (ui.cursor().top(), ui.clip_rect().expand(400.0));
+                        if top + *height < view.top() || top > view.bottom() {
+                            ui.add_space(*height);
+                            continue;
                         }
-                        ui.add_space(6.0);
+                        let key: Option<&Key> = known.iter().find(|key| key.name == name);
+                        let setting = Setting {
+                            session,
+                            settings,
+                            path: vec![section, name],
+                            key,
+                        };
+                        ui.push_id(name, |ui| row_ui(ui, &setting, actions));
+                        *height = ui.cursor().top() - top;
+                    }
+                    if session.hosted().is_some() {
                         let is_absent = |key: &&Key| {
                             settings.get(&[section, key.name]).is_none()
                                 && !always.contains(&key.name)
@@ -79,9 +103,93 @@ impl Form {
                             known.iter().filter(is_absent),
                             actions,
                         );
-                    });
+                    }
+                    ui.add_space(8.0);
                 });
             });
+    }
+
+    fn title_ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        settings: &Settings,
+        section: &str,
+        actions: &mut Vec<Action>,
+    ) {
+        let kind: SectionKind = settings.kind_of(section);
+        let buttons = |ui: &mut Ui| {
+            if kind != SectionKind::Agent || session.hosted().is_none() {
+                return;
+            }
+            if widgets::icon_button(ui, icons::TRASH, "Delete this agent").clicked() {
+                actions.push(Action::Edit(Edit::Unset(vec![section.to_owned()])));
+            }
+            let name: String = section.to_owned();
+            let note = "The copy has the same keys. With a pub_topic, it shares that topic.";
+            if let Some(copy) = self.new_name_ui(
+                ui,
+                settings,
+                (icons::COPY, "Duplicate this agent", "Make the copy"),
+                note,
+            ) {
+                actions.push(Action::Edit(Edit::DuplicateAgent {
+                    name: name.clone(),
+                    copy,
+                }));
+            }
+            let note =
+                "Its topic stays the same. The agent must then be started under the new name.";
+            if let Some(new_name) = self.new_name_ui(
+                ui,
+                settings,
+                (icons::PENCIL_SIMPLE, "Rename this agent", "Rename"),
+                note,
+            ) {
+                actions.push(Action::Edit(Edit::RenameAgent { name, new_name }));
+            }
+        };
+        widgets::sides(ui, buttons, |ui| {
+            widgets::cell(ui, RichText::new(format::excerpt(section, 80)).heading())
+        });
+        widgets::hint(
+            ui,
+            match kind {
+                SectionKind::Fleet => "Values for every agent.".to_owned(),
+                SectionKind::Broker => "The broker's own settings.".to_owned(),
+                _ => format!(
+                    "For the agent that is started as {0}, or with -n {0}.",
+                    format::excerpt(section, 40)
+                ),
+            },
+        );
+        ui.add_space(4.0);
+    }
+
+    /// A button that asks for a name: its icon, its own name, and the word that confirms.
+    fn new_name_ui(
+        &mut self,
+        ui: &mut Ui,
+        settings: &Settings,
+        (icon, name, verb): (&str, &str, &str),
+        note: &str,
+    ) -> Option<String> {
+        let button = widgets::icon_button(ui, icon, name);
+        let asked = Popup::menu(&button)
+            .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
+            .show(|ui| {
+                ui.set_max_width(264.0);
+                let (is_free, was_entered) =
+                    sections::name_ui(ui, &mut self.new_name, settings, button.clicked());
+                widgets::hint(ui, note);
+                let is_confirmed: bool = widgets::primary_button(ui, is_free, "", verb).clicked()
+                    || (is_free && was_entered);
+                is_confirmed.then(|| {
+                    ui.close();
+                    std::mem::take(&mut self.new_name).trim().to_owned()
+                })
+            });
+        asked?.inner
     }
 
     fn add_ui<'a>(
@@ -93,144 +201,132 @@ impl Form {
         actions: &mut Vec<Action>,
     ) {
         let button = widgets::button(ui, icons::PLUS, "Add a setting");
-        let menu = Popup::menu(&button)
+        Popup::menu(&button)
             .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
-            .width(300.0);
-        menu.show(|ui| {
-            let search = widgets::text_field(
-                ui,
-                &mut self.wanted_key,
-                "Name of the setting",
-                "Search, or name a plugin's own key",
-                290.0,
-            );
-            if button.clicked() {
-                search.request_focus();
-            }
-            let wanted: &str = self.wanted_key.trim();
-            let mut chosen: Option<(String, &str)> = None;
-            let mut is_new: bool = !wanted.is_empty() && settings.get(&[section, wanted]).is_none();
-            ScrollArea::vertical().max_height(260.0).show(ui, |ui| {
-                for key in absent.filter(|key| key.name.contains(wanted)) {
-                    is_new &= key.name != wanted;
-                    if ui
-                        .button(RichText::new(key.name).monospace())
-                        .on_hover_text(key.help)
-                        .clicked()
-                    {
-                        chosen = Some((key.name.to_owned(), first_value(key)));
-                    }
+            .width(300.0)
+            .show(|ui| {
+                let search = widgets::text_field(
+                    ui,
+                    &mut self.wanted_key,
+                    "Name of the setting",
+                    "Search, or name a plugin's own key",
+                    290.0,
+                );
+                if button.clicked() {
+                    search.request_focus();
                 }
-                let types = [
-                    ("text", "\"\""),
-                    ("a whole number", "0"),
-                    ("a decimal number", "0.0"),
-                    ("a switch", "false"),
-                    ("a list", "[]"),
-                ];
-                for (name, toml) in types.into_iter().filter(|_| is_new) {
-                    if ui
-                        .button(format!("Add {} as {name}", format::excerpt(wanted, 24)))
-                        .clicked()
-                    {
-                        chosen = Some((wanted.to_owned(), toml));
+                let wanted: &str = self.wanted_key.trim();
+                // A dotted name reaches into a table.
+                let path: Vec<String> = [
+                    vec![section.to_owned()],
+                    parse_key(wanted).unwrap_or(vec![wanted.to_owned()]),
+                ]
+                .concat();
+                let mut is_new: bool = !wanted.is_empty()
+                    && settings
+                        .get(&Vec::from_iter(path.iter().map(String::as_str)))
+                        .is_none();
+                let mut chosen: Option<(Vec<String>, &str)> = None;
+                ScrollArea::vertical().max_height(260.0).show(ui, |ui| {
+                    for key in absent.filter(|key| key.name.contains(wanted)) {
+                        is_new &= key.name != wanted;
+                        if ui
+                            .button(RichText::new(key.name).monospace())
+                            .accessible_name(format!("Add {}", key.name))
+                            .on_hover_text(key.help)
+                            .clicked()
+                        {
+                            chosen = Some((
+                                vec![section.to_owned(), key.name.to_owned()],
+                                first_value(key),
+                            ));
+                        }
                     }
+                    for (name, toml) in NEW_VALUES.into_iter().filter(|_| is_new) {
+                        if ui
+                            .button(format!("Add {} as {name}", format::excerpt(wanted, 24)))
+                            .clicked()
+                        {
+                            chosen = Some((path.clone(), toml));
+                        }
+                    }
+                });
+                if let Some((path, toml)) = chosen {
+                    actions.push(Action::Edit(Edit::Set(path, toml.to_owned())));
+                    self.wanted_key.clear();
+                    ui.close();
                 }
             });
-            if let Some((name, toml)) = chosen {
-                actions.push(Action::Edit(Edit::Set(
-                    vec![section.to_owned(), name],
-                    toml.to_owned(),
-                )));
-                self.wanted_key.clear();
-                ui.close();
-            }
-        });
     }
 }
 
-fn title_ui(ui: &mut Ui, section: &str, kind: SectionKind, actions: &mut Vec<Action>) {
-    widgets::sides(
-        ui,
-        |ui| {
-            if kind == SectionKind::Agent
-                && widgets::icon_button(ui, icons::TRASH, "Delete this agent").clicked()
-            {
-                actions.push(Action::Edit(Edit::Unset(vec![section.to_owned()])));
-            }
-        },
-        |ui| widgets::cell(ui, RichText::new(format::excerpt(section, 80)).heading()),
-    );
-    widgets::hint(
-        ui,
-        match kind {
-            SectionKind::Fleet => "Values for every agent. An agent takes them up when it starts.",
-            SectionKind::Broker => {
-                "The broker's own settings. It takes them up when it is relaunched."
-            }
-            _ => "The agent of this name takes these up when it starts.",
-        },
-    );
-    ui.add_space(4.0);
-}
-
-/// A key's name, its field and its help; or, for a table, a row for each key in it.
+/// A key's name, its field, its problems and its help; and for a table or a list of more than
+/// plain values, a row for each thing in it.
 fn row_ui(ui: &mut Ui, setting: &Setting<'_>, actions: &mut Vec<Action>) {
-    if let Some(Value::Object(entries)) =
-        setting.value().filter(|value| !value.entries().is_empty())
-    {
-        for (name, _) in entries {
-            let path: Vec<&str> = [setting.path.as_slice(), &[name]].concat();
-            row_ui(
-                ui,
-                &Setting {
-                    settings: setting.settings,
-                    path,
-                    key: None,
-                },
-                actions,
-            );
-        }
-        return;
-    }
-    let name_width: f32 = (ui.available_width() * 0.3).clamp(130.0, 230.0);
+    let is_editable: bool = setting.session.hosted().is_some();
+    let indent: f32 = 12.0 * (setting.path.len() - 2) as f32;
+    let name_width: f32 = (ui.available_width() * 0.32).clamp(130.0, 240.0);
     ui.horizontal_top(|ui| {
         widgets::column(ui, name_width, |ui| {
-            widgets::cell(ui, RichText::new(setting.name()).monospace())
+            ui.add_space(indent);
+            widgets::cell(
+                ui,
+                RichText::new(format::excerpt(setting.path.last().unwrap_or(&""), 120)).monospace(),
+            );
         });
         ui.vertical(|ui| {
             ui.spacing_mut().item_spacing.y = 3.0;
+            let width: f32 = (ui.available_width() - 44.0).clamp(60.0, 420.0);
             ui.horizontal_top(|ui| {
-                let width: f32 = (ui.available_width() - 44.0).clamp(60.0, 420.0);
                 ui.vertical(|ui| {
                     ui.set_width(width);
-                    setting.field_ui(ui, actions);
+                    ui.add_enabled_ui(is_editable, |ui| setting.field_ui(ui, actions));
                 });
-                if setting.value().is_some()
+                if is_editable
+                    && setting.value().is_some()
                     && widgets::icon_button(ui, icons::X, &format!("Remove {}", setting.name()))
                         .clicked()
                 {
                     actions.push(Action::Edit(Edit::Unset(setting.owned_path())));
                 }
             });
+            ui.set_max_width(width + 30.0);
+            for finding in setting
+                .session
+                .editor
+                .findings()
+                .iter()
+                .filter(|finding| finding.path == setting.path)
+            {
+                problems::in_place_ui(ui, finding, is_editable, actions);
+            }
             if let Some(key) = setting.key {
-                ui.set_max_width(ui.available_width().min(480.0));
                 ui.add(Label::new(RichText::new(help(key)).small().weak()).wrap());
             }
         });
     });
-    ui.add_space(4.0);
+    ui.add_space(2.0);
+    for step in setting.nested() {
+        ui.push_id(&step, |ui| row_ui(ui, &setting.child(&step), actions));
+    }
 }
 
 fn help(key: &Key) -> String {
-    let mut text: String = key.help.to_owned();
-    if !["", "[]"].contains(&key.default) {
-        text += &format!(" Default: {}.", key.default.trim_matches('"'));
-    }
-    if key.effect == Effect::RelaunchAndRestart {
-        text += " The broker needs a relaunch too.";
-    }
-    text
+    let default: String = match key.default {
+        "" | "[]" | "\"\"" => String::new(),
+        default => format!("; by default {}", default.trim_matches('"')),
+    };
+    let effect: &str = match key.effect {
+        Effect::Relaunch => "a relaunch",
+        Effect::RelaunchAndRestart => "a relaunch and an agent restart",
+        _ => "an agent restart",
+    };
+    let kind: String = key.kind.to_string();
+    format!(
+        "{} {}{default}. Needs {effect}.",
+        key.help,
+        format::capitalised(kind.trim_end_matches(", as text"))
+    )
 }
 
 /// What a known key holds when it has just been added.
@@ -240,7 +336,9 @@ fn first_value(key: &Key) -> &'static str {
         KeyType::Bool => "false",
         KeyType::Integer => "0",
         KeyType::Number => "0.0",
-        KeyType::Texts | KeyType::Integers | KeyType::Subscriptions => "[]",
+        KeyType::Integers => "[0]",
+        KeyType::Address => "\"ipc://\"",
+        KeyType::Texts | KeyType::Subscriptions => "[]",
         _ => "\"\"",
     }
 }

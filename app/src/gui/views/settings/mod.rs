@@ -3,16 +3,19 @@
 mod fields;
 mod form;
 mod highlight;
+mod lists;
+mod problems;
 mod sections;
 mod text;
 
-use eframe::egui::{Frame, Margin, Panel, RichText, Ui};
+use eframe::egui::{Frame, Margin, Panel, Popup, RichText, ScrollArea, Ui};
 use mads_core::broker::Command;
 
 use crate::gui::action::Action;
 use crate::gui::state::{Edit, Editor, Hosted, Session};
 use crate::gui::theme::{Tone, palette};
-use crate::gui::{icons, widgets};
+use crate::gui::{format, icons, widgets};
+use crate::units;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Mode {
@@ -26,6 +29,9 @@ pub struct SettingsView {
     mode: Mode,
     sections: sections::SectionList,
     form: form::Form,
+    problems: problems::Problems,
+    /// The section that was last asked for, as by a click in the graph.
+    asked_for: String,
     text: text::TextView,
 }
 
@@ -38,6 +44,9 @@ impl SettingsView {
                 icons::SLIDERS_HORIZONTAL,
                 "The settings appear here once the broker has answered.",
             );
+        }
+        if std::mem::replace(&mut self.asked_for, session.section.clone()) != session.section {
+            self.mode = Mode::Forms;
         }
         // Text that is not TOML has no forms.
         if editor.settings().is_err() {
@@ -60,34 +69,68 @@ impl SettingsView {
             consequences_ui(ui, editor, hosted, actions);
         }
         let is_editable: bool = session.hosted().is_some();
-        let mut edits: Vec<Edit> = Vec::new();
-        match (editor.settings(), self.mode) {
-            (Ok(settings), Mode::Forms) => {
-                let frame = Frame::new().inner_margin(Margin {
-                    right: 10,
-                    ..Margin::ZERO
-                });
-                let list = Panel::left("sections")
-                    .frame(frame)
-                    .default_size(160.0)
-                    .size_range(120.0..=300.0);
-                list.show(ui, |ui| {
-                    self.sections.ui(ui, settings, is_editable, &mut edits)
-                });
-                if let Some(section) = self.sections.selected(settings) {
-                    let frame = Frame::new().inner_margin(Margin {
-                        left: 12,
-                        ..Margin::ZERO
-                    });
-                    frame.show(ui, |ui| {
-                        self.form.ui(ui, settings, section, is_editable, actions)
-                    });
+        if let Some(finding) = self
+            .problems
+            .ui(ui, editor.findings(), is_editable, actions)
+        {
+            match finding.path.first().filter(|_| self.mode == Mode::Forms) {
+                Some(section) => actions.push(Action::OpenSection(section.clone())),
+                None => self.text.go_to(finding.line),
+            }
+        }
+        let Some(settings) = editor.settings().ok().filter(|_| self.mode == Mode::Forms) else {
+            return self.text.ui(ui, editor, is_editable, actions);
+        };
+        let frame = Frame::new().inner_margin(Margin {
+            right: 10,
+            ..Margin::ZERO
+        });
+        let list = Panel::left("sections")
+            .frame(frame)
+            .default_size(150.0)
+            .size_range(120.0..=300.0);
+        list.show(ui, |ui| self.sections.ui(ui, session, settings, actions));
+        if let Some(section) = sections::selected(session, settings) {
+            let frame = Frame::new().inner_margin(Margin {
+                left: 12,
+                ..Margin::ZERO
+            });
+            frame.show(ui, |ui| {
+                self.form.ui(ui, session, settings, section, actions)
+            });
+        }
+    }
+}
+
+fn versions_ui(ui: &mut Ui, hosted: &Hosted, actions: &mut Vec<Action>) {
+    let button = widgets::icon_button(ui, icons::CLOCK_COUNTER_CLOCKWISE, "Earlier versions");
+    Popup::menu(&button).show(|ui| {
+        ui.set_width(280.0);
+        widgets::hint(
+            ui,
+            if hosted.versions.is_empty() {
+                "None yet. Each save here keeps the version that it replaces."
+            } else {
+                "Load a version as the draft. Nothing changes until you save it."
+            },
+        );
+        ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
+            for (number, version) in (1..).zip(&hosted.versions) {
+                let label: String =
+                    units::local_time(version.time, "Before the save of %b %d, %H:%M:%S");
+                if ui
+                    .button(label)
+                    .accessible_name(format!(
+                        "Restore the version of {} ago",
+                        units::counted(number, "save")
+                    ))
+                    .clicked()
+                {
+                    actions.push(Action::Edit(Edit::Replace(version.text.clone())));
                 }
             }
-            _ => self.text.ui(ui, editor, is_editable, &mut edits),
-        }
-        actions.extend(edits.into_iter().map(Action::Edit));
-    }
+        });
+    });
 }
 
 /// Drawn from the right.
@@ -96,7 +139,7 @@ fn saving_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Ac
         && editor.settings().is_ok()
         && !editor.has_conflict();
     if widgets::primary_button(ui, can_save, icons::FLOPPY_DISK, "Save")
-        .on_hover_text("The broker serves the file as soon as it is saved")
+        .on_hover_text("Shows what changes, and then saves. The broker serves the file at once.")
         .clicked()
     {
         actions.push(Action::Save(None));
@@ -107,6 +150,7 @@ fn saving_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Ac
     {
         actions.push(Action::Edit(Edit::Revert));
     }
+    versions_ui(ui, hosted, actions);
     let steps = [
         (
             editor.can_redo(),
@@ -122,11 +166,7 @@ fn saving_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Ac
         ),
     ];
     for (is_possible, icon, name, edit) in steps {
-        if ui
-            .add_enabled_ui(is_possible, |ui| widgets::icon_button(ui, icon, name))
-            .inner
-            .clicked()
-        {
+        if widgets::icon_button_if(ui, is_possible, icon, name).clicked() {
             actions.push(Action::Edit(edit));
         }
     }
@@ -177,7 +217,7 @@ fn consequences_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut 
     }
     let outdated: Vec<&str> = Vec::from_iter(hosted.agents_with_older_settings());
     if !outdated.is_empty() {
-        let names: String = crate::gui::format::excerpt(&outdated.join(", "), 160);
+        let names: String = format::list(outdated, 8);
         let text: String = format!(
             "Agents read their settings only when they start. Still on older ones: {names}."
         );

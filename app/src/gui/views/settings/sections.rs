@@ -1,100 +1,197 @@
-//! The list of a file's sections.
+//! The list of a file's sections, with a search and a way to add an agent.
 
-use eframe::egui::{Button, Frame, Margin, Panel, RichText, ScrollArea, Ui, vec2};
-use mads_core::settings::{SectionKind, Settings};
+use eframe::egui::{
+    Button, Frame, Margin, Panel, Popup, PopupCloseBehavior, RichText, ScrollArea, Ui, vec2,
+};
+use mads_core::Value;
+use mads_core::settings::{Finding, SectionKind, Settings, Severity, Template};
 
-use crate::gui::state::Edit;
+use crate::gui::action::Action;
+use crate::gui::state::{Edit, Session};
+use crate::gui::theme::Tone;
 use crate::gui::widgets::{self, ROW_HEIGHT};
 use crate::gui::{format, icons};
 
+const TEMPLATES: [(Template, &str, &str); 4] = [
+    (Template::Source, "Source", "reads a sensor and publishes"),
+    (
+        Template::Filter,
+        "Filter",
+        "receives, computes and publishes",
+    ),
+    (Template::Sink, "Sink", "only receives"),
+    (Template::Logger, "Logger", "writes everything to MongoDB"),
+];
+
 #[derive(Default)]
 pub struct SectionList {
-    selected: String,
+    search: String,
+    /// The sections that fit the search, and the search and the revision that they were found for.
+    found: Vec<String>,
+    found_for: Option<(String, u64)>,
     new_name: String,
+    template: usize,
+    /// The section that was last scrolled into view.
+    revealed: String,
+}
+
+/// The chosen section or, while that does not exist, the first.
+pub fn selected<'a>(session: &Session, settings: &'a Settings) -> Option<&'a str> {
+    let names = || settings.sections().map(|(name, _)| name);
+    names()
+        .find(|name| *name == session.section)
+        .or_else(|| names().next())
+}
+
+/// A field for an agent's name, with the reason if the name cannot be had. Returns whether it
+/// can, and whether the user has pressed Enter.
+pub fn name_ui(
+    ui: &mut Ui,
+    name: &mut String,
+    settings: &Settings,
+    takes_focus: bool,
+) -> (bool, bool) {
+    let field = widgets::text_field(ui, name, "Name of the agent", "Name, such as oven", 250.0);
+    if takes_focus {
+        field.request_focus();
+    }
+    let is_taken: bool = settings.get(&[name.trim()]).is_some()
+        || settings.kind_of(name.trim()) != SectionKind::Agent;
+    if is_taken {
+        ui.label(
+            RichText::new("That name is taken.")
+                .small()
+                .color(ui.visuals().error_fg_color),
+        );
+    }
+    (
+        !is_taken && !name.trim().is_empty(),
+        widgets::entered(&field),
+    )
 }
 
 impl SectionList {
-    /// The chosen section or, while that does not exist, the first.
-    pub fn selected<'a>(&self, settings: &'a Settings) -> Option<&'a str> {
-        let names = || settings.sections().map(|(name, _)| name);
-        names()
-            .find(|name| *name == self.selected)
-            .or_else(|| names().next())
-    }
-
     pub fn ui(
         &mut self,
         ui: &mut Ui,
+        session: &Session,
         settings: &Settings,
-        is_editable: bool,
-        edits: &mut Vec<Edit>,
+        actions: &mut Vec<Action>,
     ) {
-        if is_editable {
-            let frame = Frame::new().inner_margin(Margin {
-                top: 8,
-                ..Margin::ZERO
-            });
+        if session.hosted().is_some() {
+            let frame = Frame::new().inner_margin(Margin::symmetric(0, 6));
             Panel::bottom("new agent")
                 .frame(frame)
                 .show_separator_line(false)
-                .show(ui, |ui| self.add_ui(ui, settings, edits));
+                .show(ui, |ui| self.add_ui(ui, settings, actions));
         }
-        let names: Vec<&str> = settings.sections().map(|(name, _)| name).collect();
-        let selected: Option<&str> = self.selected(settings);
-        ui.spacing_mut().item_spacing.y = 1.0;
-        ScrollArea::vertical().auto_shrink(false).show_rows(
+        widgets::text_field(
             ui,
-            ROW_HEIGHT,
-            names.len(),
-            |ui, range| {
-                for &name in &names[range] {
-                    let note: &str = match settings.kind_of(name) {
-                        SectionKind::Fleet => "shared",
-                        _ => "",
-                    };
-                    let shown: String = format::excerpt(name, 60);
-                    let button = Button::selectable(selected == Some(name), shown.as_str())
-                        .right_text(RichText::new(note).small().weak());
-                    let button = button
-                        .truncate()
-                        .min_size(vec2(ui.available_width(), ROW_HEIGHT));
-                    if ui
-                        .add(button)
-                        .accessible_name(format!("Section {shown}"))
-                        .clicked()
-                    {
-                        self.selected = name.to_owned();
-                    }
+            &mut self.search,
+            "Search the settings",
+            "Search",
+            f32::INFINITY,
+        )
+        .on_hover_text("Finds sections by their name, keys or values");
+        let wanted = Some((self.search.trim().to_lowercase(), session.editor.revision()));
+        if let Some((word, _)) = wanted.as_ref().filter(|_| wanted != self.found_for) {
+            self.found = settings
+                .sections()
+                .filter(|(name, value)| mentions(name, value, word))
+                .map(|(name, _)| name.to_owned())
+                .collect();
+            self.found_for = wanted;
+        }
+        if self.found.is_empty() {
+            widgets::hint(ui, "No section has that.");
+        }
+        let selected: &str = selected(session, settings).unwrap_or_default();
+        ui.spacing_mut().item_spacing.y = 1.0;
+        let mut area = ScrollArea::vertical().auto_shrink(false);
+        // One that was chosen elsewhere, as in the graph, may be out of view.
+        if std::mem::replace(&mut self.revealed, selected.to_owned()) != selected
+            && let Some(index) = self.found.iter().position(|name| name == selected)
+        {
+            area = area.vertical_scroll_offset(
+                (index as f32 * (ROW_HEIGHT + 1.0) - ui.available_height() / 2.0).max(0.0),
+            );
+        }
+        area.show_rows(ui, ROW_HEIGHT, self.found.len(), |ui, range| {
+            for name in &self.found[range] {
+                let shown: String = format::excerpt(name, 60);
+                let button = Button::selectable(name == selected, shown.as_str()).right_text(mark(
+                    ui,
+                    name,
+                    session.editor.findings(),
+                ));
+                let button = button
+                    .truncate()
+                    .min_size(vec2(ui.available_width(), ROW_HEIGHT));
+                if ui
+                    .add(button)
+                    .accessible_name(format!("Section {shown}"))
+                    .clicked()
+                {
+                    self.revealed.clone_from(name);
+                    actions.push(Action::OpenSection(name.clone()));
+                    ui.ctx().request_repaint();
                 }
-            },
-        );
+            }
+        });
     }
 
-    fn add_ui(&mut self, ui: &mut Ui, settings: &Settings, edits: &mut Vec<Edit>) {
-        let name: String = self.new_name.trim().to_owned();
-        let is_free: bool = !name.is_empty() && settings.get(&[&name]).is_none();
-        let (was_clicked, was_entered): (bool, bool) = widgets::sides(
-            ui,
-            |ui| {
-                ui.add_enabled_ui(is_free, |ui| {
-                    widgets::icon_button(ui, icons::PLUS, "Add the agent")
-                })
-                .inner
-                .clicked()
-            },
-            |ui| {
-                widgets::entered(&widgets::text_field(
-                    ui,
-                    &mut self.new_name,
-                    "Name of a new agent",
-                    "New agent",
-                    f32::INFINITY,
-                ))
-            },
-        );
-        if is_free && (was_clicked || was_entered) {
-            edits.push(Edit::AddSection(name.clone()));
-            (self.selected, self.new_name) = (name, String::new());
-        }
+    fn add_ui(&mut self, ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
+        let button = widgets::button(ui, icons::PLUS, "New agent");
+        Popup::menu(&button)
+            .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
+            .show(|ui| {
+                let (is_free, was_entered) =
+                    name_ui(ui, &mut self.new_name, settings, button.clicked());
+                for (index, (_, name, help)) in TEMPLATES.into_iter().enumerate() {
+                    ui.radio_value(&mut self.template, index, format!("{name}: {help}"))
+                        .accessible_name(name);
+                }
+                if widgets::primary_button(ui, is_free, "", "Add the agent").clicked()
+                    || (is_free && was_entered)
+                {
+                    let name: String = std::mem::take(&mut self.new_name).trim().to_owned();
+                    actions.push(Action::Edit(Edit::AddAgent(
+                        name,
+                        TEMPLATES[self.template].0,
+                    )));
+                    self.search.clear();
+                    ui.close();
+                }
+            });
     }
+}
+
+/// The icon of a section's worst problem.
+fn mark(ui: &Ui, section: &str, findings: &[Finding]) -> RichText {
+    let own = findings
+        .iter()
+        .filter(|finding| finding.path.first().is_some_and(|name| name == section));
+    match own
+        .map(|finding| finding.severity)
+        .min()
+        .filter(|&worst| worst != Severity::Note)
+        .map(Tone::from)
+    {
+        Some(tone) => RichText::new(tone.icon()).color(tone.colour(ui.visuals())),
+        None => RichText::new(if section == "agents" { "shared" } else { "" })
+            .small()
+            .weak(),
+    }
+}
+
+/// `word` is in lower case.
+fn mentions(key: &str, value: &Value, word: &str) -> bool {
+    key.to_lowercase().contains(word)
+        || match value {
+            Value::Object(entries) => entries
+                .iter()
+                .any(|(key, value)| mentions(key, value, word)),
+            Value::Array(items) => items.iter().any(|item| mentions("", item, word)),
+            other => other.to_string().to_lowercase().contains(word),
+        }
 }

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{
-    Align2, Frame, Galley, Id, Key, Margin, Modifiers, Panel, Rect, ScrollArea, TextBuffer,
-    TextEdit, TextStyle, Ui, pos2,
+    Align, Align2, FontId, Frame, Galley, Id, Key, Margin, Modifiers, Pos2, Rect, ScrollArea,
+    TextBuffer, TextEdit, TextStyle, Ui, pos2,
 };
+use mads_core::settings::Finding;
 
 use super::highlight::highlight;
+use crate::gui::action::Action;
 use crate::gui::state::{Edit, Editor};
 use crate::gui::theme::{Tone, palette};
-use crate::gui::widgets;
 
 const GUTTER: i8 = 48;
 
@@ -22,37 +23,30 @@ pub struct TextView {
     revision: Option<u64>,
     /// The last highlighting, and whether it was for the dark theme.
     highlighted: Option<(LayoutJob, bool)>,
+    wanted_line: Option<usize>,
 }
 
 impl TextView {
-    pub fn ui(&mut self, ui: &mut Ui, editor: &Editor, is_editable: bool, edits: &mut Vec<Edit>) {
+    pub fn go_to(&mut self, line: usize) {
+        self.wanted_line = Some(line);
+    }
+
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        editor: &Editor,
+        is_editable: bool,
+        actions: &mut Vec<Action>,
+    ) {
         if self.revision.replace(editor.revision()) != Some(editor.revision()) {
             self.text = editor.plain_text();
         }
         let id = Id::unique("settings text");
         if ui.memory(|memory| memory.has_focus(id)) {
-            take_undo_keys(ui, edits);
-        }
-        // Below the text, so that it does not move while the user types.
-        if let Err(error) = editor.settings() {
-            let frame = Frame::new().inner_margin(Margin {
-                top: 6,
-                ..Margin::ZERO
-            });
-            Panel::bottom("syntax")
-                .frame(frame)
-                .show_separator_line(false)
-                .show(ui, |ui| {
-                    widgets::notice(
-                        ui,
-                        Tone::Error,
-                        &format!("Line {}: {}", error.line, error.message),
-                        |_| {},
-                    );
-                });
+            take_undo_keys(ui, actions);
         }
         let colours = palette(ui.visuals());
-        let bad_line: Option<usize> = editor.settings().err().map(|error| error.line);
+
         Frame::new()
             .fill(colours.well)
             .stroke((1.0, colours.line))
@@ -88,14 +82,25 @@ impl TextView {
                         .min_size(size)
                         .desired_width(size.x);
                     let output = field.layouter(&mut layouter).show(ui);
-                    gutter_ui(ui, &output.galley, output.galley_pos, bad_line);
+                    margins_ui(ui, &output.galley, output.galley_pos, editor.findings());
+                    if let Some(row) = self
+                        .wanted_line
+                        .take()
+                        .and_then(|line| output.galley.rows.get(line - 1))
+                    {
+                        let start = Rect::from_min_size(
+                            output.galley_pos + row.rect().min.to_vec2(),
+                            [1.0, row.height()].into(),
+                        );
+                        ui.scroll_to_rect(start, Some(Align::Center));
+                    }
                     if output
                         .response
                         .response
                         .accessible_name("Settings text")
                         .changed()
                     {
-                        edits.push(Edit::Type(self.text.clone()));
+                        actions.push(Action::Edit(Edit::Type(self.text.clone())));
                     }
                 });
             });
@@ -103,7 +108,7 @@ impl TextView {
 }
 
 /// The field has an undo history of its own, which knows nothing of the forms.
-fn take_undo_keys(ui: &Ui, edits: &mut Vec<Edit>) {
+fn take_undo_keys(ui: &Ui, actions: &mut Vec<Action>) {
     let keys = [
         (Modifiers::COMMAND | Modifiers::SHIFT, Key::Z, Edit::Redo),
         (Modifiers::COMMAND, Key::Y, Edit::Redo),
@@ -112,30 +117,43 @@ fn take_undo_keys(ui: &Ui, edits: &mut Vec<Edit>) {
     let pressed = keys
         .into_iter()
         .filter(|&(held, key, _)| ui.input_mut(|input| input.consume_key(held, key)));
-    edits.extend(pressed.map(|(.., edit)| edit));
+    actions.extend(pressed.map(|(.., edit)| Action::Edit(edit)));
 }
 
-fn gutter_ui(ui: &Ui, galley: &Galley, origin: eframe::egui::Pos2, bad_line: Option<usize>) {
+/// The numbers at the left of the lines in view, and the problems at their right.
+fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, findings: &[Finding]) {
     let (colours, visible) = (palette(ui.visuals()), ui.clip_rect());
     let font = TextStyle::Monospace.resolve(ui.style());
-    for (number, row) in (1..).zip(&galley.rows) {
+    let first: usize = galley
+        .rows
+        .partition_point(|row| origin.y + row.rect().bottom() < visible.top());
+    for (number, row) in (1..).zip(&galley.rows).skip(first) {
         let line: Rect = row.rect().translate(origin.to_vec2());
-        if line.bottom() < visible.top() || line.top() > visible.bottom() {
-            continue;
+        if line.top() > visible.bottom() {
+            break;
         }
-        let is_bad: bool = bad_line == Some(number);
-        if is_bad {
+        // They are in order of line, and then the worst first.
+        let finding = findings
+            .get(findings.partition_point(|finding| finding.line < number))
+            .filter(|finding| finding.line == number);
+        let mut colour = colours.weak.gamma_multiply(0.7);
+        if let Some(finding) = finding {
+            let tone: Tone = finding.severity.into();
+            colour = tone.colour(ui.visuals());
             ui.painter().rect_filled(
                 Rect::from_x_y_ranges(visible.x_range(), line.y_range()),
                 0,
-                colours.error.gamma_multiply(0.16),
+                colour.gamma_multiply(0.12),
+            );
+            let note: String = format!("{} {}", tone.icon(), finding.message);
+            ui.painter().text(
+                line.right_top() + [20.0, 0.0].into(),
+                Align2::LEFT_TOP,
+                note,
+                FontId::proportional(12.0),
+                colour,
             );
         }
-        let colour = if is_bad {
-            colours.error
-        } else {
-            colours.weak.gamma_multiply(0.7)
-        };
         ui.painter().text(
             pos2(origin.x - 12.0, line.top()),
             Align2::RIGHT_TOP,

@@ -1,15 +1,23 @@
 //! Topics whose names begin alike.
 
-use eframe::egui::{Label, RichText, Ui};
+use eframe::egui::{Label, Ui};
+use mads_core::settings::Fix;
 use mads_core::topic::{Overlap, Subscription, Syntax};
 
 use super::marks;
+use crate::gui::action::Action;
+use crate::gui::state::{Edit, Session};
 use crate::gui::theme::Tone;
-use crate::gui::{format, widgets};
+use crate::gui::{format, icons, widgets};
 
 const MAX_LISTED: usize = 30;
 
-pub fn overlaps_ui(ui: &mut Ui, overlaps: &[Overlap]) {
+pub fn overlaps_ui(
+    ui: &mut Ui,
+    overlaps: &[Overlap],
+    session: &Session,
+    actions: &mut Vec<Action>,
+) {
     widgets::section(ui, "Overlapping names");
     widgets::hint(
         ui,
@@ -20,7 +28,7 @@ pub fn overlaps_ui(ui: &mut Ui, overlaps: &[Overlap]) {
         },
     );
     for overlap in overlaps.iter().take(MAX_LISTED) {
-        widgets::card(ui, |ui| overlap_ui(ui, overlap));
+        widgets::card(ui, |ui| overlap_ui(ui, overlap, session, actions));
     }
     if overlaps.len() > MAX_LISTED {
         ui.weak(format!("… and {} more", overlaps.len() - MAX_LISTED));
@@ -35,6 +43,8 @@ fn overlap_ui(
         wrongly_reached,
         ..
     }: &Overlap,
+    session: &Session,
+    actions: &mut Vec<Action>,
 ) {
     ui.spacing_mut().item_spacing.y = 2.0;
     let subscription = Subscription::new(Syntax::Prefix, short);
@@ -51,25 +61,56 @@ fn overlap_ui(
         ui.weak("also catches");
         marks::topic_ui(ui, long, &subscription);
     });
-    let (short, long): (String, String) = (format::excerpt(short, 60), format::excerpt(long, 60));
     if wrongly_reached.is_empty() {
         widgets::hint(ui, "No agent is misled by this so far.");
-    } else {
-        let agents: String = format::excerpt(&wrongly_reached.join(", "), 200);
-        ui.add(
-            Label::new(format!(
-                "{long} reaches {agents}, which asked only for {short}."
-            ))
-            .wrap(),
+        return;
+    }
+    let (agents, shown): (String, String) =
+        (format::list(wrongly_reached, 6), format::excerpt(short, 60));
+    ui.add(
+        Label::new(format!(
+            "{} reaches {agents}, which asked only for {shown}.",
+            format::excerpt(long, 60)
+        ))
+        .wrap(),
+    );
+    if long
+        .strip_prefix(short.as_str())
+        .is_some_and(|rest| rest.starts_with('/'))
+    {
+        widgets::hint(
+            ui,
+            "It is a level below. If that is not meant, only another name keeps it out.",
         );
-        ui.add(
-            Label::new(
-                RichText::new(format!(
-                    "Rename one of the two, or subscribe to {short}/# (MADS 2.4.1 and later)."
-                ))
-                .weak(),
-            )
-            .wrap(),
-        );
+        return;
+    }
+    widgets::hint(
+        ui,
+        format!(
+            "Rename one of the two, or subscribe to {shown}/#, which takes MADS 2.4.1 or later."
+        ),
+    );
+    if let Some(settings) = session
+        .editor
+        .settings()
+        .ok()
+        .filter(|_| session.hosted().is_some())
+    {
+        ui.add_space(4.0);
+        ui.horizontal_wrapped(|ui| {
+            for agent in wrongly_reached.iter().take(6) {
+                if widgets::button(
+                    ui,
+                    icons::WRENCH,
+                    &format!("Subscribe {} to {shown}/#", format::excerpt(agent, 40)),
+                )
+                .clicked()
+                {
+                    actions.push(Action::Edit(Edit::Fix(Fix::exact_subscription(
+                        settings, agent, short,
+                    ))));
+                }
+            }
+        });
     }
 }

@@ -1,0 +1,303 @@
+//! The network as a graph of agents and topics: what is declared, beside what is observed.
+
+pub mod export;
+mod layout;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use eframe::egui::{Vec2, vec2};
+use mads_core::topic::{Agent, RESERVED, Routing};
+
+pub use layout::Layout;
+
+use super::format;
+
+/// Past this a drawing cannot be read, and its layout is slow. A filter shows the rest.
+const MAX_AGENTS: usize = 120;
+const MAX_UNDECLARED_TOPICS: usize = 40;
+const MAX_EDGES: usize = 600;
+const LABEL_CHARS: usize = 24;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+    /// Agents that receive every topic. An edge from each would hide all the others.
+    pub catch_alls: Vec<String>,
+    /// Agents, topics and edges that did not fit.
+    pub left_out: usize,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Node {
+    pub name: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Agent {
+        receives_everything: bool,
+    },
+    /// `is_read`: somebody asks for it, other than by asking for everything.
+    Topic {
+        origin: Origin,
+        is_read: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Declared,
+    /// In the traffic, but no section publishes it.
+    Undeclared,
+    /// One of MADS's own.
+    Reserved,
+}
+
+/// From an agent to its topic, or from a topic to an agent that receives it.
+#[derive(Debug, PartialEq)]
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    /// The agent asked for another topic, whose name this one begins with.
+    pub is_accidental: bool,
+}
+
+impl Node {
+    pub fn label(&self) -> String {
+        format::excerpt(&self.name, LABEL_CHARS)
+    }
+
+    pub fn is_agent(&self) -> bool {
+        matches!(self.kind, Kind::Agent { .. })
+    }
+
+    /// Room for the label and for a line of notes under it.
+    pub fn size(&self) -> Vec2 {
+        vec2(
+            (self.label().chars().count() as f32 * 7.8 + 26.0).max(if self.is_agent() {
+                96.0
+            } else {
+                120.0
+            }),
+            40.0,
+        )
+    }
+}
+
+impl Graph {
+    /// `live` are the topics seen. A filter keeps what has it in its name, and the neighbours of that.
+    pub fn of(routing: &Routing, live: &[String], filter: &str) -> Self {
+        let filter: String = filter.trim().to_lowercase();
+        let fits = |name: &str| filter.is_empty() || name.to_lowercase().contains(&filter);
+        let declared: BTreeSet<&str> = routing.topics().collect();
+        let seen: BTreeSet<&str> = live.iter().map(String::as_str).collect();
+        let fitting: Vec<&str> = declared
+            .iter()
+            .copied()
+            .filter(|name| fits(name))
+            .take(MAX_AGENTS)
+            .collect();
+        let is_shown = |agent: &&Agent| {
+            fits(&agent.name)
+                || agent.publishes.as_deref().is_some_and(fits)
+                || fitting.iter().any(|topic| asks_for(agent, topic))
+        };
+        let mut agents: Vec<&Agent> = routing.agents.iter().filter(is_shown).collect();
+        let mut left_out: usize = agents.split_off(agents.len().min(MAX_AGENTS)).len();
+
+        let is_asked_for = |topic: &str| agents.iter().any(|agent| asks_for(agent, topic));
+        let mut topics: BTreeMap<&str, Origin> = BTreeMap::new();
+        let own_topics = agents.iter().filter_map(|agent| {
+            let topic: &str = agent.publishes.as_deref()?;
+            // A sink has a topic only because every section has one by default.
+            let is_sink: bool = !agent.subscriptions.is_empty()
+                && topic == agent.name
+                && !seen.contains(topic)
+                && !is_asked_for(topic);
+            (!is_sink).then_some(topic)
+        });
+        let wanted = declared
+            .iter()
+            .copied()
+            .filter(|topic| is_asked_for(topic))
+            .take(MAX_AGENTS);
+        topics.extend(
+            own_topics
+                .chain(wanted)
+                .map(|topic| (topic, Origin::Declared)),
+        );
+        for topic in RESERVED.iter().copied().filter(|topic| is_asked_for(topic)) {
+            topics.entry(topic).or_insert(Origin::Reserved);
+        }
+        let mut undeclared = seen
+            .iter()
+            .copied()
+            .filter(|name| !declared.contains(name) && !RESERVED.contains(name) && fits(name));
+        topics.extend(
+            undeclared
+                .by_ref()
+                .take(MAX_UNDECLARED_TOPICS)
+                .map(|topic| (topic, Origin::Undeclared)),
+        );
+        left_out += undeclared.count();
+
+        let publishes_here = |agent: &Agent| {
+            agent
+                .publishes
+                .as_deref()
+                .is_some_and(|topic| topics.contains_key(topic))
+        };
+        agents.retain(|agent| {
+            !agent.receives_everything()
+                || publishes_here(agent)
+                || topics.keys().any(|topic| asks_for(agent, topic))
+        });
+        let mut graph = Self {
+            catch_alls: routing
+                .agents
+                .iter()
+                .filter(|agent| agent.receives_everything())
+                .map(|agent| agent.name.clone())
+                .collect(),
+            left_out,
+            ..Self::default()
+        };
+        for agent in &agents {
+            let kind = Kind::Agent {
+                receives_everything: agent.receives_everything(),
+            };
+            graph.nodes.push(Node {
+                name: agent.name.clone(),
+                kind,
+            });
+        }
+        for (topic, origin) in topics {
+            let is_read: bool = routing.agents.iter().any(|agent| asks_for(agent, topic));
+            graph.nodes.push(Node {
+                name: topic.to_owned(),
+                kind: Kind::Topic { origin, is_read },
+            });
+            graph.connect_last(&agents, |name| {
+                declared.contains(name) || seen.contains(name)
+            });
+        }
+        graph.left_out += graph
+            .edges
+            .split_off(graph.edges.len().min(MAX_EDGES))
+            .len();
+        graph
+    }
+
+    /// Adds the edges of the topic that was added last.
+    fn connect_last(&mut self, agents: &[&Agent], is_topic: impl Fn(&str) -> bool) {
+        let (at, topic): (usize, &str) = (
+            self.nodes.len() - 1,
+            self.nodes.last().map_or("", |node| &node.name),
+        );
+        for (index, agent) in agents.iter().enumerate() {
+            if agent.publishes.as_deref() == Some(topic) {
+                self.edges.push(Edge {
+                    from: index,
+                    to: at,
+                    is_accidental: false,
+                });
+            }
+            if asks_for(agent, topic) {
+                let mut asked = agent
+                    .subscriptions
+                    .iter()
+                    .map(|subscription| subscription.text());
+                let is_accidental: bool = asked.any(|name| {
+                    name != topic && is_topic(name) && agent.gets_by_accident(name, topic)
+                });
+                self.edges.push(Edge {
+                    from: at,
+                    to: index,
+                    is_accidental,
+                });
+            }
+        }
+    }
+
+    /// The topic that travels along an edge.
+    pub fn topic_of(&self, edge: &Edge) -> usize {
+        if self.nodes[edge.from].is_agent() {
+            edge.to
+        } else {
+            edge.from
+        }
+    }
+}
+
+fn asks_for(agent: &Agent, topic: &str) -> bool {
+    agent
+        .subscriptions
+        .iter()
+        .any(|subscription| !subscription.is_catch_all() && subscription.matches(topic.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use mads_core::settings::Settings;
+
+    use super::*;
+
+    pub(super) fn graph(text: &str, live: &[&str], filter: &str) -> Graph {
+        let live: Vec<String> = live.iter().map(|&name| name.into()).collect();
+        Graph::of(&Routing::of(&Settings::parse(text).unwrap()), &live, filter)
+    }
+
+    const RIG: &str =
+        "[oven]\n[oven2]\n[fan]\n[plot]\nsub_topic = ['oven']\n[logger]\nsub_topic = ['']\n";
+
+    #[test]
+    fn catch_alls_and_the_default_topics_of_sinks_stay_out() {
+        let graph = graph(RIG, &["oven", "stray", "agent_event"], "");
+        let name = |index: usize| &graph.nodes[index].name;
+        let edges: Vec<_> = graph
+            .edges
+            .iter()
+            .map(|e| {
+                format!(
+                    "{}{}{}",
+                    name(e.from),
+                    if e.is_accidental { "~" } else { ">" },
+                    name(e.to)
+                )
+            })
+            .collect();
+        assert_eq!(
+            edges,
+            [
+                "fan>fan",
+                "oven>oven",
+                "oven>plot",
+                "oven2>oven2",
+                "oven2~plot"
+            ]
+        );
+        assert_eq!(
+            (graph.nodes.len(), graph.catch_alls),
+            (8, vec!["logger".to_owned()])
+        );
+        assert_eq!(
+            graph.nodes[7].kind,
+            Kind::Topic {
+                origin: Origin::Undeclared,
+                is_read: false
+            }
+        );
+    }
+
+    #[test]
+    fn a_filter_keeps_the_neighbours() {
+        let names: Vec<_> = graph(RIG, &[], "OVEN2")
+            .nodes
+            .into_iter()
+            .map(|node| node.name)
+            .collect();
+        assert_eq!(names, ["oven2", "plot", "oven", "oven2"]);
+    }
+}

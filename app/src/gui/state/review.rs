@@ -1,0 +1,191 @@
+//! What saving the draft would change: in the file, for running agents, and in the routes.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use mads_core::settings::{Effect, Finding, SectionKind, Settings, Severity, keys_of};
+use mads_core::topic::Routing;
+use similar::{ChangeTag, TextDiff};
+
+use crate::gui::format;
+use crate::units;
+
+const CONTEXT_LINES: usize = 2;
+/// After this the diff is still right, but no longer the shortest.
+const DIFF_TIME: Duration = Duration::from_millis(100);
+const MOST_NAMED: usize = 8;
+
+#[derive(Debug, PartialEq)]
+pub struct DiffLine {
+    /// In the new text. A line that goes has none.
+    pub number: Option<usize>,
+    /// `+`, `-`, a space, or `⋮` for lines that are left out.
+    pub mark: char,
+    pub text: String,
+}
+
+pub(super) fn diff(old: &str, new: &str) -> Vec<DiffLine> {
+    let diff = TextDiff::configure()
+        .timeout(DIFF_TIME)
+        .diff_lines(old, new);
+    let mut lines: Vec<DiffLine> = Vec::new();
+    for group in diff.grouped_ops(CONTEXT_LINES) {
+        if !lines.is_empty() {
+            lines.push(DiffLine {
+                number: None,
+                mark: '⋮',
+                text: String::new(),
+            });
+        }
+        lines.extend(
+            group
+                .iter()
+                .flat_map(|op| diff.iter_changes(op))
+                .map(|change| DiffLine {
+                    number: change.new_index().map(|index| index + 1),
+                    mark: match change.tag() {
+                        ChangeTag::Insert => '+',
+                        ChangeTag::Delete => '-',
+                        ChangeTag::Equal => ' ',
+                    },
+                    text: format::excerpt(
+                        &change
+                            .value()
+                            .trim_matches(['\u{feff}', '\r', '\n'])
+                            .replace('\t', "    "),
+                        300,
+                    ),
+                }),
+        );
+    }
+    lines
+}
+
+/// A sentence for each consequence; there is always one. `running` are the connected agents.
+pub(super) fn effects(
+    saved: &str,
+    draft: &Settings,
+    findings: &[Finding],
+    running: &BTreeSet<&str>,
+) -> Vec<String> {
+    let mut sentences: Vec<String> = Vec::new();
+    let errors: usize = findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .count();
+    if errors > 0 {
+        sentences.push(format!(
+            "The file has {}, which MADS cannot use.",
+            units::counted(errors, "error")
+        ));
+    }
+    let Ok(saved) = Settings::parse(saved) else {
+        sentences.push("It replaces a file that is not valid TOML.".to_owned());
+        return sentences;
+    };
+    // Compared as text, since NaN differs from itself.
+    let differs =
+        |path: &[&str]| format!("{:?}", saved.get(path)) != format!("{:?}", draft.get(path));
+    let mut for_broker =
+        keys_of(SectionKind::Fleet, "agents").filter(|key| key.effect != Effect::AgentRestart);
+    if differs(&["broker"]) || for_broker.any(|key| differs(&["agents", key.name])) {
+        sentences.push("The broker needs a relaunch to take this up.".to_owned());
+    }
+    let (orphaned, kept): (Vec<&str>, Vec<&str>) = running
+        .iter()
+        .partition(|name| saved.get(&[name]).is_some() && draft.get(&[name]).is_none());
+    let outdated: Vec<&str> = kept
+        .into_iter()
+        .filter(|name| differs(&["agents"]) || differs(&[name]))
+        .collect();
+    let (before, after) = (routes(&saved), routes(draft));
+    let lists: [(&str, String); 4] = [
+        (
+            "Running agents that need a restart to take this up",
+            format::list(outdated, MOST_NAMED),
+        ),
+        (
+            "Running agents that lose their section, and would not start again",
+            format::list(orphaned, MOST_NAMED),
+        ),
+        (
+            "New routes",
+            format::list(after.difference(&before), MOST_NAMED),
+        ),
+        (
+            "Routes that end",
+            format::list(before.difference(&after), MOST_NAMED),
+        ),
+    ];
+    sentences.extend(
+        lists
+            .into_iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(title, names)| format!("{title}: {names}.")),
+    );
+    if sentences.is_empty() {
+        sentences.push("No running agent and no route is affected.".to_owned());
+    }
+    sentences
+}
+
+/// Such as `oven → logger`, for each topic and each agent that receives it.
+fn routes(settings: &Settings) -> BTreeSet<String> {
+    let routing = Routing::of(settings);
+    let receivers = |topic| {
+        routing
+            .agents
+            .iter()
+            .filter(move |agent| agent.receives(str::as_bytes(topic)))
+    };
+    routing
+        .topics()
+        .flat_map(|topic| receivers(topic).map(move |agent| format!("{topic} → {}", agent.name)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAVED: &str =
+        "[agents]\n[broker]\n[oven]\ngain = nan\n[door]\n[plot]\nsub_topic = ['oven']\n";
+
+    #[track_caller]
+    fn check(old: &str, new: &str, expected: &[&str]) {
+        let draft = Settings::parse(SAVED.replace(old, new)).unwrap();
+        let found = effects(SAVED, &draft, &[], &["oven", "plot"].into());
+        assert_eq!(found.len(), expected.len(), "{found:?}");
+        assert!(
+            found
+                .iter()
+                .zip(expected)
+                .all(|(sentence, end)| sentence.ends_with(end)),
+            "{found:?}"
+        );
+    }
+
+    #[test]
+    fn effects_name_the_running_agents_and_the_routes() {
+        check("[door]", "[door] # note\nx = 1", &["no route is affected."]);
+        check(
+            "['oven']",
+            "['door']",
+            &[
+                "take this up: plot.",
+                "New routes: door → plot.",
+                "end: oven → plot.",
+            ],
+        );
+        check(
+            "[agents]",
+            "[agents]\ntimecode_fps = 50",
+            &["a relaunch to take this up.", "up: oven, plot."],
+        );
+        check(
+            "[oven]",
+            "[kiln]\npub_topic = 'oven'",
+            &["would not start again: oven."],
+        );
+    }
+}

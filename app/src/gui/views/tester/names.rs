@@ -1,0 +1,170 @@
+//! The topics and the subscriptions that the tester knows of, and where each comes from.
+
+use std::sync::Arc;
+
+use mads_core::broker::{Peer, Role};
+use mads_core::topic::{CLOCKSYNC, CONTROL, Overlap, RESERVED, Subscription, Syntax};
+
+use crate::gui::state::Session;
+
+/// What the user has typed and chosen.
+#[derive(Clone, Default, PartialEq)]
+pub struct Trial {
+    pub topic: String,
+    pub subscription: String,
+    pub syntax: Syntax,
+}
+
+#[derive(Default)]
+pub struct Names {
+    /// In order of name.
+    pub topics: Vec<KnownTopic>,
+    pub listeners: Vec<Listener>,
+    pub overlaps: Vec<Overlap>,
+    /// What the topics, and what the listeners, were made from.
+    topics_from: Option<(u64, usize)>,
+    listeners_from: Option<(u64, Trial, Arc<[Peer]>)>,
+}
+
+pub struct KnownTopic {
+    pub name: String,
+    /// It is in the settings or the traffic, or is one of MADS's own, rather than only typed.
+    pub is_known: bool,
+}
+
+/// Somebody who subscribes.
+pub struct Listener {
+    pub name: String,
+    pub origin: Origin,
+    pub subscriptions: Vec<Subscription>,
+    /// Those that the agent adds by itself.
+    pub automatic: Vec<Subscription>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// A section of the settings.
+    File,
+    /// A live connection, with the prefixes that it really gave the broker.
+    Connection,
+    Typed,
+}
+
+impl Trial {
+    pub fn subscription(&self) -> Subscription {
+        Subscription::new(self.syntax, &self.subscription)
+    }
+}
+
+impl KnownTopic {
+    pub fn is_reserved(&self) -> bool {
+        RESERVED.contains(&self.name.as_str())
+    }
+}
+
+impl Listener {
+    /// The first subscription that matches, and whether it is one that the agent adds by itself.
+    pub fn catching(&self, topic: &str) -> Option<(&Subscription, bool)> {
+        let own = self
+            .subscriptions
+            .iter()
+            .map(|subscription| (subscription, false));
+        own.chain(
+            self.automatic
+                .iter()
+                .map(|subscription| (subscription, true)),
+        )
+        .find(|(subscription, _)| subscription.matches(topic.as_bytes()))
+    }
+}
+
+impl Names {
+    pub fn refresh(&mut self, session: &Session, trial: &Trial) {
+        let revision: u64 = session.editor.revision();
+        if self
+            .topics_from
+            .replace((revision, session.live_topics.len()))
+            != Some((revision, session.live_topics.len()))
+        {
+            let mut names: Vec<&str> = session.known_topics();
+            self.overlaps = session.editor.routing().overlaps(names.iter().copied());
+            if let Err(index) = names.binary_search(&CONTROL) {
+                names.insert(index, CONTROL);
+            }
+            self.topics = names
+                .into_iter()
+                .map(|name| KnownTopic {
+                    name: name.to_owned(),
+                    is_known: true,
+                })
+                .collect();
+        }
+        self.topics.retain(|topic| topic.is_known);
+        if let Err(index) = self
+            .topics
+            .binary_search_by(|topic| topic.name.cmp(&trial.topic))
+            && !trial.topic.is_empty()
+        {
+            self.topics.insert(
+                index,
+                KnownTopic {
+                    name: trial.topic.clone(),
+                    is_known: false,
+                },
+            );
+        }
+
+        let peers: Arc<[Peer]> = session
+            .hosted()
+            .map(|hosted| hosted.status.peers.clone())
+            .unwrap_or_default();
+        let inputs = Some((revision, trial.clone(), peers.clone()));
+        if self.listeners_from != inputs {
+            (self.listeners, self.listeners_from) = (listeners(session, trial, &peers), inputs);
+        }
+    }
+}
+
+fn listeners(session: &Session, trial: &Trial, peers: &[Peer]) -> Vec<Listener> {
+    let listener = |name: String, origin: Origin, subscriptions: Vec<Subscription>| Listener {
+        name,
+        origin,
+        subscriptions,
+        automatic: Vec::new(),
+    };
+    let typed = (!trial.subscription.is_empty()).then(|| {
+        listener(
+            format!("{:?}", trial.subscription),
+            Origin::Typed,
+            vec![trial.subscription()],
+        )
+    });
+    let declared = session.editor.routing().agents.iter().map(|agent| {
+        let own: Vec<Subscription> = agent
+            .subscriptions
+            .iter()
+            .map(|sub| Subscription::new(trial.syntax, sub.text()))
+            .collect();
+        let added = [CONTROL]
+            .into_iter()
+            .chain((!own.is_empty()).then_some(CLOCKSYNC));
+        Listener {
+            automatic: added
+                .filter(|_| trial.syntax != Syntax::Amqp)
+                .map(|name| Subscription::new(Syntax::Prefix, name))
+                .collect(),
+            ..listener(agent.name.clone(), Origin::File, own)
+        }
+    });
+    let connected = peers
+        .iter()
+        .filter(|peer| peer.role == Role::Subscriber && trial.syntax != Syntax::Amqp)
+        .map(|peer| {
+            let prefixes = peer
+                .topics
+                .iter()
+                .map(|prefix| Subscription::new(Syntax::Prefix, prefix.to_string()));
+            listener(peer.to_string(), Origin::Connection, prefixes.collect())
+        });
+    typed.into_iter().chain(declared).chain(connected).collect()
+}

@@ -1,0 +1,92 @@
+//! `mads-inspect match`.
+
+use std::path::PathBuf;
+
+use mads_core::settings::Settings;
+use mads_core::topic::{Routing, Subscription, Syntax};
+
+use super::{Common, say};
+
+#[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("receivers").required(true))]
+pub struct Args {
+    /// How subscriptions are read
+    #[arg(long, value_enum, default_value = "mads", conflicts_with = "settings")]
+    syntax: SyntaxName,
+
+    /// A subscription to try; repeat it for several
+    #[arg(
+        long,
+        value_name = "S",
+        group = "receivers",
+        allow_hyphen_values = true
+    )]
+    sub: Vec<String>,
+
+    /// Try the agents of this settings file instead
+    #[arg(short, long, value_name = "FILE", group = "receivers")]
+    settings: Option<PathBuf>,
+
+    #[arg(value_name = "TOPIC", required = true)]
+    topics: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum SyntaxName {
+    /// ZeroMQ's rule: the topic begins with the subscription
+    Prefix,
+    /// The same, plus + for one level and # for the rest
+    Mads,
+    /// * for one word and # for any number
+    Amqp,
+}
+
+pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+    let syntax: Syntax = match args.syntax {
+        SyntaxName::Prefix => Syntax::Prefix,
+        SyntaxName::Mads => Syntax::Mads,
+        SyntaxName::Amqp => Syntax::Amqp,
+    };
+    let candidates: Vec<(String, Vec<Subscription>)> = match &args.settings {
+        Some(path) => (Routing::of(&Settings::read(path)?).agents.into_iter())
+            .map(|agent| (agent.name, agent.subscriptions))
+            .collect(),
+        None => (args.sub.iter())
+            .map(|text| (text.clone(), vec![Subscription::new(syntax, text)]))
+            .collect(),
+    };
+    let receivers = |topic: &str| -> Vec<&str> {
+        let receiving = candidates
+            .iter()
+            .filter(|(_, subs)| subs.iter().any(|sub| sub.matches(topic.as_bytes())));
+        receiving.map(|(name, _)| name.as_str()).collect()
+    };
+    if common.json {
+        return Ok(say(serde_json::Value::from_iter(
+            args.topics.iter().map(|topic| (topic, receivers(topic))),
+        ))?);
+    }
+    for topic in &args.topics {
+        let names: Vec<String> = receivers(topic)
+            .iter()
+            .map(|name| format!("{name:?}"))
+            .collect();
+        say(format!(
+            "{topic}: {}",
+            if names.is_empty() {
+                "nobody".to_owned()
+            } else {
+                names.join(", ")
+            }
+        ))?;
+        for subscription in candidates
+            .iter()
+            .flat_map(|(_, subscriptions)| subscriptions)
+        {
+            if let Some(miss) = subscription.miss(topic).filter(|miss| miss.is_slip) {
+                say(format!("  not {:?}: {}", subscription.text(), miss.reason))?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,222 @@
+//! Edits of whole agents: adding, copying and renaming, without changing who receives what.
+
+use std::ops::Range;
+
+use toml_edit::Item;
+
+use super::edit::{dotted, wrong_kind};
+use super::{EditError, SectionKind, Settings, toml_string};
+
+/// What a new agent's section starts with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Template {
+    /// It publishes at a steady rate.
+    Source,
+    /// It publishes what it makes of what it receives.
+    Filter,
+    /// It only receives.
+    Sink,
+    /// It writes every message to MongoDB.
+    Logger,
+}
+
+impl Settings {
+    /// Adds an agent's section at the end.
+    pub fn add_agent(&self, name: &str, template: Template) -> Result<Self, EditError> {
+        self.check_free(name)?;
+        let publishes: &str = &format!("pub_topic = {}", toml_string(name, None));
+        let lines: &[&str] = match template {
+            Template::Source => &[publishes, "period = 100"],
+            Template::Filter => &["sub_topic = []", publishes],
+            Template::Sink => &["sub_topic = []"],
+            Template::Logger => &[
+                "sub_topic = [\"\"]",
+                "mongo_uri = \"mongodb://localhost:27017\"",
+                "mongo_db = \"mads\"",
+            ],
+        };
+        let header: &str = &format!("[{}]", dotted(&[name]));
+        self.append(&[&[header], lines].concat().join(self.line_end()))
+    }
+
+    /// Adds a copy of an agent's section, with its comments, at the end.
+    pub fn duplicate_agent(&self, name: &str, copy: &str) -> Result<Self, EditError> {
+        self.check_agent(name)?;
+        self.check_free(copy)?;
+        let (text, _) = self
+            .text_of_table(&[name])
+            .ok_or_else(|| wrong_kind(&[name], "a section with a header"))?;
+        let alone: Self = Self::parse(text).map_err(EditError::WouldBreak)?;
+        self.append(alone.rename_section(name, copy)?.text().trim_end())
+    }
+
+    /// Renames an agent. One that published under its name gets that name as its `pub_topic`.
+    pub fn rename_agent(&self, name: &str, new_name: &str) -> Result<Self, EditError> {
+        self.check_agent(name)?;
+        self.check_free(new_name)?;
+        let renamed: Self = self.rename_section(name, new_name)?;
+        // A `pub_topic` that is not text counts as absent, but is not ours to replace.
+        match self.get(&[name, "pub_topic"]) {
+            None => renamed.set(&[new_name, "pub_topic"], &toml_string(name, None)),
+            Some(topic) if topic.as_str().is_some() => Ok(renamed),
+            Some(_) => Err(wrong_kind(&[name, "pub_topic"], "text")),
+        }
+    }
+
+    /// Where MADS's own editor has placed an agent: `pos` in the `#@` comment under its header.
+    pub fn position_of(&self, name: &str) -> Option<[f32; 2]> {
+        let header: Range<usize> = self.item(&[name])?.as_table()?.span()?;
+        let below = self.text()[self.line_end_at(header.start)..]
+            .lines()
+            .map(str::trim);
+        let mut comments = below.take_while(|line| line.is_empty() || line.starts_with('#'));
+        let mut words = comments
+            .find_map(|line| line.strip_prefix("#@"))?
+            .split_whitespace();
+        let (x, y) = words
+            .find_map(|word| word.strip_prefix("pos="))?
+            .split_once(',')?;
+        Some([x.parse::<i32>().ok()? as f32, y.parse::<i32>().ok()? as f32])
+    }
+
+    fn check_agent(&self, name: &str) -> Result<(), EditError> {
+        match self.item(&[name]) {
+            None => Err(EditError::Missing(format!("[{}]", dotted(&[name])))),
+            Some(item) if item.is_table_like() && self.kind_of(name) == SectionKind::Agent => {
+                Ok(())
+            }
+            Some(_) => Err(wrong_kind(&[name], "an agent")),
+        }
+    }
+
+    fn check_free(&self, name: &str) -> Result<(), EditError> {
+        if self.item(&[name]).is_some() {
+            Err(EditError::Exists(format!("[{}]", dotted(&[name]))))
+        } else if name.trim().is_empty() || self.kind_of(name) != SectionKind::Agent {
+            Err(wrong_kind(&[name], "a name that an agent can have"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The name stands in its header, in those of its sub-tables, or before each dotted key.
+    fn rename_section(&self, name: &str, new_name: &str) -> Result<Self, EditError> {
+        let mut starts: Vec<usize> = Vec::new();
+        if let Some(item) = self.item(&[name]) {
+            self.lines_naming(item, true, &mut starts);
+        }
+        let replacement = |start: usize| {
+            let line: &str = &self.text()[start..];
+            let key: &str = line.trim_start_matches([' ', '\t', '[']);
+            let at: usize = start + line.len() - key.len();
+            (at..at + first_key_length(key), dotted(&[new_name]))
+        };
+        self.splice(starts.into_iter().map(replacement).collect())
+    }
+
+    /// `is_at_top` holds until a header has been passed, under which keys no longer name the section.
+    fn lines_naming(&self, item: &Item, is_at_top: bool, starts: &mut Vec<usize>) {
+        let tables: Vec<&toml_edit::Table> = match item {
+            Item::Table(table) => vec![table],
+            Item::ArrayOfTables(tables) => tables.iter().collect(),
+            value => {
+                return starts.extend(
+                    value
+                        .span()
+                        .filter(|_| is_at_top)
+                        .map(|span| self.line_start_at(span.start)),
+                );
+            }
+        };
+        for table in tables {
+            if !table.is_implicit() && !table.is_dotted() {
+                starts.extend(table.span().map(|span| self.line_start_at(span.start)));
+            }
+            for (_, child) in table {
+                self.lines_naming(child, is_at_top && table.is_dotted(), starts);
+            }
+        }
+    }
+}
+
+/// The length of the bare or quoted key that `text` begins with.
+fn first_key_length(text: &str) -> usize {
+    let ends = text
+        .match_indices(['.', ']', '='])
+        .map(|(at, _)| text[..at].trim_end());
+    let mut keys = ends.filter(|key| key.parse::<toml_edit::Key>().is_ok());
+    keys.next().map_or(0, str::len)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rename_reaches_every_header_and_keeps_the_topic() {
+        let cases = [
+            (
+                "[a] # c\n[ a . s ]\n[ab]\n[[a.t]]\n",
+                "[z] # c\npub_topic = \"a\"\n[ z . s ]\n[ab]\n[[z.t]]\n",
+            ),
+            (
+                "\u{feff}['a']\r\npub_topic = 't'\r\na.a = 1",
+                "\u{feff}[z]\r\npub_topic = 't'\r\na.a = 1",
+            ),
+            (
+                "a.x = 1\n\"a\".y.w = 2\n",
+                "z.x = 1\nz.y.w = 2\nz.pub_topic = \"a\"\n",
+            ),
+            ("a = {x = 1}\n", "z = {x = 1, pub_topic = \"a\"}\n"),
+            ("[a.s]\n", "[z.s]\n\n[z]\npub_topic = \"a\"\n"),
+        ];
+        for (before, after) in cases {
+            assert_eq!(
+                Settings::parse(before)
+                    .unwrap()
+                    .rename_agent("a", "z")
+                    .unwrap()
+                    .text(),
+                after
+            );
+        }
+        let odd = Settings::parse("[\"a.]\"]\npub_topic = ''")
+            .unwrap()
+            .rename_agent("a.]", "b c")
+            .unwrap();
+        assert_eq!(odd.text(), "[\"b c\"]\npub_topic = ''");
+    }
+
+    #[test]
+    fn only_an_agent_is_renamed_and_only_to_a_free_name() {
+        let settings = Settings::parse("[broker]\n[a]\n[b]\n").unwrap();
+        for (name, new_name) in [
+            ("a", "b"),
+            ("a", "agents"),
+            ("a", " "),
+            ("broker", "z"),
+            ("absent", "z"),
+        ] {
+            assert!(
+                settings.rename_agent(name, new_name).is_err(),
+                "{name} to {new_name}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_copy_has_its_comments_and_sub_tables() {
+        let text = "[a]\r\n#@ type=sink pos=-4,9\r\nx = 1 # mm\r\n[b]\r\n[a.s]\r\ny = 2";
+        let copied = Settings::parse(text)
+            .unwrap()
+            .duplicate_agent("a", "c")
+            .unwrap();
+        let added = "\r\n\r\n[c]\r\n#@ type=sink pos=-4,9\r\nx = 1 # mm\r\n[c.s]\r\ny = 2";
+        assert_eq!(copied.text(), format!("{text}{added}"));
+        assert_eq!(
+            (copied.position_of("c"), copied.position_of("b")),
+            (Some([-4.0, 9.0]), None)
+        );
+    }
+}

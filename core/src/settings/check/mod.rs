@@ -1,0 +1,230 @@
+//! Finds what is wrong in a settings file, and how to put it right.
+
+mod addresses;
+mod topics;
+mod values;
+
+use std::fmt;
+
+use super::{EditError, Settings, SyntaxError};
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Severity {
+    /// MADS cannot use this.
+    Error,
+    /// It runs, but probably not as meant.
+    Warning,
+    /// Worth knowing.
+    Note,
+}
+
+/// One problem in a settings file.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// How much it matters.
+    pub severity: Severity,
+    /// Its kind, such as `port-mismatch`.
+    pub code: &'static str,
+    /// The section and the key, as far as they are known.
+    pub path: Vec<String>,
+    /// Counted from 1.
+    pub line: usize,
+    /// What is wrong.
+    pub message: String,
+    /// An edit that puts it right, where there is a clear one.
+    pub fix: Option<Fix>,
+}
+
+/// An edit that answers a [`Finding`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    label: String,
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Step {
+    /// A path, and a value in TOML.
+    Set(Vec<String>, String),
+    Unset(Vec<String>),
+    RenameKey(Vec<String>, String),
+    /// A line's number, and its new text.
+    Line(usize, String),
+}
+
+/// The findings so far, and what they are about.
+struct Checker<'a> {
+    settings: &'a Settings,
+    findings: Vec<Finding>,
+}
+
+/// Everything that is wrong with parsed settings, or with a text that did not parse, by line.
+pub fn check(parsed: Result<&Settings, &SyntaxError>) -> Vec<Finding> {
+    let settings: &Settings = match parsed {
+        Ok(settings) => settings,
+        Err(error) => return vec![of_syntax(error)],
+    };
+    let mut checker = Checker {
+        settings,
+        findings: Vec::new(),
+    };
+    if settings
+        .text()
+        .trim_start_matches('\u{feff}')
+        .trim()
+        .is_empty()
+    {
+        checker.add(
+            Severity::Error,
+            "syntax",
+            &[],
+            "The file is empty, and a broker does not serve an empty one.".into(),
+            None,
+        );
+    }
+    checker.check_values();
+    checker.check_addresses();
+    checker.check_topics();
+    checker
+        .findings
+        .sort_by_key(|finding| (finding.line, finding.severity));
+    checker.findings
+}
+
+fn of_syntax(error: &SyntaxError) -> Finding {
+    let mut message = error.message.chars();
+    Finding {
+        severity: Severity::Error,
+        code: "syntax",
+        path: Vec::new(),
+        line: error.line,
+        message: message
+            .next()
+            .into_iter()
+            .flat_map(char::to_uppercase)
+            .chain(message)
+            .chain(['.'])
+            .collect(),
+        fix: (error.mended.clone())
+            .map(|line| Fix::new("Correct the line", vec![Step::Line(error.line, line)])),
+    }
+}
+
+impl Checker<'_> {
+    /// The line is that of the longest part of `path` that is in the file.
+    fn add(
+        &mut self,
+        severity: Severity,
+        code: &'static str,
+        path: &[&str],
+        message: String,
+        fix: Option<Fix>,
+    ) {
+        let line = (1..=path.len())
+            .rev()
+            .find_map(|length| self.settings.line_of(&path[..length]));
+        self.findings.push(Finding {
+            severity,
+            code,
+            path: owned(&path[..path.len().min(2)]),
+            line: line.unwrap_or(1),
+            message: crate::printable(&message),
+            fix,
+        });
+    }
+}
+
+impl Fix {
+    /// Makes `agent` ask for exactly the topic `name`, where it has that as a prefix. Topics below
+    /// it, such as `name/x`, still match.
+    pub fn exact_subscription(settings: &Settings, agent: &str, name: &str) -> Self {
+        let pattern: String = format!("{name}/#");
+        Self::new(
+            format!("Subscribe to {pattern}"),
+            topics::resubscribe(settings, agent, name, &pattern),
+        )
+    }
+
+    fn new(label: impl AsRef<str>, steps: Vec<Step>) -> Self {
+        let label: String = crate::printable(label.as_ref());
+        Self { label, steps }
+    }
+
+    /// Gives a key this value, written in TOML.
+    fn set(path: &[&str], toml: String) -> Self {
+        Self::new(
+            format!("Change to {toml}"),
+            vec![Step::Set(owned(path), toml)],
+        )
+    }
+
+    /// What it does, in a few words.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// The text with the fix made. It must be the text that was checked.
+    pub fn apply(&self, text: &str) -> Result<String, EditError> {
+        fn keys(path: &[String]) -> Vec<&str> {
+            path.iter().map(String::as_str).collect()
+        }
+        self.steps.iter().try_fold(text.to_owned(), |text, step| {
+            let settings = || Settings::parse(text.as_str()).map_err(EditError::WouldBreak);
+            let edited: Settings = match step {
+                Step::Set(path, toml) => settings()?.set(&keys(path), toml)?,
+                Step::Unset(path) => settings()?.unset(&keys(path))?,
+                Step::RenameKey(path, name) => settings()?.rename_key(&keys(path), name)?,
+                Step::Line(number, new) => return Ok(with_line(&text, *number, new)),
+            };
+            Ok(edited.text().to_owned())
+        })
+    }
+}
+
+fn with_line(text: &str, number: usize, new: &str) -> String {
+    let replace = |(at, line): (usize, &str)| match line
+        .trim_start_matches('\u{feff}')
+        .trim_end_matches(['\r', '\n'])
+    {
+        old if at == number => line.replacen(old, new, 1),
+        _ => line.to_owned(),
+    };
+    (1..).zip(text.split_inclusive('\n')).map(replace).collect()
+}
+
+fn owned(path: &[&str]) -> Vec<String> {
+    path.iter().map(|&step| step.to_owned()).collect()
+}
+
+/// The candidate that `word` is a slip of the fingers away from.
+fn near_miss<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let plain = |text: &str| text.trim().to_lowercase().replace('-', "_");
+    let (word, length): (String, usize) = (plain(word), word.trim().len());
+    let allowed: usize = match length {
+        0..5 => 0,
+        5..12 => 1,
+        _ => 2,
+    };
+    let close = candidates.filter(|candidate| candidate.len().abs_diff(length) <= allowed);
+    let scored = close.map(|candidate| (strsim::osa_distance(&word, &plain(candidate)), candidate));
+    scored
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,196 @@
+//! Checks each key's name, and the type of its value.
+
+use toml_edit::Item;
+
+use super::{Checker, Fix, Severity, Step, near_miss, owned};
+use crate::Value;
+use crate::settings::{Key, KeyType, SectionKind, keys_of, toml_string};
+
+impl Checker<'_> {
+    pub(super) fn check_values(&mut self) {
+        for (section, table) in self.settings.sections() {
+            let kind: SectionKind = self.settings.kind_of(section);
+            let known: Vec<Key> = keys_of(kind, section).collect();
+            for (name, value) in table.entries() {
+                let path: [&str; 2] = [section, name];
+                match known.iter().find(|key| key.name == name) {
+                    Some(key) => self.check_known(&path, key, value),
+                    None => self.check_unknown(&path, kind, &known),
+                }
+                if let Some(construct) = self
+                    .settings
+                    .item(&path)
+                    .and_then(|item| self.newer_toml(item))
+                {
+                    let message: String =
+                        format!("{name} has {construct}, which a reader of TOML 1.0 refuses.");
+                    self.add(Severity::Warning, "newer-toml", &path, message, None);
+                }
+            }
+        }
+    }
+
+    fn check_known(&mut self, path: &[&str; 2], key: &Key, value: &Value) {
+        let name: &str = key.name;
+        if !key.kind.accepts(value) {
+            let fix: Option<Fix> = converted(value, key.kind).map(|toml| Fix::set(path, toml));
+            return self.add(
+                Severity::Error,
+                "type",
+                path,
+                format!("{name} must be {}.", key.kind),
+                fix,
+            );
+        }
+        match (key.kind, value) {
+            (KeyType::Choice(choices), Value::Text(text)) if !choices.contains(&text.as_str()) => {
+                let meant: &str = near_miss(text, choices.iter().copied()).unwrap_or(choices[0]);
+                let fix = Fix::set(path, toml_string(meant, self.settings.source_of(path)));
+                let (severity, code, effect): (Severity, &str, String) = match name {
+                    "transport" => (
+                        Severity::Error,
+                        "type",
+                        "An agent does not start with anything else".into(),
+                    ),
+                    _ => (
+                        Severity::Warning,
+                        "choice",
+                        format!("Agents take {text:?} for {}", choices[0]),
+                    ),
+                };
+                self.add(
+                    severity,
+                    code,
+                    path,
+                    format!("{name} must be {}. {effect}.", key.kind),
+                    Some(fix),
+                );
+            }
+            (_, Value::Integer(..2)) if name == "shm_slots" => {
+                let message: String =
+                    "shm_slots must be at least 2, or the agent does not start.".into();
+                self.add(
+                    Severity::Error,
+                    "type",
+                    path,
+                    message,
+                    Some(Fix::set(path, "2".into())),
+                );
+            }
+            _ if name == "ip_whitelist"
+                && value.as_strings().is_some_and(|list| !list.is_empty()) =>
+            {
+                let message: String = "ip_whitelist works only with encryption (--crypto). Without it, every address gets in.".into();
+                self.add(Severity::Note, "whitelist-ignored", path, message, None);
+            }
+            _ => {}
+        }
+    }
+
+    /// An unknown key belongs to a plugin, unless it looks like a slip or the broker has it.
+    fn check_unknown(&mut self, path: &[&str; 2], kind: SectionKind, known: &[Key]) {
+        let [section, name] = *path;
+        let is_value: bool = self.settings.source_of(path).is_some();
+        if let Some(meant) = near_miss(name, known.iter().map(|key| key.name)).filter(|_| is_value)
+        {
+            let is_free: bool = self.settings.get(&[section, meant]).is_none();
+            let fix = is_free.then(|| {
+                Fix::new(
+                    format!("Rename to {meant}"),
+                    vec![Step::RenameKey(owned(path), meant.into())],
+                )
+            });
+            self.add(
+                Severity::Warning,
+                "misspelt-key",
+                path,
+                format!("MADS does not read {name}. Is it {meant}?"),
+                fix,
+            );
+        } else if kind == SectionKind::Broker {
+            let fix = Fix::new("Remove it", vec![Step::Unset(owned(path))]);
+            self.add(
+                Severity::Warning,
+                "unknown-key",
+                path,
+                format!("A broker does not read {name}."),
+                Some(fix),
+            );
+        }
+    }
+
+    /// Our parser also reads TOML 1.1, so it lets these pass.
+    fn newer_toml(&self, item: &Item) -> Option<&'static str> {
+        match item {
+            Item::Value(value) => self.newer_value(value),
+            Item::Table(table) => table.iter().find_map(|(_, child)| self.newer_toml(child)),
+            Item::ArrayOfTables(tables) => tables
+                .iter()
+                .flatten()
+                .find_map(|(_, child)| self.newer_toml(child)),
+            Item::None => None,
+        }
+    }
+
+    fn newer_value(&self, value: &toml_edit::Value) -> Option<&'static str> {
+        let source =
+            |value: &toml_edit::Value| value.span().map_or("", |span| &self.settings.text()[span]);
+        let written: &str = source(value);
+        match value {
+            toml_edit::Value::String(_) if written.starts_with('"') => {
+                let has_escape: bool = written
+                    .split("\\\\")
+                    .any(|part| part.contains("\\e") || part.contains("\\x"));
+                has_escape.then_some("the escape \\e or \\x")
+            }
+            toml_edit::Value::Array(items) => items.iter().find_map(|item| self.newer_value(item)),
+            toml_edit::Value::InlineTable(table) => {
+                let values = table.get_values();
+                let inner_breaks: usize = values
+                    .iter()
+                    .map(|(_, value)| source(value).matches('\n').count())
+                    .sum();
+                if written.matches('\n').count() > inner_breaks {
+                    Some("a line break inside { }")
+                } else if written
+                    .strip_suffix('}')
+                    .is_some_and(|rest| rest.trim_end().ends_with(','))
+                {
+                    Some("a comma before }")
+                } else {
+                    values.iter().find_map(|(_, value)| self.newer_value(value))
+                }
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The value in the wanted type, as TOML, if nothing is lost by that.
+fn converted(value: &Value, wanted: KeyType) -> Option<String> {
+    let whole: Option<i64> = value
+        .as_point()
+        .filter(|n| n.fract() == 0.0 && n.abs() < 1e15)
+        .map(|n| n as i64);
+    match (wanted, value) {
+        (_, Value::Array(items))
+            if let [only] = items.as_slice()
+                && wanted.accepts(only) =>
+        {
+            Some(only.to_string())
+        }
+        (KeyType::Integer | KeyType::Integers, Value::Text(_) | Value::Float(_)) => {
+            whole.map(|n| n.to_string())
+        }
+        (KeyType::Number, Value::Text(_)) => value.as_point().map(|n| format!("{n:?}")),
+        (KeyType::Bool, _) => match value.to_string().trim_matches('"').to_lowercase().as_str() {
+            "true" | "yes" | "on" | "1" => Some("true".into()),
+            "false" | "no" | "off" | "0" => Some("false".into()),
+            _ => None,
+        },
+        (KeyType::Text | KeyType::Topic | KeyType::Subscriptions, Value::Integer(number)) => {
+            Some(format!("\"{number}\""))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,155 @@
+//! Says why a text is not TOML, in the terms of somebody who took it for classic INI.
+
+use super::toml_string;
+
+/// Where and why a text is not TOML.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {message}")]
+#[non_exhaustive]
+pub struct SyntaxError {
+    /// Counted from 1.
+    pub line: usize,
+    /// What is wrong there.
+    pub message: String,
+    /// That line as it was probably meant.
+    pub(super) mended: Option<String>,
+}
+
+impl SyntaxError {
+    pub(super) fn new(text: &str, error: &toml_edit::TomlError) -> Self {
+        let line: usize = line_at(text, error.span().map_or(0, |span| span.start));
+        let written: &str = text
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .nth(line - 1)
+            .unwrap_or_default();
+        // The parser may have stopped here for a fault above, such as a bracket left open.
+        let is_culprit: bool = !is_toml(written) && !written.contains('\r');
+        match diagnose(written).filter(|(_, mended)| is_culprit && is_toml(mended)) {
+            Some((message, mended)) => Self {
+                line,
+                message: message.to_owned(),
+                mended: Some(mended),
+            },
+            None if written.contains('\r') => {
+                let message: String =
+                    "lines end in a bare carriage return: save the file with LF or CRLF".to_owned();
+                Self {
+                    line,
+                    message,
+                    mended: None,
+                }
+            }
+            None => Self {
+                line,
+                message: error.message().trim().replace('\n', ": "),
+                mended: None,
+            },
+        }
+    }
+}
+
+pub(super) fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
+    let before = text.as_ref().iter().take(offset);
+    1 + before.filter(|&&byte| byte == b'\n').count()
+}
+
+fn is_toml(line: &str) -> bool {
+    toml_edit::Document::parse(line).is_ok()
+}
+
+/// A likely cause, and the line without it.
+fn diagnose(line: &str) -> Option<(&'static str, String)> {
+    let (code, comment): (&str, &str) = line.split_at(comment_start(line));
+    let mended_comment: String = comment
+        .strip_prefix(';')
+        .map_or(comment.to_owned(), |rest| format!("#{rest}"));
+    if is_toml(code) {
+        let cause = "this file is TOML, not classic INI: a comment starts with #, not ;";
+        return Some((cause, format!("{code}{mended_comment}")));
+    }
+    let (key, rest) = code.split_once('=')?;
+    let value: &str = rest.trim();
+    let (cause, toml): (&str, String) = match value
+        .strip_prefix('"')
+        .and_then(|inner| inner.strip_suffix('"'))
+    {
+        Some(inner) if inner.contains('\\') => (
+            "in double quotes a backslash starts an escape: put a Windows path in single quotes",
+            toml_string(inner, Some("'")),
+        ),
+        _ if value.contains(['“', '”', '‘', '’']) => (
+            "these are curly quotes: TOML needs straight ones",
+            value.replace(['“', '”'], "\"").replace(['‘', '’'], "'"),
+        ),
+        _ if value.starts_with(['"', '\'', '[', '{']) => return None,
+        _ if ["true", "false"].contains(&&*value.to_lowercase()) => (
+            "true and false are written in lower case",
+            value.to_lowercase(),
+        ),
+        // A decimal comma, or a unit: quoting it would hide the mistake.
+        _ if value.is_empty()
+            || value
+                .chars()
+                .all(|c| c.is_ascii_digit() || ",-".contains(c)) =>
+        {
+            return None;
+        }
+        _ => (
+            "this file is TOML, not classic INI: text needs quotes",
+            toml_string(value, None),
+        ),
+    };
+    Some((
+        cause,
+        format!("{key}={}{mended_comment}", rest.replacen(value, &toml, 1)),
+    ))
+}
+
+/// Where a `#` or a `;` begins a comment, or the end of the line.
+fn comment_start(line: &str) -> usize {
+    let mut quote: Option<char> = None;
+    let starts = |&(_, c): &(usize, char)| {
+        match quote {
+            Some(open) if open == c => quote = None,
+            None if c == '"' || c == '\'' => quote = Some(c),
+            _ => {}
+        }
+        quote.is_none() && (c == '#' || c == ';')
+    };
+    line.char_indices()
+        .find(starts)
+        .map_or(line.len(), |(at, _)| at)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::settings::Settings;
+
+    #[test]
+    fn the_habits_of_ini_files_are_named_and_mended() {
+        let cases = [
+            ("; note", "not ;", Some("# note")),
+            ("x = \"a;b\" ; note", "not ;", Some("x = \"a;b\" # note")),
+            (
+                "x =  tcp://*:1 ; port",
+                "needs quotes",
+                Some("x =  \"tcp://*:1\" # port"),
+            ),
+            ("x = \"C:\\data\"", "backslash", Some("x = 'C:\\data'")),
+            ("x = [“a”]", "curly", Some("x = [\"a\"]")),
+            ("x = True", "lower case", Some("x = true")),
+            ("x = 1,5", "", None),
+            ("x = [1 2]", "", None),
+            ("x = 1\ry = 2", "carriage return", None),
+        ];
+        for (line, cause, mended) in cases {
+            let error = Settings::parse(format!("[a]\r\n{line}\r\n")).unwrap_err();
+            assert!(
+                error.line == 2 && error.message.contains(cause),
+                "{line}: {error}"
+            );
+            assert_eq!(error.mended.as_deref(), mended);
+        }
+    }
+}

@@ -105,3 +105,12 @@ fn a_broker_that_cannot_encrypt_stays_down() {
     assert!(matches!(broker.status().state, State::Failed(_)));
     assert_eq!(site.served_to("a"), None);
 }
+
+#[test]
+fn a_relaunch_that_finds_a_bad_key_file_leaves_the_broker_running() {
+    let (mut site, broker) = encrypted(&["client"]);
+    std::fs::write(site.keys().path().join("pi.pub"), "half a key").unwrap();
+    assert!(command(&broker, Command::Relaunch, "Relaunch failed").contains("pi.pub holds no key"));
+    site.client_key = Some("client");
+    site.wait_until_served("[broker]");
+}

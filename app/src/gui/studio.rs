@@ -56,7 +56,7 @@ impl Studio {
         if self.state.dialog.is_some() {
             return;
         }
-        let is_typing: bool = context.text_edit_focused();
+        let is_typing: bool = context.text_edit_focused() || context.any_popup_open();
         context.input_mut(|input| {
             let shortcuts = [
                 (OPEN, Action::Browse(Purpose::Open)),

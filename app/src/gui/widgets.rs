@@ -1,8 +1,8 @@
 //! Small pieces that several views use.
 
 use eframe::egui::{
-    Align, Button, Color32, Frame, Label, Layout, Margin, Response, RichText, Role, Sense, Shape,
-    Stroke, TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
+    Align, Button, Color32, Frame, Label, Layout, Margin, Popup, PopupCloseBehavior, Response,
+    RichText, Role, Sense, Shape, Stroke, TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
 };
 
 use super::icons;
@@ -289,4 +289,21 @@ pub fn chip(text: &str) -> Button<'static> {
 pub fn icon_button_if(ui: &mut Ui, is_enabled: bool, icon: &str, name: &str) -> Response {
     ui.add_enabled_ui(is_enabled, |ui| icon_button(ui, icon, name))
         .inner
+}
+
+/// A small form under a button, which stays open while it is filled in.
+pub fn form_popup(button: &Response) -> Popup<'static> {
+    let frame = Frame::popup(&button.ctx.global_style()).inner_margin(12);
+    Popup::from_toggle_button_response(button)
+        .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
+        .frame(frame)
+}
+
+/// One line of a list to choose from.
+pub fn list_item(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
+    ui.add(
+        Button::selectable(false, text)
+            .right_text("")
+            .min_size(vec2(ui.available_width(), 0.0)),
+    )
 }

@@ -342,7 +342,7 @@ impl Launcher<'_> {
     }
 }
 
-fn read_keys(encryption: &Encryption) -> Result<(KeyPair, Vec<NamedKey>), Failure> {
+pub(super) fn read_keys(encryption: &Encryption) -> Result<(KeyPair, Vec<NamedKey>), Failure> {
     let pair: KeyPair = encryption
         .folder
         .pair(&encryption.key_name)

@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 use tokio::time::MissedTickBehavior;
 
 use super::config::Config;
-use super::launch::Launched;
+use super::launch::{self, Launched};
 use super::report::{Report, Reporter};
 use super::roster::Roster;
 use super::status::{self, Board};
@@ -147,8 +147,12 @@ impl Supervisor {
             .launched
             .as_ref()
             .map(|launched| launched.config.clone());
-        // Keys that cannot be used are found before anything is stopped.
+        // A bad address or key file is found before anything is stopped.
         let outcome: Result<(), Failure> = self.read_config().and_then(|config| {
+            if let Some(encryption) = &self.options.encryption {
+                launch::read_keys(encryption)?;
+                config.whitelist()?;
+            }
             self.stop();
             self.launch(config)
         });

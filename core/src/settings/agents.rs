@@ -101,7 +101,7 @@ impl Settings {
     }
 
     /// The name stands in its header, in those of its sub-tables, or before each dotted key.
-    fn rename_section(&self, name: &str, new_name: &str) -> Result<Self, EditError> {
+    pub(super) fn rename_section(&self, name: &str, new_name: &str) -> Result<Self, EditError> {
         let mut starts: Vec<usize> = Vec::new();
         if let Some(item) = self.item(&[name]) {
             self.lines_naming(item, true, &mut starts);

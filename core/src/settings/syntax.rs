@@ -60,6 +60,15 @@ fn is_toml(line: &str) -> bool {
 
 /// A likely cause, and the line without it.
 fn diagnose(line: &str) -> Option<(&'static str, String)> {
+    let plain: String = line
+        .replace(['\u{a0}', '\u{202f}'], " ")
+        .replace(['\u{200b}', '\u{feff}'], "");
+    if plain != line && is_toml(&plain) {
+        return Some((
+            "it has an invisible character, such as a no-break space from a web page",
+            plain,
+        ));
+    }
     let (code, comment): (&str, &str) = line.split_at(comment_start(line));
     let mended_comment: String = comment
         .strip_prefix(';')
@@ -82,16 +91,21 @@ fn diagnose(line: &str) -> Option<(&'static str, String)> {
             "these are curly quotes: TOML needs straight ones",
             value.replace(['“', '”'], "\"").replace(['‘', '’'], "'"),
         ),
+        _ if value.is_empty() => {
+            return Some((
+                "the key has no value: empty text is written \"\"",
+                format!("{key}= \"\"{mended_comment}"),
+            ));
+        }
         _ if value.starts_with(['"', '\'', '[', '{']) => return None,
         _ if ["true", "false"].contains(&&*value.to_lowercase()) => (
             "true and false are written in lower case",
             value.to_lowercase(),
         ),
         // A decimal comma, or a unit: quoting it would hide the mistake.
-        _ if value.is_empty()
-            || value
-                .chars()
-                .all(|c| c.is_ascii_digit() || ",-".contains(c)) =>
+        _ if value
+            .chars()
+            .all(|c| c.is_ascii_digit() || ",-".contains(c)) =>
         {
             return None;
         }
@@ -139,6 +153,8 @@ mod tests {
             ("x = \"C:\\data\"", "backslash", Some("x = 'C:\\data'")),
             ("x = [“a”]", "curly", Some("x = [\"a\"]")),
             ("x = True", "lower case", Some("x = true")),
+            ("x\u{a0}= 1", "invisible", Some("x = 1")),
+            ("x =", "no value", Some("x = \"\"")),
             ("x = 1,5", "", None),
             ("x = [1 2]", "", None),
             ("x = 1\ry = 2", "carriage return", None),

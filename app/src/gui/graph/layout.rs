@@ -11,6 +11,8 @@ const GAP: Vec2 = vec2(56.0, 14.0);
 const PART_GAP: Vec2 = vec2(60.0, 22.0);
 /// The shape to aim for, as width over height.
 const ASPECT: f32 = 1.3;
+/// A graph that is lower than this fits any pane, and needs no second column.
+const MIN_HEIGHT: f32 = 480.0;
 /// MADS's editor has no boxes for topics, so its positions need spreading out.
 const SAVED_STRETCH: Vec2 = vec2(1.9, 1.0);
 /// Past this many, long edges go straight rather than around nodes.
@@ -211,7 +213,7 @@ fn parts(sizes: &[Vec2], links: &[(usize, usize)], is_final: bool) -> Vec<Vec<(u
         .collect()
 }
 
-/// Stacks the parts in columns, the largest first.
+/// Stacks the parts in columns, the largest first, at the height that fills a pane best.
 fn pack(parts: Vec<Vec<(usize, Rect)>>, count: usize) -> Vec<Rect> {
     let bounds = |part: &[(usize, Rect)]| {
         part.iter()
@@ -227,30 +229,33 @@ fn pack(parts: Vec<Vec<(usize, Rect)>>, count: usize) -> Vec<Rect> {
             part.iter().map(|(node, _)| *node).min(),
         )
     });
-    let area: f32 = parts
+    let total: f32 = parts
         .iter()
-        .map(|(bounds, _)| (bounds.width() + PART_GAP.x) * (bounds.height() + PART_GAP.y))
+        .map(|(bounds, _)| bounds.height() + PART_GAP.y)
         .sum();
-    let widest: f32 = parts
-        .iter()
-        .map(|(bounds, _)| bounds.width())
-        .fold(0.0, f32::max);
-    let height: f32 = parts.iter().map(|(bounds, _)| bounds.height()).fold(
-        (area / ASPECT).sqrt().max(widest / ASPECT).max(480.0),
-        f32::max,
-    );
+    // For a limit on the height: where each part's corner goes, and how much room they all take.
+    let stack = |limit: f32| -> (Vec<Pos2>, Vec2) {
+        let (mut corner, mut size): (Pos2, Vec2) = (Pos2::ZERO, Vec2::ZERO);
+        let place = |(bounds, _): &(Rect, _)| {
+            if corner.y > 0.0 && corner.y + bounds.height() > limit {
+                corner = pos2(size.x + PART_GAP.x, 0.0);
+            }
+            size = size.max(corner.to_vec2() + bounds.size());
+            let below: Pos2 = corner + vec2(0.0, bounds.height() + PART_GAP.y);
+            std::mem::replace(&mut corner, below)
+        };
+        (parts.iter().map(place).collect(), size)
+    };
+    let trials = (1..=12)
+        .rev()
+        .map(|twelfths| stack(total * twelfths as f32 / 12.0));
+    let best = trials.min_by_key(|(_, size)| (size.x / ASPECT).max(size.y).max(MIN_HEIGHT) as u32);
 
     let mut rects: Vec<Rect> = vec![Rect::ZERO; count];
-    let (mut corner, mut right): (Pos2, f32) = (Pos2::ZERO, 0.0);
-    for (bounds, part) in parts {
-        if corner.y > 0.0 && corner.y + bounds.height() > height {
-            corner = pos2(right + PART_GAP.x, 0.0);
-        }
-        for (node, rect) in part {
+    for ((bounds, part), corner) in parts.iter().zip(best.unwrap_or_default().0) {
+        for &(node, rect) in part {
             rects[node] = rect.translate(corner - bounds.min);
         }
-        right = right.max(corner.x + bounds.width());
-        corner.y += bounds.height() + PART_GAP.y;
     }
     rects
 }

@@ -51,6 +51,7 @@ enum Step {
     Set(Vec<String>, String),
     Unset(Vec<String>),
     RenameKey(Vec<String>, String),
+    RenameSection(String, &'static str),
     /// A line's number, and its new text.
     Line(usize, String),
 }
@@ -177,6 +178,7 @@ impl Fix {
                 Step::Set(path, toml) => settings()?.set(&keys(path), toml)?,
                 Step::Unset(path) => settings()?.unset(&keys(path))?,
                 Step::RenameKey(path, name) => settings()?.rename_key(&keys(path), name)?,
+                Step::RenameSection(old, new) => settings()?.rename_section(old, new)?,
                 Step::Line(number, new) => return Ok(with_line(&text, *number, new)),
             };
             Ok(edited.text().to_owned())

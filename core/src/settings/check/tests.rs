@@ -115,6 +115,13 @@ fn values_and_keys() {
 #[test]
 fn addresses() {
     expect(
+        "[broker]",
+        "[Broker]",
+        "misspelt-key",
+        3,
+        Some("\n[broker]\r\n"),
+    );
+    expect(
         "tcp://*:9091",
         "*:9091",
         "address",

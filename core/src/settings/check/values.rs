@@ -10,6 +10,21 @@ impl Checker<'_> {
     pub(super) fn check_values(&mut self) {
         for (section, table) in self.settings.sections() {
             let kind: SectionKind = self.settings.kind_of(section);
+            if let Some(meant) = ["agents", "broker"]
+                .into_iter()
+                .find(|meant| section != *meant && section.eq_ignore_ascii_case(meant))
+            {
+                let message: String = format!(
+                    "Names are case-sensitive, so [{section}] is an agent. Is it [{meant}]?"
+                );
+                let fix = self.settings.get(&[meant]).is_none().then(|| {
+                    Fix::new(
+                        format!("Rename to {meant}"),
+                        vec![Step::RenameSection(section.into(), meant)],
+                    )
+                });
+                self.add(Severity::Warning, "misspelt-key", &[section], message, fix);
+            }
             let known: Vec<Key> = keys_of(kind, section).collect();
             for (name, value) in table.entries() {
                 let path: [&str; 2] = [section, name];

@@ -225,6 +225,18 @@ impl Drawing<'_> {
             StrokeKind::Inside,
         );
         let has_note: bool = !status.note.is_empty() && zoom >= NOTES_ZOOM;
+        // From afar, the name takes the room of the note, and as much of the width as there is.
+        let spare: f32 =
+            (node.size().x - 14.0) / (node.label().chars().count().max(1) as f32 * 7.6);
+        let font = FontId {
+            size: font.size
+                * if zoom < NOTES_ZOOM {
+                    spare.clamp(1.0, 1.45)
+                } else {
+                    1.0
+                },
+            ..font
+        };
         let lift = vec2(0.0, if has_note { 7.0 * zoom } else { 0.0 });
         self.painter.text(
             rect.center() - lift,

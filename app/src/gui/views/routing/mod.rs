@@ -52,8 +52,7 @@ impl RoutingView {
                 {
                     self.canvas = canvas::Canvas::default();
                 }
-                let help =
-                    "Drag to pan, wheel to zoom. Drag a topic onto an agent to subscribe it.";
+                let help = "Drag a topic onto an agent to subscribe it. The wheel zooms.";
                 ui.with_layout(
                     eframe::egui::Layout::left_to_right(eframe::egui::Align::Center),
                     |ui| widgets::cell(ui, RichText::new(help).small().weak()),

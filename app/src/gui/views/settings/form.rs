@@ -1,6 +1,6 @@
 //! The form of one section.
 
-use eframe::egui::{Label, Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
+use eframe::egui::{Label, RichText, ScrollArea, Ui};
 use mads_core::Value;
 use mads_core::settings::{Effect, Key, KeyType, SectionKind, Settings, keys_of, parse_key};
 
@@ -175,20 +175,18 @@ impl Form {
         note: &str,
     ) -> Option<String> {
         let button = widgets::icon_button(ui, icon, name);
-        let asked = Popup::menu(&button)
-            .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
-            .show(|ui| {
-                ui.set_max_width(264.0);
-                let (is_free, was_entered) =
-                    sections::name_ui(ui, &mut self.new_name, settings, button.clicked());
-                widgets::hint(ui, note);
-                let is_confirmed: bool = widgets::primary_button(ui, is_free, "", verb).clicked()
-                    || (is_free && was_entered);
-                is_confirmed.then(|| {
-                    ui.close();
-                    std::mem::take(&mut self.new_name).trim().to_owned()
-                })
-            });
+        let asked = widgets::form_popup(&button).show(|ui| {
+            ui.set_max_width(264.0);
+            let (is_free, was_entered) =
+                sections::name_ui(ui, &mut self.new_name, settings, button.clicked());
+            widgets::hint(ui, note);
+            let is_confirmed: bool = widgets::primary_button(ui, is_free, "", verb).clicked()
+                || (is_free && was_entered);
+            is_confirmed.then(|| {
+                ui.close();
+                std::mem::take(&mut self.new_name).trim().to_owned()
+            })
+        });
         asked?.inner
     }
 
@@ -201,37 +199,38 @@ impl Form {
         actions: &mut Vec<Action>,
     ) {
         let button = widgets::button(ui, icons::PLUS, "Add a setting");
-        Popup::menu(&button)
-            .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
-            .width(300.0)
-            .show(|ui| {
-                let search = widgets::text_field(
-                    ui,
-                    &mut self.wanted_key,
-                    "Name of the setting",
-                    "Search, or name a plugin's own key",
-                    290.0,
-                );
-                if button.clicked() {
-                    search.request_focus();
-                }
-                let wanted: &str = self.wanted_key.trim();
-                // A dotted name reaches into a table.
-                let path: Vec<String> = [
-                    vec![section.to_owned()],
-                    parse_key(wanted).unwrap_or(vec![wanted.to_owned()]),
-                ]
-                .concat();
-                let mut is_new: bool = !wanted.is_empty()
-                    && settings
-                        .get(&Vec::from_iter(path.iter().map(String::as_str)))
-                        .is_none();
-                let mut chosen: Option<(Vec<String>, &str)> = None;
-                ScrollArea::vertical().max_height(260.0).show(ui, |ui| {
+        widgets::form_popup(&button).width(300.0).show(|ui| {
+            let search = widgets::text_field(
+                ui,
+                &mut self.wanted_key,
+                "Name of the setting",
+                "Search, or name a plugin's own key",
+                290.0,
+            );
+            if button.clicked() {
+                search.request_focus();
+            }
+            let wanted: &str = self.wanted_key.trim();
+            // A dotted name reaches into a table.
+            let path: Vec<String> = [
+                vec![section.to_owned()],
+                parse_key(wanted).unwrap_or(vec![wanted.to_owned()]),
+            ]
+            .concat();
+            let mut is_new: bool = !wanted.is_empty()
+                && settings
+                    .get(&Vec::from_iter(path.iter().map(String::as_str)))
+                    .is_none();
+            let mut chosen: Option<(Vec<String>, &str)> = None;
+            ScrollArea::vertical()
+                .max_height(260.0)
+                .min_scrolled_height(260.0)
+                .auto_shrink([false, true])
+                .show(ui, |ui| {
+                    ui.spacing_mut().item_spacing.y = 0.0;
                     for key in absent.filter(|key| key.name.contains(wanted)) {
                         is_new &= key.name != wanted;
-                        if ui
-                            .button(RichText::new(key.name).monospace())
+                        if widgets::list_item(ui, RichText::new(key.name).monospace())
                             .accessible_name(format!("Add {}", key.name))
                             .on_hover_text(key.help)
                             .clicked()
@@ -243,20 +242,22 @@ impl Form {
                         }
                     }
                     for (name, toml) in NEW_VALUES.into_iter().filter(|_| is_new) {
-                        if ui
-                            .button(format!("Add {} as {name}", format::excerpt(wanted, 24)))
-                            .clicked()
+                        if widgets::list_item(
+                            ui,
+                            format!("Add {} as {name}", format::excerpt(wanted, 24)),
+                        )
+                        .clicked()
                         {
                             chosen = Some((path.clone(), toml));
                         }
                     }
                 });
-                if let Some((path, toml)) = chosen {
-                    actions.push(Action::Edit(Edit::Set(path, toml.to_owned())));
-                    self.wanted_key.clear();
-                    ui.close();
-                }
-            });
+            if let Some((path, toml)) = chosen {
+                actions.push(Action::Edit(Edit::Set(path, toml.to_owned())));
+                self.wanted_key.clear();
+                ui.close();
+            }
+        });
     }
 }
 

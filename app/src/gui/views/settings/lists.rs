@@ -147,9 +147,9 @@ impl Setting<'_> {
         let own: Option<&str> = routing
             .agent(self.path[0])
             .and_then(|agent| agent.publishes.as_deref());
-        let mut offered: Vec<&str> = Vec::new();
+        let (mut offered, word): (Vec<&str>, String) = (Vec::new(), typed.to_lowercase());
         for topic in declared.chain(self.session.live_topics.iter().map(String::as_str)) {
-            if topic.contains(typed)
+            if topic.to_lowercase().contains(&word)
                 && !topic.is_empty()
                 && Some(topic) != own
                 && !items.contains(&topic)

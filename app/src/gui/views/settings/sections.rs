@@ -1,8 +1,6 @@
 //! The list of a file's sections, with a search and a way to add an agent.
 
-use eframe::egui::{
-    Button, Frame, Margin, Panel, Popup, PopupCloseBehavior, RichText, ScrollArea, Ui, vec2,
-};
+use eframe::egui::{Button, Frame, Margin, Panel, RichText, ScrollArea, Ui, vec2};
 use mads_core::Value;
 use mads_core::settings::{Finding, SectionKind, Settings, Severity, Template};
 
@@ -142,27 +140,25 @@ impl SectionList {
 
     fn add_ui(&mut self, ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
         let button = widgets::button(ui, icons::PLUS, "New agent");
-        Popup::menu(&button)
-            .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
-            .show(|ui| {
-                let (is_free, was_entered) =
-                    name_ui(ui, &mut self.new_name, settings, button.clicked());
-                for (index, (_, name, help)) in TEMPLATES.into_iter().enumerate() {
-                    ui.radio_value(&mut self.template, index, format!("{name}: {help}"))
-                        .accessible_name(name);
-                }
-                if widgets::primary_button(ui, is_free, "", "Add the agent").clicked()
-                    || (is_free && was_entered)
-                {
-                    let name: String = std::mem::take(&mut self.new_name).trim().to_owned();
-                    actions.push(Action::Edit(Edit::AddAgent(
-                        name,
-                        TEMPLATES[self.template].0,
-                    )));
-                    self.search.clear();
-                    ui.close();
-                }
-            });
+        widgets::form_popup(&button).show(|ui| {
+            let (is_free, was_entered) =
+                name_ui(ui, &mut self.new_name, settings, button.clicked());
+            for (index, (_, name, help)) in TEMPLATES.into_iter().enumerate() {
+                ui.radio_value(&mut self.template, index, format!("{name}: {help}"))
+                    .accessible_name(name);
+            }
+            if widgets::primary_button(ui, is_free, "", "Add the agent").clicked()
+                || (is_free && was_entered)
+            {
+                let name: String = std::mem::take(&mut self.new_name).trim().to_owned();
+                actions.push(Action::Edit(Edit::AddAgent(
+                    name,
+                    TEMPLATES[self.template].0,
+                )));
+                self.search.clear();
+                ui.close();
+            }
+        });
     }
 }
 

@@ -16,7 +16,7 @@ const MAX_TRIED: usize = 300;
 
 pub fn receivers_ui(ui: &mut Ui, names: &Names, topic: &str) {
     if topic.is_empty() {
-        widgets::hint(ui, "Type a topic above, or pick one of these.");
+        widgets::hint(ui, "Type a topic, or pick one, to see who receives it.");
         return;
     }
     if RESERVED.contains(&topic) {

@@ -1,0 +1,121 @@
+//! The processor time of a frame with a 5,000-line file and 10,000 topics, beside the same frame
+//! with 50 lines and 10 topics. It covers layout and tessellation, but not the GPU's part.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::print_stdout,
+    reason = "a benchmark reports by printing"
+)]
+
+#[path = "../support/mod.rs"]
+mod support;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../window/user.rs"]
+mod user;
+
+use std::time::Instant;
+
+use eframe::App as _;
+use eframe::egui::{Event, RawInput, Rect};
+use support::{Site, publish};
+use user::User;
+
+const FRAMES: usize = 60;
+
+/// A name, what to click to get there, and whether a key is pressed in each frame.
+const SCENES: [(&str, &[&str], bool); 8] = [
+    ("Topics and Broker", &[], false),
+    ("Forms", &["Settings tab", "Section stage0002"], false),
+    (
+        "Forms, typing",
+        &["Settings tab", "Section stage0002", "pub_topic"],
+        true,
+    ),
+    ("File text", &["Settings tab", "File text"], false),
+    (
+        "File text, typing",
+        &["Settings tab", "File text", "Settings text"],
+        true,
+    ),
+    (
+        "Tester, typing",
+        &[
+            "Tester tab",
+            "What the subscription catches",
+            "Subscription to test",
+        ],
+        true,
+    ),
+    ("Tester's matrix", &["Tester tab", "Whole matrix"], false),
+    ("Routing", &["Routing tab"], false),
+];
+
+fn main() {
+    println!(
+        "{:20}{:>10}{:>10}{:>8}",
+        "ms per frame", "small", "large", "ratio"
+    );
+    for (name, clicks, is_typing) in SCENES {
+        let [small, large] = [(50, 10), (5000, 10_000)]
+            .map(|(lines, topics)| frame_ms(lines, topics, clicks, is_typing));
+        println!("{name:20}{small:10.2}{large:10.2}{:8.1}", large / small);
+    }
+}
+
+/// The median over some frames.
+fn frame_ms(lines: usize, topics: usize, clicks: &[&str], is_typing: bool) -> f64 {
+    // Chains of five agents. The comments are long, so that a click in the text lands in one.
+    let section = |n: usize| {
+        let source = if n.is_multiple_of(5) {
+            String::new()
+        } else {
+            format!("'line/{:04}'", n - 1)
+        };
+        let note = "# One stage of a line, which filters what the stage before it has measured or computed.";
+        format!(
+            "[stage{n:04}] {note}\nsub_topic = [{source}] {note}\npub_topic = 'line/{n:04}' {note}\nperiod = 100 {note}\n{note}\n"
+        )
+    };
+    let site = Site::new(&(0..lines / 5).map(section).collect::<String>());
+    let mut user = User::hosting(&site);
+    let publisher = site.publisher("");
+    (0..topics)
+        .rev()
+        .for_each(|n| publish(&publisher, &format!("line/{n:04}"), "{\"v\":1}"));
+    user.sees("Topic line/0000");
+    for label in clicks {
+        user.clicks(label);
+    }
+
+    // The harness builds a tree for screen readers in each frame, which a window does only for one.
+    let context = user.window.ctx.clone();
+    let mut studio = user.window.into_state();
+    context.disable_accesskit();
+    let mut frame = eframe::Frame::_new_kittest();
+    let time_frame = |_| {
+        let input = RawInput {
+            screen_rect: Some(Rect::from_min_size(
+                [0.0, 0.0].into(),
+                [1360.0, 900.0].into(),
+            )),
+            events: Vec::from_iter(is_typing.then(|| Event::Text("l".into()))),
+            ..RawInput::default()
+        };
+        let start = Instant::now();
+        let mut output = context.run_ui(input, |ui| {
+            studio.logic(ui.ctx(), &mut frame);
+            studio.ui(ui, &mut frame);
+        });
+        output.textures_delta.clear();
+        std::hint::black_box(context.tessellate(output.shapes, output.pixels_per_point));
+        start.elapsed().as_secs_f64() * 1000.0
+    };
+    let mut times: Vec<f64> = (0..FRAMES).map(time_frame).collect();
+    assert_eq!(
+        context.text_edit_focused(),
+        is_typing,
+        "the keys must reach a field"
+    );
+    times.sort_by(f64::total_cmp);
+    times[FRAMES / 2]
+}

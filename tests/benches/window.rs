@@ -17,12 +17,13 @@ use std::time::Instant;
 
 use eframe::App as _;
 use eframe::egui::{Event, RawInput, Rect};
+use egui_kittest::kittest::Queryable as _;
 use support::{Site, publish};
 use user::User;
 
 const FRAMES: usize = 60;
 
-/// A name, what to click to get there, and whether a key is pressed in each frame.
+/// A name, what to click to get there, and whether the last of those gets a key in each frame.
 const SCENES: [(&str, &[&str], bool); 8] = [
     ("Topics and Broker", &[], false),
     ("Forms", &["Settings tab", "Section stage0002"], false),
@@ -64,7 +65,7 @@ fn main() {
 
 /// The median over some frames.
 fn frame_ms(lines: usize, topics: usize, clicks: &[&str], is_typing: bool) -> f64 {
-    // Chains of five agents. The comments are long, so that a click in the text lands in one.
+    // Chains of five agents. The file ends in a comment, so typing there leaves it valid.
     let section = |n: usize| {
         let source = if n.is_multiple_of(5) {
             String::new()
@@ -76,15 +77,28 @@ fn frame_ms(lines: usize, topics: usize, clicks: &[&str], is_typing: bool) -> f6
             "[stage{n:04}] {note}\nsub_topic = [{source}] {note}\npub_topic = 'line/{n:04}' {note}\nperiod = 100 {note}\n{note}\n"
         )
     };
-    let site = Site::new(&(0..lines / 5).map(section).collect::<String>());
+    let site = Site::new((0..lines / 5).map(section).collect::<String>().trim_end());
     let mut user = User::hosting(&site);
     let publisher = site.publisher("");
     (0..topics)
         .rev()
         .for_each(|n| publish(&publisher, &format!("line/{n:04}"), "{\"v\":1}"));
     user.sees("Topic line/0000");
+    let (field, clicks) = clicks
+        .split_last()
+        .filter(|_| is_typing)
+        .map_or((None, clicks), |(field, rest)| (Some(field), rest));
     for label in clicks {
         user.clicks(label);
+    }
+    if let Some(field) = field {
+        user.sees(field)
+            .window
+            .query_all_by_label(field)
+            .last()
+            .unwrap()
+            .focus();
+        user.waits("the focus", |user| user.window.ctx.text_edit_focused());
     }
 
     // The harness builds a tree for screen readers in each frame, which a window does only for one.

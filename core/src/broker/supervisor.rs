@@ -400,7 +400,7 @@ impl Supervisor {
                 peer.agent = (self.status.served.as_ref())
                     .and_then(|served| self.roster.identify(&peer, served));
                 let text: String = format!(
-                    "Overflow: disconnected the subscriber at {peer}, which was not reading. \
+                    "Overflow: disconnected the subscriber at {peer}, which was not keeping up. \
                      It loses its part of the {} MiB that was queued",
                     queued_bytes >> 20
                 );

@@ -62,6 +62,21 @@ pub struct Editor {
     typing: Option<(KeyPath, f64)>,
 }
 
+/// A text with its parse, which an edit in a form has made already.
+struct Draft {
+    text: String,
+    parsed: Result<Settings, SyntaxError>,
+}
+
+impl From<String> for Draft {
+    fn from(text: String) -> Self {
+        Self {
+            parsed: Settings::parse(text.as_str()),
+            text,
+        }
+    }
+}
+
 impl Editor {
     pub fn new(text: String) -> Self {
         let parsed = Settings::parse(text.as_str());
@@ -82,7 +97,7 @@ impl Editor {
     /// With a draft that an earlier run made from `base`, while the file now holds `on_disk`.
     pub fn restored(base: String, draft: String, on_disk: &str) -> Self {
         let mut editor = Self::new(base);
-        editor.replace(draft, true);
+        editor.replace(draft.into(), true);
         editor.follow_disk(on_disk);
         editor
     }
@@ -144,8 +159,8 @@ impl Editor {
             std::mem::replace(&mut self.typing, typed_at.clone().map(|place| (place, now)));
         let goes_on: bool = earlier
             .is_some_and(|(place, at)| Some(place) == typed_at && now - at < TYPING_PAUSE_SECONDS);
-        if let Some(text) = self.text_after(edit)? {
-            self.replace(text, !goes_on);
+        if let Some(draft) = self.draft_after(edit)? {
+            self.replace(draft, !goes_on);
         }
         Ok(())
     }
@@ -158,7 +173,7 @@ impl Editor {
             self.outside = Some(text.to_owned());
         } else {
             self.mark_saved(text.to_owned());
-            self.replace(text.to_owned(), true);
+            self.replace(text.to_owned().into(), true);
         }
     }
 
@@ -168,7 +183,7 @@ impl Editor {
     }
 
     /// The new draft; none if the edit has taken care of itself.
-    fn text_after(&mut self, edit: Edit) -> Result<Option<String>, EditError> {
+    fn draft_after(&mut self, edit: Edit) -> Result<Option<Draft>, EditError> {
         fn keys(path: &KeyPath) -> Vec<&str> {
             path.iter().map(String::as_str).collect()
         }
@@ -186,20 +201,24 @@ impl Editor {
             Edit::AddAgent(name, template) => settings()?.add_agent(&name, template)?,
             Edit::DuplicateAgent { name, copy } => settings()?.duplicate_agent(&name, &copy)?,
             Edit::RenameAgent { name, new_name } => settings()?.rename_agent(&name, &new_name)?,
-            Edit::Fix(fix) => return fix.apply(&self.draft).map(Some),
-            Edit::Type(plain) => return Ok(Some(retyped(&self.draft, &self.plain_text(), &plain))),
-            Edit::Replace(text) => return Ok(Some(text)),
+            Edit::Fix(fix) => return Ok(Some(fix.apply(&self.draft)?.into())),
+            Edit::Type(plain) => {
+                return Ok(Some(
+                    retyped(&self.draft, &self.plain_text(), &plain).into(),
+                ));
+            }
+            Edit::Replace(text) => return Ok(Some(text.into())),
             Edit::Undo => {
                 if let Some(text) = self.undo.pop_back() {
                     self.redo.push(self.draft.clone());
-                    self.set_draft(text);
+                    self.set_draft(text.into());
                 }
                 return Ok(None);
             }
             Edit::Redo => {
                 if let Some(text) = self.redo.pop() {
                     self.undo.push_back(self.draft.clone());
-                    self.set_draft(text);
+                    self.set_draft(text.into());
                 }
                 return Ok(None);
             }
@@ -207,14 +226,17 @@ impl Editor {
                 if let Some(text) = self.outside.take() {
                     self.mark_saved(text);
                 }
-                return Ok(matches!(edit, Edit::Revert).then(|| self.saved.clone()));
+                return Ok(matches!(edit, Edit::Revert).then(|| self.saved.clone().into()));
             }
         };
-        Ok(Some(edited.text().to_owned()))
+        Ok(Some(Draft {
+            text: edited.text().to_owned(),
+            parsed: Ok(edited),
+        }))
     }
 
-    fn replace(&mut self, text: String, is_new_step: bool) {
-        if text == self.draft {
+    fn replace(&mut self, draft: Draft, is_new_step: bool) {
+        if draft.text == self.draft {
             return;
         }
         if is_new_step || self.undo.is_empty() {
@@ -223,11 +245,11 @@ impl Editor {
             self.undo.drain(..self.undo.len().saturating_sub(steps));
         }
         self.redo.clear();
-        self.set_draft(text);
+        self.set_draft(draft);
     }
 
-    fn set_draft(&mut self, text: String) {
-        self.parsed = Settings::parse(text.as_str());
+    fn set_draft(&mut self, Draft { text, parsed }: Draft) {
+        self.parsed = parsed;
         if let Ok(settings) = &self.parsed {
             self.routing = Routing::of(settings);
         }
@@ -239,20 +261,27 @@ impl Editor {
 
 /// Carries a change of the plain text over to the real one, whose other bytes stay as they are.
 fn retyped(real: &str, before: &str, after: &str) -> String {
-    let same = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
-    let head: usize = before.chars().zip(after.chars()).map_while(same).sum();
+    let same = |(a, b): &(u8, u8)| a == b;
+    let head: usize =
+        before.floor_char_boundary(before.bytes().zip(after.bytes()).take_while(same).count());
     let (old, new): (&str, &str) = (&before[head..], &after[head..]);
     let tail: usize = old
-        .chars()
+        .bytes()
         .rev()
-        .zip(new.chars().rev())
-        .map_while(same)
-        .sum();
+        .zip(new.bytes().rev())
+        .take_while(same)
+        .count();
+    let tail: usize = old.len() - old.ceil_char_boundary(old.len() - tail);
 
     let start: usize = real.len() - real.trim_start_matches('\u{feff}').len();
     let real_offset = |plain_offset: usize| {
-        let is_carriage_return = |at: usize| real.as_bytes()[at..].starts_with(b"\r\n");
-        (0..plain_offset).fold(start, |at, _| at + 1 + usize::from(is_carriage_return(at)))
+        // Each carriage return before the place moves it on by one.
+        let returns = real
+            .match_indices('\r')
+            .filter(|&(at, _)| real[at..].starts_with("\r\n"));
+        returns.fold(start + plain_offset, |offset, (at, _)| {
+            offset + usize::from(at < offset)
+        })
     };
     let line_end: &str = if real.contains("\r\n") { "\r\n" } else { "\n" };
     let typed: String = new[..new.len() - tail]
@@ -287,6 +316,21 @@ mod tests {
             let mut editor = Editor::new("\u{feff}[a]\r\nx = 1\ny = 'è'".into());
             editor.apply(Edit::Type(typed.into()), 0.0).unwrap();
             assert_eq!((editor.draft(), &*editor.plain_text()), (expected, typed));
+        }
+    }
+
+    #[test]
+    fn whatever_is_typed_is_what_the_text_becomes() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut text = || -> String {
+            (0..random.usize(0..6))
+                .map(|_| random.choice(['a', 'è', 'é', 'Ũ', '\n']).unwrap())
+                .collect()
+        };
+        for _ in 0..5000 {
+            let (before, after) = (text() + "\n", text());
+            let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+            assert_eq!(retyped(&windows(&before), &before, &after), windows(&after));
         }
     }
 

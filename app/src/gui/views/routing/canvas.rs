@@ -156,7 +156,7 @@ impl Canvas {
             .filter(|_| ui.rect_contains_pointer(frame))
         {
             let factor: f32 =
-                ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 300.0).exp());
+                ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 500.0).exp());
             let factor: f32 =
                 (view.scaling * factor).clamp(ZOOM_LIMITS.0, ZOOM_LIMITS.1) / view.scaling;
             view = TSTransform::new((pointer - frame.min) * (1.0 - factor), factor) * view;

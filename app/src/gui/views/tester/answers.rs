@@ -11,6 +11,7 @@ use crate::units;
 
 /// Longer lists are cut, with a line that says so. The matrix has everything.
 const MAX_ROWS: usize = 60;
+const MAX_MISSES: usize = 5;
 /// Looking for slips costs more than matching, so only so many are tried.
 const MAX_TRIED: usize = 300;
 
@@ -47,7 +48,10 @@ pub fn receivers_ui(ui: &mut Ui, names: &Names, topic: &str) {
     );
     rows_ui(ui, &agents, topic);
 
-    let others = from(Origin::File).filter(|listener| listener.catching(topic).is_none());
+    let others = from(Origin::File).filter(|listener| {
+        !listener.subscriptions.is_empty() && listener.catching(topic).is_none()
+    });
+    let missed_count: usize = others.clone().count();
     let mut misses: Vec<(&Listener, &Subscription, Miss)> = (others.take(MAX_TRIED))
         .filter_map(|listener| {
             let misses = listener
@@ -58,7 +62,7 @@ pub fn receivers_ui(ui: &mut Ui, names: &Names, topic: &str) {
         })
         .collect();
     misses.sort_by_key(|(.., miss)| !miss.is_slip);
-    for (listener, subscription, miss) in misses.iter().take(MAX_ROWS / 6) {
+    for (listener, subscription, miss) in misses.iter().take(MAX_MISSES) {
         miss_ui(
             ui,
             &listener.name,
@@ -66,6 +70,7 @@ pub fn receivers_ui(ui: &mut Ui, names: &Names, topic: &str) {
             miss,
         );
     }
+    more_ui(ui, missed_count, misses.len().min(MAX_MISSES));
     if !connections.is_empty() {
         widgets::section(
             ui,
@@ -100,7 +105,7 @@ fn rows_ui(ui: &mut Ui, listeners: &[&Listener], topic: &str) {
             widgets::cell(ui, RichText::new(reason).weak());
         });
     }
-    more_ui(ui, listeners.len());
+    more_ui(ui, listeners.len(), MAX_ROWS);
 }
 
 pub fn catches_ui(ui: &mut Ui, names: &Names, subscription: &Subscription, routing: &Routing) {
@@ -144,14 +149,14 @@ pub fn catches_ui(ui: &mut Ui, names: &Names, subscription: &Subscription, routi
             widgets::cell(ui, RichText::new(origin).weak());
         });
     }
-    more_ui(ui, caught.len());
+    more_ui(ui, caught.len(), MAX_ROWS);
     let slips = others.iter().take(MAX_TRIED).filter_map(|topic| {
         Some((
             topic,
             subscription.miss(&topic.name).filter(|miss| miss.is_slip)?,
         ))
     });
-    for (topic, miss) in slips.take(MAX_ROWS / 6) {
+    for (topic, miss) in slips.take(MAX_MISSES) {
         miss_ui(ui, &topic.name, "", &miss);
     }
 }
@@ -189,11 +194,11 @@ fn name_width(ui: &Ui) -> f32 {
     (ui.max_rect().width() * 0.3).clamp(120.0, 280.0)
 }
 
-fn more_ui(ui: &mut Ui, count: usize) {
-    if count > MAX_ROWS {
+fn more_ui(ui: &mut Ui, count: usize, shown: usize) {
+    if count > shown {
         ui.weak(format!(
             "… and {} more",
-            units::count((count - MAX_ROWS) as u64)
+            units::count((count - shown) as u64)
         ));
     }
 }

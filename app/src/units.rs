@@ -15,6 +15,7 @@ pub fn count(number: u64) -> String {
 }
 
 /// Such as `1 agent` or `2 agents`.
+#[cfg(feature = "gui")]
 pub fn counted(number: usize, noun: &str) -> String {
     format!(
         "{} {noun}{}",

@@ -1,5 +1,8 @@
 //! Starts and stops the workers, and keeps the status.
 
+mod advertising;
+mod news;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,18 +16,11 @@ use super::report::{Report, Reporter};
 use super::roster::Roster;
 use super::status::{self, Board};
 use super::versions::version_warnings;
-use super::{
-    Command, Failure, Level, LogLine, Options, Rate, Refusal, State, Status, forward, service,
-};
-use crate::discovery::{self, Advertising, Campaign};
+use super::{Command, Failure, Level, Options, State, Status, forward, service};
+use crate::discovery::Advertising;
+use crate::host;
 use crate::settings::{self, LoadError, Settings};
-use crate::{Value, host, topic, wire};
 
-/// Seconds of traffic that the status remembers.
-const RATE_HISTORY: usize = 120;
-const MAX_REFUSALS: usize = 50;
-/// A logger that has said nothing for this long has gone.
-const LOGGER_SILENCE: Duration = Duration::from_secs(4);
 /// Reports can come by the thousand, and are posted together after this long.
 const REPORT_DELAY: Duration = Duration::from_millis(50);
 
@@ -265,50 +261,6 @@ impl Supervisor {
                 });
     }
 
-    /// Starts advertising anew, or stops if there is nothing to advertise.
-    fn advertise(&mut self) {
-        self.campaign = JoinSet::new();
-        self.advertising.send_replace(Advertising::Off);
-        let Some(launched) = self.launched.as_ref().filter(|_| self.options.discovery) else {
-            return;
-        };
-        let Some(period) = launched.config.discovery_period else {
-            let reason: String = "discovery_interval_ms must be above 0".into();
-            self.advertising.send_replace(Advertising::Failed(reason));
-            return;
-        };
-        let ports = launched.bound.by_role().into_iter();
-        let campaign = Campaign {
-            room: self.options.room.clone(),
-            settings: launched.bound.settings.clone(),
-            ports: ports
-                .filter_map(|(role, at)| Some((role.socket_name().into(), at.port()?)))
-                .collect(),
-            encrypted: self.options.encryption.is_some(),
-            prefer_loopback: launched.config.prefer_loopback,
-            period,
-        };
-        self.campaign
-            .spawn(discovery::advertise(campaign, self.advertising.clone()));
-    }
-
-    fn follow_advertising(&mut self) {
-        let state: Advertising = self.advertising.borrow().clone();
-        let (room, port): (&str, u16) = (&self.options.room, discovery::PORT);
-        match &state {
-            Advertising::On => self.log(
-                Level::Banner,
-                format!("Advertising service on UDP discovery port {port} with room name '{room}'"),
-            ),
-            Advertising::RoomTaken { .. } | Advertising::Failed(_) => {
-                self.log(Level::Warning, format!("Room '{room}' is {state}"));
-            }
-            Advertising::LocalOnly => self.log(Level::Banner, format!("Room '{room}' is {state}")),
-            Advertising::Off | Advertising::Checking => {}
-        }
-        self.status.advertising = state;
-    }
-
     fn follow_file(&mut self, file: Result<Settings, LoadError>) {
         let problem: Option<String> = file.as_ref().err().map(LoadError::to_string);
         let earlier: Option<String> =
@@ -362,114 +314,6 @@ impl Supervisor {
         });
         if let Some(launched) = &mut self.launched {
             launched.admit_only(keys);
-        }
-        self.describe_launch();
-    }
-
-    fn follow_reports(&mut self) {
-        // Only those that wait now, or a flood would never let this return.
-        for _ in 0..self.reports.len() {
-            if let Ok(report) = self.reports.try_recv() {
-                self.follow_report(report);
-            }
-        }
-    }
-
-    fn follow_report(&mut self, report: Report) {
-        match report {
-            Report::Log(line) => self.board.log(line),
-            Report::Peers(role, peers) => {
-                self.roster.set_peers(role, peers, crate::now());
-                self.roster_has_changed = true;
-            }
-            Report::Fetched(fetch) => {
-                let text: String = format!(
-                    "Sending settings to agent {} ({})",
-                    fetch.agent, fetch.version
-                );
-                self.board.log(LogLine::new(Level::Info, text));
-                self.roster.note_fetch(fetch);
-                self.roster_has_changed = true;
-            }
-            Report::Overheard { peer, message } => self.overhear(peer, &message),
-            Report::Refused(refusal) => self.note_refusal(refusal),
-            Report::Overflow {
-                mut peer,
-                queued_bytes,
-            } => {
-                peer.agent = (self.status.served.as_ref())
-                    .and_then(|served| self.roster.identify(&peer, served));
-                let text: String = format!(
-                    "Overflow: disconnected the subscriber at {peer}, which was not keeping up. \
-                     It loses its part of the {} MiB that was queued",
-                    queued_bytes >> 20
-                );
-                self.board.log(LogLine::new(Level::Error, text));
-            }
-        }
-    }
-
-    fn overhear(&mut self, peer: Option<u64>, message: &wire::Message) {
-        let Ok(payload) = wire::decode(message).payload else {
-            return;
-        };
-        if message.topic() == topic::LOGGER_STATUS.as_bytes() {
-            self.status.logger_paused = payload.get("logger_paused").and_then(Value::as_bool);
-            self.logger_heard_at = Instant::now();
-        } else if let Some(peer) = peer {
-            self.roster.note_event(peer, &payload, crate::now());
-            self.roster_has_changed = true;
-        }
-    }
-
-    /// A refused client keeps trying, so only its first attempt is logged.
-    fn note_refusal(&mut self, mut new: Refusal) {
-        let refusals: &mut Vec<Refusal> = &mut self.status.refusals;
-        let kind = |refusal: &Refusal| (refusal.host, refusal.reason, refusal.unknown_key);
-        if let Some(earlier) = refusals
-            .iter_mut()
-            .find(|earlier| kind(earlier) == kind(&new))
-        {
-            new.attempts += earlier.attempts;
-            *earlier = new;
-            return;
-        }
-        let place: String = new.host.map_or("ipc".to_owned(), |ip| ip.to_string());
-        self.board.log(LogLine::new(
-            Level::Warning,
-            format!("Refused a client at {place}: {}", new.reason),
-        ));
-        refusals.drain(..refusals.len().saturating_sub(MAX_REFUSALS - 1));
-        refusals.push(new);
-    }
-
-    fn tick(&mut self) {
-        let (counters, now) = (self.board.meters.read(), Instant::now());
-        let seconds: f64 = (now - std::mem::replace(&mut self.counted_at, now)).as_secs_f64();
-        let rate = Rate::between(&self.status.counters, &counters, seconds);
-        let rates = &mut self.status.rates;
-        // A history of nothing but silence stays as it is, so that an idle window can rest.
-        if rate != Rate::default() || rates.iter().any(|&past| past != rate) {
-            rates.drain(..rates.len().saturating_sub(RATE_HISTORY - 1));
-            rates.push_back(rate);
-        }
-        self.status.counters = counters;
-        if self.logger_heard_at.elapsed() > LOGGER_SILENCE {
-            self.status.logger_paused = None;
-        }
-        match self.reporter.take_skipped() {
-            0 => {}
-            skipped => self.log(
-                Level::Warning,
-                format!("{skipped} events came too fast to be logged"),
-            ),
-        }
-        if self.launched.as_ref().is_some_and(Launched::is_broken) {
-            self.log(
-                Level::Error,
-                "A thread of the broker has ended unexpectedly",
-            );
-            self.relaunch();
         }
         self.describe_launch();
     }

@@ -147,7 +147,10 @@ fn closing_with_agents_asks_and_a_failed_hand_over_takes_the_network_back() {
         .sees("mads-broker did not take over")
         .sees("2 connections");
     assert!(!user.has_closed());
-    user.closes()
+    site.write("[broken");
+    user.sees("last good settings")
+        .closes()
+        .sees("mads-broker cannot take over")
         .clicks("Quit now")
         .waits("the window to close", User::has_closed);
 }

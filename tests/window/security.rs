@@ -51,3 +51,40 @@ fn a_network_never_comes_back_unencrypted_by_itself() {
     User::start(&["--attach", &site.uri(), "--crypto=broker", &keys], None).sees("Attached");
     User::start(&["--attach", &site.uri()], None).sees("encrypt");
 }
+
+#[test]
+fn encryption_is_remembered_under_another_path_and_despite_another_window() {
+    let site = Site::new("");
+    let (detour, preferences) = (site.folder.path().join("build"), Some(site.folder.path()));
+    std::fs::create_dir(&detour).unwrap();
+    let mut first = User::start(&[detour.join("../mads.ini").to_str().unwrap()], preferences);
+    first.sees("Running");
+    let mut second = User::start(&[site.path().to_str().unwrap()], preferences);
+    second.sees("Failed");
+    first
+        .clicks("Security tab")
+        .clicks("Turn on encryption")
+        .sees("Encrypted");
+    drop(first);
+    second
+        .types("Room name", "lab")
+        .presses(eframe::egui::Key::Enter)
+        .sees("Room name");
+    drop(second);
+    std::fs::remove_dir(detour).unwrap();
+    User::hosting(&site).sees("Encrypted").sees(" lab");
+}
+
+#[test]
+fn with_damaged_preferences_a_file_is_not_served_unencrypted_unasked() {
+    let site = Site::new("");
+    std::fs::write(
+        site.folder.path().join("studio.json"),
+        "{\"version\": 1, \"fi",
+    )
+    .unwrap();
+    let mut user = User::start(&[site.path().to_str().unwrap()], Some(site.folder.path()));
+    user.sees("Serve it without encryption?");
+    assert_eq!(site.served_to("a"), None);
+    user.clicks("Continue").sees("Running");
+}

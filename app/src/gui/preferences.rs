@@ -35,6 +35,8 @@ pub enum ThemeChoice {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileMemory {
     pub path: PathBuf,
+    /// With every link resolved. One file has many paths, and must stay encrypted under each.
+    pub real_path: PathBuf,
     pub room: String,
     pub encrypted: bool,
     pub key_folder: PathBuf,
@@ -48,6 +50,10 @@ pub struct FileMemory {
 pub struct PreferencesFile(Option<PathBuf>);
 
 impl FileMemory {
+    pub fn is_of_same_file(&self, other: &Self) -> bool {
+        self.real_path == other.real_path || self.path == other.path
+    }
+
     pub fn keys(&self) -> Encryption {
         Encryption::new(KeyFolder::new(&self.key_folder), &self.key_name)
     }
@@ -59,8 +65,19 @@ impl FileMemory {
 
 impl Preferences {
     pub fn remember(&mut self, memory: FileMemory) {
-        self.files.retain(|known| known.path != memory.path);
+        self.files.retain(|known| !known.is_of_same_file(&memory));
         self.files.insert(0, memory);
+    }
+
+    /// Changes what is stored of a file, and keeps the rest, which another window may have changed.
+    pub fn amend(&mut self, memory: &FileMemory, change: impl Fn(&mut FileMemory)) {
+        let stored = self
+            .files
+            .iter()
+            .find(|known| known.is_of_same_file(memory));
+        let mut amended: FileMemory = stored.unwrap_or(memory).clone();
+        change(&mut amended);
+        self.remember(amended);
     }
 }
 

@@ -1,8 +1,9 @@
 //! Small pieces that several views use.
 
 use eframe::egui::{
-    Align, Button, Color32, Frame, Label, Layout, Margin, Popup, PopupCloseBehavior, Response,
-    RichText, Role, Sense, Shape, Stroke, TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
+    Align, Atom, Button, Color32, Frame, Label, Layout, Margin, Popup, PopupCloseBehavior,
+    Response, RichText, Role, Sense, Shape, Stroke, TextEdit, Ui, Vec2, WidgetInfo, WidgetText,
+    pos2, vec2,
 };
 
 use super::icons;
@@ -302,8 +303,7 @@ pub fn form_popup(button: &Response) -> Popup<'static> {
 /// One line of a list to choose from.
 pub fn list_item(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
     ui.add(
-        Button::selectable(false, text)
-            .right_text("")
+        Button::selectable(false, (text.into(), Atom::grow()))
             .min_size(vec2(ui.available_width(), 0.0)),
     )
 }

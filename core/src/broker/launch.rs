@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::attachments::Readers;
 use super::config::Config;
 use super::counters::Meters;
 use super::forward::{self, Forwarder};
@@ -10,7 +11,7 @@ use super::ipc::{self, SocketFile};
 use super::port::Port;
 use super::reply::{Answers, transport_offer};
 use super::report::Reporter;
-use super::service::{self, Readers, Service};
+use super::service::{self, Service};
 use super::{Addresses, Encryption, Failure, Level, Options, Role};
 use crate::keys::{KeyPair, NamedKey};
 use crate::settings::{Endpoint, Settings};

@@ -3,6 +3,7 @@
 //! A [`Broker`] is a handle on a supervisor thread, which starts and stops the workers that own
 //! the sockets. Commands go in; a [`Status`] and a log come out.
 
+mod attachments;
 mod config;
 mod counters;
 mod forward;

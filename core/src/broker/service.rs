@@ -1,27 +1,20 @@
 //! The worker that answers on the settings socket.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
-use std::{fs, io};
-
-use crossbeam_channel::Sender;
 
 use super::Level;
+use super::attachments::Readers;
 use super::counters::Meters;
 use super::port::{Origin, Port};
 use super::reply::{Answers, Request};
 use super::report::{Fetch, Report, Reporter};
 use crate::keys::NamedKey;
 use crate::settings::{Prefix, Settings};
-use crate::sockets::{self, Inbox, Outbox};
-use crate::worker::Worker;
+use crate::sockets::{self, Inbox};
 
 const REPORT_PERIOD: Duration = Duration::from_millis(200);
-const MAX_ATTACHMENT_BYTES: u64 = 1 << 30;
-/// An agent waits for its reply, so this is reached only by a client that does not.
-const MAX_WAITING_ATTACHMENTS: usize = 4096;
 /// Names and versions come from outside, and are kept and logged.
 const MAX_NAME_CHARS: usize = 128;
 
@@ -41,12 +34,6 @@ pub(super) struct Service {
     pub readers: Readers,
     pub meters: Arc<Meters>,
     pub reporter: Reporter,
-}
-
-/// Threads that read attachments, so that a large one keeps nobody else waiting.
-pub(super) struct Readers {
-    jobs: Sender<(Vec<zmq::Message>, PathBuf)>,
-    _workers: Vec<Worker>,
 }
 
 impl Service {
@@ -120,68 +107,15 @@ impl Service {
         if let Some(written) = self.answers.attachment(&request) {
             let Err(refused) = self
                 .readers
-                .jobs
-                .try_send((reply, self.prefix.attachment(written)))
+                .complete(reply, self.prefix.attachment(written))
             else {
                 return Ok(());
             };
             let text =
                 format!("Too many requests are waiting: sending the settings without {written}");
             self.reporter.log(Level::Error, text);
-            reply = refused.into_inner().0;
+            reply = refused;
         }
         sockets::send(&mut self.port.zmq.socket, reply)
     }
-}
-
-impl Readers {
-    pub(super) fn start(
-        count: usize,
-        service: &Outbox<Order>,
-        reporter: &Reporter,
-    ) -> io::Result<Self> {
-        let (jobs, queue) = crossbeam_channel::bounded(MAX_WAITING_ATTACHMENTS);
-        let start_one = |_| {
-            let (queue, service, reporter) = (queue.clone(), service.clone(), reporter.clone());
-            Worker::spawn("attachments", move || {
-                for (reply, path) in queue {
-                    service.send(Order::Send(with_attachment(reply, path, &reporter)));
-                }
-            })
-        };
-        // Made first, so that on a failure the queue closes before the threads are joined.
-        let mut readers = Self {
-            jobs,
-            _workers: Vec::new(),
-        };
-        for worker in (0..count).map(start_one) {
-            readers._workers.push(worker?);
-        }
-        Ok(readers)
-    }
-}
-
-/// Without its file the reply still goes: the agent may have the plugin already.
-fn with_attachment(
-    mut reply: Vec<zmq::Message>,
-    path: PathBuf,
-    reporter: &Reporter,
-) -> Vec<zmq::Message> {
-    let contents: io::Result<Vec<u8>> = fs::metadata(&path).and_then(|metadata| {
-        if !metadata.is_file() {
-            Err(io::Error::other("it is not a regular file"))
-        } else if metadata.len() > MAX_ATTACHMENT_BYTES {
-            Err(io::Error::other("it is larger than 1 GiB"))
-        } else {
-            fs::read(&path)
-        }
-    });
-    match contents {
-        Ok(bytes) => reply.push(bytes.into()),
-        Err(error) => {
-            let text = format!("Cannot send the attachment {}: {error}", path.display());
-            reporter.log(Level::Error, text);
-        }
-    }
-    reply
 }

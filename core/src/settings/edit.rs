@@ -265,11 +265,15 @@ impl Settings {
         };
         let indent: &str = &self.text()[self.line_start_at(last.start)..last.start];
         let next_line: usize = self.line_end_at(last.end);
-        if !indent.trim().is_empty() || next_line >= list.end {
+        let comma: Option<usize> = self.comma_after(last.end);
+        if !indent.trim().is_empty()
+            || next_line >= list.end
+            || comma.is_some_and(|at| at >= next_line)
+        {
             return self.splice(vec![(last.end..last.end, format!(", {item}"))]);
         }
         let end: &str = self.line_end();
-        self.splice(match self.comma_after(last.end) {
+        self.splice(match comma {
             Some(_) => vec![(next_line..next_line, format!("{indent}{item},{end}"))],
             None => vec![
                 (last.end..last.end, ",".to_owned()),
@@ -297,7 +301,10 @@ impl Settings {
     }
 
     fn comma_after(&self, at: usize) -> Option<usize> {
-        let rest: &str = self.text()[at..].trim_start();
+        let mut rest: &str = self.text()[at..].trim_start();
+        while rest.starts_with('#') {
+            rest = rest.split_once('\n')?.1.trim_start();
+        }
         rest.starts_with(',')
             .then(|| self.text().len() - rest.len())
     }

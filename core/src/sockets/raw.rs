@@ -74,24 +74,22 @@ pub(crate) fn send(
     mut frame: zmq::Message,
     more: bool,
 ) -> zmq::Result<()> {
-    const { assert!(size_of::<zmq::Message>() == size_of::<zmq_sys::zmq_msg_t>()) };
-    // SAFETY: a `zmq::Message` is one initialised `zmq_msg_t`, and libzmq leaves it initialised.
-    unsafe { send_raw(socket, (&raw mut frame).cast(), more) }
-}
-
-unsafe fn send_raw(
-    socket: &mut zmq::Socket,
-    frame: *mut zmq_sys::zmq_msg_t,
-    more: bool,
-) -> zmq::Result<()> {
     let flags: c_int = zmq::DONTWAIT | if more { zmq::SNDMORE } else { 0 };
     loop {
-        // SAFETY: the socket is open, and the caller vouches for the frame.
-        match check(unsafe { zmq_sys::zmq_msg_send(frame, socket.as_mut_ptr(), flags) }) {
+        // SAFETY: the socket is open, and libzmq leaves the frame initialised whatever happens.
+        match check(unsafe {
+            zmq_sys::zmq_msg_send(raw_frame(&mut frame), socket.as_mut_ptr(), flags)
+        }) {
             Err(zmq::Error::EINTR) => {}
             result => return result,
         }
     }
+}
+
+/// A `zmq::Message` is one `zmq_msg_t`, to which its crate gives no pointer.
+fn raw_frame(frame: &mut zmq::Message) -> *mut zmq_sys::zmq_msg_t {
+    const { assert!(size_of::<zmq::Message>() == size_of::<zmq_sys::zmq_msg_t>()) };
+    std::ptr::from_mut(frame).cast()
 }
 
 /// Sends the last frame of a message, and keeps `weight` added to `total` for as long as any
@@ -104,31 +102,48 @@ pub(crate) fn send_counted(
 ) -> zmq::Result<()> {
     struct Receipt(zmq::Message, usize, Arc<AtomicUsize>);
 
-    unsafe extern "C" fn release(_data: *mut c_void, receipt: *mut c_void) {
-        // SAFETY: this is the box that was leaked below, and libzmq calls this once.
-        let receipt: Box<Receipt> = unsafe { Box::from_raw(receipt.cast()) };
-        receipt.2.fetch_sub(receipt.1, Ordering::Relaxed);
+    impl AsRef<[u8]> for Receipt {
+        fn as_ref(&self) -> &[u8] {
+            &self.0
+        }
+    }
+
+    impl Drop for Receipt {
+        fn drop(&mut self) {
+            self.2.fetch_sub(self.1, Ordering::Relaxed);
+        }
     }
 
     total.fetch_add(weight, Ordering::Relaxed);
-    let receipt: *mut Receipt = Box::into_raw(Box::new(Receipt(frame, weight, total)));
-    let mut wrapper = zmq_sys::zmq_msg_t::default();
-    // SAFETY: the bytes belong to the boxed frame, which neither moves nor is freed before
-    // `release`. Closing the wrapper calls that if it was not sent, and does nothing if it was.
-    unsafe {
-        let bytes: &mut [u8] = &mut (*receipt).0;
-        let (data, size): (*mut c_void, usize) = (bytes.as_mut_ptr().cast(), bytes.len());
-        check(zmq_sys::zmq_msg_init_data(
-            &mut wrapper,
-            data,
-            size,
-            Some(release),
-            receipt.cast(),
-        ))?;
-        let sent = send_raw(socket, &mut wrapper, false);
-        zmq_sys::zmq_msg_close(&mut wrapper);
-        sent
+    send(socket, borrowing(Receipt(frame, weight, total)), false)
+}
+
+/// A frame of the bytes of `owner`, which is dropped when the last queue has let go of the frame.
+pub(crate) fn borrowing<T: AsRef<[u8]> + Send + 'static>(owner: T) -> zmq::Message {
+    unsafe extern "C" fn release<T>(_data: *mut c_void, owner: *mut c_void) {
+        // SAFETY: this is the box that was leaked below, and libzmq calls this once.
+        drop(unsafe { Box::from_raw(owner.cast::<T>()) });
     }
+
+    let owner: *mut T = Box::into_raw(Box::new(owner));
+    let mut frame = zmq::Message::new();
+    // SAFETY: the boxed owner neither moves nor is freed before `release`, and libzmq only reads
+    // what it sends. An empty frame holds nothing, so initialising it again leaks nothing.
+    let result: c_int = unsafe {
+        let bytes: &[u8] = (*owner).as_ref();
+        zmq_sys::zmq_msg_init_data(
+            raw_frame(&mut frame),
+            bytes.as_ptr().cast_mut().cast(),
+            bytes.len(),
+            Some(release::<T>),
+            owner.cast(),
+        )
+    };
+    if result != 0 {
+        // It fails only for lack of memory, and leaves a frame that must not be closed.
+        std::alloc::handle_alloc_error(std::alloc::Layout::new::<zmq_sys::zmq_msg_t>());
+    }
+    frame
 }
 
 /// A handle of our own on a connection whose descriptor libzmq owns.

@@ -148,8 +148,8 @@ impl State {
     }
 
     pub(super) fn command(&mut self, command: Command) {
-        if let Command::SetRoom(room) = &command {
-            self.change_memory(|memory| memory.room.clone_from(room));
+        if let Command::SetRoom(room) = command.clone() {
+            self.change_memory(move |memory| memory.room.clone_from(&room));
         }
         if let Some(hosted) = self.hosted() {
             hosted.broker.send(command);

@@ -45,6 +45,7 @@ impl State {
                             memory,
                             vault,
                             draft: None,
+                            doubt: None,
                             demo: None,
                         })),
                         Action::error(format!("mads-broker did not take over: {error:#}")),

@@ -27,7 +27,8 @@ impl State {
                 }
             }),
             KeyAction::Restart { encrypted } => {
-                self.change_memory(|memory| memory.encrypted = encrypted);
+                let (path, name): (PathBuf, String) = (folder.path().to_owned(), key_name.clone());
+self.change_memory(move |memory| { (memory.encrypted, memory.key_folder, memory.key_name) = (encrypted, path.clone(), name.clone()); });
                 self.command(Command::SetEncryption(encrypted.then(|| Encryption::new(folder, key_name))));
             }
             KeyAction::AddClient(name, Some(key)) => self.change_keys(move || folder.authorise(&name, key).map(|()| None)),
@@ -52,7 +53,8 @@ impl State {
     }
 
     pub(super) fn use_key_folder(&mut self, path: PathBuf) {
-        self.change_memory(|memory| memory.key_folder = std::path::absolute(&path).unwrap_or(path));
+        let path: PathBuf = std::path::absolute(&path).unwrap_or(path);
+        self.change_memory(move |memory| memory.key_folder.clone_from(&path));
         self.manage_keys(KeyAction::Refresh);
     }
 

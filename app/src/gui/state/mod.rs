@@ -5,6 +5,7 @@ mod editor;
 mod handover;
 mod jobs;
 mod keys;
+mod memory;
 mod opening;
 mod picking;
 mod plots;
@@ -52,6 +53,8 @@ pub struct State {
     /// Runs only while a list of rooms is on show.
     listener: Option<io::Result<Listener>>,
     preferences_file: PreferencesFile,
+    /// Why the preferences could not be read at the start.
+    preferences_problem: Option<String>,
     context: egui::Context,
     sessions_begun: u64,
 }
@@ -70,12 +73,16 @@ impl State {
         args: Args,
         preferences_file: PreferencesFile,
     ) -> io::Result<Self> {
-        let mut notices: Vec<(Tone, String)> = Vec::new();
-        let preferences: Preferences = preferences_file.read().unwrap_or_else(|problem| {
-            let loss = "Starting with the defaults: a file that was served encrypted needs that switched on again.";
-            notices.push((Tone::Warning, format!("{problem} {loss}")));
-            Preferences::default()
-        });
+        let (preferences, problem): (Preferences, Option<String>) = match preferences_file.read() {
+            Ok(preferences) => (preferences, None),
+            Err(problem) => (Preferences::default(), Some(problem)),
+        };
+        let notices = Vec::from_iter(problem.iter().map(|problem| {
+            (
+                Tone::Warning,
+                format!("{problem} Starting with the defaults."),
+            )
+        }));
         let mut state = Self {
             session: None,
             is_opening: false,
@@ -90,6 +97,7 @@ impl State {
             jobs: Jobs::start(waker(context))?,
             listener: None,
             preferences_file,
+            preferences_problem: problem,
             context: context.clone(),
             sessions_begun: 0,
         };

@@ -1,19 +1,18 @@
 //! How sessions end and begin. Files are read in a job first, so a failure leaves the old session.
 
 use std::io::Write as _;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context as _;
 use mads_core::broker::{Addresses, Broker, Options};
-use mads_core::discovery::DEFAULT_ROOM;
 use mads_core::keys::KeyFolder;
 use mads_core::settings::{self, Endpoint, Settings};
 use mads_core::source::{Address, Attachment, JoinOptions, Link};
 use mads_core::store::{Field, SourceId};
 
+use super::memory::{Choice, first_memory, with_flags};
 use super::{Attached, Editor, Hosted, Plots, Role, Session, State, waker};
 use crate::demo;
-use crate::gui::Args;
 use crate::gui::action::{Action, KeyAction};
 use crate::gui::dock::{Dock, Pane};
 use crate::gui::preferences::FileMemory;
@@ -39,6 +38,8 @@ pub enum Opening {
         vault: Option<Vault>,
         /// Edits that an earlier run did not save.
         draft: Option<Snapshot>,
+        /// Why it is not known whether the file was served encrypted.
+        doubt: Option<String>,
         /// For the demo: the folder of its file, and where its agents connect.
         demo: Option<(tempfile::TempDir, Endpoint)>,
     },
@@ -47,17 +48,6 @@ pub enum Opening {
         keys: Option<(KeyFolder, String, String)>,
         options: JoinOptions,
     },
-}
-
-/// How a file came to be opened.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Choice {
-    /// On the command line, by somebody who knows what it does.
-    Named,
-    /// Where `mads-broker` would look. The command line's flags are for it too.
-    Found,
-    Picked,
-    Created,
 }
 
 impl State {
@@ -76,6 +66,7 @@ impl State {
 
     pub(super) fn prepare_file(&mut self, path: PathBuf, choice: Choice) {
         let (args, preferences) = (self.args.clone(), self.preferences_file.clone());
+        let earlier_problem: Option<String> = self.preferences_problem.clone();
         self.prepare(move || {
             if choice == Choice::Created {
                 let create = || std::fs::File::create_new(&path)?.write_all(STARTER.as_bytes());
@@ -83,11 +74,18 @@ impl State {
             }
             let path: PathBuf = std::path::absolute(path)?;
             let text: String = settings::read_text(&path)?;
-            // One file has many paths, and must be remembered as encrypted under each.
-            let real = |path: &Path| path.canonicalize().ok();
-            let mut files = preferences.read().unwrap_or_default().files.into_iter();
-            let known: Option<FileMemory> = files.find(|known| real(&known.path) == real(&path));
-            let memory: FileMemory = with_flags(known, path, &args, choice)?;
+            let fresh: FileMemory = first_memory(path)?;
+            let (files, doubt): (Vec<FileMemory>, Option<String>) = match preferences.read() {
+                Ok(preferences) => (preferences.files, earlier_problem),
+                Err(problem) => (Vec::new(), Some(problem)),
+            };
+            let known = files
+                .into_iter()
+                .filter(|known| known.is_of_same_file(&fresh));
+            let known: Option<FileMemory> = known.min_by_key(|known| !known.encrypted);
+            let doubt: Option<String> =
+                doubt.filter(|_| known.is_none() && choice != Choice::Created);
+            let memory: FileMemory = with_flags(known, fresh, &args, choice)?;
             let vault: Option<Vault> = preferences
                 .folder()
                 .map(|folder| Vault::new(folder, &memory.path));
@@ -100,6 +98,7 @@ impl State {
                 memory,
                 vault,
                 draft,
+                doubt,
                 demo: None,
             })
         });
@@ -120,8 +119,7 @@ impl State {
                 }
             };
             let folder = tempfile::Builder::new().prefix("mads-demo-").tempdir()?;
-            let mut memory: FileMemory = first_memory(folder.path().join("mads.ini"));
-            memory.room = "demo".to_owned();
+            let path: PathBuf = folder.path().join("mads.ini");
             let heading =
                 "# The demo's settings. Change what you like: this copy goes when the demo ends.";
             let text = format!(
@@ -129,7 +127,11 @@ impl State {
                 settings::loopback_sections(ports),
                 demo::SECTIONS
             );
-            std::fs::write(&memory.path, &text)?;
+            std::fs::write(&path, &text)?;
+            let memory = FileMemory {
+                room: "demo".to_owned(),
+                ..first_memory(path)?
+            };
             let vault = Some(Vault::new(folder.path(), &memory.path));
             let demo = Some((folder, Endpoint::tcp("127.0.0.1", ports[2])));
             Ok(Opening::Host {
@@ -137,6 +139,7 @@ impl State {
                 memory,
                 vault,
                 draft: None,
+                doubt: None,
                 demo,
             })
         });
@@ -218,7 +221,13 @@ impl State {
             Some(_) if session.editor.settings().is_err() => dock.show(Pane::Settings),
             _ => dock.show(Pane::Broker),
         }
-        self.change_memory(|_| {});
+        if let Some(memory) = self
+            .hosted()
+            .filter(|hosted| !hosted.is_demo())
+            .map(|hosted| hosted.memory.clone())
+        {
+            self.remember(move |preferences| preferences.remember(memory.clone()));
+        }
         self.manage_keys(KeyAction::Refresh);
         self.list_versions();
     }
@@ -231,6 +240,7 @@ impl State {
                 vault,
                 draft,
                 demo,
+                ..
             } => {
                 let source = SourceId::from("broker");
                 let mut options = Options::new(&memory.path);
@@ -303,59 +313,4 @@ impl State {
             checks: None,
         })
     }
-
-    /// Changes how the file is served, and remembers that for the next time.
-    pub(super) fn change_memory(&mut self, change: impl FnOnce(&mut FileMemory)) {
-        let Some(hosted) = self.hosted_mut() else {
-            return;
-        };
-        change(&mut hosted.memory);
-        if !hosted.is_demo() {
-            let memory: FileMemory = hosted.memory.clone();
-            self.remember(move |preferences| preferences.remember(memory.clone()));
-        }
-    }
-}
-
-fn first_memory(path: PathBuf) -> FileMemory {
-    FileMemory {
-        key_folder: path.with_file_name("keys"),
-        path,
-        room: DEFAULT_ROOM.to_owned(),
-        encrypted: false,
-        key_name: "broker".to_owned(),
-        may_listen_widely: false,
-    }
-}
-
-/// What was remembered of a file, overruled by the flags if the command line is what opened it.
-fn with_flags(
-    known: Option<FileMemory>,
-    path: PathBuf,
-    args: &Args,
-    choice: Choice,
-) -> std::io::Result<FileMemory> {
-    let flagged: KeyFolder = args.keys.folder();
-    let is_new: bool = known.is_none() || choice == Choice::Created;
-    let mut memory: FileMemory = match known.filter(|_| !is_new) {
-        Some(known) => FileMemory { path, ..known },
-        None => first_memory(path),
-    };
-    let has_flags: bool = is_new || matches!(choice, Choice::Named | Choice::Found);
-    if !has_flags {
-        return Ok(memory);
-    }
-    memory.may_listen_widely |= choice == Choice::Named;
-    memory.room = args.broker.room.clone().unwrap_or(memory.room);
-    let is_installed: bool = flagged.path().join("broker.key").exists();
-    let wants_default_folder: bool =
-        (args.keys.crypto.is_some() && !memory.encrypted) || (is_new && is_installed);
-    if args.keys.keys_dir.is_some() || wants_default_folder {
-        memory.key_folder = std::path::absolute(flagged.path())?;
-    }
-    if let Some(name) = &args.keys.crypto {
-        memory.encrypted = true;
-        memory.key_name = name.clone().unwrap_or(memory.key_name);
-    }
-    Ok(memory)
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use mads_core::settings::{save_atomically, toml_string};
 
-use super::opening::Choice;
+use super::memory::Choice;
 use super::{Dialog, Edit, State};
 use crate::gui::action::{Action, Purpose};
 use crate::gui::theme::Tone;

@@ -85,7 +85,10 @@ Action::Switch(_) => return self.about_switching(action),
                 // With agents connected, that leads to the question about them.
                 let action = Action::Save(Some(Box::new(Action::Quit))).confirmed();
                 question.answers.push(Answer { label: "Save and quit", action });
-            } else if has_agents {
+            } else if has_agents && !self.hosted().is_some_and(Hosted::runs_as_its_file_says) {
+let reason = "mads-broker cannot take over, because the file is not what this broker runs with. Mend it, or relaunch, first.";
+question.paragraphs.push(reason.to_owned());
+} else if has_agents {
                 let offer = "mads-broker can take over with no window, after a short gap. It runs until you end that program.";
                 question.paragraphs.push(offer.to_owned());
                 question.answers.push(Answer { label: "Hand over and quit", action: Action::HandOver });
@@ -100,6 +103,16 @@ Action::Switch(_) => return self.about_switching(action),
             return Continue(action);
         };
         let mut title: &str = "Leave this network?";
+        if let Some(Opening::Host {
+            doubt: Some(problem),
+            memory,
+            ..
+        }) = next.as_deref()
+            && !memory.encrypted
+        {
+            paragraphs.push(format!("{problem} So it is not known whether this file was served encrypted. To encrypt from the first moment, start with --crypto and --keys_dir."));
+            title = "Serve it without encryption?";
+        }
         if let Some(Opening::Host { text, memory, .. }) = next.as_deref_mut()
             && !memory.may_listen_widely
             && let Some(exposure) = exposure(text)

@@ -55,11 +55,9 @@ impl State {
             return;
         };
         let (revision, kept_at): (u64, f64) = hosted.draft_kept;
-        let Some(vault) = hosted
-            .vault
-            .clone()
-            .filter(|_| revision != editor.revision())
-        else {
+        // The last write may have failed, or another window may have removed it.
+        let is_due: bool = revision != editor.revision() || (is_urgent && editor.is_unsaved());
+        let Some(vault) = hosted.vault.clone().filter(|_| is_due) else {
             return;
         };
         if !is_urgent && (0.0..DRAFT_PERIOD_SECONDS).contains(&(self.now - kept_at)) {

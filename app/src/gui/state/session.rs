@@ -159,6 +159,13 @@ impl Hosted {
         self.demo_folder.is_some()
     }
 
+    /// Whether another broker that read the file now would come up as this one is.
+    pub fn runs_as_its_file_says(&self) -> bool {
+        self.status.file_problem.is_none()
+            && self.status.relaunch_problem.is_none()
+            && !self.status.needs_relaunch
+    }
+
     /// The settings URI that the toolbar shows.
     pub fn shown_uri(&self) -> Option<&SettingsUri> {
         self.status.settings_uris.iter().cycle().nth(self.uri_turns)

@@ -70,7 +70,12 @@ impl Backlog {
     }
 
     pub(super) fn allow_for(&mut self, released: usize) {
-        self.allowance = Some((released, Instant::now() + CATCH_UP_TIME));
+        // Subscribers may still be catching up with the pause before.
+        let earlier: usize = self.allowance.map_or(0, |(bytes, _)| bytes);
+        self.allowance = Some((
+            (earlier + released).min(self.limit),
+            Instant::now() + CATCH_UP_TIME,
+        ));
     }
 
     /// Sends the frames of one message, and leaves `frames` empty.
@@ -175,6 +180,15 @@ fn score(backend: &mut Port, is_noticeable: bool, seconds: f64) -> Vec<(raw::Raw
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_short_pause_does_not_take_back_the_room_of_a_long_one() {
+        let mut backlog = Backlog::new(1000, Arc::new(AtomicUsize::new(1500)));
+        assert!(backlog.is_full());
+        backlog.allow_for(900);
+        backlog.allow_for(1);
+        assert!(!backlog.is_full());
+    }
 
     #[test]
     fn the_samples_of_each_topic_add_up_to_its_weight() {

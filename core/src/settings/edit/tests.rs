@@ -89,6 +89,7 @@ fn a_list_keeps_its_shape_and_comments() {
         ("[a]\nt = [1, 2]\n", 0, "[a]\nt = [2]\n"),
         ("[a]\nt = [1, 2]\n", 1, "[a]\nt = [1]\n"),
         ("[a]\nt = 1\n", 0, "[a]\nt = []\n"),
+        ("[a]\nt = [\n 1 # c\n , 2\n]\n", 0, "[a]\nt = [\n 2\n]\n"),
         (
             "[a]\nt = [\n 1, # c\n 2, # d\n]\n",
             0,

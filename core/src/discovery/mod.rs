@@ -10,6 +10,6 @@ pub use listen::Listener;
 pub use room::Room;
 
 /// The UDP port that adverts are sent to.
-pub const PORT: u16 = 39092;
+pub(crate) const PORT: u16 = 39092;
 /// The room of a broker that is given none.
 pub const DEFAULT_ROOM: &str = "mads";

@@ -74,7 +74,7 @@ impl Settings {
     }
 
     /// The line of a key, an item or a section's header, counted from 1.
-    pub fn line_of(&self, path: &[&str]) -> Option<usize> {
+    pub(crate) fn line_of(&self, path: &[&str]) -> Option<usize> {
         let span: Range<usize> = self.key_span(path).or_else(|| self.item(path)?.span())?;
         Some(1 + self.0.line_ends.partition_point(|&end| end < span.start))
     }

@@ -58,7 +58,7 @@ impl Endpoint {
     }
 
     /// Whether binding it listens on every interface.
-    pub fn is_wildcard(&self) -> bool {
+    pub(crate) fn is_wildcard(&self) -> bool {
         self.host() == Some("*") || self.ip().is_some_and(|ip| ip.is_unspecified())
     }
 

@@ -15,13 +15,13 @@ pub const CONTROL: &str = "control";
 /// Where every agent reports its start-up and shutdown.
 pub const AGENT_EVENT: &str = "agent_event";
 /// The logger's report, each second, of whether it is paused.
-pub const LOGGER_STATUS: &str = "logger_status";
+pub(crate) const LOGGER_STATUS: &str = "logger_status";
 /// Free-form notes, and the logger's pause switch.
 pub const METADATA: &str = "metadata";
 /// Clock synchronisation. Subscribing agents subscribe to it by themselves.
 pub const CLOCKSYNC: &str = "clocksync";
 /// The broker's table of subscriptions, if `subscription_table` is on.
-pub const SUBSCRIPTIONS: &str = "subscriptions";
+pub(crate) const SUBSCRIPTIONS: &str = "subscriptions";
 
 /// The topics that MADS itself publishes on.
 pub const RESERVED: &[&str] = &[

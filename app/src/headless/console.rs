@@ -153,7 +153,8 @@ fn statistics(counters: &Counters) -> [String; 6] {
             counters.subscriptions_forwarded,
         ),
         format!(
-            "Held by a pause: {held}, lost in one: {dropped}. Queued: {queued}, overflows: {overflows}."
+            "Held by a pause: {held}, lost in one: {dropped}. Queued: {queued}, overflows: \
+             {overflows}."
         ),
     ]
 }

@@ -58,7 +58,8 @@ pub fn run(command: &Command, common: &Common) -> anyhow::Result<()> {
             edit(file, |settings| settings.rename_agent(section, new))?;
             if !common.json {
                 say(format!(
-                    "Renamed. Its topic is the same, but the agent must now be started with -n {new}."
+                    "Renamed. Its topic is the same, but the agent must now be started with -n \
+                     {new}."
                 ))?;
             }
             Ok(())

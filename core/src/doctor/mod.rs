@@ -172,7 +172,8 @@ impl Examination {
             if path.is_file() && std::fs::File::open(&path).is_ok() {
                 findings.add("attachment", Verdict::Ok, format!("[{agent}] gets {shown}"));
             } else {
-                let fix = "Correct the path; a relative one starts at the broker's program, or at bin under --prefix.";
+                let fix = "Correct the path; a relative one starts at the broker's program, or at \
+                           bin under --prefix.";
                 findings.add(
                     "attachment",
                     Verdict::Failed,

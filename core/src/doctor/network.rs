@@ -110,7 +110,8 @@ fn check_network(network: &Network, findings: &mut Findings) {
         );
     } else {
         let message = format!(
-            "It is MADS {version}, and refuses agents of any other minor version. Use agents that match."
+            "It is MADS {version}, and refuses agents of any other minor version. Use agents that \
+             match."
         );
         findings.add("version", Verdict::Warning, message);
     }
@@ -218,7 +219,8 @@ fn judge_rooms(rooms: &[Room], findings: &mut Findings) {
             );
         } else {
             let message = format!(
-                "Room '{room}' is advertised by {owners}, so agents may join either. Give each its own with --room."
+                "Room '{room}' is advertised by {owners}, so agents may join either. Give each \
+                 its own with --room."
             );
             findings.add("room", Verdict::Failed, message);
         }

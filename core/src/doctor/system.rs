@@ -54,8 +54,8 @@ pub(super) fn check_buffer_caps(config: &Config, findings: &mut Findings) {
             );
         } else {
             let message = format!(
-                "net.core.{name} cuts buffers of {wanted} bytes to {cap}, which slows large messages. \
-                 Run `sudo sysctl -w net.core.{name}={wanted}`."
+                "net.core.{name} cuts buffers of {wanted} bytes to {cap}, which slows large \
+                 messages. Run `sudo sysctl -w net.core.{name}={wanted}`."
             );
             findings.add("buffers", Verdict::Warning, message);
         }

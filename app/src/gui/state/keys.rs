@@ -22,25 +22,37 @@ impl State {
             KeyAction::Encrypt(true) => self.change_keys(move || {
                 // Half a pair is not replaced: the start then says which half is missing.
                 match folder.generate(&key_name, false) {
-                    Ok(_) | Err(KeyError::Exists { .. }) => Ok(Some(Action::Keys(KeyAction::Restart { encrypted: true }))),
+                    Ok(_) | Err(KeyError::Exists { .. }) => {
+                        Ok(Some(Action::Keys(KeyAction::Restart { encrypted: true })))
+                    }
                     Err(error) => Err(error),
                 }
             }),
             KeyAction::Restart { encrypted } => {
                 let (path, name): (PathBuf, String) = (folder.path().to_owned(), key_name.clone());
-self.change_memory(move |memory| { (memory.encrypted, memory.key_folder, memory.key_name) = (encrypted, path.clone(), name.clone()); });
-                self.command(Command::SetEncryption(encrypted.then(|| Encryption::new(folder, key_name))));
+                self.change_memory(move |memory| {
+                    (memory.encrypted, memory.key_folder, memory.key_name) =
+                        (encrypted, path.clone(), name.clone());
+                });
+                self.command(Command::SetEncryption(
+                    encrypted.then(|| Encryption::new(folder, key_name)),
+                ));
             }
-            KeyAction::AddClient(name, Some(key)) => self.change_keys(move || folder.authorise(&name, key).map(|()| None)),
+            KeyAction::AddClient(name, Some(key)) => {
+                self.change_keys(move || folder.authorise(&name, key).map(|()| None))
+            }
             KeyAction::AddClient(name, None) => self.change_keys(move || {
                 folder.generate(&name, false)?;
                 let next: String = format!(
-                    "Copy {name}.key, {name}.pub and {key_name}.pub from {} to the agent's key folder, and start it with --crypto={name}.",
+                    "Copy {name}.key, {name}.pub and {key_name}.pub from {} to the agent's key \
+                     folder, and start it with --crypto={name}.",
                     folder.path().display()
                 );
                 Ok(Some(Action::Notify(Tone::Good, next)))
             }),
-            KeyAction::Revoke(named) => self.change_keys(move || folder.revoke(named.key).map(|()| None)),
+            KeyAction::Revoke(named) => {
+                self.change_keys(move || folder.revoke(named.key).map(|()| None))
+            }
             KeyAction::Refresh => self.change_keys(|| Ok(None)),
             KeyAction::Listed(keys) => {
                 let is_served: bool = hosted.status.authorised.iter().eq(keys.iter().flatten());

@@ -214,7 +214,8 @@ impl State {
                 dock.show(Pane::Plots);
             }
             Some(_) if session.editor.is_unsaved() => {
-                let text = "Edits that were not saved last time are back in the Settings. Revert drops them.";
+                let text = "Edits that were not saved last time are back in the Settings. Revert \
+                            drops them.";
                 self.notices.push((Tone::Info, text.to_owned()));
                 dock.show(Pane::Settings);
             }

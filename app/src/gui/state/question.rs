@@ -39,32 +39,52 @@ impl State {
         let (title, paragraphs, label): (String, Vec<String>, &str) = match &action {
             Action::Quit => return self.about_quitting(),
             Action::Save(_) => return self.about_saving(action),
-Action::Switch(_) => return self.about_switching(action),
-            Action::Broker(Command::Start | Command::Relaunch) => return self.about_starting(action),
+            Action::Switch(_) => return self.about_switching(action),
+            Action::Broker(Command::Start | Command::Relaunch) => {
+                return self.about_starting(action);
+            }
             Action::OpenToNetwork(is_open) => return self.about_opening(*is_open),
             Action::Broker(Command::Stop) => (
                 "Stop the broker?".into(),
-                about_agents("Nothing passes between agents until it starts again, and messages may be lost."),
+                about_agents(
+                    "Nothing passes between agents until it starts again, and messages may be \
+                     lost.",
+                ),
                 "Stop now",
             ),
             Action::Keys(KeyAction::Encrypt(true)) => (
                 "Turn on encryption?".into(),
-                about_agents("The broker restarts, and agents stay out until they are started with --crypto and a key that it knows."),
+                about_agents(
+                    "The broker restarts, and agents stay out until they are started with \
+                     --crypto and a key that it knows.",
+                ),
                 "Encrypt",
             ),
             Action::Keys(KeyAction::Encrypt(false)) => (
                 "Turn off encryption?".into(),
-                vec!["Anybody who can reach the broker can then read and send every message. Agents started with --crypto can no longer connect.".into()],
+                vec![
+                    "Anybody who can reach the broker can then read and send every message. \
+                     Agents started with --crypto can no longer connect."
+                        .into(),
+                ],
                 "Stop encrypting",
             ),
             Action::Keys(KeyAction::Revoke(key)) => (
                 format!("Revoke the key {}?", key.name),
-                vec![format!("Whoever uses it is disconnected and stays out. Its file is renamed {}.pub.revoked.", key.name)],
+                vec![format!(
+                    "Whoever uses it is disconnected and stays out. Its file is renamed \
+                     {}.pub.revoked.",
+                    key.name
+                )],
                 "Revoke now",
             ),
             Action::Control(command) => (
                 format!("Send {command} to every agent?"),
-                vec![format!("A control command has no addressee: every agent that takes remote control gets it. {}", effect_of(command))],
+                vec![format!(
+                    "A control command has no addressee: every agent that takes remote control \
+                     gets it. {}",
+                    effect_of(command)
+                )],
                 "Send to all",
             ),
             _ => return Continue(action),
@@ -80,18 +100,27 @@ Action::Switch(_) => return self.about_switching(action),
             Action::Quit,
         );
         asked.map_break(discarding_edits).map_break(|mut question| {
-            let has_agents: bool = (self.hosted()).is_some_and(|hosted| !hosted.is_demo() && hosted.connected_agents() > 0);
+            let has_agents: bool = (self.hosted())
+                .is_some_and(|hosted| !hosted.is_demo() && hosted.connected_agents() > 0);
             if self.has_edits_to_lose() {
                 // With agents connected, that leads to the question about them.
                 let action = Action::Save(Some(Box::new(Action::Quit))).confirmed();
-                question.answers.push(Answer { label: "Save and quit", action });
+                question.answers.push(Answer {
+                    label: "Save and quit",
+                    action,
+                });
             } else if has_agents && !self.hosted().is_some_and(Hosted::runs_as_its_file_says) {
-let reason = "mads-broker cannot take over, because the file is not what this broker runs with. Mend it, or relaunch, first.";
-question.paragraphs.push(reason.to_owned());
-} else if has_agents {
-                let offer = "mads-broker can take over with no window, after a short gap. It runs until you end that program.";
+                let reason = "mads-broker cannot take over, because the file is not what this \
+                              broker runs with. Mend it, or relaunch, first.";
+                question.paragraphs.push(reason.to_owned());
+            } else if has_agents {
+                let offer = "mads-broker can take over with no window, after a short gap. It runs \
+                             until you end that program.";
                 question.paragraphs.push(offer.to_owned());
-                question.answers.push(Answer { label: "Hand over and quit", action: Action::HandOver });
+                question.answers.push(Answer {
+                    label: "Hand over and quit",
+                    action: Action::HandOver,
+                });
             }
             question
         })
@@ -110,7 +139,10 @@ question.paragraphs.push(reason.to_owned());
         }) = next.as_deref()
             && !memory.encrypted
         {
-            paragraphs.push(format!("{problem} So it is not known whether this file was served encrypted. To encrypt from the first moment, start with --crypto and --keys_dir."));
+            paragraphs.push(format!(
+                "{problem} So it is not known whether this file was served encrypted. To encrypt \
+                 from the first moment, start with --crypto and --keys_dir."
+            ));
             title = "Serve it without encryption?";
         }
         if let Some(Opening::Host { text, memory, .. }) = next.as_deref_mut()
@@ -186,7 +218,8 @@ question.paragraphs.push(reason.to_owned());
         let Some(hosted) = self.hosted() else {
             return Continue(action);
         };
-        let effect = "Agents reconnect by themselves if their addresses stay the same. Messages on their way may be lost.";
+        let effect = "Agents reconnect by themselves if their addresses stay the same. Messages \
+                      on their way may be lost.";
         let mut paragraphs: Vec<String> =
             Vec::from_iter(connected(hosted).map(|agents| format!("{agents}. {effect}")));
         let Some(exposure) = exposure.filter(|_| !hosted.memory.may_listen_widely) else {
@@ -287,7 +320,8 @@ fn describe(exposure: &Exposure, is_encrypted: bool) -> Vec<String> {
         "Anybody on the network"
     };
     let mut paragraphs: Vec<String> = vec![format!(
-        "This file makes the broker listen on {}. {who} can then read the whole file, and read and send every message.",
+        "This file makes the broker listen on {}. {who} can then read the whole file, and read \
+         and send every message.",
         addresses.join(", ")
     )];
     if !exposure.attachments.is_empty() {

@@ -27,7 +27,8 @@ impl State {
             Edit::RenameAgent { name, new_name } => (
                 Some(new_name.clone()),
                 Some(format!(
-                    "{name} is now {new_name}, and its topic is the same. Once this is saved, start that agent under its new name: -n {new_name}."
+                    "{name} is now {new_name}, and its topic is the same. Once this is saved, \
+                     start that agent under its new name: -n {new_name}."
                 )),
             ),
             _ => (None, None),

@@ -145,7 +145,8 @@ fn of_broker(hosted: &Hosted) -> Vec<Banner> {
         ));
     }
     if status.counters.overflows > hosted.overflows_seen {
-        let text = "A subscriber fell too far behind and was disconnected, so it lost messages. The log names it.";
+        let text = "A subscriber fell too far behind and was disconnected, so it lost messages. \
+                    The log names it.";
         let show = Action::Sequence(vec![Action::OverflowsSeen, Action::ShowPane(Pane::Broker)]);
         banners.push(banner(
             Tone::Error,

@@ -29,7 +29,8 @@ pub fn doctor_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         }
     });
     let Some((_, checks)) = &session.checks else {
-        let sentence = "Agents cannot join? The checks look at the settings file, the ports, keys, attachments, rooms and this computer's limits, and change nothing.";
+        let sentence = "Agents cannot join? The checks look at the settings file, the ports, \
+                        keys, attachments, rooms and this computer's limits, and change nothing.";
         return widgets::empty(ui, icons::STETHOSCOPE, sentence);
     };
     let mut worst_first: Vec<&Check> = checks.iter().collect();

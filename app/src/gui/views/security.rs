@@ -56,7 +56,8 @@ impl SecurityView {
     fn add_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         widgets::hint(
             ui,
-            "Paste the public key of a client that has its own pair, or leave that empty to make a pair for it.",
+            "Paste the public key of a client that has its own pair, or leave that empty to make \
+             a pair for it.",
         );
         let key: Option<PublicKey> = PublicKey::parse(&self.public_key);
         let is_key_fine: bool = key.is_some() || self.public_key.trim().is_empty();
@@ -119,7 +120,8 @@ impl SecurityView {
                 && ui
                     .button("Use its key")
                     .on_hover_text(format!(
-                        "Fills in {key} above. Compare that with the client's .pub file. A refused agent has given up, and needs a restart."
+                        "Fills in {key} above. Compare that with the client's .pub file. A \
+                         refused agent has given up, and needs a restart."
                     ))
                     .clicked()
             {

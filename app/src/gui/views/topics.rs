@@ -50,7 +50,8 @@ impl TopicsView {
             return widgets::empty(
                 ui,
                 icons::LIST_BULLETS,
-                "No messages yet. Start an agent with the settings URI in the toolbar, and its topics appear here.",
+                "No messages yet. Start an agent with the settings URI in the toolbar, and its \
+                 topics appear here.",
             );
         };
         // The ages go on even when nothing arrives.
@@ -65,7 +66,8 @@ impl TopicsView {
         self.list(source);
         if source.skipped() > 0 {
             let text = format!(
-                "{} messages are not shown: they came too fast, or on too many topics. Agents got them all the same.",
+                "{} messages are not shown: they came too fast, or on too many topics. Agents got \
+                 them all the same.",
                 units::count(source.skipped())
             );
             widgets::statement(ui, Tone::Warning, &text);

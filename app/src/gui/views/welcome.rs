@@ -25,16 +25,29 @@ pub fn welcome_ui(
             ui.label(RichText::new(NAME).font(theme::bold(24.0)));
             ui.weak("Run a MADS network, or look into one.");
             ui.add_space(14.0);
-            let demo = "A broker and six simulated agents, on this computer only. It touches none of your files.";
+            let demo = "A broker and six simulated agents, on this computer only. It touches none \
+                        of your files.";
             choice_ui(ui, icons::CHART_LINE, "See it at work", demo, |ui| {
                 if widgets::primary_button(ui, true, icons::PLAY, "Try the demo").clicked() {
                     actions.push(Action::StartDemo);
                 }
             });
             let file = "This window becomes the broker, and serves the file to your agents.";
-            choice_ui(ui, icons::HARD_DRIVES, "Open or create a mads.ini", file, |ui| files_ui(ui, state, actions));
+            choice_ui(
+                ui,
+                icons::HARD_DRIVES,
+                "Open or create a mads.ini",
+                file,
+                |ui| files_ui(ui, state, actions),
+            );
             let network = "Watch the topics of a broker that is already running.";
-            choice_ui(ui, icons::PLUGS_CONNECTED, "Connect to a network", network, |ui| connect.ui(ui, state, actions));
+            choice_ui(
+                ui,
+                icons::PLUGS_CONNECTED,
+                "Connect to a network",
+                network,
+                |ui| connect.ui(ui, state, actions),
+            );
             ui.add_space(16.0);
         });
     });

@@ -68,12 +68,15 @@ fn attached_ui(ui: &mut Ui, attached: &Attached) {
         ui.label(RichText::new(network.uri().to_string()).monospace());
         widgets::hint(
             ui,
-            "Topics, messages, plots and the tester work on its traffic, and its settings can be read. Only the broker itself knows who is connected to it, and only there can it be paused.",
+            "Topics, messages, plots and the tester work on its traffic, and its settings can be \
+             read. Only the broker itself knows who is connected to it, and only there can it be \
+             paused.",
         );
     });
     widgets::statement(
         ui,
         Tone::Info,
-        "This window subscribes to everything, so publishers send even the topics that no agent reads.",
+        "This window subscribes to everything, so publishers send even the topics that no agent \
+         reads.",
     );
 }

@@ -203,7 +203,8 @@ fn consequences_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut 
         ];
         notice(
             Tone::Warning,
-            "Something else has changed the file while you were editing. Saving your edits would replace that change.",
+            "Something else has changed the file while you were editing. Saving your edits would \
+             replace that change.",
             buttons,
         );
     }

@@ -26,13 +26,15 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
     if listeners.is_empty() {
         widgets::hint(
             ui,
-            "Nobody subscribes to anything yet. Give an agent a sub_topic, or type a subscription above.",
+            "Nobody subscribes to anything yet. Give an agent a sub_topic, or type a subscription \
+             above.",
         );
         return None;
     }
     widgets::hint(
         ui,
-        "●  receives it     ○  by a subscription that agents add by themselves.  Live connections are in green.",
+        "●  receives it     ○  by a subscription that agents add by themselves.  Live connections \
+         are in green.",
     );
     let colours: &Palette = palette(ui.visuals());
     let size: Vec2 = HEADERS + CELL * vec2(listeners.len() as f32 + 3.0, names.topics.len() as f32);

@@ -22,19 +22,22 @@ const SYNTAXES: [(Syntax, &str, &str, &str); 3] = [
         Syntax::Mads,
         "MADS",
         "sens, or room/+/temp",
-        "A subscription catches every topic that begins with it. With + (one level) or # (the rest), it matches by levels between slashes.",
+        "A subscription catches every topic that begins with it. With + (one level) or # (the \
+         rest), it matches by levels between slashes.",
     ),
     (
         Syntax::Prefix,
         "ZeroMQ",
         "sens",
-        "A subscription catches every topic that begins with it. There are no wildcards, as for agents before MADS 2.4.1.",
+        "A subscription catches every topic that begins with it. There are no wildcards, as for \
+         agents before MADS 2.4.1.",
     ),
     (
         Syntax::Amqp,
         "AMQP",
         "room.*.temp",
-        "A pattern matches the whole topic, by words between dots: * is one word, and # any number of them.",
+        "A pattern matches the whole topic, by words between dots: * is one word, and # any \
+         number of them.",
     ),
 ];
 

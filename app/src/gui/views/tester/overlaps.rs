@@ -24,7 +24,8 @@ pub fn overlaps_ui(
         if overlaps.is_empty() {
             "None: no topic's name begins with another's."
         } else {
-            "A subscription matches by its beginning, so one to the shorter name catches the longer too."
+            "A subscription matches by its beginning, so one to the shorter name catches the \
+             longer too."
         },
     );
     for overlap in overlaps.iter().take(MAX_LISTED) {

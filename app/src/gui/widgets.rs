@@ -199,6 +199,16 @@ pub fn notice(ui: &mut Ui, tone: Tone, text: &str, buttons: impl FnOnce(&mut Ui)
     });
 }
 
+/// The buttons of a [`notice`], in reading order. Returns what the clicked ones stand for.
+pub fn notice_buttons<T>(ui: &mut Ui, buttons: Vec<(&str, T)>) -> Vec<T> {
+    // A notice is laid out from the right.
+    buttons
+        .into_iter()
+        .rev()
+        .filter_map(|(label, meaning)| ui.button(label).clicked().then_some(meaning))
+        .collect()
+}
+
 /// An icon and a text that wraps beside it.
 pub fn statement(ui: &mut Ui, tone: Tone, text: &str) {
     ui.horizontal_top(|ui| {

@@ -170,13 +170,9 @@ impl State {
         else {
             return Continue(action);
         };
-        let agents = hosted
-            .status
-            .peers
-            .iter()
-            .filter_map(|peer| Some(peer.agent.as_ref()?.name.as_str()));
+        let agents = hosted.agent_names();
         let effects: Vec<String> =
-            review::effects(editor.saved(), draft, editor.findings(), &agents.collect());
+            review::effects(editor.saved(), draft, editor.findings(), &agents);
         let asked = ask(
             "Save these changes?".into(),
             effects,

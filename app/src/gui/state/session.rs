@@ -166,6 +166,15 @@ impl Hosted {
             && !self.status.needs_relaunch
     }
 
+    /// The names of the agents that have a connection of any role.
+    pub fn agent_names(&self) -> BTreeSet<&str> {
+        self.status
+            .peers
+            .iter()
+            .filter_map(|peer| Some(peer.agent.as_ref()?.name.as_str()))
+            .collect()
+    }
+
     /// The settings URI that the toolbar shows.
     pub fn shown_uri(&self) -> Option<&SettingsUri> {
         self.status.settings_uris.iter().cycle().nth(self.uri_turns)

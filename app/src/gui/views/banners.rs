@@ -62,11 +62,7 @@ pub fn banners_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
                     if can_dismiss && widgets::icon_button(ui, icons::X, "Dismiss").clicked() {
                         actions.push(Action::DismissNotice(text.clone()));
                     }
-                    let clicked = buttons
-                        .into_iter()
-                        .rev()
-                        .filter(|(label, _)| ui.button(*label).clicked());
-                    actions.extend(clicked.map(|(_, action)| action));
+                    actions.extend(widgets::notice_buttons(ui, buttons));
                 });
             }
         });

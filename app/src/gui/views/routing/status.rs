@@ -6,7 +6,7 @@ use mads_core::store::TopicHistory;
 
 use crate::gui::format;
 use crate::gui::graph::{Graph, Kind, Origin};
-use crate::gui::state::{Session, State};
+use crate::gui::state::{Hosted, Session, State};
 
 /// A topic that has had no message for this long is called silent.
 const SILENCE_SECONDS: f64 = 30.0;
@@ -21,13 +21,10 @@ pub struct Status {
 }
 
 pub fn of_nodes(graph: &Graph, state: &State, session: &Session) -> Vec<Status> {
-    let peers = session
+    let connected: BTreeSet<&str> = session
         .hosted()
-        .into_iter()
-        .flat_map(|hosted| hosted.status.peers.iter());
-    let connected: BTreeSet<&str> = peers
-        .filter_map(|peer| Some(peer.agent.as_ref()?.name.as_str()))
-        .collect();
+        .map(Hosted::agent_names)
+        .unwrap_or_default();
     let history = state.store.read();
     let rate_of = |name: &str| {
         let topic: &TopicHistory = history.source(&session.source)?.topic(&name.into())?;

@@ -110,7 +110,7 @@ impl Setting<'_> {
             (None | Some(Value::Text(_)), None | Some(Text | Secret | Topic)) => {
                 self.text_ui(ui, false)
             }
-            _ => self.toml_ui(ui, f32::INFINITY),
+            _ => self.toml_ui(ui),
         };
         self.set(toml, actions);
     }
@@ -137,7 +137,7 @@ impl Setting<'_> {
         let text: Option<&str> = self.value().and_then(Value::as_str);
         // One line cannot hold it.
         if text.is_some_and(|text| text.contains(char::is_control)) && !is_masked {
-            return self.toml_ui(ui, f32::INFINITY);
+            return self.toml_ui(ui);
         }
         let hint: &str = match (text, self.key.map(|key| key.kind)) {
             (None, Some(KeyType::Topic)) => self.path[0],
@@ -239,8 +239,8 @@ impl Setting<'_> {
     }
 
     /// The value as it is written in the file: for numbers, dates and whatever has the wrong type.
-    fn toml_ui(&self, ui: &mut Ui, width: f32) -> Option<String> {
-        complain(ui, |ui| self.written_ui(ui, width))
+    fn toml_ui(&self, ui: &mut Ui) -> Option<String> {
+        complain(ui, |ui| self.written_ui(ui, f32::INFINITY))
     }
 
     pub(super) fn written_ui(&self, ui: &mut Ui, width: f32) -> Result<Option<String>, String> {

@@ -189,11 +189,7 @@ fn saving_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Ac
 fn consequences_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Action>) {
     let mut notice = |tone: Tone, text: &str, buttons: Vec<(&str, Action)>| {
         widgets::notice(ui, tone, text, |ui| {
-            let clicked = buttons
-                .into_iter()
-                .rev()
-                .filter(|(label, _)| ui.button(*label).clicked());
-            actions.extend(clicked.map(|(_, action)| action));
+            actions.extend(widgets::notice_buttons(ui, buttons));
         });
     };
     if editor.has_conflict() {

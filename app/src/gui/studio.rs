@@ -46,6 +46,12 @@ impl Studio {
         move || post(Action::Quit.confirmed())
     }
 
+    /// How many agents depend on this window's broker; `None` while it runs no broker.
+    pub fn agents_served(&self) -> Option<usize> {
+        let hosted = self.state.session.as_ref()?.hosted()?;
+        (hosted.status.state.is_up()).then(|| hosted.connected_agents())
+    }
+
     fn apply(&mut self, actions: Vec<Action>) {
         for action in actions {
             self.state.apply(action, &mut self.dock);

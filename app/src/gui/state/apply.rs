@@ -43,6 +43,7 @@ impl State {
                 }
             }
             Action::Notify(tone, text) => {
+                log::info!(target: "notice", "{text}");
                 self.notices.retain(|(_, shown)| *shown != text);
                 self.notices
                     .drain(..self.notices.len().saturating_sub(MAX_NOTICES - 1));

@@ -139,7 +139,10 @@ impl Session {
                         is_broker(&uri).then_some(Action::RivalFound(uri))
                     });
                 }
-                hosted.log.extend(hosted.broker.take_log());
+                for line in hosted.broker.take_log() {
+                    log::info!(target: "broker", "{}", line.text);
+                    hosted.log.push_back(line);
+                }
                 hosted
                     .log
                     .drain(..hosted.log.len().saturating_sub(MAX_LOG_LINES));

@@ -15,7 +15,6 @@ pub fn count(number: u64) -> String {
 }
 
 /// Such as `1 agent` or `2 agents`.
-#[cfg(feature = "gui")]
 pub fn counted(number: usize, noun: &str) -> String {
     format!(
         "{} {noun}{}",
@@ -42,6 +41,13 @@ pub fn local_time(unix_seconds: f64, format: &str) -> String {
     time.to_zoned(TimeZone::system())
         .strftime(format)
         .to_string()
+}
+
+/// By how many seconds local time is ahead of UTC at that time.
+#[cfg(feature = "gui")]
+pub fn zone_offset(unix_seconds: f64) -> f64 {
+    let time = Timestamp::from_second(unix_seconds as i64).unwrap_or_default();
+    TimeZone::system().to_offset(time).seconds().into()
 }
 
 /// Such as `00 ff 7a`.

@@ -34,6 +34,8 @@ pub mod broker;
 pub mod discovery;
 pub mod doctor;
 pub mod keys;
+pub mod record;
+pub mod series;
 pub mod settings;
 pub mod source;
 pub mod store;
@@ -42,6 +44,7 @@ pub mod wire;
 
 mod clock;
 mod host;
+mod progress;
 mod sockets;
 #[cfg(test)]
 mod testing;
@@ -49,6 +52,7 @@ mod value;
 mod worker;
 
 pub use clock::now;
+pub use progress::Progress;
 pub use value::{Value, printable};
 pub use worker::Waker;
 

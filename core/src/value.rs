@@ -42,6 +42,16 @@ impl Value {
         entries.find(|(k, _)| k == key).map(|(_, value)| value)
     }
 
+    /// The value under one step of a pointer: a key, or an index as RFC 6901 writes it.
+    pub fn child(&self, step: &str) -> Option<&Value> {
+        match self {
+            Self::Array(items) if step == "0" || !step.starts_with(['0', '+']) => {
+                items.get(step.parse::<usize>().ok()?)
+            }
+            _ => self.get(step),
+        }
+    }
+
     /// The entries of an object; none for anything else.
     pub fn entries(&self) -> &[(String, Value)] {
         match self {
@@ -93,6 +103,28 @@ impl Value {
             _ => return None,
         };
         number.is_finite().then_some(number)
+    }
+
+    /// That same point with every digit, as an integer or a float.
+    pub(crate) fn as_number(&self) -> Option<Self> {
+        let point: f64 = self.as_point()?;
+        Some(match self {
+            Self::Bool(value) => Self::Integer((*value).into()),
+            Self::Integer(value) => Self::Integer(*value),
+            Self::Text(text) => text
+                .trim()
+                .parse()
+                .map_or(Self::Float(point), Self::Integer),
+            _ => Self::Float(point),
+        })
+    }
+
+    /// Text that is not a number, which a plot shows as a state.
+    pub fn as_state(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) | Self::Time(text) if self.as_point().is_none() => Some(text),
+            _ => None,
+        }
     }
 }
 

@@ -8,10 +8,10 @@ const BROKER: &str = env!("CARGO_BIN_EXE_mads-broker");
 pub const INSPECT: &str = env!("CARGO_BIN_EXE_mads-inspect");
 
 /// A program that is ended with the test.
-struct Running(Child);
+pub struct Running(pub Child);
 
 impl Running {
-    fn start(program: &str, args: &[&str]) -> Self {
+    pub fn start(program: &str, args: &[&str]) -> Self {
         Self(
             Command::new(program)
                 .args(args)

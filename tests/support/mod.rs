@@ -10,7 +10,7 @@ use mads_core::settings::{free_ports, loopback_sections};
 use mads_core::wire::{self, Encoding};
 
 /// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(12);
 /// How long "nothing arrives" is watched for.
 pub const QUIET_MS: i64 = 300;
 
@@ -150,4 +150,33 @@ pub fn receive(socket: &zmq::Socket) -> String {
 
 pub fn is_silent(socket: &zmq::Socket) -> bool {
     socket.poll(zmq::POLLIN, QUIET_MS).unwrap() == 0
+}
+
+/// A finished recording of JSON payloads, each with its time and topic.
+pub fn write_bag(
+    path: &std::path::Path,
+    records: impl IntoIterator<Item = (f64, &'static str, String)>,
+) {
+    let mut writer = mads_core::record::Writer::create(path, false).unwrap();
+    for (time, topic, json) in records {
+        writer
+            .write(&[wire::Message::new(time, &[topic, &json])])
+            .unwrap();
+    }
+    writer.finish().unwrap();
+}
+
+pub fn read_bag(path: &std::path::Path) -> Vec<wire::Message> {
+    use mads_core::source::{Feed, JoinOptions, Source};
+    let mut feed = Feed::open(
+        &Source::Recording(path.into()),
+        &[],
+        &JoinOptions::default(),
+    )
+    .unwrap();
+    let messages = std::iter::from_fn(|| feed.receive(Duration::ZERO).unwrap())
+        .flatten()
+        .collect();
+    assert_eq!(feed.take_news(), [""; 0]);
+    messages
 }

@@ -3,12 +3,17 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod broker;
+mod messages;
+mod payloads;
 mod plots;
+mod recording;
 mod routing;
 mod security;
 mod settings;
+mod sources;
 mod start;
 #[path = "../support/mod.rs"]
 mod support;
 mod tester;
+mod topics;
 mod user;

@@ -1,7 +1,7 @@
-use eframe::egui::{Shape, epaint::ClippedShape};
+use eframe::egui::{Event, Key, Modifiers, PointerButton, Shape, epaint::ClippedShape, vec2};
 
 use crate::support::{Site, publish};
-use crate::user::User;
+use crate::user::{User, watching, wheel};
 
 /// How many points the plotted lines have on screen.
 fn points_drawn(user: &User) -> usize {
@@ -42,41 +42,221 @@ fn a_click_on_a_number_plots_its_history_and_what_follows() {
     send(22.25);
     user.sees("oven:/air/a~1b is 22.250")
         .waits("a longer line", |user| points_drawn(user) > before);
-    user.clicks("Remove oven:/air/a~1b")
+    user.clicks("Change oven:/air/a~1b")
+        .clicks("Remove")
         .sees("Nothing is plotted yet");
 }
 
-#[test]
-fn a_long_array_is_folded_and_plots_as_a_batch() {
-    let site = Site::new("");
-    let mut user = User::hosting(&site);
-    let publisher = site.publisher("");
-    publish(
-        &publisher,
-        "wave",
-        &format!(r#"{{"w":{:?},"end":7}}"#, Vec::from_iter(0..100_000)),
-    );
-    user.clicks("Topic wave")
-        .sees("Plot /end")
-        .sees("Unfold /w")
-        .clicks("Plot /w/*: 100,000 items")
-        .sees("wave:/w/* is 99999");
-    user.clicks("Text").sees("This is the first 256 KiB");
+/// A window with `t:/v` plotted against `/t`: a ramp of 0 to 10 over as many seconds.
+fn ramp() -> (Site, User, zmq::Socket) {
+    let (site, mut user, publisher) =
+        watching((0..=10).map(|n| format!(r#"{{"t":{n},"v":{n},"w":{}}}"#, -n)));
+    user.clicks("Plot /v: 10")
+        .clicks("Change t:/v")
+        .clicks("/t")
+        .clicks("Align with arrival");
+    user.presses(Key::Escape)
+        .sees("Time plot of t:/v over 10 s, from -0.80000 to 10.800");
+    (site, user, publisher)
 }
 
 #[test]
-fn an_undecodable_message_is_shown_as_bytes_and_the_stream_goes_on() {
-    let site = Site::new("");
+fn values_are_dragged_to_plots_and_between_them() {
+    let (_site, mut user, _publisher) = watching([r#"{"a":1,"b":2}"#]);
+    user.drags("Plot /a", "Nothing is plotted yet")
+        .drags("Plot /b", "Time plot of t:/a");
+    user.sees("t:/b is 2").sees_no("Time plot of t:/b");
+    user.drags("Change t:/b", "Statistics")
+        .sees("Time plot of t:/b");
+    user.clicks("Layout")
+        .clicks("2 columns")
+        .presses(Key::Escape);
+    assert_eq!(
+        user.place_of("Time plot of t:/a").top(),
+        user.place_of("Time plot of t:/b").top()
+    );
+    user.double_clicks("Plot /a")
+        .sees_no("Time plot of t:/a")
+        .sees("Time plot of t:/b");
+}
+
+#[test]
+fn a_frozen_plot_stays_while_data_keeps_coming() {
+    let (_site, mut user, publisher) = ramp();
+    user.clicks("Freeze");
+    publish(&publisher, "t", r#"{"t":11,"v":50}"#);
+    user.sees("Plot /v: 50")
+        .sees("t:/v is 10")
+        .sees("to 10.800");
+    user.presses(Key::Space).sees("t:/v is 50");
+}
+
+#[test]
+fn the_wheel_and_a_box_zoom_while_following_and_a_double_click_resets() {
+    let (_site, mut user, _publisher) = ramp();
+    let frame = user.place_of("Time plot");
+    user.does([
+        Event::PointerMoved(frame.center()),
+        wheel(250.0 * 2_f32.ln(), Modifiers::NONE),
+    ]);
+    user.sees("over 5 s").sees("Freeze");
+    user.drags_with(
+        PointerButton::Secondary,
+        frame.center(),
+        frame.right_top() + vec2(5.0, -5.0),
+    );
+    user.sees("over 2.5 s, from 7.5000 to 10.400")
+        .sees("Freeze");
+    user.drags_with(PointerButton::Primary, frame.center(), frame.right_center())
+        .sees("Follow");
+    user.double_clicks("Time plot")
+        .sees("Freeze")
+        .sees("from 7.3000 to 10.200");
+}
+
+#[test]
+fn a_constant_and_a_single_point_are_in_view_and_zoom_stops_at_its_limits() {
+    let (_site, mut user, _publisher) = watching([r#"{"v":42}"#]);
+    user.clicks("Plot /v: 42")
+        .sees("from 39.900 to 44.100")
+        .clicks("Freeze");
+    let frame = user.place_of("Time plot");
+    for (points, limit) in [(-2000.0, "over 3704 d"), (2000.0, "over 1 ms")] {
+        for modifiers in [Modifiers::COMMAND, Modifiers::NONE] {
+            user.does([Event::PointerMoved(frame.center())])
+                .does(vec![wheel(points, modifiers); 30]);
+        }
+        user.sees(limit)
+            .drags_with(PointerButton::Primary, frame.center(), frame.max);
+    }
+}
+
+#[test]
+fn statistics_and_cursors_follow_scale_and_filters() {
+    let (_site, mut user, _publisher) = ramp();
+    user.clicks("Statistics")
+        .sees("Max of t:/v is 10")
+        .sees("Mean of t:/v is 5")
+        .sees("RMS of t:/v is 5.9161");
+    user.clicks("Cursors")
+        .sees("A of t:/v is 3")
+        .sees("B − A of t:/v is 4");
+    let frame = user.place_of("Time plot");
+    user.drags_with(
+        PointerButton::Primary,
+        frame.lerp_inside([1.0 / 3.0, 0.5]),
+        frame.lerp_inside([0.1, 0.5]),
+    );
+    user.sees("A of t:/v is 1")
+        .clicks("Change t:/v")
+        .enters("Scale", "3")
+        .enters("Offset", "1");
+    user.sees("Max of t:/v is 31")
+        .clicks("Derivative")
+        .sees("Min of d/dt t:/v is 4");
+    user.clicks("Moving average")
+        .sees("Max of t:/v mean of 10 is 17.500");
+}
+
+#[test]
+fn a_second_axis_a_log_scale_and_thresholds_change_the_range() {
+    let (_site, mut user, _publisher) = ramp();
+    user.drags("Plot /w", "Time plot")
+        .clicks("Change t:/w")
+        .clicks("/t")
+        .clicks("Align with arrival");
+    user.sees("from -11.600")
+        .clicks("On the right axis")
+        .sees("from -0.80000")
+        .presses(Key::Escape);
+    user.clicks("Options of the plot of t:/v")
+        .enters("Thresholds", "100")
+        .sees("to 108");
+    user.clicks("Logarithmic")
+        .sees("to 144.54")
+        .types("Range", "5, x")
+        .sees("is not a number");
+    user.enters("Range", "1, 1000").sees("from 1 to 1000");
+}
+
+#[test]
+fn each_view_shows_what_the_points_say() {
+    let wave = Vec::from_iter(
+        (0..1024).map(|n| (std::f64::consts::TAU * f64::from(n) / 8.0).sin().round()),
+    );
+    let (_site, mut user, _publisher) =
+        watching([format!(r#"{{"fs":400,"w":{wave:?},"p":[3,4]}}"#)]);
+    user.clicks("Plot /w: 1,024 items")
+        .clicks("Options of the plot of t:/w/*");
+    user.clicks("Spectrum")
+        .sees("Peak at 50.0 Hz")
+        .clicks("Histogram")
+        .sees("1,024 points in");
+    user.clicks("Readout")
+        .sees("Readout of t:/w/*: -1")
+        .clicks("Curve")
+        .sees("1,024 values against their index");
+    user.clicks("Remove this plot")
+        .right_clicks("Plot /p:")
+        .clicks("As an XY path")
+        .sees("X is t:/p/0");
+}
+
+#[test]
+fn a_layout_comes_back_by_itself_and_from_its_file_before_its_topics_do() {
+    let json = r#"{"a.b":1,"a/b":2,"a":{"b":3},"a~1b":4,"a b":5,"":6}"#;
+    let sees_all = |user: &mut User| {
+        for (pointer, value) in ["/a.b", "/a~1b", "/a/b", "/a~01b", "/a b", "/"]
+            .iter()
+            .zip(1..)
+        {
+            user.sees(&format!("t:{pointer} is {value}"));
+        }
+    };
+    let (site, mut user, _publisher) = watching([json]);
+    let file = site.folder.path().join("my plots.json");
+    user.double_clicks("Topic t")
+        .clicks("Layout")
+        .clicks("2 columns")
+        .clicks("Save the layout");
+    sees_all(user.chooses(&file).sees("Wrote"));
+    drop(user);
+
     let mut user = User::hosting(&site);
-    let publisher = site.publisher("");
-    publisher
-        .send_multipart([&b"a\xff"[..], b"\x05\xff\xfe"], 0)
-        .unwrap();
-    user.clicks("Topic a\\xff")
-        .sees("Shown as bytes: not Snappy data")
-        .sees("05 ff fe");
-    publisher
-        .send_multipart([&b"a\xff"[..], br#"{"v":NaN,"u":18446744073709551615}"#], 0)
-        .unwrap();
-    user.sees("Plot /v").sees("18446744073709551615");
+    user.sees("t:/a.b is no value");
+    publish(&site.publisher(""), "t", json);
+    sees_all(&mut user);
+    user.clicks("Layout")
+        .clicks("Clear plots")
+        .sees("Nothing is plotted yet");
+    sees_all(user.clicks("Layout").clicks("Open a layout").chooses(&file));
+}
+
+#[test]
+fn a_plot_is_saved_as_a_table_and_as_a_picture() {
+    let (site, mut user, _publisher) = ramp();
+    let [table, picture] = ["a.csv", "a.png"].map(|name| site.folder.path().join(name));
+    user.clicks("Time span")
+        .clicks("2 s")
+        .clicks("Options of the plot of t:/v");
+    user.clicks("In view as CSV")
+        .chooses(&table)
+        .sees("Wrote 3 rows");
+    assert_eq!(
+        std::fs::read_to_string(&table).unwrap(),
+        "series,time,value\nt:/v,8,8\nt:/v,9,9\nt:/v,10,10\n"
+    );
+    user.clicks("Layout")
+        .clicks("All held as CSV")
+        .chooses(&table)
+        .sees("already exists");
+    user.clicks("Options of the plot of t:/v")
+        .clicks("Save as PNG")
+        .chooses(&picture)
+        .sees("a.png.");
+    let (width, height) = image::image_dimensions(picture).unwrap();
+    assert!(
+        (800..1000).contains(&width) && (600..850).contains(&height),
+        "{width} by {height}"
+    );
 }

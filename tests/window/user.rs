@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use clap::Parser as _;
-use eframe::egui::{Key, Modifiers, ViewportCommand, ViewportId};
+use eframe::egui::{
+    Color32, ColorImage, Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Rect,
+    ViewportCommand, ViewportId,
+};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
 use mads_studio::gui::{Args, Studio};
@@ -12,6 +15,7 @@ use crate::support::{Site, until};
 
 pub struct User {
     pub window: Harness<'static, Studio>,
+    pub clipboard: String,
     has_closed: bool,
 }
 
@@ -27,6 +31,7 @@ impl User {
             .build_eframe(create);
         Self {
             window,
+            clipboard: String::new(),
             has_closed: false,
         }
     }
@@ -77,13 +82,14 @@ impl User {
             let earlier = std::mem::replace(&mut place, control.map(|node| node.rect()));
             place.is_some() && place == earlier
         });
-        self.window
-            .query_all_by_label(label)
-            .last()
-            .unwrap()
-            .click();
-        self.step();
-        self
+        let pos = place.unwrap().center();
+        let press = |pressed| Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        };
+        self.does([Event::PointerMoved(pos), press(true), press(false)])
     }
 
     /// Replaces the text of a field.
@@ -91,8 +97,7 @@ impl User {
     pub fn types(&mut self, label: &str, text: &str) -> &mut Self {
         self.clicks(label);
         self.window.key_press_modifiers(Modifiers::COMMAND, Key::A);
-        self.window
-            .event(eframe::egui::Event::Paste(text.to_owned()));
+        self.window.event(Event::Paste(text.to_owned()));
         self.step();
         self
     }
@@ -104,22 +109,88 @@ impl User {
 
     #[track_caller]
     pub fn drags(&mut self, from: &str, to: &str) -> &mut Self {
-        self.sees(from).sees(to);
-        let [from, to] = [from, to].map(|text| {
-            self.window
-                .query_all_by_label_contains(text)
-                .last()
-                .unwrap()
-                .rect()
-                .center()
-        });
-        self.window.hover_at(from);
-        self.window.drag_at(from);
-        self.window.hover_at(from.lerp(to, 0.5));
-        self.window.hover_at(to);
-        self.window.drop_at(to);
+        let [from, to] = [from, to].map(|text| self.place_of(text).center());
+        self.drags_with(PointerButton::Primary, from, to)
+    }
+
+    pub fn drags_with(&mut self, button: PointerButton, from: Pos2, to: Pos2) -> &mut Self {
+        let press = |pos, pressed| Event::PointerButton {
+            pos,
+            button,
+            pressed,
+            modifiers: Modifiers::NONE,
+        };
+        let (moved, halfway) = (Event::PointerMoved, from.lerp(to, 0.5));
+        self.does([
+            moved(from),
+            press(from, true),
+            moved(halfway),
+            moved(to),
+            press(to, false),
+            Event::PointerGone,
+        ])
+    }
+
+    /// It rests first, so that an earlier click does not make it a triple one.
+    pub fn double_clicks(&mut self, text: &str) -> &mut Self {
+        let pos = self.place_of(text).center();
+        (0..20).for_each(|_| self.step());
+        let press = |pressed| Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        };
+        self.does([
+            Event::PointerMoved(pos),
+            press(true),
+            press(false),
+            press(true),
+            press(false),
+            Event::PointerGone,
+        ])
+    }
+
+    pub fn right_clicks(&mut self, text: &str) -> &mut Self {
+        self.sees(text)
+            .window
+            .query_all_by_label_contains(text)
+            .last()
+            .unwrap()
+            .click_secondary();
         self.step();
         self
+    }
+
+    /// One event in each frame.
+    pub fn does(&mut self, events: impl IntoIterator<Item = Event>) -> &mut Self {
+        for event in events {
+            self.window.input_mut().events.push(event);
+            self.step();
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn place_of(&mut self, text: &str) -> Rect {
+        self.sees(text).step();
+        self.window
+            .query_all_by_label_contains(text)
+            .last()
+            .unwrap()
+            .rect()
+    }
+
+    /// Types in a field, and presses Enter.
+    #[track_caller]
+    pub fn enters(&mut self, label: &str, text: &str) -> &mut Self {
+        self.types(label, text).presses(Key::Enter)
+    }
+
+    /// Answers the question for a path.
+    #[track_caller]
+    pub fn chooses(&mut self, path: &Path) -> &mut Self {
+        self.enters("Path", path.to_str().unwrap())
     }
 
     pub fn presses(&mut self, key: Key) -> &mut Self {
@@ -160,12 +231,53 @@ impl User {
 
     fn step(&mut self) {
         self.window.step();
-        let mut commands = self
-            .window
-            .output()
+        let output = self.window.output();
+        for command in output
             .viewport_output
             .values()
-            .flat_map(|output| &output.commands);
-        self.has_closed |= commands.any(|command| *command == ViewportCommand::Close);
+            .flat_map(|output| &output.commands)
+        {
+            match command {
+                ViewportCommand::Close => self.has_closed = true,
+                // There is no renderer here, so the picture is blank.
+                ViewportCommand::Screenshot(callback) => {
+                    callback
+                        .clone()
+                        .complete(ColorImage::filled([1360, 900], Color32::WHITE).into());
+                }
+                _ => {}
+            }
+        }
+        for command in &output.platform_output.commands {
+            if let OutputCommand::CopyText(text) = command {
+                self.clipboard.clone_from(text);
+            }
+        }
+    }
+}
+
+/// A window that hosts a broker and has been sent these payloads on the topic `t`.
+pub fn watching(payloads: impl IntoIterator<Item = impl AsRef<str>>) -> (Site, User, zmq::Socket) {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    let (publisher, mut count) = (site.publisher(""), 0);
+    for json in payloads {
+        publisher.send_multipart(["t", json.as_ref()], 0).unwrap();
+        count += 1;
+    }
+    user.clicks("Plots tab")
+        .clicks("Topic t")
+        .sees(&format!("No. {count} "));
+    (site, user, publisher)
+}
+
+pub fn wheel(points: f32, modifiers: Modifiers) -> Event {
+    use eframe::egui::{MouseWheelSource, MouseWheelUnit, TouchPhase};
+    Event::MouseWheel {
+        unit: MouseWheelUnit::Point,
+        delta: [0.0, points].into(),
+        phase: TouchPhase::Move,
+        source: MouseWheelSource::Wheel,
+        modifiers,
     }
 }

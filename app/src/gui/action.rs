@@ -1,18 +1,23 @@
 //! Everything that can be asked of the window's state, by a view, a key or a finished job.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use eframe::egui::{ColorImage, Rect};
 use mads_core::broker::Command;
 use mads_core::doctor::Check;
-use mads_core::keys::{KeyFolder, NamedKey, PublicKey};
+use mads_core::keys::{NamedKey, PublicKey};
+use mads_core::record::Writer;
 use mads_core::settings::Endpoint;
-use mads_core::source::Address;
-use mads_core::store::Field;
-use mads_core::topic::Topic;
+use mads_core::store::SourceId;
+use mads_core::wire::Encoding;
+use mads_core::{Progress, Value};
 
+use super::board::{Board, Change, Trace};
 use super::dock::Pane;
-use super::preferences::ThemeChoice;
-use super::state::{Dialog, Edit, Opening};
+use super::preferences::{Connection, ThemeChoice};
+use super::state::{Dialog, Edit, Opening, Selected};
 use super::theme::Tone;
 use super::vault::Snapshot;
 
@@ -35,20 +40,23 @@ pub enum Action {
     Browse(Purpose),
     Picked(Purpose, PathBuf),
     /// The system's dialog has already asked whether to replace a file that is there.
-    WriteFile {
+    Write {
+        output: Output,
         path: PathBuf,
-        contents: String,
         may_replace: bool,
     },
     StartDemo,
-    /// With the folder, our key's name and the broker's, if the network is encrypted.
-    Attach(Address, Option<(KeyFolder, String, String)>),
+    Attach(Connection),
+    /// Drops the remembered connection to this address.
+    Forget(String),
+    /// It is ready to replace the session or, if it is a guest, to join it.
+    Opened(Box<Opening>),
     /// Ends the session, and begins this one if there is one.
     Switch(Option<Box<Opening>>),
     /// The ports of the session before are free.
     Begin(Box<Opening>),
-    /// A session could not be prepared, for this reason.
-    NotOpened(String),
+    /// A session could not be prepared, for this reason, or that was cancelled.
+    NotOpened(Option<String>),
     Quit,
     /// Quits, and leaves `mads-broker` running in the window's place.
     HandOver,
@@ -84,19 +92,76 @@ pub enum Action {
     /// Shows the form of this section.
     OpenSection(String),
 
-    SelectTopic(Topic),
-    /// Plots a field, or takes it off its plot.
-    TogglePlot(Field),
-    ClearPlots,
+    Select(Selected),
+    /// The picture in the selected blob and its full size, or why there is none.
+    Previewed(Result<(ColorImage, [u32; 2]), String>),
+    Published(String),
+    Source(SourceId, SourceAction),
+    SetHistoryMib(usize),
+    Plots(Change),
+    UseBoard(Box<Board>),
+    /// Saves this part of the window as a picture.
+    Photograph(Rect),
+    Cancel(Progress),
+}
+
+#[derive(Debug)]
+pub enum SourceAction {
+    /// Narrows it to these subscriptions, or widens it to everything if there are none.
+    Watch(Vec<String>),
+    Clear,
+    Close,
+    Publish {
+        topic: String,
+        payload: Value,
+        encoding: Encoding,
+    },
+    /// The file for its recording has been made.
+    Record(Box<Writer>, PathBuf),
+    StopRecording,
+    Playback(PlaybackAction),
+}
+
+#[derive(Debug)]
+pub enum PlaybackAction {
+    Seek(f64),
+    Play(bool),
+    Speed(f64),
+    /// Publishes the recording on another source's network, from this time on.
+    Replay {
+        to: SourceId,
+        from: f64,
+    },
+}
+
+/// What a new file is to hold.
+#[derive(Clone, Debug)]
+pub enum Output {
+    Text(String),
+    Picture(Arc<ColorImage>),
+    Recording(SourceId),
+    Table(Vec<(Trace, Extent)>),
+}
+
+/// How much of a trace is exported.
+#[derive(Clone, Debug)]
+pub enum Extent {
+    Span(RangeInclusive<f64>),
+    Held,
+    /// Every sample in its recording, as it was sent. For a live source, what is held.
+    WholeFile,
 }
 
 /// What a path is wanted for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Purpose {
+    /// Settings, a recording or a layout, by the name's ending.
     Open,
+    OpenRecording,
+    OpenLayout,
     Create,
-    /// A new file with these contents, and a name to suggest for it.
-    Write(&'static str, String),
+    /// A name to suggest for a new file, and its contents.
+    Write(String, Output),
     KeyFolder,
     /// The value of this key of the settings.
     Setting(Vec<String>),
@@ -120,6 +185,11 @@ pub enum KeyAction {
 }
 
 impl Action {
+    /// Asks where to save a text.
+    pub fn save_text(name: &str, text: String) -> Self {
+        Self::Browse(Purpose::Write(name.to_owned(), Output::Text(text)))
+    }
+
     pub fn confirmed(self) -> Self {
         Self::Confirmed(Box::new(self))
     }

@@ -19,6 +19,9 @@ pub enum Pane {
     Routing,
     Security,
     Doctor,
+    Events,
+    Sources,
+    Publish,
 }
 
 pub struct Dock(Tree<Pane>);
@@ -42,16 +45,19 @@ enum Node {
 }
 
 impl Pane {
-    pub const ALL: [Self; 9] = [
-        Self::Topics,
-        Self::Message,
-        Self::Plots,
-        Self::Broker,
-        Self::Settings,
-        Self::Tester,
-        Self::Routing,
-        Self::Security,
-        Self::Doctor,
+    /// The groups of tabs in the default layout.
+    const GROUPS: [&[Self]; 3] = [
+        &[Self::Topics, Self::Events, Self::Sources],
+        &[Self::Message, Self::Publish],
+        &[
+            Self::Plots,
+            Self::Broker,
+            Self::Settings,
+            Self::Tester,
+            Self::Routing,
+            Self::Security,
+            Self::Doctor,
+        ],
     ];
 
     fn icon_and_title(self) -> (&'static str, &'static str) {
@@ -65,6 +71,9 @@ impl Pane {
             Self::Routing => (icons::FLOW_ARROW, "Routing"),
             Self::Security => (icons::SHIELD_CHECK, "Security"),
             Self::Doctor => (icons::STETHOSCOPE, "Doctor"),
+            Self::Events => (icons::FLAG, "Events"),
+            Self::Sources => (icons::PLUGS_CONNECTED, "Sources"),
+            Self::Publish => (icons::PAPER_PLANE_TILT, "Publish"),
         }
     }
 }
@@ -75,14 +84,9 @@ impl Default for Dock {
             tabs: panes.iter().copied().map(Node::Pane).collect(),
             active: 0,
         };
-        let column = vec![
-            (0.42, tabs(&[Pane::Topics])),
-            (0.58, tabs(&[Pane::Message])),
-        ];
-        let row = vec![
-            (0.32, Node::Column { column }),
-            (0.68, tabs(&Pane::ALL[2..])),
-        ];
+        let [lists, message, main] = Pane::GROUPS.map(tabs);
+        let column = vec![(0.42, lists), (0.58, message)];
+        let row = vec![(0.32, Node::Column { column }), (0.68, main)];
         Self::from_node(Node::Row { row })
     }
 }
@@ -115,16 +119,18 @@ impl Dock {
         );
     }
 
-    /// A pane that the layout lacks, as one that is newer than it does, joins the Plots.
+    /// A pane that the layout lacks, as one that is newer than it does, joins its usual group.
     fn from_node(root: Node) -> Self {
         let mut tiles: Tiles<Pane> = Tiles::default();
         let mut root: TileId = build(root, &mut tiles);
-        for pane in Pane::ALL {
+        for (pane, first) in
+            (Pane::GROUPS.iter()).flat_map(|group| group.iter().map(|&pane| (pane, group[0])))
+        {
             if tiles.find_pane(&pane).is_none() {
                 let added: TileId = tiles.insert_pane(pane);
                 let group = tiles
-                    .find_pane(&Pane::Plots)
-                    .and_then(|plots| tiles.parent_of(plots));
+                    .find_pane(&first)
+                    .and_then(|first| tiles.parent_of(first));
                 match group.and_then(|group| tiles.get_mut(group)) {
                     Some(Tile::Container(group)) => group.add_child(added),
                     _ => root = tiles.insert_tab_tile(vec![root, added]),

@@ -1,5 +1,7 @@
 //! Figures as the window shows them.
 
+use mads_core::wire::Format;
+
 use crate::units;
 
 /// Such as `0.5/s` or `1,200/s`.
@@ -23,6 +25,39 @@ pub fn duration(seconds: f64) -> String {
         whole @ 7200..172_800 => format!("{} h", whole / 3600),
         whole => format!("{} d", whole / 86_400),
     }
+}
+
+/// A length of time to three digits, such as `2.5 ms` or `90 s`.
+pub fn interval(seconds: f64) -> String {
+    let units: [(f64, f64, &str); 5] = [
+        (172_800.0, 86_400.0, "d"),
+        (3600.0, 3600.0, "h"),
+        (120.0, 60.0, "min"),
+        (1.0, 1.0, "s"),
+        (1e-3, 1e-3, "ms"),
+    ];
+    let fitting = units
+        .into_iter()
+        .find(|&(from, ..)| seconds.abs() >= from * 0.9995);
+    let (_, length, unit) = fitting.unwrap_or((0.0, 1e-6, "µs"));
+    let number: f64 = seconds / length;
+    let tenths: f64 = 10_f64.powi(2 - number.abs().log10().floor().clamp(0.0, 2.0) as i32);
+    format!("{} {unit}", (number * tenths).round() / tenths)
+}
+
+pub fn payload_format(format: Format) -> &'static str {
+    match format {
+        Format::Json => "JSON",
+        Format::MsgPack => "MsgPack",
+        _ => "bytes",
+    }
+}
+
+pub fn file_name(path: &std::path::Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
 }
 
 /// A measured value, to five significant digits.
@@ -77,6 +112,15 @@ pub fn capitalised(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn intervals_keep_three_digits() {
+        let shown = [0.00025, 0.012345, 10.0, -90.0, 600.0, 3600.0].map(interval);
+        assert_eq!(
+            shown,
+            ["250 µs", "12.3 ms", "10 s", "-90 s", "10 min", "1 h"]
+        );
+    }
 
     #[test]
     fn readings_keep_five_digits_at_any_size() {

@@ -3,6 +3,7 @@
 //! Each frame, `views` draw from the `State` and return `Action`s, which `State::apply` carries out.
 
 mod action;
+mod board;
 mod desktop;
 mod dock;
 mod format;
@@ -18,7 +19,7 @@ mod widgets;
 
 use std::path::PathBuf;
 
-use mads_core::source::Address;
+use mads_core::source::Source;
 
 use crate::cli::{BrokerFlags, KeyFlags};
 pub use desktop::main;
@@ -32,7 +33,7 @@ const ICON_PNG: &[u8] = include_bytes!("../../../icons/mads-studio-256.png");
 #[derive(Clone, Debug, clap::Parser)]
 #[command(name = "mads-studio")]
 pub struct Args {
-    /// The settings file to serve
+    /// The settings file to serve, or a .bag to open
     #[arg(conflicts_with = "settings")]
     file: Option<PathBuf>,
 
@@ -43,9 +44,9 @@ pub struct Args {
     #[arg(long, conflicts_with = "crypto")]
     demo: bool,
 
-    /// Inspect another broker instead of running one: tcp://host:port, host or room:NAME
+    /// Inspect another broker instead of running one: tcp://host:port, host, room:NAME or a .bag
     #[arg(long, value_name = "SOURCE", conflicts_with_all = ["file", "settings", "demo"])]
-    attach: Option<Address>,
+    attach: Option<Source>,
 
     #[command(flatten)]
     keys: KeyFlags,

@@ -1,15 +1,18 @@
 //! What the window remembers between runs, in `studio.json`.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use mads_core::broker::Encryption;
 use mads_core::keys::KeyFolder;
 use mads_core::settings::save_atomically;
+use mads_core::store::DEFAULT_BUDGET_BYTES;
 use serde::{Deserialize, Serialize};
 
 /// The version of the file's format. A change that an older program would misread raises it.
 const VERSION: u64 = 1;
+const MAX_CONNECTIONS: usize = 50;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +23,30 @@ pub struct Preferences {
     pub layout: serde_json::Value,
     /// The latest first. None is ever dropped, since it may be what keeps a network encrypted.
     pub files: Vec<FileMemory>,
+    /// The latest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub connections: Vec<Connection>,
+    /// The board last shown with each settings file, address or recording.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub plots: BTreeMap<String, serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history_mib: Option<usize>,
+}
+
+/// How to attach to somebody else's broker.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Connection {
+    pub address: String,
+    pub keys: Option<ClientKeys>,
+    pub watched: Vec<String>,
+}
+
+/// Where the keys of an encrypted network are, and their names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClientKeys {
+    pub folder: PathBuf,
+    pub own: String,
+    pub broker: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +70,9 @@ pub struct FileMemory {
     pub key_name: String,
     /// The user knows that it listens beyond this computer.
     pub may_listen_widely: bool,
+    /// The subscriptions that narrow what the window sees of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub watched: Vec<String>,
 }
 
 /// Where the preferences are. The demo has no such place, and remembers nothing.
@@ -63,7 +93,41 @@ impl FileMemory {
     }
 }
 
+impl Connection {
+    pub fn new(address: String, keys: Option<(KeyFolder, String, String)>) -> Self {
+        let keys = keys.map(|(folder, own, broker)| ClientKeys {
+            folder: std::path::absolute(folder.path()).unwrap_or_else(|_| folder.path().to_owned()),
+            own,
+            broker,
+        });
+        Self {
+            address,
+            keys,
+            watched: Vec::new(),
+        }
+    }
+}
+
+impl ClientKeys {
+    pub fn folder(&self) -> KeyFolder {
+        KeyFolder::new(&self.folder)
+    }
+}
+
 impl Preferences {
+    pub fn history_bytes(&self) -> usize {
+        (self.history_mib).map_or(DEFAULT_BUDGET_BYTES, |mib| {
+            mib.max(16).saturating_mul(1 << 20)
+        })
+    }
+
+    pub fn remember_connection(&mut self, connection: Connection) {
+        self.connections
+            .retain(|known| known.address != connection.address);
+        self.connections.insert(0, connection);
+        self.connections.truncate(MAX_CONNECTIONS);
+    }
+
     pub fn remember(&mut self, memory: FileMemory) {
         self.files.retain(|known| !known.is_of_same_file(&memory));
         self.files.insert(0, memory);
@@ -159,15 +223,29 @@ mod tests {
 
     #[test]
     fn version_1_opens_whole() {
+        for stored in [
+            include_str!("../../../tests/fixtures/studio-v1.json"),
+            include_str!("../../../tests/fixtures/studio-v1-sources.json"),
+        ] {
+            let (_folder, file) = file_with(&format!("\u{feff}{}", stored.replace('\n', "\r\n")));
+            let expected: serde_json::Value = serde_json::from_str(stored).unwrap();
+            assert_eq!(
+                serde_json::to_value(file.read().unwrap()).unwrap(),
+                expected
+            );
+        }
+    }
+
+    #[test]
+    fn a_stored_layout_is_kept_and_gains_the_panes_that_it_lacks() {
         let stored = include_str!("../../../tests/fixtures/studio-v1.json");
-        let (_folder, file) = file_with(&format!("\u{feff}{}", stored.replace('\n', "\r\n")));
-        let preferences = file.read().unwrap();
-        let expected: serde_json::Value = serde_json::from_str(stored).unwrap();
-        assert_eq!(serde_json::to_value(&preferences).unwrap(), expected);
-        assert_eq!(
-            Dock::restore(&preferences.layout).saved(),
-            expected["layout"]
-        );
+        let mut layout =
+            serde_json::from_str::<serde_json::Value>(stored).unwrap()["layout"].take();
+        let restored = Dock::restore(&layout).saved();
+        let left = &mut layout["row"][0][1]["column"];
+        left[0][1]["tabs"] = serde_json::json!(["topics", "events", "sources"]);
+        left[1][1]["tabs"] = serde_json::json!(["message", "publish"]);
+        assert_eq!(restored, layout);
     }
 
     #[test]

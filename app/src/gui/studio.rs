@@ -56,6 +56,7 @@ impl Studio {
         for action in actions {
             self.state.apply(action, &mut self.dock);
         }
+        self.state.follow_plots();
     }
 
     fn keys(&self, context: &egui::Context, actions: &mut Vec<Action>) {
@@ -119,11 +120,17 @@ impl eframe::App for Studio {
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
         let mut actions: Vec<Action> = Vec::new();
         self.keys(ui.ctx(), &mut actions);
+        ui.input(|input| {
+            let dropped = input.raw.dropped_files.iter();
+            actions
+                .extend(dropped.map(|file| Action::Picked(Purpose::Open, file.path().to_owned())));
+        });
         let (state, views) = (&self.state, self.views.of(&self.state));
         if let Some(session) = &state.session {
             views::toolbar_ui(ui, state, session, &mut actions);
         }
         views::banners_ui(ui, state, &mut actions);
+        views::playback_ui(ui, state, &mut actions);
         CentralPanel::default()
             .frame(Frame::new().fill(palette(ui.visuals()).frame))
             .show(ui, |ui| match &state.session {
@@ -135,6 +142,7 @@ impl eframe::App for Studio {
                 None if state.is_opening => drop(ui.centered_and_justified(Ui::spinner)),
                 None => views.welcome_ui(ui, state, &mut actions),
             });
+        views::dragged_ui(ui);
         views.dialog_ui(ui, state, &mut actions);
         if !actions.is_empty() {
             self.apply(actions);
@@ -146,6 +154,7 @@ impl eframe::App for Studio {
 impl Drop for Studio {
     fn drop(&mut self) {
         self.state.keep_draft(true);
+        self.state.keep_board(true);
         let layout: serde_json::Value = self.dock.saved();
         self.state
             .remember(move |preferences| preferences.layout = layout.clone());

@@ -93,6 +93,15 @@ pub fn palette(visuals: &Visuals) -> &'static Palette {
 }
 
 impl Palette {
+    /// After each round of the colours they get paler, so that no two lines of a plot look alike.
+    pub fn series_colour(&self, index: usize) -> Color32 {
+        let (round, place) = (index / self.series.len(), index % self.series.len());
+        self.series[place].lerp_to_gamma(
+            [self.text, self.well][round % 2],
+            [0.0, 0.3, 0.45][round % 3],
+        )
+    }
+
     /// A colour as a quiet background for text.
     pub fn tint(&self, colour: Color32) -> Color32 {
         // An amber that is dark enough to read on white would tint to beige.

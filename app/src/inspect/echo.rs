@@ -1,81 +1,28 @@
 //! `mads-inspect echo`.
 
 use std::io::{self, BufWriter, Write as _};
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
 
-use mads_core::source::{Address, Stream};
-use mads_core::topic::{Subscription, Syntax, Topic};
+use mads_core::topic::Topic;
 use mads_core::wire::{self, Decoded, Format, Message};
 use mads_core::{Value, printable};
 
-use super::Common;
-use crate::{cli, units};
+use super::{Common, listen};
+use crate::units;
 
-/// How often the signals and the clock are looked at.
-const GLANCE: Duration = Duration::from_millis(50);
 /// How much of an undecodable frame is shown to a person.
 const SHOWN_BYTES: usize = 64;
 
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    /// The network to listen to
-    source: Address,
-
-    /// A prefix, or a pattern with + and #; repeat it for several [default: everything]
-    #[arg(long, value_name = "SUBSCRIPTION")]
-    topic: Vec<String>,
-
-    /// Stop after this many messages
-    #[arg(short = 'n', long, value_name = "COUNT")]
-    count: Option<usize>,
-
-    /// Stop after this long
-    #[arg(long, value_name = "S", value_parser = super::seconds)]
-    seconds: Option<Duration>,
-}
-
-pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let subscriptions: Vec<Subscription> = args
-        .topic
-        .iter()
-        .map(|text| Subscription::new(Syntax::Mads, text))
-        .collect();
-    let (inlet, stream) = Stream::lossless();
-    let subscriber = common
-        .join(&args.source)?
-        .subscribe(&subscriptions, inlet)?;
-    let should_stop = cli::stop_flag()?;
-
+pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
+    let mut listener = args.open(common)?;
     let mut out = BufWriter::new(io::stdout().lock());
-    let mut left: usize = args.count.unwrap_or(usize::MAX);
-    let mut was_connected: bool = true;
-    let mut listening = Some(subscriber);
-    let start: Instant = Instant::now();
-    while left > 0 && !should_stop.load(Ordering::Relaxed) {
-        // When the time is up, what has already arrived is still printed.
-        listening.take_if(|_| args.seconds.is_some_and(|limit| start.elapsed() >= limit));
-        let messages: Vec<Message> = stream.receive(GLANCE);
-        match &listening {
-            None if messages.is_empty() => break,
-            Some(subscriber) if subscriber.is_connected() != was_connected => {
-                was_connected = !was_connected;
-                cli::complain(if was_connected {
-                    "The broker is back."
-                } else {
-                    "The broker has gone; waiting for it."
-                });
-            }
-            _ => {}
-        }
-        for message in messages.iter().take(left) {
-            let describe = if common.json { json_line } else { plain_line };
+    let describe = if common.json { json_line } else { plain_line };
+    while let Some(messages) = listener.next()? {
+        for message in &messages {
             writeln!(
                 out,
                 "{}",
                 printable(&describe(message, wire::decode(message)))
             )?;
-            left -= 1;
         }
         out.flush()?;
     }

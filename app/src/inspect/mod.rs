@@ -5,10 +5,16 @@ mod demo;
 mod doctor;
 mod echo;
 mod edit;
+mod export;
 mod keypair;
+mod listen;
 mod matching;
+mod meter;
+mod play;
 mod publish;
+mod record;
 mod rooms;
+mod top;
 
 use std::io::{self, Write as _};
 use std::process::ExitCode;
@@ -22,7 +28,8 @@ use crate::cli::{self, KeyFlags};
 #[derive(Debug, clap::Parser)]
 #[command(name = "mads-inspect")]
 #[command(
-    after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path or room:NAME."
+    after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path or room:NAME. \
+                  A SOURCE can also be a .bag file."
 )]
 struct Args {
     #[command(subcommand)]
@@ -34,8 +41,16 @@ struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    /// Print the messages of a network
-    Echo(echo::Args),
+    /// Print messages
+    Echo(listen::Args),
+    /// Show how busy each topic is
+    Top(listen::Args),
+    /// Write fields as CSV or Parquet
+    Export(export::Args),
+    /// Record messages in MADS's bag format
+    Record(record::Args),
+    /// Publish a recording
+    Play(play::Args),
     /// Publish one message
     Pub(publish::Args),
     /// Run simulated agents
@@ -71,6 +86,10 @@ struct Common {
 pub fn main() -> ExitCode {
     cli::run(|Args { command, common }| match command {
         Command::Echo(args) => echo::run(&args, &common),
+        Command::Top(args) => top::run(&args, &common),
+        Command::Export(args) => export::run(&args, &common),
+        Command::Record(args) => record::run(&args, &common),
+        Command::Play(args) => play::run(&args, &common),
         Command::Pub(args) => publish::run(&args, &common),
         Command::Demo(args) => demo::run(&args, &common),
         Command::Rooms(args) => rooms::run(&args, &common),
@@ -110,4 +129,10 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     duration
         .filter(|duration| !duration.is_zero())
         .ok_or("expected a number of seconds above 0")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    let number: Option<f64> = text.parse().ok();
+    (number.filter(|number| number.is_finite() && *number >= 1e-9))
+        .ok_or("expected a number above 0")
 }

@@ -1,21 +1,16 @@
 //! `mads-inspect pub`.
 
-use std::time::Duration;
-
 use mads_core::Value;
-use mads_core::source::Address;
+use mads_core::source::{Outlet, Source};
 use mads_core::wire::{self, Encoding};
 
 use super::Common;
 use crate::cli;
 
-/// A broker passes on its subscriptions right after the handshake, but never says "that is all".
-const SUBSCRIPTION_WAIT: Duration = Duration::from_secs(1);
-
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The network to publish on
-    dest: Address,
+    dest: Source,
 
     /// The topic
     topic: String,
@@ -31,23 +26,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let network = common.join(&args.dest)?;
-    let mut publisher = network.publisher()?;
-    let topic: &[u8] = args.topic.as_bytes();
-    if !publisher.wait_for_subscriber(topic, SUBSCRIPTION_WAIT) {
-        cli::complain(&format!(
-            "Nobody subscribes to {:?}, so the message was not sent.",
-            args.topic
-        ));
-        return Ok(());
-    }
-    let mut payload: Value = args.payload.clone();
-    wire::stamp(&mut payload, network.settings().timecode_fps());
+    let mut outlet = Outlet::open(&args.dest, &common.join_options()?)?;
     let encoding = if args.msgpack {
         Encoding::MsgPack
     } else {
         Encoding::Json
     };
-    publisher.send(&wire::encode(topic, &payload, encoding))?;
-    Ok(publisher.finish(common.timeout)?)
+    if !outlet.publish(&args.topic, args.payload.clone(), encoding)? {
+        cli::complain(&format!(
+            "Nobody subscribes to {:?}, so the message was not sent.",
+            args.topic
+        ));
+    }
+    Ok(outlet.finish()?)
 }

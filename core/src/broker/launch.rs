@@ -95,7 +95,8 @@ impl Launched {
         ];
 
         let (outbox, inbox) = sockets::mailbox(&launcher.context)?;
-        let (ports, tap) = ([frontend, backend], options.tap.clone());
+        let ports: [Port; 2] = [frontend, backend];
+        let tap = (options.tap.clone()).map(|inlet| (inlet, options.watched.clone().into()));
         let forwarder =
             Forwarder::new(ports, inbox, &config, tap, meters.clone(), reporter.clone());
         let stop = forward::Order::Stop;

@@ -37,6 +37,7 @@ use crate::Waker;
 use crate::keys::KeyFolder;
 use crate::settings::{Endpoint, Prefix};
 use crate::source::Inlet;
+use crate::topic::Subscription;
 use crate::worker::{self, Worker};
 pub(crate) use config::Config;
 use status::Board;
@@ -58,8 +59,10 @@ pub struct Options {
     pub discovery: bool,
     /// With this set, only clients whose keys are in its folder get in.
     pub encryption: Option<Encryption>,
-    /// Gets a copy of every message. Setting it makes publishers send every topic.
+    /// Gets a copy of the watched messages. Publishers then send those, whoever else wants them.
     pub tap: Option<Inlet>,
+    /// What the tap gets; everything if there are no subscriptions.
+    pub watched: Vec<Subscription>,
     /// Called when the status or the log has changed.
     pub waker: Waker,
 }
@@ -96,6 +99,8 @@ pub enum Command {
     ReloadKeys,
     /// Sends a message of these frames to the subscribers.
     Publish(Vec<Vec<u8>>),
+    /// Changes [`Options::watched`].
+    Watch(Vec<Subscription>),
 }
 
 /// A broker, which runs until this is dropped. Its ports are free when the drop returns.
@@ -117,6 +122,7 @@ impl Options {
             discovery: true,
             encryption: None,
             tap: None,
+            watched: Vec::new(),
             waker: Waker::default(),
         }
     }

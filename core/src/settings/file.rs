@@ -79,6 +79,15 @@ fn is_utf16(bytes: &[u8]) -> bool {
 /// Replaces a file in one step, so that a crash or a full disk leaves it as it was. Its
 /// permissions stay, and a symbolic link is followed rather than replaced.
 pub fn save_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let (mut file, target) = replacement_for(path)?;
+    file.as_file_mut().write_all(contents)?;
+    file.as_file().sync_all()?;
+    file.persist(&target).map_err(|failure| failure.error)?;
+    Ok(())
+}
+
+/// An empty file with the owner and mode of the one at `path`, and the place to rename it to.
+pub(crate) fn replacement_for(path: &Path) -> io::Result<(tempfile::NamedTempFile, PathBuf)> {
     let target: PathBuf = link_target(path)?;
     let existing: Option<fs::Metadata> = fs::metadata(&target).ok();
     // Renaming needs only the folder's permission, and would go through.
@@ -88,7 +97,7 @@ pub fn save_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
     }
     let folder: &Path = target.parent().unwrap_or(Path::new("."));
     let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-    let mut file = (tempfile::Builder::new().prefix(".mads-save-")).make_in(folder, create)?;
+    let file = (tempfile::Builder::new().prefix(".mads-save-")).make_in(folder, create)?;
     if let Some(metadata) = existing {
         #[cfg(unix)]
         {
@@ -99,10 +108,7 @@ pub fn save_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
         }
         file.as_file().set_permissions(metadata.permissions())?;
     }
-    file.as_file_mut().write_all(contents)?;
-    file.as_file().sync_all()?;
-    file.persist(&target).map_err(|failure| failure.error)?;
-    Ok(())
+    Ok((file, target))
 }
 
 /// Where a path leads, even if nothing is there yet.

@@ -17,6 +17,7 @@ pub use check::{Finding, Fix, Severity, check};
 pub use document::{SectionKind, Settings};
 pub use edit::{EditError, parse_key, toml_string};
 pub use endpoint::{Endpoint, EndpointError};
+pub(crate) use file::replacement_for;
 pub use file::{LoadError, MAX_FILE_BYTES, read_text, save_atomically};
 pub use keys::{Effect, Key, KeyType, keys_of};
 pub use locate::{Prefix, section_of_program};

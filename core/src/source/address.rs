@@ -1,12 +1,59 @@
-//! How a user names a network.
+//! How a user names a network or a recording.
 
 use std::fmt;
 use std::net::Ipv6Addr;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::settings::{Endpoint, EndpointError};
+use crate::topic::Syntax;
 
 const DEFAULT_SETTINGS_PORT: u16 = 9092;
+
+/// Anything that messages can come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Source {
+    /// A MADS broker.
+    Network(Address),
+    /// A bag file.
+    Recording(PathBuf),
+}
+
+impl Source {
+    /// The recording at that path, if it is named as one.
+    pub fn recording(path: &Path) -> Option<Self> {
+        let is_bag: bool = path.extension()?.eq_ignore_ascii_case("bag");
+        is_bag.then(|| Self::Recording(path.to_owned()))
+    }
+
+    /// How its subscriptions are written.
+    pub fn syntax(&self) -> Syntax {
+        Syntax::Mads
+    }
+}
+
+/// Reads the path of a `.bag`, or an [`Address`].
+impl FromStr for Source {
+    type Err = EndpointError;
+
+    fn from_str(text: &str) -> Result<Self, EndpointError> {
+        let is_address: bool = text.contains("://") || text.starts_with("room:");
+        match Self::recording(Path::new(text)).filter(|_| !is_address) {
+            Some(recording) => Ok(recording),
+            None => text.parse().map(Self::Network),
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Network(address) => address.fmt(f),
+            Self::Recording(path) => path.display().fmt(f),
+        }
+    }
+}
 
 /// A broker to connect to.
 #[derive(Clone, Debug, PartialEq, Eq)]

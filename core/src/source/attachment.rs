@@ -8,6 +8,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::{Address, Inlet, JoinError, JoinOptions, Network};
+use crate::topic::Subscription;
 use crate::worker::{Waker, Worker};
 
 const GLANCE: Duration = Duration::from_millis(50);
@@ -25,19 +26,21 @@ pub enum Link {
     Down(String),
 }
 
-/// Feeds an [`Inlet`] with every message of a network, until it is dropped. When the broker comes
+/// Feeds an [`Inlet`] with the messages of a network, until it is dropped. When the broker comes
 /// back it joins anew, because the room may have moved and the ports may have changed.
 #[derive(Debug)]
 pub struct Attachment {
     link: Arc<Mutex<Link>>,
+    watched: Arc<Mutex<Vec<Subscription>>>,
     cancelled: Arc<AtomicBool>,
     _worker: Worker,
 }
 
 impl Attachment {
-    /// Returns at once. `waker` is called when the link changes.
+    /// Returns at once. With no subscriptions it receives everything. `waker` is called when the link changes.
     pub fn start(
         address: Address,
+        subscriptions: Vec<Subscription>,
         mut options: JoinOptions,
         inlet: Inlet,
         waker: Waker,
@@ -45,7 +48,8 @@ impl Attachment {
         let link: Arc<Mutex<Link>> = Arc::new(Mutex::new(Link::Connecting));
         let cancelled: Arc<AtomicBool> = Arc::default();
         options.cancelled = cancelled.clone();
-        let shared: Arc<Mutex<Link>> = link.clone();
+        let watched: Arc<Mutex<Vec<Subscription>>> = Arc::new(Mutex::new(subscriptions));
+        let (shared, wanted) = (link.clone(), watched.clone());
         let report = move |new: Link| {
             *shared.lock() = new;
             waker.wake();
@@ -57,10 +61,16 @@ impl Attachment {
             };
             let stay = || -> Result<(), JoinError> {
                 let network = Network::join(&address, &options)?;
-                let subscriber = network.subscribe(&[], inlet.clone())?;
-                report(Link::Up(network));
-                while subscriber.is_connected() && goes_on() {}
-                Ok(())
+                loop {
+                    let subscriptions: Vec<Subscription> = wanted.lock().clone();
+                    let subscriber = network.subscribe(&subscriptions, inlet.clone())?;
+                    report(Link::Up(network.clone()));
+                    while *wanted.lock() == subscriptions {
+                        if !subscriber.is_connected() || !goes_on() {
+                            return Ok(());
+                        }
+                    }
+                }
             };
             loop {
                 let (reason, glances): (String, usize) = match stay() {
@@ -75,9 +85,15 @@ impl Attachment {
         })?;
         Ok(Self {
             link,
+            watched,
             cancelled,
             _worker: worker,
         })
+    }
+
+    /// Changes the subscriptions. Messages can be missed at that moment.
+    pub fn watch(&self, subscriptions: Vec<Subscription>) {
+        *self.watched.lock() = subscriptions;
     }
 
     /// How it is doing now.

@@ -2,14 +2,18 @@
 
 mod address;
 mod attachment;
+mod feed;
 mod network;
+mod outlet;
 mod publisher;
 mod stream;
 mod subscriber;
 
-pub use address::Address;
+pub use address::{Address, Source};
 pub use attachment::{Attachment, Link};
+pub use feed::{Feed, SourceError};
 pub use network::{JoinError, JoinOptions, Network};
+pub use outlet::Outlet;
 pub use publisher::Publisher;
 pub(crate) use stream::Batch;
 pub use stream::{Inlet, Stream};

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::{JoinError, Network};
 use crate::broker::Role;
-use crate::sockets::{self, Monitored, raw};
+use crate::sockets::{self, Event, Monitored, raw};
 
 /// A connection to a broker's frontend. Dropping it waits until what was sent has left, for as
 /// long as the network's timeout.
@@ -14,6 +14,7 @@ pub struct Publisher {
     /// An XPUB, which unlike a PUB shows the subscriptions that have reached it.
     zmq: Monitored,
     prefixes: BTreeSet<Vec<u8>>,
+    has_been_disconnected: bool,
 }
 
 impl Network {
@@ -23,8 +24,11 @@ impl Network {
         zmq.socket.set_linger(linger_ms(self.options.timeout))?;
         // With its queue full, a send then fails instead of dropping the message unseen.
         raw::set_option(&mut zmq.socket, zmq_sys::ZMQ_XPUB_NODROP, 1)?;
-        let prefixes = BTreeSet::new();
-        Ok(Publisher { zmq, prefixes })
+        Ok(Publisher {
+            zmq,
+            prefixes: BTreeSet::new(),
+            has_been_disconnected: false,
+        })
     }
 }
 
@@ -68,8 +72,15 @@ impl Publisher {
         Ok(())
     }
 
+    /// Whether messages may have been lost because the connection broke.
+    pub(super) fn has_been_disconnected(&self) -> bool {
+        self.has_been_disconnected
+    }
+
     fn follow_subscriptions(&mut self) {
-        while self.zmq.next_event().is_some() {}
+        while let Some(event) = self.zmq.next_event() {
+            self.has_been_disconnected |= matches!(event, Event::Disconnected { .. });
+        }
         while let Ok(frame) = self.zmq.socket.recv_bytes(zmq::DONTWAIT) {
             match frame.split_first() {
                 Some((1, prefix)) => self.prefixes.insert(prefix.to_vec()),

@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use super::stream::WAIT_FOR_ROOM;
 use super::{Batch, Inlet, JoinError, Network};
 use crate::broker::Role;
 use crate::sockets::{self, Event, Monitored};
-use crate::topic::Subscription;
+use crate::topic::{Subscription, Watch};
 use crate::worker::Worker;
 
 /// How soon the worker notices that it should stop.
 const GLANCE: Duration = Duration::from_millis(50);
 const BURST_MESSAGES: usize = 1024;
+const BURST_BYTES: usize = 4 << 20;
 
 /// A connection to a broker's backend, which feeds an [`Inlet`] until it is dropped. If the
 /// broker goes, it connects again by itself.
@@ -36,17 +38,14 @@ impl Network {
         inlet: Inlet,
     ) -> Result<Subscriber, JoinError> {
         let zmq: Monitored = self.connect(Role::Subscriber, zmq::SUB)?;
-        if subscriptions.is_empty() {
-            zmq.socket.set_subscribe(b"")?;
-        }
-        for subscription in subscriptions {
-            zmq.socket
-                .set_subscribe(subscription.wire_prefix().as_bytes())?;
+        let watch = Watch::from(subscriptions.to_vec());
+        for prefix in watch.wire_prefixes() {
+            zmq.socket.set_subscribe(prefix.as_bytes())?;
         }
         let flags: Arc<Flags> = Arc::default();
-        let (shared, filters) = (flags.clone(), subscriptions.to_vec());
+        let shared: Arc<Flags> = flags.clone();
         let worker = Worker::spawn("subscriber", move || {
-            if listen(&zmq, &filters, &inlet, &shared).is_err() {
+            if listen(&zmq, &watch, &inlet, &shared).is_err() {
                 shared.is_disconnected.store(true, Relaxed);
             }
         })?;
@@ -70,16 +69,11 @@ impl Drop for Subscriber {
     }
 }
 
-fn listen(
-    zmq: &Monitored,
-    filters: &[Subscription],
-    inlet: &Inlet,
-    flags: &Flags,
-) -> zmq::Result<()> {
+fn listen(zmq: &Monitored, watch: &Watch, inlet: &Inlet, flags: &Flags) -> zmq::Result<()> {
     let (mut frames, mut batch): (Vec<zmq::Message>, Batch) = Default::default();
     while !flags.should_stop.load(Relaxed) {
-        if inlet.asks_to_wait(&batch) {
-            std::thread::sleep(Duration::from_millis(2));
+        if inlet.asks_to_wait() {
+            std::thread::sleep(WAIT_FOR_ROOM);
             continue;
         }
         sockets::poll(
@@ -91,12 +85,14 @@ fn listen(
                 .is_disconnected
                 .store(!matches!(event, Event::Ready), Relaxed);
         }
+        let mut bytes: usize = 0;
         for _ in 0..BURST_MESSAGES {
-            if inlet.asks_to_wait(&batch) || !sockets::receive(&zmq.socket, &mut frames)? {
+            if bytes >= BURST_BYTES || !sockets::receive(&zmq.socket, &mut frames)? {
                 break;
             }
             let topic: &[u8] = frames.first().map_or(&[], |frame| frame);
-            if filters.is_empty() || filters.iter().any(|filter| filter.matches(topic)) {
+            bytes += frames.iter().map(|frame| frame.len()).sum::<usize>();
+            if watch.takes(topic) {
                 inlet.collect(&mut batch, crate::now(), &frames);
             }
         }

@@ -1,79 +1,42 @@
 //! Everything that the store holds, within one budget.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Field, Series, SourceId, TopicHistory};
-use crate::topic::Topic;
-use crate::wire::{Decoded, Message};
-
-/// The most topics of one source that are listed. Messages on any further one are skipped.
-pub const MAX_TOPICS: usize = 20_000;
-/// A longer first frame is not a name: its sender has put the payload there.
-const MAX_TOPIC_BYTES: usize = 1024;
+use super::{Inspected, Probe, SourceHistory, SourceId};
+use crate::series::{Curve, Field, Series};
+use crate::wire::Message;
 
 /// The messages and series of every source.
 #[derive(Debug)]
 pub struct History {
     pub(super) sources: BTreeMap<SourceId, SourceHistory>,
-    pub(super) series: HashMap<Field, Series>,
-    pub(super) inspected: Option<Arc<Inspected>>,
-    budget: usize,
-    /// At least what is held: it is corrected whenever it passes the budget.
-    footprint: usize,
+    pub(super) series: Vec<Tracked>,
+    pub(super) inspected: Vec<(Probe, Arc<Inspected>)>,
+    pub(super) budget: usize,
+    /// At least what the topics take: it is corrected whenever the budget is passed.
+    message_bytes: usize,
+    series_bytes: usize,
 }
 
-/// The topics of one source.
-#[derive(Debug, Default)]
-pub struct SourceHistory {
-    topics: BTreeMap<Topic, TopicHistory>,
-    pub(super) skipped_upstream: u64,
-    unlisted: u64,
-    evicted: u64,
-}
-
-/// A message, decoded for display.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct Inspected {
-    /// Where it came from.
+pub(super) struct Tracked {
     pub source: SourceId,
-    /// Its frames.
-    pub message: Message,
-    /// What they say.
-    pub decoded: Decoded,
-}
-
-impl SourceHistory {
-    /// Every topic, in order of name.
-    pub fn topics(&self) -> impl ExactSizeIterator<Item = (&Topic, &TopicHistory)> {
-        self.topics.iter()
-    }
-
-    /// One topic.
-    pub fn topic(&self, topic: &Topic) -> Option<&TopicHistory> {
-        self.topics.get(topic)
-    }
-
-    /// Messages that never got here: they came too fast, or their topic is past the limits.
-    pub fn skipped(&self) -> u64 {
-        self.skipped_upstream + self.unlisted
-    }
-
-    /// Old messages that were dropped to stay within the budget.
-    pub fn evicted(&self) -> u64 {
-        self.evicted
-    }
+    pub field: Field,
+    pub series: Series,
+    /// The number of the next message of its topic that it is to be given.
+    pub next: u64,
 }
 
 impl History {
     pub(super) fn new(budget: usize) -> Self {
         Self {
             sources: BTreeMap::new(),
-            series: HashMap::new(),
-            inspected: None,
+            series: Vec::new(),
+            inspected: Vec::new(),
             budget,
-            footprint: 0,
+            message_bytes: 0,
+            series_bytes: 0,
         }
     }
 
@@ -83,79 +46,89 @@ impl History {
     }
 
     /// The series of a tracked field.
-    pub fn series(&self, field: &Field) -> Option<&Series> {
-        self.series.get(field)
+    pub fn series(&self, source: &SourceId, field: &Field) -> Option<&Series> {
+        let mut tracked = self.series.iter();
+        Some(
+            &tracked
+                .find(|it| it.field == *field && it.source == *source)?
+                .series,
+        )
     }
 
-    /// The latest message of the inspected topic.
-    pub fn inspected(&self) -> Option<&Arc<Inspected>> {
-        self.inspected.as_ref()
+    /// The message that a probe asks for. Until that is decoded, it is another of the same topic.
+    pub fn inspected(&self, probe: &Probe) -> Option<&Arc<Inspected>> {
+        let of_topic = (self.inspected.iter()).filter(|(known, _)| known.is_on_topic_of(probe));
+        Some(&of_topic.max_by_key(|(known, _)| known == probe)?.1)
     }
 
-    pub(super) fn add_messages(&mut self, source: &SourceId, messages: Vec<Message>) {
-        let Some(source) = self.sources.get_mut(source) else {
+    /// The memory that messages, topics and series take.
+    pub fn used_bytes(&self) -> usize {
+        self.message_bytes + self.series_bytes
+    }
+
+    pub(super) fn add_messages(&mut self, id: &SourceId, messages: Vec<Message>) {
+        let Some(source) = self.sources.get_mut(id) else {
             return;
         };
+        let is_plotted = |topic: &_| (self.series.iter()).any(|it| it.field.topic == *topic);
         for message in messages {
-            self.footprint += message.footprint();
-            if let Some(topic) = source.topics.get_mut(message.topic()) {
-                topic.push(message);
-            } else if source.topics.len() < MAX_TOPICS && message.topic().len() <= MAX_TOPIC_BYTES {
-                let fresh = TopicHistory::new(message.received_at());
-                source
-                    .topics
-                    .entry(message.topic().into())
-                    .or_insert(fresh)
-                    .push(message);
-            } else {
-                source.unlisted += 1;
-            }
+            self.message_bytes += source.add(message, &is_plotted);
         }
     }
 
-    pub(super) fn add_points(&mut self, field: &Field, arrived_at: f64, values: &[f64]) {
-        if let Some(series) = self.series.get_mut(field) {
-            self.footprint -= series.footprint();
-            series.add(arrived_at, values);
-            self.footprint += series.footprint();
+    /// Empties a source and its series. Returns what it held, to be freed outside the lock.
+    pub(super) fn clear(&mut self, id: &SourceId) -> SourceHistory {
+        for tracked in self.series.iter_mut().filter(|it| it.source == *id) {
+            tracked.series.clear();
+            tracked.next = 0;
         }
+        self.inspected.retain(|(probe, _)| probe.source != *id);
+        let source: &mut SourceHistory = self.sources.entry(id.clone()).or_default();
+        let held: SourceHistory = std::mem::replace(source, source.successor());
+        self.message_bytes = self.fixed_bytes() + self.topic_sizes().sum::<usize>();
+        held
     }
 
-    pub(super) fn add_series(&mut self, field: Field, series: Series) {
-        self.footprint += series.footprint();
-        self.series.insert(field, series);
-    }
-
-    /// Cuts the largest topics and series down to one common size, so that a chatty topic never
-    /// evicts a slow one. Returns what was dropped, to be freed outside the lock.
+    /// Cuts the largest curves, and then the largest topics, down to a common size, so that a
+    /// chatty one never evicts a slow one. Curves come first, with up to three quarters of the
+    /// budget, so they outlive the messages. Returns what was dropped, to be freed outside the lock.
     pub(super) fn keep_budget(&mut self) -> Vec<Message> {
         let mut dropped: Vec<Message> = Vec::new();
-        if self.footprint <= self.budget {
+        self.series_bytes = self.curve_sizes().sum();
+        if self.used_bytes() <= self.budget {
             return dropped;
         }
         // A little more is freed than needed, so that this does not run for every message.
-        let share: usize = fair_share(self.sizes().collect(), self.budget - self.budget / 64);
+        let fixed: usize = self.fixed_bytes();
+        let room: usize = (self.budget - self.budget / 64).saturating_sub(fixed);
+        let share: usize = fair_share(self.curve_sizes().collect(), room - room / 4);
+        let curves = self.series.iter_mut().flat_map(|it| it.series.curves_mut());
+        curves.for_each(|curve| curve.shrink_to(share));
+        self.series_bytes = self.curve_sizes().sum();
+
+        let share: usize = fair_share(
+            self.topic_sizes().collect(),
+            room.saturating_sub(self.series_bytes),
+        );
         for source in self.sources.values_mut() {
-            let before: usize = dropped.len();
-            source
-                .topics
-                .values_mut()
-                .for_each(|topic| topic.shrink_to(share, &mut dropped));
-            source.evicted += (dropped.len() - before) as u64;
+            source.shrink_topics_to(share, &mut dropped);
         }
-        self.series
-            .values_mut()
-            .for_each(|series| series.shrink_to(share));
-        self.footprint = self.sizes().sum();
+        self.message_bytes = fixed + self.topic_sizes().sum::<usize>();
         dropped
     }
 
-    fn sizes(&self) -> impl Iterator<Item = usize> {
-        let topics = self
-            .sources
-            .values()
-            .flat_map(|source| source.topics.values());
-        (topics.map(|topic| topic.footprint)).chain(self.series.values().map(Series::footprint))
+    fn fixed_bytes(&self) -> usize {
+        self.sources.values().map(SourceHistory::fixed_bytes).sum()
+    }
+
+    fn topic_sizes(&self) -> impl Iterator<Item = usize> {
+        (self.sources.values())
+            .flat_map(|source| source.topics.values().map(|topic| topic.footprint))
+    }
+
+    fn curve_sizes(&self) -> impl Iterator<Item = usize> {
+        (self.series.iter())
+            .flat_map(|it| it.series.curves().map(|(_, curve)| Curve::footprint(curve)))
     }
 }
 
@@ -170,40 +143,4 @@ fn fair_share(mut sizes: Vec<usize>, mut budget: usize) -> usize {
         budget -= size;
     }
     usize::MAX
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn history(budget: usize) -> (History, SourceId) {
-        let mut history = History::new(budget);
-        history.sources.insert("s".into(), SourceHistory::default());
-        (history, "s".into())
-    }
-
-    #[test]
-    fn a_chatty_topic_does_not_evict_a_slow_one() {
-        let (mut history, source) = history(100_000);
-        for n in 0..10_000 {
-            let topic = if n % 100 == 0 { "slow" } else { "chatty" };
-            history.add_messages(&source, vec![Message::new(n.into(), &[topic, "payload"])]);
-            history.keep_budget();
-            assert!(history.sizes().sum::<usize>() <= 100_000);
-        }
-        let source = history.source(&source).unwrap();
-        let held = |topic: &str| source.topic(&topic.into()).unwrap().messages.len() as u64;
-        assert_eq!(held("slow"), 100);
-        assert!(held("chatty") > 500);
-        assert_eq!(held("chatty") + source.evicted(), 9900);
-    }
-
-    #[test]
-    fn topics_past_the_limit_are_counted() {
-        let (mut history, source) = history(usize::MAX);
-        let messages = (0..MAX_TOPICS + 5).map(|n| Message::new(0.0, &[n.to_string()]));
-        history.add_messages(&source, messages.collect());
-        let source = history.source(&source).unwrap();
-        assert_eq!((source.topics().len(), source.skipped()), (MAX_TOPICS, 5));
-    }
 }

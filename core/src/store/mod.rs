@@ -1,28 +1,32 @@
-//! A bounded history of each source's topics, and the numeric series drawn from them.
+//! A bounded history of each source's topics, and of the series drawn from them.
 //!
 //! One worker writes it and does all the decoding, outside the lock. Readers take the lock only
 //! for work that follows what they show.
 
-mod field;
+mod event;
 mod history;
 mod ingest;
-mod series;
+mod inspection;
+mod source;
 mod topic;
+mod tracking;
 
-use std::io;
 use std::ops::Deref;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
-pub use field::Field;
-pub use history::{History, Inspected, MAX_TOPICS, SourceHistory};
-pub use series::Series;
+pub use event::AgentEvent;
+pub use history::History;
+pub use inspection::{Inspected, Probe, Which};
+pub use source::{MAX_TOPICS, SourceHistory};
 pub use topic::TopicHistory;
 
+use crate::series::{Field, Filter};
 use crate::source::{Inlet, Stream};
-use crate::topic::Topic;
 use crate::worker::{Waker, Worker};
 use ingest::{Ingest, Order};
 
@@ -30,12 +34,18 @@ use ingest::{Ingest, Order};
 pub const DEFAULT_BUDGET_BYTES: usize = 512 << 20;
 
 /// The name of a source, such as its address.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SourceId(Arc<str>);
 
 impl From<&str> for SourceId {
     fn from(name: &str) -> Self {
         Self(name.into())
+    }
+}
+
+impl fmt::Display for SourceId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 
@@ -60,26 +70,37 @@ impl Store {
         })
     }
 
-    /// Begins the history of a source, and gives the inlet that feeds it.
+    /// Begins the history of a source anew, and gives the inlet that feeds it.
     pub fn open(&self, source: SourceId) -> Inlet {
         let (inlet, stream) = Stream::lossy();
         self.order(Order::Open(source, stream));
         inlet
     }
 
-    /// Forgets a source, its topics and its series.
+    /// Forgets a source's topics and points, and goes on taking in its messages.
+    pub fn clear(&self, source: SourceId) {
+        self.order(Order::Clear(source));
+    }
+
+    /// Forgets a source.
     pub fn close(&self, source: SourceId) {
         self.order(Order::Close(source));
     }
 
-    /// Keeps a series for these fields and no others. A new one starts with what is already held.
-    pub fn track(&self, fields: Vec<Field>) {
+    /// Keeps a series for these fields, under these filters, and for no others. A new one starts
+    /// with what is already held, and waits if its source or topic is not there yet.
+    pub fn track(&self, fields: Vec<(SourceId, Field, Filter)>) {
         self.order(Order::Track(fields));
     }
 
-    /// Keeps the latest message of this topic decoded, in [`History::inspected`].
-    pub fn inspect(&self, source: SourceId, topic: Topic) {
-        self.order(Order::Inspect(source, topic));
+    /// Keeps these messages decoded, in [`History::inspected`], and no others.
+    pub fn inspect(&self, probes: Vec<Probe>) {
+        self.order(Order::Inspect(probes));
+    }
+
+    /// Changes the memory for messages and series.
+    pub fn set_budget(&self, bytes: usize) {
+        self.order(Order::Budget(bytes));
     }
 
     /// The history. Nothing is taken in while this is held.
@@ -92,3 +113,6 @@ impl Store {
         let _ = self.orders.send(order);
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,7 @@
 //! What is known of one topic.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use crate::wire::Message;
 
@@ -13,6 +14,7 @@ pub struct TopicHistory {
     pub(super) messages: VecDeque<Message>,
     pub(super) footprint: usize,
     count: u64,
+    bytes: u64,
     first_at: f64,
     last_at: f64,
     /// For each second: which one it is, its messages and its bytes.
@@ -25,6 +27,7 @@ impl TopicHistory {
             messages: VecDeque::new(),
             footprint: 0,
             count: 0,
+            bytes: 0,
             first_at,
             last_at: first_at,
             activity: [(0, 0, 0); SECONDS],
@@ -36,6 +39,32 @@ impl TopicHistory {
         self.messages.back()
     }
 
+    /// The numbers of the messages that are held. The first that ever came is 0.
+    pub fn held(&self) -> Range<u64> {
+        self.count - self.messages.len() as u64..self.count
+    }
+
+    /// The message with that number, if it is held.
+    pub fn message(&self, number: u64) -> Option<&Message> {
+        self.messages
+            .get(number.checked_sub(self.held().start)?.try_into().ok()?)
+    }
+
+    /// How many messages had come by that time, counting all that are no longer held.
+    pub fn count_until(&self, time: f64) -> u64 {
+        self.held().start + self.messages.partition_point(|it| it.received_at() <= time) as u64
+    }
+
+    /// Whether it has been silent for much longer than is usual for it.
+    pub fn is_stale(&self, now: f64) -> bool {
+        let usual: f64 = if self.count > 1 {
+            self.recent_gap()
+        } else {
+            10.0
+        };
+        now - self.last_at > (3.0 * usual).max(3.0)
+    }
+
     /// When the latest message arrived.
     pub fn last_at(&self) -> f64 {
         self.last_at
@@ -44,6 +73,11 @@ impl TopicHistory {
     /// How many messages have arrived, including those no longer held.
     pub fn count(&self) -> u64 {
         self.count
+    }
+
+    /// The size of all those.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
     }
 
     /// Messages and bytes per second, over the last few seconds, or longer for a slow topic.
@@ -89,6 +123,7 @@ impl TopicHistory {
             bytes + message.size() as u64,
         );
         self.count += 1;
+        self.bytes += message.size() as u64;
         self.last_at = message.received_at();
         self.footprint += message.footprint();
         self.messages.push_back(message);
@@ -103,6 +138,16 @@ impl TopicHistory {
             dropped.push(oldest);
         }
         self.messages.shrink_to(self.messages.len() * 2);
+    }
+
+    /// The longest wait before any of the last few messages, or the mean wait if that is longer.
+    fn recent_gap(&self) -> f64 {
+        let times = self.messages.iter().rev().take(5).map(Message::received_at);
+        let gaps = times
+            .clone()
+            .zip(times.skip(1))
+            .map(|(later, earlier)| later - earlier);
+        gaps.fold(self.mean_gap(), f64::max)
     }
 
     fn mean_gap(&self) -> f64 {
@@ -138,6 +183,7 @@ mod tests {
             );
             assert!((bytes / messages - 10.0).abs() < 1e-9);
             assert_eq!(topic.rates(1075.0), (0.0, 0.0));
+            assert!(!topic.is_stale(1062.5) && topic.is_stale(1067.0));
         }
     }
 }

@@ -4,11 +4,13 @@ mod miss;
 mod name;
 mod routing;
 mod subscription;
+mod watch;
 
 pub use miss::Miss;
 pub use name::Topic;
 pub use routing::{Agent, Overlap, Routing};
 pub use subscription::{Matched, Subscription, Syntax};
+pub(crate) use watch::Watch;
 
 /// Remote-control commands. Agents subscribe to it by themselves.
 pub const CONTROL: &str = "control";

@@ -4,9 +4,35 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 /// A topic, or a prefix of topics. On the wire it is any bytes, so it is kept as bytes.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
 pub struct Topic(Arc<[u8]>);
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<Topic> for Stored {
+    fn from(topic: Topic) -> Self {
+        String::from_utf8(topic.0.to_vec())
+            .map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text)
+    }
+}
+
+impl From<Stored> for Topic {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Text(text) => text.as_str().into(),
+            Stored::Bytes(bytes) => Self(bytes.into()),
+        }
+    }
+}
 
 impl Topic {
     /// The bytes of the topic frame.

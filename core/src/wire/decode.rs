@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::header::Header;
-use super::parse::{parse_json, parse_msgpack};
+use super::parse::{parse_json_parts, parse_msgpack_parts};
+use super::selection::{Selection, WHOLE};
 use super::{MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VALUES, Message};
 use crate::Value;
 
@@ -71,7 +72,7 @@ struct Layout<'a> {
     payload: &'a [u8],
     format: Format,
     compressed: bool,
-    blob_bytes: Option<usize>,
+    blob: Option<&'a [u8]>,
 }
 
 /// Reads any form that a MADS agent sends. It never fails: what is wrong is part of the result.
@@ -80,8 +81,8 @@ pub fn decode(message: &Message) -> Decoded {
         Ok(Decoded {
             format: layout.format,
             compressed: layout.compressed,
-            payload: Ok(layout.read()?),
-            blob_bytes: layout.blob_bytes,
+            payload: Ok(layout.read(&WHOLE)?),
+            blob_bytes: layout.blob.map(<[u8]>::len),
         })
     };
     (Layout::of(message).and_then(read)).unwrap_or_else(|error: DecodeError| Decoded {
@@ -92,7 +93,20 @@ pub fn decode(message: &Message) -> Decoded {
     })
 }
 
+/// The payload with only the selected parts. Other keys are left out, and other items are null.
+pub(crate) fn decode_selection(
+    message: &Message,
+    selection: &Selection,
+) -> Result<Value, DecodeError> {
+    Layout::of(message)?.read(selection)
+}
+
 impl Message {
+    /// The bytes that came with the payload, if it is a blob's metadata.
+    pub fn blob(&self) -> Option<&[u8]> {
+        Layout::of(self).ok()?.blob
+    }
+
     /// The format that the frames announce. Nothing is decoded, so the payload may belie it.
     pub fn format(&self) -> Format {
         Layout::of(self).map_or(Format::Raw, |layout| layout.format)
@@ -105,8 +119,8 @@ impl<'a> Layout<'a> {
         let first: &[u8] = frames.next().ok_or(DecodeError::NoPayload)?;
         if let Some(header) = Header::parse(first) {
             let payload: &[u8] = frames.next().ok_or(DecodeError::NoPayload)?;
-            let blob_bytes: Option<usize> = if header.blob && !header.shared_memory {
-                Some(frames.next().ok_or(DecodeError::NoBlob)?.len())
+            let blob: Option<&[u8]> = if header.blob && !header.shared_memory {
+                Some(frames.next().ok_or(DecodeError::NoBlob)?)
             } else {
                 None
             };
@@ -114,30 +128,30 @@ impl<'a> Layout<'a> {
                 payload,
                 format: header.format,
                 compressed: header.compressed,
-                blob_bytes,
+                blob,
             });
         }
-        let blob_bytes: Option<usize> = frames.next().map(<[u8]>::len);
+        let blob: Option<&[u8]> = frames.next();
         match frames.count() {
             0 => Ok(Self {
                 payload: first,
                 format: Format::Json,
-                compressed: blob_bytes.is_none() && !is_plain_json(first),
-                blob_bytes,
+                compressed: blob.is_none() && !is_plain_json(first),
+                blob,
             }),
             surplus => Err(DecodeError::TooManyFrames(3 + surplus)),
         }
     }
 
-    fn read(&self) -> Result<Value, DecodeError> {
+    fn read(&self, selection: &Selection) -> Result<Value, DecodeError> {
         let bytes: Cow<'_, [u8]> = if self.compressed {
             decompress(self.payload)?.into()
         } else {
             self.payload.into()
         };
         match self.format {
-            Format::MsgPack => parse_msgpack(&bytes),
-            _ => parse_json(&bytes),
+            Format::MsgPack => parse_msgpack_parts(&bytes, selection),
+            _ => parse_json_parts(&bytes, selection),
         }
     }
 }

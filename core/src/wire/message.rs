@@ -21,7 +21,10 @@ pub(crate) fn pack_frame(packed: &mut Vec<u8>, frame: &[u8]) {
 impl Message {
     /// A message of these frames, the topic first.
     pub fn new(received_at: f64, frames: &[impl AsRef<[u8]>]) -> Self {
-        let mut packed: Vec<u8> = Vec::new();
+        let size = frames
+            .iter()
+            .map(|frame| LENGTH_BYTES + frame.as_ref().len());
+        let mut packed: Vec<u8> = Vec::with_capacity(size.sum());
         for frame in frames {
             pack_frame(&mut packed, frame.as_ref());
         }
@@ -63,6 +66,7 @@ impl Message {
 
     /// The memory that keeping it costs, with the allocator's share.
     pub(crate) fn footprint(&self) -> usize {
-        self.packed.len() + size_of::<Self>() + 32
+        // A queue has up to twice the room that it uses.
+        self.packed.len() + 2 * size_of::<Self>() + 32
     }
 }

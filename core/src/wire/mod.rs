@@ -5,12 +5,15 @@ mod encode;
 mod header;
 mod message;
 mod parse;
+mod selection;
 
+pub(crate) use decode::decode_selection;
 pub use decode::{DecodeError, Decoded, Format, decode};
 pub use encode::{Encoding, encode, stamp};
 pub use message::Message;
 pub(crate) use message::pack_frame;
 pub use parse::parse_json;
+pub(crate) use selection::Selection;
 
 /// The largest payload that is decoded, after decompression. A blob's bytes have no limit.
 pub const MAX_PAYLOAD_BYTES: usize = 64 << 20;

@@ -3,19 +3,22 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
+use super::selection::{Selection, WHOLE};
 use super::{DecodeError, MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VALUES};
 use crate::Value;
 
 /// Parses JSON, and the bare `NaN`, `Infinity` and `-Infinity` that Python writes.
 pub fn parse_json(bytes: &[u8]) -> Result<Value, DecodeError> {
+    parse_json_parts(bytes, &WHOLE)
+}
+
+pub(super) fn parse_json_parts(bytes: &[u8], selection: &Selection) -> Result<Value, DecodeError> {
     check_size(bytes)?;
     let strict = |bytes: &[u8], nulls: VecDeque<Value>| {
-        let mut builder = Builder {
-            nulls,
-            ..Builder::default()
-        };
+        // Each `null` must be seen to be matched with its word, so then nothing is skipped.
+        let mut builder = Builder::new(if nulls.is_empty() { selection } else { &WHOLE }, nulls);
         let mut parser = serde_json::Deserializer::from_slice(bytes);
         let parsed = builder.deserialize(&mut parser);
         let whole = parsed.and_then(|value| parser.end().map(|()| value));
@@ -33,17 +36,22 @@ pub fn parse_json(bytes: &[u8]) -> Result<Value, DecodeError> {
     }
 }
 
-pub(super) fn parse_msgpack(mut bytes: &[u8]) -> Result<Value, DecodeError> {
+pub(super) fn parse_msgpack_parts(
+    mut bytes: &[u8],
+    selection: &Selection,
+) -> Result<Value, DecodeError> {
     check_size(bytes)?;
-    let mut builder = Builder::default();
-    let value: Value = (builder.deserialize(&mut rmp_serde::Deserializer::new(&mut bytes)))
-        .map_err(|error| {
-            builder.passed.unwrap_or(DecodeError::MsgPack(match error {
-                rmp_serde::decode::Error::InvalidMarkerRead(_)
-                | rmp_serde::decode::Error::InvalidDataRead(_) => "it ends in mid-value".into(),
-                other => other.to_string(),
-            }))
-        })?;
+    let mut builder = Builder::new(selection, VecDeque::new());
+    let mut parser = rmp_serde::Deserializer::new(&mut bytes);
+    // What is skipped is not counted by the builder, and must not overflow the stack either.
+    parser.set_max_depth(2 * MAX_DEPTH);
+    let value: Value = (builder.deserialize(&mut parser)).map_err(|error| {
+        builder.passed.unwrap_or(DecodeError::MsgPack(match error {
+            rmp_serde::decode::Error::InvalidMarkerRead(_)
+            | rmp_serde::decode::Error::InvalidDataRead(_) => "it ends in mid-value".into(),
+            other => other.to_string(),
+        }))
+    })?;
     match bytes.len() {
         0 => Ok(value),
         left => Err(DecodeError::MsgPack(format!(
@@ -91,8 +99,9 @@ fn non_finite_as_null(mut rest: &[u8]) -> Option<(Vec<u8>, VecDeque<Value>)> {
 }
 
 /// Builds the tree from either parser's events.
-#[derive(Default)]
-struct Builder {
+struct Builder<'a> {
+    /// What is wanted of the value that comes next.
+    selection: &'a Selection,
     depth: usize,
     values: usize,
     nulls: VecDeque<Value>,
@@ -100,7 +109,24 @@ struct Builder {
     passed: Option<DecodeError>,
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Builder {
+impl<'a> Builder<'a> {
+    fn new(selection: &'a Selection, nulls: VecDeque<Value>) -> Self {
+        Self {
+            selection,
+            depth: 0,
+            values: 0,
+            nulls,
+            passed: None,
+        }
+    }
+
+    fn selecting(&mut self, selection: &'a Selection) -> &mut Self {
+        self.selection = selection;
+        self
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
@@ -120,7 +146,7 @@ impl<'de> DeserializeSeed<'de> for &mut Builder {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Builder {
+impl<'de> Visitor<'de> for &mut Builder<'_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -158,29 +184,45 @@ impl<'de> Visitor<'de> for &mut Builder {
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
         // The announced length is the sender's word, so it reserves only a little.
         let mut items: Vec<Value> = Vec::with_capacity(seq.size_hint().unwrap_or(0).min(1024));
-        while let Some(item) = seq.next_element_seed(&mut *self)? {
-            items.push(item);
+        let (selection, mut skipped): (&Selection, usize) = (self.selection, 0);
+        loop {
+            match selection.under_index(items.len() + skipped) {
+                Some(wanted) => {
+                    let Some(item) = seq.next_element_seed(self.selecting(wanted))? else {
+                        break;
+                    };
+                    items.resize(items.len() + std::mem::take(&mut skipped), Value::Null);
+                    items.push(item);
+                }
+                None if seq.next_element::<IgnoredAny>()?.is_some() => skipped += 1,
+                None => break,
+            }
         }
         Ok(Value::Array(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut entries: Vec<(String, Value)> = Vec::new();
-        while let Some(key) = map.next_key_seed(&mut *self)? {
+        let (selection, mut position): (&Selection, usize) = (self.selection, 0);
+        while let Some(key) = map.next_key_seed(self.selecting(&WHOLE))? {
             let key: String = match key {
                 Value::Text(text) | Value::Time(text) => text,
                 // Written as JSON, keys nested in keys would double their escapes at each level.
-                Value::Array(_) | Value::Object(_) => format!("(key {})", entries.len()),
+                Value::Array(_) | Value::Object(_) => format!("(key {position})"),
                 scalar => scalar.to_string(),
             };
-            entries.push((key, map.next_value_seed(&mut *self)?));
+            position += 1;
+            match selection.under_key(&key) {
+                Some(wanted) => entries.push((key, map.next_value_seed(self.selecting(wanted))?)),
+                None => drop(map.next_value::<IgnoredAny>()?),
+            }
         }
         Ok(Value::Object(entries))
     }
 
     /// This is how rmp-serde hands over a MsgPack extension: as its type and its bytes.
     fn visit_newtype_struct<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
-        let parts: Value = parser.deserialize_any(self)?;
+        let parts: Value = parser.deserialize_any(self.selecting(&WHOLE))?;
         if let Value::Array(items) = &parts
             && let [Value::Integer(kind), Value::Bytes(bytes)] = items.as_slice()
         {
@@ -218,6 +260,30 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::series::{Field, Pointer};
+
+    fn parse_msgpack(bytes: &[u8]) -> Result<Value, DecodeError> {
+        parse_msgpack_parts(bytes, &WHOLE)
+    }
+
+    #[test]
+    fn what_is_not_selected_is_skipped_whatever_it_holds() {
+        let selection = Selection::of([&["v".to_owned()][..]].into_iter());
+        let only_v = Ok(Value::object([("v", Value::Integer(1))]));
+        assert_eq!(
+            parse_json_parts(br#"{"w":[1,{"v":2}],"v":1}"#, &selection),
+            only_v
+        );
+        assert_eq!(
+            parse_msgpack_parts(
+                b"\x83\xa1t\xd4\x05\x09\x07\xc4\x01\xff\xa1v\x01",
+                &selection
+            ),
+            only_v
+        );
+        let deep = [&b"\x81\xa1w"[..], &[0x91; 100_000], &[1]].concat();
+        assert!(parse_msgpack_parts(&deep, &selection).is_err());
+    }
 
     #[test]
     fn pythons_words_are_numbers_outside_strings_only() {
@@ -266,13 +332,28 @@ mod tests {
         leaf.prop_recursive(3, 24, 4, |inner| {
             prop_oneof![
                 proptest::collection::vec(inner.clone(), 0..4).prop_map(Value::Array),
-                proptest::collection::vec((".{0,3}", inner), 0..4).prop_map(Value::Object),
+                proptest::collection::vec(("[ab01*]|.{0,3}", inner), 0..4).prop_map(Value::Object),
             ]
         })
     }
 
     proptest! {
         #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_field_has_the_same_samples_in_a_selection_as_in_the_whole(
+            value in values(),
+            pointers in proptest::collection::vec("(/[ab01*]){0,3}", 1..4),
+        ) {
+            let fields: Vec<Field> = pointers.iter().map(|at| format!("t:{at}").parse().unwrap()).collect();
+            let selection = Selection::of(fields.iter().flat_map(Field::pointers).map(Pointer::steps));
+            let json = parse_json_parts(value.to_string().as_bytes(), &selection).unwrap();
+            let packed = parse_msgpack_parts(&rmp_serde::to_vec(&value).unwrap(), &selection).unwrap();
+            for field in &fields {
+                let [whole, json, packed] = [&value, &json, &packed].map(|it| format!("{:?}", field.samples(it, 0.0)));
+                prop_assert_eq!([&json, &packed], [&whole; 2]);
+            }
+        }
 
         #[test]
         fn what_is_written_is_read_back(value in values()) {

@@ -6,15 +6,14 @@ use eframe::egui::ViewportCommand;
 use mads_core::Value;
 use mads_core::broker::Command;
 use mads_core::doctor::Examination;
-use mads_core::store::Field;
-use mads_core::topic::{self, Topic};
-use mads_core::wire::{self, Encoding};
+use mads_core::topic;
+use mads_core::wire::Encoding;
 
-use super::{Dialog, Plots, Role, State};
+use super::{Dialog, State};
 use crate::gui::action::Action;
+use crate::gui::board::Change;
 use crate::gui::dock::{Dock, Pane};
-
-const MAX_NOTICES: usize = 3;
+use crate::gui::theme::Tone;
 
 impl State {
     /// Carries out an action, or asks first if it could cost something.
@@ -42,13 +41,7 @@ impl State {
                     self.apply(answer.action, dock);
                 }
             }
-            Action::Notify(tone, text) => {
-                log::info!(target: "notice", "{text}");
-                self.notices.retain(|(_, shown)| *shown != text);
-                self.notices
-                    .drain(..self.notices.len().saturating_sub(MAX_NOTICES - 1));
-                self.notices.push((tone, text));
-            }
+            Action::Notify(tone, text) => self.notify(tone, text),
             Action::DismissNotice(text) => self.notices.retain(|(_, shown)| *shown != text),
             Action::ShowPane(pane) => dock.show(pane),
             Action::ResetLayout => *dock = Dock::default(),
@@ -56,18 +49,26 @@ impl State {
 
             Action::Browse(purpose) => self.browse(purpose),
             Action::Picked(purpose, path) => self.use_path(purpose, path),
-            Action::WriteFile {
+            Action::Write {
+                output,
                 path,
-                contents,
                 may_replace,
-            } => self.write_file(path, contents, may_replace),
+            } => self.write(output, path, may_replace),
             Action::StartDemo => self.prepare_demo(None),
-            Action::Attach(address, keys) => self.prepare_attachment(address, keys),
+            Action::Attach(connection) => self.prepare_attachment(connection),
+            Action::Forget(address) => self.remember(move |preferences| {
+                preferences
+                    .connections
+                    .retain(|known| known.address != address)
+            }),
+            Action::Opened(opening) => self.take_in(*opening, dock),
             Action::Switch(next) => self.switch(next),
             Action::Begin(opening) => self.begin(*opening, dock),
             Action::NotOpened(reason) => {
                 self.is_opening = false;
-                self.carry_out(Action::error(reason), dock);
+                reason
+                    .into_iter()
+                    .for_each(|reason| self.notify(Tone::Error, reason));
             }
             Action::Quit => {
                 self.is_quitting = true;
@@ -92,9 +93,9 @@ impl State {
                 .into_iter()
                 .for_each(|hosted| hosted.overflows_seen = hosted.status.counters.overflows),
             Action::OpenToNetwork(is_open) => self.open_to_network(is_open),
-            Action::Control(command) => self.publish(topic::CONTROL, ("cmd", command.into())),
+            Action::Control(command) => self.tell_agents(topic::CONTROL, ("cmd", command.into())),
             Action::PauseLogger(pause) => {
-                self.publish(topic::METADATA, ("pause", Value::Bool(pause)))
+                self.tell_agents(topic::METADATA, ("pause", Value::Bool(pause)))
             }
             Action::RunDoctor => self.run_doctor(),
             Action::DoctorDone(number, checks) => {
@@ -131,20 +132,35 @@ impl State {
                 dock.show(Pane::Settings);
             }
 
-            Action::SelectTopic(topic) => {
-                self.select(topic);
-                dock.show(Pane::Message);
-            }
-            Action::TogglePlot(field) => {
-                self.toggle_plot(field);
-                dock.show(Pane::Plots);
-            }
-            Action::ClearPlots => {
+            Action::Select(selected) => {
                 self.session
                     .iter_mut()
-                    .for_each(|session| session.plots = Plots::default());
-                self.store.track(Vec::new());
+                    .for_each(|session| session.selected = Some(selected.clone()));
+                dock.show(Pane::Message);
             }
+            Action::Previewed(decoded) => self.show_preview(decoded),
+            Action::Published(what) => {
+                self.session
+                    .iter_mut()
+                    .for_each(|session| session.published = Some((what.clone(), self.now)));
+            }
+            Action::Source(id, action) => self.manage_source(id, action),
+            Action::SetHistoryMib(mib) => {
+                self.remember(move |preferences| preferences.history_mib = Some(mib));
+                self.store.set_budget(self.preferences.history_bytes());
+            }
+            Action::Plots(change) => {
+                if matches!(change, Change::Add(..)) {
+                    dock.show(Pane::Plots);
+                }
+                self.change_plots(change);
+            }
+            Action::UseBoard(board) => {
+                self.use_board(*board);
+                dock.show(Pane::Plots);
+            }
+            Action::Photograph(area) => self.photograph(area),
+            Action::Cancel(progress) => progress.cancel(),
         }
     }
 
@@ -157,34 +173,8 @@ impl State {
         }
     }
 
-    fn publish(&mut self, topic: &str, entry: (&str, Value)) {
-        let served = self
-            .hosted()
-            .and_then(|hosted| hosted.status.served.as_ref());
-        let Some(fps) = served.map(|settings| settings.timecode_fps()) else {
-            return;
-        };
-        let mut payload = Value::object([entry]);
-        wire::stamp(&mut payload, fps);
-        self.command(Command::Publish(wire::encode(
-            topic.as_bytes(),
-            &payload,
-            Encoding::Json,
-        )));
-    }
-
-    pub(super) fn select(&mut self, topic: Topic) {
-        if let Some(session) = &mut self.session {
-            self.store.inspect(session.source.clone(), topic.clone());
-            session.selected = Some(topic);
-        }
-    }
-
-    pub(super) fn toggle_plot(&mut self, field: Field) {
-        if let Some(session) = &mut self.session {
-            session.plots.toggle(field);
-            self.store.track(session.plots.fields().cloned().collect());
-        }
+    fn tell_agents(&mut self, topic: &str, entry: (&str, Value)) {
+        self.publish_here(topic, Value::object([entry]), Encoding::Json);
     }
 
     fn run_doctor(&mut self) {
@@ -198,18 +188,16 @@ impl State {
         let mut examination = Examination::default();
         examination.prefix = self.args.keys.prefix();
         examination.listen_for_rooms = !self.args.broker.no_discovery;
-        match &session.role {
-            Role::Hosted(hosted) => {
-                examination.settings_path = Some(hosted.memory.path.clone());
-                examination.listen_for_rooms &= !hosted.is_demo();
-                // The broker's own key is among those that it lets in.
-                examination.keys = (hosted.memory.encryption())
-                    .map(|own| (own.folder, own.key_name.clone(), own.key_name));
-            }
-            Role::Attached(attached) => {
-                examination.address = Some(attached.address.clone());
-                examination.keys = attached.keys.clone();
-            }
+        if let Some(hosted) = session.hosted() {
+            examination.settings_path = Some(hosted.memory.path.clone());
+            examination.listen_for_rooms &= !hosted.is_demo();
+            // The broker's own key is among those that it lets in.
+            examination.keys = (hosted.memory.encryption())
+                .map(|own| (own.folder, own.key_name.clone(), own.key_name));
+        } else if let Some(attached) = session.attached() {
+            examination.address = Some(attached.address.clone());
+            examination.keys = (attached.connection.keys.clone())
+                .map(|keys| (keys.folder(), keys.own, keys.broker));
         }
         session.is_examining = true;
         let number: u64 = session.number;

@@ -58,7 +58,7 @@ impl Jobs {
     }
 
     /// A call that hands an action to the window, from any thread.
-    pub fn poster(&self) -> impl Fn(Action) + Send + use<> {
+    pub fn poster(&self) -> impl Fn(Action) + Send + Sync + use<> {
         let (results, waker) = (self.results.clone(), self.waker.clone());
         move |action| {
             // With the window gone, there is nobody to tell.

@@ -46,6 +46,7 @@ pub(super) fn first_memory(path: PathBuf) -> io::Result<FileMemory> {
         encrypted: false,
         key_name: "broker".to_owned(),
         may_listen_widely: false,
+        watched: Vec::new(),
     })
 }
 

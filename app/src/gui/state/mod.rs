@@ -2,37 +2,52 @@
 
 mod apply;
 mod editor;
+mod exporting;
 mod handover;
+mod hosted;
 mod jobs;
 mod keys;
 mod memory;
 mod opening;
 mod picking;
-mod plots;
+mod playback;
+mod plotting;
+mod preview;
 mod question;
+mod recording;
 mod review;
 mod saving;
 mod session;
+mod source;
+mod sources;
+mod tasks;
 
 use std::io;
 
 use eframe::egui;
 use mads_core::Waker;
 use mads_core::discovery::{Listener, Room};
-use mads_core::store::{DEFAULT_BUDGET_BYTES, Store};
+use mads_core::series::{Field, Filter};
+use mads_core::store::{Probe, SourceId, Store};
 
 pub use editor::{Edit, Editor};
+pub use hosted::Hosted;
 pub use opening::Opening;
-pub use plots::{Plot, Plots};
+pub use preview::Preview;
 pub use question::{Answer, Question};
 pub use review::DiffLine;
-pub use session::{Attached, Hosted, Role, Session};
+pub use session::{Selected, Session};
+pub use source::{Attached, Kind, OpenSource, Playback, Running};
+pub use sources::Guest;
 
 use super::action::{Action, Purpose};
 use super::preferences::{Preferences, PreferencesFile, ThemeChoice};
 use super::theme::Tone;
 use super::{Args, NAME};
 use jobs::Jobs;
+use tasks::Tasks;
+
+const MAX_NOTICES: usize = 3;
 
 pub struct State {
     /// The network that is shown. It is first, so that its broker stops before the rest.
@@ -49,7 +64,11 @@ pub struct State {
     /// The time of this frame, in seconds since the Unix epoch.
     pub now: f64,
     pub args: Args,
+    pub tasks: Tasks,
     pub jobs: Jobs,
+    /// What the store has been told to keep and to decode.
+    tracked: Vec<(SourceId, Field, Filter)>,
+    probes: Vec<Probe>,
     /// Runs only while a list of rooms is on show.
     listener: Option<io::Result<Listener>>,
     preferences_file: PreferencesFile,
@@ -83,18 +102,22 @@ impl State {
                 format!("{problem} Starting with the defaults."),
             )
         }));
+        let jobs = Jobs::start(waker(context))?;
         let mut state = Self {
             session: None,
             is_opening: false,
             is_quitting: false,
-            store: Store::start(DEFAULT_BUDGET_BYTES, waker(context))?,
+            store: Store::start(preferences.history_bytes(), waker(context))?,
             dialog: None,
             notices,
             preferences,
             rooms: Ok(Vec::new()),
             now: mads_core::now(),
             args,
-            jobs: Jobs::start(waker(context))?,
+            tasks: Tasks::new(jobs.poster()),
+            jobs,
+            tracked: Vec::new(),
+            probes: Vec::new(),
             listener: None,
             preferences_file,
             preferences_problem: problem,
@@ -108,12 +131,19 @@ impl State {
 
     /// Takes in the workers' news.
     pub fn refresh(&mut self) {
-        self.now = mads_core::now();
+        let earlier: f64 = std::mem::replace(&mut self.now, mads_core::now());
         self.use_theme();
         if let Some(session) = &mut self.session {
             session.refresh(&self.jobs);
-            session.list_topics(&self.store);
+            session.list_topics(&self.store, self.now);
         }
+        self.follow_recorders();
+        self.follow_playback(self.now - earlier);
+        self.follow_blob();
+        self.plot_selected_topic()
+            .into_iter()
+            .for_each(self.jobs.poster());
+        self.keep_board(false);
         self.keep_draft(false);
         let shows_rooms: bool = matches!(self.dialog, Some(Dialog::Connect))
             || (self.session.is_none() && !self.is_opening);
@@ -150,6 +180,14 @@ impl State {
             .run(move || file.update(change).err().map(Action::error));
     }
 
+    fn notify(&mut self, tone: Tone, text: String) {
+        log::info!(target: "notice", "{text}");
+        self.notices.retain(|(_, shown)| *shown != text);
+        self.notices
+            .drain(..self.notices.len().saturating_sub(MAX_NOTICES - 1));
+        self.notices.push((tone, text));
+    }
+
     fn use_theme(&self) {
         self.context.set_theme(match self.preferences.theme {
             ThemeChoice::System => egui::ThemePreference::System,
@@ -163,10 +201,7 @@ impl State {
     }
 
     fn hosted_mut(&mut self) -> Option<&mut Hosted> {
-        match &mut self.session.as_mut()?.role {
-            Role::Hosted(hosted) => Some(hosted),
-            Role::Attached(_) => None,
-        }
+        self.session.as_mut()?.hosted.as_deref_mut()
     }
 }
 

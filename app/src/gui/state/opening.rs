@@ -5,29 +5,25 @@ use std::path::PathBuf;
 
 use anyhow::Context as _;
 use mads_core::broker::{Addresses, Broker, Options};
-use mads_core::keys::KeyFolder;
 use mads_core::settings::{self, Endpoint, Settings};
-use mads_core::source::{Address, Attachment, JoinOptions, Link};
-use mads_core::store::{Field, SourceId};
+use mads_core::source::{JoinOptions, Source};
+use mads_core::store::SourceId;
 
 use super::memory::{Choice, first_memory, with_flags};
-use super::{Attached, Editor, Hosted, Plots, Role, Session, State, waker};
+use super::sources::subscriptions;
+use super::{Editor, Guest, Hosted, Kind, OpenSource, Selected, Session, State, waker};
 use crate::demo;
 use crate::gui::action::{Action, KeyAction};
+use crate::gui::board::Board;
 use crate::gui::dock::{Dock, Pane};
-use crate::gui::preferences::FileMemory;
+use crate::gui::preferences::{Connection, FileMemory};
 use crate::gui::theme::Tone;
 use crate::gui::vault::{Snapshot, Vault};
 
+/// The name of its source, which layouts store.
+const OWN_BROKER: &str = "broker";
 const STARTER: &str = include_str!("../../../../assets/starter.ini");
-/// The topic and the path of each field that the demo plots.
-const DEMO_PLOTS: [(&str, &[&str]); 5] = [
-    ("imu", &["accel", "x"]),
-    ("imu", &["accel", "y"]),
-    ("imu", &["accel", "z"]),
-    ("vibration", &["samples", "*"]),
-    ("sensor", &["temperature"]),
-];
+const DEMO_PLOTS: &str = include_str!("../../../../assets/demo-plots.json");
 
 /// All that a session needs, read and ready.
 #[derive(Debug)]
@@ -43,18 +39,21 @@ pub enum Opening {
         /// For the demo: the folder of its file, and where its agents connect.
         demo: Option<(tempfile::TempDir, Endpoint)>,
     },
-    Attach {
-        address: Address,
-        keys: Option<(KeyFolder, String, String)>,
-        options: JoinOptions,
-    },
+    Guest(Guest),
 }
 
 impl State {
     pub(super) fn open_from_args(&mut self) {
         let named: Option<PathBuf> = self.args.file.clone().or(self.args.broker.settings.clone());
-        if let Some(address) = self.args.attach.clone() {
-            self.prepare_attachment(address, self.args.keys.client_keys());
+        if let Some(Source::Recording(path)) = self
+            .args
+            .attach
+            .clone()
+            .or(named.as_deref().and_then(Source::recording))
+        {
+            self.prepare_recording(path);
+        } else if let Some(address) = self.args.attach.as_ref().map(Source::to_string) {
+            self.prepare_attachment(Connection::new(address, self.args.keys.client_keys()));
         } else if self.args.demo {
             self.prepare_demo(named);
         } else if let Some(path) = named {
@@ -145,33 +144,34 @@ impl State {
         });
     }
 
-    pub(super) fn prepare_attachment(
-        &mut self,
-        address: Address,
-        keys: Option<(KeyFolder, String, String)>,
-    ) {
-        self.prepare(move || {
-            let mut options = JoinOptions::default();
-            options.name = "studio".to_owned();
-            if let Some((folder, own, broker)) = &keys {
-                options.credentials = Some(folder.credentials(own, broker)?);
-            }
-            Ok(Opening::Attach {
-                address,
-                keys,
-                options,
-            })
-        });
+    pub(super) fn prepare_attachment(&mut self, connection: Connection) {
+        self.prepare(move || Guest::network(connection).map(Opening::Guest));
     }
 
     fn prepare(&mut self, job: impl FnOnce() -> anyhow::Result<Opening> + Send + 'static) {
         self.is_opening = true;
         self.jobs.run(move || {
             Some(match job() {
-                Ok(opening) => Action::Switch(Some(Box::new(opening))),
-                Err(error) => Action::NotOpened(format!("{error:#}")),
+                Ok(opening) => Action::Opened(Box::new(opening)),
+                Err(error) => Action::NotOpened(Some(format!("{error:#}"))),
             })
         });
+    }
+
+    /// A guest joins the session that is there, unless that is a broker which could not start.
+    pub(super) fn take_in(&mut self, opening: Opening, dock: &mut Dock) {
+        let has_failed =
+            |hosted: &Hosted| matches!(hosted.status.state, mads_core::broker::State::Failed(_));
+        match opening {
+            Opening::Guest(guest)
+                if self.session.is_some() && !self.hosted().is_some_and(has_failed) =>
+            {
+                self.is_opening = false;
+                self.add_source(guest);
+                dock.show(Pane::Topics);
+            }
+            opening => self.apply(Action::Switch(Some(Box::new(opening))), dock),
+        }
     }
 
     /// Stopping a broker waits for its sockets, so that is a job too.
@@ -185,9 +185,20 @@ impl State {
     }
 
     pub(super) fn end_session(&mut self) -> Option<Session> {
-        self.session
-            .take()
-            .inspect(|session| self.store.close(session.source.clone()))
+        self.keep_board(true);
+        self.tasks.cancel_all();
+        let ids: Vec<SourceId> = self
+            .session
+            .as_ref()?
+            .sources
+            .iter()
+            .map(|source| source.id.clone())
+            .collect();
+        for id in ids {
+            self.stop_recording(&id);
+            self.store.close(id);
+        }
+        self.session.take()
     }
 
     pub(super) fn begin(&mut self, opening: Opening, dock: &mut Dock) {
@@ -202,15 +213,16 @@ impl State {
             Ok(session) => self.session = Some(session),
             Err(error) => return self.apply(Action::error(format!("Cannot start: {error}")), dock),
         }
-        let Some(session) = &self.session else { return };
+        self.restore_board();
+        let Some(session) = &mut self.session else {
+            return;
+        };
         match session.hosted() {
             Some(hosted) if hosted.is_demo() => {
-                let source: SourceId = session.source.clone();
-                for (topic, path) in DEMO_PLOTS {
-                    let path: Vec<String> = path.iter().map(|&step| step.to_owned()).collect();
-                    self.toggle_plot(Field::new(source.clone(), topic.into(), path));
-                }
-                self.select("imu".into());
+                session.board =
+                    Board::restore(&serde_json::from_str(DEMO_PLOTS).unwrap_or_default())
+                        .unwrap_or_default();
+                session.selected = Some(Selected::new(&OWN_BROKER.into(), &"imu".into()));
                 dock.show(Pane::Plots);
             }
             Some(_) if session.editor.is_unsaved() => {
@@ -220,7 +232,12 @@ impl State {
                 dock.show(Pane::Settings);
             }
             Some(_) if session.editor.settings().is_err() => dock.show(Pane::Settings),
-            _ => dock.show(Pane::Broker),
+            _ if session.board.plots.is_empty()
+                && session.sources.iter().all(OpenSource::is_live) =>
+            {
+                dock.show(Pane::Broker)
+            }
+            _ => dock.show(Pane::Plots),
         }
         if let Some(memory) = self
             .hosted()
@@ -233,8 +250,8 @@ impl State {
         self.list_versions();
     }
 
-    fn start_session(&self, opening: Opening) -> std::io::Result<Session> {
-        let (source, editor, role): (SourceId, Editor, Role) = match opening {
+    fn start_session(&mut self, opening: Opening) -> std::io::Result<Session> {
+        let (hosted, source, editor): (Option<Box<Hosted>>, OpenSource, Editor) = match opening {
             Opening::Host {
                 text,
                 memory,
@@ -243,13 +260,19 @@ impl State {
                 demo,
                 ..
             } => {
-                let source = SourceId::from("broker");
+                let inlet = self.store.open(OWN_BROKER.into());
+                let source = OpenSource::new(
+                    OWN_BROKER.into(),
+                    Kind::Own,
+                    inlet.clone(),
+                    memory.watched.clone(),
+                );
                 let mut options = Options::new(&memory.path);
                 options.prefix = self.args.keys.prefix();
                 options.room = memory.room.clone();
                 options.discovery = !self.args.broker.no_discovery;
                 options.encryption = memory.encryption();
-                options.tap = Some(self.store.open(source.clone()));
+                (options.tap, options.watched) = (Some(inlet), subscriptions(&memory.watched));
                 options.waker = waker(&self.context);
                 let broker = Broker::start(options)?;
                 let agents = demo
@@ -274,44 +297,10 @@ impl State {
                     Some(draft) => Editor::restored(draft.base, draft.text, &text),
                     None => Editor::new(text),
                 };
-                (source, editor, Role::Hosted(Box::new(hosted)))
+                (Some(Box::new(hosted)), source, editor)
             }
-            Opening::Attach {
-                address,
-                keys,
-                options,
-            } => {
-                let source = SourceId::from(address.to_string().as_str());
-                let inlet = self.store.open(source.clone());
-                let attached = Attached {
-                    attachment: Attachment::start(
-                        address.clone(),
-                        options,
-                        inlet,
-                        waker(&self.context),
-                    )?,
-                    address,
-                    keys,
-                    link: Link::Connecting,
-                };
-                (
-                    source,
-                    Editor::new(String::new()),
-                    Role::Attached(Box::new(attached)),
-                )
-            }
+            Opening::Guest(guest) => (None, self.open_guest(guest)?, Editor::new(String::new())),
         };
-        Ok(Session {
-            number: self.sessions_begun,
-            source,
-            role,
-            editor,
-            section: String::new(),
-            live_topics: Vec::new(),
-            plots: Plots::default(),
-            selected: None,
-            is_examining: false,
-            checks: None,
-        })
+        Ok(Session::new(self.sessions_begun, hosted, source, editor))
     }
 }

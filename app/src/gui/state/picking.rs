@@ -6,10 +6,12 @@ use std::pin::Pin;
 use std::time::{Duration, Instant};
 
 use mads_core::settings::{save_atomically, toml_string};
+use mads_core::source::Source;
 
+use super::exporting::png;
 use super::memory::Choice;
 use super::{Dialog, Edit, State};
-use crate::gui::action::{Action, Purpose};
+use crate::gui::action::{Action, Output, Purpose};
 use crate::gui::theme::Tone;
 
 /// With no desktop portal the dialog "is cancelled" sooner than anybody could have done it.
@@ -33,8 +35,14 @@ impl State {
                     .add_filter("All files", &["*"]))
                 .pick_file(),
             ),
+            Purpose::OpenRecording => {
+                Box::pin(dialog.add_filter("MADS recordings", &["bag"]).pick_file())
+            }
+            Purpose::OpenLayout => {
+                Box::pin(dialog.add_filter("Layouts of plots", &["json"]).pick_file())
+            }
             Purpose::Create => Box::pin(dialog.set_file_name("mads.ini").save_file()),
-            Purpose::Write(name, _) => Box::pin(dialog.set_file_name(name).save_file()),
+            Purpose::Write(ref name, _) => Box::pin(dialog.set_file_name(name).save_file()),
             Purpose::KeyFolder => Box::pin(dialog.pick_folder()),
             Purpose::Setting(ref path) if path.last().is_some_and(|key| key.ends_with("_dir")) => {
                 Box::pin(dialog.pick_folder())
@@ -45,9 +53,9 @@ impl State {
         self.jobs
             .run_aside("file dialog", move || match pollster::block_on(picked) {
                 Some(file) => Some(match purpose {
-                    Purpose::Write(_, contents) => Action::WriteFile {
+                    Purpose::Write(_, output) => Action::Write {
                         path: file.path().to_owned(),
-                        contents,
+                        output,
                         may_replace: true,
                     },
                     other => Action::Picked(other, file.path().to_owned()),
@@ -57,14 +65,26 @@ impl State {
             });
     }
 
-    pub(super) fn write_file(&mut self, path: PathBuf, contents: String, may_replace: bool) {
+    pub(super) fn write(&mut self, output: Output, path: PathBuf, may_replace: bool) {
+        match output {
+            Output::Text(text) => self.write_file(path, may_replace, || Ok(text.into_bytes())),
+            Output::Picture(picture) => self.write_file(path, may_replace, move || png(&picture)),
+            Output::Recording(source) => self.create_recording(source, path, may_replace),
+            Output::Table(traces) => self.export(traces, path, may_replace),
+        }
+    }
+
+    fn write_file(
+        &mut self,
+        path: PathBuf,
+        may_replace: bool,
+        contents: impl FnOnce() -> std::io::Result<Vec<u8>> + Send + 'static,
+    ) {
         self.jobs.run(move || {
-            let written = if may_replace {
-                save_atomically(&path, contents.as_bytes())
-            } else {
-                std::fs::File::create_new(&path)
-                    .and_then(|mut file| file.write_all(contents.as_bytes()))
-            };
+            let written = contents().and_then(|bytes| match may_replace {
+                true => save_atomically(&path, &bytes),
+                false => std::fs::File::create_new(&path)?.write_all(&bytes),
+            });
             Some(match written {
                 Ok(()) => Action::Notify(Tone::Good, format!("Wrote {}.", path.display())),
                 Err(error) => Action::error(format!("Cannot write {}: {error}", path.display())),
@@ -74,9 +94,19 @@ impl State {
 
     pub(super) fn use_path(&mut self, purpose: Purpose, path: PathBuf) {
         match purpose {
+            Purpose::Open if Source::recording(&path).is_some() => self.prepare_recording(path),
+            Purpose::Open
+                if path
+                    .extension()
+                    .is_some_and(|it| it.eq_ignore_ascii_case("json")) =>
+            {
+                self.read_layout(path)
+            }
             Purpose::Open => self.prepare_file(path, Choice::Picked),
+            Purpose::OpenRecording => self.prepare_recording(path),
+            Purpose::OpenLayout => self.read_layout(path),
             Purpose::Create => self.prepare_file(path, Choice::Created),
-            Purpose::Write(_, contents) => self.write_file(path, contents, false),
+            Purpose::Write(_, output) => self.write(output, path, false),
             Purpose::KeyFolder => self.use_key_folder(path),
             Purpose::Setting(key) => {
                 self.edit(Edit::Set(key, toml_string(&path.to_string_lossy(), None)))

@@ -4,10 +4,12 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use mads_core::broker::{Command, Exposure};
 use mads_core::settings::Settings;
+use mads_core::topic::CONTROL;
 
 use super::saving::with_hosts;
-use super::{DiffLine, Hosted, Opening, State, review};
-use crate::gui::action::{Action, KeyAction};
+use super::{DiffLine, Hosted, OpenSource, Opening, State, review};
+use crate::gui::action::{Action, KeyAction, PlaybackAction, SourceAction};
+use crate::gui::format;
 use crate::units;
 
 #[derive(Debug)]
@@ -87,6 +89,25 @@ impl State {
                 )],
                 "Send to all",
             ),
+            Action::Source(_, SourceAction::Publish { topic, .. }) if topic.starts_with(CONTROL) => (
+                format!("Publish on {topic:?}?"),
+                vec!["Every agent that takes remote control gets this topic, and may restart or end.".into()],
+                "Send to all",
+            ),
+            Action::Source(_, SourceAction::Playback(PlaybackAction::Replay { .. })) => (
+                "Publish this recording?".into(),
+                vec!["Agents cannot tell its messages from live ones, and will act on them. Its commands and agent events are left out.".into()],
+                "Publish now",
+            ),
+            Action::Source(_, SourceAction::Clear) => (
+                "Clear the history?".into(),
+                vec!["This source's messages and plotted points are forgotten. The plots stay, and so does any recording.".into()],
+                "Clear now",
+            ),
+            Action::Source(id, SourceAction::Close) => {
+                let source = self.session.as_ref().and_then(|session| session.source(id));
+                ("Close this source?".into(), source.and_then(being_recorded).into_iter().collect(), "Close now")
+            }
             _ => return Continue(action),
         };
         ask(title, paragraphs, label, action)
@@ -246,7 +267,15 @@ impl State {
             .then(|| "The settings have edits that are not saved.".into());
         let agents = agents
             .map(|agents| format!("{agents}. Without the broker, nothing passes between agents."));
-        agents.into_iter().chain(edits).collect()
+        let sources = self.session.iter().flat_map(|session| &session.sources);
+        let tasks = self
+            .tasks
+            .running()
+            .filter(|task| !task.progress.is_cancelled());
+        (agents.into_iter().chain(edits))
+            .chain(sources.filter_map(being_recorded))
+            .chain(tasks.map(|task| format!("{} is not finished.", task.title)))
+            .collect()
     }
 
     fn has_edits_to_lose(&self) -> bool {
@@ -294,6 +323,13 @@ fn connected(hosted: &Hosted) -> Option<String> {
         1 => Some("1 agent is connected".to_owned()),
         count => Some(format!("{} are connected", units::counted(count, "agent"))),
     }
+}
+
+fn being_recorded(source: &OpenSource) -> Option<String> {
+    let name: String = format::file_name(&source.recorder.as_ref()?.path);
+    Some(format!(
+        "This ends the recording {name}, which keeps all that has come so far."
+    ))
 }
 
 fn effect_of(command: &str) -> &'static str {

@@ -3,8 +3,8 @@
 use mads_core::broker::{self, Addresses, Command};
 use mads_core::settings::{self, Endpoint, LoadError, MAX_FILE_BYTES, Settings, toml_string};
 
-use super::{Answer, Dialog, Edit, Question, Role, Session, State};
-use crate::gui::action::{Action, Purpose};
+use super::{Answer, Dialog, Edit, Question, Session, State};
+use crate::gui::action::Action;
 use crate::gui::dock::Pane;
 use crate::gui::theme::Tone;
 
@@ -49,7 +49,7 @@ impl State {
     pub fn keep_draft(&mut self, is_urgent: bool) {
         let Some(Session {
             editor,
-            role: Role::Hosted(hosted),
+            hosted: Some(hosted),
             ..
         }) = &mut self.session
         else {
@@ -206,7 +206,7 @@ fn not_saved(reason: &str, draft: &str) -> Action {
         diff: Vec::new(),
         answers: vec![Answer {
             label: "Save as…",
-            action: Action::Browse(Purpose::Write("mads.ini", draft.to_owned())),
+            action: Action::save_text("mads.ini", draft.to_owned()),
         }],
     }))))
 }

@@ -1,233 +1,243 @@
-//! One network on show: our own broker's, or somebody else's.
+//! What is on show: a broker of our own or none, the sources of messages, and the plots.
 
-use std::collections::{BTreeSet, VecDeque};
-use std::sync::Arc;
-
-use mads_core::broker::{self, Broker, LogLine, SettingsUri, Status};
 use mads_core::doctor::Check;
-use mads_core::keys::{KeyFolder, NamedKey};
-use mads_core::settings::Endpoint;
-use mads_core::source::{Address, Attachment, JoinError, JoinOptions, Link, Network};
-use mads_core::store::{SourceId, Store};
+use mads_core::series::Filter;
+use mads_core::source::Link;
+use mads_core::store::{Probe, SourceId, Store, Which};
 use mads_core::topic::Topic;
 
-use super::{Editor, Jobs, Plots};
-use crate::gui::action::Action;
-use crate::gui::preferences::FileMemory;
-use crate::gui::vault::{Snapshot, Vault};
-use crate::threads::Threads;
+use super::{Attached, Editor, Hosted, Jobs, Kind, OpenSource, Preview};
+use crate::gui::board::{Board, Timeline, Trace};
+use crate::gui::format;
 
-const MAX_LOG_LINES: usize = 2000;
+/// While topics pour in, their names are listed anew only this often, in seconds for each topic.
+const LISTING_SECONDS: f64 = 5e-5;
 
 pub struct Session {
     /// Different for each session of a run.
     pub number: u64,
-    pub source: SourceId,
-    pub role: Role,
+    /// Before the sources, so that a recording gets the broker's last messages.
+    pub hosted: Option<Box<Hosted>>,
+    /// The settings, the tester and the graph are about the first.
+    pub sources: Vec<OpenSource>,
     pub editor: Editor,
-    pub plots: Plots,
-    pub selected: Option<Topic>,
+    pub board: Board,
+    /// The name under which the board is remembered, if it is.
+    pub board_key: Option<String>,
+    /// When the board last changed, unless it has been stored since.
+    pub board_changed_at: Option<f64>,
+    pub selected: Option<Selected>,
+    pub preview: Preview,
+    /// What was last published, and when.
+    pub published: Option<(String, f64)>,
     /// The section whose form is on show.
     pub section: String,
-    /// The names of the topics seen, in order.
-    pub live_topics: Vec<String>,
+    pub live_topics: LiveTopics,
     pub is_examining: bool,
     /// What the doctor found last, and when.
     pub checks: Option<(f64, Vec<Check>)>,
 }
 
-pub enum Role {
-    Hosted(Box<Hosted>),
-    Attached(Box<Attached>),
+/// The topic that the Message pane shows.
+#[derive(Clone, Debug)]
+pub struct Selected {
+    pub source: SourceId,
+    pub topic: Topic,
+    /// The message that is held on show while newer ones arrive.
+    pub held: Option<u64>,
+    pub is_to_be_plotted: bool,
 }
 
-/// The fields drop in this order: the demo's agents say goodbye, the broker stops, the files go.
-pub struct Hosted {
-    pub _demo_agents: Option<Threads>,
-    pub broker: Broker,
-    pub demo_folder: Option<tempfile::TempDir>,
-    pub memory: FileMemory,
-    pub status: Arc<Status>,
-    pub log: VecDeque<LogLine>,
-    /// What is in the key folder.
-    pub keys: Vec<Result<NamedKey, String>>,
-    /// How many times the user has asked for the next settings URI.
-    pub uri_turns: usize,
-    /// The broker that answers on the ports which this one could not bind.
-    pub running_rival: Option<Endpoint>,
-    /// How many overflows the user has been shown.
-    pub overflows_seen: u64,
-    /// Where the draft and the earlier versions are kept, if anywhere.
-    pub vault: Option<Vault>,
-    pub versions: Vec<Snapshot>,
-    /// The revision of the editor that the vault has, and when it got it.
-    pub draft_kept: (u64, f64),
+/// The names of the first source's topics, in order.
+#[derive(Default)]
+pub struct LiveTopics {
+    pub names: Vec<String>,
+    pub revision: u64,
+    listed_at: f64,
 }
 
-pub struct Attached {
-    pub attachment: Attachment,
-    pub address: Address,
-    pub keys: Option<(KeyFolder, String, String)>,
-    pub link: Link,
+impl Selected {
+    pub fn new(source: &SourceId, topic: &Topic) -> Self {
+        Self {
+            source: source.clone(),
+            topic: topic.clone(),
+            held: None,
+            is_to_be_plotted: false,
+        }
+    }
 }
 
 impl Session {
-    pub fn hosted(&self) -> Option<&Hosted> {
-        match &self.role {
-            Role::Hosted(hosted) => Some(hosted),
-            Role::Attached(_) => None,
+    pub(super) fn new(
+        number: u64,
+        hosted: Option<Box<Hosted>>,
+        source: OpenSource,
+        editor: Editor,
+    ) -> Self {
+        let board_key: Option<String> = match &hosted {
+            Some(hosted) => {
+                (!hosted.is_demo()).then(|| hosted.memory.real_path.to_string_lossy().into())
+            }
+            None => Some(source.id.to_string()),
+        };
+        Self {
+            number,
+            hosted,
+            sources: vec![source],
+            editor,
+            board: Board::default(),
+            board_key,
+            board_changed_at: None,
+            selected: None,
+            preview: Preview::default(),
+            published: None,
+            section: String::new(),
+            live_topics: LiveTopics::default(),
+            is_examining: false,
+            checks: None,
         }
     }
 
+    pub fn hosted(&self) -> Option<&Hosted> {
+        self.hosted.as_deref()
+    }
+
+    /// The broker that the session is about, if that is somebody else's.
+    pub fn attached(&self) -> Option<&Attached> {
+        self.sources.first()?.attached()
+    }
+
+    pub fn source(&self, id: &SourceId) -> Option<&OpenSource> {
+        self.sources.iter().find(|source| source.id == *id)
+    }
+
     pub fn name(&self) -> String {
-        match &self.role {
-            Role::Hosted(hosted) if hosted.is_demo() => "demo".to_owned(),
-            Role::Hosted(hosted) => hosted
-                .memory
-                .path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into(),
-            Role::Attached(attached) => attached.address.to_string(),
+        match self.hosted() {
+            Some(hosted) if hosted.is_demo() => "demo".to_owned(),
+            Some(hosted) => format::file_name(&hosted.memory.path),
+            None => self
+                .sources
+                .first()
+                .map(OpenSource::name)
+                .unwrap_or_default(),
         }
+    }
+
+    /// A source's clock of arrival, and what time it is on that.
+    pub fn present(&self, source: &SourceId, now: f64) -> (Timeline, f64) {
+        match self.source(source).and_then(OpenSource::playback) {
+            Some(playback) => (Timeline::Recording(source.clone()), playback.position),
+            None => (Timeline::Live, now),
+        }
+    }
+
+    /// The field, what is done to it, and what else tells it from others.
+    pub fn series_name(&self, trace: &Trace, sender: Option<&str>) -> String {
+        let mut name: String = match trace.style.filter {
+            Filter::Derivative => format!("d/dt {}", trace.field),
+            Filter::Average(count) => format!("{} mean of {count}", trace.field),
+            _ => trace.field.to_string(),
+        };
+        name.extend(sender.map(|sender| format!(" [{sender}]")));
+        if self
+            .sources
+            .first()
+            .is_some_and(|first| first.id != trace.source)
+        {
+            let source: Option<String> = self.source(&trace.source).map(OpenSource::name);
+            name += &format!(" ({})", source.unwrap_or_else(|| trace.source.to_string()));
+        }
+        name
+    }
+
+    pub fn selected_probe(&self) -> Option<Probe> {
+        let Selected {
+            source,
+            topic,
+            held,
+            ..
+        } = self.selected.as_ref()?;
+        let which: Which = match (held, self.source(source)?.playback()) {
+            (Some(number), _) => Which::Number(*number),
+            (None, Some(playback)) => Which::At(playback.position),
+            (None, None) => Which::Latest,
+        };
+        Some(Probe::new(source.clone(), topic.clone(), which))
+    }
+
+    /// For a view of one message: the one at the end of the span that the other plots show.
+    pub fn probe_of(&self, trace: &Trace) -> Probe {
+        let playback = self.source(&trace.source).and_then(OpenSource::playback);
+        let end: Option<f64> =
+            (playback.map(|it| it.position)).or(self.board.time.frozen_at(&Timeline::Live));
+        Probe::new(
+            trace.source.clone(),
+            trace.field.topic.clone(),
+            end.map_or(Which::Latest, Which::At),
+        )
+    }
+
+    pub(super) fn probes(&self) -> Vec<Probe> {
+        let plots = self
+            .board
+            .plots
+            .iter()
+            .filter(|plot| plot.view.is_of_one_message());
+        let plotted = plots
+            .flat_map(|plot| &plot.traces)
+            .map(|trace| self.probe_of(trace));
+        plotted.chain(self.selected_probe()).collect()
+    }
+
+    pub(super) fn show_latest(&mut self) {
+        self.selected
+            .iter_mut()
+            .for_each(|selected| selected.held = None);
     }
 
     /// Every topic in the settings or in the traffic, in order.
     pub fn known_topics(&self) -> Vec<&str> {
-        let mut names: Vec<&str> = self
-            .live_topics
-            .iter()
-            .map(String::as_str)
-            .chain(self.editor.routing().topics())
-            .collect();
+        let live = self.live_topics.names.iter().map(String::as_str);
+        let mut names: Vec<&str> = live.chain(self.editor.routing().topics()).collect();
         names.sort();
         names.dedup();
         names
     }
 
-    /// Topics are never removed, so their number tells whether the list is current.
-    pub(super) fn list_topics(&mut self, store: &Store) {
-        if let Some(source) = store.read().source(&self.source)
-            && source.topics().len() != self.live_topics.len()
+    pub(super) fn list_topics(&mut self, store: &Store, now: f64) {
+        let listed: &mut LiveTopics = &mut self.live_topics;
+        let history = store.read();
+        if let Some(source) = self
+            .sources
+            .first()
+            .and_then(|first| history.source(&first.id))
+            && source.revision() != listed.revision
+            && now - listed.listed_at >= LISTING_SECONDS * listed.names.len() as f64
         {
-            self.live_topics = source
-                .topics()
-                .map(|(topic, _)| topic.to_string())
-                .collect();
+            *listed = LiveTopics {
+                names: source
+                    .topics()
+                    .map(|(topic, _)| topic.to_string())
+                    .collect(),
+                revision: source.revision(),
+                listed_at: now,
+            };
         }
     }
 
     pub(super) fn refresh(&mut self, jobs: &Jobs) {
-        match &mut self.role {
-            Role::Hosted(hosted) => {
-                let earlier: Arc<Status> =
-                    std::mem::replace(&mut hosted.status, hosted.broker.status());
-                if let Some(served) = &hosted.status.served
-                    && earlier.served.as_ref() != Some(served)
-                {
-                    self.editor.follow_disk(served.text());
-                }
-                if let broker::State::Failed(failure) = &hosted.status.state
-                    && let Some(uri) = failure
-                        .occupant
-                        .clone()
-                        .filter(|_| earlier.state != hosted.status.state)
-                {
-                    hosted.running_rival = None;
-                    jobs.run_aside("probe", move || {
-                        is_broker(&uri).then_some(Action::RivalFound(uri))
-                    });
-                }
-                for line in hosted.broker.take_log() {
-                    log::info!(target: "broker", "{}", line.text);
-                    hosted.log.push_back(line);
-                }
-                hosted
-                    .log
-                    .drain(..hosted.log.len().saturating_sub(MAX_LOG_LINES));
-            }
-            Role::Attached(attached) => {
+        if let Some(hosted) = &mut self.hosted {
+            hosted.refresh(&mut self.editor, jobs);
+        }
+        for (index, source) in self.sources.iter_mut().enumerate() {
+            if let Kind::Attached(attached) = &mut source.kind {
                 attached.link = attached.attachment.link();
-                if let Link::Up(network) = &attached.link {
+                if let (0, Link::Up(network)) = (index, &attached.link)
+                    && network.settings().text() != self.editor.saved()
+                {
                     self.editor.follow_disk(network.settings().text());
                 }
             }
         }
     }
-}
-
-impl Hosted {
-    pub fn is_demo(&self) -> bool {
-        self.demo_folder.is_some()
-    }
-
-    /// Whether another broker that read the file now would come up as this one is.
-    pub fn runs_as_its_file_says(&self) -> bool {
-        self.status.file_problem.is_none()
-            && self.status.relaunch_problem.is_none()
-            && !self.status.needs_relaunch
-    }
-
-    /// The names of the agents that have a connection of any role.
-    pub fn agent_names(&self) -> BTreeSet<&str> {
-        self.status
-            .peers
-            .iter()
-            .filter_map(|peer| Some(peer.agent.as_ref()?.name.as_str()))
-            .collect()
-    }
-
-    /// The settings URI that the toolbar shows.
-    pub fn shown_uri(&self) -> Option<&SettingsUri> {
-        self.status.settings_uris.iter().cycle().nth(self.uri_turns)
-    }
-
-    /// Whether other computers can reach any of the sockets.
-    pub fn is_open_to_network(&self) -> bool {
-        (self.status.bound.iter()).any(|bound| bound.by_role().iter().any(|(_, at)| !at.is_local()))
-    }
-
-    /// An agent may have a connection of each role, so those without a name are counted by role.
-    pub fn connected_agents(&self) -> usize {
-        let with_role = |role: broker::Role| {
-            self.status
-                .peers
-                .iter()
-                .filter(move |peer| peer.role == role)
-        };
-        let roles = [broker::Role::Publisher, broker::Role::Subscriber];
-        let named = roles
-            .into_iter()
-            .flat_map(with_role)
-            .filter_map(|peer| Some(&peer.agent.as_ref()?.name));
-        let connections = roles.map(|role| with_role(role).count());
-        named
-            .collect::<BTreeSet<_>>()
-            .len()
-            .max(connections[0])
-            .max(connections[1])
-    }
-
-    /// The agents that would read other values if they started again.
-    pub fn agents_with_older_settings(&self) -> BTreeSet<&str> {
-        let agents = self
-            .status
-            .peers
-            .iter()
-            .filter_map(|peer| peer.agent.as_ref());
-        agents
-            .filter(|agent| agent.has_older_settings)
-            .map(|agent| agent.name.as_str())
-            .collect()
-    }
-}
-
-fn is_broker(uri: &Endpoint) -> bool {
-    let mut options = JoinOptions::default();
-    options.name = "studio".to_owned();
-    matches!(
-        Network::join(&uri.clone().into(), &options),
-        Ok(_) | Err(JoinError::NeedsKeys { .. })
-    )
 }

@@ -1,15 +1,21 @@
 //! News that must not be missed, under the toolbar.
 
+use std::time::Duration;
+
 use eframe::egui::{Frame, Margin, Panel, Ui};
 use mads_core::broker::{Command, State as BrokerState};
 use mads_core::source::Link;
 
 use crate::gui::action::Action;
 use crate::gui::dock::Pane;
-use crate::gui::state::{Hosted, Role, State};
+use crate::gui::preferences::Connection;
+use crate::gui::state::{Hosted, OpenSource, State};
 use crate::gui::theme::{Tone, palette};
-use crate::gui::{icons, widgets};
+use crate::gui::{format, icons, widgets};
 use crate::units;
+
+/// A task that is done this soon is not worth a banner.
+const QUICK_TASK: Duration = Duration::from_millis(400);
 
 struct Banner {
     tone: Tone,
@@ -19,18 +25,30 @@ struct Banner {
 }
 
 pub fn banners_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
-    let mut banners: Vec<Banner> = match state.session.as_ref().map(|session| &session.role) {
-        Some(Role::Hosted(hosted)) => of_broker(hosted),
-        Some(Role::Attached(attached)) => match &attached.link {
-            Link::Down(reason) => vec![banner(
-                Tone::Warning,
-                format!("Not connected, and still trying: {reason}"),
-                [],
-            )],
-            _ => Vec::new(),
-        },
-        None => Vec::new(),
-    };
+    let session = state.session.as_ref();
+    let mut banners: Vec<Banner> =
+        (session.and_then(|session| session.hosted())).map_or_else(Vec::new, of_broker);
+    banners.extend(
+        session
+            .iter()
+            .flat_map(|session| &session.sources)
+            .flat_map(of_source),
+    );
+    for task in state
+        .tasks
+        .running()
+        .filter(|task| !task.progress.is_cancelled())
+    {
+        ui.ctx().request_repaint_after_secs(0.2);
+        if task.started_at.elapsed() > QUICK_TASK {
+            let text: String = format!("{}: {:.0} %", task.title, 100.0 * task.progress.share());
+            banners.push(banner(
+                Tone::Info,
+                text,
+                [("Cancel", Action::Cancel(task.progress.clone()))],
+            ));
+        }
+    }
     banners.extend(state.notices.iter().map(|(tone, text)| Banner {
         can_dismiss: true,
         ..banner(*tone, text.clone(), [])
@@ -81,6 +99,38 @@ fn banner<const N: usize>(
     }
 }
 
+fn of_source(source: &OpenSource) -> Vec<Banner> {
+    let mut banners: Vec<Banner> = Vec::new();
+    if let Some(Link::Down(reason)) = source.attached().map(|attached| &attached.link) {
+        banners.push(banner(
+            Tone::Warning,
+            format!(
+                "Not connected to {}, and still trying: {reason}",
+                source.name()
+            ),
+            [],
+        ));
+    }
+    if let Some(running) = source
+        .recorder
+        .as_ref()
+        .filter(|running| running.status.missing > 0)
+    {
+        let when = running
+            .status
+            .gap_at
+            .map(|at| units::local_time(at, ", the latest before %H:%M:%S"));
+        let text: String = format!(
+            "{} lacks {}{}: the disk did not keep up.",
+            format::file_name(&running.path),
+            units::counted(running.status.missing as usize, "message"),
+            when.unwrap_or_default()
+        );
+        banners.push(banner(Tone::Error, text, []));
+    }
+    banners
+}
+
 fn of_broker(hosted: &Hosted) -> Vec<Banner> {
     let status = &hosted.status;
     let edit = || ("Edit the settings", Action::ShowPane(Pane::Settings));
@@ -117,10 +167,14 @@ fn of_broker(hosted: &Hosted) -> Vec<Banner> {
                 .clone()
                 .filter(|_| failure.occupant.is_some())
             {
+                // If this file is served encrypted, the broker that runs from it lets in its own key.
+                let keys = (hosted.memory.encryption())
+                    .map(|own| (own.folder, own.key_name.clone(), own.key_name));
                 failed.text += ". A MADS broker is running there.";
-                failed
-                    .buttons
-                    .push(("Attach to it", Action::Attach(uri.into(), None)));
+                failed.buttons.push((
+                    "Attach to it",
+                    Action::Attach(Connection::new(uri.to_string(), keys)),
+                ));
             }
             return vec![failed];
         }

@@ -7,6 +7,7 @@ use mads_core::source::Address;
 
 use super::dialogs::typed_path;
 use crate::gui::action::Action;
+use crate::gui::preferences::Connection;
 use crate::gui::state::State;
 use crate::gui::{format, icons, widgets};
 
@@ -14,6 +15,8 @@ use crate::gui::{format, icons, widgets};
 pub struct ConnectForm {
     address: String,
     is_encrypted: bool,
+    is_narrowed: bool,
+    watched: String,
     /// The folder, our key's name and the broker's. An empty one means the default.
     keys: [String; 3],
 }
@@ -46,7 +49,22 @@ impl ConnectForm {
                     .color(ui.visuals().error_fg_color),
             );
         }
-        ui.checkbox(&mut self.is_encrypted, "The network is encrypted");
+        ui.horizontal(|ui| {
+            ui.checkbox(&mut self.is_encrypted, "The network is encrypted");
+            ui.checkbox(&mut self.is_narrowed, "Watch some topics only")
+                .on_hover_text(
+                    "Watching everything makes publishers send even the topics that no agent reads",
+                );
+        });
+        if self.is_narrowed {
+            widgets::text_field(
+                ui,
+                &mut self.watched,
+                "Topics to watch",
+                "imu, lab/+/force",
+                f32::INFINITY,
+            );
+        }
         if self.is_encrypted {
             Grid::new("keys").num_columns(2).show(ui, |ui| {
                 let names: [&str; 3] = ["Key folder", "Our key", "Broker's key"];
@@ -64,6 +82,7 @@ impl ConnectForm {
             });
         }
         let mut chosen: Option<Address> = address.ok().filter(|_| is_asked || was_entered);
+        remembered_ui(ui, state, actions);
         if let Some(room) = rooms_ui(ui, state) {
             self.address = format!("room:{}", room.name);
             // An encrypted room needs the keys filled in first.
@@ -84,9 +103,51 @@ impl ConnectForm {
                     broker.to_owned(),
                 )
             });
-            actions.push(Action::Attach(address, keys));
+            let watched = widgets::listed(&self.watched)
+                .filter(|_| self.is_narrowed)
+                .map(str::to_owned);
+            actions.push(Action::Attach(Connection {
+                watched: watched.collect(),
+                ..Connection::new(address.to_string(), keys)
+            }));
         }
     }
+}
+
+fn remembered_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
+    if state.preferences.connections.is_empty() {
+        return;
+    }
+    ScrollArea::vertical()
+        .id_salt("remembered")
+        .max_height(96.0)
+        .show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            for connection in &state.preferences.connections {
+                let address: &str = &connection.address;
+                let icon: &str = if connection.keys.is_some() {
+                    icons::LOCK
+                } else {
+                    icons::CLOCK_COUNTER_CLOCKWISE
+                };
+                let button = Button::new(widgets::with_icon(icon, address))
+                    .frame_when_inactive(false)
+                    .truncate();
+                let button =
+                    button.right_text(RichText::new(format::list(&connection.watched, 2)).weak());
+                let (is_forgotten, is_chosen): (bool, bool) = widgets::sides(
+                    ui,
+                    |ui| widgets::icon_button(ui, icons::X, &format!("Forget {address}")).clicked(),
+                    |ui| {
+                        ui.add_sized([ui.available_width(), 0.0], button)
+                            .accessible_name(format!("Connect to {address}"))
+                            .clicked()
+                    },
+                );
+                actions.extend(is_forgotten.then(|| Action::Forget(address.to_owned())));
+                actions.extend(is_chosen.then(|| Action::Attach(connection.clone())));
+            }
+        });
 }
 
 /// Returns the room that was clicked.

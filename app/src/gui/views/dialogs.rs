@@ -1,11 +1,11 @@
 //! The dialogs that cover the window.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, Ui};
 
 use super::connect::ConnectForm;
-use crate::gui::action::{Action, Purpose};
+use crate::gui::action::{Action, Output, Purpose};
 use crate::gui::state::{Dialog, DiffLine, Question, State};
 use crate::gui::theme::palette;
 use crate::gui::{studio, widgets};
@@ -42,7 +42,11 @@ pub fn dialog_ui(
                 }
             }
         });
-    if modal.should_close() || !chosen.is_empty() {
+    if modal.should_close()
+        || chosen
+            .iter()
+            .any(|action| !matches!(action, Action::Forget(_)))
+    {
         actions.push(Action::ShowDialog(None));
     }
     actions.append(&mut chosen);
@@ -133,13 +137,20 @@ fn diff_ui(ui: &mut Ui, lines: &[DiffLine]) {
 fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<Action>) {
     let (title, verb): (&str, &str) = match purpose {
         Purpose::Open => ("Open a settings file", "Open"),
+        Purpose::OpenRecording => ("Open a recording", "Open"),
+        Purpose::OpenLayout => ("Open a layout of plots", "Open"),
+        Purpose::Write(_, Output::Recording(_)) => ("Record to a new file", "Start recording"),
         Purpose::Create => ("Create a settings file", "Create"),
         Purpose::Write(..) => ("Save as a new file", "Write the file"),
         Purpose::KeyFolder => ("Choose the key folder", "Use this folder"),
         Purpose::Setting(_) => ("Choose a path", "Use this path"),
     };
     ui.heading(title);
-    let field = widgets::text_field(ui, path, "Path", "Type or paste the path", f32::INFINITY);
+    let hint: String = match purpose {
+        Purpose::Write(name, _) => format!("Type or paste the path, such as ~/{name}"),
+        _ => "Type or paste the path".to_owned(),
+    };
+    let field = widgets::text_field(ui, path, "Path", &hint, f32::INFINITY);
     let was_entered: bool = widgets::entered(&field);
     if ui.memory(|memory| memory.focused().is_none()) {
         field.request_focus();
@@ -147,9 +158,17 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<A
     buttons_ui(ui, |ui| {
         let is_typed: bool = !path.trim().is_empty();
         if widgets::primary_button(ui, is_typed, "", verb).clicked() || (is_typed && was_entered) {
-            chosen.push(Action::Picked(purpose.clone(), typed_path(path)));
+            let mut path: PathBuf = typed_path(path);
+            if let (Purpose::Write(name, Output::Table(_) | Output::Picture(_)), None) =
+                (purpose, path.extension())
+            {
+                path.set_extension(Path::new(name).extension().unwrap_or_default());
+            }
+            chosen.push(Action::Picked(purpose.clone(), path));
         }
-        if *purpose == Purpose::Open && widgets::button_if(ui, is_typed, "", "Create").clicked() {
+        if matches!(purpose, Purpose::Open)
+            && widgets::button_if(ui, is_typed, "", "Create").clicked()
+        {
             chosen.push(Action::Picked(Purpose::Create, typed_path(path)));
         }
     });

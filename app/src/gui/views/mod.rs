@@ -6,11 +6,15 @@ mod broker;
 mod connect;
 mod dialogs;
 mod doctor;
+mod events;
 mod message;
+mod playback;
 mod plots;
+mod publish;
 mod routing;
 mod security;
 mod settings;
+mod sources;
 mod tester;
 mod toolbar;
 mod topics;
@@ -19,6 +23,8 @@ mod welcome;
 use eframe::egui::Ui;
 
 pub use banners::banners_ui;
+pub use playback::playback_ui;
+pub use plots::dragged_ui;
 pub use toolbar::toolbar_ui;
 
 use super::action::Action;
@@ -33,6 +39,7 @@ pub struct Views {
     connect: connect::ConnectForm,
     message: message::MessageView,
     plots: plots::PlotsView,
+    publish: publish::PublishView,
     routing: routing::RoutingView,
     security: security::SecurityView,
     settings: settings::SettingsView,
@@ -72,6 +79,9 @@ impl Views {
             Pane::Tester => self.tester.ui(ui, session, actions),
             Pane::Routing => self.routing.ui(ui, state, session, actions),
             Pane::Security => self.security.ui(ui, state, session, actions),
+            Pane::Events => events::events_ui(ui, state, session, actions),
+            Pane::Sources => sources::sources_ui(ui, state, session, actions),
+            Pane::Publish => self.publish.ui(ui, state, session, actions),
             Pane::Doctor => doctor::doctor_ui(ui, session, actions),
         }
     }

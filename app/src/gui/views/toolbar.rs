@@ -5,11 +5,12 @@ use mads_core::broker::{Command, Rate, State as BrokerState};
 use mads_core::discovery::Advertising;
 use mads_core::source::Link;
 
-use crate::gui::action::{Action, Purpose};
+use crate::gui::action::{Action, Output, Purpose, SourceAction};
 use crate::gui::preferences::ThemeChoice;
-use crate::gui::state::{Attached, Dialog, Hosted, Role, Session, State};
+use crate::gui::state::{Attached, Dialog, Hosted, OpenSource, Session, State};
 use crate::gui::theme::{self, Tone, palette};
 use crate::gui::{format, icons, studio, widgets};
+use crate::units;
 
 pub fn toolbar_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
     let frame = Frame::new()
@@ -22,9 +23,16 @@ pub fn toolbar_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut V
             ui.horizontal(|ui| {
                 let menu = widgets::icon_button(ui, icons::LIST, "Menu");
                 Popup::menu(&menu).show(|ui| menu_ui(ui, state, actions));
-                match &session.role {
-                    Role::Hosted(hosted) => hosted_ui(ui, hosted, actions),
-                    Role::Attached(attached) => attached_ui(ui, attached, actions),
+                let Some(source) = session.sources.first() else {
+                    return;
+                };
+                let record = |ui: &mut Ui, actions: &mut Vec<Action>| {
+                    record_ui(ui, state, source, false, actions)
+                };
+                match (session.hosted(), source.attached()) {
+                    (Some(hosted), _) => hosted_ui(ui, hosted, record, actions),
+                    (None, Some(attached)) => attached_ui(ui, attached, record, actions),
+                    (None, None) => recording_ui(ui, source, actions),
                 }
             });
         });
@@ -62,6 +70,12 @@ fn menu_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
         None,
         Action::ShowDialog(Some(Dialog::Connect)),
     );
+    item(
+        ui,
+        "Open a recording…",
+        None,
+        Action::Browse(Purpose::OpenRecording),
+    );
     item(ui, "Try the demo", None, Action::StartDemo);
     item(ui, "Back to the start screen", None, Action::Switch(None));
     ui.separator();
@@ -86,7 +100,12 @@ fn menu_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
     actions.extend(chosen.into_iter().flatten().map(Action::SetTheme));
 }
 
-fn hosted_ui(ui: &mut Ui, hosted: &Hosted, actions: &mut Vec<Action>) {
+fn hosted_ui(
+    ui: &mut Ui,
+    hosted: &Hosted,
+    record: impl FnOnce(&mut Ui, &mut Vec<Action>),
+    actions: &mut Vec<Action>,
+) {
     let state: &BrokerState = &hosted.status.state;
     match state {
         BrokerState::Running => state_ui(ui, Some(Tone::Good), icons::CHECK_CIRCLE, "Running"),
@@ -143,6 +162,7 @@ fn hosted_ui(ui: &mut Ui, hosted: &Hosted, actions: &mut Vec<Action>) {
     } else {
         control(true, icons::PLAY, "Start", "Bind the ports", Command::Start);
     }
+    record(ui, actions);
     let Some(entry) = hosted.shown_uri() else {
         return;
     };
@@ -166,7 +186,12 @@ fn hosted_ui(ui: &mut Ui, hosted: &Hosted, actions: &mut Vec<Action>) {
     });
 }
 
-fn attached_ui(ui: &mut Ui, attached: &Attached, actions: &mut Vec<Action>) {
+fn attached_ui(
+    ui: &mut Ui,
+    attached: &Attached,
+    record: impl FnOnce(&mut Ui, &mut Vec<Action>),
+    actions: &mut Vec<Action>,
+) {
     match attached.link {
         Link::Up(_) => state_ui(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Attached"),
         _ => state_ui(ui, Some(Tone::Warning), icons::CIRCLE_DASHED, "Connecting"),
@@ -177,7 +202,8 @@ fn attached_ui(ui: &mut Ui, attached: &Attached, actions: &mut Vec<Action>) {
     {
         actions.push(Action::Switch(None));
     }
-    if attached.keys.is_some() {
+    record(ui, actions);
+    if attached.connection.keys.is_some() {
         lock_ui(ui);
     }
     uri_ui(
@@ -185,6 +211,70 @@ fn attached_ui(ui: &mut Ui, attached: &Attached, actions: &mut Vec<Action>) {
         &attached.address.to_string(),
         "The broker that this window watches",
     );
+}
+
+fn recording_ui(ui: &mut Ui, source: &OpenSource, actions: &mut Vec<Action>) {
+    state_ui(ui, Some(Tone::Info), icons::FILM_STRIP, "Recording");
+    if widgets::button(ui, icons::X, "Close").clicked() {
+        actions.push(Action::Switch(None));
+    }
+    widgets::cell(ui, RichText::new(source.id.to_string()).monospace());
+}
+
+/// The button that starts and stops recording a source.
+pub(super) fn record_ui(
+    ui: &mut Ui,
+    state: &State,
+    source: &OpenSource,
+    is_small: bool,
+    actions: &mut Vec<Action>,
+) {
+    let red = palette(ui.visuals()).error;
+    let of: String = if is_small {
+        format!(" {}", source.name())
+    } else {
+        String::new()
+    };
+    let button = |icon: &str, text: String| match is_small {
+        true => Button::new(RichText::new(icon).color(red)).frame_when_inactive(false),
+        false => Button::new((RichText::new(icon).color(red), text))
+            .gap(6.0)
+            .min_size([86.0, 0.0].into()),
+    };
+    let Some(running) = &source.recorder else {
+        let button = ui
+            .add(button(icons::RECORD, "Record".into()))
+            .accessible_name(format!("Record{of}"));
+        if button
+            .on_hover_text("Record the messages in a bag file")
+            .clicked()
+        {
+            let name: String = units::local_time(state.now, "mads-%Y%m%d-%H%M%S.bag");
+            actions.push(Action::Browse(Purpose::Write(
+                name,
+                Output::Recording(source.id.clone()),
+            )));
+        }
+        return;
+    };
+    ui.ctx().request_repaint_after_secs(1.0);
+    let seconds = (state.now - running.started_at) as u64;
+    let button = button(icons::STOP, format!("{}:{:02}", seconds / 60, seconds % 60));
+    let button = ui
+        .add(button.fill(palette(ui.visuals()).tint(red)))
+        .accessible_name(format!("Stop recording{of}"));
+    let help: String = format!(
+        "Stop recording. {} has {} ({}).",
+        format::file_name(&running.path),
+        units::counted(running.status.messages as usize, "message"),
+        units::bytes(running.status.bytes as f64)
+    );
+    if button.on_hover_text(help).clicked() {
+        actions.push(Action::Source(
+            source.id.clone(),
+            SourceAction::StopRecording,
+        ));
+    }
 }
 
 fn state_ui(ui: &mut Ui, tone: Option<Tone>, icon: &str, word: &str) {

@@ -48,6 +48,9 @@ pub fn welcome_ui(
                 network,
                 |ui| connect.ui(ui, state, actions),
             );
+            if ui.link("Open a recording…").clicked() {
+                actions.push(Action::Browse(Purpose::OpenRecording));
+            }
             ui.add_space(16.0);
         });
     });

@@ -19,7 +19,7 @@ use super::{Count, Level};
 use crate::keys::NamedKey;
 use crate::sockets::{self, Inbox, raw};
 use crate::source::{Batch, Inlet};
-use crate::topic::{self, Topic};
+use crate::topic::{self, Topic, Watch};
 use crate::wire::{self, Encoding, Message};
 use backlog::Backlog;
 use demand::Demand;
@@ -40,6 +40,7 @@ pub(super) enum Order {
     Resume,
     Publish(Vec<Vec<u8>>),
     AdmitOnly(Vec<NamedKey>),
+    Watch(Watch),
     Stop,
 }
 
@@ -53,7 +54,7 @@ pub(super) struct Forwarder {
     hold: Option<Hold>,
     max_queue_bytes: usize,
     sampler: Sampler,
-    tap: Option<Inlet>,
+    tap: Option<(Inlet, Watch)>,
     /// What the tap and the counters have yet to be told: they cost per burst, not per message.
     tapped: Batch,
     forwarded: Count,
@@ -68,7 +69,7 @@ impl Forwarder {
         [frontend, backend]: [Port; 2],
         inbox: Inbox<Order>,
         config: &Config,
-        tap: Option<Inlet>,
+        tap: Option<(Inlet, Watch)>,
         meters: Arc<Meters>,
         reporter: Reporter,
     ) -> Self {
@@ -94,8 +95,8 @@ impl Forwarder {
     /// state, at a system call each. A descriptor signals only once, and any call on its socket
     /// may use up that signal, so both data sockets are read dry before each wait.
     pub(super) fn run(mut self) -> zmq::Result<()> {
-        if self.tap.is_some() {
-            self.tell_publishers(true, b"")?;
+        if let Some((_, watch)) = &self.tap {
+            self.ask_for(true, &watch.clone())?;
         }
         let descriptors: [raw::RawFd; 5] = [
             self.inbox.bell.get_fd()?,
@@ -149,6 +150,14 @@ impl Forwarder {
                 Order::AdmitOnly(keys) => {
                     self.frontend.admit_only(keys.clone());
                     self.backend.admit_only(keys);
+                }
+                Order::Watch(watch) => {
+                    if let Some((_, current)) = &mut self.tap {
+                        let earlier: Watch = std::mem::replace(current, watch.clone());
+                        // In this order, what is watched before and after is never interrupted.
+                        self.ask_for(true, &watch)?;
+                        self.ask_for(false, &earlier)?;
+                    }
                 }
                 Order::Stop => return Ok(false),
             }
@@ -231,7 +240,9 @@ impl Forwarder {
             return Ok(());
         }
         self.forwarded.add(bytes);
-        if let Some(tap) = &self.tap {
+        if let Some((tap, watch)) = &self.tap
+            && frames.first().is_some_and(|topic| watch.takes(topic))
+        {
             tap.collect(&mut self.tapped, arrived_at, frames);
         }
         self.backlog
@@ -251,7 +262,7 @@ impl Forwarder {
         self.meters
             .forwarded
             .add(std::mem::take(&mut self.forwarded));
-        if let Some(tap) = &self.tap {
+        if let Some((tap, _)) = &self.tap {
             tap.deliver(&mut self.tapped);
         }
     }
@@ -356,6 +367,12 @@ impl Forwarder {
             self.tell_publishers(is_subscribe, prefix.as_bytes())?;
         }
         Ok(())
+    }
+
+    /// The frontend counts subscriptions, so the tap's never cancel those of an agent.
+    fn ask_for(&mut self, is_subscribe: bool, watch: &Watch) -> zmq::Result<()> {
+        (watch.wire_prefixes().iter())
+            .try_for_each(|prefix| self.tell_publishers(is_subscribe, prefix.as_bytes()))
     }
 
     fn tell_publishers(&mut self, is_subscribe: bool, prefix: &[u8]) -> zmq::Result<()> {

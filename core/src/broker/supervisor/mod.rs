@@ -114,6 +114,14 @@ impl Supervisor {
             (Command::Publish(frames), Some(launched)) => {
                 launched.forwarder.send(forward::Order::Publish(frames));
             }
+            (Command::Watch(watched), launched) => {
+                if let Some(launched) = launched {
+                    launched
+                        .forwarder
+                        .send(forward::Order::Watch(watched.clone().into()));
+                }
+                self.options.watched = watched;
+            }
             (Command::SetRoom(room), _) => {
                 (self.status.room, self.options.room) = (room.clone(), room);
                 self.advertise();

@@ -9,7 +9,7 @@ use eframe::egui::{Frame, Margin, Panel, RichText, ScrollArea, Ui};
 use mads_core::source::Link;
 
 use crate::gui::action::Action;
-use crate::gui::state::{Attached, Role, Session, State};
+use crate::gui::state::{Attached, Session, State};
 use crate::gui::theme::Tone;
 use crate::gui::{icons, widgets};
 
@@ -21,9 +21,16 @@ pub struct BrokerView {
 
 impl BrokerView {
     pub fn ui(&mut self, ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
-        let hosted = match &session.role {
-            Role::Hosted(hosted) => hosted,
-            Role::Attached(attached) => return attached_ui(ui, attached),
+        let hosted = match (session.hosted(), session.attached()) {
+            (Some(hosted), _) => hosted,
+            (None, Some(attached)) => return attached_ui(ui, attached),
+            (None, None) => {
+                return widgets::empty(
+                    ui,
+                    icons::HARD_DRIVES,
+                    "No broker runs here. Open a settings file to run one.",
+                );
+            }
         };
         let frame = Frame::new().inner_margin(Margin {
             top: 6,
@@ -76,7 +83,6 @@ fn attached_ui(ui: &mut Ui, attached: &Attached) {
     widgets::statement(
         ui,
         Tone::Info,
-        "This window subscribes to everything, so publishers send even the topics that no agent \
-         reads.",
+        "Watching everything makes publishers send even the topics that no agent reads. The Sources pane narrows that.",
     );
 }

@@ -1,24 +1,32 @@
-//! The Message pane: the latest payload of the selected topic.
+//! The Message pane: the latest or an earlier payload of the selected topic.
 
+mod menu;
 mod raw;
+mod rows;
 mod tree;
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use eframe::egui::{RichText, Ui};
+use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
+use mads_core::Value;
 use mads_core::store::Inspected;
 
-use super::topics::format_name;
 use crate::gui::action::Action;
-use crate::gui::state::{Session, State};
+use crate::gui::state::{Preview, Selected, Session, State};
 use crate::gui::theme::{self, Tone};
 use crate::gui::{format, icons, widgets};
 use crate::units;
+use rows::{Row, Unfolded};
+
+/// A payload with more rows than this gets a search field.
+const FEW_ROWS: usize = 24;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Mode {
     #[default]
     Tree,
+    Diff,
     Text,
     Hex,
 }
@@ -26,116 +34,263 @@ enum Mode {
 #[derive(Default)]
 pub struct MessageView {
     mode: Mode,
-    /// Keeps this message on show while newer ones arrive.
-    is_held: bool,
+    search: String,
+    unfolded: Unfolded,
+    /// The message that the rows and the text were made from.
     shown: Option<Arc<Inspected>>,
-    tree: tree::Tree,
+    rows: Option<Vec<Row>>,
     text: Option<raw::Text>,
+}
+
+/// The message on show, and where it is from.
+#[derive(Clone, Copy)]
+struct Shown<'a> {
+    session: &'a Session,
+    selected: &'a Selected,
+    inspected: &'a Inspected,
 }
 
 impl MessageView {
     pub fn ui(&mut self, ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
-        let Some(topic) = &session.selected else {
-            return widgets::empty(
-                ui,
-                icons::BRACKETS_CURLY,
-                "Click a topic to read its messages. Then click any number to plot it.",
-            );
+        let Some((selected, probe)) = session.selected.as_ref().zip(session.selected_probe())
+        else {
+            let sentence = "Click a topic to read its messages. Then click any number to plot it.";
+            return widgets::empty(ui, icons::BRACKETS_CURLY, sentence);
         };
-        let is_selected =
-            |inspected: &Arc<Inspected>| inspected.message.topic() == topic.as_bytes();
-        if self.shown.take_if(|shown| !is_selected(shown)).is_some() {
-            (self.is_held, self.tree) = Default::default();
-        }
-        let latest: Option<Arc<Inspected>> =
-            state.store.read().inspected().cloned().filter(is_selected);
-        if let Some(latest) = latest.filter(|_| !self.is_held)
-            && self
-                .shown
-                .as_ref()
-                .is_none_or(|shown| !Arc::ptr_eq(shown, &latest))
-        {
-            (self.shown, self.text) = (Some(latest), None);
-            self.tree.outdate();
-        }
-        let Some(shown) = self.shown.clone() else {
+        let (inspected, held): (Option<Arc<Inspected>>, Option<Range<u64>>) = {
+            let history = state.store.read();
+            let topic = history
+                .source(&selected.source)
+                .and_then(|source| source.topic(&selected.topic));
+            (
+                history.inspected(&probe).cloned(),
+                topic.map(|topic| topic.held()),
+            )
+        };
+        let Some((inspected, held)) = inspected.zip(held) else {
             return widgets::empty(
                 ui,
                 icons::BRACKETS_CURLY,
                 "Waiting for a message on this topic.",
             );
         };
-
-        widgets::sides(
-            ui,
-            |ui| {
-                widgets::choice(
-                    ui,
-                    &mut self.mode,
-                    &[
-                        (Mode::Tree, "Tree"),
-                        (Mode::Text, "Text"),
-                        (Mode::Hex, "Hex"),
-                    ],
-                )
-            },
-            |ui| {
-                widgets::cell(
-                    ui,
-                    RichText::new(format::excerpt(&topic.to_string(), 200)).font(theme::bold(13.5)),
-                )
-            },
-        );
-        widgets::sides(
-            ui,
-            |ui| {
-                ui.checkbox(&mut self.is_held, "Hold")
-                    .on_hover_text("Keep this message while newer ones arrive")
-            },
-            |ui| widgets::cell(ui, RichText::new(summary(&shown)).small().weak()),
-        );
-        match (&shown.decoded.payload, self.mode) {
-            (Ok(payload), Mode::Tree) => self.tree.ui(ui, payload, session, topic, actions),
+        match self.shown.replace(inspected.clone()) {
+            Some(earlier) if Arc::ptr_eq(&earlier, &inspected) => {}
+            Some(earlier) if earlier.message.topic() == inspected.message.topic() => {
+                (self.rows, self.text) = (None, None)
+            }
+            _ => (self.rows, self.text, self.unfolded, self.search) = Default::default(),
+        }
+        let shown = Shown {
+            session,
+            selected,
+            inspected: &inspected,
+        };
+        ui.spacing_mut().item_spacing.y = 4.0;
+        self.title_ui(ui, selected);
+        history_ui(ui, shown, &held, actions);
+        widgets::cell(ui, RichText::new(summary(&inspected)).small().weak());
+        match (&inspected.decoded.payload, self.mode) {
+            (Ok(payload), Mode::Tree | Mode::Diff) => self.rows_ui(ui, shown, payload, actions),
             (Ok(payload), Mode::Text) => self
                 .text
                 .get_or_insert_with(|| raw::Text::of(payload))
                 .ui(ui),
-            (Ok(_), Mode::Hex) => raw::hex_ui(ui, &shown.message),
+            (Ok(_), Mode::Hex) => raw::hex_ui(ui, &inspected.message),
             (Err(error), _) => {
+                let reason: String = format::excerpt(&error.to_string(), 300);
                 widgets::notice(
                     ui,
                     Tone::Warning,
-                    &format!(
-                        "Shown as bytes: {}",
-                        format::excerpt(&error.to_string(), 300)
-                    ),
+                    &format!("Shown as bytes: {reason}"),
                     |_| {},
                 );
-                raw::hex_ui(ui, &shown.message);
+                raw::hex_ui(ui, &inspected.message);
             }
         }
+    }
+
+    fn title_ui(&mut self, ui: &mut Ui, selected: &Selected) {
+        let modes = [
+            (Mode::Tree, "Tree"),
+            (Mode::Diff, "Diff"),
+            (Mode::Text, "Text"),
+            (Mode::Hex, "Hex"),
+        ];
+        let (before, name) = (self.mode, format::excerpt(&selected.topic.to_string(), 200));
+        widgets::sides(
+            ui,
+            |ui| {
+                ui.spacing_mut().button_padding.x = 6.0;
+                widgets::choice(ui, &mut self.mode, &modes);
+            },
+            |ui| widgets::cell(ui, RichText::new(name).font(theme::bold(13.5))),
+        );
+        self.rows.take_if(|_| self.mode != before);
+    }
+
+    fn rows_ui(
+        &mut self,
+        ui: &mut Ui,
+        shown: Shown<'_>,
+        payload: &Value,
+        actions: &mut Vec<Action>,
+    ) {
+        let (previous, is_diff) = (shown.inspected.previous.as_ref(), self.mode == Mode::Diff);
+        if shown.inspected.decoded.blob_bytes.is_some() && !is_diff {
+            preview_ui(ui, &shown.session.preview);
+        }
+        let rows: &Vec<Row> =
+            self.rows
+                .get_or_insert_with(|| match (is_diff, self.search.trim()) {
+                    (true, _) => previous
+                        .map(|previous| rows::differences(payload, previous))
+                        .unwrap_or_default(),
+                    (false, "") => rows::tree(payload, previous, &self.unfolded),
+                    (false, words) => rows::found(payload, words),
+                });
+        let is_searched: bool = !is_diff
+            && (rows.len() > FEW_ROWS || !self.search.is_empty())
+            && widgets::text_field(
+                ui,
+                &mut self.search,
+                "Search fields",
+                "Search the fields",
+                f32::INFINITY,
+            )
+            .changed();
+        if rows.is_empty() {
+            widgets::hint(
+                ui,
+                match (is_diff, previous) {
+                    (true, None) => {
+                        "There is no readable message before this one to compare it with."
+                    }
+                    (true, Some(_)) => "It is the same as the message before.",
+                    (false, _) => "No field has all these words in its pointer.",
+                },
+            );
+        }
+        if tree::rows_ui(ui, shown, rows, is_diff, &mut self.unfolded, actions) || is_searched {
+            self.rows = None;
+            ui.ctx().request_repaint();
+        }
+    }
+}
+
+/// Steps and slides through the messages that are held.
+fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, actions: &mut Vec<Action>) {
+    let (number, last): (u64, u64) = (
+        shown.selected.held.unwrap_or(shown.inspected.number),
+        held.end.saturating_sub(1),
+    );
+    let mut wanted: Option<u64> = shown.selected.held;
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        if widgets::icon_button_if(
+            ui,
+            number > held.start,
+            icons::CARET_LEFT,
+            "The message before",
+        )
+        .clicked()
+        {
+            wanted = Some(number - 1);
+        }
+        if widgets::icon_button_if(ui, number < last, icons::CARET_RIGHT, "The message after")
+            .clicked()
+        {
+            wanted = Some((number + 1).max(held.start));
+        }
+        widgets::right_aligned(ui, |ui| {
+            let hold = ui.add(Button::selectable(wanted.is_some(), "Hold"));
+            if hold
+                .on_hover_text("Keep this message on show while newer ones arrive")
+                .clicked()
+            {
+                wanted = wanted.is_none().then_some(number);
+            }
+            ui.add_space(4.0);
+            ui.spacing_mut().slider_width = (ui.available_width() - 4.0).max(20.0);
+            let is_following: bool = wanted.is_none()
+                && shown
+                    .session
+                    .source(&shown.selected.source)
+                    .is_some_and(|it| it.is_live());
+            let mut place: u64 = if is_following {
+                last
+            } else {
+                number.clamp(held.start.min(last), last)
+            };
+            let slider = Slider::new(&mut place, held.start.min(last)..=last)
+                .show_value(false)
+                .smart_aim(false);
+            let help: String = format!(
+                "{} held",
+                units::counted((held.end - held.start) as usize, "message")
+            );
+            if widgets::slider(ui, slider)
+                .accessible_name("Message history")
+                .on_hover_text(help)
+                .changed()
+            {
+                wanted = Some(place);
+            }
+        });
+    });
+    if wanted != shown.selected.held {
+        actions.push(Action::Select(Selected {
+            held: wanted,
+            ..shown.selected.clone()
+        }));
+    }
+}
+
+fn preview_ui(ui: &mut Ui, preview: &Preview) {
+    match &preview.picture {
+        Some(Ok(picture)) => {
+            let [width, height] = picture.size;
+            let room = vec2(
+                ui.available_width(),
+                (ui.available_height() * 0.6).max(60.0),
+            );
+            let image = Image::new(&picture.texture)
+                .fit_to_exact_size(room)
+                .corner_radius(4);
+            let name: String = format!("A picture of {width} by {height} pixels");
+            ui.add(image.alt_text(&name)).on_hover_text(name);
+        }
+        Some(Err(reason)) => drop(widgets::hint(
+            ui,
+            format!("No preview: {}.", format::excerpt(reason, 200)),
+        )),
+        None => {}
     }
 }
 
 fn summary(
     Inspected {
-        message, decoded, ..
+        number,
+        message,
+        decoded,
+        ..
     }: &Inspected,
 ) -> String {
+    let compression: &str = if decoded.compressed {
+        ", compressed"
+    } else {
+        ""
+    };
     let mut parts: Vec<String> = vec![
+        format!("No. {}", units::count(number + 1)),
         units::local_time(message.received_at(), "%H:%M:%S%.3f"),
-        format_name(decoded.format).to_owned()
-            + if decoded.compressed {
-                ", compressed"
-            } else {
-                ""
-            },
         units::bytes(message.size() as f64),
+        format!("{}{compression}", format::payload_format(decoded.format)),
     ];
     parts.extend(
         decoded
             .blob_bytes
             .map(|bytes| format!("blob of {}", units::bytes(bytes as f64))),
     );
-    parts.join("  ·  ")
+    parts.join(" · ")
 }

@@ -2,122 +2,206 @@
 
 use std::ops::RangeInclusive;
 
-use egui_plot::GridMark;
-
 use crate::units;
 
 /// Beyond this, the arithmetic of the axes overflows.
 const LARGEST_VALUE: f64 = 1e300;
+/// Closer to 0 than this, a time counts from a start-up or from midnight, and is no date.
+const EARLIEST_DATE: f64 = 1e8;
 /// The room, in points, that a label needs along each axis.
-const TIME_LABEL_WIDTH: f64 = 110.0;
-const VALUE_LABEL_HEIGHT: f64 = 34.0;
+const TIME_LABEL_WIDTH: f32 = 110.0;
+pub const LABEL_HEIGHT: f32 = 30.0;
+pub const LABEL_WIDTH: f32 = 80.0;
+const DAY: f64 = 86_400.0;
 #[rustfmt::skip]
-const TIME_STEPS: [f64; 21] = [
-    0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5,
-    1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0, 120.0, 300.0, 900.0, 3600.0, 10_800.0,
+const CLOCK_STEPS: [f64; 18] = [
+    1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 900.0, 1800.0, 3600.0, 7200.0,
+    10_800.0, 21_600.0, 43_200.0, DAY,
 ];
+
+/// Positions along an axis are values or, if it is logarithmic, their logarithms.
+#[derive(Clone, Debug, Default)]
+pub struct Axis {
+    pub low: f64,
+    pub high: f64,
+    pub is_log: bool,
+    pub marks: Vec<(f64, String)>,
+}
 
 pub fn is_drawable(value: f64) -> bool {
     value.abs() <= LARGEST_VALUE
 }
 
-/// The values with a margin, which a constant has too.
-pub fn value_range(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    let extents = values
-        .filter(|&value| is_drawable(value))
-        .map(|value| (value, value));
-    let (low, high) = extents
-        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-        .unwrap_or((0.0, 1.0));
-    let size: f64 = low.abs().max(high.abs());
-    let margin: f64 = if high - low > (size * 1e-12).max(1e-30) {
-        (high - low) * 0.08
-    } else {
-        (size * 0.05).max(0.5)
-    };
-    (low - margin, high + margin)
-}
+impl Axis {
+    /// An axis for these values with a margin, which a constant has too. `labels` is how many fit.
+    pub fn fitting(values: impl Iterator<Item = f64>, is_log: bool, labels: f32) -> Self {
+        let positions = values.map(|value| if is_log { value.log10() } else { value });
+        let extents = positions.filter(|&it| is_drawable(it)).map(|it| (it, it));
+        let (low, high) =
+            (extents.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))).unwrap_or((0.0, 1.0));
+        let size: f64 = low.abs().max(high.abs());
+        let margin: f64 = if high - low > (size * 1e-12).max(1e-30) {
+            (high - low) * 0.08
+        } else {
+            (size * 0.05).max(0.5)
+        };
+        Self::between(low - margin, high + margin, is_log, labels)
+    }
 
-/// Marks at round clock times.
-pub fn time_marks(bounds: (f64, f64), width: f64) -> Vec<GridMark> {
-    let least: f64 = (bounds.1 - bounds.0) / width.max(1.0) * TIME_LABEL_WIDTH;
-    marks(
-        bounds,
-        TIME_STEPS
-            .into_iter()
-            .find(|&step| step >= least)
-            .unwrap_or(least),
-    )
-}
+    /// An axis with exactly these ends, if there can be one.
+    pub fn fixed([low, high]: [f64; 2], is_log: bool, labels: f32) -> Option<Self> {
+        let [low, high] = [low, high].map(|end| if is_log { end.log10() } else { end });
+        let is_wide_enough: bool = high - low > (low.abs() * 1e-13).max(1e-30);
+        (is_drawable(low) && is_drawable(high) && is_wide_enough)
+            .then(|| Self::between(low, high, is_log, labels))
+    }
 
-/// Marks at multiples of 1, 2 or 5.
-pub fn value_marks(bounds: (f64, f64), height: f64) -> Vec<GridMark> {
-    let least: f64 = (bounds.1 - bounds.0) / height.max(1.0) * VALUE_LABEL_HEIGHT;
-    let steps = [1.0, 2.0, 5.0, 10.0].map(|digit| digit * 10_f64.powf(least.log10().floor()));
-    marks(
-        bounds,
-        steps
-            .into_iter()
-            .find(|&step| step >= least)
-            .unwrap_or(least),
-    )
-}
+    fn between(low: f64, high: f64, is_log: bool, labels: f32) -> Self {
+        let labels: f64 = labels.max(2.5).into();
+        let marks: Vec<(f64, String)> = match is_log {
+            false => round_marks(low, high, labels).collect(),
+            true => log_marks(low, high, labels),
+        };
+        Self {
+            low,
+            high,
+            is_log,
+            marks,
+        }
+    }
 
-fn marks((start, end): (f64, f64), step_size: f64) -> Vec<GridMark> {
-    let indices = (start / step_size).ceil() as i64..=(end / step_size).floor() as i64;
-    indices
-        .take(200)
-        .map(|index| GridMark {
-            value: index as f64 * step_size,
-            step_size,
-        })
-        .collect()
-}
+    /// Marks at round clock times. A label that would stick out at either end is left out.
+    pub fn of_time(span: &RangeInclusive<f64>, width: f32) -> Self {
+        let (low, high): (f64, f64) = (*span.start(), *span.end());
+        let per_point: f64 = (high - low) / f64::from(width.max(1.0));
+        let least: f64 = per_point * f64::from(TIME_LABEL_WIDTH);
+        let is_date: bool = high.abs() >= EARLIEST_DATE;
+        let step: f64 = match CLOCK_STEPS.into_iter().find(|&step| step >= least) {
+            _ if least < 1.0 || !is_date => round_step(least),
+            Some(step) => step,
+            None => round_step(least / DAY) * DAY,
+        };
+        let zone: f64 = if is_date {
+            units::zone_offset(high)
+        } else {
+            0.0
+        };
+        let mark = |local: f64| {
+            let (time, label): (f64, String) = (local - zone, time_label(local - zone, step));
+            let fits: bool = (high - time).min(time - low + 30.0 * per_point) / per_point
+                > 3.8 * label.len() as f64;
+            (time, if fits { label } else { String::new() })
+        };
+        Self {
+            low,
+            high,
+            is_log: false,
+            marks: multiples(low + zone, high + zone, step).map(mark).collect(),
+        }
+    }
 
-/// A label that would stick out past the right edge is left out.
-pub fn time_label(mark: GridMark, span: &RangeInclusive<f64>, width: f64) -> String {
-    let room: f64 = (span.end() - mark.value) / (span.end() - span.start()) * width;
-    let needed: f64 = if mark.step_size < 1.0 { 44.0 } else { 30.0 };
-    if room < needed {
-        String::new()
-    } else {
-        clock_time(mark.value, mark.step_size)
+    /// How far along the axis a value is, from 0 to 1. A logarithmic axis has what is not
+    /// positive below its foot.
+    pub fn share(&self, value: f64) -> f64 {
+        match self.is_log {
+            true if value <= 0.0 => -1.0,
+            true => (value.log10() - self.low) / (self.high - self.low),
+            false => (value - self.low) / (self.high - self.low),
+        }
+    }
+
+    pub fn value(&self, share: f64) -> f64 {
+        let position: f64 = self.low + share * (self.high - self.low);
+        if self.is_log {
+            10_f64.powf(position)
+        } else {
+            position
+        }
+    }
+
+    /// Room for the longest label.
+    pub fn width(&self) -> f32 {
+        12.0 + 8.0
+            * self
+                .marks
+                .iter()
+                .map(|(_, label)| label.len())
+                .fold(4, usize::max) as f32
     }
 }
 
-/// Room for the longest label.
-pub fn value_axis_width(bounds: (f64, f64), height: f64) -> f32 {
-    let lengths = value_marks(bounds, height)
+/// 1, 2 or 5 times a power of ten.
+fn round_step(least: f64) -> f64 {
+    let steps = [1.0, 2.0, 5.0, 10.0].map(|digit| digit * 10_f64.powf(least.log10().floor()));
+    steps
         .into_iter()
-        .map(|mark| value_label(mark).len());
-    12.0 + 8.5 * lengths.fold(4, usize::max) as f32
+        .find(|&step| step >= least)
+        .unwrap_or(least)
 }
 
-/// With as many digits as tell one mark from the next.
-pub fn value_label(GridMark { value, step_size }: GridMark) -> String {
-    let place: f64 = (step_size.log10() + 1e-9).floor();
+fn multiples(low: f64, high: f64, step: f64) -> impl Iterator<Item = f64> {
+    let indices = (low / step).ceil() as i64..=(high / step).floor() as i64;
+    indices.take(200).map(move |index| index as f64 * step)
+}
+
+fn round_marks(low: f64, high: f64, labels: f64) -> impl Iterator<Item = (f64, String)> {
+    let step: f64 = round_step((high - low) / labels);
+    multiples(low, high, step).map(move |value| (value, value_label(value, step)))
+}
+
+fn log_marks(low: f64, high: f64, labels: f64) -> Vec<(f64, String)> {
+    if high - low < 1.0 {
+        let marks = round_marks(10_f64.powf(low), 10_f64.powf(high), labels * 0.7);
+        return marks.map(|(value, label)| (value.log10(), label)).collect();
+    }
+    let digits: &[f64] = if labels >= 3.0 * (high - low) {
+        &[1.0, 2.0, 5.0]
+    } else {
+        &[1.0]
+    };
+    let decades = multiples(
+        low.floor(),
+        high,
+        round_step((high - low) / labels).max(1.0),
+    );
+    let marks = decades.flat_map(|decade| {
+        let unit: f64 = 10_f64.powf(decade);
+        digits
+            .iter()
+            .map(move |digit| (decade + digit.log10(), value_label(digit * unit, unit)))
+    });
+    marks
+        .filter(|(position, _)| (low..=high).contains(position))
+        .collect()
+}
+
+/// With as many digits as tell apart values that are `step` from each other.
+pub fn value_label(value: f64, step: f64) -> String {
+    let place: f64 = (step.log10() + 1e-9).floor();
     if value == 0.0 {
         "0".to_owned()
     } else if (-6.0..6.0).contains(&place) {
         format!("{value:.decimals$}", decimals = (-place).max(0.0) as usize)
     } else {
-        format!(
-            "{value:.digits$e}",
-            digits = (value.abs().log10().floor() - place).clamp(0.0, 15.0) as usize
-        )
+        let digits: usize =
+            ((value.abs().log10() + 1e-9).floor() - place).clamp(0.0, 15.0) as usize;
+        format!("{value:.digits$e}")
     }
 }
 
-pub fn clock_time(time: f64, resolution: f64) -> String {
-    let rounded: f64 = (time * 1000.0).round() / 1000.0;
-    units::local_time(
-        rounded,
-        if resolution < 1.0 {
-            "%H:%M:%S%.3f"
-        } else {
-            "%H:%M:%S"
-        },
-    )
+/// With as many digits as tell apart times that are `step` from each other.
+pub fn time_label(time: f64, step: f64) -> String {
+    if time.abs() < EARLIEST_DATE {
+        return format!("{} s", value_label(time, step.min(1.0)));
+    }
+    let (format, unit): (&str, f64) = match step {
+        DAY.. => ("%Y-%m-%d", 1.0),
+        3600.0.. => ("%b %-d %H:%M", 1.0),
+        1.0.. => ("%H:%M:%S", 1.0),
+        0.00099.. => ("%H:%M:%S%.3f", 1e-3),
+        _ => ("%H:%M:%S%.6f", 1e-6),
+    };
+    units::local_time((time / unit).round() * unit, format)
 }
 
 #[cfg(test)]
@@ -125,22 +209,59 @@ mod tests {
     use super::*;
 
     #[track_caller]
-    fn check(values: &[f64], labels: &[&str]) {
-        let marks = value_marks(value_range(values.iter().copied()), 170.0);
+    fn check(values: &[f64], is_log: bool, labels: &str) {
+        let marks = Axis::fitting(values.iter().copied(), is_log, 5.0).marks;
         assert_eq!(
-            marks.into_iter().map(value_label).collect::<Vec<_>>(),
+            Vec::from_iter(marks.into_iter().map(|(_, label)| label)).join(" "),
             labels
         );
     }
 
     #[test]
     fn any_values_get_an_axis_whose_labels_differ() {
-        check(&[24.71, f64::NAN, 25.38], &["24.8", "25.0", "25.2", "25.4"]);
-        check(&[42.0], &["40", "41", "42", "43", "44"]);
+        check(&[24.71, f64::NAN, 25.38], false, "24.8 25.0 25.2 25.4");
+        check(&[42.0], false, "40 41 42 43 44");
         check(
             &[16_777_216.0, 16_777_219.0],
-            &["16777216", "16777217", "16777218", "16777219"],
+            false,
+            "16777216 16777217 16777218 16777219",
         );
-        check(&[0.0, 3e-9, f64::MAX], &["0", "1e-9", "2e-9", "3e-9"]);
+        check(&[0.0, 3e-9, f64::MAX], false, "0 1e-9 2e-9 3e-9");
+        check(&[0.01, -5.0, 0.0, 100.0], true, "0.01 0.1 1 10 100");
+        check(&[1.0, 20.0], true, "1 2 5 10 20");
+        check(&[20.0, 50.0], true, "20 40");
+    }
+
+    #[test]
+    fn every_span_gets_times_that_differ() {
+        for end in [13.0, 1_750_000_000.0] {
+            for seconds in (-3..9).map(|power| 10_f64.powi(power)) {
+                let marks = Axis::of_time(&(end - seconds..=end), 800.0).marks;
+                let mut labels = Vec::from_iter(
+                    marks
+                        .iter()
+                        .map(|(_, label)| label)
+                        .filter(|it| !it.is_empty()),
+                );
+                let count = labels.len();
+                labels.dedup();
+                assert!(
+                    (2..=8).contains(&count) && labels.len() == count,
+                    "{seconds}: {marks:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_fixed_range_must_have_room_in_it() {
+        for (range, is_log) in [
+            ([1.0, 1.0], false),
+            ([2.0, 1.0], false),
+            ([0.0, 1.0], true),
+            ([0.0, f64::NAN], false),
+        ] {
+            assert!(Axis::fixed(range, is_log, 5.0).is_none(), "{range:?}");
+        }
     }
 }

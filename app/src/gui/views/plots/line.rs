@@ -3,28 +3,66 @@
 //! egui joins the segments of a line with mitres, and at a sharp turn a mitre reaches far past its
 //! point: a spike that is not in the data. So the line is cut at each sharp turn.
 
-use eframe::egui::{Color32, Pos2, Shape, Ui};
-use egui_plot::{PlotPoint, PlotTransform};
+use std::ops::RangeInclusive;
 
-use super::axes::is_drawable;
+use eframe::egui::{Color32, Pos2, Shape};
+
+use super::axes::{Axis, is_drawable};
+use super::chart::Chart;
 
 const WIDTH: f32 = 1.3;
+/// Points that are this far apart, in points of the screen, are marked.
+const SPARSE: f32 = 16.0;
 
-pub fn paint(ui: &Ui, transform: &PlotTransform, points: &[[f64; 2]], colour: Color32) {
-    let painter = ui.painter().with_clip_rect(transform.frame().shrink(1.0));
-    for run in points.split(|&[_, value]| !is_drawable(value)) {
-        let run: Vec<Pos2> = run
-            .iter()
-            .map(|&[x, y]| transform.position_from_point(&PlotPoint::new(x, y)))
-            .collect();
-        match run.as_slice() {
-            [] => {}
-            [point] => drop(painter.circle_filled(*point, 2.0, colour)),
-            _ => painter.extend(
-                gentle_pieces(&run).map(|piece| Shape::line(piece.to_vec(), (WIDTH, colour))),
-            ),
+pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, may_mark: bool) {
+    let is_sparse: bool = may_mark && points.len() as f32 * SPARSE < chart.frame.width();
+    for run in points.split(|point| !point.iter().all(|&value| is_drawable(value))) {
+        let mut run: Vec<Pos2> = run.iter().map(|&point| chart.screen(axis, point)).collect();
+        // Points that fall together give a segment no direction.
+        run.dedup_by(|next, kept| next.distance_sq(*kept) < 0.01);
+        if is_sparse || run.len() == 1 {
+            let inside = run.iter().filter(|point| {
+                run.len() == 1 || chart.frame.x_range().shrink(0.5).contains(point.x)
+            });
+            chart
+                .painter
+                .extend(inside.map(|&point| Shape::circle_filled(point, 2.2, colour)));
+        }
+        (chart.painter)
+            .extend(gentle_pieces(&run).map(|piece| Shape::line(piece.to_vec(), (WIDTH, colour))));
+    }
+}
+
+/// Each value holds until the next point, and the last one until `end`.
+pub fn stepped(points: &[[f64; 2]], end: f64) -> Vec<[f64; 2]> {
+    let nexts = points.iter().skip(1).map(|&[time, _]| time).chain([end]);
+    (points.iter().zip(nexts))
+        .flat_map(|(&[time, value], next)| [[time, value], [next.max(time), value]])
+        .collect()
+}
+
+/// Cuts the line at the ends of the span, so that what is outside neither sets the range of the
+/// values nor is too far away to draw.
+pub fn clipped(points: Vec<[f64; 2]>, span: &RangeInclusive<f64>) -> Vec<[f64; 2]> {
+    let mut inside: Vec<[f64; 2]> = Vec::with_capacity(points.len() + 2);
+    let mut previous: Option<[f64; 2]> = None;
+    for [time, value] in points {
+        if let Some([earlier, before]) = previous.replace([time, value]) {
+            let edges = [*span.start(), *span.end()]
+                .into_iter()
+                .filter(|&edge| earlier < edge && edge < time);
+            inside.extend(edges.map(|edge| {
+                [
+                    edge,
+                    before + (value - before) * ((edge - earlier) / (time - earlier)),
+                ]
+            }));
+        }
+        if span.contains(&time) || (value.is_nan() && !inside.is_empty()) {
+            inside.push([time, value]);
         }
     }
+    inside
 }
 
 /// Pieces of the line that share their ends, and turn by less than a right angle.
@@ -38,6 +76,19 @@ fn gentle_pieces(line: &[Pos2]) -> impl Iterator<Item = &[Pos2]> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn steps_hold_their_value_across_the_whole_span() {
+        let steps = stepped(&[[0.0, 5.0], [12.0, 7.0]], 30.0);
+        assert_eq!(
+            clipped(steps, &(10.0..=20.0)),
+            [[10.0, 5.0], [12.0, 5.0], [12.0, 7.0], [20.0, 7.0]]
+        );
+        assert_eq!(
+            clipped(vec![[0.0, 0.0], [40.0, 4.0]], &(10.0..=20.0)),
+            [[10.0, 1.0], [20.0, 2.0]]
+        );
+    }
 
     #[test]
     fn a_line_is_cut_at_its_peaks_only() {

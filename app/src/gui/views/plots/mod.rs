@@ -1,285 +1,310 @@
-//! The Plots pane: the plotted fields, over one shared span of time.
+//! The Plots pane: the board's plots as tiles, over one shared span of time.
 
+mod arrays;
 mod axes;
+mod chart;
+mod controls;
+mod derived;
+mod gestures;
+mod heat;
+mod legend;
 mod line;
+mod overlays;
+mod plot_form;
+mod readout;
+mod scene;
+mod time;
+mod trace_form;
 
-use std::ops::RangeInclusive;
+use std::collections::HashMap;
 
-use eframe::egui::{Color32, ComboBox, Id, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
-use egui_plot::{HoverPosition, Line, PlotBounds};
-use mads_core::store::Field;
+use eframe::egui::{
+    DragAndDrop, Label, Rect, Response, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, Vec2, vec2,
+};
 
 use crate::gui::action::Action;
-use crate::gui::state::{Plot, Session, State};
+use crate::gui::board::{Board, Change, Choice, Plot, PlotId, Target, Timeline, View};
+use crate::gui::state::{Session, State};
 use crate::gui::theme::palette;
 use crate::gui::{format, icons, widgets};
-use axes::{clock_time, is_drawable};
+use chart::Margins;
+use scene::Scene;
 
-const SPANS: [f64; 6] = [2.0, 10.0, 30.0, 120.0, 600.0, 3600.0];
-const SPAN_LIMITS: RangeInclusive<f64> = 0.005..=86_400.0;
-const MIN_PLOT_HEIGHT: f32 = 150.0;
+const MIN_TILE_HEIGHT: f32 = 150.0;
+const GAP: f32 = 8.0;
 const FRAME_SECONDS: f32 = 1.0 / 30.0;
+/// A menu takes a few frames to fade, and must not be in the picture.
+const SECONDS_BEFORE_A_PICTURE: f64 = 0.25;
 
+#[derive(Default)]
 pub struct PlotsView {
-    seconds: f64,
-    /// Where the span ends, unless it follows the present.
-    frozen_at: Option<f64>,
+    shared: Shared,
+    /// Where each timeline ended in the last frame.
+    timelines: Vec<(Timeline, f64)>,
+    arrays: HashMap<PlotId, arrays::Cache>,
+    /// The plot to take a picture of, or none for all, and when.
+    picture: Option<(Option<PlotId>, f64)>,
 }
 
-/// One field, ready to draw.
-struct Trace<'a> {
-    field: &'a Field,
-    colour: Color32,
-    points: Vec<[f64; 2]>,
-    latest: Option<f64>,
+/// What keeps the plots in line. Each frame draws with what the one before it found.
+#[derive(Default)]
+struct Shared {
+    margins: Margins,
+    needed_margins: Margins,
+    hover: Option<(Timeline, f64)>,
+    next_hover: Option<(Timeline, f64)>,
+    drag: Option<gestures::Drag>,
 }
 
-impl Default for PlotsView {
-    fn default() -> Self {
-        Self {
-            seconds: 10.0,
-            frozen_at: None,
-        }
-    }
+/// What can be dropped on a plot.
+pub enum Dragged {
+    Choice(Choice),
+    Trace(PlotId, usize, String),
+}
+
+/// What every part of a tile is drawn from.
+#[derive(Clone, Copy)]
+struct Tile<'a> {
+    state: &'a State,
+    session: &'a Session,
+    plot: &'a Plot,
+    scene: &'a Scene,
 }
 
 impl PlotsView {
     pub fn ui(&mut self, ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
-        let plots: &[Plot] = session.plots.all();
-        if plots.is_empty() {
-            return widgets::empty(
-                ui,
-                icons::CHART_LINE,
-                "Nothing is plotted yet. Click a topic, and then any number in its message.",
-            );
+        let board: &Board = &session.board;
+        let pane: Rect = ui.max_rect();
+        if controls::controls_ui(ui, session, &self.timelines, actions) {
+            self.ask_for_picture(ui, None);
         }
-        self.controls_ui(ui, state.now, actions);
-        let end: f64 = self.frozen_at.unwrap_or(state.now);
-        let span: RangeInclusive<f64> = end - self.seconds..=end;
-        let gaps: f32 = ui.spacing().item_spacing.y * (plots.len() - 1) as f32;
-        let height: f32 =
-            ((ui.available_height() - gaps) / plots.len() as f32 - 1.0).max(MIN_PLOT_HEIGHT);
-        let traces: Vec<Vec<Trace<'_>>> = traces(ui, state, plots, &span);
-        // One width for all the value axes keeps the time axes in line.
-        let widths = traces
-            .iter()
-            .map(|traces| axes::value_axis_width(value_range(traces), height.into()));
-        let axis_width: f32 = widths.fold(0.0, f32::max);
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            for (plot, traces) in plots.iter().zip(&traces) {
-                let bottom: f32 = ui.cursor().top() + height;
-                legend_ui(ui, traces, actions);
-                self.plot_ui(
-                    ui,
-                    plot.id,
-                    traces,
-                    span.clone(),
-                    vec2(axis_width, bottom - ui.cursor().top()),
-                );
-            }
-        });
+        let shared: &mut Shared = &mut self.shared;
+        let (margins, hover) = (
+            std::mem::take(&mut shared.needed_margins),
+            shared.next_hover.take(),
+        );
+        if (margins, &hover) != (shared.margins, &shared.hover) {
+            ui.ctx().request_repaint_after_secs(FRAME_SECONDS / 2.0);
+        }
+        (shared.margins, shared.hover) = (margins, hover);
+        self.timelines.clear();
+        self.arrays
+            .retain(|id, _| board.plots.iter().any(|plot| plot.id == *id));
+
+        let area: Rect = ui.available_rect_before_wrap();
+        if board.plots.is_empty() {
+            let sentence = "Nothing is plotted yet. Double-click a topic, or click any number in its \
+                            message, or drag one here.";
+            widgets::empty(ui, icons::CHART_LINE, sentence);
+            return drop_zone(ui, area, Target::New, "Drop here to plot it", actions);
+        }
+        ScrollArea::vertical()
+            .auto_shrink(false)
+            .show(ui, |ui| self.tiles_ui(ui, state, session, actions));
+        self.take_picture(ui, None, area, actions);
+        let strip = Rect::from_x_y_ranges(pane.x_range(), pane.top()..=area.top() - 2.0);
+        drop_zone(ui, strip, Target::New, "Drop here for a new plot", actions);
     }
 
-    fn controls_ui(&mut self, ui: &mut Ui, now: f64, actions: &mut Vec<Action>) {
-        ui.horizontal(|ui| {
-            let (icon, label) = if self.frozen_at.is_some() {
-                (icons::PLAY, "Follow")
-            } else {
-                (icons::PAUSE, "Freeze")
-            };
-            let help = "Stop or resume scrolling. Data keeps coming either way.";
-            if widgets::button(ui, icon, label)
-                .on_hover_text(help)
-                .clicked()
-            {
-                self.frozen_at = self.frozen_at.is_none().then_some(now);
-            }
-            let name = |seconds: f64| {
-                if seconds < 1.0 {
-                    format!("{:.0} ms", seconds * 1000.0)
-                } else {
-                    format::duration(seconds.round())
-                }
-            };
-            let spans = ComboBox::from_id_salt("span")
-                .width(76.0)
-                .selected_text(name(self.seconds))
-                .show_ui(ui, |ui| {
-                    for seconds in SPANS {
-                        ui.selectable_value(&mut self.seconds, seconds, name(seconds));
-                    }
-                });
-            spans
-                .response
-                .accessible_name("Time span")
-                .on_hover_text("The span of time that is shown");
-            widgets::sides(
-                ui,
-                |ui| {
-                    if widgets::button(ui, icons::TRASH, "Clear plots").clicked() {
-                        actions.push(Action::ClearPlots);
-                    }
-                },
-                |ui| {
-                    widgets::cell(
-                        ui,
-                        RichText::new(
-                            "Drag to look back. Ctrl+wheel zooms. Double-click follows again.",
-                        )
-                        .small()
-                        .weak(),
-                    )
-                },
-            );
-        });
-    }
-
-    /// `room` is the width of the value axis, and the height of the plot.
-    fn plot_ui(
+    fn tiles_ui(
         &mut self,
         ui: &mut Ui,
-        id: u64,
-        traces: &[Trace<'_>],
-        span: RangeInclusive<f64>,
-        room: Vec2,
+        state: &State,
+        session: &Session,
+        actions: &mut Vec<Action>,
     ) {
-        let height: f32 = room.y;
-        let (start, end): (f64, f64) = span.into_inner();
-        let (low, high): (f64, f64) = value_range(traces);
-        let (width, seconds): (f64, f64) = (ui.available_width().into(), self.seconds);
-        let plot = egui_plot::Plot::new(("plot", id))
-            .height(height.max(60.0))
-            .y_axis_min_width(room.x)
-            .grid_color(palette(ui.visuals()).line)
-            .grid_spacing(4.0..=30.0)
-            .link_cursor(Id::unique("time"), [true, false])
-            .x_grid_spacer(move |input| axes::time_marks(input.bounds, width))
-            .x_axis_formatter(move |mark, span| axes::time_label(mark, span, width))
-            .y_grid_spacer(move |input| axes::value_marks(input.bounds, height.into()))
-            .y_axis_formatter(|mark, _| axes::value_label(mark))
-            .label_formatter(move |position| match position {
-                HoverPosition::NearDataPoint {
-                    plot_name,
-                    position,
-                    ..
-                } => Some(format!(
-                    "{plot_name}\n{} at {}",
-                    format::reading(position.y),
-                    clock_time(position.x, seconds / 1000.0)
-                )),
-                HoverPosition::Elsewhere { .. } => None,
-            })
-            // The span is shared by all plots, so the gestures are handled below.
-            .allow_drag(false)
-            .allow_zoom(false)
-            .allow_scroll(false)
-            .allow_boxed_zoom(false)
-            .allow_axis_zoom_drag(false)
-            .allow_double_click_reset(false);
-        let shown = plot.show(ui, |plot| {
-            plot.set_plot_bounds(PlotBounds::from_min_max([start, low], [end, high]));
-            for trace in traces {
-                let name: String = format::excerpt(&trace.field.to_string(), 80);
-                // Unseen, for the tooltip. `line::paint` draws it.
-                let points: Vec<[f64; 2]> = trace
-                    .points
-                    .iter()
-                    .copied()
-                    .filter(|&[_, value]| is_drawable(value))
-                    .collect();
-                plot.line(Line::new(name, points).width(0.0).color(trace.colour));
-            }
-        });
-        for trace in traces {
-            line::paint(ui, &shown.transform, &trace.points, trace.colour);
-        }
+        let board: &Board = &session.board;
+        let is_shown = |plot: &Plot| board.enlarged.is_none_or(|id| id == plot.id);
+        let count: usize = board.plots.iter().filter(|plot| is_shown(plot)).count();
+        let columns: usize = board.columns.min(count);
+        let rows: usize = count.div_ceil(columns);
+        let tallest_legend: f32 = (board.plots.iter().filter(|plot| is_shown(plot)))
+            .map(|plot| legend::table_height(board, plot))
+            .fold(0.0, f32::max);
+        let height: f32 = ((ui.available_height() + GAP) / rows as f32 - GAP - 0.5)
+            .max(MIN_TILE_HEIGHT + tallest_legend);
+        let whole: Vec2 = vec2(ui.available_width(), (height + GAP) * rows as f32 - GAP);
+        let (whole, _) = ui.allocate_exact_size(whole, Sense::hover());
 
-        let (response, pixels): (_, f64) = (
-            shown.response,
-            shown.transform.frame().width().max(1.0).into(),
-        );
-        if response.double_clicked() {
-            self.frozen_at = None;
-        } else if response.dragged() && response.drag_delta().x != 0.0 {
-            self.frozen_at = Some(
-                (end - f64::from(response.drag_delta().x) * seconds / pixels).min(mads_core::now()),
-            );
-        } else if let Some(pointer) = response.hover_pos() {
-            self.seconds = (seconds / f64::from(ui.input(|input| input.zoom_delta())))
-                .clamp(*SPAN_LIMITS.start(), *SPAN_LIMITS.end());
-            // A frozen plot zooms around the pointer; one that follows keeps the present in view.
-            let at: f64 = shown.transform.value_from_position(pointer).x;
-            self.frozen_at = self
-                .frozen_at
-                .map(|_| at + (end - at) * self.seconds / seconds);
+        let (mut place, mut colours_used): (usize, usize) = (0, 0);
+        for plot in &board.plots {
+            let first_colour: usize = colours_used;
+            colours_used += plot.traces.len();
+            if !is_shown(plot) {
+                continue;
+            }
+            // The last row's plots share the whole width.
+            let (row, column) = (place / columns, place % columns);
+            let width: f32 =
+                (whole.width() + GAP) / columns.min(count - row * columns) as f32 - GAP;
+            let corner =
+                whole.min + vec2(column as f32 * (width + GAP), row as f32 * (height + GAP));
+            let rect = Rect::from_min_size(corner, vec2(width, height));
+            place += 1;
+            if ui.is_rect_visible(rect) {
+                let scene = Scene::of(
+                    ui,
+                    state,
+                    session,
+                    plot,
+                    first_colour,
+                    width,
+                    self.shared.hover.as_ref(),
+                );
+                let mut ui: Ui = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(plot.id));
+                ui.shrink_clip_rect(rect.expand(2.0));
+                self.tile_ui(
+                    &mut ui,
+                    Tile {
+                        state,
+                        session,
+                        plot,
+                        scene: &scene,
+                    },
+                    actions,
+                );
+                self.take_picture(&ui, Some(plot.id), rect, actions);
+                drop_zone(&ui, rect, Target::Plot(plot.id), "", actions);
+            }
         }
-        let has_moving_data: bool = traces
+    }
+
+    fn tile_ui(&mut self, ui: &mut Ui, tile: Tile<'_>, actions: &mut Vec<Action>) {
+        let Tile { plot, scene, .. } = tile;
+        ui.spacing_mut().item_spacing.y = 2.0;
+        let header = ui.horizontal_top(|ui| {
+            ui.with_layout(
+                eframe::egui::Layout::right_to_left(eframe::egui::Align::Min),
+                |ui| {
+                    let wants_picture: bool = plot_form::button_ui(ui, tile, actions);
+                    ui.vertical(|ui| legend::legend_ui(ui, tile, actions));
+                    wants_picture
+                },
+            )
+        });
+        if header.inner.inner {
+            self.ask_for_picture(ui, Some(plot.id));
+        }
+        match plot.view {
+            View::Time => time::time_ui(ui, tile, &mut self.shared, actions),
+            View::Xy => derived::xy_ui(ui, tile),
+            View::Spectrum => derived::spectrum_ui(ui, tile),
+            View::Histogram => derived::histogram_ui(ui, tile),
+            View::Readout => readout::readout_ui(ui, tile),
+            View::Curve => arrays::curve_ui(ui, tile, self.arrays.entry(plot.id).or_default()),
+            View::HeatMap => heat::heat_ui(ui, tile, self.arrays.entry(plot.id).or_default()),
+        }
+        if self
+            .timelines
             .iter()
-            .any(|trace| trace.points.last().is_some_and(|&[time, _]| time >= start));
-        if self.frozen_at.is_none() && has_moving_data {
+            .all(|(known, _)| *known != scene.timeline)
+        {
+            self.timelines
+                .push((scene.timeline.clone(), *scene.span.end()));
+        }
+        if plot.view == View::Time && scene.is_scrolling {
+            let per_pixel: f64 = tile.session.board.time.seconds / f64::from(ui.max_rect().width());
             ui.ctx()
-                .request_repaint_after_secs(FRAME_SECONDS.max((seconds / pixels) as f32));
+                .request_repaint_after_secs(FRAME_SECONDS.max(per_pixel as f32));
+        }
+    }
+
+    fn ask_for_picture(&mut self, ui: &Ui, plot: Option<PlotId>) {
+        self.picture = Some((
+            plot,
+            ui.input(|input| input.time) + SECONDS_BEFORE_A_PICTURE,
+        ));
+    }
+
+    fn take_picture(
+        &mut self,
+        ui: &Ui,
+        plot: Option<PlotId>,
+        rect: Rect,
+        actions: &mut Vec<Action>,
+    ) {
+        if let Some((_, due)) = self.picture.filter(|(wanted, _)| *wanted == plot) {
+            self.shared.next_hover = None;
+            ui.ctx().request_repaint();
+            if ui.input(|input| input.time) >= due {
+                self.picture = None;
+                actions.push(Action::Photograph(
+                    rect.expand(2.0).intersect(ui.clip_rect()),
+                ));
+            }
         }
     }
 }
 
-/// The traces of each plot.
-fn traces<'a>(
-    ui: &Ui,
-    state: &State,
-    plots: &'a [Plot],
-    span: &RangeInclusive<f64>,
-) -> Vec<Vec<Trace<'a>>> {
-    let (history, columns) = (state.store.read(), ui.available_width() as usize);
-    let mut colours = palette(ui.visuals()).series.into_iter().cycle();
-    let trace = |(field, colour)| {
-        let series = history.series(field);
-        Trace {
-            field,
-            colour,
-            points: series
-                .map(|series| series.outline(span.clone(), columns))
-                .unwrap_or_default(),
-            latest: series
-                .and_then(|series| series.latest())
-                .map(|[_, value]| value),
-        }
+impl Tile<'_> {
+    /// The action that changes this plot.
+    fn edit(&self, change: impl FnOnce(&mut Plot)) -> Action {
+        let mut plot: Plot = self.plot.clone();
+        change(&mut plot);
+        Action::Plots(Change::Replace(plot))
+    }
+}
+
+/// Makes something draggable to a plot.
+pub fn drag_source(response: &Response, what: impl FnOnce() -> Option<Dragged>) {
+    if response.drag_started() {
+        what()
+            .into_iter()
+            .for_each(|what| DragAndDrop::set_payload(&response.ctx, what));
+    }
+}
+
+/// The name of what is being dragged, at the pointer.
+pub fn dragged_ui(ui: &Ui) {
+    let Some(dragged) = DragAndDrop::payload::<Dragged>(ui.ctx()) else {
+        return;
     };
-    plots
-        .iter()
-        .map(|plot| plot.fields.iter().zip(&mut colours).map(trace).collect())
-        .collect()
-}
-
-fn value_range(traces: &[Trace<'_>]) -> (f64, f64) {
-    axes::value_range(
-        traces
-            .iter()
-            .flat_map(|trace| &trace.points)
-            .map(|&[_, value]| value),
-    )
-}
-
-fn legend_ui(ui: &mut Ui, traces: &[Trace<'_>], actions: &mut Vec<Action>) {
-    ui.horizontal_wrapped(|ui| {
-        ui.spacing_mut().item_spacing = vec2(5.0, 0.0);
-        for trace in traces {
-            let name: String = format::excerpt(&trace.field.to_string(), 60);
-            let value: String = trace.latest.map_or("no value".to_owned(), format::reading);
-            let (swatch, _) = ui.allocate_exact_size(Vec2::new(12.0, 4.0), Sense::hover());
-            ui.painter().rect_filled(swatch, 2, trace.colour);
-            ui.add(eframe::egui::Label::new(&name).extend());
-            // Padding keeps the entries still while the digits change.
-            let reading = eframe::egui::Label::new(
-                RichText::new(format!("{value:>8}"))
-                    .monospace()
-                    .color(trace.colour),
-            );
-            widgets::spoken_as(ui.add(reading.extend()), format!("{name} is {value}"));
-            if widgets::icon_button(ui, icons::X, &format!("Remove {name}")).clicked() {
-                actions.push(Action::TogglePlot(trace.field.clone()));
-            }
-            ui.add_space(6.0);
+    let name: String = match &*dragged {
+        Dragged::Choice(choice) => {
+            format::list(choice.traces.iter().map(|trace| trace.field.to_string()), 3)
         }
-    });
+        Dragged::Trace(.., name) => name.clone(),
+    };
+    let (id, pointer) = (
+        ui.scope_id().with("dragged"),
+        eframe::egui::PopupAnchor::Pointer,
+    );
+    eframe::egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), id, pointer)
+        .gap(14.0)
+        .show(|ui| ui.add(Label::new(widgets::with_icon(icons::CHART_LINE, &name)).extend()));
+}
+
+fn drop_zone(ui: &Ui, rect: Rect, target: Target, invitation: &str, actions: &mut Vec<Action>) {
+    let Some(dragged) = DragAndDrop::payload::<Dragged>(ui.ctx()) else {
+        return;
+    };
+    let (colours, is_under_pointer) = (palette(ui.visuals()), ui.rect_contains_pointer(rect));
+    if !invitation.is_empty() {
+        ui.painter()
+            .rect_filled(rect, 6, colours.tint(colours.accent));
+        let font = eframe::egui::TextStyle::Body.resolve(ui.style());
+        (ui.painter()).text(
+            rect.center(),
+            eframe::egui::Align2::CENTER_CENTER,
+            invitation,
+            font,
+            colours.text,
+        );
+        widgets::spoken_as(
+            ui.interact(rect, ui.scope_id().with("invitation"), Sense::hover()),
+            invitation,
+        );
+    }
+    if is_under_pointer {
+        let fill = colours.accent.gamma_multiply(0.08);
+        ui.painter()
+            .rect(rect, 6, fill, (2.0, colours.accent), StrokeKind::Inside);
+    }
+    if is_under_pointer && ui.input(|input| input.pointer.any_released()) {
+        DragAndDrop::clear_payload(ui.ctx());
+        actions.push(Action::Plots(match &*dragged {
+            Dragged::Choice(choice) => Change::Add(choice.clone(), target),
+            Dragged::Trace(plot, index, _) => Change::Move(*plot, *index, target),
+        }));
+    }
 }

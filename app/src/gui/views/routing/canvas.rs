@@ -12,7 +12,7 @@ use super::status::Status;
 use crate::gui::action::Action;
 use crate::gui::format;
 use crate::gui::graph::{Graph, Layout, Node};
-use crate::gui::state::{Edit, Session};
+use crate::gui::state::{Edit, Selected, Session};
 use crate::gui::theme::{self, Palette, Tone, palette};
 
 const ZOOM_LIMITS: (f32, f32) = (0.1, 2.5);
@@ -121,10 +121,11 @@ impl Canvas {
                 ))
                 .clicked()
             {
-                actions.push(if node.is_agent() {
-                    Action::OpenSection(node.name.clone())
-                } else {
-                    Action::SelectTopic(node.name.as_str().into())
+                actions.extend(match node.is_agent() {
+                    true => Some(Action::OpenSection(node.name.clone())),
+                    false => (session.sources.first()).map(|source| {
+                        Action::Select(Selected::new(&source.id, &node.name.as_str().into()))
+                    }),
                 });
             }
         }

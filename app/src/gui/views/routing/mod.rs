@@ -5,7 +5,7 @@ mod status;
 
 use eframe::egui::{Popup, RichText, Ui};
 
-use crate::gui::action::{Action, Purpose};
+use crate::gui::action::Action;
 use crate::gui::graph::{Graph, Layout, export};
 use crate::gui::state::{Session, State};
 use crate::gui::{icons, widgets};
@@ -17,8 +17,8 @@ pub struct RoutingView {
     filter: String,
     /// The user prefers the automatic layout to the positions in the file.
     ignores_positions: bool,
-    /// The revision of the settings, the number of live topics and the filter that `graph` is of.
-    made_from: Option<(u64, usize, String)>,
+    /// The revision of the settings, that of the live topics, and the filter that `graph` is of.
+    made_from: Option<(u64, u64, String)>,
     graph: Graph,
     /// The positions that `layout` follows, one for each node; none if it is automatic.
     positions: Option<Vec<Option<[f32; 2]>>>,
@@ -93,14 +93,18 @@ impl RoutingView {
     fn rebuild(&mut self, session: &Session) {
         let inputs = Some((
             session.editor.revision(),
-            session.live_topics.len(),
+            session.live_topics.revision,
             self.filter.clone(),
         ));
         if self.made_from == inputs {
             return;
         }
         self.made_from = inputs;
-        let graph = Graph::of(session.editor.routing(), &session.live_topics, &self.filter);
+        let graph = Graph::of(
+            session.editor.routing(),
+            &session.live_topics.names,
+            &self.filter,
+        );
         let saved = |name: &str| session.editor.settings().ok()?.position_of(name);
         let positions: Vec<Option<[f32; 2]>> = graph
             .nodes
@@ -127,16 +131,16 @@ impl RoutingView {
         let menu = widgets::button(ui, icons::CARET_DOWN, "Export");
         Popup::menu(&menu).show(|ui| {
             if ui.button("As SVG…").clicked() {
-                actions.push(Action::Browse(Purpose::Write(
+                actions.push(Action::save_text(
                     "routing.svg",
                     export::svg(&self.graph, &self.layout, &notes()),
-                )));
+                ));
             }
             if ui.button("As DOT…").clicked() {
-                actions.push(Action::Browse(Purpose::Write(
+                actions.push(Action::save_text(
                     "routing.dot",
                     export::dot(&self.graph, &notes()),
-                )));
+                ));
             }
         });
     }

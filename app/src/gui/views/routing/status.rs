@@ -27,7 +27,9 @@ pub fn of_nodes(graph: &Graph, state: &State, session: &Session) -> Vec<Status> 
         .unwrap_or_default();
     let history = state.store.read();
     let rate_of = |name: &str| {
-        let topic: &TopicHistory = history.source(&session.source)?.topic(&name.into())?;
+        let topic: &TopicHistory = history
+            .source(&session.sources.first()?.id)?
+            .topic(&name.into())?;
         (state.now - topic.last_at() < SILENCE_SECONDS).then(|| topic.rates(state.now).0)
     };
     let status = |node: &crate::gui::graph::Node| {

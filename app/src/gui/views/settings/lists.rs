@@ -148,7 +148,7 @@ impl Setting<'_> {
             .agent(self.path[0])
             .and_then(|agent| agent.publishes.as_deref());
         let (mut offered, word): (Vec<&str>, String) = (Vec::new(), typed.to_lowercase());
-        for topic in declared.chain(self.session.live_topics.iter().map(String::as_str)) {
+        for topic in declared.chain(self.session.live_topics.names.iter().map(String::as_str)) {
             if topic.to_lowercase().contains(&word)
                 && !topic.is_empty()
                 && Some(topic) != own

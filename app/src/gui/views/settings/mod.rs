@@ -42,7 +42,11 @@ impl SettingsView {
             return widgets::empty(
                 ui,
                 icons::SLIDERS_HORIZONTAL,
-                "The settings appear here once the broker has answered.",
+                if session.attached().is_some() {
+                    "The settings appear here once the broker has answered."
+                } else {
+                    "There are no settings here. Open a settings file, or connect to a broker."
+                },
             );
         }
         if std::mem::replace(&mut self.asked_for, session.section.clone()) != session.section {

@@ -81,7 +81,7 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
                     topic,
                     colours,
                 );
-                let mut receivers: Vec<&str> = Vec::new();
+
                 for column in in_view(0, listeners.len()) {
                     let centre: Pos2 = pos2(column_x(column), line.center().y);
                     match listeners[column].catching(&topic.name) {
@@ -95,20 +95,16 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
                         }
                         None => continue,
                     };
-                    receivers.push(&listeners[column].name);
                 }
-                let reached: String = if receivers.is_empty() {
-                    "nobody".to_owned()
-                } else {
-                    format::list(receivers, 12)
-                };
-                let summary: String =
-                    format!("{} reaches {reached}", format::excerpt(&topic.name, 80));
-                response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &summary));
-                clicked = clicked.take().or(response
-                    .on_hover_text(summary)
+                // This looks at every column, so it waits until somebody asks.
+                let summary = || summary(topic, &listeners);
+                response.widget_info(|| WidgetInfo::labeled(Role::Button, true, summary()));
+                if response
+                    .on_hover_ui(|ui| drop(ui.label(summary())))
                     .clicked()
-                    .then(|| topic.name.clone()));
+                {
+                    clicked = Some(topic.name.clone());
+                }
             }
             let header: Painter = ui.painter_at(Rect::from_min_max(
                 pos2(cells.left(), view.top()),
@@ -124,6 +120,22 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
             }
         });
     clicked
+}
+
+fn summary(topic: &KnownTopic, listeners: &[&Listener]) -> String {
+    let receivers = listeners
+        .iter()
+        .filter(|listener| listener.catching(&topic.name).is_some());
+    let reached: String = format::list(receivers.map(|listener| &listener.name), 12);
+    format!(
+        "{} reaches {}",
+        format::excerpt(&topic.name, 80),
+        if reached.is_empty() {
+            "nobody"
+        } else {
+            &reached
+        }
+    )
 }
 
 fn topic_name(painter: &Painter, at: Pos2, topic: &KnownTopic, colours: &Palette) {
@@ -152,15 +164,11 @@ fn topic_name(painter: &Painter, at: Pos2, topic: &KnownTopic, colours: &Palette
 }
 
 fn listener_name(painter: &Painter, at: Pos2, listener: &Listener, colours: &Palette) {
-    // A connection is named by its address, and then by its agent if that is known.
-    let agent: Option<&str> = listener
-        .name
-        .split_once(" (")
-        .map(|(_, agent)| agent.trim_start_matches("probably ").trim_end_matches(')'));
     let (name, colour) = match listener.origin {
         Origin::File => (listener.name.clone(), colours.text),
         Origin::Connection => (
-            agent.map_or(listener.name.clone(), |agent| format!("live: {agent}")),
+            (listener.agent.as_ref())
+                .map_or(listener.name.clone(), |agent| format!("live: {agent}")),
             colours.good,
         ),
         Origin::Typed => (listener.name.clone(), colours.accent),

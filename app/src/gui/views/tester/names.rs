@@ -22,7 +22,7 @@ pub struct Names {
     pub listeners: Vec<Listener>,
     pub overlaps: Vec<Overlap>,
     /// What the topics, and what the listeners, were made from.
-    topics_from: Option<(u64, usize)>,
+    topics_from: Option<(u64, u64)>,
     listeners_from: Option<(u64, Trial, Arc<[Peer]>)>,
 }
 
@@ -34,6 +34,8 @@ pub struct KnownTopic {
 
 /// Somebody who subscribes.
 pub struct Listener {
+    /// For a connection, its agent's name, if that is known.
+    pub agent: Option<String>,
     pub name: String,
     pub origin: Origin,
     pub subscriptions: Vec<Subscription>,
@@ -83,8 +85,8 @@ impl Names {
         let revision: u64 = session.editor.revision();
         if self
             .topics_from
-            .replace((revision, session.live_topics.len()))
-            != Some((revision, session.live_topics.len()))
+            .replace((revision, session.live_topics.revision))
+            != Some((revision, session.live_topics.revision))
         {
             let mut names: Vec<&str> = session.known_topics();
             self.overlaps = session.editor.routing().overlaps(names.iter().copied());
@@ -131,6 +133,7 @@ fn listeners(session: &Session, trial: &Trial, peers: &[Peer]) -> Vec<Listener> 
         origin,
         subscriptions,
         automatic: Vec::new(),
+        agent: None,
     };
     let typed = (!trial.subscription.is_empty()).then(|| {
         listener(
@@ -164,7 +167,10 @@ fn listeners(session: &Session, trial: &Trial, peers: &[Peer]) -> Vec<Listener> 
                 .topics
                 .iter()
                 .map(|prefix| Subscription::new(Syntax::Prefix, prefix.to_string()));
-            listener(peer.to_string(), Origin::Connection, prefixes.collect())
+            Listener {
+                agent: peer.agent.as_ref().map(|agent| agent.name.clone()),
+                ..listener(peer.to_string(), Origin::Connection, prefixes.collect())
+            }
         });
     typed.into_iter().chain(declared).chain(connected).collect()
 }

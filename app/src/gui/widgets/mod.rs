@@ -1,10 +1,14 @@
 //! Small pieces that several views use.
 
+mod form;
+
 use eframe::egui::{
-    Align, Atom, Button, Color32, Frame, Label, Layout, Margin, Popup, PopupCloseBehavior,
-    Response, RichText, Role, Sense, Shape, Stroke, TextEdit, Ui, Vec2, WidgetInfo, WidgetText,
-    pos2, vec2,
+    Align, Atom, Button, Color32, Frame, Key, Label, Layout, Margin, Modifiers, Popup,
+    PopupCloseBehavior, Response, RichText, Role, Sense, Shape, Slider, SliderClamping, Stroke,
+    TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, style::HandleShape, vec2,
 };
+
+pub use form::{form_row, listed, numbers, typed_value};
 
 use super::icons;
 use super::theme::{self, Tone, palette};
@@ -100,10 +104,7 @@ pub fn text_field(ui: &mut Ui, text: &mut String, name: &str, hint: &str, width:
 
 /// Whether the user has just left a text field by pressing Enter.
 pub fn entered(response: &Response) -> bool {
-    response.lost_focus()
-        && response
-            .ctx
-            .input(|input| input.key_pressed(eframe::egui::Key::Enter))
+    response.lost_focus() && response.ctx.input(|input| input.key_pressed(Key::Enter))
 }
 
 /// Buttons side by side, of which one is chosen.
@@ -316,4 +317,48 @@ pub fn list_item(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
         Button::selectable(false, (text.into(), Atom::grow()))
             .min_size(vec2(ui.available_width(), 0.0)),
     )
+}
+
+/// The caret of something that can be folded, with a text after it.
+pub fn fold_button(
+    ui: &mut Ui,
+    is_open: bool,
+    text: impl Into<WidgetText>,
+    name: &str,
+) -> Response {
+    let (caret, verb) = if is_open {
+        (icons::CARET_DOWN, "Fold")
+    } else {
+        (icons::CARET_RIGHT, "Unfold")
+    };
+    let button = Button::new((RichText::new(caret).size(11.0).weak(), text.into()))
+        .gap(3.0)
+        .frame(false);
+    ui.add(button).accessible_name(format!("{verb} {name}"))
+}
+
+/// A slider with a slim rail and a small handle.
+pub fn slider(ui: &mut Ui, slider: Slider<'_>) -> Response {
+    let slim = |ui: &mut Ui| {
+        (
+            ui.spacing_mut().interact_size.y,
+            ui.spacing_mut().slider_rail_height,
+        ) = (16.0, 4.0);
+        let colours = palette(ui.visuals());
+        ui.visuals_mut().widgets.inactive.bg_fill = colours.line;
+        ui.visuals_mut().selection.bg_fill = colours.accent;
+        ui.add(
+            slider
+                .handle_shape(HandleShape::Circle)
+                .clamping(SliderClamping::Edits),
+        )
+    };
+    ui.scope(slim).inner
+}
+
+/// Takes a key press, unless that is meant for a control or a dialog.
+pub fn is_free_key_pressed(ui: &Ui, modifiers: Modifiers, key: Key) -> bool {
+    let is_free: bool =
+        ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
+    is_free && ui.is_enabled() && ui.input_mut(|input| input.consume_key(modifiers, key))
 }

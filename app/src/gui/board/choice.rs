@@ -1,0 +1,70 @@
+//! What a click or a drag on a part of a payload asks to have plotted.
+
+use mads_core::Value;
+use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Pointer, Suggestion};
+use mads_core::store::{Inspected, SourceId};
+use mads_core::topic::Topic;
+
+use super::{Style, Trace, View};
+
+/// Traces, and the view that a new plot of them gets.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub view: View,
+    pub traces: Vec<Trace>,
+}
+
+impl Choice {
+    pub fn of_fields(source: &SourceId, fields: Vec<Field>) -> Self {
+        let trace = |field: Field| Trace {
+            source: source.clone(),
+            field,
+            style: Style::default(),
+        };
+        Self {
+            view: View::Time,
+            traces: fields.into_iter().map(trace).collect(),
+        }
+    }
+
+    /// The likeliest way to plot that place in a message, or why there is none.
+    pub fn suggested(
+        source: &SourceId,
+        inspected: &Inspected,
+        place: &Pointer,
+    ) -> Result<Self, String> {
+        let topic = Topic::from(inspected.message.topic());
+        let Ok(payload) = &inspected.decoded.payload else {
+            return Err(format!(
+                "The messages on {topic:?} cannot be read, so there is nothing to plot."
+            ));
+        };
+        match Example::new(&topic, payload, inspected.previous.as_ref()).suggest(place) {
+            Suggestion::Lines(fields) if fields.is_empty() => {
+                Err("There are no numbers in that. Click a text to plot it as a state.".to_owned())
+            }
+            Suggestion::Lines(fields) => Ok(Self::of_fields(source, fields).styled_for(payload)),
+            Suggestion::Grid(field) => {
+                Ok(Self::of_fields(source, vec![field]).viewed_as(View::HeatMap))
+            }
+            _ => Err(format!(
+                "That has more than {MAX_SUGGESTED_LINES} numbers. Search the message, and pick some."
+            )),
+        }
+    }
+
+    pub fn viewed_as(self, view: View) -> Self {
+        Self { view, ..self }
+    }
+
+    /// Switches and pins are drawn as steps, since they may be sent only when they change.
+    pub fn styled_for(mut self, payload: &Value) -> Self {
+        for trace in &mut self.traces {
+            let samples = trace.field.samples(payload, 0.0);
+            trace.style.is_stepped = samples
+                .iter()
+                .all(|sample| matches!(sample.value, Value::Bool(_) | Value::Integer(0 | 1)));
+        }
+        self
+    }
+}

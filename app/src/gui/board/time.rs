@@ -1,0 +1,88 @@
+//! The span of time that the plots share.
+
+use std::ops::RangeInclusive;
+
+use mads_core::store::SourceId;
+use serde::{Deserialize, Serialize};
+
+/// From a millisecond, in which a time of day still has thousands of steps, to ten years.
+pub const SPAN_LIMITS: RangeInclusive<f64> = 1e-3..=3.2e8;
+
+/// A clock that plots are drawn against. Those of one clock share their axis and their cursors.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Timeline {
+    Live,
+    /// It ends where the recording's playback is.
+    Recording(SourceId),
+    /// Times from payloads that are far from their arrival. It ends at the newest of them.
+    Stamps(SourceId),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TimeView {
+    pub seconds: f64,
+    /// Where each timeline ends while it is frozen. One that is not here follows.
+    #[serde(skip)]
+    frozen: Vec<(Timeline, f64)>,
+    #[serde(skip)]
+    pub cursors: Option<(Timeline, [f64; 2])>,
+}
+
+impl Default for TimeView {
+    fn default() -> Self {
+        Self {
+            seconds: 10.0,
+            frozen: Vec::new(),
+            cursors: None,
+        }
+    }
+}
+
+impl TimeView {
+    pub fn is_frozen(&self) -> bool {
+        !self.frozen.is_empty()
+    }
+
+    pub fn frozen_at(&self, timeline: &Timeline) -> Option<f64> {
+        (self.frozen.iter()).find_map(|(frozen, end)| (frozen == timeline).then_some(*end))
+    }
+
+    /// What is in view of a timeline whose present is `edge`.
+    pub fn span(&self, timeline: &Timeline, edge: f64) -> RangeInclusive<f64> {
+        let end: f64 = self.frozen_at(timeline).unwrap_or(edge);
+        end - self.seconds..=end
+    }
+
+    pub fn cursors_on(&self, timeline: &Timeline) -> Option<[f64; 2]> {
+        (self.cursors.as_ref()).and_then(|(on, cursors)| (on == timeline).then_some(*cursors))
+    }
+
+    pub fn freeze(&mut self, timeline: &Timeline, end: f64) {
+        self.frozen.retain(|(frozen, _)| frozen != timeline);
+        self.frozen.push((timeline.clone(), end));
+    }
+
+    /// A recording's playback moves its plots, so its timeline is frozen only for that to be read.
+    pub fn take_seeks(&mut self) -> Vec<(SourceId, f64)> {
+        let mut seeks: Vec<(SourceId, f64)> = Vec::new();
+        self.frozen.retain(|(timeline, end)| match timeline {
+            Timeline::Recording(source) => {
+                seeks.push((source.clone(), *end));
+                false
+            }
+            _ => true,
+        });
+        seeks
+    }
+
+    pub fn follow(&mut self) {
+        (self.frozen, self.cursors) = (Vec::new(), None);
+    }
+
+    pub fn set_seconds(&mut self, seconds: f64) {
+        if !seconds.is_nan() {
+            self.seconds = seconds.clamp(*SPAN_LIMITS.start(), *SPAN_LIMITS.end());
+        }
+    }
+}

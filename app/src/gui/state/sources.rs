@@ -1,0 +1,295 @@
+//! Adding, narrowing and closing sources, and publishing to them.
+
+use std::io;
+use std::sync::Arc;
+
+use anyhow::Context as _;
+use mads_core::Value;
+use mads_core::broker::Command;
+use mads_core::record::Recording;
+use mads_core::source::{Address, Attachment, JoinOptions, Link, Outlet, Source};
+use mads_core::store::SourceId;
+use mads_core::topic::{Subscription, Syntax};
+use mads_core::wire::{self, Encoding};
+
+use super::{Attached, Kind, OpenSource, Playback, State, waker};
+use crate::gui::action::{Action, SourceAction};
+use crate::gui::preferences::Connection;
+use crate::gui::theme::Tone;
+
+/// The name under which brokers log this window.
+const AGENT_NAME: &str = "studio";
+
+/// A source other than the window's own broker, read and ready.
+#[derive(Debug)]
+pub enum Guest {
+    Network(Address, Connection, Box<JoinOptions>),
+    Recording(Arc<Recording>),
+}
+
+impl Guest {
+    /// Reads the keys, if there are any.
+    pub(super) fn network(connection: Connection) -> anyhow::Result<Self> {
+        let mut options: JoinOptions = join_options();
+        if let Some(keys) = &connection.keys {
+            options.credentials = Some(keys.folder().credentials(&keys.own, &keys.broker)?);
+        }
+        Ok(Self::Network(
+            connection.address.parse()?,
+            connection,
+            options.into(),
+        ))
+    }
+
+    pub(super) fn id(&self) -> SourceId {
+        match self {
+            Self::Network(address, ..) => address.to_string().as_str().into(),
+            Self::Recording(recording) => recording.path().to_string_lossy().as_ref().into(),
+        }
+    }
+}
+
+pub(super) fn join_options() -> JoinOptions {
+    let mut options = JoinOptions::default();
+    options.name = AGENT_NAME.to_owned();
+    options
+}
+
+pub(super) fn subscriptions(watched: &[String]) -> Vec<Subscription> {
+    (watched
+        .iter()
+        .map(|text| Subscription::new(Syntax::Mads, text)))
+    .collect()
+}
+
+impl State {
+    pub(super) fn manage_source(&mut self, id: SourceId, action: SourceAction) {
+        match action {
+            SourceAction::Watch(watched) => self.watch(&id, watched),
+            SourceAction::Clear => {
+                self.store.clear(id);
+                self.session
+                    .iter_mut()
+                    .for_each(|session| session.show_latest());
+            }
+            SourceAction::Close => self.close_source(&id),
+            SourceAction::Publish {
+                topic,
+                payload,
+                encoding,
+            } => self.publish(&id, topic, payload, encoding),
+            SourceAction::Record(writer, path) => self.begin_recording(&id, *writer, path),
+            SourceAction::StopRecording => self.stop_recording(&id),
+            SourceAction::Playback(action) => self.control_playback(&id, action),
+        }
+    }
+
+    pub(super) fn open_guest(&mut self, guest: Guest) -> io::Result<OpenSource> {
+        let id: SourceId = guest.id();
+        let inlet = self.store.open(id.clone());
+        let (kind, watched): (Kind, Vec<String>) = match guest {
+            Guest::Network(address, connection, options) => {
+                let options: JoinOptions = *options;
+                let (watched, remembered) = (connection.watched.clone(), connection.clone());
+                self.remember(move |preferences| {
+                    preferences.remember_connection(remembered.clone())
+                });
+                let attachment = Attachment::start(
+                    address.clone(),
+                    subscriptions(&watched),
+                    options.clone(),
+                    inlet.clone(),
+                    waker(&self.context),
+                )?;
+                let link: Link = Link::Connecting;
+                let attached = Attached {
+                    attachment,
+                    address,
+                    connection,
+                    options,
+                    link,
+                };
+                (Kind::Attached(Box::new(attached)), watched)
+            }
+            Guest::Recording(recording) => {
+                let span = recording
+                    .span()
+                    .ok_or_else(|| io::Error::other("the recording is empty"))?;
+                (recording.warnings().iter())
+                    .for_each(|text| self.notify(Tone::Warning, text.clone()));
+                let first_part = recording.span_around(*span.start(), self.bytes_for_a_recording());
+                let playback = Playback {
+                    position: *first_part.as_ref().unwrap_or(&span).end(),
+                    recording,
+                    span,
+                    loaded: None,
+                    is_playing: false,
+                    speed: 1.0,
+                };
+                (Kind::Recording(playback), Vec::new())
+            }
+        };
+        Ok(OpenSource::new(id, kind, inlet, watched))
+    }
+
+    /// One that is open already is opened anew.
+    pub(super) fn add_source(&mut self, guest: Guest) {
+        let place: Option<usize> = self.remove_source(&guest.id());
+        match (self.open_guest(guest), &mut self.session) {
+            (Ok(source), Some(session)) => session
+                .sources
+                .insert(place.unwrap_or(session.sources.len()), source),
+            (Err(error), _) => self.notify(Tone::Error, format!("Cannot open it: {error}.")),
+            (Ok(_), None) => {}
+        }
+        self.end_if_empty();
+    }
+
+    fn close_source(&mut self, id: &SourceId) {
+        self.remove_source(id);
+        self.end_if_empty();
+    }
+
+    fn end_if_empty(&mut self) {
+        if self
+            .session
+            .as_ref()
+            .is_some_and(|session| session.sources.is_empty())
+        {
+            self.switch(None);
+        }
+    }
+
+    /// Returns the place that it had.
+    fn remove_source(&mut self, id: &SourceId) -> Option<usize> {
+        self.stop_recording(id);
+        let session = self.session.as_mut()?;
+        let index: usize = session.sources.iter().position(|source| source.id == *id)?;
+        let source: OpenSource = session.sources.remove(index);
+        session.selected.take_if(|selected| selected.source == *id);
+        self.store.close(id.clone());
+        // Closing waits for its sockets.
+        self.jobs.run(move || {
+            drop(source);
+            None
+        });
+        Some(index)
+    }
+
+    fn watch(&mut self, id: &SourceId, watched: Vec<String>) {
+        let Some(source) = self.source_mut(id) else {
+            return;
+        };
+        source.watched.clone_from(&watched);
+        match &mut source.kind {
+            Kind::Own => {
+                self.command(Command::Watch(subscriptions(&watched)));
+                self.change_memory(move |memory| memory.watched.clone_from(&watched));
+            }
+            Kind::Attached(attached) => {
+                attached.attachment.watch(subscriptions(&watched));
+                attached.connection.watched = watched;
+                let connection: Connection = attached.connection.clone();
+                self.remember(move |preferences| {
+                    preferences.remember_connection(connection.clone())
+                });
+            }
+            Kind::Recording(_) => {}
+        }
+    }
+
+    /// Sends to the subscribers of this window's broker, and returns whether that is up.
+    pub(super) fn publish_here(
+        &mut self,
+        topic: &str,
+        mut payload: Value,
+        encoding: Encoding,
+    ) -> bool {
+        let status = self
+            .hosted()
+            .map(|hosted| &hosted.status)
+            .filter(|status| status.state.is_up());
+        let Some(settings) = status.and_then(|status| status.served.as_ref()) else {
+            return false;
+        };
+        wire::stamp(&mut payload, settings.timecode_fps());
+        self.command(Command::Publish(wire::encode(
+            topic.as_bytes(),
+            &payload,
+            encoding,
+        )));
+        true
+    }
+
+    fn publish(&mut self, id: &SourceId, topic: String, payload: Value, encoding: Encoding) {
+        let Some(source) = self.session.as_ref().and_then(|session| session.source(id)) else {
+            return;
+        };
+        let published = Action::Published(format!("Published on {topic:?}"));
+        if matches!(source.kind, Kind::Own) {
+            return self.jobs.poster()(match self.publish_here(&topic, payload, encoding) {
+                true => published,
+                false => Action::error("Nothing was sent, because the broker is not running."),
+            });
+        }
+        let destination = self.destination(id);
+        self.jobs.run_aside("publish", move || {
+            let send = || -> anyhow::Result<bool> {
+                let (destination, options) = destination()?;
+                let mut outlet = Outlet::open(&destination, &options)?;
+                let is_wanted: bool = outlet.publish(&topic, payload, encoding)?;
+                outlet.finish()?;
+                Ok(is_wanted)
+            };
+            Some(match send() {
+                Ok(true) => published,
+                Ok(false) => Action::Notify(
+                    Tone::Warning,
+                    format!("Nobody subscribes to {topic:?}, so nothing was sent."),
+                ),
+                Err(error) => Action::error(format!("Nothing was sent: {error:#}")),
+            })
+        });
+    }
+
+    /// How to publish on a source's network. That may take reading keys, so a job works it out.
+    pub(super) fn destination(
+        &self,
+        id: &SourceId,
+    ) -> impl FnOnce() -> anyhow::Result<(Source, JoinOptions)> + Send + use<> {
+        let attached = self
+            .session
+            .as_ref()
+            .and_then(|session| session.source(id)?.attached());
+        let attached =
+            attached.map(|attached| (attached.address.clone(), attached.options.clone()));
+        let own = self
+            .hosted()
+            .map(|hosted| (hosted.status.bound.clone(), hosted.memory.encryption()));
+        move || {
+            if let Some((address, options)) = attached {
+                return Ok((Source::Network(address), options));
+            }
+            let (bound, encryption) = own.unwrap_or_default();
+            let address: Address = bound
+                .context("the broker is not running")?
+                .settings
+                .seen_from_here()
+                .into();
+            let mut options: JoinOptions = join_options();
+            // The broker's own key is among those that it lets in.
+            options.credentials = (encryption
+                .map(|own| own.folder.credentials(&own.key_name, &own.key_name)))
+            .transpose()?;
+            Ok((Source::Network(address), options))
+        }
+    }
+
+    pub(super) fn source_mut(&mut self, id: &SourceId) -> Option<&mut OpenSource> {
+        self.session
+            .as_mut()?
+            .sources
+            .iter_mut()
+            .find(|source| source.id == *id)
+    }
+}

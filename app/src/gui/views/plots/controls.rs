@@ -1,0 +1,183 @@
+//! The row above the plots.
+
+use eframe::egui::{Button, ComboBox, Grid, Key, Modifiers, RichText, Ui};
+
+use super::{gestures, plot_form};
+use crate::gui::action::{Action, Extent, Purpose};
+use crate::gui::board::{Board, Change, MAX_COLUMNS, TimeView, Timeline, Trace};
+use crate::gui::state::{OpenSource, Session};
+use crate::gui::{format, icons, widgets};
+
+const SPANS: [f64; 9] = [0.1, 1.0, 2.0, 10.0, 30.0, 120.0, 600.0, 3600.0, 86_400.0];
+
+/// `ends` is where each timeline on show ends. Returns whether a picture of all plots is wanted.
+pub fn controls_ui(
+    ui: &mut Ui,
+    session: &Session,
+    ends: &[(Timeline, f64)],
+    actions: &mut Vec<Action>,
+) -> bool {
+    let board: &Board = &session.board;
+    let mut time: TimeView = board.time.clone();
+    let row = ui.horizontal(|ui| {
+        ui.add_enabled_ui(!board.plots.is_empty(), |ui| {
+            time_ui(ui, session, ends, &mut time);
+            let statistics = Button::selectable(board.shows_statistics, "Statistics");
+            if ui
+                .add(statistics)
+                .on_hover_text("Min, max, mean and RMS of what is in view")
+                .clicked()
+            {
+                actions.push(Action::Plots(Change::Statistics(!board.shows_statistics)));
+            }
+            if board.enlarged.is_some() && ui.button("Show all").clicked() {
+                actions.push(Action::Plots(Change::Enlarge(None)));
+            }
+        });
+        widgets::right_aligned(ui, |ui| {
+            let help = ui.label(RichText::new(icons::QUESTION).size(16.0).weak());
+            widgets::spoken_as(help, gestures::HELP).on_hover_text(gestures::HELP);
+            let button = widgets::button(ui, icons::SQUARES_FOUR, "Layout");
+            widgets::form_popup(&button)
+                .show(|ui| layout_ui(ui, session, ends, actions))
+                .is_some_and(|it| it.inner)
+        })
+    });
+    if time != board.time {
+        actions.push(Action::Plots(Change::Time(time)));
+    }
+    row.inner
+}
+
+fn time_ui(ui: &mut Ui, session: &Session, ends: &[(Timeline, f64)], time: &mut TimeView) {
+    let freeze = |time: &mut TimeView| {
+        ends.iter()
+            .for_each(|(timeline, end)| time.freeze(timeline, *end))
+    };
+    // A recording has its own controls.
+    if session.sources.iter().any(OpenSource::is_live) || time.is_frozen() {
+        let (icon, label) = if time.is_frozen() {
+            (icons::PLAY, "Follow")
+        } else {
+            (icons::PAUSE, "Freeze")
+        };
+        let button = Button::new(widgets::with_icon(icon, label))
+            .selected(time.is_frozen())
+            .min_size([82.0, 0.0].into());
+        let button = ui.add(button).accessible_name(label);
+        let was_pressed: bool = widgets::is_free_key_pressed(ui, Modifiers::NONE, Key::Space);
+        if button
+            .on_hover_text("Stop or resume scrolling (Space). Data keeps coming either way.")
+            .clicked()
+            || was_pressed
+        {
+            if time.is_frozen() {
+                time.follow()
+            } else {
+                freeze(time)
+            }
+        }
+    }
+    let spans = ComboBox::from_id_salt("span")
+        .width(80.0)
+        .selected_text(format::interval(time.seconds));
+    let spans = spans.height(300.0).show_ui(ui, |ui| {
+        for seconds in SPANS {
+            ui.selectable_value(&mut time.seconds, seconds, format::interval(seconds));
+        }
+    });
+    spans
+        .response
+        .accessible_name("Time span")
+        .on_hover_text("The span of time that is shown");
+
+    let cursors = Button::selectable(
+        time.cursors.is_some(),
+        widgets::with_icon(icons::RULER, "Cursors"),
+    );
+    let cursors = ui.add(cursors).accessible_name("Cursors");
+    if cursors
+        .on_hover_text("Two cursors to drag, with the time and the values between them")
+        .clicked()
+        && time.cursors.take().is_none()
+    {
+        freeze(time);
+        let thirds = |end: f64| [2.0, 1.0].map(|thirds| end - time.seconds * thirds / 3.0);
+        time.cursors = ends
+            .first()
+            .map(|(timeline, end)| (timeline.clone(), thirds(*end)));
+    }
+}
+
+fn layout_ui(
+    ui: &mut Ui,
+    session: &Session,
+    ends: &[(Timeline, f64)],
+    actions: &mut Vec<Action>,
+) -> bool {
+    let (board, has_plots): (&Board, bool) = (&session.board, !session.board.plots.is_empty());
+    ui.set_width(340.0);
+    let (mut columns, before): (usize, usize) = (board.columns, actions.len());
+    let form = Grid::new("layout").num_columns(2).show(ui, |ui| {
+        widgets::form_row(ui, "Columns", |ui| {
+            for count in 1..=MAX_COLUMNS {
+                ui.selectable_value(&mut columns, count, count.to_string())
+                    .accessible_name(crate::units::counted(count, "column"));
+            }
+        });
+        widgets::form_row(ui, "Layout", |ui| {
+            if ui
+                .button("Open…")
+                .accessible_name("Open a layout")
+                .clicked()
+            {
+                actions.push(Action::Browse(Purpose::OpenLayout));
+            }
+            if widgets::button_if(ui, has_plots, "", "Save…")
+                .accessible_name("Save the layout")
+                .clicked()
+            {
+                actions.push(Action::save_text(
+                    "plots.json",
+                    format!("{:#}\n", board.stored()),
+                ));
+            }
+            if widgets::button_if(ui, has_plots, icons::TRASH, "Clear plots").clicked() {
+                actions.push(Action::Plots(Change::Clear));
+            }
+        });
+        let series = board
+            .plots
+            .iter()
+            .filter(|plot| !plot.view.is_of_one_message())
+            .flat_map(|plot| &plot.traces);
+        let traces: Vec<&Trace> = series.filter(|trace| !trace.style.is_hidden).collect();
+        plot_form::export_rows(
+            ui,
+            session,
+            &traces,
+            |trace| in_view(trace, session, ends),
+            actions,
+        );
+        widgets::form_row(ui, "Picture", |ui| {
+            widgets::button_if(ui, has_plots, "", "Save all as PNG").clicked()
+        })
+    });
+    if form.inner || actions.len() > before {
+        ui.close();
+    }
+    if columns != board.columns {
+        actions.push(Action::Plots(Change::Columns(columns)));
+    }
+    form.inner
+}
+
+fn in_view(trace: &Trace, session: &Session, ends: &[(Timeline, f64)]) -> Extent {
+    let (arrival, edge): (Timeline, f64) = session.present(&trace.source, mads_core::now());
+    let has_own_clock: bool = trace.field.timing.stamp.is_some() && !trace.field.timing.aligned;
+    let stamps = ends
+        .iter()
+        .find(|(timeline, _)| has_own_clock && *timeline == Timeline::Stamps(trace.source.clone()));
+    let (timeline, edge): (Timeline, f64) = stamps.cloned().unwrap_or((arrival, edge));
+    Extent::Span(session.board.time.span(&timeline, edge))
+}

@@ -1,0 +1,316 @@
+//! What one plot needs from the store for one frame. The lock is held for this alone.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use eframe::egui::{Color32, Ui};
+use mads_core::series::{Curve, Filter, Line, MAX_SENDERS, Point, Series, Statistics};
+use mads_core::store::{History, SourceHistory};
+
+use super::line;
+use crate::gui::board::{Plot, Style, Timeline, Trace, View};
+use crate::gui::format;
+use crate::gui::state::{Session, State};
+use crate::gui::theme::palette;
+use crate::units;
+
+/// The most points of a line that an XY path, a spectrum or a histogram is made from.
+pub const MAX_SAMPLES: usize = 1 << 15;
+/// Stamps further than this from their arrival, in seconds, would be off the screen.
+const NEAR_ARRIVAL: f64 = 5.0;
+
+pub struct Scene {
+    pub timeline: Timeline,
+    /// What time it is on the timeline.
+    pub edge: f64,
+    pub span: RangeInclusive<f64>,
+    /// Whether something in view moves as time passes.
+    pub is_scrolling: bool,
+    pub strands: Vec<Strand>,
+    /// Where messages were skipped.
+    pub gaps: Vec<RangeInclusive<f64>>,
+}
+
+/// One sender's part of a trace. A trace that has no sender yet has one too.
+#[derive(Default)]
+pub struct Strand {
+    /// The trace's index in its plot.
+    pub trace: usize,
+    pub name: String,
+    pub colour: Color32,
+    /// For a time plot, the line to draw; for the other views, the latest points in the span.
+    pub outline: Vec<[f64; 2]>,
+    pub samples: Vec<Point>,
+    pub states: Vec<(f64, Option<Arc<str>>)>,
+    /// At the pointer, or else at the end of the span.
+    pub reading: Reading,
+    pub at_cursors: Option<[Reading; 2]>,
+    pub statistics: Option<Statistics>,
+    /// Where its history begins, if the budget has cut that.
+    pub cut_at: Option<f64>,
+    pub warning: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub enum Reading {
+    #[default]
+    Nothing,
+    Number {
+        time: f64,
+        value: f64,
+    },
+    State(Arc<str>),
+}
+
+impl Reading {
+    pub fn number(&self) -> Option<f64> {
+        match self {
+            Self::Number { value, .. } => Some(*value),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self, unit: &str, number: impl Fn(f64) -> String) -> String {
+        match self {
+            Self::Nothing => "no value".to_owned(),
+            Self::Number { value, .. } => {
+                format!("{} {unit}", number(*value)).trim_end().to_owned()
+            }
+            Self::State(text) => format::excerpt(text, 24),
+        }
+    }
+}
+
+impl Scene {
+    pub fn of(
+        ui: &Ui,
+        state: &State,
+        session: &Session,
+        plot: &Plot,
+        first_colour: usize,
+        width: f32,
+        hover: Option<&(Timeline, f64)>,
+    ) -> Self {
+        let history = state.store.read();
+        let (timeline, edge): (Timeline, f64) = timeline_of(plot, &history, session, state.now);
+        let time = &session.board.time;
+        let mut scene = Self {
+            span: time.span(&timeline, edge),
+            timeline,
+            edge,
+            is_scrolling: false,
+            strands: Vec::new(),
+            gaps: Vec::new(),
+        };
+        let hover: Option<f64> = hover
+            .filter(|(on, _)| *on == scene.timeline)
+            .map(|&(_, time)| time);
+        let columns: usize = (width * ui.pixels_per_point().min(1.5)) as usize;
+        for (index, trace) in plot.traces.iter().enumerate() {
+            let series = history.series(&trace.source, &trace.field);
+            let is_split: bool = series.is_some_and(|series| series.curves().len() > 1);
+            let curves = series.into_iter().flat_map(Series::curves).map(Some);
+            for curve in curves.chain(
+                series
+                    .is_none_or(|it| it.curves().len() == 0)
+                    .then_some(None),
+            ) {
+                let mut strand = Strand {
+                    trace: index,
+                    name: session
+                        .series_name(trace, curve.filter(|_| is_split).map(|(sender, _)| sender)),
+                    colour: palette(ui.visuals()).series_colour(first_colour + scene.strands.len()),
+                    warning: warning(
+                        trace,
+                        series,
+                        curve.map(|(_, curve)| curve),
+                        session,
+                        &scene.timeline,
+                    ),
+                    ..Strand::default()
+                };
+                if let Some((_, curve)) = curve
+                    && let Some(line) = curve.line(trace.style.filter)
+                {
+                    let read = |time: f64| scene.read(curve, line, &trace.style, time);
+                    strand.reading =
+                        hover.map_or_else(|| scene.read_end(curve, line, &trace.style), read);
+                    strand.at_cursors = time
+                        .cursors_on(&scene.timeline)
+                        .map(|cursors| cursors.map(read));
+                    scene.fill(&mut strand, curve, line, &trace.style, plot.view, columns);
+                }
+                scene.strands.push(strand);
+            }
+        }
+        let source = plot
+            .traces
+            .first()
+            .and_then(|trace| history.source(&trace.source));
+        let gaps = source
+            .into_iter()
+            .flat_map(SourceHistory::gaps)
+            .filter(|_| scene.timeline == Timeline::Live);
+        let is_in_view = |gap: &&RangeInclusive<f64>| {
+            gap.end() >= scene.span.start() && gap.start() <= scene.span.end()
+        };
+        scene.gaps = gaps.filter(is_in_view).cloned().collect();
+        let has_ink = |strand: &Strand| !strand.outline.is_empty() || !strand.states.is_empty();
+        scene.is_scrolling = scene.timeline == Timeline::Live
+            && !time.is_frozen()
+            && scene.strands.iter().any(has_ink);
+        scene
+    }
+
+    fn fill(
+        &self,
+        strand: &mut Strand,
+        curve: &Curve,
+        line: &Line,
+        style: &Style,
+        view: View,
+        columns: usize,
+    ) {
+        let span = || self.span.clone();
+        strand.statistics = line
+            .statistics(span())
+            .map(|figures| figures.scaled(style.scale, style.offset));
+        strand.cut_at = line.cut_at();
+        match view {
+            _ if style.is_hidden => {}
+            View::Time => {
+                let silence: f64 = if style.is_stepped {
+                    f64::INFINITY
+                } else {
+                    curve.silence()
+                };
+                let mut outline: Vec<[f64; 2]> = line.outline(span(), columns, silence);
+                outline
+                    .iter_mut()
+                    .for_each(|[_, value]| *value = style.apply(*value));
+                if style.is_stepped {
+                    outline = line::stepped(&outline, self.edge);
+                }
+                strand.outline = line::clipped(outline, &self.span);
+                if style.filter == Filter::None {
+                    let grain: f64 = (self.span.end() - self.span.start()) / columns as f64;
+                    strand.states = curve.states(span(), 2.0 * grain);
+                    strand.states.drain(
+                        ..strand
+                            .states
+                            .iter()
+                            .take_while(|(_, text)| text.is_none())
+                            .count(),
+                    );
+                }
+            }
+            View::Xy | View::Spectrum | View::Histogram => {
+                strand.samples = line.last_points(span(), MAX_SAMPLES);
+                strand
+                    .samples
+                    .iter_mut()
+                    .for_each(|point| point.value = style.apply(point.value));
+            }
+            _ => {}
+        }
+    }
+
+    /// What holds at that time. A line is read at its nearest point, unless that is a silence away.
+    fn read(&self, curve: &Curve, line: &Line, style: &Style, time: f64) -> Reading {
+        let reach: f64 = curve
+            .silence()
+            .max((self.span.end() - self.span.start()) / 100.0);
+        let point: Option<Point> = match style.is_stepped {
+            true => line.at(time),
+            false => line
+                .nearest(time)
+                .filter(|point| (point.time - time).abs() <= reach),
+        };
+        reading(curve, style, point, time)
+    }
+
+    fn read_end(&self, curve: &Curve, line: &Line, style: &Style) -> Reading {
+        match self.timeline == Timeline::Live && *self.span.end() == self.edge {
+            true => reading(
+                curve,
+                style,
+                line.latest(),
+                line.latest().map_or(self.edge, |point| point.time),
+            ),
+            false => reading(curve, style, line.at(*self.span.end()), *self.span.end()),
+        }
+    }
+}
+
+fn reading(curve: &Curve, style: &Style, point: Option<Point>, time: f64) -> Reading {
+    match point.filter(|point| !point.value.is_nan()) {
+        Some(point) => Reading::Number {
+            time: point.time,
+            value: style.apply(point.value),
+        },
+        None => curve
+            .state_at(time)
+            .cloned()
+            .map_or(Reading::Nothing, Reading::State),
+    }
+}
+
+fn is_off_arrival(trace: &Trace, curve: &Curve) -> bool {
+    trace.field.timing.stamp.is_some()
+        && !trace.field.timing.aligned
+        && curve.lead().abs() > NEAR_ARRIVAL
+}
+
+/// A plot goes by its first field's source. If all its stamps are far from that clock, it follows them.
+fn timeline_of(plot: &Plot, history: &History, session: &Session, now: f64) -> (Timeline, f64) {
+    let Some(first) = plot.traces.first() else {
+        return (Timeline::Live, now);
+    };
+    let curves = plot.traces.iter().flat_map(|trace| {
+        let curves = history
+            .series(&trace.source, &trace.field)
+            .into_iter()
+            .flat_map(Series::curves);
+        curves.map(move |(_, curve)| (trace, curve))
+    });
+    let latest = curves.map(|(trace, curve)| {
+        Some(curve.line(Filter::None)?.latest()?.time).filter(|_| is_off_arrival(trace, curve))
+    });
+    match latest.reduce(|a, b| Some(a?.max(b?))).flatten() {
+        Some(newest) => (Timeline::Stamps(first.source.clone()), newest),
+        None => session.present(&first.source, now),
+    }
+}
+
+/// Why a strand may not look as expected.
+fn warning(
+    trace: &Trace,
+    series: Option<&Series>,
+    curve: Option<&Curve>,
+    session: &Session,
+    timeline: &Timeline,
+) -> Option<String> {
+    if session.source(&trace.source).is_none() {
+        return Some(format!("Its source, {}, is not open.", trace.source));
+    }
+    let (series, curve): (&Series, &Curve) = series.zip(curve)?;
+    let is_on_stamps: bool = matches!(timeline, Timeline::Stamps(_));
+    if !is_on_stamps && session.present(&trace.source, 0.0).0 != *timeline {
+        Some(
+            "Its source runs on another clock than this plot. Drag it to a plot of its own."
+                .to_owned(),
+        )
+    } else if !is_on_stamps && is_off_arrival(trace, curve) {
+        Some(format!(
+            "Its times are {} from their arrival. Align them, or drag it to a plot of its own.",
+            format::interval(curve.lead().abs())
+        ))
+    } else if series.crowded_out() > 0 {
+        Some(format!("Only the first {MAX_SENDERS} senders are drawn."))
+    } else if series.unstamped() > 0 {
+        let count: String = units::counted(series.unstamped() as usize, "message");
+        Some(format!("{count} had no time there, and went by arrival."))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,187 @@
+//! The Sources pane: where messages come from, how much of them is watched, and how much is kept.
+
+use eframe::egui::{ProgressBar, RichText, ScrollArea, Ui};
+use mads_core::source::Link;
+use mads_core::store::{MAX_TOPICS, SourceHistory};
+
+use super::toolbar::record_ui;
+use crate::gui::action::{Action, Purpose, SourceAction};
+use crate::gui::state::{Dialog, Kind, OpenSource, Session, State};
+use crate::gui::theme::{self, Tone};
+use crate::gui::{format, icons, widgets};
+use crate::units;
+
+pub fn sources_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        ui.horizontal_wrapped(|ui| {
+            if widgets::button(ui, icons::PLUS, "Network…")
+                .accessible_name("Add a network")
+                .clicked()
+            {
+                actions.push(Action::ShowDialog(Some(Dialog::Connect)));
+            }
+            if widgets::button(ui, icons::PLUS, "Recording…")
+                .accessible_name("Add a recording")
+                .clicked()
+            {
+                actions.push(Action::Browse(Purpose::OpenRecording));
+            }
+        });
+        for source in &session.sources {
+            ui.push_id(&source.id, |ui| {
+                widgets::card(ui, |ui| source_ui(ui, state, source, actions))
+            });
+        }
+        widgets::card(ui, |ui| budget_ui(ui, state, actions));
+    });
+}
+
+fn source_ui(ui: &mut Ui, state: &State, source: &OpenSource, actions: &mut Vec<Action>) {
+    let name: String = source.name();
+    let mut asked: Vec<SourceAction> = Vec::new();
+    widgets::sides(
+        ui,
+        |ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            if !matches!(source.kind, Kind::Own)
+                && widgets::icon_button(ui, icons::X, &format!("Close {name}")).clicked()
+            {
+                asked.push(SourceAction::Close);
+            }
+            if source.is_live() {
+                if widgets::icon_button(ui, icons::BROOM, &format!("Clear the history of {name}"))
+                    .clicked()
+                {
+                    asked.push(SourceAction::Clear);
+                }
+                record_ui(ui, state, source, true, actions);
+            }
+        },
+        |ui| widgets::cell(ui, RichText::new(&name).font(theme::bold(13.5))),
+    );
+    match &source.kind {
+        Kind::Recording(playback) => {
+            let (from, to) = (*playback.span.start(), *playback.span.end());
+            let count: String = units::counted(playback.recording.messages() as usize, "message");
+            let began: String = units::local_time(from, "%Y-%m-%d %H:%M");
+            widgets::hint(
+                ui,
+                format!(
+                    "{count} over {}, from {began}.",
+                    format::interval(to - from)
+                ),
+            );
+            (playback.recording.warnings().iter())
+                .for_each(|text| widgets::statement(ui, Tone::Warning, text));
+        }
+        Kind::Attached(attached) if !matches!(attached.link, Link::Up(_)) => {
+            widgets::statement(ui, Tone::Warning, "Not connected. It keeps trying.");
+        }
+        _ => {}
+    }
+    if source.is_live() {
+        asked.extend(watch_ui(ui, source, &name));
+    }
+    if let Some(history) = state.store.read().source(&source.id) {
+        losses_ui(
+            ui,
+            history,
+            source
+                .playback()
+                .map_or(state.now, |playback| *playback.span.end()),
+        );
+    }
+    actions.extend(
+        asked
+            .into_iter()
+            .map(|action| Action::Source(source.id.clone(), action)),
+    );
+}
+
+fn watch_ui(ui: &mut Ui, source: &OpenSource, name: &str) -> Option<SourceAction> {
+    let listed = |text: &str| Ok::<_, String>(widgets::listed(text).map(str::to_owned).collect());
+    let (label, hint) = (
+        format!("Topics to watch on {name}"),
+        "Every topic, or: imu, lab/+/force",
+    );
+    let typed: Option<Vec<String>> = widgets::typed_value(
+        ui,
+        &label,
+        &source.watched.join(", "),
+        hint,
+        f32::INFINITY,
+        listed,
+    );
+    let effect: &str = match source.watched.is_empty() {
+        true => {
+            "Watching everything makes publishers send even the topics that no agent reads. Name some to narrow it."
+        }
+        false => "Only these topics are shown and recorded. Agents get theirs as before.",
+    };
+    ui.label(RichText::new(effect).small().weak());
+    typed.map(SourceAction::Watch)
+}
+
+fn losses_ui(ui: &mut Ui, history: &SourceHistory, now: f64) {
+    if history.skipped() > 0 {
+        let text: String = format!(
+            "{} skipped: they came too fast, or on more than {} topics. Agents got them all the same.",
+            units::counted(history.skipped() as usize, "message"),
+            units::count(MAX_TOPICS as u64)
+        );
+        widgets::statement(ui, Tone::Warning, &text);
+    }
+    if let Some(since) = history.whole_since() {
+        let (reach, gone) = (
+            format::duration(now - since),
+            units::count(history.evicted()),
+        );
+        widgets::hint(
+            ui,
+            format!(
+                "The busiest topic reaches back {reach}; slower ones, further. {gone} older messages have gone."
+            ),
+        );
+    }
+    if history.forgotten_topics() > 0 {
+        let count: String = units::counted(history.forgotten_topics() as usize, "silent topic");
+        widgets::hint(ui, format!("{count} made room for new ones."));
+    }
+}
+
+fn budget_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
+    let (used, budget): (usize, usize) = (
+        state.store.read().used_bytes(),
+        state.preferences.history_bytes(),
+    );
+    let typed: Option<usize> = widgets::sides(
+        ui,
+        |ui| {
+            let mebibytes = |text: &str| {
+                text.trim()
+                    .parse()
+                    .ok()
+                    .filter(|mib| *mib >= 16)
+                    .ok_or("expected 16 or more")
+            };
+            ui.weak("MiB");
+            widgets::typed_value(
+                ui,
+                "History budget",
+                &(budget >> 20).to_string(),
+                "",
+                64.0,
+                mebibytes,
+            )
+        },
+        |ui| widgets::heading(ui, "History"),
+    )
+    .0;
+    actions.extend(typed.map(Action::SetHistoryMib));
+    ui.add(ProgressBar::new(used as f32 / budget as f32).desired_height(6.0));
+    let text: String = format!(
+        "{} MiB in use. When it is full, the busiest topics lose their oldest messages; plots keep theirs longer.",
+        used >> 20
+    );
+    ui.label(RichText::new(text).small().weak());
+}

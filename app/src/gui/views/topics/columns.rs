@@ -1,0 +1,199 @@
+//! The figures beside each topic's name.
+
+use eframe::egui::{Grid, RichText, Ui, vec2};
+use mads_core::store::{History, SourceId, TopicHistory};
+use mads_core::topic::Topic;
+
+use super::tree::{Figures, Order};
+use crate::gui::state::{OpenSource, Session};
+use crate::gui::theme::{self, palette};
+use crate::gui::{format, widgets};
+use crate::units;
+
+const NAME_WIDTH: f32 = 110.0;
+const SPARKLINE_STEPS: usize = 30;
+
+#[derive(Clone, Copy)]
+pub struct Column {
+    pub title: &'static str,
+    pub width: f32,
+    pub order: Option<Order>,
+    is_sparkline: bool,
+}
+
+/// A topic, and the time at which it is judged.
+pub struct Subject<'a> {
+    history: &'a TopicHistory,
+    now: f64,
+    /// For a recording, the times that are loaded. Its rates are means over those.
+    loaded: Option<[f64; 2]>,
+}
+
+impl Column {
+    /// A narrow pane drops the last ones. In a recording, a topic's count says more than its age.
+    pub fn fitting(width: f32, is_live: bool) -> Vec<Self> {
+        let column = |title: &'static str, width: f32, order: Option<Order>| Self {
+            title,
+            width,
+            order,
+            is_sparkline: false,
+        };
+        let [age, count] = [
+            column("Age", 42.0, Some(Order::Age)),
+            column("Count", 62.0, Some(Order::Messages)),
+        ];
+        let all = [
+            Some(column("Rate", 58.0, Some(Order::Rate))),
+            Some(if is_live { age } else { count }),
+            Some(Self {
+                is_sparkline: true,
+                ..column("Activity", 50.0, None)
+            }),
+            Some(column("Bandwidth", 72.0, Some(Order::Bandwidth))),
+            Some(column("Size", 54.0, Some(Order::Size))),
+            Some(column("Format", 58.0, None)),
+            is_live.then_some(count),
+        ];
+        let mut room: f32 = width - NAME_WIDTH;
+        let fits = |column: &Self| {
+            room -= column.width + 6.0;
+            room >= 0.0
+        };
+        all.into_iter().flatten().take_while(fits).collect()
+    }
+
+    pub fn cell_ui(&self, ui: &mut Ui, figures: &Figures, subject: Option<&Subject<'_>>, now: f64) {
+        let text: String = match self.order {
+            Some(Order::Rate) => return drop(ui.label(format::rate(figures.rate))),
+            Some(Order::Age)
+                if figures.topics == 0 || subject.is_some_and(|it| it.loaded.is_some()) =>
+            {
+                return;
+            }
+            Some(Order::Age) => format::duration(now - figures.last_at),
+            Some(Order::Bandwidth) => format::bandwidth(figures.bandwidth),
+            Some(Order::Size) => units::bytes(figures.size as f64),
+            Some(_) => units::count(figures.messages),
+            None if let Some(subject) = subject.filter(|_| self.is_sparkline) => {
+                return drop(widgets::sparkline(
+                    ui,
+                    vec2(46.0, 14.0),
+                    &subject.activity(),
+                    palette(ui.visuals()).accent,
+                ));
+            }
+            None => subject.map_or("", Subject::format).to_owned(),
+        };
+        ui.weak(text);
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn of(
+        history: &'a History,
+        session: &Session,
+        source: &SourceId,
+        topic: &Topic,
+        now: f64,
+    ) -> Option<Self> {
+        let playback = session.source(source).and_then(OpenSource::playback);
+        Some(Self {
+            history: history.source(source)?.topic(topic)?,
+            now,
+            loaded: playback
+                .and_then(|it| it.loaded.as_ref())
+                .map(|(span, _)| [*span.start(), *span.end()]),
+        })
+    }
+
+    pub fn figures(&self) -> Figures {
+        let size: usize = self.history.latest().map_or(0, |message| message.size());
+        let (rate, bandwidth): (f64, f64) = match self.loaded {
+            Some([from, to]) => {
+                let seconds: f64 = (to - from).max(1.0);
+                (
+                    self.history.count() as f64 / seconds,
+                    self.history.bytes() as f64 / seconds,
+                )
+            }
+            None => self.history.rates(self.now),
+        };
+        Figures {
+            topics: 1,
+            messages: self.history.count(),
+            rate,
+            bandwidth,
+            size,
+            last_at: self.history.last_at(),
+        }
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.loaded.is_none() && self.history.is_stale(self.now)
+    }
+
+    /// All the figures, also those that the pane is too narrow for.
+    pub fn details_ui(&self, ui: &mut Ui, name: &str) {
+        let figures: Figures = self.figures();
+        ui.label(RichText::new(format::excerpt(name, 200)).font(theme::bold(13.0)));
+        let silence: &str = if self.is_stale() {
+            ", and silent for longer than usual"
+        } else {
+            ""
+        };
+        let lines = [
+            (
+                "Rate",
+                format!(
+                    "{}, {}",
+                    format::rate(figures.rate),
+                    format::bandwidth(figures.bandwidth)
+                ),
+            ),
+            ("Messages", units::count(figures.messages)),
+            (
+                "Latest",
+                format!("{} of {}", units::bytes(figures.size as f64), self.format()),
+            ),
+            (
+                "Last seen",
+                units::local_time(figures.last_at, "%H:%M:%S") + silence,
+            ),
+        ];
+        Grid::new("details")
+            .min_row_height(0.0)
+            .spacing([10.0, 2.0])
+            .show(ui, |ui| {
+                for (title, text) in lines {
+                    ui.weak(title);
+                    ui.label(text);
+                    ui.end_row();
+                }
+            });
+        ui.label(
+            RichText::new("Click to read it. Double-click to plot it.")
+                .small()
+                .weak(),
+        );
+    }
+
+    fn format(&self) -> &'static str {
+        self.history
+            .latest()
+            .map_or("", |message| format::payload_format(message.format()))
+    }
+
+    /// The last half minute, or all that is loaded of a recording.
+    fn activity(&self) -> Vec<f64> {
+        let Some([from, to]) = self.loaded else {
+            return self.history.activity(self.now).collect();
+        };
+        let until = |step: usize| {
+            self.history
+                .count_until(from + (to - from) * step as f64 / SPARKLINE_STEPS as f64)
+        };
+        (0..SPARKLINE_STEPS)
+            .map(|step| until(step + 1).saturating_sub(until(step)) as f64)
+            .collect()
+    }
+}

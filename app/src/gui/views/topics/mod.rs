@@ -1,0 +1,361 @@
+//! The Topics pane: every topic seen, and how busy it is.
+
+mod columns;
+mod tree;
+
+use eframe::egui::{Align, Button, Layout, RichText, Sense, Ui, vec2};
+use egui_extras::{TableBuilder, TableRow};
+use mads_core::store::{History, SourceId};
+use mads_core::topic::Topic;
+
+use crate::gui::action::Action;
+use crate::gui::dock::Pane;
+use crate::gui::state::{OpenSource, Selected, Session, State};
+use crate::gui::theme::{self, Tone};
+use crate::gui::widgets::{self, ROW_HEIGHT};
+use crate::gui::{format, icons};
+use crate::units;
+use columns::{Column, Subject};
+use tree::{Figures, Listing, Node, Order, Row, Tree};
+
+const INDENT: f32 = 12.0;
+/// While topics pour in, the tree is made anew only this often, in seconds for each node.
+const REBUILD_SECONDS: f64 = 5e-5;
+
+#[derive(Default)]
+pub struct TopicsView {
+    listing: Listing,
+    tree: Tree,
+    rows: Vec<Row>,
+    /// What the tree, its figures and the rows were made from.
+    revisions: Vec<(SourceId, u64)>,
+    built_at: f64,
+    measured_at: f64,
+    listed_as: Option<Listing>,
+    scrolled: f32,
+}
+
+impl TopicsView {
+    pub fn ui(&mut self, ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
+        let has_topics: bool = self.tree.nodes.iter().any(|node| node.topic.is_some());
+        if has_topics {
+            self.filter_ui(ui);
+        }
+        remarks_ui(ui, state, session, actions);
+        let scroll_to: Option<f32> = self.refresh(ui, state, session);
+        if self.rows.is_empty() {
+            let sentence: &str = match has_topics {
+                true => "No topic has all these words in its name.",
+                false => {
+                    "No messages yet. Start an agent with the settings URI in the toolbar, and its topics appear here."
+                }
+            };
+            return widgets::empty(ui, icons::LIST_BULLETS, sentence);
+        }
+        // The ages go on even when nothing arrives.
+        if session.sources.iter().any(OpenSource::is_live) {
+            ui.ctx().request_repaint_after_secs(1.0);
+        }
+        self.table_ui(ui, state, session, scroll_to, actions);
+    }
+
+    fn filter_ui(&mut self, ui: &mut Ui) {
+        let Listing {
+            filter, is_flat, ..
+        } = &mut self.listing;
+        let (icon, name) = if *is_flat {
+            (icons::TREE_STRUCTURE, "Show as a tree")
+        } else {
+            (icons::LIST_BULLETS, "Show as a list")
+        };
+        widgets::sides(
+            ui,
+            |ui| *is_flat ^= widgets::icon_button(ui, icon, name).clicked(),
+            |ui| widgets::text_field(ui, filter, "Filter topics", "Filter", f32::INFINITY),
+        );
+    }
+
+    /// Returns where to scroll to, so that the rows in view stay there while others come and go.
+    fn refresh(&mut self, ui: &Ui, state: &State, session: &Session) -> Option<f32> {
+        let top: usize = (self.scrolled / ROW_HEIGHT) as usize;
+        let anchor = self
+            .rows
+            .get(top)
+            .filter(|_| self.scrolled > 0.0)
+            .map(|row| self.tree.nodes[row.node].key.clone());
+        let is_rebuilt: bool = self.rebuild(ui, state, session);
+        let is_measured: bool = is_rebuilt || state.now - self.measured_at >= 1.0;
+        if is_measured {
+            let history = state.store.read();
+            self.tree.measure(|source, topic| {
+                Subject::of(&history, session, source, topic, state.now)
+                    .map(|it| it.figures())
+                    .unwrap_or_default()
+            });
+            self.measured_at = state.now;
+        }
+        let is_as_listed: bool = self.listed_as.as_ref() == Some(&self.listing);
+        // Rows do not change places under the pointer.
+        let is_resorted: bool = is_measured
+            && self.listing.order != Order::Name
+            && !ui.rect_contains_pointer(ui.max_rect());
+        if is_rebuilt || is_resorted || !is_as_listed {
+            (self.rows, self.listed_as) =
+                (self.tree.rows(&self.listing), Some(self.listing.clone()));
+        }
+        let anchor = anchor.filter(|_| is_rebuilt && is_as_listed)?;
+        let place: usize = self
+            .rows
+            .iter()
+            .position(|row| self.tree.nodes[row.node].key == anchor)?;
+        (place != top).then_some(self.scrolled + (place as f32 - top as f32) * ROW_HEIGHT)
+    }
+
+    fn rebuild(&mut self, ui: &Ui, state: &State, session: &Session) -> bool {
+        let history = state.store.read();
+        let sources = || {
+            session
+                .sources
+                .iter()
+                .filter_map(|open| Some((&open.id, history.source(&open.id)?)))
+        };
+        let revisions: Vec<(SourceId, u64)> = sources()
+            .map(|(id, source)| (id.clone(), source.revision()))
+            .collect();
+        let wait: f64 = self.built_at + REBUILD_SECONDS * self.tree.nodes.len() as f64 - state.now;
+        if revisions == self.revisions {
+            return false;
+        } else if wait > 0.0 {
+            ui.ctx().request_repaint_after_secs(wait as f32);
+            return false;
+        }
+        let names: Vec<Vec<Topic>> = sources()
+            .map(|(_, source)| source.topics().map(|(name, _)| name.clone()).collect())
+            .collect();
+        drop(history);
+        self.tree = Tree::default();
+        revisions
+            .iter()
+            .zip(names)
+            .for_each(|((id, _), names)| self.tree.add_source(id, names));
+        (self.revisions, self.built_at) = (revisions, state.now);
+        true
+    }
+
+    fn table_ui(
+        &mut self,
+        ui: &mut Ui,
+        state: &State,
+        session: &Session,
+        scroll_to: Option<f32>,
+        actions: &mut Vec<Action>,
+    ) {
+        ui.spacing_mut().item_spacing = vec2(6.0, 0.0);
+        let columns: Vec<Column> = Column::fitting(
+            ui.available_width(),
+            session.sources.iter().any(OpenSource::is_live),
+        );
+        let mut table = (TableBuilder::new(ui)
+            .id_salt(columns.len())
+            .striped(true)
+            .sense(Sense::click()))
+        .cell_layout(Layout::left_to_right(Align::Center))
+        .min_scrolled_height(0.0)
+        .animate_scrolling(false)
+        .column(egui_extras::Column::remainder().clip(true));
+        for column in &columns {
+            table = table.column(egui_extras::Column::exact(column.width).clip(true));
+        }
+        if let Some(offset) = scroll_to {
+            table = table.vertical_scroll_offset(offset);
+        }
+        let table = table.header(ROW_HEIGHT, |mut row| {
+            row.col(|ui| title_ui(ui, "Topic", Some(Order::Name), &mut self.listing));
+            for column in &columns {
+                row.col(|ui| {
+                    widgets::right_aligned(ui, |ui| {
+                        title_ui(ui, column.title, column.order, &mut self.listing)
+                    })
+                });
+            }
+        });
+        let history = state.store.read();
+        let scrolled = table.body(|body| {
+            body.rows(ROW_HEIGHT, self.rows.len(), |mut line| {
+                let row: &Row = &self.rows[line.index()];
+                let shown = Shown {
+                    row,
+                    node: &self.tree.nodes[row.node],
+                    history: &history,
+                    session,
+                    now: state.now,
+                };
+                shown.ui(&mut line, &columns, &mut self.listing, actions);
+            });
+        });
+        self.scrolled = scrolled.state.clamped_offset().y;
+    }
+}
+
+struct Shown<'a> {
+    row: &'a Row,
+    node: &'a Node,
+    history: &'a History,
+    session: &'a Session,
+    now: f64,
+}
+
+impl Shown<'_> {
+    fn ui(
+        &self,
+        line: &mut TableRow<'_, '_>,
+        columns: &[Column],
+        listing: &mut Listing,
+        actions: &mut Vec<Action>,
+    ) {
+        let (Node { key, topic, .. }, is_folder) = (self.node, self.row.is_folder);
+        let subject = topic
+            .as_ref()
+            .and_then(|topic| Subject::of(self.history, self.session, &key.0, topic, self.now));
+        let is_open: bool = is_folder && listing.is_open(key);
+        // A folder gives its sums, unless it is also a topic and its children are on show.
+        let own = subject.as_ref().filter(|_| !is_folder || is_open);
+        let figures: Figures = own.map_or(self.node.figures, Subject::figures);
+        let selected = self.session.selected.as_ref();
+        line.set_selected(
+            selected.is_some_and(|it| it.source == key.0 && Some(&it.topic) == topic.as_ref()),
+        );
+        let mut is_toggled: bool = false;
+        line.col(|ui| {
+            is_toggled = self.name_ui(ui, is_open, subject.as_ref().is_some_and(Subject::is_stale))
+        });
+        for column in columns {
+            line.col(|ui| {
+                widgets::right_aligned(ui, |ui| column.cell_ui(ui, &figures, own, self.now))
+            });
+        }
+        let response = line.response();
+        if let Some(subject) = &subject {
+            response
+                .clone()
+                .on_hover_ui(|ui| subject.details_ui(ui, &key.1));
+        }
+        if let Some(topic) = topic.as_ref().filter(|_| response.clicked()) {
+            let is_to_be_plotted: bool = response.double_clicked();
+            actions.push(Action::Select(Selected {
+                is_to_be_plotted,
+                ..Selected::new(&key.0, topic)
+            }));
+        } else if (is_toggled || response.clicked()) && !listing.folded.remove(key) {
+            listing.folded.insert(key.clone());
+        }
+    }
+
+    /// Returns whether it is to be folded or unfolded.
+    fn name_ui(&self, ui: &mut Ui, is_open: bool, is_stale: bool) -> bool {
+        let (source, name): &(SourceId, String) = &self.node.key;
+        let (label, name): (RichText, String) =
+            match self.session.source(source).filter(|_| name.is_empty()) {
+                Some(source) => (
+                    RichText::new(source.name()).font(theme::bold(13.0)),
+                    source.name(),
+                ),
+                None => (
+                    format::excerpt(&name[self.row.label_start..], 200).into(),
+                    format::excerpt(name, 200),
+                ),
+            };
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.add_space(self.row.depth as f32 * INDENT + if self.row.is_folder { 0.0 } else { 4.0 });
+        let is_toggled: bool =
+            self.row.is_folder && widgets::fold_button(ui, is_open, "", &name).clicked();
+        if is_stale {
+            let mark =
+                ui.label(RichText::new(icons::MOON).color(Tone::Warning.colour(ui.visuals())));
+            widgets::spoken_as(mark, format!("{name} has gone silent"));
+        }
+        let label = ui.add(
+            eframe::egui::Label::new(if is_stale { label.weak() } else { label })
+                .truncate()
+                .show_tooltip_when_elided(false),
+        );
+        if self.node.topic.is_some() {
+            widgets::spoken_as(label, format!("Topic {name}"));
+        } else {
+            ui.label(
+                RichText::new(units::count(self.node.figures.topics as u64))
+                    .small()
+                    .weak(),
+            );
+        }
+        is_toggled
+    }
+}
+
+fn title_ui(ui: &mut Ui, title: &str, order: Option<Order>, listing: &mut Listing) {
+    let Some(order) = order else {
+        ui.label(RichText::new(title).small().weak());
+        return;
+    };
+    let is_chosen: bool = listing.order == order;
+    let arrow: &str = match (is_chosen, listing.is_reversed) {
+        (false, _) => "",
+        (true, false) => icons::CARET_DOWN,
+        (true, true) => icons::CARET_UP,
+    };
+    let button = Button::new(RichText::new(format!("{title}{arrow}")).small().weak()).frame(false);
+    if ui
+        .add(button)
+        .accessible_name(format!("Sort by {title}"))
+        .clicked()
+    {
+        (listing.order, listing.is_reversed) = (order, is_chosen && !listing.is_reversed);
+    }
+}
+
+/// What is not in the list, and why. The Sources pane has the whole story.
+fn remarks_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
+    let history = state.store.read();
+    let live = || {
+        session
+            .sources
+            .iter()
+            .filter(|open| open.is_live())
+            .filter_map(|open| history.source(&open.id))
+    };
+    let skipped: u64 = live().map(|source| source.skipped()).sum();
+    let whole_since: Option<f64> = live()
+        .filter_map(|source| source.whole_since())
+        .reduce(f64::max);
+    let forgotten: u64 = live().map(|source| source.forgotten_topics()).sum();
+    let remarks = [
+        (skipped > 0).then(|| format!("{} {} skipped", icons::WARNING, units::count(skipped))),
+        session
+            .sources
+            .iter()
+            .any(|it| !it.watched.is_empty())
+            .then(|| format!("{} Narrowed", icons::FUNNEL)),
+        whole_since.map(|since| format!("History: {}", format::duration(state.now - since))),
+        (forgotten > 0).then(|| {
+            format!(
+                "{} forgotten",
+                units::counted(forgotten as usize, "silent topic")
+            )
+        }),
+    ];
+    let text: String = Vec::from_iter(remarks.into_iter().flatten()).join("  ·  ");
+    let colour = if skipped > 0 {
+        Tone::Warning
+    } else {
+        Tone::Info
+    }
+    .colour(ui.visuals());
+    if !text.is_empty()
+        && ui
+            .link(RichText::new(text).small().color(colour))
+            .on_hover_text("More in the Sources")
+            .clicked()
+    {
+        actions.push(Action::ShowPane(Pane::Sources));
+    }
+}

@@ -1,0 +1,170 @@
+//! `mads-inspect top`.
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal as _, Write as _};
+use std::time::{Duration, Instant};
+
+use crossterm::{cursor, queue, terminal};
+use mads_core::topic::Topic;
+use mads_core::wire::Message;
+use mads_core::{Value, printable};
+
+use super::{Common, listen, say};
+use crate::{cli, units};
+
+const REDRAW_PERIOD: Duration = Duration::from_secs(1);
+/// Further topics are counted together, so that memory has a bound.
+const MAX_TOPICS: usize = 100_000;
+const MAX_TOPIC_BYTES: usize = 1024;
+
+#[derive(Default)]
+struct Tally {
+    topics: BTreeMap<Topic, Count>,
+    unlisted: u64,
+    /// The seconds that the messages span, without any step back of the clock.
+    seconds: f64,
+    last_at: Option<f64>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    messages: u64,
+    bytes: u64,
+    /// The messages and bytes at the last redraw.
+    drawn: (u64, u64),
+}
+
+pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
+    let mut listener = args.open(common)?.with_meter();
+    let is_live: bool = listener.is_live();
+    let redraws: bool = is_live && !common.json && io::stdout().is_terminal();
+    let (mut tally, started_at): (Tally, Instant) = (Tally::default(), Instant::now());
+    let (mut drawn_at, mut drawn_lines): (Instant, u16) = (started_at, 0);
+    while let Some(messages) = listener.next()? {
+        messages.iter().for_each(|message| tally.add(message));
+        if redraws && drawn_at.elapsed() >= REDRAW_PERIOD {
+            let seconds: f64 = std::mem::replace(&mut drawn_at, Instant::now())
+                .elapsed()
+                .as_secs_f64();
+            drawn_lines = redraw(drawn_lines, &tally.lines(seconds))?;
+            (tally.topics.values_mut())
+                .for_each(|count| count.drawn = (count.messages, count.bytes));
+        }
+    }
+    drop(listener);
+    if redraws {
+        redraw(drawn_lines, &[])?;
+    }
+    tally
+        .topics
+        .values_mut()
+        .for_each(|count| count.drawn = (0, 0));
+    let seconds: f64 = if is_live {
+        started_at.elapsed().as_secs_f64()
+    } else {
+        tally.seconds
+    };
+    if tally.unlisted > 0 {
+        cli::complain(&format!(
+            "{} messages were on topics past the limits.",
+            tally.unlisted
+        ));
+    }
+    match common.json {
+        true => say(tally.json(seconds))?,
+        false => tally.lines(seconds).iter().try_for_each(say)?,
+    }
+    Ok(())
+}
+
+/// Replaces the lines that were drawn with as many of these as fit, and gives their number.
+fn redraw(drawn: u16, lines: &[String]) -> io::Result<u16> {
+    let (width, height): (u16, u16) = terminal::size()
+        .ok()
+        .filter(|size| size.0 > 0)
+        .unwrap_or((80, 24));
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    if drawn > 0 {
+        queue!(
+            out,
+            cursor::MoveToPreviousLine(drawn),
+            terminal::Clear(terminal::ClearType::FromCursorDown)
+        )?;
+    }
+    let shown: &[String] = &lines[..lines.len().min(height.saturating_sub(1).into())];
+    for line in shown {
+        writeln!(
+            out,
+            "{}",
+            String::from_iter(printable(line).chars().take(usize::from(width) - 1))
+        )?;
+    }
+    out.flush()?;
+    Ok(shown.len() as u16)
+}
+
+impl Tally {
+    fn add(&mut self, message: &Message) {
+        let earlier: Option<f64> = self.last_at.replace(message.received_at());
+        self.seconds += earlier.map_or(0.0, |earlier| (message.received_at() - earlier).max(0.0));
+        let has_room: bool =
+            self.topics.len() < MAX_TOPICS && message.topic().len() <= MAX_TOPIC_BYTES;
+        if has_room && !self.topics.contains_key(message.topic()) {
+            self.topics.insert(message.topic().into(), Count::default());
+        }
+        match self.topics.get_mut(message.topic()) {
+            Some(count) => {
+                (count.messages, count.bytes) =
+                    (count.messages + 1, count.bytes + message.size() as u64)
+            }
+            None => self.unlisted += 1,
+        }
+    }
+
+    /// The busiest first, with rates over the `seconds` since the last redraw.
+    fn lines(&self, seconds: f64) -> Vec<String> {
+        let mut topics: Vec<(&Topic, &Count)> = self.topics.iter().collect();
+        topics.sort_by_key(|(_, count)| std::cmp::Reverse(count.messages - count.drawn.0));
+        let line =
+            |[a, b, c, d, topic]: [&str; 5]| format!("{a:>12} {b:>10} {c:>10} {d:>11}  {topic}");
+        let rows = topics.into_iter().map(|(topic, count)| {
+            line([
+                &units::count(count.messages),
+                &format!(
+                    "{:.1}/s",
+                    per_second(count.messages - count.drawn.0, seconds)
+                ),
+                &units::bytes(count.bytes as f64),
+                &format!(
+                    "{}/s",
+                    units::bytes(per_second(count.bytes - count.drawn.1, seconds))
+                ),
+                &topic.to_string(),
+            ])
+        });
+        [line(["Messages", "Rate", "Size", "Bandwidth", "Topic"])]
+            .into_iter()
+            .chain(rows)
+            .collect()
+    }
+
+    fn json(&self, seconds: f64) -> Value {
+        let entry = |(topic, count): (&Topic, &Count)| {
+            let figures = Value::object([
+                ("messages", Value::Integer(count.messages.into())),
+                ("bytes", Value::Integer(count.bytes.into())),
+                ("rate", per_second(count.messages, seconds).into()),
+            ]);
+            (topic.to_string(), figures)
+        };
+        Value::Object(self.topics.iter().map(entry).collect())
+    }
+}
+
+fn per_second(amount: u64, seconds: f64) -> f64 {
+    if seconds > 0.0 {
+        amount as f64 / seconds
+    } else {
+        0.0
+    }
+}

@@ -1,0 +1,113 @@
+//! The bytes of a bag: a header, records, and an index that is written last.
+//!
+//! | Part | Layout, little-endian |
+//! |---|---|
+//! | header | `MBAG`, u32 version, u32 flags |
+//! | record | u32 length, i64 nanoseconds, sized topic, u32 count, sized parts, u32 CRC if flagged |
+//! | footer | `MBFT`, u64 count, i64 first time, i64 last time, u64 offset of each record |
+//! | trailer | `MBTR`, u64 offset of the footer, u32 version |
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::wire::Message;
+
+/// The largest record that is written or read.
+pub const MAX_RECORD_BYTES: usize = 1 << 30;
+
+pub(super) const VERSION: u32 = 1;
+pub(super) const HAS_CRC: u32 = 1;
+pub(super) const HEADER: &[u8; 4] = b"MBAG";
+pub(super) const FOOTER: &[u8; 4] = b"MBFT";
+pub(super) const TRAILER: &[u8; 4] = b"MBTR";
+pub(super) const HEADER_BYTES: u64 = 12;
+/// Up to the offsets.
+pub(super) const FOOTER_BYTES: u64 = 28;
+pub(super) const TRAILER_BYTES: u64 = 16;
+
+/// Why a recording cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum BagError {
+    #[error("{} is not a MADS recording", path.display())]
+    NotABag { path: PathBuf },
+    #[error("{} is a recording of version {version}, and only version {VERSION} is known", path.display())]
+    Version { path: PathBuf, version: u32 },
+    #[error("{} already exists", path.display())]
+    Exists { path: PathBuf },
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot write {}: {cause}. Its first {kept} messages are whole", path.display())]
+    Write {
+        path: PathBuf,
+        cause: io::Error,
+        kept: u64,
+    },
+    #[error("cannot create {}: {cause}", path.display())]
+    Create { path: PathBuf, cause: io::Error },
+}
+
+impl BagError {
+    pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| Self::Read {
+            path: path.to_owned(),
+            cause,
+        }
+    }
+}
+
+/// A time holds microseconds exactly, so the digits below those would be noise.
+pub(super) fn nanoseconds(seconds: f64) -> i64 {
+    ((seconds * 1e6).round() as i64).saturating_mul(1000)
+}
+
+/// Appends a record, unless it would be too large.
+pub(super) fn encode(message: &Message, out: &mut Vec<u8>) -> bool {
+    let length: usize = 16
+        + message
+            .frames()
+            .map(|frame| 4 + frame.len())
+            .sum::<usize>()
+            .max(4);
+    if length > MAX_RECORD_BYTES {
+        return false;
+    }
+    let sized = |bytes: &[u8], out: &mut Vec<u8>| {
+        out.extend((bytes.len() as u32).to_le_bytes());
+        out.extend_from_slice(bytes);
+    };
+    out.extend((length as u32).to_le_bytes());
+    let start: usize = out.len();
+    out.extend(nanoseconds(message.received_at()).to_le_bytes());
+    sized(message.topic(), out);
+    out.extend((message.frames().skip(1).count() as u32).to_le_bytes());
+    message.frames().skip(1).for_each(|part| sized(part, out));
+    out.extend(crc32fast::hash(&out[start..]).to_le_bytes());
+    true
+}
+
+/// Reads what follows a record's length. There is no message if any of it is wrong.
+pub(super) fn decode(mut body: &[u8], has_crc: bool) -> Option<Message> {
+    if has_crc {
+        let (checked, crc) = body.split_last_chunk()?;
+        body = (crc32fast::hash(checked) == u32::from_le_bytes(*crc)).then_some(checked)?;
+    }
+    let nanoseconds = i64::from_le_bytes(take(&mut body)?);
+    let mut frames: Vec<&[u8]> = vec![take_sized(&mut body)?];
+    for _ in 0..u32::from_le_bytes(take(&mut body)?) {
+        frames.push(take_sized(&mut body)?);
+    }
+    let seconds: f64 =
+        (nanoseconds / 1_000_000_000) as f64 + (nanoseconds % 1_000_000_000) as f64 / 1e9;
+    body.is_empty().then(|| Message::new(seconds, &frames))
+}
+
+pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+    bytes.split_off(..N)?.try_into().ok()
+}
+
+fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = u32::from_le_bytes(take(bytes)?);
+    bytes.split_off(..length as usize)
+}

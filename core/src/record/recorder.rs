@@ -1,0 +1,121 @@
+//! Records a source beside whatever else reads it.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::{BagError, Writer};
+use crate::source::{Inlet, Stream};
+use crate::wire::Message;
+use crate::worker::{Waker, Worker};
+
+/// Messages gather for this long, and are then written at once.
+const REST: Duration = Duration::from_millis(20);
+const WRITE_BYTES: usize = 1 << 20;
+
+/// Writes what an inlet gets, from a queue and a thread of its own. Dropping it waits until what
+/// has arrived is written and the file is finished.
+#[derive(Debug)]
+pub struct Recorder {
+    stream: Arc<Stream>,
+    status: Arc<Mutex<RecorderStatus>>,
+    should_stop: Arc<AtomicBool>,
+    _worker: Worker,
+}
+
+/// How a recording is going.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct RecorderStatus {
+    /// Messages in the file.
+    pub messages: u64,
+    /// The size of the file.
+    pub bytes: u64,
+    /// Messages that are missing from it, because the disk did not keep up or they were too large.
+    pub missing: u64,
+    /// When the latest gap ended.
+    pub gap_at: Option<f64>,
+    /// Why it has stopped by itself.
+    pub failure: Option<String>,
+}
+
+impl Recorder {
+    /// `waker` is called when there is a gap or a failure.
+    pub fn start(writer: Writer, inlet: &Inlet, waker: Waker) -> io::Result<Self> {
+        let stream: Arc<Stream> = Arc::new(inlet.branch());
+        let (status, should_stop): (Arc<Mutex<RecorderStatus>>, Arc<AtomicBool>) =
+            Default::default();
+        let shared = (stream.clone(), status.clone(), should_stop.clone());
+        let worker = Worker::spawn("recorder", move || {
+            let (stream, status, should_stop) = shared;
+            if let Err(error) = record(writer, &stream, &status, &should_stop, &waker) {
+                stream.close();
+                status.lock().failure = Some(error.to_string());
+                waker.wake();
+            }
+        })?;
+        Ok(Self {
+            stream,
+            status,
+            should_stop,
+            _worker: worker,
+        })
+    }
+
+    /// How it is going.
+    pub fn status(&self) -> RecorderStatus {
+        self.status.lock().clone()
+    }
+
+    /// Waits until the file is finished.
+    pub fn finish(self) -> RecorderStatus {
+        let status: Arc<Mutex<RecorderStatus>> = self.status.clone();
+        drop(self);
+        status.lock().clone()
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.stream.close();
+        self.should_stop.store(true, Relaxed);
+    }
+}
+
+fn record(
+    mut writer: Writer,
+    stream: &Stream,
+    status: &Mutex<RecorderStatus>,
+    should_stop: &AtomicBool,
+    waker: &Waker,
+) -> Result<(), BagError> {
+    loop {
+        let is_last: bool = should_stop.load(Relaxed);
+        let (mut messages, mut bytes): (Vec<Message>, usize) = (Vec::new(), 0);
+        while bytes < WRITE_BYTES
+            && let Ok((skipped, mut more)) = stream.try_receive()
+        {
+            if skipped > 0 {
+                status.lock().gap_at =
+                    Some(more.first().map_or_else(crate::now, Message::received_at));
+                waker.wake();
+            }
+            bytes += more.iter().map(Message::footprint).sum::<usize>();
+            messages.append(&mut more);
+        }
+        writer.write(&messages)?;
+        {
+            let mut status = status.lock();
+            (status.messages, status.bytes) = (writer.count(), writer.bytes());
+            status.missing = stream.skipped() + writer.oversized();
+        }
+        match bytes < WRITE_BYTES {
+            true if is_last => return writer.finish(),
+            true => std::thread::sleep(REST),
+            false => {}
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! A recording of any size, of which any part can be loaded.
+
+use std::ops::{Range, RangeInclusive};
+use std::path::{Path, PathBuf};
+
+use super::{BagError, Reader};
+use crate::Progress;
+use crate::source::Inlet;
+use crate::wire::Message;
+
+/// What one pass over a bag has found. It takes about 200 bytes for each megabyte of the file.
+#[derive(Debug)]
+pub struct Recording {
+    path: PathBuf,
+    pieces: Vec<Piece>,
+    messages: u64,
+    warnings: Vec<String>,
+}
+
+#[derive(Debug)]
+struct Piece {
+    bytes: Range<u64>,
+    earliest: f64,
+    latest: f64,
+    footprint: usize,
+}
+
+impl Recording {
+    /// Reads the whole file once, and checks it. If that is cancelled, it is the part so far.
+    pub fn survey(path: &Path, progress: &Progress) -> Result<Self, BagError> {
+        let mut reader = Reader::open(path)?;
+        let (mut pieces, mut count): (Vec<Piece>, u64) = (Vec::new(), 0);
+        while progress.goes_on(reader.progress()) {
+            let start: u64 = reader.position();
+            let messages: Vec<Message> = reader.next_few()?;
+            if messages.is_empty() {
+                break;
+            }
+            let times = || messages.iter().map(Message::received_at);
+            count += messages.len() as u64;
+            pieces.push(Piece {
+                bytes: start..reader.position(),
+                earliest: times().fold(f64::INFINITY, f64::min),
+                latest: times().fold(f64::NEG_INFINITY, f64::max),
+                footprint: messages.iter().map(Message::footprint).sum(),
+            });
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            pieces,
+            messages: count,
+            warnings: reader.take_warnings(),
+        })
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// How many whole messages it has.
+    pub fn messages(&self) -> u64 {
+        self.messages
+    }
+
+    /// What is wrong with the file.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// From its earliest time to its latest. There is none if it is empty.
+    pub fn span(&self) -> Option<RangeInclusive<f64>> {
+        span_of(&self.pieces)
+    }
+
+    /// The span of what [`Recording::load`] loads.
+    pub fn span_around(&self, time: f64, bytes: usize) -> Option<RangeInclusive<f64>> {
+        span_of(self.around(time, bytes))
+    }
+
+    /// Puts into `inlet` as many of the messages around that time as take `bytes` in a store.
+    pub fn load(
+        &self,
+        time: f64,
+        bytes: usize,
+        inlet: &Inlet,
+        progress: &Progress,
+    ) -> Result<(), BagError> {
+        let pieces: &[Piece] = self.around(time, bytes);
+        let mut reader = Reader::open(&self.path)?;
+        for (index, piece) in pieces.iter().enumerate() {
+            reader.restrict(piece.bytes.clone())?;
+            let goes_on = || progress.goes_on(index as f64 / pieces.len() as f64);
+            if !goes_on() || !inlet.put(&reader.next_few()?, goes_on) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn around(&self, time: f64, bytes: usize) -> &[Piece] {
+        let distance = |piece: &Piece| (piece.earliest - time).max(time - piece.latest).max(0.0);
+        let nearest = (self.pieces.iter().enumerate())
+            .min_by(|(_, a), (_, b)| distance(a).total_cmp(&distance(b)));
+        let Some((middle, piece)) = nearest else {
+            return &[];
+        };
+        let (mut chosen, mut taken): (Range<usize>, usize) = (middle..middle + 1, piece.footprint);
+        while chosen.len() < self.pieces.len() {
+            let goes_back: bool = chosen.end == self.pieces.len()
+                || (chosen.start > 0 && middle - chosen.start < chosen.end - middle);
+            let next: usize = if goes_back {
+                chosen.start - 1
+            } else {
+                chosen.end
+            };
+            taken += self.pieces[next].footprint;
+            if taken > bytes {
+                break;
+            }
+            chosen = chosen.start.min(next)..chosen.end.max(next + 1);
+        }
+        &self.pieces[chosen]
+    }
+}
+
+fn span_of(pieces: &[Piece]) -> Option<RangeInclusive<f64>> {
+    let earliest: f64 = pieces.iter().map(|piece| piece.earliest).reduce(f64::min)?;
+    Some(earliest..=pieces.iter().map(|piece| piece.latest).reduce(f64::max)?)
+}

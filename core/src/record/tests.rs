@@ -1,0 +1,196 @@
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use parquet::file::reader::{FileReader as _, SerializedFileReader};
+use proptest::prelude::*;
+
+use super::*;
+use crate::source::Stream;
+use crate::wire::Message;
+use crate::{Progress, Value, Waker};
+
+fn numbered(count: u32, padding: usize) -> Vec<Message> {
+    let message = |n: u32| {
+        Message::new(
+            1e9 + f64::from(n) / 4.0,
+            &[&b"t\xff"[..], &n.to_le_bytes(), &vec![7; padding]],
+        )
+    };
+    (0..count).map(message).collect()
+}
+
+fn written(messages: &[Message]) -> (tempfile::TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.bag");
+    let mut writer = Writer::create(&path, false).unwrap();
+    writer.write(messages).unwrap();
+    writer.finish().unwrap();
+    (folder, path)
+}
+
+fn read(path: &Path) -> Result<(Vec<Message>, Vec<String>), BagError> {
+    let (mut reader, mut all) = (Reader::open(path)?, Vec::new());
+    loop {
+        match reader.next_few()? {
+            few if few.is_empty() => return Ok((all, reader.take_warnings())),
+            few => all.extend(few),
+        }
+    }
+}
+
+#[test]
+fn the_bytes_are_those_of_mads_s_format() {
+    let (_folder, path) = written(&[Message::new(1.0, &["t", "xy"])]);
+    let parts: [&[u8]; 5] = [
+        b"MBAG\x01\0\0\0\x01\0\0\0",
+        b"\x1b\0\0\0\x00\xca\x9a\x3b\0\0\0\0\x01\0\0\0t\x01\0\0\0\x02\0\0\0xy\x14\x44\x0c\x8b",
+        b"MBFT\x01\0\0\0\0\0\0\0\x00\xca\x9a\x3b\0\0\0\0\x00\xca\x9a\x3b\0\0\0\0",
+        b"\x0c\0\0\0\0\0\0\0",
+        b"MBTR\x2b\0\0\0\0\0\0\0\x01\0\0\0",
+    ];
+    assert_eq!(std::fs::read(&path).unwrap(), parts.concat());
+    assert!(matches!(
+        Writer::create(&path, false),
+        Err(BagError::Exists { .. })
+    ));
+}
+
+#[test]
+fn a_file_cut_anywhere_gives_its_whole_records_and_warns_of_the_rest() {
+    const RECORD: usize = 38;
+    let messages = numbered(3, 0);
+    let (_folder, path) = written(&messages);
+    let whole = std::fs::read(&path).unwrap();
+    for length in 12..whole.len() {
+        std::fs::write(&path, &whole[..length]).unwrap();
+        let (found, warnings) = read(&path).unwrap();
+        assert_eq!(found, messages[..((length - 12) / RECORD).min(3)]);
+        assert_eq!(
+            warnings.is_empty(),
+            length == 12 + found.len() * RECORD,
+            "{length}"
+        );
+    }
+}
+
+#[test]
+fn any_part_of_a_large_recording_loads_within_the_given_memory() {
+    let messages = numbered(4000, 1000);
+    let (_folder, path) = written(&messages);
+    let recording = Recording::survey(&path, &Progress::default()).unwrap();
+    assert_eq!(
+        (recording.messages(), recording.span()),
+        (4000, Some(1e9..=1e9 + 999.75))
+    );
+    for (time, bytes, count) in [
+        (1e9, 1 << 20, 400..1000),
+        (1e9 + 600.0, 1 << 20, 400..1000),
+        (1e9, 1 << 30, 4000..4001),
+    ] {
+        let (inlet, stream) = Stream::lossy();
+        recording
+            .load(time, bytes, &inlet, &Progress::default())
+            .unwrap();
+        let batches = std::iter::repeat_with(|| stream.receive(Duration::ZERO));
+        let loaded: Vec<Message> = batches
+            .take_while(|few| !few.is_empty())
+            .flatten()
+            .collect();
+        let span = recording.span_around(time, bytes).unwrap();
+        assert!(count.contains(&loaded.len()) && span.contains(&time));
+        assert!(
+            loaded.iter().eq(messages
+                .iter()
+                .filter(|it| span.contains(&it.received_at())))
+        );
+    }
+}
+
+#[test]
+fn a_recorder_writes_what_came_while_it_ran() {
+    let (messages, folder) = (numbered(5000, 500), tempfile::tempdir().unwrap());
+    let (path, (inlet, _unread)) = (folder.path().join("a.bag"), Stream::lossy());
+    inlet.put(&messages[..10], || true);
+    let recorder = Recorder::start(
+        Writer::create(&path, false).unwrap(),
+        &inlet,
+        Waker::default(),
+    )
+    .unwrap();
+    messages[10..]
+        .chunks(7)
+        .for_each(|few| assert!(inlet.put(few, || true)));
+    let status = recorder.finish();
+    assert_eq!(
+        (status.messages, status.missing, status.failure),
+        (4990, 0, None)
+    );
+    assert_eq!(read(&path).unwrap(), (messages[10..].to_vec(), Vec::new()));
+}
+
+fn table(name: &str) -> (tempfile::TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    let mut table = Table::create(&path).unwrap();
+    let values = [
+        0.1.into(),
+        Value::Integer(u64::MAX.into()),
+        " -7 ".into(),
+        Value::Null,
+        "=A1,\"".into(),
+    ];
+    for value in values {
+        table.row("@t:/v", 1.5, &value).unwrap();
+    }
+    assert!(!path.exists(), "it appears only when it is whole");
+    assert_eq!(table.finish().unwrap(), 4);
+    (folder, path)
+}
+
+#[test]
+fn csv_holds_numbers_exactly_and_text_as_text() {
+    let (_folder, path) = table("a.csv");
+    assert_eq!(
+        std::fs::read_to_string(path).unwrap(),
+        "series,time,value\n'@t:/v,1.5,0.1\n'@t:/v,1.5,18446744073709551615\n'@t:/v,1.5,-7\n\
+         '@t:/v,1.5,\"'=A1,\"\"\"\n"
+    );
+}
+
+#[test]
+fn parquet_keeps_in_text_what_a_double_cannot_hold() {
+    let (_folder, path) = table("a.PARQUET");
+    let reader = SerializedFileReader::new(std::fs::File::open(path).unwrap()).unwrap();
+    let texts = (reader.get_row_iter(None).unwrap())
+        .map(|row| row.unwrap().into_columns()[3].1.to_string());
+    assert_eq!(
+        Vec::from_iter(texts),
+        ["null", "\"18446744073709551615\"", "null", "\"=A1,\"\""]
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded())]
+
+    #[test]
+    fn damage_costs_only_the_records_that_it_touches(at in 12..12 + 6 * 38usize, flipped in 1..=255u8) {
+        let mut messages = numbered(6, 0);
+        let (_folder, path) = written(&messages);
+        let mut bytes = std::fs::read(&path).unwrap();
+        bytes[at] ^= flipped;
+        std::fs::write(&path, bytes).unwrap();
+        let (found, warnings) = read(&path).unwrap();
+        messages.remove((at - 12) / 38);
+        prop_assert_eq!((found, warnings.len()), (messages, 1));
+    }
+
+    #[test]
+    fn nothing_that_is_read_was_not_written(changes in proptest::collection::vec((0..218usize, any::<u8>()), 1..9)) {
+        let messages = numbered(4, 0);
+        let (_folder, path) = written(&messages);
+        let mut bytes = std::fs::read(&path).unwrap();
+        changes.into_iter().for_each(|(at, byte)| bytes[at + 12] = byte);
+        std::fs::write(&path, bytes).unwrap();
+        prop_assert!(read(&path).unwrap().0.iter().all(|message| messages.contains(message)));
+    }
+}

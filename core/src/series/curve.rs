@@ -1,0 +1,323 @@
+//! A field's history: a curve for each sender, which takes its samples as they come.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::clock::Clock;
+use super::{Field, Filter, Line, Point, Sample, TimeUnit, Timing};
+use crate::Value;
+
+/// The most senders that one field is split into.
+pub const MAX_SENDERS: usize = 32;
+/// The most characters that are kept of a state or a sender's name.
+const MAX_LABEL_CHARS: usize = 120;
+const MAX_STATES: usize = 100_000;
+/// A late point is put in its place only if that moves no more points than this.
+const MAX_MOVED_POINTS: usize = 1 << 16;
+
+/// The curves of one field.
+#[derive(Debug, Default)]
+pub struct Series {
+    curves: BTreeMap<String, Curve>,
+    filters: Vec<Filter>,
+    unit: Option<TimeUnit>,
+    unstamped: u64,
+    crowded_out: u64,
+}
+
+/// What one sender gave a field.
+#[derive(Debug, Default)]
+pub struct Curve {
+    clock: Clock,
+    line: Line,
+    filtered: Vec<(Filter, Line)>,
+    /// Each change of text, in order of time. `None` is anything that is not text.
+    states: VecDeque<(f64, Option<Arc<str>>)>,
+    /// Points that are yet to be sorted into the line.
+    pending: Vec<Point>,
+    lead: f64,
+}
+
+/// What one message holds for one curve.
+#[derive(Debug)]
+pub(crate) struct Arrival {
+    at: f64,
+    sender: Option<Arc<str>>,
+    is_stamped: bool,
+    unit: Option<TimeUnit>,
+    points: Vec<Point>,
+    /// The text of each point that is a state, by its index.
+    states: Vec<(usize, Arc<str>)>,
+}
+
+impl Arrival {
+    pub(crate) fn collect(field: &Field, payload: &Value, at: f64, arrivals: &mut Vec<Self>) {
+        let samples: Vec<Sample<'_>> = field.samples(payload, at);
+        for samples in samples.chunk_by(|a, b| a.sender == b.sender) {
+            let stamped: Option<&Sample<'_>> = samples.iter().find(|sample| sample.is_stamped);
+            // In a batch that has times, a sample without one has no place.
+            let placed = || {
+                samples
+                    .iter()
+                    .filter(|sample| sample.is_stamped == stamped.is_some())
+            };
+            let state = |(index, sample): (usize, &Sample<'_>)| {
+                Some((index, label(sample.value.as_state()?).into()))
+            };
+            arrivals.push(Self {
+                at,
+                sender: samples[0].sender.clone(),
+                is_stamped: stamped.is_some(),
+                unit: stamped.and_then(|sample| sample.unit),
+                points: placed()
+                    .map(|sample| Point::of(sample.time, sample.value))
+                    .collect(),
+                states: placed().enumerate().filter_map(state).collect(),
+            });
+        }
+    }
+}
+
+fn label(text: &str) -> &str {
+    (text.char_indices().nth(MAX_LABEL_CHARS)).map_or(text, |(end, _)| &text[..end])
+}
+
+impl Series {
+    /// Each sender's name and curve. A field that is not split has one, with an empty name.
+    pub fn curves(&self) -> impl ExactSizeIterator<Item = (&str, &Curve)> {
+        self.curves
+            .iter()
+            .map(|(name, curve)| (name.as_str(), curve))
+    }
+
+    /// The unit in which the latest stamp was read, if it was a number.
+    pub fn unit(&self) -> Option<TimeUnit> {
+        self.unit
+    }
+
+    /// How many messages lacked the field's stamp, and were placed by their arrival.
+    pub fn unstamped(&self) -> u64 {
+        self.unstamped
+    }
+
+    /// How many messages came from senders past [`MAX_SENDERS`].
+    pub fn crowded_out(&self) -> u64 {
+        self.crowded_out
+    }
+
+    pub(crate) fn add(&mut self, arrivals: Vec<Arrival>, timing: &Timing) {
+        for arrival in arrivals {
+            self.unit = arrival.unit.or(self.unit);
+            self.unstamped += u64::from(timing.stamp.is_some() && !arrival.is_stamped);
+            let name: &str = label(arrival.sender.as_deref().unwrap_or_default());
+            if self.curves.len() < MAX_SENDERS && !self.curves.contains_key(name) {
+                let filtered = self.filters.iter().map(|&filter| (filter, Line::default()));
+                let curve = Curve {
+                    filtered: filtered.collect(),
+                    ..Curve::default()
+                };
+                self.curves.insert(name.to_owned(), curve);
+            }
+            match self.curves.get_mut(name) {
+                Some(curve) => curve.add(arrival, timing),
+                None => self.crowded_out += 1,
+            }
+        }
+        self.curves.values_mut().for_each(Curve::settle);
+    }
+
+    /// A job that works out the lines of each curve under these filters. It borrows nothing, so
+    /// it can run while the series is being read. [`Series::set_filtered`] takes its result.
+    pub(crate) fn filtering(
+        &self,
+        filters: &[Filter],
+    ) -> impl FnOnce() -> Vec<Vec<(Filter, Line)>> + use<> {
+        let held: Vec<(Line, Vec<(Filter, Line)>)> = (self.curves.values())
+            .map(|curve| (curve.line.clone(), curve.filtered.clone()))
+            .collect();
+        let filters: Vec<Filter> = filters.to_vec();
+        move || {
+            let of_curve = |(line, known): (Line, Vec<(Filter, Line)>)| {
+                let of_filter = |&filter: &Filter| {
+                    let known = known.iter().find(|(known, _)| *known == filter);
+                    known
+                        .cloned()
+                        .unwrap_or_else(|| (filter, filter.of_line(&line)))
+                };
+                filters.iter().map(of_filter).collect()
+            };
+            held.into_iter().map(of_curve).collect()
+        }
+    }
+
+    pub(crate) fn set_filtered(&mut self, filters: Vec<Filter>, lines: Vec<Vec<(Filter, Line)>>) {
+        self.filters = filters;
+        for (curve, lines) in self.curves.values_mut().zip(lines) {
+            curve.filtered = lines;
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        *self = Self {
+            filters: std::mem::take(&mut self.filters),
+            ..Self::default()
+        };
+    }
+
+    pub(crate) fn curves_mut(&mut self) -> impl Iterator<Item = &mut Curve> {
+        self.curves.values_mut()
+    }
+}
+
+impl Curve {
+    /// Its numbers under a filter, if that is among the filters that are tracked.
+    pub fn line(&self, filter: Filter) -> Option<&Line> {
+        match filter {
+            Filter::None => Some(&self.line),
+            _ => {
+                (self.filtered.iter()).find_map(|(known, line)| (*known == filter).then_some(line))
+            }
+        }
+    }
+
+    /// For how long its sender can say nothing without that being a gap.
+    pub fn silence(&self) -> f64 {
+        self.clock.silence()
+    }
+
+    /// By how much the latest message's time is ahead of its arrival.
+    pub fn lead(&self) -> f64 {
+        self.lead
+    }
+
+    /// The text that holds at that time.
+    pub fn state_at(&self, time: f64) -> Option<&Arc<str>> {
+        let next: usize = self.states.partition_point(|&(at, _)| at <= time);
+        self.states.get(next.checked_sub(1)?)?.1.as_ref()
+    }
+
+    /// The changes of text in a span, after the one that holds at its start. Of those within
+    /// `grain` seconds of each other, only the first and the last are given.
+    pub fn states(&self, span: RangeInclusive<f64>, grain: f64) -> Vec<(f64, Option<Arc<str>>)> {
+        let after = |time: f64| self.states.partition_point(|&(at, _)| at <= time);
+        let (mut at, end): (usize, usize) =
+            (after(*span.start()).saturating_sub(1), after(*span.end()));
+        let mut changes: Vec<(f64, Option<Arc<str>>)> = Vec::new();
+        while at < end {
+            let next: usize = match grain > 0.0 {
+                true => after(self.states[at].0 + grain).clamp(at + 1, end),
+                false => at + 1,
+            };
+            changes.push(self.states[at].clone());
+            changes.extend((next - 1 > at).then(|| self.states[next - 1].clone()));
+            at = next;
+        }
+        changes
+    }
+
+    fn add(&mut self, mut arrival: Arrival, timing: &Timing) {
+        let points: &mut [Point] = &mut arrival.points;
+        // A clock can restart in the middle of a batch, and what came before belongs to the old one.
+        let silence: f64 = self.clock.silence();
+        let parts = points.chunk_by_mut(|a, b| b.time > a.time - silence);
+        for part in parts {
+            if self
+                .clock
+                .place(part, arrival.at, arrival.is_stamped, timing)
+            {
+                self.break_before(part[0].time);
+            }
+            self.pending.extend_from_slice(part);
+        }
+        self.lead = points
+            .last()
+            .map_or(self.lead, |last| last.time - arrival.at);
+        if !arrival.states.is_empty() || !self.states.is_empty() {
+            let mut states = arrival.states.into_iter().peekable();
+            for (index, point) in points.iter().enumerate() {
+                let state = states.next_if(|(at, _)| *at == index);
+                self.note_state(point.time, state.map(|(_, text)| text));
+            }
+        }
+    }
+
+    fn note_state(&mut self, time: f64, state: Option<Arc<str>>) {
+        if self.state_at(time) != state.as_ref() {
+            let place: usize = self.states.partition_point(|&(at, _)| at <= time);
+            self.states.insert(place, (time, state));
+            self.states
+                .drain(..self.states.len().saturating_sub(MAX_STATES));
+        }
+    }
+
+    fn break_before(&mut self, time: f64) {
+        self.settle();
+        match self.line.latest() {
+            Some(latest) if latest.time <= time => {
+                self.pending.push(Point::new(latest.time, f64::NAN))
+            }
+            Some(_) => self.begin_run(),
+            None => {}
+        }
+    }
+
+    fn begin_run(&mut self) {
+        self.line.begin_run();
+        self.filtered
+            .iter_mut()
+            .for_each(|(_, line)| line.begin_run());
+    }
+
+    /// Sorts the pending points into the line, and works out the filtered lines from there on.
+    fn settle(&mut self) {
+        let Some(earliest) = self.pending.iter().map(|point| point.time).reduce(f64::min) else {
+            return;
+        };
+        let later = self.line.runs.back().map(|run| {
+            let later = run.count_while(|time| time <= earliest)..run.len();
+            (run, later)
+        });
+        let mut points: Vec<Point> = match later {
+            Some((run, later)) if later.len() <= MAX_MOVED_POINTS => run.range(later).collect(),
+            _ => {
+                self.begin_run();
+                Vec::new()
+            }
+        };
+        let moved: usize = points.len();
+        points.append(&mut self.pending);
+        self.pending.shrink_to(1024);
+        points.sort_by(|a, b| a.time.total_cmp(&b.time));
+        self.line.replace_last(moved, &points);
+        if let Some(run) = self.line.runs.back() {
+            for (filter, line) in &mut self.filtered {
+                line.replace_last(moved, &filter.of(run, run.len() - points.len()..run.len()));
+            }
+        }
+    }
+
+    pub(crate) fn footprint(&self) -> usize {
+        let filtered: usize = self.filtered.iter().map(|(_, line)| line.footprint()).sum();
+        self.line.footprint() + filtered + self.states.len() * STATE_BYTES
+    }
+
+    /// Drops the oldest of everything, in proportion, until no more than `bytes` are taken.
+    pub(crate) fn shrink_to(&mut self, bytes: usize) {
+        let kept: f64 = bytes as f64 / self.footprint() as f64;
+        if kept < 1.0 {
+            let filtered = self.filtered.iter_mut().map(|(_, line)| line);
+            for line in filtered.chain([&mut self.line]) {
+                line.shrink_to((line.footprint() as f64 * kept) as usize);
+            }
+            self.states
+                .drain(..(self.states.len() as f64 * (1.0 - kept)) as usize);
+        }
+    }
+}
+
+/// What a change of state is taken to cost, with its text.
+const STATE_BYTES: usize = 64 + MAX_LABEL_CHARS;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,25 @@
+//! From payloads to points over time: where a field is, when its samples were taken, and the
+//! indexed lines that plots are drawn from.
+
+pub mod analysis;
+
+mod clock;
+mod curve;
+mod field;
+mod filter;
+mod line;
+mod outline;
+mod pointer;
+mod run;
+mod stamp;
+mod suggest;
+
+pub(crate) use curve::Arrival;
+pub use curve::{Curve, MAX_SENDERS, Series};
+pub use field::{Field, FieldError, Sample, Timing};
+pub use filter::Filter;
+pub use line::{Line, Statistics};
+pub use pointer::Pointer;
+pub use run::Point;
+pub use stamp::TimeUnit;
+pub use suggest::{ENVELOPE, Example, MAX_SUGGESTED_LINES, Suggestion};

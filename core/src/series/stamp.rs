@@ -1,0 +1,152 @@
+//! The ways in which a payload can say a time.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+use super::FieldError;
+use crate::Value;
+
+/// Further from 1970 than this, in seconds, a number is not a time: calendars end there.
+const FURTHEST: f64 = 2.5e11;
+
+/// What a number that is a time counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum TimeUnit {
+    #[serde(rename = "s")]
+    Seconds,
+    #[serde(rename = "ms")]
+    Milliseconds,
+    #[serde(rename = "us")]
+    Microseconds,
+    #[serde(rename = "ns")]
+    Nanoseconds,
+}
+
+impl TimeUnit {
+    /// From the longest to the shortest.
+    pub const ALL: &[Self] = &[
+        Self::Seconds,
+        Self::Milliseconds,
+        Self::Microseconds,
+        Self::Nanoseconds,
+    ];
+
+    /// The unit in which that number is a date after 1973.
+    fn guess(number: f64) -> Self {
+        match number {
+            _ if number > 1e17 => Self::Nanoseconds,
+            _ if number > 1e14 => Self::Microseconds,
+            _ if number > 1e11 => Self::Milliseconds,
+            _ => Self::Seconds,
+        }
+    }
+
+    fn symbol_and_count(self) -> (&'static str, i128) {
+        match self {
+            Self::Seconds => ("s", 1),
+            Self::Milliseconds => ("ms", 1_000),
+            Self::Microseconds => ("us", 1_000_000),
+            Self::Nanoseconds => ("ns", 1_000_000_000),
+        }
+    }
+}
+
+impl fmt::Display for TimeUnit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.symbol_and_count().0)
+    }
+}
+
+impl FromStr for TimeUnit {
+    type Err = FieldError;
+
+    fn from_str(text: &str) -> Result<Self, FieldError> {
+        let mut units = Self::ALL.iter().copied();
+        (units.find(|unit| unit.symbol_and_count().0 == text)).ok_or(FieldError::BadUnit)
+    }
+}
+
+/// The seconds that a value stands for and, if it is a number, the unit that it was read in.
+pub(super) fn read(value: &Value, unit: Option<TimeUnit>) -> Option<(f64, Option<TimeUnit>)> {
+    match value {
+        Value::Object(_) => {
+            let date: &Value = value.get("$date")?;
+            let date: &Value = date.get("$numberLong").unwrap_or(date);
+            // MongoDB's dates count milliseconds, whatever their size.
+            let (seconds, _) = read(date, Some(TimeUnit::Milliseconds))?;
+            Some((seconds, None))
+        }
+        Value::Text(text) | Value::Time(text) => match value.as_number() {
+            Some(number) => read(&number, unit),
+            None => Some((iso_8601(text.trim())?, None)),
+        },
+        Value::Integer(_) | Value::Float(_) => {
+            let number: f64 = value.as_point()?;
+            let unit: TimeUnit = unit.unwrap_or(TimeUnit::guess(number));
+            let count: i128 = unit.symbol_and_count().1;
+            let seconds: f64 = match value {
+                // Nanoseconds are past 2^53, so they are divided before they are rounded.
+                Value::Integer(whole) if number.abs() > 9e15 => {
+                    (whole / count) as f64 + (whole % count) as f64 / count as f64
+                }
+                _ => number / count as f64,
+            };
+            (seconds.abs() < FURTHEST).then_some((seconds, Some(unit)))
+        }
+        _ => None,
+    }
+}
+
+/// A time with no offset is local, as ISO 8601 says.
+fn iso_8601(text: &str) -> Option<f64> {
+    let local = || {
+        let civil: jiff::civil::DateTime = text.parse().ok()?;
+        TimeZone::system().to_timestamp(civil).ok()
+    };
+    let instant: Timestamp = text.parse().ok().or_else(local)?;
+    Some(instant.as_second() as f64 + f64::from(instant.subsec_nanosecond()) / 1e9)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seconds(json: &str, unit: Option<TimeUnit>) -> Option<f64> {
+        read(&crate::wire::parse_json(json.as_bytes()).unwrap(), unit).map(|(seconds, _)| seconds)
+    }
+
+    #[test]
+    fn every_spelling_lands_on_one_instant() {
+        for json in [
+            "1750000000.5",
+            "1750000000500",
+            "1750000000500000",
+            "1750000000500000000",
+            r#""1750000000500""#,
+            r#""2025-06-15T15:06:40.5Z""#,
+            r#""2025-06-15 17:06:40.5+02:00""#,
+            r#"{"$date":"2025-06-15T17:06:40.500+0200"}"#,
+            r#"{"$date":{"$numberLong":"1750000000500"}}"#,
+        ] {
+            assert_eq!(seconds(json, None), Some(1_750_000_000.5), "{json}");
+        }
+    }
+
+    #[test]
+    fn a_given_unit_overrules_the_guess_and_nonsense_is_no_time() {
+        assert_eq!(
+            seconds("481220", Some(TimeUnit::Milliseconds)),
+            Some(481.22)
+        );
+        assert_eq!(seconds(r#"{"$date":500}"#, None), Some(0.5));
+        for json in ["true", "null", "NaN", "1e300", "-1e12", r#""noon""#, "[1]"] {
+            assert_eq!(seconds(json, None), None, "{json}");
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! Guesses, from the shape of a payload, how a part of it is best plotted.
+
+use super::{Field, Pointer, TimeUnit, Timing, stamp};
+use crate::Value;
+use crate::topic::Topic;
+
+/// What agents add to every payload. It is never plotted unasked.
+pub const ENVELOPE: &[&str] = &["agent_id", "hostname", "timecode", "timestamp"];
+/// A part with more numbers than this is not plotted whole.
+pub const MAX_SUGGESTED_LINES: usize = 16;
+/// A longer array of numbers is a batch of samples rather than a vector.
+const SHORT_ARRAY: usize = 8;
+/// How many values are looked at in a search, so that a guess is quick for any payload.
+const SEARCHED: usize = 2000;
+/// A stamp below this, in seconds, is no date: it counts from a start-up or from midnight.
+const EARLIEST_DATE: f64 = 1e8;
+const SENDER_KEYS: [&str; 2] = ["agent_id", "hostname"];
+const RATE_KEYS: [&str; 6] = [
+    "sample_rate",
+    "samplerate",
+    "sampling_rate",
+    "rate_hz",
+    "rate",
+    "fs",
+];
+#[rustfmt::skip]
+const TIME_WORDS: [&str; 11] = [
+    "t", "ts", "time", "times", "timestamp", "timestamps", "timecode", "timeindex", "stamp", "millis", "micros",
+];
+
+/// A payload to guess from.
+#[derive(Clone, Copy, Debug)]
+pub struct Example<'a> {
+    topic: &'a Topic,
+    payload: &'a Value,
+    previous: Option<&'a Value>,
+}
+
+/// How to plot a part of a payload.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Suggestion {
+    /// Lines over time. There are none if the part has no numbers.
+    Lines(Vec<Field>),
+    /// A matrix or a tensor, whose latest value is shown.
+    Grid(Field),
+    /// It would take more than [`MAX_SUGGESTED_LINES`].
+    TooWide,
+}
+
+impl<'a> Example<'a> {
+    /// The payload before it, if that is known, tells a batch of rows from a matrix.
+    pub fn new(topic: &'a Topic, payload: &'a Value, previous: Option<&'a Value>) -> Self {
+        Self {
+            topic,
+            payload,
+            previous,
+        }
+    }
+
+    /// The guess for the value at `place`, which has no `*`.
+    pub fn suggest(&self, place: &Pointer) -> Suggestion {
+        match place.find(self.payload) {
+            Some(tensor) if is_tensor(tensor) => Suggestion::Grid(self.field(place.child("data"))),
+            Some(Value::Array(items)) if self.is_grid(place, items) => {
+                Suggestion::Grid(self.field(place.clone()))
+            }
+            Some(whole @ (Value::Array(_) | Value::Object(_))) => {
+                let mut lines: Vec<Field> = Vec::new();
+                self.gather(place, whole, &mut lines, &mut { SEARCHED });
+                match lines.len() > MAX_SUGGESTED_LINES {
+                    true => Suggestion::TooWide,
+                    false => Suggestion::Lines(lines),
+                }
+            }
+            _ => Suggestion::Lines(vec![self.line(place, false)]),
+        }
+    }
+
+    /// The values at `pointer` by time of arrival, with a curve for each sender.
+    pub fn field(&self, pointer: Pointer) -> Field {
+        let present = SENDER_KEYS
+            .iter()
+            .filter(|key| self.payload.get(key).is_some());
+        Field {
+            split: present.map(|key| Pointer::from_iter([key])).collect(),
+            ..Field::new(self.topic.clone(), pointer)
+        }
+    }
+
+    /// The clocks in the payload that could time a field, each with its likely unit.
+    pub fn clocks(&self) -> Vec<Timing> {
+        let mut clocks: Vec<Timing> = Vec::new();
+        search(self.payload, |place, value| match value {
+            Value::Array(items) => clocks.extend(self.own_clock(place, items)),
+            _ if place.steps().last().is_some_and(|key| is_time_key(key)) => {
+                clocks.extend(timing(place.clone(), value));
+            }
+            _ => {}
+        });
+        clocks
+    }
+
+    /// Adds a line for each number under `place`, or for each column of a batch.
+    fn gather(&self, place: &Pointer, value: &Value, lines: &mut Vec<Field>, effort: &mut usize) {
+        if lines.len() > MAX_SUGGESTED_LINES || *effort == 0 {
+            return;
+        }
+        *effort -= 1;
+        match value {
+            Value::Object(_) if is_tensor(value) => {}
+            Value::Object(entries) => {
+                for (key, child) in entries.iter().take(SEARCHED) {
+                    let is_envelope: bool =
+                        place.steps().is_empty() && ENVELOPE.contains(&key.as_str());
+                    if !is_envelope && !is_time_key(key) && !is_rate_key(key) && key != "time_ref" {
+                        self.gather(&place.child(key), child, lines, effort);
+                    }
+                }
+            }
+            Value::Array(items) if self.is_grid(place, items) => {}
+            Value::Array(items) => {
+                // One row of a batch stands for all.
+                let is_batch: bool = self.batch(place, items, true).is_some();
+                let items = items
+                    .iter()
+                    .enumerate()
+                    .take(if is_batch { 1 } else { SEARCHED });
+                items.for_each(|(index, item)| {
+                    self.gather(&place.child(index), item, lines, effort)
+                });
+            }
+            _ if is_signal(value) => {
+                let line: Field = self.line(place, true);
+                lines.extend((line.timing.stamp.as_ref() != Some(&line.pointer)).then_some(line));
+            }
+            _ => {}
+        }
+    }
+
+    /// The line for one value. If it is inside a batch, that is its whole column. An array with no
+    /// times counts as a batch only if it `is_taken_whole`, since one item of it may be a channel.
+    fn line(&self, place: &Pointer, is_taken_whole: bool) -> Field {
+        let steps: &[String] = place.steps();
+        let unrolled = (0..steps.len()).find_map(|depth| {
+            let array: Pointer = steps[..depth].iter().collect();
+            let Value::Array(items) = array.find(self.payload)? else {
+                return None;
+            };
+            let timing: Timing = self.batch(&array, items, is_taken_whole)?;
+            let rest = steps[depth + 1..].iter();
+            let pointer: Pointer =
+                rest.fold(array.child(Pointer::EVERY), |at, step| at.child(step));
+            Some(Field {
+                timing,
+                ..self.field(pointer)
+            })
+        });
+        unrolled.unwrap_or_else(|| self.field(place.clone()))
+    }
+
+    /// How an array is timed, if it is a batch of samples.
+    fn batch(&self, place: &Pointer, items: &[Value], is_taken_whole: bool) -> Option<Timing> {
+        let is_long: bool = items.len() > SHORT_ARRAY;
+        let rate: Option<f64> = self.sample_rate(place).filter(|_| is_long);
+        let is_flat: bool = !matches!(items.first()?, Value::Array(_) | Value::Object(_));
+        let untimed = || Timing {
+            rate,
+            ..Timing::default()
+        };
+        (self.own_clock(place, items))
+            .or_else(|| self.clock_beside(items.len()).filter(|_| is_flat))
+            .or_else(|| (rate.is_some() || (is_long && is_flat && is_taken_whole)).then(untimed))
+    }
+
+    /// The rising times that an array holds: as its items, a key of them, or their first column.
+    fn own_clock(&self, place: &Pointer, items: &[Value]) -> Option<Timing> {
+        let every: Pointer = place.child(Pointer::EVERY);
+        let (pointer, is_named): (Pointer, bool) = match items.first()? {
+            Value::Array(_) => (every.child(0), false),
+            Value::Object(entries) if entries.iter().all(|(key, _)| key != "$date") => (
+                every.child(&entries.iter().find(|(key, _)| is_time_key(key))?.0),
+                true,
+            ),
+            _ => (
+                Some(every).filter(|_| place.steps().last().is_some_and(|key| is_time_key(key)))?,
+                true,
+            ),
+        };
+        let at = |payload: &Value, index: usize| {
+            Some(
+                stamp::read(
+                    pointer.find_in_step(payload, &[index])?,
+                    Some(TimeUnit::Nanoseconds),
+                )?
+                .0,
+            )
+        };
+        let times: Vec<f64> = (0..items.len().min(SEARCHED))
+            .map(|index| at(self.payload, index))
+            .collect::<Option<_>>()?;
+        let rises: bool = times.is_sorted() && (times.len() == 1 || times.first() < times.last());
+        let first: &Value = pointer.find_in_step(self.payload, &[0])?;
+        // A matrix can have a rising column too, but it does not go on from message to message.
+        let is_likely: bool = match self.previous.and_then(|previous| at(previous, 0)) {
+            _ if is_named => true,
+            Some(earlier) => {
+                times[0] - earlier >= times[times.len() - 1] - times[0] && times[0] > earlier
+            }
+            None => {
+                first.as_point().is_none_or(|number| number >= 1000.0) || times.len() > SHORT_ARRAY
+            }
+        };
+        timing(pointer, first).filter(|_| rises && is_likely)
+    }
+
+    /// An array of times, elsewhere in the payload, that has `length` items.
+    fn clock_beside(&self, length: usize) -> Option<Timing> {
+        let mut found: Option<Timing> = None;
+        search(self.payload, |place, value| {
+            if let (None, Value::Array(items)) = (&found, value)
+                && items.len() == length
+                && place.steps().last().is_some_and(|key| is_time_key(key))
+            {
+                found = self.own_clock(place, items);
+            }
+        });
+        found
+    }
+
+    /// The nearest rate above `place`.
+    fn sample_rate(&self, place: &Pointer) -> Option<f64> {
+        std::iter::successors(place.parent(), Pointer::parent).find_map(|above| {
+            let mut entries = above.find(self.payload)?.entries().iter().take(SEARCHED);
+            let (_, rate) = entries.find(|(key, _)| is_rate_key(key))?;
+            rate.as_point().filter(|rate| *rate > 0.0)
+        })
+    }
+
+    fn is_grid(&self, place: &Pointer, items: &[Value]) -> bool {
+        let is_tensor_data = || {
+            let parent = place.parent().and_then(|parent| parent.find(self.payload));
+            parent.is_some_and(is_tensor)
+        };
+        (matches!(items.first(), Some(Value::Array(_))) && self.batch(place, items, true).is_none())
+            || is_tensor_data()
+    }
+}
+
+/// Visits the values that are reached through objects alone, the shallowest first.
+fn search<'a>(payload: &'a Value, mut visit: impl FnMut(&Pointer, &'a Value)) {
+    let mut found: Vec<(Pointer, &Value)> = vec![(Pointer::default(), payload)];
+    let mut next: usize = 0;
+    while let Some((place, value)) = found.get(next).cloned() {
+        visit(&place, value);
+        let entries = value
+            .entries()
+            .iter()
+            .take(SEARCHED.saturating_sub(found.len()));
+        found.extend(entries.map(|(key, child)| (place.child(key), child)));
+        next += 1;
+    }
+}
+
+/// Time by the stamps at `pointer`, of which `example` is one.
+fn timing(pointer: Pointer, example: &Value) -> Option<Timing> {
+    let key: String = (pointer.steps().iter().rfind(|step| *step != Pointer::EVERY))
+        .map(|key| key.to_lowercase())
+        .unwrap_or_default();
+    let unit: Option<TimeUnit> = match key.rsplit('_').next() {
+        Some("millis") => Some(TimeUnit::Milliseconds),
+        Some("micros") => Some(TimeUnit::Microseconds),
+        ending => ending.and_then(|ending| ending.parse().ok()),
+    };
+    let (seconds, _) = stamp::read(example, unit)?;
+    Some(Timing {
+        stamp: Some(pointer),
+        unit,
+        rate: None,
+        aligned: seconds < EARLIEST_DATE,
+    })
+}
+
+/// Such as `t`, `Time` or `t_us`, but not `time_left`.
+fn is_time_key(key: &str) -> bool {
+    let word: &str = match key.rsplit_once('_') {
+        Some((word, unit)) if unit.parse::<TimeUnit>().is_ok() => word,
+        _ => key,
+    };
+    TIME_WORDS
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(word))
+}
+
+fn is_rate_key(key: &str) -> bool {
+    RATE_KEYS
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(key))
+}
+
+fn is_tensor(value: &Value) -> bool {
+    ["shape", "data"]
+        .iter()
+        .all(|key| matches!(value.get(key), Some(Value::Array(_))))
+}
+
+/// A number, or a gap where one may come. Digits after a leading zero are a serial number.
+fn is_signal(value: &Value) -> bool {
+    match value {
+        Value::Text(text) => {
+            let is_serial: bool = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+            value.as_point().is_some() && !is_serial
+        }
+        _ => matches!(
+            value,
+            Value::Float(_) | Value::Integer(_) | Value::Bool(_) | Value::Null
+        ),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,53 @@
+//! What agents report of themselves.
+
+use crate::wire::{self, Message};
+use crate::{Value, topic};
+
+/// A larger message is not an agent's report, and is not worth decoding unasked.
+const MAX_EVENT_BYTES: usize = 64 << 10;
+const MAX_TEXT_CHARS: usize = 300;
+
+/// A message on `agent_event`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AgentEvent {
+    /// When it arrived.
+    pub at: f64,
+    /// The agent's name.
+    pub agent: String,
+    /// Its computer.
+    pub host: String,
+    /// Such as `startup`, `shutdown`, `message` or `marker`.
+    pub kind: String,
+    /// What else it said, or the start of that.
+    pub detail: String,
+    /// Whether it reports an error.
+    pub is_error: bool,
+}
+
+impl AgentEvent {
+    pub(super) fn of(message: &Message) -> Option<Self> {
+        if message.topic() != topic::AGENT_EVENT.as_bytes() || message.size() > MAX_EVENT_BYTES {
+            return None;
+        }
+        let payload: Value = wire::decode(message).payload.ok()?;
+        let text = |value: Option<&Value>| -> String {
+            let whole: String = match value {
+                None | Some(Value::Null) => String::new(),
+                Some(Value::Text(text)) => text.clone(),
+                Some(other) => other.to_string(),
+            };
+            whole.chars().take(MAX_TEXT_CHARS).collect()
+        };
+        let info: Option<&Value> = payload.get("info");
+        let error: Option<&Value> = info.and_then(|info| info.get("error"));
+        Some(Self {
+            at: message.received_at(),
+            agent: text(payload.get("name")),
+            host: text(payload.get("hostname")),
+            kind: text(Some(payload.get("event")?)),
+            detail: text(error.or(info)),
+            is_error: error.is_some(),
+        })
+    }
+}

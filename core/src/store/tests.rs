@@ -1,0 +1,126 @@
+use std::time::{Duration, Instant};
+
+use super::*;
+use crate::series::Line;
+use crate::wire::Message;
+
+const ALL_TIME: std::ops::RangeInclusive<f64> = 0.0..=1e9;
+
+fn open(budget: usize) -> (Store, Inlet) {
+    let store = Store::start(budget, Waker::default()).unwrap();
+    let inlet = store.open("s".into());
+    (store, inlet)
+}
+
+fn send(inlet: &Inlet, numbers: std::ops::Range<u32>, topic: impl Fn(u32) -> &'static str) {
+    let message = |n: u32| {
+        Message::new(
+            n.into(),
+            &[topic(n), &format!(r#"{{"pad":"{:99}","v":{n}}}"#, "")],
+        )
+    };
+    for few in Vec::from_iter(numbers.map(message)).chunks(100) {
+        assert!(inlet.put(few, || true));
+    }
+}
+
+fn track(store: &Store, filter: Filter) {
+    store.track(vec![("s".into(), "fast:/v".parse().unwrap(), filter)]);
+}
+
+fn line(history: &History, filter: Filter) -> Option<&Line> {
+    let series = history.series(&"s".into(), &"fast:/v".parse().unwrap())?;
+    series.curves().next()?.1.line(filter)
+}
+
+#[track_caller]
+fn until(store: &Store, is_done: impl Fn(&History) -> Option<bool>) {
+    let start = Instant::now();
+    while is_done(&store.read()) != Some(true) {
+        assert!(start.elapsed() < Duration::from_secs(30), "timed out");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[test]
+fn a_field_that_is_plotted_late_gets_every_message_once() {
+    let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
+    send(&inlet, 0..40_000, |_| "fast");
+    until(&store, |history| {
+        Some(history.source(&"s".into())?.topic(&"fast".into())?.count() == 40_000)
+    });
+    track(&store, Filter::None);
+    send(&inlet, 40_000..50_000, |_| "fast");
+    until(&store, |history| {
+        Some(line(history, Filter::None)?.latest()?.value == 49_999.0)
+    });
+    let history = store.read();
+    let values = line(&history, Filter::None)
+        .unwrap()
+        .points(ALL_TIME)
+        .map(|point| point.value);
+    assert!(values.eq((0..50_000).map(f64::from)));
+}
+
+#[test]
+fn under_the_budget_a_slow_topic_is_spared_and_a_series_outlives_its_messages() {
+    let (store, inlet) = open(1 << 20);
+    track(&store, Filter::None);
+    send(&inlet, 0..100_000, |n| {
+        if n % 1000 == 0 { "slow" } else { "fast" }
+    });
+    until(&store, |history| {
+        Some(
+            line(history, Filter::None)?.latest()?.value == 99_999.0
+                && history.used_bytes() <= 1 << 20,
+        )
+    });
+    {
+        let history = store.read();
+        let source = history.source(&"s".into()).unwrap();
+        assert_eq!(source.topic(&"slow".into()).unwrap().held(), 0..100);
+        assert_eq!(
+            source.topic(&"fast".into()).unwrap().held().start,
+            source.evicted()
+        );
+        assert!(source.whole_since().unwrap() > 95_000.0);
+        assert!(line(&history, Filter::None).unwrap().cut_at().unwrap() < 75_000.0);
+    }
+    track(&store, Filter::Derivative);
+    until(&store, |history| {
+        Some(line(history, Filter::Derivative)?.at(95_500.0)?.value == 1.0)
+    });
+}
+
+#[test]
+fn a_cleared_source_frees_its_memory_and_goes_on() {
+    let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
+    track(&store, Filter::None);
+    for round in 0..3 {
+        send(&inlet, round * 10..round * 10 + 10, |_| "fast");
+        until(&store, |history| {
+            Some(line(history, Filter::None)?.points(ALL_TIME).count() == 10)
+        });
+        store.clear("s".into());
+        until(&store, |history| Some(history.used_bytes() == 0));
+    }
+}
+
+#[test]
+fn a_probe_finds_a_message_and_the_one_before() {
+    let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
+    send(&inlet, 0..10, |_| "fast");
+    for (which, number) in [
+        (Which::Latest, 9),
+        (Which::At(4.5), 4),
+        (Which::Number(2), 2),
+    ] {
+        let probe = Probe::new("s".into(), "fast".into(), which);
+        store.inspect(vec![probe.clone()]);
+        until(&store, |history| {
+            let inspected = history.inspected(&probe)?;
+            let before = inspected.previous.as_ref()?.get("v")?.as_i64()?;
+            Some((inspected.number, before + 1) == (number, number as i64))
+        });
+    }
+}

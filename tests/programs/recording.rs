@@ -1,0 +1,154 @@
+use mads_core::source::{JoinOptions, Outlet};
+use mads_core::wire::Message;
+
+use crate::commands::{INSPECT, Running, run};
+use crate::start;
+use crate::support::{Site, is_silent, publish, read_bag, receive, write_bag};
+
+fn bag(site: &Site, name: &str, records: &[(f64, &'static str, &str)]) -> String {
+    let path = site.folder.path().join(name);
+    write_bag(
+        &path,
+        records
+            .iter()
+            .map(|&(at, topic, json)| (at, topic, json.to_owned())),
+    );
+    path.to_str().unwrap().to_owned()
+}
+
+#[test]
+fn what_is_recorded_plays_back_whole_but_for_commands() {
+    let site = Site::new("");
+    let (_broker, path) = (start(&site), site.folder.path().join("a.bag"));
+    let file = path.to_str().unwrap();
+    let mut recorder = Running::start(INSPECT, &["record", &site.uri(), file, "-n", "6"]);
+    let publisher = site.publisher("");
+    publish(&publisher, "control", "0");
+    (1..=5).for_each(|n| publish(&publisher, "controller", &n.to_string()));
+    assert!(recorder.0.wait().unwrap().success());
+    assert_eq!(read_bag(&path).len(), 6);
+
+    let (_publisher, subscriber) = site.link("c");
+    assert_eq!(
+        run(INSPECT, &["play", file, &site.uri()]).1,
+        "Published 5 messages.\n"
+    );
+    assert_eq!(
+        [(); 5].map(|()| receive(&subscriber)),
+        ["1", "2", "3", "4", "5"]
+    );
+    run(INSPECT, &["play", file, &site.uri(), "--topic", "control"]);
+    assert_eq!(receive(&subscriber), "0");
+}
+
+#[test]
+fn a_message_sent_right_after_connecting_always_arrives() {
+    let site = Site::new("");
+    let _broker = start(&site);
+    let (_publisher, subscriber) = site.link("t");
+    for n in 0..100 {
+        let mut outlet =
+            Outlet::open(&site.uri().parse().unwrap(), &JoinOptions::default()).unwrap();
+        assert!(
+            outlet
+                .send(&Message::new(0.0, &["t", &n.to_string()]))
+                .unwrap()
+        );
+        outlet.finish().unwrap();
+        assert_eq!(receive(&subscriber), n.to_string());
+    }
+    let file = bag(&site, "a.bag", &[(0.0, "other", "1")]);
+    let (code, _, errors) = run(INSPECT, &["play", &file, &site.uri()]);
+    assert!(
+        code == 0 && errors.contains("Nobody subscribes to \"other\"") && is_silent(&subscriber)
+    );
+}
+
+#[test]
+fn an_export_and_a_count_say_what_they_could_not_use() {
+    let site = Site::new("");
+    let file = bag(
+        &site,
+        "a.bag",
+        &[
+            (10.0, "t", r#"{"v":1,"at":3}"#),
+            (11.0, "t", "{"),
+            (12.0, "t", r#"{"v":2}"#),
+            (14.0, "u", "1"),
+        ],
+    );
+    let (code, out, errors) = run(
+        INSPECT,
+        &[
+            "export",
+            &file,
+            "--field=t:/v",
+            "--field=t:/w",
+            "--time=/at",
+        ],
+    );
+    assert_eq!(
+        (code, &*out),
+        (0, "series,time,value\nt:/v,3,1\nt:/v,12,2\n")
+    );
+    for warning in [
+        "1 of the messages could not be read",
+        "1 of the values of t:/v had no time",
+        "No message gave a value for t:/w",
+    ] {
+        assert!(errors.contains(warning), "{errors}");
+    }
+    let (_, out, _) = run(INSPECT, &["top", &file, "--json", "--seconds", "2.5"]);
+    assert_eq!(out, "{\"t\":{\"messages\":3,\"bytes\":25,\"rate\":1.5}}\n");
+}
+
+#[test]
+fn a_recording_is_never_written_over_by_its_own_job() {
+    let site = Site::new("");
+    let file = bag(&site, "a.bag", &[(1.0, "t", "1")]);
+    assert_eq!(run(INSPECT, &["record", &file, &file, "--force"]).0, 1);
+    assert_eq!(
+        run(INSPECT, &["export", &file, "--field=t:", "-o", &file]).0,
+        1
+    );
+    assert_eq!(
+        run(
+            INSPECT,
+            &["record", &site.uri(), &file, "--force", "--timeout=0.1"]
+        )
+        .0,
+        1
+    );
+    assert_eq!(read_bag(file.as_ref()).len(), 1);
+}
+
+/// A limit on the size of files fails a write half-way, as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
+    let site = Site::new("");
+    let (big, copy) = (
+        format!("\"{}\"", "x".repeat(300_000)),
+        site.folder.path().join("copy.bag"),
+    );
+    let file = bag(&site, "a.bag", &[(1.0, "t", &*big); 20]);
+    let limited = "trap '' XFSZ; ulimit -f 2000; exec \"$@\"";
+    let (code, _, errors) = run(
+        "sh",
+        &[
+            "-c",
+            limited,
+            "sh",
+            INSPECT,
+            "record",
+            &file,
+            copy.to_str().unwrap(),
+        ],
+    );
+    let kept = read_bag(&copy).len();
+    assert!(code == 1 && (1..20).contains(&kept), "{errors}");
+    assert!(
+        errors.contains(&format!("Its first {kept} messages are whole")),
+        "{errors}"
+    );
+}

@@ -7,16 +7,14 @@
     reason = "a benchmark reports by printing"
 )]
 
+mod frames;
 #[path = "../support/mod.rs"]
 mod support;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../window/user.rs"]
 mod user;
 
-use std::time::Instant;
-
-use eframe::App as _;
-use eframe::egui::{Event, RawInput, Rect};
+use eframe::egui::Event;
 use egui_kittest::kittest::Queryable as _;
 use support::{Site, publish};
 use user::User;
@@ -101,35 +99,13 @@ fn frame_ms(lines: usize, topics: usize, clicks: &[&str], is_typing: bool) -> f6
         user.waits("the focus", |user| user.window.ctx.text_edit_focused());
     }
 
-    // The harness builds a tree for screen readers in each frame, which a window does only for one.
-    let context = user.window.ctx.clone();
-    let mut studio = user.window.into_state();
-    context.disable_accesskit();
-    let mut frame = eframe::Frame::_new_kittest();
-    let time_frame = |_| {
-        let input = RawInput {
-            screen_rect: Some(Rect::from_min_size(
-                [0.0, 0.0].into(),
-                [1360.0, 900.0].into(),
-            )),
-            events: Vec::from_iter(is_typing.then(|| Event::Text("l".into()))),
-            ..RawInput::default()
-        };
-        let start = Instant::now();
-        let mut output = context.run_ui(input, |ui| {
-            studio.logic(ui.ctx(), &mut frame);
-            studio.ui(ui, &mut frame);
-        });
-        output.textures_delta.clear();
-        std::hint::black_box(context.tessellate(output.shapes, output.pixels_per_point));
-        start.elapsed().as_secs_f64() * 1000.0
-    };
-    let mut times: Vec<f64> = (0..FRAMES).map(time_frame).collect();
+    let (context, draw) = frames::take_over(user);
+    let keys = Vec::from_iter(is_typing.then(|| Event::Text("l".into())));
+    let ms = frames::median_ms(&context, FRAMES, &keys, draw);
     assert_eq!(
         context.text_edit_focused(),
         is_typing,
         "the keys must reach a field"
     );
-    times.sort_by(f64::total_cmp);
-    times[FRAMES / 2]
+    ms
 }

@@ -39,7 +39,8 @@ fn another_broker_is_watched_beside_our_own_and_remembered() {
         .types("Broker address", &other.uri());
     user.clicks("Watch some topics only")
         .types("Topics to watch", "far")
-        .clicks("Connect");
+        .clicks("Connect")
+        .sees("Narrowed");
     while its_publisher.recv_bytes(0).unwrap() != b"\x01far" {}
     publish(&its_publisher, "far", r#"{"v":2}"#);
     user.double_clicks("Topic far")

@@ -21,7 +21,13 @@ pub struct User {
 
 impl User {
     pub fn start(args: &[&str], preferences: Option<&Path>) -> Self {
-        let args = Args::parse_from([&["mads-studio", "--no-discovery"], args].concat());
+        let args = Args::parse_from(
+            [
+                &["mads-studio", "--no-discovery", "--no-file-dialogs"],
+                args,
+            ]
+            .concat(),
+        );
         let create = |context: &mut eframe::CreationContext<'_>| {
             Studio::new(&context.egui_ctx, args, preferences.map(Path::to_owned)).unwrap()
         };

@@ -12,6 +12,8 @@ use mads_core::wire::{self, Encoding};
 /// The longest that an agent goes without noticing that it should stop.
 const GLANCE: Duration = Duration::from_millis(50);
 
+const MAX_DELAY: Duration = Duration::from_secs(1);
+
 /// What makes one agent differ from another.
 pub trait Behaviour: Send {
     /// The payload for this period, which ends `seconds` after the Unix epoch.
@@ -94,8 +96,14 @@ fn run(
             break Ending::Shutdown;
         }
         if Instant::now() >= due {
-            due = (due + period).max(Instant::now());
-            let payload: Value = behaviour.produce(mads_core::now(), period);
+            let payload: Value =
+                behaviour.produce(mads_core::now() - due.elapsed().as_secs_f64(), period);
+            // A short delay is made up for, so that batches of samples leave no gap.
+            due = if due.elapsed() < MAX_DELAY {
+                due
+            } else {
+                Instant::now()
+            } + period;
             own_topic
                 .into_iter()
                 .for_each(|topic| agent.publish(topic, payload.clone()));

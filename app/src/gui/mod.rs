@@ -48,6 +48,10 @@ pub struct Args {
     #[arg(long, value_name = "SOURCE", conflicts_with_all = ["file", "settings", "demo"])]
     attach: Option<Source>,
 
+    /// Ask for typed paths instead of opening the system's file dialogs
+    #[arg(long)]
+    no_file_dialogs: bool,
+
     #[command(flatten)]
     keys: KeyFlags,
 }

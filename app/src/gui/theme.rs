@@ -93,13 +93,10 @@ pub fn palette(visuals: &Visuals) -> &'static Palette {
 }
 
 impl Palette {
-    /// After each round of the colours they get paler, so that no two lines of a plot look alike.
+    /// After each round of the colours they come closer to that of text, so that the rounds differ.
     pub fn series_colour(&self, index: usize) -> Color32 {
         let (round, place) = (index / self.series.len(), index % self.series.len());
-        self.series[place].lerp_to_gamma(
-            [self.text, self.well][round % 2],
-            [0.0, 0.3, 0.45][round % 3],
-        )
+        self.series[place].lerp_to_gamma(self.text, [0.0, 0.35, 0.6][round % 3])
     }
 
     /// A colour as a quiet background for text.

@@ -7,7 +7,7 @@ const STEPS: usize = 8;
 /// A message may be this late, or four periods if that is more, and still be put in its place.
 const LEAST_TOLERANCE: f64 = 2.0;
 /// A batch that comes this much later than its rate promised, or its own length, follows a gap.
-const LEAST_JITTER: f64 = 0.25;
+const LEAST_JITTER: f64 = 0.5;
 
 #[derive(Debug, Default)]
 pub(super) struct Clock {

@@ -27,6 +27,7 @@ const DEMO_PLOTS: &str = include_str!("../../../../assets/demo-plots.json");
 
 /// All that a session needs, read and ready.
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "it travels in a box")]
 pub enum Opening {
     Host {
         text: String,

@@ -19,6 +19,10 @@ const FASTEST_CANCEL: Duration = Duration::from_millis(600);
 
 impl State {
     pub(super) fn browse(&mut self, purpose: Purpose) {
+        if self.args.no_file_dialogs {
+            self.dialog = Some(Dialog::TypePath(purpose));
+            return;
+        }
         let mut dialog = rfd::AsyncFileDialog::new();
         if let Some(folder) = self
             .hosted()

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, Ui};
+use eframe::egui::text::{CCursor, CCursorRange};
+use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, TextEdit, Ui};
 
 use super::connect::ConnectForm;
 use crate::gui::action::{Action, Output, Purpose};
@@ -154,6 +155,13 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<A
     let was_entered: bool = widgets::entered(&field);
     if ui.memory(|memory| memory.focused().is_none()) {
         field.request_focus();
+        // The last path is there to be changed, or typed over.
+        let mut editing = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+        editing.cursor.set_char_range(Some(CCursorRange::two(
+            CCursor::new(0),
+            CCursor::new(path.chars().count()),
+        )));
+        editing.store(ui.ctx(), field.id);
     }
     buttons_ui(ui, |ui| {
         let is_typed: bool = !path.trim().is_empty();

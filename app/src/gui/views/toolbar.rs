@@ -214,7 +214,7 @@ fn attached_ui(
 }
 
 fn recording_ui(ui: &mut Ui, source: &OpenSource, actions: &mut Vec<Action>) {
-    state_ui(ui, Some(Tone::Info), icons::FILM_STRIP, "Recording");
+    state_ui(ui, Some(Tone::Info), icons::FILM_STRIP, "Playback");
     if widgets::button(ui, icons::X, "Close").clicked() {
         actions.push(Action::Switch(None));
     }

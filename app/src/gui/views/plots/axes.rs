@@ -11,7 +11,7 @@ const EARLIEST_DATE: f64 = 1e8;
 /// The room, in points, that a label needs along each axis.
 const TIME_LABEL_WIDTH: f32 = 110.0;
 pub const LABEL_HEIGHT: f32 = 30.0;
-pub const LABEL_WIDTH: f32 = 80.0;
+pub const LABEL_WIDTH: f32 = 64.0;
 const DAY: f64 = 86_400.0;
 #[rustfmt::skip]
 const CLOCK_STEPS: [f64; 18] = [
@@ -57,7 +57,7 @@ impl Axis {
     }
 
     fn between(low: f64, high: f64, is_log: bool, labels: f32) -> Self {
-        let labels: f64 = labels.max(2.5).into();
+        let labels: f64 = labels.max(3.5).into();
         let marks: Vec<(f64, String)> = match is_log {
             false => round_marks(low, high, labels).collect(),
             true => log_marks(low, high, labels),

@@ -165,13 +165,19 @@ impl Chart {
             .galley(corner + [4.0, 1.5].into(), galley, colour);
     }
 
-    /// A remark in the top right corner, which screen readers get too.
+    /// A remark in the top right corner, which screen readers get too. A small chart leaves out
+    /// what follows a ` · `.
     pub fn caption(&self, ui: &Ui, text: &str) {
+        let fits: bool = 6.2 * text.chars().count() as f32 <= self.frame.width();
+        let shown: &str = text
+            .split_once(" · ")
+            .filter(|_| !fits)
+            .map_or(text, |(gist, _)| gist);
         self.tag(
             ui,
             self.frame.right_top(),
             Align2::RIGHT_TOP,
-            text,
+            shown,
             palette(ui.visuals()).weak,
         );
         self.response.clone().accessible_name(text);

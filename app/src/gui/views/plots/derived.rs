@@ -93,10 +93,7 @@ pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>) {
         "Peak at {} Hz",
         axes::value_label(hertz, 2.0 * highest / count as f64)
     );
-    chart.caption(
-        ui,
-        &format!("{peak}, from the last {}", units::counted(count, "point")),
-    );
+    chart.caption(ui, &format!("{peak} · {}", units::counted(count, "point")));
     pointer_tag(ui, &chart, " Hz");
 }
 
@@ -168,7 +165,7 @@ fn cut_remark(tile: Tile<'_>) -> String {
         .any(|strand| strand.samples.len() == MAX_SAMPLES)
     {
         true => format!(
-            ", from the last {} of each field",
+            " · the last {} of each field",
             units::count(MAX_SAMPLES as u64)
         ),
         false => String::new(),

@@ -1,6 +1,8 @@
 //! A plot's legend: each strand's name and value, and on request a table of figures.
 
-use eframe::egui::{Button, Grid, Label, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
+use eframe::egui::{
+    Align, Button, FontId, Label, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2,
+};
 
 use super::scene::{Reading, Strand};
 use super::{Dragged, Tile, axes, drag_source, trace_form};
@@ -12,6 +14,7 @@ use crate::gui::{format, icons, widgets};
 const ROW_HEIGHT: f32 = 20.0;
 /// A longer legend scrolls.
 const MAX_ROWS: usize = 5;
+const CELL_WIDTH: f32 = 71.0;
 const CHAR_WIDTH: f32 = 7.6;
 
 fn is_table(board: &Board, plot: &Plot) -> bool {
@@ -96,53 +99,55 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, actions: &mut Vec<Action>) {
                 .filter(|_| has_statistics),
         )
         .collect();
-    let name_chars: usize = ((ui.available_width() - 50.0 - 74.0 * titles.len() as f32) / 7.0)
-        .clamp(10.0, 60.0) as usize;
-    Grid::new("figures")
-        .spacing([4.0, 0.0])
-        .min_row_height(ROW_HEIGHT - 2.0)
-        .show(ui, |ui| {
-            let cell = |ui: &mut Ui, text: RichText| {
-                ui.add_sized([70.0, ROW_HEIGHT - 2.0], Label::new(text).extend())
-            };
-            ui.label("");
-            titles.iter().for_each(|title| {
-                drop(cell(
-                    ui,
-                    RichText::new(format!("{title:>9}")).monospace().weak(),
-                ))
-            });
-            ui.end_row();
-            for (index, strand) in tile.scene.strands.iter().enumerate() {
-                ui.horizontal(|ui| {
-                    name_ui(ui, tile, index, &tail(&strand.name, name_chars), actions)
-                });
-                let value = |reading: &Reading| value_text(tile, strand, reading, "");
-                let mut cells: Vec<String> = match &strand.at_cursors {
-                    Some([a, b]) => {
-                        let difference: Option<f64> =
-                            a.number().zip(b.number()).map(|(a, b)| b - a);
-                        vec![
-                            value(a),
-                            value(b),
-                            difference.map(format::reading).unwrap_or_default(),
-                        ]
-                    }
-                    None if has_cursors => vec![String::new(); 3],
-                    None => vec![value(&strand.reading)],
-                };
-                let figures = strand
-                    .statistics
-                    .iter()
-                    .flat_map(|it| [it.min, it.max, it.mean, it.rms]);
-                cells.extend(figures.map(|figure| precise(strand, figure)));
-                for (title, text) in titles.iter().zip(cells) {
-                    let label = cell(ui, RichText::new(format!("{text:>9}")).monospace());
-                    widgets::spoken_as(label, format!("{title} of {} is {text}", strand.name));
+    // One width for the names keeps the columns of all plots in line.
+    let name_width: f32 =
+        (ui.available_width() - (CELL_WIDTH + 4.0) * titles.len() as f32).clamp(110.0, 320.0);
+    let cell = |ui: &mut Ui, text: RichText| {
+        let size = vec2(CELL_WIDTH, ROW_HEIGHT);
+        ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+            ui.set_min_size(size);
+            widgets::cell(ui, text)
+        })
+    };
+    ui.horizontal(|ui| {
+        ui.add_space(name_width + 4.0);
+        titles
+            .iter()
+            .for_each(|title| drop(cell(ui, RichText::new(**title).small().weak())));
+    });
+    for (index, strand) in tile.scene.strands.iter().enumerate() {
+        ui.horizontal(|ui| {
+            let (left, is_marked) = (
+                ui.cursor().left(),
+                tile.plot.traces[strand.trace].style.is_on_right_axis || strand.warning.is_some(),
+            );
+            let chars: usize = (name_width / 6.8) as usize - if is_marked { 7 } else { 4 };
+            name_ui(ui, tile, index, &tail(&strand.name, chars), actions);
+            ui.add_space((left + name_width + 4.0 - ui.cursor().left()).max(0.0));
+            let value = |reading: &Reading| value_text(tile, strand, reading, "");
+            let mut cells: Vec<String> = match &strand.at_cursors {
+                Some([a, b]) => {
+                    let difference: Option<f64> = a.number().zip(b.number()).map(|(a, b)| b - a);
+                    vec![
+                        value(a),
+                        value(b),
+                        difference.map(format::reading).unwrap_or_default(),
+                    ]
                 }
-                ui.end_row();
+                None if has_cursors => vec![String::new(); 3],
+                None => vec![value(&strand.reading)],
+            };
+            let figures = strand
+                .statistics
+                .iter()
+                .flat_map(|it| [it.min, it.max, it.mean, it.rms]);
+            cells.extend(figures.map(|figure| precise(strand, figure)));
+            for (title, text) in titles.iter().zip(cells) {
+                let label = cell(ui, RichText::new(&text).font(FontId::monospace(11.5))).inner;
+                widgets::spoken_as(label, format!("{title} of {} is {text}", strand.name));
             }
         });
+    }
 }
 
 fn value_text(tile: Tile<'_>, strand: &Strand, reading: &Reading, unit: &str) -> String {
@@ -209,7 +214,7 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, actions: &mut
         }));
     }
     let side: &str = if trace.style.is_on_right_axis && tile.plot.view == View::Time {
-        " (right)"
+        icons::CARET_RIGHT
     } else {
         ""
     };
@@ -219,15 +224,19 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, actions: &mut
     let button = ui
         .add(button.wrap_mode(eframe::egui::TextWrapMode::Extend))
         .accessible_name(format!("Change {name}"));
+    let axis: &str = if side.is_empty() {
+        ""
+    } else {
+        ", on the right axis"
+    };
+    let help: String = format!(
+        "{}{axis}\nClick to change it, or drag it to another plot.",
+        format::excerpt(name, 200)
+    );
     drag_source(&button, || {
         Some(Dragged::Trace(tile.plot.id, strand.trace, shown.to_owned()))
     });
-    trace_form::popup_ui(
-        &button.on_hover_text("Click to change it, or drag it to another plot"),
-        tile,
-        strand,
-        actions,
-    );
+    trace_form::popup_ui(&button.on_hover_text(help), tile, strand, actions);
     if let Some(warning) = &strand.warning {
         let icon =
             ui.label(RichText::new(icons::WARNING).color(Tone::Warning.colour(ui.visuals())));

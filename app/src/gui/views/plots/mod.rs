@@ -30,7 +30,7 @@ use crate::gui::{format, icons, widgets};
 use chart::Margins;
 use scene::Scene;
 
-const MIN_TILE_HEIGHT: f32 = 150.0;
+const MIN_TILE_HEIGHT: f32 = 128.0;
 const GAP: f32 = 8.0;
 const FRAME_SECONDS: f32 = 1.0 / 30.0;
 /// A menu takes a few frames to fade, and must not be in the picture.

@@ -37,7 +37,8 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
             strand.colour
         };
         // Whole steps of size keep the font's cache small, and the digits still.
-        let fitting: f32 = (size.y * 0.5).min(size.x * 1.45 / text.chars().count().max(9) as f32);
+        let fitting: f32 =
+            ((size.y - 36.0) * 0.75).min(size.x * 1.45 / text.chars().count().max(9) as f32);
         let font = theme::bold((fitting / 4.0).floor().clamp(3.0, 32.0) * 4.0);
         let painter = ui.painter_at(cell);
         let drawn: Rect = painter.text(cell.center(), Align2::CENTER_CENTER, &text, font, colour);

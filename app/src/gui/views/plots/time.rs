@@ -29,6 +29,15 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, actions: &mut V
         plot,
         values(false).chain(plot.thresholds.iter().copied()),
     );
+    let banded: usize = scene
+        .strands
+        .iter()
+        .filter(|strand| !strand.states.is_empty())
+        .count();
+    let headroom: f32 = (banded as f32 * BAND_HEIGHT / (ui.available_height() - 20.0)).min(0.5);
+    if plot.range.is_none() {
+        left.high += (left.high - left.low) * f64::from(headroom / (1.0 - headroom));
+    }
     let has_numbers: bool = values(false).any(|value| !value.is_nan());
     if !has_numbers && plot.range.is_none() && plot.thresholds.is_empty() {
         left.marks.clear();

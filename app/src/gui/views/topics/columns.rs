@@ -2,7 +2,7 @@
 
 use eframe::egui::{Grid, RichText, Ui, vec2};
 use mads_core::store::{History, SourceId, TopicHistory};
-use mads_core::topic::Topic;
+use mads_core::topic::{AGENT_EVENT, CONTROL, METADATA, Topic};
 
 use super::tree::{Figures, Order};
 use crate::gui::state::{OpenSource, Session};
@@ -24,6 +24,8 @@ pub struct Column {
 /// A topic, and the time at which it is judged.
 pub struct Subject<'a> {
     history: &'a TopicHistory,
+    /// It is one of those that MADS uses only when something happens.
+    is_occasional: bool,
     now: f64,
     /// For a recording, the times that are loaded. Its rates are means over those.
     loaded: Option<[f64; 2]>,
@@ -99,6 +101,9 @@ impl<'a> Subject<'a> {
         let playback = session.source(source).and_then(OpenSource::playback);
         Some(Self {
             history: history.source(source)?.topic(topic)?,
+            is_occasional: [AGENT_EVENT, CONTROL, METADATA, "info"]
+                .iter()
+                .any(|name| name.as_bytes() == topic.as_bytes()),
             now,
             loaded: playback
                 .and_then(|it| it.loaded.as_ref())
@@ -129,7 +134,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn is_stale(&self) -> bool {
-        self.loaded.is_none() && self.history.is_stale(self.now)
+        self.loaded.is_none() && !self.is_occasional && self.history.is_stale(self.now)
     }
 
     /// All the figures, also those that the pane is too narrow for.

@@ -282,6 +282,7 @@ impl Shown<'_> {
         if self.node.topic.is_some() {
             widgets::spoken_as(label, format!("Topic {name}"));
         } else {
+            ui.add_space(3.0);
             ui.label(
                 RichText::new(units::count(self.node.figures.topics as u64))
                     .small()

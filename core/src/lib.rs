@@ -30,6 +30,8 @@
 //! # }
 //! ```
 
+pub mod amqp;
+pub mod bridge;
 pub mod broker;
 pub mod discovery;
 pub mod doctor;
@@ -37,6 +39,7 @@ pub mod keys;
 pub mod record;
 pub mod series;
 pub mod settings;
+pub mod simulation;
 pub mod source;
 pub mod store;
 pub mod topic;

@@ -1,8 +1,8 @@
 use mads_core::source::{JoinOptions, Outlet};
 use mads_core::wire::Message;
 
-use crate::commands::{INSPECT, Running, run};
 use crate::start;
+use crate::support::programs::{INSPECT, Running, run};
 use crate::support::{Site, is_silent, publish, read_bag, receive, write_bag};
 
 fn bag(site: &Site, name: &str, records: &[(f64, &'static str, &str)]) -> String {
@@ -49,12 +49,10 @@ fn a_message_sent_right_after_connecting_always_arrives() {
     for n in 0..100 {
         let mut outlet =
             Outlet::open(&site.uri().parse().unwrap(), &JoinOptions::default()).unwrap();
-        assert!(
-            outlet
-                .send(&Message::new(0.0, &["t", &n.to_string()]))
-                .unwrap()
-        );
-        outlet.finish().unwrap();
+        outlet
+            .send(&Message::new(0.0, &["t", &n.to_string()]))
+            .unwrap();
+        assert_eq!(outlet.finish().unwrap().sent(), 1);
         assert_eq!(receive(&subscriber), n.to_string());
     }
     let file = bag(&site, "a.bag", &[(0.0, "other", "1")]);

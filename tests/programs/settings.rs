@@ -1,4 +1,4 @@
-use crate::commands::{INSPECT, run};
+use crate::support::programs::{INSPECT, run};
 
 #[test]
 fn a_windows_file_is_checked_read_and_edited_in_place() {

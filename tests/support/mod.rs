@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod programs;
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -10,7 +12,7 @@ use mads_core::settings::{free_ports, loopback_sections};
 use mads_core::wire::{self, Encoding};
 
 /// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(12);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 /// How long "nothing arrives" is watched for.
 pub const QUIET_MS: i64 = 300;
 

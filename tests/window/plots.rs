@@ -3,12 +3,12 @@ use eframe::egui::{Event, Key, Modifiers, PointerButton, Shape, epaint::ClippedS
 use crate::support::{Site, publish};
 use crate::user::{User, watching, wheel};
 
-/// How many points the plotted lines have on screen.
+/// How many points are marked on the plotted lines.
 fn points_drawn(user: &User) -> usize {
     let is_in_plot =
         |shape: &&ClippedShape| shape.clip_rect.left() > 480.0 && shape.clip_rect.height() > 300.0;
     let points = |shape: &ClippedShape| match &shape.shape {
-        Shape::Path(path) if path.stroke.width == 1.3 => path.points.len(),
+        Shape::Circle(mark) if mark.radius == 2.2 => 1,
         _ => 0,
     };
     user.window

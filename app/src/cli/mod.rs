@@ -78,7 +78,25 @@ fn wrong_call(name: &str, error: &clap::Error) -> ExitCode {
 
 /// Writes one line to standard error. If that is closed there is nobody to tell.
 pub fn complain(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", mads_core::printable(line));
+    let _ = writeln!(
+        io::stderr(),
+        "{}",
+        mads_core::printable(&without_passwords(line))
+    );
+}
+
+/// A wrong argument is quoted in its error, and may be an address with a password in any state.
+fn without_passwords(line: &str) -> String {
+    let hide = |after_scheme: &str| {
+        let login: Option<(&str, &str)> = after_scheme.rsplit_once('@');
+        let parts = login.and_then(|(login, rest)| Some((login.split_once(':')?.0, rest)));
+        parts.map_or(after_scheme.to_owned(), |(user, rest)| {
+            format!("{user}:***@{rest}")
+        })
+    };
+    let mut parts = line.split("://");
+    let first: Option<String> = parts.next().map(str::to_owned);
+    Vec::from_iter(first.into_iter().chain(parts.map(hide))).join("://")
 }
 
 /// A flag that SIGINT and SIGTERM raise. A second signal ends the program at once.

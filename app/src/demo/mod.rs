@@ -2,6 +2,7 @@
 
 mod agent;
 mod rig;
+mod simulation;
 
 use std::io;
 
@@ -9,6 +10,7 @@ use mads_core::settings::Endpoint;
 use mads_core::source::JoinOptions;
 
 use crate::threads::Threads;
+pub use simulation::Simulation;
 
 /// The sections of the simulated agents.
 pub const SECTIONS: &str = include_str!("../../../assets/demo.ini");

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use eframe::egui::{ColorImage, Rect};
+use mads_core::amqp::Exchange;
 use mads_core::broker::Command;
 use mads_core::doctor::Check;
 use mads_core::keys::{NamedKey, PublicKey};
@@ -47,6 +48,11 @@ pub enum Action {
     },
     StartDemo,
     Attach(Connection),
+    Bind {
+        exchange: Box<Exchange>,
+        bindings: Vec<String>,
+        stores_password: bool,
+    },
     /// Drops the remembered connection to this address.
     Forget(String),
     /// It is ready to replace the session or, if it is a guest, to join it.
@@ -119,6 +125,9 @@ pub enum SourceAction {
     /// The file for its recording has been made.
     Record(Box<Writer>, PathBuf),
     StopRecording,
+    /// Opens the exchange of that name on the same server.
+    OpenRun(String),
+    OpenNewRuns(bool),
     Playback(PlaybackAction),
 }
 

@@ -33,10 +33,14 @@ pub struct Preferences {
     pub history_mib: Option<usize>,
 }
 
-/// How to attach to somebody else's broker.
+/// How to attach to somebody else's broker, or to an exchange.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Connection {
+    /// It never has a password in it.
     pub address: String,
+    /// Whether the system's key store has the password.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_password_stored: bool,
     pub keys: Option<ClientKeys>,
     pub watched: Vec<String>,
 }
@@ -102,6 +106,7 @@ impl Connection {
         });
         Self {
             address,
+            is_password_stored: false,
             keys,
             watched: Vec::new(),
         }

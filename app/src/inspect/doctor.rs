@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mads_core::doctor::{Check, Examination, Verdict};
 use mads_core::settings::Endpoint;
-use mads_core::source::Address;
+use mads_core::source::{Address, Source, SourceError};
 use serde_json::json;
 
 use super::{Common, say};
@@ -12,8 +12,8 @@ use crate::cli::Exit;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A broker that should answer [default: the settings file's]
-    source: Option<Address>,
+    /// A broker or an exchange that should answer [default: the settings file's]
+    source: Option<Source>,
 
     /// The settings file of a broker on this computer [default: the one that mads-broker finds]
     #[arg(short, long, value_name = "FILE")]
@@ -27,7 +27,16 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
     let mut examination = Examination::default();
     examination.prefix = common.keys.prefix();
-    (examination.address, examination.settings_path) = match (args.source, args.settings) {
+    let mut address: Option<Address> = None;
+    match args.source {
+        Some(Source::Network(network)) => address = Some(network),
+        Some(Source::Exchange(exchange)) => examination.exchange = Some(exchange),
+        Some(recording) => {
+            return Err(SourceError::NotANetwork(recording.to_string().into()).into());
+        }
+        None => {}
+    }
+    (examination.address, examination.settings_path) = match (address, args.settings) {
         (None, None) => match examination.prefix.find_settings() {
             Some(path) => (None, Some(path)),
             None => (Some(Endpoint::tcp("localhost", 9092).into()), None),

@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "POINTER")]
     time: Option<Pointer>,
 
-    /// What that time counts: s, ms, us or ns [default: judged by its size]
+    /// What that time counts: s, ms, us, ns or epoch [default: judged by its size]
     #[arg(long, value_name = "UNIT", requires = "time")]
     time_unit: Option<TimeUnit>,
 
@@ -42,13 +42,13 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let mut listener = args.listen.open_for(&args.subscriptions(), common)?;
     let mut export = Export::new(
         args.field
             .iter()
             .map(|field| args.completed(field))
             .collect(),
     );
+    let mut listener = args.listen.open_for(&args.subscriptions(&export), common)?;
     let failure = || match &args.output {
         Some(path) => format!("cannot write {}", path.display()),
         None => "cannot write the output".to_owned(),
@@ -86,12 +86,8 @@ impl Args {
     }
 
     /// Unless told otherwise, publishers are asked for the fields' topics only.
-    fn subscriptions(&self) -> Vec<String> {
-        let names: Vec<String> = self
-            .field
-            .iter()
-            .map(|field| field.topic.to_string())
-            .collect();
+    fn subscriptions(&self, export: &Export) -> Vec<String> {
+        let names: Vec<String> = export.topics().map(|topic| topic.to_string()).collect();
         let catches_itself = |name: &String| {
             Subscription::new(self.listen.source.syntax(), name).matches(name.as_bytes())
         };

@@ -17,10 +17,10 @@ const GLANCE: Duration = Duration::from_millis(50);
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// The network to listen to, or a .bag to read
+    /// The network or exchange to listen to, or a .bag to read
     pub source: Source,
 
-    /// A prefix, or a pattern with + and #; repeat it for several [default: everything]
+    /// A prefix or a pattern with + and #, or for an exchange with * and #; repeat it for several [default: everything]
     #[arg(long, value_name = "SUBSCRIPTION")]
     pub topic: Vec<String>,
 
@@ -37,6 +37,8 @@ pub struct Args {
 pub struct Listener {
     feed: Feed,
     left: usize,
+    /// How many of the source's messages have been handed over or passed over.
+    taken: u64,
     seconds: Option<Duration>,
     started_at: Instant,
     /// The time of a recording's first message.
@@ -54,6 +56,7 @@ impl Args {
         Ok(Listener {
             feed: Feed::open(&self.source, topics, &common.join_options()?)?,
             left: self.count.unwrap_or(usize::MAX),
+            taken: 0,
             seconds: self.seconds,
             started_at: Instant::now(),
             first_at: None,
@@ -82,11 +85,13 @@ impl Listener {
         self.next_of(|_| true)
     }
 
-    /// The same, of the messages that it `is_wanted`. Only those count towards the end.
+    /// The same, where only the messages that it `is_counted` count towards the end.
     pub fn next_of(
         &mut self,
-        is_wanted: impl Fn(&Message) -> bool,
+        is_counted: impl Fn(&Message) -> bool,
     ) -> anyhow::Result<Option<Vec<Message>>> {
+        // The caller has come back for more, so it has dealt with what it had.
+        self.feed.confirm(self.taken);
         let is_interrupted: bool = self.should_stop.load(Ordering::Relaxed);
         if self.left == 0 || (is_interrupted && !self.is_live()) {
             return Ok(None);
@@ -106,9 +111,12 @@ impl Listener {
         let Some(mut messages) = received else {
             return Ok(None);
         };
-        messages.retain(is_wanted);
-        messages.truncate(self.left);
-        self.left -= messages.len();
+        let is_last = |message: &Message| {
+            self.left -= usize::from(is_counted(message));
+            self.left == 0
+        };
+        (messages.iter().position(is_last)).inspect(|last| messages.truncate(last + 1));
+        self.taken += messages.len() as u64;
         if let Some(share) = self.feed.progress() {
             self.meter.show(share);
             self.end_at_the_time_limit(&mut messages);

@@ -1,5 +1,6 @@
 //! `mads-inspect`: one file for each command.
 
+mod bridge;
 mod check;
 mod demo;
 mod doctor;
@@ -28,7 +29,8 @@ use crate::cli::{self, KeyFlags};
 #[derive(Debug, clap::Parser)]
 #[command(name = "mads-inspect")]
 #[command(
-    after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path or room:NAME. \
+    after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path, room:NAME or \
+                  amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME]. \
                   A SOURCE can also be a .bag file."
 )]
 struct Args {
@@ -53,6 +55,8 @@ enum Command {
     Play(play::Args),
     /// Publish one message
     Pub(publish::Args),
+    /// Relay messages between two networks or exchanges
+    Bridge(bridge::Args),
     /// Run simulated agents
     Demo(demo::Args),
     /// List the rooms that are advertised on the local network
@@ -91,6 +95,7 @@ pub fn main() -> ExitCode {
         Command::Record(args) => record::run(&args, &common),
         Command::Play(args) => play::run(&args, &common),
         Command::Pub(args) => publish::run(&args, &common),
+        Command::Bridge(args) => bridge::run(args, &common),
         Command::Demo(args) => demo::run(&args, &common),
         Command::Rooms(args) => rooms::run(&args, &common),
         Command::Doctor(args) => doctor::run(args, &common),

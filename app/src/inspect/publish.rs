@@ -15,7 +15,7 @@ pub struct Args {
     /// The topic
     topic: String,
 
-    /// The payload. An object also gets the time and host that agents add.
+    /// The payload. For a MADS broker, an object also gets the time and host that agents add.
     #[arg(value_name = "JSON", allow_negative_numbers = true)]
     #[arg(value_parser = |text: &str| wire::parse_json(text.as_bytes()))]
     payload: Value,
@@ -32,11 +32,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     } else {
         Encoding::Json
     };
-    if !outlet.publish(&args.topic, args.payload.clone(), encoding)? {
-        cli::complain(&format!(
-            "Nobody subscribes to {:?}, so the message was not sent.",
-            args.topic
-        ));
-    }
-    Ok(outlet.finish()?)
+    outlet.publish(&args.topic, args.payload.clone(), encoding)?;
+    outlet
+        .finish()?
+        .warnings()
+        .iter()
+        .for_each(|warning| cli::complain(warning));
+    Ok(())
 }

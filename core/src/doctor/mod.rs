@@ -21,6 +21,8 @@ pub struct Examination {
     pub settings_path: Option<PathBuf>,
     /// A broker that should answer. Without one, the file's is tried.
     pub address: Option<Address>,
+    /// An exchange that should be there. With this, nothing else is checked.
+    pub exchange: Option<crate::amqp::Exchange>,
     /// Where relative attachments start.
     pub prefix: Prefix,
     /// For an encrypted network: the folder, our own key's name and the broker's.
@@ -63,6 +65,7 @@ impl Default for Examination {
         Self {
             settings_path: None,
             address: None,
+            exchange: None,
             prefix: Prefix::of_this_program(),
             keys: None,
             listen_for_rooms: true,
@@ -96,6 +99,17 @@ impl Examination {
     /// Runs every check that applies. It takes a few seconds, and changes nothing.
     pub fn run(&self) -> Vec<Check> {
         let mut findings = Findings::default();
+        if let Some(exchange) = &self.exchange {
+            match crate::amqp::check(exchange, self.timeout) {
+                Ok(()) => findings.add(
+                    "exchange",
+                    Verdict::Ok,
+                    format!("{exchange} is there, and lets us in"),
+                ),
+                Err(error) => findings.add("exchange", Verdict::Failed, error),
+            }
+            return findings.0;
+        }
         let file: Option<(Settings, Config)> = self.check_file(&mut findings);
         let own: Option<&Addresses> = file.as_ref().map(|(_, config)| &config.addresses);
         if let Some(options) = self.check_keys(&mut findings) {

@@ -1,9 +1,11 @@
 //! From messages to the rows of a table.
 
+use std::borrow::Cow;
 use std::io;
 
 use super::Table;
-use crate::series::{Field, Pointer};
+use crate::series::{Field, Pointer, Sample, TimeUnit};
+use crate::simulation::{EPOCH_TOPIC, Epochs};
 use crate::topic::Topic;
 use crate::wire::{self, DecodeError, Message, Selection};
 
@@ -11,6 +13,8 @@ use crate::wire::{self, DecodeError, Message, Selection};
 pub struct Export {
     columns: Vec<Column>,
     selection: Selection,
+    /// They are followed only if a field is timed by them.
+    epochs: Option<Epochs>,
     /// How many messages could not be decoded, and what was wrong with the first.
     unreadable: Option<(u64, Topic, DecodeError)>,
 }
@@ -33,9 +37,19 @@ impl Export {
         };
         Self {
             selection: Selection::of(fields.iter().flat_map(Field::pointers).map(Pointer::steps)),
+            epochs: (fields
+                .iter()
+                .any(|field| field.timing.unit == Some(TimeUnit::Epochs)))
+            .then(Epochs::default),
             columns: fields.into_iter().map(column).collect(),
             unreadable: None,
         }
+    }
+
+    /// The topics that it needs.
+    pub fn topics(&self) -> impl Iterator<Item = Topic> {
+        let own = self.columns.iter().map(|column| column.field.topic.clone());
+        own.chain(self.epochs.as_ref().map(|_| EPOCH_TOPIC.into()))
     }
 
     /// Whether a field is on the message's topic.
@@ -45,6 +59,11 @@ impl Export {
 
     /// Adds the rows that a message gives.
     pub fn add(&mut self, message: &Message, table: &mut Table) -> io::Result<()> {
+        if let Some(epochs) = &mut self.epochs {
+            Epochs::read(message)
+                .into_iter()
+                .for_each(|epoch| epochs.add(epoch));
+        }
         if !self.reads(message) {
             return Ok(());
         }
@@ -62,15 +81,29 @@ impl Export {
             .iter_mut()
             .filter(|it| it.field.topic.as_bytes() == message.topic())
         {
-            for sample in column.field.samples(&payload, message.received_at()) {
-                let split: Option<String> = sample
-                    .sender
-                    .map(|sender| format!("{} [{sender}]", column.name));
-                if table.row(
-                    split.as_ref().unwrap_or(&column.name),
-                    sample.time,
-                    sample.value,
-                )? {
+            let mut samples = column.field.samples(&payload, message.received_at());
+            self.epochs
+                .iter()
+                .for_each(|epochs| epochs.place(&mut samples));
+            let mut named: Vec<(Cow<'_, str>, &[Sample<'_>])> = Vec::new();
+            column
+                .field
+                .by_sender(&payload, &samples, &mut String::new(), |sender, samples| {
+                    let is_split: bool = !column.field.split.is_empty();
+                    named.push((
+                        if is_split {
+                            format!("{} [{sender}]", column.name).into()
+                        } else {
+                            column.name.as_str().into()
+                        },
+                        samples,
+                    ));
+                });
+            for (name, sample) in named
+                .iter()
+                .flat_map(|(name, samples)| samples.iter().map(move |it| (name, it)))
+            {
+                if table.row(name, sample.time, sample.value)? {
                     column.rows += 1;
                     column.unstamped +=
                         u64::from(column.field.timing.stamp.is_some() && !sample.is_stamped);

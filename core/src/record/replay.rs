@@ -1,12 +1,11 @@
 //! Publishes a recording.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::Progress;
 use crate::source::{Feed, JoinOptions, Outlet, Source, SourceError};
-use crate::topic::{self, Topic};
+use crate::topic;
 use crate::wire::Message;
 
 /// These make agents act, or describe agents that are no longer there.
@@ -17,7 +16,6 @@ const ONLY_IF_NAMED: [&str; 4] = [
     topic::CLOCKSYNC,
 ];
 const GLANCE: Duration = Duration::from_millis(50);
-const MAX_LISTED_TOPICS: usize = 10;
 
 /// What to publish, and how fast.
 #[derive(Clone, Debug)]
@@ -64,7 +62,6 @@ impl Replay {
     ) -> Result<Replayed, SourceError> {
         let mut feed = Feed::open(&Source::Recording(self.path.clone()), &self.topics, options)?;
         let mut outlet = Outlet::open(to, options)?;
-        let (mut sent, mut unsent, mut unwanted): (u64, u64, BTreeSet<Topic>) = Default::default();
         let (mut pace, mut done): (Pace, f64) = (Pace::default(), 0.0);
         'file: while progress.goes_on(done)
             && let Some(messages) = feed.receive(GLANCE)?
@@ -85,29 +82,17 @@ impl Replay {
                     }
                     std::thread::sleep(left.min(GLANCE));
                 }
-                if outlet.send(message)? {
-                    sent += 1;
-                } else {
-                    unsent += 1;
-                    unwanted.extend(
-                        (unwanted.len() < MAX_LISTED_TOPICS).then(|| message.topic().into()),
-                    );
-                }
+                outlet.send(message)?;
                 // The first may have waited for the subscriptions.
                 pace.started_at.get_or_insert_with(Instant::now);
             }
             done = feed.progress().unwrap_or(1.0);
         }
-        outlet.finish()?;
-        let mut warnings: Vec<String> = feed.take_news();
-        if unsent > 0 {
-            let names: Vec<String> = unwanted.iter().map(|topic| format!("{topic:?}")).collect();
-            warnings.push(format!(
-                "Nobody subscribes to {}, so {unsent} of the messages were not sent.",
-                names.join(", ")
-            ));
-        }
-        Ok(Replayed { sent, warnings })
+        let tally = outlet.finish()?;
+        Ok(Replayed {
+            sent: tally.sent(),
+            warnings: [feed.take_news(), tally.warnings()].concat(),
+        })
     }
 
     fn includes(&self, message: &Message) -> bool {

@@ -15,6 +15,7 @@ pub(super) struct Clock {
     latest: Option<(f64, f64)>,
     /// The last steps forward, the latest first.
     steps: [f64; STEPS],
+    period: f64,
     /// What is added to a stamp to align it.
     offset: Option<f64>,
     /// Where the next batch begins, going by its sample rate.
@@ -24,13 +25,8 @@ pub(super) struct Clock {
 impl Clock {
     /// The usual time between two messages: the longest step but one, so that a single silence
     /// does not count and a slower pace soon does. It is 0 until there are two messages.
-    fn period(&self) -> f64 {
-        let longer =
-            |[first, second]: [f64; 2], &step: &f64| [first.max(step), second.max(first.min(step))];
-        match self.steps.iter().fold([0.0; 2], longer) {
-            [only, 0.0] => only,
-            [_, second] => second,
-        }
+    pub fn period(&self) -> f64 {
+        self.period
     }
 
     /// For how long the sender can say nothing without that being a gap.
@@ -55,6 +51,13 @@ impl Clock {
         if step > 0.0 {
             self.steps.rotate_right(1);
             self.steps[0] = step;
+            let longer = |[first, second]: [f64; 2], &step: &f64| {
+                [first.max(step), second.max(first.min(step))]
+            };
+            self.period = match self.steps.iter().fold([0.0; 2], longer) {
+                [only, 0.0] => only,
+                [_, second] => second,
+            };
         }
         let tolerance: f64 = (4.0 * self.period()).max(LEAST_TOLERANCE);
         let mut has_jumped: bool =

@@ -5,13 +5,11 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::clock::Clock;
-use super::{Field, Filter, Line, Point, Sample, TimeUnit, Timing};
-use crate::Value;
+use super::intake::{Arrival, Intake, MAX_LABEL_CHARS};
+use super::{Filter, Line, Point, TimeUnit, Timing};
 
 /// The most senders that one field is split into.
 pub const MAX_SENDERS: usize = 32;
-/// The most characters that are kept of a state or a sender's name.
-const MAX_LABEL_CHARS: usize = 120;
 const MAX_STATES: usize = 100_000;
 /// A late point is put in its place only if that moves no more points than this.
 const MAX_MOVED_POINTS: usize = 1 << 16;
@@ -37,50 +35,7 @@ pub struct Curve {
     /// Points that are yet to be sorted into the line.
     pending: Vec<Point>,
     lead: f64,
-}
-
-/// What one message holds for one curve.
-#[derive(Debug)]
-pub(crate) struct Arrival {
-    at: f64,
-    sender: Option<Arc<str>>,
-    is_stamped: bool,
-    unit: Option<TimeUnit>,
-    points: Vec<Point>,
-    /// The text of each point that is a state, by its index.
-    states: Vec<(usize, Arc<str>)>,
-}
-
-impl Arrival {
-    pub(crate) fn collect(field: &Field, payload: &Value, at: f64, arrivals: &mut Vec<Self>) {
-        let samples: Vec<Sample<'_>> = field.samples(payload, at);
-        for samples in samples.chunk_by(|a, b| a.sender == b.sender) {
-            let stamped: Option<&Sample<'_>> = samples.iter().find(|sample| sample.is_stamped);
-            // In a batch that has times, a sample without one has no place.
-            let placed = || {
-                samples
-                    .iter()
-                    .filter(|sample| sample.is_stamped == stamped.is_some())
-            };
-            let state = |(index, sample): (usize, &Sample<'_>)| {
-                Some((index, label(sample.value.as_state()?).into()))
-            };
-            arrivals.push(Self {
-                at,
-                sender: samples[0].sender.clone(),
-                is_stamped: stamped.is_some(),
-                unit: stamped.and_then(|sample| sample.unit),
-                points: placed()
-                    .map(|sample| Point::of(sample.time, sample.value))
-                    .collect(),
-                states: placed().enumerate().filter_map(state).collect(),
-            });
-        }
-    }
-}
-
-fn label(text: &str) -> &str {
-    (text.char_indices().nth(MAX_LABEL_CHARS)).map_or(text, |(end, _)| &text[..end])
+    replaces: bool,
 }
 
 impl Series {
@@ -106,22 +61,37 @@ impl Series {
         self.crowded_out
     }
 
-    pub(crate) fn add(&mut self, arrivals: Vec<Arrival>, timing: &Timing) {
-        for arrival in arrivals {
-            self.unit = arrival.unit.or(self.unit);
-            self.unstamped += u64::from(timing.stamp.is_some() && !arrival.is_stamped);
-            let name: &str = label(arrival.sender.as_deref().unwrap_or_default());
+    pub(crate) fn add(&mut self, intake: Intake, timing: &Timing) {
+        let Intake {
+            arrivals,
+            mut points,
+            states,
+            unit,
+            ..
+        } = intake;
+        let (mut points, mut states) = (points.as_mut_slice(), states.into_iter());
+        self.unit = unit.or(self.unit);
+        for arrivals in arrivals.chunk_by(|a, b| Arc::ptr_eq(&a.sender, &b.sender)) {
+            let name: &str = &arrivals[0].sender;
             if self.curves.len() < MAX_SENDERS && !self.curves.contains_key(name) {
                 let filtered = self.filters.iter().map(|&filter| (filter, Line::default()));
                 let curve = Curve {
                     filtered: filtered.collect(),
+                    replaces: timing.replaces,
                     ..Curve::default()
                 };
                 self.curves.insert(name.to_owned(), curve);
             }
-            match self.curves.get_mut(name) {
-                Some(curve) => curve.add(arrival, timing),
-                None => self.crowded_out += 1,
+            let mut curve: Option<&mut Curve> = self.curves.get_mut(name);
+            for arrival in arrivals {
+                let points: &mut [Point] =
+                    points.split_off_mut(..arrival.points).unwrap_or_default();
+                let states: Vec<(usize, Arc<str>)> = states.by_ref().take(arrival.states).collect();
+                self.unstamped += u64::from(timing.stamp.is_some() && !arrival.is_stamped);
+                match &mut curve {
+                    Some(curve) => curve.add(arrival, points, states, timing),
+                    None => self.crowded_out += 1,
+                }
             }
         }
         self.curves.values_mut().for_each(Curve::settle);
@@ -186,6 +156,11 @@ impl Curve {
         self.clock.silence()
     }
 
+    /// The usual time between its messages; 0 until there are two.
+    pub fn period(&self) -> f64 {
+        self.clock.period()
+    }
+
     /// By how much the latest message's time is ahead of its arrival.
     pub fn lead(&self) -> f64 {
         self.lead
@@ -216,8 +191,13 @@ impl Curve {
         changes
     }
 
-    fn add(&mut self, mut arrival: Arrival, timing: &Timing) {
-        let points: &mut [Point] = &mut arrival.points;
+    fn add(
+        &mut self,
+        arrival: &Arrival,
+        points: &mut [Point],
+        states: Vec<(usize, Arc<str>)>,
+        timing: &Timing,
+    ) {
         // A clock can restart in the middle of a batch, and what came before belongs to the old one.
         let silence: f64 = self.clock.silence();
         let parts = points.chunk_by_mut(|a, b| b.time > a.time - silence);
@@ -233,8 +213,8 @@ impl Curve {
         self.lead = points
             .last()
             .map_or(self.lead, |last| last.time - arrival.at);
-        if !arrival.states.is_empty() || !self.states.is_empty() {
-            let mut states = arrival.states.into_iter().peekable();
+        if !states.is_empty() || !self.states.is_empty() {
+            let mut states = states.into_iter().peekable();
             for (index, point) in points.iter().enumerate() {
                 let state = states.next_if(|(at, _)| *at == index);
                 self.note_state(point.time, state.map(|(_, text)| text));
@@ -275,7 +255,9 @@ impl Curve {
             return;
         };
         let later = self.line.runs.back().map(|run| {
-            let later = run.count_while(|time| time <= earliest)..run.len();
+            let later = run
+                .count_while(|time| time < earliest || (time == earliest && !self.replaces))
+                ..run.len();
             (run, later)
         });
         let mut points: Vec<Point> = match later {
@@ -286,9 +268,19 @@ impl Curve {
             }
         };
         let moved: usize = points.len();
-        points.append(&mut self.pending);
-        self.pending.shrink_to(1024);
+        let pending: Vec<Point> = std::mem::take(&mut self.pending);
+        if moved == 0 {
+            points = pending
+        } else {
+            points.extend(pending)
+        }
         points.sort_by(|a, b| a.time.total_cmp(&b.time));
+        if self.replaces {
+            // A gap that marks a jump has the time of the point before it, and must not replace that.
+            points.reverse();
+            points.dedup_by(|earlier, later| earlier.time == later.time && !later.value.is_nan());
+            points.reverse();
+        }
         self.line.replace_last(moved, &points);
         if let Some(run) = self.line.runs.back() {
             for (filter, line) in &mut self.filtered {

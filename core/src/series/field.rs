@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,10 +38,13 @@ pub struct Timing {
     pub rate: Option<f64>,
     /// Whether a plot shifts the stamps to the time of arrival, as a device's own clock needs.
     pub aligned: bool,
+    /// Whether, in a plot, a value replaces an earlier one of the same time, as a forecast's does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replaces: bool,
 }
 
 /// One value of a field.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Sample<'a> {
     /// In seconds.
@@ -53,8 +55,6 @@ pub struct Sample<'a> {
     pub unit: Option<TimeUnit>,
     /// As it was sent.
     pub value: &'a Value,
-    /// The values at the field's `split`. There is none if that is empty.
-    pub sender: Option<Arc<str>>,
 }
 
 /// Why a text does not name a field.
@@ -68,7 +68,7 @@ pub enum FieldError {
     NoSlash,
     #[error("in a pointer, write ~0 for ~ and ~1 for /")]
     BadEscape,
-    #[error("expected s, ms, us or ns")]
+    #[error("expected s, ms, us, ns or epoch")]
     BadUnit,
 }
 
@@ -85,30 +85,29 @@ impl Field {
 
     /// The samples in a payload, in the order in which they are written.
     pub fn samples<'a>(&self, payload: &'a Value, arrived_at: f64) -> Vec<Sample<'a>> {
-        let stamp_at = |indices: &[usize]| {
-            let value: &Value = self.timing.stamp.as_ref()?.find_in_step(payload, indices)?;
-            stamp::read(value, self.timing.unit)
+        let sample_at = |value: &'a Value, indices: &[usize]| {
+            let stamp = self
+                .timing
+                .stamp
+                .as_ref()
+                .and_then(|stamp| stamp.find_in_step(payload, indices));
+            let stamp: Option<(f64, Option<TimeUnit>)> =
+                stamp.and_then(|stamp| stamp::read(stamp, self.timing.unit));
+            let (time, unit) = stamp.unwrap_or((arrived_at, None));
+            Sample {
+                time,
+                is_stamped: stamp.is_some(),
+                unit,
+                value,
+            }
         };
         let has_own_times: bool = self.timing.has_own_times();
-        let has_own_senders: bool = self.split.iter().any(Pointer::unrolls);
         let mut samples: Vec<Sample<'a>> = Vec::new();
         self.pointer.visit(payload, |value, indices| {
-            let mut sample: Sample<'a> = match samples.last() {
-                Some(last) if !has_own_senders => last.clone(),
-                _ => Sample {
-                    time: arrived_at,
-                    is_stamped: false,
-                    unit: None,
-                    value,
-                    sender: self.sender(payload, indices),
-                },
-            };
-            if samples.is_empty() || has_own_times || has_own_senders {
-                let stamp: Option<(f64, Option<TimeUnit>)> = stamp_at(indices);
-                sample.is_stamped = stamp.is_some();
-                (sample.time, sample.unit) = stamp.unwrap_or((arrived_at, None));
-            }
-            samples.push(Sample { value, ..sample });
+            samples.push(match samples.first() {
+                Some(&first) if !has_own_times => Sample { value, ..first },
+                _ => sample_at(value, indices),
+            });
         });
         if let Some(rate) = self.timing.spacing_rate() {
             for (later, sample) in samples.iter_mut().rev().enumerate() {
@@ -118,6 +117,28 @@ impl Field {
         samples
     }
 
+    /// Hands over the samples in order, as stretches that have one sender: the values at `split`.
+    /// `name` is room for that, which the caller keeps from one message to the next.
+    pub(crate) fn by_sender<'a>(
+        &self,
+        payload: &Value,
+        samples: &'a [Sample<'a>],
+        name: &mut String,
+        mut take: impl FnMut(&str, &'a [Sample<'a>]),
+    ) {
+        if !self.split.iter().any(Pointer::unrolls) {
+            if !samples.is_empty() {
+                take(self.sender(payload, &[], name), samples);
+            }
+            return;
+        }
+        let mut rest: &[Sample<'_>] = samples;
+        self.pointer.visit(payload, |_, indices| {
+            (rest.split_off(..1))
+                .inspect(|sample| take(self.sender(payload, indices, name), sample));
+        });
+    }
+
     /// Every place in a payload that it reads.
     pub(crate) fn pointers(&self) -> impl Iterator<Item = &Pointer> {
         ([&self.pointer].into_iter())
@@ -125,21 +146,18 @@ impl Field {
             .chain(&self.split)
     }
 
-    fn sender(&self, payload: &Value, indices: &[usize]) -> Option<Arc<str>> {
-        if self.split.is_empty() {
-            return None;
-        }
-        let mut name = String::new();
+    fn sender<'n>(&self, payload: &Value, indices: &[usize], name: &'n mut String) -> &'n str {
+        name.clear();
         for value in (self.split.iter()).filter_map(|at| at.find_in_step(payload, indices)) {
             if !name.is_empty() {
                 name.push(' ');
             }
             match value {
-                Value::Text(text) => name += text,
-                other => name += &other.to_string(),
+                Value::Text(text) => name.push_str(text),
+                other => name.push_str(&other.to_string()),
             }
         }
-        Some(name.into())
+        name
     }
 }
 
@@ -182,16 +200,20 @@ mod tests {
         let payload = crate::wire::parse_json(json.as_bytes()).unwrap();
         let mut field: Field = field.parse().unwrap();
         prepare(&mut field);
-        let samples = field.samples(&payload, 100.0).into_iter().map(|sample| {
-            let sender = sample.sender.map(|name| format!("[{name}]"));
-            format!(
-                "{}={}{}",
-                sample.time,
-                sample.value,
-                sender.unwrap_or_default()
-            )
-        });
-        assert_eq!(samples.collect::<Vec<_>>().join(" "), expected);
+        let mut shown = Vec::new();
+        field.by_sender(
+            &payload,
+            &field.samples(&payload, 100.0),
+            &mut String::new(),
+            |sender, samples| {
+                shown.extend(
+                    samples
+                        .iter()
+                        .map(|it| format!("{}={}[{sender}]", it.time, it.value).replace("[]", "")),
+                );
+            },
+        );
+        assert_eq!(shown.join(" "), expected);
     }
 
     #[test]

@@ -66,6 +66,9 @@ impl Point {
 
     /// A gap, unless the value is a number.
     pub(super) fn of(time: f64, sent: &Value) -> Self {
+        if let Value::Float(value) = *sent {
+            return Self::new(time, if value.is_finite() { value } else { f64::NAN });
+        }
         let number: Option<Value> = sent.as_number();
         let value: f64 = (number.as_ref().and_then(Value::as_point)).unwrap_or(f64::NAN);
         let remainder: i16 = match number {

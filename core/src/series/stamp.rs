@@ -26,15 +26,19 @@ pub enum TimeUnit {
     Microseconds,
     #[serde(rename = "ns")]
     Nanoseconds,
+    /// The number of a simulation's epoch, which stands for the simulated time at its start.
+    #[serde(rename = "epoch")]
+    Epochs,
 }
 
 impl TimeUnit {
-    /// From the longest to the shortest.
+    /// Every one.
     pub const ALL: &[Self] = &[
         Self::Seconds,
         Self::Milliseconds,
         Self::Microseconds,
         Self::Nanoseconds,
+        Self::Epochs,
     ];
 
     /// The unit in which that number is a date after 1973.
@@ -53,6 +57,7 @@ impl TimeUnit {
             Self::Milliseconds => ("ms", 1_000),
             Self::Microseconds => ("us", 1_000_000),
             Self::Nanoseconds => ("ns", 1_000_000_000),
+            Self::Epochs => ("epoch", 1),
         }
     }
 }
@@ -70,6 +75,11 @@ impl FromStr for TimeUnit {
         let mut units = Self::ALL.iter().copied();
         (units.find(|unit| unit.symbol_and_count().0 == text)).ok_or(FieldError::BadUnit)
     }
+}
+
+/// The seconds that a date stands for.
+pub(crate) fn seconds_of(date: &Value) -> Option<f64> {
+    Some(read(date, None)?.0)
 }
 
 /// The seconds that a value stands for and, if it is a number, the unit that it was read in.

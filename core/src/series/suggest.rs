@@ -15,6 +15,8 @@ const SEARCHED: usize = 2000;
 /// A stamp below this, in seconds, is no date: it counts from a start-up or from midnight.
 const EARLIEST_DATE: f64 = 1e8;
 const SENDER_KEYS: [&str; 2] = ["agent_id", "hostname"];
+/// What a simulation's results carry besides their values. `Node` is a phase, which shares a topic.
+const SIMULATION_KEYS: [&str; 3] = ["EpochNumber", "LastUpdatedInEpoch", "Node"];
 const RATE_KEYS: [&str; 6] = [
     "sample_rate",
     "samplerate",
@@ -77,12 +79,14 @@ impl<'a> Example<'a> {
         }
     }
 
-    /// The values at `pointer` by time of arrival, with a curve for each sender.
+    /// The values at `pointer` by time of arrival, or of a simulation's epoch, with a curve for each
+    /// sender.
     pub fn field(&self, pointer: Pointer) -> Field {
-        let present = SENDER_KEYS
-            .iter()
-            .filter(|key| self.payload.get(key).is_some());
+        let epoch: Option<Timing> = self.epoch_clock();
+        let keys = SENDER_KEYS.iter().chain(epoch.as_ref().map(|_| &"Node"));
+        let present = keys.filter(|key| self.payload.get(key).is_some());
         Field {
+            timing: epoch.unwrap_or_default(),
             split: present.map(|key| Pointer::from_iter([key])).collect(),
             ..Field::new(self.topic.clone(), pointer)
         }
@@ -90,15 +94,31 @@ impl<'a> Example<'a> {
 
     /// The clocks in the payload that could time a field, each with its likely unit.
     pub fn clocks(&self) -> Vec<Timing> {
-        let mut clocks: Vec<Timing> = Vec::new();
-        search(self.payload, |place, value| match value {
-            Value::Array(items) => clocks.extend(self.own_clock(place, items)),
-            _ if place.steps().last().is_some_and(|key| is_time_key(key)) => {
-                clocks.extend(timing(place.clone(), value));
-            }
-            _ => {}
-        });
+        let mut clocks: Vec<Timing> = Vec::from_iter(self.epoch_clock());
+        search(
+            self.payload,
+            Pointer::default(),
+            |place, value| match value {
+                Value::Array(items) => clocks.extend(self.own_clock(place, items)),
+                _ if place.steps().last().is_some_and(|key| is_time_key(key)) => {
+                    clocks.extend(timing(place.clone(), value));
+                }
+                _ => {}
+            },
+        );
         clocks
+    }
+
+    fn epoch_clock(&self) -> Option<Timing> {
+        self.payload
+            .get("SimulationId")
+            .and(self.payload.get("EpochNumber"))
+            .map(|_| Timing {
+                stamp: Some(Pointer::from_iter(["EpochNumber"])),
+                unit: Some(TimeUnit::Epochs),
+                replaces: true,
+                ..Timing::default()
+            })
     }
 
     /// Adds a line for each number under `place`, or for each column of a batch.
@@ -111,8 +131,10 @@ impl<'a> Example<'a> {
             Value::Object(_) if is_tensor(value) => {}
             Value::Object(entries) => {
                 for (key, child) in entries.iter().take(SEARCHED) {
-                    let is_envelope: bool =
-                        place.steps().is_empty() && ENVELOPE.contains(&key.as_str());
+                    let is_envelope: bool = place.steps().is_empty()
+                        && (ENVELOPE.contains(&key.as_str())
+                            || (SIMULATION_KEYS.contains(&key.as_str())
+                                && self.epoch_clock().is_some()));
                     if !is_envelope && !is_time_key(key) && !is_rate_key(key) && key != "time_ref" {
                         self.gather(&place.child(key), child, lines, effort);
                     }
@@ -169,7 +191,7 @@ impl<'a> Example<'a> {
             ..Timing::default()
         };
         (self.own_clock(place, items))
-            .or_else(|| self.clock_beside(items.len()).filter(|_| is_flat))
+            .or_else(|| self.clock_beside(place, items.len()).filter(|_| is_flat))
             .or_else(|| (rate.is_some() || (is_long && is_flat && is_taken_whole)).then(untimed))
     }
 
@@ -214,18 +236,20 @@ impl<'a> Example<'a> {
         timing(pointer, first).filter(|_| rises && is_likely)
     }
 
-    /// An array of times, elsewhere in the payload, that has `length` items.
-    fn clock_beside(&self, length: usize) -> Option<Timing> {
-        let mut found: Option<Timing> = None;
-        search(self.payload, |place, value| {
-            if let (None, Value::Array(items)) = (&found, value)
-                && items.len() == length
-                && place.steps().last().is_some_and(|key| is_time_key(key))
-            {
-                found = self.own_clock(place, items);
-            }
-        });
-        found
+    /// The nearest array of times that has `length` items.
+    fn clock_beside(&self, place: &Pointer, length: usize) -> Option<Timing> {
+        std::iter::successors(place.parent(), Pointer::parent).find_map(|above| {
+            let mut found: Option<Timing> = None;
+            search(self.payload, above, |place, value| {
+                if let (None, Value::Array(items)) = (&found, value)
+                    && items.len() == length
+                    && place.steps().last().is_some_and(|key| is_time_key(key))
+                {
+                    found = self.own_clock(place, items);
+                }
+            });
+            found
+        })
     }
 
     /// The nearest rate above `place`.
@@ -247,9 +271,10 @@ impl<'a> Example<'a> {
     }
 }
 
-/// Visits the values that are reached through objects alone, the shallowest first.
-fn search<'a>(payload: &'a Value, mut visit: impl FnMut(&Pointer, &'a Value)) {
-    let mut found: Vec<(Pointer, &Value)> = vec![(Pointer::default(), payload)];
+/// Visits the values that are reached from `start` through objects alone, the shallowest first.
+fn search<'a>(payload: &'a Value, start: Pointer, mut visit: impl FnMut(&Pointer, &'a Value)) {
+    let mut found: Vec<(Pointer, &Value)> =
+        Vec::from_iter(start.find(payload).map(|value| (start, value)));
     let mut next: usize = 0;
     while let Some((place, value)) = found.get(next).cloned() {
         visit(&place, value);
@@ -278,18 +303,20 @@ fn timing(pointer: Pointer, example: &Value) -> Option<Timing> {
         unit,
         rate: None,
         aligned: seconds < EARLIEST_DATE,
+        replaces: key == "timeindex",
     })
 }
 
-/// Such as `t`, `Time` or `t_us`, but not `time_left`.
+/// Such as `t`, `Time` or `t_us`, but not `time_left`, nor `T`, which is mostly a temperature.
 fn is_time_key(key: &str) -> bool {
     let word: &str = match key.rsplit_once('_') {
         Some((word, unit)) if unit.parse::<TimeUnit>().is_ok() => word,
         _ => key,
     };
-    TIME_WORDS
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(word))
+    word != "T"
+        && TIME_WORDS
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(word))
 }
 
 fn is_rate_key(key: &str) -> bool {

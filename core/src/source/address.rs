@@ -1,10 +1,12 @@
-//! How a user names a network or a recording.
+//! How a user names a network, an exchange or a recording.
 
 use std::fmt;
 use std::net::Ipv6Addr;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use super::SourceError;
+use crate::amqp::Exchange;
 use crate::settings::{Endpoint, EndpointError};
 use crate::topic::Syntax;
 
@@ -16,6 +18,8 @@ const DEFAULT_SETTINGS_PORT: u16 = 9092;
 pub enum Source {
     /// A MADS broker.
     Network(Address),
+    /// A topic exchange of an AMQP server.
+    Exchange(Exchange),
     /// A bag file.
     Recording(PathBuf),
 }
@@ -29,20 +33,36 @@ impl Source {
 
     /// How its subscriptions are written.
     pub fn syntax(&self) -> Syntax {
-        Syntax::Mads
+        match self {
+            Self::Exchange(_) => Syntax::Amqp,
+            _ => Syntax::Mads,
+        }
+    }
+
+    /// Whether both name one broker or exchange, as far as can be told without asking it.
+    pub(crate) fn is_same_place(&self, other: &Self) -> bool {
+        let place = |source: &Self| match source {
+            Self::Exchange(it) => format!("{:?}", (&it.host, it.port, &it.vhost, &it.name)),
+            other => other.to_string(),
+        };
+        place(self).replace("localhost", "127.0.0.1")
+            == place(other).replace("localhost", "127.0.0.1")
     }
 }
 
-/// Reads the path of a `.bag`, or an [`Address`].
+/// Reads the path of a `.bag`, an [`Exchange`] or an [`Address`].
 impl FromStr for Source {
-    type Err = EndpointError;
+    type Err = SourceError;
 
-    fn from_str(text: &str) -> Result<Self, EndpointError> {
+    fn from_str(text: &str) -> Result<Self, SourceError> {
         let is_address: bool = text.contains("://") || text.starts_with("room:");
-        match Self::recording(Path::new(text)).filter(|_| !is_address) {
-            Some(recording) => Ok(recording),
-            None => text.parse().map(Self::Network),
-        }
+        Ok(
+            match Self::recording(Path::new(text)).filter(|_| !is_address) {
+                Some(recording) => recording,
+                None if Exchange::is_meant(text) => Self::Exchange(text.parse()?),
+                None => Self::Network(text.parse()?),
+            },
+        )
     }
 }
 
@@ -50,6 +70,7 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Network(address) => address.fmt(f),
+            Self::Exchange(exchange) => exchange.fmt(f),
             Self::Recording(path) => path.display().fmt(f),
         }
     }

@@ -8,6 +8,7 @@ mod outlet;
 mod publisher;
 mod stream;
 mod subscriber;
+mod tally;
 
 pub use address::{Address, Source};
 pub use attachment::{Attachment, Link};
@@ -18,3 +19,5 @@ pub use publisher::Publisher;
 pub(crate) use stream::Batch;
 pub use stream::{Inlet, Stream};
 pub use subscriber::Subscriber;
+pub(crate) use tally::NO_SUBSCRIBER;
+pub use tally::Tally;

@@ -4,8 +4,11 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::{JoinError, JoinOptions, Network, Publisher, Source, SourceError};
+use super::{
+    JoinError, JoinOptions, NO_SUBSCRIBER, Network, Publisher, Source, SourceError, Tally,
+};
 use crate::Value;
+use crate::amqp::Producer;
 use crate::wire::{self, Encoding, Message};
 
 /// A broker passes on its subscriptions right after the handshake, but never says "that is all".
@@ -14,6 +17,16 @@ const WAIT_FOR_ROOM: Duration = Duration::from_millis(1);
 
 /// A connection for publishing, which waits where a plain publisher would drop.
 pub struct Outlet {
+    way: Way,
+    tally: Tally,
+}
+
+enum Way {
+    Broker(Box<Frontend>),
+    Exchange(Box<Producer>),
+}
+
+struct Frontend {
     publisher: Publisher,
     timecode_fps: u32,
     options: JoinOptions,
@@ -21,37 +34,79 @@ pub struct Outlet {
 }
 
 impl Outlet {
-    /// Connects to a network.
+    /// Connects to a network or an exchange.
     pub fn open(destination: &Source, options: &JoinOptions) -> Result<Self, SourceError> {
-        let Source::Network(address) = destination else {
-            return Err(SourceError::NotANetwork(destination.clone()));
+        let way: Way = match destination {
+            Source::Network(address) => {
+                let network = Network::join(address, options)?;
+                Way::Broker(Box::new(Frontend {
+                    publisher: network.publisher()?,
+                    timecode_fps: network.settings().timecode_fps(),
+                    options: options.clone(),
+                    opened_at: Instant::now(),
+                }))
+            }
+            Source::Exchange(exchange) => Way::Exchange(Box::new(Producer::open(
+                exchange,
+                options.timeout,
+                &|| options.cancelled.load(Relaxed),
+            )?)),
+            Source::Recording(path) => return Err(SourceError::NotANetwork(path.clone())),
         };
-        let network = Network::join(address, options)?;
-        Ok(Self {
-            publisher: network.publisher()?,
-            timecode_fps: network.settings().timecode_fps(),
-            options: options.clone(),
-            opened_at: Instant::now(),
-        })
+        let tally = Tally::default();
+        Ok(Self { way, tally })
     }
 
-    /// Sends a payload as an agent would, with its time and host. Returns as [`Outlet::send`].
+    /// Sends a payload. To a MADS broker it goes as from an agent, with its time and host.
     pub fn publish(
         &mut self,
         topic: &str,
         mut payload: Value,
         encoding: Encoding,
-    ) -> Result<bool, SourceError> {
-        wire::stamp(&mut payload, self.timecode_fps);
-        self.send(&Message::new(
-            crate::now(),
-            &wire::encode(topic.as_bytes(), &payload, encoding),
-        ))
+    ) -> Result<(), SourceError> {
+        match &mut self.way {
+            Way::Broker(frontend) => {
+                wire::stamp(&mut payload, frontend.timecode_fps);
+                self.send(&Message::new(
+                    crate::now(),
+                    &wire::encode(topic.as_bytes(), &payload, encoding),
+                ))
+            }
+            Way::Exchange(producer) => {
+                Ok(producer.publish(topic, &payload, encoding, &mut self.tally)?)
+            }
+        }
     }
 
-    /// Sends a message's frames as they are. Returns whether anybody subscribes to its topic: if
-    /// not, it is not sent.
-    pub fn send(&mut self, message: &Message) -> Result<bool, SourceError> {
+    /// Sends a message: to a MADS broker as it is, and to an exchange as plain JSON with a `.` for
+    /// each `/` in its topic.
+    pub fn send(&mut self, message: &Message) -> Result<(), SourceError> {
+        match &mut self.way {
+            Way::Broker(frontend) => frontend.send(message, &mut self.tally),
+            Way::Exchange(producer) => Ok(producer.send(message, &mut self.tally)?),
+        }
+    }
+
+    /// Waits for an exchange's confirmations, and tells of the messages since the last call.
+    pub(crate) fn flush(&mut self) -> Result<Tally, SourceError> {
+        if let Way::Exchange(producer) = &mut self.way {
+            producer.flush(&mut self.tally)?;
+        }
+        Ok(std::mem::take(&mut self.tally))
+    }
+
+    /// Waits until all has left, and fails if it does not.
+    pub fn finish(mut self) -> Result<Tally, SourceError> {
+        let tally: Tally = self.flush()?;
+        if let Way::Broker(frontend) = self.way {
+            frontend.publisher.finish(frontend.options.timeout)?;
+        }
+        Ok(tally)
+    }
+}
+
+impl Frontend {
+    fn send(&mut self, message: &Message, tally: &mut Tally) -> Result<(), SourceError> {
         let patience: Duration = SUBSCRIPTION_WAIT.saturating_sub(self.opened_at.elapsed());
         let is_wanted: bool = self
             .publisher
@@ -60,9 +115,12 @@ impl Outlet {
             return Err(
                 io::Error::new(io::ErrorKind::ConnectionReset, "the broker has gone").into(),
             );
+        } else if !is_wanted {
+            tally.refuse(NO_SUBSCRIBER, message.topic());
+            return Ok(());
         }
         let (frames, start): (Vec<&[u8]>, Instant) = (message.frames().collect(), Instant::now());
-        while is_wanted && let Err(error) = self.publisher.send(&frames) {
+        while let Err(error) = self.publisher.send(&frames) {
             if error.kind() != io::ErrorKind::WouldBlock {
                 return Err(error.into());
             } else if self.options.cancelled.load(Relaxed) {
@@ -76,11 +134,7 @@ impl Outlet {
             }
             std::thread::sleep(WAIT_FOR_ROOM);
         }
-        Ok(is_wanted)
-    }
-
-    /// Waits until all has left, and fails if it does not.
-    pub fn finish(self) -> Result<(), SourceError> {
-        Ok(self.publisher.finish(self.options.timeout)?)
+        tally.sent += 1;
+        Ok(())
     }
 }

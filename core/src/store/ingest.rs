@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::{AgentEvent, History, Probe, SourceHistory, SourceId, inspection, tracking};
 use crate::Waker;
 use crate::series::{Field, Filter};
+use crate::simulation::{Epochs, Run};
 use crate::source::Stream;
 use crate::wire::Message;
 
@@ -164,6 +165,8 @@ impl Ingest {
 /// `skipped` messages were lost just before these.
 fn add(history: &Mutex<History>, id: &SourceId, skipped: u64, messages: Vec<Message>) {
     let events: Vec<AgentEvent> = messages.iter().filter_map(AgentEvent::of).collect();
+    let runs: Vec<Run> = messages.iter().filter_map(Run::of).collect();
+    let epochs: Vec<(i64, [f64; 2])> = messages.iter().filter_map(Epochs::read).collect();
     let mut history = history.lock();
     if let Some(source) = history.sources.get_mut(id) {
         if skipped > 0 {
@@ -175,6 +178,10 @@ fn add(history: &Mutex<History>, id: &SourceId, skipped: u64, messages: Vec<Mess
             );
         }
         source.add_events(events);
+        source.add_runs(runs);
+        epochs
+            .into_iter()
+            .for_each(|epoch| Arc::make_mut(&mut source.epochs).add(epoch));
     }
     history.add_messages(id, messages);
 }

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::{AgentEvent, TopicHistory};
+use crate::simulation::{Epochs, Run};
 use crate::topic::Topic;
 use crate::wire::Message;
 
@@ -14,6 +16,7 @@ const MAX_TOPIC_BYTES: usize = 1024;
 /// A topic that has been silent for this many seconds can lose its place to a new one.
 const LONG_SILENCE: f64 = 60.0;
 const MAX_EVENTS: usize = 5000;
+const MAX_RUNS: usize = 200;
 const MAX_GAPS: usize = 1000;
 
 /// The topics and events of one source.
@@ -22,6 +25,9 @@ pub struct SourceHistory {
     pub(super) topics: BTreeMap<Topic, TopicHistory>,
     revision: u64,
     events: VecDeque<AgentEvent>,
+    runs: VecDeque<Run>,
+    /// Shared with the worker while it decodes.
+    pub(super) epochs: Arc<Epochs>,
     gaps: VecDeque<RangeInclusive<f64>>,
     last_at: Option<f64>,
     skipped: u64,
@@ -51,6 +57,11 @@ impl SourceHistory {
     /// The latest reports of agents, the oldest first.
     pub fn events(&self) -> &VecDeque<AgentEvent> {
         &self.events
+    }
+
+    /// The latest simulation runs that were announced, the oldest first.
+    pub fn runs(&self) -> &VecDeque<Run> {
+        &self.runs
     }
 
     /// The latest spans of time in which messages came too fast and were skipped.
@@ -91,6 +102,14 @@ impl SourceHistory {
         self.skipped += count;
         self.gaps.push_back(self.last_at.unwrap_or(until)..=until);
         self.gaps.drain(..self.gaps.len().saturating_sub(MAX_GAPS));
+    }
+
+    pub(super) fn add_runs(&mut self, runs: Vec<Run>) {
+        for run in runs {
+            self.runs.retain(|known| known.exchange != run.exchange);
+            self.runs.push_back(run);
+            self.runs.drain(..self.runs.len().saturating_sub(MAX_RUNS));
+        }
     }
 
     pub(super) fn add_events(&mut self, events: Vec<AgentEvent>) {

@@ -3,7 +3,7 @@
 use jiff::Zoned;
 
 use super::Format;
-use super::header::Header;
+use super::header::plain_header;
 use crate::{Value, clock};
 
 /// The form in which a payload is sent.
@@ -22,7 +22,7 @@ pub enum Encoding {
 /// The frames of a message, the topic first.
 pub fn encode(topic: &[u8], payload: &Value, encoding: Encoding) -> Vec<Vec<u8>> {
     let with_header =
-        |format: Format, body: Vec<u8>| vec![topic.into(), Header::plain(format), body];
+        |format: Format, body: Vec<u8>| vec![topic.into(), plain_header(format), body];
     if encoding == Encoding::MsgPack
         && let Ok(packed) = rmp_serde::to_vec(payload)
     {

@@ -32,10 +32,10 @@ impl Header {
             shared_memory: flags & SHARED_MEMORY != 0,
         })
     }
+}
 
-    /// The header of an uncompressed payload with no blob.
-    pub fn plain(format: Format) -> Vec<u8> {
-        let fields: [u8; 4] = [1, u8::from(format == Format::MsgPack), 0, 0];
-        [*MAGIC, fields, crate::PROTOCOL_NUMBER.to_be_bytes()].concat()
-    }
+/// The header of an uncompressed payload with no blob.
+pub(crate) fn plain_header(format: Format) -> Vec<u8> {
+    let fields: [u8; 4] = [1, u8::from(format == Format::MsgPack), 0, 0];
+    [*MAGIC, fields, crate::PROTOCOL_NUMBER.to_be_bytes()].concat()
 }

@@ -10,6 +10,7 @@ mod selection;
 pub(crate) use decode::decode_selection;
 pub use decode::{DecodeError, Decoded, Format, decode};
 pub use encode::{Encoding, encode, stamp};
+pub(crate) use header::plain_header;
 pub use message::Message;
 pub(crate) use message::pack_frame;
 pub use parse::parse_json;

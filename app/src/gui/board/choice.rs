@@ -1,7 +1,7 @@
 //! What a click or a drag on a part of a payload asks to have plotted.
 
 use mads_core::Value;
-use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Pointer, Suggestion};
+use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Pointer, Sample, Suggestion};
 use mads_core::store::{Inspected, SourceId};
 use mads_core::topic::Topic;
 
@@ -57,14 +57,30 @@ impl Choice {
         Self { view, ..self }
     }
 
-    /// Switches and pins are drawn as steps, since they may be sent only when they change.
-    pub fn styled_for(mut self, payload: &Value) -> Self {
-        for trace in &mut self.traces {
-            let samples = trace.field.samples(payload, 0.0);
-            trace.style.is_stepped = samples
-                .iter()
-                .all(|sample| matches!(sample.value, Value::Bool(_) | Value::Integer(0 | 1)));
+    /// Switches and pins are drawn as steps, since they may be sent only when they change. So are a
+    /// simulation's results, which hold for an epoch.
+    fn styled_for(mut self, payload: &Value) -> Self {
+        for Trace { field, style, .. } in &mut self.traces {
+            let is_switch = |sample: &Sample<'_>| {
+                matches!(sample.value, Value::Bool(_) | Value::Integer(0 | 1))
+            };
+            style.is_stepped =
+                field.timing.replaces || field.samples(payload, 0.0).iter().all(is_switch);
+            style.unit = unit_of(&field.pointer, payload).unwrap_or_default();
         }
         self
     }
+}
+
+/// The unit in the quantity block that a value is part of.
+fn unit_of(place: &Pointer, payload: &Value) -> Option<String> {
+    let mut above = std::iter::successors(place.parent(), Pointer::parent).take(2);
+    Some(
+        match above.find_map(|block| block.find(payload)?.get("UnitOfMeasure")?.as_str())? {
+            "Cel" => "°C".to_owned(),
+            ucum => {
+                crate::gui::format::excerpt(&ucum.replace("V.A{r}", "var").replace('.', "·"), 16)
+            }
+        },
+    )
 }

@@ -45,7 +45,7 @@ impl Board {
         }
         board.plots.retain(|plot| !plot.traces.is_empty());
         board.columns = board.columns.clamp(1, MAX_COLUMNS);
-        board.time.set_seconds(board.time.seconds);
+
         Ok(board)
     }
 
@@ -130,7 +130,7 @@ mod tests {
             changed.replace_range(at..=at, &text);
             if let Ok(board) = read(&changed) {
                 prop_assert_eq!(Board::restore(&board.stored()).unwrap().stored(), board.stored());
-                prop_assert!(super::super::time::SPAN_LIMITS.contains(&board.time.seconds) && board.columns > 0);
+                prop_assert!(board.time.seconds(&super::super::Timeline::Live) > 0.0 && board.columns > 0);
             }
         }
     }

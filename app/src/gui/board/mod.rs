@@ -229,6 +229,9 @@ impl Board {
         match change {
             Change::Add(Choice { view, traces }, target) => {
                 self.enlarged = self.enlarged.filter(|&id| target == Target::Plot(id));
+                if traces.iter().any(|trace| trace.field.timing.replaces) {
+                    self.time.expect_simulated_time();
+                }
                 result = self.add(view, traces, target);
             }
             Change::Withdraw(source, topic, place) => {

@@ -6,7 +6,7 @@ use mads_core::store::SourceId;
 use serde::{Deserialize, Serialize};
 
 /// From a millisecond, in which a time of day still has thousands of steps, to ten years.
-pub const SPAN_LIMITS: RangeInclusive<f64> = 1e-3..=3.2e8;
+const SPAN_LIMITS: RangeInclusive<f64> = 1e-3..=3.2e8;
 
 /// A clock that plots are drawn against. Those of one clock share their axis and their cursors.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +21,10 @@ pub enum Timeline {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TimeView {
-    pub seconds: f64,
+    seconds: f64,
+    /// The span on timelines of stamps, if that is another. Simulated time passes by the hour.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stamp_seconds: Option<f64>,
     /// Where each timeline ends while it is frozen. One that is not here follows.
     #[serde(skip)]
     frozen: Vec<(Timeline, f64)>,
@@ -33,6 +36,7 @@ impl Default for TimeView {
     fn default() -> Self {
         Self {
             seconds: 10.0,
+            stamp_seconds: None,
             frozen: Vec::new(),
             cursors: None,
         }
@@ -51,7 +55,7 @@ impl TimeView {
     /// What is in view of a timeline whose present is `edge`.
     pub fn span(&self, timeline: &Timeline, edge: f64) -> RangeInclusive<f64> {
         let end: f64 = self.frozen_at(timeline).unwrap_or(edge);
-        end - self.seconds..=end
+        end - self.seconds(timeline)..=end
     }
 
     pub fn cursors_on(&self, timeline: &Timeline) -> Option<[f64; 2]> {
@@ -80,9 +84,24 @@ impl TimeView {
         (self.frozen, self.cursors) = (Vec::new(), None);
     }
 
-    pub fn set_seconds(&mut self, seconds: f64) {
+    pub fn seconds(&self, timeline: &Timeline) -> f64 {
+        let own: Option<f64> = self
+            .stamp_seconds
+            .filter(|_| matches!(timeline, Timeline::Stamps(_)));
+        own.unwrap_or(self.seconds)
+            .clamp(*SPAN_LIMITS.start(), *SPAN_LIMITS.end())
+    }
+
+    pub fn set_seconds(&mut self, timeline: &Timeline, seconds: f64) {
+        let own: Option<&mut f64> =
+            (self.stamp_seconds.as_mut()).filter(|_| matches!(timeline, Timeline::Stamps(_)));
         if !seconds.is_nan() {
-            self.seconds = seconds.clamp(*SPAN_LIMITS.start(), *SPAN_LIMITS.end());
+            *own.unwrap_or(&mut self.seconds) =
+                seconds.clamp(*SPAN_LIMITS.start(), *SPAN_LIMITS.end());
         }
+    }
+
+    pub(super) fn expect_simulated_time(&mut self) {
+        self.stamp_seconds.get_or_insert(86_400.0);
     }
 }

@@ -56,11 +56,12 @@ impl State {
             } => self.write(output, path, may_replace),
             Action::StartDemo => self.prepare_demo(None),
             Action::Attach(connection) => self.prepare_attachment(connection),
-            Action::Forget(address) => self.remember(move |preferences| {
-                preferences
-                    .connections
-                    .retain(|known| known.address != address)
-            }),
+            Action::Bind {
+                exchange,
+                bindings,
+                stores_password,
+            } => self.bind(*exchange, bindings, stores_password),
+            Action::Forget(address) => self.forget(address),
             Action::Opened(opening) => self.take_in(*opening, dock),
             Action::Switch(next) => self.switch(next),
             Action::Begin(opening) => self.begin(*opening, dock),
@@ -194,6 +195,8 @@ impl State {
             // The broker's own key is among those that it lets in.
             examination.keys = (hosted.memory.encryption())
                 .map(|own| (own.folder, own.key_name.clone(), own.key_name));
+        } else if let Some(bound) = session.sources.first().and_then(|source| source.bound()) {
+            examination.exchange = Some(bound.exchange.clone());
         } else if let Some(attached) = session.attached() {
             examination.address = Some(attached.address.clone());
             examination.keys = (attached.connection.keys.clone())

@@ -2,6 +2,7 @@
 
 mod apply;
 mod editor;
+mod exchanges;
 mod exporting;
 mod handover;
 mod hosted;
@@ -37,7 +38,7 @@ pub use preview::Preview;
 pub use question::{Answer, Question};
 pub use review::DiffLine;
 pub use session::{Selected, Session};
-pub use source::{Attached, Kind, OpenSource, Playback, Running};
+pub use source::{Attached, Bound, Kind, OpenSource, Playback, Running};
 pub use sources::Guest;
 
 use super::action::{Action, Purpose};
@@ -137,6 +138,7 @@ impl State {
             session.refresh(&self.jobs);
             session.list_topics(&self.store, self.now);
         }
+        self.follow_runs();
         self.follow_recorders();
         self.follow_playback(self.now - earlier);
         self.follow_blob();

@@ -53,6 +53,14 @@ impl State {
             .or(named.as_deref().and_then(Source::recording))
         {
             self.prepare_recording(path);
+        } else if let Some(Source::Exchange(exchange)) = self.args.attach.clone() {
+            let connection = Connection::new(exchange.to_string(), None);
+            self.prepare(|| {
+                Ok(Opening::Guest(Guest::Exchange(
+                    Box::new(exchange),
+                    connection,
+                )))
+            });
         } else if let Some(address) = self.args.attach.as_ref().map(Source::to_string) {
             self.prepare_attachment(Connection::new(address, self.args.keys.client_keys()));
         } else if self.args.demo {
@@ -168,8 +176,8 @@ impl State {
                 if self.session.is_some() && !self.hosted().is_some_and(has_failed) =>
             {
                 self.is_opening = false;
+                dock.show(guest.first_pane());
                 self.add_source(guest);
-                dock.show(Pane::Topics);
             }
             opening => self.apply(Action::Switch(Some(Box::new(opening))), dock),
         }
@@ -210,6 +218,9 @@ impl State {
         self.is_opening = false;
         self.notices.retain(|(tone, _)| *tone != Tone::Error);
         self.sessions_begun += 1;
+        if let Opening::Guest(guest) = &opening {
+            dock.show(guest.first_pane());
+        }
         match self.start_session(opening) {
             Ok(session) => self.session = Some(session),
             Err(error) => return self.apply(Action::error(format!("Cannot start: {error}")), dock),
@@ -234,7 +245,7 @@ impl State {
             }
             Some(_) if session.editor.settings().is_err() => dock.show(Pane::Settings),
             _ if session.board.plots.is_empty()
-                && session.sources.iter().all(OpenSource::is_live) =>
+                && (session.hosted().is_some() || session.attached().is_some()) =>
             {
                 dock.show(Pane::Broker)
             }

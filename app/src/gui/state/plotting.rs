@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Session, State};
 use crate::gui::action::{Action, PlaybackAction};
-use crate::gui::board::{Board, Change, Choice, Target};
+use crate::gui::board::{Board, Change, Choice, Target, Timeline};
 use crate::gui::theme::Tone;
 
 /// A board is stored once it has stayed the same for this long.
@@ -142,10 +142,10 @@ impl State {
             None => {
                 if let Some(playback) = session.sources.first().and_then(|source| source.playback())
                 {
-                    session
-                        .board
-                        .time
-                        .set_seconds((playback.position - playback.span.start()).max(1.0));
+                    session.board.time.set_seconds(
+                        &Timeline::Live,
+                        (playback.position - playback.span.start()).max(1.0),
+                    );
                 }
             }
         }

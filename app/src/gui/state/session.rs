@@ -139,11 +139,12 @@ impl Session {
             _ => trace.field.to_string(),
         };
         name.extend(sender.map(|sender| format!(" [{sender}]")));
-        if self
-            .sources
-            .first()
-            .is_some_and(|first| first.id != trace.source)
-        {
+        let first: Option<&SourceId> = self.sources.first().map(|first| &first.id);
+        let is_only_run: bool = self
+            .source(&trace.source)
+            .is_some_and(|it| it.bound().is_some())
+            && self.board.traces().all(|it| it.source == trace.source);
+        if first != Some(&trace.source) && !is_only_run {
             let source: Option<String> = self.source(&trace.source).map(OpenSource::name);
             name += &format!(" ({})", source.unwrap_or_else(|| trace.source.to_string()));
         }
@@ -230,7 +231,9 @@ impl Session {
             hosted.refresh(&mut self.editor, jobs);
         }
         for (index, source) in self.sources.iter_mut().enumerate() {
-            if let Kind::Attached(attached) = &mut source.kind {
+            if let Kind::Exchange(bound) = &mut source.kind {
+                bound.link = bound.consumer.link();
+            } else if let Kind::Attached(attached) = &mut source.kind {
                 attached.link = attached.attachment.link();
                 if let (0, Link::Up(network)) = (index, &attached.link)
                     && network.settings().text() != self.editor.saved()

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mads_core::Progress;
+use mads_core::amqp::{self, Consumer, Exchange};
 use mads_core::record::{Recorder, RecorderStatus, Recording};
 use mads_core::source::{Address, Attachment, Inlet, JoinOptions, Link};
 use mads_core::store::SourceId;
+use mads_core::topic::Syntax;
 
 use crate::gui::preferences::Connection;
 
@@ -25,6 +27,7 @@ pub enum Kind {
     /// The broker in this window.
     Own,
     Attached(Box<Attached>),
+    Exchange(Box<Bound>),
     Recording(Playback),
 }
 
@@ -34,6 +37,15 @@ pub struct Attached {
     pub connection: Connection,
     pub options: JoinOptions,
     pub link: Link,
+}
+
+pub struct Bound {
+    pub consumer: Consumer,
+    pub exchange: Exchange,
+    pub connection: Connection,
+    pub link: amqp::Link,
+    /// Runs that are announced after this time open by themselves.
+    pub opens_runs_since: Option<f64>,
 }
 
 pub struct Playback {
@@ -69,6 +81,7 @@ impl OpenSource {
         match &self.kind {
             Kind::Own => "This broker".to_owned(),
             Kind::Attached(_) => self.id.to_string(),
+            Kind::Exchange(bound) => crate::gui::format::excerpt(&bound.exchange.name, 255),
             Kind::Recording(playback) => crate::gui::format::file_name(playback.recording.path()),
         }
     }
@@ -76,6 +89,49 @@ impl OpenSource {
     pub fn attached(&self) -> Option<&Attached> {
         match &self.kind {
             Kind::Attached(attached) => Some(attached),
+            _ => None,
+        }
+    }
+
+    pub fn bound(&self) -> Option<&Bound> {
+        match &self.kind {
+            Kind::Exchange(bound) => Some(bound),
+            _ => None,
+        }
+    }
+
+    pub fn syntax(&self) -> Syntax {
+        self.bound().map_or(Syntax::Mads, |_| Syntax::Amqp)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.bound()
+            .is_some_and(|bound| matches!(bound.link, amqp::Link::Ended(_)))
+    }
+
+    /// Why no messages can come from it now, unless it has ended.
+    pub fn problem(&self) -> Option<String> {
+        let trying = |reason: &dyn std::fmt::Display| {
+            Some(format!(
+                "Not connected to {}, and still trying: {reason}",
+                self.name()
+            ))
+        };
+        match &self.kind {
+            Kind::Attached(attached) if let Link::Down(reason) = &attached.link => trying(reason),
+            Kind::Exchange(bound) => match &bound.link {
+                amqp::Link::Down(error) => trying(error),
+                amqp::Link::Failed(error) => {
+                    Some(format!("Not connected to {}: {error}.", self.name()))
+                }
+                amqp::Link::Up {
+                    backlog: amqp::MAX_QUEUED_MESSAGES..,
+                } => Some(format!(
+                    "The server's queue for {} is full, and loses its oldest messages.",
+                    self.name()
+                )),
+                _ => None,
+            },
             _ => None,
         }
     }

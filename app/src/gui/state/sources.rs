@@ -5,15 +5,19 @@ use std::sync::Arc;
 
 use anyhow::Context as _;
 use mads_core::Value;
+use mads_core::amqp::{Consumer, Exchange};
 use mads_core::broker::Command;
 use mads_core::record::Recording;
+use mads_core::simulation::MANAGEMENT_EXCHANGE;
 use mads_core::source::{Address, Attachment, JoinOptions, Link, Outlet, Source};
 use mads_core::store::SourceId;
 use mads_core::topic::{Subscription, Syntax};
 use mads_core::wire::{self, Encoding};
 
-use super::{Attached, Kind, OpenSource, Playback, State, waker};
+use super::exchanges::read_password;
+use super::{Attached, Bound, Kind, OpenSource, Playback, State, waker};
 use crate::gui::action::{Action, SourceAction};
+use crate::gui::dock::Pane;
 use crate::gui::preferences::Connection;
 use crate::gui::theme::Tone;
 
@@ -24,12 +28,20 @@ const AGENT_NAME: &str = "studio";
 #[derive(Debug)]
 pub enum Guest {
     Network(Address, Connection, Box<JoinOptions>),
+    Exchange(Box<Exchange>, Connection),
     Recording(Arc<Recording>),
 }
 
 impl Guest {
-    /// Reads the keys, if there are any.
+    /// Reads the keys or the password, if there are any.
     pub(super) fn network(connection: Connection) -> anyhow::Result<Self> {
+        if let Source::Exchange(mut exchange) = connection.address.parse()? {
+            exchange.password = connection
+                .is_password_stored
+                .then(|| read_password(&exchange))
+                .transpose()?;
+            return Ok(Self::Exchange(Box::new(exchange), connection));
+        }
         let mut options: JoinOptions = join_options();
         if let Some(keys) = &connection.keys {
             options.credentials = Some(keys.folder().credentials(&keys.own, &keys.broker)?);
@@ -41,9 +53,18 @@ impl Guest {
         ))
     }
 
+    /// Where the user goes on from.
+    pub(super) fn first_pane(&self) -> Pane {
+        match self {
+            Self::Exchange(exchange, _) if exchange.name == MANAGEMENT_EXCHANGE => Pane::Sources,
+            _ => Pane::Topics,
+        }
+    }
+
     pub(super) fn id(&self) -> SourceId {
         match self {
             Self::Network(address, ..) => address.to_string().as_str().into(),
+            Self::Exchange(exchange, _) => exchange.to_string().as_str().into(),
             Self::Recording(recording) => recording.path().to_string_lossy().as_ref().into(),
         }
     }
@@ -80,6 +101,15 @@ impl State {
             } => self.publish(&id, topic, payload, encoding),
             SourceAction::Record(writer, path) => self.begin_recording(&id, *writer, path),
             SourceAction::StopRecording => self.stop_recording(&id),
+            SourceAction::OpenRun(name) => self.open_run(&id, &name),
+            SourceAction::OpenNewRuns(is_on) => {
+                let now: f64 = self.now;
+                if let Some(Kind::Exchange(bound)) =
+                    self.source_mut(&id).map(|source| &mut source.kind)
+                {
+                    bound.opens_runs_since = is_on.then_some(now);
+                }
+            }
             SourceAction::Playback(action) => self.control_playback(&id, action),
         }
     }
@@ -90,10 +120,8 @@ impl State {
         let (kind, watched): (Kind, Vec<String>) = match guest {
             Guest::Network(address, connection, options) => {
                 let options: JoinOptions = *options;
-                let (watched, remembered) = (connection.watched.clone(), connection.clone());
-                self.remember(move |preferences| {
-                    preferences.remember_connection(remembered.clone())
-                });
+                let watched: Vec<String> = connection.watched.clone();
+                self.remember_connection(connection.clone());
                 let attachment = Attachment::start(
                     address.clone(),
                     subscriptions(&watched),
@@ -110,6 +138,28 @@ impl State {
                     link,
                 };
                 (Kind::Attached(Box::new(attached)), watched)
+            }
+            Guest::Exchange(exchange, connection) => {
+                let watched: Vec<String> = connection.watched.clone();
+                let consumer = Consumer::start(
+                    &exchange,
+                    &watched,
+                    join_options().timeout,
+                    inlet.clone(),
+                    waker(&self.context),
+                )?;
+                // A run is over soon, and its exchange with it.
+                if !exchange.is_run {
+                    self.remember_connection(connection.clone());
+                }
+                let bound = Bound {
+                    link: consumer.link(),
+                    consumer,
+                    exchange: *exchange,
+                    connection,
+                    opens_runs_since: None,
+                };
+                (Kind::Exchange(Box::new(bound)), watched)
             }
             Guest::Recording(recording) => {
                 let span = recording
@@ -180,22 +230,33 @@ impl State {
         let Some(source) = self.source_mut(id) else {
             return;
         };
-        source.watched.clone_from(&watched);
-        match &mut source.kind {
-            Kind::Own => {
-                self.command(Command::Watch(subscriptions(&watched)));
-                self.change_memory(move |memory| memory.watched.clone_from(&watched));
-            }
+        let connection: Option<&mut Connection> = match &mut source.kind {
             Kind::Attached(attached) => {
                 attached.attachment.watch(subscriptions(&watched));
-                attached.connection.watched = watched;
-                let connection: Connection = attached.connection.clone();
-                self.remember(move |preferences| {
-                    preferences.remember_connection(connection.clone())
-                });
+                Some(&mut attached.connection)
             }
-            Kind::Recording(_) => {}
+            Kind::Exchange(bound) => match bound.consumer.watch(&watched) {
+                Ok(()) => Some(&mut bound.connection).filter(|_| !bound.exchange.is_run),
+                Err(error) => return self.notify(Tone::Error, format!("Not changed: {error}.")),
+            },
+            _ => None,
+        };
+        let connection: Option<Connection> = connection.map(|connection| {
+            connection.watched.clone_from(&watched);
+            connection.clone()
+        });
+        source.watched.clone_from(&watched);
+        if matches!(source.kind, Kind::Own) {
+            self.command(Command::Watch(subscriptions(&watched)));
+            self.change_memory(move |memory| memory.watched.clone_from(&watched));
         }
+        connection
+            .into_iter()
+            .for_each(|connection| self.remember_connection(connection));
+    }
+
+    fn remember_connection(&mut self, connection: Connection) {
+        self.remember(move |preferences| preferences.remember_connection(connection.clone()));
     }
 
     /// Sends to the subscribers of this window's broker, and returns whether that is up.
@@ -234,19 +295,15 @@ impl State {
         }
         let destination = self.destination(id);
         self.jobs.run_aside("publish", move || {
-            let send = || -> anyhow::Result<bool> {
+            let send = || -> anyhow::Result<Vec<String>> {
                 let (destination, options) = destination()?;
                 let mut outlet = Outlet::open(&destination, &options)?;
-                let is_wanted: bool = outlet.publish(&topic, payload, encoding)?;
-                outlet.finish()?;
-                Ok(is_wanted)
+                outlet.publish(&topic, payload, encoding)?;
+                Ok(outlet.finish()?.warnings())
             };
             Some(match send() {
-                Ok(true) => published,
-                Ok(false) => Action::Notify(
-                    Tone::Warning,
-                    format!("Nobody subscribes to {topic:?}, so nothing was sent."),
-                ),
+                Ok(warnings) if warnings.is_empty() => published,
+                Ok(warnings) => Action::Notify(Tone::Warning, warnings.join(" ")),
                 Err(error) => Action::error(format!("Nothing was sent: {error:#}")),
             })
         });
@@ -257,18 +314,23 @@ impl State {
         &self,
         id: &SourceId,
     ) -> impl FnOnce() -> anyhow::Result<(Source, JoinOptions)> + Send + use<> {
-        let attached = self
-            .session
-            .as_ref()
-            .and_then(|session| session.source(id)?.attached());
-        let attached =
-            attached.map(|attached| (attached.address.clone(), attached.options.clone()));
+        let source: Option<&OpenSource> =
+            self.session.as_ref().and_then(|session| session.source(id));
+        let other: Option<(Source, JoinOptions)> = match source.map(|source| &source.kind) {
+            Some(Kind::Attached(it)) => {
+                Some((Source::Network(it.address.clone()), it.options.clone()))
+            }
+            Some(Kind::Exchange(it)) => {
+                Some((Source::Exchange(it.exchange.clone()), join_options()))
+            }
+            _ => None,
+        };
         let own = self
             .hosted()
             .map(|hosted| (hosted.status.bound.clone(), hosted.memory.encryption()));
         move || {
-            if let Some((address, options)) = attached {
-                return Ok((Source::Network(address), options));
+            if let Some(other) = other {
+                return Ok(other);
             }
             let (bound, encryption) = own.unwrap_or_default();
             let address: Address = bound

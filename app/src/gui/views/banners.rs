@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use eframe::egui::{Frame, Margin, Panel, Ui};
 use mads_core::broker::{Command, State as BrokerState};
-use mads_core::source::Link;
 
 use crate::gui::action::Action;
 use crate::gui::dock::Pane;
@@ -101,16 +100,11 @@ fn banner<const N: usize>(
 
 fn of_source(source: &OpenSource) -> Vec<Banner> {
     let mut banners: Vec<Banner> = Vec::new();
-    if let Some(Link::Down(reason)) = source.attached().map(|attached| &attached.link) {
-        banners.push(banner(
-            Tone::Warning,
-            format!(
-                "Not connected to {}, and still trying: {reason}",
-                source.name()
-            ),
-            [],
-        ));
-    }
+    banners.extend(
+        source
+            .problem()
+            .map(|problem| banner(Tone::Warning, problem, [])),
+    );
     if let Some(running) = source
         .recorder
         .as_ref()

@@ -11,7 +11,7 @@ use crate::gui::state::{Dialog, DiffLine, Question, State};
 use crate::gui::theme::palette;
 use crate::gui::{studio, widgets};
 
-const WIDTH: f32 = 460.0;
+const WIDTH: f32 = 490.0;
 const DIFF_WIDTH: f32 = 680.0;
 
 pub fn dialog_ui(

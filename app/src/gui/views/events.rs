@@ -51,7 +51,10 @@ pub fn events_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Ve
             for event in events.iter().rev().skip(range.start).take(range.len()) {
                 if event_ui(ui, event) {
                     let mut time: TimeView = session.board.time.clone();
-                    time.freeze(&timeline, (event.at + time.seconds / 2.0).min(end));
+                    time.freeze(
+                        &timeline,
+                        (event.at + time.seconds(&timeline) / 2.0).min(end),
+                    );
                     time.cursors = Some((timeline.clone(), [event.at; 2]));
                     actions.extend([
                         Action::Plots(Change::Time(time)),

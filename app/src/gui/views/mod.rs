@@ -12,6 +12,7 @@ mod playback;
 mod plots;
 mod publish;
 mod routing;
+mod runs;
 mod security;
 mod settings;
 mod sources;
@@ -76,7 +77,7 @@ impl Views {
             Pane::Plots => self.plots.ui(ui, state, session, actions),
             Pane::Broker => self.broker.ui(ui, state, session, actions),
             Pane::Settings => self.settings.ui(ui, session, actions),
-            Pane::Tester => self.tester.ui(ui, session, actions),
+            Pane::Tester => self.tester.ui(ui, state, session, actions),
             Pane::Routing => self.routing.ui(ui, state, session, actions),
             Pane::Security => self.security.ui(ui, state, session, actions),
             Pane::Events => events::events_ui(ui, state, session, actions),

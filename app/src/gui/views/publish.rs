@@ -43,7 +43,7 @@ impl PublishView {
         let networks: Vec<&OpenSource> = session
             .sources
             .iter()
-            .filter(|source| source.is_live())
+            .filter(|source| source.is_live() && !source.has_ended())
             .collect();
         let chosen = networks
             .iter()
@@ -137,6 +137,9 @@ impl PublishView {
                 .color(ui.visuals().error_fg_color),
             (_, Some((what, at))) => {
                 RichText::new(format!("{what} at {}.", units::local_time(*at, "%H:%M:%S"))).weak()
+            }
+            _ if destination.bound().is_some() => {
+                RichText::new("The topic is the routing key.").weak()
             }
             _ => RichText::new("An object also gets the time and host.").weak(),
         };

@@ -1,9 +1,10 @@
 //! The Sources pane: where messages come from, how much of them is watched, and how much is kept.
 
 use eframe::egui::{ProgressBar, RichText, ScrollArea, Ui};
-use mads_core::source::Link;
+use mads_core::amqp::Link;
 use mads_core::store::{MAX_TOPICS, SourceHistory};
 
+use super::runs::runs_ui;
 use super::toolbar::record_ui;
 use crate::gui::action::{Action, Purpose, SourceAction};
 use crate::gui::state::{Dialog, Kind, OpenSource, Session, State};
@@ -29,14 +30,20 @@ pub fn sources_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut V
         });
         for source in &session.sources {
             ui.push_id(&source.id, |ui| {
-                widgets::card(ui, |ui| source_ui(ui, state, source, actions))
+                widgets::card(ui, |ui| source_ui(ui, state, session, source, actions))
             });
         }
         widgets::card(ui, |ui| budget_ui(ui, state, actions));
     });
 }
 
-fn source_ui(ui: &mut Ui, state: &State, source: &OpenSource, actions: &mut Vec<Action>) {
+fn source_ui(
+    ui: &mut Ui,
+    state: &State,
+    session: &Session,
+    source: &OpenSource,
+    actions: &mut Vec<Action>,
+) {
     let name: String = source.name();
     let mut asked: Vec<SourceAction> = Vec::new();
     widgets::sides(
@@ -74,12 +81,31 @@ fn source_ui(ui: &mut Ui, state: &State, source: &OpenSource, actions: &mut Vec<
             (playback.recording.warnings().iter())
                 .for_each(|text| widgets::statement(ui, Tone::Warning, text));
         }
-        Kind::Attached(attached) if !matches!(attached.link, Link::Up(_)) => {
-            widgets::statement(ui, Tone::Warning, "Not connected. It keeps trying.");
-        }
+        _ if source.problem().is_some() => widgets::statement(ui, Tone::Warning, "Not connected."),
+        Kind::Exchange(bound) => match bound.link {
+            Link::Ended(reason) => widgets::statement(ui, Tone::Info, &format!("Ended: {reason}.")),
+            Link::Up {
+                backlog: backlog @ 1..,
+            } => {
+                widgets::hint(
+                    ui,
+                    format!(
+                        "{} waiting on the server.",
+                        units::counted(backlog as usize, "message")
+                    ),
+                );
+            }
+            _ => drop(widgets::cell(
+                ui,
+                RichText::new(bound.exchange.account()).small().weak(),
+            )),
+        },
         _ => {}
     }
-    if source.is_live() {
+    if let Some((bound, history)) = source.bound().zip(state.store.read().source(&source.id)) {
+        runs_ui(ui, session, bound, history, &mut asked);
+    }
+    if source.is_live() && !source.has_ended() {
         asked.extend(watch_ui(ui, source, &name));
     }
     if let Some(history) = state.store.read().source(&source.id) {
@@ -102,7 +128,11 @@ fn watch_ui(ui: &mut Ui, source: &OpenSource, name: &str) -> Option<SourceAction
     let listed = |text: &str| Ok::<_, String>(widgets::listed(text).map(str::to_owned).collect());
     let (label, hint) = (
         format!("Topics to watch on {name}"),
-        "Every topic, or: imu, lab/+/force",
+        if source.bound().is_some() {
+            "Every key, or: Epoch, *.Load.#"
+        } else {
+            "Every topic, or: imu, lab/+/force"
+        },
     );
     let typed: Option<Vec<String>> = widgets::typed_value(
         ui,
@@ -113,6 +143,9 @@ fn watch_ui(ui: &mut Ui, source: &OpenSource, name: &str) -> Option<SourceAction
         listed,
     );
     let effect: &str = match source.watched.is_empty() {
+        _ if source.bound().is_some() => {
+            "Copies come through a queue of our own, so nobody else loses any."
+        }
         true => {
             "Watching everything makes publishers send even the topics that no agent reads. Name some to narrow it."
         }

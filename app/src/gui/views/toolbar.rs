@@ -1,13 +1,14 @@
 //! The bar that is always there: the menu, the state, the controls, the address and the rates.
 
 use eframe::egui::{Button, Frame, Margin, Panel, Popup, RichText, Ui};
+use mads_core::amqp;
 use mads_core::broker::{Command, Rate, State as BrokerState};
 use mads_core::discovery::Advertising;
 use mads_core::source::Link;
 
 use crate::gui::action::{Action, Output, Purpose, SourceAction};
 use crate::gui::preferences::ThemeChoice;
-use crate::gui::state::{Attached, Dialog, Hosted, OpenSource, Session, State};
+use crate::gui::state::{Dialog, Hosted, Kind, OpenSource, Session, State};
 use crate::gui::theme::{self, Tone, palette};
 use crate::gui::{format, icons, studio, widgets};
 use crate::units;
@@ -29,10 +30,12 @@ pub fn toolbar_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut V
                 let record = |ui: &mut Ui, actions: &mut Vec<Action>| {
                     record_ui(ui, state, source, false, actions)
                 };
-                match (session.hosted(), source.attached()) {
-                    (Some(hosted), _) => hosted_ui(ui, hosted, record, actions),
-                    (None, Some(attached)) => attached_ui(ui, attached, record, actions),
-                    (None, None) => recording_ui(ui, source, actions),
+                match &source.kind {
+                    _ if let Some(hosted) = session.hosted() => {
+                        hosted_ui(ui, hosted, record, actions)
+                    }
+                    Kind::Recording(_) => recording_ui(ui, source, actions),
+                    _ => attached_ui(ui, source, record, actions),
                 }
             });
         });
@@ -188,12 +191,19 @@ fn hosted_ui(
 
 fn attached_ui(
     ui: &mut Ui,
-    attached: &Attached,
+    source: &OpenSource,
     record: impl FnOnce(&mut Ui, &mut Vec<Action>),
     actions: &mut Vec<Action>,
 ) {
-    match attached.link {
-        Link::Up(_) => state_ui(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Attached"),
+    let (attached, bound) = (source.attached(), source.bound());
+    match (attached.map(|it| &it.link), bound.map(|it| &it.link)) {
+        (Some(Link::Up(_)), _) | (_, Some(amqp::Link::Up { .. })) => {
+            state_ui(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Attached")
+        }
+        (_, Some(amqp::Link::Ended(_))) => state_ui(ui, None, icons::MINUS_CIRCLE, "Ended"),
+        (_, Some(amqp::Link::Failed(_))) => {
+            state_ui(ui, Some(Tone::Error), icons::X_CIRCLE, "Refused")
+        }
         _ => state_ui(ui, Some(Tone::Warning), icons::CIRCLE_DASHED, "Connecting"),
     }
     if widgets::button(ui, icons::X, "Detach")
@@ -203,14 +213,12 @@ fn attached_ui(
         actions.push(Action::Switch(None));
     }
     record(ui, actions);
-    if attached.connection.keys.is_some() {
+    if attached.is_some_and(|it| it.connection.keys.is_some())
+        || bound.is_some_and(|it| it.exchange.is_tls)
+    {
         lock_ui(ui);
     }
-    uri_ui(
-        ui,
-        &attached.address.to_string(),
-        "The broker that this window watches",
-    );
+    uri_ui(ui, &source.id.to_string(), "What this window watches");
 }
 
 fn recording_ui(ui: &mut Ui, source: &OpenSource, actions: &mut Vec<Action>) {
@@ -305,8 +313,7 @@ fn lock_ui(ui: &mut Ui) {
     let lock = RichText::new(icons::LOCK)
         .size(15.0)
         .color(palette(ui.visuals()).good);
-    widgets::spoken_as(ui.label(lock), "Encrypted")
-        .on_hover_text("Encrypted: only known keys get in");
+    widgets::spoken_as(ui.label(lock), "Encrypted").on_hover_text("The connection is encrypted");
 }
 
 fn room_ui(ui: &mut Ui, hosted: &Hosted) {

@@ -40,7 +40,8 @@ pub fn welcome_ui(
                 file,
                 |ui| files_ui(ui, state, actions),
             );
-            let network = "Watch the topics of a broker that is already running.";
+            let network =
+                "Watch the topics of a broker that is already running, or of a RabbitMQ exchange.";
             choice_ui(
                 ui,
                 icons::PLUGS_CONNECTED,

@@ -1,4 +1,6 @@
 use super::*;
+use crate::series::Field;
+use crate::simulation::Epochs;
 
 const ARRIVAL: f64 = 1000.0;
 
@@ -7,12 +9,12 @@ fn series(field: &Field, filter: Filter, payloads: &[String]) -> Series {
     let mut series = Series::default();
     series.set_filtered(vec![filter], Vec::new());
     for (json, n) in payloads.iter().zip(0..) {
-        let (payload, mut arrivals) = (
+        let (payload, mut intake) = (
             crate::wire::parse_json(json.as_bytes()).unwrap(),
-            Vec::new(),
+            Intake::default(),
         );
-        Arrival::collect(field, &payload, ARRIVAL + f64::from(n), &mut arrivals);
-        series.add(arrivals, &field.timing);
+        intake.add(field, &payload, ARRIVAL + f64::from(n), &Epochs::default());
+        series.add(intake, &field.timing);
     }
     series
 }
@@ -154,4 +156,15 @@ fn senders_past_the_limit_are_counted() {
         (series.curves().len(), series.crowded_out()),
         (MAX_SENDERS, 8)
     );
+}
+
+#[test]
+fn a_newer_forecast_replaces_the_older_where_they_overlap() {
+    let mut field: Field = "t:/v/*/1".parse().unwrap();
+    (field.timing.stamp, field.timing.replaces) = ("/v/*/0".parse().ok(), true);
+    let series = values_of(
+        &field,
+        &["[[100,1],[200,1],[300,1]]", "[[200,2],[300,2],[400,2]]"],
+    );
+    assert_eq!(drawn(&series, Filter::None), "100=1 200=2 300=2 400=2");
 }

@@ -34,6 +34,7 @@ fn readings_give_a_line_each_and_clocks_and_the_envelope_none() {
     let json = r#"{"oven":{"air":180.5,"fan":2},"sample_rate":10,"millis":7000,"timecode":5.2}"#;
     check(json, "", "/oven/air /oven/fan");
     check(json, "/timecode", "/timecode");
+    check(r#"{"t":1,"T":21}"#, "", "/T");
     check(
         r#"{"mode":"idle","door":true,"/dev/a":{"4":0}}"#,
         "",
@@ -126,5 +127,22 @@ fn clocks_and_senders_are_offered() {
     assert_eq!(
         example.field(Pointer::default()).split,
         ["/hostname".parse().unwrap()]
+    );
+}
+
+#[test]
+fn a_simulations_results_go_by_epoch_and_each_forecast_by_its_own_index() {
+    let block = |day: u8| {
+        format!(r#"{{"TimeIndex":["2027-01-0{day}T00:00:00Z"],"Series":{{"P":{{"Values":[1]}}}}}}"#)
+    };
+    let json = format!(
+        r#"{{"SimulationId":"x","EpochNumber":2,"Node":1,"U":{{"Value":3,"UnitOfMeasure":"kV"}},"A":{},"B":{}}}"#,
+        block(1),
+        block(2)
+    );
+    check(
+        &json,
+        "",
+        "/U/Value@/EpochNumber(epoch) /A/Series/P/Values/*@/A/TimeIndex/* /B/Series/P/Values/*@/B/TimeIndex/*",
     );
 }

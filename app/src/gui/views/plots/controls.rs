@@ -8,7 +8,9 @@ use crate::gui::board::{Board, Change, MAX_COLUMNS, TimeView, Timeline, Trace};
 use crate::gui::state::{OpenSource, Session};
 use crate::gui::{format, icons, widgets};
 
-const SPANS: [f64; 9] = [0.1, 1.0, 2.0, 10.0, 30.0, 120.0, 600.0, 3600.0, 86_400.0];
+const SPANS: [f64; 10] = [
+    0.1, 1.0, 2.0, 10.0, 30.0, 120.0, 600.0, 3600.0, 86_400.0, 604_800.0,
+];
 
 /// `ends` is where each timeline on show ends. Returns whether a picture of all plots is wanted.
 pub fn controls_ui(
@@ -78,12 +80,21 @@ fn time_ui(ui: &mut Ui, session: &Session, ends: &[(Timeline, f64)], time: &mut 
             }
         }
     }
+    let timeline: &Timeline = ends
+        .first()
+        .map_or(&Timeline::Live, |(timeline, _)| timeline);
+    let span: f64 = time.seconds(timeline);
     let spans = ComboBox::from_id_salt("span")
         .width(80.0)
-        .selected_text(format::interval(time.seconds));
-    let spans = spans.height(300.0).show_ui(ui, |ui| {
+        .selected_text(format::interval(span));
+    let spans = spans.height(340.0).show_ui(ui, |ui| {
         for seconds in SPANS {
-            ui.selectable_value(&mut time.seconds, seconds, format::interval(seconds));
+            if ui
+                .selectable_label(seconds == span, format::interval(seconds))
+                .clicked()
+            {
+                time.set_seconds(timeline, seconds);
+            }
         }
     });
     spans
@@ -102,7 +113,7 @@ fn time_ui(ui: &mut Ui, session: &Session, ends: &[(Timeline, f64)], time: &mut 
         && time.cursors.take().is_none()
     {
         freeze(time);
-        let thirds = |end: f64| [2.0, 1.0].map(|thirds| end - time.seconds * thirds / 3.0);
+        let thirds = |end: f64| [2.0, 1.0].map(|thirds| end - span * thirds / 3.0);
         time.cursors = ends
             .first()
             .map(|(timeline, end)| (timeline.clone(), thirds(*end)));

@@ -137,21 +137,23 @@ fn zoom(
         )
     });
     let share: Vec2 = (pointer - chart.frame.left_bottom()) / chart.frame.size();
+    let timeline: &Timeline = &tile.scene.timeline;
     if scroll != 0.0 {
-        time.set_seconds(time.seconds * f64::from((-scroll / SCROLL_PER_ZOOM).exp()));
+        time.set_seconds(
+            timeline,
+            time.seconds(timeline) * f64::from((-scroll / SCROLL_PER_ZOOM).exp()),
+        );
         // A plot that stands still zooms around the pointer; one that follows keeps the present in view.
         let playback = tile
             .plot
             .traces
             .first()
             .and_then(|trace| tile.session.source(&trace.source)?.playback());
-        if time.frozen_at(&tile.scene.timeline).is_some()
-            || playback.is_some_and(|it| !it.is_playing)
-        {
+        if time.frozen_at(timeline).is_some() || playback.is_some_and(|it| !it.is_playing) {
             end_at(
                 tile,
                 time,
-                chart.x.value(share.x.into()) + f64::from(1.0 - share.x) * time.seconds,
+                chart.x.value(share.x.into()) + f64::from(1.0 - share.x) * time.seconds(timeline),
             );
         }
     }
@@ -174,7 +176,7 @@ fn zoom_to(
         chart.values_at(area.right_top()),
     );
     if area.width() > REACH {
-        time.set_seconds(to - from);
+        time.set_seconds(&tile.scene.timeline, to - from);
         if time.is_frozen() || area.right() < chart.frame.right() - REACH {
             end_at(tile, time, to);
         }

@@ -203,7 +203,7 @@ impl PlotsView {
                 .push((scene.timeline.clone(), *scene.span.end()));
         }
         if plot.view == View::Time && scene.is_scrolling {
-            let per_pixel: f64 = tile.session.board.time.seconds / f64::from(ui.max_rect().width());
+            let per_pixel: f64 = scene.seconds() / f64::from(ui.max_rect().width());
             ui.ctx()
                 .request_repaint_after_secs(FRAME_SECONDS.max(per_pixel as f32));
         }

@@ -162,6 +162,10 @@ impl Scene {
         scene
     }
 
+    pub fn seconds(&self) -> f64 {
+        self.span.end() - self.span.start()
+    }
+
     fn fill(
         &self,
         strand: &mut Strand,
@@ -193,7 +197,7 @@ impl Scene {
                 }
                 strand.outline = line::clipped(outline, &self.span);
                 if style.filter == Filter::None {
-                    let grain: f64 = (self.span.end() - self.span.start()) / columns as f64;
+                    let grain: f64 = self.seconds() / columns as f64;
                     strand.states = curve.states(span(), 2.0 * grain);
                     strand.states.drain(
                         ..strand
@@ -217,9 +221,7 @@ impl Scene {
 
     /// What holds at that time. A line is read at its nearest point, unless that is a silence away.
     fn read(&self, curve: &Curve, line: &Line, style: &Style, time: f64) -> Reading {
-        let reach: f64 = curve
-            .silence()
-            .max((self.span.end() - self.span.start()) / 100.0);
+        let reach: f64 = curve.silence().max(self.seconds() / 100.0);
         let point: Option<Point> = match style.is_stepped {
             true => line.at(time),
             false => line
@@ -274,7 +276,14 @@ fn timeline_of(plot: &Plot, history: &History, session: &Session, now: f64) -> (
         curves.map(move |(_, curve)| (trace, curve))
     });
     let latest = curves.map(|(trace, curve)| {
-        Some(curve.line(Filter::None)?.latest()?.time).filter(|_| is_off_arrival(trace, curve))
+        // The last value of a simulation holds for its epoch.
+        let held: f64 = if trace.field.timing.replaces {
+            curve.period()
+        } else {
+            0.0
+        };
+        Some(curve.line(Filter::None)?.latest()?.time + held)
+            .filter(|_| is_off_arrival(trace, curve))
     });
     match latest.reduce(|a, b| Some(a?.max(b?))).flatten() {
         Some(newest) => (Timeline::Stamps(first.source.clone()), newest),

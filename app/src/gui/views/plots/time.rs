@@ -112,7 +112,7 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, actions: &mut V
 
 fn spoken(tile: Tile<'_>, chart: &Chart) -> String {
     let [low, high] = [0.0, 1.0].map(|share| format::reading(chart.y.value(share)));
-    let seconds: String = format::interval(tile.session.board.time.seconds);
+    let seconds: String = format::interval(tile.scene.seconds());
     let first: &str = tile.scene.strands.first().map_or("", |strand| &strand.name);
     format!("Time plot of {first} over {seconds}, from {low} to {high}")
 }

@@ -108,7 +108,12 @@ fn rows_ui(ui: &mut Ui, listeners: &[&Listener], topic: &str) {
     more_ui(ui, listeners.len(), MAX_ROWS);
 }
 
-pub fn catches_ui(ui: &mut Ui, names: &Names, subscription: &Subscription, routing: &Routing) {
+pub fn catches_ui(
+    ui: &mut Ui,
+    names: &Names,
+    subscription: &Subscription,
+    routing: Option<&Routing>,
+) {
     let (caught, others): (Vec<&KnownTopic>, Vec<&KnownTopic>) = names
         .topics
         .iter()
@@ -129,8 +134,8 @@ pub fn catches_ui(ui: &mut Ui, names: &Names, subscription: &Subscription, routi
     );
     for topic in caught.iter().take(MAX_ROWS) {
         let publishers = routing
-            .agents
             .iter()
+            .flat_map(|routing| &routing.agents)
             .filter(|agent| agent.publishes.as_ref() == Some(&topic.name));
         let origin: String = match format::list(publishers.map(|agent| &agent.name), 4) {
             agents if !agents.is_empty() => format!("from {agents}"),

@@ -7,10 +7,11 @@ mod names;
 mod overlaps;
 
 use eframe::egui::{ComboBox, RichText, ScrollArea, TextStyle, Ui};
+use mads_core::store::SourceId;
 use mads_core::topic::{Subscription, Syntax};
 
 use crate::gui::action::Action;
-use crate::gui::state::Session;
+use crate::gui::state::{OpenSource, Session, State};
 use crate::gui::theme::Tone;
 use crate::gui::{format, widgets};
 use names::{Names, Trial};
@@ -54,12 +55,24 @@ pub struct TesterView {
     mode: Mode,
     trial: Trial,
     names: Names,
+    /// The source whose topics are tested. Each is a name space of its own.
+    source: Option<SourceId>,
 }
 
 impl TesterView {
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    pub fn ui(&mut self, ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
+        let Some(source) = self.source_ui(ui, session) else {
+            return;
+        };
+        let has_settings: bool = session
+            .sources
+            .first()
+            .is_some_and(|first| first.id == source.id && first.bound().is_none());
         self.inputs_ui(ui);
-        self.names.refresh(session, &self.trial);
+        match has_settings {
+            true => self.names.refresh(session, &self.trial),
+            false => self.names.refresh_from_traffic(state, source, &self.trial),
+        }
         self.verdict_ui(ui);
         ui.add_space(2.0);
         ui.horizontal(|ui| {
@@ -85,13 +98,39 @@ impl TesterView {
                     ui,
                     &self.names,
                     &self.trial.subscription(),
-                    session.editor.routing(),
+                    has_settings.then(|| session.editor.routing()),
                 );
             }
-            if self.trial.syntax != Syntax::Amqp {
+            if has_settings && self.trial.syntax != Syntax::Amqp {
                 overlaps::overlaps_ui(ui, &self.names.overlaps, session, actions);
             }
         });
+    }
+
+    fn source_ui<'a>(&mut self, ui: &mut Ui, session: &'a Session) -> Option<&'a OpenSource> {
+        let mut source: &OpenSource =
+            (self.source.as_ref().and_then(|id| session.source(id))).or(session.sources.first())?;
+        if session.sources.len() > 1 {
+            ui.horizontal_wrapped(|ui| {
+                ui.weak("Topics of");
+                for other in &session.sources {
+                    let button = ui.selectable_label(
+                        other.id == source.id,
+                        format::excerpt(&other.name(), 40),
+                    );
+                    if button
+                        .accessible_name(format!("Test on {}", other.name()))
+                        .clicked()
+                    {
+                        source = other;
+                    }
+                }
+            });
+        }
+        if self.source.replace(source.id.clone()).as_ref() != Some(&source.id) {
+            (self.names, self.trial.syntax) = (Names::default(), source.syntax());
+        }
+        Some(source)
     }
 
     fn inputs_ui(&mut self, ui: &mut Ui) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mads_core::broker::{Peer, Role};
 use mads_core::topic::{CLOCKSYNC, CONTROL, Overlap, RESERVED, Subscription, Syntax};
 
-use crate::gui::state::Session;
+use crate::gui::state::{OpenSource, Session, State};
 
 /// What the user has typed and chosen.
 #[derive(Clone, Default, PartialEq)]
@@ -53,6 +53,17 @@ pub enum Origin {
 }
 
 impl Trial {
+    fn listener(&self) -> Option<Listener> {
+        let typed = || {
+            Listener::new(
+                format!("{:?}", self.subscription),
+                Origin::Typed,
+                vec![self.subscription()],
+            )
+        };
+        (!self.subscription.is_empty()).then(typed)
+    }
+
     pub fn subscription(&self) -> Subscription {
         Subscription::new(self.syntax, &self.subscription)
     }
@@ -65,6 +76,16 @@ impl KnownTopic {
 }
 
 impl Listener {
+    fn new(name: String, origin: Origin, subscriptions: Vec<Subscription>) -> Self {
+        Self {
+            agent: None,
+            name,
+            origin,
+            subscriptions,
+            automatic: Vec::new(),
+        }
+    }
+
     /// The first subscription that matches, and whether it is one that the agent adds by itself.
     pub fn catching(&self, topic: &str) -> Option<(&Subscription, bool)> {
         let own = self
@@ -101,6 +122,57 @@ impl Names {
                 })
                 .collect();
         }
+        self.add_typed(trial);
+        let peers: Arc<[Peer]> = session
+            .hosted()
+            .map(|hosted| hosted.status.peers.clone())
+            .unwrap_or_default();
+        let inputs = Some((revision, trial.clone(), peers.clone()));
+        if self.listeners_from != inputs {
+            (self.listeners, self.listeners_from) = (listeners(session, trial, &peers), inputs);
+        }
+    }
+
+    /// For a source that has no settings here, the only listener known is this window.
+    pub fn refresh_from_traffic(&mut self, state: &State, source: &OpenSource, trial: &Trial) {
+        if let Some(history) = state.store.read().source(&source.id)
+            && self.topics_from.replace((0, history.revision())) != Some((0, history.revision()))
+        {
+            self.topics = history
+                .topics()
+                .map(|(name, _)| KnownTopic {
+                    name: name.to_string(),
+                    is_known: true,
+                })
+                .collect();
+            self.topics.sort_by(|a, b| a.name.cmp(&b.name));
+        }
+        self.add_typed(trial);
+        let everything: &str = if source.syntax() == Syntax::Amqp {
+            "#"
+        } else {
+            ""
+        };
+        let watched = source
+            .watched
+            .iter()
+            .map(String::as_str)
+            .chain(source.watched.is_empty().then_some(everything));
+        let own = watched
+            .map(|text| Subscription::new(source.syntax(), text))
+            .collect();
+        self.listeners = trial
+            .listener()
+            .into_iter()
+            .chain([Listener::new(
+                "this window".to_owned(),
+                Origin::Connection,
+                own,
+            )])
+            .collect();
+    }
+
+    fn add_typed(&mut self, trial: &Trial) {
         self.topics.retain(|topic| topic.is_known);
         if let Err(index) = self
             .topics
@@ -115,33 +187,10 @@ impl Names {
                 },
             );
         }
-
-        let peers: Arc<[Peer]> = session
-            .hosted()
-            .map(|hosted| hosted.status.peers.clone())
-            .unwrap_or_default();
-        let inputs = Some((revision, trial.clone(), peers.clone()));
-        if self.listeners_from != inputs {
-            (self.listeners, self.listeners_from) = (listeners(session, trial, &peers), inputs);
-        }
     }
 }
 
 fn listeners(session: &Session, trial: &Trial, peers: &[Peer]) -> Vec<Listener> {
-    let listener = |name: String, origin: Origin, subscriptions: Vec<Subscription>| Listener {
-        name,
-        origin,
-        subscriptions,
-        automatic: Vec::new(),
-        agent: None,
-    };
-    let typed = (!trial.subscription.is_empty()).then(|| {
-        listener(
-            format!("{:?}", trial.subscription),
-            Origin::Typed,
-            vec![trial.subscription()],
-        )
-    });
     let declared = session.editor.routing().agents.iter().map(|agent| {
         let own: Vec<Subscription> = agent
             .subscriptions
@@ -156,7 +205,7 @@ fn listeners(session: &Session, trial: &Trial, peers: &[Peer]) -> Vec<Listener> 
                 .filter(|_| trial.syntax != Syntax::Amqp)
                 .map(|name| Subscription::new(Syntax::Prefix, name))
                 .collect(),
-            ..listener(agent.name.clone(), Origin::File, own)
+            ..Listener::new(agent.name.clone(), Origin::File, own)
         }
     });
     let connected = peers
@@ -169,8 +218,13 @@ fn listeners(session: &Session, trial: &Trial, peers: &[Peer]) -> Vec<Listener> 
                 .map(|prefix| Subscription::new(Syntax::Prefix, prefix.to_string()));
             Listener {
                 agent: peer.agent.as_ref().map(|agent| agent.name.clone()),
-                ..listener(peer.to_string(), Origin::Connection, prefixes.collect())
+                ..Listener::new(peer.to_string(), Origin::Connection, prefixes.collect())
             }
         });
-    typed.into_iter().chain(declared).chain(connected).collect()
+    trial
+        .listener()
+        .into_iter()
+        .chain(declared)
+        .chain(connected)
+        .collect()
 }

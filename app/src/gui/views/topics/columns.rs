@@ -1,6 +1,7 @@
 //! The figures beside each topic's name.
 
 use eframe::egui::{Grid, RichText, Ui, vec2};
+use mads_core::simulation::MANAGEMENT_EXCHANGE;
 use mads_core::store::{History, SourceId, TopicHistory};
 use mads_core::topic::{AGENT_EVENT, CONTROL, METADATA, Topic};
 
@@ -24,7 +25,7 @@ pub struct Column {
 /// A topic, and the time at which it is judged.
 pub struct Subject<'a> {
     history: &'a TopicHistory,
-    /// It is one of those that MADS uses only when something happens.
+    /// It is used only when something happens, or goes by a simulation's pace.
     is_occasional: bool,
     now: f64,
     /// For a recording, the times that are loaded. Its rates are means over those.
@@ -101,7 +102,11 @@ impl<'a> Subject<'a> {
         let playback = session.source(source).and_then(OpenSource::playback);
         Some(Self {
             history: history.source(source)?.topic(topic)?,
-            is_occasional: [AGENT_EVENT, CONTROL, METADATA, "info"]
+            is_occasional: session.source(source).is_some_and(|it| {
+                it.bound().is_some_and(|bound| {
+                    bound.exchange.is_run || bound.exchange.name == MANAGEMENT_EXCHANGE
+                })
+            }) || [AGENT_EVENT, CONTROL, METADATA, "info"]
                 .iter()
                 .any(|name| name.as_bytes() == topic.as_bytes()),
             now,

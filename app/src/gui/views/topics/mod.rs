@@ -46,6 +46,9 @@ impl TopicsView {
         if self.rows.is_empty() {
             let sentence: &str = match has_topics {
                 true => "No topic has all these words in its name.",
+                false if session.hosted().is_none() => {
+                    "No messages yet. Topics appear here as they come."
+                }
                 false => {
                     "No messages yet. Start an agent with the settings URI in the toolbar, and its topics appear here."
                 }

@@ -1,18 +1,23 @@
-//! The form for attaching to somebody else's broker.
+//! The form for attaching to somebody else's broker, or to an exchange.
+
+mod exchange;
 
 use eframe::egui::{Button, Grid, RichText, ScrollArea, Ui};
 use mads_core::discovery::Room;
 use mads_core::keys::KeyFolder;
-use mads_core::source::Address;
+use mads_core::source::{Address, Source};
 
 use super::dialogs::typed_path;
 use crate::gui::action::Action;
 use crate::gui::preferences::Connection;
 use crate::gui::state::State;
 use crate::gui::{format, icons, widgets};
+use exchange::ExchangeForm;
 
 #[derive(Default)]
 pub struct ConnectForm {
+    is_amqp: bool,
+    exchange: ExchangeForm,
     address: String,
     is_encrypted: bool,
     is_narrowed: bool,
@@ -23,6 +28,31 @@ pub struct ConnectForm {
 
 impl ConnectForm {
     pub fn ui(&mut self, ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
+        ui.horizontal(|ui| {
+            widgets::choice(
+                ui,
+                &mut self.is_amqp,
+                &[(false, "MADS broker"), (true, "RabbitMQ")],
+            )
+        });
+        if self.is_amqp {
+            self.exchange.ui(ui, actions)
+        } else {
+            self.broker_ui(ui, state, actions)
+        }
+        match remembered_ui(ui, state, actions) {
+            Some(chosen)
+                if let Ok(Source::Exchange(exchange)) = chosen.address.parse()
+                    && !chosen.is_password_stored =>
+            {
+                (self.is_amqp, self.exchange) =
+                    (true, ExchangeForm::of(&exchange, &chosen.watched));
+            }
+            chosen => actions.extend(chosen.cloned().map(Action::Attach)),
+        }
+    }
+
+    fn broker_ui(&mut self, ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
         let default_folder: String = state.args.keys.folder().path().display().to_string();
         let defaults: [&str; 3] = [&default_folder, "client", "broker"];
         let address = self.address.parse::<Address>();
@@ -40,7 +70,9 @@ impl ConnectForm {
                 ))
             },
         );
-        if let Err(error) = &address
+        if mads_core::amqp::Exchange::is_meant(&self.address) {
+            widgets::hint(ui, "That is an exchange: choose RabbitMQ above.");
+        } else if let Err(error) = &address
             && !self.address.is_empty()
         {
             ui.label(
@@ -82,7 +114,6 @@ impl ConnectForm {
             });
         }
         let mut chosen: Option<Address> = address.ok().filter(|_| is_asked || was_entered);
-        remembered_ui(ui, state, actions);
         if let Some(room) = rooms_ui(ui, state) {
             self.address = format!("room:{}", room.name);
             // An encrypted room needs the keys filled in first.
@@ -114,10 +145,14 @@ impl ConnectForm {
     }
 }
 
-fn remembered_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
-    if state.preferences.connections.is_empty() {
-        return;
-    }
+/// Returns the connection that was clicked.
+fn remembered_ui<'a>(
+    ui: &mut Ui,
+    state: &'a State,
+    actions: &mut Vec<Action>,
+) -> Option<&'a Connection> {
+    state.preferences.connections.first()?;
+    let mut chosen: Option<&Connection> = None;
     ScrollArea::vertical()
         .id_salt("remembered")
         .max_height(96.0)
@@ -145,9 +180,10 @@ fn remembered_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
                     },
                 );
                 actions.extend(is_forgotten.then(|| Action::Forget(address.to_owned())));
-                actions.extend(is_chosen.then(|| Action::Attach(connection.clone())));
+                chosen = chosen.or(is_chosen.then_some(connection));
             }
         });
+    chosen
 }
 
 /// Returns the room that was clicked.

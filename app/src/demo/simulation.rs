@@ -1,0 +1,220 @@
+//! A small SimCES run: one day of a house with a solar roof and a battery, in quarters of an hour.
+
+use std::f64::consts::TAU;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use mads_core::Value;
+use mads_core::amqp::{Declared, Exchange};
+use mads_core::simulation::{MANAGEMENT_EXCHANGE, Run};
+use mads_core::source::{JoinOptions, Outlet, Source, SourceError};
+use mads_core::wire::Encoding;
+
+const EPOCHS: i64 = 96;
+const EPOCH_SECONDS: i64 = 900;
+const FORECAST_EPOCHS: i64 = 8;
+const PACE: Duration = Duration::from_millis(400);
+/// An inspector needs a moment to bind to a run that has just been announced.
+const LEAD: Duration = Duration::from_secs(1);
+const BATTERY_KWH: f64 = 12.0;
+const COMPONENTS: [&str; 4] = ["Roof", "House", "Battery", "Grid"];
+
+pub struct Simulation {
+    id: String,
+    /// When the simulated day begins, in seconds since the Unix epoch.
+    midnight: i64,
+    exchange: Exchange,
+    outlet: Outlet,
+    count: u64,
+    _declared: Option<Declared>,
+}
+
+impl Simulation {
+    /// On the management exchange it announces a run, which gets an exchange of its own. Any other
+    /// exchange must be there, and is played into.
+    pub fn announce(exchange: &Exchange, options: &JoinOptions) -> Result<Self, SourceError> {
+        let id: String = format!("{:.3}", Timestamp::now());
+        let is_managed: bool = exchange.name == MANAGEMENT_EXCHANGE;
+        let own: Exchange = if is_managed {
+            exchange.of_run(&Run::exchange_of(&id))
+        } else {
+            exchange.clone()
+        };
+        let declared: Option<Declared> = is_managed
+            .then(|| Declared::new(&own, options.timeout))
+            .transpose()?;
+        let outlet = Outlet::open(&Source::Exchange(own.clone()), options)?;
+        if is_managed {
+            Declared::new(exchange, options.timeout)?;
+            let start = Value::object([
+                ("Type", "Start".into()),
+                ("Timestamp", id.as_str().into()),
+                ("SimulationId", id.as_str().into()),
+                ("SimulationSpecificExchange", own.name.as_str().into()),
+                ("SimulationName", "A sunny day".into()),
+            ]);
+            let mut manager = Outlet::open(&Source::Exchange(exchange.clone()), options)?;
+            manager.publish("Start", start, Encoding::Json)?;
+            manager.finish()?;
+            std::thread::sleep(LEAD);
+        }
+        let midnight: i64 = (Timestamp::now().as_second() / 86_400 - 30) * 86_400;
+        Ok(Self {
+            id,
+            midnight,
+            exchange: own,
+            outlet,
+            count: 0,
+            _declared: declared,
+        })
+    }
+
+    pub fn exchange(&self) -> &Exchange {
+        &self.exchange
+    }
+
+    /// Plays the day to its end, or for as long as it `goes_on`.
+    pub fn play(mut self, goes_on: impl Fn() -> bool) -> Result<(), SourceError> {
+        self.send(
+            "SimState",
+            "Manager",
+            None,
+            vec![("SimulationState", "running".into())],
+        )?;
+        let mut charge: f64 = 0.4;
+        for epoch in (1..=EPOCHS).take_while(|_| goes_on()) {
+            self.play_epoch(epoch, &mut charge)?;
+            std::thread::sleep(PACE);
+        }
+        self.send(
+            "SimState",
+            "Manager",
+            None,
+            vec![("SimulationState", "stopped".into())],
+        )?;
+        self.outlet.finish().map(drop)
+    }
+
+    fn play_epoch(&mut self, epoch: i64, charge: &mut f64) -> Result<(), SourceError> {
+        let number: Option<i64> = Some(epoch);
+        self.send(
+            "Epoch",
+            "Manager",
+            number,
+            vec![
+                ("StartTime", self.start_of(epoch)),
+                ("EndTime", self.start_of(epoch + 1)),
+            ],
+        )?;
+        // Power is positive into the grid. The battery evens it out as far as it can.
+        let roof: f64 = sunshine(epoch) * (1.0 - 0.25 * fastrand::f64());
+        let house: f64 =
+            -0.6 - 0.3 * fastrand::f64() - 1.5 * (-((epoch - 76) as f64 / 7.0).powi(2)).exp();
+        let per_kilowatt: f64 = EPOCH_SECONDS as f64 / 3600.0 / BATTERY_KWH;
+        let earlier: f64 = std::mem::replace(
+            charge,
+            (*charge + (roof + house) * per_kilowatt).clamp(0.0, 1.0),
+        );
+        let battery: f64 = (earlier - *charge) / per_kilowatt;
+        self.send(
+            "ResourceState.Generator.Roof",
+            "Roof",
+            number,
+            vec![("RealPower", quantity(roof, "kW"))],
+        )?;
+        self.send(
+            "ResourceState.Load.House",
+            "House",
+            number,
+            vec![("RealPower", quantity(house, "kW"))],
+        )?;
+        let storage = vec![
+            ("RealPower", quantity(battery, "kW")),
+            ("StateOfCharge", quantity(100.0 * *charge, "%")),
+        ];
+        self.send("ResourceState.Storage.Battery", "Battery", number, storage)?;
+        for node in 1..=3 {
+            let magnitude: Value =
+                quantity(0.229 + 0.001 * (node as f64 + roof + house + battery), "kV");
+            self.send(
+                "NetworkState.Street.Voltage.House",
+                "Grid",
+                number,
+                vec![("Magnitude", magnitude), ("Node", Value::Integer(node))],
+            )?;
+        }
+        self.send(
+            "ResourceForecastState.Generator.Roof",
+            "Roof",
+            number,
+            vec![("Forecast", self.forecast(epoch))],
+        )?;
+        (COMPONENTS.iter()).try_for_each(|name| {
+            self.send(
+                "Status.Ready",
+                name,
+                number,
+                vec![("Value", "ready".into())],
+            )
+        })
+    }
+
+    fn forecast(&self, epoch: i64) -> Value {
+        let ahead = || epoch..epoch + FORECAST_EPOCHS;
+        let values = Value::Array(
+            ahead()
+                .map(|epoch| rounded(0.875 * sunshine(epoch)))
+                .collect(),
+        );
+        let power = Value::object([("UnitOfMeasure", "kW".into()), ("Values", values)]);
+        Value::object([
+            (
+                "TimeIndex",
+                Value::Array(ahead().map(|epoch| self.start_of(epoch)).collect()),
+            ),
+            ("Series", Value::object([("RealPower", power)])),
+        ])
+    }
+
+    fn start_of(&self, epoch: i64) -> Value {
+        let time =
+            Timestamp::from_second(self.midnight + (epoch - 1) * EPOCH_SECONDS).unwrap_or_default();
+        Value::Text(format!("{time:.3}"))
+    }
+
+    fn send(
+        &mut self,
+        topic: &str,
+        sender: &str,
+        epoch: Option<i64>,
+        own: Vec<(&str, Value)>,
+    ) -> Result<(), SourceError> {
+        self.count += 1;
+        let common = [
+            ("Type", topic.split('.').next().unwrap_or_default().into()),
+            ("SimulationId", self.id.as_str().into()),
+            ("SourceProcessId", sender.into()),
+            ("MessageId", Value::Text(format!("{sender}-{}", self.count))),
+            ("Timestamp", Value::Text(format!("{:.3}", Timestamp::now()))),
+        ];
+        let epoch = epoch.map(|number| ("EpochNumber", Value::Integer(number.into())));
+        self.outlet.publish(
+            topic,
+            Value::object(own.into_iter().chain(epoch).chain(common)),
+            Encoding::Json,
+        )
+    }
+}
+
+/// The kilowatts from the roof under a clear sky.
+fn sunshine(epoch: i64) -> f64 {
+    (-5.0 * (TAU * epoch as f64 / EPOCHS as f64).cos()).max(0.0)
+}
+
+fn quantity(value: f64, unit: &str) -> Value {
+    Value::object([("Value", rounded(value)), ("UnitOfMeasure", unit.into())])
+}
+
+fn rounded(value: f64) -> Value {
+    Value::Float((value * 1e4).round() / 1e4)
+}

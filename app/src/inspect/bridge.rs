@@ -1,0 +1,55 @@
+//! `mads-inspect bridge`.
+
+use mads_core::bridge::Bridge;
+use mads_core::source::Source;
+
+use super::Common;
+use crate::{cli, units};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The network or exchange to relay from
+    source: Source,
+
+    /// The network or exchange to relay to
+    dest: Source,
+
+    /// Relay in both directions
+    #[arg(long)]
+    both: bool,
+
+    /// A subscription in the source's syntax; repeat it for several
+    /// [default: all but agent_event, control and clocksync]
+    #[arg(long, value_name = "SUBSCRIPTION")]
+    topic: Vec<String>,
+
+    /// The mark that --both puts in mads_relay_path [default: made from the two sides]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    id: Option<String>,
+
+    /// How much is kept for a side that is down [default: 256]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u16).range(1..))]
+    buffer: Option<u16>,
+}
+
+pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
+    let mut bridge = Bridge::new(args.source, args.dest);
+    (bridge.is_two_way, bridge.topics) = (args.both, args.topic);
+    bridge.id = args.id.unwrap_or(bridge.id);
+    bridge.buffer_bytes = args.buffer.map_or(bridge.buffer_bytes, |mib| {
+        usize::from(mib).saturating_mul(1 << 20)
+    });
+    let mut options = common.join_options()?;
+    options.cancelled = cli::stop_flag()?;
+    let [there, back] = bridge
+        .run(&options, &cli::complain)?
+        .map(|count| units::counted(count as usize, "message"));
+    if !common.json {
+        super::say(if args.both {
+            format!("Relayed {there} there, and {back} back.")
+        } else {
+            format!("Relayed {there}.")
+        })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,289 @@
+//! How a user names an exchange.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use lapin::types::ShortString;
+use lapin::uri::{AMQPScheme, AMQPUri};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use super::AmqpError;
+use crate::simulation::RUN_PREFIX;
+
+/// Where a password is looked for if the address has none, so that it need not be in a command.
+const PASSWORD_VARIABLE: &str = "MADS_AMQP_PASSWORD";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
+/// An exchange, and how to get to it. It is never written with its password.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Exchange {
+    /// The server's name or address.
+    pub host: String,
+    /// By default 5672, or 5671 with TLS.
+    pub port: u16,
+    /// Whether the connection is encrypted.
+    pub is_tls: bool,
+    /// A PEM file of authorities that are trusted besides the system's.
+    pub ca_file: Option<PathBuf>,
+    /// The virtual host.
+    pub vhost: String,
+    /// Who logs in.
+    pub user: String,
+    /// Without it, the password is that in `MADS_AMQP_PASSWORD`, or else `guest`.
+    pub password: Option<Password>,
+    /// The exchange's name.
+    pub name: String,
+    /// A durable queue that keeps messages while nobody reads it.
+    pub queue: Option<String>,
+    /// Whether it is a simulation run's, which is left once the run has stopped.
+    pub is_run: bool,
+}
+
+/// A text that no formatting shows.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Password(String);
+
+impl Password {
+    /// The text itself.
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for Password {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl fmt::Debug for Password {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Password(hidden)")
+    }
+}
+
+impl Exchange {
+    /// Whether a text is meant as the address of one.
+    pub fn is_meant(text: &str) -> bool {
+        let scheme: Option<&str> = text.trim_start().split_once(":/").map(|(scheme, _)| scheme);
+        scheme.is_some_and(|scheme| scheme.parse::<AMQPScheme>().is_ok())
+    }
+
+    /// The exchange of a run on the same server.
+    pub fn of_run(&self, name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            queue: None,
+            is_run: true,
+            ..self.clone()
+        }
+    }
+
+    /// The user, the server and the virtual host: all that a password is for.
+    pub fn account(&self) -> String {
+        let [user, vhost] =
+            [&self.user, &self.vhost].map(|part| utf8_percent_encode(part, ESCAPED));
+        format!(
+            "amqp{}://{user}@{}/{vhost}",
+            if self.is_tls { "s" } else { "" },
+            self.server()
+        )
+    }
+
+    pub(super) fn server(&self) -> String {
+        match self.host.contains(':') {
+            true => format!("[{}]:{}", self.host, self.port),
+            false => format!("{}:{}", self.host, self.port),
+        }
+    }
+
+    pub(super) fn uri(&self) -> Result<AMQPUri, AmqpError> {
+        let mut uri = AMQPUri {
+            scheme: if self.is_tls {
+                AMQPScheme::AMQPS
+            } else {
+                AMQPScheme::AMQP
+            },
+            ..AMQPUri::default()
+        };
+        (uri.authority.host, uri.authority.port) = (self.host.clone(), self.port);
+        uri.vhost = short("virtual host", &self.vhost)?.to_string();
+        let login = &mut uri.authority.userinfo;
+        login.username.clone_from(&self.user);
+        let given: Option<String> = self.password.as_ref().map(|password| password.0.clone());
+        if let Some(password) = given.or_else(|| std::env::var(PASSWORD_VARIABLE).ok()) {
+            login.password = password;
+        }
+        Ok(uri)
+    }
+}
+
+/// A name as the protocol carries it. lapin's own conversion would panic on a long one.
+pub(super) fn short(what: &'static str, text: &str) -> Result<ShortString, AmqpError> {
+    let name: Option<ShortString> = ShortString::try_new(text)
+        .ok()
+        .filter(|_| !text.contains('\0'));
+    name.ok_or(AmqpError::BadName {
+        what,
+        bytes: text.len(),
+    })
+}
+
+/// Reads `amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME][&cacertfile=PATH][&run]`.
+/// No error repeats any of the text, since a mistake can put the password anywhere in it.
+impl FromStr for Exchange {
+    type Err = AmqpError;
+
+    fn from_str(text: &str) -> Result<Self, AmqpError> {
+        let refuse = |reason: &'static str| AmqpError::BadAddress(reason);
+        let after_scheme: &str = text
+            .trim()
+            .split_once("://")
+            .ok_or(refuse("it begins with amqp:// or amqps://"))?
+            .1;
+        let (authority, rest) = after_scheme.split_at(
+            after_scheme
+                .find(['/', '?', '#'])
+                .unwrap_or(after_scheme.len()),
+        );
+        if rest.contains(['@', '#']) {
+            return Err(refuse(
+                "in a name or a password, write %2f for /, %3f for ?, %40 for the at sign and %23 for #",
+            ));
+        }
+        let (server, query) = text.trim().split_once('?').unwrap_or((text.trim(), ""));
+        let uri: AMQPUri = server
+            .parse()
+            .map_err(|_| refuse("its host, port or virtual host cannot be read"))?;
+        let has_password: bool = authority
+            .rsplit_once('@')
+            .is_some_and(|(login, _)| login.contains(':'));
+        let mut exchange = Self {
+            host: uri.authority.host,
+            port: uri.authority.port,
+            is_tls: uri.scheme == AMQPScheme::AMQPS,
+            ca_file: None,
+            vhost: Some(uri.vhost)
+                .filter(|vhost| !vhost.is_empty())
+                .unwrap_or("/".to_owned()),
+            user: uri.authority.userinfo.username,
+            password: has_password.then_some(Password(uri.authority.userinfo.password)),
+            name: String::new(),
+            queue: None,
+            is_run: false,
+        };
+        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+            let value: String = percent_decode_str(value)
+                .decode_utf8()
+                .map_err(|_| refuse("a name in it is not UTF-8"))?
+                .into();
+            match key {
+                "exchange" => exchange.name = short("exchange's name", &value)?.to_string(),
+                "queue" if !value.is_empty() => {
+                    exchange.queue = Some(short("queue's name", &value)?.to_string())
+                }
+                "cacertfile" if exchange.is_tls => exchange.ca_file = Some(value.into()),
+                "cacertfile" => return Err(refuse("cacertfile is for amqps://")),
+                "run" => exchange.is_run = true,
+                _ => {
+                    return Err(refuse(
+                        "its options are exchange=NAME, queue=NAME, cacertfile=PATH and run",
+                    ));
+                }
+            }
+        }
+        exchange.is_run |= exchange.name.starts_with(RUN_PREFIX);
+        (!exchange.name.is_empty())
+            .then_some(exchange)
+            .ok_or(refuse("it ends in ?exchange=NAME"))
+    }
+}
+
+impl fmt::Display for Exchange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}?exchange={}",
+            self.account(),
+            utf8_percent_encode(&self.name, ESCAPED)
+        )?;
+        if let Some(queue) = &self.queue {
+            write!(f, "&queue={}", utf8_percent_encode(queue, ESCAPED))?;
+        }
+        if let Some(path) = &self.ca_file {
+            write!(
+                f,
+                "&cacertfile={}",
+                utf8_percent_encode(&path.to_string_lossy(), ESCAPED)
+            )?;
+        }
+        f.write_str(if self.is_run && !self.name.starts_with(RUN_PREFIX) {
+            "&run"
+        } else {
+            ""
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn defaults_are_filled_in_and_the_password_is_left_out() {
+        let cases = [
+            (
+                "amqp://rig?exchange=a",
+                "amqp://guest@rig:5672/%2F?exchange=a",
+            ),
+            (
+                "amqps://me:p%40@[::1]/?exchange=a+b&queue=q",
+                "amqps://me@[::1]:5671/%2F?exchange=a%2Bb&queue=q",
+            ),
+        ];
+        for (text, written) in cases {
+            assert_eq!(text.parse::<Exchange>().unwrap().to_string(), written);
+        }
+        assert_eq!(
+            cases[1]
+                .0
+                .parse::<Exchange>()
+                .unwrap()
+                .password
+                .unwrap()
+                .reveal(),
+            "p@"
+        );
+        for text in [
+            "amqp://rig",
+            "amqp://rig?exchange=a&quue=b",
+            "amqp:rig",
+            "amqp://rig:x?exchange=a",
+        ] {
+            assert!(text.parse::<Exchange>().is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn no_password_shows_however_it_is_written(before in "[0-9/?#@:%&= ]{0,3}", after in "[0-9/?#@:%&= ]{0,3}") {
+            let parsed = format!("amqp://me:{before}SECRET{after}@rig/v?exchange=a").parse::<Exchange>();
+            let shown = parsed.as_ref().map_or_else(ToString::to_string, ToString::to_string);
+            prop_assert!(!format!("{shown} {parsed:?}").contains("SECRET"), "{}", shown);
+        }
+
+        #[test]
+        fn any_names_survive_being_written(names in proptest::array::uniform4("[a/?#@:%&=+ é]{1,4}"), is_run: bool) {
+            let [user, vhost, name, queue] = names;
+            let exchange = Exchange { user, vhost, name, queue: Some(queue), is_run, .."amqp://rig?exchange=a".parse().unwrap() };
+            prop_assert_eq!(exchange.to_string().parse::<Exchange>().unwrap(), exchange);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What can go wrong with an exchange, in words that name the cause.
+
+use lapin::ErrorKind;
+
+use super::Exchange;
+
+pub(super) const ACCESS_REFUSED: u16 = 403;
+pub(super) const NOT_FOUND: u16 = 404;
+pub(super) const RESOURCE_LOCKED: u16 = 405;
+pub(super) const PRECONDITION_FAILED: u16 = 406;
+const NOT_ALLOWED: u16 = 530;
+
+/// Why an exchange cannot be used. None of these holds a password.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum AmqpError {
+    #[error("not the address of an exchange: {0}")]
+    BadAddress(&'static str),
+    #[error("the {what} may have at most 255 bytes and no NUL, and this one has {bytes} bytes")]
+    BadName { what: &'static str, bytes: usize },
+    #[error("cannot use the authority's certificate {path}: {reason}")]
+    BadAuthority { path: String, reason: String },
+    #[error("cannot connect to {server}: {reason}")]
+    Unreachable { server: String, reason: String },
+    #[error("{server} refused the user {user:?} or its password")]
+    Login { server: String, user: String },
+    #[error("{server} has no virtual host (vhost) {vhost:?}, or none that {user:?} may use")]
+    Vhost {
+        server: String,
+        vhost: String,
+        user: String,
+    },
+    #[error("there is no exchange {name:?} in the virtual host {vhost:?}")]
+    NoExchange { name: String, vhost: String },
+    #[error(
+        "the queue {0:?} has another consumer, whose messages would be taken: choose another name"
+    )]
+    QueueInUse(String),
+    #[error(
+        "the queue {0:?} was made by another program, whose messages would be taken: choose another name"
+    )]
+    ForeignQueue(String),
+    #[error("the server refused: {0}")]
+    Refused(String),
+    #[error("the connection to {server} was lost: {reason}")]
+    Lost { server: String, reason: String },
+}
+
+/// The server's reply code, if it gave one.
+pub(super) fn code(error: &lapin::Error) -> Option<u16> {
+    match error.kind() {
+        ErrorKind::ProtocolError(reply) => Some(reply.get_id()),
+        _ => None,
+    }
+}
+
+fn reason(error: &lapin::Error) -> String {
+    match error.kind() {
+        ErrorKind::ProtocolError(reply) => crate::printable(reply.get_message().as_str()),
+        ErrorKind::IOError(cause) => cause.to_string(),
+        ErrorKind::ParsingError(_) | ErrorKind::InvalidProtocolVersion(_) => {
+            "it does not speak AMQP 0-9-1 there, or wants amqps://".to_owned()
+        }
+        _ => error.to_string(),
+    }
+}
+
+impl Exchange {
+    pub(super) fn unreachable(&self, reason: impl ToString) -> AmqpError {
+        AmqpError::Unreachable {
+            server: self.server(),
+            reason: reason.to_string(),
+        }
+    }
+
+    pub(super) fn lost(&self, reason: impl ToString) -> AmqpError {
+        AmqpError::Lost {
+            server: self.server(),
+            reason: reason.to_string(),
+        }
+    }
+
+    pub(super) fn connecting_error(&self, error: &lapin::Error) -> AmqpError {
+        let (server, user) = (self.server(), self.user.clone());
+        match code(error) {
+            Some(ACCESS_REFUSED) => AmqpError::Login { server, user },
+            Some(NOT_ALLOWED) => AmqpError::Vhost {
+                server,
+                user,
+                vhost: self.vhost.clone(),
+            },
+            _ => self.unreachable(reason(error)),
+        }
+    }
+
+    /// For an error once the connection is open.
+    pub(super) fn error(&self, error: &lapin::Error) -> AmqpError {
+        match code(error) {
+            Some(NOT_FOUND) if reason(error).contains("no exchange") => AmqpError::NoExchange {
+                name: self.name.clone(),
+                vhost: self.vhost.clone(),
+            },
+            Some(_) if error.is_amqp_soft_error() => AmqpError::Refused(reason(error)),
+            _ => self.lost(reason(error)),
+        }
+    }
+}

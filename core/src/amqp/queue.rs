@@ -1,0 +1,182 @@
+//! Our queue on the server, and its bindings.
+
+use std::time::Duration;
+
+use futures_util::StreamExt as _;
+use lapin::Channel;
+use lapin::message::Delivery;
+use lapin::options::{
+    BasicAckOptions, BasicConsumeOptions, BasicQosOptions, QueueBindOptions, QueueDeclareOptions,
+};
+use lapin::types::{AMQPValue, FieldTable, ShortString};
+
+use super::address::short;
+use super::error::{ACCESS_REFUSED, PRECONDITION_FAILED, RESOURCE_LOCKED, code};
+use super::server::Server;
+use super::{AmqpError, Exchange};
+
+/// The most messages that wait for us on the server. Past it, the server drops the oldest.
+pub const MAX_QUEUED_MESSAGES: u32 = 1_000_000;
+/// The most bytes that wait for us on the server.
+pub const MAX_QUEUED_BYTES: u32 = 256 << 20;
+/// How many messages the server sends ahead of our acknowledgements.
+const PREFETCH: u16 = 500;
+
+/// A queue that only this connection reads.
+pub(super) struct Queue {
+    name: ShortString,
+    bound: Vec<ShortString>,
+    deliveries: lapin::Consumer,
+    reading: Channel,
+    /// A missing exchange closes this one, while the other still gives what has arrived.
+    binding: Channel,
+    pub server: Server,
+}
+
+/// The patterns to bind. A run's own topics are always among them, for its clock and its end.
+pub(super) fn patterns(
+    exchange: &Exchange,
+    wanted: &[String],
+) -> Result<Vec<ShortString>, AmqpError> {
+    let added: &[&str] = match wanted {
+        [] => &["#"],
+        _ if exchange.is_run => &[
+            crate::simulation::STATE_TOPIC,
+            crate::simulation::EPOCH_TOPIC,
+        ],
+        _ => &[],
+    };
+    (wanted
+        .iter()
+        .map(String::as_str)
+        .chain(added.iter().copied()))
+    .map(|text| short("binding", text))
+    .collect()
+}
+
+impl Queue {
+    pub fn open(server: Server, patterns: &[ShortString]) -> Result<Self, AmqpError> {
+        let (binding, reading) = (server.channel_to_exchange()?, server.channel()?);
+        let name: ShortString = declare(&server, &reading)?;
+        server.call(reading.basic_qos(PREFETCH, BasicQosOptions::default()))?;
+        let alone = BasicConsumeOptions {
+            exclusive: true,
+            ..Default::default()
+        };
+        let consuming = reading.basic_consume(
+            name.clone(),
+            ShortString::default(),
+            alone,
+            FieldTable::default(),
+        );
+        let deliveries = server
+            .try_call(consuming)?
+            .map_err(|error| match code(&error) {
+                Some(ACCESS_REFUSED) if error.to_string().contains("exclusive") => {
+                    AmqpError::QueueInUse(name.to_string())
+                }
+                _ => server.exchange.error(&error),
+            })?;
+        let mut queue = Self {
+            name,
+            bound: Vec::new(),
+            deliveries,
+            reading,
+            binding,
+            server,
+        };
+        queue.bind(patterns)?;
+        Ok(queue)
+    }
+
+    /// Binds these, and only then unbinds the others, since an exchange may go with its last
+    /// binding. Doing it again finds out whether the exchange is still there, and mends the
+    /// bindings if it has been made anew.
+    pub fn bind(&mut self, patterns: &[ShortString]) -> Result<(), AmqpError> {
+        let exchange: ShortString = short("exchange's name", &self.server.exchange.name)?;
+        for pattern in patterns {
+            let (queue, options) = (self.name.clone(), QueueBindOptions::default());
+            (self.server).call(self.binding.queue_bind(
+                queue,
+                exchange.clone(),
+                pattern.clone(),
+                options,
+                FieldTable::default(),
+            ))?;
+        }
+        for old in std::mem::replace(&mut self.bound, patterns.to_vec()) {
+            if !patterns.contains(&old) {
+                (self.server).call(self.binding.queue_unbind(
+                    self.name.clone(),
+                    exchange.clone(),
+                    old,
+                    FieldTable::default(),
+                ))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// How many messages wait on the server.
+    pub fn backlog(&self) -> Result<u32, AmqpError> {
+        let passive = QueueDeclareOptions::default().passive();
+        Ok(self
+            .server
+            .call(
+                self.reading
+                    .queue_declare(self.name.clone(), passive, FieldTable::default()),
+            )?
+            .message_count())
+    }
+
+    /// What has arrived, after waiting that long for the first.
+    pub fn receive(&mut self, patience: Duration) -> Result<Vec<Delivery>, AmqpError> {
+        let mut ready = (&mut self.deliveries).ready_chunks(PREFETCH.into());
+        let exchange: &Exchange = &self.server.exchange;
+        match self.server.wait_for(patience, ready.next()) {
+            None => Ok(Vec::new()),
+            Some(None) => Err(exchange.lost("the server ended our subscription")),
+
+            // What came before an error is not acknowledged, so a named queue gives it again.
+            Some(Some(arrived)) => arrived
+                .into_iter()
+                .map(|it| it.map_err(|error| exchange.error(&error)))
+                .collect(),
+        }
+    }
+
+    /// Acknowledges that delivery, and all before it.
+    pub fn acknowledge(&self, tag: u64) -> Result<(), AmqpError> {
+        self.server.call(
+            self.reading
+                .basic_ack(tag, BasicAckOptions { multiple: true }),
+        )
+    }
+}
+
+/// The bounds also tell a named queue of ours from anybody else's: the server refuses to declare
+/// one again with other bounds. So they can never change.
+fn declare(server: &Server, channel: &Channel) -> Result<ShortString, AmqpError> {
+    let mut bounds = FieldTable::default();
+    bounds.insert(
+        "x-max-length".into(),
+        AMQPValue::LongLongInt(MAX_QUEUED_MESSAGES.into()),
+    );
+    bounds.insert(
+        "x-max-length-bytes".into(),
+        AMQPValue::LongLongInt(MAX_QUEUED_BYTES.into()),
+    );
+    let name: &str = server.exchange.queue.as_deref().unwrap_or_default();
+    let options: QueueDeclareOptions = match name {
+        "" => QueueDeclareOptions::exclusive().auto_delete(),
+        _ => QueueDeclareOptions::durable(),
+    };
+    match server.try_call(channel.queue_declare(short("queue's name", name)?, options, bounds))? {
+        Ok(queue) if queue.consumer_count() > 0 => Err(AmqpError::QueueInUse(name.to_owned())),
+        Ok(queue) => Ok(queue.name().clone()),
+        Err(error) if matches!(code(&error), Some(PRECONDITION_FAILED | RESOURCE_LOCKED)) => {
+            Err(AmqpError::ForeignQueue(name.to_owned()))
+        }
+        Err(error) => Err(server.exchange.error(&error)),
+    }
+}

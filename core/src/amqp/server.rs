@@ -1,0 +1,192 @@
+//! A connection to the server of an exchange.
+
+use std::time::Duration;
+
+use lapin::options::{ExchangeDeclareOptions, ExchangeDeleteOptions};
+use lapin::tcp::OwnedTLSConfig;
+use lapin::types::FieldTable;
+use lapin::{Channel, Connection, ConnectionProperties, ExchangeKind};
+use tokio::runtime::Runtime;
+
+use super::address::short;
+use super::{AmqpError, Exchange};
+
+/// A server that has gone silent is given up after two of these.
+const HEARTBEAT_SECONDS: u16 = 10;
+const CLOSING_TIME: Duration = Duration::from_secs(1);
+
+/// Its calls block, for no longer than the timeout. Its own thread keeps the heartbeat going.
+pub(super) struct Server {
+    pub exchange: Exchange,
+    connection: Connection,
+    timeout: Duration,
+    runtime: Option<Runtime>,
+}
+
+/// An exchange that a simulated component has made. One of a run is deleted when this is dropped.
+pub struct Declared(Server);
+
+/// Logs in, and looks whether the exchange is there. It changes nothing.
+pub fn check(exchange: &Exchange, timeout: Duration) -> Result<(), AmqpError> {
+    Server::connect(exchange, timeout, &|| false)?
+        .channel_to_exchange()
+        .map(drop)
+}
+
+impl Server {
+    /// It gives up early once it `is_cancelled`.
+    pub fn connect(
+        exchange: &Exchange,
+        timeout: Duration,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Self, AmqpError> {
+        let (mut uri, tls) = (exchange.uri()?, tls_config(exchange)?);
+        uri.query.heartbeat = Some(HEARTBEAT_SECONDS);
+        uri.query.connection_timeout = u64::try_from(timeout.as_millis()).ok();
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime = builder
+            .worker_threads(1)
+            .thread_name("amqp")
+            .enable_all()
+            .build();
+        let runtime: Runtime = runtime.map_err(|error| exchange.unreachable(error))?;
+        let connected = runtime.block_on(async {
+            let properties = ConnectionProperties::default().with_connection_name("MADS Studio".into());
+            let connect = async { Connection::connect_uri_with_config(uri, properties, tls, lapin::runtime::default_runtime()?).await };
+            let cancelled = async {
+                while !is_cancelled() {
+                    tokio::time::sleep(Duration::from_millis(50)).await;
+                }
+            };
+            tokio::select! {
+                connected = connect => connected.map_err(|error| exchange.connecting_error(&error)),
+                _ = tokio::time::timeout(timeout, cancelled) => Err(exchange.unreachable(no_answer(timeout))),
+            }
+        });
+        match connected {
+            Ok(connection) => Ok(Self {
+                exchange: exchange.clone(),
+                connection,
+                timeout,
+                runtime: Some(runtime),
+            }),
+            Err(error) => {
+                // A look-up of the name may still be waiting.
+                runtime.shutdown_background();
+                Err(error)
+            }
+        }
+    }
+
+    /// There is no result if the time runs out.
+    pub fn wait_for<T>(&self, time: Duration, future: impl Future<Output = T>) -> Option<T> {
+        (self.runtime.as_ref()?).block_on(async { tokio::time::timeout(time, future).await.ok() })
+    }
+
+    pub fn call<T>(&self, request: impl Future<Output = lapin::Result<T>>) -> Result<T, AmqpError> {
+        self.try_call(request)?
+            .map_err(|error| self.exchange.error(&error))
+    }
+
+    /// Leaves the server's refusal to the caller.
+    pub fn try_call<T>(
+        &self,
+        request: impl Future<Output = lapin::Result<T>>,
+    ) -> Result<lapin::Result<T>, AmqpError> {
+        (self.wait_for(self.timeout, request))
+            .ok_or_else(|| self.exchange.lost(no_answer(self.timeout)))
+    }
+
+    /// A refusal closes the channel that it comes on, so each job has its own.
+    pub fn channel(&self) -> Result<Channel, AmqpError> {
+        self.call(self.connection.create_channel())
+    }
+
+    /// A declaration that is not passive could create the exchange, with flags that break its owners.
+    pub fn channel_to_exchange(&self) -> Result<Channel, AmqpError> {
+        self.declare(ExchangeDeclareOptions {
+            passive: true,
+            ..Default::default()
+        })
+    }
+
+    fn declare(&self, options: ExchangeDeclareOptions) -> Result<Channel, AmqpError> {
+        let (channel, name) = (
+            self.channel()?,
+            short("exchange's name", &self.exchange.name)?,
+        );
+        self.call(channel.exchange_declare(
+            name,
+            ExchangeKind::Topic,
+            options,
+            FieldTable::default(),
+        ))?;
+        Ok(channel)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // The server takes what was sent before it agrees to close. If it does not, it has gone.
+        let _ = self.wait_for(CLOSING_TIME, self.connection.close(200, "done".into()));
+        self.runtime
+            .take()
+            .into_iter()
+            .for_each(Runtime::shutdown_background);
+    }
+}
+
+impl Declared {
+    /// Declares an exchange as SimCES's components do: a run's goes with its last binding, and any
+    /// other is durable. This is for simulators; an inspector never declares anything.
+    pub fn new(exchange: &Exchange, timeout: Duration) -> Result<Self, AmqpError> {
+        let server = Server::connect(exchange, timeout, &|| false)?;
+        server.declare(ExchangeDeclareOptions {
+            durable: !exchange.is_run,
+            auto_delete: exchange.is_run,
+            ..Default::default()
+        })?;
+        Ok(Self(server))
+    }
+}
+
+impl Drop for Declared {
+    fn drop(&mut self) {
+        let Self(server) = self;
+        if server.exchange.is_run
+            && let (Ok(channel), Ok(name)) = (
+                server.channel(),
+                short("exchange's name", &server.exchange.name),
+            )
+        {
+            // One that is in use goes by itself later.
+            let unused = ExchangeDeleteOptions {
+                if_unused: true,
+                ..Default::default()
+            };
+            let _ = server.call(channel.exchange_delete(name, unused));
+        }
+    }
+}
+
+fn no_answer(timeout: Duration) -> String {
+    format!("no answer within {} s", timeout.as_secs_f64())
+}
+
+fn tls_config(exchange: &Exchange) -> Result<OwnedTLSConfig, AmqpError> {
+    let read = |path: &std::path::PathBuf| {
+        let text = std::fs::read_to_string(path).map_err(|error| error.to_string());
+        let text = text.and_then(|text| match text.contains("-----BEGIN CERTIFICATE-----") {
+            true => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+            false => Err("it has no certificate in PEM form".to_owned()),
+        });
+        text.map_err(|reason| AmqpError::BadAuthority {
+            path: path.display().to_string(),
+            reason,
+        })
+    };
+    Ok(OwnedTLSConfig {
+        identity: None,
+        cert_chain: exchange.ca_file.as_ref().map(read).transpose()?,
+    })
+}

@@ -1,0 +1,59 @@
+//! What became of the messages that were to be published.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::topic::Topic;
+
+pub(crate) const NO_SUBSCRIBER: &str = "Nobody subscribes to";
+const MAX_LISTED_TOPICS: usize = 10;
+const MAX_LISTED_BYTES: usize = 100;
+
+/// How many messages have left, and why others have not.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub(crate) sent: u64,
+    /// By the words that come before the topics' names.
+    unsent: BTreeMap<&'static str, (u64, BTreeSet<Topic>)>,
+}
+
+impl Tally {
+    /// Messages that have left.
+    pub fn sent(&self) -> u64 {
+        self.sent
+    }
+
+    /// A sentence for each reason that kept messages back.
+    pub fn warnings(&self) -> Vec<String> {
+        let sentence = |(reason, (count, topics)): (&&str, &(u64, BTreeSet<Topic>))| {
+            let names: String =
+                Vec::from_iter(topics.iter().map(|topic| format!("{topic:?}"))).join(", ");
+            match count {
+                1 => format!("{reason} {names}, so 1 message was not sent."),
+                _ => format!("{reason} {names}, so {count} messages were not sent."),
+            }
+        };
+        self.unsent.iter().map(sentence).collect()
+    }
+
+    pub(crate) fn refuse(&mut self, reason: &'static str, topic: &[u8]) {
+        let (count, topics) = self.unsent.entry(reason).or_default();
+        *count += 1;
+        topics.extend(
+            (topics.len() < MAX_LISTED_TOPICS)
+                .then(|| topic[..topic.len().min(MAX_LISTED_BYTES)].into()),
+        );
+    }
+
+    pub(crate) fn add(&mut self, other: Self) {
+        self.sent += other.sent;
+        for (reason, (more, names)) in other.unsent {
+            let (count, topics) = self.unsent.entry(reason).or_default();
+            *count += more;
+            topics.extend(
+                names
+                    .into_iter()
+                    .take(MAX_LISTED_TOPICS.saturating_sub(topics.len())),
+            );
+        }
+    }
+}

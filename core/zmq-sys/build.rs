@@ -1,8 +1,8 @@
 //! Compiles libzmq from the sources in `zeromq-src`, against a static libsodium.
 
-use std::env;
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 /// What libzmq's own configure step would detect, and `zeromq-src` leaves out. Without these,
 /// the keep-alive options do nothing, `tcp://eth0:9090` cannot be bound, and child processes
@@ -32,6 +32,7 @@ const MACOS: &[&str] = &[
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=build.rs");
+    let is_mingw: bool = env::var("TARGET")?.ends_with("windows-gnu");
     let features: &[&str] = match env::var("CARGO_CFG_TARGET_OS")?.as_str() {
         "linux" => LINUX,
         "macos" => MACOS,
@@ -41,17 +42,45 @@ fn main() -> Result<(), Box<dyn Error>> {
     for name in features.iter().chain(&["SODIUM_STATIC"]) {
         flags += &format!(" -D{name}");
     }
+    let out: PathBuf = env::var("OUT_DIR")?.into();
+    if is_mingw {
+        write_unix_headers(&out)?;
+    }
     // SAFETY: a build script has one thread until the compiler jobs start below.
     #[expect(unsafe_code, reason = "zeromq-src takes extra flags only this way")]
     unsafe {
         env::set_var("CXXFLAGS", flags);
+        if is_mingw {
+            // Otherwise the programs would need libstdc++ as a DLL.
+            env::set_var("CXXSTDLIB", "");
+        }
     }
 
     zeromq_src::Build::new()
         .enable_draft(true)
         .with_libsodium(Some(libsodium()?))
         .build();
+    if is_mingw {
+        link_for_mingw(&out);
+    }
     Ok(())
+}
+
+/// libzmq takes every compiler but MSVC for a Unix one. `out` is on its include path.
+fn write_unix_headers(out: &Path) -> io::Result<()> {
+    fs::create_dir_all(out.join("sys"))?;
+    fs::write(out.join("sys/socket.h"), "#include <winsock2.h>\n")?;
+    fs::write(out.join("sys/un.h"), "#include <afunix.h>\n")
+}
+
+/// `zeromq-src` chooses wepoll as the poller, but compiles it for MSVC only.
+fn link_for_mingw(out: &Path) {
+    cc::Build::new()
+        .file(out.join("source/external/wepoll/wepoll.c"))
+        .warnings(false)
+        .compile("wepoll");
+    println!("cargo:rustc-link-lib=static:-bundle=stdc++");
+    println!("cargo:rustc-link-lib=advapi32");
 }
 
 /// `libsodium-sys-stable` says where it built the library, unless it was pointed at a ready one.

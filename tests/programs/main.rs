@@ -7,6 +7,7 @@ mod encryption;
 mod forwarding;
 mod lifecycle;
 mod matching;
+mod packaging;
 mod recording;
 mod settings;
 #[path = "../support/mod.rs"]

@@ -1,6 +1,7 @@
 //! What the three programs' command lines share: flags, errors, exit codes and signals.
 
 mod flags;
+mod manuals;
 
 use std::io::{self, Write as _};
 use std::process::ExitCode;
@@ -33,14 +34,16 @@ pub fn run<Args: Parser>(job: impl FnOnce(Args) -> anyhow::Result<()>) -> ExitCo
         .disable_version_flag(true)
         .arg(version.help("Print the version"));
     let name: String = command.get_name().to_owned();
-    let args: Args = match command
-        .try_get_matches()
-        .and_then(|found| Args::from_arg_matches(&found))
-    {
-        Ok(args) => args,
-        Err(error) => return wrong_call(&name, &error),
+    let outcome: anyhow::Result<()> = match manuals::requested() {
+        Some(request) => request.write(command),
+        None => {
+            match (command.try_get_matches()).and_then(|found| Args::from_arg_matches(&found)) {
+                Ok(args) => job(args),
+                Err(error) => return wrong_call(&name, &error),
+            }
+        }
     };
-    let Err(error) = job(args) else {
+    let Err(error) = outcome else {
         return ExitCode::SUCCESS;
     };
     if let Some(Exit(code)) = error.downcast_ref() {
@@ -100,11 +103,26 @@ fn without_passwords(line: &str) -> String {
 }
 
 /// A flag that SIGINT and SIGTERM raise. A second signal ends the program at once.
+#[cfg(unix)]
 pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
     let flag: Arc<AtomicBool> = Arc::default();
     for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
         signal_hook::flag::register_conditional_shutdown(signal, 130, flag.clone())?;
         signal_hook::flag::register(signal, flag.clone())?;
     }
+    Ok(flag)
+}
+
+/// The same for Ctrl-C and Ctrl-Break, once in a program. signal-hook's way crashes under Wine.
+#[cfg(windows)]
+pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
+    let flag: Arc<AtomicBool> = Arc::default();
+    let raised: Arc<AtomicBool> = flag.clone();
+    ctrlc::set_handler(move || {
+        if raised.swap(true, std::sync::atomic::Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    })
+    .map_err(io::Error::other)?;
     Ok(flag)
 }

@@ -1,50 +1,114 @@
 //! The window as a program on somebody's desktop: how it starts and ends.
 
+mod alert;
+mod app;
+mod awake;
+mod logfile;
+#[cfg(target_os = "macos")]
+mod macos;
+mod panics;
+mod renderer;
+#[cfg(windows)]
+mod windows;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use anyhow::anyhow;
+use directories::ProjectDirs;
 use eframe::egui;
 
-use super::{Args, ICON_PNG, NAME, Studio};
+use super::{Args, ICON_PNG, NAME};
 use crate::cli;
-use crate::threads::Threads;
+use app::DesktopApp;
+use logfile::LogFile;
+use renderer::Renderer;
 
 pub fn main() -> ExitCode {
+    #[cfg(windows)]
+    windows::attach_to_terminal();
     cli::run(|args: Args| {
-        let signalled = cli::stop_flag()?;
-        let folder = directories::ProjectDirs::from("", "", NAME).filter(|_| !args.demo);
-        let folder: Option<PathBuf> = folder.map(|dirs| dirs.config_dir().to_owned());
-        let mut threads = Threads::default();
-        let create = |context: &eframe::CreationContext<'_>| {
-            let studio = Studio::new(&context.egui_ctx, args, folder)?;
-            let quit = studio.quitter();
-            threads.spawn("signals", move |has_ended| {
-                while !has_ended.load(Ordering::Relaxed) {
-                    if signalled.load(Ordering::Relaxed) {
-                        return quit();
-                    }
-                    std::thread::sleep(Duration::from_millis(100));
-                }
-            })?;
-            Ok(Box::new(studio) as Box<dyn eframe::App>)
-        };
-        eframe::run_native(NAME, window_options()?, Box::new(create)).map_err(|error| {
-            let text: String = error.to_string();
-            let cause: &str = text
-                .rsplit(": ")
-                .next()
-                .unwrap_or_default()
-                .trim_end_matches('.');
-            anyhow::anyhow!(
-                "cannot open a window ({cause}). mads-broker is the same broker without one."
-            )
+        let folders: Option<ProjectDirs> = ProjectDirs::from("", "", NAME).filter(|_| !args.demo);
+        let log: Option<LogFile> = folders.as_ref().and_then(|folders| {
+            LogFile::install(&logfile::folder(folders))
+                .inspect_err(|error| cli::complain(&format!("mads-studio: no log: {error:#}")))
+                .ok()
+        });
+        let log_path: Option<PathBuf> = log.as_ref().map(|log| log.path().to_owned());
+        panics::report_from_now(log_path.clone());
+
+        let preferences: Option<PathBuf> = folders.map(|folders| folders.config_dir().to_owned());
+        let signalled: Arc<AtomicBool> = cli::stop_flag()?;
+        show_window(args, preferences, signalled.clone()).inspect_err(|error| {
+            if !error.is::<cli::Exit>() {
+                // Nothing is left to close cleanly, so a signal need not wait for the dialog.
+                signalled.store(true, Ordering::Relaxed);
+                log::error!("{error:#}");
+                alert::show(&format!("{error:#}"), log_path.as_deref());
+            }
         })
     })
 }
 
-fn window_options() -> anyhow::Result<eframe::NativeOptions> {
+/// Returns when the window has closed.
+fn show_window(
+    args: Args,
+    preferences: Option<PathBuf>,
+    signalled: Arc<AtomicBool>,
+) -> anyhow::Result<()> {
+    let renderer: Renderer = Renderer::chosen()?;
+    log::info!(
+        "{NAME} {} starts, with the {renderer} renderer",
+        env!("CARGO_PKG_VERSION")
+    );
+    let options: eframe::NativeOptions = window_options(renderer)?;
+    #[cfg(target_os = "macos")]
+    let requests = macos::Requests::listen();
+
+    let mut has_opened: bool = false;
+    let create = |context: &eframe::CreationContext<'_>| {
+        has_opened = true;
+        let app = DesktopApp::new(&context.egui_ctx, args, preferences, signalled)?;
+        #[cfg(target_os = "macos")]
+        requests.deliver_to(&context.egui_ctx);
+        Ok(Box::new(app) as Box<dyn eframe::App>)
+    };
+    let error: anyhow::Error =
+        match panics::catch(|| eframe::run_native(NAME, options, Box::new(create))) {
+            Ok(Ok(())) => return Ok(()),
+            Ok(Err(error @ eframe::Error::WinitEventLoop(_))) if !has_opened => {
+                // With no display, another renderer would do no better.
+                return Err(no_window(&cause(&error)));
+            }
+            Ok(Err(error)) => anyhow!(cause(&error)),
+            Err(panic) => anyhow!(panic),
+        };
+    if has_opened {
+        return Err(error.context("the window had to close"));
+    }
+    match renderer.fallback() {
+        Some(fallback) => {
+            log::warn!("the {renderer} renderer failed: {error}");
+            fallback.start_again()
+        }
+        None => Err(no_window(&error.to_string())),
+    }
+}
+
+fn no_window(cause: &str) -> anyhow::Error {
+    anyhow!("cannot open a window ({cause}). mads-broker is the same broker without one.")
+}
+
+/// The end of eframe's message, which begins with the places in its code that it came through.
+fn cause(error: &eframe::Error) -> String {
+    let text: String = error.to_string();
+    let last: &str = text.rsplit(": ").next().unwrap_or_default();
+    last.trim_end_matches('.').to_owned()
+}
+
+fn window_options(renderer: Renderer) -> anyhow::Result<eframe::NativeOptions> {
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("mads-studio")
         .with_icon(eframe::icon_data::from_png_bytes(ICON_PNG)?)
@@ -54,6 +118,7 @@ fn window_options() -> anyhow::Result<eframe::NativeOptions> {
     Ok(eframe::NativeOptions {
         viewport,
         centered: true,
+        renderer: renderer.of_eframe(),
         ..eframe::NativeOptions::default()
     })
 }

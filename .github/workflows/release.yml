@@ -1,0 +1,69 @@
+# A tag such as v0.1.0 makes a draft release with every installer.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  version:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - name: Compare the tag with Cargo.toml
+        run: grep --line-regexp --fixed-strings "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+
+  test:
+    needs: version
+    uses: ./.github/workflows/test.yml
+
+  build:
+    needs: version
+    strategy:
+      matrix:
+        include:
+          # The oldest system to hand, since the programs need a glibc as new as its own.
+          - { name: linux-x86_64, runner: ubuntu-22.04, command: packaging/build linux }
+          - { name: linux-arm64, runner: ubuntu-22.04-arm, command: packaging/build linux }
+          - { name: linux-armhf, runner: ubuntu-22.04, command: packaging/build linux armhf }
+          - { name: windows, runner: ubuntu-24.04, command: packaging/build windows }
+          - { name: macos, runner: macos-15, command: packaging/build macos }
+    name: ${{ matrix.name }}
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup default stable && rustup update stable
+      - name: Take Apple's credentials, if there are any
+        if: runner.os == 'macOS'
+        env:
+          CERTIFICATE: ${{ secrets.MACOS_CERTIFICATE }}
+          CERTIFICATE_PASSWORD: ${{ secrets.MACOS_CERTIFICATE_PASSWORD }}
+          APPLE_ID: ${{ secrets.APPLE_ID }}
+          APPLE_TEAM_ID: ${{ secrets.APPLE_TEAM_ID }}
+          APPLE_APP_PASSWORD: ${{ secrets.APPLE_APP_PASSWORD }}
+        run: packaging/macos/import-credentials >>"$GITHUB_ENV"
+      - run: ${{ matrix.command }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.name }}
+          path: dist/*
+          if-no-files-found: error
+
+  publish:
+    needs: [test, build]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with:
+          path: dist
+          merge-multiple: true
+      - run: packaging/checksums
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --draft --verify-tag --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -28,7 +28,6 @@ jobs:
           # The oldest system to hand, since the programs need a glibc as new as its own.
           - { name: linux-x86_64, runner: ubuntu-22.04, command: packaging/build linux }
           - { name: linux-arm64, runner: ubuntu-22.04-arm, command: packaging/build linux }
-          - { name: linux-armhf, runner: ubuntu-22.04, command: packaging/build linux armhf }
           - { name: windows, runner: ubuntu-24.04, command: packaging/build windows }
           - { name: macos, runner: macos-15, command: packaging/build macos }
     name: ${{ matrix.name }}

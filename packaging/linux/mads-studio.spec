@@ -12,6 +12,7 @@ Name: %{package_name}
 Version: %{package_version}
 Release: 1
 License: MIT OR Apache-2.0
+Recommends: ca-certificates
 %if "%{name}" == "mads-studio"
 Summary: Broker of a MADS network, with a window
 Requires: %{libraries}

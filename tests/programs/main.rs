@@ -4,6 +4,7 @@
 
 mod commands;
 mod encryption;
+mod faults;
 mod forwarding;
 mod lifecycle;
 mod matching;

@@ -150,3 +150,54 @@ fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
         "{errors}"
     );
 }
+
+/// A pipe that nobody reads is a disk that has stalled.
+#[cfg(unix)]
+#[test]
+fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everything() {
+    use mads_core::record::{Recorder, Writer};
+    use mads_core::store::{DEFAULT_BUDGET_BYTES, Store};
+
+    let (site, store) = (
+        Site::new(""),
+        Store::start(DEFAULT_BUDGET_BYTES, Default::default()).unwrap(),
+    );
+    let (pipe, inlet) = (site.folder.path().join("a.bag"), store.open("s".into()));
+    assert_eq!(run("mkfifo", &[pipe.to_str().unwrap()]).0, 0);
+    let unread = std::fs::File::options()
+        .read(true)
+        .write(true)
+        .open(&pipe)
+        .unwrap();
+    let recorder = Recorder::start(
+        Writer::create(&pipe, true).unwrap(),
+        &inlet,
+        Default::default(),
+    )
+    .unwrap();
+    let mut options = crate::options(&site);
+    options.tap = Some(inlet);
+    let broker = mads_core::broker::Broker::start(options).unwrap();
+    let ((publisher, agent), bulk) = (site.link("t"), vec![7; 1 << 20]);
+
+    let frozen = store.read();
+    for _ in 0..200 {
+        publisher.send_multipart([&b"t"[..], &bulk], 0).unwrap();
+        assert_eq!(agent.recv_multipart(0).unwrap()[1].len(), bulk.len());
+    }
+    crate::command(&broker, mads_core::broker::Command::Stop, "Stopped");
+    let missing = recorder.status().missing;
+    drop((frozen, unread));
+    assert!((50..200).contains(&missing), "{missing}");
+    crate::support::until("the count", || {
+        let history = store.read();
+        let source = history.source(&"s".into());
+        let kept = source
+            .and_then(|source| source.topic(&"t".into()))
+            .map_or(0, |topic| topic.count());
+        source.is_some_and(|source| {
+            source.gaps().count() == 1 && source.skipped() >= 50 && source.skipped() + kept == 200
+        })
+    });
+    assert!(recorder.finish().failure.is_some(), "the pipe has closed");
+}

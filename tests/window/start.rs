@@ -123,3 +123,82 @@ fn the_theme_is_remembered() {
         eframe::egui::Theme::Light
     );
 }
+
+#[test]
+fn the_last_file_reopens_unless_it_was_left() {
+    let site = Site::new("");
+    drop(User::hosting(&site));
+    let mut user = User::start(&[], Some(site.folder.path()));
+    user.sees("Running")
+        .sees(&site.uri())
+        .clicks("Menu")
+        .clicks("Back to the start screen")
+        .sees("See it at work");
+    drop(user);
+    User::start(&[], Some(site.folder.path())).sees("See it at work");
+}
+
+#[test]
+fn a_dropped_file_is_opened_with_the_installation_that_it_is_part_of() {
+    #[derive(Debug)]
+    struct Dropped(std::path::PathBuf);
+
+    impl eframe::egui::DroppedFile for Dropped {
+        fn path(&self) -> &std::path::Path {
+            &self.0
+        }
+
+        fn bytes(&self) -> Result<Vec<u8>, String> {
+            std::fs::read(&self.0).map_err(|error| error.to_string())
+        }
+    }
+
+    let site = Site::new("[filter]\nattachment = 'f.plugin'\n");
+    let (prefix, program) = (
+        site.folder.path().join("mon équipe"),
+        format!("bin/mads{}", std::env::consts::EXE_SUFFIX),
+    );
+    for (file, contents) in [
+        ("etc/mads.ini", &*site.read()),
+        (&program, ""),
+        ("bin/f.plugin", "code"),
+    ] {
+        std::fs::create_dir_all(prefix.join(file).parent().unwrap()).unwrap();
+        std::fs::write(prefix.join(file), contents).unwrap();
+    }
+    let mut user = User::start(&[], None);
+    user.window
+        .input_mut()
+        .dropped_files
+        .push(std::sync::Arc::new(Dropped(prefix.join("etc/mads.ini"))));
+    user.sees("Running").waits("the attachment", |_| {
+        site.ask(&["v3.0.0", "settings", "filter"])
+            .is_some_and(|reply| reply.last().unwrap() == b"code")
+    });
+}
+
+#[test]
+fn the_palette_reaches_topics_sections_and_the_broker_from_the_keyboard() {
+    use eframe::egui::{Event, Key, Modifiers};
+
+    let (site, mut user, _publisher) = crate::user::watching([r#"{"v":4}"#]);
+    let ask = |user: &mut User, text: &str| {
+        user.presses_with(Modifiers::COMMAND, Key::K)
+            .sees("freeze the plots");
+        user.does([Event::Text(text.into())]);
+    };
+    ask(&mut user, "plot topic");
+    user.sees("Plot the topic t")
+        .presses(Key::Enter)
+        .sees("t:/v is 4");
+    site.write("[oven]\nperiod = 5\n");
+    user.presses_with(Modifiers::COMMAND, Key::Num3)
+        .sees("Section oven");
+    ask(&mut user, "edit oven");
+    user.presses(Key::Enter).sees("period");
+    ask(&mut user, "the broker");
+    user.presses(Key::ArrowDown)
+        .presses(Key::ArrowUp)
+        .presses(Key::Enter)
+        .sees("Paused");
+}

@@ -46,6 +46,8 @@ pub enum Action {
         path: PathBuf,
         may_replace: bool,
     },
+    /// The settings files of the MADS installations that were found.
+    Installed(Vec<PathBuf>),
     StartDemo,
     Attach(Connection),
     Bind {

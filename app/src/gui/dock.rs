@@ -46,7 +46,7 @@ enum Node {
 
 impl Pane {
     /// The groups of tabs in the default layout.
-    const GROUPS: [&[Self]; 3] = [
+    pub const GROUPS: [&[Self]; 3] = [
         &[Self::Topics, Self::Events, Self::Sources],
         &[Self::Message, Self::Publish],
         &[
@@ -59,6 +59,10 @@ impl Pane {
             Self::Doctor,
         ],
     ];
+
+    pub fn title(self) -> &'static str {
+        self.icon_and_title().1
+    }
 
     fn icon_and_title(self) -> (&'static str, &'static str) {
         match self {
@@ -230,7 +234,7 @@ impl egui_tiles::Behavior<Pane> for Look<'_> {
         button: egui::Response,
     ) -> egui::Response {
         match tiles.get_pane(&id) {
-            Some(pane) => button.accessible_name(format!("{} tab", pane.icon_and_title().1)),
+            Some(pane) => button.accessible_name(format!("{} tab", pane.title())),
             None => button,
         }
     }

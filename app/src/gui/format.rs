@@ -27,6 +27,13 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
+/// How long ago something was, and every how many seconds that is worth redrawing. It gets coarser
+/// soon, so that a window with nothing new to show can rest.
+pub fn age(seconds: f64) -> (String, f64) {
+    let step: f64 = if seconds < 10.0 { 1.0 } else { 10.0 };
+    (duration((seconds / step).floor() * step), step)
+}
+
 /// A length of time to three digits, such as `2.5 ms` or `90 s`.
 pub fn interval(seconds: f64) -> String {
     let units: [(f64, f64, &str); 5] = [

@@ -4,6 +4,7 @@
 
 mod action;
 mod board;
+mod commands;
 mod desktop;
 mod dock;
 mod format;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use mads_core::broker::Encryption;
 use mads_core::keys::KeyFolder;
-use mads_core::settings::save_atomically;
+use mads_core::settings::{Prefix, save_atomically};
 use mads_core::store::DEFAULT_BUDGET_BYTES;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,9 @@ pub struct Preferences {
     pub plots: BTreeMap<String, serde_json::Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub history_mib: Option<usize>,
+    /// The settings file that was being served last, unless the user has left it since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reopens: Option<PathBuf>,
 }
 
 /// How to attach to somebody else's broker, or to an exchange.
@@ -77,6 +80,9 @@ pub struct FileMemory {
     /// The subscriptions that narrow what the window sees of it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub watched: Vec<String>,
+    /// The MADS installation that it is served for. It is found anew each time.
+    #[serde(skip)]
+    pub prefix: Option<PathBuf>,
 }
 
 /// Where the preferences are. The demo has no such place, and remembers nothing.
@@ -84,6 +90,10 @@ pub struct FileMemory {
 pub struct PreferencesFile(Option<PathBuf>);
 
 impl FileMemory {
+    pub fn prefix(&self) -> Prefix {
+        (self.prefix.as_deref()).map_or_else(Prefix::of_this_program, Prefix::at)
+    }
+
     pub fn is_of_same_file(&self, other: &Self) -> bool {
         self.real_path == other.real_path || self.path == other.path
     }

@@ -3,21 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
-use eframe::egui::{
-    self, CentralPanel, Frame, Key, KeyboardShortcut, Modifiers, Ui, ViewportCommand,
-};
-use mads_core::broker::Command;
+use eframe::egui::{self, CentralPanel, Frame, Ui, ViewportCommand};
 
 use super::action::{Action, Purpose};
-use super::dock::{Dock, Pane};
-use super::state::{Edit, State};
+use super::dock::Dock;
+use super::state::State;
 use super::theme::{self, palette};
 use super::views::{self, Views};
-use super::{Args, PreferencesFile};
-
-pub const OPEN: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
-pub const QUIT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Q);
-pub const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
+use super::{Args, PreferencesFile, commands};
 
 pub struct Studio {
     state: State,
@@ -63,41 +56,23 @@ impl Studio {
         if self.state.dialog.is_some() {
             return;
         }
+        let is_pressed =
+            |event: &egui::Event| matches!(event, egui::Event::Key { pressed: true, .. });
+        if !context.input(|input| input.events.iter().any(is_pressed)) {
+            return;
+        }
         let is_typing: bool = context.text_edit_focused() || context.any_popup_open();
-        context.input_mut(|input| {
-            let shortcuts = [
-                (OPEN, Action::Browse(Purpose::Open)),
-                (SAVE, Action::Save(None)),
-                (QUIT, Action::Quit),
-            ];
-            actions.extend(
-                shortcuts
-                    .into_iter()
-                    .filter(|(keys, _)| input.consume_shortcut(keys))
-                    .map(|(_, a)| a),
-            );
-            if is_typing {
-                return;
+        for command in commands::all(&self.state)
+            .into_iter()
+            .filter(|it| it.interrupts_typing || !is_typing)
+        {
+            if command
+                .keys
+                .is_some_and(|keys| context.input_mut(|input| input.consume_shortcut(&keys)))
+            {
+                actions.push(command.action);
             }
-            let keys = [
-                (
-                    Modifiers::COMMAND | Modifiers::SHIFT,
-                    Key::Z,
-                    Action::Edit(Edit::Redo),
-                ),
-                (Modifiers::COMMAND, Key::Z, Action::Edit(Edit::Undo)),
-                (Modifiers::NONE, Key::P, Action::Broker(Command::Pause)),
-                (Modifiers::NONE, Key::R, Action::Broker(Command::Resume)),
-                (Modifiers::NONE, Key::X, Action::Broker(Command::Relaunch)),
-                (Modifiers::NONE, Key::N, Action::NextUri),
-                (Modifiers::NONE, Key::I, Action::ShowPane(Pane::Broker)),
-            ];
-            actions.extend(
-                keys.into_iter()
-                    .filter(|&(held, key, _)| input.consume_key(held, key))
-                    .map(|(.., a)| a),
-            );
-        });
+        }
     }
 }
 

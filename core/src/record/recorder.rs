@@ -67,7 +67,12 @@ impl Recorder {
 
     /// How it is going.
     pub fn status(&self) -> RecorderStatus {
-        self.status.lock().clone()
+        let status: RecorderStatus = self.status.lock().clone();
+        // The worker cannot count while a stalled disk holds it up.
+        RecorderStatus {
+            missing: status.missing.max(self.stream.skipped()),
+            ..status
+        }
     }
 
     /// Waits until the file is finished.

@@ -17,6 +17,7 @@ pub struct History {
     /// At least what the topics take: it is corrected whenever the budget is passed.
     message_bytes: usize,
     series_bytes: usize,
+    restarts: u64,
 }
 
 #[derive(Debug)]
@@ -37,6 +38,7 @@ impl History {
             budget,
             message_bytes: 0,
             series_bytes: 0,
+            restarts: 0,
         }
     }
 
@@ -64,6 +66,22 @@ impl History {
     /// The memory that messages, topics and series take.
     pub fn used_bytes(&self) -> usize {
         self.message_bytes + self.series_bytes
+    }
+
+    /// How often an internal error has made the worker start again, with empty series.
+    pub fn restarts(&self) -> u64 {
+        self.restarts
+    }
+
+    /// A series may be half changed, and a message that it was reading may be the cause.
+    pub(super) fn recover(&mut self) {
+        self.restarts += 1;
+        for tracked in &mut self.series {
+            let topic = (self.sources.get(&tracked.source))
+                .and_then(|source| source.topic(&tracked.field.topic));
+            tracked.next = topic.map_or(0, |topic| topic.count());
+            tracked.series.clear();
+        }
     }
 
     pub(super) fn add_messages(&mut self, id: &SourceId, messages: Vec<Message>) {

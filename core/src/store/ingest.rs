@@ -1,5 +1,6 @@
 //! The store's worker.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -58,8 +59,16 @@ impl Ingest {
         }
     }
 
-    /// Runs until the sender of orders is dropped.
+    /// Runs until the sender of orders is dropped, and goes on after a panic.
     pub(super) fn run(mut self, orders: &Receiver<Order>) {
+        while catch_unwind(AssertUnwindSafe(|| self.work(orders))).is_err() {
+            self.history.lock().recover();
+            self.news_due = Some(Instant::now());
+            std::thread::sleep(INSPECT_PERIOD);
+        }
+    }
+
+    fn work(&mut self, orders: &Receiver<Order>) {
         loop {
             loop {
                 match orders.try_recv() {

@@ -124,3 +124,18 @@ fn a_probe_finds_a_message_and_the_one_before() {
         });
     }
 }
+
+#[test]
+fn the_worker_goes_on_after_a_panic_and_says_so() {
+    let has_panicked = std::sync::atomic::AtomicBool::new(false);
+    let waker =
+        Waker::new(move || assert!(has_panicked.swap(true, std::sync::atomic::Ordering::Relaxed)));
+    let store = Store::start(DEFAULT_BUDGET_BYTES, waker).unwrap();
+    let inlet = store.open("s".into());
+    track(&store, Filter::None);
+    until(&store, |history| Some(history.restarts() == 1));
+    send(&inlet, 0..3, |_| "fast");
+    until(&store, |history| {
+        Some(line(history, Filter::None)?.latest()?.value == 2.0)
+    });
+}

@@ -54,6 +54,7 @@ impl State {
                 path,
                 may_replace,
             } => self.write(output, path, may_replace),
+            Action::Installed(files) => self.installed = files,
             Action::StartDemo => self.prepare_demo(None),
             Action::Attach(connection) => self.prepare_attachment(connection),
             Action::Bind {
@@ -190,6 +191,7 @@ impl State {
         examination.prefix = self.args.keys.prefix();
         examination.listen_for_rooms = !self.args.broker.no_discovery;
         if let Some(hosted) = session.hosted() {
+            examination.prefix = hosted.memory.prefix();
             examination.settings_path = Some(hosted.memory.path.clone());
             examination.listen_for_rooms &= !hosted.is_demo();
             // The broker's own key is among those that it lets in.

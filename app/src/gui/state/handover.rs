@@ -71,7 +71,7 @@ fn start_headless(memory: &FileMemory, args: &Args, log_path: &Path) -> anyhow::
             .args([&format!("--crypto={}", memory.key_name), "--keys_dir"])
             .arg(&memory.key_folder);
     }
-    if let Some(prefix) = &args.keys.prefix {
+    if let Some(prefix) = &memory.prefix {
         command.arg("--prefix").arg(prefix);
     }
     command.args(args.broker.no_discovery.then_some("--no-discovery"));

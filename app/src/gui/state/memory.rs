@@ -15,7 +15,7 @@ use crate::gui::preferences::FileMemory;
 pub(super) enum Choice {
     /// On the command line, by somebody who knows what it does.
     Named,
-    /// Where `mads-broker` would look. The command line's flags are for it too.
+    /// Where `mads-broker` would look, or as last time. The command line's flags are for it too.
     Found,
     Picked,
     Created,
@@ -47,6 +47,7 @@ pub(super) fn first_memory(path: PathBuf) -> io::Result<FileMemory> {
         key_name: "broker".to_owned(),
         may_listen_widely: false,
         watched: Vec::new(),
+        prefix: None,
     })
 }
 
@@ -67,6 +68,7 @@ pub(super) fn with_flags(
         },
         None => fresh,
     };
+    memory.prefix.clone_from(&args.keys.prefix);
     if !is_new && choice == Choice::Picked {
         return Ok(memory);
     }

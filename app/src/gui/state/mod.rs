@@ -6,6 +6,7 @@ mod exchanges;
 mod exporting;
 mod handover;
 mod hosted;
+mod installed;
 mod jobs;
 mod keys;
 mod memory;
@@ -24,6 +25,7 @@ mod sources;
 mod tasks;
 
 use std::io;
+use std::path::PathBuf;
 
 use eframe::egui;
 use mads_core::Waker;
@@ -62,6 +64,8 @@ pub struct State {
     pub preferences: Preferences,
     /// The rooms on the local network, or why they are not known.
     pub rooms: Result<Vec<Room>, String>,
+    /// The settings files of the MADS installations on this computer.
+    pub installed: Vec<PathBuf>,
     /// The time of this frame, in seconds since the Unix epoch.
     pub now: f64,
     pub args: Args,
@@ -77,6 +81,7 @@ pub struct State {
     preferences_problem: Option<String>,
     context: egui::Context,
     sessions_begun: u64,
+    store_restarts: u64,
 }
 
 #[derive(Debug)]
@@ -85,6 +90,7 @@ pub enum Dialog {
     /// For a path, where the system has no dialog of its own.
     TypePath(Purpose),
     Connect,
+    Commands,
 }
 
 impl State {
@@ -113,6 +119,7 @@ impl State {
             notices,
             preferences,
             rooms: Ok(Vec::new()),
+            installed: Vec::new(),
             now: mads_core::now(),
             args,
             tasks: Tasks::new(jobs.poster()),
@@ -124,6 +131,7 @@ impl State {
             preferences_problem: problem,
             context: context.clone(),
             sessions_begun: 0,
+            store_restarts: 0,
         };
 
         state.open_from_args();
@@ -137,6 +145,14 @@ impl State {
         if let Some(session) = &mut self.session {
             session.refresh(&self.jobs);
             session.list_topics(&self.store, self.now);
+        }
+        let restarts: u64 = self.store.read().restarts();
+        if std::mem::replace(&mut self.store_restarts, restarts) < restarts {
+            self.notify(
+                Tone::Error,
+                "An internal error has restarted the plots. Forwarding and recordings went on."
+                    .to_owned(),
+            );
         }
         self.follow_runs();
         self.follow_recorders();

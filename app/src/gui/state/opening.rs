@@ -11,7 +11,7 @@ use mads_core::store::SourceId;
 
 use super::memory::{Choice, first_memory, with_flags};
 use super::sources::subscriptions;
-use super::{Editor, Guest, Hosted, Kind, OpenSource, Selected, Session, State, waker};
+use super::{Editor, Guest, Hosted, Kind, OpenSource, Selected, Session, State, installed, waker};
 use crate::demo;
 use crate::gui::action::{Action, KeyAction};
 use crate::gui::board::Board;
@@ -67,13 +67,22 @@ impl State {
             self.prepare_demo(named);
         } else if let Some(path) = named {
             self.prepare_file(path, Choice::Named);
-        } else if let Some(path) = self.args.keys.prefix().find_settings() {
+        } else if let Some(path) = self
+            .args
+            .keys
+            .prefix()
+            .find_settings()
+            .or(self.preferences.reopens.clone())
+        {
             self.prepare_file(path, Choice::Found);
         }
+        self.jobs.run_aside("installed", || {
+            Some(Action::Installed(installed::settings_files()))
+        });
     }
 
     pub(super) fn prepare_file(&mut self, path: PathBuf, choice: Choice) {
-        let (args, preferences) = (self.args.clone(), self.preferences_file.clone());
+        let (mut args, preferences) = (self.args.clone(), self.preferences_file.clone());
         let earlier_problem: Option<String> = self.preferences_problem.clone();
         self.prepare(move || {
             if choice == Choice::Created {
@@ -82,6 +91,7 @@ impl State {
             }
             let path: PathBuf = std::path::absolute(path)?;
             let text: String = settings::read_text(&path)?;
+            args.keys.prefix = args.keys.prefix.or_else(|| installed::prefix_of(&path));
             let fresh: FileMemory = first_memory(path)?;
             let (files, doubt): (Vec<FileMemory>, Option<String>) = match preferences.read() {
                 Ok(preferences) => (preferences.files, earlier_problem),
@@ -186,6 +196,13 @@ impl State {
     /// Stopping a broker waits for its sockets, so that is a job too.
     pub(super) fn switch(&mut self, next: Option<Box<Opening>>) {
         let ended: Option<Session> = self.end_session();
+        if ended
+            .as_ref()
+            .and_then(Session::hosted)
+            .is_some_and(|hosted| !hosted.is_demo())
+        {
+            self.remember(|preferences| preferences.reopens = None);
+        }
         self.is_opening = next.is_some();
         self.jobs.run(move || {
             drop(ended);
@@ -256,7 +273,10 @@ impl State {
             .filter(|hosted| !hosted.is_demo())
             .map(|hosted| hosted.memory.clone())
         {
-            self.remember(move |preferences| preferences.remember(memory.clone()));
+            self.remember(move |preferences| {
+                preferences.remember(memory.clone());
+                preferences.reopens = Some(memory.path.clone());
+            });
         }
         self.manage_keys(KeyAction::Refresh);
         self.list_versions();
@@ -280,7 +300,7 @@ impl State {
                     memory.watched.clone(),
                 );
                 let mut options = Options::new(&memory.path);
-                options.prefix = self.args.keys.prefix();
+                options.prefix = memory.prefix();
                 options.room = memory.room.clone();
                 options.discovery = !self.args.broker.no_discovery;
                 options.encryption = memory.encryption();

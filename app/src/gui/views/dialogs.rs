@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, TextEdit, Ui};
 
+use super::commands::Palette;
 use super::connect::ConnectForm;
 use crate::gui::action::{Action, Output, Purpose};
 use crate::gui::state::{Dialog, DiffLine, Question, State};
 use crate::gui::theme::palette;
-use crate::gui::{studio, widgets};
+use crate::gui::{commands, widgets};
 
 const WIDTH: f32 = 490.0;
 const DIFF_WIDTH: f32 = 680.0;
@@ -19,9 +20,13 @@ pub fn dialog_ui(
     state: &State,
     connect: &mut ConnectForm,
     path: &mut String,
+    commands: &mut Palette,
     actions: &mut Vec<Action>,
 ) {
-    let Some(dialog) = &state.dialog else { return };
+    let Some(dialog) = &state.dialog else {
+        *commands = Palette::default();
+        return;
+    };
     let frame = Frame::popup(&context.global_style())
         .inner_margin(20)
         .corner_radius(10);
@@ -36,6 +41,7 @@ pub fn dialog_ui(
             match dialog {
                 Dialog::Question(question) => question_ui(ui, question, actions),
                 Dialog::TypePath(purpose) => path_ui(ui, purpose, path, &mut chosen),
+                Dialog::Commands => commands.ui(ui, state, &mut chosen),
                 Dialog::Connect => {
                     ui.heading("Connect to a network");
                     connect.ui(ui, state, &mut chosen);
@@ -71,7 +77,7 @@ fn question_ui(ui: &mut Ui, question: &Question, actions: &mut Vec<Action>) {
     if !question.diff.is_empty() {
         diff_ui(ui, &question.diff);
         // The keys that opened it also say yes.
-        if ui.input_mut(|input| input.consume_shortcut(&studio::SAVE)) {
+        if ui.input_mut(|input| input.consume_shortcut(&commands::SAVE)) {
             actions.push(Action::Answer(0));
         }
     }

@@ -39,7 +39,8 @@ pub fn events_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Ve
         .map_or(present, |playback| *playback.span.end());
     lanes_ui(ui, source, end);
     if open.is_live() {
-        ui.ctx().request_repaint_after_secs(1.0);
+        ui.ctx()
+            .request_repaint_after_secs((10.0 - state.now % 10.0) as f32);
     }
     ui.spacing_mut().item_spacing.y = 0.0;
     let events = source.events();

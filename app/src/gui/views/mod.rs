@@ -3,6 +3,7 @@
 
 mod banners;
 mod broker;
+mod commands;
 mod connect;
 mod dialogs;
 mod doctor;
@@ -37,6 +38,7 @@ pub struct Views {
     /// The session that the rest is about.
     session: Option<u64>,
     broker: broker::BrokerView,
+    commands: commands::Palette,
     connect: connect::ConnectForm,
     message: message::MessageView,
     plots: plots::PlotsView,
@@ -97,6 +99,7 @@ impl Views {
             state,
             &mut self.connect,
             &mut self.typed_path,
+            &mut self.commands,
             actions,
         );
     }

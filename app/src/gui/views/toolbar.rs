@@ -6,11 +6,10 @@ use mads_core::broker::{Command, Rate, State as BrokerState};
 use mads_core::discovery::Advertising;
 use mads_core::source::Link;
 
-use crate::gui::action::{Action, Output, Purpose, SourceAction};
-use crate::gui::preferences::ThemeChoice;
-use crate::gui::state::{Dialog, Hosted, Kind, OpenSource, Session, State};
+use crate::gui::action::{Action, SourceAction};
+use crate::gui::state::{Hosted, Kind, OpenSource, Session, State};
 use crate::gui::theme::{self, Tone, palette};
-use crate::gui::{format, icons, studio, widgets};
+use crate::gui::{commands, format, icons, widgets};
 use crate::units;
 
 pub fn toolbar_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
@@ -43,64 +42,34 @@ pub fn toolbar_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut V
 
 fn menu_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
     ui.set_min_width(220.0);
-    let mut item = |ui: &mut Ui, label: &str, keys: Option<_>, action: Action| {
-        let keys: String = keys
-            .map(|keys| ui.ctx().format_shortcut(&keys))
-            .unwrap_or_default();
-        if ui
-            .add(Button::new(label).shortcut_text(keys))
-            .accessible_name(label)
-            .clicked()
-        {
-            actions.push(action);
+    for (index, group) in commands::of_menu().into_iter().enumerate() {
+        for command in group {
+            let keys: String = command
+                .keys
+                .map(|keys| ui.ctx().format_shortcut(&keys))
+                .unwrap_or_default();
+            if ui
+                .add(Button::new(&command.label).shortcut_text(keys))
+                .accessible_name(&command.label)
+                .clicked()
+            {
+                actions.push(command.action);
+            }
         }
-    };
-    item(
-        ui,
-        "Open a settings file…",
-        Some(studio::OPEN),
-        Action::Browse(Purpose::Open),
-    );
-    item(
-        ui,
-        "Create a settings file…",
-        None,
-        Action::Browse(Purpose::Create),
-    );
-    item(
-        ui,
-        "Connect to a network…",
-        None,
-        Action::ShowDialog(Some(Dialog::Connect)),
-    );
-    item(
-        ui,
-        "Open a recording…",
-        None,
-        Action::Browse(Purpose::OpenRecording),
-    );
-    item(ui, "Try the demo", None, Action::StartDemo);
-    item(ui, "Back to the start screen", None, Action::Switch(None));
-    ui.separator();
-    let themes = [
-        (ThemeChoice::System, "Theme of the system"),
-        (ThemeChoice::Light, "Light theme"),
-        (ThemeChoice::Dark, "Dark theme"),
-    ];
-    let chosen = themes.map(|(theme, label)| {
-        ui.radio(state.preferences.theme == theme, label)
-            .clicked()
-            .then_some(theme)
-    });
-    item(ui, "Reset the layout", None, Action::ResetLayout);
-    ui.separator();
-    item(ui, "Quit", Some(studio::QUIT), Action::Quit);
+        ui.separator();
+        if index == 0 {
+            let themes = commands::themes().into_iter();
+            let chosen = themes.filter(|&(theme, label)| {
+                ui.radio(state.preferences.theme == theme, label).clicked()
+            });
+            actions.extend(chosen.map(|(theme, _)| Action::SetTheme(theme)));
+        }
+    }
     ui.label(
         RichText::new(concat!("MADS Studio ", env!("CARGO_PKG_VERSION")))
             .small()
             .weak(),
     );
-    actions.extend(chosen.into_iter().flatten().map(Action::SetTheme));
 }
 
 fn hosted_ui(
@@ -257,11 +226,7 @@ pub(super) fn record_ui(
             .on_hover_text("Record the messages in a bag file")
             .clicked()
         {
-            let name: String = units::local_time(state.now, "mads-%Y%m%d-%H%M%S.bag");
-            actions.push(Action::Browse(Purpose::Write(
-                name,
-                Output::Recording(source.id.clone()),
-            )));
+            actions.push(commands::start_recording(source, state.now));
         }
         return;
     };

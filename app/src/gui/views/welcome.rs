@@ -40,8 +40,7 @@ pub fn welcome_ui(
                 file,
                 |ui| files_ui(ui, state, actions),
             );
-            let network =
-                "Watch the topics of a broker that is already running, or of a RabbitMQ exchange.";
+            let network = "Watch a broker that is already running, or a RabbitMQ exchange.";
             choice_ui(
                 ui,
                 icons::PLUGS_CONNECTED,
@@ -116,15 +115,29 @@ fn files_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
             actions.push(Action::ShowDialog(Some(Dialog::TypePath(Purpose::Open))));
         }
     });
-    for file in state.preferences.files.iter().take(RECENT_FILES) {
-        let text =
-            RichText::new(file.path.display().to_string()).color(ui.visuals().hyperlink_color);
+    let recent = state
+        .preferences
+        .files
+        .iter()
+        .take(RECENT_FILES)
+        .map(|file| &file.path);
+    let installed = state
+        .installed
+        .iter()
+        .filter(|path| recent.clone().all(|known| known != *path));
+    for (path, origin) in recent
+        .clone()
+        .map(|path| (path, ""))
+        .chain(installed.map(|path| (path, "The installed MADS: ")))
+    {
+        let text = RichText::new(format!("{origin}{}", path.display()))
+            .color(ui.visuals().hyperlink_color);
         if ui
             .add(Button::new(text).frame(false).truncate())
-            .on_hover_text("Open this file again")
+            .on_hover_text("Open this file")
             .clicked()
         {
-            actions.push(Action::Picked(Purpose::Open, file.path.clone()));
+            actions.push(Action::Picked(Purpose::Open, path.clone()));
         }
     }
 }

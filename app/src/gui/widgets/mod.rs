@@ -362,3 +362,11 @@ pub fn is_free_key_pressed(ui: &Ui, modifiers: Modifiers, key: Key) -> bool {
         ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
     is_free && ui.is_enabled() && ui.input_mut(|input| input.consume_key(modifiers, key))
 }
+
+/// How long ago something was. All ages are redrawn together, on the beat of the clock.
+pub fn age(ui: &mut Ui, then: f64, now: f64) -> Response {
+    let (text, period): (String, f64) = super::format::age(now - then);
+    ui.ctx()
+        .request_repaint_after_secs((period - now % period) as f32);
+    ui.weak(text)
+}

@@ -45,7 +45,7 @@ pub fn peers_ui(ui: &mut Ui, hosted: &Hosted, now: f64, actions: &mut Vec<Action
         );
         return;
     }
-    ui.ctx().request_repaint_after_secs(1.0);
+
     let mut peers: Vec<&Peer> = status.peers.iter().collect();
     peers.sort_by_key(|peer| {
         (
@@ -133,7 +133,7 @@ fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
                 );
             });
             row.col(|ui| {
-                ui.weak(format::duration(now - peer.since))
+                widgets::age(ui, peer.since, now)
                     .on_hover_text(units::local_time(peer.since, "Since %Y-%m-%d %H:%M:%S"));
             });
             row.col(|ui| topics_ui(ui, peer));

@@ -60,7 +60,7 @@ impl ExchangeForm {
                     .id_salt(name)
                     .password(name == "Password");
                 was_entered |= widgets::entered(
-                    &ui.add_sized([width, 0.0], edit)
+                    &ui.add_sized([width, widgets::ROW_HEIGHT], edit)
                         .accessible_name(format!("{name} on RabbitMQ")),
                 );
             };

@@ -268,27 +268,47 @@ fn timeline_of(plot: &Plot, history: &History, session: &Session, now: f64) -> (
     let Some(first) = plot.traces.first() else {
         return (Timeline::Live, now);
     };
-    let curves = plot.traces.iter().flat_map(|trace| {
+    let Some(newest) = stamp_ends(&plot.traces, history)
+        .reduce(|a, b| Some(a?.max(b?)))
+        .flatten()
+    else {
+        return session.present(&first.source, now);
+    };
+    // The source's other plots share the axis, unless their clock is so far ahead that nothing would be left in view.
+    let timeline = Timeline::Stamps(first.source.clone());
+    let others = stamp_ends(
+        session
+            .board
+            .traces()
+            .filter(|trace| trace.source == first.source),
+        history,
+    )
+    .flatten();
+    let near = others.filter(|end| end - newest < session.board.time.seconds(&timeline));
+    (timeline.clone(), near.fold(newest, f64::max))
+}
+
+/// Where each curve ends, if it is on a clock of its own.
+fn stamp_ends<'a>(
+    traces: impl IntoIterator<Item = &'a Trace>,
+    history: &'a History,
+) -> impl Iterator<Item = Option<f64>> {
+    traces.into_iter().flat_map(|trace| {
         let curves = history
             .series(&trace.source, &trace.field)
             .into_iter()
             .flat_map(Series::curves);
-        curves.map(move |(_, curve)| (trace, curve))
-    });
-    let latest = curves.map(|(trace, curve)| {
-        // The last value of a simulation holds for its epoch.
-        let held: f64 = if trace.field.timing.replaces {
-            curve.period()
-        } else {
-            0.0
-        };
-        Some(curve.line(Filter::None)?.latest()?.time + held)
-            .filter(|_| is_off_arrival(trace, curve))
-    });
-    match latest.reduce(|a, b| Some(a?.max(b?))).flatten() {
-        Some(newest) => (Timeline::Stamps(first.source.clone()), newest),
-        None => session.present(&first.source, now),
-    }
+        curves.map(move |(_, curve)| {
+            // The last value of a simulation holds for its epoch.
+            let held: f64 = if trace.field.timing.replaces {
+                curve.period()
+            } else {
+                0.0
+            };
+            Some(curve.line(Filter::None)?.latest()?.time + held)
+                .filter(|_| is_off_arrival(trace, curve))
+        })
+    })
 }
 
 /// Why a strand may not look as expected.

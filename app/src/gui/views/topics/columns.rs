@@ -11,7 +11,6 @@ use crate::gui::theme::{self, palette};
 use crate::gui::{format, widgets};
 use crate::units;
 
-const NAME_WIDTH: f32 = 110.0;
 const SPARKLINE_STEPS: usize = 30;
 
 #[derive(Clone, Copy)]
@@ -33,8 +32,8 @@ pub struct Subject<'a> {
 }
 
 impl Column {
-    /// A narrow pane drops the last ones. In a recording, a topic's count says more than its age.
-    pub fn fitting(width: f32, is_live: bool) -> Vec<Self> {
+    /// `room` is what the names leave. A narrow pane drops the last ones. In a recording, a topic's count says more than its age.
+    pub fn fitting(mut room: f32, is_live: bool) -> Vec<Self> {
         let column = |title: &'static str, width: f32, order: Option<Order>| Self {
             title,
             width,
@@ -57,7 +56,7 @@ impl Column {
             Some(column("Format", 58.0, None)),
             is_live.then_some(count),
         ];
-        let mut room: f32 = width - NAME_WIDTH;
+
         let fits = |column: &Self| {
             room -= column.width + 6.0;
             room >= 0.0
@@ -73,7 +72,7 @@ impl Column {
             {
                 return;
             }
-            Some(Order::Age) => format::duration(now - figures.last_at),
+            Some(Order::Age) => return drop(widgets::age(ui, figures.last_at, now)),
             Some(Order::Bandwidth) => format::bandwidth(figures.bandwidth),
             Some(Order::Size) => units::bytes(figures.size as f64),
             Some(_) => units::count(figures.messages),

@@ -18,6 +18,7 @@ use crate::units;
 use columns::{Column, Subject};
 use tree::{Figures, Listing, Node, Order, Row, Tree};
 
+const SETTLING_SECONDS: f64 = 32.0;
 const INDENT: f32 = 12.0;
 /// While topics pour in, the tree is made anew only this often, in seconds for each node.
 const REBUILD_SECONDS: f64 = 5e-5;
@@ -31,7 +32,10 @@ pub struct TopicsView {
     revisions: Vec<(SourceId, u64)>,
     built_at: f64,
     measured_at: f64,
+    /// When the latest message came.
+    last_at: f64,
     listed_as: Option<Listing>,
+    name_width: f32,
     scrolled: f32,
 }
 
@@ -55,10 +59,15 @@ impl TopicsView {
             };
             return widgets::empty(ui, icons::LIST_BULLETS, sentence);
         }
-        // The ages go on even when nothing arrives.
-        if session.sources.iter().any(OpenSource::is_live) {
-            ui.ctx().request_repaint_after_secs(1.0);
-        }
+        // Rates and sparklines go on falling for a while after the last message.
+        // A frame that the figures were not measured in may have brought news.
+        let is_recent: bool =
+            state.now - self.last_at < SETTLING_SECONDS || self.measured_at < state.now;
+        ui.ctx().request_repaint_after_secs(if is_recent {
+            1.0
+        } else {
+            (10.0 - state.now % 10.0) as f32
+        });
         self.table_ui(ui, state, session, scroll_to, actions);
     }
 
@@ -96,6 +105,12 @@ impl TopicsView {
                     .unwrap_or_default()
             });
             self.measured_at = state.now;
+            self.last_at = self
+                .tree
+                .nodes
+                .iter()
+                .map(|node| node.figures.last_at)
+                .fold(0.0, f64::max);
         }
         let is_as_listed: bool = self.listed_as.as_ref() == Some(&self.listing);
         // Rows do not change places under the pointer.
@@ -105,6 +120,18 @@ impl TopicsView {
         if is_rebuilt || is_resorted || !is_as_listed {
             (self.rows, self.listed_as) =
                 (self.tree.rows(&self.listing), Some(self.listing.clone()));
+            let width = |row: &Row| {
+                (row.depth as f32).mul_add(
+                    INDENT,
+                    7.2 * (self.tree.nodes[row.node].key.1.len() - row.label_start) as f32,
+                )
+            };
+            self.name_width = self
+                .rows
+                .iter()
+                .map(width)
+                .fold(0.0, f32::max)
+                .clamp(110.0, 190.0);
         }
         let anchor = anchor.filter(|_| is_rebuilt && is_as_listed)?;
         let place: usize = self
@@ -155,7 +182,7 @@ impl TopicsView {
     ) {
         ui.spacing_mut().item_spacing = vec2(6.0, 0.0);
         let columns: Vec<Column> = Column::fitting(
-            ui.available_width(),
+            ui.available_width() - self.name_width,
             session.sources.iter().any(OpenSource::is_live),
         );
         let mut table = (TableBuilder::new(ui)

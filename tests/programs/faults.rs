@@ -1,6 +1,6 @@
 //! Peers and files that misbehave, while an honest pair of agents must notice nothing.
 
-use std::io::Write as _;
+use std::io::{Read as _, Write as _};
 use std::net::TcpStream;
 
 use mads_core::broker::Command;
@@ -9,26 +9,29 @@ use crate::support::programs::{BROKER, Running};
 use crate::support::{Site, publish, receive, until};
 use crate::{command, start};
 
-/// What a ZMTP 3.0 peer of that kind says first.
-fn handshake(kind: &str) -> Vec<u8> {
+/// A peer that has shaken hands in ZMTP 3.0, and is free to write any bytes.
+fn greeted(port: u16, kind: &str) -> TcpStream {
+    let mut peer = TcpStream::connect(("127.0.0.1", port)).unwrap();
+    peer.write_all(&[b"\xff\0\0\0\0\0\0\0\0\x7f\x03\0NULL", &[0; 48][..]].concat())
+        .unwrap();
+    let mut greeting_and_length = [0; 66];
+    peer.read_exact(&mut greeting_and_length).unwrap();
+    peer.read_exact(&mut vec![0; greeting_and_length[65].into()])
+        .unwrap();
     let ready = [
         b"\x05READY\x0bSocket-Type\0\0\0",
         &[kind.len() as u8][..],
         kind.as_bytes(),
     ]
     .concat();
-    [
-        b"\xff\0\0\0\0\0\0\0\0\x7f\x03\0NULL",
-        &[0; 48][..],
-        &[4, ready.len() as u8],
-        &ready,
-    ]
-    .concat()
+    peer.write_all(&[&[4, ready.len() as u8], &ready[..]].concat())
+        .unwrap();
+    peer
 }
 
 #[track_caller]
 fn still_works(site: &Site, (publisher, subscriber): &(zmq::Socket, zmq::Socket)) {
-    publish(publisher, "t", "7");
+    publish(publisher, "honest", "7");
     assert_eq!(receive(subscriber), "7");
     site.wait_until_served("[broker]");
 }
@@ -36,22 +39,32 @@ fn still_works(site: &Site, (publisher, subscriber): &(zmq::Socket, zmq::Socket)
 #[test]
 fn junk_on_every_port_and_peers_that_vanish_in_mid_message_harm_nobody() {
     let site = Site::new("");
-    let (broker, link, mut random) = (start(&site), site.link("t"), fastrand::Rng::with_seed(3));
+    let (broker, link, mut random) = (
+        start(&site),
+        site.link("honest"),
+        fastrand::Rng::with_seed(3),
+    );
     for (port, kind) in site.ports.into_iter().zip(["PUB", "SUB", "DEALER"]) {
-        let greeted = |rest: &[u8]| [&handshake(kind)[..], rest].concat();
         let noise = Vec::from_iter(std::iter::repeat_with(|| random.u8(..)).take(5000));
-        let scripts = [
-            b"GET / HTTP/1.1\r\n\r\n".to_vec(),
-            handshake(kind)[..30].to_vec(),
-            greeted(b"\x01\x01t\x00\x40half"),
-            greeted(b"\x01\x01t\x02\x7f\xff\xff\xff\xff\xff\xff\xff"),
-            greeted(&[b"\x04\xff", &noise[..]].concat()),
-            noise,
+        let scripts: [(bool, &[u8]); 7] = [
+            (false, b"GET / HTTP/1.1\r\n\r\n"),
+            (false, b"\xff\0\0\0\0\0\0\0\0\x7f\x03"),
+            (false, &noise),
+            (true, b"\x01\x06honest"),
+            (true, b"\x01\x06honest\x00\x40half"),
+            (true, b"\x01\x06honest\x02\x7f\xff\xff\xff\xff\xff\xff\xff"),
+            (true, &noise),
         ];
-        for script in scripts {
-            let mut peer = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        for (shakes_hands, script) in scripts {
+            let mut peer = if shakes_hands {
+                greeted(port, kind)
+            } else {
+                TcpStream::connect(("127.0.0.1", port)).unwrap()
+            };
             // The broker may hang up first.
-            let _ = peer.write_all(&script);
+            let _ = peer.write_all(script);
+            still_works(&site, &link);
+            drop(peer);
             still_works(&site, &link);
         }
     }
@@ -64,7 +77,7 @@ fn junk_on_every_port_and_peers_that_vanish_in_mid_message_harm_nobody() {
 #[test]
 fn a_flood_of_subscriptions_and_of_topics_passes() {
     let site = Site::new("");
-    let (_broker, link) = (start(&site), site.link("t"));
+    let (_broker, link) = (start(&site), site.link("honest"));
     let greedy = site.connect(zmq::SUB, 1, |socket| {
         (0..20_000).for_each(|n| socket.set_subscribe(format!("f{n:05}").as_bytes()).unwrap());
     });
@@ -126,7 +139,7 @@ fn two_hundred_relaunches_leak_no_thread_descriptor_or_port() {
             .zip(before)
             .all(|(now, before)| *now <= before)
     });
-    still_works(&site, &site.link("t"));
+    still_works(&site, &site.link("honest"));
     drop(broker);
     site.ports
         .iter()
@@ -144,15 +157,9 @@ fn five_hundred_agents_get_their_settings_while_one_does_not_take_its_attachment
         &["-d", "--no-discovery", "-s", site.path().to_str().unwrap()],
     );
     site.wait_until_served("[big]");
-    let mut stalled = TcpStream::connect(("127.0.0.1", site.ports[2])).unwrap();
+    let mut stalled = greeted(site.ports[2], "REQ");
     stalled
-        .write_all(
-            &[
-                &handshake("REQ")[..],
-                b"\x01\x00\x01\x06v3.0.0\x01\x08settings\x00\x03big",
-            ]
-            .concat(),
-        )
+        .write_all(b"\x01\x00\x01\x06v3.0.0\x01\x08settings\x00\x03big")
         .unwrap();
     rlimit::increase_nofile_limit(8192).unwrap();
     let agents = Vec::from_iter((0..500).map(|_| site.connect(zmq::REQ, 2, |_| {})));
@@ -164,10 +171,7 @@ fn five_hundred_agents_get_their_settings_while_one_does_not_take_its_attachment
     agents
         .iter()
         .for_each(|agent| assert_eq!(agent.recv_multipart(0).unwrap()[1], site.read().as_bytes()));
-    let taken = std::io::copy(
-        &mut std::io::Read::take(&stalled, 50_000_000),
-        &mut std::io::sink(),
-    );
+    let taken = std::io::copy(&mut stalled.take(50_000_000), &mut std::io::sink());
     assert_eq!(taken.unwrap(), 50_000_000);
 }
 

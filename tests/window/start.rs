@@ -35,6 +35,8 @@ fn a_file_opened_on_the_start_screen_gives_a_broker_that_agents_can_join() {
 
     drop(user);
     User::start(&[], Some(site.folder.path()))
+        .clicks("Menu")
+        .clicks("Back to the start screen")
         .clicks(site.path().to_str().unwrap())
         .sees("Running");
 }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use crate::Value;
 
-const BLOCK_POINTS: usize = 16;
-const FAN_OUT: usize = 4;
-const LEVELS: usize = 5;
-/// The top level of a chunk's index is one block.
-const CHUNK_POINTS: usize = BLOCK_POINTS * FAN_OUT.pow(LEVELS as u32 - 1);
+const BLOCK_POINTS: usize = 32;
+/// Each level's blocks are twice as long as those below. The lower levels are kept with their
+/// points. The upper ones are kept together, since a wide view reads them from end to end.
+const LOWER_LEVELS: usize = 3;
+const UPPER_LEVELS: usize = 5;
+const TOP: usize = LOWER_LEVELS + UPPER_LEVELS - 1;
+const CHUNK_POINTS: usize = BLOCK_POINTS << TOP;
 
 /// One sample of a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +47,7 @@ pub(super) struct Block {
 pub(super) struct Run {
     /// None is empty, and all but the last are full.
     chunks: VecDeque<Arc<Chunk>>,
+    upper: [VecDeque<Block>; UPPER_LEVELS],
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,7 +55,7 @@ struct Chunk {
     points: Vec<[f64; 2]>,
     /// As long as the last remainder that is not 0 needs.
     remainders: Vec<i16>,
-    levels: [Vec<Block>; LEVELS],
+    lower: [Vec<Block>; LOWER_LEVELS],
 }
 
 impl Point {
@@ -108,6 +111,10 @@ impl Block {
         }
     }
 
+    fn fits(&self, span: &RangeInclusive<f64>, grain: f64) -> bool {
+        self.from >= *span.start() && self.to <= *span.end() && self.to - self.from <= grain
+    }
+
     pub fn join(self, next: Self) -> Self {
         Self {
             to: next.to,
@@ -150,7 +157,7 @@ impl Run {
 
     /// How many points have a time that `is_early`.
     pub fn count_while(&self, is_early: impl Fn(f64) -> bool) -> usize {
-        let whole: usize = (self.chunks).partition_point(|chunk| is_early(chunk.whole().to));
+        let whole: usize = self.tops().partition_point(|top| is_early(top.to));
         match self.chunks.get(whole) {
             Some(chunk) => {
                 whole * CHUNK_POINTS + chunk.points.partition_point(|&[time, _]| is_early(time))
@@ -166,10 +173,23 @@ impl Run {
 
     /// Covers the points in `span`, in order, with the largest blocks that last at most `grain`.
     pub fn cover(&self, span: &RangeInclusive<f64>, grain: f64, take: &mut impl FnMut(Block)) {
-        let first: usize = (self.chunks).partition_point(|chunk| chunk.whole().to < *span.start());
-        let chunks = self.chunks.range(first..);
-        for chunk in chunks.take_while(|chunk| chunk.whole().from <= *span.end()) {
-            chunk.cover(LEVELS - 1, 0, span, grain, take);
+        let first: usize = self.tops().partition_point(|top| top.to < *span.start());
+        let tops = self
+            .tops()
+            .range(first..)
+            .take_while(|top| top.from <= *span.end());
+        for (chunk, top) in (first..).zip(tops) {
+            // With evenly spaced points, the blocks this far down are the largest that fit.
+            let mut depth: usize = 0;
+            while depth < TOP && top.to - top.from > grain * f64::from(1 << depth) {
+                depth += 1;
+            }
+            for index in chunk << depth..(chunk + 1) << depth {
+                match self.block(TOP - depth, index) {
+                    Some(block) if block.fits(span, grain) => take(*block),
+                    _ => self.descend(TOP - depth, index, span, grain, take),
+                }
+            }
         }
     }
 
@@ -187,23 +207,82 @@ impl Run {
             }
             (kept, points) = (0, later);
         }
+        for level in LOWER_LEVELS..=TOP {
+            let stale: usize = position / (BLOCK_POINTS << level);
+            self.upper[level - LOWER_LEVELS].truncate(stale);
+            for index in stale..self.len().div_ceil(BLOCK_POINTS << level) {
+                let halves =
+                    [2 * index, 2 * index + 1].map(|half| self.block(level - 1, half).copied());
+                self.upper[level - LOWER_LEVELS]
+                    .extend(halves.into_iter().flatten().reduce(Block::join));
+            }
+        }
     }
 
     pub fn footprint(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.footprint()).sum()
+        let blocks: usize = self.upper.iter().map(VecDeque::capacity).sum();
+        blocks * size_of::<Block>()
+            + self
+                .chunks
+                .iter()
+                .map(|chunk| chunk.footprint())
+                .sum::<usize>()
     }
 
     /// Drops the oldest chunk, and gives the bytes that it took.
     pub fn drop_oldest(&mut self) -> Option<usize> {
-        self.chunks.pop_front().map(|chunk| chunk.footprint())
+        let chunk: Arc<Chunk> = self.chunks.pop_front()?;
+        for (level, blocks) in (LOWER_LEVELS..).zip(&mut self.upper) {
+            blocks.drain(..blocks.len().min(1 << (TOP - level)));
+            if blocks.capacity() > 4 * blocks.len() {
+                blocks.shrink_to_fit();
+            }
+        }
+        Some(chunk.footprint())
+    }
+
+    /// One for each chunk.
+    fn tops(&self) -> &VecDeque<Block> {
+        &self.upper[UPPER_LEVELS - 1]
+    }
+
+    fn block(&self, level: usize, index: usize) -> Option<&Block> {
+        let depth: usize = TOP - level;
+        match level.checked_sub(LOWER_LEVELS) {
+            Some(upper) => self.upper[upper].get(index),
+            None => self.chunks.get(index >> depth)?.lower[level].get(index % (1 << depth)),
+        }
+    }
+
+    fn descend(
+        &self,
+        level: usize,
+        index: usize,
+        span: &RangeInclusive<f64>,
+        grain: f64,
+        take: &mut impl FnMut(Block),
+    ) {
+        match self
+            .block(level, index)
+            .filter(|block| block.to >= *span.start() && block.from <= *span.end())
+        {
+            None => {}
+            Some(block) if block.fits(span, grain) => take(*block),
+            Some(_) if level > 0 => (2 * index..2 * index + 2)
+                .for_each(|half| self.descend(level - 1, half, span, grain, take)),
+            Some(_) => {
+                let points = self.chunks[index >> TOP].points
+                    [index * BLOCK_POINTS % CHUNK_POINTS..]
+                    .iter()
+                    .take(BLOCK_POINTS);
+                (points.filter(|[time, _]| span.contains(time)))
+                    .for_each(|&point| take(Block::of(point)));
+            }
+        }
     }
 }
 
 impl Chunk {
-    fn whole(&self) -> &Block {
-        &self.levels[LEVELS - 1][0]
-    }
-
     fn replace_from(&mut self, position: usize, points: &[Point]) {
         self.points.truncate(position);
         self.remainders.truncate(position);
@@ -221,50 +300,20 @@ impl Chunk {
         let mut stale: usize = position / BLOCK_POINTS;
         let blocks = (self.points[stale * BLOCK_POINTS..].chunks(BLOCK_POINTS))
             .filter_map(|points| points.iter().copied().map(Block::of).reduce(Block::join));
-        self.levels[0].truncate(stale);
-        self.levels[0].extend(blocks);
-        for level in 1..LEVELS {
-            stale /= FAN_OUT;
-            let (below, above) = self.levels.split_at_mut(level);
-            let blocks = (below[level - 1][stale * FAN_OUT..].chunks(FAN_OUT))
-                .filter_map(|blocks| blocks.iter().copied().reduce(Block::join));
+        self.lower[0].truncate(stale);
+        self.lower[0].extend(blocks);
+        for level in 1..LOWER_LEVELS {
+            stale /= 2;
+            let (below, above) = self.lower.split_at_mut(level);
+            let blocks = (below[level - 1][2 * stale..].chunks(2))
+                .filter_map(|halves| halves.iter().copied().reduce(Block::join));
             above[0].truncate(stale);
             above[0].extend(blocks);
         }
     }
 
-    fn cover(
-        &self,
-        level: usize,
-        index: usize,
-        span: &RangeInclusive<f64>,
-        grain: f64,
-        take: &mut impl FnMut(Block),
-    ) {
-        let Some(block) = self.levels[level].get(index) else {
-            return;
-        };
-        if block.to < *span.start() || block.from > *span.end() {
-            return;
-        }
-        if span.contains(&block.from) && span.contains(&block.to) && block.to - block.from <= grain
-        {
-            take(*block);
-        } else if level > 0 {
-            for child in index * FAN_OUT..(index + 1) * FAN_OUT {
-                self.cover(level - 1, child, span, grain, take);
-            }
-        } else {
-            let points = self.points[index * BLOCK_POINTS..]
-                .iter()
-                .take(BLOCK_POINTS);
-            (points.filter(|[time, _]| span.contains(time)))
-                .for_each(|&point| take(Block::of(point)));
-        }
-    }
-
     fn footprint(&self) -> usize {
-        let blocks: usize = self.levels.iter().map(Vec::capacity).sum();
+        let blocks: usize = self.lower.iter().map(Vec::capacity).sum();
         size_of::<Self>()
             + self.points.capacity() * size_of::<[f64; 2]>()
             + self.remainders.capacity() * size_of::<i16>()

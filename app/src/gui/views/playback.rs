@@ -97,7 +97,17 @@ fn bar_ui(
             .smart_aim(false)
             .trailing_fill(true);
         let slider = widgets::slider(ui, slider).accessible_name("Position in the recording");
-        if slider.changed() {
+        // A slider misses a tap that begins and ends within one frame.
+        let tap = ui.input(|input| {
+            input
+                .pointer
+                .latest_pos()
+                .filter(|_| input.pointer.primary_pressed() && input.pointer.primary_released())
+        });
+        if let Some(tap) = tap.filter(|_| slider.contains_pointer()) {
+            let share: f32 = (tap.x - slider.rect.left()) / slider.rect.width();
+            asked.push(PlaybackAction::Seek(from + f64::from(share) * (to - from)));
+        } else if slider.changed() {
             asked.push(PlaybackAction::Seek(from + elapsed));
         }
         if let Some((loaded, _)) = playback

@@ -174,7 +174,7 @@ fn remembered_ui<'a>(
                     ui,
                     |ui| widgets::icon_button(ui, icons::X, &format!("Forget {address}")).clicked(),
                     |ui| {
-                        ui.add_sized([ui.available_width(), 0.0], button)
+                        ui.add_sized([ui.available_width(), widgets::ROW_HEIGHT], button)
                             .accessible_name(format!("Connect to {address}"))
                             .clicked()
                     },

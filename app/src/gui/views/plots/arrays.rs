@@ -7,8 +7,7 @@ use mads_core::Value;
 use mads_core::series::Line;
 use mads_core::store::Inspected;
 
-use super::axes::Axis;
-use super::chart::{self, Chart, Margins};
+use super::chart::Chart;
 use super::{Tile, derived, line, overlays};
 use crate::gui::board::Trace;
 use crate::gui::{format, widgets};
@@ -163,14 +162,7 @@ pub fn curve_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
             .skip(x.iter().len())
     };
     let paths: Vec<Vec<[f64; 2]>> = drawn().map(|(array, _)| path(array)).collect();
-    let values = |axis: usize| paths.iter().flatten().map(move |point| point[axis]);
-    let y: Axis = chart::value_axis(ui, tile.plot, values(1));
-    let chart = Chart::show(
-        ui,
-        Axis::fitting(values(0), false, chart::labels_that_fit(ui)[0]),
-        y,
-        Margins::default(),
-    );
+    let chart = Chart::around(ui, tile.plot, &paths);
     for (path, (_, strand)) in paths.iter().zip(drawn()) {
         line::paint(&chart, &chart.y, path, strand.colour, true);
     }
@@ -182,5 +174,5 @@ pub fn curve_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
         ui,
         &format!("{} against {against}", units::counted(longest, "value")),
     );
-    derived::pointer_tag(ui, &chart, "");
+    derived::pointer_tag(ui, tile, &chart, "");
 }

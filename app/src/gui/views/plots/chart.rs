@@ -102,6 +102,13 @@ impl Chart {
         }
     }
 
+    /// One whose axes fit these paths.
+    pub fn around(ui: &mut Ui, plot: &Plot, paths: &[Vec<[f64; 2]>]) -> Self {
+        let values = |axis: usize| paths.iter().flatten().map(move |point| point[axis]);
+        let x = Axis::fitting(values(0), false, labels_that_fit(ui)[0]);
+        Self::show(ui, x, value_axis(ui, plot, values(1)), Margins::default())
+    }
+
     pub fn screen_x(&self, value: f64) -> f32 {
         self.frame.left()
             + self.frame.width() * self.x.share(value).clamp(-FAR_OUTSIDE, FAR_OUTSIDE) as f32

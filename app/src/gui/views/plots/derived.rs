@@ -30,14 +30,7 @@ pub fn xy_ui(ui: &mut Ui, tile: Tile<'_>) {
         .iter()
         .map(|y| analysis::pairs(&x.samples, &y.samples))
         .collect();
-    let values = |axis: usize| paths.iter().flatten().map(move |point| point[axis]);
-    let y: Axis = chart::value_axis(ui, tile.plot, values(1));
-    let chart = Chart::show(
-        ui,
-        Axis::fitting(values(0), false, chart::labels_that_fit(ui)[0]),
-        y,
-        Margins::default(),
-    );
+    let chart = Chart::around(ui, tile.plot, &paths);
     for (path, strand) in paths.iter().zip(others) {
         line::paint(&chart, &chart.y, path, strand.colour, false);
         if let Some(&last) = path
@@ -54,7 +47,7 @@ pub fn xy_ui(ui: &mut Ui, tile: Tile<'_>) {
         ui,
         &format!("X is {}{}", format::excerpt(&x.name, 40), cut_remark(tile)),
     );
-    pointer_tag(ui, &chart, "");
+    pointer_tag(ui, tile, &chart, "");
 }
 
 pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>) {
@@ -94,7 +87,7 @@ pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>) {
         axes::value_label(hertz, 2.0 * highest / count as f64)
     );
     chart.caption(ui, &format!("{peak} · {}", units::counted(count, "point")));
-    pointer_tag(ui, &chart, " Hz");
+    pointer_tag(ui, tile, &chart, " Hz");
 }
 
 pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
@@ -154,7 +147,7 @@ pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
             cut_remark(tile)
         ),
     );
-    pointer_tag(ui, &chart, "");
+    pointer_tag(ui, tile, &chart, "");
 }
 
 fn cut_remark(tile: Tile<'_>) -> String {
@@ -173,8 +166,8 @@ fn cut_remark(tile: Tile<'_>) -> String {
 }
 
 /// The values under the pointer.
-pub fn pointer_tag(ui: &Ui, chart: &Chart, x_unit: &str) {
-    if let Some(pointer) = chart.response.hover_pos() {
+pub fn pointer_tag(ui: &Ui, tile: Tile<'_>, chart: &Chart, x_unit: &str) {
+    if let Some(pointer) = chart.response.hover_pos().filter(|_| !tile.is_posing) {
         let [x, y] = chart.values_at(pointer).map(format::reading);
         let colour = palette(ui.visuals()).text;
         chart.tag(

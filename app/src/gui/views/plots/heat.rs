@@ -65,7 +65,7 @@ pub fn heat_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
     );
     if let Some(pointer) = response
         .hover_pos()
-        .filter(|&pointer| map.contains(pointer))
+        .filter(|&pointer| map.contains(pointer) && !tile.is_posing)
     {
         let cell = (pointer - map.min) / map.size() * vec2(array.columns as f32, rows as f32);
         let (row, column) = (

@@ -121,7 +121,7 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, actions: &mut Vec<Action>) {
                 ui.cursor().left(),
                 tile.plot.traces[strand.trace].style.is_on_right_axis || strand.warning.is_some(),
             );
-            let chars: usize = (name_width / 6.8) as usize - if is_marked { 7 } else { 4 };
+            let chars: usize = (name_width / 6.8) as usize - if is_marked { 10 } else { 4 };
             name_ui(ui, tile, index, &tail(&strand.name, chars), actions);
             ui.add_space((left + name_width + 4.0 - ui.cursor().left()).max(0.0));
             let value = |reading: &Reading| value_text(tile, strand, reading, "");
@@ -214,7 +214,7 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, actions: &mut
         }));
     }
     let side: &str = if trace.style.is_on_right_axis && tile.plot.view == View::Time {
-        icons::CARET_RIGHT
+        " (right)"
     } else {
         ""
     };

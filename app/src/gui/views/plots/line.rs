@@ -5,13 +5,12 @@
 
 use std::ops::RangeInclusive;
 
-use eframe::egui::epaint::Vertex;
-use eframe::egui::{Color32, Mesh, Pos2, Shape, Vec2};
+use eframe::egui::{Color32, Pos2, Shape};
 
 use super::axes::{Axis, is_drawable};
 use super::chart::Chart;
+use super::strokes::{Strokes, WIDTH};
 
-const WIDTH: f32 = 1.3;
 /// A piece with no more points than this has no joins worth making.
 const SHORT_PIECE: usize = 6;
 /// Points that are this far apart, in points of the screen, are marked.
@@ -19,9 +18,7 @@ const SPARSE: f32 = 16.0;
 
 pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, may_mark: bool) {
     let is_sparse: bool = may_mark && points.len() as f32 * SPARSE < chart.frame.width();
-    let (mut segments, pixel) = (Mesh::default(), 1.0 / chart.painter.pixels_per_point());
-    segments.reserve_vertices(8 * points.len());
-    segments.reserve_triangles(6 * points.len());
+    let mut strokes = Strokes::new(colour, chart.painter.pixels_per_point());
     for run in points.split(|point| !point.iter().all(|&value| is_drawable(value))) {
         let mut run: Vec<Pos2> = run.iter().map(|&point| chart.screen(axis, point)).collect();
         // Points that fall together give a segment no direction.
@@ -38,7 +35,7 @@ pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, m
             match piece.len() {
                 ..=SHORT_PIECE => piece
                     .windows(2)
-                    .for_each(|ends| add_segment(&mut segments, [ends[0], ends[1]], pixel, colour)),
+                    .for_each(|ends| strokes.add(ends[0], ends[1])),
                 _ => drop(
                     chart
                         .painter
@@ -47,29 +44,7 @@ pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, m
             }
         }
     }
-    chart.painter.add(segments);
-}
-
-/// A strip that fades out over one `pixel` on either side. A noisy line is thousands of these, and
-/// a shape for each would take most of a frame.
-fn add_segment(mesh: &mut Mesh, ends: [Pos2; 2], pixel: f32, colour: Color32) {
-    let (along, first): (Vec2, u32) =
-        ((ends[1] - ends[0]).normalized(), mesh.vertices.len() as u32);
-    let [inner, outer] =
-        [(WIDTH - pixel).max(0.0), WIDTH + pixel].map(|width| along.rot90() * width / 2.0);
-    // Reaching a little past its ends, even the shortest covers a pixel.
-    for end in [ends[0] - along * 0.25, ends[1] + along * 0.25] {
-        let across = [
-            (end - outer, Color32::TRANSPARENT),
-            (end - inner, colour),
-            (end + inner, colour),
-            (end + outer, Color32::TRANSPARENT),
-        ];
-        mesh.vertices
-            .extend(across.map(|(position, colour)| Vertex::untextured(position, colour)));
-    }
-    mesh.indices
-        .extend([0, 1, 4, 1, 4, 5, 1, 2, 5, 2, 5, 6, 2, 3, 6, 3, 6, 7].map(|index| first + index));
+    chart.painter.add(strokes.finish());
 }
 
 /// Each value holds until the next point, and the last one until `end`.

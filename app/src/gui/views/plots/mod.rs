@@ -13,6 +13,7 @@ mod overlays;
 mod plot_form;
 mod readout;
 mod scene;
+mod strokes;
 mod time;
 mod trace_form;
 
@@ -69,6 +70,8 @@ struct Tile<'a> {
     session: &'a Session,
     plot: &'a Plot,
     scene: &'a Scene,
+    /// A picture is about to be taken, so the pointer leaves no mark.
+    is_posing: bool,
 }
 
 impl PlotsView {
@@ -81,7 +84,7 @@ impl PlotsView {
         let shared: &mut Shared = &mut self.shared;
         let (margins, hover) = (
             std::mem::take(&mut shared.needed_margins),
-            shared.next_hover.take(),
+            shared.next_hover.take().filter(|_| self.picture.is_none()),
         );
         if (margins, &hover) != (shared.margins, &shared.hover) {
             ui.ctx().request_repaint_after_secs(FRAME_SECONDS / 2.0);
@@ -160,6 +163,7 @@ impl PlotsView {
                         session,
                         plot,
                         scene: &scene,
+                        is_posing: self.picture.is_some(),
                     },
                     actions,
                 );
@@ -224,7 +228,6 @@ impl PlotsView {
         actions: &mut Vec<Action>,
     ) {
         if let Some((_, due)) = self.picture.filter(|(wanted, _)| *wanted == plot) {
-            self.shared.next_hover = None;
             ui.ctx().request_repaint();
             if ui.input(|input| input.time) >= due {
                 self.picture = None;

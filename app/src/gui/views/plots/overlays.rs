@@ -33,7 +33,7 @@ pub fn missing_data(ui: &Ui, chart: &Chart, scene: &Scene) {
             ui,
             area.right_bottom(),
             Align2::RIGHT_BOTTOM,
-            "Older points have gone",
+            "Older points are not in memory",
             colours.weak,
         );
     }

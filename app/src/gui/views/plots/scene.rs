@@ -46,7 +46,7 @@ pub struct Strand {
     pub reading: Reading,
     pub at_cursors: Option<[Reading; 2]>,
     pub statistics: Option<Statistics>,
-    /// Where its history begins, if the budget has cut that.
+    /// Where its history begins, if that is cut by the budget or is part of a larger recording.
     pub cut_at: Option<f64>,
     pub warning: Option<String>,
 }
@@ -108,6 +108,13 @@ impl Scene {
         let columns: usize = (width * ui.pixels_per_point().min(1.5)) as usize;
         for (index, trace) in plot.traces.iter().enumerate() {
             let series = history.series(&trace.source, &trace.field);
+            let playback = session
+                .source(&trace.source)
+                .and_then(|source| source.playback());
+            let playback = playback.filter(|_| matches!(scene.timeline, Timeline::Recording(_)));
+            let loaded_from: Option<f64> = playback.and_then(|it| {
+                Some(*it.loaded.as_ref()?.0.start()).filter(|from| from > it.span.start())
+            });
             let is_split: bool = series.is_some_and(|series| series.curves().len() > 1);
             let curves = series.into_iter().flat_map(Series::curves).map(Some);
             for curve in curves.chain(
@@ -140,6 +147,7 @@ impl Scene {
                         .map(|cursors| cursors.map(read));
                     scene.fill(&mut strand, curve, line, &trace.style, plot.view, columns);
                 }
+                strand.cut_at = strand.cut_at.or(loaded_from);
                 scene.strands.push(strand);
             }
         }

@@ -84,8 +84,12 @@ fn a_restart_of_the_server_in_mid_stream_loses_nothing_that_fits_the_buffer() {
         heard.retain(|number| seen.insert(number.clone()));
         assert_eq!(heard, Vec::from_iter((0..1100).map(|n| n.to_string())));
     });
-    Client::new(&server, "lab").publish_when_bound("late", "7");
-    assert_eq!(payloads(&mut passing, 1), ["7"]);
+    // The named queue takes this too, so the server cannot tell when the other one is back.
+    let client = Client::new(&server, "lab");
+    until("the passing queue to be bound again", || {
+        client.publish("late", "7");
+        !passing.receive(Duration::ZERO).unwrap().unwrap().is_empty()
+    });
 }
 
 #[test]

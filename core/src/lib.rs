@@ -35,6 +35,9 @@ pub mod bridge;
 pub mod broker;
 pub mod discovery;
 pub mod doctor;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 pub mod keys;
 pub mod record;
 pub mod series;

@@ -120,7 +120,7 @@ impl Value {
     }
 
     /// Text that is not a number, which a plot shows as a state.
-    pub fn as_state(&self) -> Option<&str> {
+    pub(crate) fn as_state(&self) -> Option<&str> {
         match self {
             Self::Text(text) | Self::Time(text) if self.as_point().is_none() => Some(text),
             _ => None,

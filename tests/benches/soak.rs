@@ -7,6 +7,7 @@
     reason = "a benchmark reports by printing"
 )]
 
+mod process;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -16,6 +17,7 @@ use mads_core::Waker;
 use mads_core::broker::{Broker, Options};
 use mads_core::series::Filter;
 use mads_core::store::Store;
+use process::resident_mib;
 use support::Site;
 
 const MINUTES: u64 = 20;
@@ -57,8 +59,12 @@ fn main() {
         if burst % 6000 == 5999 {
             // Somebody comes and goes.
             site.wait_until_served("[broker]");
-            resident.push(resident_mib());
-            println!("minute {:2}: {:.1} MiB", resident.len(), resident_mib());
+            resident.push(resident_mib(std::process::id()));
+            println!(
+                "minute {:2}: {:.1} MiB",
+                resident.len(),
+                resident_mib(std::process::id())
+            );
         }
     }
     println!("{} messages came, all in order", MINUTES * 6000 * BURST);
@@ -70,13 +76,4 @@ fn main() {
         last <= 1.1 * halfway,
         "memory grew from {halfway} to {last} MiB"
     );
-}
-
-fn resident_mib() -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:"))
-        .unwrap();
-    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
 }

@@ -5,29 +5,9 @@ use std::net::TcpStream;
 
 use mads_core::broker::Command;
 
-use crate::support::programs::{BROKER, Running};
+use crate::support::zmtp::{encoded, greeted};
 use crate::support::{Site, publish, receive, until};
 use crate::{command, start};
-
-/// A peer that has shaken hands in ZMTP 3.0, and is free to write any bytes.
-fn greeted(port: u16, kind: &str) -> TcpStream {
-    let mut peer = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    peer.write_all(&[b"\xff\0\0\0\0\0\0\0\0\x7f\x03\0NULL", &[0; 48][..]].concat())
-        .unwrap();
-    let mut greeting_and_length = [0; 66];
-    peer.read_exact(&mut greeting_and_length).unwrap();
-    peer.read_exact(&mut vec![0; greeting_and_length[65].into()])
-        .unwrap();
-    let ready = [
-        b"\x05READY\x0bSocket-Type\0\0\0",
-        &[kind.len() as u8][..],
-        kind.as_bytes(),
-    ]
-    .concat();
-    peer.write_all(&[&[4, ready.len() as u8], &ready[..]].concat())
-        .unwrap();
-    peer
-}
 
 #[track_caller]
 fn still_works(site: &Site, (publisher, subscriber): &(zmq::Socket, zmq::Socket)) {
@@ -129,10 +109,13 @@ fn two_hundred_relaunches_leak_no_thread_descriptor_or_port() {
         })
     };
     let site = Site::new("");
-    let broker = start(&site);
+    let (broker, _agent) = (start(&site), site.subscriber("t"));
     command(&broker, Command::Relaunch, "Settings are provided");
+    until("the agent", || !broker.status().peers.is_empty());
     let before = counts();
-    (0..200).for_each(|_| drop(command(&broker, Command::Relaunch, "Settings are provided")));
+    for _ in 0..200 {
+        assert!(!command(&broker, Command::Relaunch, "Settings are provided").contains("failed"));
+    }
     until("as many threads and descriptors as before", || {
         counts()
             .iter()
@@ -147,63 +130,48 @@ fn two_hundred_relaunches_leak_no_thread_descriptor_or_port() {
 }
 
 #[test]
-fn five_hundred_agents_get_their_settings_while_one_does_not_take_its_attachment() {
-    let site = Site::new("");
-    let plugin = site.folder.path().join("big.plugin");
-    std::fs::write(&plugin, vec![7; 50_000_000]).unwrap();
-    site.write(&format!("[big]\nattachment = '{}'\n", plugin.display()));
-    let _broker = Running::start(
-        BROKER,
-        &["-d", "--no-discovery", "-s", site.path().to_str().unwrap()],
-    );
-    site.wait_until_served("[big]");
-    let mut stalled = greeted(site.ports[2], "REQ");
-    stalled
-        .write_all(b"\x01\x00\x01\x06v3.0.0\x01\x08settings\x00\x03big")
-        .unwrap();
-    rlimit::increase_nofile_limit(8192).unwrap();
-    let agents = Vec::from_iter((0..500).map(|_| site.connect(zmq::REQ, 2, |_| {})));
-    agents.iter().for_each(|agent| {
-        agent
-            .send_multipart(["v3.0.0", "settings", "small"], 0)
-            .unwrap()
-    });
-    agents
-        .iter()
-        .for_each(|agent| assert_eq!(agent.recv_multipart(0).unwrap()[1], site.read().as_bytes()));
-    let taken = std::io::copy(&mut stalled.take(50_000_000), &mut std::io::sink());
-    assert_eq!(taken.unwrap(), 50_000_000);
+fn a_subscription_of_a_megabyte_matches_exactly_and_harms_nobody() {
+    let (site, long) = (Site::new(""), "x".repeat(1 << 20));
+    let (broker, link) = (start(&site), site.link("honest"));
+    let mut peer = greeted(site.ports[1], "SUB");
+    peer.write_all(&encoded(&[format!("\x01{long}")])).unwrap();
+    assert_eq!(link.0.recv_bytes(0).unwrap()[0], 1);
+    link.0.send(&long[1..], 0).unwrap();
+    link.0.send(&long, 0).unwrap();
+    let mut received = vec![0; encoded(&[&long]).len()];
+    peer.read_exact(&mut received).unwrap();
+    assert!(received == encoded(&[&long]));
+    drop(peer);
+    assert_eq!(link.0.recv_bytes(0).unwrap()[0], 0);
+    command(&broker, Command::Relaunch, "Settings are provided");
+    still_works(&site, &site.link("honest"));
 }
 
+#[cfg(unix)]
 #[test]
-fn two_hundred_publishers_and_fifty_subscribers_lose_nothing() {
+fn at_the_limit_on_open_files_newcomers_wait_and_the_log_says_why() {
+    use std::io::{BufRead as _, BufReader};
+    use std::os::unix::net::UnixStream;
+    use std::process::Stdio;
+
+    use crate::support::programs::{BROKER, Running};
+
     let site = Site::new("");
-    rlimit::increase_nofile_limit(8192).unwrap();
-    let broker = start(&site);
-    let subscribers = Vec::from_iter((0..50).map(|_| site.subscriber("t")));
-    until("the subscribers", || {
-        broker
-            .status()
-            .peers
-            .iter()
-            .filter(|peer| !peer.topics.is_empty())
-            .count()
-            == 50
-    });
-    let publishers = Vec::from_iter((0..200).map(|_| site.publisher("t")));
-    for round in 0..20u8 {
-        (0..200u8).for_each(|n| {
-            publishers[usize::from(n)]
-                .send_multipart([&b"t"[..], &[n, round]], 0)
-                .unwrap()
-        });
-    }
-    for subscriber in subscribers {
-        let mut next = [0; 200];
-        for _ in 0..200 * 20 {
-            let frames = subscriber.recv_multipart(0).unwrap();
-            assert_eq!(frames[1][1], next[usize::from(frames[1][0])]);
-            next[usize::from(frames[1][0])] += 1;
-        }
-    }
+    let socket_file = site.folder.path().join("in.ipc");
+    site.write(&format!(
+        "max_open_files = 100\nfrontend_ipc = 'ipc://{}'\n",
+        socket_file.display()
+    ));
+    let mut program = std::process::Command::new(BROKER);
+    program.args(["--no-discovery", "-s"]).arg(site.path());
+    let mut broker = Running::spawn(program.stdout(Stdio::null()).stderr(Stdio::piped()));
+    let link = site.link("honest");
+    site.wait_until_served("[broker]");
+    let crowd = Vec::from_iter((0..100).map(|_| UnixStream::connect(&socket_file).unwrap()));
+    let mut log = BufReader::new(broker.0.stderr.as_mut().unwrap()).lines();
+    assert!(log.any(|line| line.unwrap().contains("Raise max_open_files")));
+    publish(&link.0, "honest", "1");
+    assert_eq!(receive(&link.1), "1");
+    drop(crowd);
+    still_works(&site, &link);
 }

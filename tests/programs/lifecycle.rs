@@ -61,16 +61,6 @@ fn a_relaunch_moves_to_new_ports_or_returns_to_the_old() {
 }
 
 #[test]
-fn fifty_relaunches_on_the_same_ports_all_work() {
-    let site = Site::new("");
-    let broker = start(&site);
-    let _agent = site.link("t");
-    for _ in 0..50 {
-        assert!(!command(&broker, Command::Relaunch, "Settings are provided").contains("failed"));
-    }
-}
-
-#[test]
 fn a_relaunch_counts_the_held_messages_that_it_drops() {
     let site = Site::new("");
     let broker = start(&site);

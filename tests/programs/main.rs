@@ -6,10 +6,12 @@ mod commands;
 mod encryption;
 mod faults;
 mod forwarding;
+mod kills;
 mod lifecycle;
 mod matching;
 mod packaging;
 mod recording;
+mod scale;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;

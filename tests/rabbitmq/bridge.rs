@@ -139,3 +139,24 @@ fn blobs_cross_between_networks_and_what_does_not_fit_the_buffer_is_counted() {
         (0..10).for_each(|_| assert_eq!(subscriber.recv_multipart(0).unwrap(), blob));
     });
 }
+
+#[test]
+fn a_message_that_the_server_refuses_is_left_out_and_those_after_it_cross() {
+    let (site, client) = (Site::new(""), Client::new(&SHARED, "picky"));
+    let _broker = broker(&site);
+    client.bind("picky", "#");
+    with(&bridge(&site.uri(), &client.address), |said| {
+        let (publisher, huge) = (site.publisher(""), format!("{:?}", "x".repeat(1_100_000)));
+        for payload in ["1", &huge, "2", &huge, "3"] {
+            publish(&publisher, "t", payload);
+        }
+        assert!(said("is left out").contains("larger than"));
+        let mut heard = Vec::new();
+        while heard.last().is_none_or(|last| last != "3") {
+            heard.push(client.receive("picky").1);
+        }
+        assert!(heard.len() <= 5, "{heard:?}");
+        heard.dedup();
+        assert_eq!(heard, ["1", "2", "3"]);
+    });
+}

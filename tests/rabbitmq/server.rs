@@ -53,7 +53,8 @@ impl Server {
         let settings = format!(
             "listeners.tcp.1 = 127.0.0.1:{port}\nlisteners.ssl.1 = 127.0.0.1:{tls_port}\n\
              ssl_options.certfile = {here}/server.pem\nssl_options.keyfile = {here}/server.key\n\
-             distribution.listener.interface = 127.0.0.1\ndefault_user = lab\ndefault_pass = s3cret\n"
+             distribution.listener.interface = 127.0.0.1\ndefault_user = lab\ndefault_pass = s3cret\n\
+             max_message_size = 1000000\n"
         );
         fs::write(folder.path().join("rabbitmq.conf"), settings).unwrap();
         let mut server = Self {

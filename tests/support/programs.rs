@@ -11,14 +11,16 @@ pub struct Running(pub Child);
 
 impl Running {
     pub fn start(program: &str, args: &[&str]) -> Self {
-        Self(
-            Command::new(program)
-                .args(args)
-                .stdin(Stdio::null())
-                .stdout(Stdio::piped())
-                .spawn()
-                .unwrap(),
-        )
+        Self::spawn(Command::new(program).args(args).stdout(Stdio::piped()))
+    }
+
+    /// For a program whose output nobody reads, which a full pipe would stop.
+    pub fn start_quietly(program: &str, args: &[&str]) -> Self {
+        Self::spawn(Command::new(program).args(args).stdout(Stdio::null()))
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
+        Self(command.stdin(Stdio::null()).spawn().unwrap())
     }
 
     pub fn lines(&mut self) -> impl Iterator<Item = String> + use<> {

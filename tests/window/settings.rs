@@ -291,3 +291,33 @@ fn a_draft_survives_a_crash_but_not_a_choice_to_drop_it() {
         .clicks("Settings tab")
         .sees("Saved and being served");
 }
+
+#[test]
+fn a_decimal_comma_is_refused_and_never_cuts_the_number_short() {
+    let site = Site::new("[a]\ngain = 1.5\n");
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab")
+        .clicks("Section a")
+        .types("gain", "4")
+        .sees("Edited, not saved");
+    user.does([",", "5"].map(|key| eframe::egui::Event::Text(key.into())));
+    user.presses(Key::Enter)
+        .sees("Saved and being served")
+        .sees("with a point");
+    assert_eq!(user.text_of("gain"), "4,5");
+    user.enters("gain", "4.5").saves();
+    site.wait_until_served("gain = 4.5\n");
+}
+
+#[test]
+fn a_topic_that_is_typed_but_not_entered_is_in_the_review_and_the_save() {
+    let site = Site::new("[a]\n");
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab")
+        .clicks("Section a")
+        .types("Add to sub_topic", "cmd");
+    user.clicks("Save")
+        .sees("+ sub_topic = [\"cmd\"]")
+        .clicks("Save and serve");
+    site.wait_until_served("sub_topic = [\"cmd\"]");
+}

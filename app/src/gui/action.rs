@@ -34,6 +34,8 @@ pub enum Action {
     Notify(Tone, String),
     DismissNotice(String),
     ShowPane(Pane),
+    /// Shows the cue's pane, which then acts on it.
+    Cue(Cue),
     ResetLayout,
     SetTheme(ThemeChoice),
 
@@ -111,6 +113,31 @@ pub enum Action {
     /// Saves this part of the window as a picture.
     Photograph(Rect),
     Cancel(Progress),
+}
+
+/// A command that only a pane can carry out, from what it alone knows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cue {
+    /// Takes the focus.
+    Enter(Pane),
+    NewAgent,
+    FreezeOrFollow,
+    /// Multiplies the plots' span of time.
+    Zoom(f64),
+    /// Moves the plots by this share of their span.
+    Pan(f64),
+    /// Moves that cursor likewise.
+    MoveCursor(usize, f64),
+}
+
+impl Cue {
+    pub fn pane(self) -> Pane {
+        match self {
+            Self::Enter(pane) => pane,
+            Self::NewAgent => Pane::Settings,
+            _ => Pane::Plots,
+        }
+    }
 }
 
 #[derive(Debug)]

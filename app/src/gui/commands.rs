@@ -3,7 +3,7 @@
 use eframe::egui::{Key, KeyboardShortcut, Modifiers};
 use mads_core::broker::Command as BrokerCommand;
 
-use super::action::{Action, Output, Purpose, SourceAction};
+use super::action::{Action, Cue, Output, Purpose, SourceAction};
 use super::board::Change;
 use super::dock::Pane;
 use super::preferences::ThemeChoice;
@@ -13,12 +13,13 @@ use crate::units;
 pub const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
 
 /// Keys that belong to one pane, which handles them.
-pub const OTHER_KEYS: [(&str, &str); 4] = [
+pub const OTHER_KEYS: [(&str, &str); 5] = [
     (
         "Tab, Shift+Tab, arrows",
         "Move between controls; Enter or Space presses one",
     ),
     ("Space", "Play a recording, or freeze the plots"),
+    ("Shift+F10", "The menu of a value in a message"),
     ("Ctrl+Enter", "Publish"),
     ("Esc", "Close a form, or remove the cursors"),
 ];
@@ -121,7 +122,7 @@ pub fn all(state: &State) -> Vec<Command> {
         commands.extend(panes.map(|(&pane, digit)| {
             let command = Command::new(
                 format!("Show the pane {}", pane.title()),
-                Action::ShowPane(pane),
+                Action::Cue(Cue::Enter(pane)),
             );
             digit.into_iter().fold(command, Command::always_on)
         }));
@@ -164,14 +165,47 @@ fn of_broker() -> Vec<Command> {
         Command::new("Show the next settings URI", Action::NextUri).on(none, Key::N),
         Command::new("Show the broker's figures", Action::ShowPane(Pane::Broker)).on(none, Key::I),
         Command::new("Save the settings", Action::Save(None)).always_on(SAVE.logical_key),
+        Command::new("New agent…", Action::Cue(Cue::NewAgent)),
         Command::new("Redo in the settings", Action::Edit(Edit::Redo)).on(shifted, Key::Z),
         Command::new("Undo in the settings", Action::Edit(Edit::Undo))
             .on(Modifiers::COMMAND, Key::Z),
     ]
 }
 
-fn of_plots(session: &Session) -> [Command; 3] {
-    [
+fn of_plots(session: &Session) -> Vec<Command> {
+    let cue = |label: &str, cue: Cue| Command::new(label, Action::Cue(cue));
+    let mut commands: Vec<Command> = Vec::new();
+    if !session.board.plots.is_empty() {
+        let sides = [
+            ("earlier", Key::ArrowLeft, -1.0),
+            ("later", Key::ArrowRight, 1.0),
+        ];
+        let cursors = [
+            (1, "B", Modifiers::ALT | Modifiers::SHIFT),
+            (0, "A", Modifiers::ALT),
+        ];
+        for (index, name, modifiers) in cursors
+            .into_iter()
+            .filter(|_| session.board.time.cursors.is_some())
+        {
+            commands.extend(sides.map(|(side, key, sign)| {
+                cue(
+                    &format!("Move cursor {name} {side}"),
+                    Cue::MoveCursor(index, sign / 100.0),
+                )
+                .on(modifiers, key)
+            }));
+        }
+        commands.extend(sides.map(|(side, key, sign)| {
+            cue(&format!("Pan the plots {side}"), Cue::Pan(sign / 4.0)).on(Modifiers::SHIFT, key)
+        }));
+        commands.extend([
+            cue("Zoom the plots in", Cue::Zoom(0.5)).on(Modifiers::NONE, Key::Plus),
+            cue("Zoom the plots out", Cue::Zoom(2.0)).on(Modifiers::NONE, Key::Minus),
+            cue("Freeze the plots, or follow again", Cue::FreezeOrFollow),
+        ]);
+    }
+    commands.extend([
         Command::new(
             "Statistics of the plots",
             Action::Plots(Change::Statistics(!session.board.shows_statistics)),
@@ -184,5 +218,6 @@ fn of_plots(session: &Session) -> [Command; 3] {
             "Run the doctor's checks",
             Action::Sequence(vec![Action::RunDoctor, Action::ShowPane(Pane::Doctor)]),
         ),
-    ]
+    ]);
+    commands
 }

@@ -7,6 +7,7 @@ mod board;
 mod commands;
 mod desktop;
 mod dock;
+mod focus;
 mod format;
 mod graph;
 mod icons;

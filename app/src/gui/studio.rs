@@ -7,6 +7,7 @@ use eframe::egui::{self, CentralPanel, Frame, Ui, ViewportCommand};
 
 use super::action::{Action, Purpose};
 use super::dock::Dock;
+use super::focus::Focus;
 use super::state::State;
 use super::theme::{self, palette};
 use super::views::{self, Views};
@@ -17,6 +18,7 @@ pub struct Studio {
     views: Views,
     /// Apart from the state because drawing moves its tabs.
     dock: Dock,
+    focus: Focus,
     title: String,
 }
 
@@ -29,6 +31,7 @@ impl Studio {
             dock: Dock::restore(&state.preferences.layout),
             state,
             views: Views::default(),
+            focus: Focus::default(),
             title: String::new(),
         })
     }
@@ -45,11 +48,20 @@ impl Studio {
         (hosted.status.state.is_up()).then(|| hosted.connected_agents())
     }
 
-    fn apply(&mut self, actions: Vec<Action>) {
+    fn apply(&mut self, mut actions: Vec<Action>) {
+        // A save covers every edit of its frame, wherever in the window that was made.
+        actions.sort_by_key(|action| matches!(action, Action::Save(_)));
         for action in actions {
             self.state.apply(action, &mut self.dock);
         }
         self.state.follow_plots();
+    }
+
+    fn keep_layout(&mut self) {
+        let layout: serde_json::Value = self.dock.saved();
+        if layout != self.state.preferences.layout {
+            (self.state).remember(move |preferences| preferences.layout = layout.clone());
+        }
     }
 
     fn keys(&self, context: &egui::Context, actions: &mut Vec<Action>) {
@@ -94,6 +106,7 @@ impl eframe::App for Studio {
 
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
         let mut actions: Vec<Action> = Vec::new();
+        self.focus.begin(ui.ctx());
         self.keys(ui.ctx(), &mut actions);
         ui.input(|input| {
             let dropped = input.raw.dropped_files.iter();
@@ -119,6 +132,12 @@ impl eframe::App for Studio {
             });
         views::dragged_ui(ui);
         views.dialog_ui(ui, state, &mut actions);
+        self.focus.end(ui.ctx());
+        (self.state.session.iter_mut()).for_each(|session| session.cue = None);
+        // Windows ends a program at logoff without a word, so nothing waits for the end.
+        if ui.input(|input| input.pointer.any_released()) {
+            self.keep_layout();
+        }
         if !actions.is_empty() {
             self.apply(actions);
             ui.ctx().request_repaint();
@@ -130,8 +149,6 @@ impl Drop for Studio {
     fn drop(&mut self) {
         self.state.keep_draft(true);
         self.state.keep_board(true);
-        let layout: serde_json::Value = self.dock.saved();
-        self.state
-            .remember(move |preferences| preferences.layout = layout.clone());
+        self.keep_layout();
     }
 }

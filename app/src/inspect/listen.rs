@@ -17,7 +17,7 @@ const GLANCE: Duration = Duration::from_millis(50);
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// The network or exchange to listen to, or a .bag to read
+    /// The network (such as localhost or tcp://rig:9092) or exchange to listen to, or a .bag
     pub source: Source,
 
     /// A prefix or a pattern with + and #, or for an exchange with * and #; repeat it for several [default: everything]

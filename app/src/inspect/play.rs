@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(value_name = "FILE.bag")]
     file: PathBuf,
 
-    /// The network to publish on
+    /// The network to publish on, such as localhost or tcp://rig:9092
     dest: Source,
 
     /// How many times faster than it was recorded, or max

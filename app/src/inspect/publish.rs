@@ -9,7 +9,7 @@ use crate::cli;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The network to publish on
+    /// The network to publish on, such as localhost or tcp://rig:9092
     dest: Source,
 
     /// The topic

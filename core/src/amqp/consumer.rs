@@ -35,13 +35,16 @@ pub enum Link {
     #[default]
     Connecting,
     /// Messages arrive.
+    #[non_exhaustive]
     Up {
         /// How many wait on the server.
         backlog: u32,
+        /// Whether those fill the queue, or nearly, so that it drops its oldest.
+        is_full: bool,
     },
     /// It is not bound, and keeps trying.
     Down(AmqpError),
-    /// It has given up, because trying again could get the user locked out.
+    /// It has given up, because trying again would not help, or could get the user locked out.
     Failed(AmqpError),
     /// There is nothing more to come, for this reason.
     Ended(&'static str),
@@ -163,6 +166,10 @@ impl Work {
             let error: AmqpError = match outcome {
                 Ok(reason) => return self.report(Link::Ended(reason)),
                 Err(error @ AmqpError::Login { .. }) => return self.report(Link::Failed(error)),
+                // A named queue would give that message again for ever.
+                Err(error @ AmqpError::Unreadable { .. }) if self.exchange.queue.is_some() => {
+                    return self.report(Link::Failed(error));
+                }
                 Err(error) => error,
             };
             let is_early: bool =
@@ -189,7 +196,10 @@ impl Work {
     ) -> Result<&'static str, AmqpError> {
         // The server sends those again, under new tags.
         self.unacknowledged.clear();
-        self.report(Link::Up { backlog: 0 });
+        self.report(Link::Up {
+            backlog: 0,
+            is_full: false,
+        });
         let mut checked_at: Instant = Instant::now();
         let mut ending: Option<(&'static str, Instant)> = None;
         loop {
@@ -223,9 +233,7 @@ impl Work {
                         }
                         other => other?,
                     }
-                    self.report(Link::Up {
-                        backlog: queue.backlog()?,
-                    });
+                    self.report(queue.link()?);
                 }
                 _ => {}
             }

@@ -43,6 +43,10 @@ pub enum AmqpError {
     ForeignQueue(String),
     #[error("the server refused: {0}")]
     Refused(String),
+    #[error("{server} takes no messages for now: it is short of memory or disk space")]
+    Blocked { server: String },
+    #[error("{server} sent a message whose routing key or properties are not UTF-8")]
+    Unreadable { server: String },
     #[error("the connection to {server} was lost: {reason}")]
     Lost { server: String, reason: String },
 }
@@ -102,6 +106,9 @@ impl Exchange {
                 vhost: self.vhost.clone(),
             },
             Some(_) if error.is_amqp_soft_error() => AmqpError::Refused(reason(error)),
+            None if matches!(error.kind(), ErrorKind::ParsingError(_)) => AmqpError::Unreadable {
+                server: self.server(),
+            },
             _ => self.lost(reason(error)),
         }
     }

@@ -15,5 +15,4 @@ pub use address::{Exchange, Password};
 pub use consumer::{Consumer, Link};
 pub use error::AmqpError;
 pub(crate) use producer::Producer;
-pub use queue::{MAX_QUEUED_BYTES, MAX_QUEUED_MESSAGES};
 pub use server::{Declared, check};

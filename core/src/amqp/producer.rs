@@ -87,7 +87,11 @@ impl Producer {
         while let Some((key, confirmation)) = self.unconfirmed.pop_front() {
             match self.server.call(confirmation)? {
                 Confirmation::Ack(None) => tally.sent += 1,
-                Confirmation::Ack(Some(_)) => tally.refuse(NO_SUBSCRIBER, key.as_bytes()),
+                // lapin gives a returned message to the next confirmation, which may be another's.
+                Confirmation::Ack(Some(returned)) => tally.refuse(
+                    NO_SUBSCRIBER,
+                    returned.delivery.routing_key.as_str().as_bytes(),
+                ),
                 // Other queues may have taken it, so sending it again would repeat it there.
                 _ => tally.refuse("The server or a full queue refused", key.as_bytes()),
             }
@@ -118,8 +122,12 @@ impl Producer {
             returned,
             body,
             properties,
-        ))?;
-        self.unconfirmed.push_back((topic, confirmation));
+        ));
+        if confirmation.is_err() {
+            // If the server has closed the channel, an earlier message's confirmation says why.
+            self.flush(tally)?;
+        }
+        self.unconfirmed.push_back((topic, confirmation?));
         self.unconfirmed_bytes += body.len();
         if self.unconfirmed.len() >= MAX_UNCONFIRMED
             || self.unconfirmed_bytes >= MAX_UNCONFIRMED_BYTES

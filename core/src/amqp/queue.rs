@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures_util::StreamExt as _;
+use futures_util::stream::Fuse;
 use lapin::Channel;
 use lapin::message::Delivery;
 use lapin::options::{
@@ -13,20 +14,27 @@ use lapin::types::{AMQPValue, FieldTable, ShortString};
 use super::address::short;
 use super::error::{ACCESS_REFUSED, PRECONDITION_FAILED, RESOURCE_LOCKED, code};
 use super::server::Server;
-use super::{AmqpError, Exchange};
+use super::{AmqpError, Exchange, Link};
 
 /// The most messages that wait for us on the server. Past it, the server drops the oldest.
-pub const MAX_QUEUED_MESSAGES: u32 = 1_000_000;
+const MAX_QUEUED_MESSAGES: u32 = 1_000_000;
 /// The most bytes that wait for us on the server.
-pub const MAX_QUEUED_BYTES: u32 = 256 << 20;
+const MAX_QUEUED_BYTES: u32 = 256 << 20;
 /// How many messages the server sends ahead of our acknowledgements.
 const PREFETCH: u16 = 500;
+/// lapin remembers every bind for as long as its channel lives, so that is renewed after this many.
+const BINDS_PER_CHANNEL: usize = 1000;
 
 /// A queue that only this connection reads.
 pub(super) struct Queue {
     name: ShortString,
     bound: Vec<ShortString>,
-    deliveries: lapin::Consumer,
+    deliveries: Fuse<lapin::Consumer>,
+    /// It came after some good deliveries, which are handed over first.
+    failure: Option<AmqpError>,
+    /// The size of the latest bodies.
+    mean_bytes: f64,
+    binds: usize,
     reading: Channel,
     /// A missing exchange closes this one, while the other still gives what has arrived.
     binding: Channel,
@@ -80,7 +88,10 @@ impl Queue {
         let mut queue = Self {
             name,
             bound: Vec::new(),
-            deliveries,
+            deliveries: deliveries.fuse(),
+            failure: None,
+            mean_bytes: 0.0,
+            binds: 0,
             reading,
             binding,
             server,
@@ -94,6 +105,10 @@ impl Queue {
     /// bindings if it has been made anew.
     pub fn bind(&mut self, patterns: &[ShortString]) -> Result<(), AmqpError> {
         let exchange: ShortString = short("exchange's name", &self.server.exchange.name)?;
+        self.binds += patterns.len();
+        if self.binds > BINDS_PER_CHANNEL {
+            (self.binding, self.binds) = (self.server.channel()?, 0);
+        }
         for pattern in patterns {
             let (queue, options) = (self.name.clone(), QueueBindOptions::default());
             (self.server).call(self.binding.queue_bind(
@@ -117,32 +132,42 @@ impl Queue {
         Ok(())
     }
 
-    /// How many messages wait on the server.
-    pub fn backlog(&self) -> Result<u32, AmqpError> {
+    /// How it is doing on the server, which tells the messages that wait but not their bytes.
+    pub fn link(&self) -> Result<Link, AmqpError> {
         let passive = QueueDeclareOptions::default().passive();
-        Ok(self
-            .server
-            .call(
-                self.reading
-                    .queue_declare(self.name.clone(), passive, FieldTable::default()),
-            )?
-            .message_count())
+        let asking =
+            (self.reading).queue_declare(self.name.clone(), passive, FieldTable::default());
+        let backlog: u32 = self.server.call(asking)?.message_count();
+        let share_of_bytes: f64 =
+            f64::from(backlog) * self.mean_bytes / f64::from(MAX_QUEUED_BYTES);
+        Ok(Link::Up {
+            backlog,
+            is_full: backlog >= MAX_QUEUED_MESSAGES || share_of_bytes >= 0.9,
+        })
     }
 
     /// What has arrived, after waiting that long for the first.
     pub fn receive(&mut self, patience: Duration) -> Result<Vec<Delivery>, AmqpError> {
+        self.failure.take().map_or(Ok(()), Err)?;
         let mut ready = (&mut self.deliveries).ready_chunks(PREFETCH.into());
         let exchange: &Exchange = &self.server.exchange;
-        match self.server.wait_for(patience, ready.next()) {
-            None => Ok(Vec::new()),
-            Some(None) => Err(exchange.lost("the server ended our subscription")),
-
-            // What came before an error is not acknowledged, so a named queue gives it again.
-            Some(Some(arrived)) => arrived
-                .into_iter()
-                .map(|it| it.map_err(|error| exchange.error(&error)))
-                .collect(),
+        let Some(arrived) = self.server.wait_for(patience, ready.next()) else {
+            return Ok(Vec::new());
+        };
+        let arrived = arrived.ok_or_else(|| exchange.lost("the server ended our subscription"))?;
+        let mut deliveries: Vec<Delivery> = Vec::new();
+        for outcome in arrived {
+            match outcome {
+                Ok(delivery) => deliveries.push(delivery),
+                Err(error) => self.failure = self.failure.take().or(Some(exchange.error(&error))),
+            }
         }
+        if deliveries.is_empty() {
+            return self.failure.take().map_or(Ok(deliveries), Err);
+        }
+        let bytes: usize = deliveries.iter().map(|it| it.data.len()).sum();
+        self.mean_bytes = bytes as f64 / deliveries.len() as f64;
+        Ok(deliveries)
     }
 
     /// Acknowledges that delivery, and all before it.

@@ -93,8 +93,13 @@ impl Server {
         &self,
         request: impl Future<Output = lapin::Result<T>>,
     ) -> Result<lapin::Result<T>, AmqpError> {
-        (self.wait_for(self.timeout, request))
-            .ok_or_else(|| self.exchange.lost(no_answer(self.timeout)))
+        self.wait_for(self.timeout, request).ok_or_else(|| {
+            let server: String = self.exchange.server();
+            match self.connection.status().blocked() {
+                true => AmqpError::Blocked { server },
+                false => self.exchange.lost(no_answer(self.timeout)),
+            }
+        })
     }
 
     /// A refusal closes the channel that it comes on, so each job has its own.

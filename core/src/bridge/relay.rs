@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::crossing::{Crossing, Fate};
+use crate::amqp::AmqpError;
 use crate::source::{Feed, JoinOptions, Outlet, Source, SourceError, Tally};
 use crate::wire::Message;
 
@@ -19,8 +20,12 @@ pub(super) struct Relay<'a> {
     feed: Feed,
     crossing: Crossing,
     destination: &'a Source,
-    /// While the far side is down: when to try again, and how long that wait was.
-    outlet: Result<Outlet, (Instant, Duration)>,
+    /// While the far side is down: when to try again.
+    outlet: Result<Outlet, Instant>,
+    /// How long that wait was. It lasts until a message has crossed.
+    wait: Option<Duration>,
+    /// This many go one at a time: to try a new connection, or to find the one that was refused.
+    singles: usize,
     /// Each message, after the number of those that the feed gave before it.
     buffer: VecDeque<(u64, Message)>,
     buffered_bytes: usize,
@@ -47,6 +52,8 @@ impl<'a> Relay<'a> {
             crossing,
             destination,
             outlet: Ok(outlet),
+            wait: None,
+            singles: 0,
             buffer: VecDeque::new(),
             buffered_bytes: 0,
             max_bytes,
@@ -112,41 +119,70 @@ impl<'a> Relay<'a> {
     }
 
     fn pass_on(&mut self) {
-        let count: usize = self.buffer.len().min(BATCH);
-        match &mut self.outlet {
-            Ok(_) if count == 0 => {}
-            Ok(outlet) => {
-                let sent = self
-                    .buffer
-                    .range(..count)
-                    .try_for_each(|(_, message)| outlet.send(message));
-                match sent.and_then(|()| outlet.flush()) {
-                    Ok(tally) => {
-                        self.tally.add(tally);
-                        self.discard(count);
-                    }
-                    Err(error) => {
-                        (self.report)(&format!(
-                            "{} is down, so messages are kept for it: {error}.",
-                            self.destination
-                        ));
-                        self.outlet = Err((Instant::now() + FIRST_RETRY, FIRST_RETRY));
-                    }
-                }
+        let count: usize = (self.buffer.len()).min(if self.singles > 0 { 1 } else { BATCH });
+        let outlet: &mut Outlet = match &mut self.outlet {
+            Ok(outlet) if count > 0 => outlet,
+            Err(due) if Instant::now() >= *due => return self.reconnect(),
+            _ => return,
+        };
+        let sent = (self.buffer.range(..count)).try_for_each(|(_, message)| outlet.send(message));
+        match sent.and_then(|()| outlet.flush()) {
+            Ok(tally) => {
+                self.announce_return();
+                self.tally.add(tally);
+                self.discard(count);
+                self.singles = self.singles.saturating_sub(1);
             }
-            &mut Err((due, wait)) if Instant::now() >= due => {
-                let wait: Duration = (2 * wait).min(LONGEST_RETRY);
-                self.outlet = Outlet::open(self.destination, self.options)
-                    .map_err(|_| (Instant::now() + wait, wait));
-                if self.outlet.is_ok() {
-                    let (kept, dropped) = (self.buffer.len(), std::mem::take(&mut self.dropped));
-                    (self.report)(&format!(
-                        "{} is back. Messages kept for it: {kept}; dropped: {dropped}.",
-                        self.destination
-                    ));
+            // It closes the channel, and does not say which message it means.
+            Err(SourceError::Amqp(AmqpError::Refused(reason))) => {
+                self.singles = count;
+                if count == 1 {
+                    self.give_up_first(&reason);
                 }
+                self.reconnect();
             }
-            Err(_) => {}
+            Err(error) => self.wait_after(&error),
+        }
+    }
+
+    fn give_up_first(&mut self, reason: &str) {
+        const REFUSED: &str = "The server does not take";
+        if !self.tally.has(REFUSED) {
+            let destination: &Source = self.destination;
+            (self.report)(&format!(
+                "{destination} refuses a message, which is left out: {reason}."
+            ));
+        }
+        self.tally.refuse(REFUSED, self.buffer[0].1.topic());
+        self.discard(1);
+    }
+
+    fn reconnect(&mut self) {
+        match Outlet::open(self.destination, self.options) {
+            Ok(outlet) => self.outlet = Ok(outlet),
+            Err(error) => self.wait_after(&error),
+        }
+    }
+
+    fn wait_after(&mut self, error: &SourceError) {
+        if self.wait.is_none() {
+            let destination: &Source = self.destination;
+            (self.report)(&format!(
+                "{destination} is down, so messages are kept for it: {error}."
+            ));
+        }
+        let wait: Duration = (self.wait).map_or(FIRST_RETRY, |wait| (2 * wait).min(LONGEST_RETRY));
+        (self.outlet, self.wait) = (Err(Instant::now() + wait), Some(wait));
+        self.singles = self.singles.max(1);
+    }
+
+    fn announce_return(&mut self) {
+        if self.wait.take().is_some() {
+            let (kept, dropped) = (self.buffer.len(), std::mem::take(&mut self.dropped));
+            (self.report)(&format!(
+                "{} is back. Messages kept for it: {kept}; dropped: {dropped}.",
+                self.destination
+            ));
         }
     }
 

@@ -9,18 +9,19 @@ use crate::Value;
 use crate::settings::{Endpoint, Settings};
 
 /// The socket keys that are plain integer options of libzmq.
-const SOCKET_OPTIONS: [(&str, u32); 11] = [
-    ("tcp_keepalive", zmq_sys::ZMQ_TCP_KEEPALIVE),
-    ("tcp_keepalive_idle", zmq_sys::ZMQ_TCP_KEEPALIVE_IDLE),
-    ("tcp_keepalive_intvl", zmq_sys::ZMQ_TCP_KEEPALIVE_INTVL),
-    ("tcp_keepalive_cnt", zmq_sys::ZMQ_TCP_KEEPALIVE_CNT),
-    ("sndbuf", zmq_sys::ZMQ_SNDBUF),
-    ("rcvbuf", zmq_sys::ZMQ_RCVBUF),
-    ("heartbeat_ivl", zmq_sys::ZMQ_HEARTBEAT_IVL),
-    ("heartbeat_timeout", zmq_sys::ZMQ_HEARTBEAT_TIMEOUT),
-    ("heartbeat_ttl", zmq_sys::ZMQ_HEARTBEAT_TTL),
-    ("reconnect_ivl", zmq_sys::ZMQ_RECONNECT_IVL),
-    ("reconnect_ivl_max", zmq_sys::ZMQ_RECONNECT_IVL_MAX),
+#[rustfmt::skip]
+const SOCKET_OPTIONS: [(&str, u32, Expected<i32>); 11] = [
+    ("tcp_keepalive", zmq_sys::ZMQ_TCP_KEEPALIVE, INTEGER),
+    ("tcp_keepalive_idle", zmq_sys::ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_SECONDS),
+    ("tcp_keepalive_intvl", zmq_sys::ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_SECONDS),
+    ("tcp_keepalive_cnt", zmq_sys::ZMQ_TCP_KEEPALIVE_CNT, KEEPALIVE_PROBES),
+    ("sndbuf", zmq_sys::ZMQ_SNDBUF, INTEGER),
+    ("rcvbuf", zmq_sys::ZMQ_RCVBUF, INTEGER),
+    ("heartbeat_ivl", zmq_sys::ZMQ_HEARTBEAT_IVL, INTEGER),
+    ("heartbeat_timeout", zmq_sys::ZMQ_HEARTBEAT_TIMEOUT, INTEGER),
+    ("heartbeat_ttl", zmq_sys::ZMQ_HEARTBEAT_TTL, INTEGER),
+    ("reconnect_ivl", zmq_sys::ZMQ_RECONNECT_IVL, INTEGER),
+    ("reconnect_ivl_max", zmq_sys::ZMQ_RECONNECT_IVL_MAX, INTEGER),
 ];
 
 /// Where a broker's three sockets listen.
@@ -155,7 +156,7 @@ impl Config {
         };
         keys.check_whole(&addresses);
         let mut socket_options: Vec<(&str, u32, i32)> = (SOCKET_OPTIONS.into_iter())
-            .filter_map(|(key, option)| Some((key, option, keys.shared(key, INTEGER)?)))
+            .filter_map(|(key, option, kind)| Some((key, option, keys.shared(key, kind)?)))
             .collect();
         if let Some(immediate) = keys.shared("immediate", BOOLEAN) {
             socket_options.push(("immediate", zmq_sys::ZMQ_IMMEDIATE, immediate.into()));
@@ -219,6 +220,13 @@ type Expected<T> = (&'static str, fn(&Value) -> Option<T>);
 
 const BOOLEAN: Expected<bool> = ("true or false", Value::as_bool);
 const INTEGER: Expected<i32> = ("a whole number", |value| value.as_i64()?.try_into().ok());
+/// libzmq takes any number for these two, which Linux then refuses for each connection.
+const KEEPALIVE_SECONDS: Expected<i32> = ("1 to 32767 seconds, or -1", |value| {
+    INTEGER.1(value).filter(|seconds| matches!(seconds, -1 | 1..=32_767))
+});
+const KEEPALIVE_PROBES: Expected<i32> = ("1 to 127, or -1", |value| {
+    INTEGER.1(value).filter(|probes| matches!(probes, -1 | 1..=127))
+});
 const TEXT: Expected<String> = ("text in quotes", |value| value.as_str().map(str::to_owned));
 const POSITIVE: Expected<usize> = ("1 or more", |value| {
     value.as_i64()?.try_into().ok().filter(|&number| number > 0)
@@ -320,6 +328,8 @@ mod tests {
                 "ipc = \"no\" in [broker]: it must be true or false",
             ),
             ("[broker]\nio_threads = 0", "1 or more"),
+            ("[broker]\ntcp_keepalive_idle = 60000", "1 to 32767 seconds"),
+            ("[broker]\ntcp_keepalive_cnt = 0", "1 to 127"),
             (
                 "[broker]\nbackend_address = 'tcp://*:1'",
                 "port 9091, but the backend is on port 1",

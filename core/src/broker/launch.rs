@@ -20,7 +20,8 @@ use crate::worker::Worker;
 
 /// How much libzmq reads or writes in one system call, and so its buffer for each connection.
 /// At the default of 8 KiB those calls are most of the cost of forwarding.
-const BATCH_BYTES: i32 = 128 << 10;
+const READ_BYTES: i32 = 256 << 10;
+const WRITE_BYTES: i32 = 128 << 10;
 /// How long a stop waits for subscribers to take what is queued.
 const LINGER_MS: i32 = 500;
 
@@ -70,6 +71,7 @@ impl Launched {
         meters: &Arc<Meters>,
         reporter: &Reporter,
     ) -> Result<Self, Failure> {
+        #[cfg(unix)]
         set_open_file_limit(config.max_open_files, reporter);
         let mut launcher = Launcher {
             context: zmq::Context::new(),
@@ -303,10 +305,10 @@ impl Launcher<'_> {
             socket.set_sndhwm(0)?;
         }
         if role == Role::Publisher {
-            raw::set_option(socket, zmq_sys::ZMQ_IN_BATCH_SIZE, BATCH_BYTES)?;
+            raw::set_option(socket, zmq_sys::ZMQ_IN_BATCH_SIZE, READ_BYTES)?;
         }
         if role == Role::Subscriber {
-            raw::set_option(socket, zmq_sys::ZMQ_OUT_BATCH_SIZE, BATCH_BYTES)?;
+            raw::set_option(socket, zmq_sys::ZMQ_OUT_BATCH_SIZE, WRITE_BYTES)?;
             raw::set_option(socket, zmq_sys::ZMQ_XPUB_VERBOSER, 1)?;
             socket.set_linger(LINGER_MS)?;
         }
@@ -355,22 +357,12 @@ pub(super) fn read_keys(encryption: &Encryption) -> Result<(KeyPair, Vec<NamedKe
 
 #[cfg(unix)]
 fn set_open_file_limit(wanted: Option<u64>, reporter: &Reporter) {
-    const NOFILE: rlimit::Resource = rlimit::Resource::NOFILE;
-    let Some(wanted) = wanted else { return };
-    let set = || -> std::io::Result<u64> {
-        let most: u64 = rlimit::increase_nofile_limit(u64::MAX)?;
-        let limit: u64 = if wanted == 0 { most } else { wanted.min(most) };
-        NOFILE.set(limit, NOFILE.get_hard()?).map(|()| limit)
-    };
-    match set() {
+    match super::open_files::set_limit(wanted) {
+        Ok(_) if wanted.is_none() => {}
         Ok(limit) => reporter.log(Level::Banner, format!("Open file limit: {limit}")),
         Err(error) => reporter.log(
             Level::Warning,
-            format!("Cannot set max_open_files: {error}"),
+            format!("Cannot set the limit on open files: {error}"),
         ),
     }
 }
-
-/// Windows has no such limit.
-#[cfg(not(unix))]
-fn set_open_file_limit(_wanted: Option<u64>, _reporter: &Reporter) {}

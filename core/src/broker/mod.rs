@@ -11,9 +11,11 @@ mod gate;
 mod ipc;
 mod launch;
 mod log;
+#[cfg(unix)]
+pub(crate) mod open_files;
 mod peer;
 mod port;
-mod reply;
+pub(crate) mod reply;
 mod report;
 mod roster;
 mod service;
@@ -101,6 +103,9 @@ pub enum Command {
     Publish(Vec<Vec<u8>>),
     /// Changes [`Options::watched`].
     Watch(Vec<Subscription>),
+    /// Makes the forwarding thread panic.
+    #[cfg(test)]
+    Panic,
 }
 
 /// A broker, which runs until this is dropped. Its ports are free when the drop returns.
@@ -185,5 +190,38 @@ impl Broker {
     /// The log lines since the last call.
     pub fn take_log(&self) -> Vec<LogLine> {
         self.board.take_log()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::{free_ports, loopback_sections};
+    use crate::source::{JoinOptions, Network, Stream};
+
+    #[test]
+    fn a_worker_that_panics_is_reported_and_started_again() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, loopback_sections(free_ports().unwrap())).unwrap();
+        let mut options = Options::new(file.path());
+        options.discovery = false;
+        let broker = Broker::start(options).unwrap();
+        let uri = broker.wait_until_started().unwrap();
+        broker.take_log();
+        broker.send(Command::Panic);
+        let mut log = String::new();
+        crate::testing::until(|| {
+            log.extend(broker.take_log().into_iter().map(|line| line.text));
+            log.contains("Settings are provided")
+        });
+        assert!(log.contains("has ended unexpectedly"), "{log}");
+
+        let network = Network::join(&uri.into(), &JoinOptions::default()).unwrap();
+        let (inlet, stream) = Stream::lossless();
+        let _subscriber = network.subscribe(&[], inlet).unwrap();
+        crate::testing::until(|| {
+            broker.send(Command::Publish(vec![b"t".into()]));
+            !stream.receive(Default::default()).is_empty()
+        });
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::net::{Shutdown, SocketAddr};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use super::config::IpcConfig;
 use super::report::{Report, Reporter};
-use super::{Peer, Refusal, Role};
+use super::{Level, Peer, Refusal, Role};
 use crate::keys::{NamedKey, PublicKey};
 use crate::sockets::raw::{self, RawFd};
 use crate::sockets::{Event, Monitored};
@@ -14,6 +15,7 @@ use crate::topic::Topic;
 
 /// The most topics that are reported for one peer.
 pub(super) const MAX_LISTED_TOPICS: usize = 100;
+const WARNING_PERIOD: Duration = Duration::from_secs(60);
 
 pub(super) struct Port {
     pub zmq: Monitored,
@@ -26,6 +28,7 @@ pub(super) struct Port {
     /// The subscriptions of connections that have closed, until the forwarder takes them.
     orphaned: Vec<Topic>,
     has_news: bool,
+    warned_of_files_at: Option<Instant>,
 }
 
 #[derive(Debug)]
@@ -66,6 +69,7 @@ impl Port {
             connections: HashMap::new(),
             orphaned: Vec::new(),
             has_news: true,
+            warned_of_files_at: None,
         }
     }
 
@@ -94,6 +98,7 @@ impl Port {
                 Event::WrongServerKey { remote } => {
                     self.refused(&remote, "It has another broker's public key");
                 }
+                Event::OutOfFiles => self.warn_of_files(),
                 // The gate reports whom it denies, and knows why.
                 Event::Ready | Event::Denied => {}
             }
@@ -199,6 +204,15 @@ impl Port {
             self.orphaned.extend(connection.topics);
         }
         self.has_news = true;
+    }
+
+    fn warn_of_files(&mut self) {
+        if (self.warned_of_files_at).is_none_or(|at| at.elapsed() >= WARNING_PERIOD) {
+            self.warned_of_files_at = Some(Instant::now());
+            let text = "Agents must wait to connect, since no more files may be opened. Raise \
+                        max_open_files, or the system's hard limit";
+            self.reporter.log(Level::Error, text);
+        }
     }
 
     fn refused(&self, remote: &str, reason: &'static str) {

@@ -7,7 +7,7 @@ use crate::{Value, clock};
 
 /// What a request asks for.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Request<'a> {
+pub(crate) enum Request<'a> {
     /// Agents up to 1.2 send no version.
     Settings {
         version: Option<&'a [u8]>,
@@ -26,7 +26,7 @@ pub(super) enum Request<'a> {
 
 /// What replies are made from.
 #[derive(Debug)]
-pub(super) struct Answers {
+pub(crate) struct Answers {
     pub settings: Settings,
     pub timecode_fps: u32,
     /// From [`transport_offer`].
@@ -35,7 +35,7 @@ pub(super) struct Answers {
 
 impl<'a> Request<'a> {
     /// Reads the frames after the envelope. Any frames are some request.
-    pub(super) fn parse(frames: &[&'a [u8]]) -> Self {
+    pub(crate) fn parse(frames: &[&'a [u8]]) -> Self {
         let name = |rest: &[&'a [u8]]| match rest {
             [name] => str::from_utf8(name).ok(),
             _ => None,
@@ -63,7 +63,7 @@ impl<'a> Request<'a> {
 impl Answers {
     /// The reply, less any attachment. It repeats the requester's version, which is the only one
     /// that an agent accepts.
-    pub(super) fn reply(&self, request: &Request<'_>, arrived: &Zoned) -> Vec<Vec<u8>> {
+    pub(crate) fn reply(&self, request: &Request<'_>, arrived: &Zoned) -> Vec<Vec<u8>> {
         let micros = |time: jiff::Timestamp| time.as_microsecond().to_string().into_bytes();
         match *request {
             Request::Settings { version, .. } => {
@@ -86,7 +86,7 @@ impl Answers {
     }
 
     /// The file to send along, as the settings name it. The request only chooses the section.
-    pub(super) fn attachment(&self, request: &Request<'_>) -> Option<&str> {
+    pub(crate) fn attachment(&self, request: &Request<'_>) -> Option<&str> {
         let Request::Settings {
             version: Some(_),
             agent: Some(agent),

@@ -44,7 +44,7 @@ fn yes() -> bool {
 
 impl Room {
     /// Reads a datagram. Like agents, it discards one that names another sender than its own.
-    pub(super) fn parse(datagram: &[u8], sender: IpAddr) -> Option<Self> {
+    pub(crate) fn parse(datagram: &[u8], sender: IpAddr) -> Option<Self> {
         // serde would also take the fields as an array.
         let is_object: bool = datagram.trim_ascii_start().starts_with(b"{");
         let room: Self = serde_json::from_slice(datagram).ok()?;

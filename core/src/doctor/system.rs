@@ -7,20 +7,16 @@ use crate::broker::Config;
 pub(super) fn check_open_files(config: &Config, findings: &mut Findings) {
     /// What the broker needs for itself.
     const RESERVED: u64 = 34;
-    let Ok((soft, hard)) = rlimit::Resource::NOFILE.get() else {
+    let Ok(limit) = crate::broker::open_files::limit_for(config.max_open_files) else {
         return;
-    };
-    let limit: u64 = match config.max_open_files {
-        None => soft,
-        Some(0) => hard,
-        Some(wanted) => wanted.min(hard),
     };
     let agents: u64 = limit.saturating_sub(RESERVED) / 2;
     let found: String = format!("A limit of {limit} open files allows about {agents} agents");
     if limit >= 1024 {
         findings.add("open-files", Verdict::Ok, found);
     } else {
-        let message = format!("{found}. Set max_open_files = 0 in [broker], or raise `ulimit -n`.");
+        let message =
+            format!("{found}. Raise max_open_files in [broker], or the system's hard limit.");
         findings.add("open-files", Verdict::Warning, message);
     }
 }

@@ -147,7 +147,7 @@ const BROKER: &[Row] = &[
     ("prefer_loopback_for_local_services", Bool, "true", "Agents on this computer that find the broker by its room connect to 127.0.0.1."),
     ("io_threads", Integer, "1", "Threads that move bytes to and from the network."),
     ("settings_workers", Integer, "2", "How many attachments can be read at the same time."),
-    ("max_open_files", Integer, "", "The limit on open files; each agent takes two. 0 asks for the most that is allowed."),
+    ("max_open_files", Integer, "", "The limit on open files; each agent takes two. 0 asks for the most that is allowed, and no value for 65,536."),
     ("ipc", Bool, "true", "Also listen on socket files, which are faster for agents on this computer."),
     ("ipc_dir", Path, "", "The folder for those socket files. Only you may have access to it."),
     ("frontend_ipc", Address, "", "The socket file for publishers, instead of one named after the port."),

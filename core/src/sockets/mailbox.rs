@@ -37,7 +37,7 @@ impl<T> Outbox<T> {
     pub(crate) fn send(&self, letter: T) {
         if self.letters.send(letter).is_ok() {
             // If this fails the bell is ringing already.
-            let _ = super::raw::send(&mut self.bell.lock(), zmq::Message::new(), false);
+            let _ = super::raw::send(&mut self.bell.lock(), &mut zmq::Message::new(), false);
         }
     }
 }

@@ -29,27 +29,59 @@ pub(crate) fn poll(items: &mut [zmq::PollItem<'_>], timeout: Duration) -> zmq::R
 pub(crate) fn receive(socket: &zmq::Socket, frames: &mut Vec<zmq::Message>) -> zmq::Result<bool> {
     frames.clear();
     loop {
-        match socket.recv_msg(zmq::DONTWAIT) {
-            Ok(frame) => {
-                let is_last: bool = !frame.get_more();
-                frames.push(frame);
-                if is_last {
-                    return Ok(true);
+        // Each frame is received in its place: moving one costs more than receiving it.
+        let frame: &mut zmq::Message = frames.push_mut(zmq::Message::new());
+        match socket.recv(frame, zmq::DONTWAIT) {
+            Ok(()) if frame.get_more() => {}
+            Ok(()) => return Ok(true),
+            Err(error) => {
+                frames.pop();
+                match error {
+                    // The frames of a message arrive together, so this is never in the middle of one.
+                    zmq::Error::EAGAIN => return Ok(false),
+                    zmq::Error::EINTR => {}
+                    _ => return Err(error),
                 }
             }
-            // The frames of a message arrive together, so this is never in the middle of one.
-            Err(zmq::Error::EAGAIN) => return Ok(false),
-            Err(zmq::Error::EINTR) => {}
-            Err(error) => return Err(error),
         }
     }
 }
 
 /// Sends a message on a socket that never blocks: XPUB, XSUB or ROUTER.
-pub(crate) fn send(socket: &mut zmq::Socket, frames: Vec<zmq::Message>) -> zmq::Result<()> {
+pub(crate) fn send(socket: &mut zmq::Socket, mut frames: Vec<zmq::Message>) -> zmq::Result<()> {
     let mut left: usize = frames.len();
-    frames.into_iter().try_for_each(|frame| {
+    frames.iter_mut().try_for_each(|frame| {
         left -= 1;
         raw::send(socket, frame, left > 0)
     })
+}
+
+/// What a SUB or an XSUB is given of a subscription. libzmq recurses for each byte of one, so a long
+/// one would overflow the stack. The shorter prefix lets through all that the whole does.
+pub(crate) fn safe_prefix(prefix: &[u8]) -> &[u8] {
+    const MAX_BYTES: usize = 1024;
+    &prefix[..prefix.len().min(MAX_BYTES)]
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    /// Unmended, libzmq aborts at the next heartbeat, or else drops what it has not read.
+    #[test]
+    fn all_arrives_from_a_peer_that_left_while_its_pipe_was_full() {
+        let folder = tempfile::tempdir().unwrap();
+        let address = format!("ipc://{}/full", folder.path().display());
+        let reader = zmq::Context::new().socket(zmq::PULL).unwrap();
+        reader.set_rcvhwm(10).unwrap();
+        reader.set_heartbeat_ivl(200).unwrap();
+        reader.set_heartbeat_timeout(60_000).unwrap();
+        reader.set_rcvtimeo(10_000).unwrap();
+        reader.bind(&address).unwrap();
+        let writer = zmq::Context::new().socket(zmq::PUSH).unwrap();
+        writer.connect(&address).unwrap();
+        // More than libzmq reads at once, and less than the system holds.
+        (0..150).for_each(|n: u8| writer.send(&[n; 80][..], 0).unwrap());
+        drop(writer);
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        (0..150).for_each(|n: u8| assert_eq!(reader.recv_bytes(0).unwrap(), [n; 80]));
+    }
 }

@@ -1,8 +1,8 @@
 //! A socket together with the events of its connections.
 
 use zmq_sys::{
-    ZMQ_EVENT_ACCEPTED as ACCEPTED, ZMQ_EVENT_DISCONNECTED as DISCONNECTED,
-    ZMQ_EVENT_HANDSHAKE_FAILED_AUTH as FAILED_AUTH,
+    ZMQ_EVENT_ACCEPT_FAILED as ACCEPT_FAILED, ZMQ_EVENT_ACCEPTED as ACCEPTED,
+    ZMQ_EVENT_DISCONNECTED as DISCONNECTED, ZMQ_EVENT_HANDSHAKE_FAILED_AUTH as FAILED_AUTH,
     ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL as FAILED_PROTOCOL,
     ZMQ_EVENT_HANDSHAKE_SUCCEEDED as SUCCEEDED,
     ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC as CRYPTOGRAPHIC,
@@ -26,6 +26,8 @@ pub(crate) enum Event {
         is_ipc: bool,
         remote: String,
     },
+    /// A client must wait, because the process may open no more files.
+    OutOfFiles,
     /// The handshake is done.
     Ready,
     /// Sent before the descriptor is closed, so before its number can be reused.
@@ -45,7 +47,8 @@ impl Monitored {
         // At a limit, libzmq's I/O thread would wait for us.
         events.set_rcvhwm(0)?;
         let endpoint: String = super::private_endpoint();
-        let wanted: u32 = ACCEPTED | DISCONNECTED | SUCCEEDED | FAILED_AUTH | FAILED_PROTOCOL;
+        let wanted: u32 =
+            ACCEPTED | ACCEPT_FAILED | DISCONNECTED | SUCCEEDED | FAILED_AUTH | FAILED_PROTOCOL;
         raw::monitor(&mut socket, Some(&endpoint), wanted)?;
         events.connect(&endpoint)?;
         Ok(Self { socket, events })
@@ -83,6 +86,7 @@ fn parse(frames: &[zmq::Message]) -> Option<Event> {
             is_ipc: local.starts_with(b"ipc://"),
             remote,
         },
+        (ACCEPT_FAILED, error) if error as i32 == zmq_sys::errno::EMFILE => Event::OutOfFiles,
         (SUCCEEDED, _) => Event::Ready,
         (DISCONNECTED, _) => Event::Disconnected {
             descriptor: value as RawFd,

@@ -67,19 +67,18 @@ pub(crate) fn public_key(secret: &[u8; 40]) -> Option<[u8; 40]> {
     public.first_chunk().copied()
 }
 
-/// Sends one frame without waiting. Unlike `Socket::send` it survives a signal, after which that
-/// would have dropped the frame.
+/// Sends one frame without waiting, and leaves it empty. Unlike `Socket::send` it survives a signal,
+/// after which that would have dropped the frame.
 pub(crate) fn send(
     socket: &mut zmq::Socket,
-    mut frame: zmq::Message,
+    frame: &mut zmq::Message,
     more: bool,
 ) -> zmq::Result<()> {
     let flags: c_int = zmq::DONTWAIT | if more { zmq::SNDMORE } else { 0 };
     loop {
         // SAFETY: the socket is open, and libzmq leaves the frame initialised whatever happens.
-        match check(unsafe {
-            zmq_sys::zmq_msg_send(raw_frame(&mut frame), socket.as_mut_ptr(), flags)
-        }) {
+        match check(unsafe { zmq_sys::zmq_msg_send(raw_frame(frame), socket.as_mut_ptr(), flags) })
+        {
             Err(zmq::Error::EINTR) => {}
             result => return result,
         }
@@ -115,7 +114,7 @@ pub(crate) fn send_counted(
     }
 
     total.fetch_add(weight, Ordering::Relaxed);
-    send(socket, borrowing(Receipt(frame, weight, total)), false)
+    send(socket, &mut borrowing(Receipt(frame, weight, total)), false)
 }
 
 /// A frame of the bytes of `owner`, which is dropped when the last queue has let go of the frame.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Attachment, JoinError, JoinOptions, Link, Source, Stream};
 use crate::Waker;
-use crate::amqp::{self, AmqpError, Consumer, MAX_QUEUED_MESSAGES};
+use crate::amqp::{self, AmqpError, Consumer};
 use crate::record::{BagError, Reader};
 use crate::settings::EndpointError;
 use crate::topic::{Subscription, Watch};
@@ -175,9 +175,9 @@ impl Feed {
             }
             Supply::Exchange(_, consumer) => match consumer.link() {
                 amqp::Link::Down(error) => Some((DOWN, error.to_string())),
-                amqp::Link::Up {
-                    backlog: MAX_QUEUED_MESSAGES..,
-                } => Some((FULL, "the queue on the server is full".to_owned())),
+                amqp::Link::Up { is_full: true, .. } => {
+                    Some((FULL, "the queue on the server is full".to_owned()))
+                }
                 amqp::Link::Failed(error) => return Err(error),
                 amqp::Link::Ended(reason) => {
                     self.is_listening = false;

@@ -1,6 +1,7 @@
 //! Joins a MADS network as an agent does: by asking its broker for the settings.
 
 use std::io;
+use std::net::{SocketAddr, ToSocketAddrs as _};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -203,17 +204,18 @@ impl JoinOptions {
         at: &Endpoint,
         kind: zmq::SocketType,
     ) -> Result<Monitored, JoinError> {
+        let numeric: Endpoint = self.look_up(at)?;
         let client = Monitored::new(&zmq::Context::new(), kind)?;
-        client
-            .socket
-            .set_ipv6(at.host().is_some_and(|host| host.contains(':')))?;
+        (client.socket).set_ipv6(numeric.host().is_some_and(|host| host.contains(':')))?;
         // A broker whose cable is pulled closes nothing.
         client.socket.set_tcp_keepalive(1)?;
         client.socket.set_tcp_keepalive_idle(10)?;
+        client.socket.set_tcp_keepalive_intvl(2)?;
+        client.socket.set_tcp_keepalive_cnt(3)?;
         if let Some(credentials) = &self.credentials {
             credentials.apply(&client.socket)?;
         }
-        (client.socket.connect(&at.to_string())).map_err(|error| JoinError::Unreachable {
+        (client.socket.connect(&numeric.to_string())).map_err(|error| JoinError::Unreachable {
             reason: sockets::raw::exact_error(error),
             at: at.clone(),
         })?;
@@ -233,6 +235,32 @@ impl JoinOptions {
             Some(()) => Ok(client),
             None if has_hung_up => Err(JoinError::HangsUp { at: at.clone() }),
             None => Err(self.no_answer(at)),
+        }
+    }
+
+    /// libzmq would look a name up on its own thread, which nothing can cancel, and hide a failure.
+    fn look_up(&self, at: &Endpoint) -> Result<Endpoint, JoinError> {
+        let Endpoint::Tcp { host, port } = at.clone() else {
+            return Ok(at.clone());
+        };
+        if host.contains(':') || at.ip().is_some() {
+            return Ok(at.clone());
+        }
+        let (answer, answers) = crossbeam_channel::bounded(1);
+        // Nobody waits for this thread, which ends with the look-up.
+        (std::thread::Builder::new().name("look-up".into()))
+            .spawn(move || answer.send((host.as_str(), port).to_socket_addrs()))?;
+        let unreachable = |reason: &str| JoinError::Unreachable {
+            at: at.clone(),
+            reason: reason.to_owned(),
+        };
+        let found = (self.wait(|| Ok(answers.recv_timeout(GLANCE).ok()))?)
+            .ok_or_else(|| unreachable("looking up its name takes too long"))?;
+        // A MADS broker listens on IPv4 unless it is told otherwise.
+        match found.into_iter().flatten().min_by_key(SocketAddr::is_ipv6) {
+            Some(SocketAddr::V4(address)) => Ok(Endpoint::tcp(address.ip().to_string(), port)),
+            Some(SocketAddr::V6(address)) => Ok(Endpoint::tcp(format!("[{}]", address.ip()), port)),
+            None => Err(unreachable("no computer of that name was found")),
         }
     }
 

@@ -175,7 +175,7 @@ impl Queue {
 
 impl Inlet {
     /// One more stream of the messages from now on, with a queue of its own.
-    pub fn branch(&self) -> Stream {
+    pub(crate) fn branch(&self) -> Stream {
         let (sender, deliveries) = crossbeam_channel::unbounded();
         let queue = Queue {
             deliveries: sender,

@@ -40,7 +40,8 @@ impl Network {
         let zmq: Monitored = self.connect(Role::Subscriber, zmq::SUB)?;
         let watch = Watch::from(subscriptions.to_vec());
         for prefix in watch.wire_prefixes() {
-            zmq.socket.set_subscribe(prefix.as_bytes())?;
+            zmq.socket
+                .set_subscribe(sockets::safe_prefix(prefix.as_bytes()))?;
         }
         let flags: Arc<Flags> = Arc::default();
         let shared: Arc<Flags> = flags.clone();

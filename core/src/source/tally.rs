@@ -35,6 +35,10 @@ impl Tally {
         self.unsent.iter().map(sentence).collect()
     }
 
+    pub(crate) fn has(&self, reason: &str) -> bool {
+        self.unsent.contains_key(reason)
+    }
+
     pub(crate) fn refuse(&mut self, reason: &'static str, topic: &[u8]) {
         let (count, topics) = self.unsent.entry(reason).or_default();
         *count += 1;

@@ -26,7 +26,7 @@ pub struct AgentEvent {
 }
 
 impl AgentEvent {
-    pub(super) fn of(message: &Message) -> Option<Self> {
+    pub(crate) fn of(message: &Message) -> Option<Self> {
         if message.topic() != topic::AGENT_EVENT.as_bytes() || message.size() > MAX_EVENT_BYTES {
             return None;
         }

@@ -1,5 +1,3 @@
-use std::time::{Duration, Instant};
-
 use super::*;
 use crate::series::Line;
 use crate::wire::Message;
@@ -35,11 +33,7 @@ fn line(history: &History, filter: Filter) -> Option<&Line> {
 
 #[track_caller]
 fn until(store: &Store, is_done: impl Fn(&History) -> Option<bool>) {
-    let start = Instant::now();
-    while is_done(&store.read()) != Some(true) {
-        assert!(start.elapsed() < Duration::from_secs(30), "timed out");
-        std::thread::sleep(Duration::from_millis(5));
-    }
+    crate::testing::until(|| is_done(&store.read()) == Some(true));
 }
 
 #[test]

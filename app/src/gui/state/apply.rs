@@ -21,6 +21,12 @@ impl State {
         match self.question_about(action) {
             Break(question) => {
                 self.is_opening = false;
+                // The taskbar can ask a window to close that nobody sees.
+                if self.context.input(|input| input.viewport().minimized) == Some(true) {
+                    self.context
+                        .send_viewport_cmd(ViewportCommand::Minimized(false));
+                    self.context.send_viewport_cmd(ViewportCommand::Focus);
+                }
                 self.dialog = Some(Dialog::Question(Box::new(question)));
             }
             Continue(action) => self.carry_out(action, dock),
@@ -44,6 +50,10 @@ impl State {
             Action::Notify(tone, text) => self.notify(tone, text),
             Action::DismissNotice(text) => self.notices.retain(|(_, shown)| *shown != text),
             Action::ShowPane(pane) => dock.show(pane),
+            Action::Cue(cue) => {
+                dock.show(cue.pane());
+                (self.session.iter_mut()).for_each(|session| session.cue = Some(cue));
+            }
             Action::ResetLayout => *dock = Dock::default(),
             Action::SetTheme(theme) => self.remember(move |preferences| preferences.theme = theme),
 
@@ -170,7 +180,11 @@ impl State {
         if let Command::SetRoom(room) = command.clone() {
             self.change_memory(move |memory| memory.room.clone_from(&room));
         }
-        if let Some(hosted) = self.hosted() {
+        let now: f64 = self.now;
+        if let Some(hosted) = self.hosted_mut() {
+            if command == Command::Relaunch {
+                hosted.relaunched_at = now;
+            }
             hosted.broker.send(command);
         }
     }

@@ -86,7 +86,10 @@ impl State {
         let earlier_problem: Option<String> = self.preferences_problem.clone();
         self.prepare(move || {
             if choice == Choice::Created {
-                let create = || std::fs::File::create_new(&path)?.write_all(STARTER.as_bytes());
+                let create = || {
+                    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+                    std::fs::File::create_new(&path)?.write_all(STARTER.as_bytes())
+                };
                 create().with_context(|| format!("Cannot create {}", path.display()))?;
             }
             let path: PathBuf = std::path::absolute(path)?;
@@ -324,6 +327,7 @@ impl State {
                     vault,
                     versions: Vec::new(),
                     draft_kept: (0, 0.0),
+                    relaunched_at: 0.0,
                 };
                 let editor: Editor = match draft {
                     Some(draft) => Editor::restored(draft.base, draft.text, &text),

@@ -7,6 +7,7 @@ use mads_core::store::{Probe, SourceId, Store, Which};
 use mads_core::topic::Topic;
 
 use super::{Attached, Editor, Hosted, Jobs, Kind, OpenSource, Preview};
+use crate::gui::action::Cue;
 use crate::gui::board::{Board, Timeline, Trace};
 use crate::gui::format;
 
@@ -32,6 +33,8 @@ pub struct Session {
     pub published: Option<(String, f64)>,
     /// The section whose form is on show.
     pub section: String,
+    /// It lasts for one frame.
+    pub cue: Option<Cue>,
     pub live_topics: LiveTopics,
     pub is_examining: bool,
     /// What the doctor found last, and when.
@@ -95,6 +98,7 @@ impl Session {
             live_topics: LiveTopics::default(),
             is_examining: false,
             checks: None,
+            cue: None,
         }
     }
 

@@ -124,9 +124,7 @@ impl OpenSource {
                 amqp::Link::Failed(error) => {
                     Some(format!("Not connected to {}: {error}.", self.name()))
                 }
-                amqp::Link::Up {
-                    backlog: amqp::MAX_QUEUED_MESSAGES..,
-                } => Some(format!(
+                amqp::Link::Up { is_full: true, .. } => Some(format!(
                     "The server's queue for {} is full, and loses its oldest messages.",
                     self.name()
                 )),

@@ -100,6 +100,10 @@ fn question_ui(ui: &mut Ui, question: &Question, actions: &mut Vec<Action>) {
             } else {
                 ui.button(answer.label)
             };
+            // Enter says yes to a save. Other questions take a deliberate answer.
+            if !question.diff.is_empty() && ui.memory(|memory| memory.focused().is_none()) {
+                button.request_focus();
+            }
             if button.clicked() {
                 actions.push(Action::Answer(index));
             }
@@ -155,6 +159,9 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<A
     ui.heading(title);
     let hint: String = match purpose {
         Purpose::Write(name, _) => format!("Type or paste the path, such as ~/{name}"),
+        Purpose::Create | Purpose::Open => {
+            "Type or paste the path, such as ~/lab/mads.ini".to_owned()
+        }
         _ => "Type or paste the path".to_owned(),
     };
     let field = widgets::text_field(ui, path, "Path", &hint, f32::INFINITY);

@@ -4,6 +4,7 @@ use eframe::egui::{RichText, ScrollArea, Ui};
 use mads_core::doctor::{Check, Verdict};
 
 use crate::gui::action::Action;
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::Session;
 use crate::gui::theme::Tone;
 use crate::gui::{icons, widgets};
@@ -36,19 +37,21 @@ pub fn doctor_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let mut worst_first: Vec<&Check> = checks.iter().collect();
     worst_first.sort_by_key(|check| std::cmp::Reverse(check.verdict));
     ui.add_space(4.0);
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        for check in worst_first {
-            let tone: Tone = match check.verdict {
-                Verdict::Ok => Tone::Good,
-                Verdict::Warning => Tone::Warning,
-                _ => Tone::Error,
-            };
-            ui.horizontal_top(|ui| {
-                widgets::column(ui, 78.0, |ui| ui.label(RichText::new(check.name).weak()));
-                widgets::statement(ui, tone, &check.message);
-            });
-        }
-    });
+    ScrollArea::vertical()
+        .auto_shrink(false)
+        .follow_focus(ui, |ui| {
+            for check in worst_first {
+                let tone: Tone = match check.verdict {
+                    Verdict::Ok => Tone::Good,
+                    Verdict::Warning => Tone::Warning,
+                    _ => Tone::Error,
+                };
+                ui.horizontal_top(|ui| {
+                    widgets::column(ui, 78.0, |ui| ui.label(RichText::new(check.name).weak()));
+                    widgets::statement(ui, tone, &check.message);
+                });
+            }
+        });
 }
 
 fn summary(checks: &[Check]) -> String {

@@ -29,7 +29,7 @@ pub use playback::playback_ui;
 pub use plots::dragged_ui;
 pub use toolbar::toolbar_ui;
 
-use super::action::Action;
+use super::action::{Action, Cue};
 use super::dock::Pane;
 use super::state::{Session, State};
 
@@ -73,6 +73,9 @@ impl Views {
         session: &Session,
         actions: &mut Vec<Action>,
     ) {
+        if session.cue == Some(Cue::Enter(pane)) {
+            super::focus::give_to_next(ui);
+        }
         match pane {
             Pane::Topics => self.topics.ui(ui, state, session, actions),
             Pane::Message => self.message.ui(ui, state, session, actions),

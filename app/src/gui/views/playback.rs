@@ -69,10 +69,9 @@ fn bar_ui(
         .height(300.0)
         .selected_text(format!("{}×", playback.speed));
     let speeds = speeds.show_ui(ui, |ui| {
-        let mut chosen = SPEEDS.into_iter().filter(|&it| {
-            ui.selectable_label(it == playback.speed, format!("{it}×"))
-                .clicked()
-        });
+        let mut chosen = SPEEDS
+            .into_iter()
+            .filter(|&it| widgets::option(ui, it == playback.speed, format!("{it}×")));
         asked.extend(chosen.by_ref().map(PlaybackAction::Speed));
     });
     speeds.response.accessible_name("Speed");

@@ -9,6 +9,7 @@ use mads_core::store::SourceId;
 use mads_core::wire::{self, DecodeError, Encoding};
 
 use crate::gui::action::{Action, SourceAction};
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{OpenSource, Session, State};
 use crate::gui::theme::Tone;
 use crate::gui::{format, icons, widgets};
@@ -62,11 +63,9 @@ impl PublishView {
                 .selected_text(destination.name());
             let list = list.show_ui(ui, |ui| {
                 for source in &networks {
-                    ui.selectable_value(
-                        &mut self.destination,
-                        Some(source.id.clone()),
-                        source.name(),
-                    );
+                    if widgets::option(ui, source.id == destination.id, source.name()) {
+                        self.destination = Some(source.id.clone());
+                    }
                 }
             });
             list.response.accessible_name("Network to publish on");
@@ -152,7 +151,7 @@ impl PublishView {
             .max_height(height)
             .min_scrolled_height(height)
             .auto_shrink(false)
-            .show(ui, |ui| {
+            .follow_focus(ui, |ui| {
                 let editor = TextEdit::multiline(&mut self.text)
                     .font(eframe::egui::TextStyle::Monospace)
                     .desired_rows(1);

@@ -5,6 +5,7 @@ use mads_core::broker::Refusal;
 use mads_core::keys::{NamedKey, PublicKey};
 
 use crate::gui::action::{Action, KeyAction, Purpose};
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Hosted, Session, State};
 use crate::gui::theme::Tone;
 use crate::gui::{format, icons, widgets};
@@ -25,32 +26,34 @@ impl SecurityView {
                 "Keys are managed where the broker runs. This window only watches it.",
             );
         };
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            reach_ui(ui, hosted, actions);
-            widgets::section(ui, "Keys that get in");
-            folder_ui(ui, hosted, actions);
-            for key in &hosted.keys {
-                match key {
-                    Ok(named) => key_ui(ui, hosted, named, actions),
-                    Err(problem) => widgets::statement(ui, Tone::Error, problem),
+        ScrollArea::vertical()
+            .auto_shrink(false)
+            .follow_focus(ui, |ui| {
+                reach_ui(ui, hosted, actions);
+                widgets::section(ui, "Keys that get in");
+                folder_ui(ui, hosted, actions);
+                for key in &hosted.keys {
+                    match key {
+                        Ok(named) => key_ui(ui, hosted, named, actions),
+                        Err(problem) => widgets::statement(ui, Tone::Error, problem),
+                    }
                 }
-            }
-            if hosted.keys.is_empty() {
-                widgets::hint(
-                    ui,
-                    "None yet. The broker's own pair is made when you turn on encryption.",
-                );
-            }
-            widgets::section(ui, "Add a client");
-            self.add_ui(ui, actions);
-            widgets::section(ui, "Refused");
-            if hosted.status.refusals.is_empty() {
-                widgets::hint(ui, "Nobody has been turned away.");
-            }
-            for refusal in hosted.status.refusals.iter().rev() {
-                self.refusal_ui(ui, refusal, state.now);
-            }
-        });
+                if hosted.keys.is_empty() {
+                    widgets::hint(
+                        ui,
+                        "None yet. The broker's own pair is made when you turn on encryption.",
+                    );
+                }
+                widgets::section(ui, "Add a client");
+                self.add_ui(ui, actions);
+                widgets::section(ui, "Refused");
+                if hosted.status.refusals.is_empty() {
+                    widgets::hint(ui, "Nobody has been turned away.");
+                }
+                for refusal in hosted.status.refusals.iter().rev() {
+                    self.refusal_ui(ui, refusal, state.now);
+                }
+            });
     }
 
     fn add_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {

@@ -7,34 +7,37 @@ use mads_core::store::{MAX_TOPICS, SourceHistory};
 use super::runs::runs_ui;
 use super::toolbar::record_ui;
 use crate::gui::action::{Action, Purpose, SourceAction};
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Dialog, Kind, OpenSource, Session, State};
 use crate::gui::theme::{self, Tone};
 use crate::gui::{format, icons, widgets};
 use crate::units;
 
 pub fn sources_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        ui.horizontal_wrapped(|ui| {
-            if widgets::button(ui, icons::PLUS, "Network…")
-                .accessible_name("Add a network")
-                .clicked()
-            {
-                actions.push(Action::ShowDialog(Some(Dialog::Connect)));
-            }
-            if widgets::button(ui, icons::PLUS, "Recording…")
-                .accessible_name("Add a recording")
-                .clicked()
-            {
-                actions.push(Action::Browse(Purpose::OpenRecording));
-            }
-        });
-        for source in &session.sources {
-            ui.push_id(&source.id, |ui| {
-                widgets::card(ui, |ui| source_ui(ui, state, session, source, actions))
+    ScrollArea::vertical()
+        .auto_shrink(false)
+        .follow_focus(ui, |ui| {
+            ui.horizontal_wrapped(|ui| {
+                if widgets::button(ui, icons::PLUS, "Network…")
+                    .accessible_name("Add a network")
+                    .clicked()
+                {
+                    actions.push(Action::ShowDialog(Some(Dialog::Connect)));
+                }
+                if widgets::button(ui, icons::PLUS, "Recording…")
+                    .accessible_name("Add a recording")
+                    .clicked()
+                {
+                    actions.push(Action::Browse(Purpose::OpenRecording));
+                }
             });
-        }
-        widgets::card(ui, |ui| budget_ui(ui, state, actions));
-    });
+            for source in &session.sources {
+                ui.push_id(&source.id, |ui| {
+                    widgets::card(ui, |ui| source_ui(ui, state, session, source, actions))
+                });
+            }
+            widgets::card(ui, |ui| budget_ui(ui, state, actions));
+        });
 }
 
 fn source_ui(
@@ -81,11 +84,15 @@ fn source_ui(
             (playback.recording.warnings().iter())
                 .for_each(|text| widgets::statement(ui, Tone::Warning, text));
         }
+        Kind::Exchange(bound) if matches!(bound.link, Link::Up { is_full: true, .. }) => {
+            widgets::statement(ui, Tone::Warning, "Its queue on the server is full.")
+        }
         _ if source.problem().is_some() => widgets::statement(ui, Tone::Warning, "Not connected."),
         Kind::Exchange(bound) => match bound.link {
             Link::Ended(reason) => widgets::statement(ui, Tone::Info, &format!("Ended: {reason}.")),
             Link::Up {
                 backlog: backlog @ 1..,
+                ..
             } => {
                 widgets::hint(
                     ui,

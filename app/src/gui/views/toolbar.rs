@@ -12,6 +12,8 @@ use crate::gui::theme::{self, Tone, palette};
 use crate::gui::{commands, format, icons, widgets};
 use crate::units;
 
+const RELAUNCH_SECONDS: f64 = 0.8;
+
 pub fn toolbar_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
     let frame = Frame::new()
         .fill(palette(ui.visuals()).frame)
@@ -80,6 +82,11 @@ fn hosted_ui(
 ) {
     let state: &BrokerState = &hosted.status.state;
     match state {
+        // A relaunch is too quick to be seen.
+        BrokerState::Running if mads_core::now() - hosted.relaunched_at < RELAUNCH_SECONDS => {
+            ui.ctx().request_repaint_after_secs(0.2);
+            state_ui(ui, Some(Tone::Info), icons::ARROWS_CLOCKWISE, "Starting")
+        }
         BrokerState::Running => state_ui(ui, Some(Tone::Good), icons::CHECK_CIRCLE, "Running"),
         BrokerState::Paused => state_ui(ui, Some(Tone::Warning), icons::PAUSE, "Paused"),
         BrokerState::Stopped => state_ui(ui, None, icons::MINUS_CIRCLE, "Stopped"),

@@ -4,6 +4,7 @@ use eframe::egui::{self, Button, Frame, Image, RichText, ScrollArea, TextureHand
 
 use super::connect::ConnectForm;
 use crate::gui::action::{Action, Purpose};
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Dialog, State};
 use crate::gui::theme::{self, palette};
 use crate::gui::{ICON_PNG, NAME, icons, widgets};
@@ -17,9 +18,11 @@ pub fn welcome_ui(
     connect: &mut ConnectForm,
     actions: &mut Vec<Action>,
 ) {
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        ui.add_space(((ui.available_height() - 600.0) / 2.5).max(16.0));
-        ui.vertical_centered(|ui| {
+    ScrollArea::vertical()
+        .auto_shrink(false)
+        .follow_focus(ui, |ui| {
+            ui.add_space(((ui.available_height() - 600.0) / 2.5).max(16.0));
+            ui.vertical_centered(|ui| {
             ui.set_max_width(WIDTH);
             logo_ui(ui);
             ui.label(RichText::new(NAME).font(theme::bold(24.0)));
@@ -53,7 +56,7 @@ pub fn welcome_ui(
             }
             ui.add_space(16.0);
         });
-    });
+        });
 }
 
 fn logo_ui(ui: &mut Ui) {

@@ -121,6 +121,15 @@ pub fn choice<T: Copy + PartialEq>(ui: &mut Ui, chosen: &mut T, options: &[(T, &
     });
 }
 
+/// One line of a drop-down list. egui would close that for a click, but not for Enter.
+pub fn option(ui: &mut Ui, is_chosen: bool, label: impl Into<WidgetText>) -> bool {
+    let was_picked: bool = ui.selectable_label(is_chosen, label.into()).clicked();
+    if was_picked {
+        ui.close();
+    }
+    was_picked
+}
+
 pub fn heading(ui: &mut Ui, text: &str) {
     ui.label(RichText::new(text).font(theme::bold(13.5)));
 }

@@ -78,22 +78,23 @@ impl Backlog {
         ));
     }
 
-    /// Sends the frames of one message, and leaves `frames` empty.
+    /// Sends the frames of one message, and leaves each of them empty.
     pub(super) fn send(
         &mut self,
         socket: &mut zmq::Socket,
-        frames: &mut Vec<zmq::Message>,
+        frames: &mut [zmq::Message],
         bytes: usize,
     ) -> zmq::Result<()> {
         let share: usize = self.share(weight(bytes, frames.len(), self.blocked_subscribers.max(1)));
-        let Some(last) = frames.pop() else {
+        let Some((last, earlier)) = frames.split_last_mut() else {
             return Ok(());
         };
-        (frames.drain(..)).try_for_each(|frame| raw::send(socket, frame, true))?;
-        match share {
-            0 => raw::send(socket, last, false),
-            _ => raw::send_counted(socket, last, share, self.queued.clone()),
+        (earlier.iter_mut()).try_for_each(|frame| raw::send(socket, frame, true))?;
+        if share == 0 {
+            return raw::send(socket, last, false);
         }
+        let last: zmq::Message = std::mem::replace(last, zmq::Message::new());
+        raw::send_counted(socket, last, share, self.queued.clone())
     }
 
     /// How much memory a message stands for. A small one is picked with a chance that follows its

@@ -43,9 +43,10 @@ impl Hold {
         true
     }
 
-    /// Moves the oldest message into `frames`, and gives its bytes and its time of arrival.
+    /// Replaces `frames` with the oldest message, and gives its bytes and its time of arrival.
     pub(super) fn pop(&mut self, frames: &mut Vec<zmq::Message>) -> Option<(usize, f64)> {
         let (count, bytes, arrived_at) = self.messages.pop_front()?;
+        frames.clear();
         frames.extend(self.frames.drain(..count));
         Some((bytes, arrived_at))
     }

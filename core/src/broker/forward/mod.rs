@@ -41,6 +41,8 @@ pub(super) enum Order {
     Publish(Vec<Vec<u8>>),
     AdmitOnly(Vec<NamedKey>),
     Watch(Watch),
+    #[cfg(test)]
+    Panic,
     Stop,
 }
 
@@ -159,6 +161,8 @@ impl Forwarder {
                         self.ask_for(false, &earlier)?;
                     }
                 }
+                #[cfg(test)]
+                Order::Panic => panic!("as ordered"),
                 Order::Stop => return Ok(false),
             }
         }
@@ -376,8 +380,8 @@ impl Forwarder {
     }
 
     fn tell_publishers(&mut self, is_subscribe: bool, prefix: &[u8]) -> zmq::Result<()> {
-        let frame: Vec<u8> = [&[u8::from(is_subscribe)], prefix].concat();
+        let frame: Vec<u8> = [&[u8::from(is_subscribe)], sockets::safe_prefix(prefix)].concat();
         self.meters.subscriptions_forwarded.add_one(frame.len());
-        raw::send(&mut self.frontend.zmq.socket, frame.into(), false)
+        raw::send(&mut self.frontend.zmq.socket, &mut frame.into(), false)
     }
 }

@@ -133,6 +133,8 @@ impl Supervisor {
                     self.start();
                 }
             }
+            #[cfg(test)]
+            (Command::Panic, Some(launched)) => launched.forwarder.send(forward::Order::Panic),
             (Command::ReloadKeys, Some(_)) => self.reload_keys(),
             _ => {}
         }

@@ -37,12 +37,14 @@ pub fn addresses_ui(
         () if session.editor.is_unsaved() => Some("Save or revert the settings first"),
         () => (!hosted.status.state.is_up()).then_some("Start the broker first"),
     };
-    let switch = (ui.add_enabled(
-        obstacle.is_none(),
-        Checkbox::new(&mut is_open, "Open to other computers"),
-    ))
-    .on_hover_text("Changes the three addresses in [broker], saves the file and relaunches")
-    .on_disabled_hover_text(obstacle.unwrap_or_default());
+    let switch_ui = |ui: &mut Ui| {
+        let switch = Checkbox::new(&mut is_open, "Open to other computers");
+        let switch = ui.add_enabled(obstacle.is_none(), switch);
+        obstacle.map(|reason| widgets::cell(ui, RichText::new(reason).small().weak()));
+        switch
+            .on_hover_text("Changes the three addresses in [broker], saves the file and relaunches")
+    };
+    let switch = ui.horizontal(switch_ui).inner;
     if switch.changed() {
         actions.push(Action::OpenToNetwork(is_open));
     }

@@ -9,6 +9,7 @@ use eframe::egui::{Frame, Margin, Panel, RichText, ScrollArea, Ui};
 use mads_core::source::Link;
 
 use crate::gui::action::Action;
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Attached, Session, State};
 use crate::gui::theme::Tone;
 use crate::gui::{icons, widgets};
@@ -42,23 +43,25 @@ impl BrokerView {
             .default_size(128.0)
             .size_range(60.0..=ui.available_height() * 0.7);
         log.show(ui, |ui| log::log_ui(ui, &hosted.log));
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            if ui.available_width() > 620.0 {
-                ui.columns_const(|[left, right]| {
-                    widgets::card(left, |ui| {
+        ScrollArea::vertical()
+            .auto_shrink(false)
+            .follow_focus(ui, |ui| {
+                if ui.available_width() > 620.0 {
+                    ui.columns_const(|[left, right]| {
+                        widgets::card(left, |ui| {
+                            addresses::addresses_ui(ui, session, hosted, &mut self.room, actions)
+                        });
+                        widgets::card(right, |ui| traffic::traffic_ui(ui, &hosted.status));
+                    });
+                } else {
+                    widgets::card(ui, |ui| {
                         addresses::addresses_ui(ui, session, hosted, &mut self.room, actions)
                     });
-                    widgets::card(right, |ui| traffic::traffic_ui(ui, &hosted.status));
-                });
-            } else {
-                widgets::card(ui, |ui| {
-                    addresses::addresses_ui(ui, session, hosted, &mut self.room, actions)
-                });
-                widgets::card(ui, |ui| traffic::traffic_ui(ui, &hosted.status));
-            }
-            ui.add_space(6.0);
-            peers::peers_ui(ui, hosted, state.now, actions);
-        });
+                    widgets::card(ui, |ui| traffic::traffic_ui(ui, &hosted.status));
+                }
+                ui.add_space(6.0);
+                peers::peers_ui(ui, hosted, state.now, actions);
+            });
     }
 }
 

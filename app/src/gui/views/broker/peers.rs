@@ -35,7 +35,7 @@ pub fn peers_ui(ui: &mut Ui, hosted: &Hosted, now: f64, actions: &mut Vec<Action
     if status.peers.is_empty() {
         widgets::hint(
             ui,
-            "Nobody yet. Start an agent with this broker's address, such as:",
+            "Nobody is connected. A MADS agent takes the settings URI, as in:",
         );
         ui.add(
             eframe::egui::Label::new(

@@ -9,6 +9,7 @@ use mads_core::source::{Address, Source};
 
 use super::dialogs::typed_path;
 use crate::gui::action::Action;
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::preferences::Connection;
 use crate::gui::state::State;
 use crate::gui::{format, icons, widgets};
@@ -156,7 +157,7 @@ fn remembered_ui<'a>(
     ScrollArea::vertical()
         .id_salt("remembered")
         .max_height(96.0)
-        .show(ui, |ui| {
+        .follow_focus(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
             for connection in &state.preferences.connections {
                 let address: &str = &connection.address;
@@ -203,7 +204,7 @@ fn rooms_ui<'a>(ui: &mut Ui, state: &'a State) -> Option<&'a Room> {
     ScrollArea::vertical()
         .id_salt("rooms")
         .max_height(130.0)
-        .show(ui, |ui| {
+        .follow_focus(ui, |ui| {
             for room in rooms {
                 let name: String = format::excerpt(&room.name, 24);
                 let label: String = widgets::with_icon(

@@ -1,6 +1,9 @@
 //! Draws a payload's rows, in which a click on a value plots it.
 
-use eframe::egui::{Align, Align2, Button, FontId, Layout, RichText, ScrollArea, Sense, Ui, vec2};
+use eframe::egui::{
+    Align, Align2, Button, FontId, Key, Layout, Modifiers, Popup, RichText, ScrollArea, Sense,
+    SetOpenCommand, Ui, vec2,
+};
 
 use super::Shown;
 use super::menu;
@@ -9,7 +12,7 @@ use crate::gui::action::Action;
 use crate::gui::board::{self, Choice, Target};
 use crate::gui::theme::{Tone, palette};
 use crate::gui::views::plots::{Dragged, drag_source};
-use crate::gui::{icons, widgets};
+use crate::gui::{focus, icons, widgets};
 
 const ROW_HEIGHT: f32 = 22.0;
 const INDENT: f32 = 14.0;
@@ -52,6 +55,7 @@ pub fn rows_ui(
                 },
             );
         }
+        focus::scroll_into_view(ui);
     });
     has_changed
 }
@@ -173,7 +177,14 @@ fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, actions: &mut 
         .accessible_name(format!("Plot {}: {}", row.place, row.text));
     let suggested = || Choice::suggested(source, shown.inspected, &row.place);
     drag_source(&button, || suggested().ok().map(Dragged::Choice));
-    button.context_menu(|ui| menu::menu_ui(ui, shown, &row.place, actions));
+    let mut popup = Popup::context_menu(&button);
+    if button.has_focus() && ui.input_mut(|input| input.consume_key(Modifiers::SHIFT, Key::F10)) {
+        popup = popup.open_memory(SetOpenCommand::Bool(true));
+    }
+    if focus::is_by_keyboard(ui.ctx()) {
+        popup = popup.anchor(button.rect);
+    }
+    popup.show(|ui| menu::menu_ui(ui, shown, &row.place, actions));
     let button = button.on_hover_text(match is_plotted {
         true => "Click to take it off the plot. Right-click for more.",
         false => "Click to plot it, or drag it to a plot. Right-click for more.",

@@ -1,9 +1,9 @@
 //! The row above the plots.
 
-use eframe::egui::{Button, ComboBox, Grid, Key, Modifiers, RichText, Ui};
+use eframe::egui::{Button, ComboBox, Grid, Key, Label, Modifiers, Ui};
 
 use super::{gestures, plot_form};
-use crate::gui::action::{Action, Extent, Purpose};
+use crate::gui::action::{Action, Cue, Extent, Purpose};
 use crate::gui::board::{Board, Change, MAX_COLUMNS, TimeView, Timeline, Trace};
 use crate::gui::state::{OpenSource, Session};
 use crate::gui::{format, icons, widgets};
@@ -37,8 +37,8 @@ pub fn controls_ui(
             }
         });
         widgets::right_aligned(ui, |ui| {
-            let help = ui.label(RichText::new(icons::QUESTION).size(16.0).weak());
-            widgets::spoken_as(help, gestures::HELP).on_hover_text(gestures::HELP);
+            let help = widgets::icon_button(ui, icons::QUESTION, "Gestures and keys");
+            widgets::form_popup(&help).show(|ui| ui.add(Label::new(gestures::HELP).extend()));
             let button = widgets::button(ui, icons::SQUARES_FOUR, "Layout");
             widgets::form_popup(&button)
                 .show(|ui| layout_ui(ui, session, ends, actions))
@@ -67,7 +67,8 @@ fn time_ui(ui: &mut Ui, session: &Session, ends: &[(Timeline, f64)], time: &mut 
             .selected(time.is_frozen())
             .min_size([82.0, 0.0].into());
         let button = ui.add(button).accessible_name(label);
-        let was_pressed: bool = widgets::is_free_key_pressed(ui, Modifiers::NONE, Key::Space);
+        let was_pressed: bool = widgets::is_free_key_pressed(ui, Modifiers::NONE, Key::Space)
+            || session.cue == Some(Cue::FreezeOrFollow);
         if button
             .on_hover_text("Stop or resume scrolling (Space). Data keeps coming either way.")
             .clicked()
@@ -84,15 +85,15 @@ fn time_ui(ui: &mut Ui, session: &Session, ends: &[(Timeline, f64)], time: &mut 
         .first()
         .map_or(&Timeline::Live, |(timeline, _)| timeline);
     let span: f64 = time.seconds(timeline);
+    if let Some((cue, (_, end))) = session.cue.zip(ends.first()) {
+        gestures::follow_cue(cue, timeline, *end, time);
+    }
     let spans = ComboBox::from_id_salt("span")
         .width(80.0)
         .selected_text(format::interval(span));
     let spans = spans.height(340.0).show_ui(ui, |ui| {
         for seconds in SPANS {
-            if ui
-                .selectable_label(seconds == span, format::interval(seconds))
-                .clicked()
-            {
+            if widgets::option(ui, seconds == span, format::interval(seconds)) {
                 time.set_seconds(timeline, seconds);
             }
         }

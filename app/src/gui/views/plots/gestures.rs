@@ -5,7 +5,7 @@ use eframe::egui::{CursorIcon, Key, PointerButton, Pos2, Rect, StrokeKind, Ui, V
 use super::axes::Axis;
 use super::chart::Chart;
 use super::{Shared, Tile};
-use crate::gui::action::Action;
+use crate::gui::action::{Action, Cue};
 use crate::gui::board::{Change, TimeView, Timeline};
 use crate::gui::theme::palette;
 
@@ -13,7 +13,9 @@ pub const HELP: &str = "Wheel: zoom the time. Ctrl+wheel: zoom the values.\n\
                         Drag: look back. Right-drag or Shift+drag: zoom to a box.\n\
                         Double-click: follow again, and fit the values.\n\
                         Click a name to change its field, or drag it to another plot.\n\
-                        Click a colour to hide its line; with Alt, to hide the others.";
+                        Click a colour to hide its line; with Alt, to hide the others.\n\
+                        + and −: zoom the time. Shift+arrows: pan. Space: freeze.\n\
+                        Alt+arrows: move cursor A; with Shift too, cursor B.";
 
 /// How near, in points, the pointer must be to take a cursor, or a box to end at the present.
 const REACH: f32 = 8.0;
@@ -108,6 +110,29 @@ pub fn follow(
         && range.is_none_or(|range| Axis::fixed(range, tile.plot.is_log, 1.0).is_some())
     {
         actions.push(tile.edit(|plot| plot.range = range));
+    }
+}
+
+/// `end` is where the timeline's span ends now.
+pub fn follow_cue(cue: Cue, timeline: &Timeline, end: f64, time: &mut TimeView) {
+    let span: f64 = time.seconds(timeline);
+    match cue {
+        Cue::Zoom(factor) => {
+            time.set_seconds(timeline, span * factor);
+            if time.frozen_at(timeline).is_some() {
+                time.freeze(timeline, end + (time.seconds(timeline) - span) / 2.0);
+            }
+        }
+        Cue::Pan(share)
+            if *timeline == Timeline::Live && end + share * span >= mads_core::now() =>
+        {
+            time.follow()
+        }
+        Cue::Pan(share) => time.freeze(timeline, end + share * span),
+        Cue::MoveCursor(index, share) => {
+            (time.cursors.iter_mut()).for_each(|(_, cursors)| cursors[index] += share * span)
+        }
+        _ => {}
     }
 }
 

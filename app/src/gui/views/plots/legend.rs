@@ -52,7 +52,7 @@ pub fn legend_ui(ui: &mut Ui, tile: Tile<'_>, actions: &mut Vec<Action>) {
                 let value: String = value_text(tile, strand, &strand.reading, unit);
                 let padded: String = format!("{value:<width$}", width = 9 + unit.chars().count());
                 let shows_value: bool = matches!(tile.plot.view, View::Time | View::Xy);
-                let fixed: f32 = 52.0
+                let fixed: f32 = 57.0
                     + if shows_value {
                         CHAR_WIDTH * padded.chars().count() as f32
                     } else {
@@ -68,6 +68,7 @@ pub fn legend_ui(ui: &mut Ui, tile: Tile<'_>, actions: &mut Vec<Action>) {
                 ui.horizontal(|ui| {
                     name_ui(ui, tile, index, &name, actions);
                     if shows_value {
+                        ui.add_space(5.0);
                         let label =
                             Label::new(RichText::new(padded).monospace().color(strand.colour))
                                 .extend();

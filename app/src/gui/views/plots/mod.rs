@@ -25,6 +25,7 @@ use eframe::egui::{
 
 use crate::gui::action::Action;
 use crate::gui::board::{Board, Change, Choice, Plot, PlotId, Target, Timeline, View};
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Session, State};
 use crate::gui::theme::palette;
 use crate::gui::{format, icons, widgets};
@@ -103,7 +104,7 @@ impl PlotsView {
         }
         ScrollArea::vertical()
             .auto_shrink(false)
-            .show(ui, |ui| self.tiles_ui(ui, state, session, actions));
+            .follow_focus(ui, |ui| self.tiles_ui(ui, state, session, actions));
         self.take_picture(ui, None, area, actions);
         let strip = Rect::from_x_y_ranges(pane.x_range(), pane.top()..=area.top() - 2.0);
         drop_zone(ui, strip, Target::New, "Drop here for a new plot", actions);

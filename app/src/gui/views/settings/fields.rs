@@ -1,9 +1,10 @@
 //! The field for one value, chosen by what the key is known to hold, or else by what it does hold.
 
-use eframe::egui::{ComboBox, Id, Label, RichText, TextStyle, Ui};
+use eframe::egui::{ComboBox, Id, RichText, Ui};
 use mads_core::Value;
 use mads_core::settings::{Endpoint, Key, KeyType, Settings, toml_string};
 
+use super::typed::{Typed, complain};
 use crate::gui::action::{Action, Purpose};
 use crate::gui::state::{Edit, Session};
 use crate::gui::{format, icons, widgets};
@@ -18,17 +19,6 @@ pub struct Setting<'a> {
     pub settings: &'a Settings,
     pub path: Vec<&'a str>,
     pub key: Option<&'a Key>,
-}
-
-/// A text field that changes the file at each key press, as long as its text is acceptable.
-/// What is not stays in the field until the focus leaves.
-pub(super) struct Typed<'a> {
-    /// Its name for screen readers, unique within the section.
-    pub name: String,
-    pub current: &'a str,
-    pub hint: &'a str,
-    pub width: f32,
-    pub is_masked: bool,
 }
 
 impl Setting<'_> {
@@ -274,6 +264,9 @@ impl Setting<'_> {
                 (Some(value), _) if wanted.is_none_or(|kind| kind.accepts(value)) => {
                     Ok(typed.to_owned())
                 }
+                (_, Some(KeyType::Number)) if typed.contains(',') => {
+                    Err("This must be a number with a point, as in 4.5".to_owned())
+                }
                 (_, Some(kind)) => Err(format!("This must be {kind}")),
                 (_, None) => {
                     Err("This must be a TOML value, such as 2026-05-04 or \"text\"".to_owned())
@@ -292,54 +285,14 @@ impl Setting<'_> {
                     .iter()
                     .filter(|choice| !choice.contains(char::is_uppercase))
                 {
-                    ui.selectable_value(&mut chosen, choice, choice);
+                    if widgets::option(ui, choice == current, choice) {
+                        chosen = choice;
+                    }
                 }
             });
         menu.response.accessible_name(self.name());
         (chosen != current).then(|| self.quoted(chosen))
     }
-}
-
-impl Typed<'_> {
-    fn id(&self, section: &str) -> Id {
-        Id::unique(("setting", section, &self.name))
-    }
-
-    /// The new value in TOML if the text has just changed, or why the text that is being typed is refused.
-    fn ui(
-        &self,
-        ui: &mut Ui,
-        section: &str,
-        to_toml: impl Fn(&str) -> Result<String, String>,
-    ) -> Result<Option<String>, String> {
-        let id: Id = self.id(section);
-        let typing: Option<String> = ui
-            .data(|data| data.get_temp(id))
-            .filter(|_| ui.memory(|memory| memory.has_focus(id)));
-        let mut text: String = typing.unwrap_or_else(|| self.current.to_owned());
-        let field = widgets::text_edit(&mut text, self.hint, self.width)
-            .id(id)
-            .font(TextStyle::Monospace)
-            .password(self.is_masked);
-        let field = ui.add(field).accessible_name(&self.name);
-        let toml: Option<Result<String, String>> = (text != self.current).then(|| to_toml(&text));
-        ui.data_mut(|data| data.insert_temp(id, text));
-        Ok(toml.transpose()?.filter(|_| field.changed()))
-    }
-}
-
-/// Draws fields, and under them the reason if they refuse what is typed.
-pub(super) fn complain<T>(
-    ui: &mut Ui,
-    fields: impl FnOnce(&mut Ui) -> Result<Option<T>, String>,
-) -> Option<T> {
-    fields(ui).unwrap_or_else(|reason| {
-        let text = RichText::new(format!("{} {reason}", icons::X_CIRCLE))
-            .size(12.0)
-            .color(ui.visuals().error_fg_color);
-        ui.add(Label::new(text).wrap());
-        None
-    })
 }
 
 pub(super) fn is_number(value: &Value) -> bool {

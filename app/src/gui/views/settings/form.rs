@@ -2,13 +2,15 @@
 
 use eframe::egui::{Label, RichText, ScrollArea, Ui};
 use mads_core::Value;
-use mads_core::settings::{Effect, Key, KeyType, SectionKind, Settings, keys_of, parse_key};
+use mads_core::settings::{Effect, Key, SectionKind, Settings, keys_of};
 
 use super::fields::Setting;
+use super::new_key::NewKey;
 use super::{problems, sections};
 use crate::gui::action::Action;
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Edit, Session};
-use crate::gui::{format, icons, widgets};
+use crate::gui::{focus, format, icons, widgets};
 
 /// Keys that are shown even while they are absent, by the kind of section.
 const ALWAYS_SHOWN: [(SectionKind, &[&str]); 3] = [
@@ -19,21 +21,13 @@ const ALWAYS_SHOWN: [(SectionKind, &[&str]); 3] = [
     ),
     (SectionKind::Fleet, &["frontend_address", "backend_address"]),
 ];
-/// What a plugin's own key can start as.
-const NEW_VALUES: [(&str, &str); 7] = [
-    ("text", "\"\""),
-    ("a whole number", "0"),
-    ("a decimal number", "0.0"),
-    ("a switch", "false"),
-    ("a list of texts", "[]"),
-    ("a list of numbers", "[0]"),
-    ("a table", "{}"),
-];
 
 #[derive(Default)]
 pub struct Form {
-    /// What is typed in the menus that add a key, and that name an agent.
-    wanted_key: String,
+    new_key: NewKey,
+    /// The key that has just been added, whose field is to take the focus.
+    added: Option<String>,
+    /// What is typed in the form that names an agent.
     new_name: String,
     /// How tall each row was, so that those out of view need not be drawn.
     heights: Vec<f32>,
@@ -72,7 +66,7 @@ impl Form {
         ScrollArea::vertical()
             .id_salt(section)
             .auto_shrink(false)
-            .show(ui, |ui| {
+            .follow_focus(ui, |ui| {
                 ui.vertical(|ui| {
                     self.title_ui(ui, session, settings, section, actions);
                     for (name, height) in names.into_iter().zip(&mut self.heights) {
@@ -88,6 +82,9 @@ impl Form {
                             path: vec![section, name],
                             key,
                         };
+                        if self.added.take_if(|added| added == name).is_some() {
+                            focus::give_to_next(ui);
+                        }
                         ui.push_id(name, |ui| row_ui(ui, &setting, actions));
                         *height = ui.cursor().top() - top;
                     }
@@ -96,13 +93,12 @@ impl Form {
                             settings.get(&[section, key.name]).is_none()
                                 && !always.contains(&key.name)
                         };
-                        self.add_ui(
-                            ui,
-                            settings,
-                            section,
-                            known.iter().filter(is_absent),
-                            actions,
-                        );
+                        let absent = known.iter().filter(is_absent);
+                        if let Some((key, toml)) = self.new_key.ui(ui, settings, section, absent) {
+                            self.added = key.first().cloned();
+                            let path: Vec<String> = [vec![section.to_owned()], key].concat();
+                            actions.push(Action::Edit(Edit::Set(path, toml.to_owned())));
+                        }
                     }
                     ui.add_space(8.0);
                 });
@@ -189,76 +185,6 @@ impl Form {
         });
         asked?.inner
     }
-
-    fn add_ui<'a>(
-        &mut self,
-        ui: &mut Ui,
-        settings: &Settings,
-        section: &str,
-        absent: impl Iterator<Item = &'a Key>,
-        actions: &mut Vec<Action>,
-    ) {
-        let button = widgets::button(ui, icons::PLUS, "Add a setting");
-        widgets::form_popup(&button).width(300.0).show(|ui| {
-            let search = widgets::text_field(
-                ui,
-                &mut self.wanted_key,
-                "Name of the setting",
-                "Search, or name a plugin's own key",
-                290.0,
-            );
-            if button.clicked() {
-                search.request_focus();
-            }
-            let wanted: &str = self.wanted_key.trim();
-            // A dotted name reaches into a table.
-            let path: Vec<String> = [
-                vec![section.to_owned()],
-                parse_key(wanted).unwrap_or(vec![wanted.to_owned()]),
-            ]
-            .concat();
-            let mut is_new: bool = !wanted.is_empty()
-                && settings
-                    .get(&Vec::from_iter(path.iter().map(String::as_str)))
-                    .is_none();
-            let mut chosen: Option<(Vec<String>, &str)> = None;
-            ScrollArea::vertical()
-                .max_height(260.0)
-                .min_scrolled_height(260.0)
-                .auto_shrink([false, true])
-                .show(ui, |ui| {
-                    ui.spacing_mut().item_spacing.y = 0.0;
-                    for key in absent.filter(|key| key.name.contains(wanted)) {
-                        is_new &= key.name != wanted;
-                        if widgets::list_item(ui, RichText::new(key.name).monospace())
-                            .accessible_name(format!("Add {}", key.name))
-                            .on_hover_text(key.help)
-                            .clicked()
-                        {
-                            chosen = Some((
-                                vec![section.to_owned(), key.name.to_owned()],
-                                first_value(key),
-                            ));
-                        }
-                    }
-                    for (name, toml) in NEW_VALUES.into_iter().filter(|_| is_new) {
-                        if widgets::list_item(
-                            ui,
-                            format!("Add {} as {name}", format::excerpt(wanted, 24)),
-                        )
-                        .clicked()
-                        {
-                            chosen = Some((path.clone(), toml));
-                        }
-                    }
-                });
-            if let Some((path, toml)) = chosen {
-                actions.push(Action::Edit(Edit::Set(path, toml.to_owned())));
-                self.wanted_key.clear();
-                ui.close();
-            }
-        });
-    }
 }
 
 /// A key's name, its field, its problems and its help; and for a table or a list of more than
@@ -328,18 +254,4 @@ fn help(key: &Key) -> String {
         key.help,
         format::capitalised(kind.trim_end_matches(", as text"))
     )
-}
-
-/// What a known key holds when it has just been added.
-fn first_value(key: &Key) -> &'static str {
-    match key.kind {
-        _ if !key.default.is_empty() => key.default,
-        KeyType::Bool => "false",
-        KeyType::Integer => "0",
-        KeyType::Number => "0.0",
-        KeyType::Integers => "[0]",
-        KeyType::Address => "\"ipc://\"",
-        KeyType::Texts | KeyType::Subscriptions => "[]",
-        _ => "\"\"",
-    }
 }

@@ -4,13 +4,21 @@ use eframe::egui::{Id, RichText, TextStyle, Ui, vec2};
 use mads_core::Value;
 use mads_core::settings::{KeyType, toml_string};
 
-use super::fields::{MAX_ITEMS, Setting, complain, count_shown, is_number};
+use super::fields::{MAX_ITEMS, Setting, count_shown, is_number};
+use super::typed::complain;
 use crate::gui::action::Action;
 use crate::gui::state::Edit;
 use crate::gui::theme::palette;
 use crate::gui::{format, icons, widgets};
 
 const MAX_SUGGESTIONS: usize = 6;
+const PENDING: &str = "pending item";
+
+/// Whether an item has been typed that is not in its list yet.
+pub(super) fn has_pending_item(ui: &Ui) -> bool {
+    let seen_in: Option<u64> = ui.data(|data| data.get_temp(Id::unique(PENDING)));
+    seen_in.is_some_and(|pass| pass + 1 >= ui.ctx().cumulative_pass_nr())
+}
 
 impl Setting<'_> {
     /// Numbers get a box each. Anything else gets rows of its own, below this one.
@@ -113,8 +121,10 @@ impl Setting<'_> {
         } else {
             (None, false)
         };
-        // Leaving the field counts as Enter, so that a click on Save loses nothing that was typed.
-        let is_done: bool = widgets::entered(&field) || (field.lost_focus() && !is_pointed_at);
+        // Leaving the field or saving counts as Enter, so that nothing that was typed is lost.
+        let is_saving: bool = actions.iter().any(|it| matches!(it, Action::Save(_)));
+        let is_done: bool =
+            is_saving || widgets::entered(&field) || (field.lost_focus() && !is_pointed_at);
         if let Some(item) = suggested
             .or_else(|| (is_done && !text.trim().is_empty()).then(|| text.trim().to_owned()))
         {
@@ -126,6 +136,10 @@ impl Setting<'_> {
             if widgets::entered(&field) {
                 field.request_focus();
             }
+        }
+        if !text.trim().is_empty() {
+            let pass: u64 = ui.ctx().cumulative_pass_nr();
+            ui.data_mut(|data| data.insert_temp(Id::unique(PENDING), pass));
         }
         ui.data_mut(|data| data.insert_temp(id, text));
     }

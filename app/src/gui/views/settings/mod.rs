@@ -4,14 +4,17 @@ mod fields;
 mod form;
 mod highlight;
 mod lists;
+mod new_key;
 mod problems;
 mod sections;
 mod text;
+mod typed;
 
 use eframe::egui::{Frame, Margin, Panel, Popup, RichText, ScrollArea, Ui};
 use mads_core::broker::Command;
 
-use crate::gui::action::Action;
+use crate::gui::action::{Action, Cue};
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Edit, Editor, Hosted, Session};
 use crate::gui::theme::{Tone, palette};
 use crate::gui::{format, icons, widgets};
@@ -49,7 +52,9 @@ impl SettingsView {
                 },
             );
         }
-        if std::mem::replace(&mut self.asked_for, session.section.clone()) != session.section {
+        if std::mem::replace(&mut self.asked_for, session.section.clone()) != session.section
+            || session.cue == Some(Cue::NewAgent)
+        {
             self.mode = Mode::Forms;
         }
         // Text that is not TOML has no forms.
@@ -118,28 +123,32 @@ fn versions_ui(ui: &mut Ui, hosted: &Hosted, actions: &mut Vec<Action>) {
                 "Load a version as the draft. Nothing changes until you save it."
             },
         );
-        ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
-            for (number, version) in (1..).zip(&hosted.versions) {
-                let label: String =
-                    units::local_time(version.time, "Before the save of %b %d, %H:%M:%S");
-                if ui
-                    .button(label)
-                    .accessible_name(format!(
-                        "Restore the version of {} ago",
-                        units::counted(number, "save")
-                    ))
-                    .clicked()
-                {
-                    actions.push(Action::Edit(Edit::Replace(version.text.clone())));
+        ScrollArea::vertical()
+            .max_height(300.0)
+            .follow_focus(ui, |ui| {
+                for (number, version) in (1..).zip(&hosted.versions) {
+                    let label: String =
+                        units::local_time(version.time, "Before the save of %b %d, %H:%M:%S");
+                    if ui
+                        .button(label)
+                        .accessible_name(format!(
+                            "Restore the version of {} ago",
+                            units::counted(number, "save")
+                        ))
+                        .clicked()
+                    {
+                        actions.push(Action::Edit(Edit::Replace(version.text.clone())));
+                    }
                 }
-            }
-        });
+            });
     });
 }
 
 /// Drawn from the right.
 fn saving_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Action>) {
-    let can_save: bool = (editor.is_unsaved() || hosted.status.file_problem.is_some())
+    let can_save: bool = (editor.is_unsaved()
+        || lists::has_pending_item(ui)
+        || hosted.status.file_problem.is_some())
         && editor.settings().is_ok()
         && !editor.has_conflict();
     if widgets::primary_button(ui, can_save, icons::FLOPPY_DISK, "Save")
@@ -186,8 +195,12 @@ fn saving_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Ac
         (false, true) => ("Saved and being served", colours.good),
         (false, false) => ("Saved, not being served", colours.weak),
     };
-    widgets::cell(ui, RichText::new(text).color(colour))
-        .on_hover_text(hosted.memory.path.display().to_string());
+    widgets::cell(ui, RichText::new(text).color(colour));
+    widgets::cell(
+        ui,
+        RichText::new(format::file_name(&hosted.memory.path)).weak(),
+    )
+    .on_hover_text(hosted.memory.path.display().to_string());
 }
 
 fn consequences_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut Vec<Action>) {

@@ -1,14 +1,14 @@
 //! The list of a file's sections, with a search and a way to add an agent.
 
-use eframe::egui::{Button, Frame, Margin, Panel, RichText, ScrollArea, Ui, vec2};
+use eframe::egui::{Button, Frame, Margin, Panel, RichText, ScrollArea, SetOpenCommand, Ui, vec2};
 use mads_core::Value;
 use mads_core::settings::{Finding, SectionKind, Settings, Severity, Template};
 
-use crate::gui::action::Action;
+use crate::gui::action::{Action, Cue};
 use crate::gui::state::{Edit, Session};
 use crate::gui::theme::Tone;
 use crate::gui::widgets::{self, ROW_HEIGHT};
-use crate::gui::{format, icons};
+use crate::gui::{focus, format, icons};
 
 const TEMPLATES: [(Template, &str, &str); 4] = [
     (Template::Source, "Source", "reads a sensor and publishes"),
@@ -81,9 +81,11 @@ impl SectionList {
             Panel::bottom("new agent")
                 .frame(frame)
                 .show_separator_line(false)
-                .show(ui, |ui| self.add_ui(ui, settings, actions));
+                .show(ui, |ui| {
+                    self.add_ui(ui, settings, session.cue == Some(Cue::NewAgent), actions)
+                });
         }
-        widgets::text_field(
+        let search = widgets::text_field(
             ui,
             &mut self.search,
             "Search the settings",
@@ -104,6 +106,9 @@ impl SectionList {
             widgets::hint(ui, "No section has that.");
         }
         let selected: &str = selected(session, settings).unwrap_or_default();
+        if search.changed() && self.found.iter().all(|name| name != selected) {
+            actions.extend(self.found.first().cloned().map(Action::OpenSection));
+        }
         ui.spacing_mut().item_spacing.y = 1.0;
         let mut area = ScrollArea::vertical().auto_shrink(false);
         // One that was chosen elsewhere, as in the graph, may be out of view.
@@ -135,14 +140,29 @@ impl SectionList {
                     ui.ctx().request_repaint();
                 }
             }
+            focus::scroll_into_view(ui);
         });
     }
 
-    fn add_ui(&mut self, ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
+    fn add_ui(
+        &mut self,
+        ui: &mut Ui,
+        settings: &Settings,
+        is_cued: bool,
+        actions: &mut Vec<Action>,
+    ) {
         let button = widgets::button(ui, icons::PLUS, "New agent");
-        widgets::form_popup(&button).show(|ui| {
-            let (is_free, was_entered) =
-                name_ui(ui, &mut self.new_name, settings, button.clicked());
+        let mut form = widgets::form_popup(&button);
+        if is_cued {
+            form = form.open_memory(SetOpenCommand::Bool(true));
+        }
+        form.show(|ui| {
+            let (is_free, was_entered) = name_ui(
+                ui,
+                &mut self.new_name,
+                settings,
+                button.clicked() || is_cued,
+            );
             for (index, (_, name, help)) in TEMPLATES.into_iter().enumerate() {
                 ui.radio_value(&mut self.template, index, format!("{name}: {help}"))
                     .accessible_name(name);

@@ -31,12 +31,17 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
         );
         return None;
     }
-    widgets::hint(
-        ui,
-        "●  receives it     ○  by a subscription that agents add by themselves.  Live connections \
-         are in green.",
-    );
     let colours: &Palette = palette(ui.visuals());
+    ui.horizontal_wrapped(|ui| {
+        for (dot, meaning) in [
+            ("●", "receives it"),
+            ("○", "by a subscription that agents add by themselves"),
+        ] {
+            ui.colored_label(colours.accent, dot);
+            ui.weak(meaning);
+        }
+        ui.colored_label(colours.good, "Live connections are in green.");
+    });
     let size: Vec2 = HEADERS + CELL * vec2(listeners.len() as f32 + 3.0, names.topics.len() as f32);
     let mut clicked: Option<String> = None;
     ScrollArea::both()
@@ -106,6 +111,7 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
                     clicked = Some(topic.name.clone());
                 }
             }
+            crate::gui::focus::scroll_into_view(ui);
             let header: Painter = ui.painter_at(Rect::from_min_max(
                 pos2(cells.left(), view.top()),
                 pos2(view.right(), cells.top()),

@@ -11,9 +11,10 @@ use mads_core::store::SourceId;
 use mads_core::topic::{Subscription, Syntax};
 
 use crate::gui::action::Action;
+use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{OpenSource, Session, State};
 use crate::gui::theme::Tone;
-use crate::gui::{format, widgets};
+use crate::gui::{focus, format, widgets};
 use names::{Names, Trial};
 
 const MAX_SUGGESTIONS: usize = 12;
@@ -57,6 +58,8 @@ pub struct TesterView {
     names: Names,
     /// The source whose topics are tested. Each is a name space of its own.
     source: Option<SourceId>,
+    /// The last pass that drew it.
+    shown_in: u64,
 }
 
 impl TesterView {
@@ -68,6 +71,11 @@ impl TesterView {
             .sources
             .first()
             .is_some_and(|first| first.id == source.id && first.bound().is_none());
+        // Somebody who comes here starts typing, and a letter would otherwise be the broker's key.
+        let pass: u64 = ui.ctx().cumulative_pass_nr();
+        if std::mem::replace(&mut self.shown_in, pass) + 1 < pass && !ui.ctx().text_edit_focused() {
+            focus::give_to_next(ui);
+        }
         self.inputs_ui(ui);
         match has_settings {
             true => self.names.refresh(session, &self.trial),
@@ -89,22 +97,24 @@ impl TesterView {
             }
             return;
         }
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            if self.mode == Mode::Topic {
-                self.suggestions_ui(ui);
-                answers::receivers_ui(ui, &self.names, &self.trial.topic);
-            } else {
-                answers::catches_ui(
-                    ui,
-                    &self.names,
-                    &self.trial.subscription(),
-                    has_settings.then(|| session.editor.routing()),
-                );
-            }
-            if has_settings && self.trial.syntax != Syntax::Amqp {
-                overlaps::overlaps_ui(ui, &self.names.overlaps, session, actions);
-            }
-        });
+        ScrollArea::vertical()
+            .auto_shrink(false)
+            .follow_focus(ui, |ui| {
+                if self.mode == Mode::Topic {
+                    self.suggestions_ui(ui);
+                    answers::receivers_ui(ui, &self.names, &self.trial.topic);
+                } else {
+                    answers::catches_ui(
+                        ui,
+                        &self.names,
+                        &self.trial.subscription(),
+                        has_settings.then(|| session.editor.routing()),
+                    );
+                }
+                if has_settings && self.trial.syntax != Syntax::Amqp {
+                    overlaps::overlaps_ui(ui, &self.names.overlaps, session, actions);
+                }
+            });
     }
 
     fn source_ui<'a>(&mut self, ui: &mut Ui, session: &'a Session) -> Option<&'a OpenSource> {
@@ -163,7 +173,9 @@ impl TesterView {
                     .selected_text(name)
                     .show_ui(ui, |ui| {
                         for (syntax, name, ..) in SYNTAXES {
-                            ui.selectable_value(&mut trial.syntax, syntax, name);
+                            if widgets::option(ui, trial.syntax == syntax, name) {
+                                trial.syntax = syntax;
+                            }
                         }
                     });
                 menu.response.accessible_name("Syntax");

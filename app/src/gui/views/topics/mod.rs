@@ -3,7 +3,7 @@
 mod columns;
 mod tree;
 
-use eframe::egui::{Align, Button, Layout, RichText, Sense, Ui, vec2};
+use eframe::egui::{Align, Button, Key, Layout, RichText, Sense, Ui, vec2};
 use egui_extras::{TableBuilder, TableRow};
 use mads_core::store::{History, SourceId};
 use mads_core::topic::Topic;
@@ -188,7 +188,8 @@ impl TopicsView {
         let mut table = (TableBuilder::new(ui)
             .id_salt(columns.len())
             .striped(true)
-            .sense(Sense::click()))
+            // Only the name takes the focus, so that a row is one stop.
+            .sense(Sense::CLICK))
         .cell_layout(Layout::left_to_right(Align::Center))
         .min_scrolled_height(0.0)
         .animate_scrolling(false)
@@ -252,12 +253,13 @@ impl Shown<'_> {
         let own = subject.as_ref().filter(|_| !is_folder || is_open);
         let figures: Figures = own.map_or(self.node.figures, Subject::figures);
         let selected = self.session.selected.as_ref();
-        line.set_selected(
-            selected.is_some_and(|it| it.source == key.0 && Some(&it.topic) == topic.as_ref()),
-        );
-        let mut is_toggled: bool = false;
+        let is_selected: bool =
+            selected.is_some_and(|it| it.source == key.0 && Some(&it.topic) == topic.as_ref());
+        line.set_selected(is_selected);
+        let (mut is_toggled, mut is_entered): (bool, bool) = (false, false);
         line.col(|ui| {
-            is_toggled = self.name_ui(ui, is_open, subject.as_ref().is_some_and(Subject::is_stale))
+            (is_toggled, is_entered) =
+                self.name_ui(ui, is_open, subject.as_ref().is_some_and(Subject::is_stale))
         });
         for column in columns {
             line.col(|ui| {
@@ -270,8 +272,9 @@ impl Shown<'_> {
                 .clone()
                 .on_hover_ui(|ui| subject.details_ui(ui, &key.1));
         }
-        if let Some(topic) = topic.as_ref().filter(|_| response.clicked()) {
-            let is_to_be_plotted: bool = response.double_clicked();
+        if let Some(topic) = topic.as_ref().filter(|_| response.clicked() || is_entered) {
+            // Enter on the topic that is on show counts as the second click.
+            let is_to_be_plotted: bool = response.double_clicked() || (is_entered && is_selected);
             actions.push(Action::Select(Selected {
                 is_to_be_plotted,
                 ..Selected::new(&key.0, topic)
@@ -281,8 +284,8 @@ impl Shown<'_> {
         }
     }
 
-    /// Returns whether it is to be folded or unfolded.
-    fn name_ui(&self, ui: &mut Ui, is_open: bool, is_stale: bool) -> bool {
+    /// Returns whether it is to be folded or unfolded, and whether Enter was pressed on it.
+    fn name_ui(&self, ui: &mut Ui, is_open: bool, is_stale: bool) -> (bool, bool) {
         let (source, name): &(SourceId, String) = &self.node.key;
         let (label, name): (RichText, String) =
             match self.session.source(source).filter(|_| name.is_empty()) {
@@ -307,8 +310,17 @@ impl Shown<'_> {
         let label = ui.add(
             eframe::egui::Label::new(if is_stale { label.weak() } else { label })
                 .truncate()
+                .sense(if self.node.topic.is_some() {
+                    Sense::FOCUSABLE
+                } else {
+                    Sense::hover()
+                })
                 .show_tooltip_when_elided(false),
         );
+        let is_entered: bool = label.has_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        if label.gained_focus() {
+            ui.scroll_to_rect(label.rect.expand2(vec2(0.0, 2.0 * ROW_HEIGHT)), None);
+        }
         if self.node.topic.is_some() {
             widgets::spoken_as(label, format!("Topic {name}"));
         } else {
@@ -319,7 +331,7 @@ impl Shown<'_> {
                     .weak(),
             );
         }
-        is_toggled
+        (is_toggled, is_entered)
     }
 }
 

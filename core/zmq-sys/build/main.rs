@@ -1,0 +1,115 @@
+//! Compiles libzmq from the sources in `zeromq-src`, mended, against a static libsodium.
+
+mod mends;
+mod platform;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use platform::System;
+
+/// These need libraries that we do not have, or are for transports that MADS does not use.
+const LEFT_OUT: [&str; 2] = ["ws_", "wss_"];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo:rerun-if-changed=build");
+    let system = System::of_target()?;
+    let out: PathBuf = env::var("OUT_DIR")?.into();
+    if system == System::MinGw {
+        write_unix_headers(&out)?;
+        // Otherwise the programs would need libstdc++ as a DLL.
+        set_variable("CXXSTDLIB", "");
+    }
+    let source: PathBuf = fetch_source(&out)?;
+    mends::apply(&source.join("src"))?;
+    fs::write(source.join("src/platform.hpp"), system.header())?;
+
+    let (sodium_lib, sodium_include) = libsodium()?;
+    let mut build = cc::Build::new();
+    build.cpp(true).std("c++14").warnings(false);
+    build.include(&out).include(sodium_include);
+    build.file(write_unit(&source.join("src"))?);
+    if system == System::Msvc {
+        build.flag("/EHsc").flag("/bigobj");
+    } else {
+        // A function that other libraries could replace is never inlined.
+        build.flag("-fvisibility=hidden");
+    }
+    build.out_dir(out.join("lib")).compile("zmq");
+
+    println!("cargo:rustc-link-search={}", sodium_lib.display());
+    let sodium: &str = if system == System::Msvc {
+        "libsodium"
+    } else {
+        "sodium"
+    };
+    println!("cargo:rustc-link-lib=static={sodium}");
+    if matches!(system, System::MinGw | System::Msvc) {
+        let wepoll: PathBuf = source.join("external/wepoll/wepoll.c");
+        cc::Build::new()
+            .file(wepoll)
+            .warnings(false)
+            .compile("wepoll");
+        println!("cargo:rustc-link-lib=advapi32");
+    }
+    if system == System::MinGw {
+        println!("cargo:rustc-link-lib=static:-bundle=stdc++");
+    }
+    Ok(())
+}
+
+/// `zeromq-src` copies out its source only after compiling it. That library is replaced by ours, so
+/// it is made the quickest way.
+fn fetch_source(out: &Path) -> Result<PathBuf, Box<dyn Error>> {
+    let source: PathBuf = out.join("source");
+    if source.exists() {
+        // The copy would keep files that are mended already.
+        fs::remove_dir_all(&source)?;
+    }
+    let flags: String = env::var("CXXFLAGS").unwrap_or_default();
+    set_variable("CXXFLAGS", &format!("{flags} -O0 -w"));
+    zeromq_src::Build::new().build();
+    set_variable("CXXFLAGS", &flags);
+    Ok(source)
+}
+
+/// One file that includes all the others. libzmq is many small functions, which the compiler can
+/// inline only if it sees them together.
+fn write_unit(folder: &Path) -> io::Result<PathBuf> {
+    let mut lines: Vec<String> = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let name: String = entry?.file_name().to_string_lossy().into_owned();
+        if name.ends_with(".cpp") && !LEFT_OUT.iter().any(|start| name.starts_with(start)) {
+            lines.push(format!("#include \"{name}\"\n"));
+        }
+    }
+    lines.sort();
+    let unit: PathBuf = folder.join("whole.cc");
+    fs::write(&unit, lines.concat())?;
+    Ok(unit)
+}
+
+/// libzmq takes every compiler but MSVC for a Unix one. `out` is on its include path.
+fn write_unix_headers(out: &Path) -> io::Result<()> {
+    fs::create_dir_all(out.join("sys"))?;
+    fs::write(out.join("sys/socket.h"), "#include <winsock2.h>\n")?;
+    fs::write(out.join("sys/un.h"), "#include <afunix.h>\n")
+}
+
+/// Its library and its headers. `libsodium-sys-stable` says where it built them, unless it was
+/// pointed at ready ones.
+fn libsodium() -> Result<(PathBuf, PathBuf), env::VarError> {
+    let lib: PathBuf = env::var("DEP_SODIUM_LIB")
+        .or_else(|_| env::var("SODIUM_LIB_DIR"))?
+        .into();
+    let include: PathBuf =
+        env::var("DEP_SODIUM_INCLUDE").map_or_else(|_| lib.join("../include"), PathBuf::from);
+    Ok((lib, include))
+}
+
+#[expect(unsafe_code, reason = "zeromq-src can be steered only this way")]
+fn set_variable(name: &str, value: &str) {
+    // SAFETY: a build script has one thread, except while a compiler runs.
+    unsafe { env::set_var(name, value) }
+}

@@ -1,0 +1,32 @@
+//! What Linux's `/proc` says of a process.
+
+#![allow(dead_code, reason = "each benchmark uses a part")]
+
+use std::fs::{read_dir, read_to_string};
+
+pub fn resident_mib(id: u32) -> f64 {
+    let status = read_to_string(format!("/proc/{id}/status")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+    line.unwrap()
+        .trim_end_matches("kB")
+        .trim()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
+}
+
+/// The processor time of the threads that it has now.
+pub fn cpu_seconds(id: u32) -> f64 {
+    let nanoseconds = |thread: std::fs::DirEntry| {
+        let figures = read_to_string(thread.path().join("schedstat")).ok()?;
+        figures.split(' ').next()?.parse::<f64>().ok()
+    };
+    let threads = read_dir(format!("/proc/{id}/task")).unwrap().flatten();
+    threads.filter_map(nanoseconds).sum::<f64>() / 1e9
+}
+
+pub fn median(figures: impl Iterator<Item = f64>) -> f64 {
+    let mut figures = Vec::from_iter(figures);
+    figures.sort_by(f64::total_cmp);
+    figures[figures.len() / 2]
+}

@@ -55,7 +55,7 @@ fn main() {
 impl Host {
     /// It has started once it serves the settings and, if it has a window, shows its first frame.
     fn start(program: &str) -> Self {
-        let (site, start) = (Site::new("ipc = false\n"), Instant::now());
+        let (site, start) = (Site::new(""), Instant::now());
         let mut command = Command::new(program);
         command.args(["--no-discovery", "-s"]).arg(site.path());
         command.env("XDG_CONFIG_HOME", site.folder.path());

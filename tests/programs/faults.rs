@@ -157,11 +157,10 @@ fn at_the_limit_on_open_files_newcomers_wait_and_the_log_says_why() {
     use crate::support::programs::{BROKER, Running};
 
     let site = Site::new("");
-    let socket_file = site.folder.path().join("in.ipc");
-    site.write(&format!(
-        "max_open_files = 100\nfrontend_ipc = 'ipc://{}'\n",
-        socket_file.display()
-    ));
+    let folder = site.folder.path().join("run");
+    let socket_file = folder.join(format!("broker-{}-front.ipc", site.ports[0]));
+    let keys = format!("max_open_files = 100\nipc_dir = '{}'", folder.display());
+    std::fs::write(site.path(), site.read().replace("ipc = false", &keys)).unwrap();
     let mut program = std::process::Command::new(BROKER);
     program.args(["--no-discovery", "-s"]).arg(site.path());
     let mut broker = Running::spawn(program.stdout(Stdio::null()).stderr(Stdio::piped()));

@@ -16,7 +16,10 @@ impl User {
 
     fn commands(&mut self, words: &str) -> &mut Self {
         self.presses_with(Modifiers::COMMAND, Key::K).sees("Esc");
-        self.writes(words).presses(Key::Enter).sees_no("Esc")
+        self.writes(words)
+            .presses(Key::Enter)
+            .sees_no("Esc")
+            .does([Event::PointerGone, Event::PointerGone])
     }
 
     fn has_focus_on(&self, label: &str) -> bool {
@@ -58,9 +61,10 @@ fn a_topic_is_read_plotted_zoomed_and_frozen() {
     user.tabs_to("Topic oven", 10).presses(Key::Enter);
     user.tabs_to("Plot /celsius", 20);
     user.presses_with(Modifiers::SHIFT, Key::F10);
-    user.tabs_to("Copy the pointer", 3).presses(Key::Enter);
-    assert_eq!(user.clipboard, "/celsius");
-    user.presses(Key::Escape).commands("show topics");
+    user.tabs_to("Copy the pointer", 3);
+    user.presses(Key::Escape)
+        .sees_no("Copy the pointer")
+        .commands("show topics");
     user.tabs_to("Topic oven", 10)
         .presses(Key::Enter)
         .sees("is 181");

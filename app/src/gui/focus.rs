@@ -69,6 +69,11 @@ pub fn is_by_keyboard(context: &Context) -> bool {
     context.data(|data| data.get_temp(by_keyboard_id())) == Some(true)
 }
 
+/// Whether no dialog holds the focus. One does so for a frame after it has closed.
+pub fn is_free(context: &Context) -> bool {
+    context.memory(|memory| memory.top_modal_layer().is_none())
+}
+
 /// Gives the focus to the next control that is drawn.
 pub fn give_to_next(ui: &Ui) {
     let stand_in: Id = ui.scope_id().with("focus");

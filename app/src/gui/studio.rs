@@ -107,6 +107,7 @@ impl eframe::App for Studio {
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
         let mut actions: Vec<Action> = Vec::new();
         self.focus.begin(ui.ctx());
+        self.state.hand_out_cue();
         self.keys(ui.ctx(), &mut actions);
         ui.input(|input| {
             let dropped = input.raw.dropped_files.iter();
@@ -133,7 +134,6 @@ impl eframe::App for Studio {
         views::dragged_ui(ui);
         views.dialog_ui(ui, state, &mut actions);
         self.focus.end(ui.ctx());
-        (self.state.session.iter_mut()).for_each(|session| session.cue = None);
         // Windows ends a program at logoff without a word, so nothing waits for the end.
         if ui.input(|input| input.pointer.any_released()) {
             self.keep_layout();

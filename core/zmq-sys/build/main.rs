@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=build");
     let system = System::of_target()?;
     let out: PathBuf = env::var("OUT_DIR")?.into();
-    if system == System::MinGw {
+    if system == System::Windows {
         write_unix_headers(&out)?;
         // Otherwise the programs would need libstdc++ as a DLL.
         set_variable("CXXSTDLIB", "");
@@ -30,30 +30,19 @@ fn main() -> Result<(), Box<dyn Error>> {
     build.cpp(true).std("c++14").warnings(false);
     build.include(&out).include(sodium_include);
     build.file(write_unit(&source.join("src"))?);
-    if system == System::Msvc {
-        build.flag("/EHsc").flag("/bigobj");
-    } else {
-        // A function that other libraries could replace is never inlined.
-        build.flag("-fvisibility=hidden");
-    }
+    // A function that other libraries could replace is never inlined.
+    build.flag("-fvisibility=hidden");
     build.out_dir(out.join("lib")).compile("zmq");
 
     println!("cargo:rustc-link-search={}", sodium_lib.display());
-    let sodium: &str = if system == System::Msvc {
-        "libsodium"
-    } else {
-        "sodium"
-    };
-    println!("cargo:rustc-link-lib=static={sodium}");
-    if matches!(system, System::MinGw | System::Msvc) {
+    println!("cargo:rustc-link-lib=static=sodium");
+    if system == System::Windows {
         let wepoll: PathBuf = source.join("external/wepoll/wepoll.c");
         cc::Build::new()
             .file(wepoll)
             .warnings(false)
             .compile("wepoll");
         println!("cargo:rustc-link-lib=advapi32");
-    }
-    if system == System::MinGw {
         println!("cargo:rustc-link-lib=static:-bundle=stdc++");
     }
     Ok(())

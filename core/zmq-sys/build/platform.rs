@@ -7,8 +7,8 @@ use std::error::Error;
 pub enum System {
     Linux,
     MacOs,
-    MinGw,
-    Msvc,
+    /// With MinGW.
+    Windows,
 }
 
 const EVERYWHERE: &[&str] = &[
@@ -57,8 +57,10 @@ impl System {
         match env::var("CARGO_CFG_TARGET_OS")?.as_str() {
             "linux" => Ok(Self::Linux),
             "macos" => Ok(Self::MacOs),
-            "windows" if is_msvc => Ok(Self::Msvc),
-            "windows" => Ok(Self::MinGw),
+            "windows" if is_msvc => {
+                Err("MSVC is not supported: use the toolchain stable-x86_64-pc-windows-gnu".into())
+            }
+            "windows" => Ok(Self::Windows),
             other => {
                 Err(format!("libzmq is set up for Linux, macOS and Windows, not {other}").into())
             }
@@ -70,7 +72,7 @@ impl System {
         let (names, rest): ([&[&str]; 3], &str) = match self {
             Self::Linux => ([EVERYWHERE, UNIX, LINUX], OWN_STRLCPY),
             Self::MacOs => ([EVERYWHERE, UNIX, MACOS], "#define ZMQ_HAVE_STRLCPY 1\n"),
-            Self::MinGw | Self::Msvc => ([EVERYWHERE, WINDOWS, &[]], VISTA),
+            Self::Windows => ([EVERYWHERE, WINDOWS, &[]], VISTA),
         };
         let lines = names
             .concat()

@@ -52,7 +52,7 @@ impl State {
             Action::ShowPane(pane) => dock.show(pane),
             Action::Cue(cue) => {
                 dock.show(cue.pane());
-                (self.session.iter_mut()).for_each(|session| session.cue = Some(cue));
+                self.next_cue = Some(cue);
             }
             Action::ResetLayout => *dock = Dock::default(),
             Action::SetTheme(theme) => self.remember(move |preferences| preferences.theme = theme),

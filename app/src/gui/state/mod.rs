@@ -43,7 +43,7 @@ pub use session::{Selected, Session};
 pub use source::{Attached, Bound, Kind, OpenSource, Playback, Running};
 pub use sources::Guest;
 
-use super::action::{Action, Purpose};
+use super::action::{Action, Cue, Purpose};
 use super::preferences::{Preferences, PreferencesFile, ThemeChoice};
 use super::theme::Tone;
 use super::{Args, NAME};
@@ -82,6 +82,7 @@ pub struct State {
     context: egui::Context,
     sessions_begun: u64,
     store_restarts: u64,
+    next_cue: Option<Cue>,
 }
 
 #[derive(Debug)]
@@ -132,6 +133,7 @@ impl State {
             context: context.clone(),
             sessions_begun: 0,
             store_restarts: 0,
+            next_cue: None,
         };
 
         state.open_from_args();
@@ -177,6 +179,16 @@ impl State {
                 .map_err(io::Error::to_string);
         } else {
             self.listener = None;
+        }
+    }
+
+    /// Call this before each frame is drawn. A cue waits until a closed dialog has let go of the focus.
+    pub fn hand_out_cue(&mut self) {
+        let is_free: bool = super::focus::is_free(&self.context);
+        let cue: Option<Cue> = self.next_cue.take_if(|_| is_free);
+        (self.session.iter_mut()).for_each(|session| session.cue = cue);
+        if self.next_cue.is_some() && self.dialog.is_none() {
+            self.context.request_repaint();
         }
     }
 

@@ -17,7 +17,7 @@ use crate::gui::action::{Action, Cue};
 use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Edit, Editor, Hosted, Session};
 use crate::gui::theme::{Tone, palette};
-use crate::gui::{format, icons, widgets};
+use crate::gui::{focus, format, icons, widgets};
 use crate::units;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -35,6 +35,7 @@ pub struct SettingsView {
     problems: problems::Problems,
     /// The section that was last asked for, as by a click in the graph.
     asked_for: String,
+    form_wants_focus: bool,
     text: text::TextView,
 }
 
@@ -52,9 +53,10 @@ impl SettingsView {
                 },
             );
         }
-        if std::mem::replace(&mut self.asked_for, session.section.clone()) != session.section
-            || session.cue == Some(Cue::NewAgent)
-        {
+        if std::mem::replace(&mut self.asked_for, session.section.clone()) != session.section {
+            (self.mode, self.form_wants_focus) = (Mode::Forms, focus::is_by_keyboard(ui.ctx()));
+        }
+        if session.cue == Some(Cue::NewAgent) {
             self.mode = Mode::Forms;
         }
         // Text that is not TOML has no forms.
@@ -104,6 +106,13 @@ impl SettingsView {
                 left: 12,
                 ..Margin::ZERO
             });
+            // It takes the focus from no other control, such as the list or its search.
+            if focus::is_free(ui.ctx())
+                && std::mem::take(&mut self.form_wants_focus)
+                && ui.memory(|memory| memory.focused().is_none())
+            {
+                focus::give_to_next(ui);
+            }
             frame.show(ui, |ui| {
                 self.form.ui(ui, session, settings, section, actions)
             });

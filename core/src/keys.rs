@@ -16,7 +16,7 @@ pub struct KeyFolder(PathBuf);
 
 /// A secret key and its public one.
 #[derive(Clone)]
-pub struct KeyPair {
+pub(crate) struct KeyPair {
     pub(crate) secret: [u8; 32],
     pub(crate) public: PublicKey,
 }
@@ -109,7 +109,7 @@ impl KeyFolder {
     }
 
     /// Reads `NAME.key` and `NAME.pub`, and checks that they belong together.
-    pub fn pair(&self, name: &str) -> Result<KeyPair, KeyError> {
+    pub(crate) fn pair(&self, name: &str) -> Result<KeyPair, KeyError> {
         let secret: PublicKey = read_key(&self.file(name, "key"))?;
         let path: PathBuf = self.file(name, "pub");
         let public: PublicKey = read_key(&path)?;

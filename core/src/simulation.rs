@@ -101,7 +101,7 @@ impl Epochs {
         let reckoned =
             known.map(|(&known, [start, end])| start + (number - known as f64) * (end - start));
         reckoned
-            .filter(|time| time.abs() < 2.5e11)
+            .filter(|time| time.abs() < crate::series::FURTHEST)
             .unwrap_or(number)
     }
 

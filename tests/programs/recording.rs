@@ -201,3 +201,16 @@ fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everythin
     });
     assert!(recorder.finish().failure.is_some(), "the pipe has closed");
 }
+
+#[test]
+fn a_topic_under_control_is_no_more_replayed_than_control_itself() {
+    let site = Site::new("");
+    let (_broker, (_publisher, subscriber)) = (start(&site), site.link("control"));
+    let file = bag(
+        &site,
+        "a.bag",
+        &[(1.0, "control/x", "1"), (1.0, "controller", "2")],
+    );
+    run(INSPECT, &["play", &file, &site.uri()]);
+    assert_eq!(receive(&subscriber), "2");
+}

@@ -223,6 +223,14 @@ pub enum KeyAction {
 }
 
 impl Action {
+    /// The news that a job has ended, with any warnings after it.
+    pub fn done(text: String, warnings: &[String]) -> Self {
+        match warnings {
+            [] => Self::Notify(Tone::Good, text),
+            _ => Self::Notify(Tone::Warning, format!("{text} {}", warnings.join(" "))),
+        }
+    }
+
     /// Asks where to save a text.
     pub fn save_text(name: &str, text: String) -> Self {
         Self::Browse(Purpose::Write(name.to_owned(), Output::Text(text)))

@@ -104,6 +104,10 @@ pub fn all(state: &State) -> Vec<Command> {
                 .map(|source| recording(source, state.now)),
         );
         commands.extend(of_plots(session));
+        commands.push(Command::new(
+            "Run the doctor's checks",
+            Action::Sequence(vec![Action::RunDoctor, Action::ShowPane(Pane::Doctor)]),
+        ));
         let digits = [
             Key::Num1,
             Key::Num2,
@@ -213,10 +217,6 @@ fn of_plots(session: &Session) -> Vec<Command> {
         Command::new(
             "Open a layout of plots…",
             Action::Browse(Purpose::OpenLayout),
-        ),
-        Command::new(
-            "Run the doctor's checks",
-            Action::Sequence(vec![Action::RunDoctor, Action::ShowPane(Pane::Doctor)]),
         ),
     ]);
     commands

@@ -89,6 +89,8 @@ pub fn scroll_into_view(ui: &Ui) {
     if let Some(control) = focused(ui.ctx())
         && control.layer_id == ui.layer_id()
         && ui.min_rect().expand(1.0).contains_rect(control.rect)
+        // What is drawn beside this area can lie over the part of it that is scrolled away.
+        && (!control.interact_rect.is_positive() || ui.clip_rect().expand(1.0).contains_rect(control.interact_rect))
         && control.rect.height() < ui.clip_rect().height() - 2.0 * SCROLL_MARGIN
         && is_by_keyboard(ui.ctx())
     {

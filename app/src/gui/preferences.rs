@@ -105,6 +105,11 @@ impl FileMemory {
     pub fn encryption(&self) -> Option<Encryption> {
         self.encrypted.then(|| self.keys())
     }
+
+    /// The folder, our key and the broker's, for joining its broker, which lets in its own key.
+    pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
+        (self.encryption()).map(|own| (own.folder, own.key_name.clone(), own.key_name))
+    }
 }
 
 impl Connection {

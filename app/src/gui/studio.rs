@@ -135,7 +135,9 @@ impl eframe::App for Studio {
         views.dialog_ui(ui, state, &mut actions);
         self.focus.end(ui.ctx());
         // Windows ends a program at logoff without a word, so nothing waits for the end.
-        if ui.input(|input| input.pointer.any_released()) {
+        if ui.input(|input| input.pointer.any_released())
+            && self.state.preferences_problem.is_none()
+        {
             self.keep_layout();
         }
         if !actions.is_empty() {

@@ -43,6 +43,8 @@ pub enum AmqpError {
     ForeignQueue(String),
     #[error("the server refused: {0}")]
     Refused(String),
+    #[error("the server refused a message: {0}")]
+    BadMessage(String),
     #[error("{server} takes no messages for now: it is short of memory or disk space")]
     Blocked { server: String },
     #[error("{server} sent a message whose routing key or properties are not UTF-8")]
@@ -105,6 +107,9 @@ impl Exchange {
                 name: self.name.clone(),
                 vhost: self.vhost.clone(),
             },
+            Some(PRECONDITION_FAILED) if reason(error).contains("message size") => {
+                AmqpError::BadMessage(reason(error))
+            }
             Some(_) if error.is_amqp_soft_error() => AmqpError::Refused(reason(error)),
             None if matches!(error.kind(), ErrorKind::ParsingError(_)) => AmqpError::Unreadable {
                 server: self.server(),

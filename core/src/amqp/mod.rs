@@ -15,4 +15,5 @@ pub use address::{Exchange, Password};
 pub use consumer::{Consumer, Link};
 pub use error::AmqpError;
 pub(crate) use producer::Producer;
-pub use server::{Declared, check};
+pub use server::Declared;
+pub(crate) use server::check;

@@ -22,7 +22,7 @@ const MAX_QUEUED_MESSAGES: u32 = 1_000_000;
 const MAX_QUEUED_BYTES: u32 = 256 << 20;
 /// How many messages the server sends ahead of our acknowledgements.
 const PREFETCH: u16 = 500;
-/// lapin remembers every bind for as long as its channel lives, so that is renewed after this many.
+/// lapin remembers every bind while its channel lives, so the channel is renewed after this many.
 const BINDS_PER_CHANNEL: usize = 1000;
 
 /// A queue that only this connection reads.
@@ -32,8 +32,9 @@ pub(super) struct Queue {
     deliveries: Fuse<lapin::Consumer>,
     /// It came after some good deliveries, which are handed over first.
     failure: Option<AmqpError>,
-    /// The size of the latest bodies.
+    /// The size of the latest bodies, and how many those are.
     mean_bytes: f64,
+    measured: u16,
     binds: usize,
     reading: Channel,
     /// A missing exchange closes this one, while the other still gives what has arrived.
@@ -91,6 +92,7 @@ impl Queue {
             deliveries: deliveries.fuse(),
             failure: None,
             mean_bytes: 0.0,
+            measured: 0,
             binds: 0,
             reading,
             binding,
@@ -165,8 +167,11 @@ impl Queue {
         if deliveries.is_empty() {
             return self.failure.take().map_or(Ok(deliveries), Err);
         }
-        let bytes: usize = deliveries.iter().map(|it| it.data.len()).sum();
-        self.mean_bytes = bytes as f64 / deliveries.len() as f64;
+        for delivery in &deliveries {
+            self.measured = (self.measured + 1).min(PREFETCH);
+            self.mean_bytes +=
+                (delivery.data.len() as f64 - self.mean_bytes) / f64::from(self.measured);
+        }
         Ok(deliveries)
     }
 

@@ -27,7 +27,7 @@ pub(super) struct Server {
 pub struct Declared(Server);
 
 /// Logs in, and looks whether the exchange is there. It changes nothing.
-pub fn check(exchange: &Exchange, timeout: Duration) -> Result<(), AmqpError> {
+pub(crate) fn check(exchange: &Exchange, timeout: Duration) -> Result<(), AmqpError> {
     Server::connect(exchange, timeout, &|| false)?
         .channel_to_exchange()
         .map(drop)

@@ -74,11 +74,7 @@ impl Crossing {
         let matches = |subscription: &Subscription| {
             subscription.matches(&respelt(topic, self.from, subscription.syntax()))
         };
-        // An agent's subscription to `control` catches `control/x` too.
-        let first_level: &[u8] = topic
-            .split(|byte| b"/.".contains(byte))
-            .next()
-            .unwrap_or_default();
+        let first_level: &[u8] = crate::topic::first_level(topic);
         match ONLY_IF_NAMED
             .iter()
             .any(|name| name.as_bytes() == first_level)

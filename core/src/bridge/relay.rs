@@ -134,7 +134,7 @@ impl<'a> Relay<'a> {
                 self.singles = self.singles.saturating_sub(1);
             }
             // It closes the channel, and does not say which message it means.
-            Err(SourceError::Amqp(AmqpError::Refused(reason))) => {
+            Err(SourceError::Amqp(AmqpError::BadMessage(reason))) => {
                 self.singles = count;
                 if count == 1 {
                     self.give_up_first(&reason);

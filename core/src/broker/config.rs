@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Failure, Role};
+use super::{Addresses, Failure, Role};
 use crate::Value;
 use crate::settings::{Endpoint, Settings};
 
@@ -23,28 +23,6 @@ const SOCKET_OPTIONS: [(&str, u32, Expected<i32>); 11] = [
     ("reconnect_ivl", zmq_sys::ZMQ_RECONNECT_IVL, INTEGER),
     ("reconnect_ivl_max", zmq_sys::ZMQ_RECONNECT_IVL_MAX, INTEGER),
 ];
-
-/// Where a broker's three sockets listen.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Addresses {
-    /// For publishers.
-    pub frontend: Endpoint,
-    /// For subscribers.
-    pub backend: Endpoint,
-    /// For settings requests.
-    pub settings: Endpoint,
-}
-
-/// What a settings file would offer to other computers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Exposure {
-    /// The addresses that reach beyond this computer.
-    pub addresses: Vec<Endpoint>,
-    /// Each agent that has an attachment, and the path as written.
-    pub attachments: Vec<(String, String)>,
-}
 
 /// Everything that takes a relaunch to change.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,68 +53,6 @@ pub(crate) struct IpcConfig {
     pub explicit: [Option<String>; 3],
     pub send_buffer: usize,
     pub receive_buffer: usize,
-}
-
-impl Addresses {
-    /// The addresses in a broker's section, or the default ones.
-    pub fn of(settings: &Settings, section: &str) -> Result<Self, Failure> {
-        let address = |role: Role, default_port: u16| {
-            let key: String = format!("{}_address", role.socket_name());
-            let refuse = |why: String| Failure::new(format!("{key} in [{section}]: {why}"));
-            match settings.get(&[section, &key]) {
-                None => Ok(Endpoint::tcp("*", default_port)),
-                Some(Value::Text(text)) => text.parse().map_err(|e| refuse(format!("{e}"))),
-                Some(other) => Err(refuse(format!("{other} is not an address in quotes"))),
-            }
-        };
-        Ok(Self {
-            frontend: address(Role::Publisher, 9090)?,
-            backend: address(Role::Subscriber, 9091)?,
-            settings: address(Role::Settings, 9092)?,
-        })
-    }
-
-    /// Each address with the role of those who connect to it.
-    pub fn by_role(&self) -> [(Role, &Endpoint); 3] {
-        [
-            (Role::Publisher, &self.frontend),
-            (Role::Subscriber, &self.backend),
-            (Role::Settings, &self.settings),
-        ]
-    }
-
-    /// Two sockets that cannot both be bound, because they have the same address.
-    pub(crate) fn clash(&self) -> Option<(Role, Role)> {
-        let all: [(Role, &Endpoint); 3] = self.by_role();
-        let clashes = |a: &Endpoint, b: &Endpoint| match (a, b) {
-            (Endpoint::Ipc(a), Endpoint::Ipc(b)) => a == b,
-            _ => {
-                let same_host: bool = a.host() == b.host() || a.is_wildcard() || b.is_wildcard();
-                a.port().is_some() && a.port() == b.port() && same_host
-            }
-        };
-        let pairs = [(0, 1), (0, 2), (1, 2)].map(|(a, b)| (all[a], all[b]));
-        (pairs.into_iter().find(|(a, b)| clashes(a.1, b.1))).map(|(a, b)| (a.0, b.0))
-    }
-}
-
-impl Exposure {
-    /// What a broker with these settings would offer; nothing if it stays on this computer.
-    pub fn of(settings: &Settings, section: &str) -> Option<Self> {
-        let all: Addresses = Addresses::of(settings, section).ok()?;
-        let outward = all.by_role().into_iter().filter(|(_, at)| !at.is_local());
-        let addresses: Vec<Endpoint> = outward.map(|(_, at)| at.clone()).collect();
-        let attachment = |(name, section): (&str, &Value)| {
-            Some((
-                name.to_owned(),
-                section.get("attachment")?.as_str()?.to_owned(),
-            ))
-        };
-        (!addresses.is_empty()).then(|| Self {
-            addresses,
-            attachments: settings.sections().filter_map(attachment).collect(),
-        })
-    }
 }
 
 impl Config {
@@ -269,30 +185,11 @@ impl Keys<'_> {
             (self.warnings)
                 .push("remote_edit is set, but this broker has no remote editing".into());
         }
-        for (role, bound) in addresses.by_role().into_iter().take(2) {
-            let told = self.settings.agents_address(role).ok();
-            if let (Some(told), Some(bound)) = (told.and_then(|at| at.port()), bound.port())
-                && told != bound
-            {
-                let name: &str = role.socket_name();
-                self.warnings.push(format!(
-                    "[agents] sends agents to port {told}, but the {name} is on port {bound}"
-                ));
-            }
-        }
-    }
-}
-
-impl Settings {
-    /// The address that `[agents]` gives to publishers or to subscribers.
-    pub(crate) fn agents_address(
-        &self,
-        role: Role,
-    ) -> Result<Endpoint, crate::settings::EndpointError> {
-        let key: String = format!("{}_address", role.socket_name());
-        match self.get(&["agents", &key]).and_then(Value::as_str) {
-            Some(text) => text.parse(),
-            None => Ok(Endpoint::tcp("localhost", 9090 + role as u16)),
+        for (role, told, bound) in addresses.port_mismatches(self.settings) {
+            let name: &str = role.socket_name();
+            self.warnings.push(format!(
+                "[agents] sends agents to port {told}, but the {name} is on port {bound}"
+            ));
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A [`Broker`] is a handle on a supervisor thread, which starts and stops the workers that own
 //! the sockets. Commands go in; a [`Status`] and a log come out.
 
+mod addresses;
 mod attachments;
 mod config;
 mod counters;
@@ -29,7 +30,7 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-pub use config::{Addresses, Exposure};
+pub use addresses::{Addresses, Exposure};
 pub use counters::{Count, Counters, Rate};
 pub use log::{Level, LogLine};
 pub use peer::{Identity, Peer, Refusal, Role};

@@ -74,12 +74,17 @@ impl Role {
     pub(super) const ALL: [Self; 3] = [Self::Publisher, Self::Subscriber, Self::Settings];
 
     /// The name of its socket, as in the keys `frontend_address` and `frontend_ipc`.
-    pub fn socket_name(self) -> &'static str {
+    pub(crate) fn socket_name(self) -> &'static str {
         match self {
             Self::Publisher => "frontend",
             Self::Subscriber => "backend",
             Self::Settings => "settings",
         }
+    }
+
+    /// The key in the settings that has the address of its socket.
+    pub fn address_key(self) -> String {
+        format!("{}_address", self.socket_name())
     }
 }
 

@@ -2,8 +2,8 @@
 
 use jiff::Zoned;
 
+use crate::clock;
 use crate::settings::{Endpoint, Settings};
-use crate::{Value, clock};
 
 /// What a request asks for.
 #[derive(Debug, PartialEq, Eq)]
@@ -94,11 +94,7 @@ impl Answers {
         else {
             return None;
         };
-        let written = self
-            .settings
-            .get(&[agent, "attachment"])
-            .and_then(Value::as_str);
-        written.filter(|path| !path.is_empty())
+        self.settings.attachment_of(agent)
     }
 }
 

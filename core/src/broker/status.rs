@@ -78,7 +78,7 @@ pub struct Status {
     pub encrypted: bool,
     /// The keys that get in, with encryption.
     pub authorised: Vec<NamedKey>,
-    /// Who was turned away, the latest last.
+    /// Who was turned away, in the order of their first attempts.
     pub refusals: Vec<Refusal>,
     /// Every connection.
     pub peers: Arc<[Peer]>,

@@ -29,7 +29,7 @@ pub struct Room {
     pub ports: BTreeMap<String, u16>,
     /// Whether clients on the broker's computer should use loopback.
     #[serde(default = "yes")]
-    pub prefer_loopback_for_local_services: bool,
+    pub(crate) prefer_loopback_for_local_services: bool,
     /// The room's name.
     #[serde(rename = "room")]
     pub name: String,

@@ -7,7 +7,6 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::Value;
 use crate::broker::{Addresses, Config};
 use crate::keys::KeyFolder;
 use crate::settings::{Prefix, Settings};
@@ -173,12 +172,8 @@ impl Examination {
 
     /// An attachment is code, so it is only looked at, never loaded.
     fn check_attachments(&self, settings: &Settings, findings: &mut Findings) {
-        for (agent, section) in settings.sections() {
-            let Some(written) = section
-                .get("attachment")
-                .and_then(Value::as_str)
-                .filter(|p| !p.is_empty())
-            else {
+        for (agent, _) in settings.sections() {
+            let Some(written) = settings.attachment_of(agent) else {
                 continue;
             };
             let path: PathBuf = self.prefix.attachment(written);

@@ -96,9 +96,10 @@ impl Replay {
     }
 
     fn includes(&self, message: &Message) -> bool {
-        let is_topic = |name: &str| name.as_bytes() == message.topic();
-        let is_allowed: bool = !ONLY_IF_NAMED.into_iter().any(is_topic)
-            || self.topics.iter().any(|name| is_topic(name));
+        let is_over = |name: &str| name.as_bytes() == topic::first_level(message.topic());
+        let is_named = |name: &String| is_over(name) || name.as_bytes() == message.topic();
+        let is_allowed: bool =
+            !ONLY_IF_NAMED.into_iter().any(is_over) || self.topics.iter().any(is_named);
         is_allowed && message.received_at() >= self.from
     }
 }

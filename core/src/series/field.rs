@@ -50,7 +50,7 @@ pub struct Sample<'a> {
     /// In seconds.
     pub time: f64,
     /// Whether the payload gave the time. If not, it is that of the arrival.
-    pub is_stamped: bool,
+    pub(crate) is_stamped: bool,
     /// The unit that a number was read in as the time.
     pub unit: Option<TimeUnit>,
     /// As it was sent.

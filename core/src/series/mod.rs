@@ -23,5 +23,5 @@ pub use line::{Line, Statistics};
 pub use pointer::Pointer;
 pub use run::Point;
 pub use stamp::TimeUnit;
-pub(crate) use stamp::seconds_of;
+pub(crate) use stamp::{FURTHEST, seconds_of};
 pub use suggest::{ENVELOPE, Example, MAX_SUGGESTED_LINES, Suggestion};

@@ -11,7 +11,7 @@ use super::FieldError;
 use crate::Value;
 
 /// Further from 1970 than this, in seconds, a number is not a time: calendars end there.
-const FURTHEST: f64 = 2.5e11;
+pub(crate) const FURTHEST: f64 = 2.5e11;
 
 /// What a number that is a time counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

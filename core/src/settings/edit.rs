@@ -169,7 +169,7 @@ impl Settings {
     }
 
     /// The line end that this file uses.
-    pub fn line_end(&self) -> &'static str {
+    pub(crate) fn line_end(&self) -> &'static str {
         if self.text().contains("\r\n") {
             "\r\n"
         } else {

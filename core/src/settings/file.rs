@@ -41,7 +41,7 @@ impl Settings {
 
     pub(super) fn from_file(path: &Path, text: String) -> Result<Self, LoadError> {
         let path: PathBuf = path.to_owned();
-        if text.trim_start_matches('\u{feff}').trim().is_empty() {
+        if is_blank(&text) {
             return Err(LoadError::Empty { path });
         }
         Self::parse(text).map_err(|error| LoadError::Syntax { path, error })
@@ -109,6 +109,10 @@ pub(crate) fn replacement_for(path: &Path) -> io::Result<(tempfile::NamedTempFil
         file.as_file().set_permissions(metadata.permissions())?;
     }
     Ok((file, target))
+}
+
+pub(super) fn is_blank(text: &str) -> bool {
+    text.trim_start_matches('\u{feff}').trim().is_empty()
 }
 
 /// Where a path leads, even if nothing is there yet.

@@ -40,7 +40,7 @@ impl Prefix {
     }
 
     /// The file that an `attachment` key names. A relative one starts at the programs' folder.
-    pub fn attachment(&self, written: &str) -> PathBuf {
+    pub(crate) fn attachment(&self, written: &str) -> PathBuf {
         // Going through `bin` would fail in an installation that has none.
         match (
             Path::new(written).strip_prefix(".."),

@@ -73,7 +73,6 @@ mod tests {
         let reader = zmq::Context::new().socket(zmq::PULL).unwrap();
         reader.set_rcvhwm(10).unwrap();
         reader.set_heartbeat_ivl(200).unwrap();
-        reader.set_heartbeat_timeout(60_000).unwrap();
         reader.set_rcvtimeo(10_000).unwrap();
         reader.bind(&address).unwrap();
         let writer = zmq::Context::new().socket(zmq::PUSH).unwrap();

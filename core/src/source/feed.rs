@@ -167,7 +167,7 @@ impl Feed {
 
     fn follow_link(&mut self) -> Result<(), AmqpError> {
         const DOWN: &str = "The source is gone, and is being waited for";
-        const FULL: &str = "Messages are being lost";
+        const FULL: &str = "Messages may be getting lost";
         let trouble: Option<(&'static str, String)> = match &self.supply {
             _ if !self.is_listening => return Ok(()),
             Supply::Network(_, Some(attachment)) if let Link::Down(reason) = attachment.link() => {

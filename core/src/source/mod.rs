@@ -2,6 +2,7 @@
 
 mod address;
 mod attachment;
+mod dial;
 mod feed;
 mod network;
 mod outlet;

@@ -59,7 +59,7 @@ impl Network {
 
 impl Subscriber {
     /// Whether the broker is there at this moment.
-    pub fn is_connected(&self) -> bool {
+    pub(crate) fn is_connected(&self) -> bool {
         !self.flags.is_disconnected.load(Relaxed)
     }
 }

@@ -35,3 +35,8 @@ pub const RESERVED: &[&str] = &[
     SUBSCRIPTIONS,
     "info",
 ];
+
+/// What comes before a `/` or a `.`. An agent's subscription to `control` catches `control/x` too.
+pub(crate) fn first_level(topic: &[u8]) -> &[u8] {
+    (topic.split(|byte| b"/.".contains(byte)).next()).unwrap_or_default()
+}

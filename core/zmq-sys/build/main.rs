@@ -32,6 +32,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     build.file(write_unit(&source.join("src"))?);
     // A function that other libraries could replace is never inlined.
     build.flag("-fvisibility=hidden");
+    // One unit has more sections than a plain Windows object file holds.
+    build.flag_if_supported("-Wa,-mbig-obj");
     build.out_dir(out.join("lib")).compile("zmq");
 
     println!("cargo:rustc-link-search={}", sodium_lib.display());

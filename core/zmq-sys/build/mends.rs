@@ -27,6 +27,17 @@ const MENDS: &[Mend] = &[
         "        _input_stopped = false;\n",
         "$        if (_io_error)\n            _handle = add_fd (_s);\n        _io_error = false;\n",
     ),
+    // A peer's answer to a heartbeat cannot come while nothing is read from it.
+    (
+        "stream_engine_base.cpp",
+        "id_ == heartbeat_ttl_timer_id) {\n        _has_ttl_timer = false;\n",
+        "$        if (!_input_stopped)\n",
+    ),
+    (
+        "stream_engine_base.cpp",
+        "id_ == heartbeat_timeout_timer_id) {\n        _has_timeout_timer = false;\n",
+        "$        if (!_input_stopped)\n",
+    ),
     // Windows answers so once the broker has shut down a connection.
     (
         "tcp.cpp",
@@ -60,7 +71,7 @@ const MENDS: &[Mend] = &[
         "    _socket->event_accepted (endpoint_pair, fd_);\n    send_attach (session, engine, false);",
     ),
     // With our large batches, much of a large frame would be copied through them. So a read that
-    // follows one is short, and a write ends where one begins.
+    // follows one is short, and so is the write in which one begins.
     (
         "decoder.hpp",
         "        if (_to_read >= _allocator.size ()) {\n",
@@ -95,9 +106,10 @@ const MENDS: &[Mend] = &[
 
 const ACCEPT_HAS_FAILED: &str = "    if (fd == retired_fd) {\n";
 const REST_AFTER_FAILURE: &str = "$#ifndef ZMQ_HAVE_WINDOWS
-        if (errno == EMFILE || errno == ENFILE) {
+        const int cause = errno == ENFILE ? EMFILE : errno;
+        if (cause == EMFILE || cause == ENOBUFS || cause == ENOMEM) {
             usleep (1000);
-            errno = EMFILE;
+            errno = cause;
         }
 #endif
 ";

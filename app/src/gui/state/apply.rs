@@ -208,9 +208,7 @@ impl State {
             examination.prefix = hosted.memory.prefix();
             examination.settings_path = Some(hosted.memory.path.clone());
             examination.listen_for_rooms &= !hosted.is_demo();
-            // The broker's own key is among those that it lets in.
-            examination.keys = (hosted.memory.encryption())
-                .map(|own| (own.folder, own.key_name.clone(), own.key_name));
+            examination.keys = hosted.memory.client_keys();
         } else if let Some(bound) = session.sources.first().and_then(|source| source.bound()) {
             examination.exchange = Some(bound.exchange.clone());
         } else if let Some(attached) = session.attached() {

@@ -50,18 +50,8 @@ impl State {
                         "The export was cancelled, and left no file.".into(),
                     ),
                     Ok((rows, warnings)) => {
-                        let tone: Tone = if warnings.is_empty() {
-                            Tone::Good
-                        } else {
-                            Tone::Warning
-                        };
                         let count: String = units::counted(rows as usize, "row");
-                        let text: String = format!(
-                            "Wrote {count} to {}. {}",
-                            path.display(),
-                            warnings.join(" ")
-                        );
-                        Action::Notify(tone, text.trim_end().to_owned())
+                        Action::done(format!("Wrote {count} to {}.", path.display()), &warnings)
                     }
                     Err(error) => {
                         Action::error(format!("Cannot write {}: {error:#}", path.display()))

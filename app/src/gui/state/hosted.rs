@@ -38,7 +38,7 @@ pub struct Hosted {
     pub versions: Vec<Snapshot>,
     /// The revision of the editor that the vault has, and when it got it.
     pub draft_kept: (u64, f64),
-    /// When the user last asked for that.
+    /// When the user last asked for a relaunch.
     pub relaunched_at: f64,
 }
 

@@ -46,7 +46,7 @@ impl Jobs {
         }
     }
 
-    /// Runs a job that may take long and changes nothing, so that nothing need wait for it.
+    /// Runs a job that may take long, and that no other job depends on. Nothing waits for it.
     pub fn run_aside(&self, name: &str, job: impl FnOnce() -> Option<Action> + Send + 'static) {
         let post = self.poster();
         if let Err(error) = std::thread::Builder::new()

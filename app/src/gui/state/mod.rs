@@ -1,4 +1,4 @@
-//! What the window knows. Views read it; only `apply` changes it.
+//! What the window knows. Views only read it. Their actions and the workers' news change it.
 
 mod apply;
 mod editor;
@@ -15,6 +15,7 @@ mod picking;
 mod playback;
 mod plotting;
 mod preview;
+mod publishing;
 mod question;
 mod recording;
 mod review;
@@ -78,7 +79,7 @@ pub struct State {
     listener: Option<io::Result<Listener>>,
     preferences_file: PreferencesFile,
     /// Why the preferences could not be read at the start.
-    preferences_problem: Option<String>,
+    pub preferences_problem: Option<String>,
     context: egui::Context,
     sessions_begun: u64,
     store_restarts: u64,

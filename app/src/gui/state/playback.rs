@@ -10,7 +10,6 @@ use mads_core::store::SourceId;
 use super::{Guest, Kind, Opening, State};
 use crate::gui::action::{Action, PlaybackAction};
 use crate::gui::format;
-use crate::gui::theme::Tone;
 use crate::units;
 
 impl State {
@@ -74,15 +73,8 @@ impl State {
                 };
                 Some(match run() {
                     Ok(Replayed { sent, warnings, .. }) => {
-                        let tone: Tone = if warnings.is_empty() {
-                            Tone::Good
-                        } else {
-                            Tone::Warning
-                        };
                         let count: String = units::counted(sent as usize, "message");
-                        let text: String =
-                            format!("Published {count} of {name}. {}", warnings.join(" "));
-                        Action::Notify(tone, text.trim_end().to_owned())
+                        Action::done(format!("Published {count} of {name}."), &warnings)
                     }
                     Err(error) => {
                         Action::error(format!("Publishing {name} has stopped: {error:#}"))

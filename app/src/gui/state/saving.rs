@@ -187,7 +187,7 @@ impl State {
 pub(super) fn with_hosts(settings: &Settings, host: &str) -> anyhow::Result<Settings> {
     let mut edited: Settings = settings.clone();
     for (role, address) in Addresses::of(settings, "broker")?.by_role() {
-        let path: [&str; 2] = ["broker", &format!("{}_address", role.socket_name())];
+        let path: [&str; 2] = ["broker", &role.address_key()];
         if let Endpoint::Tcp { port, .. } = address {
             let moved: String = Endpoint::tcp(host, *port).to_string();
             edited = edited.set(&path, &toml_string(&moved, settings.source_of(&path)))?;

@@ -161,9 +161,7 @@ fn of_broker(hosted: &Hosted) -> Vec<Banner> {
                 .clone()
                 .filter(|_| failure.occupant.is_some())
             {
-                // If this file is served encrypted, the broker that runs from it lets in its own key.
-                let keys = (hosted.memory.encryption())
-                    .map(|own| (own.folder, own.key_name.clone(), own.key_name));
+                let keys = hosted.memory.client_keys();
                 failed.text += ". A MADS broker is running there.";
                 failed.buttons.push((
                     "Attach to it",

@@ -50,10 +50,7 @@ impl Checker<'_> {
         let Some((first, second)) = addresses.clash() else {
             return;
         };
-        let (all, key): (_, String) = (
-            addresses.by_role(),
-            format!("{}_address", second.socket_name()),
-        );
+        let (all, key): (_, String) = (addresses.by_role(), second.address_key());
         let at: &Endpoint = all[second as usize].1;
         let is_free = |port: &u16| all.iter().all(|(_, other)| other.port() != Some(*port));
         let free: Option<u16> = at.port().and_then(|port| (port..=u16::MAX).find(is_free));
@@ -65,29 +62,29 @@ impl Checker<'_> {
     }
 
     fn check_ports(&mut self, addresses: &Addresses) {
-        for (role, bound) in addresses.by_role().into_iter().take(2) {
-            let key: String = format!("{}_address", role.socket_name());
-            if let Ok(Endpoint::Tcp { host, port: told }) = self.settings.agents_address(role)
-                && let Some(port) = bound.port().filter(|&port| port != told)
-            {
-                let fix: Fix =
-                    self.set_text(&["agents", &key], &Endpoint::tcp(host, port).to_string());
-                let section: &str = if self.settings.get(&["agents"]).is_some() {
-                    "agents"
-                } else {
-                    "broker"
-                };
-                let message: String = format!(
-                    "[agents] sends each {role} to port {told}, but the broker listens on {port}."
-                );
-                self.add(
-                    Severity::Warning,
-                    "port-mismatch",
-                    &[section, &key],
-                    message,
-                    Some(fix),
-                );
-            }
+        let section: &str = if self.settings.get(&["agents"]).is_some() {
+            "agents"
+        } else {
+            "broker"
+        };
+        for (role, told, port) in addresses.port_mismatches(self.settings) {
+            let key: String = role.address_key();
+            let fix: Option<Fix> = (self.settings.agents_address(role).ok()).and_then(|at| {
+                Some(self.set_text(
+                    &["agents", &key],
+                    &Endpoint::tcp(at.host()?, port).to_string(),
+                ))
+            });
+            let message: String = format!(
+                "[agents] sends each {role} to port {told}, but the broker listens on {port}."
+            );
+            self.add(
+                Severity::Warning,
+                "port-mismatch",
+                &[section, &key],
+                message,
+                fix,
+            );
         }
     }
 

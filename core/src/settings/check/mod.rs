@@ -72,12 +72,7 @@ pub fn check(parsed: Result<&Settings, &SyntaxError>) -> Vec<Finding> {
         settings,
         findings: Vec::new(),
     };
-    if settings
-        .text()
-        .trim_start_matches('\u{feff}')
-        .trim()
-        .is_empty()
-    {
+    if super::file::is_blank(settings.text()) {
         checker.add(
             Severity::Error,
             "syntax",

@@ -54,9 +54,9 @@ impl Typed<'_> {
         let field = ui.add(field).accessible_name(&self.name);
         let toml = (typing.text != self.current).then(|| to_toml(&typing.text));
         typing.is_refused = matches!(toml, Some(Err(_)));
+        // A value of the wrong type is refused too, but it is shown as its own TOML.
         let restored: Option<String> = (typing.is_refused && typing.before != self.current)
-            .then(|| to_toml(&typing.before).ok())
-            .flatten();
+            .then(|| to_toml(&typing.before).unwrap_or_else(|_| typing.before.clone()));
         ui.data_mut(|data| data.insert_temp(id, typing));
         match restored.filter(|_| field.changed()) {
             Some(before) => Ok(Some(before)),

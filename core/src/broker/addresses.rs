@@ -1,0 +1,118 @@
+//! Where a broker listens, and what it offers there.
+
+use super::{Failure, Role};
+use crate::Value;
+use crate::settings::{Endpoint, EndpointError, Settings};
+
+/// Where a broker's three sockets listen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Addresses {
+    /// For publishers.
+    pub(crate) frontend: Endpoint,
+    /// For subscribers.
+    pub(crate) backend: Endpoint,
+    /// For settings requests.
+    pub settings: Endpoint,
+}
+
+/// What a settings file would offer to other computers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Exposure {
+    /// The addresses that reach beyond this computer.
+    pub addresses: Vec<Endpoint>,
+    /// Each agent that has an attachment, and the path as written.
+    pub attachments: Vec<(String, String)>,
+}
+
+impl Addresses {
+    /// The addresses in a broker's section, or the default ones.
+    pub fn of(settings: &Settings, section: &str) -> Result<Self, Failure> {
+        let address = |role: Role, default_port: u16| {
+            let key: String = role.address_key();
+            let refuse = |why: String| Failure::new(format!("{key} in [{section}]: {why}"));
+            match settings.get(&[section, &key]) {
+                None => Ok(Endpoint::tcp("*", default_port)),
+                Some(Value::Text(text)) => text.parse().map_err(|e| refuse(format!("{e}"))),
+                Some(other) => Err(refuse(format!("{other} is not an address in quotes"))),
+            }
+        };
+        Ok(Self {
+            frontend: address(Role::Publisher, 9090)?,
+            backend: address(Role::Subscriber, 9091)?,
+            settings: address(Role::Settings, 9092)?,
+        })
+    }
+
+    /// Each address with the role of those who connect to it.
+    pub fn by_role(&self) -> [(Role, &Endpoint); 3] {
+        [
+            (Role::Publisher, &self.frontend),
+            (Role::Subscriber, &self.backend),
+            (Role::Settings, &self.settings),
+        ]
+    }
+
+    /// Each role that `[agents]` sends to another port than its socket's: that port, and the right one.
+    pub(crate) fn port_mismatches(&self, settings: &Settings) -> Vec<(Role, u16, u16)> {
+        let mismatch = |(role, bound): (Role, &Endpoint)| match settings.agents_address(role) {
+            Ok(Endpoint::Tcp { port: told, .. }) => {
+                Some((role, told, bound.port().filter(|&port| port != told)?))
+            }
+            _ => None,
+        };
+        self.by_role()
+            .into_iter()
+            .take(2)
+            .filter_map(mismatch)
+            .collect()
+    }
+
+    /// Two sockets that cannot both be bound, because they have the same address.
+    pub(crate) fn clash(&self) -> Option<(Role, Role)> {
+        let all: [(Role, &Endpoint); 3] = self.by_role();
+        let clashes = |a: &Endpoint, b: &Endpoint| match (a, b) {
+            (Endpoint::Ipc(a), Endpoint::Ipc(b)) => a == b,
+            _ => {
+                let same_host: bool = a.host() == b.host() || a.is_wildcard() || b.is_wildcard();
+                a.port().is_some() && a.port() == b.port() && same_host
+            }
+        };
+        let pairs = [(0, 1), (0, 2), (1, 2)].map(|(a, b)| (all[a], all[b]));
+        (pairs.into_iter().find(|(a, b)| clashes(a.1, b.1))).map(|(a, b)| (a.0, b.0))
+    }
+}
+
+impl Exposure {
+    /// What a broker with these settings would offer; nothing if it stays on this computer.
+    pub fn of(settings: &Settings, section: &str) -> Option<Self> {
+        let all: Addresses = Addresses::of(settings, section).ok()?;
+        let outward = all.by_role().into_iter().filter(|(_, at)| !at.is_local());
+        let addresses: Vec<Endpoint> = outward.map(|(_, at)| at.clone()).collect();
+        let attachment = |(name, _): (&str, &Value)| {
+            Some((name.to_owned(), settings.attachment_of(name)?.to_owned()))
+        };
+        (!addresses.is_empty()).then(|| Self {
+            addresses,
+            attachments: settings.sections().filter_map(attachment).collect(),
+        })
+    }
+}
+
+impl Settings {
+    /// The file that an agent is sent with the settings, as its section names it.
+    pub(crate) fn attachment_of(&self, agent: &str) -> Option<&str> {
+        let written: &str = self.get(&[agent, "attachment"])?.as_str()?;
+        (!written.is_empty()).then_some(written)
+    }
+
+    /// The address that `[agents]` gives to publishers or to subscribers.
+    pub(crate) fn agents_address(&self, role: Role) -> Result<Endpoint, EndpointError> {
+        let key: String = role.address_key();
+        match self.get(&["agents", &key]).and_then(Value::as_str) {
+            Some(text) => text.parse(),
+            None => Ok(Endpoint::tcp("localhost", 9090 + role as u16)),
+        }
+    }
+}

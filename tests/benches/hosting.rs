@@ -22,7 +22,7 @@ use support::{Site, publish, until};
 
 const STUDIO: &str = env!("CARGO_BIN_EXE_mads-studio");
 const ROUNDS: usize = 5;
-const ROUND: Duration = Duration::from_secs(2);
+const ROUND: Duration = Duration::from_secs(3);
 const REST: Duration = Duration::from_secs(30);
 
 struct Host {
@@ -87,7 +87,7 @@ impl Host {
         let ((publisher, _subscriber), id) = (self.site.link("t"), self.program.0.id());
         (0..10).for_each(|n| publish(&publisher, &format!("t{n}"), "{}"));
         // By then the rates and sparklines have come to rest.
-        std::thread::sleep(2 * REST + ROUND);
+        std::thread::sleep(REST + 2 * ROUND);
         let before = cpu_seconds(id);
         std::thread::sleep(REST);
         (
@@ -104,15 +104,20 @@ impl Host {
         std::thread::sleep(Duration::from_secs(1));
         let message = encoded(&[b"load".to_vec(), vec![0; 12], vec![7; bytes]]);
         let chunk = message.repeat((in_flight / 4).min((256 << 10) / message.len()).max(1));
-        let (mut sink, start) = (vec![0; 4 << 20], Instant::now());
-        let (mut sent, mut received) = (0, 0);
-        while start.elapsed() < ROUND {
-            while sent - received + chunk.len() <= in_flight * message.len() {
-                publisher.write_all(&chunk).unwrap();
-                sent += chunk.len();
+        let (mut sink, mut sent, mut received) = (vec![0; 4 << 20], 0, 0);
+        let mut round = || {
+            let (start, before) = (Instant::now(), received);
+            while start.elapsed() < ROUND {
+                while sent - received + chunk.len() <= in_flight * message.len() {
+                    publisher.write_all(&chunk).unwrap();
+                    sent += chunk.len();
+                }
+                received += subscriber.read(&mut sink).unwrap();
             }
-            received += subscriber.read(&mut sink).unwrap();
-        }
-        (received / message.len()) as f64 / start.elapsed().as_secs_f64()
+            ((received - before) / message.len()) as f64 / start.elapsed().as_secs_f64()
+        };
+        // The first round fills the window's history, as earlier traffic would have.
+        round();
+        round()
     }
 }

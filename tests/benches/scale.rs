@@ -30,8 +30,9 @@ const ROUNDS: usize = 3;
 /// A name, the usual size, and the job, which gives its processor seconds and its MiB.
 type Job = (&'static str, usize, fn(usize) -> [f64; 2]);
 
-const JOBS: [Job; 3] = [
-    ("agents", 50, agents),
+const JOBS: [Job; 4] = [
+    ("agents joining", 50, agents_joining),
+    ("agents sending", 50, agents_sending),
     ("topics", 1000, |topics| history(topics, 100 * topics)),
     ("messages held", 200_000, |messages| history(10, messages)),
 ];
@@ -44,9 +45,9 @@ fn main() {
         let [seconds, mib] = job(size.parse().unwrap());
         return print!("{seconds} {mib}");
     }
-    println!("{:28}{:>22}{:>22}", "", "processor ms", "MiB");
+    println!("{:32}{:>22}{:>22}", "", "processor ms", "MiB");
     for (name, size, _) in JOBS {
-        print!("{:28}", format!("{size}, {} {name}", 10 * size));
+        print!("{:32}", format!("{size}, {} {name}", 10 * size));
         let [usual, tenfold] = [size, 10 * size].map(|size| run_alone(name, size));
         for (figure, scale) in [(0, 1000.0), (1, 1.0)] {
             let (usual, tenfold) = (usual[figure] * scale, tenfold[figure] * scale);
@@ -85,20 +86,39 @@ fn broker(site: &Site) -> Running {
     broker
 }
 
-/// Each agent publishes 1,000 messages on its own topic, which one other agent receives.
-fn agents(count: usize) -> [f64; 2] {
+fn topic(agent: usize) -> String {
+    format!("agent{agent:04}")
+}
+
+/// Each agent's publisher, and its subscriber to a topic of its own.
+fn join(site: &Site, count: usize) -> Vec<(TcpStream, TcpStream)> {
+    let connect = |n| {
+        let mut subscriber = greeted(site.ports[1], "SUB");
+        let subscription = encoded(&[format!("\x01{}", topic(n))]);
+        subscriber.write_all(&subscription).unwrap();
+        (greeted(site.ports[0], "PUB"), subscriber)
+    };
+    let mut agents: Vec<(TcpStream, TcpStream)> = (0..count).map(connect).collect();
+    let mut subscriptions = encoded(&[format!("\x01{}", topic(0))]).repeat(count);
+    for (publisher, _) in &mut agents {
+        publisher.read_exact(&mut subscriptions).unwrap();
+    }
+    agents
+}
+
+/// Every publisher is told of every subscription, so this job grows as the square of the agents.
+fn agents_joining(count: usize) -> [f64; 2] {
     let site = Site::new("");
     let broker = broker(&site);
+    cost(broker.0.id(), || join(&site, count))
+}
+
+/// Each agent publishes 1,000 messages, which one subscriber receives.
+fn agents_sending(count: usize) -> [f64; 2] {
+    let site = Site::new("");
+    let broker = broker(&site);
+    let mut agents = join(&site, count);
     cost(broker.0.id(), || {
-        let topic = |n: usize| format!("agent{n:04}");
-        let connect = |n| {
-            let mut subscriber = greeted(site.ports[1], "SUB");
-            let subscription = encoded(&[format!("\x01{}", topic(n))]);
-            subscriber.write_all(&subscription).unwrap();
-            (greeted(site.ports[0], "PUB"), subscriber)
-        };
-        let mut agents: Vec<(TcpStream, TcpStream)> = (0..count).map(connect).collect();
-        std::thread::sleep(Duration::from_millis(500));
         for _ in 0..10 {
             for (n, (publisher, subscriber)) in agents.iter_mut().enumerate() {
                 let mut bytes = encoded(&[topic(n), format!("{:150}", "")]).repeat(100);
@@ -106,7 +126,6 @@ fn agents(count: usize) -> [f64; 2] {
                 subscriber.read_exact(&mut bytes).unwrap();
             }
         }
-        agents
     })
 }
 

@@ -88,7 +88,7 @@ pub struct Status {
     pub logger_paused: Option<bool>,
     /// The totals, as of the last second.
     pub counters: Counters,
-    /// The traffic of each of the last seconds, the latest last.
+    /// The traffic of each of the last seconds, the latest last. Silence comes in steps.
     pub rates: VecDeque<Rate>,
 }
 

@@ -58,9 +58,16 @@ pub(crate) struct Batch {
     index: Vec<(f64, usize)>,
     /// Messages that were not even copied, because no stream had room when the burst began.
     uncopied: u64,
+    /// Messages that were left out from among the others, to spare the source.
+    passed_over: u64,
 }
 
 impl Batch {
+    /// Counts a message as skipped. Only for an inlet that [`Inlet::may_pass_over`].
+    pub(crate) fn pass_over(&mut self) {
+        self.passed_over += 1;
+    }
+
     fn footprint(&self) -> usize {
         size_of::<Self>()
             + self.packed.capacity()
@@ -74,13 +81,14 @@ impl Batch {
 }
 
 impl Stream {
-    /// A stream that skips and counts messages while it is full.
+    /// A stream that skips and counts messages while it is full. As a broker's tap it also skips
+    /// the part of a flood whose copying would slow the broker, unless that is being recorded.
     pub fn lossy() -> (Inlet, Self) {
         Self::new(false)
     }
 
     /// A stream that holds up its subscriber while it is full. A broker cannot be held up, so as
-    /// a tap it is lossy all the same.
+    /// a tap it skips and counts then.
     pub fn lossless() -> (Inlet, Self) {
         Self::new(true)
     }
@@ -155,7 +163,13 @@ impl Queue {
         self.gauge.waiting_bytes.load(Relaxed) < MAX_WAITING_BYTES
     }
 
+    fn skip(&self, count: u64) {
+        self.gauge.skipped.fetch_add(count, Relaxed);
+        self.gauge.untold.fetch_add(count, Relaxed);
+    }
+
     fn offer(&self, batch: &Arc<Batch>) {
+        self.skip(batch.passed_over);
         if batch.uncopied == 0 && self.has_room() {
             self.gauge
                 .waiting_bytes
@@ -166,9 +180,7 @@ impl Queue {
                 batch: batch.clone(),
             });
         } else {
-            let count: u64 = batch.uncopied + batch.index.len() as u64;
-            self.gauge.skipped.fetch_add(count, Relaxed);
-            self.gauge.untold.fetch_add(count, Relaxed);
+            self.skip(batch.uncopied + batch.index.len() as u64);
         }
     }
 }
@@ -211,6 +223,11 @@ impl Inlet {
         self.is_lossless && self.is_any_full()
     }
 
+    /// Whether one lossy stream is all there is. A branch is to have everything.
+    pub(crate) fn may_pass_over(&self) -> bool {
+        !self.is_lossless && !self.queues.load().iter().skip(1).any(Queue::is_open)
+    }
+
     fn is_any_full(&self) -> bool {
         (self.queues.load().iter()).any(|queue| queue.is_open() && !queue.has_room())
     }
@@ -233,10 +250,17 @@ impl Inlet {
 
     /// Hands over what has been collected, and leaves `batch` empty.
     pub(crate) fn deliver(&self, batch: &mut Batch) {
-        if !batch.index.is_empty() || batch.uncopied > 0 {
+        if !batch.index.is_empty() || batch.uncopied + batch.passed_over > 0 {
             let batch: Arc<Batch> = Arc::new(std::mem::take(batch));
             let queues = self.queues.load();
-            (queues.iter().filter(|queue| queue.is_open())).for_each(|queue| queue.offer(&batch));
+            // A branch that was made during a burst with holes starts with the next.
+            let takers: usize = if batch.passed_over > 0 {
+                1
+            } else {
+                queues.len()
+            };
+            (queues.iter().take(takers).filter(|queue| queue.is_open()))
+                .for_each(|queue| queue.offer(&batch));
         }
     }
 }
@@ -244,6 +268,25 @@ impl Inlet {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_is_passed_over_is_counted_and_a_branch_forbids_it() {
+        let (inlet, stream) = Stream::lossy();
+        assert!(inlet.may_pass_over() && !Stream::lossless().0.may_pass_over());
+        let mut batch = Batch::default();
+        batch.pass_over();
+        let branch = inlet.branch();
+        inlet.collect(&mut batch, 1.0, &[&b"t"[..]]);
+        inlet.deliver(&mut batch);
+        assert_eq!(
+            stream.try_receive(),
+            Ok((1, vec![Message::new(1.0, &["t"])]))
+        );
+        assert_eq!(branch.try_receive(), Err(TryRecvError::Empty));
+        assert!(!inlet.may_pass_over());
+        drop(branch);
+        assert!(inlet.may_pass_over());
+    }
 
     #[test]
     fn a_full_stream_skips_and_counts_while_its_branch_misses_nothing() {

@@ -14,8 +14,10 @@ use crate::simulation::{Epochs, Run};
 use crate::source::Stream;
 use crate::wire::Message;
 
-/// However fast messages come, a client hears of them this often.
+/// However fast messages come, a client hears of new points this often.
 const NEWS_PERIOD: Duration = Duration::from_millis(30);
+/// And this often of messages that change nothing but its lists: a redraw can cost a whole core.
+const LIST_PERIOD: Duration = Duration::from_secs(1);
 /// Nobody can read a payload that changes more often than this.
 const INSPECT_PERIOD: Duration = Duration::from_millis(100);
 /// A rest between rounds lets messages gather, so that a round's fixed cost is shared, and a
@@ -44,6 +46,7 @@ pub(super) struct Ingest {
     news_due: Option<Instant>,
     inspection_due: Option<Instant>,
     inspection_took: Duration,
+    woken_at: Instant,
 }
 
 impl Ingest {
@@ -56,6 +59,7 @@ impl Ingest {
             news_due: None,
             inspection_due: None,
             inspection_took: Duration::ZERO,
+            woken_at: Instant::now(),
         }
     }
 
@@ -78,10 +82,16 @@ impl Ingest {
                 }
             }
             let started: Instant = Instant::now();
-            let has_news: bool = self.take_in() | tracking::advance(&self.history);
+            let has_messages: bool = self.take_in();
+            let has_points: bool = tracking::advance(&self.history);
+            let has_news: bool = has_messages || has_points;
             let _freed_outside_the_lock: Vec<Message> = self.history.lock().keep_budget();
             if has_news {
-                self.news_due.get_or_insert(started + NEWS_PERIOD);
+                let due: Instant = match has_points {
+                    true => started + NEWS_PERIOD,
+                    false => (started + NEWS_PERIOD).max(self.woken_at + LIST_PERIOD),
+                };
+                self.news_due = Some(self.news_due.map_or(due, |earlier| earlier.min(due)));
                 // Showing huge payloads may take a tenth of the time, and no more.
                 let period: Duration = INSPECT_PERIOD.max(10 * self.inspection_took);
                 self.inspection_due.get_or_insert(started + period);
@@ -107,6 +117,7 @@ impl Ingest {
             self.inspection_took = now.elapsed();
         }
         if self.news_due.take_if(|due| *due <= now).is_some() {
+            self.woken_at = now;
             self.waker.wake();
         }
     }

@@ -100,7 +100,11 @@ impl SourceHistory {
     /// `count` messages were lost after the last that came, and before that time.
     pub(super) fn note_gap(&mut self, count: u64, until: f64) {
         self.skipped += count;
-        self.gaps.push_back(self.last_at.unwrap_or(until)..=until);
+        let mut from: f64 = self.last_at.unwrap_or(until);
+        if let Some(earlier) = self.gaps.pop_back_if(|gap| gap.contains(&from)) {
+            from = *earlier.start();
+        }
+        self.gaps.push_back(from..=until);
         self.gaps.drain(..self.gaps.len().saturating_sub(MAX_GAPS));
     }
 

@@ -118,6 +118,8 @@ fn window_options(renderer: Renderer) -> anyhow::Result<eframe::NativeOptions> {
     Ok(eframe::NativeOptions {
         viewport,
         centered: true,
+        // Nothing is shaded, and with no graphics card every pixel's work counts.
+        dithering: false,
         renderer: renderer.of_eframe(),
         ..eframe::NativeOptions::default()
     })

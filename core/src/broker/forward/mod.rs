@@ -5,7 +5,9 @@
 mod backlog;
 mod demand;
 mod hold;
+mod ration;
 mod sampler;
+mod tap;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,13 +20,14 @@ use super::report::{Report, Reporter};
 use super::{Count, Level};
 use crate::keys::NamedKey;
 use crate::sockets::{self, Inbox, raw};
-use crate::source::{Batch, Inlet};
+use crate::source::Inlet;
 use crate::topic::{self, Topic, Watch};
 use crate::wire::{self, Encoding, Message};
 use backlog::Backlog;
 use demand::Demand;
 use hold::Hold;
 use sampler::Sampler;
+use tap::Tap;
 
 /// How often peers are reported.
 const TICK: Duration = Duration::from_millis(200);
@@ -56,9 +59,8 @@ pub(super) struct Forwarder {
     hold: Option<Hold>,
     max_queue_bytes: usize,
     sampler: Sampler,
-    tap: Option<(Inlet, Watch)>,
-    /// What the tap and the counters have yet to be told: they cost per burst, not per message.
-    tapped: Batch,
+    tap: Option<Tap>,
+    /// What the counters have yet to be told: they cost per burst, not per message.
     forwarded: Count,
     /// When the subscription table is next due, if it is on.
     table_due: Option<Instant>,
@@ -84,8 +86,7 @@ impl Forwarder {
             hold: None,
             max_queue_bytes: config.max_queue_bytes,
             sampler: Sampler::default(),
-            tap,
-            tapped: Batch::default(),
+            tap: tap.map(|(inlet, watch)| Tap::new(inlet, watch)),
             forwarded: Count::default(),
             table_due: config.subscription_table.then(Instant::now),
             meters,
@@ -97,8 +98,8 @@ impl Forwarder {
     /// state, at a system call each. A descriptor signals only once, and any call on its socket
     /// may use up that signal, so both data sockets are read dry before each wait.
     pub(super) fn run(mut self) -> zmq::Result<()> {
-        if let Some((_, watch)) = &self.tap {
-            self.ask_for(true, &watch.clone())?;
+        if let Some(tap) = &self.tap {
+            self.ask_for(true, &tap.watch.clone())?;
         }
         let descriptors: [raw::RawFd; 5] = [
             self.inbox.bell.get_fd()?,
@@ -154,8 +155,8 @@ impl Forwarder {
                     self.backend.admit_only(keys);
                 }
                 Order::Watch(watch) => {
-                    if let Some((_, current)) = &mut self.tap {
-                        let earlier: Watch = std::mem::replace(current, watch.clone());
+                    if let Some(tap) = &mut self.tap {
+                        let earlier: Watch = std::mem::replace(&mut tap.watch, watch.clone());
                         // In this order, what is watched before and after is never interrupted.
                         self.ask_for(true, &watch)?;
                         self.ask_for(false, &earlier)?;
@@ -244,10 +245,8 @@ impl Forwarder {
             return Ok(());
         }
         self.forwarded.add(bytes);
-        if let Some((tap, watch)) = &self.tap
-            && frames.first().is_some_and(|topic| watch.takes(topic))
-        {
-            tap.collect(&mut self.tapped, arrived_at, frames);
+        if let Some(tap) = &mut self.tap {
+            tap.see(frames, bytes, arrived_at);
         }
         self.backlog
             .send(&mut self.backend.zmq.socket, frames, bytes)
@@ -266,8 +265,8 @@ impl Forwarder {
         self.meters
             .forwarded
             .add(std::mem::take(&mut self.forwarded));
-        if let Some((tap, _)) = &self.tap {
-            tap.deliver(&mut self.tapped);
+        if let Some(tap) = &mut self.tap {
+            tap.deliver();
         }
     }
 

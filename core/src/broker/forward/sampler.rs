@@ -1,6 +1,6 @@
 //! Picks the few messages whose publisher is worth looking up.
 
-const SLOTS: usize = 256;
+pub(super) const SLOTS: usize = 256;
 const FIRST_MESSAGES: u32 = 64;
 /// With more topics than slots every message would look new.
 const MAX_SAMPLES: u32 = 256;
@@ -23,11 +23,8 @@ impl Default for Sampler {
 
 impl Sampler {
     pub(super) fn picks(&mut self, topic: &[u8]) -> bool {
-        // Names that differ do so at their end. A collision only delays a sample.
-        let tail: &[u8] = &topic[topic.len().saturating_sub(16)..];
-        let hash: u32 = (tail.iter()).fold(1, |hash: u32, &byte| {
-            hash.wrapping_mul(31).wrapping_add(byte.into())
-        });
+        // A collision only delays a sample.
+        let hash: u32 = hash(topic);
         let is_unseen: bool =
             std::mem::replace(&mut self.seen[hash as usize % SLOTS], hash) != hash;
         let is_picked: bool = self.samples
@@ -39,4 +36,12 @@ impl Sampler {
         self.samples += u32::from(is_picked);
         is_picked
     }
+}
+
+/// Of the end of a name alone, which is where names differ.
+pub(super) fn hash(topic: &[u8]) -> u32 {
+    let tail: &[u8] = &topic[topic.len().saturating_sub(16)..];
+    (tail.iter()).fold(1, |hash: u32, &byte| {
+        hash.wrapping_mul(31).wrapping_add(byte.into())
+    })
 }

@@ -38,6 +38,8 @@ pub(super) struct Supervisor {
     roster_has_changed: bool,
     logger_heard_at: Instant,
     counted_at: Instant,
+    /// Those that the status's rates do not have yet.
+    silent_seconds: usize,
 }
 
 impl Supervisor {
@@ -70,6 +72,7 @@ impl Supervisor {
             roster_has_changed: false,
             logger_heard_at: Instant::now(),
             counted_at: Instant::now(),
+            silent_seconds: 0,
         };
         this.start();
         let second: Duration = Duration::from_secs(1);

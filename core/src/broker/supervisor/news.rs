@@ -10,6 +10,7 @@ use crate::{Value, topic, wire};
 
 /// Seconds of traffic that the status remembers.
 const RATE_HISTORY: usize = 120;
+const SILENCE_STEP: usize = 20;
 const MAX_REFUSALS: usize = 50;
 /// A logger that has said nothing for this long has gone.
 const LOGGER_SILENCE: Duration = Duration::from_secs(4);
@@ -92,16 +93,31 @@ impl Supervisor {
         refusals.push(new);
     }
 
+    /// Silence is added in steps, and then not at all, so that an idle window can rest.
+    fn note_rate(&mut self, rate: Rate) {
+        let (rates, silence) = (&mut self.status.rates, Rate::default());
+        if rate == silence {
+            if rates.iter().all(|&past| past == silence) {
+                return;
+            }
+            if rates.back() == Some(&silence) && self.silent_seconds + 1 < SILENCE_STEP {
+                self.silent_seconds += 1;
+                return;
+            }
+        }
+        rates.extend(std::iter::repeat_n(
+            silence,
+            std::mem::take(&mut self.silent_seconds),
+        ));
+        rates.push_back(rate);
+        rates.drain(..rates.len().saturating_sub(RATE_HISTORY));
+    }
+
     pub(super) fn tick(&mut self) {
         let (counters, now) = (self.board.meters.read(), Instant::now());
         let seconds: f64 = (now - std::mem::replace(&mut self.counted_at, now)).as_secs_f64();
         let rate = Rate::between(&self.status.counters, &counters, seconds);
-        let rates = &mut self.status.rates;
-        // A history of nothing but silence stays as it is, so that an idle window can rest.
-        if rate != Rate::default() || rates.iter().any(|&past| past != rate) {
-            rates.drain(..rates.len().saturating_sub(RATE_HISTORY - 1));
-            rates.push_back(rate);
-        }
+        self.note_rate(rate);
         self.status.counters = counters;
         if self.logger_heard_at.elapsed() > LOGGER_SILENCE {
             self.status.logger_paused = None;

@@ -1,0 +1,75 @@
+//! How much of a flood is copied for a window, which shares the processor with the forwarder.
+
+use super::sampler::{SLOTS, hash};
+
+/// For each core and second. Two cores then show 170,000 small messages, or 192 MiB.
+const BYTES_PER_CORE: usize = 96 << 20;
+/// Keeping a message takes as long as copying this much more.
+const BYTES_PER_MESSAGE: usize = 1024;
+/// Past the ration, each topic still has this much, so that a flood hides no slow topic.
+const BYTES_PER_TOPIC: usize = 256 << 10;
+
+/// Takes the start of each second whole, so that a flood is shown in long pieces.
+pub(super) struct Ration {
+    bytes_per_second: usize,
+    second: i64,
+    taken: usize,
+    /// Topics whose names have the same hash share a place.
+    taken_beyond: [usize; SLOTS],
+}
+
+impl Ration {
+    pub(super) fn for_cores(cores: usize) -> Self {
+        Self {
+            bytes_per_second: BYTES_PER_CORE.saturating_mul(cores.max(2)),
+            second: 0,
+            taken: 0,
+            taken_beyond: [0; SLOTS],
+        }
+    }
+
+    pub(super) fn takes(&mut self, topic: &[u8], bytes: usize, arrived_at: f64) -> bool {
+        if self.second != arrived_at as i64 {
+            (self.second, self.taken, self.taken_beyond) = (arrived_at as i64, 0, [0; SLOTS]);
+        }
+        let (taken, limit): (&mut usize, usize) = match self.taken < self.bytes_per_second {
+            true => (&mut self.taken, self.bytes_per_second),
+            false => (
+                &mut self.taken_beyond[hash(topic) as usize % SLOTS],
+                BYTES_PER_TOPIC,
+            ),
+        };
+        let has_room: bool = *taken < limit;
+        if has_room {
+            *taken = taken.saturating_add(bytes + BYTES_PER_MESSAGE);
+        }
+        has_room
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn taken(ration: &mut Ration, topic: &str, count: usize, bytes: usize, at: f64) -> usize {
+        (0..count)
+            .filter(|_| ration.takes(topic.as_bytes(), bytes, at))
+            .count()
+    }
+
+    #[test]
+    fn half_as_much_again_as_the_promised_rates_is_taken_whole_even_on_one_core() {
+        let mut ration = Ration::for_cores(1);
+        assert_eq!(taken(&mut ration, "t", 150_000, 150, 1.0), 150_000);
+        assert_eq!(taken(&mut ration, "t", 3000, 54_000, 2.0), 3000);
+    }
+
+    #[test]
+    fn a_flood_is_cut_until_the_next_second_and_hides_no_slow_topic() {
+        let mut ration = Ration::for_cores(2);
+        assert_eq!(taken(&mut ration, "flood", 1000, 1 << 20, 7.0), 193);
+        assert_eq!(taken(&mut ration, "slow", 200, 150, 7.5), 200);
+        assert_eq!(taken(&mut ration, "flood", 10, 1 << 20, 7.9), 0);
+        assert_eq!(taken(&mut ration, "flood", 10, 1 << 20, 8.0), 10);
+    }
+}

@@ -102,6 +102,34 @@ const MENDS: &[Mend] = &[
         "            _outsize += n;\n",
         "$            if (is_large)\n                break;\n",
     ),
+    // Reading the clock for each frame, to see if commands are due, is a tenth of sending it.
+    (
+        "socket_base.cpp",
+        "int rc = process_commands (0, true);\n    if (unlikely (rc != 0)) {\n        return -1;\n    }\n\n    //  Clear",
+        "int rc = _sndmore ? 0 : process_commands (0, true);\n    if (unlikely (rc != 0))\n        \
+         return -1;\n    _sndmore = (flags_ & ZMQ_SNDMORE) && options.type == ZMQ_XPUB;\n\n    //  Clear",
+    ),
+    (
+        "socket_base.hpp",
+        "    bool _rcvmore;\n",
+        "$    bool _sndmore = false;\n",
+    ),
+    // Their assertions make these look too large to inline.
+    (
+        "msg.hpp",
+        "    size_t size () const;",
+        "    __attribute__ ((always_inline)) inline\n$",
+    ),
+    (
+        "msg.hpp",
+        "    void *data ();",
+        "    __attribute__ ((always_inline)) inline\n$",
+    ),
+    (
+        "err.hpp",
+        "#else\nvoid zmq_abort (const char *errmsg_);\n#endif\nvoid print",
+        "#else\n__attribute__ ((cold, noreturn)) void zmq_abort (const char *errmsg_);\n#endif\nvoid print",
+    ),
 ];
 
 const ACCEPT_HAS_FAILED: &str = "    if (fd == retired_fd) {\n";

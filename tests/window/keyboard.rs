@@ -74,6 +74,8 @@ fn a_topic_is_read_plotted_zoomed_and_frozen() {
     user.presses_with(Modifiers::SHIFT, Key::ArrowLeft)
         .sees("Follow");
     user.commands("freeze").sees("Freeze");
+    user.commands("show doctor").commands("read oven");
+    user.tabs_to("Plot /celsius", 10);
 }
 
 #[test]
@@ -87,4 +89,19 @@ fn typing_in_the_tester_tests_a_topic_and_leaves_the_broker_running() {
     user.presses(Key::Tab).writes("te").sees("They match");
     assert_eq!(user.text_of("Topic to test"), "temp");
     assert!(!user.can_see("Paused"));
+}
+
+#[test]
+fn a_form_that_a_click_opens_takes_what_is_typed_and_the_broker_does_not() {
+    let site = Site::new("[log]\n");
+    let mut user = User::hosting(&site);
+    user.clicks("Settings tab").clicks("Section log");
+    user.clicks("Add a setting")
+        .writes("pin")
+        .sees("Add pin as text");
+    user.presses(Key::ArrowDown).presses(Key::P).presses(Key::I);
+    assert!(user.can_see("Add pin as text") && !user.can_see("Paused"));
+    user.presses(Key::Escape).sees_no("Add pin as text");
+    user.clicks("New agent").writes("oven");
+    user.presses(Key::Enter).sees("Section oven");
 }

@@ -84,6 +84,20 @@ pub fn give_to_next(ui: &Ui) {
     });
 }
 
+/// Gives the focus to the first field of a form. The click that opens the form counts as one
+/// beside the field, and takes the focus away again, so it is also given in the frame after.
+pub fn start_in(field: &Response, is_opening: bool) {
+    let (context, id): (&Context, Id) = (&field.ctx, field.id.with("opened in"));
+    let frame: u64 = context.cumulative_frame_nr();
+    if is_opening {
+        context.data_mut(|data| data.insert_temp(id, frame));
+    }
+    if (context.data(|data| data.get_temp(id))).is_some_and(|opened: u64| frame <= opened + 1) {
+        field.request_focus();
+        context.request_repaint();
+    }
+}
+
 /// Call this inside a scroll area, after its contents.
 pub fn scroll_into_view(ui: &Ui) {
     if let Some(control) = focused(ui.ctx())

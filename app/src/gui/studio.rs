@@ -73,7 +73,7 @@ impl Studio {
         if !context.input(|input| input.events.iter().any(is_pressed)) {
             return;
         }
-        let is_typing: bool = context.text_edit_focused() || context.any_popup_open();
+        let is_typing: bool = context.text_edit_focused() || egui::Popup::is_any_open(context);
         for command in commands::all(&self.state)
             .into_iter()
             .filter(|it| it.interrupts_typing || !is_typing)

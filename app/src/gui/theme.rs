@@ -9,6 +9,8 @@ use mads_core::settings::Severity;
 
 use super::icons;
 
+pub const SERIES_COLOURS: usize = 6;
+
 /// The colours of one theme.
 pub struct Palette {
     /// Behind the toolbar and the tabs.
@@ -26,7 +28,7 @@ pub struct Palette {
     pub warning: Color32,
     pub error: Color32,
     /// For plotted lines.
-    pub series: [Color32; 6],
+    pub series: [Color32; SERIES_COLOURS],
 }
 
 /// How a piece of news should be taken. Each has an icon, so that colour is never the only sign.

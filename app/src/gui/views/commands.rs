@@ -2,8 +2,9 @@
 
 use eframe::egui::{Button, Grid, Key, Modifiers, RichText, ScrollArea, Ui, vec2};
 
-use crate::gui::action::Action;
+use crate::gui::action::{Action, Cue};
 use crate::gui::commands::{self, Command, OTHER_KEYS};
+use crate::gui::dock::Pane;
 use crate::gui::state::{Selected, State};
 use crate::gui::{format, widgets};
 
@@ -60,7 +61,10 @@ impl Palette {
                         row.scroll_to_me(None);
                     }
                     if row.clicked() || (enter && index == self.marked) {
+                        let reads: bool =
+                            matches!(&command.action, Action::Select(it) if !it.is_to_be_plotted);
                         chosen.push(command.action);
+                        chosen.extend(reads.then_some(Action::Cue(Cue::Enter(Pane::Message))));
                     }
                 }
             });

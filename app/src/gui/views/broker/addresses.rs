@@ -1,6 +1,6 @@
 //! Where agents reach the broker.
 
-use eframe::egui::{Checkbox, RichText, Ui};
+use eframe::egui::{Checkbox, Label, RichText, Ui};
 use mads_core::broker::Command;
 
 use crate::gui::action::Action;
@@ -37,14 +37,12 @@ pub fn addresses_ui(
         () if session.editor.is_unsaved() => Some("Save or revert the settings first"),
         () => (!hosted.status.state.is_up()).then_some("Start the broker first"),
     };
-    let switch_ui = |ui: &mut Ui| {
-        let switch = Checkbox::new(&mut is_open, "Open to other computers");
-        let switch = ui.add_enabled(obstacle.is_none(), switch);
-        obstacle.map(|reason| widgets::cell(ui, RichText::new(reason).small().weak()));
-        switch
-            .on_hover_text("Changes the three addresses in [broker], saves the file and relaunches")
-    };
-    let switch = ui.horizontal(switch_ui).inner;
+    let switch = Checkbox::new(&mut is_open, "Open to other computers");
+    let switch = (ui.add_enabled(obstacle.is_none(), switch))
+        .on_hover_text("Changes the three addresses in [broker], saves the file and relaunches");
+    if let Some(reason) = obstacle {
+        ui.add(Label::new(RichText::new(reason).small().weak()).wrap());
+    }
     if switch.changed() {
         actions.push(Action::OpenToNetwork(is_open));
     }
@@ -62,7 +60,7 @@ pub fn addresses_ui(
         }
     });
     ui.add(
-        eframe::egui::Label::new(
+        Label::new(
             RichText::new(format::capitalised(&hosted.status.advertising.to_string()))
                 .small()
                 .weak(),

@@ -3,6 +3,7 @@
 mod arrays;
 mod axes;
 mod chart;
+mod colours;
 mod controls;
 mod derived;
 mod gestures;
@@ -41,6 +42,7 @@ const SECONDS_BEFORE_A_PICTURE: f64 = 0.25;
 #[derive(Default)]
 pub struct PlotsView {
     shared: Shared,
+    colours: colours::Colours,
     /// Where each timeline ended in the last frame.
     timelines: Vec<(Timeline, f64)>,
     arrays: HashMap<PlotId, arrays::Cache>,
@@ -130,13 +132,8 @@ impl PlotsView {
         let whole: Vec2 = vec2(ui.available_width(), (height + GAP) * rows as f32 - GAP);
         let (whole, _) = ui.allocate_exact_size(whole, Sense::hover());
 
-        let (mut place, mut colours_used): (usize, usize) = (0, 0);
-        for plot in &board.plots {
-            let first_colour: usize = colours_used;
-            colours_used += plot.traces.len();
-            if !is_shown(plot) {
-                continue;
-            }
+        let coloured = board.plots.iter().zip(self.colours.assign(&board.plots));
+        for (place, (plot, colours)) in coloured.filter(|(plot, _)| is_shown(plot)).enumerate() {
             // The last row's plots share the whole width.
             let (row, column) = (place / columns, place % columns);
             let width: f32 =
@@ -144,14 +141,13 @@ impl PlotsView {
             let corner =
                 whole.min + vec2(column as f32 * (width + GAP), row as f32 * (height + GAP));
             let rect = Rect::from_min_size(corner, vec2(width, height));
-            place += 1;
             if ui.is_rect_visible(rect) {
                 let scene = Scene::of(
                     ui,
                     state,
                     session,
                     plot,
-                    first_colour,
+                    colours,
                     width,
                     self.shared.hover.as_ref(),
                 );

@@ -87,7 +87,7 @@ impl Scene {
         state: &State,
         session: &Session,
         plot: &Plot,
-        first_colour: usize,
+        mut colours: Vec<usize>,
         width: f32,
         hover: Option<&(Timeline, f64)>,
     ) -> Self {
@@ -122,11 +122,17 @@ impl Scene {
                     .is_none_or(|it| it.curves().len() == 0)
                     .then_some(None),
             ) {
+                let colour: usize = match scene.strands.last() {
+                    Some(last) if last.trace == index => {
+                        super::colours::take_unlike(&mut colours, |_| true)
+                    }
+                    _ => colours[index],
+                };
                 let mut strand = Strand {
                     trace: index,
                     name: session
                         .series_name(trace, curve.filter(|_| is_split).map(|(sender, _)| sender)),
-                    colour: palette(ui.visuals()).series_colour(first_colour + scene.strands.len()),
+                    colour: palette(ui.visuals()).series_colour(colour),
                     warning: warning(
                         trace,
                         series,

@@ -3,7 +3,7 @@
 use eframe::egui::{self, Atom, Button, Response, RichText, ScrollArea, Ui, vec2};
 use mads_core::settings::{Key, KeyType, Settings, parse_key};
 
-use crate::gui::focus::FollowFocus as _;
+use crate::gui::focus::{self, FollowFocus as _};
 use crate::gui::{format, icons, widgets};
 
 const WIDTH: f32 = 430.0;
@@ -40,9 +40,7 @@ impl NewKey {
             let hint = "Search, or name a plugin's own key";
             let search =
                 widgets::text_field(ui, &mut self.typed, "Name of the setting", hint, WIDTH);
-            if button.clicked() {
-                search.request_focus();
-            }
+            focus::start_in(&search, button.clicked());
             let is_down: bool =
                 search.has_focus() && ui.input(|input| input.key_pressed(egui::Key::ArrowDown));
             // A height that never changes keeps the form in its place during the search.

@@ -50,9 +50,7 @@ pub fn name_ui(
     takes_focus: bool,
 ) -> (bool, bool) {
     let field = widgets::text_field(ui, name, "Name of the agent", "Name, such as oven", 250.0);
-    if takes_focus {
-        field.request_focus();
-    }
+    focus::start_in(&field, takes_focus);
     let is_taken: bool = settings.get(&[name.trim()]).is_some()
         || settings.kind_of(name.trim()) != SectionKind::Agent;
     if is_taken {

@@ -86,7 +86,7 @@ fn a_failed_save_keeps_the_file_and_the_edit() {
         .types("period", "2")
         .saves();
     user.sees("read-only")
-        .sees("Save as…")
+        .sees("Save a copy…")
         .clicks("Cancel")
         .sees("Edited, not saved");
     assert!(site.read().contains("period = 1"));

@@ -205,7 +205,7 @@ fn not_saved(reason: &str, draft: &str) -> Action {
         ],
         diff: Vec::new(),
         answers: vec![Answer {
-            label: "Save as…",
+            label: "Save a copy…",
             action: Action::save_text("mads.ini", draft.to_owned()),
         }],
     }))))

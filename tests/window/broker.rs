@@ -81,6 +81,11 @@ fn peers_show_their_agent_what_is_inferred_and_who_has_older_settings() {
         .sees("oven, rig/+")
         .sees("plot (v2.3.0) takes \"rig/+\" literally");
 
+    user.clicks("Tester tab")
+        .types("Topic to test", "oven")
+        .sees("probably plot (127.0.0.1:")
+        .clicks("Broker tab");
+
     let publisher = site.publisher("");
     publish(
         &publisher,
@@ -91,6 +96,16 @@ fn peers_show_their_agent_what_is_inferred_and_who_has_older_settings() {
     assert!(!user.can_see("older settings"));
     site.write("[plot]\nsub_topic = ['oven']\n");
     user.sees("older settings");
+}
+
+#[test]
+fn a_subscriber_to_commands_alone_is_some_agent_and_any_other_is_unknown() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    let subscriber = site.subscriber("control");
+    user.sees("some agent");
+    subscriber.set_subscribe(b"oven").unwrap();
+    user.sees("unknown").sees_no("some agent");
 }
 
 #[test]

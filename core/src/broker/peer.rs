@@ -98,7 +98,7 @@ impl fmt::Display for Role {
     }
 }
 
-/// Such as `logger (10.0.0.7:50312)`.
+/// Such as `10.0.0.7:50312 (logger)`.
 impl fmt::Display for Peer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place: String = self.address.map_or("ipc".to_owned(), |at| at.to_string());

@@ -75,14 +75,15 @@ impl Node {
 
     /// Room for the label and for a line of notes under it.
     pub fn size(&self) -> Vec2 {
-        vec2(
-            (self.label().chars().count() as f32 * 7.8 + 26.0).max(if self.is_agent() {
-                96.0
-            } else {
-                120.0
-            }),
-            40.0,
-        )
+        let has_short_notes: bool = matches!(
+            self.kind,
+            Kind::Agent {
+                receives_everything: false
+            }
+        );
+        let for_notes: f32 = if has_short_notes { 96.0 } else { 120.0 };
+        let for_label: f32 = self.label().chars().count() as f32 * 7.8 + 26.0;
+        vec2(for_label.max(for_notes), 40.0)
     }
 }
 

@@ -3,6 +3,7 @@
 use eframe::egui::{Align, Layout, Popup, RichText, Ui, vec2};
 use egui_extras::{Column, TableBuilder};
 use mads_core::broker::{Peer, Role};
+use mads_core::topic::{CLOCKSYNC, CONTROL, Topic};
 
 use crate::gui::action::Action;
 use crate::gui::state::Hosted;
@@ -141,6 +142,13 @@ fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
     });
 }
 
+fn awaits_only_commands(peer: &Peer) -> bool {
+    let is_for_commands = |topic: &Topic| [CONTROL, CLOCKSYNC].contains(&&*topic.to_string());
+    peer.role == Role::Subscriber
+        && !peer.topics.is_empty()
+        && peer.topics.iter().all(is_for_commands)
+}
+
 fn agent_ui(ui: &mut Ui, peer: &Peer) {
     let key: String = peer
         .key_name
@@ -148,9 +156,18 @@ fn agent_ui(ui: &mut Ui, peer: &Peer) {
         .map(|name| format!(" Its key is {name}."))
         .unwrap_or_default();
     let Some(agent) = &peer.agent else {
-        ui.weak("unknown").on_hover_text(format!(
-            "It has not said who it is, and no settings request fits it.{key}"
-        ));
+        let (name, reason): (&str, &str) = if awaits_only_commands(peer) {
+            (
+                "some agent",
+                "It listens only for commands, as every agent that just publishes does.",
+            )
+        } else {
+            (
+                "unknown",
+                "It has not said who it is, and no settings request fits it.",
+            )
+        };
+        ui.weak(name).on_hover_text(format!("{reason}{key}"));
         return;
     };
     let (name, version): (String, String) = (
@@ -185,7 +202,7 @@ fn topics_ui(ui: &mut Ui, peer: &Peer) {
         widgets::badge(ui, Tone::Warning, "older settings")
             .on_hover_text("Its settings have changed since it fetched them. Restart it.");
     }
-    let name = |topic: &mads_core::topic::Topic| match topic.as_bytes() {
+    let name = |topic: &Topic| match topic.as_bytes() {
         [] if peer.role == Role::Subscriber => "everything".to_owned(),
         _ => format::excerpt(&topic.to_string(), 60),
     };

@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
 use crate::keys::PublicKey;
-use crate::topic::Topic;
+use crate::topic::{AGENT_EVENT, CLOCKSYNC, CONTROL, Topic};
 
 /// Which of the broker's three sockets a connection is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,6 +86,16 @@ impl Role {
     pub fn address_key(self) -> String {
         format!("{}_address", self.socket_name())
     }
+
+    /// Whether agents use this topic on its socket by themselves.
+    pub(super) fn is_automatic(self, name: &[u8]) -> bool {
+        let second: &str = if self == Self::Publisher {
+            AGENT_EVENT
+        } else {
+            CONTROL
+        };
+        name == CLOCKSYNC.as_bytes() || name == second.as_bytes()
+    }
 }
 
 impl fmt::Display for Role {
@@ -98,14 +108,33 @@ impl fmt::Display for Role {
     }
 }
 
-/// Such as `10.0.0.7:50312 (logger)`.
+impl Peer {
+    /// Whether it subscribes only to what every agent does by itself.
+    pub fn awaits_only_commands(&self) -> bool {
+        self.role == Role::Subscriber
+            && !self.topics.is_empty()
+            && self.own_topics().next().is_none()
+    }
+
+    /// Its topics, less those that agents use by themselves.
+    pub(super) fn own_topics(&self) -> impl Iterator<Item = &[u8]> {
+        (self.topics.iter().map(Topic::as_bytes)).filter(|name| !self.role.is_automatic(name))
+    }
+}
+
+/// Such as `10.0.0.7:50312 (logger)`. With `{:#}` the agent comes first, for a column that may cut
+/// off the end.
 impl fmt::Display for Peer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place: String = self.address.map_or("ipc".to_owned(), |at| at.to_string());
-        match &self.agent {
-            Some(agent) if agent.inferred => write!(f, "{place} (probably {})", agent.name),
-            Some(agent) => write!(f, "{place} ({})", agent.name),
-            None => f.write_str(&place),
+        let Some(agent) = &self.agent else {
+            return f.write_str(&place);
+        };
+        let doubt: &str = if agent.inferred { "probably " } else { "" };
+        if f.alternate() {
+            write!(f, "{doubt}{} ({place})", agent.name)
+        } else {
+            write!(f, "{place} ({doubt}{})", agent.name)
         }
     }
 }

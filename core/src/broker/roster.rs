@@ -11,7 +11,7 @@ use super::report::Fetch;
 use super::{Identity, Peer, Role};
 use crate::Value;
 use crate::settings::Settings;
-use crate::topic::{self, Agent, Topic};
+use crate::topic::{self, Agent};
 
 /// An agent connects within this long of fetching its settings.
 const START_UP_SECONDS: f64 = 5.0;
@@ -137,7 +137,7 @@ impl Roster {
         let fits = |fetch: &&Fetched| fetch.topics.as_ref().is_some_and(|agent| fits(agent, peer));
         // With nothing against it: an agent that has no section, or has shown no topic yet.
         let may_fit =
-            |fetch: &&Fetched| fetch.topics.is_none() || own_topics(peer).next().is_none();
+            |fetch: &&Fetched| fetch.topics.is_none() || peer.own_topics().next().is_none();
         let fetch: &Fetched = only_agent(recent.clone().filter(fits))
             .or_else(|| only_agent(recent.clone()).filter(may_fit))
             .or_else(|| only_agent(preceding.filter(fits)))?;
@@ -158,34 +158,20 @@ fn only_agent<'a>(mut fetches: impl Iterator<Item = &'a Fetched>) -> Option<&'a 
         .then_some(first)
 }
 
-/// A peer's topics, less those that agents use by themselves.
-fn own_topics(peer: &Peer) -> impl Iterator<Item = &[u8]> {
-    (peer.topics.iter().map(Topic::as_bytes)).filter(|name| !is_automatic(name, peer.role))
-}
-
-fn is_automatic(name: &[u8], role: Role) -> bool {
-    let second: &str = if role == Role::Publisher {
-        topic::AGENT_EVENT
-    } else {
-        topic::CONTROL
-    };
-    name == topic::CLOCKSYNC.as_bytes() || name == second.as_bytes()
-}
-
 fn fits(agent: &Agent, peer: &Peer) -> bool {
     if peer.role == Role::Publisher {
-        return own_topics(peer).any(|seen| {
+        return peer.own_topics().any(|seen| {
             agent
                 .publishes
                 .as_ref()
                 .is_some_and(|t| t.as_bytes() == seen)
         });
     }
-    let seen: BTreeSet<&[u8]> = own_topics(peer).collect();
+    let seen: BTreeSet<&[u8]> = peer.own_topics().collect();
     let declared = |read: fn(&topic::Subscription) -> &str| -> BTreeSet<&[u8]> {
         let prefixes = agent.subscriptions.iter().map(|sub| read(sub).as_bytes());
         prefixes
-            .filter(|name| !is_automatic(name, peer.role))
+            .filter(|name| !peer.role.is_automatic(name))
             .collect()
     };
     // Agents before 2.4.1 subscribe to a pattern's whole text.

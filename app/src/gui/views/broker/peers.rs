@@ -3,7 +3,7 @@
 use eframe::egui::{Align, Layout, Popup, RichText, Ui, vec2};
 use egui_extras::{Column, TableBuilder};
 use mads_core::broker::{Peer, Role};
-use mads_core::topic::{CLOCKSYNC, CONTROL, Topic};
+use mads_core::topic::Topic;
 
 use crate::gui::action::Action;
 use crate::gui::state::Hosted;
@@ -142,13 +142,6 @@ fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
     });
 }
 
-fn awaits_only_commands(peer: &Peer) -> bool {
-    let is_for_commands = |topic: &Topic| [CONTROL, CLOCKSYNC].contains(&&*topic.to_string());
-    peer.role == Role::Subscriber
-        && !peer.topics.is_empty()
-        && peer.topics.iter().all(is_for_commands)
-}
-
 fn agent_ui(ui: &mut Ui, peer: &Peer) {
     let key: String = peer
         .key_name
@@ -156,7 +149,7 @@ fn agent_ui(ui: &mut Ui, peer: &Peer) {
         .map(|name| format!(" Its key is {name}."))
         .unwrap_or_default();
     let Some(agent) = &peer.agent else {
-        let (name, reason): (&str, &str) = if awaits_only_commands(peer) {
+        let (name, reason): (&str, &str) = if peer.awaits_only_commands() {
             (
                 "some agent",
                 "It listens only for commands, as every agent that just publishes does.",

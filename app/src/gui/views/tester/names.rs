@@ -218,7 +218,7 @@ fn listeners(session: &Session, trial: &Trial, peers: &[Peer]) -> Vec<Listener> 
                 .map(|prefix| Subscription::new(Syntax::Prefix, prefix.to_string()));
             Listener {
                 agent: peer.agent.as_ref().map(|agent| agent.name.clone()),
-                ..Listener::new(name_of(peer), Origin::Connection, prefixes.collect())
+                ..Listener::new(format!("{peer:#}"), Origin::Connection, prefixes.collect())
             }
         });
     trial
@@ -227,14 +227,4 @@ fn listeners(session: &Session, trial: &Trial, peers: &[Peer]) -> Vec<Listener> 
         .chain(declared)
         .chain(connected)
         .collect()
-}
-
-/// The agent comes first, because a narrow column cuts off the end.
-fn name_of(peer: &Peer) -> String {
-    let Some(agent) = &peer.agent else {
-        return peer.to_string();
-    };
-    let doubt: &str = if agent.inferred { "probably " } else { "" };
-    let place: String = peer.address.map_or("ipc".to_owned(), |at| at.to_string());
-    format!("{doubt}{} ({place})", agent.name)
 }

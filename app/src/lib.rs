@@ -10,5 +10,4 @@ mod demo;
 pub mod gui;
 pub mod headless;
 pub mod inspect;
-mod threads;
 mod units;

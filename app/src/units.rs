@@ -35,6 +35,16 @@ pub fn bytes(amount: f64) -> String {
     format!("{scaled:.decimals$} {unit}")
 }
 
+/// Such as `3 s` or `2 h`, rounded down.
+pub fn duration(seconds: f64) -> String {
+    match seconds.max(0.0) as u64 {
+        whole @ 0..120 => format!("{whole} s"),
+        whole @ 120..7200 => format!("{} min", whole / 60),
+        whole @ 7200..172_800 => format!("{} h", whole / 3600),
+        whole => format!("{} d", whole / 86_400),
+    }
+}
+
 /// Local time in a `strftime` format.
 pub fn local_time(unix_seconds: f64, format: &str) -> String {
     let time = Timestamp::from_microsecond((unix_seconds * 1e6).round() as i64).unwrap_or_default();

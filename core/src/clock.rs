@@ -1,28 +1,41 @@
 //! Time as MADS counts it.
 
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Instant;
 
 use jiff::{Timestamp, Zoned};
 
-/// Seconds since the Unix epoch: the unit of every time in this crate.
-///
-/// It never goes back. If the computer's clock is set back, it goes on at a steady pace, and so
-/// stays ahead of that clock until the program ends.
+/// Seconds since the Unix epoch, by this computer's clock: the unit of every time in this crate.
+/// It jumps when that clock is set.
 pub fn now() -> f64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    static LEAD: AtomicI64 = AtomicI64::new(i64::MIN);
-    let wall: i64 = Timestamp::now().as_microsecond();
-    steady(&LEAD, wall, START.elapsed().as_micros() as i64) as f64 / 1e6
+    Timestamp::now().as_microsecond() as f64 / 1e6
 }
 
-/// The monotonic time, plus the furthest that the wall clock has ever been ahead of it.
-fn steady(lead: &AtomicI64, wall: i64, monotonic: i64) -> i64 {
-    monotonic
-        + lead
-            .fetch_max(wall - monotonic, Relaxed)
-            .max(wall - monotonic)
+/// Seconds since some moment of this run. Unlike [`now`] it never jumps, so it can time a wait.
+pub fn uptime() -> f64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_secs_f64()
+}
+
+/// The time that has passed in a series of arrivals, in which a step back of the clock takes none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Elapsed {
+    previous: Option<f64>,
+    seconds: f64,
+}
+
+impl Elapsed {
+    /// Takes the next arrival, and gives the seconds since the one before.
+    pub fn advance(&mut self, time: f64) -> f64 {
+        let step = (time - self.previous.replace(time).unwrap_or(time)).max(0.0);
+        self.seconds += step;
+        step
+    }
+
+    /// Since the first arrival.
+    pub fn seconds(&self) -> f64 {
+        self.seconds
+    }
 }
 
 /// Seconds since local midnight, rounded down to a whole frame.
@@ -39,13 +52,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn time_follows_a_step_forward_and_goes_on_through_a_step_back() {
-        let lead = AtomicI64::new(i64::MIN);
-        let readings = [(5000, 0), (9001, 1), (5402, 2), (5403, 3)];
-        assert_eq!(
-            readings.map(|(wall, mono)| steady(&lead, wall, mono)),
-            [5000, 9001, 9002, 9003]
-        );
+    fn a_step_back_takes_no_time() {
+        let mut elapsed = Elapsed::default();
+        let steps = [5000.0, 5002.0, 1402.0, 1406.0].map(|time| elapsed.advance(time));
+        assert_eq!((steps, elapsed.seconds()), ([0.0, 2.0, 0.0, 4.0], 6.0));
     }
 
     #[test]

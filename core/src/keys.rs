@@ -1,9 +1,10 @@
 //! CURVE keys, in MADS's files: `NAME.key` and `NAME.pub`, each 40 characters of Z85.
 
-use std::io::{self, Read as _, Write as _};
+use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use crate::file::{self, Access, IfExists};
 use crate::sockets::raw;
 
 /// A key that may be shown and handed around.
@@ -152,26 +153,41 @@ impl KeyFolder {
     }
 
     /// Makes a new pair. Only its owner can read the secret file.
-    pub fn generate(&self, name: &str, overwrite: bool) -> Result<PublicKey, KeyError> {
+    pub fn generate(&self, name: &str, if_exists: IfExists) -> Result<PublicKey, KeyError> {
         let files: [PathBuf; 2] = [self.new_file(name, "key")?, self.new_file(name, "pub")?];
-        if let Some(path) = files.iter().find(|path| !overwrite && path.exists()) {
+        if let Some(path) = files
+            .iter()
+            .find(|path| if_exists == IfExists::Refuse && path.exists())
+        {
             return Err(KeyError::Exists { path: path.clone() });
         }
         let pair = zmq::CurveKeyPair::new().map_err(|error| KeyError::Unwritable {
             path: files[0].clone(),
             cause: error.into(),
         })?;
-        self.write(&files[0], PublicKey(pair.secret_key), 0o600)?;
-        self.write(&files[1], PublicKey(pair.public_key), 0o644)?;
+        self.write(
+            &files[0],
+            PublicKey(pair.secret_key),
+            if_exists,
+            Access::Private,
+        )?;
+        self.write(
+            &files[1],
+            PublicKey(pair.public_key),
+            if_exists,
+            Access::Usual,
+        )?;
         Ok(PublicKey(pair.public_key))
     }
 
     /// Lets in somebody who made their own pair.
     pub fn authorise(&self, name: &str, key: PublicKey) -> Result<(), KeyError> {
-        match self.new_file(name, "pub")? {
-            path if path.exists() => Err(KeyError::Exists { path }),
-            path => self.write(&path, key, 0o644),
-        }
+        self.write(
+            &self.new_file(name, "pub")?,
+            key,
+            IfExists::Refuse,
+            Access::Usual,
+        )
     }
 
     /// Renames every file that holds this key to `NAME.pub.revoked`, from which it can be put back.
@@ -200,22 +216,20 @@ impl KeyFolder {
         Ok(self.file(name, extension))
     }
 
-    #[cfg_attr(not(unix), expect(unused_variables))]
-    fn write(&self, path: &Path, key: PublicKey, mode: u32) -> Result<(), KeyError> {
-        let write = || -> io::Result<()> {
-            fs::create_dir_all(&self.0)?;
-            // A temporary file is private from the start, so a secret is never open to others.
-            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-            write!(file, "{key}")?;
-            #[cfg(unix)]
-            (file.as_file()).set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
-            file.as_file().sync_all()?;
-            file.persist(path)
-                .map(drop)
-                .map_err(|failure| failure.error)
-        };
-        let path: PathBuf = path.to_owned();
-        write().map_err(|cause| KeyError::Unwritable { path, cause })
+    fn write(
+        &self,
+        path: &Path,
+        key: PublicKey,
+        if_exists: IfExists,
+        access: Access,
+    ) -> Result<(), KeyError> {
+        let written = fs::create_dir_all(&self.0)
+            .and_then(|()| file::write(path, key.to_string().as_bytes(), if_exists, access));
+        let path = path.to_owned();
+        written.map_err(|cause| match cause.kind() {
+            io::ErrorKind::AlreadyExists => KeyError::Exists { path },
+            _ => KeyError::Unwritable { path, cause },
+        })
     }
 }
 
@@ -240,19 +254,19 @@ mod tests {
     fn a_pair_is_made_once_checked_and_revoked() {
         let temporary = tempfile::tempdir().unwrap();
         let folder = KeyFolder::new(temporary.path().join("keys"));
-        let key = folder.generate("pi", false).unwrap();
+        let key = folder.generate("pi", IfExists::Refuse).unwrap();
         assert_eq!(folder.pair("pi").unwrap().public, key);
         assert!(matches!(
-            folder.generate("pi", false),
+            folder.generate("pi", IfExists::Refuse),
             Err(KeyError::Exists { .. })
         ));
         assert!(matches!(
-            folder.generate("../pi", true),
+            folder.generate("../pi", IfExists::Replace),
             Err(KeyError::BadName { .. })
         ));
 
         folder.authorise("copy", key).unwrap();
-        let other = folder.generate("other", false).unwrap();
+        let other = folder.generate("other", IfExists::Refuse).unwrap();
         folder.revoke(key).unwrap();
         let left: Vec<_> = folder
             .public_keys()

@@ -31,15 +31,17 @@
 //! ```
 
 pub mod amqp;
+pub mod bag;
 pub mod bridge;
 pub mod broker;
 pub mod discovery;
 pub mod doctor;
+pub mod export;
+pub mod file;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
 pub mod keys;
-pub mod record;
 pub mod series;
 pub mod settings;
 pub mod simulation;
@@ -48,19 +50,24 @@ pub mod store;
 pub mod topic;
 pub mod wire;
 
+mod cancel;
 mod clock;
 mod host;
+mod pointer;
 mod progress;
 mod sockets;
+mod stream;
 #[cfg(test)]
 mod testing;
 mod value;
 mod worker;
 
-pub use clock::now;
+pub use cancel::{Cancel, OnCancel};
+pub use clock::{Elapsed, now, uptime};
+pub use pointer::{Pointer, PointerError};
 pub use progress::Progress;
 pub use value::{Value, printable};
-pub use worker::Waker;
+pub use worker::{Waker, Worker};
 
 /// The release of MADS whose protocol this crate speaks.
 pub const PROTOCOL_VERSION: &str = "v3.0.0";

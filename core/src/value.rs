@@ -45,9 +45,7 @@ impl Value {
     /// The value under one step of a pointer: a key, or an index as RFC 6901 writes it.
     pub fn child(&self, step: &str) -> Option<&Value> {
         match self {
-            Self::Array(items) if step == "0" || !step.starts_with(['0', '+']) => {
-                items.get(step.parse::<usize>().ok()?)
-            }
+            Self::Array(items) => items.get(array_index(step)?),
             _ => self.get(step),
         }
     }
@@ -164,6 +162,13 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
     }
+}
+
+/// The index that a step of a pointer is, as RFC 6901 writes it.
+pub(crate) fn array_index(step: &str) -> Option<usize> {
+    step.parse()
+        .ok()
+        .filter(|_| step == "0" || !step.starts_with(['0', '+']))
 }
 
 /// Text from outside with its control characters spelt out, so that it cannot drive a terminal

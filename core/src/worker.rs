@@ -4,24 +4,56 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::{fmt, io};
 
-/// A thread that is joined when this is dropped. Its owner tells it to stop first.
+use crate::Cancel;
+
+/// A thread that is cancelled, and then joined, when this is dropped.
 #[derive(Debug)]
-pub(crate) struct Worker(Option<JoinHandle<()>>);
+pub struct Worker {
+    cancel: Cancel,
+    thread: Option<JoinHandle<()>>,
+}
 
 impl Worker {
-    pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Self> {
-        let thread = std::thread::Builder::new().name(name.into()).spawn(work)?;
-        Ok(Self(Some(thread)))
+    /// Starts `work`, which is to end soon after its token is cancelled.
+    pub fn spawn(name: &str, work: impl FnOnce(Cancel) + Send + 'static) -> io::Result<Self> {
+        let cancel = Cancel::default();
+        Self::spawn_with(name, cancel.clone(), || work(cancel))
     }
 
-    pub(crate) fn has_ended(&self) -> bool {
-        self.0.as_ref().is_none_or(JoinHandle::is_finished)
+    /// The same, for work that has its token already.
+    pub fn spawn_with(
+        name: &str,
+        cancel: Cancel,
+        work: impl FnOnce() + Send + 'static,
+    ) -> io::Result<Self> {
+        let thread = std::thread::Builder::new().name(name.into()).spawn(work)?;
+        Ok(Self {
+            cancel,
+            thread: Some(thread),
+        })
+    }
+
+    /// Whether the work is done.
+    pub fn has_ended(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    /// Asks it to stop, without waiting for that.
+    pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    /// Lets it run on with no owner. This is only for a wait that nothing can cancel, such as the
+    /// look-up of a name.
+    pub fn detach(mut self) {
+        self.thread = None;
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        if let Some(thread) = self.0.take() {
+        if let Some(thread) = self.thread.take() {
+            self.cancel.cancel();
             // The panic hook has already reported a panic.
             let _ = thread.join();
         }
@@ -43,6 +75,15 @@ impl Waker {
     /// Wraps a callback, such as a request to repaint.
     pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
         Self(Arc::new(wake))
+    }
+
+    /// One that makes a channel ready. Calls that come before a receive count as one.
+    pub fn channel() -> (Self, crossbeam_channel::Receiver<()>) {
+        let (sender, receiver) = crossbeam_channel::bounded(1);
+        (
+            Self::new(move || sender.try_send(()).unwrap_or_default()),
+            receiver,
+        )
     }
 
     /// Calls it.

@@ -126,11 +126,12 @@ impl Load {
     fn capacity(&self) -> f64 {
         let ((store, inlet), frames, start) = (self.store(), self.frames(0), Instant::now());
         for _ in 0..100 * SECONDS {
-            inlet.put(&vec![Message::new(now(), &frames); self.rate / 100], || {
-                true
-            });
+            inlet.put(
+                &vec![Message::new(now(), &frames); self.rate / 100],
+                &Default::default(),
+            );
         }
-        inlet.put(&[Message::new(now(), &self.frames(1))], || true);
+        inlet.put(&[Message::new(now(), &self.frames(1))], &Default::default());
         until("the last message", || has_plotted_the_last(&store));
         (self.rate * SECONDS) as f64 / start.elapsed().as_secs_f64()
     }

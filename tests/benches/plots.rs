@@ -17,7 +17,7 @@ mod user;
 use eframe::egui::{Context, Ui};
 use egui_plot::{Line, Plot, PlotPoint};
 use mads_core::Value;
-use mads_core::record::Writer;
+use mads_core::bag::Writer;
 use mads_core::wire::{self, Encoding, Message};
 use serde_json::json;
 use user::User;
@@ -69,7 +69,7 @@ fn value(series: usize, index: usize, count: usize) -> f64 {
 fn window(count: usize) -> User {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.bag");
-    let mut writer = Writer::create(&path, false).unwrap();
+    let mut writer = Writer::create(&path, mads_core::file::IfExists::Refuse, &[]).unwrap();
     for second in 0..count / RATE {
         let batch = |series| {
             Value::Array(

@@ -144,10 +144,13 @@ fn history(topics: usize, messages: usize) -> [f64; 2] {
     };
     cost(std::process::id(), || {
         for start in (0..messages).step_by(1000) {
-            inlet.put(&Vec::from_iter((start..start + 1000).map(message)), || true);
+            inlet.put(
+                &Vec::from_iter((start..start + 1000).map(message)),
+                &Default::default(),
+            );
             std::thread::sleep(Duration::from_millis(2));
         }
-        inlet.put(&[Message::new(now(), &["last"])], || true);
+        inlet.put(&[Message::new(now(), &["last"])], &Default::default());
         until("the last message", || {
             let history = store.read();
             history

@@ -7,7 +7,9 @@ use crate::{command, options};
 fn encrypted(clients: &[&str]) -> (Site, Broker) {
     let site = Site::new("");
     for name in clients.iter().chain(&["broker"]) {
-        site.keys().generate(name, false).unwrap();
+        site.keys()
+            .generate(name, mads_core::file::IfExists::Refuse)
+            .unwrap();
     }
     let mut options = options(&site);
     options.encryption = Some(Encryption::new(site.keys(), "broker"));
@@ -51,7 +53,7 @@ fn revoking_a_key_disconnects_its_holder_and_nobody_else() {
         .unwrap()
         .key;
     site.keys().revoke(key).unwrap();
-    command(&broker, Command::ReloadKeys, "Unknown client key");
+    command(&broker, Command::Reload, "Unknown client key");
     until("the disconnect", || broker.status().peers.len() == 2);
     for socket in [&subscriber, &revoked_subscriber] {
         while !is_silent(socket) {
@@ -68,25 +70,35 @@ fn revoking_a_key_disconnects_its_holder_and_nobody_else() {
 #[test]
 fn a_client_is_told_why_it_does_not_get_in() {
     let (site, _broker) = encrypted(&["client"]);
-    site.keys().generate("late", false).unwrap();
-    let join = |keys: Option<(&str, &str)>| {
+    let elsewhere = mads_core::keys::KeyFolder::new(site.folder.path().join("elsewhere"));
+    elsewhere
+        .generate("stranger", mads_core::file::IfExists::Refuse)
+        .unwrap();
+    std::fs::copy(
+        site.keys().path().join("broker.pub"),
+        elsewhere.path().join("broker.pub"),
+    )
+    .unwrap();
+    let join = |credentials| {
         let mut options = JoinOptions::default();
-        options.credentials =
-            keys.map(|(own, broker)| site.keys().credentials(own, broker).unwrap());
+        (options.credentials, options.timeout) = (credentials, std::time::Duration::from_secs(2));
         let address: Address = site.uri().parse().unwrap();
         Network::join(&address, &options)
             .map(drop)
             .map_err(|error| error.to_string())
     };
-    assert_eq!(join(Some(("client", "broker"))), Ok(()));
+    assert_eq!(
+        join(site.keys().credentials("client", "broker").ok()),
+        Ok(())
+    );
     assert!(join(None).unwrap_err().contains("encrypt"));
     assert!(
-        join(Some(("late", "broker")))
+        join(elsewhere.credentials("stranger", "broker").ok())
             .unwrap_err()
             .contains("refused our key")
     );
     assert!(
-        join(Some(("client", "late")))
+        join(site.keys().credentials("client", "client").ok())
             .unwrap_err()
             .contains("public key is another")
     );

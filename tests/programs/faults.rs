@@ -48,7 +48,8 @@ fn junk_on_every_port_and_peers_that_vanish_in_mid_message_harm_nobody() {
             still_works(&site, &link);
         }
     }
-    let is_agent = |peer: &&mads_core::broker::Peer| peer.role != mads_core::broker::Role::Settings;
+    let is_agent =
+        |peer: &&mads_core::broker::Peer| peer.role != mads_core::settings::Role::Settings;
     until("the peers to go", || {
         broker.status().peers.iter().filter(is_agent).count() == 2
     });

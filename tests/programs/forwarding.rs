@@ -1,4 +1,5 @@
-use mads_core::broker::{Command, Role};
+use mads_core::broker::Command;
+use mads_core::settings::Role;
 
 use crate::support::{Site, is_silent, until};
 use crate::{command, logged, pause, start};

@@ -1,7 +1,7 @@
 //! A program that is killed while it writes leaves a file that opens.
 
 use mads_core::Progress;
-use mads_core::record::Recording;
+use mads_core::bag::Recording;
 
 use crate::start;
 use crate::support::programs::{INSPECT, Running, run};

@@ -1,7 +1,7 @@
 use std::net::TcpListener;
 
 use mads_core::broker::{Broker, Command, State};
-use mads_core::settings::{free_ports, save_atomically};
+use mads_core::settings::free_ports;
 
 use crate::support::{Site, publish, until};
 use crate::{command, logged, options, pause, start};
@@ -18,7 +18,13 @@ fn a_bad_file_keeps_the_last_good_text_and_says_why() {
     .into_iter()
     .enumerate()
     {
-        save_atomically(&site.path(), format!("[a] # round {round}").as_bytes()).unwrap();
+        mads_core::file::write(
+            &site.path(),
+            format!("[a] # round {round}").as_bytes(),
+            mads_core::file::IfExists::Replace,
+            mads_core::file::Access::Usual,
+        )
+        .unwrap();
         site.wait_until_served(&format!("round {round}"));
         match bad {
             Some(text) => std::fs::write(site.path(), text).unwrap(),

@@ -21,7 +21,18 @@ fn what_is_recorded_plays_back_whole_but_for_commands() {
     let site = Site::new("");
     let (_broker, path) = (start(&site), site.folder.path().join("a.bag"));
     let file = path.to_str().unwrap();
-    let mut recorder = Running::start(INSPECT, &["record", &site.uri(), file, "-n", "6"]);
+    let mut recorder = Running::start(
+        INSPECT,
+        &[
+            "record",
+            &site.uri(),
+            file,
+            "-n",
+            "6",
+            "--topic=",
+            "--topic=control",
+        ],
+    );
     let publisher = site.publisher("");
     publish(&publisher, "control", "0");
     (1..=5).for_each(|n| publish(&publisher, "controller", &n.to_string()));
@@ -85,13 +96,10 @@ fn an_export_and_a_count_say_what_they_could_not_use() {
             "--time=/at",
         ],
     );
-    assert_eq!(
-        (code, &*out),
-        (0, "series,time,value\nt:/v,3,1\nt:/v,12,2\n")
-    );
+    assert_eq!((code, &*out), (0, "series,time,value\nt:/v,3,1\nt:/v,,2\n"));
     for warning in [
         "1 of the messages could not be read",
-        "1 of the values of t:/v had no time",
+        "1 of the values of t:/v have no time",
         "No message gave a value for t:/w",
     ] {
         assert!(errors.contains(warning), "{errors}");
@@ -131,18 +139,34 @@ fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
     );
     let file = bag(&site, "a.bag", &[(1.0, "t", &*big); 20]);
     let limited = "trap '' XFSZ; ulimit -f 2000; exec \"$@\"";
-    let (code, _, errors) = run(
-        "sh",
-        &[
-            "-c",
-            limited,
+    let record = |source: &str| {
+        run(
             "sh",
-            INSPECT,
-            "record",
-            &file,
-            copy.to_str().unwrap(),
-        ],
+            &[
+                "-c",
+                limited,
+                "sh",
+                INSPECT,
+                "record",
+                source,
+                copy.to_str().unwrap(),
+            ],
+        )
+    };
+    assert!(
+        record(&file).0 == 1 && !copy.exists(),
+        "part of a copy is no copy"
     );
+
+    let (_broker, uri) = (start(&site), site.uri());
+    let (code, _, errors) = std::thread::scope(|scope| {
+        let (recording, publisher) = (scope.spawn(|| record(&uri)), site.publisher(""));
+        while !recording.is_finished() {
+            publisher.send_multipart(["t", &big], 0).unwrap();
+            is_silent(&publisher);
+        }
+        recording.join().unwrap()
+    });
     let kept = read_bag(&copy).len();
     assert!(code == 1 && (1..20).contains(&kept), "{errors}");
     assert!(
@@ -151,30 +175,17 @@ fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
     );
 }
 
-/// A pipe that nobody reads is a disk that has stalled.
-#[cfg(unix)]
+/// A branch that nobody reads is a recorder whose disk has stalled.
 #[test]
 fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everything() {
-    use mads_core::record::{Recorder, Writer};
     use mads_core::store::{DEFAULT_BUDGET_BYTES, Store};
 
     let (site, store) = (
         Site::new(""),
         Store::start(DEFAULT_BUDGET_BYTES, Default::default()).unwrap(),
     );
-    let (pipe, inlet) = (site.folder.path().join("a.bag"), store.open("s".into()));
-    assert_eq!(run("mkfifo", &[pipe.to_str().unwrap()]).0, 0);
-    let unread = std::fs::File::options()
-        .read(true)
-        .write(true)
-        .open(&pipe)
-        .unwrap();
-    let recorder = Recorder::start(
-        Writer::create(&pipe, true).unwrap(),
-        &inlet,
-        Default::default(),
-    )
-    .unwrap();
+    let inlet = store.open("s".into());
+    let unread = inlet.branch();
     let mut options = crate::options(&site);
     options.tap = Some(inlet);
     let broker = mads_core::broker::Broker::start(options).unwrap();
@@ -186,7 +197,7 @@ fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everythin
         assert_eq!(agent.recv_multipart(0).unwrap()[1].len(), bulk.len());
     }
     crate::command(&broker, mads_core::broker::Command::Stop, "Stopped");
-    let missing = recorder.status().missing;
+    let missing = unread.skipped();
     drop((frozen, unread));
     assert!((50..200).contains(&missing), "{missing}");
     crate::support::until("the count", || {
@@ -199,7 +210,6 @@ fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everythin
             source.gaps().count() == 1 && source.skipped() >= 50 && source.skipped() + kept == 200
         })
     });
-    assert!(recorder.finish().failure.is_some(), "the pipe has closed");
 }
 
 #[test]

@@ -1,5 +1,4 @@
 use std::sync::Mutex;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use mads_core::bridge::Bridge;
@@ -11,7 +10,7 @@ use crate::server::{SHARED, Server};
 use crate::source::{feed, payloads};
 use crate::support::{Site, is_silent, publish, receive, until};
 
-fn broker(site: &Site) -> Broker {
+pub fn broker(site: &Site) -> Broker {
     let mut options = Options::new(site.path());
     options.discovery = false;
     let broker = Broker::start(options).unwrap();
@@ -41,7 +40,7 @@ fn with(bridge: &Bridge, test: impl FnOnce(&dyn Fn(&str) -> String)) -> [u64; 2]
         let running =
             scope.spawn(|| bridge.run(&options, &|line| log.lock().unwrap().push(line.to_owned())));
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(&said)));
-        options.cancelled.store(true, Ordering::Relaxed);
+        options.cancel.cancel();
         let counts = running.join().unwrap().unwrap();
         assert!(outcome.is_ok(), "{log:?}");
         counts

@@ -5,6 +5,8 @@
 
 mod bridge;
 mod client;
+mod losses;
+mod raw;
 mod server;
 mod source;
 #[path = "../support/mod.rs"]

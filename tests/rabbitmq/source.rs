@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use mads_core::source::{Feed, JoinOptions};
+use mads_core::source::{Feed, Request};
 use mads_core::topic::{Subscription, Syntax};
 use mads_core::wire;
 
@@ -11,7 +11,14 @@ use crate::support::{read_bag, until};
 
 pub fn feed(address: &str, topics: &[&str]) -> Feed {
     let topics = Vec::from_iter(topics.iter().map(ToString::to_string));
-    Feed::open(&address.parse().unwrap(), &topics, &JoinOptions::default()).unwrap()
+    Feed::open(
+        &address.parse().unwrap(),
+        &Request {
+            topics,
+            ..Request::default()
+        },
+    )
+    .unwrap()
 }
 
 /// The payloads of the next messages, until there are at least `count`.

@@ -158,26 +158,28 @@ pub fn is_silent(socket: &zmq::Socket) -> bool {
 /// A finished recording of JSON payloads, each with its time and topic.
 pub fn write_bag(
     path: &std::path::Path,
-    records: impl IntoIterator<Item = (f64, &'static str, String)>,
+    records: impl IntoIterator<Item = (f64, impl AsRef<str>, String)>,
 ) {
-    let mut writer = mads_core::record::Writer::create(path, false).unwrap();
+    let mut writer = mads_core::bag::Writer::create(
+        path,
+        mads_core::file::IfExists::Refuse,
+        &mads_core::topic::reserved()
+            .map(String::from)
+            .collect::<Vec<_>>(),
+    )
+    .unwrap();
     for (time, topic, json) in records {
         writer
-            .write(&[wire::Message::new(time, &[topic, &json])])
+            .write(&[wire::Message::new(time, &[topic.as_ref(), &json])])
             .unwrap();
     }
     writer.finish().unwrap();
 }
 
 pub fn read_bag(path: &std::path::Path) -> Vec<wire::Message> {
-    use mads_core::source::{Feed, JoinOptions, Source};
-    let mut feed = Feed::open(
-        &Source::Recording(path.into()),
-        &[],
-        &JoinOptions::default(),
-    )
-    .unwrap();
-    let messages = std::iter::from_fn(|| feed.receive(Duration::ZERO).unwrap())
+    use mads_core::source::{Feed, Request, Source};
+    let mut feed = Feed::open(&Source::Recording(path.into()), &Request::default()).unwrap();
+    let messages = std::iter::from_fn(|| feed.receive(PATIENCE).unwrap())
         .flatten()
         .collect();
     assert_eq!(feed.take_news(), [""; 0]);

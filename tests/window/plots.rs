@@ -1,4 +1,5 @@
-use eframe::egui::{Event, Key, Modifiers, PointerButton, Shape, epaint::ClippedShape, vec2};
+use eframe::egui::epaint::ClippedShape;
+use eframe::egui::{Event, Key, Modifiers, PointerButton, Shape, vec2};
 
 use crate::support::{Site, publish};
 use crate::user::{User, watching, wheel};

@@ -90,6 +90,22 @@ fn a_failed_save_keeps_the_file_and_the_edit() {
         .clicks("Cancel")
         .sees("Edited, not saved");
     assert!(site.read().contains("period = 1"));
+
+    let copy = site.folder.path().join("copy.ini");
+    user.saves()
+        .clicks("Save a copy…")
+        .chooses(&copy)
+        .sees("Wrote");
+    assert!(
+        std::fs::read_to_string(&copy)
+            .unwrap()
+            .contains("period = 2")
+    );
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&copy.metadata().unwrap()) & 0o777,
+        0o600
+    );
 }
 
 #[test]

@@ -2,14 +2,12 @@
 
 mod flags;
 mod manuals;
+pub mod signals;
 
 use std::io::{self, Write as _};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use clap::{Arg, ArgAction, Parser};
-
 pub use flags::{BrokerFlags, KeyFlags};
 
 /// The job ran, and has said itself what failed.
@@ -100,29 +98,4 @@ fn without_passwords(line: &str) -> String {
     let mut parts = line.split("://");
     let first: Option<String> = parts.next().map(str::to_owned);
     Vec::from_iter(first.into_iter().chain(parts.map(hide))).join("://")
-}
-
-/// A flag that SIGINT and SIGTERM raise. A second signal ends the program at once.
-#[cfg(unix)]
-pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
-    let flag: Arc<AtomicBool> = Arc::default();
-    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-        signal_hook::flag::register_conditional_shutdown(signal, 130, flag.clone())?;
-        signal_hook::flag::register(signal, flag.clone())?;
-    }
-    Ok(flag)
-}
-
-/// The same for Ctrl-C and Ctrl-Break, once in a program. signal-hook's way crashes under Wine.
-#[cfg(windows)]
-pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
-    let flag: Arc<AtomicBool> = Arc::default();
-    let raised: Arc<AtomicBool> = flag.clone();
-    ctrlc::set_handler(move || {
-        if raised.swap(true, std::sync::atomic::Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    })
-    .map_err(io::Error::other)?;
-    Ok(flag)
 }

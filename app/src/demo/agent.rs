@@ -1,16 +1,16 @@
 //! The life of one simulated agent: fetch the settings, announce itself, publish, obey `control`.
 
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use mads_core::Value;
-use mads_core::settings::Settings;
+use mads_core::settings::{Routing, Settings};
 use mads_core::source::{Address, JoinOptions, Network, Publisher, Stream};
-use mads_core::topic::{self, Routing, Subscription, Syntax};
+use mads_core::topic::{self, Subscription, Syntax};
 use mads_core::wire::{self, Encoding};
 
-/// The longest that an agent goes without noticing that it should stop.
-const GLANCE: Duration = Duration::from_millis(50);
+const RETRY_PERIOD: Duration = Duration::from_millis(50);
+/// For a subscriber at the start, and for the last message to leave at the end.
+const PATIENCE: Duration = Duration::from_millis(200);
 
 const MAX_DELAY: Duration = Duration::from_secs(1);
 
@@ -36,12 +36,12 @@ struct Running<'a> {
 }
 
 pub fn live(address: &Address, options: &JoinOptions, mut behaviour: Box<dyn Behaviour>) {
-    while !options.cancelled.load(Ordering::Relaxed) {
+    while !options.cancel.is_cancelled() {
         match run(address, options, behaviour.as_mut()) {
             Ok(Ending::Shutdown) => return,
             Ok(Ending::Restart) => {}
             // The broker may not be up yet.
-            Err(_) => std::thread::sleep(GLANCE),
+            Err(_) => _ = options.cancel.sleep(RETRY_PERIOD),
         }
     }
 }
@@ -87,12 +87,12 @@ fn run(
     };
     agent
         .publisher
-        .wait_for_subscriber(topic::AGENT_EVENT.as_bytes(), 4 * GLANCE);
+        .wait_for_subscriber(topic::AGENT_EVENT.as_bytes(), PATIENCE);
     agent.announce("startup");
 
     let mut due: Instant = Instant::now();
     let ending: Ending = 'life: loop {
-        if options.cancelled.load(Ordering::Relaxed) {
+        if options.cancel.is_cancelled() {
             break Ending::Shutdown;
         }
         if Instant::now() >= due {
@@ -108,7 +108,10 @@ fn run(
                 .into_iter()
                 .for_each(|topic| agent.publish(topic, payload.clone()));
         }
-        for message in stream.receive(due.saturating_duration_since(Instant::now()).min(GLANCE)) {
+        for message in stream.receive_unless(
+            &options.cancel,
+            due.saturating_duration_since(Instant::now()),
+        ) {
             let Ok(payload) = wire::decode(&message).payload else {
                 continue;
             };
@@ -127,7 +130,7 @@ fn run(
     };
     agent.announce("shutdown");
     // A broker that has gone must not keep the program from ending.
-    let _ = agent.publisher.finish(2 * GLANCE);
+    let _ = agent.publisher.finish(PATIENCE);
     Ok(ending)
 }
 

@@ -5,26 +5,43 @@ mod rig;
 mod simulation;
 
 use std::io;
+use std::sync::Arc;
 
 use mads_core::settings::Endpoint;
 use mads_core::source::JoinOptions;
-
-use crate::threads::Threads;
+use mads_core::{Cancel, Worker};
 pub use simulation::Simulation;
 
 /// The sections of the simulated agents.
 pub const SECTIONS: &str = include_str!("../../../assets/demo.ini");
 
-/// Runs the agents until the result is dropped, or until they are told to shut down.
-pub fn start(uri: &Endpoint, options: &JoinOptions) -> io::Result<Threads> {
-    let mut threads = Threads::default();
+/// The running agents. Dropping this stops them all at once.
+pub struct Agents(Vec<Worker>);
+
+/// Runs the agents, and cancels `ended` once all of them have been told to shut down.
+pub fn start(uri: &Endpoint, options: &JoinOptions, ended: &Cancel) -> io::Result<Agents> {
+    let (mut agents, last_out) = (Agents(Vec::new()), Arc::new(CancelOnDrop(ended.clone())));
     for (name, behaviour) in rig::agents() {
-        let (uri, mut options) = (uri.clone(), options.clone());
-        threads.spawn(name, move |should_stop| {
-            options.name = name.to_owned();
-            options.cancelled = should_stop;
+        let (uri, mut options, last_out) = (uri.clone(), options.clone(), last_out.clone());
+        agents.0.push(Worker::spawn(name, move |cancel| {
+            (options.name, options.cancel) = (name.to_owned(), cancel);
             agent::live(&uri.into(), &options, behaviour);
-        })?;
+            drop(last_out);
+        })?);
     }
-    Ok(threads)
+    Ok(agents)
+}
+
+impl Drop for Agents {
+    fn drop(&mut self) {
+        self.0.iter().for_each(Worker::cancel);
+    }
+}
+
+struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
 }

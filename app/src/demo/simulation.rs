@@ -1,14 +1,14 @@
 //! A small SimCES run: one day of a house with a solar roof and a battery, in quarters of an hour.
 
 use std::f64::consts::TAU;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use mads_core::Value;
 use mads_core::amqp::{Declared, Exchange};
 use mads_core::simulation::{MANAGEMENT_EXCHANGE, Run};
 use mads_core::source::{JoinOptions, Outlet, Source, SourceError};
 use mads_core::wire::Encoding;
+use mads_core::{Cancel, Value};
 
 const EPOCHS: i64 = 96;
 const EPOCH_SECONDS: i64 = 900;
@@ -56,7 +56,7 @@ impl Simulation {
             let mut manager = Outlet::open(&Source::Exchange(exchange.clone()), options)?;
             manager.publish("Start", start, Encoding::Json)?;
             manager.finish()?;
-            std::thread::sleep(LEAD);
+            options.cancel.sleep(LEAD);
         }
         let midnight: i64 = (Timestamp::now().as_second() / 86_400 - 30) * 86_400;
         Ok(Self {
@@ -73,8 +73,9 @@ impl Simulation {
         &self.exchange
     }
 
-    /// Plays the day to its end, or for as long as it `goes_on`.
-    pub fn play(mut self, goes_on: impl Fn() -> bool) -> Result<(), SourceError> {
+    /// Plays the day to its end, until it is cancelled, or for that long.
+    pub fn play(mut self, cancel: &Cancel, limit: Duration) -> Result<(), SourceError> {
+        let start = Instant::now();
         self.send(
             "SimState",
             "Manager",
@@ -82,9 +83,10 @@ impl Simulation {
             vec![("SimulationState", "running".into())],
         )?;
         let mut charge: f64 = 0.4;
-        for epoch in (1..=EPOCHS).take_while(|_| goes_on()) {
+        for epoch in (1..=EPOCHS).take_while(|_| !cancel.is_cancelled() && start.elapsed() < limit)
+        {
             self.play_epoch(epoch, &mut charge)?;
-            std::thread::sleep(PACE);
+            cancel.sleep(PACE);
         }
         self.send(
             "SimState",

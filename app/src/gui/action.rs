@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use eframe::egui::{ColorImage, Rect};
 use mads_core::amqp::Exchange;
+use mads_core::bag::Writer;
 use mads_core::broker::Command;
 use mads_core::doctor::Check;
+use mads_core::file::IfExists;
 use mads_core::keys::{NamedKey, PublicKey};
-use mads_core::record::Writer;
 use mads_core::settings::Endpoint;
 use mads_core::store::SourceId;
 use mads_core::wire::Encoding;
@@ -17,7 +18,7 @@ use mads_core::{Progress, Value};
 
 use super::board::{Board, Change, Trace};
 use super::dock::Pane;
-use super::preferences::{Connection, ThemeChoice};
+use super::preferences::{SavedConnection, ThemeChoice};
 use super::state::{Dialog, Edit, Opening, Selected};
 use super::theme::Tone;
 use super::vault::Snapshot;
@@ -46,12 +47,12 @@ pub enum Action {
     Write {
         output: Output,
         path: PathBuf,
-        may_replace: bool,
+        if_exists: IfExists,
     },
     /// The settings files of the MADS installations that were found.
     Installed(Vec<PathBuf>),
     StartDemo,
-    Attach(Connection),
+    Attach(SavedConnection),
     Bind {
         exchange: Box<Exchange>,
         bindings: Vec<String>,
@@ -176,6 +177,8 @@ pub enum PlaybackAction {
 #[derive(Clone, Debug)]
 pub enum Output {
     Text(String),
+    /// It can hold passwords, so only its owner may read the file.
+    Settings(String),
     Picture(Arc<ColorImage>),
     Recording(SourceId),
     Table(Vec<(Trace, Extent)>),
@@ -234,6 +237,13 @@ impl Action {
     /// Asks where to save a text.
     pub fn save_text(name: &str, text: String) -> Self {
         Self::Browse(Purpose::Write(name.to_owned(), Output::Text(text)))
+    }
+
+    pub fn save_copy(settings: String) -> Self {
+        Self::Browse(Purpose::Write(
+            "mads.ini".to_owned(),
+            Output::Settings(settings),
+        ))
     }
 
     pub fn confirmed(self) -> Self {

@@ -17,21 +17,11 @@ pub fn bandwidth(bytes_per_second: f64) -> String {
     format!("{}/s", units::bytes(bytes_per_second))
 }
 
-/// Such as `3 s` or `2 h`, rounded down.
-pub fn duration(seconds: f64) -> String {
-    match seconds.max(0.0) as u64 {
-        whole @ 0..120 => format!("{whole} s"),
-        whole @ 120..7200 => format!("{} min", whole / 60),
-        whole @ 7200..172_800 => format!("{} h", whole / 3600),
-        whole => format!("{} d", whole / 86_400),
-    }
-}
-
 /// How long ago something was, and every how many seconds that is worth redrawing. It gets coarser
 /// soon, so that a window with nothing new to show can rest.
 pub fn age(seconds: f64) -> (String, f64) {
     let step: f64 = if seconds < 10.0 { 1.0 } else { 10.0 };
-    (duration((seconds / step).floor() * step), step)
+    (units::duration((seconds / step).floor() * step), step)
 }
 
 /// A length of time to three digits, such as `2.5 ms` or `90 s`.

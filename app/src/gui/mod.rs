@@ -21,12 +21,12 @@ mod widgets;
 
 use std::path::PathBuf;
 
-use mads_core::source::Source;
-
-use crate::cli::{BrokerFlags, KeyFlags};
 pub use desktop::main;
+use mads_core::source::Source;
 use preferences::PreferencesFile;
 pub use studio::Studio;
+
+use crate::cli::{BrokerFlags, KeyFlags};
 
 const NAME: &str = "MADS Studio";
 const ICON_PNG: &[u8] = include_bytes!("../../../icons/mads-studio-256.png");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use mads_core::broker::Encryption;
 use mads_core::keys::KeyFolder;
-use mads_core::settings::{Prefix, save_atomically};
+use mads_core::settings::Prefix;
 use mads_core::store::DEFAULT_BUDGET_BYTES;
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +25,7 @@ pub struct Preferences {
     pub files: Vec<FileMemory>,
     /// The latest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub connections: Vec<Connection>,
+    pub connections: Vec<SavedConnection>,
     /// The board last shown with each settings file, address or recording.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub plots: BTreeMap<String, serde_json::Value>,
@@ -38,7 +38,7 @@ pub struct Preferences {
 
 /// How to attach to somebody else's broker, or to an exchange.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Connection {
+pub struct SavedConnection {
     /// It never has a password in it.
     pub address: String,
     /// Whether the system's key store has the password.
@@ -112,7 +112,7 @@ impl FileMemory {
     }
 }
 
-impl Connection {
+impl SavedConnection {
     pub fn new(address: String, keys: Option<(KeyFolder, String, String)>) -> Self {
         let keys = keys.map(|(folder, own, broker)| ClientKeys {
             folder: std::path::absolute(folder.path()).unwrap_or_else(|_| folder.path().to_owned()),
@@ -141,7 +141,7 @@ impl Preferences {
         })
     }
 
-    pub fn remember_connection(&mut self, connection: Connection) {
+    pub fn remember_connection(&mut self, connection: SavedConnection) {
         self.connections
             .retain(|known| known.address != connection.address);
         self.connections.insert(0, connection);
@@ -214,18 +214,19 @@ impl PreferencesFile {
     }
 
     /// Changes the file as it is now, because another window may have written it meanwhile.
-    pub fn update(&self, change: impl FnOnce(&mut Preferences)) -> Result<(), String> {
+    pub fn update(&self, change: impl Fn(&mut Preferences)) -> Result<(), String> {
         let (Some(path), Some(folder)) = (&self.0, self.folder()) else {
             return Ok(());
         };
-        let mut preferences: Preferences = self.read()?;
-        change(&mut preferences);
-        preferences.version = VERSION;
-        let write = || -> io::Result<()> {
-            std::fs::create_dir_all(folder)?;
-            save_atomically(path, &serde_json::to_vec_pretty(&preferences)?)
+        let changed = || {
+            let mut preferences = self.read()?;
+            change(&mut preferences);
+            preferences.version = VERSION;
+            serde_json::to_vec_pretty(&preferences).map_err(|error| error.to_string())
         };
-        write().map_err(|error| format!("Cannot write {}: {error}.", path.display()))
+        let written =
+            std::fs::create_dir_all(folder).and_then(|()| mads_core::file::update(path, changed));
+        written.map_err(|error| format!("Cannot write {}: {error}.", path.display()))?
     }
 }
 

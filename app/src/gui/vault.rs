@@ -1,10 +1,9 @@
 //! Keeps a settings file's unsaved draft and its earlier versions, away from the user's folder.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use mads_core::settings::save_atomically;
+use mads_core::file::{self, Access, IfExists};
 use serde::{Deserialize, Serialize};
 
 /// The version of the files' format.
@@ -72,11 +71,17 @@ impl Vault {
     }
 
     pub fn add_version(&self, text: String) -> io::Result<()> {
-        self.write(
-            &format!("saved-{:020.0}.json", mads_core::now() * 1e6),
-            text,
-            String::new(),
-        )?;
+        // The names give the order, which must hold after the clock was set back.
+        let number_of = |path: &PathBuf| {
+            path.file_stem()?
+                .to_str()?
+                .strip_prefix("saved-")?
+                .parse::<u64>()
+                .ok()
+        };
+        let latest = self.version_files().iter().find_map(number_of).unwrap_or(0);
+        let number = ((mads_core::now() * 1e6) as u64).max(latest.saturating_add(1));
+        self.write(&format!("saved-{number:020}.json"), text, String::new())?;
         self.version_files()
             .iter()
             .skip(MAX_VERSIONS)
@@ -105,7 +110,12 @@ impl Vault {
             text,
             base,
         };
-        save_atomically(&self.folder.join(name), &serde_json::to_vec(&snapshot)?)
+        file::write(
+            &self.folder.join(name),
+            &serde_json::to_vec(&snapshot)?,
+            IfExists::Replace,
+            Access::Private,
+        )
     }
 }
 

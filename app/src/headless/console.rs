@@ -1,83 +1,95 @@
 //! Prints the broker's log, and obeys the keys.
 
-use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-
-use mads_core::broker::{Broker, Command, Count, Counters, Level, LogLine, State};
+use crossbeam_channel::{Receiver, select};
+use mads_core::broker::{Broker, Command, Count, Counters, Level, LogLine, Options, State};
+use mads_core::{Cancel, Waker};
 
 use super::terminal::{INTERRUPT, Terminal};
-use crate::cli::Exit;
+use crate::cli::{Exit, signals};
 use crate::units;
 
-/// How often the log and the signals are looked at.
-const GLANCE: Duration = Duration::from_millis(100);
 const KEYS: &str = "Keys: I statistics, N next settings URI, P pause, R resume, X relaunch, Q quit";
 
 pub struct Console {
     broker: Broker,
+    /// Ready when the broker's status or log has changed.
+    news: Receiver<()>,
     terminal: Terminal,
     uris_shown: usize,
 }
 
 impl Console {
-    /// Prints the banner, or fails with the reason why the broker did not start.
-    pub fn start(broker: Broker) -> anyhow::Result<Self> {
-        let started = broker.wait_until_started();
-        let console = Self {
-            broker,
+    /// Serves until it is told to stop, or fails with the reason why the broker did not start.
+    pub fn run(mut options: Options, is_daemon: bool) -> anyhow::Result<()> {
+        let (stop, (hang_up, hang_ups)) = (Cancel::default(), Waker::channel());
+        let on_signal = hang_up.clone();
+        signals::listen(stop.clone(), move || on_signal.wake())?;
+        let (pid, path) = (
+            std::process::id(),
+            options.settings_path.display().to_string(),
+        );
+        let news;
+        (options.waker, news) = Waker::channel();
+        let mut console = Self {
+            broker: Broker::start(options)?,
+            news,
             terminal: Terminal::default(),
             uris_shown: 0,
         };
-        for line in console.broker.take_log() {
-            if started.is_ok() || line.level != Level::Error {
-                console.print(&line);
-            }
-        }
-        started?;
-        Ok(console)
-    }
+        console.print_banner()?;
 
-    pub fn run(
-        mut self,
-        path: &Path,
-        is_daemon: bool,
-        should_stop: &Arc<AtomicBool>,
-    ) -> anyhow::Result<()> {
-        let (pid, path) = (std::process::id(), path.display());
-        if !is_daemon && self.terminal.read_keys() {
-            // Closing the terminal ends the broker, which should still remove its socket files.
-            #[cfg(unix)]
-            signal_hook::flag::register(signal_hook::consts::SIGHUP, should_stop.clone())?;
-            self.terminal.say(&format!(
-                "Running with PID {pid}, will watch for changes to {path}"
-            ));
-            self.terminal.say(KEYS);
+        let keys = if is_daemon {
+            None
         } else {
-            self.terminal.say(&format!(
-                "Running as daemon with PID {pid}, will watch for changes to {path}"
-            ));
+            console.terminal.read_keys()
+        };
+        let how = if keys.is_some() { "" } else { " as daemon" };
+        console.terminal.say(&format!(
+            "Running{how} with PID {pid}, will watch for changes to {path}"
+        ));
+        if keys.is_some() {
+            console.terminal.say(KEYS);
         }
-        while !should_stop.load(Ordering::Relaxed) {
-            let has_failed: bool = matches!(self.broker.status().state, State::Failed(_));
-            self.print_log();
+        let no_keys = crossbeam_channel::never();
+        loop {
+            let has_failed = matches!(console.broker.status().state, State::Failed(_));
+            console.print_log();
             if has_failed {
                 return Err(Exit(1).into());
             }
-            match self.terminal.key(GLANCE) {
-                Some('q' | INTERRUPT) => break,
-                Some(key) => self.obey(key),
-                None => {}
+            select! {
+                recv(console.news) -> _ => {}
+                recv(stop.receiver()) -> _ => break,
+                recv(hang_ups) -> _ => if keys.is_some() {
+                    break;
+                } else {
+                    console.broker.send(Command::Reload);
+                },
+                recv(keys.as_ref().unwrap_or(&no_keys)) -> key => match key {
+                    Ok('q' | INTERRUPT) | Err(_) => break,
+                    Ok(key) => console.obey(key),
+                },
             }
         }
-        // Stopping by command, rather than by the drop, leaves time to print what it cost.
-        self.broker.send(Command::Stop);
-        while self.broker.status().state.is_up() {
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        self.print_log();
+        console.stop();
         Ok(())
+    }
+
+    fn print_banner(&self) -> anyhow::Result<()> {
+        let started = self.broker.wait_until_started();
+        for line in self.broker.take_log() {
+            if started.is_ok() || line.level != Level::Error {
+                self.print(&line);
+            }
+        }
+        Ok(started.map(drop)?)
+    }
+
+    /// Stopping by command, rather than by the drop, leaves time to print what it cost.
+    fn stop(&self) {
+        self.broker.send(Command::Stop);
+        while self.broker.status().state.is_up() && self.news.recv().is_ok() {}
+        self.print_log();
     }
 
     fn obey(&mut self, key: char) {
@@ -98,7 +110,8 @@ impl Console {
                 }
                 self.uris_shown += 1;
             }
-            _ => self.terminal.say(KEYS),
+            _ if key.is_ascii_graphic() => self.terminal.say(KEYS),
+            _ => {}
         }
     }
 

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context as _;
-use mads_core::broker::{Broker, Options};
+use console::Console;
+use mads_core::broker::Options;
 use mads_core::settings::{Prefix, section_of_program};
 
 use crate::cli::{self, BrokerFlags, KeyFlags};
-use console::Console;
 
 /// The MADS broker, with no window. It forwards messages, serves mads.ini and advertises itself.
 #[derive(Debug, clap::Parser)]
@@ -30,12 +30,7 @@ struct Args {
 }
 
 pub fn main() -> ExitCode {
-    cli::run(|args: Args| {
-        let should_stop = cli::stop_flag()?;
-        let options: Options = options(&args)?;
-        let path: PathBuf = options.settings_path.clone();
-        Console::start(Broker::start(options)?)?.run(&path, args.daemon, &should_stop)
-    })
+    cli::run(|args: Args| Console::run(options(&args)?, args.daemon))
 }
 
 fn options(args: &Args) -> anyhow::Result<Options> {

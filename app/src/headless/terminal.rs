@@ -1,12 +1,13 @@
 //! Single keys in, lines out.
 
-use std::io::{self, IsTerminal, Write};
-use std::time::Duration;
+use std::io::{self, IsTerminal, Read as _, Write};
 
-use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
+use crossbeam_channel::Receiver;
+use mads_core::Worker;
 
 /// The character that stands for Ctrl-C.
 pub const INTERRUPT: char = '\x03';
+const ESCAPE: u8 = 0x1b;
 
 /// Dropping it puts the terminal back as it was.
 #[derive(Default)]
@@ -15,35 +16,28 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// Takes over the keyboard, and returns whether there is one.
-    pub fn read_keys(&mut self) -> bool {
+    /// Takes over the keyboard, if there is one. The keys come in lower case, and their channel
+    /// ends with the terminal.
+    pub fn read_keys(&mut self) -> Option<Receiver<char>> {
         self.is_raw = io::stdin().is_terminal() && crossterm::terminal::enable_raw_mode().is_ok();
-        self.is_raw
-    }
-
-    /// Waits for a key, in lower case, or for the timeout.
-    pub fn key(&mut self, timeout: Duration) -> Option<char> {
-        if !self.is_raw {
-            std::thread::sleep(timeout);
-            return None;
-        }
-        match event::poll(timeout).and_then(|is_ready| is_ready.then(event::read).transpose()) {
-            Ok(Some(Event::Key(key))) if key.kind == KeyEventKind::Press => match key.code {
-                KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => {
-                    Some(INTERRUPT)
+        let (sender, keys) = self.is_raw.then(|| crossbeam_channel::bounded(0))?;
+        // crossterm's own reader spins once the terminal has gone.
+        let read = move |_| {
+            let mut bytes = [0; 64];
+            loop {
+                let typed = match io::stdin().read(&mut bytes) {
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                    Ok(0) | Err(_) => return,
+                    Ok(count) => &bytes[..count],
+                };
+                // F1 and F2 send an escape and then P or Q.
+                for byte in typed.iter().take_while(|&&byte| byte != ESCAPE) {
+                    let _ = sender.send(char::from(byte.to_ascii_lowercase()));
                 }
-                KeyCode::Char(c) if !key.modifiers.contains(KeyModifiers::CONTROL) => {
-                    Some(c.to_ascii_lowercase())
-                }
-                _ => None,
-            },
-            Ok(_) => None,
-            // The terminal has gone. Asking again would spin.
-            Err(_) => {
-                *self = Self::default();
-                None
             }
-        }
+        };
+        Worker::spawn("keys", read).ok()?.detach();
+        Some(keys)
     }
 
     pub fn say(&self, line: &str) {
@@ -55,7 +49,7 @@ impl Terminal {
     }
 
     fn write(&self, mut out: impl Write + IsTerminal, line: &str) {
-        let end: &str = if self.is_raw && out.is_terminal() {
+        let end = if self.is_raw && out.is_terminal() {
             "\r\n"
         } else {
             "\n"

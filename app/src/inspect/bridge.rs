@@ -19,7 +19,7 @@ pub struct Args {
     both: bool,
 
     /// A subscription in the source's syntax; repeat it for several
-    /// [default: all but agent_event, control and clocksync]
+    /// [default: all but control, metadata, info, agent_event and clocksync]
     #[arg(long, value_name = "SUBSCRIPTION")]
     topic: Vec<String>,
 
@@ -39,10 +39,8 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
     bridge.buffer_bytes = args.buffer.map_or(bridge.buffer_bytes, |mib| {
         usize::from(mib).saturating_mul(1 << 20)
     });
-    let mut options = common.join_options()?;
-    options.cancelled = cli::stop_flag()?;
     let [there, back] = bridge
-        .run(&options, &cli::complain)?
+        .run(&common.join_options()?, &cli::complain)?
         .map(|count| units::counted(count as usize, "message"));
     if !common.json {
         super::say(if args.both {

@@ -1,13 +1,12 @@
 //! `mads-inspect demo`.
 
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use mads_core::amqp::Exchange;
-use mads_core::source::{Source, SourceError};
+use mads_core::source::{Network, Source, SourceError};
 
 use super::Common;
-use crate::{cli, demo};
+use crate::demo;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -26,36 +25,29 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         recording => return Err(SourceError::NotANetwork(recording.to_string().into()).into()),
     };
     // The agents would keep trying in silence, so a wrong address is found here.
-    let network = common.join(address)?;
+    let options = common.join_options()?;
+    let network = Network::join(address, &options)?;
     network.publisher()?;
-    let should_stop = cli::stop_flag()?;
-    let agents = demo::start(network.uri(), &common.join_options()?)?;
+    let ended = options.cancel.child();
+    let _agents = demo::start(network.uri(), &options, &ended)?;
     if !common.json {
         super::say(format!(
             "Simulated agents are running on {}. Ctrl-C stops them.",
             network.uri()
         ))?;
     }
-    let start: Instant = Instant::now();
-    let is_over = || args.seconds.is_some_and(|limit| start.elapsed() >= limit);
-    while !should_stop.load(Ordering::Relaxed) && !is_over() && !agents.have_ended() {
-        std::thread::sleep(Duration::from_millis(50));
-    }
+    ended.sleep(args.seconds.unwrap_or(Duration::MAX));
     Ok(())
 }
 
 fn simulate(exchange: &Exchange, args: &Args, common: &Common) -> anyhow::Result<()> {
-    let should_stop = cli::stop_flag()?;
-    let simulation = demo::Simulation::announce(exchange, &common.join_options()?)?;
+    let options = common.join_options()?;
+    let simulation = demo::Simulation::announce(exchange, &options)?;
     if !common.json {
         super::say(format!(
             "A simulated day is playing into {}. Ctrl-C stops it.",
             simulation.exchange()
         ))?;
     }
-    let start: Instant = Instant::now();
-    Ok(simulation.play(|| {
-        !should_stop.load(Ordering::Relaxed)
-            && args.seconds.is_none_or(|limit| start.elapsed() < limit)
-    })?)
+    Ok(simulation.play(&options.cancel, args.seconds.unwrap_or(Duration::MAX))?)
 }

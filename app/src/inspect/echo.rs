@@ -13,7 +13,7 @@ use crate::units;
 const SHOWN_BYTES: usize = 64;
 
 pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
-    let mut listener = args.open(common)?;
+    let mut listener = args.open(&args.request(common)?)?;
     let mut out = BufWriter::new(io::stdout().lock());
     let describe = if common.json { json_line } else { plain_line };
     while let Some(messages) = listener.next()? {
@@ -25,6 +25,7 @@ pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
             )?;
         }
         out.flush()?;
+        listener.confirm();
     }
     Ok(())
 }

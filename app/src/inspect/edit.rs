@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 use mads_core::Value;
-use mads_core::settings::{self, EditError, Settings, parse_key};
+use mads_core::settings::{self, EditError, Settings, edit_file, parse_key};
 
 use super::{Common, say};
 
@@ -50,12 +50,14 @@ pub fn run(command: &Command, common: &Common) -> anyhow::Result<()> {
             &steps(key.as_deref().unwrap_or_default()),
             common.json,
         ),
-        Command::Set { file, key, value } => {
-            edit(file, |settings| settings.set(&steps(key), value))
+        Command::Set { file, key, value } => Ok(edit_file(file, |settings| {
+            settings.set(&steps(key), value)
+        })?),
+        Command::Unset { file, key } => {
+            Ok(edit_file(file, |settings| settings.unset(&steps(key)))?)
         }
-        Command::Unset { file, key } => edit(file, |settings| settings.unset(&steps(key))),
         Command::Rename { file, section, new } => {
-            edit(file, |settings| settings.rename_agent(section, new))?;
+            edit_file(file, |settings| settings.rename_agent(section, new))?;
             if !common.json {
                 say(format!(
                     "Renamed. Its topic is the same, but the agent must now be started with -n \
@@ -87,16 +89,7 @@ fn get(settings: &Settings, path: &[&str], as_json: bool) -> anyhow::Result<()> 
         .try_for_each(say)?)
 }
 
-fn edit(
-    file: &Path,
-    change: impl FnOnce(&Settings) -> Result<Settings, EditError>,
-) -> anyhow::Result<()> {
-    let edited: Settings = change(&read(file)?)?;
-    settings::save_atomically(file, edited.text().as_bytes())
-        .with_context(|| format!("cannot write {}", file.display()))
-}
-
-/// Unlike a broker, an edit can begin with an empty file.
+/// Unlike a broker, this reads an empty file too.
 fn read(file: &Path) -> anyhow::Result<Settings> {
     Settings::parse(settings::read_text(file)?).with_context(|| file.display().to_string())
 }

@@ -3,9 +3,10 @@
 use std::io;
 use std::path::PathBuf;
 
-use anyhow::Context as _;
-use mads_core::record::{Export, Table};
-use mads_core::series::{Field, Pointer, TimeUnit};
+use anyhow::anyhow;
+use mads_core::Pointer;
+use mads_core::export::{Export, Table};
+use mads_core::series::{Field, TimeUnit};
 use mads_core::topic::Subscription;
 
 use super::{Common, listen};
@@ -24,7 +25,7 @@ pub struct Args {
     #[arg(long, value_name = "POINTER")]
     time: Option<Pointer>,
 
-    /// What that time counts: s, ms, us, ns or epoch [default: judged by its size]
+    /// What that time counts: s, ms, us, ns or epoch [default: as the key's name says, or else judged by its size]
     #[arg(long, value_name = "UNIT", requires = "time")]
     time_unit: Option<TimeUnit>,
 
@@ -36,47 +37,73 @@ pub struct Args {
     #[arg(long, value_name = "POINTER")]
     split: Vec<Pointer>,
 
-    /// The file to write: Parquet if it ends in .parquet, or else CSV [default: CSV on standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    /// The file to write: Parquet if it ends in .parquet, or else CSV. - is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let mut export = Export::new(
-        args.field
-            .iter()
-            .map(|field| args.completed(field))
-            .collect(),
-    );
-    let mut listener = args.listen.open_for(&args.subscriptions(&export), common)?;
-    let failure = || match &args.output {
-        Some(path) => format!("cannot write {}", path.display()),
-        None => "cannot write the output".to_owned(),
-    };
-    let table: io::Result<Table> = match &args.output {
-        Some(path) => {
-            listener = listener.with_meter();
-            Table::create(path)
-        }
-        None => Table::csv(io::stdout()),
-    };
-    let mut table: Table = table.with_context(failure)?;
-    while let Some(messages) = listener.next_of(|message| export.reads(message))? {
-        let added = messages
-            .iter()
-            .try_for_each(|message| export.add(message, &mut table));
-        added.and_then(|()| table.flush()).with_context(failure)?;
+    args.listen.check_output(&args.output)?;
+    let mut export = Export::new(args.field.iter().map(|it| args.completed(it)).collect());
+    let mut request = args.listen.request(common)?;
+    request.topics = args.subscriptions(&export);
+    request.consumer.confirms_late = Table::saves_late(&args.output);
+    // The source comes first, so that a wrong address replaces nothing.
+    let mut listener = args.listen.open(&request)?;
+    if !args.is_to_standard_output() {
+        listener = listener.with_meter();
     }
+    let create = if listener.is_live() {
+        Table::create_live
+    } else {
+        Table::create
+    };
+    let failed = |error| args.failure(error);
+    let mut table = create(&args.output, super::if_exists(args.force)).map_err(failed)?;
+    let ending = loop {
+        match listener.next_of(|message| export.reads(message)) {
+            Ok(Some(messages)) => messages
+                .iter()
+                .try_for_each(|it| export.add(it, &mut table))
+                .map_err(failed)?,
+            Ok(None) => break Ok(()),
+            // Live rows cannot be had again.
+            Err(error) if listener.is_live() => break Err(error),
+            Err(error) => return Err(error),
+        }
+        if table.flush().map_err(failed)? {
+            listener.confirm();
+        }
+    };
+    listener.check_complete()?;
+    table.finish().map_err(failed)?;
+    listener.confirm();
     drop(listener);
-    table.finish().with_context(failure)?;
     export
         .warnings()
         .iter()
         .for_each(|warning| cli::complain(warning));
-    Ok(())
+    ending
 }
 
 impl Args {
+    fn is_to_standard_output(&self) -> bool {
+        self.output.as_os_str() == "-"
+    }
+
+    fn failure(&self, error: io::Error) -> anyhow::Error {
+        let path = self.output.display();
+        match error.kind() {
+            io::ErrorKind::AlreadyExists => anyhow!("{path} already exists; --force replaces it"),
+            _ if self.is_to_standard_output() => anyhow!(error).context("cannot write the output"),
+            _ => anyhow!(error).context(format!("cannot write {path}")),
+        }
+    }
+
     fn completed(&self, field: &Field) -> Field {
         let mut field: Field = field.clone();
         field.timing.stamp.clone_from(&self.time);

@@ -1,18 +1,18 @@
 //! What the commands that listen share: their flags, and the loop that feeds them.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mads_core::source::{Feed, Source};
+use mads_core::Cancel;
+use mads_core::source::{Feed, Request, Source};
 use mads_core::wire::Message;
 
 use super::Common;
 use super::meter::Meter;
 use crate::cli;
 
-/// How often the signals and the clock are looked at.
-const GLANCE: Duration = Duration::from_millis(50);
+/// In a silence, a command still gets its turn this often, to redraw or to sync its file.
+const TURN_PERIOD: Duration = Duration::from_millis(250);
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -37,43 +37,63 @@ pub struct Args {
 pub struct Listener {
     feed: Feed,
     left: usize,
-    /// How many of the source's messages have been handed over or passed over.
+    /// How many of the source's messages have been handed over.
     taken: u64,
-    seconds: Option<Duration>,
-    started_at: Instant,
-    /// The time of a recording's first message.
-    first_at: Option<f64>,
-    should_stop: Arc<AtomicBool>,
+    deadline: Option<Instant>,
+    stop: Cancel,
     meter: Meter,
 }
 
 impl Args {
-    pub fn open(&self, common: &Common) -> anyhow::Result<Listener> {
-        self.open_for(&self.topic, common)
+    pub fn request(&self, common: &Common) -> anyhow::Result<Request> {
+        Ok(Request {
+            topics: self.topic.clone(),
+            join: common.join_options()?,
+            seconds: self.seconds.map(|limit| limit.as_secs_f64()),
+            ..Request::default()
+        })
     }
 
-    pub fn open_for(&self, topics: &[String], common: &Common) -> anyhow::Result<Listener> {
+    pub fn open(&self, request: &Request) -> anyhow::Result<Listener> {
+        let feed = Feed::open(&self.source, request)?;
+        let limit = self.seconds.filter(|_| feed.progress().is_none());
         Ok(Listener {
-            feed: Feed::open(&self.source, topics, &common.join_options()?)?,
+            feed,
             left: self.count.unwrap_or(usize::MAX),
             taken: 0,
-            seconds: self.seconds,
-            started_at: Instant::now(),
-            first_at: None,
-            should_stop: cli::stop_flag()?,
+            deadline: limit.and_then(|limit| Instant::now().checked_add(limit)),
+            stop: request.join.cancel.clone(),
             meter: Meter::hidden(),
         })
+    }
+
+    /// Not even `--force` replaces the source.
+    pub fn check_output(&self, output: &Path) -> anyhow::Result<()> {
+        let is_source = |source: &Path| {
+            output.is_file() && same_file::is_same_file(source, output).unwrap_or(false)
+        };
+        match &self.source {
+            Source::Recording(source) if is_source(source) => {
+                anyhow::bail!("{} is the recording that is being read", output.display())
+            }
+            _ => Ok(()),
+        }
     }
 }
 
 impl Listener {
     /// Shows on a terminal how much of a recording has been read.
     pub fn with_meter(self) -> Self {
-        let meter: Meter = self
-            .feed
-            .progress()
-            .map_or_else(Meter::hidden, |_| Meter::new());
+        let meter = if self.is_live() {
+            Meter::hidden()
+        } else {
+            Meter::new()
+        };
         Self { meter, ..self }
+    }
+
+    pub fn hide_meter(&mut self) {
+        self.meter = Meter::hidden();
     }
 
     pub fn is_live(&self) -> bool {
@@ -90,47 +110,51 @@ impl Listener {
         &mut self,
         is_counted: impl Fn(&Message) -> bool,
     ) -> anyhow::Result<Option<Vec<Message>>> {
-        // The caller has come back for more, so it has dealt with what it had.
-        self.feed.confirm(self.taken);
-        let is_interrupted: bool = self.should_stop.load(Ordering::Relaxed);
-        if self.left == 0 || (is_interrupted && !self.is_live()) {
+        if self.left == 0 || self.is_cut_short() {
             return Ok(None);
         }
-        if is_interrupted
-            || self
-                .seconds
-                .is_some_and(|limit| self.started_at.elapsed() >= limit)
-        {
-            // What has already arrived is still handed over.
+        let time_left = self
+            .deadline
+            .map(|at| at.saturating_duration_since(Instant::now()));
+        if time_left == Some(Duration::ZERO) {
             self.feed.stop_listening();
         }
-        let received: Option<Vec<Message>> = self.feed.receive(GLANCE)?;
+        let received = self
+            .feed
+            .receive(time_left.unwrap_or(Duration::MAX).min(TURN_PERIOD));
         for news in self.feed.take_news() {
             self.meter.beside(|| cli::complain(&news));
         }
-        let Some(mut messages) = received else {
+        let Some(mut messages) = received? else {
             return Ok(None);
         };
         let is_last = |message: &Message| {
             self.left -= usize::from(is_counted(message));
             self.left == 0
         };
-        (messages.iter().position(is_last)).inspect(|last| messages.truncate(last + 1));
-        self.taken += messages.len() as u64;
-        if let Some(share) = self.feed.progress() {
-            self.meter.show(share);
-            self.end_at_the_time_limit(&mut messages);
+        if let Some(last) = messages.iter().position(is_last) {
+            messages.truncate(last + 1);
         }
+        self.taken += messages.len() as u64;
+        self.meter.show(self.feed.progress().unwrap_or(0.0));
         Ok(Some(messages))
     }
 
-    fn end_at_the_time_limit(&mut self, messages: &mut Vec<Message>) {
-        if let (Some(limit), Some(first)) = (self.seconds, messages.first()) {
-            let end: f64 = *self.first_at.get_or_insert(first.received_at()) + limit.as_secs_f64();
-            if let Some(count) = messages.iter().position(|it| it.received_at() > end) {
-                messages.truncate(count);
-                self.left = 0;
-            }
-        }
+    /// All that was handed over is printed or written, so a named queue may forget it.
+    pub fn confirm(&self) {
+        self.feed.confirm(self.taken);
+    }
+
+    /// A result from part of a recording would pass for that of the whole.
+    pub fn check_complete(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            !self.is_cut_short(),
+            "interrupted before the end of the recording, so there is no whole result"
+        );
+        Ok(())
+    }
+
+    fn is_cut_short(&self) -> bool {
+        self.left > 0 && !self.is_live() && self.stop.is_cancelled()
     }
 }

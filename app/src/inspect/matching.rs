@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use mads_core::settings::Settings;
-use mads_core::topic::{Routing, Subscription, Syntax};
+use mads_core::settings::{Routing, Settings};
+use mads_core::topic::{SlipIndex, Subscription, SubscriptionIndex, Syntax};
 
 use super::{Common, say};
 
@@ -55,17 +55,30 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
             .map(|text| (text.clone(), vec![Subscription::new(syntax, text)]))
             .collect(),
     };
+    let (owners, subscriptions): (Vec<usize>, Vec<&Subscription>) = candidates
+        .iter()
+        .enumerate()
+        .flat_map(|(owner, (_, subscriptions))| subscriptions.iter().map(move |it| (owner, it)))
+        .unzip();
+    let index = SubscriptionIndex::new(subscriptions.iter().copied());
     let receivers = |topic: &str| -> Vec<&str> {
-        let receiving = candidates
+        let mut found: Vec<usize> = index
+            .matching(topic.as_bytes())
             .iter()
-            .filter(|(_, subs)| subs.iter().any(|sub| sub.matches(topic.as_bytes())));
-        receiving.map(|(name, _)| name.as_str()).collect()
+            .map(|&at| owners[at])
+            .collect();
+        found.dedup();
+        found
+            .iter()
+            .map(|&owner| candidates[owner].0.as_str())
+            .collect()
     };
     if common.json {
         return Ok(say(serde_json::Value::from_iter(
             args.topics.iter().map(|topic| (topic, receivers(topic))),
         ))?);
     }
+    let slips = SlipIndex::new(subscriptions.iter().copied());
     for topic in &args.topics {
         let names: Vec<String> = receivers(topic)
             .iter()
@@ -79,9 +92,10 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
                 names.join(", ")
             }
         ))?;
-        for subscription in candidates
-            .iter()
-            .flat_map(|(_, subscriptions)| subscriptions)
+        for subscription in slips
+            .candidates(topic)
+            .into_iter()
+            .map(|at| subscriptions[at])
         {
             if let Some(miss) = subscription.miss(topic).filter(|miss| miss.is_slip) {
                 say(format!("  not {:?}: {}", subscription.text(), miss.reason))?;

@@ -4,7 +4,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const STEPS: u64 = 1000;
 
-/// The bar goes when this is dropped.
+/// The bar goes when this and its clones are dropped.
+#[derive(Clone)]
 pub struct Meter(ProgressBar);
 
 impl Meter {

@@ -21,7 +21,8 @@ use std::io::{self, Write as _};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use mads_core::source::{Address, JoinOptions, Network};
+use mads_core::file::IfExists;
+use mads_core::source::JoinOptions;
 
 use crate::cli::{self, KeyFlags};
 
@@ -107,23 +108,29 @@ pub fn main() -> ExitCode {
 }
 
 impl Common {
+    /// From now on a signal cancels the options' token, rather than killing the program.
     fn join_options(&self) -> anyhow::Result<JoinOptions> {
         let mut options = JoinOptions::default();
         options.timeout = self.timeout;
+        cli::signals::stop_on_signals(&options.cancel)?;
         if let Some((folder, own, broker)) = self.keys.client_keys() {
             options.credentials = Some(folder.credentials(&own, &broker)?);
         }
         Ok(options)
-    }
-
-    fn join(&self, address: &Address) -> anyhow::Result<Network> {
-        Ok(Network::join(address, &self.join_options()?)?)
     }
 }
 
 /// Writes a line to standard output. In JSON too, spelling out a control character is harmless.
 fn say(line: impl ToString) -> io::Result<()> {
     writeln!(io::stdout(), "{}", mads_core::printable(&line.to_string()))
+}
+
+fn if_exists(is_forced: bool) -> IfExists {
+    if is_forced {
+        IfExists::Replace
+    } else {
+        IfExists::Refuse
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

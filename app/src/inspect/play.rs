@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use mads_core::Progress;
-use mads_core::record::{Replay, Replayed};
-use mads_core::source::Source;
+use mads_core::source::{Replay, Source};
+use mads_core::{Progress, Worker};
 
 use super::Common;
 use super::meter::Meter;
 use crate::{cli, units};
+
+const REDRAW_PERIOD: Duration = Duration::from_millis(100);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -24,30 +25,41 @@ pub struct Args {
     #[arg(long, value_name = "X", default_value = "1", value_parser = speed)]
     speed: f64,
 
+    /// Wait no longer than this between two messages
+    #[arg(long, value_name = "S", value_parser = gap)]
+    max_gap: Option<Duration>,
+
     /// A prefix, or a pattern with + and #; repeat it for several
-    /// [default: all but control, metadata, agent_event and clocksync]
+    /// [default: all but control, metadata, info, agent_event and clocksync]
     #[arg(long, value_name = "SUBSCRIPTION")]
     topic: Vec<String>,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let mut replay = Replay::new(&args.file);
-    (replay.speed, replay.topics) = (args.speed, args.topic.clone());
-    let (options, progress) = (
-        common.join_options()?,
-        Progress::cancelled_by(cli::stop_flag()?),
-    );
-    let replayed: Replayed = std::thread::scope(|scope| {
-        let meter = Meter::new();
-        let playing = scope.spawn(|| replay.run(&args.dest, &options, &progress));
-        while !playing.is_finished() {
-            meter.show(progress.share());
-            std::thread::sleep(Duration::from_millis(20));
+    let replay = Replay {
+        speed: args.speed,
+        topics: args.topic.clone(),
+        max_gap: args.max_gap.unwrap_or(Duration::MAX),
+        ..Replay::new(&args.file)
+    };
+    let options = common.join_options()?;
+    let (progress, meter) = (Progress::new(options.cancel.clone()), Meter::new());
+    let (shared, shown) = (progress.clone(), meter.clone());
+    let redrawing = Worker::spawn("meter", move |cancel| {
+        while cancel.sleep(REDRAW_PERIOD) {
+            shown.show(shared.share());
         }
-        playing
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
+    let announce = |wait: Duration| {
+        let wait = units::duration(wait.as_secs_f64().round());
+        meter.beside(|| {
+            cli::complain(&format!(
+                "Waiting {wait} for the next message. --max-gap shortens such gaps."
+            ))
+        });
+    };
+    let replayed = replay.run(&args.dest, &options, &progress, &announce)?;
+    drop((redrawing, meter));
     replayed
         .warnings
         .iter()
@@ -66,4 +78,12 @@ fn speed(text: &str) -> Result<f64, &'static str> {
         "max" => Ok(f64::INFINITY),
         _ => super::positive(text).map_err(|_| "expected a number above 0, or max"),
     }
+}
+
+fn gap(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .and_then(|number| Duration::try_from_secs_f64(number).ok());
+    seconds.ok_or("expected a number of seconds, 0 or more")
 }

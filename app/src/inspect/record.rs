@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mads_core::record::{BagError, MAX_RECORD_BYTES, Writer};
+use mads_core::bag::{BagError, Writer};
 use mads_core::source::Source;
 
 use super::{Common, listen};
@@ -23,32 +23,36 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    if let Source::Recording(source) = &args.listen.source
-        && same_file::is_same_file(source, &args.file).unwrap_or(false)
-    {
-        anyhow::bail!(
-            "{} is the recording that is being read",
-            args.file.display()
-        );
-    }
+    args.listen.check_output(&args.file)?;
     // The source comes first, so that a wrong address replaces nothing.
-    let mut listener = args.listen.open(common)?.with_meter();
-    let mut writer = Writer::create(&args.file, args.force).map_err(|error| match error {
+    let mut listener = args
+        .listen
+        .open(&args.listen.request(common)?)?
+        .with_meter();
+    let created = Writer::create(&args.file, super::if_exists(args.force), &args.listen.topic);
+    let mut writer = created.map_err(|error| match error {
         BagError::Exists { .. } => anyhow::anyhow!("{error}; --force replaces it"),
         other => other.into(),
     })?;
-    while let Some(messages) = listener.next()? {
-        writer.write(&messages)?;
+    if listener.is_live() {
+        writer.publish()?;
     }
+    let ending = loop {
+        match listener.next_of(|message| writer.takes(message.topic())) {
+            Ok(Some(messages)) => writer.write(&messages)?,
+            Ok(None) => break Ok(()),
+            // Live messages cannot be had again.
+            Err(error) if listener.is_live() => break Err(error),
+            Err(error) => return Err(error),
+        }
+        listener.confirm();
+    };
+    listener.check_complete()?;
     drop(listener);
-    let (count, oversized): (u64, u64) = (writer.count(), writer.oversized());
+    let (count, warnings) = (writer.count(), writer.missing().sentences("recorded"));
     writer.finish()?;
-    if oversized > 0 {
-        let limit: usize = MAX_RECORD_BYTES >> 30;
-        cli::complain(&format!(
-            "{oversized} of the messages were over {limit} GiB, and are missing."
-        ));
-    }
+    warnings.iter().for_each(|warning| cli::complain(warning));
+    ending?;
     if !common.json {
         super::say(format!(
             "Recorded {} in {}.",

@@ -1,10 +1,9 @@
 //! `mads-inspect rooms`.
 
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use mads_core::Waker;
 use mads_core::discovery::{Listener, Room};
+use mads_core::{Cancel, Waker};
 use serde_json::json;
 
 use super::{Common, say};
@@ -18,11 +17,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let (listener, should_stop) = (Listener::start(Waker::default())?, cli::stop_flag()?);
-    let start: Instant = Instant::now();
-    while start.elapsed() < args.seconds && !should_stop.load(Ordering::Relaxed) {
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    let (listener, stop) = (Listener::start(Waker::default())?, Cancel::default());
+    cli::signals::stop_on_signals(&stop)?;
+    stop.sleep(args.seconds);
     let rooms: Vec<Room> = listener.rooms();
     if common.json {
         let entry = |room: &Room| {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crossterm::{cursor, queue, terminal};
 use mads_core::topic::Topic;
 use mads_core::wire::Message;
-use mads_core::{Value, printable};
+use mads_core::{Elapsed, Value, printable};
 
 use super::{Common, listen, say};
 use crate::{cli, units};
@@ -21,9 +21,7 @@ const MAX_TOPIC_BYTES: usize = 1024;
 struct Tally {
     topics: BTreeMap<Topic, Count>,
     unlisted: u64,
-    /// The seconds that the messages span, without any step back of the clock.
-    seconds: f64,
-    last_at: Option<f64>,
+    elapsed: Elapsed,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -35,23 +33,32 @@ struct Count {
 }
 
 pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
-    let mut listener = args.open(common)?.with_meter();
+    let mut request = args.request(common)?;
+    request.consumer.confirms_late = true;
+    let mut listener = args.open(&request)?.with_meter();
     let is_live: bool = listener.is_live();
     let redraws: bool = is_live && !common.json && io::stdout().is_terminal();
     let (mut tally, started_at): (Tally, Instant) = (Tally::default(), Instant::now());
     let (mut drawn_at, mut drawn_lines): (Instant, u16) = (started_at, 0);
-    while let Some(messages) = listener.next()? {
-        messages.iter().for_each(|message| tally.add(message));
+    let ending = loop {
+        match listener.next() {
+            Ok(Some(messages)) => messages.iter().for_each(|message| tally.add(message)),
+            Ok(None) => break Ok(()),
+            Err(error) if is_live => break Err(error),
+            Err(error) => return Err(error),
+        }
         if redraws && drawn_at.elapsed() >= REDRAW_PERIOD {
             let seconds: f64 = std::mem::replace(&mut drawn_at, Instant::now())
                 .elapsed()
                 .as_secs_f64();
             drawn_lines = redraw(drawn_lines, &tally.lines(seconds))?;
+            listener.confirm();
             (tally.topics.values_mut())
                 .for_each(|count| count.drawn = (count.messages, count.bytes));
         }
-    }
-    drop(listener);
+    };
+    listener.check_complete()?;
+    listener.hide_meter();
     if redraws {
         redraw(drawn_lines, &[])?;
     }
@@ -62,11 +69,11 @@ pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
     let seconds: f64 = if is_live {
         started_at.elapsed().as_secs_f64()
     } else {
-        tally.seconds
+        tally.elapsed.seconds()
     };
     if tally.unlisted > 0 {
         cli::complain(&format!(
-            "{} messages were on topics past the limits.",
+            "{} messages are not listed: the limit is 100,000 topics, with names of up to 1,024 bytes.",
             tally.unlisted
         ));
     }
@@ -74,7 +81,8 @@ pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
         true => say(tally.json(seconds))?,
         false => tally.lines(seconds).iter().try_for_each(say)?,
     }
-    Ok(())
+    listener.confirm();
+    ending
 }
 
 /// Replaces the lines that were drawn with as many of these as fit, and gives their number.
@@ -105,8 +113,7 @@ fn redraw(drawn: u16, lines: &[String]) -> io::Result<u16> {
 
 impl Tally {
     fn add(&mut self, message: &Message) {
-        let earlier: Option<f64> = self.last_at.replace(message.received_at());
-        self.seconds += earlier.map_or(0.0, |earlier| (message.received_at() - earlier).max(0.0));
+        self.elapsed.advance(message.received_at());
         let has_room: bool =
             self.topics.len() < MAX_TOPICS && message.topic().len() <= MAX_TOPIC_BYTES;
         if has_room && !self.topics.contains_key(message.topic()) {

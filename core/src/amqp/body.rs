@@ -1,35 +1,40 @@
-//! Between the body of an AMQP message and the frames of a MADS one.
+//! Between an AMQP message and the frames of a MADS one.
 
-use lapin::message::Delivery;
-
+use super::envelope::{Envelope, Properties};
 use crate::wire::{self, Format, Message};
+
+/// Where a message that keeps its properties has them: after its key, a header and its body.
+const PROPERTIES_FRAME: usize = 3;
 
 /// Senders seldom give a content type. JSON begins with ASCII or a byte order mark, and no MsgPack
 /// map, array or string does.
-pub(super) fn message(delivery: &Delivery, received_at: f64) -> Message {
-    let declared: Option<&str> = delivery
-        .properties
-        .content_type()
-        .as_ref()
-        .map(|it| it.as_str());
-    let is_packed: bool = match delivery.data.as_slice() {
-        _ if declared.is_some_and(|declared| declared.contains("msgpack")) => true,
-        [0xef, 0xbb, 0xbf, ..] => false,
-        bytes => bytes.first().is_some_and(|first| !first.is_ascii()),
-    };
-    let header: Vec<u8> = wire::plain_header(if is_packed {
+pub(super) fn message(
+    envelope: &Envelope,
+    body: &[u8],
+    keeps_properties: bool,
+    received_at: f64,
+) -> Message {
+    let declared = String::from_utf8_lossy(envelope.properties.content_type().unwrap_or_default());
+    let is_packed = declared.contains("msgpack")
+        || body
+            .first()
+            .is_some_and(|first| !first.is_ascii() && *first != 0xef);
+    let header = wire::plain_header(if is_packed {
         Format::MsgPack
     } else {
         Format::Json
     });
+    let frames: [&[u8]; 4] = [&envelope.key, &header, body, &envelope.properties.0];
     Message::new(
         received_at,
-        &[
-            delivery.routing_key.as_str().as_bytes(),
-            &header,
-            &delivery.data,
-        ],
+        &frames[..PROPERTIES_FRAME + usize::from(keeps_properties)],
     )
+}
+
+/// The body and the properties of a message that has kept them.
+pub(crate) fn parts(message: &Message) -> Option<(&[u8], Properties)> {
+    let mut frames = message.frames().skip(PROPERTIES_FRAME - 1);
+    Some((frames.next()?, Properties(frames.next()?.to_vec())))
 }
 
 /// A message as plain JSON, or what it is if it cannot be that.

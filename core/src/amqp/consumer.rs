@@ -1,290 +1,288 @@
 //! Stays bound to an exchange.
+//!
+//! The one rule for acknowledging: a named queue gives up a message only once every stream that it
+//! was put into has confirmed it. A queue of our own keeps nothing past its connection, so its
+//! messages are acknowledged as they are passed on.
 
-use std::collections::VecDeque;
-use std::io;
+use std::hash::{BuildHasher as _, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use lapin::types::ShortString;
-use parking_lot::Mutex;
+use arc_swap::ArcSwap;
+use tokio::sync::Notify;
 
-use super::queue::{Queue, patterns};
+use super::ledger::Ledger;
+use super::queue::{Bindings, Delivery, PREFETCH, Queue};
 use super::server::Server;
 use super::{AmqpError, Exchange, body};
-use crate::simulation;
-use crate::source::Inlet;
+use crate::stream::{Inlet, Link, LinkCell, backoff};
+use crate::topic::Topic;
 use crate::wire::Message;
-use crate::worker::{Waker, Worker};
+use crate::{Cancel, Waker, Worker, simulation};
 
-const GLANCE: Duration = Duration::from_millis(20);
 /// How often the exchange and the backlog are looked at.
 const CHECK_PERIOD: Duration = Duration::from_secs(1);
 /// For how long a stopped run is still listened to.
 const LAST_WORDS: Duration = Duration::from_secs(2);
-const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 /// A run's exchange is made just after the run is announced, and its first messages follow at once.
 const LONGEST_RETRY_FOR_A_RUN: Duration = Duration::from_secs(1);
 
-/// How a [`Consumer`] is doing.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Link {
-    /// The first attempt is under way.
-    #[default]
-    Connecting,
-    /// Messages arrive.
-    #[non_exhaustive]
-    Up {
-        /// How many wait on the server.
-        backlog: u32,
-        /// Whether those fill the queue, or nearly, so that it drops its oldest.
-        is_full: bool,
-    },
-    /// It is not bound, and keeps trying.
-    Down(AmqpError),
-    /// It has given up, because trying again would not help, or could get the user locked out.
-    Failed(AmqpError),
-    /// There is nothing more to come, for this reason.
-    Ended(&'static str),
+/// How a reader takes an exchange's messages.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ConsumerOptions {
+    /// It reads on without confirming, so the server must not wait for that.
+    pub confirms_late: bool,
+    /// Each message gets its properties as one more frame.
+    pub keeps_properties: bool,
 }
 
 /// Feeds an [`Inlet`] from an exchange until it is dropped. It waits while the inlet is full.
 #[derive(Debug)]
-pub struct Consumer {
+pub(crate) struct Consumer {
     exchange: Exchange,
     shared: Arc<Shared>,
     _worker: Worker,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Shared {
-    link: Mutex<Link>,
-    patterns: Mutex<Vec<ShortString>>,
-    /// How many of the messages so far may be acknowledged.
-    handled: AtomicU64,
-    is_paused: AtomicBool,
-    should_stop: AtomicBool,
+    bindings: ArcSwap<Bindings>,
+    /// Ends the taking of messages, but not the acknowledging.
+    pause: Cancel,
+    /// There is something for the thread to do.
+    changed: Notify,
 }
 
 struct Work {
     exchange: Exchange,
+    options: ConsumerOptions,
     timeout: Duration,
     inlet: Inlet,
+    link: LinkCell,
     shared: Arc<Shared>,
-    waker: Waker,
-    /// How many messages have been put into the inlet.
-    handed: u64,
-    /// Of this connection: each message's place in that count, and its tag.
-    unacknowledged: VecDeque<(u64, u64)>,
+    cancel: Cancel,
+    ledger: Ledger,
+    digests: RandomState,
+    /// The tags of this connection's messages that earlier bindings brought into a named queue.
+    unwanted: Vec<u64>,
 }
 
 impl Consumer {
-    /// Returns at once. With no bindings it receives everything. A message is acknowledged once the
-    /// inlet has it. `waker` is called when the link changes.
+    /// Returns at once. With no bindings it receives everything.
     pub fn start(
         exchange: &Exchange,
         bindings: &[String],
+        options: ConsumerOptions,
         timeout: Duration,
         inlet: Inlet,
-        waker: Waker,
-    ) -> io::Result<Self> {
-        Self::start_with(exchange, bindings, timeout, inlet, waker, u64::MAX)
-    }
-
-    /// No more than `handled` messages are acknowledged, until [`Consumer::confirm`] raises that.
-    pub(crate) fn start_with(
-        exchange: &Exchange,
-        bindings: &[String],
-        timeout: Duration,
-        inlet: Inlet,
-        waker: Waker,
-        handled: u64,
-    ) -> io::Result<Self> {
+        link: LinkCell,
+    ) -> Result<Self, AmqpError> {
+        let cancel = Cancel::default();
         let shared = Arc::new(Shared {
-            patterns: Mutex::new(patterns(exchange, bindings).map_err(io::Error::other)?),
-            handled: handled.into(),
-            ..Shared::default()
+            bindings: ArcSwap::from_pointee(Bindings::new(exchange, bindings)?),
+            pause: cancel.child(),
+            changed: Notify::new(),
         });
+        if exchange.queue.is_some() {
+            let shared = shared.clone();
+            inlet.on_confirmation(Waker::new(move || shared.changed.notify_one()));
+        }
         let work = Work {
             exchange: exchange.clone(),
+            options,
             timeout,
             inlet,
+            link,
             shared: shared.clone(),
-            waker,
-            handed: 0,
-            unacknowledged: VecDeque::new(),
+            cancel: cancel.clone(),
+            ledger: Ledger::default(),
+            digests: RandomState::new(),
+            unwanted: Vec::new(),
         };
+        let worker = Worker::spawn_with("consumer", cancel, || work.run());
         Ok(Self {
             exchange: exchange.clone(),
             shared,
-            _worker: Worker::spawn("consumer", move || work.run())?,
+            _worker: worker.map_err(|error| exchange.unreachable(error))?,
         })
     }
 
     /// Changes the bindings, with no gap in what both the old and the new ones match.
     pub fn watch(&self, bindings: &[String]) -> Result<(), AmqpError> {
-        *self.shared.patterns.lock() = patterns(&self.exchange, bindings)?;
+        self.shared
+            .bindings
+            .store(Bindings::new(&self.exchange, bindings)?.into());
+        self.shared.changed.notify_one();
         Ok(())
     }
 
-    /// How it is doing now.
-    pub fn link(&self) -> Link {
-        self.shared.link.lock().clone()
-    }
-
-    /// The first `count` messages have been dealt with.
-    pub(crate) fn confirm(&self, count: u64) {
-        self.shared.handled.fetch_max(count, Relaxed);
-    }
-
     /// Takes no more messages, but can still acknowledge.
-    pub(crate) fn pause(&self) {
-        self.shared.is_paused.store(true, Relaxed);
-    }
-}
-
-impl Drop for Consumer {
-    fn drop(&mut self) {
-        self.shared.should_stop.store(true, Relaxed);
+    pub fn pause(&self) {
+        self.shared.pause.cancel();
     }
 }
 
 impl Work {
     fn run(mut self) {
-        let mut wait: Duration = FIRST_RETRY;
-        while self.goes_on() {
-            let patterns: Vec<ShortString> = self.shared.patterns.lock().clone();
-            let server = Server::connect(&self.exchange, self.timeout, &|| !self.goes_on());
-            let outcome = server
-                .and_then(|server| Queue::open(server, &patterns))
+        let mut waits = backoff(LONGEST_RETRY);
+        while !self.cancel.is_cancelled() {
+            let prefetch = if self.options.confirms_late && self.exchange.queue.is_some() {
+                0
+            } else {
+                PREFETCH
+            };
+            let outcome = Server::connect(&self.exchange, self.timeout, &self.cancel)
+                .and_then(|server| Queue::open(server, self.shared.bindings.load_full(), prefetch))
                 .and_then(|queue| {
-                    wait = FIRST_RETRY;
-                    self.consume(queue, patterns)
+                    waits = backoff(LONGEST_RETRY);
+                    self.consume(queue)
                 });
-            let error: AmqpError = match outcome {
-                Ok(reason) => return self.report(Link::Ended(reason)),
-                Err(error @ AmqpError::Login { .. }) => return self.report(Link::Failed(error)),
-                // A named queue would give that message again for ever.
-                Err(error @ AmqpError::Unreadable { .. }) if self.exchange.queue.is_some() => {
-                    return self.report(Link::Failed(error));
+            let error = match outcome {
+                Ok(reason) => return self.link.set(Link::Ended(reason)),
+                Err(error @ AmqpError::Login { .. }) => {
+                    return self.link.set(Link::Failed(error.to_string()));
                 }
                 Err(error) => error,
             };
-            let is_early: bool =
-                self.exchange.is_run && matches!(error, AmqpError::NoExchange { .. });
-            self.report(Link::Down(error));
-            // Chance keeps many clients from coming back at one moment.
-            let until: Instant = Instant::now() + wait.mul_f64(0.5 + fastrand::f64() / 2.0);
-            while self.goes_on() && Instant::now() < until {
-                std::thread::sleep(GLANCE);
+            let mut wait = waits.next().unwrap_or(LONGEST_RETRY);
+            if self.exchange.is_run && matches!(error, AmqpError::NoExchange { .. }) {
+                wait = wait.min(LONGEST_RETRY_FOR_A_RUN);
             }
-            wait = (2 * wait).min(if is_early {
-                LONGEST_RETRY_FOR_A_RUN
-            } else {
-                LONGEST_RETRY
-            });
+            self.link.set(Link::Down(error.to_string()));
+            self.cancel.sleep(wait);
         }
     }
 
     /// Returns why there is no more to come.
-    fn consume(
-        &mut self,
-        mut queue: Queue,
-        mut bound: Vec<ShortString>,
-    ) -> Result<&'static str, AmqpError> {
-        // The server sends those again, under new tags.
-        self.unacknowledged.clear();
-        self.report(Link::Up {
-            backlog: 0,
-            is_full: false,
-        });
-        let mut checked_at: Instant = Instant::now();
-        let mut ending: Option<(&'static str, Instant)> = None;
+    fn consume(&mut self, mut queue: Queue) -> Result<&'static str, AmqpError> {
+        self.ledger.forget_tags();
+        self.unwanted.clear();
+        self.link.set(Link::UP);
+        let mut check_due = Instant::now() + CHECK_PERIOD;
+        let mut ending: Option<&'static str> = None;
         loop {
-            let is_last: bool = !self.goes_on();
+            let is_last = self.cancel.is_cancelled();
             self.acknowledge(&queue)?;
             if is_last {
-                return Ok("it was closed");
+                // The answer comes after the server has taken the acknowledgements.
+                return queue.link().map(|_| "it was closed");
             }
-            let messages: Vec<Message> = self.pass_on(&mut queue)?;
-            if self.exchange.is_run && messages.iter().any(simulation::is_end_of_run) {
-                ending.get_or_insert(("the run has stopped", Instant::now() + LAST_WORDS));
+            let deliveries = self.receive(&mut queue, check_due)?;
+            let is_quiet = deliveries.is_empty() && Instant::now() >= check_due;
+            if self.pass_on(deliveries, &queue)? && ending.is_none() {
+                (ending, check_due) = (Some("the run has stopped"), Instant::now() + LAST_WORDS);
             }
+            let bindings = self.shared.bindings.load_full();
             match ending {
-                Some((reason, due))
-                    if Instant::now() >= due
-                        && messages.is_empty()
-                        && self.unacknowledged.is_empty() =>
-                {
+                _ if self.shared.pause.is_cancelled() => {}
+                Some(reason) if is_quiet => {
                     // A named queue's bindings would keep the exchange alive. They are gone if it is.
-                    let _ = queue.bind(&[]);
-                    return Ok(reason);
+                    let _ = queue.bind(Arc::default());
+                    if self.ledger.is_settled() {
+                        return Ok(reason);
+                    }
+                    self.link.set(Link::Ended(reason));
+                    self.shared.pause.cancel();
                 }
-                None if checked_at.elapsed() >= CHECK_PERIOD
-                    || *self.shared.patterns.lock() != bound =>
-                {
-                    (checked_at, bound) = (Instant::now(), self.shared.patterns.lock().clone());
-                    match queue.bind(&bound) {
+                None if Instant::now() >= check_due || !Arc::ptr_eq(&bindings, &queue.bindings) => {
+                    check_due = Instant::now() + CHECK_PERIOD;
+                    if !Arc::ptr_eq(&bindings, &queue.bindings) {
+                        queue.give_back(std::mem::take(&mut self.unwanted))?;
+                    }
+                    match queue.bind(bindings) {
                         Err(AmqpError::NoExchange { .. }) => {
-                            ending =
-                                Some(("the exchange was deleted", Instant::now() + CHECK_PERIOD))
+                            ending = Some("the exchange was deleted")
                         }
                         other => other?,
                     }
-                    self.report(queue.link()?);
+                    self.link.set(queue.link()?);
                 }
                 _ => {}
             }
         }
     }
 
-    fn pass_on(&mut self, queue: &mut Queue) -> Result<Vec<Message>, AmqpError> {
-        if self.shared.is_paused.load(Relaxed) {
-            std::thread::sleep(GLANCE);
+    /// Waits for deliveries, or for anything else that there is to do.
+    fn receive(&self, queue: &mut Queue, deadline: Instant) -> Result<Vec<Delivery>, AmqpError> {
+        let interruption = async {
+            tokio::select! {
+                () = self.shared.changed.notified() => {}
+                () = self.cancel.cancelled() => {}
+            }
+        };
+        if self.shared.pause.is_cancelled() {
+            queue.server.wait_for(CHECK_PERIOD, interruption);
             return Ok(Vec::new());
         }
-        // The server holds back until what it has sent is acknowledged.
-        let patience: Duration = if self.unacknowledged.is_empty() {
-            GLANCE
-        } else {
-            GLANCE / 10
-        };
-        let (deliveries, now) = (queue.receive(patience)?, crate::now());
-        let messages: Vec<Message> = deliveries
-            .iter()
-            .map(|delivery| body::message(delivery, now))
-            .collect();
-        if !messages.is_empty() && self.inlet.put(&messages, || self.goes_on()) {
-            for delivery in &deliveries {
-                self.handed += 1;
-                self.unacknowledged
-                    .push_back((self.handed, delivery.delivery_tag));
-            }
-        } else if !messages.is_empty() {
-            // Nobody took these, so nothing after them may be acknowledged either.
-            self.shared.should_stop.store(true, Relaxed);
+        queue.receive(
+            deadline.saturating_duration_since(Instant::now()),
+            interruption,
+        )
+    }
+
+    /// Returns whether the end of a run is among them.
+    fn pass_on(&mut self, deliveries: Vec<Delivery>, queue: &Queue) -> Result<bool, AmqpError> {
+        let (is_named, now) = (self.exchange.queue.is_some(), crate::now());
+        // What is not passed on must not be entered in the ledger.
+        if deliveries.is_empty() || !self.inlet.wait_for_room(&self.shared.pause) {
+            return Ok(false);
         }
-        Ok(messages)
+        let (mut messages, mut blocker): (Vec<Message>, _) = (Vec::new(), None);
+        for Delivery {
+            tag,
+            is_redelivered,
+            envelope,
+            body,
+        } in &deliveries
+        {
+            if is_named && !queue.bindings.matches(&envelope.key) {
+                blocker = self.hold_back(*tag, &envelope.key).or(blocker);
+            } else if !is_named
+                || self.ledger.add(
+                    *tag,
+                    self.digests.hash_one((&envelope.key, body)),
+                    *is_redelivered,
+                )
+            {
+                messages.push(body::message(
+                    envelope,
+                    body,
+                    self.options.keeps_properties,
+                    now,
+                ));
+            }
+        }
+        self.inlet.put_now(&messages);
+        if let Some(last) = deliveries.last().filter(|_| !is_named) {
+            queue.acknowledge_up_to(last.tag)?;
+        }
+        if let Some(error) = blocker {
+            self.link.set(Link::Failed(error.to_string()));
+            self.shared.pause.cancel();
+        }
+        Ok(self.exchange.is_run && messages.iter().any(simulation::is_end_of_run))
+    }
+
+    /// Leaves a message unacknowledged. Too many of those keep the server from sending others.
+    fn hold_back(&mut self, tag: u64, key: &[u8]) -> Option<AmqpError> {
+        let (queue, key) = (
+            self.exchange.queue.clone().unwrap_or_default(),
+            Topic::from(key),
+        );
+        if self.unwanted.is_empty() {
+            self.link.warn(format!(
+                "The queue {queue:?} also has messages that were not asked for, such as on {key:?}. They stay in it."
+            ));
+        }
+        self.unwanted.push(tag);
+        (self.unwanted.len() >= PREFETCH.into()).then_some(AmqpError::Blocking { queue, key })
     }
 
     fn acknowledge(&mut self, queue: &Queue) -> Result<(), AmqpError> {
-        let handled: u64 = self.shared.handled.load(Relaxed);
-        let count: usize = self
-            .unacknowledged
-            .partition_point(|&(place, _)| place <= handled);
-        (self.unacknowledged.drain(..count).next_back())
-            .map_or(Ok(()), |(_, tag)| queue.acknowledge(tag))
-    }
-
-    fn goes_on(&self) -> bool {
-        !self.shared.should_stop.load(Relaxed)
-    }
-
-    fn report(&self, link: Link) {
-        if std::mem::replace(&mut *self.shared.link.lock(), link.clone()) != link {
-            self.waker.wake();
+        match self.inlet.unconfirmed() {
+            Some(unconfirmed) => queue.acknowledge_each(self.ledger.settle(unconfirmed)),
+            None => Ok(()),
         }
     }
 }

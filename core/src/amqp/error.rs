@@ -3,6 +3,7 @@
 use lapin::ErrorKind;
 
 use super::Exchange;
+use crate::topic::Topic;
 
 pub(super) const ACCESS_REFUSED: u16 = 403;
 pub(super) const NOT_FOUND: u16 = 404;
@@ -47,8 +48,11 @@ pub enum AmqpError {
     BadMessage(String),
     #[error("{server} takes no messages for now: it is short of memory or disk space")]
     Blocked { server: String },
-    #[error("{server} sent a message whose routing key or properties are not UTF-8")]
-    Unreadable { server: String },
+    #[error(
+        "the queue {queue:?} is blocked by messages that earlier bindings brought, such as on \
+         {key:?}: ask for those too, or use another queue"
+    )]
+    Blocking { queue: String, key: Topic },
     #[error("the connection to {server} was lost: {reason}")]
     Lost { server: String, reason: String },
 }
@@ -107,13 +111,8 @@ impl Exchange {
                 name: self.name.clone(),
                 vhost: self.vhost.clone(),
             },
-            Some(PRECONDITION_FAILED) if reason(error).contains("message size") => {
-                AmqpError::BadMessage(reason(error))
-            }
+            Some(PRECONDITION_FAILED) => AmqpError::BadMessage(reason(error)),
             Some(_) if error.is_amqp_soft_error() => AmqpError::Refused(reason(error)),
-            None if matches!(error.kind(), ErrorKind::ParsingError(_)) => AmqpError::Unreadable {
-                server: self.server(),
-            },
             _ => self.lost(reason(error)),
         }
     }

@@ -6,14 +6,19 @@
 mod address;
 mod body;
 mod consumer;
+mod envelope;
 mod error;
+mod ledger;
 mod producer;
 mod queue;
 mod server;
+mod transport;
 
 pub use address::{Exchange, Password};
-pub use consumer::{Consumer, Link};
+pub(crate) use body::parts;
+pub(crate) use consumer::Consumer;
+pub use consumer::ConsumerOptions;
 pub use error::AmqpError;
 pub(crate) use producer::Producer;
 pub use server::Declared;
-pub(crate) use server::check;
+pub(crate) use server::{are_the_same, check, identity};

@@ -8,18 +8,17 @@ use lapin::types::ShortString;
 use lapin::{BasicProperties, Channel, Confirmation, PublisherConfirm};
 
 use super::address::short;
+use super::envelope::{Envelope, Properties};
 use super::server::Server;
 use super::{AmqpError, Exchange, body};
-use crate::Value;
-use crate::source::{NO_SUBSCRIBER, Tally};
+use crate::stream::{NO_SUBSCRIBER, Tally};
 use crate::topic::Topic;
 use crate::wire::{Encoding, Message};
+use crate::{Cancel, Value};
 
 /// How much is sent ahead of the server's confirmations.
 const MAX_UNCONFIRMED: usize = 1000;
 const MAX_UNCONFIRMED_BYTES: usize = 16 << 20;
-/// A durable queue then keeps the message through a restart.
-const PERSISTENT: u8 = 2;
 
 pub(crate) struct Producer {
     name: ShortString,
@@ -33,9 +32,9 @@ impl Producer {
     pub fn open(
         exchange: &Exchange,
         timeout: Duration,
-        is_cancelled: &dyn Fn() -> bool,
+        cancel: &Cancel,
     ) -> Result<Self, AmqpError> {
-        let server = Server::connect(exchange, timeout, is_cancelled)?;
+        let server = Server::connect(exchange, timeout, cancel)?;
         let channel: Channel = server.channel_to_exchange()?;
         server.call(channel.confirm_select(ConfirmSelectOptions::default()))?;
         Ok(Self {
@@ -55,30 +54,77 @@ impl Producer {
         encoding: Encoding,
         tally: &mut Tally,
     ) -> Result<(), AmqpError> {
-        let key: ShortString = short("routing key", key)?;
-        match rmp_serde::to_vec(payload)
-            .ok()
-            .filter(|_| encoding == Encoding::MsgPack)
-        {
-            Some(packed) => self.put(key, &packed, "application/msgpack", tally),
-            None => self.put(
+        let key = short("routing key", key)?.as_str().into();
+        let (body, content_type) = match encoding {
+            Encoding::MsgPack => {
+                let packed = rmp_serde::to_vec(payload)
+                    .map_err(|error| AmqpError::BadMessage(error.to_string()))?;
+                (packed, "application/msgpack")
+            }
+            Encoding::Json | Encoding::PlainJson => {
+                (payload.to_string().into_bytes(), "application/json")
+            }
+        };
+        self.put(
+            Envelope {
                 key,
-                payload.to_string().as_bytes(),
-                "application/json",
-                tally,
-            ),
-        }
+                properties: Properties::persistent(content_type),
+            },
+            &body,
+            tally,
+        )
     }
 
-    /// Sends a MADS message as plain JSON, with a `.` for each `/` in its topic.
-    pub fn send(&mut self, message: &Message, tally: &mut Tally) -> Result<(), AmqpError> {
-        let key: String = Topic::from(message.topic()).to_string().replace('/', ".");
+    /// Sends a MADS message as plain JSON, with a `.` for each `/` in its topic. A bridge gives the
+    /// `place` that it comes from.
+    pub fn convert(
+        &mut self,
+        message: &Message,
+        place: Option<&str>,
+        tally: &mut Tally,
+    ) -> Result<(), AmqpError> {
+        let key = Topic::from(message.topic()).to_string().replace('/', ".");
         match (short("routing key", &key), body::json(message)) {
-            (Ok(key), Ok(json)) => return self.put(key, &json, "application/json", tally),
+            (Ok(_), Ok(json)) => {
+                let mut properties = Properties::persistent("application/json");
+                if let Some(place) = place {
+                    properties.add_to_trail(place);
+                }
+                return self.put(
+                    Envelope {
+                        key: key.into(),
+                        properties,
+                    },
+                    &json,
+                    tally,
+                );
+            }
             (Err(_), _) => tally.refuse("No routing key can hold", message.topic()),
             (_, Err(reason)) => tally.refuse(reason, message.topic()),
         }
         Ok(())
+    }
+
+    /// Sends a message of another exchange's, which is at `place`, as it is.
+    pub fn forward(
+        &mut self,
+        message: &Message,
+        place: &str,
+        tally: &mut Tally,
+    ) -> Result<(), AmqpError> {
+        let Some((body, mut properties)) = body::parts(message) else {
+            return self.convert(message, Some(place), tally);
+        };
+        properties.remove_user_other_than(&self.server.exchange.user);
+        properties.add_to_trail(place);
+        self.put(
+            Envelope {
+                key: message.topic().into(),
+                properties,
+            },
+            body,
+            tally,
+        )
     }
 
     /// Waits until the server has taken charge of all that was sent.
@@ -99,23 +145,14 @@ impl Producer {
         Ok(())
     }
 
-    fn put(
-        &mut self,
-        key: ShortString,
-        body: &[u8],
-        content_type: &'static str,
-        tally: &mut Tally,
-    ) -> Result<(), AmqpError> {
-        let (topic, returned) = (
-            Topic::from(key.as_str()),
-            BasicPublishOptions {
-                mandatory: true,
-                ..Default::default()
-            },
-        );
-        let properties = BasicProperties::default()
-            .with_content_type(content_type.into())
-            .with_delivery_mode(PERSISTENT);
+    fn put(&mut self, envelope: Envelope, body: &[u8], tally: &mut Tally) -> Result<(), AmqpError> {
+        let topic = Topic::from(envelope.key.as_slice());
+        self.server.envelopes.lock().to_send.push_back(envelope);
+        let returned = BasicPublishOptions {
+            mandatory: true,
+            ..Default::default()
+        };
+        let (key, properties) = (ShortString::default(), BasicProperties::default());
         let confirmation = self.server.call(self.channel.basic_publish(
             self.name.clone(),
             key,

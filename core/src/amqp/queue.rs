@@ -1,34 +1,41 @@
 //! Our queue on the server, and its bindings.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt as _;
+use futures_util::future::try_join_all;
 use futures_util::stream::Fuse;
 use lapin::Channel;
-use lapin::message::Delivery;
 use lapin::options::{
-    BasicAckOptions, BasicConsumeOptions, BasicQosOptions, QueueBindOptions, QueueDeclareOptions,
+    BasicAckOptions, BasicConsumeOptions, BasicQosOptions, BasicRejectOptions, QueueBindOptions,
+    QueueDeclareOptions,
 };
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 
 use super::address::short;
+use super::envelope::Envelope;
 use super::error::{ACCESS_REFUSED, PRECONDITION_FAILED, RESOURCE_LOCKED, code};
 use super::server::Server;
-use super::{AmqpError, Exchange, Link};
+use super::{AmqpError, Exchange};
+use crate::simulation::{EPOCH_TOPIC, STATE_TOPIC};
+use crate::stream::Link;
+use crate::topic::{Subscription, SubscriptionIndex, Syntax};
 
 /// The most messages that wait for us on the server. Past it, the server drops the oldest.
 const MAX_QUEUED_MESSAGES: u32 = 1_000_000;
 /// The most bytes that wait for us on the server.
 const MAX_QUEUED_BYTES: u32 = 256 << 20;
 /// How many messages the server sends ahead of our acknowledgements.
-const PREFETCH: u16 = 500;
+pub(super) const PREFETCH: u16 = 500;
 /// lapin remembers every bind while its channel lives, so the channel is renewed after this many.
 const BINDS_PER_CHANNEL: usize = 1000;
 
 /// A queue that only this connection reads.
 pub(super) struct Queue {
     name: ShortString,
-    bound: Vec<ShortString>,
+    pub bindings: Arc<Bindings>,
     deliveries: Fuse<lapin::Consumer>,
     /// It came after some good deliveries, which are handed over first.
     failure: Option<AmqpError>,
@@ -42,32 +49,56 @@ pub(super) struct Queue {
     pub server: Server,
 }
 
-/// The patterns to bind. A run's own topics are always among them, for its clock and its end.
-pub(super) fn patterns(
-    exchange: &Exchange,
-    wanted: &[String],
-) -> Result<Vec<ShortString>, AmqpError> {
-    let added: &[&str] = match wanted {
-        [] => &["#"],
-        _ if exchange.is_run => &[
-            crate::simulation::STATE_TOPIC,
-            crate::simulation::EPOCH_TOPIC,
-        ],
-        _ => &[],
-    };
-    (wanted
-        .iter()
-        .map(String::as_str)
-        .chain(added.iter().copied()))
-    .map(|text| short("binding", text))
-    .collect()
+/// One message from the server.
+pub(super) struct Delivery {
+    pub tag: u64,
+    pub is_redelivered: bool,
+    pub envelope: Envelope,
+    pub body: Vec<u8>,
+}
+
+/// The patterns to bind.
+#[derive(Debug, Default)]
+pub(super) struct Bindings {
+    patterns: BTreeSet<ShortString>,
+    index: SubscriptionIndex,
+}
+
+impl Bindings {
+    /// A run's own topics are always among them, for its clock and its end.
+    pub fn new(exchange: &Exchange, wanted: &[String]) -> Result<Self, AmqpError> {
+        let added: &[&str] = match wanted {
+            [] => &["#"],
+            _ if exchange.is_run => &[STATE_TOPIC, EPOCH_TOPIC],
+            _ => &[],
+        };
+        let texts = wanted
+            .iter()
+            .map(String::as_str)
+            .chain(added.iter().copied());
+        let subscriptions: Vec<_> = texts
+            .clone()
+            .map(|text| Subscription::new(Syntax::Amqp, text))
+            .collect();
+        Ok(Self {
+            patterns: texts
+                .map(|text| short("binding", text))
+                .collect::<Result<_, _>>()?,
+            index: SubscriptionIndex::new(&subscriptions),
+        })
+    }
+
+    pub fn matches(&self, key: &[u8]) -> bool {
+        self.index.matches(key)
+    }
 }
 
 impl Queue {
-    pub fn open(server: Server, patterns: &[ShortString]) -> Result<Self, AmqpError> {
+    /// With a `prefetch` of 0 the server sends all that it has.
+    pub fn open(server: Server, bindings: Arc<Bindings>, prefetch: u16) -> Result<Self, AmqpError> {
         let (binding, reading) = (server.channel_to_exchange()?, server.channel()?);
         let name: ShortString = declare(&server, &reading)?;
-        server.call(reading.basic_qos(PREFETCH, BasicQosOptions::default()))?;
+        server.call(reading.basic_qos(prefetch, BasicQosOptions::default()))?;
         let alone = BasicConsumeOptions {
             exclusive: true,
             ..Default::default()
@@ -88,7 +119,7 @@ impl Queue {
             })?;
         let mut queue = Self {
             name,
-            bound: Vec::new(),
+            bindings: Arc::default(),
             deliveries: deliveries.fuse(),
             failure: None,
             mean_bytes: 0.0,
@@ -98,14 +129,15 @@ impl Queue {
             binding,
             server,
         };
-        queue.bind(patterns)?;
+        queue.bind(bindings)?;
         Ok(queue)
     }
 
     /// Binds these, and only then unbinds the others, since an exchange may go with its last
     /// binding. Doing it again finds out whether the exchange is still there, and mends the
     /// bindings if it has been made anew.
-    pub fn bind(&mut self, patterns: &[ShortString]) -> Result<(), AmqpError> {
+    pub fn bind(&mut self, bindings: Arc<Bindings>) -> Result<(), AmqpError> {
+        let patterns = &bindings.patterns;
         let exchange: ShortString = short("exchange's name", &self.server.exchange.name)?;
         self.binds += patterns.len();
         if self.binds > BINDS_PER_CHANNEL {
@@ -121,15 +153,15 @@ impl Queue {
                 FieldTable::default(),
             ))?;
         }
-        for old in std::mem::replace(&mut self.bound, patterns.to_vec()) {
-            if !patterns.contains(&old) {
-                (self.server).call(self.binding.queue_unbind(
-                    self.name.clone(),
-                    exchange.clone(),
-                    old,
-                    FieldTable::default(),
-                ))?;
-            }
+        let earlier = std::mem::replace(&mut self.bindings, bindings.clone());
+        for old in earlier.patterns.difference(patterns) {
+            let (queue, exchange) = (self.name.clone(), exchange.clone());
+            self.server.call(self.binding.queue_unbind(
+                queue,
+                exchange,
+                old.clone(),
+                FieldTable::default(),
+            ))?;
         }
         Ok(())
     }
@@ -148,19 +180,43 @@ impl Queue {
         })
     }
 
-    /// What has arrived, after waiting that long for the first.
-    pub fn receive(&mut self, patience: Duration) -> Result<Vec<Delivery>, AmqpError> {
+    /// What has arrived, after waiting for the first until the time is up or `interruption` comes.
+    pub fn receive(
+        &mut self,
+        patience: Duration,
+        interruption: impl Future<Output = ()>,
+    ) -> Result<Vec<Delivery>, AmqpError> {
         self.failure.take().map_or(Ok(()), Err)?;
         let mut ready = (&mut self.deliveries).ready_chunks(PREFETCH.into());
         let exchange: &Exchange = &self.server.exchange;
-        let Some(arrived) = self.server.wait_for(patience, ready.next()) else {
+        let arrival = async {
+            tokio::select! {
+                biased;
+                arrived = ready.next() => Some(arrived),
+                () = interruption => None,
+            }
+        };
+        let Some(arrived) = self.server.wait_for(patience, arrival).flatten() else {
             return Ok(Vec::new());
         };
         let arrived = arrived.ok_or_else(|| exchange.lost("the server ended our subscription"))?;
         let mut deliveries: Vec<Delivery> = Vec::new();
         for outcome in arrived {
             match outcome {
-                Ok(delivery) => deliveries.push(delivery),
+                Ok(mut delivery) => {
+                    let envelope = self
+                        .server
+                        .envelopes
+                        .lock()
+                        .of_delivery(delivery.delivery_tag);
+                    deliveries.push(Delivery {
+                        tag: delivery.delivery_tag,
+                        is_redelivered: delivery.redelivered,
+                        envelope: envelope
+                            .ok_or_else(|| exchange.lost("it sent a damaged frame"))?,
+                        body: std::mem::take(&mut delivery.data),
+                    });
+                }
                 Err(error) => self.failure = self.failure.take().or(Some(exchange.error(&error))),
             }
         }
@@ -170,17 +226,36 @@ impl Queue {
         for delivery in &deliveries {
             self.measured = (self.measured + 1).min(PREFETCH);
             self.mean_bytes +=
-                (delivery.data.len() as f64 - self.mean_bytes) / f64::from(self.measured);
+                (delivery.body.len() as f64 - self.mean_bytes) / f64::from(self.measured);
         }
         Ok(deliveries)
     }
 
-    /// Acknowledges that delivery, and all before it.
-    pub fn acknowledge(&self, tag: u64) -> Result<(), AmqpError> {
+    pub fn acknowledge_up_to(&self, tag: u64) -> Result<(), AmqpError> {
         self.server.call(
             self.reading
                 .basic_ack(tag, BasicAckOptions { multiple: true }),
         )
+    }
+
+    pub fn acknowledge_each(&self, tags: Vec<u64>) -> Result<(), AmqpError> {
+        let acknowledge = |&tag: &u64| self.reading.basic_ack(tag, BasicAckOptions::default());
+        tags.chunks(PREFETCH.into()).try_for_each(|tags| {
+            self.server
+                .call(try_join_all(tags.iter().map(acknowledge)))
+                .map(drop)
+        })
+    }
+
+    /// Has the server send these again.
+    pub fn give_back(&self, tags: Vec<u64>) -> Result<(), AmqpError> {
+        let reject = |tag| {
+            self.reading
+                .basic_reject(tag, BasicRejectOptions { requeue: true })
+        };
+        self.server
+            .call(try_join_all(tags.into_iter().map(reject)))
+            .map(drop)
     }
 }
 

@@ -1,15 +1,20 @@
 //! A connection to the server of an exchange.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use lapin::options::{ExchangeDeclareOptions, ExchangeDeleteOptions};
+use lapin::options::{ExchangeDeclareOptions, ExchangeDeleteOptions, QueueDeclareOptions};
 use lapin::tcp::OwnedTLSConfig;
 use lapin::types::FieldTable;
 use lapin::{Channel, Connection, ConnectionProperties, ExchangeKind};
+use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
 use super::address::short;
+use super::error::{RESOURCE_LOCKED, code};
+use super::transport::{self, Envelopes};
 use super::{AmqpError, Exchange};
+use crate::Cancel;
 
 /// A server that has gone silent is given up after two of these.
 const HEARTBEAT_SECONDS: u16 = 10;
@@ -18,6 +23,7 @@ const CLOSING_TIME: Duration = Duration::from_secs(1);
 /// Its calls block, for no longer than the timeout. Its own thread keeps the heartbeat going.
 pub(super) struct Server {
     pub exchange: Exchange,
+    pub envelopes: Arc<Mutex<Envelopes>>,
     connection: Connection,
     timeout: Duration,
     runtime: Option<Runtime>,
@@ -28,17 +34,62 @@ pub struct Declared(Server);
 
 /// Logs in, and looks whether the exchange is there. It changes nothing.
 pub(crate) fn check(exchange: &Exchange, timeout: Duration) -> Result<(), AmqpError> {
-    Server::connect(exchange, timeout, &|| false)?
+    Server::connect(exchange, timeout, &Cancel::default())?
         .channel_to_exchange()
         .map(drop)
 }
 
+/// A word that stands for the exchange under any name of its server.
+pub(crate) fn identity(
+    exchange: &Exchange,
+    timeout: Duration,
+    cancel: &Cancel,
+) -> Result<String, AmqpError> {
+    let server = Server::connect(exchange, timeout, cancel)?;
+    let place = (
+        &server.envelopes.lock().cluster_name.clone(),
+        &exchange.vhost,
+        &exchange.name,
+    );
+    Ok(format!(
+        "exchange-{:08x}",
+        crc32fast::hash(format!("{place:?}").as_bytes())
+    ))
+}
+
+/// Two servers can have one name, so this looks on one for a queue that is made on the other.
+pub(crate) fn are_the_same(
+    a: &Exchange,
+    b: &Exchange,
+    timeout: Duration,
+    cancel: &Cancel,
+) -> Result<bool, AmqpError> {
+    if (&a.vhost, &a.name) != (&b.vhost, &b.name) {
+        return Ok(false);
+    }
+    let (a, b) = (
+        Server::connect(a, timeout, cancel)?,
+        Server::connect(b, timeout, cancel)?,
+    );
+    let (here, there) = (a.channel()?, b.channel()?);
+    let own = QueueDeclareOptions::exclusive().auto_delete();
+    let Ok(queue) = a.try_call(here.queue_declare("".into(), own, FieldTable::default()))? else {
+        // This user may not make queues.
+        return Ok(a.envelopes.lock().cluster_name == b.envelopes.lock().cluster_name);
+    };
+    let passive = QueueDeclareOptions::default().passive();
+    let found =
+        b.try_call(there.queue_declare(queue.name().clone(), passive, FieldTable::default()))?;
+    Ok(found
+        .err()
+        .is_none_or(|error| code(&error) == Some(RESOURCE_LOCKED)))
+}
+
 impl Server {
-    /// It gives up early once it `is_cancelled`.
     pub fn connect(
         exchange: &Exchange,
         timeout: Duration,
-        is_cancelled: &dyn Fn() -> bool,
+        cancel: &Cancel,
     ) -> Result<Self, AmqpError> {
         let (mut uri, tls) = (exchange.uri()?, tls_config(exchange)?);
         uri.query.heartbeat = Some(HEARTBEAT_SECONDS);
@@ -50,22 +101,19 @@ impl Server {
             .enable_all()
             .build();
         let runtime: Runtime = runtime.map_err(|error| exchange.unreachable(error))?;
+        let envelopes: Arc<Mutex<Envelopes>> = Arc::default();
+        let properties = ConnectionProperties::default().with_connection_name("MADS Studio".into());
+        let connecting = transport::connect(uri, tls, properties, envelopes.clone());
         let connected = runtime.block_on(async {
-            let properties = ConnectionProperties::default().with_connection_name("MADS Studio".into());
-            let connect = async { Connection::connect_uri_with_config(uri, properties, tls, lapin::runtime::default_runtime()?).await };
-            let cancelled = async {
-                while !is_cancelled() {
-                    tokio::time::sleep(Duration::from_millis(50)).await;
-                }
-            };
             tokio::select! {
-                connected = connect => connected.map_err(|error| exchange.connecting_error(&error)),
-                _ = tokio::time::timeout(timeout, cancelled) => Err(exchange.unreachable(no_answer(timeout))),
+                connected = connecting => connected.map_err(|error| exchange.connecting_error(&error)),
+                _ = tokio::time::timeout(timeout, cancel.cancelled()) => Err(exchange.unreachable(no_answer(timeout))),
             }
         });
         match connected {
             Ok(connection) => Ok(Self {
                 exchange: exchange.clone(),
+                envelopes,
                 connection,
                 timeout,
                 runtime: Some(runtime),
@@ -145,7 +193,7 @@ impl Declared {
     /// Declares an exchange as SimCES's components do: a run's goes with its last binding, and any
     /// other is durable. This is for simulators; an inspector never declares anything.
     pub fn new(exchange: &Exchange, timeout: Duration) -> Result<Self, AmqpError> {
-        let server = Server::connect(exchange, timeout, &|| false)?;
+        let server = Server::connect(exchange, timeout, &Cancel::default())?;
         server.declare(ExchangeDeclareOptions {
             durable: !exchange.is_run,
             auto_delete: exchange.is_run,

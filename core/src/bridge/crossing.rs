@@ -1,23 +1,25 @@
 //! Whether a message crosses a bridge, and in what form.
 
+use super::Bridge;
 use crate::Value;
-use crate::topic::{AGENT_EVENT, CLOCKSYNC, CONTROL, Subscription, Syntax};
-use crate::wire::{self, Encoding, Format, Message};
+use crate::topic::{Purpose, ReservedTopics, Subscription, Syntax, Watch};
+use crate::wire::{self, Encoding, Message};
 
-/// These belong to one network: they command its agents, or describe them and their clocks.
-const ONLY_IF_NAMED: [&str; 3] = [AGENT_EVENT, CONTROL, CLOCKSYNC];
 /// The key in which MADS's own `federate` lists who has relayed a payload.
 const RELAY_PATH: &str = "mads_relay_path";
 
 /// One direction of a bridge.
 pub(super) struct Crossing {
-    pub from: Syntax,
-    pub to: Syntax,
-    pub chosen: Vec<Subscription>,
-    pub id: String,
-    pub marks: bool,
-    /// What cannot be marked does not cross this way, or it would go round.
-    pub is_back: bool,
+    from: Syntax,
+    to: Syntax,
+    /// The syntax in which the topics were chosen.
+    chosen_in: Syntax,
+    chosen: Watch,
+    reserved: ReservedTopics,
+    /// A two-way bridge's id.
+    mark: Option<Value>,
+    /// What cannot be marked would go round, if it crossed this way too.
+    needs_mark: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -30,58 +32,61 @@ pub(super) enum Fate {
 }
 
 impl Crossing {
-    pub fn fate(&self, message: &Message) -> Fate {
-        let topic: Vec<u8> = respelt(message.topic(), self.from, self.to);
-        if !self.is_chosen(message.topic()) {
-            return Fate::Stays;
-        }
-        let is_for_agents: bool = self.from == Syntax::Amqp && self.to != Syntax::Amqp;
-        if !self.marks && !is_for_agents {
-            return Fate::Crosses(message.clone());
-        }
-        let decoded = wire::decode(message);
-        let mut payload: Option<Value> = decoded
-            .payload
-            .ok()
-            .filter(|_| decoded.blob_bytes.is_none());
-        match payload.as_mut().filter(|_| self.marks).and_then(relay_path) {
-            Some(path) if path.iter().any(|id| id.as_str() == Some(&self.id)) => {
-                return Fate::Stays;
-            }
-            Some(path) => path.push(self.id.as_str().into()),
-            None if self.is_back => {
-                return Fate::Refused("A two-way bridge brings back only objects, unlike some on");
-            }
-            None if !is_for_agents => return Fate::Crosses(message.clone()),
-            None => {}
-        }
-        // Agents of every version read compressed JSON; those that were sent MsgPack read that.
-        let encoding: Encoding = if decoded.format == Format::MsgPack && !is_for_agents {
-            Encoding::MsgPack
+    pub fn new(bridge: &Bridge, is_back: bool) -> Self {
+        let (chosen_in, other) = (bridge.source.syntax(), bridge.destination.syntax());
+        let (from, to) = if is_back {
+            (other, chosen_in)
         } else {
-            Encoding::Json
+            (chosen_in, other)
         };
-        match payload {
-            Some(payload) => Fate::Crosses(Message::new(
-                message.received_at(),
-                &wire::encode(&topic, &payload, encoding),
-            )),
-            None => Fate::Refused("There was neither JSON nor MsgPack on"),
+        let chosen = bridge
+            .topics
+            .iter()
+            .map(|text| Subscription::new(chosen_in, text));
+        Self {
+            from,
+            to,
+            chosen_in,
+            chosen: chosen.collect::<Vec<_>>().into(),
+            reserved: ReservedTopics::new(Purpose::Bridge, &bridge.topics),
+            mark: bridge.is_two_way.then(|| bridge.id.as_str().into()),
+            // Between exchanges, the trail in its headers keeps any message from going round.
+            needs_mark: is_back && (from, to) != (Syntax::Amqp, Syntax::Amqp),
         }
     }
 
-    fn is_chosen(&self, topic: &[u8]) -> bool {
-        let matches = |subscription: &Subscription| {
-            subscription.matches(&respelt(topic, self.from, subscription.syntax()))
+    pub fn fate(&self, message: &Message) -> Fate {
+        let name = respelt(message.topic(), self.from, self.chosen_in);
+        if !self.chosen.takes(&name) || self.reserved.leaves_out(&name) {
+            return Fate::Stays;
+        }
+        let marked = match self.mark.as_ref().map(|mark| (mark, relay_path(message))) {
+            Some((mark, Some(path))) if path.contains(mark) => return Fate::Stays,
+            Some((mark, Some(mut path))) => {
+                path.push(mark.clone());
+                wire::rewrite(
+                    message,
+                    &[RELAY_PATH],
+                    Some((RELAY_PATH, &Value::Array(path))),
+                )
+            }
+            _ => None,
         };
-        let first_level: &[u8] = crate::topic::first_level(topic);
-        match ONLY_IF_NAMED
-            .iter()
-            .any(|name| name.as_bytes() == first_level)
-        {
-            true => (self.chosen.iter())
-                .any(|named| named.text().as_bytes() == respelt(topic, self.from, named.syntax())),
-            false => self.chosen.is_empty() || self.chosen.iter().any(matches),
+        if marked.is_none() && self.needs_mark {
+            return Fate::Refused("A two-way bridge brings back only objects, unlike some on");
+        }
+        let message = marked.unwrap_or_else(|| message.clone());
+        if self.from != Syntax::Amqp || self.to == Syntax::Amqp {
+            return Fate::Crosses(message);
+        }
+        // Agents of every version read compressed JSON.
+        let topic = respelt(message.topic(), self.from, self.to);
+        match wire::decode(&message).payload {
+            Ok(payload) => Fate::Crosses(Message::new(
+                message.received_at(),
+                &wire::encode(&topic, &payload, Encoding::Json),
+            )),
+            Err(_) => Fate::Refused("There was neither JSON nor MsgPack on"),
         }
     }
 }
@@ -95,24 +100,25 @@ fn respelt(topic: &[u8], from: Syntax, to: Syntax) -> Vec<u8> {
         .collect()
 }
 
-/// The list of marks, if the payload has one or can be given one.
-fn relay_path(payload: &mut Value) -> Option<&mut Vec<Value>> {
-    let Value::Object(entries) = payload else {
-        return None;
-    };
-    if entries.iter().all(|(key, _)| key != RELAY_PATH) {
-        entries.push((RELAY_PATH.to_owned(), Value::Array(Vec::new())));
-    }
-    match entries.iter_mut().rfind(|(key, _)| key == RELAY_PATH)? {
-        (_, Value::Array(path)) => Some(path),
-        _ => None,
+/// The marks so far, if the payload has a list of them or can be given one.
+fn relay_path(message: &Message) -> Option<Vec<Value>> {
+    let decoded = wire::decode(message);
+    let payload = decoded
+        .payload
+        .ok()
+        .filter(|it| matches!(it, Value::Object(_)) && decoded.blob_bytes.is_none())?;
+    match payload.get(RELAY_PATH) {
+        None => Some(Vec::new()),
+        Some(Value::Array(path)) => Some(path.clone()),
+        Some(_) => None,
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use Syntax::{Amqp, Mads};
+
+    use super::*;
 
     #[track_caller]
     fn check(crossing: &Crossing, frames: &[&str], expected: &str) {
@@ -128,24 +134,38 @@ mod tests {
         assert_eq!(outcome, expected);
     }
 
-    fn crossing(from: Syntax, to: Syntax, chosen: &[&str]) -> Crossing {
-        let chosen = chosen
-            .iter()
-            .map(|text| Subscription::new(Mads, *text))
-            .collect();
-        Crossing {
-            from,
-            to,
-            chosen,
+    fn bridge(from: Syntax, to: Syntax, chosen: &[&str]) -> Bridge {
+        let side = |syntax| {
+            if syntax == Amqp {
+                "amqp://a?exchange=x"
+            } else {
+                "a"
+            }
+            .parse()
+            .unwrap()
+        };
+        let topics = chosen.iter().map(ToString::to_string).collect();
+        Bridge {
+            topics,
             id: "me".into(),
-            marks: false,
-            is_back: false,
+            ..Bridge::new(side(from), side(to))
         }
+    }
+
+    fn crossing(from: Syntax, to: Syntax, chosen: &[&str]) -> Crossing {
+        Crossing::new(&bridge(from, to, chosen), false)
     }
 
     #[test]
     fn a_networks_own_topics_cross_only_when_named() {
-        for topic in ["control", "control.x", "agent_event", "clocksync"] {
+        for topic in [
+            "control",
+            "control.x",
+            "agent_event",
+            "clocksync",
+            "info",
+            "metadata",
+        ] {
             check(&crossing(Amqp, Mads, &[]), &[topic, "1"], "stays");
             check(
                 &crossing(Mads, Mads, &["", "c", "#"]),
@@ -167,7 +187,11 @@ mod tests {
 
     #[test]
     fn on_the_way_back_a_key_is_matched_as_the_topic_that_it_becomes() {
-        let back = crossing(Amqp, Mads, &["room/+/temp"]);
+        let back = Crossing::new(&bridge(Mads, Amqp, &["room/+/temp"]), true);
+        let back = Crossing {
+            needs_mark: false,
+            ..back
+        };
         check(&back, &["room.1.temp", "7"], "room/1/temp 7");
         check(&back, &["room.1.door", "7"], "stays");
         check(&back, &["room.1.temp", "{"], "refused");
@@ -175,15 +199,18 @@ mod tests {
 
     #[test]
     fn what_is_marked_crosses_once_and_what_cannot_be_crosses_one_way() {
-        let there = Crossing {
-            marks: true,
-            ..crossing(Mads, Mads, &[])
+        let both = Bridge {
+            is_two_way: true,
+            ..bridge(Mads, Mads, &[])
         };
-        let back = Crossing {
-            marks: true,
-            is_back: true,
-            ..crossing(Mads, Mads, &[])
+        let (there, back) = (Crossing::new(&both, false), Crossing::new(&both, true));
+        let Fate::Crosses(marked) = there.fate(&Message::new(0.0, &["t", r#"{"v": NaN}"#])) else {
+            panic!("it did not cross");
         };
+        assert_eq!(
+            marked,
+            Message::new(0.0, &["t", r#"{"v": NaN,"mads_relay_path":["me"]}"#])
+        );
         check(
             &back,
             &["t", r#"{"mads_relay_path":["other"]}"#],

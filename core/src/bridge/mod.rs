@@ -1,15 +1,17 @@
 //! Relays messages between two networks, each of them MADS or AMQP.
 
 mod crossing;
+mod guard;
+mod loops;
 mod relay;
 
-use std::io;
-use std::sync::atomic::Ordering::Relaxed;
-
-use crate::source::{Feed, JoinOptions, Outlet, Source, SourceError};
-use crate::topic::Subscription;
 use crossing::Crossing;
+use guard::Guard;
+use loops::Hop;
 use relay::Relay;
+
+use crate::source::{Feed, JoinOptions, Outlet, Request, Source, SourceError};
+use crate::{Cancel, amqp};
 
 /// What to relay, and between where.
 #[derive(Clone, Debug)]
@@ -21,13 +23,28 @@ pub struct Bridge {
     pub destination: Source,
     /// Whether messages go back too. Payloads are then marked, so that none goes round.
     pub is_two_way: bool,
-    /// Subscriptions that choose the messages; all if there are none. `agent_event`, `control` and
-    /// `clocksync` cross only if one of these is exactly that.
+    /// Subscriptions that choose the messages; all if there are none. MADS's commands, settings and
+    /// reports of agents cross only if one of these is exactly their topic.
     pub topics: Vec<String>,
     /// The mark, in a payload's `mads_relay_path`.
     pub id: String,
     /// How much waits, in each direction, while the far side is down. Past it the oldest go.
     pub buffer_bytes: usize,
+}
+
+/// Why a bridge did not start, or has stopped.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum BridgeError {
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error("both sides are the same, so messages would go round for ever")]
+    SameSides,
+    #[error(
+        "this bridge would close a loop of {0} bridges, so messages would go round for ever: use one \
+         bridge with --both, or give each its own topics"
+    )]
+    Loop(usize),
 }
 
 impl Bridge {
@@ -48,46 +65,66 @@ impl Bridge {
         }
     }
 
-    /// Relays until `cancelled` is set in the options, or a source ends. Both sides must answer at
+    /// Relays until it is cancelled through the options, or a source ends. Both sides must answer at
     /// the start. Returns how many messages went there and back; all else is told to `report`.
     pub fn run(
         &self,
         options: &JoinOptions,
         report: &(dyn Fn(&str) + Sync),
-    ) -> Result<[u64; 2], SourceError> {
-        if let Source::Recording(path) = &self.source {
-            return Err(SourceError::NotANetwork(path.clone()));
-        } else if self.source.is_same_place(&self.destination) {
-            return Err(io::Error::other(
-                "both sides are the same, so messages would go round for ever",
-            )
-            .into());
-        }
-        let there: Relay<'_> = self.relay(false, options, report)?;
-        let back: Option<Relay<'_>> = self
+    ) -> Result<[u64; 2], BridgeError> {
+        self.check_sides(options)?;
+        let options = JoinOptions {
+            cancel: options.cancel.child(),
+            ..options.clone()
+        };
+        let run_id = format!("bridge-{:08x}", fastrand::u32(..));
+        let there = self.relay(&run_id, false, &options, report)?;
+        let back = self
             .is_two_way
-            .then(|| self.relay(true, options, report))
+            .then(|| self.relay(&run_id, true, &options, report))
             .transpose()?;
-        let run = |relay: Relay<'_>| {
-            let count: Result<u64, SourceError> = relay.run();
-            options.cancelled.store(true, Relaxed);
+        [&there]
+            .into_iter()
+            .chain(&back)
+            .try_for_each(Relay::check_for_loop)?;
+        let run = |relay: Relay<'_>, cancel: &Cancel| {
+            let count = relay.run();
+            cancel.cancel();
             count
         };
         std::thread::scope(|scope| {
-            let back = std::thread::Builder::new()
-                .name("bridge".into())
-                .spawn_scoped(scope, || back.map_or(Ok(0), run))?;
-            let there: Result<u64, SourceError> = run(there);
-            Ok([
-                there?,
+            let back = back.map(|back| scope.spawn(|| run(back, &options.cancel)));
+            let there = run(there, &options.cancel);
+            let joined = back.map(|back| {
                 back.join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-            ])
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            Ok([there?, joined.unwrap_or(Ok(0))?])
         })
+    }
+
+    /// A broker under two names is found by the guard, which hears its own announcement.
+    fn check_sides(&self, options: &JoinOptions) -> Result<(), BridgeError> {
+        let are_the_same = match (&self.source, &self.destination) {
+            (Source::Recording(path), _) => {
+                return Err(SourceError::NotANetwork(path.clone()).into());
+            }
+            (Source::Exchange(a), Source::Exchange(b)) => {
+                amqp::are_the_same(a, b, options.timeout, &options.cancel)
+                    .map_err(SourceError::from)?
+            }
+            (a, b) => a == b,
+        };
+        if are_the_same {
+            Err(BridgeError::SameSides)
+        } else {
+            Ok(())
+        }
     }
 
     fn relay<'a>(
         &'a self,
+        run_id: &str,
         is_back: bool,
         options: &'a JoinOptions,
         report: &'a (dyn Fn(&str) + Sync),
@@ -97,30 +134,25 @@ impl Bridge {
         } else {
             (&self.source, &self.destination)
         };
+        let mut request = Request {
+            join: options.clone(),
+            ..Request::default()
+        };
+        request.consumer.keeps_properties = true;
         // A subscription of one syntax cannot be given to a side of the other.
-        let asked: &[String] = if from.syntax() == self.source.syntax() {
-            &self.topics
-        } else {
-            &[]
-        };
-        let crossing = Crossing {
-            from: from.syntax(),
-            to: to.syntax(),
-            chosen: (self
-                .topics
-                .iter()
-                .map(|text| Subscription::new(self.source.syntax(), text)))
-            .collect(),
-            id: self.id.clone(),
-            marks: self.is_two_way,
-            is_back,
-        };
+        if from.syntax() == self.source.syntax() {
+            request.topics.clone_from(&self.topics);
+        }
         let outlet = Outlet::open(to, options)?;
+        let feed = Feed::open(from, &request)?;
+        let hop = Hop::new(run_id, is_back, self.source.syntax(), &self.topics);
+        let guard = Guard::start(hop, [from, to], options, options.cancel.clone())?;
+        let crossing = Crossing::new(self, is_back);
         Ok(Relay::new(
-            Feed::open(from, asked, options)?,
-            crossing,
-            (to, outlet),
-            self.buffer_bytes,
+            self,
+            [from, to],
+            (feed, outlet),
+            (crossing, guard),
             options,
             report,
         ))

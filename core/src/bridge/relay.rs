@@ -1,29 +1,31 @@
 //! One direction of a bridge, with the buffer that outlasts the far side's absence.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::crossing::{Crossing, Fate};
-use crate::amqp::AmqpError;
-use crate::source::{Feed, JoinOptions, Outlet, Source, SourceError, Tally};
+use super::guard::Guard;
+use super::{Bridge, BridgeError};
+use crate::amqp::{self, AmqpError};
+use crate::source::{Feed, JoinOptions, Outlet, Source, SourceError};
+use crate::stream::{Tally, backoff};
 use crate::wire::Message;
 
-const GLANCE: Duration = Duration::from_millis(20);
 /// This many are sent before their confirmations are waited for. After a failure they are all sent
 /// again, so some may arrive twice.
 const BATCH: usize = 500;
-const FIRST_RETRY: Duration = Duration::from_millis(200);
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
 
 pub(super) struct Relay<'a> {
     feed: Feed,
     crossing: Crossing,
+    guard: Guard,
+    source: &'a Source,
     destination: &'a Source,
     /// While the far side is down: when to try again.
     outlet: Result<Outlet, Instant>,
-    /// How long that wait was. It lasts until a message has crossed.
-    wait: Option<Duration>,
+    /// The waits that are still to come in this outage, which lasts until a message has crossed.
+    waits: Option<Box<dyn Iterator<Item = Duration> + Send>>,
     /// This many go one at a time: to try a new connection, or to find the one that was refused.
     singles: usize,
     /// Each message, after the number of those that the feed gave before it.
@@ -40,23 +42,25 @@ pub(super) struct Relay<'a> {
 
 impl<'a> Relay<'a> {
     pub fn new(
-        feed: Feed,
-        crossing: Crossing,
-        (destination, outlet): (&'a Source, Outlet),
-        max_bytes: usize,
+        bridge: &Bridge,
+        [source, destination]: [&'a Source; 2],
+        (feed, outlet): (Feed, Outlet),
+        (crossing, guard): (Crossing, Guard),
         options: &'a JoinOptions,
         report: &'a (dyn Fn(&str) + Sync),
     ) -> Self {
         Self {
             feed,
             crossing,
+            guard,
+            source,
             destination,
             outlet: Ok(outlet),
-            wait: None,
+            waits: None,
             singles: 0,
             buffer: VecDeque::new(),
             buffered_bytes: 0,
-            max_bytes,
+            max_bytes: bridge.buffer_bytes,
             received: 0,
             dropped: 0,
             tally: Tally::default(),
@@ -65,25 +69,39 @@ impl<'a> Relay<'a> {
         }
     }
 
+    /// At the start, this waits until the guard has listened.
+    pub fn check_for_loop(&self) -> Result<(), BridgeError> {
+        self.guard.wait_until_it_has_listened();
+        match self.guard.loop_to_open() {
+            None => Ok(()),
+            Some(1) => Err(BridgeError::SameSides),
+            Some(count) => Err(BridgeError::Loop(count)),
+        }
+    }
+
     /// Returns how many messages have crossed.
-    pub fn run(mut self) -> Result<u64, SourceError> {
+    pub fn run(mut self) -> Result<u64, BridgeError> {
         loop {
-            if self.options.cancelled.load(Relaxed) {
-                self.feed.stop_listening();
+            let has_work = self.outlet.is_ok() && !self.buffer.is_empty();
+            let patience = match &self.outlet {
+                Err(due) => due.saturating_duration_since(Instant::now()),
+                Ok(_) if has_work => Duration::ZERO,
+                Ok(_) => Duration::MAX,
+            };
+            let received = if self.is_kept_at_source() && self.buffered_bytes > self.max_bytes {
+                self.options.cancel.sleep(patience).then(Vec::new)
+            } else {
+                self.feed.receive(patience)?
+            };
+            if self.options.cancel.is_cancelled() {
+                self.check_for_loop()?;
             }
-            let has_work: bool = self.outlet.is_ok() && !self.buffer.is_empty();
-            let received: Option<Vec<Message>> =
-                self.feed
-                    .receive(if has_work { Duration::ZERO } else { GLANCE })?;
-            self.feed
-                .take_news()
-                .iter()
-                .for_each(|news| (self.report)(news));
+            for news in self.feed.take_news() {
+                (self.report)(&news);
+            }
             match received {
-                Some(messages) => messages
-                    .into_iter()
-                    .for_each(|message| self.take_in(&message)),
-                None if !has_work => return self.finish(),
+                Some(messages) => messages.iter().for_each(|message| self.take_in(message)),
+                None if !has_work => return Ok(self.finish()?),
                 None => {}
             }
             self.pass_on();
@@ -95,8 +113,23 @@ impl<'a> Relay<'a> {
         }
     }
 
+    /// A named queue keeps what the buffer has no room for.
+    fn is_kept_at_source(&self) -> bool {
+        matches!(self.source, Source::Exchange(exchange) if exchange.queue.is_some())
+    }
+
+    /// Whether a bridge has brought it from where this one leads.
+    fn is_returning(&self, message: &Message) -> bool {
+        let surroundings = self.guard.surroundings();
+        matches!(self.source, Source::Exchange(_))
+            && amqp::parts(message).is_some_and(|(_, properties)| {
+                properties.trail().any(|place| surroundings.leads_to(place))
+            })
+    }
+
     fn take_in(&mut self, message: &Message) {
         match self.crossing.fate(message) {
+            Fate::Crosses(_) if self.is_returning(message) => {}
             Fate::Crosses(message) => {
                 self.buffered_bytes += message.footprint();
                 self.buffer.push_back((self.received, message));
@@ -106,7 +139,10 @@ impl<'a> Relay<'a> {
         }
         self.received += 1;
         // One message may pass the bound, so that any size gets through.
-        while self.buffered_bytes > self.max_bytes && self.buffer.len() > 1 {
+        while self.buffered_bytes > self.max_bytes
+            && self.buffer.len() > 1
+            && !self.is_kept_at_source()
+        {
             self.discard(1);
             self.dropped += 1;
             if self.dropped == 1 {
@@ -125,7 +161,14 @@ impl<'a> Relay<'a> {
             Err(due) if Instant::now() >= *due => return self.reconnect(),
             _ => return,
         };
-        let sent = (self.buffer.range(..count)).try_for_each(|(_, message)| outlet.send(message));
+        let (is_from_exchange, place) = (
+            matches!(self.source, Source::Exchange(_)),
+            &self.guard.place,
+        );
+        let sent = self
+            .buffer
+            .range(..count)
+            .try_for_each(|(_, message)| outlet.relay(message, is_from_exchange, place));
         match sent.and_then(|()| outlet.flush()) {
             Ok(tally) => {
                 self.announce_return();
@@ -165,19 +208,21 @@ impl<'a> Relay<'a> {
     }
 
     fn wait_after(&mut self, error: &SourceError) {
-        if self.wait.is_none() {
+        if self.waits.is_none() {
             let destination: &Source = self.destination;
             (self.report)(&format!(
                 "{destination} is down, so messages are kept for it: {error}."
             ));
         }
-        let wait: Duration = (self.wait).map_or(FIRST_RETRY, |wait| (2 * wait).min(LONGEST_RETRY));
-        (self.outlet, self.wait) = (Err(Instant::now() + wait), Some(wait));
+        let waits = self
+            .waits
+            .get_or_insert_with(|| Box::new(backoff(LONGEST_RETRY)));
+        self.outlet = Err(Instant::now() + waits.next().unwrap_or(LONGEST_RETRY));
         self.singles = self.singles.max(1);
     }
 
     fn announce_return(&mut self) {
-        if self.wait.take().is_some() {
+        if self.waits.take().is_some() {
             let (kept, dropped) = (self.buffer.len(), std::mem::take(&mut self.dropped));
             (self.report)(&format!(
                 "{} is back. Messages kept for it: {kept}; dropped: {dropped}.",

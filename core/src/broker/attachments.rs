@@ -57,7 +57,7 @@ impl Readers {
         for _ in 0..count {
             let (waiting, in_flight) = (readers.waiting.clone(), in_flight.clone());
             let (service, reporter) = (service.clone(), reporter.clone());
-            readers.workers.push(Worker::spawn("attachments", move || {
+            readers.workers.push(Worker::spawn("attachments", move |_| {
                 for (mut reply, path) in waiting {
                     // Without its file the reply still goes: the agent may have the plugin already.
                     match in_flight.read(&path) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Addresses, Failure, Role};
 use crate::Value;
-use crate::settings::{Endpoint, Settings};
+use crate::settings::{Endpoint, Settings, is_misspelt_whitelist};
 
 /// The socket keys that are plain integer options of libzmq.
 #[rustfmt::skip]
@@ -38,8 +38,8 @@ pub(crate) struct Config {
     pub max_open_files: Option<u64>,
     pub subscription_table: bool,
     pub timecode_fps: u32,
-    /// As written. It is parsed only with encryption, which alone uses it.
-    pub ip_whitelist: Option<Value>,
+    /// The allowed tcp peers; all if empty.
+    pub whitelist: Vec<IpAddr>,
     pub auth_verbose: bool,
     pub prefer_loopback: bool,
     pub discovery_period: Option<Duration>,
@@ -58,7 +58,7 @@ pub(crate) struct IpcConfig {
 impl Config {
     /// The configuration, and a warning for each thing in it that will not work as written.
     pub(crate) fn of(settings: &Settings, section: &str) -> Result<(Self, Vec<String>), Failure> {
-        let addresses: Addresses = Addresses::of(settings, section)?;
+        let addresses: Addresses = Addresses::of(settings, section).map_err(Failure::new)?;
         if let Some((a, b)) = addresses.clash() {
             let at: &Endpoint = addresses.by_role()[b as usize].1;
             let (a, b) = (a.socket_name(), b.socket_name());
@@ -101,7 +101,7 @@ impl Config {
             ),
             subscription_table: keys.own("subscription_table", BOOLEAN).unwrap_or(false),
             timecode_fps: settings.timecode_fps(),
-            ip_whitelist: settings.get(&[section, "ip_whitelist"]).cloned(),
+            whitelist: whitelist(settings, section)?,
             auth_verbose: keys.own("auth_verbose", BOOLEAN).unwrap_or(false),
             prefer_loopback: keys
                 .own("prefer_loopback_for_local_services", BOOLEAN)
@@ -110,25 +110,35 @@ impl Config {
         };
         Ok((config, keys.warnings))
     }
+}
 
-    /// The allowed tcp peers; all if empty. A list that cannot be read must not count as empty.
-    pub(super) fn whitelist(&self) -> Result<Vec<IpAddr>, Failure> {
-        let Some(written) = &self.ip_whitelist else {
-            return Ok(Vec::new());
-        };
-        let refuse =
-            |what: String| Failure::new(format!("ip_whitelist: {what} is not an IP address"));
-        let entries = written
-            .as_strings()
-            .ok_or_else(|| refuse(written.to_string()))?;
-        let parse = |entry: &str| {
-            entry
-                .trim()
-                .parse()
-                .map_err(|_| refuse(format!("{entry:?}")))
-        };
-        entries.into_iter().map(parse).collect()
+/// A list that is misspelt, misplaced or unreadable must not count as empty.
+fn whitelist(settings: &Settings, section: &str) -> Result<Vec<IpAddr>, Failure> {
+    const KEY: &str = "ip_whitelist";
+    let keys = settings.get(&[section]).map_or(&[][..], Value::entries);
+    if let Some((key, _)) = keys.iter().find(|(key, _)| is_misspelt_whitelist(key)) {
+        return Err(Failure::new(format!(
+            "{key} in [{section}] would keep nobody out: rename it to {KEY}, or remove it"
+        )));
     }
+    let Some(written) = settings.get(&[section, KEY]) else {
+        let misplaced = settings.get(&[KEY]).or(settings.get(&["agents", KEY]));
+        return match misplaced.filter(|list| **list != Value::Array(Vec::new())) {
+            Some(_) => Err(Failure::new(format!(
+                "{KEY} would keep nobody out where it is: move it to [{section}], or remove it"
+            ))),
+            None => Ok(Vec::new()),
+        };
+    };
+    let refuse = |what: String| Failure::new(format!("{KEY}: {what} is not an IP address"));
+    let parse = |entry: &str| match entry.trim().parse::<IpAddr>() {
+        Ok(address) => Ok(address.to_canonical()),
+        Err(_) => Err(refuse(format!("{entry:?}"))),
+    };
+    let entries = written
+        .as_strings()
+        .ok_or_else(|| refuse(written.to_string()))?;
+    entries.into_iter().map(parse).collect()
 }
 
 /// What a key must be, in words, and how to read it.
@@ -176,9 +186,28 @@ impl Keys<'_> {
 
     fn check_whole(&mut self, addresses: &Addresses) {
         let section: &str = self.section;
-        if self.settings.get(&[section]).is_none() {
-            (self.warnings).push(format!(
-                "There is no [{section}] section: using the default ports"
+        let is_given = |role: &Role| self.settings.get(&[section, &role.address_key()]).is_some();
+        let missing = addresses
+            .by_role()
+            .into_iter()
+            .filter(|(role, _)| !is_given(role));
+        let lines: Vec<String> = missing
+            .map(|(role, at)| {
+                format!(
+                    "{} = \"tcp://*:{}\"",
+                    role.address_key(),
+                    at.port().unwrap_or(0)
+                )
+            })
+            .collect();
+        if !lines.is_empty() {
+            let lack = match self.settings.get(&[section]) {
+                Some(_) => format!("[{section}] does not give every address"),
+                None => format!("There is no [{section}] section"),
+            };
+            self.warnings.push(format!(
+                "{lack}, so only this computer can connect. To let others in, add to [{section}]: {}",
+                lines.join(", ")
             ));
         }
         if self.own("remote_edit", BOOLEAN) == Some(true) {
@@ -199,7 +228,26 @@ mod tests {
     use super::*;
 
     fn config(text: &str) -> Result<(Config, Vec<String>), Failure> {
-        Config::of(&Settings::parse(text).unwrap(), "broker")
+        let (config, mut warnings) = Config::of(&Settings::parse(text).unwrap(), "broker")?;
+        warnings.retain(|warning| !warning.contains("does not give every address"));
+        Ok((config, warnings))
+    }
+
+    #[test]
+    fn an_address_that_is_not_given_is_on_loopback_and_the_log_says_how_to_open_it() {
+        let text = "[broker]\nfrontend_address = 'tcp://*:9090'\nsetings_address = 'tcp://*:9092'";
+        for section in ["broker", "new"] {
+            let (config, warnings) = Config::of(&Settings::parse(text).unwrap(), section).unwrap();
+            assert_eq!(
+                config.addresses.settings.to_string(),
+                "tcp://127.0.0.1:9092"
+            );
+            assert_eq!(config.addresses.frontend.is_local(), section == "new");
+            assert!(
+                warnings[0].ends_with("settings_address = \"tcp://*:9092\""),
+                "{warnings:?}"
+            );
+        }
     }
 
     #[test]
@@ -251,13 +299,20 @@ mod tests {
 
     #[test]
     fn a_whitelist_that_cannot_be_read_never_allows_everybody() {
-        let list = |toml: &str| {
-            config(&format!("[broker]\nip_whitelist = {toml}"))
-                .unwrap()
-                .0
-                .whitelist()
-        };
-        assert_eq!(list("['10.0.0.1']").unwrap().len(), 1);
-        assert!(list("['10.0.0.0/8']").is_err() && list("[1]").is_err());
+        let (good, _) = config("[broker]\nip_whitelist = ['10.0.0.1']").unwrap();
+        assert_eq!(good.whitelist, [IpAddr::from([10, 0, 0, 1])]);
+        for text in [
+            "[broker]\nip_whitelist = ['10.0.0.0/8']",
+            "[broker]\nip_whitelist = [1]",
+            "[broker]\nip_whitelst = ['10.0.0.1']",
+            "[broker]\nIP-White-List = ['10.0.0.1']",
+            "[broker]\nwhitelist = ['10.0.0.1']",
+            "[agents]\nip_whitelist = ['10.0.0.1']",
+        ] {
+            assert!(
+                config(text).unwrap_err().message.contains("ip_whitelist"),
+                "{text}"
+            );
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! How much has passed through the broker.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 /// A number of messages, and the bytes in their frames.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! Decides who gets into an encrypted broker: libzmq's ZAP handler.
+//! Decides who gets into a broker that has keys or a whitelist: libzmq's ZAP handler.
 
 use std::net::IpAddr;
 use std::time::Duration;
@@ -20,7 +20,8 @@ pub(super) enum Order {
 /// Who may come in.
 #[derive(Debug)]
 pub(super) struct Policy {
-    pub keys: Vec<NamedKey>,
+    /// Without encryption there are none to ask for.
+    pub keys: Option<Vec<NamedKey>>,
     /// The tcp peers that are allowed; all if empty.
     pub whitelist: Vec<IpAddr>,
 }
@@ -35,12 +36,19 @@ pub(super) struct Gate {
 
 impl Policy {
     /// `host` is absent over ipc, where the folder's permissions stand in for the whitelist.
-    fn decide(&self, host: Option<IpAddr>, key: Option<PublicKey>) -> Result<&NamedKey, Refusal> {
+    fn decide(
+        &self,
+        host: Option<IpAddr>,
+        key: Option<PublicKey>,
+    ) -> Result<Option<&NamedKey>, Refusal> {
         if host.is_some_and(|ip| !self.whitelist.is_empty() && !self.whitelist.contains(&ip)) {
             return Err(Refusal::new(host, "Address not allowed"));
         }
-        let known = self.keys.iter().find(|named| Some(named.key) == key);
-        known.ok_or_else(|| Refusal {
+        let Some(keys) = &self.keys else {
+            return Ok(None);
+        };
+        let known = keys.iter().find(|named| Some(named.key) == key);
+        known.map(Some).ok_or_else(|| Refusal {
             unknown_key: key,
             ..Refusal::new(host, "Unknown client key")
         })
@@ -56,7 +64,7 @@ impl Gate {
             for order in self.inbox.take() {
                 match order {
                     Order::Admit(keys, done) => {
-                        self.policy.keys = keys;
+                        self.policy.keys = Some(keys);
                         let _ = done.send(());
                     }
                     Order::Stop => return Ok(()),
@@ -79,7 +87,11 @@ impl Gate {
         let key: Option<PublicKey> = frame(6).try_into().ok().map(PublicKey);
         let place: String = host.map_or("ipc".to_owned(), |ip| ip.to_string());
         let (code, text, user): (&str, &str, String) = match self.policy.decide(host, key) {
-            Ok(named) => {
+            Ok(None) => {
+                self.tell(format!("ZAP: granted NULL from {place}"));
+                ("200", "OK", String::new())
+            }
+            Ok(Some(named)) => {
                 self.tell(format!(
                     "ZAP: granted CURVE from {place} (key {})",
                     named.name
@@ -88,7 +100,8 @@ impl Gate {
             }
             Err(refusal) => {
                 let reason: &str = refusal.reason;
-                self.tell(format!("ZAP: DENIED CURVE from {place}: {reason}"));
+                let mechanism = String::from_utf8_lossy(frame(5));
+                self.tell(format!("ZAP: DENIED {mechanism} from {place}: {reason}"));
                 self.reporter.send(Report::Refused(refusal));
                 ("400", reason, String::new())
             }
@@ -120,10 +133,10 @@ mod tests {
         let (known, stranger) = (PublicKey([1; 32]), PublicKey([2; 32]));
         let (listed, other) = (IpAddr::from([10, 0, 0, 1]), IpAddr::from([10, 0, 0, 2]));
         let policy = Policy {
-            keys: vec![NamedKey {
+            keys: Some(vec![NamedKey {
                 name: "pi".into(),
                 key: known,
-            }],
+            }]),
             whitelist: vec![listed],
         };
         let cases = [

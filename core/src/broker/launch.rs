@@ -111,7 +111,7 @@ impl Launched {
             answers: Answers {
                 settings,
                 timecode_fps: config.timecode_fps,
-                transport: transport_offer(&ipc, gate.is_some(), &crate::host::token()),
+                transport: transport_offer(&ipc, launcher.keys.is_some(), &crate::host::token()),
             },
             prefix: options.prefix.clone(),
             readers: Readers::start(config.settings_workers, &outbox, reporter)
@@ -167,7 +167,7 @@ impl<Order> Crew<Order> {
         work: impl FnOnce() -> zmq::Result<()> + Send + 'static,
     ) -> Result<Self, Failure> {
         let reporter: Reporter = reporter.clone();
-        let worker = Worker::spawn(name, move || {
+        let worker = Worker::spawn(name, move |_| {
             if let Err(error) = work() {
                 reporter.log(Level::Error, format!("The {name} thread failed: {error}"));
             }
@@ -193,18 +193,14 @@ impl<Order> Drop for Crew<Order> {
 }
 
 impl Launcher<'_> {
+    fn has_gate(&self) -> bool {
+        self.keys.is_some() || !self.config.whitelist.is_empty()
+    }
+
     fn start_gate(&self) -> Result<Option<Crew<gate::Order>>, Failure> {
-        let Some((_, keys)) = &self.keys else {
-            if self
-                .config
-                .whitelist()
-                .map_or(true, |list| !list.is_empty())
-            {
-                let text = "ip_whitelist has no effect without encryption (--crypto)";
-                self.reporter.log(Level::Warning, text);
-            }
+        if !self.has_gate() {
             return Ok(None);
-        };
+        }
         let socket: zmq::Socket = self.context.socket(zmq::REP)?;
         socket.set_linger(0)?;
         socket.bind(gate::ENDPOINT)?;
@@ -213,8 +209,8 @@ impl Launcher<'_> {
             socket,
             inbox,
             policy: Policy {
-                keys: keys.clone(),
-                whitelist: self.config.whitelist()?,
+                keys: self.keys.as_ref().map(|(_, keys)| keys.clone()),
+                whitelist: self.config.whitelist.clone(),
             },
             verbose: self.config.auth_verbose,
             reporter: self.reporter.clone(),
@@ -325,6 +321,8 @@ impl Launcher<'_> {
         if let Some((pair, _)) = &self.keys {
             socket.set_curve_server(true)?;
             socket.set_curve_secretkey(&pair.secret)?;
+        }
+        if self.has_gate() {
             socket.set_zap_domain("mads")?;
             // Without this, libzmq lets everybody in whenever the gate is not there.
             raw::set_option(socket, zmq_sys::ZMQ_ZAP_ENFORCE_DOMAIN, 1)?;

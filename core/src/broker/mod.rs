@@ -3,7 +3,6 @@
 //! A [`Broker`] is a handle on a supervisor thread, which starts and stops the workers that own
 //! the sockets. Commands go in; a [`Status`] and a log come out.
 
-mod addresses;
 mod attachments;
 mod config;
 mod counters;
@@ -28,23 +27,21 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tokio::sync::mpsc;
-
-pub use addresses::{Addresses, Exposure};
+pub(crate) use config::Config;
 pub use counters::{Count, Counters, Rate};
 pub use log::{Level, LogLine};
-pub use peer::{Identity, Peer, Refusal, Role};
+pub use peer::{Identity, Peer, Refusal};
+use status::Board;
 pub use status::{Failure, SettingsUri, State, Status};
+use supervisor::Supervisor;
+use tokio::sync::mpsc;
 
 use crate::Waker;
 use crate::keys::KeyFolder;
-use crate::settings::{Endpoint, Prefix};
-use crate::source::Inlet;
+use crate::settings::{Addresses, Endpoint, Prefix, Role};
+use crate::stream::Inlet;
 use crate::topic::Subscription;
 use crate::worker::{self, Worker};
-pub(crate) use config::Config;
-use status::Board;
-use supervisor::Supervisor;
 
 /// How to run a broker, beyond what its settings file says.
 #[derive(Clone, Debug)]
@@ -98,8 +95,8 @@ pub enum Command {
     SetRoom(String),
     /// Starts again with or without encryption. If that fails the broker stays down.
     SetEncryption(Option<Encryption>),
-    /// Reads the clients' keys again, and disconnects those whose key has gone.
-    ReloadKeys,
+    /// Reads the settings and the clients' keys now, rather than within a second.
+    Reload,
     /// Sends a message of these frames to the subscribers.
     Publish(Vec<Vec<u8>>),
     /// Changes [`Options::watched`].
@@ -148,7 +145,7 @@ impl Broker {
         let (commands, inbox) = mpsc::unbounded_channel();
         let board: Arc<Board> = Arc::new(Board::new(options.waker.clone()));
         let (shared, runtime) = (board.clone(), worker::runtime()?);
-        let supervisor = Worker::spawn("broker", move || {
+        let supervisor = Worker::spawn("broker", move |_| {
             runtime.block_on(Supervisor::run(options, shared, inbox));
             // A read from a stalled disk must not keep the handle's drop waiting.
             runtime.shutdown_background();

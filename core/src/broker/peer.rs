@@ -4,19 +4,8 @@ use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
 use crate::keys::PublicKey;
-use crate::topic::{AGENT_EVENT, CLOCKSYNC, CONTROL, Topic};
-
-/// Which of the broker's three sockets a connection is on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Role {
-    /// The frontend.
-    Publisher,
-    /// The backend.
-    Subscriber,
-    /// The settings service.
-    Settings,
-}
+use crate::settings::Role;
+use crate::topic::Topic;
 
 /// One connection. An agent usually has two: one to publish, one to subscribe.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,44 +57,6 @@ pub struct Refusal {
     pub attempts: u64,
     /// The last time, in seconds since the Unix epoch.
     pub last_at: f64,
-}
-
-impl Role {
-    pub(super) const ALL: [Self; 3] = [Self::Publisher, Self::Subscriber, Self::Settings];
-
-    /// The name of its socket, as in the keys `frontend_address` and `frontend_ipc`.
-    pub(crate) fn socket_name(self) -> &'static str {
-        match self {
-            Self::Publisher => "frontend",
-            Self::Subscriber => "backend",
-            Self::Settings => "settings",
-        }
-    }
-
-    /// The key in the settings that has the address of its socket.
-    pub fn address_key(self) -> String {
-        format!("{}_address", self.socket_name())
-    }
-
-    /// Whether agents use this topic on its socket by themselves.
-    pub(super) fn is_automatic(self, name: &[u8]) -> bool {
-        let second: &str = if self == Self::Publisher {
-            AGENT_EVENT
-        } else {
-            CONTROL
-        };
-        name == CLOCKSYNC.as_bytes() || name == second.as_bytes()
-    }
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Publisher => "publisher",
-            Self::Subscriber => "subscriber",
-            Self::Settings => "settings",
-        })
-    }
 }
 
 impl Peer {

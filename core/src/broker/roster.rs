@@ -9,9 +9,8 @@ use std::net::IpAddr;
 
 use super::report::Fetch;
 use super::{Identity, Peer, Role};
-use crate::Value;
-use crate::settings::Settings;
-use crate::topic::{self, Agent};
+use crate::settings::{Agent, Settings};
+use crate::{Value, topic};
 
 /// An agent connects within this long of fetching its settings.
 const START_UP_SECONDS: f64 = 5.0;

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Peer, Role};
 use crate::Value;
-use crate::settings::Settings;
-use crate::topic::{Agent, Routing};
+use crate::settings::{Agent, Routing, Settings};
 
 /// Ways in which the connected agents' versions of MADS do not work together.
 pub(super) fn version_warnings(peers: &[Peer], served: &Settings) -> Vec<String> {

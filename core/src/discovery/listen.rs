@@ -8,17 +8,15 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use socket2::{Domain, Socket, Type};
 use tokio::net::UdpSocket;
-use tokio::sync::oneshot;
 
 use super::PORT;
 use super::room::{Room, Rooms};
-use crate::worker::{self, Waker, Worker};
+use crate::{Cancel, Waker, Worker, worker};
 
 /// Keeps a list of the rooms on the local network until it is dropped. It sends nothing.
 #[derive(Debug)]
 pub struct Listener {
     rooms: Arc<Mutex<Rooms>>,
-    _stop: oneshot::Sender<()>,
     _worker: Worker,
 }
 
@@ -33,14 +31,13 @@ impl Listener {
         let socket: UdpSocket = runtime.block_on(async { UdpSocket::from_std(socket) })?;
         let rooms: Arc<Mutex<Rooms>> = Arc::default();
         let list: Arc<Mutex<Rooms>> = rooms.clone();
-        let (stop, mut stopped) = oneshot::channel::<()>();
-        let listen = async move {
+        let listen = async move |cancel: Cancel| {
             let mut tick = tokio::time::interval(Duration::from_secs(1));
             loop {
                 let changed: bool = tokio::select! {
                     room = next_advert(&socket) => list.lock().hear(room, Instant::now()),
                     _ = tick.tick() => list.lock().expire(Instant::now()),
-                    _ = &mut stopped => return,
+                    () = cancel.cancelled() => return,
                 };
                 if changed {
                     waker.wake();
@@ -49,8 +46,7 @@ impl Listener {
         };
         Ok(Self {
             rooms,
-            _stop: stop,
-            _worker: Worker::spawn("discovery", move || runtime.block_on(listen))?,
+            _worker: Worker::spawn("discovery", move |cancel| runtime.block_on(listen(cancel)))?,
         })
     }
 

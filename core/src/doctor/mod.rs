@@ -7,9 +7,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::broker::{Addresses, Config};
+use crate::broker::Config;
 use crate::keys::KeyFolder;
-use crate::settings::{Prefix, Settings};
+use crate::settings::{Addresses, Prefix, Settings};
 use crate::source::{Address, JoinOptions};
 
 /// What to examine.

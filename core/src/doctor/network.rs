@@ -7,9 +7,8 @@ use std::time::Duration;
 
 use super::{Findings, Verdict};
 use crate::Value;
-use crate::broker::{Addresses, Role};
 use crate::discovery::{Listener, Room};
-use crate::settings::Endpoint;
+use crate::settings::{Addresses, Endpoint, Role};
 use crate::source::{Address, JoinOptions, Network};
 
 /// A little more than one period of adverts.

@@ -2,8 +2,7 @@
 
 use super::{Target, joined, texts};
 use crate::Value;
-use crate::settings::{self, Settings, Template};
-use crate::topic::Routing;
+use crate::settings::{self, Routing, Settings, Template};
 
 const FILE: &str = "\u{feff}# top\r\n[agents]\r\nfrontend_address = \"tcp://localhost:9090\"\r\n\
     [broker]\r\nsettings_address = 'tcp://*:9092' # why\r\n\

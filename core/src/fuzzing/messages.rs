@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::{Target, joined, parts};
-use crate::record::{Reader, Recording, Writer};
-use crate::series::{Example, Field, Intake, Pointer, Suggestion};
-use crate::simulation::{Epochs, Run};
+use crate::bag::{Reader, Recording, Writer};
+use crate::series::{Epochs, Example, Field, Intake, Suggestion};
+use crate::simulation::Run;
 use crate::store::AgentEvent;
 use crate::topic::Topic;
 use crate::wire::{self, Encoding, Message, Selection};
-use crate::{Progress, Value};
+use crate::{Pointer, Progress, Value};
 
 const PAYLOADS: [&str; 5] = [
     r#"{"id":"a","timestamp":{"$date":"2024-05-06T07:08:09.123+0200"},"x":{"y":-1.5e3,"on":true}}"#,
@@ -80,7 +80,7 @@ fn check_message(message: &Message) {
         let part: Value = wire::decode_selection(message, &selection).unwrap();
         let samples = |payload: &Value| format!("{:?}", field.samples(payload, 1.0));
         assert_eq!(samples(&part), samples(&payload), "{field:?}");
-        Intake::default().add(field, &payload, 1.0, &Epochs::default());
+        Intake::default().add(field, &(&payload).into(), 1.0, &Epochs::default());
     }
 }
 
@@ -111,7 +111,8 @@ fn read_bag(path: &Path) -> Vec<Message> {
 }
 
 fn write_bag(path: &Path, messages: &[Message]) {
-    let mut writer = Writer::create(path, true).unwrap();
+    let named: Vec<String> = crate::topic::reserved().map(String::from).collect();
+    let mut writer = Writer::create(path, crate::file::IfExists::Replace, &named).unwrap();
     writer.write(messages).unwrap();
     writer.finish().unwrap();
 }

@@ -9,6 +9,9 @@ const LEAST_TOLERANCE: f64 = 2.0;
 /// A batch that comes this much later than its rate promised, or its own length, follows a gap.
 const LEAST_JITTER: f64 = 0.5;
 
+/// A smaller step back of the time of arrival does not break a line.
+const LEAST_SETBACK: f64 = 0.01;
+
 #[derive(Debug, Default)]
 pub(super) struct Clock {
     /// The greatest time since the last jump, and the latest arrival.
@@ -36,13 +39,7 @@ impl Clock {
 
     /// Gives the points of one message the times at which they are drawn, and returns whether
     /// the line breaks before them.
-    pub fn place(
-        &mut self,
-        points: &mut [Point],
-        arrived_at: f64,
-        is_stamped: bool,
-        timing: &Timing,
-    ) -> bool {
+    pub fn place(&mut self, points: &mut [Point], arrived_at: f64, timing: &Timing) -> bool {
         let Some(time) = points.last().map(|last| last.time) else {
             return false;
         };
@@ -62,8 +59,10 @@ impl Clock {
         let tolerance: f64 = (4.0 * self.period()).max(LEAST_TOLERANCE);
         let mut has_jumped: bool =
             step < -tolerance || step > arrived_at - latest_arrival + tolerance;
+        // Arrivals are never late, so this computer's clock has been set back.
+        has_jumped |= timing.stamp.is_none() && arrived_at < latest_arrival - LEAST_SETBACK;
         let mut shift: f64 = 0.0;
-        if timing.aligned && is_stamped {
+        if timing.aligned && timing.stamp.is_some() {
             let drifted = |offset: &mut f64| (time + *offset - arrived_at).abs() > tolerance;
             has_jumped = self.offset.take_if(drifted).is_some();
             shift = *self.offset.get_or_insert(arrived_at - time);

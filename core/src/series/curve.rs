@@ -51,7 +51,7 @@ impl Series {
         self.unit
     }
 
-    /// How many messages lacked the field's stamp, and were placed by their arrival.
+    /// How many messages lacked the field's stamp, and so gave no point.
     pub fn unstamped(&self) -> u64 {
         self.unstamped
     }
@@ -87,7 +87,7 @@ impl Series {
                 let points: &mut [Point] =
                     points.split_off_mut(..arrival.points).unwrap_or_default();
                 let states: Vec<(usize, Arc<str>)> = states.by_ref().take(arrival.states).collect();
-                self.unstamped += u64::from(timing.stamp.is_some() && !arrival.is_stamped);
+                self.unstamped += u64::from(arrival.points == 0);
                 match &mut curve {
                     Some(curve) => curve.add(arrival, points, states, timing),
                     None => self.crowded_out += 1,
@@ -202,10 +202,7 @@ impl Curve {
         let silence: f64 = self.clock.silence();
         let parts = points.chunk_by_mut(|a, b| b.time > a.time - silence);
         for part in parts {
-            if self
-                .clock
-                .place(part, arrival.at, arrival.is_stamped, timing)
-            {
+            if self.clock.place(part, arrival.at, timing) {
                 self.break_before(part[0].time);
             }
             self.pending.extend_from_slice(part);

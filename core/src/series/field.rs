@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pointer, TimeUnit, stamp};
-use crate::Value;
+use super::{TimeUnit, stamp};
+use crate::pointer::Payload;
 use crate::topic::Topic;
+use crate::{Pointer, Value};
 
 /// A place in a topic's payloads, and how to tell its samples' times and senders.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,7 +33,7 @@ pub struct Field {
 pub struct Timing {
     /// Where the time is. Its `*` runs in step with the field's.
     pub stamp: Option<Pointer>,
-    /// What a number there counts. Without it, the number's size decides.
+    /// What a number there counts. Without it the key's name decides, or else the number's size.
     pub unit: Option<TimeUnit>,
     /// Samples per second, in a batch that has no times. It ends at the message's time.
     pub rate: Option<f64>,
@@ -47,10 +48,8 @@ pub struct Timing {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Sample<'a> {
-    /// In seconds.
-    pub time: f64,
-    /// Whether the payload gave the time. If not, it is that of the arrival.
-    pub(crate) is_stamped: bool,
+    /// In seconds. There is none if the payload lacks the field's stamp: another clock is no stand-in.
+    pub time: Option<f64>,
     /// The unit that a number was read in as the time.
     pub unit: Option<TimeUnit>,
     /// As it was sent.
@@ -64,10 +63,8 @@ pub struct Sample<'a> {
 pub enum FieldError {
     #[error("expected TOPIC:/pointer, such as imu:/accel/x")]
     NoPointer,
-    #[error("a pointer begins with /, such as /accel/x")]
-    NoSlash,
-    #[error("in a pointer, write ~0 for ~ and ~1 for /")]
-    BadEscape,
+    #[error(transparent)]
+    Pointer(#[from] crate::PointerError),
     #[error("expected s, ms, us, ns or epoch")]
     BadUnit,
 }
@@ -85,25 +82,29 @@ impl Field {
 
     /// The samples in a payload, in the order in which they are written.
     pub fn samples<'a>(&self, payload: &'a Value, arrived_at: f64) -> Vec<Sample<'a>> {
+        self.samples_in(&payload.into(), arrived_at)
+    }
+
+    /// The same, for a payload that other fields read too.
+    pub(crate) fn samples_in<'a>(&self, payload: &Payload<'a>, arrived_at: f64) -> Vec<Sample<'a>> {
+        let unit = self.timing.known_unit();
         let sample_at = |value: &'a Value, indices: &[usize]| {
-            let stamp = self
-                .timing
-                .stamp
-                .as_ref()
-                .and_then(|stamp| stamp.find_in_step(payload, indices));
-            let stamp: Option<(f64, Option<TimeUnit>)> =
-                stamp.and_then(|stamp| stamp::read(stamp, self.timing.unit));
-            let (time, unit) = stamp.unwrap_or((arrived_at, None));
+            let reading = match &self.timing.stamp {
+                Some(stamp) => payload
+                    .find(stamp, indices)
+                    .and_then(|it| stamp::read(it, unit)),
+                None => Some((arrived_at, None)),
+            };
+            let (time, unit) = reading.unzip();
             Sample {
                 time,
-                is_stamped: stamp.is_some(),
-                unit,
+                unit: unit.flatten(),
                 value,
             }
         };
-        let has_own_times: bool = self.timing.has_own_times();
+        let has_own_times = self.timing.has_own_times();
         let mut samples: Vec<Sample<'a>> = Vec::new();
-        self.pointer.visit(payload, |value, indices| {
+        payload.visit(&self.pointer, |value, indices| {
             samples.push(match samples.first() {
                 Some(&first) if !has_own_times => Sample { value, ..first },
                 _ => sample_at(value, indices),
@@ -111,7 +112,7 @@ impl Field {
         });
         if let Some(rate) = self.timing.spacing_rate() {
             for (later, sample) in samples.iter_mut().rev().enumerate() {
-                sample.time -= later as f64 / rate;
+                sample.time = sample.time.map(|time| time - later as f64 / rate);
             }
         }
         samples
@@ -121,7 +122,7 @@ impl Field {
     /// `name` is room for that, which the caller keeps from one message to the next.
     pub(crate) fn by_sender<'a>(
         &self,
-        payload: &Value,
+        payload: &Payload<'_>,
         samples: &'a [Sample<'a>],
         name: &mut String,
         mut take: impl FnMut(&str, &'a [Sample<'a>]),
@@ -133,7 +134,7 @@ impl Field {
             return;
         }
         let mut rest: &[Sample<'_>] = samples;
-        self.pointer.visit(payload, |_, indices| {
+        payload.visit(&self.pointer, |_, indices| {
             (rest.split_off(..1))
                 .inspect(|sample| take(self.sender(payload, indices, name), sample));
         });
@@ -146,9 +147,14 @@ impl Field {
             .chain(&self.split)
     }
 
-    fn sender<'n>(&self, payload: &Value, indices: &[usize], name: &'n mut String) -> &'n str {
+    fn sender<'n>(
+        &self,
+        payload: &Payload<'_>,
+        indices: &[usize],
+        name: &'n mut String,
+    ) -> &'n str {
         name.clear();
-        for value in (self.split.iter()).filter_map(|at| at.find_in_step(payload, indices)) {
+        for value in (self.split.iter()).filter_map(|at| payload.find(at, indices)) {
             if !name.is_empty() {
                 name.push(' ');
             }
@@ -162,6 +168,12 @@ impl Field {
 }
 
 impl Timing {
+    /// The unit that is given, or else the one that the stamp's key names.
+    fn known_unit(&self) -> Option<TimeUnit> {
+        self.unit
+            .or_else(|| TimeUnit::of_key(self.stamp.as_ref()?.last_key()?))
+    }
+
     /// Whether each sample of a batch has a stamp.
     pub(super) fn has_own_times(&self) -> bool {
         self.stamp.as_ref().is_some_and(Pointer::unrolls)
@@ -202,15 +214,14 @@ mod tests {
         prepare(&mut field);
         let mut shown = Vec::new();
         field.by_sender(
-            &payload,
+            &(&payload).into(),
             &field.samples(&payload, 100.0),
             &mut String::new(),
             |sender, samples| {
-                shown.extend(
-                    samples
-                        .iter()
-                        .map(|it| format!("{}={}[{sender}]", it.time, it.value).replace("[]", "")),
-                );
+                shown.extend(samples.iter().map(|it| {
+                    format!("{}={}[{sender}]", it.time.unwrap_or(f64::NAN), it.value)
+                        .replace("[]", "")
+                }));
             },
         );
         assert_eq!(shown.join(" "), expected);
@@ -235,6 +246,23 @@ mod tests {
     }
 
     #[test]
+    fn a_keys_name_gives_its_unit_at_any_size() {
+        let millis = |field: &mut Field| field.timing.stamp = "/millis".parse().ok();
+        check(r#"{"millis":5000,"v":1}"#, "t:/v", millis, "5=1");
+        check(r#"{"v":2}"#, "t:/v", millis, "NaN=2");
+        let counter = |field: &mut Field| field.timing.stamp = "/T_US/*".parse().ok();
+        let json = r#"{"T_US":[99000000000,101000000000],"v":[1,2]}"#;
+        check(json, "t:/v/*", counter, "99000=1 101000=2");
+        let unix = |field: &mut Field| field.timing.stamp = "/epoch".parse().ok();
+        check(
+            r#"{"epoch":1750000000500,"v":1}"#,
+            "t:/v",
+            unix,
+            "1750000000.5=1",
+        );
+    }
+
+    #[test]
     fn times_and_senders_run_in_step_with_a_batch() {
         let rows = |field: &mut Field| field.timing.stamp = "/d/*/0".parse().ok();
         check(
@@ -244,7 +272,7 @@ mod tests {
             "1=5 3=null",
         );
         let columns = |field: &mut Field| field.timing.stamp = "/t/*".parse().ok();
-        check(r#"{"t":[1],"v":[5,6]}"#, "t:/v/*", columns, "1=5 100=6");
+        check(r#"{"t":[1],"v":[5,6]}"#, "t:/v/*", columns, "1=5 NaN=6");
         let spaced = |field: &mut Field| {
             (field.timing.stamp, field.timing.rate) = ("/t".parse().ok(), Some(2.0));
         };

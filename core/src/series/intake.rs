@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Field, Point, Sample, TimeUnit};
-use crate::Value;
-use crate::simulation::Epochs;
+use super::{Epochs, Field, Point, TimeUnit};
+use crate::pointer::Payload;
 
 /// The most characters that are kept of a state or a sender's name.
 pub(super) const MAX_LABEL_CHARS: usize = 120;
@@ -26,36 +25,26 @@ pub(super) struct Arrival {
     pub at: f64,
     /// Neighbours with one sender share this.
     pub sender: Arc<str>,
-    pub is_stamped: bool,
     /// How many of the intake's are its own.
     pub points: usize,
     pub states: usize,
 }
 
 impl Intake {
-    pub(crate) fn add(&mut self, field: &Field, payload: &Value, at: f64, epochs: &Epochs) {
-        let mut samples: Vec<Sample<'_>> = field.samples(payload, at);
-        epochs.place(&mut samples);
+    pub(crate) fn add(&mut self, field: &Field, payload: &Payload<'_>, at: f64, epochs: &Epochs) {
+        let mut samples = field.samples_in(payload, at);
+        // Until an epoch is known, the axis counts them. The series then starts again.
+        if epochs.are_known() {
+            epochs.place(&mut samples);
+        }
         field.by_sender(payload, &samples, &mut self.name, |sender, samples| {
-            let stamped: Option<&Sample<'_>> = field
-                .timing
-                .stamp
-                .as_ref()
-                .and_then(|_| samples.iter().find(|it| it.is_stamped));
-            self.unit = stamped.and_then(|sample| sample.unit).or(self.unit);
-            let before: (usize, usize) = (self.points.len(), self.states.len());
-            // In a batch that has times, a sample without one has no place.
-            let placed = samples
-                .iter()
-                .filter(|sample| sample.is_stamped == stamped.is_some());
-            for (index, sample) in placed.enumerate() {
-                self.points.push(Point::of(sample.time, sample.value));
-                self.states.extend(
-                    sample
-                        .value
-                        .as_state()
-                        .map(|text| (index, label(text).into())),
-                );
+            self.unit = samples.iter().find_map(|sample| sample.unit).or(self.unit);
+            let before = (self.points.len(), self.states.len());
+            let timed = samples.iter().filter_map(|it| Some((it.time?, it.value)));
+            for (index, (time, value)) in timed.enumerate() {
+                self.points.push(Point::of(time, value));
+                self.states
+                    .extend(value.as_state().map(|text| (index, label(text).into())));
             }
             let known = self
                 .arrivals
@@ -65,7 +54,6 @@ impl Intake {
             self.arrivals.push(Arrival {
                 at,
                 sender: known.cloned().unwrap_or_else(|| label(sender).into()),
-                is_stamped: stamped.is_some(),
                 points: self.points.len() - before.0,
                 states: self.states.len() - before.1,
             });

@@ -5,23 +5,22 @@ pub mod analysis;
 
 mod clock;
 mod curve;
+mod epochs;
 mod field;
 mod filter;
 mod intake;
 mod line;
 mod outline;
-mod pointer;
 mod run;
 mod stamp;
 mod suggest;
 
 pub use curve::{Curve, MAX_SENDERS, Series};
+pub(crate) use epochs::Epochs;
 pub use field::{Field, FieldError, Sample, Timing};
 pub use filter::Filter;
 pub(crate) use intake::Intake;
 pub use line::{Line, Statistics};
-pub use pointer::Pointer;
 pub use run::Point;
 pub use stamp::TimeUnit;
-pub(crate) use stamp::{FURTHEST, seconds_of};
 pub use suggest::{ENVELOPE, Example, MAX_SUGGESTED_LINES, Suggestion};

@@ -41,6 +41,23 @@ impl TimeUnit {
         Self::Epochs,
     ];
 
+    /// The unit that a key's name gives, as `millis` and `t_us` do.
+    pub(super) fn of_key(key: &str) -> Option<Self> {
+        let ending = key.rsplit('_').next()?;
+        let names = [
+            ("s", Self::Seconds),
+            ("ms", Self::Milliseconds),
+            ("millis", Self::Milliseconds),
+            ("us", Self::Microseconds),
+            ("micros", Self::Microseconds),
+            ("ns", Self::Nanoseconds),
+            ("nanos", Self::Nanoseconds),
+        ];
+        names
+            .into_iter()
+            .find_map(|(name, unit)| name.eq_ignore_ascii_case(ending).then_some(unit))
+    }
+
     /// The unit in which that number is a date after 1973.
     fn guess(number: f64) -> Self {
         match number {

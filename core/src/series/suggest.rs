@@ -1,8 +1,8 @@
 //! Guesses, from the shape of a payload, how a part of it is best plotted.
 
-use super::{Field, Pointer, TimeUnit, Timing, stamp};
-use crate::Value;
+use super::{Field, TimeUnit, Timing, stamp};
 use crate::topic::Topic;
+use crate::{Pointer, Value};
 
 /// What agents add to every payload. It is never plotted unasked.
 pub const ENVELOPE: &[&str] = &["agent_id", "hostname", "timecode", "timestamp"];
@@ -289,28 +289,22 @@ fn search<'a>(payload: &'a Value, start: Pointer, mut visit: impl FnMut(&Pointer
 
 /// Time by the stamps at `pointer`, of which `example` is one.
 fn timing(pointer: Pointer, example: &Value) -> Option<Timing> {
-    let key: String = (pointer.steps().iter().rfind(|step| *step != Pointer::EVERY))
-        .map(|key| key.to_lowercase())
-        .unwrap_or_default();
-    let unit: Option<TimeUnit> = match key.rsplit('_').next() {
-        Some("millis") => Some(TimeUnit::Milliseconds),
-        Some("micros") => Some(TimeUnit::Microseconds),
-        ending => ending.and_then(|ending| ending.parse().ok()),
-    };
+    let key = pointer.last_key().unwrap_or_default();
+    let (unit, replaces) = (TimeUnit::of_key(key), key.eq_ignore_ascii_case("timeindex"));
     let (seconds, _) = stamp::read(example, unit)?;
     Some(Timing {
         stamp: Some(pointer),
         unit,
         rate: None,
         aligned: seconds < EARLIEST_DATE,
-        replaces: key == "timeindex",
+        replaces,
     })
 }
 
 /// Such as `t`, `Time` or `t_us`, but not `time_left`, nor `T`, which is mostly a temperature.
 fn is_time_key(key: &str) -> bool {
     let word: &str = match key.rsplit_once('_') {
-        Some((word, unit)) if unit.parse::<TimeUnit>().is_ok() => word,
+        Some((word, unit)) if TimeUnit::of_key(unit).is_some() || unit == "epoch" => word,
         _ => key,
     };
     word != "T"

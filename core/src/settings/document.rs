@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use toml_edit::{Document, Item};
 
-use super::syntax::{SyntaxError, check_depth};
+use super::{SyntaxError, limits};
 use crate::Value;
 
 /// Valid TOML, with the exact text that it came from. Cloning is cheap.
@@ -38,7 +38,7 @@ impl Settings {
     /// Parses a file's text. A byte-order mark and CRLF line ends are fine, and are kept.
     pub fn parse(text: impl Into<String>) -> Result<Self, SyntaxError> {
         let text: String = text.into();
-        check_depth(&text)?;
+        limits::check(&text, false)?;
         let document =
             Document::parse(text.clone()).map_err(|error| SyntaxError::new(&text, &error))?;
         let root: Value = item_value(document.as_item());

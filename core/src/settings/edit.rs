@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use toml_edit::{Item, Table};
 
-use super::Settings;
+use super::{MAX_FILE_BYTES, Settings, limits};
 
 /// Why an edit was not made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,6 +38,9 @@ pub enum EditError {
     /// The result would not be TOML.
     #[error("the edit would break the file at {0}")]
     WouldBreak(super::SyntaxError),
+    /// The result could not be read again.
+    #[error("the file would be larger than {} MiB", MAX_FILE_BYTES >> 20)]
+    TooLarge,
 }
 
 /// A text as a TOML string. It takes single quotes if `like`, the value that it replaces, has them.
@@ -53,8 +56,10 @@ pub fn toml_string(text: &str, like: Option<&str>) -> String {
 
 /// Splits a dotted TOML key, such as `imu.axes."x y"`.
 pub fn parse_key(text: &str) -> Result<Vec<String>, EditError> {
-    let keys =
-        toml_edit::Key::parse(text.trim()).map_err(|_| EditError::NotAKey(text.to_owned()))?;
+    let keys = limits::check(text, false)
+        .ok()
+        .and_then(|()| toml_edit::Key::parse(text.trim()).ok());
+    let keys = keys.ok_or_else(|| EditError::NotAKey(text.to_owned()))?;
     Ok(keys.iter().map(|key| key.get().to_owned()).collect())
 }
 
@@ -180,6 +185,7 @@ impl Settings {
     /// One TOML value and nothing else, with this file's line ends.
     fn checked(&self, toml: &str) -> Result<String, EditError> {
         let value: &str = toml.trim();
+        limits::check(value, true).map_err(EditError::WouldBreak)?;
         match value.parse::<toml_edit::Value>() {
             Ok(_) => Ok(value.replace("\r\n", "\n").replace('\n', self.line_end())),
             Err(_) => Err(EditError::NotAValue(toml.to_owned())),
@@ -360,7 +366,11 @@ impl Settings {
             new += &replacement;
             done = done.max(range.end);
         }
-        Self::parse(new + &old[done..]).map_err(EditError::WouldBreak)
+        new += &old[done..];
+        if new.len() > MAX_FILE_BYTES {
+            return Err(EditError::TooLarge);
+        }
+        Self::parse(new).map_err(EditError::WouldBreak)
     }
 }
 

@@ -1,14 +1,11 @@
 //! The settings file on disk.
 
 use std::fs::{self, File};
-use std::io::{self, Read as _, Write as _};
+use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
 use super::syntax::line_at;
-use super::{Settings, SyntaxError};
-
-/// The largest settings file that is read.
-pub const MAX_FILE_BYTES: usize = 4 << 20;
+use super::{MAX_FILE_BYTES, Settings, SyntaxError};
 
 /// Why a settings file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -76,56 +73,8 @@ fn is_utf16(bytes: &[u8]) -> bool {
     )
 }
 
-/// Replaces a file in one step, so that a crash or a full disk leaves it as it was. Its
-/// permissions stay, and a symbolic link is followed rather than replaced.
-pub fn save_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let (mut file, target) = replacement_for(path)?;
-    file.as_file_mut().write_all(contents)?;
-    file.as_file().sync_all()?;
-    file.persist(&target).map_err(|failure| failure.error)?;
-    Ok(())
-}
-
-/// An empty file with the owner and mode of the one at `path`, and the place to rename it to.
-pub(crate) fn replacement_for(path: &Path) -> io::Result<(tempfile::NamedTempFile, PathBuf)> {
-    let target: PathBuf = link_target(path)?;
-    let existing: Option<fs::Metadata> = fs::metadata(&target).ok();
-    // Renaming needs only the folder's permission, and would go through.
-    if (existing.as_ref()).is_some_and(|metadata| metadata.permissions().readonly()) {
-        let kind = io::ErrorKind::PermissionDenied;
-        return Err(io::Error::new(kind, "the file is read-only"));
-    }
-    let folder: &Path = target.parent().unwrap_or(Path::new("."));
-    let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-    let file = (tempfile::Builder::new().prefix(".mads-save-")).make_in(folder, create)?;
-    if let Some(metadata) = existing {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt as _, fchown};
-            // Only root can give a file away; others keep at least the group.
-            let _ = fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()))
-                .or_else(|_| fchown(file.as_file(), None, Some(metadata.gid())));
-        }
-        file.as_file().set_permissions(metadata.permissions())?;
-    }
-    Ok((file, target))
-}
-
 pub(super) fn is_blank(text: &str) -> bool {
     text.trim_start_matches('\u{feff}').trim().is_empty()
-}
-
-/// Where a path leads, even if nothing is there yet.
-pub(super) fn link_target(path: &Path) -> io::Result<PathBuf> {
-    const MAX_LINKS: usize = 40;
-    let mut path: PathBuf = std::path::absolute(path)?;
-    for _ in 0..MAX_LINKS {
-        match fs::read_link(&path) {
-            Ok(target) => path = path.parent().unwrap_or(Path::new("")).join(target),
-            Err(_) => return Ok(path),
-        }
-    }
-    Err(io::Error::other("its symbolic links form a loop"))
 }
 
 #[cfg(test)]
@@ -160,28 +109,5 @@ mod tests {
                 "{error}"
             );
         }
-    }
-
-    #[test]
-    #[cfg(unix)]
-    fn saving_follows_links_and_respects_permissions() {
-        use std::os::unix::fs::PermissionsExt as _;
-        let folder = tempfile::tempdir().unwrap();
-        let (real, link) = (folder.path().join("real"), folder.path().join("link"));
-        fs::write(&real, "old").unwrap();
-        fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
-        std::os::unix::fs::symlink("real", &link).unwrap();
-
-        save_atomically(&link, b"new").unwrap();
-        assert!(link.is_symlink());
-        assert_eq!(
-            fs::metadata(&real).unwrap().permissions().mode() & 0o777,
-            0o640
-        );
-
-        fs::set_permissions(&real, fs::Permissions::from_mode(0o440)).unwrap();
-        assert!(save_atomically(&link, b"newer").is_err());
-        assert_eq!(fs::read(&real).unwrap(), b"new");
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
     }
 }

@@ -136,12 +136,12 @@ use KeyType::{
 
 #[rustfmt::skip]
 const BROKER: &[Row] = &[
-    ("frontend_address", Address, "\"tcp://*:9090\"", "Where the broker listens for publishers. A host of * means every interface."),
-    ("backend_address", Address, "\"tcp://*:9091\"", "Where the broker listens for subscribers."),
-    ("settings_address", Address, "\"tcp://*:9092\"", "Where agents fetch this file: the address that you give them."),
+    ("frontend_address", Address, "\"tcp://127.0.0.1:9090\"", "Where the broker listens for publishers. A host of * means every interface."),
+    ("backend_address", Address, "\"tcp://127.0.0.1:9091\"", "Where the broker listens for subscribers."),
+    ("settings_address", Address, "\"tcp://127.0.0.1:9092\"", "Where agents fetch this file: the address that you give them."),
     ("max_queue_mib", Integer, "256", "Memory, in MiB, for messages that wait during a pause or for slow subscribers. MADS's own broker ignores it."),
     ("subscription_table", Bool, "false", "Publish the number of subscribers to each prefix, every second, on the topic subscriptions."),
-    ("ip_whitelist", Texts, "[]", "With encryption on, the only IP addresses that may connect. Empty allows all."),
+    ("ip_whitelist", Texts, "[]", "The only IP addresses that may connect over tcp, this computer's included. Empty allows all."),
     ("auth_verbose", Bool, "false", "With encryption on, log every peer that is let in or refused."),
     ("discovery_interval_ms", Integer, "1000", "Milliseconds between the broker's adverts on the local network."),
     ("prefer_loopback_for_local_services", Bool, "true", "Agents on this computer that find the broker by its room connect to 127.0.0.1."),
@@ -274,6 +274,18 @@ fn built_in(section: &str) -> &'static [Row] {
         ],
         _ => &[],
     }
+}
+
+/// Whether a key of a broker's is probably meant as `ip_whitelist`, and is not.
+pub(crate) fn is_misspelt_whitelist(key: &str) -> bool {
+    let letters = key.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+    let is_close = |name: &&str| {
+        letters.len().abs_diff(name.len()) <= 2 && strsim::osa_distance(&letters, name) <= 2
+    };
+    key != "ip_whitelist"
+        && ["ipwhitelist", "ipallowlist", "whitelist", "allowlist"]
+            .iter()
+            .any(is_close)
 }
 
 #[cfg(test)]

@@ -1,11 +1,6 @@
 //! Says why a text is not TOML, in the terms of somebody who took it for classic INI.
 
-use toml_parser::lexer::TokenKind;
-
-use super::toml_string;
-
-/// The parser limits brackets and dotted keys each, but their product would overflow a stack.
-const MAX_DEPTH: usize = 100;
+use super::{limits, toml_string};
 
 /// Where and why a text is not TOML.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -54,42 +49,13 @@ impl SyntaxError {
     }
 }
 
-/// Refuses a value that is nested too deeply, by brackets and dotted keys together.
-pub(super) fn check_depth(text: &str) -> Result<(), SyntaxError> {
-    // The depth inside each open bracket, and at the current token.
-    let (mut open, mut depth): (Vec<usize>, usize) = (Vec::new(), 0);
-    for token in toml_parser::Source::new(text).lex() {
-        match token.kind() {
-            TokenKind::Dot => depth += 1,
-            TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {
-                depth += 1;
-                open.push(depth);
-            }
-            TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => {
-                depth = open.pop().unwrap_or(1) - 1
-            }
-            TokenKind::Comma => depth = open.last().copied().unwrap_or(0),
-            TokenKind::Newline if open.is_empty() => depth = 0,
-            _ => {}
-        }
-        if depth > MAX_DEPTH {
-            return Err(SyntaxError {
-                line: line_at(text, token.span().start()),
-                message: format!("nested more than {MAX_DEPTH} levels deep"),
-                mended: None,
-            });
-        }
-    }
-    Ok(())
-}
-
 pub(super) fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
     let before = text.as_ref().iter().take(offset);
     1 + before.filter(|&&byte| byte == b'\n').count()
 }
 
 fn is_toml(line: &str) -> bool {
-    check_depth(line).is_ok() && toml_edit::Document::parse(line).is_ok()
+    limits::check(line, false).is_ok() && toml_edit::Document::parse(line).is_ok()
 }
 
 /// A likely cause, and the line without it.
@@ -175,22 +141,6 @@ fn comment_start(line: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use crate::settings::Settings;
-
-    #[test]
-    fn brackets_and_dotted_keys_cannot_add_up_to_any_depth() {
-        let nested = |levels: usize| {
-            format!(
-                "[a]\nx = {}1{}",
-                format!("{{{} = ", ["k"; 9].join(".")).repeat(levels),
-                "}".repeat(levels)
-            )
-        };
-        assert!(Settings::parse(nested(10) + &"\n[[b.c]]\ny = [1.5, 2.5]".repeat(200)).is_ok());
-        assert_eq!(
-            Settings::parse(nested(70)).unwrap_err().to_string(),
-            "line 2: nested more than 100 levels deep"
-        );
-    }
 
     #[test]
     fn the_habits_of_ini_files_are_named_and_mended() {

@@ -7,8 +7,8 @@ use std::time::Duration;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 use tokio::sync::{Notify, mpsc};
 
-use super::file::link_target;
 use super::{LoadError, Settings, read_text};
+use crate::file::link_target;
 
 /// Network file systems send no events, and a save can keep both size and date, so the contents
 /// are compared this often as well.

@@ -1,5 +1,6 @@
 //! What the workers need from libzmq beyond the `zmq` crate.
 
+mod bell;
 mod mailbox;
 mod monitor;
 pub(crate) mod raw;
@@ -7,6 +8,7 @@ pub(crate) mod raw;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+pub(crate) use bell::Bell;
 pub(crate) use mailbox::{Inbox, Outbox, mailbox};
 pub(crate) use monitor::{Event, Monitored};
 

@@ -38,16 +38,6 @@ impl Source {
             _ => Syntax::Mads,
         }
     }
-
-    /// Whether both name one broker or exchange, as far as can be told without asking it.
-    pub(crate) fn is_same_place(&self, other: &Self) -> bool {
-        let place = |source: &Self| match source {
-            Self::Exchange(it) => format!("{:?}", (&it.host, it.port, &it.vhost, &it.name)),
-            other => other.to_string(),
-        };
-        place(self).replace("localhost", "127.0.0.1")
-            == place(other).replace("localhost", "127.0.0.1")
-    }
 }
 
 /// Reads the path of a `.bag`, an [`Exchange`] or an [`Address`].

@@ -1,22 +1,19 @@
 //! Finds a broker and connects a socket to it, within the time that a client allows.
 
 use std::net::{SocketAddr, ToSocketAddrs as _};
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::{JoinError, JoinOptions};
+use crate::Worker;
 use crate::discovery::Listener;
 use crate::settings::Endpoint;
-use crate::sockets::{self, Event, Monitored};
-
-/// How often a wait looks up to see whether it has been cancelled.
-const GLANCE: Duration = Duration::from_millis(50);
+use crate::sockets::{self, Bell, Event, Monitored};
 
 impl JoinOptions {
     pub(super) fn find_room(&self, name: &str) -> Result<Endpoint, JoinError> {
-        let listener = Listener::start(crate::Waker::default())?;
-        let found = self.wait(|| {
-            std::thread::sleep(GLANCE);
+        let bell = Bell::new(&self.cancel)?;
+        let listener = Listener::start(bell.waker())?;
+        let found = self.wait(&bell, &[], || {
             let mut rooms = listener
                 .rooms()
                 .into_iter()
@@ -42,8 +39,7 @@ impl JoinOptions {
             frames.iter().map(|&frame| frame.into()).collect(),
         )?;
         let mut reply: Vec<zmq::Message> = Vec::new();
-        let answered = self.wait(|| {
-            sockets::poll(&mut [client.socket.as_poll_item(zmq::POLLIN)], GLANCE)?;
+        let answered = self.wait(&Bell::new(&self.cancel)?, &[&client.socket], || {
             Ok(sockets::receive(&client.socket, &mut reply)?.then_some(()))
         })?;
         answered.ok_or_else(|| self.no_answer(at))?;
@@ -72,8 +68,7 @@ impl JoinOptions {
             at: at.clone(),
         })?;
         let mut has_hung_up: bool = false;
-        let ready = self.wait(|| {
-            sockets::poll(&mut [client.events.as_poll_item(zmq::POLLIN)], GLANCE)?;
+        let ready = self.wait(&Bell::new(&self.cancel)?, &[&client.events], || {
             match client.next_event() {
                 Some(Event::Ready) => return Ok(Some(())),
                 Some(Event::Denied) => return Err(JoinError::Denied { at: at.clone() }),
@@ -99,14 +94,19 @@ impl JoinOptions {
             return Ok(at.clone());
         }
         let (answer, answers) = crossbeam_channel::bounded(1);
-        // Nobody waits for this thread, which ends with the look-up.
-        (std::thread::Builder::new().name("look-up".into()))
-            .spawn(move || answer.send((host.as_str(), port).to_socket_addrs()))?;
+        let bell = Bell::new(&self.cancel)?;
+        let waker = bell.waker();
+        let look_up = move |_| {
+            let _ = answer.send((host.as_str(), port).to_socket_addrs());
+            waker.wake();
+        };
+        Worker::spawn("look-up", look_up)?.detach();
         let unreachable = |reason: &str| JoinError::Unreachable {
             at: at.clone(),
             reason: reason.to_owned(),
         };
-        let found = (self.wait(|| Ok(answers.recv_timeout(GLANCE).ok()))?)
+        let found = self
+            .wait(&bell, &[], || Ok(answers.try_recv().ok()))?
             .ok_or_else(|| unreachable("looking up its name takes too long"))?;
         // A MADS broker listens on IPv4 unless it is told otherwise.
         match found.into_iter().flatten().min_by_key(SocketAddr::is_ipv6) {
@@ -116,20 +116,23 @@ impl JoinOptions {
         }
     }
 
-    /// Tries until there is a result. There is none if the time runs out.
+    /// Tries whenever the bell rings or a socket is readable. There is no result if the time runs out.
     fn wait<T>(
         &self,
+        bell: &Bell,
+        sockets: &[&zmq::Socket],
         mut attempt: impl FnMut() -> Result<Option<T>, JoinError>,
     ) -> Result<Option<T>, JoinError> {
         let start: Instant = Instant::now();
         loop {
-            if self.cancelled.load(Ordering::Relaxed) {
+            if self.cancel.is_cancelled() {
                 return Err(JoinError::Cancelled);
             }
             let result: Option<T> = attempt()?;
             if result.is_some() || start.elapsed() >= self.timeout {
                 return Ok(result);
             }
+            bell.wait(sockets, self.timeout.saturating_sub(start.elapsed()))?;
         }
     }
 

@@ -1,24 +1,46 @@
-//! Streams of messages, and the client's side of a MADS network.
+//! The client's side: opening a source of any kind, publishing, and replaying.
 
 mod address;
-mod attachment;
+mod connection;
 mod dial;
 mod feed;
 mod network;
 mod outlet;
 mod publisher;
-mod stream;
+mod replay;
 mod subscriber;
-mod tally;
+
+use std::io;
+use std::path::PathBuf;
 
 pub use address::{Address, Source};
-pub use attachment::{Attachment, Link};
-pub use feed::{Feed, SourceError};
+pub use connection::{Connection, Request};
+pub use feed::Feed;
 pub use network::{JoinError, JoinOptions, Network};
 pub use outlet::Outlet;
 pub use publisher::Publisher;
-pub(crate) use stream::Batch;
-pub use stream::{Inlet, Stream};
+pub use replay::{Replay, Replayed};
 pub use subscriber::Subscriber;
-pub(crate) use tally::NO_SUBSCRIBER;
-pub use tally::Tally;
+
+use crate::amqp::AmqpError;
+use crate::settings::EndpointError;
+pub use crate::stream::{Inlet, Link, Stream, Tally};
+
+/// Why a source cannot be named or read, or a destination written to.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum SourceError {
+    #[error(transparent)]
+    Address(#[from] EndpointError),
+    #[error(transparent)]
+    Join(#[from] JoinError),
+    #[error(transparent)]
+    Amqp(#[from] AmqpError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The reason that a [`Link`] gave.
+    #[error("{0}")]
+    Link(String),
+    #[error("{} is a recording, and this takes a network", .0.display())]
+    NotANetwork(PathBuf),
+}

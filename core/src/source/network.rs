@@ -1,14 +1,12 @@
 //! Joins a MADS network as an agent does: by asking its broker for the settings.
 
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::Address;
-use crate::broker::Role;
+use crate::Cancel;
 use crate::keys::Credentials;
-use crate::settings::{Endpoint, EndpointError, Settings};
+use crate::settings::{Endpoint, EndpointError, Role, Settings};
 use crate::sockets::Monitored;
 
 /// How to introduce oneself to a broker.
@@ -21,8 +19,8 @@ pub struct JoinOptions {
     pub timeout: Duration,
     /// The keys for an encrypted network.
     pub credentials: Option<Credentials>,
-    /// Once this is set, every wait ends.
-    pub cancelled: Arc<AtomicBool>,
+    /// Ends every wait.
+    pub cancel: Cancel,
 }
 
 /// Why a network could not be joined.
@@ -74,7 +72,7 @@ impl Default for JoinOptions {
             name: "inspector".to_owned(),
             timeout: Duration::from_secs(5),
             credentials: None,
-            cancelled: Arc::default(),
+            cancel: Cancel::default(),
         }
     }
 }

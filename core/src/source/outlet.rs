@@ -1,19 +1,16 @@
 //! Publishes messages so that none is lost unnoticed.
 
 use std::io;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::{
-    JoinError, JoinOptions, NO_SUBSCRIBER, Network, Publisher, Source, SourceError, Tally,
-};
+use super::{JoinError, JoinOptions, Network, Publisher, Source, SourceError, Tally};
 use crate::Value;
 use crate::amqp::Producer;
+use crate::stream::NO_SUBSCRIBER;
 use crate::wire::{self, Encoding, Message};
 
 /// A broker passes on its subscriptions right after the handshake, but never says "that is all".
 const SUBSCRIPTION_WAIT: Duration = Duration::from_secs(1);
-const WAIT_FOR_ROOM: Duration = Duration::from_millis(1);
 
 /// A connection for publishing, which waits where a plain publisher would drop.
 pub struct Outlet {
@@ -49,7 +46,7 @@ impl Outlet {
             Source::Exchange(exchange) => Way::Exchange(Box::new(Producer::open(
                 exchange,
                 options.timeout,
-                &|| options.cancelled.load(Relaxed),
+                &options.cancel,
             )?)),
             Source::Recording(path) => return Err(SourceError::NotANetwork(path.clone())),
         };
@@ -83,7 +80,26 @@ impl Outlet {
     pub fn send(&mut self, message: &Message) -> Result<(), SourceError> {
         match &mut self.way {
             Way::Broker(frontend) => frontend.send(message, &mut self.tally),
-            Way::Exchange(producer) => Ok(producer.send(message, &mut self.tally)?),
+            Way::Exchange(producer) => Ok(producer.convert(message, None, &mut self.tally)?),
+        }
+    }
+
+    /// Sends for a bridge. On an exchange, the message is marked as having been at `place`, and one
+    /// that `is_from_exchange` keeps its key, properties and body.
+    pub(crate) fn relay(
+        &mut self,
+        message: &Message,
+        is_from_exchange: bool,
+        place: &str,
+    ) -> Result<(), SourceError> {
+        match &mut self.way {
+            Way::Broker(frontend) => frontend.send(message, &mut self.tally),
+            Way::Exchange(producer) if is_from_exchange => {
+                Ok(producer.forward(message, place, &mut self.tally)?)
+            }
+            Way::Exchange(producer) => {
+                Ok(producer.convert(message, Some(place), &mut self.tally)?)
+            }
         }
     }
 
@@ -119,11 +135,14 @@ impl Frontend {
             tally.refuse(NO_SUBSCRIBER, message.topic());
             return Ok(());
         }
-        let (frames, start): (Vec<&[u8]>, Instant) = (message.frames().collect(), Instant::now());
-        while let Err(error) = self.publisher.send(&frames) {
-            if error.kind() != io::ErrorKind::WouldBlock {
+        let start = Instant::now();
+        while let Err(error) = self.publisher.send_when_ready(message) {
+            if !matches!(
+                error.kind(),
+                io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
+            ) {
                 return Err(error.into());
-            } else if self.options.cancelled.load(Relaxed) {
+            } else if self.options.cancel.is_cancelled() {
                 return Err(JoinError::Cancelled.into());
             } else if start.elapsed() > self.options.timeout {
                 return Err(io::Error::new(
@@ -132,7 +151,6 @@ impl Frontend {
                 )
                 .into());
             }
-            std::thread::sleep(WAIT_FOR_ROOM);
         }
         tally.sent += 1;
         Ok(())

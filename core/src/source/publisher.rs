@@ -5,8 +5,12 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::{JoinError, Network};
-use crate::broker::Role;
+use crate::settings::Role;
 use crate::sockets::{self, Event, Monitored, raw};
+use crate::wire::Message;
+
+/// libzmq cannot be woken while it waits for room, so that wait is made in steps.
+const WAIT_FOR_ROOM_MS: i32 = 100;
 
 /// A connection to a broker's frontend. Dropping it waits until what was sent has left, for as
 /// long as the network's timeout.
@@ -24,6 +28,7 @@ impl Network {
         zmq.socket.set_linger(linger_ms(self.options.timeout))?;
         // With its queue full, a send then fails instead of dropping the message unseen.
         raw::set_option(&mut zmq.socket, zmq_sys::ZMQ_XPUB_NODROP, 1)?;
+        zmq.socket.set_sndtimeo(WAIT_FOR_ROOM_MS)?;
         Ok(Publisher {
             zmq,
             prefixes: BTreeSet::new(),
@@ -39,7 +44,7 @@ impl Publisher {
         let start: Instant = Instant::now();
         loop {
             self.follow_subscriptions();
-            let is_wanted: bool = self.prefixes.iter().any(|prefix| topic.starts_with(prefix));
+            let is_wanted = has_prefix_of(&self.prefixes, topic);
             let left: Duration = timeout.saturating_sub(start.elapsed());
             if is_wanted
                 || left.is_zero()
@@ -55,6 +60,31 @@ impl Publisher {
         self.follow_subscriptions();
         let frames: Vec<zmq::Message> = frames.iter().map(|frame| frame.as_ref().into()).collect();
         Ok(sockets::send(&mut self.zmq.socket, frames)?)
+    }
+
+    /// The same, after waiting a moment for room.
+    pub(super) fn send_when_ready(&mut self, message: &Message) -> io::Result<()> {
+        let mut frames = message.frames().map(zmq::Message::from);
+        let (topic, rest): (_, Vec<_>) = (
+            frames.next().unwrap_or_else(zmq::Message::new),
+            frames.collect(),
+        );
+        // Only the first frame can have to wait.
+        self.zmq
+            .socket
+            .send(topic, if rest.is_empty() { 0 } else { zmq::SNDMORE })?;
+        Ok(sockets::send(&mut self.zmq.socket, rest)?)
+    }
+
+    /// The prefixes that subscribers have.
+    pub(crate) fn subscriptions(&mut self) -> &BTreeSet<Vec<u8>> {
+        self.follow_subscriptions();
+        &self.prefixes
+    }
+
+    /// One of these is readable when the subscriptions or the connection have changed.
+    pub(crate) fn sockets(&self) -> [&zmq::Socket; 2] {
+        [&self.zmq.socket, &self.zmq.events]
     }
 
     /// Closes the connection, and fails if what was sent has not left within `timeout`.
@@ -73,7 +103,7 @@ impl Publisher {
     }
 
     /// Whether messages may have been lost because the connection broke.
-    pub(super) fn has_been_disconnected(&self) -> bool {
+    pub(crate) fn has_been_disconnected(&self) -> bool {
         self.has_been_disconnected
     }
 
@@ -93,4 +123,36 @@ impl Publisher {
 
 fn linger_ms(timeout: Duration) -> i32 {
     timeout.as_millis().try_into().unwrap_or(i32::MAX)
+}
+
+/// What sorts last up to a topic is a prefix of it, or shares with it all that a prefix can have.
+fn has_prefix_of(prefixes: &BTreeSet<Vec<u8>>, mut topic: &[u8]) -> bool {
+    use std::ops::Bound::{Included, Unbounded};
+    while let Some(last) = prefixes
+        .range::<[u8], _>((Unbounded, Included(topic)))
+        .next_back()
+    {
+        if topic.starts_with(last) {
+            return true;
+        }
+        topic = &topic[..topic.iter().zip(last).take_while(|(a, b)| a == b).count()];
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn looking_up_agrees_with_trying_each(texts in proptest::collection::vec("[ab]{1,4}", 0..6), topic in "[ab]{0,5}") {
+            let prefixes = texts.iter().map(|text| text.clone().into_bytes()).collect();
+            prop_assert_eq!(has_prefix_of(&prefixes, topic.as_bytes()), texts.iter().any(|text| topic.starts_with(text)));
+        }
+    }
 }

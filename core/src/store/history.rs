@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Inspected, Probe, SourceHistory, SourceId};
-use crate::series::{Curve, Field, Series};
+use crate::series::{Curve, Field, Series, TimeUnit};
 use crate::wire::Message;
 
 /// The messages and series of every source.
@@ -91,6 +91,16 @@ impl History {
         let is_plotted = |topic: &_| (self.series.iter()).any(|it| it.field.topic == *topic);
         for message in messages {
             self.message_bytes += source.add(message, &is_plotted);
+        }
+    }
+
+    /// Their points have counted epochs so far, and can now have simulated times.
+    pub(super) fn restart_series_timed_by_epochs(&mut self, id: &SourceId) {
+        for tracked in &mut self.series {
+            if tracked.source == *id && tracked.field.timing.unit == Some(TimeUnit::Epochs) {
+                tracked.series.clear();
+                tracked.next = 0;
+            }
         }
     }
 

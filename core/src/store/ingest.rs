@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 
 use super::{AgentEvent, History, Probe, SourceHistory, SourceId, inspection, tracking};
 use crate::Waker;
-use crate::series::{Field, Filter};
-use crate::simulation::{Epochs, Run};
-use crate::source::Stream;
+use crate::series::{Epochs, Field, Filter};
+use crate::simulation::Run;
+use crate::stream::Stream;
 use crate::wire::Message;
 
 /// However fast messages come, a client hears of new points this often.
@@ -169,13 +169,15 @@ impl Ingest {
             while count < ROUND_MESSAGES && bytes < ROUND_BYTES {
                 let (skipped, messages): (u64, Vec<Message>) = match stream.try_receive() {
                     Ok(arrived) => arrived,
-                    Err(error) => return error.is_empty(),
+                    Err(TryRecvError::Empty) => break,
+                    Err(TryRecvError::Disconnected) => return false,
                 };
                 count += messages.len();
                 bytes += messages.iter().map(Message::footprint).sum::<usize>();
                 add(&self.history, source, skipped, messages);
                 has_news = true;
             }
+            stream.confirm_received();
             true
         });
         has_news
@@ -199,9 +201,13 @@ fn add(history: &Mutex<History>, id: &SourceId, skipped: u64, messages: Vec<Mess
         }
         source.add_events(events);
         source.add_runs(runs);
-        epochs
-            .into_iter()
-            .for_each(|epoch| Arc::make_mut(&mut source.epochs).add(epoch));
+        let are_first = !source.epochs.are_known() && !epochs.is_empty();
+        for epoch in epochs {
+            Arc::make_mut(&mut source.epochs).add(epoch);
+        }
+        if are_first {
+            history.restart_series_timed_by_epochs(id);
+        }
     }
     history.add_messages(id, messages);
 }

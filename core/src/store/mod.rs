@@ -16,19 +16,18 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use crossbeam_channel::Sender;
-use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
-
 pub use event::AgentEvent;
 pub use history::History;
+use ingest::{Ingest, Order};
 pub use inspection::{Inspected, Probe, Which};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 pub use source::{MAX_TOPICS, SourceHistory};
 pub use topic::TopicHistory;
 
 use crate::series::{Field, Filter};
-use crate::source::{Inlet, Stream};
+use crate::stream::{Inlet, Stream};
 use crate::worker::{Waker, Worker};
-use ingest::{Ingest, Order};
 
 /// The memory for messages and series, unless another amount is chosen.
 pub const DEFAULT_BUDGET_BYTES: usize = 512 << 20;
@@ -66,7 +65,7 @@ impl Store {
         Ok(Self {
             history,
             orders,
-            _worker: Worker::spawn("store", move || ingest.run(&inbox))?,
+            _worker: Worker::spawn("store", move |_| ingest.run(&inbox))?,
         })
     }
 

@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::{AgentEvent, TopicHistory};
-use crate::simulation::{Epochs, Run};
+use crate::series::Epochs;
+use crate::simulation::Run;
 use crate::topic::Topic;
 use crate::wire::Message;
 

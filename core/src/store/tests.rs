@@ -18,7 +18,7 @@ fn send(inlet: &Inlet, numbers: std::ops::Range<u32>, topic: impl Fn(u32) -> &'s
         )
     };
     for few in Vec::from_iter(numbers.map(message)).chunks(100) {
-        assert!(inlet.put(few, || true));
+        assert!(inlet.put(few, &Default::default()));
     }
 }
 

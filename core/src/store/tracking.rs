@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 
 use super::history::Tracked;
 use super::{History, SourceId, TopicHistory};
-use crate::series::{Field, Filter, Intake, Pointer, Series};
-use crate::simulation::Epochs;
+use crate::Pointer;
+use crate::series::{Epochs, Field, Filter, Intake, Series};
 use crate::wire::{self, Message, Selection};
 
 /// A slice is several times what comes in at once, so that a late series does catch up.
@@ -95,6 +95,7 @@ impl Slice {
             let mut intakes: Vec<Intake> = self.readers.iter().map(|_| Intake::default()).collect();
             for message in messages {
                 if let Ok(payload) = wire::decode_selection(message, &selection) {
+                    let payload = (&payload).into();
                     for ((_, field), intake) in self.readers.iter().zip(&mut intakes) {
                         intake.add(field, &payload, message.received_at(), &self.epochs);
                     }

@@ -1,6 +1,6 @@
 //! Why a subscription does not match a topic.
 
-use super::{Subscription, Syntax};
+use super::{Subscription, SubscriptionIndex, Syntax};
 
 /// The reason for a miss.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,6 +10,47 @@ pub struct Miss {
     pub reason: String,
     /// It would have matched but for a slip, such as a capital or a space.
     pub is_slip: bool,
+}
+
+/// Finds the subscriptions that may miss a topic by a slip, without trying each.
+pub struct SlipIndex(SubscriptionIndex);
+
+impl SlipIndex {
+    /// Indexes these with their slips put right.
+    pub fn new<'a>(subscriptions: impl IntoIterator<Item = &'a Subscription>) -> Self {
+        let forms = |subscription: &Subscription| {
+            let (syntax, text) = (subscription.syntax(), subscription.text());
+            let mut forms = Self::forms(text).map(|text| Subscription::new(syntax, text));
+            if subscription.misused_wildcard().is_some() {
+                let stem = text.split(['*', '+', '#']).next().unwrap_or_default();
+                forms[0] = Subscription::new(Syntax::Prefix, stem);
+            }
+            forms
+        };
+        let forms: Vec<Subscription> = subscriptions.into_iter().flat_map(forms).collect();
+        Self(SubscriptionIndex::new(&forms))
+    }
+
+    /// The positions, in order, of those that are worth asking for their [`Subscription::miss`].
+    pub fn candidates(&self, topic: &str) -> Vec<usize> {
+        let forms = Self::forms(topic);
+        let found = forms
+            .iter()
+            .flat_map(|form| self.0.matching(form.as_bytes()));
+        let positions: std::collections::BTreeSet<usize> =
+            found.map(|at| at / forms.len()).collect();
+        positions.into_iter().collect()
+    }
+
+    fn forms(text: &str) -> [String; 5] {
+        [
+            text.to_owned(),
+            text.to_lowercase(),
+            text.trim().to_owned(),
+            text.replace('.', "/"),
+            text.replace('/', "."),
+        ]
+    }
 }
 
 impl Subscription {
@@ -168,7 +209,12 @@ mod tests {
             ),
         ];
         for (syntax, text, topic, reason, is_slip) in cases {
-            let miss = Subscription::new(syntax, text).miss(topic).unwrap();
+            let subscription = Subscription::new(syntax, text);
+            assert!(
+                !is_slip || SlipIndex::new([&subscription]).candidates(topic) == [0],
+                "{text}"
+            );
+            let miss = subscription.miss(topic).unwrap();
             assert!(
                 miss.reason.contains(reason) && miss.is_slip == is_slip,
                 "{text} {topic}: {miss:?}"

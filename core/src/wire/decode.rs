@@ -68,10 +68,12 @@ pub struct Decoded {
 }
 
 /// The payload frame, and what the other frames say about it.
-struct Layout<'a> {
+pub(super) struct Layout<'a> {
     payload: &'a [u8],
-    format: Format,
-    compressed: bool,
+    /// Which frame that is.
+    pub position: usize,
+    pub format: Format,
+    pub compressed: bool,
     blob: Option<&'a [u8]>,
 }
 
@@ -114,7 +116,7 @@ impl Message {
 }
 
 impl<'a> Layout<'a> {
-    fn of(message: &'a Message) -> Result<Self, DecodeError> {
+    pub fn of(message: &'a Message) -> Result<Self, DecodeError> {
         let mut frames = message.frames().skip(1);
         let first: &[u8] = frames.next().ok_or(DecodeError::NoPayload)?;
         if let Some(header) = Header::parse(first) {
@@ -126,6 +128,7 @@ impl<'a> Layout<'a> {
             };
             return Ok(Self {
                 payload,
+                position: 2,
                 format: header.format,
                 compressed: header.compressed,
                 blob,
@@ -135,6 +138,7 @@ impl<'a> Layout<'a> {
         match frames.count() {
             0 => Ok(Self {
                 payload: first,
+                position: 1,
                 format: Format::Json,
                 compressed: blob.is_none() && !is_plain_json(first),
                 blob,
@@ -143,12 +147,16 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn read(&self, selection: &Selection) -> Result<Value, DecodeError> {
-        let bytes: Cow<'_, [u8]> = if self.compressed {
+    pub fn uncompressed(&self) -> Result<Cow<'a, [u8]>, DecodeError> {
+        Ok(if self.compressed {
             decompress(self.payload)?.into()
         } else {
             self.payload.into()
-        };
+        })
+    }
+
+    fn read(&self, selection: &Selection) -> Result<Value, DecodeError> {
+        let bytes = self.uncompressed()?;
         match self.format {
             Format::MsgPack => parse_msgpack_parts(&bytes, selection),
             _ => parse_json_parts(&bytes, selection),

@@ -5,6 +5,7 @@ mod encode;
 mod header;
 mod message;
 mod parse;
+mod rewrite;
 mod selection;
 
 pub(crate) use decode::decode_selection;
@@ -14,6 +15,7 @@ pub(crate) use header::plain_header;
 pub use message::Message;
 pub(crate) use message::pack_frame;
 pub use parse::parse_json;
+pub(crate) use rewrite::rewrite;
 pub(crate) use selection::Selection;
 
 /// The largest payload that is decoded, after decompression. A blob's bytes have no limit.

@@ -261,7 +261,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::series::{Field, Pointer};
+    use crate::Pointer;
+    use crate::series::Field;
 
     fn parse_msgpack(bytes: &[u8]) -> Result<Value, DecodeError> {
         parse_msgpack_parts(bytes, &WHOLE)

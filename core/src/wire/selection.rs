@@ -1,18 +1,26 @@
 //! The parts of a payload that are worth building when only a few fields are read.
 
-use crate::series::Pointer;
+use std::collections::BTreeMap;
+
+use crate::Pointer;
 
 /// Some paths into a payload, as a tree. What is off them is skipped by the parser.
 #[derive(Debug, Default)]
 pub(crate) struct Selection {
     is_whole: bool,
-    /// Each step, the index that it is on an array, and what is wanted under it.
-    children: Vec<(String, Option<usize>, Selection)>,
+    children: Vec<Selection>,
+    /// Which child each step leads to: as a key, as an index, and as `*`.
+    by_key: BTreeMap<String, usize>,
+    by_index: BTreeMap<usize, usize>,
+    every: Option<usize>,
 }
 
 pub(super) static WHOLE: Selection = Selection {
     is_whole: true,
     children: Vec::new(),
+    by_key: BTreeMap::new(),
+    by_index: BTreeMap::new(),
+    every: None,
 };
 
 impl Selection {
@@ -30,32 +38,33 @@ impl Selection {
             self.is_whole = true;
             return;
         };
-        let known: Option<usize> = self.children.iter().position(|(key, ..)| key == step);
-        let place: usize = known.unwrap_or(self.children.len());
-        (self.children).extend(
-            known
-                .is_none()
-                .then(|| (step.clone(), step.parse().ok(), Self::default())),
-        );
-        self.children[place].2.add(rest);
+        let child = *self
+            .by_key
+            .entry(step.clone())
+            .or_insert(self.children.len());
+        if child == self.children.len() {
+            self.children.push(Self::default());
+        }
+        if step == Pointer::EVERY {
+            self.every = Some(child);
+        } else if let Some(index) = crate::value::array_index(step) {
+            self.by_index.insert(index, child);
+        }
+        self.children[child].add(rest);
     }
 
     pub(super) fn under_key(&self, key: &str) -> Option<&Self> {
-        match self.is_whole {
-            true => Some(self),
-            false => {
-                (self.children.iter()).find_map(|(step, _, child)| (step == key).then_some(child))
-            }
-        }
-    }
-
-    pub(super) fn under_index(&self, index: usize) -> Option<&Self> {
         if self.is_whole {
             return Some(self);
         }
-        let mut wanted = (self.children.iter())
-            .filter(|(step, at, _)| *at == Some(index) || step == Pointer::EVERY);
-        let (.., first) = wanted.next()?;
-        Some(wanted.next().map_or(first, |_| &WHOLE))
+        Some(&self.children[*self.by_key.get(key)?])
+    }
+
+    pub(super) fn under_index(&self, index: usize) -> Option<&Self> {
+        match (self.by_index.get(&index).copied(), self.every) {
+            _ if self.is_whole => Some(self),
+            (Some(_), Some(_)) => Some(&WHOLE),
+            (one, other) => Some(&self.children[one.or(other)?]),
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! What a click or a drag on a part of a payload asks to have plotted.
 
-use mads_core::Value;
-use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Pointer, Sample, Suggestion};
+use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Sample, Suggestion};
 use mads_core::store::{Inspected, SourceId};
 use mads_core::topic::Topic;
+use mads_core::{Pointer, Value};
 
 use super::{Style, Trace, View};
 

@@ -4,12 +4,12 @@ mod choice;
 mod file;
 mod time;
 
-use mads_core::series::{Field, Filter, Pointer};
+pub use choice::Choice;
+use mads_core::Pointer;
+use mads_core::series::{Field, Filter};
 use mads_core::store::SourceId;
 use mads_core::topic::Topic;
 use serde::{Deserialize, Serialize};
-
-pub use choice::Choice;
 pub use time::{TimeView, Timeline};
 
 pub const MAX_PLOTS: usize = 48;

@@ -2,15 +2,12 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use eframe::egui;
+use mads_core::{Cancel, OnCancel};
 
 use super::awake::Wakefulness;
 use crate::gui::{Args, Studio};
-use crate::threads::Threads;
 
 pub struct DesktopApp {
     studio: Studio,
@@ -18,35 +15,26 @@ pub struct DesktopApp {
     wakefulness: Option<Wakefulness>,
     #[cfg(target_os = "macos")]
     no_nap: Option<super::macos::NoNap>,
-    _signals: Threads,
+    _on_signal: OnCancel,
 }
 
 impl DesktopApp {
-    /// The window closes once `signalled` is raised.
+    /// The window closes once `signalled` is cancelled.
     pub fn new(
         context: &egui::Context,
         args: Args,
         preferences: Option<PathBuf>,
-        signalled: Arc<AtomicBool>,
+        signalled: &Cancel,
     ) -> io::Result<Self> {
         let wakefulness = (!args.demo).then(Wakefulness::start).transpose()?;
         let studio = Studio::new(context, args, preferences)?;
-        let quit = studio.quitter();
-        let mut signals = Threads::default();
-        signals.spawn("signals", move |has_ended| {
-            while !has_ended.load(Ordering::Relaxed) {
-                if signalled.load(Ordering::Relaxed) {
-                    return quit();
-                }
-                std::thread::sleep(Duration::from_millis(100));
-            }
-        })?;
+        let _on_signal = signalled.on_cancel(studio.quitter());
         Ok(Self {
             studio,
             wakefulness,
             #[cfg(target_os = "macos")]
             no_nap: None,
-            _signals: signals,
+            _on_signal,
         })
     }
 }

@@ -3,23 +3,22 @@
 use std::io;
 
 use crossbeam_channel::{Receiver, Sender};
+use mads_core::Worker;
 
 use crate::gui::NAME;
-use crate::threads::Threads;
 
 /// Its thread asks the system, which on Linux means waiting for D-Bus.
 pub struct Wakefulness {
     /// It is first, since its drop is what ends the thread.
     changes: Sender<bool>,
     is_needed: bool,
-    _thread: Threads,
+    _thread: Worker,
 }
 
 impl Wakefulness {
     pub fn start() -> io::Result<Self> {
         let (changes, changed) = crossbeam_channel::unbounded();
-        let mut thread = Threads::default();
-        thread.spawn("awake", move |_| follow(&changed, forbid_sleep))?;
+        let thread = Worker::spawn("awake", move |_| follow(&changed, forbid_sleep))?;
         Ok(Self {
             changes,
             is_needed: false,

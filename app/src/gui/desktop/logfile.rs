@@ -13,8 +13,7 @@ use file_rotate::compression::Compression;
 use file_rotate::suffix::AppendCount;
 use file_rotate::{ContentLimit, FileRotate};
 use log::{Level, LevelFilter, Log, Metadata, Record};
-
-use crate::threads::Threads;
+use mads_core::Worker;
 
 const FILE_BYTES: usize = 1 << 20;
 const OLDER_FILES: usize = 3;
@@ -35,7 +34,7 @@ pub fn folder(folders: &ProjectDirs) -> PathBuf {
 pub struct LogFile {
     path: PathBuf,
     queue: Sender<Entry>,
-    _writer: Threads,
+    _writer: Worker,
 }
 
 enum Entry {
@@ -62,9 +61,8 @@ impl LogFile {
             .with_context(|| format!("cannot write {}", path.display()))?;
 
         let (queue, queued) = crossbeam_channel::bounded(QUEUED_LINES);
-        let mut writer = Threads::default();
         let target: PathBuf = path.clone();
-        writer.spawn("log", move |_| write(&target, &queued))?;
+        let writer = Worker::spawn("log", move |_| write(&target, &queued))?;
         let logger = Logger {
             queue: queue.clone(),
             lost: AtomicUsize::new(0),

@@ -13,18 +13,17 @@ mod windows;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::anyhow;
+use app::DesktopApp;
 use directories::ProjectDirs;
 use eframe::egui;
+use logfile::LogFile;
+use mads_core::Cancel;
+use renderer::Renderer;
 
 use super::{Args, ICON_PNG, NAME};
 use crate::cli;
-use app::DesktopApp;
-use logfile::LogFile;
-use renderer::Renderer;
 
 pub fn main() -> ExitCode {
     #[cfg(windows)]
@@ -40,11 +39,12 @@ pub fn main() -> ExitCode {
         panics::report_from_now(log_path.clone());
 
         let preferences: Option<PathBuf> = folders.map(|folders| folders.config_dir().to_owned());
-        let signalled: Arc<AtomicBool> = cli::stop_flag()?;
-        show_window(args, preferences, signalled.clone()).inspect_err(|error| {
+        let signalled = Cancel::default();
+        cli::signals::stop_on_signals(&signalled)?;
+        show_window(args, preferences, &signalled).inspect_err(|error| {
             if !error.is::<cli::Exit>() {
                 // Nothing is left to close cleanly, so a signal need not wait for the dialog.
-                signalled.store(true, Ordering::Relaxed);
+                signalled.cancel();
                 log::error!("{error:#}");
                 alert::show(&format!("{error:#}"), log_path.as_deref());
             }
@@ -53,11 +53,7 @@ pub fn main() -> ExitCode {
 }
 
 /// Returns when the window has closed.
-fn show_window(
-    args: Args,
-    preferences: Option<PathBuf>,
-    signalled: Arc<AtomicBool>,
-) -> anyhow::Result<()> {
+fn show_window(args: Args, preferences: Option<PathBuf>, signalled: &Cancel) -> anyhow::Result<()> {
     let renderer: Renderer = Renderer::chosen()?;
     log::info!(
         "{NAME} {} starts, with the {renderer} renderer",

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::sync::Once;
 use std::thread::{self, ThreadId};
 
+use mads_core::Worker;
+
 use super::alert;
 
 /// Call this on the window's thread, whose own panic is left to [`catch`].
@@ -37,9 +39,9 @@ const UNKNOWN: &str = "no cause given";
 
 /// The thread that panicked must end without waiting for the user, so that its owner can react.
 fn alert_aside(text: String, log: Option<PathBuf>) {
-    let builder = thread::Builder::new().name("alert".to_owned());
-    if let Err(error) = builder.spawn(move || alert::show(&text, log.as_deref())) {
-        log::error!("cannot show a dialog: {error}");
+    match Worker::spawn("alert", move |_| alert::show(&text, log.as_deref())) {
+        Ok(dialog) => dialog.detach(),
+        Err(error) => log::error!("cannot show a dialog: {error}"),
     }
 }
 

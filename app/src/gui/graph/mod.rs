@@ -6,9 +6,9 @@ mod layout;
 use std::collections::{BTreeMap, BTreeSet};
 
 use eframe::egui::{Vec2, vec2};
-use mads_core::topic::{Agent, RESERVED, Routing};
-
 pub use layout::Layout;
+use mads_core::settings::{Agent, Routing};
+use mads_core::topic::{is_reserved, reserved};
 
 use super::format;
 
@@ -129,13 +129,13 @@ impl Graph {
                 .chain(wanted)
                 .map(|topic| (topic, Origin::Declared)),
         );
-        for topic in RESERVED.iter().copied().filter(|topic| is_asked_for(topic)) {
+        for topic in reserved().filter(|topic| is_asked_for(topic)) {
             topics.entry(topic).or_insert(Origin::Reserved);
         }
         let mut undeclared = seen
             .iter()
             .copied()
-            .filter(|name| !declared.contains(name) && !RESERVED.contains(name) && fits(name));
+            .filter(|name| !declared.contains(name) && !is_reserved(name) && fits(name));
         topics.extend(
             undeclared
                 .by_ref()

@@ -3,11 +3,10 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use eframe::egui::ViewportCommand;
-use mads_core::Value;
 use mads_core::broker::Command;
 use mads_core::doctor::Examination;
-use mads_core::topic;
 use mads_core::wire::Encoding;
+use mads_core::{Value, topic};
 
 use super::{Dialog, State};
 use crate::gui::action::Action;
@@ -62,8 +61,8 @@ impl State {
             Action::Write {
                 output,
                 path,
-                may_replace,
-            } => self.write(output, path, may_replace),
+                if_exists,
+            } => self.write(output, path, if_exists),
             Action::Installed(files) => self.installed = files,
             Action::StartDemo => self.prepare_demo(None),
             Action::Attach(connection) => self.prepare_attachment(connection),
@@ -172,7 +171,7 @@ impl State {
                 dock.show(Pane::Plots);
             }
             Action::Photograph(area) => self.photograph(area),
-            Action::Cancel(progress) => progress.cancel(),
+            Action::Cancel(progress) => progress.cancel.cancel(),
         }
     }
 
@@ -180,7 +179,7 @@ impl State {
         if let Command::SetRoom(room) = command.clone() {
             self.change_memory(move |memory| memory.room.clone_from(&room));
         }
-        let now: f64 = self.now;
+        let now: f64 = self.uptime;
         if let Some(hosted) = self.hosted_mut() {
             if command == Command::Relaunch {
                 hosted.relaunched_at = now;
@@ -213,8 +212,8 @@ impl State {
             examination.exchange = Some(bound.exchange.clone());
         } else if let Some(attached) = session.attached() {
             examination.address = Some(attached.address.clone());
-            examination.keys = (attached.connection.keys.clone())
-                .map(|keys| (keys.folder(), keys.own, keys.broker));
+            examination.keys =
+                (attached.saved.keys.clone()).map(|keys| (keys.folder(), keys.own, keys.broker));
         }
         session.is_examining = true;
         let number: u64 = session.number;

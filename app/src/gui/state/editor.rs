@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use mads_core::settings::{self, EditError, Finding, Fix, Settings, SyntaxError, Template};
-use mads_core::topic::Routing;
+use mads_core::settings::{
+    self, EditError, Finding, Fix, Routing, Settings, SyntaxError, Template,
+};
 
 /// The undo history holds whole texts, up to this much.
 const MAX_HISTORY_BYTES: usize = 64 << 20;

@@ -9,7 +9,7 @@ use mads_core::store::SourceId;
 use super::{Guest, Kind, Opening, State};
 use crate::gui::NAME;
 use crate::gui::action::Action;
-use crate::gui::preferences::Connection;
+use crate::gui::preferences::SavedConnection;
 use crate::gui::theme::Tone;
 
 /// No further run opens by itself once this many sources are open.
@@ -32,9 +32,9 @@ impl State {
         bindings: Vec<String>,
         stores_password: bool,
     ) {
-        let mut connection = Connection {
+        let mut connection = SavedConnection {
             watched: bindings,
-            ..Connection::new(exchange.to_string(), None)
+            ..SavedConnection::new(exchange.to_string(), None)
         };
         let known = self
             .preferences
@@ -69,11 +69,11 @@ impl State {
 
     /// A stored password goes with the last connection that uses it.
     pub(super) fn forget(&mut self, address: String) {
-        let with_password = |known: &Connection| match known.address.parse() {
+        let with_password = |known: &SavedConnection| match known.address.parse() {
             Ok(Source::Exchange(exchange)) if known.is_password_stored => Some(exchange),
             _ => None,
         };
-        let (gone, kept): (Vec<&Connection>, Vec<&Connection>) = self
+        let (gone, kept): (Vec<&SavedConnection>, Vec<&SavedConnection>) = self
             .preferences
             .connections
             .iter()
@@ -112,7 +112,7 @@ impl State {
             .and_then(|session| session.source(id)?.bound())
         {
             let exchange: Exchange = bound.exchange.of_run(name);
-            let connection = Connection::new(exchange.to_string(), None);
+            let connection = SavedConnection::new(exchange.to_string(), None);
             self.add_source(Guest::Exchange(Box::new(exchange), connection));
         }
     }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use eframe::egui::{ColorImage, Rect};
-use mads_core::record::{Export, Table};
+use mads_core::export::{Export, Table};
+use mads_core::file::IfExists;
 use mads_core::series::{Field, Line};
-use mads_core::source::{Feed, JoinOptions, Source};
+use mads_core::source::{Feed, Request, Source};
 use mads_core::{Progress, Value};
 
 use super::State;
@@ -38,14 +39,14 @@ impl State {
         &mut self,
         traces: Vec<(Trace, Extent)>,
         path: PathBuf,
-        may_replace: bool,
+        if_exists: IfExists,
     ) {
         let parts: Vec<Part> = self.parts(traces);
         self.tasks.run(
             format!("Exporting to {}", format::file_name(&path)),
             move |progress| {
-                Some(match write_table(&parts, &path, may_replace, progress) {
-                    _ if progress.is_cancelled() => Action::Notify(
+                Some(match write_table(&parts, &path, if_exists, progress) {
+                    _ if progress.cancel.is_cancelled() => Action::Notify(
                         Tone::Info,
                         "The export was cancelled, and left no file.".into(),
                     ),
@@ -146,11 +147,15 @@ pub(super) fn png(picture: &ColorImage) -> io::Result<Vec<u8>> {
 fn write_table(
     parts: &[Part],
     path: &Path,
-    may_replace: bool,
+    if_exists: IfExists,
     progress: &Progress,
 ) -> anyhow::Result<(u64, Vec<String>)> {
-    anyhow::ensure!(may_replace || !path.exists(), "it already exists");
-    let (mut table, mut warnings): (Table, Vec<String>) = (Table::create(path)?, Vec::new());
+    for part in parts {
+        let is_read = matches!(part, Part::Recorded(read, _) if same_file::is_same_file(read, path).unwrap_or(false));
+        anyhow::ensure!(!is_read, "it is the recording that is being read");
+    }
+    let (mut table, mut warnings): (Table, Vec<String>) =
+        (Table::create(path, if_exists)?, Vec::new());
     for (done, part) in parts.iter().enumerate() {
         let goes_on = |share: f64| progress.goes_on((done as f64 + share) / parts.len() as f64);
         match part {
@@ -177,25 +182,22 @@ fn write_table(
                     } else {
                         style.apply(point.value).into()
                     };
-                    table.row(name, point.time, &value)?;
+                    table.row(name, Some(point.time), &value)?;
                 }
                 for (time, state) in states {
                     table.row(
                         name,
-                        *time,
+                        Some(*time),
                         &state.as_deref().map_or(Value::Null, Value::from),
                     )?;
                 }
             }
             Part::Recorded(recording, fields) => {
-                let mut feed = Feed::open(
-                    &Source::Recording(recording.clone()),
-                    &[],
-                    &JoinOptions::default(),
-                )?;
+                let mut feed =
+                    Feed::open(&Source::Recording(recording.clone()), &Request::default())?;
                 let mut export = Export::new(fields.clone());
                 while goes_on(feed.progress().unwrap_or(0.0))
-                    && let Some(messages) = feed.receive(Duration::ZERO)?
+                    && let Some(messages) = feed.receive(Duration::MAX)?
                 {
                     messages
                         .iter()
@@ -205,6 +207,6 @@ fn write_table(
             }
         }
     }
-    anyhow::ensure!(!progress.is_cancelled(), "cancelled");
+    anyhow::ensure!(!progress.cancel.is_cancelled(), "cancelled");
     Ok((table.finish()?, warnings))
 }

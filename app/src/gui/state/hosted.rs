@@ -13,13 +13,12 @@ use super::{Editor, Jobs};
 use crate::gui::action::Action;
 use crate::gui::preferences::FileMemory;
 use crate::gui::vault::{Snapshot, Vault};
-use crate::threads::Threads;
 
 const MAX_LOG_LINES: usize = 2000;
 
 /// The fields drop in this order: the demo's agents say goodbye, the broker stops, the files go.
 pub struct Hosted {
-    pub _demo_agents: Option<Threads>,
+    pub _demo_agents: Option<crate::demo::Agents>,
     pub broker: Broker,
     pub demo_folder: Option<tempfile::TempDir>,
     pub memory: FileMemory,
@@ -101,13 +100,16 @@ impl Hosted {
 
     /// An agent may have a connection of each role, so those without a name are counted by role.
     pub fn connected_agents(&self) -> usize {
-        let with_role = |role: broker::Role| {
+        let with_role = |role: mads_core::settings::Role| {
             self.status
                 .peers
                 .iter()
                 .filter(move |peer| peer.role == role)
         };
-        let roles = [broker::Role::Publisher, broker::Role::Subscriber];
+        let roles = [
+            mads_core::settings::Role::Publisher,
+            mads_core::settings::Role::Subscriber,
+        ];
         let named = roles
             .into_iter()
             .flat_map(with_role)

@@ -3,10 +3,9 @@
 use std::io;
 
 use crossbeam_channel::{Receiver, Sender};
-use mads_core::Waker;
+use mads_core::{Waker, Worker};
 
 use crate::gui::action::Action;
-use crate::threads::Threads;
 
 type Job = Box<dyn FnOnce() -> Option<Action> + Send>;
 
@@ -16,25 +15,27 @@ pub struct Jobs {
     results: Sender<Action>,
     finished: Receiver<Action>,
     waker: Waker,
-    threads: Threads,
+    _worker: Worker,
 }
 
 impl Jobs {
     pub fn start(waker: Waker) -> io::Result<Self> {
         let (queue, queued) = crossbeam_channel::unbounded::<Job>();
         let (results, finished) = crossbeam_channel::unbounded();
-        let mut jobs = Self {
+        let (sender, wake) = (results.clone(), waker.clone());
+        let worker = Worker::spawn("jobs", move |_| {
+            for action in queued.iter().filter_map(|job| job()) {
+                let _ = sender.send(action);
+                wake.wake();
+            }
+        })?;
+        Ok(Self {
             queue,
             results,
             finished,
             waker,
-            threads: Threads::default(),
-        };
-        let post = jobs.poster();
-        jobs.threads.spawn("jobs", move |_| {
-            queued.iter().filter_map(|job| job()).for_each(post)
-        })?;
-        Ok(jobs)
+            _worker: worker,
+        })
     }
 
     /// Runs a job after those before it.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use mads_core::broker::{Command, Encryption};
+use mads_core::file::IfExists;
 use mads_core::keys::KeyError;
 
 use super::State;
@@ -21,7 +22,7 @@ impl State {
             KeyAction::Encrypt(false) => self.manage_keys(KeyAction::Restart { encrypted: false }),
             KeyAction::Encrypt(true) => self.change_keys(move || {
                 // Half a pair is not replaced: the start then says which half is missing.
-                match folder.generate(&key_name, false) {
+                match folder.generate(&key_name, IfExists::Refuse) {
                     Ok(_) | Err(KeyError::Exists { .. }) => {
                         Ok(Some(Action::Keys(KeyAction::Restart { encrypted: true })))
                     }
@@ -42,7 +43,7 @@ impl State {
                 self.change_keys(move || folder.authorise(&name, key).map(|()| None))
             }
             KeyAction::AddClient(name, None) => self.change_keys(move || {
-                folder.generate(&name, false)?;
+                folder.generate(&name, IfExists::Refuse)?;
                 let next: String = format!(
                     "Copy {name}.key, {name}.pub and {key_name}.pub from {} to the agent's key \
                      folder, and start it with --crypto={name}.",
@@ -57,7 +58,7 @@ impl State {
             KeyAction::Listed(keys) => {
                 let is_served: bool = hosted.status.authorised.iter().eq(keys.iter().flatten());
                 if hosted.memory.encrypted && hosted.status.state.is_up() && !is_served {
-                    hosted.broker.send(Command::ReloadKeys);
+                    hosted.broker.send(Command::Reload);
                 }
                 hosted.keys = keys;
             }

@@ -28,14 +28,14 @@ mod tasks;
 use std::io;
 use std::path::PathBuf;
 
+pub use editor::{Edit, Editor};
 use eframe::egui;
+pub use hosted::Hosted;
+use jobs::Jobs;
 use mads_core::Waker;
 use mads_core::discovery::{Listener, Room};
 use mads_core::series::{Field, Filter};
 use mads_core::store::{Probe, SourceId, Store};
-
-pub use editor::{Edit, Editor};
-pub use hosted::Hosted;
 pub use opening::Opening;
 pub use preview::Preview;
 pub use question::{Answer, Question};
@@ -43,13 +43,12 @@ pub use review::DiffLine;
 pub use session::{Selected, Session};
 pub use source::{Attached, Bound, Kind, OpenSource, Playback, Running};
 pub use sources::Guest;
+use tasks::Tasks;
 
 use super::action::{Action, Cue, Purpose};
 use super::preferences::{Preferences, PreferencesFile, ThemeChoice};
 use super::theme::Tone;
 use super::{Args, NAME};
-use jobs::Jobs;
-use tasks::Tasks;
 
 const MAX_NOTICES: usize = 3;
 
@@ -69,6 +68,8 @@ pub struct State {
     pub installed: Vec<PathBuf>,
     /// The time of this frame, in seconds since the Unix epoch.
     pub now: f64,
+    /// The same on a clock that never jumps, for timing waits.
+    pub uptime: f64,
     pub args: Args,
     pub tasks: Tasks,
     pub jobs: Jobs,
@@ -123,6 +124,7 @@ impl State {
             rooms: Ok(Vec::new()),
             installed: Vec::new(),
             now: mads_core::now(),
+            uptime: mads_core::uptime(),
             args,
             tasks: Tasks::new(jobs.poster()),
             jobs,
@@ -143,11 +145,12 @@ impl State {
 
     /// Takes in the workers' news.
     pub fn refresh(&mut self) {
-        let earlier: f64 = std::mem::replace(&mut self.now, mads_core::now());
+        self.now = mads_core::now();
+        let earlier = std::mem::replace(&mut self.uptime, mads_core::uptime());
         self.use_theme();
         if let Some(session) = &mut self.session {
             session.refresh(&self.jobs);
-            session.list_topics(&self.store, self.now);
+            session.list_topics(&self.store, self.uptime);
         }
         let restarts: u64 = self.store.read().restarts();
         if std::mem::replace(&mut self.store_restarts, restarts) < restarts {
@@ -159,7 +162,7 @@ impl State {
         }
         self.follow_runs();
         self.follow_recorders();
-        self.follow_playback(self.now - earlier);
+        self.follow_playback(self.uptime - earlier);
         self.follow_blob();
         self.plot_selected_topic()
             .into_iter()

@@ -1,11 +1,11 @@
 //! How sessions end and begin. Files are read in a job first, so a failure leaves the old session.
 
-use std::io::Write as _;
 use std::path::PathBuf;
 
 use anyhow::Context as _;
-use mads_core::broker::{Addresses, Broker, Options};
-use mads_core::settings::{self, Endpoint, Settings};
+use mads_core::broker::{Broker, Options};
+use mads_core::file::{self, Access, IfExists};
+use mads_core::settings::{self, Addresses, Endpoint, Settings};
 use mads_core::source::{JoinOptions, Source};
 use mads_core::store::SourceId;
 
@@ -16,7 +16,7 @@ use crate::demo;
 use crate::gui::action::{Action, KeyAction};
 use crate::gui::board::Board;
 use crate::gui::dock::{Dock, Pane};
-use crate::gui::preferences::{Connection, FileMemory};
+use crate::gui::preferences::{FileMemory, SavedConnection};
 use crate::gui::theme::Tone;
 use crate::gui::vault::{Snapshot, Vault};
 
@@ -54,7 +54,7 @@ impl State {
         {
             self.prepare_recording(path);
         } else if let Some(Source::Exchange(exchange)) = self.args.attach.clone() {
-            let connection = Connection::new(exchange.to_string(), None);
+            let connection = SavedConnection::new(exchange.to_string(), None);
             self.prepare(|| {
                 Ok(Opening::Guest(Guest::Exchange(
                     Box::new(exchange),
@@ -62,7 +62,7 @@ impl State {
                 )))
             });
         } else if let Some(address) = self.args.attach.as_ref().map(Source::to_string) {
-            self.prepare_attachment(Connection::new(address, self.args.keys.client_keys()));
+            self.prepare_attachment(SavedConnection::new(address, self.args.keys.client_keys()));
         } else if self.args.demo {
             self.prepare_demo(named);
         } else if let Some(path) = named {
@@ -88,7 +88,7 @@ impl State {
             if choice == Choice::Created {
                 let create = || {
                     path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-                    std::fs::File::create_new(&path)?.write_all(STARTER.as_bytes())
+                    file::write(&path, STARTER.as_bytes(), IfExists::Refuse, Access::Usual)
                 };
                 create().with_context(|| format!("Cannot create {}", path.display()))?;
             }
@@ -166,7 +166,7 @@ impl State {
         });
     }
 
-    pub(super) fn prepare_attachment(&mut self, connection: Connection) {
+    pub(super) fn prepare_attachment(&mut self, connection: SavedConnection) {
         self.prepare(move || Guest::network(connection).map(Opening::Guest));
     }
 
@@ -299,6 +299,7 @@ impl State {
                 let source = OpenSource::new(
                     OWN_BROKER.into(),
                     Kind::Own,
+                    None,
                     inlet.clone(),
                     memory.watched.clone(),
                 );
@@ -312,7 +313,7 @@ impl State {
                 let broker = Broker::start(options)?;
                 let agents = demo
                     .as_ref()
-                    .map(|(_, uri)| demo::start(uri, &JoinOptions::default()));
+                    .map(|(_, uri)| demo::start(uri, &JoinOptions::default(), &Default::default()));
                 let hosted = Hosted {
                     _demo_agents: agents.transpose()?,
                     demo_folder: demo.map(|(folder, _)| folder),
@@ -326,8 +327,8 @@ impl State {
                     overflows_seen: 0,
                     vault,
                     versions: Vec::new(),
-                    draft_kept: (0, 0.0),
-                    relaunched_at: 0.0,
+                    draft_kept: (0, f64::NEG_INFINITY),
+                    relaunched_at: f64::NEG_INFINITY,
                 };
                 let editor: Editor = match draft {
                     Some(draft) => Editor::restored(draft.base, draft.text, &text),

@@ -1,11 +1,11 @@
 //! Asking for a path, and using it.
 
-use std::io::Write as _;
 use std::path::PathBuf;
 use std::pin::Pin;
 use std::time::{Duration, Instant};
 
-use mads_core::settings::{save_atomically, toml_string};
+use mads_core::file::{self, Access, IfExists};
+use mads_core::settings::toml_string;
 use mads_core::source::Source;
 
 use super::exporting::png;
@@ -60,7 +60,7 @@ impl State {
                     Purpose::Write(_, output) => Action::Write {
                         path: file.path().to_owned(),
                         output,
-                        may_replace: true,
+                        if_exists: IfExists::Replace,
                     },
                     other => Action::Picked(other, file.path().to_owned()),
                 }),
@@ -69,26 +69,32 @@ impl State {
             });
     }
 
-    pub(super) fn write(&mut self, output: Output, path: PathBuf, may_replace: bool) {
+    pub(super) fn write(&mut self, output: Output, path: PathBuf, if_exists: IfExists) {
         match output {
-            Output::Text(text) => self.write_file(path, may_replace, || Ok(text.into_bytes())),
-            Output::Picture(picture) => self.write_file(path, may_replace, move || png(&picture)),
-            Output::Recording(source) => self.create_recording(source, path, may_replace),
-            Output::Table(traces) => self.export(traces, path, may_replace),
+            Output::Text(text) => {
+                self.write_file(path, if_exists, Access::Usual, || Ok(text.into_bytes()))
+            }
+            Output::Settings(text) => {
+                self.write_file(path, if_exists, Access::Private, || Ok(text.into_bytes()))
+            }
+            Output::Picture(picture) => {
+                self.write_file(path, if_exists, Access::Usual, move || png(&picture))
+            }
+            Output::Recording(source) => self.create_recording(source, path, if_exists),
+            Output::Table(traces) => self.export(traces, path, if_exists),
         }
     }
 
     fn write_file(
         &mut self,
         path: PathBuf,
-        may_replace: bool,
+        if_exists: IfExists,
+        access: Access,
         contents: impl FnOnce() -> std::io::Result<Vec<u8>> + Send + 'static,
     ) {
         self.jobs.run(move || {
-            let written = contents().and_then(|bytes| match may_replace {
-                true => save_atomically(&path, &bytes),
-                false => std::fs::File::create_new(&path)?.write_all(&bytes),
-            });
+            let written =
+                contents().and_then(|bytes| file::write(&path, &bytes, if_exists, access));
             Some(match written {
                 Ok(()) => Action::Notify(Tone::Good, format!("Wrote {}.", path.display())),
                 Err(error) => Action::error(format!("Cannot write {}: {error}", path.display())),
@@ -110,7 +116,7 @@ impl State {
             Purpose::OpenRecording => self.prepare_recording(path),
             Purpose::OpenLayout => self.read_layout(path),
             Purpose::Create => self.prepare_file(path, Choice::Created),
-            Purpose::Write(_, output) => self.write(output, path, false),
+            Purpose::Write(_, output) => self.write(output, path, IfExists::Refuse),
             Purpose::KeyFolder => self.use_key_folder(path),
             Purpose::Setting(key) => {
                 self.edit(Edit::Set(key, toml_string(&path.to_string_lossy(), None)))

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mads_core::Progress;
-use mads_core::record::{Recording, Replay, Replayed};
+use mads_core::bag::Recording;
+use mads_core::source::{Connection, Replay, Replayed, Request, Source};
 use mads_core::store::SourceId;
 
 use super::{Guest, Kind, Opening, State};
@@ -20,7 +20,7 @@ impl State {
             move |progress| {
                 let path: PathBuf = std::path::absolute(&path).unwrap_or(path);
                 Some(match Recording::survey(&path, progress) {
-                    _ if progress.is_cancelled() => Action::NotOpened(None),
+                    _ if progress.cancel.is_cancelled() => Action::NotOpened(None),
                     Ok(recording) if recording.messages() == 0 => Action::NotOpened(Some(format!(
                         "{} has no whole message in it.",
                         path.display()
@@ -65,11 +65,19 @@ impl State {
 
     fn replay(&mut self, replay: Replay, to: &SourceId) {
         let (destination, name) = (self.destination(to), format::file_name(&replay.path));
+        let post = self.jobs.poster();
+        let announce = move |wait: std::time::Duration| {
+            let wait = units::duration(wait.as_secs_f64().round());
+            post(Action::Notify(
+                crate::gui::theme::Tone::Info,
+                format!("The recording has a gap: its next message is published in {wait}."),
+            ));
+        };
         self.tasks
             .run(format!("Publishing {name}"), move |progress| {
                 let run = || -> anyhow::Result<Replayed> {
                     let (destination, options) = destination()?;
-                    Ok(replay.run(&destination, &options, progress)?)
+                    Ok(replay.run(&destination, &options, progress, &announce)?)
                 };
                 Some(match run() {
                     Ok(Replayed { sent, warnings, .. }) => {
@@ -98,7 +106,7 @@ impl State {
                 playback.seek(playback.position + elapsed * playback.speed);
                 self.context.request_repaint_after_secs(0.03);
             }
-            let loaded = playback.loaded.as_ref().map(|(span, _)| span);
+            let loaded = playback.loaded.as_ref();
             // At first the position is at the end of the part that begins the file.
             let middle: f64 = if loaded.is_some() {
                 playback.position
@@ -110,27 +118,30 @@ impl State {
             }
             let Some(wanted) = playback
                 .recording
-                .span_around(middle, bytes)
-                .filter(|it| Some(it) != loaded)
+                .part_around(middle, bytes)
+                .filter(|it| Some(&it.span) != loaded)
             else {
                 continue;
             };
-            playback
-                .loaded
-                .iter()
-                .for_each(|(_, loading)| loading.cancel());
             source.inlet = self.store.open(source.id.clone());
-            let (recording, inlet) = (playback.recording.clone(), source.inlet.clone());
-            let loading: Progress = self.tasks.run(
-                format!("Loading {}", format::file_name(recording.path())),
-                move |progress| {
-                    recording
-                        .load(middle, bytes, &inlet, progress)
-                        .err()
-                        .map(Action::error)
-                },
+            let (file, waker) = (
+                Source::Recording(playback.recording.path().to_owned()),
+                super::waker(&self.context),
             );
-            playback.loaded = Some((wanted, loading));
+            let request = Request {
+                part: Some(wanted.bytes),
+                ..Request::default()
+            };
+            let opened = Connection::open(&file, &request, source.inlet.clone(), waker);
+            let opened = opened
+                .map_err(|error| self.jobs.poster()(Action::error(error)))
+                .ok();
+            let earlier = std::mem::replace(&mut source.connection, opened);
+            self.jobs.run(move || {
+                drop(earlier);
+                None
+            });
+            playback.loaded = Some(wanted.span);
         }
     }
 

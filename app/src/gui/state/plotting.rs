@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mads_core::series::Pointer;
+use mads_core::Pointer;
 use mads_core::store::{Probe, SourceId};
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ impl State {
         let Some(session) = &mut self.session else {
             return;
         };
-        session.board_changed_at = Some(self.now);
+        session.board_changed_at = Some(self.uptime);
         if let Err(problem) = session.board.change(change) {
             self.notify(Tone::Warning, problem);
         }
@@ -56,7 +56,7 @@ impl State {
             (selected.or(session.sources.first().map(|source| &source.id)))
                 .inspect(|source| board.move_to(source));
         }
-        (session.board, session.board_changed_at) = (board, Some(self.now));
+        (session.board, session.board_changed_at) = (board, Some(self.uptime));
     }
 
     /// Tells the store what is on show, if that has changed.
@@ -107,7 +107,7 @@ impl State {
         let Some(changed_at) = session.board_changed_at else {
             return;
         };
-        if !is_urgent && self.now - changed_at < SETTLING_SECONDS {
+        if !is_urgent && self.uptime - changed_at < SETTLING_SECONDS {
             return self
                 .context
                 .request_repaint_after_secs(SETTLING_SECONDS as f32);

@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use mads_core::broker::{Command, Exposure};
-use mads_core::settings::Settings;
+use mads_core::broker::Command;
+use mads_core::settings::{Exposure, Settings};
 use mads_core::topic::CONTROL;
 
 use super::saving::with_hosts;
@@ -271,7 +271,7 @@ impl State {
         let tasks = self
             .tasks
             .running()
-            .filter(|task| !task.progress.is_cancelled());
+            .filter(|task| !task.progress.cancel.is_cancelled());
         (agents.into_iter().chain(edits))
             .chain(sources.filter_map(being_recorded))
             .chain(tasks.map(|task| format!("{} is not finished.", task.title)))

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use mads_core::record::{Recorder, RecorderStatus, Writer};
+use mads_core::bag::{Recorder, RecorderStatus, Writer};
+use mads_core::file::IfExists;
 use mads_core::source::Source;
 use mads_core::store::SourceId;
 
@@ -16,14 +17,18 @@ impl State {
         &mut self,
         id: SourceId,
         mut path: PathBuf,
-        mut may_replace: bool,
+        mut if_exists: IfExists,
     ) {
         if Source::recording(&path).is_none() {
             path.as_mut_os_string().push(".bag");
-            may_replace = false;
+            if_exists = IfExists::Refuse;
         }
         let sources = self.session.iter().flat_map(|session| &session.sources);
         let in_use: Vec<PathBuf> = sources.filter_map(OpenSource::file).collect();
+        let watched = self
+            .source_mut(&id)
+            .map(|it| it.watched.clone())
+            .unwrap_or_default();
         self.jobs.run(move || {
             if in_use
                 .iter()
@@ -34,7 +39,9 @@ impl State {
                     path.display()
                 )));
             }
-            Some(match Writer::create(&path, may_replace) {
+            let created = Writer::create(&path, if_exists, &watched)
+                .and_then(|mut writer| writer.publish().map(|()| writer));
+            Some(match created {
                 Ok(writer) => Action::Source(id, SourceAction::Record(Box::new(writer), path)),
                 Err(error) => Action::error(format!("Not recording: {error}.")),
             })
@@ -43,7 +50,7 @@ impl State {
 
     pub(super) fn begin_recording(&mut self, id: &SourceId, writer: Writer, path: PathBuf) {
         self.stop_recording(id);
-        let (waker, started_at) = (waker(&self.context), self.now);
+        let (waker, started_at) = (waker(&self.context), self.uptime);
         let Some(source) = self.source_mut(id) else {
             return;
         };

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use mads_core::settings::{Effect, Finding, SectionKind, Settings, Severity, keys_of};
-use mads_core::topic::Routing;
+use mads_core::settings::{Effect, Finding, Routing, SectionKind, Settings, Severity, keys_of};
 use similar::{ChangeTag, TextDiff};
 
 use crate::gui::format;

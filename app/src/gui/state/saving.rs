@@ -1,7 +1,9 @@
 //! Editing the settings file, and saving it.
 
-use mads_core::broker::{self, Addresses, Command};
-use mads_core::settings::{self, Endpoint, LoadError, MAX_FILE_BYTES, Settings, toml_string};
+use mads_core::broker::{self, Command};
+use mads_core::settings::{
+    self, Addresses, Endpoint, MAX_FILE_BYTES, SaveError, Settings, toml_string,
+};
 
 use super::{Answer, Dialog, Edit, Question, Session, State};
 use crate::gui::action::Action;
@@ -33,7 +35,7 @@ impl State {
             ),
             _ => (None, None),
         };
-        match session.editor.apply(edit, self.now) {
+        match session.editor.apply(edit, self.uptime) {
             Ok(()) => {
                 session.section = shown.unwrap_or(std::mem::take(&mut session.section));
                 news.map(|text| Action::Notify(Tone::Info, text))
@@ -61,12 +63,12 @@ impl State {
         let Some(vault) = hosted.vault.clone().filter(|_| is_due) else {
             return;
         };
-        if !is_urgent && (0.0..DRAFT_PERIOD_SECONDS).contains(&(self.now - kept_at)) {
+        if !is_urgent && (0.0..DRAFT_PERIOD_SECONDS).contains(&(self.uptime - kept_at)) {
             return self
                 .context
                 .request_repaint_after_secs(DRAFT_PERIOD_SECONDS as f32);
         }
-        hosted.draft_kept = (editor.revision(), self.now);
+        hosted.draft_kept = (editor.revision(), self.uptime);
         let draft: Option<(String, String)> = editor
             .is_unsaved()
             .then(|| (editor.saved().to_owned(), editor.draft().to_owned()));
@@ -119,18 +121,12 @@ impl State {
             (editor.draft().to_owned(), editor.saved().to_owned());
         self.jobs.run(move || {
             // The watcher tells only of valid files, and only after a moment.
-            match settings::read_text(&path) {
-                Ok(found) if found != loaded && found != draft => {
-                    return Some(Action::ChangedOnDisk(found));
+            match settings::save_if_unchanged(&path, &loaded, &draft) {
+                Ok(()) => {}
+                Err(SaveError::Conflict { on_disk }) => {
+                    return Some(Action::ChangedOnDisk(on_disk));
                 }
-                Ok(_) | Err(LoadError::Missing { .. }) => {}
                 Err(error) => return Some(not_saved(&error.to_string(), &draft)),
-            }
-            if let Err(error) = settings::save_atomically(&path, draft.as_bytes()) {
-                return Some(not_saved(
-                    &format!("cannot write {}: {error}", path.display()),
-                    &draft,
-                ));
             }
             let failure = vault
                 .filter(|_| loaded != draft)
@@ -206,7 +202,7 @@ fn not_saved(reason: &str, draft: &str) -> Action {
         diff: Vec::new(),
         answers: vec![Answer {
             label: "Save a copy…",
-            action: Action::save_text("mads.ini", draft.to_owned()),
+            action: Action::save_copy(draft.to_owned()),
         }],
     }))))
 }

@@ -235,14 +235,29 @@ impl Session {
             hosted.refresh(&mut self.editor, jobs);
         }
         for (index, source) in self.sources.iter_mut().enumerate() {
-            if let Kind::Exchange(bound) = &mut source.kind {
-                bound.link = bound.consumer.link();
-            } else if let Kind::Attached(attached) = &mut source.kind {
-                attached.link = attached.attachment.link();
-                if let (0, Link::Up(network)) = (index, &attached.link)
-                    && network.settings().text() != self.editor.saved()
+            let Some(connection) = &source.connection else {
+                continue;
+            };
+            source.link = connection.link();
+            if source.is_live() {
+                for warning in connection.take_warnings() {
+                    jobs.poster()(crate::gui::action::Action::Notify(
+                        crate::gui::theme::Tone::Warning,
+                        warning,
+                    ));
+                }
+            }
+            if let Kind::Attached(attached) = &mut source.kind {
+                attached.network = connection
+                    .network()
+                    .filter(|_| matches!(source.link, Link::Up { .. }));
+                if let Some(settings) = attached
+                    .network
+                    .as_ref()
+                    .map(|it| it.settings())
+                    .filter(|it| index == 0 && it.text() != self.editor.saved())
                 {
-                    self.editor.follow_disk(network.settings().text());
+                    self.editor.follow_disk(settings.text());
                 }
             }
         }

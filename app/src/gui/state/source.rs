@@ -4,19 +4,20 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mads_core::Progress;
-use mads_core::amqp::{self, Consumer, Exchange};
-use mads_core::record::{Recorder, RecorderStatus, Recording};
-use mads_core::source::{Address, Attachment, Inlet, JoinOptions, Link};
+use mads_core::amqp::Exchange;
+use mads_core::bag::{Recorder, RecorderStatus, Recording};
+use mads_core::source::{Address, Connection, Inlet, JoinOptions, Link, Network};
 use mads_core::store::SourceId;
 use mads_core::topic::Syntax;
 
-use crate::gui::preferences::Connection;
+use crate::gui::preferences::SavedConnection;
 
 pub struct OpenSource {
     pub id: SourceId,
-    /// Before the recorder, so that nothing more arrives while that finishes.
     pub kind: Kind,
+    /// Before the recorder, so that nothing more arrives while that finishes.
+    pub connection: Option<Connection>,
+    pub link: Link,
     pub recorder: Option<Running>,
     pub inlet: Inlet,
     /// The subscriptions that narrow it, as they were typed.
@@ -32,18 +33,16 @@ pub enum Kind {
 }
 
 pub struct Attached {
-    pub attachment: Attachment,
     pub address: Address,
-    pub connection: Connection,
+    pub saved: SavedConnection,
     pub options: JoinOptions,
-    pub link: Link,
+    /// While it is connected.
+    pub network: Option<Network>,
 }
 
 pub struct Bound {
-    pub consumer: Consumer,
     pub exchange: Exchange,
-    pub connection: Connection,
-    pub link: amqp::Link,
+    pub saved: SavedConnection,
     /// Runs that are announced after this time open by themselves.
     pub opens_runs_since: Option<f64>,
 }
@@ -52,7 +51,7 @@ pub struct Playback {
     pub recording: Arc<Recording>,
     pub span: RangeInclusive<f64>,
     /// The part that is in the store, or on its way there.
-    pub loaded: Option<(RangeInclusive<f64>, Progress)>,
+    pub loaded: Option<RangeInclusive<f64>>,
     pub position: f64,
     pub is_playing: bool,
     pub speed: f64,
@@ -67,10 +66,18 @@ pub struct Running {
 }
 
 impl OpenSource {
-    pub fn new(id: SourceId, kind: Kind, inlet: Inlet, watched: Vec<String>) -> Self {
+    pub fn new(
+        id: SourceId,
+        kind: Kind,
+        connection: Option<Connection>,
+        inlet: Inlet,
+        watched: Vec<String>,
+    ) -> Self {
         Self {
             id,
             kind,
+            connection,
+            link: Link::Connecting,
             recorder: None,
             inlet,
             watched,
@@ -105,31 +112,23 @@ impl OpenSource {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.bound()
-            .is_some_and(|bound| matches!(bound.link, amqp::Link::Ended(_)))
+        self.is_live() && matches!(self.link, Link::Ended(_))
     }
 
     /// Why no messages can come from it now, unless it has ended.
     pub fn problem(&self) -> Option<String> {
-        let trying = |reason: &dyn std::fmt::Display| {
-            Some(format!(
-                "Not connected to {}, and still trying: {reason}",
-                self.name()
-            ))
-        };
-        match &self.kind {
-            Kind::Attached(attached) if let Link::Down(reason) = &attached.link => trying(reason),
-            Kind::Exchange(bound) => match &bound.link {
-                amqp::Link::Down(error) => trying(error),
-                amqp::Link::Failed(error) => {
-                    Some(format!("Not connected to {}: {error}.", self.name()))
-                }
-                amqp::Link::Up { is_full: true, .. } => Some(format!(
-                    "The server's queue for {} is full, and loses its oldest messages.",
-                    self.name()
-                )),
-                _ => None,
-            },
+        let name = self.name();
+        match &self.link {
+            Link::Down(reason) => Some(format!(
+                "Not connected to {name}, and still trying: {reason}"
+            )),
+            Link::Failed(reason) if self.is_live() => {
+                Some(format!("Not connected to {name}: {reason}."))
+            }
+            Link::Failed(reason) => Some(format!("Not all of {name} is shown: {reason}.")),
+            Link::Up { is_full: true, .. } => Some(format!(
+                "The server's queue for {name} is full, and loses its oldest messages."
+            )),
             _ => None,
         }
     }
@@ -150,11 +149,5 @@ impl Playback {
     pub fn seek(&mut self, time: f64) {
         self.position = time.clamp(*self.span.start(), *self.span.end());
         self.is_playing &= self.position < *self.span.end();
-    }
-}
-
-impl Drop for Playback {
-    fn drop(&mut self) {
-        self.loaded.iter().for_each(|(_, loading)| loading.cancel());
     }
 }

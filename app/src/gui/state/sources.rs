@@ -3,11 +3,11 @@
 use std::io;
 use std::sync::Arc;
 
-use mads_core::amqp::{Consumer, Exchange};
+use mads_core::amqp::Exchange;
+use mads_core::bag::Recording;
 use mads_core::broker::Command;
-use mads_core::record::Recording;
 use mads_core::simulation::MANAGEMENT_EXCHANGE;
-use mads_core::source::{Address, Attachment, JoinOptions, Link, Source};
+use mads_core::source::{Address, Connection, JoinOptions, Request, Source};
 use mads_core::store::SourceId;
 use mads_core::topic::{Subscription, Syntax};
 
@@ -15,7 +15,7 @@ use super::exchanges::read_password;
 use super::{Attached, Bound, Kind, OpenSource, Playback, State, waker};
 use crate::gui::action::SourceAction;
 use crate::gui::dock::Pane;
-use crate::gui::preferences::Connection;
+use crate::gui::preferences::SavedConnection;
 use crate::gui::theme::Tone;
 
 /// The name under which brokers log this window.
@@ -24,14 +24,14 @@ const AGENT_NAME: &str = "studio";
 /// A source other than the window's own broker, read and ready.
 #[derive(Debug)]
 pub enum Guest {
-    Network(Address, Connection, Box<JoinOptions>),
-    Exchange(Box<Exchange>, Connection),
+    Network(Address, SavedConnection, Box<JoinOptions>),
+    Exchange(Box<Exchange>, SavedConnection),
     Recording(Arc<Recording>),
 }
 
 impl Guest {
     /// Reads the keys or the password, if there are any.
-    pub(super) fn network(connection: Connection) -> anyhow::Result<Self> {
+    pub(super) fn network(connection: SavedConnection) -> anyhow::Result<Self> {
         if let Source::Exchange(mut exchange) = connection.address.parse()? {
             exchange.password = connection
                 .is_password_stored
@@ -114,49 +114,43 @@ impl State {
     pub(super) fn open_guest(&mut self, guest: Guest) -> io::Result<OpenSource> {
         let id: SourceId = guest.id();
         let inlet = self.store.open(id.clone());
-        let (kind, watched): (Kind, Vec<String>) = match guest {
-            Guest::Network(address, connection, options) => {
-                let options: JoinOptions = *options;
-                let watched: Vec<String> = connection.watched.clone();
-                self.remember_connection(connection.clone());
-                let attachment = Attachment::start(
-                    address.clone(),
-                    subscriptions(&watched),
-                    options.clone(),
-                    inlet.clone(),
-                    waker(&self.context),
-                )?;
-                let link: Link = Link::Connecting;
-                let attached = Attached {
-                    attachment,
-                    address,
-                    connection,
-                    options,
-                    link,
+        let (kind, live): (Kind, Option<(Source, Request)>) = match guest {
+            Guest::Network(address, saved, options) => {
+                let request = Request {
+                    topics: saved.watched.clone(),
+                    join: (*options).clone(),
+                    ..Request::default()
                 };
-                (Kind::Attached(Box::new(attached)), watched)
+                self.remember_connection(saved.clone());
+                let attached = Attached {
+                    address: address.clone(),
+                    saved,
+                    options: *options,
+                    network: None,
+                };
+                (
+                    Kind::Attached(Box::new(attached)),
+                    Some((Source::Network(address), request)),
+                )
             }
-            Guest::Exchange(exchange, connection) => {
-                let watched: Vec<String> = connection.watched.clone();
-                let consumer = Consumer::start(
-                    &exchange,
-                    &watched,
-                    join_options().timeout,
-                    inlet.clone(),
-                    waker(&self.context),
-                )?;
+            Guest::Exchange(exchange, saved) => {
+                let request = Request {
+                    topics: saved.watched.clone(),
+                    ..Request::default()
+                };
                 // A run is over soon, and its exchange with it.
                 if !exchange.is_run {
-                    self.remember_connection(connection.clone());
+                    self.remember_connection(saved.clone());
                 }
                 let bound = Bound {
-                    link: consumer.link(),
-                    consumer,
-                    exchange: *exchange,
-                    connection,
+                    exchange: (*exchange).clone(),
+                    saved,
                     opens_runs_since: None,
                 };
-                (Kind::Exchange(Box::new(bound)), watched)
+                (
+                    Kind::Exchange(Box::new(bound)),
+                    Some((Source::Exchange(*exchange), request)),
+                )
             }
             Guest::Recording(recording) => {
                 let span = recording
@@ -164,7 +158,9 @@ impl State {
                     .ok_or_else(|| io::Error::other("the recording is empty"))?;
                 (recording.warnings().iter())
                     .for_each(|text| self.notify(Tone::Warning, text.clone()));
-                let first_part = recording.span_around(*span.start(), self.bytes_for_a_recording());
+                let first_part = recording
+                    .part_around(*span.start(), self.bytes_for_a_recording())
+                    .map(|part| part.span);
                 let playback = Playback {
                     position: *first_part.as_ref().unwrap_or(&span).end(),
                     recording,
@@ -173,10 +169,19 @@ impl State {
                     is_playing: false,
                     speed: 1.0,
                 };
-                (Kind::Recording(playback), Vec::new())
+                (Kind::Recording(playback), None)
             }
         };
-        Ok(OpenSource::new(id, kind, inlet, watched))
+        let open = |(source, request): &(Source, Request)| {
+            Connection::open(source, request, inlet.clone(), waker(&self.context))
+        };
+        let connection = live
+            .as_ref()
+            .map(open)
+            .transpose()
+            .map_err(io::Error::other)?;
+        let watched = live.map(|(_, request)| request.topics).unwrap_or_default();
+        Ok(OpenSource::new(id, kind, connection, inlet, watched))
     }
 
     /// One that is open already is opened anew.
@@ -227,18 +232,15 @@ impl State {
         let Some(source) = self.source_mut(id) else {
             return;
         };
-        let connection: Option<&mut Connection> = match &mut source.kind {
-            Kind::Attached(attached) => {
-                attached.attachment.watch(subscriptions(&watched));
-                Some(&mut attached.connection)
-            }
-            Kind::Exchange(bound) => match bound.consumer.watch(&watched) {
-                Ok(()) => Some(&mut bound.connection).filter(|_| !bound.exchange.is_run),
-                Err(error) => return self.notify(Tone::Error, format!("Not changed: {error}.")),
-            },
+        if let Some(Err(error)) = source.connection.as_ref().map(|it| it.watch(&watched)) {
+            return self.notify(Tone::Error, format!("Not changed: {error}."));
+        }
+        let connection: Option<&mut SavedConnection> = match &mut source.kind {
+            Kind::Attached(attached) => Some(&mut attached.saved),
+            Kind::Exchange(bound) => Some(&mut bound.saved).filter(|_| !bound.exchange.is_run),
             _ => None,
         };
-        let connection: Option<Connection> = connection.map(|connection| {
+        let connection: Option<SavedConnection> = connection.map(|connection| {
             connection.watched.clone_from(&watched);
             connection.clone()
         });
@@ -252,7 +254,7 @@ impl State {
             .for_each(|connection| self.remember_connection(connection));
     }
 
-    fn remember_connection(&mut self, connection: Connection) {
+    fn remember_connection(&mut self, connection: SavedConnection) {
         self.remember(move |preferences| preferences.remember_connection(connection.clone()));
     }
 

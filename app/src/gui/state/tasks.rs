@@ -3,16 +3,14 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use mads_core::Progress;
+use mads_core::{Progress, Worker};
 
 use crate::gui::action::Action;
-use crate::threads::Threads;
 
 /// Dropping it cancels the tasks, and waits for them to tidy up.
 pub struct Tasks {
     running: Vec<Task>,
     post: Arc<dyn Fn(Action) + Send + Sync>,
-    threads: Threads,
 }
 
 pub struct Task {
@@ -21,6 +19,7 @@ pub struct Task {
     pub started_at: Instant,
     /// Its thread holds the other reference.
     presence: Arc<()>,
+    _worker: Worker,
 }
 
 impl Tasks {
@@ -28,7 +27,6 @@ impl Tasks {
         Self {
             running: Vec::new(),
             post: Arc::new(post),
-            threads: Threads::default(),
         }
     }
 
@@ -45,26 +43,29 @@ impl Tasks {
             .retain(|task| Arc::strong_count(&task.presence) > 1);
         let (progress, presence): (Progress, Arc<()>) = Default::default();
         let shared = (progress.clone(), presence.clone(), self.post.clone());
-        let started = self.threads.spawn("task", move |_| {
+        let started = Worker::spawn_with("task", progress.cancel.clone(), move || {
             let (progress, presence, post) = shared;
             let result: Option<Action> = job(&progress);
             drop(presence);
             result.into_iter().for_each(|action| post(action));
         });
-        if let Err(error) = started {
-            (self.post)(Action::error(format!("Cannot start a thread: {error}")));
+        match started {
+            Ok(_worker) => self.running.push(Task {
+                title,
+                progress: progress.clone(),
+                started_at: Instant::now(),
+                presence,
+                _worker,
+            }),
+            Err(error) => (self.post)(Action::error(format!("Cannot start a thread: {error}"))),
         }
-        self.running.push(Task {
-            title,
-            progress: progress.clone(),
-            started_at: Instant::now(),
-            presence,
-        });
         progress
     }
 
     pub fn cancel_all(&self) {
-        self.running.iter().for_each(|task| task.progress.cancel());
+        self.running
+            .iter()
+            .for_each(|task| task.progress.cancel.cancel());
     }
 }
 

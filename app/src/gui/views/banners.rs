@@ -7,7 +7,7 @@ use mads_core::broker::{Command, State as BrokerState};
 
 use crate::gui::action::Action;
 use crate::gui::dock::Pane;
-use crate::gui::preferences::Connection;
+use crate::gui::preferences::SavedConnection;
 use crate::gui::state::{Hosted, OpenSource, State};
 use crate::gui::theme::{Tone, palette};
 use crate::gui::{format, icons, widgets};
@@ -36,7 +36,7 @@ pub fn banners_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
     for task in state
         .tasks
         .running()
-        .filter(|task| !task.progress.is_cancelled())
+        .filter(|task| !task.progress.cancel.is_cancelled())
     {
         ui.ctx().request_repaint_after_secs(0.2);
         if task.started_at.elapsed() > QUICK_TASK {
@@ -165,7 +165,7 @@ fn of_broker(hosted: &Hosted) -> Vec<Banner> {
                 failed.text += ". A MADS broker is running there.";
                 failed.buttons.push((
                     "Attach to it",
-                    Action::Attach(Connection::new(uri.to_string(), keys)),
+                    Action::Attach(SavedConnection::new(uri.to_string(), keys)),
                 ));
             }
             return vec![failed];

@@ -22,9 +22,8 @@ mod toolbar;
 mod topics;
 mod welcome;
 
-use eframe::egui::Ui;
-
 pub use banners::banners_ui;
+use eframe::egui::Ui;
 pub use playback::playback_ui;
 pub use plots::dragged_ui;
 pub use toolbar::toolbar_ui;

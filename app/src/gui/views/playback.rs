@@ -109,10 +109,10 @@ fn bar_ui(
         } else if slider.changed() {
             asked.push(PlaybackAction::Seek(from + elapsed));
         }
-        if let Some((loaded, _)) = playback
+        if let Some(loaded) = playback
             .loaded
             .as_ref()
-            .filter(|(loaded, _)| *loaded != playback.span)
+            .filter(|loaded| **loaded != playback.span)
         {
             let x = |time: &f64| {
                 slider.rect.left() + slider.rect.width() * ((time - from) / (to - from)) as f32

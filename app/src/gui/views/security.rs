@@ -116,7 +116,7 @@ impl SecurityView {
         let text: String = format!(
             "{place}: {}. {attempts}, the last {} ago.",
             refusal.reason,
-            format::duration(now - refusal.last_at)
+            units::duration(now - refusal.last_at)
         );
         widgets::notice(ui, Tone::Warning, &text, |ui| {
             if let Some(key) = refusal.unknown_key

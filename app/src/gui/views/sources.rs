@@ -1,7 +1,7 @@
 //! The Sources pane: where messages come from, how much of them is watched, and how much is kept.
 
 use eframe::egui::{ProgressBar, RichText, ScrollArea, Ui};
-use mads_core::amqp::Link;
+use mads_core::source::Link;
 use mads_core::store::{MAX_TOPICS, SourceHistory};
 
 use super::runs::runs_ui;
@@ -84,11 +84,11 @@ fn source_ui(
             (playback.recording.warnings().iter())
                 .for_each(|text| widgets::statement(ui, Tone::Warning, text));
         }
-        Kind::Exchange(bound) if matches!(bound.link, Link::Up { is_full: true, .. }) => {
+        Kind::Exchange(_) if matches!(source.link, Link::Up { is_full: true, .. }) => {
             widgets::statement(ui, Tone::Warning, "Its queue on the server is full.")
         }
         _ if source.problem().is_some() => widgets::statement(ui, Tone::Warning, "Not connected."),
-        Kind::Exchange(bound) => match bound.link {
+        Kind::Exchange(bound) => match source.link {
             Link::Ended(reason) => widgets::statement(ui, Tone::Info, &format!("Ended: {reason}.")),
             Link::Up {
                 backlog: backlog @ 1..,
@@ -173,7 +173,7 @@ fn losses_ui(ui: &mut Ui, history: &SourceHistory, now: f64) {
     }
     if let Some(since) = history.whole_since() {
         let (reach, gone) = (
-            format::duration(now - since),
+            units::duration(now - since),
             units::count(history.evicted()),
         );
         widgets::hint(

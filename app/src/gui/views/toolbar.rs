@@ -1,7 +1,6 @@
 //! The bar that is always there: the menu, the state, the controls, the address and the rates.
 
 use eframe::egui::{Button, Frame, Margin, Panel, Popup, RichText, Ui};
-use mads_core::amqp;
 use mads_core::broker::{Command, Rate, State as BrokerState};
 use mads_core::discovery::Advertising;
 use mads_core::source::Link;
@@ -83,7 +82,7 @@ fn hosted_ui(
     let state: &BrokerState = &hosted.status.state;
     match state {
         // A relaunch is too quick to be seen.
-        BrokerState::Running if mads_core::now() - hosted.relaunched_at < RELAUNCH_SECONDS => {
+        BrokerState::Running if mads_core::uptime() - hosted.relaunched_at < RELAUNCH_SECONDS => {
             ui.ctx().request_repaint_after_secs(0.2);
             state_ui(ui, Some(Tone::Info), icons::ARROWS_CLOCKWISE, "Starting")
         }
@@ -172,15 +171,13 @@ fn attached_ui(
     actions: &mut Vec<Action>,
 ) {
     let (attached, bound) = (source.attached(), source.bound());
-    match (attached.map(|it| &it.link), bound.map(|it| &it.link)) {
-        (Some(Link::Up(_)), _) | (_, Some(amqp::Link::Up { .. })) => {
-            state_ui(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Attached")
+    match source.link {
+        Link::Up { .. } => state_ui(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Attached"),
+        Link::Ended(_) => state_ui(ui, None, icons::MINUS_CIRCLE, "Ended"),
+        Link::Failed(_) => state_ui(ui, Some(Tone::Error), icons::X_CIRCLE, "Refused"),
+        Link::Connecting | Link::Down(_) => {
+            state_ui(ui, Some(Tone::Warning), icons::CIRCLE_DASHED, "Connecting")
         }
-        (_, Some(amqp::Link::Ended(_))) => state_ui(ui, None, icons::MINUS_CIRCLE, "Ended"),
-        (_, Some(amqp::Link::Failed(_))) => {
-            state_ui(ui, Some(Tone::Error), icons::X_CIRCLE, "Refused")
-        }
-        _ => state_ui(ui, Some(Tone::Warning), icons::CIRCLE_DASHED, "Connecting"),
     }
     if widgets::button(ui, icons::X, "Detach")
         .on_hover_text("Stop watching this network")
@@ -189,7 +186,7 @@ fn attached_ui(
         actions.push(Action::Switch(None));
     }
     record(ui, actions);
-    if attached.is_some_and(|it| it.connection.keys.is_some())
+    if attached.is_some_and(|it| it.saved.keys.is_some())
         || bound.is_some_and(|it| it.exchange.is_tls)
     {
         lock_ui(ui);
@@ -238,7 +235,7 @@ pub(super) fn record_ui(
         return;
     };
     ui.ctx().request_repaint_after_secs(1.0);
-    let seconds = (state.now - running.started_at) as u64;
+    let seconds = (state.uptime - running.started_at) as u64;
     let button = button(icons::STOP, format!("{}:{:02}", seconds / 60, seconds % 60));
     let button = ui
         .add(button.fill(palette(ui.visuals()).tint(red)))

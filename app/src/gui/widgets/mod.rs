@@ -2,12 +2,12 @@
 
 mod form;
 
+use eframe::egui::style::HandleShape;
 use eframe::egui::{
     Align, Atom, Button, Color32, Frame, Key, Label, Layout, Margin, Modifiers, Popup,
     PopupCloseBehavior, Response, RichText, Role, Sense, Shape, Slider, SliderClamping, Stroke,
-    TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, style::HandleShape, vec2,
+    TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
 };
-
 pub use form::{form_row, listed, numbers, typed_value};
 
 use super::icons;

@@ -13,6 +13,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use backlog::Backlog;
+use demand::Demand;
+use hold::Hold;
+use sampler::Sampler;
+use tap::Tap;
+
 use super::config::Config;
 use super::counters::Meters;
 use super::port::{MAX_LISTED_TOPICS, Origin, Port};
@@ -20,14 +26,9 @@ use super::report::{Report, Reporter};
 use super::{Count, Level};
 use crate::keys::NamedKey;
 use crate::sockets::{self, Inbox, raw};
-use crate::source::Inlet;
+use crate::stream::Inlet;
 use crate::topic::{self, Topic, Watch};
 use crate::wire::{self, Encoding, Message};
-use backlog::Backlog;
-use demand::Demand;
-use hold::Hold;
-use sampler::Sampler;
-use tap::Tap;
 
 /// How often peers are reported.
 const TICK: Duration = Duration::from_millis(200);

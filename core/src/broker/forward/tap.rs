@@ -1,7 +1,7 @@
 //! Copies the watched messages for the broker's owner, a burst at a time.
 
 use super::ration::Ration;
-use crate::source::{Batch, Inlet};
+use crate::stream::{Batch, Inlet};
 use crate::topic::Watch;
 
 pub(super) struct Tap {

@@ -1,6 +1,7 @@
 //! Starts and stops the workers, and keeps the status.
 
 mod advertising;
+mod keys;
 mod news;
 
 use std::sync::Arc;
@@ -40,6 +41,8 @@ pub(super) struct Supervisor {
     counted_at: Instant,
     /// Those that the status's rates do not have yet.
     silent_seconds: usize,
+    /// What is wrong in the key folder, as far as the log has said.
+    key_problems: Vec<String>,
 }
 
 impl Supervisor {
@@ -73,6 +76,7 @@ impl Supervisor {
             logger_heard_at: Instant::now(),
             counted_at: Instant::now(),
             silent_seconds: 0,
+            key_problems: Vec::new(),
         };
         this.start();
         let second: Duration = Duration::from_secs(1);
@@ -91,7 +95,10 @@ impl Supervisor {
                     this.follow_report(report);
                     tokio::time::sleep(REPORT_DELAY).await;
                 }
-                _ = tick.tick() => this.tick(),
+                _ = tick.tick() => {
+                    this.tick();
+                    this.follow_keys().await;
+                }
             }
         }
     }
@@ -138,7 +145,10 @@ impl Supervisor {
             }
             #[cfg(test)]
             (Command::Panic, Some(launched)) => launched.forwarder.send(forward::Order::Panic),
-            (Command::ReloadKeys, Some(_)) => self.reload_keys(),
+            (Command::Reload, _) => {
+                self.follow_file(Settings::read(&self.options.settings_path));
+                self.reload_keys();
+            }
             _ => {}
         }
     }
@@ -160,7 +170,6 @@ impl Supervisor {
         let outcome: Result<(), Failure> = self.read_config().and_then(|config| {
             if let Some(encryption) = &self.options.encryption {
                 launch::read_keys(encryption)?;
-                config.whitelist()?;
             }
             self.stop();
             self.launch(config)
@@ -307,28 +316,6 @@ impl Supervisor {
                 );
             }
         }
-    }
-
-    fn reload_keys(&mut self) {
-        let files =
-            (self.options.encryption.iter()).flat_map(|encryption| encryption.folder.public_keys());
-        // One bad file must not keep a revoked key in force.
-        let warn = |error: &_| self.log(Level::Warning, format!("Skipping a key: {error}"));
-        let keys: Vec<_> = files
-            .filter_map(|file| file.inspect_err(warn).ok())
-            .collect();
-        self.log(
-            Level::Info,
-            format!("Reloaded the keys: {} get in", keys.len()),
-        );
-        (self.status.refusals).retain(|refusal| {
-            keys.iter()
-                .all(|named| Some(named.key) != refusal.unknown_key)
-        });
-        if let Some(launched) = &mut self.launched {
-            launched.admit_only(keys);
-        }
-        self.describe_launch();
     }
 
     fn post(&mut self) {

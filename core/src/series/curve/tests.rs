@@ -1,6 +1,5 @@
 use super::*;
-use crate::series::Field;
-use crate::simulation::Epochs;
+use crate::series::{Epochs, Field};
 
 const ARRIVAL: f64 = 1000.0;
 
@@ -13,7 +12,12 @@ fn series(field: &Field, filter: Filter, payloads: &[String]) -> Series {
             crate::wire::parse_json(json.as_bytes()).unwrap(),
             Intake::default(),
         );
-        intake.add(field, &payload, ARRIVAL + f64::from(n), &Epochs::default());
+        intake.add(
+            field,
+            &(&payload).into(),
+            ARRIVAL + f64::from(n),
+            &Epochs::default(),
+        );
         series.add(intake, &field.timing);
     }
     series
@@ -48,6 +52,28 @@ fn stamped(aligned: bool, filter: Filter, samples: &[(i32, i32)]) -> String {
 fn values_of(field: &Field, values: &[&str]) -> Series {
     let payloads: Vec<String> = values.iter().map(|v| format!(r#"{{"v":{v}}}"#)).collect();
     series(field, Filter::None, &payloads)
+}
+
+#[test]
+fn a_line_breaks_where_this_computers_clock_is_set() {
+    let (field, mut series): (Field, _) = ("t:".parse().unwrap(), Series::default());
+    let mut intake = Intake::default();
+    for (n, arrival) in [100.0, 101.0, 100.5, 101.5, 40.0, 41.0]
+        .into_iter()
+        .enumerate()
+    {
+        intake.add(
+            &field,
+            &(&crate::Value::from(n as f64)).into(),
+            arrival,
+            &Epochs::default(),
+        );
+    }
+    series.add(intake, &field.timing);
+    assert_eq!(
+        drawn(&series, Filter::None).trim_matches(['|', ' ']),
+        "100=0 101=1 | 100.5=2 101.5=3 | 40=4 41=5"
+    );
 }
 
 #[test]

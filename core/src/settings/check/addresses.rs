@@ -1,8 +1,7 @@
 //! Checks that addresses can be used, and that agents are sent where the broker listens.
 
 use super::{Checker, Fix, Severity};
-use crate::broker::Addresses;
-use crate::settings::{Endpoint, KeyType, SectionKind, keys_of, toml_string};
+use crate::settings::{Addresses, Endpoint, KeyType, SectionKind, keys_of, toml_string};
 
 impl Checker<'_> {
     pub(super) fn check_addresses(&mut self) {

@@ -1,64 +1,107 @@
 //! Checks who would receive what.
 
-use std::collections::BTreeSet;
-use std::ops::Bound;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Checker, Fix, Severity, Step, near_miss, owned};
 use crate::Value;
-use crate::settings::{Settings, toml_string};
-use crate::topic::{AGENT_EVENT, Agent, CONTROL, RESERVED, Routing, Subscription, Syntax};
+use crate::settings::{Agent, Routing, Settings, toml_string};
+use crate::topic::{AGENT_EVENT, CONTROL, Subscription, SubscriptionIndex, Syntax, reserved};
 
 /// Looking for the topic that was meant takes a pass over all of them.
 const MAX_GUESSES: usize = 50;
+/// Counting all the topics that each agent gets by accident would take agents times topics.
+const MAX_STRAYS: usize = 20;
+
+/// Which subscriptions match which published topics. Each text and each topic is listed once.
+struct Matches<'a> {
+    published: BTreeSet<&'a str>,
+    topics_of: HashMap<&'a str, Vec<&'a str>>,
+    subscriptions_of: HashMap<&'a str, Vec<&'a str>>,
+    /// The agents that have each subscription.
+    holders_of: HashMap<&'a str, Vec<&'a str>>,
+}
+
+impl<'a> Matches<'a> {
+    fn of(routing: &'a Routing) -> Self {
+        let (mut distinct, mut holders_of) = (Vec::new(), HashMap::<&str, Vec<&str>>::new());
+        for agent in &routing.agents {
+            for subscription in &agent.subscriptions {
+                let holders = holders_of.entry(subscription.text()).or_default();
+                distinct.extend(holders.is_empty().then_some(subscription));
+                holders.extend((holders.last() != Some(&&*agent.name)).then_some(&*agent.name));
+            }
+        }
+        let index = SubscriptionIndex::new(distinct.iter().copied());
+        let published: BTreeSet<&str> = routing.topics().collect();
+        let (mut topics_of, mut subscriptions_of): (HashMap<_, Vec<_>>, HashMap<_, Vec<_>>) =
+            Default::default();
+        for &topic in &published {
+            for text in index
+                .matching(topic.as_bytes())
+                .into_iter()
+                .map(|at| distinct[at].text())
+            {
+                topics_of.entry(text).or_default().push(topic);
+                subscriptions_of.entry(topic).or_default().push(text);
+            }
+        }
+        Self {
+            published,
+            topics_of,
+            subscriptions_of,
+            holders_of,
+        }
+    }
+
+    /// The first topics that only `text` brings to an agent, where that is a topic's whole name.
+    fn strays(&self, agent: &Agent, held: &HashSet<&str>, text: &str) -> Vec<&'a str> {
+        let is_named = self.published.contains(text) && !held.contains("") && !held.contains("#");
+        let caught = self
+            .topics_of
+            .get(text)
+            .filter(|_| is_named)
+            .into_iter()
+            .flatten();
+        let is_stray = |topic: &&str| {
+            let mut others = self.subscriptions_of[topic]
+                .iter()
+                .filter(|other| **other != text);
+            *topic != text
+                && agent.publishes.as_deref() != Some(topic)
+                && !others.any(|other| held.contains(other))
+        };
+        caught
+            .copied()
+            .filter(is_stray)
+            .take(MAX_STRAYS + 1)
+            .collect()
+    }
+}
 
 impl Checker<'_> {
     pub(super) fn check_topics(&mut self) {
         let routing = Routing::of(self.settings);
-        let published: BTreeSet<&str> = routing.topics().collect();
-        let mut heard: BTreeSet<&str> = BTreeSet::new();
-        let mut guesses: usize = 0;
-        let has_catch_all: bool = routing.agents.iter().any(Agent::receives_everything);
+        let matches = Matches::of(&routing);
+        let mut guesses = 0;
         for agent in &routing.agents {
-            for (index, subscription) in agent
-                .subscriptions
-                .iter()
-                .enumerate()
-                .filter(|(_, sub)| !sub.is_catch_all())
-            {
+            let held: HashSet<&str> = agent.subscriptions.iter().map(Subscription::text).collect();
+            for (index, subscription) in agent.subscriptions.iter().enumerate() {
                 let path: [&str; 3] = [&agent.name, "sub_topic", &index.to_string()];
-                let from = (
-                    Bound::Included(subscription.wire_prefix()),
-                    Bound::Unbounded,
-                );
-                let near = published
-                    .range::<str, _>(from)
-                    .take_while(|topic| topic.starts_with(subscription.wire_prefix()));
-                let caught: Vec<&str> = near
-                    .copied()
-                    .filter(|topic| subscription.matches(topic.as_bytes()))
-                    .collect();
-                if self.check_wildcards(&path, subscription) {
+                let text = subscription.text();
+                if subscription.is_catch_all() || self.check_wildcards(&path, subscription) {
                     continue;
                 }
-                if caught.is_empty()
-                    && !RESERVED
-                        .iter()
-                        .any(|topic| subscription.matches(topic.as_bytes()))
-                {
+                if matches.topics_of.contains_key(text) {
+                    self.check_caught(&path, agent, subscription, &held, &matches);
+                } else if !reserved().any(|topic| subscription.matches(topic.as_bytes())) {
                     guesses += 1;
-                    let candidates = published
-                        .iter()
-                        .chain(RESERVED)
-                        .copied()
-                        .filter(|_| guesses <= MAX_GUESSES);
-                    self.no_publisher(
-                        &path,
-                        subscription.text(),
-                        near_miss(subscription.text(), candidates),
-                    );
+                    let mut candidates = reserved()
+                        .collect::<Vec<&str>>()
+                        .into_iter()
+                        .chain(matches.published.iter().copied());
+                    let meant = (guesses <= MAX_GUESSES).then(|| near_miss(text, &mut candidates));
+                    self.no_publisher(&path, text, meant.flatten());
                 }
-                self.check_caught(&path, agent, subscription.text(), &caught);
-                heard.extend(caught);
             }
         }
         for agent in &routing.agents {
@@ -78,9 +121,10 @@ impl Checker<'_> {
                     "reserved-topic",
                     &path,
                     message,
-                    Some(self.move_topic(&routing, agent, topic)),
+                    Some(self.move_topic(&matches, agent, topic)),
                 );
-            } else if self.settings.get(&path).is_some() && !has_catch_all && !heard.contains(topic)
+            } else if self.settings.get(&path).is_some()
+                && !matches.subscriptions_of.contains_key(topic)
             {
                 self.add(
                     Severity::Note,
@@ -113,7 +157,7 @@ impl Checker<'_> {
         };
         let fix: Option<Fix> = guesses
             .find(is_sound)
-            .map(|guess| self.resubscription(path[0], text, &guess));
+            .map(|guess| self.resubscription(path, &guess));
         self.add(
             Severity::Warning,
             "wildcard",
@@ -128,31 +172,34 @@ impl Checker<'_> {
         let mut message: String =
             format!("No agent in this file publishes a topic that {text:?} matches.");
         message.extend(meant.map(|meant| format!(" Is it {meant:?}?")));
-        let fix: Option<Fix> = meant.map(|meant| self.resubscription(path[0], text, meant));
+        let fix: Option<Fix> = meant.map(|meant| self.resubscription(path, meant));
         self.add(Severity::Warning, "no-publisher", path, message, fix);
     }
 
-    fn check_caught(&mut self, path: &[&str; 3], agent: &Agent, text: &str, caught: &[&str]) {
+    fn check_caught(
+        &mut self,
+        path: &[&str; 3],
+        agent: &Agent,
+        subscription: &Subscription,
+        held: &HashSet<&str>,
+        matches: &Matches<'_>,
+    ) {
+        let text = subscription.text();
         // `name/#` still matches what is below the name.
         let exact_fix = |topic: &str| {
-            let helps: bool = caught.contains(&text)
-                && topic
-                    .strip_prefix(text)
-                    .is_some_and(|rest| !rest.is_empty() && !rest.starts_with('/'));
-            helps.then(|| Fix::exact_subscription(self.settings, &agent.name, text))
+            let rest = topic
+                .strip_prefix(text)
+                .filter(|_| matches.published.contains(text))?;
+            (!rest.is_empty() && !rest.starts_with('/')).then(|| Fix {
+                label: crate::printable(&format!("Subscribe to {text}/#")),
+                ..self.resubscription(path, &format!("{text}/#"))
+            })
         };
-        let own: Option<&str> = agent
+        let own = agent
             .publishes
             .as_deref()
-            .filter(|own| caught.contains(own));
-        let is_stray = |topic: &&str| {
-            *topic != text && Some(*topic) != own && agent.gets_by_accident(text, topic)
-        };
-        let strays: Vec<&str> = if caught.contains(&text) {
-            caught.iter().copied().filter(is_stray).collect()
-        } else {
-            Vec::new()
-        };
+            .filter(|own| subscription.matches(own.as_bytes()));
+        let strays = matches.strays(agent, held, text);
         let (loop_fix, overlap_fix) = (
             own.and_then(exact_fix),
             strays.iter().copied().find_map(exact_fix),
@@ -165,10 +212,10 @@ impl Checker<'_> {
             self.add(Severity::Warning, "self-loop", path, message, loop_fix);
         }
         if let Some(first) = strays.first() {
-            let others: String = if strays.len() > 1 {
-                format!(" and {} more", strays.len() - 1)
-            } else {
-                String::new()
+            let others = match strays.len() - 1 {
+                0 => String::new(),
+                MAX_STRAYS => " and many more".to_owned(),
+                count => format!(" and {count} more"),
             };
             let message: String = format!(
                 "{text:?} also catches {first:?}{others}, since a subscription matches by its beginning."
@@ -183,15 +230,22 @@ impl Checker<'_> {
         }
     }
 
-    fn resubscription(&self, agent: &str, old: &str, new: &str) -> Fix {
+    /// Replaces the subscription at `path`, which may be the key's only value rather than an item.
+    fn resubscription(&self, path: &[&str; 3], new: &str) -> Fix {
+        let path = if self.settings.get(path).is_some() {
+            path
+        } else {
+            &path[..2]
+        };
+        let toml = toml_string(new, self.settings.source_of(path));
         Fix::new(
             format!("Change to {new:?}"),
-            resubscribe(self.settings, agent, old, new),
+            vec![Step::Set(owned(path), toml)],
         )
     }
 
     /// Moves an agent's topic out of the way, and with it those who ask for it by name.
-    fn move_topic(&self, routing: &Routing, agent: &Agent, topic: &str) -> Fix {
+    fn move_topic(&self, matches: &Matches<'_>, agent: &Agent, topic: &str) -> Fix {
         let (moved, path): (String, [&str; 2]) =
             (format!("data/{topic}"), [&agent.name, "pub_topic"]);
         let mut steps: Vec<Step> = vec![Step::Set(
@@ -199,8 +253,12 @@ impl Checker<'_> {
             toml_string(&moved, self.settings.source_of(&path)),
         )];
         // A subscription to the reserved name itself is for MADS's messages.
-        for other in routing.agents.iter().filter(|_| !RESERVED.contains(&topic)) {
-            steps.extend(resubscribe(self.settings, &other.name, topic, &moved));
+        let holders = matches
+            .holders_of
+            .get(topic)
+            .filter(|_| !crate::topic::is_reserved(topic));
+        for holder in holders.into_iter().flatten() {
+            steps.extend(resubscribe(self.settings, holder, topic, &moved));
         }
         Fix::new(format!("Move to {moved}"), steps)
     }

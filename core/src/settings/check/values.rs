@@ -4,7 +4,7 @@ use toml_edit::Item;
 
 use super::{Checker, Fix, Severity, Step, near_miss, owned};
 use crate::Value;
-use crate::settings::{Key, KeyType, SectionKind, keys_of, toml_string};
+use crate::settings::{Key, KeyType, SectionKind, is_misspelt_whitelist, keys_of, toml_string};
 
 impl Checker<'_> {
     pub(super) fn check_values(&mut self) {
@@ -95,7 +95,7 @@ impl Checker<'_> {
             _ if name == "ip_whitelist"
                 && value.as_strings().is_some_and(|list| !list.is_empty()) =>
             {
-                let message: String = "ip_whitelist works only with encryption (--crypto). Without it, every address gets in.".into();
+                let message: String = "MADS's own broker obeys ip_whitelist only with --crypto. This one always does.".into();
                 self.add(Severity::Note, "whitelist-ignored", path, message, None);
             }
             _ => {}
@@ -106,8 +106,15 @@ impl Checker<'_> {
     fn check_unknown(&mut self, path: &[&str; 2], kind: SectionKind, known: &[Key]) {
         let [section, name] = *path;
         let is_value: bool = self.settings.source_of(path).is_some();
-        if let Some(meant) = near_miss(name, known.iter().map(|key| key.name)).filter(|_| is_value)
-        {
+        let stops_start = kind == SectionKind::Broker && is_misspelt_whitelist(name);
+        let meant = stops_start.then_some("ip_whitelist");
+        let meant = meant.or_else(|| near_miss(name, known.iter().map(|key| key.name)));
+        if let Some(meant) = meant.filter(|_| is_value) {
+            let effect = if stops_start {
+                ", and this broker does not start with it"
+            } else {
+                ""
+            };
             let is_free: bool = self.settings.get(&[section, meant]).is_none();
             let fix = is_free.then(|| {
                 Fix::new(
@@ -119,9 +126,13 @@ impl Checker<'_> {
                 Severity::Warning,
                 "misspelt-key",
                 path,
-                format!("MADS does not read {name}. Is it {meant}?"),
+                format!("MADS does not read {name}{effect}. Is it {meant}?"),
                 fix,
             );
+        } else if kind == SectionKind::Fleet && name == "ip_whitelist" {
+            let message =
+                "ip_whitelist counts only in the broker's section: move it there.".to_owned();
+            self.add(Severity::Warning, "misspelt-key", path, message, None);
         } else if kind == SectionKind::Broker {
             let fix = Fix::new("Remove it", vec![Step::Unset(owned(path))]);
             self.add(

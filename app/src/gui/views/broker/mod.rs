@@ -6,7 +6,6 @@ mod peers;
 mod traffic;
 
 use eframe::egui::{Frame, Margin, Panel, RichText, ScrollArea, Ui};
-use mads_core::source::Link;
 
 use crate::gui::action::Action;
 use crate::gui::focus::FollowFocus as _;
@@ -66,7 +65,7 @@ impl BrokerView {
 }
 
 fn attached_ui(ui: &mut Ui, attached: &Attached) {
-    let Link::Up(network) = &attached.link else {
+    let Some(network) = &attached.network else {
         return widgets::empty(
             ui,
             icons::PLUGS_CONNECTED,

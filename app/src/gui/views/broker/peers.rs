@@ -2,7 +2,8 @@
 
 use eframe::egui::{Align, Layout, Popup, RichText, Ui, vec2};
 use egui_extras::{Column, TableBuilder};
-use mads_core::broker::{Peer, Role};
+use mads_core::broker::Peer;
+use mads_core::settings::Role;
 use mads_core::topic::Topic;
 
 use crate::gui::action::Action;

@@ -3,6 +3,7 @@
 mod exchange;
 
 use eframe::egui::{Button, Grid, RichText, ScrollArea, Ui};
+use exchange::ExchangeForm;
 use mads_core::discovery::Room;
 use mads_core::keys::KeyFolder;
 use mads_core::source::{Address, Source};
@@ -10,10 +11,9 @@ use mads_core::source::{Address, Source};
 use super::dialogs::typed_path;
 use crate::gui::action::Action;
 use crate::gui::focus::FollowFocus as _;
-use crate::gui::preferences::Connection;
+use crate::gui::preferences::SavedConnection;
 use crate::gui::state::State;
 use crate::gui::{format, icons, widgets};
-use exchange::ExchangeForm;
 
 #[derive(Default)]
 pub struct ConnectForm {
@@ -138,9 +138,9 @@ impl ConnectForm {
             let watched = widgets::listed(&self.watched)
                 .filter(|_| self.is_narrowed)
                 .map(str::to_owned);
-            actions.push(Action::Attach(Connection {
+            actions.push(Action::Attach(SavedConnection {
                 watched: watched.collect(),
-                ..Connection::new(address.to_string(), keys)
+                ..SavedConnection::new(address.to_string(), keys)
             }));
         }
     }
@@ -151,9 +151,9 @@ fn remembered_ui<'a>(
     ui: &mut Ui,
     state: &'a State,
     actions: &mut Vec<Action>,
-) -> Option<&'a Connection> {
+) -> Option<&'a SavedConnection> {
     state.preferences.connections.first()?;
-    let mut chosen: Option<&Connection> = None;
+    let mut chosen: Option<&SavedConnection> = None;
     ScrollArea::vertical()
         .id_salt("remembered")
         .max_height(96.0)

@@ -1,8 +1,8 @@
 //! The menu of a value: copying it, and every way to plot it, whatever the guess was.
 
 use eframe::egui::Ui;
-use mads_core::Value;
-use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Pointer};
+use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES};
+use mads_core::{Pointer, Value};
 
 use super::{Shown, rows};
 use crate::gui::action::Action;

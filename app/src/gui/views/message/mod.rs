@@ -11,13 +11,13 @@ use std::sync::Arc;
 use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
 use mads_core::Value;
 use mads_core::store::Inspected;
+use rows::{Row, Unfolded};
 
 use crate::gui::action::Action;
 use crate::gui::state::{Preview, Selected, Session, State};
 use crate::gui::theme::{self, Tone};
 use crate::gui::{format, icons, widgets};
 use crate::units;
-use rows::{Row, Unfolded};
 
 /// A payload with more rows than this gets a search field.
 const FEW_ROWS: usize = 24;

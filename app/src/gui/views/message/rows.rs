@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use mads_core::Value;
-use mads_core::series::{ENVELOPE, Pointer};
+use mads_core::series::ENVELOPE;
+use mads_core::{Pointer, Value};
 
 use crate::gui::format;
 use crate::units;

@@ -5,9 +5,8 @@ use eframe::egui::{
     SetOpenCommand, Ui, vec2,
 };
 
-use super::Shown;
-use super::menu;
 use super::rows::{Change, Kind, PAGE, Row, Unfolded};
+use super::{Shown, menu};
 use crate::gui::action::Action;
 use crate::gui::board::{self, Choice, Target};
 use crate::gui::theme::{Tone, palette};

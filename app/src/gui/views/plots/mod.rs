@@ -20,9 +20,11 @@ mod trace_form;
 
 use std::collections::HashMap;
 
+use chart::Margins;
 use eframe::egui::{
     DragAndDrop, Label, Rect, Response, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, Vec2, vec2,
 };
+use scene::Scene;
 
 use crate::gui::action::Action;
 use crate::gui::board::{Board, Change, Choice, Plot, PlotId, Target, Timeline, View};
@@ -30,8 +32,6 @@ use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Session, State};
 use crate::gui::theme::palette;
 use crate::gui::{format, icons, widgets};
-use chart::Margins;
-use scene::Scene;
 
 const MIN_TILE_HEIGHT: f32 = 128.0;
 const GAP: f32 = 8.0;

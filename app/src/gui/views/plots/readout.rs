@@ -84,6 +84,6 @@ fn warning(tile: Tile<'_>, reading: &Reading) -> Option<String> {
     let remarks = (passed
         .map(|threshold| format!("above {threshold}"))
         .into_iter())
-    .chain((age > STALE_SECONDS).then(|| format!("{} ago", format::duration(age))));
+    .chain((age > STALE_SECONDS).then(|| format!("{} ago", crate::units::duration(age))));
     remarks.reduce(|a, b| format!("{a}, {b}"))
 }

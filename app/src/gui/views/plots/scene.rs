@@ -113,7 +113,7 @@ impl Scene {
                 .and_then(|source| source.playback());
             let playback = playback.filter(|_| matches!(scene.timeline, Timeline::Recording(_)));
             let loaded_from: Option<f64> = playback.and_then(|it| {
-                Some(*it.loaded.as_ref()?.0.start()).filter(|from| from > it.span.start())
+                Some(*it.loaded.as_ref()?.start()).filter(|from| from > it.span.start())
             });
             let is_split: bool = series.is_some_and(|series| series.curves().len() > 1);
             let curves = series.into_iter().flat_map(Series::curves).map(Some);
@@ -352,7 +352,7 @@ fn warning(
         Some(format!("Only the first {MAX_SENDERS} senders are drawn."))
     } else if series.unstamped() > 0 {
         let count: String = units::counted(series.unstamped() as usize, "message");
-        Some(format!("{count} had no time there, and went by arrival."))
+        Some(format!("{count} had no time there, and so gave no point."))
     } else {
         None
     }

@@ -1,7 +1,8 @@
 //! The form of one trace: its field, its time, and what is done to its values.
 
 use eframe::egui::{DragValue, Grid, Id, Popup, Response, RichText, Ui};
-use mads_core::series::{Example, FieldError, Filter, Pointer, TimeUnit, Timing};
+use mads_core::Pointer;
+use mads_core::series::{Example, Filter, TimeUnit, Timing};
 
 use super::Tile;
 use super::scene::Strand;
@@ -173,7 +174,7 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
     });
 }
 
-fn pointers(text: &str) -> Result<Vec<Pointer>, FieldError> {
+fn pointers(text: &str) -> Result<Vec<Pointer>, mads_core::PointerError> {
     widgets::listed(text).map(str::parse).collect()
 }
 

@@ -4,13 +4,13 @@ mod canvas;
 mod status;
 
 use eframe::egui::{Popup, RichText, Ui};
+use status::Status;
 
 use crate::gui::action::Action;
 use crate::gui::graph::{Graph, Layout, export};
 use crate::gui::state::{Session, State};
 use crate::gui::{icons, widgets};
 use crate::units;
-use status::Status;
 
 #[derive(Default)]
 pub struct RoutingView {

@@ -148,7 +148,7 @@ impl Setting<'_> {
     /// whether the pointer or the focus is on any.
     fn suggestions_ui(&self, ui: &mut Ui, typed: &str, items: &[&str]) -> (Option<String>, bool) {
         let routing = self.session.editor.routing();
-        let is_published = |agent: &&mads_core::topic::Agent| {
+        let is_published = |agent: &&mads_core::settings::Agent| {
             agent.name != self.path[0]
                 && (agent.subscriptions.is_empty()
                     || self.settings.get(&[&agent.name, "pub_topic"]).is_some())

@@ -1,7 +1,8 @@
 //! The two lists: who receives a topic, and what a subscription catches.
 
 use eframe::egui::{RichText, Ui};
-use mads_core::topic::{Miss, RESERVED, Routing, Subscription};
+use mads_core::settings::Routing;
+use mads_core::topic::{Miss, Subscription, is_reserved};
 
 use super::marks;
 use super::names::{KnownTopic, Listener, Names, Origin};
@@ -20,7 +21,7 @@ pub fn receivers_ui(ui: &mut Ui, names: &Names, topic: &str) {
         widgets::hint(ui, "Type a topic, or pick one, to see who receives it.");
         return;
     }
-    if RESERVED.contains(&topic) {
+    if is_reserved(topic) {
         widgets::statement(
             ui,
             Tone::Info,

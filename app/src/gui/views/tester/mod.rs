@@ -9,13 +9,13 @@ mod overlaps;
 use eframe::egui::{ComboBox, RichText, ScrollArea, TextStyle, Ui};
 use mads_core::store::SourceId;
 use mads_core::topic::{Subscription, Syntax};
+use names::{Names, Trial};
 
 use crate::gui::action::Action;
 use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{OpenSource, Session, State};
 use crate::gui::theme::Tone;
 use crate::gui::{focus, format, widgets};
-use names::{Names, Trial};
 
 const MAX_SUGGESTIONS: usize = 12;
 /// Each syntax with its name, an example, and its rule.

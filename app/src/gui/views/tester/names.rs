@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use mads_core::broker::{Peer, Role};
-use mads_core::topic::{CLOCKSYNC, CONTROL, Overlap, RESERVED, Subscription, Syntax};
+use mads_core::broker::Peer;
+use mads_core::settings::{Overlap, Role};
+use mads_core::topic::{CLOCKSYNC, CONTROL, Subscription, Syntax, is_reserved};
 
 use crate::gui::state::{OpenSource, Session, State};
 
@@ -71,7 +72,7 @@ impl Trial {
 
 impl KnownTopic {
     pub fn is_reserved(&self) -> bool {
-        RESERVED.contains(&self.name.as_str())
+        is_reserved(&self.name)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Topics whose names begin alike.
 
 use eframe::egui::{Label, Ui};
-use mads_core::settings::Fix;
-use mads_core::topic::{Overlap, Subscription, Syntax};
+use mads_core::settings::{Fix, Overlap};
+use mads_core::topic::{Subscription, Syntax};
 
 use super::marks;
 use crate::gui::action::Action;

@@ -111,7 +111,7 @@ impl<'a> Subject<'a> {
             now,
             loaded: playback
                 .and_then(|it| it.loaded.as_ref())
-                .map(|(span, _)| [*span.start(), *span.end()]),
+                .map(|span| [*span.start(), *span.end()]),
         })
     }
 

@@ -3,10 +3,12 @@
 mod columns;
 mod tree;
 
+use columns::{Column, Subject};
 use eframe::egui::{Align, Button, Key, Layout, RichText, Sense, Ui, vec2};
 use egui_extras::{TableBuilder, TableRow};
 use mads_core::store::{History, SourceId};
 use mads_core::topic::Topic;
+use tree::{Figures, Listing, Node, Order, Row, Tree};
 
 use crate::gui::action::Action;
 use crate::gui::dock::Pane;
@@ -15,8 +17,6 @@ use crate::gui::theme::{self, Tone};
 use crate::gui::widgets::{self, ROW_HEIGHT};
 use crate::gui::{format, icons};
 use crate::units;
-use columns::{Column, Subject};
-use tree::{Figures, Listing, Node, Order, Row, Tree};
 
 const SETTLING_SECONDS: f64 = 32.0;
 const INDENT: f32 = 12.0;
@@ -62,7 +62,7 @@ impl TopicsView {
         // Rates and sparklines go on falling for a while after the last message.
         // A frame that the figures were not measured in may have brought news.
         let is_recent: bool =
-            state.now - self.last_at < SETTLING_SECONDS || self.measured_at < state.now;
+            state.now - self.last_at < SETTLING_SECONDS || self.measured_at != state.now;
         ui.ctx().request_repaint_after_secs(if is_recent {
             1.0
         } else {
@@ -96,7 +96,7 @@ impl TopicsView {
             .filter(|_| self.scrolled > 0.0)
             .map(|row| self.tree.nodes[row.node].key.clone());
         let is_rebuilt: bool = self.rebuild(ui, state, session);
-        let is_measured: bool = is_rebuilt || state.now - self.measured_at >= 1.0;
+        let is_measured: bool = is_rebuilt || (state.now - self.measured_at).abs() >= 1.0;
         if is_measured {
             let history = state.store.read();
             self.tree.measure(|source, topic| {
@@ -152,7 +152,8 @@ impl TopicsView {
         let revisions: Vec<(SourceId, u64)> = sources()
             .map(|(id, source)| (id.clone(), source.revision()))
             .collect();
-        let wait: f64 = self.built_at + REBUILD_SECONDS * self.tree.nodes.len() as f64 - state.now;
+        let wait: f64 =
+            self.built_at + REBUILD_SECONDS * self.tree.nodes.len() as f64 - state.uptime;
         if revisions == self.revisions {
             return false;
         } else if wait > 0.0 {
@@ -168,7 +169,7 @@ impl TopicsView {
             .iter()
             .zip(names)
             .for_each(|((id, _), names)| self.tree.add_source(id, names));
-        (self.revisions, self.built_at) = (revisions, state.now);
+        (self.revisions, self.built_at) = (revisions, state.uptime);
         true
     }
 
@@ -378,7 +379,7 @@ fn remarks_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<A
             .iter()
             .any(|it| !it.watched.is_empty())
             .then(|| format!("{} Narrowed", icons::FUNNEL)),
-        whole_since.map(|since| format!("History: {}", format::duration(state.now - since))),
+        whole_since.map(|since| format!("History: {}", units::duration(state.now - since))),
         (forgotten > 0).then(|| {
             format!(
                 "{} forgotten",

@@ -2,24 +2,33 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use crossbeam_channel::{Receiver, Sender, TryRecvError};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TryRecvError};
 
 use crate::wire::{Message, pack_frame};
+use crate::{Cancel, Waker};
 
 /// The most that waits in one stream. One burst may pass it, so that any size gets through.
 const MAX_WAITING_BYTES: usize = 128 << 20;
-/// How often a source that can wait looks for room.
-pub(super) const WAIT_FOR_ROOM: Duration = Duration::from_millis(2);
 
 /// Where a source puts its messages, for one stream or several. It takes no lock.
 #[derive(Clone, Debug)]
 pub struct Inlet {
     queues: Arc<ArcSwap<Vec<Queue>>>,
+    feedback: Arc<Feedback>,
     is_lossless: bool,
+    max_bytes: usize,
+}
+
+/// How the streams tell their source that they have moved on.
+#[derive(Debug)]
+struct Feedback {
+    room: (Waker, Receiver<()>),
+    on_confirmation: ArcSwap<Waker>,
 }
 
 /// Where the messages of a source come out, in order.
@@ -27,6 +36,7 @@ pub struct Inlet {
 pub struct Stream {
     pub(crate) deliveries: Receiver<Delivery>,
     gauge: Arc<Gauge>,
+    feedback: Arc<Feedback>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,10 +48,17 @@ struct Queue {
 #[derive(Debug, Default)]
 struct Gauge {
     waiting_bytes: AtomicUsize,
+    max_bytes: usize,
+    /// How many messages have been put in, taken out, and confirmed by the reader.
+    offered: AtomicU64,
+    received: AtomicU64,
+    confirmed: AtomicU64,
     skipped: AtomicU64,
     /// Those skipped since the last delivery.
     untold: AtomicU64,
     is_closed: AtomicBool,
+    is_dropped: AtomicBool,
+    has_ended: AtomicBool,
 }
 
 #[derive(Debug)]
@@ -84,28 +101,74 @@ impl Stream {
     /// A stream that skips and counts messages while it is full. As a broker's tap it also skips
     /// the part of a flood whose copying would slow the broker, unless that is being recorded.
     pub fn lossy() -> (Inlet, Self) {
-        Self::new(false)
+        Self::new(false, MAX_WAITING_BYTES)
     }
 
     /// A stream that holds up its subscriber while it is full. A broker cannot be held up, so as
     /// a tap it skips and counts then.
     pub fn lossless() -> (Inlet, Self) {
-        Self::new(true)
+        Self::lossless_up_to(MAX_WAITING_BYTES)
     }
 
-    fn new(is_lossless: bool) -> (Inlet, Self) {
+    pub(crate) fn lossless_up_to(bytes: usize) -> (Inlet, Self) {
+        Self::new(true, bytes)
+    }
+
+    fn new(is_lossless: bool, max_bytes: usize) -> (Inlet, Self) {
         let inlet = Inlet {
             queues: Arc::default(),
+            feedback: Arc::new(Feedback {
+                room: Waker::channel(),
+                on_confirmation: ArcSwap::default(),
+            }),
             is_lossless,
+            max_bytes,
         };
         let stream: Self = inlet.branch();
         (inlet, stream)
     }
 
-    /// The next few messages; none if none came in time.
+    /// The next few messages, or none after waiting that long. So it is at the end too, which
+    /// [`Stream::has_ended`] then tells.
     pub fn receive(&self, timeout: Duration) -> Vec<Message> {
-        (self.deliveries.recv_timeout(timeout))
-            .map_or_else(|_| Vec::new(), |it| self.unpack(&it.batch))
+        match self.deliveries.recv_timeout(timeout) {
+            Ok(delivery) => return self.unpack(&delivery.batch),
+            // A loop that never asks about the end must not spin there.
+            Err(RecvTimeoutError::Disconnected) if self.gauge.has_ended.swap(true, Relaxed) => {
+                std::thread::sleep(timeout)
+            }
+            Err(_) => {}
+        }
+        Vec::new()
+    }
+
+    /// The same, where the wait also ends at a cancellation.
+    pub fn receive_unless(&self, cancel: &Cancel, timeout: Duration) -> Vec<Message> {
+        self.wait(cancel, timeout);
+        self.receive(Duration::ZERO)
+    }
+
+    pub(crate) fn wait(&self, cancel: &Cancel, timeout: Duration) {
+        let mut select = crossbeam_channel::Select::new();
+        select.recv(&self.deliveries);
+        select.recv(cancel.receiver());
+        let _ = select.ready_timeout(timeout);
+    }
+
+    /// Whether [`Stream::receive`] has found that every inlet is gone, and nothing is left.
+    pub fn has_ended(&self) -> bool {
+        self.gauge.has_ended.load(Relaxed)
+    }
+
+    /// The first `count` of the messages received are safe, so that a source may forget them.
+    pub(crate) fn confirm(&self, count: u64) {
+        if self.gauge.confirmed.fetch_max(count, Relaxed) < count {
+            self.feedback.on_confirmation.load().wake();
+        }
+    }
+
+    pub(crate) fn confirm_received(&self) {
+        self.confirm(self.gauge.received.load(Relaxed));
     }
 
     /// How many messages have been skipped for lack of room.
@@ -116,6 +179,7 @@ impl Stream {
     /// Takes no more messages. Those that are waiting can still be received.
     pub(crate) fn close(&self) {
         self.gauge.is_closed.store(true, Relaxed);
+        self.feedback.room.0.wake();
     }
 
     pub(crate) fn waiting_bytes(&self) -> usize {
@@ -137,6 +201,10 @@ impl Stream {
         self.gauge
             .waiting_bytes
             .fetch_sub(batch.footprint(), Relaxed);
+        self.gauge
+            .received
+            .fetch_add(batch.index.len() as u64, Relaxed);
+        self.feedback.room.0.wake();
         let mut start: usize = 0;
         let message = |&(received_at, end): &(f64, usize)| {
             Message::from_packed(
@@ -150,6 +218,7 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        self.gauge.is_dropped.store(true, Relaxed);
         self.close();
     }
 }
@@ -160,7 +229,7 @@ impl Queue {
     }
 
     fn has_room(&self) -> bool {
-        self.gauge.waiting_bytes.load(Relaxed) < MAX_WAITING_BYTES
+        self.gauge.waiting_bytes.load(Relaxed) < self.gauge.max_bytes
     }
 
     fn skip(&self, count: u64) {
@@ -174,6 +243,9 @@ impl Queue {
             self.gauge
                 .waiting_bytes
                 .fetch_add(batch.footprint(), Relaxed);
+            self.gauge
+                .offered
+                .fetch_add(batch.index.len() as u64, Relaxed);
             // The stream may have gone this instant.
             let _ = self.deliveries.send(Delivery {
                 skipped_before: self.gauge.untold.swap(0, Relaxed),
@@ -187,40 +259,81 @@ impl Queue {
 
 impl Inlet {
     /// One more stream of the messages from now on, with a queue of its own.
-    pub(crate) fn branch(&self) -> Stream {
+    pub fn branch(&self) -> Stream {
         let (sender, deliveries) = crossbeam_channel::unbounded();
         let queue = Queue {
             deliveries: sender,
-            gauge: Arc::default(),
+            gauge: Arc::new(Gauge {
+                max_bytes: self.max_bytes,
+                ..Gauge::default()
+            }),
         };
         self.queues.rcu(|queues| {
-            let open = queues.iter().filter(|queue| queue.is_open());
-            Vec::from_iter(open.chain([&queue]).cloned())
+            let alive = queues
+                .iter()
+                .filter(|queue| !queue.gauge.is_dropped.load(Relaxed));
+            Vec::from_iter(alive.chain([&queue]).cloned())
         });
         Stream {
             deliveries,
             gauge: queue.gauge,
+            feedback: self.feedback.clone(),
         }
     }
 
-    /// Hands over messages as soon as every stream has room, for as long as it `may_wait`.
+    /// Hands over messages as soon as every stream has room, unless that wait is cancelled.
     /// Returns whether they were handed to anybody.
-    pub fn put(&self, messages: &[Message], may_wait: impl Fn() -> bool) -> bool {
-        while self.is_any_full() {
-            if !may_wait() {
-                return false;
-            }
-            std::thread::sleep(WAIT_FOR_ROOM);
+    pub fn put(&self, messages: &[Message], cancel: &Cancel) -> bool {
+        let is_taken = self.wait_for_room(cancel);
+        if is_taken {
+            self.put_now(messages);
         }
+        is_taken
+    }
+
+    pub(crate) fn put_now(&self, messages: &[Message]) {
         let mut batch = Batch::default();
-        (messages.iter()).for_each(|message| batch.add(message.received_at(), message.frames()));
+        for message in messages {
+            batch.add(message.received_at(), message.frames());
+        }
         self.deliver(&mut batch);
+    }
+
+    /// Returns whether there is room now, and somebody to take messages.
+    pub(crate) fn wait_for_room(&self, cancel: &Cancel) -> bool {
+        while self.is_any_full() {
+            crossbeam_channel::select! {
+                recv(self.feedback.room.1) -> _ => {}
+                recv(cancel.receiver()) -> _ => return false,
+            }
+        }
         self.queues.load().iter().any(Queue::is_open)
     }
 
-    /// Whether a source that can wait should do so before its next burst.
-    pub(super) fn asks_to_wait(&self) -> bool {
-        self.is_lossless && self.is_any_full()
+    /// How many of the latest messages some stream has yet to confirm, unless all streams are gone.
+    /// Only the thread that puts messages in gets an exact answer.
+    pub(crate) fn unconfirmed(&self) -> Option<u64> {
+        let queues = self.queues.load();
+        let gauges = queues
+            .iter()
+            .map(|queue| &queue.gauge)
+            .filter(|it| !it.is_dropped.load(Relaxed));
+        gauges
+            .map(|it| {
+                it.offered
+                    .load(Relaxed)
+                    .saturating_sub(it.confirmed.load(Relaxed))
+            })
+            .max()
+    }
+
+    pub(crate) fn on_confirmation(&self, waker: Waker) {
+        self.feedback.on_confirmation.store(waker.into());
+    }
+
+    /// Whether a source that can wait for room should do so.
+    pub(crate) fn is_lossless(&self) -> bool {
+        self.is_lossless
     }
 
     /// Whether one lossy stream is all there is. A branch is to have everything.
@@ -286,6 +399,39 @@ mod tests {
         assert!(!inlet.may_pass_over());
         drop(branch);
         assert!(inlet.may_pass_over());
+    }
+
+    #[test]
+    fn a_message_is_confirmed_only_when_every_stream_has_done_so() {
+        let (inlet, shown) = Stream::lossy();
+        let put = || inlet.put_now(&[Message::new(0.0, &["t"])]);
+        put();
+        let recorded = inlet.branch();
+        put();
+        put();
+        while shown.try_receive().is_ok() {}
+        assert_eq!(inlet.unconfirmed(), Some(3));
+        shown.confirm_received();
+        recorded.confirm(1);
+        recorded.close();
+        assert_eq!(inlet.unconfirmed(), Some(1));
+        drop((shown, recorded));
+        assert_eq!(inlet.unconfirmed(), None);
+    }
+
+    #[test]
+    fn the_end_is_told_after_the_last_message() {
+        let (inlet, stream) = Stream::lossless();
+        inlet.put_now(&[Message::new(0.0, &["t"])]);
+        drop(inlet);
+        assert_eq!(
+            (stream.receive(Duration::MAX).len(), stream.has_ended()),
+            (1, false)
+        );
+        assert_eq!(
+            (stream.receive(Duration::MAX).len(), stream.has_ended()),
+            (0, true)
+        );
     }
 
     #[test]

@@ -1,13 +1,12 @@
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use parquet::file::reader::{FileReader as _, SerializedFileReader};
 use proptest::prelude::*;
 
 use super::*;
-use crate::source::Stream;
+use crate::file::IfExists;
+use crate::stream::Stream;
 use crate::wire::Message;
-use crate::{Progress, Value, Waker};
+use crate::{Cancel, Progress, Waker};
 
 fn numbered(count: u32, padding: usize) -> Vec<Message> {
     let message = |n: u32| {
@@ -22,7 +21,7 @@ fn numbered(count: u32, padding: usize) -> Vec<Message> {
 fn written(messages: &[Message]) -> (tempfile::TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.bag");
-    let mut writer = Writer::create(&path, false).unwrap();
+    let mut writer = Writer::create(&path, IfExists::Refuse, &[]).unwrap();
     writer.write(messages).unwrap();
     writer.finish().unwrap();
     (folder, path)
@@ -50,7 +49,7 @@ fn the_bytes_are_those_of_mads_s_format() {
     ];
     assert_eq!(std::fs::read(&path).unwrap(), parts.concat());
     assert!(matches!(
-        Writer::create(&path, false),
+        Writer::create(&path, IfExists::Refuse, &[]),
         Err(BagError::Exists { .. })
     ));
 }
@@ -87,16 +86,14 @@ fn any_part_of_a_large_recording_loads_within_the_given_memory() {
         (1e9 + 600.0, 1 << 20, 400..1000),
         (1e9, 1 << 30, 4000..4001),
     ] {
-        let (inlet, stream) = Stream::lossy();
-        recording
-            .load(time, bytes, &inlet, &Progress::default())
-            .unwrap();
-        let batches = std::iter::repeat_with(|| stream.receive(Duration::ZERO));
+        let Part { span, bytes } = recording.part_around(time, bytes).unwrap();
+        let mut reader = Reader::open(&path).unwrap();
+        reader.restrict(bytes).unwrap();
+        let batches = std::iter::repeat_with(|| reader.next_few().unwrap());
         let loaded: Vec<Message> = batches
             .take_while(|few| !few.is_empty())
             .flatten()
             .collect();
-        let span = recording.span_around(time, bytes).unwrap();
         assert!(count.contains(&loaded.len()) && span.contains(&time));
         assert!(
             loaded.iter().eq(messages
@@ -110,16 +107,16 @@ fn any_part_of_a_large_recording_loads_within_the_given_memory() {
 fn a_recorder_writes_what_came_while_it_ran() {
     let (messages, folder) = (numbered(5000, 500), tempfile::tempdir().unwrap());
     let (path, (inlet, _unread)) = (folder.path().join("a.bag"), Stream::lossy());
-    inlet.put(&messages[..10], || true);
+    inlet.put(&messages[..10], &Cancel::default());
     let recorder = Recorder::start(
-        Writer::create(&path, false).unwrap(),
+        Writer::create(&path, IfExists::Refuse, &[]).unwrap(),
         &inlet,
         Waker::default(),
     )
     .unwrap();
     messages[10..]
         .chunks(7)
-        .for_each(|few| assert!(inlet.put(few, || true)));
+        .for_each(|few| assert!(inlet.put(few, &Cancel::default())));
     let status = recorder.finish();
     assert_eq!(
         (status.messages, status.missing, status.failure),
@@ -128,45 +125,33 @@ fn a_recorder_writes_what_came_while_it_ran() {
     assert_eq!(read(&path).unwrap(), (messages[10..].to_vec(), Vec::new()));
 }
 
-fn table(name: &str) -> (tempfile::TempDir, PathBuf) {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join(name);
-    let mut table = Table::create(&path).unwrap();
-    let values = [
-        0.1.into(),
-        Value::Integer(u64::MAX.into()),
-        " -7 ".into(),
-        Value::Null,
-        "=A1,\"".into(),
+#[test]
+fn settings_and_commands_are_recorded_only_by_name() {
+    let event = r#"{"event":"startup","settings":{"uri":"s3cret"},"modified_settings":{}}"#;
+    let sent = [
+        ["control", "1"],
+        ["metadata", "1"],
+        ["info", "1"],
+        ["agent_event", event],
+        ["agent_event", "{\"s3cret"],
+        ["info/x", "1"],
     ];
-    for value in values {
-        table.row("@t:/v", 1.5, &value).unwrap();
-    }
-    assert!(!path.exists(), "it appears only when it is whole");
-    assert_eq!(table.finish().unwrap(), 4);
-    (folder, path)
-}
-
-#[test]
-fn csv_holds_numbers_exactly_and_text_as_text() {
-    let (_folder, path) = table("a.csv");
+    let sent = sent.map(|frames| Message::new(1.0, &frames));
+    let cleaned = Message::new(1.0, &["agent_event", r#"{"event":"startup"}"#]);
     assert_eq!(
-        std::fs::read_to_string(path).unwrap(),
-        "series,time,value\n'@t:/v,1.5,0.1\n'@t:/v,1.5,18446744073709551615\n'@t:/v,1.5,-7\n\
-         '@t:/v,1.5,\"'=A1,\"\"\"\n"
+        read(&written(&sent).1).unwrap().0,
+        [cleaned, sent[5].clone()]
     );
-}
 
-#[test]
-fn parquet_keeps_in_text_what_a_double_cannot_hold() {
-    let (_folder, path) = table("a.PARQUET");
-    let reader = SerializedFileReader::new(std::fs::File::open(path).unwrap()).unwrap();
-    let texts = (reader.get_row_iter(None).unwrap())
-        .map(|row| row.unwrap().into_columns()[3].1.to_string());
-    assert_eq!(
-        Vec::from_iter(texts),
-        ["null", "\"18446744073709551615\"", "null", "\"=A1,\"\""]
+    let folder = tempfile::tempdir().unwrap();
+    let (path, named) = (
+        folder.path().join("a.bag"),
+        ["control", "metadata", "info", "agent_event"],
     );
+    let mut writer = Writer::create(&path, IfExists::Refuse, &named.map(String::from)).unwrap();
+    writer.write(&sent).unwrap();
+    writer.finish().unwrap();
+    assert_eq!(read(&path).unwrap().0, sent);
 }
 
 proptest! {

@@ -1,8 +1,65 @@
 //! Where a broker listens, and what it offers there.
 
-use super::{Failure, Role};
+use std::fmt;
+
+use super::{Endpoint, EndpointError, Settings};
 use crate::Value;
-use crate::settings::{Endpoint, EndpointError, Settings};
+use crate::topic::{AGENT_EVENT, CLOCKSYNC, CONTROL};
+
+/// Which of the broker's three sockets a connection is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Role {
+    /// The frontend.
+    Publisher,
+    /// The backend.
+    Subscriber,
+    /// The settings service.
+    Settings,
+}
+
+impl Role {
+    pub(crate) const ALL: [Self; 3] = [Self::Publisher, Self::Subscriber, Self::Settings];
+
+    /// The name of its socket, as in the keys `frontend_address` and `frontend_ipc`.
+    pub(crate) fn socket_name(self) -> &'static str {
+        match self {
+            Self::Publisher => "frontend",
+            Self::Subscriber => "backend",
+            Self::Settings => "settings",
+        }
+    }
+
+    /// The key in the settings that has the address of its socket.
+    pub fn address_key(self) -> String {
+        format!("{}_address", self.socket_name())
+    }
+
+    /// Whether agents use this topic on its socket by themselves.
+    pub(crate) fn is_automatic(self, name: &[u8]) -> bool {
+        let second: &str = if self == Self::Publisher {
+            AGENT_EVENT
+        } else {
+            CONTROL
+        };
+        name == CLOCKSYNC.as_bytes() || name == second.as_bytes()
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Publisher => "publisher",
+            Self::Subscriber => "subscriber",
+            Self::Settings => "settings",
+        })
+    }
+}
+
+/// Why a key of a broker's section is not an address.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct AddressError(String);
 
 /// Where a broker's three sockets listen.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,13 +84,13 @@ pub struct Exposure {
 }
 
 impl Addresses {
-    /// The addresses in a broker's section, or the default ones.
-    pub fn of(settings: &Settings, section: &str) -> Result<Self, Failure> {
+    /// The addresses in a broker's section, or else the usual ports on loopback.
+    pub fn of(settings: &Settings, section: &str) -> Result<Self, AddressError> {
         let address = |role: Role, default_port: u16| {
             let key: String = role.address_key();
-            let refuse = |why: String| Failure::new(format!("{key} in [{section}]: {why}"));
+            let refuse = |why: String| AddressError(format!("{key} in [{section}]: {why}"));
             match settings.get(&[section, &key]) {
-                None => Ok(Endpoint::tcp("*", default_port)),
+                None => Ok(Endpoint::tcp("127.0.0.1", default_port)),
                 Some(Value::Text(text)) => text.parse().map_err(|e| refuse(format!("{e}"))),
                 Some(other) => Err(refuse(format!("{other} is not an address in quotes"))),
             }

@@ -2,18 +2,19 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::{BagError, Writer};
-use crate::source::{Inlet, Stream};
+use crate::stream::{Inlet, Stream};
 use crate::wire::Message;
-use crate::worker::{Waker, Worker};
+use crate::{Cancel, Waker, Worker};
 
 /// Messages gather for this long, and are then written at once.
-const REST: Duration = Duration::from_millis(20);
+const GATHER_TIME: Duration = Duration::from_millis(20);
+/// In a silence, the writer still gets its turn to sync.
+const IDLE_PERIOD: Duration = Duration::from_secs(1);
 const WRITE_BYTES: usize = 1 << 20;
 
 /// Writes what an inlet gets, from a queue and a thread of its own. Dropping it waits until what
@@ -22,7 +23,6 @@ const WRITE_BYTES: usize = 1 << 20;
 pub struct Recorder {
     stream: Arc<Stream>,
     status: Arc<Mutex<RecorderStatus>>,
-    should_stop: Arc<AtomicBool>,
     _worker: Worker,
 }
 
@@ -46,12 +46,11 @@ impl Recorder {
     /// `waker` is called when there is a gap or a failure.
     pub fn start(writer: Writer, inlet: &Inlet, waker: Waker) -> io::Result<Self> {
         let stream: Arc<Stream> = Arc::new(inlet.branch());
-        let (status, should_stop): (Arc<Mutex<RecorderStatus>>, Arc<AtomicBool>) =
-            Default::default();
-        let shared = (stream.clone(), status.clone(), should_stop.clone());
-        let worker = Worker::spawn("recorder", move || {
-            let (stream, status, should_stop) = shared;
-            if let Err(error) = record(writer, &stream, &status, &should_stop, &waker) {
+        let status: Arc<Mutex<RecorderStatus>> = Arc::default();
+        let shared = (stream.clone(), status.clone());
+        let worker = Worker::spawn("recorder", move |cancel| {
+            let (stream, status) = shared;
+            if let Err(error) = record(writer, &stream, &status, &cancel, &waker) {
                 stream.close();
                 status.lock().failure = Some(error.to_string());
                 waker.wake();
@@ -60,7 +59,6 @@ impl Recorder {
         Ok(Self {
             stream,
             status,
-            should_stop,
             _worker: worker,
         })
     }
@@ -86,7 +84,6 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         self.stream.close();
-        self.should_stop.store(true, Relaxed);
     }
 }
 
@@ -94,11 +91,11 @@ fn record(
     mut writer: Writer,
     stream: &Stream,
     status: &Mutex<RecorderStatus>,
-    should_stop: &AtomicBool,
+    cancel: &Cancel,
     waker: &Waker,
 ) -> Result<(), BagError> {
     loop {
-        let is_last: bool = should_stop.load(Relaxed);
+        let is_last: bool = cancel.is_cancelled();
         let (mut messages, mut bytes): (Vec<Message>, usize) = (Vec::new(), 0);
         while bytes < WRITE_BYTES
             && let Ok((skipped, mut more)) = stream.try_receive()
@@ -112,15 +109,18 @@ fn record(
             messages.append(&mut more);
         }
         writer.write(&messages)?;
+        stream.confirm_received();
         {
             let mut status = status.lock();
             (status.messages, status.bytes) = (writer.count(), writer.bytes());
-            status.missing = stream.skipped() + writer.oversized();
+            status.missing = stream.skipped() + writer.missing().unsent();
         }
-        match bytes < WRITE_BYTES {
-            true if is_last => return writer.finish(),
-            true => std::thread::sleep(REST),
-            false => {}
+        if bytes < WRITE_BYTES {
+            if is_last {
+                return writer.finish();
+            }
+            stream.wait(cancel, IDLE_PERIOD);
+            cancel.sleep(GATHER_TIME);
         }
     }
 }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use crate::wire::Message;
 
 /// The largest record that is written or read.
-pub const MAX_RECORD_BYTES: usize = 1 << 30;
+pub(super) const MAX_RECORD_BYTES: usize = 1 << 30;
 
 pub(super) const VERSION: u32 = 1;
 pub(super) const HAS_CRC: u32 = 1;
@@ -49,6 +49,18 @@ pub enum BagError {
 }
 
 impl BagError {
+    pub(super) fn creating(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| match cause.kind() {
+            io::ErrorKind::AlreadyExists => Self::Exists {
+                path: path.to_owned(),
+            },
+            _ => Self::Create {
+                path: path.to_owned(),
+                cause,
+            },
+        }
+    }
+
     pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
         |cause| Self::Read {
             path: path.to_owned(),
@@ -60,6 +72,14 @@ impl BagError {
 /// A time holds microseconds exactly, so the digits below those would be noise.
 pub(super) fn nanoseconds(seconds: f64) -> i64 {
     ((seconds * 1e6).round() as i64).saturating_mul(1000)
+}
+
+/// What a message adds to a file: its record, and its place in the index.
+pub(crate) fn size_of(message: &Message) -> u64 {
+    28 + message
+        .frames()
+        .map(|frame| 4 + frame.len() as u64)
+        .sum::<u64>()
 }
 
 /// Appends a record, unless it would be too large.

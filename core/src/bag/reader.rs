@@ -5,8 +5,8 @@ use std::io::{self, BufReader, Read as _, Seek as _, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::format::{self, FOOTER_BYTES, HEADER_BYTES, TRAILER_BYTES, take};
-use super::{BagError, MAX_RECORD_BYTES};
+use super::BagError;
+use super::format::{self, FOOTER_BYTES, HEADER_BYTES, MAX_RECORD_BYTES, TRAILER_BYTES, take};
 use crate::wire::Message;
 
 /// How much is read at a time.
@@ -18,6 +18,8 @@ pub(crate) struct Reader {
     has_crc: bool,
     /// The bytes of records that are still to be read.
     left: Range<u64>,
+    /// Where those began.
+    start: u64,
     /// Where the index's offsets are, and their number. They lead past a damaged record.
     index: Option<(u64, u64)>,
     body: Vec<u8>,
@@ -37,6 +39,7 @@ impl Reader {
             path: path.to_owned(),
             left: HEADER_BYTES..file.metadata().map_err(&failed)?.len(),
             file: BufReader::with_capacity(FEW_BYTES as usize, file),
+            start: HEADER_BYTES,
             has_crc: false,
             index: None,
             body: Vec::new(),
@@ -68,7 +71,7 @@ impl Reader {
     /// Goes on to read just these bytes, which begin with a record.
     pub fn restrict(&mut self, bytes: Range<u64>) -> Result<(), BagError> {
         (self.file.seek(SeekFrom::Start(bytes.start))).map_err(BagError::reading(&self.path))?;
-        self.left = bytes;
+        (self.start, self.left) = (bytes.start, bytes);
         Ok(())
     }
 
@@ -77,7 +80,7 @@ impl Reader {
     }
 
     pub fn progress(&self) -> f64 {
-        self.left.start as f64 / self.left.end as f64
+        (self.left.start - self.start) as f64 / (self.left.end - self.start).max(1) as f64
     }
 
     pub fn take_warnings(&mut self) -> Vec<String> {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::{BagError, Reader};
 use crate::Progress;
-use crate::source::Inlet;
 use crate::wire::Message;
 
 /// What one pass over a bag has found. It takes about 200 bytes for each megabyte of the file.
@@ -15,6 +14,15 @@ pub struct Recording {
     pieces: Vec<Piece>,
     messages: u64,
     warnings: Vec<String>,
+}
+
+/// A stretch of a recording.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    /// From its earliest time to its latest.
+    pub span: RangeInclusive<f64>,
+    /// Where it is in the file.
+    pub bytes: Range<u64>,
 }
 
 #[derive(Debug)]
@@ -73,29 +81,13 @@ impl Recording {
         span_of(&self.pieces)
     }
 
-    /// The span of what [`Recording::load`] loads.
-    pub fn span_around(&self, time: f64, bytes: usize) -> Option<RangeInclusive<f64>> {
-        span_of(self.around(time, bytes))
-    }
-
-    /// Puts into `inlet` as many of the messages around that time as take `bytes` in a store.
-    pub fn load(
-        &self,
-        time: f64,
-        bytes: usize,
-        inlet: &Inlet,
-        progress: &Progress,
-    ) -> Result<(), BagError> {
-        let pieces: &[Piece] = self.around(time, bytes);
-        let mut reader = Reader::open(&self.path)?;
-        for (index, piece) in pieces.iter().enumerate() {
-            reader.restrict(piece.bytes.clone())?;
-            let goes_on = || progress.goes_on(index as f64 / pieces.len() as f64);
-            if !goes_on() || !inlet.put(&reader.next_few()?, goes_on) {
-                break;
-            }
-        }
-        Ok(())
+    /// As many of the messages around that time as take `bytes` in a store.
+    pub fn part_around(&self, time: f64, bytes: usize) -> Option<Part> {
+        let pieces = self.around(time, bytes);
+        Some(Part {
+            span: span_of(pieces)?,
+            bytes: pieces.first()?.bytes.start..pieces.last()?.bytes.end,
+        })
     }
 
     fn around(&self, time: f64, bytes: usize) -> &[Piece] {

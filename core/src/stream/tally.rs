@@ -1,4 +1,4 @@
-//! What became of the messages that were to be published.
+//! What became of the messages that were to be published or recorded.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,14 +22,24 @@ impl Tally {
         self.sent
     }
 
-    /// A sentence for each reason that kept messages back.
+    /// Messages that have not.
+    pub fn unsent(&self) -> u64 {
+        self.unsent.values().map(|(count, _)| count).sum()
+    }
+
+    /// A sentence for each reason that kept messages from being sent.
     pub fn warnings(&self) -> Vec<String> {
+        self.sentences("sent")
+    }
+
+    /// The same, for messages that were to be `verb`, such as "recorded".
+    pub fn sentences(&self, verb: &str) -> Vec<String> {
         let sentence = |(reason, (count, topics)): (&&str, &(u64, BTreeSet<Topic>))| {
             let names: String =
                 Vec::from_iter(topics.iter().map(|topic| format!("{topic:?}"))).join(", ");
             match count {
-                1 => format!("{reason} {names}, so 1 message was not sent."),
-                _ => format!("{reason} {names}, so {count} messages were not sent."),
+                1 => format!("{reason} {names}, so 1 message was not {verb}."),
+                _ => format!("{reason} {names}, so {count} messages were not {verb}."),
             }
         };
         self.unsent.iter().map(sentence).collect()

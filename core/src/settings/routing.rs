@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Subscription, Syntax};
+use super::{SectionKind, Settings};
 use crate::Value;
-use crate::settings::{SectionKind, Settings};
+use crate::topic::{Subscription, Syntax};
 
 const MAX_HARMLESS_OVERLAPS: usize = 1000;
 

@@ -1,0 +1,61 @@
+//! The one way in which a program ends on a signal.
+
+use std::io;
+
+use mads_core::Cancel;
+
+/// The exit code of a program that is interrupted twice.
+const INTERRUPTED: i32 = 130;
+
+/// Cancels `stop` at Ctrl-C, at SIGTERM, and when the terminal closes. A second Ctrl-C or SIGTERM
+/// ends the program at once. Call it once in a program.
+pub fn stop_on_signals(stop: &Cancel) -> io::Result<()> {
+    let on_hang_up = stop.clone();
+    listen(stop.clone(), move || on_hang_up.cancel())
+}
+
+/// The same for a service, which does not depend on a terminal and so gives SIGHUP another meaning.
+#[cfg(unix)]
+pub fn listen(stop: Cancel, on_hang_up: impl Fn() + Send + 'static) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
+    let watch = move |_| {
+        for signal in signals.forever() {
+            // A closing terminal can send its signal twice.
+            if signal == SIGHUP {
+                on_hang_up();
+            } else {
+                interrupt(&stop);
+            }
+        }
+    };
+    mads_core::Worker::spawn("signals", watch)?.detach();
+    Ok(())
+}
+
+/// Windows has Ctrl-C and Ctrl-Break only. signal-hook's way crashes under Wine.
+#[cfg(windows)]
+pub fn listen(stop: Cancel, _on_hang_up: impl Fn() + Send + 'static) -> io::Result<()> {
+    ctrlc::set_handler(move || interrupt(&stop)).map_err(io::Error::other)
+}
+
+fn interrupt(stop: &Cancel) {
+    if stop.is_cancelled() {
+        std::process::exit(INTERRUPTED);
+    }
+    stop.cancel();
+}
+
+/// `nohup` starts a program so, and a handler would undo that.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "signal-hook cannot ask")]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}

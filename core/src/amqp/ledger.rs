@@ -1,0 +1,70 @@
+//! Which deliveries of a named queue wait for their reader's confirmation.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+
+/// Messages are numbered from 1, in the order in which the reader gets them.
+#[derive(Debug, Default)]
+pub(super) struct Ledger {
+    count: u64,
+    /// The tag and the digest of each that is not acknowledged on this connection.
+    open: BTreeMap<u64, (u64, u64)>,
+    /// By digest, the numbers of those that an earlier connection left unacknowledged.
+    orphans: HashMap<u64, VecDeque<u64>>,
+}
+
+impl Ledger {
+    /// Returns whether the reader has yet to get this message.
+    pub fn add(&mut self, tag: u64, digest: u64, is_redelivered: bool) -> bool {
+        // The server sends all that it sends again before anything new.
+        if !is_redelivered && !self.orphans.is_empty() {
+            self.orphans = HashMap::new();
+        }
+        let known = self.orphans.get_mut(&digest).and_then(VecDeque::pop_front);
+        self.count += u64::from(known.is_none());
+        self.open.insert(known.unwrap_or(self.count), (tag, digest));
+        known.is_none()
+    }
+
+    /// The tags to acknowledge, once the reader has confirmed all but its last `unconfirmed`.
+    pub fn settle(&mut self, unconfirmed: u64) -> Vec<u64> {
+        let rest = self
+            .open
+            .split_off(&(self.count.saturating_sub(unconfirmed) + 1));
+        std::mem::replace(&mut self.open, rest)
+            .into_values()
+            .map(|(tag, _)| tag)
+            .collect()
+    }
+
+    /// The connection has ended, so the server will send the open ones again under new tags.
+    pub fn forget_tags(&mut self) {
+        for (number, (_, digest)) in std::mem::take(&mut self.open).into_iter().rev() {
+            self.orphans.entry(digest).or_default().push_front(number);
+        }
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.open.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_confirmed_is_acknowledged_and_nothing_is_read_twice() {
+        let mut ledger = Ledger::default();
+        assert!((1..=3).all(|tag| ledger.add(tag, 7, false)));
+        assert_eq!(ledger.settle(2), [1]);
+        ledger.forget_tags();
+        assert_eq!(
+            [11, 12, 13].map(|tag| ledger.add(tag, 7, true)),
+            [false, false, true]
+        );
+        assert_eq!(
+            (ledger.settle(1), ledger.settle(0)),
+            (vec![11, 12], vec![13])
+        );
+    }
+}

@@ -1,0 +1,68 @@
+//! Keeps the broker in step with its key folder.
+
+use std::io;
+use std::time::Duration;
+
+use super::Supervisor;
+use crate::broker::Level;
+use crate::keys::{KeyError, NamedKey};
+
+/// An editor leaves a file empty for a moment, and a client that is refused once stays away.
+const SETTLE_TIME: Duration = Duration::from_millis(100);
+
+impl Supervisor {
+    pub(super) async fn follow_keys(&mut self) {
+        let is_news =
+            |(keys, problems)| keys != self.status.authorised || problems != self.key_problems;
+        if self.read_keys().is_some_and(is_news) {
+            tokio::time::sleep(SETTLE_TIME).await;
+            self.reload_keys();
+        }
+    }
+
+    /// Lets in the keys that are in the folder now, and disconnects the holders of any other.
+    pub(super) fn reload_keys(&mut self) {
+        let Some((keys, problems)) = self.read_keys() else {
+            return;
+        };
+        for problem in problems.iter().filter(|it| !self.key_problems.contains(it)) {
+            self.log(Level::Warning, format!("Skipping a key: {problem}"));
+        }
+        self.key_problems = problems;
+        self.log(
+            Level::Info,
+            format!("Reloaded the keys: {} get in", keys.len()),
+        );
+        let is_known = |key| keys.iter().any(|named| named.key == key);
+        self.status
+            .refusals
+            .retain(|refusal| !refusal.unknown_key.is_some_and(is_known));
+        if let Some(launched) = &mut self.launched {
+            launched.admit_only(keys);
+        }
+        self.describe_launch();
+    }
+
+    /// The good keys, and what is wrong with the others: one bad file must not keep a revoked key
+    /// in force. There is no answer while the system fails, as at the limit on open files.
+    fn read_keys(&self) -> Option<(Vec<NamedKey>, Vec<String>)> {
+        use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+        let encryption = self
+            .launched
+            .as_ref()
+            .and(self.options.encryption.as_ref())?;
+        let (mut keys, mut problems) = (Vec::new(), Vec::new());
+        for file in encryption.folder.public_keys() {
+            match file {
+                Ok(key) => keys.push(key),
+                Err(KeyError::Unreadable { cause, .. })
+                    if !matches!(cause.kind(), NotFound | NotADirectory | PermissionDenied) =>
+                {
+                    return None;
+                }
+                Err(problem) => problems.push(problem.to_string()),
+            }
+        }
+        Some((keys, problems))
+    }
+}

@@ -1,0 +1,160 @@
+//! The Parquet form of a table, of which a whole file can be written at any moment.
+
+use std::fs::File;
+use std::io::{self, Seek as _, Write};
+use std::sync::Arc;
+
+use parquet::basic::Compression;
+use parquet::column::writer::ColumnCloseResult;
+use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType};
+use parquet::errors::ParquetError;
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+
+use crate::Value;
+
+const SCHEMA: &str = "message series {
+    required binary series (STRING);
+    optional double time;
+    optional double value;
+    optional binary text (STRING);
+}";
+const GROUP_BYTES: usize = 32 << 20;
+
+pub(super) struct Parquet {
+    /// Holds the full groups of rows, encoded.
+    scratch: SerializedFileWriter<File>,
+    group: Group,
+}
+
+#[derive(Default)]
+struct Group {
+    series: Vec<ByteArray>,
+    times: Nullable<f64>,
+    values: Nullable<f64>,
+    texts: Nullable<ByteArray>,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct Nullable<T> {
+    present: Vec<T>,
+    /// For each row, 1 if it has a value.
+    levels: Vec<i16>,
+}
+
+impl Parquet {
+    pub fn new(scratch: File) -> io::Result<Self> {
+        Ok(Self {
+            scratch: writer(scratch)?,
+            group: Group::default(),
+        })
+    }
+
+    /// An integer that `value` has to round is also given in `text`.
+    pub fn row(
+        &mut self,
+        series: &str,
+        time: Option<f64>,
+        number: Option<&Value>,
+        state: Option<&str>,
+    ) -> io::Result<()> {
+        let value = number.and_then(Value::as_point);
+        let text: Option<ByteArray> = match (number, value) {
+            (Some(Value::Integer(whole)), Some(value)) if value as i128 != *whole => {
+                Some(whole.to_string().as_str().into())
+            }
+            _ => state.map(ByteArray::from),
+        };
+        let group = &mut self.group;
+        group.bytes += 100 + series.len() + text.as_ref().map_or(0, ByteArray::len);
+        group.series.push(series.into());
+        group.times.push(time);
+        group.values.push(value);
+        group.texts.push(text);
+        if group.bytes >= GROUP_BYTES {
+            std::mem::take(group).write_to(&mut self.scratch)?;
+        }
+        Ok(())
+    }
+
+    /// Writes a file of all the rows so far. The full groups are copied without being decoded.
+    pub fn write_to(&mut self, out: impl Write + Send) -> io::Result<()> {
+        self.scratch.flush()?;
+        let mut file = writer(out)?;
+        let copied = self.copy_full_groups(&mut file);
+        // Reading has moved the position at which the next group is written.
+        self.scratch.inner().seek(io::SeekFrom::End(0))?;
+        copied?;
+        if !self.group.series.is_empty() {
+            self.group.write_to(&mut file)?;
+        }
+        file.close()?;
+        Ok(())
+    }
+
+    fn copy_full_groups(
+        &self,
+        file: &mut SerializedFileWriter<impl Write + Send>,
+    ) -> Result<(), ParquetError> {
+        for full in self.scratch.flushed_row_groups() {
+            let mut group = file.next_row_group()?;
+            for column in full.columns() {
+                let written = ColumnCloseResult {
+                    bytes_written: column.compressed_size() as u64,
+                    rows_written: full.num_rows() as u64,
+                    metadata: column.clone(),
+                    bloom_filter: None,
+                    column_index: None,
+                    offset_index: None,
+                };
+                group.append_column(self.scratch.inner(), written)?;
+            }
+            group.close()?;
+        }
+        Ok(())
+    }
+}
+
+impl Group {
+    fn write_to(
+        &self,
+        file: &mut SerializedFileWriter<impl Write + Send>,
+    ) -> Result<(), ParquetError> {
+        let mut group = file.next_row_group()?;
+        write_column::<ByteArrayType>(&mut group, &self.series, None)?;
+        for numbers in [&self.times, &self.values] {
+            write_column::<DoubleType>(&mut group, &numbers.present, Some(&numbers.levels))?;
+        }
+        write_column::<ByteArrayType>(&mut group, &self.texts.present, Some(&self.texts.levels))?;
+        group.close().map(drop)
+    }
+}
+
+impl<T> Nullable<T> {
+    fn push(&mut self, value: Option<T>) {
+        self.levels.push(value.is_some().into());
+        self.present.extend(value);
+    }
+}
+
+fn writer<W: Write + Send>(out: W) -> Result<SerializedFileWriter<W>, ParquetError> {
+    let schema = parquet::schema::parser::parse_message_type(SCHEMA)?;
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_statistics_enabled(parquet::file::properties::EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true);
+    SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties.build()))
+}
+
+fn write_column<T: DataType>(
+    group: &mut SerializedRowGroupWriter<'_, impl Write + Send>,
+    values: &[T::T],
+    levels: Option<&[i16]>,
+) -> Result<(), ParquetError> {
+    let mut column = group
+        .next_column()?
+        .ok_or_else(|| ParquetError::General("no such column".into()))?;
+    column.typed::<T>().write_batch(values, levels, None)?;
+    column.close()
+}

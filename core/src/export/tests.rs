@@ -1,0 +1,100 @@
+use std::path::{Path, PathBuf};
+
+use ::parquet::file::reader::{FileReader as _, SerializedFileReader};
+
+use super::*;
+use crate::Value;
+use crate::file::IfExists;
+
+fn table(name: &str) -> (tempfile::TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    let mut table = Table::create(&path, IfExists::Refuse).unwrap();
+    let values = [
+        0.1.into(),
+        Value::Integer(u64::MAX.into()),
+        " -7 ".into(),
+        Value::Null,
+        "=A1,\"".into(),
+    ];
+    for value in values {
+        table.row("@t:/v", Some(1.5), &value).unwrap();
+    }
+    assert!(!path.exists(), "it appears only when it is whole");
+    assert_eq!(table.finish().unwrap(), 4);
+    (folder, path)
+}
+
+#[test]
+fn csv_holds_numbers_exactly_and_text_as_text() {
+    let (_folder, path) = table("a.csv");
+    assert_eq!(
+        std::fs::read_to_string(path).unwrap(),
+        "series,time,value\n'@t:/v,1.5,0.1\n'@t:/v,1.5,18446744073709551615\n'@t:/v,1.5,-7\n\
+         '@t:/v,1.5,\"'=A1,\"\"\"\n"
+    );
+}
+
+#[test]
+fn parquet_keeps_in_text_what_a_double_cannot_hold() {
+    let (_folder, path) = table("a.PARQUET");
+    let reader = SerializedFileReader::new(std::fs::File::open(path).unwrap()).unwrap();
+    let texts = (reader.get_row_iter(None).unwrap())
+        .map(|row| row.unwrap().into_columns()[3].1.to_string());
+    assert_eq!(
+        Vec::from_iter(texts),
+        ["null", "\"18446744073709551615\"", "null", "\"=A1,\"\""]
+    );
+}
+
+fn parquet_rows(path: &Path) -> Vec<String> {
+    let reader = SerializedFileReader::new(std::fs::File::open(path).unwrap()).unwrap();
+    let rows = reader
+        .get_row_iter(None)
+        .unwrap()
+        .map(|row| row.unwrap().into_columns());
+    rows.map(|row| format!("{} {}", row[1].1, row[2].1))
+        .collect()
+}
+
+#[test]
+fn a_live_table_holds_the_rows_that_it_calls_safe_even_if_it_is_never_finished() {
+    let folder = tempfile::tempdir().unwrap();
+    let [csv, parquet] = ["a.csv", "a.parquet"].map(|name| folder.path().join(name));
+    for path in [&csv, &parquet] {
+        let mut table = Table::create_live(path, IfExists::Refuse).unwrap();
+        for time in [Some(5.0), None] {
+            table.row("t:/v", time, &Value::Integer(1)).unwrap();
+            crate::testing::until(|| table.flush().unwrap());
+        }
+        assert!(
+            Table::create(path, IfExists::Replace).is_err(),
+            "it is locked"
+        );
+    }
+    assert_eq!(
+        std::fs::read_to_string(csv).unwrap(),
+        "series,time,value\nt:/v,5,1\nt:/v,,1\n"
+    );
+    assert_eq!(parquet_rows(&parquet), ["5.0 1.0", "null 1.0"]);
+}
+
+#[test]
+fn parquet_keeps_every_group_of_rows_across_snapshots() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, long_name) = (folder.path().join("a.parquet"), "t".repeat(1 << 20));
+    let mut table = Table::create_live(&path, IfExists::Refuse).unwrap();
+    for n in 1..70 {
+        table
+            .row(&long_name, Some(n.into()), &Value::Integer(n.into()))
+            .unwrap();
+        if n == 40 {
+            crate::testing::until(|| table.flush().unwrap());
+        }
+    }
+    table.finish().unwrap();
+    assert_eq!(
+        parquet_rows(&path),
+        Vec::from_iter((1..70).map(|n| format!("{n}.0 {n}.0")))
+    );
+}

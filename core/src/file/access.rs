@@ -1,0 +1,134 @@
+//! Who may read and write a file: its owner, its mode and its access control list.
+
+pub(super) use platform::{copy, make_private};
+
+#[cfg(unix)]
+mod platform {
+    use std::os::unix::fs::{MetadataExt as _, PermissionsExt as _, chown};
+    use std::path::Path;
+    use std::{fs, io};
+
+    /// Fails unless `to` ends up with exactly the access of `from`.
+    pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
+        let (old, new) = (fs::metadata(from)?, fs::metadata(to)?);
+        if (old.uid(), old.gid()) != (new.uid(), new.gid()) {
+            chown(to, Some(old.uid()), Some(old.gid()))?;
+        }
+        copy_attributes(from, to)?;
+        fs::set_permissions(to, old.permissions())
+    }
+
+    pub fn make_private(path: &Path) -> io::Result<()> {
+        // The mode's bits for the group also cap every entry of an access control list.
+        if fs::metadata(path)?.mode() & 0o077 != 0 {
+            fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
+        }
+        Ok(())
+    }
+
+    /// The access control list is one of the extended attributes.
+    #[cfg(not(target_os = "macos"))]
+    fn copy_attributes(from: &Path, to: &Path) -> io::Result<()> {
+        let names = |path: &Path| xattr::list(path).into_iter().flatten();
+        for name in names(from).chain(names(to)) {
+            match (xattr::get(from, &name)?, xattr::get(to, &name)?) {
+                (old, new) if old == new => {}
+                (Some(value), _) => xattr::set(to, &name, &value)?,
+                (None, _) => xattr::remove(to, &name)?,
+            }
+        }
+        Ok(())
+    }
+
+    #[cfg(target_os = "macos")]
+    #[expect(unsafe_code, reason = "no crate wraps this call")]
+    fn copy_attributes(from: &Path, to: &Path) -> io::Result<()> {
+        use std::os::fd::AsRawFd as _;
+        let (from, to) = (
+            fs::File::open(from)?,
+            fs::File::options().write(true).open(to)?,
+        );
+        let (state, parts) = (
+            std::ptr::null_mut(),
+            libc::COPYFILE_ACL | libc::COPYFILE_XATTR,
+        );
+        // SAFETY: both descriptors are open, and the state may be null.
+        match unsafe { libc::fcopyfile(from.as_raw_fd(), to.as_raw_fd(), state, parts) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
+    }
+}
+
+#[cfg(windows)]
+#[expect(
+    unsafe_code,
+    reason = "the standard library has no access control lists"
+)]
+mod platform {
+    use std::io;
+    use std::os::windows::ffi::OsStrExt as _;
+    use std::path::Path;
+
+    use windows_sys::Win32::Foundation::LocalFree;
+    use windows_sys::Win32::Security::Authorization::{
+        ConvertStringSecurityDescriptorToSecurityDescriptorW as parse_descriptor, SDDL_REVISION_1,
+    };
+    use windows_sys::Win32::Security::{
+        DACL_SECURITY_INFORMATION as LIST, GetFileSecurityW, PSECURITY_DESCRIPTOR, SetFileSecurityW,
+    };
+
+    /// A list has at most 64 KiB.
+    const DESCRIPTOR_BYTES: u32 = 65 << 10;
+
+    pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
+        let (from, to) = (wide(from), wide(to));
+        let (mut buffer, mut needed) = (vec![0_u64; DESCRIPTOR_BYTES as usize / 8], 0);
+        let descriptor: PSECURITY_DESCRIPTOR = buffer.as_mut_ptr().cast();
+        // SAFETY: both names end in NUL. The first call fills the aligned buffer, within its size,
+        // with the descriptor that the second reads.
+        check(unsafe {
+            GetFileSecurityW(
+                from.as_ptr(),
+                LIST,
+                descriptor,
+                DESCRIPTOR_BYTES,
+                &mut needed,
+            ) != 0
+                && SetFileSecurityW(to.as_ptr(), LIST, descriptor) != 0
+        })
+    }
+
+    pub fn make_private(path: &Path) -> io::Result<()> {
+        let owner_and_system = windows_sys::w!("D:P(A;;FA;;;OW)(A;;FA;;;SY)");
+        let (path, no_size) = (wide(path), std::ptr::null_mut());
+        let mut descriptor: PSECURITY_DESCRIPTOR = std::ptr::null_mut();
+        // SAFETY: both texts end in NUL. The descriptor is used only if it was made, and then freed.
+        unsafe {
+            check(
+                parse_descriptor(owner_and_system, SDDL_REVISION_1, &mut descriptor, no_size) != 0,
+            )?;
+            let outcome = check(SetFileSecurityW(path.as_ptr(), LIST, descriptor) != 0);
+            LocalFree(descriptor);
+            outcome
+        }
+    }
+
+    fn wide(path: &Path) -> Vec<u16> {
+        path.as_os_str().encode_wide().chain([0]).collect()
+    }
+
+    /// FAT has no lists, and so nothing to keep.
+    fn check(has_worked: bool) -> io::Result<()> {
+        const NOT_SUPPORTED: [i32; 2] = [1, 50];
+        let error = io::Error::last_os_error();
+        if has_worked
+            || error
+                .raw_os_error()
+                .is_some_and(|code| NOT_SUPPORTED.contains(&code))
+        {
+            return Ok(());
+        }
+        Err(error)
+    }
+}

@@ -1,0 +1,51 @@
+//! Writes the settings file, so that no other program's edit is lost.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{EditError, LoadError, Settings, read_text};
+use crate::file;
+
+/// Why a settings file was left as it was.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum SaveError {
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    #[error("another program has changed the file")]
+    Conflict { on_disk: String },
+    #[error("cannot write {}: {cause}", .path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
+}
+
+/// Changes the file as it is now. Unlike a broker, an edit can begin with an empty file.
+pub fn edit_file(
+    path: &Path,
+    change: impl Fn(&Settings) -> Result<Settings, EditError>,
+) -> Result<(), SaveError> {
+    update(path, || {
+        let settings = Settings::parse(read_text(path)?).map_err(|error| LoadError::Syntax {
+            path: path.to_owned(),
+            error,
+        })?;
+        Ok(change(&settings)?.text().into())
+    })
+}
+
+/// Saves a draft that was made from the text `base`, unless the file holds something else by now.
+pub fn save_if_unchanged(path: &Path, base: &str, draft: &str) -> Result<(), SaveError> {
+    update(path, || match read_text(path) {
+        Ok(on_disk) if on_disk != base && on_disk != draft => Err(SaveError::Conflict { on_disk }),
+        Ok(_) | Err(LoadError::Missing { .. }) => Ok(draft.into()),
+        Err(error) => Err(error.into()),
+    })
+}
+
+fn update(path: &Path, text: impl FnMut() -> Result<Vec<u8>, SaveError>) -> Result<(), SaveError> {
+    file::update(path, text).map_err(|cause| SaveError::Unwritable {
+        path: path.to_owned(),
+        cause,
+    })?
+}

@@ -1,0 +1,175 @@
+//! The one way to open a source of any kind.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::{JoinOptions, Network, Source, SourceError, Subscriber};
+use crate::amqp::{Consumer, ConsumerOptions};
+use crate::bag::{BagError, Reader};
+use crate::stream::{Inlet, Link, LinkCell};
+use crate::topic::{Subscription, Syntax, Watch};
+use crate::{Elapsed, Progress, Waker, Worker};
+
+/// What is wanted of a source.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Subscriptions in the source's own syntax; everything if there are none.
+    pub topics: Vec<String>,
+    /// How to connect.
+    pub join: JoinOptions,
+    /// For an exchange.
+    pub consumer: ConsumerOptions,
+    /// Of a recording, only these bytes, as its survey gave them.
+    pub part: Option<Range<u64>>,
+    /// Of a recording, only this many seconds from its first message.
+    pub seconds: Option<f64>,
+}
+
+/// Feeds an [`Inlet`] from a network, an exchange or a recording, until it is dropped. A lost
+/// connection is made again.
+#[derive(Debug)]
+pub struct Connection {
+    transport: Transport,
+    link: LinkCell,
+}
+
+#[derive(Debug)]
+enum Transport {
+    Network(Subscriber),
+    Exchange(Consumer),
+    Recording { progress: Progress, _reader: Worker },
+    Closed,
+}
+
+impl Connection {
+    /// Returns at once. `waker` is called when the link changes, and for each warning.
+    pub fn open(
+        source: &Source,
+        request: &Request,
+        inlet: Inlet,
+        waker: Waker,
+    ) -> Result<Self, SourceError> {
+        let link = LinkCell::new(waker);
+        let Request { topics, join, .. } = request;
+        let transport = match source {
+            Source::Network(address) => Transport::Network(Subscriber::start(
+                address.clone(),
+                watch(topics),
+                join,
+                inlet,
+                link.clone(),
+            )?),
+            Source::Exchange(exchange) => Transport::Exchange(Consumer::start(
+                exchange,
+                topics,
+                request.consumer,
+                join.timeout,
+                inlet,
+                link.clone(),
+            )?),
+            Source::Recording(path) => {
+                let progress = Progress::default();
+                let (path, request, link, shared) = (
+                    path.clone(),
+                    request.clone(),
+                    link.clone(),
+                    progress.clone(),
+                );
+                let read = move || {
+                    link.set(match read(&path, &request, &inlet, &link, &shared) {
+                        Ok(()) => Link::Ended("the recording has ended"),
+                        Err(error) => Link::Failed(error.to_string()),
+                    });
+                };
+                let _reader = Worker::spawn_with("reader", progress.cancel.clone(), read)?;
+                Transport::Recording { progress, _reader }
+            }
+        };
+        Ok(Self { transport, link })
+    }
+
+    /// How it is doing now.
+    pub fn link(&self) -> Link {
+        self.link.get()
+    }
+
+    /// What the user should know since the last call, such as damage in a file.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.link.take_warnings()
+    }
+
+    /// Changes the subscriptions of a live source, with no gap in what the old and the new both match.
+    pub fn watch(&self, topics: &[String]) -> Result<(), SourceError> {
+        match &self.transport {
+            Transport::Network(subscriber) => subscriber.watch(watch(topics)),
+            Transport::Exchange(consumer) => consumer.watch(topics)?,
+            Transport::Recording { .. } | Transport::Closed => {}
+        }
+        Ok(())
+    }
+
+    /// A network, as it was when it was last joined.
+    pub fn network(&self) -> Option<Network> {
+        match &self.transport {
+            Transport::Network(subscriber) => subscriber.network(),
+            _ => None,
+        }
+    }
+
+    /// For a recording, the share of it that has been read.
+    pub fn progress(&self) -> Option<f64> {
+        match &self.transport {
+            Transport::Recording { progress, .. } => Some(progress.share()),
+            _ => None,
+        }
+    }
+
+    /// Takes no more messages. Those that were taken can still be confirmed.
+    pub(super) fn stop(&mut self) {
+        match &self.transport {
+            Transport::Exchange(consumer) => consumer.pause(),
+            Transport::Recording { progress, .. } => progress.cancel.cancel(),
+            Transport::Network(_) | Transport::Closed => self.transport = Transport::Closed,
+        }
+    }
+}
+
+fn watch(topics: &[String]) -> Watch {
+    let subscriptions = topics
+        .iter()
+        .map(|text| Subscription::new(Syntax::Mads, text));
+    subscriptions.collect::<Vec<_>>().into()
+}
+
+fn read(
+    path: &Path,
+    request: &Request,
+    inlet: &Inlet,
+    link: &LinkCell,
+    progress: &Progress,
+) -> Result<(), BagError> {
+    let mut reader = Reader::open(path)?;
+    if let Some(part) = &request.part {
+        reader.restrict(part.clone())?;
+    }
+    link.set(Link::UP);
+    let (watch, mut elapsed) = (watch(&request.topics), Elapsed::default());
+    let mut is_over = false;
+    while !is_over && progress.goes_on(reader.progress()) {
+        let mut messages = reader.next_few()?;
+        reader
+            .take_warnings()
+            .into_iter()
+            .for_each(|warning| link.warn(warning));
+        is_over = messages.is_empty();
+        messages.retain(|message| {
+            elapsed.advance(message.received_at());
+            is_over |= request
+                .seconds
+                .is_some_and(|limit| elapsed.seconds() > limit);
+            !is_over && watch.takes(message.topic())
+        });
+        is_over |= !inlet.put(&messages, &progress.cancel);
+    }
+    Ok(())
+}

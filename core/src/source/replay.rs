@@ -1,0 +1,107 @@
+//! Publishes a recording.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::{Feed, JoinOptions, Outlet, Request, Source, SourceError};
+use crate::topic::{Purpose, ReservedTopics};
+use crate::wire::Message;
+use crate::{Elapsed, Progress};
+
+/// A longer silence could be taken for a hang, so it is announced.
+const LONG_WAIT: Duration = Duration::from_secs(5);
+
+/// What to publish, and how fast.
+#[derive(Clone, Debug)]
+pub struct Replay {
+    /// The recording.
+    pub path: PathBuf,
+    /// Subscriptions that choose the messages; all if there are none. MADS's commands, settings and
+    /// reports of agents are sent only if one of these is exactly their topic.
+    pub topics: Vec<String>,
+    /// 1 is as recorded, and infinity is as fast as the network takes it.
+    pub speed: f64,
+    /// The longest wait between two messages.
+    pub max_gap: Duration,
+    /// Messages from before this time are left out.
+    pub from: f64,
+}
+
+/// How a replay went.
+#[derive(Clone, Debug, Default)]
+pub struct Replayed {
+    /// Messages that have left.
+    pub sent: u64,
+    /// What the user should know: damage in the file, and topics that nobody subscribes to.
+    pub warnings: Vec<String>,
+}
+
+impl Replay {
+    /// All of a recording, at its own pace.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            topics: Vec::new(),
+            speed: 1.0,
+            max_gap: Duration::MAX,
+            from: f64::NEG_INFINITY,
+        }
+    }
+
+    /// Publishes until the end, or until it is cancelled. `announce` is told of each long wait.
+    pub fn run(
+        &self,
+        to: &Source,
+        options: &JoinOptions,
+        progress: &Progress,
+        announce: &dyn Fn(Duration),
+    ) -> Result<Replayed, SourceError> {
+        let request = Request {
+            topics: self.topics.clone(),
+            ..Request::default()
+        };
+        let mut feed = Feed::open(&Source::Recording(self.path.clone()), &request)?;
+        let mut outlet = Outlet::open(to, options)?;
+        let reserved = ReservedTopics::new(Purpose::Replay, &self.topics);
+        let is_included =
+            |it: &&Message| !reserved.leaves_out(it.topic()) && it.received_at() >= self.from;
+        let (mut recorded, mut due) = (Elapsed::default(), Duration::ZERO);
+        let mut started_at: Option<Instant> = None;
+        let (mut bytes, size) = (0, std::fs::metadata(&self.path)?.len().max(1));
+        'file: while !progress.cancel.is_cancelled()
+            && let Some(messages) = feed.receive(Duration::MAX)?
+        {
+            for message in messages.iter().filter(is_included) {
+                due = due.saturating_add(self.wait_for(recorded.advance(message.received_at())));
+                let wait = due.saturating_sub(started_at.map_or(due, |start| start.elapsed()));
+                if wait >= LONG_WAIT {
+                    announce(wait);
+                }
+                bytes += crate::bag::size_of(message);
+                if !progress.goes_on(bytes as f64 / size as f64)
+                    || !(wait.is_zero() || progress.cancel.sleep(wait))
+                {
+                    break 'file;
+                }
+                outlet.send(message)?;
+                // The first may have waited for the subscriptions.
+                started_at.get_or_insert_with(Instant::now);
+            }
+            bytes += messages
+                .iter()
+                .filter(|it| !is_included(it))
+                .map(crate::bag::size_of)
+                .sum::<u64>();
+        }
+        let tally = outlet.finish()?;
+        Ok(Replayed {
+            sent: tally.sent(),
+            warnings: [feed.take_news(), tally.warnings()].concat(),
+        })
+    }
+
+    fn wait_for(&self, recorded_seconds: f64) -> Duration {
+        let wait = Duration::try_from_secs_f64(recorded_seconds / self.speed);
+        wait.unwrap_or(Duration::MAX).min(self.max_gap)
+    }
+}

@@ -1,0 +1,151 @@
+//! Changes the top-level entries of a payload, and leaves its form and every other byte alone.
+
+use serde::Deserialize as _;
+use serde::de::IgnoredAny;
+
+use super::decode::Layout;
+use super::parse::{parse_json, parse_msgpack_parts};
+use super::selection::WHOLE;
+use super::{Format, Message};
+use crate::Value;
+
+/// An entry's key, and its bytes with those of its value.
+type Entry<'a> = (Value, &'a [u8]);
+
+/// The message without the entries called `removed`, and with `added` at the end. There is none if
+/// its payload is not an object that [`decode`](super::decode) can read.
+pub(crate) fn rewrite(
+    message: &Message,
+    removed: &[&str],
+    added: Option<(&str, &Value)>,
+) -> Option<Message> {
+    let layout = Layout::of(message).ok()?;
+    let bytes = layout.uncompressed().ok()?;
+    let is_kept = |(key, _): &Entry<'_>| key.as_str().is_none_or(|key| !removed.contains(&key));
+    let mut payload = if layout.format == Format::MsgPack {
+        let mut entries: Vec<Entry<'_>> = msgpack_entries(&bytes)?;
+        entries.retain(is_kept);
+        let mut out = Vec::new();
+        let count = entries.len() + usize::from(added.is_some());
+        rmp::encode::write_map_len(&mut out, count.try_into().ok()?).ok()?;
+        out.extend(entries.iter().flat_map(|(_, bytes)| *bytes));
+        if let Some((key, value)) = added {
+            rmp_serde::encode::write(&mut out, key).ok()?;
+            rmp_serde::encode::write(&mut out, value).ok()?;
+        }
+        out
+    } else {
+        let added = added.map(|(key, value)| format!("{}:{value}", Value::from(key)));
+        let kept = json_entries(&bytes)?.into_iter().filter(is_kept);
+        let mut entries: Vec<&[u8]> = kept.map(|(_, bytes)| bytes).collect();
+        entries.extend(added.as_ref().map(String::as_bytes));
+        [b"{", &entries.join(&b","[..])[..], b"}"].concat()
+    };
+    if layout.compressed {
+        payload = snap::raw::Encoder::new().compress_vec(&payload).ok()?;
+    }
+    let mut frames: Vec<&[u8]> = message.frames().collect();
+    frames[layout.position] = &payload;
+    Some(Message::new(message.received_at(), &frames))
+}
+
+fn msgpack_entries(mut rest: &[u8]) -> Option<Vec<Entry<'_>>> {
+    let skip_value =
+        |rest: &mut &[u8]| IgnoredAny::deserialize(&mut rmp_serde::Deserializer::new(rest)).ok();
+    let mut entries = Vec::new();
+    for _ in 0..rmp::decode::read_map_len(&mut rest).ok()? {
+        let start = rest;
+        skip_value(&mut rest)?;
+        let key = parse_msgpack_parts(&start[..start.len() - rest.len()], &WHOLE).ok()?;
+        skip_value(&mut rest)?;
+        entries.push((key, &start[..start.len() - rest.len()]));
+    }
+    Some(entries)
+}
+
+/// No parser's raw values will do, since a payload may hold a bare `NaN`.
+fn json_entries(text: &[u8]) -> Option<Vec<Entry<'_>>> {
+    let (mut entries, mut key) = (Vec::new(), None);
+    let (mut depth, mut start) = (0_usize, 0);
+    let (mut in_string, mut escaped) = (false, false);
+    for (at, &byte) in text.iter().enumerate() {
+        match (byte, depth) {
+            _ if in_string => {
+                (in_string, escaped) = (byte != b'"' || escaped, byte == b'\\' && !escaped)
+            }
+            (b'"' | b'[', 0) => return None,
+            (b'"', _) => in_string = true,
+            (b'{', 0) => (depth, start) = (1, at + 1),
+            (b'{' | b'[', _) => depth += 1,
+            (b':', 1) => key = Some(parse_json(&text[start..at]).ok()?),
+            (b',' | b'}', 1) => {
+                entries.extend(key.take().map(|key| (key, &text[start..at])));
+                start = at + 1;
+                if byte == b'}' {
+                    return Some(entries);
+                }
+            }
+            (b'}' | b']', _) => depth = depth.checked_sub(1)?,
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::wire::{Encoding, decode, encode, plain_header};
+
+    fn rewritten(frames: &[&[u8]]) -> Option<Vec<Vec<u8>>> {
+        let message = rewrite(
+            &Message::new(0.0, frames),
+            &["s"],
+            Some(("m", &Value::Integer(1))),
+        )?;
+        Some(message.frames().map(Vec::from).collect())
+    }
+
+    #[test]
+    fn what_is_not_changed_keeps_its_bytes() {
+        let header = plain_header(Format::Json);
+        let json = br#"{"a": NaN, "\u0073": {"s": "\"},"}, "b":[1.50,123456789012345678901234]}"#;
+        let expected = br#"{"a": NaN, "b":[1.50,123456789012345678901234],"m":1}"#;
+        assert_eq!(
+            rewritten(&[b"t", &header, json]).unwrap(),
+            [b"t", &header[..], expected]
+        );
+
+        let header = plain_header(Format::MsgPack);
+        let packed = b"\x82\x07\xca\x3f\xc0\0\0\xa1s\x01";
+        let expected = b"\x82\x07\xca\x3f\xc0\0\0\xa1m\x01";
+        assert_eq!(
+            rewritten(&[b"t", &header, packed]).unwrap(),
+            [b"t", &header[..], expected]
+        );
+        for other in ["[{}]", r#""{}""#, "7"] {
+            assert_eq!(rewritten(&[b"t", other.as_bytes()]), None);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn every_form_reads_back_as_changed(
+            entries in proptest::collection::vec(("s|[s\"\\\\:,{]{0,3}", "[\"\\\\:,}\\[]{0,4}"), 0..20),
+            form in 0..3_usize,
+        ) {
+            let nested = |text: &str| Value::Array(vec![Value::object([("s", text.into())])]);
+            let mut entries: Vec<_> = entries.into_iter().map(|(key, text)| (key, nested(&text))).collect();
+            let encoding = [Encoding::Json, Encoding::PlainJson, Encoding::MsgPack][form];
+            let before = Message::new(0.0, &encode(b"t", &Value::Object(entries.clone()), encoding));
+            let after = decode(&rewrite(&before, &["s"], None).unwrap());
+            entries.retain(|(key, _)| key != "s");
+            prop_assert_eq!(after.compressed, encoding == Encoding::Json);
+            prop_assert_eq!(after.payload, Ok(Value::Object(entries)));
+        }
+    }
+}

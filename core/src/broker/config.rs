@@ -206,7 +206,7 @@ impl Keys<'_> {
                 None => format!("There is no [{section}] section"),
             };
             self.warnings.push(format!(
-                "{lack}, so only this computer can connect. To let others in, add to [{section}]: {}",
+                "{lack}, so it uses loopback. To let other computers in, add to [{section}]: {}",
                 lines.join(", ")
             ));
         }

@@ -9,7 +9,7 @@ use super::syntax::line_at;
 pub const MAX_FILE_BYTES: usize = 4 << 20;
 /// Brackets and the dots of keys count together.
 const MAX_DEPTH: usize = 100;
-/// Keys, tables and items of lists. Each takes up to a kilobyte while it is being edited.
+/// Keys, tables and items of lists. Each takes up to 2 kB while it is being edited.
 const MAX_VALUES: usize = 250_000;
 
 /// An open bracket.

@@ -2,37 +2,19 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-
-/// Such as `1,234,567`.
-pub fn count(number: u64) -> String {
-    let digits: String = number.to_string();
-    let groups = digits
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(String::from_utf8_lossy);
-    groups.collect::<Vec<_>>().join(",")
-}
-
-/// Such as `1 agent` or `2 agents`.
-pub fn counted(number: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        count(number as u64),
-        if number == 1 { "" } else { "s" }
-    )
-}
+use unit_prefix::NumberPrefix;
 
 /// Such as `150 B` or `4.1 kB`.
 pub fn bytes(amount: f64) -> String {
-    let (mut scaled, mut unit): (f64, &str) = (amount, "B");
-    for larger in ["kB", "MB", "GB", "TB"] {
-        if scaled >= 999.5 {
-            (scaled, unit) = (scaled / 1000.0, larger);
+    // What would be rounded up to 1000 takes the next prefix.
+    const ROUNDING: f64 = 1000.0 / 999.5;
+    match NumberPrefix::decimal(amount * ROUNDING) {
+        NumberPrefix::Standalone(_) => format!("{amount:.0} B"),
+        NumberPrefix::Prefixed(prefix, scaled) => {
+            let scaled = scaled / ROUNDING;
+            format!("{scaled:.*} {prefix}B", usize::from(scaled < 99.95))
         }
     }
-    let decimals: usize = usize::from(unit != "B" && scaled < 99.95);
-    format!("{scaled:.decimals$} {unit}")
 }
 
 /// Such as `3 s` or `2 h`, rounded down.
@@ -71,11 +53,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_are_grouped_and_scaled() {
-        assert_eq!(
-            [count(0), count(737), count(1_234_567)],
-            ["0", "737", "1,234,567"]
-        );
+    fn sizes_are_scaled() {
         assert_eq!(
             [bytes(150.0), bytes(999.6), bytes(2.5e8)],
             ["150 B", "1.0 kB", "250 MB"]

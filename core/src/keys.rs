@@ -4,11 +4,13 @@ use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use serde::{Deserialize, Serialize};
+
 use crate::file::{self, Access, IfExists};
 use crate::sockets::raw;
 
 /// A key that may be shown and handed around.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PublicKey(pub(crate) [u8; 32]);
 
 /// A folder of key files.
@@ -30,8 +32,7 @@ pub struct Credentials {
 }
 
 /// A public key in a folder: somebody whom the broker lets in.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NamedKey {
     /// The file's name, without `.pub`.
     pub name: String,
@@ -41,7 +42,6 @@ pub struct NamedKey {
 
 /// Why a key cannot be read or written.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum KeyError {
     #[error("cannot read {}: {cause}", .path.display())]
@@ -61,12 +61,7 @@ pub enum KeyError {
 impl PublicKey {
     /// Reads the first line of a key file, however an editor has saved it.
     pub fn parse(text: &str) -> Option<Self> {
-        let line: &str = text
-            .trim_start_matches('\u{feff}')
-            .trim()
-            .lines()
-            .next()?
-            .trim();
+        let line: &str = text.trim().lines().next()?.trim();
         let is_z85 = |c: char| c.is_ascii_graphic() && !"\"',;\\_`|~".contains(c);
         if line.len() != 40 || !line.chars().all(is_z85) {
             return None;
@@ -238,7 +233,7 @@ fn read_key(path: &Path) -> Result<PublicKey, KeyError> {
     let mut bytes: Vec<u8> = Vec::new();
     match fs::File::open(&path).and_then(|file| file.take(4096).read_to_end(&mut bytes)) {
         Ok(_) => {
-            PublicKey::parse(&String::from_utf8_lossy(&bytes)).ok_or(KeyError::Malformed { path })
+            PublicKey::parse(&crate::text::to_text(&bytes)).ok_or(KeyError::Malformed { path })
         }
         Err(cause) => Err(KeyError::Unreadable { path, cause }),
     }
@@ -301,7 +296,7 @@ mod tests {
         #[test]
         fn a_key_survives_any_editor(bytes: [u8; 32], start in "\u{feff}?", end in "( ?\r?\n)?") {
             let key = PublicKey(bytes);
-            prop_assert_eq!(PublicKey::parse(&format!("{start}{key}{end}")), Some(key));
+            prop_assert_eq!(PublicKey::parse(&crate::text::to_text(format!("{start}{key}{end}").as_bytes())), Some(key));
         }
     }
 }

@@ -1,5 +1,8 @@
 //! The MADS broker, and all that a client of one needs, with no user interface.
 //!
+//! Only the names in this example, used as it uses them, are stable. All else can change in any
+//! release.
+//!
 //! A broker on a free loopback port, and one message through it:
 //!
 //! ```
@@ -30,29 +33,35 @@
 //! # }
 //! ```
 
+pub mod admin;
 pub mod amqp;
 pub mod bag;
 pub mod bridge;
 pub mod broker;
 pub mod discovery;
-pub mod doctor;
 pub mod export;
 pub mod file;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
+pub mod health;
 pub mod keys;
 pub mod series;
 pub mod settings;
 pub mod simulation;
 pub mod source;
 pub mod store;
+pub mod text;
 pub mod topic;
 pub mod wire;
 
 mod cancel;
 mod clock;
 mod host;
+#[cfg(test)]
+mod layers;
+#[cfg(unix)]
+mod open_files;
 mod pointer;
 mod progress;
 mod sockets;
@@ -66,7 +75,7 @@ pub use cancel::{Cancel, OnCancel};
 pub use clock::{Elapsed, now, uptime};
 pub use pointer::{Pointer, PointerError};
 pub use progress::Progress;
-pub use value::{Value, printable};
+pub use value::Value;
 pub use worker::{Waker, Worker};
 
 /// The release of MADS whose protocol this crate speaks.

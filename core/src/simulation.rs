@@ -15,7 +15,6 @@ const MAX_NAME_CHARS: usize = 255;
 
 /// A run, as its `Start` message announced it.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Run {
     /// When the announcement arrived.
     pub announced_at: f64,

@@ -1,6 +1,6 @@
 //! The tree that a payload or a settings file holds.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 
 use serde::{Serialize, Serializer};
 
@@ -171,20 +171,6 @@ pub(crate) fn array_index(step: &str) -> Option<usize> {
         .filter(|_| step == "0" || !step.starts_with(['0', '+']))
 }
 
-/// Text from outside with its control characters spelt out, so that it cannot drive a terminal
-/// or forge a line of a log.
-pub fn printable(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() {
-            let _ = write!(out, "\\u{:04x}", u32::from(c));
-        } else {
-            out.push(c);
-        }
-    }
-    out
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -203,10 +189,5 @@ mod tests {
         for (value, point) in points {
             assert_eq!(value.as_point(), point, "{value:?}");
         }
-    }
-
-    #[test]
-    fn control_characters_are_spelt_out() {
-        assert_eq!(printable("è\x1b[2J\n\u{9b}"), "è\\u001b[2J\\u000a\\u009b");
     }
 }

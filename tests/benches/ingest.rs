@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use mads_core::broker::{Broker, Options};
 use mads_core::series::{Field, Filter};
 use mads_core::source::Inlet;
-use mads_core::store::{DEFAULT_BUDGET_BYTES, Store};
+use mads_core::store::{Claim, DEFAULT_BUDGET_BYTES, Detail, SeriesKey, Store};
 use mads_core::wire::{self, Encoding, Message};
 use mads_core::{Waker, now};
 use support::{Site, until};
@@ -84,23 +84,23 @@ fn main() {
 impl Load {
     fn frames(&self, n: usize) -> Vec<Vec<u8>> {
         let payload = wire::parse_json(format!(r#"{{"n":{n},{}}}"#, self.rest).as_bytes()).unwrap();
-        wire::encode(b"t", &payload, Encoding::Json)
+        wire::encode(b"t", &payload, Encoding::Json).unwrap()
     }
 
-    fn store(&self) -> (Store, Inlet) {
+    fn store(&self) -> (Store, Inlet, Vec<Claim>) {
         let store = Store::start(DEFAULT_BUDGET_BYTES, Waker::default()).unwrap();
-        store.track(Vec::from_iter(
-            self.fields
-                .iter()
-                .map(|pointer| ("s".into(), field(pointer), Filter::None)),
-        ));
+        let claims = self
+            .fields
+            .iter()
+            .map(|pointer| store.claim(key(pointer)))
+            .collect();
         let inlet = store.open("s".into());
-        (store, inlet)
+        (store, inlet, claims)
     }
 
     /// The messages that were skipped, and how long after the last was sent it was plotted.
     fn through_a_broker(&self) -> (u64, f64) {
-        let (site, (store, inlet)) = (Site::new(""), self.store());
+        let (site, (store, inlet, _claims)) = (Site::new(""), self.store());
         let mut options = Options::new(site.path());
         (options.discovery, options.tap) = (false, Some(inlet));
         let _broker = Broker::start(options).unwrap();
@@ -118,13 +118,14 @@ impl Load {
             publisher.send_multipart(self.frames(1), 0).unwrap();
             has_plotted_the_last(&store)
         });
-        let skipped = store.read().source(&"s".into()).unwrap().skipped();
+        let skipped = store.snapshot().source(&"s".into()).unwrap().skipped();
         (skipped, sent_at.elapsed().as_secs_f64() * 1000.0)
     }
 
     /// Messages per second when they come as fast as the store takes them.
     fn capacity(&self) -> f64 {
-        let ((store, inlet), frames, start) = (self.store(), self.frames(0), Instant::now());
+        let ((store, inlet, _claims), frames, start) =
+            (self.store(), self.frames(0), Instant::now());
         for _ in 0..100 * SECONDS {
             inlet.put(
                 &vec![Message::new(now(), &frames); self.rate / 100],
@@ -157,13 +158,21 @@ fn field(pointer: &str) -> Field {
     field
 }
 
+fn key(pointer: &str) -> SeriesKey {
+    SeriesKey {
+        source: "s".into(),
+        field: field(pointer),
+        filter: Filter::None,
+    }
+}
+
 fn has_plotted_the_last(store: &Store) -> bool {
-    let history = store.read();
-    let curves = history
-        .series(&"s".into(), &field("/n"))
-        .into_iter()
-        .flat_map(|series| series.curves());
-    curves
-        .filter_map(|(_, curve)| curve.line(Filter::None)?.latest())
+    let history = store.snapshot();
+    let lines = history
+        .query(&key("/n"), 0.0..=0.0, Detail::default())
+        .lines;
+    lines
+        .iter()
+        .filter_map(|it| it.line.latest())
         .any(|point| point.value == 1.0)
 }

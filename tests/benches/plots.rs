@@ -82,7 +82,8 @@ fn window(count: usize) -> User {
             b"t",
             &Value::Array((0..SERIES).map(batch).collect()),
             Encoding::MsgPack,
-        );
+        )
+        .unwrap();
         writer
             .write(&[Message::new(START + second as f64, &frames)])
             .unwrap();

@@ -17,7 +17,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use mads_core::series::Filter;
-use mads_core::store::Store;
+use mads_core::store::{SeriesKey, Store};
 use mads_core::wire::Message;
 use mads_core::{Waker, now};
 use process::{cpu_seconds, median, resident_mib};
@@ -132,11 +132,11 @@ fn agents_sending(count: usize) -> [f64; 2] {
 /// The store takes in and holds the messages, while one topic is plotted.
 fn history(topics: usize, messages: usize) -> [f64; 2] {
     let store = Store::start(4 << 30, Waker::default()).unwrap();
-    store.track(vec![(
-        "s".into(),
-        "line/0:/n".parse().unwrap(),
-        Filter::None,
-    )]);
+    let _claim = store.claim(SeriesKey {
+        source: "s".into(),
+        field: "line/0:/n".parse().unwrap(),
+        filter: Filter::None,
+    });
     let (inlet, last) = (store.open("s".into()), "last".into());
     let message = |n: usize| {
         let payload = format!(r#"{{"n":{n},"padding":"{:130}"}}"#, "");
@@ -152,7 +152,7 @@ fn history(topics: usize, messages: usize) -> [f64; 2] {
         }
         inlet.put(&[Message::new(now(), &["last"])], &Default::default());
         until("the last message", || {
-            let history = store.read();
+            let history = store.snapshot();
             history
                 .source(&"s".into())
                 .is_some_and(|it| it.topic(&last).is_some())

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use mads_core::Waker;
 use mads_core::broker::{Broker, Options};
 use mads_core::series::Filter;
-use mads_core::store::Store;
+use mads_core::store::{SeriesKey, Store};
 use process::resident_mib;
 use support::Site;
 
@@ -30,11 +30,11 @@ fn main() {
         Site::new(""),
         Store::start(BUDGET_BYTES, Waker::default()).unwrap(),
     );
-    store.track(vec![(
-        "s".into(),
-        "t:/n".parse().unwrap(),
-        Filter::Derivative,
-    )]);
+    let _claim = store.claim(SeriesKey {
+        source: "s".into(),
+        field: "t:/n".parse().unwrap(),
+        filter: Filter::Derivative,
+    });
     let mut options = Options::new(site.path());
     (options.discovery, options.tap) = (false, Some(store.open("s".into())));
     let _broker = Broker::start(options).unwrap();

@@ -1,6 +1,6 @@
 //! With no option given, nothing leaks, is lost, or is wrong.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::support::programs::{BROKER, INSPECT, Running, run};
 use crate::support::{Site, is_silent, publish, read_bag, receive, until, write_bag};
@@ -299,7 +299,6 @@ mod signals {
         assert!(
             shell
                 .args(["-c", script, INSPECT, &bag, &log, &pipe])
-                .stdin(Stdio::null())
                 .status()
                 .unwrap()
                 .success()

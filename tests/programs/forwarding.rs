@@ -43,7 +43,7 @@ fn a_pause_holds_more_than_a_hundred_thousand_messages_in_order() {
     (0..COUNT).for_each(|n| publisher.send(&format!("t{n}"), 0).unwrap());
     until("the messages", || broker.counters().held == COUNT);
     assert!(is_silent(&subscriber));
-    broker.send(Command::Resume);
+    broker.command(Command::Resume).unwrap();
     for n in 0..COUNT {
         assert_eq!(
             subscriber.recv_bytes(0).unwrap(),

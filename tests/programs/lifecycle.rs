@@ -58,7 +58,7 @@ fn a_relaunch_moves_to_new_ports_or_returns_to_the_old() {
     );
 
     drop(squatter);
-    broker.send(Command::Relaunch);
+    broker.command(Command::Relaunch).unwrap();
     site.wait_until_served("[broker]");
     until("the status", || {
         !broker.status().needs_relaunch && broker.status().relaunch_problem.is_none()
@@ -93,7 +93,7 @@ fn a_failed_start_frees_its_other_ports_and_can_be_tried_again() {
     );
     TcpListener::bind(("127.0.0.1", site.ports[0])).unwrap();
     drop(squatter);
-    broker.send(Command::Start);
+    broker.command(Command::Start).unwrap();
     site.wait_until_served("[broker]");
 }
 

@@ -32,19 +32,28 @@ fn start(site: &Site) -> Broker {
     broker
 }
 
-/// Sends a command, and waits until the log says `text`. Returns what it said meanwhile.
+/// Gives a command, and waits until the log says `text`. Returns what it said meanwhile.
 #[track_caller]
 fn command(broker: &Broker, command: Command, text: &str) -> String {
-    broker.take_log();
-    broker.send(command);
-    logged(broker, text)
+    let next = broker.log_from(0).last().map_or(0, |line| line.number + 1);
+    let _ = broker.command(command);
+    logged_from(broker, next, text)
 }
 
 #[track_caller]
 fn logged(broker: &Broker, text: &str) -> String {
+    logged_from(broker, 0, text)
+}
+
+#[track_caller]
+fn logged_from(broker: &Broker, number: u64, text: &str) -> String {
     let mut log = String::new();
     until(text, || {
-        log.extend(broker.take_log().into_iter().map(|line| line.text + "\n"));
+        log = broker
+            .log_from(number)
+            .into_iter()
+            .map(|line| line.text + "\n")
+            .collect();
         log.contains(text)
     });
     log
@@ -52,6 +61,6 @@ fn logged(broker: &Broker, text: &str) -> String {
 
 #[track_caller]
 fn pause(broker: &Broker) {
-    broker.send(Command::Pause);
-    until("the pause", || broker.status().state == State::Paused);
+    broker.command(Command::Pause).unwrap();
+    assert_eq!(broker.status().state, State::Paused);
 }

@@ -180,9 +180,12 @@ fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
 fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everything() {
     use mads_core::store::{DEFAULT_BUDGET_BYTES, Store};
 
+    // The store's worker stalls in the window's callback until `frozen` is dropped.
+    let (frozen, thawed) = crossbeam_channel::bounded::<()>(0);
+    let waker = mads_core::Waker::new(move || thawed.recv().unwrap_or_default());
     let (site, store) = (
         Site::new(""),
-        Store::start(DEFAULT_BUDGET_BYTES, Default::default()).unwrap(),
+        Store::start(DEFAULT_BUDGET_BYTES, waker).unwrap(),
     );
     let inlet = store.open("s".into());
     let unread = inlet.branch();
@@ -191,7 +194,6 @@ fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everythin
     let broker = mads_core::broker::Broker::start(options).unwrap();
     let ((publisher, agent), bulk) = (site.link("t"), vec![7; 1 << 20]);
 
-    let frozen = store.read();
     for _ in 0..200 {
         publisher.send_multipart([&b"t"[..], &bulk], 0).unwrap();
         assert_eq!(agent.recv_multipart(0).unwrap()[1].len(), bulk.len());
@@ -201,7 +203,7 @@ fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everythin
     drop((frozen, unread));
     assert!((50..200).contains(&missing), "{missing}");
     crate::support::until("the count", || {
-        let history = store.read();
+        let history = store.snapshot();
         let source = history.source(&"s".into());
         let kept = source
             .and_then(|source| source.topic(&"t".into()))

@@ -141,7 +141,10 @@ impl Site {
 pub fn publish(socket: &zmq::Socket, topic: &str, json: &str) {
     let payload = wire::parse_json(json.as_bytes()).unwrap();
     socket
-        .send_multipart(wire::encode(topic.as_bytes(), &payload, Encoding::Json), 0)
+        .send_multipart(
+            wire::encode(topic.as_bytes(), &payload, Encoding::Json).unwrap(),
+            0,
+        )
         .unwrap();
 }
 

@@ -6,6 +6,8 @@ mod broker;
 mod keyboard;
 mod messages;
 mod payloads;
+#[cfg(target_os = "linux")]
+mod pictures;
 mod plots;
 mod recording;
 mod routing;

@@ -148,3 +148,15 @@ fn a_file_that_is_no_recording_is_refused() {
         .sees("is not a MADS recording")
         .sees("Try the demo");
 }
+
+#[test]
+fn a_recording_that_a_release_wrote_opens_whole() {
+    let bag = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../tests/fixtures/7b03d88/recording.bag"
+    );
+    assert_eq!(read_bag(bag.as_ref()).len(), 1598);
+    let mut user = User::start(&[bag], None);
+    user.clicks("Topic clock").sees("Plot /millis: 63910");
+    user.clicks("Sources tab").sees("1,598 messages over");
+}

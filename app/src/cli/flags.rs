@@ -33,22 +33,32 @@ pub struct KeyFlags {
     pub crypto: Option<Option<String>>,
 
     /// The folder of key files [default: etc under the prefix]
-    #[arg(long = "keys_dir", alias = "keys-dir", global = true, value_name = "DIR", num_args = 0..=1)]
+    #[arg(long = "keys_dir", global = true, value_name = "DIR", num_args = 0..=1)]
     pub keys_dir: Option<Option<PathBuf>>,
-
-    /// For a client, the name of the broker's public key [default: broker]
-    #[arg(
-        long = "key_broker",
-        alias = "key-broker",
-        global = true,
-        value_name = "NAME"
-    )]
-    pub key_broker: Option<String>,
 
     /// The folder of an installed MADS, for its mads.ini, keys and attachments
     /// [default: the folder above this program]
     #[arg(long, global = true, value_name = "DIR")]
     pub prefix: Option<PathBuf>,
+}
+
+/// The same for a client, which also needs the broker's public key.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct ClientKeyFlags {
+    #[command(flatten)]
+    pub own: KeyFlags,
+
+    /// For a client, the name of the broker's public key [default: broker]
+    #[arg(long = "key_broker", global = true, value_name = "NAME")]
+    key_broker: Option<String>,
+}
+
+impl ClientKeyFlags {
+    /// The folder, the name of its own pair and that of the broker's key, if it is to encrypt.
+    pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
+        let broker = self.key_broker.as_deref().unwrap_or("broker").to_owned();
+        Some((self.own.folder(), self.own.key_name("client")?, broker))
+    }
 }
 
 impl KeyFlags {
@@ -65,15 +75,6 @@ impl KeyFlags {
     /// A broker's keys, if it is to encrypt.
     pub fn encryption(&self) -> Option<Encryption> {
         Some(Encryption::new(self.folder(), self.key_name("broker")?))
-    }
-
-    /// A client's folder, the name of its own pair and that of the broker's key, if it is to encrypt.
-    pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
-        let broker: String = self
-            .key_broker
-            .clone()
-            .unwrap_or_else(|| "broker".to_owned());
-        Some((self.folder(), self.key_name("client")?, broker))
     }
 
     fn key_name(&self, default: &str) -> Option<String> {

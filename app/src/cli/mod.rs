@@ -8,7 +8,8 @@ use std::io::{self, Write as _};
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, Parser};
-pub use flags::{BrokerFlags, KeyFlags};
+pub use flags::{BrokerFlags, ClientKeyFlags, KeyFlags};
+use mads_core::text::printable;
 
 /// The job ran, and has said itself what failed.
 #[derive(Debug)]
@@ -79,11 +80,7 @@ fn wrong_call(name: &str, error: &clap::Error) -> ExitCode {
 
 /// Writes one line to standard error. If that is closed there is nobody to tell.
 pub fn complain(line: &str) {
-    let _ = writeln!(
-        io::stderr(),
-        "{}",
-        mads_core::printable(&without_passwords(line))
-    );
+    let _ = writeln!(io::stderr(), "{}", printable(&without_passwords(line)));
 }
 
 /// A wrong argument is quoted in its error, and may be an address with a password in any state.

@@ -8,10 +8,10 @@ use eframe::egui::{ColorImage, Rect};
 use mads_core::amqp::Exchange;
 use mads_core::bag::Writer;
 use mads_core::broker::Command;
-use mads_core::doctor::Check;
 use mads_core::file::IfExists;
+use mads_core::health::Check;
 use mads_core::keys::{NamedKey, PublicKey};
-use mads_core::settings::Endpoint;
+use mads_core::settings::{Endpoint, StoredText as Snapshot};
 use mads_core::store::SourceId;
 use mads_core::wire::Encoding;
 use mads_core::{Progress, Value};
@@ -21,7 +21,6 @@ use super::dock::Pane;
 use super::preferences::{SavedConnection, ThemeChoice};
 use super::state::{Dialog, Edit, Opening, Selected};
 use super::theme::Tone;
-use super::vault::Snapshot;
 
 #[derive(Debug)]
 pub enum Action {

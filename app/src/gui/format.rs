@@ -1,5 +1,6 @@
 //! Figures as the window shows them.
 
+use mads_core::text;
 use mads_core::wire::Format;
 
 use crate::units;
@@ -9,7 +10,7 @@ pub fn rate(per_second: f64) -> String {
     if per_second < 9.95 {
         format!("{per_second:.1}/s")
     } else {
-        format!("{}/s", units::count(per_second.round() as u64))
+        format!("{}/s", text::count(per_second.round() as u64))
     }
 }
 
@@ -46,7 +47,7 @@ pub fn payload_format(format: Format) -> &'static str {
     match format {
         Format::Json => "JSON",
         Format::MsgPack => "MsgPack",
-        _ => "bytes",
+        Format::Raw => "bytes",
     }
 }
 
@@ -67,32 +68,6 @@ pub fn reading(value: f64) -> String {
             format!("{value:.decimals$}")
         }
         _ => format!("{value:.4e}"),
-    }
-}
-
-/// The first characters of a text from outside, on one line, with a mark if there are more.
-pub fn excerpt(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => mads_core::printable(&text[..end]) + "…",
-        None => mads_core::printable(text),
-    }
-}
-
-/// Such as `a, b, c and 4 more`.
-pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
-    let mut items = items.into_iter();
-    let shown: Vec<String> = items
-        .by_ref()
-        .take(most)
-        .map(|item| excerpt(item.as_ref(), 80))
-        .collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!(
-            "{} and {} more",
-            shown.join(", "),
-            units::count(more as u64)
-        ),
     }
 }
 

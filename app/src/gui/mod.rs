@@ -15,7 +15,6 @@ mod preferences;
 mod state;
 mod studio;
 mod theme;
-mod vault;
 mod views;
 mod widgets;
 
@@ -26,7 +25,7 @@ use mads_core::source::Source;
 use preferences::PreferencesFile;
 pub use studio::Studio;
 
-use crate::cli::{BrokerFlags, KeyFlags};
+use crate::cli::{BrokerFlags, ClientKeyFlags};
 
 const NAME: &str = "MADS Studio";
 const ICON_PNG: &[u8] = include_bytes!("../../../icons/mads-studio-256.png");
@@ -55,5 +54,5 @@ pub struct Args {
     no_file_dialogs: bool,
 
     #[command(flatten)]
-    keys: KeyFlags,
+    keys: ClientKeyFlags,
 }

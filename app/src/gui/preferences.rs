@@ -8,6 +8,7 @@ use mads_core::broker::Encryption;
 use mads_core::keys::KeyFolder;
 use mads_core::settings::Prefix;
 use mads_core::store::DEFAULT_BUDGET_BYTES;
+use mads_core::text::to_exact_text;
 use serde::{Deserialize, Serialize};
 
 /// The version of the file's format. A change that an older program would misread raises it.
@@ -183,8 +184,8 @@ impl PreferencesFile {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Preferences::default()),
             Err(error) => Err(format!("Cannot read {}: {error}.", path.display())),
             Ok(bytes) => {
-                let json: &[u8] = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-                let whole = serde_json::from_slice::<serde_json::Value>(json);
+                let whole = to_exact_text(&bytes)
+                    .and_then(|json| Ok(serde_json::from_str::<serde_json::Value>(&json)?));
                 if whole
                     .as_ref()
                     .is_ok_and(|whole| whole["version"].as_u64() > Some(VERSION))
@@ -194,21 +195,23 @@ impl PreferencesFile {
                         path.display()
                     ));
                 }
-                whole.and_then(serde_json::from_value).map_err(|error| {
-                    let mut aside: PathBuf = path.with_extension("damaged");
-                    while aside.exists() {
-                        aside.as_mut_os_string().push("~");
-                    }
-                    let kept: &Path = if std::fs::rename(path, &aside).is_ok() {
-                        &aside
-                    } else {
-                        path
-                    };
-                    format!(
-                        "The preferences are damaged ({error}), and are kept as {}.",
-                        kept.display()
-                    )
-                })
+                whole
+                    .and_then(|whole| Ok(serde_json::from_value(whole)?))
+                    .map_err(|error| {
+                        let mut aside: PathBuf = path.with_extension("damaged");
+                        while aside.exists() {
+                            aside.as_mut_os_string().push("~");
+                        }
+                        let kept: &Path = if std::fs::rename(path, &aside).is_ok() {
+                            &aside
+                        } else {
+                            path
+                        };
+                        format!(
+                            "The preferences are damaged ({error}), and are kept as {}.",
+                            kept.display()
+                        )
+                    })
             }
         }
     }
@@ -233,6 +236,7 @@ impl PreferencesFile {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gui::board::Board;
     use crate::gui::dock::Dock;
 
     fn file_with(contents: &str) -> (tempfile::TempDir, PreferencesFile) {
@@ -254,6 +258,28 @@ mod tests {
                 serde_json::to_value(file.read().unwrap()).unwrap(),
                 expected
             );
+        }
+    }
+
+    #[test]
+    fn what_a_release_wrote_opens_whole_with_its_panes_and_its_plots() {
+        for stored in [
+            include_str!("../../../tests/fixtures/7b03d88/studio-measuring.json"),
+            include_str!("../../../tests/fixtures/7b03d88/studio-operating.json"),
+        ] {
+            let (_folder, file) = file_with(stored);
+            file.update(|_| {}).unwrap();
+            let preferences = file.read().unwrap();
+            let expected: serde_json::Value = serde_json::from_str(stored).unwrap();
+            assert_eq!(serde_json::to_value(&preferences).unwrap(), expected);
+            assert_eq!(
+                Dock::restore(&preferences.layout).saved(),
+                expected["layout"]
+            );
+            assert!(!preferences.plots.is_empty());
+            for plots in preferences.plots.values() {
+                assert_eq!(Board::restore(plots).unwrap().stored(), *plots);
+            }
         }
     }
 

@@ -1,8 +1,8 @@
-//! Prints the broker's log, and obeys the keys.
+//! Prints the broker's log, and handles the keys.
 
 use crossbeam_channel::{Receiver, select};
 use mads_core::broker::{Broker, Command, Count, Counters, Level, LogLine, Options, State};
-use mads_core::{Cancel, Waker};
+use mads_core::{Cancel, Waker, text};
 
 use super::terminal::{INTERRUPT, Terminal};
 use crate::cli::{Exit, signals};
@@ -16,6 +16,8 @@ pub struct Console {
     news: Receiver<()>,
     terminal: Terminal,
     uris_shown: usize,
+    /// The number of the first line of the log that is not printed yet.
+    next_line: u64,
 }
 
 impl Console {
@@ -35,6 +37,7 @@ impl Console {
             news,
             terminal: Terminal::default(),
             uris_shown: 0,
+            next_line: 0,
         };
         console.print_banner()?;
 
@@ -63,11 +66,11 @@ impl Console {
                 recv(hang_ups) -> _ => if keys.is_some() {
                     break;
                 } else {
-                    console.broker.send(Command::Reload);
+                    console.command(Command::Reload);
                 },
                 recv(keys.as_ref().unwrap_or(&no_keys)) -> key => match key {
                     Ok('q' | INTERRUPT) | Err(_) => break,
-                    Ok(key) => console.obey(key),
+                    Ok(key) => console.handle(key),
                 },
             }
         }
@@ -75,9 +78,9 @@ impl Console {
         Ok(())
     }
 
-    fn print_banner(&self) -> anyhow::Result<()> {
+    fn print_banner(&mut self) -> anyhow::Result<()> {
         let started = self.broker.wait_until_started();
-        for line in self.broker.take_log() {
+        for line in self.new_lines() {
             if started.is_ok() || line.level != Level::Error {
                 self.print(&line);
             }
@@ -86,17 +89,17 @@ impl Console {
     }
 
     /// Stopping by command, rather than by the drop, leaves time to print what it cost.
-    fn stop(&self) {
-        self.broker.send(Command::Stop);
-        while self.broker.status().state.is_up() && self.news.recv().is_ok() {}
+    fn stop(&mut self) {
+        self.command(Command::Stop);
+
         self.print_log();
     }
 
-    fn obey(&mut self, key: char) {
+    fn handle(&mut self, key: char) {
         match key {
-            'p' => self.broker.send(Command::Pause),
-            'r' => self.broker.send(Command::Resume),
-            'x' => self.broker.send(Command::Relaunch),
+            'p' => self.command(Command::Pause),
+            'r' => self.command(Command::Resume),
+            'x' => self.command(Command::Relaunch),
             'i' => statistics(&self.broker.counters())
                 .iter()
                 .for_each(|line| self.terminal.say(line)),
@@ -115,11 +118,21 @@ impl Console {
         }
     }
 
-    fn print_log(&self) {
-        self.broker
-            .take_log()
-            .iter()
-            .for_each(|line| self.print(line));
+    fn command(&self, command: Command) {
+        // The log has the reason for a failure.
+        let _ = self.broker.command(command);
+    }
+
+    fn new_lines(&mut self) -> Vec<LogLine> {
+        let lines = self.broker.log_from(self.next_line);
+        self.next_line = lines.last().map_or(self.next_line, |last| last.number + 1);
+        lines
+    }
+
+    fn print_log(&mut self) {
+        for line in self.new_lines() {
+            self.print(&line);
+        }
     }
 
     fn print(
@@ -133,7 +146,7 @@ impl Console {
             Level::Banner => self.terminal.say(text),
             Level::Warning => self.terminal.warn(&format!("{time} Warning: {text}")),
             Level::Error => self.terminal.warn(&format!("{time} Error: {text}")),
-            _ => self.terminal.say(&format!("{time} {text}")),
+            Level::Info => self.terminal.say(&format!("{time} {text}")),
         }
     }
 }
@@ -142,7 +155,7 @@ fn statistics(counters: &Counters) -> [String; 6] {
     let row = |name: &str, count: Count| {
         format!(
             "{name:<32}{:>14}{:>12}",
-            units::count(count.messages),
+            text::count(count.messages),
             units::bytes(count.bytes as f64)
         )
     };

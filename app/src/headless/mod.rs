@@ -15,7 +15,7 @@ use crate::cli::{self, BrokerFlags, KeyFlags};
 
 /// The MADS broker, with no window. It forwards messages, serves mads.ini and advertises itself.
 #[derive(Debug, clap::Parser)]
-#[command(name = "mads-broker", mut_arg("key_broker", |arg| arg.hide(true)))]
+#[command(name = "mads-broker")]
 #[command(after_help = "Without -s it serves ./mads.ini, else etc/mads.ini under the prefix.")]
 struct Args {
     #[command(flatten)]
@@ -55,5 +55,7 @@ fn options(args: &Args) -> anyhow::Result<Options> {
     options.discovery = !args.broker.no_discovery;
     options.encryption = args.keys.encryption();
     options.prefix = prefix;
+    // Whoever runs this program has named the file, and so its addresses.
+    options.may_listen_widely = true;
     Ok(options)
 }

@@ -2,9 +2,10 @@
 
 use mads_core::bridge::Bridge;
 use mads_core::source::Source;
+use mads_core::text::counted;
 
 use super::Common;
-use crate::{cli, units};
+use crate::cli;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -41,7 +42,7 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
     });
     let [there, back] = bridge
         .run(&common.join_options()?, &cli::complain)?
-        .map(|count| units::counted(count as usize, "message"));
+        .map(|count| counted(count as usize, "message"));
     if !common.json {
         super::say(if args.both {
             format!("Relayed {there} there, and {back} back.")

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mads_core::doctor::{Check, Examination, Verdict};
+use mads_core::health::{Check, Examination, Verdict};
 use mads_core::settings::Endpoint;
 use mads_core::source::{Address, Source, SourceError};
 use serde_json::json;
@@ -25,8 +25,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
-    let mut examination = Examination::default();
-    examination.prefix = common.keys.prefix();
+    let mut examination = Examination {
+        prefix: common.keys.own.prefix(),
+        ..Examination::default()
+    };
     let mut address: Option<Address> = None;
     match args.source {
         Some(Source::Network(network)) => address = Some(network),

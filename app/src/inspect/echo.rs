@@ -2,9 +2,10 @@
 
 use std::io::{self, BufWriter, Write as _};
 
+use mads_core::Value;
+use mads_core::text::printable;
 use mads_core::topic::Topic;
 use mads_core::wire::{self, Decoded, Format, Message};
-use mads_core::{Value, printable};
 
 use super::{Common, listen};
 use crate::units;

@@ -76,7 +76,7 @@ fn get(settings: &Settings, path: &[&str], as_json: bool) -> anyhow::Result<()> 
     let text: String = match value {
         _ if as_json => value.to_string(),
         Value::Text(text) => text.clone(),
-        _ if path.is_empty() => settings.text().trim_start_matches('\u{feff}').to_owned(),
+        _ if path.is_empty() => settings.body().to_owned(),
         _ => settings.source_of(path).map_or_else(
             || serde_json::to_string_pretty(value),
             |source| Ok(source.to_owned()),

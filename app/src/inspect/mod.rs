@@ -23,8 +23,9 @@ use std::time::Duration;
 
 use mads_core::file::IfExists;
 use mads_core::source::JoinOptions;
+use mads_core::text::printable;
 
-use crate::cli::{self, KeyFlags};
+use crate::cli::{self, ClientKeyFlags};
 
 /// Looks into a MADS network from the command line.
 #[derive(Debug, clap::Parser)]
@@ -85,7 +86,7 @@ struct Common {
     timeout: Duration,
 
     #[command(flatten)]
-    keys: KeyFlags,
+    keys: ClientKeyFlags,
 }
 
 pub fn main() -> ExitCode {
@@ -122,7 +123,7 @@ impl Common {
 
 /// Writes a line to standard output. In JSON too, spelling out a control character is harmless.
 fn say(line: impl ToString) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", mads_core::printable(&line.to_string()))
+    writeln!(io::stdout(), "{}", printable(&line.to_string()))
 }
 
 fn if_exists(is_forced: bool) -> IfExists {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use mads_core::source::{Replay, Source};
+use mads_core::text::counted;
 use mads_core::{Progress, Worker};
 
 use super::Common;
@@ -67,7 +68,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     if !common.json {
         super::say(format!(
             "Published {}.",
-            units::counted(replayed.sent as usize, "message")
+            counted(replayed.sent as usize, "message")
         ))?;
     }
     Ok(())

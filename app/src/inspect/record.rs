@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use mads_core::bag::{BagError, Writer};
 use mads_core::source::Source;
+use mads_core::text::counted;
 
 use super::{Common, listen};
-use crate::{cli, units};
+use crate::cli;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -56,7 +57,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     if !common.json {
         super::say(format!(
             "Recorded {} in {}.",
-            units::counted(count as usize, "message"),
+            counted(count as usize, "message"),
             args.file.display()
         ))?;
     }

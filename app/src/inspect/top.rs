@@ -5,9 +5,10 @@ use std::io::{self, IsTerminal as _, Write as _};
 use std::time::{Duration, Instant};
 
 use crossterm::{cursor, queue, terminal};
+use mads_core::text::printable;
 use mads_core::topic::Topic;
 use mads_core::wire::Message;
-use mads_core::{Elapsed, Value, printable};
+use mads_core::{Elapsed, Value, text};
 
 use super::{Common, listen, say};
 use crate::{cli, units};
@@ -136,7 +137,7 @@ impl Tally {
             |[a, b, c, d, topic]: [&str; 5]| format!("{a:>12} {b:>10} {c:>10} {d:>11}  {topic}");
         let rows = topics.into_iter().map(|(topic, count)| {
             line([
-                &units::count(count.messages),
+                &text::count(count.messages),
                 &format!(
                     "{:.1}/s",
                     per_second(count.messages - count.drawn.0, seconds)

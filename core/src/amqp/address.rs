@@ -7,6 +7,7 @@ use std::str::FromStr;
 use lapin::types::ShortString;
 use lapin::uri::{AMQPScheme, AMQPUri};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use url::{Position, Url};
 
 use super::AmqpError;
 use crate::simulation::RUN_PREFIX;
@@ -17,7 +18,6 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'
 
 /// An exchange, and how to get to it. It is never written with its password.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Exchange {
     /// The server's name or address.
     pub host: String,
@@ -138,28 +138,21 @@ impl FromStr for Exchange {
 
     fn from_str(text: &str) -> Result<Self, AmqpError> {
         let refuse = |reason: &'static str| AmqpError::BadAddress(reason);
-        let after_scheme: &str = text
-            .trim()
-            .split_once("://")
-            .ok_or(refuse("it begins with amqp:// or amqps://"))?
-            .1;
-        let (authority, rest) = after_scheme.split_at(
-            after_scheme
-                .find(['/', '?', '#'])
-                .unwrap_or(after_scheme.len()),
-        );
-        if rest.contains(['@', '#']) {
-            return Err(refuse(
-                "in a name or a password, write %2f for /, %3f for ?, %40 for the at sign and %23 for #",
-            ));
+        // An unescaped character in a password moves the rest of it out of its place.
+        let misplaced = "in a name or a password, write %2f for /, %3f for ?, %40 for the at sign and %23 for #";
+        let url = Url::parse(text.trim()).map_err(|_| {
+            refuse("its host or port cannot be read. In a password, write %2f for /, %3f for ? and %23 for #")
+        })?;
+        let query = url.query().unwrap_or_default();
+        if !url.has_host() {
+            return Err(refuse("it begins with amqp://HOST or amqps://HOST"));
+        } else if url.fragment().is_some() || url.path().contains('@') || query.contains('@') {
+            return Err(refuse(misplaced));
         }
-        let (server, query) = text.trim().split_once('?').unwrap_or((text.trim(), ""));
-        let uri: AMQPUri = server
+        let uri: AMQPUri = url[..Position::AfterPath]
             .parse()
             .map_err(|_| refuse("its host, port or virtual host cannot be read"))?;
-        let has_password: bool = authority
-            .rsplit_once('@')
-            .is_some_and(|(login, _)| login.contains(':'));
+        let has_password = url.password().is_some();
         let mut exchange = Self {
             host: uri.authority.host,
             port: uri.authority.port,
@@ -174,6 +167,7 @@ impl FromStr for Exchange {
             queue: None,
             is_run: false,
         };
+        // `Url::query_pairs` would read a `+` as a space.
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
             let value: String = percent_decode_str(value)

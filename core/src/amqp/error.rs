@@ -13,7 +13,6 @@ const NOT_ALLOWED: u16 = 530;
 
 /// Why an exchange cannot be used. None of these holds a password.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum AmqpError {
     #[error("not the address of an exchange: {0}")]
@@ -67,7 +66,7 @@ pub(super) fn code(error: &lapin::Error) -> Option<u16> {
 
 fn reason(error: &lapin::Error) -> String {
     match error.kind() {
-        ErrorKind::ProtocolError(reply) => crate::printable(reply.get_message().as_str()),
+        ErrorKind::ProtocolError(reply) => crate::text::printable(reply.get_message().as_str()),
         ErrorKind::IOError(cause) => cause.to_string(),
         ErrorKind::ParsingError(_) | ErrorKind::InvalidProtocolVersion(_) => {
             "it does not speak AMQP 0-9-1 there, or wants amqps://".to_owned()

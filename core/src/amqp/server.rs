@@ -228,11 +228,12 @@ fn no_answer(timeout: Duration) -> String {
 
 fn tls_config(exchange: &Exchange) -> Result<OwnedTLSConfig, AmqpError> {
     let read = |path: &std::path::PathBuf| {
-        let text = std::fs::read_to_string(path).map_err(|error| error.to_string());
-        let text = text.and_then(|text| match text.contains("-----BEGIN CERTIFICATE-----") {
-            true => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-            false => Err("it has no certificate in PEM form".to_owned()),
-        });
+        let text = match std::fs::read(path).map(|bytes| crate::text::to_text(&bytes).into_owned())
+        {
+            Ok(text) if text.contains("-----BEGIN CERTIFICATE-----") => Ok(text),
+            Ok(_) => Err("it has no certificate in PEM form".to_owned()),
+            Err(error) => Err(error.to_string()),
+        };
         text.map_err(|reason| AmqpError::BadAuthority {
             path: path.display().to_string(),
             reason,

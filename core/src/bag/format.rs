@@ -27,7 +27,6 @@ pub(super) const TRAILER_BYTES: u64 = 16;
 
 /// Why a recording cannot be read or written.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum BagError {
     #[error("{} is not a MADS recording", path.display())]

@@ -28,7 +28,6 @@ pub struct Recorder {
 
 /// How a recording is going.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct RecorderStatus {
     /// Messages in the file.
     pub messages: u64,

@@ -81,12 +81,12 @@ impl Crossing {
         }
         // Agents of every version read compressed JSON.
         let topic = respelt(message.topic(), self.from, self.to);
-        match wire::decode(&message).payload {
-            Ok(payload) => Fate::Crosses(Message::new(
-                message.received_at(),
-                &wire::encode(&topic, &payload, Encoding::Json),
-            )),
-            Err(_) => Fate::Refused("There was neither JSON nor MsgPack on"),
+        let Ok(payload) = wire::decode(&message).payload else {
+            return Fate::Refused("There was neither JSON nor MsgPack on");
+        };
+        match wire::encode(&topic, &payload, Encoding::Json) {
+            Ok(frames) => Fate::Crosses(Message::new(message.received_at(), &frames)),
+            Err(_) => Fate::Refused("Some payloads were too large on"),
         }
     }
 }

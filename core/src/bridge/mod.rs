@@ -15,7 +15,6 @@ use crate::{Cancel, amqp};
 
 /// What to relay, and between where.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Bridge {
     /// The side whose syntax `topics` are in.
     pub source: Source,

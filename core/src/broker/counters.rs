@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use serde::{Deserialize, Serialize};
+
 /// A number of messages, and the bytes in their frames.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Count {
     /// Whole messages, however many frames each has.
     pub messages: u64,
@@ -15,8 +16,7 @@ pub struct Count {
 }
 
 /// The broker's totals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counters {
     /// From publishers.
     pub received: Count,
@@ -39,8 +39,7 @@ pub struct Counters {
 }
 
 /// The traffic of one second.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rate {
     /// Messages per second from publishers.
     pub messages_in: f64,

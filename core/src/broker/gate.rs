@@ -86,20 +86,20 @@ impl Gate {
         let host: Option<IpAddr> = host.map(|ip| ip.to_canonical());
         let key: Option<PublicKey> = frame(6).try_into().ok().map(PublicKey);
         let place: String = host.map_or("ipc".to_owned(), |ip| ip.to_string());
-        let (code, text, user): (&str, &str, String) = match self.policy.decide(host, key) {
+        let (code, text, user): (&str, String, String) = match self.policy.decide(host, key) {
             Ok(None) => {
                 self.tell(format!("ZAP: granted NULL from {place}"));
-                ("200", "OK", String::new())
+                ("200", "OK".to_owned(), String::new())
             }
             Ok(Some(named)) => {
                 self.tell(format!(
                     "ZAP: granted CURVE from {place} (key {})",
                     named.name
                 ));
-                ("200", "OK", named.key.to_string())
+                ("200", "OK".to_owned(), named.key.to_string())
             }
             Err(refusal) => {
-                let reason: &str = refusal.reason;
+                let reason: String = refusal.reason.clone();
                 let mechanism = String::from_utf8_lossy(frame(5));
                 self.tell(format!("ZAP: DENIED {mechanism} from {place}: {reason}"));
                 self.reporter.send(Report::Refused(refusal));
@@ -148,7 +148,11 @@ mod tests {
         ];
         for (host, key, reason) in cases {
             assert_eq!(
-                policy.decide(host, key).err().map(|refusal| refusal.reason),
+                policy
+                    .decide(host, key)
+                    .err()
+                    .map(|refusal| refusal.reason)
+                    .as_deref(),
                 reason
             );
         }

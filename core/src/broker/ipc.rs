@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use socket2::{Domain, SockAddr, Socket, Type};
 
 use super::Role;
-use super::config::IpcConfig;
-use crate::settings::Endpoint;
+use crate::settings::{Endpoint, IpcConfig};
 use crate::sockets::raw;
 
 /// The longest path that fits a socket address on every system.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::attachments::Readers;
-use super::config::Config;
 use super::counters::Meters;
 use super::forward::{self, Forwarder};
 use super::gate::{self, Gate, Policy};
@@ -14,7 +13,7 @@ use super::report::Reporter;
 use super::service::{self, Service};
 use super::{Addresses, Encryption, Failure, Level, Options, Role};
 use crate::keys::{KeyPair, NamedKey};
-use crate::settings::{Endpoint, Settings};
+use crate::settings::{BrokerConfig, Endpoint, Settings};
 use crate::sockets::{self, Monitored, Outbox, raw};
 use crate::worker::Worker;
 
@@ -35,7 +34,7 @@ pub(super) struct Launched {
     pub service: Crew<service::Order>,
     gate: Option<Crew<gate::Order>>,
     _context: zmq::Context,
-    pub config: Config,
+    pub config: BrokerConfig,
     pub bound: Addresses,
     pub settings_file: Option<Endpoint>,
     pub authorised: Vec<NamedKey>,
@@ -51,7 +50,7 @@ pub(super) struct Crew<Order> {
 /// What every socket of one launch is made from.
 struct Launcher<'a> {
     context: zmq::Context,
-    config: &'a Config,
+    config: &'a BrokerConfig,
     keys: Option<(KeyPair, Vec<NamedKey>)>,
     reporter: &'a Reporter,
     files: Vec<SocketFile>,
@@ -66,11 +65,12 @@ impl From<zmq::Error> for Failure {
 impl Launched {
     pub(super) fn new(
         options: &Options,
-        config: Config,
+        config: BrokerConfig,
         settings: Settings,
         meters: &Arc<Meters>,
         reporter: &Reporter,
     ) -> Result<Self, Failure> {
+        check_consent(options, &config)?;
         #[cfg(unix)]
         set_open_file_limit(config.max_open_files, reporter);
         let mut launcher = Launcher {
@@ -344,6 +344,20 @@ impl Launcher<'_> {
     }
 }
 
+pub(super) fn check_consent(options: &Options, config: &BrokerConfig) -> Result<(), Failure> {
+    match config
+        .addresses
+        .by_role()
+        .into_iter()
+        .find(|(_, at)| !at.is_local())
+    {
+        Some((_, at)) if !options.may_listen_widely => Err(Failure::new(format!(
+            "other computers could reach {at}, and nobody has agreed to that"
+        ))),
+        _ => Ok(()),
+    }
+}
+
 pub(super) fn read_keys(encryption: &Encryption) -> Result<(KeyPair, Vec<NamedKey>), Failure> {
     let pair: KeyPair = encryption
         .folder
@@ -355,7 +369,7 @@ pub(super) fn read_keys(encryption: &Encryption) -> Result<(KeyPair, Vec<NamedKe
 
 #[cfg(unix)]
 fn set_open_file_limit(wanted: Option<u64>, reporter: &Reporter) {
-    match super::open_files::set_limit(wanted) {
+    match crate::open_files::set_limit(wanted) {
         Ok(_) if wanted.is_none() => {}
         Ok(limit) => reporter.log(Level::Banner, format!("Open file limit: {limit}")),
         Err(error) => reporter.log(

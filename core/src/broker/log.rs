@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
-/// Lines that nobody takes are dropped past this number.
-const MAX_WAITING_LINES: usize = 4096;
+use serde::{Deserialize, Serialize};
+
+/// Past this many, the oldest lines go.
+const MAX_LINES: usize = 4096;
 
 /// How much a line matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Level {
     /// Part of the description that a broker gives of itself as it starts.
     Banner,
@@ -20,9 +21,10 @@ pub enum Level {
 }
 
 /// One line of the log. It holds no control characters.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogLine {
+    /// Counted from 0, so that a reader can ask for what is new, and sees what it has missed.
+    pub number: u64,
     /// Seconds since the Unix epoch.
     pub time: f64,
     /// How much it matters.
@@ -34,34 +36,43 @@ pub struct LogLine {
 impl LogLine {
     pub(super) fn new(level: Level, text: impl AsRef<str>) -> Self {
         Self {
+            number: 0,
             time: crate::now(),
             level,
-            text: crate::printable(text.as_ref()),
+            text: crate::text::printable(text.as_ref()),
         }
     }
 }
 
-/// The lines that wait for a reader.
+/// The latest lines.
 #[derive(Debug, Default)]
-pub(super) struct Journal {
-    lines: VecDeque<LogLine>,
-    skipped: u64,
-}
+pub(super) struct Journal(VecDeque<LogLine>);
 
 impl Journal {
     pub(super) fn push(&mut self, line: LogLine) {
-        if self.lines.len() == MAX_WAITING_LINES {
-            self.lines.pop_front();
-            self.skipped += 1;
+        let number = self.0.back().map_or(0, |last| last.number + 1);
+        if self.0.len() == MAX_LINES {
+            self.0.pop_front();
         }
-        self.lines.push_back(line);
+        self.0.push_back(LogLine { number, ..line });
     }
 
-    pub(super) fn take(&mut self) -> Vec<LogLine> {
-        let Self { lines, skipped } = std::mem::take(self);
-        let note = (skipped > 0)
-            .then(|| LogLine::new(Level::Warning, format!("{skipped} log lines were skipped")));
-        note.into_iter().chain(lines).collect()
+    /// If some of them are no longer held, a line in their place says how many.
+    pub(super) fn from(&self, number: u64) -> Vec<LogLine> {
+        let first = self.0.front().map_or(0, |first| first.number);
+        let note = (number < first).then(|| LogLine {
+            number: first - 1,
+            ..LogLine::new(
+                Level::Warning,
+                format!("{} log lines were skipped", first - number),
+            )
+        });
+        let held = self
+            .0
+            .iter()
+            .skip(number.saturating_sub(first) as usize)
+            .cloned();
+        note.into_iter().chain(held).collect()
     }
 }
 
@@ -72,12 +83,12 @@ mod tests {
     #[test]
     fn an_unread_log_keeps_the_latest_lines_and_counts_the_rest() {
         let mut journal = Journal::default();
-        for number in 0..MAX_WAITING_LINES + 3 {
+        for number in 0..MAX_LINES + 3 {
             journal.push(LogLine::new(Level::Info, format!("{number}\n")));
         }
-        let lines = journal.take();
+        let lines = journal.from(0);
         assert_eq!(lines[0].text, "3 log lines were skipped");
-        assert_eq!(lines[1].text, "3\\u000a");
-        assert_eq!(journal.take(), []);
+        assert_eq!((lines[1].number, &*lines[1].text), (3, "3\\u000a"));
+        assert_eq!(journal.from(MAX_LINES as u64 + 3), []);
     }
 }

@@ -4,15 +4,12 @@
 //! the sockets. Commands go in; a [`Status`] and a log come out.
 
 mod attachments;
-mod config;
 mod counters;
 mod forward;
 mod gate;
 mod ipc;
 mod launch;
 mod log;
-#[cfg(unix)]
-pub(crate) mod open_files;
 mod peer;
 mod port;
 pub(crate) mod reply;
@@ -24,17 +21,16 @@ mod supervisor;
 mod versions;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use config::Config;
 pub use counters::{Count, Counters, Rate};
 pub use log::{Level, LogLine};
 pub use peer::{Identity, Peer, Refusal};
-use status::Board;
+use status::StatusCell;
 pub use status::{Failure, SettingsUri, State, Status};
 use supervisor::Supervisor;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::Waker;
 use crate::keys::KeyFolder;
@@ -42,6 +38,11 @@ use crate::settings::{Addresses, Endpoint, Prefix, Role};
 use crate::stream::Inlet;
 use crate::topic::Subscription;
 use crate::worker::{self, Worker};
+
+const MAX_WAITING_COMMANDS: usize = 64;
+
+/// A command, and where its reply goes.
+type Request = (Command, oneshot::Sender<Result<(), Failure>>);
 
 /// How to run a broker, beyond what its settings file says.
 #[derive(Clone, Debug)]
@@ -57,6 +58,8 @@ pub struct Options {
     pub room: String,
     /// Whether to advertise at all.
     pub discovery: bool,
+    /// Consent to listen beyond this computer. Without it, a launch that would is refused.
+    pub may_listen_widely: bool,
     /// With this set, only clients whose keys are in its folder get in.
     pub encryption: Option<Encryption>,
     /// Gets a copy of the watched messages. Publishers then send those, whoever else wants them.
@@ -69,7 +72,6 @@ pub struct Options {
 
 /// Where an encrypted broker finds its keys.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Encryption {
     /// Holds the broker's pair, and the public key of each client.
     pub folder: KeyFolder,
@@ -79,7 +81,6 @@ pub struct Encryption {
 
 /// What a broker can be told.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Command {
     /// Binds the ports, if they are not bound.
     Start,
@@ -93,7 +94,9 @@ pub enum Command {
     Relaunch,
     /// Advertises under another name.
     SetRoom(String),
-    /// Starts again with or without encryption. If that fails the broker stays down.
+    /// Gives [`Options::may_listen_widely`], for the launches that follow.
+    AllowListeningWidely,
+    /// Starts again on the same addresses, with or without encryption. If that fails the broker stays down.
     SetEncryption(Option<Encryption>),
     /// Reads the settings and the clients' keys now, rather than within a second.
     Reload,
@@ -109,8 +112,9 @@ pub enum Command {
 /// A broker, which runs until this is dropped. Its ports are free when the drop returns.
 #[derive(Debug)]
 pub struct Broker {
-    commands: mpsc::UnboundedSender<Command>,
-    board: Arc<Board>,
+    commands: mpsc::Sender<Request>,
+    settings_path: PathBuf,
+    cell: Arc<StatusCell>,
     _supervisor: Worker,
 }
 
@@ -123,6 +127,7 @@ impl Options {
             prefix: Prefix::of_this_program(),
             room: crate::discovery::DEFAULT_ROOM.to_owned(),
             discovery: true,
+            may_listen_widely: false,
             encryption: None,
             tap: None,
             watched: Vec::new(),
@@ -142,9 +147,10 @@ impl Encryption {
 impl Broker {
     /// Returns at once. Whether the start succeeded shows in the status.
     pub fn start(options: Options) -> io::Result<Self> {
-        let (commands, inbox) = mpsc::unbounded_channel();
-        let board: Arc<Board> = Arc::new(Board::new(options.waker.clone()));
-        let (shared, runtime) = (board.clone(), worker::runtime()?);
+        let (commands, inbox) = mpsc::channel(MAX_WAITING_COMMANDS);
+        let settings_path = options.settings_path.clone();
+        let cell: Arc<StatusCell> = Arc::new(StatusCell::new(options.waker.clone()));
+        let (shared, runtime) = (cell.clone(), worker::runtime()?);
         let supervisor = Worker::spawn("broker", move |_| {
             runtime.block_on(Supervisor::run(options, shared, inbox));
             // A read from a stalled disk must not keep the handle's drop waiting.
@@ -152,16 +158,15 @@ impl Broker {
         })?;
         Ok(Self {
             commands,
-            board,
+            settings_path,
+            cell,
             _supervisor: supervisor,
         })
     }
 
     /// Waits for the start to succeed or fail, and gives the address of the settings socket.
     pub fn wait_until_started(&self) -> Result<Endpoint, Failure> {
-        let status: Arc<Status> = self
-            .board
-            .wait_for(|status| status.state != State::Starting);
+        let status: Arc<Status> = self.cell.wait_for(|status| status.state != State::Starting);
         match (&status.state, &status.bound) {
             (State::Failed(failure), _) => Err(failure.clone()),
             (_, Some(bound)) => Ok(bound.settings.clone()),
@@ -169,25 +174,34 @@ impl Broker {
         }
     }
 
-    /// Returns at once. The effect shows in the status.
-    pub fn send(&self, command: Command) {
-        // The supervisor listens for as long as this handle lives.
-        let _ = self.commands.send(command);
+    /// Returns once the command has taken effect and the status shows that, or with the reason why
+    /// it has not.
+    pub fn command(&self, command: Command) -> Result<(), Failure> {
+        let (reply, outcome) = oneshot::channel();
+        let _ = self.commands.blocking_send((command, reply));
+        outcome
+            .blocking_recv()
+            .unwrap_or_else(|_| Err(Failure::new("the broker has failed")))
+    }
+
+    /// The file that it serves.
+    pub fn settings_path(&self) -> &Path {
+        &self.settings_path
     }
 
     /// The latest status.
     pub fn status(&self) -> Arc<Status> {
-        self.board.status()
+        self.cell.status()
     }
 
     /// The counters at this instant. They run on across relaunches.
     pub fn counters(&self) -> Counters {
-        self.board.meters.read()
+        self.cell.meters.read()
     }
 
-    /// The log lines since the last call.
-    pub fn take_log(&self) -> Vec<LogLine> {
-        self.board.take_log()
+    /// The lines of the log that are still held, from that number on.
+    pub fn log_from(&self, number: u64) -> Vec<LogLine> {
+        self.cell.log_from(number)
     }
 }
 
@@ -205,20 +219,30 @@ mod tests {
         options.discovery = false;
         let broker = Broker::start(options).unwrap();
         let uri = broker.wait_until_started().unwrap();
-        broker.take_log();
-        broker.send(Command::Panic);
+        // The file now asks for more than the broker may do.
+        let opened = std::fs::read_to_string(&file)
+            .unwrap()
+            .replace("127.0.0.1", "*");
+        std::fs::write(&file, opened).unwrap();
+        let next = broker.log_from(0).len() as u64;
+        broker.command(Command::Panic).unwrap();
         let mut log = String::new();
         crate::testing::until(|| {
-            log.extend(broker.take_log().into_iter().map(|line| line.text));
+            log = broker
+                .log_from(next)
+                .into_iter()
+                .map(|line| line.text)
+                .collect();
             log.contains("Settings are provided")
         });
+        assert!(!log.contains("tcp://*"), "{log}");
         assert!(log.contains("has ended unexpectedly"), "{log}");
 
         let network = Network::join(&uri.into(), &JoinOptions::default()).unwrap();
         let (inlet, stream) = Stream::lossless();
         let _subscriber = network.subscribe(&[], inlet).unwrap();
         crate::testing::until(|| {
-            broker.send(Command::Publish(vec![b"t".into()]));
+            broker.command(Command::Publish(vec![b"t".into()])).unwrap();
             !stream.receive(Default::default()).is_empty()
         });
     }

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
+use serde::{Deserialize, Serialize};
+
 use crate::keys::PublicKey;
 use crate::settings::Role;
 use crate::topic::Topic;
 
 /// One connection. An agent usually has two: one to publish, one to subscribe.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Peer {
     /// Never used twice in one process.
     pub id: u64,
@@ -30,8 +31,7 @@ pub struct Peer {
 }
 
 /// Which agent is behind a connection.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     /// Its section in the settings.
     pub name: String,
@@ -44,13 +44,12 @@ pub struct Identity {
 }
 
 /// Attempts to connect that were turned away, from one host and for one reason.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Refusal {
     /// Where from; nothing over ipc.
     pub host: Option<IpAddr>,
     /// Why.
-    pub reason: &'static str,
+    pub reason: String,
     /// The key that it showed, if that was the reason.
     pub unknown_key: Option<PublicKey>,
     /// How many times.
@@ -94,7 +93,7 @@ impl Refusal {
     pub(super) fn new(host: Option<IpAddr>, reason: &'static str) -> Self {
         Self {
             host,
-            reason,
+            reason: reason.to_owned(),
             unknown_key: None,
             attempts: 1,
             last_at: crate::now(),

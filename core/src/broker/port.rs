@@ -5,10 +5,10 @@ use std::net::{Shutdown, SocketAddr};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use super::config::IpcConfig;
 use super::report::{Report, Reporter};
 use super::{Level, Peer, Refusal, Role};
 use crate::keys::{NamedKey, PublicKey};
+use crate::settings::IpcConfig;
 use crate::sockets::raw::{self, RawFd};
 use crate::sockets::{Event, Monitored};
 use crate::topic::Topic;

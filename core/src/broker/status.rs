@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
+use serde::{Deserialize, Serialize};
 
 use super::counters::Meters;
 use super::log::Journal;
@@ -12,11 +13,10 @@ use crate::Waker;
 use crate::discovery::Advertising;
 use crate::host::Interface;
 use crate::keys::NamedKey;
-use crate::settings::{Endpoint, Settings};
+use crate::settings::{Endpoint, Exposure, Settings, Tag};
 
 /// Whether the broker is at work.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum State {
     /// Reading the settings and binding the ports.
     #[default]
@@ -31,10 +31,9 @@ pub enum State {
     Failed(Failure),
 }
 
-/// Why a broker could not start.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+/// Why a broker could not start, or could not carry out a command.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[error("{message}")]
-#[non_exhaustive]
 pub struct Failure {
     /// The cause, with the file, key or address that it concerns.
     pub message: String,
@@ -43,8 +42,7 @@ pub struct Failure {
 }
 
 /// An address to give to agents.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SettingsUri {
     /// The address.
     pub uri: Endpoint,
@@ -53,8 +51,7 @@ pub struct SettingsUri {
 }
 
 /// The broker at one moment.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     /// Whether it is at work.
     pub state: State,
@@ -63,7 +60,12 @@ pub struct Status {
     /// Every way to reach its settings, the most widely useful first.
     pub settings_uris: Vec<SettingsUri>,
     /// The last good contents of the settings file.
+    #[serde(skip)]
     pub served: Option<Settings>,
+    /// Their version.
+    pub served_tag: Option<Tag>,
+    /// What a launch from them would open to other computers, while consent to that is lacking.
+    pub unconsented: Option<Exposure>,
     /// Why the file, as it is now, is not what is served.
     pub file_problem: Option<String>,
     /// Whether the file's keys for the broker differ from those that it runs with.
@@ -100,7 +102,7 @@ impl State {
 }
 
 impl Failure {
-    pub(super) fn new(message: impl ToString) -> Self {
+    pub(crate) fn new(message: impl ToString) -> Self {
         Self {
             message: message.to_string(),
             occupant: None,
@@ -149,7 +151,7 @@ pub(super) fn settings_uris(
 
 /// Where the supervisor posts its news. The workers that own sockets never take these locks.
 #[derive(Debug)]
-pub(super) struct Board {
+pub(super) struct StatusCell {
     status: Mutex<Arc<Status>>,
     posted: Condvar,
     journal: Mutex<Journal>,
@@ -157,7 +159,7 @@ pub(super) struct Board {
     waker: Waker,
 }
 
-impl Board {
+impl StatusCell {
     pub(super) fn new(waker: Waker) -> Self {
         Self {
             status: Mutex::default(),
@@ -193,8 +195,8 @@ impl Board {
         self.waker.wake();
     }
 
-    pub(super) fn take_log(&self) -> Vec<LogLine> {
-        self.journal.lock().take()
+    pub(super) fn log_from(&self, number: u64) -> Vec<LogLine> {
+        self.journal.lock().from(number)
     }
 }
 

@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, UdpSocket};
 use std::time::Duration;
 use std::{fmt, io};
 
+use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use super::listen::{next_advert, shared_socket};
@@ -17,8 +18,7 @@ const LISTEN_TIME: Duration = Duration::from_millis(1100);
 const RETRY_PERIOD: Duration = Duration::from_secs(5);
 
 /// Whether agents can find a broker by its room, and if not, why.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Advertising {
     /// Discovery is turned off, or the broker is not running.
     #[default]
@@ -75,7 +75,7 @@ pub(crate) async fn advertise(campaign: Campaign, state: watch::Sender<Advertisi
     loop {
         let obstacle: Advertising = match campaign.rival().await {
             Ok(Some(rival)) => Advertising::RoomTaken {
-                by: crate::printable(&format!("{} ({})", rival.hostname, rival.ip)),
+                by: crate::text::printable(&format!("{} ({})", rival.hostname, rival.ip)),
             },
             Ok(None) => loop {
                 match campaign.broadcast() {

@@ -15,7 +15,6 @@ const MAX_ROOMS: usize = 1000;
 
 /// What a broker says about itself. It is written as MADS writes it: JSON with sorted keys.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Room {
     /// Whether clients need keys.
     #[serde(default)]

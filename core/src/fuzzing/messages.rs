@@ -47,7 +47,7 @@ fn messages() -> Vec<Message> {
     for text in PAYLOADS {
         let payload: Value = wire::parse_json(text.as_bytes()).unwrap();
         for encoding in [Encoding::Json, Encoding::PlainJson, Encoding::MsgPack] {
-            let frames: Vec<Vec<u8>> = wire::encode(b"agent_event", &payload, encoding);
+            let frames = wire::encode(b"agent_event", &payload, encoding).unwrap();
             messages.push(Message::new(1.0, &frames));
         }
     }

@@ -12,7 +12,7 @@ const LEAST_JITTER: f64 = 0.5;
 /// A smaller step back of the time of arrival does not break a line.
 const LEAST_SETBACK: f64 = 0.01;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Clock {
     /// The greatest time since the last jump, and the latest arrival.
     latest: Option<(f64, f64)>,

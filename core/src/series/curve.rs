@@ -15,8 +15,8 @@ const MAX_STATES: usize = 100_000;
 const MAX_MOVED_POINTS: usize = 1 << 16;
 
 /// The curves of one field.
-#[derive(Debug, Default)]
-pub struct Series {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Series {
     curves: BTreeMap<String, Curve>,
     filters: Vec<Filter>,
     unit: Option<TimeUnit>,
@@ -25,13 +25,14 @@ pub struct Series {
 }
 
 /// What one sender gave a field.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Curve {
     clock: Clock,
     line: Line,
     filtered: Vec<(Filter, Line)>,
     /// Each change of text, in order of time. `None` is anything that is not text.
-    states: VecDeque<(f64, Option<Arc<str>>)>,
+    states: Arc<VecDeque<(f64, Option<Arc<str>>)>>,
+    dropped_states: u64,
     /// Points that are yet to be sorted into the line.
     pending: Vec<Point>,
     lead: f64,
@@ -97,42 +98,27 @@ impl Series {
         self.curves.values_mut().for_each(Curve::settle);
     }
 
-    /// A job that works out the lines of each curve under these filters. It borrows nothing, so
-    /// it can run while the series is being read. [`Series::set_filtered`] takes its result.
-    pub(crate) fn filtering(
-        &self,
-        filters: &[Filter],
-    ) -> impl FnOnce() -> Vec<Vec<(Filter, Line)>> + use<> {
-        let held: Vec<(Line, Vec<(Filter, Line)>)> = (self.curves.values())
-            .map(|curve| (curve.line.clone(), curve.filtered.clone()))
-            .collect();
-        let filters: Vec<Filter> = filters.to_vec();
-        move || {
-            let of_curve = |(line, known): (Line, Vec<(Filter, Line)>)| {
-                let of_filter = |&filter: &Filter| {
-                    let known = known.iter().find(|(known, _)| *known == filter);
-                    known
-                        .cloned()
-                        .unwrap_or_else(|| (filter, filter.of_line(&line)))
-                };
-                filters.iter().map(of_filter).collect()
-            };
-            held.into_iter().map(of_curve).collect()
+    /// Keeps a line under each of these filters, and works out those that are new.
+    pub(crate) fn set_filters(&mut self, filters: Vec<Filter>) {
+        for Curve { line, filtered, .. } in self.curves.values_mut() {
+            filtered.retain(|(known, _)| filters.contains(known));
+            let new = filters
+                .iter()
+                .filter(|filter| !self.filters.contains(filter));
+            filtered.extend(new.map(|&filter| (filter, filter.of_line(line))));
         }
-    }
-
-    pub(crate) fn set_filtered(&mut self, filters: Vec<Filter>, lines: Vec<Vec<(Filter, Line)>>) {
         self.filters = filters;
-        for (curve, lines) in self.curves.values_mut().zip(lines) {
-            curve.filtered = lines;
-        }
     }
 
-    pub(crate) fn clear(&mut self) {
-        *self = Self {
-            filters: std::mem::take(&mut self.filters),
+    pub(crate) fn filters(&self) -> &[Filter] {
+        &self.filters
+    }
+
+    pub(crate) fn emptied(&self) -> Self {
+        Self {
+            filters: self.filters.clone(),
             ..Self::default()
-        };
+        }
     }
 
     pub(crate) fn curves_mut(&mut self) -> impl Iterator<Item = &mut Curve> {
@@ -164,6 +150,11 @@ impl Curve {
     /// By how much the latest message's time is ahead of its arrival.
     pub fn lead(&self) -> f64 {
         self.lead
+    }
+
+    /// How many of its oldest changes of text have gone, for lack of room.
+    pub fn dropped_states(&self) -> u64 {
+        self.dropped_states
     }
 
     /// The text that holds at that time.
@@ -222,9 +213,15 @@ impl Curve {
     fn note_state(&mut self, time: f64, state: Option<Arc<str>>) {
         if self.state_at(time) != state.as_ref() {
             let place: usize = self.states.partition_point(|&(at, _)| at <= time);
-            self.states.insert(place, (time, state));
-            self.states
-                .drain(..self.states.len().saturating_sub(MAX_STATES));
+            Arc::make_mut(&mut self.states).insert(place, (time, state));
+            self.drop_states(self.states.len().saturating_sub(MAX_STATES));
+        }
+    }
+
+    fn drop_states(&mut self, count: usize) {
+        if count > 0 {
+            Arc::make_mut(&mut self.states).drain(..count);
+            self.dropped_states += count as u64;
         }
     }
 
@@ -299,8 +296,7 @@ impl Curve {
             for line in filtered.chain([&mut self.line]) {
                 line.shrink_to((line.footprint() as f64 * kept) as usize);
             }
-            self.states
-                .drain(..(self.states.len() as f64 * (1.0 - kept)) as usize);
+            self.drop_states((self.states.len() as f64 * (1.0 - kept)) as usize);
         }
     }
 }

@@ -12,7 +12,6 @@ use crate::{Pointer, Value};
 
 /// A place in a topic's payloads, and how to tell its samples' times and senders.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Field {
     /// Matched exactly.
     pub topic: Topic,
@@ -29,7 +28,6 @@ pub struct Field {
 /// When samples were taken. The default is the time of arrival.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Timing {
     /// Where the time is. Its `*` runs in step with the field's.
     pub stamp: Option<Pointer>,
@@ -46,7 +44,6 @@ pub struct Timing {
 
 /// One value of a field.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Sample<'a> {
     /// In seconds. There is none if the payload lacks the field's stamp: another clock is no stand-in.
     pub time: Option<f64>,
@@ -58,7 +55,6 @@ pub struct Sample<'a> {
 
 /// Why a text does not name a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum FieldError {
     #[error("expected TOPIC:/pointer, such as imu:/accel/x")]

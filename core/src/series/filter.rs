@@ -10,7 +10,6 @@ use super::{Line, Point};
 /// What is done to a line before it is drawn. Nothing is carried across a gap or a clock's jump.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Filter {
     /// The values as they were sent.
     #[default]

@@ -19,7 +19,6 @@ pub struct Line {
 
 /// Figures over the points of a span, gaps aside.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the names say it")]
 pub struct Statistics {
     pub count: u64,

@@ -11,11 +11,13 @@ mod filter;
 mod intake;
 mod line;
 mod outline;
+mod pages;
 mod run;
 mod stamp;
 mod suggest;
 
-pub use curve::{Curve, MAX_SENDERS, Series};
+pub(crate) use curve::Series;
+pub use curve::{Curve, MAX_SENDERS};
 pub(crate) use epochs::Epochs;
 pub use field::{Field, FieldError, Sample, Timing};
 pub use filter::Filter;

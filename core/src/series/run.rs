@@ -1,18 +1,20 @@
 //! Points in order of time, under an index that sums up ever longer blocks of them.
 
-use std::collections::VecDeque;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+use super::pages::Pages;
 use crate::Value;
 
 const BLOCK_POINTS: usize = 32;
 /// Each level's blocks are twice as long as those below. The lower levels are kept with their
-/// points. The upper ones are kept together, since a wide view reads them from end to end.
+/// points. Each upper one is kept together, since a wide view reads it from end to end.
 const LOWER_LEVELS: usize = 3;
-const UPPER_LEVELS: usize = 5;
-const TOP: usize = LOWER_LEVELS + UPPER_LEVELS - 1;
-const CHUNK_POINTS: usize = BLOCK_POINTS << TOP;
+/// The level at which a block is a whole chunk.
+const CHUNK_LEVEL: usize = 7;
+const CHUNK_POINTS: usize = BLOCK_POINTS << CHUNK_LEVEL;
+/// What a chunk adds to the upper levels.
+const UPPER_BYTES: usize = (2 << (CHUNK_LEVEL - LOWER_LEVELS)) * size_of::<Option<Block>>();
 
 /// One sample of a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,8 +48,12 @@ pub(super) struct Block {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Run {
     /// None is empty, and all but the last are full.
-    chunks: VecDeque<Arc<Chunk>>,
-    upper: [VecDeque<Block>; UPPER_LEVELS],
+    chunks: Pages<Arc<Chunk>>,
+    /// As many levels as it takes for one block to cover all.
+    upper: Vec<Pages<Block>>,
+    /// The points that are held, counted from the first that ever was.
+    held: Range<usize>,
+    chunk_bytes: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -131,19 +137,22 @@ impl Block {
 
 impl Run {
     pub fn len(&self) -> usize {
-        (self.chunks.back()).map_or(0, |last| {
-            (self.chunks.len() - 1) * CHUNK_POINTS + last.points.len()
-        })
+        self.held.len()
     }
 
     pub fn get(&self, position: usize) -> Option<Point> {
-        let chunk: &Chunk = self.chunks.get(position / CHUNK_POINTS)?;
-        let [time, value] = *chunk.points.get(position % CHUNK_POINTS)?;
-        let remainder: Option<&i16> = chunk.remainders.get(position % CHUNK_POINTS);
+        let at = self.held.start.checked_add(position)?;
+        let chunk = self.chunks.get(at / CHUNK_POINTS)?;
+        let [time, value] = *chunk.points.get(at % CHUNK_POINTS)?;
+        let remainder = chunk
+            .remainders
+            .get(at % CHUNK_POINTS)
+            .copied()
+            .unwrap_or(0);
         Some(Point {
             time,
             value,
-            remainder: remainder.copied().unwrap_or(0),
+            remainder,
         })
     }
 
@@ -157,101 +166,113 @@ impl Run {
 
     /// How many points have a time that `is_early`.
     pub fn count_while(&self, is_early: impl Fn(f64) -> bool) -> usize {
-        let whole: usize = self.tops().partition_point(|top| is_early(top.to));
-        match self.chunks.get(whole) {
-            Some(chunk) => {
-                whole * CHUNK_POINTS + chunk.points.partition_point(|&[time, _]| is_early(time))
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.get(middle).is_some_and(|point| is_early(point.time)) {
+                low = middle + 1;
+            } else {
+                high = middle;
             }
-            None => self.len(),
         }
+        low
     }
 
     pub fn within(&self, span: &RangeInclusive<f64>) -> Range<usize> {
-        let first: usize = self.count_while(|time| time < *span.start());
+        let first = self.count_while(|time| time < *span.start());
         first..self.count_while(|time| time <= *span.end()).max(first)
     }
 
-    /// Covers the points in `span`, in order, with the largest blocks that last at most `grain`.
+    /// Covers the points in `span`, in order, with about the largest blocks that last at most `grain`.
     pub fn cover(&self, span: &RangeInclusive<f64>, grain: f64, take: &mut impl FnMut(Block)) {
-        let first: usize = self.tops().partition_point(|top| top.to < *span.start());
-        let tops = self
-            .tops()
-            .range(first..)
-            .take_while(|top| top.from <= *span.end());
-        for (chunk, top) in (first..).zip(tops) {
-            // With evenly spaced points, the blocks this far down are the largest that fit.
-            let mut depth: usize = 0;
-            while depth < TOP && top.to - top.from > grain * f64::from(1 << depth) {
-                depth += 1;
-            }
-            for index in chunk << depth..(chunk + 1) << depth {
-                match self.block(TOP - depth, index) {
-                    Some(block) if block.fits(span, grain) => take(*block),
-                    _ => self.descend(TOP - depth, index, span, grain, take),
-                }
-            }
+        let inside = self.within(span);
+        let (Some(first), Some(last)) = (
+            self.range(inside.clone()).next(),
+            self.range(inside.clone()).next_back(),
+        ) else {
+            return;
+        };
+        // With evenly spaced points, the blocks of this level are the largest that fit.
+        let columns = ((last.time - first.time) / grain).max(1.0);
+        let blocks_in_a_column = (inside.len() as f64 / columns) as usize / BLOCK_POINTS;
+        let level =
+            (blocks_in_a_column.max(1).ilog2() as usize).min(LOWER_LEVELS + self.upper.len() - 1);
+        let index_of = |position: usize| (self.held.start + position) / (BLOCK_POINTS << level);
+        for index in index_of(inside.start)..=index_of(inside.end - 1) {
+            self.descend(level, index, span, grain, take);
         }
     }
 
     /// Replaces the points from `position` on.
     pub fn replace_from(&mut self, position: usize, mut points: &[Point]) {
-        self.chunks.truncate(position.div_ceil(CHUNK_POINTS));
-        let mut kept: usize = position % CHUNK_POINTS;
-        while kept > 0 || !points.is_empty() {
-            if kept == 0 {
-                self.chunks.push_back(Arc::default());
+        let start = self.held.start + position;
+        let changed = start..self.held.end.max(start + points.len());
+        self.held.end = start + points.len();
+        for number in start / CHUNK_POINTS..changed.end.div_ceil(CHUNK_POINTS) {
+            let kept = start.saturating_sub(number * CHUNK_POINTS);
+            let added = points
+                .split_off(..points.len().min(CHUNK_POINTS - kept))
+                .unwrap_or_default();
+            let slot = self.chunks.slot(number);
+            self.chunk_bytes -= slot.as_ref().map_or(0, |chunk| chunk.footprint());
+            if kept + added.len() == 0 {
+                *slot = None;
+            } else {
+                Arc::make_mut(slot.get_or_insert_default()).replace_from(kept, added);
             }
-            let (now, later) = points.split_at(points.len().min(CHUNK_POINTS - kept));
-            if let Some(chunk) = self.chunks.back_mut() {
-                Arc::make_mut(chunk).replace_from(kept, now);
-            }
-            (kept, points) = (0, later);
+            self.chunk_bytes += slot.as_ref().map_or(0, |chunk| chunk.footprint());
         }
-        for level in LOWER_LEVELS..=TOP {
-            let stale: usize = position / (BLOCK_POINTS << level);
-            self.upper[level - LOWER_LEVELS].truncate(stale);
-            for index in stale..self.len().div_ceil(BLOCK_POINTS << level) {
-                let halves =
-                    [2 * index, 2 * index + 1].map(|half| self.block(level - 1, half).copied());
-                self.upper[level - LOWER_LEVELS]
-                    .extend(halves.into_iter().flatten().reduce(Block::join));
-            }
-        }
+        self.reindex(changed);
     }
 
     pub fn footprint(&self) -> usize {
-        let blocks: usize = self.upper.iter().map(VecDeque::capacity).sum();
-        blocks * size_of::<Block>()
-            + self
-                .chunks
-                .iter()
-                .map(|chunk| chunk.footprint())
-                .sum::<usize>()
+        self.chunk_bytes + self.len() * UPPER_BYTES / CHUNK_POINTS
     }
 
     /// Drops the oldest chunk, and gives the bytes that it took.
     pub fn drop_oldest(&mut self) -> Option<usize> {
-        let chunk: Arc<Chunk> = self.chunks.pop_front()?;
-        for (level, blocks) in (LOWER_LEVELS..).zip(&mut self.upper) {
-            blocks.drain(..blocks.len().min(1 << (TOP - level)));
-            if blocks.capacity() > 4 * blocks.len() {
-                blocks.shrink_to_fit();
-            }
+        let (start, before) = (self.held.start, self.footprint());
+        if self.len() <= CHUNK_POINTS {
+            return (std::mem::take(self).len() > 0).then_some(before);
         }
-        Some(chunk.footprint())
+        self.chunk_bytes -= self.chunks.slot(start / CHUNK_POINTS).take()?.footprint();
+        self.held.start += CHUNK_POINTS;
+        self.reindex(start..self.held.start);
+        self.chunks.drop_before(self.held.start / CHUNK_POINTS);
+        for (level, blocks) in (LOWER_LEVELS..).zip(&mut self.upper) {
+            blocks.drop_before(self.held.start / (BLOCK_POINTS << level));
+        }
+        Some(before - self.footprint())
     }
 
-    /// One for each chunk.
-    fn tops(&self) -> &VecDeque<Block> {
-        &self.upper[UPPER_LEVELS - 1]
+    /// Works out the upper blocks over those points anew, and any level that is needed now.
+    fn reindex(&mut self, changed: Range<usize>) {
+        for level in LOWER_LEVELS.. {
+            let (size, is_new) = (
+                BLOCK_POINTS << level,
+                level - LOWER_LEVELS == self.upper.len(),
+            );
+            if is_new && level > LOWER_LEVELS && size > 2 * self.len() {
+                break;
+            } else if is_new {
+                self.upper.push(Pages::default());
+            }
+            let points = if is_new { &self.held } else { &changed };
+            for index in points.start / size..points.end.div_ceil(size) {
+                let halves =
+                    [2 * index, 2 * index + 1].map(|half| self.block(level - 1, half).copied());
+                *self.upper[level - LOWER_LEVELS].slot(index) =
+                    halves.into_iter().flatten().reduce(Block::join);
+            }
+        }
     }
 
     fn block(&self, level: usize, index: usize) -> Option<&Block> {
-        let depth: usize = TOP - level;
-        match level.checked_sub(LOWER_LEVELS) {
-            Some(upper) => self.upper[upper].get(index),
-            None => self.chunks.get(index >> depth)?.lower[level].get(index % (1 << depth)),
+        if let Some(upper) = level.checked_sub(LOWER_LEVELS) {
+            return self.upper[upper].get(index);
         }
+        let depth = CHUNK_LEVEL - level;
+        self.chunks.get(index >> depth)?.lower[level].get(index % (1 << depth))
     }
 
     fn descend(
@@ -262,22 +283,27 @@ impl Run {
         grain: f64,
         take: &mut impl FnMut(Block),
     ) {
-        match self
-            .block(level, index)
-            .filter(|block| block.to >= *span.start() && block.from <= *span.end())
-        {
-            None => {}
+        match self.block(level, index) {
             Some(block) if block.fits(span, grain) => take(*block),
-            Some(_) if level > 0 => (2 * index..2 * index + 2)
-                .for_each(|half| self.descend(level - 1, half, span, grain, take)),
-            Some(_) => {
-                let points = self.chunks[index >> TOP].points
-                    [index * BLOCK_POINTS % CHUNK_POINTS..]
-                    .iter()
-                    .take(BLOCK_POINTS);
-                (points.filter(|[time, _]| span.contains(time)))
-                    .for_each(|&point| take(Block::of(point)));
+            Some(block) if block.to < *span.start() || block.from > *span.end() => {}
+            Some(_) if level > 0 => {
+                self.descend(level - 1, 2 * index, span, grain, take);
+                self.descend(level - 1, 2 * index + 1, span, grain, take);
             }
+            Some(_) => {
+                let chunk = self.chunks.get(index >> CHUNK_LEVEL);
+                let points = chunk.map_or(&[][..], |chunk| {
+                    &chunk.points[index * BLOCK_POINTS % CHUNK_POINTS..]
+                });
+                for &point in points
+                    .iter()
+                    .take(BLOCK_POINTS)
+                    .filter(|[time, _]| span.contains(time))
+                {
+                    take(Block::of(point));
+                }
+            }
+            None => {}
         }
     }
 }
@@ -336,6 +362,24 @@ mod tests {
             Vec::from_iter(run.range(0..4).map(|point| point.exact())),
             sent
         );
+    }
+
+    #[test]
+    fn a_wide_view_reads_as_many_blocks_as_it_has_columns() {
+        let mut run = Run::default();
+        let points = Vec::from_iter((0..1 << 20).map(|n| Point::new(n.into(), 1.0)));
+        run.replace_from(0, &points);
+        run.drop_oldest();
+        for (grain, most) in [(f64::INFINITY, 40), (65_536.0, 40)] {
+            let (mut blocks, mut count) = (0, 0);
+            run.cover(&(0.0..=2e6), grain, &mut |block| {
+                (blocks, count) = (blocks + 1, count + block.count)
+            });
+            assert!(
+                blocks <= most && count == run.len() as u64,
+                "{blocks} {count}"
+            );
+        }
     }
 
     proptest! {

@@ -15,7 +15,6 @@ pub(crate) const FURTHEST: f64 = 2.5e11;
 
 /// What a number that is a time counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the names say it")]
 pub enum TimeUnit {
     #[serde(rename = "s")]

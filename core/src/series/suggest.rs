@@ -40,7 +40,6 @@ pub struct Example<'a> {
 
 /// How to plot a part of a payload.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Suggestion {
     /// Lines over time. There are none if the part has no numbers.
     Lines(Vec<Field>),

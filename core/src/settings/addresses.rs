@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Endpoint, EndpointError, Settings};
 use crate::Value;
 use crate::topic::{AGENT_EVENT, CLOCKSYNC, CONTROL};
 
 /// Which of the broker's three sockets a connection is on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Role {
     /// The frontend.
     Publisher,
@@ -56,14 +57,13 @@ impl fmt::Display for Role {
     }
 }
 
-/// Why a key of a broker's section is not an address.
+/// Why a broker cannot start from its section.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct AddressError(String);
+pub struct ConfigError(pub(super) String);
 
 /// Where a broker's three sockets listen.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Addresses {
     /// For publishers.
     pub(crate) frontend: Endpoint,
@@ -74,8 +74,7 @@ pub struct Addresses {
 }
 
 /// What a settings file would offer to other computers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exposure {
     /// The addresses that reach beyond this computer.
     pub addresses: Vec<Endpoint>,
@@ -85,10 +84,10 @@ pub struct Exposure {
 
 impl Addresses {
     /// The addresses in a broker's section, or else the usual ports on loopback.
-    pub fn of(settings: &Settings, section: &str) -> Result<Self, AddressError> {
+    pub fn of(settings: &Settings, section: &str) -> Result<Self, ConfigError> {
         let address = |role: Role, default_port: u16| {
             let key: String = role.address_key();
-            let refuse = |why: String| AddressError(format!("{key} in [{section}]: {why}"));
+            let refuse = |why: String| ConfigError(format!("{key} in [{section}]: {why}"));
             match settings.get(&[section, &key]) {
                 None => Ok(Endpoint::tcp("127.0.0.1", default_port)),
                 Some(Value::Text(text)) => text.parse().map_err(|e| refuse(format!("{e}"))),

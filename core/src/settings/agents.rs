@@ -9,7 +9,6 @@ use super::{EditError, SectionKind, Settings, toml_string};
 
 /// What a new agent's section starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Template {
     /// It publishes at a steady rate.
     Source,
@@ -67,7 +66,7 @@ impl Settings {
     /// Where MADS's own editor has placed an agent: `pos` in the `#@` comment under its header.
     pub fn position_of(&self, name: &str) -> Option<[f32; 2]> {
         let header: Range<usize> = self.item(&[name])?.as_table()?.span()?;
-        let below = self.text()[self.line_end_at(header.start)..]
+        let below = self.body()[self.line_end_at(header.start)..]
             .lines()
             .map(str::trim);
         let mut comments = below.take_while(|line| line.is_empty() || line.starts_with('#'));
@@ -107,7 +106,7 @@ impl Settings {
             self.lines_naming(item, true, &mut starts);
         }
         let replacement = |start: usize| {
-            let line: &str = &self.text()[start..];
+            let line: &str = &self.body()[start..];
             let key: &str = line.trim_start_matches([' ', '\t', '[']);
             let at: usize = start + line.len() - key.len();
             (at..at + first_key_length(key), dotted(&[new_name]))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use toml_edit::{Document, Item};
 
-use super::{SyntaxError, limits};
+use super::{SyntaxError, Tag, limits};
 use crate::Value;
 
 /// Valid TOML, with the exact text that it came from. Cloning is cheap.
@@ -15,6 +15,9 @@ pub struct Settings(Arc<Parsed>);
 
 #[derive(Debug)]
 struct Parsed {
+    text: String,
+    tag: Tag,
+    /// Of the text after its byte order mark, which is where all spans count from.
     document: Document<String>,
     root: Value,
     /// Where each top-level key is among the entries of `root`.
@@ -24,7 +27,6 @@ struct Parsed {
 
 /// Whom a section is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum SectionKind {
     /// `[agents]`: values for every agent.
     Fleet,
@@ -38,14 +40,17 @@ impl Settings {
     /// Parses a file's text. A byte-order mark and CRLF line ends are fine, and are kept.
     pub fn parse(text: impl Into<String>) -> Result<Self, SyntaxError> {
         let text: String = text.into();
-        limits::check(&text, false)?;
+        let (_, body) = split_mark(&text);
+        limits::check(body, false)?;
         let document =
-            Document::parse(text.clone()).map_err(|error| SyntaxError::new(&text, &error))?;
+            Document::parse(body.to_owned()).map_err(|error| SyntaxError::new(body, &error))?;
         let root: Value = item_value(document.as_item());
         let names = root.entries().iter().map(|(name, _)| name.clone());
         Ok(Self(Arc::new(Parsed {
             sections: names.zip(0..).collect(),
-            line_ends: text.match_indices('\n').map(|(at, _)| at).collect(),
+            line_ends: body.match_indices('\n').map(|(at, _)| at).collect(),
+            tag: Tag::of(&text),
+            text,
             document,
             root,
         })))
@@ -53,7 +58,17 @@ impl Settings {
 
     /// The text, byte for byte.
     pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The text after its byte order mark.
+    pub fn body(&self) -> &str {
         self.0.document.raw()
+    }
+
+    /// The version of its text.
+    pub fn tag(&self) -> Tag {
+        self.0.tag
     }
 
     /// The value at a path of keys and, in lists, indices. The empty path is the whole file.
@@ -70,7 +85,7 @@ impl Settings {
 
     /// A value as it is written in the file. A table under its own header has no such text.
     pub fn source_of(&self, path: &[&str]) -> Option<&str> {
-        self.text().get(self.item(path)?.as_value()?.span()?)
+        self.body().get(self.item(path)?.as_value()?.span()?)
     }
 
     /// The line of a key, an item or a section's header, counted from 1.
@@ -125,6 +140,11 @@ impl PartialEq for Settings {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.text() == other.text()
     }
+}
+
+/// A text's byte order mark, which an edit keeps, and what follows it.
+pub(super) fn split_mark(text: &str) -> (&str, &str) {
+    text.split_at(text.len() - text.trim_start_matches('\u{feff}').len())
 }
 
 fn item_value(item: &Item) -> Value {

@@ -7,11 +7,11 @@ use std::ops::Range;
 
 use toml_edit::{Item, Table};
 
+use super::document::split_mark;
 use super::{MAX_FILE_BYTES, Settings, limits};
 
 /// Why an edit was not made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum EditError {
     /// The new value is not TOML.
     #[error("{0:?} is not a TOML value: text needs quotes, as in \"text\"")]
@@ -143,7 +143,7 @@ impl Settings {
         lines.sort_by_key(|range| range.start);
         let (mut text, mut done): (String, usize) = (String::new(), 0);
         for range in lines {
-            text += &self.text()[range.start.max(done)..range.end.max(done)];
+            text += &self.body()[range.start.max(done)..range.end.max(done)];
             done = done.max(range.end);
         }
         Some((text, done))
@@ -175,7 +175,7 @@ impl Settings {
 
     /// The line end that this file uses.
     pub(crate) fn line_end(&self) -> &'static str {
-        if self.text().contains("\r\n") {
+        if self.body().contains("\r\n") {
             "\r\n"
         } else {
             "\n"
@@ -250,13 +250,13 @@ impl Settings {
 
     /// Adds lines at the end, after an empty one.
     pub(super) fn append(&self, lines: &str) -> Result<Self, EditError> {
-        let last_line: &str = self.text().lines().last().unwrap_or_default();
+        let last_line: &str = self.body().lines().last().unwrap_or_default();
         let gap: &str = if last_line.trim().is_empty() {
             ""
         } else {
             self.line_end()
         };
-        self.insert_line(self.text().len(), &format!("{gap}{lines}"))
+        self.insert_line(self.body().len(), &format!("{gap}{lines}"))
     }
 
     /// Adds to an array or an inline table, on a line of its own if the last item has one.
@@ -269,7 +269,7 @@ impl Settings {
         let Some(last) = last else {
             return self.splice(vec![(list.start + 1..list.start + 1, item.to_owned())]);
         };
-        let indent: &str = &self.text()[self.line_start_at(last.start)..last.start];
+        let indent: &str = &self.body()[self.line_start_at(last.start)..last.start];
         let next_line: usize = self.line_end_at(last.end);
         let comma: Option<usize> = self.comma_after(last.end);
         if !indent.trim().is_empty()
@@ -290,7 +290,7 @@ impl Settings {
 
     /// Removes from an array or an inline table, with one comma, and the line if that empties it.
     fn remove_from_list(&self, item: Range<usize>) -> Result<Self, EditError> {
-        let text: &str = self.text();
+        let text: &str = self.body();
         let comma: Option<usize> = self.comma_after(item.end);
         let end: usize = comma.map_or(item.end, |comma| comma + 1);
         let line: Range<usize> = self.line_start_at(item.start)..self.line_end_at(end);
@@ -307,12 +307,12 @@ impl Settings {
     }
 
     fn comma_after(&self, at: usize) -> Option<usize> {
-        let mut rest: &str = self.text()[at..].trim_start();
+        let mut rest: &str = self.body()[at..].trim_start();
         while rest.starts_with('#') {
             rest = rest.split_once('\n')?.1.trim_start();
         }
         rest.starts_with(',')
-            .then(|| self.text().len() - rest.len())
+            .then(|| self.body().len() - rest.len())
     }
 
     /// The whole lines that hold an item. Comments above a header are not among them.
@@ -345,13 +345,11 @@ impl Settings {
     }
 
     pub(super) fn line_start_at(&self, at: usize) -> usize {
-        let text: &str = self.text();
-        let after_mark: usize = text.len() - text.trim_start_matches('\u{feff}').len();
-        text[..at].rfind('\n').map_or(after_mark, |index| index + 1)
+        self.body()[..at].rfind('\n').map_or(0, |index| index + 1)
     }
 
     pub(super) fn line_end_at(&self, at: usize) -> usize {
-        let text: &str = self.text();
+        let text: &str = self.body();
         text[at..]
             .find('\n')
             .map_or(text.len(), |index| at + index + 1)
@@ -360,7 +358,8 @@ impl Settings {
     /// Replaces ranges of the text. One that lies inside an earlier one goes with it.
     pub(super) fn splice(&self, mut edits: Vec<(Range<usize>, String)>) -> Result<Self, EditError> {
         edits.sort_by_key(|(range, _)| range.start);
-        let (old, mut new, mut done): (&str, String, usize) = (self.text(), String::new(), 0);
+        let (old, mut new, mut done): (&str, String, usize) =
+            (self.body(), split_mark(self.text()).0.to_owned(), 0);
         for (range, replacement) in edits {
             new += &old[done..range.start.max(done)];
             new += &replacement;

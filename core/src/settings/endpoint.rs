@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 /// An address that a socket binds or connects to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub enum Endpoint {
     /// `tcp://host:port`.
     Tcp {
@@ -108,6 +108,20 @@ impl FromStr for Endpoint {
             return Err(refuse("the host must be a name, an IP address or *"));
         }
         Ok(Self::tcp(host, port))
+    }
+}
+
+impl TryFrom<String> for Endpoint {
+    type Error = EndpointError;
+
+    fn try_from(text: String) -> Result<Self, EndpointError> {
+        text.parse()
+    }
+}
+
+impl From<Endpoint> for String {
+    fn from(endpoint: Endpoint) -> Self {
+        endpoint.to_string()
     }
 }
 

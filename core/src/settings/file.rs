@@ -9,7 +9,6 @@ use super::{MAX_FILE_BYTES, Settings, SyntaxError};
 
 /// Why a settings file cannot be used.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum LoadError {
     #[error("{} does not exist", .path.display())]
@@ -20,9 +19,7 @@ pub enum LoadError {
     NotAFile { path: PathBuf },
     #[error("{} is larger than {} MiB", .path.display(), MAX_FILE_BYTES >> 20)]
     TooLarge { path: PathBuf },
-    #[error("{} is saved as UTF-16, from line 1 on: save it as UTF-8", .path.display())]
-    Utf16 { path: PathBuf },
-    #[error("{}, line {line}: not UTF-8 (Latin-1, perhaps): save it as UTF-8", .path.display())]
+    #[error("{}, line {line}: not UTF-8: save it as UTF-8", .path.display())]
     NotUtf8 { path: PathBuf, line: usize },
     #[error("{} is empty", .path.display())]
     Empty { path: PathBuf },
@@ -38,10 +35,14 @@ impl Settings {
 
     pub(super) fn from_file(path: &Path, text: String) -> Result<Self, LoadError> {
         let path: PathBuf = path.to_owned();
-        if is_blank(&text) {
-            return Err(LoadError::Empty { path });
+        match Self::parse(text) {
+            Ok(settings) if settings.is_blank() => Err(LoadError::Empty { path }),
+            parsed => parsed.map_err(|error| LoadError::Syntax { path, error }),
         }
-        Self::parse(text).map_err(|error| LoadError::Syntax { path, error })
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.body().trim().is_empty()
     }
 }
 
@@ -58,23 +59,11 @@ pub fn read_text(path: &Path) -> Result<String, LoadError> {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Err(LoadError::Missing { path }),
         Err(cause) => Err(LoadError::Unreadable { path, cause }),
         Ok(length) if length > MAX_FILE_BYTES => Err(LoadError::TooLarge { path }),
-        Ok(_) if is_utf16(&bytes) => Err(LoadError::Utf16 { path }),
         Ok(_) => String::from_utf8(bytes).map_err(|error| {
             let line: usize = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
             LoadError::NotUtf8 { path, line }
         }),
     }
-}
-
-fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(
-        bytes,
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, ..] | [0, 1..=255, ..]
-    )
-}
-
-pub(super) fn is_blank(text: &str) -> bool {
-    text.trim_start_matches('\u{feff}').trim().is_empty()
 }
 
 #[cfg(test)]
@@ -93,10 +82,9 @@ mod tests {
             Settings::read(folder.path()),
             Err(LoadError::NotAFile { .. })
         ));
-        let cases: [(&[u8], &str); 6] = [
+        let cases: [(&[u8], &str); 5] = [
             (b"\xef\xbb\xbf\r\n", "is empty"),
-            (b"\xff\xfe[\0a\0]\0", "UTF-16"),
-            (b"[\0a\0]\0", "UTF-16"),
+            (b"\xff\xfe[\0a\0]\0", "line 1: not UTF-8"),
             (b"[a]\n# velocit\xe0\n", "line 2: not UTF-8"),
             (b"[a]\n[a]\n", "line 2: duplicate key"),
             (&[b'#'; MAX_FILE_BYTES + 1], "larger than 4 MiB"),

@@ -7,7 +7,6 @@ use crate::Value;
 
 /// What a known key may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum KeyType {
     /// `true` or `false`.
     Bool,
@@ -37,7 +36,6 @@ pub enum KeyType {
 
 /// What must happen before a changed value counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Effect {
     /// Agents read their settings only when they start.
     AgentRestart,
@@ -49,7 +47,6 @@ pub enum Effect {
 
 /// A known key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Key {
     /// As written in the file.
     pub name: &'static str,

@@ -10,7 +10,6 @@ const MAX_HARMLESS_OVERLAPS: usize = 1000;
 
 /// The agents of a settings file, in file order.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Routing {
     /// One for each section that is not the broker's or `[agents]`.
     pub agents: Vec<Agent>,
@@ -18,7 +17,6 @@ pub struct Routing {
 
 /// One agent's topics.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Agent {
     /// The name of its section.
     pub name: String,
@@ -30,7 +28,6 @@ pub struct Agent {
 
 /// A topic whose name begins with another's, so that subscribing to the shorter catches both.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Overlap {
     /// The shorter name, such as `sensor`.
     pub short: String,

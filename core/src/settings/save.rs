@@ -6,6 +6,19 @@ use std::path::{Path, PathBuf};
 use super::{EditError, LoadError, Settings, read_text};
 use crate::file;
 
+/// Stands for one version of a text. It is the same in every release and on every computer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Tag(pub(super) u64);
+
+impl Tag {
+    /// The FNV-1a hash of its bytes.
+    pub fn of(text: &str) -> Self {
+        let mut hasher = fnv::FnvHasher::default();
+        std::hash::Hasher::write(&mut hasher, text.as_bytes());
+        Self(std::hash::Hasher::finish(&hasher))
+    }
+}
+
 /// Why a settings file was left as it was.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message documents its variant")]
@@ -14,6 +27,8 @@ pub enum SaveError {
     Load(#[from] LoadError),
     #[error(transparent)]
     Edit(#[from] EditError),
+    #[error("these settings can only be read")]
+    ReadOnly,
     #[error("another program has changed the file")]
     Conflict { on_disk: String },
     #[error("cannot write {}: {cause}", .path.display())]
@@ -34,10 +49,12 @@ pub fn edit_file(
     })
 }
 
-/// Saves a draft that was made from the text `base`, unless the file holds something else by now.
-pub fn save_if_unchanged(path: &Path, base: &str, draft: &str) -> Result<(), SaveError> {
+/// Saves a draft that was made from the version `base`, unless the file holds something else by now.
+pub fn save_if_unchanged(path: &Path, base: Tag, draft: &str) -> Result<(), SaveError> {
     update(path, || match read_text(path) {
-        Ok(on_disk) if on_disk != base && on_disk != draft => Err(SaveError::Conflict { on_disk }),
+        Ok(on_disk) if Tag::of(&on_disk) != base && on_disk != draft => {
+            Err(SaveError::Conflict { on_disk })
+        }
         Ok(_) | Err(LoadError::Missing { .. }) => Ok(draft.into()),
         Err(error) => Err(error.into()),
     })

@@ -5,7 +5,6 @@ use super::{limits, toml_string};
 /// Where and why a text is not TOML.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message}")]
-#[non_exhaustive]
 pub struct SyntaxError {
     /// Counted from 1.
     pub line: usize,
@@ -18,11 +17,7 @@ pub struct SyntaxError {
 impl SyntaxError {
     pub(super) fn new(text: &str, error: &toml_edit::TomlError) -> Self {
         let line: usize = line_at(text, error.span().map_or(0, |span| span.start));
-        let written: &str = text
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .nth(line - 1)
-            .unwrap_or_default();
+        let written: &str = text.lines().nth(line - 1).unwrap_or_default();
         // The parser may have stopped here for a fault above, such as a bracket left open.
         let is_culprit: bool = !is_toml(written) && !written.contains('\r');
         match diagnose(written).filter(|(_, mended)| is_culprit && is_toml(mended)) {

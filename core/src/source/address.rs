@@ -14,7 +14,6 @@ const DEFAULT_SETTINGS_PORT: u16 = 9092;
 
 /// Anything that messages can come from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Source {
     /// A MADS broker.
     Network(Address),
@@ -68,7 +67,6 @@ impl fmt::Display for Source {
 
 /// A broker to connect to.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Address {
     /// By the address of its settings socket.
     Uri(Endpoint),

@@ -25,7 +25,6 @@ pub struct JoinOptions {
 
 /// Why a network could not be joined.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum JoinError {
     #[error("no broker advertised room {room:?} within {seconds} s")]
@@ -107,7 +106,7 @@ impl Network {
         let text: &str = str::from_utf8(text).map_err(|_| refuse("they are not UTF-8".into()))?;
         Ok(Self {
             settings: Settings::parse(text).map_err(|error| refuse(error.to_string()))?,
-            version: crate::printable(&String::from_utf8_lossy(version)),
+            version: crate::text::printable(&String::from_utf8_lossy(version)),
             uri,
             options: options.clone(),
         })

@@ -66,7 +66,8 @@ impl Outlet {
                 wire::stamp(&mut payload, frontend.timecode_fps);
                 self.send(&Message::new(
                     crate::now(),
-                    &wire::encode(topic.as_bytes(), &payload, encoding),
+                    &wire::encode(topic.as_bytes(), &payload, encoding)
+                        .map_err(io::Error::other)?,
                 ))
             }
             Way::Exchange(producer) => {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::{JoinError, Network};
 use crate::settings::Role;
 use crate::sockets::{self, Event, Monitored, raw};
-use crate::wire::Message;
+use crate::wire::{Encoded, Message};
 
 /// libzmq cannot be woken while it waits for room, so that wait is made in steps.
 const WAIT_FOR_ROOM_MS: i32 = 100;
@@ -55,14 +55,20 @@ impl Publisher {
         }
     }
 
-    /// Sends a message of these frames. It fails with `WouldBlock` if the broker is not keeping up.
-    pub fn send(&mut self, frames: &[impl AsRef<[u8]>]) -> io::Result<()> {
+    /// Sends what [`encode`](crate::wire::encode) gave, or fails as that did. It fails with
+    /// `WouldBlock` if the broker is not keeping up.
+    pub fn send(&mut self, message: &Encoded) -> io::Result<()> {
         self.follow_subscriptions();
-        let frames: Vec<zmq::Message> = frames.iter().map(|frame| frame.as_ref().into()).collect();
-        Ok(sockets::send(&mut self.zmq.socket, frames)?)
+        let frames = message
+            .as_ref()
+            .map_err(|error| io::Error::other(error.clone()))?;
+        Ok(sockets::send(
+            &mut self.zmq.socket,
+            frames.iter().map(zmq::Message::from).collect(),
+        )?)
     }
 
-    /// The same, after waiting a moment for room.
+    /// Sends a message as it is, after waiting a moment for room.
     pub(super) fn send_when_ready(&mut self, message: &Message) -> io::Result<()> {
         let mut frames = message.frames().map(zmq::Message::from);
         let (topic, rest): (_, Vec<_>) = (

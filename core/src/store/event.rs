@@ -9,7 +9,6 @@ const MAX_TEXT_CHARS: usize = 300;
 
 /// A message on `agent_event`.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct AgentEvent {
     /// When it arrived.
     pub at: f64,

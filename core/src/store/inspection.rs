@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
-use super::{History, SourceId, TopicHistory};
+use super::SourceId;
+use super::held::Held;
+use super::topic::HeldTopic;
 use crate::Value;
 use crate::topic::Topic;
 use crate::wire::{self, Decoded, Message};
@@ -19,7 +19,6 @@ pub struct Probe {
 
 /// Which message of a topic. If that is no longer held, it is the nearest that is.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub enum Which {
     /// The one that came last.
     #[default]
@@ -32,7 +31,6 @@ pub enum Which {
 
 /// A message, decoded for display.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Inspected {
     /// Its number in its topic.
     pub number: u64,
@@ -58,43 +56,35 @@ impl Probe {
         (&self.source, &self.topic) == (&other.source, &other.topic)
     }
 
-    fn number_in(&self, topic: &TopicHistory) -> u64 {
+    fn number_in(&self, topic: &HeldTopic) -> u64 {
         let wanted: u64 = match self.which {
             Which::Latest => u64::MAX,
             Which::At(time) => topic.count_until(time).saturating_sub(1),
             Which::Number(number) => number,
         };
         wanted
-            .max(topic.held().start)
-            .min(topic.count().saturating_sub(1))
+            .max(topic.history.held().start)
+            .min(topic.history.count().saturating_sub(1))
     }
 }
 
 /// Decodes what the probes ask for now, and returns whether any of it is new.
-pub(super) fn refresh(history: &Mutex<History>, probes: &[Probe]) -> bool {
-    let mut known: Vec<(Probe, Arc<Inspected>)> = history.lock().inspected.clone();
-    let (old_count, mut current): (usize, Vec<(Probe, Arc<Inspected>)>) = (known.len(), Vec::new());
+pub(super) fn refresh<'a>(held: &mut Held, probes: impl Iterator<Item = &'a Probe>) -> bool {
+    let mut known = std::mem::take(&mut held.inspected);
+    let (old_count, mut has_news) = (known.len(), false);
     for probe in probes {
-        if let Some(inspected) = find(history, probe, &known) {
-            known.push((probe.clone(), inspected.clone()));
-            current.push((probe.clone(), inspected));
+        if let Some(inspected) = find(held, probe, &known) {
+            has_news |= !known[..old_count]
+                .iter()
+                .any(|(old, it)| old == probe && Arc::ptr_eq(it, &inspected));
+            known.push((probe.clone(), inspected));
         }
     }
-    let is_old = |(probe, inspected): &(Probe, Arc<Inspected>)| {
-        (known[..old_count].iter())
-            .any(|(old, known)| old == probe && Arc::ptr_eq(known, inspected))
-    };
-    let has_news: bool = !current.iter().all(is_old);
-    // `known` frees the old ones, outside the lock.
-    history.lock().inspected = current;
+    held.inspected = known.split_off(old_count);
     has_news
 }
 
-fn find(
-    history: &Mutex<History>,
-    probe: &Probe,
-    known: &[(Probe, Arc<Inspected>)],
-) -> Option<Arc<Inspected>> {
+fn find(held: &Held, probe: &Probe, known: &[(Probe, Arc<Inspected>)]) -> Option<Arc<Inspected>> {
     let decoded_already = |number: u64| {
         let mut of_topic = known
             .iter()
@@ -107,21 +97,18 @@ fn find(
     {
         return Some(kept);
     }
-    let (number, message, previous): (u64, Message, Option<Message>) = {
-        let history = history.lock();
-        let topic: &TopicHistory = history.source(&probe.source)?.topic(&probe.topic)?;
-        let number: u64 = probe.number_in(topic);
-        let previous = number
-            .checked_sub(1)
-            .and_then(|number| topic.message(number));
-        (number, topic.message(number)?.clone(), previous.cloned())
-    };
+    let topic = held.topic(&probe.source, &probe.topic)?;
+    let number = probe.number_in(topic);
+    let message = topic.message(number)?.clone();
+    let previous = number
+        .checked_sub(1)
+        .and_then(|number| topic.message(number));
     decoded_already(number).or_else(|| {
         Some(Arc::new(Inspected {
             number,
             decoded: wire::decode(&message),
             message,
-            previous: previous.and_then(|previous| wire::decode(&previous).payload.ok()),
+            previous: previous.and_then(|previous| wire::decode(previous).payload.ok()),
         }))
     })
 }

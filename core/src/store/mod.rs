@@ -1,33 +1,36 @@
 //! A bounded history of each source's topics, and of the series drawn from them.
 //!
-//! One worker writes it and does all the decoding, outside the lock. Readers take the lock only
-//! for work that follows what they show.
+//! One worker holds the messages and does all the decoding. Readers get snapshots, and never wait.
 
+mod claim;
 mod event;
-mod history;
-mod ingest;
+mod held;
 mod inspection;
+mod query;
+mod snapshot;
 mod source;
 mod topic;
 mod tracking;
+mod worker;
 
-use std::ops::Deref;
 use std::sync::Arc;
 use std::{fmt, io};
 
+use arc_swap::ArcSwap;
+use claim::Wanted;
+pub use claim::{Claim, SeriesKey};
 use crossbeam_channel::Sender;
 pub use event::AgentEvent;
-pub use history::History;
-use ingest::{Ingest, Order};
 pub use inspection::{Inspected, Probe, Which};
-use parking_lot::Mutex;
+pub use query::{Answer, Detail, SenderLine};
 use serde::{Deserialize, Serialize};
+pub use snapshot::Snapshot;
 pub use source::{MAX_TOPICS, SourceHistory};
 pub use topic::TopicHistory;
+use worker::{Command, Ingest};
 
-use crate::series::{Field, Filter};
 use crate::stream::{Inlet, Stream};
-use crate::worker::{Waker, Worker};
+use crate::{Waker, Worker};
 
 /// The memory for messages and series, unless another amount is chosen.
 pub const DEFAULT_BUDGET_BYTES: usize = 512 << 20;
@@ -51,65 +54,66 @@ impl fmt::Display for SourceId {
 /// Takes in messages until it is dropped. Its methods return at once, and take effect in order.
 #[derive(Debug)]
 pub struct Store {
-    history: Arc<Mutex<History>>,
-    orders: Sender<Order>,
+    snapshot: Arc<ArcSwap<Snapshot>>,
+    commands: Sender<Command>,
     _worker: Worker,
 }
 
 impl Store {
-    /// An empty store. `waker` is called when there is something new to show.
+    /// An empty store. `waker` is called when a new snapshot is worth showing.
     pub fn start(budget_bytes: usize, waker: Waker) -> io::Result<Self> {
-        let history: Arc<Mutex<History>> = Arc::new(Mutex::new(History::new(budget_bytes)));
-        let (orders, inbox) = crossbeam_channel::unbounded();
-        let ingest = Ingest::new(history.clone(), waker);
+        let snapshot: Arc<ArcSwap<Snapshot>> = Arc::default();
+        let (commands, inbox) = crossbeam_channel::unbounded();
+        let ingest = Ingest::new(budget_bytes, snapshot.clone(), waker);
+        let _worker = Worker::spawn("store", move |cancel| ingest.run(&inbox, &cancel))?;
         Ok(Self {
-            history,
-            orders,
-            _worker: Worker::spawn("store", move |_| ingest.run(&inbox))?,
+            snapshot,
+            commands,
+            _worker,
         })
     }
 
     /// Begins the history of a source anew, and gives the inlet that feeds it.
     pub fn open(&self, source: SourceId) -> Inlet {
         let (inlet, stream) = Stream::lossy();
-        self.order(Order::Open(source, stream));
+        self.send(Command::Open(source, stream));
         inlet
     }
 
     /// Forgets a source's topics and points, and goes on taking in its messages.
     pub fn clear(&self, source: SourceId) {
-        self.order(Order::Clear(source));
+        self.send(Command::Clear(source));
     }
 
     /// Forgets a source.
     pub fn close(&self, source: SourceId) {
-        self.order(Order::Close(source));
+        self.send(Command::Close(source));
     }
 
-    /// Keeps a series for these fields, under these filters, and for no others. A new one starts
-    /// with what is already held, and waits if its source or topic is not there yet.
-    pub fn track(&self, fields: Vec<(SourceId, Field, Filter)>) {
-        self.order(Order::Track(fields));
+    /// Keeps a series while anybody has a claim on it. A new one starts with what is already held,
+    /// and waits if its source or topic is not there yet.
+    pub fn claim(&self, key: SeriesKey) -> Claim {
+        Claim::new(Wanted::Series(key), &self.commands)
     }
 
-    /// Keeps these messages decoded, in [`History::inspected`], and no others.
-    pub fn inspect(&self, probes: Vec<Probe>) {
-        self.order(Order::Inspect(probes));
+    /// Keeps a message decoded, for [`Snapshot::inspected`], while the claim lasts.
+    pub fn inspect(&self, probe: Probe) -> Claim {
+        Claim::new(Wanted::Message(probe), &self.commands)
     }
 
     /// Changes the memory for messages and series.
     pub fn set_budget(&self, bytes: usize) {
-        self.order(Order::Budget(bytes));
+        self.send(Command::Budget(bytes));
     }
 
-    /// The history. Nothing is taken in while this is held.
-    pub fn read(&self) -> impl Deref<Target = History> {
-        self.history.lock()
+    /// The history as it was a moment ago.
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.snapshot.load_full()
     }
 
-    fn order(&self, order: Order) {
+    fn send(&self, command: Command) {
         // The worker listens for as long as this handle lives.
-        let _ = self.orders.send(order);
+        let _ = self.commands.send(command);
     }
 }
 

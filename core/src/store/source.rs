@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::topic::HeldTopic;
 use super::{AgentEvent, TopicHistory};
 use crate::series::Epochs;
 use crate::simulation::Run;
@@ -21,20 +22,30 @@ const MAX_RUNS: usize = 200;
 const MAX_GAPS: usize = 1000;
 
 /// The topics and events of one source.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SourceHistory {
-    pub(super) topics: BTreeMap<Topic, TopicHistory>,
+    /// In order of name. It is filled in for a snapshot only.
+    topics: Vec<(Topic, Arc<TopicHistory>)>,
     revision: u64,
-    events: VecDeque<AgentEvent>,
-    runs: VecDeque<Run>,
-    /// Shared with the worker while it decodes.
-    pub(super) epochs: Arc<Epochs>,
+    events: Arc<VecDeque<AgentEvent>>,
+    dropped_events: u64,
+    runs: Arc<VecDeque<Run>>,
     gaps: VecDeque<RangeInclusive<f64>>,
-    last_at: Option<f64>,
     skipped: u64,
     evicted: u64,
     forgotten_topics: u64,
     whole_since: Option<f64>,
+}
+
+/// A source's messages, and the history that its snapshots are made from.
+#[derive(Debug, Default)]
+pub(super) struct HeldSource {
+    pub topics: BTreeMap<Topic, HeldTopic>,
+    pub epochs: Epochs,
+    history: SourceHistory,
+    /// The latest snapshot, unless something has changed since.
+    snapshot: Option<Arc<SourceHistory>>,
+    last_at: Option<f64>,
     /// When silent topics were last looked for.
     tidied_at: f64,
 }
@@ -42,12 +53,21 @@ pub struct SourceHistory {
 impl SourceHistory {
     /// Every topic, in order of name.
     pub fn topics(&self) -> impl ExactSizeIterator<Item = (&Topic, &TopicHistory)> {
-        self.topics.iter()
+        self.topics.iter().map(|(name, topic)| (name, &**topic))
     }
 
     /// One topic.
     pub fn topic(&self, topic: &Topic) -> Option<&TopicHistory> {
-        self.topics.get(topic)
+        let position = self
+            .topics
+            .binary_search_by(|(name, _)| name.cmp(topic))
+            .ok()?;
+        Some(&self.topics[position].1)
+    }
+
+    /// How many older reports of agents have gone, for lack of room.
+    pub fn dropped_events(&self) -> u64 {
+        self.dropped_events
     }
 
     /// A number that changes whenever a topic comes or goes.
@@ -89,44 +109,71 @@ impl SourceHistory {
     pub fn whole_since(&self) -> Option<f64> {
         self.whole_since
     }
+}
 
-    /// An empty history whose revision follows this one's.
-    pub(super) fn successor(&self) -> Self {
+impl HeldSource {
+    /// An empty one whose revision follows this one's.
+    pub fn successor(&self) -> Self {
+        let history = SourceHistory {
+            revision: self.history.revision + 1,
+            ..SourceHistory::default()
+        };
         Self {
-            revision: self.revision + 1,
+            history,
             ..Self::default()
         }
     }
 
+    pub fn snapshot(&mut self) -> Arc<SourceHistory> {
+        let make = || {
+            let topics = self
+                .topics
+                .iter_mut()
+                .map(|(name, topic)| (name.clone(), topic.summarise()));
+            Arc::new(SourceHistory {
+                topics: topics.collect(),
+                ..self.history.clone()
+            })
+        };
+        self.snapshot.get_or_insert_with(make).clone()
+    }
+
     /// `count` messages were lost after the last that came, and before that time.
-    pub(super) fn note_gap(&mut self, count: u64, until: f64) {
-        self.skipped += count;
+    pub fn note_gap(&mut self, count: u64, until: f64) {
+        self.snapshot = None;
+        self.history.skipped += count;
         let mut from: f64 = self.last_at.unwrap_or(until);
-        if let Some(earlier) = self.gaps.pop_back_if(|gap| gap.contains(&from)) {
+        if let Some(earlier) = self.history.gaps.pop_back_if(|gap| gap.contains(&from)) {
             from = *earlier.start();
         }
-        self.gaps.push_back(from..=until);
-        self.gaps.drain(..self.gaps.len().saturating_sub(MAX_GAPS));
+        self.history.gaps.push_back(from..=until);
+        self.history
+            .gaps
+            .drain(..self.history.gaps.len().saturating_sub(MAX_GAPS));
     }
 
-    pub(super) fn add_runs(&mut self, runs: Vec<Run>) {
-        for run in runs {
-            self.runs.retain(|known| known.exchange != run.exchange);
-            self.runs.push_back(run);
-            self.runs.drain(..self.runs.len().saturating_sub(MAX_RUNS));
+    /// Keeps what a message says of an agent, a run or an epoch.
+    pub fn take_note_of(&mut self, message: &Message) {
+        if let Some(event) = AgentEvent::of(message) {
+            let events = Arc::make_mut(&mut self.history.events);
+            events.push_back(event);
+            self.history.dropped_events += events
+                .drain(..events.len().saturating_sub(MAX_EVENTS))
+                .len() as u64;
+        } else if let Some(run) = Run::of(message) {
+            let runs = Arc::make_mut(&mut self.history.runs);
+            runs.retain(|known| known.exchange != run.exchange);
+            runs.push_back(run);
+            runs.drain(..runs.len().saturating_sub(MAX_RUNS));
+        } else if let Some(epoch) = Epochs::read(message) {
+            self.epochs.add(epoch);
         }
-    }
-
-    pub(super) fn add_events(&mut self, events: Vec<AgentEvent>) {
-        self.events.extend(events);
-        self.events
-            .drain(..self.events.len().saturating_sub(MAX_EVENTS));
     }
 
     /// Returns by how many bytes it has grown, at most.
-    pub(super) fn add(&mut self, message: Message, is_plotted: &dyn Fn(&Topic) -> bool) -> usize {
+    pub fn add(&mut self, message: Message, is_plotted: &dyn Fn(&Topic) -> bool) -> usize {
         let (at, bytes): (f64, usize) = (message.received_at(), message.footprint());
-        self.last_at = Some(at);
+        (self.last_at, self.snapshot) = (Some(at), None);
         if let Some(topic) = self.topics.get_mut(message.topic()) {
             topic.push(message);
             return bytes;
@@ -135,14 +182,14 @@ impl SourceHistory {
             self.forget_silent_topics(at, is_plotted);
         }
         if self.topics.len() >= MAX_TOPICS || message.topic().len() > MAX_TOPIC_BYTES {
-            self.skipped += 1;
+            self.history.skipped += 1;
             return 0;
         }
-        let (name, mut topic): (Topic, _) = (message.topic().into(), TopicHistory::new(at));
+        let (name, mut topic): (Topic, _) = (message.topic().into(), HeldTopic::new(at));
         topic.push(message);
         let bytes: usize = bytes + entry_bytes(&name);
         self.topics.insert(name, topic);
-        self.revision += 1;
+        self.history.revision += 1;
         bytes
     }
 
@@ -150,42 +197,53 @@ impl SourceHistory {
     fn forget_silent_topics(&mut self, now: f64, is_plotted: &dyn Fn(&Topic) -> bool) {
         self.tidied_at = now;
         let mut silent: Vec<(bool, f64, Topic)> = (self.topics.iter())
-            .filter(|(name, topic)| now - topic.last_at() > LONG_SILENCE && !is_plotted(name))
-            .map(|(name, topic)| (topic.count() > 1, topic.last_at(), name.clone()))
+            .filter(|(name, topic)| {
+                now - topic.history.last_at() > LONG_SILENCE && !is_plotted(name)
+            })
+            .map(|(name, topic)| {
+                (
+                    topic.history.count() > 1,
+                    topic.history.last_at(),
+                    name.clone(),
+                )
+            })
             .collect();
         silent.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         for (.., name) in silent.iter().take(MAX_TOPICS / 16) {
             self.topics.remove(name);
-            self.forgotten_topics += 1;
-            self.revision += 1;
+            self.history.forgotten_topics += 1;
+            self.history.revision += 1;
         }
     }
 
     /// The memory that its topics take with no message in them.
-    pub(super) fn fixed_bytes(&self) -> usize {
+    pub fn fixed_bytes(&self) -> usize {
         self.topics.keys().map(entry_bytes).sum()
     }
 
-    /// Moves the oldest messages of each topic to `dropped`, until none takes more than `bytes`.
-    pub(super) fn shrink_topics_to(&mut self, bytes: usize, dropped: &mut Vec<Message>) {
+    /// Drops the oldest messages of each topic, until none takes more than `bytes`.
+    pub fn shrink_topics_to(&mut self, bytes: usize) {
         for topic in self
             .topics
             .values_mut()
             .filter(|topic| topic.footprint > bytes)
         {
-            let before: usize = dropped.len();
-            topic.shrink_to(bytes, dropped);
-            self.evicted += (dropped.len() - before) as u64;
-            let since: f64 = topic
+            self.history.evicted += topic.shrink_to(bytes);
+            let since = topic
                 .messages
                 .front()
-                .map_or(topic.last_at(), Message::received_at);
-            self.whole_since = Some(self.whole_since.map_or(since, |known| known.max(since)));
+                .map_or(topic.history.last_at(), Message::received_at);
+            self.history.whole_since = Some(
+                self.history
+                    .whole_since
+                    .map_or(since, |known| known.max(since)),
+            );
+            self.snapshot = None;
         }
     }
 }
 
-/// A tree's nodes are at least half full.
+/// A snapshot can hold a second copy of each history.
 fn entry_bytes(name: &Topic) -> usize {
     2 * size_of::<(Topic, TopicHistory)>() + name.as_bytes().len()
 }
@@ -195,8 +253,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn events_past_the_limit_are_counted() {
+        let (mut source, event) = (
+            HeldSource::default(),
+            Message::new(0.0, &["agent_event", r#"{"event":"startup"}"#]),
+        );
+        (0..MAX_EVENTS + 2).for_each(|_| source.take_note_of(&event));
+        assert_eq!(
+            (
+                source.snapshot().events().len(),
+                source.snapshot().dropped_events()
+            ),
+            (MAX_EVENTS, 2)
+        );
+    }
+
+    #[test]
     fn past_the_limit_a_new_topic_takes_a_silent_ones_place_or_is_counted() {
-        let mut source = SourceHistory::default();
+        let mut source = HeldSource::default();
         let mut add = |at: f64, name: &str| {
             source.add(Message::new(at, &[name]), &|name| *name == "plotted".into());
         };
@@ -205,6 +279,7 @@ mod tests {
             .for_each(|name| add(0.0, name));
         (0..MAX_TOPICS + 3).for_each(|n| add(5.0, &n.to_string()));
         add(100.0, "new");
+        let source = source.snapshot();
         assert_eq!((source.skipped(), source.forgotten_topics()), (5, 1250));
         for name in ["slow", "plotted", "new"] {
             assert!(source.topic(&name.into()).is_some(), "{name}");

@@ -1,5 +1,5 @@
 use super::*;
-use crate::series::Line;
+use crate::series::{Filter, Line};
 use crate::wire::Message;
 
 const ALL_TIME: std::ops::RangeInclusive<f64> = 0.0..=1e9;
@@ -22,18 +22,27 @@ fn send(inlet: &Inlet, numbers: std::ops::Range<u32>, topic: impl Fn(u32) -> &'s
     }
 }
 
-fn track(store: &Store, filter: Filter) {
-    store.track(vec![("s".into(), "fast:/v".parse().unwrap(), filter)]);
+fn key(filter: Filter) -> SeriesKey {
+    SeriesKey {
+        source: "s".into(),
+        field: "fast:/v".parse().unwrap(),
+        filter,
+    }
 }
 
-fn line(history: &History, filter: Filter) -> Option<&Line> {
-    let series = history.series(&"s".into(), &"fast:/v".parse().unwrap())?;
-    series.curves().next()?.1.line(filter)
+fn line(history: &Snapshot, filter: Filter) -> Option<&Line> {
+    Some(
+        history
+            .query(&key(filter), ALL_TIME, Detail::default())
+            .lines
+            .first()?
+            .line,
+    )
 }
 
 #[track_caller]
-fn until(store: &Store, is_done: impl Fn(&History) -> Option<bool>) {
-    crate::testing::until(|| is_done(&store.read()) == Some(true));
+fn until(store: &Store, is_done: impl Fn(&Snapshot) -> Option<bool>) {
+    crate::testing::until(|| is_done(&store.snapshot()) == Some(true));
 }
 
 #[test]
@@ -43,12 +52,12 @@ fn a_field_that_is_plotted_late_gets_every_message_once() {
     until(&store, |history| {
         Some(history.source(&"s".into())?.topic(&"fast".into())?.count() == 40_000)
     });
-    track(&store, Filter::None);
+    let _claim = store.claim(key(Filter::None));
     send(&inlet, 40_000..50_000, |_| "fast");
     until(&store, |history| {
         Some(line(history, Filter::None)?.latest()?.value == 49_999.0)
     });
-    let history = store.read();
+    let history = store.snapshot();
     let values = line(&history, Filter::None)
         .unwrap()
         .points(ALL_TIME)
@@ -59,7 +68,7 @@ fn a_field_that_is_plotted_late_gets_every_message_once() {
 #[test]
 fn under_the_budget_a_slow_topic_is_spared_and_a_series_outlives_its_messages() {
     let (store, inlet) = open(1 << 20);
-    track(&store, Filter::None);
+    let _claim = store.claim(key(Filter::None));
     send(&inlet, 0..100_000, |n| {
         if n % 1000 == 0 { "slow" } else { "fast" }
     });
@@ -70,7 +79,7 @@ fn under_the_budget_a_slow_topic_is_spared_and_a_series_outlives_its_messages() 
         )
     });
     {
-        let history = store.read();
+        let history = store.snapshot();
         let source = history.source(&"s".into()).unwrap();
         assert_eq!(source.topic(&"slow".into()).unwrap().held(), 0..100);
         assert_eq!(
@@ -79,8 +88,13 @@ fn under_the_budget_a_slow_topic_is_spared_and_a_series_outlives_its_messages() 
         );
         assert!(source.whole_since().unwrap() > 95_000.0);
         assert!(line(&history, Filter::None).unwrap().cut_at().unwrap() < 75_000.0);
+        assert!(
+            history
+                .query(&key(Filter::None), ALL_TIME, Detail::default())
+                .is_partial()
+        );
     }
-    track(&store, Filter::Derivative);
+    let _claim = store.claim(key(Filter::Derivative));
     until(&store, |history| {
         Some(line(history, Filter::Derivative)?.at(95_500.0)?.value == 1.0)
     });
@@ -89,7 +103,7 @@ fn under_the_budget_a_slow_topic_is_spared_and_a_series_outlives_its_messages() 
 #[test]
 fn a_cleared_source_frees_its_memory_and_goes_on() {
     let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
-    track(&store, Filter::None);
+    let _claim = store.claim(key(Filter::None));
     for round in 0..3 {
         send(&inlet, round * 10..round * 10 + 10, |_| "fast");
         until(&store, |history| {
@@ -110,7 +124,7 @@ fn a_probe_finds_a_message_and_the_one_before() {
         (Which::Number(2), 2),
     ] {
         let probe = Probe::new("s".into(), "fast".into(), which);
-        store.inspect(vec![probe.clone()]);
+        let _claim = store.inspect(probe.clone());
         until(&store, |history| {
             let inspected = history.inspected(&probe)?;
             let before = inspected.previous.as_ref()?.get("v")?.as_i64()?;
@@ -126,10 +140,51 @@ fn the_worker_goes_on_after_a_panic_and_says_so() {
         Waker::new(move || assert!(has_panicked.swap(true, std::sync::atomic::Ordering::Relaxed)));
     let store = Store::start(DEFAULT_BUDGET_BYTES, waker).unwrap();
     let inlet = store.open("s".into());
-    track(&store, Filter::None);
+    let _claim = store.claim(key(Filter::None));
     until(&store, |history| Some(history.restarts() == 1));
     send(&inlet, 0..3, |_| "fast");
     until(&store, |history| {
         Some(line(history, Filter::None)?.latest()?.value == 2.0)
     });
+}
+
+#[test]
+fn a_series_lasts_until_its_last_claim_is_dropped() {
+    let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
+    let (plot, export) = (
+        store.claim(key(Filter::None)),
+        store.claim(key(Filter::None)),
+    );
+    drop(plot);
+    send(&inlet, 0..10, |_| "fast");
+    until(&store, |history| {
+        Some(line(history, Filter::None)?.latest()?.value == 9.0)
+    });
+    drop(export);
+    until(&store, |history| {
+        Some(line(history, Filter::None).is_none())
+    });
+}
+
+#[test]
+fn a_snapshot_does_not_change_and_does_not_hold_the_store_up() {
+    let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
+    let _claim = store.claim(key(Filter::None));
+    send(&inlet, 0..5_000, |_| "fast");
+    until(&store, |history| {
+        Some(line(history, Filter::None)?.latest()?.value == 4_999.0)
+    });
+    let kept = store.snapshot();
+    send(&inlet, 5_000..20_000, |_| "fast");
+    until(&store, |history| {
+        Some(line(history, Filter::None)?.latest()?.value == 19_999.0)
+    });
+    let detail = Detail {
+        columns: 100,
+        holds_values: false,
+    };
+    let answer = kept.query(&key(Filter::None), ALL_TIME, detail);
+    let statistics = answer.lines[0].statistics.unwrap();
+    assert_eq!((statistics.count, statistics.max), (5_000, 4_999.0));
+    assert!(!answer.is_partial());
 }

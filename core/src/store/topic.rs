@@ -2,57 +2,128 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::wire::Message;
+use crate::wire::{Format, Message};
 
 /// Seconds of activity that are remembered.
 const SECONDS: usize = 30;
 
-/// A topic's latest messages, and how busy it is.
-#[derive(Debug)]
+/// How many equal parts of its whole time a topic's messages are counted in.
+const PARTS: usize = 64;
+
+/// How busy a topic is, and which of its messages are held.
+#[derive(Clone, Debug)]
 pub struct TopicHistory {
-    pub(super) messages: VecDeque<Message>,
-    pub(super) footprint: usize,
     count: u64,
     bytes: u64,
     first_at: f64,
     last_at: f64,
+    first_held: u64,
+    /// The size and the format of the latest message.
+    latest: (usize, Format),
+    /// The waits before the last few messages, the latest first.
+    waits: [f64; 4],
     /// For each second: which one it is, its messages and its bytes.
     activity: [(i64, u32, u64); SECONDS],
+    /// The messages in each part of the time since the first, and the seconds in a part.
+    parts: ([u32; PARTS], f64),
 }
 
-impl TopicHistory {
-    pub(super) fn new(first_at: f64) -> Self {
-        Self {
-            messages: VecDeque::new(),
-            footprint: 0,
+/// A topic's latest messages, with the history that snapshots share.
+#[derive(Debug)]
+pub(super) struct HeldTopic {
+    pub messages: VecDeque<Message>,
+    pub footprint: usize,
+    pub history: Arc<TopicHistory>,
+}
+
+impl HeldTopic {
+    pub fn new(first_at: f64) -> Self {
+        let history = TopicHistory {
             count: 0,
             bytes: 0,
             first_at,
             last_at: first_at,
+            first_held: 0,
+            latest: (0, Format::Raw),
+            waits: [0.0; 4],
             activity: [(0, 0, 0); SECONDS],
+            parts: ([0; PARTS], 1e-3),
+        };
+        Self {
+            messages: VecDeque::new(),
+            footprint: 0,
+            history: Arc::new(history),
         }
-    }
-
-    /// The latest message, unless the budget has no room even for that.
-    pub fn latest(&self) -> Option<&Message> {
-        self.messages.back()
-    }
-
-    /// The numbers of the messages that are held. The first that ever came is 0.
-    pub fn held(&self) -> Range<u64> {
-        self.count - self.messages.len() as u64..self.count
     }
 
     /// The message with that number, if it is held.
     pub fn message(&self, number: u64) -> Option<&Message> {
-        self.messages
-            .get(number.checked_sub(self.held().start)?.try_into().ok()?)
+        self.messages.get(
+            number
+                .checked_sub(self.history.first_held)?
+                .try_into()
+                .ok()?,
+        )
     }
 
     /// How many messages had come by that time, counting all that are no longer held.
     pub fn count_until(&self, time: f64) -> u64 {
-        self.held().start + self.messages.partition_point(|it| it.received_at() <= time) as u64
+        self.history.first_held
+            + self.messages.partition_point(|it| it.received_at() <= time) as u64
+    }
+
+    pub fn push(&mut self, message: Message) {
+        Arc::make_mut(&mut self.history).add(message.received_at(), message.size());
+        self.footprint += message.footprint();
+        self.messages.push_back(message);
+    }
+
+    /// Brings into the history what is not worth working out for each message.
+    pub fn summarise(&mut self) -> Arc<TopicHistory> {
+        if let (Some(history), Some(latest)) =
+            (Arc::get_mut(&mut self.history), self.messages.back())
+        {
+            history.latest = (latest.size(), latest.format());
+        }
+        self.history.clone()
+    }
+
+    /// Drops the oldest messages until no more than `bytes` are taken, and gives their number.
+    pub fn shrink_to(&mut self, bytes: usize) -> u64 {
+        let before = self.messages.len();
+        while self.footprint > bytes
+            && let Some(oldest) = self.messages.pop_front()
+        {
+            self.footprint -= oldest.footprint();
+        }
+        self.messages.shrink_to(self.messages.len() * 2);
+        let dropped = (before - self.messages.len()) as u64;
+        Arc::make_mut(&mut self.history).first_held += dropped;
+        dropped
+    }
+}
+
+impl TopicHistory {
+    /// The size and the format of the latest message.
+    pub fn latest(&self) -> (usize, Format) {
+        self.latest
+    }
+
+    /// The numbers of the messages that are held. The first that ever came is 0.
+    pub fn held(&self) -> Range<u64> {
+        self.first_held..self.count
+    }
+
+    /// About how many messages had come by that time.
+    pub fn count_until(&self, time: f64) -> f64 {
+        let (counts, seconds) = &self.parts;
+        let position = (time - self.first_at) / seconds;
+        let share = |(part, &count): (usize, &u32)| {
+            f64::from(count) * (position - part as f64).clamp(0.0, 1.0)
+        };
+        counts.iter().enumerate().map(share).sum()
     }
 
     /// Whether it has been silent for much longer than is usual for it.
@@ -113,41 +184,30 @@ impl TopicHistory {
         (now as i64 - (SECONDS as i64 - 1)..now as i64).map(|second| self.during(second).0)
     }
 
-    pub(super) fn push(&mut self, message: Message) {
-        let second: i64 = message.received_at() as i64;
+    fn add(&mut self, at: f64, size: usize) {
+        let second = at as i64;
         let slot = &mut self.activity[second.rem_euclid(SECONDS as i64) as usize];
         let (_, messages, bytes) = if slot.0 == second { *slot } else { (0, 0, 0) };
-        *slot = (
-            second,
-            messages.saturating_add(1),
-            bytes + message.size() as u64,
-        );
-        self.count += 1;
-        self.bytes += message.size() as u64;
-        self.last_at = message.received_at();
-        self.footprint += message.footprint();
-        self.messages.push_back(message);
-    }
-
-    /// Moves the oldest messages to `dropped` until no more than `bytes` are taken.
-    pub(super) fn shrink_to(&mut self, bytes: usize, dropped: &mut Vec<Message>) {
-        while self.footprint > bytes
-            && let Some(oldest) = self.messages.pop_front()
-        {
-            self.footprint -= oldest.footprint();
-            dropped.push(oldest);
+        *slot = (second, messages.saturating_add(1), bytes + size as u64);
+        let (counts, seconds) = &mut self.parts;
+        while at - self.first_at >= *seconds * PARTS as f64 {
+            let pair = |part: usize| {
+                counts
+                    .get(2 * part..2 * part + 2)
+                    .map_or(0, |it| it[0].saturating_add(it[1]))
+            };
+            (*counts, *seconds) = (std::array::from_fn(pair), 2.0 * *seconds);
         }
-        self.messages.shrink_to(self.messages.len() * 2);
+        let count = &mut counts[(((at - self.first_at) / *seconds) as usize).min(PARTS - 1)];
+        *count = count.saturating_add(1);
+        let [a, b, c, _] = self.waits;
+        self.waits = [at - self.last_at, a, b, c];
+        (self.count, self.bytes, self.last_at) = (self.count + 1, self.bytes + size as u64, at);
     }
 
     /// The longest wait before any of the last few messages, or the mean wait if that is longer.
     fn recent_gap(&self) -> f64 {
-        let times = self.messages.iter().rev().take(5).map(Message::received_at);
-        let gaps = times
-            .clone()
-            .zip(times.skip(1))
-            .map(|(later, earlier)| later - earlier);
-        gaps.fold(self.mean_gap(), f64::max)
+        self.waits.into_iter().fold(self.mean_gap(), f64::max)
     }
 
     fn mean_gap(&self) -> f64 {
@@ -169,13 +229,15 @@ mod tests {
     #[test]
     fn the_rate_is_right_for_fast_and_slow_topics_and_falls_in_silence() {
         for hertz in [0.5, 100.0] {
-            let mut topic = TopicHistory::new(1000.0);
+            let mut topic = HeldTopic::new(1000.0);
             for n in 0..=(60.0 * hertz) as u32 {
                 topic.push(Message::new(
                     1000.0 + f64::from(n) / hertz,
                     &["t", "123456789"],
                 ));
             }
+            let topic = topic.summarise();
+            assert!((topic.count_until(1030.0) / hertz - 30.0).abs() < 2.0);
             let (messages, bytes) = topic.rates(1060.01);
             assert!(
                 (messages / hertz - 1.0).abs() < 0.05,

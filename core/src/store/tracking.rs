@@ -1,187 +1,145 @@
-//! Feeds the tracked series from the messages that are held.
+//! Feeds the claimed series from the messages that are held.
 //!
-//! Each series reads its topic from a position of its own. So one that is added late catches up a
+//! Each series reads its topic from a position of its own. So one that is claimed late catches up a
 //! slice at a time, while new messages keep coming in.
 
 use std::sync::{Arc, LazyLock};
 
-use parking_lot::Mutex;
-
-use super::history::Tracked;
-use super::{History, SourceId, TopicHistory};
+use super::SeriesKey;
+use super::held::Held;
+use super::snapshot::Tracked;
 use crate::Pointer;
-use crate::series::{Epochs, Field, Filter, Intake, Series};
+use crate::series::{Epochs, Field, Filter, Intake};
 use crate::wire::{self, Message, Selection};
 
 /// A slice is several times what comes in at once, so that a late series does catch up.
 const SLICE_MESSAGES: usize = 16_384;
 const SLICE_BYTES: usize = 8 << 20;
 const BYTES_FOR_A_THREAD: usize = 400 << 10;
+const MAX_THREADS: usize = 4;
 
-/// Messages that some series all want next, so that each is decoded once.
-struct Slice {
-    /// Each series' index, and its field.
-    readers: Vec<(usize, Field)>,
-    messages: Vec<Message>,
-    epochs: Arc<Epochs>,
-    next: u64,
-}
-
-pub(super) fn track(history: &Mutex<History>, wanted: &[(SourceId, Field, Filter)]) {
-    let _freed_outside_the_lock: Vec<Tracked> = {
-        let series: &mut Vec<Tracked> = &mut history.lock().series;
-        let is_unwanted = |it: &mut Tracked| {
-            !wanted
-                .iter()
-                .any(|(s, f, _)| (s, f) == (&it.source, &it.field))
-        };
-        series.extract_if(.., is_unwanted).collect()
-    };
-    for (source, field, _) in wanted {
-        let mut filters: Vec<Filter> = Vec::new();
-        for (.., filter) in wanted.iter().filter(|(s, f, _)| (s, f) == (source, field)) {
-            filters
-                .extend((*filter != Filter::None && !filters.contains(filter)).then_some(filter));
-        }
-        let (index, filtering) = {
-            let series: &mut Vec<Tracked> = &mut history.lock().series;
-            let known = series
-                .iter()
-                .position(|it| (&it.source, &it.field) == (source, field));
-            let index: usize = known.unwrap_or(series.len());
-            series.extend(known.is_none().then(|| Tracked {
-                source: source.clone(),
-                field: field.clone(),
-                series: Series::default(),
+/// Keeps the series of these keys, and no others.
+pub(super) fn track(held: &mut Held, keys: &[&SeriesKey]) {
+    held.series
+        .retain(|tracked| keys.iter().any(|key| tracked.has(key)));
+    for key in keys {
+        if !held.series.iter().any(|tracked| tracked.has(key)) {
+            let (source, field) = (key.source.clone(), key.field.clone());
+            held.series.push(Tracked {
+                source,
+                field,
+                series: Arc::default(),
                 next: 0,
-            }));
-            (index, series[index].series.filtering(&filters))
-        };
-        let lines = filtering();
-        history.lock().series[index]
-            .series
-            .set_filtered(filters, lines);
+            });
+        }
+    }
+    for tracked in &mut held.series {
+        let mut filters: Vec<Filter> = Vec::new();
+        for key in keys.iter().filter(|key| tracked.has(key)) {
+            if key.filter != Filter::None && !filters.contains(&key.filter) {
+                filters.push(key.filter);
+            }
+        }
+        if filters != tracked.series.filters() {
+            Arc::make_mut(&mut tracked.series).set_filters(filters);
+        }
     }
 }
 
 /// Gives each series a slice of the messages that it has not had. Returns whether there was any.
-pub(super) fn advance(history: &Mutex<History>) -> bool {
-    let slices: Vec<Slice> = slices(&history.lock());
-    for slice in &slices {
-        // Only this thread adds or removes a series, so the indices hold.
-        for intakes in slice.read() {
-            for ((index, field), intake) in slice.readers.iter().zip(intakes) {
-                let tracked: &mut Tracked = &mut history.lock().series[*index];
-                tracked.series.add(intake, &field.timing);
-                tracked.next = slice.next;
-            }
-        }
-    }
-    !slices.is_empty()
-}
-
-impl Slice {
-    /// For each part of it in turn, what that holds for each reader. A large slice means that the
-    /// store is behind, and is shared among a few threads.
-    fn read(&self) -> Vec<Vec<Intake>> {
-        static THREADS: LazyLock<usize> = LazyLock::new(|| {
-            std::thread::available_parallelism()
-                .map_or(1, usize::from)
-                .min(4)
-        });
-        let pointers = self.readers.iter().flat_map(|(_, field)| field.pointers());
-        let selection = Selection::of(pointers.map(Pointer::steps));
-        let read = |messages: &[Message]| {
-            let mut intakes: Vec<Intake> = self.readers.iter().map(|_| Intake::default()).collect();
-            for message in messages {
-                if let Ok(payload) = wire::decode_selection(message, &selection) {
-                    let payload = (&payload).into();
-                    for ((_, field), intake) in self.readers.iter().zip(&mut intakes) {
-                        intake.add(field, &payload, message.received_at(), &self.epochs);
-                    }
-                }
-            }
-            intakes
-        };
-        let bytes: usize = self.messages.iter().map(Message::footprint).sum();
-        let threads: usize = (bytes / BYTES_FOR_A_THREAD).clamp(1, *THREADS);
-        let mut parts = self
-            .messages
-            .chunks(self.messages.len().div_ceil(threads).max(1));
-        let own: &[Message] = parts.next().unwrap_or_default();
-        std::thread::scope(|scope| {
-            let helper = |part| {
-                (
-                    part,
-                    std::thread::Builder::new()
-                        .name("decoding".into())
-                        .spawn_scoped(scope, move || read(part)),
-                )
-            };
-            let helpers = Vec::from_iter(parts.map(helper));
-            let mut all: Vec<Vec<Intake>> = vec![read(own)];
-            all.extend(helpers.into_iter().map(|(part, helper)| {
-                (helper.ok().and_then(|it| it.join().ok())).unwrap_or_else(|| read(part))
-            }));
-            all
-        })
-    }
-}
-
-fn slices(history: &History) -> Vec<Slice> {
-    let mut slices: Vec<Slice> = Vec::new();
-    for (index, tracked) in history.series.iter().enumerate() {
-        let Some(source) = history.source(&tracked.source) else {
-            continue;
-        };
-        let Some(topic) = source
-            .topic(&tracked.field.topic)
-            .filter(|topic| tracked.next < topic.count())
+pub(super) fn advance(held: &mut Held) -> bool {
+    let mut has_advanced = false;
+    for readers in groups(&held.series) {
+        let Tracked {
+            source,
+            field,
+            next,
+            ..
+        } = &held.series[readers[0]];
+        let Some((source, topic)) = held
+            .sources
+            .get(source)
+            .and_then(|it| Some((it, it.topics.get(&field.topic)?)))
         else {
             continue;
         };
-        let is_level = |slice: &&mut Slice| {
-            let other: &Tracked = &history.series[slice.readers[0].0];
-            (other.next, &other.source, &other.field.topic)
-                == (tracked.next, &tracked.source, &tracked.field.topic)
+        let numbers = topic.history.held();
+        let (first, mut bytes) = (numbers.start.max(*next), 0);
+        let has_room = |message: &&Message| {
+            let before = bytes;
+            bytes += message.footprint();
+            before < SLICE_BYTES
         };
-        let reader: (usize, Field) = (index, tracked.field.clone());
-        match slices.iter_mut().find(is_level) {
-            Some(slice) => slice.readers.push(reader),
-            None => slices.push(slice_from(
-                topic,
-                tracked.next,
-                reader,
-                source.epochs.clone(),
-            )),
+        let unread = (first..numbers.end).filter_map(|number| topic.message(number));
+        let messages: Vec<&Message> = unread.take(SLICE_MESSAGES).take_while(has_room).collect();
+        let fields: Vec<&Field> = readers.iter().map(|&at| &held.series[at].field).collect();
+        let parts = read(&messages, bytes, &fields, &source.epochs);
+        has_advanced |= !messages.is_empty();
+        for &at in &readers {
+            held.series[at].next = first + messages.len() as u64;
+        }
+        for (&at, intake) in parts
+            .into_iter()
+            .flat_map(|intakes| readers.iter().zip(intakes))
+        {
+            let tracked = &mut held.series[at];
+            Arc::make_mut(&mut tracked.series).add(intake, &tracked.field.timing);
         }
     }
-    slices
+    has_advanced
 }
 
-fn slice_from(
-    topic: &TopicHistory,
-    wanted: u64,
-    reader: (usize, Field),
-    epochs: Arc<Epochs>,
-) -> Slice {
-    let first: u64 = wanted.max(topic.held().start);
-    let mut bytes: usize = 0;
-    let has_room = |message: &&Message| {
-        let had_room: bool = bytes < SLICE_BYTES;
-        bytes += message.footprint();
-        had_room
-    };
-    let messages = (first..).map_while(|number| topic.message(number));
-    let messages: Vec<Message> = messages
-        .take(SLICE_MESSAGES)
-        .take_while(has_room)
-        .cloned()
-        .collect();
-    Slice {
-        readers: vec![reader],
-        epochs,
-        next: first + messages.len() as u64,
-        messages,
+/// The positions of the series that want the same messages next, so that each is decoded once.
+fn groups(series: &[Tracked]) -> Vec<Vec<usize>> {
+    let place = |at: usize| (&series[at].source, &series[at].field.topic, series[at].next);
+    let mut positions: Vec<usize> = (0..series.len()).collect();
+    positions.sort_by_key(|&at| place(at));
+    positions
+        .chunk_by(|&a, &b| place(a) == place(b))
+        .map(Vec::from)
+        .collect()
+}
+
+/// For each part of the messages in turn, what it holds for each field. Many bytes mean that the
+/// store is behind, and are shared among a few threads.
+fn read(
+    messages: &[&Message],
+    bytes: usize,
+    fields: &[&Field],
+    epochs: &Epochs,
+) -> Vec<Vec<Intake>> {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    if messages.is_empty() {
+        return Vec::new();
     }
+    let selection = Selection::of(
+        fields
+            .iter()
+            .flat_map(|field| field.pointers())
+            .map(Pointer::steps),
+    );
+    let read_part = |messages: &[&Message]| {
+        let mut intakes: Vec<Intake> = fields.iter().map(|_| Intake::default()).collect();
+        for message in messages {
+            if let Ok(payload) = wire::decode_selection(message, &selection) {
+                let payload = (&payload).into();
+                for (field, intake) in fields.iter().zip(&mut intakes) {
+                    intake.add(field, &payload, message.received_at(), epochs);
+                }
+            }
+        }
+        intakes
+    };
+    let threads = (bytes / BYTES_FOR_A_THREAD).clamp(1, MAX_THREADS.min(*CORES));
+    let mut parts = messages.chunks(messages.len().div_ceil(threads));
+    let own = parts.next().unwrap_or_default();
+    std::thread::scope(|scope| {
+        let helpers: Vec<_> = parts.map(|part| scope.spawn(|| read_part(part))).collect();
+        let joined = helpers.into_iter().map(|it| {
+            it.join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        [read_part(own)].into_iter().chain(joined).collect()
+    })
 }

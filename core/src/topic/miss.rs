@@ -4,7 +4,6 @@ use super::{Subscription, SubscriptionIndex, Syntax};
 
 /// The reason for a miss.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Miss {
     /// A clause that says why.
     pub reason: String,

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 /// How a subscription is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Syntax {
     /// ZeroMQ's rule: the topic begins with these bytes.
     Prefix,
@@ -24,7 +23,6 @@ pub struct Subscription {
 
 /// Which bytes of a topic a subscription accounts for. A prefix leaves the rest unaccounted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Matched {
     /// Bytes that the subscription spells out.
     pub literal: Vec<Range<usize>>,

@@ -10,7 +10,6 @@ use crate::Value;
 
 /// How a payload is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Format {
     /// JSON text.
     Json,
@@ -22,7 +21,6 @@ pub enum Format {
 
 /// Why a payload can only be shown as bytes.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum DecodeError {
     /// There is no frame where the payload should be.
     #[error("the message has no payload frame")]

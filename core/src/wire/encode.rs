@@ -19,23 +19,29 @@ pub enum Encoding {
     MsgPack,
 }
 
-/// The frames of a message, the topic first.
-pub fn encode(topic: &[u8], payload: &Value, encoding: Encoding) -> Vec<Vec<u8>> {
-    let with_header =
-        |format: Format, body: Vec<u8>| vec![topic.into(), plain_header(format), body];
-    if encoding == Encoding::MsgPack
-        && let Ok(packed) = rmp_serde::to_vec(payload)
-    {
-        return with_header(Format::MsgPack, packed);
-    }
-    let json: Vec<u8> = payload.to_string().into_bytes();
-    // Snappy refuses only what is over 4 GiB, which then goes uncompressed.
-    if encoding == Encoding::Json
-        && let Ok(compressed) = snap::raw::Encoder::new().compress_vec(&json)
-    {
-        return vec![topic.into(), compressed];
-    }
-    with_header(Format::Json, json)
+/// The frames of a message, the topic first, or why there are none.
+pub type Encoded = Result<Vec<Vec<u8>>, EncodeError>;
+
+/// The payload is too large for the form that was asked for.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the payload cannot be encoded: {0}")]
+pub struct EncodeError(String);
+
+/// A message of that payload.
+pub fn encode(topic: &[u8], payload: &Value, encoding: Encoding) -> Encoded {
+    let failed = |error: &dyn ToString| EncodeError(error.to_string());
+    let json = || payload.to_string().into_bytes();
+    Ok(match encoding {
+        Encoding::Json => {
+            let compressed = snap::raw::Encoder::new().compress_vec(&json());
+            vec![topic.into(), compressed.map_err(|error| failed(&error))?]
+        }
+        Encoding::PlainJson => vec![topic.into(), plain_header(Format::Json), json()],
+        Encoding::MsgPack => {
+            let packed = rmp_serde::to_vec(payload).map_err(|error| failed(&error))?;
+            vec![topic.into(), plain_header(Format::MsgPack), packed]
+        }
+    })
 }
 
 /// Adds to an object the fields that agents add to theirs, unless it has them.
@@ -79,7 +85,7 @@ mod tests {
             (Encoding::PlainJson, 3),
             (Encoding::MsgPack, 3),
         ] {
-            let frames = encode(b"t", &payload, encoding);
+            let frames = encode(b"t", &payload, encoding).unwrap();
             assert_eq!(frames.len(), count);
             assert_eq!(
                 decode(&Message::new(0.0, &frames)).payload.unwrap(),

@@ -16,7 +16,8 @@ pub fn parse_json(bytes: &[u8]) -> Result<Value, DecodeError> {
 
 pub(super) fn parse_json_parts(bytes: &[u8], selection: &Selection) -> Result<Value, DecodeError> {
     check_size(bytes)?;
-    let bytes: &[u8] = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let text = crate::text::to_text(bytes);
+    let bytes = text.as_bytes();
     let strict = |bytes: &[u8], nulls: VecDeque<Value>| {
         // Each `null` must be seen to be matched with its word, so then nothing is skipped.
         let mut builder = Builder::new(if nulls.is_empty() { selection } else { &WHOLE }, nulls);

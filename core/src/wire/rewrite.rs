@@ -141,7 +141,7 @@ mod tests {
             let nested = |text: &str| Value::Array(vec![Value::object([("s", text.into())])]);
             let mut entries: Vec<_> = entries.into_iter().map(|(key, text)| (key, nested(&text))).collect();
             let encoding = [Encoding::Json, Encoding::PlainJson, Encoding::MsgPack][form];
-            let before = Message::new(0.0, &encode(b"t", &Value::Object(entries.clone()), encoding));
+            let before = Message::new(0.0, &encode(b"t", &Value::Object(entries.clone()), encoding).unwrap());
             let after = decode(&rewrite(&before, &["s"], None).unwrap());
             entries.retain(|(key, _)| key != "s");
             prop_assert_eq!(after.compressed, encoding == Encoding::Json);

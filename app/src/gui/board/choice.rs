@@ -2,6 +2,7 @@
 
 use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Sample, Suggestion};
 use mads_core::store::{Inspected, SourceId};
+use mads_core::text::excerpt;
 use mads_core::topic::Topic;
 use mads_core::{Pointer, Value};
 
@@ -78,9 +79,7 @@ fn unit_of(place: &Pointer, payload: &Value) -> Option<String> {
     Some(
         match above.find_map(|block| block.find(payload)?.get("UnitOfMeasure")?.as_str())? {
             "Cel" => "°C".to_owned(),
-            ucum => {
-                crate::gui::format::excerpt(&ucum.replace("V.A{r}", "var").replace('.', "·"), 16)
-            }
+            ucum => excerpt(&ucum.replace("V.A{r}", "var").replace('.', "·"), 16),
         },
     )
 }

@@ -4,6 +4,7 @@ use std::io::Read as _;
 use std::path::Path;
 
 use mads_core::store::SourceId;
+use mads_core::text::to_exact_text;
 use serde::Deserialize as _;
 use serde_json::Value;
 
@@ -57,9 +58,9 @@ impl Board {
             if file.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
                 return Err(format!("it is over {} MiB", MAX_FILE_BYTES >> 20));
             }
-            let json: &[u8] = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+            let json = to_exact_text(&bytes).map_err(|error| error.to_string())?;
             Self::restore(
-                &serde_json::from_slice(json)
+                &serde_json::from_str(&json)
                     .map_err(|error| format!("it is not JSON ({error})"))?,
             )
         };
@@ -105,6 +106,15 @@ mod tests {
             serde_json::from_str::<Value>(VERSION_1).unwrap()
         );
         assert_eq!(board.plots[0].traces[1].field.topic.as_bytes(), b"a\xff");
+    }
+
+    #[test]
+    fn what_a_release_wrote_opens_whole() {
+        let stored = include_str!("../../../../tests/fixtures/7b03d88/layout.json");
+        assert_eq!(
+            read(stored).unwrap().stored(),
+            serde_json::from_str::<Value>(stored).unwrap()
+        );
     }
 
     #[test]

@@ -7,7 +7,7 @@ mod time;
 pub use choice::Choice;
 use mads_core::Pointer;
 use mads_core::series::{Field, Filter};
-use mads_core::store::SourceId;
+use mads_core::store::{SeriesKey, SourceId};
 use mads_core::topic::Topic;
 use serde::{Deserialize, Serialize};
 pub use time::{TimeView, Timeline};
@@ -169,6 +169,14 @@ impl View {
 }
 
 impl Trace {
+    pub fn key(&self) -> SeriesKey {
+        SeriesKey {
+            source: self.source.clone(),
+            field: self.field.clone(),
+            filter: self.style.filter,
+        }
+    }
+
     /// Whether it draws the value at `place`, or every item of the array there.
     pub fn draws(&self, source: &SourceId, topic: &Topic, place: &Pointer) -> bool {
         let (steps, wanted) = (self.field.pointer.steps(), place.steps());
@@ -207,19 +215,14 @@ impl Board {
     }
 
     /// The series that the store must keep.
-    pub fn tracked(&self) -> Vec<(SourceId, Field, Filter)> {
+    pub fn keys(&self) -> Vec<SeriesKey> {
         let plots = self
             .plots
             .iter()
             .filter(|plot| !plot.view.is_of_one_message());
-        (plots.flat_map(|plot| &plot.traces))
-            .map(|trace| {
-                (
-                    trace.source.clone(),
-                    trace.field.clone(),
-                    trace.style.filter,
-                )
-            })
+        plots
+            .flat_map(|plot| &plot.traces)
+            .map(Trace::key)
             .collect()
     }
 

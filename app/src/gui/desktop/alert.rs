@@ -3,6 +3,8 @@
 use std::io::{self, IsTerminal as _};
 use std::path::Path;
 
+use mads_core::text::printable;
+
 use crate::gui::NAME;
 
 /// Waits until the user has closed the dialog. A user at a terminal reads the failure there instead.
@@ -10,7 +12,7 @@ pub fn show(failure: &str, log: Option<&Path>) {
     if io::stderr().is_terminal() {
         return;
     }
-    let mut text: String = format!("{NAME}: {}", mads_core::printable(failure));
+    let mut text: String = format!("{NAME}: {}", printable(failure));
     if let Some(log) = log {
         text += &format!("\n\nThe log is {}", log.display());
     }

@@ -14,6 +14,7 @@ use file_rotate::suffix::AppendCount;
 use file_rotate::{ContentLimit, FileRotate};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use mads_core::Worker;
+use mads_core::text::printable;
 
 const FILE_BYTES: usize = 1 << 20;
 const OLDER_FILES: usize = 3;
@@ -127,7 +128,7 @@ impl Log for Logger {
             line += &format!("{time:.3} WARN  log: {lost} lines came too fast, and were lost\n");
         }
         let text: String = record.args().to_string().replace('\n', " ");
-        let text = mads_core::printable(&text[..text.floor_char_boundary(LINE_BYTES)]);
+        let text = printable(&text[..text.floor_char_boundary(LINE_BYTES)]);
         line += &format!(
             "{time:.3} {:5} {}: {text}\n",
             record.level(),

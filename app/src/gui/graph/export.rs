@@ -1,13 +1,15 @@
 //! The graph as files for other programs. Names are the user's text, and are escaped.
 
 use eframe::egui::{Pos2, Rect};
+use mads_core::text;
+use mads_core::text::printable;
 
 use super::{Graph, Layout};
 
 /// Graphviz text. `notes` has a line for each node.
 pub fn dot(graph: &Graph, notes: &[String]) -> String {
     let escaped = |text: &str| {
-        mads_core::printable(text)
+        printable(text)
             .replace('\\', "\\\\")
             .replace('"', "\\\"")
             .replace('&', "&amp;")
@@ -43,8 +45,7 @@ pub fn dot(graph: &Graph, notes: &[String]) -> String {
 /// The drawing as it is laid out, in light colours.
 pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
     let escaped = |text: &str| {
-        let printable: String =
-            mads_core::printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+        let printable: String = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
         printable
             .replace('&', "&amp;")
             .replace('<', "&lt;")
@@ -121,7 +122,7 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
 pub fn caption(graph: &Graph) -> String {
     format!(
         "Every topic also goes to {}.",
-        crate::gui::format::list(&graph.catch_alls, 8)
+        text::list(&graph.catch_alls, 8)
     )
 }
 

@@ -8,9 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use eframe::egui::{Vec2, vec2};
 pub use layout::Layout;
 use mads_core::settings::{Agent, Routing};
+use mads_core::text::excerpt;
 use mads_core::topic::{is_reserved, reserved};
-
-use super::format;
 
 /// Past this a drawing cannot be read, and its layout is slow. A filter shows the rest.
 const MAX_AGENTS: usize = 120;
@@ -66,7 +65,7 @@ pub struct Edge {
 
 impl Node {
     pub fn label(&self) -> String {
-        format::excerpt(&self.name, LABEL_CHARS)
+        excerpt(&self.name, LABEL_CHARS)
     }
 
     pub fn is_agent(&self) -> bool {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use eframe::egui::ViewportCommand;
 use mads_core::broker::Command;
-use mads_core::doctor::Examination;
+use mads_core::health::Examination;
 use mads_core::wire::Encoding;
 use mads_core::{Value, topic};
 
@@ -89,7 +89,8 @@ impl State {
 
             Action::Broker(command) => self.command(command),
             Action::AllowListeningWidely => {
-                self.change_memory(|memory| memory.may_listen_widely = true)
+                self.change_memory(|memory| memory.may_listen_widely = true);
+                self.command(Command::AllowListeningWidely)
             }
             Action::NextUri => self
                 .hosted_mut()
@@ -184,7 +185,7 @@ impl State {
             if command == Command::Relaunch {
                 hosted.relaunched_at = now;
             }
-            hosted.broker.send(command);
+            let _ = hosted.broker.command(command);
         }
     }
 
@@ -200,9 +201,11 @@ impl State {
         else {
             return;
         };
-        let mut examination = Examination::default();
-        examination.prefix = self.args.keys.prefix();
-        examination.listen_for_rooms = !self.args.broker.no_discovery;
+        let mut examination = Examination {
+            prefix: self.args.keys.own.prefix(),
+            listen_for_rooms: !self.args.broker.no_discovery,
+            ..Examination::default()
+        };
         if let Some(hosted) = session.hosted() {
             examination.prefix = hosted.memory.prefix();
             examination.settings_path = Some(hosted.memory.path.clone());

@@ -126,7 +126,7 @@ impl State {
         for source in &mut session.sources {
             if let Kind::Exchange(bound) = &mut source.kind
                 && let Some(since) = &mut bound.opens_runs_since
-                && let Some(history) = self.store.read().source(&source.id)
+                && let Some(history) = self.store.snapshot().source(&source.id)
             {
                 let runs = history
                     .runs()

@@ -11,6 +11,8 @@ use mads_core::export::{Export, Table};
 use mads_core::file::IfExists;
 use mads_core::series::{Field, Line};
 use mads_core::source::{Feed, Request, Source};
+use mads_core::store::{Detail, SenderLine};
+use mads_core::text::counted;
 use mads_core::{Progress, Value};
 
 use super::State;
@@ -18,7 +20,6 @@ use crate::gui::action::{Action, Extent, Output, Purpose};
 use crate::gui::board::{Style, Trace};
 use crate::gui::format;
 use crate::gui::theme::Tone;
-use crate::units;
 
 const ALL_TIME: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
 
@@ -51,7 +52,7 @@ impl State {
                         "The export was cancelled, and left no file.".into(),
                     ),
                     Ok((rows, warnings)) => {
-                        let count: String = units::counted(rows as usize, "row");
+                        let count: String = counted(rows as usize, "row");
                         Action::done(format!("Wrote {count} to {}.", path.display()), &warnings)
                     }
                     Err(error) => {
@@ -63,7 +64,7 @@ impl State {
     }
 
     fn parts(&self, traces: Vec<(Trace, Extent)>) -> Vec<Part> {
-        let (history, mut parts) = (self.store.read(), Vec::new());
+        let (history, mut parts) = (self.store.snapshot(), Vec::new());
         let Some(session) = &self.session else {
             return parts;
         };
@@ -88,14 +89,17 @@ impl State {
                 }
                 _ => ALL_TIME,
             };
-            let Some(series) = history.series(&trace.source, &trace.field) else {
-                continue;
-            };
-            for (sender, curve) in series.curves() {
+            let answer = history.query(&trace.key(), span.clone(), Detail::default());
+            for SenderLine {
+                sender,
+                line,
+                curve,
+                ..
+            } in &answer.lines
+            {
                 parts.push(Part::Drawn {
-                    name: session
-                        .series_name(&trace, Some(sender).filter(|_| series.curves().len() > 1)),
-                    line: curve.line(trace.style.filter).cloned().unwrap_or_default(),
+                    name: session.series_name(&trace, (answer.lines.len() > 1).then_some(sender)),
+                    line: (*line).clone(),
                     states: curve.states(span.clone(), 0.0),
                     style: trace.style.clone(),
                     span: span.clone(),

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use mads_core::broker::{self, Broker, LogLine, SettingsUri, Status};
 use mads_core::keys::NamedKey;
-use mads_core::settings::Endpoint;
+use mads_core::settings::{DraftStore as Vault, Endpoint, StoredText as Snapshot};
 use mads_core::source::{JoinError, Network};
 
 use super::sources::join_options;
 use super::{Editor, Jobs};
 use crate::gui::action::Action;
 use crate::gui::preferences::FileMemory;
-use crate::gui::vault::{Snapshot, Vault};
 
 const MAX_LOG_LINES: usize = 2000;
 
@@ -60,7 +59,10 @@ impl Hosted {
                 is_broker(&uri).then_some(Action::RivalFound(uri))
             });
         }
-        for line in self.broker.take_log() {
+        for line in self
+            .broker
+            .log_from(self.log.back().map_or(0, |last| last.number + 1))
+        {
             log::info!(target: "broker", "{}", line.text);
             self.log.push_back(line);
         }

@@ -58,7 +58,7 @@ impl State {
             KeyAction::Listed(keys) => {
                 let is_served: bool = hosted.status.authorised.iter().eq(keys.iter().flatten());
                 if hosted.memory.encrypted && hosted.status.state.is_up() && !is_served {
-                    hosted.broker.send(Command::Reload);
+                    let _ = hosted.broker.command(Command::Reload);
                 }
                 hosted.keys = keys;
             }

@@ -68,20 +68,20 @@ pub(super) fn with_flags(
         },
         None => fresh,
     };
-    memory.prefix.clone_from(&args.keys.prefix);
+    memory.prefix.clone_from(&args.keys.own.prefix);
     if !is_new && choice == Choice::Picked {
         return Ok(memory);
     }
     memory.may_listen_widely |= choice == Choice::Named;
     memory.room = args.broker.room.clone().unwrap_or(memory.room);
-    let flagged: KeyFolder = args.keys.folder();
+    let flagged: KeyFolder = args.keys.own.folder();
     let is_installed: bool = flagged.path().join("broker.key").exists();
     let wants_default_folder: bool =
-        (args.keys.crypto.is_some() && !memory.encrypted) || (is_new && is_installed);
-    if args.keys.keys_dir.is_some() || wants_default_folder {
+        (args.keys.own.crypto.is_some() && !memory.encrypted) || (is_new && is_installed);
+    if args.keys.own.keys_dir.is_some() || wants_default_folder {
         memory.key_folder = std::path::absolute(flagged.path())?;
     }
-    if let Some(name) = &args.keys.crypto {
+    if let Some(name) = &args.keys.own.crypto {
         memory.encrypted = true;
         memory.key_name = name.clone().unwrap_or(memory.key_name);
     }

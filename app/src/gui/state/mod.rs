@@ -1,7 +1,6 @@
 //! What the window knows. Views only read it. Their actions and the workers' news change it.
 
 mod apply;
-mod editor;
 mod exchanges;
 mod exporting;
 mod handover;
@@ -18,7 +17,6 @@ mod preview;
 mod publishing;
 mod question;
 mod recording;
-mod review;
 mod saving;
 mod session;
 mod source;
@@ -28,18 +26,17 @@ mod tasks;
 use std::io;
 use std::path::PathBuf;
 
-pub use editor::{Edit, Editor};
 use eframe::egui;
 pub use hosted::Hosted;
 use jobs::Jobs;
 use mads_core::Waker;
 use mads_core::discovery::{Listener, Room};
-use mads_core::series::{Field, Filter};
-use mads_core::store::{Probe, SourceId, Store};
+pub use mads_core::settings::review::{self, DiffLine};
+pub use mads_core::settings::{Draft as Editor, Edit};
+use mads_core::store::{Claim, Probe, SeriesKey, Store};
 pub use opening::Opening;
 pub use preview::Preview;
 pub use question::{Answer, Question};
-pub use review::DiffLine;
 pub use session::{Selected, Session};
 pub use source::{Attached, Bound, Kind, OpenSource, Playback, Running};
 pub use sources::Guest;
@@ -74,7 +71,8 @@ pub struct State {
     pub tasks: Tasks,
     pub jobs: Jobs,
     /// What the store has been told to keep and to decode.
-    tracked: Vec<(SourceId, Field, Filter)>,
+    tracked: Vec<SeriesKey>,
+    claims: [Vec<Claim>; 2],
     probes: Vec<Probe>,
     /// Runs only while a list of rooms is on show.
     listener: Option<io::Result<Listener>>,
@@ -129,6 +127,7 @@ impl State {
             tasks: Tasks::new(jobs.poster()),
             jobs,
             tracked: Vec::new(),
+            claims: Default::default(),
             probes: Vec::new(),
             listener: None,
             preferences_file,
@@ -152,7 +151,7 @@ impl State {
             session.refresh(&self.jobs);
             session.list_topics(&self.store, self.uptime);
         }
-        let restarts: u64 = self.store.read().restarts();
+        let restarts: u64 = self.store.snapshot().restarts();
         if std::mem::replace(&mut self.store_restarts, restarts) < restarts {
             self.notify(
                 Tone::Error,

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use anyhow::Context as _;
 use mads_core::broker::{Broker, Options};
 use mads_core::file::{self, Access, IfExists};
-use mads_core::settings::{self, Addresses, Endpoint, Settings};
+use mads_core::settings::{
+    self, Addresses, DraftStore as Vault, Endpoint, Settings, StoredText as Snapshot,
+};
 use mads_core::source::{JoinOptions, Source};
 use mads_core::store::SourceId;
 
@@ -18,7 +20,6 @@ use crate::gui::board::Board;
 use crate::gui::dock::{Dock, Pane};
 use crate::gui::preferences::{FileMemory, SavedConnection};
 use crate::gui::theme::Tone;
-use crate::gui::vault::{Snapshot, Vault};
 
 /// The name of its source, which layouts store.
 const OWN_BROKER: &str = "broker";
@@ -70,6 +71,7 @@ impl State {
         } else if let Some(path) = self
             .args
             .keys
+            .own
             .prefix()
             .find_settings()
             .or(self.preferences.reopens.clone())
@@ -94,7 +96,7 @@ impl State {
             }
             let path: PathBuf = std::path::absolute(path)?;
             let text: String = settings::read_text(&path)?;
-            args.keys.prefix = args.keys.prefix.or_else(|| installed::prefix_of(&path));
+            args.keys.own.prefix = args.keys.own.prefix.or_else(|| installed::prefix_of(&path));
             let fresh: FileMemory = first_memory(path)?;
             let (files, doubt): (Vec<FileMemory>, Option<String>) = match preferences.read() {
                 Ok(preferences) => (preferences.files, earlier_problem),
@@ -306,6 +308,7 @@ impl State {
                 let mut options = Options::new(&memory.path);
                 options.prefix = memory.prefix();
                 options.room = memory.room.clone();
+                options.may_listen_widely = memory.may_listen_widely;
                 options.discovery = !self.args.broker.no_discovery;
                 options.encryption = memory.encryption();
                 (options.tap, options.watched) = (Some(inlet), subscriptions(&memory.watched));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mads_core::bag::Recording;
 use mads_core::source::{Connection, Replay, Replayed, Request, Source};
 use mads_core::store::SourceId;
+use mads_core::text::counted;
 
 use super::{Guest, Kind, Opening, State};
 use crate::gui::action::{Action, PlaybackAction};
@@ -81,7 +82,7 @@ impl State {
                 };
                 Some(match run() {
                     Ok(Replayed { sent, warnings, .. }) => {
-                        let count: String = units::counted(sent as usize, "message");
+                        let count: String = counted(sent as usize, "message");
                         Action::done(format!("Published {count} of {name}."), &warnings)
                     }
                     Err(error) => {

@@ -64,10 +64,13 @@ impl State {
         let tracked = self
             .session
             .as_ref()
-            .map(|session| session.board.tracked())
+            .map(|session| session.board.keys())
             .unwrap_or_default();
         if tracked != self.tracked {
-            self.store.track(tracked.clone());
+            self.claims[0] = tracked
+                .iter()
+                .map(|key| self.store.claim(key.clone()))
+                .collect();
             self.tracked = tracked;
         }
         let probes: Vec<Probe> = self
@@ -76,7 +79,10 @@ impl State {
             .map(Session::probes)
             .unwrap_or_default();
         if probes != self.probes {
-            self.store.inspect(probes.clone());
+            self.claims[1] = probes
+                .iter()
+                .map(|key| self.store.inspect(key.clone()))
+                .collect();
             self.probes = probes;
         }
     }
@@ -89,7 +95,7 @@ impl State {
             .selected
             .as_mut()
             .filter(|selected| selected.is_to_be_plotted)?;
-        let inspected = self.store.read().inspected(&probe)?.clone();
+        let inspected = self.store.snapshot().inspected(&probe)?.clone();
         selected.is_to_be_plotted = false;
         Some(
             match Choice::suggested(&selected.source, &inspected, &Pointer::default()) {

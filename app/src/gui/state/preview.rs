@@ -41,7 +41,7 @@ impl State {
         };
         let shown = session
             .selected_probe()
-            .and_then(|probe| self.store.read().inspected(&probe).cloned());
+            .and_then(|probe| self.store.snapshot().inspected(&probe).cloned());
         match shown.filter(|shown| shown.decoded.blob_bytes.is_some()) {
             Some(shown)
                 if session

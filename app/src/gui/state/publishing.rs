@@ -28,11 +28,10 @@ impl State {
             return false;
         };
         wire::stamp(&mut payload, settings.timecode_fps());
-        self.command(Command::Publish(wire::encode(
-            topic.as_bytes(),
-            &payload,
-            encoding,
-        )));
+        let Ok(frames) = wire::encode(topic.as_bytes(), &payload, encoding) else {
+            return false;
+        };
+        self.command(Command::Publish(frames));
         true
     }
 

@@ -4,13 +4,13 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use mads_core::broker::Command;
 use mads_core::settings::{Exposure, Settings};
+use mads_core::text::counted;
 use mads_core::topic::CONTROL;
 
 use super::saving::with_hosts;
 use super::{DiffLine, Hosted, OpenSource, Opening, State, review};
 use crate::gui::action::{Action, KeyAction, PlaybackAction, SourceAction};
 use crate::gui::format;
-use crate::units;
 
 #[derive(Debug)]
 pub struct Question {
@@ -192,8 +192,7 @@ impl State {
             return Continue(action);
         };
         let agents = hosted.agent_names();
-        let effects: Vec<String> =
-            review::effects(editor.saved(), draft, editor.findings(), &agents);
+        let effects: Vec<String> = review::effects(editor.saved(), draft, &Vec::from_iter(agents));
         let asked = ask(
             "Save these changes?".into(),
             effects,
@@ -201,7 +200,7 @@ impl State {
             action,
         );
         asked.map_break(|question| Question {
-            diff: review::diff(editor.saved(), editor.draft()),
+            diff: review::diff(editor.saved(), editor.text()),
             ..question
         })
     }
@@ -321,7 +320,7 @@ fn connected(hosted: &Hosted) -> Option<String> {
     match hosted.connected_agents() {
         0 => None,
         1 => Some("1 agent is connected".to_owned()),
-        count => Some(format!("{} are connected", units::counted(count, "agent"))),
+        count => Some(format!("{} are connected", counted(count, "agent"))),
     }
 }
 

@@ -6,6 +6,8 @@ use mads_core::bag::{Recorder, RecorderStatus, Writer};
 use mads_core::file::IfExists;
 use mads_core::source::Source;
 use mads_core::store::SourceId;
+use mads_core::text;
+use mads_core::text::counted;
 
 use super::{OpenSource, Running, State, waker};
 use crate::gui::action::{Action, SourceAction};
@@ -114,7 +116,7 @@ impl Running {
         let status: RecorderStatus = self.recorder.finish();
         let made: String = format!(
             "Recorded {} ({}) in {}.",
-            units::counted(status.messages as usize, "message"),
+            counted(status.messages as usize, "message"),
             units::bytes(status.bytes as f64),
             self.path.display()
         );
@@ -123,7 +125,7 @@ impl Running {
             (None, 0) => Action::Notify(Tone::Good, made),
             (None, missing) => Action::Notify(
                 Tone::Warning,
-                format!("{made} {} more are missing from it.", units::count(missing)),
+                format!("{made} {} more are missing from it.", text::count(missing)),
             ),
         }
     }

@@ -71,7 +71,7 @@ impl State {
         hosted.draft_kept = (editor.revision(), self.uptime);
         let draft: Option<(String, String)> = editor
             .is_unsaved()
-            .then(|| (editor.saved().to_owned(), editor.draft().to_owned()));
+            .then(|| (editor.saved().to_owned(), editor.text().to_owned()));
         self.jobs.run(move || {
             let failure = vault.set_draft(draft).err()?;
             Some(Action::Notify(
@@ -105,7 +105,7 @@ impl State {
         let refusal: Option<String> = match editor.settings() {
             Err(error) => Some(format!("agents could not read it ({error})")),
             Ok(_) if editor.plain_text().trim().is_empty() => Some("it is empty".to_owned()),
-            Ok(_) if editor.draft().len() > MAX_FILE_BYTES => {
+            Ok(_) if editor.text().len() > MAX_FILE_BYTES => {
                 Some(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
             }
             Ok(_) => None,
@@ -113,15 +113,15 @@ impl State {
         if let Some(reason) = refusal {
             let told = vec![
                 Action::ShowPane(Pane::Settings),
-                not_saved(&reason, editor.draft()),
+                not_saved(&reason, editor.text()),
             ];
             return self.jobs.poster()(Action::Sequence(told));
         }
         let (draft, loaded): (String, String) =
-            (editor.draft().to_owned(), editor.saved().to_owned());
+            (editor.text().to_owned(), editor.saved().to_owned());
         self.jobs.run(move || {
             // The watcher tells only of valid files, and only after a moment.
-            match settings::save_if_unchanged(&path, &loaded, &draft) {
+            match settings::save_if_unchanged(&path, settings::Tag::of(&loaded), &draft) {
                 Ok(()) => {}
                 Err(SaveError::Conflict { on_disk }) => {
                     return Some(Action::ChangedOnDisk(on_disk));

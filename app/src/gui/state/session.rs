@@ -1,6 +1,6 @@
 //! What is on show: a broker of our own or none, the sources of messages, and the plots.
 
-use mads_core::doctor::Check;
+use mads_core::health::Check;
 use mads_core::series::Filter;
 use mads_core::source::Link;
 use mads_core::store::{Probe, SourceId, Store, Which};
@@ -211,7 +211,7 @@ impl Session {
 
     pub(super) fn list_topics(&mut self, store: &Store, now: f64) {
         let listed: &mut LiveTopics = &mut self.live_topics;
-        let history = store.read();
+        let history = store.snapshot();
         if let Some(source) = self
             .sources
             .first()

@@ -8,6 +8,7 @@ use mads_core::amqp::Exchange;
 use mads_core::bag::{Recorder, RecorderStatus, Recording};
 use mads_core::source::{Address, Connection, Inlet, JoinOptions, Link, Network};
 use mads_core::store::SourceId;
+use mads_core::text::excerpt;
 use mads_core::topic::Syntax;
 
 use crate::gui::preferences::SavedConnection;
@@ -88,7 +89,7 @@ impl OpenSource {
         match &self.kind {
             Kind::Own => "This broker".to_owned(),
             Kind::Attached(_) => self.id.to_string(),
-            Kind::Exchange(bound) => crate::gui::format::excerpt(&bound.exchange.name, 255),
+            Kind::Exchange(bound) => excerpt(&bound.exchange.name, 255),
             Kind::Recording(playback) => crate::gui::format::file_name(playback.recording.path()),
         }
     }

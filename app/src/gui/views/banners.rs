@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use eframe::egui::{Frame, Margin, Panel, Ui};
 use mads_core::broker::{Command, State as BrokerState};
+use mads_core::text;
+use mads_core::text::counted;
 
 use crate::gui::action::Action;
 use crate::gui::dock::Pane;
@@ -117,7 +119,7 @@ fn of_source(source: &OpenSource) -> Vec<Banner> {
         let text: String = format!(
             "{} lacks {}{}: the disk did not keep up.",
             format::file_name(&running.path),
-            units::counted(running.status.missing as usize, "message"),
+            counted(running.status.missing as usize, "message"),
             when.unwrap_or_default()
         );
         banners.push(banner(Tone::Error, text, []));
@@ -131,7 +133,7 @@ fn of_broker(hosted: &Hosted) -> Vec<Banner> {
     let mut banners: Vec<Banner> = Vec::new();
     match &status.state {
         BrokerState::Paused => {
-            let held: String = units::counted(status.counters.held as usize, "message");
+            let held: String = counted(status.counters.held as usize, "message");
             let (tone, fate): (Tone, String) = match status.counters.dropped {
                 0 => (
                     Tone::Warning,
@@ -139,7 +141,7 @@ fn of_broker(hosted: &Hosted) -> Vec<Banner> {
                 ),
                 lost => (
                     Tone::Error,
-                    format!("Lost in pauses so far: {}.", units::count(lost)),
+                    format!("Lost in pauses so far: {}.", text::count(lost)),
                 ),
             };
             let text: String = format!("Forwarding is paused, with {held} held. {fate}");

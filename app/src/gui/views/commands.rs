@@ -1,12 +1,13 @@
 //! The command palette, which is also the list of shortcuts.
 
 use eframe::egui::{Button, Grid, Key, Modifiers, RichText, ScrollArea, Ui, vec2};
+use mads_core::text::excerpt;
 
 use crate::gui::action::{Action, Cue};
 use crate::gui::commands::{self, Command, OTHER_KEYS};
 use crate::gui::dock::Pane;
 use crate::gui::state::{Selected, State};
-use crate::gui::{format, widgets};
+use crate::gui::widgets;
 
 /// Of each kind: topics and sections.
 const MAX_FOUND: usize = 20;
@@ -97,7 +98,7 @@ impl Palette {
         let Some(session) = state.session.as_ref().filter(|_| !words.is_empty()) else {
             return found;
         };
-        let history = state.store.read();
+        let history = state.store.snapshot();
         for (verb, is_to_be_plotted) in [("Read", false), ("Plot", true)] {
             let sources = session
                 .sources
@@ -109,7 +110,7 @@ impl Palette {
                 let label: String =
                     Some(format!("{verb} the topic {topic}")).filter(|label| fits(label))?;
                 Some(Command::new(
-                    format::excerpt(&label, 200),
+                    excerpt(&label, 200),
                     Action::Select(Selected {
                         is_to_be_plotted,
                         ..Selected::new(id, topic)
@@ -120,7 +121,7 @@ impl Palette {
         }
         let sections = session.editor.routing().agents.iter().map(|agent| {
             Command::new(
-                format!("Edit the section {}", format::excerpt(&agent.name, 200)),
+                format!("Edit the section {}", excerpt(&agent.name, 200)),
                 Action::OpenSection(agent.name.clone()),
             )
         });

@@ -1,7 +1,8 @@
 //! The Doctor pane.
 
 use eframe::egui::{RichText, ScrollArea, Ui};
-use mads_core::doctor::{Check, Verdict};
+use mads_core::health::{Check, Verdict};
+use mads_core::text::counted;
 
 use crate::gui::action::Action;
 use crate::gui::focus::FollowFocus as _;
@@ -64,7 +65,7 @@ fn summary(checks: &[Check]) -> String {
     format!(
         "{} passed, {}, {} failed",
         count(Verdict::Ok),
-        units::counted(count(Verdict::Warning), "warning"),
+        counted(count(Verdict::Warning), "warning"),
         count(Verdict::Failed)
     )
 }

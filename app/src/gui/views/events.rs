@@ -2,14 +2,15 @@
 
 use eframe::egui::{Align2, Color32, Rect, RichText, ScrollArea, Sense, TextStyle, Ui, pos2, vec2};
 use mads_core::store::{AgentEvent, SourceHistory};
+use mads_core::text::excerpt;
 
 use crate::gui::action::Action;
 use crate::gui::board::{Change, TimeView, Timeline};
 use crate::gui::dock::Pane;
+use crate::gui::icons;
 use crate::gui::state::{OpenSource, Session, State};
 use crate::gui::theme::{Palette, palette};
 use crate::gui::widgets::{self, ROW_HEIGHT};
-use crate::gui::{format, icons};
 use crate::units;
 
 const LANE_HEIGHT: f32 = 14.0;
@@ -18,7 +19,7 @@ const NAME_WIDTH: f32 = 92.0;
 const LANES_SHARE: f32 = 0.45;
 
 pub fn events_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
-    let history = state.store.read();
+    let history = state.store.snapshot();
     let selected = session
         .selected
         .as_ref()
@@ -106,7 +107,7 @@ fn lanes_ui(ui: &mut Ui, source: &SourceHistory, end: f64) {
         painter.text(
             pos2(area.left(), y),
             Align2::LEFT_CENTER,
-            format::excerpt(agent, 13),
+            excerpt(agent, 13),
             font.clone(),
             colours.text,
         );
@@ -150,7 +151,7 @@ fn lanes_ui(ui: &mut Ui, source: &SourceHistory, end: f64) {
 fn event_ui(ui: &mut Ui, event: &AgentEvent) -> bool {
     let (icon, colour) = look(event, palette(ui.visuals()));
     let [agent, kind, detail] =
-        [&event.agent, &event.kind, &event.detail].map(|text| format::excerpt(text, 300));
+        [&event.agent, &event.kind, &event.detail].map(|text| excerpt(text, 300));
     let atoms = (
         RichText::new(units::local_time(event.at, "%H:%M:%S"))
             .monospace()
@@ -162,10 +163,7 @@ fn event_ui(ui: &mut Ui, event: &AgentEvent) -> bool {
     let button = eframe::egui::Button::selectable(false, atoms)
         .truncate()
         .min_size(vec2(ui.available_width(), ROW_HEIGHT));
-    let whole: String = format!(
-        "{agent} on {}: {kind} {detail}",
-        format::excerpt(&event.host, 60)
-    );
+    let whole: String = format!("{agent} on {}: {kind} {detail}", excerpt(&event.host, 60));
     let button = ui.add(button).accessible_name(whole.trim_end());
     button
         .on_hover_text(format!("{whole}\nClick to see that moment in the plots."))

@@ -3,6 +3,7 @@
 use eframe::egui::{
     Button, ComboBox, Frame, Key, Margin, Modifiers, Panel, Popup, RichText, Slider, Ui,
 };
+use mads_core::text::excerpt;
 
 use crate::gui::action::{Action, PlaybackAction, SourceAction};
 use crate::gui::state::{OpenSource, Playback, Session, State};
@@ -76,7 +77,7 @@ fn bar_ui(
     });
     speeds.response.accessible_name("Speed");
     if session.sources.len() > 1 {
-        ui.label(format::excerpt(&source.name(), 24));
+        ui.label(excerpt(&source.name(), 24));
     }
     let (from, to): (f64, f64) = (*playback.span.start(), *playback.span.end());
     let time = RichText::new(units::local_time(playback.position, "%H:%M:%S%.3f")).monospace();

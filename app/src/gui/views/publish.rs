@@ -160,8 +160,7 @@ impl PublishView {
                     .accessible_name("Payload to publish")
                     .changed()
                 {
-                    self.payload =
-                        wire::parse_json(self.text.trim_start_matches('\u{feff}').as_bytes());
+                    self.payload = wire::parse_json(self.text.as_bytes());
                 }
             });
     }
@@ -169,7 +168,7 @@ impl PublishView {
     fn copy_selected(&mut self, state: &State, session: &Session) -> Result<(), &'static str> {
         let inspected = session
             .selected_probe()
-            .and_then(|probe| state.store.read().inspected(&probe).cloned());
+            .and_then(|probe| state.store.snapshot().inspected(&probe).cloned());
         let inspected = inspected.ok_or("The selected topic has no message yet.")?;
         let mut payload: Value = inspected
             .decoded

@@ -3,10 +3,11 @@
 use eframe::egui::{RichText, Ui};
 use mads_core::simulation::{MANAGEMENT_EXCHANGE, Run};
 use mads_core::store::SourceHistory;
+use mads_core::text::excerpt;
 
 use crate::gui::action::SourceAction;
 use crate::gui::state::{Bound, Session};
-use crate::gui::{format, widgets};
+use crate::gui::widgets;
 use crate::units;
 
 pub fn runs_ui(
@@ -26,7 +27,7 @@ pub fn runs_ui(
     }
     for run in history.runs().iter().rev() {
         let (name, id): (String, String) = (
-            format::excerpt(&run.name, 80),
+            excerpt(&run.name, 80),
             bound.exchange.of_run(&run.exchange).to_string(),
         );
         let is_open: bool = session.source(&id.as_str().into()).is_some();

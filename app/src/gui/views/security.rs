@@ -3,12 +3,13 @@
 use eframe::egui::{RichText, ScrollArea, Ui};
 use mads_core::broker::Refusal;
 use mads_core::keys::{NamedKey, PublicKey};
+use mads_core::text::{counted, excerpt};
 
 use crate::gui::action::{Action, KeyAction, Purpose};
 use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Hosted, Session, State};
 use crate::gui::theme::Tone;
-use crate::gui::{format, icons, widgets};
+use crate::gui::{icons, widgets};
 use crate::units;
 
 #[derive(Default)]
@@ -112,7 +113,7 @@ impl SecurityView {
             .map_or("This computer, over ipc".to_owned(), |host| {
                 host.to_string()
             });
-        let attempts: String = units::counted(refusal.attempts as usize, "attempt");
+        let attempts: String = counted(refusal.attempts as usize, "attempt");
         let text: String = format!(
             "{place}: {}. {attempts}, the last {} ago.",
             refusal.reason,
@@ -220,7 +221,7 @@ fn key_ui(ui: &mut Ui, hosted: &Hosted, named: &NamedKey, actions: &mut Vec<Acti
         .peers
         .iter()
         .any(|peer| peer.key_name.as_ref() == Some(&named.name));
-    let name: String = format::excerpt(&named.name, 60);
+    let name: String = excerpt(&named.name, 60);
     widgets::sides(
         ui,
         |ui| {

@@ -3,6 +3,8 @@
 use eframe::egui::{ProgressBar, RichText, ScrollArea, Ui};
 use mads_core::source::Link;
 use mads_core::store::{MAX_TOPICS, SourceHistory};
+use mads_core::text;
+use mads_core::text::counted;
 
 use super::runs::runs_ui;
 use super::toolbar::record_ui;
@@ -72,7 +74,7 @@ fn source_ui(
     match &source.kind {
         Kind::Recording(playback) => {
             let (from, to) = (*playback.span.start(), *playback.span.end());
-            let count: String = units::counted(playback.recording.messages() as usize, "message");
+            let count: String = counted(playback.recording.messages() as usize, "message");
             let began: String = units::local_time(from, "%Y-%m-%d %H:%M");
             widgets::hint(
                 ui,
@@ -98,7 +100,7 @@ fn source_ui(
                     ui,
                     format!(
                         "{} waiting on the server.",
-                        units::counted(backlog as usize, "message")
+                        counted(backlog as usize, "message")
                     ),
                 );
             }
@@ -109,13 +111,16 @@ fn source_ui(
         },
         _ => {}
     }
-    if let Some((bound, history)) = source.bound().zip(state.store.read().source(&source.id)) {
+    if let Some((bound, history)) = source
+        .bound()
+        .zip(state.store.snapshot().source(&source.id))
+    {
         runs_ui(ui, session, bound, history, &mut asked);
     }
     if source.is_live() && !source.has_ended() {
         asked.extend(watch_ui(ui, source, &name));
     }
-    if let Some(history) = state.store.read().source(&source.id) {
+    if let Some(history) = state.store.snapshot().source(&source.id) {
         losses_ui(
             ui,
             history,
@@ -166,16 +171,13 @@ fn losses_ui(ui: &mut Ui, history: &SourceHistory, now: f64) {
     if history.skipped() > 0 {
         let text: String = format!(
             "{} skipped: they came too fast, or on more than {} topics. Agents got them all the same.",
-            units::counted(history.skipped() as usize, "message"),
-            units::count(MAX_TOPICS as u64)
+            counted(history.skipped() as usize, "message"),
+            text::count(MAX_TOPICS as u64)
         );
         widgets::statement(ui, Tone::Warning, &text);
     }
     if let Some(since) = history.whole_since() {
-        let (reach, gone) = (
-            units::duration(now - since),
-            units::count(history.evicted()),
-        );
+        let (reach, gone) = (units::duration(now - since), text::count(history.evicted()));
         widgets::hint(
             ui,
             format!(
@@ -184,14 +186,14 @@ fn losses_ui(ui: &mut Ui, history: &SourceHistory, now: f64) {
         );
     }
     if history.forgotten_topics() > 0 {
-        let count: String = units::counted(history.forgotten_topics() as usize, "silent topic");
+        let count: String = counted(history.forgotten_topics() as usize, "silent topic");
         widgets::hint(ui, format!("{count} made room for new ones."));
     }
 }
 
 fn budget_ui(ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
     let (used, budget): (usize, usize) = (
-        state.store.read().used_bytes(),
+        state.store.snapshot().used_bytes(),
         state.preferences.history_bytes(),
     );
     let typed: Option<usize> = widgets::sides(

@@ -4,6 +4,7 @@ use eframe::egui::{Button, Frame, Margin, Panel, Popup, RichText, Ui};
 use mads_core::broker::{Command, Rate, State as BrokerState};
 use mads_core::discovery::Advertising;
 use mads_core::source::Link;
+use mads_core::text::{counted, excerpt};
 
 use crate::gui::action::{Action, SourceAction};
 use crate::gui::state::{Hosted, Kind, OpenSource, Session, State};
@@ -243,7 +244,7 @@ pub(super) fn record_ui(
     let help: String = format!(
         "Stop recording. {} has {} ({}).",
         format::file_name(&running.path),
-        units::counted(running.status.messages as usize, "message"),
+        counted(running.status.messages as usize, "message"),
         units::bytes(running.status.bytes as f64)
     );
     if button.on_hover_text(help).clicked() {
@@ -286,10 +287,7 @@ fn lock_ui(ui: &mut Ui) {
 }
 
 fn room_ui(ui: &mut Ui, hosted: &Hosted) {
-    let (room, advertising) = (
-        format::excerpt(&hosted.status.room, 14),
-        &hosted.status.advertising,
-    );
+    let (room, advertising) = (excerpt(&hosted.status.room, 14), &hosted.status.advertising);
     let colours = palette(ui.visuals());
     let (icon, colour) = match advertising {
         Advertising::On => (icons::BROADCAST, colours.text),

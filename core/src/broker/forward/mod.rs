@@ -19,12 +19,12 @@ use hold::Hold;
 use sampler::Sampler;
 use tap::Tap;
 
-use super::config::Config;
 use super::counters::Meters;
 use super::port::{MAX_LISTED_TOPICS, Origin, Port};
 use super::report::{Report, Reporter};
 use super::{Count, Level};
 use crate::keys::NamedKey;
+use crate::settings::BrokerConfig;
 use crate::sockets::{self, Inbox, raw};
 use crate::stream::Inlet;
 use crate::topic::{self, Topic, Watch};
@@ -73,7 +73,7 @@ impl Forwarder {
     pub(super) fn new(
         [frontend, backend]: [Port; 2],
         inbox: Inbox<Order>,
-        config: &Config,
+        config: &BrokerConfig,
         tap: Option<(Inlet, Watch)>,
         meters: Arc<Meters>,
         reporter: Reporter,
@@ -313,11 +313,9 @@ impl Forwarder {
             self.table_due = Some((due + TABLE_PERIOD).max(now));
             if self.hold.is_none() {
                 let name: &[u8] = topic::SUBSCRIPTIONS.as_bytes();
-                self.publish(wire::encode(
-                    name,
-                    &self.demand.table(),
-                    Encoding::PlainJson,
-                ))?;
+                if let Ok(frames) = wire::encode(name, &self.demand.table(), Encoding::PlainJson) {
+                    self.publish(frames)?;
+                }
             }
         }
         Ok(())

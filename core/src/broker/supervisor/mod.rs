@@ -11,23 +11,22 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::MissedTickBehavior;
 
-use super::config::Config;
 use super::launch::{self, Launched};
 use super::report::{Report, Reporter};
 use super::roster::Roster;
-use super::status::{self, Board};
+use super::status::{self, StatusCell};
 use super::versions::version_warnings;
-use super::{Command, Failure, Level, Options, State, Status, forward, service};
+use super::{Command, Failure, Level, Options, Request, State, Status, forward, service};
 use crate::discovery::Advertising;
 use crate::host;
-use crate::settings::{self, LoadError, Settings};
+use crate::settings::{self, BrokerConfig, Exposure, LoadError, Settings};
 
 /// Reports can come by the thousand, and are posted together after this long.
 const REPORT_DELAY: Duration = Duration::from_millis(50);
 
 pub(super) struct Supervisor {
     options: Options,
-    board: Arc<Board>,
+    cell: Arc<StatusCell>,
     status: Status,
     launched: Option<Launched>,
     reporter: Reporter,
@@ -39,7 +38,7 @@ pub(super) struct Supervisor {
     roster_has_changed: bool,
     logger_heard_at: Instant,
     counted_at: Instant,
-    /// Those that the status's rates do not have yet.
+    /// Seconds of silence that have not been added to the rates in the status yet.
     silent_seconds: usize,
     /// What is wrong in the key folder, as far as the log has said.
     key_problems: Vec<String>,
@@ -49,8 +48,8 @@ impl Supervisor {
     /// Runs until the handle, and with it the sender of commands, is dropped.
     pub(super) async fn run(
         options: Options,
-        board: Arc<Board>,
-        mut commands: mpsc::UnboundedReceiver<Command>,
+        cell: Arc<StatusCell>,
+        mut commands: mpsc::Receiver<Request>,
     ) {
         let (reporter, reports) = Reporter::new();
         let (advertising, mut advertising_news) = watch::channel(Advertising::Off);
@@ -65,7 +64,7 @@ impl Supervisor {
                 ..Status::default()
             },
             options,
-            board,
+            cell,
             launched: None,
             reporter,
             reports,
@@ -78,7 +77,7 @@ impl Supervisor {
             silent_seconds: 0,
             key_problems: Vec::new(),
         };
-        this.start();
+        let _shown_in_the_status = this.start();
         let second: Duration = Duration::from_secs(1);
         let mut tick = tokio::time::interval_at(tokio::time::Instant::now() + second, second);
         tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -86,7 +85,11 @@ impl Supervisor {
             this.post();
             tokio::select! {
                 command = commands.recv() => match command {
-                    Some(command) => this.obey(command),
+                    Some((command, reply)) => {
+                        let outcome = this.handle(command);
+                        this.post();
+                        let _ = reply.send(outcome);
+                    }
                     None => return this.stop(),
                 },
                 Some(file) = file_news.recv() => this.follow_file(file),
@@ -103,13 +106,17 @@ impl Supervisor {
         }
     }
 
-    fn obey(&mut self, command: Command) {
+    fn handle(&mut self, command: Command) -> Result<(), Failure> {
         match (command, &mut self.launched) {
-            (Command::Start | Command::Relaunch, None) => self.start(),
-            (Command::Relaunch, Some(_)) => self.relaunch(),
+            (Command::Start | Command::Relaunch, None) => self.start()?,
+            (Command::Relaunch, Some(_)) => self.relaunch()?,
+            (Command::Start, Some(_)) | (Command::Stop, None) => {}
             (Command::Stop, Some(_)) => {
                 self.stop();
                 self.log(Level::Info, "Stopped");
+            }
+            (Command::Pause | Command::Resume | Command::Publish(_), None) => {
+                return Err(Failure::new("the broker is not running"));
             }
             (Command::Pause, Some(launched)) if self.status.state == State::Running => {
                 launched.forwarder.send(forward::Order::Pause);
@@ -121,8 +128,9 @@ impl Supervisor {
                 self.status.state = State::Running;
                 self.log(Level::Info, "Resumed");
             }
+            (Command::Pause | Command::Resume, Some(_)) => {}
             (Command::Publish(frames), Some(launched)) => {
-                launched.forwarder.send(forward::Order::Publish(frames));
+                launched.forwarder.send(forward::Order::Publish(frames))
             }
             (Command::Watch(watched), launched) => {
                 if let Some(launched) = launched {
@@ -136,58 +144,79 @@ impl Supervisor {
                 (self.status.room, self.options.room) = (room.clone(), room);
                 self.advertise();
             }
+            (Command::AllowListeningWidely, _) => {
+                self.options.may_listen_widely = true;
+                self.describe_launch();
+            }
             (Command::SetEncryption(encryption), _) => {
                 self.options.encryption = encryption;
                 if self.status.state != State::Stopped {
-                    self.stop();
-                    self.start();
+                    self.restart()?;
                 }
             }
-            #[cfg(test)]
-            (Command::Panic, Some(launched)) => launched.forwarder.send(forward::Order::Panic),
             (Command::Reload, _) => {
                 self.follow_file(Settings::read(&self.options.settings_path));
                 self.reload_keys();
             }
-            _ => {}
+            #[cfg(test)]
+            (Command::Panic, launched) => launched
+                .iter()
+                .for_each(|it| it.forwarder.send(forward::Order::Panic)),
         }
+        Ok(())
     }
 
-    fn start(&mut self) {
+    fn start(&mut self) -> Result<(), Failure> {
         self.status.relaunch_problem = None;
-        if let Err(failure) = self.read_config().and_then(|config| self.launch(config)) {
-            self.fail(failure);
-        }
+        let outcome = self.read_config().and_then(|config| self.launch(config));
+        outcome.map_err(|failure| self.fail(failure))
     }
 
-    fn relaunch(&mut self) {
+    /// Starts again as it runs now, whatever the file says by this time.
+    fn restart(&mut self) -> Result<(), Failure> {
+        let Some(config) = self
+            .launched
+            .as_ref()
+            .map(|launched| launched.config.clone())
+        else {
+            return self.start();
+        };
+        self.stop();
+        self.launch(config).map_err(|failure| self.fail(failure))
+    }
+
+    fn relaunch(&mut self) -> Result<(), Failure> {
         self.log(Level::Info, "Relaunching");
-        let earlier: Option<Config> = self
+        let earlier = self
             .launched
             .as_ref()
             .map(|launched| launched.config.clone());
         // A bad address or key file is found before anything is stopped.
-        let outcome: Result<(), Failure> = self.read_config().and_then(|config| {
-            if let Some(encryption) = &self.options.encryption {
-                launch::read_keys(encryption)?;
-            }
+        let outcome = self.read_config().and_then(|config| {
+            launch::check_consent(&self.options, &config)?;
+            self.options
+                .encryption
+                .as_ref()
+                .map(launch::read_keys)
+                .transpose()?;
             self.stop();
             self.launch(config)
         });
-        self.status.relaunch_problem = None;
-        let Err(failure) = outcome else { return };
+        self.status.relaunch_problem = outcome.as_ref().err().map(ToString::to_string);
+        let Err(failure) = outcome else { return Ok(()) };
         if self.launched.is_none() && earlier.is_none_or(|config| self.launch(config).is_err()) {
-            return self.fail(failure);
+            self.status.relaunch_problem = None;
+            return Err(self.fail(failure));
         }
         self.log(
             Level::Error,
             format!("Relaunch failed, so the earlier addresses stay: {failure}"),
         );
-        self.status.relaunch_problem = Some(failure.message);
+        Err(failure)
     }
 
     /// Reads the file now, since the watcher may not have seen the latest save yet.
-    fn read_config(&mut self) -> Result<Config, Failure> {
+    fn read_config(&mut self) -> Result<BrokerConfig, Failure> {
         let Options {
             settings_path,
             section,
@@ -203,14 +232,15 @@ impl Supervisor {
         self.follow_file(Settings::read(&settings_path));
         let problem = || Failure::new(self.status.file_problem.as_deref().unwrap_or_default());
         let (config, warnings) =
-            Config::of(self.status.served.as_ref().ok_or_else(problem)?, &section)?;
+            BrokerConfig::of(self.status.served.as_ref().ok_or_else(problem)?, &section)
+                .map_err(Failure::new)?;
         for warning in warnings {
             self.log(Level::Warning, warning);
         }
         Ok(config)
     }
 
-    fn launch(&mut self, config: Config) -> Result<(), Failure> {
+    fn launch(&mut self, config: BrokerConfig) -> Result<(), Failure> {
         let served =
             (self.status.served.clone()).ok_or_else(|| Failure::new("there are no settings"))?;
         let fps: u32 = config.timecode_fps;
@@ -218,7 +248,7 @@ impl Supervisor {
             &self.options,
             config,
             served,
-            &self.board.meters,
+            &self.cell.meters,
             &self.reporter,
         )?);
         self.status.state = State::Running;
@@ -244,10 +274,11 @@ impl Supervisor {
         Ok(())
     }
 
-    fn fail(&mut self, failure: Failure) {
+    fn fail(&mut self, failure: Failure) -> Failure {
         self.log(Level::Error, format!("Cannot start: {failure}"));
-        self.status.state = State::Failed(failure);
+        self.status.state = State::Failed(failure.clone());
         self.describe_launch();
+        failure
     }
 
     fn stop(&mut self) {
@@ -274,13 +305,14 @@ impl Supervisor {
             let (bound, file) = (&launched.bound.settings, launched.settings_file.as_ref());
             status::settings_uris(bound, file, &interfaces, &host::name())
         });
-        status.needs_relaunch =
-            launched
-                .zip(status.served.as_ref())
-                .is_some_and(|(launched, served)| {
-                    Config::of(served, &self.options.section)
-                        .map_or(true, |(config, _)| config != launched.config)
-                });
+        let (served, section) = (status.served.as_ref(), &self.options.section);
+        status.needs_relaunch = launched
+            .zip(served)
+            .is_some_and(|(it, served)| it.config.needs_relaunch_for(served, section));
+        status.served_tag = served.map(Settings::tag);
+        status.unconsented = served
+            .filter(|_| !self.options.may_listen_widely)
+            .and_then(|it| Exposure::of(it, section));
     }
 
     fn follow_file(&mut self, file: Result<Settings, LoadError>) {
@@ -326,7 +358,7 @@ impl Supervisor {
             self.status.peers = self.roster.peers(served).into();
             self.status.version_warnings = version_warnings(&self.status.peers, served);
         }
-        self.board.post(&self.status);
+        self.cell.post(&self.status);
     }
 
     /// Goes the same way as the workers' lines, so that all stay in order.

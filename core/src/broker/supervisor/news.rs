@@ -27,7 +27,7 @@ impl Supervisor {
 
     pub(super) fn follow_report(&mut self, report: Report) {
         match report {
-            Report::Log(line) => self.board.log(line),
+            Report::Log(line) => self.cell.log(line),
             Report::Peers(role, peers) => {
                 self.roster.set_peers(role, peers, crate::now());
                 self.roster_has_changed = true;
@@ -37,7 +37,7 @@ impl Supervisor {
                     "Sending settings to agent {} ({})",
                     fetch.agent, fetch.version
                 );
-                self.board.log(LogLine::new(Level::Info, text));
+                self.cell.log(LogLine::new(Level::Info, text));
                 self.roster.note_fetch(fetch);
                 self.roster_has_changed = true;
             }
@@ -54,7 +54,7 @@ impl Supervisor {
                      It loses its part of the {} MiB that was queued",
                     queued_bytes >> 20
                 );
-                self.board.log(LogLine::new(Level::Error, text));
+                self.cell.log(LogLine::new(Level::Error, text));
             }
         }
     }
@@ -75,7 +75,7 @@ impl Supervisor {
     /// A refused client keeps trying, so only its first attempt is logged.
     fn note_refusal(&mut self, mut new: Refusal) {
         let refusals: &mut Vec<Refusal> = &mut self.status.refusals;
-        let kind = |refusal: &Refusal| (refusal.host, refusal.reason, refusal.unknown_key);
+        let kind = |refusal: &Refusal| (refusal.host, refusal.reason.clone(), refusal.unknown_key);
         if let Some(earlier) = refusals
             .iter_mut()
             .find(|earlier| kind(earlier) == kind(&new))
@@ -85,7 +85,7 @@ impl Supervisor {
             return;
         }
         let place: String = new.host.map_or("ipc".to_owned(), |ip| ip.to_string());
-        self.board.log(LogLine::new(
+        self.cell.log(LogLine::new(
             Level::Warning,
             format!("Refused a client at {place}: {}", new.reason),
         ));
@@ -114,7 +114,7 @@ impl Supervisor {
     }
 
     pub(super) fn tick(&mut self) {
-        let (counters, now) = (self.board.meters.read(), Instant::now());
+        let (counters, now) = (self.cell.meters.read(), Instant::now());
         let seconds: f64 = (now - std::mem::replace(&mut self.counted_at, now)).as_secs_f64();
         let rate = Rate::between(&self.status.counters, &counters, seconds);
         self.note_rate(rate);
@@ -134,7 +134,7 @@ impl Supervisor {
                 Level::Error,
                 "A thread of the broker has ended unexpectedly",
             );
-            self.relaunch();
+            let _shown_in_the_status = self.restart();
         }
         self.describe_launch();
     }

@@ -6,7 +6,7 @@ const ARRIVAL: f64 = 1000.0;
 /// The series of payloads that arrive one second apart.
 fn series(field: &Field, filter: Filter, payloads: &[String]) -> Series {
     let mut series = Series::default();
-    series.set_filtered(vec![filter], Vec::new());
+    series.set_filters(vec![filter]);
     for (json, n) in payloads.iter().zip(0..) {
         let (payload, mut intake) = (
             crate::wire::parse_json(json.as_bytes()).unwrap(),
@@ -74,6 +74,13 @@ fn a_line_breaks_where_this_computers_clock_is_set() {
         drawn(&series, Filter::None).trim_matches(['|', ' ']),
         "100=0 101=1 | 100.5=2 101.5=3 | 40=4 41=5"
     );
+}
+
+#[test]
+fn states_past_the_limit_are_counted() {
+    let values = Vec::from_iter((0..MAX_STATES + 3).map(|n| ["\"on\"", "\"off\""][n % 2]));
+    let series = values_of(&"t:/v".parse().unwrap(), &values);
+    assert_eq!(series.curves().next().unwrap().1.dropped_states(), 3);
 }
 
 #[test]

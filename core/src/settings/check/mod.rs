@@ -10,7 +10,6 @@ use super::{EditError, Settings, SyntaxError};
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Severity {
     /// MADS cannot use this.
     Error,
@@ -22,7 +21,6 @@ pub enum Severity {
 
 /// One problem in a settings file.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Finding {
     /// How much it matters.
     pub severity: Severity,
@@ -72,7 +70,7 @@ pub fn check(parsed: Result<&Settings, &SyntaxError>) -> Vec<Finding> {
         settings,
         findings: Vec::new(),
     };
-    if super::file::is_blank(settings.text()) {
+    if settings.is_blank() {
         checker.add(
             Severity::Error,
             "syntax",
@@ -127,7 +125,7 @@ impl Checker<'_> {
             code,
             path: owned(&path[..path.len().min(2)]),
             line: line.unwrap_or(1),
-            message: crate::printable(&message),
+            message: crate::text::printable(&message),
             fix,
         });
     }
@@ -145,7 +143,7 @@ impl Fix {
     }
 
     fn new(label: impl AsRef<str>, steps: Vec<Step>) -> Self {
-        let label: String = crate::printable(label.as_ref());
+        let label: String = crate::text::printable(label.as_ref());
         Self { label, steps }
     }
 
@@ -182,14 +180,16 @@ impl Fix {
 }
 
 fn with_line(text: &str, number: usize, new: &str) -> String {
-    let replace = |(at, line): (usize, &str)| match line
-        .trim_start_matches('\u{feff}')
-        .trim_end_matches(['\r', '\n'])
-    {
+    let (mark, body) = super::document::split_mark(text);
+    let replace = |(at, line): (usize, &str)| match line.trim_end_matches(['\r', '\n']) {
         old if at == number => line.replacen(old, new, 1),
         _ => line.to_owned(),
     };
-    (1..).zip(text.split_inclusive('\n')).map(replace).collect()
+    mark.to_owned()
+        + &(1..)
+            .zip(body.split_inclusive('\n'))
+            .map(replace)
+            .collect::<String>()
 }
 
 fn owned(path: &[&str]) -> Vec<String> {

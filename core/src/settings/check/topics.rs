@@ -191,7 +191,7 @@ impl Checker<'_> {
                 .strip_prefix(text)
                 .filter(|_| matches.published.contains(text))?;
             (!rest.is_empty() && !rest.starts_with('/')).then(|| Fix {
-                label: crate::printable(&format!("Subscribe to {text}/#")),
+                label: crate::text::printable(&format!("Subscribe to {text}/#")),
                 ..self.resubscription(path, &format!("{text}/#"))
             })
         };

@@ -160,7 +160,7 @@ impl Checker<'_> {
 
     fn newer_value(&self, value: &toml_edit::Value) -> Option<&'static str> {
         let source =
-            |value: &toml_edit::Value| value.span().map_or("", |span| &self.settings.text()[span]);
+            |value: &toml_edit::Value| value.span().map_or("", |span| &self.settings.body()[span]);
         let written: &str = source(value);
         match value {
             toml_edit::Value::String(_) if written.starts_with('"') => {

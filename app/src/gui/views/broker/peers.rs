@@ -4,13 +4,14 @@ use eframe::egui::{Align, Layout, Popup, RichText, Ui, vec2};
 use egui_extras::{Column, TableBuilder};
 use mads_core::broker::Peer;
 use mads_core::settings::Role;
+use mads_core::text::{counted, excerpt};
 use mads_core::topic::Topic;
 
 use crate::gui::action::Action;
+use crate::gui::icons;
 use crate::gui::state::Hosted;
 use crate::gui::theme::Tone;
 use crate::gui::widgets::{self, ROW_HEIGHT};
-use crate::gui::{format, icons};
 use crate::units;
 
 /// Each column's title and width; the topics take the rest.
@@ -26,7 +27,7 @@ pub fn peers_ui(ui: &mut Ui, hosted: &Hosted, now: f64, actions: &mut Vec<Action
     widgets::sides(
         ui,
         |ui| commands_ui(ui, hosted, actions),
-        |ui| widgets::heading(ui, &units::counted(status.peers.len(), "connection")),
+        |ui| widgets::heading(ui, &counted(status.peers.len(), "connection")),
     );
     for warning in &status.version_warnings {
         widgets::notice(ui, Tone::Warning, warning, |_| {});
@@ -164,10 +165,7 @@ fn agent_ui(ui: &mut Ui, peer: &Peer) {
         ui.weak(name).on_hover_text(format!("{reason}{key}"));
         return;
     };
-    let (name, version): (String, String) = (
-        format::excerpt(&agent.name, 60),
-        format::excerpt(&agent.version, 30),
-    );
+    let (name, version): (String, String) = (excerpt(&agent.name, 60), excerpt(&agent.version, 30));
     let basis: &str = if agent.inferred {
         "Inferred from a settings request that fits this connection"
     } else {
@@ -198,7 +196,7 @@ fn topics_ui(ui: &mut Ui, peer: &Peer) {
     }
     let name = |topic: &Topic| match topic.as_bytes() {
         [] if peer.role == Role::Subscriber => "everything".to_owned(),
-        _ => format::excerpt(&topic.to_string(), 60),
+        _ => excerpt(&topic.to_string(), 60),
     };
     widgets::cell(
         ui,

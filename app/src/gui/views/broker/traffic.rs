@@ -2,6 +2,7 @@
 
 use eframe::egui::{RichText, Ui, vec2};
 use mads_core::broker::{Count, Status};
+use mads_core::text;
 
 use crate::gui::theme::palette;
 use crate::gui::{format, icons, widgets};
@@ -39,7 +40,7 @@ pub fn traffic_ui(ui: &mut Ui, status: &Status) {
     let total = |count: Count| {
         RichText::new(format!(
             "{}  ·  {}",
-            units::count(count.messages),
+            text::count(count.messages),
             units::bytes(count.bytes as f64)
         ))
     };
@@ -56,12 +57,12 @@ pub fn traffic_ui(ui: &mut Ui, status: &Status) {
     row(
         ui,
         "Subscription changes".into(),
-        units::count(counters.subscriptions_received.messages).into(),
+        text::count(counters.subscriptions_received.messages).into(),
     );
     row(
         ui,
         "Settings handed out".into(),
-        units::count(counters.settings_served).into(),
+        text::count(counters.settings_served).into(),
     );
     if counters.queued_bytes >= 1 << 20 {
         row(
@@ -78,7 +79,7 @@ pub fn traffic_ui(ui: &mut Ui, status: &Status) {
             row(
                 ui,
                 name.into(),
-                RichText::new(units::count(count)).color(colours.error),
+                RichText::new(text::count(count)).color(colours.error),
             );
         }
     }

@@ -7,13 +7,15 @@ use exchange::ExchangeForm;
 use mads_core::discovery::Room;
 use mads_core::keys::KeyFolder;
 use mads_core::source::{Address, Source};
+use mads_core::text;
+use mads_core::text::excerpt;
 
 use super::dialogs::typed_path;
 use crate::gui::action::Action;
 use crate::gui::focus::FollowFocus as _;
 use crate::gui::preferences::SavedConnection;
 use crate::gui::state::State;
-use crate::gui::{format, icons, widgets};
+use crate::gui::{icons, widgets};
 
 #[derive(Default)]
 pub struct ConnectForm {
@@ -54,7 +56,7 @@ impl ConnectForm {
     }
 
     fn broker_ui(&mut self, ui: &mut Ui, state: &State, actions: &mut Vec<Action>) {
-        let default_folder: String = state.args.keys.folder().path().display().to_string();
+        let default_folder: String = state.args.keys.own.folder().path().display().to_string();
         let defaults: [&str; 3] = [&default_folder, "client", "broker"];
         let address = self.address.parse::<Address>();
         let (is_asked, was_entered): (bool, bool) = widgets::sides(
@@ -170,7 +172,7 @@ fn remembered_ui<'a>(
                     .frame_when_inactive(false)
                     .truncate();
                 let button =
-                    button.right_text(RichText::new(format::list(&connection.watched, 2)).weak());
+                    button.right_text(RichText::new(text::list(&connection.watched, 2)).weak());
                 let (is_forgotten, is_chosen): (bool, bool) = widgets::sides(
                     ui,
                     |ui| widgets::icon_button(ui, icons::X, &format!("Forget {address}")).clicked(),
@@ -206,7 +208,7 @@ fn rooms_ui<'a>(ui: &mut Ui, state: &'a State) -> Option<&'a Room> {
         .max_height(130.0)
         .follow_focus(ui, |ui| {
             for room in rooms {
-                let name: String = format::excerpt(&room.name, 24);
+                let name: String = excerpt(&room.name, 24);
                 let label: String = widgets::with_icon(
                     if room.encrypted {
                         icons::LOCK
@@ -215,12 +217,8 @@ fn rooms_ui<'a>(ui: &mut Ui, state: &'a State) -> Option<&'a Room> {
                     },
                     &name,
                 );
-                let host = RichText::new(format!(
-                    "{} ({})",
-                    format::excerpt(&room.hostname, 20),
-                    room.ip
-                ))
-                .weak();
+                let host =
+                    RichText::new(format!("{} ({})", excerpt(&room.hostname, 20), room.ip)).weak();
                 let button = Button::new(label)
                     .right_text(host)
                     .truncate()

@@ -9,8 +9,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
-use mads_core::Value;
 use mads_core::store::Inspected;
+use mads_core::text::{counted, excerpt};
+use mads_core::{Value, text};
 use rows::{Row, Unfolded};
 
 use crate::gui::action::Action;
@@ -58,7 +59,7 @@ impl MessageView {
             return widgets::empty(ui, icons::BRACKETS_CURLY, sentence);
         };
         let (inspected, held): (Option<Arc<Inspected>>, Option<Range<u64>>) = {
-            let history = state.store.read();
+            let history = state.store.snapshot();
             let topic = history
                 .source(&selected.source)
                 .and_then(|source| source.topic(&selected.topic));
@@ -98,7 +99,7 @@ impl MessageView {
                 .ui(ui),
             (Ok(_), Mode::Hex) => raw::hex_ui(ui, &inspected.message),
             (Err(error), _) => {
-                let reason: String = format::excerpt(&error.to_string(), 300);
+                let reason: String = excerpt(&error.to_string(), 300);
                 widgets::notice(
                     ui,
                     Tone::Warning,
@@ -117,7 +118,7 @@ impl MessageView {
             (Mode::Text, "Text"),
             (Mode::Hex, "Hex"),
         ];
-        let (before, name) = (self.mode, format::excerpt(&selected.topic.to_string(), 200));
+        let (before, name) = (self.mode, excerpt(&selected.topic.to_string(), 200));
         widgets::sides(
             ui,
             |ui| {
@@ -227,7 +228,7 @@ fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, actions: &mut Ve
                 .smart_aim(false);
             let help: String = format!(
                 "{} held",
-                units::counted((held.end - held.start) as usize, "message")
+                counted((held.end - held.start) as usize, "message")
             );
             if widgets::slider(ui, slider)
                 .accessible_name("Message history")
@@ -262,7 +263,7 @@ fn preview_ui(ui: &mut Ui, preview: &Preview) {
         }
         Some(Err(reason)) => drop(widgets::hint(
             ui,
-            format!("No preview: {}.", format::excerpt(reason, 200)),
+            format!("No preview: {}.", excerpt(reason, 200)),
         )),
         None => {}
     }
@@ -282,7 +283,7 @@ fn summary(
         ""
     };
     let mut parts: Vec<String> = vec![
-        format!("No. {}", units::count(number + 1)),
+        format!("No. {}", text::count(number + 1)),
         units::local_time(message.received_at(), "%H:%M:%S%.3f"),
         units::bytes(message.size() as f64),
         format!("{}{compression}", format::payload_format(decoded.format)),

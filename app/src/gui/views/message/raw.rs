@@ -2,10 +2,11 @@
 
 use eframe::egui::{Label, RichText, ScrollArea, TextStyle, Ui};
 use mads_core::Value;
+use mads_core::text::{counted, excerpt};
 use mads_core::wire::Message;
 
 use crate::gui::theme::Tone;
-use crate::gui::{format, widgets};
+use crate::gui::widgets;
 use crate::units;
 
 /// The text is made on the window's thread, so it has a bound.
@@ -40,7 +41,7 @@ impl Text {
             );
         }
         lines_ui(ui, "text", self.lines.len(), |index| {
-            RichText::new(format::excerpt(&self.lines[index], MAX_LINE_CHARS))
+            RichText::new(excerpt(&self.lines[index], MAX_LINE_CHARS))
         });
     }
 }
@@ -53,11 +54,8 @@ pub fn hex_ui(ui: &mut Ui, message: &Message) {
     let line = |mut row: usize| {
         for (number, frame) in frames() {
             if row == 0 {
-                return RichText::new(format!(
-                    "Frame {number}: {}",
-                    units::counted(frame.len(), "byte")
-                ))
-                .weak();
+                return RichText::new(format!("Frame {number}: {}", counted(frame.len(), "byte")))
+                    .weak();
             } else if let Some(bytes) = frame.chunks(per_row).nth(row - 1) {
                 let letter = |&byte: &u8| {
                     if (b' '..=b'~').contains(&byte) {

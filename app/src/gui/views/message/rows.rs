@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use mads_core::series::ENVELOPE;
-use mads_core::{Pointer, Value};
+use mads_core::text::{counted, excerpt};
+use mads_core::{Pointer, Value, text};
 
-use crate::gui::format;
 use crate::units;
 
 /// A longer array starts folded.
@@ -166,7 +166,7 @@ fn list(
         value,
         before.map_or(Change::Same, |before| change(value, before)),
     );
-    row.label = format::excerpt(place.steps().last().map_or("payload", String::as_str), 40);
+    row.label = excerpt(place.steps().last().map_or("payload", String::as_str), 40);
     row.depth = place.steps().len().saturating_sub(1);
     let (depth, is_array): (usize, bool) = (row.depth, matches!(value, Value::Array(_)));
     let Some(count) = child_count(value) else {
@@ -188,7 +188,7 @@ fn list(
     if (1..count).contains(&listed) {
         let text: String = format!(
             "Show more of the other {}",
-            units::count((count - listed) as u64)
+            text::count((count - listed) as u64)
         );
         rows.push(Row {
             place,
@@ -252,7 +252,7 @@ fn flat(place: Pointer, value: &Value, change: Change) -> Row {
     // NaN is a gap in a field that otherwise has numbers.
     let is_number: bool = matches!(value, Value::Float(_)) || value.as_point().is_some();
     Row {
-        label: format::excerpt(&place.to_string(), 80),
+        label: excerpt(&place.to_string(), 80),
         depth: 0,
         text: text_of(value),
         kind: if is_number { Kind::Number } else { Kind::Other },
@@ -275,16 +275,16 @@ fn remark(text: &str) -> Row {
 
 fn text_of(value: &Value) -> String {
     match value {
-        _ if let Some(date) = date_in(value) => format::excerpt(date, 200),
-        Value::Object(entries) => units::counted(entries.len(), "field"),
-        Value::Array(items) => units::counted(items.len(), "item"),
+        _ if let Some(date) = date_in(value) => excerpt(date, 200),
+        Value::Object(entries) => counted(entries.len(), "field"),
+        Value::Array(items) => counted(items.len(), "item"),
         Value::Float(number) => format!("{number:?}"),
-        Value::Text(text) => format!("\"{}\"", format::excerpt(text, 300)),
+        Value::Text(text) => format!("\"{}\"", excerpt(text, 300)),
         Value::Time(time) => time.clone(),
         Value::Bytes(bytes) if bytes.len() <= 16 => format!("bytes {}", units::hex(bytes, " ")),
         Value::Bytes(bytes) => format!(
             "{}: {} …",
-            units::counted(bytes.len(), "byte"),
+            counted(bytes.len(), "byte"),
             units::hex(&bytes[..16], " ")
         ),
         other => other.to_string(),

@@ -6,12 +6,12 @@ use eframe::egui::{TextureHandle, Ui};
 use mads_core::Value;
 use mads_core::series::Line;
 use mads_core::store::Inspected;
+use mads_core::text::{counted, excerpt};
 
 use super::chart::Chart;
 use super::{Tile, derived, line, overlays};
 use crate::gui::board::Trace;
-use crate::gui::{format, widgets};
-use crate::units;
+use crate::gui::widgets;
 
 /// A plot's arrays, one for each trace, as they were last read.
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub struct Array {
 impl Cache {
     pub fn refresh(&mut self, tile: Tile<'_>) {
         let current: Vec<(Trace, Option<Arc<Inspected>>)> = {
-            let history = tile.state.store.read();
+            let history = tile.state.store.snapshot();
             let with_message = |trace: &Trace| {
                 (
                     trace.clone(),
@@ -168,11 +168,11 @@ pub fn curve_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
     }
     overlays::thresholds(ui, &chart, &tile.plot.thresholds);
     let against: String = x.map_or("their index".to_owned(), |_| {
-        format::excerpt(&tile.scene.strands[0].name, 40)
+        excerpt(&tile.scene.strands[0].name, 40)
     });
     chart.caption(
         ui,
-        &format!("{} against {against}", units::counted(longest, "value")),
+        &format!("{} against {against}", counted(longest, "value")),
     );
     derived::pointer_tag(ui, tile, &chart, "");
 }

@@ -1,6 +1,7 @@
 //! The row above the plots.
 
 use eframe::egui::{Button, ComboBox, Grid, Key, Label, Modifiers, Ui};
+use mads_core::text::counted;
 
 use super::{gestures, plot_form};
 use crate::gui::action::{Action, Cue, Extent, Purpose};
@@ -134,7 +135,7 @@ fn layout_ui(
         widgets::form_row(ui, "Columns", |ui| {
             for count in 1..=MAX_COLUMNS {
                 ui.selectable_value(&mut columns, count, count.to_string())
-                    .accessible_name(crate::units::counted(count, "column"));
+                    .accessible_name(counted(count, "column"));
             }
         });
         widgets::form_row(ui, "Layout", |ui| {

@@ -2,6 +2,8 @@
 
 use eframe::egui::{Align2, Rect, Ui};
 use mads_core::series::{Line, analysis};
+use mads_core::text;
+use mads_core::text::{counted, excerpt};
 
 use super::axes::{self, Axis};
 use super::chart::{self, Chart, Margins};
@@ -9,7 +11,6 @@ use super::scene::{MAX_SAMPLES, Strand};
 use super::{Tile, line, overlays};
 use crate::gui::theme::palette;
 use crate::gui::{format, widgets};
-use crate::units;
 
 const BIN_WIDTH: f32 = 12.0;
 
@@ -45,7 +46,7 @@ pub fn xy_ui(ui: &mut Ui, tile: Tile<'_>) {
     overlays::thresholds(ui, &chart, &tile.plot.thresholds);
     chart.caption(
         ui,
-        &format!("X is {}{}", format::excerpt(&x.name, 40), cut_remark(tile)),
+        &format!("X is {}{}", excerpt(&x.name, 40), cut_remark(tile)),
     );
     pointer_tag(ui, tile, &chart, "");
 }
@@ -86,7 +87,7 @@ pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>) {
         "Peak at {} Hz",
         axes::value_label(hertz, 2.0 * highest / count as f64)
     );
-    chart.caption(ui, &format!("{peak} · {}", units::counted(count, "point")));
+    chart.caption(ui, &format!("{peak} · {}", counted(count, "point")));
     pointer_tag(ui, tile, &chart, " Hz");
 }
 
@@ -138,12 +139,12 @@ pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
             (1.0, palette(ui.visuals()).error),
         );
     }
-    let counted: u32 = counts.iter().flatten().sum();
+    let total: u32 = counts.iter().flatten().sum();
     chart.caption(
         ui,
         &format!(
             "{} in {bins} bins{}",
-            units::counted(counted as usize, "point"),
+            counted(total as usize, "point"),
             cut_remark(tile)
         ),
     );
@@ -159,7 +160,7 @@ fn cut_remark(tile: Tile<'_>) -> String {
     {
         true => format!(
             " · the last {} of each field",
-            units::count(MAX_SAMPLES as u64)
+            text::count(MAX_SAMPLES as u64)
         ),
         false => String::new(),
     }

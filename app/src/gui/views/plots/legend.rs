@@ -3,6 +3,7 @@
 use eframe::egui::{
     Align, Button, FontId, Label, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2,
 };
+use mads_core::text::{excerpt, printable};
 
 use super::scene::{Reading, Strand};
 use super::{Dragged, Tile, axes, drag_source, trace_form};
@@ -178,7 +179,7 @@ fn tail(name: &str, chars: usize) -> String {
         .rev()
         .nth(chars)
         .map(|(at, c)| at + c.len_utf8());
-    mads_core::printable(&start.map_or(name.to_owned(), |start| format!("…{}", &name[start..])))
+    printable(&start.map_or(name.to_owned(), |start| format!("…{}", &name[start..])))
 }
 
 fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, actions: &mut Vec<Action>) {
@@ -232,7 +233,7 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, actions: &mut
     };
     let help: String = format!(
         "{}{axis}\nClick to change it, or drag it to another plot.",
-        format::excerpt(name, 200)
+        excerpt(name, 200)
     );
     drag_source(&button, || {
         Some(Dragged::Trace(tile.plot.id, strand.trace, shown.to_owned()))

@@ -24,6 +24,7 @@ use chart::Margins;
 use eframe::egui::{
     DragAndDrop, Label, Rect, Response, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, Vec2, vec2,
 };
+use mads_core::text;
 use scene::Scene;
 
 use crate::gui::action::Action;
@@ -31,7 +32,7 @@ use crate::gui::board::{Board, Change, Choice, Plot, PlotId, Target, Timeline, V
 use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{Session, State};
 use crate::gui::theme::palette;
-use crate::gui::{format, icons, widgets};
+use crate::gui::{icons, widgets};
 
 const MIN_TILE_HEIGHT: f32 = 128.0;
 const GAP: f32 = 8.0;
@@ -261,7 +262,7 @@ pub fn dragged_ui(ui: &Ui) {
     };
     let name: String = match &*dragged {
         Dragged::Choice(choice) => {
-            format::list(choice.traces.iter().map(|trace| trace.field.to_string()), 3)
+            text::list(choice.traces.iter().map(|trace| trace.field.to_string()), 3)
         }
         Dragged::Trace(.., name) => name.clone(),
     };

@@ -1,6 +1,7 @@
 //! Current values, large enough to read from across a room.
 
 use eframe::egui::{Align2, Color32, Rect, Sense, TextStyle, Ui, vec2};
+use mads_core::text::excerpt;
 
 use super::Tile;
 use super::scene::{Reading, Strand};
@@ -46,7 +47,7 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
         painter.text(
             drawn.center_top(),
             Align2::CENTER_BOTTOM,
-            format::excerpt(&strand.name, 48),
+            excerpt(&strand.name, 48),
             small.clone(),
             colours.weak,
         );

@@ -1,18 +1,18 @@
-//! What one plot needs from the store for one frame. The lock is held for this alone.
+//! What one plot needs from the store for one frame.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use eframe::egui::{Color32, Ui};
-use mads_core::series::{Curve, Filter, Line, MAX_SENDERS, Point, Series, Statistics};
-use mads_core::store::{History, SourceHistory};
+use mads_core::series::{Curve, Filter, Line, MAX_SENDERS, Point, Statistics};
+use mads_core::store::{Answer, Detail, SenderLine, Snapshot};
+use mads_core::text::{counted, excerpt};
 
 use super::line;
 use crate::gui::board::{Plot, Style, Timeline, Trace, View};
 use crate::gui::format;
 use crate::gui::state::{Session, State};
 use crate::gui::theme::palette;
-use crate::units;
 
 /// The most points of a line that an XY path, a spectrum or a histogram is made from.
 pub const MAX_SAMPLES: usize = 1 << 15;
@@ -76,7 +76,7 @@ impl Reading {
             Self::Number { value, .. } => {
                 format!("{} {unit}", number(*value)).trim_end().to_owned()
             }
-            Self::State(text) => format::excerpt(text, 24),
+            Self::State(text) => excerpt(text, 24),
         }
     }
 }
@@ -91,7 +91,7 @@ impl Scene {
         width: f32,
         hover: Option<&(Timeline, f64)>,
     ) -> Self {
-        let history = state.store.read();
+        let history = state.store.snapshot();
         let (timeline, edge): (Timeline, f64) = timeline_of(plot, &history, session, state.now);
         let time = &session.board.time;
         let mut scene = Self {
@@ -107,7 +107,15 @@ impl Scene {
             .map(|&(_, time)| time);
         let columns: usize = (width * ui.pixels_per_point().min(1.5)) as usize;
         for (index, trace) in plot.traces.iter().enumerate() {
-            let series = history.series(&trace.source, &trace.field);
+            let is_drawn = plot.view == View::Time && !trace.style.is_hidden;
+            let detail = Detail {
+                columns: if is_drawn { columns } else { 0 },
+                holds_values: trace.style.is_stepped,
+            };
+            let answer = history.query(&trace.key(), scene.span.clone(), detail);
+            if index == 0 && scene.timeline == Timeline::Live {
+                scene.gaps.clone_from(&answer.gaps);
+            }
             let playback = session
                 .source(&trace.source)
                 .and_then(|source| source.playback());
@@ -115,13 +123,8 @@ impl Scene {
             let loaded_from: Option<f64> = playback.and_then(|it| {
                 Some(*it.loaded.as_ref()?.start()).filter(|from| from > it.span.start())
             });
-            let is_split: bool = series.is_some_and(|series| series.curves().len() > 1);
-            let curves = series.into_iter().flat_map(Series::curves).map(Some);
-            for curve in curves.chain(
-                series
-                    .is_none_or(|it| it.curves().len() == 0)
-                    .then_some(None),
-            ) {
+            let senders = answer.lines.iter().map(Some);
+            for sender in senders.chain(answer.lines.is_empty().then_some(None)) {
                 let colour: usize = match scene.strands.last() {
                     Some(last) if last.trace == index => {
                         super::colours::take_unlike(&mut colours, |_| true)
@@ -130,45 +133,35 @@ impl Scene {
                 };
                 let mut strand = Strand {
                     trace: index,
-                    name: session
-                        .series_name(trace, curve.filter(|_| is_split).map(|(sender, _)| sender)),
+                    name: session.series_name(
+                        trace,
+                        sender
+                            .filter(|_| answer.lines.len() > 1)
+                            .map(|it| it.sender),
+                    ),
                     colour: palette(ui.visuals()).series_colour(colour),
                     warning: warning(
                         trace,
-                        series,
-                        curve.map(|(_, curve)| curve),
+                        &answer,
+                        sender.map(|it| it.curve),
                         session,
                         &scene.timeline,
                     ),
                     ..Strand::default()
                 };
-                if let Some((_, curve)) = curve
-                    && let Some(line) = curve.line(trace.style.filter)
-                {
+                if let Some(sender @ SenderLine { curve, line, .. }) = sender {
                     let read = |time: f64| scene.read(curve, line, &trace.style, time);
                     strand.reading =
                         hover.map_or_else(|| scene.read_end(curve, line, &trace.style), read);
                     strand.at_cursors = time
                         .cursors_on(&scene.timeline)
                         .map(|cursors| cursors.map(read));
-                    scene.fill(&mut strand, curve, line, &trace.style, plot.view, columns);
+                    scene.fill(&mut strand, sender, &trace.style, plot.view, columns);
                 }
                 strand.cut_at = strand.cut_at.or(loaded_from);
                 scene.strands.push(strand);
             }
         }
-        let source = plot
-            .traces
-            .first()
-            .and_then(|trace| history.source(&trace.source));
-        let gaps = source
-            .into_iter()
-            .flat_map(SourceHistory::gaps)
-            .filter(|_| scene.timeline == Timeline::Live);
-        let is_in_view = |gap: &&RangeInclusive<f64>| {
-            gap.end() >= scene.span.start() && gap.start() <= scene.span.end()
-        };
-        scene.gaps = gaps.filter(is_in_view).cloned().collect();
         let has_ink = |strand: &Strand| !strand.outline.is_empty() || !strand.states.is_empty();
         scene.is_scrolling = scene.timeline == Timeline::Live
             && !time.is_frozen()
@@ -183,29 +176,22 @@ impl Scene {
     fn fill(
         &self,
         strand: &mut Strand,
-        curve: &Curve,
-        line: &Line,
+        sender: &SenderLine<'_>,
         style: &Style,
         view: View,
         columns: usize,
     ) {
+        let SenderLine { curve, line, .. } = sender;
         let span = || self.span.clone();
-        strand.statistics = line
-            .statistics(span())
+        strand.statistics = sender
+            .statistics
             .map(|figures| figures.scaled(style.scale, style.offset));
         strand.cut_at = line.cut_at();
         match view {
             _ if style.is_hidden => {}
             View::Time => {
-                let silence: f64 = if style.is_stepped {
-                    f64::INFINITY
-                } else {
-                    curve.silence()
-                };
-                let mut outline: Vec<[f64; 2]> = line.outline(span(), columns, silence);
-                outline
-                    .iter_mut()
-                    .for_each(|[_, value]| *value = style.apply(*value));
+                let scaled = |&[time, value]: &[f64; 2]| [time, style.apply(value)];
+                let mut outline: Vec<[f64; 2]> = sender.outline.iter().map(scaled).collect();
                 if style.is_stepped {
                     outline = line::stepped(&outline, self.edge);
                 }
@@ -229,7 +215,7 @@ impl Scene {
                     .iter_mut()
                     .for_each(|point| point.value = style.apply(point.value));
             }
-            _ => {}
+            View::Readout | View::Curve | View::HeatMap => {}
         }
     }
 
@@ -278,7 +264,7 @@ fn is_off_arrival(trace: &Trace, curve: &Curve) -> bool {
 }
 
 /// A plot goes by its first field's source. If all its stamps are far from that clock, it follows them.
-fn timeline_of(plot: &Plot, history: &History, session: &Session, now: f64) -> (Timeline, f64) {
+fn timeline_of(plot: &Plot, history: &Snapshot, session: &Session, now: f64) -> (Timeline, f64) {
     let Some(first) = plot.traces.first() else {
         return (Timeline::Live, now);
     };
@@ -305,14 +291,13 @@ fn timeline_of(plot: &Plot, history: &History, session: &Session, now: f64) -> (
 /// Where each curve ends, if it is on a clock of its own.
 fn stamp_ends<'a>(
     traces: impl IntoIterator<Item = &'a Trace>,
-    history: &'a History,
+    history: &'a Snapshot,
 ) -> impl Iterator<Item = Option<f64>> {
     traces.into_iter().flat_map(|trace| {
-        let curves = history
-            .series(&trace.source, &trace.field)
-            .into_iter()
-            .flat_map(Series::curves);
-        curves.map(move |(_, curve)| {
+        let lines = history
+            .query(&trace.key(), 0.0..=0.0, Detail::default())
+            .lines;
+        lines.into_iter().map(move |SenderLine { curve, .. }| {
             // The last value of a simulation holds for its epoch.
             let held: f64 = if trace.field.timing.replaces {
                 curve.period()
@@ -328,7 +313,7 @@ fn stamp_ends<'a>(
 /// Why a strand may not look as expected.
 fn warning(
     trace: &Trace,
-    series: Option<&Series>,
+    answer: &Answer<'_>,
     curve: Option<&Curve>,
     session: &Session,
     timeline: &Timeline,
@@ -336,7 +321,7 @@ fn warning(
     if session.source(&trace.source).is_none() {
         return Some(format!("Its source, {}, is not open.", trace.source));
     }
-    let (series, curve): (&Series, &Curve) = series.zip(curve)?;
+    let curve = curve?;
     let is_on_stamps: bool = matches!(timeline, Timeline::Stamps(_));
     if !is_on_stamps && session.present(&trace.source, 0.0).0 != *timeline {
         Some(
@@ -348,11 +333,16 @@ fn warning(
             "Its times are {} from their arrival. Align them, or drag it to a plot of its own.",
             format::interval(curve.lead().abs())
         ))
-    } else if series.crowded_out() > 0 {
+    } else if answer.crowded_out > 0 {
         Some(format!("Only the first {MAX_SENDERS} senders are drawn."))
-    } else if series.unstamped() > 0 {
-        let count: String = units::counted(series.unstamped() as usize, "message");
+    } else if answer.unstamped > 0 {
+        let count: String = counted(answer.unstamped as usize, "message");
         Some(format!("{count} had no time there, and so gave no point."))
+    } else if curve.dropped_states() > 0 {
+        Some(format!(
+            "{} no longer held.",
+            counted(curve.dropped_states() as usize, "older state")
+        ))
     } else {
         None
     }

@@ -1,6 +1,7 @@
 //! Values against time.
 
 use eframe::egui::{Align2, Color32, Rect, TextStyle, Ui, pos2};
+use mads_core::text::excerpt;
 
 use super::axes::Axis;
 use super::chart::{self, Chart, Margins};
@@ -163,7 +164,7 @@ fn bands(ui: &Ui, chart: &Chart, tile: Tile<'_>, are_thin: bool) {
                 painter.text(
                     at,
                     Align2::LEFT_CENTER,
-                    format::excerpt(text, 60),
+                    excerpt(text, 60),
                     font.clone(),
                     colours.text,
                 );

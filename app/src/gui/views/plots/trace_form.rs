@@ -3,13 +3,15 @@
 use eframe::egui::{DragValue, Grid, Id, Popup, Response, RichText, Ui};
 use mads_core::Pointer;
 use mads_core::series::{Example, Filter, TimeUnit, Timing};
+use mads_core::store::Detail;
+use mads_core::text::excerpt;
 
 use super::Tile;
 use super::scene::Strand;
 use crate::gui::action::Action;
 use crate::gui::board::{Style, Trace};
 use crate::gui::state::Selected;
-use crate::gui::{format, icons, theme, widgets};
+use crate::gui::{icons, theme, widgets};
 
 const WIDTH: f32 = 400.0;
 const MAX_OFFERED_CLOCKS: usize = 6;
@@ -47,7 +49,7 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand, actions: &mu
             |ui| {
                 widgets::cell(
                     ui,
-                    RichText::new(format::excerpt(&strand.name, 200)).font(theme::bold(13.5)),
+                    RichText::new(excerpt(&strand.name, 200)).font(theme::bold(13.5)),
                 )
             },
         );
@@ -83,7 +85,7 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
         return;
     }
     let (clocks, unit_read): (Vec<Timing>, Option<TimeUnit>) = {
-        let history = tile.state.store.read();
+        let history = tile.state.store.snapshot();
         let inspected = history.inspected(&tile.session.probe_of(trace));
         let payload = inspected.and_then(|it| it.decoded.payload.as_ref().ok());
         let clocks =
@@ -91,8 +93,8 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
         (
             clocks.unwrap_or_default(),
             history
-                .series(&trace.source, &trace.field)
-                .and_then(|series| series.unit()),
+                .query(&trace.key(), tile.scene.span.clone(), Detail::default())
+                .unit,
         )
     };
     let unrolls: bool = trace.field.pointer.unrolls();
@@ -113,10 +115,7 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
                 continue;
             };
             if ui
-                .selectable_label(
-                    timing.stamp == clock.stamp,
-                    format::excerpt(&stamp.to_string(), 24),
-                )
+                .selectable_label(timing.stamp == clock.stamp, excerpt(&stamp.to_string(), 24))
                 .clicked()
             {
                 clock.rate = timing.rate;

@@ -7,6 +7,7 @@ use eframe::egui::{
     Ui, WidgetInfo, vec2,
 };
 use mads_core::settings::toml_string;
+use mads_core::text::excerpt;
 
 use super::status::Status;
 use crate::gui::action::Action;
@@ -116,7 +117,7 @@ impl Canvas {
             if response
                 .on_hover_text(format!(
                     "{}{}\n{help}",
-                    format::excerpt(&node.name, 200),
+                    excerpt(&node.name, 200),
                     statuses[index].spoken()
                 ))
                 .clicked()

@@ -4,13 +4,13 @@ mod canvas;
 mod status;
 
 use eframe::egui::{Popup, RichText, Ui};
+use mads_core::text;
 use status::Status;
 
 use crate::gui::action::Action;
 use crate::gui::graph::{Graph, Layout, export};
 use crate::gui::state::{Session, State};
 use crate::gui::{icons, widgets};
-use crate::units;
 
 #[derive(Default)]
 pub struct RoutingView {
@@ -71,7 +71,7 @@ impl RoutingView {
         if self.graph.left_out > 0 {
             remarks.push(format!(
                 "{} more do not fit: use the filter.",
-                units::count(self.graph.left_out as u64)
+                text::count(self.graph.left_out as u64)
             ));
         }
         if !remarks.is_empty() {

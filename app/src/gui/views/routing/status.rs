@@ -25,7 +25,7 @@ pub fn of_nodes(graph: &Graph, state: &State, session: &Session) -> Vec<Status> 
         .hosted()
         .map(Hosted::agent_names)
         .unwrap_or_default();
-    let history = state.store.read();
+    let history = state.store.snapshot();
     let rate_of = |name: &str| {
         let topic: &TopicHistory = history
             .source(&session.sources.first()?.id)?

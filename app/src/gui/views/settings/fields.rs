@@ -3,12 +3,12 @@
 use eframe::egui::{ComboBox, Id, RichText, Ui};
 use mads_core::Value;
 use mads_core::settings::{Endpoint, Key, KeyType, Settings, toml_string};
+use mads_core::text::{counted, excerpt};
 
 use super::typed::{Typed, complain};
 use crate::gui::action::{Action, Purpose};
 use crate::gui::state::{Edit, Session};
-use crate::gui::{format, icons, widgets};
-use crate::units;
+use crate::gui::{icons, widgets};
 
 /// The most items of a list, or keys of a table, that get a field each.
 pub(super) const MAX_ITEMS: usize = 64;
@@ -28,7 +28,7 @@ impl Setting<'_> {
 
     /// The key within its section.
     pub fn name(&self) -> String {
-        format::excerpt(&self.path[1..].join("."), 120)
+        excerpt(&self.path[1..].join("."), 120)
     }
 
     pub fn owned_path(&self) -> Vec<String> {
@@ -278,7 +278,7 @@ impl Setting<'_> {
     fn choice_ui(&self, ui: &mut Ui, current: &str, choices: &[&str]) -> Option<String> {
         let mut chosen: &str = current;
         let menu = ComboBox::from_id_salt(&self.path)
-            .selected_text(format::excerpt(current, 30))
+            .selected_text(excerpt(current, 30))
             .show_ui(ui, |ui| {
                 // Another spelling of a choice is no further choice.
                 for &choice in choices
@@ -305,5 +305,5 @@ pub(super) fn count_shown(count: usize, noun: &str) -> String {
     } else {
         ""
     };
-    units::counted(count, noun) + rest
+    counted(count, noun) + rest
 }

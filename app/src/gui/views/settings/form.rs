@@ -3,6 +3,7 @@
 use eframe::egui::{Label, RichText, ScrollArea, Ui};
 use mads_core::Value;
 use mads_core::settings::{Effect, Key, SectionKind, Settings, keys_of};
+use mads_core::text::excerpt;
 
 use super::fields::Setting;
 use super::new_key::NewKey;
@@ -146,7 +147,7 @@ impl Form {
             }
         };
         widgets::sides(ui, buttons, |ui| {
-            widgets::cell(ui, RichText::new(format::excerpt(section, 80)).heading())
+            widgets::cell(ui, RichText::new(excerpt(section, 80)).heading())
         });
         widgets::hint(
             ui,
@@ -155,7 +156,7 @@ impl Form {
                 SectionKind::Broker => "The broker's own settings.".to_owned(),
                 _ => format!(
                     "For the agent that is started as {0}, or with -n {0}.",
-                    format::excerpt(section, 40)
+                    excerpt(section, 40)
                 ),
             },
         );
@@ -198,7 +199,7 @@ fn row_ui(ui: &mut Ui, setting: &Setting<'_>, actions: &mut Vec<Action>) {
             ui.add_space(indent);
             widgets::cell(
                 ui,
-                RichText::new(format::excerpt(setting.path.last().unwrap_or(&""), 120)).monospace(),
+                RichText::new(excerpt(setting.path.last().unwrap_or(&""), 120)).monospace(),
             );
         });
         ui.vertical(|ui| {

@@ -3,13 +3,14 @@
 use eframe::egui::{Id, RichText, TextStyle, Ui, vec2};
 use mads_core::Value;
 use mads_core::settings::{KeyType, toml_string};
+use mads_core::text::excerpt;
 
 use super::fields::{MAX_ITEMS, Setting, count_shown, is_number};
 use super::typed::complain;
 use crate::gui::action::Action;
 use crate::gui::state::Edit;
 use crate::gui::theme::palette;
-use crate::gui::{format, icons, widgets};
+use crate::gui::{icons, widgets};
 
 const MAX_SUGGESTIONS: usize = 6;
 const PENDING: &str = "pending item";
@@ -81,7 +82,7 @@ impl Setting<'_> {
                     let shown: String = if item.is_empty() && is_topics {
                         "everything".to_owned()
                     } else {
-                        format::excerpt(item, 30)
+                        excerpt(item, 30)
                     };
                     let chip = widgets::chip(&shown)
                         .right_text(RichText::new(icons::X).small())
@@ -188,7 +189,7 @@ impl Setting<'_> {
                 let shown: String = if topic.is_empty() {
                     "everything".to_owned()
                 } else {
-                    format::excerpt(topic, 28)
+                    excerpt(topic, 28)
                 };
                 let text = RichText::new(format!("+ {shown}"))
                     .size(12.0)

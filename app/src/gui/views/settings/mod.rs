@@ -12,6 +12,7 @@ mod typed;
 
 use eframe::egui::{Frame, Margin, Panel, Popup, RichText, ScrollArea, Ui};
 use mads_core::broker::Command;
+use mads_core::text::{counted, list};
 
 use crate::gui::action::{Action, Cue};
 use crate::gui::focus::FollowFocus as _;
@@ -42,7 +43,7 @@ pub struct SettingsView {
 impl SettingsView {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let editor: &Editor = &session.editor;
-        if session.hosted().is_none() && editor.draft().is_empty() {
+        if session.hosted().is_none() && editor.text().is_empty() {
             return widgets::empty(
                 ui,
                 icons::SLIDERS_HORIZONTAL,
@@ -142,7 +143,7 @@ fn versions_ui(ui: &mut Ui, hosted: &Hosted, actions: &mut Vec<Action>) {
                         .button(label)
                         .accessible_name(format!(
                             "Restore the version of {} ago",
-                            units::counted(number, "save")
+                            counted(number, "save")
                         ))
                         .clicked()
                     {
@@ -240,7 +241,7 @@ fn consequences_ui(ui: &mut Ui, editor: &Editor, hosted: &Hosted, actions: &mut 
     }
     let outdated: Vec<&str> = Vec::from_iter(hosted.agents_with_older_settings());
     if !outdated.is_empty() {
-        let names: String = format::list(outdated, 8);
+        let names: String = list(outdated, 8);
         let text: String = format!(
             "Agents read their settings only when they start. Still on older ones: {names}."
         );

@@ -2,9 +2,10 @@
 
 use eframe::egui::{self, Atom, Button, Response, RichText, ScrollArea, Ui, vec2};
 use mads_core::settings::{Key, KeyType, Settings, parse_key};
+use mads_core::text::excerpt;
 
 use crate::gui::focus::{self, FollowFocus as _};
-use crate::gui::{format, icons, widgets};
+use crate::gui::{icons, widgets};
 
 const WIDTH: f32 = 430.0;
 /// What a plugin's own key can start as.
@@ -82,12 +83,9 @@ impl NewKey {
         let mut rows: Vec<(Response, Addition)> = Vec::new();
         for known in absent.filter(|known| known.name.contains(typed)) {
             is_new &= known.name != typed;
-            let help = RichText::new(format::excerpt(
-                known.help,
-                62 - known.name.len().min(36) * 3 / 2,
-            ))
-            .small()
-            .weak();
+            let help = RichText::new(excerpt(known.help, 62 - known.name.len().min(36) * 3 / 2))
+                .small()
+                .weak();
             let row = Button::selectable(
                 false,
                 (RichText::new(known.name).monospace(), Atom::grow(), help),
@@ -99,7 +97,7 @@ impl NewKey {
             rows.push((row, (vec![known.name.to_owned()], first_value(known))));
         }
         for (kind, toml) in NEW_VALUES.into_iter().filter(|_| is_new) {
-            let label: String = format!("Add {} as {kind}", format::excerpt(typed, 24));
+            let label: String = format!("Add {} as {kind}", excerpt(typed, 24));
             rows.push((widgets::list_item(ui, label), (key.clone(), toml)));
         }
         rows

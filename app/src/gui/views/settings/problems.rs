@@ -2,12 +2,12 @@
 
 use eframe::egui::{Button, Frame, Label, Margin, Panel, RichText, ScrollArea, Ui};
 use mads_core::settings::{Finding, Severity};
+use mads_core::text::{counted, excerpt};
 
 use crate::gui::action::Action;
 use crate::gui::state::Edit;
 use crate::gui::theme::Tone;
 use crate::gui::{icons, widgets};
-use crate::units;
 
 const ROW_HEIGHT: f32 = 26.0;
 const ROWS_IN_VIEW: usize = 4;
@@ -89,7 +89,7 @@ impl Problems {
                         .iter()
                         .filter(|finding| finding.severity == severity)
                         .count();
-                    (count > 0).then(|| units::counted(count, &severity.to_string()))
+                    (count > 0).then(|| counted(count, &severity.to_string()))
                 });
             let text: String = counts.collect::<Vec<String>>().join(", ");
             let caret: &str = if self.is_folded {
@@ -117,12 +117,7 @@ pub fn in_place_ui(ui: &mut Ui, finding: &Finding, is_editable: bool, actions: &
 
 fn fix_ui(ui: &mut Ui, finding: &Finding, is_editable: bool, actions: &mut Vec<Action>) {
     if let Some(fix) = finding.fix.as_ref().filter(|_| is_editable)
-        && widgets::button(
-            ui,
-            icons::WRENCH,
-            &crate::gui::format::excerpt(fix.label(), 44),
-        )
-        .clicked()
+        && widgets::button(ui, icons::WRENCH, &excerpt(fix.label(), 44)).clicked()
     {
         actions.push(Action::Edit(Edit::Fix(fix.clone())));
     }

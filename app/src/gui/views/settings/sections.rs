@@ -3,12 +3,13 @@
 use eframe::egui::{Button, Frame, Margin, Panel, RichText, ScrollArea, SetOpenCommand, Ui, vec2};
 use mads_core::Value;
 use mads_core::settings::{Finding, SectionKind, Settings, Severity, Template};
+use mads_core::text::excerpt;
 
 use crate::gui::action::{Action, Cue};
 use crate::gui::state::{Edit, Session};
 use crate::gui::theme::Tone;
 use crate::gui::widgets::{self, ROW_HEIGHT};
-use crate::gui::{focus, format, icons};
+use crate::gui::{focus, icons};
 
 const TEMPLATES: [(Template, &str, &str); 4] = [
     (Template::Source, "Source", "reads a sensor and publishes"),
@@ -119,7 +120,7 @@ impl SectionList {
         }
         area.show_rows(ui, ROW_HEIGHT, self.found.len(), |ui, range| {
             for name in &self.found[range] {
-                let shown: String = format::excerpt(name, 60);
+                let shown: String = excerpt(name, 60);
                 let button = Button::selectable(name == selected, shown.as_str()).right_text(mark(
                     ui,
                     name,

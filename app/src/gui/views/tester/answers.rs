@@ -2,13 +2,14 @@
 
 use eframe::egui::{RichText, Ui};
 use mads_core::settings::Routing;
+use mads_core::text;
+use mads_core::text::{counted, excerpt};
 use mads_core::topic::{Miss, Subscription, is_reserved};
 
 use super::marks;
 use super::names::{KnownTopic, Listener, Names, Origin};
 use crate::gui::theme::Tone;
-use crate::gui::{format, widgets};
-use crate::units;
+use crate::gui::widgets;
 
 /// Longer lists are cut, with a line that says so. The matrix has everything.
 const MAX_ROWS: usize = 60;
@@ -44,7 +45,7 @@ pub fn receivers_ui(ui: &mut Ui, names: &Names, topic: &str) {
         ui,
         &match agents.len() {
             0 => "No agent receives it".to_owned(),
-            count => format!("Received by {}", units::counted(count, "agent")),
+            count => format!("Received by {}", counted(count, "agent")),
         },
     );
     rows_ui(ui, &agents, topic);
@@ -77,7 +78,7 @@ pub fn receivers_ui(ui: &mut Ui, names: &Names, topic: &str) {
             ui,
             &format!(
                 "Sent right now to {}",
-                units::counted(connections.len(), "connection")
+                counted(connections.len(), "connection")
             ),
         );
         rows_ui(ui, &connections, topic);
@@ -89,7 +90,7 @@ fn rows_ui(ui: &mut Ui, listeners: &[&Listener], topic: &str) {
         let Some((subscription, is_automatic)) = listener.catching(topic) else {
             continue;
         };
-        let reason: String = match format::excerpt(subscription.text(), 60) {
+        let reason: String = match excerpt(subscription.text(), 60) {
             text if is_automatic => format!("agents subscribe to {text} by themselves"),
             _ if subscription.is_catch_all() => "it subscribes to everything".to_owned(),
             _ if subscription.text() == topic => "it subscribes to exactly this".to_owned(),
@@ -98,7 +99,7 @@ fn rows_ui(ui: &mut Ui, listeners: &[&Listener], topic: &str) {
         };
         ui.horizontal(|ui| {
             widgets::tone_icon(ui, Tone::Good);
-            let name: String = format::excerpt(&listener.name, 60);
+            let name: String = excerpt(&listener.name, 60);
             widgets::column(ui, name_width(ui), |ui| {
                 widgets::spoken_as(widgets::cell(ui, &name), format!("{name} receives it"))
             });
@@ -129,8 +130,8 @@ pub fn catches_ui(
         ui,
         &format!(
             "Catches {} of {}",
-            units::count(caught.len() as u64),
-            units::counted(names.topics.len(), "topic")
+            text::count(caught.len() as u64),
+            counted(names.topics.len(), "topic")
         ),
     );
     for topic in caught.iter().take(MAX_ROWS) {
@@ -138,7 +139,7 @@ pub fn catches_ui(
             .iter()
             .flat_map(|routing| &routing.agents)
             .filter(|agent| agent.publishes.as_ref() == Some(&topic.name));
-        let origin: String = match format::list(publishers.map(|agent| &agent.name), 4) {
+        let origin: String = match text::list(publishers.map(|agent| &agent.name), 4) {
             agents if !agents.is_empty() => format!("from {agents}"),
             _ if topic.is_reserved() => "from MADS itself".to_owned(),
             _ if topic.is_known => "seen in the traffic".to_owned(),
@@ -179,19 +180,17 @@ fn miss_ui(ui: &mut Ui, name: &str, subscription: &str, miss: &Miss) {
             );
         }
         widgets::column(ui, name_width(ui), |ui| {
-            widgets::cell(ui, RichText::new(format::excerpt(name, 60)).weak())
+            widgets::cell(ui, RichText::new(excerpt(name, 60)).weak())
         });
         if !subscription.is_empty() {
             widgets::column(ui, 150.0, |ui| {
                 widgets::cell(
                     ui,
-                    RichText::new(format::excerpt(subscription, 60))
-                        .monospace()
-                        .weak(),
+                    RichText::new(excerpt(subscription, 60)).monospace().weak(),
                 )
             });
         }
-        let reason = RichText::new(format!("misses: {}", format::excerpt(&miss.reason, 200)));
+        let reason = RichText::new(format!("misses: {}", excerpt(&miss.reason, 200)));
         widgets::cell(ui, if miss.is_slip { reason } else { reason.weak() });
     });
 }
@@ -204,7 +203,7 @@ fn more_ui(ui: &mut Ui, count: usize, shown: usize) {
     if count > shown {
         ui.weak(format!(
             "… and {} more",
-            units::count((count - shown) as u64)
+            text::count((count - shown) as u64)
         ));
     }
 }

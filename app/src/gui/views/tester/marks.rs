@@ -2,6 +2,7 @@
 
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{Response, Stroke, TextFormat, TextStyle, Ui};
+use mads_core::text::printable;
 use mads_core::topic::{Matched, Subscription};
 
 use crate::gui::theme::palette;
@@ -30,7 +31,7 @@ pub fn topic_ui(ui: &mut Ui, topic: &str, subscription: &Subscription) -> Respon
     let mut job = LayoutJob::default();
     let mut append = |part: Option<&str>, format: &TextFormat| {
         if let Some(part) = part.filter(|part| !part.is_empty()) {
-            job.append(&mads_core::printable(part), 0.0, format.clone());
+            job.append(&printable(part), 0.0, format.clone());
         }
     };
     let mut done: usize = 0;

@@ -7,10 +7,12 @@ use eframe::egui::epaint::TextShape;
 use eframe::egui::{
     Align2, FontId, Painter, Pos2, Rect, Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, pos2, vec2,
 };
+use mads_core::text;
+use mads_core::text::excerpt;
 
 use super::names::{KnownTopic, Listener, Names, Origin};
 use crate::gui::theme::{Palette, palette};
-use crate::gui::{format, widgets};
+use crate::gui::widgets;
 
 const CELL: Vec2 = vec2(28.0, 22.0);
 /// The room for the names of topics, and for the slanted names of subscribers.
@@ -132,10 +134,10 @@ fn summary(topic: &KnownTopic, listeners: &[&Listener]) -> String {
     let receivers = listeners
         .iter()
         .filter(|listener| listener.catching(&topic.name).is_some());
-    let reached: String = format::list(receivers.map(|listener| &listener.name), 12);
+    let reached: String = text::list(receivers.map(|listener| &listener.name), 12);
     format!(
         "{} reaches {}",
-        format::excerpt(&topic.name, 80),
+        excerpt(&topic.name, 80),
         if reached.is_empty() {
             "nobody"
         } else {
@@ -152,7 +154,7 @@ fn topic_name(painter: &Painter, at: Pos2, topic: &KnownTopic, colours: &Palette
     } else {
         "typed"
     };
-    let name: String = format::excerpt(&topic.name, if note.is_empty() { 24 } else { 17 });
+    let name: String = excerpt(&topic.name, if note.is_empty() { 24 } else { 17 });
     let drawn: Rect = painter.text(
         at,
         Align2::LEFT_CENTER,
@@ -179,10 +181,6 @@ fn listener_name(painter: &Painter, at: Pos2, listener: &Listener, colours: &Pal
         ),
         Origin::Typed => (listener.name.clone(), colours.accent),
     };
-    let text = painter.layout_no_wrap(
-        format::excerpt(&name, 18),
-        FontId::proportional(12.0),
-        colour,
-    );
+    let text = painter.layout_no_wrap(excerpt(&name, 18), FontId::proportional(12.0), colour);
     painter.add(TextShape::new(at, text, colour).with_angle(-FRAC_PI_4));
 }

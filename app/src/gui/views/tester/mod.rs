@@ -8,6 +8,7 @@ mod overlaps;
 
 use eframe::egui::{ComboBox, RichText, ScrollArea, TextStyle, Ui};
 use mads_core::store::SourceId;
+use mads_core::text::excerpt;
 use mads_core::topic::{Subscription, Syntax};
 use names::{Names, Trial};
 
@@ -15,7 +16,7 @@ use crate::gui::action::Action;
 use crate::gui::focus::FollowFocus as _;
 use crate::gui::state::{OpenSource, Session, State};
 use crate::gui::theme::Tone;
-use crate::gui::{focus, format, widgets};
+use crate::gui::{focus, widgets};
 
 const MAX_SUGGESTIONS: usize = 12;
 /// Each syntax with its name, an example, and its rule.
@@ -124,10 +125,8 @@ impl TesterView {
             ui.horizontal_wrapped(|ui| {
                 ui.weak("Topics of");
                 for other in &session.sources {
-                    let button = ui.selectable_label(
-                        other.id == source.id,
-                        format::excerpt(&other.name(), 40),
-                    );
+                    let button =
+                        ui.selectable_label(other.id == source.id, excerpt(&other.name(), 40));
                     if button
                         .accessible_name(format!("Test on {}", other.name()))
                         .clicked()
@@ -194,10 +193,7 @@ impl TesterView {
         ui.horizontal(|ui| match subscription.miss(topic) {
             Some(miss) => {
                 widgets::tone_icon(ui, Tone::Error);
-                widgets::cell(
-                    ui,
-                    format!("No match: {}.", format::excerpt(&miss.reason, 200)),
-                );
+                widgets::cell(ui, format!("No match: {}.", excerpt(&miss.reason, 200)));
             }
             None => {
                 widgets::tone_icon(ui, Tone::Good);
@@ -219,7 +215,7 @@ impl TesterView {
                 .filter(|name| is_complete || name.contains(typed))
                 .take(MAX_SUGGESTIONS)
             {
-                let shown: String = format::excerpt(name, 40);
+                let shown: String = excerpt(name, 40);
                 if ui
                     .add(widgets::chip(&shown).selected(name == typed))
                     .accessible_name(format!("Test {shown}"))

@@ -136,7 +136,7 @@ impl Names {
 
     /// For a source that has no settings here, the only listener known is this window.
     pub fn refresh_from_traffic(&mut self, state: &State, source: &OpenSource, trial: &Trial) {
-        if let Some(history) = state.store.read().source(&source.id)
+        if let Some(history) = state.store.snapshot().source(&source.id)
             && self.topics_from.replace((0, history.revision())) != Some((0, history.revision()))
         {
             self.topics = history

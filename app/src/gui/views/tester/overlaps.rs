@@ -2,13 +2,15 @@
 
 use eframe::egui::{Label, Ui};
 use mads_core::settings::{Fix, Overlap};
+use mads_core::text;
+use mads_core::text::excerpt;
 use mads_core::topic::{Subscription, Syntax};
 
 use super::marks;
 use crate::gui::action::Action;
 use crate::gui::state::{Edit, Session};
 use crate::gui::theme::Tone;
-use crate::gui::{format, icons, widgets};
+use crate::gui::{icons, widgets};
 
 const MAX_LISTED: usize = 30;
 
@@ -66,12 +68,11 @@ fn overlap_ui(
         widgets::hint(ui, "No agent is misled by this so far.");
         return;
     }
-    let (agents, shown): (String, String) =
-        (format::list(wrongly_reached, 6), format::excerpt(short, 60));
+    let (agents, shown): (String, String) = (text::list(wrongly_reached, 6), excerpt(short, 60));
     ui.add(
         Label::new(format!(
             "{} reaches {agents}, which asked only for {shown}.",
-            format::excerpt(long, 60)
+            excerpt(long, 60)
         ))
         .wrap(),
     );
@@ -103,7 +104,7 @@ fn overlap_ui(
                 if widgets::button(
                     ui,
                     icons::WRENCH,
-                    &format!("Subscribe {} to {shown}/#", format::excerpt(agent, 40)),
+                    &format!("Subscribe {} to {shown}/#", excerpt(agent, 40)),
                 )
                 .clicked()
                 {

@@ -2,7 +2,9 @@
 
 use eframe::egui::{Grid, RichText, Ui, vec2};
 use mads_core::simulation::MANAGEMENT_EXCHANGE;
-use mads_core::store::{History, SourceId, TopicHistory};
+use mads_core::store::{Snapshot, SourceId, TopicHistory};
+use mads_core::text;
+use mads_core::text::excerpt;
 use mads_core::topic::{AGENT_EVENT, CONTROL, METADATA, Topic};
 
 use super::tree::{Figures, Order};
@@ -75,7 +77,7 @@ impl Column {
             Some(Order::Age) => return drop(widgets::age(ui, figures.last_at, now)),
             Some(Order::Bandwidth) => format::bandwidth(figures.bandwidth),
             Some(Order::Size) => units::bytes(figures.size as f64),
-            Some(_) => units::count(figures.messages),
+            Some(_) => text::count(figures.messages),
             None if let Some(subject) = subject.filter(|_| self.is_sparkline) => {
                 return drop(widgets::sparkline(
                     ui,
@@ -92,7 +94,7 @@ impl Column {
 
 impl<'a> Subject<'a> {
     pub fn of(
-        history: &'a History,
+        history: &'a Snapshot,
         session: &Session,
         source: &SourceId,
         topic: &Topic,
@@ -116,7 +118,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn figures(&self) -> Figures {
-        let size: usize = self.history.latest().map_or(0, |message| message.size());
+        let (size, _) = self.history.latest();
         let (rate, bandwidth): (f64, f64) = match self.loaded {
             Some([from, to]) => {
                 let seconds: f64 = (to - from).max(1.0);
@@ -144,7 +146,7 @@ impl<'a> Subject<'a> {
     /// All the figures, also those that the pane is too narrow for.
     pub fn details_ui(&self, ui: &mut Ui, name: &str) {
         let figures: Figures = self.figures();
-        ui.label(RichText::new(format::excerpt(name, 200)).font(theme::bold(13.0)));
+        ui.label(RichText::new(excerpt(name, 200)).font(theme::bold(13.0)));
         let silence: &str = if self.is_stale() {
             ", and silent for longer than usual"
         } else {
@@ -159,7 +161,7 @@ impl<'a> Subject<'a> {
                     format::bandwidth(figures.bandwidth)
                 ),
             ),
-            ("Messages", units::count(figures.messages)),
+            ("Messages", text::count(figures.messages)),
             (
                 "Latest",
                 format!("{} of {}", units::bytes(figures.size as f64), self.format()),
@@ -187,9 +189,7 @@ impl<'a> Subject<'a> {
     }
 
     fn format(&self) -> &'static str {
-        self.history
-            .latest()
-            .map_or("", |message| format::payload_format(message.format()))
+        format::payload_format(self.history.latest().1)
     }
 
     /// The last half minute, or all that is loaded of a recording.
@@ -202,7 +202,7 @@ impl<'a> Subject<'a> {
                 .count_until(from + (to - from) * step as f64 / SPARKLINE_STEPS as f64)
         };
         (0..SPARKLINE_STEPS)
-            .map(|step| until(step + 1).saturating_sub(until(step)) as f64)
+            .map(|step| until(step + 1) - until(step))
             .collect()
     }
 }

@@ -6,16 +6,18 @@ mod tree;
 use columns::{Column, Subject};
 use eframe::egui::{Align, Button, Key, Layout, RichText, Sense, Ui, vec2};
 use egui_extras::{TableBuilder, TableRow};
-use mads_core::store::{History, SourceId};
+use mads_core::store::{Snapshot, SourceId};
+use mads_core::text;
+use mads_core::text::{counted, excerpt};
 use mads_core::topic::Topic;
 use tree::{Figures, Listing, Node, Order, Row, Tree};
 
 use crate::gui::action::Action;
 use crate::gui::dock::Pane;
+use crate::gui::icons;
 use crate::gui::state::{OpenSource, Selected, Session, State};
 use crate::gui::theme::{self, Tone};
 use crate::gui::widgets::{self, ROW_HEIGHT};
-use crate::gui::{format, icons};
 use crate::units;
 
 const SETTLING_SECONDS: f64 = 32.0;
@@ -98,7 +100,7 @@ impl TopicsView {
         let is_rebuilt: bool = self.rebuild(ui, state, session);
         let is_measured: bool = is_rebuilt || (state.now - self.measured_at).abs() >= 1.0;
         if is_measured {
-            let history = state.store.read();
+            let history = state.store.snapshot();
             self.tree.measure(|source, topic| {
                 Subject::of(&history, session, source, topic, state.now)
                     .map(|it| it.figures())
@@ -142,7 +144,7 @@ impl TopicsView {
     }
 
     fn rebuild(&mut self, ui: &Ui, state: &State, session: &Session) -> bool {
-        let history = state.store.read();
+        let history = state.store.snapshot();
         let sources = || {
             session
                 .sources
@@ -211,7 +213,7 @@ impl TopicsView {
                 });
             }
         });
-        let history = state.store.read();
+        let history = state.store.snapshot();
         let scrolled = table.body(|body| {
             body.rows(ROW_HEIGHT, self.rows.len(), |mut line| {
                 let row: &Row = &self.rows[line.index()];
@@ -232,7 +234,7 @@ impl TopicsView {
 struct Shown<'a> {
     row: &'a Row,
     node: &'a Node,
-    history: &'a History,
+    history: &'a Snapshot,
     session: &'a Session,
     now: f64,
 }
@@ -295,8 +297,8 @@ impl Shown<'_> {
                     source.name(),
                 ),
                 None => (
-                    format::excerpt(&name[self.row.label_start..], 200).into(),
-                    format::excerpt(name, 200),
+                    excerpt(&name[self.row.label_start..], 200).into(),
+                    excerpt(name, 200),
                 ),
             };
         ui.spacing_mut().item_spacing.x = 3.0;
@@ -327,7 +329,7 @@ impl Shown<'_> {
         } else {
             ui.add_space(3.0);
             ui.label(
-                RichText::new(units::count(self.node.figures.topics as u64))
+                RichText::new(text::count(self.node.figures.topics as u64))
                     .small()
                     .weak(),
             );
@@ -359,7 +361,7 @@ fn title_ui(ui: &mut Ui, title: &str, order: Option<Order>, listing: &mut Listin
 
 /// What is not in the list, and why. The Sources pane has the whole story.
 fn remarks_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<Action>) {
-    let history = state.store.read();
+    let history = state.store.snapshot();
     let live = || {
         session
             .sources
@@ -373,19 +375,15 @@ fn remarks_ui(ui: &mut Ui, state: &State, session: &Session, actions: &mut Vec<A
         .reduce(f64::max);
     let forgotten: u64 = live().map(|source| source.forgotten_topics()).sum();
     let remarks = [
-        (skipped > 0).then(|| format!("{} {} skipped", icons::WARNING, units::count(skipped))),
+        (skipped > 0).then(|| format!("{} {} skipped", icons::WARNING, text::count(skipped))),
         session
             .sources
             .iter()
             .any(|it| !it.watched.is_empty())
             .then(|| format!("{} Narrowed", icons::FUNNEL)),
         whole_since.map(|since| format!("History: {}", units::duration(state.now - since))),
-        (forgotten > 0).then(|| {
-            format!(
-                "{} forgotten",
-                units::counted(forgotten as usize, "silent topic")
-            )
-        }),
+        (forgotten > 0)
+            .then(|| format!("{} forgotten", counted(forgotten as usize, "silent topic"))),
     ];
     let text: String = Vec::from_iter(remarks.into_iter().flatten()).join("  ·  ");
     let colour = if skipped > 0 {

@@ -3,30 +3,34 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use mads_core::settings::{Effect, Finding, Routing, SectionKind, Settings, Severity, keys_of};
 use similar::{ChangeTag, TextDiff};
 
-use crate::gui::format;
-use crate::units;
+use super::document::split_mark;
+use super::{BrokerConfig, Routing, Settings, Severity, check};
+use crate::text;
+use crate::topic::SubscriptionIndex;
 
 const CONTEXT_LINES: usize = 2;
 /// After this the diff is still right, but no longer the shortest.
-const DIFF_TIME: Duration = Duration::from_millis(100);
+const DIFF_TIME: Duration = Duration::from_secs(1);
 const MOST_NAMED: usize = 8;
 
-#[derive(Debug, PartialEq)]
+/// One line of a diff.
+#[derive(Clone, Debug, PartialEq)]
 pub struct DiffLine {
     /// In the new text. A line that goes has none.
     pub number: Option<usize>,
     /// `+`, `-`, a space, or `⋮` for lines that are left out.
     pub mark: char,
+    /// The line, or its start.
     pub text: String,
 }
 
-pub(super) fn diff(old: &str, new: &str) -> Vec<DiffLine> {
+/// The lines that differ, with a few around them. It can take a second.
+pub fn diff(old: &str, new: &str) -> Vec<DiffLine> {
     let diff = TextDiff::configure()
         .timeout(DIFF_TIME)
-        .diff_lines(old, new);
+        .diff_lines(split_mark(old).1, split_mark(new).1);
     let mut lines: Vec<DiffLine> = Vec::new();
     for group in diff.grouped_ops(CONTEXT_LINES) {
         if !lines.is_empty() {
@@ -47,10 +51,10 @@ pub(super) fn diff(old: &str, new: &str) -> Vec<DiffLine> {
                         ChangeTag::Delete => '-',
                         ChangeTag::Equal => ' ',
                     },
-                    text: format::excerpt(
+                    text: text::excerpt(
                         &change
                             .value()
-                            .trim_matches(['\u{feff}', '\r', '\n'])
+                            .trim_matches(['\r', '\n'])
                             .replace('\t', "    "),
                         300,
                     ),
@@ -61,21 +65,16 @@ pub(super) fn diff(old: &str, new: &str) -> Vec<DiffLine> {
 }
 
 /// A sentence for each consequence; there is always one. `running` are the connected agents.
-pub(super) fn effects(
-    saved: &str,
-    draft: &Settings,
-    findings: &[Finding],
-    running: &BTreeSet<&str>,
-) -> Vec<String> {
+pub fn effects(saved: &str, draft: &Settings, running: &[&str]) -> Vec<String> {
     let mut sentences: Vec<String> = Vec::new();
-    let errors: usize = findings
+    let errors: usize = check(Ok(draft))
         .iter()
         .filter(|finding| finding.severity == Severity::Error)
         .count();
     if errors > 0 {
         sentences.push(format!(
             "The file has {}, which MADS cannot use.",
-            units::counted(errors, "error")
+            text::counted(errors, "error")
         ));
     }
     let Ok(saved) = Settings::parse(saved) else {
@@ -85,9 +84,9 @@ pub(super) fn effects(
     // Compared as text, since NaN differs from itself.
     let differs =
         |path: &[&str]| format!("{:?}", saved.get(path)) != format!("{:?}", draft.get(path));
-    let mut for_broker =
-        keys_of(SectionKind::Fleet, "agents").filter(|key| key.effect != Effect::AgentRestart);
-    if differs(&["broker"]) || for_broker.any(|key| differs(&["agents", key.name])) {
+    if BrokerConfig::of(&saved, "broker")
+        .is_ok_and(|(config, _)| config.needs_relaunch_for(draft, "broker"))
+    {
         sentences.push("The broker needs a relaunch to take this up.".to_owned());
     }
     let (orphaned, kept): (Vec<&str>, Vec<&str>) = running
@@ -101,19 +100,19 @@ pub(super) fn effects(
     let lists: [(&str, String); 4] = [
         (
             "Running agents that need a restart to take this up",
-            format::list(outdated, MOST_NAMED),
+            text::list(outdated, MOST_NAMED),
         ),
         (
             "Running agents that lose their section, and would not start again",
-            format::list(orphaned, MOST_NAMED),
+            text::list(orphaned, MOST_NAMED),
         ),
         (
             "New routes",
-            format::list(after.difference(&before), MOST_NAMED),
+            text::list(after.difference(&before), MOST_NAMED),
         ),
         (
             "Routes that end",
-            format::list(before.difference(&after), MOST_NAMED),
+            text::list(before.difference(&after), MOST_NAMED),
         ),
     ];
     sentences.extend(
@@ -131,15 +130,25 @@ pub(super) fn effects(
 /// Such as `oven → logger`, for each topic and each agent that receives it.
 fn routes(settings: &Settings) -> BTreeSet<String> {
     let routing = Routing::of(settings);
-    let receivers = |topic| {
-        routing
-            .agents
-            .iter()
-            .filter(move |agent| agent.receives(str::as_bytes(topic)))
+    let (names, subscriptions): (Vec<&str>, Vec<_>) = routing
+        .agents
+        .iter()
+        .flat_map(|agent| agent.subscriptions.iter().map(|it| (&*agent.name, it)))
+        .unzip();
+    let (index, names) = (SubscriptionIndex::new(subscriptions), &names);
+    let of_topic = |topic: &str| {
+        Vec::from_iter(
+            index
+                .matching(topic.as_bytes())
+                .into_iter()
+                .map(|at| format!("{topic} → {}", names[at])),
+        )
     };
     routing
         .topics()
-        .flat_map(|topic| receivers(topic).map(move |agent| format!("{topic} → {}", agent.name)))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .flat_map(of_topic)
         .collect()
 }
 
@@ -153,7 +162,7 @@ mod tests {
     #[track_caller]
     fn check(old: &str, new: &str, expected: &[&str]) {
         let draft = Settings::parse(SAVED.replace(old, new)).unwrap();
-        let found = effects(SAVED, &draft, &[], &["oven", "plot"].into());
+        let found = effects(SAVED, &draft, &["oven", "plot"]);
         assert_eq!(found.len(), expected.len(), "{found:?}");
         assert!(
             found
@@ -161,6 +170,20 @@ mod tests {
                 .zip(expected)
                 .all(|(sentence, end)| sentence.ends_with(end)),
             "{found:?}"
+        );
+    }
+
+    #[test]
+    fn a_relaunch_is_announced_only_for_what_the_broker_would_take_up() {
+        check(
+            "[broker]",
+            "[broker]\nipc = true",
+            &["no route is affected."],
+        );
+        check(
+            "[broker]",
+            "[broker]\nipc = false",
+            &["a relaunch to take this up."],
         );
     }
 

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use mads_core::file::{self, Access, IfExists};
 use serde::{Deserialize, Serialize};
+
+use crate::file::{self, Access, IfExists};
 
 /// The version of the files' format.
 const VERSION: u64 = 1;
@@ -13,12 +14,13 @@ const DRAFT: &str = "draft.json";
 
 /// A text of a settings file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Snapshot {
+pub struct StoredText {
     version: u64,
     /// The settings file, for whoever looks through the folder.
     file: String,
     /// When it was kept, in seconds since the Unix epoch.
     pub time: f64,
+    /// The whole file.
     pub text: String,
     /// For a draft, the saved text that it was made from.
     #[serde(default)]
@@ -27,29 +29,28 @@ pub struct Snapshot {
 
 /// The folder for one settings file.
 #[derive(Clone, Debug)]
-pub struct Vault {
+pub struct DraftStore {
     folder: PathBuf,
     file: String,
 }
 
-impl Vault {
+impl DraftStore {
+    /// For that settings file, under the folder of the preferences.
     pub fn new(preferences: &Path, settings: &Path) -> Self {
         let file: String = settings
             .canonicalize()
             .unwrap_or(settings.into())
             .to_string_lossy()
             .into();
-        // FNV-1a: unlike the standard library's hash, it is the same in every release.
-        let hash: u64 = file.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        });
+        let super::Tag(hash) = super::Tag::of(&file);
         Self {
             folder: preferences.join("files").join(format!("{hash:016x}")),
             file,
         }
     }
 
-    pub fn draft(&self) -> Option<Snapshot> {
+    /// The edits that were not saved, if there are any.
+    pub fn draft(&self) -> Option<StoredText> {
         read(&self.folder.join(DRAFT))
     }
 
@@ -63,13 +64,14 @@ impl Vault {
     }
 
     /// The latest first.
-    pub fn versions(&self) -> Vec<Snapshot> {
+    pub fn versions(&self) -> Vec<StoredText> {
         self.version_files()
             .iter()
             .filter_map(|path| read(path))
             .collect()
     }
 
+    /// Keeps a text that a save has replaced, and drops the oldest past 30.
     pub fn add_version(&self, text: String) -> io::Result<()> {
         // The names give the order, which must hold after the clock was set back.
         let number_of = |path: &PathBuf| {
@@ -80,7 +82,7 @@ impl Vault {
                 .ok()
         };
         let latest = self.version_files().iter().find_map(number_of).unwrap_or(0);
-        let number = ((mads_core::now() * 1e6) as u64).max(latest.saturating_add(1));
+        let number = ((crate::now() * 1e6) as u64).max(latest.saturating_add(1));
         self.write(&format!("saved-{number:020}.json"), text, String::new())?;
         self.version_files()
             .iter()
@@ -103,26 +105,26 @@ impl Vault {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(&self.folder)?;
-        let snapshot = Snapshot {
+        let stored = StoredText {
             version: VERSION,
             file: self.file.clone(),
-            time: mads_core::now(),
+            time: crate::now(),
             text,
             base,
         };
         file::write(
             &self.folder.join(name),
-            &serde_json::to_vec(&snapshot)?,
+            &serde_json::to_vec(&stored)?,
             IfExists::Replace,
             Access::Private,
         )
     }
 }
 
-fn read(path: &Path) -> Option<Snapshot> {
+fn read(path: &Path) -> Option<StoredText> {
     serde_json::from_slice(&fs::read(path).ok()?)
         .ok()
-        .filter(|snapshot: &Snapshot| snapshot.version <= VERSION)
+        .filter(|stored: &StoredText| stored.version <= VERSION)
 }
 
 #[cfg(test)]
@@ -139,7 +141,7 @@ mod tests {
             include_str!("../../../tests/fixtures/draft-v1.json"),
         )
         .unwrap();
-        let draft = Vault::new(preferences.path(), Path::new("/srv/rig/mads.ini"))
+        let draft = DraftStore::new(preferences.path(), Path::new("/srv/rig/mads.ini"))
             .draft()
             .unwrap();
         assert_eq!(
@@ -151,9 +153,9 @@ mod tests {
     #[test]
     fn only_the_latest_versions_stay() {
         let preferences = tempfile::tempdir().unwrap();
-        let vault = Vault::new(preferences.path(), Path::new("mads.ini"));
-        (0..MAX_VERSIONS + 2).for_each(|number| vault.add_version(number.to_string()).unwrap());
-        let texts: Vec<_> = vault
+        let store = DraftStore::new(preferences.path(), Path::new("mads.ini"));
+        (0..MAX_VERSIONS + 2).for_each(|number| store.add_version(number.to_string()).unwrap());
+        let texts: Vec<_> = store
             .versions()
             .into_iter()
             .map(|version| version.text)

@@ -18,7 +18,7 @@ pub(crate) fn limit_for(max_open_files: Option<u64>) -> io::Result<u64> {
 }
 
 /// Returns the new limit, which macOS may have capped.
-pub(super) fn set_limit(max_open_files: Option<u64>) -> io::Result<u64> {
+pub(crate) fn set_limit(max_open_files: Option<u64>) -> io::Result<u64> {
     let wanted: u64 = limit_for(max_open_files)?;
     let limit: u64 = rlimit::increase_nofile_limit(wanted)?.min(wanted);
     Resource::NOFILE.set(limit, Resource::NOFILE.get_hard()?)?;

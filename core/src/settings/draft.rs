@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use mads_core::settings::{
-    self, EditError, Finding, Fix, Routing, Settings, SyntaxError, Template,
+use super::document::split_mark;
+use super::{
+    EditError, Finding, Fix, MAX_FILE_BYTES, Routing, Settings, SyntaxError, Tag, Template, check,
 };
 
 /// The undo history holds whole texts, up to this much.
@@ -14,7 +15,12 @@ const TYPING_PAUSE_SECONDS: f64 = 1.0;
 /// A key, from the top of the file.
 type KeyPath = Vec<String>;
 
-#[derive(Debug)]
+/// One change of a draft.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(
+    missing_docs,
+    reason = "each is the method of `Settings` that has its name"
+)]
 pub enum Edit {
     /// The value is TOML.
     Set(KeyPath, String),
@@ -32,7 +38,7 @@ pub enum Edit {
         new_name: String,
     },
     Fix(Fix),
-    /// The whole of [`Editor::plain_text`], after typing in it.
+    /// The whole of [`Draft::plain_text`], after typing in it.
     Type(String),
     /// A whole new draft.
     Replace(String),
@@ -44,11 +50,12 @@ pub enum Edit {
     KeepMine,
 }
 
+/// A settings file's text while it is being edited.
 #[derive(Debug)]
-pub struct Editor {
+pub struct Draft {
     /// The text that the draft began as, or was last saved as.
     saved: String,
-    draft: String,
+    text: String,
     /// What the file holds, if that has changed under an unsaved draft.
     outside: Option<String>,
     parsed: Result<Settings, SyntaxError>,
@@ -64,12 +71,12 @@ pub struct Editor {
 }
 
 /// A text with its parse, which an edit in a form has made already.
-struct Draft {
+struct Parsed {
     text: String,
     parsed: Result<Settings, SyntaxError>,
 }
 
-impl From<String> for Draft {
+impl From<String> for Parsed {
     fn from(text: String) -> Self {
         Self {
             parsed: Settings::parse(text.as_str()),
@@ -78,15 +85,16 @@ impl From<String> for Draft {
     }
 }
 
-impl Editor {
+impl Draft {
+    /// Begins with what the file holds.
     pub fn new(text: String) -> Self {
         let parsed = Settings::parse(text.as_str());
         Self {
             routing: parsed.as_ref().map(Routing::of).unwrap_or_default(),
-            findings: settings::check(parsed.as_ref()),
+            findings: check(parsed.as_ref()),
             parsed,
             saved: text.clone(),
-            draft: text,
+            text,
             outside: None,
             revision: 0,
             undo: VecDeque::new(),
@@ -96,61 +104,87 @@ impl Editor {
     }
 
     /// With a draft that an earlier run made from `base`, while the file now holds `on_disk`.
-    pub fn restored(base: String, draft: String, on_disk: &str) -> Self {
-        let mut editor = Self::new(base);
-        editor.replace(draft.into(), true);
-        editor.follow_disk(on_disk);
-        editor
+    pub fn restored(base: String, text: String, on_disk: &str) -> Self {
+        let mut draft = Self::new(base);
+        draft.replace(text.into(), true);
+        draft.follow_disk(on_disk);
+        draft
     }
 
+    /// What is wrong with it.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
 
-    pub fn draft(&self) -> &str {
-        &self.draft
+    /// The text with its edits.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
+    /// The text that it began as, or was last saved as.
     pub fn saved(&self) -> &str {
         &self.saved
     }
 
     /// The draft as a text field needs it: with no byte-order mark and no carriage returns.
     pub fn plain_text(&self) -> String {
-        self.draft
-            .trim_start_matches('\u{feff}')
-            .replace("\r\n", "\n")
+        split_mark(&self.text).1.replace("\r\n", "\n")
     }
 
+    /// Its parse.
     pub fn settings(&self) -> Result<&Settings, &SyntaxError> {
         self.parsed.as_ref()
     }
 
+    /// Who receives what, as of the last text that was valid.
     pub fn routing(&self) -> &Routing {
         &self.routing
     }
 
+    /// Rises with each change of the text, or of what is saved.
     pub fn revision(&self) -> u64 {
         self.revision
     }
 
-    pub fn is_unsaved(&self) -> bool {
-        self.draft != self.saved
+    /// The version that a save expects to replace.
+    pub fn base(&self) -> Tag {
+        Tag::of(&self.saved)
     }
 
+    /// Why no broker would serve it, if that is so.
+    pub fn flaw(&self) -> Option<String> {
+        match &self.parsed {
+            Err(error) => Some(format!("agents could not read it ({error})")),
+            Ok(settings) if settings.is_blank() => Some("it is empty".to_owned()),
+            Ok(_) if self.text.len() > MAX_FILE_BYTES => {
+                Some(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
+            }
+            Ok(_) => None,
+        }
+    }
+
+    /// Whether it has edits.
+    pub fn is_unsaved(&self) -> bool {
+        self.text != self.saved
+    }
+
+    /// Whether the file has changed under its edits.
     pub fn has_conflict(&self) -> bool {
         self.outside.is_some()
     }
 
+    /// Whether there is a step to undo.
     pub fn can_undo(&self) -> bool {
         !self.undo.is_empty()
     }
 
+    /// Whether there is a step to redo.
     pub fn can_redo(&self) -> bool {
         !self.redo.is_empty()
     }
 
-    pub(super) fn apply(&mut self, edit: Edit, now: f64) -> Result<(), EditError> {
+    /// Makes an edit. `now` is in seconds, and joins a burst of typing into one step.
+    pub fn apply(&mut self, edit: Edit, now: f64) -> Result<(), EditError> {
         let typed_at: Option<KeyPath> = match &edit {
             Edit::Set(path, _) => Some(path.clone()),
             Edit::Type(_) => Some(Vec::new()),
@@ -167,8 +201,8 @@ impl Editor {
     }
 
     /// The file holds this text. It is taken, unless that would lose an edit.
-    pub(super) fn follow_disk(&mut self, text: &str) {
-        if text == self.saved || text == self.draft {
+    pub fn follow_disk(&mut self, text: &str) {
+        if text == self.saved || text == self.text {
             self.mark_saved(text.to_owned());
         } else if self.is_unsaved() {
             self.outside = Some(text.to_owned());
@@ -178,13 +212,14 @@ impl Editor {
         }
     }
 
-    pub(super) fn mark_saved(&mut self, text: String) {
+    /// The file holds this text, which the draft was saved as.
+    pub fn mark_saved(&mut self, text: String) {
         self.revision += u64::from(text != self.saved);
         (self.saved, self.outside) = (text, None);
     }
 
     /// The new draft; none if the edit has taken care of itself.
-    fn draft_after(&mut self, edit: Edit) -> Result<Option<Draft>, EditError> {
+    fn draft_after(&mut self, edit: Edit) -> Result<Option<Parsed>, EditError> {
         fn keys(path: &KeyPath) -> Vec<&str> {
             path.iter().map(String::as_str).collect()
         }
@@ -202,23 +237,21 @@ impl Editor {
             Edit::AddAgent(name, template) => settings()?.add_agent(&name, template)?,
             Edit::DuplicateAgent { name, copy } => settings()?.duplicate_agent(&name, &copy)?,
             Edit::RenameAgent { name, new_name } => settings()?.rename_agent(&name, &new_name)?,
-            Edit::Fix(fix) => return Ok(Some(fix.apply(&self.draft)?.into())),
+            Edit::Fix(fix) => return Ok(Some(fix.apply(&self.text)?.into())),
             Edit::Type(plain) => {
-                return Ok(Some(
-                    retyped(&self.draft, &self.plain_text(), &plain).into(),
-                ));
+                return Ok(Some(retyped(&self.text, &self.plain_text(), &plain).into()));
             }
             Edit::Replace(text) => return Ok(Some(text.into())),
             Edit::Undo => {
                 if let Some(text) = self.undo.pop_back() {
-                    self.redo.push(self.draft.clone());
+                    self.redo.push(self.text.clone());
                     self.set_draft(text.into());
                 }
                 return Ok(None);
             }
             Edit::Redo => {
                 if let Some(text) = self.redo.pop() {
-                    self.undo.push_back(self.draft.clone());
+                    self.undo.push_back(self.text.clone());
                     self.set_draft(text.into());
                 }
                 return Ok(None);
@@ -230,32 +263,32 @@ impl Editor {
                 return Ok(matches!(edit, Edit::Revert).then(|| self.saved.clone().into()));
             }
         };
-        Ok(Some(Draft {
+        Ok(Some(Parsed {
             text: edited.text().to_owned(),
             parsed: Ok(edited),
         }))
     }
 
-    fn replace(&mut self, draft: Draft, is_new_step: bool) {
-        if draft.text == self.draft {
+    fn replace(&mut self, draft: Parsed, is_new_step: bool) {
+        if draft.text == self.text {
             return;
         }
         if is_new_step || self.undo.is_empty() {
-            self.undo.push_back(self.draft.clone());
-            let steps: usize = (MAX_HISTORY_BYTES / self.draft.len().max(1)).clamp(1, 1000);
+            self.undo.push_back(self.text.clone());
+            let steps: usize = (MAX_HISTORY_BYTES / self.text.len().max(1)).clamp(1, 1000);
             self.undo.drain(..self.undo.len().saturating_sub(steps));
         }
         self.redo.clear();
         self.set_draft(draft);
     }
 
-    fn set_draft(&mut self, Draft { text, parsed }: Draft) {
+    fn set_draft(&mut self, Parsed { text, parsed }: Parsed) {
         self.parsed = parsed;
         if let Ok(settings) = &self.parsed {
             self.routing = Routing::of(settings);
         }
-        self.findings = settings::check(self.parsed.as_ref());
-        self.draft = text;
+        self.findings = check(self.parsed.as_ref());
+        self.text = text;
         self.revision += 1;
     }
 }
@@ -274,7 +307,7 @@ fn retyped(real: &str, before: &str, after: &str) -> String {
         .count();
     let tail: usize = old.len() - old.ceil_char_boundary(old.len() - tail);
 
-    let start: usize = real.len() - real.trim_start_matches('\u{feff}').len();
+    let start: usize = split_mark(real).0.len();
     let real_offset = |plain_offset: usize| {
         // Each carriage return before the place moves it on by one.
         let returns = real
@@ -314,9 +347,9 @@ mod tests {
             ("", "\u{feff}"),
         ];
         for (typed, expected) in cases {
-            let mut editor = Editor::new("\u{feff}[a]\r\nx = 1\ny = 'è'".into());
-            editor.apply(Edit::Type(typed.into()), 0.0).unwrap();
-            assert_eq!((editor.draft(), &*editor.plain_text()), (expected, typed));
+            let mut draft = Draft::new("\u{feff}[a]\r\nx = 1\ny = 'è'".into());
+            draft.apply(Edit::Type(typed.into()), 0.0).unwrap();
+            assert_eq!((draft.text(), &*draft.plain_text()), (expected, typed));
         }
     }
 
@@ -337,17 +370,17 @@ mod tests {
 
     #[test]
     fn forms_and_text_share_one_history_in_which_a_burst_of_typing_is_one_step() {
-        let mut editor = Editor::new("[a]\nx = 1\n".into());
-        editor.apply(set("2"), 0.0).unwrap();
-        editor.apply(set("25"), 0.2).unwrap();
-        editor
+        let mut draft = Draft::new("[a]\nx = 1\n".into());
+        draft.apply(set("2"), 0.0).unwrap();
+        draft.apply(set("25"), 0.2).unwrap();
+        draft
             .apply(Edit::Type("[a]\nx = 25\n[".into()), 0.4)
             .unwrap();
-        assert!(editor.apply(set("3"), 0.5).is_err());
+        assert!(draft.apply(set("3"), 0.5).is_err());
         let mut after = |edit: Edit| {
-            editor
+            draft
                 .apply(edit, 9.0)
-                .map(|()| editor.draft().to_owned())
+                .map(|()| draft.text().to_owned())
                 .unwrap()
         };
         assert_eq!(after(Edit::Undo), "[a]\nx = 25\n");
@@ -357,13 +390,13 @@ mod tests {
 
     #[test]
     fn a_change_on_disk_never_replaces_an_edit() {
-        let mut editor = Editor::new("[a]\n".into());
-        editor.follow_disk("[a]\n[b]\n");
-        assert_eq!((editor.draft(), editor.is_unsaved()), ("[a]\n[b]\n", false));
-        editor.apply(set("1"), 0.0).unwrap();
-        editor.follow_disk("[c]\n");
-        assert!(editor.has_conflict() && editor.draft().contains("x = 1"));
-        editor.apply(Edit::Revert, 0.0).unwrap();
-        assert_eq!((editor.draft(), editor.has_conflict()), ("[c]\n", false));
+        let mut draft = Draft::new("[a]\n".into());
+        draft.follow_disk("[a]\n[b]\n");
+        assert_eq!((draft.text(), draft.is_unsaved()), ("[a]\n[b]\n", false));
+        draft.apply(set("1"), 0.0).unwrap();
+        draft.follow_disk("[c]\n");
+        assert!(draft.has_conflict() && draft.text().contains("x = 1"));
+        draft.apply(Edit::Revert, 0.0).unwrap();
+        assert_eq!((draft.text(), draft.has_conflict()), ("[c]\n", false));
     }
 }

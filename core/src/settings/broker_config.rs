@@ -4,9 +4,9 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Addresses, Failure, Role};
+use super::keys::is_misspelt_whitelist;
+use super::{Addresses, ConfigError, Endpoint, Role, Settings};
 use crate::Value;
-use crate::settings::{Endpoint, Settings, is_misspelt_whitelist};
 
 /// The socket keys that are plain integer options of libzmq.
 #[rustfmt::skip]
@@ -26,7 +26,7 @@ const SOCKET_OPTIONS: [(&str, u32, Expected<i32>); 11] = [
 
 /// Everything that takes a relaunch to change.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Config {
+pub(crate) struct BrokerConfig {
     pub addresses: Addresses,
     pub ipc: IpcConfig,
     /// The key, libzmq's number for it, and the value.
@@ -55,15 +55,23 @@ pub(crate) struct IpcConfig {
     pub receive_buffer: usize,
 }
 
-impl Config {
+impl BrokerConfig {
+    /// Whether a broker that runs with this has to be relaunched to take up those settings.
+    pub(crate) fn needs_relaunch_for(&self, settings: &Settings, section: &str) -> bool {
+        !Self::of(settings, section).is_ok_and(|(config, _)| config == *self)
+    }
+
     /// The configuration, and a warning for each thing in it that will not work as written.
-    pub(crate) fn of(settings: &Settings, section: &str) -> Result<(Self, Vec<String>), Failure> {
-        let addresses: Addresses = Addresses::of(settings, section).map_err(Failure::new)?;
+    pub(crate) fn of(
+        settings: &Settings,
+        section: &str,
+    ) -> Result<(Self, Vec<String>), ConfigError> {
+        let addresses: Addresses = Addresses::of(settings, section)?;
         if let Some((a, b)) = addresses.clash() {
             let at: &Endpoint = addresses.by_role()[b as usize].1;
             let (a, b) = (a.socket_name(), b.socket_name());
             let message = format!("{a}_address and {b}_address in [{section}] both use {at}");
-            return Err(Failure::new(message));
+            return Err(ConfigError(message));
         }
         let mut keys = Keys {
             settings,
@@ -113,24 +121,24 @@ impl Config {
 }
 
 /// A list that is misspelt, misplaced or unreadable must not count as empty.
-fn whitelist(settings: &Settings, section: &str) -> Result<Vec<IpAddr>, Failure> {
+fn whitelist(settings: &Settings, section: &str) -> Result<Vec<IpAddr>, ConfigError> {
     const KEY: &str = "ip_whitelist";
     let keys = settings.get(&[section]).map_or(&[][..], Value::entries);
     if let Some((key, _)) = keys.iter().find(|(key, _)| is_misspelt_whitelist(key)) {
-        return Err(Failure::new(format!(
+        return Err(ConfigError(format!(
             "{key} in [{section}] would keep nobody out: rename it to {KEY}, or remove it"
         )));
     }
     let Some(written) = settings.get(&[section, KEY]) else {
         let misplaced = settings.get(&[KEY]).or(settings.get(&["agents", KEY]));
         return match misplaced.filter(|list| **list != Value::Array(Vec::new())) {
-            Some(_) => Err(Failure::new(format!(
+            Some(_) => Err(ConfigError(format!(
                 "{KEY} would keep nobody out where it is: move it to [{section}], or remove it"
             ))),
             None => Ok(Vec::new()),
         };
     };
-    let refuse = |what: String| Failure::new(format!("{KEY}: {what} is not an IP address"));
+    let refuse = |what: String| ConfigError(format!("{KEY}: {what} is not an IP address"));
     let parse = |entry: &str| match entry.trim().parse::<IpAddr>() {
         Ok(address) => Ok(address.to_canonical()),
         Err(_) => Err(refuse(format!("{entry:?}"))),
@@ -227,8 +235,8 @@ impl Keys<'_> {
 mod tests {
     use super::*;
 
-    fn config(text: &str) -> Result<(Config, Vec<String>), Failure> {
-        let (config, mut warnings) = Config::of(&Settings::parse(text).unwrap(), "broker")?;
+    fn config(text: &str) -> Result<(BrokerConfig, Vec<String>), ConfigError> {
+        let (config, mut warnings) = BrokerConfig::of(&Settings::parse(text).unwrap(), "broker")?;
         warnings.retain(|warning| !warning.contains("does not give every address"));
         Ok((config, warnings))
     }
@@ -237,7 +245,8 @@ mod tests {
     fn an_address_that_is_not_given_is_on_loopback_and_the_log_says_how_to_open_it() {
         let text = "[broker]\nfrontend_address = 'tcp://*:9090'\nsetings_address = 'tcp://*:9092'";
         for section in ["broker", "new"] {
-            let (config, warnings) = Config::of(&Settings::parse(text).unwrap(), section).unwrap();
+            let (config, warnings) =
+                BrokerConfig::of(&Settings::parse(text).unwrap(), section).unwrap();
             assert_eq!(
                 config.addresses.settings.to_string(),
                 "tcp://127.0.0.1:9092"
@@ -291,7 +300,7 @@ mod tests {
 
     #[test]
     fn a_bad_address_is_named() {
-        let error = |text: &str| config(&format!("[broker]\n{text}")).unwrap_err().message;
+        let error = |text: &str| config(&format!("[broker]\n{text}")).unwrap_err().0;
         assert!(error("settings_address = 9092").starts_with("settings_address in [broker]: 9092"));
         assert!(error("backend_address = 'tcp://*:99999'").contains("99999"));
         assert!(error("backend_address = 'tcp://127.0.0.1:9090'").contains("both use"));
@@ -310,7 +319,7 @@ mod tests {
             "[agents]\nip_whitelist = ['10.0.0.1']",
         ] {
             assert!(
-                config(text).unwrap_err().message.contains("ip_whitelist"),
+                config(text).unwrap_err().0.contains("ip_whitelist"),
                 "{text}"
             );
         }

@@ -1,13 +1,13 @@
 //! The checks of this computer's limits.
 
 use super::{Findings, Verdict};
-use crate::broker::Config;
+use crate::settings::BrokerConfig;
 
 #[cfg(unix)]
-pub(super) fn check_open_files(config: &Config, findings: &mut Findings) {
+pub(super) fn check_open_files(config: &BrokerConfig, findings: &mut Findings) {
     /// What the broker needs for itself.
     const RESERVED: u64 = 34;
-    let Ok(limit) = crate::broker::open_files::limit_for(config.max_open_files) else {
+    let Ok(limit) = crate::open_files::limit_for(config.max_open_files) else {
         return;
     };
     let agents: u64 = limit.saturating_sub(RESERVED) / 2;
@@ -23,10 +23,10 @@ pub(super) fn check_open_files(config: &Config, findings: &mut Findings) {
 
 /// Windows has no such limit.
 #[cfg(not(unix))]
-pub(super) fn check_open_files(_config: &Config, _findings: &mut Findings) {}
+pub(super) fn check_open_files(_config: &BrokerConfig, _findings: &mut Findings) {}
 
 /// Linux silently caps socket buffers. Elsewhere these files do not exist.
-pub(super) fn check_buffer_caps(config: &Config, findings: &mut Findings) {
+pub(super) fn check_buffer_caps(config: &BrokerConfig, findings: &mut Findings) {
     let sides: [(&str, &str, usize); 2] = [
         ("wmem_max", "sndbuf", config.ipc.send_buffer),
         ("rmem_max", "rcvbuf", config.ipc.receive_buffer),

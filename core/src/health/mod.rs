@@ -7,14 +7,12 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::broker::Config;
 use crate::keys::KeyFolder;
-use crate::settings::{Addresses, Prefix, Settings};
+use crate::settings::{Addresses, BrokerConfig, Prefix, Settings};
 use crate::source::{Address, JoinOptions};
 
 /// What to examine.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Examination {
     /// A settings file, for a broker on this computer.
     pub settings_path: Option<PathBuf>,
@@ -34,7 +32,6 @@ pub struct Examination {
 
 /// How a check came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Verdict {
     /// Nothing to do.
     Ok,
@@ -46,7 +43,6 @@ pub enum Verdict {
 
 /// One finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Check {
     /// What was checked, in one word.
     pub name: &'static str,
@@ -85,7 +81,7 @@ impl fmt::Display for Verdict {
 
 impl Findings {
     fn add(&mut self, name: &'static str, verdict: Verdict, message: impl ToString) {
-        let message: String = crate::printable(&message.to_string());
+        let message: String = crate::text::printable(&message.to_string());
         self.0.push(Check {
             name,
             verdict,
@@ -109,7 +105,7 @@ impl Examination {
             }
             return findings.0;
         }
-        let file: Option<(Settings, Config)> = self.check_file(&mut findings);
+        let file: Option<(Settings, BrokerConfig)> = self.check_file(&mut findings);
         let own: Option<&Addresses> = file.as_ref().map(|(_, config)| &config.addresses);
         if let Some(options) = self.check_keys(&mut findings) {
             network::check_broker(self.address.as_ref(), own, &options, &mut findings);
@@ -125,11 +121,12 @@ impl Examination {
         findings.0
     }
 
-    fn check_file(&self, findings: &mut Findings) -> Option<(Settings, Config)> {
+    fn check_file(&self, findings: &mut Findings) -> Option<(Settings, BrokerConfig)> {
         let path: &PathBuf = self.settings_path.as_ref()?;
-        let read = || -> Result<(Settings, (Config, Vec<String>)), String> {
+        let read = || -> Result<(Settings, (BrokerConfig, Vec<String>)), String> {
             let settings = Settings::read(path).map_err(|error| error.to_string())?;
-            let config = Config::of(&settings, "broker").map_err(|failure| failure.message)?;
+            let config =
+                BrokerConfig::of(&settings, "broker").map_err(|error| error.to_string())?;
             Ok((settings, config))
         };
         let (settings, (config, warnings)) =

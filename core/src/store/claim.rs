@@ -1,0 +1,55 @@
+//! How a reader says what the store is to keep for it.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crossbeam_channel::Sender;
+
+use super::worker::Command;
+use super::{Probe, SourceId};
+use crate::series::{Field, Filter};
+
+/// Names a series.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SeriesKey {
+    /// Where its messages come from.
+    pub source: SourceId,
+    /// Where its values are in them.
+    pub field: Field,
+    /// What is done to those.
+    pub filter: Filter,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Wanted {
+    Series(SeriesKey),
+    Message(Probe),
+}
+
+/// Keeps something in the store until it is dropped. To swap one claim for another without losing
+/// what both want, make the new one first.
+#[must_use]
+#[derive(Debug)]
+pub struct Claim {
+    id: u64,
+    commands: Sender<Command>,
+}
+
+impl Claim {
+    pub(super) fn new(wanted: Wanted, commands: &Sender<Command>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Relaxed);
+        let _ = commands.send(Command::Claim(id, wanted));
+        Self {
+            id,
+            commands: commands.clone(),
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        // The store may have gone first.
+        let _ = self.commands.send(Command::Release(self.id));
+    }
+}

@@ -1,0 +1,160 @@
+//! Everything that the store holds, within one budget.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::snapshot::Tracked;
+use super::source::HeldSource;
+use super::topic::HeldTopic;
+use super::{Inspected, Probe, Snapshot, SourceId};
+use crate::series::{Curve, TimeUnit};
+use crate::topic::Topic;
+use crate::wire::Message;
+
+/// The messages and series of every source. Only the worker sees it.
+#[derive(Debug, Default)]
+pub(super) struct Held {
+    pub sources: BTreeMap<SourceId, HeldSource>,
+    pub series: Vec<Tracked>,
+    pub inspected: Vec<(Probe, Arc<Inspected>)>,
+    pub budget: usize,
+    /// At least what the topics take: it is corrected whenever the budget is passed.
+    message_bytes: usize,
+    series_bytes: usize,
+    restarts: u64,
+}
+
+impl Held {
+    pub fn snapshot(&mut self) -> Snapshot {
+        Snapshot {
+            sources: self
+                .sources
+                .iter_mut()
+                .map(|(id, source)| (id.clone(), source.snapshot()))
+                .collect(),
+            series: self.series.clone(),
+            inspected: self.inspected.clone(),
+            used_bytes: self.used_bytes(),
+            restarts: self.restarts,
+        }
+    }
+
+    pub fn topic(&self, source: &SourceId, topic: &Topic) -> Option<&HeldTopic> {
+        self.sources.get(source)?.topics.get(topic)
+    }
+
+    /// A series may be half changed, and a message that it was reading may be the cause.
+    pub fn recover(&mut self) {
+        self.restarts += 1;
+        for position in 0..self.series.len() {
+            let Tracked { source, field, .. } = &self.series[position];
+            let next = self
+                .topic(source, &field.topic)
+                .map_or(0, |topic| topic.history.count());
+            self.series[position].restart_at(next);
+        }
+    }
+
+    /// `skipped` messages were lost just before these.
+    pub fn add(&mut self, id: &SourceId, skipped: u64, messages: Vec<Message>) {
+        let Some(source) = self.sources.get_mut(id) else {
+            return;
+        };
+        if skipped > 0 {
+            source.note_gap(
+                skipped,
+                messages
+                    .first()
+                    .map_or_else(crate::now, Message::received_at),
+            );
+        }
+        let knew_epochs = source.epochs.are_known();
+        let is_plotted = |topic: &_| self.series.iter().any(|it| it.field.topic == *topic);
+        for message in messages {
+            source.take_note_of(&message);
+            self.message_bytes += source.add(message, &is_plotted);
+        }
+        // Such series have counted epochs so far, and can now have simulated times.
+        if source.epochs.are_known() && !knew_epochs {
+            let is_timed_by_them = |it: &&mut Tracked| {
+                it.source == *id && it.field.timing.unit == Some(TimeUnit::Epochs)
+            };
+            self.series
+                .iter_mut()
+                .filter(is_timed_by_them)
+                .for_each(|it| it.restart_at(0));
+        }
+    }
+
+    /// Empties a source and its series.
+    pub fn clear(&mut self, id: &SourceId) {
+        self.series
+            .iter_mut()
+            .filter(|it| it.source == *id)
+            .for_each(|it| it.restart_at(0));
+        self.inspected.retain(|(probe, _)| probe.source != *id);
+        let source = self.sources.entry(id.clone()).or_default();
+        *source = source.successor();
+        self.message_bytes = self.fixed_bytes() + self.topic_sizes().sum::<usize>();
+    }
+
+    fn used_bytes(&self) -> usize {
+        self.message_bytes + self.series_bytes
+    }
+
+    /// Cuts the largest curves, and then the largest topics, down to a common size, so that a
+    /// chatty one never evicts a slow one. Curves come first, with up to three quarters of the
+    /// budget, so they outlive the messages.
+    pub fn keep_budget(&mut self) {
+        self.series_bytes = self.curve_sizes().sum();
+        if self.used_bytes() <= self.budget {
+            return;
+        }
+        // A little more is freed than needed, so that this does not run for every message.
+        let fixed: usize = self.fixed_bytes();
+        let room: usize = (self.budget - self.budget / 64).saturating_sub(fixed);
+        let share: usize = fair_share(self.curve_sizes().collect(), room - room / 4);
+        let curves = self
+            .series
+            .iter_mut()
+            .flat_map(|it| Arc::make_mut(&mut it.series).curves_mut());
+        curves.for_each(|curve| curve.shrink_to(share));
+        self.series_bytes = self.curve_sizes().sum();
+
+        let share: usize = fair_share(
+            self.topic_sizes().collect(),
+            room.saturating_sub(self.series_bytes),
+        );
+        for source in self.sources.values_mut() {
+            source.shrink_topics_to(share);
+        }
+        self.message_bytes = fixed + self.topic_sizes().sum::<usize>();
+    }
+
+    fn fixed_bytes(&self) -> usize {
+        self.sources.values().map(HeldSource::fixed_bytes).sum()
+    }
+
+    fn topic_sizes(&self) -> impl Iterator<Item = usize> {
+        (self.sources.values())
+            .flat_map(|source| source.topics.values().map(|topic| topic.footprint))
+    }
+
+    fn curve_sizes(&self) -> impl Iterator<Item = usize> {
+        (self.series.iter())
+            .flat_map(|it| it.series.curves().map(|(_, curve)| Curve::footprint(curve)))
+    }
+}
+
+/// The largest size to which all can be capped so that they fit in `budget`.
+fn fair_share(mut sizes: Vec<usize>, mut budget: usize) -> usize {
+    sizes.sort_unstable();
+    for (done, &size) in sizes.iter().enumerate() {
+        let share: usize = budget / (sizes.len() - done);
+        if size > share {
+            return share;
+        }
+        budget -= size;
+    }
+    usize::MAX
+}

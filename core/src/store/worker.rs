@@ -1,0 +1,248 @@
+//! The store's worker.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwap;
+use crossbeam_channel::{Receiver, Select, TryRecvError};
+
+use super::claim::Wanted;
+use super::held::Held;
+use super::{Snapshot, SourceId, inspection, tracking};
+use crate::stream::Stream;
+use crate::wire::Message;
+use crate::{Cancel, Waker};
+
+/// However fast messages come, there is a new snapshot this often.
+const NEWS_PERIOD: Duration = Duration::from_millis(30);
+/// A client is woken only this often for messages that change nothing but its lists: a redraw can cost a whole core.
+const LIST_PERIOD: Duration = Duration::from_secs(1);
+/// Nobody can read a payload that changes more often than this.
+const INSPECT_PERIOD: Duration = Duration::from_millis(100);
+/// A rest between rounds lets messages gather, so that a round's fixed cost is shared, and a
+/// source need not wake this thread for each one.
+const REST: Duration = Duration::from_millis(4);
+/// What one round takes from one source, so that none can starve another.
+const ROUND_MESSAGES: usize = 4096;
+const ROUND_BYTES: usize = 2 << 20;
+
+#[derive(Debug)]
+pub(super) enum Command {
+    Open(SourceId, Stream),
+    Clear(SourceId),
+    Close(SourceId),
+    Claim(u64, Wanted),
+    Release(u64),
+    Budget(usize),
+}
+
+pub(super) struct Ingest {
+    held: Held,
+    snapshot: Arc<ArcSwap<Snapshot>>,
+    waker: Waker,
+    streams: Vec<(SourceId, Stream)>,
+    claims: BTreeMap<u64, Wanted>,
+    inspection: Chore,
+    publication: Chore,
+    wake_due: Option<Instant>,
+    woken_at: Instant,
+}
+
+/// Work that is put off, so that it takes no more than a tenth of the time.
+#[derive(Default)]
+struct Chore {
+    due: Option<Instant>,
+    took: Duration,
+}
+
+impl Ingest {
+    pub fn new(budget: usize, snapshot: Arc<ArcSwap<Snapshot>>, waker: Waker) -> Self {
+        let mut held = Held::default();
+        held.budget = budget;
+        Self {
+            held,
+            snapshot,
+            waker,
+            streams: Vec::new(),
+            claims: BTreeMap::new(),
+            inspection: Chore::default(),
+            publication: Chore::default(),
+            wake_due: None,
+            woken_at: Instant::now(),
+        }
+    }
+
+    /// Runs until it is cancelled, and goes on after a panic.
+    pub fn run(mut self, commands: &Receiver<Command>, cancel: &Cancel) {
+        while !cancel.is_cancelled() {
+            if catch_unwind(AssertUnwindSafe(|| self.round(commands, cancel))).is_err() {
+                self.held.recover();
+                self.show_at_once();
+                cancel.sleep(INSPECT_PERIOD);
+            }
+        }
+    }
+
+    fn round(&mut self, commands: &Receiver<Command>, cancel: &Cancel) {
+        self.handle_all(commands);
+        let started = Instant::now();
+        let has_messages = self.take_in();
+        let has_points = tracking::advance(&mut self.held);
+        self.held.keep_budget();
+        if has_messages || has_points {
+            let due = if has_points {
+                started
+            } else {
+                self.woken_at + LIST_PERIOD
+            };
+            self.wake_due = Some(self.wake_due.map_or(due, |earlier| earlier.min(due)));
+            self.publication.put_off(NEWS_PERIOD);
+            self.inspection.put_off(INSPECT_PERIOD);
+        }
+        self.do_what_is_due();
+        if !has_messages && !has_points {
+            self.wait(commands, cancel);
+        } else if self
+            .streams
+            .iter()
+            .all(|(_, stream)| stream.waiting_bytes() <= ROUND_BYTES)
+        {
+            cancel.sleep(REST.saturating_sub(started.elapsed()));
+        }
+    }
+
+    fn do_what_is_due(&mut self) {
+        let probes = self.claims.values().filter_map(|wanted| match wanted {
+            Wanted::Message(probe) => Some(probe),
+            Wanted::Series(_) => None,
+        });
+        if self
+            .inspection
+            .run_if_due(|| inspection::refresh(&mut self.held, probes))
+            == Some(true)
+        {
+            self.show_at_once();
+        }
+        let published = self
+            .publication
+            .run_if_due(|| self.snapshot.store(self.held.snapshot().into()));
+        let is_fresh = published.is_some() || self.publication.due.is_none();
+        if is_fresh
+            && self
+                .wake_due
+                .take_if(|due| *due <= Instant::now())
+                .is_some()
+        {
+            self.woken_at = Instant::now();
+            self.waker.wake();
+        }
+    }
+
+    fn show_at_once(&mut self) {
+        (self.publication.due, self.wake_due) = (Some(Instant::now()), Some(Instant::now()));
+    }
+
+    fn wait(&self, commands: &Receiver<Command>, cancel: &Cancel) {
+        let mut select = Select::new();
+        select.recv(commands);
+        select.recv(cancel.receiver());
+        for (_, stream) in &self.streams {
+            select.recv(&stream.deliveries);
+        }
+        let _ = match self
+            .publication
+            .due
+            .or(self.wake_due)
+            .into_iter()
+            .chain(self.inspection.due)
+            .min()
+        {
+            Some(deadline) => select.ready_deadline(deadline),
+            None => Ok(select.ready()),
+        };
+    }
+
+    fn handle_all(&mut self, commands: &Receiver<Command>) {
+        let mut series_have_changed = false;
+        for command in commands.try_iter() {
+            let claim = self.handle(command);
+            series_have_changed |= matches!(claim, Some(Wanted::Series(_)));
+            if matches!(claim, Some(Wanted::Message(_))) {
+                self.inspection.due = Some(Instant::now());
+            } else {
+                self.show_at_once();
+            }
+        }
+        if series_have_changed {
+            let keys = self.claims.values().filter_map(|wanted| match wanted {
+                Wanted::Series(key) => Some(key),
+                Wanted::Message(_) => None,
+            });
+            tracking::track(&mut self.held, &keys.collect::<Vec<_>>());
+        }
+    }
+
+    /// Gives the claim that was made or released, if that is what the command did.
+    fn handle(&mut self, command: Command) -> Option<Wanted> {
+        match command {
+            Command::Claim(id, wanted) => {
+                return Some(self.claims.entry(id).or_insert(wanted).clone());
+            }
+            Command::Release(id) => return self.claims.remove(&id),
+            Command::Open(source, stream) => self.begin_anew(source, Some(stream)),
+            Command::Close(source) => self.begin_anew(source, None),
+            Command::Clear(source) => self.held.clear(&source),
+            Command::Budget(bytes) => self.held.budget = bytes,
+        }
+        None
+    }
+
+    /// With no stream, the source is forgotten.
+    fn begin_anew(&mut self, source: SourceId, stream: Option<Stream>) {
+        self.held.clear(&source);
+        self.streams.retain(|(id, _)| *id != source);
+        match stream {
+            Some(stream) => self.streams.push((source, stream)),
+            None => _ = self.held.sources.remove(&source),
+        }
+    }
+
+    /// Returns whether anything came.
+    fn take_in(&mut self) -> bool {
+        let mut has_news = false;
+        self.streams.retain(|(source, stream)| {
+            let (mut count, mut bytes) = (0, 0);
+            while count < ROUND_MESSAGES && bytes < ROUND_BYTES {
+                let (skipped, messages) = match stream.try_receive() {
+                    Ok(arrived) => arrived,
+                    Err(TryRecvError::Empty) => break,
+                    Err(TryRecvError::Disconnected) => return false,
+                };
+                count += messages.len();
+                bytes += messages.iter().map(Message::footprint).sum::<usize>();
+                self.held.add(source, skipped, messages);
+                has_news = true;
+            }
+            stream.confirm_received();
+            true
+        });
+        has_news
+    }
+}
+
+impl Chore {
+    fn put_off(&mut self, period: Duration) {
+        self.due
+            .get_or_insert(Instant::now() + period.max(10 * self.took));
+    }
+
+    fn run_if_due<T>(&mut self, work: impl FnOnce() -> T) -> Option<T> {
+        let start = Instant::now();
+        self.due.take_if(|due| *due <= start)?;
+        let result = work();
+        self.took = start.elapsed();
+        Some(result)
+    }
+}

@@ -95,7 +95,7 @@ impl Cancel {
     }
 
     /// Completes at the cancellation.
-    pub(crate) async fn cancelled(&self) {
+    pub async fn cancelled(&self) {
         let (sender, receiver) = tokio::sync::oneshot::channel::<()>();
         let _callback = self.on_cancel(|| drop(sender));
         let _ = receiver.await;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod broker;
+mod consent;
 mod keyboard;
 mod messages;
 mod payloads;

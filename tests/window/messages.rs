@@ -121,3 +121,19 @@ fn agent_events_are_listed_and_lead_to_their_moment_in_the_plots() {
         .sees("Follow")
         .sees("A of t:/v");
 }
+
+#[test]
+fn a_message_that_is_published_just_before_quitting_arrives() {
+    let site = Site::new("");
+    let host = User::hosting(&site);
+    let (_publisher, subscriber) = site.link("oven");
+    let guest = User::start(&["--attach", &site.uri()], None);
+    for (mut user, number) in [(guest, "1"), (host, "2")] {
+        user.clicks("Publish tab")
+            .types("Topic to publish on", "oven")
+            .types("Payload to publish", number);
+        user.presses_with(Modifiers::COMMAND, Key::Enter);
+        drop(user);
+        assert_eq!(crate::support::receive(&subscriber), number);
+    }
+}

@@ -142,19 +142,6 @@ fn the_last_file_reopens_unless_it_was_left() {
 
 #[test]
 fn a_dropped_file_is_opened_with_the_installation_that_it_is_part_of() {
-    #[derive(Debug)]
-    struct Dropped(std::path::PathBuf);
-
-    impl eframe::egui::DroppedFile for Dropped {
-        fn path(&self) -> &std::path::Path {
-            &self.0
-        }
-
-        fn bytes(&self) -> Result<Vec<u8>, String> {
-            std::fs::read(&self.0).map_err(|error| error.to_string())
-        }
-    }
-
     let site = Site::new("[filter]\nattachment = 'f.plugin'\n");
     let (prefix, program) = (
         site.folder.path().join("mon équipe"),
@@ -169,10 +156,7 @@ fn a_dropped_file_is_opened_with_the_installation_that_it_is_part_of() {
         std::fs::write(prefix.join(file), contents).unwrap();
     }
     let mut user = User::start(&[], None);
-    user.window
-        .input_mut()
-        .dropped_files
-        .push(std::sync::Arc::new(Dropped(prefix.join("etc/mads.ini"))));
+    user.drops(&prefix.join("etc/mads.ini"));
     user.sees("Running").waits("the attachment", |_| {
         site.ask(&["v3.0.0", "settings", "filter"])
             .is_some_and(|reply| reply.last().unwrap() == b"code")

@@ -1,6 +1,7 @@
 //! Somebody at the window, who waits for what they expect to see.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Parser as _;
 use eframe::egui::{
@@ -17,6 +18,19 @@ pub struct User {
     pub window: Harness<'static, Studio>,
     pub clipboard: String,
     has_closed: bool,
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl eframe::egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
 }
 
 impl User {
@@ -197,6 +211,16 @@ impl User {
     #[track_caller]
     pub fn chooses(&mut self, path: &Path) -> &mut Self {
         self.enters("Path", path.to_str().unwrap())
+    }
+
+    /// Drops a file on the window.
+    pub fn drops(&mut self, path: &Path) -> &mut Self {
+        self.window
+            .input_mut()
+            .dropped_files
+            .push(Arc::new(Dropped(path.into())));
+        self.step();
+        self
     }
 
     pub fn presses(&mut self, key: Key) -> &mut Self {

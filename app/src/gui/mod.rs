@@ -1,29 +1,25 @@
 //! `mads-studio`: the window.
 //!
-//! Each frame, `views` draw from the `State` and return `Action`s, which `State::apply` carries out.
+//! Each frame, the views draw from the features' models and push `Intent`s. `confirm` decides
+//! whether one needs a question first, and the feature's update carries it out.
 
-mod action;
-mod board;
-mod commands;
+mod app;
+#[cfg(test)]
+mod boundaries;
+mod confirm;
 mod desktop;
-mod dock;
-mod focus;
-mod format;
-mod graph;
-mod icons;
-mod preferences;
-mod state;
-mod studio;
-mod theme;
-mod views;
-mod widgets;
+mod effects;
+mod features;
+mod intent;
+mod kit;
+mod session;
+mod shell;
 
 use std::path::PathBuf;
 
+pub use app::Studio;
 pub use desktop::main;
 use mads_core::source::Source;
-use preferences::PreferencesFile;
-pub use studio::Studio;
 
 use crate::cli::{BrokerFlags, ClientKeyFlags};
 

@@ -1,6 +1,6 @@
 //! What a client sees of the broker.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
@@ -13,7 +13,7 @@ use crate::Waker;
 use crate::discovery::Advertising;
 use crate::host::Interface;
 use crate::keys::NamedKey;
-use crate::settings::{Endpoint, Exposure, Settings, Tag};
+use crate::settings::{Endpoint, Exposure, Role, Settings, Tag};
 
 /// Whether the broker is at work.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +92,53 @@ pub struct Status {
     pub counters: Counters,
     /// The traffic of each of the last seconds, the latest last. Silence comes in steps.
     pub rates: VecDeque<Rate>,
+}
+
+impl Status {
+    /// Whether another broker that read the file now would come up as this one is.
+    pub fn runs_as_its_file_says(&self) -> bool {
+        self.file_problem.is_none() && self.relaunch_problem.is_none() && !self.needs_relaunch
+    }
+
+    /// The names of the agents that have a connection of any role.
+    pub fn agent_names(&self) -> BTreeSet<&str> {
+        self.peers
+            .iter()
+            .filter_map(|peer| Some(peer.agent.as_ref()?.name.as_str()))
+            .collect()
+    }
+
+    /// Whether other computers can reach any of the sockets.
+    pub fn is_open_to_network(&self) -> bool {
+        self.bound
+            .iter()
+            .any(|bound| bound.by_role().iter().any(|(_, at)| !at.is_local()))
+    }
+
+    /// How many agents are connected. One may have a connection of each role, so those without a name are counted by role.
+    pub fn connected_agents(&self) -> usize {
+        let with_role = |role: Role| self.peers.iter().filter(move |peer| peer.role == role);
+        let roles = [Role::Publisher, Role::Subscriber];
+        let named = roles
+            .into_iter()
+            .flat_map(with_role)
+            .filter_map(|peer| Some(&peer.agent.as_ref()?.name));
+        let connections = roles.map(|role| with_role(role).count());
+        named
+            .collect::<BTreeSet<_>>()
+            .len()
+            .max(connections[0])
+            .max(connections[1])
+    }
+
+    /// The agents that would read other values if they started again.
+    pub fn agents_with_older_settings(&self) -> BTreeSet<&str> {
+        let agents = self.peers.iter().filter_map(|peer| peer.agent.as_ref());
+        agents
+            .filter(|agent| agent.has_older_settings)
+            .map(|agent| agent.name.as_str())
+            .collect()
+    }
 }
 
 impl State {

@@ -82,6 +82,24 @@ pub struct Exposure {
     pub attachments: Vec<(String, String)>,
 }
 
+impl Settings {
+    /// With each tcp address of `[broker]` moved to `host`.
+    pub fn with_broker_host(&self, host: &str) -> Result<Self, ConfigError> {
+        let mut edited = self.clone();
+        for (role, address) in Addresses::of(self, "broker")?.by_role() {
+            let path = ["broker", &role.address_key()];
+            if let Endpoint::Tcp { port, .. } = address {
+                let moved = Endpoint::tcp(host, *port).to_string();
+                let toml = super::toml_string(&moved, self.source_of(&path));
+                edited = edited
+                    .set(&path, &toml)
+                    .map_err(|error| ConfigError(error.to_string()))?;
+            }
+        }
+        Ok(edited)
+    }
+}
+
 impl Addresses {
     /// The addresses in a broker's section, or else the usual ports on loopback.
     pub fn of(settings: &Settings, section: &str) -> Result<Self, ConfigError> {

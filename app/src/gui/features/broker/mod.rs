@@ -1,0 +1,295 @@
+//! The broker that the session is about, in this window or elsewhere.
+
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use derive_more::From;
+use mads_core::admin::{Admin, Rights};
+use mads_core::broker::{Command, LogLine, SettingsUri, State, Status};
+use mads_core::settings::Endpoint;
+use mads_core::source::{Address, JoinError, Network};
+use mads_core::wire::{self, Encoding};
+use mads_core::{Value, topic};
+pub use view::{BrokerView, broker_banners, broker_toolbar_ui};
+
+use crate::gui::effects::{Effects, Outbox};
+use crate::gui::features::security::SecurityIntent;
+use crate::gui::features::sources::{OpenSource, Sources, join_options, subscriptions};
+use crate::gui::kit::theme::Tone;
+use crate::gui::shell::Pane;
+use crate::gui::shell::preferences::FileMemory;
+
+const MAX_LOG_LINES: usize = 2000;
+
+#[derive(Clone, Debug, PartialEq, From)]
+pub enum BrokerIntent {
+    #[from]
+    Command(Command),
+    /// Sends a command to every agent.
+    Control(Control),
+    PauseLogger(bool),
+    /// Narrows what the window sees to these subscriptions, or widens it if there are none.
+    Watch(Vec<String>),
+    UseKeyFolder(PathBuf),
+    NextUri,
+    /// Shows the log, and takes the overflows so far as seen.
+    ShowOverflows,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Control {
+    Restart,
+    Shutdown,
+    Info,
+}
+
+pub enum BrokerOutcome {
+    /// A broker answers at the address that ours could not bind.
+    RivalFound(Endpoint),
+}
+
+/// In a session with no broker it has no rights, and an empty status.
+#[derive(Default)]
+pub struct BrokerModel {
+    pub rights: Rights,
+    pub status: Arc<Status>,
+    pub is_demo: bool,
+    /// Where somebody else's broker is.
+    pub address: Option<Address>,
+    admin: Option<Arc<dyn Admin>>,
+    file: Option<FileMemory>,
+    log: VecDeque<LogLine>,
+    /// How many times the user has asked for the next settings URI.
+    uri_turns: usize,
+    /// The broker that answers on the ports which this one could not bind.
+    rival: Option<Endpoint>,
+    overflows_seen: u64,
+    /// When the user last asked for a relaunch.
+    relaunched_at: Option<f64>,
+}
+
+impl Control {
+    /// As agents know it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Restart => "restart",
+            Self::Shutdown => "shutdown",
+            Self::Info => "info",
+        }
+    }
+
+    pub fn effect(self) -> &'static str {
+        match self {
+            Self::Restart => "Each starts again, with the settings as they are now.",
+            Self::Shutdown => "Each ends, and has to be started again on its own computer.",
+            Self::Info => "Each publishes its settings on the topic info.",
+        }
+    }
+}
+
+impl BrokerModel {
+    pub fn hosting(admin: Arc<dyn Admin>, file: FileMemory, is_demo: bool) -> Self {
+        Self {
+            admin: Some(admin),
+            file: Some(file),
+            is_demo,
+            ..Self::default()
+        }
+    }
+
+    /// How its file is served, if that is on this computer.
+    pub fn file(&self) -> Option<&FileMemory> {
+        self.file.as_ref()
+    }
+
+    /// Runs a job that drives it, after those before.
+    pub fn drive(
+        &self,
+        effects: &mut Effects,
+        job: impl FnOnce(&dyn Admin, &Outbox) + Send + 'static,
+    ) {
+        if let Some(admin) = self.admin.clone() {
+            effects.with_broker(move |outbox| job(&*admin, outbox));
+        }
+    }
+
+    /// Sends a message to its subscribers. `on_sent` runs in the job.
+    pub fn publish(
+        &self,
+        topic: String,
+        mut payload: Value,
+        encoding: Encoding,
+        effects: &mut Effects,
+        on_sent: impl FnOnce(&Outbox) + Send + 'static,
+    ) {
+        if let Some(settings) = &self.status.served {
+            wire::stamp(&mut payload, settings.timecode_fps());
+        }
+        self.drive(effects, move |admin, outbox| {
+            let send = || -> anyhow::Result<()> {
+                let frames = wire::encode(topic.as_bytes(), &payload, encoding)?;
+                Ok(admin.command(Command::Publish(frames))?)
+            };
+            match send() {
+                Ok(()) => on_sent(outbox),
+                Err(error) => {
+                    outbox.notify(Tone::Error, format!("Nothing was sent, because {error}."))
+                }
+            }
+        });
+    }
+
+    pub fn update(&mut self, intent: BrokerIntent, effects: &mut Effects) {
+        match intent {
+            BrokerIntent::Command(command) => self.command(command, effects),
+            BrokerIntent::Control(control) => {
+                self.tell_agents(topic::CONTROL, ("cmd", control.name().into()), effects)
+            }
+            BrokerIntent::PauseLogger(pause) => {
+                self.tell_agents(topic::METADATA, ("pause", Value::Bool(pause)), effects)
+            }
+            BrokerIntent::Watch(watched) => {
+                self.command(Command::Watch(subscriptions(&watched)), effects);
+                self.remember(effects, move |file| file.watched.clone_from(&watched));
+            }
+            BrokerIntent::UseKeyFolder(path) => {
+                let path = std::path::absolute(&path).unwrap_or(path);
+                self.remember(effects, move |file| file.key_folder.clone_from(&path));
+                effects.request(SecurityIntent::Refresh);
+            }
+            BrokerIntent::NextUri => self.uri_turns += 1,
+            BrokerIntent::ShowOverflows => {
+                self.overflows_seen = self.status.counters.overflows;
+                effects.show(Pane::Broker);
+            }
+        }
+    }
+
+    pub fn take_in(&mut self, BrokerOutcome::RivalFound(uri): BrokerOutcome) {
+        self.rival = Some(uri);
+    }
+
+    pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
+        if self.file.is_none() {
+            self.attach(sources.first(), effects);
+        }
+        self.read(effects);
+    }
+
+    fn read(&mut self, effects: &mut Effects) {
+        let Some(admin) = &self.admin else { return };
+        self.rights = admin.rights();
+        let earlier = std::mem::replace(&mut self.status, admin.status());
+        if let State::Failed(failure) = &self.status.state
+            && earlier.state != self.status.state
+        {
+            self.rival = None;
+            if let Some(uri) = failure.occupant.clone() {
+                look_for_rival(uri, effects);
+            }
+        }
+        for line in admin.log_from(self.log.back().map_or(0, |last| last.number + 1)) {
+            log::info!(target: "broker", "{}", line.text);
+            self.log.push_back(line);
+        }
+        self.log
+            .drain(..self.log.len().saturating_sub(MAX_LOG_LINES));
+    }
+
+    /// The settings URI that the toolbar shows.
+    fn shown_uri(&self) -> Option<&SettingsUri> {
+        self.status.settings_uris.iter().cycle().nth(self.uri_turns)
+    }
+
+    /// With no broker of its own, a session is about that of its first source.
+    fn attach(&mut self, source: Option<&OpenSource>, effects: &mut Effects) {
+        let attached = source.and_then(|source| source.attached().zip(source.connection.clone()));
+        let (address, admin) = attached
+            .map(|(it, admin)| (&it.address, admin as Arc<dyn Admin>))
+            .unzip();
+        let is_same = match (&admin, &self.admin) {
+            (Some(new), Some(old)) => Arc::ptr_eq(new, old),
+            (new, old) => new.is_none() && old.is_none(),
+        };
+        if !is_same {
+            let next = Self {
+                admin,
+                address: address.cloned(),
+                ..Self::default()
+            };
+            effects.dispose(std::mem::replace(self, next));
+        }
+    }
+
+    fn command(&mut self, command: Command, effects: &mut Effects) {
+        match command.clone() {
+            Command::Relaunch => self.relaunched_at = Some(effects.uptime),
+            Command::SetRoom(room) => {
+                self.remember(effects, move |file| file.room.clone_from(&room))
+            }
+            Command::AllowListeningWidely => {
+                self.remember(effects, |file| file.may_listen_widely = true)
+            }
+            Command::SetEncryption(keys) => {
+                self.remember(effects, move |file| file.set_encryption(keys.as_ref()))
+            }
+            _ => {}
+        }
+        // The status says why a launch has failed, for as long as that holds.
+        let is_launch = matches!(
+            command,
+            Command::Start | Command::Relaunch | Command::SetEncryption(_)
+        );
+        self.drive(effects, move |admin, outbox| {
+            if let Err(failure) = admin.command(command)
+                && !is_launch
+            {
+                outbox.notify(
+                    Tone::Error,
+                    format!("That was not done, because {failure}."),
+                );
+            }
+        });
+    }
+
+    fn tell_agents(&self, topic: &str, entry: (&str, Value), effects: &mut Effects) {
+        self.publish(
+            topic.to_owned(),
+            Value::object([entry]),
+            Encoding::Json,
+            effects,
+            |_| {},
+        );
+    }
+
+    /// Changes how the file is served, also for the next time.
+    fn remember(
+        &mut self,
+        effects: &mut Effects,
+        change: impl Fn(&mut FileMemory) + Send + 'static,
+    ) {
+        let Some(file) = &mut self.file else { return };
+        change(file);
+        if !self.is_demo {
+            let file = file.clone();
+            effects.remember(move |preferences| preferences.amend(&file, &change));
+        }
+    }
+}
+
+fn look_for_rival(uri: Endpoint, effects: &mut Effects) {
+    effects.spawn(move |outbox, cancel| {
+        let mut options = join_options();
+        options.cancel = cancel.clone();
+        if let Ok(_) | Err(JoinError::NeedsKeys { .. }) =
+            Network::join(&uri.clone().into(), &options)
+        {
+            outbox.send(BrokerOutcome::RivalFound(uri));
+        }
+    });
+}

@@ -1,0 +1,85 @@
+//! What the user must not miss about the broker.
+
+use mads_core::broker::{Command, State};
+use mads_core::text::{self, counted};
+
+use crate::gui::features::broker::{BrokerIntent, BrokerModel};
+use crate::gui::kit::theme::Tone;
+use crate::gui::session::SessionIntent;
+use crate::gui::shell::preferences::{FileMemory, SavedConnection};
+use crate::gui::shell::{Banner, Pane, ShellIntent};
+
+pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
+    let status = &broker.status;
+    let edit = || {
+        (
+            "Edit the settings",
+            ShellIntent::Show(Pane::Settings).into(),
+        )
+    };
+    let mut banners: Vec<Banner> = Vec::new();
+    match &status.state {
+        State::Paused => {
+            let held: String = counted(status.counters.held as usize, "message");
+            let (tone, fate): (Tone, String) = match status.counters.dropped {
+                0 => (
+                    Tone::Warning,
+                    "They are delivered, in order, when you resume.".to_owned(),
+                ),
+                lost => (
+                    Tone::Error,
+                    format!("Lost in pauses so far: {}.", text::count(lost)),
+                ),
+            };
+            let text: String = format!("Forwarding is paused, with {held} held. {fate}");
+            banners.push(Banner::new(
+                tone,
+                text,
+                [("Resume forwarding", Command::Resume.into())],
+            ));
+        }
+        State::Failed(failure) => {
+            let retry = ("Try again", Command::Start.into());
+            let mut failed: Banner = Banner::new(
+                Tone::Error,
+                format!("The broker did not start: {failure}"),
+                [edit(), retry],
+            );
+            if let Some(uri) = broker.rival.clone().filter(|_| failure.occupant.is_some()) {
+                let keys = broker.file().and_then(FileMemory::client_keys);
+                failed.text += ". A MADS broker is running there.";
+                failed.buttons.push((
+                    "Attach to it",
+                    SessionIntent::Attach(SavedConnection::new(uri.to_string(), keys)).into(),
+                ));
+            }
+            return vec![failed];
+        }
+        _ => {}
+    }
+    if let Some(problem) = &status.file_problem {
+        banners.push(Banner::new(
+            Tone::Warning,
+            format!("Agents get the last good settings, because {problem}"),
+            [],
+        ));
+    }
+    if let Some(problem) = &status.relaunch_problem {
+        banners.push(Banner::new(
+            Tone::Error,
+            format!("The relaunch failed, so the earlier addresses stay: {problem}"),
+            [edit()],
+        ));
+    }
+    if status.counters.overflows > broker.overflows_seen {
+        let text = "A subscriber fell too far behind and was disconnected, so it lost messages. \
+                    The log names it.";
+        let show = BrokerIntent::ShowOverflows.into();
+        banners.push(Banner::new(
+            Tone::Error,
+            text.to_owned(),
+            [("Show the log", show)],
+        ));
+    }
+    banners
+}

@@ -1,0 +1,61 @@
+//! The broker's log.
+
+use std::collections::VecDeque;
+
+use eframe::egui::{RichText, ScrollArea, Ui};
+use mads_core::broker::{Level, LogLine};
+use mads_core::text::counted;
+
+use crate::gui::kit::theme::Tone;
+use crate::gui::kit::{icons, widgets};
+use crate::units;
+
+const LINE_HEIGHT: f32 = 18.0;
+
+pub fn log_ui(ui: &mut Ui, log: &VecDeque<LogLine>) {
+    let stamp = |line: &LogLine| units::local_time(line.time, "%H:%M:%S");
+    widgets::sides(
+        ui,
+        |ui| {
+            if widgets::icon_button(ui, icons::COPY, "Copy the log").clicked() {
+                ui.ctx().copy_text(
+                    log.iter()
+                        .map(|line| format!("{} {}\n", stamp(line), line.text))
+                        .collect(),
+                );
+            }
+        },
+        |ui| {
+            widgets::heading(ui, "Log");
+            if let Some(first) = log.front().filter(|first| first.number > 0) {
+                let count = counted(first.number as usize, "older line");
+                ui.label(RichText::new(format!("without {count}")).small().weak());
+            }
+        },
+    );
+    ui.spacing_mut().item_spacing.y = 0.0;
+    ui.spacing_mut().interact_size.y = LINE_HEIGHT;
+    let area = ScrollArea::vertical()
+        .id_salt("log")
+        .auto_shrink(false)
+        .min_scrolled_height(0.0)
+        .stick_to_bottom(true);
+    area.show_rows(ui, LINE_HEIGHT, log.len(), |ui, range| {
+        for line in log.range(range) {
+            let tone: Option<Tone> = match line.level {
+                Level::Warning => Some(Tone::Warning),
+                Level::Error => Some(Tone::Error),
+                Level::Banner | Level::Info => None,
+            };
+            ui.horizontal(|ui| {
+                ui.label(RichText::new(stamp(line)).monospace().size(11.5).weak());
+                let text = match tone {
+                    Some(tone) => RichText::new(format!("{} {}", tone.icon(), line.text))
+                        .color(tone.colour(ui.visuals())),
+                    None => RichText::new(&line.text),
+                };
+                widgets::cell(ui, text.size(12.0));
+            });
+        }
+    });
+}

@@ -1,0 +1,209 @@
+//! Who is connected, and the commands that reach them.
+
+use eframe::egui::{Align, Layout, Popup, RichText, Ui, vec2};
+use egui_extras::{Column, TableBuilder};
+use mads_core::broker::Peer;
+use mads_core::settings::Role;
+use mads_core::text::{counted, excerpt};
+use mads_core::topic::Topic;
+
+use crate::gui::features::broker::{BrokerIntent, BrokerModel, Control};
+use crate::gui::intent::Intent;
+use crate::gui::kit::theme::Tone;
+use crate::gui::kit::widgets::ROW_HEIGHT;
+use crate::gui::kit::{icons, widgets};
+use crate::units;
+
+/// Each column's title and width; the topics take the rest.
+const COLUMNS: [(&str, f32); 4] = [
+    ("Agent", 150.0),
+    ("Role", 70.0),
+    ("From", 150.0),
+    ("For", 44.0),
+];
+
+pub fn peers_ui(ui: &mut Ui, broker: &BrokerModel, now: f64, intents: &mut Vec<Intent>) {
+    let status = &broker.status;
+    widgets::sides(
+        ui,
+        |ui| commands_ui(ui, broker, intents),
+        |ui| widgets::heading(ui, &counted(status.peers.len(), "connection")),
+    );
+    for warning in &status.version_warnings {
+        widgets::notice(ui, Tone::Warning, warning, |_| {});
+    }
+    let Some(uri) = status.settings_uris.first() else {
+        return;
+    };
+    if status.peers.is_empty() {
+        widgets::hint(
+            ui,
+            "Nobody is connected. A MADS agent takes the settings URI, as in:",
+        );
+        ui.add(
+            eframe::egui::Label::new(
+                RichText::new(format!("mads feedback -s {}", uri.uri)).monospace(),
+            )
+            .selectable(true),
+        );
+        return;
+    }
+
+    let mut peers: Vec<&Peer> = status.peers.iter().collect();
+    peers.sort_by_key(|peer| {
+        (
+            peer.agent.is_none(),
+            peer.agent.as_ref().map(|agent| &agent.name),
+            peer.role,
+        )
+    });
+    table_ui(ui, &peers, now);
+}
+
+fn commands_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>) {
+    let menu = widgets::button_if(
+        ui,
+        broker.status.state.is_up() && broker.rights.control,
+        icons::CARET_DOWN,
+        "Tell all agents",
+    );
+    Popup::menu(&menu).show(|ui| {
+        for (label, command) in [
+            ("Restart", Control::Restart),
+            ("Shut down", Control::Shutdown),
+            ("Report their settings", Control::Info),
+        ] {
+            if ui.button(label).clicked() {
+                intents.push(BrokerIntent::Control(command).into());
+            }
+        }
+    });
+    if let Some(is_paused) = broker.status.logger_paused {
+        let (icon, label) = if is_paused {
+            (icons::PLAY, "Resume the logger")
+        } else {
+            (icons::PAUSE, "Pause the logger")
+        };
+        if widgets::button_if(ui, broker.rights.control, icon, label).clicked() {
+            intents.push(BrokerIntent::PauseLogger(!is_paused).into());
+        }
+        let (tone, text) = if is_paused {
+            (Tone::Warning, "logger is paused")
+        } else {
+            (Tone::Good, "logger is writing")
+        };
+        widgets::badge(ui, tone, text);
+    }
+}
+
+fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
+    ui.spacing_mut().item_spacing = vec2(8.0, 0.0);
+    let table = TableBuilder::new(ui)
+        .striped(true)
+        .vscroll(false)
+        .cell_layout(Layout::left_to_right(Align::Center));
+    let table = COLUMNS.iter().fold(table, |table, &(_, width)| {
+        table.column(Column::exact(width).clip(true))
+    });
+    let table = table
+        .column(Column::remainder().clip(true))
+        .header(ROW_HEIGHT, |mut row| {
+            for title in COLUMNS
+                .map(|(title, _)| title)
+                .into_iter()
+                .chain(["Topics"])
+            {
+                row.col(|ui| {
+                    ui.label(RichText::new(title).small().weak());
+                });
+            }
+        });
+    table.body(|body| {
+        body.rows(ROW_HEIGHT, peers.len(), |mut row| {
+            let peer: &Peer = peers[row.index()];
+            row.col(|ui| agent_ui(ui, peer));
+            row.col(|ui| {
+                ui.weak(peer.role.to_string());
+            });
+            row.col(|ui| {
+                widgets::cell(
+                    ui,
+                    RichText::new(
+                        peer.address
+                            .map_or("ipc".to_owned(), |at| format!("tcp {at}")),
+                    )
+                    .weak(),
+                );
+            });
+            row.col(|ui| {
+                widgets::age(ui, peer.since, now)
+                    .on_hover_text(units::local_time(peer.since, "Since %Y-%m-%d %H:%M:%S"));
+            });
+            row.col(|ui| topics_ui(ui, peer));
+        });
+    });
+}
+
+fn agent_ui(ui: &mut Ui, peer: &Peer) {
+    let key: String = peer
+        .key_name
+        .as_ref()
+        .map(|name| format!(" Its key is {name}."))
+        .unwrap_or_default();
+    let Some(agent) = &peer.agent else {
+        let (name, reason): (&str, &str) = if peer.awaits_only_commands() {
+            (
+                "some agent",
+                "It listens only for commands, as every agent that just publishes does.",
+            )
+        } else {
+            (
+                "unknown",
+                "It has not said who it is, and no settings request fits it.",
+            )
+        };
+        ui.weak(name).on_hover_text(format!("{reason}{key}"));
+        return;
+    };
+    let (name, version): (String, String) = (excerpt(&agent.name, 60), excerpt(&agent.version, 30));
+    let basis: &str = if agent.inferred {
+        "Inferred from a settings request that fits this connection"
+    } else {
+        "The connection gave this name itself"
+    };
+    let mut text = eframe::egui::text::LayoutJob::default();
+    let mut append =
+        |part: RichText| part.append_to(&mut text, ui.style(), Default::default(), Align::Center);
+    append(RichText::new(&name).color(ui.visuals().text_color()));
+    if agent.inferred {
+        append(RichText::new("  inferred").small().weak());
+    }
+    widgets::cell(ui, text).on_hover_text(format!("{basis}. MADS {version}.{key}"));
+}
+
+fn topics_ui(ui: &mut Ui, peer: &Peer) {
+    if peer.falling_behind {
+        widgets::badge(ui, Tone::Error, "falling behind")
+            .on_hover_text("It is not reading, and messages are piling up for it");
+    }
+    if peer
+        .agent
+        .as_ref()
+        .is_some_and(|agent| agent.has_older_settings)
+    {
+        widgets::badge(ui, Tone::Warning, "older settings")
+            .on_hover_text("Its settings have changed since it fetched them. Restart it.");
+    }
+    let name = |topic: &Topic| match topic.as_bytes() {
+        [] if peer.role == Role::Subscriber => "everything".to_owned(),
+        _ => excerpt(&topic.to_string(), 60),
+    };
+    widgets::cell(
+        ui,
+        peer.topics
+            .iter()
+            .map(name)
+            .collect::<Vec<String>>()
+            .join(", "),
+    );
+}

@@ -1,0 +1,127 @@
+//! The selected topic, and the one of its messages that is on show.
+
+mod preview;
+mod view;
+
+use std::sync::Arc;
+
+use mads_core::Pointer;
+use mads_core::store::{Inspected, Probe, SourceId, Which};
+use mads_core::topic::Topic;
+use preview::{Decoded, Preview};
+pub use view::MessageView;
+
+use crate::gui::effects::{Claims, Effects};
+use crate::gui::features::plots::{Change, Choice, Target};
+use crate::gui::features::sources::{OpenSource, Sources};
+use crate::gui::kit::theme::Tone;
+use crate::gui::shell::Pane;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum MessageIntent {
+    Select(Selected),
+    /// Lets go of a held message, if it is from this source.
+    ShowLatest(SourceId),
+}
+
+pub enum MessageOutcome {
+    /// The picture in the selected blob, or why there is none.
+    Previewed(Result<Decoded, String>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selected {
+    pub source: SourceId,
+    pub topic: Topic,
+    /// The message that is held on show while newer ones arrive.
+    pub held: Option<u64>,
+    /// The whole topic is plotted once one of its messages is decoded.
+    pub is_to_be_plotted: bool,
+}
+
+#[derive(Default)]
+pub struct MessageModel {
+    selected: Option<Selected>,
+    preview: Preview,
+    claim: Claims<Probe>,
+}
+
+impl Selected {
+    pub fn new(source: &SourceId, topic: &Topic) -> Self {
+        Self {
+            source: source.clone(),
+            topic: topic.clone(),
+            held: None,
+            is_to_be_plotted: false,
+        }
+    }
+
+    /// Its message, once that is decoded.
+    pub fn inspected<'a>(&self, sources: &'a Sources) -> Option<&'a Arc<Inspected>> {
+        sources.history.inspected(&self.probe(sources))
+    }
+
+    fn probe(&self, sources: &Sources) -> Probe {
+        let which = match (
+            self.held,
+            sources.get(&self.source).and_then(OpenSource::playback),
+        ) {
+            (Some(number), _) => Which::Number(number),
+            (None, Some(playback)) => Which::At(playback.position),
+            (None, None) => Which::Latest,
+        };
+        Probe::new(self.source.clone(), self.topic.clone(), which)
+    }
+}
+
+impl MessageModel {
+    pub fn selected(&self) -> Option<&Selected> {
+        self.selected.as_ref()
+    }
+
+    pub fn update(&mut self, intent: MessageIntent, effects: &mut Effects) {
+        match intent {
+            MessageIntent::Select(selected) => {
+                self.selected = Some(selected);
+                effects.show(Pane::Message);
+            }
+            MessageIntent::ShowLatest(source) => {
+                if let Some(selected) = self.selected.as_mut().filter(|it| it.source == source) {
+                    selected.held = None;
+                }
+            }
+        }
+    }
+
+    pub fn take_in(
+        &mut self,
+        MessageOutcome::Previewed(decoded): MessageOutcome,
+        effects: &Effects,
+    ) {
+        self.preview.show(decoded, &effects.context);
+    }
+
+    pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
+        self.selected
+            .take_if(|selected| sources.get(&selected.source).is_none());
+        let probe = self
+            .selected
+            .as_ref()
+            .map(|selected| selected.probe(sources));
+        self.claim
+            .keep(Vec::from_iter(probe), |probe| effects.store.inspect(probe));
+        let shown = self
+            .selected
+            .as_ref()
+            .and_then(|selected| selected.inspected(sources));
+        self.preview.follow(shown, effects);
+        if let Some((selected, shown)) = self.selected.as_mut().zip(shown)
+            && std::mem::take(&mut selected.is_to_be_plotted)
+        {
+            match Choice::suggested(&selected.source, shown, &Pointer::default()) {
+                Ok(choice) => effects.request(Change::Add(choice, Target::Fitting)),
+                Err(reason) => effects.notify(Tone::Info, reason),
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The picture in a blob.
+
+use std::io::Cursor;
+use std::sync::Arc;
+
+use eframe::egui::{ColorImage, Context, TextureHandle, TextureOptions};
+use image::{DynamicImage, ImageBuffer, ImageReader, Limits};
+use mads_core::Value;
+use mads_core::store::Inspected;
+
+use super::MessageOutcome;
+use crate::gui::effects::Effects;
+
+const MAX_DECODED_BYTES: u64 = 256 << 20;
+const MAX_SIDE: u32 = 1024;
+
+/// The preview of the message on show, or of a slightly earlier one.
+#[derive(Default)]
+pub struct Preview {
+    /// The message that the latest job was given.
+    of: Option<Arc<Inspected>>,
+    is_being_made: bool,
+    pub picture: Option<Result<Picture, String>>,
+}
+
+/// A picture, and its size before it was scaled down.
+pub type Decoded = (ColorImage, [u32; 2]);
+
+pub struct Picture {
+    pub texture: TextureHandle,
+    /// Before it was scaled down.
+    pub size: [u32; 2],
+}
+
+impl Preview {
+    /// One picture is decoded at a time, so a fast camera costs no more than a slow one.
+    pub fn follow(&mut self, shown: Option<&Arc<Inspected>>, effects: &mut Effects) {
+        if self.is_being_made {
+            return;
+        }
+        let Some(shown) = shown
+            .filter(|shown| shown.decoded.blob_bytes.is_some())
+            .cloned()
+        else {
+            *self = Self::default();
+            return;
+        };
+        match self.of.replace(shown.clone()) {
+            Some(earlier) if Arc::ptr_eq(&earlier, &shown) => return,
+            Some(earlier) if earlier.message.topic() != shown.message.topic() => {
+                self.picture = None
+            }
+            _ => {}
+        }
+        self.is_being_made = true;
+        effects.spawn(move |outbox, _| outbox.send(MessageOutcome::Previewed(decode(&shown))));
+    }
+
+    pub fn show(&mut self, decoded: Result<Decoded, String>, context: &Context) {
+        self.is_being_made = false;
+        self.picture = Some(decoded.map(|(image, size)| Picture {
+            texture: context.load_texture("preview", image, TextureOptions::LINEAR),
+            size,
+        }));
+    }
+}
+
+fn decode(inspected: &Inspected) -> Result<Decoded, String> {
+    let bytes: &[u8] = inspected.message.blob().unwrap_or_default();
+    let mut image: DynamicImage = match image::guess_format(bytes) {
+        Ok(format @ (image::ImageFormat::Png | image::ImageFormat::Jpeg)) => {
+            let (mut reader, mut limits) = (
+                ImageReader::with_format(Cursor::new(bytes), format),
+                Limits::default(),
+            );
+            limits.max_alloc = Some(MAX_DECODED_BYTES);
+            reader.limits(limits);
+            reader.decode().map_err(|error| error.to_string())?
+        }
+        _ => (inspected.decoded.payload.as_ref().ok())
+            .and_then(|metadata| pixels(metadata, bytes))
+            .ok_or("it is not a JPEG, a PNG, or pixels of the given width and height")?,
+    };
+    let size: [u32; 2] = [image.width(), image.height()];
+    if size.iter().any(|&side| side > MAX_SIDE) {
+        image = image.thumbnail(MAX_SIDE, MAX_SIDE);
+    }
+    let shown: [usize; 2] = [image.width() as usize, image.height() as usize];
+    Ok((
+        ColorImage::from_rgba_unmultiplied(shown, &image.into_rgba8()),
+        size,
+    ))
+}
+
+/// Grey, RGB or RGBA, whichever makes the size come out.
+fn pixels(metadata: &Value, bytes: &[u8]) -> Option<DynamicImage> {
+    let side = |key: &str| {
+        u32::try_from(metadata.get(key)?.as_i64()?)
+            .ok()
+            .filter(|&side| side > 0)
+    };
+    let (width, height): (u32, u32) = (side("width")?, side("height")?);
+    let count: usize = (width as usize).checked_mul(height as usize)?;
+    match (bytes.len() / count, bytes.len() % count) {
+        (1, 0) => {
+            ImageBuffer::from_raw(width, height, bytes.to_vec()).map(DynamicImage::ImageLuma8)
+        }
+        (3, 0) => ImageBuffer::from_raw(width, height, bytes.to_vec()).map(DynamicImage::ImageRgb8),
+        (4, 0) => {
+            ImageBuffer::from_raw(width, height, bytes.to_vec()).map(DynamicImage::ImageRgba8)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,310 @@
+//! The Message pane: the latest or an earlier payload of the selected topic.
+
+mod menu;
+mod raw;
+mod rows;
+mod tree;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
+use mads_core::store::Inspected;
+use mads_core::text::{counted, excerpt};
+use mads_core::{Value, text};
+use rows::{Row, Unfolded};
+
+use super::{MessageIntent, MessageModel, Preview, Selected};
+use crate::gui::features::plots::PlotLayout;
+use crate::gui::features::sources::Sources;
+use crate::gui::intent::Intent;
+use crate::gui::kit::theme::Tone;
+use crate::gui::kit::{format, icons, theme, widgets};
+use crate::units;
+
+/// A payload with more rows than this gets a search field.
+const FEW_ROWS: usize = 24;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Mode {
+    #[default]
+    Tree,
+    Diff,
+    Text,
+    Hex,
+}
+
+#[derive(Default)]
+pub struct MessageView {
+    mode: Mode,
+    search: String,
+    unfolded: Unfolded,
+    /// The message that the rows and the text were made from.
+    shown: Option<Arc<Inspected>>,
+    rows: Option<Vec<Row>>,
+    text: Option<raw::Text>,
+}
+
+/// The message on show, and where it is from.
+#[derive(Clone, Copy)]
+struct Shown<'a> {
+    sources: &'a Sources,
+    layout: &'a PlotLayout,
+    preview: &'a Preview,
+    selected: &'a Selected,
+    inspected: &'a Inspected,
+}
+
+impl MessageView {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        model: &MessageModel,
+        sources: &Sources,
+        layout: &PlotLayout,
+        intents: &mut Vec<Intent>,
+    ) {
+        let Some(selected) = &model.selected else {
+            let sentence = "Click a topic to read its messages. Then click any number to plot it.";
+            return widgets::empty(ui, icons::BRACKETS_CURLY, sentence);
+        };
+        let topic = sources
+            .history
+            .source(&selected.source)
+            .and_then(|it| it.topic(&selected.topic));
+        let (inspected, held) = (
+            selected.inspected(sources).cloned(),
+            topic.map(|it| it.held()),
+        );
+        let Some((inspected, held)) = inspected.zip(held) else {
+            return widgets::empty(
+                ui,
+                icons::BRACKETS_CURLY,
+                "Waiting for a message on this topic.",
+            );
+        };
+        match self.shown.replace(inspected.clone()) {
+            Some(earlier) if Arc::ptr_eq(&earlier, &inspected) => {}
+            Some(earlier) if earlier.message.topic() == inspected.message.topic() => {
+                (self.rows, self.text) = (None, None)
+            }
+            _ => (self.rows, self.text, self.unfolded, self.search) = Default::default(),
+        }
+        let shown = Shown {
+            sources,
+            layout,
+            preview: &model.preview,
+            selected,
+            inspected: &inspected,
+        };
+        ui.spacing_mut().item_spacing.y = 4.0;
+        self.title_ui(ui, selected);
+        history_ui(ui, shown, &held, intents);
+        widgets::cell(ui, RichText::new(summary(&inspected)).small().weak());
+        match (&inspected.decoded.payload, self.mode) {
+            (Ok(payload), Mode::Tree | Mode::Diff) => self.rows_ui(ui, shown, payload, intents),
+            (Ok(payload), Mode::Text) => self
+                .text
+                .get_or_insert_with(|| raw::Text::of(payload))
+                .ui(ui),
+            (Ok(_), Mode::Hex) => raw::hex_ui(ui, &inspected.message),
+            (Err(error), _) => {
+                let reason: String = excerpt(&error.to_string(), 300);
+                widgets::notice(
+                    ui,
+                    Tone::Warning,
+                    &format!("Shown as bytes: {reason}"),
+                    |_| {},
+                );
+                raw::hex_ui(ui, &inspected.message);
+            }
+        }
+    }
+
+    fn title_ui(&mut self, ui: &mut Ui, selected: &Selected) {
+        let modes = [
+            (Mode::Tree, "Tree"),
+            (Mode::Diff, "Diff"),
+            (Mode::Text, "Text"),
+            (Mode::Hex, "Hex"),
+        ];
+        let (before, name) = (self.mode, excerpt(&selected.topic.to_string(), 200));
+        widgets::sides(
+            ui,
+            |ui| {
+                ui.spacing_mut().button_padding.x = 6.0;
+                widgets::choice(ui, &mut self.mode, &modes);
+            },
+            |ui| widgets::cell(ui, RichText::new(name).font(theme::bold(13.5))),
+        );
+        self.rows.take_if(|_| self.mode != before);
+    }
+
+    fn rows_ui(
+        &mut self,
+        ui: &mut Ui,
+        shown: Shown<'_>,
+        payload: &Value,
+        intents: &mut Vec<Intent>,
+    ) {
+        let (previous, is_diff) = (shown.inspected.previous.as_ref(), self.mode == Mode::Diff);
+        if shown.inspected.decoded.blob_bytes.is_some() && !is_diff {
+            preview_ui(ui, shown.preview);
+        }
+        let rows: &Vec<Row> =
+            self.rows
+                .get_or_insert_with(|| match (is_diff, self.search.trim()) {
+                    (true, _) => previous
+                        .map(|previous| rows::differences(payload, previous))
+                        .unwrap_or_default(),
+                    (false, "") => rows::tree(payload, previous, &self.unfolded),
+                    (false, words) => rows::found(payload, words),
+                });
+        let is_searched: bool = !is_diff
+            && (rows.len() > FEW_ROWS || !self.search.is_empty())
+            && widgets::text_field(
+                ui,
+                &mut self.search,
+                "Search fields",
+                "Search the fields",
+                f32::INFINITY,
+            )
+            .changed();
+        if rows.is_empty() {
+            widgets::hint(
+                ui,
+                match (is_diff, previous) {
+                    (true, None) => {
+                        "There is no readable message before this one to compare it with."
+                    }
+                    (true, Some(_)) => "It is the same as the message before.",
+                    (false, _) => "No field has all these words in its pointer.",
+                },
+            );
+        }
+        if tree::rows_ui(ui, shown, rows, is_diff, &mut self.unfolded, intents) || is_searched {
+            self.rows = None;
+            ui.ctx().request_repaint();
+        }
+    }
+}
+
+/// Steps and slides through the messages that are held.
+fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Vec<Intent>) {
+    let (number, last): (u64, u64) = (
+        shown.selected.held.unwrap_or(shown.inspected.number),
+        held.end.saturating_sub(1),
+    );
+    let mut wanted: Option<u64> = shown.selected.held;
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        if widgets::icon_button_if(
+            ui,
+            number > held.start,
+            icons::CARET_LEFT,
+            "The message before",
+        )
+        .clicked()
+        {
+            wanted = Some(number - 1);
+        }
+        if widgets::icon_button_if(ui, number < last, icons::CARET_RIGHT, "The message after")
+            .clicked()
+        {
+            wanted = Some((number + 1).max(held.start));
+        }
+        widgets::right_aligned(ui, |ui| {
+            let hold = ui.add(Button::selectable(wanted.is_some(), "Hold"));
+            if hold
+                .on_hover_text("Keep this message on show while newer ones arrive")
+                .clicked()
+            {
+                wanted = wanted.is_none().then_some(number);
+            }
+            ui.add_space(4.0);
+            ui.spacing_mut().slider_width = (ui.available_width() - 4.0).max(20.0);
+            let is_following: bool = wanted.is_none()
+                && shown
+                    .sources
+                    .get(&shown.selected.source)
+                    .is_some_and(|it| it.is_live());
+            let mut place: u64 = if is_following {
+                last
+            } else {
+                number.clamp(held.start.min(last), last)
+            };
+            let slider = Slider::new(&mut place, held.start.min(last)..=last)
+                .show_value(false)
+                .smart_aim(false);
+            let help: String = format!(
+                "{} held",
+                counted((held.end - held.start) as usize, "message")
+            );
+            if widgets::slider(ui, slider)
+                .accessible_name("Message history")
+                .on_hover_text(help)
+                .changed()
+            {
+                wanted = Some(place);
+            }
+        });
+    });
+    if wanted != shown.selected.held {
+        intents.push(
+            MessageIntent::Select(Selected {
+                held: wanted,
+                ..shown.selected.clone()
+            })
+            .into(),
+        );
+    }
+}
+
+fn preview_ui(ui: &mut Ui, preview: &Preview) {
+    match &preview.picture {
+        Some(Ok(picture)) => {
+            let [width, height] = picture.size;
+            let room = vec2(
+                ui.available_width(),
+                (ui.available_height() * 0.6).max(60.0),
+            );
+            let image = Image::new(&picture.texture)
+                .fit_to_exact_size(room)
+                .corner_radius(4);
+            let name: String = format!("A picture of {width} by {height} pixels");
+            ui.add(image.alt_text(&name)).on_hover_text(name);
+        }
+        Some(Err(reason)) => drop(widgets::hint(
+            ui,
+            format!("No preview: {}.", excerpt(reason, 200)),
+        )),
+        None => {}
+    }
+}
+
+fn summary(
+    Inspected {
+        number,
+        message,
+        decoded,
+        ..
+    }: &Inspected,
+) -> String {
+    let compression: &str = if decoded.compressed {
+        ", compressed"
+    } else {
+        ""
+    };
+    let mut parts: Vec<String> = vec![
+        format!("No. {}", text::count(number + 1)),
+        units::local_time(message.received_at(), "%H:%M:%S%.3f"),
+        units::bytes(message.size() as f64),
+        format!("{}{compression}", format::payload_format(decoded.format)),
+    ];
+    parts.extend(
+        decoded
+            .blob_bytes
+            .map(|bytes| format!("blob of {}", units::bytes(bytes as f64))),
+    );
+    parts.join(" · ")
+}

@@ -1,0 +1,380 @@
+//! Which fields are plotted, how, and together with which.
+
+mod choice;
+mod file;
+mod time;
+
+pub use choice::Choice;
+use mads_core::Pointer;
+use mads_core::series::{Field, Filter};
+use mads_core::store::{SeriesKey, SourceId};
+use mads_core::topic::Topic;
+use serde::{Deserialize, Serialize};
+pub use time::{TimeView, Timeline};
+
+pub const MAX_PLOTS: usize = 48;
+pub const MAX_TRACES: usize = 32;
+pub const MAX_COLUMNS: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlotLayout {
+    pub columns: usize,
+    pub shows_statistics: bool,
+    #[serde(flatten)]
+    pub time: TimeView,
+    pub plots: Vec<Plot>,
+    /// The plot that fills the pane for now.
+    #[serde(skip)]
+    pub enlarged: Option<PlotId>,
+}
+
+/// It lasts for one run of the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PlotId(u64);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Plot {
+    #[serde(skip)]
+    pub id: PlotId,
+    pub view: View,
+    pub is_log: bool,
+    /// The ends of the left axis, unless it follows the values.
+    pub range: Option<[f64; 2]>,
+    pub thresholds: Vec<f64>,
+    /// In a curve, whether the first array gives the others their X.
+    pub first_is_x: bool,
+    pub traces: Vec<Trace>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum View {
+    #[default]
+    Time,
+    Xy,
+    Spectrum,
+    Histogram,
+    Readout,
+    Curve,
+    HeatMap,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    pub source: SourceId,
+    #[serde(flatten)]
+    pub field: Field,
+    #[serde(flatten)]
+    pub style: Style,
+}
+
+/// How a field's values become what is drawn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Style {
+    pub filter: Filter,
+    pub scale: f64,
+    pub offset: f64,
+    pub unit: String,
+    /// Whether a value holds until the next.
+    pub is_stepped: bool,
+    pub is_on_right_axis: bool,
+    pub is_hidden: bool,
+}
+
+/// Where new traces go.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    /// To the plot of a sibling, or else to a new one.
+    Fitting,
+    New,
+    Plot(PlotId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Add(Choice, Target),
+    /// Takes off every plot the traces that draw this place in a payload.
+    Withdraw(SourceId, Topic, Pointer),
+    /// Replaces the plot of the same id. One that has no traces left goes.
+    Replace(Plot),
+    /// Moves a plot's trace, by its index.
+    Move(PlotId, usize, Target),
+    /// Swaps a plot with the one before it.
+    Raise(PlotId),
+    Enlarge(Option<PlotId>),
+    Columns(usize),
+    Statistics(bool),
+    Time(TimeView),
+    Clear,
+}
+
+impl Default for PlotLayout {
+    fn default() -> Self {
+        Self {
+            columns: 1,
+            shows_statistics: false,
+            time: TimeView::default(),
+            plots: Vec::new(),
+            enlarged: None,
+        }
+    }
+}
+
+impl Default for PlotId {
+    /// One that no other plot has.
+    fn default() -> Self {
+        static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed))
+    }
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self {
+            filter: Filter::None,
+            scale: 1.0,
+            offset: 0.0,
+            unit: String::new(),
+            is_stepped: false,
+            is_on_right_axis: false,
+            is_hidden: false,
+        }
+    }
+}
+
+impl Style {
+    pub fn apply(&self, value: f64) -> f64 {
+        self.scale * value + self.offset
+    }
+}
+
+impl View {
+    pub const NAMED: [(Self, &str); 7] = [
+        (Self::Time, "Time"),
+        (Self::Xy, "XY"),
+        (Self::Spectrum, "Spectrum"),
+        (Self::Histogram, "Histogram"),
+        (Self::Readout, "Readout"),
+        (Self::Curve, "Curve"),
+        (Self::HeatMap, "Heat map"),
+    ];
+
+    /// Whether it shows an array of one message, rather than a series.
+    pub fn is_of_one_message(self) -> bool {
+        matches!(self, Self::Curve | Self::HeatMap)
+    }
+}
+
+impl Trace {
+    pub fn key(&self) -> SeriesKey {
+        SeriesKey {
+            source: self.source.clone(),
+            field: self.field.clone(),
+            filter: self.style.filter,
+        }
+    }
+
+    /// Whether it draws the value at `place`, or every item of the array there.
+    pub fn draws(&self, source: &SourceId, topic: &Topic, place: &Pointer) -> bool {
+        let (steps, wanted) = (self.field.pointer.steps(), place.steps());
+        let fits = |(step, wanted): (&String, &String)| {
+            step == wanted || (step == Pointer::EVERY && wanted.parse::<usize>().is_ok())
+        };
+        let rest: Option<&[String]> = steps.get(wanted.len()..);
+        (&self.source, &self.field.topic) == (source, topic)
+            && rest.is_some_and(|rest| rest.first().is_none_or(|step| step == Pointer::EVERY))
+            && steps.iter().zip(wanted).all(fits)
+    }
+
+    /// Fields in one nested object, such as `accel/x` and `accel/y`, mostly share their unit. Those
+    /// at the top of a payload mostly do not.
+    fn is_sibling_of(&self, other: &Self) -> bool {
+        let parent = |trace: &Self| {
+            let unrolled = trace
+                .field
+                .pointer
+                .steps()
+                .iter()
+                .filter(|step| *step != Pointer::EVERY);
+            Pointer::from_iter(unrolled)
+                .parent()
+                .filter(|parent| !parent.steps().is_empty())
+        };
+        (&self.source, &self.field.topic, &self.style.unit)
+            == (&other.source, &other.field.topic, &other.style.unit)
+            && parent(self).is_some_and(|own| Some(own) == parent(other))
+    }
+}
+
+impl PlotLayout {
+    pub fn traces(&self) -> impl Iterator<Item = &Trace> {
+        self.plots.iter().flat_map(|plot| &plot.traces)
+    }
+
+    /// The series that the store must keep.
+    pub fn keys(&self) -> Vec<SeriesKey> {
+        let plots = self
+            .plots
+            .iter()
+            .filter(|plot| !plot.view.is_of_one_message());
+        plots
+            .flat_map(|plot| &plot.traces)
+            .map(Trace::key)
+            .collect()
+    }
+
+    /// An error says what there was no room for.
+    pub fn change(&mut self, change: Change) -> Result<(), String> {
+        let mut result: Result<(), String> = Ok(());
+        match change {
+            Change::Add(Choice { view, traces }, target) => {
+                self.enlarged = self.enlarged.filter(|&id| target == Target::Plot(id));
+                if traces.iter().any(|trace| trace.field.timing.replaces) {
+                    self.time.expect_simulated_time();
+                }
+                result = self.add(view, traces, target);
+            }
+            Change::Withdraw(source, topic, place) => {
+                for plot in &mut self.plots {
+                    plot.traces
+                        .retain(|trace| !trace.draws(&source, &topic, &place));
+                }
+            }
+            Change::Replace(plot) => {
+                if let Some(index) = self.index_of(plot.id) {
+                    self.plots[index] = plot;
+                }
+            }
+            Change::Move(from, index, target) => {
+                let plot: Option<usize> =
+                    self.index_of(from).filter(|_| target != Target::Plot(from));
+                if let Some(plot) = plot
+                    && let Some(trace) = self.plots[plot].traces.get(index).cloned()
+                {
+                    result = self.add(self.plots[plot].view, vec![trace], target);
+                    result
+                        .is_ok()
+                        .then(|| self.plots[plot].traces.remove(index));
+                }
+            }
+            Change::Raise(id) => {
+                if let Some(index) = self.index_of(id) {
+                    self.plots.swap(index, index.saturating_sub(1));
+                }
+            }
+            Change::Enlarge(id) => self.enlarged = id,
+            Change::Columns(columns) => self.columns = columns,
+            Change::Statistics(is_on) => self.shows_statistics = is_on,
+            Change::Time(time) => self.time = time,
+            Change::Clear => *self = Self::default(),
+        }
+        self.plots.retain(|plot| !plot.traces.is_empty());
+        self.enlarged = self.enlarged.filter(|&id| self.index_of(id).is_some());
+        result
+    }
+
+    fn add(&mut self, view: View, traces: Vec<Trace>, mut target: Target) -> Result<(), String> {
+        for trace in traces {
+            if target == Target::Fitting
+                && view == View::Time
+                && self.traces().any(|shown| *shown == trace)
+            {
+                continue;
+            }
+            let is_home = |plot: &Plot| match target {
+                Target::Plot(id) => plot.id == id,
+                Target::Fitting => {
+                    plot.view == view && plot.traces.iter().any(|it| it.is_sibling_of(&trace))
+                }
+                Target::New => false,
+            };
+            let index: usize = self
+                .plots
+                .iter()
+                .position(is_home)
+                .unwrap_or(self.plots.len());
+            if index == MAX_PLOTS {
+                return Err(format!(
+                    "There is room for {MAX_PLOTS} plots. Remove one first."
+                ));
+            }
+            self.plots.extend((index == self.plots.len()).then(|| Plot {
+                view,
+                ..Plot::default()
+            }));
+            let plot: &mut Plot = &mut self.plots[index];
+            if plot.traces.len() == MAX_TRACES {
+                return Err(format!("A plot has room for {MAX_TRACES} fields."));
+            }
+            plot.traces
+                .extend((!plot.traces.contains(&trace)).then_some(trace));
+            if target == Target::New {
+                target = Target::Plot(plot.id);
+            }
+        }
+        Ok(())
+    }
+
+    fn index_of(&self, id: PlotId) -> Option<usize> {
+        self.plots.iter().position(|plot| plot.id == id)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn layout_of(pointers: &[&str]) -> PlotLayout {
+        let mut layout = PlotLayout::default();
+        for pointer in pointers {
+            let choice =
+                Choice::of_fields(&"s".into(), vec![format!("t:{pointer}").parse().unwrap()]);
+            layout.change(Change::Add(choice, Target::Fitting)).unwrap();
+        }
+        layout
+    }
+
+    fn shown(layout: &PlotLayout) -> String {
+        let plot = |plot: &Plot| {
+            String::from_iter(plot.traces.iter().map(|it| it.field.pointer.to_string()))
+        };
+        Vec::from_iter(layout.plots.iter().map(plot)).join(" ")
+    }
+
+    #[test]
+    fn siblings_share_a_plot_and_an_emptied_plot_goes() {
+        let mut layout = layout_of(&["/a/x", "/t", "/a/y", "/h", "/t", "/d/*/1", "/d/*/2"]);
+        assert_eq!(shown(&layout), "/a/x/a/y /t /h /d/*/1/d/*/2");
+        let (from, to) = (layout.plots[1].id, layout.plots[2].id);
+        layout
+            .change(Change::Move(from, 0, Target::Plot(to)))
+            .unwrap();
+        layout
+            .change(Change::Withdraw(
+                "s".into(),
+                "t".into(),
+                "/d/7/1".parse().unwrap(),
+            ))
+            .unwrap();
+        assert_eq!(shown(&layout), "/a/x/a/y /h/t /d/*/2");
+    }
+
+    #[test]
+    fn a_trace_that_finds_no_room_stays_where_it_was() {
+        let pointers: Vec<String> = (0..MAX_TRACES)
+            .map(|n| format!("/a/{n}"))
+            .chain(["/t".into()])
+            .collect();
+        let mut layout = layout_of(&Vec::from_iter(pointers.iter().map(String::as_str)));
+        let (before, [full, other]) = (shown(&layout), [0, 1].map(|index| layout.plots[index].id));
+        assert!(
+            layout
+                .change(Change::Move(other, 0, Target::Plot(full)))
+                .is_err()
+        );
+        assert_eq!(shown(&layout), before);
+    }
+}

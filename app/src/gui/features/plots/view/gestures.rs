@@ -1,0 +1,223 @@
+//! Panning, zooming and placing cursors on a time plot.
+
+use eframe::egui::{CursorIcon, Key, PointerButton, Pos2, Rect, StrokeKind, Ui, Vec2};
+
+use super::axes::Axis;
+use super::chart::Chart;
+use super::{Shared, Tile};
+use crate::gui::features::plots::{Change, TimeView, Timeline};
+use crate::gui::intent::Intent;
+use crate::gui::kit::theme::palette;
+use crate::gui::shell::PaneCommand;
+
+pub const HELP: &str = "Wheel: zoom the time. Ctrl+wheel: zoom the values.\n\
+                        Drag: look back. Right-drag or Shift+drag: zoom to a box.\n\
+                        Double-click: follow again, and fit the values.\n\
+                        Click a name to change its field, or drag it to another plot.\n\
+                        Click a colour to hide its line; with Alt, to hide the others.\n\
+                        + and −: zoom the time. Shift+arrows: pan. Space: freeze.\n\
+                        Alt+arrows: move cursor A; with Shift too, cursor B.";
+
+/// How near, in points, the pointer must be to take a cursor, or a box to end at the present.
+const REACH: f32 = 8.0;
+/// The points of scrolling that zoom by a factor of e.
+const SCROLL_PER_ZOOM: f32 = 250.0;
+
+#[derive(Clone, Copy)]
+pub enum Drag {
+    Pan,
+    Cursor(usize),
+    /// From these values, so that the corner moves with the data.
+    Box([f64; 2]),
+}
+
+pub fn follow(
+    ui: &Ui,
+    chart: &Chart,
+    tile: Tile<'_>,
+    shared: &mut Shared,
+    intents: &mut Vec<Intent>,
+) {
+    let (response, timeline) = (&chart.response, &tile.scene.timeline);
+    let (mut time, mut range): (TimeView, Option<[f64; 2]>) =
+        (tile.plotted.layout.time.clone(), tile.plot.range);
+    let Some(pointer) = response.interact_pointer_pos().or(response.hover_pos()) else {
+        return;
+    };
+    let cursor_near = |position: Pos2| {
+        let mut cursors = time.cursors_on(timeline)?.into_iter();
+        cursors.position(|at| (chart.screen_x(at) - position.x).abs() <= REACH)
+    };
+    if cursor_near(pointer).is_some() {
+        ui.ctx().set_cursor_icon(CursorIcon::ResizeHorizontal);
+    }
+    if response.drag_started() {
+        let (origin, has_shift) = ui.input(|input| {
+            (
+                input.pointer.press_origin().unwrap_or(pointer),
+                input.modifiers.shift,
+            )
+        });
+        shared.drag = Some(match cursor_near(origin) {
+            _ if has_shift || response.dragged_by(PointerButton::Secondary) => {
+                Drag::Box(chart.values_at(origin))
+            }
+            Some(index) => Drag::Cursor(index),
+            None => Drag::Pan,
+        });
+    }
+    let [at, _] = chart.values_at(chart.frame.clamp(pointer));
+    match shared
+        .drag
+        .filter(|_| response.dragged() || response.drag_stopped())
+    {
+        Some(Drag::Pan) => pan(chart, tile, &mut time, &mut range),
+        Some(Drag::Cursor(index)) => time
+            .cursors
+            .iter_mut()
+            .for_each(|(_, cursors)| cursors[index] = at),
+        Some(Drag::Box(corner)) => {
+            let area =
+                Rect::from_two_pos(chart.screen(&chart.y, corner), pointer).intersect(chart.frame);
+            let accent = palette(ui.visuals()).accent;
+            chart.painter.rect(
+                area,
+                0,
+                accent.gamma_multiply(0.12),
+                (1.0, accent),
+                StrokeKind::Inside,
+            );
+            if response.drag_stopped() {
+                zoom_to(area, chart, tile, &mut time, &mut range);
+            }
+        }
+        None if response.double_clicked() => {
+            time.follow();
+            range = None;
+        }
+        None => {
+            shared.next_hover = Some((timeline.clone(), at));
+            if ui.input(|input| input.key_pressed(Key::Escape)) {
+                time.cursors = None;
+            }
+            zoom(ui, pointer, chart, tile, &mut time, &mut range);
+        }
+    }
+    if time != tile.plotted.layout.time {
+        intents.push(Change::Time(time).into());
+    }
+    // Zooming stops where the axis would have no room left.
+    if range != tile.plot.range
+        && range.is_none_or(|range| Axis::fixed(range, tile.plot.is_log, 1.0).is_some())
+    {
+        intents.push(tile.edit(|plot| plot.range = range));
+    }
+}
+
+/// `end` is where the timeline's span ends now.
+pub fn follow_command(command: PaneCommand, timeline: &Timeline, end: f64, time: &mut TimeView) {
+    let span: f64 = time.seconds(timeline);
+    match command {
+        PaneCommand::Zoom(factor) => {
+            time.set_seconds(timeline, span * factor);
+            if time.frozen_at(timeline).is_some() {
+                time.freeze(timeline, end + (time.seconds(timeline) - span) / 2.0);
+            }
+        }
+        PaneCommand::Pan(share)
+            if *timeline == Timeline::Live && end + share * span >= mads_core::now() =>
+        {
+            time.follow()
+        }
+        PaneCommand::Pan(share) => time.freeze(timeline, end + share * span),
+        PaneCommand::MoveCursor(index, share) => {
+            (time.cursors.iter_mut()).for_each(|(_, cursors)| cursors[index] += share * span)
+        }
+        _ => {}
+    }
+}
+
+fn pan(chart: &Chart, tile: Tile<'_>, time: &mut TimeView, range: &mut Option<[f64; 2]>) {
+    let moved: Vec2 = chart.response.drag_delta() / chart.frame.size();
+    if moved.x != 0.0 {
+        end_at(tile, time, chart.x.value(1.0 - f64::from(moved.x)));
+    }
+    if range.is_some() && moved.y != 0.0 {
+        *range = Some([0.0, 1.0].map(|share| chart.y.value(share + f64::from(moved.y))));
+    }
+}
+
+fn zoom(
+    ui: &Ui,
+    pointer: Pos2,
+    chart: &Chart,
+    tile: Tile<'_>,
+    time: &mut TimeView,
+    range: &mut Option<[f64; 2]>,
+) {
+    // The wheel is used up here, so that the pane does not scroll as well.
+    let (scroll, pinch): (f32, f32) = ui.input_mut(|input| {
+        (
+            std::mem::take(&mut input.smooth_scroll_delta.y),
+            input.zoom_delta(),
+        )
+    });
+    let share: Vec2 = (pointer - chart.frame.left_bottom()) / chart.frame.size();
+    let timeline: &Timeline = &tile.scene.timeline;
+    if scroll != 0.0 {
+        time.set_seconds(
+            timeline,
+            time.seconds(timeline) * f64::from((-scroll / SCROLL_PER_ZOOM).exp()),
+        );
+        // A plot that stands still zooms around the pointer; one that follows keeps the present in view.
+        let playback = tile
+            .plot
+            .traces
+            .first()
+            .and_then(|trace| tile.plotted.sources.get(&trace.source)?.playback());
+        if time.frozen_at(timeline).is_some() || playback.is_some_and(|it| !it.is_playing) {
+            end_at(
+                tile,
+                time,
+                chart.x.value(share.x.into()) + f64::from(1.0 - share.x) * time.seconds(timeline),
+            );
+        }
+    }
+    if pinch != 1.0 {
+        let (fixed, factor): (f64, f64) = ((-share.y).into(), pinch.into());
+        *range = Some([0.0, 1.0].map(|end| chart.y.value(fixed + (end - fixed) / factor)));
+    }
+}
+
+/// A flat box zooms the time alone, a thin one the values alone. One that ends at the present follows on.
+fn zoom_to(
+    area: Rect,
+    chart: &Chart,
+    tile: Tile<'_>,
+    time: &mut TimeView,
+    range: &mut Option<[f64; 2]>,
+) {
+    let ([from, low], [to, high]) = (
+        chart.values_at(area.left_bottom()),
+        chart.values_at(area.right_top()),
+    );
+    if area.width() > REACH {
+        time.set_seconds(&tile.scene.timeline, to - from);
+        if time.is_frozen() || area.right() < chart.frame.right() - REACH {
+            end_at(tile, time, to);
+        }
+    }
+    if area.height() > 2.0 * REACH {
+        *range = Some([low, high]);
+    }
+}
+
+fn end_at(tile: Tile<'_>, time: &mut TimeView, end: f64) {
+    let scene = tile.scene;
+    let latest: f64 = match scene.timeline {
+        Timeline::Live => scene.edge,
+        // Stamps may have been later before a restart, and playback keeps to its file by itself.
+        _ => f64::INFINITY,
+    };
+    time.freeze(&scene.timeline, end.min(latest).clamp(-2.5e11, 2.5e11));
+}

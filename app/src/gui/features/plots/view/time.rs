@@ -1,0 +1,174 @@
+//! Values against time.
+
+use eframe::egui::{Align2, Color32, Rect, TextStyle, Ui, pos2};
+use mads_core::text::excerpt;
+
+use super::axes::Axis;
+use super::chart::{self, Chart, Margins};
+use super::scene::{Reading, Strand};
+use super::{Shared, Tile, gestures, line, overlays};
+use crate::gui::intent::Intent;
+use crate::gui::kit::format;
+use crate::gui::kit::theme::palette;
+
+const BAND_HEIGHT: f32 = 20.0;
+
+pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut Vec<Intent>) {
+    let Tile { plot, scene, .. } = tile;
+    let is_on_right = |strand: &Strand| plot.traces[strand.trace].style.is_on_right_axis;
+    let values = |on_right: bool| {
+        let strands = scene
+            .strands
+            .iter()
+            .filter(move |strand| is_on_right(strand) == on_right);
+        strands
+            .flat_map(|strand| &strand.outline)
+            .map(|&[_, value]| value)
+    };
+    let mut left: Axis = chart::value_axis(
+        ui,
+        plot,
+        values(false).chain(plot.thresholds.iter().copied()),
+    );
+    let banded: usize = scene
+        .strands
+        .iter()
+        .filter(|strand| !strand.states.is_empty())
+        .count();
+    let headroom: f32 = (banded as f32 * BAND_HEIGHT / (ui.available_height() - 20.0)).min(0.5);
+    if plot.range.is_none() {
+        left.high += (left.high - left.low) * f64::from(headroom / (1.0 - headroom));
+    }
+    let has_numbers: bool = values(false).any(|value| !value.is_nan());
+    if !has_numbers && plot.range.is_none() && plot.thresholds.is_empty() {
+        left.marks.clear();
+    }
+    let first_on_right: Option<&Strand> = scene.strands.iter().find(|strand| is_on_right(strand));
+    let right: Option<Axis> =
+        first_on_right.map(|_| Axis::fitting(values(true), false, chart::labels_that_fit(ui)[1]));
+
+    let own = Margins {
+        left: left.width(),
+        right: right.as_ref().map_or(0.0, |axis| axis.width() - 8.0),
+    };
+    shared.needed_margins = shared.needed_margins.max(own);
+    let margins: Margins = shared.margins.max(own);
+    let x = Axis::of_time(
+        &scene.span,
+        ui.available_width() - margins.left - margins.right,
+    );
+    let chart = Chart::show(ui, x, left, margins);
+    if let Some((strand, axis)) = first_on_right.zip(right.as_ref()) {
+        chart.label_right_axis(ui, axis, strand.colour);
+    }
+    chart.response.clone().accessible_name(spoken(tile, &chart));
+
+    overlays::missing_data(ui, &chart, scene);
+    bands(ui, &chart, tile, has_numbers || right.is_some());
+    let hover: Option<f64> =
+        (shared.hover.as_ref()).and_then(|(on, time)| (*on == scene.timeline).then_some(*time));
+    for strand in &scene.strands {
+        let (axis, style) = (
+            right
+                .as_ref()
+                .filter(|_| is_on_right(strand))
+                .unwrap_or(&chart.y),
+            &plot.traces[strand.trace].style,
+        );
+        line::paint(
+            &chart,
+            axis,
+            &strand.outline,
+            strand.colour,
+            !style.is_stepped,
+        );
+        if let (Some(hover), Reading::Number { time, value }, false) =
+            (hover, &strand.reading, style.is_hidden)
+        {
+            let at = chart.screen(axis, [if style.is_stepped { hover } else { *time }, *value]);
+            chart
+                .painter
+                .circle(at, 3.5, strand.colour, (1.0, palette(ui.visuals()).well));
+        }
+    }
+    if plot.is_log && values(false).any(|value| value <= 0.0) {
+        let text = "Values up to 0 are below this axis";
+        chart.tag(
+            ui,
+            chart.frame.left_bottom(),
+            Align2::LEFT_BOTTOM,
+            text,
+            palette(ui.visuals()).warning,
+        );
+    }
+    overlays::thresholds(ui, &chart, &plot.thresholds);
+    overlays::cursors(
+        ui,
+        &chart,
+        hover,
+        tile.plotted.layout.time.cursors_on(&scene.timeline),
+    );
+    gestures::follow(ui, &chart, tile, shared, intents);
+}
+
+fn spoken(tile: Tile<'_>, chart: &Chart) -> String {
+    let [low, high] = [0.0, 1.0].map(|share| format::reading(chart.y.value(share)));
+    let seconds: String = format::interval(tile.scene.seconds());
+    let first: &str = tile.scene.strands.first().map_or("", |strand| &strand.name);
+    format!("Time plot of {first} over {seconds}, from {low} to {high}")
+}
+
+/// Each strand's states as a band of labelled stretches. Beside numbers the bands are thin.
+fn bands(ui: &Ui, chart: &Chart, tile: Tile<'_>, are_thin: bool) {
+    let strands: Vec<&Strand> = tile
+        .scene
+        .strands
+        .iter()
+        .filter(|strand| !strand.states.is_empty())
+        .collect();
+    let height: f32 = if are_thin {
+        BAND_HEIGHT
+    } else {
+        (chart.frame.height() - 4.0) / strands.len() as f32
+    };
+    let (colours, font) = (palette(ui.visuals()), TextStyle::Small.resolve(ui.style()));
+    for (row, strand) in strands.into_iter().enumerate() {
+        let top: f32 = chart.frame.top() + 3.0 + row as f32 * height;
+        let ends = strand
+            .states
+            .iter()
+            .skip(1)
+            .map(|&(time, _)| time)
+            .chain([tile.scene.edge]);
+        for ((start, text), end) in strand.states.iter().zip(ends) {
+            let Some(text) = text else { continue };
+            let [left, right] = [*start, end].map(|time| {
+                chart
+                    .screen_x(time)
+                    .clamp(chart.frame.left(), chart.frame.right())
+            });
+            let stretch =
+                Rect::from_x_y_ranges(left..=right.max(left + 1.0), top..=top + height - 2.0);
+            // A state has the same colour wherever it comes.
+            let colour: Color32 = colours.series_colour(
+                text.bytes()
+                    .fold(0, |sum, byte| (sum * 31 + usize::from(byte)) % 1009),
+            );
+            chart
+                .painter
+                .rect_filled(stretch, 0, colour.gamma_multiply(0.28));
+            chart.painter.vline(left, stretch.y_range(), (1.0, colour));
+            if stretch.width() > 14.0 {
+                let at = pos2(left + 5.0, stretch.center().y);
+                let painter = chart.painter.with_clip_rect(stretch);
+                painter.text(
+                    at,
+                    Align2::LEFT_CENTER,
+                    excerpt(text, 60),
+                    font.clone(),
+                    colours.text,
+                );
+            }
+        }
+    }
+}

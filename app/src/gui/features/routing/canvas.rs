@@ -1,0 +1,330 @@
+//! Draws the graph, and takes the gestures on it.
+
+use eframe::egui::emath::TSTransform;
+use eframe::egui::epaint::CubicBezierShape;
+use eframe::egui::{
+    Align2, Color32, FontId, Painter, Pos2, Rect, Response, Role, Sense, Shape, Stroke, StrokeKind,
+    Ui, WidgetInfo, vec2,
+};
+use mads_core::settings::{Edit, toml_string};
+use mads_core::text::excerpt;
+
+use super::RoutingInputs;
+use super::graph::{Graph, Layout, Node};
+use super::status::Status;
+use crate::gui::features::message::{MessageIntent, Selected};
+use crate::gui::features::settings::SettingsIntent;
+use crate::gui::intent::Intent;
+use crate::gui::kit::theme::{Palette, Tone, palette};
+use crate::gui::kit::{format, theme};
+
+const ZOOM_LIMITS: (f32, f32) = (0.1, 2.5);
+/// Below this, small text is only noise.
+const NOTES_ZOOM: f32 = 0.6;
+
+#[derive(Default)]
+pub struct Canvas {
+    /// From the graph to the pane. Until the user moves it, the whole graph is kept in view.
+    view: Option<TSTransform>,
+}
+
+struct Drawing<'a> {
+    painter: Painter,
+    view: TSTransform,
+    colours: &'a Palette,
+}
+
+impl Canvas {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        graph: &Graph,
+        layout: &Layout,
+        statuses: &[Status],
+        inputs: RoutingInputs<'_>,
+        intents: &mut Vec<Intent>,
+    ) {
+        let (frame, background) = ui.allocate_exact_size(ui.available_size(), Sense::drag());
+        let colours: &Palette = palette(ui.visuals());
+        ui.painter().rect(
+            frame,
+            6,
+            colours.well,
+            (1.0, colours.line),
+            StrokeKind::Inside,
+        );
+        let view: TSTransform = self.follow_gestures(ui, &background, layout.bounds());
+        let drawing = Drawing {
+            painter: ui.painter_at(frame.shrink(1.0)),
+            view,
+            colours,
+        };
+
+        let respond = |(index, node): (usize, &Node)| {
+            let sense: Sense = if node.is_agent() {
+                Sense::click()
+            } else {
+                Sense::click_and_drag()
+            };
+            let id = background.id.with((node.is_agent(), &node.name));
+            let response: Response =
+                ui.interact((view * layout.nodes[index]).intersect(frame), id, sense);
+            let noun: &str = if node.is_agent() { "agent" } else { "topic" };
+            response.widget_info(|| {
+                WidgetInfo::labeled(
+                    Role::Button,
+                    true,
+                    format!("{} {noun}{}", node.label(), statuses[index].spoken()),
+                )
+            });
+            response
+        };
+        let responses: Vec<Response> = graph.nodes.iter().enumerate().map(respond).collect();
+        let dragged: Option<usize> = responses
+            .iter()
+            .position(|node| node.dragged() || node.drag_stopped());
+        let pointer: Option<Pos2> = ui.input(|input| input.pointer.latest_pos());
+        let pointed: Option<usize> = responses
+            .iter()
+            .position(|node| node.has_focus() || (node.contains_pointer() && pointer.is_some()));
+
+        for (index, edge) in graph.edges.iter().enumerate() {
+            let is_near: Option<bool> = pointed
+                .filter(|_| dragged.is_none())
+                .map(|node| node == edge.from || node == edge.to);
+            drawing.edge(
+                &layout.curves(graph, index),
+                edge.is_accidental,
+                statuses[graph.topic_of(edge)].rate,
+                is_near,
+            );
+        }
+        for (index, (node, response)) in graph.nodes.iter().zip(responses).enumerate() {
+            drawing.node(
+                node,
+                layout.nodes[index],
+                &statuses[index],
+                pointed == Some(index),
+            );
+            if let Some(topic) = dragged.filter(|_| pointed == Some(index) && node.is_agent())
+                && ui.input(|input| input.pointer.any_released())
+            {
+                intents.push(subscribe(inputs, &node.name, &graph.nodes[topic].name));
+            }
+            let help: &str = if node.is_agent() {
+                "Click for its settings"
+            } else {
+                "Click for its messages"
+            };
+            if response
+                .on_hover_text(format!(
+                    "{}{}\n{help}",
+                    excerpt(&node.name, 200),
+                    statuses[index].spoken()
+                ))
+                .clicked()
+            {
+                intents.extend(match node.is_agent() {
+                    true => Some(SettingsIntent::OpenSection(node.name.clone()).into()),
+                    false => (inputs.sources.first()).map(|source| {
+                        MessageIntent::Select(Selected::new(&source.id, &node.name.as_str().into()))
+                            .into()
+                    }),
+                });
+            }
+        }
+        if let Some((topic, pointer)) = dragged.zip(pointer) {
+            drawing.painter.line_segment(
+                [view * layout.nodes[topic].right_center(), pointer],
+                (2.0, colours.accent),
+            );
+            drawing.painter.circle_filled(pointer, 4.0, colours.accent);
+        }
+    }
+
+    fn follow_gestures(&mut self, ui: &Ui, background: &Response, bounds: Rect) -> TSTransform {
+        let frame: Rect = background.rect;
+        let into_pane = TSTransform::from_translation(frame.min.to_vec2());
+        let mut view: TSTransform = self.view.unwrap_or_else(|| {
+            let scale: f32 = ((frame.size() - vec2(32.0, 32.0)) / bounds.size())
+                .min_elem()
+                .clamp(ZOOM_LIMITS.0, 1.1);
+            TSTransform::new(
+                frame.size() / 2.0 - bounds.center().to_vec2() * scale,
+                scale,
+            )
+        });
+        let before: TSTransform = view;
+        view.translation += background.drag_delta();
+        if let Some(pointer) = ui
+            .input(|input| input.pointer.hover_pos())
+            .filter(|_| ui.rect_contains_pointer(frame))
+        {
+            let factor: f32 =
+                ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 500.0).exp());
+            let factor: f32 =
+                (view.scaling * factor).clamp(ZOOM_LIMITS.0, ZOOM_LIMITS.1) / view.scaling;
+            view = TSTransform::new((pointer - frame.min) * (1.0 - factor), factor) * view;
+        }
+        if view != before {
+            self.view = Some(view);
+        }
+        into_pane * view
+    }
+}
+
+fn subscribe(inputs: RoutingInputs<'_>, agent: &str, topic: &str) -> Intent {
+    let is_subscribed: bool = inputs
+        .draft
+        .routing()
+        .agent(agent)
+        .is_some_and(|agent| agent.subscriptions.iter().any(|sub| sub.text() == topic));
+    if !inputs.broker.rights.edit {
+        Intent::notify(
+            Tone::Info,
+            "The settings of another broker cannot be changed from here.",
+        )
+    } else if is_subscribed {
+        Intent::notify(
+            Tone::Info,
+            format!("{agent} subscribes to {topic} already."),
+        )
+    } else {
+        Edit::PushItem(
+            vec![agent.to_owned(), "sub_topic".to_owned()],
+            toml_string(topic, None),
+        )
+        .into()
+    }
+}
+
+impl Drawing<'_> {
+    /// Whole sizes only, since each size fills the font atlas anew.
+    fn sized(&self, font: FontId) -> FontId {
+        FontId::new(
+            (font.size * self.view.scaling).round().max(3.0),
+            font.family,
+        )
+    }
+
+    fn node(&self, node: &Node, rect: Rect, status: &Status, is_pointed: bool) {
+        let (rect, zoom, colours): (Rect, f32, &Palette) =
+            (self.view * rect, self.view.scaling, self.colours);
+        if !self.painter.clip_rect().intersects(rect) {
+            return;
+        }
+        let (radius, fill, font) = if node.is_agent() {
+            (5.0, colours.tint(colours.accent), theme::bold(13.0))
+        } else {
+            (20.0, colours.control, FontId::monospace(12.5))
+        };
+        let line: Color32 = match () {
+            () if is_pointed => colours.accent,
+            () if status.is_odd => colours.line.lerp_to_gamma(colours.warning, 0.6),
+            () => colours.line.lerp_to_gamma(colours.text, 0.15),
+        };
+        self.painter.rect(
+            rect,
+            radius * zoom,
+            fill,
+            (if is_pointed { 2.0 } else { 1.0 }, line),
+            StrokeKind::Inside,
+        );
+        let has_note: bool = !status.note.is_empty() && zoom >= NOTES_ZOOM;
+        // From afar, the name takes the room of the note, and as much of the width as there is.
+        let spare: f32 =
+            (node.size().x - 14.0) / (node.label().chars().count().max(1) as f32 * 7.6);
+        let font = FontId {
+            size: font.size
+                * if zoom < NOTES_ZOOM {
+                    spare.clamp(1.0, 1.45)
+                } else {
+                    1.0
+                },
+            ..font
+        };
+        let lift = vec2(0.0, if has_note { 7.0 * zoom } else { 0.0 });
+        self.painter.text(
+            rect.center() - lift,
+            Align2::CENTER_CENTER,
+            node.label(),
+            self.sized(font),
+            colours.text,
+        );
+        if has_note {
+            let colour: Color32 = if status.is_odd {
+                colours.warning
+            } else {
+                colours.weak
+            };
+            self.painter.text(
+                rect.center() + lift * 1.2,
+                Align2::CENTER_CENTER,
+                &status.note,
+                self.sized(FontId::proportional(10.5)),
+                colour,
+            );
+        }
+    }
+
+    /// `is_near` says whether it touches the node under the pointer, if there is one.
+    fn edge(
+        &self,
+        curves: &[[Pos2; 4]],
+        is_accidental: bool,
+        rate: Option<f64>,
+        is_near: Option<bool>,
+    ) {
+        let (zoom, colours): (f32, &Palette) = (self.view.scaling, self.colours);
+        let colour: Color32 = match (is_accidental, rate) {
+            (true, _) => colours.warning,
+            (false, Some(_)) => colours.accent,
+            (false, None) => colours.weak,
+        };
+        let colour: Color32 = colour.gamma_multiply(if is_near == Some(false) { 0.2 } else { 0.9 });
+        let stroke = Stroke::new(
+            (if is_near == Some(true) { 2.2 } else { 1.4 } * zoom).max(1.0),
+            colour,
+        );
+        let on_screen = |curve: &[Pos2; 4]| {
+            CubicBezierShape::from_points_stroke(
+                curve.map(|point| self.view * point),
+                false,
+                Color32::TRANSPARENT,
+                stroke,
+            )
+        };
+        for curve in curves.iter().map(on_screen) {
+            if is_accidental {
+                self.painter.extend(Shape::dashed_line(
+                    &curve.flatten(Some(0.3)),
+                    stroke,
+                    5.0,
+                    4.0,
+                ));
+            } else {
+                self.painter.add(curve);
+            }
+        }
+        let (Some(first), Some(&[_, _, before_tip, tip])) = (curves.first(), curves.last()) else {
+            return;
+        };
+        let back: f32 = (before_tip.x - tip.x).signum() * 7.0;
+        let arrow =
+            [tip, tip + vec2(back, -3.5), tip + vec2(back, 3.5)].map(|point| self.view * point);
+        self.painter
+            .add(Shape::convex_polygon(arrow.into(), colour, Stroke::NONE));
+        if let Some(rate) = rate.filter(|_| zoom >= NOTES_ZOOM && is_near != Some(false)) {
+            let text = self.painter.layout_no_wrap(
+                format::rate(rate),
+                self.sized(FontId::proportional(10.5)),
+                colours.text,
+            );
+            let label: Rect = Align2::CENTER_BOTTOM
+                .anchor_size(on_screen(first).sample(0.45) - vec2(0.0, 2.0), text.size());
+            self.painter
+                .rect_filled(label, 3, colours.well.gamma_multiply(0.85));
+            self.painter.galley(label.min, text, colours.text);
+        }
+    }
+}

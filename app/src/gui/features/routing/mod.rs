@@ -1,0 +1,160 @@
+//! The Routing pane: agents and topics as a graph.
+
+mod canvas;
+mod graph;
+mod status;
+
+use eframe::egui::{Popup, RichText, Ui};
+use graph::{Graph, Layout, export};
+use mads_core::settings::Draft;
+use mads_core::text;
+use status::Status;
+
+use crate::gui::features::broker::BrokerModel;
+use crate::gui::features::sources::Sources;
+use crate::gui::intent::Intent;
+use crate::gui::kit::{icons, widgets};
+use crate::gui::shell::FileIntent;
+
+#[derive(Clone, Copy)]
+pub struct RoutingInputs<'a> {
+    pub broker: &'a BrokerModel,
+    pub draft: &'a Draft,
+    pub sources: &'a Sources,
+}
+
+#[derive(Default)]
+pub struct RoutingView {
+    filter: String,
+    /// The user prefers the automatic layout to the positions in the file.
+    ignores_positions: bool,
+    /// The revision of the settings, that of the live topics, and the filter that `graph` is of.
+    made_from: Option<(u64, u64, String)>,
+    graph: Graph,
+    /// The positions that `layout` follows, one for each node; none if it is automatic.
+    positions: Option<Vec<Option<[f32; 2]>>>,
+    has_positions: bool,
+    layout: Layout,
+    canvas: canvas::Canvas,
+}
+
+impl RoutingView {
+    pub fn ui(&mut self, ui: &mut Ui, inputs: RoutingInputs<'_>, intents: &mut Vec<Intent>) {
+        self.rebuild(inputs);
+        let statuses: Vec<Status> = status::of_nodes(&self.graph, inputs);
+        ui.horizontal(|ui| {
+            widgets::text_field(ui, &mut self.filter, "Filter the graph", "Filter", 150.0);
+            if self.has_positions {
+                let mut follows: bool = !self.ignores_positions;
+                let help = "Place agents where MADS's editor has, by the #@ comments in the file";
+                if ui
+                    .checkbox(&mut follows, "Saved positions")
+                    .on_hover_text(help)
+                    .changed()
+                {
+                    (self.ignores_positions, self.made_from) = (!follows, None);
+                }
+            }
+            widgets::right_aligned(ui, |ui| {
+                self.export_ui(ui, &statuses, intents);
+                if widgets::button(ui, icons::CORNERS_OUT, "Fit")
+                    .on_hover_text("Show the whole graph")
+                    .clicked()
+                {
+                    self.canvas = canvas::Canvas::default();
+                }
+                let help = "Drag a topic onto an agent to subscribe it. The wheel zooms.";
+                ui.with_layout(
+                    eframe::egui::Layout::left_to_right(eframe::egui::Align::Center),
+                    |ui| widgets::cell(ui, RichText::new(help).small().weak()),
+                );
+            });
+        });
+        let mut remarks: Vec<String> = Vec::from_iter(
+            (!self.graph.catch_alls.is_empty()).then(|| export::caption(&self.graph)),
+        );
+        if self.graph.edges.iter().any(|edge| edge.is_accidental) {
+            remarks.push(
+                "A dashed line is a topic that arrives only because its name begins like another."
+                    .to_owned(),
+            );
+        }
+        if self.graph.left_out > 0 {
+            remarks.push(format!(
+                "{} more do not fit: use the filter.",
+                text::count(self.graph.left_out as u64)
+            ));
+        }
+        if !remarks.is_empty() {
+            widgets::hint(ui, remarks.join(" "));
+        }
+        if self.graph.nodes.is_empty() {
+            return widgets::empty(
+                ui,
+                icons::FLOW_ARROW,
+                "Nothing to draw. Add agents in the Settings, or clear the filter.",
+            );
+        }
+        ui.ctx().request_repaint_after_secs(1.0);
+        self.canvas
+            .ui(ui, &self.graph, &self.layout, &statuses, inputs, intents);
+    }
+
+    /// The layout is made again only if the graph itself has changed.
+    fn rebuild(&mut self, inputs: RoutingInputs<'_>) {
+        let made_from = Some((
+            inputs.draft.revision(),
+            inputs.sources.live_topics.revision,
+            self.filter.clone(),
+        ));
+        if self.made_from == made_from {
+            return;
+        }
+        self.made_from = made_from;
+        let graph = Graph::of(
+            inputs.draft.routing(),
+            &inputs.sources.live_topics.names,
+            &self.filter,
+        );
+        let saved = |name: &str| inputs.draft.settings().ok()?.position_of(name);
+        let positions: Vec<Option<[f32; 2]>> = graph
+            .nodes
+            .iter()
+            .map(|node| saved(&node.name).filter(|_| node.is_agent()))
+            .collect();
+        self.has_positions = positions.iter().any(Option::is_some);
+        let positions = Some(positions).filter(|_| self.has_positions && !self.ignores_positions);
+        if (&graph.nodes, &graph.edges, &positions)
+            != (&self.graph.nodes, &self.graph.edges, &self.positions)
+        {
+            self.layout = if positions.is_some() {
+                Layout::from_positions(&graph, saved)
+            } else {
+                Layout::automatic(&graph)
+            };
+        }
+        (self.graph, self.positions) = (graph, positions);
+    }
+
+    fn export_ui(&self, ui: &mut Ui, statuses: &[Status], intents: &mut Vec<Intent>) {
+        let notes =
+            || -> Vec<String> { statuses.iter().map(|status| status.note.clone()).collect() };
+        let menu = widgets::button(ui, icons::CARET_DOWN, "Export");
+        Popup::menu(&menu).show(|ui| {
+            if ui.button("As SVG…").clicked() {
+                intents.push(
+                    FileIntent::save_text(
+                        "routing.svg",
+                        export::svg(&self.graph, &self.layout, &notes()),
+                    )
+                    .into(),
+                );
+            }
+            if ui.button("As DOT…").clicked() {
+                intents.push(
+                    FileIntent::save_text("routing.dot", export::dot(&self.graph, &notes())).into(),
+                );
+            }
+        });
+    }
+}

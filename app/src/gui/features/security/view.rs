@@ -1,0 +1,262 @@
+//! The Security pane: who can reach the broker, its keys, and whom it has refused.
+
+use eframe::egui::{RichText, ScrollArea, Ui};
+use mads_core::broker::Refusal;
+use mads_core::keys::{NamedKey, PublicKey};
+use mads_core::text::{counted, excerpt};
+
+use super::{SecurityIntent, SecurityModel};
+use crate::gui::features::broker::BrokerModel;
+use crate::gui::intent::Intent;
+use crate::gui::kit::focus::FollowFocus as _;
+use crate::gui::kit::theme::Tone;
+use crate::gui::kit::{icons, widgets};
+use crate::gui::shell::preferences::FileMemory;
+use crate::gui::shell::{FileIntent, Purpose};
+use crate::units;
+
+#[derive(Default)]
+pub struct SecurityView {
+    name: String,
+    public_key: String,
+}
+
+impl SecurityView {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        model: &SecurityModel,
+        broker: &BrokerModel,
+        now: f64,
+        intents: &mut Vec<Intent>,
+    ) {
+        let Some(file) = broker.file().filter(|_| broker.rights.configure) else {
+            return widgets::empty(
+                ui,
+                icons::SHIELD_CHECK,
+                "Keys are managed where the broker runs. This window only watches it.",
+            );
+        };
+        ScrollArea::vertical()
+            .auto_shrink(false)
+            .follow_focus(ui, |ui| {
+                reach_ui(ui, broker, file.encrypted, intents);
+                widgets::section(ui, "Keys that get in");
+                folder_ui(ui, file, intents);
+                // A copy under another name is the broker's own key too, and revoking takes every copy.
+                let own = model
+                    .keys
+                    .iter()
+                    .flatten()
+                    .find(|it| it.name == file.key_name)
+                    .map(|it| it.key);
+                for key in &model.keys {
+                    match key {
+                        Ok(named) => key_ui(ui, broker, named, own == Some(named.key), intents),
+                        Err(problem) => widgets::statement(ui, Tone::Error, problem),
+                    }
+                }
+                if model.keys.is_empty() {
+                    widgets::hint(
+                        ui,
+                        "None yet. The broker's own pair is made when you turn on encryption.",
+                    );
+                }
+                widgets::section(ui, "Add a client");
+                self.add_ui(ui, intents);
+                widgets::section(ui, "Refused");
+                if broker.status.refusals.is_empty() {
+                    widgets::hint(ui, "Nobody has been turned away.");
+                }
+                for refusal in broker.status.refusals.iter().rev() {
+                    self.refusal_ui(ui, refusal, now);
+                }
+            });
+    }
+
+    fn add_ui(&mut self, ui: &mut Ui, intents: &mut Vec<Intent>) {
+        widgets::hint(
+            ui,
+            "Paste the public key of a client that has its own pair, or leave that empty to make \
+             a pair for it.",
+        );
+        let key: Option<PublicKey> = PublicKey::parse(&self.public_key);
+        let is_key_fine: bool = key.is_some() || self.public_key.trim().is_empty();
+        let is_ready: bool = is_key_fine && !self.name.trim().is_empty();
+        let label: &str = if self.public_key.trim().is_empty() {
+            "Make a key pair"
+        } else {
+            "Add the key"
+        };
+        let (is_asked, ()) = widgets::sides(
+            ui,
+            |ui| widgets::button_if(ui, is_ready, icons::PLUS, label).clicked(),
+            |ui| {
+                widgets::text_field(
+                    ui,
+                    &mut self.name,
+                    "Client name",
+                    "Name, such as client",
+                    150.0,
+                );
+                widgets::text_field(
+                    ui,
+                    &mut self.public_key,
+                    "Client's public key",
+                    "Public key",
+                    f32::INFINITY,
+                );
+            },
+        );
+        if !is_key_fine {
+            widgets::statement(
+                ui,
+                Tone::Error,
+                "A public key is the 40 characters in the client's .pub file.",
+            );
+        }
+        if is_asked {
+            intents.push(SecurityIntent::AddClient(self.name.trim().to_owned(), key).into());
+            *self = Self::default();
+        }
+    }
+
+    fn refusal_ui(&mut self, ui: &mut Ui, refusal: &Refusal, now: f64) {
+        let place: String = refusal
+            .host
+            .map_or("This computer, over ipc".to_owned(), |host| {
+                host.to_string()
+            });
+        let attempts: String = counted(refusal.attempts as usize, "attempt");
+        let text: String = format!(
+            "{place}: {}. {attempts}, the last {} ago.",
+            refusal.reason,
+            units::duration(now - refusal.last_at)
+        );
+        widgets::notice(ui, Tone::Warning, &text, |ui| {
+            if let Some(key) = refusal.unknown_key
+                && ui
+                    .button("Use its key")
+                    .on_hover_text(format!(
+                        "Fills in {key} above. Compare that with the client's .pub file. A \
+                         refused agent has given up, and needs a restart."
+                    ))
+                    .clicked()
+            {
+                self.public_key = key.to_string();
+            }
+        });
+    }
+}
+
+fn reach_ui(ui: &mut Ui, broker: &BrokerModel, is_encrypted: bool, intents: &mut Vec<Intent>) {
+    let (tone, text): (Tone, &str) = match (broker.status.is_open_to_network(), is_encrypted) {
+        _ if !broker.status.state.is_up() => (
+            Tone::Info,
+            "The broker is not running, so nobody can reach it.",
+        ),
+        (true, false) => (
+            Tone::Warning,
+            "Anybody on the network can read the settings, and read and send every message.",
+        ),
+        (false, false) => (
+            Tone::Info,
+            "Only programs on this computer can connect. Messages are not encrypted.",
+        ),
+        (true, true) => (
+            Tone::Good,
+            "Messages are encrypted. From anywhere on the network, only the keys below get in.",
+        ),
+        (false, true) => (
+            Tone::Good,
+            "Messages are encrypted. Only the keys below get in, and only from this computer.",
+        ),
+    };
+    widgets::notice(ui, tone, text, |ui| {
+        let label: &str = if is_encrypted {
+            "Turn off encryption"
+        } else {
+            "Turn on encryption"
+        };
+        let button = widgets::button_if(ui, !broker.is_demo, icons::LOCK, label);
+        if button
+            .on_disabled_hover_text("The demo's agents have no keys. Open a file of your own.")
+            .clicked()
+        {
+            intents.push(SecurityIntent::Encrypt(!is_encrypted).into());
+        }
+    });
+}
+
+fn folder_ui(ui: &mut Ui, file: &FileMemory, intents: &mut Vec<Intent>) {
+    widgets::sides(
+        ui,
+        |ui| {
+            let change = widgets::button_if(
+                ui,
+                !file.encrypted,
+                icons::FOLDER_OPEN,
+                "Change the folder…",
+            );
+            if change
+                .on_disabled_hover_text("Turn off encryption first")
+                .clicked()
+            {
+                intents.push(FileIntent::Browse(Purpose::KeyFolder).into());
+            }
+            if widgets::icon_button(ui, icons::ARROWS_CLOCKWISE, "Read the folder again").clicked()
+            {
+                intents.push(SecurityIntent::Refresh.into());
+            }
+        },
+        |ui| {
+            widgets::cell(
+                ui,
+                RichText::new(format!("Every .pub file in {}", file.key_folder.display())).weak(),
+            )
+        },
+    );
+}
+
+fn key_ui(
+    ui: &mut Ui,
+    broker: &BrokerModel,
+    named: &NamedKey,
+    is_own: bool,
+    intents: &mut Vec<Intent>,
+) {
+    let is_connected: bool = broker
+        .status
+        .peers
+        .iter()
+        .any(|peer| peer.key_name.as_ref() == Some(&named.name));
+    let name: String = excerpt(&named.name, 60);
+    widgets::sides(
+        ui,
+        |ui| {
+            if is_own {
+                widgets::badge(ui, Tone::Info, "the broker's own");
+            } else if ui
+                .button("Revoke")
+                .accessible_name(format!("Revoke {name}"))
+                .clicked()
+            {
+                intents.push(SecurityIntent::Revoke(named.clone()).into());
+            }
+            if is_connected {
+                widgets::badge(ui, Tone::Good, "connected");
+            }
+        },
+        |ui| {
+            widgets::column(ui, 130.0, |ui| {
+                widgets::cell(ui, widgets::with_icon(icons::KEY, &name))
+            });
+            widgets::copy_button(
+                ui,
+                &named.key.to_string(),
+                &format!("Copy the public key of {name}"),
+            );
+            widgets::cell(ui, RichText::new(named.key.to_string()).monospace().weak());
+        },
+    );
+}

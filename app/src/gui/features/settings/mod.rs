@@ -1,0 +1,216 @@
+//! Editing the settings file, and saving it.
+
+mod saving;
+mod view;
+
+use derive_more::From;
+use mads_core::broker::{Command, State, Status};
+use mads_core::settings::{Draft, DraftStore, Edit, StoredText, Tag};
+use saving::AfterSave;
+pub use saving::Review;
+pub use view::SettingsView;
+
+use crate::gui::effects::Effects;
+use crate::gui::features::broker::BrokerModel;
+use crate::gui::kit::theme::Tone;
+use crate::gui::shell::{Pane, ShellIntent};
+
+/// While the user types, the draft is stored only this often.
+const DRAFT_PERIOD_SECONDS: f64 = 0.5;
+
+#[derive(Clone, Debug, PartialEq, From)]
+pub enum SettingsIntent {
+    #[from]
+    Edit(Edit),
+    /// Shows the form of this section.
+    OpenSection(String),
+    /// Works out what a save would change, and goes on to `Commit`.
+    Save,
+    /// Saves the text that was reviewed.
+    Commit(Box<Review>),
+    SaveAndQuit,
+    /// Moves the broker to every interface or to loopback, saves, and relaunches.
+    OpenToNetwork(bool),
+    /// Drops the unsaved edits, and the copy of them that is kept against a crash.
+    DiscardDraft,
+}
+
+pub enum SettingsOutcome {
+    Reviewed(Box<Review>),
+    /// This text is on disk now.
+    Saved(String, AfterSave),
+    /// The file was found to hold this instead of what was loaded.
+    ChangedOnDisk(String),
+    /// The earlier texts of the file, the latest first.
+    Versions(Vec<StoredText>),
+    DraftStored,
+}
+
+pub struct SettingsModel {
+    pub draft: Draft,
+    /// The section whose form is on show.
+    section: String,
+    /// The version that the broker was last seen to serve.
+    served: Option<Tag>,
+    is_reviewing: bool,
+    /// Where the draft and the earlier versions are kept, if anywhere.
+    store: Option<DraftStore>,
+    versions: Vec<StoredText>,
+    /// The revision of the draft that was last handed to the store.
+    stored_revision: u64,
+    /// When it can be stored next; never while the store is still at work.
+    next_store_at: f64,
+}
+
+impl SettingsModel {
+    pub fn new(draft: Draft, store: Option<DraftStore>, effects: &mut Effects) -> Self {
+        let model = Self {
+            draft,
+            section: String::new(),
+            served: None,
+            is_reviewing: false,
+            store,
+            versions: Vec::new(),
+            stored_revision: 0,
+            next_store_at: 0.0,
+        };
+        model.list_versions(effects);
+        model
+    }
+
+    pub fn store(&self) -> Option<&DraftStore> {
+        self.store.as_ref()
+    }
+
+    pub fn update(&mut self, intent: SettingsIntent, broker: &BrokerModel, effects: &mut Effects) {
+        match intent {
+            SettingsIntent::OpenSection(name) => {
+                self.section = name;
+                effects.show(Pane::Settings);
+            }
+            _ if !broker.rights.edit => {}
+            SettingsIntent::Edit(edit) => self.edit(edit, effects),
+            SettingsIntent::Save => self.review(broker, effects),
+            SettingsIntent::Commit(review) => self.commit(*review, broker, effects),
+            SettingsIntent::SaveAndQuit => self.save(AfterSave::Quit, broker, effects),
+            SettingsIntent::OpenToNetwork(is_open) => {
+                let Ok(settings) = self.draft.settings() else {
+                    return;
+                };
+                match settings.with_broker_host(if is_open { "*" } else { "127.0.0.1" }) {
+                    Ok(moved) => {
+                        self.edit(Edit::Replace(moved.text().to_owned()), effects);
+                        self.save(AfterSave::Relaunch, broker, effects);
+                    }
+                    Err(error) => effects.notify(Tone::Error, format!("Not changed: {error}.")),
+                }
+            }
+            SettingsIntent::DiscardDraft => {
+                self.edit(Edit::Revert, effects);
+                self.store_draft(effects);
+            }
+        }
+    }
+
+    pub fn take_in(
+        &mut self,
+        outcome: SettingsOutcome,
+        broker: &BrokerModel,
+        effects: &mut Effects,
+    ) {
+        match outcome {
+            SettingsOutcome::Reviewed(review) => {
+                self.is_reviewing = false;
+                effects.request(SettingsIntent::Commit(review));
+            }
+            SettingsOutcome::Saved(text, after) => {
+                self.draft.mark_saved(text);
+                self.list_versions(effects);
+                match after {
+                    AfterSave::Quit => effects.request(ShellIntent::Quit),
+                    // The save may be the cure.
+                    AfterSave::Nothing if matches!(broker.status.state, State::Failed(_)) => {
+                        effects.request(Command::Start)
+                    }
+                    AfterSave::Nothing | AfterSave::Relaunch => {}
+                }
+            }
+            SettingsOutcome::ChangedOnDisk(text) => {
+                self.draft.follow_disk(&text);
+                effects.show(Pane::Settings);
+            }
+            SettingsOutcome::Versions(versions) => self.versions = versions,
+            SettingsOutcome::DraftStored => {
+                self.next_store_at = effects.uptime + DRAFT_PERIOD_SECONDS
+            }
+        }
+    }
+
+    pub fn refresh(&mut self, status: &Status, effects: &mut Effects) {
+        if let Some(served) = &status.served
+            && self.served != status.served_tag
+        {
+            self.served = status.served_tag;
+            self.draft.follow_disk(served.text());
+        }
+        if self.store.is_some() && self.stored_revision != self.draft.revision() {
+            if effects.uptime >= self.next_store_at {
+                self.store_draft(effects);
+            } else {
+                effects
+                    .context
+                    .request_repaint_after_secs(DRAFT_PERIOD_SECONDS as f32);
+            }
+        }
+    }
+
+    /// Keeps a copy of the unsaved edits, or removes the copy once there are none.
+    pub fn store_draft(&mut self, effects: &mut Effects) {
+        // Edits are stored again, since a write may have failed, or another window removed them.
+        let is_due = self.stored_revision != self.draft.revision() || self.draft.is_unsaved();
+        let Some(store) = self.store.clone().filter(|_| is_due) else {
+            return;
+        };
+        (self.stored_revision, self.next_store_at) = (self.draft.revision(), f64::INFINITY);
+        let edits = self
+            .draft
+            .is_unsaved()
+            .then(|| (self.draft.saved().to_owned(), self.draft.text().to_owned()));
+        effects.with_files(move |outbox| {
+            if let Err(error) = store.set_draft(edits) {
+                outbox.notify(
+                    Tone::Warning,
+                    format!("Unsaved edits would not survive a crash: {error}"),
+                );
+            }
+            outbox.send(SettingsOutcome::DraftStored);
+        });
+    }
+
+    fn edit(&mut self, edit: Edit, effects: &mut Effects) {
+        if let Err(error) = self.draft.apply(edit.clone(), effects.uptime) {
+            return effects.notify(Tone::Error, format!("Not changed: {error}."));
+        }
+        match edit {
+            Edit::AddAgent(name, _) | Edit::DuplicateAgent { copy: name, .. } => {
+                self.section = name
+            }
+            Edit::RenameAgent { name, new_name } => {
+                let advice = format!(
+                    "{name} is now {new_name}, and its topic is the same. Once this is saved, \
+                     start that agent under its new name: -n {new_name}."
+                );
+                effects.notify(Tone::Info, advice);
+                self.section = new_name;
+            }
+            _ => {}
+        }
+    }
+
+    fn list_versions(&self, effects: &mut Effects) {
+        if let Some(store) = self.store.clone() {
+            effects
+                .with_files(move |outbox| outbox.send(SettingsOutcome::Versions(store.versions())));
+        }
+    }
+}

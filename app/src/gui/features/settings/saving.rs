@@ -1,0 +1,150 @@
+//! The review before a save, and the save.
+
+use mads_core::broker::Command;
+use mads_core::settings::review::{self, DiffLine};
+use mads_core::settings::{SaveError, Tag};
+
+use super::{SettingsIntent, SettingsModel, SettingsOutcome};
+use crate::gui::confirm::{Answer, Question};
+use crate::gui::effects::Effects;
+use crate::gui::features::broker::BrokerModel;
+use crate::gui::kit::theme::Tone;
+use crate::gui::shell::{Contents, Dialog, FileIntent, Pane, Purpose, ShellIntent};
+
+/// A change of the file, and what it would do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Review {
+    saved: String,
+    text: String,
+    pub diff: Vec<DiffLine>,
+    pub effects: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum AfterSave {
+    Nothing,
+    Relaunch,
+    Quit,
+}
+
+impl SettingsModel {
+    pub(super) fn review(&mut self, broker: &BrokerModel, effects: &mut Effects) {
+        let has_changes = self.draft.is_unsaved() && !self.draft.has_conflict();
+        let Some(settings) = self.draft.settings().ok().filter(|_| has_changes).cloned() else {
+            // There is nothing to compare, and the save gives the reason if it refuses.
+            return self.save(AfterSave::Nothing, broker, effects);
+        };
+        if std::mem::replace(&mut self.is_reviewing, true) {
+            return;
+        }
+        let (saved, status) = (self.draft.saved().to_owned(), broker.status.clone());
+        effects.spawn(move |outbox, _| {
+            let review = Review {
+                diff: review::diff(&saved, settings.text()),
+                effects: review::effects(&saved, &settings, &Vec::from_iter(status.agent_names())),
+                text: settings.text().to_owned(),
+                saved,
+            };
+            outbox.send(SettingsOutcome::Reviewed(Box::new(review)));
+        });
+    }
+
+    pub(super) fn commit(&self, review: Review, broker: &BrokerModel, effects: &mut Effects) {
+        if review.text == self.draft.text() {
+            self.write(review.saved, AfterSave::Nothing, broker, effects);
+        } else {
+            // It has changed while the review was being made.
+            effects.request(SettingsIntent::Save);
+        }
+    }
+
+    pub(super) fn save(&self, after: AfterSave, broker: &BrokerModel, effects: &mut Effects) {
+        self.write(self.draft.saved().to_owned(), after, broker, effects);
+    }
+
+    /// Writes the draft, if the file still holds `base`.
+    fn write(&self, base: String, after: AfterSave, broker: &BrokerModel, effects: &mut Effects) {
+        let (text, store) = (self.draft.text().to_owned(), self.store.clone());
+        if let Some(flaw) = self.draft.flaw() {
+            effects.show(Pane::Settings);
+            return effects.request(not_saved(&flaw, text));
+        }
+        broker.drive(effects, move |admin, outbox| {
+            match admin.save_settings(Tag::of(&base), &text) {
+                Ok(()) => {}
+                Err(SaveError::Conflict { on_disk }) => {
+                    return outbox.send(SettingsOutcome::ChangedOnDisk(on_disk));
+                }
+                Err(error) => return outbox.request(not_saved(&error.to_string(), text)),
+            }
+            if let Some(store) = store.filter(|_| base != text)
+                && let Err(error) = store.add_version(base)
+            {
+                outbox.notify(
+                    Tone::Warning,
+                    format!("Saved, but the earlier version is not kept: {error}"),
+                );
+            }
+            // The status shows how that went, and the next question is judged by it.
+            let _ = admin.command(if after == AfterSave::Relaunch {
+                Command::Relaunch
+            } else {
+                Command::Reload
+            });
+            outbox.send(SettingsOutcome::Saved(text, after));
+        });
+    }
+}
+
+fn not_saved(reason: &str, text: String) -> ShellIntent {
+    let copy = FileIntent::Browse(Purpose::Write(
+        "mads.ini".to_owned(),
+        Contents::Settings(text),
+    ));
+    ShellIntent::Open(Dialog::Question(Box::new(Question {
+        title: "The settings were not saved".to_owned(),
+        paragraphs: vec![
+            format!("The reason: {reason}."),
+            "The file is as it was, and your edits are still here.".to_owned(),
+        ],
+        diff: Vec::new(),
+        answers: vec![Answer {
+            label: "Save a copy…",
+            intents: vec![copy.into()],
+        }],
+    })))
+}
+
+#[cfg(test)]
+mod tests {
+    use mads_core::settings::{Draft, Edit};
+
+    use super::*;
+    use crate::gui::effects::Outcome;
+    use crate::gui::intent::Intent;
+
+    #[test]
+    fn a_job_makes_the_review_and_only_the_reviewed_text_is_saved() {
+        let (mut effects, mut broker) = (Effects::for_test(), BrokerModel::default());
+        broker.rights.edit = true;
+        let mut model = SettingsModel::new(Draft::new("[a]\n".into()), None, &mut effects);
+        model.update(Edit::Type("[b]\n".into()).into(), &broker, &mut effects);
+        model.update(SettingsIntent::Save, &broker, &mut effects);
+        assert_eq!(effects.take_requests(), []);
+        let (_, Outcome::Settings(SettingsOutcome::Reviewed(review))) = effects.next_outcome()
+        else {
+            panic!("another outcome")
+        };
+        assert_eq!(
+            String::from_iter(review.diff.iter().map(|line| line.mark)),
+            "-+"
+        );
+
+        model.update(Edit::Type("[c]\n".into()).into(), &broker, &mut effects);
+        model.update(SettingsIntent::Commit(review), &broker, &mut effects);
+        assert_eq!(
+            effects.take_requests(),
+            [Intent::from(SettingsIntent::Save)]
+        );
+    }
+}

@@ -1,0 +1,312 @@
+//! The field for one value, chosen by what the key is known to hold, or else by what it does hold.
+
+use eframe::egui::{ComboBox, Id, RichText, Ui};
+use mads_core::Value;
+use mads_core::settings::{Edit, Endpoint, Key, KeyType, Settings, toml_string};
+use mads_core::text::{counted, excerpt};
+
+use super::Inputs;
+use super::typed::{Typed, complain};
+use crate::gui::intent::Intent;
+use crate::gui::kit::{icons, widgets};
+use crate::gui::shell::{FileIntent, Purpose};
+
+/// The most items of a list, or keys of a table, that get a field each.
+pub(super) const MAX_ITEMS: usize = 64;
+
+/// One key of the file, which may be absent.
+pub struct Setting<'a> {
+    pub(super) inputs: Inputs<'a>,
+    pub settings: &'a Settings,
+    pub path: Vec<&'a str>,
+    pub key: Option<&'a Key>,
+}
+
+impl Setting<'_> {
+    pub fn value(&self) -> Option<&Value> {
+        self.settings.get(&self.path)
+    }
+
+    /// The key within its section.
+    pub fn name(&self) -> String {
+        excerpt(&self.path[1..].join("."), 120)
+    }
+
+    pub fn owned_path(&self) -> Vec<String> {
+        self.path.iter().map(|&step| step.to_owned()).collect()
+    }
+
+    pub fn child<'a>(&'a self, step: &'a str) -> Setting<'a> {
+        Setting {
+            path: [self.path.as_slice(), &[step]].concat(),
+            key: None,
+            ..*self
+        }
+    }
+
+    /// The keys or indices inside it that get rows of their own.
+    pub fn nested(&self) -> Vec<String> {
+        match self.value() {
+            Some(Value::Object(entries)) => entries
+                .iter()
+                .take(MAX_ITEMS)
+                .map(|(key, _)| key.clone())
+                .collect(),
+            Some(list @ Value::Array(items))
+                if list.as_strings().is_none() && !items.iter().all(is_number) =>
+            {
+                (0..items.len().min(MAX_ITEMS))
+                    .map(|index| index.to_string())
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn field_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) {
+        use KeyType::{Address, Bool, Choice, Path, Secret, Subscriptions, Text, Texts, Topic};
+        let toml: Option<String> = match (self.value(), self.key.map(|key| key.kind)) {
+            (None, Some(Subscriptions | Texts)) => return self.chips_ui(ui, &[], intents),
+            (Some(Value::Text(text)), Some(Subscriptions | Texts)) => {
+                return self.chips_ui(ui, &[text], intents);
+            }
+            (Some(list @ Value::Array(_)), _) if let Some(items) = list.as_strings() => {
+                return self.chips_ui(ui, &items, intents);
+            }
+            (Some(Value::Array(items)), _) => return self.list_ui(ui, items, intents),
+            (Some(Value::Object(entries)), _) => {
+                let help: String = format!(
+                    "To add a key, name it {}.KEY under Add a setting",
+                    self.name()
+                );
+                ui.horizontal(|ui| {
+                    ui.weak(format!("A table of {}", count_shown(entries.len(), "key")))
+                        .on_hover_text(help)
+                });
+                None
+            }
+            (Some(&Value::Bool(mut is_on)), None | Some(Bool)) => {
+                let word: &str = if is_on { "on" } else { "off" };
+                ui.checkbox(&mut is_on, word)
+                    .accessible_name(self.name())
+                    .changed()
+                    .then(|| is_on.to_string())
+            }
+            (Some(Value::Text(text)), Some(Choice(choices))) => self.choice_ui(ui, text, choices),
+            (None | Some(Value::Text(_)), Some(Address)) => self.address_ui(ui),
+            (None | Some(Value::Text(_)), Some(Path)) => self.path_ui(ui, intents),
+            (Some(Value::Text(text)), None | Some(Secret)) if self.is_secret(text) => {
+                self.secret_ui(ui)
+            }
+            (None | Some(Value::Text(_)), None | Some(Text | Secret | Topic)) => {
+                self.text_ui(ui, false)
+            }
+            _ => self.toml_ui(ui),
+        };
+        self.set(toml, intents);
+    }
+
+    pub(super) fn set(&self, toml: Option<String>, intents: &mut Vec<Intent>) {
+        intents.extend(toml.map(|toml| Edit::Set(self.owned_path(), toml).into()));
+    }
+
+    fn quoted(&self, text: &str) -> String {
+        toml_string(text, self.settings.source_of(&self.path))
+    }
+
+    fn typed<'a>(&self, current: &'a str, hint: &'a str) -> Typed<'a> {
+        Typed {
+            name: self.name(),
+            current,
+            hint,
+            width: f32::INFINITY,
+            is_masked: false,
+        }
+    }
+
+    fn text_ui(&self, ui: &mut Ui, is_masked: bool) -> Option<String> {
+        let text: Option<&str> = self.value().and_then(Value::as_str);
+        // One line cannot hold it.
+        if text.is_some_and(|text| text.contains(char::is_control)) && !is_masked {
+            return self.toml_ui(ui);
+        }
+        let hint: &str = match (text, self.key.map(|key| key.kind)) {
+            (None, Some(KeyType::Topic)) => self.path[0],
+            (Some(_), Some(KeyType::Topic)) => "publishes nothing",
+            _ => "",
+        };
+        let field = Typed {
+            is_masked,
+            ..self.typed(text.unwrap_or_default(), hint)
+        };
+        complain(ui, |ui| {
+            field.ui(ui, self.path[0], |typed| Ok(self.quoted(typed)))
+        })
+    }
+
+    /// By its name, or because it is a URL with a password in it.
+    fn is_secret(&self, text: &str) -> bool {
+        let name: String = self.path.last().unwrap_or(&"").to_lowercase();
+        let has_password: bool = text
+            .split_once("://")
+            .and_then(|(_, rest)| rest.split_once('@'))
+            .is_some_and(|(user, _)| user.contains(':'));
+        has_password
+            || ["password", "passwd", "secret", "token", "api_key", "apikey"]
+                .iter()
+                .any(|word| name.contains(word))
+    }
+
+    fn secret_ui(&self, ui: &mut Ui) -> Option<String> {
+        let id = Id::unique(("revealed", &self.path));
+        let is_revealed: bool = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+        let (icon, verb) = if is_revealed {
+            (icons::EYE_SLASH, "Hide")
+        } else {
+            (icons::EYE, "Reveal")
+        };
+        let eye = |ui: &mut Ui| {
+            widgets::icon_button(ui, icon, &format!("{verb} {}", self.name())).clicked()
+        };
+        let (was_clicked, toml) = widgets::sides(ui, eye, |ui| self.text_ui(ui, !is_revealed));
+        ui.data_mut(|data| data.insert_temp(id, is_revealed ^ was_clicked));
+        toml
+    }
+
+    fn path_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) -> Option<String> {
+        let browse = |ui: &mut Ui| {
+            widgets::icon_button(
+                ui,
+                icons::FOLDER_OPEN,
+                &format!("Browse for {}", self.name()),
+            )
+            .clicked()
+        };
+        let (was_clicked, toml) = widgets::sides(ui, browse, |ui| self.text_ui(ui, false));
+        intents.extend(
+            was_clicked.then(|| FileIntent::Browse(Purpose::Setting(self.owned_path())).into()),
+        );
+        toml
+    }
+
+    /// A tcp address is a host and a port. Any other is text, which the checks then judge.
+    fn address_ui(&self, ui: &mut Ui) -> Option<String> {
+        let default: &str = self.key.map_or("", |key| key.default.trim_matches('"'));
+        let text: &str = self.value().and_then(Value::as_str).unwrap_or(default);
+        let is_typing_text: bool =
+            ui.memory(|memory| memory.has_focus(self.typed("", "").id(self.path[0])));
+        let parts = text
+            .strip_prefix("tcp://")
+            .and_then(|rest| rest.rsplit_once(':'));
+        let Some((host, port)) =
+            parts.filter(|_| !is_typing_text && text.parse::<Endpoint>().is_ok())
+        else {
+            return self.text_ui(ui, false);
+        };
+        let whole = |host: &str, port: &str, need: &str| {
+            let address: String = format!("tcp://{}:{}", host.trim(), port.trim());
+            address
+                .parse::<Endpoint>()
+                .map(|_| self.quoted(&address))
+                .map_err(|_| need.to_owned())
+        };
+        let part = |name: &str, current, width: f32| Typed {
+            name: format!("{} {name}", self.name()),
+            width,
+            ..self.typed(current, "")
+        };
+        let both = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            ui.weak("Host");
+            let host_width: f32 = (ui.available_width() - 112.0).max(50.0);
+            let new_host = part("host", host, host_width).ui(ui, self.path[0], |typed| {
+                whole(typed, port, "The host must be a name, an IP address or *")
+            });
+            ui.weak(" Port");
+            let new_port = part("port", port, 62.0).ui(ui, self.path[0], |typed| {
+                whole(host, typed, "The port must be a number up to 65535")
+            });
+            Ok(new_host?.or(new_port?))
+        };
+        complain(ui, |ui| ui.horizontal(both).inner)
+    }
+
+    /// The value as it is written in the file: for numbers, dates and whatever has the wrong type.
+    fn toml_ui(&self, ui: &mut Ui) -> Option<String> {
+        complain(ui, |ui| self.written_ui(ui, f32::INFINITY))
+    }
+
+    pub(super) fn written_ui(&self, ui: &mut Ui, width: f32) -> Result<Option<String>, String> {
+        let Some(source) = self
+            .settings
+            .source_of(&self.path)
+            .filter(|source| !source.contains('\n'))
+        else {
+            widgets::cell(
+                ui,
+                RichText::new("Several lines: edit it in the file text").weak(),
+            );
+            return Ok(None);
+        };
+        let wanted: Option<KeyType> = self.key.map(|key| key.kind).or(self
+            .value()
+            .is_some_and(is_number)
+            .then_some(KeyType::Number));
+        Typed {
+            width,
+            ..self.typed(source, "")
+        }
+        .ui(ui, self.path[0], |typed| {
+            let trial = Settings::parse("")
+                .ok()
+                .and_then(|empty| empty.set(&["value"], typed).ok());
+            match (
+                trial.as_ref().and_then(|trial| trial.get(&["value"])),
+                wanted,
+            ) {
+                (Some(value), _) if wanted.is_none_or(|kind| kind.accepts(value)) => {
+                    Ok(typed.to_owned())
+                }
+                (_, Some(KeyType::Number)) if typed.contains(',') => {
+                    Err("This must be a number with a point, as in 4.5".to_owned())
+                }
+                (_, Some(kind)) => Err(format!("This must be {kind}")),
+                (_, None) => {
+                    Err("This must be a TOML value, such as 2026-05-04 or \"text\"".to_owned())
+                }
+            }
+        })
+    }
+
+    fn choice_ui(&self, ui: &mut Ui, current: &str, choices: &[&str]) -> Option<String> {
+        let mut chosen: &str = current;
+        let menu = ComboBox::from_id_salt(&self.path)
+            .selected_text(excerpt(current, 30))
+            .show_ui(ui, |ui| {
+                // Another spelling of a choice is no further choice.
+                for &choice in choices
+                    .iter()
+                    .filter(|choice| !choice.contains(char::is_uppercase))
+                {
+                    if widgets::option(ui, choice == current, choice) {
+                        chosen = choice;
+                    }
+                }
+            });
+        menu.response.accessible_name(self.name());
+        (chosen != current).then(|| self.quoted(chosen))
+    }
+}
+
+pub(super) fn is_number(value: &Value) -> bool {
+    KeyType::Number.accepts(value)
+}
+
+pub(super) fn count_shown(count: usize, noun: &str) -> String {
+    let rest: &str = if count > MAX_ITEMS {
+        "; the file text has them all"
+    } else {
+        ""
+    };
+    counted(count, noun) + rest
+}

@@ -1,0 +1,158 @@
+//! The file as text, with line numbers.
+
+use std::sync::Arc;
+
+use eframe::egui::text::LayoutJob;
+use eframe::egui::{
+    Align, Align2, FontId, Frame, Galley, Id, Key, Margin, Modifiers, Pos2, Rect, ScrollArea,
+    TextBuffer, TextEdit, TextStyle, Ui, pos2,
+};
+use mads_core::settings::{Draft, Edit, Finding};
+
+use super::highlight::highlight;
+use crate::gui::intent::Intent;
+use crate::gui::kit::theme::{Tone, palette};
+
+const GUTTER: i8 = 48;
+
+#[derive(Default)]
+pub struct TextView {
+    text: String,
+    /// The revision of the draft that `text` shows.
+    revision: Option<u64>,
+    /// The last highlighting, and whether it was for the dark theme.
+    highlighted: Option<(LayoutJob, bool)>,
+    wanted_line: Option<usize>,
+}
+
+impl TextView {
+    pub fn go_to(&mut self, line: usize) {
+        self.wanted_line = Some(line);
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, draft: &Draft, is_editable: bool, intents: &mut Vec<Intent>) {
+        if self.revision.replace(draft.revision()) != Some(draft.revision()) {
+            self.text = draft.plain_text();
+        }
+        let id = Id::unique("settings text");
+        if ui.memory(|memory| memory.has_focus(id)) {
+            take_undo_keys(ui, intents);
+        }
+        let colours = palette(ui.visuals());
+
+        Frame::new()
+            .fill(colours.well)
+            .stroke((1.0, colours.line))
+            .corner_radius(6)
+            .show(ui, |ui| {
+                let size = ui.available_size();
+                ScrollArea::both().auto_shrink(false).show(ui, |ui| {
+                    let highlighted = &mut self.highlighted;
+                    let mut layouter =
+                        |ui: &Ui, text: &dyn TextBuffer, _width: f32| -> Arc<Galley> {
+                            let is_dark: bool = ui.visuals().dark_mode;
+                            highlighted.take_if(|(job, was_dark)| {
+                                job.text != text.as_str() || *was_dark != is_dark
+                            });
+                            let (job, _) = highlighted
+                                .get_or_insert_with(|| (highlight(ui, text.as_str()), is_dark));
+                            ui.fonts_mut(|fonts| fonts.layout_job(job.clone()))
+                        };
+                    let mut read_only: &str = if is_editable { "" } else { &self.text.clone() };
+                    let buffer: &mut dyn TextBuffer = if is_editable {
+                        &mut self.text
+                    } else {
+                        &mut read_only
+                    };
+                    let frame = Frame::new().inner_margin(Margin {
+                        left: GUTTER,
+                        ..Margin::same(8)
+                    });
+                    let field = TextEdit::multiline(buffer)
+                        .id(id)
+                        .code_editor()
+                        .frame(frame)
+                        .min_size(size)
+                        .desired_width(size.x);
+                    let output = field.layouter(&mut layouter).show(ui);
+                    margins_ui(ui, &output.galley, output.galley_pos, draft.findings());
+                    if let Some(row) = self
+                        .wanted_line
+                        .take()
+                        .and_then(|line| output.galley.rows.get(line - 1))
+                    {
+                        let start = Rect::from_min_size(
+                            output.galley_pos + row.rect().min.to_vec2(),
+                            [1.0, row.height()].into(),
+                        );
+                        ui.scroll_to_rect(start, Some(Align::Center));
+                    }
+                    if output
+                        .response
+                        .response
+                        .accessible_name("Settings text")
+                        .changed()
+                    {
+                        intents.push(Edit::Type(self.text.clone()).into());
+                    }
+                });
+            });
+    }
+}
+
+/// The field has an undo history of its own, which knows nothing of the forms.
+fn take_undo_keys(ui: &Ui, intents: &mut Vec<Intent>) {
+    let keys = [
+        (Modifiers::COMMAND | Modifiers::SHIFT, Key::Z, Edit::Redo),
+        (Modifiers::COMMAND, Key::Y, Edit::Redo),
+        (Modifiers::COMMAND, Key::Z, Edit::Undo),
+    ];
+    let pressed = keys
+        .into_iter()
+        .filter(|&(held, key, _)| ui.input_mut(|input| input.consume_key(held, key)));
+    intents.extend(pressed.map(|(.., edit)| edit.into()));
+}
+
+/// The numbers at the left of the lines in view, and the problems at their right.
+fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, findings: &[Finding]) {
+    let (colours, visible) = (palette(ui.visuals()), ui.clip_rect());
+    let font = TextStyle::Monospace.resolve(ui.style());
+    let first: usize = galley
+        .rows
+        .partition_point(|row| origin.y + row.rect().bottom() < visible.top());
+    for (number, row) in (1..).zip(&galley.rows).skip(first) {
+        let line: Rect = row.rect().translate(origin.to_vec2());
+        if line.top() > visible.bottom() {
+            break;
+        }
+        // They are in order of line, and then the worst first.
+        let finding = findings
+            .get(findings.partition_point(|finding| finding.line < number))
+            .filter(|finding| finding.line == number);
+        let mut colour = colours.weak.gamma_multiply(0.7);
+        if let Some(finding) = finding {
+            let tone: Tone = finding.severity.into();
+            colour = tone.colour(ui.visuals());
+            ui.painter().rect_filled(
+                Rect::from_x_y_ranges(visible.x_range(), line.y_range()),
+                0,
+                colour.gamma_multiply(0.12),
+            );
+            let note: String = format!("{} {}", tone.icon(), finding.message);
+            ui.painter().text(
+                line.right_top() + [20.0, 0.0].into(),
+                Align2::LEFT_TOP,
+                note,
+                FontId::proportional(12.0),
+                colour,
+            );
+        }
+        ui.painter().text(
+            pos2(origin.x - 12.0, line.top()),
+            Align2::RIGHT_TOP,
+            number,
+            font.clone(),
+            colour,
+        );
+    }
+}

@@ -1,0 +1,110 @@
+//! A source other than the window's own broker, read and ready to be opened.
+
+use std::sync::Arc;
+
+use anyhow::Context as _;
+use mads_core::amqp::Exchange;
+use mads_core::bag::Recording;
+use mads_core::simulation::MANAGEMENT_EXCHANGE;
+use mads_core::source::{Address, Connection, JoinOptions, Request, Source};
+use mads_core::store::SourceId;
+use mads_core::topic::{Subscription, Syntax};
+
+use super::source::{Attached, Bound, Kind};
+use super::{OpenSource, Playback};
+use crate::gui::effects::Effects;
+use crate::gui::kit::theme::Tone;
+use crate::gui::shell::Pane;
+use crate::gui::shell::preferences::SavedConnection;
+
+/// The name under which brokers log this window.
+const AGENT_NAME: &str = "studio";
+
+pub enum Guest {
+    Network(Address, SavedConnection, Box<JoinOptions>),
+    Exchange(Box<Exchange>, SavedConnection),
+    Recording(Arc<Recording>),
+}
+
+impl Guest {
+    /// With every key bound.
+    pub fn exchange(exchange: Exchange) -> Self {
+        let saved = SavedConnection::new(exchange.to_string(), None);
+        Self::Exchange(Box::new(exchange), saved)
+    }
+
+    /// Where the user goes on from.
+    pub fn first_pane(&self) -> Pane {
+        match self {
+            Self::Exchange(exchange, _) if exchange.name == MANAGEMENT_EXCHANGE => Pane::Sources,
+            _ => Pane::Topics,
+        }
+    }
+
+    pub(super) fn id(&self) -> SourceId {
+        match self {
+            Self::Network(address, ..) => address.to_string().as_str().into(),
+            Self::Exchange(exchange, _) => exchange.to_string().as_str().into(),
+            Self::Recording(recording) => recording.path().to_string_lossy().as_ref().into(),
+        }
+    }
+
+    pub fn open(self, effects: &mut Effects) -> anyhow::Result<OpenSource> {
+        let id = self.id();
+        let mut request = Request::default();
+        let (live, kind) = match self {
+            Self::Network(address, saved, options) => {
+                (request.topics, request.join) = (saved.watched.clone(), (*options).clone());
+                let attached = Attached {
+                    address: address.clone(),
+                    saved,
+                    options: *options,
+                };
+                (Source::Network(address), Kind::Attached(Box::new(attached)))
+            }
+            Self::Exchange(exchange, saved) => {
+                request.topics = saved.watched.clone();
+                let bound = Bound {
+                    exchange: (*exchange).clone(),
+                    saved,
+                };
+                (Source::Exchange(*exchange), Kind::Exchange(Box::new(bound)))
+            }
+            Self::Recording(recording) => {
+                for warning in recording.warnings() {
+                    effects.notify(Tone::Warning, warning);
+                }
+                let playback =
+                    Playback::new(recording, effects).context("the recording is empty")?;
+                return Ok(OpenSource::new(
+                    id,
+                    Kind::Recording(playback),
+                    Vec::new(),
+                    effects,
+                ));
+            }
+        };
+        let mut source = OpenSource::new(id, kind, request.topics.clone(), effects);
+        source.remember(effects);
+        source.connection = Some(Arc::new(Connection::open(
+            &live,
+            &request,
+            source.inlet.clone(),
+            effects.waker(),
+        )?));
+        Ok(source)
+    }
+}
+
+pub fn join_options() -> JoinOptions {
+    let mut options = JoinOptions::default();
+    options.name = AGENT_NAME.to_owned();
+    options
+}
+
+pub fn subscriptions(watched: &[String]) -> Vec<Subscription> {
+    watched
+        .iter()
+        .map(|text| Subscription::new(Syntax::Mads, text))
+        .collect()
+}

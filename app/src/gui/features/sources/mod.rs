@@ -1,0 +1,187 @@
+//! The sources of a session's messages, and what the store holds of them.
+
+mod guest;
+mod playback;
+mod rooms;
+mod source;
+mod view;
+
+use std::sync::Arc;
+
+pub use guest::{Guest, join_options, subscriptions};
+use mads_core::store::{Snapshot, SourceId};
+pub use playback::{Playback, PlaybackIntent};
+pub use rooms::{Rooms, RoomsOutcome};
+use source::Kind;
+pub use source::{OWN_BROKER, OpenSource};
+pub use view::{ConnectForm, ConnectInputs, player_ui, source_toolbar_ui, sources_ui};
+
+use crate::gui::effects::Effects;
+use crate::gui::features::message::MessageIntent;
+use crate::gui::features::plots::Timeline;
+use crate::gui::features::recording::RecordingIntent;
+use crate::gui::kit::theme::Tone;
+
+/// While topics pour in, their names are listed anew only this often, in seconds for each topic.
+const LISTING_SECONDS: f64 = 5e-5;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SourcesIntent {
+    /// Narrows it to these subscriptions, or widens it to everything if there are none.
+    Watch(SourceId, Vec<String>),
+    Clear(SourceId),
+    Close(SourceId),
+    /// Opens the exchange of that name on the same server.
+    OpenRun(SourceId, String),
+    Playback(SourceId, PlaybackIntent),
+    SetHistoryMib(usize),
+}
+
+pub struct Sources {
+    /// The settings, the tester and the graph are about the first.
+    open: Vec<OpenSource>,
+    /// What the store held at the start of this frame.
+    pub history: Arc<Snapshot>,
+    /// The time of this frame, in seconds since the Unix epoch.
+    pub now: f64,
+    /// The same on a clock that never jumps.
+    pub uptime: f64,
+    pub live_topics: LiveTopics,
+}
+
+/// The names of the first source's topics, in order.
+#[derive(Default)]
+pub struct LiveTopics {
+    pub names: Vec<String>,
+    pub revision: u64,
+    listed_at: f64,
+}
+
+impl Sources {
+    pub fn new(first: OpenSource, effects: &Effects) -> Self {
+        Self {
+            open: vec![first],
+            history: effects.store.snapshot(),
+            now: effects.now,
+            uptime: effects.uptime,
+            live_topics: LiveTopics::default(),
+        }
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, OpenSource> {
+        self.open.iter()
+    }
+
+    pub fn first(&self) -> Option<&OpenSource> {
+        self.open.first()
+    }
+
+    pub fn get(&self, id: &SourceId) -> Option<&OpenSource> {
+        self.open.iter().find(|source| source.id == *id)
+    }
+
+    pub fn are_several(&self) -> bool {
+        self.open.len() > 1
+    }
+
+    /// A source's clock of arrival, and what time it is on that.
+    pub fn present(&self, id: &SourceId) -> (Timeline, f64) {
+        match self.get(id).and_then(OpenSource::playback) {
+            Some(playback) => (Timeline::Recording(id.clone()), playback.position),
+            None => (Timeline::Live, self.now),
+        }
+    }
+
+    /// One that is open already is opened anew, in its place.
+    pub fn add(&mut self, guest: Guest, effects: &mut Effects) {
+        let place = self.remove(&guest.id(), effects).unwrap_or(self.open.len());
+        match guest.open(effects) {
+            Ok(source) => self.open.insert(place, source),
+            Err(error) => effects.notify(Tone::Error, format!("Cannot open it: {error}.")),
+        }
+    }
+
+    pub fn update(&mut self, intent: SourcesIntent, effects: &mut Effects) {
+        match intent {
+            SourcesIntent::Watch(id, watched) => {
+                if let Some(source) = self.get_mut(&id) {
+                    source.watch(watched, effects);
+                }
+            }
+            SourcesIntent::Clear(id) => {
+                effects.store.clear(id.clone());
+                effects.request(MessageIntent::ShowLatest(id));
+            }
+            SourcesIntent::Close(id) => {
+                self.remove(&id, effects);
+            }
+            SourcesIntent::OpenRun(id, name) => {
+                if let Some(bound) = self.get(&id).and_then(OpenSource::bound) {
+                    self.add(Guest::exchange(bound.exchange.of_run(&name)), effects);
+                }
+            }
+            SourcesIntent::Playback(id, intent) => {
+                if let Some(Kind::Recording(playback)) = self.get_mut(&id).map(|it| &mut it.kind) {
+                    playback.update(intent);
+                    effects.request(MessageIntent::ShowLatest(id));
+                }
+            }
+            SourcesIntent::SetHistoryMib(mib) => {
+                effects.remember(move |preferences| preferences.history_mib = Some(mib));
+                effects
+                    .store
+                    .set_budget(effects.preferences().history_bytes());
+            }
+        }
+    }
+
+    pub fn refresh(&mut self, effects: &mut Effects) {
+        let elapsed = effects.uptime - self.uptime;
+        (self.now, self.uptime) = (effects.now, effects.uptime);
+        let earlier = std::mem::replace(&mut self.history, effects.store.snapshot());
+        if earlier.restarts() < self.history.restarts() {
+            effects.notify(
+                Tone::Error,
+                "An internal error has restarted the plots. Forwarding and recordings went on.",
+            );
+        }
+        for source in &mut self.open {
+            source.follow_link(effects);
+            source.follow_playback(elapsed, effects);
+        }
+        self.list_topics();
+    }
+
+    fn list_topics(&mut self) {
+        let listed = &self.live_topics;
+        if let Some(source) = self
+            .first()
+            .and_then(|first| self.history.source(&first.id))
+            && source.revision() != listed.revision
+            && self.uptime - listed.listed_at >= LISTING_SECONDS * listed.names.len() as f64
+        {
+            self.live_topics = LiveTopics {
+                names: source
+                    .topics()
+                    .map(|(topic, _)| topic.to_string())
+                    .collect(),
+                revision: source.revision(),
+                listed_at: self.uptime,
+            };
+        }
+    }
+
+    /// Returns the place that it had.
+    fn remove(&mut self, id: &SourceId, effects: &mut Effects) -> Option<usize> {
+        let index = self.open.iter().position(|source| source.id == *id)?;
+        effects.request(RecordingIntent::Stop(id.clone()));
+        effects.request(MessageIntent::ShowLatest(id.clone()));
+        effects.store.close(id.clone());
+        effects.dispose(self.open.remove(index));
+        Some(index)
+    }
+
+    fn get_mut(&mut self, id: &SourceId) -> Option<&mut OpenSource> {
+        self.open.iter_mut().find(|source| source.id == *id)
+    }
+}

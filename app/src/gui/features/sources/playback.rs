@@ -1,0 +1,103 @@
+//! Playing a recording.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use mads_core::bag::Recording;
+use mads_core::source::{Connection, Request, Source};
+
+use super::OpenSource;
+use super::source::Kind;
+use crate::gui::effects::Effects;
+use crate::gui::kit::theme::Tone;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PlaybackIntent {
+    Seek(f64),
+    Play(bool),
+    Speed(f64),
+}
+
+pub struct Playback {
+    pub recording: Arc<Recording>,
+    pub span: RangeInclusive<f64>,
+    /// The part that is in the store, or on its way there.
+    pub loaded: Option<RangeInclusive<f64>>,
+    pub position: f64,
+    pub is_playing: bool,
+    pub speed: f64,
+}
+
+impl Playback {
+    /// It stands at the end of the part that begins the file. An empty file has none.
+    pub(super) fn new(recording: Arc<Recording>, effects: &Effects) -> Option<Self> {
+        let span = recording.span()?;
+        let first_part = recording.part_around(*span.start(), part_bytes(effects));
+        let position = first_part.map_or(*span.end(), |part| *part.span.end());
+        Some(Self {
+            recording,
+            span,
+            loaded: None,
+            position,
+            is_playing: false,
+            speed: 1.0,
+        })
+    }
+
+    pub(super) fn update(&mut self, intent: PlaybackIntent) {
+        match intent {
+            PlaybackIntent::Seek(time) => self.seek(time),
+            PlaybackIntent::Speed(speed) => self.speed = speed,
+            PlaybackIntent::Play(is_playing) => {
+                self.is_playing = is_playing;
+                if is_playing && self.position >= *self.span.end() {
+                    self.position = *self.span.start();
+                }
+            }
+        }
+    }
+
+    fn seek(&mut self, time: f64) {
+        self.position = time.clamp(*self.span.start(), *self.span.end());
+        self.is_playing &= self.position < *self.span.end();
+    }
+}
+
+impl OpenSource {
+    /// Moves a recording on by `elapsed` seconds, and loads the part that it has come to.
+    pub(super) fn follow_playback(&mut self, elapsed: f64, effects: &mut Effects) {
+        let Kind::Recording(playback) = &mut self.kind else {
+            return;
+        };
+        if playback.is_playing {
+            playback.seek(playback.position + elapsed * playback.speed);
+            effects.context.request_repaint_after_secs(0.03);
+        }
+        let middle = match &playback.loaded {
+            Some(loaded) if loaded.contains(&playback.position) => return,
+            Some(_) => playback.position,
+            None => *playback.span.start(),
+        };
+        let wanted = playback.recording.part_around(middle, part_bytes(effects));
+        let Some(wanted) = wanted.filter(|it| Some(&it.span) != playback.loaded.as_ref()) else {
+            return;
+        };
+        playback.loaded = Some(wanted.span);
+        self.inlet = effects.store.open(self.id.clone());
+        effects.dispose(self.connection.take());
+        let file = Source::Recording(playback.recording.path().to_owned());
+        let request = Request {
+            part: Some(wanted.bytes),
+            ..Request::default()
+        };
+        match Connection::open(&file, &request, self.inlet.clone(), effects.waker()) {
+            Ok(connection) => self.connection = Some(Arc::new(connection)),
+            Err(error) => effects.notify(Tone::Error, error),
+        }
+    }
+}
+
+/// The rest of the budget is for the plots and the other sources.
+fn part_bytes(effects: &Effects) -> usize {
+    effects.preferences().history_bytes() / 2
+}

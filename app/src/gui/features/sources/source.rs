@@ -1,0 +1,201 @@
+//! One source of messages that a session shows.
+
+use std::sync::Arc;
+
+use anyhow::Context as _;
+use mads_core::amqp::Exchange;
+use mads_core::source::{Address, Connection, Inlet, JoinOptions, Link, Source};
+use mads_core::store::SourceId;
+use mads_core::text::excerpt;
+use mads_core::topic::Syntax;
+
+use super::{Playback, join_options};
+use crate::gui::effects::Effects;
+use crate::gui::features::broker::{BrokerIntent, BrokerModel};
+use crate::gui::kit::format;
+use crate::gui::kit::theme::Tone;
+use crate::gui::shell::preferences::{FileMemory, SavedConnection};
+
+/// The name of the window's own broker as a source, which layouts store.
+pub const OWN_BROKER: &str = "broker";
+
+pub struct OpenSource {
+    pub id: SourceId,
+    pub kind: Kind,
+    pub connection: Option<Arc<Connection>>,
+    pub link: Link,
+    pub inlet: Inlet,
+    /// The subscriptions that narrow it, as they were typed.
+    pub watched: Vec<String>,
+}
+
+pub enum Kind {
+    /// The broker in this window.
+    Own,
+    Attached(Box<Attached>),
+    Exchange(Box<Bound>),
+    Recording(Playback),
+}
+
+pub struct Attached {
+    pub address: Address,
+    pub saved: SavedConnection,
+    pub options: JoinOptions,
+}
+
+pub struct Bound {
+    pub exchange: Exchange,
+    pub saved: SavedConnection,
+}
+
+impl OpenSource {
+    /// Its history begins anew.
+    pub(super) fn new(id: SourceId, kind: Kind, watched: Vec<String>, effects: &Effects) -> Self {
+        Self {
+            inlet: effects.store.open(id.clone()),
+            id,
+            kind,
+            connection: None,
+            link: Link::Connecting,
+            watched,
+        }
+    }
+
+    /// For the broker in this window, which is to feed its inlet.
+    pub fn own(watched: Vec<String>, effects: &Effects) -> Self {
+        Self::new(OWN_BROKER.into(), Kind::Own, watched, effects)
+    }
+
+    pub fn is_own(&self) -> bool {
+        matches!(self.kind, Kind::Own)
+    }
+
+    pub fn name(&self) -> String {
+        match &self.kind {
+            Kind::Own => "This broker".to_owned(),
+            Kind::Attached(_) => self.id.to_string(),
+            Kind::Exchange(bound) => excerpt(&bound.exchange.name, 255),
+            Kind::Recording(playback) => format::file_name(playback.recording.path()),
+        }
+    }
+
+    pub fn attached(&self) -> Option<&Attached> {
+        match &self.kind {
+            Kind::Attached(attached) => Some(attached),
+            _ => None,
+        }
+    }
+
+    pub fn bound(&self) -> Option<&Bound> {
+        match &self.kind {
+            Kind::Exchange(bound) => Some(bound),
+            _ => None,
+        }
+    }
+
+    pub fn syntax(&self) -> Syntax {
+        self.bound().map_or(Syntax::Mads, |_| Syntax::Amqp)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.is_live() && matches!(self.link, Link::Ended(_))
+    }
+
+    /// Why no messages can come from it now, unless it has ended.
+    pub fn problem(&self) -> Option<String> {
+        let name = self.name();
+        match &self.link {
+            Link::Down(reason) => Some(format!(
+                "Not connected to {name}, and still trying: {reason}"
+            )),
+            Link::Failed(reason) if self.is_live() => {
+                Some(format!("Not connected to {name}: {reason}."))
+            }
+            Link::Failed(reason) => Some(format!("Not all of {name} is shown: {reason}.")),
+            Link::Up { is_full: true, .. } => Some(format!(
+                "The server's queue for {name} is full, and loses its oldest messages."
+            )),
+            _ => None,
+        }
+    }
+
+    pub fn playback(&self) -> Option<&Playback> {
+        match &self.kind {
+            Kind::Recording(playback) => Some(playback),
+            _ => None,
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.playback().is_none()
+    }
+
+    /// How to publish on its network. That may take reading keys, so a job works it out.
+    pub fn destination(
+        &self,
+        broker: &BrokerModel,
+    ) -> impl FnOnce() -> anyhow::Result<(Source, JoinOptions)> + Send + use<> {
+        let mut options = join_options();
+        let mut own_keys = None;
+        let network = match &self.kind {
+            Kind::Attached(attached) => {
+                options.credentials = attached.options.credentials.clone();
+                Some(Source::Network(attached.address.clone()))
+            }
+            Kind::Exchange(bound) => Some(Source::Exchange(bound.exchange.clone())),
+            Kind::Own => {
+                own_keys = broker.file().and_then(FileMemory::client_keys);
+                broker
+                    .status
+                    .bound
+                    .as_ref()
+                    .map(|it| Source::Network(it.settings.seen_from_here().into()))
+            }
+            Kind::Recording(_) => None,
+        };
+        move || {
+            if let Some((folder, own, broker)) = own_keys {
+                options.credentials = Some(folder.credentials(&own, &broker)?);
+            }
+            Ok((network.context("the broker is not running")?, options))
+        }
+    }
+
+    pub(super) fn watch(&mut self, watched: Vec<String>, effects: &mut Effects) {
+        if let Some(Err(error)) = self.connection.as_ref().map(|it| it.watch(&watched)) {
+            return effects.notify(Tone::Error, format!("Not changed: {error}."));
+        }
+        self.watched = watched;
+        self.remember(effects);
+        if self.is_own() {
+            effects.request(BrokerIntent::Watch(self.watched.clone()));
+        }
+    }
+
+    /// Puts it among the remembered connections. A run is over soon, and its exchange with it.
+    pub(super) fn remember(&self, effects: &mut Effects) {
+        let saved = match &self.kind {
+            Kind::Attached(attached) => &attached.saved,
+            Kind::Exchange(bound) if !bound.exchange.is_run => &bound.saved,
+            _ => return,
+        };
+        let saved = SavedConnection {
+            watched: self.watched.clone(),
+            ..saved.clone()
+        };
+        effects.remember(move |preferences| preferences.remember_connection(saved.clone()));
+    }
+
+    pub(super) fn follow_link(&mut self, effects: &mut Effects) {
+        let Some(connection) = &self.connection else {
+            return;
+        };
+        self.link = connection.link();
+        // A recording's warnings were given when it was opened.
+        if self.is_live() {
+            for warning in connection.take_warnings() {
+                effects.notify(Tone::Warning, warning);
+            }
+        }
+    }
+}

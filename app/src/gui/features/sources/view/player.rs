@@ -1,0 +1,168 @@
+//! The bar under the panes with which a recording is played, scrubbed and published.
+
+use eframe::egui::{
+    Button, ComboBox, Frame, Key, Margin, Modifiers, Panel, Popup, RichText, Slider, Ui,
+};
+use mads_core::text::excerpt;
+
+use crate::gui::features::recording::RecordingIntent;
+use crate::gui::features::sources::{OpenSource, Playback, PlaybackIntent, Sources, SourcesIntent};
+use crate::gui::intent::Intent;
+use crate::gui::kit::theme::palette;
+use crate::gui::kit::{format, icons, widgets};
+use crate::units;
+
+const SPEEDS: [f64; 7] = [0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 100.0];
+
+pub fn player_ui(ui: &mut Ui, sources: &Sources, intents: &mut Vec<Intent>) {
+    if sources.iter().all(OpenSource::is_live) {
+        return;
+    }
+    let frame = Frame::new()
+        .fill(palette(ui.visuals()).frame)
+        .inner_margin(Margin::symmetric(8, 6));
+    Panel::bottom("playback")
+        .frame(frame)
+        .show_separator_line(false)
+        .show(ui, |ui| {
+            for source in sources.iter() {
+                let Some(playback) = source.playback() else {
+                    continue;
+                };
+                ui.push_id(&source.id, |ui| {
+                    ui.horizontal(|ui| bar_ui(ui, sources, source, playback, intents))
+                });
+            }
+        });
+}
+
+fn bar_ui(
+    ui: &mut Ui,
+    sources: &Sources,
+    source: &OpenSource,
+    playback: &Playback,
+    intents: &mut Vec<Intent>,
+) {
+    let control = |intent| Intent::from(SourcesIntent::Playback(source.id.clone(), intent));
+    let (icon, label) = if playback.is_playing {
+        (icons::PAUSE, "Pause the recording")
+    } else {
+        (icons::PLAY, "Play the recording")
+    };
+    let button = ui
+        .add(Button::new(icon).min_size([34.0, 0.0].into()))
+        .accessible_name(label);
+    if button.on_hover_text(format!("{label} (Space)")).clicked()
+        || widgets::is_free_key_pressed(ui, Modifiers::NONE, Key::Space)
+    {
+        intents.push(control(PlaybackIntent::Play(!playback.is_playing)));
+    }
+    let speeds = ComboBox::from_id_salt("speed")
+        .width(58.0)
+        .height(300.0)
+        .selected_text(format!("{}×", playback.speed));
+    let speeds = speeds.show_ui(ui, |ui| {
+        for speed in SPEEDS {
+            if widgets::option(ui, speed == playback.speed, format!("{speed}×")) {
+                intents.push(control(PlaybackIntent::Speed(speed)));
+            }
+        }
+    });
+    speeds.response.accessible_name("Speed");
+    if sources.are_several() {
+        ui.label(excerpt(&source.name(), 24));
+    }
+    let (from, to): (f64, f64) = (*playback.span.start(), *playback.span.end());
+    let time = RichText::new(units::local_time(playback.position, "%H:%M:%S%.3f")).monospace();
+    let spoken: String = format!(
+        "At {} of {}",
+        format::interval(playback.position - from),
+        format::interval(to - from)
+    );
+    widgets::spoken_as(ui.label(time), &spoken).on_hover_text(spoken);
+    widgets::right_aligned(ui, |ui| {
+        replay_ui(ui, sources, source, playback, intents);
+        ui.weak(format::interval(to - from));
+        ui.spacing_mut().slider_width = ui.available_width().max(40.0);
+        let mut elapsed: f64 = playback.position - from;
+        let slider = Slider::new(&mut elapsed, 0.0..=to - from)
+            .show_value(false)
+            .smart_aim(false)
+            .trailing_fill(true);
+        let slider = widgets::slider(ui, slider).accessible_name("Position in the recording");
+        // A slider misses a tap that begins and ends within one frame.
+        let tap = ui.input(|input| {
+            input
+                .pointer
+                .latest_pos()
+                .filter(|_| input.pointer.primary_pressed() && input.pointer.primary_released())
+        });
+        if let Some(tap) = tap.filter(|_| slider.contains_pointer()) {
+            let share: f32 = (tap.x - slider.rect.left()) / slider.rect.width();
+            intents.push(control(PlaybackIntent::Seek(
+                from + f64::from(share) * (to - from),
+            )));
+        } else if slider.changed() {
+            intents.push(control(PlaybackIntent::Seek(from + elapsed)));
+        }
+        if let Some(loaded) = playback
+            .loaded
+            .as_ref()
+            .filter(|loaded| **loaded != playback.span)
+        {
+            let x = |time: &f64| {
+                slider.rect.left() + slider.rect.width() * ((time - from) / (to - from)) as f32
+            };
+            let colour = palette(ui.visuals()).good;
+            ui.painter().hline(
+                x(loaded.start())..=x(loaded.end()),
+                slider.rect.bottom(),
+                (2.0, colour),
+            );
+            let part =
+                "The file is larger than the history, so the underlined part is loaded at a time.";
+            slider.on_hover_text(part);
+        }
+    });
+}
+
+fn replay_ui(
+    ui: &mut Ui,
+    sources: &Sources,
+    source: &OpenSource,
+    playback: &Playback,
+    intents: &mut Vec<Intent>,
+) {
+    let networks: Vec<&OpenSource> = sources.iter().filter(|source| source.is_live()).collect();
+    let button = widgets::button_if(ui, !networks.is_empty(), icons::PAPER_PLANE_TILT, "Replay")
+        .on_hover_text("Publish the recording on a network, at this speed")
+        .on_disabled_hover_text(
+            "Connect to a network in the Sources, and publish the recording on it",
+        );
+    Popup::menu(&button).show(|ui| {
+        let is_midway: bool =
+            playback.span.start() < &playback.position && &playback.position < playback.span.end();
+        let starts = [
+            ("the start", f64::NEG_INFINITY),
+            ("here", playback.position),
+        ];
+        for network in networks {
+            for (place, from) in starts.into_iter().take(1 + usize::from(is_midway)) {
+                if ui
+                    .button(format!("To {}, from {place}", network.name()))
+                    .clicked()
+                {
+                    let (recording, to) = (source.id.clone(), network.id.clone());
+                    intents.push(
+                        RecordingIntent::Replay {
+                            recording,
+                            to,
+                            from,
+                        }
+                        .into(),
+                    );
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,241 @@
+//! The Tester pane: which subscriptions match a topic, and why.
+
+mod answers;
+mod marks;
+mod matrix;
+mod names;
+mod overlaps;
+
+use eframe::egui::{ComboBox, RichText, ScrollArea, TextStyle, Ui};
+use mads_core::settings::Draft;
+use mads_core::store::SourceId;
+use mads_core::text::excerpt;
+use mads_core::topic::{Subscription, Syntax};
+use names::{Names, Trial};
+
+use crate::gui::features::broker::BrokerModel;
+use crate::gui::features::sources::{OpenSource, Sources};
+use crate::gui::intent::Intent;
+use crate::gui::kit::focus::FollowFocus as _;
+use crate::gui::kit::theme::Tone;
+use crate::gui::kit::{focus, widgets};
+
+const MAX_SUGGESTIONS: usize = 12;
+/// Each syntax with its name, an example, and its rule.
+const SYNTAXES: [(Syntax, &str, &str, &str); 3] = [
+    (
+        Syntax::Mads,
+        "MADS",
+        "sens, or room/+/temp",
+        "A subscription catches every topic that begins with it. With + (one level) or # (the \
+         rest), it matches by levels between slashes.",
+    ),
+    (
+        Syntax::Prefix,
+        "ZeroMQ",
+        "sens",
+        "A subscription catches every topic that begins with it. There are no wildcards, as for \
+         agents before MADS 2.4.1.",
+    ),
+    (
+        Syntax::Amqp,
+        "AMQP",
+        "room.*.temp",
+        "A pattern matches the whole topic, by words between dots: * is one word, and # any \
+         number of them.",
+    ),
+];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Mode {
+    #[default]
+    Topic,
+    Subscription,
+    Matrix,
+}
+
+#[derive(Clone, Copy)]
+pub struct TesterInputs<'a> {
+    pub broker: &'a BrokerModel,
+    pub draft: &'a Draft,
+    pub sources: &'a Sources,
+}
+
+#[derive(Default)]
+pub struct TesterView {
+    mode: Mode,
+    trial: Trial,
+    names: Names,
+    /// The source whose topics are tested. Each is a name space of its own.
+    source: Option<SourceId>,
+    /// The last pass that drew it.
+    shown_in: u64,
+}
+
+impl TesterView {
+    pub fn ui(&mut self, ui: &mut Ui, inputs: TesterInputs<'_>, intents: &mut Vec<Intent>) {
+        let Some(source) = self.source_ui(ui, inputs) else {
+            return;
+        };
+        let has_settings: bool = inputs
+            .sources
+            .first()
+            .is_some_and(|first| first.id == source.id && first.bound().is_none());
+        // Somebody who comes here starts typing, and a letter would otherwise be the broker's key.
+        let pass: u64 = ui.ctx().cumulative_pass_nr();
+        if std::mem::replace(&mut self.shown_in, pass) + 1 < pass && !ui.ctx().text_edit_focused() {
+            focus::give_to_next(ui);
+        }
+        self.inputs_ui(ui);
+        match has_settings {
+            true => self.names.refresh(inputs, &self.trial),
+            false => self.names.refresh_from_traffic(inputs, source, &self.trial),
+        }
+        self.verdict_ui(ui);
+        ui.add_space(2.0);
+        ui.horizontal(|ui| {
+            let modes = [
+                (Mode::Topic, "Who receives the topic"),
+                (Mode::Subscription, "What the subscription catches"),
+                (Mode::Matrix, "Whole matrix"),
+            ];
+            widgets::choice(ui, &mut self.mode, &modes);
+        });
+        if self.mode == Mode::Matrix {
+            if let Some(topic) = matrix::matrix_ui(ui, &self.names) {
+                (self.trial.topic, self.mode) = (topic, Mode::Topic);
+            }
+            return;
+        }
+        ScrollArea::vertical()
+            .auto_shrink(false)
+            .follow_focus(ui, |ui| {
+                if self.mode == Mode::Topic {
+                    self.suggestions_ui(ui);
+                    answers::receivers_ui(ui, &self.names, &self.trial.topic);
+                } else {
+                    answers::catches_ui(
+                        ui,
+                        &self.names,
+                        &self.trial.subscription(),
+                        has_settings.then(|| inputs.draft.routing()),
+                    );
+                }
+                if has_settings && self.trial.syntax != Syntax::Amqp {
+                    overlaps::overlaps_ui(ui, &self.names.overlaps, inputs, intents);
+                }
+            });
+    }
+
+    fn source_ui<'a>(&mut self, ui: &mut Ui, inputs: TesterInputs<'a>) -> Option<&'a OpenSource> {
+        let mut source: &OpenSource = (self.source.as_ref().and_then(|id| inputs.sources.get(id)))
+            .or(inputs.sources.first())?;
+        if inputs.sources.are_several() {
+            ui.horizontal_wrapped(|ui| {
+                ui.weak("Topics of");
+                for other in inputs.sources.iter() {
+                    let button =
+                        ui.selectable_label(other.id == source.id, excerpt(&other.name(), 40));
+                    if button
+                        .accessible_name(format!("Test on {}", other.name()))
+                        .clicked()
+                    {
+                        source = other;
+                    }
+                }
+            });
+        }
+        if self.source.replace(source.id.clone()).as_ref() != Some(&source.id) {
+            (self.names, self.trial.syntax) = (Names::default(), source.syntax());
+        }
+        Some(source)
+    }
+
+    fn inputs_ui(&mut self, ui: &mut Ui) {
+        let trial: &mut Trial = &mut self.trial;
+        let (_, name, example, rule) = SYNTAXES
+            .into_iter()
+            .find(|(syntax, ..)| *syntax == trial.syntax)
+            .unwrap_or(SYNTAXES[0]);
+        let width: f32 = (ui.available_width() - 124.0) / 2.0;
+        ui.horizontal_top(|ui| {
+            let fields = [
+                ("Topic", "sensor_1", &mut trial.topic),
+                ("Subscription", example, &mut trial.subscription),
+            ];
+            for (title, example, text) in fields {
+                ui.vertical(|ui| {
+                    ui.spacing_mut().item_spacing.y = 2.0;
+                    ui.label(RichText::new(title).small().weak());
+                    let field = widgets::text_edit(text, &format!("such as {example}"), width)
+                        .id_salt(title)
+                        .font(TextStyle::Monospace);
+                    ui.add(field).accessible_name(format!("{title} to test"));
+                });
+            }
+            ui.vertical(|ui| {
+                ui.spacing_mut().item_spacing.y = 2.0;
+                ui.label(RichText::new("Rules of").small().weak());
+                let menu = ComboBox::from_id_salt("syntax")
+                    .width(100.0)
+                    .selected_text(name)
+                    .show_ui(ui, |ui| {
+                        for (syntax, name, ..) in SYNTAXES {
+                            if widgets::option(ui, trial.syntax == syntax, name) {
+                                trial.syntax = syntax;
+                            }
+                        }
+                    });
+                menu.response.accessible_name("Syntax");
+            });
+        });
+        ui.add(eframe::egui::Label::new(RichText::new(rule).small().weak()).wrap());
+    }
+
+    /// Whether the two that are typed match each other.
+    fn verdict_ui(&self, ui: &mut Ui) {
+        let (topic, subscription): (&str, Subscription) =
+            (&self.trial.topic, self.trial.subscription());
+        if topic.is_empty() || subscription.text().is_empty() {
+            return;
+        }
+        ui.horizontal(|ui| match subscription.miss(topic) {
+            Some(miss) => {
+                widgets::tone_icon(ui, Tone::Error);
+                widgets::cell(ui, format!("No match: {}.", excerpt(&miss.reason, 200)));
+            }
+            None => {
+                widgets::tone_icon(ui, Tone::Good);
+                ui.label("They match:");
+                marks::topic_ui(ui, topic, &subscription);
+            }
+        });
+    }
+
+    fn suggestions_ui(&mut self, ui: &mut Ui) {
+        let typed: &str = &self.trial.topic;
+        let known = || self.names.topics.iter().filter(|topic| topic.is_known);
+        let is_complete: bool = known().any(|topic| topic.name == typed);
+        let mut picked: Option<&String> = None;
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing = [4.0, 4.0].into();
+            for name in known()
+                .map(|topic| &topic.name)
+                .filter(|name| is_complete || name.contains(typed))
+                .take(MAX_SUGGESTIONS)
+            {
+                let shown: String = excerpt(name, 40);
+                if ui
+                    .add(widgets::chip(&shown).selected(name == typed))
+                    .accessible_name(format!("Test {shown}"))
+                    .clicked()
+                {
+                    picked = Some(name);
+                }
+            }
+        });
+        if let Some(name) = picked {
+            self.trial.topic = name.clone();
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! What every view is made of. It knows no feature.
+
+pub mod focus;
+pub mod format;
+pub mod icons;
+pub mod theme;
+pub mod widgets;

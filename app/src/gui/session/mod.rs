@@ -1,0 +1,128 @@
+//! What is on show: the models of the features, from when a network or a recording is opened
+//! until it is left.
+
+mod handover;
+mod installed;
+mod memory;
+mod opening;
+mod passwords;
+mod phase;
+mod start;
+
+pub use opening::{OpeningId, Risks};
+pub use phase::{Phase, SessionIntent, SessionOutcome, Sessions};
+
+use crate::demo;
+use crate::gui::NAME;
+use crate::gui::effects::{Effects, Outbox, Outcome};
+use crate::gui::features::broker::BrokerModel;
+use crate::gui::features::message::MessageModel;
+use crate::gui::features::plots::PlotsModel;
+use crate::gui::features::problems::ProblemsModel;
+use crate::gui::features::publish::PublishModel;
+use crate::gui::features::recording::Recorders;
+use crate::gui::features::runs::Runs;
+use crate::gui::features::security::SecurityModel;
+use crate::gui::features::settings::SettingsModel;
+use crate::gui::features::sources::Sources;
+use crate::gui::intent::Intent;
+
+pub struct Session {
+    /// The settings file, the source or the demo.
+    name: String,
+    demo: Option<(demo::Agents, tempfile::TempDir)>,
+    pub broker: BrokerModel,
+    pub message: MessageModel,
+    pub plots: PlotsModel,
+    pub problems: ProblemsModel,
+    pub publish: PublishModel,
+    pub recorders: Recorders,
+    pub runs: Runs,
+    pub security: SecurityModel,
+    pub settings: SettingsModel,
+    pub sources: Sources,
+}
+
+impl Session {
+    /// For the window's title bar.
+    pub fn title(&self) -> String {
+        let edited = if self.settings.draft.is_unsaved() {
+            " (edited)"
+        } else {
+            ""
+        };
+        format!("{NAME} – {}{edited}", self.name)
+    }
+
+    fn update(&mut self, intent: Intent, effects: &mut Effects) {
+        let Self {
+            broker, sources, ..
+        } = self;
+        match intent {
+            Intent::Broker(intent) => broker.update(intent, effects),
+            Intent::Message(intent) => self.message.update(intent, effects),
+            Intent::Plots(intent) => {
+                self.plots
+                    .update(intent, sources, self.message.selected(), effects)
+            }
+            Intent::Problems(intent) => self.problems.update(intent, broker, sources, effects),
+            Intent::Publish(intent) => self.publish.update(intent, broker, sources, effects),
+            Intent::Recording(intent) => self.recorders.update(intent, broker, sources, effects),
+            Intent::Runs(intent) => self.runs.update(intent, effects),
+            Intent::Security(intent) => self.security.update(intent, broker, effects),
+            Intent::Settings(intent) => self.settings.update(intent, broker, effects),
+            Intent::Sources(intent) => sources.update(intent, effects),
+            Intent::Shell(_) | Intent::Files(_) | Intent::Session(_) => {}
+        }
+    }
+
+    fn take_in(&mut self, outcome: Outcome, effects: &mut Effects) {
+        match outcome {
+            Outcome::Broker(outcome) => self.broker.take_in(outcome),
+            Outcome::Message(outcome) => self.message.take_in(outcome, effects),
+            Outcome::Problems(outcome) => self.problems.take_in(outcome, effects),
+            Outcome::Publish(outcome) => self.publish.take_in(outcome, effects),
+            Outcome::Recording(outcome) => self.recorders.take_in(outcome, &self.sources, effects),
+            Outcome::Security(outcome) => self.security.take_in(outcome, &self.broker, effects),
+            Outcome::Settings(outcome) => self.settings.take_in(outcome, &self.broker, effects),
+            Outcome::Request(_) | Outcome::Signalled | Outcome::Session(_) | Outcome::Rooms(_) => {}
+        }
+    }
+
+    /// Reads what the workers know now.
+    fn refresh(&mut self, effects: &mut Effects) {
+        self.sources.refresh(effects);
+        self.broker.refresh(&self.sources, effects);
+        self.settings.refresh(&self.broker.status, effects);
+        self.recorders.refresh(effects);
+        self.runs.refresh(&self.sources, effects);
+        self.message.refresh(&self.sources, effects);
+        self.plots.refresh(&self.sources, effects);
+    }
+
+    /// Stores what is to be remembered. Stopping waits for sockets, so that is a job, which ends
+    /// with `then` once the ports are free.
+    fn close(mut self, effects: &mut Effects, then: impl FnOnce(&Outbox) + Send + 'static) {
+        self.settings.store_draft(effects);
+        self.plots.store_layout(effects);
+        effects.tasks.cancel_shown();
+        for source in self.sources.iter() {
+            effects.store.close(source.id.clone());
+        }
+        let Self {
+            demo,
+            broker,
+            sources,
+            recorders,
+            ..
+        } = self;
+        effects.with_broker(move |outbox| {
+            // In this order the demo's agents say goodbye, and a recording gets the last messages.
+            let (agents, folder) = demo.unzip();
+            drop((agents, broker, sources, folder));
+            recorders.finish(outbox);
+            then(outbox);
+        });
+        effects.next_session();
+    }
+}

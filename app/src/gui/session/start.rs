@@ -1,0 +1,160 @@
+//! Begins a session from what has been prepared.
+
+use std::sync::Arc;
+
+use mads_core::broker::{Broker, Options};
+use mads_core::health::Examination;
+use mads_core::settings::Draft;
+use mads_core::source::{Inlet, JoinOptions};
+
+use super::Session;
+use super::opening::{First, Hosted, Opening};
+use crate::demo;
+use crate::gui::Args;
+use crate::gui::effects::Effects;
+use crate::gui::features::broker::BrokerModel;
+use crate::gui::features::message::{MessageIntent, MessageModel, Selected};
+use crate::gui::features::plots::{PlotLayout, PlotsIntent, PlotsModel};
+use crate::gui::features::problems::ProblemsModel;
+use crate::gui::features::publish::PublishModel;
+use crate::gui::features::recording::Recorders;
+use crate::gui::features::runs::Runs;
+use crate::gui::features::security::{SecurityIntent, SecurityModel};
+use crate::gui::features::settings::SettingsModel;
+use crate::gui::features::sources::{Guest, OWN_BROKER, OpenSource, Sources, subscriptions};
+use crate::gui::kit::format;
+use crate::gui::kit::theme::Tone;
+use crate::gui::shell::Pane;
+use crate::gui::shell::preferences::FileMemory;
+
+const DEMO_PLOTS: &str = include_str!("../../../../assets/demo-plots.json");
+
+impl Session {
+    pub(super) fn start(
+        opening: Opening,
+        args: &Args,
+        effects: &mut Effects,
+    ) -> anyhow::Result<Self> {
+        let mut session = match *opening.first {
+            First::Hosted(hosted) => Self::hosting(hosted, args, effects)?,
+            First::Guest(guest) => Self::watching(guest, args, effects)?,
+        };
+        session.refresh(effects);
+        Ok(session)
+    }
+
+    fn hosting(hosted: Hosted, args: &Args, effects: &mut Effects) -> anyhow::Result<Self> {
+        let Hosted {
+            draft,
+            memory,
+            store,
+            demo,
+        } = hosted;
+        let source = OpenSource::own(memory.watched.clone(), effects);
+        let broker = start_broker(&memory, source.inlet.clone(), args, effects)?;
+        let mut session = Self::new(source, args, effects);
+        if let Some((folder, uri)) = demo {
+            session.demo = Some((
+                demo::start(&uri, &JoinOptions::default(), &Default::default())?,
+                folder,
+            ));
+            session.name = "demo".to_owned();
+            let layout = PlotLayout::restore(&serde_json::from_str(DEMO_PLOTS)?)
+                .map_err(anyhow::Error::msg)?;
+            effects.request(MessageIntent::Select(Selected::new(
+                &OWN_BROKER.into(),
+                &"imu".into(),
+            )));
+            effects.request(PlotsIntent::UseLayout(Box::new(layout)));
+        } else {
+            session.name = format::file_name(&memory.path);
+            session.plots = PlotsModel::restore(
+                memory.real_path.to_string_lossy().into(),
+                &session.sources,
+                effects,
+            );
+            let served = memory.clone();
+            effects.remember(move |preferences| {
+                preferences.remember(served.clone());
+                preferences.reopens = Some(served.path.clone());
+            });
+            if draft.is_unsaved() {
+                effects.notify(Tone::Info, "Edits that were not saved last time are back in the Settings. Revert drops them.");
+            }
+            let needs_attention = draft.is_unsaved() || draft.settings().is_err();
+            effects.show(if needs_attention {
+                Pane::Settings
+            } else {
+                session.plots_or(Pane::Broker)
+            });
+        }
+        session.settings = SettingsModel::new(draft, store, effects);
+        session.broker = BrokerModel::hosting(Arc::new(broker), memory, session.demo.is_some());
+        effects.request(SecurityIntent::Refresh);
+        Ok(session)
+    }
+
+    fn watching(guest: Guest, args: &Args, effects: &mut Effects) -> anyhow::Result<Self> {
+        effects.show(guest.first_pane());
+        let source = guest.open(effects)?;
+        let key = source.id.to_string();
+        let pane = if source.attached().is_some() {
+            Pane::Broker
+        } else {
+            Pane::Plots
+        };
+        let mut session = Self::new(source, args, effects);
+        session.plots = PlotsModel::restore(key, &session.sources, effects);
+        effects.show(session.plots_or(pane));
+        Ok(session)
+    }
+
+    fn new(source: OpenSource, args: &Args, effects: &mut Effects) -> Self {
+        let examination = Examination {
+            prefix: args.keys.own.prefix(),
+            listen_for_rooms: !args.broker.no_discovery,
+            ..Examination::default()
+        };
+        Self {
+            name: source.name(),
+            demo: None,
+            broker: BrokerModel::default(),
+            message: MessageModel::default(),
+            plots: PlotsModel::default(),
+            problems: ProblemsModel::new(examination),
+            publish: PublishModel::default(),
+            recorders: Recorders::default(),
+            runs: Runs::default(),
+            security: SecurityModel::default(),
+            settings: SettingsModel::new(Draft::new(String::new()), None, effects),
+            sources: Sources::new(source, effects),
+        }
+    }
+
+    /// The plots come to the front, if there are any.
+    fn plots_or(&self, other: Pane) -> Pane {
+        if self.plots.layout.plots.is_empty() {
+            other
+        } else {
+            Pane::Plots
+        }
+    }
+}
+
+fn start_broker(
+    memory: &FileMemory,
+    tap: Inlet,
+    args: &Args,
+    effects: &Effects,
+) -> std::io::Result<Broker> {
+    let mut options = Options::new(&memory.path);
+    options.prefix = memory.prefix();
+    options.room = memory.room.clone();
+    options.discovery = !args.broker.no_discovery;
+    options.may_listen_widely = memory.may_listen_widely;
+    options.encryption = memory.encryption();
+    options.tap = Some(tap);
+    options.watched = subscriptions(&memory.watched);
+    options.waker = effects.waker();
+    Broker::start(options)
+}

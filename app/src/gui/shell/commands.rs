@@ -1,0 +1,266 @@
+//! What can be asked for by name or by key, from anywhere in the window.
+
+use eframe::egui::{Context, Event, Key, KeyboardShortcut, Modifiers, Popup};
+use mads_core::admin::Rights;
+use mads_core::broker::Command;
+use mads_core::settings::Edit;
+
+use super::{Dialog, FileIntent, Pane, PaneCommand, Purpose, ShellIntent};
+use crate::gui::features::broker::BrokerIntent;
+use crate::gui::features::plots::{Change, PlotLayout};
+use crate::gui::features::problems::ProblemsIntent;
+use crate::gui::features::recording::{Recorders, RecordingIntent, record_intent};
+use crate::gui::features::settings::SettingsIntent;
+use crate::gui::features::sources::OpenSource;
+use crate::gui::intent::Intent;
+use crate::gui::session::{Session, SessionIntent};
+use crate::gui::shell::preferences::ThemeChoice;
+
+pub const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
+
+/// Keys that belong to one pane, which handles them.
+pub const OTHER_KEYS: [(&str, &str); 5] = [
+    (
+        "Tab, Shift+Tab, arrows",
+        "Move between controls; Enter or Space presses one",
+    ),
+    ("Space", "Play a recording, or freeze the plots"),
+    ("Shift+F10", "The menu of a value in a message"),
+    ("Ctrl+Enter", "Publish"),
+    ("Esc", "Close a form, or remove the cursors"),
+];
+
+pub struct MenuItem {
+    pub label: String,
+    pub keys: Option<KeyboardShortcut>,
+    /// Whether its keys work in a text field too.
+    pub interrupts_typing: bool,
+    pub intent: Intent,
+}
+
+impl MenuItem {
+    pub fn new(label: impl Into<String>, intent: impl Into<Intent>) -> Self {
+        Self {
+            label: label.into(),
+            keys: None,
+            interrupts_typing: false,
+            intent: intent.into(),
+        }
+    }
+
+    fn on(self, modifiers: Modifiers, key: Key) -> Self {
+        Self {
+            keys: Some(KeyboardShortcut::new(modifiers, key)),
+            ..self
+        }
+    }
+
+    fn always_on(self, key: Key) -> Self {
+        Self {
+            interrupts_typing: true,
+            ..self.on(Modifiers::COMMAND, key)
+        }
+    }
+}
+
+/// Those of the menu, in its groups.
+pub fn of_menu() -> [Vec<MenuItem>; 3] {
+    [
+        vec![
+            MenuItem::new("Open a settings file…", FileIntent::Browse(Purpose::Open))
+                .always_on(Key::O),
+            MenuItem::new(
+                "Create a settings file…",
+                FileIntent::Browse(Purpose::Create),
+            ),
+            MenuItem::new("Connect to a network…", ShellIntent::Open(Dialog::Connect)),
+            MenuItem::new(
+                "Open a recording…",
+                FileIntent::Browse(Purpose::OpenRecording),
+            ),
+            MenuItem::new("Try the demo", SessionIntent::StartDemo),
+            MenuItem::new("Back to the start screen", SessionIntent::Leave),
+        ],
+        vec![
+            MenuItem::new(
+                "Commands and shortcuts…",
+                ShellIntent::Open(Dialog::Commands),
+            )
+            .always_on(Key::K),
+            MenuItem::new("Reset the layout", ShellIntent::ResetLayout),
+        ],
+        vec![MenuItem::new("Quit", ShellIntent::Quit).always_on(Key::Q)],
+    ]
+}
+
+pub fn themes() -> [(ThemeChoice, &'static str); 3] {
+    [
+        (ThemeChoice::System, "Theme of the system"),
+        (ThemeChoice::Light, "Light theme"),
+        (ThemeChoice::Dark, "Dark theme"),
+    ]
+}
+
+/// Pushes the intents of the shortcuts that were pressed.
+pub fn take_keys(context: &Context, session: Option<&Session>, intents: &mut Vec<Intent>) {
+    let is_press = |event: &Event| matches!(event, Event::Key { pressed: true, .. });
+    if !context.input(|input| input.events.iter().any(is_press)) {
+        return;
+    }
+    let is_typing = context.text_edit_focused() || Popup::is_any_open(context);
+    for item in all(session) {
+        if let Some(keys) = item.keys.filter(|_| item.interrupts_typing || !is_typing)
+            && context.input_mut(|input| input.consume_shortcut(&keys))
+        {
+            intents.push(item.intent);
+        }
+    }
+}
+
+/// All that can be done now. Of two with one key, that with more modifiers comes first.
+pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
+    let mut items = Vec::new();
+    if let Some(Session {
+        broker,
+        plots,
+        recorders,
+        sources,
+        ..
+    }) = session
+    {
+        items.extend(of_broker(broker.rights));
+        items.extend(
+            sources
+                .iter()
+                .filter(|it| it.is_live())
+                .map(|it| recording(it, recorders)),
+        );
+        items.extend(of_plots(&plots.layout));
+        items.push(MenuItem::new(
+            "Run the doctor's checks",
+            ProblemsIntent::Examine,
+        ));
+        items.extend(of_panes());
+    }
+    items.extend(of_menu().into_iter().flatten());
+    items.extend(themes().map(|(theme, label)| MenuItem::new(label, ShellIntent::SetTheme(theme))));
+    items
+}
+
+fn of_panes() -> impl Iterator<Item = MenuItem> {
+    let mut digits = [
+        Key::Num1,
+        Key::Num2,
+        Key::Num3,
+        Key::Num4,
+        Key::Num5,
+        Key::Num6,
+        Key::Num7,
+    ]
+    .into_iter();
+    Pane::GROUPS.into_iter().rev().flatten().map(move |&pane| {
+        let label = format!("Show the pane {}", pane.title());
+        let item = MenuItem::new(label, ShellIntent::Tell(PaneCommand::Enter(pane)));
+        match digits.next() {
+            Some(digit) => item.always_on(digit),
+            None => item,
+        }
+    })
+}
+
+fn recording(source: &OpenSource, recorders: &Recorders) -> MenuItem {
+    match recorders.get(&source.id) {
+        Some(_) => MenuItem::new(
+            format!("Stop recording: {}", source.name()),
+            RecordingIntent::Stop(source.id.clone()),
+        ),
+        None => MenuItem::new(format!("Record: {}…", source.name()), record_intent(source)),
+    }
+}
+
+fn of_broker(rights: Rights) -> impl Iterator<Item = MenuItem> {
+    let (none, shifted) = (Modifiers::NONE, Modifiers::COMMAND | Modifiers::SHIFT);
+    let control = vec![
+        MenuItem::new("Pause the broker", Command::Pause).on(none, Key::P),
+        MenuItem::new("Resume the broker", Command::Resume).on(none, Key::R),
+        MenuItem::new("Relaunch the broker", Command::Relaunch).on(none, Key::X),
+    ];
+    let configure = vec![
+        MenuItem::new("Stop the broker", Command::Stop),
+        MenuItem::new("Start the broker", Command::Start),
+    ];
+    let observe = vec![
+        MenuItem::new("Show the next settings URI", BrokerIntent::NextUri).on(none, Key::N),
+        MenuItem::new("Show the broker's figures", ShellIntent::Show(Pane::Broker))
+            .on(none, Key::I),
+    ];
+    let edit = vec![
+        MenuItem::new("Save the settings", SettingsIntent::Save).always_on(SAVE.logical_key),
+        MenuItem::new("New agent…", ShellIntent::Tell(PaneCommand::NewAgent)),
+        MenuItem::new("Redo in the settings", Edit::Redo).on(shifted, Key::Z),
+        MenuItem::new("Undo in the settings", Edit::Undo).on(Modifiers::COMMAND, Key::Z),
+    ];
+    let groups = [
+        (rights.control, control),
+        (rights.configure, configure),
+        (rights.observe, observe),
+        (rights.edit, edit),
+    ];
+    groups
+        .into_iter()
+        .filter(|(is_allowed, _)| *is_allowed)
+        .flat_map(|(_, items)| items)
+}
+
+fn of_plots(layout: &PlotLayout) -> Vec<MenuItem> {
+    let tell = |label: &str, command| MenuItem::new(label, ShellIntent::Tell(command));
+    let mut commands: Vec<MenuItem> = Vec::new();
+    if !layout.plots.is_empty() {
+        let sides = [
+            ("earlier", Key::ArrowLeft, -1.0),
+            ("later", Key::ArrowRight, 1.0),
+        ];
+        let cursors = [
+            (1, "B", Modifiers::ALT | Modifiers::SHIFT),
+            (0, "A", Modifiers::ALT),
+        ];
+        for (index, name, modifiers) in cursors
+            .into_iter()
+            .filter(|_| layout.time.cursors.is_some())
+        {
+            commands.extend(sides.map(|(side, key, sign)| {
+                tell(
+                    &format!("Move cursor {name} {side}"),
+                    PaneCommand::MoveCursor(index, sign / 100.0),
+                )
+                .on(modifiers, key)
+            }));
+        }
+        commands.extend(sides.map(|(side, key, sign)| {
+            tell(
+                &format!("Pan the plots {side}"),
+                PaneCommand::Pan(sign / 4.0),
+            )
+            .on(Modifiers::SHIFT, key)
+        }));
+        commands.extend([
+            tell("Zoom the plots in", PaneCommand::Zoom(0.5)).on(Modifiers::NONE, Key::Plus),
+            tell("Zoom the plots out", PaneCommand::Zoom(2.0)).on(Modifiers::NONE, Key::Minus),
+            tell(
+                "Freeze the plots, or follow again",
+                PaneCommand::FreezeOrFollow,
+            ),
+        ]);
+    }
+    commands.extend([
+        MenuItem::new(
+            "Statistics of the plots",
+            Change::Statistics(!layout.shows_statistics),
+        ),
+        MenuItem::new(
+            "Open a layout of plots…",
+            FileIntent::Browse(Purpose::OpenLayout),
+        ),
+    ]);
+    commands
+}

@@ -1,0 +1,220 @@
+//! The dialogs that cover the window.
+
+use std::path::{Path, PathBuf};
+
+use eframe::egui::text::{CCursor, CCursorRange};
+use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, TextEdit, Ui};
+use mads_core::file::IfExists;
+use mads_core::settings::review::DiffLine;
+
+use super::palette::Palette;
+use super::{Contents, Dialog, Purpose, ShellIntent, commands};
+use crate::gui::confirm::Question;
+use crate::gui::features::sources::{ConnectForm, ConnectInputs};
+use crate::gui::intent::Intent;
+use crate::gui::kit::theme::palette;
+use crate::gui::kit::widgets;
+use crate::gui::session::{Session, SessionIntent};
+
+const WIDTH: f32 = 490.0;
+const DIFF_WIDTH: f32 = 680.0;
+
+#[derive(Default)]
+pub struct DialogView {
+    /// The start screen has the same form.
+    pub connect: ConnectForm,
+    path: String,
+    palette: Palette,
+}
+
+impl DialogView {
+    pub fn ui(
+        &mut self,
+        context: &Context,
+        dialog: Option<&Dialog>,
+        session: Option<&Session>,
+        connect: ConnectInputs<'_>,
+        intents: &mut Vec<Intent>,
+    ) {
+        if dialog != Some(&Dialog::Commands) {
+            self.palette = Palette::default();
+        }
+        let Some(dialog) = dialog else { return };
+        let frame = Frame::popup(&context.global_style())
+            .inner_margin(20)
+            .corner_radius(10);
+        let (mut chosen, mut answer) = (Vec::new(), None);
+        let modal = Modal::new(Id::unique("dialog"))
+            .frame(frame)
+            .show(context, |ui| {
+                let has_diff =
+                    matches!(dialog, Dialog::Question(question) if !question.diff.is_empty());
+                ui.set_width(if has_diff { DIFF_WIDTH } else { WIDTH });
+                ui.spacing_mut().item_spacing.y = 10.0;
+                match dialog {
+                    // The focus must not pass from one question's button to that of the next.
+                    Dialog::Question(question) => {
+                        answer = ui
+                            .push_id(&question.title, |ui| question_ui(ui, question))
+                            .inner
+                    }
+                    Dialog::TypePath(purpose) => path_ui(ui, purpose, &mut self.path, &mut chosen),
+                    Dialog::Commands => self.palette.ui(ui, session, &mut chosen),
+                    Dialog::Connect => {
+                        ui.heading("Connect to a network");
+                        self.connect.ui(ui, connect, &mut chosen);
+                        buttons_ui(ui, |_| {});
+                    }
+                }
+            });
+        let stays_open =
+            |intent: &Intent| matches!(intent, Intent::Session(SessionIntent::Forget(_)));
+        if let Some(index) = answer {
+            intents.push(ShellIntent::Answer(index).into());
+        } else if modal.should_close() || !chosen.iter().all(stays_open) {
+            intents.push(ShellIntent::CloseDialog.into());
+        }
+        intents.append(&mut chosen);
+    }
+}
+
+/// The buttons from the right, and then Cancel.
+fn buttons_ui(ui: &mut Ui, add: impl FnOnce(&mut Ui)) {
+    ui.add_space(4.0);
+    ui.horizontal(|ui| {
+        widgets::right_aligned(ui, |ui| {
+            add(ui);
+            if ui.button("Cancel").clicked() {
+                ui.close();
+            }
+        });
+    });
+}
+
+/// Returns the answer that was chosen.
+fn question_ui(ui: &mut Ui, question: &Question) -> Option<usize> {
+    let mut chosen = None;
+    ui.heading(&question.title);
+    if !question.diff.is_empty() {
+        diff_ui(ui, &question.diff);
+        // The keys that opened it also say yes.
+        if ui.input_mut(|input| input.consume_shortcut(&commands::SAVE)) {
+            chosen = Some(0);
+        }
+    }
+    ScrollArea::vertical()
+        .max_height(if question.diff.is_empty() {
+            320.0
+        } else {
+            160.0
+        })
+        .show(ui, |ui| {
+            for paragraph in &question.paragraphs {
+                ui.add(Label::new(paragraph).wrap());
+            }
+        });
+    buttons_ui(ui, |ui| {
+        for (index, answer) in question.answers.iter().enumerate().rev() {
+            let is_likeliest: bool = index + 1 == question.answers.len();
+            let button = if is_likeliest {
+                widgets::primary_button(ui, true, "", answer.label)
+            } else {
+                ui.button(answer.label)
+            };
+            // Enter says yes to a save. Other questions take a deliberate answer.
+            if !question.diff.is_empty() && ui.memory(|memory| memory.focused().is_none()) {
+                button.request_focus();
+            }
+            if button.clicked() {
+                chosen = Some(index);
+            }
+        }
+    });
+    chosen
+}
+
+fn diff_ui(ui: &mut Ui, lines: &[DiffLine]) {
+    const LINE_HEIGHT: f32 = 18.0;
+    let colours = palette(ui.visuals());
+    Frame::new()
+        .fill(colours.well)
+        .stroke((1.0, colours.line))
+        .corner_radius(6)
+        .inner_margin(8)
+        .show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            ui.spacing_mut().interact_size.y = LINE_HEIGHT;
+            let area = ScrollArea::both()
+                .id_salt("diff")
+                .auto_shrink([false, true])
+                .max_height(240.0)
+                .min_scrolled_height(240.0);
+            area.show_rows(ui, LINE_HEIGHT, lines.len(), |ui, range| {
+                for DiffLine { number, mark, text } in &lines[range] {
+                    let colour = match mark {
+                        '+' => colours.good,
+                        '-' => colours.error,
+                        _ => colours.weak,
+                    };
+                    let number: String =
+                        number.map(|number| number.to_string()).unwrap_or_default();
+                    let line = RichText::new(format!("{number:>4} {mark} {text}"))
+                        .monospace()
+                        .color(colour);
+                    ui.horizontal(|ui| ui.add(Label::new(line).extend()));
+                }
+            });
+        });
+}
+
+fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<Intent>) {
+    let (title, verb): (&str, &str) = match purpose {
+        Purpose::Open => ("Open a settings file", "Open"),
+        Purpose::OpenRecording => ("Open a recording", "Open"),
+        Purpose::OpenLayout => ("Open a layout of plots", "Open"),
+        Purpose::Record(..) => ("Record to a new file", "Start recording"),
+        Purpose::Create => ("Create a settings file", "Create"),
+        Purpose::Write(..) | Purpose::Export(..) => ("Save as a new file", "Write the file"),
+        Purpose::KeyFolder => ("Choose the key folder", "Use this folder"),
+        Purpose::Setting(_) => ("Choose a path", "Use this path"),
+    };
+    ui.heading(title);
+    let hint: String = match purpose {
+        _ if let Some(name) = purpose.suggested_name() => {
+            format!("Type or paste the path, such as ~/{name}")
+        }
+        Purpose::Create | Purpose::Open => {
+            "Type or paste the path, such as ~/lab/mads.ini".to_owned()
+        }
+        _ => "Type or paste the path".to_owned(),
+    };
+    let field = widgets::text_field(ui, path, "Path", &hint, f32::INFINITY);
+    let was_entered: bool = widgets::entered(&field);
+    if ui.memory(|memory| memory.focused().is_none()) {
+        field.request_focus();
+        // The last path is there to be changed, or typed over.
+        let mut editing = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+        editing.cursor.set_char_range(Some(CCursorRange::two(
+            CCursor::new(0),
+            CCursor::new(path.chars().count()),
+        )));
+        editing.store(ui.ctx(), field.id);
+    }
+    buttons_ui(ui, |ui| {
+        let is_typed: bool = !path.trim().is_empty();
+        if widgets::primary_button(ui, is_typed, "", verb).clicked() || (is_typed && was_entered) {
+            let mut path: PathBuf = widgets::typed_path(path);
+            if let (Purpose::Export(name, _) | Purpose::Write(name, Contents::Picture(_)), None) =
+                (purpose, path.extension())
+            {
+                path.set_extension(Path::new(name).extension().unwrap_or_default());
+            }
+            chosen.push(purpose.clone().intent(path, IfExists::Refuse));
+        }
+        if matches!(purpose, Purpose::Open)
+            && widgets::button_if(ui, is_typed, "", "Create").clicked()
+        {
+            chosen.push(SessionIntent::CreateFile(widgets::typed_path(path)).into());
+        }
+    });
+}

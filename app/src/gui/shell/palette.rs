@@ -1,0 +1,137 @@
+//! The command palette, which is also the list of shortcuts.
+
+use eframe::egui::{Button, Grid, Key, Modifiers, RichText, ScrollArea, Ui, vec2};
+use mads_core::text::excerpt;
+
+use super::commands::{self, MenuItem, OTHER_KEYS};
+use super::{Pane, PaneCommand, ShellIntent};
+use crate::gui::features::message::{MessageIntent, Selected};
+use crate::gui::features::settings::SettingsIntent;
+use crate::gui::intent::Intent;
+use crate::gui::kit::widgets;
+use crate::gui::session::Session;
+
+/// Of each kind: topics and sections.
+const MAX_FOUND: usize = 20;
+
+#[derive(Default)]
+pub struct Palette {
+    typed: String,
+    /// The row that Enter takes.
+    marked: usize,
+}
+
+impl Palette {
+    pub fn ui(&mut self, ui: &mut Ui, session: Option<&Session>, chosen: &mut Vec<Intent>) {
+        let [down, up, enter] = [Key::ArrowDown, Key::ArrowUp, Key::Enter]
+            .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
+        let field = widgets::text_field(
+            ui,
+            &mut self.typed,
+            "Command",
+            "Type a command, a topic or a section",
+            f32::INFINITY,
+        );
+        field.request_focus();
+        let found: Vec<MenuItem> = self.found(session);
+        self.marked = match field.changed() {
+            true => 0,
+            false => (self.marked + usize::from(down))
+                .saturating_sub(up.into())
+                .min(found.len().saturating_sub(1)),
+        };
+        if found.is_empty() {
+            widgets::hint(ui, "Nothing has all these words in its name.");
+        }
+        ScrollArea::vertical()
+            .max_height(300.0)
+            .min_scrolled_height(300.0)
+            .auto_shrink(false)
+            .show(ui, |ui| {
+                ui.spacing_mut().item_spacing.y = 0.0;
+                for (index, command) in found.into_iter().enumerate() {
+                    let keys: String = command
+                        .keys
+                        .map(|keys| ui.ctx().format_shortcut(&keys))
+                        .unwrap_or_default();
+                    let row = Button::selectable(index == self.marked, &command.label)
+                        .shortcut_text(keys)
+                        .truncate();
+                    let row = ui
+                        .add(row.min_size(vec2(ui.available_width(), widgets::ROW_HEIGHT)))
+                        .accessible_name(&command.label);
+                    if index == self.marked && (down || up || field.changed()) {
+                        row.scroll_to_me(None);
+                    }
+                    if row.clicked() || (enter && index == self.marked) {
+                        let reads: bool =
+                            matches!(&command.intent, Intent::Message(MessageIntent::Select(it)) if !it.is_to_be_plotted);
+                        chosen.push(command.intent);
+                        chosen.extend(reads.then_some(ShellIntent::Tell(PaneCommand::Enter(Pane::Message)).into()));
+                    }
+                }
+            });
+        Grid::new("other keys")
+            .min_row_height(0.0)
+            .spacing([12.0, 2.0])
+            .show(ui, |ui| {
+                for (keys, effect) in OTHER_KEYS {
+                    ui.label(RichText::new(keys).small());
+                    ui.label(RichText::new(effect).small().weak());
+                    ui.end_row();
+                }
+            });
+    }
+
+    fn found(&self, session: Option<&Session>) -> Vec<MenuItem> {
+        let words: Vec<String> = self
+            .typed
+            .split_whitespace()
+            .map(str::to_lowercase)
+            .collect();
+        let fits = |label: &str| {
+            let label: String = label.to_lowercase();
+            words.iter().all(|word| label.contains(word))
+        };
+        let mut found: Vec<MenuItem> = commands::all(session)
+            .into_iter()
+            .filter(|command| fits(&command.label))
+            .collect();
+        let Some(session) = session.filter(|_| !words.is_empty()) else {
+            return found;
+        };
+        let history = &session.sources.history;
+        for (verb, is_to_be_plotted) in [("Read", false), ("Plot", true)] {
+            let sources = session
+                .sources
+                .iter()
+                .filter_map(|open| Some((&open.id, history.source(&open.id)?)));
+            let topics =
+                sources.flat_map(|(id, source)| source.topics().map(move |(topic, _)| (id, topic)));
+            let fitting = topics.filter_map(|(id, topic)| {
+                let label: String =
+                    Some(format!("{verb} the topic {topic}")).filter(|label| fits(label))?;
+                Some(MenuItem::new(
+                    excerpt(&label, 200),
+                    MessageIntent::Select(Selected {
+                        is_to_be_plotted,
+                        ..Selected::new(id, topic)
+                    }),
+                ))
+            });
+            found.extend(fitting.take(MAX_FOUND));
+        }
+        let sections = session.settings.draft.routing().agents.iter().map(|agent| {
+            MenuItem::new(
+                format!("Edit the section {}", excerpt(&agent.name, 200)),
+                SettingsIntent::OpenSection(agent.name.clone()),
+            )
+        });
+        found.extend(
+            sections
+                .filter(|command| fits(&command.label))
+                .take(MAX_FOUND),
+        );
+        found
+    }
+}

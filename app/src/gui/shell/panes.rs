@@ -1,0 +1,149 @@
+//! Gives each pane's view the models that it reads. What a view keeps for itself is only what is
+//! being typed, and what is folded or scrolled.
+
+use eframe::egui::Ui;
+
+use super::Pane;
+use super::dialog_view::DialogView;
+use crate::gui::features::broker::BrokerView;
+use crate::gui::features::events::events_ui;
+use crate::gui::features::message::MessageView;
+use crate::gui::features::plots::{PlotsView, Plotted};
+use crate::gui::features::problems::doctor_ui;
+use crate::gui::features::publish::PublishView;
+use crate::gui::features::routing::{RoutingInputs, RoutingView};
+use crate::gui::features::security::SecurityView;
+use crate::gui::features::settings::SettingsView;
+use crate::gui::features::sources::sources_ui;
+use crate::gui::features::tester::{TesterInputs, TesterView};
+use crate::gui::features::topics::TopicsView;
+use crate::gui::intent::Intent;
+use crate::gui::kit::focus;
+use crate::gui::session::Session;
+use crate::gui::shell::preferences::Preferences;
+
+/// A command that only a pane can carry out, from what it alone knows. It lasts for one frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PaneCommand {
+    /// Takes the focus.
+    Enter(Pane),
+    NewAgent,
+    FreezeOrFollow,
+    /// Multiplies the plots' span of time.
+    Zoom(f64),
+    /// Moves the plots by this share of their span.
+    Pan(f64),
+    /// Moves that cursor likewise.
+    MoveCursor(usize, f64),
+}
+
+#[derive(Default)]
+pub struct Views {
+    pub dialogs: DialogView,
+    broker: BrokerView,
+    message: MessageView,
+    plots: PlotsView,
+    publish: PublishView,
+    routing: RoutingView,
+    security: SecurityView,
+    settings: SettingsView,
+    tester: TesterView,
+    topics: TopicsView,
+}
+
+impl PaneCommand {
+    pub(super) fn pane(self) -> Pane {
+        match self {
+            Self::Enter(pane) => pane,
+            Self::NewAgent => Pane::Settings,
+            Self::FreezeOrFollow | Self::Zoom(_) | Self::Pan(_) | Self::MoveCursor(..) => {
+                Pane::Plots
+            }
+        }
+    }
+}
+
+impl Views {
+    /// A new session begins with fresh panes.
+    pub fn reset(&mut self) {
+        *self = Self {
+            dialogs: std::mem::take(&mut self.dialogs),
+            ..Self::default()
+        };
+    }
+
+    pub fn pane_ui(
+        &mut self,
+        ui: &mut Ui,
+        pane: Pane,
+        session: &Session,
+        preferences: &Preferences,
+        command: Option<PaneCommand>,
+        intents: &mut Vec<Intent>,
+    ) {
+        if command == Some(PaneCommand::Enter(pane)) {
+            focus::give_to_next(ui);
+        }
+        let Session {
+            broker,
+            message,
+            recorders,
+            runs,
+            settings,
+            sources,
+            ..
+        } = session;
+        let (draft, layout, now) = (&settings.draft, &session.plots.layout, sources.now);
+        match pane {
+            Pane::Topics => self.topics.ui(ui, sources, message.selected(), intents),
+            Pane::Events => events_ui(ui, sources, message.selected(), &layout.time, intents),
+            Pane::Sources => sources_ui(
+                ui,
+                sources,
+                recorders,
+                runs,
+                preferences.history_bytes(),
+                intents,
+            ),
+            Pane::Message => self.message.ui(ui, message, sources, layout, intents),
+            Pane::Publish => {
+                self.publish
+                    .ui(ui, &session.publish, sources, message.selected(), intents)
+            }
+            Pane::Plots => self
+                .plots
+                .ui(ui, Plotted { layout, sources }, command, intents),
+            Pane::Broker => self.broker.ui(ui, broker, draft.is_unsaved(), now, intents),
+            Pane::Settings => self.settings.ui(
+                ui,
+                settings,
+                broker,
+                &sources.live_topics.names,
+                command,
+                intents,
+            ),
+            Pane::Tester => self.tester.ui(
+                ui,
+                TesterInputs {
+                    broker,
+                    draft,
+                    sources,
+                },
+                intents,
+            ),
+            Pane::Routing => self.routing.ui(
+                ui,
+                RoutingInputs {
+                    broker,
+                    draft,
+                    sources,
+                },
+                intents,
+            ),
+            Pane::Security => self
+                .security
+                .ui(ui, &session.security, broker, now, intents),
+            Pane::Doctor => doctor_ui(ui, &session.problems, intents),
+        }
+    }
+}

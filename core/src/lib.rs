@@ -33,6 +33,8 @@
 //! # }
 //! ```
 
+#![warn(unreachable_pub)]
+
 pub mod admin;
 pub mod amqp;
 pub mod bag;

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use std::io;
 
 /// UTF-8 as text, without a byte order mark, and with U+FFFD for what is not UTF-8.
-pub fn to_text(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn to_text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode_with_bom_removal(bytes).0
 }
 

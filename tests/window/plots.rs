@@ -261,3 +261,22 @@ fn a_plot_is_saved_as_a_table_and_as_a_picture() {
         "{width} by {height}"
     );
 }
+
+#[test]
+fn an_export_of_a_part_of_a_large_history_says_so() {
+    let (site, mut user, publisher) = watching([r#"{"v":[0]}"#]);
+    user.clicks("Sources tab").enters("History budget", "16");
+    user.right_clicks("Plot /v: 1 item")
+        .clicks("As samples in a row")
+        .sees("t:/v/* is 0");
+    let batch = |value: &str| format!(r#"{{"v":[{}]}}"#, vec![value; 100_000].join(","));
+    for value in ["1"; 12].into_iter().chain(["2"]) {
+        publisher.send_multipart(["t", &batch(value)], 0).unwrap();
+    }
+    user.sees("t:/v/* is 2")
+        .sees("older messages have gone")
+        .clicks("Layout")
+        .clicks("All held as Parquet");
+    user.chooses(&site.folder.path().join("a"))
+        .sees("Some samples of t:/v/* are missing");
+}

@@ -70,7 +70,7 @@ struct Work {
 
 impl Consumer {
     /// Returns at once. With no bindings it receives everything.
-    pub fn start(
+    pub(crate) fn start(
         exchange: &Exchange,
         bindings: &[String],
         options: ConsumerOptions,
@@ -109,7 +109,7 @@ impl Consumer {
     }
 
     /// Changes the bindings, with no gap in what both the old and the new ones match.
-    pub fn watch(&self, bindings: &[String]) -> Result<(), AmqpError> {
+    pub(crate) fn watch(&self, bindings: &[String]) -> Result<(), AmqpError> {
         self.shared
             .bindings
             .store(Bindings::new(&self.exchange, bindings)?.into());
@@ -118,7 +118,7 @@ impl Consumer {
     }
 
     /// Takes no more messages, but can still acknowledge.
-    pub fn pause(&self) {
+    pub(crate) fn pause(&self) {
         self.shared.pause.cancel();
     }
 }

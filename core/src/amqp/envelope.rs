@@ -43,19 +43,19 @@ pub(crate) struct Properties(pub Vec<u8>);
 
 impl Properties {
     /// For a message of our own.
-    pub fn persistent(content_type: &'static str) -> Self {
+    pub(crate) fn persistent(content_type: &'static str) -> Self {
         let mut properties = Self(vec![0, 0]);
         properties.set(CONTENT_TYPE, Some(content_type.as_bytes()));
         properties.set(DELIVERY_MODE, Some(&[PERSISTENT]));
         properties
     }
 
-    pub fn content_type(&self) -> Option<&[u8]> {
+    pub(crate) fn content_type(&self) -> Option<&[u8]> {
         self.get(CONTENT_TYPE)
     }
 
     /// The server refuses a message that names another user than the one who sends it.
-    pub fn remove_user_other_than(&mut self, user: &str) {
+    pub(crate) fn remove_user_other_than(&mut self, user: &str) {
         if self
             .get(USER_ID)
             .is_some_and(|named| named != user.as_bytes())
@@ -65,14 +65,14 @@ impl Properties {
     }
 
     /// Where bridges have carried it from.
-    pub fn trail(&self) -> impl Iterator<Item = &[u8]> {
+    pub(crate) fn trail(&self) -> impl Iterator<Item = &[u8]> {
         let table = self.get(HEADERS).unwrap_or_default();
         let text = trail_in(table).map(|entry| &table[entry.start + TRAIL.len() + 6..entry.end]);
         text.into_iter()
             .flat_map(|text| text.split(|&byte| byte == b' '))
     }
 
-    pub fn add_to_trail(&mut self, place: &str) {
+    pub(crate) fn add_to_trail(&mut self, place: &str) {
         let text = Vec::from_iter(self.trail().chain([place.as_bytes()])).join(&b' ');
         let mut table = self.get(HEADERS).unwrap_or_default().to_vec();
         table.drain(trail_in(&table).unwrap_or_default());

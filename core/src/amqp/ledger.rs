@@ -14,7 +14,7 @@ pub(super) struct Ledger {
 
 impl Ledger {
     /// Returns whether the reader has yet to get this message.
-    pub fn add(&mut self, tag: u64, digest: u64, is_redelivered: bool) -> bool {
+    pub(super) fn add(&mut self, tag: u64, digest: u64, is_redelivered: bool) -> bool {
         // The server sends all that it sends again before anything new.
         if !is_redelivered && !self.orphans.is_empty() {
             self.orphans = HashMap::new();
@@ -26,7 +26,7 @@ impl Ledger {
     }
 
     /// The tags to acknowledge, once the reader has confirmed all but its last `unconfirmed`.
-    pub fn settle(&mut self, unconfirmed: u64) -> Vec<u64> {
+    pub(crate) fn settle(&mut self, unconfirmed: u64) -> Vec<u64> {
         let rest = self
             .open
             .split_off(&(self.count.saturating_sub(unconfirmed) + 1));
@@ -37,13 +37,13 @@ impl Ledger {
     }
 
     /// The connection has ended, so the server will send the open ones again under new tags.
-    pub fn forget_tags(&mut self) {
+    pub(crate) fn forget_tags(&mut self) {
         for (number, (_, digest)) in std::mem::take(&mut self.open).into_iter().rev() {
             self.orphans.entry(digest).or_default().push_front(number);
         }
     }
 
-    pub fn is_settled(&self) -> bool {
+    pub(crate) fn is_settled(&self) -> bool {
         self.open.is_empty()
     }
 }

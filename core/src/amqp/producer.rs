@@ -29,7 +29,7 @@ pub(crate) struct Producer {
 }
 
 impl Producer {
-    pub fn open(
+    pub(crate) fn open(
         exchange: &Exchange,
         timeout: Duration,
         cancel: &Cancel,
@@ -47,7 +47,7 @@ impl Producer {
     }
 
     /// Sends a payload under exactly that key.
-    pub fn publish(
+    pub(crate) fn publish(
         &mut self,
         key: &str,
         payload: &Value,
@@ -77,7 +77,7 @@ impl Producer {
 
     /// Sends a MADS message as plain JSON, with a `.` for each `/` in its topic. A bridge gives the
     /// `place` that it comes from.
-    pub fn convert(
+    pub(crate) fn convert(
         &mut self,
         message: &Message,
         place: Option<&str>,
@@ -106,7 +106,7 @@ impl Producer {
     }
 
     /// Sends a message of another exchange's, which is at `place`, as it is.
-    pub fn forward(
+    pub(crate) fn forward(
         &mut self,
         message: &Message,
         place: &str,
@@ -128,7 +128,7 @@ impl Producer {
     }
 
     /// Waits until the server has taken charge of all that was sent.
-    pub fn flush(&mut self, tally: &mut Tally) -> Result<(), AmqpError> {
+    pub(crate) fn flush(&mut self, tally: &mut Tally) -> Result<(), AmqpError> {
         self.unconfirmed_bytes = 0;
         while let Some((key, confirmation)) = self.unconfirmed.pop_front() {
             match self.server.call(confirmation)? {

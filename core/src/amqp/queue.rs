@@ -66,7 +66,7 @@ pub(super) struct Bindings {
 
 impl Bindings {
     /// A run's own topics are always among them, for its clock and its end.
-    pub fn new(exchange: &Exchange, wanted: &[String]) -> Result<Self, AmqpError> {
+    pub(super) fn new(exchange: &Exchange, wanted: &[String]) -> Result<Self, AmqpError> {
         let added: &[&str] = match wanted {
             [] => &["#"],
             _ if exchange.is_run => &[STATE_TOPIC, EPOCH_TOPIC],
@@ -88,14 +88,18 @@ impl Bindings {
         })
     }
 
-    pub fn matches(&self, key: &[u8]) -> bool {
+    pub(super) fn matches(&self, key: &[u8]) -> bool {
         self.index.matches(key)
     }
 }
 
 impl Queue {
     /// With a `prefetch` of 0 the server sends all that it has.
-    pub fn open(server: Server, bindings: Arc<Bindings>, prefetch: u16) -> Result<Self, AmqpError> {
+    pub(super) fn open(
+        server: Server,
+        bindings: Arc<Bindings>,
+        prefetch: u16,
+    ) -> Result<Self, AmqpError> {
         let (binding, reading) = (server.channel_to_exchange()?, server.channel()?);
         let name: ShortString = declare(&server, &reading)?;
         server.call(reading.basic_qos(prefetch, BasicQosOptions::default()))?;
@@ -136,7 +140,7 @@ impl Queue {
     /// Binds these, and only then unbinds the others, since an exchange may go with its last
     /// binding. Doing it again finds out whether the exchange is still there, and mends the
     /// bindings if it has been made anew.
-    pub fn bind(&mut self, bindings: Arc<Bindings>) -> Result<(), AmqpError> {
+    pub(super) fn bind(&mut self, bindings: Arc<Bindings>) -> Result<(), AmqpError> {
         let patterns = &bindings.patterns;
         let exchange: ShortString = short("exchange's name", &self.server.exchange.name)?;
         self.binds += patterns.len();
@@ -167,7 +171,7 @@ impl Queue {
     }
 
     /// How it is doing on the server, which tells the messages that wait but not their bytes.
-    pub fn link(&self) -> Result<Link, AmqpError> {
+    pub(super) fn link(&self) -> Result<Link, AmqpError> {
         let passive = QueueDeclareOptions::default().passive();
         let asking =
             (self.reading).queue_declare(self.name.clone(), passive, FieldTable::default());
@@ -181,7 +185,7 @@ impl Queue {
     }
 
     /// What has arrived, after waiting for the first until the time is up or `interruption` comes.
-    pub fn receive(
+    pub(super) fn receive(
         &mut self,
         patience: Duration,
         interruption: impl Future<Output = ()>,
@@ -231,14 +235,14 @@ impl Queue {
         Ok(deliveries)
     }
 
-    pub fn acknowledge_up_to(&self, tag: u64) -> Result<(), AmqpError> {
+    pub(crate) fn acknowledge_up_to(&self, tag: u64) -> Result<(), AmqpError> {
         self.server.call(
             self.reading
                 .basic_ack(tag, BasicAckOptions { multiple: true }),
         )
     }
 
-    pub fn acknowledge_each(&self, tags: Vec<u64>) -> Result<(), AmqpError> {
+    pub(crate) fn acknowledge_each(&self, tags: Vec<u64>) -> Result<(), AmqpError> {
         let acknowledge = |&tag: &u64| self.reading.basic_ack(tag, BasicAckOptions::default());
         tags.chunks(PREFETCH.into()).try_for_each(|tags| {
             self.server
@@ -248,7 +252,7 @@ impl Queue {
     }
 
     /// Has the server send these again.
-    pub fn give_back(&self, tags: Vec<u64>) -> Result<(), AmqpError> {
+    pub(crate) fn give_back(&self, tags: Vec<u64>) -> Result<(), AmqpError> {
         let reject = |tag| {
             self.reading
                 .basic_reject(tag, BasicRejectOptions { requeue: true })

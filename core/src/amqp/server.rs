@@ -86,7 +86,7 @@ pub(crate) fn are_the_same(
 }
 
 impl Server {
-    pub fn connect(
+    pub(super) fn connect(
         exchange: &Exchange,
         timeout: Duration,
         cancel: &Cancel,
@@ -127,17 +127,20 @@ impl Server {
     }
 
     /// There is no result if the time runs out.
-    pub fn wait_for<T>(&self, time: Duration, future: impl Future<Output = T>) -> Option<T> {
+    pub(crate) fn wait_for<T>(&self, time: Duration, future: impl Future<Output = T>) -> Option<T> {
         (self.runtime.as_ref()?).block_on(async { tokio::time::timeout(time, future).await.ok() })
     }
 
-    pub fn call<T>(&self, request: impl Future<Output = lapin::Result<T>>) -> Result<T, AmqpError> {
+    pub(super) fn call<T>(
+        &self,
+        request: impl Future<Output = lapin::Result<T>>,
+    ) -> Result<T, AmqpError> {
         self.try_call(request)?
             .map_err(|error| self.exchange.error(&error))
     }
 
     /// Leaves the server's refusal to the caller.
-    pub fn try_call<T>(
+    pub(crate) fn try_call<T>(
         &self,
         request: impl Future<Output = lapin::Result<T>>,
     ) -> Result<lapin::Result<T>, AmqpError> {
@@ -151,12 +154,12 @@ impl Server {
     }
 
     /// A refusal closes the channel that it comes on, so each job has its own.
-    pub fn channel(&self) -> Result<Channel, AmqpError> {
+    pub(super) fn channel(&self) -> Result<Channel, AmqpError> {
         self.call(self.connection.create_channel())
     }
 
     /// A declaration that is not passive could create the exchange, with flags that break its owners.
-    pub fn channel_to_exchange(&self) -> Result<Channel, AmqpError> {
+    pub(crate) fn channel_to_exchange(&self) -> Result<Channel, AmqpError> {
         self.declare(ExchangeDeclareOptions {
             passive: true,
             ..Default::default()

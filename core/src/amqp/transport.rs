@@ -143,7 +143,7 @@ async fn relay(
 
 impl Envelopes {
     /// The envelope of the delivery with that tag.
-    pub fn of_delivery(&mut self, tag: u64) -> Option<Envelope> {
+    pub(crate) fn of_delivery(&mut self, tag: u64) -> Option<Envelope> {
         std::iter::from_fn(|| self.received.pop_front())
             .find_map(|(its, envelope)| (its == tag).then_some(envelope))
     }

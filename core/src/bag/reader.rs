@@ -28,7 +28,7 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub fn open(path: &Path) -> Result<Self, BagError> {
+    pub(crate) fn open(path: &Path) -> Result<Self, BagError> {
         let failed = BagError::reading(path);
         // Opening a pipe would wait for ever.
         if !std::fs::metadata(path).map_err(&failed)?.is_file() {
@@ -69,26 +69,26 @@ impl Reader {
     }
 
     /// Goes on to read just these bytes, which begin with a record.
-    pub fn restrict(&mut self, bytes: Range<u64>) -> Result<(), BagError> {
+    pub(crate) fn restrict(&mut self, bytes: Range<u64>) -> Result<(), BagError> {
         (self.file.seek(SeekFrom::Start(bytes.start))).map_err(BagError::reading(&self.path))?;
         (self.start, self.left) = (bytes.start, bytes);
         Ok(())
     }
 
-    pub fn position(&self) -> u64 {
+    pub(crate) fn position(&self) -> u64 {
         self.left.start
     }
 
-    pub fn progress(&self) -> f64 {
+    pub(crate) fn progress(&self) -> f64 {
         (self.left.start - self.start) as f64 / (self.left.end - self.start).max(1) as f64
     }
 
-    pub fn take_warnings(&mut self) -> Vec<String> {
+    pub(crate) fn take_warnings(&mut self) -> Vec<String> {
         std::mem::take(&mut self.warnings)
     }
 
     /// The next messages. There are none only at the end.
-    pub fn next_few(&mut self) -> Result<Vec<Message>, BagError> {
+    pub(crate) fn next_few(&mut self) -> Result<Vec<Message>, BagError> {
         let (start, mut messages): (u64, Vec<Message>) = (self.left.start, Vec::new());
         while !self.left.is_empty() && (messages.is_empty() || self.left.start - start < FEW_BYTES)
         {

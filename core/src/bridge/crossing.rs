@@ -32,7 +32,7 @@ pub(super) enum Fate {
 }
 
 impl Crossing {
-    pub fn new(bridge: &Bridge, is_back: bool) -> Self {
+    pub(super) fn new(bridge: &Bridge, is_back: bool) -> Self {
         let (chosen_in, other) = (bridge.source.syntax(), bridge.destination.syntax());
         let (from, to) = if is_back {
             (other, chosen_in)
@@ -55,7 +55,7 @@ impl Crossing {
         }
     }
 
-    pub fn fate(&self, message: &Message) -> Fate {
+    pub(super) fn fate(&self, message: &Message) -> Fate {
         let name = respelt(message.topic(), self.from, self.chosen_in);
         if !self.chosen.takes(&name) || self.reserved.leaves_out(&name) {
             return Fate::Stays;

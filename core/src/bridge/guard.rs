@@ -42,7 +42,7 @@ struct Connections {
 
 impl Guard {
     /// Cancels `bridge` when it has found a loop to open.
-    pub fn start(
+    pub(super) fn start(
         own: Hop,
         sides: [&Source; 2],
         options: &JoinOptions,
@@ -83,16 +83,16 @@ impl Guard {
         })
     }
 
-    pub fn wait_until_it_has_listened(&self) {
+    pub(crate) fn wait_until_it_has_listened(&self) {
         self.has_listened.sleep(Duration::MAX);
     }
 
     /// How many bridges form the loop that this one has to open, if there is one.
-    pub fn loop_to_open(&self) -> Option<usize> {
+    pub(crate) fn loop_to_open(&self) -> Option<usize> {
         self.surroundings.load().loop_to_open()
     }
 
-    pub fn surroundings(&self) -> Arc<Surroundings> {
+    pub(crate) fn surroundings(&self) -> Arc<Surroundings> {
         self.surroundings.load_full()
     }
 }

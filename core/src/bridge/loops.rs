@@ -51,7 +51,7 @@ pub(super) struct Surroundings {
 }
 
 impl Hop {
-    pub fn new(id: &str, is_back: bool, syntax: Syntax, topics: &[String]) -> Self {
+    pub(super) fn new(id: &str, is_back: bool, syntax: Syntax, topics: &[String]) -> Self {
         let fits = topics.iter().map(|text| text.len() + 3).sum::<usize>() <= MAX_TOPIC_BYTES;
         let topics = if fits { topics.to_vec() } else { Vec::new() };
         Self {
@@ -84,7 +84,7 @@ impl Hop {
 }
 
 impl Route {
-    pub fn parse(subscription: &[u8]) -> Option<Self> {
+    pub(super) fn parse(subscription: &[u8]) -> Option<Self> {
         serde_json::from_slice(subscription.strip_prefix(PREFIX)?).ok()
     }
 
@@ -99,7 +99,7 @@ impl Route {
 }
 
 impl Surroundings {
-    pub fn announcements_at_source(&self) -> BTreeSet<Vec<u8>> {
+    pub(crate) fn announcements_at_source(&self) -> BTreeSet<Vec<u8>> {
         let end = Route::default();
         let onwards = [&end]
             .into_iter()
@@ -115,7 +115,7 @@ impl Surroundings {
             .collect()
     }
 
-    pub fn announcements_at_destination(&self) -> BTreeSet<Vec<u8>> {
+    pub(crate) fn announcements_at_destination(&self) -> BTreeSet<Vec<u8>> {
         let arriving = self.before.iter().filter(|route| self.can_join(route));
         let extended = |route: &Route| Route {
             hops: [&route.hops, std::slice::from_ref(&self.own)].concat(),
@@ -129,7 +129,7 @@ impl Surroundings {
 
     /// The number of bridges in a loop that this one has to open. That falls to one that is still
     /// starting, so that those at work go on.
-    pub fn loop_to_open(&self) -> Option<usize> {
+    pub(crate) fn loop_to_open(&self) -> Option<usize> {
         let is_own = |hop: &Hop| (&hop.id, hop.is_back) == (&self.own.id, self.own.is_back);
         let returning = self
             .after
@@ -169,7 +169,7 @@ impl Surroundings {
     }
 
     /// Whether a message that has been at `place` would come back to it, if it crossed.
-    pub fn leads_to(&self, place: &[u8]) -> bool {
+    pub(crate) fn leads_to(&self, place: &[u8]) -> bool {
         let is_it = |name: &String| name.as_bytes() == place;
         let leads = |route: &Route| match route.hops.first() {
             Some(first) => is_it(&first.id),

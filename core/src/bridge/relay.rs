@@ -41,7 +41,7 @@ pub(super) struct Relay<'a> {
 }
 
 impl<'a> Relay<'a> {
-    pub fn new(
+    pub(super) fn new(
         bridge: &Bridge,
         [source, destination]: [&'a Source; 2],
         (feed, outlet): (Feed, Outlet),
@@ -70,7 +70,7 @@ impl<'a> Relay<'a> {
     }
 
     /// At the start, this waits until the guard has listened.
-    pub fn check_for_loop(&self) -> Result<(), BridgeError> {
+    pub(crate) fn check_for_loop(&self) -> Result<(), BridgeError> {
         self.guard.wait_until_it_has_listened();
         match self.guard.loop_to_open() {
             None => Ok(()),
@@ -80,7 +80,7 @@ impl<'a> Relay<'a> {
     }
 
     /// Returns how many messages have crossed.
-    pub fn run(mut self) -> Result<u64, BridgeError> {
+    pub(super) fn run(mut self) -> Result<u64, BridgeError> {
         loop {
             let has_work = self.outlet.is_ok() && !self.buffer.is_empty();
             let patience = match &self.outlet {

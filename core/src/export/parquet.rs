@@ -44,7 +44,7 @@ struct Nullable<T> {
 }
 
 impl Parquet {
-    pub fn new(scratch: File) -> io::Result<Self> {
+    pub(super) fn new(scratch: File) -> io::Result<Self> {
         Ok(Self {
             scratch: writer(scratch)?,
             group: Group::default(),
@@ -52,7 +52,7 @@ impl Parquet {
     }
 
     /// An integer that `value` has to round is also given in `text`.
-    pub fn row(
+    pub(super) fn row(
         &mut self,
         series: &str,
         time: Option<f64>,
@@ -79,7 +79,7 @@ impl Parquet {
     }
 
     /// Writes a file of all the rows so far. The full groups are copied without being decoded.
-    pub fn write_to(&mut self, out: impl Write + Send) -> io::Result<()> {
+    pub(super) fn write_to(&mut self, out: impl Write + Send) -> io::Result<()> {
         self.scratch.flush()?;
         let mut file = writer(out)?;
         let copied = self.copy_full_groups(&mut file);

@@ -9,7 +9,7 @@ mod platform {
     use std::{fs, io};
 
     /// Fails unless `to` ends up with exactly the access of `from`.
-    pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
         let (old, new) = (fs::metadata(from)?, fs::metadata(to)?);
         if (old.uid(), old.gid()) != (new.uid(), new.gid()) {
             chown(to, Some(old.uid()), Some(old.gid()))?;
@@ -18,7 +18,7 @@ mod platform {
         fs::set_permissions(to, old.permissions())
     }
 
-    pub fn make_private(path: &Path) -> io::Result<()> {
+    pub(crate) fn make_private(path: &Path) -> io::Result<()> {
         // The mode's bits for the group also cap every entry of an access control list.
         if fs::metadata(path)?.mode() & 0o077 != 0 {
             fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
@@ -99,7 +99,7 @@ mod platform {
         })
     }
 
-    pub fn make_private(path: &Path) -> io::Result<()> {
+    pub(crate) fn make_private(path: &Path) -> io::Result<()> {
         let owner_and_system = windows_sys::w!("D:P(A;;FA;;;OW)(A;;FA;;;SY)");
         let (path, no_size) = (wide(path), std::ptr::null_mut());
         let mut descriptor: PSECURITY_DESCRIPTOR = std::ptr::null_mut();

@@ -28,18 +28,18 @@ pub(super) struct Clock {
 impl Clock {
     /// The usual time between two messages: the longest step but one, so that a single silence
     /// does not count and a slower pace soon does. It is 0 until there are two messages.
-    pub fn period(&self) -> f64 {
+    pub(super) fn period(&self) -> f64 {
         self.period
     }
 
     /// For how long the sender can say nothing without that being a gap.
-    pub fn silence(&self) -> f64 {
+    pub(super) fn silence(&self) -> f64 {
         (10.0 * self.period()).max(LEAST_TOLERANCE)
     }
 
     /// Gives the points of one message the times at which they are drawn, and returns whether
     /// the line breaks before them.
-    pub fn place(&mut self, points: &mut [Point], arrived_at: f64, timing: &Timing) -> bool {
+    pub(super) fn place(&mut self, points: &mut [Point], arrived_at: f64, timing: &Timing) -> bool {
         let Some(time) = points.last().map(|last| last.time) else {
             return false;
         };

@@ -41,24 +41,24 @@ pub struct Curve {
 
 impl Series {
     /// Each sender's name and curve. A field that is not split has one, with an empty name.
-    pub fn curves(&self) -> impl ExactSizeIterator<Item = (&str, &Curve)> {
+    pub(crate) fn curves(&self) -> impl ExactSizeIterator<Item = (&str, &Curve)> {
         self.curves
             .iter()
             .map(|(name, curve)| (name.as_str(), curve))
     }
 
     /// The unit in which the latest stamp was read, if it was a number.
-    pub fn unit(&self) -> Option<TimeUnit> {
+    pub(crate) fn unit(&self) -> Option<TimeUnit> {
         self.unit
     }
 
     /// How many messages lacked the field's stamp, and so gave no point.
-    pub fn unstamped(&self) -> u64 {
+    pub(crate) fn unstamped(&self) -> u64 {
         self.unstamped
     }
 
     /// How many messages came from senders past [`MAX_SENDERS`].
-    pub fn crowded_out(&self) -> u64 {
+    pub(crate) fn crowded_out(&self) -> u64 {
         self.crowded_out
     }
 

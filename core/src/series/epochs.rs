@@ -16,25 +16,25 @@ pub(crate) struct Epochs(BTreeMap<i64, [f64; 2]>);
 
 impl Epochs {
     /// The number, start and end that an `Epoch` message gives.
-    pub fn read(message: &Message) -> Option<(i64, [f64; 2])> {
+    pub(crate) fn read(message: &Message) -> Option<(i64, [f64; 2])> {
         let epoch: Value = payload_on(EPOCH_TOPIC, message)?;
         let [start, end] = ["StartTime", "EndTime"].map(|key| seconds_of(epoch.get(key)?));
         Some((epoch.get("EpochNumber")?.as_i64()?, [start?, end?]))
     }
 
-    pub fn add(&mut self, (number, times): (i64, [f64; 2])) {
+    pub(crate) fn add(&mut self, (number, times): (i64, [f64; 2])) {
         self.0.insert(number, times);
         if self.0.len() > MAX_EPOCHS {
             self.0.pop_first();
         }
     }
 
-    pub fn are_known(&self) -> bool {
+    pub(crate) fn are_known(&self) -> bool {
         !self.0.is_empty()
     }
 
     /// The start of an epoch. One that was missed is reckoned from the nearest that was not.
-    pub fn start_of(&self, number: f64) -> Option<f64> {
+    pub(crate) fn start_of(&self, number: f64) -> Option<f64> {
         let before = self.0.range(..=number as i64).next_back();
         let (&known, [start, end]) = before.or(self.0.first_key_value())?;
         let reckoned = start + (number - known as f64) * (end - start);
@@ -42,7 +42,7 @@ impl Epochs {
     }
 
     /// Turns the times that count epochs into simulated time.
-    pub fn place(&self, samples: &mut [Sample<'_>]) {
+    pub(crate) fn place(&self, samples: &mut [Sample<'_>]) {
         for sample in samples
             .iter_mut()
             .filter(|sample| sample.unit == Some(TimeUnit::Epochs))

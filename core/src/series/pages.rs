@@ -22,7 +22,7 @@ impl<T> Default for Pages<T> {
 }
 
 impl<T: Clone> Pages<T> {
-    pub fn get(&self, index: usize) -> Option<&T> {
+    pub(super) fn get(&self, index: usize) -> Option<&T> {
         let page = self
             .pages
             .get((index / PAGE_ITEMS).checked_sub(self.first_page)?)?;
@@ -30,7 +30,7 @@ impl<T: Clone> Pages<T> {
     }
 
     /// The place of an item. It must not be before the pages that are kept.
-    pub fn slot(&mut self, index: usize) -> &mut Option<T> {
+    pub(crate) fn slot(&mut self, index: usize) -> &mut Option<T> {
         if self.pages.is_empty() {
             self.first_page = index / PAGE_ITEMS;
         }
@@ -46,7 +46,7 @@ impl<T: Clone> Pages<T> {
     }
 
     /// Frees the pages that end before `index`.
-    pub fn drop_before(&mut self, index: usize) {
+    pub(crate) fn drop_before(&mut self, index: usize) {
         let count = (index / PAGE_ITEMS)
             .saturating_sub(self.first_page)
             .min(self.pages.len());

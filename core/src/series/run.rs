@@ -102,7 +102,7 @@ impl Point {
 }
 
 impl Block {
-    pub fn of([time, value]: [f64; 2]) -> Self {
+    pub(super) fn of([time, value]: [f64; 2]) -> Self {
         let counted: f64 = if value.is_nan() { 0.0 } else { value };
         Self {
             from: time,
@@ -121,7 +121,7 @@ impl Block {
         self.from >= *span.start() && self.to <= *span.end() && self.to - self.from <= grain
     }
 
-    pub fn join(self, next: Self) -> Self {
+    pub(super) fn join(self, next: Self) -> Self {
         Self {
             to: next.to,
             last: next.last,
@@ -136,11 +136,11 @@ impl Block {
 }
 
 impl Run {
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.held.len()
     }
 
-    pub fn get(&self, position: usize) -> Option<Point> {
+    pub(super) fn get(&self, position: usize) -> Option<Point> {
         let at = self.held.start.checked_add(position)?;
         let chunk = self.chunks.get(at / CHUNK_POINTS)?;
         let [time, value] = *chunk.points.get(at % CHUNK_POINTS)?;
@@ -156,16 +156,16 @@ impl Run {
         })
     }
 
-    pub fn last(&self) -> Option<Point> {
+    pub(super) fn last(&self) -> Option<Point> {
         self.get(self.len().checked_sub(1)?)
     }
 
-    pub fn range(&self, positions: Range<usize>) -> impl DoubleEndedIterator<Item = Point> {
+    pub(super) fn range(&self, positions: Range<usize>) -> impl DoubleEndedIterator<Item = Point> {
         positions.filter_map(|position| self.get(position))
     }
 
     /// How many points have a time that `is_early`.
-    pub fn count_while(&self, is_early: impl Fn(f64) -> bool) -> usize {
+    pub(crate) fn count_while(&self, is_early: impl Fn(f64) -> bool) -> usize {
         let (mut low, mut high) = (0, self.len());
         while low < high {
             let middle = low.midpoint(high);
@@ -178,13 +178,18 @@ impl Run {
         low
     }
 
-    pub fn within(&self, span: &RangeInclusive<f64>) -> Range<usize> {
+    pub(super) fn within(&self, span: &RangeInclusive<f64>) -> Range<usize> {
         let first = self.count_while(|time| time < *span.start());
         first..self.count_while(|time| time <= *span.end()).max(first)
     }
 
     /// Covers the points in `span`, in order, with about the largest blocks that last at most `grain`.
-    pub fn cover(&self, span: &RangeInclusive<f64>, grain: f64, take: &mut impl FnMut(Block)) {
+    pub(super) fn cover(
+        &self,
+        span: &RangeInclusive<f64>,
+        grain: f64,
+        take: &mut impl FnMut(Block),
+    ) {
         let inside = self.within(span);
         let (Some(first), Some(last)) = (
             self.range(inside.clone()).next(),
@@ -204,7 +209,7 @@ impl Run {
     }
 
     /// Replaces the points from `position` on.
-    pub fn replace_from(&mut self, position: usize, mut points: &[Point]) {
+    pub(crate) fn replace_from(&mut self, position: usize, mut points: &[Point]) {
         let start = self.held.start + position;
         let changed = start..self.held.end.max(start + points.len());
         self.held.end = start + points.len();
@@ -225,12 +230,12 @@ impl Run {
         self.reindex(changed);
     }
 
-    pub fn footprint(&self) -> usize {
+    pub(crate) fn footprint(&self) -> usize {
         self.chunk_bytes + self.len() * UPPER_BYTES / CHUNK_POINTS
     }
 
     /// Drops the oldest chunk, and gives the bytes that it took.
-    pub fn drop_oldest(&mut self) -> Option<usize> {
+    pub(crate) fn drop_oldest(&mut self) -> Option<usize> {
         let (start, before) = (self.held.start, self.footprint());
         if self.len() <= CHUNK_POINTS {
             return (std::mem::take(self).len() > 0).then_some(before);

@@ -32,7 +32,7 @@ impl Role {
     }
 
     /// The key in the settings that has the address of its socket.
-    pub fn address_key(self) -> String {
+    pub(crate) fn address_key(self) -> String {
         format!("{}_address", self.socket_name())
     }
 

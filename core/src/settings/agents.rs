@@ -22,7 +22,7 @@ pub enum Template {
 
 impl Settings {
     /// Adds an agent's section at the end.
-    pub fn add_agent(&self, name: &str, template: Template) -> Result<Self, EditError> {
+    pub(crate) fn add_agent(&self, name: &str, template: Template) -> Result<Self, EditError> {
         self.check_free(name)?;
         let publishes: &str = &format!("pub_topic = {}", toml_string(name, None));
         let lines: &[&str] = match template {
@@ -40,7 +40,7 @@ impl Settings {
     }
 
     /// Adds a copy of an agent's section, with its comments, at the end.
-    pub fn duplicate_agent(&self, name: &str, copy: &str) -> Result<Self, EditError> {
+    pub(crate) fn duplicate_agent(&self, name: &str, copy: &str) -> Result<Self, EditError> {
         self.check_agent(name)?;
         self.check_free(copy)?;
         let (text, _) = self

@@ -99,7 +99,7 @@ impl Settings {
     }
 
     /// Adds an item, given as TOML, to a list. A single value, or none, becomes a list.
-    pub fn push_item(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
+    pub(crate) fn push_item(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
         let toml: String = self.checked(toml)?;
         match (
             self.item(path).and_then(Item::as_array),
@@ -117,7 +117,7 @@ impl Settings {
     }
 
     /// Adds a copy of a list's last item, or of the last of a series of `[[tables]]`.
-    pub fn repeat_last_item(&self, path: &[&str]) -> Result<Self, EditError> {
+    pub(crate) fn repeat_last_item(&self, path: &[&str]) -> Result<Self, EditError> {
         let Some(crate::Value::Array(items)) = self.get(path) else {
             return Err(wrong_kind(path, "a list"));
         };
@@ -161,7 +161,7 @@ impl Settings {
     }
 
     /// Removes an item of a list. A single value counts as a list of one.
-    pub fn remove_item(&self, path: &[&str], index: usize) -> Result<Self, EditError> {
+    pub(crate) fn remove_item(&self, path: &[&str], index: usize) -> Result<Self, EditError> {
         let missing = || EditError::Missing(format!("{}[{index}]", dotted(path)));
         match self.item(path).ok_or_else(missing)?.as_array() {
             Some(items) => {

@@ -52,7 +52,7 @@ impl Endpoint {
     }
 
     /// Whether only this computer can reach it.
-    pub fn is_local(&self) -> bool {
+    pub(crate) fn is_local(&self) -> bool {
         matches!(self.host(), None | Some("localhost" | "lo" | "lo0"))
             || self.ip().is_some_and(|ip| ip.is_loopback())
     }

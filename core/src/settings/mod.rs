@@ -36,5 +36,6 @@ pub use limits::MAX_FILE_BYTES;
 pub use locate::{Prefix, section_of_program};
 pub use loopback::{free_ports, loopback_sections};
 pub use routing::{Agent, Overlap, Routing};
-pub use save::{SaveError, Tag, edit_file, save_if_unchanged};
+pub(crate) use save::save_if_unchanged;
+pub use save::{SaveError, Tag, edit_file};
 pub use syntax::SyntaxError;

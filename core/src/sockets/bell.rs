@@ -16,7 +16,7 @@ pub(crate) struct Bell {
 }
 
 impl Bell {
-    pub fn new(cancel: &Cancel) -> zmq::Result<Self> {
+    pub(crate) fn new(cancel: &Cancel) -> zmq::Result<Self> {
         // A socket's own context could not be closed while a waker is still about.
         static CONTEXT: LazyLock<zmq::Context> = LazyLock::new(zmq::Context::new);
         let endpoint = super::private_endpoint();
@@ -38,12 +38,12 @@ impl Bell {
         })
     }
 
-    pub fn waker(&self) -> Waker {
+    pub(crate) fn waker(&self) -> Waker {
         self.waker.clone()
     }
 
     /// Waits until it rings, one of the sockets has a message, or the time is up.
-    pub fn wait(&self, sockets: &[&zmq::Socket], timeout: Duration) -> zmq::Result<()> {
+    pub(crate) fn wait(&self, sockets: &[&zmq::Socket], timeout: Duration) -> zmq::Result<()> {
         let all = [&self.socket].into_iter().chain(sockets.iter().copied());
         let mut items: Vec<zmq::PollItem<'_>> =
             all.map(|it| it.as_poll_item(zmq::POLLIN)).collect();

@@ -25,7 +25,7 @@ pub(super) struct Held {
 }
 
 impl Held {
-    pub fn snapshot(&mut self) -> Snapshot {
+    pub(super) fn snapshot(&mut self) -> Snapshot {
         Snapshot {
             sources: self
                 .sources
@@ -39,12 +39,12 @@ impl Held {
         }
     }
 
-    pub fn topic(&self, source: &SourceId, topic: &Topic) -> Option<&HeldTopic> {
+    pub(super) fn topic(&self, source: &SourceId, topic: &Topic) -> Option<&HeldTopic> {
         self.sources.get(source)?.topics.get(topic)
     }
 
     /// A series may be half changed, and a message that it was reading may be the cause.
-    pub fn recover(&mut self) {
+    pub(crate) fn recover(&mut self) {
         self.restarts += 1;
         for position in 0..self.series.len() {
             let Tracked { source, field, .. } = &self.series[position];
@@ -56,7 +56,7 @@ impl Held {
     }
 
     /// `skipped` messages were lost just before these.
-    pub fn add(&mut self, id: &SourceId, skipped: u64, messages: Vec<Message>) {
+    pub(super) fn add(&mut self, id: &SourceId, skipped: u64, messages: Vec<Message>) {
         let Some(source) = self.sources.get_mut(id) else {
             return;
         };
@@ -87,7 +87,7 @@ impl Held {
     }
 
     /// Empties a source and its series.
-    pub fn clear(&mut self, id: &SourceId) {
+    pub(super) fn clear(&mut self, id: &SourceId) {
         self.series
             .iter_mut()
             .filter(|it| it.source == *id)
@@ -105,7 +105,7 @@ impl Held {
     /// Cuts the largest curves, and then the largest topics, down to a common size, so that a
     /// chatty one never evicts a slow one. Curves come first, with up to three quarters of the
     /// budget, so they outlive the messages.
-    pub fn keep_budget(&mut self) {
+    pub(crate) fn keep_budget(&mut self) {
         self.series_bytes = self.curve_sizes().sum();
         if self.used_bytes() <= self.budget {
             return;

@@ -27,11 +27,11 @@ pub(super) struct Tracked {
 }
 
 impl Tracked {
-    pub fn has(&self, key: &SeriesKey) -> bool {
+    pub(super) fn has(&self, key: &SeriesKey) -> bool {
         self.field == key.field && self.source == key.source
     }
 
-    pub fn restart_at(&mut self, next: u64) {
+    pub(crate) fn restart_at(&mut self, next: u64) {
         (self.series, self.next) = (Arc::new(self.series.emptied()), next);
     }
 }

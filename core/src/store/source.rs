@@ -113,7 +113,7 @@ impl SourceHistory {
 
 impl HeldSource {
     /// An empty one whose revision follows this one's.
-    pub fn successor(&self) -> Self {
+    pub(crate) fn successor(&self) -> Self {
         let history = SourceHistory {
             revision: self.history.revision + 1,
             ..SourceHistory::default()
@@ -124,7 +124,7 @@ impl HeldSource {
         }
     }
 
-    pub fn snapshot(&mut self) -> Arc<SourceHistory> {
+    pub(super) fn snapshot(&mut self) -> Arc<SourceHistory> {
         let make = || {
             let topics = self
                 .topics
@@ -139,7 +139,7 @@ impl HeldSource {
     }
 
     /// `count` messages were lost after the last that came, and before that time.
-    pub fn note_gap(&mut self, count: u64, until: f64) {
+    pub(crate) fn note_gap(&mut self, count: u64, until: f64) {
         self.snapshot = None;
         self.history.skipped += count;
         let mut from: f64 = self.last_at.unwrap_or(until);
@@ -153,7 +153,7 @@ impl HeldSource {
     }
 
     /// Keeps what a message says of an agent, a run or an epoch.
-    pub fn take_note_of(&mut self, message: &Message) {
+    pub(crate) fn take_note_of(&mut self, message: &Message) {
         if let Some(event) = AgentEvent::of(message) {
             let events = Arc::make_mut(&mut self.history.events);
             events.push_back(event);
@@ -171,7 +171,7 @@ impl HeldSource {
     }
 
     /// Returns by how many bytes it has grown, at most.
-    pub fn add(&mut self, message: Message, is_plotted: &dyn Fn(&Topic) -> bool) -> usize {
+    pub(super) fn add(&mut self, message: Message, is_plotted: &dyn Fn(&Topic) -> bool) -> usize {
         let (at, bytes): (f64, usize) = (message.received_at(), message.footprint());
         (self.last_at, self.snapshot) = (Some(at), None);
         if let Some(topic) = self.topics.get_mut(message.topic()) {
@@ -217,12 +217,12 @@ impl HeldSource {
     }
 
     /// The memory that its topics take with no message in them.
-    pub fn fixed_bytes(&self) -> usize {
+    pub(crate) fn fixed_bytes(&self) -> usize {
         self.topics.keys().map(entry_bytes).sum()
     }
 
     /// Drops the oldest messages of each topic, until none takes more than `bytes`.
-    pub fn shrink_topics_to(&mut self, bytes: usize) {
+    pub(crate) fn shrink_topics_to(&mut self, bytes: usize) {
         for topic in self
             .topics
             .values_mut()

@@ -39,7 +39,7 @@ pub(super) struct HeldTopic {
 }
 
 impl HeldTopic {
-    pub fn new(first_at: f64) -> Self {
+    pub(super) fn new(first_at: f64) -> Self {
         let history = TopicHistory {
             count: 0,
             bytes: 0,
@@ -59,7 +59,7 @@ impl HeldTopic {
     }
 
     /// The message with that number, if it is held.
-    pub fn message(&self, number: u64) -> Option<&Message> {
+    pub(super) fn message(&self, number: u64) -> Option<&Message> {
         self.messages.get(
             number
                 .checked_sub(self.history.first_held)?
@@ -69,19 +69,19 @@ impl HeldTopic {
     }
 
     /// How many messages had come by that time, counting all that are no longer held.
-    pub fn count_until(&self, time: f64) -> u64 {
+    pub(super) fn count_until(&self, time: f64) -> u64 {
         self.history.first_held
             + self.messages.partition_point(|it| it.received_at() <= time) as u64
     }
 
-    pub fn push(&mut self, message: Message) {
+    pub(super) fn push(&mut self, message: Message) {
         Arc::make_mut(&mut self.history).add(message.received_at(), message.size());
         self.footprint += message.footprint();
         self.messages.push_back(message);
     }
 
     /// Brings into the history what is not worth working out for each message.
-    pub fn summarise(&mut self) -> Arc<TopicHistory> {
+    pub(crate) fn summarise(&mut self) -> Arc<TopicHistory> {
         if let (Some(history), Some(latest)) =
             (Arc::get_mut(&mut self.history), self.messages.back())
         {
@@ -91,7 +91,7 @@ impl HeldTopic {
     }
 
     /// Drops the oldest messages until no more than `bytes` are taken, and gives their number.
-    pub fn shrink_to(&mut self, bytes: usize) -> u64 {
+    pub(crate) fn shrink_to(&mut self, bytes: usize) -> u64 {
         let before = self.messages.len();
         while self.footprint > bytes
             && let Some(oldest) = self.messages.pop_front()

@@ -58,7 +58,7 @@ struct Chore {
 }
 
 impl Ingest {
-    pub fn new(budget: usize, snapshot: Arc<ArcSwap<Snapshot>>, waker: Waker) -> Self {
+    pub(super) fn new(budget: usize, snapshot: Arc<ArcSwap<Snapshot>>, waker: Waker) -> Self {
         let mut held = Held::default();
         held.budget = budget;
         Self {
@@ -75,7 +75,7 @@ impl Ingest {
     }
 
     /// Runs until it is cancelled, and goes on after a panic.
-    pub fn run(mut self, commands: &Receiver<Command>, cancel: &Cancel) {
+    pub(super) fn run(mut self, commands: &Receiver<Command>, cancel: &Cancel) {
         while !cancel.is_cancelled() {
             if catch_unwind(AssertUnwindSafe(|| self.round(commands, cancel))).is_err() {
                 self.held.recover();

@@ -46,25 +46,25 @@ pub(crate) struct LinkCell {
 }
 
 impl LinkCell {
-    pub fn new(waker: Waker) -> Self {
+    pub(crate) fn new(waker: Waker) -> Self {
         Self {
             shared: Arc::default(),
             waker,
         }
     }
 
-    pub fn get(&self) -> Link {
+    pub(crate) fn get(&self) -> Link {
         self.shared.lock().0.clone()
     }
 
-    pub fn set(&self, link: Link) {
+    pub(crate) fn set(&self, link: Link) {
         if std::mem::replace(&mut self.shared.lock().0, link.clone()) != link {
             self.waker.wake();
         }
     }
 
     /// The last of a full list stands for all that follow.
-    pub fn warn(&self, warning: String) {
+    pub(crate) fn warn(&self, warning: String) {
         let (_, warnings) = &mut *self.shared.lock();
         match warnings.len() {
             0..MAX_WARNINGS => warnings.push(warning),
@@ -74,7 +74,7 @@ impl LinkCell {
         self.waker.wake();
     }
 
-    pub fn take_warnings(&self) -> Vec<String> {
+    pub(crate) fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut self.shared.lock().1)
     }
 }

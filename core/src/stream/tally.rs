@@ -23,7 +23,7 @@ impl Tally {
     }
 
     /// Messages that have not.
-    pub fn unsent(&self) -> u64 {
+    pub(crate) fn unsent(&self) -> u64 {
         self.unsent.values().map(|(count, _)| count).sum()
     }
 

@@ -62,7 +62,7 @@ pub(crate) struct ReservedTopics {
 }
 
 impl ReservedTopics {
-    pub fn new(purpose: Purpose, subscriptions: &[String]) -> Self {
+    pub(crate) fn new(purpose: Purpose, subscriptions: &[String]) -> Self {
         let named = subscriptions
             .iter()
             .map(|text| text.as_bytes().to_vec())
@@ -70,7 +70,7 @@ impl ReservedTopics {
         Self { purpose, named }
     }
 
-    pub fn rule(&self, topic: &[u8]) -> Rule {
+    pub(crate) fn rule(&self, topic: &[u8]) -> Rule {
         let first_level = topic
             .split(|byte| b"/.".contains(byte))
             .next()
@@ -91,7 +91,7 @@ impl ReservedTopics {
         }
     }
 
-    pub fn leaves_out(&self, topic: &[u8]) -> bool {
+    pub(crate) fn leaves_out(&self, topic: &[u8]) -> bool {
         matches!(
             self.rule(topic),
             Rule::LeaveOut | Rule::LeaveOutWithSubtopics

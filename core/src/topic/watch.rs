@@ -12,12 +12,12 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
-    pub fn takes(&self, topic: &[u8]) -> bool {
+    pub(crate) fn takes(&self, topic: &[u8]) -> bool {
         self.subscriptions.is_empty() || self.index.matches(topic)
     }
 
     /// What publishers must be asked for.
-    pub fn wire_prefixes(&self) -> BTreeSet<&str> {
+    pub(crate) fn wire_prefixes(&self) -> BTreeSet<&str> {
         let prefixes = self.subscriptions.iter().map(Subscription::wire_prefix);
         prefixes
             .chain(self.subscriptions.is_empty().then_some(""))

@@ -114,7 +114,7 @@ impl Message {
 }
 
 impl<'a> Layout<'a> {
-    pub fn of(message: &'a Message) -> Result<Self, DecodeError> {
+    pub(super) fn of(message: &'a Message) -> Result<Self, DecodeError> {
         let mut frames = message.frames().skip(1);
         let first: &[u8] = frames.next().ok_or(DecodeError::NoPayload)?;
         if let Some(header) = Header::parse(first) {
@@ -145,7 +145,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    pub fn uncompressed(&self) -> Result<Cow<'a, [u8]>, DecodeError> {
+    pub(crate) fn uncompressed(&self) -> Result<Cow<'a, [u8]>, DecodeError> {
         Ok(if self.compressed {
             decompress(self.payload)?.into()
         } else {

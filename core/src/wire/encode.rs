@@ -20,7 +20,7 @@ pub enum Encoding {
 }
 
 /// The frames of a message, the topic first, or why there are none.
-pub type Encoded = Result<Vec<Vec<u8>>, EncodeError>;
+pub(crate) type Encoded = Result<Vec<Vec<u8>>, EncodeError>;
 
 /// The payload is too large for the form that was asked for.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -18,7 +18,7 @@ pub(super) struct Header {
 
 impl Header {
     /// As lenient as agents are: unknown formats read as JSON, unknown compressions as none.
-    pub fn parse(frame: &[u8]) -> Option<Self> {
+    pub(super) fn parse(frame: &[u8]) -> Option<Self> {
         let &[_version, format, compression, flags, _, _, _, _] = frame.strip_prefix(MAGIC)? else {
             return None;
         };

@@ -10,7 +10,8 @@ mod selection;
 
 pub(crate) use decode::decode_selection;
 pub use decode::{DecodeError, Decoded, Format, decode};
-pub use encode::{EncodeError, Encoded, Encoding, encode, stamp};
+pub(crate) use encode::Encoded;
+pub use encode::{EncodeError, Encoding, encode, stamp};
 pub(crate) use header::plain_header;
 pub use message::Message;
 pub(crate) use message::pack_frame;

@@ -10,7 +10,7 @@ use mads_core::file::IfExists;
 use mads_core::series::{Field, Line};
 use mads_core::source::{Feed, Request, Source};
 use mads_core::store::{Detail, SenderLine};
-use mads_core::text::counted;
+use mads_core::text::{self, counted};
 use mads_core::{Progress, Value};
 
 use super::layout::Style;
@@ -50,11 +50,17 @@ pub fn start(
     if_exists: IfExists,
     effects: &mut Effects,
 ) {
-    let parts = parts(plotted, traces);
+    let (parts, partial) = parts(plotted, traces);
     effects.spawn_shown(
         format!("Exporting to {}", format::file_name(&path)),
         move |outbox, progress| match write_table(&parts, &path, if_exists, progress) {
-            Ok((rows, warnings)) => {
+            Ok((rows, mut warnings)) => {
+                if !partial.is_empty() {
+                    warnings.push(format!(
+                        "Some samples of {} are missing: they were skipped, or are not in memory.",
+                        text::list(partial, 3)
+                    ));
+                }
                 outbox.done(
                     format!(
                         "Wrote {} to {}.",
@@ -75,8 +81,9 @@ pub fn start(
     );
 }
 
-fn parts(plotted: Plotted<'_>, traces: Vec<(Trace, Extent)>) -> Vec<Part> {
-    let mut parts = Vec::new();
+/// Also gives the fields of which the store has only a part.
+fn parts(plotted: Plotted<'_>, traces: Vec<(Trace, Extent)>) -> (Vec<Part>, Vec<String>) {
+    let (mut parts, mut partial) = (Vec::new(), Vec::new());
     for (trace, extent) in traces {
         let span = match (
             extent,
@@ -96,6 +103,9 @@ fn parts(plotted: Plotted<'_>, traces: Vec<(Trace, Extent)>) -> Vec<Part> {
             .sources
             .history
             .query(&trace.key(), span.clone(), Detail::default());
+        if answer.is_partial() {
+            partial.push(trace.field.to_string());
+        }
         for SenderLine {
             sender,
             line,
@@ -112,7 +122,7 @@ fn parts(plotted: Plotted<'_>, traces: Vec<(Trace, Extent)>) -> Vec<Part> {
             });
         }
     }
-    parts
+    (parts, partial)
 }
 
 /// The fields of one file are read in one pass.

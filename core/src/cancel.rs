@@ -44,7 +44,9 @@ impl Cancel {
         }) = waiting
         {
             drop(sender);
-            callbacks.into_values().for_each(|callback| callback());
+            for callback in callbacks.into_values() {
+                callback();
+            }
         }
     }
 

@@ -40,10 +40,10 @@ impl Elapsed {
 
 /// Seconds since local midnight, rounded down to a whole frame.
 pub(crate) fn timecode(now: &Zoned, frames_per_second: u32) -> f64 {
-    let seconds: i32 =
+    let seconds =
         i32::from(now.hour()) * 3600 + i32::from(now.minute()) * 60 + i32::from(now.second());
     let period_ms: f64 = 1000.0 / f64::from(frames_per_second.max(1));
-    let ms: f64 = ((f64::from(now.millisecond()) / period_ms).floor() * period_ms).trunc();
+    let ms = ((f64::from(now.millisecond()) / period_ms).floor() * period_ms).trunc();
     f64::from(seconds) + ms / 1000.0
 }
 

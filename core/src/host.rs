@@ -21,13 +21,14 @@ pub(crate) fn interfaces() -> Vec<Interface> {
     let ipv4 = |interface: if_addrs::Interface| match &interface.addr {
         if_addrs::IfAddr::V4(address) => Some(Interface {
             ip: address.ip,
-            broadcast: (address.broadcast)
+            broadcast: address
+                .broadcast
                 .filter(|ip| !ip.is_unspecified() && !address.ip.is_loopback()),
             name: interface.name,
         }),
         if_addrs::IfAddr::V6(_) => None,
     };
-    (all.filter(|interface| interface.is_oper_up() || interface.is_loopback()))
+    all.filter(|interface| interface.is_oper_up() || interface.is_loopback())
         .filter_map(ipv4)
         .collect()
 }
@@ -40,8 +41,8 @@ pub(crate) fn token() -> String {
 #[cfg(not(any(windows, target_os = "macos")))]
 fn machine_id() -> Option<String> {
     let first_line = |path: &str| {
-        let text: String = std::fs::read_to_string(path).ok()?;
-        let line: &str = text.lines().next()?.trim();
+        let text = std::fs::read_to_string(path).ok()?;
+        let line = text.lines().next()?.trim();
         (!line.is_empty()).then(|| line.to_owned())
     };
     first_line("/etc/machine-id").or_else(|| first_line("/proc/sys/kernel/random/boot_id"))

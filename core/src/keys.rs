@@ -61,7 +61,7 @@ pub enum KeyError {
 impl PublicKey {
     /// Reads the first line of a key file, however an editor has saved it.
     pub fn parse(text: &str) -> Option<Self> {
-        let line: &str = text.trim().lines().next()?.trim();
+        let line = text.trim().lines().next()?.trim();
         let is_z85 = |c: char| c.is_ascii_graphic() && !"\"',;\\_`|~".contains(c);
         if line.len() != 40 || !line.chars().all(is_z85) {
             return None;
@@ -106,14 +106,18 @@ impl KeyFolder {
 
     /// Reads `NAME.key` and `NAME.pub`, and checks that they belong together.
     pub(crate) fn pair(&self, name: &str) -> Result<KeyPair, KeyError> {
-        let secret: PublicKey = read_key(&self.file(name, "key"))?;
-        let path: PathBuf = self.file(name, "pub");
-        let public: PublicKey = read_key(&path)?;
-        let derived = (secret.to_string().as_bytes().first_chunk()).and_then(raw::public_key);
+        let secret = read_key(&self.file(name, "key"))?;
+        let path = self.file(name, "pub");
+        let public = read_key(&path)?;
+        let derived = secret
+            .to_string()
+            .as_bytes()
+            .first_chunk()
+            .and_then(raw::public_key);
         if derived.is_none_or(|derived| derived != public.to_string().as_bytes()) {
             return Err(KeyError::Mismatched { path });
         }
-        let secret: [u8; 32] = secret.0;
+        let secret = secret.0;
         Ok(KeyPair { secret, public })
     }
 
@@ -130,14 +134,14 @@ impl KeyFolder {
         let mut paths: Vec<PathBuf> = match fs::read_dir(&self.0) {
             Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
             Err(cause) => {
-                let path: PathBuf = self.0.clone();
+                let path = self.0.clone();
                 return vec![Err(KeyError::Unreadable { path, cause })];
             }
         };
         paths.retain(|path| path.extension().is_some_and(|e| e == "pub") && path.is_file());
         paths.sort();
         let named = |path: &PathBuf| {
-            let name: String = path
+            let name = path
                 .file_stem()
                 .unwrap_or_default()
                 .to_string_lossy()
@@ -149,7 +153,7 @@ impl KeyFolder {
 
     /// Makes a new pair. Only its owner can read the secret file.
     pub fn generate(&self, name: &str, if_exists: IfExists) -> Result<PublicKey, KeyError> {
-        let files: [PathBuf; 2] = [self.new_file(name, "key")?, self.new_file(name, "pub")?];
+        let files = [self.new_file(name, "key")?, self.new_file(name, "pub")?];
         if let Some(path) = files
             .iter()
             .find(|path| if_exists == IfExists::Refuse && path.exists())
@@ -189,8 +193,8 @@ impl KeyFolder {
     pub fn revoke(&self, key: PublicKey) -> Result<(), KeyError> {
         let holders = self.public_keys().into_iter().flatten();
         for NamedKey { name, .. } in holders.filter(|named| named.key == key) {
-            let path: PathBuf = self.file(&name, "pub");
-            let mut aside: PathBuf = self.file(&name, "pub.revoked");
+            let path = self.file(&name, "pub");
+            let mut aside = self.file(&name, "pub.revoked");
             while aside.exists() {
                 aside.as_mut_os_string().push("~");
             }
@@ -229,7 +233,7 @@ impl KeyFolder {
 }
 
 fn read_key(path: &Path) -> Result<PublicKey, KeyError> {
-    let path: PathBuf = path.to_owned();
+    let path = path.to_owned();
     let mut bytes: Vec<u8> = Vec::new();
     match fs::File::open(&path).and_then(|file| file.take(4096).read_to_end(&mut bytes)) {
         Ok(_) => {

@@ -9,7 +9,7 @@ const AMPLE: u64 = 65_536;
 
 /// The limit that `max_open_files` leads to, where 0 is the most that is allowed.
 pub(crate) fn limit_for(max_open_files: Option<u64>) -> io::Result<u64> {
-    let (soft, hard): (u64, u64) = Resource::NOFILE.get()?;
+    let (soft, hard) = Resource::NOFILE.get()?;
     Ok(match max_open_files {
         None => AMPLE.min(hard).max(soft),
         Some(0) => hard,
@@ -19,8 +19,8 @@ pub(crate) fn limit_for(max_open_files: Option<u64>) -> io::Result<u64> {
 
 /// Returns the new limit, which macOS may have capped.
 pub(crate) fn set_limit(max_open_files: Option<u64>) -> io::Result<u64> {
-    let wanted: u64 = limit_for(max_open_files)?;
-    let limit: u64 = rlimit::increase_nofile_limit(wanted)?.min(wanted);
+    let wanted = limit_for(max_open_files)?;
+    let limit = rlimit::increase_nofile_limit(wanted)?.min(wanted);
     Resource::NOFILE.set(limit, Resource::NOFILE.get_hard()?)?;
     Ok(limit)
 }

@@ -169,7 +169,11 @@ impl FromStr for Pointer {
         if !text.is_empty() && !text.starts_with('/') {
             return Err(PointerError::NoSlash);
         }
-        if !(text.split('~').skip(1)).all(|rest| rest.starts_with(['0', '1'])) {
+        if !text
+            .split('~')
+            .skip(1)
+            .all(|rest| rest.starts_with(['0', '1']))
+        {
             return Err(PointerError::BadEscape);
         }
         let unescaped = |step: &str| step.replace("~1", "/").replace("~0", "~");
@@ -179,7 +183,8 @@ impl FromStr for Pointer {
 
 impl fmt::Display for Pointer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (self.0.iter())
+        self.0
+            .iter()
             .try_for_each(|step| write!(f, "/{}", step.replace('~', "~0").replace('/', "~1")))
     }
 }

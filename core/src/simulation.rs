@@ -39,17 +39,17 @@ impl Run {
     }
 
     pub(crate) fn of(message: &Message) -> Option<Self> {
-        let start: Value = payload_on(START_TOPIC, message)?;
+        let start = payload_on(START_TOPIC, message)?;
         let text = |key: &str| {
             Some(String::from_iter(
                 start.get(key)?.as_str()?.chars().take(MAX_NAME_CHARS + 1),
             ))
         };
-        let exchange: String =
-            text("SimulationSpecificExchange").filter(|name| !name.is_empty())?;
+        let exchange = text("SimulationSpecificExchange").filter(|name| !name.is_empty())?;
         Some(Self {
             announced_at: message.received_at(),
-            name: (text("SimulationName").or_else(|| text("SimulationId")))
+            name: text("SimulationName")
+                .or_else(|| text("SimulationId"))
                 .unwrap_or_else(|| exchange.clone()),
             exchange,
         })
@@ -62,7 +62,7 @@ pub(crate) fn is_end_of_run(message: &Message) -> bool {
 }
 
 pub(crate) fn payload_on(topic: &str, message: &Message) -> Option<Value> {
-    let is_meant: bool = message.topic() == topic.as_bytes() && message.size() <= MAX_BYTES;
+    let is_meant = message.topic() == topic.as_bytes() && message.size() <= MAX_BYTES;
     is_meant.then(|| wire::decode(message).payload.ok())?
 }
 

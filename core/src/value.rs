@@ -105,7 +105,7 @@ impl Value {
 
     /// That same point with every digit, as an integer or a float.
     pub(crate) fn as_number(&self) -> Option<Self> {
-        let point: f64 = self.as_point()?;
+        let point = self.as_point()?;
         Some(match self {
             Self::Bool(value) => Self::Integer((*value).into()),
             Self::Integer(value) => Self::Integer(*value),

@@ -59,9 +59,10 @@ fn main() {
 /// A slow wave under noise, which fills each column of pixels, and 100 at the very end.
 fn value(series: usize, index: usize, count: usize) -> f64 {
     let noise = fastrand::Rng::with_seed((series * count + index) as u64).f64();
-    match index + 1 == count {
-        true => 100.0,
-        false => 6.0 * series as f64 + 2.0 * (20.0 * index as f64 / count as f64).sin() + noise,
+    if index + 1 == count {
+        100.0
+    } else {
+        6.0 * series as f64 + 2.0 * (20.0 * index as f64 / count as f64).sin() + noise
     }
 }
 
@@ -91,8 +92,8 @@ fn window(count: usize) -> User {
     writer.finish().unwrap();
     let path = path.to_str().unwrap();
     let trace = |n| json!({"source": path, "topic": "t", "pointer": format!("/{n}/*"), "timing": {"rate": RATE}});
-    let board = json!({"version": 1, "seconds": count / RATE, "plots": [{"traces": Vec::from_iter((0..SERIES).map(trace))}]});
-    let preferences = json!({"version": 1, "history_mib": 2048, "plots": {path: board}});
+    let layout = json!({"version": 1, "seconds": count / RATE, "plots": [{"traces": Vec::from_iter((0..SERIES).map(trace))}]});
+    let preferences = json!({"version": 1, "history_mib": 2048, "plots": {path: layout}});
     std::fs::write(folder.path().join("studio.json"), preferences.to_string()).unwrap();
     let mut user = User::start(&[path], Some(folder.path()));
     user.sees("t:/15/* is 100");
@@ -107,9 +108,9 @@ fn egui_plot_ms(count: usize) -> f64 {
     );
     frames::median_ms(&Context::default(), 3, &[], |ui: &mut Ui| {
         Plot::new("all").show(ui, |plot| {
-            lines
-                .iter()
-                .for_each(|points| plot.line(Line::new("", points.as_slice())))
+            for points in lines.iter() {
+                plot.line(Line::new("", points.as_slice()));
+            }
         });
     })
 }

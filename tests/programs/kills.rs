@@ -36,7 +36,10 @@ fn a_kill_during_a_recording_leaves_its_messages_in_order() {
     let recorder = Running::start(INSPECT, &["record", &site.uri(), path.to_str().unwrap()]);
     let (publisher, mut numbers) = (site.publisher(""), 0..);
     until("the recording to grow", || {
-        (numbers.by_ref().take(500)).for_each(|n| publish(&publisher, "t", &n.to_string()));
+        numbers
+            .by_ref()
+            .take(500)
+            .for_each(|n| publish(&publisher, "t", &n.to_string()));
         path.metadata().is_ok_and(|file| file.len() > 200_000)
     });
     drop(recorder);

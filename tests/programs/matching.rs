@@ -11,9 +11,9 @@ fn received(prefix: &str, topics: &[String]) -> Vec<String> {
     subscriber.connect("inproc://matching").unwrap();
     subscriber.set_subscribe(prefix.as_bytes()).unwrap();
     publisher.recv_bytes(0).unwrap();
-    topics
-        .iter()
-        .for_each(|topic| publisher.send(topic, 0).unwrap());
+    for topic in topics.iter() {
+        publisher.send(topic, 0).unwrap();
+    }
     // In one process a sent message is already in the subscriber's queue.
     std::iter::from_fn(|| subscriber.recv_string(zmq::DONTWAIT).ok())
         .map(Result::unwrap)

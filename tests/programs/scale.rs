@@ -24,14 +24,14 @@ fn five_hundred_agents_get_their_settings_while_one_does_not_take_its_attachment
         .unwrap();
     rlimit::increase_nofile_limit(8192).unwrap();
     let agents = Vec::from_iter((0..500).map(|_| site.connect(zmq::REQ, 2, |_| {})));
-    agents.iter().for_each(|agent| {
+    for agent in agents.iter() {
         agent
             .send_multipart(["v3.0.0", "settings", "small"], 0)
             .unwrap()
-    });
-    agents
-        .iter()
-        .for_each(|agent| assert_eq!(agent.recv_multipart(0).unwrap()[1], site.read().as_bytes()));
+    }
+    for agent in agents.iter() {
+        assert_eq!(agent.recv_multipart(0).unwrap()[1], site.read().as_bytes());
+    }
     let taken = std::io::copy(&mut stalled.take(50_000_000), &mut std::io::sink());
     assert_eq!(taken.unwrap(), 50_000_000);
 }

@@ -51,9 +51,13 @@ fn our_matcher_agrees_with_the_server_on_generated_patterns() {
     let keys = Vec::from_iter((0..60).map(|_| text(&["a", "a", "b", "", "*", "é"])));
     let patterns =
         Vec::from_iter((0..80).map(|_| text(&["a", "b", "", "*", "*", "#", "#", "a*", "é"])));
-    (patterns.iter().enumerate())
+    patterns
+        .iter()
+        .enumerate()
         .for_each(|(n, pattern)| client.bind(&format!("matching{n}"), pattern));
-    keys.iter().for_each(|key| _ = client.publish(key, ""));
+    for key in keys.iter() {
+        _ = client.publish(key, "")
+    }
     let mut matches = 0;
     for (n, pattern) in patterns.iter().enumerate() {
         let routed = Vec::from_iter(

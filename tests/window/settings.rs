@@ -276,7 +276,7 @@ fn a_draft_survives_a_crash_but_not_a_choice_to_drop_it() {
     // A crash leaves only what is on disk while the window is still open.
     let after_crash = tempfile::tempdir().unwrap();
     user.waits("the draft", |_| {
-        let Some(Ok(vault)) = site
+        let Some(Ok(folder)) = site
             .folder
             .path()
             .join("files")
@@ -286,9 +286,9 @@ fn a_draft_survives_a_crash_but_not_a_choice_to_drop_it() {
         else {
             return false;
         };
-        let copy = after_crash.path().join("files").join(vault.file_name());
+        let copy = after_crash.path().join("files").join(folder.file_name());
         std::fs::create_dir_all(&copy).unwrap();
-        std::fs::copy(vault.path().join("draft.json"), copy.join("draft.json")).is_ok()
+        std::fs::copy(folder.path().join("draft.json"), copy.join("draft.json")).is_ok()
     });
     drop(user);
 

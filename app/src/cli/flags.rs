@@ -63,12 +63,17 @@ impl ClientKeyFlags {
 
 impl KeyFlags {
     pub fn prefix(&self) -> Prefix {
-        (self.prefix.as_deref()).map_or_else(Prefix::of_this_program, Prefix::at)
+        self.prefix
+            .as_deref()
+            .map_or_else(Prefix::of_this_program, Prefix::at)
     }
 
     pub fn folder(&self) -> KeyFolder {
         KeyFolder::new(
-            (self.keys_dir.clone().flatten()).unwrap_or_else(|| self.prefix().etc().into()),
+            self.keys_dir
+                .clone()
+                .flatten()
+                .unwrap_or_else(|| self.prefix().etc().into()),
         )
     }
 

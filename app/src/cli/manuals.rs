@@ -33,8 +33,8 @@ impl Request {
     }
 
     fn write_files(&self, mut command: clap::Command) -> std::io::Result<()> {
-        let name: &str = &self.program;
-        let pages: PathBuf = self.share.join("man/man1");
+        let name = &self.program;
+        let pages = self.share.join("man/man1");
         fs::create_dir_all(&pages)?;
         clap_mangen::generate_to(command.clone(), pages)?;
 
@@ -49,7 +49,7 @@ impl Request {
         ] {
             let mut script: Vec<u8> = Vec::new();
             clap_complete::generate(shell, &mut command, name, &mut script);
-            let folder: PathBuf = self.share.join(folder);
+            let folder = self.share.join(folder);
             fs::create_dir_all(&folder)?;
             fs::write(folder.join(file), script)?;
         }

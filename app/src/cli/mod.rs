@@ -29,14 +29,18 @@ pub fn run<Args: Parser>(job: impl FnOnce(Args) -> anyhow::Result<()>) -> ExitCo
         .short('v')
         .long("version")
         .action(ArgAction::Version);
-    let command = (Args::command().version(env!("CARGO_PKG_VERSION")))
+    let command = Args::command()
+        .version(env!("CARGO_PKG_VERSION"))
         .disable_version_flag(true)
         .arg(version.help("Print the version"));
-    let name: String = command.get_name().to_owned();
-    let outcome: anyhow::Result<()> = match manuals::requested() {
+    let name = command.get_name().to_owned();
+    let outcome = match manuals::requested() {
         Some(request) => request.write(command),
         None => {
-            match (command.try_get_matches()).and_then(|found| Args::from_arg_matches(&found)) {
+            match command
+                .try_get_matches()
+                .and_then(|found| Args::from_arg_matches(&found))
+            {
                 Ok(args) => job(args),
                 Err(error) => return wrong_call(&name, &error),
             }
@@ -64,7 +68,7 @@ fn wrong_call(name: &str, error: &clap::Error) -> ExitCode {
         let _ = error.print();
         return (error.exit_code() as u8).into();
     }
-    let text: String = error.render().to_string();
+    let text = error.render().to_string();
     let cause: Vec<&str> = text
         .lines()
         .take_while(|line| !line.is_empty())
@@ -86,13 +90,13 @@ pub fn complain(line: &str) {
 /// A wrong argument is quoted in its error, and may be an address with a password in any state.
 fn without_passwords(line: &str) -> String {
     let hide = |after_scheme: &str| {
-        let login: Option<(&str, &str)> = after_scheme.rsplit_once('@');
+        let login = after_scheme.rsplit_once('@');
         let parts = login.and_then(|(login, rest)| Some((login.split_once(':')?.0, rest)));
         parts.map_or(after_scheme.to_owned(), |(user, rest)| {
             format!("{user}:***@{rest}")
         })
     };
     let mut parts = line.split("://");
-    let first: Option<String> = parts.next().map(str::to_owned);
+    let first = parts.next().map(str::to_owned);
     Vec::from_iter(first.into_iter().chain(parts.map(hide))).join("://")
 }

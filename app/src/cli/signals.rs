@@ -54,7 +54,7 @@ fn interrupt(stop: &Cancel) {
 fn is_ignored(signal: libc::c_int) -> bool {
     // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
     unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
+        let mut action = std::mem::zeroed();
         libc::sigaction(signal, std::ptr::null(), &mut action) == 0
             && action.sa_sigaction == libc::SIG_IGN
     }

@@ -51,26 +51,25 @@ fn run(
     options: &JoinOptions,
     behaviour: &mut dyn Behaviour,
 ) -> anyhow::Result<Ending> {
-    let (name, network): (&str, Network) = (&options.name, Network::join(address, options)?);
+    let (name, network) = (&options.name, Network::join(address, options)?);
     // On somebody else's network there is no section for a simulated agent.
-    let settings: Settings = match network.settings().get(&[name]) {
+    let settings = match network.settings().get(&[name]) {
         Some(_) => network.settings().clone(),
         None => Settings::parse(super::SECTIONS)?,
     };
-    let section: Value = settings.get(&[name]).cloned().unwrap_or(Value::Null);
+    let section = settings.get(&[name]).cloned().unwrap_or(Value::Null);
     let routing = Routing::of(&settings);
-    let own_topic: Option<&str> = routing
+    let own_topic = routing
         .agent(name)
         .and_then(|agent| agent.publishes.as_deref());
-    let mut subscriptions: Vec<Subscription> =
-        vec![Subscription::new(Syntax::Mads, topic::CONTROL)];
+    let mut subscriptions = vec![Subscription::new(Syntax::Mads, topic::CONTROL)];
     subscriptions.extend(
         routing
             .agent(name)
             .into_iter()
             .flat_map(|agent| agent.subscriptions.clone()),
     );
-    let period_ms: i64 = section
+    let period_ms = section
         .get("period")
         .and_then(Value::as_i64)
         .unwrap_or(1000);
@@ -78,7 +77,7 @@ fn run(
 
     let (inlet, stream) = Stream::lossy();
     let _subscriber = network.subscribe(&subscriptions, inlet)?;
-    let publisher: Publisher = network.publisher()?;
+    let publisher = network.publisher()?;
     let mut agent = Running {
         name,
         network,
@@ -90,23 +89,22 @@ fn run(
         .wait_for_subscriber(topic::AGENT_EVENT.as_bytes(), PATIENCE);
     agent.announce("startup");
 
-    let mut due: Instant = Instant::now();
-    let ending: Ending = 'life: loop {
+    let mut due = Instant::now();
+    let ending = 'life: loop {
         if options.cancel.is_cancelled() {
             break Ending::Shutdown;
         }
         if Instant::now() >= due {
-            let payload: Value =
-                behaviour.produce(mads_core::now() - due.elapsed().as_secs_f64(), period);
+            let payload = behaviour.produce(mads_core::now() - due.elapsed().as_secs_f64(), period);
             // A short delay is made up for, so that batches of samples leave no gap.
             due = if due.elapsed() < MAX_DELAY {
                 due
             } else {
                 Instant::now()
             } + period;
-            own_topic
-                .into_iter()
-                .for_each(|topic| agent.publish(topic, payload.clone()));
+            for topic in own_topic.into_iter() {
+                agent.publish(topic, payload.clone());
+            }
         }
         for message in stream.receive_unless(
             &options.cancel,
@@ -115,7 +113,7 @@ fn run(
             let Ok(payload) = wire::decode(&message).payload else {
                 continue;
             };
-            let is_control: bool = message.topic() == topic::CONTROL.as_bytes();
+            let is_control = message.topic() == topic::CONTROL.as_bytes();
             match payload
                 .get("cmd")
                 .and_then(Value::as_str)
@@ -148,14 +146,14 @@ impl Running<'_> {
     }
 
     fn describe(&mut self) {
-        let mut entries: Vec<(String, Value)> = self.section.entries().to_vec();
+        let mut entries = self.section.entries().to_vec();
         entries.push(("agent".to_owned(), self.name.into()));
         self.publish("info", Value::Object(entries));
     }
 
     fn publish(&mut self, topic: &str, mut payload: Value) {
         wire::stamp(&mut payload, self.network.settings().timecode_fps());
-        let encoding: Encoding = match self.section.get("wire_format").and_then(Value::as_str) {
+        let encoding = match self.section.get("wire_format").and_then(Value::as_str) {
             Some("msgpack" | "MsgPack") => Encoding::MsgPack,
             _ => Encoding::Json,
         };

@@ -50,7 +50,7 @@ impl Behaviour for Imu {
         };
         let roll: f64 = 0.22 * wave(seconds, 0.31) + 0.05 * wave(seconds, 1.1);
         let pitch: f64 = 0.14 * wave(seconds, 0.17);
-        let gravity: [f64; 3] = [
+        let gravity = [
             -pitch.sin(),
             roll.sin() * pitch.cos(),
             roll.cos() * pitch.cos(),
@@ -71,11 +71,11 @@ struct Accelerometer;
 
 impl Behaviour for Accelerometer {
     fn produce(&mut self, seconds: f64, period: Duration) -> Value {
-        let count: usize = (period.as_secs_f64() * SAMPLE_RATE_HZ) as usize;
+        let count = (period.as_secs_f64() * SAMPLE_RATE_HZ) as usize;
         let sample = |earlier: usize| {
-            let time: f64 = seconds - earlier as f64 / SAMPLE_RATE_HZ;
+            let time = seconds - earlier as f64 / SAMPLE_RATE_HZ;
             let load: f64 = 0.5 + 0.2 * wave(time, 0.23);
-            let is_spike: bool = fastrand::f64() < 1.0 / (SECONDS_BETWEEN_SPIKES * SAMPLE_RATE_HZ);
+            let is_spike = fastrand::f64() < 1.0 / (SECONDS_BETWEEN_SPIKES * SAMPLE_RATE_HZ);
             let spike: f64 = if is_spike { 2.0 + fastrand::f64() } else { 0.0 };
             reading(
                 load * (wave(time, 49.0) + 0.3 * wave(time, 147.0)) + spike,

@@ -33,14 +33,14 @@ impl Simulation {
     /// On the management exchange it announces a run, which gets an exchange of its own. Any other
     /// exchange must be there, and is played into.
     pub fn announce(exchange: &Exchange, options: &JoinOptions) -> Result<Self, SourceError> {
-        let id: String = format!("{:.3}", Timestamp::now());
-        let is_managed: bool = exchange.name == MANAGEMENT_EXCHANGE;
-        let own: Exchange = if is_managed {
+        let id = format!("{:.3}", Timestamp::now());
+        let is_managed = exchange.name == MANAGEMENT_EXCHANGE;
+        let own = if is_managed {
             exchange.of_run(&Run::exchange_of(&id))
         } else {
             exchange.clone()
         };
-        let declared: Option<Declared> = is_managed
+        let declared = is_managed
             .then(|| Declared::new(&own, options.timeout))
             .transpose()?;
         let outlet = Outlet::open(&Source::Exchange(own.clone()), options)?;
@@ -58,7 +58,7 @@ impl Simulation {
             manager.finish()?;
             options.cancel.sleep(LEAD);
         }
-        let midnight: i64 = (Timestamp::now().as_second() / 86_400 - 30) * 86_400;
+        let midnight = (Timestamp::now().as_second() / 86_400 - 30) * 86_400;
         Ok(Self {
             id,
             midnight,
@@ -98,7 +98,7 @@ impl Simulation {
     }
 
     fn play_epoch(&mut self, epoch: i64, charge: &mut f64) -> Result<(), SourceError> {
-        let number: Option<i64> = Some(epoch);
+        let number = Some(epoch);
         self.send(
             "Epoch",
             "Manager",
@@ -109,15 +109,15 @@ impl Simulation {
             ],
         )?;
         // Power is positive into the grid. The battery evens it out as far as it can.
-        let roof: f64 = sunshine(epoch) * (1.0 - 0.25 * fastrand::f64());
+        let roof = sunshine(epoch) * (1.0 - 0.25 * fastrand::f64());
         let house: f64 =
             -0.6 - 0.3 * fastrand::f64() - 1.5 * (-((epoch - 76) as f64 / 7.0).powi(2)).exp();
-        let per_kilowatt: f64 = EPOCH_SECONDS as f64 / 3600.0 / BATTERY_KWH;
-        let earlier: f64 = std::mem::replace(
+        let per_kilowatt = EPOCH_SECONDS as f64 / 3600.0 / BATTERY_KWH;
+        let earlier = std::mem::replace(
             charge,
             (*charge + (roof + house) * per_kilowatt).clamp(0.0, 1.0),
         );
-        let battery: f64 = (earlier - *charge) / per_kilowatt;
+        let battery = (earlier - *charge) / per_kilowatt;
         self.send(
             "ResourceState.Generator.Roof",
             "Roof",
@@ -136,8 +136,7 @@ impl Simulation {
         ];
         self.send("ResourceState.Storage.Battery", "Battery", number, storage)?;
         for node in 1..=3 {
-            let magnitude: Value =
-                quantity(0.229 + 0.001 * (node as f64 + roof + house + battery), "kV");
+            let magnitude = quantity(0.229 + 0.001 * (node as f64 + roof + house + battery), "kV");
             self.send(
                 "NetworkState.Street.Voltage.House",
                 "Grid",
@@ -151,7 +150,7 @@ impl Simulation {
             number,
             vec![("Forecast", self.forecast(epoch))],
         )?;
-        (COMPONENTS.iter()).try_for_each(|name| {
+        COMPONENTS.iter().try_for_each(|name| {
             self.send(
                 "Status.Ready",
                 name,

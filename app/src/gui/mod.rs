@@ -41,7 +41,8 @@ pub struct Args {
     #[arg(long, conflicts_with = "crypto")]
     demo: bool,
 
-    /// Inspect another broker instead of running one: tcp://host:port, host, room:NAME, amqp://… or a .bag
+    /// Inspect another broker instead of running one: tcp://host:port, host, room:NAME, amqp://…
+    /// or a .bag
     #[arg(long, value_name = "SOURCE", conflicts_with_all = ["file", "settings", "demo"])]
     attach: Option<Source>,
 

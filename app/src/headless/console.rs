@@ -100,9 +100,11 @@ impl Console {
             'p' => self.command(Command::Pause),
             'r' => self.command(Command::Resume),
             'x' => self.command(Command::Relaunch),
-            'i' => statistics(&self.broker.counters())
-                .iter()
-                .for_each(|line| self.terminal.say(line)),
+            'i' => {
+                for line in &statistics(&self.broker.counters()) {
+                    self.terminal.say(line);
+                }
+            }
             'n' => {
                 let status = self.broker.status();
                 if let Some(entry) = status.settings_uris.iter().cycle().nth(self.uris_shown) {
@@ -141,7 +143,7 @@ impl Console {
             time, level, text, ..
         }: &LogLine,
     ) {
-        let time: String = units::local_time(*time, "[%Y-%m-%d %H:%M:%S]");
+        let time = units::local_time(*time, "[%Y-%m-%d %H:%M:%S]");
         match level {
             Level::Banner => self.terminal.say(text),
             Level::Warning => self.terminal.warn(&format!("{time} Warning: {text}")),
@@ -165,7 +167,7 @@ fn statistics(counters: &Counters) -> [String; 6] {
         overflows,
         ..
     } = *counters;
-    let queued: String = units::bytes(counters.queued_bytes as f64);
+    let queued = units::bytes(counters.queued_bytes as f64);
     [
         format!("{:<32}{:>14}{:>12}", "", "messages", "size"),
         row("Frontend in (from publishers)", counters.received),

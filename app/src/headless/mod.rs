@@ -3,13 +3,13 @@
 mod console;
 mod terminal;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context as _;
 use console::Console;
 use mads_core::broker::Options;
-use mads_core::settings::{Prefix, section_of_program};
+use mads_core::settings::section_of_program;
 
 use crate::cli::{self, BrokerFlags, KeyFlags};
 
@@ -34,18 +34,18 @@ pub fn main() -> ExitCode {
 }
 
 fn options(args: &Args) -> anyhow::Result<Options> {
-    let prefix: Prefix = args.keys.prefix();
-    let path: PathBuf = (args
+    let prefix = args.keys.prefix();
+    let path = args
         .broker
         .settings
         .clone()
-        .or_else(|| prefix.find_settings()))
-    .with_context(|| {
-        format!(
-            "there is no mads.ini here or in {}: name one with -s",
-            prefix.etc().display()
-        )
-    })?;
+        .or_else(|| prefix.find_settings())
+        .with_context(|| {
+            format!(
+                "there is no mads.ini here or in {}: name one with -s",
+                prefix.etc().display()
+            )
+        })?;
     let mut options = Options::new(path);
     // The name as invoked, not the real one, so that a symbolic link makes a second broker.
     if let Some(program) = std::env::args_os().next() {

@@ -15,11 +15,11 @@ pub struct Args {
 }
 
 pub fn run(Args { file }: &Args, common: &Common) -> anyhow::Result<()> {
-    let text: String = settings::read_text(file).map_err(|error| {
+    let text = settings::read_text(file).map_err(|error| {
         cli::complain(&format!("mads-inspect: {error}"));
         Exit(2)
     })?;
-    let findings: Vec<Finding> = settings::check(Settings::parse(text).as_ref());
+    let findings = settings::check(Settings::parse(text).as_ref());
     if common.json {
         let entry = |finding: &Finding| {
             json!({

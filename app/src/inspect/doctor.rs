@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mads_core::health::{Check, Examination, Verdict};
 use mads_core::settings::Endpoint;
-use mads_core::source::{Address, Source, SourceError};
+use mads_core::source::{Source, SourceError};
 use serde_json::json;
 
 use super::{Common, say};
@@ -29,7 +29,7 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
         prefix: common.keys.own.prefix(),
         ..Examination::default()
     };
-    let mut address: Option<Address> = None;
+    let mut address = None;
     match args.source {
         Some(Source::Network(network)) => address = Some(network),
         Some(Source::Exchange(exchange)) => examination.exchange = Some(exchange),
@@ -49,9 +49,12 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
     examination.listen_for_rooms = !args.no_discovery;
     examination.timeout = common.timeout;
 
-    let checks: Vec<Check> = examination.run();
+    let checks = examination.run();
     if common.json {
-        let entry = |check: &Check| json!({ "check": check.name, "status": check.verdict.to_string(), "message": check.message });
+        let entry = |check: &Check| {
+            let status = check.verdict.to_string();
+            json!({ "check": check.name, "status": status, "message": check.message })
+        };
         say(serde_json::Value::from_iter(checks.iter().map(entry)))?;
     } else {
         for check in &checks {

@@ -32,12 +32,12 @@ pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
 }
 
 fn json_line(message: &Message, decoded: Decoded) -> String {
-    let format: &str = match decoded.format {
+    let format = match decoded.format {
         Format::Json => "json",
         Format::MsgPack => "msgpack",
         _ => "raw",
     };
-    let mut entries: Vec<(&str, Value)> = vec![
+    let mut entries = vec![
         (
             "topic",
             Value::Text(Topic::from(message.topic()).to_string()),
@@ -66,14 +66,14 @@ fn json_line(message: &Message, decoded: Decoded) -> String {
 }
 
 fn plain_line(message: &Message, decoded: Decoded) -> String {
-    let time: String = units::local_time(message.received_at(), "%H:%M:%S%.3f");
+    let time = units::local_time(message.received_at(), "%H:%M:%S%.3f");
     let frame = |bytes: &[u8]| match bytes.split_at_checked(SHOWN_BYTES) {
         Some((shown, rest)) if !rest.is_empty() => {
             format!(" [{} and {} more]", units::hex(shown, " "), rest.len())
         }
         _ => format!(" [{}]", units::hex(bytes, " ")),
     };
-    let body: String = match (decoded.payload, decoded.blob_bytes) {
+    let body = match (decoded.payload, decoded.blob_bytes) {
         (Ok(payload), None) => payload.to_string(),
         (Ok(payload), Some(bytes)) => {
             format!("{payload} with a blob of {}", units::bytes(bytes as f64))

@@ -70,10 +70,10 @@ pub fn run(command: &Command, common: &Common) -> anyhow::Result<()> {
 }
 
 fn get(settings: &Settings, path: &[&str], as_json: bool) -> anyhow::Result<()> {
-    let value: &Value = settings
+    let value = settings
         .get(path)
         .ok_or_else(|| EditError::Missing(path.join(".")))?;
-    let text: String = match value {
+    let text = match value {
         _ if as_json => value.to_string(),
         Value::Text(text) => text.clone(),
         _ if path.is_empty() => settings.body().to_owned(),

@@ -25,7 +25,8 @@ pub struct Args {
     #[arg(long, value_name = "POINTER")]
     time: Option<Pointer>,
 
-    /// What that time counts: s, ms, us, ns or epoch [default: as the key's name says, or else judged by its size]
+    /// What that time counts: s, ms, us, ns or epoch [default: as the key's name says, or else
+    /// judged by its size]
     #[arg(long, value_name = "UNIT", requires = "time")]
     time_unit: Option<TimeUnit>,
 
@@ -83,10 +84,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     table.finish().map_err(failed)?;
     listener.confirm();
     drop(listener);
-    export
-        .warnings()
-        .iter()
-        .for_each(|warning| cli::complain(warning));
+    for warning in &export.warnings() {
+        cli::complain(warning);
+    }
     ending
 }
 
@@ -105,7 +105,7 @@ impl Args {
     }
 
     fn completed(&self, field: &Field) -> Field {
-        let mut field: Field = field.clone();
+        let mut field = field.clone();
         field.timing.stamp.clone_from(&self.time);
         (field.timing.unit, field.timing.rate) = (self.time_unit, self.rate);
         field.split.clone_from(&self.split);
@@ -118,9 +118,10 @@ impl Args {
         let catches_itself = |name: &String| {
             Subscription::new(self.listen.source.syntax(), name).matches(name.as_bytes())
         };
-        match self.listen.topic.is_empty() && names.iter().all(catches_itself) {
-            true => names,
-            false => self.listen.topic.clone(),
+        if self.listen.topic.is_empty() && names.iter().all(catches_itself) {
+            names
+        } else {
+            self.listen.topic.clone()
         }
     }
 }

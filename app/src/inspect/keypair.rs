@@ -1,6 +1,6 @@
 //! `mads-inspect keypair`.
 
-use mads_core::keys::{KeyError, KeyFolder};
+use mads_core::keys::KeyError;
 
 use super::Common;
 
@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(Args { name, force }: &Args, common: &Common) -> anyhow::Result<()> {
-    let folder: KeyFolder = common.keys.own.folder();
+    let folder = common.keys.own.folder();
     match folder.generate(name, super::if_exists(*force)) {
         Err(error @ KeyError::Exists { .. }) => anyhow::bail!("{error}: --force replaces the pair"),
         Err(error) => Err(error.into()),

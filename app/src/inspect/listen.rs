@@ -20,7 +20,8 @@ pub struct Args {
     /// The network (such as localhost or tcp://rig:9092) or exchange to listen to, or a .bag
     pub source: Source,
 
-    /// A prefix or a pattern with + and #, or for an exchange with * and #; repeat it for several [default: everything]
+    /// A prefix or a pattern with + and #, or for an exchange with * and #; repeat it for several
+    /// [default: everything]
     #[arg(long, value_name = "SUBSCRIPTION")]
     pub topic: Vec<String>,
 

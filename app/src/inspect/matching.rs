@@ -42,16 +42,20 @@ enum SyntaxName {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let syntax: Syntax = match args.syntax {
+    let syntax = match args.syntax {
         SyntaxName::Prefix => Syntax::Prefix,
         SyntaxName::Mads => Syntax::Mads,
         SyntaxName::Amqp => Syntax::Amqp,
     };
     let candidates: Vec<(String, Vec<Subscription>)> = match &args.settings {
-        Some(path) => (Routing::of(&Settings::read(path)?).agents.into_iter())
+        Some(path) => Routing::of(&Settings::read(path)?)
+            .agents
+            .into_iter()
             .map(|agent| (agent.name, agent.subscriptions))
             .collect(),
-        None => (args.sub.iter())
+        None => args
+            .sub
+            .iter()
             .map(|text| (text.clone(), vec![Subscription::new(syntax, text)]))
             .collect(),
     };

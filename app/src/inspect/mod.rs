@@ -146,6 +146,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 fn positive(text: &str) -> Result<f64, &'static str> {
     let number: Option<f64> = text.parse().ok();
-    (number.filter(|number| number.is_finite() && *number >= 1e-9))
+    number
+        .filter(|number| number.is_finite() && *number >= 1e-9)
         .ok_or("expected a number above 0")
 }

@@ -61,10 +61,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     };
     let replayed = replay.run(&args.dest, &options, &progress, &announce)?;
     drop((redrawing, meter));
-    replayed
-        .warnings
-        .iter()
-        .for_each(|warning| cli::complain(warning));
+    for warning in &replayed.warnings {
+        cli::complain(warning);
+    }
     if !common.json {
         super::say(format!(
             "Published {}.",

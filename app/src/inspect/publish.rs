@@ -33,10 +33,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         Encoding::Json
     };
     outlet.publish(&args.topic, args.payload.clone(), encoding)?;
-    outlet
-        .finish()?
-        .warnings()
-        .iter()
-        .for_each(|warning| cli::complain(warning));
+    for warning in &outlet.finish()?.warnings() {
+        cli::complain(warning);
+    }
     Ok(())
 }

@@ -52,7 +52,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     drop(listener);
     let (count, warnings) = (writer.count(), writer.missing().sentences("recorded"));
     writer.finish()?;
-    warnings.iter().for_each(|warning| cli::complain(warning));
+    for warning in &warnings {
+        cli::complain(warning);
+    }
     ending?;
     if !common.json {
         super::say(format!(
@@ -66,6 +68,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
 /// Only that name tells a recording from a host.
 fn bag_path(text: &str) -> Result<PathBuf, &'static str> {
-    (Source::recording(Path::new(text)).map(|_| text.into()))
+    Source::recording(Path::new(text))
+        .map(|_| text.into())
         .ok_or("a recording's name ends in .bag")
 }

@@ -20,7 +20,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let (listener, stop) = (Listener::start(Waker::default())?, Cancel::default());
     cli::signals::stop_on_signals(&stop)?;
     stop.sleep(args.seconds);
-    let rooms: Vec<Room> = listener.rooms();
+    let rooms = listener.rooms();
     if common.json {
         let entry = |room: &Room| {
             json!({
@@ -40,10 +40,10 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     };
     row(["ROOM", "HOST", "SETTINGS", "VERSION"])?;
     for room in &rooms {
-        let uri: String = room
+        let uri = room
             .settings_uri()
             .map_or("none".to_owned(), |uri| uri.to_string());
-        let version: String = format!(
+        let version = format!(
             "{}{}",
             room.version,
             if room.encrypted { ", encrypted" } else { "" }

@@ -37,25 +37,30 @@ pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
     let mut request = args.request(common)?;
     request.consumer.confirms_late = true;
     let mut listener = args.open(&request)?.with_meter();
-    let is_live: bool = listener.is_live();
-    let redraws: bool = is_live && !common.json && io::stdout().is_terminal();
-    let (mut tally, started_at): (Tally, Instant) = (Tally::default(), Instant::now());
+    let is_live = listener.is_live();
+    let redraws = is_live && !common.json && io::stdout().is_terminal();
+    let (mut tally, started_at) = (Tally::default(), Instant::now());
     let (mut drawn_at, mut drawn_lines): (Instant, u16) = (started_at, 0);
     let ending = loop {
         match listener.next() {
-            Ok(Some(messages)) => messages.iter().for_each(|message| tally.add(message)),
+            Ok(Some(messages)) => {
+                for message in &messages {
+                    tally.add(message);
+                }
+            }
             Ok(None) => break Ok(()),
             Err(error) if is_live => break Err(error),
             Err(error) => return Err(error),
         }
         if redraws && drawn_at.elapsed() >= REDRAW_PERIOD {
-            let seconds: f64 = std::mem::replace(&mut drawn_at, Instant::now())
+            let seconds = std::mem::replace(&mut drawn_at, Instant::now())
                 .elapsed()
                 .as_secs_f64();
             drawn_lines = redraw(drawn_lines, &tally.lines(seconds))?;
             listener.confirm();
-            (tally.topics.values_mut())
-                .for_each(|count| count.drawn = (count.messages, count.bytes));
+            for count in tally.topics.values_mut() {
+                count.drawn = (count.messages, count.bytes);
+            }
         }
     };
     listener.check_complete()?;
@@ -63,24 +68,25 @@ pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
     if redraws {
         redraw(drawn_lines, &[])?;
     }
-    tally
-        .topics
-        .values_mut()
-        .for_each(|count| count.drawn = (0, 0));
-    let seconds: f64 = if is_live {
+    for count in tally.topics.values_mut() {
+        count.drawn = (0, 0);
+    }
+    let seconds = if is_live {
         started_at.elapsed().as_secs_f64()
     } else {
         tally.elapsed.seconds()
     };
     if tally.unlisted > 0 {
         cli::complain(&format!(
-            "{} messages are not listed: the limit is 100,000 topics, with names of up to 1,024 bytes.",
+            "{} messages are not listed: the limit is 100,000 topics, with names of up to 1,024 \
+             bytes.",
             tally.unlisted
         ));
     }
-    match common.json {
-        true => say(tally.json(seconds))?,
-        false => tally.lines(seconds).iter().try_for_each(say)?,
+    if common.json {
+        say(tally.json(seconds))?
+    } else {
+        tally.lines(seconds).iter().try_for_each(say)?
     }
     listener.confirm();
     ending
@@ -88,7 +94,7 @@ pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
 
 /// Replaces the lines that were drawn with as many of these as fit, and gives their number.
 fn redraw(drawn: u16, lines: &[String]) -> io::Result<u16> {
-    let (width, height): (u16, u16) = terminal::size()
+    let (width, height) = terminal::size()
         .ok()
         .filter(|size| size.0 > 0)
         .unwrap_or((80, 24));
@@ -100,7 +106,7 @@ fn redraw(drawn: u16, lines: &[String]) -> io::Result<u16> {
             terminal::Clear(terminal::ClearType::FromCursorDown)
         )?;
     }
-    let shown: &[String] = &lines[..lines.len().min(height.saturating_sub(1).into())];
+    let shown = &lines[..lines.len().min(height.saturating_sub(1).into())];
     for line in shown {
         writeln!(
             out,
@@ -115,8 +121,7 @@ fn redraw(drawn: u16, lines: &[String]) -> io::Result<u16> {
 impl Tally {
     fn add(&mut self, message: &Message) {
         self.elapsed.advance(message.received_at());
-        let has_room: bool =
-            self.topics.len() < MAX_TOPICS && message.topic().len() <= MAX_TOPIC_BYTES;
+        let has_room = self.topics.len() < MAX_TOPICS && message.topic().len() <= MAX_TOPIC_BYTES;
         if has_room && !self.topics.contains_key(message.topic()) {
             self.topics.insert(message.topic().into(), Count::default());
         }

@@ -67,7 +67,7 @@ impl fmt::Debug for Password {
 impl Exchange {
     /// Whether a text is meant as the address of one.
     pub fn is_meant(text: &str) -> bool {
-        let scheme: Option<&str> = text.trim_start().split_once(":/").map(|(scheme, _)| scheme);
+        let scheme = text.trim_start().split_once(":/").map(|(scheme, _)| scheme);
         scheme.is_some_and(|scheme| scheme.parse::<AMQPScheme>().is_ok())
     }
 
@@ -93,9 +93,10 @@ impl Exchange {
     }
 
     pub(super) fn server(&self) -> String {
-        match self.host.contains(':') {
-            true => format!("[{}]:{}", self.host, self.port),
-            false => format!("{}:{}", self.host, self.port),
+        if self.host.contains(':') {
+            format!("[{}]:{}", self.host, self.port)
+        } else {
+            format!("{}:{}", self.host, self.port)
         }
     }
 
@@ -112,7 +113,7 @@ impl Exchange {
         uri.vhost = short("virtual host", &self.vhost)?.to_string();
         let login = &mut uri.authority.userinfo;
         login.username.clone_from(&self.user);
-        let given: Option<String> = self.password.as_ref().map(|password| password.0.clone());
+        let given = self.password.as_ref().map(|password| password.0.clone());
         if let Some(password) = given.or_else(|| std::env::var(PASSWORD_VARIABLE).ok()) {
             login.password = password;
         }
@@ -122,7 +123,7 @@ impl Exchange {
 
 /// A name as the protocol carries it. lapin's own conversion would panic on a long one.
 pub(super) fn short(what: &'static str, text: &str) -> Result<ShortString, AmqpError> {
-    let name: Option<ShortString> = ShortString::try_new(text)
+    let name = ShortString::try_new(text)
         .ok()
         .filter(|_| !text.contains('\0'));
     name.ok_or(AmqpError::BadName {
@@ -131,17 +132,21 @@ pub(super) fn short(what: &'static str, text: &str) -> Result<ShortString, AmqpE
     })
 }
 
-/// Reads `amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME][&cacertfile=PATH][&run]`.
-/// No error repeats any of the text, since a mistake can put the password anywhere in it.
+/// Reads `amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME][&cacertfile=PATH][&
+/// run]`. No error repeats any of the text, since a mistake can put the password anywhere in it.
 impl FromStr for Exchange {
     type Err = AmqpError;
 
     fn from_str(text: &str) -> Result<Self, AmqpError> {
         let refuse = |reason: &'static str| AmqpError::BadAddress(reason);
         // An unescaped character in a password moves the rest of it out of its place.
-        let misplaced = "in a name or a password, write %2f for /, %3f for ?, %40 for the at sign and %23 for #";
+        let misplaced = "in a name or a password, write %2f for /, %3f for ?, %40 for the at sign \
+                         and %23 for #";
         let url = Url::parse(text.trim()).map_err(|_| {
-            refuse("its host or port cannot be read. In a password, write %2f for /, %3f for ? and %23 for #")
+            refuse(
+                "its host or port cannot be read. In a password, write %2f for /, %3f for ? and \
+                 %23 for #",
+            )
         })?;
         let query = url.query().unwrap_or_default();
         if !url.has_host() {

@@ -24,7 +24,7 @@ pub(super) fn message(
     } else {
         Format::Json
     });
-    let frames: [&[u8]; 4] = [&envelope.key, &header, body, &envelope.properties.0];
+    let frames = [&envelope.key, &header, body, &envelope.properties.0];
     Message::new(
         received_at,
         &frames[..PROPERTIES_FRAME + usize::from(keeps_properties)],

@@ -160,7 +160,7 @@ impl Work {
         self.unwanted.clear();
         self.link.set(Link::UP);
         let mut check_due = Instant::now() + CHECK_PERIOD;
-        let mut ending: Option<&'static str> = None;
+        let mut ending = None;
         loop {
             let is_last = self.cancel.is_cancelled();
             self.acknowledge(&queue)?;
@@ -177,7 +177,8 @@ impl Work {
             match ending {
                 _ if self.shared.pause.is_cancelled() => {}
                 Some(reason) if is_quiet => {
-                    // A named queue's bindings would keep the exchange alive. They are gone if it is.
+                    // A named queue's bindings would keep the exchange alive. They are gone if it
+                    // is.
                     let _ = queue.bind(Arc::default());
                     if self.ledger.is_settled() {
                         return Ok(reason);
@@ -272,7 +273,8 @@ impl Work {
         );
         if self.unwanted.is_empty() {
             self.link.warn(format!(
-                "The queue {queue:?} also has messages that were not asked for, such as on {key:?}. They stay in it."
+                "The queue {queue:?} also has messages that were not asked for, such as on \
+                 {key:?}. They stay in it."
             ));
         }
         self.unwanted.push(tag);

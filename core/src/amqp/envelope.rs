@@ -1,7 +1,7 @@
 //! A message's routing key and properties, as the bytes that its sender wrote.
 //!
-//! The protocol allows any bytes in both, and tables of any depth. lapin ends the connection on what
-//! it cannot parse, so these travel beside it: see `transport`.
+//! The protocol allows any bytes in both, and tables of any depth. lapin ends the connection on
+//! what it cannot parse, so these travel beside it: see `transport`.
 
 use std::ops::Range;
 

@@ -38,7 +38,8 @@ pub enum AmqpError {
     )]
     QueueInUse(String),
     #[error(
-        "the queue {0:?} was made by another program, whose messages would be taken: choose another name"
+        "the queue {0:?} was made by another program, whose messages would be taken: choose \
+         another name"
     )]
     ForeignQueue(String),
     #[error("the server refused: {0}")]

@@ -35,7 +35,7 @@ impl Producer {
         cancel: &Cancel,
     ) -> Result<Self, AmqpError> {
         let server = Server::connect(exchange, timeout, cancel)?;
-        let channel: Channel = server.channel_to_exchange()?;
+        let channel = server.channel_to_exchange()?;
         server.call(channel.confirm_select(ConfirmSelectOptions::default()))?;
         Ok(Self {
             name: short("exchange's name", &exchange.name)?,

@@ -101,7 +101,7 @@ impl Queue {
         prefetch: u16,
     ) -> Result<Self, AmqpError> {
         let (binding, reading) = (server.channel_to_exchange()?, server.channel()?);
-        let name: ShortString = declare(&server, &reading)?;
+        let name = declare(&server, &reading)?;
         server.call(reading.basic_qos(prefetch, BasicQosOptions::default()))?;
         let alone = BasicConsumeOptions {
             exclusive: true,
@@ -142,14 +142,14 @@ impl Queue {
     /// bindings if it has been made anew.
     pub(super) fn bind(&mut self, bindings: Arc<Bindings>) -> Result<(), AmqpError> {
         let patterns = &bindings.patterns;
-        let exchange: ShortString = short("exchange's name", &self.server.exchange.name)?;
+        let exchange = short("exchange's name", &self.server.exchange.name)?;
         self.binds += patterns.len();
         if self.binds > BINDS_PER_CHANNEL {
             (self.binding, self.binds) = (self.server.channel()?, 0);
         }
         for pattern in patterns {
             let (queue, options) = (self.name.clone(), QueueBindOptions::default());
-            (self.server).call(self.binding.queue_bind(
+            self.server.call(self.binding.queue_bind(
                 queue,
                 exchange.clone(),
                 pattern.clone(),
@@ -173,11 +173,11 @@ impl Queue {
     /// How it is doing on the server, which tells the messages that wait but not their bytes.
     pub(super) fn link(&self) -> Result<Link, AmqpError> {
         let passive = QueueDeclareOptions::default().passive();
-        let asking =
-            (self.reading).queue_declare(self.name.clone(), passive, FieldTable::default());
-        let backlog: u32 = self.server.call(asking)?.message_count();
-        let share_of_bytes: f64 =
-            f64::from(backlog) * self.mean_bytes / f64::from(MAX_QUEUED_BYTES);
+        let asking = self
+            .reading
+            .queue_declare(self.name.clone(), passive, FieldTable::default());
+        let backlog = self.server.call(asking)?.message_count();
+        let share_of_bytes = f64::from(backlog) * self.mean_bytes / f64::from(MAX_QUEUED_BYTES);
         Ok(Link::Up {
             backlog,
             is_full: backlog >= MAX_QUEUED_MESSAGES || share_of_bytes >= 0.9,
@@ -192,7 +192,7 @@ impl Queue {
     ) -> Result<Vec<Delivery>, AmqpError> {
         self.failure.take().map_or(Ok(()), Err)?;
         let mut ready = (&mut self.deliveries).ready_chunks(PREFETCH.into());
-        let exchange: &Exchange = &self.server.exchange;
+        let exchange = &self.server.exchange;
         let arrival = async {
             tokio::select! {
                 biased;
@@ -275,8 +275,8 @@ fn declare(server: &Server, channel: &Channel) -> Result<ShortString, AmqpError>
         "x-max-length-bytes".into(),
         AMQPValue::LongLongInt(MAX_QUEUED_BYTES.into()),
     );
-    let name: &str = server.exchange.queue.as_deref().unwrap_or_default();
-    let options: QueueDeclareOptions = match name {
+    let name = server.exchange.queue.as_deref().unwrap_or_default();
+    let options = match name {
         "" => QueueDeclareOptions::exclusive().auto_delete(),
         _ => QueueDeclareOptions::durable(),
     };

@@ -100,14 +100,18 @@ impl Server {
             .thread_name("amqp")
             .enable_all()
             .build();
-        let runtime: Runtime = runtime.map_err(|error| exchange.unreachable(error))?;
+        let runtime = runtime.map_err(|error| exchange.unreachable(error))?;
         let envelopes: Arc<Mutex<Envelopes>> = Arc::default();
         let properties = ConnectionProperties::default().with_connection_name("MADS Studio".into());
         let connecting = transport::connect(uri, tls, properties, envelopes.clone());
         let connected = runtime.block_on(async {
             tokio::select! {
-                connected = connecting => connected.map_err(|error| exchange.connecting_error(&error)),
-                _ = tokio::time::timeout(timeout, cancel.cancelled()) => Err(exchange.unreachable(no_answer(timeout))),
+                connected = connecting => {
+                    connected.map_err(|error| exchange.connecting_error(&error))
+                }
+                _ = tokio::time::timeout(timeout, cancel.cancelled()) => {
+                    Err(exchange.unreachable(no_answer(timeout)))
+                }
             }
         });
         match connected {
@@ -128,7 +132,9 @@ impl Server {
 
     /// There is no result if the time runs out.
     pub(crate) fn wait_for<T>(&self, time: Duration, future: impl Future<Output = T>) -> Option<T> {
-        (self.runtime.as_ref()?).block_on(async { tokio::time::timeout(time, future).await.ok() })
+        self.runtime
+            .as_ref()?
+            .block_on(async { tokio::time::timeout(time, future).await.ok() })
     }
 
     pub(super) fn call<T>(
@@ -145,10 +151,11 @@ impl Server {
         request: impl Future<Output = lapin::Result<T>>,
     ) -> Result<lapin::Result<T>, AmqpError> {
         self.wait_for(self.timeout, request).ok_or_else(|| {
-            let server: String = self.exchange.server();
-            match self.connection.status().blocked() {
-                true => AmqpError::Blocked { server },
-                false => self.exchange.lost(no_answer(self.timeout)),
+            let server = self.exchange.server();
+            if self.connection.status().blocked() {
+                AmqpError::Blocked { server }
+            } else {
+                self.exchange.lost(no_answer(self.timeout))
             }
         })
     }
@@ -158,7 +165,8 @@ impl Server {
         self.call(self.connection.create_channel())
     }
 
-    /// A declaration that is not passive could create the exchange, with flags that break its owners.
+    /// A declaration that is not passive could create the exchange, with flags that break its
+    /// owners.
     pub(crate) fn channel_to_exchange(&self) -> Result<Channel, AmqpError> {
         self.declare(ExchangeDeclareOptions {
             passive: true,

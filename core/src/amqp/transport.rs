@@ -166,9 +166,9 @@ impl Envelopes {
                 let key = payload
                     .get_mut(key_at..)
                     .filter(|key| str::from_utf8(key).is_err())?;
-                key.iter_mut()
-                    .filter(|byte| !byte.is_ascii())
-                    .for_each(|byte| *byte = b'?');
+                for byte in key.iter_mut().filter(|byte| !byte.is_ascii()) {
+                    *byte = b'?';
+                }
             }
             (METHOD, [0, 10, 0, 10]) => {
                 if let (_, AMQPClass::Connection(connection::AMQPMethod::Start(start))) =

@@ -97,11 +97,13 @@ pub(super) fn encode(message: &Message, out: &mut Vec<u8>) -> bool {
         out.extend_from_slice(bytes);
     };
     out.extend((length as u32).to_le_bytes());
-    let start: usize = out.len();
+    let start = out.len();
     out.extend(nanoseconds(message.received_at()).to_le_bytes());
     sized(message.topic(), out);
     out.extend((message.frames().skip(1).count() as u32).to_le_bytes());
-    message.frames().skip(1).for_each(|part| sized(part, out));
+    for part in message.frames().skip(1) {
+        sized(part, out);
+    }
     out.extend(crc32fast::hash(&out[start..]).to_le_bytes());
     true
 }
@@ -113,12 +115,11 @@ pub(super) fn decode(mut body: &[u8], has_crc: bool) -> Option<Message> {
         body = (crc32fast::hash(checked) == u32::from_le_bytes(*crc)).then_some(checked)?;
     }
     let nanoseconds = i64::from_le_bytes(take(&mut body)?);
-    let mut frames: Vec<&[u8]> = vec![take_sized(&mut body)?];
+    let mut frames = vec![take_sized(&mut body)?];
     for _ in 0..u32::from_le_bytes(take(&mut body)?) {
         frames.push(take_sized(&mut body)?);
     }
-    let seconds: f64 =
-        (nanoseconds / 1_000_000_000) as f64 + (nanoseconds % 1_000_000_000) as f64 / 1e9;
+    let seconds = (nanoseconds / 1_000_000_000) as f64 + (nanoseconds % 1_000_000_000) as f64 / 1e9;
     body.is_empty().then(|| Message::new(seconds, &frames))
 }
 

@@ -34,7 +34,7 @@ impl Reader {
         if !std::fs::metadata(path).map_err(&failed)?.is_file() {
             return Err(BagError::NotABag { path: path.into() });
         }
-        let file: File = File::open(path).map_err(&failed)?;
+        let file = File::open(path).map_err(&failed)?;
         let mut reader = Self {
             path: path.to_owned(),
             left: HEADER_BYTES..file.metadata().map_err(&failed)?.len(),
@@ -70,7 +70,9 @@ impl Reader {
 
     /// Goes on to read just these bytes, which begin with a record.
     pub(crate) fn restrict(&mut self, bytes: Range<u64>) -> Result<(), BagError> {
-        (self.file.seek(SeekFrom::Start(bytes.start))).map_err(BagError::reading(&self.path))?;
+        self.file
+            .seek(SeekFrom::Start(bytes.start))
+            .map_err(BagError::reading(&self.path))?;
         (self.start, self.left) = (bytes.start, bytes);
         Ok(())
     }
@@ -99,7 +101,8 @@ impl Reader {
         }
         if self.left.is_empty() && self.damaged > 1 {
             let (path, count) = (self.path.display(), std::mem::take(&mut self.damaged));
-            (self.warnings).push(format!("{path} has {count} damaged records in all."));
+            self.warnings
+                .push(format!("{path} has {count} damaged records in all."));
         }
         Ok(messages)
     }
@@ -123,7 +126,7 @@ impl Reader {
     fn pass_damage(&mut self) -> io::Result<()> {
         let (path, at) = (self.path.display().to_string(), self.left.start);
         let Some((offsets, count)) = self.index else {
-            let lost: u64 = self.left.end - at;
+            let lost = self.left.end - at;
             self.warnings.push(format!(
                 "{path} is cut short or damaged: it is read up to its last whole record, and the \
                  {lost} bytes after that are not."
@@ -132,14 +135,14 @@ impl Reader {
             return Ok(());
         };
         if self.damaged == 0 {
-            (self.warnings).push(format!(
+            self.warnings.push(format!(
                 "{path} has a damaged record at byte {at}, which is left out."
             ));
         }
         self.damaged += 1;
         let (mut candidates, mut next): (Range<u64>, u64) = (0..count, self.left.end);
         while !candidates.is_empty() {
-            let middle: u64 = candidates.start.midpoint(candidates.end);
+            let middle = candidates.start.midpoint(candidates.end);
             match u64::from_le_bytes(self.bytes_at(offsets + 8 * middle)?) {
                 offset if offset > at => (candidates.end, next) = (middle, next.min(offset)),
                 _ => candidates.start = middle + 1,
@@ -151,16 +154,16 @@ impl Reader {
 
     /// Where the footer is and how many records it lists, if it and the trailer agree.
     fn find_footer(&mut self) -> Option<(u64, u64)> {
-        let trailer_at: u64 = self.left.end.checked_sub(TRAILER_BYTES)?;
+        let trailer_at = self.left.end.checked_sub(TRAILER_BYTES)?;
         let trailer: [u8; TRAILER_BYTES as usize] = self.bytes_at(trailer_at).ok()?;
-        let mut trailer: &[u8] = trailer.strip_prefix(format::TRAILER)?;
+        let mut trailer = trailer.strip_prefix(format::TRAILER)?;
         let footer_at = u64::from_le_bytes(take(&mut trailer)?);
-        let offset_bytes: u64 = trailer_at
+        let offset_bytes = trailer_at
             .checked_sub(footer_at)?
             .checked_sub(FOOTER_BYTES)?;
         let footer: [u8; 12] = self.bytes_at(footer_at).ok()?;
         let count = u64::from_le_bytes(take(&mut footer.strip_prefix(format::FOOTER)?)?);
-        let agrees: bool = trailer == format::VERSION.to_le_bytes()
+        let agrees = trailer == format::VERSION.to_le_bytes()
             && footer_at >= HEADER_BYTES
             && count.checked_mul(8) == Some(offset_bytes);
         agrees.then_some((footer_at, count))

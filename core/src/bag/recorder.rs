@@ -44,7 +44,7 @@ pub struct RecorderStatus {
 impl Recorder {
     /// `waker` is called when there is a gap or a failure.
     pub fn start(writer: Writer, inlet: &Inlet, waker: Waker) -> io::Result<Self> {
-        let stream: Arc<Stream> = Arc::new(inlet.branch());
+        let stream = Arc::new(inlet.branch());
         let status: Arc<Mutex<RecorderStatus>> = Arc::default();
         let shared = (stream.clone(), status.clone());
         let worker = Worker::spawn("recorder", move |cancel| {
@@ -64,7 +64,7 @@ impl Recorder {
 
     /// How it is going.
     pub fn status(&self) -> RecorderStatus {
-        let status: RecorderStatus = self.status.lock().clone();
+        let status = self.status.lock().clone();
         // The worker cannot count while a stalled disk holds it up.
         RecorderStatus {
             missing: status.missing.max(self.stream.skipped()),
@@ -74,7 +74,7 @@ impl Recorder {
 
     /// Waits until the file is finished.
     pub fn finish(self) -> RecorderStatus {
-        let status: Arc<Mutex<RecorderStatus>> = self.status.clone();
+        let status = self.status.clone();
         drop(self);
         status.lock().clone()
     }
@@ -94,7 +94,7 @@ fn record(
     waker: &Waker,
 ) -> Result<(), BagError> {
     loop {
-        let is_last: bool = cancel.is_cancelled();
+        let is_last = cancel.is_cancelled();
         let (mut messages, mut bytes): (Vec<Message>, usize) = (Vec::new(), 0);
         while bytes < WRITE_BYTES
             && let Ok((skipped, mut more)) = stream.try_receive()

@@ -39,8 +39,8 @@ impl Recording {
         let mut reader = Reader::open(path)?;
         let (mut pieces, mut count): (Vec<Piece>, u64) = (Vec::new(), 0);
         while progress.goes_on(reader.progress()) {
-            let start: u64 = reader.position();
-            let messages: Vec<Message> = reader.next_few()?;
+            let start = reader.position();
+            let messages = reader.next_few()?;
             if messages.is_empty() {
                 break;
             }
@@ -92,16 +92,19 @@ impl Recording {
 
     fn around(&self, time: f64, bytes: usize) -> &[Piece] {
         let distance = |piece: &Piece| (piece.earliest - time).max(time - piece.latest).max(0.0);
-        let nearest = (self.pieces.iter().enumerate())
+        let nearest = self
+            .pieces
+            .iter()
+            .enumerate()
             .min_by(|(_, a), (_, b)| distance(a).total_cmp(&distance(b)));
         let Some((middle, piece)) = nearest else {
             return &[];
         };
-        let (mut chosen, mut taken): (Range<usize>, usize) = (middle..middle + 1, piece.footprint);
+        let (mut chosen, mut taken) = (middle..middle + 1, piece.footprint);
         while chosen.len() < self.pieces.len() {
-            let goes_back: bool = chosen.end == self.pieces.len()
+            let goes_back = chosen.end == self.pieces.len()
                 || (chosen.start > 0 && middle - chosen.start < chosen.end - middle);
-            let next: usize = if goes_back {
+            let next = if goes_back {
                 chosen.start - 1
             } else {
                 chosen.end
@@ -117,6 +120,6 @@ impl Recording {
 }
 
 fn span_of(pieces: &[Piece]) -> Option<RangeInclusive<f64>> {
-    let earliest: f64 = pieces.iter().map(|piece| piece.earliest).reduce(f64::min)?;
+    let earliest = pieces.iter().map(|piece| piece.earliest).reduce(f64::min)?;
     Some(earliest..=pieces.iter().map(|piece| piece.latest).reduce(f64::max)?)
 }

@@ -174,7 +174,7 @@ proptest! {
         let messages = numbered(4, 0);
         let (_folder, path) = written(&messages);
         let mut bytes = std::fs::read(&path).unwrap();
-        changes.into_iter().for_each(|(at, byte)| bytes[at + 12] = byte);
+        for (at, byte) in changes.into_iter() { bytes[at + 12] = byte; }
         std::fs::write(&path, bytes).unwrap();
         prop_assert!(read(&path).unwrap().0.iter().all(|message| messages.contains(message)));
     }

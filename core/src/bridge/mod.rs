@@ -22,8 +22,8 @@ pub struct Bridge {
     pub destination: Source,
     /// Whether messages go back too. Payloads are then marked, so that none goes round.
     pub is_two_way: bool,
-    /// Subscriptions that choose the messages; all if there are none. MADS's commands, settings and
-    /// reports of agents cross only if one of these is exactly their topic.
+    /// Subscriptions that choose the messages; all if there are none. MADS's commands, settings
+    /// and reports of agents cross only if one of these is exactly their topic.
     pub topics: Vec<String>,
     /// The mark, in a payload's `mads_relay_path`.
     pub id: String,
@@ -40,8 +40,8 @@ pub enum BridgeError {
     #[error("both sides are the same, so messages would go round for ever")]
     SameSides,
     #[error(
-        "this bridge would close a loop of {0} bridges, so messages would go round for ever: use one \
-         bridge with --both, or give each its own topics"
+        "this bridge would close a loop of {0} bridges, so messages would go round for ever: use \
+         one bridge with --both, or give each its own topics"
     )]
     Loop(usize),
 }
@@ -49,7 +49,7 @@ pub enum BridgeError {
 impl Bridge {
     /// Relays everything one way, with a buffer of 256 MiB. Its id follows from the two sides.
     pub fn new(source: Source, destination: Source) -> Self {
-        let mut sides: [String; 2] = [source.to_string(), destination.to_string()];
+        let mut sides = [source.to_string(), destination.to_string()];
         sides.sort();
         Self {
             source,
@@ -64,8 +64,9 @@ impl Bridge {
         }
     }
 
-    /// Relays until it is cancelled through the options, or a source ends. Both sides must answer at
-    /// the start. Returns how many messages went there and back; all else is told to `report`.
+    /// Relays until it is cancelled through the options, or a source ends. Both sides must answer
+    /// at the start. Returns how many messages went there and back; all else is told to
+    /// `report`.
     pub fn run(
         &self,
         options: &JoinOptions,

@@ -100,7 +100,11 @@ impl<'a> Relay<'a> {
                 (self.report)(&news);
             }
             match received {
-                Some(messages) => messages.iter().for_each(|message| self.take_in(message)),
+                Some(messages) => {
+                    for message in &messages {
+                        self.take_in(message);
+                    }
+                }
                 None if !has_work => return Ok(self.finish()?),
                 None => {}
             }
@@ -155,8 +159,11 @@ impl<'a> Relay<'a> {
     }
 
     fn pass_on(&mut self) {
-        let count: usize = (self.buffer.len()).min(if self.singles > 0 { 1 } else { BATCH });
-        let outlet: &mut Outlet = match &mut self.outlet {
+        let count: usize = self
+            .buffer
+            .len()
+            .min(if self.singles > 0 { 1 } else { BATCH });
+        let outlet = match &mut self.outlet {
             Ok(outlet) if count > 0 => outlet,
             Err(due) if Instant::now() >= *due => return self.reconnect(),
             _ => return,
@@ -191,7 +198,7 @@ impl<'a> Relay<'a> {
     fn give_up_first(&mut self, reason: &str) {
         const REFUSED: &str = "The server does not take";
         if !self.tally.has(REFUSED) {
-            let destination: &Source = self.destination;
+            let destination = self.destination;
             (self.report)(&format!(
                 "{destination} refuses a message, which is left out: {reason}."
             ));
@@ -209,7 +216,7 @@ impl<'a> Relay<'a> {
 
     fn wait_after(&mut self, error: &SourceError) {
         if self.waits.is_none() {
-            let destination: &Source = self.destination;
+            let destination = self.destination;
             (self.report)(&format!(
                 "{destination} is down, so messages are kept for it: {error}."
             ));
@@ -240,10 +247,9 @@ impl<'a> Relay<'a> {
     }
 
     fn finish(self) -> Result<u64, SourceError> {
-        self.tally
-            .warnings()
-            .iter()
-            .for_each(|warning| (self.report)(warning));
+        for warning in &self.tally.warnings() {
+            (self.report)(warning);
+        }
         let (left, dropped) = (self.buffer.len(), self.dropped);
         if left > 0 || dropped > 0 {
             (self.report)(&format!(

@@ -75,7 +75,8 @@ impl Readers {
         Ok(readers)
     }
 
-    /// Adds the file to the reply, and has that sent. With too many waiting, it gives the reply back.
+    /// Adds the file to the reply, and has that sent. With too many waiting, it gives the reply
+    /// back.
     pub(super) fn complete(&self, reply: Reply, path: PathBuf) -> Result<(), Reply> {
         self.jobs
             .try_send((reply, path))
@@ -93,19 +94,19 @@ impl Drop for Readers {
 impl InFlight {
     /// The file as it is now.
     fn read(&self, path: &Path) -> io::Result<Contents> {
-        let metadata: fs::Metadata = fs::metadata(path)?;
+        let metadata = fs::metadata(path)?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         } else if metadata.len() > MAX_ATTACHMENT_BYTES {
             return Err(io::Error::other("it is larger than 1 GiB"));
         }
-        let bytes: Vec<u8> = fs::read(path)?;
+        let bytes = fs::read(path)?;
         let mut copies = self.0.lock();
         let same = copies
             .get(path)
             .and_then(Weak::upgrade)
             .filter(|copy| **copy == bytes);
-        let contents: Arc<Vec<u8>> = same.unwrap_or_else(|| Arc::new(bytes));
+        let contents = same.unwrap_or_else(|| Arc::new(bytes));
         copies.insert(path.to_owned(), Arc::downgrade(&contents));
         Ok(Contents(contents))
     }

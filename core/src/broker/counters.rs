@@ -99,7 +99,7 @@ impl Meter {
     }
 
     pub(super) fn add_one(&self, bytes: usize) {
-        let bytes: u64 = bytes as u64;
+        let bytes = bytes as u64;
         self.add(Count { messages: 1, bytes });
     }
 

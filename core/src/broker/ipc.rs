@@ -34,14 +34,16 @@ pub(super) fn path_for(
             _ => Err(format!("{written:?} is not an ipc:// address")),
         };
     }
-    let key: &str = role.socket_name();
-    let port: u16 = port.ok_or(format!(
+    let key = role.socket_name();
+    let port = port.ok_or(format!(
         "there is no tcp port to name it after: set {key}_ipc"
     ))?;
-    let folder: PathBuf = (config.folder.clone()).unwrap_or_else(platform::runtime_folder);
-    let name: String = format!("broker-{port}-{}.ipc", key.trim_end_matches("end"));
-    let path: PathBuf =
-        std::path::absolute(folder.join(name)).map_err(|error| error.to_string())?;
+    let folder = config
+        .folder
+        .clone()
+        .unwrap_or_else(platform::runtime_folder);
+    let name = format!("broker-{port}-{}.ipc", key.trim_end_matches("end"));
+    let path = std::path::absolute(folder.join(name)).map_err(|error| error.to_string())?;
     check_length(&path)?;
     platform::prepare(&folder, config.folder.is_none())
         .map_err(|error| format!("cannot use {}: {error}", folder.display()))?;
@@ -61,8 +63,9 @@ impl SocketFile {
             Ok(_) if is_live(path) => return Err(format!("another program listens on {shown}")),
             _ => {}
         }
-        let text: &str = path.to_str().ok_or(format!("{shown} is not UTF-8"))?;
-        (socket.bind(&format!("ipc://{text}")))
+        let text = path.to_str().ok_or(format!("{shown} is not UTF-8"))?;
+        socket
+            .bind(&format!("ipc://{text}"))
             .map_err(|error| format!("{} ({shown})", raw::exact_error(error)))?;
         Ok(Self {
             path: path.to_owned(),

@@ -81,7 +81,7 @@ impl Launched {
             files: Vec::new(),
         };
         launcher.context.set_io_threads(config.io_threads)?;
-        let gate: Option<Crew<gate::Order>> = launcher.start_gate()?;
+        let gate = launcher.start_gate()?;
         let (frontend, frontend_at) = launcher.bind(Role::Publisher)?;
         let (backend, backend_at) = launcher.bind(Role::Subscriber)?;
         let (port, settings_at) = launcher.bind(Role::Settings)?;
@@ -90,15 +90,18 @@ impl Launched {
             backend: backend_at,
             settings: settings_at,
         };
-        let ipc: [Option<Endpoint>; 3] = [
+        let ipc = [
             launcher.bind_ipc(&frontend, Role::Publisher, &bound.frontend),
             launcher.bind_ipc(&backend, Role::Subscriber, &bound.backend),
             launcher.bind_ipc(&port, Role::Settings, &bound.settings),
         ];
 
         let (outbox, inbox) = sockets::mailbox(&launcher.context)?;
-        let ports: [Port; 2] = [frontend, backend];
-        let tap = (options.tap.clone()).map(|inlet| (inlet, options.watched.clone().into()));
+        let ports = [frontend, backend];
+        let tap = options
+            .tap
+            .clone()
+            .map(|inlet| (inlet, options.watched.clone().into()));
         let forwarder =
             Forwarder::new(ports, inbox, &config, tap, meters.clone(), reporter.clone());
         let stop = forward::Order::Stop;
@@ -138,7 +141,7 @@ impl Launched {
 
     /// Whether a worker has ended without being told to.
     pub(super) fn is_broken(&self) -> bool {
-        let gate_has_ended: bool = self
+        let gate_has_ended = self
             .gate
             .as_ref()
             .is_some_and(|gate| gate.worker.has_ended());
@@ -166,7 +169,7 @@ impl<Order> Crew<Order> {
         reporter: &Reporter,
         work: impl FnOnce() -> zmq::Result<()> + Send + 'static,
     ) -> Result<Self, Failure> {
-        let reporter: Reporter = reporter.clone();
+        let reporter = reporter.clone();
         let worker = Worker::spawn(name, move |_| {
             if let Err(error) = work() {
                 reporter.log(Level::Error, format!("The {name} thread failed: {error}"));
@@ -201,7 +204,7 @@ impl Launcher<'_> {
         if !self.has_gate() {
             return Ok(None);
         }
-        let socket: zmq::Socket = self.context.socket(zmq::REP)?;
+        let socket = self.context.socket(zmq::REP)?;
         socket.set_linger(0)?;
         socket.bind(gate::ENDPOINT)?;
         let (outbox, inbox) = sockets::mailbox(&self.context)?;
@@ -223,8 +226,8 @@ impl Launcher<'_> {
 
     /// Makes and binds a socket, and says which address it really has.
     fn bind(&mut self, role: Role) -> Result<(Port, Endpoint), Failure> {
-        let wanted: &Endpoint = self.config.addresses.by_role()[role as usize].1;
-        let zmq: Monitored = self.socket(role)?;
+        let wanted = self.config.addresses.by_role()[role as usize].1;
+        let zmq = self.socket(role)?;
         let refuse = |why: String| {
             Failure::new(format!(
                 "cannot listen on {wanted} ({}_address): {why}",
@@ -238,7 +241,7 @@ impl Launcher<'_> {
             zmq.socket
                 .set_ipv6(wanted.host().is_some_and(|host| host.contains(':')))?;
             // libzmq takes a name for that of an interface, never of a host.
-            let address: String = wanted
+            let address = wanted
                 .to_string()
                 .replacen("//localhost:", "//127.0.0.1:", 1);
             zmq.socket.bind(&address).map_err(|error| match error {
@@ -258,7 +261,7 @@ impl Launcher<'_> {
             .get_last_endpoint()?
             .ok()
             .and_then(|text| text.parse().ok());
-        let keys: Option<Vec<NamedKey>> = self.keys.as_ref().map(|(_, keys)| keys.clone());
+        let keys = self.keys.as_ref().map(|(_, keys)| keys.clone());
         let port = Port::new(zmq, role, &self.config.ipc, keys, self.reporter.clone());
         Ok((port, bound.unwrap_or_else(|| wanted.clone())))
     }
@@ -272,17 +275,17 @@ impl Launcher<'_> {
         if matches!(bound, Endpoint::Ipc(_)) && config.explicit[role as usize].is_none() {
             return Some(bound.clone());
         }
-        let file: Result<SocketFile, String> = match zmq::has("ipc") {
+        let file = match zmq::has("ipc") {
             Some(true) => ipc::path_for(config, role, bound.port())
                 .and_then(|path| SocketFile::bind(&port.zmq.socket, &path)),
             _ => Err("this build has no ipc transport".to_owned()),
         };
         let warn = |why: &String| {
-            let text: String = format!("The {} has no ipc endpoint: {why}", role.socket_name());
+            let text = format!("The {} has no ipc endpoint: {why}", role.socket_name());
             self.reporter.log(Level::Warning, text);
         };
-        let file: SocketFile = file.inspect_err(warn).ok()?;
-        let endpoint: Endpoint = file.endpoint();
+        let file = file.inspect_err(warn).ok()?;
+        let endpoint = file.endpoint();
         self.announce(role, &endpoint);
         self.files.push(file);
         Some(endpoint)
@@ -293,7 +296,7 @@ impl Launcher<'_> {
             &self.context,
             [zmq::XSUB, zmq::XPUB, zmq::ROUTER][role as usize],
         )?;
-        let socket: &mut zmq::Socket = &mut zmq.socket;
+        let socket = &mut zmq.socket;
         // Every agent of a site may connect in the same instant, after a relaunch.
         socket.set_backlog(1024)?;
         if role != Role::Settings {
@@ -314,7 +317,7 @@ impl Launcher<'_> {
         for &(key, option, value) in &self.config.socket_options {
             // Each socket would refuse it alike, so one warning is enough.
             if raw::set_option(socket, option, value).is_err() && role == Role::Settings {
-                let text: String = format!("Ignoring {key} = {value}: it is out of range");
+                let text = format!("Ignoring {key} = {value}: it is out of range");
                 self.reporter.log(Level::Warning, text);
             }
         }
@@ -331,7 +334,7 @@ impl Launcher<'_> {
     }
 
     fn announce(&self, role: Role, at: &Endpoint) {
-        let socket: String = match role {
+        let socket = match role {
             Role::Publisher => "frontend (XSUB)".into(),
             Role::Subscriber => "backend (XPUB)".into(),
             Role::Settings => format!(
@@ -359,7 +362,7 @@ pub(super) fn check_consent(options: &Options, config: &BrokerConfig) -> Result<
 }
 
 pub(super) fn read_keys(encryption: &Encryption) -> Result<(KeyPair, Vec<NamedKey>), Failure> {
-    let pair: KeyPair = encryption
+    let pair = encryption
         .folder
         .pair(&encryption.key_name)
         .map_err(Failure::new)?;

@@ -96,7 +96,8 @@ pub enum Command {
     SetRoom(String),
     /// Gives [`Options::may_listen_widely`], for the launches that follow.
     AllowListeningWidely,
-    /// Starts again on the same addresses, with or without encryption. If that fails the broker stays down.
+    /// Starts again on the same addresses, with or without encryption. If that fails the broker
+    /// stays down.
     SetEncryption(Option<Encryption>),
     /// Reads the settings and the clients' keys now, rather than within a second.
     Reload,
@@ -139,7 +140,7 @@ impl Options {
 impl Encryption {
     /// The pair called `key_name` in `folder`.
     pub fn new(folder: KeyFolder, key_name: impl Into<String>) -> Self {
-        let key_name: String = key_name.into();
+        let key_name = key_name.into();
         Self { folder, key_name }
     }
 }
@@ -149,7 +150,7 @@ impl Broker {
     pub fn start(options: Options) -> io::Result<Self> {
         let (commands, inbox) = mpsc::channel(MAX_WAITING_COMMANDS);
         let settings_path = options.settings_path.clone();
-        let cell: Arc<StatusCell> = Arc::new(StatusCell::new(options.waker.clone()));
+        let cell = Arc::new(StatusCell::new(options.waker.clone()));
         let (shared, runtime) = (cell.clone(), worker::runtime()?);
         let supervisor = Worker::spawn("broker", move |_| {
             runtime.block_on(Supervisor::run(options, shared, inbox));
@@ -166,7 +167,7 @@ impl Broker {
 
     /// Waits for the start to succeed or fail, and gives the address of the settings socket.
     pub fn wait_until_started(&self) -> Result<Endpoint, Failure> {
-        let status: Arc<Status> = self.cell.wait_for(|status| status.state != State::Starting);
+        let status = self.cell.wait_for(|status| status.state != State::Starting);
         match (&status.state, &status.bound) {
             (State::Failed(failure), _) => Err(failure.clone()),
             (_, Some(bound)) => Ok(bound.settings.clone()),

@@ -68,7 +68,10 @@ impl Peer {
 
     /// Its topics, less those that agents use by themselves.
     pub(super) fn own_topics(&self) -> impl Iterator<Item = &[u8]> {
-        (self.topics.iter().map(Topic::as_bytes)).filter(|name| !self.role.is_automatic(name))
+        self.topics
+            .iter()
+            .map(Topic::as_bytes)
+            .filter(|name| !self.role.is_automatic(name))
     }
 }
 
@@ -76,11 +79,11 @@ impl Peer {
 /// off the end.
 impl fmt::Display for Peer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place: String = self.address.map_or("ipc".to_owned(), |at| at.to_string());
+        let place = self.address.map_or("ipc".to_owned(), |at| at.to_string());
         let Some(agent) = &self.agent else {
             return f.write_str(&place);
         };
-        let doubt: &str = if agent.inferred { "probably " } else { "" };
+        let doubt = if agent.inferred { "probably " } else { "" };
         if f.alternate() {
             write!(f, "{doubt}{} ({place})", agent.name)
         } else {

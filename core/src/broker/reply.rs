@@ -104,8 +104,9 @@ pub(super) fn transport_offer(
     curve: bool,
     host_token: &str,
 ) -> String {
-    let [frontend, backend, settings] =
-        (ipc.each_ref()).map(|at| at.as_ref().map(Endpoint::to_string).unwrap_or_default());
+    let [frontend, backend, settings] = ipc
+        .each_ref()
+        .map(|at| at.as_ref().map(Endpoint::to_string).unwrap_or_default());
     serde_json::json!({
         "curve": curve,
         "host_token": host_token,

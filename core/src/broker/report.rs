@@ -58,7 +58,7 @@ impl Reporter {
 
     /// Returns whether it was sent.
     pub(super) fn send(&self, report: Report) -> bool {
-        let sent: bool = self.sender.try_send(report).is_ok();
+        let sent = self.sender.try_send(report).is_ok();
         self.skipped.fetch_add(u64::from(!sent), Ordering::Relaxed);
         sent
     }

@@ -106,7 +106,7 @@ impl Roster {
     }
 
     pub(super) fn identify(&self, peer: &Peer, served: &Settings) -> Option<Identity> {
-        let host: Option<IpAddr> = self.remote(peer.address.map(|address| address.ip()));
+        let host = self.remote(peer.address.map(|address| address.ip()));
         let is_from_its_host = |fetch: &&Fetched| fetch.host == host;
         let latest_first = self.fetches.iter().rev().filter(is_from_its_host);
         let is_older = |fetch: &Fetched| fetch.digest != digest(served, &fetch.agent);
@@ -137,7 +137,7 @@ impl Roster {
         // With nothing against it: an agent that has no section, or has shown no topic yet.
         let may_fit =
             |fetch: &&Fetched| fetch.topics.is_none() || peer.own_topics().next().is_none();
-        let fetch: &Fetched = only_agent(recent.clone().filter(fits))
+        let fetch = only_agent(recent.clone().filter(fits))
             .or_else(|| only_agent(recent.clone()).filter(may_fit))
             .or_else(|| only_agent(preceding.filter(fits)))?;
         Some(Identity {
@@ -151,7 +151,7 @@ impl Roster {
 
 /// The first of these fetches, if they are all by one agent.
 fn only_agent<'a>(mut fetches: impl Iterator<Item = &'a Fetched>) -> Option<&'a Fetched> {
-    let first: &Fetched = fetches.next()?;
+    let first = fetches.next()?;
     fetches
         .all(|other| other.agent == first.agent)
         .then_some(first)

@@ -39,7 +39,7 @@ pub(super) struct Service {
 impl Service {
     pub(super) fn run(mut self) -> zmq::Result<()> {
         let mut request: Vec<zmq::Message> = Vec::new();
-        let mut reported_at: Instant = Instant::now();
+        let mut reported_at = Instant::now();
         loop {
             let sources = [
                 &self.port.zmq.socket,
@@ -77,8 +77,8 @@ impl Service {
         };
         // The envelope ends at the first empty frame. A DEALER may send none: then it is the
         // identity alone.
-        let delimiter: Option<usize> = envelope.iter().position(|frame| frame.is_empty());
-        let body: Vec<zmq::Message> = envelope.split_off(delimiter.unwrap_or(0) + 1);
+        let delimiter = envelope.iter().position(|frame| frame.is_empty());
+        let body = envelope.split_off(delimiter.unwrap_or(0) + 1);
         let frames: Vec<&[u8]> = body.iter().map(|frame| &**frame).collect();
         let request = Request::parse(&frames);
 
@@ -97,7 +97,7 @@ impl Service {
             }));
         }
 
-        let mut reply: Vec<zmq::Message> = envelope;
+        let mut reply = envelope;
         reply.extend(
             self.answers
                 .reply(&request, &arrived)

@@ -115,7 +115,8 @@ impl Status {
             .any(|bound| bound.by_role().iter().any(|(_, at)| !at.is_local()))
     }
 
-    /// How many agents are connected. One may have a connection of each role, so those without a name are counted by role.
+    /// How many agents are connected. One may have a connection of each role, so those without a
+    /// name are counted by role.
     pub fn connected_agents(&self) -> usize {
         let with_role = |role: Role| self.peers.iter().filter(move |peer| peer.role == role);
         let roles = [Role::Publisher, Role::Subscriber];
@@ -184,9 +185,9 @@ pub(super) fn settings_uris(
             ));
         }
     }
-    let here: Endpoint = bound.seen_from_here();
+    let here = bound.seen_from_here();
     let interface = interfaces.iter().find(|i| here.ip() == Some(i.ip.into()));
-    let label: &str = match interface {
+    let label = match interface {
         _ if here.is_local() => "loopback",
         Some(interface) => &interface.name,
         None => "network",

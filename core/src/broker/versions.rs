@@ -17,7 +17,7 @@ pub(super) fn version_warnings(peers: &[Peer], served: &Settings) -> Vec<String>
             .filter(|peer| peer.role == role)
             .filter_map(|peer| peer.agent.as_ref());
         let known = identities.filter_map(|identity| {
-            let agent: &Agent = routing.agent(&identity.name)?;
+            let agent = routing.agent(&identity.name)?;
             Some((
                 &*agent.name,
                 (agent, parse_version(&identity.version)?, &*identity.version),
@@ -26,7 +26,7 @@ pub(super) fn version_warnings(peers: &[Peer], served: &Settings) -> Vec<String>
         known.collect()
     };
     let setting =
-        |agent: &str, key: &str| (served.get(&[agent, key])).or(served.get(&["agents", key]));
+        |agent: &str, key: &str| served.get(&[agent, key]).or(served.get(&["agents", key]));
     let word = |agent: &str, key: &str| {
         setting(agent, key)
             .and_then(Value::as_str)
@@ -39,7 +39,7 @@ pub(super) fn version_warnings(peers: &[Peer], served: &Settings) -> Vec<String>
         if let Some(pattern) = agent.subscriptions.iter().find(|sub| !sub.is_prefix())
             && version < WILDCARDS
         {
-            let text: &str = pattern.text();
+            let text = pattern.text();
             warnings.push(format!(
                 "{reader} ({shown}) takes {text:?} literally: + and # need MADS 2.4.1"
             ));
@@ -52,13 +52,13 @@ pub(super) fn version_warnings(peers: &[Peer], served: &Settings) -> Vec<String>
             {
                 continue;
             }
-            let sends_headers: bool = source_version >= HEADERS
+            let sends_headers = source_version >= HEADERS
                 && (word(writer, "wire_format").as_deref() == Some("msgpack")
                     || word(writer, "compression").as_deref() != Some("snappy"));
-            let sends_bare_json: bool = (source_version[0] < 2
+            let sends_bare_json = (source_version[0] < 2
                 || source_shown.starts_with("v2.0.0-beta"))
                 && setting(writer, "compress") != Some(&Value::Bool(true));
-            let fix: &str = match version >= HEADERS {
+            let fix = match version >= HEADERS {
                 false if sends_headers => {
                     "set its compression to \"snappy\" and its wire_format to \"json\""
                 }
@@ -75,7 +75,7 @@ pub(super) fn version_warnings(peers: &[Peer], served: &Settings) -> Vec<String>
 
 /// `v2.5.2`, `v3.1.0-beta1` or `v1.2 or older`.
 fn parse_version(text: &str) -> Option<[u32; 3]> {
-    let numbers: &str = text.trim_start_matches('v').split(['-', ' ']).next()?;
+    let numbers = text.trim_start_matches('v').split(['-', ' ']).next()?;
     let mut parts = numbers.split('.').map(str::parse::<u32>);
     Some([
         parts.next()?.ok()?,

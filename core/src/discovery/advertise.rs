@@ -73,7 +73,7 @@ pub(crate) async fn advertise(campaign: Campaign, state: watch::Sender<Advertisi
     }
     report(Advertising::Checking);
     loop {
-        let obstacle: Advertising = match campaign.rival().await {
+        let obstacle = match campaign.rival().await {
             Ok(Some(rival)) => Advertising::RoomTaken {
                 by: crate::text::printable(&format!("{} ({})", rival.hostname, rival.ip)),
             },
@@ -94,17 +94,17 @@ pub(crate) async fn advertise(campaign: Campaign, state: watch::Sender<Advertisi
 impl Campaign {
     async fn rival(&self) -> io::Result<Option<Room>> {
         // A link that comes up while we listen has not been heard for long enough.
-        let had_link: bool = !self.links(host::interfaces()).is_empty();
+        let had_link = !self.links(host::interfaces()).is_empty();
         let socket = tokio::net::UdpSocket::from_std(shared_socket()?)?;
         let same_room = async {
             loop {
-                let room: Room = next_advert(&socket).await;
+                let room = next_advert(&socket).await;
                 if room.name == self.room {
                     return room;
                 }
             }
         };
-        let rival: Option<Room> = tokio::time::timeout(LISTEN_TIME, same_room).await.ok();
+        let rival = tokio::time::timeout(LISTEN_TIME, same_room).await.ok();
         if had_link { Ok(rival) } else { Err(no_link()) }
     }
 
@@ -112,11 +112,11 @@ impl Campaign {
     fn links(&self, interfaces: Vec<host::Interface>) -> Vec<(Ipv4Addr, Ipv4Addr)> {
         let is_bound =
             |ip: Ipv4Addr| self.settings.is_wildcard() || self.settings.ip() == Some(ip.into());
-        (interfaces
+        interfaces
             .into_iter()
-            .filter(|interface| is_bound(interface.ip)))
-        .filter_map(|interface| Some((interface.ip, interface.broadcast?)))
-        .collect()
+            .filter(|interface| is_bound(interface.ip))
+            .filter_map(|interface| Some((interface.ip, interface.broadcast?)))
+            .collect()
     }
 
     fn advert(&self, ip: Ipv4Addr) -> Room {

@@ -28,13 +28,13 @@ impl Listener {
 
     fn on(socket: std::net::UdpSocket, waker: Waker) -> io::Result<Self> {
         let runtime = worker::runtime()?;
-        let socket: UdpSocket = runtime.block_on(async { UdpSocket::from_std(socket) })?;
+        let socket = runtime.block_on(async { UdpSocket::from_std(socket) })?;
         let rooms: Arc<Mutex<Rooms>> = Arc::default();
-        let list: Arc<Mutex<Rooms>> = rooms.clone();
+        let list = rooms.clone();
         let listen = async move |cancel: Cancel| {
             let mut tick = tokio::time::interval(Duration::from_secs(1));
             loop {
-                let changed: bool = tokio::select! {
+                let changed = tokio::select! {
                     room = next_advert(&socket) => list.lock().hear(room, Instant::now()),
                     _ = tick.tick() => list.lock().expire(Instant::now()),
                     () = cancel.cancelled() => return,
@@ -63,12 +63,14 @@ pub(super) fn shared_socket() -> io::Result<std::net::UdpSocket> {
     #[cfg(all(unix, not(target_os = "linux")))]
     socket.set_reuse_port(true)?;
     socket.set_nonblocking(true)?;
-    (socket.bind(&SocketAddr::from((Ipv4Addr::UNSPECIFIED, PORT)).into())).map_err(|error| {
-        io::Error::new(
-            error.kind(),
-            format!("cannot listen on UDP port {PORT}: {error}"),
-        )
-    })?;
+    socket
+        .bind(&SocketAddr::from((Ipv4Addr::UNSPECIFIED, PORT)).into())
+        .map_err(|error| {
+            io::Error::new(
+                error.kind(),
+                format!("cannot listen on UDP port {PORT}: {error}"),
+            )
+        })?;
     Ok(socket.into())
 }
 

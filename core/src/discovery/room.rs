@@ -45,7 +45,7 @@ impl Room {
     /// Reads a datagram. Like agents, it discards one that names another sender than its own.
     pub(crate) fn parse(datagram: &[u8], sender: IpAddr) -> Option<Self> {
         // serde would also take the fields as an array.
-        let is_object: bool = datagram.trim_ascii_start().starts_with(b"{");
+        let is_object = datagram.trim_ascii_start().starts_with(b"{");
         let room: Self = serde_json::from_slice(datagram).ok()?;
         (is_object && room.ip == sender).then_some(room)
     }
@@ -94,7 +94,7 @@ impl Rooms {
 
     /// Returns whether the list has changed.
     pub(super) fn expire(&mut self, now: Instant) -> bool {
-        let before: usize = self.0.len();
+        let before = self.0.len();
         self.0.retain(|_, (_, heard_at)| now - *heard_at < LIFETIME);
         self.0.len() < before
     }

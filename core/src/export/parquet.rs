@@ -60,7 +60,7 @@ impl Parquet {
         state: Option<&str>,
     ) -> io::Result<()> {
         let value = number.and_then(Value::as_point);
-        let text: Option<ByteArray> = match (number, value) {
+        let text = match (number, value) {
             (Some(Value::Integer(whole)), Some(value)) if value as i128 != *whole => {
                 Some(whole.to_string().as_str().into())
             }

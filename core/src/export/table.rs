@@ -11,7 +11,8 @@ use crate::file::{self, Access, IfExists, NewFile};
 
 /// CSV rows gather up to about this size, so that each write ends with a whole row.
 const CSV_BUFFER_BYTES: usize = 64 << 10;
-/// A live Parquet file is written anew this often, unless that would take over a twentieth of the time.
+/// A live Parquet file is written anew this often, unless that would take over a twentieth of the
+/// time.
 const SNAPSHOT_PERIOD: Duration = Duration::from_secs(1);
 
 /// A table that is being written. Dropping it leaves no file, unless it is live.
@@ -101,7 +102,7 @@ impl Table {
             (_, None, None) => return Ok(false),
             (Format::Parquet(table), ..) => table.row(series, time, number.as_ref(), state)?,
             (Format::Csv(table), ..) => {
-                let cell: Cow<'_, str> = match &number {
+                let cell = match &number {
                     Some(Value::Integer(whole)) => whole.to_string().into(),
                     Some(float) => float.to_string().into(),
                     None => as_text(state.unwrap_or_default()),

@@ -39,7 +39,9 @@ fn csv_holds_numbers_exactly_and_text_as_text() {
 fn parquet_keeps_in_text_what_a_double_cannot_hold() {
     let (_folder, path) = table("a.PARQUET");
     let reader = SerializedFileReader::new(std::fs::File::open(path).unwrap()).unwrap();
-    let texts = (reader.get_row_iter(None).unwrap())
+    let texts = reader
+        .get_row_iter(None)
+        .unwrap()
         .map(|row| row.unwrap().into_columns()[3].1.to_string());
     assert_eq!(
         Vec::from_iter(texts),

@@ -84,7 +84,7 @@ mod platform {
     pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
         let (from, to) = (wide(from), wide(to));
         let (mut buffer, mut needed) = (vec![0_u64; DESCRIPTOR_BYTES as usize / 8], 0);
-        let descriptor: PSECURITY_DESCRIPTOR = buffer.as_mut_ptr().cast();
+        let descriptor = buffer.as_mut_ptr().cast();
         // SAFETY: both names end in NUL. The first call fills the aligned buffer, within its size,
         // with the descriptor that the second reads.
         check(unsafe {
@@ -102,8 +102,9 @@ mod platform {
     pub(crate) fn make_private(path: &Path) -> io::Result<()> {
         let owner_and_system = windows_sys::w!("D:P(A;;FA;;;OW)(A;;FA;;;SY)");
         let (path, no_size) = (wide(path), std::ptr::null_mut());
-        let mut descriptor: PSECURITY_DESCRIPTOR = std::ptr::null_mut();
-        // SAFETY: both texts end in NUL. The descriptor is used only if it was made, and then freed.
+        let mut descriptor = std::ptr::null_mut();
+        // SAFETY: both texts end in NUL. The descriptor is used only if it was made, and then
+        // freed.
         unsafe {
             check(
                 parse_descriptor(owner_and_system, SDDL_REVISION_1, &mut descriptor, no_size) != 0,

@@ -34,7 +34,7 @@ pub(super) const BAGS: Target = Target {
     seeds: || {
         let file = tempfile::NamedTempFile::new().unwrap();
         write_bag(file.path(), &messages()[..3]);
-        let mut bags: Vec<Vec<u8>> = vec![std::fs::read(&file).unwrap()];
+        let mut bags = vec![std::fs::read(&file).unwrap()];
         // Without checksums, a changed record still gets parsed.
         let record: &[u8] = b"\x16\0\0\0\x01\0\0\0\0\0\0\0\x01\0\0\0t\x01\0\0\0\x01\0\0\x007";
         bags.push([b"MBAG\x01\0\0\0\0\0\0\0", record, record].concat());
@@ -43,9 +43,9 @@ pub(super) const BAGS: Target = Target {
 };
 
 fn messages() -> Vec<Message> {
-    let mut messages: Vec<Message> = vec![Message::new(1.0, &["cam", "{}", "bytes"])];
+    let mut messages = vec![Message::new(1.0, &["cam", "{}", "bytes"])];
     for text in PAYLOADS {
-        let payload: Value = wire::parse_json(text.as_bytes()).unwrap();
+        let payload = wire::parse_json(text.as_bytes()).unwrap();
         for encoding in [Encoding::Json, Encoding::PlainJson, Encoding::MsgPack] {
             let frames = wire::encode(b"agent_event", &payload, encoding).unwrap();
             messages.push(Message::new(1.0, &frames));
@@ -77,7 +77,7 @@ fn check_message(message: &Message) {
     for field in &fields {
         let pointers = field.timing.stamp.iter().chain([&field.pointer]);
         let selection = Selection::of(pointers.map(Pointer::steps));
-        let part: Value = wire::decode_selection(message, &selection).unwrap();
+        let part = wire::decode_selection(message, &selection).unwrap();
         let samples = |payload: &Value| format!("{:?}", field.samples(payload, 1.0));
         assert_eq!(samples(&part), samples(&payload), "{field:?}");
         Intake::default().add(field, &(&payload).into(), 1.0, &Epochs::default());
@@ -98,7 +98,7 @@ fn check_bag(input: &[u8]) {
                 .map(|it| joined(&Vec::from_iter(it.frames()))),
         )
     };
-    let messages: Vec<Message> = read_bag(file.path());
+    let messages = read_bag(file.path());
     assert_eq!(recording.messages(), messages.len() as u64);
     write_bag(file.path(), &messages);
     assert_eq!(frames(&read_bag(file.path())), frames(&messages));

@@ -46,7 +46,7 @@ fn check_request(input: &[u8]) {
         timecode_fps: 25,
         transport: "{}".into(),
     };
-    let frames: Vec<&[u8]> = parts(input);
+    let frames = parts(input);
     let request = Request::parse(&frames);
     assert!(!answers.reply(&request, &jiff::Zoned::default()).is_empty());
     if answers.attachment(&request).is_some() {
@@ -60,7 +60,7 @@ fn check_advert(input: &[u8]) {
     if let Some(room) = Room::parse(input, SENDER) {
         let uri = room.settings_uri();
         assert!(uri.is_none_or(|uri| uri.host() == Some("192.0.2.7")));
-        let written: Vec<u8> = serde_json::to_vec(&room).unwrap();
+        let written = serde_json::to_vec(&room).unwrap();
         assert_eq!(Room::parse(&written, SENDER), Some(room));
     }
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::keys::KeyFolder;
-use crate::settings::{Addresses, BrokerConfig, Prefix, Settings};
+use crate::settings::{BrokerConfig, Prefix, Settings};
 use crate::source::{Address, JoinOptions};
 
 /// What to examine.
@@ -81,7 +81,7 @@ impl fmt::Display for Verdict {
 
 impl Findings {
     fn add(&mut self, name: &'static str, verdict: Verdict, message: impl ToString) {
-        let message: String = crate::text::printable(&message.to_string());
+        let message = crate::text::printable(&message.to_string());
         self.0.push(Check {
             name,
             verdict,
@@ -105,8 +105,8 @@ impl Examination {
             }
             return findings.0;
         }
-        let file: Option<(Settings, BrokerConfig)> = self.check_file(&mut findings);
-        let own: Option<&Addresses> = file.as_ref().map(|(_, config)| &config.addresses);
+        let file = self.check_file(&mut findings);
+        let own = file.as_ref().map(|(_, config)| &config.addresses);
         if let Some(options) = self.check_keys(&mut findings) {
             network::check_broker(self.address.as_ref(), own, &options, &mut findings);
         }
@@ -122,15 +122,16 @@ impl Examination {
     }
 
     fn check_file(&self, findings: &mut Findings) -> Option<(Settings, BrokerConfig)> {
-        let path: &PathBuf = self.settings_path.as_ref()?;
+        let path = self.settings_path.as_ref()?;
         let read = || -> Result<(Settings, (BrokerConfig, Vec<String>)), String> {
             let settings = Settings::read(path).map_err(|error| error.to_string())?;
             let config =
                 BrokerConfig::of(&settings, "broker").map_err(|error| error.to_string())?;
             Ok((settings, config))
         };
-        let (settings, (config, warnings)) =
-            (read().map_err(|error| findings.add("settings", Verdict::Failed, error))).ok()?;
+        let (settings, (config, warnings)) = read()
+            .map_err(|error| findings.add("settings", Verdict::Failed, error))
+            .ok()?;
         findings.add(
             "settings",
             Verdict::Ok,
@@ -173,7 +174,7 @@ impl Examination {
             let Some(written) = settings.attachment_of(agent) else {
                 continue;
             };
-            let path: PathBuf = self.prefix.attachment(written);
+            let path = self.prefix.attachment(written);
             let shown = path.display();
             if path.is_file() && std::fs::File::open(&path).is_ok() {
                 findings.add("attachment", Verdict::Ok, format!("[{agent}] gets {shown}"));

@@ -26,12 +26,12 @@ pub(super) fn check_broker(
         .flat_map(|own| own.by_role())
         .filter(|(_, at)| is_held(at))
         .collect();
-    let settings_at: Option<Endpoint> = own.map(|own| own.settings.seen_from_here());
-    let may_run: bool = held.iter().any(|&(role, _)| role == Role::Settings)
+    let settings_at = own.map(|own| own.settings.seen_from_here());
+    let may_run = held.iter().any(|&(role, _)| role == Role::Settings)
         || matches!(settings_at, Some(Endpoint::Ipc(_)));
-    let own_address: Option<Address> = settings_at.clone().filter(|_| may_run).map(Address::from);
+    let own_address = settings_at.clone().filter(|_| may_run).map(Address::from);
 
-    let mut is_own_running: bool = false;
+    let mut is_own_running = false;
     match named
         .or(own_address.as_ref())
         .map(|address| Network::join(address, options))
@@ -55,14 +55,15 @@ pub(super) fn check_broker(
     }
     // The broker may have been named by another of its addresses.
     is_own_running = is_own_running
-        || (named.and(own_address.as_ref()))
+        || named
+            .and(own_address.as_ref())
             .is_some_and(|address| Network::join(address, options).is_ok());
     let strangers = held
         .iter()
         .filter(|&&(role, at)| !(is_own_running && speaks_as(role, at, options)));
-    let before: usize = findings.0.len();
+    let before = findings.0.len();
     for (role, at) in strangers {
-        let key: &str = role.socket_name();
+        let key = role.socket_name();
         let message =
             format!("{at} is held by another program. Stop that, or change {key}_address.");
         findings.add("ports", Verdict::Failed, message);
@@ -77,9 +78,10 @@ pub(super) fn check_broker(
 }
 
 fn is_held(at: &Endpoint) -> bool {
-    let host: &str = at.host().unwrap_or_default().trim_matches(['[', ']']);
-    let host: &str = if host == "*" { "0.0.0.0" } else { host };
-    (at.port().map(|port| TcpListener::bind((host, port))))
+    let host = at.host().unwrap_or_default().trim_matches(['[', ']']);
+    let host = if host == "*" { "0.0.0.0" } else { host };
+    at.port()
+        .map(|port| TcpListener::bind((host, port)))
         .is_some_and(|bound| bound.is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse))
 }
 
@@ -100,7 +102,7 @@ fn check_network(network: &Network, findings: &mut Findings) {
         Verdict::Ok,
         format!("{} serves its settings", network.uri()),
     );
-    let version: &str = network.version();
+    let version = network.version();
     if version == crate::PROTOCOL_VERSION {
         findings.add(
             "version",
@@ -137,17 +139,17 @@ fn check_network(network: &Network, findings: &mut Findings) {
 
 fn check_transport(network: &Network, findings: &mut Findings) {
     let reply = network.ask("transport").unwrap_or_default();
-    let offer: Value = (reply
+    let offer = reply
         .first()
-        .and_then(|json| crate::wire::parse_json(json).ok()))
-    .unwrap_or(Value::Null);
-    let offered: Vec<&str> = (offer
+        .and_then(|json| crate::wire::parse_json(json).ok())
+        .unwrap_or(Value::Null);
+    let offered: Vec<&str> = offer
         .get("ipc")
         .map(Value::entries)
         .unwrap_or_default()
-        .iter())
-    .filter_map(|(_, at)| at.as_str().filter(|at| !at.is_empty()))
-    .collect();
+        .iter()
+        .filter_map(|(_, at)| at.as_str().filter(|at| !at.is_empty()))
+        .collect();
     let is_gone = |at: &&str| matches!(at.parse(), Ok(Endpoint::Ipc(path)) if !path.exists());
     let has = |role: &str| {
         offer
@@ -155,7 +157,7 @@ fn check_transport(network: &Network, findings: &mut Findings) {
             .and_then(|ipc| ipc.get(role)?.as_str())
             .is_some_and(|at| !at.is_empty())
     };
-    let (verdict, message): (Verdict, String) = if !has("frontend") || !has("backend") {
+    let (verdict, message) = if !has("frontend") || !has("backend") {
         (
             Verdict::Ok,
             "The broker offers no ipc, so agents use tcp".into(),
@@ -198,7 +200,7 @@ fn judge_rooms(rooms: &[Room], findings: &mut Findings) {
     // One broker advertises from each of its interfaces, so the address cannot tell two apart.
     let mut brokers: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
     for room in rooms {
-        let port: u16 = room.ports.get("settings").copied().unwrap_or_default();
+        let port = room.ports.get("settings").copied().unwrap_or_default();
         brokers
             .entry(&room.name)
             .or_default()
@@ -208,8 +210,8 @@ fn judge_rooms(rooms: &[Room], findings: &mut Findings) {
         findings.add("room", Verdict::Ok, "No room is advertised on this network");
     }
     for (room, owners) in brokers {
-        let count: usize = owners.len();
-        let owners: String = Vec::from_iter(owners).join(" and ");
+        let count = owners.len();
+        let owners = Vec::from_iter(owners).join(" and ");
         if count == 1 {
             findings.add(
                 "room",

@@ -10,8 +10,8 @@ pub(super) fn check_open_files(config: &BrokerConfig, findings: &mut Findings) {
     let Ok(limit) = crate::open_files::limit_for(config.max_open_files) else {
         return;
     };
-    let agents: u64 = limit.saturating_sub(RESERVED) / 2;
-    let found: String = format!("A limit of {limit} open files allows about {agents} agents");
+    let agents = limit.saturating_sub(RESERVED) / 2;
+    let found = format!("A limit of {limit} open files allows about {agents} agents");
     if limit >= 1024 {
         findings.add("open-files", Verdict::Ok, found);
     } else {
@@ -27,7 +27,7 @@ pub(super) fn check_open_files(_config: &BrokerConfig, _findings: &mut Findings)
 
 /// Linux silently caps socket buffers. Elsewhere these files do not exist.
 pub(super) fn check_buffer_caps(config: &BrokerConfig, findings: &mut Findings) {
-    let sides: [(&str, &str, usize); 2] = [
+    let sides = [
         ("wmem_max", "sndbuf", config.ipc.send_buffer),
         ("rmem_max", "rcvbuf", config.ipc.receive_buffer),
     ];
@@ -40,7 +40,8 @@ pub(super) fn check_buffer_caps(config: &BrokerConfig, findings: &mut Findings) 
             .socket_options
             .iter()
             .find(|(option, ..)| *option == key);
-        let wanted: usize = (for_tcp.map_or(0, |&(.., bytes)| bytes.max(0) as usize))
+        let wanted: usize = for_tcp
+            .map_or(0, |&(.., bytes)| bytes.max(0) as usize)
             .max(if config.ipc.enabled { for_ipc } else { 0 });
         if cap >= wanted {
             findings.add(

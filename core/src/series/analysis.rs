@@ -24,13 +24,13 @@ pub fn spectrum(points: &[Point]) -> Vec<[f64; 2]> {
     }
     // The planner keeps a plan for each length, so there are only a few.
     let count: usize = 1 << numbers.len().ilog2();
-    let numbers: &[&Point] = &numbers[numbers.len() - count..];
+    let numbers = &numbers[numbers.len() - count..];
     let step: f64 = (numbers[count - 1].time - numbers[0].time) / (count - 1) as f64;
     if step <= 0.0 {
         return Vec::new();
     }
-    let mut samples: Vec<f64> = resampled(numbers, step);
-    let mean: f64 = samples.iter().sum::<f64>() / count as f64;
+    let mut samples = resampled(numbers, step);
+    let mean = samples.iter().sum::<f64>() / count as f64;
     for (index, sample) in samples.iter_mut().enumerate() {
         *sample = (*sample - mean) * (1.0 - (TAU * index as f64 / count as f64).cos());
     }
@@ -39,7 +39,9 @@ pub fn spectrum(points: &[Point]) -> Vec<[f64; 2]> {
     if transform.process(&mut samples, &mut bins).is_err() {
         return Vec::new();
     }
-    (bins.iter().enumerate().skip(1))
+    bins.iter()
+        .enumerate()
+        .skip(1)
         .map(|(index, bin)| [index as f64 / step, 2.0 * bin.norm()].map(|x| x / count as f64))
         .collect()
 }
@@ -48,12 +50,12 @@ pub fn spectrum(points: &[Point]) -> Vec<[f64; 2]> {
 fn resampled(points: &[&Point], step: f64) -> Vec<f64> {
     let mut next: usize = 1;
     let value = |index: usize| {
-        let time: f64 = points[0].time + index as f64 * step;
+        let time = points[0].time + index as f64 * step;
         while next + 1 < points.len() && points[next].time < time {
             next += 1;
         }
         let (before, after) = (points[next - 1], points[next]);
-        let share: f64 = (time - before.time) / (after.time - before.time).max(f64::MIN_POSITIVE);
+        let share = (time - before.time) / (after.time - before.time).max(f64::MIN_POSITIVE);
         before.value + share.clamp(0.0, 1.0) * (after.value - before.value)
     };
     (0..points.len()).map(value).collect()
@@ -62,7 +64,7 @@ fn resampled(points: &[&Point], step: f64) -> Vec<f64> {
 /// How many of the values fall in each of `bins` equal parts of `low..=high`.
 pub fn histogram(values: impl Iterator<Item = f64>, low: f64, high: f64, bins: usize) -> Vec<u32> {
     let mut counts: Vec<u32> = vec![0; bins.max(1)];
-    let last: usize = counts.len() - 1;
+    let last = counts.len() - 1;
     for value in values.filter(|value| (low..=high).contains(value)) {
         counts[(((value - low) / (high - low) * bins as f64) as usize).min(last)] += 1;
     }
@@ -73,9 +75,12 @@ pub fn histogram(values: impl Iterator<Item = f64>, low: f64, high: f64, bins: u
 /// value; points of one time are paired in order.
 pub fn pairs(x: &[Point], y: &[Point]) -> Vec<[f64; 2]> {
     let (mut x, mut y) = (x.iter().peekable(), y.iter().peekable());
-    let mut held: [f64; 2] = [f64::NAN; 2];
+    let mut held = [f64::NAN; 2];
     let mut path: Vec<[f64; 2]> = Vec::new();
-    while let Some(time) = (x.peek().into_iter().chain(y.peek()))
+    while let Some(time) = x
+        .peek()
+        .into_iter()
+        .chain(y.peek())
         .map(|point| point.time)
         .reduce(f64::min)
     {

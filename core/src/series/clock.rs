@@ -44,7 +44,7 @@ impl Clock {
             return false;
         };
         let (latest, latest_arrival) = self.latest.unwrap_or((time, arrived_at));
-        let step: f64 = time - latest;
+        let step = time - latest;
         if step > 0.0 {
             self.steps.rotate_right(1);
             self.steps[0] = step;
@@ -56,9 +56,8 @@ impl Clock {
                 [_, second] => second,
             };
         }
-        let tolerance: f64 = (4.0 * self.period()).max(LEAST_TOLERANCE);
-        let mut has_jumped: bool =
-            step < -tolerance || step > arrived_at - latest_arrival + tolerance;
+        let tolerance = (4.0 * self.period()).max(LEAST_TOLERANCE);
+        let mut has_jumped = step < -tolerance || step > arrived_at - latest_arrival + tolerance;
         // Arrivals are never late, so this computer's clock has been set back.
         has_jumped |= timing.stamp.is_none() && arrived_at < latest_arrival - LEAST_SETBACK;
         let mut shift: f64 = 0.0;
@@ -71,20 +70,22 @@ impl Clock {
 
         if let Some(rate) = timing.spacing_rate().filter(|_| points.len() > 1) {
             // Arrivals jitter, and batches placed by them would overlap.
-            let start: f64 = points[0].time + shift;
-            let lag: f64 = self.next_sample.map_or(0.0, |expected| start - expected);
-            let length: f64 = points.len() as f64 / rate;
+            let start = points[0].time + shift;
+            let lag = self.next_sample.map_or(0.0, |expected| start - expected);
+            let length = points.len() as f64 / rate;
             has_jumped |= !(-tolerance..length.max(LEAST_JITTER)).contains(&lag);
             shift -= if has_jumped { 0.0 } else { lag };
             self.next_sample = Some(time + shift + 1.0 / rate);
         } else if !timing.has_own_times() && !has_jumped {
             // A batch with neither times nor a rate shares the time since the one before.
-            let spacing: f64 = step.clamp(0.0, 3.0 * self.period()) / points.len() as f64;
+            let spacing = step.clamp(0.0, 3.0 * self.period()) / points.len() as f64;
             for (later, point) in points.iter_mut().rev().enumerate() {
                 point.time -= later as f64 * spacing;
             }
         }
-        points.iter_mut().for_each(|point| point.time += shift);
+        for point in points.iter_mut() {
+            point.time += shift;
+        }
         has_jumped
     }
 }

@@ -85,8 +85,7 @@ impl Series {
             }
             let mut curve: Option<&mut Curve> = self.curves.get_mut(name);
             for arrival in arrivals {
-                let points: &mut [Point] =
-                    points.split_off_mut(..arrival.points).unwrap_or_default();
+                let points = points.split_off_mut(..arrival.points).unwrap_or_default();
                 let states: Vec<(usize, Arc<str>)> = states.by_ref().take(arrival.states).collect();
                 self.unstamped += u64::from(arrival.points == 0);
                 match &mut curve {
@@ -131,9 +130,10 @@ impl Curve {
     pub fn line(&self, filter: Filter) -> Option<&Line> {
         match filter {
             Filter::None => Some(&self.line),
-            _ => {
-                (self.filtered.iter()).find_map(|(known, line)| (*known == filter).then_some(line))
-            }
+            _ => self
+                .filtered
+                .iter()
+                .find_map(|(known, line)| (*known == filter).then_some(line)),
         }
     }
 
@@ -159,7 +159,7 @@ impl Curve {
 
     /// The text that holds at that time.
     pub fn state_at(&self, time: f64) -> Option<&Arc<str>> {
-        let next: usize = self.states.partition_point(|&(at, _)| at <= time);
+        let next = self.states.partition_point(|&(at, _)| at <= time);
         self.states.get(next.checked_sub(1)?)?.1.as_ref()
     }
 
@@ -171,9 +171,10 @@ impl Curve {
             (after(*span.start()).saturating_sub(1), after(*span.end()));
         let mut changes: Vec<(f64, Option<Arc<str>>)> = Vec::new();
         while at < end {
-            let next: usize = match grain > 0.0 {
-                true => after(self.states[at].0 + grain).clamp(at + 1, end),
-                false => at + 1,
+            let next = if grain > 0.0 {
+                after(self.states[at].0 + grain).clamp(at + 1, end)
+            } else {
+                at + 1
             };
             changes.push(self.states[at].clone());
             changes.extend((next - 1 > at).then(|| self.states[next - 1].clone()));
@@ -189,8 +190,9 @@ impl Curve {
         states: Vec<(usize, Arc<str>)>,
         timing: &Timing,
     ) {
-        // A clock can restart in the middle of a batch, and what came before belongs to the old one.
-        let silence: f64 = self.clock.silence();
+        // A clock can restart in the middle of a batch, and what came before belongs to the old
+        // one.
+        let silence = self.clock.silence();
         let parts = points.chunk_by_mut(|a, b| b.time > a.time - silence);
         for part in parts {
             if self.clock.place(part, arrival.at, timing) {
@@ -212,7 +214,7 @@ impl Curve {
 
     fn note_state(&mut self, time: f64, state: Option<Arc<str>>) {
         if self.state_at(time) != state.as_ref() {
-            let place: usize = self.states.partition_point(|&(at, _)| at <= time);
+            let place = self.states.partition_point(|&(at, _)| at <= time);
             Arc::make_mut(&mut self.states).insert(place, (time, state));
             self.drop_states(self.states.len().saturating_sub(MAX_STATES));
         }
@@ -238,9 +240,9 @@ impl Curve {
 
     fn begin_run(&mut self) {
         self.line.begin_run();
-        self.filtered
-            .iter_mut()
-            .for_each(|(_, line)| line.begin_run());
+        for (_, line) in &mut self.filtered {
+            line.begin_run();
+        }
     }
 
     /// Sorts the pending points into the line, and works out the filtered lines from there on.
@@ -261,8 +263,8 @@ impl Curve {
                 Vec::new()
             }
         };
-        let moved: usize = points.len();
-        let pending: Vec<Point> = std::mem::take(&mut self.pending);
+        let moved = points.len();
+        let pending = std::mem::take(&mut self.pending);
         if moved == 0 {
             points = pending
         } else {
@@ -270,7 +272,8 @@ impl Curve {
         }
         points.sort_by(|a, b| a.time.total_cmp(&b.time));
         if self.replaces {
-            // A gap that marks a jump has the time of the point before it, and must not replace that.
+            // A gap that marks a jump has the time of the point before it, and must not replace
+            // that.
             points.reverse();
             points.dedup_by(|earlier, later| earlier.time == later.time && !later.value.is_nan());
             points.reverse();
@@ -290,7 +293,7 @@ impl Curve {
 
     /// Drops the oldest of everything, in proportion, until no more than `bytes` are taken.
     pub(crate) fn shrink_to(&mut self, bytes: usize) {
-        let kept: f64 = bytes as f64 / self.footprint() as f64;
+        let kept = bytes as f64 / self.footprint() as f64;
         if kept < 1.0 {
             let filtered = self.filtered.iter_mut().map(|(_, line)| line);
             for line in filtered.chain([&mut self.line]) {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::stamp::{FURTHEST, seconds_of};
 use super::{Sample, TimeUnit};
-use crate::Value;
 use crate::simulation::{EPOCH_TOPIC, payload_on};
 use crate::wire::Message;
 
@@ -17,7 +16,7 @@ pub(crate) struct Epochs(BTreeMap<i64, [f64; 2]>);
 impl Epochs {
     /// The number, start and end that an `Epoch` message gives.
     pub(crate) fn read(message: &Message) -> Option<(i64, [f64; 2])> {
-        let epoch: Value = payload_on(EPOCH_TOPIC, message)?;
+        let epoch = payload_on(EPOCH_TOPIC, message)?;
         let [start, end] = ["StartTime", "EndTime"].map(|key| seconds_of(epoch.get(key)?));
         Some((epoch.get("EpochNumber")?.as_i64()?, [start?, end?]))
     }

@@ -45,7 +45,8 @@ pub struct Timing {
 /// One value of a field.
 #[derive(Clone, Copy, Debug)]
 pub struct Sample<'a> {
-    /// In seconds. There is none if the payload lacks the field's stamp: another clock is no stand-in.
+    /// In seconds. There is none if the payload lacks the field's stamp: another clock is no
+    /// stand-in.
     pub time: Option<f64>,
     /// The unit that a number was read in as the time.
     pub unit: Option<TimeUnit>,
@@ -129,10 +130,11 @@ impl Field {
             }
             return;
         }
-        let mut rest: &[Sample<'_>] = samples;
+        let mut rest = samples;
         payload.visit(&self.pointer, |_, indices| {
-            (rest.split_off(..1))
-                .inspect(|sample| take(self.sender(payload, indices, name), sample));
+            if let Some(sample) = rest.split_off(..1) {
+                take(self.sender(payload, indices, name), sample);
+            }
         });
     }
 
@@ -150,7 +152,7 @@ impl Field {
         name: &'n mut String,
     ) -> &'n str {
         name.clear();
-        for value in (self.split.iter()).filter_map(|at| payload.find(at, indices)) {
+        for value in self.split.iter().filter_map(|at| payload.find(at, indices)) {
             if !name.is_empty() {
                 name.push(' ');
             }
@@ -177,7 +179,8 @@ impl Timing {
 
     /// The rate, if it is what spaces a batch.
     pub(super) fn spacing_rate(&self) -> Option<f64> {
-        (self.rate).filter(|rate| rate.is_finite() && *rate >= 1e-9 && !self.has_own_times())
+        self.rate
+            .filter(|rate| rate.is_finite() && *rate >= 1e-9 && !self.has_own_times())
     }
 }
 
@@ -187,7 +190,10 @@ impl FromStr for Field {
 
     fn from_str(text: &str) -> Result<Self, FieldError> {
         let whole_payload = || text.strip_suffix(':').map(str::len);
-        let colon: usize = (text.find(":/").or_else(whole_payload)).ok_or(FieldError::NoPointer)?;
+        let colon = text
+            .find(":/")
+            .or_else(whole_payload)
+            .ok_or(FieldError::NoPointer)?;
         Ok(Self::new(text[..colon].into(), text[colon + 1..].parse()?))
     }
 }

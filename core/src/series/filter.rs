@@ -47,9 +47,10 @@ impl Filter {
 }
 
 fn slopes(run: &Run, positions: Range<usize>) -> Vec<Point> {
-    let mut previous: Option<Point> = positions.start.checked_sub(1).and_then(|at| run.get(at));
+    let mut previous = positions.start.checked_sub(1).and_then(|at| run.get(at));
     let slope = |point: Point| {
-        let slope: Option<f64> = (previous.replace(point))
+        let slope = previous
+            .replace(point)
             .map(|before| (point.value - before.value) / (point.time - before.time));
         Point::new(
             point.time,
@@ -62,7 +63,7 @@ fn slopes(run: &Run, positions: Range<usize>) -> Vec<Point> {
 /// A running sum would never recover from one huge value. So the points are cut into windows, and
 /// each mean adds the end of the window before to the beginning of its own.
 fn averages(run: &Run, positions: Range<usize>, count: usize) -> Vec<Point> {
-    let first: usize = positions.start.saturating_sub(count - 1);
+    let first = positions.start.saturating_sub(count - 1);
     let points: Vec<Point> = run.range(first..positions.end).collect();
     let mut averages: Vec<Point> = Vec::with_capacity(points.len());
     for unbroken in points.chunk_by(|a, b| !a.value.is_nan() && !b.value.is_nan()) {
@@ -71,7 +72,7 @@ fn averages(run: &Run, positions: Range<usize>, count: usize) -> Vec<Point> {
             let mut beginning: f64 = 0.0;
             for (index, point) in window.iter().enumerate() {
                 beginning += point.value;
-                let mean: f64 = match ends.get(index + 1) {
+                let mean = match ends.get(index + 1) {
                     Some(end) => (end + beginning) / count as f64,
                     None => beginning / (index + 1) as f64,
                 };

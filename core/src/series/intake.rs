@@ -62,7 +62,7 @@ impl Intake {
 }
 
 fn label(text: &str) -> &str {
-    let end: Option<(usize, char)> = (text.len() > MAX_LABEL_CHARS)
+    let end = (text.len() > MAX_LABEL_CHARS)
         .then(|| text.char_indices().nth(MAX_LABEL_CHARS))
         .flatten();
     end.map_or(text, |(end, _)| &text[..end])

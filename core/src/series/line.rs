@@ -57,8 +57,11 @@ impl Line {
     /// The last point up to that time. Where the clock has passed it twice, the later pass counts.
     pub fn at(&self, time: f64) -> Option<Point> {
         let before = |run: &Run| run.get(run.count_while(|t| t <= time).checked_sub(1)?);
-        let mut covering =
-            (self.runs.iter().rev()).filter(|run| run.last().is_some_and(|last| last.time >= time));
+        let mut covering = self
+            .runs
+            .iter()
+            .rev()
+            .filter(|run| run.last().is_some_and(|last| last.time >= time));
         let latest = || {
             self.runs
                 .iter()
@@ -72,7 +75,7 @@ impl Line {
     pub fn nearest(&self, time: f64) -> Option<Point> {
         let distance = |point: &Point| (point.time - time).abs();
         let around = self.runs.iter().rev().flat_map(|run| {
-            let next: usize = run.count_while(|t| t <= time);
+            let next = run.count_while(|t| t <= time);
             run.range(next.saturating_sub(1)..next + 1)
         });
         around.min_by(|a, b| distance(a).total_cmp(&distance(b)))
@@ -80,16 +83,19 @@ impl Line {
 
     /// Every point in a span, gaps included.
     pub fn points(&self, span: RangeInclusive<f64>) -> impl Iterator<Item = Point> {
-        (self.runs.iter()).flat_map(move |run| run.range(run.within(&span)))
+        self.runs
+            .iter()
+            .flat_map(move |run| run.range(run.within(&span)))
     }
 
     /// Up to `most` of the last points in a span, with no jump of the clock among them.
     pub fn last_points(&self, span: RangeInclusive<f64>, most: usize) -> Vec<Point> {
         let mut runs = self.runs.iter().rev().map(|run| (run, run.within(&span)));
-        (runs.find(|(_, inside)| !inside.is_empty())).map_or_else(Vec::new, |(run, inside)| {
-            let first: usize = inside.start.max(inside.end.saturating_sub(most));
-            run.range(first..inside.end).collect()
-        })
+        runs.find(|(_, inside)| !inside.is_empty())
+            .map_or_else(Vec::new, |(run, inside)| {
+                let first = inside.start.max(inside.end.saturating_sub(most));
+                run.range(first..inside.end).collect()
+            })
     }
 
     /// There are none if the span has no number.
@@ -128,7 +134,7 @@ impl Line {
 
     /// Drops the oldest points until no more than `bytes` are taken.
     pub(super) fn shrink_to(&mut self, bytes: usize) {
-        let mut excess: usize = self.footprint().saturating_sub(bytes);
+        let mut excess = self.footprint().saturating_sub(bytes);
         while excess > 0
             && let Some(run) = self.runs.front_mut()
         {

@@ -18,7 +18,7 @@ impl Line {
         let width: f64 = (span.end() - span.start()) / columns.max(1) as f64;
         let mut outline: Vec<[f64; 2]> = Vec::new();
         for run in &self.runs {
-            let columns: Vec<Block> = columns_of(run, &span, width);
+            let columns = columns_of(run, &span, width);
             trace(&columns, width, silence.max(3.0 * width), &mut outline);
         }
         outline
@@ -29,9 +29,9 @@ fn columns_of(run: &Run, span: &RangeInclusive<f64>, width: f64) -> Vec<Block> {
     let inside = run.within(span);
     let block = |point: Point| Block::of([point.time, point.value]);
     // One point on each side carries the line to the edge.
-    let before: Option<Point> = inside.start.checked_sub(1).and_then(|at| run.get(at));
-    let mut columns: Vec<Block> = Vec::from_iter(before.map(block));
-    let mut edge: f64 = f64::NEG_INFINITY;
+    let before = inside.start.checked_sub(1).and_then(|at| run.get(at));
+    let mut columns = Vec::from_iter(before.map(block));
+    let mut edge = f64::NEG_INFINITY;
     run.cover(span, width, &mut |next| match columns.last_mut() {
         Some(column) if next.from < edge => *column = column.join(next),
         _ => {
@@ -55,7 +55,9 @@ fn trace(columns: &[Block], width: f64, silence: f64, outline: &mut Vec<[f64; 2]
     for column in columns {
         // Between touching columns, where one ends and the next begins cannot be seen.
         if previous.is_none_or(|previous| column.from - previous.to > width) {
-            previous.inspect(|previous| add([previous.to, previous.last]));
+            if let Some(previous) = previous {
+                add([previous.to, previous.last]);
+            }
             if previous.is_none_or(|previous| column.from - previous.to > silence) {
                 add([
                     previous.map_or(column.from, |previous| previous.to),
@@ -64,12 +66,14 @@ fn trace(columns: &[Block], width: f64, silence: f64, outline: &mut Vec<[f64; 2]
             }
             add([column.from, column.first]);
         }
-        let is_rising: bool = column.first <= column.last;
+        let is_rising = column.first <= column.last;
         add([column.from, if is_rising { column.min } else { column.max }]);
         add([column.to, if is_rising { column.max } else { column.min }]);
         previous = Some(column);
     }
-    previous.inspect(|last| add([last.to, last.last]));
+    if let Some(last) = previous {
+        add([last.to, last.last]);
+    }
 }
 
 #[cfg(test)]

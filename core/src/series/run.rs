@@ -78,8 +78,11 @@ impl Point {
         if let Value::Float(value) = *sent {
             return Self::new(time, if value.is_finite() { value } else { f64::NAN });
         }
-        let number: Option<Value> = sent.as_number();
-        let value: f64 = (number.as_ref().and_then(Value::as_point)).unwrap_or(f64::NAN);
+        let number = sent.as_number();
+        let value = number
+            .as_ref()
+            .and_then(Value::as_point)
+            .unwrap_or(f64::NAN);
         let remainder: i16 = match number {
             Some(Value::Integer(whole)) => (whole - value as i128).try_into().unwrap_or(0),
             _ => 0,
@@ -183,7 +186,8 @@ impl Run {
         first..self.count_while(|time| time <= *span.end()).max(first)
     }
 
-    /// Covers the points in `span`, in order, with about the largest blocks that last at most `grain`.
+    /// Covers the points in `span`, in order, with about the largest blocks that last at most
+    /// `grain`.
     pub(super) fn cover(
         &self,
         span: &RangeInclusive<f64>,
@@ -318,7 +322,7 @@ impl Chunk {
         self.points.truncate(position);
         self.remainders.truncate(position);
         // Growing by powers of two ends at exactly a chunk.
-        let room: usize = (position + points.len()).next_power_of_two();
+        let room = (position + points.len()).next_power_of_two();
         self.points.reserve_exact(room - position);
         for point in points {
             if point.remainder != 0 {
@@ -328,15 +332,17 @@ impl Chunk {
             self.points.push([point.time, point.value]);
         }
 
-        let mut stale: usize = position / BLOCK_POINTS;
-        let blocks = (self.points[stale * BLOCK_POINTS..].chunks(BLOCK_POINTS))
+        let mut stale = position / BLOCK_POINTS;
+        let blocks = self.points[stale * BLOCK_POINTS..]
+            .chunks(BLOCK_POINTS)
             .filter_map(|points| points.iter().copied().map(Block::of).reduce(Block::join));
         self.lower[0].truncate(stale);
         self.lower[0].extend(blocks);
         for level in 1..LOWER_LEVELS {
             stale /= 2;
             let (below, above) = self.lower.split_at_mut(level);
-            let blocks = (below[level - 1][2 * stale..].chunks(2))
+            let blocks = below[level - 1][2 * stale..]
+                .chunks(2)
                 .filter_map(|halves| halves.iter().copied().reduce(Block::join));
             above[0].truncate(stale);
             above[0].extend(blocks);

@@ -89,7 +89,9 @@ impl FromStr for TimeUnit {
 
     fn from_str(text: &str) -> Result<Self, FieldError> {
         let mut units = Self::ALL.iter().copied();
-        (units.find(|unit| unit.symbol_and_count().0 == text)).ok_or(FieldError::BadUnit)
+        units
+            .find(|unit| unit.symbol_and_count().0 == text)
+            .ok_or(FieldError::BadUnit)
     }
 }
 
@@ -102,8 +104,8 @@ pub(crate) fn seconds_of(date: &Value) -> Option<f64> {
 pub(super) fn read(value: &Value, unit: Option<TimeUnit>) -> Option<(f64, Option<TimeUnit>)> {
     match value {
         Value::Object(_) => {
-            let date: &Value = value.get("$date")?;
-            let date: &Value = date.get("$numberLong").unwrap_or(date);
+            let date = value.get("$date")?;
+            let date = date.get("$numberLong").unwrap_or(date);
             // MongoDB's dates count milliseconds, whatever their size.
             let (seconds, _) = read(date, Some(TimeUnit::Milliseconds))?;
             Some((seconds, None))
@@ -113,10 +115,10 @@ pub(super) fn read(value: &Value, unit: Option<TimeUnit>) -> Option<(f64, Option
             None => Some((iso_8601(text.trim())?, None)),
         },
         Value::Integer(_) | Value::Float(_) => {
-            let number: f64 = value.as_point()?;
-            let unit: TimeUnit = unit.unwrap_or(TimeUnit::guess(number));
-            let count: i128 = unit.symbol_and_count().1;
-            let seconds: f64 = match value {
+            let number = value.as_point()?;
+            let unit = unit.unwrap_or(TimeUnit::guess(number));
+            let count = unit.symbol_and_count().1;
+            let seconds = match value {
                 // Nanoseconds are past 2^53, so they are divided before they are rounded.
                 Value::Integer(whole) if number.abs() > 9e15 => {
                     (whole / count) as f64 + (whole % count) as f64 / count as f64

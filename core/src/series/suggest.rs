@@ -69,19 +69,20 @@ impl<'a> Example<'a> {
             Some(whole @ (Value::Array(_) | Value::Object(_))) => {
                 let mut lines: Vec<Field> = Vec::new();
                 self.gather(place, whole, &mut lines, &mut { SEARCHED });
-                match lines.len() > MAX_SUGGESTED_LINES {
-                    true => Suggestion::TooWide,
-                    false => Suggestion::Lines(lines),
+                if lines.len() > MAX_SUGGESTED_LINES {
+                    Suggestion::TooWide
+                } else {
+                    Suggestion::Lines(lines)
                 }
             }
             _ => Suggestion::Lines(vec![self.line(place, false)]),
         }
     }
 
-    /// The values at `pointer` by time of arrival, or of a simulation's epoch, with a curve for each
-    /// sender.
+    /// The values at `pointer` by time of arrival, or of a simulation's epoch, with a curve for
+    /// each sender.
     pub fn field(&self, pointer: Pointer) -> Field {
-        let epoch: Option<Timing> = self.epoch_clock();
+        let epoch = self.epoch_clock();
         let keys = SENDER_KEYS.iter().chain(epoch.as_ref().map(|_| &"Node"));
         let present = keys.filter(|key| self.payload.get(key).is_some());
         Field {
@@ -93,7 +94,7 @@ impl<'a> Example<'a> {
 
     /// The clocks in the payload that could time a field, each with its likely unit.
     pub fn clocks(&self) -> Vec<Timing> {
-        let mut clocks: Vec<Timing> = Vec::from_iter(self.epoch_clock());
+        let mut clocks = Vec::from_iter(self.epoch_clock());
         search(
             self.payload,
             Pointer::default(),
@@ -130,7 +131,7 @@ impl<'a> Example<'a> {
             Value::Object(_) if is_tensor(value) => {}
             Value::Object(entries) => {
                 for (key, child) in entries.iter().take(SEARCHED) {
-                    let is_envelope: bool = place.steps().is_empty()
+                    let is_envelope = place.steps().is_empty()
                         && (ENVELOPE.contains(&key.as_str())
                             || (SIMULATION_KEYS.contains(&key.as_str())
                                 && self.epoch_clock().is_some()));
@@ -142,17 +143,17 @@ impl<'a> Example<'a> {
             Value::Array(items) if self.is_grid(place, items) => {}
             Value::Array(items) => {
                 // One row of a batch stands for all.
-                let is_batch: bool = self.batch(place, items, true).is_some();
+                let is_batch = self.batch(place, items, true).is_some();
                 let items = items
                     .iter()
                     .enumerate()
                     .take(if is_batch { 1 } else { SEARCHED });
-                items.for_each(|(index, item)| {
+                for (index, item) in items {
                     self.gather(&place.child(index), item, lines, effort)
-                });
+                }
             }
             _ if is_signal(value) => {
-                let line: Field = self.line(place, true);
+                let line = self.line(place, true);
                 lines.extend((line.timing.stamp.as_ref() != Some(&line.pointer)).then_some(line));
             }
             _ => {}
@@ -162,16 +163,15 @@ impl<'a> Example<'a> {
     /// The line for one value. If it is inside a batch, that is its whole column. An array with no
     /// times counts as a batch only if it `is_taken_whole`, since one item of it may be a channel.
     fn line(&self, place: &Pointer, is_taken_whole: bool) -> Field {
-        let steps: &[String] = place.steps();
+        let steps = place.steps();
         let unrolled = (0..steps.len()).find_map(|depth| {
             let array: Pointer = steps[..depth].iter().collect();
             let Value::Array(items) = array.find(self.payload)? else {
                 return None;
             };
-            let timing: Timing = self.batch(&array, items, is_taken_whole)?;
+            let timing = self.batch(&array, items, is_taken_whole)?;
             let rest = steps[depth + 1..].iter();
-            let pointer: Pointer =
-                rest.fold(array.child(Pointer::EVERY), |at, step| at.child(step));
+            let pointer = rest.fold(array.child(Pointer::EVERY), |at, step| at.child(step));
             Some(Field {
                 timing,
                 ..self.field(pointer)
@@ -182,22 +182,22 @@ impl<'a> Example<'a> {
 
     /// How an array is timed, if it is a batch of samples.
     fn batch(&self, place: &Pointer, items: &[Value], is_taken_whole: bool) -> Option<Timing> {
-        let is_long: bool = items.len() > SHORT_ARRAY;
-        let rate: Option<f64> = self.sample_rate(place).filter(|_| is_long);
-        let is_flat: bool = !matches!(items.first()?, Value::Array(_) | Value::Object(_));
+        let is_long = items.len() > SHORT_ARRAY;
+        let rate = self.sample_rate(place).filter(|_| is_long);
+        let is_flat = !matches!(items.first()?, Value::Array(_) | Value::Object(_));
         let untimed = || Timing {
             rate,
             ..Timing::default()
         };
-        (self.own_clock(place, items))
+        self.own_clock(place, items)
             .or_else(|| self.clock_beside(place, items.len()).filter(|_| is_flat))
             .or_else(|| (rate.is_some() || (is_long && is_flat && is_taken_whole)).then(untimed))
     }
 
     /// The rising times that an array holds: as its items, a key of them, or their first column.
     fn own_clock(&self, place: &Pointer, items: &[Value]) -> Option<Timing> {
-        let every: Pointer = place.child(Pointer::EVERY);
-        let (pointer, is_named): (Pointer, bool) = match items.first()? {
+        let every = place.child(Pointer::EVERY);
+        let (pointer, is_named) = match items.first()? {
             Value::Array(_) => (every.child(0), false),
             Value::Object(entries) if entries.iter().all(|(key, _)| key != "$date") => (
                 every.child(&entries.iter().find(|(key, _)| is_time_key(key))?.0),
@@ -220,10 +220,10 @@ impl<'a> Example<'a> {
         let times: Vec<f64> = (0..items.len().min(SEARCHED))
             .map(|index| at(self.payload, index))
             .collect::<Option<_>>()?;
-        let rises: bool = times.is_sorted() && (times.len() == 1 || times.first() < times.last());
-        let first: &Value = pointer.find_in_step(self.payload, &[0])?;
+        let rises = times.is_sorted() && (times.len() == 1 || times.first() < times.last());
+        let first = pointer.find_in_step(self.payload, &[0])?;
         // A matrix can have a rising column too, but it does not go on from message to message.
-        let is_likely: bool = match self.previous.and_then(|previous| at(previous, 0)) {
+        let is_likely = match self.previous.and_then(|previous| at(previous, 0)) {
             _ if is_named => true,
             Some(earlier) => {
                 times[0] - earlier >= times[times.len() - 1] - times[0] && times[0] > earlier
@@ -238,7 +238,7 @@ impl<'a> Example<'a> {
     /// The nearest array of times that has `length` items.
     fn clock_beside(&self, place: &Pointer, length: usize) -> Option<Timing> {
         std::iter::successors(place.parent(), Pointer::parent).find_map(|above| {
-            let mut found: Option<Timing> = None;
+            let mut found = None;
             search(self.payload, above, |place, value| {
                 if let (None, Value::Array(items)) = (&found, value)
                     && items.len() == length
@@ -272,8 +272,7 @@ impl<'a> Example<'a> {
 
 /// Visits the values that are reached from `start` through objects alone, the shallowest first.
 fn search<'a>(payload: &'a Value, start: Pointer, mut visit: impl FnMut(&Pointer, &'a Value)) {
-    let mut found: Vec<(Pointer, &Value)> =
-        Vec::from_iter(start.find(payload).map(|value| (start, value)));
+    let mut found = Vec::from_iter(start.find(payload).map(|value| (start, value)));
     let mut next: usize = 0;
     while let Some((place, value)) = found.get(next).cloned() {
         visit(&place, value);
@@ -302,7 +301,7 @@ fn timing(pointer: Pointer, example: &Value) -> Option<Timing> {
 
 /// Such as `t`, `Time` or `t_us`, but not `time_left`, nor `T`, which is mostly a temperature.
 fn is_time_key(key: &str) -> bool {
-    let word: &str = match key.rsplit_once('_') {
+    let word = match key.rsplit_once('_') {
         Some((word, unit)) if TimeUnit::of_key(unit).is_some() || unit == "epoch" => word,
         _ => key,
     };
@@ -328,7 +327,7 @@ fn is_tensor(value: &Value) -> bool {
 fn is_signal(value: &Value) -> bool {
     match value {
         Value::Text(text) => {
-            let is_serial: bool = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+            let is_serial = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
             value.as_point().is_some() && !is_serial
         }
         _ => matches!(

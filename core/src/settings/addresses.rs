@@ -38,7 +38,7 @@ impl Role {
 
     /// Whether agents use this topic on its socket by themselves.
     pub(crate) fn is_automatic(self, name: &[u8]) -> bool {
-        let second: &str = if self == Self::Publisher {
+        let second = if self == Self::Publisher {
             AGENT_EVENT
         } else {
             CONTROL
@@ -104,7 +104,7 @@ impl Addresses {
     /// The addresses in a broker's section, or else the usual ports on loopback.
     pub fn of(settings: &Settings, section: &str) -> Result<Self, ConfigError> {
         let address = |role: Role, default_port: u16| {
-            let key: String = role.address_key();
+            let key = role.address_key();
             let refuse = |why: String| ConfigError(format!("{key} in [{section}]: {why}"));
             match settings.get(&[section, &key]) {
                 None => Ok(Endpoint::tcp("127.0.0.1", default_port)),
@@ -128,7 +128,8 @@ impl Addresses {
         ]
     }
 
-    /// Each role that `[agents]` sends to another port than its socket's: that port, and the right one.
+    /// Each role that `[agents]` sends to another port than its socket's: that port, and the right
+    /// one.
     pub(crate) fn port_mismatches(&self, settings: &Settings) -> Vec<(Role, u16, u16)> {
         let mismatch = |(role, bound): (Role, &Endpoint)| match settings.agents_address(role) {
             Ok(Endpoint::Tcp { port: told, .. }) => {
@@ -145,23 +146,26 @@ impl Addresses {
 
     /// Two sockets that cannot both be bound, because they have the same address.
     pub(crate) fn clash(&self) -> Option<(Role, Role)> {
-        let all: [(Role, &Endpoint); 3] = self.by_role();
+        let all = self.by_role();
         let clashes = |a: &Endpoint, b: &Endpoint| match (a, b) {
             (Endpoint::Ipc(a), Endpoint::Ipc(b)) => a == b,
             _ => {
-                let same_host: bool = a.host() == b.host() || a.is_wildcard() || b.is_wildcard();
+                let same_host = a.host() == b.host() || a.is_wildcard() || b.is_wildcard();
                 a.port().is_some() && a.port() == b.port() && same_host
             }
         };
         let pairs = [(0, 1), (0, 2), (1, 2)].map(|(a, b)| (all[a], all[b]));
-        (pairs.into_iter().find(|(a, b)| clashes(a.1, b.1))).map(|(a, b)| (a.0, b.0))
+        pairs
+            .into_iter()
+            .find(|(a, b)| clashes(a.1, b.1))
+            .map(|(a, b)| (a.0, b.0))
     }
 }
 
 impl Exposure {
     /// What a broker with these settings would offer; nothing if it stays on this computer.
     pub fn of(settings: &Settings, section: &str) -> Option<Self> {
-        let all: Addresses = Addresses::of(settings, section).ok()?;
+        let all = Addresses::of(settings, section).ok()?;
         let outward = all.by_role().into_iter().filter(|(_, at)| !at.is_local());
         let addresses: Vec<Endpoint> = outward.map(|(_, at)| at.clone()).collect();
         let attachment = |(name, _): (&str, &Value)| {
@@ -177,13 +181,13 @@ impl Exposure {
 impl Settings {
     /// The file that an agent is sent with the settings, as its section names it.
     pub(crate) fn attachment_of(&self, agent: &str) -> Option<&str> {
-        let written: &str = self.get(&[agent, "attachment"])?.as_str()?;
+        let written = self.get(&[agent, "attachment"])?.as_str()?;
         (!written.is_empty()).then_some(written)
     }
 
     /// The address that `[agents]` gives to publishers or to subscribers.
     pub(crate) fn agents_address(&self, role: Role) -> Result<Endpoint, EndpointError> {
-        let key: String = role.address_key();
+        let key = role.address_key();
         match self.get(&["agents", &key]).and_then(Value::as_str) {
             Some(text) => text.parse(),
             None => Ok(Endpoint::tcp("localhost", 9090 + role as u16)),

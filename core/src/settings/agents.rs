@@ -1,7 +1,5 @@
 //! Edits of whole agents: adding, copying and renaming, without changing who receives what.
 
-use std::ops::Range;
-
 use toml_edit::Item;
 
 use super::edit::{dotted, wrong_kind};
@@ -24,7 +22,7 @@ impl Settings {
     /// Adds an agent's section at the end.
     pub(crate) fn add_agent(&self, name: &str, template: Template) -> Result<Self, EditError> {
         self.check_free(name)?;
-        let publishes: &str = &format!("pub_topic = {}", toml_string(name, None));
+        let publishes = &format!("pub_topic = {}", toml_string(name, None));
         let lines: &[&str] = match template {
             Template::Source => &[publishes, "period = 100"],
             Template::Filter => &["sub_topic = []", publishes],
@@ -46,7 +44,7 @@ impl Settings {
         let (text, _) = self
             .text_of_table(&[name])
             .ok_or_else(|| wrong_kind(&[name], "a section with a header"))?;
-        let alone: Self = Self::parse(text).map_err(EditError::WouldBreak)?;
+        let alone = Self::parse(text).map_err(EditError::WouldBreak)?;
         self.append(alone.rename_section(name, copy)?.text().trim_end())
     }
 
@@ -54,7 +52,7 @@ impl Settings {
     pub fn rename_agent(&self, name: &str, new_name: &str) -> Result<Self, EditError> {
         self.check_agent(name)?;
         self.check_free(new_name)?;
-        let renamed: Self = self.rename_section(name, new_name)?;
+        let renamed = self.rename_section(name, new_name)?;
         // A `pub_topic` that is not text counts as absent, but is not ours to replace.
         match self.get(&[name, "pub_topic"]) {
             None => renamed.set(&[new_name, "pub_topic"], &toml_string(name, None)),
@@ -65,7 +63,7 @@ impl Settings {
 
     /// Where MADS's own editor has placed an agent: `pos` in the `#@` comment under its header.
     pub fn position_of(&self, name: &str) -> Option<[f32; 2]> {
-        let header: Range<usize> = self.item(&[name])?.as_table()?.span()?;
+        let header = self.item(&[name])?.as_table()?.span()?;
         let below = self.body()[self.line_end_at(header.start)..]
             .lines()
             .map(str::trim);
@@ -106,15 +104,16 @@ impl Settings {
             self.lines_naming(item, true, &mut starts);
         }
         let replacement = |start: usize| {
-            let line: &str = &self.body()[start..];
-            let key: &str = line.trim_start_matches([' ', '\t', '[']);
-            let at: usize = start + line.len() - key.len();
+            let line = &self.body()[start..];
+            let key = line.trim_start_matches([' ', '\t', '[']);
+            let at = start + line.len() - key.len();
             (at..at + first_key_length(key), dotted(&[new_name]))
         };
         self.splice(starts.into_iter().map(replacement).collect())
     }
 
-    /// `is_at_top` holds until a header has been passed, under which keys no longer name the section.
+    /// `is_at_top` holds until a header has been passed, under which keys no longer name the
+    /// section.
     fn lines_naming(&self, item: &Item, is_at_top: bool, starts: &mut Vec<usize>) {
         let tables: Vec<&toml_edit::Table> = match item {
             Item::Table(table) => vec![table],

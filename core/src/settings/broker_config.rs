@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::keys::is_misspelt_whitelist;
-use super::{Addresses, ConfigError, Endpoint, Role, Settings};
+use super::{Addresses, ConfigError, Role, Settings};
 use crate::Value;
 
 /// The socket keys that are plain integer options of libzmq.
@@ -66,9 +66,9 @@ impl BrokerConfig {
         settings: &Settings,
         section: &str,
     ) -> Result<(Self, Vec<String>), ConfigError> {
-        let addresses: Addresses = Addresses::of(settings, section)?;
+        let addresses = Addresses::of(settings, section)?;
         if let Some((a, b)) = addresses.clash() {
-            let at: &Endpoint = addresses.by_role()[b as usize].1;
+            let at = addresses.by_role()[b as usize].1;
             let (a, b) = (a.socket_name(), b.socket_name());
             let message = format!("{a}_address and {b}_address in [{section}] both use {at}");
             return Err(ConfigError(message));
@@ -79,7 +79,8 @@ impl BrokerConfig {
             warnings: Vec::new(),
         };
         keys.check_whole(&addresses);
-        let mut socket_options: Vec<(&str, u32, i32)> = (SOCKET_OPTIONS.into_iter())
+        let mut socket_options: Vec<(&str, u32, i32)> = SOCKET_OPTIONS
+            .into_iter()
             .filter_map(|(key, option, kind)| Some((key, option, keys.shared(key, kind)?)))
             .collect();
         if let Some(immediate) = keys.shared("immediate", BOOLEAN) {
@@ -93,8 +94,8 @@ impl BrokerConfig {
             folder: keys.own("ipc_dir", TEXT).map(PathBuf::from),
             explicit: Role::ALL.map(|role| keys.own(&format!("{}_ipc", role.socket_name()), TEXT)),
         };
-        let period_ms: i32 = keys.own("discovery_interval_ms", INTEGER).unwrap_or(1000);
-        let queue_mib: usize = keys.own("max_queue_mib", POSITIVE).unwrap_or(256);
+        let period_ms = keys.own("discovery_interval_ms", INTEGER).unwrap_or(1000);
+        let queue_mib = keys.own("max_queue_mib", POSITIVE).unwrap_or(256);
         let config = Self {
             addresses,
             ipc,
@@ -180,11 +181,12 @@ impl Keys<'_> {
 
     /// From the broker's section, else from `[agents]`.
     fn shared<T>(&mut self, key: &str, expected: Expected<T>) -> Option<T> {
-        (self.own(key, expected)).or_else(|| self.read("agents", key, expected))
+        self.own(key, expected)
+            .or_else(|| self.read("agents", key, expected))
     }
 
     fn read<T>(&mut self, section: &str, key: &str, (words, read): Expected<T>) -> Option<T> {
-        let written: &Value = self.settings.get(&[section, key])?;
+        let written = self.settings.get(&[section, key])?;
         read(written).or_else(|| {
             let warning = format!("Ignoring {key} = {written} in [{section}]: it must be {words}");
             self.warnings.push(warning);
@@ -193,7 +195,7 @@ impl Keys<'_> {
     }
 
     fn check_whole(&mut self, addresses: &Addresses) {
-        let section: &str = self.section;
+        let section = self.section;
         let is_given = |role: &Role| self.settings.get(&[section, &role.address_key()]).is_some();
         let missing = addresses
             .by_role()
@@ -219,11 +221,11 @@ impl Keys<'_> {
             ));
         }
         if self.own("remote_edit", BOOLEAN) == Some(true) {
-            (self.warnings)
+            self.warnings
                 .push("remote_edit is set, but this broker has no remote editing".into());
         }
         for (role, told, bound) in addresses.port_mismatches(self.settings) {
-            let name: &str = role.socket_name();
+            let name = role.socket_name();
             self.warnings.push(format!(
                 "[agents] sends agents to port {told}, but the {name} is on port {bound}"
             ));

@@ -39,12 +39,12 @@ pub enum SectionKind {
 impl Settings {
     /// Parses a file's text. A byte-order mark and CRLF line ends are fine, and are kept.
     pub fn parse(text: impl Into<String>) -> Result<Self, SyntaxError> {
-        let text: String = text.into();
+        let text = text.into();
         let (_, body) = split_mark(&text);
         limits::check(body, false)?;
         let document =
             Document::parse(body.to_owned()).map_err(|error| SyntaxError::new(body, &error))?;
-        let root: Value = item_value(document.as_item());
+        let root = item_value(document.as_item());
         let names = root.entries().iter().map(|(name, _)| name.clone());
         Ok(Self(Arc::new(Parsed {
             sections: names.zip(0..).collect(),
@@ -90,14 +90,15 @@ impl Settings {
 
     /// The line of a key, an item or a section's header, counted from 1.
     pub(crate) fn line_of(&self, path: &[&str]) -> Option<usize> {
-        let span: Range<usize> = self.key_span(path).or_else(|| self.item(path)?.span())?;
+        let span = self.key_span(path).or_else(|| self.item(path)?.span())?;
         Some(1 + self.0.line_ends.partition_point(|&end| end < span.start))
     }
 
     /// The top-level tables, in file order.
     pub fn sections(&self) -> impl Iterator<Item = (&str, &Value)> {
         let entries = self.0.root.entries().iter();
-        (entries.filter(|(_, value)| matches!(value, Value::Object(_))))
+        entries
+            .filter(|(_, value)| matches!(value, Value::Object(_)))
             .map(|(name, value)| (name.as_str(), value))
     }
 
@@ -122,12 +123,13 @@ impl Settings {
     }
 
     pub(super) fn item(&self, path: &[&str]) -> Option<&Item> {
-        (path.iter()).try_fold(self.0.document.as_item(), |item, key| {
-            match item.as_table_like() {
-                Some(table) => table.get(key),
-                None => item.get(key.parse::<usize>().ok()?),
-            }
-        })
+        path.iter()
+            .try_fold(self.0.document.as_item(), |item, key| {
+                match item.as_table_like() {
+                    Some(table) => table.get(key),
+                    None => item.get(key.parse::<usize>().ok()?),
+                }
+            })
     }
 
     pub(super) fn key_span(&self, path: &[&str]) -> Option<Range<usize>> {

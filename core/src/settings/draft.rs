@@ -192,7 +192,7 @@ impl Draft {
         };
         let earlier =
             std::mem::replace(&mut self.typing, typed_at.clone().map(|place| (place, now)));
-        let goes_on: bool = earlier
+        let goes_on = earlier
             .is_some_and(|(place, at)| Some(place) == typed_at && now - at < TYPING_PAUSE_SECONDS);
         if let Some(draft) = self.draft_after(edit)? {
             self.replace(draft, !goes_on);
@@ -228,7 +228,7 @@ impl Draft {
                 .as_ref()
                 .map_err(|error| EditError::WouldBreak(error.clone()))
         };
-        let edited: Settings = match edit {
+        let edited = match edit {
             Edit::Set(path, toml) => settings()?.set(&keys(&path), &toml)?,
             Edit::Unset(path) => settings()?.unset(&keys(&path))?,
             Edit::PushItem(path, toml) => settings()?.push_item(&keys(&path), &toml)?,
@@ -296,18 +296,18 @@ impl Draft {
 /// Carries a change of the plain text over to the real one, whose other bytes stay as they are.
 fn retyped(real: &str, before: &str, after: &str) -> String {
     let same = |(a, b): &(u8, u8)| a == b;
-    let head: usize =
+    let head =
         before.floor_char_boundary(before.bytes().zip(after.bytes()).take_while(same).count());
-    let (old, new): (&str, &str) = (&before[head..], &after[head..]);
-    let tail: usize = old
+    let (old, new) = (&before[head..], &after[head..]);
+    let tail = old
         .bytes()
         .rev()
         .zip(new.bytes().rev())
         .take_while(same)
         .count();
-    let tail: usize = old.len() - old.ceil_char_boundary(old.len() - tail);
+    let tail = old.len() - old.ceil_char_boundary(old.len() - tail);
 
-    let start: usize = split_mark(real).0.len();
+    let start = split_mark(real).0.len();
     let real_offset = |plain_offset: usize| {
         // Each carriage return before the place moves it on by one.
         let returns = real
@@ -317,8 +317,8 @@ fn retyped(real: &str, before: &str, after: &str) -> String {
             offset + usize::from(at < offset)
         })
     };
-    let line_end: &str = if real.contains("\r\n") { "\r\n" } else { "\n" };
-    let typed: String = new[..new.len() - tail]
+    let line_end = if real.contains("\r\n") { "\r\n" } else { "\n" };
+    let typed = new[..new.len() - tail]
         .replace("\r\n", "\n")
         .replace('\n', line_end);
     [

@@ -45,12 +45,14 @@ pub enum EditError {
 
 /// A text as a TOML string. It takes single quotes if `like`, the value that it replaces, has them.
 pub fn toml_string(text: &str, like: Option<&str>) -> String {
-    let fits_single_quotes: bool = !text.contains(|c: char| c == '\'' || c.is_control());
+    let fits_single_quotes = !text.contains(|c: char| c == '\'' || c.is_control());
     if like.is_some_and(|old| old.starts_with('\'')) && fits_single_quotes {
         format!("'{text}'")
     } else {
         // JSON's escapes are all TOML's too, and only DEL needs one more.
-        (serde_json::Value::from(text).to_string()).replace('\x7f', "\\u007f")
+        serde_json::Value::from(text)
+            .to_string()
+            .replace('\x7f', "\\u007f")
     }
 }
 
@@ -66,7 +68,7 @@ pub fn parse_key(text: &str) -> Result<Vec<String>, EditError> {
 impl Settings {
     /// Sets or adds a value, given as TOML. A missing section is added at the end.
     pub fn set(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
-        let toml: String = self.checked(toml)?;
+        let toml = self.checked(toml)?;
         match self.item(path) {
             // A header cannot name a table inside one element of a list, so that is checked after.
             None => Some(self.insert(path, &toml)?)
@@ -83,7 +85,7 @@ impl Settings {
     pub fn unset(&self, path: &[&str]) -> Result<Self, EditError> {
         let missing = || EditError::Missing(dotted(path));
         let (_, parent) = path.split_last().ok_or_else(missing)?;
-        let item: &Item = self.item(path).ok_or_else(missing)?;
+        let item = self.item(path).ok_or_else(missing)?;
         if self.item(parent).is_some_and(Item::is_array) {
             return self.remove_from_list(item.span().ok_or_else(missing)?);
         }
@@ -100,7 +102,7 @@ impl Settings {
 
     /// Adds an item, given as TOML, to a list. A single value, or none, becomes a list.
     pub(crate) fn push_item(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
-        let toml: String = self.checked(toml)?;
+        let toml = self.checked(toml)?;
         match (
             self.item(path).and_then(Item::as_array),
             self.value_span(path),
@@ -121,8 +123,8 @@ impl Settings {
         let Some(crate::Value::Array(items)) = self.get(path) else {
             return Err(wrong_kind(path, "a list"));
         };
-        let index: String = items.len().saturating_sub(1).to_string();
-        let last: Vec<&str> = [path, &[&index]].concat();
+        let index = items.len().saturating_sub(1).to_string();
+        let last = [path, &[&index]].concat();
         if let Some(source) = self.source_of(&last) {
             return self.push_item(path, source);
         }
@@ -184,7 +186,7 @@ impl Settings {
 
     /// One TOML value and nothing else, with this file's line ends.
     fn checked(&self, toml: &str) -> Result<String, EditError> {
-        let value: &str = toml.trim();
+        let value = toml.trim();
         limits::check(value, true).map_err(EditError::WouldBreak)?;
         match value.parse::<toml_edit::Value>() {
             Ok(_) => Ok(value.replace("\r\n", "\n").replace('\n', self.line_end())),
@@ -195,7 +197,7 @@ impl Settings {
     fn insert(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
         for depth in (0..path.len()).rev() {
             let (parent, rest) = path.split_at(depth);
-            let entry: String = format!("{} = {toml}", dotted(rest));
+            let entry = format!("{} = {toml}", dotted(rest));
             match self.item(parent) {
                 None => {}
                 // A table made by dotted keys is added to in the table that holds those keys.
@@ -227,13 +229,15 @@ impl Settings {
     }
 
     fn is_dotted(&self, path: &[&str]) -> bool {
-        (self.item(path).and_then(Item::as_table_like)).is_some_and(|table| table.is_dotted())
+        self.item(path)
+            .and_then(Item::as_table_like)
+            .is_some_and(|table| table.is_dotted())
     }
 
     /// `at` is the start of a line, or the end of a file whose last line has no line end.
     fn insert_line(&self, at: usize, line: &str) -> Result<Self, EditError> {
-        let end: &str = self.line_end();
-        let text: String = if self.line_start_at(at) == at {
+        let end = self.line_end();
+        let text = if self.line_start_at(at) == at {
             format!("{line}{end}")
         } else {
             format!("{end}{line}")
@@ -242,7 +246,7 @@ impl Settings {
     }
 
     fn append_table(&self, header: &[&str], entry: Option<&str>) -> Result<Self, EditError> {
-        let body: String = entry
+        let body = entry
             .map(|entry| format!("{}{entry}", self.line_end()))
             .unwrap_or_default();
         self.append(&format!("[{}]{body}", dotted(header)))
@@ -250,8 +254,8 @@ impl Settings {
 
     /// Adds lines at the end, after an empty one.
     pub(super) fn append(&self, lines: &str) -> Result<Self, EditError> {
-        let last_line: &str = self.body().lines().last().unwrap_or_default();
-        let gap: &str = if last_line.trim().is_empty() {
+        let last_line = self.body().lines().last().unwrap_or_default();
+        let gap = if last_line.trim().is_empty() {
             ""
         } else {
             self.line_end()
@@ -269,16 +273,16 @@ impl Settings {
         let Some(last) = last else {
             return self.splice(vec![(list.start + 1..list.start + 1, item.to_owned())]);
         };
-        let indent: &str = &self.body()[self.line_start_at(last.start)..last.start];
-        let next_line: usize = self.line_end_at(last.end);
-        let comma: Option<usize> = self.comma_after(last.end);
+        let indent = &self.body()[self.line_start_at(last.start)..last.start];
+        let next_line = self.line_end_at(last.end);
+        let comma = self.comma_after(last.end);
         if !indent.trim().is_empty()
             || next_line >= list.end
             || comma.is_some_and(|at| at >= next_line)
         {
             return self.splice(vec![(last.end..last.end, format!(", {item}"))]);
         }
-        let end: &str = self.line_end();
+        let end = self.line_end();
         self.splice(match comma {
             Some(_) => vec![(next_line..next_line, format!("{indent}{item},{end}"))],
             None => vec![
@@ -290,14 +294,14 @@ impl Settings {
 
     /// Removes from an array or an inline table, with one comma, and the line if that empties it.
     fn remove_from_list(&self, item: Range<usize>) -> Result<Self, EditError> {
-        let text: &str = self.body();
-        let comma: Option<usize> = self.comma_after(item.end);
-        let end: usize = comma.map_or(item.end, |comma| comma + 1);
-        let line: Range<usize> = self.line_start_at(item.start)..self.line_end_at(end);
+        let text = self.body();
+        let comma = self.comma_after(item.end);
+        let end = comma.map_or(item.end, |comma| comma + 1);
+        let line = self.line_start_at(item.start)..self.line_end_at(end);
         let (before, after) = (&text[line.start..item.start], &text[end..line.end]);
-        let is_alone: bool = before.trim().is_empty()
+        let is_alone = before.trim().is_empty()
             && (after.trim().is_empty() || after.trim_start().starts_with('#'));
-        let range: Range<usize> = match (comma, before.trim_end().strip_suffix(',')) {
+        let range = match (comma, before.trim_end().strip_suffix(',')) {
             _ if is_alone => line,
             (Some(_), _) => item.start..line.end - after.trim_start_matches([' ', '\t']).len(),
             (None, Some(kept)) => line.start + kept.len()..end,
@@ -307,7 +311,7 @@ impl Settings {
     }
 
     fn comma_after(&self, at: usize) -> Option<usize> {
-        let mut rest: &str = self.body()[at..].trim_start();
+        let mut rest = self.body()[at..].trim_start();
         while rest.starts_with('#') {
             rest = rest.split_once('\n')?.1.trim_start();
         }
@@ -340,7 +344,7 @@ impl Settings {
 
     /// Where an entry of an inline table begins, if its key is not dotted.
     fn entry_start(&self, path: &[&str]) -> Option<usize> {
-        let is_plain: bool = !self.is_dotted(path.split_last()?.1);
+        let is_plain = !self.is_dotted(path.split_last()?.1);
         Some(self.key_span(path).filter(|_| is_plain)?.start)
     }
 
@@ -349,7 +353,7 @@ impl Settings {
     }
 
     pub(super) fn line_end_at(&self, at: usize) -> usize {
-        let text: &str = self.body();
+        let text = self.body();
         text[at..]
             .find('\n')
             .map_or(text.len(), |index| at + index + 1)
@@ -376,12 +380,12 @@ impl Settings {
 /// The end of a table's last own value, or of its header if it has none.
 fn body_end(table: &Table) -> usize {
     let values = table.get_values().into_iter().filter_map(|(_, v)| v.span());
-    let last: Option<usize> = values.map(|span| span.end).max();
+    let last = values.map(|span| span.end).max();
     last.unwrap_or_else(|| table.span().map_or(0, |header| header.end))
 }
 
 pub(super) fn wrong_kind(path: &[&str], needed: &'static str) -> EditError {
-    let key: String = dotted(path);
+    let key = dotted(path);
     EditError::WrongKind { key, needed }
 }
 

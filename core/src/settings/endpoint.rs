@@ -31,7 +31,7 @@ pub struct EndpointError {
 impl Endpoint {
     /// The tcp address of that host and port.
     pub fn tcp(host: impl Into<String>, port: u16) -> Self {
-        let host: String = host.into();
+        let host = host.into();
         Self::Tcp { host, port }
     }
 
@@ -90,18 +90,19 @@ impl FromStr for Endpoint {
                 Ok(Self::Ipc(path.into()))
             };
         }
-        let rest: &str = (text.strip_prefix("tcp://"))
+        let rest = text
+            .strip_prefix("tcp://")
             .ok_or_else(|| refuse("it must start with tcp:// or ipc://"))?;
-        let (host, port) = (rest
+        let (host, port) = rest
             .rsplit_once(':')
-            .filter(|(_, port)| !port.ends_with(']')))
-        .ok_or_else(|| refuse("it has no port, as in tcp://host:9092"))?;
+            .filter(|(_, port)| !port.ends_with(']'))
+            .ok_or_else(|| refuse("it has no port, as in tcp://host:9092"))?;
         // libzmq reads 99999 as 34463, so the range is checked here.
         let port: u16 = match port {
             "*" => 0,
-            digits => {
-                (digits.parse()).map_err(|_| refuse("the port must be a number up to 65535"))?
-            }
+            digits => digits
+                .parse()
+                .map_err(|_| refuse("the port must be a number up to 65535"))?,
         };
         let fits = |c: char| c.is_alphanumeric() || ".-_:[]%".contains(c);
         if host != "*" && (host.is_empty() || !host.chars().all(fits)) {

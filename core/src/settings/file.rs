@@ -34,7 +34,7 @@ impl Settings {
     }
 
     pub(super) fn from_file(path: &Path, text: String) -> Result<Self, LoadError> {
-        let path: PathBuf = path.to_owned();
+        let path = path.to_owned();
         match Self::parse(text) {
             Ok(settings) if settings.is_blank() => Err(LoadError::Empty { path }),
             parsed => parsed.map_err(|error| LoadError::Syntax { path, error }),

@@ -103,7 +103,7 @@ type Row = (&'static str, KeyType, &'static str, &'static str);
 /// The known keys of a section, the most used first. Any other key belongs to a plugin.
 pub fn keys_of(kind: SectionKind, section: &str) -> impl Iterator<Item = Key> + use<> {
     use Effect::{AgentRestart, Relaunch, RelaunchAndRestart};
-    let groups: Vec<(&'static [Row], Effect)> = match kind {
+    let groups = match kind {
         SectionKind::Broker => vec![(BROKER, Relaunch), (SOCKET, Relaunch)],
         SectionKind::Fleet => vec![
             (FLEET, AgentRestart),
@@ -294,10 +294,13 @@ mod tests {
         let agents = [
             "logger", "feedback", "dealer", "worker", "metadata", "monitor", "replay",
         ];
-        let sections = (agents.into_iter().map(|name| (SectionKind::Agent, name))).chain([
-            (SectionKind::Broker, "broker"),
-            (SectionKind::Fleet, "agents"),
-        ]);
+        let sections = agents
+            .into_iter()
+            .map(|name| (SectionKind::Agent, name))
+            .chain([
+                (SectionKind::Broker, "broker"),
+                (SectionKind::Fleet, "agents"),
+            ]);
         for (kind, section) in sections {
             let mut seen = std::collections::HashSet::new();
             for key in keys_of(kind, section) {

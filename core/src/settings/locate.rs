@@ -20,8 +20,8 @@ impl Prefix {
 
     /// The installation that the running program is part of.
     pub fn of_this_program() -> Self {
-        let program: PathBuf = std::env::current_exe().unwrap_or_default();
-        let programs: &Path = program.parent().unwrap_or(Path::new("."));
+        let program = std::env::current_exe().unwrap_or_default();
+        let programs = program.parent().unwrap_or(Path::new("."));
         Self {
             programs: programs.to_owned(),
             etc: programs.parent().unwrap_or(programs).join("etc"),
@@ -35,7 +35,7 @@ impl Prefix {
 
     /// The settings file when none is named: `mads.ini` in the current folder, else in `etc`.
     pub fn find_settings(&self) -> Option<PathBuf> {
-        let candidates: [PathBuf; 2] = ["mads.ini".into(), self.etc.join("mads.ini")];
+        let candidates = ["mads.ini".into(), self.etc.join("mads.ini")];
         candidates.into_iter().find(|path| path.exists())
     }
 

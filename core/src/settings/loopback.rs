@@ -10,8 +10,8 @@ use std::net::{Ipv4Addr, TcpListener};
 pub fn free_ports() -> io::Result<[u16; 3]> {
     let mut failure = io::Error::from(io::ErrorKind::AddrInUse);
     for _ in 0..100 {
-        let first: u16 = fastrand::u16(1_100..3_200) * 10 + fastrand::u16(0..3) * 3;
-        let ports: [u16; 3] = [first, first + 1, first + 2];
+        let first = fastrand::u16(1_100..3_200) * 10 + fastrand::u16(0..3) * 3;
+        let ports = [first, first + 1, first + 2];
         let is_free = |port: u16| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map(drop);
         match ports.into_iter().try_for_each(is_free) {
             Ok(()) => return Ok(ports),

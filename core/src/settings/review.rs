@@ -67,7 +67,7 @@ pub fn diff(old: &str, new: &str) -> Vec<DiffLine> {
 /// A sentence for each consequence; there is always one. `running` are the connected agents.
 pub fn effects(saved: &str, draft: &Settings, running: &[&str]) -> Vec<String> {
     let mut sentences: Vec<String> = Vec::new();
-    let errors: usize = check(Ok(draft))
+    let errors = check(Ok(draft))
         .iter()
         .filter(|finding| finding.severity == Severity::Error)
         .count();
@@ -97,7 +97,7 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str]) -> Vec<String> {
         .filter(|name| differs(&["agents"]) || differs(&[name]))
         .collect();
     let (before, after) = (routes(&saved), routes(draft));
-    let lists: [(&str, String); 4] = [
+    let lists = [
         (
             "Running agents that need a restart to take this up",
             text::list(outdated, MOST_NAMED),

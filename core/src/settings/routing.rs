@@ -40,13 +40,18 @@ pub struct Overlap {
 impl Agent {
     /// The agent of that section, if there is one. A key of the wrong type counts as absent.
     pub(crate) fn of(settings: &Settings, name: &str) -> Option<Self> {
-        let section: &Value = settings.get(&[name])?;
-        let topic: &str = (section.get("pub_topic").and_then(Value::as_str)).unwrap_or(name);
+        let section = settings.get(&[name])?;
+        let topic = section
+            .get("pub_topic")
+            .and_then(Value::as_str)
+            .unwrap_or(name);
         let entries = section.get("sub_topic").and_then(Value::as_strings);
         (settings.kind_of(name) == SectionKind::Agent).then(|| Self {
             name: name.to_owned(),
             publishes: (!topic.is_empty()).then(|| topic.to_owned()),
-            subscriptions: (entries.unwrap_or_default().into_iter())
+            subscriptions: entries
+                .unwrap_or_default()
+                .into_iter()
                 .map(|entry| Subscription::new(Syntax::Mads, entry))
                 .collect(),
         })
@@ -64,7 +69,10 @@ impl Agent {
 
     /// Whether it receives `long` only because it subscribes to `short`.
     pub fn gets_by_accident(&self, short: &str, long: &str) -> bool {
-        let mut catching = (self.subscriptions.iter()).filter(|sub| sub.matches(long.as_bytes()));
+        let mut catching = self
+            .subscriptions
+            .iter()
+            .filter(|sub| sub.matches(long.as_bytes()));
         catching.clone().next().is_some() && catching.all(|sub| sub.text() == short)
     }
 }
@@ -85,7 +93,9 @@ impl Routing {
 
     /// The topics that the agents publish on. Several agents may share one.
     pub fn topics(&self) -> impl Iterator<Item = &str> {
-        (self.agents.iter()).filter_map(|agent| agent.publishes.as_deref())
+        self.agents
+            .iter()
+            .filter_map(|agent| agent.publishes.as_deref())
     }
 
     /// The overlapping pairs among the declared topics and `also`, those that misroute first. Of
@@ -155,7 +165,8 @@ mod tests {
              [both]\nsub_topic=['oven','oven_door']\n",
         );
         let overlaps = routing.overlaps(["oven_door", "log2"]);
-        let found: Vec<_> = (overlaps.iter())
+        let found: Vec<_> = overlaps
+            .iter()
             .map(|o| (&*o.short, &*o.long, o.wrongly_reached.join(",")))
             .collect();
         let expected = [

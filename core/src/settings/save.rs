@@ -49,7 +49,8 @@ pub fn edit_file(
     })
 }
 
-/// Saves a draft that was made from the version `base`, unless the file holds something else by now.
+/// Saves a draft that was made from the version `base`, unless the file holds something else by
+/// now.
 pub(crate) fn save_if_unchanged(path: &Path, base: Tag, draft: &str) -> Result<(), SaveError> {
     update(path, || match read_text(path) {
         Ok(on_disk) if Tag::of(&on_disk) != base && on_disk != draft => {

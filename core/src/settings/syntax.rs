@@ -16,10 +16,10 @@ pub struct SyntaxError {
 
 impl SyntaxError {
     pub(super) fn new(text: &str, error: &toml_edit::TomlError) -> Self {
-        let line: usize = line_at(text, error.span().map_or(0, |span| span.start));
-        let written: &str = text.lines().nth(line - 1).unwrap_or_default();
+        let line = line_at(text, error.span().map_or(0, |span| span.start));
+        let written = text.lines().nth(line - 1).unwrap_or_default();
         // The parser may have stopped here for a fault above, such as a bracket left open.
-        let is_culprit: bool = !is_toml(written) && !written.contains('\r');
+        let is_culprit = !is_toml(written) && !written.contains('\r');
         match diagnose(written).filter(|(_, mended)| is_culprit && is_toml(mended)) {
             Some((message, mended)) => Self {
                 line,
@@ -27,7 +27,7 @@ impl SyntaxError {
                 mended: Some(mended),
             },
             None if written.contains('\r') => {
-                let message: String =
+                let message =
                     "lines end in a bare carriage return: save the file with LF or CRLF".to_owned();
                 Self {
                     line,
@@ -55,7 +55,7 @@ fn is_toml(line: &str) -> bool {
 
 /// A likely cause, and the line without it.
 fn diagnose(line: &str) -> Option<(&'static str, String)> {
-    let plain: String = line
+    let plain = line
         .replace(['\u{a0}', '\u{202f}'], " ")
         .replace(['\u{200b}', '\u{feff}'], "");
     if plain != line && is_toml(&plain) {
@@ -64,8 +64,8 @@ fn diagnose(line: &str) -> Option<(&'static str, String)> {
             plain,
         ));
     }
-    let (code, comment): (&str, &str) = line.split_at(comment_start(line));
-    let mended_comment: String = comment
+    let (code, comment) = line.split_at(comment_start(line));
+    let mended_comment = comment
         .strip_prefix(';')
         .map_or(comment.to_owned(), |rest| format!("#{rest}"));
     if is_toml(code) {
@@ -73,8 +73,8 @@ fn diagnose(line: &str) -> Option<(&'static str, String)> {
         return Some((cause, format!("{code}{mended_comment}")));
     }
     let (key, rest) = code.split_once('=')?;
-    let value: &str = rest.trim();
-    let (cause, toml): (&str, String) = match value
+    let value = rest.trim();
+    let (cause, toml) = match value
         .strip_prefix('"')
         .and_then(|inner| inner.strip_suffix('"'))
     {
@@ -118,14 +118,14 @@ fn diagnose(line: &str) -> Option<(&'static str, String)> {
 /// Where a `#` or a `;` begins a comment, or the end of the line. One in the middle of a bare word,
 /// as in a password, belongs to the word.
 fn comment_start(line: &str) -> usize {
-    let mut quote: Option<char> = None;
+    let mut quote = None;
     let starts = |&(at, c): &(usize, char)| {
         match quote {
             Some(open) if open == c => quote = None,
             None if c == '"' || c == '\'' => quote = Some(c),
             _ => {}
         }
-        let ends_word: bool = at == 0 || line[..at].ends_with([' ', '\t', '"', '\'', ']', '}']);
+        let ends_word = at == 0 || line[..at].ends_with([' ', '\t', '"', '\'', ']', '}']);
         quote.is_none() && ends_word && (c == '#' || c == ';')
     };
     line.char_indices()

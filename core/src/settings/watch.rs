@@ -22,10 +22,10 @@ const MAX_SETTLE_ROUNDS: usize = 6;
 /// Sends what the file holds now, and again whenever that changes, until nobody listens.
 pub(crate) async fn watch(path: PathBuf, changes: mpsc::Sender<Result<Settings, LoadError>>) {
     let touched: Arc<Notify> = Arc::default();
-    let _events: Option<RecommendedWatcher> = watch_folders(&path, touched.clone());
-    let mut sent: Option<Result<String, String>> = None;
+    let _events = watch_folders(&path, touched.clone());
+    let mut sent = None;
     loop {
-        let mut text: Result<String, LoadError> = read(&path).await;
+        let mut text = read(&path).await;
         if sent.as_ref() != Some(&comparable(&text)) {
             for _ in 0..MAX_SETTLE_ROUNDS {
                 tokio::time::sleep(SETTLE_TIME).await;
@@ -50,7 +50,7 @@ fn comparable(text: &Result<String, LoadError>) -> Result<String, String> {
 
 /// Reads off the runtime's thread: a stalled disk must not hold up the broker's commands.
 async fn read(path: &Path) -> Result<String, LoadError> {
-    let owned: PathBuf = path.to_owned();
+    let owned = path.to_owned();
     let read = tokio::task::spawn_blocking(move || read_text(&owned)).await;
     read.unwrap_or_else(|failure| {
         Err(LoadError::Unreadable {
@@ -63,8 +63,8 @@ async fn read(path: &Path) -> Result<String, LoadError> {
 /// Watches folders, because a watch on the file itself ends when an editor replaces it. Where
 /// that fails, polling is left.
 fn watch_folders(path: &Path, touched: Arc<Notify>) -> Option<RecommendedWatcher> {
-    let files: [PathBuf; 2] = [std::path::absolute(path).ok()?, link_target(path).ok()?];
-    let watched: [PathBuf; 2] = files.clone();
+    let files = [std::path::absolute(path).ok()?, link_target(path).ok()?];
+    let watched = files.clone();
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         let is_ours = |path: &PathBuf| {
             watched

@@ -19,7 +19,7 @@ pub(crate) struct Inbox<T> {
 }
 
 pub(crate) fn mailbox<T>(context: &zmq::Context) -> zmq::Result<(Outbox<T>, Inbox<T>)> {
-    let endpoint: String = super::private_endpoint();
+    let endpoint = super::private_endpoint();
     let (button, bell) = (context.socket(zmq::PAIR)?, context.socket(zmq::PAIR)?);
     button.set_linger(0)?;
     bell.bind(&endpoint)?;

@@ -20,7 +20,7 @@ fn private_endpoint() -> String {
 
 /// Waits until an item is ready. A signal that cuts the wait short is no error.
 pub(crate) fn poll(items: &mut [zmq::PollItem<'_>], timeout: Duration) -> zmq::Result<()> {
-    let ms: i64 = timeout.as_micros().div_ceil(1000).min(3_600_000) as i64;
+    let ms = timeout.as_micros().div_ceil(1000).min(3_600_000) as i64;
     match zmq::poll(items, ms) {
         Ok(_) | Err(zmq::Error::EINTR) => Ok(()),
         Err(error) => Err(error),
@@ -32,14 +32,15 @@ pub(crate) fn receive(socket: &zmq::Socket, frames: &mut Vec<zmq::Message>) -> z
     frames.clear();
     loop {
         // Each frame is received in its place: moving one costs more than receiving it.
-        let frame: &mut zmq::Message = frames.push_mut(zmq::Message::new());
+        let frame = frames.push_mut(zmq::Message::new());
         match socket.recv(frame, zmq::DONTWAIT) {
             Ok(()) if frame.get_more() => {}
             Ok(()) => return Ok(true),
             Err(error) => {
                 frames.pop();
                 match error {
-                    // The frames of a message arrive together, so this is never in the middle of one.
+                    // The frames of a message arrive together, so this is never in the middle of
+                    // one.
                     zmq::Error::EAGAIN => return Ok(false),
                     zmq::Error::EINTR => {}
                     _ => return Err(error),
@@ -51,15 +52,15 @@ pub(crate) fn receive(socket: &zmq::Socket, frames: &mut Vec<zmq::Message>) -> z
 
 /// Sends a message on a socket that never blocks: XPUB, XSUB or ROUTER.
 pub(crate) fn send(socket: &mut zmq::Socket, mut frames: Vec<zmq::Message>) -> zmq::Result<()> {
-    let mut left: usize = frames.len();
+    let mut left = frames.len();
     frames.iter_mut().try_for_each(|frame| {
         left -= 1;
         raw::send(socket, frame, left > 0)
     })
 }
 
-/// What a SUB or an XSUB is given of a subscription. libzmq recurses for each byte of one, so a long
-/// one would overflow the stack. The shorter prefix lets through all that the whole does.
+/// What a SUB or an XSUB is given of a subscription. libzmq recurses for each byte of one, so a
+/// long one would overflow the stack. The shorter prefix lets through all that the whole does.
 pub(crate) fn safe_prefix(prefix: &[u8]) -> &[u8] {
     const MAX_BYTES: usize = 1024;
     &prefix[..prefix.len().min(MAX_BYTES)]

@@ -46,8 +46,8 @@ impl Monitored {
         socket.set_linger(0)?;
         // At a limit, libzmq's I/O thread would wait for us.
         events.set_rcvhwm(0)?;
-        let endpoint: String = super::private_endpoint();
-        let wanted: u32 =
+        let endpoint = super::private_endpoint();
+        let wanted =
             ACCEPTED | ACCEPT_FAILED | DISCONNECTED | SUCCEEDED | FAILED_AUTH | FAILED_PROTOCOL;
         raw::monitor(&mut socket, Some(&endpoint), wanted)?;
         events.connect(&endpoint)?;
@@ -78,8 +78,8 @@ fn parse(frames: &[zmq::Message]) -> Option<Event> {
         return None;
     };
     let number = |frame: &zmq::Message| Some(u64::from_ne_bytes(*frame.first_chunk()?));
-    let (kind, value): (u64, u64) = (number(kind)?, number(value)?);
-    let remote: String = String::from_utf8_lossy(remote).into_owned();
+    let (kind, value) = (number(kind)?, number(value)?);
+    let remote = String::from_utf8_lossy(remote).into_owned();
     Some(match (kind as u32, value as u32) {
         (ACCEPTED, _) => Event::Accepted {
             descriptor: value as RawFd,

@@ -30,7 +30,7 @@ pub(crate) fn exact_error(error: zmq::Error) -> String {
 
 /// Sets an integer option, by its number in `zmq.h`.
 pub(crate) fn set_option(socket: &mut zmq::Socket, option: u32, value: i32) -> zmq::Result<()> {
-    let pointer: *const c_void = (&raw const value).cast();
+    let pointer = (&raw const value).cast();
     // SAFETY: the socket is open, and libzmq copies the integer during the call.
     check(unsafe {
         zmq_sys::zmq_setsockopt(
@@ -48,9 +48,14 @@ pub(super) fn monitor(
     endpoint: Option<&str>,
     events: u32,
 ) -> zmq::Result<()> {
-    let endpoint = (endpoint.map(CString::new).transpose()).map_err(|_| zmq::Error::EINVAL)?;
-    let pointer = (endpoint.as_ref()).map_or(std::ptr::null(), |text| text.as_ptr());
-    let kind: c_int = zmq_sys::ZMQ_PAIR as c_int;
+    let endpoint = endpoint
+        .map(CString::new)
+        .transpose()
+        .map_err(|_| zmq::Error::EINVAL)?;
+    let pointer = endpoint
+        .as_ref()
+        .map_or(std::ptr::null(), |text| text.as_ptr());
+    let kind = zmq_sys::ZMQ_PAIR as c_int;
     // SAFETY: the socket is open, and the address is null or outlives the call.
     check(unsafe {
         zmq_sys::zmq_socket_monitor_versioned(socket.as_mut_ptr(), pointer, events.into(), 2, kind)
@@ -59,7 +64,7 @@ pub(super) fn monitor(
 
 /// The public key, in Z85, that belongs to a secret one.
 pub(crate) fn public_key(secret: &[u8; 40]) -> Option<[u8; 40]> {
-    let secret: CString = CString::new(secret).ok()?;
+    let secret = CString::new(secret).ok()?;
     let mut public: [u8; 41] = [0; 41];
     // SAFETY: libzmq reads 40 characters and writes 40, each with a terminator.
     check(unsafe { zmq_sys::zmq_curve_public(public.as_mut_ptr().cast(), secret.as_ptr()) })
@@ -67,14 +72,14 @@ pub(crate) fn public_key(secret: &[u8; 40]) -> Option<[u8; 40]> {
     public.first_chunk().copied()
 }
 
-/// Sends one frame without waiting, and leaves it empty. Unlike `Socket::send` it survives a signal,
-/// after which that would have dropped the frame.
+/// Sends one frame without waiting, and leaves it empty. Unlike `Socket::send` it survives a
+/// signal, after which that would have dropped the frame.
 pub(crate) fn send(
     socket: &mut zmq::Socket,
     frame: &mut zmq::Message,
     more: bool,
 ) -> zmq::Result<()> {
-    let flags: c_int = zmq::DONTWAIT | if more { zmq::SNDMORE } else { 0 };
+    let flags = zmq::DONTWAIT | if more { zmq::SNDMORE } else { 0 };
     loop {
         // SAFETY: the socket is open, and libzmq leaves the frame initialised whatever happens.
         match check(unsafe { zmq_sys::zmq_msg_send(raw_frame(frame), socket.as_mut_ptr(), flags) })
@@ -124,12 +129,12 @@ pub(crate) fn borrowing<T: AsRef<[u8]> + Send + 'static>(owner: T) -> zmq::Messa
         drop(unsafe { Box::from_raw(owner.cast::<T>()) });
     }
 
-    let owner: *mut T = Box::into_raw(Box::new(owner));
+    let owner = Box::into_raw(Box::new(owner));
     let mut frame = zmq::Message::new();
     // SAFETY: the boxed owner neither moves nor is freed before `release`, and libzmq only reads
     // what it sends. An empty frame holds nothing, so initialising it again leaks nothing.
-    let result: c_int = unsafe {
-        let bytes: &[u8] = (*owner).as_ref();
+    let result = unsafe {
+        let bytes = (*owner).as_ref();
         zmq_sys::zmq_msg_init_data(
             raw_frame(&mut frame),
             bytes.as_ptr().cast_mut().cast(),

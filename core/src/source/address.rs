@@ -26,7 +26,7 @@ pub enum Source {
 impl Source {
     /// The recording at that path, if it is named as one.
     pub fn recording(path: &Path) -> Option<Self> {
-        let is_bag: bool = path.extension()?.eq_ignore_ascii_case("bag");
+        let is_bag = path.extension()?.eq_ignore_ascii_case("bag");
         is_bag.then(|| Self::Recording(path.to_owned()))
     }
 
@@ -44,7 +44,7 @@ impl FromStr for Source {
     type Err = SourceError;
 
     fn from_str(text: &str) -> Result<Self, SourceError> {
-        let is_address: bool = text.contains("://") || text.starts_with("room:");
+        let is_address = text.contains("://") || text.starts_with("room:");
         Ok(
             match Self::recording(Path::new(text)).filter(|_| !is_address) {
                 Some(recording) => recording,
@@ -85,20 +85,20 @@ impl FromStr for Address {
     type Err = EndpointError;
 
     fn from_str(text: &str) -> Result<Self, EndpointError> {
-        let text: &str = text.trim();
+        let text = text.trim();
         if let Some(room) = text.strip_prefix("room:") {
-            let name: &str = if room.is_empty() {
+            let name = if room.is_empty() {
                 crate::discovery::DEFAULT_ROOM
             } else {
                 room
             };
             return Ok(Self::Room(name.to_owned()));
         }
-        let rest: &str = text
+        let rest = text
             .strip_prefix("tcp://")
             .unwrap_or(text)
             .trim_end_matches('/');
-        let uri: String = if rest.contains("://") {
+        let uri = if rest.contains("://") {
             text.to_owned()
         } else if rest.parse::<Ipv6Addr>().is_ok() {
             format!("tcp://[{rest}]:{DEFAULT_SETTINGS_PORT}")

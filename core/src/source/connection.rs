@@ -98,7 +98,8 @@ impl Connection {
         self.link.take_warnings()
     }
 
-    /// Changes the subscriptions of a live source, with no gap in what the old and the new both match.
+    /// Changes the subscriptions of a live source, with no gap in what the old and the new both
+    /// match.
     pub fn watch(&self, topics: &[String]) -> Result<(), SourceError> {
         match &self.transport {
             Transport::Network(subscriber) => subscriber.watch(watch(topics)),
@@ -157,10 +158,9 @@ fn read(
     let mut is_over = false;
     while !is_over && progress.goes_on(reader.progress()) {
         let mut messages = reader.next_few()?;
-        reader
-            .take_warnings()
-            .into_iter()
-            .for_each(|warning| link.warn(warning));
+        for warning in reader.take_warnings() {
+            link.warn(warning);
+        }
         is_over = messages.is_empty();
         messages.retain(|message| {
             elapsed.advance(message.received_at());

@@ -33,7 +33,7 @@ impl JoinOptions {
     }
 
     pub(super) fn ask(&self, at: &Endpoint, frames: &[&[u8]]) -> Result<Vec<Vec<u8>>, JoinError> {
-        let mut client: Monitored = self.connect(at, zmq::REQ)?;
+        let mut client = self.connect(at, zmq::REQ)?;
         sockets::send(
             &mut client.socket,
             frames.iter().map(|&frame| frame.into()).collect(),
@@ -52,9 +52,11 @@ impl JoinOptions {
         at: &Endpoint,
         kind: zmq::SocketType,
     ) -> Result<Monitored, JoinError> {
-        let numeric: Endpoint = self.look_up(at)?;
+        let numeric = self.look_up(at)?;
         let client = Monitored::new(&zmq::Context::new(), kind)?;
-        (client.socket).set_ipv6(numeric.host().is_some_and(|host| host.contains(':')))?;
+        client
+            .socket
+            .set_ipv6(numeric.host().is_some_and(|host| host.contains(':')))?;
         // A broker whose cable is pulled closes nothing.
         client.socket.set_tcp_keepalive(1)?;
         client.socket.set_tcp_keepalive_idle(10)?;
@@ -63,11 +65,14 @@ impl JoinOptions {
         if let Some(credentials) = &self.credentials {
             credentials.apply(&client.socket)?;
         }
-        (client.socket.connect(&numeric.to_string())).map_err(|error| JoinError::Unreachable {
-            reason: sockets::raw::exact_error(error),
-            at: at.clone(),
-        })?;
-        let mut has_hung_up: bool = false;
+        client
+            .socket
+            .connect(&numeric.to_string())
+            .map_err(|error| JoinError::Unreachable {
+                reason: sockets::raw::exact_error(error),
+                at: at.clone(),
+            })?;
+        let mut has_hung_up = false;
         let ready = self.wait(&Bell::new(&self.cancel)?, &[&client.events], || {
             match client.next_event() {
                 Some(Event::Ready) => return Ok(Some(())),
@@ -116,19 +121,20 @@ impl JoinOptions {
         }
     }
 
-    /// Tries whenever the bell rings or a socket is readable. There is no result if the time runs out.
+    /// Tries whenever the bell rings or a socket is readable. There is no result if the time runs
+    /// out.
     fn wait<T>(
         &self,
         bell: &Bell,
         sockets: &[&zmq::Socket],
         mut attempt: impl FnMut() -> Result<Option<T>, JoinError>,
     ) -> Result<Option<T>, JoinError> {
-        let start: Instant = Instant::now();
+        let start = Instant::now();
         loop {
             if self.cancel.is_cancelled() {
                 return Err(JoinError::Cancelled);
             }
-            let result: Option<T> = attempt()?;
+            let result = attempt()?;
             if result.is_some() || start.elapsed() >= self.timeout {
                 return Ok(result);
             }

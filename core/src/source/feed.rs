@@ -90,7 +90,8 @@ impl Feed {
         self.stream.confirm(count);
     }
 
-    /// Stops listening to a live source. What has arrived is still received, and then comes the end.
+    /// Stops listening to a live source. What has arrived is still received, and then comes the
+    /// end.
     pub fn stop_listening(&mut self) {
         self.is_listening = false;
         self.connection.stop();

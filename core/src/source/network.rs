@@ -34,7 +34,8 @@ pub enum JoinError {
     )]
     NoAnswer { at: Endpoint, seconds: f64 },
     #[error(
-        "{at} hangs up: it is not a MADS broker, it does not match in encryption, or its public key is another"
+        "{at} hangs up: it is not a MADS broker, it does not match in encryption, or its public \
+         key is another"
     )]
     HangsUp { at: Endpoint },
     #[error("{at} is encrypted: joining it takes keys")]
@@ -85,13 +86,13 @@ impl From<zmq::Error> for JoinError {
 impl Network {
     /// Finds the broker and fetches its settings.
     pub fn join(address: &Address, options: &JoinOptions) -> Result<Self, JoinError> {
-        let uri: Endpoint = match address {
+        let uri = match address {
             Address::Uri(endpoint) => endpoint.clone(),
             Address::Room(room) => options.find_room(room)?,
         };
         let ask =
             |version: &[u8]| options.ask(&uri, &[version, b"settings", options.name.as_bytes()]);
-        let mut reply: Vec<Vec<u8>> = ask(crate::PROTOCOL_VERSION.as_bytes())?;
+        let mut reply = ask(crate::PROTOCOL_VERSION.as_bytes())?;
         // MADS's broker answers another minor version with its own version alone.
         if let [its_version] = reply.as_slice() {
             reply = ask(its_version)?;
@@ -103,7 +104,7 @@ impl Network {
         let [version, text, ..] = reply.as_slice() else {
             return Err(refuse("it refuses even its own version".into()));
         };
-        let text: &str = str::from_utf8(text).map_err(|_| refuse("they are not UTF-8".into()))?;
+        let text = str::from_utf8(text).map_err(|_| refuse("they are not UTF-8".into()))?;
         Ok(Self {
             settings: Settings::parse(text).map_err(|error| refuse(error.to_string()))?,
             version: crate::text::printable(&String::from_utf8_lossy(version)),
@@ -128,7 +129,7 @@ impl Network {
 
     /// Sends one more request to the settings socket.
     pub(crate) fn ask(&self, command: &str) -> Result<Vec<Vec<u8>>, JoinError> {
-        let frames: [&str; 3] = [&self.version, command, &self.options.name];
+        let frames = [&self.version, command, &self.options.name];
         self.options.ask(&self.uri, &frames.map(str::as_bytes))
     }
 

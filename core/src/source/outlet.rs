@@ -33,7 +33,7 @@ struct Frontend {
 impl Outlet {
     /// Connects to a network or an exchange.
     pub fn open(destination: &Source, options: &JoinOptions) -> Result<Self, SourceError> {
-        let way: Way = match destination {
+        let way = match destination {
             Source::Network(address) => {
                 let network = Network::join(address, options)?;
                 Way::Broker(Box::new(Frontend {
@@ -114,7 +114,7 @@ impl Outlet {
 
     /// Waits until all has left, and fails if it does not.
     pub fn finish(mut self) -> Result<Tally, SourceError> {
-        let tally: Tally = self.flush()?;
+        let tally = self.flush()?;
         if let Way::Broker(frontend) = self.way {
             frontend.publisher.finish(frontend.options.timeout)?;
         }
@@ -124,8 +124,8 @@ impl Outlet {
 
 impl Frontend {
     fn send(&mut self, message: &Message, tally: &mut Tally) -> Result<(), SourceError> {
-        let patience: Duration = SUBSCRIPTION_WAIT.saturating_sub(self.opened_at.elapsed());
-        let is_wanted: bool = self
+        let patience = SUBSCRIPTION_WAIT.saturating_sub(self.opened_at.elapsed());
+        let is_wanted = self
             .publisher
             .wait_for_subscriber(message.topic(), patience);
         if self.publisher.has_been_disconnected() {

@@ -24,7 +24,7 @@ pub struct Publisher {
 impl Network {
     /// Connects to the frontend.
     pub fn publisher(&self) -> Result<Publisher, JoinError> {
-        let mut zmq: Monitored = self.connect(Role::Publisher, zmq::XPUB)?;
+        let mut zmq = self.connect(Role::Publisher, zmq::XPUB)?;
         zmq.socket.set_linger(linger_ms(self.options.timeout))?;
         // With its queue full, a send then fails instead of dropping the message unseen.
         raw::set_option(&mut zmq.socket, zmq_sys::ZMQ_XPUB_NODROP, 1)?;
@@ -41,11 +41,11 @@ impl Publisher {
     /// Waits until somebody subscribes to `topic`, and returns whether anybody does. Until then
     /// a message on that topic would not leave this process.
     pub fn wait_for_subscriber(&mut self, topic: &[u8], timeout: Duration) -> bool {
-        let start: Instant = Instant::now();
+        let start = Instant::now();
         loop {
             self.follow_subscriptions();
             let is_wanted = has_prefix_of(&self.prefixes, topic);
-            let left: Duration = timeout.saturating_sub(start.elapsed());
+            let left = timeout.saturating_sub(start.elapsed());
             if is_wanted
                 || left.is_zero()
                 || sockets::poll(&mut [self.zmq.socket.as_poll_item(zmq::POLLIN)], left).is_err()
@@ -96,7 +96,7 @@ impl Publisher {
     /// Closes the connection, and fails if what was sent has not left within `timeout`.
     pub fn finish(self, timeout: Duration) -> io::Result<()> {
         self.zmq.socket.set_linger(linger_ms(timeout))?;
-        let start: Instant = Instant::now();
+        let start = Instant::now();
         drop(self);
         // libzmq does not say whether it gave up, but only then does closing take the whole time.
         if start.elapsed() >= timeout.mul_f64(0.95) {

@@ -29,17 +29,17 @@ impl AgentEvent {
         if message.topic() != topic::AGENT_EVENT.as_bytes() || message.size() > MAX_EVENT_BYTES {
             return None;
         }
-        let payload: Value = wire::decode(message).payload.ok()?;
+        let payload = wire::decode(message).payload.ok()?;
         let text = |value: Option<&Value>| -> String {
-            let whole: String = match value {
+            let whole = match value {
                 None | Some(Value::Null) => String::new(),
                 Some(Value::Text(text)) => text.clone(),
                 Some(other) => other.to_string(),
             };
             whole.chars().take(MAX_TEXT_CHARS).collect()
         };
-        let info: Option<&Value> = payload.get("info");
-        let error: Option<&Value> = info.and_then(|info| info.get("error"));
+        let info = payload.get("info");
+        let error = info.and_then(|info| info.get("error"));
         Some(Self {
             at: message.received_at(),
             agent: text(payload.get("name")),

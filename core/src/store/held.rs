@@ -79,19 +79,17 @@ impl Held {
             let is_timed_by_them = |it: &&mut Tracked| {
                 it.source == *id && it.field.timing.unit == Some(TimeUnit::Epochs)
             };
-            self.series
-                .iter_mut()
-                .filter(is_timed_by_them)
-                .for_each(|it| it.restart_at(0));
+            for it in self.series.iter_mut().filter(is_timed_by_them) {
+                it.restart_at(0);
+            }
         }
     }
 
     /// Empties a source and its series.
     pub(super) fn clear(&mut self, id: &SourceId) {
-        self.series
-            .iter_mut()
-            .filter(|it| it.source == *id)
-            .for_each(|it| it.restart_at(0));
+        for it in self.series.iter_mut().filter(|it| it.source == *id) {
+            it.restart_at(0);
+        }
         self.inspected.retain(|(probe, _)| probe.source != *id);
         let source = self.sources.entry(id.clone()).or_default();
         *source = source.successor();
@@ -111,14 +109,16 @@ impl Held {
             return;
         }
         // A little more is freed than needed, so that this does not run for every message.
-        let fixed: usize = self.fixed_bytes();
-        let room: usize = (self.budget - self.budget / 64).saturating_sub(fixed);
+        let fixed = self.fixed_bytes();
+        let room = (self.budget - self.budget / 64).saturating_sub(fixed);
         let share: usize = fair_share(self.curve_sizes().collect(), room - room / 4);
         let curves = self
             .series
             .iter_mut()
             .flat_map(|it| Arc::make_mut(&mut it.series).curves_mut());
-        curves.for_each(|curve| curve.shrink_to(share));
+        for curve in curves {
+            curve.shrink_to(share);
+        }
         self.series_bytes = self.curve_sizes().sum();
 
         let share: usize = fair_share(
@@ -136,12 +136,14 @@ impl Held {
     }
 
     fn topic_sizes(&self) -> impl Iterator<Item = usize> {
-        (self.sources.values())
+        self.sources
+            .values()
             .flat_map(|source| source.topics.values().map(|topic| topic.footprint))
     }
 
     fn curve_sizes(&self) -> impl Iterator<Item = usize> {
-        (self.series.iter())
+        self.series
+            .iter()
             .flat_map(|it| it.series.curves().map(|(_, curve)| Curve::footprint(curve)))
     }
 }
@@ -150,7 +152,7 @@ impl Held {
 fn fair_share(mut sizes: Vec<usize>, mut budget: usize) -> usize {
     sizes.sort_unstable();
     for (done, &size) in sizes.iter().enumerate() {
-        let share: usize = budget / (sizes.len() - done);
+        let share = budget / (sizes.len() - done);
         if size > share {
             return share;
         }

@@ -142,7 +142,7 @@ impl HeldSource {
     pub(crate) fn note_gap(&mut self, count: u64, until: f64) {
         self.snapshot = None;
         self.history.skipped += count;
-        let mut from: f64 = self.last_at.unwrap_or(until);
+        let mut from = self.last_at.unwrap_or(until);
         if let Some(earlier) = self.history.gaps.pop_back_if(|gap| gap.contains(&from)) {
             from = *earlier.start();
         }
@@ -172,7 +172,7 @@ impl HeldSource {
 
     /// Returns by how many bytes it has grown, at most.
     pub(super) fn add(&mut self, message: Message, is_plotted: &dyn Fn(&Topic) -> bool) -> usize {
-        let (at, bytes): (f64, usize) = (message.received_at(), message.footprint());
+        let (at, bytes) = (message.received_at(), message.footprint());
         (self.last_at, self.snapshot) = (Some(at), None);
         if let Some(topic) = self.topics.get_mut(message.topic()) {
             topic.push(message);
@@ -185,9 +185,9 @@ impl HeldSource {
             self.history.skipped += 1;
             return 0;
         }
-        let (name, mut topic): (Topic, _) = (message.topic().into(), HeldTopic::new(at));
+        let (name, mut topic) = (message.topic().into(), HeldTopic::new(at));
         topic.push(message);
-        let bytes: usize = bytes + entry_bytes(&name);
+        let bytes = bytes + entry_bytes(&name);
         self.topics.insert(name, topic);
         self.history.revision += 1;
         bytes
@@ -196,7 +196,9 @@ impl HeldSource {
     /// Topics that had one message go first, so that a flood of those spares the slow ones.
     fn forget_silent_topics(&mut self, now: f64, is_plotted: &dyn Fn(&Topic) -> bool) {
         self.tidied_at = now;
-        let mut silent: Vec<(bool, f64, Topic)> = (self.topics.iter())
+        let mut silent: Vec<(bool, f64, Topic)> = self
+            .topics
+            .iter()
             .filter(|(name, topic)| {
                 now - topic.history.last_at() > LONG_SILENCE && !is_plotted(name)
             })
@@ -274,9 +276,9 @@ mod tests {
         let mut add = |at: f64, name: &str| {
             source.add(Message::new(at, &[name]), &|name| *name == "plotted".into());
         };
-        ["slow", "slow", "plotted"]
-            .iter()
-            .for_each(|name| add(0.0, name));
+        for name in ["slow", "slow", "plotted"].iter() {
+            add(0.0, name);
+        }
         (0..MAX_TOPICS + 3).for_each(|n| add(5.0, &n.to_string()));
         add(100.0, "new");
         let source = source.snapshot();

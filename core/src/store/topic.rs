@@ -154,7 +154,7 @@ impl TopicHistory {
     /// Messages and bytes per second, over the last few seconds, or longer for a slow topic.
     pub fn rates(&self, now: f64) -> (f64, f64) {
         let over = |seconds: i64| {
-            let first: i64 = now as i64 - seconds;
+            let first = now as i64 - seconds;
             let sum = |(m, b): (f64, f64), (messages, bytes): (f64, f64)| (m + messages, b + bytes);
             let (messages, bytes) = (first..=now as i64)
                 .map(|s| self.during(s))

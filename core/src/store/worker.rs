@@ -17,7 +17,8 @@ use crate::{Cancel, Waker};
 
 /// However fast messages come, there is a new snapshot this often.
 const NEWS_PERIOD: Duration = Duration::from_millis(30);
-/// A client is woken only this often for messages that change nothing but its lists: a redraw can cost a whole core.
+/// A client is woken only this often for messages that change nothing but its lists: a redraw can
+/// cost a whole core.
 const LIST_PERIOD: Duration = Duration::from_secs(1);
 /// Nobody can read a payload that changes more often than this.
 const INSPECT_PERIOD: Duration = Duration::from_millis(100);

@@ -92,7 +92,9 @@ impl Batch {
     }
 
     fn add<'a>(&mut self, received_at: f64, frames: impl Iterator<Item = &'a [u8]>) {
-        frames.for_each(|frame| pack_frame(&mut self.packed, frame));
+        for frame in frames {
+            pack_frame(&mut self.packed, frame);
+        }
         self.index.push((received_at, self.packed.len()));
     }
 }
@@ -124,7 +126,7 @@ impl Stream {
             is_lossless,
             max_bytes,
         };
-        let stream: Self = inlet.branch();
+        let stream = inlet.branch();
         (inlet, stream)
     }
 
@@ -342,7 +344,10 @@ impl Inlet {
     }
 
     fn is_any_full(&self) -> bool {
-        (self.queues.load().iter()).any(|queue| queue.is_open() && !queue.has_room())
+        self.queues
+            .load()
+            .iter()
+            .any(|queue| queue.is_open() && !queue.has_room())
     }
 
     /// Copies a message into `batch`, unless nobody has room for that.
@@ -352,8 +357,12 @@ impl Inlet {
         received_at: f64,
         frames: &[impl Deref<Target = [u8]>],
     ) {
-        let has_taker =
-            || (self.queues.load().iter()).any(|queue| queue.is_open() && queue.has_room());
+        let has_taker = || {
+            self.queues
+                .load()
+                .iter()
+                .any(|queue| queue.is_open() && queue.has_room())
+        };
         if batch.uncopied > 0 || (batch.index.is_empty() && !has_taker()) {
             batch.uncopied += 1;
         } else {
@@ -364,7 +373,7 @@ impl Inlet {
     /// Hands over what has been collected, and leaves `batch` empty.
     pub(crate) fn deliver(&self, batch: &mut Batch) {
         if !batch.index.is_empty() || batch.uncopied + batch.passed_over > 0 {
-            let batch: Arc<Batch> = Arc::new(std::mem::take(batch));
+            let batch = Arc::new(std::mem::take(batch));
             let queues = self.queues.load();
             // A branch that was made during a burst with holes starts with the next.
             let takers: usize = if batch.passed_over > 0 {
@@ -372,8 +381,9 @@ impl Inlet {
             } else {
                 queues.len()
             };
-            (queues.iter().take(takers).filter(|queue| queue.is_open()))
-                .for_each(|queue| queue.offer(&batch));
+            for queue in queues.iter().take(takers).filter(|queue| queue.is_open()) {
+                queue.offer(&batch);
+            }
         }
     }
 }

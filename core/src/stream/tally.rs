@@ -35,8 +35,7 @@ impl Tally {
     /// The same, for messages that were to be `verb`, such as "recorded".
     pub fn sentences(&self, verb: &str) -> Vec<String> {
         let sentence = |(reason, (count, topics)): (&&str, &(u64, BTreeSet<Topic>))| {
-            let names: String =
-                Vec::from_iter(topics.iter().map(|topic| format!("{topic:?}"))).join(", ");
+            let names = Vec::from_iter(topics.iter().map(|topic| format!("{topic:?}"))).join(", ");
             match count {
                 1 => format!("{reason} {names}, so 1 message was not {verb}."),
                 _ => format!("{reason} {names}, so {count} messages were not {verb}."),

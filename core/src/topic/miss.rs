@@ -66,7 +66,7 @@ impl Subscription {
         if self.matches(topic.as_bytes()) {
             return None;
         }
-        let slip: Option<&str> = self.slip(topic);
+        let slip = self.slip(topic);
         Some(Miss {
             reason: slip.map_or_else(|| self.difference(topic), str::to_owned),
             is_slip: slip.is_some(),
@@ -75,7 +75,7 @@ impl Subscription {
 
     /// What is wrong with a character that was probably meant as a wildcard.
     pub(crate) fn misused_wildcard(&self) -> Option<&'static str> {
-        let text: &str = self.text();
+        let text = self.text();
         let shares_a_level = |separator: char, marks: [char; 2]| {
             text.split(separator)
                 .any(|level| level.len() > 1 && level.contains(marks))
@@ -104,10 +104,10 @@ impl Subscription {
     }
 
     fn slip(&self, topic: &str) -> Option<&'static str> {
-        let text: &str = self.text();
+        let text = self.text();
         let would_match =
             |text: &str, topic: &str| Self::new(self.syntax(), text).matches(topic.as_bytes());
-        let (separator, other): (&str, &str) = if self.syntax() == Syntax::Amqp {
+        let (separator, other) = if self.syntax() == Syntax::Amqp {
             (".", "/")
         } else {
             ("/", ".")
@@ -124,7 +124,7 @@ impl Subscription {
         {
             Some(misuse)
         } else {
-            let is_separator: bool = would_match(
+            let is_separator = would_match(
                 &text.replace(other, separator),
                 &topic.replace(other, separator),
             );
@@ -134,14 +134,14 @@ impl Subscription {
     }
 
     fn difference(&self, topic: &str) -> String {
-        let text: &str = self.text();
+        let text = self.text();
         if self.is_prefix() {
             return match text.chars().zip(topic.chars()).position(|(a, b)| a != b) {
                 Some(index) => format!("they differ at character {}", index + 1),
                 None => "the subscription is longer than the topic".to_owned(),
             };
         }
-        let (separator, one, noun): (char, &str, &str) = if self.syntax() == Syntax::Amqp {
+        let (separator, one, noun) = if self.syntax() == Syntax::Amqp {
             ('.', "*", "word")
         } else {
             ('/', "+", "level")
@@ -168,7 +168,7 @@ impl Subscription {
 /// Whether the topic has the pieces between the wildcard characters, in order.
 fn matches_as_glob(text: &str, topic: &str) -> bool {
     let mut pieces = text.split(['*', '+', '#']);
-    let rest: Option<&str> = pieces.next().and_then(|first| topic.strip_prefix(first));
+    let rest = pieces.next().and_then(|first| topic.strip_prefix(first));
     rest.and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
         .is_some()
 }

@@ -33,7 +33,7 @@ pub struct Matched {
 impl Subscription {
     /// Every text is a valid subscription, though some match nothing.
     pub fn new(syntax: Syntax, text: impl Into<String>) -> Self {
-        let text: String = text.into();
+        let text = text.into();
         Self { syntax, text }
     }
 
@@ -85,7 +85,7 @@ impl Subscription {
             Syntax::Prefix => &self.text,
             Syntax::Amqp => "",
             Syntax::Mads => {
-                let text: &str = &self.text;
+                let text = &self.text;
                 let end =
                     split(text.as_bytes(), b'/').find_map(|level| match &text[level.clone()] {
                         "+" => Some(level.start),
@@ -108,7 +108,7 @@ fn split(bytes: &[u8], separator: u8) -> impl Iterator<Item = Range<usize>> {
     bytes
         .split(move |&byte| byte == separator)
         .map(move |part| {
-            let range: Range<usize> = start..start + part.len();
+            let range = start..start + part.len();
             start = range.end + 1;
             range
         })
@@ -124,7 +124,7 @@ fn match_levels(pattern: &str, topic: &[u8]) -> Option<Matched> {
             matched.wildcard.extend(rest);
             return steps.next().is_none().then_some(matched);
         }
-        let level: Range<usize> = levels.next()?;
+        let level = levels.next()?;
         if step == "+" {
             matched.wildcard.push(level);
         } else if step.as_bytes() == &topic[level.clone()] {
@@ -142,9 +142,9 @@ fn match_words(pattern: &str, key: &[u8]) -> Option<Matched> {
     // For RabbitMQ the empty string has no words, rather than one empty word.
     let steps: Vec<&str> = pattern.split('.').filter(|_| !pattern.is_empty()).collect();
     let words: Vec<Range<usize>> = split(key, b'.').filter(|_| !key.is_empty()).collect();
-    let mut is_literal: Vec<bool> = vec![false; words.len()];
+    let mut is_literal = vec![false; words.len()];
     let (mut step, mut word): (usize, usize) = (0, 0);
-    let mut retry: Option<(usize, usize)> = None;
+    let mut retry = None;
     while word < words.len() {
         match steps.get(step) {
             Some(&"#") => {

@@ -85,12 +85,14 @@ pub fn decode(message: &Message) -> Decoded {
             blob_bytes: layout.blob.map(<[u8]>::len),
         })
     };
-    (Layout::of(message).and_then(read)).unwrap_or_else(|error: DecodeError| Decoded {
-        format: Format::Raw,
-        compressed: false,
-        payload: Err(error),
-        blob_bytes: None,
-    })
+    Layout::of(message)
+        .and_then(read)
+        .unwrap_or_else(|error: DecodeError| Decoded {
+            format: Format::Raw,
+            compressed: false,
+            payload: Err(error),
+            blob_bytes: None,
+        })
 }
 
 /// The payload with only the selected parts. Other keys are left out, and other items are null.
@@ -116,10 +118,10 @@ impl Message {
 impl<'a> Layout<'a> {
     pub(super) fn of(message: &'a Message) -> Result<Self, DecodeError> {
         let mut frames = message.frames().skip(1);
-        let first: &[u8] = frames.next().ok_or(DecodeError::NoPayload)?;
+        let first = frames.next().ok_or(DecodeError::NoPayload)?;
         if let Some(header) = Header::parse(first) {
-            let payload: &[u8] = frames.next().ok_or(DecodeError::NoPayload)?;
-            let blob: Option<&[u8]> = if header.blob && !header.shared_memory {
+            let payload = frames.next().ok_or(DecodeError::NoPayload)?;
+            let blob = if header.blob && !header.shared_memory {
                 Some(frames.next().ok_or(DecodeError::NoBlob)?)
             } else {
                 None
@@ -132,7 +134,7 @@ impl<'a> Layout<'a> {
                 blob,
             });
         }
-        let blob: Option<&[u8]> = frames.next();
+        let blob = frames.next();
         match frames.count() {
             0 => Ok(Self {
                 payload: first,
@@ -172,12 +174,14 @@ fn is_plain_json(frame: &[u8]) -> bool {
 
 fn decompress(frame: &[u8]) -> Result<Vec<u8>, DecodeError> {
     let failed = |error: snap::Error| {
-        let text: String = error.to_string();
+        let text = error.to_string();
         DecodeError::Snappy(text.trim_start_matches("snappy: ").to_owned())
     };
     match snap::raw::decompress_len(frame).map_err(failed)? {
         length if length > MAX_PAYLOAD_BYTES => Err(DecodeError::TooLarge(length)),
-        _ => (snap::raw::Decoder::new().decompress_vec(frame)).map_err(failed),
+        _ => snap::raw::Decoder::new()
+            .decompress_vec(frame)
+            .map_err(failed),
     }
 }
 

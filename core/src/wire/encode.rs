@@ -50,8 +50,8 @@ pub fn stamp(payload: &mut Value, timecode_fps: u32) {
         return;
     };
     let now = Zoned::now();
-    let date: String = now.strftime("%Y-%m-%dT%H:%M:%S%.3f%z").to_string();
-    let stamps: [(&str, Value); 4] = [
+    let date = now.strftime("%Y-%m-%dT%H:%M:%S%.3f%z").to_string();
+    let stamps = [
         ("agent_id", "".into()),
         ("hostname", Value::Text(crate::host::name())),
         ("timecode", clock::timecode(&now, timecode_fps).into()),

@@ -47,7 +47,7 @@ pub(super) fn parse_msgpack_parts(
     let mut parser = rmp_serde::Deserializer::new(&mut bytes);
     // What is skipped is not counted by the builder, and must not overflow the stack either.
     parser.set_max_depth(2 * MAX_DEPTH);
-    let value: Value = (builder.deserialize(&mut parser)).map_err(|error| {
+    let value = builder.deserialize(&mut parser).map_err(|error| {
         builder.passed.unwrap_or(DecodeError::MsgPack(match error {
             rmp_serde::decode::Error::InvalidMarkerRead(_)
             | rmp_serde::decode::Error::InvalidDataRead(_) => "it ends in mid-value".into(),
@@ -78,10 +78,10 @@ fn non_finite_as_null(mut rest: &[u8]) -> Option<(Vec<u8>, VecDeque<Value>)> {
         (b"Infinity", Value::Float(f64::INFINITY)),
         (b"-Infinity", Value::Float(f64::NEG_INFINITY)),
     ];
-    let words: &[(&[u8], Value)] = &WORDS;
+    let words = &WORDS;
     let mut text: Vec<u8> = Vec::with_capacity(rest.len());
     let mut nulls: VecDeque<Value> = VecDeque::new();
-    let (mut in_string, mut escaped): (bool, bool) = (false, false);
+    let (mut in_string, mut escaped) = (false, false);
     while let Some((&byte, after)) = rest.split_first() {
         if !in_string && let Some((word, value)) = words.iter().find(|(w, _)| rest.starts_with(w)) {
             text.extend_from_slice(b"null");
@@ -97,7 +97,10 @@ fn non_finite_as_null(mut rest: &[u8]) -> Option<(Vec<u8>, VecDeque<Value>)> {
         text.push(byte);
         rest = after;
     }
-    (nulls.iter().any(|value| *value != Value::Null)).then_some((text, nulls))
+    nulls
+        .iter()
+        .any(|value| *value != Value::Null)
+        .then_some((text, nulls))
 }
 
 /// Builds the tree from either parser's events.
@@ -207,7 +210,7 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
         let mut entries: Vec<(String, Value)> = Vec::new();
         let (selection, mut position): (&Selection, usize) = (self.selection, 0);
         while let Some(key) = map.next_key_seed(self.selecting(&WHOLE))? {
-            let key: String = match key {
+            let key = match key {
                 Value::Text(text) | Value::Time(text) => text,
                 // Written as JSON, keys nested in keys would double their escapes at each level.
                 Value::Array(_) | Value::Object(_) => format!("(key {position})"),
@@ -224,7 +227,7 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
 
     /// This is how rmp-serde hands over a MsgPack extension: as its type and its bytes.
     fn visit_newtype_struct<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
-        let parts: Value = parser.deserialize_any(self.selecting(&WHOLE))?;
+        let parts = parser.deserialize_any(self.selecting(&WHOLE))?;
         if let Value::Array(items) = &parts
             && let [Value::Integer(kind), Value::Bytes(bytes)] = items.as_slice()
         {

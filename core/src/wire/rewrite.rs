@@ -23,7 +23,7 @@ pub(crate) fn rewrite(
     let bytes = layout.uncompressed().ok()?;
     let is_kept = |(key, _): &Entry<'_>| key.as_str().is_none_or(|key| !removed.contains(&key));
     let mut payload = if layout.format == Format::MsgPack {
-        let mut entries: Vec<Entry<'_>> = msgpack_entries(&bytes)?;
+        let mut entries = msgpack_entries(&bytes)?;
         entries.retain(is_kept);
         let mut out = Vec::new();
         let count = entries.len() + usize::from(added.is_some());

@@ -26,7 +26,9 @@ pub(super) static WHOLE: Selection = Selection {
 impl Selection {
     pub(crate) fn of<'a>(paths: impl Iterator<Item = &'a [String]>) -> Self {
         let mut selection = Self::default();
-        paths.for_each(|path| selection.add(path));
+        for path in paths {
+            selection.add(path);
+        }
         selection
     }
 

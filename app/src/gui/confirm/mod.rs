@@ -78,7 +78,8 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             ask("Stop the broker?", &about_agents(facts, effect), "Stop now")
         }
         Intent::Broker(BrokerIntent::Control(command)) => {
-            let text = "A control command has no addressee: every agent that takes remote control gets it.";
+            let text = "A control command has no addressee: every agent that takes remote control \
+                        gets it.";
             ask(
                 &format!("Send {} to every agent?", command.name()),
                 &[format!("{text} {}", command.effect())],
@@ -86,7 +87,8 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             )
         }
         Intent::Security(SecurityIntent::Encrypt(true)) => {
-            let effect = "The broker restarts, and agents stay out until they are started with --crypto and a key that it knows.";
+            let effect = "The broker restarts, and agents stay out until they are started with \
+                          --crypto and a key that it knows.";
             ask(
                 "Turn on encryption?",
                 &about_agents(facts, effect),
@@ -94,13 +96,15 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             )
         }
         Intent::Security(SecurityIntent::Encrypt(false)) => {
-            let text = "Anybody who can reach the broker can then read and send every message. Agents started with --crypto can no longer connect.";
+            let text = "Anybody who can reach the broker can then read and send every message. \
+                        Agents started with --crypto can no longer connect.";
             ask("Turn off encryption?", &[text.into()], "Stop encrypting")
         }
         Intent::Security(SecurityIntent::Revoke(key)) => {
             let name = &key.name;
             let text = format!(
-                "Whoever uses it is disconnected and stays out. Its file is renamed {name}.pub.revoked."
+                "Whoever uses it is disconnected and stays out. Its file is renamed \
+                 {name}.pub.revoked."
             );
             ask(&format!("Revoke the key {name}?"), &[text], "Revoke now")
         }
@@ -114,11 +118,13 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             )
         }
         Intent::Recording(RecordingIntent::Replay { .. }) => {
-            let text = "Agents cannot tell its messages from live ones, and will act on them. Its commands and agent events are left out.";
+            let text = "Agents cannot tell its messages from live ones, and will act on them. Its \
+                        commands and agent events are left out.";
             ask("Publish this recording?", &[text.into()], "Publish now")
         }
         Intent::Sources(SourcesIntent::Clear(_)) => {
-            let text = "This source's messages and plotted points are forgotten. The plots stay, and so does any recording.";
+            let text = "This source's messages and plotted points are forgotten. The plots stay, \
+                        and so does any recording.";
             ask("Clear the history?", &[text.into()], "Clear now")
         }
         Intent::Sources(SourcesIntent::Close(id)) => {
@@ -152,14 +158,16 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
             intents: vec![SettingsIntent::SaveAndQuit.into()],
         });
     } else if has_agents && facts.runs_as_its_file_says {
-        let offer = "mads-broker can take over with no window, after a short gap. It runs until you end that program.";
+        let offer = "mads-broker can take over with no window, after a short gap. It runs until \
+                     you end that program.";
         question.paragraphs.push(offer.to_owned());
         question.answers.push(Answer {
             label: "Hand over and quit",
             intents: vec![SessionIntent::HandOver.into()],
         });
     } else if has_agents {
-        let reason = "mads-broker cannot take over, because the file is not what this broker runs with. Correct it, or relaunch, first.";
+        let reason = "mads-broker cannot take over, because the file is not what this broker runs \
+                      with. Correct it, or relaunch, first.";
         question.paragraphs.push(reason.to_owned());
     }
     Some(question)
@@ -171,8 +179,8 @@ fn about_switching(facts: &Facts<'_>, to: OpeningId) -> Option<Question> {
     if let Some(problem) = &risks.doubt {
         title = "Serve it without encryption?";
         paragraphs.push(format!(
-            "{problem} So it is not known whether this file was served encrypted. To encrypt \
-             from the first moment, start with --crypto and --keys_dir."
+            "{problem} So it is not known whether this file was served encrypted. To encrypt from \
+             the first moment, start with --crypto and --keys_dir."
         ));
     }
     if let Some(exposure) = &risks.exposure {
@@ -192,7 +200,8 @@ fn about_launching(
     exposure: Option<&Exposure>,
     intent: &Intent,
 ) -> Option<Question> {
-    let effect = "Agents reconnect by themselves if their addresses stay the same. Messages on their way may be lost.";
+    let effect = "Agents reconnect by themselves if their addresses stay the same. Messages on \
+                  their way may be lost.";
     let agents = about_agents(facts, effect);
     let Some(exposure) = exposure else {
         return with_one_answer(

@@ -7,7 +7,8 @@ use mads_core::text::printable;
 
 use crate::gui::NAME;
 
-/// Waits until the user has closed the dialog. A user at a terminal reads the failure there instead.
+/// Waits until the user has closed the dialog. A user at a terminal reads the failure there
+/// instead.
 pub fn show(failure: &str, log: Option<&Path>) {
     if io::stderr().is_terminal() {
         return;

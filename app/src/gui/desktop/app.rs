@@ -42,7 +42,7 @@ impl DesktopApp {
 impl eframe::App for DesktopApp {
     fn logic(&mut self, context: &egui::Context, frame: &mut eframe::Frame) {
         self.studio.logic(context, frame);
-        let agents: Option<usize> = self.studio.agents_served();
+        let agents = self.studio.agents_served();
         if let Some(wakefulness) = &mut self.wakefulness {
             wakefulness.set_needed(agents.is_some_and(|count| count > 0));
         }

@@ -36,8 +36,8 @@ impl Wakefulness {
 
 /// Holds what `forbid` returns for as long as it is needed.
 fn follow<Lock>(changed: &Receiver<bool>, forbid: impl Fn() -> anyhow::Result<Lock>) {
-    let mut _lock: Option<Lock> = None;
-    let mut has_warned: bool = false;
+    let mut _lock = None;
+    let mut has_warned = false;
     for is_needed in changed {
         _lock = match is_needed.then(&forbid) {
             Some(Ok(lock)) => Some(lock),

@@ -28,7 +28,10 @@ pub fn folder(folders: &ProjectDirs) -> PathBuf {
     if let Some(user) = directories::BaseDirs::new() {
         return user.home_dir().join("Library/Logs").join(crate::gui::NAME);
     }
-    (folders.state_dir().unwrap_or(folders.data_local_dir())).to_owned()
+    folders
+        .state_dir()
+        .unwrap_or(folders.data_local_dir())
+        .to_owned()
 }
 
 /// Dropping it writes what is queued.
@@ -55,14 +58,14 @@ impl LogFile {
     }
 
     fn open(folder: &Path) -> anyhow::Result<(Self, Logger)> {
-        let path: PathBuf = folder.join("mads-studio.log");
+        let path = folder.join("mads-studio.log");
         // FileRotate panics on a folder that it cannot make, and hides a file that it cannot open.
         fs::create_dir_all(folder)
             .and_then(|()| File::options().create(true).append(true).open(&path))
             .with_context(|| format!("cannot write {}", path.display()))?;
 
         let (queue, queued) = crossbeam_channel::bounded(QUEUED_LINES);
-        let target: PathBuf = path.clone();
+        let target = path.clone();
         let writer = Worker::spawn("log", move |_| write(&target, &queued))?;
         let logger = Logger {
             queue: queue.clone(),
@@ -112,8 +115,8 @@ struct Logger {
 impl Log for Logger {
     /// Of the libraries, only warnings and errors are kept.
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        let target: &str = metadata.target();
-        let is_ours: bool = matches!(target, "broker" | "notice") || target.starts_with("mads_");
+        let target = metadata.target();
+        let is_ours = matches!(target, "broker" | "notice") || target.starts_with("mads_");
         metadata.level() <= if is_ours { Level::Info } else { Level::Warn }
     }
 
@@ -122,12 +125,12 @@ impl Log for Logger {
             return;
         }
         let time = jiff::Timestamp::now();
-        let lost: usize = self.lost.swap(0, Ordering::Relaxed);
+        let lost = self.lost.swap(0, Ordering::Relaxed);
         let mut line = String::new();
         if lost > 0 {
             line += &format!("{time:.3} WARN  log: {lost} lines came too fast, and were lost\n");
         }
-        let text: String = record.args().to_string().replace('\n', " ");
+        let text = record.args().to_string().replace('\n', " ");
         let text = printable(&text[..text.floor_char_boundary(LINE_BYTES)]);
         line += &format!(
             "{time:.3} {:5} {}: {text}\n",
@@ -174,7 +177,7 @@ mod tests {
         say(&logger, Level::Info, "winit", "chatter");
         say(&logger, Level::Warn, "winit", "trouble");
         logger.flush();
-        let text: String = fs::read_to_string(file.path()).unwrap();
+        let text = fs::read_to_string(file.path()).unwrap();
         let lines: Vec<&str> = text
             .lines()
             .map(|line| line.split_once(' ').unwrap().1)
@@ -190,7 +193,8 @@ mod tests {
             say(&logger, Level::Info, "broker", &"é".repeat(LINE_BYTES));
         }
         drop(file);
-        let sizes: Vec<u64> = (fs::read_dir(folder.path()).unwrap())
+        let sizes: Vec<u64> = fs::read_dir(folder.path())
+            .unwrap()
             .map(|entry| entry.unwrap().metadata().unwrap().len())
             .collect();
         assert_eq!(sizes.len(), 1 + OLDER_FILES);

@@ -49,7 +49,8 @@ impl egui::DroppedFile for OpenedFile {
 pub struct Requests(Option<&'static Receiver>);
 
 impl Requests {
-    /// Call this before the event loop runs. Off the main thread, where no window opens, it is idle.
+    /// Call this before the event loop runs. Off the main thread, where no window opens, it is
+    /// idle.
     pub fn listen() -> Self {
         Self(MainThreadMarker::new().map(|main_thread| {
             let receiver = Receiver::alloc(main_thread).set_ivars(OnceCell::new());
@@ -73,10 +74,13 @@ impl Requests {
     pub fn deliver_to(&self, context: &egui::Context) {
         let Some(receiver) = self.0 else { return };
         receiver.ivars().get_or_init(|| context.clone());
-        let quit = (NSApplication::sharedApplication(receiver.mtm()).mainMenu())
+        let quit = NSApplication::sharedApplication(receiver.mtm())
+            .mainMenu()
             .and_then(|bar| bar.itemArray().firstObject()?.submenu())
             .and_then(|menu| {
-                (menu.itemArray().iter()).find(|item| item.action() == Some(sel!(terminate:)))
+                menu.itemArray()
+                    .iter()
+                    .find(|item| item.action() == Some(sel!(terminate:)))
             });
         if let Some(quit) = quit {
             // SAFETY: the receiver is never freed, and has this method.
@@ -139,7 +143,8 @@ fn paths_in(event: &NSAppleEventDescriptor) -> Vec<PathBuf> {
     let listed = (1..=files.numberOfItems()).filter_map(|index| files.descriptorAtIndex(index));
     // A single file need not come as a list.
     let single = (files.numberOfItems() == 0).then(|| files.clone());
-    (listed.chain(single))
+    listed
+        .chain(single)
         .filter_map(|file| file.fileURLValue()?.to_file_path())
         .collect()
 }

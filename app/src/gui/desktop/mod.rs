@@ -29,16 +29,16 @@ pub fn main() -> ExitCode {
     #[cfg(windows)]
     windows::attach_to_terminal();
     cli::run(|args: Args| {
-        let folders: Option<ProjectDirs> = ProjectDirs::from("", "", NAME).filter(|_| !args.demo);
-        let log: Option<LogFile> = folders.as_ref().and_then(|folders| {
+        let folders = ProjectDirs::from("", "", NAME).filter(|_| !args.demo);
+        let log = folders.as_ref().and_then(|folders| {
             LogFile::install(&logfile::folder(folders))
                 .inspect_err(|error| cli::complain(&format!("mads-studio: no log: {error:#}")))
                 .ok()
         });
-        let log_path: Option<PathBuf> = log.as_ref().map(|log| log.path().to_owned());
+        let log_path = log.as_ref().map(|log| log.path().to_owned());
         panics::report_from_now(log_path.clone());
 
-        let preferences: Option<PathBuf> = folders.map(|folders| folders.config_dir().to_owned());
+        let preferences = folders.map(|folders| folders.config_dir().to_owned());
         let signalled = Cancel::default();
         cli::signals::stop_on_signals(&signalled)?;
         show_window(args, preferences, &signalled).inspect_err(|error| {
@@ -54,12 +54,12 @@ pub fn main() -> ExitCode {
 
 /// Returns when the window has closed.
 fn show_window(args: Args, preferences: Option<PathBuf>, signalled: &Cancel) -> anyhow::Result<()> {
-    let renderer: Renderer = Renderer::chosen()?;
+    let renderer = Renderer::chosen()?;
     log::info!(
         "{NAME} {} starts, with the {renderer} renderer",
         env!("CARGO_PKG_VERSION")
     );
-    let options: eframe::NativeOptions = window_options(renderer)?;
+    let options = window_options(renderer)?;
     #[cfg(target_os = "macos")]
     let requests = macos::Requests::listen();
 
@@ -71,16 +71,15 @@ fn show_window(args: Args, preferences: Option<PathBuf>, signalled: &Cancel) -> 
         requests.deliver_to(&context.egui_ctx);
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };
-    let error: anyhow::Error =
-        match panics::catch(|| eframe::run_native(NAME, options, Box::new(create))) {
-            Ok(Ok(())) => return Ok(()),
-            Ok(Err(error @ eframe::Error::WinitEventLoop(_))) if !has_opened => {
-                // With no display, another renderer would do no better.
-                return Err(no_window(&cause(&error)));
-            }
-            Ok(Err(error)) => anyhow!(cause(&error)),
-            Err(panic) => anyhow!(panic),
-        };
+    let error = match panics::catch(|| eframe::run_native(NAME, options, Box::new(create))) {
+        Ok(Ok(())) => return Ok(()),
+        Ok(Err(error @ eframe::Error::WinitEventLoop(_))) if !has_opened => {
+            // With no display, another renderer would do no better.
+            return Err(no_window(&cause(&error)));
+        }
+        Ok(Err(error)) => anyhow!(cause(&error)),
+        Err(panic) => anyhow!(panic),
+    };
     if has_opened {
         return Err(error.context("the window had to close"));
     }
@@ -99,8 +98,8 @@ fn no_window(cause: &str) -> anyhow::Error {
 
 /// The end of eframe's message, which begins with the places in its code that it came through.
 fn cause(error: &eframe::Error) -> String {
-    let text: String = error.to_string();
-    let last: &str = text.rsplit(": ").next().unwrap_or_default();
+    let text = error.to_string();
+    let last = text.rsplit(": ").next().unwrap_or_default();
     last.trim_end_matches('.').to_owned()
 }
 

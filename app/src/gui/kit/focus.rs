@@ -21,7 +21,7 @@ impl Focus {
     /// Call this before anything is drawn. Once a form has closed, or Enter has left a field, Tab
     /// goes on from there and not from the top.
     pub fn begin(&self, context: &Context) {
-        let latest: Option<bool> = context.input(|input| {
+        let latest = context.input(|input| {
             input.events.iter().rev().find_map(|event| match event {
                 Event::Key { pressed: true, .. } => Some(true),
                 Event::PointerButton { .. } => Some(false),
@@ -31,7 +31,7 @@ impl Focus {
         if let Some(is_key) = latest {
             context.data_mut(|data| data.insert_temp(by_keyboard_id(), is_key));
         }
-        let is_lost: bool = context.memory(|memory| memory.focused().is_none());
+        let is_lost = context.memory(|memory| memory.focused().is_none());
         if is_lost && context.input(|input| input.key_pressed(Key::Tab)) {
             let mut controls = self
                 .trail
@@ -76,7 +76,7 @@ pub fn is_free(context: &Context) -> bool {
 
 /// Gives the focus to the next control that is drawn.
 pub fn give_to_next(ui: &Ui) {
-    let stand_in: Id = ui.scope_id().with("focus");
+    let stand_in = ui.scope_id().with("focus");
     ui.memory_mut(|memory| {
         memory.request_focus(stand_in);
         memory.move_focus(FocusDirection::Next);
@@ -87,12 +87,15 @@ pub fn give_to_next(ui: &Ui) {
 /// Gives the focus to the first field of a form. The click that opens the form counts as one
 /// beside the field, and takes the focus away again, so it is also given in the frame after.
 pub fn start_in(field: &Response, is_opening: bool) {
-    let (context, id): (&Context, Id) = (&field.ctx, field.id.with("opened in"));
-    let frame: u64 = context.cumulative_frame_nr();
+    let (context, id) = (&field.ctx, field.id.with("opened in"));
+    let frame = context.cumulative_frame_nr();
     if is_opening {
         context.data_mut(|data| data.insert_temp(id, frame));
     }
-    if (context.data(|data| data.get_temp(id))).is_some_and(|opened: u64| frame <= opened + 1) {
+    if context
+        .data(|data| data.get_temp(id))
+        .is_some_and(|opened: u64| frame <= opened + 1)
+    {
         field.request_focus();
         context.request_repaint();
     }
@@ -100,19 +103,22 @@ pub fn start_in(field: &Response, is_opening: bool) {
 
 /// Call this inside a scroll area, after its contents.
 pub fn scroll_into_view(ui: &Ui) {
-    if let Some(control) = focused(ui.ctx())
-        && control.layer_id == ui.layer_id()
-        && ui.min_rect().expand(1.0).contains_rect(control.rect)
-        // What is drawn beside this area can lie over the part of it that is scrolled away.
-        && (!control.interact_rect.is_positive() || ui.clip_rect().expand(1.0).contains_rect(control.interact_rect))
-        && control.rect.height() < ui.clip_rect().height() - 2.0 * SCROLL_MARGIN
-        && is_by_keyboard(ui.ctx())
-    {
-        let id: Id = ui.scope_id().with("in view");
-        if ui.data(|data| data.get_temp(id)) != Some(control.id) {
-            ui.data_mut(|data| data.insert_temp(id, control.id));
-            ui.scroll_to_rect(control.rect.expand2([0.0, SCROLL_MARGIN].into()), None);
-        }
+    let Some(control) = focused(ui.ctx()).filter(|_| is_by_keyboard(ui.ctx())) else {
+        return;
+    };
+    let is_inside =
+        control.layer_id == ui.layer_id() && ui.min_rect().expand(1.0).contains_rect(control.rect);
+    // What is drawn beside this area can lie over the part of it that is scrolled away.
+    let is_beside = control.interact_rect.is_positive()
+        && !ui
+            .clip_rect()
+            .expand(1.0)
+            .contains_rect(control.interact_rect);
+    let fits = control.rect.height() < ui.clip_rect().height() - 2.0 * SCROLL_MARGIN;
+    let id = ui.scope_id().with("in view");
+    if is_inside && !is_beside && fits && ui.data(|data| data.get_temp(id)) != Some(control.id) {
+        ui.data_mut(|data| data.insert_temp(id, control.id));
+        ui.scroll_to_rect(control.rect.expand2([0.0, SCROLL_MARGIN].into()), None);
     }
 }
 
@@ -124,7 +130,7 @@ pub trait FollowFocus {
 impl FollowFocus for ScrollArea {
     fn follow_focus<R>(self, ui: &mut Ui, add: impl FnOnce(&mut Ui) -> R) -> ScrollAreaOutput<R> {
         self.show(ui, |ui| {
-            let inner: R = add(ui);
+            let inner = add(ui);
             scroll_into_view(ui);
             inner
         })

@@ -38,7 +38,7 @@ pub fn interval(seconds: f64) -> String {
         .into_iter()
         .find(|&(from, ..)| seconds.abs() >= from * 0.9995);
     let (_, length, unit) = fitting.unwrap_or((0.0, 1e-6, "µs"));
-    let number: f64 = seconds / length;
+    let number = seconds / length;
     let tenths: f64 = 10_f64.powi(2 - number.abs().log10().floor().clamp(0.0, 2.0) as i32);
     format!("{} {unit}", (number * tenths).round() / tenths)
 }

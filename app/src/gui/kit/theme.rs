@@ -104,7 +104,7 @@ impl Palette {
     /// A colour as a quiet background for text.
     pub fn tint(&self, colour: Color32) -> Color32 {
         // An amber that is dark enough to read on white would tint to beige.
-        let colour: Color32 = if colour == LIGHT.warning {
+        let colour = if colour == LIGHT.warning {
             rgb(0xffb000)
         } else {
             colour
@@ -175,7 +175,7 @@ fn fonts() -> egui::FontDefinitions {
             .font_data
             .insert(name.to_owned(), Arc::new(FontData::from_static(bytes)));
     }
-    let fallbacks: Vec<String> = fonts
+    let fallbacks = fonts
         .families
         .get(&FontFamily::Monospace)
         .cloned()
@@ -216,7 +216,7 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     };
     style.interaction.selectable_labels = false;
 
-    let visuals: &mut Visuals = &mut style.visuals;
+    let visuals = &mut style.visuals;
     (visuals.panel_fill, visuals.window_fill) = (palette.pane, palette.pane);
     (visuals.extreme_bg_color, visuals.faint_bg_color) = (palette.well, palette.stripe);
     (visuals.warn_fg_color, visuals.error_fg_color) = (palette.warning, palette.error);
@@ -236,7 +236,7 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
         (&mut widgets.active, 0.16),
     ];
     for (state, emphasis) in states {
-        let fill: Color32 = palette.control.lerp_to_gamma(palette.text, emphasis);
+        let fill = palette.control.lerp_to_gamma(palette.text, emphasis);
         (state.bg_fill, state.weak_bg_fill) = (fill, fill);
         state.bg_stroke = Stroke::new(
             1.0,

@@ -1,7 +1,7 @@
 //! Leaves `mads-broker` running when the window closes.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -49,9 +49,9 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
 }
 
 fn start_headless(memory: &FileMemory, args: &Args, log_path: &Path) -> anyhow::Result<()> {
-    let name: String = format!("mads-broker{}", std::env::consts::EXE_SUFFIX);
-    let program: PathBuf = std::env::current_exe()?.with_file_name(name);
-    let log: File =
+    let name = format!("mads-broker{}", std::env::consts::EXE_SUFFIX);
+    let program = std::env::current_exe()?.with_file_name(name);
+    let log =
         File::create(log_path).with_context(|| format!("cannot write {}", log_path.display()))?;
 
     let mut command = Command::new(&program);
@@ -80,11 +80,11 @@ fn start_headless(memory: &FileMemory, args: &Args, log_path: &Path) -> anyhow::
     let mut child = command
         .spawn()
         .with_context(|| format!("cannot run {}", program.display()))?;
-    let start: Instant = Instant::now();
+    let start = Instant::now();
     // It outlives this program, so it writes to a file, and no system can wait on one of those.
     while start.elapsed() < START_TIME {
-        let has_ended: bool = child.try_wait()?.is_some();
-        let said: String = fs::read_to_string(log_path).unwrap_or_default();
+        let has_ended = child.try_wait()?.is_some();
+        let said = fs::read_to_string(log_path).unwrap_or_default();
         if has_ended {
             bail!("{}", said.lines().last().unwrap_or("it ended at once"));
         } else if said.contains("Running as daemon") {

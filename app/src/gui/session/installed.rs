@@ -30,11 +30,11 @@ fn settings_files_in(prefixes: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
 
 /// The installation that a settings file is part of. Its keys and attachments are found from there.
 pub(super) fn prefix_of(file: &Path) -> Option<PathBuf> {
-    let prefix: &Path = file
+    let prefix = file
         .parent()
         .filter(|folder| folder.ends_with("etc"))?
         .parent()?;
-    let program: PathBuf = prefix
+    let program = prefix
         .join("bin")
         .join(format!("mads{}", std::env::consts::EXE_SUFFIX));
     program.is_file().then(|| prefix.to_owned())

@@ -4,7 +4,6 @@ use std::io;
 use std::path::PathBuf;
 
 use mads_core::discovery::DEFAULT_ROOM;
-use mads_core::keys::KeyFolder;
 
 use crate::gui::Args;
 use crate::gui::shell::preferences::FileMemory;
@@ -22,7 +21,7 @@ pub(super) enum Choice {
 
 /// For a file that exists, and of which nothing is known.
 pub(super) fn first_memory(path: PathBuf) -> io::Result<FileMemory> {
-    let real_path: PathBuf = path.canonicalize()?;
+    let real_path = path.canonicalize()?;
     Ok(FileMemory {
         key_folder: real_path.with_file_name("keys"),
         path,
@@ -43,9 +42,9 @@ pub(super) fn with_flags(
     args: &Args,
     choice: Choice,
 ) -> io::Result<FileMemory> {
-    let known: Option<FileMemory> = known.filter(|_| choice != Choice::Created);
-    let is_new: bool = known.is_none();
-    let mut memory: FileMemory = match known {
+    let known = known.filter(|_| choice != Choice::Created);
+    let is_new = known.is_none();
+    let mut memory = match known {
         Some(known) => FileMemory {
             path: fresh.path,
             real_path: fresh.real_path,
@@ -59,9 +58,9 @@ pub(super) fn with_flags(
     }
     memory.may_listen_widely |= choice == Choice::Named;
     memory.room = args.broker.room.clone().unwrap_or(memory.room);
-    let flagged: KeyFolder = args.keys.own.folder();
-    let is_installed: bool = flagged.path().join("broker.key").exists();
-    let wants_default_folder: bool =
+    let flagged = args.keys.own.folder();
+    let is_installed = flagged.path().join("broker.key").exists();
+    let wants_default_folder =
         (args.keys.own.crypto.is_some() && !memory.encrypted) || (is_new && is_installed);
     if args.keys.own.keys_dir.is_some() || wants_default_folder {
         memory.key_folder = std::path::absolute(flagged.path())?;

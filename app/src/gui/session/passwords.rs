@@ -15,7 +15,8 @@ use crate::gui::shell::preferences::SavedConnection;
 
 pub(super) fn read(exchange: &Exchange) -> anyhow::Result<Password> {
     let password = entry(exchange).and_then(|entry| entry.get_password());
-    let advice = "Cannot get the password from the system's key store. Forget the connection, and make it again";
+    let advice = "Cannot get the password from the system's key store. Forget the connection, and \
+                  make it again";
     Ok(password.context(advice)?.into())
 }
 

@@ -79,7 +79,11 @@ impl Session {
                 preferences.reopens = Some(served.path.clone());
             });
             if draft.is_unsaved() {
-                effects.notify(Tone::Info, "Edits that were not saved last time are back in the Settings. Revert drops them.");
+                effects.notify(
+                    Tone::Info,
+                    "Edits that were not saved last time are back in the Settings. Revert drops \
+                     them.",
+                );
             }
             let needs_attention = draft.is_unsaved() || draft.settings().is_err();
             effects.show(if needs_attention {

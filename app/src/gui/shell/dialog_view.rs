@@ -1,6 +1,6 @@
 //! The dialogs that cover the window.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, TextEdit, Ui};
@@ -115,7 +115,7 @@ fn question_ui(ui: &mut Ui, question: &Question) -> Option<usize> {
         });
     buttons_ui(ui, |ui| {
         for (index, answer) in question.answers.iter().enumerate().rev() {
-            let is_likeliest: bool = index + 1 == question.answers.len();
+            let is_likeliest = index + 1 == question.answers.len();
             let button = if is_likeliest {
                 widgets::primary_button(ui, true, "", answer.label)
             } else {
@@ -156,8 +156,7 @@ fn diff_ui(ui: &mut Ui, lines: &[DiffLine]) {
                         '-' => colours.error,
                         _ => colours.weak,
                     };
-                    let number: String =
-                        number.map(|number| number.to_string()).unwrap_or_default();
+                    let number = number.map(|number| number.to_string()).unwrap_or_default();
                     let line = RichText::new(format!("{number:>4} {mark} {text}"))
                         .monospace()
                         .color(colour);
@@ -168,7 +167,7 @@ fn diff_ui(ui: &mut Ui, lines: &[DiffLine]) {
 }
 
 fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<Intent>) {
-    let (title, verb): (&str, &str) = match purpose {
+    let (title, verb) = match purpose {
         Purpose::Open => ("Open a settings file", "Open"),
         Purpose::OpenRecording => ("Open a recording", "Open"),
         Purpose::OpenLayout => ("Open a layout of plots", "Open"),
@@ -179,7 +178,7 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
         Purpose::Setting(_) => ("Choose a path", "Use this path"),
     };
     ui.heading(title);
-    let hint: String = match purpose {
+    let hint = match purpose {
         _ if let Some(name) = purpose.suggested_name() => {
             format!("Type or paste the path, such as ~/{name}")
         }
@@ -189,7 +188,7 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
         _ => "Type or paste the path".to_owned(),
     };
     let field = widgets::text_field(ui, path, "Path", &hint, f32::INFINITY);
-    let was_entered: bool = widgets::entered(&field);
+    let was_entered = widgets::entered(&field);
     if ui.memory(|memory| memory.focused().is_none()) {
         field.request_focus();
         // The last path is there to be changed, or typed over.
@@ -201,9 +200,9 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
         editing.store(ui.ctx(), field.id);
     }
     buttons_ui(ui, |ui| {
-        let is_typed: bool = !path.trim().is_empty();
+        let is_typed = !path.trim().is_empty();
         if widgets::primary_button(ui, is_typed, "", verb).clicked() || (is_typed && was_entered) {
-            let mut path: PathBuf = widgets::typed_path(path);
+            let mut path = widgets::typed_path(path);
             if let (Purpose::Export(name, _) | Purpose::Write(name, Contents::Picture(_)), None) =
                 (purpose, path.extension())
             {

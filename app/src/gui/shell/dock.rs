@@ -102,7 +102,7 @@ impl Dock {
     }
 
     pub fn saved(&self) -> serde_json::Value {
-        let root: Option<Node> = self.0.root().and_then(|root| self.node(root));
+        let root = self.0.root().and_then(|root| self.node(root));
         serde_json::to_value(root).unwrap_or_default()
     }
 
@@ -125,13 +125,14 @@ impl Dock {
 
     /// A pane that the layout lacks, as one that is newer than it does, joins its usual group.
     fn from_node(root: Node) -> Self {
-        let mut tiles: Tiles<Pane> = Tiles::default();
-        let mut root: TileId = build(root, &mut tiles);
-        for (pane, first) in
-            (Pane::GROUPS.iter()).flat_map(|group| group.iter().map(|&pane| (pane, group[0])))
+        let mut tiles = Tiles::default();
+        let mut root = build(root, &mut tiles);
+        for (pane, first) in Pane::GROUPS
+            .iter()
+            .flat_map(|group| group.iter().map(|&pane| (pane, group[0])))
         {
             if tiles.find_pane(&pane).is_none() {
-                let added: TileId = tiles.insert_pane(pane);
+                let added = tiles.insert_pane(pane);
                 let group = tiles
                     .find_pane(&first)
                     .and_then(|first| tiles.parent_of(first));
@@ -145,7 +146,7 @@ impl Dock {
     }
 
     fn node(&self, id: TileId) -> Option<Node> {
-        let container: &Container = match self.0.tiles.get(id)? {
+        let container = match self.0.tiles.get(id)? {
             Tile::Pane(pane) => return Some(Node::Pane(*pane)),
             Tile::Container(container) => container,
         };
@@ -194,7 +195,7 @@ fn build(node: Node, tiles: &mut Tiles<Pane>) -> TileId {
     };
     let mut linear = Linear::new(direction, Vec::new());
     for (share, child) in children {
-        let id: TileId = build(child, tiles);
+        let id = build(child, tiles);
         linear.add_child(id);
         linear.shares.set_share(id, share.clamp(0.01, 100.0));
     }
@@ -219,7 +220,7 @@ impl egui_tiles::Behavior<Pane> for Look<'_> {
 
     fn tab_title_for_pane(&mut self, pane: &Pane) -> WidgetText {
         let (icon, title) = pane.icon_and_title();
-        let mark: &str = if self.has_unsaved && *pane == Pane::Settings {
+        let mark = if self.has_unsaved && *pane == Pane::Settings {
             " •"
         } else {
             ""

@@ -33,12 +33,13 @@ impl Palette {
             f32::INFINITY,
         );
         field.request_focus();
-        let found: Vec<MenuItem> = self.found(session);
-        self.marked = match field.changed() {
-            true => 0,
-            false => (self.marked + usize::from(down))
+        let found = self.found(session);
+        self.marked = if field.changed() {
+            0
+        } else {
+            (self.marked + usize::from(down))
                 .saturating_sub(up.into())
-                .min(found.len().saturating_sub(1)),
+                .min(found.len().saturating_sub(1))
         };
         if found.is_empty() {
             widgets::hint(ui, "Nothing has all these words in its name.");
@@ -50,7 +51,7 @@ impl Palette {
             .show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;
                 for (index, command) in found.into_iter().enumerate() {
-                    let keys: String = command
+                    let keys = command
                         .keys
                         .map(|keys| ui.ctx().format_shortcut(&keys))
                         .unwrap_or_default();
@@ -64,10 +65,7 @@ impl Palette {
                         row.scroll_to_me(None);
                     }
                     if row.clicked() || (enter && index == self.marked) {
-                        let reads: bool =
-                            matches!(&command.intent, Intent::Message(MessageIntent::Select(it)) if !it.is_to_be_plotted);
-                        chosen.push(command.intent);
-                        chosen.extend(reads.then_some(ShellIntent::Tell(PaneCommand::Enter(Pane::Message)).into()));
+                        choose(command.intent, chosen);
                     }
                 }
             });
@@ -90,7 +88,7 @@ impl Palette {
             .map(str::to_lowercase)
             .collect();
         let fits = |label: &str| {
-            let label: String = label.to_lowercase();
+            let label = label.to_lowercase();
             words.iter().all(|word| label.contains(word))
         };
         let mut found: Vec<MenuItem> = commands::all(session)
@@ -109,7 +107,7 @@ impl Palette {
             let topics =
                 sources.flat_map(|(id, source)| source.topics().map(move |(topic, _)| (id, topic)));
             let fitting = topics.filter_map(|(id, topic)| {
-                let label: String =
+                let label =
                     Some(format!("{verb} the topic {topic}")).filter(|label| fits(label))?;
                 Some(MenuItem::new(
                     excerpt(&label, 200),
@@ -133,5 +131,17 @@ impl Palette {
                 .take(MAX_FOUND),
         );
         found
+    }
+}
+
+/// A topic that is chosen to be read also takes the focus.
+fn choose(intent: Intent, chosen: &mut Vec<Intent>) {
+    let is_read = match &intent {
+        Intent::Message(MessageIntent::Select(selected)) => !selected.is_to_be_plotted,
+        _ => false,
+    };
+    chosen.push(intent);
+    if is_read {
+        chosen.push(ShellIntent::Tell(PaneCommand::Enter(Pane::Message)).into());
     }
 }

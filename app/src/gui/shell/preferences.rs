@@ -103,7 +103,9 @@ impl From<ThemeChoice> for ThemePreference {
 
 impl FileMemory {
     pub fn prefix(&self) -> Prefix {
-        (self.prefix.as_deref()).map_or_else(Prefix::of_this_program, Prefix::at)
+        self.prefix
+            .as_deref()
+            .map_or_else(Prefix::of_this_program, Prefix::at)
     }
 
     pub fn is_of_same_file(&self, other: &Self) -> bool {
@@ -128,7 +130,8 @@ impl FileMemory {
 
     /// The folder, our key and the broker's, for joining its broker, which lets in its own key.
     pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
-        (self.encryption()).map(|own| (own.folder, own.key_name.clone(), own.key_name))
+        self.encryption()
+            .map(|own| (own.folder, own.key_name.clone(), own.key_name))
     }
 }
 
@@ -156,7 +159,7 @@ impl ClientKeys {
 
 impl Preferences {
     pub fn history_bytes(&self) -> usize {
-        (self.history_mib).map_or(DEFAULT_BUDGET_BYTES, |mib| {
+        self.history_mib.map_or(DEFAULT_BUDGET_BYTES, |mib| {
             mib.max(16).saturating_mul(1 << 20)
         })
     }
@@ -179,7 +182,7 @@ impl Preferences {
             .files
             .iter()
             .find(|known| known.is_of_same_file(memory));
-        let mut amended: FileMemory = stored.unwrap_or(memory).clone();
+        let mut amended = stored.unwrap_or(memory).clone();
         change(&mut amended);
         self.remember(amended);
     }
@@ -217,11 +220,11 @@ impl PreferencesFile {
                 whole
                     .and_then(|whole| Ok(serde_json::from_value(whole)?))
                     .map_err(|error| {
-                        let mut aside: PathBuf = path.with_extension("damaged");
+                        let mut aside = path.with_extension("damaged");
                         while aside.exists() {
                             aside.as_mut_os_string().push("~");
                         }
-                        let kept: &Path = if std::fs::rename(path, &aside).is_ok() {
+                        let kept = if std::fs::rename(path, &aside).is_ok() {
                             &aside
                         } else {
                             path

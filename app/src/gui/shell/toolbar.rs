@@ -53,7 +53,7 @@ fn menu_ui(ui: &mut Ui, preferences: &Preferences, intents: &mut Vec<Intent>) {
     ui.set_min_width(220.0);
     for (index, group) in commands::of_menu().into_iter().enumerate() {
         for command in group {
-            let keys: String = command
+            let keys = command
                 .keys
                 .map(|keys| ui.ctx().format_shortcut(&keys))
                 .unwrap_or_default();

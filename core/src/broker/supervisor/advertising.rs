@@ -15,7 +15,7 @@ impl Supervisor {
             return;
         };
         let Some(period) = launched.config.discovery_period else {
-            let reason: String = "discovery_interval_ms must be above 0".into();
+            let reason = "discovery_interval_ms must be above 0".into();
             self.advertising.send_replace(Advertising::Failed(reason));
             return;
         };
@@ -35,8 +35,8 @@ impl Supervisor {
     }
 
     pub(super) fn follow_advertising(&mut self) {
-        let state: Advertising = self.advertising.borrow().clone();
-        let (room, port): (&str, u16) = (&self.options.room, discovery::PORT);
+        let state = self.advertising.borrow().clone();
+        let (room, port) = (&self.options.room, discovery::PORT);
         match &state {
             Advertising::On => self.log(
                 Level::Banner,

@@ -78,7 +78,7 @@ impl Supervisor {
             key_problems: Vec::new(),
         };
         let _shown_in_the_status = this.start();
-        let second: Duration = Duration::from_secs(1);
+        let second = Duration::from_secs(1);
         let mut tick = tokio::time::interval_at(tokio::time::Instant::now() + second, second);
         tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
@@ -159,9 +159,11 @@ impl Supervisor {
                 self.reload_keys();
             }
             #[cfg(test)]
-            (Command::Panic, launched) => launched
-                .iter()
-                .for_each(|it| it.forwarder.send(forward::Order::Panic)),
+            (Command::Panic, launched) => {
+                for it in launched.iter() {
+                    it.forwarder.send(forward::Order::Panic);
+                }
+            }
         }
         Ok(())
     }
@@ -241,9 +243,12 @@ impl Supervisor {
     }
 
     fn launch(&mut self, config: BrokerConfig) -> Result<(), Failure> {
-        let served =
-            (self.status.served.clone()).ok_or_else(|| Failure::new("there are no settings"))?;
-        let fps: u32 = config.timecode_fps;
+        let served = self
+            .status
+            .served
+            .clone()
+            .ok_or_else(|| Failure::new("there are no settings"))?;
+        let fps = config.timecode_fps;
         self.launched = Some(Launched::new(
             &self.options,
             config,
@@ -294,7 +299,7 @@ impl Supervisor {
     /// Brings into the status what depends on the launch, the file and the interfaces.
     fn describe_launch(&mut self) {
         let (launched, status) = (self.launched.as_ref(), &mut self.status);
-        let interfaces: Vec<host::Interface> = host::interfaces();
+        let interfaces = host::interfaces();
         self.roster.own_addresses = interfaces.iter().map(|own| own.ip.into()).collect();
         status.bound = launched.map(|launched| launched.bound.clone());
         status.encrypted = self.options.encryption.is_some();
@@ -316,10 +321,9 @@ impl Supervisor {
     }
 
     fn follow_file(&mut self, file: Result<Settings, LoadError>) {
-        let problem: Option<String> = file.as_ref().err().map(LoadError::to_string);
-        let earlier: Option<String> =
-            std::mem::replace(&mut self.status.file_problem, problem.clone());
-        let settings: Settings = match file {
+        let problem = file.as_ref().err().map(LoadError::to_string);
+        let earlier = std::mem::replace(&mut self.status.file_problem, problem.clone());
+        let settings = match file {
             Ok(settings) if earlier.is_some() || self.status.served.as_ref() != Some(&settings) => {
                 settings
             }
@@ -333,7 +337,7 @@ impl Supervisor {
         };
         self.status.served = Some(settings.clone());
         self.roster_has_changed = true;
-        let needed_relaunch: bool = self.status.needs_relaunch;
+        let needed_relaunch = self.status.needs_relaunch;
         self.describe_launch();
         if let Some(launched) = &self.launched {
             launched.service.send(service::Order::Serve(settings));

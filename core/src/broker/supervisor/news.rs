@@ -33,7 +33,7 @@ impl Supervisor {
                 self.roster_has_changed = true;
             }
             Report::Fetched(fetch) => {
-                let text: String = format!(
+                let text = format!(
                     "Sending settings to agent {} ({})",
                     fetch.agent, fetch.version
                 );
@@ -47,9 +47,12 @@ impl Supervisor {
                 mut peer,
                 queued_bytes,
             } => {
-                peer.agent = (self.status.served.as_ref())
+                peer.agent = self
+                    .status
+                    .served
+                    .as_ref()
                     .and_then(|served| self.roster.identify(&peer, served));
-                let text: String = format!(
+                let text = format!(
                     "Overflow: disconnected the subscriber at {peer}, which was not keeping up. \
                      It loses its part of the {} MiB that was queued",
                     queued_bytes >> 20
@@ -74,7 +77,7 @@ impl Supervisor {
 
     /// A refused client keeps trying, so only its first attempt is logged.
     fn note_refusal(&mut self, mut new: Refusal) {
-        let refusals: &mut Vec<Refusal> = &mut self.status.refusals;
+        let refusals = &mut self.status.refusals;
         let kind = |refusal: &Refusal| (refusal.host, refusal.reason.clone(), refusal.unknown_key);
         if let Some(earlier) = refusals
             .iter_mut()
@@ -84,7 +87,7 @@ impl Supervisor {
             *earlier = new;
             return;
         }
-        let place: String = new.host.map_or("ipc".to_owned(), |ip| ip.to_string());
+        let place = new.host.map_or("ipc".to_owned(), |ip| ip.to_string());
         self.cell.log(LogLine::new(
             Level::Warning,
             format!("Refused a client at {place}: {}", new.reason),
@@ -115,7 +118,7 @@ impl Supervisor {
 
     pub(super) fn tick(&mut self) {
         let (counters, now) = (self.cell.meters.read(), Instant::now());
-        let seconds: f64 = (now - std::mem::replace(&mut self.counted_at, now)).as_secs_f64();
+        let seconds = (now - std::mem::replace(&mut self.counted_at, now)).as_secs_f64();
         let rate = Rate::between(&self.status.counters, &counters, seconds);
         self.note_rate(rate);
         self.status.counters = counters;

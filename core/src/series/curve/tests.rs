@@ -30,9 +30,12 @@ fn drawn(series: &Series, filter: Filter) -> String {
         .line(filter)
         .unwrap()
         .outline(0.0..=2000.0, 2_000_000, curve.silence());
-    let point = |&[time, value]: &[f64; 2]| match value.is_nan() {
-        true => "|".to_owned(),
-        false => format!("{time}={value}"),
+    let point = |&[time, value]: &[f64; 2]| {
+        if value.is_nan() {
+            "|".to_owned()
+        } else {
+            format!("{time}={value}")
+        }
     };
     outline.iter().map(point).collect::<Vec<_>>().join(" ")
 }

@@ -143,6 +143,7 @@ fn a_simulations_results_go_by_epoch_and_each_forecast_by_its_own_index() {
     check(
         &json,
         "",
-        "/U/Value@/EpochNumber(epoch) /A/Series/P/Values/*@/A/TimeIndex/* /B/Series/P/Values/*@/B/TimeIndex/*",
+        "/U/Value@/EpochNumber(epoch) /A/Series/P/Values/*@/A/TimeIndex/* \
+         /B/Series/P/Values/*@/B/TimeIndex/*",
     );
 }

@@ -6,7 +6,7 @@ use crate::settings::{Addresses, Endpoint, KeyType, SectionKind, keys_of, toml_s
 impl Checker<'_> {
     pub(super) fn check_addresses(&mut self) {
         for (section, table) in self.settings.sections() {
-            let kind: SectionKind = self.settings.kind_of(section);
+            let kind = self.settings.kind_of(section);
             for key in keys_of(kind, section).filter(|key| key.kind == KeyType::Address) {
                 if let Some(text) = table.get(key.name).and_then(crate::Value::as_str) {
                     self.check_address(&[section, key.name], text);
@@ -24,13 +24,13 @@ impl Checker<'_> {
     }
 
     fn check_address(&mut self, path: &[&str; 2], text: &str) {
-        let (name, is_file): (&str, bool) = (path[1], path[1].ends_with("_ipc"));
-        let message: String = match text.parse::<Endpoint>() {
+        let (name, is_file) = (path[1], path[1].ends_with("_ipc"));
+        let message = match text.parse::<Endpoint>() {
             Ok(Endpoint::Tcp { .. }) if is_file => format!("{name} must start with ipc://."),
             Ok(_) => return,
             Err(error) => format!("{error}."),
         };
-        let scheme: &str = if is_file { "ipc" } else { "tcp" };
+        let scheme = if is_file { "ipc" } else { "tcp" };
         let guesses = [
             text.trim().to_owned(),
             format!("{scheme}://{}", text.trim()),
@@ -41,7 +41,7 @@ impl Checker<'_> {
                 && guess.matches("://").count() == 1
                 && guess.parse::<Endpoint>().is_ok()
         });
-        let fix: Option<Fix> = usable.next().map(|guess| self.set_text(path, &guess));
+        let fix = usable.next().map(|guess| self.set_text(path, &guess));
         self.add(Severity::Error, "address", path, message, fix);
     }
 
@@ -49,32 +49,32 @@ impl Checker<'_> {
         let Some((first, second)) = addresses.clash() else {
             return;
         };
-        let (all, key): (_, String) = (addresses.by_role(), second.address_key());
-        let at: &Endpoint = all[second as usize].1;
+        let (all, key) = (addresses.by_role(), second.address_key());
+        let at = all[second as usize].1;
         let is_free = |port: &u16| all.iter().all(|(_, other)| other.port() != Some(*port));
-        let free: Option<u16> = at.port().and_then(|port| (port..=u16::MAX).find(is_free));
+        let free = at.port().and_then(|port| (port..=u16::MAX).find(is_free));
         let fix = at.host().zip(free).map(|(host, port)| {
             self.set_text(&[section, &key], &Endpoint::tcp(host, port).to_string())
         });
-        let message: String = format!("{}_address and {key} both use {at}.", first.socket_name());
+        let message = format!("{}_address and {key} both use {at}.", first.socket_name());
         self.add(Severity::Error, "address", &[section, &key], message, fix);
     }
 
     fn check_ports(&mut self, addresses: &Addresses) {
-        let section: &str = if self.settings.get(&["agents"]).is_some() {
+        let section = if self.settings.get(&["agents"]).is_some() {
             "agents"
         } else {
             "broker"
         };
         for (role, told, port) in addresses.port_mismatches(self.settings) {
-            let key: String = role.address_key();
-            let fix: Option<Fix> = (self.settings.agents_address(role).ok()).and_then(|at| {
+            let key = role.address_key();
+            let fix = self.settings.agents_address(role).ok().and_then(|at| {
                 Some(self.set_text(
                     &["agents", &key],
                     &Endpoint::tcp(at.host()?, port).to_string(),
                 ))
             });
-            let message: String = format!(
+            let message = format!(
                 "[agents] sends each {role} to port {told}, but the broker listens on {port}."
             );
             self.add(

@@ -62,7 +62,7 @@ struct Checker<'a> {
 
 /// Everything that is wrong with parsed settings, or with a text that did not parse, by line.
 pub fn check(parsed: Result<&Settings, &SyntaxError>) -> Vec<Finding> {
-    let settings: &Settings = match parsed {
+    let settings = match parsed {
         Ok(settings) => settings,
         Err(error) => return vec![of_syntax(error)],
     };
@@ -102,7 +102,9 @@ fn of_syntax(error: &SyntaxError) -> Finding {
             .chain(message)
             .chain(['.'])
             .collect(),
-        fix: (error.mended.clone())
+        fix: error
+            .mended
+            .clone()
             .map(|line| Fix::new("Correct the line", vec![Step::Line(error.line, line)])),
     }
 }
@@ -135,7 +137,7 @@ impl Fix {
     /// Makes `agent` ask for exactly the topic `name`, where it has that as a prefix. Topics below
     /// it, such as `name/x`, still match.
     pub fn exact_subscription(settings: &Settings, agent: &str, name: &str) -> Self {
-        let pattern: String = format!("{name}/#");
+        let pattern = format!("{name}/#");
         Self::new(
             format!("Subscribe to {pattern}"),
             topics::resubscribe(settings, agent, name, &pattern),
@@ -143,7 +145,7 @@ impl Fix {
     }
 
     fn new(label: impl AsRef<str>, steps: Vec<Step>) -> Self {
-        let label: String = crate::text::printable(label.as_ref());
+        let label = crate::text::printable(label.as_ref());
         Self { label, steps }
     }
 
@@ -167,7 +169,7 @@ impl Fix {
         }
         self.steps.iter().try_fold(text.to_owned(), |text, step| {
             let settings = || Settings::parse(text.as_str()).map_err(EditError::WouldBreak);
-            let edited: Settings = match step {
+            let edited = match step {
                 Step::Set(path, toml) => settings()?.set(&keys(path), toml)?,
                 Step::Unset(path) => settings()?.unset(&keys(path))?,
                 Step::RenameKey(path, name) => settings()?.rename_key(&keys(path), name)?,
@@ -199,7 +201,7 @@ fn owned(path: &[&str]) -> Vec<String> {
 /// The candidate that `word` is a slip of the fingers away from.
 fn near_miss<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let plain = |text: &str| text.trim().to_lowercase().replace('-', "_");
-    let (word, length): (String, usize) = (plain(word), word.trim().len());
+    let (word, length) = (plain(word), word.trim().len());
     let allowed: usize = match length {
         0..5 => 0,
         5..12 => 1,

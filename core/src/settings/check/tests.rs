@@ -1,13 +1,15 @@
 use super::*;
 
-const SOUND: &str = "[agents]\nfrontend_address = 'tcp://localhost:9090'\n[broker]\nbackend_address = 'tcp://*:9091'\n\
-    [oven]\nperiod = 5\nperiod_max = 9\n[pid]\nsub_topic = [\n  'oven',\n  'agent_event',\n]\npub_topic = 'power'\n[relay]\nsub_topic = 'power'\n";
+const SOUND: &str = "[agents]\nfrontend_address = 'tcp://localhost:9090'\n[broker]\nbackend_address = \
+     'tcp://*:9091'\n[oven]\nperiod = 5\nperiod_max = 9\n[pid]\nsub_topic = [\n  'oven',\n  \
+     'agent_event',\n]\npub_topic = 'power'\n[relay]\nsub_topic = 'power'\n";
 
 fn findings(text: &str) -> Vec<Finding> {
     check(Settings::parse(text).as_ref())
 }
 
-/// One change to the sound file gives one finding; its fix gives `fixed` in the file, and no finding.
+/// One change to the sound file gives one finding; its fix gives `fixed` in the file, and no
+/// finding.
 #[track_caller]
 fn expect(old: &str, new: &str, code: &str, line: usize, fixed: Option<&str>) {
     let text = format!("\u{feff}{}", SOUND.replace(old, new).replace('\n', "\r\n"));

@@ -86,7 +86,7 @@ impl Checker<'_> {
         for agent in &routing.agents {
             let held: HashSet<&str> = agent.subscriptions.iter().map(Subscription::text).collect();
             for (index, subscription) in agent.subscriptions.iter().enumerate() {
-                let path: [&str; 3] = [&agent.name, "sub_topic", &index.to_string()];
+                let path = [&agent.name, "sub_topic", &index.to_string()];
                 let text = subscription.text();
                 if subscription.is_catch_all() || self.check_wildcards(&path, subscription) {
                     continue;
@@ -108,12 +108,12 @@ impl Checker<'_> {
             let Some(topic) = agent.publishes.as_deref() else {
                 continue;
             };
-            let path: [&str; 2] = [&agent.name, "pub_topic"];
+            let path = [&agent.name, "pub_topic"];
             if let Some(reserved) = [CONTROL, AGENT_EVENT]
                 .into_iter()
                 .find(|reserved| topic.starts_with(reserved))
             {
-                let message: String = format!(
+                let message = format!(
                     "Whoever subscribes to MADS's own topic {reserved} also gets {topic:?}."
                 );
                 self.add(
@@ -139,11 +139,11 @@ impl Checker<'_> {
 
     /// Returns whether it found something.
     fn check_wildcards(&mut self, path: &[&str; 3], subscription: &Subscription) -> bool {
-        let text: &str = subscription.text();
+        let text = subscription.text();
         let Some(problem) = subscription.misused_wildcard() else {
             return false;
         };
-        let stem: &str = text.trim_end_matches(['*', '#', '+']);
+        let stem = text.trim_end_matches(['*', '#', '+']);
         let mut guesses = [
             stem.to_owned(),
             text.replace('*', "+"),
@@ -155,7 +155,7 @@ impl Checker<'_> {
                 .misused_wildcard()
                 .is_none()
         };
-        let fix: Option<Fix> = guesses
+        let fix = guesses
             .find(is_sound)
             .map(|guess| self.resubscription(path, &guess));
         self.add(
@@ -169,10 +169,9 @@ impl Checker<'_> {
     }
 
     fn no_publisher(&mut self, path: &[&str; 3], text: &str, meant: Option<&str>) {
-        let mut message: String =
-            format!("No agent in this file publishes a topic that {text:?} matches.");
+        let mut message = format!("No agent in this file publishes a topic that {text:?} matches.");
         message.extend(meant.map(|meant| format!(" Is it {meant:?}?")));
-        let fix: Option<Fix> = meant.map(|meant| self.resubscription(path, meant));
+        let fix = meant.map(|meant| self.resubscription(path, meant));
         self.add(Severity::Warning, "no-publisher", path, message, fix);
     }
 
@@ -205,7 +204,7 @@ impl Checker<'_> {
             strays.iter().copied().find_map(exact_fix),
         );
         if let Some(own) = own {
-            let message: String = format!(
+            let message = format!(
                 "{} receives its own messages: {text:?} matches its topic {own:?}.",
                 agent.name
             );
@@ -217,8 +216,9 @@ impl Checker<'_> {
                 MAX_STRAYS => " and many more".to_owned(),
                 count => format!(" and {count} more"),
             };
-            let message: String = format!(
-                "{text:?} also catches {first:?}{others}, since a subscription matches by its beginning."
+            let message = format!(
+                "{text:?} also catches {first:?}{others}, since a subscription matches by its \
+                 beginning."
             );
             self.add(
                 Severity::Warning,
@@ -246,9 +246,8 @@ impl Checker<'_> {
 
     /// Moves an agent's topic out of the way, and with it those who ask for it by name.
     fn move_topic(&self, matches: &Matches<'_>, agent: &Agent, topic: &str) -> Fix {
-        let (moved, path): (String, [&str; 2]) =
-            (format!("data/{topic}"), [&agent.name, "pub_topic"]);
-        let mut steps: Vec<Step> = vec![Step::Set(
+        let (moved, path) = (format!("data/{topic}"), [&agent.name, "pub_topic"]);
+        let mut steps = vec![Step::Set(
             owned(&path),
             toml_string(&moved, self.settings.source_of(&path)),
         )];
@@ -267,7 +266,7 @@ impl Checker<'_> {
 /// The steps that replace one of an agent's subscriptions.
 pub(super) fn resubscribe(settings: &Settings, agent: &str, old: &str, new: &str) -> Vec<Step> {
     let set = |path: &[&str]| {
-        let is_it: bool = settings.get(path).and_then(Value::as_str) == Some(old);
+        let is_it = settings.get(path).and_then(Value::as_str) == Some(old);
         is_it.then(|| Step::Set(owned(path), toml_string(new, settings.source_of(path))))
     };
     match settings.get(&[agent, "sub_topic"]) {

@@ -9,12 +9,12 @@ use crate::settings::{Key, KeyType, SectionKind, is_misspelt_whitelist, keys_of,
 impl Checker<'_> {
     pub(super) fn check_values(&mut self) {
         for (section, table) in self.settings.sections() {
-            let kind: SectionKind = self.settings.kind_of(section);
+            let kind = self.settings.kind_of(section);
             if let Some(meant) = ["agents", "broker"]
                 .into_iter()
                 .find(|meant| section != *meant && section.eq_ignore_ascii_case(meant))
             {
-                let message: String = format!(
+                let message = format!(
                     "Names are case-sensitive, so [{section}] is an agent. Is it [{meant}]?"
                 );
                 let fix = self.settings.get(&[meant]).is_none().then(|| {
@@ -27,7 +27,7 @@ impl Checker<'_> {
             }
             let known: Vec<Key> = keys_of(kind, section).collect();
             for (name, value) in table.entries() {
-                let path: [&str; 2] = [section, name];
+                let path = [section, name];
                 match known.iter().find(|key| key.name == name) {
                     Some(key) => self.check_known(&path, key, value),
                     None => self.check_unknown(&path, kind, &known),
@@ -37,7 +37,7 @@ impl Checker<'_> {
                     .item(&path)
                     .and_then(|item| self.newer_toml(item))
                 {
-                    let message: String =
+                    let message =
                         format!("{name} has {construct}, which a reader of TOML 1.0 refuses.");
                     self.add(Severity::Warning, "newer-toml", &path, message, None);
                 }
@@ -46,9 +46,9 @@ impl Checker<'_> {
     }
 
     fn check_known(&mut self, path: &[&str; 2], key: &Key, value: &Value) {
-        let name: &str = key.name;
+        let name = key.name;
         if !key.kind.accepts(value) {
-            let fix: Option<Fix> = converted(value, key.kind).map(|toml| Fix::set(path, toml));
+            let fix = converted(value, key.kind).map(|toml| Fix::set(path, toml));
             return self.add(
                 Severity::Error,
                 "type",
@@ -59,9 +59,9 @@ impl Checker<'_> {
         }
         match (key.kind, value) {
             (KeyType::Choice(choices), Value::Text(text)) if !choices.contains(&text.as_str()) => {
-                let meant: &str = near_miss(text, choices.iter().copied()).unwrap_or(choices[0]);
+                let meant = near_miss(text, choices.iter().copied()).unwrap_or(choices[0]);
                 let fix = Fix::set(path, toml_string(meant, self.settings.source_of(path)));
-                let (severity, code, effect): (Severity, &str, String) = match name {
+                let (severity, code, effect) = match name {
                     "transport" => (
                         Severity::Error,
                         "type",
@@ -82,8 +82,7 @@ impl Checker<'_> {
                 );
             }
             (_, Value::Integer(..2)) if name == "shm_slots" => {
-                let message: String =
-                    "shm_slots must be at least 2, or the agent does not start.".into();
+                let message = "shm_slots must be at least 2, or the agent does not start.".into();
                 self.add(
                     Severity::Error,
                     "type",
@@ -95,7 +94,9 @@ impl Checker<'_> {
             _ if name == "ip_whitelist"
                 && value.as_strings().is_some_and(|list| !list.is_empty()) =>
             {
-                let message: String = "MADS's own broker obeys ip_whitelist only with --crypto. This one always does.".into();
+                let message = "MADS's own broker obeys ip_whitelist only with --crypto. This one \
+                               always does."
+                    .into();
                 self.add(Severity::Note, "whitelist-ignored", path, message, None);
             }
             _ => {}
@@ -105,7 +106,7 @@ impl Checker<'_> {
     /// An unknown key belongs to a plugin, unless it looks like a slip or the broker has it.
     fn check_unknown(&mut self, path: &[&str; 2], kind: SectionKind, known: &[Key]) {
         let [section, name] = *path;
-        let is_value: bool = self.settings.source_of(path).is_some();
+        let is_value = self.settings.source_of(path).is_some();
         let stops_start = kind == SectionKind::Broker && is_misspelt_whitelist(name);
         let meant = stops_start.then_some("ip_whitelist");
         let meant = meant.or_else(|| near_miss(name, known.iter().map(|key| key.name)));
@@ -115,7 +116,7 @@ impl Checker<'_> {
             } else {
                 ""
             };
-            let is_free: bool = self.settings.get(&[section, meant]).is_none();
+            let is_free = self.settings.get(&[section, meant]).is_none();
             let fix = is_free.then(|| {
                 Fix::new(
                     format!("Rename to {meant}"),
@@ -161,10 +162,10 @@ impl Checker<'_> {
     fn newer_value(&self, value: &toml_edit::Value) -> Option<&'static str> {
         let source =
             |value: &toml_edit::Value| value.span().map_or("", |span| &self.settings.body()[span]);
-        let written: &str = source(value);
+        let written = source(value);
         match value {
             toml_edit::Value::String(_) if written.starts_with('"') => {
-                let has_escape: bool = written
+                let has_escape = written
                     .split("\\\\")
                     .any(|part| part.contains("\\e") || part.contains("\\x"));
                 has_escape.then_some("the escape \\e or \\x")
@@ -194,7 +195,7 @@ impl Checker<'_> {
 
 /// The value in the wanted type, as TOML, if nothing is lost by that.
 fn converted(value: &Value, wanted: KeyType) -> Option<String> {
-    let whole: Option<i64> = value
+    let whole = value
         .as_point()
         .filter(|n| n.fract() == 0.0 && n.abs() < 1e15)
         .map(|n| n as i64);

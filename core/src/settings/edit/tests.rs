@@ -155,9 +155,10 @@ fn items_of_lists_are_reached_by_index() {
 }
 
 /// Every way of writing a table, a list and a string.
-const TANGLED: &str = "# top\ntop = 1\nd.e = 'x'\n\n[a]  # header\n#@ pos=1,2\nx   =1 # one\n\"y z\" = \"\"\"\ntwo\nlines\"\"\"\n\
-    p = {k = 1, q = {r = [1, 2]}}\nl = [\n  1, # first\n  [2, 3],\n]\nm.n = 1\nw = 0x10\nm.o = 2\n\n# about b\n[b.c]\nt = 1979-05-27\n\
-    [[a.list]]\nv = 1\n[[a.list]]\nv = 2\n[ 'é' ]\nlast = true";
+const TANGLED: &str = "# top\ntop = 1\nd.e = 'x'\n\n[a]  # header\n#@ pos=1,2\nx   =1 # one\n\"y \
+                       z\" = \"\"\"\ntwo\nlines\"\"\"\np = {k = 1, q = {r = [1, 2]}}\nl = [\n  1, \
+                       # first\n  [2, 3],\n]\nm.n = 1\nw = 0x10\nm.o = 2\n\n# about b\n[b.c]\nt = \
+                       1979-05-27\n[[a.list]]\nv = 1\n[[a.list]]\nv = 2\n[ 'é' ]\nlast = true";
 
 /// Every value that is not a table or a list, with its path and as it is written.
 fn leaves(settings: &Settings, path: &[String], found: &mut Vec<(Vec<String>, String)>) {

@@ -5,8 +5,8 @@ use mads_core::store::{AgentEvent, SourceHistory};
 use mads_core::text::{counted, excerpt};
 
 use crate::gui::features::message::Selected;
-use crate::gui::features::plots::{PlotsIntent, TimeView, Timeline};
-use crate::gui::features::sources::{OpenSource, Sources};
+use crate::gui::features::plots::{PlotsIntent, TimeView};
+use crate::gui::features::sources::Sources;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::{Palette, palette};
 use crate::gui::kit::widgets::ROW_HEIGHT;
@@ -27,7 +27,7 @@ pub fn events_ui(
 ) {
     let history = &sources.history;
     let selected = selected.and_then(|selected| sources.get(&selected.source));
-    let source: Option<&OpenSource> = selected.or(sources.first());
+    let source = selected.or(sources.first());
     let found = source.and_then(|open| Some((open, history.source(&open.id)?)));
     let Some((open, source)) = found.filter(|(_, source)| !source.events().is_empty()) else {
         let sentence =
@@ -37,8 +37,8 @@ pub fn events_ui(
     if sources.are_several() {
         widgets::heading(ui, &open.name());
     }
-    let (timeline, present): (Timeline, f64) = sources.present(&open.id);
-    let end: f64 = open
+    let (timeline, present) = sources.present(&open.id);
+    let end = open
         .playback()
         .map_or(present, |playback| *playback.span.end());
     lanes_ui(ui, source, end);
@@ -59,7 +59,7 @@ pub fn events_ui(
         |ui, range| {
             for event in events.iter().rev().skip(range.start).take(range.len()) {
                 if event_ui(ui, event) {
-                    let mut time: TimeView = time.clone();
+                    let mut time = time.clone();
                     time.freeze(
                         &timeline,
                         (event.at + time.seconds(&timeline) / 2.0).min(end),
@@ -100,14 +100,14 @@ fn lanes_ui(ui: &mut Ui, source: &SourceHistory, end: f64) {
     );
     let (area, _) = ui.allocate_exact_size(size, Sense::hover());
     let (painter, font) = (ui.painter_at(area), TextStyle::Small.resolve(ui.style()));
-    let start: f64 = events.front().map_or(end, |first| first.at).min(end - 1.0);
+    let start = events.front().map_or(end, |first| first.at).min(end - 1.0);
     let x = |time: f64| {
         area.left()
             + NAME_WIDTH
             + ((time - start) / (end - start)) as f32 * (area.width() - NAME_WIDTH - 2.0)
     };
     for (lane, &(agent, host)) in agents.iter().enumerate() {
-        let y: f32 = area.top() + (lane as f32 + 0.5) * LANE_HEIGHT;
+        let y = area.top() + (lane as f32 + 0.5) * LANE_HEIGHT;
         painter.text(
             pos2(area.left(), y),
             Align2::LEFT_CENTER,
@@ -123,7 +123,7 @@ fn lanes_ui(ui: &mut Ui, source: &SourceHistory, end: f64) {
                 colours.good.gamma_multiply(0.45),
             )
         };
-        let mut running_since: Option<f64> = None;
+        let mut running_since = None;
         for event in events
             .iter()
             .filter(|event| (&*event.agent, &*event.host) == (agent, host))
@@ -171,7 +171,7 @@ fn event_ui(ui: &mut Ui, event: &AgentEvent) -> bool {
     let button = eframe::egui::Button::selectable(false, atoms)
         .truncate()
         .min_size(vec2(ui.available_width(), ROW_HEIGHT));
-    let whole: String = format!("{agent} on {}: {kind} {detail}", excerpt(&event.host, 60));
+    let whole = format!("{agent} on {}: {kind} {detail}", excerpt(&event.host, 60));
     let button = ui.add(button).accessible_name(whole.trim_end());
     button
         .on_hover_text(format!("{whole}\nClick to see that moment in the plots."))

@@ -66,8 +66,8 @@ impl Preview {
 }
 
 fn decode(inspected: &Inspected) -> Result<Decoded, String> {
-    let bytes: &[u8] = inspected.message.blob().unwrap_or_default();
-    let mut image: DynamicImage = match image::guess_format(bytes) {
+    let bytes = inspected.message.blob().unwrap_or_default();
+    let mut image = match image::guess_format(bytes) {
         Ok(format @ (image::ImageFormat::Png | image::ImageFormat::Jpeg)) => {
             let (mut reader, mut limits) = (
                 ImageReader::with_format(Cursor::new(bytes), format),
@@ -77,15 +77,19 @@ fn decode(inspected: &Inspected) -> Result<Decoded, String> {
             reader.limits(limits);
             reader.decode().map_err(|error| error.to_string())?
         }
-        _ => (inspected.decoded.payload.as_ref().ok())
+        _ => inspected
+            .decoded
+            .payload
+            .as_ref()
+            .ok()
             .and_then(|metadata| pixels(metadata, bytes))
             .ok_or("it is not a JPEG, a PNG, or pixels of the given width and height")?,
     };
-    let size: [u32; 2] = [image.width(), image.height()];
+    let size = [image.width(), image.height()];
     if size.iter().any(|&side| side > MAX_SIDE) {
         image = image.thumbnail(MAX_SIDE, MAX_SIDE);
     }
-    let shown: [usize; 2] = [image.width() as usize, image.height() as usize];
+    let shown = [image.width() as usize, image.height() as usize];
     Ok((
         ColorImage::from_rgba_unmultiplied(shown, &image.into_rgba8()),
         size,
@@ -99,8 +103,8 @@ fn pixels(metadata: &Value, bytes: &[u8]) -> Option<DynamicImage> {
             .ok()
             .filter(|&side| side > 0)
     };
-    let (width, height): (u32, u32) = (side("width")?, side("height")?);
-    let count: usize = (width as usize).checked_mul(height as usize)?;
+    let (width, height) = (side("width")?, side("height")?);
+    let count = (width as usize).checked_mul(height as usize)?;
     match (bytes.len() / count, bytes.len() % count) {
         (1, 0) => {
             ImageBuffer::from_raw(width, height, bytes.to_vec()).map(DynamicImage::ImageLuma8)

@@ -146,8 +146,11 @@ fn write_table(
     progress: &Progress,
 ) -> anyhow::Result<(u64, Vec<String>)> {
     for part in parts {
-        let is_read = matches!(part, Part::Recorded(read, _) if same_file::is_same_file(read, path).unwrap_or(false));
-        anyhow::ensure!(!is_read, "it is the recording that is being read");
+        if let Part::Recorded(read, _) = part
+            && same_file::is_same_file(read, path).unwrap_or(false)
+        {
+            anyhow::bail!("it is the recording that is being read");
+        }
     }
     let (mut table, mut warnings): (Table, Vec<String>) =
         (Table::create(path, if_exists)?, Vec::new());
@@ -161,10 +164,10 @@ fn write_table(
                 style,
                 span,
             } => {
-                let count: f64 = line
+                let count = line
                     .statistics(span.clone())
                     .map_or(1.0, |figures| figures.count as f64);
-                let is_as_sent: bool = (style.scale, style.offset) == (1.0, 0.0);
+                let is_as_sent = (style.scale, style.offset) == (1.0, 0.0);
                 let points = line
                     .points(span.clone())
                     .filter(|point| !point.value.is_nan());
@@ -172,7 +175,7 @@ fn write_table(
                     .enumerate()
                     .take_while(|(index, _)| goes_on(*index as f64 / count))
                 {
-                    let value: Value = if is_as_sent {
+                    let value = if is_as_sent {
                         point.exact()
                     } else {
                         style.apply(point.value).into()

@@ -42,7 +42,7 @@ pub fn doctor_ui(ui: &mut Ui, model: &ProblemsModel, intents: &mut Vec<Intent>) 
         .auto_shrink(false)
         .follow_focus(ui, |ui| {
             for check in worst_first {
-                let tone: Tone = match check.verdict {
+                let tone = match check.verdict {
                     Verdict::Ok => Tone::Good,
                     Verdict::Warning => Tone::Warning,
                     Verdict::Failed => Tone::Error,

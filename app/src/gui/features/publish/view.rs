@@ -80,7 +80,7 @@ impl PublishView {
             });
             list.response.accessible_name("Network to publish on");
         }
-        let was_pressed: bool = ui.input_mut(|input| input.consume_shortcut(&SEND));
+        let was_pressed = ui.input_mut(|input| input.consume_shortcut(&SEND));
         let (is_copied, _) = widgets::sides(
             ui,
             |ui| {
@@ -106,7 +106,7 @@ impl PublishView {
             intents.push(Intent::notify(Tone::Info, reason));
         }
         self.editor_ui(ui);
-        let is_ready: bool = self.payload.is_ok() && !self.topic.is_empty();
+        let is_ready = self.payload.is_ok() && !self.topic.is_empty();
         let (is_clicked, ()) = widgets::sides(
             ui,
             |ui| {
@@ -138,7 +138,7 @@ impl PublishView {
             };
             intents.push(message.into());
         }
-        let remark: RichText = match (&self.payload, &model.latest) {
+        let remark = match (&self.payload, &model.latest) {
             (Err(error), _) => RichText::new(format::capitalised(&error.to_string()))
                 .color(ui.visuals().error_fg_color),
             (_, Some((topic, at))) => RichText::new(format!(
@@ -176,7 +176,7 @@ impl PublishView {
 
     fn copy(&mut self, inspected: Option<&Arc<Inspected>>) -> Result<(), &'static str> {
         let inspected = inspected.ok_or("The selected topic has no message yet.")?;
-        let mut payload: Value = inspected
+        let mut payload = inspected
             .decoded
             .payload
             .clone()

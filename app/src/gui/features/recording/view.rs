@@ -20,16 +20,19 @@ pub fn record_ui(
     intents: &mut Vec<Intent>,
 ) {
     let red = palette(ui.visuals()).error;
-    let of: String = if is_small {
+    let of = if is_small {
         format!(" {}", source.name())
     } else {
         String::new()
     };
-    let button = |icon: &str, text: String| match is_small {
-        true => Button::new(RichText::new(icon).color(red)).frame_when_inactive(false),
-        false => Button::new((RichText::new(icon).color(red), text))
-            .gap(6.0)
-            .min_size([86.0, 0.0].into()),
+    let button = |icon: &str, text: String| {
+        if is_small {
+            Button::new(RichText::new(icon).color(red)).frame_when_inactive(false)
+        } else {
+            Button::new((RichText::new(icon).color(red), text))
+                .gap(6.0)
+                .min_size([86.0, 0.0].into())
+        }
     };
     let Some(running) = recorders.get(&source.id) else {
         let button = ui
@@ -49,7 +52,7 @@ pub fn record_ui(
     let button = ui
         .add(button.fill(palette(ui.visuals()).tint(red)))
         .accessible_name(format!("Stop recording{of}"));
-    let help: String = format!(
+    let help = format!(
         "Stop recording. {} has {} ({}).",
         format::file_name(&running.path),
         counted(running.status.messages as usize, "message"),

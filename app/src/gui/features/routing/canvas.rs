@@ -45,7 +45,7 @@ impl Canvas {
         intents: &mut Vec<Intent>,
     ) {
         let (frame, background) = ui.allocate_exact_size(ui.available_size(), Sense::drag());
-        let colours: &Palette = palette(ui.visuals());
+        let colours = palette(ui.visuals());
         ui.painter().rect(
             frame,
             6,
@@ -53,7 +53,7 @@ impl Canvas {
             (1.0, colours.line),
             StrokeKind::Inside,
         );
-        let view: TSTransform = self.follow_gestures(ui, &background, layout.bounds());
+        let view = self.follow_gestures(ui, &background, layout.bounds());
         let drawing = Drawing {
             painter: ui.painter_at(frame.shrink(1.0)),
             view,
@@ -61,15 +61,14 @@ impl Canvas {
         };
 
         let respond = |(index, node): (usize, &Node)| {
-            let sense: Sense = if node.is_agent() {
+            let sense = if node.is_agent() {
                 Sense::click()
             } else {
                 Sense::click_and_drag()
             };
             let id = background.id.with((node.is_agent(), &node.name));
-            let response: Response =
-                ui.interact((view * layout.nodes[index]).intersect(frame), id, sense);
-            let noun: &str = if node.is_agent() { "agent" } else { "topic" };
+            let response = ui.interact((view * layout.nodes[index]).intersect(frame), id, sense);
+            let noun = if node.is_agent() { "agent" } else { "topic" };
             response.widget_info(|| {
                 WidgetInfo::labeled(
                     Role::Button,
@@ -80,16 +79,16 @@ impl Canvas {
             response
         };
         let responses: Vec<Response> = graph.nodes.iter().enumerate().map(respond).collect();
-        let dragged: Option<usize> = responses
+        let dragged = responses
             .iter()
             .position(|node| node.dragged() || node.drag_stopped());
-        let pointer: Option<Pos2> = ui.input(|input| input.pointer.latest_pos());
-        let pointed: Option<usize> = responses
+        let pointer = ui.input(|input| input.pointer.latest_pos());
+        let pointed = responses
             .iter()
             .position(|node| node.has_focus() || (node.contains_pointer() && pointer.is_some()));
 
         for (index, edge) in graph.edges.iter().enumerate() {
-            let is_near: Option<bool> = pointed
+            let is_near = pointed
                 .filter(|_| dragged.is_none())
                 .map(|node| node == edge.from || node == edge.to);
             drawing.edge(
@@ -111,7 +110,7 @@ impl Canvas {
             {
                 intents.push(subscribe(inputs, &node.name, &graph.nodes[topic].name));
             }
-            let help: &str = if node.is_agent() {
+            let help = if node.is_agent() {
                 "Click for its settings"
             } else {
                 "Click for its messages"
@@ -124,12 +123,13 @@ impl Canvas {
                 ))
                 .clicked()
             {
-                intents.extend(match node.is_agent() {
-                    true => Some(SettingsIntent::OpenSection(node.name.clone()).into()),
-                    false => (inputs.sources.first()).map(|source| {
+                intents.extend(if node.is_agent() {
+                    Some(SettingsIntent::OpenSection(node.name.clone()).into())
+                } else {
+                    inputs.sources.first().map(|source| {
                         MessageIntent::Select(Selected::new(&source.id, &node.name.as_str().into()))
                             .into()
-                    }),
+                    })
                 });
             }
         }
@@ -143,9 +143,9 @@ impl Canvas {
     }
 
     fn follow_gestures(&mut self, ui: &Ui, background: &Response, bounds: Rect) -> TSTransform {
-        let frame: Rect = background.rect;
+        let frame = background.rect;
         let into_pane = TSTransform::from_translation(frame.min.to_vec2());
-        let mut view: TSTransform = self.view.unwrap_or_else(|| {
+        let mut view = self.view.unwrap_or_else(|| {
             let scale: f32 = ((frame.size() - vec2(32.0, 32.0)) / bounds.size())
                 .min_elem()
                 .clamp(ZOOM_LIMITS.0, 1.1);
@@ -154,16 +154,15 @@ impl Canvas {
                 scale,
             )
         });
-        let before: TSTransform = view;
+        let before = view;
         view.translation += background.drag_delta();
         if let Some(pointer) = ui
             .input(|input| input.pointer.hover_pos())
             .filter(|_| ui.rect_contains_pointer(frame))
         {
-            let factor: f32 =
+            let factor =
                 ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 500.0).exp());
-            let factor: f32 =
-                (view.scaling * factor).clamp(ZOOM_LIMITS.0, ZOOM_LIMITS.1) / view.scaling;
+            let factor = (view.scaling * factor).clamp(ZOOM_LIMITS.0, ZOOM_LIMITS.1) / view.scaling;
             view = TSTransform::new((pointer - frame.min) * (1.0 - factor), factor) * view;
         }
         if view != before {
@@ -174,7 +173,7 @@ impl Canvas {
 }
 
 fn subscribe(inputs: RoutingInputs<'_>, agent: &str, topic: &str) -> Intent {
-    let is_subscribed: bool = inputs
+    let is_subscribed = inputs
         .draft
         .routing()
         .agent(agent)
@@ -208,8 +207,7 @@ impl Drawing<'_> {
     }
 
     fn node(&self, node: &Node, rect: Rect, status: &Status, is_pointed: bool) {
-        let (rect, zoom, colours): (Rect, f32, &Palette) =
-            (self.view * rect, self.view.scaling, self.colours);
+        let (rect, zoom, colours) = (self.view * rect, self.view.scaling, self.colours);
         if !self.painter.clip_rect().intersects(rect) {
             return;
         }
@@ -218,10 +216,12 @@ impl Drawing<'_> {
         } else {
             (20.0, colours.control, FontId::monospace(12.5))
         };
-        let line: Color32 = match () {
-            () if is_pointed => colours.accent,
-            () if status.is_odd => colours.line.lerp_to_gamma(colours.warning, 0.6),
-            () => colours.line.lerp_to_gamma(colours.text, 0.15),
+        let line = if is_pointed {
+            colours.accent
+        } else if status.is_odd {
+            colours.line.lerp_to_gamma(colours.warning, 0.6)
+        } else {
+            colours.line.lerp_to_gamma(colours.text, 0.15)
         };
         self.painter.rect(
             rect,
@@ -230,7 +230,7 @@ impl Drawing<'_> {
             (if is_pointed { 2.0 } else { 1.0 }, line),
             StrokeKind::Inside,
         );
-        let has_note: bool = !status.note.is_empty() && zoom >= NOTES_ZOOM;
+        let has_note = !status.note.is_empty() && zoom >= NOTES_ZOOM;
         // From afar, the name takes the room of the note, and as much of the width as there is.
         let spare: f32 =
             (node.size().x - 14.0) / (node.label().chars().count().max(1) as f32 * 7.6);
@@ -252,7 +252,7 @@ impl Drawing<'_> {
             colours.text,
         );
         if has_note {
-            let colour: Color32 = if status.is_odd {
+            let colour = if status.is_odd {
                 colours.warning
             } else {
                 colours.weak
@@ -275,13 +275,13 @@ impl Drawing<'_> {
         rate: Option<f64>,
         is_near: Option<bool>,
     ) {
-        let (zoom, colours): (f32, &Palette) = (self.view.scaling, self.colours);
-        let colour: Color32 = match (is_accidental, rate) {
+        let (zoom, colours) = (self.view.scaling, self.colours);
+        let colour = match (is_accidental, rate) {
             (true, _) => colours.warning,
             (false, Some(_)) => colours.accent,
             (false, None) => colours.weak,
         };
-        let colour: Color32 = colour.gamma_multiply(if is_near == Some(false) { 0.2 } else { 0.9 });
+        let colour = colour.gamma_multiply(if is_near == Some(false) { 0.2 } else { 0.9 });
         let stroke = Stroke::new(
             (if is_near == Some(true) { 2.2 } else { 1.4 } * zoom).max(1.0),
             colour,
@@ -309,7 +309,7 @@ impl Drawing<'_> {
         let (Some(first), Some(&[_, _, before_tip, tip])) = (curves.first(), curves.last()) else {
             return;
         };
-        let back: f32 = (before_tip.x - tip.x).signum() * 7.0;
+        let back = (before_tip.x - tip.x).signum() * 7.0;
         let arrow =
             [tip, tip + vec2(back, -3.5), tip + vec2(back, 3.5)].map(|point| self.view * point);
         self.painter
@@ -320,7 +320,7 @@ impl Drawing<'_> {
                 self.sized(FontId::proportional(10.5)),
                 colours.text,
             );
-            let label: Rect = Align2::CENTER_BOTTOM
+            let label = Align2::CENTER_BOTTOM
                 .anchor_size(on_screen(first).sample(0.45) - vec2(0.0, 2.0), text.size());
             self.painter
                 .rect_filled(label, 3, colours.well.gamma_multiply(0.85));

@@ -41,11 +41,11 @@ pub struct RoutingView {
 impl RoutingView {
     pub fn ui(&mut self, ui: &mut Ui, inputs: RoutingInputs<'_>, intents: &mut Vec<Intent>) {
         self.rebuild(inputs);
-        let statuses: Vec<Status> = status::of_nodes(&self.graph, inputs);
+        let statuses = status::of_nodes(&self.graph, inputs);
         ui.horizontal(|ui| {
             widgets::text_field(ui, &mut self.filter, "Filter the graph", "Filter", 150.0);
             if self.has_positions {
-                let mut follows: bool = !self.ignores_positions;
+                let mut follows = !self.ignores_positions;
                 let help = "Place agents where MADS's editor has, by the #@ comments in the file";
                 if ui
                     .checkbox(&mut follows, "Saved positions")
@@ -70,7 +70,7 @@ impl RoutingView {
                 );
             });
         });
-        let mut remarks: Vec<String> = Vec::from_iter(
+        let mut remarks = Vec::from_iter(
             (!self.graph.catch_alls.is_empty()).then(|| export::caption(&self.graph)),
         );
         if self.graph.edges.iter().any(|edge| edge.is_accidental) {

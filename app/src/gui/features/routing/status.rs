@@ -1,9 +1,5 @@
 //! What is observed of each node of the graph.
 
-use std::collections::BTreeSet;
-
-use mads_core::store::TopicHistory;
-
 use super::RoutingInputs;
 use super::graph::{Graph, Kind, Node, Origin};
 use crate::gui::kit::format;
@@ -21,17 +17,17 @@ pub struct Status {
 }
 
 pub fn of_nodes(graph: &Graph, inputs: RoutingInputs<'_>) -> Vec<Status> {
-    let connected: BTreeSet<&str> = inputs.broker.status.agent_names();
+    let connected = inputs.broker.status.agent_names();
     let history = &inputs.sources.history;
     let rate_of = |name: &str| {
-        let topic: &TopicHistory = history
+        let topic = history
             .source(&inputs.sources.first()?.id)?
             .topic(&name.into())?;
         (inputs.sources.now - topic.last_at() < SILENCE_SECONDS)
             .then(|| topic.rates(inputs.sources.now).0)
     };
     let status = |node: &Node| {
-        let (remarks, is_odd, rate): (Vec<(bool, &str)>, bool, Option<f64>) = match node.kind {
+        let (remarks, is_odd, rate) = match node.kind {
             Kind::Agent {
                 receives_everything,
             } => (
@@ -43,9 +39,9 @@ pub fn of_nodes(graph: &Graph, inputs: RoutingInputs<'_>) -> Vec<Status> {
                 None,
             ),
             Kind::Topic { origin, is_read } => {
-                let rate: Option<f64> = rate_of(&node.name);
-                let is_silent: bool = rate.is_none() && origin != Origin::Reserved;
-                let is_unread: bool = !is_read && graph.catch_alls.is_empty();
+                let rate = rate_of(&node.name);
+                let is_silent = rate.is_none() && origin != Origin::Reserved;
+                let is_unread = !is_read && graph.catch_alls.is_empty();
                 let remarks = vec![
                     (origin == Origin::Reserved, "reserved"),
                     (origin == Origin::Undeclared, "undeclared"),

@@ -25,16 +25,16 @@ pub fn runs_ui(
         return;
     }
     widgets::heading(ui, "Simulation runs");
-    let mut opens_runs: bool = runs.followed.contains_key(&source.id);
+    let mut opens_runs = runs.followed.contains_key(&source.id);
     if ui.checkbox(&mut opens_runs, "Open each new run").changed() {
         intents.push(RunsIntent::OpenNewRuns(source.id.clone(), opens_runs).into());
     }
     for run in history.runs().iter().rev() {
-        let (name, id): (String, String) = (
+        let (name, id) = (
             excerpt(&run.name, 80),
             bound.exchange.of_run(&run.exchange).to_string(),
         );
-        let is_open: bool = sources.get(&id.as_str().into()).is_some();
+        let is_open = sources.get(&id.as_str().into()).is_some();
         let (is_clicked, _) = widgets::sides(
             ui,
             |ui| {

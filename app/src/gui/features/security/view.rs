@@ -43,7 +43,8 @@ impl SecurityView {
                 reach_ui(ui, broker, file.encrypted, intents);
                 widgets::section(ui, "Keys that get in");
                 folder_ui(ui, file, intents);
-                // A copy under another name is the broker's own key too, and revoking takes every copy.
+                // A copy under another name is the broker's own key too, and revoking takes every
+                // copy.
                 let own = model
                     .keys
                     .iter()
@@ -80,10 +81,10 @@ impl SecurityView {
             "Paste the public key of a client that has its own pair, or leave that empty to make \
              a pair for it.",
         );
-        let key: Option<PublicKey> = PublicKey::parse(&self.public_key);
-        let is_key_fine: bool = key.is_some() || self.public_key.trim().is_empty();
-        let is_ready: bool = is_key_fine && !self.name.trim().is_empty();
-        let label: &str = if self.public_key.trim().is_empty() {
+        let key = PublicKey::parse(&self.public_key);
+        let is_key_fine = key.is_some() || self.public_key.trim().is_empty();
+        let is_ready = is_key_fine && !self.name.trim().is_empty();
+        let label = if self.public_key.trim().is_empty() {
             "Make a key pair"
         } else {
             "Add the key"
@@ -122,13 +123,13 @@ impl SecurityView {
     }
 
     fn refusal_ui(&mut self, ui: &mut Ui, refusal: &Refusal, now: f64) {
-        let place: String = refusal
+        let place = refusal
             .host
             .map_or("This computer, over ipc".to_owned(), |host| {
                 host.to_string()
             });
-        let attempts: String = counted(refusal.attempts as usize, "attempt");
-        let text: String = format!(
+        let attempts = counted(refusal.attempts as usize, "attempt");
+        let text = format!(
             "{place}: {}. {attempts}, the last {} ago.",
             refusal.reason,
             units::duration(now - refusal.last_at)
@@ -150,7 +151,7 @@ impl SecurityView {
 }
 
 fn reach_ui(ui: &mut Ui, broker: &BrokerModel, is_encrypted: bool, intents: &mut Vec<Intent>) {
-    let (tone, text): (Tone, &str) = match (broker.status.is_open_to_network(), is_encrypted) {
+    let (tone, text) = match (broker.status.is_open_to_network(), is_encrypted) {
         _ if !broker.status.state.is_up() => (
             Tone::Info,
             "The broker is not running, so nobody can reach it.",
@@ -173,7 +174,7 @@ fn reach_ui(ui: &mut Ui, broker: &BrokerModel, is_encrypted: bool, intents: &mut
         ),
     };
     widgets::notice(ui, tone, text, |ui| {
-        let label: &str = if is_encrypted {
+        let label = if is_encrypted {
             "Turn off encryption"
         } else {
             "Turn on encryption"
@@ -225,12 +226,12 @@ fn key_ui(
     is_own: bool,
     intents: &mut Vec<Intent>,
 ) {
-    let is_connected: bool = broker
+    let is_connected = broker
         .status
         .peers
         .iter()
         .any(|peer| peer.key_name.as_ref() == Some(&named.name));
-    let name: String = excerpt(&named.name, 60);
+    let name = excerpt(&named.name, 60);
     widgets::sides(
         ui,
         |ui| {

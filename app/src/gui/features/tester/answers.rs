@@ -53,8 +53,9 @@ pub fn receivers_ui(ui: &mut Ui, names: &Names, topic: &str) {
     let others = from(Origin::File).filter(|listener| {
         !listener.subscriptions.is_empty() && listener.catching(topic).is_none()
     });
-    let missed_count: usize = others.clone().count();
-    let mut misses: Vec<(&Listener, &Subscription, Miss)> = (others.take(MAX_TRIED))
+    let missed_count = others.clone().count();
+    let mut misses: Vec<(&Listener, &Subscription, Miss)> = others
+        .take(MAX_TRIED)
         .filter_map(|listener| {
             let misses = listener
                 .subscriptions
@@ -90,7 +91,7 @@ fn rows_ui(ui: &mut Ui, listeners: &[&Listener], topic: &str) {
         let Some((subscription, is_automatic)) = listener.catching(topic) else {
             continue;
         };
-        let reason: String = match excerpt(subscription.text(), 60) {
+        let reason = match excerpt(subscription.text(), 60) {
             text if is_automatic => format!("agents subscribe to {text} by themselves"),
             _ if subscription.is_catch_all() => "it subscribes to everything".to_owned(),
             _ if subscription.text() == topic => "it subscribes to exactly this".to_owned(),
@@ -99,7 +100,7 @@ fn rows_ui(ui: &mut Ui, listeners: &[&Listener], topic: &str) {
         };
         ui.horizontal(|ui| {
             widgets::tone_icon(ui, Tone::Good);
-            let name: String = excerpt(&listener.name, 60);
+            let name = excerpt(&listener.name, 60);
             widgets::column(ui, name_width(ui), |ui| {
                 widgets::spoken_as(widgets::cell(ui, &name), format!("{name} receives it"))
             });
@@ -139,7 +140,7 @@ pub fn catches_ui(
             .iter()
             .flat_map(|routing| &routing.agents)
             .filter(|agent| agent.publishes.as_ref() == Some(&topic.name));
-        let origin: String = match text::list(publishers.map(|agent| &agent.name), 4) {
+        let origin = match text::list(publishers.map(|agent| &agent.name), 4) {
             agents if !agents.is_empty() => format!("from {agents}"),
             _ if topic.is_reserved() => "from MADS itself".to_owned(),
             _ if topic.is_known => "seen in the traffic".to_owned(),

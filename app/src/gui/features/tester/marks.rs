@@ -3,14 +3,14 @@
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{Response, Stroke, TextFormat, TextStyle, Ui};
 use mads_core::text::printable;
-use mads_core::topic::{Matched, Subscription};
+use mads_core::topic::Subscription;
 
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::widgets;
 
 /// What is spelt out is underlined as well as coloured; what a wildcard took is slanted.
 pub fn topic_ui(ui: &mut Ui, topic: &str, subscription: &Subscription) -> Response {
-    let matched: Matched = subscription.matched(topic.as_bytes()).unwrap_or_default();
+    let matched = subscription.matched(topic.as_bytes()).unwrap_or_default();
     let colours = palette(ui.visuals());
     let plain = TextFormat::simple(TextStyle::Monospace.resolve(ui.style()), colours.text);
     let literal = TextFormat {
@@ -23,7 +23,10 @@ pub fn topic_ui(ui: &mut Ui, topic: &str, subscription: &Subscription) -> Respon
         italics: true,
         ..plain.clone()
     };
-    let mut marks: Vec<_> = (matched.literal.iter().map(|range| (range, &literal)))
+    let mut marks: Vec<_> = matched
+        .literal
+        .iter()
+        .map(|range| (range, &literal))
         .chain(matched.wildcard.iter().map(|range| (range, &wildcard)))
         .collect();
     marks.sort_by_key(|(range, _)| range.start);

@@ -33,7 +33,7 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
         );
         return None;
     }
-    let colours: &Palette = palette(ui.visuals());
+    let colours = palette(ui.visuals());
     ui.horizontal_wrapped(|ui| {
         for (dot, meaning) in [
             ("●", "receives it"),
@@ -44,27 +44,27 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
         }
         ui.colored_label(colours.good, "Live connections are in green.");
     });
-    let size: Vec2 = HEADERS + CELL * vec2(listeners.len() as f32 + 3.0, names.topics.len() as f32);
-    let mut clicked: Option<String> = None;
+    let size = HEADERS + CELL * vec2(listeners.len() as f32 + 3.0, names.topics.len() as f32);
+    let mut clicked = None;
     ScrollArea::both()
         .id_salt("matrix")
         .auto_shrink(false)
         .show_viewport(ui, |ui, viewport| {
             ui.set_min_size(size);
-            let origin: Pos2 = ui.min_rect().min + HEADERS;
-            let view: Rect = viewport.translate(ui.min_rect().min.to_vec2());
+            let origin = ui.min_rect().min + HEADERS;
+            let view = viewport.translate(ui.min_rect().min.to_vec2());
             let cells = Rect::from_min_max(view.min + HEADERS, view.max);
             let in_view = |axis: usize, count: usize| -> Range<usize> {
-                let first: usize = (viewport.min[axis] / CELL[axis]) as usize;
+                let first = (viewport.min[axis] / CELL[axis]) as usize;
                 first.min(count)
                     ..(first + (cells.size()[axis] / CELL[axis]) as usize + 2).min(count)
             };
             let column_x = |column: usize| origin.x + (column as f32 + 0.5) * CELL.x;
-            let right: f32 = column_x(listeners.len()).min(view.right());
+            let right = column_x(listeners.len()).min(view.right());
             let body = Rect::from_min_max(pos2(view.left(), cells.top()), view.max);
 
             for row in in_view(1, names.topics.len()) {
-                let topic: &KnownTopic = &names.topics[row];
+                let topic = &names.topics[row];
                 let line = Rect::from_x_y_ranges(
                     view.left()..=right,
                     origin.y + row as f32 * CELL.y..=origin.y + (row + 1) as f32 * CELL.y,
@@ -90,7 +90,7 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
                 );
 
                 for column in in_view(0, listeners.len()) {
-                    let centre: Pos2 = pos2(column_x(column), line.center().y);
+                    let centre = pos2(column_x(column), line.center().y);
                     match listeners[column].catching(&topic.name) {
                         Some((_, true)) => {
                             ui.painter_at(cells)
@@ -114,7 +114,7 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
                 }
             }
             focus::scroll_into_view(ui);
-            let header: Painter = ui.painter_at(Rect::from_min_max(
+            let header = ui.painter_at(Rect::from_min_max(
                 pos2(cells.left(), view.top()),
                 pos2(view.right(), cells.top()),
             ));
@@ -134,7 +134,7 @@ fn summary(topic: &KnownTopic, listeners: &[&Listener]) -> String {
     let receivers = listeners
         .iter()
         .filter(|listener| listener.catching(&topic.name).is_some());
-    let reached: String = text::list(receivers.map(|listener| &listener.name), 12);
+    let reached = text::list(receivers.map(|listener| &listener.name), 12);
     format!(
         "{} reaches {}",
         excerpt(&topic.name, 80),
@@ -147,15 +147,15 @@ fn summary(topic: &KnownTopic, listeners: &[&Listener]) -> String {
 }
 
 fn topic_name(painter: &Painter, at: Pos2, topic: &KnownTopic, colours: &Palette) {
-    let note: &str = if topic.is_reserved() {
+    let note = if topic.is_reserved() {
         "reserved"
     } else if topic.is_known {
         ""
     } else {
         "typed"
     };
-    let name: String = excerpt(&topic.name, if note.is_empty() { 24 } else { 17 });
-    let drawn: Rect = painter.text(
+    let name = excerpt(&topic.name, if note.is_empty() { 24 } else { 17 });
+    let drawn = painter.text(
         at,
         Align2::LEFT_CENTER,
         name,
@@ -175,7 +175,9 @@ fn listener_name(painter: &Painter, at: Pos2, listener: &Listener, colours: &Pal
     let (name, colour) = match listener.origin {
         Origin::File => (listener.name.clone(), colours.text),
         Origin::Connection => (
-            (listener.agent.as_ref())
+            listener
+                .agent
+                .as_ref()
                 .map_or(listener.name.clone(), |agent| format!("live: {agent}")),
             colours.good,
         ),

@@ -10,7 +10,7 @@ use eframe::egui::{ComboBox, RichText, ScrollArea, TextStyle, Ui};
 use mads_core::settings::Draft;
 use mads_core::store::SourceId;
 use mads_core::text::excerpt;
-use mads_core::topic::{Subscription, Syntax};
+use mads_core::topic::Syntax;
 use names::{Names, Trial};
 
 use crate::gui::features::broker::BrokerModel;
@@ -77,19 +77,20 @@ impl TesterView {
         let Some(source) = self.source_ui(ui, inputs) else {
             return;
         };
-        let has_settings: bool = inputs
+        let has_settings = inputs
             .sources
             .first()
             .is_some_and(|first| first.id == source.id && first.bound().is_none());
         // Somebody who comes here starts typing, and a letter would otherwise be the broker's key.
-        let pass: u64 = ui.ctx().cumulative_pass_nr();
+        let pass = ui.ctx().cumulative_pass_nr();
         if std::mem::replace(&mut self.shown_in, pass) + 1 < pass && !ui.ctx().text_edit_focused() {
             focus::give_to_next(ui);
         }
         self.inputs_ui(ui);
-        match has_settings {
-            true => self.names.refresh(inputs, &self.trial),
-            false => self.names.refresh_from_traffic(inputs, source, &self.trial),
+        if has_settings {
+            self.names.refresh(inputs, &self.trial)
+        } else {
+            self.names.refresh_from_traffic(inputs, source, &self.trial)
         }
         self.verdict_ui(ui);
         ui.add_space(2.0);
@@ -128,7 +129,10 @@ impl TesterView {
     }
 
     fn source_ui<'a>(&mut self, ui: &mut Ui, inputs: TesterInputs<'a>) -> Option<&'a OpenSource> {
-        let mut source: &OpenSource = (self.source.as_ref().and_then(|id| inputs.sources.get(id)))
+        let mut source = self
+            .source
+            .as_ref()
+            .and_then(|id| inputs.sources.get(id))
             .or(inputs.sources.first())?;
         if inputs.sources.are_several() {
             ui.horizontal_wrapped(|ui| {
@@ -152,12 +156,12 @@ impl TesterView {
     }
 
     fn inputs_ui(&mut self, ui: &mut Ui) {
-        let trial: &mut Trial = &mut self.trial;
+        let trial = &mut self.trial;
         let (_, name, example, rule) = SYNTAXES
             .into_iter()
             .find(|(syntax, ..)| *syntax == trial.syntax)
             .unwrap_or(SYNTAXES[0]);
-        let width: f32 = (ui.available_width() - 124.0) / 2.0;
+        let width = (ui.available_width() - 124.0) / 2.0;
         ui.horizontal_top(|ui| {
             let fields = [
                 ("Topic", "sensor_1", &mut trial.topic),
@@ -194,8 +198,7 @@ impl TesterView {
 
     /// Whether the two that are typed match each other.
     fn verdict_ui(&self, ui: &mut Ui) {
-        let (topic, subscription): (&str, Subscription) =
-            (&self.trial.topic, self.trial.subscription());
+        let (topic, subscription) = (&self.trial.topic, self.trial.subscription());
         if topic.is_empty() || subscription.text().is_empty() {
             return;
         }
@@ -216,7 +219,7 @@ impl TesterView {
         let typed: &str = &self.trial.topic;
         let known = || self.names.topics.iter().filter(|topic| topic.is_known);
         let is_complete: bool = known().any(|topic| topic.name == typed);
-        let mut picked: Option<&String> = None;
+        let mut picked = None;
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing = [4.0, 4.0].into();
             for name in known()
@@ -224,7 +227,7 @@ impl TesterView {
                 .filter(|name| is_complete || name.contains(typed))
                 .take(MAX_SUGGESTIONS)
             {
-                let shown: String = excerpt(name, 40);
+                let shown = excerpt(name, 40);
                 if ui
                     .add(widgets::chip(&shown).selected(name == typed))
                     .accessible_name(format!("Test {shown}"))

@@ -105,7 +105,7 @@ impl Listener {
 
 impl Names {
     pub fn refresh(&mut self, inputs: TesterInputs<'_>, trial: &Trial) {
-        let revision: u64 = inputs.draft.revision();
+        let revision = inputs.draft.revision();
         if self
             .topics_from
             .replace((revision, inputs.sources.live_topics.revision))
@@ -128,7 +128,7 @@ impl Names {
                 .collect();
         }
         self.add_typed(trial);
-        let peers: Arc<[Peer]> = inputs.broker.status.peers.clone();
+        let peers = inputs.broker.status.peers.clone();
         let made_from = Some((revision, trial.clone(), peers.clone()));
         if self.listeners_from != made_from {
             (self.listeners, self.listeners_from) = (listeners(inputs, trial, &peers), made_from);
@@ -155,7 +155,7 @@ impl Names {
             self.topics.sort_by(|a, b| a.name.cmp(&b.name));
         }
         self.add_typed(trial);
-        let everything: &str = if source.syntax() == Syntax::Amqp {
+        let everything = if source.syntax() == Syntax::Amqp {
             "#"
         } else {
             ""

@@ -67,7 +67,7 @@ fn overlap_ui(
         widgets::hint(ui, "No agent is misled by this so far.");
         return;
     }
-    let (agents, shown): (String, String) = (text::list(wrongly_reached, 6), excerpt(short, 60));
+    let (agents, shown) = (text::list(wrongly_reached, 6), excerpt(short, 60));
     ui.add(
         Label::new(format!(
             "{} reaches {agents}, which asked only for {shown}.",

@@ -34,7 +34,8 @@ pub struct Subject<'a> {
 }
 
 impl Column {
-    /// `room` is what the names leave. A narrow pane drops the last ones. In a recording, a topic's count says more than its age.
+    /// `room` is what the names leave. A narrow pane drops the last ones. In a recording, a topic's
+    /// count says more than its age.
     pub fn fitting(mut room: f32, is_live: bool) -> Vec<Self> {
         let column = |title: &'static str, width: f32, order: Option<Order>| Self {
             title,
@@ -67,24 +68,31 @@ impl Column {
     }
 
     pub fn cell_ui(&self, ui: &mut Ui, figures: &Figures, subject: Option<&Subject<'_>>, now: f64) {
-        let text: String = match self.order {
-            Some(Order::Rate) => return drop(ui.label(format::rate(figures.rate))),
+        let text = match self.order {
+            Some(Order::Rate) => {
+                ui.label(format::rate(figures.rate));
+                return;
+            }
             Some(Order::Age)
                 if figures.topics == 0 || subject.is_some_and(|it| it.loaded.is_some()) =>
             {
                 return;
             }
-            Some(Order::Age) => return drop(widgets::age(ui, figures.last_at, now)),
+            Some(Order::Age) => {
+                widgets::age(ui, figures.last_at, now);
+                return;
+            }
             Some(Order::Bandwidth) => format::bandwidth(figures.bandwidth),
             Some(Order::Size) => units::bytes(figures.size as f64),
             Some(_) => text::count(figures.messages),
             None if let Some(subject) = subject.filter(|_| self.is_sparkline) => {
-                return drop(widgets::sparkline(
+                widgets::sparkline(
                     ui,
                     vec2(46.0, 14.0),
                     &subject.activity(),
                     palette(ui.visuals()).accent,
-                ));
+                );
+                return;
             }
             None => subject.map_or("", Subject::format).to_owned(),
         };
@@ -139,9 +147,9 @@ impl<'a> Subject<'a> {
 
     /// All the figures, also those that the pane is too narrow for.
     pub fn details_ui(&self, ui: &mut Ui, name: &str) {
-        let figures: Figures = self.figures();
+        let figures = self.figures();
         ui.label(RichText::new(excerpt(name, 200)).font(theme::bold(13.0)));
-        let silence: &str = if self.is_stale() {
+        let silence = if self.is_stale() {
             ", and silent for longer than usual"
         } else {
             ""

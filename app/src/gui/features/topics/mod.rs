@@ -10,7 +10,7 @@ use mads_core::store::SourceId;
 use mads_core::text;
 use mads_core::text::{counted, excerpt};
 use mads_core::topic::Topic;
-use tree::{Figures, Listing, Node, Order, Row, Tree};
+use tree::{Listing, Node, Order, Row, Tree};
 
 use crate::gui::features::message::{MessageIntent, Selected};
 use crate::gui::features::sources::{OpenSource, Sources};
@@ -50,27 +50,26 @@ impl TopicsView {
         selected: Option<&Selected>,
         intents: &mut Vec<Intent>,
     ) {
-        let has_topics: bool = self.tree.nodes.iter().any(|node| node.topic.is_some());
+        let has_topics = self.tree.nodes.iter().any(|node| node.topic.is_some());
         if has_topics {
             self.filter_ui(ui);
         }
         remarks_ui(ui, sources, intents);
-        let scroll_to: Option<f32> = self.refresh(ui, sources);
+        let scroll_to = self.refresh(ui, sources);
         if self.rows.is_empty() {
-            let sentence: &str = match has_topics {
-                true => "No topic has all these words in its name.",
-                false if !sources.first().is_some_and(OpenSource::is_own) => {
-                    "No messages yet. Topics appear here as they come."
-                }
-                false => {
-                    "No messages yet. Start an agent with the settings URI in the toolbar, and its topics appear here."
-                }
+            let sentence = if has_topics {
+                "No topic has all these words in its name."
+            } else if sources.first().is_some_and(OpenSource::is_own) {
+                "No messages yet. Start an agent with the settings URI in the toolbar, and its \
+                 topics appear here."
+            } else {
+                "No messages yet. Topics appear here as they come."
             };
             return widgets::empty(ui, icons::LIST_BULLETS, sentence);
         }
         // Rates and sparklines go on falling for a while after the last message.
         // A frame that the figures were not measured in may have brought news.
-        let is_recent: bool =
+        let is_recent =
             sources.now - self.last_at < SETTLING_SECONDS || self.measured_at != sources.now;
         ui.ctx().request_repaint_after_secs(if is_recent {
             1.0
@@ -98,14 +97,14 @@ impl TopicsView {
 
     /// Returns where to scroll to, so that the rows in view stay there while others come and go.
     fn refresh(&mut self, ui: &Ui, sources: &Sources) -> Option<f32> {
-        let top: usize = (self.scrolled / ROW_HEIGHT) as usize;
+        let top = (self.scrolled / ROW_HEIGHT) as usize;
         let anchor = self
             .rows
             .get(top)
             .filter(|_| self.scrolled > 0.0)
             .map(|row| self.tree.nodes[row.node].key.clone());
-        let is_rebuilt: bool = self.rebuild(ui, sources);
-        let is_measured: bool = is_rebuilt || (sources.now - self.measured_at).abs() >= 1.0;
+        let is_rebuilt = self.rebuild(ui, sources);
+        let is_measured = is_rebuilt || (sources.now - self.measured_at).abs() >= 1.0;
         if is_measured {
             self.tree.measure(|source, topic| {
                 Subject::of(sources, source, topic)
@@ -120,9 +119,9 @@ impl TopicsView {
                 .map(|node| node.figures.last_at)
                 .fold(0.0, f64::max);
         }
-        let is_as_listed: bool = self.listed_as.as_ref() == Some(&self.listing);
+        let is_as_listed = self.listed_as.as_ref() == Some(&self.listing);
         // Rows do not change places under the pointer.
-        let is_resorted: bool = is_measured
+        let is_resorted = is_measured
             && self.listing.order != Order::Name
             && !ui.rect_contains_pointer(ui.max_rect());
         if is_rebuilt || is_resorted || !is_as_listed {
@@ -142,7 +141,7 @@ impl TopicsView {
                 .clamp(110.0, 190.0);
         }
         let anchor = anchor.filter(|_| is_rebuilt && is_as_listed)?;
-        let place: usize = self
+        let place = self
             .rows
             .iter()
             .position(|row| self.tree.nodes[row.node].key == anchor)?;
@@ -159,8 +158,7 @@ impl TopicsView {
         let revisions: Vec<(SourceId, u64)> = held()
             .map(|(id, source)| (id.clone(), source.revision()))
             .collect();
-        let wait: f64 =
-            self.built_at + REBUILD_SECONDS * self.tree.nodes.len() as f64 - sources.uptime;
+        let wait = self.built_at + REBUILD_SECONDS * self.tree.nodes.len() as f64 - sources.uptime;
         if revisions == self.revisions {
             return false;
         } else if wait > 0.0 {
@@ -171,10 +169,9 @@ impl TopicsView {
             .map(|(_, source)| source.topics().map(|(name, _)| name.clone()).collect())
             .collect();
         self.tree = Tree::default();
-        revisions
-            .iter()
-            .zip(names)
-            .for_each(|((id, _), names)| self.tree.add_source(id, names));
+        for ((id, _), names) in revisions.iter().zip(names) {
+            self.tree.add_source(id, names);
+        }
         (self.revisions, self.built_at) = (revisions, sources.uptime);
         true
     }
@@ -188,7 +185,7 @@ impl TopicsView {
         intents: &mut Vec<Intent>,
     ) {
         ui.spacing_mut().item_spacing = vec2(6.0, 0.0);
-        let columns: Vec<Column> = Column::fitting(
+        let columns = Column::fitting(
             ui.available_width() - self.name_width,
             sources.iter().any(OpenSource::is_live),
         );
@@ -219,7 +216,7 @@ impl TopicsView {
         });
         let scrolled = table.body(|body| {
             body.rows(ROW_HEIGHT, self.rows.len(), |mut line| {
-                let row: &Row = &self.rows[line.index()];
+                let row = &self.rows[line.index()];
                 let shown = Shown {
                     row,
                     node: &self.tree.nodes[row.node],
@@ -252,16 +249,16 @@ impl Shown<'_> {
         let subject = topic
             .as_ref()
             .and_then(|topic| Subject::of(self.sources, &key.0, topic));
-        let is_open: bool = is_folder && listing.is_open(key);
+        let is_open = is_folder && listing.is_open(key);
         // A folder gives its sums, unless it is also a topic and its children are on show.
         let own = subject.as_ref().filter(|_| !is_folder || is_open);
-        let figures: Figures = own.map_or(self.node.figures, Subject::figures);
+        let figures = own.map_or(self.node.figures, Subject::figures);
 
-        let is_selected: bool = self
+        let is_selected = self
             .selected
             .is_some_and(|it| it.source == key.0 && Some(&it.topic) == topic.as_ref());
         line.set_selected(is_selected);
-        let (mut is_toggled, mut is_entered): (bool, bool) = (false, false);
+        let (mut is_toggled, mut is_entered) = (false, false);
         line.col(|ui| {
             (is_toggled, is_entered) =
                 self.name_ui(ui, is_open, subject.as_ref().is_some_and(Subject::is_stale))
@@ -279,7 +276,7 @@ impl Shown<'_> {
         }
         if let Some(topic) = topic.as_ref().filter(|_| response.clicked() || is_entered) {
             // Enter on the topic that is on show counts as the second click.
-            let is_to_be_plotted: bool = response.double_clicked() || (is_entered && is_selected);
+            let is_to_be_plotted = response.double_clicked() || (is_entered && is_selected);
             intents.push(
                 MessageIntent::Select(Selected {
                     is_to_be_plotted,
@@ -294,21 +291,20 @@ impl Shown<'_> {
 
     /// Returns whether it is to be folded or unfolded, and whether Enter was pressed on it.
     fn name_ui(&self, ui: &mut Ui, is_open: bool, is_stale: bool) -> (bool, bool) {
-        let (source, name): &(SourceId, String) = &self.node.key;
-        let (label, name): (RichText, String) =
-            match self.sources.get(source).filter(|_| name.is_empty()) {
-                Some(source) => (
-                    RichText::new(source.name()).font(theme::bold(13.0)),
-                    source.name(),
-                ),
-                None => (
-                    excerpt(&name[self.row.label_start..], 200).into(),
-                    excerpt(name, 200),
-                ),
-            };
+        let (source, name) = &self.node.key;
+        let (label, name) = match self.sources.get(source).filter(|_| name.is_empty()) {
+            Some(source) => (
+                RichText::new(source.name()).font(theme::bold(13.0)),
+                source.name(),
+            ),
+            None => (
+                excerpt(&name[self.row.label_start..], 200).into(),
+                excerpt(name, 200),
+            ),
+        };
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.add_space(self.row.depth as f32 * INDENT + if self.row.is_folder { 0.0 } else { 4.0 });
-        let is_toggled: bool =
+        let is_toggled =
             self.row.is_folder && widgets::fold_button(ui, is_open, "", &name).clicked();
         if is_stale {
             let mark =
@@ -325,7 +321,7 @@ impl Shown<'_> {
                 })
                 .show_tooltip_when_elided(false),
         );
-        let is_entered: bool = label.has_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        let is_entered = label.has_focus() && ui.input(|input| input.key_pressed(Key::Enter));
         if label.gained_focus() {
             ui.scroll_to_rect(label.rect.expand2(vec2(0.0, 2.0 * ROW_HEIGHT)), None);
         }
@@ -348,8 +344,8 @@ fn title_ui(ui: &mut Ui, title: &str, order: Option<Order>, listing: &mut Listin
         ui.label(RichText::new(title).small().weak());
         return;
     };
-    let is_chosen: bool = listing.order == order;
-    let arrow: &str = match (is_chosen, listing.is_reversed) {
+    let is_chosen = listing.order == order;
+    let arrow = match (is_chosen, listing.is_reversed) {
         (false, _) => "",
         (true, false) => icons::CARET_DOWN,
         (true, true) => icons::CARET_UP,
@@ -374,7 +370,7 @@ fn remarks_ui(ui: &mut Ui, sources: &Sources, intents: &mut Vec<Intent>) {
             .filter_map(|open| history.source(&open.id))
     };
     let skipped: u64 = live().map(|source| source.skipped()).sum();
-    let whole_since: Option<f64> = live()
+    let whole_since = live()
         .filter_map(|source| source.whole_since())
         .reduce(f64::max);
     let forgotten: u64 = live().map(|source| source.forgotten_topics()).sum();
@@ -388,7 +384,7 @@ fn remarks_ui(ui: &mut Ui, sources: &Sources, intents: &mut Vec<Intent>) {
         (forgotten > 0)
             .then(|| format!("{} forgotten", counted(forgotten as usize, "silent topic"))),
     ];
-    let text: String = Vec::from_iter(remarks.into_iter().flatten()).join("  ·  ");
+    let text = Vec::from_iter(remarks.into_iter().flatten()).join("  ·  ");
     let colour = if skipped > 0 {
         Tone::Warning
     } else {

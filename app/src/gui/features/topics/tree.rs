@@ -95,10 +95,10 @@ impl Figures {
 impl Tree {
     /// The topics come in order of name.
     pub fn add_source(&mut self, source: &SourceId, topics: Vec<Topic>) {
-        let root: usize = self.add_node((source.clone(), String::new()), None);
+        let root = self.add_node((source.clone(), String::new()), None);
         let mut known: HashMap<String, usize> = HashMap::new();
         for topic in topics {
-            let name: String = if topic.as_bytes().is_empty() {
+            let name = if topic.as_bytes().is_empty() {
                 "(empty)".into()
             } else {
                 topic.to_string()
@@ -107,15 +107,14 @@ impl Tree {
                 .match_indices(['/', '.'])
                 .map(|(at, _)| at)
                 .filter(|&at| at > 0 && at + 1 < name.len());
-            let mut node: usize = root;
+            let mut node = root;
             for end in ends.take(MAX_DEPTH).chain([name.len()]) {
                 // Two topics can be written alike, where one is not UTF-8.
                 let existing = known
                     .get(&name[..end])
                     .filter(|&&it| end < name.len() || self.nodes[it].topic.is_none());
                 node = existing.copied().unwrap_or_else(|| {
-                    let added: usize =
-                        self.add_node((source.clone(), name[..end].to_owned()), Some(node));
+                    let added = self.add_node((source.clone(), name[..end].to_owned()), Some(node));
                     known.insert(name[..end].to_owned(), added);
                     added
                 });
@@ -125,7 +124,7 @@ impl Tree {
     }
 
     fn add_node(&mut self, key: Key, parent: Option<usize>) -> usize {
-        let index: usize = self.nodes.len();
+        let index = self.nodes.len();
         if let Some(parent) = parent {
             self.nodes[parent].children.push(index);
         }
@@ -164,7 +163,7 @@ impl Tree {
             .map(str::to_lowercase)
             .collect();
         let is_match = |node: &Node| {
-            let name: String = if words.is_empty() {
+            let name = if words.is_empty() {
                 String::new()
             } else {
                 node.key.1.to_lowercase()
@@ -172,7 +171,7 @@ impl Tree {
             node.topic.is_some() && words.iter().all(|word| name.contains(word))
         };
         let matches: Vec<bool> = self.nodes.iter().map(is_match).collect();
-        let mut is_shown: Vec<bool> = matches.clone();
+        let mut is_shown = matches.clone();
         for index in (0..self.nodes.len()).rev() {
             if let Some(parent) = self.nodes[index].parent {
                 is_shown[parent] |= is_shown[index];
@@ -188,7 +187,7 @@ impl Tree {
             rows: Vec::new(),
         };
         for &root in &roots {
-            let depth: usize = usize::from(roots.len() > 1);
+            let depth = usize::from(roots.len() > 1);
             lister.rows.extend((depth > 0).then_some(Row {
                 node: root,
                 depth: 0,
@@ -231,8 +230,8 @@ struct Lister<'a> {
 
 impl Lister<'_> {
     fn list_children(&mut self, parent: usize, depth: usize) {
-        let nodes: &[Node] = &self.tree.nodes;
-        let label_start: usize = Some(nodes[parent].key.1.len())
+        let nodes = &self.tree.nodes;
+        let label_start = Some(nodes[parent].key.1.len())
             .filter(|&it| it > 0)
             .map_or(0, |it| it + 1);
         for mut node in self.sorted(
@@ -246,7 +245,7 @@ impl Lister<'_> {
             while let (None, &[only]) = (&nodes[node].topic, nodes[node].children.as_slice()) {
                 node = only;
             }
-            let is_folder: bool = !nodes[node].children.is_empty();
+            let is_folder = !nodes[node].children.is_empty();
             self.rows.push(Row {
                 node,
                 depth,

@@ -18,7 +18,7 @@ pub fn form_row<R>(ui: &mut Ui, label: &str, add: impl FnOnce(&mut Ui) -> R) -> 
         ui.spacing_mut().item_spacing = [4.0, 4.0].into();
         add(ui)
     };
-    let inner: R = ui.vertical(|ui| ui.horizontal_wrapped(wrapped).inner).inner;
+    let inner = ui.vertical(|ui| ui.horizontal_wrapped(wrapped).inner).inner;
     ui.end_row();
     inner
 }
@@ -34,13 +34,13 @@ pub fn typed_value<T, E: Display>(
     parse: impl Fn(&str) -> Result<T, E>,
 ) -> Option<T> {
     let id = ui.scope_id().with(name);
-    let typed: Option<String> = ui.data_mut(|data| data.remove_temp(id));
-    let mut text: String = typed.unwrap_or_else(|| current.to_owned());
+    let typed = ui.data_mut(|data| data.remove_temp(id));
+    let mut text = typed.unwrap_or_else(|| current.to_owned());
     let field = ui
         .add(text_edit(&mut text, hint, width).id(id))
         .accessible_name(name);
     // A click elsewhere may close the form, which would then never see the focus go.
-    let is_left: bool = !field.has_focus() || field.clicked_elsewhere();
+    let is_left = !field.has_focus() || field.clicked_elsewhere();
     if text == current || ui.input(|input| input.key_pressed(eframe::egui::Key::Escape)) {
         return None;
     }
@@ -84,7 +84,7 @@ pub fn numbers(text: &str) -> Result<Vec<f64>, String> {
 
 /// A path as people type or paste it: perhaps in quotes, perhaps from `~`.
 pub fn typed_path(text: &str) -> PathBuf {
-    let text: &str = text.trim().trim_matches('"');
+    let text = text.trim().trim_matches('"');
     match text.strip_prefix("~/").zip(std::env::home_dir()) {
         Some((rest, home)) => home.join(rest),
         None => text.into(),

@@ -60,7 +60,7 @@ pub fn icon_button(ui: &mut Ui, icon: &str, name: &str) -> Response {
 
 pub fn copy_button(ui: &mut Ui, text: &str, name: &str) {
     let id = ui.next_auto_id().with("copied");
-    let now: f64 = ui.input(|input| input.time);
+    let now = ui.input(|input| input.time);
     let is_fresh: bool = ui
         .data(|data| data.get_temp(id))
         .is_some_and(|at: f64| now - at < 1.2);
@@ -113,7 +113,7 @@ pub fn entered(response: &Response) -> bool {
 pub fn choice<T: Copy + PartialEq>(ui: &mut Ui, chosen: &mut T, options: &[(T, &str)]) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        let mut ordered: Vec<(T, &str)> = options.to_vec();
+        let mut ordered = options.to_vec();
         if ui.layout().prefer_right_to_left() {
             ordered.reverse();
         }
@@ -125,7 +125,7 @@ pub fn choice<T: Copy + PartialEq>(ui: &mut Ui, chosen: &mut T, options: &[(T, &
 
 /// One line of a drop-down list. egui would close that for a click, but not for Enter.
 pub fn option(ui: &mut Ui, is_chosen: bool, label: impl Into<WidgetText>) -> bool {
-    let was_picked: bool = ui.selectable_label(is_chosen, label.into()).clicked();
+    let was_picked = ui.selectable_label(is_chosen, label.into()).clicked();
     if was_picked {
         ui.close();
     }
@@ -183,8 +183,8 @@ pub fn tone_icon(ui: &mut Ui, tone: Tone) -> Response {
 
 /// A small word on a coloured ground.
 pub fn badge(ui: &mut Ui, tone: Tone, text: &str) -> Response {
-    let colour: Color32 = tone.colour(ui.visuals());
-    let ground: Color32 = palette(ui.visuals()).tint(colour);
+    let colour = tone.colour(ui.visuals());
+    let ground = palette(ui.visuals()).tint(colour);
     let text = RichText::new(text).small().color(colour);
     let badge = Button::new(text)
         .small()
@@ -196,7 +196,7 @@ pub fn badge(ui: &mut Ui, tone: Tone, text: &str) -> Response {
 
 /// News on a coloured ground, with buttons at its right.
 pub fn notice(ui: &mut Ui, tone: Tone, text: &str, buttons: impl FnOnce(&mut Ui)) {
-    let ground: Color32 = palette(ui.visuals()).tint(tone.colour(ui.visuals()));
+    let ground = palette(ui.visuals()).tint(tone.colour(ui.visuals()));
     let frame = Frame::new()
         .fill(ground)
         .corner_radius(6)
@@ -262,8 +262,8 @@ pub fn empty(ui: &mut Ui, icon: &str, sentence: &str) {
 /// A small line of values from zero up.
 pub fn sparkline(ui: &mut Ui, size: Vec2, values: &[f64], colour: Color32) -> Response {
     let (rect, response) = ui.allocate_exact_size(size, Sense::hover());
-    let top: f64 = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max) * 1.15;
-    let step: f32 = rect.width() / (values.len().max(2) - 1) as f32;
+    let top = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max) * 1.15;
+    let step = rect.width() / (values.len().max(2) - 1) as f32;
     let point = |(index, value): (usize, &f64)| {
         pos2(
             rect.left() + index as f32 * step,
@@ -288,7 +288,7 @@ pub fn sparkline(ui: &mut Ui, size: Vec2, values: &[f64], colour: Color32) -> Re
 
 /// A cell of a fixed width, for lining things up outside a table.
 pub fn column<R>(ui: &mut Ui, width: f32, add: impl FnOnce(&mut Ui) -> R) -> R {
-    let size: Vec2 = vec2(width, ROW_HEIGHT);
+    let size = vec2(width, ROW_HEIGHT);
     let filled = |ui: &mut Ui| {
         ui.set_min_size(size);
         add(ui)
@@ -369,14 +369,14 @@ pub fn slider(ui: &mut Ui, slider: Slider<'_>) -> Response {
 
 /// Takes a key press, unless that is meant for a control or a dialog.
 pub fn is_free_key_pressed(ui: &Ui, modifiers: Modifiers, key: Key) -> bool {
-    let is_free: bool =
+    let is_free =
         ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
     is_free && ui.is_enabled() && ui.input_mut(|input| input.consume_key(modifiers, key))
 }
 
 /// How long ago something was. All ages are redrawn together, on the beat of the clock.
 pub fn age(ui: &mut Ui, then: f64, now: f64) -> Response {
-    let (text, period): (String, f64) = super::format::age(now - then);
+    let (text, period) = super::format::age(now - then);
     ui.ctx()
         .request_repaint_after_secs((period - now % period) as f32);
     ui.weak(text)

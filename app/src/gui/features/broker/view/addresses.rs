@@ -21,7 +21,7 @@ pub fn addresses_ui(
         widgets::hint(ui, "The broker has none while it is not running.");
     }
     for entry in &broker.status.settings_uris {
-        let uri: String = entry.uri.to_string();
+        let uri = entry.uri.to_string();
         widgets::sides(
             ui,
             |ui| {
@@ -32,7 +32,7 @@ pub fn addresses_ui(
         );
     }
 
-    let mut is_open: bool = broker.status.is_open_to_network();
+    let mut is_open = broker.status.is_open_to_network();
     let obstacles = [
         (
             !broker.rights.edit || !broker.rights.configure,
@@ -46,7 +46,8 @@ pub fn addresses_ui(
         .into_iter()
         .find_map(|(holds, reason)| holds.then_some(reason));
     let switch = Checkbox::new(&mut is_open, "Open to other computers");
-    let switch = (ui.add_enabled(obstacle.is_none(), switch))
+    let switch = ui
+        .add_enabled(obstacle.is_none(), switch)
         .on_hover_text("Changes the three addresses in [broker], saves the file and relaunches");
     if let Some(reason) = obstacle {
         ui.add(Label::new(RichText::new(reason).small().weak()).wrap());
@@ -60,7 +61,7 @@ pub fn addresses_ui(
         if !broker.rights.configure {
             ui.disable();
         }
-        let mut text: String = room.take().unwrap_or_else(|| broker.status.room.clone());
+        let mut text = room.take().unwrap_or_else(|| broker.status.room.clone());
         let field = widgets::text_field(ui, &mut text, "Room name", "", 110.0)
             .on_hover_text("Agents started with --room find the broker by this name");
         if field.has_focus() {

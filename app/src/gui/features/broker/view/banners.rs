@@ -20,8 +20,8 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
     let mut banners: Vec<Banner> = Vec::new();
     match &status.state {
         State::Paused => {
-            let held: String = counted(status.counters.held as usize, "message");
-            let (tone, fate): (Tone, String) = match status.counters.dropped {
+            let held = counted(status.counters.held as usize, "message");
+            let (tone, fate) = match status.counters.dropped {
                 0 => (
                     Tone::Warning,
                     "They are delivered, in order, when you resume.".to_owned(),
@@ -31,7 +31,7 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
                     format!("Lost in pauses so far: {}.", text::count(lost)),
                 ),
             };
-            let text: String = format!("Forwarding is paused, with {held} held. {fate}");
+            let text = format!("Forwarding is paused, with {held} held. {fate}");
             banners.push(Banner::new(
                 tone,
                 text,
@@ -40,7 +40,7 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
         }
         State::Failed(failure) => {
             let retry = ("Try again", Command::Start.into());
-            let mut failed: Banner = Banner::new(
+            let mut failed = Banner::new(
                 Tone::Error,
                 format!("The broker did not start: {failure}"),
                 [edit(), retry],

@@ -42,7 +42,7 @@ pub fn log_ui(ui: &mut Ui, log: &VecDeque<LogLine>) {
         .stick_to_bottom(true);
     area.show_rows(ui, LINE_HEIGHT, log.len(), |ui, range| {
         for line in log.range(range) {
-            let tone: Option<Tone> = match line.level {
+            let tone = match line.level {
                 Level::Warning => Some(Tone::Warning),
                 Level::Error => Some(Tone::Error),
                 Level::Banner | Level::Info => None,

@@ -96,6 +96,7 @@ fn attached_ui(ui: &mut Ui, broker: &BrokerModel) {
     widgets::statement(
         ui,
         Tone::Info,
-        "Watching everything makes publishers send even the topics that no agent reads. The Sources pane narrows that.",
+        "Watching everything makes publishers send even the topics that no agent reads. The \
+         Sources pane narrows that.",
     );
 }

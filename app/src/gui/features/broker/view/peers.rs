@@ -120,7 +120,7 @@ fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
         });
     table.body(|body| {
         body.rows(ROW_HEIGHT, peers.len(), |mut row| {
-            let peer: &Peer = peers[row.index()];
+            let peer = peers[row.index()];
             row.col(|ui| agent_ui(ui, peer));
             row.col(|ui| {
                 ui.weak(peer.role.to_string());
@@ -145,13 +145,13 @@ fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
 }
 
 fn agent_ui(ui: &mut Ui, peer: &Peer) {
-    let key: String = peer
+    let key = peer
         .key_name
         .as_ref()
         .map(|name| format!(" Its key is {name}."))
         .unwrap_or_default();
     let Some(agent) = &peer.agent else {
-        let (name, reason): (&str, &str) = if peer.awaits_only_commands() {
+        let (name, reason) = if peer.awaits_only_commands() {
             (
                 "some agent",
                 "It listens only for commands, as every agent that just publishes does.",
@@ -165,8 +165,8 @@ fn agent_ui(ui: &mut Ui, peer: &Peer) {
         ui.weak(name).on_hover_text(format!("{reason}{key}"));
         return;
     };
-    let (name, version): (String, String) = (excerpt(&agent.name, 60), excerpt(&agent.version, 30));
-    let basis: &str = if agent.inferred {
+    let (name, version) = (excerpt(&agent.name, 60), excerpt(&agent.version, 30));
+    let basis = if agent.inferred {
         "Inferred from a settings request that fits this connection"
     } else {
         "The connection gave this name itself"

@@ -19,7 +19,7 @@ pub fn broker_toolbar_ui(
     record: impl FnOnce(&mut Ui, &mut Vec<Intent>),
     intents: &mut Vec<Intent>,
 ) {
-    let state: &State = &broker.status.state;
+    let state = &broker.status.state;
     match state {
         // A relaunch is too quick to be seen.
         State::Running
@@ -102,7 +102,7 @@ pub fn broker_toolbar_ui(
         }
         room_ui(ui, broker);
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            let help: String = format!(
+            let help = format!(
                 "The settings URI to give to agents ({}). N shows the next.",
                 entry.label
             );

@@ -23,7 +23,7 @@ pub fn traffic_ui(ui: &mut Ui, status: &Status) {
     );
     let mut history: Vec<f64> = vec![0.0; SECONDS.saturating_sub(status.rates.len())];
     history.extend(status.rates.iter().map(|rate| rate.messages_out));
-    let peak: String = format::rate(history.iter().copied().fold(0.0, f64::max));
+    let peak = format::rate(history.iter().copied().fold(0.0, f64::max));
     widgets::sparkline(
         ui,
         vec2(ui.available_width(), 34.0),

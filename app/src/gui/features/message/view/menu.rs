@@ -34,9 +34,9 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
     }
     ui.separator();
     let example = Example::new(topic, payload, None);
-    let suggested: Option<Choice> = Choice::suggested(source, shown.inspected, place).ok();
-    let lines: Option<Choice> = suggested.clone().filter(|choice| choice.view == View::Time);
-    let mut ways: Vec<(&str, Option<Choice>)> = vec![("In a new plot", suggested)];
+    let suggested = Choice::suggested(source, shown.inspected, place).ok();
+    let lines = suggested.clone().filter(|choice| choice.view == View::Time);
+    let mut ways = vec![("In a new plot", suggested)];
     for (label, view) in [
         ("As a readout", View::Readout),
         ("As a spectrum", View::Spectrum),
@@ -54,10 +54,10 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
     let itself = || choice(vec![example.field(place.clone())]);
     match value {
         Value::Array(items) => {
-            let (label, batch): (&str, Vec<Field>) = as_batch(&example, place, items);
+            let (label, batch) = as_batch(&example, place, items);
             let each = (0..items.len().min(MAX_SUGGESTED_LINES))
                 .map(|index| example.field(place.child(index)));
-            let is_vector: bool = items.len() <= MAX_SUGGESTED_LINES
+            let is_vector = items.len() <= MAX_SUGGESTED_LINES
                 && items.iter().any(|it| it.as_point().is_some());
             ways.extend([
                 (label, choice(batch)),
@@ -98,11 +98,11 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
 
 /// The array as samples that follow each other. Rows are timed by their first column.
 fn as_batch(example: &Example<'_>, place: &Pointer, items: &[Value]) -> (&'static str, Vec<Field>) {
-    let every: Pointer = place.child(Pointer::EVERY);
+    let every = place.child(Pointer::EVERY);
     match items.first() {
         Some(Value::Array(cells)) => {
             let column = |index: usize| {
-                let mut field: Field = example.field(every.child(index));
+                let mut field = example.field(every.child(index));
                 (field.timing.stamp, field.timing.aligned) = (Some(every.child(0)), true);
                 field
             };

@@ -109,7 +109,7 @@ impl MessageView {
                 .ui(ui),
             (Ok(_), Mode::Hex) => raw::hex_ui(ui, &inspected.message),
             (Err(error), _) => {
-                let reason: String = excerpt(&error.to_string(), 300);
+                let reason = excerpt(&error.to_string(), 300);
                 widgets::notice(
                     ui,
                     Tone::Warning,
@@ -151,16 +151,16 @@ impl MessageView {
         if shown.inspected.decoded.blob_bytes.is_some() && !is_diff {
             preview_ui(ui, shown.preview);
         }
-        let rows: &Vec<Row> =
-            self.rows
-                .get_or_insert_with(|| match (is_diff, self.search.trim()) {
-                    (true, _) => previous
-                        .map(|previous| rows::differences(payload, previous))
-                        .unwrap_or_default(),
-                    (false, "") => rows::tree(payload, previous, &self.unfolded),
-                    (false, words) => rows::found(payload, words),
-                });
-        let is_searched: bool = !is_diff
+        let rows = self
+            .rows
+            .get_or_insert_with(|| match (is_diff, self.search.trim()) {
+                (true, _) => previous
+                    .map(|previous| rows::differences(payload, previous))
+                    .unwrap_or_default(),
+                (false, "") => rows::tree(payload, previous, &self.unfolded),
+                (false, words) => rows::found(payload, words),
+            });
+        let is_searched = !is_diff
             && (rows.len() > FEW_ROWS || !self.search.is_empty())
             && widgets::text_field(
                 ui,
@@ -195,7 +195,7 @@ fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Ve
         shown.selected.held.unwrap_or(shown.inspected.number),
         held.end.saturating_sub(1),
     );
-    let mut wanted: Option<u64> = shown.selected.held;
+    let mut wanted = shown.selected.held;
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
         if widgets::icon_button_if(
@@ -223,12 +223,12 @@ fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Ve
             }
             ui.add_space(4.0);
             ui.spacing_mut().slider_width = (ui.available_width() - 4.0).max(20.0);
-            let is_following: bool = wanted.is_none()
+            let is_following = wanted.is_none()
                 && shown
                     .sources
                     .get(&shown.selected.source)
                     .is_some_and(|it| it.is_live());
-            let mut place: u64 = if is_following {
+            let mut place = if is_following {
                 last
             } else {
                 number.clamp(held.start.min(last), last)
@@ -236,7 +236,7 @@ fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Ve
             let slider = Slider::new(&mut place, held.start.min(last)..=last)
                 .show_value(false)
                 .smart_aim(false);
-            let help: String = format!(
+            let help = format!(
                 "{} held",
                 counted((held.end - held.start) as usize, "message")
             );
@@ -271,13 +271,12 @@ fn preview_ui(ui: &mut Ui, preview: &Preview) {
             let image = Image::new(&picture.texture)
                 .fit_to_exact_size(room)
                 .corner_radius(4);
-            let name: String = format!("A picture of {width} by {height} pixels");
+            let name = format!("A picture of {width} by {height} pixels");
             ui.add(image.alt_text(&name)).on_hover_text(name);
         }
-        Some(Err(reason)) => drop(widgets::hint(
-            ui,
-            format!("No preview: {}.", excerpt(reason, 200)),
-        )),
+        Some(Err(reason)) => {
+            widgets::hint(ui, format!("No preview: {}.", excerpt(reason, 200)));
+        }
         None => {}
     }
 }
@@ -290,12 +289,12 @@ fn summary(
         ..
     }: &Inspected,
 ) -> String {
-    let compression: &str = if decoded.compressed {
+    let compression = if decoded.compressed {
         ", compressed"
     } else {
         ""
     };
-    let mut parts: Vec<String> = vec![
+    let mut parts = vec![
         format!("No. {}", text::count(number + 1)),
         units::local_time(message.received_at(), "%H:%M:%S%.3f"),
         units::bytes(message.size() as f64),

@@ -23,8 +23,8 @@ impl Text {
     pub fn of(payload: &Value) -> Self {
         let mut buffer: Vec<u8> = vec![0; MAX_TEXT_BYTES];
         let mut cursor = std::io::Cursor::new(buffer.as_mut_slice());
-        let is_cut: bool = serde_json::to_writer_pretty(&mut cursor, payload).is_err();
-        let length: usize = cursor.position() as usize;
+        let is_cut = serde_json::to_writer_pretty(&mut cursor, payload).is_err();
+        let length = cursor.position() as usize;
         let lines = String::from_utf8_lossy(&buffer[..length])
             .lines()
             .map(str::to_owned)
@@ -86,7 +86,7 @@ pub fn hex_ui(ui: &mut Ui, message: &Message) {
 
 fn lines_ui(ui: &mut Ui, id: &str, count: usize, line: impl Fn(usize) -> RichText) {
     ui.spacing_mut().item_spacing.y = 2.0;
-    let height: f32 = ui.text_style_height(&TextStyle::Monospace);
+    let height = ui.text_style_height(&TextStyle::Monospace);
     ScrollArea::both()
         .id_salt(id)
         .auto_shrink(false)

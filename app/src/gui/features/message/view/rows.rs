@@ -71,16 +71,16 @@ pub fn tree(payload: &Value, previous: Option<&Value>, unfolded: &Unfolded) -> V
 pub fn found(payload: &Value, words: &str) -> Vec<Row> {
     let words: Vec<String> = words.split_whitespace().map(str::to_lowercase).collect();
     let (mut rows, mut seen): (Vec<Row>, usize) = (Vec::new(), 0);
-    let mut waiting: Vec<(Pointer, &Value)> = vec![(Pointer::default(), payload)];
+    let mut waiting = vec![(Pointer::default(), payload)];
     while let Some((place, value)) = waiting.pop() {
         if rows.len() == MANY_ROWS || seen > MAX_SEARCHED {
             rows.push(remark("The search stops here. Add a word to narrow it."));
             break;
         }
         // A long array is found as a whole.
-        let is_leaf: bool =
+        let is_leaf =
             child_count(value).is_none_or(|count| matches!(value, Value::Array(_)) && count > PAGE);
-        let name: String = place.to_string().to_lowercase();
+        let name = place.to_string().to_lowercase();
         if !is_leaf {
             let children = children(value, MAX_SEARCHED);
             seen += children.len();
@@ -118,8 +118,9 @@ fn compare(value: Option<&Value>, before: Option<&Value>, place: &Pointer, rows:
         (Some(Value::Array(items)), Some(Value::Array(earlier))) => {
             let differing =
                 (0..items.len().max(earlier.len())).filter(|&at| items.get(at) != earlier.get(at));
-            (differing.take(MANY_ROWS))
-                .for_each(|at| compare(items.get(at), earlier.get(at), &place.child(at), rows));
+            for at in differing.take(MANY_ROWS) {
+                compare(items.get(at), earlier.get(at), &place.child(at), rows);
+            }
         }
         (Some(value @ Value::Object(entries)), Some(Value::Object(earlier)))
             if child_count(value).is_some() =>
@@ -161,20 +162,23 @@ fn list(
     unfolded: &Unfolded,
     rows: &mut Vec<Row>,
 ) {
-    let mut row: Row = flat(
+    let mut row = flat(
         place.clone(),
         value,
         before.map_or(Change::Same, |before| change(value, before)),
     );
     row.label = excerpt(place.steps().last().map_or("payload", String::as_str), 40);
     row.depth = place.steps().len().saturating_sub(1);
-    let (depth, is_array): (usize, bool) = (row.depth, matches!(value, Value::Array(_)));
+    let (depth, is_array) = (row.depth, matches!(value, Value::Array(_)));
     let Some(count) = child_count(value) else {
         return rows.push(row);
     };
-    let starts_folded: bool = rows.len() > MANY_ROWS || (is_array && count > SHORT_ARRAY);
+    let starts_folded = rows.len() > MANY_ROWS || (is_array && count > SHORT_ARRAY);
     let listed: usize =
-        (unfolded.get(&place).copied()).unwrap_or(if starts_folded { 0 } else { PAGE });
+        unfolded
+            .get(&place)
+            .copied()
+            .unwrap_or(if starts_folded { 0 } else { PAGE });
     if !place.steps().is_empty() || is_array || count == 0 {
         rows.push(Row {
             kind: Kind::Container { listed },
@@ -186,7 +190,7 @@ fn list(
         list(child, before, place.child(key), unfolded, rows);
     }
     if (1..count).contains(&listed) {
-        let text: String = format!(
+        let text = format!(
             "Show more of the other {}",
             text::count((count - listed) as u64)
         );
@@ -240,7 +244,7 @@ fn change(value: &Value, before: Option<&Value>) -> Change {
     let Some(before) = before else {
         return Change::Added;
     };
-    let is_whole_text: bool = !matches!(value, Value::Text(_) | Value::Bytes(_));
+    let is_whole_text = !matches!(value, Value::Text(_) | Value::Bytes(_));
     match text_of(before) {
         was if was == text_of(value) && (is_whole_text || value == before) => Change::Same,
         was => Change::Changed(was),
@@ -250,7 +254,7 @@ fn change(value: &Value, before: Option<&Value>) -> Change {
 /// A row that is labelled with its whole pointer.
 fn flat(place: Pointer, value: &Value, change: Change) -> Row {
     // NaN is a gap in a field that otherwise has numbers.
-    let is_number: bool = matches!(value, Value::Float(_)) || value.as_point().is_some();
+    let is_number = matches!(value, Value::Float(_)) || value.as_point().is_some();
     Row {
         label: excerpt(&place.to_string(), 80),
         depth: 0,

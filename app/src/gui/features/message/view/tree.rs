@@ -27,7 +27,7 @@ pub fn rows_ui(
     unfolded: &mut Unfolded,
     intents: &mut Vec<Intent>,
 ) -> bool {
-    let mut has_changed: bool = false;
+    let mut has_changed = false;
     ui.spacing_mut().item_spacing = vec2(6.0, 0.0);
     ui.spacing_mut().button_padding = vec2(5.0, 1.0);
     ui.spacing_mut().interact_size.y = ROW_HEIGHT - 2.0;
@@ -146,7 +146,7 @@ fn row_ui(
 /// A fixed `width` keeps the target still while the digits change.
 fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut Vec<Intent>) {
     let (source, topic) = (&shown.selected.source, &shown.selected.topic);
-    let is_plotted: bool = shown
+    let is_plotted = shown
         .layout
         .traces()
         .any(|trace| trace.draws(source, topic, &row.place));
@@ -183,9 +183,10 @@ fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut 
         popup = popup.anchor(button.rect);
     }
     popup.show(|ui| menu::menu_ui(ui, shown, &row.place, intents));
-    let button = button.on_hover_text(match is_plotted {
-        true => "Click to take it off the plot. Right-click for more.",
-        false => "Click to plot it, or drag it to a plot. Right-click for more.",
+    let button = button.on_hover_text(if is_plotted {
+        "Click to take it off the plot. Right-click for more."
+    } else {
+        "Click to plot it, or drag it to a plot. Right-click for more."
     });
     // The second click of a double-click must not undo the first.
     if button.clicked() && !button.double_clicked() {

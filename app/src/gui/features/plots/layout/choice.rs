@@ -49,7 +49,8 @@ impl Choice {
                 Ok(Self::of_fields(source, vec![field]).viewed_as(View::HeatMap))
             }
             _ => Err(format!(
-                "That has more than {MAX_SUGGESTED_LINES} numbers. Search the message, and pick some."
+                "That has more than {MAX_SUGGESTED_LINES} numbers. Search the message, and pick \
+                 some."
             )),
         }
     }

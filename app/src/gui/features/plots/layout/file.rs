@@ -69,13 +69,15 @@ impl PlotLayout {
 
     /// A layout of one source fits any other, such as a recording of it.
     pub fn move_to(&mut self, source: &SourceId) {
-        let first: Option<SourceId> = self.traces().next().map(|trace| trace.source.clone());
+        let first = self.traces().next().map(|trace| trace.source.clone());
         if self
             .traces()
             .all(|trace| Some(&trace.source) == first.as_ref())
         {
             let traces = self.plots.iter_mut().flat_map(|plot| &mut plot.traces);
-            traces.for_each(|trace| trace.source = source.clone());
+            for trace in traces {
+                trace.source = source.clone();
+            }
         }
     }
 }

@@ -183,7 +183,7 @@ impl Trace {
         let fits = |(step, wanted): (&String, &String)| {
             step == wanted || (step == Pointer::EVERY && wanted.parse::<usize>().is_ok())
         };
-        let rest: Option<&[String]> = steps.get(wanted.len()..);
+        let rest = steps.get(wanted.len()..);
         (&self.source, &self.field.topic) == (source, topic)
             && rest.is_some_and(|rest| rest.first().is_none_or(|step| step == Pointer::EVERY))
             && steps.iter().zip(wanted).all(fits)
@@ -228,7 +228,7 @@ impl PlotLayout {
 
     /// An error says what there was no room for.
     pub fn change(&mut self, change: Change) -> Result<(), String> {
-        let mut result: Result<(), String> = Ok(());
+        let mut result = Ok(());
         match change {
             Change::Add(Choice { view, traces }, target) => {
                 self.enlarged = self.enlarged.filter(|&id| target == Target::Plot(id));
@@ -249,8 +249,7 @@ impl PlotLayout {
                 }
             }
             Change::Move(from, index, target) => {
-                let plot: Option<usize> =
-                    self.index_of(from).filter(|_| target != Target::Plot(from));
+                let plot = self.index_of(from).filter(|_| target != Target::Plot(from));
                 if let Some(plot) = plot
                     && let Some(trace) = self.plots[plot].traces.get(index).cloned()
                 {
@@ -291,7 +290,7 @@ impl PlotLayout {
                 }
                 Target::New => false,
             };
-            let index: usize = self
+            let index = self
                 .plots
                 .iter()
                 .position(is_home)
@@ -305,7 +304,7 @@ impl PlotLayout {
                 view,
                 ..Plot::default()
             }));
-            let plot: &mut Plot = &mut self.plots[index];
+            let plot = &mut self.plots[index];
             if plot.traces.len() == MAX_TRACES {
                 return Err(format!("A plot has room for {MAX_TRACES} fields."));
             }

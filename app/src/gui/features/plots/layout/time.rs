@@ -49,17 +49,21 @@ impl TimeView {
     }
 
     pub fn frozen_at(&self, timeline: &Timeline) -> Option<f64> {
-        (self.frozen.iter()).find_map(|(frozen, end)| (frozen == timeline).then_some(*end))
+        self.frozen
+            .iter()
+            .find_map(|(frozen, end)| (frozen == timeline).then_some(*end))
     }
 
     /// What is in view of a timeline whose present is `edge`.
     pub fn span(&self, timeline: &Timeline, edge: f64) -> RangeInclusive<f64> {
-        let end: f64 = self.frozen_at(timeline).unwrap_or(edge);
+        let end = self.frozen_at(timeline).unwrap_or(edge);
         end - self.seconds(timeline)..=end
     }
 
     pub fn cursors_on(&self, timeline: &Timeline) -> Option<[f64; 2]> {
-        (self.cursors.as_ref()).and_then(|(on, cursors)| (on == timeline).then_some(*cursors))
+        self.cursors
+            .as_ref()
+            .and_then(|(on, cursors)| (on == timeline).then_some(*cursors))
     }
 
     pub fn freeze(&mut self, timeline: &Timeline, end: f64) {
@@ -85,7 +89,7 @@ impl TimeView {
     }
 
     pub fn seconds(&self, timeline: &Timeline) -> f64 {
-        let own: Option<f64> = self
+        let own = self
             .stamp_seconds
             .filter(|_| matches!(timeline, Timeline::Stamps(_)));
         own.unwrap_or(self.seconds)
@@ -93,8 +97,10 @@ impl TimeView {
     }
 
     pub fn set_seconds(&mut self, timeline: &Timeline, seconds: f64) {
-        let own: Option<&mut f64> =
-            (self.stamp_seconds.as_mut()).filter(|_| matches!(timeline, Timeline::Stamps(_)));
+        let own = self
+            .stamp_seconds
+            .as_mut()
+            .filter(|_| matches!(timeline, Timeline::Stamps(_)));
         if !seconds.is_nan() {
             *own.unwrap_or(&mut self.seconds) =
                 seconds.clamp(*SPAN_LIMITS.start(), *SPAN_LIMITS.end());

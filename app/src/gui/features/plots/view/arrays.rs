@@ -81,7 +81,7 @@ impl Array {
         let (values, columns): (Vec<f64>, usize) = match items.first() {
             Some(Value::Array(first)) => {
                 // Rows are cut or padded to the first, but not to more than a payload can hold.
-                let columns: usize = first
+                let columns = first
                     .len()
                     .clamp(1, (mads_core::wire::MAX_VALUES / items.len()).max(1));
                 let cell = |row: &Value, column: usize| match row {
@@ -97,7 +97,7 @@ impl Array {
                 )
             }
             _ => {
-                let columns: Option<usize> = tensor_width(trace, payload)
+                let columns = tensor_width(trace, payload)
                     .filter(|&it| it > 0 && items.len().is_multiple_of(it));
                 (
                     items.iter().map(|item| number(Some(item))).collect(),
@@ -128,7 +128,7 @@ fn tensor_width(trace: &Trace, payload: &Value) -> Option<usize> {
 
 pub fn curve_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
     cache.refresh(tile);
-    let longest: usize = cache
+    let longest = cache
         .arrays
         .iter()
         .map(|array| array.values.len())
@@ -137,7 +137,7 @@ pub fn curve_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
     if longest == 0 {
         return widgets::empty(ui, "", "Waiting for a message that has an array there.");
     }
-    let x: Option<&Array> = cache
+    let x = cache
         .arrays
         .first()
         .filter(|_| tile.plot.first_is_x && cache.arrays.len() > 1);
@@ -167,7 +167,7 @@ pub fn curve_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
         line::paint(&chart, &chart.y, path, strand.colour, true);
     }
     overlays::thresholds(ui, &chart, &tile.plot.thresholds);
-    let against: String = x.map_or("their index".to_owned(), |_| {
+    let against = x.map_or("their index".to_owned(), |_| {
         excerpt(&tile.scene.strands[0].name, 40)
     });
     chart.caption(

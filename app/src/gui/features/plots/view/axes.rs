@@ -37,9 +37,10 @@ impl Axis {
     pub fn fitting(values: impl Iterator<Item = f64>, is_log: bool, labels: f32) -> Self {
         let positions = values.map(|value| if is_log { value.log10() } else { value });
         let extents = positions.filter(|&it| is_drawable(it)).map(|it| (it, it));
-        let (low, high) =
-            (extents.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))).unwrap_or((0.0, 1.0));
-        let size: f64 = low.abs().max(high.abs());
+        let (low, high) = extents
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .unwrap_or((0.0, 1.0));
+        let size = low.abs().max(high.abs());
         let margin: f64 = if high - low > (size * 1e-12).max(1e-30) {
             (high - low) * 0.08
         } else {
@@ -51,16 +52,17 @@ impl Axis {
     /// An axis with exactly these ends, if there can be one.
     pub fn fixed([low, high]: [f64; 2], is_log: bool, labels: f32) -> Option<Self> {
         let [low, high] = [low, high].map(|end| if is_log { end.log10() } else { end });
-        let is_wide_enough: bool = high - low > (low.abs() * 1e-13).max(1e-30);
+        let is_wide_enough = high - low > (low.abs() * 1e-13).max(1e-30);
         (is_drawable(low) && is_drawable(high) && is_wide_enough)
             .then(|| Self::between(low, high, is_log, labels))
     }
 
     fn between(low: f64, high: f64, is_log: bool, labels: f32) -> Self {
-        let labels: f64 = labels.max(3.5).into();
-        let marks: Vec<(f64, String)> = match is_log {
-            false => round_marks(low, high, labels).collect(),
-            true => log_marks(low, high, labels),
+        let labels = labels.max(3.5).into();
+        let marks: Vec<(f64, String)> = if !is_log {
+            round_marks(low, high, labels).collect()
+        } else {
+            log_marks(low, high, labels)
         };
         Self {
             low,
@@ -72,11 +74,11 @@ impl Axis {
 
     /// Marks at round clock times. A label that would stick out at either end is left out.
     pub fn of_time(span: &RangeInclusive<f64>, width: f32) -> Self {
-        let (low, high): (f64, f64) = (*span.start(), *span.end());
+        let (low, high) = (*span.start(), *span.end());
         let per_point: f64 = (high - low) / f64::from(width.max(1.0));
-        let least: f64 = per_point * f64::from(TIME_LABEL_WIDTH);
-        let is_date: bool = high.abs() >= EARLIEST_DATE;
-        let step: f64 = match CLOCK_STEPS.into_iter().find(|&step| step >= least) {
+        let least = per_point * f64::from(TIME_LABEL_WIDTH);
+        let is_date = high.abs() >= EARLIEST_DATE;
+        let step = match CLOCK_STEPS.into_iter().find(|&step| step >= least) {
             _ if least < 1.0 || !is_date => round_step(least),
             Some(step) => step,
             None => round_step(least / DAY) * DAY,
@@ -87,8 +89,8 @@ impl Axis {
             0.0
         };
         let mark = |local: f64| {
-            let (time, label): (f64, String) = (local - zone, time_label(local - zone, step));
-            let fits: bool = (high - time).min(time - low + 30.0 * per_point) / per_point
+            let (time, label) = (local - zone, time_label(local - zone, step));
+            let fits = (high - time).min(time - low + 30.0 * per_point) / per_point
                 > 3.8 * label.len() as f64;
             (time, if fits { label } else { String::new() })
         };
@@ -103,15 +105,15 @@ impl Axis {
     /// How far along the axis a value is, from 0 to 1. A logarithmic axis has what is not
     /// positive below its foot.
     pub fn share(&self, value: f64) -> f64 {
-        match self.is_log {
-            true if value <= 0.0 => -1.0,
-            true => (value.log10() - self.low) / (self.high - self.low),
-            false => (value - self.low) / (self.high - self.low),
+        if self.is_log && value <= 0.0 {
+            return -1.0;
         }
+        let position = if self.is_log { value.log10() } else { value };
+        (position - self.low) / (self.high - self.low)
     }
 
     pub fn value(&self, share: f64) -> f64 {
-        let position: f64 = self.low + share * (self.high - self.low);
+        let position = self.low + share * (self.high - self.low);
         if self.is_log {
             10_f64.powf(position)
         } else {
@@ -145,7 +147,7 @@ fn multiples(low: f64, high: f64, step: f64) -> impl Iterator<Item = f64> {
 }
 
 fn round_marks(low: f64, high: f64, labels: f64) -> impl Iterator<Item = (f64, String)> {
-    let step: f64 = round_step((high - low) / labels);
+    let step = round_step((high - low) / labels);
     multiples(low, high, step).map(move |value| (value, value_label(value, step)))
 }
 
@@ -177,7 +179,7 @@ fn log_marks(low: f64, high: f64, labels: f64) -> Vec<(f64, String)> {
 
 /// With as many digits as tell apart values that are `step` from each other.
 pub fn value_label(value: f64, step: f64) -> String {
-    let place: f64 = (step.log10() + 1e-9).floor();
+    let place = (step.log10() + 1e-9).floor();
     if value == 0.0 {
         "0".to_owned()
     } else if (-6.0..6.0).contains(&place) {

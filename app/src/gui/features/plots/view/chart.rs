@@ -46,7 +46,7 @@ pub fn labels_that_fit(ui: &Ui) -> [f32; 2] {
 /// The left axis as the plot wants it.
 pub fn value_axis(ui: &Ui, plot: &Plot, values: impl Iterator<Item = f64>) -> Axis {
     let [_, labels] = labels_that_fit(ui);
-    let fixed: Option<Axis> = plot
+    let fixed = plot
         .range
         .and_then(|range| Axis::fixed(range, plot.is_log, labels));
     fixed.unwrap_or_else(|| Axis::fitting(values, plot.is_log, labels))
@@ -57,12 +57,11 @@ impl Chart {
     pub fn show(ui: &mut Ui, x: Axis, y: Axis, margins: Margins) -> Self {
         // Marks of one step are all drawn at one strength.
         let grid = |axis: &Axis| -> Vec<GridMark> {
-            let step_size: f64 = axis.high - axis.low;
-            (axis
-                .marks
+            let step_size = axis.high - axis.low;
+            axis.marks
                 .iter()
-                .map(|&(value, _)| GridMark { value, step_size }))
-            .collect()
+                .map(|&(value, _)| GridMark { value, step_size })
+                .collect()
         };
         let label = |axis: &Axis, mark: GridMark| {
             let found = axis
@@ -92,7 +91,7 @@ impl Chart {
             .show(ui, |plot| {
                 plot.set_plot_bounds(PlotBounds::from_min_max([x.low, y.low], [x.high, y.high]))
             });
-        let frame: Rect = *shown.transform.frame();
+        let frame = *shown.transform.frame();
         Self {
             x,
             y,
@@ -135,7 +134,7 @@ impl Chart {
     pub fn label_right_axis(&self, ui: &Ui, axis: &Axis, colour: Color32) {
         for (position, label) in &axis.marks {
             let share = ((position - axis.low) / (axis.high - axis.low)) as f32;
-            let at: Pos2 = pos2(
+            let at = pos2(
                 self.frame.right(),
                 self.frame.bottom() - share * self.frame.height(),
             );
@@ -153,19 +152,19 @@ impl Chart {
 
     /// Small text on a ground that hides what is under it. It is moved to stay inside the frame.
     pub fn tag(&self, ui: &Ui, at: Pos2, anchor: Align2, text: impl ToString, colour: Color32) {
-        let galley = (self.painter).layout_no_wrap(
+        let galley = self.painter.layout_no_wrap(
             text.to_string(),
             TextStyle::Small.resolve(ui.style()),
             colour,
         );
         let size = galley.size() + [8.0, 3.0].into();
-        let inside: Rect = self.frame.shrink(2.0);
-        let corner: Pos2 = anchor
+        let inside = self.frame.shrink(2.0);
+        let corner = anchor
             .anchor_size(at, size)
             .min
             .min(inside.max - size)
             .max(inside.min);
-        let ground: Color32 = palette(ui.visuals()).well.gamma_multiply(0.88);
+        let ground = palette(ui.visuals()).well.gamma_multiply(0.88);
         self.painter
             .rect_filled(Rect::from_min_size(corner, size), 3, ground);
         self.painter
@@ -175,8 +174,8 @@ impl Chart {
     /// A remark in the top right corner, which screen readers get too. A small chart leaves out
     /// what follows a ` · `.
     pub fn caption(&self, ui: &Ui, text: &str) {
-        let fits: bool = 6.2 * text.chars().count() as f32 <= self.frame.width();
-        let shown: &str = text
+        let fits = 6.2 * text.chars().count() as f32 <= self.frame.width();
+        let shown = text
             .split_once(" · ")
             .filter(|_| !fits)
             .map_or(text, |(gist, _)| gist);

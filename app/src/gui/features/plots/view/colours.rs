@@ -22,7 +22,8 @@ impl Colours {
             let held = earlier.remove(earlier.iter().position(is_same)?);
             Some(self.held.push_mut(held).2)
         };
-        let kept: Vec<Vec<Option<usize>>> = (plots.iter())
+        let kept: Vec<Vec<Option<usize>>> = plots
+            .iter()
             .map(|plot| plot.traces.iter().map(&mut keep).collect())
             .collect();
         let complete = |(plot, kept): (&Plot, Vec<Option<usize>>)| {
@@ -30,7 +31,7 @@ impl Colours {
             let number = |(trace, kept): (&Trace, Option<usize>)| {
                 kept.unwrap_or_else(|| {
                     let is_free = |number: &usize| self.held.iter().all(|it| it.2 != *number);
-                    let number: usize = take_unlike(&mut beside, is_free);
+                    let number = take_unlike(&mut beside, is_free);
                     self.held
                         .push((trace.source.clone(), trace.field.clone(), number));
                     number
@@ -44,11 +45,16 @@ impl Colours {
 
 /// Adds the first free number to those of a plot, of a hue that it lacks if there is one.
 pub fn take_unlike(beside: &mut Vec<usize>, is_free: impl Fn(&usize) -> bool) -> usize {
-    let is_new = |number: &usize| match beside.len() < SERIES_COLOURS {
-        true => (beside.iter()).all(|it| it % SERIES_COLOURS != number % SERIES_COLOURS),
-        false => !beside.contains(number),
+    let is_new = |number: &usize| {
+        if beside.len() < SERIES_COLOURS {
+            beside
+                .iter()
+                .all(|it| it % SERIES_COLOURS != number % SERIES_COLOURS)
+        } else {
+            !beside.contains(number)
+        }
     };
-    let number: usize = (0..usize::MAX)
+    let number = (0..usize::MAX)
         .find(|it| is_new(it) && is_free(it))
         .unwrap_or_default();
     *beside.push_mut(number)

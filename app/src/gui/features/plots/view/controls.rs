@@ -5,7 +5,7 @@ use mads_core::text::counted;
 
 use super::{gestures, plot_form};
 use crate::gui::features::plots::layout::MAX_COLUMNS;
-use crate::gui::features::plots::{Change, Extent, PlotLayout, Plotted, TimeView, Timeline, Trace};
+use crate::gui::features::plots::{Change, Extent, Plotted, TimeView, Timeline, Trace};
 use crate::gui::features::sources::OpenSource;
 use crate::gui::intent::Intent;
 use crate::gui::kit::{format, icons, widgets};
@@ -23,8 +23,8 @@ pub fn controls_ui(
     ends: &[(Timeline, f64)],
     intents: &mut Vec<Intent>,
 ) -> bool {
-    let layout: &PlotLayout = plotted.layout;
-    let mut time: TimeView = layout.time.clone();
+    let layout = plotted.layout;
+    let mut time = layout.time.clone();
     let row = ui.horizontal(|ui| {
         ui.add_enabled_ui(!layout.plots.is_empty(), |ui| {
             time_ui(ui, plotted, command, ends, &mut time);
@@ -63,8 +63,9 @@ fn time_ui(
     time: &mut TimeView,
 ) {
     let freeze = |time: &mut TimeView| {
-        ends.iter()
-            .for_each(|(timeline, end)| time.freeze(timeline, *end))
+        for (timeline, end) in ends {
+            time.freeze(timeline, *end);
+        }
     };
     // A recording has its own controls.
     if plotted.sources.iter().any(OpenSource::is_live) || time.is_frozen() {
@@ -77,7 +78,7 @@ fn time_ui(
             .selected(time.is_frozen())
             .min_size([82.0, 0.0].into());
         let button = ui.add(button).accessible_name(label);
-        let was_pressed: bool = widgets::is_free_key_pressed(ui, Modifiers::NONE, Key::Space)
+        let was_pressed = widgets::is_free_key_pressed(ui, Modifiers::NONE, Key::Space)
             || command == Some(PaneCommand::FreezeOrFollow);
         if button
             .on_hover_text("Stop or resume scrolling (Space). Data keeps coming either way.")
@@ -91,10 +92,10 @@ fn time_ui(
             }
         }
     }
-    let timeline: &Timeline = ends
+    let timeline = ends
         .first()
         .map_or(&Timeline::Live, |(timeline, _)| timeline);
-    let span: f64 = time.seconds(timeline);
+    let span = time.seconds(timeline);
     if let Some((command, (_, end))) = command.zip(ends.first()) {
         gestures::follow_command(command, timeline, *end, time);
     }
@@ -137,10 +138,9 @@ fn layout_ui(
     ends: &[(Timeline, f64)],
     intents: &mut Vec<Intent>,
 ) -> bool {
-    let (layout, has_plots): (&PlotLayout, bool) =
-        (plotted.layout, !plotted.layout.plots.is_empty());
+    let (layout, has_plots) = (plotted.layout, !plotted.layout.plots.is_empty());
     ui.set_width(340.0);
-    let (mut columns, before): (usize, usize) = (layout.columns, intents.len());
+    let (mut columns, before) = (layout.columns, intents.len());
     let form = Grid::new("layout").num_columns(2).show(ui, |ui| {
         widgets::form_row(ui, "Columns", |ui| {
             for count in 1..=MAX_COLUMNS {
@@ -195,11 +195,11 @@ fn layout_ui(
 }
 
 fn in_view(trace: &Trace, plotted: Plotted<'_>, ends: &[(Timeline, f64)]) -> Extent {
-    let (arrival, edge): (Timeline, f64) = plotted.sources.present(&trace.source);
-    let has_own_clock: bool = trace.field.timing.stamp.is_some() && !trace.field.timing.aligned;
+    let (arrival, edge) = plotted.sources.present(&trace.source);
+    let has_own_clock = trace.field.timing.stamp.is_some() && !trace.field.timing.aligned;
     let stamps = ends
         .iter()
         .find(|(timeline, _)| has_own_clock && *timeline == Timeline::Stamps(trace.source.clone()));
-    let (timeline, edge): (Timeline, f64) = stamps.cloned().unwrap_or((arrival, edge));
+    let (timeline, edge) = stamps.cloned().unwrap_or((arrival, edge));
     Extent::Span(plotted.layout.time.span(&timeline, edge))
 }

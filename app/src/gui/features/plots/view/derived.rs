@@ -66,11 +66,11 @@ pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>) {
             "A spectrum needs 16 points in the span of time, or more.",
         );
     };
-    let highest: f64 = bins().map(|bin| bin[0]).fold(0.0, f64::max);
-    let x: Axis = Axis::fixed([0.0, highest * 1.04], false, chart::labels_that_fit(ui)[0])
+    let highest = bins().map(|bin| bin[0]).fold(0.0, f64::max);
+    let x = Axis::fixed([0.0, highest * 1.04], false, chart::labels_that_fit(ui)[0])
         .unwrap_or_default();
     // Rounding noise, many decades down, would squeeze a logarithmic axis.
-    let y: Axis = chart::value_axis(
+    let y = chart::value_axis(
         ui,
         tile.plot,
         bins().map(|bin| bin[1].max(amplitude * 1e-8)),
@@ -83,7 +83,7 @@ pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>) {
     }
     overlays::thresholds(ui, &chart, &tile.plot.thresholds);
     let count: usize = 2 * spectra.iter().map(Vec::len).max().unwrap_or(0);
-    let peak: String = format!(
+    let peak = format!(
         "Peak at {} Hz",
         axes::value_label(hertz, 2.0 * highest / count as f64)
     );
@@ -99,14 +99,14 @@ pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
         false,
         chart::labels_that_fit(ui)[0],
     );
-    let most: usize = all.iter().map(Vec::len).max().unwrap_or(0);
+    let most = all.iter().map(Vec::len).max().unwrap_or(0);
     let bins: usize = ((ui.available_width() / BIN_WIDTH) as usize)
         .min(2 * most.isqrt())
         .max(5);
-    let counts: Vec<Vec<u32>> = (all
+    let counts: Vec<Vec<u32>> = all
         .iter()
-        .map(|values| analysis::histogram(values.iter().copied(), x.low, x.high, bins)))
-    .collect();
+        .map(|values| analysis::histogram(values.iter().copied(), x.low, x.high, bins))
+        .collect();
     let heights = counts
         .iter()
         .flatten()
@@ -133,7 +133,7 @@ pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
         }
     }
     for &threshold in &tile.plot.thresholds {
-        (chart.painter).vline(
+        chart.painter.vline(
             chart.screen_x(threshold),
             chart.frame.y_range(),
             (1.0, palette(ui.visuals()).error),
@@ -152,17 +152,18 @@ pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
 }
 
 fn cut_remark(tile: Tile<'_>) -> String {
-    match tile
+    if tile
         .scene
         .strands
         .iter()
         .any(|strand| strand.samples.len() == MAX_SAMPLES)
     {
-        true => format!(
+        format!(
             " · the last {} of each field",
             text::count(MAX_SAMPLES as u64)
-        ),
-        false => String::new(),
+        )
+    } else {
+        String::new()
     }
 }
 

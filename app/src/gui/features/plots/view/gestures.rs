@@ -1,6 +1,6 @@
 //! Panning, zooming and placing cursors on a time plot.
 
-use eframe::egui::{CursorIcon, Key, PointerButton, Pos2, Rect, StrokeKind, Ui, Vec2};
+use eframe::egui::{CursorIcon, Key, PointerButton, Pos2, Rect, StrokeKind, Ui};
 
 use super::axes::Axis;
 use super::chart::Chart;
@@ -10,13 +10,12 @@ use crate::gui::intent::Intent;
 use crate::gui::kit::theme::palette;
 use crate::gui::shell::PaneCommand;
 
-pub const HELP: &str = "Wheel: zoom the time. Ctrl+wheel: zoom the values.\n\
-                        Drag: look back. Right-drag or Shift+drag: zoom to a box.\n\
-                        Double-click: follow again, and fit the values.\n\
-                        Click a name to change its field, or drag it to another plot.\n\
-                        Click a colour to hide its line; with Alt, to hide the others.\n\
-                        + and −: zoom the time. Shift+arrows: pan. Space: freeze.\n\
-                        Alt+arrows: move cursor A; with Shift too, cursor B.";
+pub const HELP: &str = "Wheel: zoom the time. Ctrl+wheel: zoom the values.\nDrag: look back. \
+                        Right-drag or Shift+drag: zoom to a box.\nDouble-click: follow again, and \
+                        fit the values.\nClick a name to change its field, or drag it to another \
+                        plot.\nClick a colour to hide its line; with Alt, to hide the others.\n+ \
+                        and −: zoom the time. Shift+arrows: pan. Space: freeze.\nAlt+arrows: move \
+                        cursor A; with Shift too, cursor B.";
 
 /// How near, in points, the pointer must be to take a cursor, or a box to end at the present.
 const REACH: f32 = 8.0;
@@ -39,8 +38,7 @@ pub fn follow(
     intents: &mut Vec<Intent>,
 ) {
     let (response, timeline) = (&chart.response, &tile.scene.timeline);
-    let (mut time, mut range): (TimeView, Option<[f64; 2]>) =
-        (tile.plotted.layout.time.clone(), tile.plot.range);
+    let (mut time, mut range) = (tile.plotted.layout.time.clone(), tile.plot.range);
     let Some(pointer) = response.interact_pointer_pos().or(response.hover_pos()) else {
         return;
     };
@@ -72,10 +70,11 @@ pub fn follow(
         .filter(|_| response.dragged() || response.drag_stopped())
     {
         Some(Drag::Pan) => pan(chart, tile, &mut time, &mut range),
-        Some(Drag::Cursor(index)) => time
-            .cursors
-            .iter_mut()
-            .for_each(|(_, cursors)| cursors[index] = at),
+        Some(Drag::Cursor(index)) => {
+            if let Some((_, cursors)) = &mut time.cursors {
+                cursors[index] = at;
+            }
+        }
         Some(Drag::Box(corner)) => {
             let area =
                 Rect::from_two_pos(chart.screen(&chart.y, corner), pointer).intersect(chart.frame);
@@ -116,7 +115,7 @@ pub fn follow(
 
 /// `end` is where the timeline's span ends now.
 pub fn follow_command(command: PaneCommand, timeline: &Timeline, end: f64, time: &mut TimeView) {
-    let span: f64 = time.seconds(timeline);
+    let span = time.seconds(timeline);
     match command {
         PaneCommand::Zoom(factor) => {
             time.set_seconds(timeline, span * factor);
@@ -131,14 +130,16 @@ pub fn follow_command(command: PaneCommand, timeline: &Timeline, end: f64, time:
         }
         PaneCommand::Pan(share) => time.freeze(timeline, end + share * span),
         PaneCommand::MoveCursor(index, share) => {
-            (time.cursors.iter_mut()).for_each(|(_, cursors)| cursors[index] += share * span)
+            if let Some((_, cursors)) = &mut time.cursors {
+                cursors[index] += share * span;
+            }
         }
         _ => {}
     }
 }
 
 fn pan(chart: &Chart, tile: Tile<'_>, time: &mut TimeView, range: &mut Option<[f64; 2]>) {
-    let moved: Vec2 = chart.response.drag_delta() / chart.frame.size();
+    let moved = chart.response.drag_delta() / chart.frame.size();
     if moved.x != 0.0 {
         end_at(tile, time, chart.x.value(1.0 - f64::from(moved.x)));
     }
@@ -156,20 +157,21 @@ fn zoom(
     range: &mut Option<[f64; 2]>,
 ) {
     // The wheel is used up here, so that the pane does not scroll as well.
-    let (scroll, pinch): (f32, f32) = ui.input_mut(|input| {
+    let (scroll, pinch) = ui.input_mut(|input| {
         (
             std::mem::take(&mut input.smooth_scroll_delta.y),
             input.zoom_delta(),
         )
     });
-    let share: Vec2 = (pointer - chart.frame.left_bottom()) / chart.frame.size();
-    let timeline: &Timeline = &tile.scene.timeline;
+    let share = (pointer - chart.frame.left_bottom()) / chart.frame.size();
+    let timeline = &tile.scene.timeline;
     if scroll != 0.0 {
         time.set_seconds(
             timeline,
             time.seconds(timeline) * f64::from((-scroll / SCROLL_PER_ZOOM).exp()),
         );
-        // A plot that stands still zooms around the pointer; one that follows keeps the present in view.
+        // A plot that stands still zooms around the pointer; one that follows keeps the present in
+        // view.
         let playback = tile
             .plot
             .traces
@@ -189,7 +191,8 @@ fn zoom(
     }
 }
 
-/// A flat box zooms the time alone, a thin one the values alone. One that ends at the present follows on.
+/// A flat box zooms the time alone, a thin one the values alone. One that ends at the present
+/// follows on.
 fn zoom_to(
     area: Rect,
     chart: &Chart,
@@ -214,7 +217,7 @@ fn zoom_to(
 
 fn end_at(tile: Tile<'_>, time: &mut TimeView, end: f64) {
     let scene = tile.scene;
-    let latest: f64 = match scene.timeline {
+    let latest = match scene.timeline {
         Timeline::Live => scene.edge,
         // Stamps may have been later before a restart, and playback keeps to its file by itself.
         _ => f64::INFINITY,

@@ -28,12 +28,12 @@ pub fn heat_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
         return widgets::empty(ui, "", "Waiting for a message that has an array there.");
     };
     let (area, response) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
-    let (is_log, labels): (bool, f32) = (tile.plot.is_log, area.height() / LABEL_HEIGHT);
-    let axis: Axis = (tile
+    let (is_log, labels) = (tile.plot.is_log, area.height() / LABEL_HEIGHT);
+    let axis = tile
         .plot
         .range
-        .and_then(|range| Axis::fixed(range, is_log, labels)))
-    .unwrap_or_else(|| Axis::fitting(array.values.iter().copied(), is_log, labels));
+        .and_then(|range| Axis::fixed(range, is_log, labels))
+        .unwrap_or_else(|| Axis::fitting(array.values.iter().copied(), is_log, labels));
     cache
         .picture
         .take_if(|(_, ends, was_log)| (*ends, *was_log) != ([axis.low, axis.high], is_log));
@@ -43,7 +43,7 @@ pub fn heat_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
                 .load_texture("heat map", picture(array, &axis), TextureOptions::NEAREST);
         (texture, [axis.low, axis.high], is_log)
     });
-    let map: Rect = area
+    let map = area
         .with_max_x(area.right() - axis.width() - SCALE_WIDTH - 8.0)
         .shrink2(vec2(0.0, 2.0));
     let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
@@ -58,7 +58,7 @@ pub fn heat_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
         ),
     );
 
-    let rows: usize = array.values.len() / array.columns;
+    let rows = array.values.len() / array.columns;
     let response = widgets::spoken_as(
         response,
         format!("Heat map of {rows} by {} values", array.columns),
@@ -72,16 +72,17 @@ pub fn heat_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
             (cell.y as usize).min(rows - 1),
             (cell.x as usize).min(array.columns - 1),
         );
-        let value: String = format::reading(array.values[row * array.columns + column]);
+        let value = format::reading(array.values[row * array.columns + column]);
         response.on_hover_text_at_pointer(format!("Row {row}, column {column}: {value}"));
     }
 }
 
-/// Of the cells that share a pixel, the one furthest from the middle shows, so that no spike is lost.
+/// Of the cells that share a pixel, the one furthest from the middle shows, so that no spike is
+/// lost.
 fn picture(array: &Array, axis: &Axis) -> ColorImage {
-    let sides: [usize; 2] = [array.columns, array.values.len() / array.columns];
+    let sides = [array.columns, array.values.len() / array.columns];
     let [width, height] = sides.map(|side| side.min(MAX_SIDE));
-    let mut shares: Vec<Option<f64>> = vec![None; width * height];
+    let mut shares = vec![None; width * height];
     for (index, &value) in array
         .values
         .iter()
@@ -108,8 +109,8 @@ fn picture(array: &Array, axis: &Axis) -> ColorImage {
 }
 
 fn colour(share: f64) -> Color32 {
-    let place: f32 = share.clamp(0.0, 1.0) as f32 * (RAMP.len() - 1) as f32;
-    let below: usize = (place as usize).min(RAMP.len() - 2);
+    let place = share.clamp(0.0, 1.0) as f32 * (RAMP.len() - 1) as f32;
+    let below = (place as usize).min(RAMP.len() - 2);
     RAMP[below].lerp_to_gamma(RAMP[below + 1], place - below as f32)
 }
 
@@ -117,10 +118,10 @@ fn scale_ui(ui: &Ui, axis: &Axis, bar: Rect) {
     let y = |share: f64| bar.bottom() - share as f32 * bar.height();
     let mut mesh = eframe::egui::Mesh::default();
     for (stop, colour) in (0..).zip(RAMP) {
-        let at: f32 = y(f64::from(stop) / (RAMP.len() - 1) as f64);
-        [bar.left(), bar.right()]
-            .into_iter()
-            .for_each(|x| mesh.colored_vertex(pos2(x, at), colour));
+        let at = y(f64::from(stop) / (RAMP.len() - 1) as f64);
+        for x in [bar.left(), bar.right()].into_iter() {
+            mesh.colored_vertex(pos2(x, at), colour);
+        }
         if stop > 0 {
             mesh.add_triangle(2 * stop - 2, 2 * stop - 1, 2 * stop);
             mesh.add_triangle(2 * stop - 1, 2 * stop, 2 * stop + 1);

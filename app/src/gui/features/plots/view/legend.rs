@@ -8,7 +8,7 @@ use mads_core::text::{excerpt, printable};
 use super::scene::{Reading, Strand};
 use super::{Dragged, Tile, axes, drag_source, trace_form};
 use crate::gui::features::plots::layout::Plot;
-use crate::gui::features::plots::{PlotLayout, Trace, View};
+use crate::gui::features::plots::{PlotLayout, View};
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{format, icons, widgets};
@@ -36,8 +36,8 @@ pub fn table_height(layout: &PlotLayout, plot: &Plot) -> f32 {
 pub fn legend_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
     ui.spacing_mut().interact_size = vec2(0.0, ROW_HEIGHT);
     ui.spacing_mut().item_spacing = vec2(4.0, 0.0);
-    let height: f32 = ((MAX_ROWS + 1) as f32 * ROW_HEIGHT).min(ui.clip_rect().height() * 0.5);
-    let is_table: bool = is_table(tile.plotted.layout, tile.plot);
+    let height = ((MAX_ROWS + 1) as f32 * ROW_HEIGHT).min(ui.clip_rect().height() * 0.5);
+    let is_table = is_table(tile.plotted.layout, tile.plot);
     let area = ScrollArea::new([is_table, true])
         .id_salt("legend")
         .max_height(height)
@@ -46,22 +46,21 @@ pub fn legend_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
         if is_table {
             return table_ui(ui, tile, intents);
         }
-        let room: f32 = ui.available_width();
+        let room = ui.available_width();
         ui.horizontal_wrapped(|ui| {
             for (index, strand) in tile.scene.strands.iter().enumerate() {
                 // Padding keeps the entries still while the digits change.
-                let unit: &str = &tile.plot.traces[strand.trace].style.unit;
-                let value: String = value_text(tile, strand, &strand.reading, unit);
-                let padded: String = format!("{value:<width$}", width = 9 + unit.chars().count());
-                let shows_value: bool = matches!(tile.plot.view, View::Time | View::Xy);
+                let unit = &tile.plot.traces[strand.trace].style.unit;
+                let value = value_text(tile, strand, &strand.reading, unit);
+                let padded = format!("{value:<width$}", width = 9 + unit.chars().count());
+                let shows_value = matches!(tile.plot.view, View::Time | View::Xy);
                 let fixed: f32 = 57.0
                     + if shows_value {
                         CHAR_WIDTH * padded.chars().count() as f32
                     } else {
                         0.0
                     };
-                let name: String =
-                    tail(&strand.name, (((room - fixed) / 7.0) as usize).clamp(8, 60));
+                let name = tail(&strand.name, (((room - fixed) / 7.0) as usize).clamp(8, 60));
                 if index > 0
                     && ui.available_size_before_wrap().x < fixed + 6.4 * name.chars().count() as f32
                 {
@@ -83,7 +82,7 @@ pub fn legend_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
 }
 
 fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
-    let has_cursors: bool = tile
+    let has_cursors = tile
         .scene
         .strands
         .iter()
@@ -94,7 +93,7 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
         &["Value"][..]
     })
     .iter();
-    let has_statistics: bool = tile.plotted.layout.shows_statistics;
+    let has_statistics = tile.plotted.layout.shows_statistics;
     let titles: Vec<&&str> = titles
         .chain(
             ["Min", "Max", "Mean", "RMS"]
@@ -114,9 +113,9 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
     };
     ui.horizontal(|ui| {
         ui.add_space(name_width + 4.0);
-        titles
-            .iter()
-            .for_each(|title| drop(cell(ui, RichText::new(**title).small().weak())));
+        for title in &titles {
+            drop(cell(ui, RichText::new(**title).small().weak()));
+        }
     });
     for (index, strand) in tile.scene.strands.iter().enumerate() {
         ui.horizontal(|ui| {
@@ -128,9 +127,9 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
             name_ui(ui, tile, index, &tail(&strand.name, chars), intents);
             ui.add_space((left + name_width + 4.0 - ui.cursor().left()).max(0.0));
             let value = |reading: &Reading| value_text(tile, strand, reading, "");
-            let mut cells: Vec<String> = match &strand.at_cursors {
+            let mut cells = match &strand.at_cursors {
                 Some([a, b]) => {
-                    let difference: Option<f64> = a.number().zip(b.number()).map(|(a, b)| b - a);
+                    let difference = a.number().zip(b.number()).map(|(a, b)| b - a);
                     vec![
                         value(a),
                         value(b),
@@ -154,9 +153,10 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
 }
 
 fn value_text(tile: Tile<'_>, strand: &Strand, reading: &Reading, unit: &str) -> String {
-    match tile.plot.traces[strand.trace].style.is_hidden {
-        true => "hidden".to_owned(),
-        false => reading.text(unit, |value| precise(strand, value)),
+    if tile.plot.traces[strand.trace].style.is_hidden {
+        "hidden".to_owned()
+    } else {
+        reading.text(unit, |value| precise(strand, value))
     }
 }
 
@@ -175,7 +175,7 @@ fn precise(strand: &Strand, value: f64) -> String {
 
 /// The end of a name tells most.
 fn tail(name: &str, chars: usize) -> String {
-    let start: Option<usize> = name
+    let start = name
         .char_indices()
         .rev()
         .nth(chars)
@@ -184,9 +184,9 @@ fn tail(name: &str, chars: usize) -> String {
 }
 
 fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, intents: &mut Vec<Intent>) {
-    let strand: &Strand = &tile.scene.strands[index];
-    let trace: &Trace = &tile.plot.traces[strand.trace];
-    let (is_hidden, name): (bool, &str) = (trace.style.is_hidden, &strand.name);
+    let strand = &tile.scene.strands[index];
+    let trace = &tile.plot.traces[strand.trace];
+    let (is_hidden, name) = (trace.style.is_hidden, &strand.name);
     let swatch = ui.add(
         Button::new("")
             .frame(false)
@@ -202,21 +202,21 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, intents: &mut
         Vec2::new(12.0, if swatch.hovered() { 8.0 } else { 4.0 }),
     );
     ui.painter().rect_filled(bar, 2, colour);
-    let verb: &str = if is_hidden { "Show" } else { "Hide" };
+    let verb = if is_hidden { "Show" } else { "Hide" };
     if swatch
         .accessible_name(format!("{verb} {name}"))
         .on_hover_text(verb)
         .clicked()
     {
-        let is_alone: bool = ui.input(|input| input.modifiers.alt);
+        let is_alone = ui.input(|input| input.modifiers.alt);
         intents.push(tile.edit(|plot| {
-            plot.traces
-                .iter_mut()
-                .for_each(|trace| trace.style.is_hidden |= is_alone);
+            for trace in &mut plot.traces {
+                trace.style.is_hidden |= is_alone;
+            }
             plot.traces[strand.trace].style.is_hidden = !is_alone && !is_hidden;
         }));
     }
-    let side: &str = if trace.style.is_on_right_axis && tile.plot.view == View::Time {
+    let side = if trace.style.is_on_right_axis && tile.plot.view == View::Time {
         " (right)"
     } else {
         ""
@@ -227,12 +227,12 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, intents: &mut
     let button = ui
         .add(button.wrap_mode(eframe::egui::TextWrapMode::Extend))
         .accessible_name(format!("Change {name}"));
-    let axis: &str = if side.is_empty() {
+    let axis = if side.is_empty() {
         ""
     } else {
         ", on the right axis"
     };
-    let help: String = format!(
+    let help = format!(
         "{}{axis}\nClick to change it, or drag it to another plot.",
         excerpt(name, 200)
     );

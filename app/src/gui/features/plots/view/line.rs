@@ -17,7 +17,7 @@ const SHORT_PIECE: usize = 6;
 const SPARSE: f32 = 16.0;
 
 pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, may_mark: bool) {
-    let is_sparse: bool = may_mark && points.len() as f32 * SPARSE < chart.frame.width();
+    let is_sparse = may_mark && points.len() as f32 * SPARSE < chart.frame.width();
     let mut strokes = Strokes::new(colour, chart.painter.pixels_per_point());
     for run in points.split(|point| !point.iter().all(|&value| is_drawable(value))) {
         let mut run: Vec<Pos2> = run.iter().map(|&point| chart.screen(axis, point)).collect();
@@ -33,14 +33,16 @@ pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, m
         }
         for piece in gentle_pieces(&run) {
             match piece.len() {
-                ..=SHORT_PIECE => piece
-                    .windows(2)
-                    .for_each(|ends| strokes.add(ends[0], ends[1])),
-                _ => drop(
+                ..=SHORT_PIECE => {
+                    for ends in piece.windows(2) {
+                        strokes.add(ends[0], ends[1]);
+                    }
+                }
+                _ => {
                     chart
                         .painter
-                        .add(Shape::line(piece.to_vec(), (WIDTH, colour))),
-                ),
+                        .add(Shape::line(piece.to_vec(), (WIDTH, colour)));
+                }
             }
         }
     }
@@ -50,7 +52,9 @@ pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, m
 /// Each value holds until the next point, and the last one until `end`.
 pub fn stepped(points: &[[f64; 2]], end: f64) -> Vec<[f64; 2]> {
     let nexts = points.iter().skip(1).map(|&[time, _]| time).chain([end]);
-    (points.iter().zip(nexts))
+    points
+        .iter()
+        .zip(nexts)
         .flat_map(|(&[time, value], next)| [[time, value], [next.max(time), value]])
         .collect()
 }
@@ -59,7 +63,7 @@ pub fn stepped(points: &[[f64; 2]], end: f64) -> Vec<[f64; 2]> {
 /// values nor is too far away to draw.
 pub fn clipped(points: Vec<[f64; 2]>, span: &RangeInclusive<f64>) -> Vec<[f64; 2]> {
     let mut inside: Vec<[f64; 2]> = Vec::with_capacity(points.len() + 2);
-    let mut previous: Option<[f64; 2]> = None;
+    let mut previous = None;
     for [time, value] in points {
         if let Some([earlier, before]) = previous.replace([time, value]) {
             let edges = [*span.start(), *span.end()]

@@ -22,12 +22,12 @@ use std::collections::HashMap;
 
 use chart::Margins;
 use eframe::egui::{
-    DragAndDrop, Label, Rect, Response, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, Vec2, vec2,
+    DragAndDrop, Label, Rect, Response, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, vec2,
 };
 use mads_core::text;
 use scene::Scene;
 
-use super::{Change, Choice, PlotLayout, Plotted, Target, Timeline, View};
+use super::{Change, Choice, Plotted, Target, Timeline, View};
 use crate::gui::features::plots::layout::{Plot, PlotId};
 use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
@@ -86,12 +86,12 @@ impl PlotsView {
         command: Option<PaneCommand>,
         intents: &mut Vec<Intent>,
     ) {
-        let layout: &PlotLayout = plotted.layout;
-        let pane: Rect = ui.max_rect();
+        let layout = plotted.layout;
+        let pane = ui.max_rect();
         if controls::controls_ui(ui, plotted, command, &self.timelines, intents) {
             self.ask_for_picture(ui, None);
         }
-        let shared: &mut Shared = &mut self.shared;
+        let shared = &mut self.shared;
         let (margins, hover) = (
             std::mem::take(&mut shared.needed_margins),
             shared.next_hover.take().filter(|_| self.picture.is_none()),
@@ -104,10 +104,10 @@ impl PlotsView {
         self.arrays
             .retain(|id, _| layout.plots.iter().any(|plot| plot.id == *id));
 
-        let area: Rect = ui.available_rect_before_wrap();
+        let area = ui.available_rect_before_wrap();
         if layout.plots.is_empty() {
-            let sentence = "Nothing is plotted yet. Double-click a topic, or click any number in its \
-                            message, or drag one here.";
+            let sentence = "Nothing is plotted yet. Double-click a topic, or click any number in \
+                            its message, or drag one here.";
             widgets::empty(ui, icons::CHART_LINE, sentence);
             return drop_zone(ui, area, Target::New, "Drop here to plot it", intents);
         }
@@ -120,25 +120,27 @@ impl PlotsView {
     }
 
     fn tiles_ui(&mut self, ui: &mut Ui, plotted: Plotted<'_>, intents: &mut Vec<Intent>) {
-        let layout: &PlotLayout = plotted.layout;
+        let layout = plotted.layout;
         let is_shown = |plot: &Plot| layout.enlarged.is_none_or(|id| id == plot.id);
-        let count: usize = layout.plots.iter().filter(|plot| is_shown(plot)).count();
-        let columns: usize = layout.columns.min(count);
-        let rows: usize = count.div_ceil(columns);
-        let tallest_legend: f32 = (layout.plots.iter().filter(|plot| is_shown(plot)))
+        let count = layout.plots.iter().filter(|plot| is_shown(plot)).count();
+        let columns = layout.columns.min(count);
+        let rows = count.div_ceil(columns);
+        let tallest_legend: f32 = layout
+            .plots
+            .iter()
+            .filter(|plot| is_shown(plot))
             .map(|plot| legend::table_height(layout, plot))
             .fold(0.0, f32::max);
-        let height: f32 = ((ui.available_height() + GAP) / rows as f32 - GAP - 0.5)
+        let height = ((ui.available_height() + GAP) / rows as f32 - GAP - 0.5)
             .max(MIN_TILE_HEIGHT + tallest_legend);
-        let whole: Vec2 = vec2(ui.available_width(), (height + GAP) * rows as f32 - GAP);
+        let whole = vec2(ui.available_width(), (height + GAP) * rows as f32 - GAP);
         let (whole, _) = ui.allocate_exact_size(whole, Sense::hover());
 
         let coloured = layout.plots.iter().zip(self.colours.assign(&layout.plots));
         for (place, (plot, colours)) in coloured.filter(|(plot, _)| is_shown(plot)).enumerate() {
             // The last row's plots share the whole width.
             let (row, column) = (place / columns, place % columns);
-            let width: f32 =
-                (whole.width() + GAP) / columns.min(count - row * columns) as f32 - GAP;
+            let width = (whole.width() + GAP) / columns.min(count - row * columns) as f32 - GAP;
             let corner =
                 whole.min + vec2(column as f32 * (width + GAP), row as f32 * (height + GAP));
             let rect = Rect::from_min_size(corner, vec2(width, height));
@@ -151,7 +153,7 @@ impl PlotsView {
                     width,
                     self.shared.hover.as_ref(),
                 );
-                let mut ui: Ui = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(plot.id));
+                let mut ui = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(plot.id));
                 ui.shrink_clip_rect(rect.expand(2.0));
                 self.tile_ui(
                     &mut ui,
@@ -176,7 +178,7 @@ impl PlotsView {
             ui.with_layout(
                 eframe::egui::Layout::right_to_left(eframe::egui::Align::Min),
                 |ui| {
-                    let wants_picture: bool = plot_form::button_ui(ui, tile, intents);
+                    let wants_picture = plot_form::button_ui(ui, tile, intents);
                     ui.vertical(|ui| legend::legend_ui(ui, tile, intents));
                     wants_picture
                 },
@@ -203,7 +205,7 @@ impl PlotsView {
                 .push((scene.timeline.clone(), *scene.span.end()));
         }
         if plot.view == View::Time && scene.is_scrolling {
-            let per_pixel: f64 = scene.seconds() / f64::from(ui.max_rect().width());
+            let per_pixel = scene.seconds() / f64::from(ui.max_rect().width());
             ui.ctx()
                 .request_repaint_after_secs(FRAME_SECONDS.max(per_pixel as f32));
         }
@@ -238,7 +240,7 @@ impl PlotsView {
 impl Tile<'_> {
     /// The intent that changes this plot.
     fn edit(&self, change: impl FnOnce(&mut Plot)) -> Intent {
-        let mut plot: Plot = self.plot.clone();
+        let mut plot = self.plot.clone();
         change(&mut plot);
         Change::Replace(plot).into()
     }
@@ -258,7 +260,7 @@ pub fn dragged_ui(ui: &Ui) {
     let Some(dragged) = DragAndDrop::payload::<Dragged>(ui.ctx()) else {
         return;
     };
-    let name: String = match &*dragged {
+    let name = match &*dragged {
         Dragged::Choice(choice) => {
             text::list(choice.traces.iter().map(|trace| trace.field.to_string()), 3)
         }
@@ -282,7 +284,7 @@ fn drop_zone(ui: &Ui, rect: Rect, target: Target, invitation: &str, intents: &mu
         ui.painter()
             .rect_filled(rect, 6, colours.tint(colours.accent));
         let font = eframe::egui::TextStyle::Body.resolve(ui.style());
-        (ui.painter()).text(
+        ui.painter().text(
             rect.center(),
             eframe::egui::Align2::CENTER_CENTER,
             invitation,

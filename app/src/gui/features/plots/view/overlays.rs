@@ -12,7 +12,7 @@ use crate::gui::kit::theme::palette;
 pub fn missing_data(ui: &Ui, chart: &Chart, scene: &Scene) {
     let colours = palette(ui.visuals());
     let shade = |from: f64, to: f64, colour: Color32| {
-        let left: f32 = chart.screen_x(from);
+        let left = chart.screen_x(from);
         let area = Rect::from_x_y_ranges(
             left..=chart.screen_x(to).max(left + 1.0),
             chart.frame.y_range(),
@@ -22,13 +22,13 @@ pub fn missing_data(ui: &Ui, chart: &Chart, scene: &Scene) {
             .rect_filled(area, 0, colour.gamma_multiply(0.16));
         area
     };
-    let cut_at: Option<f64> = scene
+    let cut_at = scene
         .strands
         .iter()
         .filter_map(|strand| strand.cut_at)
         .reduce(f64::max);
     if let Some(cut_at) = cut_at.filter(|cut_at| cut_at > scene.span.start()) {
-        let area: Rect = shade(*scene.span.start(), cut_at, colours.weak);
+        let area = shade(*scene.span.start(), cut_at, colours.weak);
         chart.tag(
             ui,
             area.right_bottom(),
@@ -54,9 +54,9 @@ pub fn missing_data(ui: &Ui, chart: &Chart, scene: &Scene) {
 }
 
 pub fn thresholds(ui: &Ui, chart: &Chart, thresholds: &[f64]) {
-    let colour: Color32 = palette(ui.visuals()).error;
+    let colour = palette(ui.visuals()).error;
     for &value in thresholds {
-        let y: f32 = chart.screen_y(&chart.y, value);
+        let y = chart.screen_y(&chart.y, value);
         if chart.frame.y_range().contains(y) {
             let ends = [pos2(chart.frame.left(), y), pos2(chart.frame.right(), y)];
             chart.painter.extend(Shape::dashed_line(
@@ -73,14 +73,14 @@ pub fn thresholds(ui: &Ui, chart: &Chart, thresholds: &[f64]) {
 /// The line that follows the pointer over all plots, and the two cursors that stay.
 pub fn cursors(ui: &Ui, chart: &Chart, hover: Option<f64>, cursors: Option<[f64; 2]>) {
     let colours = palette(ui.visuals());
-    let per_point: f64 = (chart.x.high - chart.x.low) / f64::from(chart.frame.width());
+    let per_point = (chart.x.high - chart.x.low) / f64::from(chart.frame.width());
     let line = |time: f64, colour: Color32| {
-        let x: f32 = chart.screen_x(time);
+        let x = chart.screen_x(time);
         chart.painter.vline(x, chart.frame.y_range(), (1.0, colour));
         chart.frame.x_range().contains(x).then_some(x)
     };
     if let Some([a, b]) = cursors {
-        let apart: String = format::interval(b - a);
+        let apart = format::interval(b - a);
         for (time, name) in [(a, "A".to_owned()), (b, format!("B  {apart} later"))] {
             if let Some(x) = line(time, colours.text) {
                 chart.tag(
@@ -97,7 +97,7 @@ pub fn cursors(ui: &Ui, chart: &Chart, hover: Option<f64>, cursors: Option<[f64;
         && let Some(x) = line(time, colours.weak)
         && chart.response.contains_pointer()
     {
-        let label: String = axes::time_label(time, per_point.min(1.0) * 10.0);
+        let label = axes::time_label(time, per_point.min(1.0) * 10.0);
         chart.tag(
             ui,
             pos2(x + 2.0, chart.frame.bottom()),

@@ -13,13 +13,13 @@ const WIDTH: f32 = 370.0;
 
 /// Returns whether a picture of the plot is wanted.
 pub fn button_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) -> bool {
-    let first: &str = tile.scene.strands.first().map_or("", |strand| &strand.name);
+    let first = tile.scene.strands.first().map_or("", |strand| &strand.name);
     let button = widgets::icon_button(ui, icons::DOTS_THREE, "View, axis, export");
     let button = button.accessible_name(format!("Options of the plot of {first}"));
     let popup = widgets::form_popup(&button).show(|ui| {
         ui.set_width(WIDTH);
-        let mut plot: Plot = tile.plot.clone();
-        let before: usize = intents.len();
+        let mut plot = tile.plot.clone();
+        let before = intents.len();
         let form = Grid::new("plot").num_columns(2).show(ui, |ui| {
             look_rows(ui, &mut plot);
             let traces: Vec<&Trace> = tile
@@ -62,7 +62,7 @@ fn look_rows(ui: &mut Ui, plot: &mut Plot) {
         }
     });
     widgets::form_row(ui, "Axis", |ui| {
-        let shown: String = plot
+        let shown = plot
             .range
             .map(|range| range.map(format::reading).join(", "))
             .unwrap_or_default();
@@ -76,7 +76,7 @@ fn look_rows(ui: &mut Ui, plot: &mut Plot) {
         ui.checkbox(&mut plot.is_log, "Logarithmic");
     });
     widgets::form_row(ui, "Thresholds", |ui| {
-        let shown: String = Vec::from_iter(plot.thresholds.iter().map(f64::to_string)).join(", ");
+        let shown = Vec::from_iter(plot.thresholds.iter().map(f64::to_string)).join(", ");
         if let Some(typed) = widgets::typed_value(
             ui,
             "Thresholds",
@@ -98,7 +98,7 @@ pub fn export_rows(
     in_view: impl Fn(&Trace) -> Extent,
     intents: &mut Vec<Intent>,
 ) {
-    let has_recording: bool = (traces.iter()).any(|trace| {
+    let has_recording = traces.iter().any(|trace| {
         plotted
             .sources
             .get(&trace.source)
@@ -145,15 +145,15 @@ pub fn export_rows(
 
 fn commands_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) -> bool {
     let (layout, id) = (tile.plotted.layout, tile.plot.id);
-    let wants_picture: bool = ui.button("Save as PNG").clicked();
-    let is_enlarged: bool = layout.enlarged.is_some();
+    let wants_picture = ui.button("Save as PNG").clicked();
+    let is_enlarged = layout.enlarged.is_some();
     if ui
         .button(if is_enlarged { "Show all" } else { "Enlarge" })
         .clicked()
     {
         intents.push(Change::Enlarge((!is_enlarged).then_some(id)).into());
     }
-    let is_first: bool = layout.plots.first().is_some_and(|first| first.id == id);
+    let is_first = layout.plots.first().is_some_and(|first| first.id == id);
     if widgets::icon_button_if(ui, !is_first, icons::ARROW_UP, "Move this plot up").clicked() {
         intents.push(Change::Raise(id).into());
     }

@@ -1,6 +1,6 @@
 //! Current values, large enough to read from across a room.
 
-use eframe::egui::{Align2, Color32, Rect, Sense, TextStyle, Ui, vec2};
+use eframe::egui::{Align2, Rect, Sense, TextStyle, Ui, vec2};
 use mads_core::text::excerpt;
 
 use super::Tile;
@@ -14,7 +14,7 @@ const STALE_SECONDS: f64 = 5.0;
 pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
     let is_shown = |strand: &&Strand| !tile.plot.traces[strand.trace].style.is_hidden;
     let strands: Vec<&Strand> = tile.scene.strands.iter().filter(is_shown).collect();
-    let area: Rect = ui.available_rect_before_wrap();
+    let area = ui.available_rect_before_wrap();
     let colours = palette(ui.visuals());
     ui.painter().rect_filled(area, 4, colours.well);
     // Cells about three times as wide as they are high suit a number.
@@ -28,11 +28,11 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
             area.min + size * vec2((index % columns) as f32, (index / columns) as f32),
             size,
         );
-        let text: String = strand
+        let text = strand
             .reading
             .text(&tile.plot.traces[strand.trace].style.unit, format::reading);
-        let warning: Option<String> = warning(tile, &strand.reading);
-        let colour: Color32 = if warning.is_some() {
+        let warning = warning(tile, &strand.reading);
+        let colour = if warning.is_some() {
             colours.warning
         } else {
             strand.colour
@@ -42,7 +42,7 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
             ((size.y - 36.0) * 0.75).min(size.x * 1.45 / text.chars().count().max(9) as f32);
         let font = theme::bold((fitting / 4.0).floor().clamp(3.0, 32.0) * 4.0);
         let painter = ui.painter_at(cell);
-        let drawn: Rect = painter.text(cell.center(), Align2::CENTER_CENTER, &text, font, colour);
+        let drawn = painter.text(cell.center(), Align2::CENTER_CENTER, &text, font, colour);
         let small = TextStyle::Body.resolve(ui.style());
         painter.text(
             drawn.center_top(),
@@ -51,7 +51,7 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
             small.clone(),
             colours.weak,
         );
-        let remark: String = warning
+        let remark = warning
             .map(|text| format!("{} {text}", icons::WARNING))
             .unwrap_or_default();
         painter.text(
@@ -74,7 +74,7 @@ fn warning(tile: Tile<'_>, reading: &Reading) -> Option<String> {
     let Reading::Number { time, value } = *reading else {
         return None;
     };
-    let age: f64 = tile.scene.span.end() - time;
+    let age = tile.scene.span.end() - time;
     let passed = tile
         .plot
         .thresholds
@@ -82,9 +82,9 @@ fn warning(tile: Tile<'_>, reading: &Reading) -> Option<String> {
         .copied()
         .filter(|&threshold| value > threshold)
         .reduce(f64::max);
-    let remarks = (passed
+    let remarks = passed
         .map(|threshold| format!("above {threshold}"))
-        .into_iter())
-    .chain((age > STALE_SECONDS).then(|| format!("{} ago", crate::units::duration(age))));
+        .into_iter()
+        .chain((age > STALE_SECONDS).then(|| format!("{} ago", crate::units::duration(age))));
     remarks.reduce(|a, b| format!("{a}, {b}"))
 }

@@ -91,7 +91,7 @@ impl Scene {
         hover: Option<&(Timeline, f64)>,
     ) -> Self {
         let history = &plotted.sources.history;
-        let (timeline, edge): (Timeline, f64) = timeline_of(plot, plotted);
+        let (timeline, edge) = timeline_of(plot, plotted);
         let time = &plotted.layout.time;
         let mut scene = Self {
             span: time.span(&timeline, edge),
@@ -101,7 +101,7 @@ impl Scene {
             strands: Vec::new(),
             gaps: Vec::new(),
         };
-        let hover: Option<f64> = hover
+        let hover = hover
             .filter(|(on, _)| *on == scene.timeline)
             .map(|&(_, time)| time);
         let columns: usize = (width * ui.pixels_per_point().min(1.5)) as usize;
@@ -120,12 +120,12 @@ impl Scene {
                 .get(&trace.source)
                 .and_then(|source| source.playback());
             let playback = playback.filter(|_| matches!(scene.timeline, Timeline::Recording(_)));
-            let loaded_from: Option<f64> = playback.and_then(|it| {
+            let loaded_from = playback.and_then(|it| {
                 Some(*it.loaded.as_ref()?.start()).filter(|from| from > it.span.start())
             });
             let senders = answer.lines.iter().map(Some);
             for sender in senders.chain(answer.lines.is_empty().then_some(None)) {
-                let colour: usize = match scene.strands.last() {
+                let colour = match scene.strands.last() {
                     Some(last) if last.trace == index => {
                         super::colours::take_unlike(&mut colours, |_| true)
                     }
@@ -197,7 +197,7 @@ impl Scene {
                 }
                 strand.outline = line::clipped(outline, &self.span);
                 if style.filter == Filter::None {
-                    let grain: f64 = self.seconds() / columns as f64;
+                    let grain = self.seconds() / columns as f64;
                     strand.states = curve.states(span(), 2.0 * grain);
                     strand.states.drain(
                         ..strand
@@ -210,10 +210,9 @@ impl Scene {
             }
             View::Xy | View::Spectrum | View::Histogram => {
                 strand.samples = line.last_points(span(), MAX_SAMPLES);
-                strand
-                    .samples
-                    .iter_mut()
-                    .for_each(|point| point.value = style.apply(point.value));
+                for point in &mut strand.samples {
+                    point.value = style.apply(point.value);
+                }
             }
             View::Readout | View::Curve | View::HeatMap => {}
         }
@@ -221,25 +220,26 @@ impl Scene {
 
     /// What holds at that time. A line is read at its nearest point, unless that is a silence away.
     fn read(&self, curve: &Curve, line: &Line, style: &Style, time: f64) -> Reading {
-        let reach: f64 = curve.silence().max(self.seconds() / 100.0);
-        let point: Option<Point> = match style.is_stepped {
-            true => line.at(time),
-            false => line
-                .nearest(time)
-                .filter(|point| (point.time - time).abs() <= reach),
+        let reach = curve.silence().max(self.seconds() / 100.0);
+        let point = if style.is_stepped {
+            line.at(time)
+        } else {
+            line.nearest(time)
+                .filter(|point| (point.time - time).abs() <= reach)
         };
         reading(curve, style, point, time)
     }
 
     fn read_end(&self, curve: &Curve, line: &Line, style: &Style) -> Reading {
-        match self.timeline == Timeline::Live && *self.span.end() == self.edge {
-            true => reading(
+        if self.timeline == Timeline::Live && *self.span.end() == self.edge {
+            reading(
                 curve,
                 style,
                 line.latest(),
                 line.latest().map_or(self.edge, |point| point.time),
-            ),
-            false => reading(curve, style, line.at(*self.span.end()), *self.span.end()),
+            )
+        } else {
+            reading(curve, style, line.at(*self.span.end()), *self.span.end())
         }
     }
 }
@@ -263,7 +263,8 @@ fn is_off_arrival(trace: &Trace, curve: &Curve) -> bool {
         && curve.lead().abs() > NEAR_ARRIVAL
 }
 
-/// A plot goes by its first field's source. If all its stamps are far from that clock, it follows them.
+/// A plot goes by its first field's source. If all its stamps are far from that clock, it follows
+/// them.
 fn timeline_of(plot: &Plot, plotted: Plotted<'_>) -> (Timeline, f64) {
     let (history, now) = (&plotted.sources.history, plotted.sources.now);
     let Some(first) = plot.traces.first() else {
@@ -275,7 +276,8 @@ fn timeline_of(plot: &Plot, plotted: Plotted<'_>) -> (Timeline, f64) {
     else {
         return plotted.sources.present(&first.source);
     };
-    // The source's other plots share the axis, unless their clock is so far ahead that nothing would be left in view.
+    // The source's other plots share the axis, unless their clock is so far ahead that nothing
+    // would be left in view.
     let timeline = Timeline::Stamps(first.source.clone());
     let others = stamp_ends(
         plotted
@@ -323,7 +325,7 @@ fn warning(
         return Some(format!("Its source, {}, is not open.", trace.source));
     }
     let curve = curve?;
-    let is_on_stamps: bool = matches!(timeline, Timeline::Stamps(_));
+    let is_on_stamps = matches!(timeline, Timeline::Stamps(_));
     if !is_on_stamps && plotted.sources.present(&trace.source).0 != *timeline {
         Some(
             "Its source runs on another clock than this plot. Drag it to a plot of its own."
@@ -337,7 +339,7 @@ fn warning(
     } else if answer.crowded_out > 0 {
         Some(format!("Only the first {MAX_SENDERS} senders are drawn."))
     } else if answer.unstamped > 0 {
-        let count: String = counted(answer.unstamped as usize, "message");
+        let count = counted(answer.unstamped as usize, "message");
         Some(format!("{count} had no time there, and so gave no point."))
     } else if curve.dropped_states() > 0 {
         Some(format!(

@@ -2,7 +2,7 @@
 //! take most of a frame.
 
 use eframe::egui::epaint::Vertex;
-use eframe::egui::{Color32, Mesh, Pos2, Rect, Vec2, pos2};
+use eframe::egui::{Color32, Mesh, Pos2, Rect, pos2};
 
 pub const WIDTH: f32 = 1.3;
 /// A stroke that goes no more pixels than this to the right, and further up or down, is upright.
@@ -34,14 +34,14 @@ impl Strokes {
         {
             return self.add_slanted(from, to);
         }
-        let (mut y, last): (f32, i32) = (from.y, right as i32);
+        let (mut y, last) = (from.y, right as i32);
         for column in left as i32..=last {
             let share: f32 = if column == last {
                 1.0
             } else {
                 ((column + 1) as f32 - left) / (right - left)
             };
-            let next: f32 = from.y + share * (to.y - from.y);
+            let next = from.y + share * (to.y - from.y);
             self.fill(column, y.min(next), y.max(next));
             y = next;
         }
@@ -75,8 +75,7 @@ impl Strokes {
 
     /// A strip that fades out over one pixel on either side.
     fn add_slanted(&mut self, from: Pos2, to: Pos2) {
-        let (along, first): (Vec2, u32) =
-            ((to - from).normalized(), self.mesh.vertices.len() as u32);
+        let (along, first) = ((to - from).normalized(), self.mesh.vertices.len() as u32);
         let [inner, outer] = [(WIDTH - self.pixel).max(0.0), WIDTH + self.pixel]
             .map(|width| along.rot90() * width / 2.0);
         let (solid, clear) = (self.colour, Color32::TRANSPARENT);

@@ -1,6 +1,6 @@
 //! Values against time.
 
-use eframe::egui::{Align2, Color32, Rect, TextStyle, Ui, pos2};
+use eframe::egui::{Align2, Rect, TextStyle, Ui, pos2};
 use mads_core::text::excerpt;
 
 use super::axes::Axis;
@@ -25,12 +25,12 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
             .flat_map(|strand| &strand.outline)
             .map(|&[_, value]| value)
     };
-    let mut left: Axis = chart::value_axis(
+    let mut left = chart::value_axis(
         ui,
         plot,
         values(false).chain(plot.thresholds.iter().copied()),
     );
-    let banded: usize = scene
+    let banded = scene
         .strands
         .iter()
         .filter(|strand| !strand.states.is_empty())
@@ -39,12 +39,12 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
     if plot.range.is_none() {
         left.high += (left.high - left.low) * f64::from(headroom / (1.0 - headroom));
     }
-    let has_numbers: bool = values(false).any(|value| !value.is_nan());
+    let has_numbers = values(false).any(|value| !value.is_nan());
     if !has_numbers && plot.range.is_none() && plot.thresholds.is_empty() {
         left.marks.clear();
     }
-    let first_on_right: Option<&Strand> = scene.strands.iter().find(|strand| is_on_right(strand));
-    let right: Option<Axis> =
+    let first_on_right = scene.strands.iter().find(|strand| is_on_right(strand));
+    let right =
         first_on_right.map(|_| Axis::fitting(values(true), false, chart::labels_that_fit(ui)[1]));
 
     let own = Margins {
@@ -52,7 +52,7 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
         right: right.as_ref().map_or(0.0, |axis| axis.width() - 8.0),
     };
     shared.needed_margins = shared.needed_margins.max(own);
-    let margins: Margins = shared.margins.max(own);
+    let margins = shared.margins.max(own);
     let x = Axis::of_time(
         &scene.span,
         ui.available_width() - margins.left - margins.right,
@@ -65,8 +65,10 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
 
     overlays::missing_data(ui, &chart, scene);
     bands(ui, &chart, tile, has_numbers || right.is_some());
-    let hover: Option<f64> =
-        (shared.hover.as_ref()).and_then(|(on, time)| (*on == scene.timeline).then_some(*time));
+    let hover = shared
+        .hover
+        .as_ref()
+        .and_then(|(on, time)| (*on == scene.timeline).then_some(*time));
     for strand in &scene.strands {
         let (axis, style) = (
             right
@@ -113,8 +115,8 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
 
 fn spoken(tile: Tile<'_>, chart: &Chart) -> String {
     let [low, high] = [0.0, 1.0].map(|share| format::reading(chart.y.value(share)));
-    let seconds: String = format::interval(tile.scene.seconds());
-    let first: &str = tile.scene.strands.first().map_or("", |strand| &strand.name);
+    let seconds = format::interval(tile.scene.seconds());
+    let first = tile.scene.strands.first().map_or("", |strand| &strand.name);
     format!("Time plot of {first} over {seconds}, from {low} to {high}")
 }
 
@@ -126,14 +128,14 @@ fn bands(ui: &Ui, chart: &Chart, tile: Tile<'_>, are_thin: bool) {
         .iter()
         .filter(|strand| !strand.states.is_empty())
         .collect();
-    let height: f32 = if are_thin {
+    let height = if are_thin {
         BAND_HEIGHT
     } else {
         (chart.frame.height() - 4.0) / strands.len() as f32
     };
     let (colours, font) = (palette(ui.visuals()), TextStyle::Small.resolve(ui.style()));
     for (row, strand) in strands.into_iter().enumerate() {
-        let top: f32 = chart.frame.top() + 3.0 + row as f32 * height;
+        let top = chart.frame.top() + 3.0 + row as f32 * height;
         let ends = strand
             .states
             .iter()
@@ -150,7 +152,7 @@ fn bands(ui: &Ui, chart: &Chart, tile: Tile<'_>, are_thin: bool) {
             let stretch =
                 Rect::from_x_y_ranges(left..=right.max(left + 1.0), top..=top + height - 2.0);
             // A state has the same colour wherever it comes.
-            let colour: Color32 = colours.series_colour(
+            let colour = colours.series_colour(
                 text.bytes()
                     .fold(0, |sum, byte| (sum * 31 + usize::from(byte)) % 1009),
             );

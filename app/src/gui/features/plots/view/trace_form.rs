@@ -2,7 +2,7 @@
 
 use eframe::egui::{DragValue, Grid, Id, Popup, Response, RichText, Ui};
 use mads_core::Pointer;
-use mads_core::series::{Example, Filter, TimeUnit, Timing};
+use mads_core::series::{Example, Filter, TimeUnit};
 use mads_core::store::Detail;
 use mads_core::text::excerpt;
 
@@ -18,7 +18,7 @@ const WIDTH: f32 = 400.0;
 const MAX_OFFERED_CLOCKS: usize = 6;
 
 pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand, intents: &mut Vec<Intent>) {
-    let shown: &Trace = &tile.plot.traces[strand.trace];
+    let shown = &tile.plot.traces[strand.trace];
     if button.clicked() {
         // The form offers the clocks of the message on show.
         intents
@@ -26,12 +26,12 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand, intents: &mu
     }
     // The legend is laid out anew as the form changes the trace, and the form must outlast that.
     let id = Id::unique((tile.plot.id, strand.trace));
-    let is_first: bool = (tile
+    let is_first = tile
         .scene
         .strands
         .iter()
-        .find(|it| it.trace == strand.trace))
-    .is_some_and(|it| std::ptr::eq(it, strand));
+        .find(|it| it.trace == strand.trace)
+        .is_some_and(|it| std::ptr::eq(it, strand));
     if !is_first {
         if button.clicked() {
             Popup::open_id(&button.ctx, id);
@@ -41,7 +41,7 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand, intents: &mu
     widgets::form_popup(button).id(id).show(|ui| {
         ui.reset_style();
         ui.set_width(WIDTH);
-        let mut trace: Trace = shown.clone();
+        let mut trace = shown.clone();
         let (is_removed, _) = widgets::sides(
             ui,
             |ui| widgets::button(ui, icons::TRASH, "Remove").clicked(),
@@ -83,7 +83,7 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
     if tile.plot.view.is_of_one_message() {
         return;
     }
-    let (clocks, unit_read): (Vec<Timing>, Option<TimeUnit>) = {
+    let (clocks, unit_read) = {
         let history = &tile.plotted.sources.history;
         let inspected = history.inspected(&tile.plotted.probe_of(trace));
         let payload = inspected.and_then(|it| it.decoded.payload.as_ref().ok());
@@ -96,8 +96,8 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
                 .unit,
         )
     };
-    let unrolls: bool = trace.field.pointer.unrolls();
-    let timing: &mut Timing = &mut trace.field.timing;
+    let unrolls = trace.field.pointer.unrolls();
+    let timing = &mut trace.field.timing;
     widgets::form_row(ui, "Time", |ui| {
         if ui
             .selectable_label(timing.stamp.is_none(), "Arrival")
@@ -121,7 +121,7 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
                 *timing = clock;
             }
         }
-        let stamp: String = timing
+        let stamp = timing
             .stamp
             .as_ref()
             .map(Pointer::to_string)
@@ -134,20 +134,22 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
     });
     if timing.stamp.is_some() {
         widgets::form_row(ui, "", |ui| {
-            let guessed: Option<TimeUnit> = unit_read.filter(|_| timing.unit.is_none());
-            let auto: String =
-                guessed.map_or("By size".to_owned(), |unit| format!("By size: {unit}"));
+            let guessed = unit_read.filter(|_| timing.unit.is_none());
+            let auto = guessed.map_or("By size".to_owned(), |unit| format!("By size: {unit}"));
             ui.selectable_value(&mut timing.unit, None, auto);
             for &unit in TimeUnit::ALL {
                 ui.selectable_value(&mut timing.unit, Some(unit), unit.to_string());
             }
             ui.checkbox(&mut timing.aligned, "Align with arrival")
-                .on_hover_text("Shifts a device's own clock to the time of day, so that it fits beside other fields");
+                .on_hover_text(
+                    "Shifts a device's own clock to the time of day, so that it fits beside other \
+                     fields",
+                );
         });
     }
     if unrolls && !timing.stamp.as_ref().is_some_and(Pointer::unrolls) {
         widgets::form_row(ui, "Rate", |ui| {
-            let rate: String = timing.rate.map(|rate| rate.to_string()).unwrap_or_default();
+            let rate = timing.rate.map(|rate| rate.to_string()).unwrap_or_default();
             if let Some(typed) = widgets::typed_value(
                 ui,
                 "Sample rate",
@@ -162,8 +164,7 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
         });
     }
     widgets::form_row(ui, "Split by", |ui| {
-        let split: String =
-            Vec::from_iter(trace.field.split.iter().map(Pointer::to_string)).join(", ");
+        let split = Vec::from_iter(trace.field.split.iter().map(Pointer::to_string)).join(", ");
         if let Some(typed) =
             widgets::typed_value(ui, "Split by", &split, "/agent_id", 300.0, pointers)
         {
@@ -196,7 +197,7 @@ fn style_rows(ui: &mut Ui, style: &mut Style, is_of_one_message: bool) {
         return;
     }
     widgets::form_row(ui, "Filter", |ui| {
-        let average: Filter = Some(style.filter)
+        let average = Some(style.filter)
             .filter(|it| matches!(it, Filter::Average(_)))
             .unwrap_or(Filter::Average(10));
         widgets::choice(

@@ -20,8 +20,8 @@ pub fn dot(graph: &Graph, notes: &[String]) -> String {
         out += &format!("  label=\"{}\";\n", escaped(&caption(graph)));
     }
     for (index, (node, note)) in graph.nodes.iter().zip(notes).enumerate() {
-        let shape: &str = if node.is_agent() { "box" } else { "ellipse" };
-        let note: String = if note.is_empty() {
+        let shape = if node.is_agent() { "box" } else { "ellipse" };
+        let note = if note.is_empty() {
             String::new()
         } else {
             format!("\\n{}", escaped(note))
@@ -32,7 +32,7 @@ pub fn dot(graph: &Graph, notes: &[String]) -> String {
         );
     }
     for edge in &graph.edges {
-        let style: &str = if edge.is_accidental {
+        let style = if edge.is_accidental {
             " [style=dashed, label=\"by prefix\"]"
         } else {
             ""
@@ -45,25 +45,26 @@ pub fn dot(graph: &Graph, notes: &[String]) -> String {
 /// The drawing as it is laid out, in light colours.
 pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
     let escaped = |text: &str| {
-        let printable: String = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+        let printable = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
         printable
             .replace('&', "&amp;")
             .replace('<', "&lt;")
             .replace('>', "&gt;")
     };
-    let frame: Rect = if layout.nodes.is_empty() {
+    let frame = if layout.nodes.is_empty() {
         Rect::ZERO
     } else {
         layout.bounds()
     }
     .expand(36.0);
     let (Pos2 { x, y }, width, height) = (frame.min, frame.width(), frame.height());
-    let mut out: String = format!(
+    let mut out = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width:.0}\" height=\"{height:.0}\" \
-         viewBox=\"{x:.0} {y:.0} {width:.0} {height:.0}\" font-family=\"sans-serif\" font-size=\"13\">\n\
-         <marker id=\"tip\" viewBox=\"0 0 8 8\" refX=\"8\" refY=\"4\" markerWidth=\"6\" markerHeight=\"6\" orient=\"auto\">\
-         <path d=\"M0 0 8 4 0 8z\" fill=\"#626975\"/></marker>\n\
-         <rect x=\"{x:.0}\" y=\"{y:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" fill=\"white\"/>\n"
+         viewBox=\"{x:.0} {y:.0} {width:.0} {height:.0}\" font-family=\"sans-serif\" \
+         font-size=\"13\">\n<marker id=\"tip\" viewBox=\"0 0 8 8\" refX=\"8\" refY=\"4\" \
+         markerWidth=\"6\" markerHeight=\"6\" orient=\"auto\"><path d=\"M0 0 8 4 0 8z\" \
+         fill=\"#626975\"/></marker>\n<rect x=\"{x:.0}\" y=\"{y:.0}\" width=\"{width:.0}\" \
+         height=\"{height:.0}\" fill=\"white\"/>\n"
     );
     if !graph.catch_alls.is_empty() {
         out += &format!(
@@ -75,8 +76,8 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
     }
     for (index, edge) in graph.edges.iter().enumerate() {
         let point = |point: Pos2| format!("{:.1} {:.1}", point.x, point.y);
-        let curves: Vec<[Pos2; 4]> = layout.curves(graph, index);
-        let start: String = curves
+        let curves = layout.curves(graph, index);
+        let start = curves
             .first()
             .map(|curve| point(curve[0]))
             .unwrap_or_default();
@@ -84,13 +85,14 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
             .iter()
             .map(|&[_, a, b, c]| format!("C{} {} {}", point(a), point(b), point(c)))
             .collect();
-        let stroke: &str = if edge.is_accidental {
+        let stroke = if edge.is_accidental {
             "stroke=\"#b87500\" stroke-dasharray=\"5 4\""
         } else {
             "stroke=\"#626975\""
         };
         out += &format!(
-            "<path d=\"M{start}{rest}\" fill=\"none\" {stroke} stroke-width=\"1.3\" marker-end=\"url(#tip)\"/>\n"
+            "<path d=\"M{start}{rest}\" fill=\"none\" {stroke} stroke-width=\"1.3\" \
+             marker-end=\"url(#tip)\"/>\n"
         );
     }
     for ((node, rect), note) in graph.nodes.iter().zip(&layout.nodes).zip(notes) {
@@ -100,12 +102,12 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
             (20, "#f3f4f7")
         };
         let (Pos2 { x, y }, middle) = (rect.min, rect.center());
-        let baseline: f32 = middle.y + if note.is_empty() { 4.5 } else { -2.0 };
+        let baseline = middle.y + if note.is_empty() { 4.5 } else { -2.0 };
         out += &format!(
-            "<g text-anchor=\"middle\"><title>{}</title>\
-             <rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{:.1}\" height=\"{:.1}\" rx=\"{radius}\" fill=\"{fill}\" stroke=\"#9aa2ae\"/>\
-             <text x=\"{:.1}\" y=\"{baseline:.1}\">{}</text>\
-             <text x=\"{:.1}\" y=\"{:.1}\" font-size=\"10\" fill=\"#626975\">{}</text></g>\n",
+            "<g text-anchor=\"middle\"><title>{}</title><rect x=\"{x:.1}\" y=\"{y:.1}\" \
+             width=\"{:.1}\" height=\"{:.1}\" rx=\"{radius}\" fill=\"{fill}\" \
+             stroke=\"#9aa2ae\"/><text x=\"{:.1}\" y=\"{baseline:.1}\">{}</text><text x=\"{:.1}\" \
+             y=\"{:.1}\" font-size=\"10\" fill=\"#626975\">{}</text></g>\n",
             escaped(&node.name),
             rect.width(),
             rect.height(),

@@ -48,7 +48,7 @@ impl Layout {
             }
         }
 
-        let count: usize = sizes.len();
+        let count = sizes.len();
         let mut steps: Vec<(usize, usize)> = Vec::new();
         let mut lanes: Vec<Vec<usize>> = Vec::new();
         for &(from, to) in &links {
@@ -62,14 +62,14 @@ impl Layout {
                 .filter(|_| sizes.len() < count + MAX_WAYPOINTS)
                 .collect();
             sizes.extend(lane.iter().map(|_| Vec2::ZERO));
-            let chain: Vec<usize> = [&[left], lane.as_slice(), &[right]].concat();
+            let chain = [&[left], lane.as_slice(), &[right]].concat();
             steps.extend(chain.windows(2).map(|pair| (pair[0], pair[1])));
             if left != from {
                 lane.reverse();
             }
             lanes.push(lane);
         }
-        let mut rects: Vec<Rect> = pack(parts(&sizes, &steps, true), sizes.len());
+        let mut rects = pack(parts(&sizes, &steps, true), sizes.len());
         let waypoints = lanes
             .iter()
             .map(|lane| lane.iter().map(|&node| rects[node].center()).collect())
@@ -83,7 +83,7 @@ impl Layout {
 
     /// Agents go where `saved` says, each topic beside its publisher, and the rest in rows below.
     pub fn from_positions(graph: &Graph, saved: impl Fn(&str) -> Option<[f32; 2]>) -> Self {
-        let mut nodes: Vec<Rect> = vec![Rect::NOTHING; graph.nodes.len()];
+        let mut nodes = vec![Rect::NOTHING; graph.nodes.len()];
         let place = |nodes: &mut Vec<Rect>, index: usize, corner: Pos2| {
             let mut rect = Rect::from_min_size(corner, graph.nodes[index].size());
             while let Some(taken) = nodes
@@ -104,14 +104,13 @@ impl Layout {
         for (index, position) in
             agents().filter_map(|(index, node)| Some((index, saved(&node.name)?)))
         {
-            let within_reach: Vec2 =
-                Vec2::from(position).clamp(Vec2::splat(-1e5), Vec2::splat(1e5));
+            let within_reach = Vec2::from(position).clamp(Vec2::splat(-1e5), Vec2::splat(1e5));
             place(&mut nodes, index, (within_reach * SAVED_STRETCH).to_pos2());
         }
-        let placed: Rect = nodes
+        let placed = nodes
             .iter()
             .fold(Rect::NOTHING, |all, &rect| all.union(rect));
-        let below: Pos2 = if placed.is_positive() {
+        let below = if placed.is_positive() {
             placed.left_bottom() + vec2(0.0, 50.0)
         } else {
             Pos2::ZERO
@@ -122,7 +121,7 @@ impl Layout {
                 .edges
                 .iter()
                 .find(|edge| edge.to == index && !graph.nodes[index].is_agent());
-            let corner: Pos2 = publisher.map_or(below, |edge| {
+            let corner = publisher.map_or(below, |edge| {
                 nodes[edge.from].right_top() + vec2(GAP.x * 0.7, 0.0)
             });
             if !nodes[index].is_positive() {
@@ -136,7 +135,7 @@ impl Layout {
     }
 
     pub fn bounds(&self) -> Rect {
-        let nodes: Rect = self
+        let nodes = self
             .nodes
             .iter()
             .fold(Rect::NOTHING, |all, &rect| all.union(rect));
@@ -148,7 +147,7 @@ impl Layout {
 
     /// An edge as cubic Bézier curves, from the side of one node to the side of the other.
     pub fn curves(&self, graph: &Graph, index: usize) -> Vec<[Pos2; 4]> {
-        let (from, to): (Rect, Rect) = (
+        let (from, to) = (
             self.nodes[graph.edges[index].from],
             self.nodes[graph.edges[index].to],
         );
@@ -235,13 +234,13 @@ fn pack(parts: Vec<Vec<(usize, Rect)>>, count: usize) -> Vec<Rect> {
         .sum();
     // For a limit on the height: where each part's corner goes, and how much room they all take.
     let stack = |limit: f32| -> (Vec<Pos2>, Vec2) {
-        let (mut corner, mut size): (Pos2, Vec2) = (Pos2::ZERO, Vec2::ZERO);
+        let (mut corner, mut size) = (Pos2::ZERO, Vec2::ZERO);
         let place = |(bounds, _): &(Rect, _)| {
             if corner.y > 0.0 && corner.y + bounds.height() > limit {
                 corner = pos2(size.x + PART_GAP.x, 0.0);
             }
             size = size.max(corner.to_vec2() + bounds.size());
-            let below: Pos2 = corner + vec2(0.0, bounds.height() + PART_GAP.y);
+            let below = corner + vec2(0.0, bounds.height() + PART_GAP.y);
             std::mem::replace(&mut corner, below)
         };
         (parts.iter().map(place).collect(), size)
@@ -251,7 +250,7 @@ fn pack(parts: Vec<Vec<(usize, Rect)>>, count: usize) -> Vec<Rect> {
         .map(|twelfths| stack(total * twelfths as f32 / 12.0));
     let best = trials.min_by_key(|(_, size)| (size.x / ASPECT).max(size.y).max(MIN_HEIGHT) as u32);
 
-    let mut rects: Vec<Rect> = vec![Rect::ZERO; count];
+    let mut rects = vec![Rect::ZERO; count];
     for ((bounds, part), corner) in parts.iter().zip(best.unwrap_or_default().0) {
         for &(node, rect) in part {
             rects[node] = rect.translate(corner - bounds.min);

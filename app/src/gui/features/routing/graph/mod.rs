@@ -74,22 +74,23 @@ impl Node {
 
     /// Room for the label and for a line of notes under it.
     pub fn size(&self) -> Vec2 {
-        let has_short_notes: bool = matches!(
+        let has_short_notes = matches!(
             self.kind,
             Kind::Agent {
                 receives_everything: false
             }
         );
         let for_notes: f32 = if has_short_notes { 96.0 } else { 120.0 };
-        let for_label: f32 = self.label().chars().count() as f32 * 7.8 + 26.0;
+        let for_label = self.label().chars().count() as f32 * 7.8 + 26.0;
         vec2(for_label.max(for_notes), 40.0)
     }
 }
 
 impl Graph {
-    /// `live` are the topics seen. A filter keeps what has it in its name, and the neighbours of that.
+    /// `live` are the topics seen. A filter keeps what has it in its name, and the neighbours of
+    /// that.
     pub fn of(routing: &Routing, live: &[String], filter: &str) -> Self {
-        let filter: String = filter.trim().to_lowercase();
+        let filter = filter.trim().to_lowercase();
         let fits = |name: &str| filter.is_empty() || name.to_lowercase().contains(&filter);
         let declared: BTreeSet<&str> = routing.topics().collect();
         let seen: BTreeSet<&str> = live.iter().map(String::as_str).collect();
@@ -105,14 +106,14 @@ impl Graph {
                 || fitting.iter().any(|topic| asks_for(agent, topic))
         };
         let mut agents: Vec<&Agent> = routing.agents.iter().filter(is_shown).collect();
-        let mut left_out: usize = agents.split_off(agents.len().min(MAX_AGENTS)).len();
+        let mut left_out = agents.split_off(agents.len().min(MAX_AGENTS)).len();
 
         let is_asked_for = |topic: &str| agents.iter().any(|agent| asks_for(agent, topic));
         let mut topics: BTreeMap<&str, Origin> = BTreeMap::new();
         let own_topics = agents.iter().filter_map(|agent| {
-            let topic: &str = agent.publishes.as_deref()?;
+            let topic = agent.publishes.as_deref()?;
             // A sink has a topic only because every section has one by default.
-            let is_sink: bool = !agent.subscriptions.is_empty()
+            let is_sink = !agent.subscriptions.is_empty()
                 && topic == agent.name
                 && !seen.contains(topic)
                 && !is_asked_for(topic);
@@ -174,7 +175,7 @@ impl Graph {
             });
         }
         for (topic, origin) in topics {
-            let is_read: bool = routing.agents.iter().any(|agent| asks_for(agent, topic));
+            let is_read = routing.agents.iter().any(|agent| asks_for(agent, topic));
             graph.nodes.push(Node {
                 name: topic.to_owned(),
                 kind: Kind::Topic { origin, is_read },
@@ -192,7 +193,7 @@ impl Graph {
 
     /// Adds the edges of the topic that was added last.
     fn connect_last(&mut self, agents: &[&Agent], is_topic: impl Fn(&str) -> bool) {
-        let (at, topic): (usize, &str) = (
+        let (at, topic) = (
             self.nodes.len() - 1,
             self.nodes.last().map_or("", |node| &node.name),
         );
@@ -209,7 +210,7 @@ impl Graph {
                     .subscriptions
                     .iter()
                     .map(|subscription| subscription.text());
-                let is_accidental: bool = asked.any(|name| {
+                let is_accidental = asked.any(|name| {
                     name != topic && is_topic(name) && agent.gets_by_accident(name, topic)
                 });
                 self.edges.push(Edge {

@@ -65,7 +65,7 @@ impl Setting<'_> {
 
     pub fn field_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) {
         use KeyType::{Address, Bool, Choice, Path, Secret, Subscriptions, Text, Texts, Topic};
-        let toml: Option<String> = match (self.value(), self.key.map(|key| key.kind)) {
+        let toml = match (self.value(), self.key.map(|key| key.kind)) {
             (None, Some(Subscriptions | Texts)) => return self.chips_ui(ui, &[], intents),
             (Some(Value::Text(text)), Some(Subscriptions | Texts)) => {
                 return self.chips_ui(ui, &[text], intents);
@@ -75,7 +75,7 @@ impl Setting<'_> {
             }
             (Some(Value::Array(items)), _) => return self.list_ui(ui, items, intents),
             (Some(Value::Object(entries)), _) => {
-                let help: String = format!(
+                let help = format!(
                     "To add a key, name it {}.KEY under Add a setting",
                     self.name()
                 );
@@ -86,7 +86,7 @@ impl Setting<'_> {
                 None
             }
             (Some(&Value::Bool(mut is_on)), None | Some(Bool)) => {
-                let word: &str = if is_on { "on" } else { "off" };
+                let word = if is_on { "on" } else { "off" };
                 ui.checkbox(&mut is_on, word)
                     .accessible_name(self.name())
                     .changed()
@@ -125,12 +125,12 @@ impl Setting<'_> {
     }
 
     fn text_ui(&self, ui: &mut Ui, is_masked: bool) -> Option<String> {
-        let text: Option<&str> = self.value().and_then(Value::as_str);
+        let text = self.value().and_then(Value::as_str);
         // One line cannot hold it.
         if text.is_some_and(|text| text.contains(char::is_control)) && !is_masked {
             return self.toml_ui(ui);
         }
-        let hint: &str = match (text, self.key.map(|key| key.kind)) {
+        let hint = match (text, self.key.map(|key| key.kind)) {
             (None, Some(KeyType::Topic)) => self.path[0],
             (Some(_), Some(KeyType::Topic)) => "publishes nothing",
             _ => "",
@@ -146,8 +146,8 @@ impl Setting<'_> {
 
     /// By its name, or because it is a URL with a password in it.
     fn is_secret(&self, text: &str) -> bool {
-        let name: String = self.path.last().unwrap_or(&"").to_lowercase();
-        let has_password: bool = text
+        let name = self.path.last().unwrap_or(&"").to_lowercase();
+        let has_password = text
             .split_once("://")
             .and_then(|(_, rest)| rest.split_once('@'))
             .is_some_and(|(user, _)| user.contains(':'));
@@ -191,9 +191,9 @@ impl Setting<'_> {
 
     /// A tcp address is a host and a port. Any other is text, which the checks then judge.
     fn address_ui(&self, ui: &mut Ui) -> Option<String> {
-        let default: &str = self.key.map_or("", |key| key.default.trim_matches('"'));
-        let text: &str = self.value().and_then(Value::as_str).unwrap_or(default);
-        let is_typing_text: bool =
+        let default = self.key.map_or("", |key| key.default.trim_matches('"'));
+        let text = self.value().and_then(Value::as_str).unwrap_or(default);
+        let is_typing_text =
             ui.memory(|memory| memory.has_focus(self.typed("", "").id(self.path[0])));
         let parts = text
             .strip_prefix("tcp://")
@@ -204,7 +204,7 @@ impl Setting<'_> {
             return self.text_ui(ui, false);
         };
         let whole = |host: &str, port: &str, need: &str| {
-            let address: String = format!("tcp://{}:{}", host.trim(), port.trim());
+            let address = format!("tcp://{}:{}", host.trim(), port.trim());
             address
                 .parse::<Endpoint>()
                 .map(|_| self.quoted(&address))
@@ -248,7 +248,7 @@ impl Setting<'_> {
             );
             return Ok(None);
         };
-        let wanted: Option<KeyType> = self.key.map(|key| key.kind).or(self
+        let wanted = self.key.map(|key| key.kind).or(self
             .value()
             .is_some_and(is_number)
             .then_some(KeyType::Number));
@@ -279,7 +279,7 @@ impl Setting<'_> {
     }
 
     fn choice_ui(&self, ui: &mut Ui, current: &str, choices: &[&str]) -> Option<String> {
-        let mut chosen: &str = current;
+        let mut chosen = current;
         let menu = ComboBox::from_id_salt(&self.path)
             .selected_text(excerpt(current, 30))
             .show_ui(ui, |ui| {
@@ -303,7 +303,7 @@ pub(super) fn is_number(value: &Value) -> bool {
 }
 
 pub(super) fn count_shown(count: usize, noun: &str) -> String {
-    let rest: &str = if count > MAX_ITEMS {
+    let rest = if count > MAX_ITEMS {
         "; the file text has them all"
     } else {
         ""

@@ -43,7 +43,7 @@ impl Form {
         section: &str,
         intents: &mut Vec<Intent>,
     ) {
-        let kind: SectionKind = settings.kind_of(section);
+        let kind = settings.kind_of(section);
         let known: Vec<Key> = keys_of(kind, section).collect();
         let always: &[&str] = ALWAYS_SHOWN
             .iter()
@@ -75,7 +75,7 @@ impl Form {
                             ui.add_space(*height);
                             continue;
                         }
-                        let key: Option<&Key> = known.iter().find(|key| key.name == name);
+                        let key = known.iter().find(|key| key.name == name);
                         let setting = Setting {
                             inputs,
                             settings,
@@ -96,7 +96,7 @@ impl Form {
                         let absent = known.iter().filter(is_absent);
                         if let Some((key, toml)) = self.new_key.ui(ui, settings, section, absent) {
                             self.added = key.first().cloned();
-                            let path: Vec<String> = [vec![section.to_owned()], key].concat();
+                            let path = [vec![section.to_owned()], key].concat();
                             intents.push(Edit::Set(path, toml.to_owned()).into());
                         }
                     }
@@ -113,7 +113,7 @@ impl Form {
         section: &str,
         intents: &mut Vec<Intent>,
     ) {
-        let kind: SectionKind = settings.kind_of(section);
+        let kind = settings.kind_of(section);
         let buttons = |ui: &mut Ui| {
             if kind != SectionKind::Agent || !inputs.is_editable {
                 return;
@@ -121,7 +121,7 @@ impl Form {
             if widgets::icon_button(ui, icons::TRASH, "Delete this agent").clicked() {
                 intents.push(Edit::Unset(vec![section.to_owned()]).into());
             }
-            let name: String = section.to_owned();
+            let name = section.to_owned();
             let note = "The copy has the same keys. With a pub_topic, it shares that topic.";
             if let Some(copy) = self.new_name_ui(
                 ui,
@@ -179,7 +179,7 @@ impl Form {
             let (is_free, was_entered) =
                 sections::name_ui(ui, &mut self.new_name, settings, button.clicked());
             widgets::hint(ui, note);
-            let is_confirmed: bool = widgets::primary_button(ui, is_free, "", verb).clicked()
+            let is_confirmed = widgets::primary_button(ui, is_free, "", verb).clicked()
                 || (is_free && was_entered);
             is_confirmed.then(|| {
                 ui.close();
@@ -193,7 +193,7 @@ impl Form {
 /// A key's name, its field, its problems and its help; and for a table or a list of more than
 /// plain values, a row for each thing in it.
 fn row_ui(ui: &mut Ui, setting: &Setting<'_>, intents: &mut Vec<Intent>) {
-    let is_editable: bool = setting.inputs.is_editable;
+    let is_editable = setting.inputs.is_editable;
     let indent: f32 = 12.0 * (setting.path.len() - 2) as f32;
     let name_width: f32 = (ui.available_width() * 0.32).clamp(130.0, 240.0);
     ui.horizontal_top(|ui| {
@@ -242,16 +242,16 @@ fn row_ui(ui: &mut Ui, setting: &Setting<'_>, intents: &mut Vec<Intent>) {
 }
 
 fn help(key: &Key) -> String {
-    let default: String = match key.default {
+    let default = match key.default {
         "" | "[]" | "\"\"" => String::new(),
         default => format!("; by default {}", default.trim_matches('"')),
     };
-    let effect: &str = match key.effect {
+    let effect = match key.effect {
         Effect::Relaunch => "a relaunch",
         Effect::RelaunchAndRestart => "a relaunch and an agent restart",
         _ => "an agent restart",
     };
-    let kind: String = key.kind.to_string();
+    let kind = key.kind.to_string();
     format!(
         "{} {}{default}. Needs {effect}.",
         key.help,

@@ -42,12 +42,12 @@ pub fn highlight(ui: &Ui, text: &str) -> LayoutJob {
 }
 
 fn tokens(line: &str) -> impl Iterator<Item = (Token, &str)> {
-    let is_header: bool = line.trim_start().starts_with('[')
+    let is_header = line.trim_start().starts_with('[')
         && !line
             .split('#')
             .next()
             .is_some_and(|code| code.contains(','));
-    let (mut rest, mut is_value): (&str, bool) = (line, false);
+    let (mut rest, mut is_value) = (line, false);
     std::iter::from_fn(move || {
         let (token, length): (Token, usize) = match rest.chars().next()? {
             '#' => (Token::Comment, rest.len()),
@@ -72,16 +72,16 @@ fn tokens(line: &str) -> impl Iterator<Item = (Token, &str)> {
         };
         let (part, after) = rest.split_at(length);
         rest = after;
-        let is_punctuation: bool = token == Token::Literal && !part.contains(char::is_alphanumeric);
+        let is_punctuation = token == Token::Literal && !part.contains(char::is_alphanumeric);
         Some((if is_punctuation { Token::Plain } else { token }, part))
     })
 }
 
 /// Up to the closing quote, or to the end of the line.
 fn string_length(text: &str, quote: char) -> usize {
-    let mut is_escaped: bool = false;
+    let mut is_escaped = false;
     let closes = |&(_, c): &(usize, char)| {
-        let was_escaped: bool = is_escaped;
+        let was_escaped = is_escaped;
         is_escaped = quote == '"' && c == '\\' && !was_escaped;
         c == quote && !was_escaped
     };

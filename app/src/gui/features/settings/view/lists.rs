@@ -24,12 +24,12 @@ pub(super) fn has_pending_item(ui: &Ui) -> bool {
 impl Setting<'_> {
     /// Numbers get a box each. Anything else gets rows of its own, below this one.
     pub(super) fn list_ui(&self, ui: &mut Ui, items: &[Value], intents: &mut Vec<Intent>) {
-        let is_numbers: bool = items.iter().all(is_number);
+        let is_numbers = items.iter().all(is_number);
         let boxes = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing = vec2(4.0, 4.0);
             let mut outcome: Result<Option<()>, String> = Ok(None);
             for index in (0..items.len().min(MAX_ITEMS)).filter(|_| is_numbers) {
-                let step: String = index.to_string();
+                let step = index.to_string();
                 if ui.available_size_before_wrap().x < 72.0 {
                     ui.end_row();
                 }
@@ -68,7 +68,7 @@ impl Setting<'_> {
 
     /// A list of texts, each of which a click removes.
     pub(super) fn chips_ui(&self, ui: &mut Ui, items: &[&str], intents: &mut Vec<Intent>) {
-        let is_topics: bool = self
+        let is_topics = self
             .key
             .is_some_and(|key| key.kind == KeyType::Subscriptions);
         let colours = palette(ui.visuals());
@@ -76,7 +76,7 @@ impl Setting<'_> {
             ui.horizontal_wrapped(|ui| {
                 ui.spacing_mut().item_spacing = vec2(4.0, 4.0);
                 for (index, item) in items.iter().enumerate().take(MAX_ITEMS) {
-                    let shown: String = if item.is_empty() && is_topics {
+                    let shown = if item.is_empty() && is_topics {
                         "everything".to_owned()
                     } else {
                         excerpt(item, 30)
@@ -103,7 +103,7 @@ impl Setting<'_> {
         }
         let id = Id::unique(("new item", &self.path));
         let mut text: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-        let hint: &str = if is_topics {
+        let hint = if is_topics {
             "Add a topic, then Enter"
         } else {
             "Add an entry, then Enter"
@@ -120,8 +120,8 @@ impl Setting<'_> {
             (None, false)
         };
         // Leaving the field or saving counts as Enter, so that nothing that was typed is lost.
-        let is_saving: bool = intents.iter().any(|it| *it == SettingsIntent::Save.into());
-        let is_done: bool =
+        let is_saving = intents.iter().any(|it| *it == SettingsIntent::Save.into());
+        let is_done =
             is_saving || widgets::entered(&field) || (field.lost_focus() && !is_pointed_at);
         if let Some(item) = suggested
             .or_else(|| (is_done && !text.trim().is_empty()).then(|| text.trim().to_owned()))
@@ -133,7 +133,7 @@ impl Setting<'_> {
             }
         }
         if !text.trim().is_empty() {
-            let pass: u64 = ui.ctx().cumulative_pass_nr();
+            let pass = ui.ctx().cumulative_pass_nr();
             ui.data_mut(|data| data.insert_temp(Id::unique(PENDING), pass));
         }
         ui.data_mut(|data| data.insert_temp(id, text));
@@ -153,7 +153,7 @@ impl Setting<'_> {
             .iter()
             .filter(is_published)
             .filter_map(|agent| agent.publishes.as_deref());
-        let own: Option<&str> = routing
+        let own = routing
             .agent(self.path[0])
             .and_then(|agent| agent.publishes.as_deref());
         let (mut offered, word): (Vec<&str>, String) = (Vec::new(), typed.to_lowercase());
@@ -174,13 +174,13 @@ impl Setting<'_> {
             return (None, false);
         }
         offered.extend((items.is_empty() && typed.is_empty()).then_some(""));
-        let (mut clicked, mut is_pointed_at): (Option<String>, bool) = (None, false);
+        let (mut clicked, mut is_pointed_at) = (None, false);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing = vec2(10.0, 0.0);
             ui.spacing_mut().interact_size.y = 18.0;
             ui.style_mut().wrap_mode = Some(eframe::egui::TextWrapMode::Extend);
             for topic in offered {
-                let shown: String = if topic.is_empty() {
+                let shown = if topic.is_empty() {
                     "everything".to_owned()
                 } else {
                     excerpt(topic, 28)

@@ -163,7 +163,7 @@ fn versions_ui(ui: &mut Ui, versions: &[StoredText], intents: &mut Vec<Intent>) 
             .max_height(300.0)
             .follow_focus(ui, |ui| {
                 for (number, version) in (1..).zip(versions) {
-                    let label: String =
+                    let label =
                         units::local_time(version.time, "Before the save of %b %d, %H:%M:%S");
                     if ui
                         .button(label)
@@ -183,7 +183,7 @@ fn versions_ui(ui: &mut Ui, versions: &[StoredText], intents: &mut Vec<Intent>) 
 /// Drawn from the right.
 fn saving_ui(ui: &mut Ui, model: &SettingsModel, broker: &BrokerModel, intents: &mut Vec<Intent>) {
     let draft = &model.draft;
-    let can_save: bool =
+    let can_save =
         (draft.is_unsaved() || lists::has_pending_item(ui) || broker.status.file_problem.is_some())
             && draft.settings().is_ok()
             && !draft.has_conflict();
@@ -214,7 +214,7 @@ fn saving_ui(ui: &mut Ui, model: &SettingsModel, broker: &BrokerModel, intents: 
             intents.push(edit.into());
         }
     }
-    let is_served: bool = broker.status.state.is_up()
+    let is_served = broker.status.state.is_up()
         && broker
             .status
             .served
@@ -259,10 +259,10 @@ fn consequences_ui(ui: &mut Ui, draft: &Draft, broker: &BrokerModel, intents: &m
             buttons,
         );
     }
-    let outdated: Vec<&str> = Vec::from_iter(broker.status.agents_with_older_settings());
+    let outdated = Vec::from_iter(broker.status.agents_with_older_settings());
     if !outdated.is_empty() {
-        let names: String = list(outdated, 8);
-        let text: String = format!(
+        let names = list(outdated, 8);
+        let text = format!(
             "Agents read their settings only when they start. Still on older ones: {names}."
         );
         notice(

@@ -42,7 +42,7 @@ impl NewKey {
             let search =
                 widgets::text_field(ui, &mut self.typed, "Name of the setting", hint, WIDTH);
             focus::start_in(&search, button.clicked());
-            let is_down: bool =
+            let is_down =
                 search.has_focus() && ui.input(|input| input.key_pressed(egui::Key::ArrowDown));
             // A height that never changes keeps the form in its place during the search.
             let area = ScrollArea::vertical()
@@ -75,11 +75,11 @@ impl NewKey {
         absent: impl Iterator<Item = &'a Key>,
     ) -> Vec<(Response, Addition)> {
         ui.spacing_mut().item_spacing.y = 0.0;
-        let typed: &str = self.typed.trim();
+        let typed = self.typed.trim();
         // A dotted name reaches into a table.
-        let key: Vec<String> = parse_key(typed).unwrap_or(vec![typed.to_owned()]);
+        let key = parse_key(typed).unwrap_or(vec![typed.to_owned()]);
         let path = Vec::from_iter([section].into_iter().chain(key.iter().map(String::as_str)));
-        let mut is_new: bool = !typed.is_empty() && settings.get(&path).is_none();
+        let mut is_new = !typed.is_empty() && settings.get(&path).is_none();
         let mut rows: Vec<(Response, Addition)> = Vec::new();
         for known in absent.filter(|known| known.name.contains(typed)) {
             is_new &= known.name != typed;
@@ -97,7 +97,7 @@ impl NewKey {
             rows.push((row, (vec![known.name.to_owned()], first_value(known))));
         }
         for (kind, toml) in NEW_VALUES.into_iter().filter(|_| is_new) {
-            let label: String = format!("Add {} as {kind}", excerpt(typed, 24));
+            let label = format!("Add {} as {kind}", excerpt(typed, 24));
             rows.push((widgets::list_item(ui, label), (key.clone(), toml)));
         }
         rows

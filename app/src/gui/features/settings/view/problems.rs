@@ -34,7 +34,7 @@ impl Problems {
             top: 4,
             ..Margin::ZERO
         });
-        let mut wanted: Option<&Finding> = None;
+        let mut wanted = None;
         Panel::bottom("problems")
             .frame(frame)
             .resizable(false)
@@ -84,14 +84,14 @@ impl Problems {
             let counts = [Severity::Error, Severity::Warning, Severity::Note]
                 .into_iter()
                 .filter_map(|severity| {
-                    let count: usize = findings
+                    let count = findings
                         .iter()
                         .filter(|finding| finding.severity == severity)
                         .count();
                     (count > 0).then(|| counted(count, &severity.to_string()))
                 });
-            let text: String = counts.collect::<Vec<String>>().join(", ");
-            let caret: &str = if self.is_folded {
+            let text = counts.collect::<Vec<String>>().join(", ");
+            let caret = if self.is_folded {
                 icons::CARET_RIGHT
             } else {
                 icons::CARET_DOWN

@@ -54,7 +54,7 @@ pub fn name_ui(
 ) -> (bool, bool) {
     let field = widgets::text_field(ui, name, "Name of the agent", "Name, such as oven", 250.0);
     focus::start_in(&field, takes_focus);
-    let is_taken: bool = settings.get(&[name.trim()]).is_some()
+    let is_taken = settings.get(&[name.trim()]).is_some()
         || settings.kind_of(name.trim()) != SectionKind::Agent;
     if is_taken {
         ui.label(
@@ -111,7 +111,7 @@ impl SectionList {
         if self.found.is_empty() {
             widgets::hint(ui, "No section has that.");
         }
-        let selected: &str = selected(inputs, settings).unwrap_or_default();
+        let selected = selected(inputs, settings).unwrap_or_default();
         if search.changed() && self.found.iter().all(|name| name != selected) {
             intents.extend(
                 self.found
@@ -132,7 +132,7 @@ impl SectionList {
         }
         area.show_rows(ui, ROW_HEIGHT, self.found.len(), |ui, range| {
             for name in &self.found[range] {
-                let shown: String = excerpt(name, 60);
+                let shown = excerpt(name, 60);
                 let button = Button::selectable(name == selected, shown.as_str()).right_text(mark(
                     ui,
                     name,
@@ -181,7 +181,7 @@ impl SectionList {
             if widgets::primary_button(ui, is_free, "", "Add the agent").clicked()
                 || (is_free && was_entered)
             {
-                let name: String = std::mem::take(&mut self.new_name).trim().to_owned();
+                let name = std::mem::take(&mut self.new_name).trim().to_owned();
                 intents.push(Edit::AddAgent(name, TEMPLATES[self.template].0).into());
                 self.search.clear();
                 ui.close();

@@ -50,7 +50,7 @@ impl TextView {
                     let highlighted = &mut self.highlighted;
                     let mut layouter =
                         |ui: &Ui, text: &dyn TextBuffer, _width: f32| -> Arc<Galley> {
-                            let is_dark: bool = ui.visuals().dark_mode;
+                            let is_dark = ui.visuals().dark_mode;
                             highlighted.take_if(|(job, was_dark)| {
                                 job.text != text.as_str() || *was_dark != is_dark
                             });
@@ -58,7 +58,7 @@ impl TextView {
                                 .get_or_insert_with(|| (highlight(ui, text.as_str()), is_dark));
                             ui.fonts_mut(|fonts| fonts.layout_job(job.clone()))
                         };
-                    let mut read_only: &str = if is_editable { "" } else { &self.text.clone() };
+                    let mut read_only = if is_editable { "" } else { &self.text.clone() };
                     let buffer: &mut dyn TextBuffer = if is_editable {
                         &mut self.text
                     } else {
@@ -117,11 +117,11 @@ fn take_undo_keys(ui: &Ui, intents: &mut Vec<Intent>) {
 fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, findings: &[Finding]) {
     let (colours, visible) = (palette(ui.visuals()), ui.clip_rect());
     let font = TextStyle::Monospace.resolve(ui.style());
-    let first: usize = galley
+    let first = galley
         .rows
         .partition_point(|row| origin.y + row.rect().bottom() < visible.top());
     for (number, row) in (1..).zip(&galley.rows).skip(first) {
-        let line: Rect = row.rect().translate(origin.to_vec2());
+        let line = row.rect().translate(origin.to_vec2());
         if line.top() > visible.bottom() {
             break;
         }
@@ -138,7 +138,7 @@ fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, findings: &[Finding]) {
                 0,
                 colour.gamma_multiply(0.12),
             );
-            let note: String = format!("{} {}", tone.icon(), finding.message);
+            let note = format!("{} {}", tone.icon(), finding.message);
             ui.painter().text(
                 line.right_top() + [20.0, 0.0].into(),
                 Align2::LEFT_TOP,

@@ -34,15 +34,15 @@ impl Typed<'_> {
         section: &str,
         to_toml: impl Fn(&str) -> Result<String, String>,
     ) -> Result<Option<String>, String> {
-        let id: Id = self.id(section);
-        let has_focus: bool = ui.memory(|memory| memory.has_focus(id));
+        let id = self.id(section);
+        let has_focus = ui.memory(|memory| memory.has_focus(id));
         // A refused text stays on show until it is mended or given up, or the value changes.
         let goes_on = |typing: &Typing| {
-            let is_given_up: bool = ui.input(|input| input.key_pressed(Key::Escape));
+            let is_given_up = ui.input(|input| input.key_pressed(Key::Escape));
             has_focus || (typing.is_refused && typing.before == self.current && !is_given_up)
         };
         let kept: Option<Typing> = ui.data(|data| data.get_temp(id));
-        let mut typing: Typing = kept.filter(goes_on).unwrap_or_else(|| Typing {
+        let mut typing = kept.filter(goes_on).unwrap_or_else(|| Typing {
             text: self.current.to_owned(),
             before: self.current.to_owned(),
             is_refused: false,
@@ -55,7 +55,7 @@ impl Typed<'_> {
         let toml = (typing.text != self.current).then(|| to_toml(&typing.text));
         typing.is_refused = matches!(toml, Some(Err(_)));
         // A value of the wrong type is refused too, but it is shown as its own TOML.
-        let restored: Option<String> = (typing.is_refused && typing.before != self.current)
+        let restored = (typing.is_refused && typing.before != self.current)
             .then(|| to_toml(&typing.before).unwrap_or_else(|_| typing.before.clone()));
         ui.data_mut(|data| data.insert_temp(id, typing));
         match restored.filter(|_| field.changed()) {

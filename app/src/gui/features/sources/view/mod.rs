@@ -70,7 +70,7 @@ fn source_ui(
     runs: &Runs,
     intents: &mut Vec<Intent>,
 ) {
-    let name: String = source.name();
+    let name = source.name();
     widgets::sides(
         ui,
         |ui| {
@@ -94,8 +94,8 @@ fn source_ui(
     match &source.kind {
         Kind::Recording(playback) => {
             let (from, to) = (*playback.span.start(), *playback.span.end());
-            let count: String = counted(playback.recording.messages() as usize, "message");
-            let began: String = units::local_time(from, "%Y-%m-%d %H:%M");
+            let count = counted(playback.recording.messages() as usize, "message");
+            let began = units::local_time(from, "%Y-%m-%d %H:%M");
             widgets::hint(
                 ui,
                 format!(
@@ -103,8 +103,9 @@ fn source_ui(
                     format::interval(to - from)
                 ),
             );
-            (playback.recording.warnings().iter())
-                .for_each(|text| widgets::statement(ui, Tone::Warning, text));
+            for text in playback.recording.warnings() {
+                widgets::statement(ui, Tone::Warning, text);
+            }
         }
         Kind::Exchange(_) if matches!(source.link, Link::Up { is_full: true, .. }) => {
             widgets::statement(ui, Tone::Warning, "Its queue on the server is full.")
@@ -124,10 +125,9 @@ fn source_ui(
                     ),
                 );
             }
-            _ => drop(widgets::cell(
-                ui,
-                RichText::new(bound.exchange.account()).small().weak(),
-            )),
+            _ => {
+                widgets::cell(ui, RichText::new(bound.exchange.account()).small().weak());
+            }
         },
         _ => {}
     }
@@ -156,7 +156,7 @@ fn watch_ui(ui: &mut Ui, source: &OpenSource, name: &str) -> Option<Intent> {
             "Every topic, or: imu, lab/+/force"
         },
     );
-    let typed: Option<Vec<String>> = widgets::typed_value(
+    let typed = widgets::typed_value(
         ui,
         &label,
         &source.watched.join(", "),
@@ -164,14 +164,13 @@ fn watch_ui(ui: &mut Ui, source: &OpenSource, name: &str) -> Option<Intent> {
         f32::INFINITY,
         listed,
     );
-    let effect: &str = match source.watched.is_empty() {
-        _ if source.bound().is_some() => {
-            "Copies come through a queue of our own, so nobody else loses any."
-        }
-        true => {
-            "Watching everything makes publishers send even the topics that no agent reads. Name some to narrow it."
-        }
-        false => "Only these topics are shown and recorded. Agents get theirs as before.",
+    let effect = if source.bound().is_some() {
+        "Copies come through a queue of our own, so nobody else loses any."
+    } else if source.watched.is_empty() {
+        "Watching everything makes publishers send even the topics that no agent reads. Name some \
+         to narrow it."
+    } else {
+        "Only these topics are shown and recorded. Agents get theirs as before."
     };
     ui.label(RichText::new(effect).small().weak());
     typed.map(|watched| SourcesIntent::Watch(source.id.clone(), watched).into())
@@ -179,8 +178,9 @@ fn watch_ui(ui: &mut Ui, source: &OpenSource, name: &str) -> Option<Intent> {
 
 fn losses_ui(ui: &mut Ui, history: &SourceHistory, now: f64) {
     if history.skipped() > 0 {
-        let text: String = format!(
-            "{} skipped: they came too fast, or on more than {} topics. Agents got them all the same.",
+        let text = format!(
+            "{} skipped: they came too fast, or on more than {} topics. Agents got them all the \
+             same.",
             counted(history.skipped() as usize, "message"),
             text::count(MAX_TOPICS as u64)
         );
@@ -191,12 +191,13 @@ fn losses_ui(ui: &mut Ui, history: &SourceHistory, now: f64) {
         widgets::hint(
             ui,
             format!(
-                "The busiest topic reaches back {reach}; slower ones, further. {gone} older messages have gone."
+                "The busiest topic reaches back {reach}; slower ones, further. {gone} older \
+                 messages have gone."
             ),
         );
     }
     if history.forgotten_topics() > 0 {
-        let count: String = counted(history.forgotten_topics() as usize, "silent topic");
+        let count = counted(history.forgotten_topics() as usize, "silent topic");
         widgets::hint(ui, format!("{count} made room for new ones."));
     }
 }
@@ -227,8 +228,9 @@ fn budget_ui(ui: &mut Ui, used: usize, budget: usize, intents: &mut Vec<Intent>)
     .0;
     intents.extend(typed.map(|mib| SourcesIntent::SetHistoryMib(mib).into()));
     ui.add(ProgressBar::new(used as f32 / budget as f32).desired_height(6.0));
-    let text: String = format!(
-        "{} MiB in use. When it is full, the busiest topics lose their oldest messages; plots keep theirs longer.",
+    let text = format!(
+        "{} MiB in use. When it is full, the busiest topics lose their oldest messages; plots \
+         keep theirs longer.",
         used >> 20
     );
     ui.label(RichText::new(text).small().weak());

@@ -72,9 +72,9 @@ fn bar_ui(
     if sources.are_several() {
         ui.label(excerpt(&source.name(), 24));
     }
-    let (from, to): (f64, f64) = (*playback.span.start(), *playback.span.end());
+    let (from, to) = (*playback.span.start(), *playback.span.end());
     let time = RichText::new(units::local_time(playback.position, "%H:%M:%S%.3f")).monospace();
-    let spoken: String = format!(
+    let spoken = format!(
         "At {} of {}",
         format::interval(playback.position - from),
         format::interval(to - from)
@@ -84,7 +84,7 @@ fn bar_ui(
         replay_ui(ui, sources, source, playback, intents);
         ui.weak(format::interval(to - from));
         ui.spacing_mut().slider_width = ui.available_width().max(40.0);
-        let mut elapsed: f64 = playback.position - from;
+        let mut elapsed = playback.position - from;
         let slider = Slider::new(&mut elapsed, 0.0..=to - from)
             .show_value(false)
             .smart_aim(false)
@@ -98,7 +98,7 @@ fn bar_ui(
                 .filter(|_| input.pointer.primary_pressed() && input.pointer.primary_released())
         });
         if let Some(tap) = tap.filter(|_| slider.contains_pointer()) {
-            let share: f32 = (tap.x - slider.rect.left()) / slider.rect.width();
+            let share = (tap.x - slider.rect.left()) / slider.rect.width();
             intents.push(control(PlaybackIntent::Seek(
                 from + f64::from(share) * (to - from),
             )));
@@ -140,7 +140,7 @@ fn replay_ui(
             "Connect to a network in the Sources, and publish the recording on it",
         );
     Popup::menu(&button).show(|ui| {
-        let is_midway: bool =
+        let is_midway =
             playback.span.start() < &playback.position && &playback.position < playback.span.end();
         let starts = [
             ("the start", f64::NEG_INFINITY),

@@ -27,7 +27,7 @@ pub struct ExchangeForm {
 impl ExchangeForm {
     /// For a remembered connection, which lacks only its password.
     pub fn of(exchange: &Exchange, bindings: &[String]) -> Self {
-        let host: String = if exchange.host.contains(':') {
+        let host = if exchange.host.contains(':') {
             format!("[{}]", exchange.host)
         } else {
             exchange.host.clone()
@@ -51,8 +51,8 @@ impl ExchangeForm {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, intents: &mut Vec<Intent>) {
-        let width: f32 = (ui.available_width() - 150.0) / 2.0;
-        let mut was_entered: bool = false;
+        let width = (ui.available_width() - 150.0) / 2.0;
+        let mut was_entered = false;
         Grid::new("exchange").num_columns(4).show(ui, |ui| {
             let mut field = |ui: &mut Ui, name: &str, text: &mut String, hint: &str| {
                 ui.weak(name);
@@ -80,7 +80,7 @@ impl ExchangeForm {
                 field(ui, "Queue", &mut self.queue, "a name of your own");
             }
         });
-        let exchange: Result<Exchange, String> = self.exchange();
+        let exchange = self.exchange();
         let (is_asked, ()) = widgets::sides(
             ui,
             |ui| widgets::button_if(ui, exchange.is_ok(), "", "Connect").clicked(),
@@ -105,19 +105,19 @@ impl ExchangeForm {
                 );
             }
             Ok(_) => {}
-            Err(reason) => drop(
+            Err(reason) => {
                 ui.label(
                     RichText::new(format::capitalised(&reason))
                         .small()
                         .color(ui.visuals().error_fg_color),
-                ),
-            ),
+                );
+            }
         }
     }
 
     fn exchange(&self) -> Result<Exchange, String> {
         let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
-        let address: String = format!(
+        let address = format!(
             "amqp{}://{}?exchange={MANAGEMENT_EXCHANGE}",
             if self.is_tls { "s" } else { "" },
             self.host.trim()
@@ -126,7 +126,7 @@ impl ExchangeForm {
             .parse()
             .ok()
             .filter(|_| !self.host.contains(['/', '@', '?']));
-        let mut exchange: Exchange = parsed
+        let mut exchange = parsed
             .ok_or("the host is a name or an address, with :port if that is not the usual one")?;
         exchange.vhost = given(&self.vhost).unwrap_or(exchange.vhost);
         exchange.user = given(&self.user).unwrap_or(exchange.user);
@@ -139,7 +139,7 @@ impl ExchangeForm {
             .then(|| given(&self.queue).ok_or("store and forward needs a queue's name"))
             .transpose()?;
         // Reading it back checks every name.
-        let mut exchange: Exchange = exchange
+        let mut exchange = exchange
             .to_string()
             .parse::<Exchange>()
             .map_err(|error| error.to_string())?;

@@ -65,10 +65,10 @@ impl ConnectForm {
     }
 
     fn broker_ui(&mut self, ui: &mut Ui, inputs: ConnectInputs<'_>, intents: &mut Vec<Intent>) {
-        let default_folder: String = inputs.keys.folder().path().display().to_string();
-        let defaults: [&str; 3] = [&default_folder, "client", "broker"];
+        let default_folder = inputs.keys.folder().path().display().to_string();
+        let defaults = [&default_folder, "client", "broker"];
         let address = self.address.parse::<Address>();
-        let (is_asked, was_entered): (bool, bool) = widgets::sides(
+        let (is_asked, was_entered) = widgets::sides(
             ui,
             |ui| widgets::button_if(ui, address.is_ok(), "", "Connect").clicked(),
             |ui| {
@@ -111,7 +111,7 @@ impl ConnectForm {
         }
         if self.is_encrypted {
             Grid::new("keys").num_columns(2).show(ui, |ui| {
-                let names: [&str; 3] = ["Key folder", "Our key", "Broker's key"];
+                let names = ["Key folder", "Our key", "Broker's key"];
                 for ((text, name), default) in self.keys.iter_mut().zip(names).zip(defaults) {
                     ui.weak(name);
                     widgets::text_field(
@@ -125,7 +125,7 @@ impl ConnectForm {
                 }
             });
         }
-        let mut chosen: Option<Address> = address.ok().filter(|_| is_asked || was_entered);
+        let mut chosen = address.ok().filter(|_| is_asked || was_entered);
         if let Some(room) = rooms_ui(ui, inputs.rooms) {
             self.address = format!("room:{}", room.name);
             // An encrypted room needs the keys filled in first.
@@ -167,15 +167,15 @@ fn remembered_ui<'a>(
     intents: &mut Vec<Intent>,
 ) -> Option<&'a SavedConnection> {
     saved.first()?;
-    let mut chosen: Option<&SavedConnection> = None;
+    let mut chosen = None;
     ScrollArea::vertical()
         .id_salt("remembered")
         .max_height(96.0)
         .follow_focus(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
             for connection in saved {
-                let address: &str = &connection.address;
-                let icon: &str = if connection.keys.is_some() {
+                let address = &connection.address;
+                let icon = if connection.keys.is_some() {
                     icons::LOCK
                 } else {
                     icons::CLOCK_COUNTER_CLOCKWISE
@@ -185,7 +185,7 @@ fn remembered_ui<'a>(
                     .truncate();
                 let button =
                     button.right_text(RichText::new(text::list(&connection.watched, 2)).weak());
-                let (is_forgotten, is_chosen): (bool, bool) = widgets::sides(
+                let (is_forgotten, is_chosen) = widgets::sides(
                     ui,
                     |ui| widgets::icon_button(ui, icons::X, &format!("Forget {address}")).clicked(),
                     |ui| {
@@ -221,8 +221,8 @@ fn rooms_ui(ui: &mut Ui, rooms: &Rooms) -> Option<Room> {
         .max_height(130.0)
         .follow_focus(ui, |ui| {
             for room in rooms {
-                let name: String = excerpt(&room.name, 24);
-                let label: String = widgets::with_icon(
+                let name = excerpt(&room.name, 24);
+                let label = widgets::with_icon(
                     if room.encrypted {
                         icons::LOCK
                     } else {

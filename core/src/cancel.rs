@@ -15,7 +15,7 @@ type Callback = Box<dyn FnOnce() + Send>;
 pub struct Cancel(Arc<Shared>);
 
 struct Shared {
-    /// Taken by the cancellation.
+    /// `None` once cancelled.
     waiting: Mutex<Option<Waiting>>,
     receiver: Receiver<()>,
     _parent: Mutex<Option<OnCancel>>,
@@ -83,7 +83,7 @@ impl Cancel {
         OnCancel(Arc::downgrade(&self.0), waiting.next_id)
     }
 
-    /// One that is cancelled with this one, or by itself.
+    /// A token that is cancelled when this one is. Cancelling the child does not affect its parent.
     pub fn child(&self) -> Self {
         let child = Self::default();
         let weak = Arc::downgrade(&child.0);

@@ -17,7 +17,7 @@ pub fn uptime() -> f64 {
     START.elapsed().as_secs_f64()
 }
 
-/// The time that has passed in a series of arrivals, in which a step back of the clock takes none.
+/// The time that has passed in a series of arrivals. A step back of the clock counts as zero.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Elapsed {
     previous: Option<f64>,

@@ -16,7 +16,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// For a job that this stops.
+    /// For a job that is stopped by `cancel`.
     pub fn new(cancel: Cancel) -> Self {
         Self {
             share: Arc::default(),

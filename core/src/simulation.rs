@@ -9,7 +9,7 @@ pub(crate) const RUN_PREFIX: &str = "procem.";
 pub(crate) const STATE_TOPIC: &str = "SimState";
 pub(crate) const EPOCH_TOPIC: &str = "Epoch";
 const START_TOPIC: &str = "Start";
-/// A larger message is none of these, and is not worth decoding unasked.
+/// A larger message is not decoded: announcements, states and epochs are all small.
 const MAX_BYTES: usize = 1 << 20;
 const MAX_NAME_CHARS: usize = 255;
 

@@ -77,7 +77,7 @@ impl Waker {
         Self(Arc::new(wake))
     }
 
-    /// One that makes a channel ready. Calls that come before a receive count as one.
+    /// A waker that makes a channel ready. Calls that come before a receive count as one.
     pub fn channel() -> (Self, crossbeam_channel::Receiver<()>) {
         let (sender, receiver) = crossbeam_channel::bounded(1);
         (

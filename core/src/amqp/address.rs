@@ -37,11 +37,11 @@ pub struct Exchange {
     pub name: String,
     /// A durable queue that keeps messages while nobody reads it.
     pub queue: Option<String>,
-    /// Whether it is a simulation run's, which is left once the run has stopped.
+    /// Whether it belongs to a simulation run. Reading then ends when the run stops.
     pub is_run: bool,
 }
 
-/// A text that no formatting shows.
+/// A password, which formatting never prints.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Password(String);
 
@@ -65,7 +65,7 @@ impl fmt::Debug for Password {
 }
 
 impl Exchange {
-    /// Whether a text is meant as the address of one.
+    /// Whether a text begins like the address of an exchange, even if the rest is wrong.
     pub fn is_meant(text: &str) -> bool {
         let scheme = text.trim_start().split_once(":/").map(|(scheme, _)| scheme);
         scheme.is_some_and(|scheme| scheme.parse::<AMQPScheme>().is_ok())
@@ -81,7 +81,7 @@ impl Exchange {
         }
     }
 
-    /// The user, the server and the virtual host: all that a password is for.
+    /// The user, the server and the virtual host, which together identify a password.
     pub fn account(&self) -> String {
         let [user, vhost] =
             [&self.user, &self.vhost].map(|part| utf8_percent_encode(part, ESCAPED));
@@ -139,7 +139,7 @@ impl FromStr for Exchange {
 
     fn from_str(text: &str) -> Result<Self, AmqpError> {
         let refuse = |reason: &'static str| AmqpError::BadAddress(reason);
-        // An unescaped character in a password moves the rest of it out of its place.
+        // An unescaped character makes the rest of a password look like another part of the URL.
         let misplaced = "in a name or a password, write %2f for /, %3f for ?, %40 for the at sign \
                          and %23 for #";
         let url = Url::parse(text.trim()).map_err(|_| {

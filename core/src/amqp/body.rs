@@ -3,7 +3,7 @@
 use super::envelope::{Envelope, Properties};
 use crate::wire::{self, Format, Message};
 
-/// Where a message that keeps its properties has them: after its key, a header and its body.
+/// The index of the optional frame of properties. It follows the key, the header and the body.
 const PROPERTIES_FRAME: usize = 3;
 
 /// Senders seldom give a content type. JSON begins with ASCII or a byte order mark, and no MsgPack
@@ -37,7 +37,7 @@ pub(crate) fn parts(message: &Message) -> Option<(&[u8], Properties)> {
     Some((frames.next()?, Properties(frames.next()?.to_vec())))
 }
 
-/// A message as plain JSON, or what it is if it cannot be that.
+/// A message's payload as plain JSON. The error is a reason, to be followed by the topic's name.
 pub(super) fn json(message: &Message) -> Result<Vec<u8>, &'static str> {
     let decoded = wire::decode(message);
     match decoded.payload {

@@ -25,13 +25,15 @@ const CHECK_PERIOD: Duration = Duration::from_secs(1);
 /// For how long a stopped run is still listened to.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
-/// A run's exchange is made just after the run is announced, and its first messages follow at once.
+/// Short, because a run's exchange is made just after the run is announced, and its first messages
+/// follow at once.
 const LONGEST_RETRY_FOR_A_RUN: Duration = Duration::from_secs(1);
 
 /// How a reader takes an exchange's messages.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ConsumerOptions {
-    /// It reads on without confirming, so the server must not wait for that.
+    /// The reader takes many messages before it confirms any, so the server must not wait for
+    /// acknowledgements.
     pub confirms_late: bool,
     /// Each message gets its properties as one more frame.
     pub keeps_properties: bool,
@@ -165,7 +167,7 @@ impl Work {
             let is_last = self.cancel.is_cancelled();
             self.acknowledge(&queue)?;
             if is_last {
-                // The answer comes after the server has taken the acknowledgements.
+                // This request is answered only after the server has handled the acknowledgements.
                 return queue.link().map(|_| "it was closed");
             }
             let deliveries = self.receive(&mut queue, check_due)?;
@@ -177,8 +179,8 @@ impl Work {
             match ending {
                 _ if self.shared.pause.is_cancelled() => {}
                 Some(reason) if is_quiet => {
-                    // A named queue's bindings would keep the exchange alive. They are gone if it
-                    // is.
+                    // A named queue's bindings would keep the exchange alive. If the exchange is
+                    // gone, so are they, and the error does not matter.
                     let _ = queue.bind(Arc::default());
                     if self.ledger.is_settled() {
                         return Ok(reason);

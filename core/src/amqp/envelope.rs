@@ -64,7 +64,7 @@ impl Properties {
         }
     }
 
-    /// Where bridges have carried it from.
+    /// The places from which bridges have relayed the message.
     pub(crate) fn trail(&self) -> impl Iterator<Item = &[u8]> {
         let table = self.get(HEADERS).unwrap_or_default();
         let text = trail_in(table).map(|entry| &table[entry.start + TRAIL.len() + 6..entry.end]);

@@ -6,16 +6,16 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 #[derive(Debug, Default)]
 pub(super) struct Ledger {
     count: u64,
-    /// The tag and the digest of each that is not acknowledged on this connection.
+    /// By number, the tag and the digest of each unacknowledged message of this connection.
     open: BTreeMap<u64, (u64, u64)>,
-    /// By digest, the numbers of those that an earlier connection left unacknowledged.
+    /// By digest, the numbers of the messages that an earlier connection left unacknowledged.
     orphans: HashMap<u64, VecDeque<u64>>,
 }
 
 impl Ledger {
     /// Returns whether the reader has yet to get this message.
     pub(super) fn add(&mut self, tag: u64, digest: u64, is_redelivered: bool) -> bool {
-        // The server sends all that it sends again before anything new.
+        // The server sends all redeliveries before any new message.
         if !is_redelivered && !self.orphans.is_empty() {
             self.orphans = HashMap::new();
         }

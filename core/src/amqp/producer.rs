@@ -105,7 +105,7 @@ impl Producer {
         Ok(())
     }
 
-    /// Sends a message of another exchange's, which is at `place`, as it is.
+    /// Relays a message from the exchange at `place`, keeping its key, body and properties.
     pub(crate) fn forward(
         &mut self,
         message: &Message,
@@ -133,7 +133,7 @@ impl Producer {
         while let Some((key, confirmation)) = self.unconfirmed.pop_front() {
             match self.server.call(confirmation)? {
                 Confirmation::Ack(None) => tally.sent += 1,
-                // lapin gives a returned message to the next confirmation, which may be another's.
+                // lapin may attach this to another message's confirmation, so `key` is not used.
                 Confirmation::Ack(Some(returned)) => tally.refuse(
                     NO_SUBSCRIBER,
                     returned.delivery.routing_key.as_str().as_bytes(),

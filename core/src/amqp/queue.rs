@@ -37,14 +37,14 @@ pub(super) struct Queue {
     name: ShortString,
     pub bindings: Arc<Bindings>,
     deliveries: Fuse<lapin::Consumer>,
-    /// It came after some good deliveries, which are handed over first.
+    /// An error that came after some good deliveries. It is returned after them.
     failure: Option<AmqpError>,
-    /// The size of the latest bodies, and how many those are.
+    /// The mean size of the latest `measured` bodies.
     mean_bytes: f64,
     measured: u16,
     binds: usize,
     reading: Channel,
-    /// A missing exchange closes this one, while the other still gives what has arrived.
+    /// A separate channel: a missing exchange closes it, but `reading` can still deliver.
     binding: Channel,
     pub server: Server,
 }
@@ -137,9 +137,8 @@ impl Queue {
         Ok(queue)
     }
 
-    /// Binds these, and only then unbinds the others, since an exchange may go with its last
-    /// binding. Doing it again finds out whether the exchange is still there, and mends the
-    /// bindings if it has been made anew.
+    /// Adds the new bindings before it removes the old: an exchange may be deleted with its last
+    /// binding. A repeated call detects a deleted exchange, and binds to a recreated one.
     pub(super) fn bind(&mut self, bindings: Arc<Bindings>) -> Result<(), AmqpError> {
         let patterns = &bindings.patterns;
         let exchange = short("exchange's name", &self.server.exchange.name)?;
@@ -170,7 +169,7 @@ impl Queue {
         Ok(())
     }
 
-    /// How it is doing on the server, which tells the messages that wait but not their bytes.
+    /// The queue's state. The server reports only a count of messages, so the bytes are estimated.
     pub(super) fn link(&self) -> Result<Link, AmqpError> {
         let passive = QueueDeclareOptions::default().passive();
         let asking = self

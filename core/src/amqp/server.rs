@@ -39,7 +39,7 @@ pub(crate) fn check(exchange: &Exchange, timeout: Duration) -> Result<(), AmqpEr
         .map(drop)
 }
 
-/// A word that stands for the exchange under any name of its server.
+/// An id for the exchange that is the same under every host name of its server.
 pub(crate) fn identity(
     exchange: &Exchange,
     timeout: Duration,
@@ -57,7 +57,7 @@ pub(crate) fn identity(
     ))
 }
 
-/// Two servers can have one name, so this looks on one for a queue that is made on the other.
+/// Two servers can share a cluster name, so this makes a queue on `a` and looks for it on `b`.
 pub(crate) fn are_the_same(
     a: &Exchange,
     b: &Exchange,
@@ -165,8 +165,8 @@ impl Server {
         self.call(self.connection.create_channel())
     }
 
-    /// A declaration that is not passive could create the exchange, with flags that break its
-    /// owners.
+    /// Declares passively. Otherwise it could create the exchange, with flags that conflict with
+    /// those of its owners.
     pub(crate) fn channel_to_exchange(&self) -> Result<Channel, AmqpError> {
         self.declare(ExchangeDeclareOptions {
             passive: true,
@@ -191,7 +191,8 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // The server takes what was sent before it agrees to close. If it does not, it has gone.
+        // The server handles all that was sent before it agrees to close. No answer means that the
+        // server is gone.
         let _ = self.wait_for(CLOSING_TIME, self.connection.close(200, "done".into()));
         self.runtime
             .take()
@@ -201,8 +202,8 @@ impl Drop for Server {
 }
 
 impl Declared {
-    /// Declares an exchange as SimCES's components do: a run's goes with its last binding, and any
-    /// other is durable. This is for simulators; an inspector never declares anything.
+    /// Declares an exchange as SimCES's components do: auto-delete for a run, otherwise durable.
+    /// This is for simulators; an inspector never declares anything.
     pub fn new(exchange: &Exchange, timeout: Duration) -> Result<Self, AmqpError> {
         let server = Server::connect(exchange, timeout, &Cancel::default())?;
         server.declare(ExchangeDeclareOptions {
@@ -223,7 +224,7 @@ impl Drop for Declared {
                 short("exchange's name", &server.exchange.name),
             )
         {
-            // One that is in use goes by itself later.
+            // The server deletes an exchange that is still in use when its last binding is removed.
             let unused = ExchangeDeleteOptions {
                 if_unused: true,
                 ..Default::default()

@@ -32,10 +32,10 @@ const PROTOCOL_HEADER_BYTES: u64 = 8;
 const PROPERTIES_AT: usize = 12;
 const BUFFER_BYTES: usize = 256 << 10;
 
-/// What passes beside lapin. A connection has one channel that carries messages.
+/// The envelopes that bypass lapin. Only one channel of a connection carries messages.
 #[derive(Debug, Default)]
 pub(super) struct Envelopes {
-    /// Each after the tag of its delivery.
+    /// Each delivery's tag and envelope.
     received: VecDeque<(u64, Envelope)>,
     /// One for each call of `basic_publish`, in order.
     pub to_send: VecDeque<Envelope>,

@@ -21,7 +21,7 @@ pub(super) const HEADER: &[u8; 4] = b"MBAG";
 pub(super) const FOOTER: &[u8; 4] = b"MBFT";
 pub(super) const TRAILER: &[u8; 4] = b"MBTR";
 pub(super) const HEADER_BYTES: u64 = 12;
-/// Up to the offsets.
+/// The size of the footer without its list of offsets.
 pub(super) const FOOTER_BYTES: u64 = 28;
 pub(super) const TRAILER_BYTES: u64 = 16;
 
@@ -68,7 +68,7 @@ impl BagError {
     }
 }
 
-/// A time holds microseconds exactly, so the digits below those would be noise.
+/// Rounds to microseconds: in an `f64` of seconds since 1970, the finer digits are noise.
 pub(super) fn nanoseconds(seconds: f64) -> i64 {
     ((seconds * 1e6).round() as i64).saturating_mul(1000)
 }

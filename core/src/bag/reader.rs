@@ -169,7 +169,7 @@ impl Reader {
         agrees.then_some((footer_at, count))
     }
 
-    /// Reads past the buffer, which the caller then resets with a seek.
+    /// Bypasses the buffer, so the caller must seek before it reads on.
     fn bytes_at<const N: usize>(&mut self, offset: u64) -> io::Result<[u8; N]> {
         let mut bytes: [u8; N] = [0; N];
         self.file.seek(SeekFrom::Start(offset))?;

@@ -34,7 +34,7 @@ struct Piece {
 }
 
 impl Recording {
-    /// Reads the whole file once, and checks it. If that is cancelled, it is the part so far.
+    /// Reads and checks the whole file. If cancelled, the result covers the part read so far.
     pub fn survey(path: &Path, progress: &Progress) -> Result<Self, BagError> {
         let mut reader = Reader::open(path)?;
         let (mut pieces, mut count): (Vec<Piece>, u64) = (Vec::new(), 0);
@@ -81,7 +81,7 @@ impl Recording {
         span_of(&self.pieces)
     }
 
-    /// As many of the messages around that time as take `bytes` in a store.
+    /// The part around that time whose messages take about `bytes` in a store.
     pub fn part_around(&self, time: f64, bytes: usize) -> Option<Part> {
         let pieces = self.around(time, bytes);
         Some(Part {

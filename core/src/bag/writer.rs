@@ -60,7 +60,7 @@ impl Writer {
         })
     }
 
-    /// Gives the file its name now, as a live source needs: what is written then outlives a kill.
+    /// Gives the file its final name now, so that a live recording survives a killed program.
     pub fn publish(&mut self) -> Result<(), BagError> {
         self.file.publish().map_err(BagError::creating(&self.path))
     }

@@ -18,7 +18,7 @@ pub(super) struct Crossing {
     reserved: ReservedTopics,
     /// A two-way bridge's id.
     mark: Option<Value>,
-    /// What cannot be marked would go round, if it crossed this way too.
+    /// Whether to refuse a message that cannot be marked, because it would loop for ever.
     needs_mark: bool,
 }
 
@@ -27,7 +27,7 @@ pub(super) enum Fate {
     Crosses(Message),
     /// It was not asked for, or it has been here before.
     Stays,
-    /// The user should know: the words come before the topic's name.
+    /// The reason to show to the user, to be followed by the topic's name.
     Refused(&'static str),
 }
 
@@ -50,7 +50,7 @@ impl Crossing {
             chosen: chosen.collect::<Vec<_>>().into(),
             reserved: ReservedTopics::new(Purpose::Bridge, &bridge.topics),
             mark: bridge.is_two_way.then(|| bridge.id.as_str().into()),
-            // Between exchanges, the trail in its headers keeps any message from going round.
+            // Between two exchanges, the trail in a message's headers already prevents loops.
             needs_mark: is_back && (from, to) != (Syntax::Amqp, Syntax::Amqp),
         }
     }

@@ -21,7 +21,7 @@ pub(super) struct Guard {
     surroundings: Arc<ArcSwap<Surroundings>>,
     /// Cancelled once the bridge may relay, or has to stop.
     has_listened: Cancel,
-    /// What the messages that cross have been at.
+    /// This direction's source, as it is named in the trail of a relayed message.
     pub place: String,
     _worker: Worker,
 }
@@ -36,12 +36,12 @@ struct Connections {
     /// Its subscriptions are our announcements.
     subscriber: Monitored,
     announced: BTreeSet<Vec<u8>>,
-    /// It hears those of others, and never sends.
+    /// It receives the announcements of other bridges, and never sends.
     publisher: Publisher,
 }
 
 impl Guard {
-    /// Cancels `bridge` when it has found a loop to open.
+    /// Cancels `bridge` if it finds a loop that this bridge must break.
     pub(super) fn start(
         own: Hop,
         sides: [&Source; 2],
@@ -87,7 +87,7 @@ impl Guard {
         self.has_listened.sleep(Duration::MAX);
     }
 
-    /// How many bridges form the loop that this one has to open, if there is one.
+    /// How many bridges form the loop that this bridge must break, if there is one.
     pub(crate) fn loop_to_open(&self) -> Option<usize> {
         self.surroundings.load().loop_to_open()
     }

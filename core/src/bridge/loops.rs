@@ -12,7 +12,7 @@ use crate::topic::{Subscription, Syntax};
 
 /// What an announcement begins with. The number is the version of its form.
 pub(super) const PREFIX: &[u8] = b"$mads-bridge/1 ";
-/// Brokers pass on no more of a subscription.
+/// The longest subscription that brokers pass on whole.
 const MAX_BYTES: usize = 1024;
 /// A longer list of subscriptions is announced as "everything".
 const MAX_TOPIC_BYTES: usize = 400;
@@ -127,8 +127,8 @@ impl Surroundings {
             .collect()
     }
 
-    /// The number of bridges in a loop that this one has to open. That falls to one that is still
-    /// starting, so that those at work go on.
+    /// The number of bridges in a loop that this bridge must break by stopping. A bridge that is
+    /// still starting is the first choice, so that running bridges continue.
     pub(crate) fn loop_to_open(&self) -> Option<usize> {
         let is_own = |hop: &Hop| (&hop.id, hop.is_back) == (&self.own.id, self.own.is_back);
         let returning = self

@@ -103,7 +103,7 @@ impl Bridge {
         })
     }
 
-    /// A broker under two names is found by the guard, which hears its own announcement.
+    /// Refuses equal sides. One broker under two names passes here, but the guard detects it.
     fn check_sides(&self, options: &JoinOptions) -> Result<(), BridgeError> {
         let are_the_same = match (&self.source, &self.destination) {
             (Source::Recording(path), _) => {

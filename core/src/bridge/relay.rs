@@ -28,7 +28,7 @@ pub(super) struct Relay<'a> {
     waits: Option<Box<dyn Iterator<Item = Duration> + Send>>,
     /// This many go one at a time: to try a new connection, or to find the one that was refused.
     singles: usize,
-    /// Each message, after the number of those that the feed gave before it.
+    /// Each message with its position in the feed, counted from 0.
     buffer: VecDeque<(u64, Message)>,
     buffered_bytes: usize,
     max_bytes: usize,
@@ -122,7 +122,7 @@ impl<'a> Relay<'a> {
         matches!(self.source, Source::Exchange(exchange) if exchange.queue.is_some())
     }
 
-    /// Whether a bridge has brought it from where this one leads.
+    /// Whether the message has already been at a place that this bridge leads to.
     fn is_returning(&self, message: &Message) -> bool {
         let surroundings = self.guard.surroundings();
         matches!(self.source, Source::Exchange(_))
@@ -183,7 +183,7 @@ impl<'a> Relay<'a> {
                 self.discard(count);
                 self.singles = self.singles.saturating_sub(1);
             }
-            // It closes the channel, and does not say which message it means.
+            // The server closes the channel, and does not say which message it refused.
             Err(SourceError::Amqp(AmqpError::BadMessage(reason))) => {
                 self.singles = count;
                 if count == 1 {

@@ -42,7 +42,7 @@ fn yes() -> bool {
 }
 
 impl Room {
-    /// Reads a datagram. Like agents, it discards one that names another sender than its own.
+    /// Reads a datagram. As agents do, it discards an advert whose `ip` is not the sender's.
     pub(crate) fn parse(datagram: &[u8], sender: IpAddr) -> Option<Self> {
         // serde would also take the fields as an array.
         let is_object = datagram.trim_ascii_start().starts_with(b"{");

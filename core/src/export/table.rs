@@ -89,7 +89,7 @@ impl Table {
         Ok(table)
     }
 
-    /// Whether a table of that name takes its rows long before [`Table::flush`] calls them safe.
+    /// Whether the rows of a table at `path` wait long before [`Table::flush`] saves them.
     pub fn saves_late(path: &Path) -> bool {
         path.extension()
             .is_some_and(|it| it.eq_ignore_ascii_case("parquet"))
@@ -118,7 +118,7 @@ impl Table {
         Ok(true)
     }
 
-    /// Passes on what can be, and returns whether every row so far would outlive this program.
+    /// Writes the rows if that is due. Returns whether all rows would survive a killed program.
     pub fn flush(&mut self) -> io::Result<bool> {
         let is_due = match (&self.format, &self.output) {
             (Format::Csv(_), Output::Stream(_)) => true,

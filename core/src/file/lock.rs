@@ -42,13 +42,13 @@ fn try_existing(path: &Path) -> io::Result<File> {
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    // Root could write it all the same.
+    // Checked here, because the system lets root write a read-only file.
     if metadata.permissions().readonly() {
         let kind = io::ErrorKind::PermissionDenied;
         return Err(io::Error::new(kind, "the file is read-only"));
     }
     let file = open(&mut File::options(), path)?;
-    // The writer before may have put a new file in its place, since it was opened.
+    // The previous writer may have replaced the file between our opening and our locking it.
     if same_file::Handle::from_file(file.try_clone()?)? != same_file::Handle::from_path(path)? {
         return Err(io::ErrorKind::WouldBlock.into());
     }

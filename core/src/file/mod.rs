@@ -176,8 +176,7 @@ impl NewFile {
         let _ = self.file.seek(SeekFrom::Start(length));
     }
 
-    /// Begins the next version of a published file, which that version replaces when it is
-    /// published in turn.
+    /// Begins a new version of a published file. The old version stays until the new is published.
     pub(crate) fn begin_again(&mut self) -> io::Result<()> {
         if self.temporary.is_none() {
             let published = self.file.try_clone()?;

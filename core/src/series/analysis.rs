@@ -22,7 +22,7 @@ pub fn spectrum(points: &[Point]) -> Vec<[f64; 2]> {
     if numbers.len() < FEWEST_FOR_A_SPECTRUM {
         return Vec::new();
     }
-    // The planner keeps a plan for each length, so there are only a few.
+    // The FFT planner keeps a plan for each length, so only powers of two are used.
     let count: usize = 1 << numbers.len().ilog2();
     let numbers = &numbers[numbers.len() - count..];
     let step: f64 = (numbers[count - 1].time - numbers[0].time) / (count - 1) as f64;

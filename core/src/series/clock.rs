@@ -6,7 +6,8 @@ use super::{Point, Timing};
 const STEPS: usize = 8;
 /// A message may be this late, or four periods if that is more, and still be put in its place.
 const LEAST_TOLERANCE: f64 = 2.0;
-/// A batch that comes this much later than its rate promised, or its own length, follows a gap.
+/// A batch follows a gap if it is later than its sample rate predicts by this many seconds, or by
+/// its own duration if that is more.
 const LEAST_JITTER: f64 = 0.5;
 
 /// A smaller step back of the time of arrival does not break a line.
@@ -26,8 +27,8 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    /// The usual time between two messages: the longest step but one, so that a single silence
-    /// does not count and a slower pace soon does. It is 0 until there are two messages.
+    /// The usual time between two messages: the second longest recent step, so that a single
+    /// silence does not count but a slower rate soon does. It is 0 until there are two messages.
     pub(super) fn period(&self) -> f64 {
         self.period
     }
@@ -58,7 +59,7 @@ impl Clock {
         }
         let tolerance = (4.0 * self.period()).max(LEAST_TOLERANCE);
         let mut has_jumped = step < -tolerance || step > arrived_at - latest_arrival + tolerance;
-        // Arrivals are never late, so this computer's clock has been set back.
+        // Times of arrival go back only if this computer's clock has been set back.
         has_jumped |= timing.stamp.is_none() && arrived_at < latest_arrival - LEAST_SETBACK;
         let mut shift: f64 = 0.0;
         if timing.aligned && timing.stamp.is_some() {
@@ -77,7 +78,7 @@ impl Clock {
             shift -= if has_jumped { 0.0 } else { lag };
             self.next_sample = Some(time + shift + 1.0 / rate);
         } else if !timing.has_own_times() && !has_jumped {
-            // A batch with neither times nor a rate shares the time since the one before.
+            // A batch with neither times nor a rate is spread over the time since the last message.
             let spacing = step.clamp(0.0, 3.0 * self.period()) / points.len() as f64;
             for (later, point) in points.iter_mut().rev().enumerate() {
                 point.time -= later as f64 * spacing;

@@ -272,8 +272,8 @@ impl Curve {
         }
         points.sort_by(|a, b| a.time.total_cmp(&b.time));
         if self.replaces {
-            // A gap that marks a jump has the time of the point before it, and must not replace
-            // that.
+            // The gap that marks a jump has the same time as the point before it, and must not
+            // replace that point.
             points.reverse();
             points.dedup_by(|earlier, later| earlier.time == later.time && !later.value.is_nan());
             points.reverse();

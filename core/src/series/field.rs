@@ -45,8 +45,7 @@ pub struct Timing {
 /// One value of a field.
 #[derive(Clone, Copy, Debug)]
 pub struct Sample<'a> {
-    /// In seconds. There is none if the payload lacks the field's stamp: another clock is no
-    /// stand-in.
+    /// In seconds. `None` if the payload lacks the field's stamp: no other time is used instead.
     pub time: Option<f64>,
     /// The unit that a number was read in as the time.
     pub unit: Option<TimeUnit>,
@@ -115,8 +114,8 @@ impl Field {
         samples
     }
 
-    /// Hands over the samples in order, as stretches that have one sender: the values at `split`.
-    /// `name` is room for that, which the caller keeps from one message to the next.
+    /// Calls `take` in order for each group of samples with one sender, which the values at `split`
+    /// name. `name` is a buffer for the sender's name, reused between messages.
     pub(crate) fn by_sender<'a>(
         &self,
         payload: &Payload<'_>,

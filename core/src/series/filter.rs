@@ -60,8 +60,8 @@ fn slopes(run: &Run, positions: Range<usize>) -> Vec<Point> {
     run.range(positions).map(slope).collect()
 }
 
-/// A running sum would never recover from one huge value. So the points are cut into windows, and
-/// each mean adds the end of the window before to the beginning of its own.
+/// One huge value would ruin a running sum's precision for good. So the points are cut into
+/// windows, and each mean adds a suffix sum of the previous window to a prefix sum of its own.
 fn averages(run: &Run, positions: Range<usize>, count: usize) -> Vec<Point> {
     let first = positions.start.saturating_sub(count - 1);
     let points: Vec<Point> = run.range(first..positions.end).collect();

@@ -13,7 +13,7 @@ pub(crate) struct Intake {
     pub(super) arrivals: Vec<Arrival>,
     /// Those of all the arrivals, in order.
     pub(super) points: Vec<Point>,
-    /// The text of each point that is a state, after its index in its arrival.
+    /// For each point that is a state: its index within its arrival, and its text.
     pub(super) states: Vec<(usize, Arc<str>)>,
     pub(super) unit: Option<TimeUnit>,
     name: String,
@@ -23,9 +23,9 @@ pub(crate) struct Intake {
 #[derive(Debug)]
 pub(super) struct Arrival {
     pub at: f64,
-    /// Neighbours with one sender share this.
+    /// Consecutive arrivals from one sender share this allocation.
     pub sender: Arc<str>,
-    /// How many of the intake's are its own.
+    /// How many of the intake's points belong to this arrival.
     pub points: usize,
     pub states: usize,
 }
@@ -33,7 +33,8 @@ pub(super) struct Arrival {
 impl Intake {
     pub(crate) fn add(&mut self, field: &Field, payload: &Payload<'_>, at: f64, epochs: &Epochs) {
         let mut samples = field.samples_in(payload, at);
-        // Until an epoch is known, the axis counts them. The series then starts again.
+        // Points are placed by epoch number until the first epoch is known. At that moment the
+        // store builds the series again.
         if epochs.are_known() {
             epochs.place(&mut samples);
         }

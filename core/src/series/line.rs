@@ -6,11 +6,10 @@ use std::ops::RangeInclusive;
 use super::Point;
 use super::run::{Block, Run};
 
-/// Each jump back in time begins a run. A clock that does nothing else keeps only this many.
+/// Each jump back in time begins a run. Past this many runs, the oldest is dropped.
 const MAX_RUNS: usize = 4096;
 
-/// The points of one sender's field. No question to it costs in proportion to its length, and a
-/// clone shares its points.
+/// The points of one sender's field. No query scans the whole line, and clones share the points.
 #[derive(Clone, Debug, Default)]
 pub struct Line {
     pub(super) runs: VecDeque<Run>,

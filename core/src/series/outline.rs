@@ -53,7 +53,7 @@ fn trace(columns: &[Block], width: f64, silence: f64, outline: &mut Vec<[f64; 2]
     };
     let mut previous: Option<&Block> = None;
     for column in columns {
-        // Between touching columns, where one ends and the next begins cannot be seen.
+        // Adjacent columns need no first and last points: the difference would not show.
         if previous.is_none_or(|previous| column.from - previous.to > width) {
             if let Some(previous) = previous {
                 add([previous.to, previous.last]);

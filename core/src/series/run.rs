@@ -7,8 +7,8 @@ use super::pages::Pages;
 use crate::Value;
 
 const BLOCK_POINTS: usize = 32;
-/// Each level's blocks are twice as long as those below. The lower levels are kept with their
-/// points. Each upper one is kept together, since a wide view reads it from end to end.
+/// How many levels of the index are stored in the chunks. Each higher level is one list, since a
+/// wide view reads it from end to end. A level's blocks are twice as long as those below.
 const LOWER_LEVELS: usize = 3;
 /// The level at which a block is a whole chunk.
 const CHUNK_LEVEL: usize = 7;
@@ -23,11 +23,11 @@ pub struct Point {
     pub time: f64,
     /// NaN is a gap.
     pub value: f64,
-    /// What rounding took from an integer past 2^53.
+    /// The rounding error of `value`, for an integer above 2^53.
     remainder: i16,
 }
 
-/// What is known of some neighbouring points without looking at them.
+/// A summary of consecutive points.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Block {
     pub from: f64,
@@ -59,7 +59,7 @@ pub(super) struct Run {
 #[derive(Clone, Debug, Default)]
 struct Chunk {
     points: Vec<[f64; 2]>,
-    /// As long as the last remainder that is not 0 needs.
+    /// The remainder of each point. Trailing zeros need not be stored.
     remainders: Vec<i16>,
     lower: [Vec<Block>; LOWER_LEVELS],
 }
@@ -167,7 +167,7 @@ impl Run {
         positions.filter_map(|position| self.get(position))
     }
 
-    /// How many points have a time that `is_early`.
+    /// How many points at the start have a time for which `is_early` is true.
     pub(crate) fn count_while(&self, is_early: impl Fn(f64) -> bool) -> usize {
         let (mut low, mut high) = (0, self.len());
         while low < high {

@@ -15,7 +15,8 @@ const SEARCHED: usize = 2000;
 /// A stamp below this, in seconds, is no date: it counts from a start-up or from midnight.
 const EARLIEST_DATE: f64 = 1e8;
 const SENDER_KEYS: [&str; 2] = ["agent_id", "hostname"];
-/// What a simulation's results carry besides their values. `Node` is a phase, which shares a topic.
+/// The keys of a simulation's results that are not values. `Node` tells apart the electrical phases
+/// that share a topic.
 const SIMULATION_KEYS: [&str; 3] = ["EpochNumber", "LastUpdatedInEpoch", "Node"];
 const RATE_KEYS: [&str; 6] = [
     "sample_rate",
@@ -222,7 +223,7 @@ impl<'a> Example<'a> {
             .collect::<Option<_>>()?;
         let rises = times.is_sorted() && (times.len() == 1 || times.first() < times.last());
         let first = pointer.find_in_step(self.payload, &[0])?;
-        // A matrix can have a rising column too, but it does not go on from message to message.
+        // A matrix can have a rising column too, but only times continue from message to message.
         let is_likely = match self.previous.and_then(|previous| at(previous, 0)) {
             _ if is_named => true,
             Some(earlier) => {

@@ -128,8 +128,7 @@ impl Addresses {
         ]
     }
 
-    /// Each role that `[agents]` sends to another port than its socket's: that port, and the right
-    /// one.
+    /// Each role for which `[agents]` has the wrong port, with that port and the right one.
     pub(crate) fn port_mismatches(&self, settings: &Settings) -> Vec<(Role, u16, u16)> {
         let mismatch = |(role, bound): (Role, &Endpoint)| match settings.agents_address(role) {
             Ok(Endpoint::Tcp { port: told, .. }) => {

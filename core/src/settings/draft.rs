@@ -218,7 +218,7 @@ impl Draft {
         (self.saved, self.outside) = (text, None);
     }
 
-    /// The new draft; none if the edit has taken care of itself.
+    /// The new text, or `None` if the edit needs no further step, as with undo and redo.
     fn draft_after(&mut self, edit: Edit) -> Result<Option<Parsed>, EditError> {
         fn keys(path: &KeyPath) -> Vec<&str> {
             path.iter().map(String::as_str).collect()

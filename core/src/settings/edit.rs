@@ -70,7 +70,7 @@ impl Settings {
     pub fn set(&self, path: &[&str], toml: &str) -> Result<Self, EditError> {
         let toml = self.checked(toml)?;
         match self.item(path) {
-            // A header cannot name a table inside one element of a list, so that is checked after.
+            // No header can name a table inside an item of a list, so the result is checked.
             None => Some(self.insert(path, &toml)?)
                 .filter(|edited| edited.item(path).is_some())
                 .ok_or_else(|| wrong_kind(path, "a key that can be added")),
@@ -200,7 +200,7 @@ impl Settings {
             let entry = format!("{} = {toml}", dotted(rest));
             match self.item(parent) {
                 None => {}
-                // A table made by dotted keys is added to in the table that holds those keys.
+                // A table made by dotted keys gets its new key in the table that holds those keys.
                 Some(item) if item.as_table_like().is_some_and(|table| table.is_dotted()) => {}
                 Some(Item::Table(table)) if depth > 0 && !table.is_implicit() => {
                     return self.insert_line(self.line_end_at(body_end(table)), &entry);

@@ -273,7 +273,7 @@ fn built_in(section: &str) -> &'static [Row] {
     }
 }
 
-/// Whether a key of a broker's is probably meant as `ip_whitelist`, and is not.
+/// Whether a key in a broker's section is probably a misspelling of `ip_whitelist`.
 pub(crate) fn is_misspelt_whitelist(key: &str) -> bool {
     let letters = key.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
     let is_close = |name: &&str| {

@@ -98,8 +98,8 @@ impl Routing {
             .filter_map(|agent| agent.publishes.as_deref())
     }
 
-    /// The overlapping pairs among the declared topics and `also`, those that misroute first. Of
-    /// those that mislead nobody, only the first thousand are given.
+    /// The overlapping pairs among the declared topics and `also`. Pairs that send an agent the
+    /// wrong topic come first. Of the other pairs, only the first thousand are given.
     pub fn overlaps<'a>(&'a self, also: impl IntoIterator<Item = &'a str>) -> Vec<Overlap> {
         let mut names: Vec<&str> = self.topics().chain(also).collect();
         names.retain(|name| !name.is_empty());

@@ -57,7 +57,7 @@ impl JoinOptions {
         client
             .socket
             .set_ipv6(numeric.host().is_some_and(|host| host.contains(':')))?;
-        // A broker whose cable is pulled closes nothing.
+        // Keepalive detects a broker whose network fails without closing the connection.
         client.socket.set_tcp_keepalive(1)?;
         client.socket.set_tcp_keepalive_idle(10)?;
         client.socket.set_tcp_keepalive_intvl(2)?;

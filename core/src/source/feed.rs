@@ -17,7 +17,7 @@ const FULL: &str = "Messages may be getting lost";
 /// Messages from a network or an exchange as they come, or from a recording as fast as they are
 /// taken. Cancelling its request stops it listening.
 pub struct Feed {
-    /// Before the stream, which it asks at its end what may be acknowledged.
+    /// Dropped before `stream`, because on closing it asks the stream what may be acknowledged.
     connection: Connection,
     stream: Stream,
     link_changes: Receiver<()>,

@@ -93,7 +93,7 @@ impl Network {
         let ask =
             |version: &[u8]| options.ask(&uri, &[version, b"settings", options.name.as_bytes()]);
         let mut reply = ask(crate::PROTOCOL_VERSION.as_bytes())?;
-        // MADS's broker answers another minor version with its own version alone.
+        // If the minor versions differ, MADS's broker replies with only its own version.
         if let [its_version] = reply.as_slice() {
             reply = ask(its_version)?;
         }

@@ -131,7 +131,8 @@ fn linger_ms(timeout: Duration) -> i32 {
     timeout.as_millis().try_into().unwrap_or(i32::MAX)
 }
 
-/// What sorts last up to a topic is a prefix of it, or shares with it all that a prefix can have.
+/// Takes the last entry that does not sort after the topic. If that is not a prefix, any real
+/// prefix lies within the bytes that the two share, so the search repeats with those.
 fn has_prefix_of(prefixes: &BTreeSet<Vec<u8>>, mut topic: &[u8]) -> bool {
     use std::ops::Bound::{Included, Unbounded};
     while let Some(last) = prefixes

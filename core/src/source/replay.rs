@@ -84,7 +84,7 @@ impl Replay {
                     break 'file;
                 }
                 outlet.send(message)?;
-                // The first may have waited for the subscriptions.
+                // Timing starts after the first send, which may have waited for subscriptions.
                 started_at.get_or_insert_with(Instant::now);
             }
             bytes += messages

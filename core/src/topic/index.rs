@@ -79,7 +79,8 @@ impl SubscriptionIndex {
         positions
     }
 
-    /// Whatever is a prefix of a topic is also one of all that sorts between the two.
+    /// Every prefix of the topic is also a prefix of the last entry that does not sort after it. So
+    /// only that entry and its parents need checking.
     fn longest_prefix_of(&self, topic: &[u8]) -> Option<usize> {
         let after = self
             .prefixes

@@ -7,15 +7,15 @@ use super::{Subscription, SubscriptionIndex, Syntax};
 pub struct Miss {
     /// A clause that says why.
     pub reason: String,
-    /// It would have matched but for a slip, such as a capital or a space.
+    /// It would have matched without a typo, such as a capital letter or a space.
     pub is_slip: bool,
 }
 
-/// Finds the subscriptions that may miss a topic by a slip, without trying each.
+/// Finds the subscriptions that may miss a topic because of a typo, without trying each.
 pub struct SlipIndex(SubscriptionIndex);
 
 impl SlipIndex {
-    /// Indexes these with their slips put right.
+    /// Indexes the subscriptions with their likely typos corrected.
     pub fn new<'a>(subscriptions: impl IntoIterator<Item = &'a Subscription>) -> Self {
         let forms = |subscription: &Subscription| {
             let (syntax, text) = (subscription.syntax(), subscription.text());

@@ -109,7 +109,7 @@ impl Message {
         Layout::of(self).ok()?.blob
     }
 
-    /// The format that the frames announce. Nothing is decoded, so the payload may belie it.
+    /// The format that the frames announce. Nothing is decoded, so the real format may differ.
     pub fn format(&self) -> Format {
         Layout::of(self).map_or(Format::Raw, |layout| layout.format)
     }
@@ -168,7 +168,7 @@ impl<'a> Layout<'a> {
 /// begins with its length, which for 123 bytes is `{`, so the first byte alone cannot tell.
 fn is_plain_json(frame: &[u8]) -> bool {
     let could_begin_json = |byte: &u8| b"{[\" \t\r\n-0123456789tfnNI".contains(byte);
-    // Such a byte is a whole length of under 128, so this trial is short.
+    // As a Snappy length, such a byte means under 128 bytes, so trying to decompress is cheap.
     frame.first().is_some_and(could_begin_json) && decompress(frame).is_err()
 }
 

@@ -19,7 +19,7 @@ pub(super) fn parse_json_parts(bytes: &[u8], selection: &Selection) -> Result<Va
     let text = crate::text::to_text(bytes);
     let bytes = text.as_bytes();
     let strict = |bytes: &[u8], nulls: VecDeque<Value>| {
-        // Each `null` must be seen to be matched with its word, so then nothing is skipped.
+        // `nulls` is matched to the text's `null`s in order, so no part may be skipped then.
         let mut builder = Builder::new(if nulls.is_empty() { selection } else { &WHOLE }, nulls);
         let mut parser = serde_json::Deserializer::from_slice(bytes);
         let parsed = builder.deserialize(&mut parser);
@@ -187,7 +187,7 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
-        // The announced length is the sender's word, so it reserves only a little.
+        // The sender's announced length is not trusted, so only a little is reserved.
         let mut items: Vec<Value> = Vec::with_capacity(seq.size_hint().unwrap_or(0).min(1024));
         let (selection, mut skipped): (&Selection, usize) = (self.selection, 0);
         loop {

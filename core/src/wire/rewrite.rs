@@ -63,7 +63,7 @@ fn msgpack_entries(mut rest: &[u8]) -> Option<Vec<Entry<'_>>> {
     Some(entries)
 }
 
-/// No parser's raw values will do, since a payload may hold a bare `NaN`.
+/// Splits the text by hand, because JSON parsers refuse the bare `NaN` that a payload may hold.
 fn json_entries(text: &[u8]) -> Option<Vec<Entry<'_>>> {
     let (mut entries, mut key) = (Vec::new(), None);
     let (mut depth, mut start) = (0_usize, 0);

@@ -198,7 +198,7 @@ fn owned(path: &[&str]) -> Vec<String> {
     path.iter().map(|&step| step.to_owned()).collect()
 }
 
-/// The candidate that `word` is a slip of the fingers away from.
+/// The candidate of which `word` is probably a typo.
 fn near_miss<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let plain = |text: &str| text.trim().to_lowercase().replace('-', "_");
     let (word, length) = (plain(word), word.trim().len());

@@ -53,7 +53,7 @@ impl<'a> Matches<'a> {
         }
     }
 
-    /// The first topics that only `text` brings to an agent, where that is a topic's whole name.
+    /// If `text` is a topic's whole name: the first other topics that it alone brings to the agent.
     fn strays(&self, agent: &Agent, held: &HashSet<&str>, text: &str) -> Vec<&'a str> {
         let is_named = self.published.contains(text) && !held.contains("") && !held.contains("#");
         let caught = self
@@ -244,7 +244,7 @@ impl Checker<'_> {
         )
     }
 
-    /// Moves an agent's topic out of the way, and with it those who ask for it by name.
+    /// Moves an agent's topic under `data/`, and updates the subscriptions that name it exactly.
     fn move_topic(&self, matches: &Matches<'_>, agent: &Agent, topic: &str) -> Fix {
         let (moved, path) = (format!("data/{topic}"), [&agent.name, "pub_topic"]);
         let mut steps = vec![Step::Set(

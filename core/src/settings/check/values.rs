@@ -103,7 +103,7 @@ impl Checker<'_> {
         }
     }
 
-    /// An unknown key belongs to a plugin, unless it looks like a slip or the broker has it.
+    /// An unknown key belongs to a plugin, unless it looks like a typo or is in a broker's section.
     fn check_unknown(&mut self, path: &[&str; 2], kind: SectionKind, known: &[Key]) {
         let [section, name] = *path;
         let is_value = self.settings.source_of(path).is_some();
@@ -146,7 +146,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Our parser also reads TOML 1.1, so it lets these pass.
+    /// Finds syntax that needs TOML 1.1, which our own parser accepts without an error.
     fn newer_toml(&self, item: &Item) -> Option<&'static str> {
         match item {
             Item::Value(value) => self.newer_value(value),

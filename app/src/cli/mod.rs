@@ -87,7 +87,7 @@ pub fn complain(line: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(&without_passwords(line)));
 }
 
-/// A wrong argument is quoted in its error, and may be an address with a password in any state.
+/// An error quotes the wrong argument, which may be a malformed address with a password in it.
 fn without_passwords(line: &str) -> String {
     let hide = |after_scheme: &str| {
         let login = after_scheme.rsplit_once('@');

@@ -23,7 +23,7 @@ pub fn listen(stop: Cancel, on_hang_up: impl Fn() + Send + 'static) -> io::Resul
         signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
     let watch = move |_| {
         for signal in signals.forever() {
-            // A closing terminal can send its signal twice.
+            // SIGHUP never forces an exit, because a closing terminal can send it twice.
             if signal == SIGHUP {
                 on_hang_up();
             } else {
@@ -48,7 +48,7 @@ fn interrupt(stop: &Cancel) {
     stop.cancel();
 }
 
-/// `nohup` starts a program so, and a handler would undo that.
+/// `nohup` starts a program with SIGHUP ignored, and installing a handler would undo that.
 #[cfg(unix)]
 #[expect(unsafe_code, reason = "signal-hook cannot ask")]
 fn is_ignored(signal: libc::c_int) -> bool {

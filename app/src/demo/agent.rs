@@ -9,7 +9,7 @@ use mads_core::topic::{self, Subscription, Syntax};
 use mads_core::wire::{self, Encoding};
 
 const RETRY_PERIOD: Duration = Duration::from_millis(50);
-/// For a subscriber at the start, and for the last message to leave at the end.
+/// How long to wait for a subscriber at the start, and for the last message to leave at the end.
 const PATIENCE: Duration = Duration::from_millis(200);
 
 const MAX_DELAY: Duration = Duration::from_secs(1);

@@ -30,8 +30,8 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// On the management exchange it announces a run, which gets an exchange of its own. Any other
-    /// exchange must be there, and is played into.
+    /// On the management exchange, announces a run that gets an exchange of its own. Any other
+    /// exchange must already exist, and the run is published on it.
     pub fn announce(exchange: &Exchange, options: &JoinOptions) -> Result<Self, SourceError> {
         let id = format!("{:.3}", Timestamp::now());
         let is_managed = exchange.name == MANAGEMENT_EXCHANGE;

@@ -29,7 +29,7 @@ pub struct Studio {
     title: String,
     /// The session that the dialogs and the views are about.
     shown: SessionId,
-    /// It is last, so that it finishes the jobs that closing the rest has left.
+    /// Dropped last, so that it finishes the jobs that closing the other fields has queued.
     effects: Effects,
 }
 
@@ -193,7 +193,7 @@ impl eframe::App for Studio {
     /// Runs also while the window is hidden.
     fn logic(&mut self, context: &egui::Context, _frame: &mut eframe::Frame) {
         (self.effects.now, self.effects.uptime) = (mads_core::now(), mads_core::uptime());
-        // They are taken first, so that the statuses that are read next are at least as new.
+        // Outcomes are taken first, so that the statuses that are read next are at least as new.
         let outcomes = self.effects.take_outcomes();
         self.sessions.refresh(&mut self.effects);
         self.follow_up(Origin::Job);
@@ -230,11 +230,11 @@ impl eframe::App for Studio {
         self.focus.begin(ui.ctx());
         self.draw(ui, &mut intents);
         self.focus.end(ui.ctx());
-        // Windows ends a program at logoff without a word, so nothing waits for the end.
+        // Windows ends a program at logoff without warning, so the layout is stored at each click.
         if ui.input(|input| input.pointer.any_released()) && self.shell.may_store_layout {
             self.shell.store_layout(&mut self.effects);
         }
-        // A save covers every edit of its frame, wherever in the window that was made.
+        // A save is applied last, so that it includes every edit of this frame.
         intents.sort_by_key(|intent| matches!(intent, Intent::Settings(SettingsIntent::Save)));
         for intent in intents {
             self.apply(intent, Origin::User);

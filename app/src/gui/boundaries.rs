@@ -22,7 +22,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// No file in the folder that `applies` to has one of these names in its code.
+/// Checks that no file in `folder` for which `applies` is true uses a banned name.
 #[track_caller]
 fn check(folder: &str, applies: impl Fn(&str) -> bool, banned: &[&str]) {
     let mut checked = 0;

@@ -146,7 +146,7 @@ impl Listener {
         self.feed.confirm(self.taken);
     }
 
-    /// A result from part of a recording would pass for that of the whole.
+    /// Fails if reading was interrupted, so that a partial result is not mistaken for a whole one.
     pub fn check_complete(&self) -> anyhow::Result<()> {
         anyhow::ensure!(
             !self.is_cut_short(),

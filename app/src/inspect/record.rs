@@ -66,7 +66,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Only that name tells a recording from a host.
+/// The name must end in `.bag`, or it would later be taken for a host.
 fn bag_path(text: &str) -> Result<PathBuf, &'static str> {
     Source::recording(Path::new(text))
         .map(|_| text.into())

@@ -16,7 +16,7 @@ pub struct Facts<'a> {
     pub may_listen_widely: bool,
     /// What a launch from the file, as it is on disk, would open without that consent.
     pub unconsented: Option<&'a Exposure>,
-    /// Whether another broker that read the file now would come up as this one is.
+    /// Whether a new broker that read the file now would be configured like the running one.
     pub runs_as_its_file_says: bool,
     pub has_edits: bool,
     /// The settings with those edits, if they are valid.

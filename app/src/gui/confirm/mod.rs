@@ -152,7 +152,7 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
     )?;
     let has_agents = !facts.is_demo && facts.connected_agents > 0;
     if facts.has_edits {
-        // With agents connected, that leads to the question about them.
+        // If agents are connected, a second question about them follows the save.
         question.answers.push(Answer {
             label: "Save and quit",
             intents: vec![SettingsIntent::SaveAndQuit.into()],

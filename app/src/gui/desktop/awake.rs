@@ -9,7 +9,7 @@ use crate::gui::NAME;
 
 /// Its thread asks the system, which on Linux means waiting for D-Bus.
 pub struct Wakefulness {
-    /// It is first, since its drop is what ends the thread.
+    /// Dropped before `_thread`, because closing this channel ends the thread.
     changes: Sender<bool>,
     is_needed: bool,
     _thread: Worker,

@@ -45,7 +45,8 @@ impl egui::DroppedFile for OpenedFile {
     }
 }
 
-/// Receives the system's requests. winit owns the application's delegate, and passes on neither.
+/// Receives requests to open files and to quit. winit owns the application's delegate, and passes
+/// on neither.
 pub struct Requests(Option<&'static Receiver>);
 
 impl Requests {
@@ -100,7 +101,8 @@ define_class!(
     struct Receiver;
 
     impl Receiver {
-        /// Earlier, AppKit's handler would replace ours. Later, the first file would be missed.
+        /// Our handler is installed here. Any earlier, AppKit would replace it; any later, the
+        /// first file would be missed.
         #[unsafe(method(willFinishLaunching:))]
         fn will_finish_launching(&self, _: &NSNotification) {
             // SAFETY: the receiver is never freed and has this method; event codes are `u32`.

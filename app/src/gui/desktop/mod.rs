@@ -96,7 +96,7 @@ fn no_window(cause: &str) -> anyhow::Error {
     anyhow!("cannot open a window ({cause}). mads-broker is the same broker without one.")
 }
 
-/// The end of eframe's message, which begins with the places in its code that it came through.
+/// The last part of eframe's message. The parts before it are only locations in source code.
 fn cause(error: &eframe::Error) -> String {
     let text = error.to_string();
     let last = text.rsplit(": ").next().unwrap_or_default();
@@ -113,7 +113,7 @@ fn window_options(renderer: Renderer) -> anyhow::Result<eframe::NativeOptions> {
     Ok(eframe::NativeOptions {
         viewport,
         centered: true,
-        // Nothing is shaded, and with no graphics card every pixel's work counts.
+        // There are no gradients, and dithering is slow without a graphics card.
         dithering: false,
         renderer: renderer.of_eframe(),
         ..eframe::NativeOptions::default()

@@ -22,7 +22,7 @@ use crate::gui::kit::theme::Tone;
 use crate::gui::shell::preferences::{Preferences, PreferencesFile};
 use crate::gui::shell::{Pane, ShellIntent};
 
-/// A job that has more to say waits for the window.
+/// When this many outcomes are queued, a job that sends another waits for the window.
 const MAX_WAITING_OUTCOMES: usize = 4096;
 
 /// Dropping it finishes the queued jobs.
@@ -52,7 +52,7 @@ impl Effects {
     ) -> io::Result<Self> {
         let (sender, outcomes) = crossbeam_channel::bounded(MAX_WAITING_OUTCOMES);
         let window = context.clone();
-        // A request for now would cost two frames, and several pieces of news can share one.
+        // An immediate repaint would cost two frames. With a delay, several updates share one.
         let waker = Waker::new(move || window.request_repaint_after_secs(0.02));
         Ok(Self {
             now: mads_core::now(),

@@ -76,7 +76,7 @@ impl Tasks {
 
 impl Drop for Tasks {
     fn drop(&mut self) {
-        // All at once, since each worker's own drop waits for it.
+        // All are cancelled first, because dropping a worker waits for its thread.
         for task in &self.running {
             task.worker.cancel();
         }

@@ -108,7 +108,7 @@ pub fn scroll_into_view(ui: &Ui) {
     };
     let is_inside =
         control.layer_id == ui.layer_id() && ui.min_rect().expand(1.0).contains_rect(control.rect);
-    // What is drawn beside this area can lie over the part of it that is scrolled away.
+    // A control outside this area can overlap the content that is scrolled out of view.
     let is_beside = control.interact_rect.is_positive()
         && !ui
             .clip_rect()

@@ -95,7 +95,7 @@ pub fn palette(visuals: &Visuals) -> &'static Palette {
 }
 
 impl Palette {
-    /// After each round of the colours they come closer to that of text, so that the rounds differ.
+    /// When the colours repeat, they are blended with the text's colour, so that the rounds differ.
     pub fn series_colour(&self, index: usize) -> Color32 {
         let (round, place) = (index / self.series.len(), index % self.series.len());
         self.series[place].lerp_to_gamma(self.text, [0.0, 0.35, 0.6][round % 3])

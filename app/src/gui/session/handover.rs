@@ -81,7 +81,7 @@ fn start_headless(memory: &FileMemory, args: &Args, log_path: &Path) -> anyhow::
         .spawn()
         .with_context(|| format!("cannot run {}", program.display()))?;
     let start = Instant::now();
-    // It outlives this program, so it writes to a file, and no system can wait on one of those.
+    // The broker outlives this program, so it writes to a file, which has to be polled.
     while start.elapsed() < START_TIME {
         let has_ended = child.try_wait()?.is_some();
         let said = fs::read_to_string(log_path).unwrap_or_default();

@@ -11,7 +11,7 @@ use crate::gui::shell::preferences::FileMemory;
 /// How a file came to be opened.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Choice {
-    /// On the command line, by somebody who knows what it does.
+    /// Named on the command line, which counts as consent to listen beyond this computer.
     Named,
     /// Where `mads-broker` would look, or as last time. The command line's flags are for it too.
     Found,

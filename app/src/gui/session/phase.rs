@@ -237,7 +237,7 @@ impl Sessions {
         }
     }
 
-    /// A guest joins the session that is there, unless that is a broker which could not start.
+    /// A guest source is added to the open session, unless that session's broker has failed.
     fn offer(&mut self, opening: Opening, effects: &mut Effects) {
         match (*opening.first, &mut self.phase) {
             (opening::First::Guest(guest), Phase::Open(session))

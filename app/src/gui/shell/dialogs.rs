@@ -6,7 +6,7 @@ use super::Purpose;
 use crate::gui::confirm::Question;
 use crate::gui::intent::Intent;
 
-/// Past this many, the last in line is cancelled.
+/// Past this many, the last dialog in the queue is dropped.
 const MAX_DIALOGS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]

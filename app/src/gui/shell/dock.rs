@@ -123,7 +123,7 @@ impl Dock {
         );
     }
 
-    /// A pane that the layout lacks, as one that is newer than it does, joins its usual group.
+    /// A pane that the stored layout lacks, such as a newly added one, joins its usual group.
     fn from_node(root: Node) -> Self {
         let mut tiles = Tiles::default();
         let mut root = build(root, &mut tiles);

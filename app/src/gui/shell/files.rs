@@ -22,7 +22,7 @@ use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::session::SessionIntent;
 
-/// With no desktop portal the dialog "is cancelled" sooner than anybody could have done it.
+/// Without a desktop portal, the dialog reports a cancellation sooner than a person could cancel.
 const FASTEST_CANCEL: Duration = Duration::from_millis(600);
 
 #[derive(Clone, Debug, PartialEq)]

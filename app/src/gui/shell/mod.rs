@@ -107,7 +107,7 @@ impl Shell {
 
     pub fn ask(&mut self, question: Question, origin: Origin, effects: &Effects) {
         let context = &effects.context;
-        // The taskbar can ask a window to close that nobody sees.
+        // A minimised window can be closed from the taskbar, and its question must be visible.
         if context.input(|input| input.viewport().minimized) == Some(true) {
             context.send_viewport_cmd(ViewportCommand::Minimized(false));
             context.send_viewport_cmd(ViewportCommand::Focus);

@@ -134,7 +134,7 @@ impl Palette {
     }
 }
 
-/// A topic that is chosen to be read also takes the focus.
+/// Choosing a topic to read, rather than to plot, also moves the focus to the Message pane.
 fn choose(intent: Intent, chosen: &mut Vec<Intent>) {
     let is_read = match &intent {
         Intent::Message(MessageIntent::Select(selected)) => !selected.is_to_be_plotted,

@@ -128,7 +128,7 @@ impl FileMemory {
         self.encrypted.then(|| self.keys())
     }
 
-    /// The folder, our key and the broker's, for joining its broker, which lets in its own key.
+    /// The folder and two key names for joining this file's broker, which accepts its own key.
     pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
         self.encryption()
             .map(|own| (own.folder, own.key_name.clone(), own.key_name))

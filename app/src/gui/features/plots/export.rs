@@ -31,7 +31,7 @@ pub enum Extent {
     WholeFile,
 }
 
-/// What is to be written, apart from the store.
+/// Data to write, in a form that does not need the store.
 enum Part {
     Drawn {
         name: String,

@@ -13,7 +13,7 @@ pub struct Plotted<'a> {
 }
 
 impl Plotted<'_> {
-    /// The field, what is done to it, and what else tells it from others.
+    /// The field and its filter, with the sender and the source where those are needed.
     pub fn series_name(&self, trace: &Trace, sender: Option<&str>) -> String {
         let mut name = match trace.style.filter {
             Filter::None => trace.field.to_string(),

@@ -20,7 +20,7 @@ pub enum ProblemsOutcome {
 }
 
 pub struct ProblemsModel {
-    /// What the command line has said of every examination.
+    /// The options from the command line, which apply to every examination.
     usual: Examination,
     is_examining: bool,
     /// What was found last, and when.

@@ -56,7 +56,7 @@ impl PublishModel {
             });
         }
         let destination = source.destination(broker);
-        // It takes no notice of its token, so a window that closes waits until it has been sent.
+        // The job ignores cancellation, so a closing window waits until the message is sent.
         effects.spawn(move |outbox, _| {
             let send = || -> anyhow::Result<Vec<String>> {
                 let (destination, options) = destination()?;

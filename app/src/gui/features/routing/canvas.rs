@@ -231,7 +231,7 @@ impl Drawing<'_> {
             StrokeKind::Inside,
         );
         let has_note = !status.note.is_empty() && zoom >= NOTES_ZOOM;
-        // From afar, the name takes the room of the note, and as much of the width as there is.
+        // When zoomed out, the note is hidden and the name grows to fill the width.
         let spare: f32 =
             (node.size().x - 14.0) / (node.label().chars().count().max(1) as f32 * 7.6);
         let font = FontId {

@@ -128,7 +128,7 @@ impl SettingsModel {
                 self.list_versions(effects);
                 match after {
                     AfterSave::Quit => effects.request(ShellIntent::Quit),
-                    // The save may be the cure.
+                    // The saved settings may fix what made the broker fail.
                     AfterSave::Nothing if matches!(broker.status.state, State::Failed(_)) => {
                         effects.request(Command::Start)
                     }

@@ -53,7 +53,7 @@ impl SettingsModel {
         if review.text == self.draft.text() {
             self.write(review.saved, AfterSave::Nothing, broker, effects);
         } else {
-            // It has changed while the review was being made.
+            // The draft has changed since the review began, so it is reviewed again.
             effects.request(SettingsIntent::Save);
         }
     }
@@ -85,7 +85,7 @@ impl SettingsModel {
                     format!("Saved, but the earlier version is not kept: {error}"),
                 );
             }
-            // The status shows how that went, and the next question is judged by it.
+            // The result is not needed: the broker's status shows it, and `confirm` reads that.
             let _ = admin.command(if after == AfterSave::Relaunch {
                 Command::Relaunch
             } else {

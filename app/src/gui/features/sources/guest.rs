@@ -27,13 +27,13 @@ pub enum Guest {
 }
 
 impl Guest {
-    /// With every key bound.
+    /// An exchange with no filter, so that every routing key is received.
     pub fn exchange(exchange: Exchange) -> Self {
         let saved = SavedConnection::new(exchange.to_string(), None);
         Self::Exchange(Box::new(exchange), saved)
     }
 
-    /// Where the user goes on from.
+    /// The pane to show when this source is opened.
     pub fn first_pane(&self) -> Pane {
         match self {
             Self::Exchange(exchange, _) if exchange.name == MANAGEMENT_EXCHANGE => Pane::Sources,

@@ -22,7 +22,7 @@ use crate::gui::features::plots::Timeline;
 use crate::gui::features::recording::RecordingIntent;
 use crate::gui::kit::theme::Tone;
 
-/// While topics pour in, their names are listed anew only this often, in seconds for each topic.
+/// While new topics arrive, the list of names is rebuilt only this often, in seconds per topic.
 const LISTING_SECONDS: f64 = 5e-5;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -84,7 +84,7 @@ impl Sources {
         self.open.len() > 1
     }
 
-    /// A source's clock of arrival, and what time it is on that.
+    /// The timeline of a source's times of arrival, and the current time on it.
     pub fn present(&self, id: &SourceId) -> (Timeline, f64) {
         match self.get(id).and_then(OpenSource::playback) {
             Some(playback) => (Timeline::Recording(id.clone()), playback.position),

@@ -29,7 +29,7 @@ pub struct Playback {
 }
 
 impl Playback {
-    /// It stands at the end of the part that begins the file. An empty file has none.
+    /// Starts paused at the end of the file's first part. `None` for an empty file.
     pub(super) fn new(recording: Arc<Recording>, effects: &Effects) -> Option<Self> {
         let span = recording.span()?;
         let first_part = recording.part_around(*span.start(), part_bytes(effects));

@@ -172,7 +172,7 @@ impl OpenSource {
         }
     }
 
-    /// Puts it among the remembered connections. A run is over soon, and its exchange with it.
+    /// Adds it to the remembered connections, unless it is a run's exchange, which is soon deleted.
     pub(super) fn remember(&self, effects: &mut Effects) {
         let saved = match &self.kind {
             Kind::Attached(attached) => &attached.saved,

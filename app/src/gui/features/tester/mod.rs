@@ -81,7 +81,7 @@ impl TesterView {
             .sources
             .first()
             .is_some_and(|first| first.id == source.id && first.bound().is_none());
-        // Somebody who comes here starts typing, and a letter would otherwise be the broker's key.
+        // A field takes the focus. Otherwise a typed letter would act as a shortcut of the broker.
         let pass = ui.ctx().cumulative_pass_nr();
         if std::mem::replace(&mut self.shown_in, pass) + 1 < pass && !ui.ctx().text_edit_focused() {
             focus::give_to_next(ui);

@@ -23,7 +23,7 @@ pub struct Names {
     pub topics: Vec<KnownTopic>,
     pub listeners: Vec<Listener>,
     pub overlaps: Vec<Overlap>,
-    /// What the topics, and what the listeners, were made from.
+    /// The inputs from which the topics and the listeners were made.
     topics_from: Option<(u64, u64)>,
     listeners_from: Option<(u64, Trial, Arc<[Peer]>)>,
 }

@@ -50,7 +50,7 @@ pub enum Change {
     Same,
     Added,
     Removed,
-    /// From this.
+    /// With the previous value.
     Changed(String),
 }
 
@@ -203,7 +203,7 @@ fn list(
     }
 }
 
-/// The envelope comes last.
+/// The keys that agents add to every payload come last.
 fn children(value: &Value, most: usize) -> Vec<(String, &Value)> {
     let mut children: Vec<(String, &Value)> = match value {
         Value::Array(items) => items
@@ -223,7 +223,7 @@ fn children(value: &Value, most: usize) -> Vec<(String, &Value)> {
     children
 }
 
-/// There is none for what is shown as one value.
+/// `None` for a value that is shown on one row and cannot be unfolded.
 fn child_count(value: &Value) -> Option<usize> {
     match value {
         Value::Object(entries) if date_in(value).is_none() => Some(entries.len()),

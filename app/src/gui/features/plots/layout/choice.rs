@@ -74,7 +74,7 @@ impl Choice {
     }
 }
 
-/// The unit in the quantity block that a value is part of.
+/// The `UnitOfMeasure` of the SimCES quantity block that holds the value.
 fn unit_of(place: &Pointer, payload: &Value) -> Option<String> {
     let mut above = std::iter::successors(place.parent(), Pointer::parent).take(2);
     Some(

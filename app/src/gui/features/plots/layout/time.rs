@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use mads_core::store::SourceId;
 use serde::{Deserialize, Serialize};
 
-/// From a millisecond, in which a time of day still has thousands of steps, to ten years.
+/// From a millisecond, in which an `f64` time still has thousands of steps, to ten years.
 const SPAN_LIMITS: RangeInclusive<f64> = 1e-3..=3.2e8;
 
 /// A clock that plots are drawn against. Those of one clock share their axis and their cursors.
@@ -22,10 +22,10 @@ pub enum Timeline {
 #[serde(default)]
 pub struct TimeView {
     seconds: f64,
-    /// The span on timelines of stamps, if that is another. Simulated time passes by the hour.
+    /// A separate span for timelines of stamps, because simulated time can advance by hours.
     #[serde(skip_serializing_if = "Option::is_none")]
     stamp_seconds: Option<f64>,
-    /// Where each timeline ends while it is frozen. One that is not here follows.
+    /// Where each frozen timeline ends. A timeline that is not listed follows the present.
     #[serde(skip)]
     frozen: Vec<(Timeline, f64)>,
     #[serde(skip)]
@@ -71,7 +71,7 @@ impl TimeView {
         self.frozen.push((timeline.clone(), end));
     }
 
-    /// A recording's playback moves its plots, so its timeline is frozen only for that to be read.
+    /// Freezing a recording's timeline is a request to seek. This removes and returns the requests.
     pub fn take_seeks(&mut self) -> Vec<(SourceId, f64)> {
         let mut seeks: Vec<(SourceId, f64)> = Vec::new();
         self.frozen.retain(|(timeline, end)| match timeline {

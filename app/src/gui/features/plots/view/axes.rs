@@ -33,7 +33,7 @@ pub fn is_drawable(value: f64) -> bool {
 }
 
 impl Axis {
-    /// An axis for these values with a margin, which a constant has too. `labels` is how many fit.
+    /// An axis with a margin around the values, even if all are equal. `labels` is how many fit.
     pub fn fitting(values: impl Iterator<Item = f64>, is_log: bool, labels: f32) -> Self {
         let positions = values.map(|value| if is_log { value.log10() } else { value });
         let extents = positions.filter(|&it| is_drawable(it)).map(|it| (it, it));
@@ -102,8 +102,8 @@ impl Axis {
         }
     }
 
-    /// How far along the axis a value is, from 0 to 1. A logarithmic axis has what is not
-    /// positive below its foot.
+    /// How far along the axis a value is, from 0 to 1. On a logarithmic axis, a value that is not
+    /// positive gives -1.
     pub fn share(&self, value: f64) -> f64 {
         if self.is_log && value <= 0.0 {
             return -1.0;

@@ -7,7 +7,7 @@ use super::axes::{Axis, LABEL_HEIGHT, LABEL_WIDTH};
 use crate::gui::features::plots::layout::Plot;
 use crate::gui::kit::theme::palette;
 
-/// How far outside the frame, in frames, a point is kept, so that an `f32` still holds it.
+/// Positions are clamped to this many frame widths or heights, so that they fit in an `f32`.
 const FAR_OUTSIDE: f64 = 1000.0;
 
 /// The room for the labels beside the frame.
@@ -55,7 +55,7 @@ pub fn value_axis(ui: &Ui, plot: &Plot, values: impl Iterator<Item = f64>) -> Ax
 impl Chart {
     /// Fills the `ui`. All gestures are left to the caller, since plots share their span.
     pub fn show(ui: &mut Ui, x: Axis, y: Axis, margins: Margins) -> Self {
-        // Marks of one step are all drawn at one strength.
+        // All marks get the same step size, so that their grid lines are equally strong.
         let grid = |axis: &Axis| -> Vec<GridMark> {
             let step_size = axis.high - axis.low;
             axis.marks

@@ -43,7 +43,7 @@ impl Colours {
     }
 }
 
-/// Adds the first free number to those of a plot, of a hue that it lacks if there is one.
+/// Adds the first free colour number to `beside` and returns it. A new hue is preferred.
 pub fn take_unlike(beside: &mut Vec<usize>, is_free: impl Fn(&usize) -> bool) -> usize {
     let is_new = |number: &usize| {
         if beside.len() < SERIES_COLOURS {

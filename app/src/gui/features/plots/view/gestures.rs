@@ -26,7 +26,7 @@ const SCROLL_PER_ZOOM: f32 = 250.0;
 pub enum Drag {
     Pan,
     Cursor(usize),
-    /// From these values, so that the corner moves with the data.
+    /// A zoom box. Its first corner is in data values, so that it moves with the data.
     Box([f64; 2]),
 }
 
@@ -191,8 +191,8 @@ fn zoom(
     }
 }
 
-/// A flat box zooms the time alone, a thin one the values alone. One that ends at the present
-/// follows on.
+/// A flat box zooms only the time, and a narrow box only the values. If the box ends at the
+/// present, the plot keeps following the present.
 fn zoom_to(
     area: Rect,
     chart: &Chart,
@@ -219,7 +219,7 @@ fn end_at(tile: Tile<'_>, time: &mut TimeView, end: f64) {
     let scene = tile.scene;
     let latest = match scene.timeline {
         Timeline::Live => scene.edge,
-        // Stamps may have been later before a restart, and playback keeps to its file by itself.
+        // No limit: stamps may have been later before a restart, and playback has its own limits.
         _ => f64::INFINITY,
     };
     time.freeze(&scene.timeline, end.min(latest).clamp(-2.5e11, 2.5e11));

@@ -21,7 +21,7 @@ pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, m
     let mut strokes = Strokes::new(colour, chart.painter.pixels_per_point());
     for run in points.split(|point| !point.iter().all(|&value| is_drawable(value))) {
         let mut run: Vec<Pos2> = run.iter().map(|&point| chart.screen(axis, point)).collect();
-        // Points that fall together give a segment no direction.
+        // A segment between two equal points would have no direction.
         run.dedup_by(|next, kept| next.distance_sq(*kept) < 0.01);
         if is_sparse || run.len() == 1 {
             let inside = run.iter().filter(|point| {

@@ -52,7 +52,7 @@ pub struct PlotsView {
     picture: Option<(Option<PlotId>, f64)>,
 }
 
-/// What keeps the plots in line. Each frame draws with what the one before it found.
+/// What keeps the plots aligned. Each frame draws with the values found in the previous frame.
 #[derive(Default)]
 struct Shared {
     margins: Margins,

@@ -218,7 +218,7 @@ impl Scene {
         }
     }
 
-    /// What holds at that time. A line is read at its nearest point, unless that is a silence away.
+    /// The value at that time. A line is read at its nearest point, unless the time is in a gap.
     fn read(&self, curve: &Curve, line: &Line, style: &Style, time: f64) -> Reading {
         let reach = curve.silence().max(self.seconds() / 100.0);
         let point = if style.is_stepped {
@@ -263,8 +263,8 @@ fn is_off_arrival(trace: &Trace, curve: &Curve) -> bool {
         && curve.lead().abs() > NEAR_ARRIVAL
 }
 
-/// A plot goes by its first field's source. If all its stamps are far from that clock, it follows
-/// them.
+/// A plot uses the clock of its first trace's source. If all its stamps are far from that clock, it
+/// follows the stamps instead.
 fn timeline_of(plot: &Plot, plotted: Plotted<'_>) -> (Timeline, f64) {
     let (history, now) = (&plotted.sources.history, plotted.sources.now);
     let Some(first) = plot.traces.first() else {

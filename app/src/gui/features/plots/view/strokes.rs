@@ -11,7 +11,7 @@ const UPRIGHT_PIXELS: f32 = 2.0;
 pub struct Strokes {
     mesh: Mesh,
     colour: Color32,
-    /// In points.
+    /// The size of one pixel, in points.
     pixel: f32,
     /// The column of pixels that upright strokes are filling, and from where to where.
     bar: Option<(i32, [f32; 2])>,
@@ -54,7 +54,7 @@ impl Strokes {
 
     fn fill(&mut self, column: i32, top: f32, bottom: f32) {
         match &mut self.bar {
-            // One that does not touch it is beyond a gap in the data.
+            // Only a stroke that touches the bar extends it. Any other comes after a gap.
             Some((open, ends)) if *open == column && top <= ends[1] && bottom >= ends[0] => {
                 *ends = [ends[0].min(top), ends[1].max(bottom)]
             }

@@ -151,7 +151,7 @@ impl Layout {
             self.nodes[graph.edges[index].from],
             self.nodes[graph.edges[index].to],
         );
-        // One that runs backwards keeps clear of the one that runs forwards between the same two.
+        // A backward edge is drawn lower, to avoid a forward edge between the same nodes.
         let (start, end, direction): (Pos2, Pos2, f32) = if to.center().x >= from.center().x {
             (from.right_center(), to.left_center(), 1.0)
         } else {

@@ -87,8 +87,7 @@ impl Node {
 }
 
 impl Graph {
-    /// `live` are the topics seen. A filter keeps what has it in its name, and the neighbours of
-    /// that.
+    /// `live` are the topics seen. A filter keeps the nodes that match, and their neighbours.
     pub fn of(routing: &Routing, live: &[String], filter: &str) -> Self {
         let filter = filter.trim().to_lowercase();
         let fits = |name: &str| filter.is_empty() || name.to_lowercase().contains(&filter);

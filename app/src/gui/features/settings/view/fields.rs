@@ -126,7 +126,7 @@ impl Setting<'_> {
 
     fn text_ui(&self, ui: &mut Ui, is_masked: bool) -> Option<String> {
         let text = self.value().and_then(Value::as_str);
-        // One line cannot hold it.
+        // A single-line field cannot hold line breaks or other control characters.
         if text.is_some_and(|text| text.contains(char::is_control)) && !is_masked {
             return self.toml_ui(ui);
         }
@@ -283,7 +283,7 @@ impl Setting<'_> {
         let menu = ComboBox::from_id_salt(&self.path)
             .selected_text(excerpt(current, 30))
             .show_ui(ui, |ui| {
-                // Another spelling of a choice is no further choice.
+                // Choices with capitals are only other spellings, so they are not listed.
                 for &choice in choices
                     .iter()
                     .filter(|choice| !choice.contains(char::is_uppercase))

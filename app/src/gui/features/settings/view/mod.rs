@@ -133,7 +133,7 @@ impl SettingsView {
                 left: 12,
                 ..Margin::ZERO
             });
-            // It takes the focus from no other control, such as the list or its search.
+            // The form takes the focus only if no other control, such as the search, has it.
             if focus::is_free(ui.ctx())
                 && std::mem::take(&mut self.form_wants_focus)
                 && ui.memory(|memory| memory.focused().is_none())

@@ -54,7 +54,7 @@ impl Typed<'_> {
         let field = ui.add(field).accessible_name(&self.name);
         let toml = (typing.text != self.current).then(|| to_toml(&typing.text));
         typing.is_refused = matches!(toml, Some(Err(_)));
-        // A value of the wrong type is refused too, but it is shown as its own TOML.
+        // The earlier value is restored. If it has the wrong type, its text is already TOML.
         let restored = (typing.is_refused && typing.before != self.current)
             .then(|| to_toml(&typing.before).unwrap_or_else(|_| typing.before.clone()));
         ui.data_mut(|data| data.insert_temp(id, typing));

@@ -9,7 +9,7 @@ use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::session::SessionIntent;
 
-/// `record` draws the button for that.
+/// `record` draws the record button.
 pub fn source_toolbar_ui(
     ui: &mut Ui,
     source: &OpenSource,

@@ -231,8 +231,13 @@ mod signals {
     fn a_live_export_keeps_its_rows_whatever_ends_it() {
         let site = Site::new("");
         let _broker = start(&site);
-        for (signal, code) in [("-HUP", Some(0)), ("-KILL", None)] {
-            let (out, topic) = (file(&site, &format!("{signal}.csv")), &signal[1..]);
+        // The end of a login session sends two signals.
+        for (topic, signals, code) in [
+            ("a", &["-HUP"][..], Some(0)),
+            ("b", &["-STOP", "-HUP", "-TERM", "-CONT"], Some(0)),
+            ("c", &["-KILL"], None),
+        ] {
+            let out = file(&site, &format!("{topic}.csv"));
             let mut export = Running::start(
                 INSPECT,
                 &[
@@ -246,7 +251,7 @@ mod signals {
             let publisher = site.publisher(topic);
             (0..200).for_each(|n| publish(&publisher, topic, &n.to_string()));
             until("the rows", || text(&out).lines().count() == 201);
-            send(signal, &export);
+            signals.iter().for_each(|signal| send(signal, &export));
             assert_eq!(
                 (export.0.wait().unwrap().code(), text(&out).lines().count()),
                 (code, 201)

@@ -1,11 +1,15 @@
 //! The one way in which a program ends on a signal.
 
 use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use mads_core::Cancel;
 
 /// The exit code of a program that is interrupted twice.
 const INTERRUPTED: i32 = 130;
+
+/// Whether the next Ctrl-C or SIGTERM skips the clean end.
+static ENDS_AT_ONCE: AtomicBool = AtomicBool::new(false);
 
 /// Cancels `stop` at Ctrl-C, at SIGTERM, and when the terminal closes. A second Ctrl-C or SIGTERM
 /// ends the program at once. Call it once in a program.
@@ -41,8 +45,14 @@ pub fn listen(stop: Cancel, _on_hang_up: impl Fn() + Send + 'static) -> io::Resu
     ctrlc::set_handler(move || interrupt(&stop)).map_err(io::Error::other)
 }
 
+/// For when nothing is left to close cleanly.
+#[cfg(feature = "gui")]
+pub fn end_at_the_next_signal() {
+    ENDS_AT_ONCE.store(true, Relaxed);
+}
+
 fn interrupt(stop: &Cancel) {
-    if stop.is_cancelled() {
+    if ENDS_AT_ONCE.swap(true, Relaxed) {
         std::process::exit(INTERRUPTED);
     }
     stop.cancel();

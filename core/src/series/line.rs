@@ -48,7 +48,7 @@ impl Line {
         self.runs.back()?.last()
     }
 
-    /// The time of the oldest point, if older ones have been dropped for lack of memory.
+    /// The time of the oldest point, if older ones have been dropped to stay within a limit.
     pub fn cut_at(&self) -> Option<f64> {
         Some(self.runs.front().filter(|_| self.is_cut)?.get(0)?.time)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::check::check_routed;
 use super::document::split_mark;
 use super::{
     EditError, Finding, Fix, MAX_FILE_BYTES, Routing, Settings, SyntaxError, Tag, Template, check,
@@ -284,10 +285,13 @@ impl Draft {
 
     fn set_draft(&mut self, Parsed { text, parsed }: Parsed) {
         self.parsed = parsed;
-        if let Ok(settings) = &self.parsed {
-            self.routing = Routing::of(settings);
-        }
-        self.findings = check(self.parsed.as_ref());
+        self.findings = match &self.parsed {
+            Ok(settings) => {
+                self.routing = Routing::of(settings);
+                check_routed(settings, &self.routing)
+            }
+            Err(error) => check(Err(error)),
+        };
         self.text = text;
         self.revision += 1;
     }

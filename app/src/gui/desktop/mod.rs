@@ -44,7 +44,7 @@ pub fn main() -> ExitCode {
         show_window(args, preferences, &signalled).inspect_err(|error| {
             if !error.is::<cli::Exit>() {
                 // Nothing is left to close cleanly, so a signal need not wait for the dialog.
-                signalled.cancel();
+                cli::signals::end_at_the_next_signal();
                 log::error!("{error:#}");
                 alert::show(&format!("{error:#}"), log_path.as_deref());
             }

@@ -6,7 +6,7 @@ mod values;
 
 use std::fmt;
 
-use super::{EditError, Settings, SyntaxError};
+use super::{EditError, Routing, Settings, SyntaxError};
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,10 +62,14 @@ struct Checker<'a> {
 
 /// Everything that is wrong with parsed settings, or with a text that did not parse, by line.
 pub fn check(parsed: Result<&Settings, &SyntaxError>) -> Vec<Finding> {
-    let settings = match parsed {
-        Ok(settings) => settings,
-        Err(error) => return vec![of_syntax(error)],
-    };
+    match parsed {
+        Ok(settings) => check_routed(settings, &Routing::of(settings)),
+        Err(error) => vec![of_syntax(error)],
+    }
+}
+
+/// The same for valid settings whose routing is known already.
+pub(super) fn check_routed(settings: &Settings, routing: &Routing) -> Vec<Finding> {
     let mut checker = Checker {
         settings,
         findings: Vec::new(),
@@ -81,7 +85,7 @@ pub fn check(parsed: Result<&Settings, &SyntaxError>) -> Vec<Finding> {
     }
     checker.check_values();
     checker.check_addresses();
-    checker.check_topics();
+    checker.check_topics(routing);
     checker
         .findings
         .sort_by_key(|finding| (finding.line, finding.severity));

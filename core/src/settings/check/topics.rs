@@ -79,9 +79,8 @@ impl<'a> Matches<'a> {
 }
 
 impl Checker<'_> {
-    pub(super) fn check_topics(&mut self) {
-        let routing = Routing::of(self.settings);
-        let matches = Matches::of(&routing);
+    pub(super) fn check_topics(&mut self, routing: &Routing) {
+        let matches = Matches::of(routing);
         let mut guesses = 0;
         for agent in &routing.agents {
             let held: HashSet<&str> = agent.subscriptions.iter().map(Subscription::text).collect();

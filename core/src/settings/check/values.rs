@@ -25,18 +25,14 @@ impl Checker<'_> {
                 });
                 self.add(Severity::Warning, "misspelt-key", &[section], message, fix);
             }
-            let known: Vec<Key> = keys_of(kind, section).collect();
+            let item = self.settings.item(&[section]);
             for (name, value) in table.entries() {
                 let path = [section, name];
-                match known.iter().find(|key| key.name == name) {
-                    Some(key) => self.check_known(&path, key, value),
-                    None => self.check_unknown(&path, kind, &known),
+                match keys_of(kind, section).find(|key| key.name == name) {
+                    Some(key) => self.check_known(&path, &key, value),
+                    None => self.check_unknown(&path, kind),
                 }
-                if let Some(construct) = self
-                    .settings
-                    .item(&path)
-                    .and_then(|item| self.newer_toml(item))
-                {
+                if let Some(construct) = item.and_then(|table| self.newer_toml(table.get(name)?)) {
                     let message =
                         format!("{name} has {construct}, which a reader of TOML 1.0 refuses.");
                     self.add(Severity::Warning, "newer-toml", &path, message, None);
@@ -104,13 +100,12 @@ impl Checker<'_> {
     }
 
     /// An unknown key belongs to a plugin, unless it looks like a typo or is in a broker's section.
-    fn check_unknown(&mut self, path: &[&str; 2], kind: SectionKind, known: &[Key]) {
+    fn check_unknown(&mut self, path: &[&str; 2], kind: SectionKind) {
         let [section, name] = *path;
-        let is_value = self.settings.source_of(path).is_some();
         let stops_start = kind == SectionKind::Broker && is_misspelt_whitelist(name);
         let meant = stops_start.then_some("ip_whitelist");
-        let meant = meant.or_else(|| near_miss(name, known.iter().map(|key| key.name)));
-        if let Some(meant) = meant.filter(|_| is_value) {
+        let meant = meant.or_else(|| near_miss(name, keys_of(kind, section).map(|key| key.name)));
+        if let Some(meant) = meant.filter(|_| self.settings.source_of(path).is_some()) {
             let effect = if stops_start {
                 ", and this broker does not start with it"
             } else {

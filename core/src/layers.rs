@@ -19,7 +19,7 @@ const LAYERS: [&[&str]; 9] = [
     ],
     &["topic", "wire", "keys", "stream", "simulation"],
     &["settings"],
-    &["series", "discovery", "amqp", "bag"],
+    &["series", "discovery", "amqp", "bag", "listen"],
     &["source"],
     &["health"],
     &["broker"],

@@ -62,6 +62,7 @@ mod clock;
 mod host;
 #[cfg(test)]
 mod layers;
+mod listen;
 #[cfg(unix)]
 mod open_files;
 mod pointer;

@@ -2,7 +2,7 @@ use mads_core::broker::{Broker, Command, Encryption, State};
 use mads_core::source::{Address, JoinOptions, Network};
 
 use crate::support::{Site, is_silent, publish, receive, until};
-use crate::{command, options};
+use crate::{command, logged, options};
 
 fn encrypted(clients: &[&str]) -> (Site, Broker) {
     let site = Site::new("");
@@ -125,4 +125,36 @@ fn a_relaunch_that_finds_a_bad_key_file_leaves_the_broker_running() {
     assert!(command(&broker, Command::Relaunch, "Relaunch failed").contains("pi.pub holds no key"));
     site.client_key = Some("client");
     site.wait_until_served("[broker]");
+}
+
+#[test]
+fn large_and_small_messages_keep_their_order_for_every_subscriber() {
+    let (mut site, _broker) = encrypted(&["client"]);
+    site.client_key = Some("client");
+    let links = ["t", "to", "top"].map(|prefix| site.link(prefix));
+    let messages = (0..).zip([0, 3 << 20, 10, 1 << 20, 9 << 20, 70_000, 1]);
+    let messages =
+        Vec::from_iter(messages.map(|(n, size)| vec![b"top".into(), vec![n; size], vec![n]]));
+    let [.., (publisher, _)] = &links;
+    messages
+        .iter()
+        .for_each(|frames| publisher.send_multipart(frames, 0).unwrap());
+    for (_, subscriber) in &links {
+        assert!(
+            messages
+                .iter()
+                .all(|frames| subscriber.recv_multipart(0).unwrap() == *frames)
+        );
+    }
+}
+
+#[test]
+fn the_log_says_why_a_client_was_refused() {
+    let (mut site, broker) = encrypted(&["client"]);
+    assert_eq!(site.served_to("a"), None);
+    logged(&broker, "It does not use encryption");
+    broker.command(Command::SetEncryption(None)).unwrap();
+    site.client_key = Some("client");
+    assert_eq!(site.served_to("a"), None);
+    logged(&broker, "It uses encryption, and this broker does not");
 }

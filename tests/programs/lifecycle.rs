@@ -1,9 +1,10 @@
+use std::io::Write as _;
 use std::net::TcpListener;
 
 use mads_core::broker::{Broker, Command, State};
 use mads_core::settings::free_ports;
 
-use crate::support::{Site, publish, until};
+use crate::support::{Site, is_silent, publish, receive, until, zmtp};
 use crate::{command, logged, options, pause, start};
 
 #[test]
@@ -67,16 +68,62 @@ fn a_relaunch_moves_to_new_ports_or_returns_to_the_old() {
 }
 
 #[test]
-fn a_relaunch_counts_the_held_messages_that_it_drops() {
+fn a_relaunch_keeps_the_connections_and_a_pause_and_a_stop_delivers_what_is_held() {
     let site = Site::new("");
     let broker = start(&site);
-    let (publisher, _subscriber) = site.link("t");
+    let (publisher, subscriber) = site.link("t");
+    let ids = || Vec::from_iter(broker.status().peers.iter().map(|peer| peer.id));
+    until("the peers", || ids().len() == 2);
+    let before = ids();
     pause(&broker);
     publish(&publisher, "t", "1");
     until("the message", || broker.counters().held == 1);
-    command(&broker, Command::Relaunch, "Dropped 1 messages held");
-    until("the state", || broker.status().state == State::Running);
-    assert_eq!((broker.counters().held, broker.counters().dropped), (0, 1));
+    site.write("timecode_fps = 50\n");
+    broker.command(Command::Relaunch).unwrap();
+    publish(&publisher, "t", "2");
+    until("the second", || broker.counters().held == 2);
+    assert!(is_silent(&subscriber));
+    assert_eq!(
+        (broker.status().state.clone(), ids()),
+        (State::Paused, before)
+    );
+
+    broker.command(Command::Stop).unwrap();
+    assert_eq!([receive(&subscriber), receive(&subscriber)], ["1", "2"]);
+    let counters = broker.counters();
+    assert_eq!(
+        (counters.held, counters.dropped, counters.undelivered),
+        (0, 0, 0)
+    );
+}
+
+#[test]
+fn a_relaunch_checks_the_connections_against_the_new_whitelist() {
+    let site = Site::new("");
+    let broker = start(&site);
+    let _agent = site.link("t");
+    until("the peers", || broker.status().peers.len() == 2);
+    site.write("ip_whitelist = ['127.0.0.2']\n");
+    command(&broker, Command::Relaunch, "Address not allowed");
+    until("the disconnect", || broker.status().peers.is_empty());
+}
+
+#[test]
+fn a_stop_counts_and_logs_what_a_stalled_subscriber_does_not_take() {
+    let site = Site::new("");
+    let broker = start(&site);
+    let mut stalled = zmtp::greeted(site.ports[1], "SUB");
+    stalled.write_all(&zmtp::encoded(&["\x01t"])).unwrap();
+    let (publisher, frames) = (site.publisher("t"), [vec![b't'; 1 << 20]]);
+    (0..64).for_each(|_| publisher.send_multipart(&frames, 0).unwrap());
+    until("the messages", || {
+        broker.counters().forwarded.messages == 64
+    });
+    let log = command(&broker, Command::Stop, "before it had everything");
+    let taken = std::io::copy(&mut stalled, &mut std::io::sink()).unwrap();
+    let lost = 64 - taken / zmtp::encoded(&frames).len() as u64;
+    assert_eq!(broker.counters().undelivered, lost);
+    assert!(log.contains(&format!("It loses {lost} messages")), "{log}");
 }
 
 #[test]
@@ -118,7 +165,6 @@ fn an_attachment_goes_with_the_settings_or_is_logged_as_missing() {
 #[test]
 #[cfg(target_os = "linux")]
 fn ipc_connections_get_their_own_buffer_size_and_the_files_go_at_the_end() {
-    use std::io::Write as _;
     use std::os::unix::net::UnixStream;
 
     let site = Site::new("");

@@ -4,6 +4,7 @@
 
 mod commands;
 mod defaults;
+mod differential;
 mod encryption;
 mod faults;
 mod forwarding;

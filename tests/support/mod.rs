@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test program uses a part")]
 
 pub mod programs;
+pub mod proxy;
 pub mod zmtp;
 
 use std::path::PathBuf;
@@ -55,6 +56,10 @@ impl Site {
         KeyFolder::new(self.folder.path().join("keys"))
     }
 
+    fn key(&self, file: &str) -> Vec<u8> {
+        zmq::z85_decode(&std::fs::read_to_string(self.keys().path().join(file)).unwrap()).unwrap()
+    }
+
     pub fn write(&self, rest: &str) {
         std::fs::write(self.path(), loopback_sections(self.ports) + rest).unwrap();
     }
@@ -79,18 +84,12 @@ impl Site {
         socket.set_sndhwm(0).unwrap();
         socket.set_rcvtimeo(PATIENCE.as_millis() as i32).unwrap();
         if let Some(name) = self.client_key {
-            let key = |file: String| {
-                zmq::z85_decode(&std::fs::read_to_string(self.keys().path().join(file)).unwrap())
-                    .unwrap()
-            };
+            socket.set_curve_serverkey(&self.key("broker.pub")).unwrap();
             socket
-                .set_curve_serverkey(&key("broker.pub".into()))
+                .set_curve_publickey(&self.key(&format!("{name}.pub")))
                 .unwrap();
             socket
-                .set_curve_publickey(&key(format!("{name}.pub")))
-                .unwrap();
-            socket
-                .set_curve_secretkey(&key(format!("{name}.key")))
+                .set_curve_secretkey(&self.key(&format!("{name}.key")))
                 .unwrap();
         }
         prepare(&socket);

@@ -1,6 +1,6 @@
 //! Peers that speak ZeroMQ's protocol by hand, to misbehave or to cost almost nothing.
 
-use std::io::{Read as _, Write as _};
+use std::io::{Read, Write as _};
 use std::net::TcpStream;
 
 /// A peer that has shaken hands in ZMTP 3.0, and is free to write any bytes.
@@ -14,13 +14,12 @@ pub fn greeted(port: u16, kind: &str) -> TcpStream {
     peer.read_exact(&mut greeting_and_length).unwrap();
     peer.read_exact(&mut vec![0; greeting_and_length[65].into()])
         .unwrap();
-    let ready = [
-        b"\x05READY\x0bSocket-Type\0\0\0",
+    let properties = [
+        b"\x0bSocket-Type\0\0\0",
         &[kind.len() as u8][..],
         kind.as_bytes(),
-    ]
-    .concat();
-    peer.write_all(&[&[4, ready.len() as u8], &ready[..]].concat())
+    ];
+    peer.write_all(&command("READY", &properties.concat()))
         .unwrap();
     peer
 }
@@ -37,4 +36,26 @@ pub fn encoded(frames: &[impl AsRef<[u8]>]) -> Vec<u8> {
         bytes.extend(frame);
     }
     bytes
+}
+
+pub fn command(name: &str, data: &[u8]) -> Vec<u8> {
+    let mut bytes = encoded(&[[&[name.len() as u8], name.as_bytes(), data].concat()]);
+    bytes[0] |= 4;
+    bytes
+}
+
+pub fn read_message(peer: &mut impl Read) -> Vec<Vec<u8>> {
+    let mut frames = Vec::new();
+    loop {
+        let (mut flags, mut length) = ([0], [0; 8]);
+        peer.read_exact(&mut flags).unwrap();
+        peer.read_exact(&mut length[if flags[0] & 2 == 0 { 7 } else { 0 }..])
+            .unwrap();
+        let mut frame = vec![0; u64::from_be_bytes(length) as usize];
+        peer.read_exact(&mut frame).unwrap();
+        frames.push(frame);
+        if flags[0] & 1 == 0 {
+            return frames;
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! The one way in which a program ends on a signal.
 
 use std::io;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use mads_core::Cancel;
 

@@ -35,7 +35,7 @@ impl Console {
         let mut console = Self {
             broker: Broker::start(options)?,
             news,
-            terminal: Terminal::default(),
+            terminal: Terminal::open()?,
             uris_shown: 0,
             next_line: 0,
         };

@@ -1,21 +1,59 @@
 //! Single keys in, lines out.
 
+use std::cell::Cell;
 use std::io::{self, IsTerminal, Read as _, Write};
+use std::time::Duration;
 
-use crossbeam_channel::Receiver;
+use crossbeam_channel::{Receiver, Sender};
 use mads_core::Worker;
 
 /// The character that stands for Ctrl-C.
 pub const INTERRUPT: char = '\x03';
 const ESCAPE: u8 = 0x1b;
+const MAX_WAITING_LINES: usize = 16_384;
+/// How long the end of the program waits for its output to be read.
+const LAST_LINES_TIME: Duration = Duration::from_secs(1);
 
 /// Dropping it puts the terminal back as it was.
-#[derive(Default)]
 pub struct Terminal {
     is_raw: bool,
+    /// A thread prints the lines, so that a reader that has stalled never holds up a signal.
+    lines: Sender<Line>,
+    /// Lines for which there was no room, since the last that was printed.
+    skipped: Cell<u64>,
+    /// Disconnected once the thread has printed all.
+    printed: Receiver<()>,
+}
+
+struct Line {
+    text: String,
+    is_warning: bool,
 }
 
 impl Terminal {
+    pub fn open() -> io::Result<Self> {
+        let (lines, waiting) = crossbeam_channel::bounded(MAX_WAITING_LINES);
+        let (done, printed) = crossbeam_channel::bounded(0);
+        let print = move |_| {
+            for Line { text, is_warning } in waiting {
+                // A broker whose output is closed goes on serving.
+                let _ = if is_warning {
+                    io::stderr().write_all(text.as_bytes())
+                } else {
+                    io::stdout().write_all(text.as_bytes())
+                };
+            }
+            drop::<Sender<()>>(done);
+        };
+        Worker::spawn("printer", print)?.detach();
+        Ok(Self {
+            is_raw: false,
+            lines,
+            skipped: Cell::new(0),
+            printed,
+        })
+    }
+
     /// Takes over the keyboard, if there is one. The keys come in lower case, and their channel
     /// ends with the terminal.
     pub fn read_keys(&mut self) -> Option<Receiver<char>> {
@@ -41,26 +79,40 @@ impl Terminal {
     }
 
     pub fn say(&self, line: &str) {
-        self.write(io::stdout(), line);
+        self.print(line, false);
     }
 
     pub fn warn(&self, line: &str) {
-        self.write(io::stderr(), line);
+        self.print(line, true);
     }
 
-    fn write(&self, mut out: impl Write + IsTerminal, line: &str) {
-        let end = if self.is_raw && out.is_terminal() {
+    fn print(&self, line: &str, is_warning: bool) {
+        let is_terminal = if is_warning {
+            io::stderr().is_terminal()
+        } else {
+            io::stdout().is_terminal()
+        };
+        let end = if self.is_raw && is_terminal {
             "\r\n"
         } else {
             "\n"
         };
-        // A broker whose output is closed goes on serving.
-        let _ = out.write_all(format!("{line}{end}").as_bytes());
+        let (skipped, mut text) = (self.skipped.take(), format!("{line}{end}"));
+        if skipped > 0 {
+            text =
+                format!("{skipped} lines were skipped, because the output was not read{end}{text}");
+        }
+        if self.lines.try_send(Line { text, is_warning }).is_err() {
+            self.skipped.set(skipped + 1);
+        }
     }
 }
 
 impl Drop for Terminal {
     fn drop(&mut self) {
+        // Dropping the only sender ends the thread.
+        self.lines = crossbeam_channel::bounded(0).0;
+        let _ = self.printed.recv_timeout(LAST_LINES_TIME);
         if self.is_raw {
             let _ = crossterm::terminal::disable_raw_mode();
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::{BagError, Writer};
-use crate::stream::{Inlet, Stream};
+use crate::stream::{Arrived, Inlet, Stream};
 use crate::wire::Message;
 use crate::{Cancel, Waker, Worker};
 
@@ -97,7 +97,11 @@ fn record(
         let is_last = cancel.is_cancelled();
         let (mut messages, mut bytes): (Vec<Message>, usize) = (Vec::new(), 0);
         while bytes < WRITE_BYTES
-            && let Ok((skipped, mut more)) = stream.try_receive()
+            && let Ok(Arrived {
+                skipped,
+                messages: mut more,
+                ..
+            }) = stream.try_receive()
         {
             if skipped > 0 {
                 status.lock().gap_at =

@@ -1,29 +1,39 @@
 //! Reads attachments on threads of their own, so that a large one keeps nobody else waiting.
 
 use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
-use std::{fs, io};
 
+use bytes::Bytes;
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
 use super::Level;
+use super::driver::Mailbox;
+use super::engine::{Order, PeerId};
 use super::report::Reporter;
-use super::service::Order;
-use crate::sockets::{Outbox, raw};
 use crate::worker::Worker;
 
 const MAX_ATTACHMENT_BYTES: u64 = 1 << 30;
 /// An agent waits for its reply, so this is reached only by a client that does not.
 const MAX_WAITING_REPLIES: usize = 4096;
 
-/// A reply with its envelope.
-type Reply = Vec<zmq::Message>;
+/// A reply that lacks its last frame, and the file for that.
+pub(super) struct Attachment {
+    pub peer: PeerId,
+    pub reply: Vec<Bytes>,
+    pub path: PathBuf,
+}
 
 pub(super) struct Readers {
-    jobs: Sender<(Reply, PathBuf)>,
-    waiting: Receiver<(Reply, PathBuf)>,
+    jobs: Sender<Attachment>,
+    waiting: Receiver<Attachment>,
+    in_flight: Arc<InFlight>,
+    engine: Mailbox,
+    reporter: Reporter,
+    /// After the sender, whose drop ends them.
     workers: Vec<Worker>,
 }
 
@@ -41,46 +51,50 @@ impl AsRef<[u8]> for Contents {
 }
 
 impl Readers {
-    pub(super) fn start(
-        count: usize,
-        service: &Outbox<Order>,
-        reporter: &Reporter,
-    ) -> io::Result<Self> {
+    pub(super) fn new(engine: Mailbox, reporter: Reporter) -> Self {
         let (jobs, waiting) = crossbeam_channel::bounded(MAX_WAITING_REPLIES);
-        // Made first, so that on a failure the queue closes before the threads are joined.
-        let mut readers = Self {
+        Self {
             jobs,
             waiting,
+            in_flight: Arc::default(),
+            engine,
+            reporter,
             workers: Vec::new(),
-        };
-        let in_flight: Arc<InFlight> = Arc::default();
-        for _ in 0..count {
-            let (waiting, in_flight) = (readers.waiting.clone(), in_flight.clone());
-            let (service, reporter) = (service.clone(), reporter.clone());
-            readers.workers.push(Worker::spawn("attachments", move |_| {
-                for (mut reply, path) in waiting {
+        }
+    }
+
+    /// Starts threads until there are that many.
+    pub(super) fn grow_to(&mut self, count: usize) -> io::Result<()> {
+        while self.workers.len() < count {
+            let (waiting, in_flight) = (self.waiting.clone(), self.in_flight.clone());
+            let (engine, reporter) = (self.engine.clone(), self.reporter.clone());
+            self.workers.push(Worker::spawn("attachments", move |_| {
+                for Attachment {
+                    peer,
+                    mut reply,
+                    path,
+                } in waiting
+                {
                     // Without its file the reply still goes: the agent may have the plugin already.
                     match in_flight.read(&path) {
-                        Ok(contents) => reply.push(raw::borrowing(contents)),
-                        Err(error) => {
-                            let text =
-                                format!("Cannot send the attachment {}: {error}", path.display());
-                            reporter.log(Level::Error, text);
-                        }
+                        Ok(contents) => reply.push(Bytes::from_owner(contents)),
+                        Err(error) => reporter.log(
+                            Level::Error,
+                            format!("Cannot send the attachment {}: {error}", path.display()),
+                        ),
                     }
-                    service.send(Order::Send(reply));
+                    engine.send(Order::Reply(peer, reply));
                 }
             })?);
         }
-        Ok(readers)
+        Ok(())
     }
 
-    /// Adds the file to the reply, and has that sent. With too many waiting, it gives the reply
-    /// back.
-    pub(super) fn complete(&self, reply: Reply, path: PathBuf) -> Result<(), Reply> {
+    /// Adds the file to the reply, and has that sent. With too many waiting, it gives the job back.
+    pub(super) fn complete(&self, job: Attachment) -> Result<(), Attachment> {
         self.jobs
-            .try_send((reply, path))
-            .map_err(|refused| refused.into_inner().0)
+            .try_send(job)
+            .map_err(|refused| refused.into_inner())
     }
 }
 
@@ -100,7 +114,14 @@ impl InFlight {
         } else if metadata.len() > MAX_ATTACHMENT_BYTES {
             return Err(io::Error::other("it is larger than 1 GiB"));
         }
+        let known = self.0.lock().get(path).and_then(Weak::upgrade);
+        if let Some(copy) = known
+            && holds(File::open(path)?, &copy)?
+        {
+            return Ok(Contents(copy));
+        }
         let bytes = fs::read(path)?;
+        // Another thread may have read it meanwhile.
         let mut copies = self.0.lock();
         let same = copies
             .get(path)
@@ -109,6 +130,18 @@ impl InFlight {
         let contents = same.unwrap_or_else(|| Arc::new(bytes));
         copies.insert(path.to_owned(), Arc::downgrade(&contents));
         Ok(Contents(contents))
+    }
+}
+
+/// Compares in parts, so that no second copy is made.
+fn holds(mut file: File, mut expected: &[u8]) -> io::Result<bool> {
+    let mut part = vec![0; 256 << 10];
+    loop {
+        let length = file.read(&mut part)?;
+        match expected.strip_prefix(&part[..length]) {
+            Some(rest) if length > 0 => expected = rest,
+            rest => return Ok(rest.is_some_and(<[u8]>::is_empty)),
+        }
     }
 }
 
@@ -122,7 +155,13 @@ mod tests {
         fs::write(&file, "old").unwrap();
         let [first, second] = [(); 2].map(|()| in_flight.read(file.path()).unwrap());
         assert!(Arc::ptr_eq(&first.0, &second.0));
-        fs::write(&file, "new").unwrap();
-        assert_eq!(in_flight.read(file.path()).unwrap().as_ref(), b"new");
+        let mut kept = Vec::new();
+        for text in ["new", "newer", "ne"] {
+            fs::write(&file, text).unwrap();
+            assert_eq!(
+                kept.push_mut(in_flight.read(file.path()).unwrap()).as_ref(),
+                text.as_bytes()
+            );
+        }
     }
 }

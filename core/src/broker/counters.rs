@@ -1,10 +1,12 @@
 //! How much has passed through the broker.
 
-use std::sync::Arc;
+use std::ops::{AddAssign, Sub};
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use serde::{Deserialize, Serialize};
+
+use super::engine::Memory;
 
 /// A number of messages, and the bytes in their frames.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,10 +30,12 @@ pub struct Counters {
     pub subscriptions_forwarded: Count,
     /// Messages that wait for the end of a pause.
     pub held: u64,
-    /// Messages lost because a pause ran out of memory, or ended in a stop or a relaunch.
+    /// Messages lost because a pause ran out of memory, or ended in an internal error.
     pub dropped: u64,
-    /// Memory taken by messages that wait for slow subscribers: a close estimate.
+    /// Memory taken by messages that wait for slow subscribers.
     pub queued_bytes: u64,
+    /// Messages that were still queued when their subscriber went, counted once for each.
+    pub undelivered: u64,
     /// Subscribers that were disconnected for falling too far behind. Each lost its queue.
     pub overflows: u64,
     /// Times that the settings were handed out.
@@ -52,9 +56,30 @@ pub struct Rate {
 }
 
 impl Count {
-    pub(super) fn add(&mut self, bytes: usize) {
-        self.messages += 1;
-        self.bytes += bytes as u64;
+    /// One message of that size.
+    pub(crate) fn one(bytes: usize) -> Self {
+        Self {
+            messages: 1,
+            bytes: bytes as u64,
+        }
+    }
+}
+
+impl AddAssign for Count {
+    fn add_assign(&mut self, other: Self) {
+        self.messages += other.messages;
+        self.bytes += other.bytes;
+    }
+}
+
+impl Sub for Count {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self {
+            messages: self.messages - other.messages,
+            bytes: self.bytes - other.bytes,
+        }
     }
 }
 
@@ -70,7 +95,7 @@ impl Rate {
     }
 }
 
-/// The counters as the workers write them: with no lock that a reader could hold.
+/// The counters as the engine writes them: with no lock that a reader could hold.
 #[derive(Debug, Default)]
 pub(super) struct Meters {
     pub received: Meter,
@@ -79,7 +104,8 @@ pub(super) struct Meters {
     pub subscriptions_forwarded: Meter,
     pub held: AtomicU64,
     pub dropped: AtomicU64,
-    pub queued_bytes: Arc<AtomicUsize>,
+    pub queued: Memory,
+    pub undelivered: AtomicU64,
     pub overflows: AtomicU64,
     pub settings_served: AtomicU64,
 }
@@ -96,11 +122,6 @@ impl Meter {
             self.messages.fetch_add(count.messages, Relaxed);
             self.bytes.fetch_add(count.bytes, Relaxed);
         }
-    }
-
-    pub(super) fn add_one(&self, bytes: usize) {
-        let bytes = bytes as u64;
-        self.add(Count { messages: 1, bytes });
     }
 
     fn read(&self) -> Count {
@@ -120,7 +141,8 @@ impl Meters {
             subscriptions_forwarded: self.subscriptions_forwarded.read(),
             held: self.held.load(Relaxed),
             dropped: self.dropped.load(Relaxed),
-            queued_bytes: self.queued_bytes.load(Relaxed) as u64,
+            queued_bytes: self.queued.used() as u64,
+            undelivered: self.undelivered.load(Relaxed),
             overflows: self.overflows.load(Relaxed),
             settings_served: self.settings_served.load(Relaxed),
         }

@@ -8,7 +8,6 @@ use socket2::{Domain, SockAddr, Socket, Type};
 
 use super::Role;
 use crate::settings::{Endpoint, IpcConfig};
-use crate::sockets::raw;
 
 /// The longest path that fits a socket address on every system.
 const MAX_PATH_BYTES: usize = 100;
@@ -52,35 +51,44 @@ pub(super) fn path_for(
 
 impl SocketFile {
     /// Binds `path`, unless something that is not ours to replace is there.
-    pub(super) fn bind(socket: &zmq::Socket, path: &Path) -> Result<Self, String> {
+    pub(super) fn bind(path: &Path) -> Result<(Socket, Self), String> {
         check_length(path)?;
         let shown = path.display();
-        // libzmq removes whatever is at the path before it binds, so look first.
         match fs::symlink_metadata(path) {
             Ok(found) if !platform::is_socket(&found) => {
                 return Err(format!("{shown} exists and is not a socket"));
             }
             Ok(_) if is_live(path) => return Err(format!("another program listens on {shown}")),
-            _ => {}
+            // If a stale one stays, the bind says so.
+            Ok(_) => _ = fs::remove_file(path),
+            Err(_) => {}
         }
-        let text = path.to_str().ok_or(format!("{shown} is not UTF-8"))?;
-        socket
-            .bind(&format!("ipc://{text}"))
-            .map_err(|error| format!("{} ({shown})", raw::exact_error(error)))?;
-        Ok(Self {
-            path: path.to_owned(),
-            identity: identity_at(path),
-        })
+        let listen = || -> io::Result<Socket> {
+            let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;
+            socket.bind(&address_of(path)?)?;
+            socket.listen(crate::listen::BACKLOG)?;
+            socket.set_nonblocking(true)?;
+            Ok(socket)
+        };
+        let socket = listen().map_err(|error| format!("{error} ({shown})"))?;
+        Ok((
+            socket,
+            Self {
+                path: path.to_owned(),
+                identity: identity_at(path),
+            },
+        ))
     }
 
-    pub(super) fn endpoint(&self) -> Endpoint {
-        Endpoint::Ipc(self.path.clone())
+    /// Whether agents still find it.
+    pub(super) fn is_in_place(&self) -> bool {
+        identity_at(&self.path) == self.identity
     }
 }
 
 impl Drop for SocketFile {
     fn drop(&mut self) {
-        if self.identity.is_some() && identity_at(&self.path) == self.identity {
+        if self.identity.is_some() && self.is_in_place() {
             // One that stays is stale, and the next broker replaces it.
             let _ = fs::remove_file(&self.path);
         }
@@ -90,6 +98,13 @@ impl Drop for SocketFile {
 /// Linux has socket names that are not files.
 fn is_abstract(path: &Path) -> bool {
     cfg!(target_os = "linux") && path.as_os_str().as_encoded_bytes().starts_with(b"@")
+}
+
+fn address_of(path: &Path) -> io::Result<SockAddr> {
+    match path.to_str().filter(|_| is_abstract(path)) {
+        Some(name) => SockAddr::unix(name.replacen('@', "\0", 1)),
+        None => SockAddr::unix(path),
+    }
 }
 
 fn check_length(path: &Path) -> Result<(), String> {
@@ -126,6 +141,7 @@ mod platform {
     };
 
     use super::*;
+    use crate::sockets::raw;
 
     pub(super) type Identity = (u64, u64);
 

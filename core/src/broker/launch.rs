@@ -1,336 +1,269 @@
-//! Binds the broker's sockets, and hands each to its worker.
+//! Binds the broker's addresses, and hands them to the engine. A relaunch changes only what differs.
 
+use std::io::ErrorKind;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::attachments::Readers;
+use backon::{BlockingRetryable as _, ConstantBuilder};
+use socket2::Socket;
+
 use super::counters::Meters;
-use super::forward::{self, Forwarder};
-use super::gate::{self, Gate, Policy};
+use super::driver::{self, Command, Driver};
+use super::engine::{Authenticator, Limits, ListenerId, Order, Setup, Tap};
 use super::ipc::{self, SocketFile};
-use super::port::Port;
 use super::reply::{Answers, transport_offer};
 use super::report::Reporter;
-use super::service::{self, Service};
 use super::{Addresses, Encryption, Failure, Level, Options, Role};
 use crate::keys::{KeyPair, NamedKey};
+use crate::listen;
 use crate::settings::{BrokerConfig, Endpoint, Settings};
-use crate::sockets::{self, Monitored, Outbox, raw};
-use crate::worker::Worker;
 
-/// How much libzmq reads or writes in one system call, and so its buffer for each connection.
-/// At the default of 8 KiB those calls are most of the cost of forwarding.
-const READ_BYTES: i32 = 256 << 10;
-const WRITE_BYTES: i32 = 128 << 10;
-/// How long a stop waits for subscribers to take what is queued.
-const LINGER_MS: i32 = 500;
+/// Some systems take a moment to free a port that we have just closed.
+const REBINDING: ConstantBuilder = ConstantBuilder::new()
+    .with_delay(Duration::from_millis(100))
+    .with_max_times(10);
 
-/// A broker whose ports are bound. Dropping it stops the workers and frees the ports.
-///
-/// The fields drop in this order: the files go while the sockets still pin their inodes, the gate
-/// outlasts the sockets that ask it, and the context waits until libzmq has closed everything.
+/// The broker's own pair, and the keys that get in.
+type Keys = Option<(KeyPair, Vec<NamedKey>)>;
+
+/// A broker whose ports are bound. Dropping it stops the engine and frees the ports.
 pub(super) struct Launched {
-    _files: Vec<SocketFile>,
-    pub forwarder: Crew<forward::Order>,
-    pub service: Crew<service::Order>,
-    gate: Option<Crew<gate::Order>>,
-    _context: zmq::Context,
+    /// Before the driver, so that the files go while the sockets still pin their inodes.
+    listeners: Vec<Listener>,
+    driver: Driver,
+    keys: Keys,
+    /// The reply to a request for the transports.
+    transport: String,
+    reporter: Reporter,
     pub config: BrokerConfig,
     pub bound: Addresses,
     pub settings_file: Option<Endpoint>,
-    pub authorised: Vec<NamedKey>,
 }
 
-/// A worker and the way to reach it. Dropping it stops the worker.
-pub(super) struct Crew<Order> {
-    outbox: Outbox<Order>,
-    stop: Option<Order>,
-    worker: Worker,
-}
-
-/// What every socket of one launch is made from.
-struct Launcher<'a> {
-    context: zmq::Context,
-    config: &'a BrokerConfig,
-    keys: Option<(KeyPair, Vec<NamedKey>)>,
-    reporter: &'a Reporter,
-    files: Vec<SocketFile>,
-}
-
-impl From<zmq::Error> for Failure {
-    fn from(error: zmq::Error) -> Self {
-        Self::new(format!("libzmq failed: {error}"))
-    }
+struct Listener {
+    id: ListenerId,
+    role: Role,
+    /// As the settings have it.
+    wanted: Endpoint,
+    bound: Endpoint,
+    file: Option<SocketFile>,
+    /// Until the engine has it.
+    socket: Option<Socket>,
 }
 
 impl Launched {
+    /// Starts the engine, and binds the addresses.
     pub(super) fn new(
         options: &Options,
         config: BrokerConfig,
-        settings: Settings,
+        settings: &Settings,
+        is_paused: bool,
         meters: &Arc<Meters>,
         reporter: &Reporter,
     ) -> Result<Self, Failure> {
-        check_consent(options, &config)?;
-        #[cfg(unix)]
-        set_open_file_limit(config.max_open_files, reporter);
-        let mut launcher = Launcher {
-            context: zmq::Context::new(),
-            config: &config,
-            keys: options.encryption.as_ref().map(read_keys).transpose()?,
-            reporter,
-            files: Vec::new(),
-        };
-        launcher.context.set_io_threads(config.io_threads)?;
-        let gate = launcher.start_gate()?;
-        let (frontend, frontend_at) = launcher.bind(Role::Publisher)?;
-        let (backend, backend_at) = launcher.bind(Role::Subscriber)?;
-        let (port, settings_at) = launcher.bind(Role::Settings)?;
-        let bound = Addresses {
-            frontend: frontend_at,
-            backend: backend_at,
-            settings: settings_at,
-        };
-        let ipc = [
-            launcher.bind_ipc(&frontend, Role::Publisher, &bound.frontend),
-            launcher.bind_ipc(&backend, Role::Subscriber, &bound.backend),
-            launcher.bind_ipc(&port, Role::Settings, &bound.settings),
-        ];
-
-        let (outbox, inbox) = sockets::mailbox(&launcher.context)?;
-        let ports = [frontend, backend];
-        let tap = options
-            .tap
-            .clone()
-            .map(|inlet| (inlet, options.watched.clone().into()));
-        let forwarder =
-            Forwarder::new(ports, inbox, &config, tap, meters.clone(), reporter.clone());
-        let stop = forward::Order::Stop;
-        let forwarder = Crew::start("forwarding", outbox, stop, reporter, || forwarder.run())?;
-
-        let (outbox, inbox) = sockets::mailbox(&launcher.context)?;
-        let service = Service {
-            port,
-            inbox,
-            answers: Answers {
-                settings,
-                timecode_fps: config.timecode_fps,
-                transport: transport_offer(&ipc, launcher.keys.is_some(), &crate::host::token()),
-            },
-            prefix: options.prefix.clone(),
-            readers: Readers::start(config.settings_workers, &outbox, reporter)
-                .map_err(Failure::new)?,
-            meters: meters.clone(),
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let tap = options.tap.clone().map(|inlet| Tap::new(inlet, cores));
+        let driver = Driver::start(setup(&config, None), tap, meters.clone(), reporter.clone())
+            .map_err(Failure::new)?;
+        let mut launched = Self {
+            listeners: Vec::new(),
+            driver,
+            keys: None,
+            transport: String::new(),
             reporter: reporter.clone(),
+            bound: config.addresses.clone(),
+            config: config.clone(),
+            settings_file: None,
         };
-        let stop = service::Order::Stop;
-        let service = Crew::start("settings", outbox, stop, reporter, || service.run())?;
-
-        let [.., settings_file] = ipc;
-        Ok(Self {
-            _files: launcher.files,
-            forwarder,
-            service,
-            gate,
-            _context: launcher.context,
-            authorised: launcher.keys.map(|(_, keys)| keys).unwrap_or_default(),
-            config,
-            bound,
-            settings_file,
-        })
+        launched.send(Order::Watch(options.watched.clone().into()));
+        if is_paused {
+            launched.send(Order::Pause);
+        }
+        launched.change_to(options, config, settings)?;
+        Ok(launched)
     }
 
-    /// Whether a worker has ended without being told to.
+    /// A listener whose address stays keeps its connections, unless the encryption changes. After
+    /// a failure, those whose ports were needed for others are gone.
+    pub(super) fn change_to(
+        &mut self,
+        options: &Options,
+        config: BrokerConfig,
+        settings: &Settings,
+    ) -> Result<(), Failure> {
+        check_consent(options, &config)?;
+        let keys = options.encryption.as_ref().map(read_keys).transpose()?;
+        #[cfg(unix)]
+        set_open_file_limit(config.max_open_files, &self.reporter);
+        let wanted = config.addresses.by_role();
+        let stays = |it: &Listener| wanted.iter().any(|&(role, at)| it.serves(role, at));
+        let is_in_the_way = |it: &Listener| {
+            wanted.iter().any(|(_, at)| {
+                **at == it.wanted || (at.port().is_some() && at.port() == it.bound.port())
+            })
+        };
+        let has_released = self.release(|it| !stays(it) && is_in_the_way(it));
+        let mut fresh = Vec::new();
+        for (role, at) in wanted {
+            if self.find(role, at).is_none() {
+                fresh.push(bind(role, at, has_released, &config.addresses)?);
+            }
+        }
+        self.listeners.append(&mut fresh);
+        let [frontend, backend, own] =
+            wanted.map(|(role, at)| self.find(role, at).map_or(at, |it| &it.bound).clone());
+        (self.config, self.keys, self.bound) = (
+            config.clone(),
+            keys,
+            Addresses {
+                frontend,
+                backend,
+                settings: own,
+            },
+        );
+        for (role, at) in wanted {
+            self.announce(role, at);
+        }
+        let files = Role::ALL.map(|role| self.file_for(role));
+        let has_file = |it: &Listener| {
+            files[it.role as usize]
+                .as_ref()
+                .is_some_and(|at| it.serves(it.role, at))
+        };
+        self.release(|it| !stays(it) && !has_file(it));
+        let files = Role::ALL.map(|role| self.bind_file(role, files[role as usize].clone()?));
+        self.transport = transport_offer(&files, self.keys.is_some(), &crate::host::token());
+        [.., self.settings_file] = files;
+        self.hand_over(options, settings);
+        Ok(())
+    }
+
+    pub(super) fn send(&self, order: Order) {
+        self.driver.mailbox.send(order);
+    }
+
+    /// Returns once the order has taken effect.
+    pub(super) fn carry_out(&self, order: Order) {
+        self.send(order);
+        self.driver.wait();
+    }
+
+    pub(super) fn serve(&self, settings: &Settings, options: &Options) {
+        let answers = Answers::new(
+            settings,
+            self.config.timecode_fps,
+            self.transport.clone(),
+            options.prefix.clone(),
+        );
+        self.carry_out(Order::Serve(Box::new(answers)));
+    }
+
+    /// A change that has failed may have closed some.
+    pub(super) fn has_its_addresses(&self) -> bool {
+        self.config
+            .addresses
+            .by_role()
+            .into_iter()
+            .all(|(role, at)| self.find(role, at).is_some())
+    }
+
+    /// Whether the engine has ended without being told to.
     pub(super) fn is_broken(&self) -> bool {
-        let gate_has_ended = self
-            .gate
+        self.driver.has_ended()
+    }
+
+    pub(super) fn authorised(&self) -> Vec<NamedKey> {
+        self.keys
             .as_ref()
-            .is_some_and(|gate| gate.worker.has_ended());
-        gate_has_ended || self.forwarder.worker.has_ended() || self.service.worker.has_ended()
+            .map(|(_, keys)| keys.clone())
+            .unwrap_or_default()
     }
 
     /// Lets in these keys only, and disconnects the holders of any other.
     pub(super) fn admit_only(&mut self, keys: Vec<NamedKey>) {
-        let Some(gate) = &self.gate else { return };
-        // The gate must know first, or a revoked client could come straight back.
-        let (done, wait) = crossbeam_channel::bounded(1);
-        gate.send(gate::Order::Admit(keys.clone(), done));
-        let _ = wait.recv_timeout(std::time::Duration::from_secs(5));
-        self.forwarder.send(forward::Order::AdmitOnly(keys.clone()));
-        self.service.send(service::Order::AdmitOnly(keys.clone()));
-        self.authorised = keys;
+        if let Some((_, authorised)) = &mut self.keys {
+            *authorised = keys;
+            self.carry_out(Order::Configure(Box::new(setup(
+                &self.config,
+                self.keys.clone(),
+            ))));
+        }
     }
-}
 
-impl<Order> Crew<Order> {
-    fn start(
-        name: &'static str,
-        outbox: Outbox<Order>,
-        stop: Order,
-        reporter: &Reporter,
-        work: impl FnOnce() -> zmq::Result<()> + Send + 'static,
-    ) -> Result<Self, Failure> {
-        let reporter = reporter.clone();
-        let worker = Worker::spawn(name, move |_| {
-            if let Err(error) = work() {
-                reporter.log(Level::Error, format!("The {name} thread failed: {error}"));
+    /// The engine learns who may come in before any new listener lets somebody reach it.
+    fn hand_over(&mut self, options: &Options, settings: &Settings) {
+        self.send(Order::Configure(Box::new(setup(
+            &self.config,
+            self.keys.clone(),
+        ))));
+        self.driver.mailbox.send(Command::Tune(
+            self.config.socket.clone(),
+            self.config.settings_workers,
+        ));
+        self.serve(settings, options);
+        for listener in &mut self.listeners {
+            if let Some(socket) = listener.socket.take() {
+                self.driver
+                    .mailbox
+                    .send(Command::Listen(listener.id, listener.role, socket));
             }
-        });
-        Ok(Self {
-            outbox,
-            stop: Some(stop),
-            worker: worker.map_err(Failure::new)?,
-        })
-    }
-
-    pub(super) fn send(&self, order: Order) {
-        self.outbox.send(order);
-    }
-}
-
-impl<Order> Drop for Crew<Order> {
-    fn drop(&mut self) {
-        if let Some(stop) = self.stop.take() {
-            self.outbox.send(stop);
         }
     }
-}
 
-impl Launcher<'_> {
-    fn has_gate(&self) -> bool {
-        self.keys.is_some() || !self.config.whitelist.is_empty()
+    fn find(&self, role: Role, wanted: &Endpoint) -> Option<&Listener> {
+        self.listeners
+            .iter()
+            .find(|listener| listener.serves(role, wanted))
     }
 
-    fn start_gate(&self) -> Result<Option<Crew<gate::Order>>, Failure> {
-        if !self.has_gate() {
-            return Ok(None);
+    /// Closes those listeners with their connections, and returns whether there were any.
+    fn release(&mut self, is_meant: impl Fn(&Listener) -> bool) -> bool {
+        let ids: Vec<ListenerId> = self
+            .listeners
+            .extract_if(.., |it| is_meant(it))
+            .map(|it| it.id)
+            .collect();
+        for &id in &ids {
+            self.driver.mailbox.send(Command::Unlisten(id));
         }
-        let socket = self.context.socket(zmq::REP)?;
-        socket.set_linger(0)?;
-        socket.bind(gate::ENDPOINT)?;
-        let (outbox, inbox) = sockets::mailbox(&self.context)?;
-        let gate = Gate {
-            socket,
-            inbox,
-            policy: Policy {
-                keys: self.keys.as_ref().map(|(_, keys)| keys.clone()),
-                whitelist: self.config.whitelist.clone(),
-            },
-            verbose: self.config.auth_verbose,
-            reporter: self.reporter.clone(),
-        };
-        Crew::start("gate", outbox, gate::Order::Stop, self.reporter, || {
-            gate.run()
-        })
-        .map(Some)
+        self.driver.wait();
+        !ids.is_empty()
     }
 
-    /// Makes and binds a socket, and says which address it really has.
-    fn bind(&mut self, role: Role) -> Result<(Port, Endpoint), Failure> {
-        let wanted = self.config.addresses.by_role()[role as usize].1;
-        let zmq = self.socket(role)?;
-        let refuse = |why: String| {
-            Failure::new(format!(
-                "cannot listen on {wanted} ({}_address): {why}",
-                role.socket_name()
-            ))
-        };
-        if let Endpoint::Ipc(path) = wanted {
-            self.files
-                .push(SocketFile::bind(&zmq.socket, path).map_err(refuse)?);
-        } else {
-            zmq.socket
-                .set_ipv6(wanted.host().is_some_and(|host| host.contains(':')))?;
-            // libzmq takes a name for that of an interface, never of a host.
-            let address = wanted
-                .to_string()
-                .replacen("//localhost:", "//127.0.0.1:", 1);
-            zmq.socket.bind(&address).map_err(|error| match error {
-                zmq::Error::EADDRINUSE => Failure {
-                    occupant: Some(self.config.addresses.settings.seen_from_here()),
-                    ..refuse("another program is using that port".into())
-                },
-                zmq::Error::ENODEV | zmq::Error::EADDRNOTAVAIL => {
-                    refuse("this computer has no such address or interface".into())
-                }
-                other => refuse(raw::exact_error(other)),
-            })?;
-        }
-        self.announce(role, wanted);
-        let bound = zmq
-            .socket
-            .get_last_endpoint()?
-            .ok()
-            .and_then(|text| text.parse().ok());
-        let keys = self.keys.as_ref().map(|(_, keys)| keys.clone());
-        let port = Port::new(zmq, role, &self.config.ipc, keys, self.reporter.clone());
-        Ok((port, bound.unwrap_or_else(|| wanted.clone())))
-    }
-
-    /// Binds a socket again, on a file. If that fails the endpoint is just not offered.
-    fn bind_ipc(&mut self, port: &Port, role: Role, bound: &Endpoint) -> Option<Endpoint> {
-        let config = &self.config.ipc;
+    /// The socket file that a socket is to be offered on too, if any.
+    fn file_for(&self, role: Role) -> Option<Endpoint> {
+        let (config, bound) = (&self.config.ipc, self.bound.by_role()[role as usize].1);
         if !config.enabled {
             return None;
         }
         if matches!(bound, Endpoint::Ipc(_)) && config.explicit[role as usize].is_none() {
             return Some(bound.clone());
         }
-        let file = match zmq::has("ipc") {
-            Some(true) => ipc::path_for(config, role, bound.port())
-                .and_then(|path| SocketFile::bind(&port.zmq.socket, &path)),
-            _ => Err("this build has no ipc transport".to_owned()),
-        };
-        let warn = |why: &String| {
-            let text = format!("The {} has no ipc endpoint: {why}", role.socket_name());
-            self.reporter.log(Level::Warning, text);
-        };
-        let file = file.inspect_err(warn).ok()?;
-        let endpoint = file.endpoint();
-        self.announce(role, &endpoint);
-        self.files.push(file);
-        Some(endpoint)
+        let path = ipc::path_for(config, role, bound.port());
+        path.map_err(|why| self.warn_of_file(role, &why))
+            .ok()
+            .map(Endpoint::Ipc)
     }
 
-    fn socket(&self, role: Role) -> Result<Monitored, Failure> {
-        let mut zmq = Monitored::new(
-            &self.context,
-            [zmq::XSUB, zmq::XPUB, zmq::ROUTER][role as usize],
-        )?;
-        let socket = &mut zmq.socket;
-        // Every agent of a site may connect in the same instant, after a relaunch.
-        socket.set_backlog(1024)?;
-        if role != Role::Settings {
-            // Neither messages nor subscriptions may be dropped unseen. `Backlog` sets the bound.
-            socket.set_sndhwm(0)?;
+    /// If this fails, the endpoint is just not offered.
+    fn bind_file(&mut self, role: Role, at: Endpoint) -> Option<Endpoint> {
+        if self.find(role, &at).is_none() {
+            let listener = Listener::bind(role, &at)
+                .map_err(|why| self.warn_of_file(role, &why.to_string()))
+                .ok()?;
+            self.listeners.push(listener);
         }
-        if role == Role::Publisher {
-            raw::set_option(socket, zmq_sys::ZMQ_IN_BATCH_SIZE, READ_BYTES)?;
+        if at != *self.bound.by_role()[role as usize].1 {
+            self.announce(role, &at);
         }
-        if role == Role::Subscriber {
-            raw::set_option(socket, zmq_sys::ZMQ_OUT_BATCH_SIZE, WRITE_BYTES)?;
-            raw::set_option(socket, zmq_sys::ZMQ_XPUB_VERBOSER, 1)?;
-            socket.set_linger(LINGER_MS)?;
-        }
-        if let Some(bytes) = self.config.max_frame_bytes {
-            socket.set_maxmsgsize(bytes)?;
-        }
-        for &(key, option, value) in &self.config.socket_options {
-            // Each socket would refuse it alike, so one warning is enough.
-            if raw::set_option(socket, option, value).is_err() && role == Role::Settings {
-                let text = format!("Ignoring {key} = {value}: it is out of range");
-                self.reporter.log(Level::Warning, text);
-            }
-        }
-        if let Some((pair, _)) = &self.keys {
-            socket.set_curve_server(true)?;
-            socket.set_curve_secretkey(&pair.secret)?;
-        }
-        if self.has_gate() {
-            socket.set_zap_domain("mads")?;
-            // Without this, libzmq lets everybody in whenever the gate is not there.
-            raw::set_option(socket, zmq_sys::ZMQ_ZAP_ENFORCE_DOMAIN, 1)?;
-        }
-        Ok(zmq)
+        Some(at)
+    }
+
+    fn warn_of_file(&self, role: Role, why: &str) {
+        self.reporter.log(
+            Level::Warning,
+            format!("The {} has no ipc endpoint: {why}", role.socket_name()),
+        );
     }
 
     fn announce(&self, role: Role, at: &Endpoint) {
@@ -347,7 +280,76 @@ impl Launcher<'_> {
     }
 }
 
-pub(super) fn check_consent(options: &Options, config: &BrokerConfig) -> Result<(), Failure> {
+impl Listener {
+    fn bind(role: Role, wanted: &Endpoint) -> std::io::Result<Self> {
+        let (socket, bound, file) = match wanted {
+            Endpoint::Ipc(path) => {
+                let (socket, file) = SocketFile::bind(path).map_err(std::io::Error::other)?;
+                (socket, wanted.clone(), Some(file))
+            }
+            Endpoint::Tcp { .. } => {
+                listen::bind(wanted).map(|(socket, bound)| (socket, bound, None))?
+            }
+        };
+        Ok(Self {
+            id: driver::next_id(),
+            role,
+            wanted: wanted.clone(),
+            bound,
+            file,
+            socket: Some(socket),
+        })
+    }
+
+    /// One whose file has been removed serves nobody new.
+    fn serves(&self, role: Role, wanted: &Endpoint) -> bool {
+        self.role == role
+            && self.wanted == *wanted
+            && self.file.as_ref().is_none_or(SocketFile::is_in_place)
+    }
+}
+
+fn bind(role: Role, at: &Endpoint, may_retry: bool, all: &Addresses) -> Result<Listener, Failure> {
+    let refuse = |why: &str| {
+        Failure::new(format!(
+            "cannot listen on {at} ({}_address): {why}",
+            role.socket_name()
+        ))
+    };
+    let binding = (|| Listener::bind(role, at))
+        .retry(REBINDING)
+        .sleep(std::thread::sleep);
+    binding
+        .when(|error| may_retry && error.kind() == ErrorKind::AddrInUse)
+        .call()
+        .map_err(|error| match error.kind() {
+            ErrorKind::AddrInUse => Failure {
+                occupant: Some(all.settings.seen_from_here()),
+                ..refuse("another program is using that port")
+            },
+            ErrorKind::AddrNotAvailable => refuse("this computer has no such address or interface"),
+            _ => refuse(&error.to_string()),
+        })
+}
+
+fn setup(config: &BrokerConfig, keys: Keys) -> Setup {
+    Setup {
+        authenticator: Authenticator {
+            keys,
+            whitelist: config.whitelist.clone(),
+        },
+        logs_admissions: config.auth_verbose,
+        limits: Limits {
+            frame: config.max_frame_bytes,
+            message: config.max_message_bytes,
+        },
+        max_queue_bytes: config.max_queue_bytes,
+        heartbeat: config.heartbeat,
+        has_subscription_table: config.subscription_table,
+    }
+}
+
+fn check_consent(options: &Options, config: &BrokerConfig) -> Result<(), Failure> {
     match config
         .addresses
         .by_role()
@@ -361,7 +363,7 @@ pub(super) fn check_consent(options: &Options, config: &BrokerConfig) -> Result<
     }
 }
 
-pub(super) fn read_keys(encryption: &Encryption) -> Result<(KeyPair, Vec<NamedKey>), Failure> {
+fn read_keys(encryption: &Encryption) -> Result<(KeyPair, Vec<NamedKey>), Failure> {
     let pair = encryption
         .folder
         .pair(&encryption.key_name)

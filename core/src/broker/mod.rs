@@ -1,21 +1,19 @@
 //! The broker: it forwards messages, serves the settings, and advertises itself.
 //!
-//! A [`Broker`] is a handle on a supervisor thread, which starts and stops the workers that own
-//! the sockets. Commands go in; a [`Status`] and a log come out.
+//! A [`Broker`] is a handle on a supervisor thread, which binds the addresses and hands them to
+//! the engine. Commands go in; a [`Status`] and a log come out.
 
 mod attachments;
 mod counters;
-mod forward;
-mod gate;
+mod driver;
+pub(crate) mod engine;
 mod ipc;
 mod launch;
 mod log;
 mod peer;
-mod port;
 pub(crate) mod reply;
 mod report;
 mod roster;
-mod service;
 mod status;
 mod supervisor;
 mod versions;
@@ -26,7 +24,7 @@ use std::sync::Arc;
 
 pub use counters::{Count, Counters, Rate};
 pub use log::{Level, LogLine};
-pub use peer::{Identity, Peer, Refusal};
+pub use peer::{Identity, Peer, Refusal, Traffic};
 use status::StatusCell;
 pub use status::{Failure, SettingsUri, State, Status};
 use supervisor::Supervisor;
@@ -84,13 +82,13 @@ pub struct Encryption {
 pub enum Command {
     /// Binds the ports, if they are not bound.
     Start,
-    /// Releases the ports.
+    /// Delivers what waits, for up to two seconds, and releases the ports.
     Stop,
     /// Holds messages instead of forwarding them. Settings are still served.
     Pause,
     /// Forwards what was held, in order, and goes on.
     Resume,
-    /// Starts again from the file as it is now, or on the old addresses if that fails.
+    /// Takes up the file as it is now, or stays as it is if that fails. A pause goes on.
     Relaunch,
     /// Advertises under another name.
     SetRoom(String),
@@ -105,7 +103,7 @@ pub enum Command {
     Publish(Vec<Vec<u8>>),
     /// Changes [`Options::watched`].
     Watch(Vec<Subscription>),
-    /// Makes the forwarding thread panic.
+    /// Makes the engine's thread panic.
     #[cfg(test)]
     Panic,
 }
@@ -246,5 +244,25 @@ mod tests {
             broker.command(Command::Publish(vec![b"t".into()])).unwrap();
             !stream.receive(Default::default()).is_empty()
         });
+    }
+
+    #[test]
+    fn a_panic_in_a_pause_counts_what_was_held_and_the_pause_goes_on() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, loopback_sections(free_ports().unwrap())).unwrap();
+        let mut options = Options::new(file.path());
+        options.discovery = false;
+        let broker = Broker::start(options).unwrap();
+        let publish = || broker.command(Command::Publish(vec![b"t".into()])).unwrap();
+        broker.command(Command::Pause).unwrap();
+        publish();
+        publish();
+        broker.command(Command::Panic).unwrap();
+        crate::testing::until(|| broker.counters().dropped == 2);
+        publish();
+        assert_eq!(
+            (broker.counters().held, broker.status().state.clone()),
+            (1, State::Paused)
+        );
     }
 }

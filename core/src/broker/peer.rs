@@ -5,6 +5,8 @@ use std::net::{IpAddr, SocketAddr};
 
 use serde::{Deserialize, Serialize};
 
+use super::Count;
+use super::engine::Denial;
 use crate::keys::PublicKey;
 use crate::settings::Role;
 use crate::topic::Topic;
@@ -20,14 +22,31 @@ pub struct Peer {
     pub address: Option<SocketAddr>,
     /// When it connected, in seconds since the Unix epoch.
     pub since: f64,
-    /// A subscriber's prefixes, or the topics seen from a publisher; the first hundred of them.
+    /// A subscriber's prefixes, or the topics seen from a publisher; the first 256 of them.
     pub topics: Vec<Topic>,
-    /// The name of its key, once it has sent something to an encrypted broker.
+    /// The name of its key, with encryption.
     pub key_name: Option<String>,
     /// Whether messages are piling up for it.
     pub falling_behind: bool,
+    /// What it has sent or been passed, and what waits for it.
+    pub traffic: Traffic,
     /// The agent that it belongs to, where that can be told.
     pub agent: Option<Identity>,
+}
+
+/// The exact counters of one connection, as of the last second.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Traffic {
+    /// What a publisher has sent, or what has been passed to a subscriber's queue.
+    pub total: Count,
+    /// The same for its first 256 topics, in order of name. The rest are only in the total.
+    pub by_topic: Vec<(Topic, Count)>,
+    /// What waits for it.
+    pub queued_bytes: u64,
+    /// For how long the oldest of that has waited.
+    pub queued_seconds: f64,
+    /// A publisher's messages that did not fit in a pause.
+    pub dropped: u64,
 }
 
 /// Which agent is behind a connection.
@@ -93,13 +112,25 @@ impl fmt::Display for Peer {
 }
 
 impl Refusal {
-    pub(super) fn new(host: Option<IpAddr>, reason: &'static str) -> Self {
+    pub(super) fn new(host: Option<IpAddr>, reason: &str, now: f64) -> Self {
         Self {
             host,
             reason: reason.to_owned(),
             unknown_key: None,
             attempts: 1,
-            last_at: crate::now(),
+            last_at: now,
+        }
+    }
+
+    pub(super) fn denied(
+        host: Option<IpAddr>,
+        denial: Denial,
+        key: Option<PublicKey>,
+        now: f64,
+    ) -> Self {
+        Self {
+            unknown_key: key.filter(|_| denial == Denial::Key),
+            ..Self::new(host, denial.reason(), now)
         }
     }
 }

@@ -1,9 +1,13 @@
 //! The settings protocol: a request in, a reply out.
 
-use jiff::Zoned;
+use std::path::PathBuf;
+
+use bytes::Bytes;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use crate::clock;
-use crate::settings::{Endpoint, Settings};
+use crate::settings::{Endpoint, Prefix, Settings};
 
 /// What a request asks for.
 #[derive(Debug, PartialEq, Eq)]
@@ -28,9 +32,13 @@ pub(crate) enum Request<'a> {
 #[derive(Debug)]
 pub(crate) struct Answers {
     pub settings: Settings,
-    pub timecode_fps: u32,
+    /// Their text, of which all replies share one copy.
+    text: Bytes,
+    timecode_fps: u32,
+    zone: TimeZone,
     /// From [`transport_offer`].
-    pub transport: String,
+    transport: String,
+    prefix: Prefix,
 }
 
 impl<'a> Request<'a> {
@@ -61,32 +69,49 @@ impl<'a> Request<'a> {
 }
 
 impl Answers {
+    pub(crate) fn new(
+        settings: &Settings,
+        timecode_fps: u32,
+        transport: String,
+        prefix: Prefix,
+    ) -> Self {
+        let text = Bytes::copy_from_slice(settings.text().as_bytes());
+        Self {
+            settings: settings.clone(),
+            text,
+            timecode_fps,
+            zone: TimeZone::system(),
+            transport,
+            prefix,
+        }
+    }
+
     /// The reply, less any attachment. It repeats the requester's version, which is the only one
-    /// that an agent accepts.
-    pub(crate) fn reply(&self, request: &Request<'_>, arrived: &Zoned) -> Vec<Vec<u8>> {
-        let micros = |time: jiff::Timestamp| time.as_microsecond().to_string().into_bytes();
+    /// that an agent accepts. `now` is in seconds since the Unix epoch.
+    pub(crate) fn reply(&self, request: &Request<'_>, now: f64) -> Vec<Bytes> {
+        let now = Timestamp::from_microsecond((now * 1e6).round() as i64).unwrap_or_default();
         match *request {
-            Request::Settings { version, .. } => {
-                let frames = version.into_iter().chain([self.settings.text().as_bytes()]);
-                frames.map(Vec::from).collect()
-            }
+            Request::Settings { version, .. } => version
+                .map(Bytes::copy_from_slice)
+                .into_iter()
+                .chain([self.text.clone()])
+                .collect(),
             Request::Timecode => {
-                vec![format!("{:.6}", clock::timecode(arrived, self.timecode_fps)).into()]
+                let timecode = clock::timecode(&now.to_zoned(self.zone.clone()), self.timecode_fps);
+                vec![format!("{timecode:.6}").into()]
             }
             Request::Transport => vec![self.transport.clone().into()],
+            // The request is answered in the turn in which it arrives.
             Request::Clock { version } => {
-                vec![
-                    version.into(),
-                    micros(arrived.timestamp()),
-                    micros(jiff::Timestamp::now()),
-                ]
+                let micros = Bytes::from(now.as_microsecond().to_string());
+                vec![Bytes::copy_from_slice(version), micros.clone(), micros]
             }
-            Request::Other { version } => vec![version.into()],
+            Request::Other { version } => vec![Bytes::copy_from_slice(version)],
         }
     }
 
     /// The file to send along, as the settings name it. The request only chooses the section.
-    pub(crate) fn attachment(&self, request: &Request<'_>) -> Option<&str> {
+    pub(crate) fn attachment(&self, request: &Request<'_>) -> Option<PathBuf> {
         let Request::Settings {
             version: Some(_),
             agent: Some(agent),
@@ -94,7 +119,7 @@ impl Answers {
         else {
             return None;
         };
-        self.settings.attachment_of(agent)
+        Some(self.prefix.attachment(self.settings.attachment_of(agent)?))
     }
 }
 
@@ -124,27 +149,35 @@ mod tests {
     const INI: &str = "[a]\nattachment = 'a.plugin'\n";
 
     fn answers() -> Answers {
+        let transport = transport_offer(
+            &[None, Some(Endpoint::Ipc("/b".into())), None],
+            false,
+            "h/1",
+        );
+        let answers = Answers::new(
+            &Settings::parse(INI).unwrap(),
+            25,
+            transport,
+            Prefix::at("/mads".as_ref()),
+        );
         Answers {
-            settings: Settings::parse(INI).unwrap(),
-            timecode_fps: 25,
-            transport: transport_offer(
-                &[None, Some(Endpoint::Ipc("/b".into())), None],
-                false,
-                "h/1",
-            ),
+            zone: TimeZone::UTC,
+            ..answers
         }
     }
 
     fn ask(frames: &[&str]) -> (Vec<String>, Option<String>) {
         let frames: Vec<&[u8]> = frames.iter().map(|frame| frame.as_bytes()).collect();
         let (answers, request) = (answers(), Request::parse(&frames));
-        let reply = answers.reply(&request, &"1970-01-01T00:00:01.05Z[UTC]".parse().unwrap());
+        let reply = answers.reply(&request, 1.05);
         let text = reply
             .into_iter()
-            .map(|frame| String::from_utf8(frame).unwrap());
+            .map(|frame| String::from_utf8(frame.into()).unwrap());
         (
             text.collect(),
-            answers.attachment(&request).map(str::to_owned),
+            answers
+                .attachment(&request)
+                .map(|path| path.file_name().unwrap().to_string_lossy().into()),
         )
     }
 

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use tokio::sync::mpsc;
 
-use super::{Level, LogLine, Peer, Refusal, Role};
+use super::engine::Departure;
+use super::{Count, Level, LogLine, Peer};
 use crate::settings::Settings;
 use crate::wire::Message;
 
@@ -15,20 +16,24 @@ const MAX_WAITING_REPORTS: usize = 8192;
 #[derive(Debug)]
 pub(super) enum Report {
     Log(LogLine),
-    /// All the connections of one socket.
-    Peers(Role, Vec<Peer>),
+    /// All the connections.
+    Peers {
+        peers: Vec<Peer>,
+        /// Whether more than their counters has changed.
+        have_changed: bool,
+    },
     /// An agent was given the settings.
     Fetched(Fetch),
     /// A copy of a message on a topic that says who a publisher is, or what the logger is doing.
     Overheard {
-        peer: Option<u64>,
+        peer: u64,
         message: Message,
     },
-    Refused(Refusal),
-    /// This subscriber was disconnected, with about this much queued.
-    Overflow {
-        peer: Peer,
-        queued_bytes: usize,
+    /// A connection has ended in a way that is worth a line, or with messages still queued for it.
+    Departed {
+        peer: Box<Peer>,
+        departure: Departure,
+        lost: Count,
     },
 }
 

@@ -3,7 +3,7 @@
 //! Agents give their name when they fetch the settings, but on another connection than those
 //! that carry data. Only an `agent_event` names a data connection for certain.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 use std::net::IpAddr;
 
@@ -22,7 +22,7 @@ const MAX_FETCHES: usize = 4096;
 pub(super) struct Roster {
     /// This computer's addresses.
     pub own_addresses: Vec<IpAddr>,
-    peers: BTreeMap<Role, Vec<Peer>>,
+    peers: Vec<Peer>,
     /// The oldest first.
     fetches: Vec<Fetched>,
     /// The name and version that a connection gave itself, and when.
@@ -41,9 +41,10 @@ struct Fetched {
 }
 
 impl Roster {
-    pub(super) fn set_peers(&mut self, role: Role, peers: Vec<Peer>, now: f64) {
-        self.peers.insert(role, peers);
-        let live: BTreeSet<u64> = self.peers.values().flatten().map(|peer| peer.id).collect();
+    pub(super) fn set_peers(&mut self, mut peers: Vec<Peer>, now: f64) {
+        peers.sort_by_key(|peer| peer.id);
+        self.peers = peers;
+        let live: BTreeSet<u64> = self.peers.iter().map(|peer| peer.id).collect();
         // A connection can speak before it has been reported.
         self.declared
             .retain(|id, (.., at)| live.contains(id) || now - *at < START_UP_SECONDS);
@@ -92,12 +93,27 @@ impl Roster {
 
     /// Every connection, oldest first, with its agent where that can be told.
     pub(super) fn peers(&self, served: &Settings) -> Vec<Peer> {
-        let mut peers: Vec<Peer> = self.peers.values().flatten().cloned().collect();
-        peers.sort_by_key(|peer| peer.id);
+        let mut peers = self.peers.clone();
         for peer in &mut peers {
             peer.agent = self.identify(peer, served);
         }
         peers
+    }
+
+    /// The same with the agents of `earlier`, for when only the counters have changed.
+    pub(super) fn peers_as(&self, earlier: &[Peer]) -> Vec<Peer> {
+        let agent = |id| {
+            earlier[earlier.binary_search_by_key(&id, |it| it.id).ok()?]
+                .agent
+                .clone()
+        };
+        self.peers
+            .iter()
+            .map(|peer| Peer {
+                agent: agent(peer.id),
+                ..peer.clone()
+            })
+            .collect()
     }
 
     /// Nothing for this computer, where an agent may fetch over tcp and then connect over ipc.

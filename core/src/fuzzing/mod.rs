@@ -9,6 +9,8 @@ mod edits;
 mod messages;
 mod requests;
 
+use crate::broker::engine;
+
 /// A parser, with a few valid inputs to start from.
 pub struct Target {
     /// As `scripts/fuzz` takes it.
@@ -20,7 +22,12 @@ pub struct Target {
 }
 
 /// Every parser of ours that reads bytes from outside.
-pub const TARGETS: [Target; 6] = [
+pub const TARGETS: [Target; 7] = [
+    Target {
+        name: "zmtp",
+        check: engine::check_stream,
+        seeds: engine::stream_seeds,
+    },
     messages::FRAMES,
     messages::BAGS,
     requests::REQUESTS,

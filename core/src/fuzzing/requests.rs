@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use super::{Target, joined, parts, texts};
 use crate::broker::reply::{Answers, Request};
 use crate::discovery::Room;
-use crate::settings::Settings;
+use crate::settings::{Prefix, Settings};
 use crate::topic::{Subscription, Syntax};
 
 pub(super) const REQUESTS: Target = Target {
@@ -41,14 +41,11 @@ pub(super) const PATTERNS: Target = Target {
 
 /// Every request is answered, and only the section's own agent gets its attachment.
 fn check_request(input: &[u8]) {
-    let answers = Answers {
-        settings: Settings::parse("[a]\nattachment = 'a.plugin'\n").unwrap(),
-        timecode_fps: 25,
-        transport: "{}".into(),
-    };
+    let settings = Settings::parse("[a]\nattachment = 'a.plugin'\n").unwrap();
+    let answers = Answers::new(&settings, 25, "{}".into(), Prefix::at("/mads".as_ref()));
     let frames = parts(input);
     let request = Request::parse(&frames);
-    assert!(!answers.reply(&request, &jiff::Zoned::default()).is_empty());
+    assert!(!answers.reply(&request, 0.0).is_empty());
     if answers.attachment(&request).is_some() {
         assert_eq!(frames[1..], [&b"settings"[..], b"a"]);
     }

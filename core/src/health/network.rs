@@ -1,8 +1,6 @@
 //! The checks that talk to a broker, or listen for one.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
-use std::net::TcpListener;
 use std::time::Duration;
 
 use super::{Findings, Verdict};
@@ -24,7 +22,7 @@ pub(super) fn check_broker(
     let held: Vec<(Role, &Endpoint)> = own
         .iter()
         .flat_map(|own| own.by_role())
-        .filter(|(_, at)| is_held(at))
+        .filter(|(_, at)| crate::listen::is_in_use(at))
         .collect();
     let settings_at = own.map(|own| own.settings.seen_from_here());
     let may_run = held.iter().any(|&(role, _)| role == Role::Settings)
@@ -75,14 +73,6 @@ pub(super) fn check_broker(
             "No other program holds the broker's ports",
         );
     }
-}
-
-fn is_held(at: &Endpoint) -> bool {
-    let host = at.host().unwrap_or_default().trim_matches(['[', ']']);
-    let host = if host == "*" { "0.0.0.0" } else { host };
-    at.port()
-        .map(|port| TcpListener::bind((host, port)))
-        .is_some_and(|bound| bound.is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse))
 }
 
 /// Whether what listens there is the right kind of ZeroMQ socket.

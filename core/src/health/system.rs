@@ -1,7 +1,7 @@
 //! The checks of this computer's limits.
 
 use super::{Findings, Verdict};
-use crate::settings::BrokerConfig;
+use crate::settings::{BrokerConfig, SocketOptions};
 
 #[cfg(unix)]
 pub(super) fn check_open_files(config: &BrokerConfig, findings: &mut Findings) {
@@ -27,22 +27,19 @@ pub(super) fn check_open_files(_config: &BrokerConfig, _findings: &mut Findings)
 
 /// Linux silently caps socket buffers. Elsewhere these files do not exist.
 pub(super) fn check_buffer_caps(config: &BrokerConfig, findings: &mut Findings) {
-    let sides = [
-        ("wmem_max", "sndbuf", config.ipc.send_buffer),
-        ("rmem_max", "rcvbuf", config.ipc.receive_buffer),
-    ];
-    for (name, key, for_ipc) in sides {
+    let SocketOptions {
+        tcp_buffers: tcp,
+        ipc_buffers: ipc,
+        ..
+    } = config.socket;
+    for (name, for_tcp, for_ipc) in [("wmem_max", tcp.0, ipc.0), ("rmem_max", tcp.1, ipc.1)] {
         let text = std::fs::read_to_string(format!("/proc/sys/net/core/{name}"));
         let Some(cap) = text.ok().and_then(|text| text.trim().parse::<usize>().ok()) else {
             continue;
         };
-        let for_tcp = config
-            .socket_options
-            .iter()
-            .find(|(option, ..)| *option == key);
-        let wanted: usize = for_tcp
-            .map_or(0, |&(.., bytes)| bytes.max(0) as usize)
-            .max(if config.ipc.enabled { for_ipc } else { 0 });
+        let wanted = for_tcp
+            .max(for_ipc.filter(|_| config.ipc.enabled))
+            .unwrap_or(0);
         if cap >= wanted {
             findings.add(
                 "buffers",

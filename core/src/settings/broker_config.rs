@@ -5,35 +5,23 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::keys::is_misspelt_whitelist;
-use super::{Addresses, ConfigError, Role, Settings};
+use super::{Addresses, ConfigError, Heartbeat, Role, Settings, SocketOptions};
 use crate::Value;
 
-/// The socket keys that are plain integer options of libzmq.
-#[rustfmt::skip]
-const SOCKET_OPTIONS: [(&str, u32, Expected<i32>); 11] = [
-    ("tcp_keepalive", zmq_sys::ZMQ_TCP_KEEPALIVE, INTEGER),
-    ("tcp_keepalive_idle", zmq_sys::ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_SECONDS),
-    ("tcp_keepalive_intvl", zmq_sys::ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_SECONDS),
-    ("tcp_keepalive_cnt", zmq_sys::ZMQ_TCP_KEEPALIVE_CNT, KEEPALIVE_PROBES),
-    ("sndbuf", zmq_sys::ZMQ_SNDBUF, INTEGER),
-    ("rcvbuf", zmq_sys::ZMQ_RCVBUF, INTEGER),
-    ("heartbeat_ivl", zmq_sys::ZMQ_HEARTBEAT_IVL, INTEGER),
-    ("heartbeat_timeout", zmq_sys::ZMQ_HEARTBEAT_TIMEOUT, INTEGER),
-    ("heartbeat_ttl", zmq_sys::ZMQ_HEARTBEAT_TTL, INTEGER),
-    ("reconnect_ivl", zmq_sys::ZMQ_RECONNECT_IVL, INTEGER),
-    ("reconnect_ivl_max", zmq_sys::ZMQ_RECONNECT_IVL_MAX, INTEGER),
-];
+/// What `max_message_mib` allows beyond itself, for the topic and the headers.
+const ENVELOPE_BYTES: usize = 4096;
 
 /// Everything that takes a relaunch to change.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct BrokerConfig {
     pub addresses: Addresses,
     pub ipc: IpcConfig,
-    /// The key, libzmq's number for it, and the value.
-    pub socket_options: Vec<(&'static str, u32, i32)>,
-    pub max_frame_bytes: Option<i64>,
+    pub socket: SocketOptions,
+    pub heartbeat: Option<Heartbeat>,
+    /// With no limit, these are as large as can be.
+    pub max_frame_bytes: usize,
+    pub max_message_bytes: usize,
     pub max_queue_bytes: usize,
-    pub io_threads: i32,
     pub settings_workers: usize,
     pub max_open_files: Option<u64>,
     pub subscription_table: bool,
@@ -51,8 +39,6 @@ pub(crate) struct IpcConfig {
     pub folder: Option<PathBuf>,
     /// As written, in the order of [`Role::ALL`].
     pub explicit: [Option<String>; 3],
-    pub send_buffer: usize,
-    pub receive_buffer: usize,
 }
 
 impl BrokerConfig {
@@ -79,35 +65,32 @@ impl BrokerConfig {
             warnings: Vec::new(),
         };
         keys.check_whole(&addresses);
-        let mut socket_options: Vec<(&str, u32, i32)> = SOCKET_OPTIONS
-            .into_iter()
-            .filter_map(|(key, option, kind)| Some((key, option, keys.shared(key, kind)?)))
-            .collect();
-        if let Some(immediate) = keys.shared("immediate", BOOLEAN) {
-            socket_options.push(("immediate", zmq_sys::ZMQ_IMMEDIATE, immediate.into()));
-        }
-        let mut buffer = |key: &str| keys.shared(key, INTEGER).unwrap_or(1 << 20).max(0) as usize;
         let ipc = IpcConfig {
-            send_buffer: buffer("ipc_sndbuf"),
-            receive_buffer: buffer("ipc_rcvbuf"),
             enabled: keys.own("ipc", BOOLEAN).unwrap_or(true),
             folder: keys.own("ipc_dir", TEXT).map(PathBuf::from),
             explicit: Role::ALL.map(|role| keys.own(&format!("{}_ipc", role.socket_name()), TEXT)),
         };
         let period_ms = keys.own("discovery_interval_ms", INTEGER).unwrap_or(1000);
         let queue_mib = keys.own("max_queue_mib", POSITIVE).unwrap_or(256);
+        let message_mib = keys.own("max_message_mib", NOT_NEGATIVE).unwrap_or(256);
+        let frame_bytes = keys.shared("max_msg_size", ("a whole number", Value::as_i64));
         let config = Self {
             addresses,
             ipc,
-            socket_options,
-            max_frame_bytes: keys.shared("max_msg_size", ("a whole number", Value::as_i64)),
+            socket: SocketOptions::read(&mut keys),
+            heartbeat: Heartbeat::read(&mut keys),
+            max_frame_bytes: frame_bytes
+                .and_then(|it| it.try_into().ok())
+                .unwrap_or(usize::MAX),
+            max_message_bytes: match message_mib {
+                0 => usize::MAX,
+                mib => mib.saturating_mul(1 << 20).saturating_add(ENVELOPE_BYTES),
+            },
             max_queue_bytes: queue_mib.saturating_mul(1 << 20),
-            io_threads: keys.own("io_threads", POSITIVE).unwrap_or(1).min(64) as i32,
             settings_workers: keys.own("settings_workers", POSITIVE).unwrap_or(2).min(64),
-            max_open_files: keys.own(
-                "max_open_files",
-                ("0 or more", |v| v.as_i64()?.try_into().ok()),
-            ),
+            max_open_files: keys
+                .own("max_open_files", NOT_NEGATIVE)
+                .map(|count| count as u64),
             subscription_table: keys.own("subscription_table", BOOLEAN).unwrap_or(false),
             timecode_fps: settings.timecode_fps(),
             whitelist: whitelist(settings, section)?,
@@ -151,24 +134,19 @@ fn whitelist(settings: &Settings, section: &str) -> Result<Vec<IpAddr>, ConfigEr
 }
 
 /// What a key must be, in words, and how to read it.
-type Expected<T> = (&'static str, fn(&Value) -> Option<T>);
+pub(super) type Expected<T> = (&'static str, fn(&Value) -> Option<T>);
 
 const BOOLEAN: Expected<bool> = ("true or false", Value::as_bool);
-const INTEGER: Expected<i32> = ("a whole number", |value| value.as_i64()?.try_into().ok());
-/// libzmq takes any number for these two, which Linux then refuses for each connection.
-const KEEPALIVE_SECONDS: Expected<i32> = ("1 to 32767 seconds, or -1", |value| {
-    INTEGER.1(value).filter(|seconds| matches!(seconds, -1 | 1..=32_767))
-});
-const KEEPALIVE_PROBES: Expected<i32> = ("1 to 127, or -1", |value| {
-    INTEGER.1(value).filter(|probes| matches!(probes, -1 | 1..=127))
-});
+pub(super) const INTEGER: Expected<i32> =
+    ("a whole number", |value| value.as_i64()?.try_into().ok());
+const NOT_NEGATIVE: Expected<usize> = ("0 or more", |value| value.as_i64()?.try_into().ok());
 const TEXT: Expected<String> = ("text in quotes", |value| value.as_str().map(str::to_owned));
 const POSITIVE: Expected<usize> = ("1 or more", |value| {
     value.as_i64()?.try_into().ok().filter(|&number| number > 0)
 });
 
 /// Reads keys as MADS does, where a value of the wrong type counts as absent, but says so.
-struct Keys<'a> {
+pub(super) struct Keys<'a> {
     settings: &'a Settings,
     section: &'a str,
     warnings: Vec<String>,
@@ -180,7 +158,7 @@ impl Keys<'_> {
     }
 
     /// From the broker's section, else from `[agents]`.
-    fn shared<T>(&mut self, key: &str, expected: Expected<T>) -> Option<T> {
+    pub(super) fn shared<T>(&mut self, key: &str, expected: Expected<T>) -> Option<T> {
         self.own(key, expected)
             .or_else(|| self.read("agents", key, expected))
     }
@@ -265,13 +243,26 @@ mod tests {
     fn socket_keys_fall_back_on_the_fleets() {
         let text = "[agents]\nsndbuf = 1\nrcvbuf = 2\n[broker]\nrcvbuf = 3\nimmediate = true\n";
         let (config, warnings) = config(text).unwrap();
-        let options: Vec<_> = config
-            .socket_options
-            .iter()
-            .map(|&(key, _, value)| (key, value))
-            .collect();
-        assert_eq!(options, [("sndbuf", 1), ("rcvbuf", 3), ("immediate", 1)]);
+        assert_eq!(config.socket.tcp_buffers, (Some(1), Some(3)));
         assert_eq!(warnings, [""; 0]);
+    }
+
+    #[test]
+    fn keep_alive_is_on_unless_it_is_turned_off() {
+        let limit = |text| {
+            config(text)
+                .unwrap()
+                .0
+                .socket
+                .keep_alive
+                .map(|it| it.limit().as_secs())
+        };
+        let texts = [
+            "[broker]",
+            "[agents]\ntcp_keepalive = -1\ntcp_keepalive_idle = 60",
+            "[broker]\ntcp_keepalive = 0",
+        ];
+        assert_eq!(texts.map(limit), [Some(25), Some(75), None]);
     }
 
     #[test]
@@ -283,7 +274,7 @@ mod tests {
                 "[broker]\nipc = 'no'",
                 "ipc = \"no\" in [broker]: it must be true or false",
             ),
-            ("[broker]\nio_threads = 0", "1 or more"),
+            ("[broker]\nsettings_workers = 0", "1 or more"),
             ("[broker]\ntcp_keepalive_idle = 60000", "1 to 32767 seconds"),
             ("[broker]\ntcp_keepalive_cnt = 0", "1 to 127"),
             (

@@ -137,6 +137,7 @@ const BROKER: &[Row] = &[
     ("backend_address", Address, "\"tcp://127.0.0.1:9091\"", "Where the broker listens for subscribers."),
     ("settings_address", Address, "\"tcp://127.0.0.1:9092\"", "Where agents fetch this file: the address that you give them."),
     ("max_queue_mib", Integer, "256", "Memory, in MiB, for messages that wait during a pause or for slow subscribers. MADS's own broker ignores it."),
+    ("max_message_mib", Integer, "256", "The largest message, in MiB, that a publisher may send; 0 allows any. MADS's own broker ignores it."),
     ("subscription_table", Bool, "false", "Publish the number of subscribers to each prefix, every second, on the topic subscriptions."),
     ("ip_whitelist", Texts, "[]", "The only IP addresses that may connect over tcp, this computer's included. Empty allows all."),
     ("auth_verbose", Bool, "false", "With encryption on, log every peer that is let in or refused."),

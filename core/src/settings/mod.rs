@@ -17,7 +17,9 @@ mod loopback;
 pub mod review;
 mod routing;
 mod save;
+mod socket_keys;
 mod syntax;
+pub(crate) use socket_keys::{Heartbeat, KeepAlive, SocketOptions};
 pub(crate) mod watch;
 
 pub use addresses::{Addresses, ConfigError, Exposure, Role};

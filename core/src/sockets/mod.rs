@@ -1,7 +1,6 @@
-//! What the workers need from libzmq beyond the `zmq` crate.
+//! What clients need from libzmq beyond the `zmq` crate, and the few calls that need `unsafe`.
 
 mod bell;
-mod mailbox;
 mod monitor;
 pub(crate) mod raw;
 
@@ -9,7 +8,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 pub(crate) use bell::Bell;
-pub(crate) use mailbox::{Inbox, Outbox, mailbox};
 pub(crate) use monitor::{Event, Monitored};
 
 /// An in-process address that no other socket has.
@@ -68,7 +66,7 @@ pub(crate) fn safe_prefix(prefix: &[u8]) -> &[u8] {
 
 #[cfg(all(test, unix))]
 mod tests {
-    /// Unmended, libzmq aborts at the next heartbeat, or else drops what it has not read.
+    /// Without our patches, libzmq aborts at the next heartbeat, or else drops what it has not read.
     #[test]
     fn all_arrives_from_a_peer_that_left_while_its_pipe_was_full() {
         let folder = tempfile::tempdir().unwrap();

@@ -1,15 +1,11 @@
-//! A socket together with the events of its connections.
+//! A client's socket together with the events of its connection.
 
 use zmq_sys::{
-    ZMQ_EVENT_ACCEPT_FAILED as ACCEPT_FAILED, ZMQ_EVENT_ACCEPTED as ACCEPTED,
     ZMQ_EVENT_DISCONNECTED as DISCONNECTED, ZMQ_EVENT_HANDSHAKE_FAILED_AUTH as FAILED_AUTH,
     ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL as FAILED_PROTOCOL,
     ZMQ_EVENT_HANDSHAKE_SUCCEEDED as SUCCEEDED,
-    ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC as CRYPTOGRAPHIC,
     ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH as MECHANISM_MISMATCH,
 };
-
-use super::raw::{self, RawFd};
 
 /// A socket whose connections are reported. The reports must be read, or they pile up.
 pub(crate) struct Monitored {
@@ -18,38 +14,28 @@ pub(crate) struct Monitored {
     pub events: zmq::Socket,
 }
 
-/// What happened to a connection. `remote` is an address such as `tcp://10.0.0.7:50312`.
 #[derive(Debug)]
 pub(crate) enum Event {
-    Accepted {
-        descriptor: RawFd,
-        is_ipc: bool,
-        remote: String,
-    },
-    /// A client must wait, because the process may open no more files.
-    OutOfFiles,
     /// The handshake is done.
     Ready,
-    /// Sent before the descriptor is closed, so before its number can be reused.
-    Disconnected { descriptor: RawFd },
+    Disconnected,
     /// One side encrypts and the other does not.
-    EncryptionMismatch { remote: String },
-    /// The client encrypted for another server's key.
-    WrongServerKey { remote: String },
+    EncryptionMismatch,
     /// The server refused the client's key or address.
     Denied,
 }
 
 impl Monitored {
     pub(crate) fn new(context: &zmq::Context, kind: zmq::SocketType) -> zmq::Result<Self> {
-        let (mut socket, events) = (context.socket(kind)?, context.socket(zmq::PAIR)?);
+        let (socket, events) = (context.socket(kind)?, context.socket(zmq::PAIR)?);
         socket.set_linger(0)?;
         // At a limit, libzmq's I/O thread would wait for us.
         events.set_rcvhwm(0)?;
         let endpoint = super::private_endpoint();
-        let wanted =
-            ACCEPTED | ACCEPT_FAILED | DISCONNECTED | SUCCEEDED | FAILED_AUTH | FAILED_PROTOCOL;
-        raw::monitor(&mut socket, Some(&endpoint), wanted)?;
+        socket.monitor(
+            &endpoint,
+            (DISCONNECTED | SUCCEEDED | FAILED_AUTH | FAILED_PROTOCOL) as i32,
+        )?;
         events.connect(&endpoint)?;
         Ok(Self { socket, events })
     }
@@ -58,7 +44,7 @@ impl Monitored {
     pub(crate) fn next_event(&self) -> Option<Event> {
         let mut frames: Vec<zmq::Message> = Vec::new();
         while super::receive(&self.events, &mut frames).ok()? {
-            if let Some(event) = parse(&frames) {
+            if let Some(event) = frames.first().and_then(|frame| parse(frame)) {
                 return Some(event);
             }
         }
@@ -69,31 +55,20 @@ impl Monitored {
 impl Drop for Monitored {
     fn drop(&mut self) {
         // With nobody left to read it, the next event would block the I/O thread for ever.
-        let _ = raw::monitor(&mut self.socket, None, 0);
+        super::raw::end_monitor(&mut self.socket);
     }
 }
 
-fn parse(frames: &[zmq::Message]) -> Option<Event> {
-    let [kind, _count, value, local, remote] = frames else {
-        return None;
-    };
-    let number = |frame: &zmq::Message| Some(u64::from_ne_bytes(*frame.first_chunk()?));
-    let (kind, value) = (number(kind)?, number(value)?);
-    let remote = String::from_utf8_lossy(remote).into_owned();
-    Some(match (kind as u32, value as u32) {
-        (ACCEPTED, _) => Event::Accepted {
-            descriptor: value as RawFd,
-            is_ipc: local.starts_with(b"ipc://"),
-            remote,
-        },
-        (ACCEPT_FAILED, error) if error as i32 == zmq_sys::errno::EMFILE => Event::OutOfFiles,
-        (SUCCEEDED, _) => Event::Ready,
-        (DISCONNECTED, _) => Event::Disconnected {
-            descriptor: value as RawFd,
-        },
-        (FAILED_PROTOCOL, MECHANISM_MISMATCH) => Event::EncryptionMismatch { remote },
-        (FAILED_PROTOCOL, CRYPTOGRAPHIC) => Event::WrongServerKey { remote },
-        (FAILED_AUTH, _) => Event::Denied,
-        _ => return None,
-    })
+fn parse(frame: &[u8]) -> Option<Event> {
+    let (kind, value) = frame.split_first_chunk()?;
+    match (
+        u16::from_ne_bytes(*kind).into(),
+        u32::from_ne_bytes(*value.first_chunk()?),
+    ) {
+        (SUCCEEDED, _) => Some(Event::Ready),
+        (DISCONNECTED, _) => Some(Event::Disconnected),
+        (FAILED_PROTOCOL, MECHANISM_MISMATCH) => Some(Event::EncryptionMismatch),
+        (FAILED_AUTH, _) => Some(Event::Denied),
+        _ => None,
+    }
 }

@@ -2,13 +2,9 @@
 
 #![expect(unsafe_code, reason = "each wrapper says why it is sound")]
 
-use std::ffi::{CString, c_int, c_void};
+use std::ffi::{CString, c_int};
 use std::io;
-use std::mem::ManuallyDrop;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-pub(crate) use zmq_sys::RawFd;
+use std::time::Duration;
 
 fn check(result: c_int) -> zmq::Result<()> {
     match result {
@@ -42,24 +38,9 @@ pub(crate) fn set_option(socket: &mut zmq::Socket, option: u32, value: i32) -> z
     })
 }
 
-/// Starts the kind of monitor whose events name both ends of a connection, or stops it.
-pub(super) fn monitor(
-    socket: &mut zmq::Socket,
-    endpoint: Option<&str>,
-    events: u32,
-) -> zmq::Result<()> {
-    let endpoint = endpoint
-        .map(CString::new)
-        .transpose()
-        .map_err(|_| zmq::Error::EINVAL)?;
-    let pointer = endpoint
-        .as_ref()
-        .map_or(std::ptr::null(), |text| text.as_ptr());
-    let kind = zmq_sys::ZMQ_PAIR as c_int;
-    // SAFETY: the socket is open, and the address is null or outlives the call.
-    check(unsafe {
-        zmq_sys::zmq_socket_monitor_versioned(socket.as_mut_ptr(), pointer, events.into(), 2, kind)
-    })
+pub(super) fn end_monitor(socket: &mut zmq::Socket) {
+    // SAFETY: the socket is open, and a null address is how libzmq is told to stop.
+    unsafe { zmq_sys::zmq_socket_monitor(socket.as_mut_ptr(), std::ptr::null(), 0) };
 }
 
 /// The public key, in Z85, that belongs to a secret one.
@@ -96,80 +77,64 @@ fn raw_frame(frame: &mut zmq::Message) -> *mut zmq_sys::zmq_msg_t {
     std::ptr::from_mut(frame).cast()
 }
 
-/// Sends the last frame of a message, and keeps `weight` added to `total` for as long as any
-/// peer's queue holds that frame.
-pub(crate) fn send_counted(
-    socket: &mut zmq::Socket,
-    frame: zmq::Message,
-    weight: usize,
-    total: Arc<AtomicUsize>,
-) -> zmq::Result<()> {
-    struct Receipt(zmq::Message, usize, Arc<AtomicUsize>);
-
-    impl AsRef<[u8]> for Receipt {
-        fn as_ref(&self) -> &[u8] {
-            &self.0
-        }
-    }
-
-    impl Drop for Receipt {
-        fn drop(&mut self) {
-            self.2.fetch_sub(self.1, Ordering::Relaxed);
-        }
-    }
-
-    total.fetch_add(weight, Ordering::Relaxed);
-    send(socket, &mut borrowing(Receipt(frame, weight, total)), false)
-}
-
-/// A frame of the bytes of `owner`, which is dropped when the last queue has let go of the frame.
-pub(crate) fn borrowing<T: AsRef<[u8]> + Send + 'static>(owner: T) -> zmq::Message {
-    unsafe extern "C" fn release<T>(_data: *mut c_void, owner: *mut c_void) {
-        // SAFETY: this is the box that was leaked below, and libzmq calls this once.
-        drop(unsafe { Box::from_raw(owner.cast::<T>()) });
-    }
-
-    let owner = Box::into_raw(Box::new(owner));
-    let mut frame = zmq::Message::new();
-    // SAFETY: the boxed owner neither moves nor is freed before `release`, and libzmq only reads
-    // what it sends. An empty frame holds nothing, so initialising it again leaks nothing.
-    let result = unsafe {
-        let bytes = (*owner).as_ref();
-        zmq_sys::zmq_msg_init_data(
-            raw_frame(&mut frame),
-            bytes.as_ptr().cast_mut().cast(),
-            bytes.len(),
-            Some(release::<T>),
-            owner.cast(),
-        )
-    };
-    if result != 0 {
-        // It fails only for lack of memory, and leaves a frame that must not be closed.
-        std::alloc::handle_alloc_error(std::alloc::Layout::new::<zmq_sys::zmq_msg_t>());
-    }
-    frame
-}
-
-/// A handle of our own on a connection whose descriptor libzmq owns.
-///
-/// libzmq may have closed that number, and the system may have reused it. The caller must learn
-/// from the monitor that it has not, after this call and before using the handle.
-pub(crate) fn duplicate(descriptor: RawFd) -> io::Result<socket2::Socket> {
-    // SAFETY: the borrowed number is never closed, read or written, only duplicated, which fails
-    // harmlessly if it is no longer open.
-    let borrowed: ManuallyDrop<socket2::Socket> = ManuallyDrop::new(unsafe {
-        #[cfg(unix)]
-        let socket = std::os::fd::FromRawFd::from_raw_fd(descriptor);
-        #[cfg(windows)]
-        let socket = std::os::windows::io::FromRawSocket::from_raw_socket(descriptor);
-        socket
-    });
-    borrowed.try_clone()
-}
-
 /// The user that this process runs as.
 #[cfg(unix)]
 pub(crate) fn user_id() -> u32 {
     // SAFETY: it takes nothing and cannot fail.
     unsafe { libc::geteuid() }
+}
+
+/// For how long a tcp peer has acknowledged nothing, while data is being sent to it again and
+/// again. A peer that only reads nothing still acknowledges.
+#[cfg(target_os = "linux")]
+pub(crate) fn unacknowledged_for(socket: &socket2::Socket) -> Duration {
+    let (descriptor, mut length) = (
+        std::os::fd::AsRawFd::as_raw_fd(socket),
+        size_of::<libc::tcp_info>() as libc::socklen_t,
+    );
+    // SAFETY: all zeros is a valid `tcp_info`, and the system writes at most `length` bytes of it.
+    let info = unsafe {
+        let mut info: libc::tcp_info = std::mem::zeroed();
+        libc::getsockopt(
+            descriptor,
+            libc::IPPROTO_TCP,
+            libc::TCP_INFO,
+            (&raw mut info).cast(),
+            &raw mut length,
+        );
+        info
+    };
+    let is_unanswered = info.tcpi_retransmits > 1 || info.tcpi_probes > 1;
+    Duration::from_millis(if is_unanswered {
+        info.tcpi_last_ack_recv.into()
+    } else {
+        0
+    })
+}
+
+/// Other systems end such a connection by themselves.
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn unacknowledged_for(_socket: &socket2::Socket) -> Duration {
+    Duration::ZERO
+}
+
+/// Has macOS end a connection whose data stays unacknowledged for that long. Windows does so after
+/// about 20 s by itself.
+#[cfg(target_os = "macos")]
+pub(crate) fn limit_retransmission(socket: &socket2::Socket, limit: Duration) {
+    const TCP_RXT_CONNDROPTIME: c_int = 0x80;
+    let (descriptor, seconds) = (
+        std::os::fd::AsRawFd::as_raw_fd(socket),
+        limit.as_secs() as c_int,
+    );
+    // SAFETY: the system copies the integer during the call.
+    unsafe {
+        libc::setsockopt(
+            descriptor,
+            libc::IPPROTO_TCP,
+            TCP_RXT_CONNDROPTIME,
+            (&raw const seconds).cast(),
+            size_of::<c_int>() as libc::socklen_t,
+        )
+    };
 }

@@ -77,8 +77,8 @@ impl JoinOptions {
             match client.next_event() {
                 Some(Event::Ready) => return Ok(Some(())),
                 Some(Event::Denied) => return Err(JoinError::Denied { at: at.clone() }),
-                Some(Event::EncryptionMismatch { .. }) => return Err(self.mismatch(at.clone())),
-                Some(Event::Disconnected { .. }) => has_hung_up = true,
+                Some(Event::EncryptionMismatch) => return Err(self.mismatch(at.clone())),
+                Some(Event::Disconnected) => has_hung_up = true,
                 _ => {}
             }
             Ok(None)

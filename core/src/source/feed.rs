@@ -77,7 +77,7 @@ impl Feed {
             self.stop_listening();
         }
         match (self.stream.try_receive(), link) {
-            (Ok((_, messages)), _) => Ok(Some(messages)),
+            (Ok(arrived), _) => Ok(Some(arrived.messages)),
             _ if self.is_listening => Ok(Some(Vec::new())),
             (_, Link::Failed(reason)) => Err(SourceError::Link(reason)),
             _ => Ok(None),

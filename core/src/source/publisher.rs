@@ -115,7 +115,7 @@ impl Publisher {
 
     fn follow_subscriptions(&mut self) {
         while let Some(event) = self.zmq.next_event() {
-            self.has_been_disconnected |= matches!(event, Event::Disconnected { .. });
+            self.has_been_disconnected |= matches!(event, Event::Disconnected);
         }
         while let Ok(frame) = self.zmq.socket.recv_bytes(zmq::DONTWAIT) {
             match frame.split_first() {

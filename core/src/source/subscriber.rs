@@ -157,7 +157,7 @@ impl Receiver {
             backend.follow(self.shared.watch.load_full())?;
             let Monitored { socket, events } = &backend.zmq;
             has_gone |= std::iter::from_fn(|| backend.zmq.next_event())
-                .any(|it| matches!(it, Event::Disconnected { .. }));
+                .any(|it| matches!(it, Event::Disconnected));
             let (mut count, mut bytes) = (0, 0);
             while count < BURST_MESSAGES
                 && bytes < BURST_BYTES
@@ -172,7 +172,7 @@ impl Receiver {
                     self.inlet.collect(&mut batch, crate::now(), &frames);
                 }
             }
-            self.inlet.deliver(&mut batch);
+            self.inlet.deliver(&mut batch, true);
             if has_gone && count == 0 {
                 break;
             } else if !has_gone {

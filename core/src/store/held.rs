@@ -8,6 +8,7 @@ use super::source::HeldSource;
 use super::topic::HeldTopic;
 use super::{Inspected, Probe, Snapshot, SourceId};
 use crate::series::{Curve, TimeUnit};
+use crate::stream::Arrived;
 use crate::topic::Topic;
 use crate::wire::Message;
 
@@ -56,7 +57,12 @@ impl Held {
     }
 
     /// `skipped` messages were lost just before these.
-    pub(super) fn add(&mut self, id: &SourceId, skipped: u64, messages: Vec<Message>) {
+    pub(super) fn add(&mut self, id: &SourceId, arrived: Arrived) {
+        let Arrived {
+            skipped,
+            unseen,
+            messages,
+        } = arrived;
         let Some(source) = self.sources.get_mut(id) else {
             return;
         };
@@ -70,6 +76,9 @@ impl Held {
         }
         let knew_epochs = source.epochs.are_known();
         let is_plotted = |topic: &_| self.series.iter().any(|it| it.field.topic == *topic);
+        for missed in &unseen {
+            self.message_bytes += source.count(missed, &is_plotted);
+        }
         for message in messages {
             source.take_note_of(&message);
             self.message_bytes += source.add(message, &is_plotted);

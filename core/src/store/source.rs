@@ -8,6 +8,7 @@ use super::topic::HeldTopic;
 use super::{AgentEvent, TopicHistory};
 use crate::series::Epochs;
 use crate::simulation::Run;
+use crate::stream::Unseen;
 use crate::topic::Topic;
 use crate::wire::Message;
 
@@ -178,19 +179,44 @@ impl HeldSource {
             topic.push(message);
             return bytes;
         }
+        let Some((topic, entry_bytes)) = self.add_topic(message.topic(), at, is_plotted) else {
+            self.history.skipped += 1;
+            return 0;
+        };
+        topic.push(message);
+        bytes + entry_bytes
+    }
+
+    /// The same for messages that were only counted, which keeps their topic's figures exact.
+    pub(super) fn count(&mut self, unseen: &Unseen, is_plotted: &dyn Fn(&Topic) -> bool) -> usize {
+        self.snapshot = None;
+        let found = match self.topics.get_mut(&unseen.topic) {
+            Some(topic) => Some((topic, 0)),
+            None => self.add_topic(unseen.topic.as_bytes(), unseen.last_at, is_plotted),
+        };
+        found.map_or(0, |(topic, entry_bytes)| {
+            topic.count(unseen);
+            entry_bytes
+        })
+    }
+
+    /// Also gives the memory that it takes. There is none past the limits.
+    fn add_topic(
+        &mut self,
+        name: &[u8],
+        at: f64,
+        is_plotted: &dyn Fn(&Topic) -> bool,
+    ) -> Option<(&mut HeldTopic, usize)> {
         if self.topics.len() >= MAX_TOPICS && (at - self.tidied_at).abs() > 1.0 {
             self.forget_silent_topics(at, is_plotted);
         }
-        if self.topics.len() >= MAX_TOPICS || message.topic().len() > MAX_TOPIC_BYTES {
-            self.history.skipped += 1;
-            return 0;
+        if self.topics.len() >= MAX_TOPICS || name.len() > MAX_TOPIC_BYTES {
+            return None;
         }
-        let (name, mut topic) = (message.topic().into(), HeldTopic::new(at));
-        topic.push(message);
-        let bytes = bytes + entry_bytes(&name);
-        self.topics.insert(name, topic);
+        let name = Topic::from(name);
+        let bytes = entry_bytes(&name);
         self.history.revision += 1;
-        bytes
+        Some((self.topics.entry(name).or_insert(HeldTopic::new(at)), bytes))
     }
 
     /// Topics that had one message go first, so that a flood of those spares the slow ones.

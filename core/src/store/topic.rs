@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::stream::Unseen;
 use crate::wire::{Format, Message};
 
 /// Seconds of activity that are remembered.
@@ -15,7 +16,9 @@ const PARTS: usize = 64;
 /// How busy a topic is, and which of its messages are held.
 #[derive(Clone, Debug)]
 pub struct TopicHistory {
+    /// Those that reached the store.
     count: u64,
+    total: u64,
     bytes: u64,
     first_at: f64,
     last_at: f64,
@@ -42,6 +45,7 @@ impl HeldTopic {
     pub(super) fn new(first_at: f64) -> Self {
         let history = TopicHistory {
             count: 0,
+            total: 0,
             bytes: 0,
             first_at,
             last_at: first_at,
@@ -75,9 +79,15 @@ impl HeldTopic {
     }
 
     pub(super) fn push(&mut self, message: Message) {
-        Arc::make_mut(&mut self.history).add(message.received_at(), message.size());
+        let history = Arc::make_mut(&mut self.history);
+        history.count += 1;
+        history.add(message.received_at(), 1, message.size() as u64);
         self.footprint += message.footprint();
         self.messages.push_back(message);
+    }
+
+    pub(super) fn count(&mut self, unseen: &Unseen) {
+        Arc::make_mut(&mut self.history).add(unseen.last_at, unseen.messages, unseen.bytes);
     }
 
     /// Brings into the history what is not worth working out for each message.
@@ -128,7 +138,7 @@ impl TopicHistory {
 
     /// Whether it has been silent for much longer than is usual for it.
     pub fn is_stale(&self, now: f64) -> bool {
-        let usual: f64 = if self.count > 1 {
+        let usual: f64 = if self.total > 1 {
             self.recent_gap()
         } else {
             10.0
@@ -141,9 +151,14 @@ impl TopicHistory {
         self.last_at
     }
 
-    /// How many messages have arrived, including those no longer held.
+    /// How many messages have reached the store, including those no longer held.
     pub fn count(&self) -> u64 {
         self.count
+    }
+
+    /// How many there have been, including those that a broker's tap could only count.
+    pub fn total(&self) -> u64 {
+        self.total
     }
 
     /// The size of all those.
@@ -184,11 +199,12 @@ impl TopicHistory {
         (now as i64 - (SECONDS as i64 - 1)..now as i64).map(|second| self.during(second).0)
     }
 
-    fn add(&mut self, at: f64, size: usize) {
+    fn add(&mut self, at: f64, number: u64, size: u64) {
+        let few = number.try_into().unwrap_or(u32::MAX);
         let second = at as i64;
         let slot = &mut self.activity[second.rem_euclid(SECONDS as i64) as usize];
         let (_, messages, bytes) = if slot.0 == second { *slot } else { (0, 0, 0) };
-        *slot = (second, messages.saturating_add(1), bytes + size as u64);
+        *slot = (second, messages.saturating_add(few), bytes + size);
         let (counts, seconds) = &mut self.parts;
         while at - self.first_at >= *seconds * PARTS as f64 {
             let pair = |part: usize| {
@@ -199,10 +215,10 @@ impl TopicHistory {
             (*counts, *seconds) = (std::array::from_fn(pair), 2.0 * *seconds);
         }
         let count = &mut counts[(((at - self.first_at) / *seconds) as usize).min(PARTS - 1)];
-        *count = count.saturating_add(1);
+        *count = count.saturating_add(few);
         let [a, b, c, _] = self.waits;
         self.waits = [at - self.last_at, a, b, c];
-        (self.count, self.bytes, self.last_at) = (self.count + 1, self.bytes + size as u64, at);
+        (self.total, self.bytes, self.last_at) = (self.total + number, self.bytes + size, at);
     }
 
     /// The longest wait before any of the last few messages, or the mean wait if that is longer.
@@ -211,7 +227,7 @@ impl TopicHistory {
     }
 
     fn mean_gap(&self) -> f64 {
-        (self.last_at - self.first_at) / self.count as f64
+        (self.last_at - self.first_at) / self.total as f64
     }
 
     fn during(&self, second: i64) -> (f64, f64) {

@@ -216,14 +216,18 @@ impl Ingest {
         self.streams.retain(|(source, stream)| {
             let (mut count, mut bytes) = (0, 0);
             while count < ROUND_MESSAGES && bytes < ROUND_BYTES {
-                let (skipped, messages) = match stream.try_receive() {
+                let arrived = match stream.try_receive() {
                     Ok(arrived) => arrived,
                     Err(TryRecvError::Empty) => break,
                     Err(TryRecvError::Disconnected) => return false,
                 };
-                count += messages.len();
-                bytes += messages.iter().map(Message::footprint).sum::<usize>();
-                self.held.add(source, skipped, messages);
+                count += arrived.messages.len() + arrived.unseen.len();
+                bytes += arrived
+                    .messages
+                    .iter()
+                    .map(Message::footprint)
+                    .sum::<usize>();
+                self.held.add(source, arrived);
                 has_news = true;
             }
             stream.confirm_received();

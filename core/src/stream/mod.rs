@@ -7,7 +7,7 @@ mod tally;
 
 pub use link::Link;
 pub(crate) use link::{LinkCell, backoff};
-pub(crate) use queue::Batch;
+pub(crate) use queue::{Arrived, Batch, Unseen};
 pub use queue::{Inlet, Stream};
 pub(crate) use tally::NO_SUBSCRIBER;
 pub use tally::Tally;

@@ -1,5 +1,6 @@
 //! The queues between whatever receives messages and whatever looks at them.
 
+use std::num::NonZeroU64;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TryRecvError};
 
+use crate::topic::Topic;
 use crate::wire::{Message, pack_frame};
 use crate::{Cancel, Waker};
 
@@ -71,31 +73,81 @@ pub(crate) struct Delivery {
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
     packed: Vec<u8>,
-    /// For each message: when it arrived, and where it ends.
-    index: Vec<(f64, usize)>,
-    /// Messages that were not even copied, because no stream had room when the burst began.
+    index: Vec<Entry>,
+    /// Messages that were not even copied, because no stream had room.
     uncopied: u64,
     /// Messages that were left out from among the others, to spare the source.
     passed_over: u64,
+    /// For the first stream: what it has missed so far, by topic.
+    pub unseen: Vec<Unseen>,
+}
+
+#[derive(Debug)]
+struct Entry {
+    received_at: f64,
+    publisher: Option<NonZeroU64>,
+    /// In the packed frames.
+    end: usize,
+}
+
+/// Messages on one topic that a stream has missed. They are among those that it counts as skipped.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Unseen {
+    pub topic: Topic,
+    pub messages: u64,
+    pub bytes: u64,
+    pub last_at: f64,
+}
+
+/// What one look at a stream gives.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Arrived {
+    /// How many messages were skipped just before these.
+    pub skipped: u64,
+    pub unseen: Vec<Unseen>,
+    pub messages: Vec<Message>,
 }
 
 impl Batch {
-    /// Counts a message as skipped. Only for an inlet that [`Inlet::may_pass_over`].
-    pub(crate) fn pass_over(&mut self) {
-        self.passed_over += 1;
+    /// Counts messages that are left out: by choice, for an inlet that [`Inlet::may_pass_over`], or
+    /// else because no stream has room.
+    pub(crate) fn leave_out(&mut self, count: u64, by_choice: bool) {
+        *(if by_choice {
+            &mut self.passed_over
+        } else {
+            &mut self.uncopied
+        }) += count;
+    }
+
+    /// Returns the bytes in the frames.
+    pub(crate) fn add<'a>(
+        &mut self,
+        received_at: f64,
+        publisher: Option<u64>,
+        frames: impl Iterator<Item = &'a [u8]>,
+    ) -> usize {
+        let mut size = 0;
+        for frame in frames {
+            pack_frame(&mut self.packed, frame);
+            size += frame.len();
+        }
+        self.index.push(Entry {
+            received_at,
+            publisher: publisher.and_then(NonZeroU64::new),
+            end: self.packed.len(),
+        });
+        size
     }
 
     fn footprint(&self) -> usize {
+        let unseen = self
+            .unseen
+            .iter()
+            .map(|it| size_of::<Unseen>() + it.topic.as_bytes().len());
         size_of::<Self>()
             + self.packed.capacity()
-            + self.index.capacity() * size_of::<(f64, usize)>()
-    }
-
-    fn add<'a>(&mut self, received_at: f64, frames: impl Iterator<Item = &'a [u8]>) {
-        for frame in frames {
-            pack_frame(&mut self.packed, frame);
-        }
-        self.index.push((received_at, self.packed.len()));
+            + self.index.capacity() * size_of::<Entry>()
+            + unseen.sum::<usize>()
     }
 }
 
@@ -188,13 +240,23 @@ impl Stream {
         self.gauge.waiting_bytes.load(Relaxed)
     }
 
-    /// The next few messages, after the number that were skipped just before them.
-    pub(crate) fn try_receive(&self) -> Result<(u64, Vec<Message>), TryRecvError> {
+    /// The next few messages, with what was missed before them.
+    pub(crate) fn try_receive(&self) -> Result<Arrived, TryRecvError> {
         match self.deliveries.try_recv() {
-            Ok(delivery) => Ok((delivery.skipped_before, self.unpack(&delivery.batch))),
+            Ok(Delivery {
+                skipped_before,
+                batch,
+            }) => Ok(Arrived {
+                skipped: skipped_before,
+                unseen: batch.unseen.clone(),
+                messages: self.unpack(&batch),
+            }),
             Err(error) => match self.gauge.untold.swap(0, Relaxed) {
                 0 => Err(error),
-                skipped => Ok((skipped, Vec::new())),
+                skipped => Ok(Arrived {
+                    skipped,
+                    ..Arrived::default()
+                }),
             },
         }
     }
@@ -208,11 +270,9 @@ impl Stream {
             .fetch_add(batch.index.len() as u64, Relaxed);
         self.feedback.room.0.wake();
         let mut start: usize = 0;
-        let message = |&(received_at, end): &(f64, usize)| {
-            Message::from_packed(
-                received_at,
-                &batch.packed[std::mem::replace(&mut start, end)..end],
-            )
+        let message = |entry: &Entry| {
+            let packed = &batch.packed[std::mem::replace(&mut start, entry.end)..entry.end];
+            Message::from_packed(entry.received_at, entry.publisher, packed)
         };
         batch.index.iter().map(message).collect()
     }
@@ -239,9 +299,12 @@ impl Queue {
         self.gauge.untold.fetch_add(count, Relaxed);
     }
 
-    fn offer(&self, batch: &Arc<Batch>) {
-        self.skip(batch.passed_over);
-        if batch.uncopied == 0 && self.has_room() {
+    fn offer(&self, batch: &Arc<Batch>, has_room: bool) {
+        self.skip(batch.passed_over + batch.uncopied);
+        if batch.index.is_empty() && batch.unseen.is_empty() {
+            return;
+        }
+        if has_room {
             self.gauge
                 .waiting_bytes
                 .fetch_add(batch.footprint(), Relaxed);
@@ -254,7 +317,7 @@ impl Queue {
                 batch: batch.clone(),
             });
         } else {
-            self.skip(batch.uncopied + batch.index.len() as u64);
+            self.skip(batch.index.len() as u64);
         }
     }
 }
@@ -296,9 +359,9 @@ impl Inlet {
     pub(crate) fn put_now(&self, messages: &[Message]) {
         let mut batch = Batch::default();
         for message in messages {
-            batch.add(message.received_at(), message.frames());
+            batch.add(message.received_at(), message.publisher(), message.frames());
         }
-        self.deliver(&mut batch);
+        self.deliver(&mut batch, true);
     }
 
     /// Returns whether there is room now, and somebody to take messages.
@@ -343,6 +406,14 @@ impl Inlet {
         !self.is_lossless && !self.queues.load().iter().skip(1).any(Queue::is_open)
     }
 
+    /// Whether the first stream has room, and whether any has.
+    pub(crate) fn room(&self) -> (bool, bool) {
+        let (queues, takes) = (self.queues.load(), |queue: &Queue| {
+            queue.is_open() && queue.has_room()
+        });
+        (queues.first().is_some_and(takes), queues.iter().any(takes))
+    }
+
     fn is_any_full(&self) -> bool {
         self.queues
             .load()
@@ -357,32 +428,35 @@ impl Inlet {
         received_at: f64,
         frames: &[impl Deref<Target = [u8]>],
     ) {
-        let has_taker = || {
-            self.queues
-                .load()
-                .iter()
-                .any(|queue| queue.is_open() && queue.has_room())
-        };
-        if batch.uncopied > 0 || (batch.index.is_empty() && !has_taker()) {
+        if batch.uncopied > 0 || (batch.index.is_empty() && !self.room().1) {
             batch.uncopied += 1;
         } else {
-            batch.add(received_at, frames.iter().map(|frame| &**frame));
+            batch.add(received_at, None, frames.iter().map(|frame| &**frame));
         }
     }
 
-    /// Hands over what has been collected, and leaves `batch` empty.
-    pub(crate) fn deliver(&self, batch: &mut Batch) {
-        if !batch.index.is_empty() || batch.uncopied + batch.passed_over > 0 {
+    /// Hands over what has been collected, and leaves `batch` empty. Without `for_first` the first
+    /// stream skips it, as the caller has counted on, even if it has room by now.
+    pub(crate) fn deliver(&self, batch: &mut Batch, for_first: bool) {
+        if !batch.index.is_empty()
+            || !batch.unseen.is_empty()
+            || batch.uncopied + batch.passed_over > 0
+        {
             let batch = Arc::new(std::mem::take(batch));
             let queues = self.queues.load();
             // A branch that was made during a burst with holes starts with the next.
-            let takers: usize = if batch.passed_over > 0 {
+            let takers = if batch.passed_over > 0 {
                 1
             } else {
                 queues.len()
             };
-            for queue in queues.iter().take(takers).filter(|queue| queue.is_open()) {
-                queue.offer(&batch);
+            for (place, queue) in queues
+                .iter()
+                .enumerate()
+                .take(takers)
+                .filter(|(_, it)| it.is_open())
+            {
+                queue.offer(&batch, queue.has_room() && (place > 0 || for_first));
             }
         }
     }
@@ -397,13 +471,17 @@ mod tests {
         let (inlet, stream) = Stream::lossy();
         assert!(inlet.may_pass_over() && !Stream::lossless().0.may_pass_over());
         let mut batch = Batch::default();
-        batch.pass_over();
+        batch.leave_out(1, true);
         let branch = inlet.branch();
         inlet.collect(&mut batch, 1.0, &[&b"t"[..]]);
-        inlet.deliver(&mut batch);
+        inlet.deliver(&mut batch, true);
         assert_eq!(
             stream.try_receive(),
-            Ok((1, vec![Message::new(1.0, &["t"])]))
+            Ok(Arrived {
+                skipped: 1,
+                messages: vec![Message::new(1.0, &["t"])],
+                ..Arrived::default()
+            })
         );
         assert_eq!(branch.try_receive(), Err(TryRecvError::Empty));
         assert!(!inlet.may_pass_over());
@@ -450,7 +528,7 @@ mod tests {
         let put = |frames: &[&[u8]]| {
             let mut batch = Batch::default();
             inlet.collect(&mut batch, 1.0, frames);
-            inlet.deliver(&mut batch);
+            inlet.deliver(&mut batch, true);
         };
         put(&[b"big", &vec![0; MAX_WAITING_BYTES]]);
         put(&[b"uncopied"]);
@@ -462,7 +540,11 @@ mod tests {
         put(&[b"t", b"", b"x"]);
         assert_eq!(
             stream.try_receive(),
-            Ok((2, vec![Message::new(1.0, &["t", "", "x"])]))
+            Ok(Arrived {
+                skipped: 2,
+                messages: vec![Message::new(1.0, &["t", "", "x"])],
+                ..Arrived::default()
+            })
         );
     }
 }

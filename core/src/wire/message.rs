@@ -1,5 +1,6 @@
 //! A message as it crossed the wire.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 const LENGTH_BYTES: usize = size_of::<usize>();
@@ -8,6 +9,7 @@ const LENGTH_BYTES: usize = size_of::<usize>();
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
     received_at: f64,
+    publisher: Option<NonZeroU64>,
     /// Each frame after its length: one allocation, and none of libzmq's.
     packed: Arc<[u8]>,
 }
@@ -28,12 +30,17 @@ impl Message {
         for frame in frames {
             pack_frame(&mut packed, frame.as_ref());
         }
-        Self::from_packed(received_at, &packed)
+        Self::from_packed(received_at, None, &packed)
     }
 
-    pub(crate) fn from_packed(received_at: f64, packed: &[u8]) -> Self {
+    pub(crate) fn from_packed(
+        received_at: f64,
+        publisher: Option<NonZeroU64>,
+        packed: &[u8],
+    ) -> Self {
         Self {
             received_at,
+            publisher,
             packed: packed.into(),
         }
     }
@@ -41,6 +48,11 @@ impl Message {
     /// When it arrived, in seconds since the Unix epoch.
     pub fn received_at(&self) -> f64 {
         self.received_at
+    }
+
+    /// The id of the connection that it came over, if it is from a broker's tap.
+    pub fn publisher(&self) -> Option<u64> {
+        self.publisher.map(NonZeroU64::get)
     }
 
     /// Every frame, the topic first.

@@ -31,6 +31,7 @@ fn peer(role: Role, since: f64, topics: &[&str]) -> Peer {
         topics: topics.iter().map(|&name| name.into()).collect(),
         key_name: None,
         falling_behind: false,
+        traffic: Default::default(),
         agent: None,
     }
 }
@@ -97,13 +98,10 @@ fn versions_that_do_not_work_together_are_named() {
     let warnings = |writer: &str, reader: &str, extra: &str| {
         let mut roster = roster(&[("oven", writer, 1.0), ("plot", reader, 1.0)]);
         roster.set_peers(
-            Role::Publisher,
-            vec![peer(Role::Publisher, 2.0, &["oven"])],
-            2.0,
-        );
-        roster.set_peers(
-            Role::Subscriber,
-            vec![peer(Role::Subscriber, 2.0, &["oven", "rig/"])],
+            vec![
+                peer(Role::Publisher, 2.0, &["oven"]),
+                peer(Role::Subscriber, 2.0, &["oven", "rig/"]),
+            ],
             2.0,
         );
         version_warnings(&roster.peers(&settings(extra)), &settings(extra)).join("\n")

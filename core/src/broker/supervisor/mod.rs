@@ -1,22 +1,24 @@
-//! Starts and stops the workers, and keeps the status.
+//! Starts and stops the engine, and keeps the status.
 
 mod advertising;
 mod keys;
 mod news;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::MissedTickBehavior;
 
-use super::launch::{self, Launched};
+use super::engine::Order;
+use super::launch::Launched;
 use super::report::{Report, Reporter};
 use super::roster::Roster;
 use super::status::{self, StatusCell};
 use super::versions::version_warnings;
-use super::{Command, Failure, Level, Options, Request, State, Status, forward, service};
+use super::{Command, Failure, Level, Options, Request, State, Status};
 use crate::discovery::Advertising;
 use crate::host;
 use crate::settings::{self, BrokerConfig, Exposure, LoadError, Settings};
@@ -119,24 +121,22 @@ impl Supervisor {
                 return Err(Failure::new("the broker is not running"));
             }
             (Command::Pause, Some(launched)) if self.status.state == State::Running => {
-                launched.forwarder.send(forward::Order::Pause);
+                launched.carry_out(Order::Pause);
                 self.status.state = State::Paused;
                 self.log(Level::Info, "Paused: messages are held until you resume");
             }
             (Command::Resume, Some(launched)) if self.status.state == State::Paused => {
-                launched.forwarder.send(forward::Order::Resume);
+                launched.carry_out(Order::Resume);
                 self.status.state = State::Running;
                 self.log(Level::Info, "Resumed");
             }
             (Command::Pause | Command::Resume, Some(_)) => {}
             (Command::Publish(frames), Some(launched)) => {
-                launched.forwarder.send(forward::Order::Publish(frames))
+                launched.carry_out(Order::Publish(frames))
             }
             (Command::Watch(watched), launched) => {
                 if let Some(launched) = launched {
-                    launched
-                        .forwarder
-                        .send(forward::Order::Watch(watched.clone().into()));
+                    launched.carry_out(Order::Watch(watched.clone().into()));
                 }
                 self.options.watched = watched;
             }
@@ -160,8 +160,8 @@ impl Supervisor {
             }
             #[cfg(test)]
             (Command::Panic, launched) => {
-                for it in launched.iter() {
-                    it.forwarder.send(forward::Order::Panic);
+                if let Some(launched) = launched {
+                    launched.send(Order::Panic);
                 }
             }
         }
@@ -174,7 +174,7 @@ impl Supervisor {
         outcome.map_err(|failure| self.fail(failure))
     }
 
-    /// Starts again as it runs now, whatever the file says by this time.
+    /// Goes on with the addresses that it has, whatever the file says by this time.
     fn restart(&mut self) -> Result<(), Failure> {
         let Some(config) = self
             .launched
@@ -183,30 +183,39 @@ impl Supervisor {
         else {
             return self.start();
         };
-        self.stop();
+        if self
+            .launched
+            .take_if(|launched| launched.is_broken())
+            .is_some()
+        {
+            self.count_what_a_crash_lost();
+        }
         self.launch(config).map_err(|failure| self.fail(failure))
+    }
+
+    fn count_what_a_crash_lost(&mut self) {
+        let meters = &self.cell.meters;
+        let held = meters.held.swap(0, Relaxed);
+        meters.dropped.fetch_add(held, Relaxed);
+        self.log(
+            Level::Error,
+            format!(
+                "{held} messages held by a pause are lost, and any that waited for subscribers"
+            ),
+        );
     }
 
     fn relaunch(&mut self) -> Result<(), Failure> {
         self.log(Level::Info, "Relaunching");
+        let outcome = self.read_config().and_then(|config| self.launch(config));
+        self.status.relaunch_problem = outcome.as_ref().err().map(ToString::to_string);
+        let Err(failure) = outcome else { return Ok(()) };
         let earlier = self
             .launched
             .as_ref()
-            .map(|launched| launched.config.clone());
-        // A bad address or key file is found before anything is stopped.
-        let outcome = self.read_config().and_then(|config| {
-            launch::check_consent(&self.options, &config)?;
-            self.options
-                .encryption
-                .as_ref()
-                .map(launch::read_keys)
-                .transpose()?;
-            self.stop();
-            self.launch(config)
-        });
-        self.status.relaunch_problem = outcome.as_ref().err().map(ToString::to_string);
-        let Err(failure) = outcome else { return Ok(()) };
-        if self.launched.is_none() && earlier.is_none_or(|config| self.launch(config).is_err()) {
+            .filter(|it| !it.has_its_addresses())
+            .map(|it| it.config.clone());
+        if earlier.is_some_and(|config| self.launch(config).is_err()) {
             self.status.relaunch_problem = None;
             return Err(self.fail(failure));
         }
@@ -249,14 +258,26 @@ impl Supervisor {
             .clone()
             .ok_or_else(|| Failure::new("there are no settings"))?;
         let fps = config.timecode_fps;
-        self.launched = Some(Launched::new(
-            &self.options,
-            config,
-            served,
-            &self.cell.meters,
-            &self.reporter,
-        )?);
-        self.status.state = State::Running;
+        let is_paused = self.status.state == State::Paused;
+        match &mut self.launched {
+            Some(launched) => launched.change_to(&self.options, config, &served)?,
+            None => {
+                let (meters, reporter) = (&self.cell.meters, &self.reporter);
+                self.launched = Some(Launched::new(
+                    &self.options,
+                    config,
+                    &served,
+                    is_paused,
+                    meters,
+                    reporter,
+                )?);
+            }
+        }
+        self.status.state = if is_paused {
+            State::Paused
+        } else {
+            State::Running
+        };
         self.describe_launch();
         self.log(Level::Banner, format!("Timecode FPS: {fps}"));
         if let Some(encryption) = &self.options.encryption {
@@ -280,6 +301,7 @@ impl Supervisor {
     }
 
     fn fail(&mut self, failure: Failure) -> Failure {
+        self.stop();
         self.log(Level::Error, format!("Cannot start: {failure}"));
         self.status.state = State::Failed(failure.clone());
         self.describe_launch();
@@ -304,7 +326,7 @@ impl Supervisor {
         status.bound = launched.map(|launched| launched.bound.clone());
         status.encrypted = self.options.encryption.is_some();
         status.authorised = launched
-            .map(|launched| launched.authorised.clone())
+            .map(|launched| launched.authorised())
             .unwrap_or_default();
         status.settings_uris = launched.map_or_else(Vec::new, |launched| {
             let (bound, file) = (&launched.bound.settings, launched.settings_file.as_ref());
@@ -340,7 +362,7 @@ impl Supervisor {
         let needed_relaunch = self.status.needs_relaunch;
         self.describe_launch();
         if let Some(launched) = &self.launched {
-            launched.service.send(service::Order::Serve(settings));
+            launched.serve(&settings, &self.options);
             self.log(
                 Level::Info,
                 format!("Reloaded {}", self.options.settings_path.display()),

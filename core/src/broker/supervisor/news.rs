@@ -1,11 +1,13 @@
-//! Takes what the workers report, and what the counters say, into the status and the log.
+//! Takes what the engine reports, and what the counters say, into the status and the log.
 
 use std::time::{Duration, Instant};
 
 use super::Supervisor;
+use crate::broker::engine::Departure;
 use crate::broker::launch::Launched;
 use crate::broker::report::Report;
-use crate::broker::{Level, LogLine, Rate, Refusal};
+use crate::broker::{Count, Level, LogLine, Peer, Rate, Refusal};
+use crate::text::counted;
 use crate::{Value, topic, wire};
 
 /// Seconds of traffic that the status remembers.
@@ -28,9 +30,13 @@ impl Supervisor {
     pub(super) fn follow_report(&mut self, report: Report) {
         match report {
             Report::Log(line) => self.cell.log(line),
-            Report::Peers(role, peers) => {
-                self.roster.set_peers(role, peers, crate::now());
-                self.roster_has_changed = true;
+            Report::Peers {
+                peers,
+                have_changed,
+            } => {
+                self.roster.set_peers(peers, crate::now());
+                self.roster_has_changed |= have_changed;
+                self.status.peers = self.roster.peers_as(&self.status.peers).into();
             }
             Report::Fetched(fetch) => {
                 let text = format!(
@@ -42,34 +48,67 @@ impl Supervisor {
                 self.roster_has_changed = true;
             }
             Report::Overheard { peer, message } => self.overhear(peer, &message),
-            Report::Refused(refusal) => self.note_refusal(refusal),
-            Report::Overflow {
-                mut peer,
-                queued_bytes,
-            } => {
-                peer.agent = self
-                    .status
-                    .served
-                    .as_ref()
-                    .and_then(|served| self.roster.identify(&peer, served));
-                let text = format!(
-                    "Overflow: disconnected the subscriber at {peer}, which was not keeping up. \
-                     It loses its part of the {} MiB that was queued",
-                    queued_bytes >> 20
-                );
-                self.cell.log(LogLine::new(Level::Error, text));
-            }
+            Report::Departed {
+                peer,
+                departure,
+                lost,
+            } => self.note_departure(*peer, departure, lost),
         }
     }
 
-    fn overhear(&mut self, peer: Option<u64>, message: &wire::Message) {
+    fn note_departure(&mut self, mut peer: Peer, departure: Departure, lost: Count) {
+        peer.agent = self
+            .status
+            .served
+            .as_ref()
+            .and_then(|served| self.roster.identify(&peer, served));
+        let who = format!("the {} at {peer}", peer.role);
+        let (level, mut text) = match departure {
+            Departure::Refused(refusal) => {
+                self.note_refusal(refusal);
+                if lost.messages == 0 {
+                    return;
+                }
+                (
+                    Level::Warning,
+                    format!("Disconnected {who}, which may no longer come in"),
+                )
+            }
+            Departure::Left => (
+                Level::Warning,
+                format!("Messages were still waiting for {who} when it left"),
+            ),
+            Departure::Closed => (
+                Level::Error,
+                format!("Closed the connection of {who} before it had everything"),
+            ),
+            Departure::Overflow => (
+                Level::Error,
+                format!("Overflow: disconnected {who}, which was not keeping up"),
+            ),
+            Departure::Dropped(reason) => (
+                Level::Error,
+                format!("Disconnected {who}, because {reason}"),
+            ),
+        };
+        if lost.messages > 0 {
+            let (count, mib) = (
+                counted(lost.messages as usize, "message"),
+                lost.bytes as f64 / f64::from(1 << 20),
+            );
+            text += &format!(". It loses {count} ({mib:.1} MiB)");
+        }
+        self.cell.log(LogLine::new(level, text));
+    }
+
+    fn overhear(&mut self, peer: u64, message: &wire::Message) {
         let Ok(payload) = wire::decode(message).payload else {
             return;
         };
         if message.topic() == topic::LOGGER_STATUS.as_bytes() {
             self.status.logger_paused = payload.get("logger_paused").and_then(Value::as_bool);
             self.logger_heard_at = Instant::now();
-        } else if let Some(peer) = peer {
+        } else {
             self.roster.note_event(peer, &payload, crate::now());
             self.roster_has_changed = true;
         }

@@ -125,7 +125,7 @@ impl<'a> Subject<'a> {
             Some([from, to]) => {
                 let seconds: f64 = (to - from).max(1.0);
                 (
-                    self.history.count() as f64 / seconds,
+                    self.history.total() as f64 / seconds,
                     self.history.bytes() as f64 / seconds,
                 )
             }
@@ -133,7 +133,7 @@ impl<'a> Subject<'a> {
         };
         Figures {
             topics: 1,
-            messages: self.history.count(),
+            messages: self.history.total(),
             rate,
             bandwidth,
             size,

@@ -1,16 +1,20 @@
-//! How much of a flood is copied for a window, which shares the processor with the forwarder.
+//! How much of a flood is copied for a window, which shares the processor with the engine.
 
-use super::sampler::{SLOTS, hash};
+use std::hash::BuildHasher as _;
+
+use foldhash::fast::FixedState;
+
+const SLOTS: usize = 256;
 
 /// For each core and second. Two cores then show 170,000 small messages, or 192 MiB.
 const BYTES_PER_CORE: usize = 96 << 20;
 /// Keeping a message takes as long as copying this much more.
 const BYTES_PER_MESSAGE: usize = 1024;
-/// Past the ration, each topic still has this much, so that a flood hides no slow topic.
+/// Past the budget, each topic still has this much, so that a flood hides no slow topic.
 const BYTES_PER_TOPIC: usize = 256 << 10;
 
 /// Takes the start of each second whole, so that a flood is shown in long pieces.
-pub(super) struct Ration {
+pub(super) struct TapBudget {
     bytes_per_second: usize,
     second: i64,
     taken: usize,
@@ -18,7 +22,7 @@ pub(super) struct Ration {
     taken_beyond: [usize; SLOTS],
 }
 
-impl Ration {
+impl TapBudget {
     pub(super) fn for_cores(cores: usize) -> Self {
         Self {
             bytes_per_second: BYTES_PER_CORE.saturating_mul(cores.max(2)),
@@ -35,7 +39,7 @@ impl Ration {
         let (taken, limit): (&mut usize, usize) = match self.taken < self.bytes_per_second {
             true => (&mut self.taken, self.bytes_per_second),
             false => (
-                &mut self.taken_beyond[hash(topic) as usize % SLOTS],
+                &mut self.taken_beyond[FixedState::default().hash_one(topic) as usize % SLOTS],
                 BYTES_PER_TOPIC,
             ),
         };
@@ -51,25 +55,25 @@ impl Ration {
 mod tests {
     use super::*;
 
-    fn taken(ration: &mut Ration, topic: &str, count: usize, bytes: usize, at: f64) -> usize {
+    fn taken(budget: &mut TapBudget, topic: &str, count: usize, bytes: usize, at: f64) -> usize {
         (0..count)
-            .filter(|_| ration.takes(topic.as_bytes(), bytes, at))
+            .filter(|_| budget.takes(topic.as_bytes(), bytes, at))
             .count()
     }
 
     #[test]
     fn half_as_much_again_as_the_promised_rates_is_taken_whole_even_on_one_core() {
-        let mut ration = Ration::for_cores(1);
-        assert_eq!(taken(&mut ration, "t", 150_000, 150, 1.0), 150_000);
-        assert_eq!(taken(&mut ration, "t", 3000, 54_000, 2.0), 3000);
+        let mut budget = TapBudget::for_cores(1);
+        assert_eq!(taken(&mut budget, "t", 150_000, 150, 1.0), 150_000);
+        assert_eq!(taken(&mut budget, "t", 3000, 54_000, 2.0), 3000);
     }
 
     #[test]
     fn a_flood_is_cut_until_the_next_second_and_hides_no_slow_topic() {
-        let mut ration = Ration::for_cores(2);
-        assert_eq!(taken(&mut ration, "flood", 1000, 1 << 20, 7.0), 193);
-        assert_eq!(taken(&mut ration, "slow", 200, 150, 7.5), 200);
-        assert_eq!(taken(&mut ration, "flood", 10, 1 << 20, 7.9), 0);
-        assert_eq!(taken(&mut ration, "flood", 10, 1 << 20, 8.0), 10);
+        let mut budget = TapBudget::for_cores(2);
+        assert_eq!(taken(&mut budget, "flood", 1000, 1 << 20, 7.0), 193);
+        assert_eq!(taken(&mut budget, "slow", 200, 150, 7.5), 200);
+        assert_eq!(taken(&mut budget, "flood", 10, 1 << 20, 7.9), 0);
+        assert_eq!(taken(&mut budget, "flood", 10, 1 << 20, 8.0), 10);
     }
 }

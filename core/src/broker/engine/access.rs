@@ -1,0 +1,88 @@
+//! Who may come in.
+
+use std::net::IpAddr;
+
+use crate::keys::{KeyPair, NamedKey, PublicKey};
+
+#[derive(Clone, Default)]
+pub(crate) struct Authenticator {
+    /// With encryption: the broker's own pair, and the keys that get in.
+    pub keys: Option<(KeyPair, Vec<NamedKey>)>,
+    /// The tcp peers that are allowed; all if empty.
+    pub whitelist: Vec<IpAddr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Denial {
+    Address,
+    Key,
+}
+
+impl Authenticator {
+    pub(super) fn own_pair(&self) -> Option<&KeyPair> {
+        self.keys.as_ref().map(|(pair, _)| pair)
+    }
+
+    /// Gives the name of the key, if there is one. `host` is absent over ipc, where the folder's
+    /// permissions stand in for the whitelist.
+    pub(super) fn decide(
+        &self,
+        host: Option<IpAddr>,
+        key: Option<PublicKey>,
+    ) -> Result<Option<&str>, Denial> {
+        if host.is_some_and(|ip| !self.whitelist.is_empty() && !self.whitelist.contains(&ip)) {
+            return Err(Denial::Address);
+        }
+        let Some((_, keys)) = &self.keys else {
+            return Ok(None);
+        };
+        let known = keys.iter().find(|named| Some(named.key) == key);
+        known
+            .map(|named| Some(named.name.as_str()))
+            .ok_or(Denial::Key)
+    }
+}
+
+impl Denial {
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Self::Address => "Address not allowed",
+            Self::Key => "Unknown client key",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_key_is_always_needed_and_the_whitelist_only_over_tcp() {
+        let (known, stranger) = (PublicKey([1; 32]), PublicKey([2; 32]));
+        let (listed, other) = (IpAddr::from([10, 0, 0, 1]), IpAddr::from([10, 0, 0, 2]));
+        let own = KeyPair {
+            secret: [0; 32],
+            public: PublicKey([0; 32]),
+        };
+        let keys = Some((
+            own,
+            vec![NamedKey {
+                name: "pi".into(),
+                key: known,
+            }],
+        ));
+        let authenticator = Authenticator {
+            keys,
+            whitelist: vec![listed],
+        };
+        for (host, key, expected) in [
+            (Some(listed), Some(known), Ok(Some("pi"))),
+            (None, Some(known), Ok(Some("pi"))),
+            (Some(other), Some(known), Err(Denial::Address)),
+            (Some(listed), Some(stranger), Err(Denial::Key)),
+            (None, None, Err(Denial::Key)),
+        ] {
+            assert_eq!(authenticator.decide(host, key), expected);
+        }
+    }
+}

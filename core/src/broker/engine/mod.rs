@@ -1,0 +1,413 @@
+//! The broker's three sockets: XSUB for publishers, XPUB for subscribers, and ROUTER for settings.
+//!
+//! The engine touches no socket and no clock. It is told the time, and moves bytes through
+//! [`Links`], so tests run it over fake ones. It waits for nothing, and reads no frame but a topic.
+
+mod access;
+mod buffer;
+mod codec;
+mod connection;
+mod demand;
+#[cfg(any(test, fuzzing))]
+mod fake;
+mod forward;
+mod frame;
+mod pause;
+mod queue;
+mod receive;
+mod requests;
+mod routes;
+mod scan;
+mod send;
+mod subscriptions;
+mod tap;
+mod tap_budget;
+#[cfg(test)]
+mod tests;
+mod upkeep;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::io::IoSlice;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub(super) use access::{Authenticator, Denial};
+use buffer::Pool;
+use bytes::Bytes;
+use codec::Codec;
+use connection::Connection;
+use demand::Demand;
+#[cfg(any(test, fuzzing))]
+pub(crate) use fake::{check_stream, stream_seeds};
+use foldhash::HashMap;
+use pause::PauseBuffer;
+pub(super) use queue::Memory;
+use routes::Routes;
+pub(super) use scan::Limits;
+use scan::Scanned;
+use send::LargeMessages;
+pub(super) use send::Sealing;
+pub(super) use tap::Tap;
+use upkeep::Reports;
+
+use super::attachments::Attachment;
+use super::counters::Meters;
+use super::reply::Answers;
+use super::report::{Report, Reporter};
+use super::{Count, Refusal};
+use crate::settings::{Heartbeat, Role};
+use crate::topic::Watch;
+
+/// Never used twice in one process.
+pub(crate) type PeerId = u64;
+pub(super) type ListenerId = u64;
+
+/// The engine's way to its peers, and to the threads that do slow work for it. No call waits.
+pub(super) trait Links {
+    /// There is nothing once the peer has gone.
+    fn read(&mut self, peer: PeerId, buffer: &mut [u8]) -> Option<Received>;
+
+    /// Returns how much was taken. If that is not all, [`Engine::on_writable`] follows once there
+    /// is room, or [`Engine::on_readable`] if the peer has gone.
+    fn write(&mut self, peer: PeerId, slices: &[IoSlice<'_>]) -> usize;
+
+    fn close(&mut self, peer: PeerId);
+
+    /// Runs the job, and sends it back as [`Order::Sealed`].
+    fn seal(&mut self, job: Sealing);
+
+    /// Adds the file to the reply, and sends that back as [`Order::Reply`]. It refuses if too many
+    /// are waiting.
+    fn attach(&mut self, job: Attachment) -> Result<(), Attachment>;
+}
+
+pub(super) struct Received {
+    pub bytes: usize,
+    /// Whether to read again without waiting for [`Engine::on_readable`].
+    pub has_more: bool,
+}
+
+/// In seconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Now {
+    pub unix: f64,
+    /// On a clock that never jumps.
+    pub uptime: f64,
+}
+
+/// Where a new peer has come in, and from where.
+#[derive(Clone, Copy)]
+pub(super) struct Arrival {
+    pub role: Role,
+    pub listener: ListenerId,
+    /// There is none over ipc.
+    pub address: Option<SocketAddr>,
+}
+
+/// All that a relaunch can change, but the addresses.
+#[derive(Clone)]
+pub(super) struct Setup {
+    pub authenticator: Authenticator,
+    pub logs_admissions: bool,
+    pub limits: Limits,
+    pub max_queue_bytes: usize,
+    pub heartbeat: Option<Heartbeat>,
+    pub has_subscription_table: bool,
+}
+
+pub(super) enum Order {
+    /// Peers that it would not let in are disconnected.
+    Configure(Box<Setup>),
+    Serve(Box<Answers>),
+    Pause,
+    Resume,
+    Publish(Vec<Vec<u8>>),
+    Watch(Watch),
+    Reply(PeerId, Vec<Bytes>),
+    Sealed(Sealing),
+    #[cfg(test)]
+    Panic,
+}
+
+/// Why a connection ends.
+#[derive(Debug)]
+pub(super) enum Departure {
+    /// The peer has closed it.
+    Left,
+    /// The broker has, at a stop or a relaunch.
+    Closed,
+    Refused(Refusal),
+    /// It was owed most when the queues passed their bound.
+    Overflow,
+    /// For this reason.
+    Dropped(String),
+}
+
+pub(super) struct Engine<L> {
+    pub links: L,
+    setup: Setup,
+    answers: Option<Answers>,
+    now: Now,
+    tick_due: f64,
+    peers: HashMap<PeerId, Box<Connection>>,
+    /// Those that have finished their handshake.
+    publishers: BTreeSet<PeerId>,
+    /// The peers that get a read, and a write, in the next turn.
+    readable: VecDeque<PeerId>,
+    writable: VecDeque<PeerId>,
+    routes: Routes,
+    demand: Demand,
+    pause: Option<PauseBuffer>,
+    tap: Option<Tap>,
+    /// What the subscribers' queues take.
+    memory: Memory,
+    /// Room beyond the bound for what a pause has released, and until when.
+    allowance: Option<(usize, f64)>,
+    large: LargeMessages,
+    pool: Pool,
+    scanned: Scanned,
+    reports: Reports,
+    meters: Arc<Meters>,
+    reporter: Reporter,
+}
+
+impl<L: Links> Engine<L> {
+    pub(super) fn new(
+        links: L,
+        setup: Setup,
+        tap: Option<Tap>,
+        meters: Arc<Meters>,
+        reporter: Reporter,
+    ) -> Self {
+        Self {
+            links,
+            setup,
+            answers: None,
+            now: Now::default(),
+            tick_due: 0.0,
+            peers: HashMap::default(),
+            publishers: BTreeSet::new(),
+            readable: VecDeque::new(),
+            writable: VecDeque::new(),
+            routes: Routes::default(),
+            demand: Demand::default(),
+            pause: None,
+            tap,
+            memory: meters.queued.clone(),
+            allowance: None,
+            large: LargeMessages::default(),
+            pool: Pool::default(),
+            scanned: Scanned::default(),
+            reports: Reports::default(),
+            meters,
+            reporter,
+        }
+    }
+
+    pub(super) fn set_time(&mut self, now: Now) {
+        self.now = now;
+    }
+
+    pub(super) fn on_accept(&mut self, id: PeerId, arrival: Arrival) {
+        let keys = self.setup.authenticator.own_pair();
+        let codec = Codec::new(arrival.role, keys, self.limits_of(arrival.role).message);
+        let memory = if arrival.role == Role::Subscriber {
+            &self.memory
+        } else {
+            &Memory::default()
+        };
+        self.peers.insert(
+            id,
+            Box::new(Connection::new(
+                arrival,
+                codec,
+                keys.is_some(),
+                memory,
+                self.now,
+            )),
+        );
+        self.begin_greeting(id);
+    }
+
+    pub(super) fn on_readable(&mut self, id: PeerId) {
+        if let Some(peer) = self.peers.get_mut(&id)
+            && !std::mem::replace(&mut peer.awaits_read, true)
+        {
+            self.readable.push_back(id);
+        }
+    }
+
+    pub(super) fn on_writable(&mut self, id: PeerId) {
+        if let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.is_blocked) {
+            (peer.is_blocked, peer.liveness.drained_at) = (false, self.now.uptime);
+            self.write_later(id);
+        }
+    }
+
+    pub(super) fn handle(&mut self, order: Order) {
+        match order {
+            Order::Configure(setup) => self.configure(*setup),
+            Order::Serve(answers) => self.answers = Some(*answers),
+            Order::Pause => self.pause(),
+            Order::Resume => self.resume(),
+            Order::Publish(frames) => self.publish(&frames),
+            Order::Watch(watch) => self.watch(watch),
+            Order::Reply(id, frames) => self.reply(id, frames),
+            Order::Sealed(job) => self.on_sealed(job),
+            #[cfg(test)]
+            Order::Panic => panic!("as ordered"),
+        }
+    }
+
+    /// Gives each peer that is ready one read and one write, so that none starves another. Returns
+    /// the seconds that may pass before the next turn, unless something happens.
+    pub(super) fn turn(&mut self) -> f64 {
+        for _ in 0..self.readable.len() {
+            let Some((id, peer)) = self
+                .readable
+                .pop_front()
+                .and_then(|id| Some((id, self.peers.get_mut(&id)?)))
+            else {
+                continue;
+            };
+            peer.awaits_read = false;
+            match self.read(id) {
+                Ok(has_more) if has_more => self.on_readable(id),
+                Ok(_) => {}
+                Err(departure) => self.close(id, departure),
+            }
+        }
+        if self.now.uptime >= self.tick_due {
+            self.tick_due = self.now.uptime + self.tick();
+        }
+        self.tell_publishers();
+        for _ in 0..self.writable.len() {
+            let Some((id, peer)) = self
+                .writable
+                .pop_front()
+                .and_then(|id| Some((id, self.peers.get_mut(&id)?)))
+            else {
+                continue;
+            };
+            peer.awaits_write = false;
+            match self.write(id) {
+                Ok(has_more) if has_more => self.write_later(id),
+                Ok(_) => {}
+                Err(departure) => self.close(id, departure),
+            }
+        }
+        if let Some(tap) = &mut self.tap {
+            tap.deliver(self.now.uptime);
+        }
+        let is_busy = !self.readable.is_empty() || !self.writable.is_empty();
+        if is_busy {
+            0.0
+        } else {
+            self.tick_due - self.now.uptime
+        }
+    }
+
+    /// Begins a stop: what a pause holds is released, and only the subscribers stay.
+    pub(super) fn wind_down(&mut self) {
+        // What has reached the broker is not left unread.
+        for id in self.publishers.clone() {
+            self.on_readable(id);
+        }
+        self.turn();
+        self.resume();
+        self.setup.has_subscription_table = false;
+        self.close_where(|peer| peer.role != Role::Subscriber);
+        if let Some(tap) = &mut self.tap {
+            tap.finish();
+        }
+    }
+
+    /// Whether no peer is owed anything.
+    pub(super) fn has_sent_all(&self) -> bool {
+        self.peers
+            .values()
+            .all(|peer| peer.queued_bytes() == 0 && peer.codec.is_some())
+    }
+
+    pub(super) fn close_listener(&mut self, listener: ListenerId) {
+        self.close_where(|peer| peer.listener == listener);
+    }
+
+    pub(super) fn close_all(&mut self) {
+        self.close_where(|_| true);
+    }
+
+    pub(super) fn close(&mut self, id: PeerId, departure: Departure) {
+        let Some(peer) = self.peers.remove(&id) else {
+            return;
+        };
+        // Such a peer has only a few bytes to come, which tell it why.
+        if matches!(departure, Departure::Refused(_)) && !peer.is_ready {
+            self.links.write(id, &peer.wire.slices(send::MAX_SLICES));
+        }
+        self.links.close(id);
+        self.publishers.remove(&id);
+        for prefix in &peer.prefixes {
+            self.cancel(id, prefix.as_bytes());
+        }
+        if peer.codec.is_some() {
+            self.release_large(id);
+        }
+        self.reports.peers_have_changed |= peer.is_ready;
+        let lost = if peer.role == Role::Subscriber {
+            peer.owed()
+        } else {
+            Count::default()
+        };
+        self.meters.undelivered.fetch_add(lost.messages, Relaxed);
+        self.meters
+            .overflows
+            .fetch_add(matches!(departure, Departure::Overflow).into(), Relaxed);
+        if lost.messages > 0 || !matches!(departure, Departure::Left | Departure::Closed) {
+            self.reporter.send(Report::Departed {
+                peer: Box::new(peer.describe(id, self.now)),
+                departure,
+                lost,
+            });
+        }
+    }
+
+    fn close_where(&mut self, is_meant: impl Fn(&Connection) -> bool) {
+        let meant: Vec<PeerId> = self
+            .peers
+            .iter()
+            .filter(|(_, peer)| is_meant(peer))
+            .map(|(&id, _)| id)
+            .collect();
+        for id in meant {
+            self.close(id, Departure::Closed);
+        }
+    }
+
+    fn configure(&mut self, setup: Setup) {
+        let own_key = |setup: &Setup| setup.authenticator.own_pair().map(|pair| pair.public);
+        if own_key(&setup) != own_key(&self.setup) {
+            self.close_all();
+        }
+        self.setup = setup;
+        let mut denied = Vec::new();
+        for (&id, peer) in self
+            .peers
+            .iter_mut()
+            .filter(|(_, peer)| peer.is_ready || peer.key.is_some())
+        {
+            let host = peer.address.map(|address| address.ip());
+            match self.setup.authenticator.decide(host, peer.key) {
+                Ok(name) => peer.key_name = name.map(str::to_owned),
+                Err(denial) => {
+                    denied.push((id, Refusal::denied(host, denial, peer.key, self.now.unix)))
+                }
+            }
+        }
+        for (id, refusal) in denied {
+            self.close(id, Departure::Refused(refusal));
+        }
+        (self.reports.peers_have_changed, self.tick_due) = (true, self.now.uptime);
+    }
+}

@@ -1,0 +1,167 @@
+//! What the engine does as time passes: heartbeats, bounds and reports.
+
+use std::time::Duration;
+
+use super::codec::{self, Codec};
+use super::connection::Connection;
+use super::{Departure, Engine, Links, PeerId};
+use crate::broker::Refusal;
+use crate::broker::report::Report;
+use crate::settings::{Heartbeat, Role};
+use crate::topic;
+use crate::wire::{self, Encoding};
+
+/// How often the peers are looked at, unless heartbeats need more.
+const TICK_SECONDS: f64 = 0.2;
+const GREETING_SECONDS: f64 = 0.1;
+const HANDSHAKE_SECONDS: f64 = 30.0;
+/// For the peers' counters, and for the table of subscriptions.
+const REPORT_SECONDS: f64 = 1.0;
+/// One message may be larger than the bound on queues. A subscriber has this long to take it.
+const OVERSIZE_SECONDS: f64 = 5.0;
+
+/// What the supervisor has yet to be told.
+#[derive(Default)]
+pub(super) struct Reports {
+    /// Somebody has come or gone, or has another topic.
+    pub peers_have_changed: bool,
+    pub traffic_has_changed: bool,
+    traffic_due: f64,
+    table_due: f64,
+}
+
+impl<L: Links> Engine<L> {
+    /// Returns the seconds until the next tick.
+    pub(super) fn tick(&mut self) -> f64 {
+        self.check_liveness();
+        self.greet_those_who_wait();
+        self.shed_stalled_holders();
+        let used = self.memory.used();
+        self.allowance = self
+            .allowance
+            .filter(|&(_, until)| self.now.uptime < until)
+            .map(|(bytes, until)| (bytes.min(used), until));
+        self.shed_overflow();
+        self.report_peers();
+        self.publish_table();
+        self.pool.trim();
+        let periods = self
+            .setup
+            .heartbeat
+            .map(|it| it.interval.min(it.timeout).as_secs_f64() / 2.0);
+        periods.unwrap_or(TICK_SECONDS).clamp(0.01, TICK_SECONDS)
+    }
+
+    /// Past the bound, the subscriber that is owed most goes.
+    pub(super) fn shed_overflow(&mut self) {
+        let limit = self
+            .setup
+            .max_queue_bytes
+            .saturating_add(self.allowance.map_or(0, |(bytes, _)| bytes));
+        while self.memory.used() > limit {
+            let subscribers = self
+                .peers
+                .iter()
+                .filter(|(_, peer)| peer.role == Role::Subscriber);
+            let Some((&id, worst)) = subscribers.max_by_key(|(_, peer)| peer.queued_bytes()) else {
+                return;
+            };
+            let is_one_piece = worst.queues().all(|queue| queue.is_one_piece());
+            if is_one_piece && worst.queued_seconds(self.now) < OVERSIZE_SECONDS {
+                return;
+            }
+            self.close(id, Departure::Overflow);
+        }
+    }
+
+    /// A peer may want all of our greeting before it goes on with its own.
+    fn greet_those_who_wait(&mut self) {
+        let waiting = self.peers.iter().filter(|(_, peer)| {
+            !peer.own_greeting.is_empty() && self.now.uptime - peer.since.uptime >= GREETING_SECONDS
+        });
+        for id in Vec::from_iter(waiting.map(|(&id, _)| id)) {
+            self.end_greeting(id);
+        }
+    }
+
+    fn check_liveness(&mut self) {
+        let (now, heartbeat) = (self.now, self.setup.heartbeat);
+        let (mut gone, mut pinged): (Vec<(PeerId, Departure)>, Vec<PeerId>) = Default::default();
+        for (&id, peer) in &mut self.peers {
+            self.reports.traffic_has_changed |= peer.queued_bytes() > 0;
+            if !peer.is_ready && now.uptime - peer.since.uptime > HANDSHAKE_SECONDS {
+                let refusal = Refusal::new(
+                    peer.address.map(|it| it.ip()),
+                    "It did not finish its handshake",
+                    now.unix,
+                );
+                gone.push((id, Departure::Refused(refusal)));
+            } else if has_missed_heartbeat(peer, heartbeat, now.uptime) {
+                gone.push((id, Departure::Dropped("it has missed its heartbeat".into())));
+            } else if let Some(heartbeat) = heartbeat.filter(|_| peer.takes_commands)
+                && now.uptime - peer.liveness.pinged_at >= heartbeat.interval.as_secs_f64()
+            {
+                peer.liveness.pinged_at = now.uptime;
+                peer.liveness.doubted_since.get_or_insert(now.uptime);
+                let mut ping = Vec::new();
+                codec::put_ping(&mut ping, heartbeat.time_to_live);
+                peer.outbox().copy(&ping, 0, now.uptime);
+                pinged.push(id);
+            }
+        }
+        for id in pinged {
+            self.write_later(id);
+        }
+        for (id, departure) in gone {
+            self.close(id, departure);
+        }
+    }
+
+    fn report_peers(&mut self) {
+        let (reports, now) = (&mut self.reports, self.now);
+        if reports.peers_have_changed
+            || (reports.traffic_has_changed && now.uptime >= reports.traffic_due)
+        {
+            let ready = self.peers.iter().filter(|(_, peer)| peer.is_ready);
+            let peers = ready.map(|(&id, peer)| peer.describe(id, now)).collect();
+            if self.reporter.send(Report::Peers {
+                peers,
+                have_changed: reports.peers_have_changed,
+            }) {
+                // A queue that is reported must also be reported when it has gone.
+                reports.traffic_has_changed =
+                    self.peers.values().any(|peer| peer.queued_bytes() > 0);
+                (reports.peers_have_changed, reports.traffic_due) =
+                    (false, now.uptime + REPORT_SECONDS - TICK_SECONDS / 2.0);
+            }
+        }
+    }
+
+    fn publish_table(&mut self) {
+        if self.setup.has_subscription_table && self.now.uptime >= self.reports.table_due {
+            self.reports.table_due = (self.reports.table_due + REPORT_SECONDS)
+                .max(self.now.uptime + REPORT_SECONDS / 2.0);
+            let table = wire::encode(
+                topic::SUBSCRIPTIONS.as_bytes(),
+                &self.routes.table(),
+                Encoding::PlainJson,
+            );
+            if let (Ok(frames), None) = (table, &self.pause) {
+                self.publish(&frames);
+            }
+        }
+    }
+}
+
+fn has_missed_heartbeat(peer: &Connection, heartbeat: Option<Heartbeat>, now: f64) -> bool {
+    let is_past = |since: f64, limit: Duration| now - since > limit.as_secs_f64();
+    // Nothing is read from a peer whose codec is away.
+    let Some(asked) = peer.codec.as_ref().map(Codec::time_to_live) else {
+        return false;
+    };
+    let liveness = &peer.liveness;
+    // A PING waits behind the peer's queue, so taking bytes from that is a sign of life too.
+    let unanswered = liveness.doubted_since.zip(heartbeat);
+    unanswered.is_some_and(|(since, it)| is_past(since.max(liveness.drained_at), it.timeout))
+        || asked.is_some_and(|limit| is_past(liveness.heard_at.max(liveness.drained_at), limit))
+}

@@ -1,0 +1,114 @@
+//! The engine and libzmq's proxy get the same bytes, and their subscribers must get the same messages.
+
+use std::io::{BufReader, Write as _};
+use std::net::TcpStream;
+
+use crate::start;
+use crate::support::proxy::Proxy;
+use crate::support::{Site, zmtp};
+
+const PUBLISHERS: u8 = 3;
+const SUBSCRIBERS: usize = 5;
+/// No random topic or prefix begins with this byte.
+const MARK: u8 = 0xff;
+
+type Message = Vec<Vec<u8>>;
+
+fn name(random: &mut fastrand::Rng, longest: usize) -> Vec<u8> {
+    let length = random.usize(..=longest);
+    (0..length)
+        .map(|_| b"ab\0\x01"[random.usize(..4)])
+        .collect()
+}
+
+fn write_in_parts(peer: &mut TcpStream, mut bytes: &[u8], random: &mut fastrand::Rng) {
+    while !bytes.is_empty() {
+        let most = 1 << random.usize(0..16);
+        let part = bytes.split_off(..random.usize(1..=most).min(bytes.len()));
+        peer.write_all(part.unwrap()).unwrap();
+    }
+}
+
+/// In either of the two forms.
+fn subscription(is_on: bool, prefix: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+    if random.bool() {
+        zmtp::command(if is_on { "SUBSCRIBE" } else { "CANCEL" }, prefix)
+    } else {
+        zmtp::encoded(&[[&[u8::from(is_on)], prefix].concat()])
+    }
+}
+
+/// The second frame names the publisher. The last message has the topic [`MARK`].
+fn traffic(publisher: u8, random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for _ in 0..random.usize(..120) {
+        let mut frames = vec![name(random, 4), vec![publisher]];
+        for _ in 0..random.usize(..4) {
+            let sizes = [0, 1, 255, 256, random.usize(..300), random.usize(..9000)];
+            let is_large = random.usize(..150) == 0;
+            let size = if is_large {
+                random.usize(..700_000)
+            } else {
+                sizes[random.usize(..6)]
+            };
+            frames.push(vec![random.u8(..); size]);
+        }
+        bytes.extend(zmtp::encoded(&frames));
+        if random.usize(..20) == 0 {
+            bytes.extend(zmtp::command("PING", b"\0\0"));
+        }
+    }
+    [bytes, zmtp::encoded(&[[MARK], [publisher]])].concat()
+}
+
+/// What each subscriber gets in each round, by publisher.
+fn deliveries(site: &Site, seed: u64) -> Vec<Vec<Message>> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let join = |port: usize, kind| zmtp::greeted(site.ports[port], kind);
+    let mut publishers = Vec::from_iter((0..PUBLISHERS).map(|_| join(0, "PUB")));
+    let mut subscribers = Vec::from_iter((0..SUBSCRIBERS).map(|_| BufReader::new(join(1, "SUB"))));
+    let (observer, mut got) = (site.connect(zmq::XPUB, 0, |_| {}), Vec::new());
+    for round in 0..12 {
+        subscribers[random.usize(..SUBSCRIBERS)] = BufReader::new(join(1, "SUB"));
+        for (index, subscriber) in subscribers.iter_mut().enumerate() {
+            let mut bytes = Vec::new();
+            for _ in 0..random.usize(..6) {
+                let (is_on, prefix) = (random.usize(..5) < 3, name(&mut random, 2));
+                bytes.extend(subscription(is_on, &prefix, &mut random));
+            }
+            // Once a publisher has heard of this last one, the others are in force.
+            let last = [MARK, round, index as u8];
+            for prefix in [&[MARK][..], &last] {
+                bytes.extend(subscription(true, prefix, &mut random));
+            }
+            write_in_parts(subscriber.get_mut(), &bytes, &mut random);
+            while observer.recv_bytes(0).unwrap()[1..] != last {}
+        }
+        for (index, publisher) in (0..).zip(&mut publishers) {
+            write_in_parts(publisher, &traffic(index, &mut random), &mut random);
+        }
+        for subscriber in &mut subscribers {
+            let (mut messages, mut ended) = (Vec::new(), 0);
+            while ended < PUBLISHERS {
+                let message = zmtp::read_message(subscriber);
+                ended += u8::from(message[0] == [MARK]);
+                messages.push(message);
+            }
+            messages.sort_by_key(|message| message[1][0]);
+            got.push(messages);
+        }
+    }
+    got
+}
+
+#[test]
+fn subscribers_get_the_same_as_from_libzmqs_proxy() {
+    for seed in 0..8 {
+        let sites = [Site::new(""), Site::new("")];
+        let _running = (start(&sites[0]), Proxy::start(&sites[1]));
+        let [ours, theirs] = [0, 1].map(|side| deliveries(&sites[side], seed));
+        let differing = ours.iter().zip(&theirs).position(|(a, b)| a != b);
+        assert_eq!(differing, None, "with the seed {seed}");
+        assert!(ours.concat().len() > 1000);
+    }
+}

@@ -7,17 +7,17 @@
     reason = "a benchmark reports by printing"
 )]
 
+mod load;
 mod process;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::io::{Read as _, Write as _};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use load::Flood;
 use process::{cpu_seconds, median, resident_mib};
 use support::programs::{BROKER, Running};
-use support::zmtp::{encoded, greeted};
 use support::{Site, publish, until};
 
 const STUDIO: &str = env!("CARGO_BIN_EXE_mads-studio");
@@ -43,9 +43,9 @@ fn main() {
     let [window, headless] = programs.map(|program| Host::start(program).at_rest());
     row("At rest, % of a core", 2, [window.0, headless.0]);
     row("At rest, resident MiB", 0, [window.1, headless.1]);
-    for (bytes, in_flight) in [(150, 4000), (4096, 800), (1 << 20, 16)] {
+    for bytes in [150, 4096, 1 << 20] {
         // Each has the machine to itself, so the window's backlog cannot slow its peer.
-        let round = |_| programs.map(|program| Host::start(program).rate(bytes, in_flight));
+        let round = |_| programs.map(|program| Host::start(program).rate(bytes));
         let rounds = Vec::from_iter((0..ROUNDS).map(round));
         let rates = [0, 1].map(|side| median(rounds.iter().map(|rates| rates[side])));
         row(&format!("Forwarding {bytes} B, msg/s"), 0, rates);
@@ -97,27 +97,10 @@ impl Host {
     }
 
     /// Messages per second from one publisher to one subscriber, which go as fast as they can.
-    fn rate(&self, bytes: usize, in_flight: usize) -> f64 {
-        let [frontend, backend, _] = self.site.ports;
-        let (mut publisher, mut subscriber) = (greeted(frontend, "PUB"), greeted(backend, "SUB"));
-        subscriber.write_all(&encoded(&["\x01load"])).unwrap();
-        std::thread::sleep(Duration::from_secs(1));
-        let message = encoded(&[b"load".to_vec(), vec![0; 12], vec![7; bytes]]);
-        let chunk = message.repeat((in_flight / 4).min((256 << 10) / message.len()).max(1));
-        let (mut sink, mut sent, mut received) = (vec![0; 4 << 20], 0, 0);
-        let mut round = || {
-            let (start, before) = (Instant::now(), received);
-            while start.elapsed() < ROUND {
-                while sent - received + chunk.len() <= in_flight * message.len() {
-                    publisher.write_all(&chunk).unwrap();
-                    sent += chunk.len();
-                }
-                received += subscriber.read(&mut sink).unwrap();
-            }
-            ((received - before) / message.len()) as f64 / start.elapsed().as_secs_f64()
-        };
+    fn rate(&self, bytes: usize) -> f64 {
+        let mut load = Flood::of(bytes).connect(&self.site);
         // The first round fills the window's history, as earlier traffic would have.
-        round();
-        round()
+        load.rate(ROUND);
+        load.rate(ROUND)
     }
 }

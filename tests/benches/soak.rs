@@ -1,5 +1,6 @@
 //! Twenty minutes of numbered messages through a broker whose store plots them. None may be lost or
-//! out of order, and memory must stay flat once the history is full. It reads Linux's `/proc`.
+//! out of order, and memory must stay flat once the history is full. With the argument
+//! `encrypted` it uses CURVE. It reads Linux's `/proc`.
 
 #![allow(
     clippy::unwrap_used,
@@ -14,7 +15,7 @@ mod support;
 use std::time::{Duration, Instant};
 
 use mads_core::Waker;
-use mads_core::broker::{Broker, Options};
+use mads_core::broker::{Broker, Encryption, Options};
 use mads_core::series::Filter;
 use mads_core::store::{SeriesKey, Store};
 use process::resident_mib;
@@ -26,7 +27,7 @@ const BUDGET_BYTES: usize = 64 << 20;
 const BURST: u64 = 100;
 
 fn main() {
-    let (site, store) = (
+    let (mut site, store) = (
         Site::new(""),
         Store::start(BUDGET_BYTES, Waker::default()).unwrap(),
     );
@@ -37,6 +38,10 @@ fn main() {
     });
     let mut options = Options::new(site.path());
     (options.discovery, options.tap) = (false, Some(store.open("s".into())));
+    if std::env::args().any(|arg| arg == "encrypted") {
+        site.encrypt();
+        options.encryption = Some(Encryption::new(site.keys(), "broker"));
+    }
     let _broker = Broker::start(options).unwrap();
     let ((publisher, subscriber), start) = (site.link("t"), Instant::now());
     let payload = |n: u64| format!(r#"{{"n":{n},"padding":"{:130}"}}"#, "");

@@ -105,7 +105,10 @@ fn deliveries(site: &Site, seed: u64) -> Vec<Vec<Message>> {
 fn subscribers_get_the_same_as_from_libzmqs_proxy() {
     for seed in 0..8 {
         let sites = [Site::new(""), Site::new("")];
-        let _running = (start(&sites[0]), Proxy::start(&sites[1]));
+        let _running = (
+            start(&sites[0]),
+            Proxy::start([sites[1].ports[0], sites[1].ports[1]], None),
+        );
         let [ours, theirs] = [0, 1].map(|side| deliveries(&sites[side], seed));
         let differing = ours.iter().zip(&theirs).position(|(a, b)| a != b);
         assert_eq!(differing, None, "with the seed {seed}");

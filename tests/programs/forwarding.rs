@@ -163,3 +163,26 @@ fn a_tap_that_nobody_reads_skips_but_never_holds_up_forwarding() {
     });
     assert!(tapped > 0 && stream.skipped() > 0);
 }
+
+#[test]
+fn topic_counts_stay_exact_in_a_flood_that_the_store_cannot_hold() {
+    use std::io::Write as _;
+
+    use crate::support::zmtp::{encoded, greeted};
+
+    let site = Site::new("");
+    let store = mads_core::store::Store::start(1 << 20, Default::default()).unwrap();
+    let mut options = crate::options(&site);
+    options.tap = Some(store.open("s".into()));
+    let broker = mads_core::broker::Broker::start(options).unwrap();
+    broker.wait_until_started().unwrap();
+    let mut publisher = greeted(site.ports[0], "PUB");
+    let [a, b] = ["a", "b"].map(|topic| encoded(&[topic, &format!("{:150}", 1)]));
+    let chunk = [a.repeat(300), b.repeat(100)].concat();
+    (0..2500).for_each(|_| publisher.write_all(&chunk).unwrap());
+    until("the counts", || {
+        let history = store.snapshot();
+        let count = |name: &str| Some(history.source(&"s".into())?.topic(&name.into())?.count());
+        [count("a"), count("b")] == [Some(750_000), Some(250_000)]
+    });
+}

@@ -56,6 +56,16 @@ impl Site {
         KeyFolder::new(self.folder.path().join("keys"))
     }
 
+    /// Makes pairs for the broker and a client, with which the clients then encrypt.
+    pub fn encrypt(&mut self) {
+        for name in ["broker", "client"] {
+            self.keys()
+                .generate(name, mads_core::file::IfExists::Refuse)
+                .unwrap();
+        }
+        self.client_key = Some("client");
+    }
+
     fn key(&self, file: &str) -> Vec<u8> {
         zmq::z85_decode(&std::fs::read_to_string(self.keys().path().join(file)).unwrap()).unwrap()
     }

@@ -5,15 +5,15 @@ use std::net::TcpStream;
 
 /// A peer that has shaken hands in ZMTP 3.0, and is free to write any bytes.
 pub fn greeted(port: u16, kind: &str) -> TcpStream {
-    let mut peer = TcpStream::connect(("127.0.0.1", port)).unwrap();
+    greet(TcpStream::connect(("127.0.0.1", port)).unwrap(), kind)
+}
+
+pub fn greet(mut peer: TcpStream, kind: &str) -> TcpStream {
     peer.set_nodelay(true).unwrap();
     peer.set_read_timeout(Some(super::PATIENCE)).unwrap();
     peer.write_all(&[b"\xff\0\0\0\0\0\0\0\0\x7f\x03\0NULL", &[0; 48][..]].concat())
         .unwrap();
-    let mut greeting_and_length = [0; 66];
-    peer.read_exact(&mut greeting_and_length).unwrap();
-    peer.read_exact(&mut vec![0; greeting_and_length[65].into()])
-        .unwrap();
+    peer.read_exact(&mut [0; 64]).unwrap();
     let properties = [
         b"\x0bSocket-Type\0\0\0",
         &[kind.len() as u8][..],
@@ -21,6 +21,7 @@ pub fn greeted(port: u16, kind: &str) -> TcpStream {
     ];
     peer.write_all(&command("READY", &properties.concat()))
         .unwrap();
+    read_message(&mut peer);
     peer
 }
 

@@ -180,3 +180,21 @@ fn the_doctor_names_what_is_wrong() {
         .sees("serves its settings")
         .sees("1 failed");
 }
+
+#[test]
+fn each_connection_shows_its_exact_count_and_a_message_names_its_publisher() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    let publisher = site.publisher("");
+    for n in 0..1234 {
+        publish(&publisher, if n < 1200 { "t" } else { "u" }, "1");
+    }
+    user.sees("1 connection")
+        .clicks("Topic t")
+        .sees("From 127.0.0.1:");
+    user.hovers("1,234")
+        .sees("1,200 messages")
+        .sees("34 messages");
+    drop(publisher);
+    user.sees("From a connection that has closed");
+}

@@ -171,6 +171,12 @@ impl User {
         ])
     }
 
+    #[track_caller]
+    pub fn hovers(&mut self, text: &str) -> &mut Self {
+        let pos = self.place_of(text).center();
+        self.does([Event::PointerMoved(pos)])
+    }
+
     pub fn right_clicks(&mut self, text: &str) -> &mut Self {
         self.sees(text)
             .window

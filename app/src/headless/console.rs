@@ -91,7 +91,6 @@ impl Console {
     /// Stopping by command, rather than by the drop, leaves time to print what it cost.
     fn stop(&mut self) {
         self.command(Command::Stop);
-
         self.print_log();
     }
 
@@ -165,6 +164,7 @@ fn statistics(counters: &Counters) -> [String; 6] {
         held,
         dropped,
         overflows,
+        undelivered,
         ..
     } = *counters;
     let queued = units::bytes(counters.queued_bytes as f64);
@@ -182,7 +182,7 @@ fn statistics(counters: &Counters) -> [String; 6] {
         ),
         format!(
             "Held by a pause: {held}, lost in one: {dropped}. Queued: {queued}, overflows: \
-             {overflows}."
+             {overflows}, not delivered: {undelivered}."
         ),
     ]
 }

@@ -143,7 +143,7 @@ const BROKER: &[Row] = &[
     ("auth_verbose", Bool, "false", "With encryption on, log every peer that is let in or refused."),
     ("discovery_interval_ms", Integer, "1000", "Milliseconds between the broker's adverts on the local network."),
     ("prefer_loopback_for_local_services", Bool, "true", "Agents on this computer that find the broker by its room connect to 127.0.0.1."),
-    ("io_threads", Integer, "1", "Threads that move bytes to and from the network."),
+    ("io_threads", Integer, "1", "Network threads of MADS's own broker. This broker ignores it."),
     ("settings_workers", Integer, "2", "How many attachments can be read at the same time."),
     ("max_open_files", Integer, "", "The limit on open files; each agent takes two. 0 asks for the most that is allowed, and no value for 65,536."),
     ("ipc", Bool, "true", "Also listen on socket files, which are faster for agents on this computer."),
@@ -191,7 +191,7 @@ const INHERITED: &[Row] = &[
 
 #[rustfmt::skip]
 const SOCKET: &[Row] = &[
-    ("tcp_keepalive", Integer, "", "1 probes idle connections, 0 does not. Absent, the system decides."),
+    ("tcp_keepalive", Integer, "", "1 probes idle connections, 0 does not. With no value this broker probes, and agents follow their system."),
     ("tcp_keepalive_idle", Integer, "", "Seconds of silence before the first probe."),
     ("tcp_keepalive_intvl", Integer, "", "Seconds between probes."),
     ("tcp_keepalive_cnt", Integer, "", "Unanswered probes after which the connection is closed."),
@@ -202,9 +202,9 @@ const SOCKET: &[Row] = &[
     ("heartbeat_ivl", Integer, "", "Milliseconds between pings, which the other side must answer."),
     ("heartbeat_timeout", Integer, "", "Milliseconds to wait for that answer before closing."),
     ("heartbeat_ttl", Integer, "0", "Milliseconds that the other side should wait for a ping before closing."),
-    ("reconnect_ivl", Integer, "100", "Milliseconds before a lost connection is tried again."),
+    ("reconnect_ivl", Integer, "100", "Milliseconds before an agent tries a lost connection again."),
     ("reconnect_ivl_max", Integer, "0", "That wait doubles up to this many milliseconds; 0 keeps it fixed."),
-    ("immediate", Bool, "false", "Queue messages only for connections that are complete."),
+    ("immediate", Bool, "false", "An agent queues messages only for connections that are complete."),
     ("max_msg_size", Integer, "-1", "A frame of more bytes than this disconnects its sender; -1 allows any."),
 ];
 

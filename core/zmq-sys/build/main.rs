@@ -1,6 +1,5 @@
-//! Compiles libzmq from the sources in `zeromq-src`, mended, against a static libsodium.
+//! Compiles libzmq from the sources in `zeromq-src`, patched, against a static libsodium.
 
-mod mends;
 mod platform;
 
 use std::error::Error;
@@ -14,6 +13,7 @@ const LEFT_OUT: [&str; 2] = ["ws_", "wss_"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=build");
+    println!("cargo:rerun-if-changed=patches");
     let system = System::of_target()?;
     let out: PathBuf = env::var("OUT_DIR")?.into();
     if system == System::Windows {
@@ -21,8 +21,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         // Otherwise the programs would need libstdc++ as a DLL.
         set_variable("CXXSTDLIB", "");
     }
-    let source: PathBuf = fetch_source(&out)?;
-    mends::apply(&source.join("src"))?;
+    let source = fetch_source(&out)?;
+    apply_patches(&source)?;
     fs::write(source.join("src/platform.hpp"), system.header())?;
 
     let (sodium_lib, sodium_include) = libsodium()?;
@@ -39,7 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rustc-link-search={}", sodium_lib.display());
     println!("cargo:rustc-link-lib=static=sodium");
     if system == System::Windows {
-        let wepoll: PathBuf = source.join("external/wepoll/wepoll.c");
+        let wepoll = source.join("external/wepoll/wepoll.c");
         cc::Build::new()
             .file(wepoll)
             .warnings(false)
@@ -53,16 +53,28 @@ fn main() -> Result<(), Box<dyn Error>> {
 /// `zeromq-src` copies out its source only after compiling it. That library is replaced by ours, so
 /// it is made the quickest way.
 fn fetch_source(out: &Path) -> Result<PathBuf, Box<dyn Error>> {
-    let source: PathBuf = out.join("source");
+    let source = out.join("source");
     if source.exists() {
-        // The copy would keep files that are mended already.
+        // The copy would keep files that are patched already.
         fs::remove_dir_all(&source)?;
     }
-    let flags: String = env::var("CXXFLAGS").unwrap_or_default();
+    let flags = env::var("CXXFLAGS").unwrap_or_default();
     set_variable("CXXFLAGS", &format!("{flags} -O0 -w"));
     zeromq_src::Build::new().build();
     set_variable("CXXFLAGS", &flags);
     Ok(source)
+}
+
+/// Each patch changes one file, and no two change the same.
+fn apply_patches(source: &Path) -> Result<(), Box<dyn Error>> {
+    for entry in fs::read_dir("patches")? {
+        let text = fs::read_to_string(entry?.path())?;
+        let patch = diffy::Patch::from_str(&text)?;
+        let name = patch.modified().and_then(|name| name.strip_prefix("b/"));
+        let file = source.join(name.ok_or("a patch must name its file")?);
+        fs::write(&file, diffy::apply(&fs::read_to_string(&file)?, &patch)?)?;
+    }
+    Ok(())
 }
 
 /// One file that includes all the others. libzmq is many small functions, which the compiler can
@@ -70,13 +82,13 @@ fn fetch_source(out: &Path) -> Result<PathBuf, Box<dyn Error>> {
 fn write_unit(folder: &Path) -> io::Result<PathBuf> {
     let mut lines: Vec<String> = Vec::new();
     for entry in fs::read_dir(folder)? {
-        let name: String = entry?.file_name().to_string_lossy().into_owned();
+        let name = entry?.file_name().to_string_lossy().into_owned();
         if name.ends_with(".cpp") && !LEFT_OUT.iter().any(|start| name.starts_with(start)) {
             lines.push(format!("#include \"{name}\"\n"));
         }
     }
     lines.sort();
-    let unit: PathBuf = folder.join("whole.cc");
+    let unit = folder.join("whole.cc");
     fs::write(&unit, lines.concat())?;
     Ok(unit)
 }

@@ -13,7 +13,6 @@ pub enum System {
 
 const EVERYWHERE: &[&str] = &[
     "SODIUM_STATIC",
-    "ZMQ_BUILD_DRAFT_API",
     "ZMQ_HAVE_CURVE",
     "ZMQ_HAVE_IPC",
     "ZMQ_HAVE_STRUCT_SOCKADDR_UN",
@@ -53,7 +52,7 @@ const WINDOWS: &[&str] = &["ZMQ_HAVE_WINDOWS", "ZMQ_IOTHREAD_POLLER_USE_EPOLL"];
 
 impl System {
     pub fn of_target() -> Result<Self, Box<dyn Error>> {
-        let is_msvc: bool = env::var("CARGO_CFG_TARGET_ENV")? == "msvc";
+        let is_msvc = env::var("CARGO_CFG_TARGET_ENV")? == "msvc";
         match env::var("CARGO_CFG_TARGET_OS")?.as_str() {
             "linux" => Ok(Self::Linux),
             "macos" => Ok(Self::MacOs),

@@ -1,6 +1,4 @@
 //! libzmq's C interface, as far as the `zmq` crate and `mads-core` use it.
-//!
-//! Two functions are wrapped rather than bound: [`zmq_errno`] and [`zmq_ctx_new`].
 
 #![allow(missing_docs, non_camel_case_types, reason = "names follow zmq.h")]
 #![expect(unsafe_code, reason = "this crate is the foreign interface")]
@@ -40,25 +38,11 @@ pub type zmq_free_fn = unsafe extern "C" fn(data: *mut c_void, hint: *mut c_void
 /// # Safety
 /// Always safe; it is `unsafe` because its caller expects a C function.
 pub unsafe fn zmq_errno() -> c_int {
-    let exact: c_int = zmq_errno_exact();
+    let exact = zmq_errno_exact();
     if errno::KNOWN.contains(&exact) {
         exact
     } else {
         errno::EINVAL
-    }
-}
-
-/// A context that copies each received frame out of its read buffer. Otherwise one small queued
-/// frame keeps the whole buffer alive, and no queue can be bounded by adding up frame sizes.
-///
-/// # Safety
-/// As for the C function: the result must be ended with [`zmq_ctx_term`].
-pub unsafe fn zmq_ctx_new() -> *mut c_void {
-    // SAFETY: `zmq_ctx_set` checks its context, so a null one is only an error.
-    unsafe {
-        let context: *mut c_void = zmq_ctx_new_sharing_buffers();
-        zmq_ctx_set(context, ZMQ_ZERO_COPY_RECV as c_int, 0);
-        context
     }
 }
 
@@ -70,8 +54,7 @@ unsafe extern "C" {
     pub fn zmq_version(major: *mut c_int, minor: *mut c_int, patch: *mut c_int);
     pub fn zmq_has(capability: *const c_char) -> c_int;
 
-    #[link_name = "zmq_ctx_new"]
-    fn zmq_ctx_new_sharing_buffers() -> *mut c_void;
+    pub fn zmq_ctx_new() -> *mut c_void;
     pub fn zmq_ctx_term(context: *mut c_void) -> c_int;
     pub fn zmq_ctx_set(context: *mut c_void, option: c_int, value: c_int) -> c_int;
     pub fn zmq_ctx_get(context: *mut c_void, option: c_int) -> c_int;
@@ -97,7 +80,6 @@ unsafe extern "C" {
     pub fn zmq_disconnect(socket: *mut c_void, endpoint: *const c_char) -> c_int;
     pub fn zmq_recv(socket: *mut c_void, buffer: *mut c_void, size: usize, flags: c_int) -> c_int;
     pub fn zmq_socket_monitor(socket: *mut c_void, endpoint: *const c_char, events: c_int) -> c_int;
-    pub fn zmq_socket_monitor_versioned(socket: *mut c_void, endpoint: *const c_char, events: u64, version: c_int, kind: c_int) -> c_int;
 
     pub fn zmq_poll(items: *mut zmq_pollitem_t, count: c_int, timeout_ms: c_long) -> c_int;
     pub fn zmq_proxy(frontend: *mut c_void, backend: *mut c_void, capture: *mut c_void) -> c_int;

@@ -200,8 +200,7 @@ fn about_launching(
     exposure: Option<&Exposure>,
     intent: &Intent,
 ) -> Option<Question> {
-    let effect = "Agents reconnect by themselves if their addresses stay the same. Messages on \
-                  their way may be lost.";
+    let effect = "Connections stay open, unless their address or their encryption changes.";
     let agents = about_agents(facts, effect);
     let Some(exposure) = exposure else {
         return with_one_answer(

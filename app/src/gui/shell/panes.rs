@@ -105,7 +105,10 @@ impl Views {
                 preferences.history_bytes(),
                 intents,
             ),
-            Pane::Message => self.message.ui(ui, message, sources, layout, intents),
+            Pane::Message => {
+                self.message
+                    .ui(ui, message, sources, layout, &broker.status.peers, intents)
+            }
             Pane::Publish => {
                 self.publish
                     .ui(ui, &session.publish, sources, message.selected(), intents)

@@ -1,10 +1,12 @@
 //! Who is connected, and the commands that reach them.
 
-use eframe::egui::{Align, Layout, Popup, RichText, Ui, vec2};
+use std::cmp::Reverse;
+
+use eframe::egui::{Align, Grid, Layout, Popup, RichText, Ui, vec2};
 use egui_extras::{Column, TableBuilder};
-use mads_core::broker::Peer;
+use mads_core::broker::{Count, Peer, Traffic};
 use mads_core::settings::Role;
-use mads_core::text::{counted, excerpt};
+use mads_core::text::{self, counted, excerpt};
 use mads_core::topic::Topic;
 
 use crate::gui::features::broker::{BrokerIntent, BrokerModel, Control};
@@ -15,12 +17,15 @@ use crate::gui::kit::{icons, widgets};
 use crate::units;
 
 /// Each column's title and width; the topics take the rest.
-const COLUMNS: [(&str, f32); 4] = [
-    ("Agent", 150.0),
-    ("Role", 70.0),
-    ("From", 150.0),
-    ("For", 44.0),
+const COLUMNS: [(&str, f32); 5] = [
+    ("Agent", 130.0),
+    ("Role", 66.0),
+    ("From", 130.0),
+    ("Connected", 58.0),
+    ("Messages", 70.0),
 ];
+/// A connection's details name this many of its busiest topics.
+const LISTED_TOPICS: usize = 12;
 
 pub fn peers_ui(ui: &mut Ui, broker: &BrokerModel, now: f64, intents: &mut Vec<Intent>) {
     let status = &broker.status;
@@ -128,16 +133,19 @@ fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
             row.col(|ui| {
                 widgets::cell(
                     ui,
-                    RichText::new(
-                        peer.address
-                            .map_or("ipc".to_owned(), |at| format!("tcp {at}")),
-                    )
-                    .weak(),
+                    RichText::new(peer.address.map_or("ipc".to_owned(), |at| at.to_string()))
+                        .weak(),
                 );
             });
             row.col(|ui| {
                 widgets::age(ui, peer.since, now)
                     .on_hover_text(units::local_time(peer.since, "Since %Y-%m-%d %H:%M:%S"));
+            });
+            row.col(|ui| {
+                widgets::right_aligned(ui, |ui| {
+                    ui.label(text::count(peer.traffic.total.messages))
+                        .on_hover_ui(|ui| counts_ui(ui, &peer.traffic));
+                });
             });
             row.col(|ui| topics_ui(ui, peer));
         });
@@ -181,10 +189,52 @@ fn agent_ui(ui: &mut Ui, peer: &Peer) {
     widgets::cell(ui, text).on_hover_text(format!("{basis}. MADS {version}.{key}"));
 }
 
+/// A connection's messages and bytes, by topic.
+fn counts_ui(ui: &mut Ui, traffic: &Traffic) {
+    let mut busiest: Vec<&(Topic, Count)> = traffic.by_topic.iter().collect();
+    busiest.sort_by_key(|(_, count)| Reverse(count.messages));
+    busiest.truncate(LISTED_TOPICS);
+    let others = busiest
+        .iter()
+        .fold(traffic.total, |rest, (_, count)| rest - *count);
+    let named = busiest
+        .iter()
+        .map(|(topic, count)| (excerpt(&topic.to_string(), 60), *count));
+    let rest = (others.messages > 0 || busiest.is_empty()).then(|| {
+        let name = if busiest.is_empty() {
+            "All topics"
+        } else {
+            "Other topics"
+        };
+        (name.to_owned(), others)
+    });
+    Grid::new("counts").show(ui, |ui| {
+        for (name, count) in named.chain(rest) {
+            ui.label(name);
+            ui.label(counted(count.messages as usize, "message"));
+            ui.weak(units::bytes(count.bytes as f64));
+            ui.end_row();
+        }
+    });
+}
+
 fn topics_ui(ui: &mut Ui, peer: &Peer) {
+    let traffic = &peer.traffic;
     if peer.falling_behind {
-        widgets::badge(ui, Tone::Error, "falling behind")
-            .on_hover_text("It is not reading, and messages are piling up for it");
+        let (bytes, age) = (
+            units::bytes(traffic.queued_bytes as f64),
+            units::duration(traffic.queued_seconds),
+        );
+        widgets::badge(ui, Tone::Error, &format!("{bytes}, {age} behind"))
+            .on_hover_text("It reads too slowly. This much waits for it, and the oldest message has waited this long.");
+    }
+    if traffic.dropped > 0 {
+        widgets::badge(
+            ui,
+            Tone::Error,
+            &format!("{} lost", text::count(traffic.dropped)),
+        )
+        .on_hover_text("These of its messages did not fit in a pause");
     }
     if peer
         .agent

@@ -73,7 +73,8 @@ pub fn traffic_ui(ui: &mut Ui, status: &Status) {
     }
     for (name, count) in [
         ("Messages lost in pauses", counters.dropped),
-        ("Subscriber overflows", counters.overflows),
+        ("Subscribers disconnected as too slow", counters.overflows),
+        ("Messages not delivered", counters.undelivered),
     ] {
         if count > 0 {
             row(

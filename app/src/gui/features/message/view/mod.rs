@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
+use mads_core::broker::Peer;
 use mads_core::store::Inspected;
 use mads_core::text::{counted, excerpt};
 use mads_core::{Value, text};
@@ -62,6 +63,7 @@ impl MessageView {
         model: &MessageModel,
         sources: &Sources,
         layout: &PlotLayout,
+        peers: &[Peer],
         intents: &mut Vec<Intent>,
     ) {
         let Some(selected) = &model.selected else {
@@ -101,6 +103,13 @@ impl MessageView {
         self.title_ui(ui, selected);
         history_ui(ui, shown, &held, intents);
         widgets::cell(ui, RichText::new(summary(&inspected)).small().weak());
+        if let Some(id) = inspected.message.publisher() {
+            let publisher = peers.iter().find(|peer| peer.id == id);
+            let name = publisher.map_or("a connection that has closed".to_owned(), |it| {
+                format!("{it:#}")
+            });
+            widgets::cell(ui, RichText::new(format!("From {name}")).small().weak());
+        }
         match (&inspected.decoded.payload, self.mode) {
             (Ok(payload), Mode::Tree | Mode::Diff) => self.rows_ui(ui, shown, payload, intents),
             (Ok(payload), Mode::Text) => self

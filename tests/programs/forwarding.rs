@@ -182,7 +182,8 @@ fn topic_counts_stay_exact_in_a_flood_that_the_store_cannot_hold() {
     (0..2500).for_each(|_| publisher.write_all(&chunk).unwrap());
     until("the counts", || {
         let history = store.snapshot();
-        let count = |name: &str| Some(history.source(&"s".into())?.topic(&name.into())?.count());
-        [count("a"), count("b")] == [Some(750_000), Some(250_000)]
+        let source = history.source(&"s".into()).filter(|it| it.skipped() > 0);
+        let total = |name: &str| Some(source?.topic(&name.into())?.total());
+        [total("a"), total("b")] == [Some(750_000), Some(250_000)]
     });
 }

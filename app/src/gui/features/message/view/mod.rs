@@ -105,9 +105,14 @@ impl MessageView {
         widgets::cell(ui, RichText::new(summary(&inspected)).small().weak());
         if let Some(id) = inspected.message.publisher() {
             let publisher = peers.iter().find(|peer| peer.id == id);
-            let name = publisher.map_or("a connection that has closed".to_owned(), |it| {
-                format!("{it:#}")
-            });
+            let name = match publisher {
+                Some(peer) => format!("{peer:#}"),
+                // The list of connections can be a moment behind.
+                None if sources.now - inspected.message.received_at() < 1.0 => {
+                    "a new connection".to_owned()
+                }
+                None => "a connection that has closed".to_owned(),
+            };
             widgets::cell(ui, RichText::new(format!("From {name}")).small().weak());
         }
         match (&inspected.decoded.payload, self.mode) {

@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  RUST: "1.95"
+
 jobs:
   version:
     runs-on: ubuntu-24.04
@@ -25,16 +28,23 @@ jobs:
     strategy:
       matrix:
         include:
-          # The oldest system to hand, since the programs need a glibc as new as its own.
-          - { name: linux-x86_64, runner: ubuntu-22.04, command: packaging/build linux }
-          - { name: linux-arm64, runner: ubuntu-22.04-arm, command: packaging/build linux }
+          # An old system, since the programs need a glibc as new as the one that they are built with.
+          - { name: linux-x86_64, runner: ubuntu-24.04, container: "ubuntu:22.04", command: packaging/build linux }
+          - { name: linux-arm64, runner: ubuntu-24.04-arm, container: "ubuntu:22.04", command: packaging/build linux }
           - { name: windows, runner: ubuntu-24.04, command: packaging/build windows }
           - { name: macos, runner: macos-15, command: packaging/build macos }
     name: ${{ matrix.name }}
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     steps:
+      - name: Install git and rustup in the container
+        if: matrix.container
+        run: |
+          apt-get update && apt-get install -y ca-certificates curl git
+          curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - uses: actions/checkout@v5
-      - run: rustup default stable && rustup update stable
+      - run: rustup default "$RUST"
       - name: Take Apple's credentials, if there are any
         if: runner.os == 'macOS'
         env:
@@ -45,7 +55,7 @@ jobs:
           APPLE_APP_PASSWORD: ${{ secrets.APPLE_APP_PASSWORD }}
         run: packaging/macos/import-credentials >>"$GITHUB_ENV"
       - run: ${{ matrix.command }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.name }}
           path: dist/*
@@ -58,7 +68,7 @@ jobs:
       contents: write
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::broker::{Broker, Command, Failure, LogLine, SettingsUri, State, Status};
+use crate::broker::{Broker, Command, Failure, LogLine, Reply, SettingsUri, State, Status};
 use crate::settings::{self, SaveError, Tag};
 use crate::source::{Connection, Link};
 
@@ -31,7 +31,7 @@ pub trait Admin: Send + Sync {
     fn log_from(&self, number: u64) -> Vec<LogLine>;
 
     /// Returns once the command has taken effect, or with the reason why it has not.
-    fn command(&self, command: Command) -> Result<(), Failure>;
+    fn command(&self, command: Command) -> Result<Reply, Failure>;
 
     /// Saves a text that was made from the version `base`, unless the file has changed since.
     fn save_settings(&self, base: Tag, text: &str) -> Result<(), SaveError>;
@@ -55,7 +55,7 @@ impl Admin for Broker {
         self.log_from(number)
     }
 
-    fn command(&self, command: Command) -> Result<(), Failure> {
+    fn command(&self, command: Command) -> Result<Reply, Failure> {
         self.command(command)
     }
 
@@ -78,7 +78,7 @@ impl Admin for Connection {
             state: State::Running,
             settings_uris: vec![SettingsUri {
                 uri: network.uri().clone(),
-                label: "attached".to_owned(),
+                label: "connected".to_owned(),
             }],
             served: Some(network.settings().clone()),
             served_tag: Some(network.settings().tag()),
@@ -90,7 +90,7 @@ impl Admin for Connection {
         Vec::new()
     }
 
-    fn command(&self, _command: Command) -> Result<(), Failure> {
+    fn command(&self, _command: Command) -> Result<Reply, Failure> {
         Err(Failure::new("this broker can only be watched"))
     }
 

@@ -1,6 +1,6 @@
 //! CURVE keys, in MADS's files: `NAME.key` and `NAME.pub`, each 40 characters of Z85.
 
-use std::io::{self, Read as _};
+use std::io::{self, Read as _, Write as _};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
@@ -151,6 +151,55 @@ impl KeyFolder {
         paths.iter().map(named).collect()
     }
 
+    /// The keys that [`KeyFolder::revoke`] has set aside.
+    pub(crate) fn revoked_keys(&self) -> Vec<NamedKey> {
+        let named = |entry: fs::DirEntry| {
+            let name = entry
+                .file_name()
+                .to_str()?
+                .trim_end_matches('~')
+                .strip_suffix(".pub.revoked")?
+                .to_owned();
+            let key = entry
+                .path()
+                .is_file()
+                .then(|| read_key(&entry.path()).ok())??;
+            Some(NamedKey { name, key })
+        };
+        fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(named)
+            .collect()
+    }
+
+    /// Whether the secret key of that name is here too.
+    pub fn has_secret(&self, name: &str) -> bool {
+        self.file(name, "key").is_file()
+    }
+
+    /// A zip archive of the three files that a client needs.
+    pub fn bundle(&self, client: &str, broker: &str) -> io::Result<Vec<u8>> {
+        let Credentials {
+            own,
+            broker: broker_key,
+        } = self.credentials(client, broker).map_err(io::Error::other)?;
+        let mut archive = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+        for (name, key, mode) in [
+            (format!("{client}.key"), PublicKey(own.secret), 0o600),
+            (format!("{client}.pub"), own.public, 0o644),
+            (format!("{broker}.pub"), broker_key, 0o644),
+        ] {
+            archive.start_file(
+                name,
+                zip::write::SimpleFileOptions::default().unix_permissions(mode),
+            )?;
+            write!(archive, "{key}")?;
+        }
+        Ok(archive.finish()?.into_inner())
+    }
+
     /// Makes a new pair. Only its owner can read the secret file.
     pub fn generate(&self, name: &str, if_exists: IfExists) -> Result<PublicKey, KeyError> {
         let files = [self.new_file(name, "key")?, self.new_file(name, "pub")?];
@@ -198,7 +247,7 @@ impl KeyFolder {
             while aside.exists() {
                 aside.as_mut_os_string().push("~");
             }
-            fs::rename(&path, aside).map_err(|cause| KeyError::Unwritable { path, cause })?;
+            file::rename(&path, &aside).map_err(|cause| KeyError::Unwritable { path, cause })?;
         }
         Ok(())
     }
@@ -273,12 +322,32 @@ mod tests {
             .map(|k| k.unwrap().key)
             .collect();
         assert_eq!(left, [other]);
+        assert!(folder.revoked_keys().contains(&NamedKey {
+            name: "pi".into(),
+            key
+        }));
 
         folder.authorise("pi", other).unwrap();
         assert!(matches!(
             folder.pair("pi"),
             Err(KeyError::Mismatched { .. })
         ));
+    }
+
+    #[test]
+    fn a_bundle_is_all_that_a_client_needs_and_no_other_secret() {
+        let [here, there] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let folder = KeyFolder::new(here.path());
+        for name in ["pi", "broker"] {
+            folder.generate(name, IfExists::Refuse).unwrap();
+        }
+        let bundle = io::Cursor::new(folder.bundle("pi", "broker").unwrap());
+        zip::ZipArchive::new(bundle)
+            .unwrap()
+            .extract(&there)
+            .unwrap();
+        let unpacked = KeyFolder::new(there.path());
+        assert!(unpacked.credentials("pi", "broker").is_ok() && !unpacked.has_secret("broker"));
     }
 
     #[test]

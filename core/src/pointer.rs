@@ -78,7 +78,7 @@ impl<'a> Payload<'a> {
         indices: &mut Vec<usize>,
         take: &mut impl FnMut(&'a Value, &[usize]),
     ) {
-        match (steps.split_first(), value) {
+        match (steps.split_first(), value.opened()) {
             (None, _) => take(value, indices),
             (Some((step, rest)), Value::Array(items)) if step == Pointer::EVERY => {
                 for (index, item) in items.iter().enumerate() {
@@ -149,10 +149,12 @@ impl Pointer {
         child: impl Fn(&'a Value, &str) -> Option<&'a Value>,
     ) -> Option<&'a Value> {
         let mut indices = indices.iter();
-        self.0.iter().try_fold(payload, |value, step| match value {
-            Value::Array(items) if step == Self::EVERY => items.get(*indices.next()?),
-            _ => child(value, step),
-        })
+        self.0
+            .iter()
+            .try_fold(payload, |value, step| match value.opened() {
+                Value::Array(items) if step == Self::EVERY => items.get(*indices.next()?),
+                _ => child(value, step),
+            })
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Value {
     Float(f64),
     /// A string.
     Text(String),
+    /// A string that holds an object or an array in JSON, with that value.
+    JsonText(Box<(String, Value)>),
     /// A MsgPack timestamp or a TOML date, in ISO 8601.
     Time(String),
     /// MsgPack's binary type.
@@ -44,15 +46,23 @@ impl Value {
 
     /// The value under one step of a pointer: a key, or an index as RFC 6901 writes it.
     pub fn child(&self, step: &str) -> Option<&Value> {
-        match self {
+        match self.opened() {
             Self::Array(items) => items.get(array_index(step)?),
             _ => self.get(step),
         }
     }
 
+    /// What a string of JSON holds, or else the value itself.
+    pub fn opened(&self) -> &Value {
+        match self {
+            Self::JsonText(both) => &both.1,
+            _ => self,
+        }
+    }
+
     /// The entries of an object; none for anything else.
     pub fn entries(&self) -> &[(String, Value)] {
-        match self {
+        match self.opened() {
             Self::Object(entries) => entries,
             _ => &[],
         }
@@ -62,6 +72,7 @@ impl Value {
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
+            Self::JsonText(both) => Some(&both.0),
             _ => None,
         }
     }
@@ -117,10 +128,18 @@ impl Value {
         })
     }
 
+    /// The number in a string such as `18,5`.
+    pub fn as_comma_number(&self) -> Option<f64> {
+        let (whole, fraction) = self.as_str()?.trim().split_once(',')?;
+        let number: f64 = format!("{whole}.{fraction}").parse().ok()?;
+        number.is_finite().then_some(number)
+    }
+
     /// Text that is not a number, which a plot shows as a state.
     pub(crate) fn as_state(&self) -> Option<&str> {
         match self {
             Self::Text(text) | Self::Time(text) if self.as_point().is_none() => Some(text),
+            Self::JsonText(both) => Some(&both.0),
             _ => None,
         }
     }
@@ -150,6 +169,7 @@ impl Serialize for Value {
             },
             Self::Float(value) => out.serialize_f64(*value),
             Self::Text(text) | Self::Time(text) => out.serialize_str(text),
+            Self::JsonText(both) => out.serialize_str(&both.0),
             Self::Bytes(bytes) => out.serialize_bytes(bytes),
             Self::Array(items) => out.collect_seq(items),
             Self::Object(entries) => out.collect_map(entries.iter().map(|(k, v)| (k, v))),

@@ -11,7 +11,8 @@
 Name: %{package_name}
 Version: %{package_version}
 Release: 1
-License: MIT OR Apache-2.0
+# Ours, and those of libzmq, libsodium and the font. THIRD-PARTY.txt also has the Rust crates'.
+License: (MIT OR Apache-2.0) AND MPL-2.0 AND ISC AND OFL-1.1
 Recommends: ca-certificates
 %if "%{name}" == "mads-studio"
 Summary: Broker of a MADS network, with a window

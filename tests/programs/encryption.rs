@@ -53,7 +53,7 @@ fn revoking_a_key_disconnects_its_holder_and_nobody_else() {
         .unwrap()
         .key;
     site.keys().revoke(key).unwrap();
-    command(&broker, Command::Reload, "Unknown client key");
+    command(&broker, Command::Reload, "Revoked key revoked");
     until("the disconnect", || broker.status().peers.len() == 2);
     for socket in [&subscriber, &revoked_subscriber] {
         while !is_silent(socket) {

@@ -14,6 +14,7 @@ mod matching;
 mod packaging;
 mod recording;
 mod scale;
+mod senders;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;

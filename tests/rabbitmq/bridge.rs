@@ -159,3 +159,34 @@ fn a_message_that_the_server_refuses_is_left_out_and_those_after_it_cross() {
         assert_eq!(heard, ["1", "2", "3"]);
     });
 }
+
+#[test]
+fn a_named_queue_waits_for_the_subscribers_of_a_broker_that_has_restarted() {
+    let (client, site) = (Client::new(&SHARED, "return"), Site::new(""));
+    let first = broker(&site);
+    with(
+        &bridge(&format!("{}&queue=return", client.address), &site.uri()),
+        |said| {
+            let (publisher, logger) = site.link("k");
+            client.publish_when_bound("k", "0");
+            assert_eq!(receive(&logger), "0");
+            assert!(client.publish("other", "1"));
+            said("Nobody subscribes to \"other\". Such messages are dropped");
+            drop((first, publisher, logger));
+            assert!(client.publish("k", "1"));
+            said("is down");
+
+            // The bridge uses the form that the new settings ask for.
+            std::fs::write(
+                site.path(),
+                site.read()
+                    .replace("[agents]\n", "[agents]\ncompression = 'none'\n"),
+            )
+            .unwrap();
+            let _second = broker(&site);
+            std::thread::sleep(Duration::from_secs(3));
+            let frames = site.subscriber("k").recv_multipart(0).unwrap();
+            assert!(frames[1].starts_with(b"MADS") && frames[2] == b"1");
+        },
+    );
+}

@@ -158,3 +158,35 @@ fn only_what_would_survive_a_kill_is_acknowledged() {
             == 702
     });
 }
+
+#[test]
+fn a_compressed_body_is_read_within_the_limit() {
+    use std::io::Write as _;
+
+    let gzip = |bytes: &[u8]| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    };
+    let (client, mut raw) = (Client::new(&SHARED, "packed"), Raw::new(&SHARED));
+    let mut feed = feed(&client.address, &[]);
+    let bomb = gzip(&[b' '; 1 << 20]).repeat(65);
+    for body in [gzip(b"\x81\xa2kw\x0b"), b"7".to_vec(), bomb] {
+        raw.publish("packed", b"t", b"\x40\0\x04gzip", &body);
+    }
+    let mut read = Vec::new();
+    until("three messages", || {
+        let messages = feed.receive(Default::default()).unwrap().unwrap();
+        let payloads = messages
+            .iter()
+            .map(|it| mads_core::wire::decode(it).payload);
+        read.extend(
+            payloads.map(|it| it.map_or_else(|error| error.to_string(), |it| it.to_string())),
+        );
+        read.len() == 3
+    });
+    assert!(
+        read[0] == r#"{"kw":11}"# && read[1].contains("not gzip") && read[2].contains("64 MiB"),
+        "{read:?}"
+    );
+}

@@ -15,13 +15,13 @@ fn the_form_binds_and_the_panes_work_and_no_password_is_stored() {
     user.enters("Password on RabbitMQ", "wrong")
         .sees("Refused")
         .sees("or its password")
-        .clicks("Detach");
+        .clicks("Disconnect");
     user.clicks(&format!(
         "Connect to amqp://lab@127.0.0.1:{}/%2F?exchange=form",
         SHARED.port
     ));
     user.enters("Password on RabbitMQ", "s3cret")
-        .sees("Attached");
+        .sees("Connected");
     assert!(
         !client.publish("Hall.Door", "1")
             && client.publish("Hall.Temp", r#"{"T":{"Value":21,"UnitOfMeasure":"Cel"}}"#)
@@ -53,7 +53,7 @@ fn the_form_binds_and_the_panes_work_and_no_password_is_stored() {
 fn runs_open_side_by_side_on_simulated_time_and_end_cleanly() {
     let manager = Client::new(&SHARED, "procem-management");
     let mut user = User::start(&["--attach", &manager.address], None);
-    user.sees("Attached");
+    user.sees("Connected");
     let runs = ["one", "two"].map(|name| Client::new(&SHARED, name));
     let announce = |name: &str| {
         manager.publish(

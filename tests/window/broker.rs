@@ -18,22 +18,14 @@ fn pause_holds_and_resume_delivers() {
 }
 
 #[test]
-fn the_keys_work_unless_a_text_field_has_the_focus() {
+fn the_function_keys_work_in_a_text_field_too() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
-    user.presses(Key::P).sees("Forwarding is paused");
-    user.clicks("Room name")
-        .presses(Key::R)
-        .types("Room name", "lab")
-        .presses(Key::Enter)
-        .sees(" lab");
-    assert!(user.can_see("Forwarding is paused"));
-    user.presses(Key::R).sees_no("Forwarding is paused");
-    user.clicks("Plots tab")
-        .sees_no("Traffic")
-        .presses(Key::I)
-        .sees("Traffic");
-    user.presses(Key::X).sees("Relaunching");
+    user.presses(Key::F6).sees("Forwarding is paused");
+    user.types("Room name", "lab")
+        .presses(Key::F5)
+        .sees_no("Forwarding is paused");
+    user.presses(Key::Enter).sees(" lab");
 }
 
 #[test]
@@ -83,7 +75,7 @@ fn peers_show_their_agent_what_is_inferred_and_who_has_older_settings() {
 
     user.clicks("Tester tab")
         .types("Topic to test", "oven")
-        .sees("probably plot (127.0.0.1:")
+        .sees("plot (127.0.0.1:")
         .clicks("Broker tab");
 
     let publisher = site.publisher("");
@@ -99,15 +91,14 @@ fn peers_show_their_agent_what_is_inferred_and_who_has_older_settings() {
 }
 
 #[test]
-fn a_subscriber_to_commands_alone_is_some_agent_and_any_other_is_unknown() {
+fn a_connection_with_no_name_says_what_is_known_of_it() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
     let subscriber = site.subscriber("control");
-    user.sees("some agent");
+    user.hovers("unnamed").sees("It listens only for commands");
     subscriber.set_subscribe(b"oven").unwrap();
-    user.sees("unknown").sees_no("some agent");
+    user.sees("It has not said who it is");
 }
-
 #[test]
 fn control_commands_are_confirmed_and_the_logger_can_be_paused() {
     let site = Site::new("");
@@ -115,7 +106,7 @@ fn control_commands_are_confirmed_and_the_logger_can_be_paused() {
     let ((publisher, control), (_, metadata)) = (site.link("control"), site.link("metadata"));
     user.clicks("Tell all agents")
         .clicks("Shut down")
-        .sees("every agent that takes remote control");
+        .sees("Every agent that accepts remote control");
     assert!(is_silent(&control));
     user.clicks("Send to all");
     assert!(receive(&control).starts_with(r#"{"cmd":"shutdown""#));

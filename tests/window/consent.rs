@@ -27,7 +27,7 @@ fn turning_on_encryption_keeps_the_addresses_whatever_the_file_says() {
     user.clicks("Security tab")
         .clicks("Turn on encryption")
         .sees("Encrypted");
-    user.sees("Only the keys below get in, and only from this computer.");
+    user.sees("Only the keys below can connect, and only from this computer.");
 }
 
 #[test]

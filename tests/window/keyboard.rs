@@ -7,7 +7,7 @@ use crate::support::{Site, publish};
 use crate::user::User;
 
 impl User {
-    fn writes(&mut self, text: &str) -> &mut Self {
+    pub fn writes(&mut self, text: &str) -> &mut Self {
         self.waits("a field to take the focus", |user| {
             user.window.ctx.text_edit_focused()
         })
@@ -22,7 +22,7 @@ impl User {
             .does([Event::PointerGone, Event::PointerGone])
     }
 
-    fn has_focus_on(&self, label: &str) -> bool {
+    pub fn has_focus_on(&self, label: &str) -> bool {
         let mut controls = self.window.query_all_by_label_contains(label);
         controls.any(|control| control.accesskit_node().is_focused())
     }

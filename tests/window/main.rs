@@ -20,4 +20,5 @@ mod start;
 mod support;
 mod tester;
 mod topics;
+mod traps;
 mod user;

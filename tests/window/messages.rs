@@ -75,11 +75,12 @@ fn a_message_is_published_in_either_format_here_and_on_another_broker() {
     let (_publisher, subscriber) = site.link("oven");
     let mut guest = User::start(&["--attach", &site.uri()], None);
     for (user, label, format) in [
-        (&mut host, "JSON", Format::Json),
+        (&mut host, "Plain JSON", Format::Json),
         (&mut guest, "MsgPack", Format::MsgPack),
     ] {
         user.clicks("Publish tab")
             .types("Topic to publish on", "oven")
+            .clicks("Form of the message")
             .clicks(label);
         user.types("Payload to publish", "{\"set\": }")
             .sees("Not JSON: expected value at line 1 column 9");

@@ -16,21 +16,34 @@ fn encryption_is_turned_on_a_client_let_in_and_then_revoked() {
 
     user.types("Client name", "pi")
         .clicks("Make a key pair")
-        .sees("--crypto=pi");
+        .sees("--crypto --key_client=pi --keys_dir=");
+    let bundle = site.folder.path().join("pi.zip");
+    user.clicks("Save its files…")
+        .chooses(&bundle)
+        .sees("Wrote");
+    assert!(std::fs::read(&bundle).unwrap().starts_with(b"PK"));
     site.client_key = Some("pi");
     site.wait_until_served("[broker]");
     let _agent = site.link("t");
     user.sees("connected")
         .clicks("Revoke pi")
         .clicks("Revoke now")
-        .sees("Unknown client key")
+        .sees("Revoked key pi")
         .sees_no("connected");
+    assert!(!user.can_see("Use its key"));
 
+    site.client_key = Some("broker");
+    let stranger = zmq::CurveKeyPair::new().unwrap();
+    let with_its_pair = |socket: &zmq::Socket| {
+        socket.set_curve_publickey(&stranger.public_key).unwrap();
+        socket.set_curve_secretkey(&stranger.secret_key).unwrap();
+    };
+    let _refused = site.connect(zmq::SUB, 1, with_its_pair);
     user.clicks("Use its key")
-        .types("Client name", "pi")
-        .clicks("Add the key")
+        .writes("pi2")
+        .presses(eframe::egui::Key::Enter)
         .sees_no("Unknown client key");
-    let _restarted = site.link("t");
+    let _restarted = site.connect(zmq::SUB, 1, with_its_pair);
     user.sees("connected");
 }
 
@@ -48,7 +61,7 @@ fn a_network_never_comes_back_unencrypted_by_itself() {
     site.client_key = Some("broker");
     until("the settings", || site.served_to("a").is_some());
     let keys = format!("--keys_dir={}", site.keys().path().display());
-    User::start(&["--attach", &site.uri(), "--crypto=broker", &keys], None).sees("Attached");
+    User::start(&["--attach", &site.uri(), "--crypto=broker", &keys], None).sees("Connected");
     User::start(&["--attach", &site.uri()], None).sees("encrypt");
 }
 

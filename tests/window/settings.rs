@@ -139,7 +139,11 @@ fn a_three_agent_network_is_built_with_the_forms_alone() {
     let before = site.read();
     let mut user = User::hosting(&site);
     user.clicks("Settings tab");
-    for (name, template) in [("oven", "Source"), ("pid", "Filter"), ("relay", "Sink")] {
+    for (name, template) in [
+        ("oven", "Publisher"),
+        ("pid", "Filter"),
+        ("relay", "Subscriber"),
+    ] {
         user.clicks("New agent")
             .types("Name of the agent", name)
             .clicks(template)
@@ -306,23 +310,6 @@ fn a_draft_survives_a_crash_but_not_a_choice_to_drop_it() {
         .sees("Running")
         .clicks("Settings tab")
         .sees("Saved and being served");
-}
-
-#[test]
-fn a_decimal_comma_is_refused_and_never_cuts_the_number_short() {
-    let site = Site::new("[a]\ngain = 1.5\n");
-    let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
-        .clicks("Section a")
-        .types("gain", "4")
-        .sees("Edited, not saved");
-    user.does([",", "5"].map(|key| eframe::egui::Event::Text(key.into())));
-    user.presses(Key::Enter)
-        .sees("Saved and being served")
-        .sees("with a point");
-    assert_eq!(user.text_of("gain"), "4,5");
-    user.enters("gain", "4.5").saves();
-    site.wait_until_served("gain = 4.5\n");
 }
 
 #[test]

@@ -68,10 +68,10 @@ fn a_full_history_says_how_far_back_it_reaches_and_can_be_cleared() {
     user.clicks("Sources tab").enters("History budget", "16");
     let (publisher, bulk) = (site.publisher(""), vec![0; 1 << 20]);
     (0..30).for_each(|_| publisher.send_multipart([&b"t"[..], &bulk], 0).unwrap());
-    user.sees("The busiest topic reaches back")
-        .sees("15 older messages have gone");
+    user.sees("The busiest topic has its last")
+        .sees("15 older messages were removed");
     user.clicks("Clear the history of This broker")
         .clicks("Clear now")
         .sees("0 MiB in use")
-        .sees_no("reaches back");
+        .sees_no("has its last");
 }

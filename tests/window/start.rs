@@ -74,8 +74,8 @@ fn ports_taken_by_a_broker_lead_to_attaching_to_it() {
     let mut user = User::start(&[site.path().to_str().unwrap()], None);
     user.sees("Failed")
         .sees(&format!("{} (frontend_address)", site.ports[0]))
-        .clicks("Attach to it")
-        .sees("Attached");
+        .clicks("Connect to it")
+        .sees("Connected");
     publish(&site.publisher(""), "oven", "1");
     user.clicks("Settings tab")
         .sees("Read-only")
@@ -101,8 +101,8 @@ fn the_start_screen_connects_by_address() {
         .sees("is not an address");
     user.types("Broker address", &format!("127.0.0.1:{}", site.ports[2]))
         .clicks("Connect")
-        .sees("Attached");
-    user.clicks("Detach").sees("Try the demo");
+        .sees("Connected");
+    user.clicks("Disconnect").sees("Try the demo");
 }
 
 #[test]

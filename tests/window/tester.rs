@@ -74,7 +74,7 @@ fn an_overlap_is_mended_with_a_click() {
     let mut user = User::hosting(&site);
     user.clicks("Tester tab")
         .clicks("Subscribe plot to sensor/#")
-        .sees("No agent is misled")
+        .sees("no agent gets a wrong topic")
         .clicks("Settings tab");
     user.clicks("Save")
         .sees("Routes that end: sensor_backup → plot.")

@@ -15,7 +15,7 @@ fn the_tree_folds_sorts_and_marks_what_has_gone_silent() {
         .clicks("Unfold lab");
     user.clicks("Sort by Topic");
     assert!(user.place_of("Topic lab/b").top() < user.place_of("Topic lab/a").top());
-    user.sees("t has gone silent");
+    user.sees("t is silent");
 }
 
 #[test]

@@ -292,6 +292,17 @@ impl User {
     }
 }
 
+impl Drop for User {
+    /// A failed test says what the window showed.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let nodes = self.window.query_all_by(|_| true);
+            let texts = nodes.filter_map(|it| it.accesskit_node().label().or(it.value()));
+            eprintln!("The window shows {:?}", texts.collect::<Vec<_>>());
+        }
+    }
+}
+
 /// A window that hosts a broker and has been sent these payloads on the topic `t`.
 pub fn watching(payloads: impl IntoIterator<Item = impl AsRef<str>>) -> (Site, User, zmq::Socket) {
     let site = Site::new("");

@@ -32,6 +32,7 @@ struct Running<'a> {
     name: &'a str,
     network: Network,
     section: Value,
+    encoding: Encoding,
     publisher: Publisher,
 }
 
@@ -78,8 +79,14 @@ fn run(
     let (inlet, stream) = Stream::lossy();
     let _subscriber = network.subscribe(&subscriptions, inlet)?;
     let publisher = network.publisher()?;
+    // A network that asks for uncompressed JSON may have boards, which read nothing else.
+    let encoding = match network.encoding() {
+        Encoding::PlainJson if network.settings().get(&[name]).is_none() => Encoding::PlainJson,
+        _ => settings.encoding_of(name),
+    };
     let mut agent = Running {
         name,
+        encoding,
         network,
         section,
         publisher,
@@ -153,13 +160,9 @@ impl Running<'_> {
 
     fn publish(&mut self, topic: &str, mut payload: Value) {
         wire::stamp(&mut payload, self.network.settings().timecode_fps());
-        let encoding = match self.section.get("wire_format").and_then(Value::as_str) {
-            Some("msgpack" | "MsgPack") => Encoding::MsgPack,
-            _ => Encoding::Json,
-        };
         // Like any agent, it loses what a stopped broker does not take.
         let _ = self
             .publisher
-            .send(&wire::encode(topic.as_bytes(), &payload, encoding));
+            .send(&wire::encode(topic.as_bytes(), &payload, self.encoding));
     }
 }

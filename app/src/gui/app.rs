@@ -120,7 +120,7 @@ impl Studio {
             self.shown = self.effects.session();
             self.shell.dialogs.drop_questions();
             if self.sessions.open().is_some() {
-                self.shell.dismiss_errors();
+                self.shell.begin_session();
                 self.views.reset();
             }
         }

@@ -16,7 +16,7 @@ use crate::gui::features::settings::SettingsIntent;
 use crate::gui::features::sources::SourcesIntent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::session::SessionIntent;
-use crate::gui::shell::{FileIntent, ShellIntent};
+use crate::gui::shell::{Banner, FileIntent, ShellIntent};
 
 #[derive(Clone, Debug, PartialEq, From)]
 pub enum Intent {
@@ -50,7 +50,7 @@ pub enum Intent {
 
 impl Intent {
     pub fn notify(tone: Tone, text: impl ToString) -> Self {
-        ShellIntent::Notify(tone, text.to_string()).into()
+        ShellIntent::Notify(Banner::new(tone, text.to_string(), [])).into()
     }
 
     /// Whether it keeps its meaning after the session that it came from has ended.

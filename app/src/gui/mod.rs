@@ -34,6 +34,10 @@ pub struct Args {
     #[arg(conflicts_with = "settings")]
     file: Option<PathBuf>,
 
+    /// The same, when the desktop names it and the user has not.
+    #[arg(skip)]
+    opened: Option<PathBuf>,
+
     #[command(flatten)]
     broker: BrokerFlags,
 
@@ -41,8 +45,8 @@ pub struct Args {
     #[arg(long, conflicts_with = "crypto")]
     demo: bool,
 
-    /// Inspect another broker instead of running one: tcp://host:port, host, room:NAME, amqp://…
-    /// or a .bag
+    /// Inspect another broker instead of running one: tcp://host:port, host, room:NAME,
+    /// sub://host:port, amqp://… or a .bag
     #[arg(long, value_name = "SOURCE", conflicts_with_all = ["file", "settings", "demo"])]
     attach: Option<Source>,
 

@@ -3,6 +3,7 @@
 use mads_core::bridge::Bridge;
 use mads_core::source::Source;
 use mads_core::text::counted;
+use mads_core::wire::Format;
 
 use super::Common;
 use crate::cli;
@@ -24,6 +25,11 @@ pub struct Args {
     #[arg(long, value_name = "SUBSCRIPTION")]
     topic: Vec<String>,
 
+    /// Read the last frame of each message from a network as json or msgpack, for senders other
+    /// than MADS's
+    #[arg(long)]
+    format: Option<Format>,
+
     /// The mark that --both puts in mads_relay_path [default: made from the two sides]
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     id: Option<String>,
@@ -36,6 +42,7 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
     let mut bridge = Bridge::new(args.source, args.dest);
     (bridge.is_two_way, bridge.topics) = (args.both, args.topic);
+    bridge.format = args.format;
     bridge.id = args.id.unwrap_or(bridge.id);
     bridge.buffer_bytes = args.buffer.map_or(bridge.buffer_bytes, |mib| {
         usize::from(mib).saturating_mul(1 << 20)

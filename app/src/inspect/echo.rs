@@ -50,8 +50,7 @@ fn json_line(message: &Message, decoded: Decoded) -> String {
         Ok(payload) => entries.push(("payload", payload)),
         Err(error) => {
             let frames = message
-                .frames()
-                .skip(1)
+                .parts()
                 .map(|frame| Value::Text(units::hex(frame, "")));
             entries.push(("payload", Value::Array(frames.collect())));
             entries.push(("error", Value::Text(error.to_string())));
@@ -80,7 +79,7 @@ fn plain_line(message: &Message, decoded: Decoded) -> String {
         }
         (Err(error), _) => format!(
             "({error}){}",
-            message.frames().skip(1).map(frame).collect::<String>()
+            message.parts().map(frame).collect::<String>()
         ),
     };
     format!("{time}  {}  {body}", Topic::from(message.topic()))

@@ -38,6 +38,10 @@ pub struct Args {
     #[arg(long, value_name = "POINTER")]
     split: Vec<Pointer>,
 
+    /// Read strings such as "18,5" as numbers
+    #[arg(long)]
+    decimal_comma: bool,
+
     /// The file to write: Parquet if it ends in .parquet, or else CSV. - is standard output
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -108,6 +112,7 @@ impl Args {
         let mut field = field.clone();
         field.timing.stamp.clone_from(&self.time);
         (field.timing.unit, field.timing.rate) = (self.time_unit, self.rate);
+        field.decimal_comma = self.decimal_comma;
         field.split.clone_from(&self.split);
         field
     }

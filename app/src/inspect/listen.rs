@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use mads_core::Cancel;
 use mads_core::source::{Feed, Request, Source};
-use mads_core::wire::Message;
+use mads_core::wire::{Format, Message};
 
 use super::Common;
 use super::meter::Meter;
@@ -24,6 +24,10 @@ pub struct Args {
     /// [default: everything]
     #[arg(long, value_name = "SUBSCRIPTION")]
     pub topic: Vec<String>,
+
+    /// Read each message's last frame as json or msgpack, for senders other than MADS's
+    #[arg(long)]
+    format: Option<Format>,
 
     /// Stop after this many messages
     #[arg(short = 'n', long, value_name = "COUNT")]
@@ -49,6 +53,7 @@ impl Args {
     pub fn request(&self, common: &Common) -> anyhow::Result<Request> {
         Ok(Request {
             topics: self.topic.clone(),
+            format: self.format,
             join: common.join_options()?,
             seconds: self.seconds.map(|limit| limit.as_secs_f64()),
             ..Request::default()
@@ -84,13 +89,11 @@ impl Args {
 
 impl Listener {
     /// Shows on a terminal how much of a recording has been read.
-    pub fn with_meter(self) -> Self {
-        let meter = if self.is_live() {
-            Meter::hidden()
-        } else {
-            Meter::new()
-        };
-        Self { meter, ..self }
+    pub fn with_meter(mut self) -> Self {
+        if !self.is_live() {
+            self.meter = Meter::new();
+        }
+        self
     }
 
     pub fn hide_meter(&mut self) {
@@ -123,9 +126,7 @@ impl Listener {
         let received = self
             .feed
             .receive(time_left.unwrap_or(Duration::MAX).min(TURN_PERIOD));
-        for news in self.feed.take_news() {
-            self.meter.beside(|| cli::complain(&news));
-        }
+        self.report_news();
         let Some(mut messages) = received? else {
             return Ok(None);
         };
@@ -155,7 +156,23 @@ impl Listener {
         Ok(())
     }
 
+    fn report_news(&mut self) {
+        for news in self.feed.take_news() {
+            self.meter.beside(|| cli::complain(&news));
+        }
+    }
+
     fn is_cut_short(&self) -> bool {
         self.left > 0 && !self.is_live() && self.stop.is_cancelled()
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        if self.is_live() {
+            self.feed.stop_listening();
+            self.feed.close();
+            self.report_news();
+        }
     }
 }

@@ -33,7 +33,7 @@ use crate::cli::{self, ClientKeyFlags};
 #[command(
     after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path, room:NAME or \
                   amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME]. \
-                  A SOURCE can also be a .bag file."
+                  A SOURCE can also be a .bag file, or sub://host:port for a plain ZeroMQ publisher."
 )]
 struct Args {
     #[command(subcommand)]

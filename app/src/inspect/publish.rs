@@ -23,14 +23,21 @@ pub struct Args {
     /// Send it as MsgPack
     #[arg(long)]
     msgpack: bool,
+
+    /// Send uncompressed JSON after a header, which is all that Arduino boards read
+    /// [default: if the served [agents] has compression = "none"]
+    #[arg(long)]
+    uncompressed: bool,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let mut outlet = Outlet::open(&args.dest, &common.join_options()?)?;
     let encoding = if args.msgpack {
         Encoding::MsgPack
+    } else if args.uncompressed {
+        Encoding::PlainJson
     } else {
-        Encoding::Json
+        outlet.encoding()
     };
     outlet.publish(&args.topic, args.payload.clone(), encoding)?;
     for warning in &outlet.finish()?.warnings() {

@@ -1,9 +1,10 @@
 //! Between an AMQP message and the frames of a MADS one.
 
 use super::envelope::{Envelope, Properties};
-use crate::wire::{self, Format, Message};
+use crate::wire::{self, Compression, Format, Message};
 
-/// The index of the optional frame of properties. It follows the key, the header and the body.
+/// The index of the optional frame of properties. It follows the key, the header and the body. If
+/// the body came compressed, one more frame has it as it came.
 const PROPERTIES_FRAME: usize = 3;
 
 /// Senders seldom give a content type. JSON begins with ASCII or a byte order mark, and no MsgPack
@@ -14,27 +15,44 @@ pub(super) fn message(
     keeps_properties: bool,
     received_at: f64,
 ) -> Message {
-    let declared = String::from_utf8_lossy(envelope.properties.content_type().unwrap_or_default());
+    let Envelope { key, properties } = envelope;
+    let declared = String::from_utf8_lossy(properties.content_type().unwrap_or_default());
+    let compression = compression(properties);
+    // A body that cannot be expanded is kept as it is, and the decoder says why.
+    let (payload, left) = match compression.expand(body) {
+        Ok(payload) => (payload, Compression::None),
+        Err(_) => (body.into(), compression),
+    };
     let is_packed = declared.contains("msgpack")
-        || body
+        || payload
             .first()
             .is_some_and(|first| !first.is_ascii() && *first != 0xef);
-    let header = wire::plain_header(if is_packed {
-        Format::MsgPack
-    } else {
-        Format::Json
-    });
-    let frames = [&envelope.key, &header, body, &envelope.properties.0];
+    let header = wire::header(
+        if is_packed {
+            Format::MsgPack
+        } else {
+            Format::Json
+        },
+        left,
+    );
+    let kept = usize::from(keeps_properties) * (1 + usize::from(left != compression));
     Message::new(
         received_at,
-        &frames[..PROPERTIES_FRAME + usize::from(keeps_properties)],
+        &[key, &header, &*payload, &properties.0, body][..PROPERTIES_FRAME + kept],
     )
+}
+
+pub(super) fn compression(properties: &Properties) -> Compression {
+    Compression::of_name(&String::from_utf8_lossy(
+        properties.content_encoding().unwrap_or_default(),
+    ))
 }
 
 /// The body and the properties of a message that has kept them.
 pub(crate) fn parts(message: &Message) -> Option<(&[u8], Properties)> {
     let mut frames = message.frames().skip(PROPERTIES_FRAME - 1);
-    Some((frames.next()?, Properties(frames.next()?.to_vec())))
+    let (body, properties) = (frames.next()?, Properties(frames.next()?.to_vec()));
+    Some((frames.next().unwrap_or(body), properties))
 }
 
 /// A message's payload as plain JSON. The error is a reason, to be followed by the topic's name.

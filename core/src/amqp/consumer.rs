@@ -17,7 +17,7 @@ use super::server::Server;
 use super::{AmqpError, Exchange, body};
 use crate::stream::{Inlet, Link, LinkCell, backoff};
 use crate::topic::Topic;
-use crate::wire::Message;
+use crate::wire::{Compression, Message};
 use crate::{Cancel, Waker, Worker, simulation};
 
 /// How often the exchange and the backlog are looked at.
@@ -136,9 +136,10 @@ impl Work {
             };
             let outcome = Server::connect(&self.exchange, self.timeout, &self.cancel)
                 .and_then(|server| Queue::open(server, self.shared.bindings.load_full(), prefetch))
-                .and_then(|queue| {
+                .and_then(|mut queue| {
                     waits = backoff(LONGEST_RETRY);
-                    self.consume(queue)
+                    let reason = self.consume(&mut queue)?;
+                    queue.close().map(|()| reason)
                 });
             let error = match outcome {
                 Ok(reason) => return self.link.set(Link::Ended(reason)),
@@ -147,6 +148,12 @@ impl Work {
                 }
                 Err(error) => error,
             };
+            if self.cancel.is_cancelled()
+                && self.exchange.queue.is_some()
+                && self.ledger.has_begun()
+            {
+                return self.link.warn(format!("The server did not confirm the last acknowledgements, so some messages may come again: {error}."));
+            }
             let mut wait = waits.next().unwrap_or(LONGEST_RETRY);
             if self.exchange.is_run && matches!(error, AmqpError::NoExchange { .. }) {
                 wait = wait.min(LONGEST_RETRY_FOR_A_RUN);
@@ -157,7 +164,7 @@ impl Work {
     }
 
     /// Returns why there is no more to come.
-    fn consume(&mut self, mut queue: Queue) -> Result<&'static str, AmqpError> {
+    fn consume(&mut self, queue: &mut Queue) -> Result<&'static str, AmqpError> {
         self.ledger.forget_tags();
         self.unwanted.clear();
         self.link.set(Link::UP);
@@ -165,14 +172,13 @@ impl Work {
         let mut ending = None;
         loop {
             let is_last = self.cancel.is_cancelled();
-            self.acknowledge(&queue)?;
+            self.acknowledge(queue)?;
             if is_last {
-                // This request is answered only after the server has handled the acknowledgements.
-                return queue.link().map(|_| "it was closed");
+                return Ok("it was closed");
             }
-            let deliveries = self.receive(&mut queue, check_due)?;
+            let deliveries = self.receive(queue, check_due)?;
             let is_quiet = deliveries.is_empty() && Instant::now() >= check_due;
-            if self.pass_on(deliveries, &queue)? && ending.is_none() {
+            if self.pass_on(&deliveries, queue)? && ending.is_none() {
                 (ending, check_due) = (Some("the run has stopped"), Instant::now() + LAST_WORDS);
             }
             let bindings = self.shared.bindings.load_full();
@@ -225,19 +231,32 @@ impl Work {
     }
 
     /// Returns whether the end of a run is among them.
-    fn pass_on(&mut self, deliveries: Vec<Delivery>, queue: &Queue) -> Result<bool, AmqpError> {
-        let (is_named, now) = (self.exchange.queue.is_some(), crate::now());
+    fn pass_on(&mut self, mut deliveries: &[Delivery], queue: &Queue) -> Result<bool, AmqpError> {
+        let mut has_stopped = false;
         // What is not passed on must not be entered in the ledger.
-        if deliveries.is_empty() || !self.inlet.wait_for_room(&self.shared.pause) {
-            return Ok(false);
+        while !deliveries.is_empty() && self.inlet.wait_for_room(&self.shared.pause) {
+            // A compressed body can grow a thousandfold, so each waits for room by itself.
+            let is_compressed =
+                |it: &Delivery| body::compression(&it.envelope.properties) != Compression::None;
+            let count = deliveries
+                .iter()
+                .position(is_compressed)
+                .map_or(deliveries.len(), |at| at + 1);
+            has_stopped |= self.pass_on_now(&deliveries[..count], queue)?;
+            deliveries = &deliveries[count..];
         }
+        Ok(has_stopped)
+    }
+
+    fn pass_on_now(&mut self, deliveries: &[Delivery], queue: &Queue) -> Result<bool, AmqpError> {
+        let (is_named, now) = (self.exchange.queue.is_some(), crate::now());
         let (mut messages, mut blocker): (Vec<Message>, _) = (Vec::new(), None);
         for Delivery {
             tag,
             is_redelivered,
             envelope,
             body,
-        } in &deliveries
+        } in deliveries
         {
             if is_named && !queue.bindings.matches(&envelope.key) {
                 blocker = self.hold_back(*tag, &envelope.key).or(blocker);

@@ -12,6 +12,7 @@ const WIDTHS: [Width; 14] = {
     [Short, Short, Table, Fixed(1), Fixed(1), Short, Short, Short, Short, Fixed(8), Short, Short, Short, Short]
 };
 const CONTENT_TYPE: usize = 0;
+const CONTENT_ENCODING: usize = 1;
 const HEADERS: usize = 2;
 const DELIVERY_MODE: usize = 3;
 const USER_ID: usize = 11;
@@ -52,6 +53,10 @@ impl Properties {
 
     pub(crate) fn content_type(&self) -> Option<&[u8]> {
         self.get(CONTENT_TYPE)
+    }
+
+    pub(crate) fn content_encoding(&self) -> Option<&[u8]> {
+        self.get(CONTENT_ENCODING)
     }
 
     /// The server refuses a message that names another user than the one who sends it.

@@ -43,6 +43,10 @@ impl Ledger {
         }
     }
 
+    pub(super) fn has_begun(&self) -> bool {
+        self.count > 0
+    }
+
     pub(crate) fn is_settled(&self) -> bool {
         self.open.is_empty()
     }

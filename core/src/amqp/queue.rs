@@ -250,6 +250,12 @@ impl Queue {
         })
     }
 
+    /// The server answers this only after the queue has handled every acknowledgement. Any other
+    /// request can overtake them.
+    pub(super) fn close(&self) -> Result<(), AmqpError> {
+        self.server.call(self.reading.close(200, "done".into()))
+    }
+
     /// Has the server send these again.
     pub(crate) fn give_back(&self, tags: Vec<u64>) -> Result<(), AmqpError> {
         let reject = |tag| {

@@ -99,7 +99,7 @@ pub(super) fn encode(message: &Message, out: &mut Vec<u8>) -> bool {
     out.extend((length as u32).to_le_bytes());
     let start = out.len();
     out.extend(nanoseconds(message.received_at()).to_le_bytes());
-    sized(message.topic(), out);
+    sized(message.frames().next().unwrap_or_default(), out);
     out.extend((message.frames().skip(1).count() as u32).to_le_bytes());
     for part in message.frames().skip(1) {
         sized(part, out);

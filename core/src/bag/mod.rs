@@ -3,6 +3,7 @@
 mod format;
 mod reader;
 mod recorder;
+mod records;
 mod survey;
 mod writer;
 

@@ -88,7 +88,7 @@ fn any_part_of_a_large_recording_loads_within_the_given_memory() {
     ] {
         let Part { span, bytes } = recording.part_around(time, bytes).unwrap();
         let mut reader = Reader::open(&path).unwrap();
-        reader.restrict(bytes).unwrap();
+        reader.restrict(bytes);
         let batches = std::iter::repeat_with(|| reader.next_few().unwrap());
         let loaded: Vec<Message> = batches
             .take_while(|few| !few.is_empty())
@@ -154,6 +154,42 @@ fn settings_and_commands_are_recorded_only_by_name() {
     assert_eq!(read(&path).unwrap().0, sent);
 }
 
+#[test]
+fn a_recording_inside_a_damaged_record_is_not_taken_for_records() {
+    let inner = std::fs::read(written(&numbered(3, 0)).1).unwrap();
+    let messages = [
+        Message::new(1.0, &[&b"file"[..], &inner]),
+        Message::new(2.0, &["t", "1"]),
+    ];
+    let (_folder, path) = written(&messages);
+    let whole = std::fs::read(&path).unwrap();
+    // Its length, its time, the size of its topic, its count of frames, and the size of one.
+    for at in [12, 16, 24, 32, 36] {
+        let mut bytes = whole.clone();
+        bytes[at] ^= 0x10;
+        std::fs::write(&path, bytes).unwrap();
+        assert_eq!(read(&path).unwrap().0, messages[1..], "{at}");
+    }
+}
+
+#[test]
+fn a_file_of_overlapping_false_records_is_given_up() {
+    let size = 40_000_u32;
+    let mut bytes = b"MBAG\x01\0\0\0\x01\0\0\0".to_vec();
+    while bytes.len() as u32 + 100 < size {
+        let length = size - 9 - bytes.len() as u32;
+        bytes.extend(
+            [length, 0, 0, 0, 1, length - 24]
+                .map(u32::to_le_bytes)
+                .concat(),
+        );
+    }
+    bytes.resize(size as usize, 7);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    assert!(read(file.path()).unwrap().1[0].contains("too damaged to search"));
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded())]
 
@@ -167,6 +203,19 @@ proptest! {
         let (found, warnings) = read(&path).unwrap();
         messages.remove((at - 12) / 38);
         prop_assert_eq!((found, warnings.len()), (messages, 1));
+    }
+
+    #[test]
+    fn every_whole_record_is_found_with_no_index(start in 0..8 * 38usize, length in 1..90usize, filling: u8, is_cut_out: bool) {
+        let messages = numbered(12, 0);
+        let (_folder, path) = written(&messages);
+        let mut bytes = std::fs::read(&path).unwrap()[..12 + 12 * 38].to_vec();
+        bytes.splice(12 + start..12 + start + length, vec![filling; if is_cut_out { 0 } else { length }]);
+        std::fs::write(&path, bytes).unwrap();
+        let found = read(&path).unwrap().0;
+        let untouched = (0..12).filter(|n| 38 * (n + 1) <= start || 38 * n >= start + length);
+        prop_assert!(untouched.into_iter().all(|n| found.contains(&messages[n])));
+        prop_assert!(found.iter().all(|message| messages.contains(message)));
     }
 
     #[test]

@@ -115,7 +115,7 @@ impl Writer {
         &self.missing
     }
 
-    /// Adds the index. A bag without one can be read too, but not past a damaged record.
+    /// Adds the index. A bag without one can be read too.
     pub fn finish(mut self) -> Result<(), BagError> {
         self.write_index().map_err(|cause| self.give_up(cause))?;
         self.publish()?;

@@ -79,12 +79,11 @@ impl Crossing {
         if self.from != Syntax::Amqp || self.to == Syntax::Amqp {
             return Fate::Crosses(message);
         }
-        // Agents of every version read compressed JSON.
         let topic = respelt(message.topic(), self.from, self.to);
         let Ok(payload) = wire::decode(&message).payload else {
             return Fate::Refused("There was neither JSON nor MsgPack on");
         };
-        match wire::encode(&topic, &payload, Encoding::Json) {
+        match wire::encode(&topic, &payload, Encoding::PlainJson) {
             Ok(frames) => Fate::Crosses(Message::new(message.received_at(), &frames)),
             Err(_) => Fate::Refused("Some payloads were too large on"),
         }

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use arc_swap::ArcSwap;
 
 use super::loops::{Hop, PREFIX, Route, Surroundings};
-use crate::settings::Role;
 use crate::sockets::{Bell, Monitored};
 use crate::source::{Address, JoinError, JoinOptions, Network, Publisher, Source, SourceError};
 use crate::{Cancel, Worker, amqp};
@@ -36,8 +35,8 @@ struct Connections {
     /// Its subscriptions are our announcements.
     subscriber: Monitored,
     announced: BTreeSet<Vec<u8>>,
-    /// It receives the announcements of other bridges, and never sends.
-    publisher: Publisher,
+    /// It receives the announcements of other bridges, and never sends. A bare publisher has none.
+    publisher: Option<Publisher>,
 }
 
 impl Guard {
@@ -165,20 +164,19 @@ impl End {
                 ..Route::default()
             }],
             Self::Broker(address, connections) => {
-                if connections
-                    .as_ref()
-                    .is_none_or(|it| it.publisher.has_been_disconnected())
-                {
+                if connections.as_ref().is_none_or(|it| {
+                    it.publisher
+                        .as_ref()
+                        .is_some_and(Publisher::has_been_disconnected)
+                }) {
                     *connections = None;
                     *connections = Connections::open(address, options).ok();
                 }
-                let Some(connections) = connections else {
+                let Some(publisher) = connections.as_mut().and_then(|it| it.publisher.as_mut())
+                else {
                     return Vec::new();
                 };
-                let heard = connections
-                    .publisher
-                    .subscriptions()
-                    .range(PREFIX.to_vec()..);
+                let heard = publisher.subscriptions().range(PREFIX.to_vec()..);
                 let routes = heard
                     .take_while(|it| it.starts_with(PREFIX))
                     .filter_map(|it| Route::parse(it));
@@ -206,7 +204,9 @@ impl End {
 
     fn sockets(&self) -> Option<[&zmq::Socket; 2]> {
         match self {
-            Self::Broker(_, Some(connections)) => Some(connections.publisher.sockets()),
+            Self::Broker(_, Some(connections)) => {
+                connections.publisher.as_ref().map(Publisher::sockets)
+            }
             _ => None,
         }
     }
@@ -214,11 +214,11 @@ impl End {
 
 impl Connections {
     fn open(address: &Address, options: &JoinOptions) -> Result<Box<Self>, JoinError> {
-        let network = Network::join(address, options)?;
+        let (subscriber, network) = address.listen(options)?;
         Ok(Box::new(Self {
-            subscriber: network.connect(Role::Subscriber, zmq::SUB)?,
+            subscriber,
             announced: BTreeSet::new(),
-            publisher: network.publisher()?,
+            publisher: network.as_ref().map(Network::publisher).transpose()?,
         }))
     }
 }

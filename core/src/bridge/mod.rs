@@ -1,6 +1,7 @@
 //! Relays messages between two networks, each of them MADS or AMQP.
 
 mod crossing;
+mod drops;
 mod guard;
 mod loops;
 mod relay;
@@ -11,6 +12,7 @@ use loops::Hop;
 use relay::Relay;
 
 use crate::source::{Feed, JoinOptions, Outlet, Request, Source, SourceError};
+use crate::wire::Format;
 use crate::{Cancel, amqp};
 
 /// What to relay, and between where.
@@ -25,6 +27,8 @@ pub struct Bridge {
     /// Subscriptions that choose the messages; all if there are none. MADS's commands, settings
     /// and reports of agents cross only if one of these is exactly their topic.
     pub topics: Vec<String>,
+    /// What the last frame of a message from a network as `source` is, if it is not from MADS.
+    pub format: Option<Format>,
     /// The mark, in a payload's `mads_relay_path`.
     pub id: String,
     /// How much waits, in each direction, while the far side is down. Past it the oldest go.
@@ -56,6 +60,7 @@ impl Bridge {
             destination,
             is_two_way: false,
             topics: Vec::new(),
+            format: None,
             id: format!(
                 "bridge-{:08x}",
                 crc32fast::hash((crate::host::name() + &sides.concat()).as_bytes())
@@ -136,6 +141,9 @@ impl Bridge {
         };
         let mut request = Request {
             join: options.clone(),
+            format: self
+                .format
+                .filter(|_| !is_back && matches!(from, Source::Network(_))),
             ..Request::default()
         };
         request.consumer.keeps_properties = true;

@@ -1,14 +1,15 @@
 //! One direction of a bridge, with the buffer that outlasts the far side's absence.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::crossing::{Crossing, Fate};
+use super::drops::Drops;
 use super::guard::Guard;
 use super::{Bridge, BridgeError};
 use crate::amqp::{self, AmqpError};
 use crate::source::{Feed, JoinOptions, Outlet, Source, SourceError};
-use crate::stream::{Tally, backoff};
+use crate::stream::backoff;
 use crate::wire::Message;
 
 /// This many are sent before their confirmations are waited for. After a failure they are all sent
@@ -35,7 +36,9 @@ pub(super) struct Relay<'a> {
     received: u64,
     /// Since the user was last told.
     dropped: u64,
-    tally: Tally,
+    drops: Drops,
+    /// Those that the far broker had when it went.
+    subscriptions: BTreeSet<Vec<u8>>,
     options: &'a JoinOptions,
     report: &'a (dyn Fn(&str) + Sync),
 }
@@ -63,7 +66,8 @@ impl<'a> Relay<'a> {
             max_bytes: bridge.buffer_bytes,
             received: 0,
             dropped: 0,
-            tally: Tally::default(),
+            drops: Drops::default(),
+            subscriptions: BTreeSet::new(),
             options,
             report,
         }
@@ -138,7 +142,7 @@ impl<'a> Relay<'a> {
                 self.buffered_bytes += message.footprint();
                 self.buffer.push_back((self.received, message));
             }
-            Fate::Refused(reason) => self.tally.refuse(reason, message.topic()),
+            Fate::Refused(reason) => self.drops.add_one(reason, message.topic(), self.report),
             Fate::Stays => {}
         }
         self.received += 1;
@@ -163,6 +167,7 @@ impl<'a> Relay<'a> {
             .buffer
             .len()
             .min(if self.singles > 0 { 1 } else { BATCH });
+        let is_kept_at_source = self.is_kept_at_source();
         let outlet = match &mut self.outlet {
             Ok(outlet) if count > 0 => outlet,
             Err(due) if Instant::now() >= *due => return self.reconnect(),
@@ -176,10 +181,17 @@ impl<'a> Relay<'a> {
             .buffer
             .range(..count)
             .try_for_each(|(_, message)| outlet.relay(message, is_from_exchange, place));
-        match sent.and_then(|()| outlet.flush()) {
+        let checked = sent.and_then(|()| {
+            if is_kept_at_source {
+                outlet.check_delivery()
+            } else {
+                Ok(())
+            }
+        });
+        match checked.and_then(|()| outlet.flush()) {
             Ok(tally) => {
                 self.announce_return();
-                self.tally.add(tally);
+                self.drops.add(tally, self.report);
                 self.discard(count);
                 self.singles = self.singles.saturating_sub(1);
             }
@@ -197,25 +209,32 @@ impl<'a> Relay<'a> {
 
     fn give_up_first(&mut self, reason: &str) {
         const REFUSED: &str = "The server does not take";
-        if !self.tally.has(REFUSED) {
+        if !self.drops.total.has(REFUSED) {
             let destination = self.destination;
             (self.report)(&format!(
                 "{destination} refuses a message, which is left out: {reason}."
             ));
         }
-        self.tally.refuse(REFUSED, self.buffer[0].1.topic());
+        self.drops.total.refuse(REFUSED, self.buffer[0].1.topic());
         self.discard(1);
     }
 
     fn reconnect(&mut self) {
         match Outlet::open(self.destination, self.options) {
-            Ok(outlet) => self.outlet = Ok(outlet),
+            Ok(mut outlet) => {
+                outlet.expect(std::mem::take(&mut self.subscriptions));
+                self.drops.tell_again();
+                self.outlet = Ok(outlet);
+            }
             Err(error) => self.wait_after(&error),
         }
     }
 
     fn wait_after(&mut self, error: &SourceError) {
-        if self.waits.is_none() {
+        if let Ok(outlet) = &mut self.outlet {
+            self.subscriptions = outlet.subscriptions();
+        }
+        if self.waits.is_none() && !self.options.cancel.is_cancelled() {
             let destination = self.destination;
             (self.report)(&format!(
                 "{destination} is down, so messages are kept for it: {error}."
@@ -246,8 +265,9 @@ impl<'a> Relay<'a> {
             .sum::<usize>();
     }
 
-    fn finish(self) -> Result<u64, SourceError> {
-        for warning in &self.tally.warnings() {
+    fn finish(mut self) -> Result<u64, SourceError> {
+        self.feed.close();
+        for warning in &[self.feed.take_news(), self.drops.total.warnings()].concat() {
             (self.report)(warning);
         }
         let (left, dropped) = (self.buffer.len(), self.dropped);
@@ -258,6 +278,6 @@ impl<'a> Relay<'a> {
             ));
         }
         self.outlet.ok().map(Outlet::finish).transpose()?;
-        Ok(self.tally.sent())
+        Ok(self.drops.total.sent())
     }
 }

@@ -40,7 +40,7 @@ use crate::worker::{self, Worker};
 const MAX_WAITING_COMMANDS: usize = 64;
 
 /// A command, and where its reply goes.
-type Request = (Command, oneshot::Sender<Result<(), Failure>>);
+type Request = (Command, oneshot::Sender<Result<Reply, Failure>>);
 
 /// How to run a broker, beyond what its settings file says.
 #[derive(Clone, Debug)]
@@ -54,6 +54,8 @@ pub struct Options {
     pub prefix: Prefix,
     /// The room to advertise.
     pub room: String,
+    /// Whether it binds nothing until it is told to start. Its file can be edited all the same.
+    pub starts_stopped: bool,
     /// Whether to advertise at all.
     pub discovery: bool,
     /// Consent to listen beyond this computer. Without it, a launch that would is refused.
@@ -108,6 +110,15 @@ pub enum Command {
     Panic,
 }
 
+/// What a command has done.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    /// There is no more to say.
+    Done,
+    /// The ids of the connections that a published message goes to.
+    Published(Vec<u64>),
+}
+
 /// A broker, which runs until this is dropped. Its ports are free when the drop returns.
 #[derive(Debug)]
 pub struct Broker {
@@ -125,6 +136,7 @@ impl Options {
             section: "broker".to_owned(),
             prefix: Prefix::of_this_program(),
             room: crate::discovery::DEFAULT_ROOM.to_owned(),
+            starts_stopped: false,
             discovery: true,
             may_listen_widely: false,
             encryption: None,
@@ -175,7 +187,7 @@ impl Broker {
 
     /// Returns once the command has taken effect and the status shows that, or with the reason why
     /// it has not.
-    pub fn command(&self, command: Command) -> Result<(), Failure> {
+    pub fn command(&self, command: Command) -> Result<Reply, Failure> {
         let (reply, outcome) = oneshot::channel();
         let _ = self.commands.blocking_send((command, reply));
         outcome

@@ -71,6 +71,8 @@ pub struct Refusal {
     pub reason: String,
     /// The key that it showed, if that was the reason.
     pub unknown_key: Option<PublicKey>,
+    /// Whether that key was allowed once, and has been revoked.
+    pub is_revoked: bool,
     /// How many times.
     pub attempts: u64,
     /// The last time, in seconds since the Unix epoch.
@@ -102,11 +104,11 @@ impl fmt::Display for Peer {
         let Some(agent) = &self.agent else {
             return f.write_str(&place);
         };
-        let doubt = if agent.inferred { "probably " } else { "" };
+        let doubt = if agent.inferred { ", inferred" } else { "" };
         if f.alternate() {
-            write!(f, "{doubt}{} ({place})", agent.name)
+            write!(f, "{} ({place}{doubt})", agent.name)
         } else {
-            write!(f, "{place} ({doubt}{})", agent.name)
+            write!(f, "{place} ({}{doubt})", agent.name)
         }
     }
 }
@@ -117,6 +119,7 @@ impl Refusal {
             host,
             reason: reason.to_owned(),
             unknown_key: None,
+            is_revoked: false,
             attempts: 1,
             last_at: now,
         }

@@ -51,20 +51,23 @@ impl Parquet {
         })
     }
 
-    /// An integer that `value` has to round is also given in `text`.
+    /// `text` has a string, or an integer, that `value` does not print the same as.
     pub(super) fn row(
         &mut self,
         series: &str,
         time: Option<f64>,
         number: Option<&Value>,
-        state: Option<&str>,
+        string: Option<&str>,
     ) -> io::Result<()> {
         let value = number.and_then(Value::as_point);
         let text = match (number, value) {
+            _ if let Some(string) = string => value
+                .is_none_or(|it| it.to_string() != string)
+                .then(|| string.into()),
             (Some(Value::Integer(whole)), Some(value)) if value as i128 != *whole => {
                 Some(whole.to_string().as_str().into())
             }
-            _ => state.map(ByteArray::from),
+            _ => None,
         };
         let group = &mut self.group;
         group.bytes += 100 + series.len() + text.as_ref().map_or(0, ByteArray::len);

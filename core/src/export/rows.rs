@@ -134,7 +134,12 @@ impl Column {
             });
         for (name, samples) in named {
             for sample in samples {
-                if table.row(&name, sample.time, sample.value)? {
+                if table.row_read_as(
+                    &name,
+                    sample.time,
+                    sample.value,
+                    &self.field.read(sample.value),
+                )? {
                     self.rows += 1;
                     self.untimed += u64::from(sample.time.is_none());
                 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::parquet::Parquet;
 use crate::Value;
 use crate::file::{self, Access, IfExists, NewFile};
+use crate::text::printable;
 
 /// CSV rows gather up to about this size, so that each write ends with a whole row.
 const CSV_BUFFER_BYTES: usize = 64 << 10;
@@ -23,6 +24,7 @@ pub struct Table {
     /// The rows that would outlive this program.
     safe_rows: u64,
     is_live: bool,
+    is_terminal: bool,
     snapshot_due: Instant,
 }
 
@@ -49,9 +51,12 @@ impl Table {
                 "that is the name of a recording; use .csv or .parquet",
             ));
         }
-        let output = match file::open_stream(path)? {
-            Some(stream) => Output::Stream(stream),
-            None => Output::File(NewFile::create(path, if_exists, Access::Usual)?),
+        let (output, is_terminal) = match file::open_stream(path)? {
+            Some((stream, is_terminal)) => (Output::Stream(stream), is_terminal),
+            None => (
+                Output::File(NewFile::create(path, if_exists, Access::Usual)?),
+                false,
+            ),
         };
         let format = if has_extension("parquet") {
             let scratch = match &output {
@@ -72,6 +77,7 @@ impl Table {
             rows: 0,
             safe_rows: 0,
             is_live: false,
+            is_terminal,
             snapshot_due: Instant::now(),
         })
     }
@@ -97,18 +103,39 @@ impl Table {
 
     /// Adds a row for a number or a state, and returns whether the value was either.
     pub fn row(&mut self, series: &str, time: Option<f64>, value: &Value) -> io::Result<bool> {
+        self.row_read_as(series, time, value, value)
+    }
+
+    /// The same for a value that a field has read as another, as with a decimal comma.
+    pub(super) fn row_read_as(
+        &mut self,
+        series: &str,
+        time: Option<f64>,
+        sent: &Value,
+        value: &Value,
+    ) -> io::Result<bool> {
         let (number, state) = (value.as_number(), value.as_state());
         match (&mut self.format, &number, state) {
             (_, None, None) => return Ok(false),
-            (Format::Parquet(table), ..) => table.row(series, time, number.as_ref(), state)?,
+            (Format::Parquet(table), ..) => {
+                table.row(series, time, number.as_ref(), sent.as_str().or(state))?
+            }
             (Format::Csv(table), ..) => {
-                let cell = match &number {
-                    Some(Value::Integer(whole)) => whole.to_string().into(),
-                    Some(float) => float.to_string().into(),
-                    None => as_text(state.unwrap_or_default()),
+                let cell = match (value.as_str(), &number) {
+                    (Some(text), Some(_)) => text.into(),
+                    (_, Some(Value::Integer(whole))) => whole.to_string().into(),
+                    (_, Some(float)) => float.to_string().into(),
+                    (_, None) => as_text(state.unwrap_or_default()),
                 };
+                let [series, cell] = [as_text(series), cell].map(|text| {
+                    if self.is_terminal {
+                        printable(&text).into()
+                    } else {
+                        text
+                    }
+                });
                 let time = time.map(|time| time.to_string()).unwrap_or_default();
-                table.write_record([&*as_text(series), &time, &cell])?;
+                table.write_record([&*series, &time, &cell])?;
                 if table.get_ref().len() >= CSV_BUFFER_BYTES {
                     self.write_out()?;
                 }

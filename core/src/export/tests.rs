@@ -30,7 +30,7 @@ fn csv_holds_numbers_exactly_and_text_as_text() {
     let (_folder, path) = table("a.csv");
     assert_eq!(
         std::fs::read_to_string(path).unwrap(),
-        "series,time,value\n'@t:/v,1.5,0.1\n'@t:/v,1.5,18446744073709551615\n'@t:/v,1.5,-7\n\
+        "series,time,value\n'@t:/v,1.5,0.1\n'@t:/v,1.5,18446744073709551615\n'@t:/v,1.5, -7 \n\
          '@t:/v,1.5,\"'=A1,\"\"\"\n"
     );
 }
@@ -45,7 +45,7 @@ fn parquet_keeps_in_text_what_a_double_cannot_hold() {
         .map(|row| row.unwrap().into_columns()[3].1.to_string());
     assert_eq!(
         Vec::from_iter(texts),
-        ["null", "\"18446744073709551615\"", "null", "\"=A1,\"\""]
+        ["null", "\"18446744073709551615\"", "\" -7 \"", "\"=A1,\"\""]
     );
 }
 

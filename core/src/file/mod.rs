@@ -9,6 +9,7 @@ use std::io::{self, Read as _, Seek as _, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use backon::{BlockingRetryable as _, ConstantBuilder};
 pub(crate) use path::{link_target, open_stream};
 use tempfile::TempPath;
 
@@ -87,6 +88,44 @@ pub fn update<E>(
     Err(io::Error::other("another program keeps changing it"))
 }
 
+/// Renames a file, over any other of that name. Windows refuses while a program has either open, as
+/// a virus scanner does for a moment, so there it tries for a second.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    retry_while_open(|| fs::rename(from, to))
+}
+
+fn persist_new(temporary: TempPath, target: &Path) -> io::Result<()> {
+    let mut left = Some(temporary);
+    retry_while_open(|| {
+        let outcome = left
+            .take()
+            .map_or(Ok(()), |it| it.persist_noclobber(target));
+        outcome.map_err(|refusal| {
+            left = Some(refusal.path);
+            refusal.error
+        })
+    })
+}
+
+fn retry_while_open<T>(attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    const SHARING_VIOLATION: i32 = 32;
+    let is_open = |error: &io::Error| {
+        cfg!(windows)
+            && (matches!(
+                error.kind(),
+                io::ErrorKind::PermissionDenied | io::ErrorKind::ResourceBusy
+            ) || error.raw_os_error() == Some(SHARING_VIOLATION))
+    };
+    let waits = ConstantBuilder::new()
+        .with_delay(Duration::from_millis(50))
+        .with_max_times(20);
+    attempt
+        .retry(waits)
+        .sleep(std::thread::sleep)
+        .when(is_open)
+        .call()
+}
+
 impl NewFile {
     /// Begins a file that is to be called `path`.
     pub fn create(path: &Path, if_exists: IfExists, access: Access) -> io::Result<Self> {
@@ -94,7 +133,7 @@ impl NewFile {
         if if_exists == IfExists::Refuse && target.is_file() {
             return Err(already_exists());
         }
-        let replaced = lock::existing(&target, Duration::ZERO)?;
+        let replaced = retry_while_open(|| lock::existing(&target, Duration::ZERO))?;
         Self::stage(target, replaced, access)
     }
 
@@ -137,17 +176,17 @@ impl NewFile {
         };
         self.file.sync_all()?;
         match self.replaced.take() {
-            Some(_) if !self.must_overwrite && fs::rename(&temporary, &self.target).is_ok() => {
+            Some(_) if !self.must_overwrite && rename(&temporary, &self.target).is_ok() => {
                 temporary.disable_cleanup(true);
                 Ok(())
             }
             // A file that is mounted by itself, as in a container, cannot be renamed over.
             Some(replaced) => self.overwrite(replaced),
-            None => match temporary.persist_noclobber(&self.target) {
+            None => match persist_new(temporary, &self.target) {
                 Ok(()) => Ok(()),
                 Err(_) if self.target.exists() => Err(already_exists()),
                 // Some file systems have no rename that spares an existing file.
-                Err(_kept) => self.overwrite(lock::new(&self.target, false)?),
+                Err(_) => self.overwrite(lock::new(&self.target, false)?),
             },
         }
     }

@@ -1,7 +1,7 @@
 //! What a path leads to.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal as _, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -13,16 +13,19 @@ pub(crate) fn link_target(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// Opens `path` for adding to, if it is `-`, a pipe, a device, or a descriptor that the program
-/// was started with. Replacing the file behind such a descriptor would destroy `>> log`.
-pub(crate) fn open_stream(path: &Path) -> io::Result<Option<Box<dyn Write + Send>>> {
+/// was started with. Replacing the file behind such a descriptor would destroy `>> log`. Also says
+/// whether it is a terminal.
+pub(crate) fn open_stream(path: &Path) -> io::Result<Option<(Box<dyn Write + Send>, bool)>> {
     let descriptor = links_from(path)?.iter().find_map(|it| descriptor_at(it));
     if path == Path::new("-") || descriptor == Some(1) {
-        return Ok(Some(Box::new(io::stdout())));
+        return Ok(Some((Box::new(io::stdout()), io::stdout().is_terminal())));
     }
     if descriptor.is_none() && !fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return Ok(None);
     }
-    Ok(Some(Box::new(File::options().append(true).open(path)?)))
+    let file = File::options().append(true).open(path)?;
+    let is_terminal = file.is_terminal();
+    Ok(Some((Box::new(file), is_terminal)))
 }
 
 /// Differs after nearly any write.

@@ -61,9 +61,12 @@ fn check_message(message: &Message) {
         Run::of(message),
         Epochs::read(message),
     );
-    let Ok(payload) = wire::decode(message).payload else {
-        return;
-    };
+    let whole = wire::decode_opened(message).payload;
+    assert_eq!(
+        wire::decode_selection(message, &Selection::default()).is_ok(),
+        whole.is_ok()
+    );
+    let Ok(payload) = whole else { return };
     let topic = Topic::from(message.topic());
     let example = Example::new(&topic, &payload, Some(&payload));
     let mut fields: Vec<Field> = match example.suggest(&Pointer::default()) {

@@ -1,5 +1,6 @@
 //! What a series is drawn from, and the samples that one payload gives it.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
@@ -23,6 +24,9 @@ pub struct Field {
     /// Where the values are that tell apart the senders on this topic.
     #[serde(default)]
     pub split: Vec<Pointer>,
+    /// Whether strings such as `18,5` are numbers.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub decimal_comma: bool,
 }
 
 /// When samples were taken. The default is the time of arrival.
@@ -73,7 +77,17 @@ impl Field {
             pointer,
             timing: Timing::default(),
             split: Vec::new(),
+            decimal_comma: false,
         }
+    }
+
+    /// A value as this field reads it.
+    pub fn read<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
+        let number = self
+            .decimal_comma
+            .then(|| value.as_comma_number())
+            .flatten();
+        number.map_or(Cow::Borrowed(value), |number| Cow::Owned(number.into()))
     }
 
     /// The samples in a payload, in the order in which they are written.
@@ -88,7 +102,7 @@ impl Field {
             let reading = match &self.timing.stamp {
                 Some(stamp) => payload
                     .find(stamp, indices)
-                    .and_then(|it| stamp::read(it, unit)),
+                    .and_then(|it| stamp::read(&self.read(it), unit, arrived_at)),
                 None => Some((arrived_at, None)),
             };
             let (time, unit) = reading.unzip();

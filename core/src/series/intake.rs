@@ -41,9 +41,11 @@ impl Intake {
         field.by_sender(payload, &samples, &mut self.name, |sender, samples| {
             self.unit = samples.iter().find_map(|sample| sample.unit).or(self.unit);
             let before = (self.points.len(), self.states.len());
-            let timed = samples.iter().filter_map(|it| Some((it.time?, it.value)));
+            let timed = samples
+                .iter()
+                .filter_map(|it| Some((it.time?, field.read(it.value))));
             for (index, (time, value)) in timed.enumerate() {
-                self.points.push(Point::of(time, value));
+                self.points.push(Point::of(time, &value));
                 self.states
                     .extend(value.as_state().map(|text| (index, label(text).into())));
             }

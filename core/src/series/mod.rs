@@ -5,6 +5,7 @@ pub mod analysis;
 
 mod clock;
 mod curve;
+mod dates;
 mod epochs;
 mod field;
 mod filter;

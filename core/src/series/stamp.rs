@@ -3,11 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use super::FieldError;
+use super::{FieldError, dates};
 use crate::Value;
 
 /// Further from 1970 than this, in seconds, a number is not a time: calendars end there.
@@ -97,48 +95,86 @@ impl FromStr for TimeUnit {
 
 /// The seconds that a date stands for.
 pub(crate) fn seconds_of(date: &Value) -> Option<f64> {
-    Some(read(date, None)?.0)
+    Some(read(date, None, crate::now())?.0)
 }
 
-/// The seconds that a value stands for and, if it is a number, the unit that it was read in.
-pub(super) fn read(value: &Value, unit: Option<TimeUnit>) -> Option<(f64, Option<TimeUnit>)> {
+/// The seconds that a value stands for and, if it is a number, the unit that it was read in. Of
+/// several readings it takes the one nearest to `arrived_at`.
+pub(super) fn read(
+    value: &Value,
+    unit: Option<TimeUnit>,
+    arrived_at: f64,
+) -> Option<(f64, Option<TimeUnit>)> {
     match value {
-        Value::Object(_) => {
-            let date = value.get("$date")?;
+        Value::Object(_) if let Some(date) = value.get("$date") => {
             let date = date.get("$numberLong").unwrap_or(date);
             // MongoDB's dates count milliseconds, whatever their size.
-            let (seconds, _) = read(date, Some(TimeUnit::Milliseconds))?;
+            let (seconds, _) = read(date, Some(TimeUnit::Milliseconds), arrived_at)?;
             Some((seconds, None))
         }
+        Value::Object(_) => Some((pair(value).filter(|it| it.abs() < FURTHEST)?, None)),
         Value::Text(text) | Value::Time(text) => match value.as_number() {
-            Some(number) => read(&number, unit),
-            None => Some((iso_8601(text.trim())?, None)),
+            Some(number) => read(&number, unit, arrived_at),
+            None => Some((dates::of_text(text.trim(), arrived_at)?, None)),
         },
         Value::Integer(_) | Value::Float(_) => {
-            let number = value.as_point()?;
-            let unit = unit.unwrap_or(TimeUnit::guess(number));
-            let count = unit.symbol_and_count().1;
-            let seconds = match value {
-                // Nanoseconds are past 2^53, so they are divided before they are rounded.
-                Value::Integer(whole) if number.abs() > 9e15 => {
-                    (whole / count) as f64 + (whole % count) as f64 / count as f64
-                }
-                _ => number / count as f64,
+            let counted = count(value, unit)?;
+            let calendar = match value {
+                Value::Integer(digits) if unit.is_none() => dates::of_digits(*digits, arrived_at),
+                _ => None,
             };
-            (seconds.abs() < FURTHEST).then_some((seconds, Some(unit)))
+            let is_nearer = |date: &f64| (date - arrived_at).abs() < (counted.0 - arrived_at).abs();
+            Some(
+                calendar
+                    .filter(is_nearer)
+                    .map_or(counted, |date| (date, None)),
+            )
         }
         _ => None,
     }
 }
 
-/// A time with no offset is local, as ISO 8601 says.
-fn iso_8601(text: &str) -> Option<f64> {
-    let local = || {
-        let civil: jiff::civil::DateTime = text.parse().ok()?;
-        TimeZone::system().to_timestamp(civil).ok()
+fn count(value: &Value, unit: Option<TimeUnit>) -> Option<(f64, Option<TimeUnit>)> {
+    let number = value.as_point()?;
+    let unit = unit.unwrap_or(TimeUnit::guess(number));
+    let count = unit.symbol_and_count().1;
+    let seconds = match value {
+        // Nanoseconds are past 2^53, so they are divided before they are rounded.
+        Value::Integer(whole) if number.abs() > 9e15 => {
+            (whole / count) as f64 + (whole % count) as f64 / count as f64
+        }
+        _ => number / count as f64,
     };
-    let instant: Timestamp = text.parse().ok().or_else(local)?;
-    Some(instant.as_second() as f64 + f64::from(instant.subsec_nanosecond()) / 1e9)
+    (seconds.abs() < FURTHEST).then_some((seconds, Some(unit)))
+}
+
+/// Whole seconds and their fraction, as ROS, Protocol Buffers, C and Rust name them.
+fn pair(value: &Value) -> Option<f64> {
+    const WHOLE: [&str; 6] = [
+        "sec",
+        "secs",
+        "seconds",
+        "_seconds",
+        "tv_sec",
+        "secs_since_epoch",
+    ];
+    const NANOS: [&str; 8] = [
+        "nanosec",
+        "nsec",
+        "nsecs",
+        "nanos",
+        "nanoseconds",
+        "_nanoseconds",
+        "tv_nsec",
+        "nanos_since_epoch",
+    ];
+    const MICROS: [&str; 3] = ["usec", "usecs", "tv_usec"];
+    let part = |keys: &[&str]| keys.iter().find_map(|key| value.get(key)?.as_point());
+    let fraction = part(&NANOS)
+        .map(|it| it / 1e9)
+        .or_else(|| Some(part(&MICROS)? / 1e6));
+    // Protocol Buffers leave out a zero. Any other key means that this is something else.
+    Some(part(&WHOLE)? + fraction.or((value.entries().len() == 1).then_some(0.0))?)
 }
 
 #[cfg(test)]
@@ -146,7 +182,12 @@ mod tests {
     use super::*;
 
     fn seconds(json: &str, unit: Option<TimeUnit>) -> Option<f64> {
-        read(&crate::wire::parse_json(json.as_bytes()).unwrap(), unit).map(|(seconds, _)| seconds)
+        read(
+            &crate::wire::parse_json(json.as_bytes()).unwrap(),
+            unit,
+            1.75e9,
+        )
+        .map(|(seconds, _)| seconds)
     }
 
     #[test]
@@ -159,6 +200,9 @@ mod tests {
             r#""1750000000500""#,
             r#""2025-06-15T15:06:40.5Z""#,
             r#""2025-06-15 17:06:40.5+02:00""#,
+            r#"{"sec":1750000000,"nanosec":500000000}"#,
+            r#"{"seconds":"1750000000","nanos":500000000}"#,
+            r#"{"tv_sec":1750000000,"tv_usec":500000}"#,
             r#"{"$date":"2025-06-15T17:06:40.500+0200"}"#,
             r#"{"$date":{"$numberLong":"1750000000500"}}"#,
         ] {
@@ -173,7 +217,16 @@ mod tests {
             Some(481.22)
         );
         assert_eq!(seconds(r#"{"$date":500}"#, None), Some(0.5));
-        for json in ["true", "null", "NaN", "1e300", "-1e12", r#""noon""#, "[1]"] {
+        for json in [
+            "true",
+            "null",
+            "NaN",
+            "1e300",
+            "-1e12",
+            r#""noon""#,
+            "[1]",
+            r#"{"min":3,"sec":4}"#,
+        ] {
             assert_eq!(seconds(json, None), None, "{json}");
         }
     }

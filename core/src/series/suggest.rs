@@ -62,7 +62,7 @@ impl<'a> Example<'a> {
 
     /// The guess for the value at `place`, which has no `*`.
     pub fn suggest(&self, place: &Pointer) -> Suggestion {
-        match place.find(self.payload) {
+        match place.find(self.payload).map(Value::opened) {
             Some(tensor) if is_tensor(tensor) => Suggestion::Grid(self.field(place.child("data"))),
             Some(Value::Array(items)) if self.is_grid(place, items) => {
                 Suggestion::Grid(self.field(place.clone()))
@@ -128,7 +128,7 @@ impl<'a> Example<'a> {
             return;
         }
         *effort -= 1;
-        match value {
+        match value.opened() {
             Value::Object(_) if is_tensor(value) => {}
             Value::Object(entries) => {
                 for (key, child) in entries.iter().take(SEARCHED) {
@@ -167,7 +167,7 @@ impl<'a> Example<'a> {
         let steps = place.steps();
         let unrolled = (0..steps.len()).find_map(|depth| {
             let array: Pointer = steps[..depth].iter().collect();
-            let Value::Array(items) = array.find(self.payload)? else {
+            let Value::Array(items) = array.find(self.payload)?.opened() else {
                 return None;
             };
             let timing = self.batch(&array, items, is_taken_whole)?;
@@ -214,6 +214,7 @@ impl<'a> Example<'a> {
                 stamp::read(
                     pointer.find_in_step(payload, &[index])?,
                     Some(TimeUnit::Nanoseconds),
+                    0.0,
                 )?
                 .0,
             )
@@ -276,7 +277,7 @@ fn search<'a>(payload: &'a Value, start: Pointer, mut visit: impl FnMut(&Pointer
     let mut found = Vec::from_iter(start.find(payload).map(|value| (start, value)));
     let mut next: usize = 0;
     while let Some((place, value)) = found.get(next).cloned() {
-        visit(&place, value);
+        visit(&place, value.opened());
         let entries = value
             .entries()
             .iter()
@@ -290,7 +291,7 @@ fn search<'a>(payload: &'a Value, start: Pointer, mut visit: impl FnMut(&Pointer
 fn timing(pointer: Pointer, example: &Value) -> Option<Timing> {
     let key = pointer.last_key().unwrap_or_default();
     let (unit, replaces) = (TimeUnit::of_key(key), key.eq_ignore_ascii_case("timeindex"));
-    let (seconds, _) = stamp::read(example, unit)?;
+    let (seconds, _) = stamp::read(example, unit, crate::now())?;
     Some(Timing {
         stamp: Some(pointer),
         unit,

@@ -3,7 +3,8 @@
 use toml_edit::Item;
 
 use super::edit::{dotted, wrong_kind};
-use super::{EditError, SectionKind, Settings, toml_string};
+use super::{EditError, Routing, SectionKind, Settings, toml_string};
+use crate::topic::Subscription;
 
 /// What a new agent's section starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +60,75 @@ impl Settings {
             Some(topic) if topic.as_str().is_some() => Ok(renamed),
             Some(_) => Err(wrong_kind(&[name, "pub_topic"], "text")),
         }
+    }
+
+    /// Removes an agent's section, and the comment that touches its header.
+    pub(crate) fn delete_agent(&self, name: &str) -> Result<Self, EditError> {
+        self.check_agent(name)?;
+        let mut lines = Vec::from_iter(self.comment_above(&[name]));
+        if let Some(section) = self.item(&[name]) {
+            self.lines_of(section, &mut lines);
+        }
+        // One empty line is enough between its neighbours.
+        if let Some(last) = lines.last_mut() {
+            let next = self.line_end_at(last.end);
+            if self.body()[last.end..next].trim().is_empty() {
+                last.end = next;
+            }
+        }
+        self.splice(
+            lines
+                .into_iter()
+                .map(|range| (range, String::new()))
+                .collect(),
+        )
+    }
+
+    /// Renames a topic for its publishers, and for each agent that would no longer receive it.
+    pub(crate) fn rename_topic(&self, name: &str, new_name: &str) -> Result<Self, EditError> {
+        if new_name.is_empty() || new_name.contains(['+', '#']) {
+            return Err(wrong_kind(&[new_name], "a name that a topic can have"));
+        }
+        let (routing, mut settings) = (Routing::of(self), self.clone());
+        let set = |settings: &Self, path: &[&str], text: &str| {
+            settings.set(path, &toml_string(text, settings.source_of(path)))
+        };
+        for agent in &routing.agents {
+            let key = [agent.name.as_str(), "sub_topic"];
+            if agent.publishes.as_deref() == Some(name) {
+                settings = set(&settings, &[&agent.name, "pub_topic"], new_name)?;
+            }
+            // A subscription that also brings other topics stays.
+            let is_for_it_alone = |it: &Subscription| {
+                it.text().trim_end_matches("/#") == name
+                    && !routing
+                        .topics()
+                        .any(|other| other != name && it.matches(other.as_bytes()))
+            };
+            settings = match agent.subscriptions.iter().position(is_for_it_alone) {
+                Some(at) => {
+                    let (index, text) = (
+                        at.to_string(),
+                        agent.subscriptions[at].text().replacen(name, new_name, 1),
+                    );
+                    let item = [key[0], key[1], &index];
+                    set(
+                        &settings,
+                        if settings.get(&item).is_some() {
+                            &item
+                        } else {
+                            &key
+                        },
+                        &text,
+                    )?
+                }
+                None if agent.receives(name.as_bytes()) && !agent.receives(new_name.as_bytes()) => {
+                    settings.push_item(&key, &toml_string(new_name, None))?
+                }
+                None => settings,
+            };
+        }
+        Ok(settings)
     }
 
     /// Where MADS's own editor has placed an agent: `pos` in the `#@` comment under its header.
@@ -201,6 +271,22 @@ mod tests {
                 "{name} to {new_name}"
             );
         }
+    }
+
+    #[test]
+    fn a_renamed_topic_keeps_its_receivers() {
+        let before = "[t]\n[u]\npub_topic = 'ux'\n[a]\nsub_topic = 't'\n[b]\nsub_topic = ['x', 't/#']\n\
+                      [c]\nsub_topic = ['+']\n[d]\nsub_topic = ['']\n";
+        let after = "[t]\npub_topic = \"n/1\"\n[u]\npub_topic = 'ux'\n[a]\nsub_topic = 'n/1'\n[b]\nsub_topic = ['x', 'n/1/#']\n\
+                     [c]\nsub_topic = ['+', \"n/1\"]\n[d]\nsub_topic = ['']\n";
+        assert_eq!(
+            Settings::parse(before)
+                .unwrap()
+                .rename_topic("t", "n/1")
+                .unwrap()
+                .text(),
+            after
+        );
     }
 
     #[test]

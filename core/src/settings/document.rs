@@ -8,6 +8,7 @@ use toml_edit::{Document, Item};
 
 use super::{SyntaxError, Tag, limits};
 use crate::Value;
+use crate::wire::Encoding;
 
 /// Valid TOML, with the exact text that it came from. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -89,7 +90,7 @@ impl Settings {
     }
 
     /// The line of a key, an item or a section's header, counted from 1.
-    pub(crate) fn line_of(&self, path: &[&str]) -> Option<usize> {
+    pub fn line_of(&self, path: &[&str]) -> Option<usize> {
         let span = self.key_span(path).or_else(|| self.item(path)?.span())?;
         Some(1 + self.0.line_ends.partition_point(|&end| end < span.start))
     }
@@ -120,6 +121,21 @@ impl Settings {
             .and_then(Value::as_i64);
         let usable = written.and_then(|fps| u32::try_from(fps).ok());
         usable.filter(|&fps| fps > 0).unwrap_or(25)
+    }
+
+    /// The form in which the agent of that section publishes. Unless its own keys or `[agents]`
+    /// say otherwise, it is the one that agents of every version read.
+    pub fn encoding_of(&self, section: &str) -> Encoding {
+        let text = |section: &str, key: &str| self.get(&[section, key])?.as_str();
+        let own_format = text(section, "wire_format").filter(|_| section != "agents");
+        match (
+            own_format,
+            text(section, "compression").or(text("agents", "compression")),
+        ) {
+            (Some("msgpack" | "MsgPack"), _) => Encoding::MsgPack,
+            (_, Some("none")) => Encoding::PlainJson,
+            _ => Encoding::Json,
+        }
     }
 
     pub(super) fn item(&self, path: &[&str]) -> Option<&Item> {

@@ -38,6 +38,11 @@ pub enum Edit {
         name: String,
         new_name: String,
     },
+    DeleteAgent(String),
+    RenameTopic {
+        name: String,
+        new_name: String,
+    },
     Fix(Fix),
     /// The whole of [`Draft::plain_text`], after typing in it.
     Type(String),
@@ -63,6 +68,8 @@ pub struct Draft {
     findings: Vec<Finding>,
     /// Of the last draft that was valid.
     routing: Routing,
+    /// The topics in the traffic, which count as published.
+    live_topics: Vec<String>,
     /// Rises with each change of the draft, or of what is saved.
     revision: u64,
     undo: VecDeque<String>,
@@ -93,6 +100,7 @@ impl Draft {
         Self {
             routing: parsed.as_ref().map(Routing::of).unwrap_or_default(),
             findings: check(parsed.as_ref()),
+            live_topics: Vec::new(),
             parsed,
             saved: text.clone(),
             text,
@@ -115,6 +123,23 @@ impl Draft {
     /// What is wrong with it.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// The topics that count as published, whether or not a section declares them.
+    pub fn live_topics(&self) -> &[String] {
+        &self.live_topics
+    }
+
+    /// Changes those, and checks again.
+    pub fn set_live_topics(&mut self, topics: &[String]) {
+        self.live_topics = topics
+            .iter()
+            .filter(|it| !crate::topic::is_reserved(it))
+            .cloned()
+            .collect();
+        if let Ok(settings) = &self.parsed {
+            self.findings = check_routed(settings, &self.routing, &self.live_topics);
+        }
     }
 
     /// The text with its edits.
@@ -238,6 +263,8 @@ impl Draft {
             Edit::AddAgent(name, template) => settings()?.add_agent(&name, template)?,
             Edit::DuplicateAgent { name, copy } => settings()?.duplicate_agent(&name, &copy)?,
             Edit::RenameAgent { name, new_name } => settings()?.rename_agent(&name, &new_name)?,
+            Edit::DeleteAgent(name) => settings()?.delete_agent(&name)?,
+            Edit::RenameTopic { name, new_name } => settings()?.rename_topic(&name, &new_name)?,
             Edit::Fix(fix) => return Ok(Some(fix.apply(&self.text)?.into())),
             Edit::Type(plain) => {
                 return Ok(Some(retyped(&self.text, &self.plain_text(), &plain).into()));
@@ -288,7 +315,7 @@ impl Draft {
         self.findings = match &self.parsed {
             Ok(settings) => {
                 self.routing = Routing::of(settings);
-                check_routed(settings, &self.routing)
+                check_routed(settings, &self.routing, &self.live_topics)
             }
             Err(error) => check(Err(error)),
         };

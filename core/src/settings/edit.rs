@@ -320,7 +320,7 @@ impl Settings {
     }
 
     /// The whole lines that hold an item. Comments above a header are not among them.
-    fn lines_of(&self, item: &Item, lines: &mut Vec<Range<usize>>) {
+    pub(super) fn lines_of(&self, item: &Item, lines: &mut Vec<Range<usize>>) {
         let whole = |span: Range<usize>| self.line_start_at(span.start)..self.line_end_at(span.end);
         let tables: Vec<&Table> = match item {
             Item::Table(table) => vec![table],

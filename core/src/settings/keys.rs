@@ -210,7 +210,7 @@ const SOCKET: &[Row] = &[
 
 #[rustfmt::skip]
 const TOPICS: &[Row] = &[
-    ("pub_topic", Topic, "", "The topic that this agent publishes on. Absent, it is the agent's name; empty, it publishes nothing."),
+    ("pub_topic", Topic, "", "The topic that this agent publishes on. Without this key, the topic is the agent's name. With an empty text, the agent publishes nothing."),
     ("sub_topic", Subscriptions, "[]", "What this agent receives: every topic that begins with one of these, or fits one with + or #."),
 ];
 

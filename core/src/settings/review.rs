@@ -64,8 +64,9 @@ pub fn diff(old: &str, new: &str) -> Vec<DiffLine> {
     lines
 }
 
-/// A sentence for each consequence; there is always one. `running` are the connected agents.
-pub fn effects(saved: &str, draft: &Settings, running: &[&str]) -> Vec<String> {
+/// A sentence for each consequence; there is always one. `running` are the connected agents,
+/// and `live` the topics in the traffic.
+pub fn effects(saved: &str, draft: &Settings, running: &[&str], live: &[String]) -> Vec<String> {
     let mut sentences: Vec<String> = Vec::new();
     let errors = check(Ok(draft))
         .iter()
@@ -87,7 +88,7 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str]) -> Vec<String> {
     if BrokerConfig::of(&saved, "broker")
         .is_ok_and(|(config, _)| config.needs_relaunch_for(draft, "broker"))
     {
-        sentences.push("The broker needs a relaunch to take this up.".to_owned());
+        sentences.push("The broker needs a relaunch to apply this.".to_owned());
     }
     let (orphaned, kept): (Vec<&str>, Vec<&str>) = running
         .iter()
@@ -96,10 +97,10 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str]) -> Vec<String> {
         .into_iter()
         .filter(|name| differs(&["agents"]) || differs(&[name]))
         .collect();
-    let (before, after) = (routes(&saved), routes(draft));
+    let (before, after) = (routes(&saved, live), routes(draft, live));
     let lists = [
         (
-            "Running agents that need a restart to take this up",
+            "Running agents that need a restart to apply this",
             text::list(outdated, MOST_NAMED),
         ),
         (
@@ -128,7 +129,7 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str]) -> Vec<String> {
 }
 
 /// Such as `oven → logger`, for each topic and each agent that receives it.
-fn routes(settings: &Settings) -> BTreeSet<String> {
+fn routes(settings: &Settings, live: &[String]) -> BTreeSet<String> {
     let routing = Routing::of(settings);
     let (names, subscriptions): (Vec<&str>, Vec<_>) = routing
         .agents
@@ -146,6 +147,7 @@ fn routes(settings: &Settings) -> BTreeSet<String> {
     };
     routing
         .topics()
+        .chain(live.iter().map(String::as_str))
         .collect::<BTreeSet<_>>()
         .into_iter()
         .flat_map(of_topic)
@@ -162,7 +164,7 @@ mod tests {
     #[track_caller]
     fn check(old: &str, new: &str, expected: &[&str]) {
         let draft = Settings::parse(SAVED.replace(old, new)).unwrap();
-        let found = effects(SAVED, &draft, &["oven", "plot"]);
+        let found = effects(SAVED, &draft, &["oven", "plot"], &["sensor".into()]);
         assert_eq!(found.len(), expected.len(), "{found:?}");
         assert!(
             found
@@ -174,7 +176,7 @@ mod tests {
     }
 
     #[test]
-    fn a_relaunch_is_announced_only_for_what_the_broker_would_take_up() {
+    fn a_relaunch_is_announced_only_for_what_the_broker_would_apply() {
         check(
             "[broker]",
             "[broker]\nipc = true",
@@ -183,18 +185,23 @@ mod tests {
         check(
             "[broker]",
             "[broker]\nipc = false",
-            &["a relaunch to take this up."],
+            &["a relaunch to apply this."],
         );
     }
 
     #[test]
     fn effects_name_the_running_agents_and_the_routes() {
+        check(
+            "[door]",
+            "[door]\nsub_topic = 'sens'",
+            &["New routes: sensor → door."],
+        );
         check("[door]", "[door] # note\nx = 1", &["no route is affected."]);
         check(
             "['oven']",
             "['door']",
             &[
-                "take this up: plot.",
+                "apply this: plot.",
                 "New routes: door → plot.",
                 "end: oven → plot.",
             ],
@@ -202,7 +209,7 @@ mod tests {
         check(
             "[agents]",
             "[agents]\ntimecode_fps = 50",
-            &["a relaunch to take this up.", "up: oven, plot."],
+            &["a relaunch to apply this.", "this: oven, plot."],
         );
         check(
             "[oven]",

@@ -22,6 +22,8 @@ pub struct Agent {
     pub name: String,
     /// Its `pub_topic`, which defaults to its name. An empty one means that it publishes nothing.
     pub publishes: Option<String>,
+    /// Whether it has a `pub_topic`, and so is meant to publish.
+    pub declares_topic: bool,
     /// Its `sub_topic` entries.
     pub subscriptions: Vec<Subscription>,
 }
@@ -49,6 +51,7 @@ impl Agent {
         (settings.kind_of(name) == SectionKind::Agent).then(|| Self {
             name: name.to_owned(),
             publishes: (!topic.is_empty()).then(|| topic.to_owned()),
+            declares_topic: section.get("pub_topic").is_some(),
             subscriptions: entries
                 .unwrap_or_default()
                 .into_iter()

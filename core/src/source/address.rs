@@ -65,13 +65,15 @@ impl fmt::Display for Source {
     }
 }
 
-/// A broker to connect to.
+/// A broker to connect to, or a publisher to listen to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Address {
     /// By the address of its settings socket.
     Uri(Endpoint),
     /// By the room that it advertises.
     Room(String),
+    /// A bound publisher, or a broker's backend. It serves no settings, and takes no messages.
+    Publisher(Endpoint),
 }
 
 impl From<Endpoint> for Address {
@@ -80,7 +82,7 @@ impl From<Endpoint> for Address {
     }
 }
 
-/// Reads `room:NAME`, `tcp://host:port`, `ipc://path`, `host:port` or `host`.
+/// Reads `room:NAME`, `tcp://host:port`, `ipc://path`, `host:port`, `host` or `sub://host:port`.
 impl FromStr for Address {
     type Err = EndpointError;
 
@@ -93,6 +95,10 @@ impl FromStr for Address {
                 room
             };
             return Ok(Self::Room(name.to_owned()));
+        }
+        if let Some(place) = text.strip_prefix("sub://") {
+            let endpoint: Endpoint = format!("tcp://{}", place.trim_end_matches('/')).parse()?;
+            return Ok(Self::Publisher(endpoint.seen_from_here()));
         }
         let rest = text
             .strip_prefix("tcp://")
@@ -116,6 +122,7 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Uri(endpoint) => endpoint.fmt(f),
+            Self::Publisher(at) => f.write_str(&at.to_string().replacen("tcp", "sub", 1)),
             Self::Room(name) => write!(f, "room:{name}"),
         }
     }
@@ -136,11 +143,12 @@ mod tests {
             ("ipc:///run/s.ipc", "ipc:///run/s.ipc"),
             ("room:lab 2", "room:lab 2"),
             ("room:", "room:mads"),
+            ("sub://arm:5556/", "sub://arm:5556"),
         ];
         for (text, full) in cases {
             assert_eq!(text.parse::<Address>().unwrap().to_string(), full);
         }
-        for text in ["", "http://rig", "rig:port", "a b"] {
+        for text in ["", "http://rig", "rig:port", "a b", "sub://arm"] {
             assert!(text.parse::<Address>().is_err(), "{text}");
         }
     }

@@ -8,6 +8,7 @@ use crate::amqp::{Consumer, ConsumerOptions};
 use crate::bag::{BagError, Reader};
 use crate::stream::{Inlet, Link, LinkCell};
 use crate::topic::{Subscription, Syntax, Watch};
+use crate::wire::Format;
 use crate::{Elapsed, Progress, Waker, Worker};
 
 /// What is wanted of a source.
@@ -19,6 +20,8 @@ pub struct Request {
     pub join: JoinOptions,
     /// For an exchange.
     pub consumer: ConsumerOptions,
+    /// For a [`Feed`](super::Feed): what each message's last frame is, if it is not from MADS.
+    pub format: Option<Format>,
     /// Of a recording, only these bytes, as its survey gave them.
     pub part: Option<Range<u64>>,
     /// Of a recording, only this many seconds from its first message.
@@ -30,7 +33,7 @@ pub struct Request {
 #[derive(Debug)]
 pub struct Connection {
     transport: Transport,
-    link: LinkCell,
+    pub(super) link: LinkCell,
 }
 
 #[derive(Debug)]
@@ -125,6 +128,11 @@ impl Connection {
         }
     }
 
+    /// Returns once its thread has ended, and the last acknowledgements are confirmed.
+    pub(super) fn close(&mut self) {
+        self.transport = Transport::Closed;
+    }
+
     /// Takes no more messages. Those that were taken can still be confirmed.
     pub(super) fn stop(&mut self) {
         match &self.transport {
@@ -151,7 +159,7 @@ fn read(
 ) -> Result<(), BagError> {
     let mut reader = Reader::open(path)?;
     if let Some(part) = &request.part {
-        reader.restrict(part.clone())?;
+        reader.restrict(part.clone());
     }
     link.set(Link::UP);
     let (watch, mut elapsed) = (watch(&request.topics), Elapsed::default());

@@ -33,7 +33,15 @@ impl JoinOptions {
     }
 
     pub(super) fn ask(&self, at: &Endpoint, frames: &[&[u8]]) -> Result<Vec<Vec<u8>>, JoinError> {
-        let mut client = self.connect(at, zmq::REQ)?;
+        self.ask_over(&mut self.connect(at, zmq::REQ)?, at, frames)
+    }
+
+    pub(super) fn ask_over(
+        &self,
+        client: &mut Monitored,
+        at: &Endpoint,
+        frames: &[&[u8]],
+    ) -> Result<Vec<Vec<u8>>, JoinError> {
         sockets::send(
             &mut client.socket,
             frames.iter().map(|&frame| frame.into()).collect(),

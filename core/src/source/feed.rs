@@ -1,17 +1,22 @@
-//! Every message of a source, for a job that must skip none.
+//! Every message of a source, for a job that must skip none unsaid.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Select};
 
 use super::{Connection, JoinError, Request, Source, SourceError};
-use crate::stream::{Link, Stream};
-use crate::wire::Message;
+use crate::stream::{Arrived, Link, Stream};
+use crate::text::counted;
+use crate::wire::{Format, Message};
 use crate::{Cancel, Waker};
 
 /// A file can wait, so little of it is read ahead.
 const RECORDING_READ_AHEAD: usize = 2 << 20;
-const DOWN: &str = "The source is gone, and is being waited for";
+/// libzmq bounds its queue in messages of any size, so it is always emptied into this much.
+const NETWORK_BUFFER: usize = 256 << 20;
+/// Missing messages are reported no more often than this.
+const REPORT_PERIOD: Duration = Duration::from_secs(1);
+const DOWN: &str = "The source is gone, and messages may be missing until it is back";
 const FULL: &str = "Messages may be getting lost";
 
 /// Messages from a network or an exchange as they come, or from a recording as fast as they are
@@ -25,6 +30,10 @@ pub struct Feed {
     is_listening: bool,
     /// What was last said about a connection that is down or behind.
     trouble: Option<&'static str>,
+    /// How many outages and missing messages have been reported, and when the last of the latter.
+    outages: u64,
+    missing: (u64, Instant),
+    format: Option<Format>,
     news: Vec<String>,
 }
 
@@ -33,7 +42,8 @@ impl Feed {
     pub fn open(source: &Source, request: &Request) -> Result<Self, SourceError> {
         let (inlet, stream) = match source {
             Source::Recording(_) => Stream::lossless_up_to(RECORDING_READ_AHEAD),
-            _ => Stream::lossless(),
+            Source::Network(_) => Stream::lossy_up_to(NETWORK_BUFFER),
+            Source::Exchange(_) => Stream::lossless(),
         };
         let (waker, link_changes) = Waker::channel();
         let cancel = request.join.cancel.clone();
@@ -55,6 +65,9 @@ impl Feed {
                 cancel,
                 is_listening: true,
                 trouble: None,
+                outages: 0,
+                missing: (0, Instant::now()),
+                format: request.format,
                 news: Vec::new(),
             }),
         }
@@ -71,13 +84,18 @@ impl Feed {
             let _ = select.ready_timeout(timeout);
         }
         let _ = self.link_changes.try_recv();
-        let link = self.connection.link();
-        self.follow(&link);
+        let link = self.follow_link();
+        if self.missing.1.elapsed() >= REPORT_PERIOD || !self.is_listening {
+            self.report_missing();
+        }
         if self.cancel.is_cancelled() {
             self.stop_listening();
         }
         match (self.stream.try_receive(), link) {
-            (Ok(arrived), _) => Ok(Some(arrived.messages)),
+            (Ok(Arrived { mut messages, .. }), _) => {
+                messages.iter_mut().for_each(|it| it.declare(self.format));
+                Ok(Some(messages))
+            }
             _ if self.is_listening => Ok(Some(Vec::new())),
             (_, Link::Failed(reason)) => Err(SourceError::Link(reason)),
             _ => Ok(None),
@@ -95,6 +113,12 @@ impl Feed {
     pub fn stop_listening(&mut self) {
         self.is_listening = false;
         self.connection.stop();
+        self.report_missing();
+    }
+
+    /// Ends the connection. Only news is left, such as that an acknowledgement was not confirmed.
+    pub fn close(&mut self) {
+        self.connection.close();
     }
 
     /// What the user should know since the last call, such as damage or a lost connection.
@@ -109,6 +133,36 @@ impl Feed {
     /// For a recording, the share of it that has been read.
     pub fn progress(&self) -> Option<f64> {
         self.connection.progress()
+    }
+
+    fn report_missing(&mut self) {
+        let (count, (told, _)) = (self.stream.skipped(), self.missing);
+        if count > told {
+            self.missing = (count, Instant::now());
+            let (count, mib) = (
+                counted((count - told) as usize, "message"),
+                NETWORK_BUFFER >> 20,
+            );
+            self.news.push(format!(
+                "{count} missing: more than {mib} MiB were waiting to be read."
+            ));
+        }
+    }
+
+    fn follow_link(&mut self) -> Link {
+        let (link, outages) = self.connection.link.with_outages();
+        let is_new_outage = matches!(link, Link::Down(_)) && self.trouble != Some(DOWN);
+        // These began and ended while nobody was asking.
+        let unseen = (outages - std::mem::replace(&mut self.outages, outages))
+            .saturating_sub(is_new_outage.into());
+        if unseen > 0 {
+            let times = counted(unseen as usize, "time");
+            self.news.push(format!(
+                "The connection was lost {times}, so messages may be missing."
+            ));
+        }
+        self.follow(&link);
+        link
     }
 
     fn follow(&mut self, link: &Link) {

@@ -50,6 +50,8 @@ pub enum JoinError {
     BadAddress(#[from] EndpointError),
     #[error("cannot connect to {at}: {reason}")]
     Unreachable { at: Endpoint, reason: String },
+    #[error("{0} can only be listened to, and this takes a broker")]
+    OnlyPublishes(Address),
     #[error("cancelled")]
     Cancelled,
     #[error(transparent)]
@@ -89,6 +91,7 @@ impl Network {
         let uri = match address {
             Address::Uri(endpoint) => endpoint.clone(),
             Address::Room(room) => options.find_room(room)?,
+            Address::Publisher(_) => return Err(JoinError::OnlyPublishes(address.clone())),
         };
         let ask =
             |version: &[u8]| options.ask(&uri, &[version, b"settings", options.name.as_bytes()]);
@@ -121,6 +124,11 @@ impl Network {
     /// The settings, as they were when the network was joined.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The form that its settings ask publishers for.
+    pub fn encoding(&self) -> crate::wire::Encoding {
+        self.settings.encoding_of("agents")
     }
 
     pub(crate) fn version(&self) -> &str {

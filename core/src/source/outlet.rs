@@ -1,16 +1,22 @@
 //! Publishes messages so that none is lost unnoticed.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::time::{Duration, Instant};
 
+use super::publisher::prefix_of;
 use super::{JoinError, JoinOptions, Network, Publisher, Source, SourceError, Tally};
 use crate::Value;
 use crate::amqp::Producer;
+use crate::sockets::{Bell, Monitored};
 use crate::stream::NO_SUBSCRIBER;
 use crate::wire::{self, Encoding, Message};
 
 /// A broker passes on its subscriptions right after the handshake, but never says "that is all".
 const SUBSCRIPTION_WAIT: Duration = Duration::from_secs(1);
+
+/// How long subscribers have to return to a broker that has started again.
+const RETURN_WAIT: Duration = Duration::from_secs(30);
 
 /// A connection for publishing, which waits where a plain publisher would drop.
 pub struct Outlet {
@@ -25,9 +31,12 @@ enum Way {
 
 struct Frontend {
     publisher: Publisher,
-    timecode_fps: u32,
-    options: JoinOptions,
+    network: Network,
     opened_at: Instant,
+    /// The subscriptions of before an outage that have not returned yet.
+    awaited: BTreeSet<Vec<u8>>,
+    /// A connection to the settings socket, once it is needed.
+    probe: Option<Monitored>,
 }
 
 impl Outlet {
@@ -38,9 +47,10 @@ impl Outlet {
                 let network = Network::join(address, options)?;
                 Way::Broker(Box::new(Frontend {
                     publisher: network.publisher()?,
-                    timecode_fps: network.settings().timecode_fps(),
-                    options: options.clone(),
+                    network,
                     opened_at: Instant::now(),
+                    awaited: BTreeSet::new(),
+                    probe: None,
                 }))
             }
             Source::Exchange(exchange) => Way::Exchange(Box::new(Producer::open(
@@ -54,6 +64,14 @@ impl Outlet {
         Ok(Self { way, tally })
     }
 
+    /// The form that the destination's settings ask for.
+    pub fn encoding(&self) -> Encoding {
+        match &self.way {
+            Way::Broker(frontend) => frontend.network.encoding(),
+            Way::Exchange(_) => Encoding::PlainJson,
+        }
+    }
+
     /// Sends a payload. To a MADS broker it goes as from an agent, with its time and host.
     pub fn publish(
         &mut self,
@@ -63,7 +81,7 @@ impl Outlet {
     ) -> Result<(), SourceError> {
         match &mut self.way {
             Way::Broker(frontend) => {
-                wire::stamp(&mut payload, frontend.timecode_fps);
+                wire::stamp(&mut payload, frontend.network.settings().timecode_fps());
                 self.send(&Message::new(
                     crate::now(),
                     &wire::encode(topic.as_bytes(), &payload, encoding)
@@ -86,7 +104,8 @@ impl Outlet {
     }
 
     /// Sends for a bridge. On an exchange, the message is marked as having been at `place`, and one
-    /// that `is_from_exchange` keeps its key, properties and body.
+    /// that `is_from_exchange` keeps its key, properties and body. For a broker, such a one must end in
+    /// JSON text, which goes in the form that the settings ask for.
     pub(crate) fn relay(
         &mut self,
         message: &Message,
@@ -94,6 +113,18 @@ impl Outlet {
         place: &str,
     ) -> Result<(), SourceError> {
         match &mut self.way {
+            Way::Broker(frontend) if is_from_exchange => {
+                let (json, compresses) = (
+                    message.frames().last().unwrap_or_default(),
+                    frontend.network.encoding() == Encoding::Json,
+                );
+                let frames = wire::encode_json(message.topic(), json, compresses)
+                    .map_err(io::Error::other)?;
+                frontend.send(
+                    &Message::new(message.received_at(), &frames),
+                    &mut self.tally,
+                )
+            }
             Way::Broker(frontend) => frontend.send(message, &mut self.tally),
             Way::Exchange(producer) if is_from_exchange => {
                 Ok(producer.forward(message, place, &mut self.tally)?)
@@ -112,27 +143,94 @@ impl Outlet {
         Ok(std::mem::take(&mut self.tally))
     }
 
+    /// A broker confirms nothing. The nearest thing is that it still answers after what was sent,
+    /// and has not dropped the connection.
+    pub(crate) fn check_delivery(&mut self) -> Result<(), SourceError> {
+        let Way::Broker(frontend) = &mut self.way else {
+            return Ok(());
+        };
+        let (options, uri) = (&frontend.network.options, frontend.network.uri());
+        let mut probe = frontend
+            .probe
+            .take()
+            .map_or_else(|| options.connect(uri, zmq::REQ), Ok)?;
+        options.ask_over(
+            &mut probe,
+            uri,
+            &[frontend.network.version().as_bytes(), b"clock"],
+        )?;
+        frontend.probe = Some(probe);
+        frontend.publisher.subscriptions();
+        Ok(frontend.check_connection()?)
+    }
+
+    /// The subscriptions that a broker has, or had when it went, or is still awaited to have.
+    pub(crate) fn subscriptions(&mut self) -> BTreeSet<Vec<u8>> {
+        match &mut self.way {
+            Way::Broker(frontend) if frontend.opened_at.elapsed() < RETURN_WAIT => {
+                frontend.publisher.subscriptions() | &frontend.awaited
+            }
+            Way::Broker(frontend) => frontend.publisher.subscriptions().clone(),
+            Way::Exchange(_) => BTreeSet::new(),
+        }
+    }
+
+    /// For its first 30 s, a message waits until those of these subscriptions that match it are
+    /// back.
+    pub(crate) fn expect(&mut self, subscriptions: BTreeSet<Vec<u8>>) {
+        if let Way::Broker(frontend) = &mut self.way {
+            frontend.awaited = subscriptions;
+        }
+    }
+
     /// Waits until all has left, and fails if it does not.
     pub fn finish(mut self) -> Result<Tally, SourceError> {
         let tally = self.flush()?;
         if let Way::Broker(frontend) = self.way {
-            frontend.publisher.finish(frontend.options.timeout)?;
+            frontend
+                .publisher
+                .finish(frontend.network.options.timeout)?;
         }
         Ok(tally)
     }
 }
 
 impl Frontend {
+    fn check_connection(&self) -> io::Result<()> {
+        if self.publisher.has_been_disconnected() {
+            return Err(io::Error::new(
+                io::ErrorKind::ConnectionReset,
+                "the broker has gone",
+            ));
+        }
+        Ok(())
+    }
+
+    fn wait_for_earlier_subscribers(&mut self, topic: &[u8]) -> Result<(), JoinError> {
+        let cancel = &self.network.options.cancel;
+        while let Some(left) = RETURN_WAIT.checked_sub(self.opened_at.elapsed())
+            && let Some(prefix) = prefix_of(&self.awaited, topic).cloned()
+        {
+            if self.publisher.subscriptions().contains(&prefix) {
+                self.awaited.remove(&prefix);
+            } else if cancel.is_cancelled() {
+                return Err(JoinError::Cancelled);
+            } else {
+                self.check_connection()?;
+                Bell::new(cancel)?.wait(&self.publisher.sockets(), left)?;
+            }
+        }
+        Ok(())
+    }
+
     fn send(&mut self, message: &Message, tally: &mut Tally) -> Result<(), SourceError> {
+        self.wait_for_earlier_subscribers(message.topic())?;
         let patience = SUBSCRIPTION_WAIT.saturating_sub(self.opened_at.elapsed());
         let is_wanted = self
             .publisher
             .wait_for_subscriber(message.topic(), patience);
-        if self.publisher.has_been_disconnected() {
-            return Err(
-                io::Error::new(io::ErrorKind::ConnectionReset, "the broker has gone").into(),
-            );
-        } else if !is_wanted {
+        self.check_connection()?;
+        if !is_wanted {
             tally.refuse(NO_SUBSCRIBER, message.topic());
             return Ok(());
         }
@@ -143,9 +241,9 @@ impl Frontend {
                 io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
             ) {
                 return Err(error.into());
-            } else if self.options.cancel.is_cancelled() {
+            } else if self.network.options.cancel.is_cancelled() {
                 return Err(JoinError::Cancelled.into());
-            } else if start.elapsed() > self.options.timeout {
+            } else if start.elapsed() > self.network.options.timeout {
                 return Err(io::Error::new(
                     io::ErrorKind::TimedOut,
                     "the broker takes no more messages",

@@ -44,7 +44,7 @@ impl Publisher {
         let start = Instant::now();
         loop {
             self.follow_subscriptions();
-            let is_wanted = has_prefix_of(&self.prefixes, topic);
+            let is_wanted = prefix_of(&self.prefixes, topic).is_some();
             let left = timeout.saturating_sub(start.elapsed());
             if is_wanted
                 || left.is_zero()
@@ -133,18 +133,21 @@ fn linger_ms(timeout: Duration) -> i32 {
 
 /// Takes the last entry that does not sort after the topic. If that is not a prefix, any real
 /// prefix lies within the bytes that the two share, so the search repeats with those.
-fn has_prefix_of(prefixes: &BTreeSet<Vec<u8>>, mut topic: &[u8]) -> bool {
+pub(super) fn prefix_of<'a>(
+    prefixes: &'a BTreeSet<Vec<u8>>,
+    mut topic: &[u8],
+) -> Option<&'a Vec<u8>> {
     use std::ops::Bound::{Included, Unbounded};
     while let Some(last) = prefixes
         .range::<[u8], _>((Unbounded, Included(topic)))
         .next_back()
     {
         if topic.starts_with(last) {
-            return true;
+            return Some(last);
         }
         topic = &topic[..topic.iter().zip(last).take_while(|(a, b)| a == b).count()];
     }
-    false
+    None
 }
 
 #[cfg(test)]
@@ -159,7 +162,7 @@ mod tests {
         #[test]
         fn looking_up_agrees_with_trying_each(texts in proptest::collection::vec("[ab]{1,4}", 0..6), topic in "[ab]{0,5}") {
             let prefixes = texts.iter().map(|text| text.clone().into_bytes()).collect();
-            prop_assert_eq!(has_prefix_of(&prefixes, topic.as_bytes()), texts.iter().any(|text| topic.starts_with(text)));
+            prop_assert_eq!(prefix_of(&prefixes, topic.as_bytes()).is_some(), texts.iter().any(|text| topic.starts_with(text)));
         }
     }
 }

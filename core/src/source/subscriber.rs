@@ -54,7 +54,7 @@ impl Network {
         inlet: Inlet,
     ) -> Result<Subscriber, JoinError> {
         let receiver = Receiver::new(subscriptions.to_vec().into(), inlet)?;
-        let mut backend = receiver.connect(self)?;
+        let mut backend = receiver.subscribe(self.connect(Role::Subscriber, zmq::SUB)?)?;
         // libzmq makes a broken connection again.
         receiver.spawn(move |receiver| {
             while receiver
@@ -62,6 +62,20 @@ impl Network {
                 .is_ok_and(|()| !receiver.cancel.is_cancelled())
             {}
         })
+    }
+}
+
+impl Address {
+    /// A socket that has no subscriptions yet, and the network if there is a broker.
+    pub(crate) fn listen(
+        &self,
+        options: &JoinOptions,
+    ) -> Result<(Monitored, Option<Network>), JoinError> {
+        if let Self::Publisher(at) = self {
+            return Ok((options.connect(at, zmq::SUB)?, None));
+        }
+        let network = Network::join(self, options)?;
+        Ok((network.connect(Role::Subscriber, zmq::SUB)?, Some(network)))
     }
 }
 
@@ -83,9 +97,9 @@ impl Subscriber {
         receiver.spawn(move |receiver| {
             let mut waits = backoff(LONGEST_RETRY);
             loop {
-                let outcome = Network::join(&address, &options).and_then(|network| {
-                    let mut backend = receiver.connect(&network)?;
-                    receiver.shared.network.store(Some(network).into());
+                let outcome = address.listen(&options).and_then(|(socket, network)| {
+                    let mut backend = receiver.subscribe(socket)?;
+                    receiver.shared.network.store(network.into());
                     link.set(Link::UP);
                     waits = backoff(LONGEST_RETRY);
                     Ok(receiver.listen(&mut backend)?)
@@ -94,6 +108,9 @@ impl Subscriber {
                     return;
                 }
                 link.set(Link::Down(match outcome {
+                    Ok(()) if matches!(address, Address::Publisher(_)) => {
+                        "the publisher closed the connection".to_owned()
+                    }
                     Ok(()) => "the broker closed the connection".to_owned(),
                     Err(error) => error.to_string(),
                 }));
@@ -136,11 +153,8 @@ impl Receiver {
         })
     }
 
-    fn connect(&self, network: &Network) -> Result<Backend, JoinError> {
-        let (zmq, watch) = (
-            network.connect(Role::Subscriber, zmq::SUB)?,
-            self.shared.watch.load_full(),
-        );
+    fn subscribe(&self, zmq: Monitored) -> Result<Backend, JoinError> {
+        let watch = self.shared.watch.load_full();
         prefixes(&watch)
             .into_iter()
             .try_for_each(|prefix| zmq.socket.set_subscribe(prefix))?;

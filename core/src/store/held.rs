@@ -10,7 +10,7 @@ use super::{Inspected, Probe, Snapshot, SourceId};
 use crate::series::{Curve, TimeUnit};
 use crate::stream::Arrived;
 use crate::topic::Topic;
-use crate::wire::Message;
+use crate::wire::{Format, Message};
 
 /// The messages and series of every source. Only the worker sees it.
 #[derive(Debug, Default)]
@@ -79,7 +79,8 @@ impl Held {
         for missed in &unseen {
             self.message_bytes += source.count(missed, &is_plotted);
         }
-        for message in messages {
+        for mut message in messages {
+            message.declare(source.format);
             source.take_note_of(&message);
             self.message_bytes += source.add(message, &is_plotted);
         }
@@ -91,6 +92,17 @@ impl Held {
             for it in self.series.iter_mut().filter(is_timed_by_them) {
                 it.restart_at(0);
             }
+        }
+    }
+
+    pub(super) fn declare(&mut self, id: &SourceId, format: Option<Format>) {
+        let Some(source) = self.sources.get_mut(id) else {
+            return;
+        };
+        source.declare(format);
+        self.inspected.retain(|(probe, _)| probe.source != *id);
+        for it in self.series.iter_mut().filter(|it| it.source == *id) {
+            it.restart_at(0);
         }
     }
 

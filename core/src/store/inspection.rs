@@ -106,9 +106,9 @@ fn find(held: &Held, probe: &Probe, known: &[(Probe, Arc<Inspected>)]) -> Option
     decoded_already(number).or_else(|| {
         Some(Arc::new(Inspected {
             number,
-            decoded: wire::decode(&message),
+            decoded: wire::decode_opened(&message),
             message,
-            previous: previous.and_then(|previous| wire::decode(previous).payload.ok()),
+            previous: previous.and_then(|previous| wire::decode_opened(previous).payload.ok()),
         }))
     })
 }

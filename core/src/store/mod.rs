@@ -30,6 +30,7 @@ pub use topic::TopicHistory;
 use worker::{Command, Ingest};
 
 use crate::stream::{Inlet, Stream};
+use crate::wire::Format;
 use crate::{Waker, Worker};
 
 /// The memory for messages and series, unless another amount is chosen.
@@ -83,6 +84,12 @@ impl Store {
     /// Forgets a source's topics and points, and goes on taking in its messages.
     pub fn clear(&self, source: SourceId) {
         self.send(Command::Clear(source));
+    }
+
+    /// Says what the last frame of a source's messages is, also of those that are held. With none,
+    /// they are in MADS's forms.
+    pub fn declare(&self, source: SourceId, format: Option<Format>) {
+        self.send(Command::Declare(source, format));
     }
 
     /// Forgets a source.

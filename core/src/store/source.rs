@@ -10,7 +10,7 @@ use crate::series::Epochs;
 use crate::simulation::Run;
 use crate::stream::Unseen;
 use crate::topic::Topic;
-use crate::wire::Message;
+use crate::wire::{Format, Message};
 
 /// The most topics of one source that are listed.
 pub const MAX_TOPICS: usize = 20_000;
@@ -43,6 +43,7 @@ pub struct SourceHistory {
 pub(super) struct HeldSource {
     pub topics: BTreeMap<Topic, HeldTopic>,
     pub epochs: Epochs,
+    pub format: Option<Format>,
     history: SourceHistory,
     /// The latest snapshot, unless something has changed since.
     snapshot: Option<Arc<SourceHistory>>,
@@ -121,7 +122,17 @@ impl HeldSource {
         };
         Self {
             history,
+            format: self.format,
             ..Self::default()
+        }
+    }
+
+    pub(super) fn declare(&mut self, format: Option<Format>) {
+        (self.format, self.snapshot) = (format, None);
+        for topic in self.topics.values_mut() {
+            // A history that nobody shares is summarised anew.
+            Arc::make_mut(&mut topic.history);
+            topic.messages.iter_mut().for_each(|it| it.declare(format));
         }
     }
 

@@ -12,7 +12,7 @@ use super::claim::Wanted;
 use super::held::Held;
 use super::{Snapshot, SourceId, inspection, tracking};
 use crate::stream::Stream;
-use crate::wire::Message;
+use crate::wire::{Format, Message};
 use crate::{Cancel, Waker};
 
 /// However fast messages come, there is a new snapshot this often.
@@ -34,6 +34,7 @@ pub(super) enum Command {
     Open(SourceId, Stream),
     Clear(SourceId),
     Close(SourceId),
+    Declare(SourceId, Option<Format>),
     Claim(u64, Wanted),
     Release(u64),
     Budget(usize),
@@ -195,6 +196,10 @@ impl Ingest {
             Command::Open(source, stream) => self.begin_anew(source, Some(stream)),
             Command::Close(source) => self.begin_anew(source, None),
             Command::Clear(source) => self.held.clear(&source),
+            Command::Declare(source, format) => {
+                self.held.declare(&source, format);
+                self.inspection.due = Some(Instant::now());
+            }
             Command::Budget(bytes) => self.held.budget = bytes,
         }
         None

@@ -41,8 +41,16 @@ impl Link {
 /// Where a connection's thread leaves its state and its warnings.
 #[derive(Clone, Debug)]
 pub(crate) struct LinkCell {
-    shared: Arc<Mutex<(Link, Vec<String>)>>,
+    shared: Arc<Mutex<Shared>>,
     waker: Waker,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    link: Link,
+    warnings: Vec<String>,
+    /// How many times it has gone down after being up.
+    outages: u64,
 }
 
 impl LinkCell {
@@ -54,18 +62,31 @@ impl LinkCell {
     }
 
     pub(crate) fn get(&self) -> Link {
-        self.shared.lock().0.clone()
+        self.shared.lock().link.clone()
+    }
+
+    /// The state, and how many outages there have been.
+    pub(crate) fn with_outages(&self) -> (Link, u64) {
+        let shared = self.shared.lock();
+        (shared.link.clone(), shared.outages)
     }
 
     pub(crate) fn set(&self, link: Link) {
-        if std::mem::replace(&mut self.shared.lock().0, link.clone()) != link {
+        let mut shared = self.shared.lock();
+        shared.outages += u64::from(matches!(
+            (&shared.link, &link),
+            (Link::Up { .. }, Link::Down(_))
+        ));
+        if shared.link != link {
+            shared.link = link;
+            drop(shared);
             self.waker.wake();
         }
     }
 
     /// The last of a full list stands for all that follow.
     pub(crate) fn warn(&self, warning: String) {
-        let (_, warnings) = &mut *self.shared.lock();
+        let warnings = &mut self.shared.lock().warnings;
         match warnings.len() {
             0..MAX_WARNINGS => warnings.push(warning),
             MAX_WARNINGS => warnings.push("There were further warnings.".to_owned()),
@@ -75,7 +96,7 @@ impl LinkCell {
     }
 
     pub(crate) fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.shared.lock().1)
+        std::mem::take(&mut self.shared.lock().warnings)
     }
 }
 

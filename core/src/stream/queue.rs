@@ -155,7 +155,11 @@ impl Stream {
     /// A stream that skips and counts messages while it is full. As a broker's tap it also skips
     /// the part of a flood whose copying would slow the broker, unless that is being recorded.
     pub fn lossy() -> (Inlet, Self) {
-        Self::new(false, MAX_WAITING_BYTES)
+        Self::lossy_up_to(MAX_WAITING_BYTES)
+    }
+
+    pub(crate) fn lossy_up_to(bytes: usize) -> (Inlet, Self) {
+        Self::new(false, bytes)
     }
 
     /// A stream that holds up its subscriber while it is full. A broker cannot be held up, so as

@@ -44,6 +44,13 @@ impl Tally {
         self.unsent.iter().map(sentence).collect()
     }
 
+    /// Each reason, with each of the topics that it lists.
+    pub(crate) fn causes(&self) -> impl Iterator<Item = (&'static str, &Topic)> {
+        self.unsent
+            .iter()
+            .flat_map(|(reason, (_, topics))| topics.iter().map(|topic| (*reason, topic)))
+    }
+
     pub(crate) fn has(&self, reason: &str) -> bool {
         self.unsent.contains_key(reason)
     }

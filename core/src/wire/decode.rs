@@ -1,15 +1,20 @@
 //! Finds the payload among a message's frames, and reads it.
 
 use std::borrow::Cow;
+use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
+use super::embedded::open_strings;
 use super::header::Header;
 use super::parse::{parse_json_parts, parse_msgpack_parts};
 use super::selection::{Selection, WHOLE};
-use super::{MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VALUES, Message};
+use super::{Compression, MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VALUES, Message};
 use crate::Value;
 
 /// How a payload is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Format {
     /// JSON text.
     Json,
@@ -32,8 +37,11 @@ pub enum DecodeError {
     #[error("the header announces a blob, but its frame is missing")]
     NoBlob,
     /// Decompression failed.
-    #[error("not Snappy data: {0}")]
-    Snappy(String),
+    #[error("not {0} data: {1}")]
+    Compressed(&'static str, String),
+    /// A message with no header is in none of the forms that agents send.
+    #[error("{0}. If it is not from MADS, name its format with --format json or --format msgpack")]
+    Undeclared(Box<DecodeError>),
     /// Parsing failed.
     #[error("not JSON: {0}")]
     Json(String),
@@ -43,6 +51,9 @@ pub enum DecodeError {
     /// Past [`MAX_PAYLOAD_BYTES`].
     #[error("a payload of {0} bytes is past the limit of {limit} MiB", limit = MAX_PAYLOAD_BYTES >> 20)]
     TooLarge(usize),
+    /// The same, where the size is not known.
+    #[error("it expands past the limit of {limit} MiB", limit = MAX_PAYLOAD_BYTES >> 20)]
+    ExpandsTooFar,
     /// Past [`MAX_DEPTH`].
     #[error("nested more than {MAX_DEPTH} levels deep")]
     TooDeep,
@@ -71,36 +82,76 @@ pub(super) struct Layout<'a> {
     /// Which frame that is.
     pub position: usize,
     pub format: Format,
-    pub compressed: bool,
+    pub compression: Compression,
     blob: Option<&'a [u8]>,
 }
 
 /// Reads any form that a MADS agent sends. It never fails: what is wrong is part of the result.
 pub fn decode(message: &Message) -> Decoded {
-    let read = |layout: Layout<'_>| {
-        Ok(Decoded {
+    match read(message, &WHOLE) {
+        Ok((layout, payload)) => Decoded {
             format: layout.format,
-            compressed: layout.compressed,
-            payload: Ok(layout.read(&WHOLE)?),
+            compressed: layout.compression != Compression::None,
+            payload: Ok(payload),
             blob_bytes: layout.blob.map(<[u8]>::len),
-        })
-    };
-    Layout::of(message)
-        .and_then(read)
-        .unwrap_or_else(|error: DecodeError| Decoded {
+        },
+        Err(error) => Decoded {
             format: Format::Raw,
             compressed: false,
             payload: Err(error),
             blob_bytes: None,
-        })
+        },
+    }
 }
 
-/// The payload with only the selected parts. Other keys are left out, and other items are null.
+/// The same for pointers, which can step into strings that hold JSON.
+pub(crate) fn decode_opened(message: &Message) -> Decoded {
+    let mut decoded = decode(message);
+    decoded.payload.iter_mut().for_each(open_strings);
+    decoded
+}
+
+/// The same with only the selected parts. Other keys are left out, and other items are null. It
+/// fails exactly when [`decode`] does.
 pub(crate) fn decode_selection(
     message: &Message,
     selection: &Selection,
 ) -> Result<Value, DecodeError> {
-    Layout::of(message)?.read(selection)
+    let (_, mut payload) = read(message, selection)?;
+    open_strings(&mut payload);
+    Ok(payload)
+}
+
+fn read<'a>(
+    message: &'a Message,
+    selection: &Selection,
+) -> Result<(Layout<'a>, Value), DecodeError> {
+    use DecodeError::{Compressed, Json, NoPayload, TooLarge, TooManyFrames, Undeclared};
+    let is_undeclared =
+        || message.declared.is_none() && message.parts().next().and_then(Header::parse).is_none();
+    let read = Layout::of(message)
+        .and_then(|layout| layout.read(selection).map(|payload| (layout, payload)));
+    read.map_err(|error| match error {
+        NoPayload | TooManyFrames(_) | Compressed(..) | Json(_) | TooLarge(_)
+            if is_undeclared() =>
+        {
+            Undeclared(error.into())
+        }
+        other => other,
+    })
+}
+
+/// Reads `json` or `msgpack`.
+impl FromStr for Format {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "json" => Ok(Self::Json),
+            "msgpack" => Ok(Self::MsgPack),
+            _ => Err("expected json or msgpack"),
+        }
+    }
 }
 
 impl Message {
@@ -117,7 +168,19 @@ impl Message {
 
 impl<'a> Layout<'a> {
     pub(super) fn of(message: &'a Message) -> Result<Self, DecodeError> {
-        let mut frames = message.frames().skip(1);
+        if let Some((format, (position, payload))) = message
+            .declared
+            .and_then(|it| Some((it, message.frames().enumerate().last()?)))
+        {
+            return Ok(Self {
+                payload,
+                position,
+                format,
+                compression: Compression::None,
+                blob: None,
+            });
+        }
+        let mut frames = message.parts();
         let first = frames.next().ok_or(DecodeError::NoPayload)?;
         if let Some(header) = Header::parse(first) {
             let payload = frames.next().ok_or(DecodeError::NoPayload)?;
@@ -130,17 +193,22 @@ impl<'a> Layout<'a> {
                 payload,
                 position: 2,
                 format: header.format,
-                compressed: header.compressed,
+                compression: header.compression,
                 blob,
             });
         }
         let blob = frames.next();
+        let compression = if blob.is_some() || is_plain_json(first) {
+            Compression::None
+        } else {
+            Compression::Snappy
+        };
         match frames.count() {
             0 => Ok(Self {
                 payload: first,
                 position: 1,
                 format: Format::Json,
-                compressed: blob.is_none() && !is_plain_json(first),
+                compression,
                 blob,
             }),
             surplus => Err(DecodeError::TooManyFrames(3 + surplus)),
@@ -148,11 +216,7 @@ impl<'a> Layout<'a> {
     }
 
     pub(crate) fn uncompressed(&self) -> Result<Cow<'a, [u8]>, DecodeError> {
-        Ok(if self.compressed {
-            decompress(self.payload)?.into()
-        } else {
-            self.payload.into()
-        })
+        self.compression.expand(self.payload)
     }
 
     fn read(&self, selection: &Selection) -> Result<Value, DecodeError> {
@@ -167,22 +231,11 @@ impl<'a> Layout<'a> {
 /// Agents up to 2.0 could send their JSON uncompressed, in the same two frames. A Snappy block
 /// begins with its length, which for 123 bytes is `{`, so the first byte alone cannot tell.
 fn is_plain_json(frame: &[u8]) -> bool {
-    let could_begin_json = |byte: &u8| b"{[\" \t\r\n-0123456789tfnNI".contains(byte);
-    // As a Snappy length, such a byte means under 128 bytes, so trying to decompress is cheap.
-    frame.first().is_some_and(could_begin_json) && decompress(frame).is_err()
-}
-
-fn decompress(frame: &[u8]) -> Result<Vec<u8>, DecodeError> {
-    let failed = |error: snap::Error| {
-        let text = error.to_string();
-        DecodeError::Snappy(text.trim_start_matches("snappy: ").to_owned())
+    let could_begin_json = |byte: &u8| {
+        b"{[\" \t\r\n-0123456789tfniNI".contains(byte) || frame.starts_with("\u{feff}".as_bytes())
     };
-    match snap::raw::decompress_len(frame).map_err(failed)? {
-        length if length > MAX_PAYLOAD_BYTES => Err(DecodeError::TooLarge(length)),
-        _ => snap::raw::Decoder::new()
-            .decompress_vec(frame)
-            .map_err(failed),
-    }
+    // As a Snappy length, such a byte means under 128 bytes, so trying to decompress is cheap.
+    frame.first().is_some_and(could_begin_json) && Compression::Snappy.expand(frame).is_err()
 }
 
 #[cfg(test)]
@@ -241,17 +294,70 @@ mod tests {
 
     #[test]
     fn says_why_a_message_cannot_be_read() {
-        let error = |parts: &[&[u8]]| decoded(parts).payload.unwrap_err();
-        assert_eq!(error(&[]), DecodeError::NoPayload);
-        assert_eq!(error(&[&header(0, 0, 0)]), DecodeError::NoPayload);
-        assert_eq!(error(&[&header(0, 0, 1), JSON]), DecodeError::NoBlob);
-        assert_eq!(error(&[JSON, JSON, JSON]), DecodeError::TooManyFrames(4));
-        assert_eq!(
-            error(&[b"\x80\x80\x80\x40"]),
-            DecodeError::TooLarge(1 << 27)
+        let cases: [(&[&[u8]], &str, bool); 8] = [
+            (&[], "no payload frame", true),
+            (&[&header(0, 0, 0)], "no payload frame", false),
+            (&[&header(0, 0, 1), JSON], "its frame is missing", false),
+            (&[JSON, JSON, JSON], "4 frames", true),
+            (&[b"\x80\x80\x80\x40"], "134217728 bytes", true),
+            (&[PACKED], "not Snappy", true),
+            (&[b"{\"a\":"], "not JSON", true),
+            (&[&header(0, 0xf0, 0), JSON], "not gzip", false),
+        ];
+        for (parts, cause, names_the_option) in cases {
+            let error = decoded(parts).payload.unwrap_err().to_string();
+            assert!(
+                error.contains(cause) && error.contains("--format") == names_the_option,
+                "{error}"
+            );
+        }
+    }
+
+    #[test]
+    fn an_odd_byte_does_not_cost_the_message_in_any_form() {
+        let sent = b"\xef\xbb\xbf{\"a\":1}\0\0";
+        check(&[sent], Format::Json, false, None);
+        check(&[&snappy(sent)], Format::Json, true, None);
+        check(
+            &[&header(1, 0, 0), b"\x81\xc4\x01a\x01"],
+            Format::MsgPack,
+            false,
+            None,
         );
-        assert!(matches!(error(&[b"\x05\xff"]), DecodeError::Snappy(_)));
-        assert!(matches!(error(&[b"{\"a\":"]), DecodeError::Json(_)));
+    }
+
+    #[test]
+    fn a_declared_format_is_that_of_the_last_frame() {
+        let cases: [(&[&[u8]], Format, &str); 3] = [
+            (&[b"t", PACKED], Format::MsgPack, "t"),
+            (&[b"t", b"", b"id", JSON], Format::Json, "t"),
+            (&[JSON], Format::Json, ""),
+        ];
+        for (frames, format, topic) in cases {
+            let mut message = Message::new(0.0, frames);
+            message.declare(Some(format));
+            assert_eq!(
+                (
+                    message.topic(),
+                    decode(&message).payload.unwrap().to_string().as_bytes()
+                ),
+                (topic.as_bytes(), JSON)
+            );
+        }
+    }
+
+    #[test]
+    fn a_pointer_steps_into_a_string_that_stays_a_string() {
+        let json = r#"{"b":" {\"v\":[4.5],\"c\":\"[7]\"}","x":"{open"}"#;
+        let pointers =
+            ["/b", "/b/v/0", "/b/c/0", "/x"].map(|it| it.parse::<crate::Pointer>().unwrap());
+        let selection = Selection::of(pointers.iter().map(crate::Pointer::steps));
+        let payload = decode_selection(&Message::new(0.0, &["t", json]), &selection).unwrap();
+        assert_eq!(payload.to_string(), json);
+        assert_eq!(
+            pointers.map(|it| it.find(&payload).unwrap().as_point()),
+            [None, Some(4.5), Some(7.0), None]
+        );
     }
 
     proptest! {

@@ -1,19 +1,20 @@
 //! Writes payloads as agents do.
 
 use jiff::Zoned;
+use serde::{Deserialize, Serialize};
 
-use super::Format;
-use super::header::plain_header;
+use super::{Compression, Format, header};
 use crate::{Value, clock};
 
 /// The form in which a payload is sent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Encoding {
     /// Compressed JSON with no header, which agents of every version read.
     #[default]
     Json,
-    /// JSON after a header, for MADS 2.2 and later.
+    /// Uncompressed JSON after a header, for MADS 2.2 and later. It is all that boards read.
     PlainJson,
     /// MsgPack after a header, for MADS 2.2 and later.
     MsgPack,
@@ -29,19 +30,35 @@ pub struct EncodeError(String);
 
 /// A message of that payload.
 pub fn encode(topic: &[u8], payload: &Value, encoding: Encoding) -> Encoded {
-    let failed = |error: &dyn ToString| EncodeError(error.to_string());
-    let json = || payload.to_string().into_bytes();
-    Ok(match encoding {
-        Encoding::Json => {
-            let compressed = snap::raw::Encoder::new().compress_vec(&json());
-            vec![topic.into(), compressed.map_err(|error| failed(&error))?]
-        }
-        Encoding::PlainJson => vec![topic.into(), plain_header(Format::Json), json()],
-        Encoding::MsgPack => {
-            let packed = rmp_serde::to_vec(payload).map_err(|error| failed(&error))?;
-            vec![topic.into(), plain_header(Format::MsgPack), packed]
-        }
-    })
+    if encoding == Encoding::MsgPack {
+        let packed = rmp_serde::to_vec(payload).map_err(|error| EncodeError(error.to_string()))?;
+        return Ok(vec![
+            topic.into(),
+            header(Format::MsgPack, Compression::None),
+            packed,
+        ]);
+    }
+    encode_json(
+        topic,
+        payload.to_string().as_bytes(),
+        encoding == Encoding::Json,
+    )
+}
+
+/// The same for a payload that is JSON text already.
+pub(crate) fn encode_json(topic: &[u8], json: &[u8], compresses: bool) -> Encoded {
+    if !compresses {
+        return Ok(vec![
+            topic.into(),
+            header(Format::Json, Compression::None),
+            json.into(),
+        ]);
+    }
+    let compressed = snap::raw::Encoder::new().compress_vec(json);
+    Ok(vec![
+        topic.into(),
+        compressed.map_err(|error| EncodeError(error.to_string()))?,
+    ])
 }
 
 /// Adds to an object the fields that agents add to theirs, unless it has them.

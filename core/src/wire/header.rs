@@ -1,6 +1,6 @@
 //! The twelve bytes that describe a payload, in MADS 2.2 and later.
 
-use super::Format;
+use super::{Compression, Format};
 
 const MAGIC: &[u8; 4] = b"MADS";
 const BLOB: u8 = 0x01;
@@ -9,7 +9,7 @@ const SHARED_MEMORY: u8 = 0x02;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Header {
     pub format: Format,
-    pub compressed: bool,
+    pub compression: Compression,
     /// A frame of bytes follows the payload, which is then its metadata.
     pub blob: bool,
     /// The blob's bytes are in shared memory, and never cross the broker.
@@ -27,15 +27,15 @@ impl Header {
                 1 => Format::MsgPack,
                 _ => Format::Json,
             },
-            compressed: compression == 1,
+            compression: Compression::of_number(compression),
             blob: flags & BLOB != 0,
             shared_memory: flags & SHARED_MEMORY != 0,
         })
     }
 }
 
-/// The header of an uncompressed payload with no blob.
-pub(crate) fn plain_header(format: Format) -> Vec<u8> {
-    let fields: [u8; 4] = [1, u8::from(format == Format::MsgPack), 0, 0];
+/// The header of a payload with no blob.
+pub(crate) fn header(format: Format, compression: Compression) -> Vec<u8> {
+    let fields: [u8; 4] = [1, u8::from(format == Format::MsgPack), compression as u8, 0];
     [*MAGIC, fields, crate::PROTOCOL_NUMBER.to_be_bytes()].concat()
 }

@@ -3,6 +3,8 @@
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
+use super::Format;
+
 const LENGTH_BYTES: usize = size_of::<usize>();
 
 /// The frames of one message, undecoded, and when it arrived. Cloning is cheap.
@@ -10,6 +12,8 @@ const LENGTH_BYTES: usize = size_of::<usize>();
 pub struct Message {
     received_at: f64,
     publisher: Option<NonZeroU64>,
+    /// What the user says that its last frame is.
+    pub(super) declared: Option<Format>,
     /// Each frame after its length: one allocation, and none of libzmq's.
     packed: Arc<[u8]>,
 }
@@ -41,6 +45,7 @@ impl Message {
         Self {
             received_at,
             publisher,
+            declared: None,
             packed: packed.into(),
         }
     }
@@ -66,9 +71,27 @@ impl Message {
         })
     }
 
-    /// The first frame.
+    /// The first frame, unless that is the only one and is declared to be the payload.
     pub fn topic(&self) -> &[u8] {
-        self.frames().next().unwrap_or_default()
+        self.frames()
+            .next()
+            .filter(|_| self.has_topic())
+            .unwrap_or_default()
+    }
+
+    /// The frames after the topic.
+    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        self.frames().skip(self.has_topic().into())
+    }
+
+    /// Says that its last frame is just that, as programs other than MADS's send it. With none,
+    /// it is in one of MADS's forms.
+    pub(crate) fn declare(&mut self, format: Option<Format>) {
+        self.declared = format;
+    }
+
+    fn has_topic(&self) -> bool {
+        self.declared.is_none() || self.frames().nth(1).is_some()
     }
 
     /// The bytes in all its frames.

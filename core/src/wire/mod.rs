@@ -1,18 +1,22 @@
 //! From frames to payloads and back.
 
+mod compression;
 mod decode;
+mod embedded;
 mod encode;
 mod header;
+mod lenient;
 mod message;
 mod parse;
 mod rewrite;
 mod selection;
 
-pub(crate) use decode::decode_selection;
+pub(crate) use compression::Compression;
 pub use decode::{DecodeError, Decoded, Format, decode};
-pub(crate) use encode::Encoded;
+pub(crate) use decode::{decode_opened, decode_selection};
 pub use encode::{EncodeError, Encoding, encode, stamp};
-pub(crate) use header::plain_header;
+pub(crate) use encode::{Encoded, encode_json};
+pub(crate) use header::header;
 pub use message::Message;
 pub(crate) use message::pack_frame;
 pub use parse::parse_json;

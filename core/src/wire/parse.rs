@@ -5,37 +5,34 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::selection::{Selection, WHOLE};
+use super::lenient::standardise;
+use super::selection::{NOTHING, Selection, WHOLE};
 use super::{DecodeError, MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VALUES};
 use crate::Value;
+use crate::text::to_text;
 
-/// Parses JSON, and the bare `NaN`, `Infinity` and `-Infinity` that Python writes.
+/// Parses JSON, also as firmware and libraries write it: with `NaN`, `inf` or a final NUL.
 pub fn parse_json(bytes: &[u8]) -> Result<Value, DecodeError> {
     parse_json_parts(bytes, &WHOLE)
 }
 
 pub(super) fn parse_json_parts(bytes: &[u8], selection: &Selection) -> Result<Value, DecodeError> {
     check_size(bytes)?;
-    let text = crate::text::to_text(bytes);
-    let bytes = text.as_bytes();
-    let strict = |bytes: &[u8], nulls: VecDeque<Value>| {
-        // `nulls` is matched to the text's `null`s in order, so no part may be skipped then.
-        let mut builder = Builder::new(if nulls.is_empty() { selection } else { &WHOLE }, nulls);
-        let mut parser = serde_json::Deserializer::from_slice(bytes);
-        let parsed = builder.deserialize(&mut parser);
-        let whole = parsed.and_then(|value| parser.end().map(|()| value));
-        whole.map_err(|error| {
-            builder
-                .passed
-                .unwrap_or(DecodeError::Json(error.to_string()))
-        })
+    let text = to_text(bytes);
+    let json = standardise(&text);
+    let mut builder = Builder {
+        may_skip: json.is_small && json.non_finite.is_empty(),
+        non_finite: json.non_finite,
+        ..Builder::new(selection)
     };
-    match strict(bytes, VecDeque::new()) {
-        Err(DecodeError::Json(_)) if let Some((text, nulls)) = non_finite_as_null(bytes) => {
-            strict(&text, nulls)
-        }
-        result => result,
-    }
+    let mut parser = serde_json::Deserializer::from_str(&json.text);
+    let parsed = builder.deserialize(&mut parser);
+    let whole = parsed.and_then(|value| parser.end().map(|()| value));
+    whole.map_err(|error| {
+        builder
+            .passed
+            .unwrap_or(DecodeError::Json(error.to_string()))
+    })
 }
 
 pub(super) fn parse_msgpack_parts(
@@ -43,10 +40,8 @@ pub(super) fn parse_msgpack_parts(
     selection: &Selection,
 ) -> Result<Value, DecodeError> {
     check_size(bytes)?;
-    let mut builder = Builder::new(selection, VecDeque::new());
+    let mut builder = Builder::new(selection);
     let mut parser = rmp_serde::Deserializer::new(&mut bytes);
-    // What is skipped is not counted by the builder, and must not overflow the stack either.
-    parser.set_max_depth(2 * MAX_DEPTH);
     let value = builder.deserialize(&mut parser).map_err(|error| {
         builder.passed.unwrap_or(DecodeError::MsgPack(match error {
             rmp_serde::decode::Error::InvalidMarkerRead(_)
@@ -69,58 +64,30 @@ fn check_size(bytes: &[u8]) -> Result<(), DecodeError> {
     }
 }
 
-/// The text with each of Python's words replaced by `null`, and what every `null` in it stands
-/// for, in order. `None` if there is no such word.
-fn non_finite_as_null(mut rest: &[u8]) -> Option<(Vec<u8>, VecDeque<Value>)> {
-    const WORDS: [(&[u8], Value); 4] = [
-        (b"null", Value::Null),
-        (b"NaN", Value::Float(f64::NAN)),
-        (b"Infinity", Value::Float(f64::INFINITY)),
-        (b"-Infinity", Value::Float(f64::NEG_INFINITY)),
-    ];
-    let words = &WORDS;
-    let mut text: Vec<u8> = Vec::with_capacity(rest.len());
-    let mut nulls: VecDeque<Value> = VecDeque::new();
-    let (mut in_string, mut escaped) = (false, false);
-    while let Some((&byte, after)) = rest.split_first() {
-        if !in_string && let Some((word, value)) = words.iter().find(|(w, _)| rest.starts_with(w)) {
-            text.extend_from_slice(b"null");
-            // Past the limit the parser stops before it needs more.
-            if nulls.len() <= MAX_VALUES {
-                nulls.push_back(value.clone());
-            }
-            rest = &rest[word.len()..];
-            continue;
-        }
-        in_string ^= byte == b'"' && !escaped;
-        escaped = in_string && byte == b'\\' && !escaped;
-        text.push(byte);
-        rest = after;
-    }
-    nulls
-        .iter()
-        .any(|value| *value != Value::Null)
-        .then_some((text, nulls))
-}
-
 /// Builds the tree from either parser's events.
 struct Builder<'a> {
     /// What is wanted of the value that comes next.
     selection: &'a Selection,
     depth: usize,
     values: usize,
-    nulls: VecDeque<Value>,
+    /// Whether what is not wanted can be passed over, rather than checked and dropped.
+    may_skip: bool,
+    nulls: usize,
+    /// The numbers that some `null`s stand for, by their place among the `null`s.
+    non_finite: VecDeque<(usize, f64)>,
     /// The limit that stopped the parser, whose own error can carry only text.
     passed: Option<DecodeError>,
 }
 
 impl<'a> Builder<'a> {
-    fn new(selection: &'a Selection, nulls: VecDeque<Value>) -> Self {
+    fn new(selection: &'a Selection) -> Self {
         Self {
             selection,
             depth: 0,
             values: 0,
-            nulls,
+            may_skip: false,
+            nulls: 0,
+            non_finite: VecDeque::new(),
             passed: None,
         }
     }
@@ -159,7 +126,11 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
     }
 
     fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(self.nulls.pop_front().unwrap_or(Value::Null))
+        let number = self
+            .non_finite
+            .pop_front_if(|(place, _)| *place == self.nulls);
+        self.nulls += 1;
+        Ok(number.map_or(Value::Null, |(_, number)| number.into()))
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
@@ -199,7 +170,11 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
                     items.resize(items.len() + std::mem::take(&mut skipped), Value::Null);
                     items.push(item);
                 }
-                None if seq.next_element::<IgnoredAny>()?.is_some() => skipped += 1,
+                None if self.may_skip => match seq.next_element::<IgnoredAny>()? {
+                    Some(_) => skipped += 1,
+                    None => break,
+                },
+                None if seq.next_element_seed(self.selecting(&NOTHING))?.is_some() => skipped += 1,
                 None => break,
             }
         }
@@ -210,16 +185,12 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
         let mut entries: Vec<(String, Value)> = Vec::new();
         let (selection, mut position): (&Selection, usize) = (self.selection, 0);
         while let Some(key) = map.next_key_seed(self.selecting(&WHOLE))? {
-            let key = match key {
-                Value::Text(text) | Value::Time(text) => text,
-                // Written as JSON, keys nested in keys would double their escapes at each level.
-                Value::Array(_) | Value::Object(_) => format!("(key {position})"),
-                scalar => scalar.to_string(),
-            };
+            let key = key_text(key, position);
             position += 1;
             match selection.under_key(&key) {
                 Some(wanted) => entries.push((key, map.next_value_seed(self.selecting(wanted))?)),
-                None => drop(map.next_value::<IgnoredAny>()?),
+                None if self.may_skip => drop(map.next_value::<IgnoredAny>()?),
+                None => drop(map.next_value_seed(self.selecting(&NOTHING))?),
             }
         }
         Ok(Value::Object(entries))
@@ -240,6 +211,17 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
             });
         }
         Ok(parts)
+    }
+}
+
+/// MsgPack's keys can be any value.
+pub(super) fn key_text(key: Value, position: usize) -> String {
+    match key {
+        Value::Text(text) | Value::Time(text) => text,
+        Value::Bytes(bytes) => to_text(&bytes).into_owned(),
+        // Written as JSON, keys nested in keys would double their escapes at each level.
+        Value::Array(_) | Value::Object(_) => format!("(key {position})"),
+        scalar => scalar.to_string(),
     }
 }
 
@@ -359,6 +341,15 @@ mod tests {
                 let [whole, json, packed] = [&value, &json, &packed].map(|it| format!("{:?}", field.samples(it, 0.0)));
                 prop_assert_eq!([&json, &packed], [&whole; 2]);
             }
+        }
+
+        #[test]
+        fn a_selection_is_readable_exactly_if_the_whole_is(
+            text in r#"(\[|\]|,|"|\\ud800|\\udc00|\\|nan|null|-|1e999|1e9|0|9{330}|\[{101}1\]{101}|é){1,5}"#,
+        ) {
+            let json = format!(r#"{{"w":[{text}],"v":1}}"#);
+            let selection = Selection::of([&["v".to_owned()][..]].into_iter());
+            prop_assert_eq!(parse_json_parts(json.as_bytes(), &selection).is_ok(), parse_json(json.as_bytes()).is_ok());
         }
 
         #[test]

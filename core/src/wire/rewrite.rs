@@ -4,13 +4,13 @@ use serde::Deserialize as _;
 use serde::de::IgnoredAny;
 
 use super::decode::Layout;
-use super::parse::{parse_json, parse_msgpack_parts};
+use super::parse::{key_text, parse_json, parse_msgpack_parts};
 use super::selection::WHOLE;
-use super::{Format, Message};
+use super::{Compression, Format, Message};
 use crate::Value;
 
 /// An entry's key, and its bytes with those of its value.
-type Entry<'a> = (Value, &'a [u8]);
+type Entry<'a> = (String, &'a [u8]);
 
 /// The message without the entries called `removed`, and with `added` at the end. There is none if
 /// its payload is not an object that [`decode`](super::decode) can read.
@@ -21,7 +21,7 @@ pub(crate) fn rewrite(
 ) -> Option<Message> {
     let layout = Layout::of(message).ok()?;
     let bytes = layout.uncompressed().ok()?;
-    let is_kept = |(key, _): &Entry<'_>| key.as_str().is_none_or(|key| !removed.contains(&key));
+    let is_kept = |(key, _): &Entry<'_>| !removed.contains(&key.as_str());
     let mut payload = if layout.format == Format::MsgPack {
         let mut entries = msgpack_entries(&bytes)?;
         entries.retain(is_kept);
@@ -41,12 +41,16 @@ pub(crate) fn rewrite(
         entries.extend(added.as_ref().map(String::as_bytes));
         [b"{", &entries.join(&b","[..])[..], b"}"].concat()
     };
-    if layout.compressed {
-        payload = snap::raw::Encoder::new().compress_vec(&payload).ok()?;
+    match layout.compression {
+        Compression::None => {}
+        Compression::Snappy => payload = snap::raw::Encoder::new().compress_vec(&payload).ok()?,
+        Compression::Gzip | Compression::Deflate => return None,
     }
     let mut frames: Vec<&[u8]> = message.frames().collect();
     frames[layout.position] = &payload;
-    Some(Message::new(message.received_at(), &frames))
+    let mut rewritten = Message::new(message.received_at(), &frames);
+    rewritten.declare(message.declared);
+    Some(rewritten)
 }
 
 fn msgpack_entries(mut rest: &[u8]) -> Option<Vec<Entry<'_>>> {
@@ -58,7 +62,10 @@ fn msgpack_entries(mut rest: &[u8]) -> Option<Vec<Entry<'_>>> {
         skip_value(&mut rest)?;
         let key = parse_msgpack_parts(&start[..start.len() - rest.len()], &WHOLE).ok()?;
         skip_value(&mut rest)?;
-        entries.push((key, &start[..start.len() - rest.len()]));
+        entries.push((
+            key_text(key, entries.len()),
+            &start[..start.len() - rest.len()],
+        ));
     }
     Some(entries)
 }
@@ -77,7 +84,7 @@ fn json_entries(text: &[u8]) -> Option<Vec<Entry<'_>>> {
             (b'"', _) => in_string = true,
             (b'{', 0) => (depth, start) = (1, at + 1),
             (b'{' | b'[', _) => depth += 1,
-            (b':', 1) => key = Some(parse_json(&text[start..at]).ok()?),
+            (b':', 1) => key = Some(key_text(parse_json(&text[start..at]).ok()?, 0)),
             (b',' | b'}', 1) => {
                 entries.extend(key.take().map(|key| (key, &text[start..at])));
                 start = at + 1;
@@ -97,7 +104,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::wire::{Encoding, decode, encode, plain_header};
+    use crate::wire::{Encoding, decode, encode};
 
     fn rewritten(frames: &[&[u8]]) -> Option<Vec<Vec<u8>>> {
         let message = rewrite(
@@ -110,7 +117,7 @@ mod tests {
 
     #[test]
     fn what_is_not_changed_keeps_its_bytes() {
-        let header = plain_header(Format::Json);
+        let header = crate::wire::header(Format::Json, Compression::None);
         let json = br#"{"a": NaN, "\u0073": {"s": "\"},"}, "b":[1.50,123456789012345678901234]}"#;
         let expected = br#"{"a": NaN, "b":[1.50,123456789012345678901234],"m":1}"#;
         assert_eq!(
@@ -118,8 +125,8 @@ mod tests {
             [b"t", &header[..], expected]
         );
 
-        let header = plain_header(Format::MsgPack);
-        let packed = b"\x82\x07\xca\x3f\xc0\0\0\xa1s\x01";
+        let header = crate::wire::header(Format::MsgPack, Compression::None);
+        let packed = b"\x83\x07\xca\x3f\xc0\0\0\xa1s\x01\xc4\x01s\x01";
         let expected = b"\x82\x07\xca\x3f\xc0\0\0\xa1m\x01";
         assert_eq!(
             rewritten(&[b"t", &header, packed]).unwrap(),

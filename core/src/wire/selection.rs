@@ -23,6 +23,14 @@ pub(super) static WHOLE: Selection = Selection {
     every: None,
 };
 
+pub(super) static NOTHING: Selection = Selection {
+    is_whole: false,
+    children: Vec::new(),
+    by_key: BTreeMap::new(),
+    by_index: BTreeMap::new(),
+    every: None,
+};
+
 impl Selection {
     pub(crate) fn of<'a>(paths: impl Iterator<Item = &'a [String]>) -> Self {
         let mut selection = Self::default();

@@ -21,11 +21,17 @@ fn main() -> Result<(), Box<dyn Error>> {
         // Otherwise the programs would need libstdc++ as a DLL.
         set_variable("CXXSTDLIB", "");
     }
+    let missing = |_| {
+        format!(
+            "libsodium was not found. On Windows: {}",
+            platform::WINDOWS_RECIPE
+        )
+    };
+    let (sodium_lib, sodium_include) = libsodium().map_err(missing)?;
     let source = fetch_source(&out)?;
     apply_patches(&source)?;
     fs::write(source.join("src/platform.hpp"), system.header())?;
 
-    let (sodium_lib, sodium_include) = libsodium()?;
     let mut build = cc::Build::new();
     build.cpp(true).std("c++14").warnings(false);
     build.include(&out).include(sodium_include);

@@ -11,6 +11,10 @@ pub enum System {
     Windows,
 }
 
+pub const WINDOWS_RECIPE: &str = "In MSYS2's UCRT64 shell, install mingw-w64-ucrt-x86_64-gcc and \
+    mingw-w64-ucrt-x86_64-libsodium, set SODIUM_LIB_DIR=$(cygpath --mixed /ucrt64/lib), and use \
+    the Rust toolchain stable-x86_64-pc-windows-gnu.";
+
 const EVERYWHERE: &[&str] = &[
     "SODIUM_STATIC",
     "ZMQ_HAVE_CURVE",
@@ -56,9 +60,7 @@ impl System {
         match env::var("CARGO_CFG_TARGET_OS")?.as_str() {
             "linux" => Ok(Self::Linux),
             "macos" => Ok(Self::MacOs),
-            "windows" if is_msvc => {
-                Err("MSVC is not supported: use the toolchain stable-x86_64-pc-windows-gnu".into())
-            }
+            "windows" if is_msvc => Err(format!("MSVC is not supported. {WINDOWS_RECIPE}").into()),
             "windows" => Ok(Self::Windows),
             other => {
                 Err(format!("libzmq is set up for Linux, macOS and Windows, not {other}").into())

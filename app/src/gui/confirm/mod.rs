@@ -12,7 +12,7 @@ use mads_core::text::counted;
 use mads_core::topic::CONTROL;
 
 use crate::gui::features::broker::BrokerIntent;
-use crate::gui::features::publish::PublishIntent;
+use crate::gui::features::publish::{Outgoing, PublishIntent};
 use crate::gui::features::recording::RecordingIntent;
 use crate::gui::features::security::SecurityIntent;
 use crate::gui::features::settings::SettingsIntent;
@@ -78,8 +78,7 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             ask("Stop the broker?", &about_agents(facts, effect), "Stop now")
         }
         Intent::Broker(BrokerIntent::Control(command)) => {
-            let text = "A control command has no addressee: every agent that takes remote control \
-                        gets it.";
+            let text = "A command cannot be sent to one agent. Every agent that accepts remote control gets it.";
             ask(
                 &format!("Send {} to every agent?", command.name()),
                 &[format!("{text} {}", command.effect())],
@@ -87,7 +86,7 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             )
         }
         Intent::Security(SecurityIntent::Encrypt(true)) => {
-            let effect = "The broker restarts, and agents stay out until they are started with \
+            let effect = "The broker restarts, and agents cannot connect until they are started with \
                           --crypto and a key that it knows.";
             ask(
                 "Turn on encryption?",
@@ -103,14 +102,16 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
         Intent::Security(SecurityIntent::Revoke(key)) => {
             let name = &key.name;
             let text = format!(
-                "Whoever uses it is disconnected and stays out. Its file is renamed \
+                "Whoever uses it is disconnected, and cannot connect again. Its file is renamed \
                  {name}.pub.revoked."
             );
             ask(&format!("Revoke the key {name}?"), &[text], "Revoke now")
         }
-        Intent::Publish(PublishIntent { topic, .. }) if topic.starts_with(CONTROL) => {
+        Intent::Publish(PublishIntent::Send(Outgoing { topic, .. }))
+            if topic.starts_with(CONTROL) =>
+        {
             let text =
-                "Every agent that takes remote control gets this topic, and may restart or end.";
+                "Every agent that accepts remote control gets this topic, and may restart or end.";
             ask(
                 &format!("Publish on {topic:?}?"),
                 &[text.into()],
@@ -191,7 +192,22 @@ fn about_switching(facts: &Facts<'_>, to: OpeningId) -> Option<Question> {
         to,
         may_listen_widely: risks.exposure.is_some(),
     };
-    leaving(title, paragraphs, switch.into())
+    let mut question = leaving(title, paragraphs, switch.into())?;
+    // Opening it would record that it is not encrypted, so a doubt leaves no such choice.
+    if risks.exposure.is_some() && risks.doubt.is_none() {
+        let intents = vec![
+            SettingsIntent::DiscardDraft.into(),
+            SessionIntent::EditOnly(to).into(),
+        ];
+        question.answers.insert(
+            0,
+            Answer {
+                label: "Edit without serving",
+                intents,
+            },
+        );
+    }
+    Some(question)
 }
 
 /// `exposure` is what the launch would open that the user has not agreed to.

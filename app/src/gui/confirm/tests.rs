@@ -65,11 +65,13 @@ fn what_costs_agents_is_asked_only_while_some_are_connected() {
 
 #[test]
 fn what_cannot_be_taken_back_is_always_asked() {
-    let publish = |topic: &str| PublishIntent {
-        to: "s".into(),
-        topic: topic.into(),
-        payload: Value::Null,
-        encoding: Encoding::Json,
+    let publish = |topic: &str| {
+        PublishIntent::Send(Outgoing {
+            to: "s".into(),
+            topic: topic.into(),
+            payload: Value::Null,
+            encoding: Encoding::Json,
+        })
     };
     let replay = RecordingIntent::Replay {
         recording: "a".into(),
@@ -215,7 +217,12 @@ fn a_new_session_gets_consent_only_from_a_question_that_names_its_addresses() {
             next: Some((to, &risks)),
             ..busy()
         };
-        check(&facts, switch(false), &format!("{title} Continue"));
+        let other = if consents {
+            "Edit without serving / "
+        } else {
+            ""
+        };
+        check(&facts, switch(false), &format!("{title} {other}Continue"));
         assert_eq!(
             agreed(&facts, switch(false)),
             [SettingsIntent::DiscardDraft.into(), switch(consents)]

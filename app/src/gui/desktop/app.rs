@@ -15,6 +15,7 @@ pub struct DesktopApp {
     wakefulness: Option<Wakefulness>,
     #[cfg(target_os = "macos")]
     no_nap: Option<super::macos::NoNap>,
+    is_fitted: bool,
     _on_signal: OnCancel,
 }
 
@@ -34,6 +35,7 @@ impl DesktopApp {
             wakefulness,
             #[cfg(target_os = "macos")]
             no_nap: None,
+            is_fitted: false,
             _on_signal,
         })
     }
@@ -41,6 +43,7 @@ impl DesktopApp {
 
 impl eframe::App for DesktopApp {
     fn logic(&mut self, context: &egui::Context, frame: &mut eframe::Frame) {
+        self.is_fitted = self.is_fitted || super::size::fit_to_screen(context);
         self.studio.logic(context, frame);
         let agents = self.studio.agents_served();
         if let Some(wakefulness) = &mut self.wakefulness {

@@ -32,6 +32,11 @@ pub fn drop_opened_files(input: &mut egui::RawInput) {
     }
 }
 
+/// The file whose double-click has started the program. The Finder passes no argument for it.
+pub fn take_opened_file() -> Option<PathBuf> {
+    OPENED.with_borrow_mut(|opened| (!opened.is_empty()).then(|| opened.remove(0)))
+}
+
 #[derive(Debug)]
 struct OpenedFile(PathBuf);
 

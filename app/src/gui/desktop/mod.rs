@@ -8,6 +8,7 @@ mod logfile;
 mod macos;
 mod panics;
 mod renderer;
+mod size;
 #[cfg(windows)]
 mod windows;
 
@@ -22,6 +23,7 @@ use logfile::LogFile;
 use mads_core::Cancel;
 use renderer::Renderer;
 
+use super::shell::preferences::{PreferencesFile, WindowMemory};
 use super::{Args, ICON_PNG, NAME};
 use crate::cli;
 
@@ -59,13 +61,21 @@ fn show_window(args: Args, preferences: Option<PathBuf>, signalled: &Cancel) -> 
         "{NAME} {} starts, with the {renderer} renderer",
         env!("CARGO_PKG_VERSION")
     );
-    let options = window_options(renderer)?;
+    let options = window_options(
+        renderer,
+        PreferencesFile::in_folder(preferences.clone()).window(),
+    )?;
     #[cfg(target_os = "macos")]
     let requests = macos::Requests::listen();
 
     let mut has_opened: bool = false;
     let create = |context: &eframe::CreationContext<'_>| {
         has_opened = true;
+        #[cfg(target_os = "macos")]
+        let args = Args {
+            opened: macos::take_opened_file(),
+            ..args
+        };
         let app = DesktopApp::new(&context.egui_ctx, args, preferences, signalled)?;
         #[cfg(target_os = "macos")]
         requests.deliver_to(&context.egui_ctx);
@@ -103,15 +113,15 @@ fn cause(error: &eframe::Error) -> String {
     last.trim_end_matches('.').to_owned()
 }
 
-fn window_options(renderer: Renderer) -> anyhow::Result<eframe::NativeOptions> {
+fn window_options(
+    renderer: Renderer,
+    memory: Option<WindowMemory>,
+) -> anyhow::Result<eframe::NativeOptions> {
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("mads-studio")
-        .with_icon(eframe::icon_data::from_png_bytes(ICON_PNG)?)
-        .with_inner_size([1360.0, 840.0])
-        .with_clamp_size_to_monitor_size(true)
-        .with_min_inner_size([860.0, 520.0]);
+        .with_icon(eframe::icon_data::from_png_bytes(ICON_PNG)?);
     Ok(eframe::NativeOptions {
-        viewport,
+        viewport: size::sized(viewport, memory),
         centered: true,
         // There are no gradients, and dithering is slow without a graphics card.
         dithering: false,

@@ -6,14 +6,14 @@ use mads_core::broker::Command;
 
 use super::queue::MAX_WAITING_JOBS;
 use super::*;
-use crate::gui::features::publish::PublishOutcome;
+use crate::gui::features::settings::SettingsOutcome;
 
 #[test]
 fn what_an_ended_session_asked_for_is_dropped_but_its_notices_are_shown() {
     let mut effects = Effects::for_test();
     effects.with_files(|outbox| {
         outbox.request(Command::Stop);
-        outbox.send(PublishOutcome::Published("t".into()));
+        outbox.send(SettingsOutcome::DraftStored);
         outbox.notify(Tone::Good, "Recorded");
     });
     let outcomes = [(); 3].map(|()| effects.next_outcome());

@@ -39,6 +39,7 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
                     draft: Draft::new(text),
                     memory,
                     store,
+                    purpose: super::opening::Purpose::Serving,
                     demo: None,
                 };
                 let opening = Opening::hosted(hosted, Risks::default());

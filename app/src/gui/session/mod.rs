@@ -93,7 +93,8 @@ impl Session {
     fn refresh(&mut self, effects: &mut Effects) {
         self.sources.refresh(effects);
         self.broker.refresh(&self.sources, effects);
-        self.settings.refresh(&self.broker.status, effects);
+        self.settings
+            .refresh(&self.broker.status, &self.sources.live_topics, effects);
         self.recorders.refresh(effects);
         self.runs.refresh(&self.sources, effects);
         self.message.refresh(&self.sources, effects);

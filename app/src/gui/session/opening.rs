@@ -43,8 +43,19 @@ pub(super) struct Hosted {
     pub draft: Draft,
     pub memory: FileMemory,
     pub store: Option<DraftStore>,
+    pub purpose: Purpose,
     /// For the demo: the folder of its file, and where its agents connect.
     pub demo: Option<(tempfile::TempDir, Endpoint)>,
+}
+
+/// What a settings file is opened for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Serving,
+    /// It is new, so it is served and its settings are shown.
+    Creating,
+    /// The broker stays stopped.
+    Editing,
 }
 
 /// What the user must agree to before a file is served.
@@ -75,6 +86,12 @@ impl Opening {
         Self {
             first: Box::new(First::Hosted(hosted)),
             risks,
+        }
+    }
+
+    pub(super) fn stay_stopped(&mut self) {
+        if let First::Hosted(hosted) = &mut *self.first {
+            hosted.purpose = Purpose::Editing;
         }
     }
 
@@ -141,6 +158,11 @@ pub(super) fn file(
             draft,
             memory,
             store,
+            purpose: if choice == Choice::Created {
+                Purpose::Creating
+            } else {
+                Purpose::Serving
+            },
             demo: None,
         },
         risks,
@@ -170,6 +192,7 @@ pub(super) fn demo(like: Option<PathBuf>) -> anyhow::Result<Opening> {
     std::fs::write(&path, &text)?;
     let hosted = Hosted {
         draft: Draft::new(text),
+        purpose: Purpose::Serving,
         store: Some(DraftStore::new(folder.path(), &path)),
         memory: FileMemory {
             room: "demo".to_owned(),

@@ -49,6 +49,8 @@ pub enum SessionIntent {
         to: OpeningId,
         may_listen_widely: bool,
     },
+    /// The same, where the broker stays stopped.
+    EditOnly(OpeningId),
     /// Goes back to the start screen.
     Leave,
     /// Quits, and leaves `mads-broker` running in the window's place.
@@ -88,7 +90,11 @@ impl Sessions {
             preferences_problem,
         };
         let named = args.file.or(args.broker.settings);
-        match args.attach.or(named.as_deref().and_then(Source::recording)) {
+        let recording = named
+            .as_deref()
+            .or(args.opened.as_deref())
+            .and_then(Source::recording);
+        match args.attach.or(recording) {
             Some(Source::Recording(path)) => this.prepare_recording(path, effects),
             Some(Source::Exchange(exchange)) => {
                 this.prepare(effects, || Ok(Opening::guest(Guest::exchange(exchange))))
@@ -99,6 +105,9 @@ impl Sessions {
             }
             None if args.demo => this.prepare(effects, || opening::demo(named)),
             None if let Some(path) = named => this.prepare_file(path, Choice::Named, effects),
+            None if let Some(path) = args.opened => {
+                this.prepare_file(path, Choice::Picked, effects)
+            }
             None => {
                 let usual = args.keys.own.prefix().find_settings();
                 if let Some(path) = usual.or(effects.preferences().reopens.clone()) {
@@ -198,6 +207,12 @@ impl Sessions {
                     if may_listen_widely {
                         opening.allow_listening_widely();
                     }
+                    self.switch(Some(opening), effects);
+                }
+            }
+            SessionIntent::EditOnly(to) => {
+                if let Some(mut opening) = self.prepared.take_if(|_| to == self.latest) {
+                    opening.stay_stopped();
                     self.switch(Some(opening), effects);
                 }
             }

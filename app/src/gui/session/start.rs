@@ -8,7 +8,7 @@ use mads_core::settings::Draft;
 use mads_core::source::{Inlet, JoinOptions};
 
 use super::Session;
-use super::opening::{First, Hosted, Opening};
+use super::opening::{First, Hosted, Opening, Purpose};
 use crate::demo;
 use crate::gui::Args;
 use crate::gui::effects::Effects;
@@ -48,10 +48,11 @@ impl Session {
             draft,
             memory,
             store,
+            purpose,
             demo,
         } = hosted;
         let source = OpenSource::own(memory.watched.clone(), effects);
-        let broker = start_broker(&memory, source.inlet.clone(), args, effects)?;
+        let broker = start_broker(&memory, purpose, source.inlet.clone(), args, effects)?;
         let mut session = Self::new(source, args, effects);
         if let Some((folder, uri)) = demo {
             session.demo = Some((
@@ -76,7 +77,7 @@ impl Session {
             let served = memory.clone();
             effects.remember(move |preferences| {
                 preferences.remember(served.clone());
-                preferences.reopens = Some(served.path.clone());
+                preferences.reopens = (purpose != Purpose::Editing).then(|| served.path.clone());
             });
             if draft.is_unsaved() {
                 effects.notify(
@@ -85,7 +86,8 @@ impl Session {
                      them.",
                 );
             }
-            let needs_attention = draft.is_unsaved() || draft.settings().is_err();
+            let needs_attention =
+                purpose != Purpose::Serving || draft.is_unsaved() || draft.settings().is_err();
             effects.show(if needs_attention {
                 Pane::Settings
             } else {
@@ -102,7 +104,7 @@ impl Session {
         effects.show(guest.first_pane());
         let source = guest.open(effects)?;
         let key = source.id.to_string();
-        let pane = if source.attached().is_some() {
+        let pane = if source.attached().is_some() && source.takes_messages() {
             Pane::Broker
         } else {
             Pane::Plots
@@ -147,11 +149,13 @@ impl Session {
 
 fn start_broker(
     memory: &FileMemory,
+    purpose: Purpose,
     tap: Inlet,
     args: &Args,
     effects: &Effects,
 ) -> std::io::Result<Broker> {
     let mut options = Options::new(&memory.path);
+    options.starts_stopped = purpose == Purpose::Editing;
     options.prefix = memory.prefix();
     options.room = memory.room.clone();
     options.discovery = !args.broker.no_discovery;

@@ -19,13 +19,14 @@ use crate::gui::shell::preferences::ThemeChoice;
 pub const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
 
 /// Keys that belong to one pane, which handles them.
-pub const OTHER_KEYS: [(&str, &str); 5] = [
+pub const OTHER_KEYS: [(&str, &str); 6] = [
     (
         "Tab, Shift+Tab, arrows",
         "Move between controls; Enter or Space presses one",
     ),
     ("Space", "Play a recording, or freeze the plots"),
     ("Shift+F10", "The menu of a value in a message"),
+    ("Ctrl+F", "Find in the settings"),
     ("Ctrl+Enter", "Publish"),
     ("Esc", "Close a form, or remove the cursors"),
 ];
@@ -52,6 +53,14 @@ impl MenuItem {
         Self {
             keys: Some(KeyboardShortcut::new(modifiers, key)),
             ..self
+        }
+    }
+
+    /// A function key never types, so it works in a text field too.
+    fn on_function_key(self, key: Key) -> Self {
+        Self {
+            interrupts_typing: true,
+            ..self.on(Modifiers::NONE, key)
         }
     }
 
@@ -87,6 +96,7 @@ pub fn of_menu() -> [Vec<MenuItem>; 3] {
                 ShellIntent::Open(Dialog::Commands),
             )
             .always_on(Key::K),
+            MenuItem::new("Help", ShellIntent::Open(Dialog::Help)).on_function_key(Key::F1),
             MenuItem::new("Reset the layout", ShellIntent::ResetLayout),
         ],
         vec![MenuItem::new("Quit", ShellIntent::Quit).always_on(Key::Q)],
@@ -179,20 +189,19 @@ fn recording(source: &OpenSource, recorders: &Recorders) -> MenuItem {
 }
 
 fn of_broker(rights: Rights) -> impl Iterator<Item = MenuItem> {
-    let (none, shifted) = (Modifiers::NONE, Modifiers::COMMAND | Modifiers::SHIFT);
+    let shifted = Modifiers::COMMAND | Modifiers::SHIFT;
     let control = vec![
-        MenuItem::new("Pause the broker", Command::Pause).on(none, Key::P),
-        MenuItem::new("Resume the broker", Command::Resume).on(none, Key::R),
-        MenuItem::new("Relaunch the broker", Command::Relaunch).on(none, Key::X),
+        MenuItem::new("Pause the broker", Command::Pause).on_function_key(Key::F6),
+        MenuItem::new("Resume the broker", Command::Resume).on_function_key(Key::F5),
+        MenuItem::new("Relaunch the broker", Command::Relaunch),
     ];
     let configure = vec![
         MenuItem::new("Stop the broker", Command::Stop),
         MenuItem::new("Start the broker", Command::Start),
     ];
     let observe = vec![
-        MenuItem::new("Show the next settings URI", BrokerIntent::NextUri).on(none, Key::N),
-        MenuItem::new("Show the broker's figures", ShellIntent::Show(Pane::Broker))
-            .on(none, Key::I),
+        MenuItem::new("Show the next settings address", BrokerIntent::NextUri),
+        MenuItem::new("Show the broker's figures", ShellIntent::Show(Pane::Broker)),
     ];
     let edit = vec![
         MenuItem::new("Save the settings", SettingsIntent::Save).always_on(SAVE.logical_key),

@@ -7,6 +7,7 @@ use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, TextE
 use mads_core::file::IfExists;
 use mads_core::settings::review::DiffLine;
 
+use super::help::help_ui;
 use super::palette::Palette;
 use super::{Contents, Dialog, Purpose, ShellIntent, commands};
 use crate::gui::confirm::Question;
@@ -60,6 +61,20 @@ impl DialogView {
                     }
                     Dialog::TypePath(purpose) => path_ui(ui, purpose, &mut self.path, &mut chosen),
                     Dialog::Commands => self.palette.ui(ui, session, &mut chosen),
+                    Dialog::Help => {
+                        help_ui(ui);
+                        ui.horizontal(|ui| {
+                            widgets::right_aligned(ui, |ui| {
+                                if widgets::primary_button(ui, true, "", "Close the help").clicked()
+                                {
+                                    ui.close();
+                                }
+                                if ui.button("Commands and shortcuts…").clicked() {
+                                    chosen.push(ShellIntent::Open(Dialog::Commands).into());
+                                }
+                            })
+                        });
+                    }
                     Dialog::Connect => {
                         ui.heading("Connect to a network");
                         self.connect.ui(ui, connect, &mut chosen);
@@ -203,8 +218,11 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
         let is_typed = !path.trim().is_empty();
         if widgets::primary_button(ui, is_typed, "", verb).clicked() || (is_typed && was_entered) {
             let mut path = widgets::typed_path(path);
-            if let (Purpose::Export(name, _) | Purpose::Write(name, Contents::Picture(_)), None) =
-                (purpose, path.extension())
+            if let (
+                Purpose::Export(name, _)
+                | Purpose::Write(name, Contents::Picture(_) | Contents::Keys(..)),
+                None,
+            ) = (purpose, path.extension())
             {
                 path.set_extension(Path::new(name).extension().unwrap_or_default());
             }

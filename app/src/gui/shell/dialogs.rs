@@ -16,6 +16,7 @@ pub enum Dialog {
     TypePath(Purpose),
     Connect,
     Commands,
+    Help,
 }
 
 /// Where an intent came from.

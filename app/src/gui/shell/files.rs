@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::{ColorImage, Rect};
 use futures_lite::future;
+use mads_core::broker::Encryption;
 use mads_core::file::{self, Access, IfExists};
 use mads_core::settings::{Edit, toml_string};
 use mads_core::source::Source;
@@ -60,6 +61,8 @@ pub enum Contents {
     /// It can hold passwords, so only its owner may read the file.
     Settings(String),
     Picture(Arc<ColorImage>),
+    /// The files of the client of that name, with its secret key, for a broker with these keys.
+    Keys(String, Encryption),
 }
 
 pub struct Files {
@@ -153,6 +156,8 @@ fn browse(purpose: Purpose, folder: Option<&Path>, effects: &mut Effects) {
     }
     // macOS makes a dialog only on the main thread. Any thread may wait for it.
     let picked: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match &purpose {
+        // macOS merges all filters, and takes `*` for an extension.
+        Purpose::Open if cfg!(target_os = "macos") => Box::pin(dialog.pick_file()),
         Purpose::Open => {
             dialog = dialog.add_filter("MADS settings", &["ini", "toml"]);
             Box::pin(dialog.add_filter("All files", &["*"]).pick_file())
@@ -163,9 +168,9 @@ fn browse(purpose: Purpose, folder: Option<&Path>, effects: &mut Effects) {
         Purpose::OpenLayout => {
             Box::pin(dialog.add_filter("Layouts of plots", &["json"]).pick_file())
         }
-        Purpose::Create => Box::pin(dialog.set_file_name("mads.ini").save_file()),
+        Purpose::Create => Box::pin(named(dialog, "mads.ini").save_file()),
         Purpose::Write(name, _) | Purpose::Record(name, _) | Purpose::Export(name, _) => {
-            Box::pin(dialog.set_file_name(name).save_file())
+            Box::pin(named(dialog, name).save_file())
         }
         Purpose::KeyFolder => Box::pin(dialog.pick_folder()),
         Purpose::Setting(path) if path.last().is_some_and(|key| key.ends_with("_dir")) => {
@@ -190,6 +195,14 @@ fn browse(purpose: Purpose, folder: Option<&Path>, effects: &mut Effects) {
     });
 }
 
+/// Windows adds an extension to a typed name only if a filter has it.
+fn named(dialog: rfd::AsyncFileDialog, name: &str) -> rfd::AsyncFileDialog {
+    let extension = name.rsplit('.').next().unwrap_or_default();
+    dialog
+        .set_file_name(name)
+        .add_filter(format!("{} files", extension.to_uppercase()), &[extension])
+}
+
 fn screenshot(area: Rect, effects: &Effects) {
     let (outbox, scale) = (effects.outbox(), effects.context.pixels_per_point());
     effects
@@ -212,6 +225,12 @@ fn write(contents: &Contents, path: &Path, if_exists: IfExists) -> io::Result<()
     match contents {
         Contents::Text(text) => file::write(path, text.as_bytes(), if_exists, Access::Usual),
         Contents::Settings(text) => file::write(path, text.as_bytes(), if_exists, Access::Private),
+        Contents::Keys(client, keys) => file::write(
+            path,
+            &keys.folder.bundle(client, &keys.key_name)?,
+            if_exists,
+            Access::Private,
+        ),
         Contents::Picture(picture) => file::write(path, &png(picture)?, if_exists, Access::Usual),
     }
 }

@@ -6,6 +6,7 @@ mod dialog_view;
 mod dialogs;
 mod dock;
 mod files;
+mod help;
 mod palette;
 mod panes;
 pub mod preferences;
@@ -22,7 +23,7 @@ use eframe::egui::{Context, ViewportCommand};
 use files::Files;
 pub use files::{Contents, FileIntent, Purpose};
 pub use panes::{PaneCommand, Views};
-use preferences::{Preferences, ThemeChoice};
+use preferences::{Preferences, ThemeChoice, WindowMemory};
 pub use toolbar::toolbar_ui;
 pub use welcome::welcome_ui;
 
@@ -39,7 +40,7 @@ pub enum ShellIntent {
     CloseDialog,
     /// Chooses among the answers of the question on show.
     Answer(usize),
-    Notify(Tone, String),
+    Notify(Banner),
     DismissNotice(String),
     Show(Pane),
     /// Shows the command's pane, which then carries it out.
@@ -54,7 +55,7 @@ pub struct Shell {
     pub dock: Dock,
     pub dialogs: Dialogs,
     pub files: Files,
-    pub notices: Vec<(Tone, String)>,
+    pub notices: Vec<Banner>,
     pub is_quitting: bool,
     /// Preferences that could not be read are not written after each click.
     pub may_store_layout: bool,
@@ -80,14 +81,14 @@ impl Shell {
         match intent {
             ShellIntent::Open(dialog) => self.dialogs.open(dialog, origin),
             ShellIntent::CloseDialog | ShellIntent::Answer(_) => self.dialogs.close(),
-            ShellIntent::Notify(tone, text) => {
-                log::info!(target: "notice", "{text}");
-                self.notices.retain(|(_, shown)| *shown != text);
+            ShellIntent::Notify(notice) => {
+                log::info!(target: "notice", "{}", notice.text);
+                self.notices.retain(|shown| shown.text != notice.text);
                 self.notices
                     .drain(..self.notices.len().saturating_sub(MAX_NOTICES - 1));
-                self.notices.push((tone, text));
+                self.notices.push(notice);
             }
-            ShellIntent::DismissNotice(text) => self.notices.retain(|(_, shown)| *shown != text),
+            ShellIntent::DismissNotice(text) => self.notices.retain(|shown| shown.text != text),
             ShellIntent::Show(pane) => self.dock.show(pane),
             ShellIntent::Tell(command) => {
                 self.dock.show(command.pane());
@@ -125,14 +126,22 @@ impl Shell {
         command
     }
 
-    pub fn dismiss_errors(&mut self) {
-        self.notices.retain(|(tone, _)| *tone != Tone::Error);
+    /// Errors and offers are about the session before.
+    pub fn begin_session(&mut self) {
+        self.notices
+            .retain(|it| it.tone != Tone::Error && it.buttons.is_empty());
     }
 
     pub fn store_layout(&self, effects: &mut Effects) {
         let layout = self.dock.saved();
         if layout != effects.preferences().layout {
             effects.remember(move |preferences| preferences.layout = layout.clone());
+        }
+        let stored = effects.preferences().window;
+        if let Some(window) =
+            WindowMemory::now(&effects.context, stored).filter(|it| Some(*it) != stored)
+        {
+            effects.remember(move |preferences| preferences.window = Some(window));
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::gui::features::events::events_ui;
 use crate::gui::features::message::MessageView;
 use crate::gui::features::plots::{PlotsView, Plotted};
 use crate::gui::features::problems::doctor_ui;
-use crate::gui::features::publish::PublishView;
+use crate::gui::features::publish::{PublishInputs, PublishView};
 use crate::gui::features::routing::{RoutingInputs, RoutingView};
 use crate::gui::features::security::SecurityView;
 use crate::gui::features::settings::SettingsView;
@@ -28,6 +28,9 @@ pub enum PaneCommand {
     /// Takes the focus.
     Enter(Pane),
     NewAgent,
+    /// For the section that is on show.
+    RenameAgent,
+    RenameTopic,
     FreezeOrFollow,
     /// Multiplies the plots' span of time.
     Zoom(f64),
@@ -55,7 +58,7 @@ impl PaneCommand {
     pub(super) fn pane(self) -> Pane {
         match self {
             Self::Enter(pane) => pane,
-            Self::NewAgent => Pane::Settings,
+            Self::NewAgent | Self::RenameAgent | Self::RenameTopic => Pane::Settings,
             Self::FreezeOrFollow | Self::Zoom(_) | Self::Pan(_) | Self::MoveCursor(..) => {
                 Pane::Plots
             }
@@ -110,8 +113,14 @@ impl Views {
                     .ui(ui, message, sources, layout, &broker.status.peers, intents)
             }
             Pane::Publish => {
-                self.publish
-                    .ui(ui, &session.publish, sources, message.selected(), intents)
+                let inputs = PublishInputs {
+                    model: &session.publish,
+                    broker,
+                    sources,
+                    selected: message.selected(),
+                    saved: &preferences.messages,
+                };
+                self.publish.ui(ui, inputs, intents)
             }
             Pane::Plots => self
                 .plots

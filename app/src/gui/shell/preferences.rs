@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use eframe::egui::ThemePreference;
+use eframe::egui::{Context, ThemePreference};
 use mads_core::broker::Encryption;
 use mads_core::keys::KeyFolder;
 use mads_core::settings::Prefix;
 use mads_core::store::DEFAULT_BUDGET_BYTES;
 use mads_core::text::to_exact_text;
+use mads_core::wire::Format;
 use serde::{Deserialize, Serialize};
+
+use crate::gui::features::publish::SavedMessage;
 
 /// The version of the file's format. A change that an older program would misread raises it.
 const VERSION: u64 = 1;
@@ -36,9 +39,20 @@ pub struct Preferences {
     /// The settings file that was being served last, unless the user has left it since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reopens: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<WindowMemory>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<SavedMessage>,
 }
 
-/// How to attach to somebody else's broker, or to an exchange.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WindowMemory {
+    /// Its size while it is not maximised.
+    pub size: [f32; 2],
+    pub is_maximised: bool,
+}
+
+/// How to connect to somebody else's broker, or to an exchange.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SavedConnection {
     /// It never has a password in it.
@@ -48,6 +62,9 @@ pub struct SavedConnection {
     pub is_password_stored: bool,
     pub keys: Option<ClientKeys>,
     pub watched: Vec<String>,
+    /// What each message's last frame is, if it is not from MADS.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
 }
 
 /// Where the keys of an encrypted network are, and their names.
@@ -101,6 +118,22 @@ impl From<ThemeChoice> for ThemePreference {
     }
 }
 
+impl WindowMemory {
+    pub fn now(context: &Context, earlier: Option<Self>) -> Option<Self> {
+        let window = context.input(|input| input.viewport().clone());
+        let is_maximised = window
+            .maximized
+            .filter(|_| window.minimized != Some(true))?;
+        let size = (context.viewport_rect().size() * context.zoom_factor())
+            .round()
+            .into();
+        Some(Self {
+            size: earlier.filter(|_| is_maximised).map_or(size, |it| it.size),
+            is_maximised,
+        })
+    }
+}
+
 impl FileMemory {
     pub fn prefix(&self) -> Prefix {
         self.prefix
@@ -147,6 +180,7 @@ impl SavedConnection {
             is_password_stored: false,
             keys,
             watched: Vec::new(),
+            format: None,
         }
     }
 }
@@ -197,6 +231,14 @@ impl PreferencesFile {
         self.0.as_deref()?.parent()
     }
 
+    /// What is needed before there is a window. What is wrong with the file is reported later.
+    pub fn window(&self) -> Option<WindowMemory> {
+        let bytes = std::fs::read(self.0.as_ref()?).ok()?;
+        serde_json::from_str::<Preferences>(&to_exact_text(&bytes).ok()?)
+            .ok()?
+            .window
+    }
+
     /// The preferences, or why they cannot be read.
     pub fn read(&self) -> Result<Preferences, String> {
         let Some(path) = &self.0 else {
@@ -224,7 +266,7 @@ impl PreferencesFile {
                         while aside.exists() {
                             aside.as_mut_os_string().push("~");
                         }
-                        let kept = if std::fs::rename(path, &aside).is_ok() {
+                        let kept = if mads_core::file::rename(path, &aside).is_ok() {
                             &aside
                         } else {
                             path

@@ -122,7 +122,8 @@ pub(super) enum Order {
     Serve(Box<Answers>),
     Pause,
     Resume,
-    Publish(Vec<Vec<u8>>),
+    /// The reply names the subscribers that it goes to.
+    Publish(Vec<Vec<u8>>, crossbeam_channel::Sender<Vec<PeerId>>),
     Watch(Watch),
     Reply(PeerId, Vec<Bytes>),
     Sealed(Sealing),
@@ -251,7 +252,13 @@ impl<L: Links> Engine<L> {
             Order::Serve(answers) => self.answers = Some(*answers),
             Order::Pause => self.pause(),
             Order::Resume => self.resume(),
-            Order::Publish(frames) => self.publish(&frames),
+            Order::Publish(frames, reply) => {
+                let _ = reply.try_send(
+                    self.routes
+                        .matching(frames.first().map_or(&[], Vec::as_slice)),
+                );
+                self.publish(&frames);
+            }
             Order::Watch(watch) => self.watch(watch),
             Order::Reply(id, frames) => self.reply(id, frames),
             Order::Sealed(job) => self.on_sealed(job),

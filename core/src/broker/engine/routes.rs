@@ -100,7 +100,7 @@ impl Routes {
 
     /// Every prefix of a topic sorts before it, and so does every prefix that is left to find
     /// before the nearest key. So this skips what does not match.
-    fn matching(&self, topic: &[u8]) -> Vec<PeerId> {
+    pub(super) fn matching(&self, topic: &[u8]) -> Vec<PeerId> {
         let (mut found, mut rest) = (Vec::new(), Some(topic));
         while let Some(topic) = rest
             && let Some((key, holders)) = self

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Supervisor;
 use crate::broker::Level;
-use crate::keys::{KeyError, NamedKey};
+use crate::keys::{KeyError, KeyFolder, NamedKey};
 
 /// An editor leaves a file empty for a moment, and a client that is refused once stays away.
 const SETTLE_TIME: Duration = Duration::from_millis(100);
@@ -29,9 +29,10 @@ impl Supervisor {
             self.log(Level::Warning, format!("Skipping a key: {problem}"));
         }
         self.key_problems = problems;
+        self.read_revoked();
         self.log(
             Level::Info,
-            format!("Reloaded the keys: {} get in", keys.len()),
+            format!("Reloaded the keys: {} are allowed", keys.len()),
         );
         let is_known = |key| keys.iter().any(|named| named.key == key);
         self.status
@@ -41,6 +42,11 @@ impl Supervisor {
             launched.admit_only(keys);
         }
         self.describe_launch();
+    }
+
+    pub(super) fn read_revoked(&mut self) {
+        let folder = self.options.encryption.as_ref().map(|it| &it.folder);
+        self.revoked = folder.map(KeyFolder::revoked_keys).unwrap_or_default();
     }
 
     /// The good keys, and what is wrong with the others: one bad file must not keep a revoked key

@@ -18,9 +18,10 @@ use super::report::{Report, Reporter};
 use super::roster::Roster;
 use super::status::{self, StatusCell};
 use super::versions::version_warnings;
-use super::{Command, Failure, Level, Options, Request, State, Status};
+use super::{Command, Failure, Level, Options, Reply, Request, State, Status};
 use crate::discovery::Advertising;
 use crate::host;
+use crate::keys::NamedKey;
 use crate::settings::{self, BrokerConfig, Exposure, LoadError, Settings};
 
 /// Reports can come by the thousand, and are posted together after this long.
@@ -44,6 +45,7 @@ pub(super) struct Supervisor {
     silent_seconds: usize,
     /// What is wrong in the key folder, as far as the log has said.
     key_problems: Vec<String>,
+    revoked: Vec<NamedKey>,
 }
 
 impl Supervisor {
@@ -78,8 +80,14 @@ impl Supervisor {
             counted_at: Instant::now(),
             silent_seconds: 0,
             key_problems: Vec::new(),
+            revoked: Vec::new(),
         };
-        let _shown_in_the_status = this.start();
+        if this.options.starts_stopped {
+            this.follow_file(Settings::read(&this.options.settings_path));
+            this.status.state = State::Stopped;
+        } else {
+            let _shown_in_the_status = this.start();
+        }
         let second = Duration::from_secs(1);
         let mut tick = tokio::time::interval_at(tokio::time::Instant::now() + second, second);
         tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -108,7 +116,7 @@ impl Supervisor {
         }
     }
 
-    fn handle(&mut self, command: Command) -> Result<(), Failure> {
+    fn handle(&mut self, command: Command) -> Result<Reply, Failure> {
         match (command, &mut self.launched) {
             (Command::Start | Command::Relaunch, None) => self.start()?,
             (Command::Relaunch, Some(_)) => self.relaunch()?,
@@ -132,7 +140,12 @@ impl Supervisor {
             }
             (Command::Pause | Command::Resume, Some(_)) => {}
             (Command::Publish(frames), Some(launched)) => {
-                launched.carry_out(Order::Publish(frames))
+                let (reply, receivers) = crossbeam_channel::bounded(1);
+                launched.carry_out(Order::Publish(frames, reply));
+                return receivers
+                    .try_recv()
+                    .map(Reply::Published)
+                    .map_err(|_| Failure::new("the broker has failed"));
             }
             (Command::Watch(watched), launched) => {
                 if let Some(launched) = launched {
@@ -165,7 +178,7 @@ impl Supervisor {
                 }
             }
         }
-        Ok(())
+        Ok(Reply::Done)
     }
 
     fn start(&mut self) -> Result<(), Failure> {
@@ -279,6 +292,7 @@ impl Supervisor {
             State::Running
         };
         self.describe_launch();
+        self.read_revoked();
         self.log(Level::Banner, format!("Timecode FPS: {fps}"));
         if let Some(encryption) = &self.options.encryption {
             let (count, folder) = (
@@ -287,7 +301,7 @@ impl Supervisor {
             );
             self.log(
                 Level::Banner,
-                format!("Encryption is on: the {count} keys in {folder} get in"),
+                format!("Encryption is on: the {count} keys in {folder} are allowed"),
             );
         }
         for entry in self.status.settings_uris.clone() {

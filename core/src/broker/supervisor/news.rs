@@ -71,7 +71,7 @@ impl Supervisor {
                 }
                 (
                     Level::Warning,
-                    format!("Disconnected {who}, which may no longer come in"),
+                    format!("Disconnected {who}, which is no longer allowed"),
                 )
             }
             Departure::Left => (
@@ -116,6 +116,13 @@ impl Supervisor {
 
     /// A refused client keeps trying, so only its first attempt is logged.
     fn note_refusal(&mut self, mut new: Refusal) {
+        if let Some(revoked) = self
+            .revoked
+            .iter()
+            .find(|it| Some(it.key) == new.unknown_key)
+        {
+            (new.reason, new.is_revoked) = (format!("Revoked key {}", revoked.name), true);
+        }
         let refusals = &mut self.status.refusals;
         let kind = |refusal: &Refusal| (refusal.host, refusal.reason.clone(), refusal.unknown_key);
         if let Some(earlier) = refusals

@@ -63,13 +63,17 @@ struct Checker<'a> {
 /// Everything that is wrong with parsed settings, or with a text that did not parse, by line.
 pub fn check(parsed: Result<&Settings, &SyntaxError>) -> Vec<Finding> {
     match parsed {
-        Ok(settings) => check_routed(settings, &Routing::of(settings)),
+        Ok(settings) => check_routed(settings, &Routing::of(settings), &[]),
         Err(error) => vec![of_syntax(error)],
     }
 }
 
-/// The same for valid settings whose routing is known already.
-pub(super) fn check_routed(settings: &Settings, routing: &Routing) -> Vec<Finding> {
+/// The same for valid settings whose routing is known already. `live` topics count as published.
+pub(super) fn check_routed(
+    settings: &Settings,
+    routing: &Routing,
+    live: &[String],
+) -> Vec<Finding> {
     let mut checker = Checker {
         settings,
         findings: Vec::new(),
@@ -85,7 +89,7 @@ pub(super) fn check_routed(settings: &Settings, routing: &Routing) -> Vec<Findin
     }
     checker.check_values();
     checker.check_addresses();
-    checker.check_topics(routing);
+    checker.check_topics(routing, live);
     checker
         .findings
         .sort_by_key(|finding| (finding.line, finding.severity));
@@ -164,6 +168,15 @@ impl Fix {
     /// What it does, in a few words.
     pub fn label(&self) -> &str {
         &self.label
+    }
+
+    /// What the user should know before taking it.
+    pub fn note(&self) -> Option<&'static str> {
+        let has_wildcard = |step: &Step| matches!(step, Step::Set(path, toml) if path.get(1).is_some_and(|key| key == "sub_topic") && toml.contains(['+', '#']));
+        self.steps
+            .iter()
+            .any(has_wildcard)
+            .then_some("Needs MADS 2.4.1 or later")
     }
 
     /// The text with the fix made. It must be the text that was checked.

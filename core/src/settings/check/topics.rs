@@ -22,7 +22,7 @@ struct Matches<'a> {
 }
 
 impl<'a> Matches<'a> {
-    fn of(routing: &'a Routing) -> Self {
+    fn of(routing: &'a Routing, live: &'a [String]) -> Self {
         let (mut distinct, mut holders_of) = (Vec::new(), HashMap::<&str, Vec<&str>>::new());
         for agent in &routing.agents {
             for subscription in &agent.subscriptions {
@@ -32,7 +32,10 @@ impl<'a> Matches<'a> {
             }
         }
         let index = SubscriptionIndex::new(distinct.iter().copied());
-        let published: BTreeSet<&str> = routing.topics().collect();
+        let published: BTreeSet<&str> = routing
+            .topics()
+            .chain(live.iter().map(String::as_str))
+            .collect();
         let (mut topics_of, mut subscriptions_of): (HashMap<_, Vec<_>>, HashMap<_, Vec<_>>) =
             Default::default();
         for &topic in &published {
@@ -79,8 +82,8 @@ impl<'a> Matches<'a> {
 }
 
 impl Checker<'_> {
-    pub(super) fn check_topics(&mut self, routing: &Routing) {
-        let matches = Matches::of(routing);
+    pub(super) fn check_topics(&mut self, routing: &Routing, live: &[String]) {
+        let matches = Matches::of(routing, live);
         let mut guesses = 0;
         for agent in &routing.agents {
             let held: HashSet<&str> = agent.subscriptions.iter().map(Subscription::text).collect();

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use derive_more::From;
 use mads_core::admin::{Admin, Rights};
-use mads_core::broker::{Command, LogLine, SettingsUri, State, Status};
+use mads_core::broker::{Command, LogLine, Reply, SettingsUri, State, Status};
 use mads_core::settings::Endpoint;
 use mads_core::source::{Address, JoinError, Network};
 use mads_core::wire::{self, Encoding};
@@ -107,6 +107,15 @@ impl BrokerModel {
         self.file.as_ref()
     }
 
+    /// The form that its settings ask publishers for.
+    pub fn encoding(&self) -> Encoding {
+        self.status
+            .served
+            .as_ref()
+            .map(|it| it.encoding_of("agents"))
+            .unwrap_or_default()
+    }
+
     /// Runs a job that drives it, after those before.
     pub fn drive(
         &self,
@@ -118,25 +127,26 @@ impl BrokerModel {
         }
     }
 
-    /// Sends a message to its subscribers. `on_sent` runs in the job.
+    /// Sends a message to its subscribers. `on_sent` runs in the job, with their ids.
     pub fn publish(
         &self,
         topic: String,
         mut payload: Value,
         encoding: Encoding,
         effects: &mut Effects,
-        on_sent: impl FnOnce(&Outbox) + Send + 'static,
+        on_sent: impl FnOnce(Vec<u64>, &Outbox) + Send + 'static,
     ) {
         if let Some(settings) = &self.status.served {
             wire::stamp(&mut payload, settings.timecode_fps());
         }
         self.drive(effects, move |admin, outbox| {
-            let send = || -> anyhow::Result<()> {
+            let send = || -> anyhow::Result<Reply> {
                 let frames = wire::encode(topic.as_bytes(), &payload, encoding)?;
                 Ok(admin.command(Command::Publish(frames))?)
             };
             match send() {
-                Ok(()) => on_sent(outbox),
+                Ok(Reply::Published(receivers)) => on_sent(receivers, outbox),
+                Ok(Reply::Done) => {}
                 Err(error) => {
                     outbox.notify(Tone::Error, format!("Nothing was sent, because {error}."))
                 }
@@ -261,9 +271,9 @@ impl BrokerModel {
         self.publish(
             topic.to_owned(),
             Value::object([entry]),
-            Encoding::Json,
+            self.encoding(),
             effects,
-            |_| {},
+            |_, _| {},
         );
     }
 

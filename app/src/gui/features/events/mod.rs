@@ -44,7 +44,7 @@ pub fn events_ui(
     lanes_ui(ui, source, end);
     if source.dropped_events() > 0 {
         let count = counted(source.dropped_events() as usize, "older event");
-        widgets::hint(ui, format!("{count} had to make room."));
+        widgets::hint(ui, format!("{count} removed, to make room."));
     }
     if open.is_live() {
         ui.ctx()

@@ -11,6 +11,7 @@ use mads_core::series::{Field, Line};
 use mads_core::source::{Feed, Request, Source};
 use mads_core::store::{Detail, SenderLine};
 use mads_core::text::{self, counted};
+use mads_core::wire::Format;
 use mads_core::{Progress, Value};
 
 use super::layout::Style;
@@ -40,7 +41,7 @@ enum Part {
         style: Style,
         span: RangeInclusive<f64>,
     },
-    Recorded(PathBuf, Vec<Field>),
+    Recorded(PathBuf, Option<Format>, Vec<Field>),
 }
 
 pub fn start(
@@ -94,7 +95,8 @@ fn parts(plotted: Plotted<'_>, traces: Vec<(Trace, Extent)>) -> (Vec<Part>, Vec<
         ) {
             (Extent::Span(span), _) => span,
             (Extent::WholeFile, Some(playback)) => {
-                add_recorded(&mut parts, playback.recording.path(), trace.field);
+                let format = plotted.sources.get(&trace.source).and_then(|it| it.format);
+                add_recorded(&mut parts, playback.recording.path(), format, trace.field);
                 continue;
             }
             (Extent::Held | Extent::WholeFile, _) => ALL_TIME,
@@ -126,15 +128,15 @@ fn parts(plotted: Plotted<'_>, traces: Vec<(Trace, Extent)>) -> (Vec<Part>, Vec<
 }
 
 /// The fields of one file are read in one pass.
-fn add_recorded(parts: &mut Vec<Part>, path: &Path, field: Field) {
+fn add_recorded(parts: &mut Vec<Part>, path: &Path, format: Option<Format>, field: Field) {
     let known = parts.iter_mut().find_map(|part| match part {
-        Part::Recorded(known, fields) if known == path => Some(fields),
+        Part::Recorded(known, _, fields) if known == path => Some(fields),
         _ => None,
     });
     match known {
         Some(fields) if fields.contains(&field) => {}
         Some(fields) => fields.push(field),
-        None => parts.push(Part::Recorded(path.to_owned(), vec![field])),
+        None => parts.push(Part::Recorded(path.to_owned(), format, vec![field])),
     }
 }
 
@@ -146,7 +148,7 @@ fn write_table(
     progress: &Progress,
 ) -> anyhow::Result<(u64, Vec<String>)> {
     for part in parts {
-        if let Part::Recorded(read, _) = part
+        if let Part::Recorded(read, ..) = part
             && same_file::is_same_file(read, path).unwrap_or(false)
         {
             anyhow::bail!("it is the recording that is being read");
@@ -190,9 +192,14 @@ fn write_table(
                     )?;
                 }
             }
-            Part::Recorded(recording, fields) => {
-                let mut feed =
-                    Feed::open(&Source::Recording(recording.clone()), &Request::default())?;
+            Part::Recorded(recording, format, fields) => {
+                let mut feed = Feed::open(
+                    &Source::Recording(recording.clone()),
+                    &Request {
+                        format: *format,
+                        ..Request::default()
+                    },
+                )?;
                 let mut export = Export::new(fields.clone());
                 while goes_on(feed.progress().unwrap_or(0.0))
                     && let Some(messages) = feed.receive(Duration::MAX)?

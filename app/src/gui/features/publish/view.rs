@@ -1,16 +1,24 @@
-//! The Publish pane: a message written as JSON, and sent in either format.
+//! The Publish pane: a message written as JSON, and sent in any form.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use eframe::egui::{
-    ComboBox, Key, KeyboardShortcut, Modifiers, RichText, ScrollArea, TextEdit, Ui,
+    ComboBox, Key, KeyboardShortcut, Label, Modifiers, Popup, Response, RichText, ScrollArea,
+    TextEdit, Ui,
 };
 use mads_core::Value;
+use mads_core::broker::State;
 use mads_core::series::ENVELOPE;
+use mads_core::settings::Role;
 use mads_core::store::{Inspected, SourceId};
+use mads_core::text::{self, counted, excerpt};
+use mads_core::topic::is_reserved;
 use mads_core::wire::{self, DecodeError, Encoding};
 
-use super::{PublishIntent, PublishModel};
+use super::saved::saved_ui;
+use super::{Outgoing, PublishIntent, PublishModel, PublishOutcome, SavedMessage};
+use crate::gui::features::broker::BrokerModel;
 use crate::gui::features::message::Selected;
 use crate::gui::features::sources::{OpenSource, Sources};
 use crate::gui::intent::Intent;
@@ -22,50 +30,126 @@ use crate::units;
 const SEND: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Enter);
 /// The editor lays out its whole text on the window's thread.
 const MAX_COPIED_BYTES: usize = 256 << 10;
+const MAX_COMPLETIONS: usize = 8;
+/// Each with its name, and who reads it.
+const FORMS: [(Encoding, &str, &str); 3] = [
+    (
+        Encoding::Json,
+        "Compressed JSON",
+        "Agents of every version read it. Arduino boards do not.",
+    ),
+    (
+        Encoding::PlainJson,
+        "Plain JSON",
+        "Arduino boards read it, and so do agents from MADS 2.2.",
+    ),
+    (
+        Encoding::MsgPack,
+        "MsgPack",
+        "Agents from MADS 2.2 read it. Arduino boards do not.",
+    ),
+];
+
+#[derive(Clone, Copy)]
+pub struct PublishInputs<'a> {
+    pub model: &'a PublishModel,
+    pub broker: &'a BrokerModel,
+    pub sources: &'a Sources,
+    pub selected: Option<&'a Selected>,
+    pub saved: &'a [SavedMessage],
+}
 
 pub struct PublishView {
     destination: Option<SourceId>,
-    topic: String,
-    text: String,
+    message: SavedMessage,
     payload: Result<Value, DecodeError>,
-    encoding: Encoding,
 }
 
 impl Default for PublishView {
     fn default() -> Self {
         Self {
             destination: None,
-            topic: String::new(),
-            text: "{}".to_owned(),
+            message: SavedMessage {
+                topic: String::new(),
+                text: "{}".to_owned(),
+                form: None,
+            },
             payload: Ok(Value::object([])),
-            encoding: Encoding::Json,
         }
     }
 }
 
 impl PublishView {
-    pub fn ui(
-        &mut self,
-        ui: &mut Ui,
-        model: &PublishModel,
-        sources: &Sources,
-        selected: Option<&Selected>,
-        intents: &mut Vec<Intent>,
-    ) {
-        let networks: Vec<&OpenSource> = sources
-            .iter()
-            .filter(|source| source.is_live() && !source.has_ended())
-            .collect();
-        let chosen = networks
-            .iter()
-            .find(|source| Some(&source.id) == self.destination.as_ref());
-        let Some(&destination) = chosen.or(networks.first()) else {
+    pub fn ui(&mut self, ui: &mut Ui, inputs: PublishInputs<'_>, intents: &mut Vec<Intent>) {
+        let Some(destination) = self.destination_ui(ui, inputs.sources) else {
             return widgets::empty(
                 ui,
                 icons::PAPER_PLANE_TILT,
-                "Connect to a network in the Sources, and publish on it from here.",
+                "Connect to a broker or an exchange in the Sources, and publish on it from here.",
             );
         };
+        let was_pressed = ui.input_mut(|input| input.consume_shortcut(&SEND));
+        self.topic_ui(ui, inputs, destination, intents);
+        self.editor_ui(ui);
+        let (is_clicked, encoding) = widgets::sides(
+            ui,
+            {
+                let is_ready = self.is_ready();
+                move |ui| {
+                    let button =
+                        widgets::primary_button(ui, is_ready, icons::PAPER_PLANE_TILT, "Publish");
+                    button
+                        .on_hover_text(ui.ctx().format_shortcut(&SEND))
+                        .clicked()
+                }
+            },
+            |ui| self.form_ui(ui, destination, inputs.broker),
+        );
+        if let Some(payload) = self
+            .payload
+            .as_ref()
+            .ok()
+            .filter(|_| self.is_ready() && (is_clicked || was_pressed))
+        {
+            let (to, topic) = (destination.id.clone(), self.message.topic.clone());
+            intents.push(
+                PublishIntent::Send(Outgoing {
+                    to,
+                    topic,
+                    payload: payload.clone(),
+                    encoding,
+                })
+                .into(),
+            );
+        }
+        let remark = match (&self.payload, &inputs.model.latest) {
+            (Err(error), _) => RichText::new(format::capitalised(&error.to_string()))
+                .color(ui.visuals().error_fg_color),
+            (_, Some((outcome, at))) => fate(ui, outcome, *at, inputs.broker),
+            _ if destination.bound().is_some() => {
+                RichText::new("The topic is the routing key.").weak()
+            }
+            _ => RichText::new(
+                FORMS
+                    .iter()
+                    .find(|it| it.0 == encoding)
+                    .map_or("", |it| it.2),
+            )
+            .weak(),
+        };
+        ui.add(Label::new(remark.small()).wrap());
+    }
+
+    fn is_ready(&self) -> bool {
+        self.payload.is_ok() && !self.message.topic.is_empty()
+    }
+
+    fn destination_ui<'a>(&mut self, ui: &mut Ui, sources: &'a Sources) -> Option<&'a OpenSource> {
+        let networks: Vec<&OpenSource> = sources.iter().filter(|it| it.takes_messages()).collect();
+        let chosen = networks
+            .iter()
+            .find(|it| Some(&it.id) == self.destination.as_ref());
+        let destination = *chosen.or(networks.first())?;
         if networks.len() > 1 {
             let list = ComboBox::from_id_salt("destination")
                 .truncate()
@@ -80,98 +164,154 @@ impl PublishView {
             });
             list.response.accessible_name("Network to publish on");
         }
-        let was_pressed = ui.input_mut(|input| input.consume_shortcut(&SEND));
-        let (is_copied, _) = widgets::sides(
+        Some(destination)
+    }
+
+    fn topic_ui(
+        &mut self,
+        ui: &mut Ui,
+        inputs: PublishInputs<'_>,
+        destination: &OpenSource,
+        intents: &mut Vec<Intent>,
+    ) {
+        let typed = self.is_ready().then(|| self.message.clone());
+        let ((picked, is_copied), field) = widgets::sides(
             ui,
             |ui| {
-                widgets::icon_button_if(
+                ui.spacing_mut().item_spacing.x = 2.0;
+                let picked = saved_ui(ui, inputs.saved, typed, intents);
+                let copy = widgets::icon_button_if(
                     ui,
-                    selected.is_some(),
+                    inputs.selected.is_some(),
                     icons::COPY,
                     "Start from the selected message",
-                )
-                .clicked()
+                );
+                (picked, copy.clicked())
             },
             |ui| {
                 widgets::text_field(
                     ui,
-                    &mut self.topic,
+                    &mut self.message.topic,
                     "Topic to publish on",
                     "Topic",
                     f32::INFINITY,
                 )
             },
         );
-        if is_copied && let Err(reason) = self.copy(selected.and_then(|it| it.inspected(sources))) {
+        self.complete(&field, inputs, destination);
+        if let Some(message) = picked {
+            (self.message, self.payload) =
+                (message.clone(), wire::parse_json(message.text.as_bytes()));
+        }
+        if is_copied
+            && let Err(reason) =
+                self.copy(inputs.selected.and_then(|it| it.inspected(inputs.sources)))
+        {
             intents.push(Intent::notify(Tone::Info, reason));
         }
-        self.editor_ui(ui);
-        let is_ready = self.payload.is_ok() && !self.topic.is_empty();
-        let (is_clicked, ()) = widgets::sides(
-            ui,
-            |ui| {
-                let button =
-                    widgets::primary_button(ui, is_ready, icons::PAPER_PLANE_TILT, "Publish");
-                button
-                    .on_hover_text(ui.ctx().format_shortcut(&SEND))
-                    .clicked()
-            },
-            |ui| {
-                widgets::choice(
-                    ui,
-                    &mut self.encoding,
-                    &[(Encoding::Json, "JSON"), (Encoding::MsgPack, "MsgPack")],
-                )
-            },
-        );
-        if let Some(payload) = self
-            .payload
-            .as_ref()
-            .ok()
-            .filter(|_| is_ready && (is_clicked || was_pressed))
-        {
-            let message = PublishIntent {
-                to: destination.id.clone(),
-                topic: self.topic.clone(),
-                payload: payload.clone(),
-                encoding: self.encoding,
-            };
-            intents.push(message.into());
+    }
+
+    /// Offers the topics that are subscribed to or seen, and that have the typed text in them.
+    fn complete(&mut self, field: &Response, inputs: PublishInputs<'_>, destination: &OpenSource) {
+        let id = field.id.with("completions");
+        let is_pointed_at = field
+            .ctx
+            .pointer_hover_pos()
+            .and_then(|at| field.ctx.layer_id_at(at))
+            .is_some_and(|layer| layer.id == id);
+        if !field.has_focus() && !is_pointed_at {
+            return;
         }
-        let remark = match (&self.payload, &model.latest) {
-            (Err(error), _) => RichText::new(format::capitalised(&error.to_string()))
-                .color(ui.visuals().error_fg_color),
-            (_, Some((topic, at))) => RichText::new(format!(
-                "Published on {topic:?} at {}.",
-                units::local_time(*at, "%H:%M:%S")
-            ))
-            .weak(),
-            _ if destination.bound().is_some() => {
-                RichText::new("The topic is the routing key.").weak()
-            }
-            _ => RichText::new("An object also gets the time and host.").weak(),
-        };
-        widgets::cell(ui, remark.small());
+        let peers = inputs
+            .broker
+            .status
+            .peers
+            .iter()
+            .filter(|it| it.role == Role::Subscriber && destination.is_own());
+        let seen = inputs
+            .sources
+            .history
+            .source(&destination.id)
+            .into_iter()
+            .flat_map(|it| it.topics())
+            .map(|(topic, _)| topic);
+        let names = peers
+            .flat_map(|it| &it.topics)
+            .chain(seen)
+            .map(ToString::to_string);
+        let typed = self.message.topic.clone();
+        let fitting = names.filter(|it| {
+            !it.is_empty() && !is_reserved(it) && it.to_lowercase().contains(&typed.to_lowercase())
+        });
+        let offered: BTreeSet<String> = fitting.take(MAX_COMPLETIONS).collect();
+        if offered.is_empty() || offered.contains(&typed) {
+            return;
+        }
+        if field.has_focus()
+            && let Some(first) = offered.first()
+            && field
+                .ctx
+                .input_mut(|input| input.consume_key(Modifiers::NONE, Key::ArrowDown))
+        {
+            self.message.topic.clone_from(first);
+        }
+        Popup::from_response(field)
+            .id(id)
+            .width(field.rect.width())
+            .show(|ui| {
+                ui.spacing_mut().item_spacing.y = 0.0;
+                for name in offered {
+                    if widgets::list_item(ui, excerpt(&name, 40))
+                        .accessible_name(format!("Complete to {name}"))
+                        .clicked()
+                    {
+                        self.message.topic = name;
+                    }
+                }
+            });
+    }
+
+    /// Gives the form that is chosen, or else the one that `mads-inspect pub` would use.
+    fn form_ui(&mut self, ui: &mut Ui, destination: &OpenSource, broker: &BrokerModel) -> Encoding {
+        // An exchange gets JSON as it is.
+        let forms = &FORMS[usize::from(destination.bound().is_some())..];
+        let wanted = self
+            .message
+            .form
+            .unwrap_or_else(|| destination.encoding(broker));
+        let (encoding, name, _) = *forms.iter().find(|it| it.0 == wanted).unwrap_or(&forms[0]);
+        let list = ComboBox::from_id_salt("form")
+            .width(140.0)
+            .selected_text(name)
+            .show_ui(ui, |ui| {
+                for &(form, name, _) in forms {
+                    if widgets::option(ui, form == encoding, name) {
+                        self.message.form = Some(form);
+                    }
+                }
+            });
+        list.response.accessible_name("Form of the message");
+        encoding
     }
 
     fn editor_ui(&mut self, ui: &mut Ui) {
-        let height: f32 = (ui.available_height() - 56.0).max(40.0);
-        ScrollArea::vertical()
+        let height = (ui.available_height() - 70.0).max(40.0);
+        let area = ScrollArea::vertical()
             .max_height(height)
             .min_scrolled_height(height)
-            .auto_shrink(false)
-            .follow_focus(ui, |ui| {
-                let editor = TextEdit::multiline(&mut self.text)
-                    .font(eframe::egui::TextStyle::Monospace)
-                    .desired_rows(1);
-                if ui
-                    .add_sized([ui.available_width(), height], editor)
-                    .accessible_name("Payload to publish")
-                    .changed()
-                {
-                    self.payload = wire::parse_json(self.text.as_bytes());
-                }
-            });
+            .auto_shrink(false);
+        area.follow_focus(ui, |ui| {
+            let editor = TextEdit::multiline(&mut self.message.text)
+                .font(eframe::egui::TextStyle::Monospace)
+                .desired_rows(1);
+            if ui
+                .add_sized([ui.available_width(), height], editor)
+                .accessible_name("Payload to publish")
+                .changed()
+            {
+                self.payload = wire::parse_json(self.message.text.as_bytes());
+            }
+        });
     }
 
     fn copy(&mut self, inspected: Option<&Arc<Inspected>>) -> Result<(), &'static str> {
@@ -187,10 +327,53 @@ impl PublishView {
         let text = serde_json::to_string_pretty(&payload)
             .ok()
             .filter(|text| text.len() <= MAX_COPIED_BYTES);
-        self.text =
+        self.message.text =
             text.ok_or("The selected message is over 256 KiB, which is too much to edit here.")?;
-        self.payload = wire::parse_json(self.text.as_bytes());
-        self.topic = String::from_utf8_lossy(inspected.message.topic()).into();
+        self.payload = wire::parse_json(self.message.text.as_bytes());
+        self.message.topic = String::from_utf8_lossy(inspected.message.topic()).into();
         Ok(())
+    }
+}
+
+fn fate(
+    ui: &Ui,
+    PublishOutcome { topic, receivers }: &PublishOutcome,
+    at: f64,
+    broker: &BrokerModel,
+) -> RichText {
+    let published = format!(
+        "Published on {topic:?} at {}",
+        units::local_time(at, "%H:%M:%S")
+    );
+    match receivers.as_deref() {
+        None => RichText::new(format!(
+            "{published}. Only the other side knows who receives it."
+        ))
+        .weak(),
+        Some([]) => RichText::new(format!("{published}, but nobody subscribes to it."))
+            .color(ui.visuals().warn_fg_color),
+        Some(ids) => {
+            let peers = broker
+                .status
+                .peers
+                .iter()
+                .filter(|peer| ids.contains(&peer.id));
+            let names = text::list(peers.filter_map(|peer| Some(&peer.agent.as_ref()?.name)), 3);
+            let names = if names.is_empty() {
+                names
+            } else {
+                format!(" ({names})")
+            };
+            let delay = if broker.status.state == State::Paused {
+                ", after the pause"
+            } else {
+                ""
+            };
+            RichText::new(format!(
+                "{published} to {}{names}{delay}.",
+                counted(ids.len(), "subscriber")
+            ))
+            .weak()
+        }
     }
 }

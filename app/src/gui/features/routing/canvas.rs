@@ -6,7 +6,7 @@ use eframe::egui::{
     Align2, Color32, FontId, Painter, Pos2, Rect, Response, Role, Sense, Shape, Stroke, StrokeKind,
     Ui, WidgetInfo, vec2,
 };
-use mads_core::settings::{Edit, toml_string};
+use mads_core::settings::{Agent, Edit, toml_string};
 use mads_core::text::excerpt;
 
 use super::RoutingInputs;
@@ -17,6 +17,7 @@ use crate::gui::features::settings::SettingsIntent;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::{Palette, Tone, palette};
 use crate::gui::kit::{format, theme};
+use crate::gui::shell::{PaneCommand, ShellIntent};
 
 const ZOOM_LIMITS: (f32, f32) = (0.1, 2.5);
 /// Below this, small text is only noise.
@@ -110,8 +111,9 @@ impl Canvas {
             {
                 intents.push(subscribe(inputs, &node.name, &graph.nodes[topic].name));
             }
+            menu_ui(&response, node, inputs, intents);
             let help = if node.is_agent() {
-                "Click for its settings"
+                "Click for its settings. Right-click for more."
             } else {
                 "Click for its messages"
             };
@@ -170,6 +172,44 @@ impl Canvas {
         }
         into_pane * view
     }
+}
+
+fn menu_ui(response: &Response, node: &Node, inputs: RoutingInputs<'_>, intents: &mut Vec<Intent>) {
+    let is_publisher = |agent: &&Agent| agent.publishes.as_ref() == Some(&node.name);
+    let publisher = || {
+        inputs
+            .draft
+            .routing()
+            .agents
+            .iter()
+            .find(is_publisher)
+            .map(|it| &it.name)
+    };
+    if !inputs.broker.rights.edit || !(node.is_agent() || publisher().is_some()) {
+        return;
+    }
+    response.context_menu(|ui| {
+        let section = if node.is_agent() {
+            Some(&node.name)
+        } else {
+            publisher()
+        };
+        let open = || SettingsIntent::OpenSection(section.cloned().unwrap_or_default()).into();
+        let (label, rename) = if node.is_agent() {
+            ("Rename the agent…", PaneCommand::RenameAgent)
+        } else {
+            ("Rename the topic…", PaneCommand::RenameTopic)
+        };
+        if node.is_agent() && ui.button("Edit its settings").clicked() {
+            intents.push(open());
+        }
+        if ui.button(label).clicked() {
+            intents.extend([open(), ShellIntent::Tell(rename).into()]);
+        }
+        if node.is_agent() && ui.button("Delete the agent").clicked() {
+            intents.push(Edit::DeleteAgent(node.name.clone()).into());
+        }
+    });
 }
 
 fn subscribe(inputs: RoutingInputs<'_>, agent: &str, topic: &str) -> Intent {

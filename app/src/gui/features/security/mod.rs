@@ -9,8 +9,10 @@ pub use view::SecurityView;
 
 use crate::gui::effects::{Effects, Outbox};
 use crate::gui::features::broker::BrokerModel;
+use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::shell::preferences::FileMemory;
+use crate::gui::shell::{Banner, Contents, FileIntent, Purpose, ShellIntent};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum SecurityIntent {
@@ -25,12 +27,14 @@ pub enum SecurityIntent {
 
 pub enum SecurityOutcome {
     /// What the folder holds.
-    Listed(Vec<Result<NamedKey, String>>),
+    Listed(SecurityModel),
 }
 
 #[derive(Default)]
 pub struct SecurityModel {
     keys: Vec<Result<NamedKey, String>>,
+    /// The names of those whose secret key is there too.
+    pairs: Vec<String>,
 }
 
 impl SecurityModel {
@@ -55,25 +59,45 @@ impl SecurityModel {
                 .into_iter()
                 .flatten()
                 .map(|file| file.map_err(|error| error.to_string()));
-            outbox.send(SecurityOutcome::Listed(files.collect()));
+            let files: Vec<Result<NamedKey, String>> = files.collect();
+            let names = files.iter().flatten().map(|it| it.name.clone());
+            let pairs = names.filter(|name| keys.folder.has_secret(name)).collect();
+            outbox.send(SecurityOutcome::Listed(SecurityModel {
+                keys: files,
+                pairs,
+            }));
         });
     }
 
     pub fn take_in(
         &mut self,
-        SecurityOutcome::Listed(keys): SecurityOutcome,
+        SecurityOutcome::Listed(listed): SecurityOutcome,
         broker: &BrokerModel,
         effects: &mut Effects,
     ) {
         let status = &broker.status;
         if status.encrypted
             && status.state.is_up()
-            && status.authorised.iter().ne(keys.iter().flatten())
+            && status.authorised.iter().ne(listed.keys.iter().flatten())
         {
             effects.request(Command::Reload);
         }
-        self.keys = keys;
+        *self = listed;
     }
+}
+
+/// What MADS's agents take, in every version, to connect with that client's key.
+pub fn agent_flags(client: &str, broker: &Encryption, folder: &str) -> String {
+    let own = (broker.key_name != "broker").then(|| format!(" --key_broker={}", broker.key_name));
+    format!(
+        "--crypto --key_client={client}{} --keys_dir={folder}",
+        own.unwrap_or_default()
+    )
+}
+
+fn save_files(client: &str, broker: &Encryption) -> Intent {
+    let contents = Contents::Keys(client.to_owned(), broker.clone());
+    FileIntent::Browse(Purpose::Write(format!("{client}-keys.zip"), contents)).into()
 }
 
 fn change_folder(
@@ -93,12 +117,20 @@ fn change_folder(
         SecurityIntent::AddClient(name, Some(key)) => folder.authorise(&name, key)?,
         SecurityIntent::AddClient(name, None) => {
             folder.generate(&name, IfExists::Refuse)?;
+            // The client's files include the broker's public key.
+            match folder.generate(key_name, IfExists::Refuse) {
+                Ok(_) | Err(KeyError::Exists { .. }) => {}
+                Err(error) => return Err(error),
+            }
+            let flags = agent_flags(&name, keys, "FOLDER");
             let next = format!(
-                "Copy {name}.key, {name}.pub and {key_name}.pub from {} to the agent's key \
-                 folder, and start it with --crypto={name}.",
-                folder.path().display()
+                "Unpack the files of {name} in a folder on its computer, and start the agent with {flags}"
             );
-            outbox.notify(Tone::Good, next);
+            outbox.request(ShellIntent::Notify(Banner::new(
+                Tone::Good,
+                next,
+                [("Save its files…", save_files(&name, keys))],
+            )));
         }
         SecurityIntent::Revoke(named) => folder.revoke(named.key)?,
         SecurityIntent::Encrypt(false) | SecurityIntent::Refresh => {}

@@ -10,7 +10,7 @@ use crate::gui::features::broker::BrokerModel;
 use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::Tone;
-use crate::gui::kit::{icons, widgets};
+use crate::gui::kit::{focus, icons, widgets};
 use crate::gui::shell::preferences::FileMemory;
 use crate::gui::shell::{FileIntent, Purpose};
 use crate::units;
@@ -19,6 +19,7 @@ use crate::units;
 pub struct SecurityView {
     name: String,
     public_key: String,
+    asks_for_name: bool,
 }
 
 impl SecurityView {
@@ -41,7 +42,7 @@ impl SecurityView {
             .auto_shrink(false)
             .follow_focus(ui, |ui| {
                 reach_ui(ui, broker, file.encrypted, intents);
-                widgets::section(ui, "Keys that get in");
+                widgets::section(ui, "Allowed keys");
                 folder_ui(ui, file, intents);
                 // A copy under another name is the broker's own key too, and revoking takes every
                 // copy.
@@ -53,7 +54,14 @@ impl SecurityView {
                     .map(|it| it.key);
                 for key in &model.keys {
                     match key {
-                        Ok(named) => key_ui(ui, broker, named, own == Some(named.key), intents),
+                        Ok(named) => key_ui(
+                            ui,
+                            broker,
+                            named,
+                            own == Some(named.key),
+                            model.pairs.contains(&named.name),
+                            intents,
+                        ),
                         Err(problem) => widgets::statement(ui, Tone::Error, problem),
                     }
                 }
@@ -67,7 +75,7 @@ impl SecurityView {
                 self.add_ui(ui, intents);
                 widgets::section(ui, "Refused");
                 if broker.status.refusals.is_empty() {
-                    widgets::hint(ui, "Nobody has been turned away.");
+                    widgets::hint(ui, "Nobody has been refused.");
                 }
                 for refusal in broker.status.refusals.iter().rev() {
                     self.refusal_ui(ui, refusal, now);
@@ -89,17 +97,21 @@ impl SecurityView {
         } else {
             "Add the key"
         };
-        let (is_asked, ()) = widgets::sides(
+        let (is_asked, is_entered) = widgets::sides(
             ui,
             |ui| widgets::button_if(ui, is_ready, icons::PLUS, label).clicked(),
             |ui| {
-                widgets::text_field(
+                let name = widgets::text_field(
                     ui,
                     &mut self.name,
                     "Client name",
                     "Name, such as client",
                     150.0,
                 );
+                if self.asks_for_name {
+                    name.scroll_to_me(None);
+                }
+                focus::start_in(&name, std::mem::take(&mut self.asks_for_name));
                 widgets::text_field(
                     ui,
                     &mut self.public_key,
@@ -107,6 +119,7 @@ impl SecurityView {
                     "Public key",
                     f32::INFINITY,
                 );
+                widgets::entered(&name)
             },
         );
         if !is_key_fine {
@@ -116,7 +129,7 @@ impl SecurityView {
                 "A public key is the 40 characters in the client's .pub file.",
             );
         }
-        if is_asked {
+        if is_asked || (is_entered && is_ready) {
             intents.push(SecurityIntent::AddClient(self.name.trim().to_owned(), key).into());
             *self = Self::default();
         }
@@ -135,7 +148,7 @@ impl SecurityView {
             units::duration(now - refusal.last_at)
         );
         widgets::notice(ui, Tone::Warning, &text, |ui| {
-            if let Some(key) = refusal.unknown_key
+            if let Some(key) = refusal.unknown_key.filter(|_| !refusal.is_revoked)
                 && ui
                     .button("Use its key")
                     .on_hover_text(format!(
@@ -144,7 +157,8 @@ impl SecurityView {
                     ))
                     .clicked()
             {
-                self.public_key = key.to_string();
+                (self.public_key, self.asks_for_name) = (key.to_string(), true);
+                ui.ctx().request_repaint();
             }
         });
     }
@@ -166,11 +180,11 @@ fn reach_ui(ui: &mut Ui, broker: &BrokerModel, is_encrypted: bool, intents: &mut
         ),
         (true, true) => (
             Tone::Good,
-            "Messages are encrypted. From anywhere on the network, only the keys below get in.",
+            "Messages are encrypted. From anywhere on the network, only the keys below can connect.",
         ),
         (false, true) => (
             Tone::Good,
-            "Messages are encrypted. Only the keys below get in, and only from this computer.",
+            "Messages are encrypted. Only the keys below can connect, and only from this computer.",
         ),
     };
     widgets::notice(ui, tone, text, |ui| {
@@ -224,6 +238,7 @@ fn key_ui(
     broker: &BrokerModel,
     named: &NamedKey,
     is_own: bool,
+    has_secret: bool,
     intents: &mut Vec<Intent>,
 ) {
     let is_connected = broker
@@ -243,6 +258,16 @@ fn key_ui(
                 .clicked()
             {
                 intents.push(SecurityIntent::Revoke(named.clone()).into());
+            }
+            if let Some(file) = broker.file().filter(|_| has_secret && !is_own)
+                && widgets::icon_button(
+                    ui,
+                    icons::FLOPPY_DISK,
+                    &format!("Save the files that {name} needs"),
+                )
+                .clicked()
+            {
+                intents.push(super::save_files(&named.name, &file.keys()));
             }
             if is_connected {
                 widgets::badge(ui, Tone::Good, "connected");

@@ -1,19 +1,22 @@
 //! Editing the settings file, and saving it.
 
+mod rejected;
 mod saving;
 mod view;
 
 use derive_more::From;
 use mads_core::broker::{Command, State, Status};
 use mads_core::settings::{Draft, DraftStore, Edit, StoredText, Tag};
+pub use rejected::{Refusal, Rejected};
 use saving::AfterSave;
 pub use saving::Review;
 pub use view::SettingsView;
 
 use crate::gui::effects::Effects;
 use crate::gui::features::broker::BrokerModel;
+use crate::gui::features::sources::LiveTopics;
 use crate::gui::kit::theme::Tone;
-use crate::gui::shell::{Pane, ShellIntent};
+use crate::gui::shell::{Banner, Pane, ShellIntent};
 
 /// While the user types, the draft is stored only this often.
 const DRAFT_PERIOD_SECONDS: f64 = 0.5;
@@ -22,6 +25,9 @@ const DRAFT_PERIOD_SECONDS: f64 = 0.5;
 pub enum SettingsIntent {
     #[from]
     Edit(Edit),
+    /// Keeps an entry that cannot go into the file.
+    Reject(Rejected),
+    DropRejected(Rejected),
     /// Shows the form of this section.
     OpenSection(String),
     /// Works out what a save would change, and goes on to `Commit`.
@@ -48,6 +54,11 @@ pub enum SettingsOutcome {
 
 pub struct SettingsModel {
     pub draft: Draft,
+    rejected: Vec<Rejected>,
+    /// The notice that offers to undo the last edit.
+    undo_offer: Option<String>,
+    /// The revision of the live topics that the draft has.
+    live_revision: u64,
     /// The section whose form is on show.
     section: String,
     /// The version that the broker was last seen to serve.
@@ -66,6 +77,9 @@ impl SettingsModel {
     pub fn new(draft: Draft, store: Option<DraftStore>, effects: &mut Effects) -> Self {
         let model = Self {
             draft,
+            rejected: Vec::new(),
+            undo_offer: None,
+            live_revision: 0,
             section: String::new(),
             served: None,
             is_reviewing: false,
@@ -90,6 +104,13 @@ impl SettingsModel {
             }
             _ if !broker.rights.edit => {}
             SettingsIntent::Edit(edit) => self.edit(edit, effects),
+            SettingsIntent::Reject(entry) => {
+                self.rejected.retain(|it| !it.is_of_same_field(&entry));
+                self.rejected.push(entry);
+            }
+            SettingsIntent::DropRejected(entry) => {
+                self.rejected.retain(|it| !it.is_of_same_field(&entry))
+            }
             SettingsIntent::Save => self.review(broker, effects),
             SettingsIntent::Commit(review) => self.commit(*review, broker, effects),
             SettingsIntent::SaveAndQuit => self.save(AfterSave::Quit, broker, effects),
@@ -146,7 +167,10 @@ impl SettingsModel {
         }
     }
 
-    pub fn refresh(&mut self, status: &Status, effects: &mut Effects) {
+    pub fn refresh(&mut self, status: &Status, live: &LiveTopics, effects: &mut Effects) {
+        if std::mem::replace(&mut self.live_revision, live.revision) != live.revision {
+            self.draft.set_live_topics(&live.names);
+        }
         if let Some(served) = &status.served
             && self.served != status.served_tag
         {
@@ -191,7 +215,20 @@ impl SettingsModel {
         if let Err(error) = self.draft.apply(edit.clone(), effects.uptime) {
             return effects.notify(Tone::Error, format!("Not changed: {error}."));
         }
+        self.rejected.retain(|it| it.outlasts(&edit));
+        if let Some(text) = self.undo_offer.take() {
+            effects.request(ShellIntent::DismissNotice(text));
+        }
         match edit {
+            Edit::DeleteAgent(name) => {
+                let text = format!("Deleted the agent {name}.");
+                self.undo_offer = Some(text.clone());
+                effects.request(ShellIntent::Notify(Banner::new(
+                    Tone::Info,
+                    text,
+                    [("Undo the deletion", Edit::Undo.into())],
+                )));
+            }
             Edit::AddAgent(name, _) | Edit::DuplicateAgent { copy: name, .. } => {
                 self.section = name
             }

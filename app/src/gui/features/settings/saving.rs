@@ -4,7 +4,7 @@ use mads_core::broker::Command;
 use mads_core::settings::review::{self, DiffLine};
 use mads_core::settings::{SaveError, Tag};
 
-use super::{SettingsIntent, SettingsModel, SettingsOutcome};
+use super::{Rejected, SettingsIntent, SettingsModel, SettingsOutcome};
 use crate::gui::confirm::{Answer, Question};
 use crate::gui::effects::Effects;
 use crate::gui::features::broker::BrokerModel;
@@ -30,6 +30,13 @@ pub enum AfterSave {
 impl SettingsModel {
     pub(super) fn review(&mut self, broker: &BrokerModel, effects: &mut Effects) {
         let has_changes = self.draft.is_unsaved() && !self.draft.has_conflict();
+        let rejected: Vec<String> = self.rejected.iter().map(Rejected::sentence).collect();
+        if !has_changes && !rejected.is_empty() {
+            return effects.notify(
+                Tone::Error,
+                format!("Nothing was saved. {}", rejected.join(" ")),
+            );
+        }
         let Some(settings) = self.draft.settings().ok().filter(|_| has_changes).cloned() else {
             // There is nothing to compare, and the save gives the reason if it refuses.
             return self.save(AfterSave::Nothing, broker, effects);
@@ -38,10 +45,20 @@ impl SettingsModel {
             return;
         }
         let (saved, status) = (self.draft.saved().to_owned(), broker.status.clone());
+        let live = self.draft.live_topics().to_vec();
         effects.spawn(move |outbox, _| {
             let review = Review {
                 diff: review::diff(&saved, settings.text()),
-                effects: review::effects(&saved, &settings, &Vec::from_iter(status.agent_names())),
+                effects: [
+                    rejected,
+                    review::effects(
+                        &saved,
+                        &settings,
+                        &Vec::from_iter(status.agent_names()),
+                        &live,
+                    ),
+                ]
+                .concat(),
                 text: settings.text().to_owned(),
                 saved,
             };

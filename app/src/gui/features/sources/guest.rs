@@ -55,6 +55,7 @@ impl Guest {
         let (live, kind) = match self {
             Self::Network(address, saved, options) => {
                 (request.topics, request.join) = (saved.watched.clone(), (*options).clone());
+                request.format = saved.format;
                 let attached = Attached {
                     address: address.clone(),
                     saved,
@@ -63,7 +64,7 @@ impl Guest {
                 (Source::Network(address), Kind::Attached(Box::new(attached)))
             }
             Self::Exchange(exchange, saved) => {
-                request.topics = saved.watched.clone();
+                (request.topics, request.format) = (saved.watched.clone(), saved.format);
                 let bound = Bound {
                     exchange: (*exchange).clone(),
                     saved,
@@ -85,7 +86,13 @@ impl Guest {
             }
         };
         let mut source = OpenSource::new(id, kind, request.topics.clone(), effects);
-        source.remember(effects);
+        // A connection that is typed again has the format that it had.
+        let known = effects
+            .preferences()
+            .connections
+            .iter()
+            .find(|it| it.address == source.id.to_string());
+        source.declare(request.format.or(known.and_then(|it| it.format)), effects);
         source.connection = Some(Arc::new(Connection::open(
             &live,
             &request,

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub use guest::{Guest, join_options, subscriptions};
 use mads_core::store::{Snapshot, SourceId};
+use mads_core::wire::Format;
 pub use playback::{Playback, PlaybackIntent};
 pub use rooms::{Rooms, RoomsOutcome};
 use source::Kind;
@@ -29,6 +30,8 @@ const LISTING_SECONDS: f64 = 5e-5;
 pub enum SourcesIntent {
     /// Narrows it to these subscriptions, or widens it to everything if there are none.
     Watch(SourceId, Vec<String>),
+    /// Says what each message's last frame is, or with none that it is from MADS.
+    Declare(SourceId, Option<Format>),
     Clear(SourceId),
     Close(SourceId),
     /// Opens the exchange of that name on the same server.
@@ -106,6 +109,11 @@ impl Sources {
             SourcesIntent::Watch(id, watched) => {
                 if let Some(source) = self.get_mut(&id) {
                     source.watch(watched, effects);
+                }
+            }
+            SourcesIntent::Declare(id, format) => {
+                if let Some(source) = self.get_mut(&id) {
+                    source.declare(format, effects);
                 }
             }
             SourcesIntent::Clear(id) => {

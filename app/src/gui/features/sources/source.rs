@@ -8,6 +8,7 @@ use mads_core::source::{Address, Connection, Inlet, JoinOptions, Link, Source};
 use mads_core::store::SourceId;
 use mads_core::text::excerpt;
 use mads_core::topic::Syntax;
+use mads_core::wire::{Encoding, Format};
 
 use super::{Playback, join_options};
 use crate::gui::effects::Effects;
@@ -27,6 +28,8 @@ pub struct OpenSource {
     pub inlet: Inlet,
     /// The subscriptions that narrow it, as they were typed.
     pub watched: Vec<String>,
+    /// What each message's last frame is, if it is not from MADS.
+    pub format: Option<Format>,
 }
 
 pub enum Kind {
@@ -58,6 +61,7 @@ impl OpenSource {
             connection: None,
             link: Link::Connecting,
             watched,
+            format: None,
         }
     }
 
@@ -130,6 +134,32 @@ impl OpenSource {
         self.playback().is_none()
     }
 
+    /// Whether it can be published on.
+    pub fn takes_messages(&self) -> bool {
+        self.is_live()
+            && !self.has_ended()
+            && !self
+                .attached()
+                .is_some_and(|it| matches!(it.address, Address::Publisher(_)))
+    }
+
+    /// The form that its network asks publishers for.
+    pub fn encoding(&self, broker: &BrokerModel) -> Encoding {
+        match self.connection.as_ref() {
+            Some(connection) => connection
+                .network()
+                .map(|it| it.encoding())
+                .unwrap_or_default(),
+            None => broker.encoding(),
+        }
+    }
+
+    pub(super) fn declare(&mut self, format: Option<Format>, effects: &mut Effects) {
+        self.format = format;
+        effects.store.declare(self.id.clone(), format);
+        self.remember(effects);
+    }
+
     /// How to publish on its network. That may take reading keys, so a job works it out.
     pub fn destination(
         &self,
@@ -181,6 +211,7 @@ impl OpenSource {
         };
         let saved = SavedConnection {
             watched: self.watched.clone(),
+            format: self.format,
             ..saved.clone()
         };
         effects.remember(move |preferences| preferences.remember_connection(saved.clone()));

@@ -114,14 +114,19 @@ fn rows_ui(ui: &mut Ui, listeners: &[&Listener], topic: &str) {
 pub fn catches_ui(
     ui: &mut Ui,
     names: &Names,
-    subscription: &Subscription,
+    subscriptions: &[Subscription],
     routing: Option<&Routing>,
 ) {
+    let catching = |topic: &KnownTopic| {
+        subscriptions
+            .iter()
+            .find(|it| it.matches(topic.name.as_bytes()))
+    };
     let (caught, others): (Vec<&KnownTopic>, Vec<&KnownTopic>) = names
         .topics
         .iter()
-        .partition(|topic| subscription.matches(topic.name.as_bytes()));
-    if subscription.text().is_empty() {
+        .partition(|topic| catching(topic).is_some());
+    if subscriptions.iter().any(|it| it.text().is_empty()) {
         widgets::hint(
             ui,
             "Type a subscription above. This is what the empty one catches.",
@@ -135,7 +140,11 @@ pub fn catches_ui(
             counted(names.topics.len(), "topic")
         ),
     );
-    for topic in caught.iter().take(MAX_ROWS) {
+    for (topic, subscription) in caught
+        .iter()
+        .filter_map(|it| Some((it, catching(it)?)))
+        .take(MAX_ROWS)
+    {
         let publishers = routing
             .iter()
             .flat_map(|routing| &routing.agents)
@@ -161,7 +170,9 @@ pub fn catches_ui(
     let slips = others.iter().take(MAX_TRIED).filter_map(|topic| {
         Some((
             topic,
-            subscription.miss(&topic.name).filter(|miss| miss.is_slip)?,
+            subscriptions
+                .iter()
+                .find_map(|it| it.miss(&topic.name).filter(|miss| miss.is_slip))?,
         ))
     });
     for (topic, miss) in slips.take(MAX_MISSES) {

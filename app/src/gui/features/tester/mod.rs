@@ -6,27 +6,29 @@ mod matrix;
 mod names;
 mod overlaps;
 
-use eframe::egui::{ComboBox, RichText, ScrollArea, TextStyle, Ui};
+use eframe::egui::{ComboBox, Frame, Margin, Panel, Popup, RichText, ScrollArea, TextStyle, Ui};
 use mads_core::settings::Draft;
 use mads_core::store::SourceId;
-use mads_core::text::excerpt;
+use mads_core::text::{counted, excerpt};
 use mads_core::topic::Syntax;
 use names::{Names, Trial};
 
 use crate::gui::features::broker::BrokerModel;
+use crate::gui::features::settings::SettingsIntent;
 use crate::gui::features::sources::{OpenSource, Sources};
 use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::Tone;
-use crate::gui::kit::{focus, widgets};
+use crate::gui::kit::{focus, icons, widgets};
 
 const MAX_SUGGESTIONS: usize = 12;
+const MAX_VERDICTS: usize = 6;
 /// Each syntax with its name, an example, and its rule.
 const SYNTAXES: [(Syntax, &str, &str, &str); 3] = [
     (
         Syntax::Mads,
         "MADS",
-        "sens, or room/+/temp",
+        "sens, room/+/temp",
         "A subscription catches every topic that begins with it. With + (one level) or # (the \
          rest), it matches by levels between slashes.",
     ),
@@ -40,7 +42,7 @@ const SYNTAXES: [(Syntax, &str, &str, &str); 3] = [
     (
         Syntax::Amqp,
         "AMQP",
-        "room.*.temp",
+        "room.*.temp, door.#",
         "A pattern matches the whole topic, by words between dots: * is one word, and # any \
          number of them.",
     ),
@@ -81,12 +83,15 @@ impl TesterView {
             .sources
             .first()
             .is_some_and(|first| first.id == source.id && first.bound().is_none());
-        // A field takes the focus. Otherwise a typed letter would act as a shortcut of the broker.
+        // It asks for text, so a field takes the focus.
         let pass = ui.ctx().cumulative_pass_nr();
         if std::mem::replace(&mut self.shown_in, pass) + 1 < pass && !ui.ctx().text_edit_focused() {
             focus::give_to_next(ui);
         }
         self.inputs_ui(ui);
+        if has_settings && inputs.draft.is_unsaved() {
+            unsaved_ui(ui, intents);
+        }
         if has_settings {
             self.names.refresh(inputs, &self.trial)
         } else {
@@ -118,7 +123,7 @@ impl TesterView {
                     answers::catches_ui(
                         ui,
                         &self.names,
-                        &self.trial.subscription(),
+                        &self.trial.subscriptions(),
                         has_settings.then(|| inputs.draft.routing()),
                     );
                 }
@@ -198,47 +203,115 @@ impl TesterView {
 
     /// Whether the two that are typed match each other.
     fn verdict_ui(&self, ui: &mut Ui) {
-        let (topic, subscription) = (&self.trial.topic, self.trial.subscription());
-        if topic.is_empty() || subscription.text().is_empty() {
+        let topic = &self.trial.topic;
+        if topic.is_empty() || self.trial.subscription.is_empty() {
             return;
         }
-        ui.horizontal(|ui| match subscription.miss(topic) {
-            Some(miss) => {
-                widgets::tone_icon(ui, Tone::Error);
-                widgets::cell(ui, format!("No match: {}.", excerpt(&miss.reason, 200)));
-            }
-            None => {
-                widgets::tone_icon(ui, Tone::Good);
-                ui.label("They match:");
-                marks::topic_ui(ui, topic, &subscription);
-            }
-        });
+        let subscriptions = self.trial.subscriptions();
+        for subscription in subscriptions.iter().take(MAX_VERDICTS) {
+            ui.horizontal(|ui| {
+                let miss = subscription.miss(topic);
+                widgets::tone_icon(
+                    ui,
+                    if miss.is_some() {
+                        Tone::Error
+                    } else {
+                        Tone::Good
+                    },
+                );
+                if subscriptions.len() > 1 {
+                    ui.monospace(excerpt(subscription.text(), 30));
+                }
+                if let Some(miss) = miss {
+                    widgets::cell(ui, format!("No match: {}.", excerpt(&miss.reason, 200)));
+                } else {
+                    ui.label("They match:");
+                    marks::topic_ui(ui, topic, subscription);
+                }
+            });
+        }
+        if subscriptions.len() > MAX_VERDICTS {
+            ui.weak(format!("… and {} more", subscriptions.len() - MAX_VERDICTS));
+        }
     }
 
     fn suggestions_ui(&mut self, ui: &mut Ui) {
         let typed: &str = &self.trial.topic;
-        let known = || self.names.topics.iter().filter(|topic| topic.is_known);
-        let is_complete: bool = known().any(|topic| topic.name == typed);
+        let known = || {
+            self.names
+                .topics
+                .iter()
+                .filter(|topic| topic.is_known)
+                .map(|topic| &topic.name)
+        };
+        let is_complete = known().any(|name| name == typed);
+        let fitting: Vec<&String> = known()
+            .filter(|name| is_complete || name.contains(typed))
+            .collect();
         let mut picked = None;
+        let mut chip_ui = |ui: &mut Ui, name: &String| {
+            let shown = excerpt(name, 40);
+            if ui
+                .add(widgets::chip(&shown).selected(name == typed))
+                .accessible_name(format!("Test {shown}"))
+                .clicked()
+            {
+                picked = Some(name.clone());
+            }
+        };
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing = [4.0, 4.0].into();
-            for name in known()
-                .map(|topic| &topic.name)
-                .filter(|name| is_complete || name.contains(typed))
-                .take(MAX_SUGGESTIONS)
-            {
-                let shown = excerpt(name, 40);
-                if ui
-                    .add(widgets::chip(&shown).selected(name == typed))
-                    .accessible_name(format!("Test {shown}"))
-                    .clicked()
-                {
-                    picked = Some(name);
-                }
+            for name in fitting.iter().take(MAX_SUGGESTIONS) {
+                chip_ui(ui, name);
+            }
+            if fitting.len() > MAX_SUGGESTIONS {
+                let all = widgets::button(
+                    ui,
+                    icons::CARET_DOWN,
+                    &format!("All {}", counted(fitting.len(), "topic")),
+                );
+                Popup::menu(&all).width(320.0).show(|ui| {
+                    let area = ScrollArea::vertical()
+                        .max_height(300.0)
+                        .auto_shrink([false, true]);
+                    area.show_rows(
+                        ui,
+                        ui.spacing().interact_size.y,
+                        fitting.len(),
+                        |ui, range| {
+                            fitting[range].iter().for_each(|name| chip_ui(ui, name));
+                        },
+                    );
+                });
             }
         });
         if let Some(name) = picked {
-            self.trial.topic = name.clone();
+            self.trial.topic = name;
         }
     }
+}
+
+/// Says that the answers are not yet what agents get.
+fn unsaved_ui(ui: &mut Ui, intents: &mut Vec<Intent>) {
+    let frame = Frame::new().inner_margin(Margin {
+        top: 4,
+        ..Margin::ZERO
+    });
+    Panel::bottom("unsaved")
+        .frame(frame)
+        .resizable(false)
+        .show_separator_line(false)
+        .show(ui, |ui| {
+            widgets::notice(
+                ui,
+                Tone::Warning,
+                "These answers include unsaved edits of the settings.",
+                |ui| {
+                    intents.extend(widgets::notice_buttons(
+                        ui,
+                        vec![("Save", SettingsIntent::Save.into())],
+                    ));
+                },
+            );
+        });
 }

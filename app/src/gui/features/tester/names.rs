@@ -8,6 +8,7 @@ use mads_core::topic::{CLOCKSYNC, CONTROL, Subscription, Syntax, is_reserved};
 
 use super::TesterInputs;
 use crate::gui::features::sources::OpenSource;
+use crate::gui::kit::widgets;
 
 /// What the user has typed and chosen.
 #[derive(Clone, Default, PartialEq)]
@@ -60,14 +61,20 @@ impl Trial {
             Listener::new(
                 format!("{:?}", self.subscription),
                 Origin::Typed,
-                vec![self.subscription()],
+                self.subscriptions(),
             )
         };
         (!self.subscription.is_empty()).then(typed)
     }
 
-    pub fn subscription(&self) -> Subscription {
-        Subscription::new(self.syntax, &self.subscription)
+    /// Commas separate several. With none typed, it is the empty one.
+    pub fn subscriptions(&self) -> Vec<Subscription> {
+        let parted = |text| Subscription::new(self.syntax, text);
+        if self.subscription.contains(',') {
+            widgets::listed(&self.subscription).map(parted).collect()
+        } else {
+            vec![parted(&self.subscription)]
+        }
     }
 }
 

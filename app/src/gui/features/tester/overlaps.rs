@@ -64,7 +64,7 @@ fn overlap_ui(
         marks::topic_ui(ui, long, &subscription);
     });
     if wrongly_reached.is_empty() {
-        widgets::hint(ui, "No agent is misled by this so far.");
+        widgets::hint(ui, "So far, no agent gets a wrong topic because of this.");
         return;
     }
     let (agents, shown) = (text::list(wrongly_reached, 6), excerpt(short, 60));
@@ -81,14 +81,14 @@ fn overlap_ui(
     {
         widgets::hint(
             ui,
-            "It is a level below. If that is not meant, only another name keeps it out.",
+            "It is one level below. If you do not want it, you must rename it.",
         );
         return;
     }
     widgets::hint(
         ui,
         format!(
-            "Rename one of the two, or subscribe to {shown}/#, which takes MADS 2.4.1 or later."
+            "Rename one of the two, or subscribe to {shown}/#, which needs MADS 2.4.1 or later."
         ),
     );
     if let Some(settings) = inputs

@@ -60,7 +60,7 @@ impl TopicsView {
             let sentence = if has_topics {
                 "No topic has all these words in its name."
             } else if sources.first().is_some_and(OpenSource::is_own) {
-                "No messages yet. Start an agent with the settings URI in the toolbar, and its \
+                "No messages yet. Start an agent with the settings address in the toolbar, and its \
                  topics appear here."
             } else {
                 "No messages yet. Topics appear here as they come."
@@ -309,7 +309,7 @@ impl Shown<'_> {
         if is_stale {
             let mark =
                 ui.label(RichText::new(icons::MOON).color(Tone::Warning.colour(ui.visuals())));
-            widgets::spoken_as(mark, format!("{name} has gone silent"));
+            widgets::spoken_as(mark, format!("{name} is silent"));
         }
         let label = ui.add(
             eframe::egui::Label::new(if is_stale { label.weak() } else { label })

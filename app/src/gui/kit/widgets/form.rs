@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use eframe::egui::{Align, Layout, Tooltip, Ui};
+use mads_core::settings::TypedNumber;
 
 use super::text_edit;
 use crate::gui::kit::format;
@@ -70,6 +71,17 @@ pub fn listed(text: &str) -> impl Iterator<Item = &str> {
     text.split(',')
         .map(str::trim)
         .filter(|item| !item.is_empty())
+}
+
+/// One number, with a decimal point or comma, or none if the text is empty.
+pub fn number(text: &str) -> Result<Option<f64>, String> {
+    match TypedNumber::read(text, false) {
+        TypedNumber::Plain(plain) if plain.contains(',') => {
+            Err(format!("{text:?} is not a number"))
+        }
+        TypedNumber::Plain(plain) => Ok(numbers(&plain)?.pop()),
+        TypedNumber::Ambiguous([decimal, whole]) => Err(format!("write {decimal} or {whole}")),
+    }
 }
 
 pub fn numbers(text: &str) -> Result<Vec<f64>, String> {

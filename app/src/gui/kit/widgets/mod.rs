@@ -9,7 +9,7 @@ use eframe::egui::{
     PopupCloseBehavior, Response, RichText, Role, Sense, Shape, Slider, SliderClamping, Stroke,
     TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
 };
-pub use form::{form_row, listed, numbers, typed_path, typed_value};
+pub use form::{form_row, listed, number, numbers, typed_path, typed_value};
 pub use toolbar::{lock, settings_uri, state_pill};
 
 use super::icons;

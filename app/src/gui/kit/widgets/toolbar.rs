@@ -27,7 +27,7 @@ pub fn settings_uri(ui: &mut Ui, uri: &str, help: &str) {
         ui.set_max_width((ui.available_width() - 28.0).max(20.0));
         cell(ui, RichText::new(uri).monospace()).on_hover_text(help);
     });
-    copy_button(ui, uri, "Copy the settings URI");
+    copy_button(ui, uri, "Copy the settings address");
 }
 
 pub fn lock(ui: &mut Ui) {

@@ -49,7 +49,7 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
                 let keys = broker.file().and_then(FileMemory::client_keys);
                 failed.text += ". A MADS broker is running there.";
                 failed.buttons.push((
-                    "Attach to it",
+                    "Connect to it",
                     SessionIntent::Attach(SavedConnection::new(uri.to_string(), keys)).into(),
                 ));
             }

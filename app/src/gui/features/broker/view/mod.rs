@@ -9,6 +9,7 @@ mod traffic;
 
 pub use banners::broker_banners;
 use eframe::egui::{Frame, Margin, Panel, RichText, ScrollArea, Ui};
+use mads_core::source::Address;
 pub use toolbar::broker_toolbar_ui;
 
 use super::BrokerModel;
@@ -76,6 +77,13 @@ fn attached_ui(ui: &mut Ui, broker: &BrokerModel) {
             "No broker runs here. Open a settings file to run one.",
         );
     };
+    if let Address::Publisher(_) = address {
+        return widgets::empty(
+            ui,
+            icons::BROADCAST,
+            &format!("{address} is a plain publisher, with no broker and no settings."),
+        );
+    }
     let Some(network) = broker.shown_uri() else {
         return widgets::empty(
             ui,
@@ -84,7 +92,7 @@ fn attached_ui(ui: &mut Ui, broker: &BrokerModel) {
         );
     };
     widgets::card(ui, |ui| {
-        widgets::heading(ui, "Attached to another broker");
+        widgets::heading(ui, "Connected to another broker");
         ui.label(RichText::new(network.uri.to_string()).monospace());
         widgets::hint(
             ui,

@@ -10,6 +10,7 @@ use mads_core::text::{self, counted, excerpt};
 use mads_core::topic::Topic;
 
 use crate::gui::features::broker::{BrokerIntent, BrokerModel, Control};
+use crate::gui::features::security::agent_flags;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::widgets::ROW_HEIGHT;
@@ -43,13 +44,16 @@ pub fn peers_ui(ui: &mut Ui, broker: &BrokerModel, now: f64, intents: &mut Vec<I
     if status.peers.is_empty() {
         widgets::hint(
             ui,
-            "Nobody is connected. A MADS agent takes the settings URI, as in:",
+            "Nobody is connected. A MADS agent takes the settings address, as in:",
         );
+        let keys = broker
+            .file()
+            .filter(|it| it.encrypted)
+            .map(|it| agent_flags("NAME", &it.keys(), "FOLDER"));
+        let example = format!("mads feedback -s {} {}", uri.uri, keys.unwrap_or_default());
         ui.add(
-            eframe::egui::Label::new(
-                RichText::new(format!("mads feedback -s {}", uri.uri)).monospace(),
-            )
-            .selectable(true),
+            eframe::egui::Label::new(RichText::new(example.trim_end()).monospace())
+                .selectable(true),
         );
         return;
     }
@@ -159,18 +163,12 @@ fn agent_ui(ui: &mut Ui, peer: &Peer) {
         .map(|name| format!(" Its key is {name}."))
         .unwrap_or_default();
     let Some(agent) = &peer.agent else {
-        let (name, reason) = if peer.awaits_only_commands() {
-            (
-                "some agent",
-                "It listens only for commands, as every agent that just publishes does.",
-            )
+        let reason = if peer.awaits_only_commands() {
+            "It listens only for commands, as every agent that just publishes does."
         } else {
-            (
-                "unknown",
-                "It has not said who it is, and no settings request fits it.",
-            )
+            "It has not said who it is, and no settings request fits it."
         };
-        ui.weak(name).on_hover_text(format!("{reason}{key}"));
+        ui.weak("unnamed").on_hover_text(format!("{reason}{key}"));
         return;
     };
     let (name, version) = (excerpt(&agent.name, 60), excerpt(&agent.version, 30));

@@ -54,7 +54,7 @@ pub fn broker_toolbar_ui(
             rights.control,
             icons::PLAY,
             "Resume",
-            "Forward what was held, and go on (R)",
+            "Deliver the held messages, and continue (F5)",
             Command::Resume,
         );
     } else {
@@ -62,7 +62,7 @@ pub fn broker_toolbar_ui(
             is_up && rights.control,
             icons::PAUSE,
             "Pause",
-            "Hold messages instead of forwarding them (P)",
+            "Hold messages instead of forwarding them (F6)",
             Command::Pause,
         );
     }
@@ -70,15 +70,15 @@ pub fn broker_toolbar_ui(
         is_up && rights.control,
         icons::ARROWS_CLOCKWISE,
         "Relaunch",
-        "Start again with the saved [broker] settings (X)",
+        "Apply the saved [broker] settings",
         Command::Relaunch,
     );
     if is_up {
         control(
             rights.configure,
-            icons::STOP,
+            icons::POWER,
             "Stop",
-            "Release the ports",
+            "Stop the broker, and free its ports",
             Command::Stop,
         );
     } else {
@@ -86,7 +86,7 @@ pub fn broker_toolbar_ui(
             rights.configure,
             icons::PLAY,
             "Start",
-            "Bind the ports",
+            "Start the broker",
             Command::Start,
         );
     }
@@ -103,7 +103,7 @@ pub fn broker_toolbar_ui(
         room_ui(ui, broker);
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             let help = format!(
-                "The settings URI to give to agents ({}). N shows the next.",
+                "The settings address to give to agents ({}). The Broker pane lists the others.",
                 entry.label
             );
             widgets::settings_uri(ui, &entry.uri.to_string(), &help);

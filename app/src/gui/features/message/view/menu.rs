@@ -52,7 +52,7 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
     ));
     let choice = |fields: Vec<Field>| Some(Choice::of_fields(source, fields));
     let itself = || choice(vec![example.field(place.clone())]);
-    match value {
+    match value.opened() {
         Value::Array(items) => {
             let (label, batch) = as_batch(&example, place, items);
             let each = (0..items.len().min(MAX_SUGGESTED_LINES))

@@ -12,12 +12,13 @@ use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
 use mads_core::broker::Peer;
 use mads_core::store::Inspected;
 use mads_core::text::{counted, excerpt};
+use mads_core::wire::{DecodeError, Format};
 use mads_core::{Value, text};
 use rows::{Row, Unfolded};
 
 use super::{MessageIntent, MessageModel, Preview, Selected};
 use crate::gui::features::plots::PlotLayout;
-use crate::gui::features::sources::Sources;
+use crate::gui::features::sources::{Sources, SourcesIntent};
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{format, icons, theme, widgets};
@@ -123,13 +124,7 @@ impl MessageView {
                 .ui(ui),
             (Ok(_), Mode::Hex) => raw::hex_ui(ui, &inspected.message),
             (Err(error), _) => {
-                let reason = excerpt(&error.to_string(), 300);
-                widgets::notice(
-                    ui,
-                    Tone::Warning,
-                    &format!("Shown as bytes: {reason}"),
-                    |_| {},
-                );
+                unreadable_ui(ui, error, shown, intents);
                 raw::hex_ui(ui, &inspected.message);
             }
         }
@@ -200,6 +195,43 @@ impl MessageView {
             self.rows = None;
             ui.ctx().request_repaint();
         }
+    }
+}
+
+fn unreadable_ui(ui: &mut Ui, error: &DecodeError, shown: Shown<'_>, intents: &mut Vec<Intent>) {
+    let id = &shown.selected.source;
+    let (cause, offers) = match error {
+        DecodeError::Undeclared(cause) => (
+            &**cause,
+            &[
+                ("JSON", Some(Format::Json)),
+                ("MsgPack", Some(Format::MsgPack)),
+            ][..],
+        ),
+        _ if shown.sources.get(id).is_some_and(|it| it.format.is_some()) => {
+            (error, &[("MADS", None)][..])
+        }
+        _ => (error, &[][..]),
+    };
+    widgets::notice(
+        ui,
+        Tone::Warning,
+        &format!("Shown as bytes: {}", excerpt(&cause.to_string(), 300)),
+        |_| {},
+    );
+    if !offers.is_empty() {
+        ui.horizontal_wrapped(|ui| {
+            ui.weak("Read this source as");
+            for &(name, format) in offers {
+                if ui
+                    .button(name)
+                    .accessible_name(format!("Read as {name}"))
+                    .clicked()
+                {
+                    intents.push(SourcesIntent::Declare(id.clone(), format).into());
+                }
+            }
+        });
     }
 }
 

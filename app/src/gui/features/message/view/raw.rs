@@ -50,7 +50,7 @@ impl Text {
 pub fn hex_ui(ui: &mut Ui, message: &Message) {
     let per_row: usize = if ui.available_width() > 580.0 { 16 } else { 8 };
     let rows_of = |frame: &[u8]| 1 + frame.len().div_ceil(per_row);
-    let frames = || message.frames().enumerate().skip(1);
+    let frames = || (1..).zip(message.parts());
     let line = |mut row: usize| {
         for (number, frame) in frames() {
             if row == 0 {

@@ -29,6 +29,8 @@ pub struct Row {
     pub change: Change,
     /// It is part of what agents add to every payload.
     pub is_quiet: bool,
+    /// What it is, if it is a text with a decimal comma.
+    pub comma_number: Option<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,7 +115,7 @@ pub fn differences(payload: &Value, previous: &Value) -> Vec<Row> {
 }
 
 fn compare(value: Option<&Value>, before: Option<&Value>, place: &Pointer, rows: &mut Vec<Row>) {
-    match (value, before) {
+    match (value.map(Value::opened), before.map(Value::opened)) {
         _ if rows.len() >= MANY_ROWS || value == before => {}
         (Some(Value::Array(items)), Some(Value::Array(earlier))) => {
             let differing =
@@ -169,7 +171,7 @@ fn list(
     );
     row.label = excerpt(place.steps().last().map_or("payload", String::as_str), 40);
     row.depth = place.steps().len().saturating_sub(1);
-    let (depth, is_array) = (row.depth, matches!(value, Value::Array(_)));
+    let (depth, is_array) = (row.depth, matches!(value.opened(), Value::Array(_)));
     let Some(count) = child_count(value) else {
         return rows.push(row);
     };
@@ -205,7 +207,7 @@ fn list(
 
 /// The keys that agents add to every payload come last.
 fn children(value: &Value, most: usize) -> Vec<(String, &Value)> {
-    let mut children: Vec<(String, &Value)> = match value {
+    let mut children: Vec<(String, &Value)> = match value.opened() {
         Value::Array(items) => items
             .iter()
             .take(most)
@@ -225,7 +227,7 @@ fn children(value: &Value, most: usize) -> Vec<(String, &Value)> {
 
 /// `None` for a value that is shown on one row and cannot be unfolded.
 fn child_count(value: &Value) -> Option<usize> {
-    match value {
+    match value.opened() {
         Value::Object(entries) if date_in(value).is_none() => Some(entries.len()),
         Value::Array(items) => Some(items.len()),
         _ => None,
@@ -261,6 +263,7 @@ fn flat(place: Pointer, value: &Value, change: Change) -> Row {
         text: text_of(value),
         kind: if is_number { Kind::Number } else { Kind::Other },
         change,
+        comma_number: value.as_comma_number(),
         is_quiet: place
             .steps()
             .first()
@@ -282,6 +285,7 @@ fn text_of(value: &Value) -> String {
         _ if let Some(date) = date_in(value) => excerpt(date, 200),
         Value::Object(entries) => counted(entries.len(), "field"),
         Value::Array(items) => counted(items.len(), "item"),
+        Value::JsonText(both) => format!("JSON in a text: {}", text_of(&both.1)),
         Value::Float(number) => format!("{number:?}"),
         Value::Text(text) => format!("\"{}\"", excerpt(text, 300)),
         Value::Time(time) => time.clone(),
@@ -299,6 +303,7 @@ fn text_of(value: &Value) -> String {
 pub fn copied(value: &Value) -> String {
     match value {
         Value::Text(text) | Value::Time(text) => text.clone(),
+        Value::JsonText(both) => both.0.clone(),
         Value::Float(number) => format!("{number:?}"),
         Value::Bytes(bytes) => units::hex(bytes, " "),
         other => other.to_string(),

@@ -1,8 +1,8 @@
 //! Draws a payload's rows, in which a click on a value plots it.
 
 use eframe::egui::{
-    Align, Align2, Button, FontId, Key, Layout, Modifiers, Popup, RichText, ScrollArea, Sense,
-    SetOpenCommand, Ui, vec2,
+    Align, Align2, Atom, Button, FontId, Key, Layout, Modifiers, Popup, RichText, ScrollArea,
+    Sense, SetOpenCommand, Ui, vec2,
 };
 
 use super::rows::{Change, Kind, PAGE, Row, Unfolded};
@@ -138,9 +138,33 @@ fn row_ui(
             let old = widgets::cell(ui, RichText::new(format!("was {was}")).small().weak());
             widgets::spoken_as(old, format!("{} was {was}", row.place));
         }
-        _ => value_ui(ui, shown, row, 132.0, intents),
+        _ => {
+            value_ui(ui, shown, row, 132.0, intents);
+            comma_ui(ui, shown, row, intents);
+        }
     }
     wanted
+}
+
+/// Offers to plot a text such as `18,5` as a number.
+fn comma_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, intents: &mut Vec<Intent>) {
+    let Some(number) = row.comma_number else {
+        return;
+    };
+    let offer = ui
+        .link(RichText::new(format!("as {number}")).small())
+        .accessible_name(format!("Plot {} as a number", row.place));
+    if offer
+        .on_hover_text("Plot it as a number with a decimal comma")
+        .clicked()
+        && let Ok(mut choice) =
+            Choice::suggested(&shown.selected.source, shown.inspected, &row.place)
+    {
+        for trace in &mut choice.traces {
+            trace.field.decimal_comma = true;
+        }
+        intents.push(plots::Change::Add(choice, Target::Fitting).into());
+    }
 }
 
 /// A fixed `width` keeps the target still while the digits change.
@@ -157,19 +181,23 @@ fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut 
         Kind::Number if !is_plotted => RichText::new(&row.text).monospace().color(colours.accent),
         _ => RichText::new(&row.text).monospace(),
     };
-    let mut button = Button::selectable(is_plotted, text)
-        .truncate()
-        .sense(Sense::click_and_drag());
-    if is_plotted || (row.kind != Kind::Other && !row.is_quiet && width > 0.0) {
+    // The icon comes first, so that it stays in place while the digits change.
+    let button = if is_plotted || (row.kind != Kind::Other && !row.is_quiet && width > 0.0) {
         let icon = RichText::new(icons::CHART_LINE).color(if is_plotted {
             colours.accent
         } else {
             colours.weak
         });
-        button = button
-            .right_text(icon)
-            .min_size(vec2(ui.available_width().min(width), 0.0));
-    }
+        let width = if row.comma_number.is_some() {
+            0.0
+        } else {
+            ui.available_width().min(width)
+        };
+        Button::selectable(is_plotted, (icon, text, Atom::grow())).min_size(vec2(width, 0.0))
+    } else {
+        Button::selectable(is_plotted, text)
+    };
+    let button = button.truncate().sense(Sense::click_and_drag());
     let button = ui
         .add(button)
         .accessible_name(format!("Plot {}: {}", row.place, row.text));

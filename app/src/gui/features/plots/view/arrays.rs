@@ -70,12 +70,12 @@ impl Array {
     fn of(trace: &Trace, payload: &Value) -> Self {
         let samples = trace.field.samples(payload, 0.0);
         let items: Vec<&Value> = match samples.as_slice() {
-            [only] if let Value::Array(items) = only.value => items.iter().collect(),
+            [only] if let Value::Array(items) = only.value.opened() => items.iter().collect(),
             _ => samples.iter().map(|sample| sample.value).collect(),
         };
         let number = |value: Option<&Value>| {
             value
-                .and_then(Value::as_point)
+                .and_then(|it| trace.field.read(it).as_point())
                 .map_or(f64::NAN, |it| trace.style.apply(it))
         };
         let (values, columns): (Vec<f64>, usize) = match items.first() {

@@ -340,7 +340,7 @@ fn warning(
         Some(format!("Only the first {MAX_SENDERS} senders are drawn."))
     } else if answer.unstamped > 0 {
         let count = counted(answer.unstamped as usize, "message");
-        Some(format!("{count} had no time there, and so gave no point."))
+        Some(format!("{count} had no time there, so they are not drawn."))
     } else if curve.dropped_states() > 0 {
         Some(format!(
             "{} no longer held.",

@@ -80,6 +80,12 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
         );
         trace.field.pointer = typed.unwrap_or(std::mem::take(&mut trace.field.pointer));
     });
+    widgets::form_row(ui, "", |ui| {
+        ui.checkbox(
+            &mut trace.field.decimal_comma,
+            "Read texts such as \"18,5\" as numbers",
+        )
+    });
     if tile.plot.view.is_of_one_message() {
         return;
     }
@@ -156,9 +162,9 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
                 &rate,
                 "spread evenly",
                 110.0,
-                widgets::numbers,
+                widgets::number,
             ) {
-                timing.rate = typed.into_iter().find(|rate| *rate > 0.0);
+                timing.rate = typed.filter(|rate| *rate > 0.0);
             }
             ui.weak("samples per second");
         });
@@ -185,10 +191,8 @@ fn style_rows(ui: &mut Ui, style: &mut Style, is_of_one_message: bool) {
         ] {
             ui.weak(sign);
             let typed =
-                widgets::typed_value(ui, name, &number.to_string(), "", 70.0, widgets::numbers);
-            *number = typed
-                .and_then(|typed| typed.first().copied())
-                .unwrap_or(*number);
+                widgets::typed_value(ui, name, &number.to_string(), "", 70.0, widgets::number);
+            *number = typed.flatten().unwrap_or(*number);
         }
         ui.weak("in");
         widgets::text_field(ui, &mut style.unit, "Unit", "unit", 70.0);

@@ -113,7 +113,7 @@ impl Graph {
             let topic = agent.publishes.as_deref()?;
             // A sink has a topic only because every section has one by default.
             let is_sink = !agent.subscriptions.is_empty()
-                && topic == agent.name
+                && !agent.declares_topic
                 && !seen.contains(topic)
                 && !is_asked_for(topic);
             (!is_sink).then_some(topic)

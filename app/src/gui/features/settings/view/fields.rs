@@ -2,11 +2,12 @@
 
 use eframe::egui::{ComboBox, Id, RichText, Ui};
 use mads_core::Value;
-use mads_core::settings::{Edit, Endpoint, Key, KeyType, Settings, toml_string};
+use mads_core::settings::{Edit, Endpoint, Key, KeyType, Settings, TypedNumber, toml_string};
 use mads_core::text::{counted, excerpt};
 
 use super::Inputs;
-use super::typed::{Typed, complain};
+use super::typed::Typed;
+use crate::gui::features::settings::Refusal;
 use crate::gui::intent::Intent;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::shell::{FileIntent, Purpose};
@@ -65,15 +66,15 @@ impl Setting<'_> {
 
     pub fn field_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) {
         use KeyType::{Address, Bool, Choice, Path, Secret, Subscriptions, Text, Texts, Topic};
-        let toml = match (self.value(), self.key.map(|key| key.kind)) {
-            (None, Some(Subscriptions | Texts)) => return self.chips_ui(ui, &[], intents),
+        match (self.value(), self.key.map(|key| key.kind)) {
+            (None, Some(Subscriptions | Texts)) => self.chips_ui(ui, &[], intents),
             (Some(Value::Text(text)), Some(Subscriptions | Texts)) => {
-                return self.chips_ui(ui, &[text], intents);
+                self.chips_ui(ui, &[text], intents)
             }
             (Some(list @ Value::Array(_)), _) if let Some(items) = list.as_strings() => {
-                return self.chips_ui(ui, &items, intents);
+                self.chips_ui(ui, &items, intents)
             }
-            (Some(Value::Array(items)), _) => return self.list_ui(ui, items, intents),
+            (Some(Value::Array(items)), _) => self.list_ui(ui, items, intents),
             (Some(Value::Object(entries)), _) => {
                 let help = format!(
                     "To add a key, name it {}.KEY under Add a setting",
@@ -83,39 +84,39 @@ impl Setting<'_> {
                     ui.weak(format!("A table of {}", count_shown(entries.len(), "key")))
                         .on_hover_text(help)
                 });
-                None
             }
             (Some(&Value::Bool(mut is_on)), None | Some(Bool)) => {
                 let word = if is_on { "on" } else { "off" };
-                ui.checkbox(&mut is_on, word)
+                if ui
+                    .checkbox(&mut is_on, word)
                     .accessible_name(self.name())
                     .changed()
-                    .then(|| is_on.to_string())
+                {
+                    intents.push(Edit::Set(self.owned_path(), is_on.to_string()).into());
+                }
             }
-            (Some(Value::Text(text)), Some(Choice(choices))) => self.choice_ui(ui, text, choices),
-            (None | Some(Value::Text(_)), Some(Address)) => self.address_ui(ui),
+            (Some(Value::Text(text)), Some(Choice(choices))) => {
+                self.choice_ui(ui, text, choices, intents)
+            }
+            (None | Some(Value::Text(_)), Some(Address)) => self.address_ui(ui, intents),
             (None | Some(Value::Text(_)), Some(Path)) => self.path_ui(ui, intents),
             (Some(Value::Text(text)), None | Some(Secret)) if self.is_secret(text) => {
-                self.secret_ui(ui)
+                self.secret_ui(ui, intents)
             }
             (None | Some(Value::Text(_)), None | Some(Text | Secret | Topic)) => {
-                self.text_ui(ui, false)
+                self.text_ui(ui, false, intents)
             }
-            _ => self.toml_ui(ui),
-        };
-        self.set(toml, intents);
-    }
-
-    pub(super) fn set(&self, toml: Option<String>, intents: &mut Vec<Intent>) {
-        intents.extend(toml.map(|toml| Edit::Set(self.owned_path(), toml).into()));
+            _ => self.toml_ui(ui, f32::INFINITY, intents),
+        }
     }
 
     fn quoted(&self, text: &str) -> String {
         toml_string(text, self.settings.source_of(&self.path))
     }
 
-    fn typed<'a>(&self, current: &'a str, hint: &'a str) -> Typed<'a> {
+    fn typed<'a>(&'a self, current: &'a str, hint: &'a str) -> Typed<'a> {
         Typed {
+            setting: self,
             name: self.name(),
             current,
             hint,
@@ -124,11 +125,11 @@ impl Setting<'_> {
         }
     }
 
-    fn text_ui(&self, ui: &mut Ui, is_masked: bool) -> Option<String> {
+    fn text_ui(&self, ui: &mut Ui, is_masked: bool, intents: &mut Vec<Intent>) {
         let text = self.value().and_then(Value::as_str);
         // A single-line field cannot hold line breaks or other control characters.
         if text.is_some_and(|text| text.contains(char::is_control)) && !is_masked {
-            return self.toml_ui(ui);
+            return self.toml_ui(ui, f32::INFINITY, intents);
         }
         let hint = match (text, self.key.map(|key| key.kind)) {
             (None, Some(KeyType::Topic)) => self.path[0],
@@ -139,9 +140,7 @@ impl Setting<'_> {
             is_masked,
             ..self.typed(text.unwrap_or_default(), hint)
         };
-        complain(ui, |ui| {
-            field.ui(ui, self.path[0], |typed| Ok(self.quoted(typed)))
-        })
+        field.ui(ui, intents, |typed, _| Ok(self.quoted(typed)));
     }
 
     /// By its name, or because it is a URL with a password in it.
@@ -157,7 +156,7 @@ impl Setting<'_> {
                 .any(|word| name.contains(word))
     }
 
-    fn secret_ui(&self, ui: &mut Ui) -> Option<String> {
+    fn secret_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) {
         let id = Id::unique(("revealed", &self.path));
         let is_revealed: bool = ui.data(|data| data.get_temp(id)).unwrap_or(false);
         let (icon, verb) = if is_revealed {
@@ -168,12 +167,12 @@ impl Setting<'_> {
         let eye = |ui: &mut Ui| {
             widgets::icon_button(ui, icon, &format!("{verb} {}", self.name())).clicked()
         };
-        let (was_clicked, toml) = widgets::sides(ui, eye, |ui| self.text_ui(ui, !is_revealed));
+        let (was_clicked, ()) =
+            widgets::sides(ui, eye, |ui| self.text_ui(ui, !is_revealed, intents));
         ui.data_mut(|data| data.insert_temp(id, is_revealed ^ was_clicked));
-        toml
     }
 
-    fn path_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) -> Option<String> {
+    fn path_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) {
         let browse = |ui: &mut Ui| {
             widgets::icon_button(
                 ui,
@@ -182,61 +181,53 @@ impl Setting<'_> {
             )
             .clicked()
         };
-        let (was_clicked, toml) = widgets::sides(ui, browse, |ui| self.text_ui(ui, false));
+        let (was_clicked, ()) = widgets::sides(ui, browse, |ui| self.text_ui(ui, false, intents));
         intents.extend(
             was_clicked.then(|| FileIntent::Browse(Purpose::Setting(self.owned_path())).into()),
         );
-        toml
     }
 
     /// A tcp address is a host and a port. Any other is text, which the checks then judge.
-    fn address_ui(&self, ui: &mut Ui) -> Option<String> {
+    fn address_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) {
         let default = self.key.map_or("", |key| key.default.trim_matches('"'));
         let text = self.value().and_then(Value::as_str).unwrap_or(default);
-        let is_typing_text =
-            ui.memory(|memory| memory.has_focus(self.typed("", "").id(self.path[0])));
+        let is_typing_text = ui.memory(|memory| memory.has_focus(self.typed("", "").id()));
         let parts = text
             .strip_prefix("tcp://")
             .and_then(|rest| rest.rsplit_once(':'));
         let Some((host, port)) =
             parts.filter(|_| !is_typing_text && text.parse::<Endpoint>().is_ok())
         else {
-            return self.text_ui(ui, false);
+            return self.text_ui(ui, false, intents);
         };
         let whole = |host: &str, port: &str, need: &str| {
             let address = format!("tcp://{}:{}", host.trim(), port.trim());
             address
                 .parse::<Endpoint>()
                 .map(|_| self.quoted(&address))
-                .map_err(|_| need.to_owned())
+                .map_err(|_| need.into())
         };
         let part = |name: &str, current, width: f32| Typed {
             name: format!("{} {name}", self.name()),
             width,
             ..self.typed(current, "")
         };
-        let both = |ui: &mut Ui| {
+        ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             ui.weak("Host");
-            let host_width: f32 = (ui.available_width() - 112.0).max(50.0);
-            let new_host = part("host", host, host_width).ui(ui, self.path[0], |typed| {
+            let host_width = (ui.available_width() - 112.0).max(50.0);
+            part("host", host, host_width).ui(ui, intents, |typed, _| {
                 whole(typed, port, "The host must be a name, an IP address or *")
             });
             ui.weak(" Port");
-            let new_port = part("port", port, 62.0).ui(ui, self.path[0], |typed| {
+            part("port", port, 62.0).ui(ui, intents, |typed, _| {
                 whole(host, typed, "The port must be a number up to 65535")
             });
-            Ok(new_host?.or(new_port?))
-        };
-        complain(ui, |ui| ui.horizontal(both).inner)
+        });
     }
 
     /// The value as it is written in the file: for numbers, dates and whatever has the wrong type.
-    fn toml_ui(&self, ui: &mut Ui) -> Option<String> {
-        complain(ui, |ui| self.written_ui(ui, f32::INFINITY))
-    }
-
-    pub(super) fn written_ui(&self, ui: &mut Ui, width: f32) -> Result<Option<String>, String> {
+    pub(super) fn toml_ui(&self, ui: &mut Ui, width: f32, intents: &mut Vec<Intent>) {
         let Some(source) = self
             .settings
             .source_of(&self.path)
@@ -246,7 +237,7 @@ impl Setting<'_> {
                 ui,
                 RichText::new("Several lines: edit it in the file text").weak(),
             );
-            return Ok(None);
+            return;
         };
         let wanted = self.key.map(|key| key.kind).or(self
             .value()
@@ -256,29 +247,12 @@ impl Setting<'_> {
             width,
             ..self.typed(source, "")
         }
-        .ui(ui, self.path[0], |typed| {
-            let trial = Settings::parse("")
-                .ok()
-                .and_then(|empty| empty.set(&["value"], typed).ok());
-            match (
-                trial.as_ref().and_then(|trial| trial.get(&["value"])),
-                wanted,
-            ) {
-                (Some(value), _) if wanted.is_none_or(|kind| kind.accepts(value)) => {
-                    Ok(typed.to_owned())
-                }
-                (_, Some(KeyType::Number)) if typed.contains(',') => {
-                    Err("This must be a number with a point, as in 4.5".to_owned())
-                }
-                (_, Some(kind)) => Err(format!("This must be {kind}")),
-                (_, None) => {
-                    Err("This must be a TOML value, such as 2026-05-04 or \"text\"".to_owned())
-                }
-            }
-        })
+        .ui(ui, intents, |typed, was_float| {
+            checked(typed, wanted, was_float)
+        });
     }
 
-    fn choice_ui(&self, ui: &mut Ui, current: &str, choices: &[&str]) -> Option<String> {
+    fn choice_ui(&self, ui: &mut Ui, current: &str, choices: &[&str], intents: &mut Vec<Intent>) {
         let mut chosen = current;
         let menu = ComboBox::from_id_salt(&self.path)
             .selected_text(excerpt(current, 30))
@@ -294,7 +268,44 @@ impl Setting<'_> {
                 }
             });
         menu.response.accessible_name(self.name());
-        (chosen != current).then(|| self.quoted(chosen))
+        intents.extend(
+            (chosen != current).then(|| Edit::Set(self.owned_path(), self.quoted(chosen)).into()),
+        );
+    }
+}
+
+/// What is typed as TOML, if it is of the type that is wanted.
+fn checked(typed: &str, wanted: Option<KeyType>, was_float: bool) -> Result<String, Refusal> {
+    let fits = |toml: &str| {
+        let trial = Settings::parse("")
+            .ok()
+            .and_then(|empty| empty.set(&["value"], toml).ok());
+        trial.is_some_and(|it| {
+            it.get(&["value"])
+                .is_some_and(|value| wanted.is_none_or(|kind| kind.accepts(value)))
+        })
+    };
+    let read = match wanted {
+        Some(KeyType::Number | KeyType::Integer) => {
+            TypedNumber::read(typed, was_float && wanted == Some(KeyType::Number))
+        }
+        _ => TypedNumber::Plain(typed.to_owned()),
+    };
+    match (read, wanted) {
+        (TypedNumber::Plain(toml), _) if fits(&toml) => Ok(toml),
+        (TypedNumber::Ambiguous(both), _) => {
+            let label = |toml: &str| format!("It is {}", toml.parse::<f64>().unwrap_or_default());
+            Err(Refusal {
+                reason: format!("The comma in {} can mean two things.", typed.trim()),
+                readings: both
+                    .into_iter()
+                    .filter(|it| fits(it))
+                    .map(|it| (label(&it), it))
+                    .collect(),
+            })
+        }
+        (_, Some(kind)) => Err(format!("This must be {kind}").as_str().into()),
+        (_, None) => Err("This must be a TOML value, such as 2026-05-04 or \"text\"".into()),
     }
 }
 

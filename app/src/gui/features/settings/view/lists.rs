@@ -6,7 +6,7 @@ use mads_core::settings::{Edit, KeyType, toml_string};
 use mads_core::text::excerpt;
 
 use super::fields::{MAX_ITEMS, Setting, count_shown, is_number};
-use super::typed::complain;
+use super::typed::take_undo_keys;
 use crate::gui::features::settings::SettingsIntent;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::palette;
@@ -27,16 +27,12 @@ impl Setting<'_> {
         let is_numbers = items.iter().all(is_number);
         let boxes = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing = vec2(4.0, 4.0);
-            let mut outcome: Result<Option<()>, String> = Ok(None);
             for index in (0..items.len().min(MAX_ITEMS)).filter(|_| is_numbers) {
                 let step = index.to_string();
                 if ui.available_size_before_wrap().x < 72.0 {
                     ui.end_row();
                 }
-                match self.child(&step).written_ui(ui, 68.0) {
-                    Ok(toml) => self.child(&step).set(toml, intents),
-                    Err(reason) => outcome = Err(reason),
-                }
+                self.child(&step).toml_ui(ui, 68.0, intents);
             }
             if !is_numbers || items.len() > MAX_ITEMS {
                 ui.weak(format!("A list of {}", count_shown(items.len(), "item")));
@@ -61,9 +57,8 @@ impl Setting<'_> {
             {
                 intents.push(Edit::RemoveItem(self.owned_path(), items.len() - 1).into());
             }
-            outcome
         };
-        complain(ui, |ui| ui.horizontal_wrapped(boxes).inner);
+        ui.horizontal_wrapped(boxes);
     }
 
     /// A list of texts, each of which a click removes.
@@ -103,6 +98,9 @@ impl Setting<'_> {
         }
         let id = Id::unique(("new item", &self.path));
         let mut text: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+        if text.is_empty() && ui.memory(|memory| memory.has_focus(id)) {
+            take_undo_keys(ui, intents);
+        }
         let hint = if is_topics {
             "Add a topic, then Enter"
         } else {
@@ -144,9 +142,7 @@ impl Setting<'_> {
     fn suggestions_ui(&self, ui: &mut Ui, typed: &str, items: &[&str]) -> (Option<String>, bool) {
         let routing = self.inputs.draft.routing();
         let is_published = |agent: &&mads_core::settings::Agent| {
-            agent.name != self.path[0]
-                && (agent.subscriptions.is_empty()
-                    || self.settings.get(&[&agent.name, "pub_topic"]).is_some())
+            agent.name != self.path[0] && (agent.subscriptions.is_empty() || agent.declares_topic)
         };
         let declared = routing
             .agents

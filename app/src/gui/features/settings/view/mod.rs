@@ -1,21 +1,27 @@
 //! The Settings pane: `mads.ini` as forms or as text.
 
 mod fields;
+mod find;
 mod form;
 mod highlight;
 mod lists;
+mod naming;
 mod new_key;
 mod problems;
+mod row;
 mod sections;
 mod text;
 mod typed;
 
-use eframe::egui::{Frame, Margin, Panel, Popup, RichText, ScrollArea, Ui};
+use eframe::egui::{
+    Frame, Key, Margin, Modifiers, Panel, Popup, Response, RichText, ScrollArea, Ui,
+};
 use mads_core::broker::Command;
-use mads_core::settings::{Draft, Edit, StoredText};
+use mads_core::settings::{Draft, Edit, Settings, StoredText};
+use mads_core::source::Address;
 use mads_core::text::{counted, list};
 
-use super::{SettingsIntent, SettingsModel};
+use super::{Rejected, SettingsIntent, SettingsModel};
 use crate::gui::features::broker::{BrokerIntent, BrokerModel, Control};
 use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
@@ -35,6 +41,9 @@ enum Mode {
 #[derive(Default)]
 pub struct SettingsView {
     mode: Mode,
+    /// The forms and the text share it.
+    search: String,
+    finder: find::Finder,
     sections: sections::SectionList,
     form: form::Form,
     problems: problems::Problems,
@@ -51,6 +60,9 @@ struct Inputs<'a> {
     /// The section that was chosen.
     section: &'a str,
     live_topics: &'a [String],
+    rejected: &'a [Rejected],
+    /// What is being searched for, in lower case.
+    searched: &'a str,
     is_editable: bool,
     command: Option<PaneCommand>,
 }
@@ -68,12 +80,16 @@ impl SettingsView {
         let (draft, is_editable) = (&model.draft, broker.rights.edit);
         if !is_editable && draft.text().is_empty() {
             let sentence = match broker.address {
+                Some(Address::Publisher(_)) => "A plain publisher has no settings.",
                 Some(_) => "The settings appear here once the broker has answered.",
                 None => "There are no settings here. Open a settings file, or connect to a broker.",
             };
             return widgets::empty(ui, icons::SLIDERS_HORIZONTAL, sentence);
         }
+        let searched = self.search.trim().to_lowercase();
         let inputs = Inputs {
+            rejected: &model.rejected,
+            searched: &searched,
             draft,
             section: &model.section,
             live_topics,
@@ -82,17 +98,49 @@ impl SettingsView {
         };
         if self.asked_for != model.section {
             self.asked_for.clone_from(&model.section);
-            (self.mode, self.form_wants_focus) = (Mode::Forms, focus::is_by_keyboard(ui.ctx()));
+            self.mode = Mode::Forms;
+            self.form_wants_focus |= focus::is_by_keyboard(ui.ctx());
         }
-        if command == Some(PaneCommand::NewAgent) {
+        if command.is_some_and(|it| !matches!(it, PaneCommand::Enter(_))) {
             self.mode = Mode::Forms;
         }
         // Text that is not TOML has no forms.
         if draft.settings().is_err() {
             self.mode = Mode::Text;
         }
+        self.header_ui(ui, inputs, model, broker, intents);
+        self.problems_ui(ui, inputs, intents);
+        if is_editable {
+            consequences_ui(ui, draft, broker, intents);
+        }
+        match draft.settings().ok().filter(|_| self.mode == Mode::Forms) {
+            Some(settings) => self.forms_ui(ui, inputs, settings, intents),
+            None => {
+                let field = |ui: &mut Ui| {
+                    (
+                        search_ui(ui, &mut self.search, 220.0),
+                        self.search.trim().to_lowercase(),
+                    )
+                };
+                if let Some(line) = self.finder.ui(ui, draft, field) {
+                    self.go_to(line);
+                }
+                self.text.ui(ui, inputs, intents);
+            }
+        }
+    }
+
+    fn header_ui(
+        &mut self,
+        ui: &mut Ui,
+        inputs: Inputs<'_>,
+        model: &SettingsModel,
+        broker: &BrokerModel,
+        intents: &mut Vec<Intent>,
+    ) {
+        let (before, settings) = (self.mode, inputs.draft.settings().ok());
         ui.horizontal(|ui| {
-            ui.add_enabled_ui(draft.settings().is_ok(), |ui| {
+            ui.add_enabled_ui(settings.is_some(), |ui| {
                 widgets::choice(
                     ui,
                     &mut self.mode,
@@ -100,25 +148,47 @@ impl SettingsView {
                 );
             });
             widgets::right_aligned(ui, |ui| {
-                if is_editable {
+                if inputs.is_editable {
                     saving_ui(ui, model, broker, intents);
                 } else {
                     ui.weak("Read-only: these are another broker's settings");
                 }
             });
         });
-        if is_editable {
-            consequences_ui(ui, draft, broker, intents);
+        // The text opens at the section that was on show, or at what was found in it.
+        if (before, self.mode) == (Mode::Forms, Mode::Text)
+            && let Some(line) =
+                settings.and_then(|it| it.line_of(&[sections::selected(inputs, it)?]))
+        {
+            let found = self.finder.first_from(inputs.draft, inputs.searched, line);
+            self.go_to(found.unwrap_or(line));
         }
-        if let Some(finding) = self.problems.ui(ui, draft.findings(), is_editable, intents) {
+    }
+
+    fn problems_ui(&mut self, ui: &mut Ui, inputs: Inputs<'_>, intents: &mut Vec<Intent>) {
+        let settings = inputs.draft.settings().ok();
+        let rejected = Vec::from_iter(
+            inputs
+                .rejected
+                .iter()
+                .filter_map(|it| Some(it.finding(settings?))),
+        );
+        let findings = rejected.iter().chain(inputs.draft.findings()).collect();
+        if let Some(finding) = self.problems.ui(ui, findings, inputs.is_editable, intents) {
             match finding.path.first().filter(|_| self.mode == Mode::Forms) {
                 Some(section) => intents.push(SettingsIntent::OpenSection(section.clone()).into()),
-                None => self.text.go_to(finding.line),
+                None => self.go_to(finding.line),
             }
         }
-        let Some(settings) = draft.settings().ok().filter(|_| self.mode == Mode::Forms) else {
-            return self.text.ui(ui, draft, is_editable, intents);
-        };
+    }
+
+    fn forms_ui(
+        &mut self,
+        ui: &mut Ui,
+        inputs: Inputs<'_>,
+        settings: &Settings,
+        intents: &mut Vec<Intent>,
+    ) {
         let frame = Frame::new().inner_margin(Margin {
             right: 10,
             ..Margin::ZERO
@@ -127,24 +197,53 @@ impl SettingsView {
             .frame(frame)
             .default_size(150.0)
             .size_range(120.0..=300.0);
-        list.show(ui, |ui| self.sections.ui(ui, inputs, settings, intents));
+        let mut has_added = false;
+        list.show(ui, |ui| {
+            has_added = inputs.is_editable
+                && self.sections.add_ui(
+                    ui,
+                    settings,
+                    inputs.command == Some(PaneCommand::NewAgent),
+                    intents,
+                );
+            search_ui(ui, &mut self.search, f32::INFINITY)
+                .on_hover_text("Finds sections by their name, keys or values (Ctrl+F)");
+            self.sections.ui(ui, inputs, settings, intents);
+        });
         if let Some(section) = sections::selected(inputs, settings) {
+            // The form takes the focus only if no other control, such as the search, has it.
+            let takes_focus = focus::is_free(ui.ctx())
+                && std::mem::take(&mut self.form_wants_focus)
+                && ui.memory(|memory| memory.focused().is_none());
             let frame = Frame::new().inner_margin(Margin {
                 left: 12,
                 ..Margin::ZERO
             });
-            // The form takes the focus only if no other control, such as the search, has it.
-            if focus::is_free(ui.ctx())
-                && std::mem::take(&mut self.form_wants_focus)
-                && ui.memory(|memory| memory.focused().is_none())
-            {
-                focus::give_to_next(ui);
-            }
             frame.show(ui, |ui| {
-                self.form.ui(ui, inputs, settings, section, intents)
+                self.form
+                    .ui(ui, inputs, settings, section, takes_focus, intents)
             });
         }
+        if has_added {
+            self.search.clear();
+            self.form_wants_focus = true;
+        }
     }
+
+    fn go_to(&mut self, line: usize) {
+        self.finder.line = line;
+        self.text.go_to(line);
+    }
+}
+
+fn search_ui(ui: &mut Ui, text: &mut String, width: f32) -> Response {
+    let field = widgets::text_field(ui, text, "Search the settings", "Search", width);
+    if focus::is_free(ui.ctx())
+        && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F))
+    {
+        field.request_focus();
+    }
+    field
 }
 
 fn versions_ui(ui: &mut Ui, versions: &[StoredText], intents: &mut Vec<Intent>) {
@@ -183,19 +282,26 @@ fn versions_ui(ui: &mut Ui, versions: &[StoredText], intents: &mut Vec<Intent>) 
 /// Drawn from the right.
 fn saving_ui(ui: &mut Ui, model: &SettingsModel, broker: &BrokerModel, intents: &mut Vec<Intent>) {
     let draft = &model.draft;
-    let can_save =
-        (draft.is_unsaved() || lists::has_pending_item(ui) || broker.status.file_problem.is_some())
-            && draft.settings().is_ok()
-            && !draft.has_conflict();
+    let can_save = (draft.is_unsaved()
+        || !model.rejected.is_empty()
+        || lists::has_pending_item(ui)
+        || broker.status.file_problem.is_some())
+        && draft.settings().is_ok()
+        && !draft.has_conflict();
     if widgets::primary_button(ui, can_save, icons::FLOPPY_DISK, "Save")
         .on_hover_text("Shows what changes, and then saves. The broker serves the file at once.")
         .clicked()
     {
         intents.push(SettingsIntent::Save.into());
     }
-    if widgets::button_if(ui, draft.is_unsaved(), "", "Revert")
-        .on_hover_text("Go back to the saved file")
-        .clicked()
+    if widgets::button_if(
+        ui,
+        draft.is_unsaved() || !model.rejected.is_empty(),
+        "",
+        "Revert",
+    )
+    .on_hover_text("Go back to the saved file")
+    .clicked()
     {
         intents.push(Edit::Revert.into());
     }
@@ -222,6 +328,7 @@ fn saving_ui(ui: &mut Ui, model: &SettingsModel, broker: &BrokerModel, intents: 
             .is_some_and(|served| served.text() == draft.saved());
     let colours = palette(ui.visuals());
     let (text, colour) = match (draft.is_unsaved(), is_served) {
+        _ if !model.rejected.is_empty() => ("An entry is rejected", colours.error),
         (true, _) => ("Edited, not saved", colours.warning),
         (false, true) => ("Saved and being served", colours.good),
         (false, false) => ("Saved, not being served", colours.weak),
@@ -233,11 +340,11 @@ fn saving_ui(ui: &mut Ui, model: &SettingsModel, broker: &BrokerModel, intents: 
     }
 }
 
+/// They are at the bottom, so that the forms stay in place.
 fn consequences_ui(ui: &mut Ui, draft: &Draft, broker: &BrokerModel, intents: &mut Vec<Intent>) {
-    let mut notice = |tone: Tone, text: &str, buttons: Vec<(&str, Intent)>| {
-        widgets::notice(ui, tone, text, |ui| {
-            intents.extend(widgets::notice_buttons(ui, buttons));
-        });
+    let mut notices = Vec::new();
+    let mut notice = |tone: Tone, text: &str, buttons: Vec<(&'static str, Intent)>| {
+        notices.push((tone, text.to_owned(), buttons))
     };
     if draft.has_conflict() {
         let buttons = vec![
@@ -263,7 +370,7 @@ fn consequences_ui(ui: &mut Ui, draft: &Draft, broker: &BrokerModel, intents: &m
     if !outdated.is_empty() {
         let names = list(outdated, 8);
         let text = format!(
-            "Agents read their settings only when they start. Still on older ones: {names}."
+            "Agents read their settings only when they start. These still use the old settings: {names}."
         );
         notice(
             Tone::Info,
@@ -274,4 +381,19 @@ fn consequences_ui(ui: &mut Ui, draft: &Draft, broker: &BrokerModel, intents: &m
             )],
         );
     }
+    if notices.is_empty() {
+        return;
+    }
+    let frame = Frame::new().inner_margin(Margin::symmetric(0, 4));
+    Panel::bottom("consequences")
+        .frame(frame)
+        .resizable(false)
+        .show_separator_line(false)
+        .show(ui, |ui| {
+            for (tone, text, buttons) in notices {
+                widgets::notice(ui, tone, &text, |ui| {
+                    intents.extend(widgets::notice_buttons(ui, buttons))
+                });
+            }
+        });
 }

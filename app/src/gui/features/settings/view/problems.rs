@@ -21,7 +21,7 @@ impl Problems {
     pub fn ui<'a>(
         &mut self,
         ui: &mut Ui,
-        findings: &'a [Finding],
+        mut findings: Vec<&'a Finding>,
         is_editable: bool,
         intents: &mut Vec<Intent>,
     ) -> Option<&'a Finding> {
@@ -41,19 +41,18 @@ impl Problems {
             .exact_size(28.0 + rows as f32 * ROW_HEIGHT)
             .show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;
-                self.summary_ui(ui, findings);
+                self.summary_ui(ui, &findings);
                 if rows == 0 {
                     return;
                 }
-                let mut worst_first: Vec<&Finding> = findings.iter().collect();
-                worst_first.sort_by_key(|finding| finding.severity);
+                findings.sort_by_key(|finding| finding.severity);
                 ui.spacing_mut().item_spacing.y = ROW_HEIGHT - widgets::ROW_HEIGHT;
                 let area = ScrollArea::vertical()
                     .id_salt("problems")
                     .auto_shrink(false)
                     .min_scrolled_height(0.0);
                 area.show_rows(ui, widgets::ROW_HEIGHT, findings.len(), |ui, range| {
-                    for &finding in &worst_first[range] {
+                    for &finding in &findings[range] {
                         let place = |ui: &mut Ui| {
                             widgets::tone_icon(ui, finding.severity.into());
                             let link = widgets::column(ui, 58.0, |ui| {
@@ -74,7 +73,7 @@ impl Problems {
         wanted
     }
 
-    fn summary_ui(&mut self, ui: &mut Ui, findings: &[Finding]) {
+    fn summary_ui(&mut self, ui: &mut Ui, findings: &[&Finding]) {
         ui.horizontal(|ui| {
             if findings.is_empty() {
                 widgets::tone_icon(ui, Tone::Good);
@@ -111,13 +110,19 @@ pub fn in_place_ui(ui: &mut Ui, finding: &Finding, is_editable: bool, intents: &
         .size(12.0)
         .color(tone.colour(ui.visuals()));
     ui.add(Label::new(text).wrap());
-    fix_ui(ui, finding, is_editable, intents);
+    if finding.fix.is_some() {
+        ui.horizontal_wrapped(|ui| fix_ui(ui, finding, is_editable, intents));
+    }
 }
 
 fn fix_ui(ui: &mut Ui, finding: &Finding, is_editable: bool, intents: &mut Vec<Intent>) {
-    if let Some(fix) = finding.fix.as_ref().filter(|_| is_editable)
-        && widgets::button(ui, icons::WRENCH, &excerpt(fix.label(), 44)).clicked()
-    {
+    let Some(fix) = finding.fix.as_ref().filter(|_| is_editable) else {
+        return;
+    };
+    if widgets::button(ui, icons::WRENCH, &excerpt(fix.label(), 44)).clicked() {
         intents.push(Edit::Fix(fix.clone()).into());
+    }
+    if let Some(note) = fix.note() {
+        ui.label(RichText::new(note).small().weak());
     }
 }

@@ -1,32 +1,35 @@
 //! The list of a file's sections, with a search and a way to add an agent.
 
-use eframe::egui::{Button, Frame, Margin, Panel, RichText, ScrollArea, SetOpenCommand, Ui, vec2};
+use eframe::egui::{Button, RichText, ScrollArea, Ui, vec2};
 use mads_core::Value;
-use mads_core::settings::{Edit, Finding, SectionKind, Settings, Severity, Template};
+use mads_core::settings::{Edit, Finding, Settings, Severity, Template};
 use mads_core::text::excerpt;
 
 use super::Inputs;
+use super::naming::{NameForm, Named};
 use crate::gui::features::settings::SettingsIntent;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::gui::kit::{focus, icons, widgets};
-use crate::gui::shell::PaneCommand;
 
 const TEMPLATES: [(Template, &str, &str); 4] = [
-    (Template::Source, "Source", "reads a sensor and publishes"),
+    (
+        Template::Source,
+        "Publisher",
+        "reads a sensor and publishes",
+    ),
     (
         Template::Filter,
         "Filter",
         "receives, computes and publishes",
     ),
-    (Template::Sink, "Sink", "only receives"),
+    (Template::Sink, "Subscriber", "only receives"),
     (Template::Logger, "Logger", "writes everything to MongoDB"),
 ];
 
 #[derive(Default)]
 pub struct SectionList {
-    search: String,
     /// The sections that fit the search, and the search and the revision that they were found for.
     found: Vec<String>,
     found_for: Option<(String, u64)>,
@@ -44,31 +47,6 @@ pub(super) fn selected<'a>(inputs: Inputs<'_>, settings: &'a Settings) -> Option
         .or_else(|| names().next())
 }
 
-/// A field for an agent's name, with the reason if the name cannot be had. Returns whether it
-/// can, and whether the user has pressed Enter.
-pub fn name_ui(
-    ui: &mut Ui,
-    name: &mut String,
-    settings: &Settings,
-    takes_focus: bool,
-) -> (bool, bool) {
-    let field = widgets::text_field(ui, name, "Name of the agent", "Name, such as oven", 250.0);
-    focus::start_in(&field, takes_focus);
-    let is_taken = settings.get(&[name.trim()]).is_some()
-        || settings.kind_of(name.trim()) != SectionKind::Agent;
-    if is_taken {
-        ui.label(
-            RichText::new("That name is taken.")
-                .small()
-                .color(ui.visuals().error_fg_color),
-        );
-    }
-    (
-        !is_taken && !name.trim().is_empty(),
-        widgets::entered(&field),
-    )
-}
-
 impl SectionList {
     pub(super) fn ui(
         &mut self,
@@ -77,29 +55,11 @@ impl SectionList {
         settings: &Settings,
         intents: &mut Vec<Intent>,
     ) {
-        if inputs.is_editable {
-            let frame = Frame::new().inner_margin(Margin::symmetric(0, 6));
-            Panel::bottom("new agent")
-                .frame(frame)
-                .show_separator_line(false)
-                .show(ui, |ui| {
-                    self.add_ui(
-                        ui,
-                        settings,
-                        inputs.command == Some(PaneCommand::NewAgent),
-                        intents,
-                    )
-                });
-        }
-        let search = widgets::text_field(
-            ui,
-            &mut self.search,
-            "Search the settings",
-            "Search",
-            f32::INFINITY,
-        )
-        .on_hover_text("Finds sections by their name, keys or values");
-        let wanted = Some((self.search.trim().to_lowercase(), inputs.draft.revision()));
+        let wanted = Some((inputs.searched.to_owned(), inputs.draft.revision()));
+        let is_new_search = self
+            .found_for
+            .as_ref()
+            .is_some_and(|(word, _)| word != inputs.searched);
         if let Some((word, _)) = wanted.as_ref().filter(|_| wanted != self.found_for) {
             self.found = settings
                 .sections()
@@ -112,7 +72,10 @@ impl SectionList {
             widgets::hint(ui, "No section has that.");
         }
         let selected = selected(inputs, settings).unwrap_or_default();
-        if search.changed() && self.found.iter().all(|name| name != selected) {
+        if is_new_search
+            && !inputs.searched.is_empty()
+            && self.found.iter().all(|name| name != selected)
+        {
             intents.extend(
                 self.found
                     .first()
@@ -155,38 +118,31 @@ impl SectionList {
         });
     }
 
-    fn add_ui(
+    /// Returns whether an agent was added.
+    pub(super) fn add_ui(
         &mut self,
         ui: &mut Ui,
         settings: &Settings,
         is_asked: bool,
         intents: &mut Vec<Intent>,
-    ) {
-        let button = widgets::button(ui, icons::PLUS, "New agent");
-        let mut form = widgets::form_popup(&button);
-        if is_asked {
-            form = form.open_memory(SetOpenCommand::Bool(true));
-        }
-        form.show(|ui| {
-            let (is_free, was_entered) = name_ui(
-                ui,
-                &mut self.new_name,
-                settings,
-                button.clicked() || is_asked,
-            );
+    ) -> bool {
+        let button = Button::new(widgets::with_icon(icons::PLUS, "New agent"))
+            .min_size(vec2(ui.available_width(), 0.0));
+        let button = ui.add(button).accessible_name("New agent");
+        let form = NameForm {
+            named: Named::Agent(settings),
+            note: "",
+            verb: "Add the agent",
+            is_asked,
+        };
+        let name = form.ui(&button, &mut self.new_name, |ui| {
             for (index, (_, name, help)) in TEMPLATES.into_iter().enumerate() {
                 ui.radio_value(&mut self.template, index, format!("{name}: {help}"))
                     .accessible_name(name);
             }
-            if widgets::primary_button(ui, is_free, "", "Add the agent").clicked()
-                || (is_free && was_entered)
-            {
-                let name = std::mem::take(&mut self.new_name).trim().to_owned();
-                intents.push(Edit::AddAgent(name, TEMPLATES[self.template].0).into());
-                self.search.clear();
-                ui.close();
-            }
         });
+        name.map(|name| intents.push(Edit::AddAgent(name, TEMPLATES[self.template].0).into()))
+            .is_some()
     }
 }
 
@@ -209,7 +165,7 @@ fn mark(ui: &Ui, section: &str, findings: &[Finding]) -> RichText {
 }
 
 /// `word` is in lower case.
-fn mentions(key: &str, value: &Value, word: &str) -> bool {
+pub(super) fn mentions(key: &str, value: &Value, word: &str) -> bool {
     key.to_lowercase().contains(word)
         || match value {
             Value::Object(entries) => entries

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{
-    Align, Align2, FontId, Frame, Galley, Id, Key, Margin, Modifiers, Pos2, Rect, ScrollArea,
-    TextBuffer, TextEdit, TextStyle, Ui, pos2,
+    Align, Align2, FontId, Frame, Galley, Id, Margin, Pos2, Rect, ScrollArea, TextBuffer, TextEdit,
+    TextStyle, Ui, pos2,
 };
-use mads_core::settings::{Draft, Edit, Finding};
+use mads_core::settings::Edit;
 
+use super::Inputs;
 use super::highlight::highlight;
+use super::typed::take_undo_keys;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::{Tone, palette};
 
@@ -30,7 +32,10 @@ impl TextView {
         self.wanted_line = Some(line);
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, draft: &Draft, is_editable: bool, intents: &mut Vec<Intent>) {
+    pub fn ui(&mut self, ui: &mut Ui, inputs: Inputs<'_>, intents: &mut Vec<Intent>) {
+        let Inputs {
+            draft, is_editable, ..
+        } = inputs;
         if self.revision.replace(draft.revision()) != Some(draft.revision()) {
             self.text = draft.plain_text();
         }
@@ -75,7 +80,7 @@ impl TextView {
                         .min_size(size)
                         .desired_width(size.x);
                     let output = field.layouter(&mut layouter).show(ui);
-                    margins_ui(ui, &output.galley, output.galley_pos, draft.findings());
+                    margins_ui(ui, &output.galley, output.galley_pos, inputs);
                     if let Some(row) = self
                         .wanted_line
                         .take()
@@ -100,21 +105,12 @@ impl TextView {
     }
 }
 
-/// The field has an undo history of its own, which knows nothing of the forms.
-fn take_undo_keys(ui: &Ui, intents: &mut Vec<Intent>) {
-    let keys = [
-        (Modifiers::COMMAND | Modifiers::SHIFT, Key::Z, Edit::Redo),
-        (Modifiers::COMMAND, Key::Y, Edit::Redo),
-        (Modifiers::COMMAND, Key::Z, Edit::Undo),
-    ];
-    let pressed = keys
-        .into_iter()
-        .filter(|&(held, key, _)| ui.input_mut(|input| input.consume_key(held, key)));
-    intents.extend(pressed.map(|(.., edit)| edit.into()));
-}
-
-/// The numbers at the left of the lines in view, and the problems at their right.
-fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, findings: &[Finding]) {
+/// The numbers at the left of the lines in view, what is found in them, and the problems at their right.
+fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, inputs: Inputs<'_>) {
+    let (findings, word) = (
+        inputs.draft.findings(),
+        Vec::from_iter(inputs.searched.chars()),
+    );
     let (colours, visible) = (palette(ui.visuals()), ui.clip_rect());
     let font = TextStyle::Monospace.resolve(ui.style());
     let first = galley
@@ -124,6 +120,21 @@ fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, findings: &[Finding]) {
         let line = row.rect().translate(origin.to_vec2());
         if line.top() > visible.bottom() {
             break;
+        }
+        for glyphs in row.glyphs.windows(word.len().max(1)) {
+            if glyphs
+                .iter()
+                .flat_map(|it| it.chr.to_lowercase())
+                .eq(word.iter().copied())
+            {
+                let span =
+                    line.left() + glyphs[0].pos.x..=line.left() + glyphs[glyphs.len() - 1].max_x();
+                ui.painter().rect_filled(
+                    Rect::from_x_y_ranges(span, line.y_range()),
+                    2,
+                    colours.warning.gamma_multiply(0.35),
+                );
+            }
         }
         // They are in order of line, and then the worst first.
         let finding = findings

@@ -10,6 +10,7 @@ use mads_core::source::Link;
 use mads_core::store::{MAX_TOPICS, SourceHistory};
 use mads_core::text;
 use mads_core::text::counted;
+use mads_core::wire::Format;
 pub use player::player_ui;
 pub use toolbar::source_toolbar_ui;
 
@@ -135,6 +136,7 @@ fn source_ui(
     if source.is_live() && !source.has_ended() {
         intents.extend(watch_ui(ui, source, &name));
     }
+    intents.extend(format_ui(ui, source));
     if let Some(history) = sources.history.source(&source.id) {
         losses_ui(
             ui,
@@ -176,11 +178,34 @@ fn watch_ui(ui: &mut Ui, source: &OpenSource, name: &str) -> Option<Intent> {
     typed.map(|watched| SourcesIntent::Watch(source.id.clone(), watched).into())
 }
 
+fn format_ui(ui: &mut Ui, source: &OpenSource) -> Option<Intent> {
+    let mut format = source.format;
+    ui.horizontal(|ui| {
+        ui.weak("Read as").on_hover_text(
+            "Programs other than MADS's send plain JSON or MsgPack in a message's last frame",
+        );
+        let usual = if source.bound().is_some() {
+            "Declared"
+        } else {
+            "MADS"
+        };
+        widgets::choice(
+            ui,
+            &mut format,
+            &[
+                (None, usual),
+                (Some(Format::Json), "JSON"),
+                (Some(Format::MsgPack), "MsgPack"),
+            ],
+        );
+    });
+    (format != source.format).then(|| SourcesIntent::Declare(source.id.clone(), format).into())
+}
+
 fn losses_ui(ui: &mut Ui, history: &SourceHistory, now: f64) {
     if history.skipped() > 0 {
         let text = format!(
-            "{} skipped: they came too fast, or on more than {} topics. Agents got them all the \
-             same.",
+            "{} skipped: they came too fast, or on more than {} topics. Agents still received them.",
             counted(history.skipped() as usize, "message"),
             text::count(MAX_TOPICS as u64)
         );
@@ -191,14 +216,14 @@ fn losses_ui(ui: &mut Ui, history: &SourceHistory, now: f64) {
         widgets::hint(
             ui,
             format!(
-                "The busiest topic reaches back {reach}; slower ones, further. {gone} older \
-                 messages have gone."
+                "The busiest topic has its last {reach}, and slower ones have more. {gone} older \
+                 messages were removed."
             ),
         );
     }
     if history.forgotten_topics() > 0 {
         let count = counted(history.forgotten_topics() as usize, "silent topic");
-        widgets::hint(ui, format!("{count} made room for new ones."));
+        widgets::hint(ui, format!("{count} removed, to make room for new ones."));
     }
 }
 

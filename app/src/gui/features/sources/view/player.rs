@@ -133,7 +133,10 @@ fn replay_ui(
     playback: &Playback,
     intents: &mut Vec<Intent>,
 ) {
-    let networks: Vec<&OpenSource> = sources.iter().filter(|source| source.is_live()).collect();
+    let networks: Vec<&OpenSource> = sources
+        .iter()
+        .filter(|source| source.takes_messages())
+        .collect();
     let button = widgets::button_if(ui, !networks.is_empty(), icons::PAPER_PLANE_TILT, "Replay")
         .on_hover_text("Publish the recording on a network, at this speed")
         .on_disabled_hover_text(

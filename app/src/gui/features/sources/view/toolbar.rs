@@ -22,7 +22,7 @@ pub fn source_toolbar_ui(
     let (attached, bound) = (source.attached(), source.bound());
     match source.link {
         Link::Up { .. } => {
-            widgets::state_pill(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Attached")
+            widgets::state_pill(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Connected")
         }
         Link::Ended(_) => widgets::state_pill(ui, None, icons::MINUS_CIRCLE, "Ended"),
         Link::Failed(_) => widgets::state_pill(ui, Some(Tone::Error), icons::X_CIRCLE, "Refused"),
@@ -30,7 +30,7 @@ pub fn source_toolbar_ui(
             widgets::state_pill(ui, Some(Tone::Warning), icons::CIRCLE_DASHED, "Connecting")
         }
     }
-    if widgets::button(ui, icons::X, "Detach")
+    if widgets::button(ui, icons::X, "Disconnect")
         .on_hover_text("Stop watching this network")
         .clicked()
     {

@@ -72,7 +72,7 @@ impl ConnectForm {
             ui,
             |ui| widgets::button_if(ui, address.is_ok(), "", "Connect").clicked(),
             |ui| {
-                let hint = "host, host:port or room:NAME";
+                let hint = "host, host:port, room:NAME or sub://host:port";
                 widgets::entered(&widgets::text_field(
                     ui,
                     &mut self.address,

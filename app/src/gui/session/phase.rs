@@ -335,6 +335,8 @@ impl Sessions {
                 if progress.cancel.is_cancelled() {
                     outbox.send(SessionOutcome::Prepared(None));
                 } else {
+                    // If it were still listed, the window would ask about leaving it unfinished.
+                    progress.cancel.cancel();
                     opening::report(read, outbox);
                 }
             },

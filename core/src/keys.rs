@@ -86,6 +86,10 @@ impl fmt::Debug for KeyPair {
 }
 
 impl Credentials {
+    pub(crate) fn public_key(&self) -> PublicKey {
+        self.own.public
+    }
+
     pub(crate) fn apply(&self, socket: &zmq::Socket) -> zmq::Result<()> {
         socket.set_curve_serverkey(&self.broker.0)?;
         socket.set_curve_publickey(&self.own.public.0)?;

@@ -17,7 +17,7 @@ const LAYERS: [&[&str]; 9] = [
         "file",
         "sockets",
     ],
-    &["topic", "wire", "keys", "stream", "simulation"],
+    &["topic", "wire", "keys", "password", "stream", "simulation"],
     &["settings"],
     &["series", "discovery", "amqp", "bag", "listen"],
     &["source"],

@@ -48,6 +48,7 @@ pub mod file;
 pub mod fuzzing;
 pub mod health;
 pub mod keys;
+pub mod password;
 pub mod series;
 pub mod settings;
 pub mod simulation;

@@ -13,6 +13,7 @@ Version: %{package_version}
 Release: 1
 # Ours, and those of libzmq, libsodium and the font. THIRD-PARTY.txt also has the Rust crates'.
 License: (MIT OR Apache-2.0) AND MPL-2.0 AND ISC AND OFL-1.1
+Requires(post): /usr/sbin/useradd
 Recommends: ca-certificates
 %if "%{name}" == "mads-studio"
 Summary: Broker of a MADS network, with a window
@@ -32,6 +33,8 @@ enabled. mads-inspect looks into a network from the command line.
 cp -a "%{staged}/%{name}/." "%{buildroot}"
 install -D -m 644 "%{_sourcedir}/%{unit}" "%{buildroot}/usr/lib/systemd/system/%{unit}"
 gzip -9n "%{buildroot}"/usr/share/man/man1/*
+
+%post -f %{_sourcedir}/own-settings
 
 # systemd's own macros are missing where the package is built on Debian.
 %preun

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod agents;
 pub mod programs;
 pub mod proxy;
 pub mod zmtp;
@@ -32,6 +33,8 @@ pub struct Site {
     pub ports: [u16; 3],
     /// The pair in `keys()` with which clients encrypt.
     pub client_key: Option<&'static str>,
+    /// More lines for `[broker]`.
+    broker_keys: String,
     context: zmq::Context,
 }
 
@@ -42,6 +45,7 @@ impl Site {
             folder: tempfile::tempdir().unwrap(),
             ports: free_ports().unwrap(),
             client_key: None,
+            broker_keys: String::new(),
             context: zmq::Context::new(),
         };
         site.write(rest);
@@ -71,7 +75,11 @@ impl Site {
     }
 
     pub fn write(&self, rest: &str) {
-        std::fs::write(self.path(), loopback_sections(self.ports) + rest).unwrap();
+        std::fs::write(
+            self.path(),
+            loopback_sections(self.ports) + &self.broker_keys + rest,
+        )
+        .unwrap();
     }
 
     pub fn read(&self) -> String {

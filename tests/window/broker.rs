@@ -1,20 +1,20 @@
 use eframe::egui::Key;
 
 use crate::support::{Site, is_silent, publish, receive};
-use crate::user::User;
+use crate::user::{User, with_each_broker};
 
 #[test]
 fn pause_holds_and_resume_delivers() {
-    let site = Site::new("");
-    let mut user = User::hosting(&site);
-    let (publisher, subscriber) = site.link("t");
-    user.clicks("Pause").sees("Forwarding is paused");
-    publish(&publisher, "t", "1");
-    publish(&publisher, "t", "2");
-    user.sees("2 messages held");
-    assert!(is_silent(&subscriber));
-    user.clicks("Resume").sees_no("Forwarding is paused");
-    assert_eq!([receive(&subscriber), receive(&subscriber)], ["1", "2"]);
+    with_each_broker("", |site, user| {
+        let (publisher, subscriber) = site.link("t");
+        user.clicks("Pause").sees("Forwarding is paused");
+        publish(&publisher, "t", "1");
+        publish(&publisher, "t", "2");
+        user.sees("2 messages held");
+        assert!(is_silent(&subscriber));
+        user.clicks("Resume").sees_no("Forwarding is paused");
+        assert_eq!([receive(&subscriber), receive(&subscriber)], ["1", "2"]);
+    });
 }
 
 #[test]
@@ -22,7 +22,8 @@ fn the_function_keys_work_in_a_text_field_too() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
     user.presses(Key::F6).sees("Forwarding is paused");
-    user.types("Room name", "lab")
+    user.clicks("Broker tab")
+        .types("Room name", "lab")
         .presses(Key::F5)
         .sees_no("Forwarding is paused");
     user.presses(Key::Enter).sees(" lab");
@@ -33,7 +34,7 @@ fn a_relaunch_asks_while_agents_are_connected_and_moves_to_the_edited_port() {
     let mut site = Site::new("");
     let mut user = User::hosting(&site);
     let _agent = site.link("t");
-    user.sees("2 connections");
+    user.sees("2 other connections");
     site.ports[2] = mads_core::settings::free_ports().unwrap()[2];
     user.clicks("Settings tab")
         .clicks("Section broker")
@@ -61,33 +62,31 @@ fn stop_frees_the_ports_and_start_takes_them_again() {
 }
 
 #[test]
-fn peers_show_their_agent_what_is_inferred_and_who_has_older_settings() {
-    let site = Site::new("[plot]\nsub_topic = ['oven', 'rig/+']\n");
-    let mut user = User::hosting(&site);
-    crate::support::until("the settings", || {
-        site.ask(&["v2.3.0", "settings", "plot"]).is_some()
+fn an_agent_shows_what_is_inferred_what_it_really_subscribes_to_and_its_older_settings() {
+    with_each_broker("[plot]\nsub_topic = ['oven', 'rig/+']\n", |site, user| {
+        site.ask(&["v2.3.0", "settings", "plot"]).unwrap();
+        let subscriber = site.subscriber("oven");
+        subscriber.set_subscribe(b"rig/+").unwrap();
+        user.clicks("Agent plot: running")
+            .sees("plot  inferred")
+            .sees("oven, rig/+");
+        user.clicks("Problems tab")
+            .sees("plot takes \"rig/+\" literally");
+        user.clicks("Tester tab")
+            .types("Topic to test", "oven")
+            .sees("plot (127.0.0.1:")
+            .clicks("Agents tab");
+
+        publish(
+            &site.publisher("agent_event"),
+            "agent_event",
+            r#"{"name":"oven_7","event":"startup"}"#,
+        );
+        user.sees("Agent oven_7");
+        assert!(!user.can_see("older settings"));
+        site.write("[plot]\nsub_topic = ['oven']\n");
+        user.sees("older settings");
     });
-    let subscriber = site.subscriber("oven");
-    subscriber.set_subscribe(b"rig/+").unwrap();
-    user.sees("plot  inferred")
-        .sees("oven, rig/+")
-        .sees("plot (v2.3.0) takes \"rig/+\" literally");
-
-    user.clicks("Tester tab")
-        .types("Topic to test", "oven")
-        .sees("plot (127.0.0.1:")
-        .clicks("Broker tab");
-
-    let publisher = site.publisher("");
-    publish(
-        &publisher,
-        "agent_event",
-        r#"{"name":"oven_7","event":"startup"}"#,
-    );
-    user.sees("oven_7");
-    assert!(!user.can_see("older settings"));
-    site.write("[plot]\nsub_topic = ['oven']\n");
-    user.sees("older settings");
 }
 
 #[test]
@@ -95,30 +94,32 @@ fn a_connection_with_no_name_says_what_is_known_of_it() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
     let subscriber = site.subscriber("control");
-    user.hovers("unnamed").sees("It listens only for commands");
+    user.clicks("1 other connection")
+        .hovers("unnamed")
+        .sees("It listens only for commands");
     subscriber.set_subscribe(b"oven").unwrap();
     user.sees("It has not said who it is");
 }
 #[test]
 fn control_commands_are_confirmed_and_the_logger_can_be_paused() {
-    let site = Site::new("");
-    let mut user = User::hosting(&site);
-    let ((publisher, control), (_, metadata)) = (site.link("control"), site.link("metadata"));
-    user.clicks("Tell all agents")
-        .clicks("Shut down")
-        .sees("Every agent that accepts remote control");
-    assert!(is_silent(&control));
-    user.clicks("Send to all");
-    assert!(receive(&control).starts_with(r#"{"cmd":"shutdown""#));
+    with_each_broker("", |site, user| {
+        let ((publisher, control), (_, metadata)) = (site.link("control"), site.link("metadata"));
+        user.clicks("Tell all agents")
+            .clicks("Shut down")
+            .sees("Every agent that accepts remote control");
+        assert!(is_silent(&control));
+        user.clicks("Send to all");
+        assert!(receive(&control).starts_with(r#"{"cmd":"shutdown""#));
 
-    user.waits("the logger", |user| {
-        publish(&publisher, "logger_status", r#"{"logger_paused":false}"#);
-        user.can_see("logger is writing")
+        user.waits("the logger", |user| {
+            publish(&publisher, "logger_status", r#"{"logger_paused":false}"#);
+            user.can_see("logger is writing")
+        });
+        user.clicks("Pause the logger");
+        assert!(receive(&metadata).starts_with(r#"{"pause":true"#));
+        publish(&publisher, "logger_status", r#"{"logger_paused":true}"#);
+        user.sees("Resume the logger");
     });
-    user.clicks("Pause the logger");
-    assert!(receive(&metadata).starts_with(r#"{"pause":true"#));
-    publish(&publisher, "logger_status", r#"{"logger_paused":true}"#);
-    user.sees("Resume the logger");
 }
 
 #[test]
@@ -145,13 +146,13 @@ fn closing_with_agents_asks_and_a_failed_hand_over_takes_the_network_back() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
     let _agent = site.link("t");
-    user.sees("2 connections")
+    user.sees("2 other connections")
         .closes()
         .sees("1 agent is connected");
     // There is no mads-broker beside a test program.
     user.clicks("Hand over and quit")
         .sees("mads-broker did not take over")
-        .sees("2 connections");
+        .sees("2 other connections");
     assert!(!user.has_closed());
     site.write("[broken");
     user.sees("last good settings")
@@ -165,8 +166,8 @@ fn closing_with_agents_asks_and_a_failed_hand_over_takes_the_network_back() {
 fn the_doctor_names_what_is_wrong() {
     let site = Site::new("[filter]\nattachment = 'gone.plugin'\n");
     let mut user = User::hosting(&site);
-    user.clicks("Doctor tab")
-        .clicks("Run the checks")
+    user.clicks("Problems tab")
+        .clicks("Test the connection")
         .sees("gone.plugin is not a readable file")
         .sees("serves its settings")
         .sees("1 failed");

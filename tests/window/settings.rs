@@ -1,77 +1,80 @@
 use eframe::egui::{Key, Modifiers};
 
 use crate::support::Site;
-use crate::user::User;
+use crate::user::{User, with_each_broker};
 
 #[test]
 fn an_edit_in_a_form_is_served_live_and_changes_nothing_else() {
-    let site = Site::new("\n# The oven.\n[oven]\nperiod  = 100   # ms\nsub_topic = ['door']\n");
-    let before = format!("\u{feff}{}", site.read().replace('\n', "\r\n"));
-    std::fs::write(site.path(), &before).unwrap();
-    let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
-        .clicks("Section oven")
-        .types("period", "fast")
-        .sees("must be a whole number");
-    user.types("period", "250")
-        .types("Add to sub_topic", "fan")
-        .presses(Key::Enter)
-        .sees("Edited, not saved");
-    assert_eq!(site.read(), before);
-    user.saves().sees("Saved and being served");
+    with_each_broker(
+        "\n# The oven.\n[oven]\nperiod  = 100   # ms\nsub_topic = ['door']\n",
+        |site, user| {
+            let before = format!("\u{feff}{}", site.read().replace('\n', "\r\n"));
+            std::fs::write(site.path(), &before).unwrap();
+            user.clicks("Settings tab")
+                .clicks("Section oven")
+                .types("period", "fast")
+                .sees("must be a whole number");
+            user.types("period", "250")
+                .types("Add to sub_topic", "fan")
+                .presses(Key::Enter)
+                .sees("Edited, not saved");
+            assert_eq!(site.read(), before);
+            user.saves().sees("Saved and being served");
 
-    let after = before
-        .replace("= 100 ", "= 250 ")
-        .replace("['door']", "['door', \"fan\"]");
-    site.wait_until_served(&after);
-    assert_eq!(site.read(), after);
+            let after = before
+                .replace("= 100 ", "= 250 ")
+                .replace("['door']", "['door', \"fan\"]");
+            site.wait_until_served(&after);
+            assert_eq!(site.read(), after);
+        },
+    );
 }
 
 #[test]
 fn text_and_forms_stay_in_step_and_broken_text_is_not_saved() {
-    let site = Site::new("[oven]\nperiod = 100\n");
-    let before = site.read();
-    let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
-        .clicks("File text")
-        .types("Settings text", &before.replace("= 100", "= fast"));
-    user.sees("Line 11")
-        .presses_with(Modifiers::COMMAND, Key::S)
-        .sees("were not saved")
-        .clicks("Cancel");
-    assert_eq!(site.read(), before);
+    with_each_broker("[oven]\nperiod = 100\n", |site, user| {
+        let before = site.read();
+        user.clicks("Settings tab")
+            .clicks("File text")
+            .types("Settings text", &before.replace("= 100", "= fast"));
+        user.sees("Line 11")
+            .presses_with(Modifiers::COMMAND, Key::S)
+            .sees("were not saved")
+            .clicks("Cancel");
+        assert_eq!(site.read(), before);
 
-    user.types("Settings text", &before.replace("= 100", "= 7"))
-        .clicks("Forms")
-        .clicks("Section oven")
-        .sees("period");
-    assert_eq!(user.text_of("period"), "7");
-    user.clicks("Revert")
-        .waits("the old value", |user| user.text_of("period") == "100");
-    user.clicks("Undo")
-        .waits("the new value", |user| user.text_of("period") == "7");
+        user.types("Settings text", &before.replace("= 100", "= 7"))
+            .clicks("Forms")
+            .clicks("Section oven")
+            .sees("period");
+        assert_eq!(user.text_of("period"), "7");
+        user.clicks("Revert")
+            .waits("the old value", |user| user.text_of("period") == "100");
+        user.clicks("Undo")
+            .waits("the new value", |user| user.text_of("period") == "7");
+    });
 }
 
 #[test]
 fn a_change_from_outside_is_loaded_but_never_replaces_an_edit_or_is_replaced_unasked() {
-    let site = Site::new("[oven]\nperiod = 1\n");
-    let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
-        .clicks("Section oven")
-        .sees("period");
-    site.write("[oven]\nperiod = 2\n");
-    user.waits("the reload", |user| user.text_of("period") == "2")
-        .types("period", "3");
+    with_each_broker("[oven]\nperiod = 1\n", |site, user| {
+        user.clicks("Settings tab")
+            .clicks("Section oven")
+            .sees("period");
+        site.write("[oven]\nperiod = 2\n");
+        user.waits("the reload", |user| user.text_of("period") == "2")
+            .types("period", "3");
 
-    site.write("[oven]\nperiod = 4 and broken\n");
-    user.sees("last good settings")
-        .saves()
-        .sees("Something else has changed the file");
-    assert!(site.read().contains("broken"));
-    user.clicks("Keep my edits")
-        .saves()
-        .sees_no("last good settings");
-    site.wait_until_served("period = 3");
+        site.write("[oven]\nperiod = 4 and broken\n");
+        user.sees("last good settings")
+            .saves()
+            .sees("Something else has changed the file");
+        assert!(site.read().contains("broken"));
+        user.clicks("Keep my edits")
+            .saves()
+            .sees_no("last good settings");
+        site.wait_until_served("period = 3");
+    });
 }
 
 #[test]
@@ -135,99 +138,102 @@ fn a_broken_file_opens_at_its_fault_and_the_broker_starts_once_that_is_mended() 
 
 #[test]
 fn a_three_agent_network_is_built_with_the_forms_alone() {
-    let site = Site::new("");
-    let before = site.read();
-    let mut user = User::hosting(&site);
-    user.clicks("Settings tab");
-    for (name, template) in [
-        ("oven", "Publisher"),
-        ("pid", "Filter"),
-        ("relay", "Subscriber"),
-    ] {
-        user.clicks("New agent")
-            .types("Name of the agent", name)
-            .clicks(template)
-            .clicks("Add the agent");
-    }
-    user.types("Add to sub_topic", "pi")
-        .clicks("Subscribe it to pid");
-    user.clicks("Add a setting")
-        .types("Name of the setting", "pins")
-        .clicks("Add pins as a list of numbers");
-    user.clicks("Add an item to pins").types("pins.1", "17");
-    user.clicks("Section pid").clicks("Subscribe it to oven");
-    user.clicks("Add a setting")
-        .types("Name of the setting", "wire")
-        .clicks("Add wire_format")
-        .clicks("wire_format")
-        .clicks("msgpack");
-    user.sees("No problems")
-        .clicks("Save")
-        .sees("New routes: oven → pid, pid → relay.")
-        .sees("+ [relay]")
-        .clicks("Save and serve");
-    let added = "\n[oven]\npub_topic = \"oven\"\nperiod = 100\n\n[pid]\nsub_topic = [\"oven\"]\npub_topic = \"pid\"\nwire_format = \"msgpack\"\n\n[relay]\nsub_topic = [\"pid\"]\npins = [0, 17]\n";
-    user.sees("Saved and being served");
-    assert_eq!(site.read(), before + added);
+    with_each_broker("", |site, user| {
+        let before = site.read();
+        user.clicks("Settings tab");
+        for (name, template) in [
+            ("oven", "Publisher"),
+            ("pid", "Filter"),
+            ("relay", "Subscriber"),
+        ] {
+            user.clicks("New agent")
+                .types("Name of the agent", name)
+                .clicks(template)
+                .clicks("Add the agent");
+        }
+        user.types("Add to sub_topic", "pi")
+            .clicks("Subscribe it to pid");
+        user.clicks("Add a setting")
+            .types("Name of the setting", "pins")
+            .clicks("Add pins as a list of numbers");
+        user.clicks("Add an item to pins").types("pins.1", "17");
+        user.clicks("Section pid").clicks("Subscribe it to oven");
+        user.clicks("Add a setting")
+            .types("Name of the setting", "wire")
+            .clicks("Add wire_format")
+            .clicks("wire_format")
+            .clicks("msgpack");
+        user.sees("No problems")
+            .clicks("Save")
+            .sees("New routes: oven → pid, pid → relay.")
+            .sees("+ [relay]")
+            .clicks("Save and serve");
+        let added = "\n[oven]\npub_topic = \"oven\"\nperiod = 100\n\n[pid]\nsub_topic = [\"oven\"]\npub_topic = \"pid\"\nwire_format = \"msgpack\"\n\n[relay]\nsub_topic = [\"pid\"]\npins = [0, 17]\n";
+        user.sees("Saved and being served");
+        assert_eq!(site.read(), before + added);
+    });
 }
 
 #[test]
 fn a_rename_keeps_the_routes_and_says_how_to_start_the_agent() {
-    let site = Site::new("[imu] # left\nrate = 5\n[log]\nsub_topic = ['imu']\n");
-    let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
-        .types("Search the settings", "RATE")
-        .sees_no("Section log")
-        .clicks("Section imu");
-    user.clicks("Rename this agent")
-        .types("Name of the agent", "log")
-        .sees("That name is taken");
-    user.types("Name of the agent", "left")
-        .clicks("Rename")
-        .sees("-n left");
-    user.clicks("Save")
-        .sees("No running agent and no route is affected")
-        .clicks("Save and serve");
-    site.wait_until_served("[left] # left\nrate = 5\npub_topic = \"imu\"\n");
-    user.clicks("Duplicate this agent")
-        .types("Name of the agent", "right")
-        .clicks("Make the copy");
-    user.clicks("Section left")
-        .clicks("Delete this agent")
-        .saves()
-        .sees("Saved and being served");
-    assert!(
-        site.read()
-            .ends_with("['imu']\n\n[right] # left\nrate = 5\npub_topic = \"imu\"\n")
-            && !site.read().contains("[left]")
+    with_each_broker(
+        "[imu] # left\nrate = 5\n[log]\nsub_topic = ['imu']\n",
+        |site, user| {
+            user.clicks("Settings tab")
+                .types("Search the settings", "RATE")
+                .sees_no("Section log")
+                .clicks("Section imu");
+            user.clicks("Rename this agent")
+                .types("Name of the agent", "log")
+                .sees("That name is taken");
+            user.types("Name of the agent", "left")
+                .clicks("Rename")
+                .sees("-n left");
+            user.clicks("Save")
+                .sees("No running agent and no route is affected")
+                .clicks("Save and serve");
+            site.wait_until_served("[left] # left\nrate = 5\npub_topic = \"imu\"\n");
+            user.clicks("Duplicate this agent")
+                .types("Name of the agent", "right")
+                .clicks("Make the copy");
+            user.clicks("Section left")
+                .clicks("Delete this agent")
+                .saves()
+                .sees("Saved and being served");
+            assert!(
+                site.read()
+                    .ends_with("['imu']\n\n[right] # left\nrate = 5\npub_topic = \"imu\"\n")
+                    && !site.read().contains("[left]")
+            );
+        },
     );
 }
 
 #[test]
 fn problems_show_as_they_are_typed_and_a_click_mends_them() {
-    let site = Site::new("[oven]\n[plot]\nsub_topic = ['oven']\n");
-    let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
-        .sees("No problems")
-        .clicks("File text");
-    user.types(
-        "Settings text",
-        &(site.read() + "sub_topics = 1\nlabel = hot ; why\n"),
-    )
-    .sees("not classic INI")
-    .clicks("Correct the line");
-    user.sees("Is it sub_topic?")
-        .clicks("Forms")
-        .clicks("Line 13")
-        .clicks("Remove sub_topics")
-        .sees("No problems");
-    user.types("Add to sub_topic", "Oven")
-        .presses(Key::Enter)
-        .clicks("Remove oven from sub_topic")
-        .clicks("Change to \"oven\"")
-        .sees("No problems")
-        .saves();
-    site.wait_until_served("sub_topic = [\"oven\"]\nlabel = \"hot\" # why\n");
+    with_each_broker("[oven]\n[plot]\nsub_topic = ['oven']\n", |site, user| {
+        user.clicks("Settings tab")
+            .sees("No problems")
+            .clicks("File text");
+        user.types(
+            "Settings text",
+            &(site.read() + "sub_topics = 1\nlabel = hot ; why\n"),
+        )
+        .sees("not classic INI")
+        .clicks("Correct the line");
+        user.sees("Is it sub_topic?")
+            .clicks("Forms")
+            .clicks("Line 13")
+            .clicks("Remove sub_topics")
+            .sees("No problems");
+        user.types("Add to sub_topic", "Oven")
+            .presses(Key::Enter)
+            .clicks("Remove oven from sub_topic")
+            .clicks("Change to \"oven\"")
+            .sees("No problems")
+            .saves();
+        site.wait_until_served("sub_topic = [\"oven\"]\nlabel = \"hot\" # why\n");
+    });
 }
 
 #[test]
@@ -314,13 +320,13 @@ fn a_draft_survives_a_crash_but_not_a_choice_to_drop_it() {
 
 #[test]
 fn a_topic_that_is_typed_but_not_entered_is_in_the_review_and_the_save() {
-    let site = Site::new("[a]\n");
-    let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
-        .clicks("Section a")
-        .types("Add to sub_topic", "cmd");
-    user.clicks("Save")
-        .sees("+ sub_topic = [\"cmd\"]")
-        .clicks("Save and serve");
-    site.wait_until_served("sub_topic = [\"cmd\"]");
+    with_each_broker("[a]\n", |site, user| {
+        user.clicks("Settings tab")
+            .clicks("Section a")
+            .types("Add to sub_topic", "cmd");
+        user.clicks("Save")
+            .sees("+ sub_topic = [\"cmd\"]")
+            .clicks("Save and serve");
+        site.wait_until_served("sub_topic = [\"cmd\"]");
+    });
 }

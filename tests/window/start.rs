@@ -1,16 +1,7 @@
 use eframe::egui::Key;
-use mads_core::broker::{Broker, Options};
 
 use crate::support::{Site, publish, receive};
-use crate::user::User;
-
-fn other_broker(site: &Site) -> Broker {
-    let mut options = Options::new(site.path());
-    options.discovery = false;
-    let broker = Broker::start(options).unwrap();
-    broker.wait_until_started().unwrap();
-    broker
-}
+use crate::user::{User, other_broker};
 
 #[test]
 fn a_file_opened_on_the_start_screen_gives_a_broker_that_agents_can_join() {

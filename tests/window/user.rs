@@ -10,6 +10,7 @@ use eframe::egui::{
 };
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
+use mads_core::broker::{Broker, Options};
 use mads_studio::gui::{Args, Studio};
 
 use crate::support::{Site, until};
@@ -54,6 +55,11 @@ impl User {
             clipboard: String::new(),
             has_closed: false,
         }
+    }
+
+    pub fn signs_in(&mut self) -> &mut Self {
+        self.enters("Edit password", crate::support::agents::PASSWORD)
+            .sees("Running")
     }
 
     /// A window whose broker is running from the site's file.
@@ -327,4 +333,27 @@ pub fn wheel(points: f32, modifiers: Modifiers) -> Event {
         source: MouseWheelSource::Wheel,
         modifiers,
     }
+}
+
+pub fn other_broker(site: &Site) -> Broker {
+    let mut options = Options::new(site.path());
+    options.discovery = false;
+    let broker = Broker::start(options).unwrap();
+    broker.wait_until_started().unwrap();
+    broker
+}
+
+/// Runs a flow with the window's own broker, and then with one that it administers over tcp.
+pub fn with_each_broker(rest: &str, flow: impl Fn(&mut Site, &mut User)) {
+    let mut site = Site::new(rest);
+    let mut user = User::hosting(&site);
+    flow(&mut site, &mut user);
+    drop(user);
+
+    eprintln!("With a broker elsewhere:");
+    let mut site = Site::new(rest);
+    site.open_to_editors();
+    let _broker = other_broker(&site);
+    let mut user = User::start(&["--attach", &site.uri()], Some(site.folder.path()));
+    flow(&mut site, user.signs_in());
 }

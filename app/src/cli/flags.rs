@@ -51,13 +51,29 @@ pub struct ClientKeyFlags {
     /// For a client, the name of the broker's public key [default: broker]
     #[arg(long = "key_broker", global = true, value_name = "NAME")]
     key_broker: Option<String>,
+
+    /// The key pair with which to administer an encrypted broker [default: the client's]
+    #[arg(long = "editor_key", global = true, value_name = "NAME")]
+    editor_key: Option<String>,
 }
 
 impl ClientKeyFlags {
     /// The folder, the name of its own pair and that of the broker's key, if it is to encrypt.
     pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
-        let broker = self.key_broker.as_deref().unwrap_or("broker").to_owned();
-        Some((self.own.folder(), self.own.key_name("client")?, broker))
+        Some(self.keys(self.own.key_name("client")?))
+    }
+
+    /// The same for an editor's key, if one is named.
+    pub fn editor_keys(&self) -> Option<(KeyFolder, String, String)> {
+        Some(self.keys(self.editor_key.clone()?))
+    }
+
+    fn keys(&self, own: String) -> (KeyFolder, String, String) {
+        (
+            self.own.folder(),
+            own,
+            self.key_broker.as_deref().unwrap_or("broker").to_owned(),
+        )
     }
 }
 

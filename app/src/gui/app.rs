@@ -76,6 +76,11 @@ impl Studio {
             .then(|| broker.status.connected_agents())
     }
 
+    /// What the desktop is to tell the user, since the last call.
+    pub fn take_alerts(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.effects.alerts)
+    }
+
     /// Carries out an intent, or asks first if it could cost something.
     fn apply(&mut self, intent: Intent, origin: Origin) {
         let facts = Facts::gather(&self.sessions, &self.effects.tasks);

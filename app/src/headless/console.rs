@@ -55,10 +55,13 @@ impl Console {
         }
         let no_keys = crossbeam_channel::never();
         loop {
-            let has_failed = matches!(console.broker.status().state, State::Failed(_));
+            let status = console.broker.status();
             console.print_log();
-            if has_failed {
-                return Err(Exit(1).into());
+            match status.state {
+                State::Failed(_) => return Err(Exit(1).into()),
+                // An administrator has told it to quit.
+                State::Stopped => break,
+                _ => {}
             }
             select! {
                 recv(console.news) -> _ => {}

@@ -3,7 +3,7 @@
 mod console;
 mod terminal;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context as _;
@@ -24,6 +24,10 @@ struct Args {
     /// Run as a service: read no keys from the terminal
     #[arg(short, long)]
     daemon: bool,
+
+    /// Keep the agents' states, arrivals and losses in this file, across restarts
+    #[arg(long, value_name = "FILE")]
+    history: Option<PathBuf>,
 
     #[command(flatten)]
     keys: KeyFlags,
@@ -55,6 +59,7 @@ fn options(args: &Args) -> anyhow::Result<Options> {
     options.discovery = !args.broker.no_discovery;
     options.encryption = args.keys.encryption();
     options.prefix = prefix;
+    options.history_path.clone_from(&args.history);
     // Whoever runs this program has named the file, and so its addresses.
     options.may_listen_widely = true;
     Ok(options)

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use mads_core::admin::Client;
 use mads_core::settings::{self, Finding, Settings, Severity};
 use serde_json::json;
 
+use super::admin::Administered;
 use super::{Common, say};
 use crate::cli::{self, Exit};
 
@@ -15,10 +17,13 @@ pub struct Args {
 }
 
 pub fn run(Args { file }: &Args, common: &Common) -> anyhow::Result<()> {
-    let text = settings::read_text(file).map_err(|error| {
-        cli::complain(&format!("mads-inspect: {error}"));
-        Exit(2)
-    })?;
+    let text = match Administered::instead_of(file, common)? {
+        Some(mut broker) => broker.ask(Client::get)?.1,
+        None => settings::read_text(file).map_err(|error| {
+            cli::complain(&format!("mads-inspect: {error}"));
+            Exit(2)
+        })?,
+    };
     let findings = settings::check(Settings::parse(text).as_ref());
     if common.json {
         let entry = |finding: &Finding| {

@@ -4,9 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 use mads_core::Value;
+use mads_core::admin::{AdminError, Client};
 use mads_core::settings::{self, EditError, Settings, edit_file, parse_key};
 
+use super::admin::Administered;
 use super::{Common, say};
+
+/// How often an edit is made again on a file that others keep changing.
+const MAX_ATTEMPTS: usize = 100;
 
 /// A dotted key. Clap would take a `Vec` for a list of arguments.
 type Key = Box<[String]>;
@@ -46,18 +51,16 @@ pub enum Command {
 pub fn run(command: &Command, common: &Common) -> anyhow::Result<()> {
     match command {
         Command::Get { file, key } => get(
-            &read(file)?,
+            &read_anywhere(file, common)?,
             &steps(key.as_deref().unwrap_or_default()),
             common.json,
         ),
-        Command::Set { file, key, value } => Ok(edit_file(file, |settings| {
-            settings.set(&steps(key), value)
-        })?),
-        Command::Unset { file, key } => {
-            Ok(edit_file(file, |settings| settings.unset(&steps(key)))?)
+        Command::Set { file, key, value } => {
+            edit(file, common, |settings| settings.set(&steps(key), value))
         }
+        Command::Unset { file, key } => edit(file, common, |settings| settings.unset(&steps(key))),
         Command::Rename { file, section, new } => {
-            edit_file(file, |settings| settings.rename_agent(section, new))?;
+            edit(file, common, |settings| settings.rename_agent(section, new))?;
             if !common.json {
                 say(format!(
                     "Renamed. Its topic is the same, but the agent must now be started with -n \
@@ -90,8 +93,36 @@ fn get(settings: &Settings, path: &[&str], as_json: bool) -> anyhow::Result<()> 
 }
 
 /// Unlike a broker, this reads an empty file too.
-fn read(file: &Path) -> anyhow::Result<Settings> {
+pub fn read(file: &Path) -> anyhow::Result<Settings> {
     Settings::parse(settings::read_text(file)?).with_context(|| file.display().to_string())
+}
+
+fn read_anywhere(file: &Path, common: &Common) -> anyhow::Result<Settings> {
+    match Administered::instead_of(file, common)? {
+        Some(mut broker) => {
+            Settings::parse(broker.ask(Client::get)?.1).with_context(|| file.display().to_string())
+        }
+        None => read(file),
+    }
+}
+
+fn edit(
+    file: &Path,
+    common: &Common,
+    change: impl Fn(&Settings) -> Result<Settings, EditError>,
+) -> anyhow::Result<()> {
+    let Some(mut broker) = Administered::instead_of(file, common)? else {
+        return Ok(edit_file(file, change)?);
+    };
+    for _ in 0..MAX_ATTEMPTS {
+        let (etag, text) = broker.ask(Client::get)?;
+        let edited = change(&Settings::parse(text).with_context(|| file.display().to_string())?)?;
+        match broker.ask(|client| client.put(&etag, edited.text())) {
+            Err(error) if matches!(error.downcast_ref(), Some(AdminError::Conflict { .. })) => {}
+            outcome => return outcome,
+        }
+    }
+    anyhow::bail!("others keep changing the settings of {}", file.display())
 }
 
 fn key(text: &str) -> Result<Key, EditError> {

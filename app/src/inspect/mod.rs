@@ -1,5 +1,6 @@
 //! `mads-inspect`: one file for each command.
 
+mod admin;
 mod bridge;
 mod check;
 mod demo;
@@ -11,10 +12,12 @@ mod keypair;
 mod listen;
 mod matching;
 mod meter;
+mod password;
 mod play;
 mod publish;
 mod record;
 mod rooms;
+mod status;
 mod top;
 
 use std::io::{self, Write as _};
@@ -33,7 +36,8 @@ use crate::cli::{self, ClientKeyFlags};
 #[command(
     after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path, room:NAME or \
                   amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME]. \
-                  A SOURCE can also be a .bag file, or sub://host:port for a plain ZeroMQ publisher."
+                  A SOURCE can also be a .bag file, or sub://host:port for a plain ZeroMQ publisher. \
+                  A settings FILE can be a broker's: tcp://host:port, ipc://path or room:NAME."
 )]
 struct Args {
     #[command(subcommand)]
@@ -71,6 +75,10 @@ enum Command {
     Check(check::Args),
     #[command(flatten)]
     Edit(edit::Command),
+    #[command(flatten)]
+    Admin(admin::Command),
+    /// Set the password with which other computers can administer a broker
+    Password(password::Args),
     /// Make a key pair for an encrypted network
     Keypair(keypair::Args),
 }
@@ -104,6 +112,8 @@ pub fn main() -> ExitCode {
         Command::Match(args) => matching::run(&args, &common),
         Command::Check(args) => check::run(&args, &common),
         Command::Edit(command) => edit::run(&command, &common),
+        Command::Admin(command) => admin::run(command, &common),
+        Command::Password(args) => password::run(&args, &common),
         Command::Keypair(args) => keypair::run(&args, &common),
     })
 }

@@ -10,6 +10,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use url::{Position, Url};
 
 use super::AmqpError;
+use crate::password::Password;
 use crate::simulation::RUN_PREFIX;
 
 /// Where a password is looked for if the address has none, so that it need not be in a command.
@@ -39,29 +40,6 @@ pub struct Exchange {
     pub queue: Option<String>,
     /// Whether it belongs to a simulation run. Reading then ends when the run stops.
     pub is_run: bool,
-}
-
-/// A password, which formatting never prints.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Password(String);
-
-impl Password {
-    /// The text itself.
-    pub fn reveal(&self) -> &str {
-        &self.0
-    }
-}
-
-impl From<String> for Password {
-    fn from(text: String) -> Self {
-        Self(text)
-    }
-}
-
-impl fmt::Debug for Password {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Password(hidden)")
-    }
 }
 
 impl Exchange {
@@ -113,7 +91,10 @@ impl Exchange {
         uri.vhost = short("virtual host", &self.vhost)?.to_string();
         let login = &mut uri.authority.userinfo;
         login.username.clone_from(&self.user);
-        let given = self.password.as_ref().map(|password| password.0.clone());
+        let given = self
+            .password
+            .as_ref()
+            .map(|password| password.reveal().to_owned());
         if let Some(password) = given.or_else(|| std::env::var(PASSWORD_VARIABLE).ok()) {
             login.password = password;
         }
@@ -167,7 +148,7 @@ impl FromStr for Exchange {
                 .filter(|vhost| !vhost.is_empty())
                 .unwrap_or("/".to_owned()),
             user: uri.authority.userinfo.username,
-            password: has_password.then_some(Password(uri.authority.userinfo.password)),
+            password: has_password.then_some(uri.authority.userinfo.password.into()),
             name: String::new(),
             queue: None,
             is_run: false,

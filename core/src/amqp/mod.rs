@@ -14,7 +14,7 @@ mod queue;
 mod server;
 mod transport;
 
-pub use address::{Exchange, Password};
+pub use address::Exchange;
 pub(crate) use body::parts;
 pub(crate) use consumer::Consumer;
 pub use consumer::ConsumerOptions;

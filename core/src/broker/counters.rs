@@ -1,24 +1,16 @@
 //! How much has passed through the broker.
 
-use std::ops::{AddAssign, Sub};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 
 use super::engine::Memory;
-
-/// A number of messages, and the bytes in their frames.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Count {
-    /// Whole messages, however many frames each has.
-    pub messages: u64,
-    /// Their bytes.
-    pub bytes: u64,
-}
+use crate::health::Count;
 
 /// The broker's totals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Counters {
     /// From publishers.
     pub received: Count,
@@ -53,34 +45,6 @@ pub struct Rate {
     pub messages_out: f64,
     /// Bytes per second forwarded.
     pub bytes_out: f64,
-}
-
-impl Count {
-    /// One message of that size.
-    pub(crate) fn one(bytes: usize) -> Self {
-        Self {
-            messages: 1,
-            bytes: bytes as u64,
-        }
-    }
-}
-
-impl AddAssign for Count {
-    fn add_assign(&mut self, other: Self) {
-        self.messages += other.messages;
-        self.bytes += other.bytes;
-    }
-}
-
-impl Sub for Count {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self {
-            messages: self.messages - other.messages,
-            bytes: self.bytes - other.bytes,
-        }
-    }
 }
 
 impl Rate {

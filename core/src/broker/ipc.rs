@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use socket2::{Domain, SockAddr, Socket, Type};
 
-use super::Role;
 use crate::settings::{Endpoint, IpcConfig};
 
 /// The longest path that fits a socket address on every system.
@@ -19,13 +18,14 @@ pub(super) struct SocketFile {
     identity: Option<platform::Identity>,
 }
 
-/// Where the socket file for a role goes, with its folder made ready.
+/// Where the file of the socket called `key` goes, with its folder made ready.
 pub(super) fn path_for(
     config: &IpcConfig,
-    role: Role,
+    explicit: Option<&str>,
+    key: &str,
     port: Option<u16>,
 ) -> Result<PathBuf, String> {
-    if let Some(written) = &config.explicit[role as usize] {
+    if let Some(written) = explicit {
         return match written.parse() {
             // Agents have other working folders.
             Ok(Endpoint::Ipc(path)) if is_abstract(&path) => Ok(path),
@@ -33,7 +33,6 @@ pub(super) fn path_for(
             _ => Err(format!("{written:?} is not an ipc:// address")),
         };
     }
-    let key = role.socket_name();
     let port = port.ok_or(format!(
         "there is no tcp port to name it after: set {key}_ipc"
     ))?;
@@ -41,12 +40,28 @@ pub(super) fn path_for(
         .folder
         .clone()
         .unwrap_or_else(platform::runtime_folder);
-    let name = format!("broker-{port}-{}.ipc", key.trim_end_matches("end"));
-    let path = std::path::absolute(folder.join(name)).map_err(|error| error.to_string())?;
+    let path = std::path::absolute(folder.join(file_name(key, port)))
+        .map_err(|error| error.to_string())?;
     check_length(&path)?;
     platform::prepare(&folder, config.folder.is_none())
         .map_err(|error| format!("cannot use {}: {error}", folder.display()))?;
     Ok(path)
+}
+
+/// The socket file of that name in the usual folder, if it answers and is this user's own.
+pub(crate) fn find_own(key: &str, port: u16) -> Option<Endpoint> {
+    let folder = platform::runtime_folder();
+    let socket = Endpoint::Ipc(folder.join(file_name(key, port)));
+    (answers(&socket) && platform::prepare(&folder, false).is_ok()).then_some(socket)
+}
+
+/// Whether it is a socket file that this user can see, and that has a listener.
+pub(crate) fn answers(at: &Endpoint) -> bool {
+    matches!(at, Endpoint::Ipc(path) if fs::symlink_metadata(path).is_ok() && is_live(path))
+}
+
+fn file_name(key: &str, port: u16) -> String {
+    format!("broker-{port}-{}.ipc", key.trim_end_matches("end"))
 }
 
 impl SocketFile {

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{BlockingRetryable as _, ConstantBuilder};
-use socket2::Socket;
 
 use super::counters::Meters;
-use super::driver::{self, Command, Driver};
+use super::driver::{Command, Driver};
+use super::edit::envelope::Offer;
 use super::engine::{Authenticator, Limits, ListenerId, Order, Setup, Tap};
-use super::ipc::{self, SocketFile};
+use super::ipc;
+use super::listener::Listener;
 use super::reply::{Answers, transport_offer};
 use super::report::Reporter;
 use super::{Addresses, Encryption, Failure, Level, Options, Role};
 use crate::keys::{KeyPair, NamedKey};
-use crate::listen;
 use crate::settings::{BrokerConfig, Endpoint, Settings};
 
 /// Some systems take a moment to free a port that we have just closed.
@@ -34,21 +34,12 @@ pub(super) struct Launched {
     keys: Keys,
     /// The reply to a request for the transports.
     transport: String,
+    /// Where administrators are sent.
+    pub offer: Offer,
     reporter: Reporter,
     pub config: BrokerConfig,
     pub bound: Addresses,
     pub settings_file: Option<Endpoint>,
-}
-
-struct Listener {
-    id: ListenerId,
-    role: Role,
-    /// As the settings have it.
-    wanted: Endpoint,
-    bound: Endpoint,
-    file: Option<SocketFile>,
-    /// Until the engine has it.
-    socket: Option<Socket>,
 }
 
 impl Launched {
@@ -70,11 +61,13 @@ impl Launched {
             driver,
             keys: None,
             transport: String::new(),
+            offer: Offer::default(),
             reporter: reporter.clone(),
             bound: config.addresses.clone(),
             config: config.clone(),
             settings_file: None,
         };
+        launched.send(Order::Overhear);
         launched.send(Order::Watch(options.watched.clone().into()));
         if is_paused {
             launched.send(Order::Pause);
@@ -154,7 +147,8 @@ impl Launched {
             self.config.timecode_fps,
             self.transport.clone(),
             options.prefix.clone(),
-        );
+        )
+        .offering(&self.offer);
         self.carry_out(Order::Serve(Box::new(answers)));
     }
 
@@ -170,6 +164,10 @@ impl Launched {
     /// Whether the engine has ended without being told to.
     pub(super) fn is_broken(&self) -> bool {
         self.driver.has_ended()
+    }
+
+    pub(super) fn own_pair(&self) -> Option<&KeyPair> {
+        self.keys.as_ref().map(|(pair, _)| pair)
     }
 
     pub(super) fn authorised(&self) -> Vec<NamedKey> {
@@ -202,11 +200,7 @@ impl Launched {
         ));
         self.serve(settings, options);
         for listener in &mut self.listeners {
-            if let Some(socket) = listener.socket.take() {
-                self.driver
-                    .mailbox
-                    .send(Command::Listen(listener.id, listener.role, socket));
-            }
+            listener.hand_to(&self.driver);
         }
     }
 
@@ -239,7 +233,12 @@ impl Launched {
         if matches!(bound, Endpoint::Ipc(_)) && config.explicit[role as usize].is_none() {
             return Some(bound.clone());
         }
-        let path = ipc::path_for(config, role, bound.port());
+        let path = ipc::path_for(
+            config,
+            config.explicit[role as usize].as_deref(),
+            role.socket_name(),
+            bound.port(),
+        );
         path.map_err(|why| self.warn_of_file(role, &why))
             .ok()
             .map(Endpoint::Ipc)
@@ -280,35 +279,6 @@ impl Launched {
     }
 }
 
-impl Listener {
-    fn bind(role: Role, wanted: &Endpoint) -> std::io::Result<Self> {
-        let (socket, bound, file) = match wanted {
-            Endpoint::Ipc(path) => {
-                let (socket, file) = SocketFile::bind(path).map_err(std::io::Error::other)?;
-                (socket, wanted.clone(), Some(file))
-            }
-            Endpoint::Tcp { .. } => {
-                listen::bind(wanted).map(|(socket, bound)| (socket, bound, None))?
-            }
-        };
-        Ok(Self {
-            id: driver::next_id(),
-            role,
-            wanted: wanted.clone(),
-            bound,
-            file,
-            socket: Some(socket),
-        })
-    }
-
-    /// One whose file has been removed serves nobody new.
-    fn serves(&self, role: Role, wanted: &Endpoint) -> bool {
-        self.role == role
-            && self.wanted == *wanted
-            && self.file.as_ref().is_none_or(SocketFile::is_in_place)
-    }
-}
-
 fn bind(role: Role, at: &Endpoint, may_retry: bool, all: &Addresses) -> Result<Listener, Failure> {
     let refuse = |why: &str| {
         Failure::new(format!(
@@ -337,6 +307,7 @@ fn setup(config: &BrokerConfig, keys: Keys) -> Setup {
         authenticator: Authenticator {
             keys,
             whitelist: config.whitelist.clone(),
+            trusts_ipc: false,
         },
         logs_admissions: config.auth_verbose,
         limits: Limits {
@@ -346,17 +317,18 @@ fn setup(config: &BrokerConfig, keys: Keys) -> Setup {
         max_queue_bytes: config.max_queue_bytes,
         heartbeat: config.heartbeat,
         has_subscription_table: config.subscription_table,
+        editors: None,
     }
 }
 
 fn check_consent(options: &Options, config: &BrokerConfig) -> Result<(), Failure> {
-    match config
-        .addresses
-        .by_role()
+    let addresses = config.addresses.by_role().map(|(_, at)| at);
+    match addresses
         .into_iter()
-        .find(|(_, at)| !at.is_local())
+        .chain(&config.edit.address)
+        .find(|at| !at.is_local())
     {
-        Some((_, at)) if !options.may_listen_widely => Err(Failure::new(format!(
+        Some(at) if !options.may_listen_widely => Err(Failure::new(format!(
             "other computers could reach {at}, and nobody has agreed to that"
         ))),
         _ => Ok(()),

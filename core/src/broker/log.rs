@@ -9,6 +9,7 @@ const MAX_LINES: usize = 4096;
 
 /// How much a line matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Level {
     /// Part of the description that a broker gives of itself as it starts.
     Banner,
@@ -34,7 +35,7 @@ pub struct LogLine {
 }
 
 impl LogLine {
-    pub(super) fn new(level: Level, text: impl AsRef<str>) -> Self {
+    pub(crate) fn new(level: Level, text: impl AsRef<str>) -> Self {
         Self {
             number: 0,
             time: crate::now(),
@@ -46,11 +47,15 @@ impl LogLine {
 
 /// The latest lines.
 #[derive(Debug, Default)]
-pub(super) struct Journal(VecDeque<LogLine>);
+pub(crate) struct Journal(VecDeque<LogLine>);
 
 impl Journal {
-    pub(super) fn push(&mut self, line: LogLine) {
-        let number = self.0.back().map_or(0, |last| last.number + 1);
+    pub(crate) fn next_number(&self) -> u64 {
+        self.0.back().map_or(0, |last| last.number + 1)
+    }
+
+    pub(crate) fn push(&mut self, line: LogLine) {
+        let number = self.next_number();
         if self.0.len() == MAX_LINES {
             self.0.pop_front();
         }
@@ -58,7 +63,7 @@ impl Journal {
     }
 
     /// If some of them are no longer held, a line in their place says how many.
-    pub(super) fn from(&self, number: u64) -> Vec<LogLine> {
+    pub(crate) fn from(&self, number: u64) -> Vec<LogLine> {
         let first = self.0.front().map_or(0, |first| first.number);
         let note = (number < first).then(|| LogLine {
             number: first - 1,

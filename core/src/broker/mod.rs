@@ -6,32 +6,34 @@
 mod attachments;
 mod counters;
 mod driver;
+pub(crate) mod edit;
 pub(crate) mod engine;
-mod ipc;
+pub(crate) mod ipc;
 mod launch;
-mod log;
-mod peer;
+mod listener;
+pub(crate) mod log;
+mod refusal;
 pub(crate) mod reply;
 mod report;
 mod roster;
 mod status;
 mod supervisor;
-mod versions;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use counters::{Count, Counters, Rate};
+pub use counters::{Counters, Rate};
 pub use log::{Level, LogLine};
-pub use peer::{Identity, Peer, Refusal, Traffic};
+pub use refusal::Refusal;
 use status::StatusCell;
 pub use status::{Failure, SettingsUri, State, Status};
 use supervisor::Supervisor;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::Waker;
-use crate::keys::KeyFolder;
+pub use crate::health::{Count, Identity, Peer, Traffic};
+use crate::keys::{KeyFolder, NamedKey, PublicKey};
 use crate::settings::{Addresses, Endpoint, Prefix, Role};
 use crate::stream::Inlet;
 use crate::topic::Subscription;
@@ -66,6 +68,8 @@ pub struct Options {
     pub tap: Option<Inlet>,
     /// What the tap gets; everything if there are no subscriptions.
     pub watched: Vec<Subscription>,
+    /// Where the agents' comings and goings are kept across restarts.
+    pub history_path: Option<PathBuf>,
     /// Called when the status or the log has changed.
     pub waker: Waker,
 }
@@ -105,6 +109,12 @@ pub enum Command {
     Publish(Vec<Vec<u8>>),
     /// Changes [`Options::watched`].
     Watch(Vec<Subscription>),
+    /// Adds a client's public key to the key folder.
+    Enrol(NamedKey),
+    /// Sets a client's key aside, and disconnects its holders.
+    Revoke(PublicKey),
+    /// Takes the lost agent of that name as not started.
+    Forget(String),
     /// Makes the engine's thread panic.
     #[cfg(test)]
     Panic,
@@ -142,6 +152,7 @@ impl Options {
             encryption: None,
             tap: None,
             watched: Vec::new(),
+            history_path: None,
             waker: Waker::default(),
         }
     }
@@ -162,8 +173,9 @@ impl Broker {
         let settings_path = options.settings_path.clone();
         let cell = Arc::new(StatusCell::new(options.waker.clone()));
         let (shared, runtime) = (cell.clone(), worker::runtime()?);
+        let own_commands = commands.downgrade();
         let supervisor = Worker::spawn("broker", move |_| {
-            runtime.block_on(Supervisor::run(options, shared, inbox));
+            runtime.block_on(Supervisor::run(options, shared, inbox, own_commands));
             // A read from a stalled disk must not keep the handle's drop waiting.
             runtime.shutdown_background();
         })?;

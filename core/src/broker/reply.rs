@@ -6,6 +6,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::edit::envelope::Offer;
 use crate::clock;
 use crate::settings::{Endpoint, Prefix, Settings};
 
@@ -19,6 +20,10 @@ pub(crate) enum Request<'a> {
     },
     Timecode,
     Transport,
+    /// Ours: where the broker can be administered.
+    Admin {
+        version: &'a [u8],
+    },
     Clock {
         version: &'a [u8],
     },
@@ -38,6 +43,7 @@ pub(crate) struct Answers {
     zone: TimeZone,
     /// From [`transport_offer`].
     transport: String,
+    offer: Bytes,
     prefix: Prefix,
 }
 
@@ -59,6 +65,7 @@ impl<'a> Request<'a> {
             },
             [b"timecode", ..] | [_, b"timecode", ..] => Self::Timecode,
             [_, b"transport", ..] => Self::Transport,
+            [version, b"admin", ..] => Self::Admin { version },
             [version, b"clock", ..] => Self::Clock { version },
             [version, ..] => Self::Other { version },
             [] => Self::Other {
@@ -82,7 +89,19 @@ impl Answers {
             timecode_fps,
             zone: TimeZone::system(),
             transport,
+            offer: Bytes::new(),
             prefix,
+        }
+    }
+
+    pub(super) fn offering(self, offer: &Offer) -> Self {
+        let offer = Offer {
+            etag: self.settings.tag().to_string(),
+            ..offer.clone()
+        };
+        Self {
+            offer: serde_json::to_vec(&offer).unwrap_or_default().into(),
+            ..self
         }
     }
 
@@ -101,6 +120,7 @@ impl Answers {
                 vec![format!("{timecode:.6}").into()]
             }
             Request::Transport => vec![self.transport.clone().into()],
+            Request::Admin { version } => vec![Bytes::copy_from_slice(version), self.offer.clone()],
             // The request is answered in the turn in which it arrives.
             Request::Clock { version } => {
                 let micros = Bytes::from(now.as_microsecond().to_string());

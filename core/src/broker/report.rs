@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use tokio::sync::mpsc;
 
 use super::engine::Departure;
-use super::{Count, Level, LogLine, Peer};
+use super::{Count, Level, LogLine, Peer, Refusal};
 use crate::settings::Settings;
 use crate::wire::Message;
 
@@ -24,12 +24,15 @@ pub(super) enum Report {
     },
     /// An agent was given the settings.
     Fetched(Fetch),
-    /// A copy of a message on a topic that says who a publisher is, or what the logger is doing.
+    /// A copy of a message on a topic that says who a publisher is, or what agents are doing.
     Overheard {
-        peer: u64,
+        /// There is none if the broker itself has sent it.
+        peer: Option<u64>,
         message: Message,
     },
-    /// A connection has ended in a way that is worth a line, or with messages still queued for it.
+    /// An administrator was not let in.
+    Refused(Refusal),
+    /// A connection has ended, with these counts.
     Departed {
         peer: Box<Peer>,
         departure: Departure,
@@ -39,7 +42,8 @@ pub(super) enum Report {
 
 #[derive(Debug)]
 pub(super) struct Fetch {
-    pub peer: Option<u64>,
+    pub peer: u64,
+    pub has_old_protocol: bool,
     pub host: Option<IpAddr>,
     pub agent: String,
     pub version: String,
@@ -52,17 +56,45 @@ pub(super) struct Fetch {
 pub(super) struct Reporter {
     sender: mpsc::Sender<Report>,
     skipped: Arc<AtomicU64>,
+    is_for_editing: bool,
 }
 
 impl Reporter {
     pub(super) fn new() -> (Self, mpsc::Receiver<Report>) {
         let (sender, receiver) = mpsc::channel(MAX_WAITING_REPORTS);
         let skipped: Arc<AtomicU64> = Arc::default();
-        (Self { sender, skipped }, receiver)
+        (
+            Self {
+                sender,
+                skipped,
+                is_for_editing: false,
+            },
+            receiver,
+        )
+    }
+
+    /// For the edit service's engine, whose peers are not agents.
+    pub(super) fn for_editing(&self) -> Self {
+        Self {
+            is_for_editing: true,
+            ..self.clone()
+        }
     }
 
     /// Returns whether it was sent.
     pub(super) fn send(&self, report: Report) -> bool {
+        let report = match report {
+            Report::Departed {
+                departure: Departure::Refused(refusal),
+                ..
+            } if self.is_for_editing => Report::Refused(Refusal::new(
+                refusal.host,
+                &format!("{}, at the edit port", refusal.reason),
+                refusal.last_at,
+            )),
+            Report::Departed { .. } | Report::Peers { .. } if self.is_for_editing => return true,
+            other => other,
+        };
         let sent = self.sender.try_send(report).is_ok();
         self.skipped.fetch_add(u64::from(!sent), Ordering::Relaxed);
         sent

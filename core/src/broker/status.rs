@@ -11,8 +11,9 @@ use super::log::Journal;
 use super::{Addresses, Counters, LogLine, Peer, Rate, Refusal};
 use crate::Waker;
 use crate::discovery::Advertising;
+use crate::health::{AgentState, AgentStatus, Change, Problem, is_tool};
 use crate::host::Interface;
-use crate::keys::NamedKey;
+use crate::keys::{NamedKey, PublicKey};
 use crate::settings::{Endpoint, Exposure, Role, Settings, Tag};
 
 /// Whether the broker is at work.
@@ -52,11 +53,22 @@ pub struct SettingsUri {
 
 /// The broker at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Status {
     /// Whether it is at work.
     pub state: State,
+    /// Its process, and when it began. Together they tell it from a broker that has replaced it.
+    pub process: u32,
+    /// In seconds since the Unix epoch.
+    pub started_at: f64,
+    /// The file that it serves, on its own computer.
+    pub path: String,
+    /// The section of that with its own keys.
+    pub section: String,
     /// Its addresses, while it has them.
     pub bound: Option<Addresses>,
+    /// Where other computers can administer it, if they can.
+    pub edit_address: Option<Endpoint>,
     /// Every way to reach its settings, the most widely useful first.
     pub settings_uris: Vec<SettingsUri>,
     /// The last good contents of the settings file.
@@ -70,6 +82,8 @@ pub struct Status {
     pub file_problem: Option<String>,
     /// Whether the file's keys for the broker differ from those that it runs with.
     pub needs_relaunch: bool,
+    /// The data ports that a relaunch would move: whose, from where, and to where.
+    pub moving_ports: Vec<(Role, u16, u16)>,
     /// Why the last relaunch fell back on the earlier addresses.
     pub relaunch_problem: Option<String>,
     /// Its room.
@@ -78,14 +92,20 @@ pub struct Status {
     pub advertising: Advertising,
     /// Whether it runs with encryption.
     pub encrypted: bool,
+    /// Its own public key, with encryption.
+    pub own_key: Option<PublicKey>,
     /// The keys that get in, with encryption.
     pub authorised: Vec<NamedKey>,
-    /// Who was turned away, in the order of their first attempts.
+    /// Who was refused, in the order of their first attempts.
     pub refusals: Vec<Refusal>,
     /// Every connection.
     pub peers: Arc<[Peer]>,
-    /// Ways in which the connected agents' versions do not work together.
-    pub version_warnings: Vec<String>,
+    /// Every agent, declared or seen.
+    pub agents: Arc<[AgentStatus]>,
+    /// Their comings and goings, the oldest first.
+    pub history: Arc<[Change]>,
+    /// All that is wrong, the worst first.
+    pub problems: Arc<[Problem]>,
     /// Whether the logger is paused, if one has said so in the last few seconds.
     pub logger_paused: Option<bool>,
     /// The totals, as of the last second.
@@ -100,12 +120,18 @@ impl Status {
         self.file_problem.is_none() && self.relaunch_problem.is_none() && !self.needs_relaunch
     }
 
-    /// The names of the agents that have a connection of any role.
+    /// The names of the agents that are running.
     pub fn agent_names(&self) -> BTreeSet<&str> {
-        self.peers
+        self.agents
             .iter()
-            .filter_map(|peer| Some(peer.agent.as_ref()?.name.as_str()))
+            .filter(|it| it.state == AgentState::Running)
+            .map(|it| it.name.as_str())
             .collect()
+    }
+
+    /// The connections that a message on that topic would go to.
+    pub fn subscribers_of(&self, topic: &[u8]) -> impl Iterator<Item = &Peer> {
+        self.peers.iter().filter(move |peer| peer.receives(topic))
     }
 
     /// Whether other computers can reach any of the sockets.
@@ -118,7 +144,13 @@ impl Status {
     /// How many agents are connected. One may have a connection of each role, so those without a
     /// name are counted by role.
     pub fn connected_agents(&self) -> usize {
-        let with_role = |role: Role| self.peers.iter().filter(move |peer| peer.role == role);
+        let with_role = |role: Role| {
+            let is_agent = |peer: &&Peer| peer.agent.as_ref().is_none_or(|it| !is_tool(&it.name));
+            self.peers
+                .iter()
+                .filter(move |peer| peer.role == role)
+                .filter(is_agent)
+        };
         let roles = [Role::Publisher, Role::Subscriber];
         let named = roles
             .into_iter()
@@ -134,8 +166,8 @@ impl Status {
 
     /// The agents that would read other values if they started again.
     pub fn agents_with_older_settings(&self) -> BTreeSet<&str> {
-        let agents = self.peers.iter().filter_map(|peer| peer.agent.as_ref());
-        agents
+        self.agents
+            .iter()
             .filter(|agent| agent.has_older_settings)
             .map(|agent| agent.name.as_str())
             .collect()

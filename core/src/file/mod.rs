@@ -53,6 +53,14 @@ pub struct NewFile {
     unsynced_since: Option<Instant>,
 }
 
+/// Makes a folder, and any above it, that only this user can enter.
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut folder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    folder.recursive(true).create(path)
+}
+
 /// Writes a whole file.
 pub fn write(path: &Path, contents: &[u8], if_exists: IfExists, access: Access) -> io::Result<()> {
     let mut file = NewFile::create(path, if_exists, access)?;

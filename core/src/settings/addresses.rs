@@ -9,7 +9,7 @@ use crate::Value;
 use crate::topic::{AGENT_EVENT, CLOCKSYNC, CONTROL};
 
 /// Which of the broker's three sockets a connection is on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Role {
     /// The frontend.
     Publisher,
@@ -78,6 +78,9 @@ pub struct Addresses {
 pub struct Exposure {
     /// The addresses that reach beyond this computer.
     pub addresses: Vec<Endpoint>,
+    /// Whether the edit port is among them.
+    #[serde(default)]
+    pub is_editable: bool,
     /// Each agent that has an attachment, and the path as written.
     pub attachments: Vec<(String, String)>,
 }
@@ -143,6 +146,15 @@ impl Addresses {
             .collect()
     }
 
+    /// Each role whose port is another in `other`, with both ports.
+    pub(crate) fn moves_to(&self, other: &Self) -> Vec<(Role, u16, u16)> {
+        let pairs = self.by_role().into_iter().zip(other.by_role()).take(2);
+        pairs
+            .filter_map(|((role, old), (_, new))| Some((role, old.port()?, new.port()?)))
+            .filter(|(_, old, new)| old != new)
+            .collect()
+    }
+
     /// Two sockets that cannot both be bound, because they have the same address.
     pub(crate) fn clash(&self) -> Option<(Role, Role)> {
         let all = self.by_role();
@@ -166,12 +178,21 @@ impl Exposure {
     pub fn of(settings: &Settings, section: &str) -> Option<Self> {
         let all = Addresses::of(settings, section).ok()?;
         let outward = all.by_role().into_iter().filter(|(_, at)| !at.is_local());
-        let addresses: Vec<Endpoint> = outward.map(|(_, at)| at.clone()).collect();
+        let edit = settings
+            .edit_address(section)
+            .ok()
+            .flatten()
+            .filter(|at| !at.is_local());
+        let addresses: Vec<Endpoint> = outward
+            .map(|(_, at)| at.clone())
+            .chain(edit.clone())
+            .collect();
         let attachment = |(name, _): (&str, &Value)| {
             Some((name.to_owned(), settings.attachment_of(name)?.to_owned()))
         };
         (!addresses.is_empty()).then(|| Self {
             addresses,
+            is_editable: edit.is_some(),
             attachments: settings.sections().filter_map(attachment).collect(),
         })
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::keys::is_misspelt_whitelist;
-use super::{Addresses, ConfigError, Heartbeat, Role, Settings, SocketOptions};
+use super::{Addresses, ConfigError, EditConfig, Heartbeat, Role, Settings, SocketOptions};
 use crate::Value;
 
 /// What `max_message_mib` allows beyond itself, for the topic and the headers.
@@ -16,6 +16,7 @@ const ENVELOPE_BYTES: usize = 4096;
 pub(crate) struct BrokerConfig {
     pub addresses: Addresses,
     pub ipc: IpcConfig,
+    pub edit: EditConfig,
     pub socket: SocketOptions,
     pub heartbeat: Option<Heartbeat>,
     /// With no limit, these are as large as can be.
@@ -77,6 +78,7 @@ impl BrokerConfig {
         let config = Self {
             addresses,
             ipc,
+            edit: EditConfig::read(&mut keys, settings.edit_address(section)?),
             socket: SocketOptions::read(&mut keys),
             heartbeat: Heartbeat::read(&mut keys),
             max_frame_bytes: frame_bytes
@@ -136,12 +138,13 @@ fn whitelist(settings: &Settings, section: &str) -> Result<Vec<IpAddr>, ConfigEr
 /// What a key must be, in words, and how to read it.
 pub(super) type Expected<T> = (&'static str, fn(&Value) -> Option<T>);
 
-const BOOLEAN: Expected<bool> = ("true or false", Value::as_bool);
+pub(super) const BOOLEAN: Expected<bool> = ("true or false", Value::as_bool);
 pub(super) const INTEGER: Expected<i32> =
     ("a whole number", |value| value.as_i64()?.try_into().ok());
 const NOT_NEGATIVE: Expected<usize> = ("0 or more", |value| value.as_i64()?.try_into().ok());
-const TEXT: Expected<String> = ("text in quotes", |value| value.as_str().map(str::to_owned));
-const POSITIVE: Expected<usize> = ("1 or more", |value| {
+pub(super) const TEXT: Expected<String> =
+    ("text in quotes", |value| value.as_str().map(str::to_owned));
+pub(super) const POSITIVE: Expected<usize> = ("1 or more", |value| {
     value.as_i64()?.try_into().ok().filter(|&number| number > 0)
 });
 
@@ -153,7 +156,7 @@ pub(super) struct Keys<'a> {
 }
 
 impl Keys<'_> {
-    fn own<T>(&mut self, key: &str, expected: Expected<T>) -> Option<T> {
+    pub(super) fn own<T>(&mut self, key: &str, expected: Expected<T>) -> Option<T> {
         self.read(self.section, key, expected)
     }
 
@@ -197,10 +200,6 @@ impl Keys<'_> {
                 "{lack}, so it uses loopback. To let other computers in, add to [{section}]: {}",
                 lines.join(", ")
             ));
-        }
-        if self.own("remote_edit", BOOLEAN) == Some(true) {
-            self.warnings
-                .push("remote_edit is set, but this broker has no remote editing".into());
         }
         for (role, told, bound) in addresses.port_mismatches(self.settings) {
             let name = role.socket_name();
@@ -262,14 +261,14 @@ mod tests {
             "[agents]\ntcp_keepalive = -1\ntcp_keepalive_idle = 60",
             "[broker]\ntcp_keepalive = 0",
         ];
-        assert_eq!(texts.map(limit), [Some(25), Some(75), None]);
+        assert_eq!(texts.map(limit), [Some(22), Some(72), None]);
     }
 
     #[test]
     fn what_will_not_work_as_written_gets_a_warning() {
         let cases = [
             ("[agents]", "no [broker] section"),
-            ("[broker]\nremote_edit = true", "no remote editing"),
+            ("[broker]\nremote_edit = 1", "true or false"),
             (
                 "[broker]\nipc = 'no'",
                 "ipc = \"no\" in [broker]: it must be true or false",

@@ -172,6 +172,13 @@ impl Draft {
         self.revision
     }
 
+    /// Becomes another draft, with no step back to this one. The revision goes on rising.
+    pub fn replace_with(&mut self, mut other: Self) {
+        other.set_live_topics(self.live_topics());
+        other.revision = self.revision + 1;
+        *self = other;
+    }
+
     /// The version that a save expects to replace.
     pub fn base(&self) -> Tag {
         Tag::of(&self.saved)

@@ -42,11 +42,17 @@ impl DraftStore {
             .unwrap_or(settings.into())
             .to_string_lossy()
             .into();
-        let super::Tag(hash) = super::Tag::of(&file);
         Self {
-            folder: preferences.join("files").join(format!("{hash:016x}")),
+            folder: preferences
+                .join("files")
+                .join(super::Tag::of(&file).to_string()),
             file,
         }
+    }
+
+    /// Where the window's broker keeps what it knows of this file's agents.
+    pub fn history_path(&self) -> PathBuf {
+        self.folder.join("agents.json")
     }
 
     /// The edits that were not saved, if there are any.
@@ -100,11 +106,8 @@ impl DraftStore {
     }
 
     fn write(&self, name: &str, text: String, base: String) -> io::Result<()> {
-        let mut folder = fs::DirBuilder::new();
         // Settings hold passwords.
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder)?;
+        file::create_private_folder(&self.folder)?;
         let stored = StoredText {
             version: VERSION,
             file: self.file.clone(),

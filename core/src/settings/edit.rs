@@ -38,6 +38,9 @@ pub enum EditError {
     /// The result would not be TOML.
     #[error("the edit would break the file at {0}")]
     WouldBreak(super::SyntaxError),
+    /// The edit moves an address that cannot be read.
+    #[error(transparent)]
+    Address(#[from] super::ConfigError),
     /// The result could not be read again.
     #[error("the file would be larger than {} MiB", MAX_FILE_BYTES >> 20)]
     TooLarge,

@@ -151,12 +151,12 @@ const BROKER: &[Row] = &[
     ("frontend_ipc", Address, "", "The socket file for publishers, instead of one named after the port."),
     ("backend_ipc", Address, "", "The socket file for subscribers, instead of one named after the port."),
     ("settings_ipc", Address, "", "The socket file for settings, instead of one named after the port."),
-    ("remote_edit", Bool, "false", "Lets MADS's editor change this file over the network. This broker does not offer that."),
-    ("edit_address", Address, "\"tcp://*:9094\"", "Where MADS's own broker listens for remote edits."),
-    ("edit_ipc", Address, "", "The socket file on which MADS's own broker takes remote edits."),
-    ("editors_dir", Path, "", "The public keys that may edit remotely on MADS's own broker."),
-    ("edit_password_file", Path, "", "The file that checks the password for remote edits on MADS's own broker."),
-    ("edit_backups", Integer, "10", "How many copies MADS's own broker keeps of a remotely edited file."),
+    ("remote_edit", Bool, "false", "Lets other computers edit this file and control the broker. They need a password or an editor's key."),
+    ("edit_address", Address, "\"tcp://127.0.0.1:9094\"", "Where the broker listens for remote edits. The host * lets in other computers."),
+    ("edit_ipc", Address, "", "The socket file on which the broker takes edits from this computer."),
+    ("editors_dir", Path, "", "The folder of the public keys that may edit remotely."),
+    ("edit_password_file", Path, "", "The file that checks the password for remote edits."),
+    ("edit_backups", Integer, "10", "How many earlier versions of a remotely edited file are kept beside it."),
     ("nic", Text, "", "Obsolete: the interface that brokers up to 2.0 named at start-up."),
 ];
 

@@ -12,10 +12,17 @@ pub struct Tag(pub(super) u64);
 
 impl Tag {
     /// The FNV-1a hash of its bytes.
-    pub fn of(text: &str) -> Self {
+    pub fn of(text: &(impl AsRef<[u8]> + ?Sized)) -> Self {
         let mut hasher = fnv::FnvHasher::default();
-        std::hash::Hasher::write(&mut hasher, text.as_bytes());
+        std::hash::Hasher::write(&mut hasher, text.as_ref());
         Self(std::hash::Hasher::finish(&hasher))
+    }
+}
+
+/// As MADS's edit service writes it.
+impl std::fmt::Display for Tag {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:016x}", self.0)
     }
 }
 
@@ -27,8 +34,9 @@ pub enum SaveError {
     Load(#[from] LoadError),
     #[error(transparent)]
     Edit(#[from] EditError),
-    #[error("these settings can only be read")]
-    ReadOnly,
+    /// The reason that a broker elsewhere, or the link to it, gave.
+    #[error("{0}")]
+    Remote(String),
     #[error("another program has changed the file")]
     Conflict { on_disk: String },
     #[error("cannot write {}: {cause}", .path.display())]

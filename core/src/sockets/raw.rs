@@ -84,6 +84,35 @@ pub(crate) fn user_id() -> u32 {
     unsafe { libc::geteuid() }
 }
 
+/// The process at the other end of an ipc connection.
+#[cfg(target_os = "linux")]
+pub(crate) fn peer_process(socket: &socket2::Socket) -> Option<u32> {
+    use std::os::fd::AsRawFd as _;
+    let mut peer = libc::ucred {
+        pid: 0,
+        uid: 0,
+        gid: 0,
+    };
+    let mut length = size_of::<libc::ucred>() as libc::socklen_t;
+    // SAFETY: the socket is open, and `length` is the size of what the pointer leads to.
+    let failed = unsafe {
+        libc::getsockopt(
+            socket.as_raw_fd(),
+            libc::SOL_SOCKET,
+            libc::SO_PEERCRED,
+            (&raw mut peer).cast(),
+            &raw mut length,
+        )
+    };
+    // A process of another container has the id 0.
+    (failed == 0 && peer.pid > 0).then_some(peer.pid as u32)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn peer_process(_socket: &socket2::Socket) -> Option<u32> {
+    None
+}
+
 /// For how long a tcp peer has acknowledged nothing, while data is being sent to it again and
 /// again. A peer that only reads nothing still acknowledges.
 #[cfg(target_os = "linux")]

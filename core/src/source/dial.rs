@@ -10,7 +10,7 @@ use crate::settings::Endpoint;
 use crate::sockets::{self, Bell, Event, Monitored};
 
 impl JoinOptions {
-    pub(super) fn find_room(&self, name: &str) -> Result<Endpoint, JoinError> {
+    pub(crate) fn find_room(&self, name: &str) -> Result<Endpoint, JoinError> {
         let bell = Bell::new(&self.cancel)?;
         let listener = Listener::start(bell.waker())?;
         let found = self.wait(&bell, &[], || {
@@ -32,11 +32,11 @@ impl JoinOptions {
         }
     }
 
-    pub(super) fn ask(&self, at: &Endpoint, frames: &[&[u8]]) -> Result<Vec<Vec<u8>>, JoinError> {
+    pub(crate) fn ask(&self, at: &Endpoint, frames: &[&[u8]]) -> Result<Vec<Vec<u8>>, JoinError> {
         self.ask_over(&mut self.connect(at, zmq::REQ)?, at, frames)
     }
 
-    pub(super) fn ask_over(
+    pub(crate) fn ask_over(
         &self,
         client: &mut Monitored,
         at: &Endpoint,
@@ -99,7 +99,7 @@ impl JoinOptions {
     }
 
     /// libzmq would look a name up on its own thread, which nothing can cancel, and hide a failure.
-    fn look_up(&self, at: &Endpoint) -> Result<Endpoint, JoinError> {
+    pub(crate) fn look_up(&self, at: &Endpoint) -> Result<Endpoint, JoinError> {
         let Endpoint::Tcp { host, port } = at.clone() else {
             return Ok(at.clone());
         };

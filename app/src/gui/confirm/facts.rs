@@ -1,6 +1,7 @@
 //! What the policy needs to know.
 
-use mads_core::settings::{Exposure, Settings};
+use mads_core::admin::Route;
+use mads_core::settings::{Exposure, Role, Settings};
 use mads_core::store::SourceId;
 
 use crate::gui::effects::Tasks;
@@ -10,6 +11,12 @@ use crate::gui::session::{OpeningId, Risks, Session, Sessions};
 #[derive(Debug, Default)]
 pub struct Facts<'a> {
     pub connected_agents: usize,
+    /// Whether the broker goes on without this window.
+    pub runs_elsewhere: bool,
+    /// The data ports that a relaunch would move: whose, from where, and to where.
+    pub moving_ports: &'a [(Role, u16, u16)],
+    /// How the broker is reached, and what it serves.
+    pub route: Option<(&'a Route, &'a Settings)>,
     pub is_demo: bool,
     pub is_encrypted: bool,
     /// Whether the user has agreed that the broker listens beyond this computer.
@@ -47,6 +54,9 @@ impl<'a> Facts<'a> {
         };
         Self {
             connected_agents: broker.status.connected_agents(),
+            runs_elsewhere: broker.file().is_none(),
+            moving_ports: &broker.status.moving_ports,
+            route: broker.route.as_ref().zip(broker.status.served.as_ref()),
             is_demo: broker.is_demo,
             is_encrypted: broker.file().is_some_and(|file| file.encrypted),
             may_listen_widely: broker.file().is_some_and(|file| file.may_listen_widely),

@@ -6,8 +6,8 @@ mod tests;
 
 pub use facts::Facts;
 use mads_core::broker::Command;
-use mads_core::settings::Exposure;
 use mads_core::settings::review::DiffLine;
+use mads_core::settings::{Exposure, Role};
 use mads_core::text::counted;
 use mads_core::topic::CONTROL;
 
@@ -105,7 +105,16 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
                 "Whoever uses it is disconnected, and cannot connect again. Its file is renamed \
                  {name}.pub.revoked."
             );
-            ask(&format!("Revoke the key {name}?"), &[text], "Revoke now")
+            let is_ours = facts
+                .route
+                .is_some_and(|(route, _)| route.keys.contains(&key.key));
+            let lockout =
+                is_ours.then(|| "This window uses that key, and is locked out at once.".to_owned());
+            ask(
+                &format!("Revoke the key {name}?"),
+                &Vec::from_iter(lockout.into_iter().chain([text])),
+                "Revoke now",
+            )
         }
         Intent::Publish(PublishIntent::Send(Outgoing { topic, .. }))
             if topic.starts_with(CONTROL) =>
@@ -140,6 +149,10 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
     }
 }
 
+pub fn lockout_warning(obstacle: &str) -> String {
+    format!("After a relaunch with these settings, this window is locked out, because {obstacle}.")
+}
+
 fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
     let quit = vec![
         SettingsIntent::DiscardDraft.into(),
@@ -151,7 +164,7 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
         "Quit now",
         quit,
     )?;
-    let has_agents = !facts.is_demo && facts.connected_agents > 0;
+    let has_agents = !facts.is_demo && !facts.runs_elsewhere && facts.connected_agents > 0;
     if facts.has_edits {
         // If agents are connected, a second question about them follows the save.
         question.answers.push(Answer {
@@ -159,8 +172,8 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
             intents: vec![SettingsIntent::SaveAndQuit.into()],
         });
     } else if has_agents && facts.runs_as_its_file_says {
-        let offer = "mads-broker can take over with no window, after a short gap. It runs until \
-                     you end that program.";
+        let offer = "mads-broker can take over with no window, after a short gap. This window takes the \
+                     network back when it opens the file again.";
         question.paragraphs.push(offer.to_owned());
         question.answers.push(Answer {
             label: "Hand over and quit",
@@ -217,7 +230,26 @@ fn about_launching(
     intent: &Intent,
 ) -> Option<Question> {
     let effect = "Connections stay open, unless their address or their encryption changes.";
-    let agents = about_agents(facts, effect);
+    let mut agents = about_agents(facts, effect);
+    let stranding = |(role, old, new): &(Role, u16, u16)| {
+        format!(
+            "The port for {role}s moves from {old} to {new}. Running agents go on trying {old}, so each must be restarted."
+        )
+    };
+    agents.extend(
+        facts
+            .moving_ports
+            .iter()
+            .filter(|_| facts.connected_agents > 0)
+            .map(stranding),
+    );
+    agents.extend(
+        facts
+            .route
+            .and_then(|(route, served)| route.obstacle_in(served))
+            .as_deref()
+            .map(lockout_warning),
+    );
     let Some(exposure) = exposure else {
         return with_one_answer(
             "Relaunch the broker?",
@@ -262,7 +294,7 @@ fn with_one_answer(
 
 fn cost_of_leaving(facts: &Facts<'_>) -> Vec<String> {
     let mut costs = Vec::new();
-    if !facts.is_demo {
+    if !facts.is_demo && !facts.runs_elsewhere {
         costs = about_agents(facts, "Without the broker, nothing passes between agents.");
     }
     if facts.has_edits {
@@ -311,6 +343,9 @@ fn describe(exposure: &Exposure, is_encrypted: bool) -> Vec<String> {
          and send every message.",
         addresses.join(", ")
     )];
+    if exposure.is_editable {
+        paragraphs.push("Whoever has the edit password or an editor's key can change the file, and so run code on the agents.".into());
+    }
     if !exposure.attachments.is_empty() {
         let line = |(agent, path): &(String, String)| format!("\n•  {path}  (to {agent})");
         let files: String = exposure.attachments.iter().map(line).collect();

@@ -34,6 +34,7 @@ fn busy() -> Facts<'static> {
 
 fn exposure() -> Exposure {
     Exposure {
+        is_editable: false,
         addresses: vec!["tcp://*:9090".parse().unwrap()],
         attachments: Vec::new(),
     }

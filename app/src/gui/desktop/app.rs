@@ -45,6 +45,9 @@ impl eframe::App for DesktopApp {
     fn logic(&mut self, context: &egui::Context, frame: &mut eframe::Frame) {
         self.is_fitted = self.is_fitted || super::size::fit_to_screen(context);
         self.studio.logic(context, frame);
+        for text in self.studio.take_alerts() {
+            super::notification::show(text, context);
+        }
         let agents = self.studio.agents_served();
         if let Some(wakefulness) = &mut self.wakefulness {
             wakefulness.set_needed(agents.is_some_and(|count| count > 0));

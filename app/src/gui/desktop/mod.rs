@@ -6,6 +6,7 @@ mod awake;
 mod logfile;
 #[cfg(target_os = "macos")]
 mod macos;
+mod notification;
 mod panics;
 mod renderer;
 mod size;

@@ -2,6 +2,7 @@
 //! thread is a job, and runs off the window's thread.
 
 mod claims;
+pub mod key_store;
 mod outcome;
 mod queue;
 mod tasks;
@@ -41,6 +42,8 @@ pub struct Effects {
     broker_jobs: Queue,
     file_jobs: Queue,
     pub tasks: Tasks,
+    /// What the desktop is to tell the user, who may not be looking at the window.
+    pub alerts: Vec<String>,
     pub store: Store,
 }
 
@@ -71,6 +74,7 @@ impl Effects {
             broker_jobs: Queue::start("broker jobs")?,
             file_jobs: Queue::start("file jobs")?,
             tasks: Tasks::default(),
+            alerts: Vec::new(),
         })
     }
 

@@ -3,6 +3,7 @@
 //! An update gets its own model and the `Effects`, and may read the models that it names. A view
 //! gets only what it shows, and a list to push intents on.
 
+pub mod agents;
 pub mod broker;
 pub mod events;
 pub mod message;

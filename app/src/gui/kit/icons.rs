@@ -19,6 +19,7 @@ pub const CIRCLE_DASHED: &str = "\u{e602}";
 pub const CLOCK_COUNTER_CLOCKWISE: &str = "\u{e1a0}";
 pub const COPY: &str = "\u{e1ca}";
 pub const CORNERS_OUT: &str = "\u{e1d0}";
+pub const CPU: &str = "\u{e610}";
 pub const DOTS_THREE: &str = "\u{e1fe}";
 pub const EYE: &str = "\u{e220}";
 pub const EYE_SLASH: &str = "\u{e224}";

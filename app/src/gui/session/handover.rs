@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, bail};
-use mads_core::settings::Draft;
+use mads_core::settings::{Draft, DraftStore};
 
 use super::opening::{Hosted, Opening, Risks};
 use super::{Session, SessionOutcome};
@@ -30,10 +30,21 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
         session.settings.draft.saved().to_owned(),
         session.settings.store().cloned(),
     );
-    let args = args.clone();
+    let (args, preferences) = (args.clone(), effects.preferences_file().clone());
     session.close(effects, move |outbox| {
-        match start_headless(&memory, &args, &folder.join("mads-broker.log")) {
-            Ok(()) => outbox.request(ShellIntent::Quit),
+        let history = store.as_ref().map(DraftStore::history_path);
+        match start_headless(
+            &memory,
+            &args,
+            history.as_deref(),
+            &folder.join("mads-broker.log"),
+        ) {
+            Ok(process) => {
+                // Without this note, the next window only offers to take over.
+                let _ = preferences
+                    .update(|it| it.amend(&memory, |file| file.handed_to = Some(process)));
+                outbox.request(ShellIntent::Quit);
+            }
             Err(error) => {
                 let hosted = Hosted {
                     draft: Draft::new(text),
@@ -49,7 +60,13 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
     });
 }
 
-fn start_headless(memory: &FileMemory, args: &Args, log_path: &Path) -> anyhow::Result<()> {
+/// Returns its process.
+fn start_headless(
+    memory: &FileMemory,
+    args: &Args,
+    history: Option<&Path>,
+    log_path: &Path,
+) -> anyhow::Result<u32> {
     let name = format!("mads-broker{}", std::env::consts::EXE_SUFFIX);
     let program = std::env::current_exe()?.with_file_name(name);
     let log =
@@ -66,6 +83,9 @@ fn start_headless(memory: &FileMemory, args: &Args, log_path: &Path) -> anyhow::
     }
     if let Some(prefix) = &memory.prefix {
         command.arg("--prefix").arg(prefix);
+    }
+    if let Some(path) = history {
+        command.arg("--history").arg(path);
     }
     command.args(args.broker.no_discovery.then_some("--no-discovery"));
     command
@@ -89,7 +109,7 @@ fn start_headless(memory: &FileMemory, args: &Args, log_path: &Path) -> anyhow::
         if has_ended {
             bail!("{}", said.lines().last().unwrap_or("it ended at once"));
         } else if said.contains("Running as daemon") {
-            return Ok(());
+            return Ok(child.id());
         }
         std::thread::sleep(Duration::from_millis(20));
     }

@@ -32,6 +32,7 @@ pub(super) fn first_memory(path: PathBuf) -> io::Result<FileMemory> {
         key_name: "broker".to_owned(),
         may_listen_widely: false,
         watched: Vec::new(),
+        handed_to: None,
         prefix: None,
     })
 }

@@ -78,10 +78,10 @@ impl Session {
 
     fn take_in(&mut self, outcome: Outcome, effects: &mut Effects) {
         match outcome {
-            Outcome::Broker(outcome) => self.broker.take_in(outcome),
+            Outcome::Broker(outcome) => self.broker.take_in(outcome, effects),
             Outcome::Message(outcome) => self.message.take_in(outcome, effects),
             Outcome::Problems(outcome) => self.problems.take_in(outcome, effects),
-            Outcome::Publish(outcome) => self.publish.take_in(outcome, effects),
+            Outcome::Publish(outcome) => self.publish.take_in(outcome, &self.broker, effects),
             Outcome::Recording(outcome) => self.recorders.take_in(outcome, &self.sources, effects),
             Outcome::Security(outcome) => self.security.take_in(outcome, &self.broker, effects),
             Outcome::Settings(outcome) => self.settings.take_in(outcome, &self.broker, effects),
@@ -95,6 +95,8 @@ impl Session {
         self.broker.refresh(&self.sources, effects);
         self.settings
             .refresh(&self.broker.status, &self.sources.live_topics, effects);
+        self.problems
+            .refresh(&self.broker, &self.settings.draft, &self.sources, effects);
         self.recorders.refresh(effects);
         self.runs.refresh(&self.sources, effects);
         self.message.refresh(&self.sources, effects);

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use anyhow::Context as _;
 use mads_core::Progress;
+use mads_core::admin::Login;
 use mads_core::bag::Recording;
 use mads_core::file::{self, Access, IfExists};
 use mads_core::settings::{self, Addresses, Draft, DraftStore, Endpoint, Exposure, Settings};
 use mads_core::source::Source;
 
 use super::memory::{Choice, first_memory, with_flags};
-use super::{SessionOutcome, installed, passwords};
+use super::{SessionOutcome, installed};
 use crate::demo;
 use crate::gui::Args;
-use crate::gui::effects::Outbox;
+use crate::gui::effects::{Outbox, key_store};
 use crate::gui::features::sources::{Guest, join_options};
 use crate::gui::kit::theme::Tone;
 use crate::gui::shell::preferences::{FileMemory, PreferencesFile, SavedConnection};
@@ -207,21 +208,31 @@ pub(super) fn demo(like: Option<PathBuf>) -> anyhow::Result<Opening> {
 pub(super) fn attachment(connection: SavedConnection) -> anyhow::Result<Opening> {
     if let Source::Exchange(mut exchange) = connection.address.parse()? {
         if connection.is_password_stored {
-            exchange.password = Some(passwords::read(&exchange)?);
+            exchange.password = Some(key_store::read(&exchange.account())?);
         }
         return Ok(Opening::guest(Guest::Exchange(
             Box::new(exchange),
             connection,
         )));
     }
-    let mut options = join_options();
+    let (mut options, mut login) = (join_options(), Login::default());
+    // Without it the traffic can still be watched, and the window asks for it.
+    login.password = connection
+        .is_password_stored
+        .then(|| key_store::read(&connection.address).ok())
+        .flatten();
     if let Some(keys) = &connection.keys {
+        login.editor = keys
+            .editor
+            .as_ref()
+            .map(|name| keys.folder().credentials(name, &keys.broker))
+            .transpose()?;
         options.credentials = Some(keys.folder().credentials(&keys.own, &keys.broker)?);
     }
     Ok(Opening::guest(Guest::Network(
         connection.address.parse()?,
         connection,
-        options.into(),
+        Box::new((options, login)),
     )))
 }
 

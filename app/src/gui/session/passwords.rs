@@ -1,24 +1,13 @@
-//! The passwords of exchanges, in the system's key store. That may ask the user to unlock it, so
-//! only jobs reach it.
+//! Which connections have their passwords in the system's key store.
 
-use anyhow::Context as _;
-use mads_core::amqp::{Exchange, Password};
+use mads_core::amqp::Exchange;
 use mads_core::source::Source;
 
 use super::SessionOutcome;
 use super::opening::Opening;
-use crate::gui::NAME;
-use crate::gui::effects::Effects;
+use crate::gui::effects::{Effects, key_store};
 use crate::gui::features::sources::Guest;
-use crate::gui::kit::theme::Tone;
 use crate::gui::shell::preferences::SavedConnection;
-
-pub(super) fn read(exchange: &Exchange) -> anyhow::Result<Password> {
-    let password = entry(exchange).and_then(|entry| entry.get_password());
-    let advice = "Cannot get the password from the system's key store. Forget the connection, and \
-                  make it again";
-    Ok(password.context(advice)?.into())
-}
 
 /// Stores the password or removes it, and prepares the exchange as a source.
 pub(super) fn bind(
@@ -38,15 +27,7 @@ pub(super) fn bind(
     }
     effects.spawn(move |outbox, _| {
         if let Some(password) = exchange.password.as_ref().filter(|_| stores_password) {
-            match entry(&exchange).and_then(|entry| entry.set_password(password.reveal())) {
-                Ok(()) => connection.is_password_stored = true,
-                Err(error) => {
-                    let text = format!(
-                        "The password is not remembered: the system's key store says: {error}"
-                    );
-                    outbox.notify(Tone::Warning, text);
-                }
-            }
+            connection.is_password_stored = key_store::write(&exchange.account(), password, outbox);
         }
         let guest = Guest::Exchange(Box::new(exchange), connection);
         outbox.send(SessionOutcome::Prepared(Some(Opening::guest(guest))));
@@ -55,34 +36,21 @@ pub(super) fn bind(
 
 /// A stored password goes with the last connection that uses it.
 pub(super) fn forget(address: String, effects: &mut Effects) {
-    let with_password = |known: &SavedConnection| match known.address.parse() {
-        Ok(Source::Exchange(exchange)) if known.is_password_stored => Some(exchange),
-        _ => None,
+    let account = |known: &SavedConnection| match known.address.parse() {
+        _ if !known.is_password_stored => None,
+        Ok(Source::Exchange(exchange)) => Some(exchange.account()),
+        _ => Some(known.address.clone()),
     };
     let (gone, kept): (Vec<_>, Vec<_>) = effects
         .preferences()
         .connections
         .iter()
         .partition(|it| it.address == address);
-    let mut in_use = kept.into_iter().filter_map(with_password);
-    if let Some(exchange) = gone.into_iter().find_map(with_password)
-        && in_use.all(|other| other.account() != exchange.account())
+    let mut in_use = kept.into_iter().filter_map(account);
+    if let Some(account) = gone.into_iter().find_map(account)
+        && in_use.all(|other| other != account)
     {
-        effects.spawn(move |outbox, _| {
-            match entry(&exchange).and_then(|entry| entry.delete_credential()) {
-                Ok(()) | Err(keyring::Error::NoEntry) => {}
-                Err(error) => {
-                    outbox.notify(
-                        Tone::Error,
-                        format!("The password is still in the system's key store: {error}"),
-                    );
-                }
-            }
-        });
+        effects.spawn(move |outbox, _| key_store::remove(&account, outbox));
     }
     effects.remember(move |preferences| preferences.connections.retain(|it| it.address != address));
-}
-
-fn entry(exchange: &Exchange) -> keyring::Result<keyring::Entry> {
-    keyring::Entry::new(NAME, &exchange.account())
 }

@@ -100,7 +100,10 @@ impl Sessions {
                 this.prepare(effects, || Ok(Opening::guest(Guest::exchange(exchange))))
             }
             Some(Source::Network(address)) => {
-                let connection = SavedConnection::new(address.to_string(), args.keys.client_keys());
+                let editor = args.keys.editor_keys().map(|(_, name, _)| name);
+                let connection = SavedConnection::new(address.to_string(), args.keys.client_keys())
+                    .with_editor_key(editor)
+                    .with_password_from(effects.preferences());
                 this.prepare(effects, || opening::attachment(connection));
             }
             None if args.demo => this.prepare(effects, || opening::demo(named)),
@@ -186,6 +189,7 @@ impl Sessions {
             SessionIntent::OpenRecording(path) => self.prepare_recording(path, effects),
             SessionIntent::StartDemo => self.prepare(effects, || opening::demo(None)),
             SessionIntent::Attach(connection) => {
+                let connection = connection.with_password_from(effects.preferences());
                 // The system's key store may wait for the user.
                 self.show_spinner();
                 effects.spawn(|outbox, _| opening::report(opening::attachment(connection), outbox));

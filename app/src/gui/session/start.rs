@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mads_core::broker::{Broker, Options};
 use mads_core::health::Examination;
-use mads_core::settings::Draft;
+use mads_core::settings::{Addresses, Draft, DraftStore, Settings};
 use mads_core::source::{Inlet, JoinOptions};
 
 use super::Session;
@@ -20,7 +20,7 @@ use crate::gui::features::publish::PublishModel;
 use crate::gui::features::recording::Recorders;
 use crate::gui::features::runs::Runs;
 use crate::gui::features::security::{SecurityIntent, SecurityModel};
-use crate::gui::features::settings::SettingsModel;
+use crate::gui::features::settings::{RESTORED, SettingsModel, SettingsOutcome};
 use crate::gui::features::sources::{Guest, OWN_BROKER, OpenSource, Sources, subscriptions};
 use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
@@ -46,13 +46,24 @@ impl Session {
     fn hosting(hosted: Hosted, args: &Args, effects: &mut Effects) -> anyhow::Result<Self> {
         let Hosted {
             draft,
-            memory,
+            mut memory,
             store,
             purpose,
             demo,
         } = hosted;
         let source = OpenSource::own(memory.watched.clone(), effects);
-        let broker = start_broker(&memory, purpose, source.inlet.clone(), args, effects)?;
+        let settings_at = Settings::parse(draft.saved())
+            .ok()
+            .and_then(|it| Addresses::of(&it, "broker").ok())
+            .map(|it| it.settings.seen_from_here());
+        let stand_in = settings_at.zip(memory.handed_to.take_if(|_| purpose != Purpose::Editing));
+        let mut options = broker_options(&memory, source.inlet.clone(), args, effects);
+        options.starts_stopped = purpose == Purpose::Editing || stand_in.is_some();
+        options.history_path = store
+            .as_ref()
+            .filter(|_| demo.is_none())
+            .map(DraftStore::history_path);
+        let broker = Broker::start(options)?;
         let mut session = Self::new(source, args, effects);
         if let Some((folder, uri)) = demo {
             session.demo = Some((
@@ -74,28 +85,30 @@ impl Session {
                 &session.sources,
                 effects,
             );
+            session
+                .problems
+                .restore(memory.real_path.to_string_lossy().into(), effects);
             let served = memory.clone();
             effects.remember(move |preferences| {
                 preferences.remember(served.clone());
                 preferences.reopens = (purpose != Purpose::Editing).then(|| served.path.clone());
             });
             if draft.is_unsaved() {
-                effects.notify(
-                    Tone::Info,
-                    "Edits that were not saved last time are back in the Settings. Revert drops \
-                     them.",
-                );
+                effects.notify(Tone::Info, RESTORED);
             }
             let needs_attention =
                 purpose != Purpose::Serving || draft.is_unsaved() || draft.settings().is_err();
             effects.show(if needs_attention {
                 Pane::Settings
             } else {
-                session.plots_or(Pane::Broker)
+                session.plots_or(Pane::Agents)
             });
         }
         session.settings = SettingsModel::new(draft, store, effects);
         session.broker = BrokerModel::hosting(Arc::new(broker), memory, session.demo.is_some());
+        if let Some((uri, process)) = stand_in {
+            session.broker.take_over(uri, process, false, effects);
+        }
         effects.request(SecurityIntent::Refresh);
         Ok(session)
     }
@@ -105,11 +118,22 @@ impl Session {
         let source = guest.open(effects)?;
         let key = source.id.to_string();
         let pane = if source.attached().is_some() && source.takes_messages() {
-            Pane::Broker
+            Pane::Agents
         } else {
             Pane::Plots
         };
         let mut session = Self::new(source, args, effects);
+        if let Some(folder) = effects
+            .preferences_file()
+            .folder()
+            .filter(|_| pane == Pane::Agents)
+        {
+            let store = DraftStore::new(folder, key.as_ref());
+            effects.with_files(move |outbox| {
+                outbox.send(SettingsOutcome::Restored(store.draft(), store))
+            });
+        }
+        session.problems.restore(key.clone(), effects);
         session.plots = PlotsModel::restore(key, &session.sources, effects);
         effects.show(session.plots_or(pane));
         Ok(session)
@@ -147,15 +171,8 @@ impl Session {
     }
 }
 
-fn start_broker(
-    memory: &FileMemory,
-    purpose: Purpose,
-    tap: Inlet,
-    args: &Args,
-    effects: &Effects,
-) -> std::io::Result<Broker> {
+fn broker_options(memory: &FileMemory, tap: Inlet, args: &Args, effects: &Effects) -> Options {
     let mut options = Options::new(&memory.path);
-    options.starts_stopped = purpose == Purpose::Editing;
     options.prefix = memory.prefix();
     options.room = memory.room.clone();
     options.discovery = !args.broker.no_discovery;
@@ -164,5 +181,5 @@ fn start_broker(
     options.tap = Some(tap);
     options.watched = subscriptions(&memory.watched);
     options.waker = effects.waker();
-    Broker::start(options)
+    options
 }

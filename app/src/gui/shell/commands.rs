@@ -147,7 +147,7 @@ pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
         );
         items.extend(of_plots(&plots.layout));
         items.push(MenuItem::new(
-            "Run the doctor's checks",
+            "Test the connection",
             ProblemsIntent::Examine,
         ));
         items.extend(of_panes());
@@ -158,23 +158,21 @@ pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
 }
 
 fn of_panes() -> impl Iterator<Item = MenuItem> {
-    let mut digits = [
-        Key::Num1,
-        Key::Num2,
-        Key::Num3,
-        Key::Num4,
-        Key::Num5,
-        Key::Num6,
-        Key::Num7,
-    ]
-    .into_iter();
-    Pane::GROUPS.into_iter().rev().flatten().map(move |&pane| {
+    Pane::GROUPS.into_iter().rev().flatten().map(|&pane| {
         let label = format!("Show the pane {}", pane.title());
         let item = MenuItem::new(label, ShellIntent::Tell(PaneCommand::Enter(pane)));
-        match digits.next() {
-            Some(digit) => item.always_on(digit),
-            None => item,
-        }
+        let digit = match pane {
+            Pane::Plots => Key::Num1,
+            Pane::Broker => Key::Num2,
+            Pane::Settings => Key::Num3,
+            Pane::Tester => Key::Num4,
+            Pane::Routing => Key::Num5,
+            Pane::Security => Key::Num6,
+            Pane::Problems => Key::Num7,
+            Pane::Agents => Key::Num8,
+            _ => return item,
+        };
+        item.always_on(digit)
     })
 }
 

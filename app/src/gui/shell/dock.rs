@@ -18,7 +18,9 @@ pub enum Pane {
     Tester,
     Routing,
     Security,
-    Doctor,
+    #[serde(rename = "doctor")]
+    Problems,
+    Agents,
     Events,
     Sources,
     Publish,
@@ -51,12 +53,13 @@ impl Pane {
         &[Self::Message, Self::Publish],
         &[
             Self::Plots,
+            Self::Agents,
             Self::Broker,
             Self::Settings,
             Self::Tester,
             Self::Routing,
             Self::Security,
-            Self::Doctor,
+            Self::Problems,
         ],
     ];
 
@@ -74,7 +77,8 @@ impl Pane {
             Self::Tester => (icons::FLASK, "Tester"),
             Self::Routing => (icons::FLOW_ARROW, "Routing"),
             Self::Security => (icons::SHIELD_CHECK, "Security"),
-            Self::Doctor => (icons::STETHOSCOPE, "Doctor"),
+            Self::Problems => (icons::STETHOSCOPE, "Problems"),
+            Self::Agents => (icons::CPU, "Agents"),
             Self::Events => (icons::FLAG, "Events"),
             Self::Sources => (icons::PLUGS_CONNECTED, "Sources"),
             Self::Publish => (icons::PAPER_PLANE_TILT, "Publish"),
@@ -256,7 +260,7 @@ impl egui_tiles::Behavior<Pane> for Look<'_> {
     }
 
     fn tab_title_spacing(&self, _: &Visuals) -> f32 {
-        10.0
+        8.0
     }
 
     fn gap_width(&self, _: &egui::Style) -> f32 {

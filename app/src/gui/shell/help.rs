@@ -4,7 +4,7 @@ use eframe::egui::{Label, Ui};
 
 use crate::gui::kit::widgets;
 
-const JOBS: [(&str, &str); 5] = [
+const JOBS: [(&str, &str); 6] = [
     (
         "Connect an agent",
         "Start it with -s and the settings address in the toolbar. For agents on other computers, first tick Open to other computers in the Broker pane.",
@@ -20,6 +20,10 @@ const JOBS: [(&str, &str); 5] = [
     (
         "Test a topic",
         "Type it in the Tester pane, to see which agents receive it and why.",
+    ),
+    (
+        "See whether all is well",
+        "The number in the toolbar counts the problems. The Agents pane shows who is running.",
     ),
     (
         "Pause and resume",

@@ -5,11 +5,12 @@ use eframe::egui::Ui;
 
 use super::Pane;
 use super::dialog_view::DialogView;
+use crate::gui::features::agents::{AgentsInputs, AgentsView};
 use crate::gui::features::broker::BrokerView;
 use crate::gui::features::events::events_ui;
 use crate::gui::features::message::MessageView;
 use crate::gui::features::plots::{PlotsView, Plotted};
-use crate::gui::features::problems::doctor_ui;
+use crate::gui::features::problems::problems_ui;
 use crate::gui::features::publish::{PublishInputs, PublishView};
 use crate::gui::features::routing::{RoutingInputs, RoutingView};
 use crate::gui::features::security::SecurityView;
@@ -43,6 +44,7 @@ pub enum PaneCommand {
 #[derive(Default)]
 pub struct Views {
     pub dialogs: DialogView,
+    agents: AgentsView,
     broker: BrokerView,
     message: MessageView,
     plots: PlotsView,
@@ -97,9 +99,25 @@ impl Views {
             ..
         } = session;
         let (draft, layout, now) = (&settings.draft, &session.plots.layout, sources.now);
+        // What comes from a broker that no longer answers looks as doubtful as it is.
+        if broker.is_stale()
+            && matches!(
+                pane,
+                Pane::Agents | Pane::Broker | Pane::Problems | Pane::Security
+            )
+        {
+            ui.multiply_opacity(0.45);
+        }
         match pane {
             Pane::Topics => self.topics.ui(ui, sources, message.selected(), intents),
-            Pane::Events => events_ui(ui, sources, message.selected(), &layout.time, intents),
+            Pane::Events => events_ui(
+                ui,
+                sources,
+                broker,
+                message.selected(),
+                &layout.time,
+                intents,
+            ),
             Pane::Sources => sources_ui(
                 ui,
                 sources,
@@ -125,7 +143,7 @@ impl Views {
             Pane::Plots => self
                 .plots
                 .ui(ui, Plotted { layout, sources }, command, intents),
-            Pane::Broker => self.broker.ui(ui, broker, draft.is_unsaved(), now, intents),
+            Pane::Broker => self.broker.ui(ui, broker, draft.is_unsaved(), intents),
             Pane::Settings => self.settings.ui(
                 ui,
                 settings,
@@ -155,7 +173,10 @@ impl Views {
             Pane::Security => self
                 .security
                 .ui(ui, &session.security, broker, now, intents),
-            Pane::Doctor => doctor_ui(ui, &session.problems, intents),
+            Pane::Problems => problems_ui(ui, &session.problems, broker, intents),
+            Pane::Agents => self
+                .agents
+                .ui(ui, AgentsInputs { broker, sources }, intents),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the window remembers between runs, in `studio.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -43,6 +43,9 @@ pub struct Preferences {
     pub window: Option<WindowMemory>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<SavedMessage>,
+    /// The keys of the problems that are silenced, for each settings file or address.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub silenced: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +76,9 @@ pub struct ClientKeys {
     pub folder: PathBuf,
     pub own: String,
     pub broker: String,
+    /// The pair with which to administer the broker, if that is not `own`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub editor: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,6 +105,9 @@ pub struct FileMemory {
     /// The subscriptions that narrow what the window sees of it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub watched: Vec<String>,
+    /// The process of the `mads-broker` that the window has left in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handed_to: Option<u32>,
     /// The MADS installation that it is served for. It is found anew each time.
     #[serde(skip)]
     pub prefix: Option<PathBuf>,
@@ -169,11 +178,28 @@ impl FileMemory {
 }
 
 impl SavedConnection {
+    /// A connection that is typed again has the password that it had.
+    pub fn with_password_from(mut self, preferences: &Preferences) -> Self {
+        self.is_password_stored |= preferences
+            .connections
+            .iter()
+            .any(|it| it.address == self.address && it.is_password_stored);
+        self
+    }
+
+    pub fn with_editor_key(mut self, name: Option<String>) -> Self {
+        if let Some(keys) = &mut self.keys {
+            keys.editor = name;
+        }
+        self
+    }
+
     pub fn new(address: String, keys: Option<(KeyFolder, String, String)>) -> Self {
         let keys = keys.map(|(folder, own, broker)| ClientKeys {
             folder: std::path::absolute(folder.path()).unwrap_or_else(|_| folder.path().to_owned()),
             own,
             broker,
+            editor: None,
         });
         Self {
             address,
@@ -310,6 +336,13 @@ mod tests {
         (folder, file)
     }
 
+    /// These layouts were stored before there was such a pane.
+    fn without_agents(layout: serde_json::Value) -> serde_json::Value {
+        let text = layout.to_string();
+        assert!(text.contains(",\"agents\"]"));
+        serde_json::from_str(&text.replace(",\"agents\"]", "]")).unwrap()
+    }
+
     #[test]
     fn version_1_opens_whole() {
         for stored in [
@@ -337,7 +370,7 @@ mod tests {
             let expected: serde_json::Value = serde_json::from_str(stored).unwrap();
             assert_eq!(serde_json::to_value(&preferences).unwrap(), expected);
             assert_eq!(
-                Dock::restore(&preferences.layout).saved(),
+                without_agents(Dock::restore(&preferences.layout).saved()),
                 expected["layout"]
             );
             assert!(!preferences.plots.is_empty());
@@ -352,7 +385,7 @@ mod tests {
         let stored = include_str!("../../../../tests/fixtures/studio-v1.json");
         let mut layout =
             serde_json::from_str::<serde_json::Value>(stored).unwrap()["layout"].take();
-        let restored = Dock::restore(&layout).saved();
+        let restored = without_agents(Dock::restore(&layout).saved());
         let left = &mut layout["row"][0][1]["column"];
         left[0][1]["tabs"] = serde_json::json!(["topics", "events", "sources"]);
         left[1][1]["tabs"] = serde_json::json!(["message", "publish"]);

@@ -4,6 +4,7 @@ use eframe::egui::{Button, Frame, Margin, Panel, Popup, RichText, Ui};
 
 use super::{ShellIntent, commands};
 use crate::gui::features::broker::broker_toolbar_ui;
+use crate::gui::features::problems::problems_button_ui;
 use crate::gui::features::recording::record_ui;
 use crate::gui::features::sources::source_toolbar_ui;
 use crate::gui::intent::Intent;
@@ -38,7 +39,10 @@ pub fn toolbar_ui(
                     return;
                 };
                 let record = |ui: &mut Ui, intents: &mut Vec<Intent>| {
-                    record_ui(ui, source, recorders, false, intents)
+                    record_ui(ui, source, recorders, false, intents);
+                    if broker.rights.observe {
+                        problems_button_ui(ui, &session.problems, broker.is_stale(), intents);
+                    }
                 };
                 if broker.rights.observe {
                     broker_toolbar_ui(ui, broker, record, intents);

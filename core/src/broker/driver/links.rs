@@ -62,15 +62,17 @@ impl Sockets {
         })
     }
 
+    /// Gives the peer's id, and its address or else its process.
     pub(super) fn accept(
         &mut self,
         listener: &TcpListener,
-    ) -> io::Result<(PeerId, Option<SocketAddr>)> {
+    ) -> io::Result<(PeerId, Option<SocketAddr>, Option<u32>)> {
         let (socket, address) = SockRef::from(listener).accept()?;
         socket.set_nonblocking(true)?;
         let address = address
             .as_socket()
             .map(|it| SocketAddr::new(it.ip().to_canonical(), it.port()));
+        let process = address.map_or_else(|| raw::peer_process(&socket), |_| None);
         let (id, mut stream) = (next_id(), TcpStream::from_std(socket.into()));
         self.registry
             .register(&mut stream, Token(id as usize), Interest::READABLE)?;
@@ -83,7 +85,7 @@ impl Sockets {
         };
         link.tune(&self.options);
         self.links.insert(id, link);
-        Ok((id, address))
+        Ok((id, address, process))
     }
 
     pub(super) fn tune(&mut self, options: SocketOptions) {

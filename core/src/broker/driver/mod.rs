@@ -280,12 +280,13 @@ impl EventLoop {
         // A burst of newcomers is taken in parts, so that forwarding goes on between them.
         for _ in 0..256 {
             match self.engine.links.accept(socket) {
-                Ok((id, address)) => self.engine.on_accept(
+                Ok((id, address, process)) => self.engine.on_accept(
                     id,
                     Arrival {
                         role: *role,
                         listener,
                         address,
+                        process,
                     },
                 ),
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,

@@ -10,6 +10,8 @@ pub(crate) struct Authenticator {
     pub keys: Option<(KeyPair, Vec<NamedKey>)>,
     /// The tcp peers that are allowed; all if empty.
     pub whitelist: Vec<IpAddr>,
+    /// Whether ipc peers need no key, even where tcp peers do.
+    pub trusts_ipc: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +25,12 @@ impl Authenticator {
         self.keys.as_ref().map(|(pair, _)| pair)
     }
 
+    /// The pair with which a peer at that host must encrypt, if it must.
+    pub(super) fn pair_for(&self, host: Option<IpAddr>) -> Option<&KeyPair> {
+        self.own_pair()
+            .filter(|_| host.is_some() || !self.trusts_ipc)
+    }
+
     /// Gives the name of the key, if there is one. `host` is absent over ipc, where the folder's
     /// permissions stand in for the whitelist.
     pub(super) fn decide(
@@ -33,7 +41,7 @@ impl Authenticator {
         if host.is_some_and(|ip| !self.whitelist.is_empty() && !self.whitelist.contains(&ip)) {
             return Err(Denial::Address);
         }
-        let Some((_, keys)) = &self.keys else {
+        let (Some((_, keys)), Some(_)) = (&self.keys, self.pair_for(host)) else {
             return Ok(None);
         };
         let known = keys.iter().find(|named| Some(named.key) == key);
@@ -74,6 +82,7 @@ mod tests {
         let authenticator = Authenticator {
             keys,
             whitelist: vec![listed],
+            trusts_ipc: false,
         };
         for (host, key, expected) in [
             (Some(listed), Some(known), Ok(Some("pi"))),

@@ -8,7 +8,8 @@ use foldhash::HashMap;
 
 use super::buffer::Buffer;
 use super::codec::{Codec, GREETING_BYTES};
-use super::frame::Header;
+use super::editors::Exchange;
+use super::frame::{self, Header};
 use super::queue::{Memory, Queue};
 use super::scan::Scanner;
 use super::{Arrival, ListenerId, Now, PeerId};
@@ -16,17 +17,21 @@ use crate::broker::{Count, Peer, Traffic};
 use crate::keys::PublicKey;
 use crate::settings::Role;
 use crate::topic::Topic;
+use crate::wire::Form;
 
 /// A peer's further topics, and those with longer names, are counted together.
 pub(crate) const MAX_COUNTED_TOPICS: usize = 256;
 const MAX_TOPIC_BYTES: usize = 256;
 /// A subscriber whose messages wait this long is shown as falling behind.
-const BEHIND_SECONDS: f64 = 0.5;
+const BEHIND_SECONDS: f64 = 1.0;
+/// A topic counts as sent in a form for this long after the last such message.
+const FORM_SECONDS: f64 = 60.0;
 
 pub(super) struct Connection {
     pub role: Role,
     pub listener: ListenerId,
     pub address: Option<SocketAddr>,
+    pub process: Option<u32>,
     pub since: Now,
     pub key: Option<PublicKey>,
     pub key_name: Option<String>,
@@ -53,6 +58,9 @@ pub(super) struct Connection {
     pub prefix_bytes: usize,
     /// For a settings peer, the replies that it has not taken yet, and the bytes that they repeat.
     pub unread_replies: Count,
+    /// It only asks where to administer the broker, so it is not listed.
+    pub is_administrator: bool,
+    pub exchange: Exchange,
     pub ledger: Ledger,
     pub liveness: Liveness,
 }
@@ -70,8 +78,16 @@ pub(super) struct Input {
 #[derive(Default)]
 pub(super) struct Ledger {
     total: Count,
-    by_topic: HashMap<Topic, Count>,
+    by_topic: HashMap<Topic, Tally>,
     pub dropped: u64,
+}
+
+#[derive(Default)]
+struct Tally {
+    count: Count,
+    /// When a message was last looked at, and when each form was last seen.
+    sampled_at: f64,
+    forms: [Option<f32>; Form::ALL.len()],
 }
 
 /// In seconds of uptime.
@@ -97,6 +113,7 @@ impl Connection {
             role: arrival.role,
             listener: arrival.listener,
             address: arrival.address,
+            process: arrival.process,
             since: now,
             key: None,
             key_name: None,
@@ -115,6 +132,8 @@ impl Connection {
             prefixes: BTreeSet::new(),
             prefix_bytes: 0,
             unread_replies: Count::default(),
+            is_administrator: false,
+            exchange: Exchange::default(),
             ledger: Ledger::default(),
             liveness: Liveness {
                 heard_at: now.uptime,
@@ -160,7 +179,7 @@ impl Connection {
             .ledger
             .by_topic
             .iter()
-            .map(|(topic, count)| (topic.clone(), *count))
+            .map(|(topic, tally)| (topic.clone(), tally.count))
             .collect();
         by_topic.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let topics = match self.role {
@@ -180,10 +199,13 @@ impl Connection {
             since: self.since.unix,
             topics,
             key_name: self.key_name.clone(),
+            process: self.process,
+            has_old_protocol: !self.takes_commands,
             falling_behind: self.role == Role::Subscriber && queued_seconds >= BEHIND_SECONDS,
             traffic: Traffic {
                 total: self.ledger.total,
                 by_topic,
+                forms: self.ledger.forms(now.uptime),
                 queued_bytes: self.queued_bytes() as u64,
                 queued_seconds,
                 dropped: self.ledger.dropped,
@@ -196,15 +218,61 @@ impl Connection {
 impl Ledger {
     /// Returns whether the topic is new to it.
     pub(super) fn add(&mut self, topic: &[u8], count: Count) -> bool {
+        self.tally(topic, count, |_| {})
+    }
+
+    /// The same for a publisher. Once in each turn, it notes the form of the first of `messages`.
+    pub(super) fn add_published(
+        &mut self,
+        topic: &[u8],
+        count: Count,
+        messages: &[u8],
+        now: f64,
+    ) -> bool {
+        self.tally(topic, count, |tally| {
+            if std::mem::replace(&mut tally.sampled_at, now) != now {
+                let mut frames = frame::frames(messages);
+                if let (Some((first, _)), Some((second, body))) = (frames.next(), frames.next())
+                    && first.has_more()
+                {
+                    tally.forms[Form::of(body, second.has_more()) as usize] = Some(now as f32);
+                }
+            }
+        })
+    }
+
+    fn tally(&mut self, topic: &[u8], count: Count, then: impl FnOnce(&mut Tally)) -> bool {
         self.total += count;
         if let Some(known) = self.by_topic.get_mut(topic) {
-            *known += count;
+            known.count += count;
+            then(known);
             return false;
         }
         let has_room = self.by_topic.len() < MAX_COUNTED_TOPICS && topic.len() <= MAX_TOPIC_BYTES;
         if has_room {
-            self.by_topic.insert(topic.into(), count);
+            then(self.by_topic.entry(topic.into()).or_insert(Tally {
+                count,
+                sampled_at: f64::NAN,
+                ..Tally::default()
+            }));
         }
         has_room
+    }
+
+    fn forms(&self, now: f64) -> Vec<(Topic, Form)> {
+        let mut forms = Vec::new();
+        for (topic, tally) in &self.by_topic {
+            let is_recent = |form: &Form| {
+                tally.forms[*form as usize].is_some_and(|at| now - f64::from(at) < FORM_SECONDS)
+            };
+            forms.extend(
+                Form::ALL
+                    .into_iter()
+                    .filter(is_recent)
+                    .map(|form| (topic.clone(), form)),
+            );
+        }
+        forms.sort_unstable();
+        forms
     }
 }

@@ -76,6 +76,7 @@ impl Rig {
             max_queue_bytes: 4 << 20,
             heartbeat: None,
             has_subscription_table: false,
+            editors: None,
         };
         adjust(&mut setup);
         let (reporter, reports) = Reporter::new();
@@ -101,6 +102,7 @@ impl Rig {
                 role,
                 listener: 0,
                 address: None,
+                process: None,
             },
         );
         id

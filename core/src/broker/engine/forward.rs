@@ -9,11 +9,18 @@ use super::queue::SHARED_BYTES;
 use super::scan::{Scanned, Span};
 use super::send::MAX_SLICES;
 use super::{Engine, Links, PeerId, frame};
-use crate::broker::report::Report;
+use crate::broker::report::{Report, Reporter};
 use crate::broker::{Count, Level};
 use crate::topic;
 use crate::wire::Message;
 
+/// These say who a publisher is, and what agents are doing.
+const OVERHEARD: [&str; 4] = [
+    topic::AGENT_EVENT,
+    topic::CLOCKSYNC,
+    topic::CONTROL,
+    topic::LOGGER_STATUS,
+];
 /// Longer messages on the overheard topics are not copied.
 const MAX_OVERHEARD_BYTES: usize = 64 << 10;
 /// While other publishers wait, a smaller batch is written together with theirs.
@@ -42,6 +49,12 @@ impl<L: Links> Engine<L> {
     pub(super) fn publish(&mut self, frames: &[Vec<u8>]) {
         let mut bytes = Vec::new();
         frame::put_message(&mut bytes, frames);
+        if frames
+            .first()
+            .is_some_and(|topic| topic == topic::CONTROL.as_bytes())
+        {
+            overhear(&self.reporter, None, &bytes, self.now.unix);
+        }
         let spans = Scanned::of(&mut bytes).spans;
         self.on_messages(None, bytes.into(), &spans);
     }
@@ -90,17 +103,19 @@ impl<L: Links> Engine<L> {
         for span in spans {
             let name = &bytes[span.topic.clone()];
             total += span.count;
-            self.reports.peers_have_changed |= peer.ledger.add(name, span.count);
-            // These say who a publisher is, and what the logger is doing. The latest is enough.
-            if (name == topic::AGENT_EVENT.as_bytes() || name == topic::LOGGER_STATUS.as_bytes())
-                && let Some(latest) = frame::messages(&bytes[span.range.clone()]).last()
-                && latest.len() <= MAX_OVERHEARD_BYTES
-            {
-                let frames: Vec<&[u8]> = frame::frames(latest).map(|(_, body)| body).collect();
-                self.reporter.send(Report::Overheard {
-                    peer: id,
-                    message: Message::new(self.now.unix, &frames),
-                });
+            self.reports.peers_have_changed |= peer.ledger.add_published(
+                name,
+                span.count,
+                &bytes[span.range.clone()],
+                self.now.uptime,
+            );
+            if OVERHEARD.iter().any(|it| it.as_bytes() == name) {
+                overhear(
+                    &self.reporter,
+                    Some(id),
+                    &bytes[span.range.clone()],
+                    self.now.unix,
+                );
             }
         }
         self.meters.received.add(total);
@@ -247,5 +262,19 @@ impl<L: Links> Engine<L> {
             }
             self.write_later(id);
         }
+    }
+}
+
+/// Copies the latest of these messages for the supervisor.
+fn overhear(reporter: &Reporter, peer: Option<PeerId>, messages: &[u8], now: f64) {
+    if let Some(latest) = frame::messages(messages)
+        .last()
+        .filter(|it| it.len() <= MAX_OVERHEARD_BYTES)
+    {
+        let frames: Vec<&[u8]> = frame::frames(latest).map(|(_, body)| body).collect();
+        reporter.send(Report::Overheard {
+            peer,
+            message: Message::new(now, &frames),
+        });
     }
 }

@@ -1,13 +1,14 @@
 //! The broker's three sockets: XSUB for publishers, XPUB for subscribers, and ROUTER for settings.
 //!
 //! The engine touches no socket and no clock. It is told the time, and moves bytes through
-//! [`Links`], so tests run it over fake ones. It waits for nothing, and reads no frame but a topic.
+//! [`Links`], so tests run it over fake ones. It waits for nothing, and decodes no payload.
 
 mod access;
 mod buffer;
 mod codec;
 mod connection;
 mod demand;
+mod editors;
 #[cfg(any(test, fuzzing))]
 mod fake;
 mod forward;
@@ -38,6 +39,7 @@ use bytes::Bytes;
 use codec::Codec;
 use connection::Connection;
 use demand::Demand;
+pub(super) use editors::{EditRequest, MAX_EDITORS};
 #[cfg(any(test, fuzzing))]
 pub(crate) use fake::{check_stream, stream_seeds};
 use foldhash::HashMap;
@@ -103,6 +105,7 @@ pub(super) struct Arrival {
     pub listener: ListenerId,
     /// There is none over ipc.
     pub address: Option<SocketAddr>,
+    pub process: Option<u32>,
 }
 
 /// All that a relaunch can change, but the addresses.
@@ -114,6 +117,8 @@ pub(super) struct Setup {
     pub max_queue_bytes: usize,
     pub heartbeat: Option<Heartbeat>,
     pub has_subscription_table: bool,
+    /// For the edit service's engine: where its requests go.
+    pub editors: Option<crossbeam_channel::Sender<EditRequest>>,
 }
 
 pub(super) enum Order {
@@ -125,6 +130,8 @@ pub(super) enum Order {
     /// The reply names the subscribers that it goes to.
     Publish(Vec<Vec<u8>>, crossbeam_channel::Sender<Vec<PeerId>>),
     Watch(Watch),
+    /// Asks publishers for the agents' events, whoever else wants them.
+    Overhear,
     Reply(PeerId, Vec<Bytes>),
     Sealed(Sealing),
     #[cfg(test)]
@@ -211,7 +218,11 @@ impl<L: Links> Engine<L> {
     }
 
     pub(super) fn on_accept(&mut self, id: PeerId, arrival: Arrival) {
-        let keys = self.setup.authenticator.own_pair();
+        self.make_room_for_editor();
+        let keys = self
+            .setup
+            .authenticator
+            .pair_for(arrival.address.map(|at| at.ip()));
         let codec = Codec::new(arrival.role, keys, self.limits_of(arrival.role).message);
         let memory = if arrival.role == Role::Subscriber {
             &self.memory
@@ -260,6 +271,11 @@ impl<L: Links> Engine<L> {
                 self.publish(&frames);
             }
             Order::Watch(watch) => self.watch(watch),
+            Order::Overhear => {
+                _ = self
+                    .demand
+                    .change(true, crate::topic::AGENT_EVENT.as_bytes())
+            }
             Order::Reply(id, frames) => self.reply(id, frames),
             Order::Sealed(job) => self.on_sealed(job),
             #[cfg(test)]
@@ -342,7 +358,9 @@ impl<L: Links> Engine<L> {
     }
 
     pub(super) fn close_all(&mut self) {
-        self.close_where(|_| true);
+        for id in Vec::from_iter(self.peers.keys().copied()) {
+            self.close(id, Departure::Closed);
+        }
     }
 
     pub(super) fn close(&mut self, id: PeerId, departure: Departure) {
@@ -371,7 +389,8 @@ impl<L: Links> Engine<L> {
         self.meters
             .overflows
             .fetch_add(matches!(departure, Departure::Overflow).into(), Relaxed);
-        if lost.messages > 0 || !matches!(departure, Departure::Left | Departure::Closed) {
+        let carried_data = peer.is_ready && peer.role != Role::Settings;
+        if carried_data || !matches!(departure, Departure::Left | Departure::Closed) {
             self.reporter.send(Report::Departed {
                 peer: Box::new(peer.describe(id, self.now)),
                 departure,
@@ -388,14 +407,14 @@ impl<L: Links> Engine<L> {
             .map(|(&id, _)| id)
             .collect();
         for id in meant {
-            self.close(id, Departure::Closed);
+            self.dismiss(id, Departure::Closed);
         }
     }
 
     fn configure(&mut self, setup: Setup) {
         let own_key = |setup: &Setup| setup.authenticator.own_pair().map(|pair| pair.public);
         if own_key(&setup) != own_key(&self.setup) {
-            self.close_all();
+            self.close_where(|peer| peer.address.is_some() || !setup.authenticator.trusts_ipc);
         }
         self.setup = setup;
         let mut denied = Vec::new();
@@ -413,7 +432,7 @@ impl<L: Links> Engine<L> {
             }
         }
         for (id, refusal) in denied {
-            self.close(id, Departure::Refused(refusal));
+            self.dismiss(id, Departure::Refused(refusal));
         }
         (self.reports.peers_have_changed, self.tick_due) = (true, self.now.uptime);
     }

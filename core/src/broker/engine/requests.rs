@@ -18,17 +18,7 @@ const MAX_UNREAD_REQUEST_BYTES: u64 = 32 << 20;
 
 impl<L: Links> Engine<L> {
     pub(super) fn on_request(&mut self, id: PeerId, frames: &Frames) -> Result<(), Departure> {
-        let (Some(peer), Some(answers)) = (self.peers.get_mut(&id), &self.answers) else {
-            return Ok(());
-        };
         let frames: Vec<&[u8]> = frames.iter().collect();
-        peer.unread_replies +=
-            Count::one(frames.iter().map(|it| it.len() + size_of::<Bytes>()).sum());
-        if peer.unread_replies.messages > MAX_UNREAD_REPLIES
-            || peer.unread_replies.bytes > MAX_UNREAD_REQUEST_BYTES
-        {
-            return Err(Departure::Dropped("it does not read its replies".into()));
-        }
         // The envelope ends at the first empty frame. A DEALER may send none.
         let (envelope, body) = frames.split_at(
             frames
@@ -36,14 +26,28 @@ impl<L: Links> Engine<L> {
                 .position(|it| it.is_empty())
                 .map_or(0, |at| at + 1),
         );
+        let (Some(peer), Some(answers)) = (self.peers.get_mut(&id), &self.answers) else {
+            return self.on_edit_request(id, envelope, body);
+        };
+        peer.unread_replies +=
+            Count::one(frames.iter().map(|it| it.len() + size_of::<Bytes>()).sum());
+        if peer.unread_replies.messages > MAX_UNREAD_REPLIES
+            || peer.unread_replies.bytes > MAX_UNREAD_REQUEST_BYTES
+        {
+            return Err(Departure::Dropped("it does not read its replies".into()));
+        }
         let request = Request::parse(body);
+        if matches!(request, Request::Admin { .. }) {
+            (peer.is_administrator, self.reports.peers_have_changed) = (true, true);
+        }
         if let Request::Settings { version, agent } = request {
             let short = |text: &str| text.chars().take(MAX_NAME_CHARS).collect();
             self.meters
                 .settings_served
                 .fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             self.reporter.send(Report::Fetched(Fetch {
-                peer: Some(id),
+                peer: id,
+                has_old_protocol: !peer.takes_commands,
                 host: peer.address.map(|at| at.ip()),
                 agent: short(agent.unwrap_or("unknown")),
                 version: short(&String::from_utf8_lossy(
@@ -82,6 +86,7 @@ impl<L: Links> Engine<L> {
         let Some(peer) = self.peers.get_mut(&id) else {
             return;
         };
+        peer.exchange.awaits_reply = false;
         let mut frames = frames.into_iter().peekable();
         while let Some(body) = frames.next() {
             let mut header = Vec::new();

@@ -123,6 +123,10 @@ impl<L: Links> Engine<L> {
             if peer.wire.is_empty() {
                 if peer.queued_bytes() == 0 {
                     peer.unread_replies = Count::default();
+                    if peer.exchange.is_last && !peer.exchange.awaits_reply && peer.codec.is_some()
+                    {
+                        return Err(Departure::Closed);
+                    }
                 }
                 return Ok(false);
             }

@@ -38,7 +38,9 @@ impl Rig {
                 peer,
                 departure,
                 lost,
-            } => Some((peer.id, format!("{departure:?}"), lost.messages)),
+            } if lost.messages > 0 || !matches!(departure, Departure::Left | Departure::Closed) => {
+                Some((peer.id, format!("{departure:?}"), lost.messages))
+            }
             _ => None,
         };
         reports.filter_map(departure).collect()

@@ -122,7 +122,10 @@ impl<L: Links> Engine<L> {
         if reports.peers_have_changed
             || (reports.traffic_has_changed && now.uptime >= reports.traffic_due)
         {
-            let ready = self.peers.iter().filter(|(_, peer)| peer.is_ready);
+            let ready = self
+                .peers
+                .iter()
+                .filter(|(_, peer)| peer.is_ready && !peer.is_administrator);
             let peers = ready.map(|(&id, peer)| peer.describe(id, now)).collect();
             if self.reporter.send(Report::Peers {
                 peers,

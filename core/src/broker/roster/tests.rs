@@ -1,122 +1,314 @@
 use super::*;
-use crate::broker::versions::version_warnings;
+use crate::health::{AgentState, ChangeKind};
 
-const INI: &str = "[oven]\n[door]\n[plot]\nsub_topic = ['oven', 'rig/+']\n";
+const INI: &str =
+    "[oven]\n[door]\n[plot]\nsub_topic = ['oven', 'rig/+']\n[log]\nsub_topic = ['']\n";
 
-fn settings(extra: &str) -> Settings {
-    Settings::parse(format!("{INI}{extra}")).unwrap()
+/// A roster, and the connections that an engine would report to it.
+struct Rig {
+    roster: Roster,
+    settings: Settings,
+    peers: Vec<Peer>,
+    host: Option<IpAddr>,
+    now: f64,
+    next_id: u64,
 }
 
-fn roster(fetches: &[(&str, &str, f64)]) -> Roster {
-    let mut roster = Roster::default();
-    for &(agent, version, at) in fetches {
-        roster.note_fetch(Fetch {
-            peer: None,
-            host: Some([127, 0, 0, 1].into()),
+impl Rig {
+    fn new() -> Self {
+        Self {
+            roster: Roster::default(),
+            settings: Settings::parse(INI).unwrap(),
+            peers: Vec::new(),
+            host: None,
+            now: 100.0,
+            next_id: 0,
+        }
+    }
+
+    fn fetch(&mut self, agent: &str) {
+        self.next_id += 1;
+        let fetch = Fetch {
+            peer: self.next_id,
+            has_old_protocol: false,
+            host: self.host,
             agent: agent.into(),
-            version: version.into(),
-            at,
-            settings: settings(""),
+            version: "v3.0.0".into(),
+            at: self.now,
+            settings: self.settings.clone(),
+        };
+        self.roster.note_fetch(&fetch);
+        self.now += 0.001;
+    }
+
+    fn connect(&mut self, role: Role, topics: &[&str]) -> u64 {
+        (self.next_id, self.now) = (self.next_id + 1, self.now + 0.001);
+        self.peers.push(Peer {
+            id: self.next_id,
+            role,
+            address: self.host.map(|ip| (ip, 1).into()),
+            since: self.now,
+            topics: topics.iter().map(|&name| name.into()).collect(),
+            key_name: None,
+            process: None,
+            has_old_protocol: false,
+            falling_behind: false,
+            traffic: Default::default(),
+            agent: None,
         });
+        self.next_id
     }
-    roster
-}
 
-fn peer(role: Role, since: f64, topics: &[&str]) -> Peer {
-    Peer {
-        id: role as u64,
-        role,
-        address: None,
-        since,
-        topics: topics.iter().map(|&name| name.into()).collect(),
-        key_name: None,
-        falling_behind: false,
-        traffic: Default::default(),
-        agent: None,
-    }
-}
-
-#[test]
-fn a_name_is_inferred_only_where_one_agent_fits() {
-    let roster = roster(&[
-        ("oven", "v3.0.0", 10.0),
-        ("plot", "v3.0.0", 10.1),
-        ("door", "v3.0.0", 50.0),
-    ]);
-    let elsewhere = Peer {
-        address: Some(([10, 0, 0, 2], 1).into()),
-        ..peer(Role::Publisher, 11.0, &["oven"])
-    };
-    let cases = [
-        (peer(Role::Publisher, 11.0, &["oven"]), Some("oven")),
-        (
-            peer(Role::Subscriber, 11.0, &["control", "oven", "rig/"]),
-            Some("plot"),
-        ),
-        (peer(Role::Publisher, 11.0, &[]), None),
-        (peer(Role::Publisher, 51.0, &[]), Some("door")),
-        (peer(Role::Publisher, 51.0, &["other"]), None),
-        (peer(Role::Publisher, 900.0, &["oven"]), Some("oven")),
-        (peer(Role::Publisher, 9.0, &["oven"]), None),
-        (elsewhere, None),
-    ];
-    for (peer, name) in cases {
-        let identity = roster.identify(&peer, &settings(""));
-        assert_eq!(
-            identity.as_ref().map(|found| &*found.name),
-            name,
-            "{peer:?}"
+    fn event(&mut self, peer: u64, name: &str, event: &str) {
+        self.roster.note_event(
+            peer,
+            &Value::object([("name", name.into()), ("event", event.into())]),
+            self.now,
         );
-        assert!(identity.is_none_or(|found| found.inferred));
     }
-}
 
-#[test]
-fn an_event_names_its_connection_for_certain() {
-    let (mut roster, peer) = (roster(&[]), peer(Role::Publisher, 1.0, &[]));
-    roster.note_event(peer.id, &Value::object([("name", "door".into())]), 1.0);
-    let identity = roster.identify(&peer, &settings("")).unwrap();
-    assert_eq!((&*identity.name, identity.inferred), ("door", false));
-}
+    /// As an agent that only publishes, and obeys commands.
+    fn start(&mut self, name: &str) -> [u64; 2] {
+        self.fetch(name);
+        let ids = [
+            self.connect(Role::Publisher, &["agent_event"]),
+            self.connect(Role::Subscriber, &["control"]),
+        ];
+        self.event(ids[0], name, "startup");
+        ids
+    }
 
-#[test]
-fn settings_are_older_only_if_the_agents_own_values_changed() {
-    let roster = roster(&[("plot", "v3.0.0", 1.0)]);
-    let peer = peer(Role::Subscriber, 2.0, &["oven", "rig/"]);
-    let is_older = |extra: &str| {
-        roster
-            .identify(&peer, &settings(extra))
+    fn close(&mut self, ids: &[u64], by_the_broker: bool) {
+        for peer in self.peers.extract_if(.., |it| ids.contains(&it.id)) {
+            self.roster.note_departure(peer, by_the_broker);
+        }
+        self.wait(0.0);
+    }
+
+    fn wait(&mut self, seconds: f64) {
+        for step in [0.0, seconds] {
+            self.now += step;
+            self.roster.set_peers(self.peers.clone(), true, self.now);
+            self.roster.update(&self.settings, self.now);
+        }
+    }
+
+    fn names(&self) -> String {
+        Vec::from_iter(
+            self.roster
+                .peers()
+                .map(|it| it.agent.map_or("?".into(), |agent| agent.name)),
+        )
+        .join(" ")
+    }
+
+    fn state(&self, name: &str) -> AgentState {
+        self.roster
+            .agents()
+            .iter()
+            .find(|it| it.name == name)
             .unwrap()
-            .has_older_settings
-    };
-    assert!(!is_older("# a comment\n[other]\ngain = 2"));
-    assert!(is_older("gain = 2") && is_older("[agents]\ntimecode_fps = 50"));
+            .state
+    }
 }
 
 #[test]
-fn versions_that_do_not_work_together_are_named() {
-    let warnings = |writer: &str, reader: &str, extra: &str| {
-        let mut roster = roster(&[("oven", writer, 1.0), ("plot", reader, 1.0)]);
-        roster.set_peers(
-            vec![
-                peer(Role::Publisher, 2.0, &["oven"]),
-                peer(Role::Subscriber, 2.0, &["oven", "rig/"]),
-            ],
-            2.0,
+fn connections_are_named_by_their_topics_their_host_and_their_time() {
+    let mut rig = Rig::new();
+    _ = ["oven", "plot"].map(|name| rig.fetch(name));
+    rig.connect(Role::Subscriber, &["control", "oven", "rig/"]);
+    rig.connect(Role::Publisher, &["oven"]);
+    rig.connect(Role::Publisher, &["other"]);
+    rig.host = Some([10, 0, 0, 2].into());
+    rig.connect(Role::Subscriber, &["oven", "rig/"]);
+    rig.wait(2.0);
+    assert_eq!(rig.names(), "plot oven ? ?");
+    assert!(
+        rig.roster
+            .peers()
+            .filter_map(|it| it.agent)
+            .all(|it| it.inferred)
+    );
+}
+
+#[test]
+fn a_killed_agent_is_lost_though_the_subscribers_of_all_look_alike() {
+    for (killed, swapped) in [(0, 0), (0, 1), (1, 0)] {
+        let mut rig = Rig::new();
+        let (names, ids) = (
+            ["oven", "door"],
+            ["oven", "door"].map(|name| rig.start(name)),
         );
-        version_warnings(&roster.peers(&settings(extra)), &settings(extra)).join("\n")
-    };
-    assert_eq!(warnings("v3.0.0", "v2.4.1", ""), "");
-    assert!(
-        warnings("v2.0.0", "v2.4.0", "").ends_with("\"rig/+\" literally: + and # need MADS 2.4.1")
-    );
-    assert!(warnings("v2.2.0", "v2.0.0", "").contains("plot (v2.0.0) cannot read all that oven"));
-    assert!(
-        !warnings("v2.2.0", "v2.0.0", "[agents]\ncompression = 'snappy'").contains("cannot read")
-    );
-    assert!(warnings("v1.4.0", "v3.0.0", "").ends_with("set compress = true in [agents]"));
+        rig.wait(2.0);
+        assert_eq!(rig.names(), "oven oven door door");
+        // The order of connecting may have misled it about whose subscriber is whose.
+        rig.close(&[ids[killed][0], ids[swapped][1]], false);
+        rig.wait(2.9);
+        assert_eq!(rig.state(names[killed]), AgentState::Running);
+        rig.wait(0.2);
+        assert_eq!(
+            [rig.state(names[killed]), rig.state(names[1 - killed])],
+            [AgentState::Lost, AgentState::Running]
+        );
+        assert_eq!(rig.names(), format!("{0} {0}", names[1 - killed]));
+    }
+}
+
+#[test]
+fn an_inspector_is_never_taken_for_an_agent_with_the_same_topics() {
+    let mut rig = Rig::new();
+    rig.fetch("log");
+    let ids = [rig.connect(Role::Subscriber, &[""])];
+    rig.wait(9.0);
+    rig.close(&ids, false);
+    rig.wait(9.0);
+    rig.fetch("inspector");
+    rig.connect(Role::Subscriber, &[""]);
+    rig.connect(Role::Publisher, &["oven"]);
+    rig.wait(9.0);
+    rig.connect(Role::Subscriber, &[""]);
+    rig.wait(9.0);
+    assert_eq!(rig.names(), "inspector inspector ?");
     assert_eq!(
-        warnings("v1.4.0", "v3.0.0", "[agents]\ncompress = true"),
-        ""
+        [rig.state("log"), rig.state("oven")],
+        [AgentState::Lost, AgentState::NotStarted]
     );
+}
+
+#[test]
+fn a_process_leads_from_a_publisher_to_its_subscriber() {
+    let mut rig = Rig::new();
+    _ = ["oven", "door"].map(|name| rig.start(name));
+    for (peer, process) in rig.peers.iter_mut().zip([1, 2, 2, 1]) {
+        peer.process = Some(process);
+    }
+    rig.wait(0.0);
+    assert_eq!(rig.names(), "oven door door oven");
+}
+
+#[test]
+fn an_agent_whose_cable_is_back_runs_again_with_no_request_and_keeps_its_counts() {
+    let mut rig = Rig::new();
+    rig.host = Some([10, 0, 0, 2].into());
+    let ids = rig.start("door");
+    rig.peers[0].traffic.total.messages = 7;
+    rig.wait(1.0);
+    rig.close(&ids, false);
+    rig.wait(500.0);
+    assert_eq!(rig.state("door"), AgentState::Lost);
+    rig.connect(Role::Publisher, &[]);
+    rig.peers[0].traffic.total.messages = 2;
+    rig.wait(1.5);
+    assert_eq!(
+        (rig.state("door"), rig.roster.agents()[1].published),
+        (AgentState::Running, 9)
+    );
+    assert_eq!(rig.roster.agents()[1].lacks, Some(Role::Subscriber));
+}
+
+#[test]
+fn an_agent_keeps_one_history_when_the_name_of_its_computer_becomes_known() {
+    let mut rig = Rig::new();
+    rig.host = Some([10, 0, 0, 2].into());
+    rig.fetch("door");
+    let id = rig.connect(Role::Publisher, &["door"]);
+    rig.wait(0.2);
+    rig.roster.note_event(
+        id,
+        &Value::object([("name", "door".into()), ("hostname", "pi".into())]),
+        rig.now,
+    );
+    rig.close(&[id], false);
+    rig.wait(4.0);
+    assert_eq!(
+        Vec::from_iter(rig.roster.history().map(|it| it.host)),
+        ["pi", "pi"]
+    );
+}
+
+#[test]
+fn older_settings_count_only_the_agents_own_values_and_outlast_a_relaunch_that_strands_it() {
+    let mut rig = Rig::new();
+    let ids = rig.start("oven");
+    for (edit, is_older) in [
+        ("[other]\ngain = 2 # new", false),
+        ("[agents]\ntimecode_fps = 50", true),
+    ] {
+        rig.settings = Settings::parse(format!("{INI}{edit}")).unwrap();
+        rig.wait(1.0);
+        assert_eq!(rig.roster.agents()[0].has_older_settings, is_older);
+    }
+    rig.close(&ids[..1], true);
+    rig.wait(4.0);
+    let oven = &rig.roster.agents()[0];
+    assert!(oven.is_stranded && oven.has_older_settings);
+}
+
+#[test]
+fn a_restart_keeps_the_losses_and_the_names_of_those_that_reconnect() {
+    let mut rig = Rig::new();
+    let [_, door] = ["oven", "door"].map(|name| rig.start(name));
+    rig.fetch("log");
+    rig.connect(Role::Subscriber, &[""]);
+    rig.wait(1.0);
+    rig.close(&door, false);
+    rig.wait(4.0);
+    rig.roster = Roster::restore(&rig.roster.stored(rig.now).unwrap(), rig.now).unwrap();
+    rig.peers.clear();
+    rig.wait(60.0);
+    assert_eq!(
+        ["oven", "door"].map(|name| rig.state(name)),
+        [AgentState::NotStarted, AgentState::Lost]
+    );
+    rig.roster.expect_agents(rig.now);
+    rig.connect(Role::Publisher, &["oven"]);
+    rig.connect(Role::Subscriber, &["control"]);
+    rig.connect(Role::Subscriber, &[""]);
+    rig.wait(0.0);
+    assert_eq!(rig.names(), "oven oven log");
+    let of_oven = Vec::from_iter(
+        rig.roster
+            .history()
+            .filter(|it| it.agent == "oven")
+            .map(|it| it.kind),
+    );
+    assert_eq!(
+        of_oven,
+        [
+            ChangeKind::Connected,
+            ChangeKind::BrokerStopped,
+            ChangeKind::Connected
+        ]
+    );
+}
+
+#[test]
+fn version_1_of_the_history_opens_whole_and_a_newer_one_is_refused() {
+    let stored = include_str!("../../../../tests/fixtures/agents-v1.json");
+    let roster = Roster::restore(format!("\u{feff}{stored}").as_bytes(), 2e9).unwrap();
+    let expected: serde_json::Value = serde_json::from_str(stored).unwrap();
+    let again = roster
+        .stored(expected["saved_at"].as_f64().unwrap())
+        .unwrap();
+    assert_eq!(
+        serde_json::from_slice::<serde_json::Value>(&again).unwrap(),
+        expected
+    );
+    assert!(
+        Roster::restore(b"{\"version\": 2}", 0.0)
+            .unwrap_err()
+            .to_string()
+            .contains("version 2")
+    );
+}
+
+#[test]
+fn with_no_request_seen_the_only_section_with_those_topics_gives_the_name() {
+    let mut rig = Rig::new();
+    rig.connect(Role::Publisher, &["door"]);
+    rig.connect(Role::Subscriber, &["control", "oven", "rig/"]);
+    rig.wait(0.5);
+    assert_eq!(rig.names(), "? ?");
+    rig.wait(1.0);
+    assert_eq!(rig.names(), "door plot");
 }

@@ -20,11 +20,18 @@ impl Supervisor {
             return;
         };
         let ports = launched.bound.by_role().into_iter();
+        let edit = self
+            .editing
+            .address
+            .as_ref()
+            .filter(|at| !at.is_local())
+            .and_then(|at| Some(("edit".into(), at.port()?)));
         let campaign = Campaign {
             room: self.options.room.clone(),
             settings: launched.bound.settings.clone(),
             ports: ports
                 .filter_map(|(role, at)| Some((role.socket_name().into(), at.port()?)))
+                .chain(edit)
                 .collect(),
             encrypted: self.options.encryption.is_some(),
             prefer_loopback: launched.config.prefer_loopback,

@@ -4,8 +4,8 @@ use std::io;
 use std::time::Duration;
 
 use super::Supervisor;
-use crate::broker::Level;
-use crate::keys::{KeyError, KeyFolder, NamedKey};
+use crate::broker::{Failure, Level};
+use crate::keys::{KeyError, KeyFolder, NamedKey, PublicKey};
 
 /// An editor leaves a file empty for a moment, and a client that is refused once stays away.
 const SETTLE_TIME: Duration = Duration::from_millis(100);
@@ -42,6 +42,32 @@ impl Supervisor {
             launched.admit_only(keys);
         }
         self.describe_launch();
+    }
+
+    pub(super) fn enrol(&mut self, NamedKey { name, key }: &NamedKey) -> Result<(), Failure> {
+        self.change_keys(|folder| folder.authorise(name, *key))
+    }
+
+    pub(super) fn revoke(&mut self, key: PublicKey) -> Result<(), Failure> {
+        if self.status.own_key == Some(key) {
+            return Err(Failure::new("that is the broker's own key"));
+        }
+        self.change_keys(|folder| folder.revoke(key))
+    }
+
+    fn change_keys(
+        &mut self,
+        change: impl FnOnce(&KeyFolder) -> Result<(), KeyError>,
+    ) -> Result<(), Failure> {
+        let encryption = self
+            .options
+            .encryption
+            .as_ref()
+            .ok_or_else(|| Failure::new("the broker does not use encryption"))?;
+        change(&encryption.folder).map_err(Failure::new)?;
+        self.reload_keys();
+        self.follow_editing();
+        Ok(())
     }
 
     pub(super) fn read_revoked(&mut self) {

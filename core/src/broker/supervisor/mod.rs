@@ -1,9 +1,12 @@
 //! Starts and stops the engine, and keeps the status.
 
 mod advertising;
+mod agents;
 mod keys;
 mod news;
+mod problems;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -12,17 +15,18 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::MissedTickBehavior;
 
-use super::engine::Order;
+use super::edit::Editing;
+use super::edit::envelope::Offer;
+use super::engine::{Departure, Order};
 use super::launch::Launched;
 use super::report::{Report, Reporter};
 use super::roster::Roster;
 use super::status::{self, StatusCell};
-use super::versions::version_warnings;
-use super::{Command, Failure, Level, Options, Reply, Request, State, Status};
+use super::{Command, Count, Failure, Level, Options, Reply, Request, State, Status};
 use crate::discovery::Advertising;
 use crate::host;
 use crate::keys::NamedKey;
-use crate::settings::{self, BrokerConfig, Exposure, LoadError, Settings};
+use crate::settings::{self, Addresses, BrokerConfig, Exposure, LoadError, Settings};
 
 /// Reports can come by the thousand, and are posted together after this long.
 const REPORT_DELAY: Duration = Duration::from_millis(50);
@@ -38,7 +42,12 @@ pub(super) struct Supervisor {
     campaign: JoinSet<()>,
     advertising: watch::Sender<Advertising>,
     roster: Roster,
-    roster_has_changed: bool,
+    /// Connections that have ended in a way that is worth a line, until their agents are known.
+    departures: HashMap<u64, (Departure, Count)>,
+    roll_call: Option<agents::RollCall>,
+    saving: agents::Saving,
+    checked: problems::Checked,
+    editing: Editing,
     logger_heard_at: Instant,
     counted_at: Instant,
     /// Seconds of silence that have not been added to the rates in the status yet.
@@ -54,6 +63,7 @@ impl Supervisor {
         options: Options,
         cell: Arc<StatusCell>,
         mut commands: mpsc::Receiver<Request>,
+        own_commands: mpsc::WeakSender<Request>,
     ) {
         let (reporter, reports) = Reporter::new();
         let (advertising, mut advertising_news) = watch::channel(Advertising::Off);
@@ -65,9 +75,14 @@ impl Supervisor {
         let mut this = Self {
             status: Status {
                 room: options.room.clone(),
+                process: std::process::id(),
+                started_at: crate::now(),
+                path: options.settings_path.display().to_string(),
+                section: options.section.clone(),
                 ..Status::default()
             },
             options,
+            editing: Editing::new(cell.clone(), own_commands, &reporter),
             cell,
             launched: None,
             reporter,
@@ -75,13 +90,18 @@ impl Supervisor {
             campaign: JoinSet::new(),
             advertising,
             roster: Roster::default(),
-            roster_has_changed: false,
+            departures: HashMap::new(),
+            roll_call: None,
+            saving: Default::default(),
+            checked: Default::default(),
             logger_heard_at: Instant::now(),
             counted_at: Instant::now(),
             silent_seconds: 0,
             key_problems: Vec::new(),
             revoked: Vec::new(),
         };
+        this.restore_history();
+        this.roster.own_name = host::name();
         if this.options.starts_stopped {
             this.follow_file(Settings::read(&this.options.settings_path));
             this.status.state = State::Stopped;
@@ -94,25 +114,27 @@ impl Supervisor {
         loop {
             this.post();
             tokio::select! {
-                command = commands.recv() => match command {
-                    Some((command, reply)) => {
-                        let outcome = this.handle(command);
-                        this.post();
-                        let _ = reply.send(outcome);
-                    }
-                    None => return this.stop(),
-                },
-                Some(file) = file_news.recv() => this.follow_file(file),
-                Ok(()) = advertising_news.changed() => this.follow_advertising(),
-                Some(report) = this.reports.recv() => {
-                    this.follow_report(report);
-                    tokio::time::sleep(REPORT_DELAY).await;
-                }
-                _ = tick.tick() => {
-                    this.tick();
-                    this.follow_keys().await;
-                }
-            }
+                            command = commands.recv() => match command {
+                                Some((command, reply)) => {
+                                    let outcome = this.handle(command);
+                                    this.post();
+                                    let _ = reply.send(outcome);
+                                }
+                                None => return this.stop(),
+                            },
+                            Some(file) = file_news.recv() => this.follow_file(file),
+                            Ok(()) = advertising_news.changed() => this.follow_advertising(),
+                            Some(report) = this.reports.recv() => {
+                                this.follow_report(report);
+                                tokio::time::sleep(REPORT_DELAY).await;
+                            }
+                            _ = tick.tick() => {
+                                this.tick();
+                                this.follow_keys().await;
+            this.follow_editing();
+            this.save_history(false);
+                            }
+                        }
         }
     }
 
@@ -170,7 +192,11 @@ impl Supervisor {
             (Command::Reload, _) => {
                 self.follow_file(Settings::read(&self.options.settings_path));
                 self.reload_keys();
+                self.follow_editing();
             }
+            (Command::Enrol(key), _) => self.enrol(&key)?,
+            (Command::Revoke(key), _) => self.revoke(key)?,
+            (Command::Forget(agent), _) => self.saving.is_due |= self.roster.forget(&agent),
             #[cfg(test)]
             (Command::Panic, launched) => {
                 if let Some(launched) = launched {
@@ -293,6 +319,8 @@ impl Supervisor {
         };
         self.describe_launch();
         self.read_revoked();
+        self.roster.expect_agents(crate::now());
+        self.follow_editing();
         self.log(Level::Banner, format!("Timecode FPS: {fps}"));
         if let Some(encryption) = &self.options.encryption {
             let (count, folder) = (
@@ -325,11 +353,34 @@ impl Supervisor {
     fn stop(&mut self) {
         self.launched = None;
         self.advertise();
+        self.follow_editing();
         self.follow_reports();
-        self.roster.disconnect_all();
-        self.roster_has_changed = true;
+        self.follow_agents();
+        self.roster.disconnect_all(crate::now());
+        self.saving.is_due |= !self.status.history.is_empty();
+        self.save_history(true);
         self.status.state = State::Stopped;
         self.describe_launch();
+    }
+
+    fn follow_editing(&mut self) {
+        self.editing.follow(self.launched.as_ref(), &self.options);
+        let has_moved =
+            std::mem::replace(&mut self.status.edit_address, self.editing.address.clone())
+                != self.editing.address;
+        let offer = Offer {
+            started_at: self.status.started_at,
+            ..self.editing.offer.clone()
+        };
+        if let Some((launched, served)) = self.launched.as_mut().zip(self.status.served.as_ref())
+            && launched.offer != offer
+        {
+            launched.offer = offer;
+            launched.serve(served, &self.options);
+        }
+        if has_moved && self.status.advertising != Advertising::Off {
+            self.advertise();
+        }
     }
 
     /// Brings into the status what depends on the launch, the file and the interfaces.
@@ -350,6 +401,14 @@ impl Supervisor {
         status.needs_relaunch = launched
             .zip(served)
             .is_some_and(|(it, served)| it.config.needs_relaunch_for(served, section));
+        status.own_key = launched
+            .and_then(Launched::own_pair)
+            .map(|pair| pair.public);
+        let wanted = served.and_then(|it| Addresses::of(it, section).ok());
+        status.moving_ports = launched
+            .zip(wanted)
+            .map(|(it, wanted)| it.bound.moves_to(&wanted))
+            .unwrap_or_default();
         status.served_tag = served.map(Settings::tag);
         status.unconsented = served
             .filter(|_| !self.options.may_listen_widely)
@@ -372,7 +431,6 @@ impl Supervisor {
             _ => return,
         };
         self.status.served = Some(settings.clone());
-        self.roster_has_changed = true;
         let needed_relaunch = self.status.needs_relaunch;
         self.describe_launch();
         if let Some(launched) = &self.launched {
@@ -392,12 +450,8 @@ impl Supervisor {
 
     fn post(&mut self) {
         self.follow_reports();
-        if let Some(served) = &self.status.served
-            && std::mem::take(&mut self.roster_has_changed)
-        {
-            self.status.peers = self.roster.peers(served).into();
-            self.status.version_warnings = version_warnings(&self.status.peers, served);
-        }
+        self.follow_agents();
+        self.list_problems();
         self.cell.post(&self.status);
     }
 

@@ -34,9 +34,7 @@ impl Supervisor {
                 peers,
                 have_changed,
             } => {
-                self.roster.set_peers(peers, crate::now());
-                self.roster_has_changed |= have_changed;
-                self.status.peers = self.roster.peers_as(&self.status.peers).into();
+                self.roster.set_peers(peers, have_changed, crate::now());
             }
             Report::Fetched(fetch) => {
                 let text = format!(
@@ -44,9 +42,10 @@ impl Supervisor {
                     fetch.agent, fetch.version
                 );
                 self.cell.log(LogLine::new(Level::Info, text));
-                self.roster.note_fetch(fetch);
-                self.roster_has_changed = true;
+                self.roster.note_fetch(&fetch);
+                self.note_start(&fetch.agent);
             }
+            Report::Refused(refusal) => self.note_refusal(refusal),
             Report::Overheard { peer, message } => self.overhear(peer, &message),
             Report::Departed {
                 peer,
@@ -56,19 +55,29 @@ impl Supervisor {
         }
     }
 
-    fn note_departure(&mut self, mut peer: Peer, departure: Departure, lost: Count) {
-        peer.agent = self
-            .status
-            .served
-            .as_ref()
-            .and_then(|served| self.roster.identify(&peer, served));
+    fn note_departure(&mut self, peer: Peer, departure: Departure, lost: Count) {
+        let was_closed = matches!(departure, Departure::Closed) && self.launched.is_some();
+        match departure {
+            Departure::Refused(refusal) if lost.messages == 0 => self.note_refusal(refusal),
+            Departure::Left | Departure::Closed if lost.messages == 0 => {}
+            departure => _ = self.departures.insert(peer.id, (departure, lost)),
+        }
+        self.roster.note_departure(peer, was_closed);
+    }
+
+    pub(super) fn log_departures(&mut self, left: &[Peer]) {
+        for peer in left {
+            if let Some((departure, lost)) = self.departures.remove(&peer.id) {
+                self.log_departure(peer, departure, lost);
+            }
+        }
+    }
+
+    fn log_departure(&mut self, peer: &Peer, departure: Departure, lost: Count) {
         let who = format!("the {} at {peer}", peer.role);
         let (level, mut text) = match departure {
             Departure::Refused(refusal) => {
                 self.note_refusal(refusal);
-                if lost.messages == 0 {
-                    return;
-                }
                 (
                     Level::Warning,
                     format!("Disconnected {who}, which is no longer allowed"),
@@ -101,16 +110,25 @@ impl Supervisor {
         self.cell.log(LogLine::new(level, text));
     }
 
-    fn overhear(&mut self, peer: u64, message: &wire::Message) {
+    fn overhear(&mut self, peer: Option<u64>, message: &wire::Message) {
         let Ok(payload) = wire::decode(message).payload else {
             return;
         };
-        if message.topic() == topic::LOGGER_STATUS.as_bytes() {
-            self.status.logger_paused = payload.get("logger_paused").and_then(Value::as_bool);
-            self.logger_heard_at = Instant::now();
-        } else {
-            self.roster.note_event(peer, &payload, crate::now());
-            self.roster_has_changed = true;
+        match (str::from_utf8(message.topic()).unwrap_or_default(), peer) {
+            (topic::AGENT_EVENT, Some(peer)) => {
+                self.roster.note_event(peer, &payload, crate::now())
+            }
+            (topic::CLOCKSYNC, Some(peer)) => self.roster.note_clock(peer, &payload, crate::now()),
+            (topic::CONTROL, _)
+                if let Some(command) = payload.get("cmd").and_then(Value::as_str) =>
+            {
+                self.note_control(command)
+            }
+            (topic::LOGGER_STATUS, _) => {
+                self.status.logger_paused = payload.get("logger_paused").and_then(Value::as_bool);
+                self.logger_heard_at = Instant::now();
+            }
+            _ => {}
         }
     }
 

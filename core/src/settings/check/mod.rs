@@ -6,10 +6,13 @@ mod values;
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::{EditError, Routing, Settings, SyntaxError};
 
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// MADS cannot use this.
     Error,
@@ -37,19 +40,20 @@ pub struct Finding {
 }
 
 /// An edit that answers a [`Finding`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fix {
     label: String,
     steps: Vec<Step>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum Step {
     /// A path, and a value in TOML.
     Set(Vec<String>, String),
     Unset(Vec<String>),
     RenameKey(Vec<String>, String),
-    RenameSection(String, &'static str),
+    RenameSection(String, String),
     /// A line's number, and its new text.
     Line(usize, String),
 }
@@ -69,7 +73,7 @@ pub fn check(parsed: Result<&Settings, &SyntaxError>) -> Vec<Finding> {
 }
 
 /// The same for valid settings whose routing is known already. `live` topics count as published.
-pub(super) fn check_routed(
+pub(crate) fn check_routed(
     settings: &Settings,
     routing: &Routing,
     live: &[String],
@@ -145,10 +149,29 @@ impl Fix {
     /// Makes `agent` ask for exactly the topic `name`, where it has that as a prefix. Topics below
     /// it, such as `name/x`, still match.
     pub fn exact_subscription(settings: &Settings, agent: &str, name: &str) -> Self {
-        let pattern = format!("{name}/#");
+        Self::resubscription(settings, agent, name, &format!("{name}/#"))
+    }
+
+    pub(crate) fn resubscription(settings: &Settings, agent: &str, old: &str, new: &str) -> Self {
         Self::new(
-            format!("Subscribe to {pattern}"),
-            topics::resubscribe(settings, agent, name, &pattern),
+            format!("Subscribe to {new}"),
+            topics::resubscribe(settings, agent, old, new),
+        )
+    }
+
+    /// Gives keys of one section these texts.
+    pub(crate) fn setting(label: String, section: &str, texts: &[(&str, &str)]) -> Self {
+        let step = |(key, text): &(&str, &str)| {
+            Step::Set(owned(&[section, key]), super::toml_string(text, None))
+        };
+        Self::new(label, texts.iter().map(step).collect())
+    }
+
+    /// Adds a key with this value, written in TOML.
+    pub(crate) fn adding(path: &[&str], toml: String) -> Self {
+        Self::new(
+            format!("Add {} = {toml}", path.last().unwrap_or(&"")),
+            vec![Step::Set(owned(path), toml)],
         )
     }
 
@@ -216,7 +239,10 @@ fn owned(path: &[&str]) -> Vec<String> {
 }
 
 /// The candidate of which `word` is probably a typo.
-fn near_miss<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn near_miss<'a>(
+    word: &str,
+    candidates: impl Iterator<Item = &'a str>,
+) -> Option<&'a str> {
     let plain = |text: &str| text.trim().to_lowercase().replace('-', "_");
     let (word, length) = (plain(word), word.trim().len());
     let allowed: usize = match length {

@@ -20,7 +20,7 @@ impl Checker<'_> {
                 let fix = self.settings.get(&[meant]).is_none().then(|| {
                     Fix::new(
                         format!("Rename to {meant}"),
-                        vec![Step::RenameSection(section.into(), meant)],
+                        vec![Step::RenameSection(section.into(), meant.to_owned())],
                     )
                 });
                 self.add(Severity::Warning, "misspelt-key", &[section], message, fix);

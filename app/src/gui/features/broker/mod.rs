@@ -1,5 +1,6 @@
 //! The broker that the session is about, in this window or elsewhere.
 
+mod elsewhere;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -9,17 +10,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use derive_more::From;
-use mads_core::admin::{Admin, Rights};
+use elsewhere::Rival;
+use mads_core::admin::{Admin, Contact, Remote, Rights, Route};
 use mads_core::broker::{Command, LogLine, Reply, SettingsUri, State, Status};
-use mads_core::settings::Endpoint;
-use mads_core::source::{Address, JoinError, Network};
+use mads_core::health::readable_encoding;
+use mads_core::password::Password;
+use mads_core::settings::Routing;
+use mads_core::source::Address;
 use mads_core::wire::{self, Encoding};
 use mads_core::{Value, topic};
-pub use view::{BrokerView, broker_banners, broker_toolbar_ui};
+pub use view::{BrokerView, ContactView, broker_banners, broker_toolbar_ui};
 
 use crate::gui::effects::{Effects, Outbox};
 use crate::gui::features::security::SecurityIntent;
-use crate::gui::features::sources::{OpenSource, Sources, join_options, subscriptions};
+use crate::gui::features::sources::{Sources, SourcesIntent, subscriptions};
 use crate::gui::kit::theme::Tone;
 use crate::gui::shell::Pane;
 use crate::gui::shell::preferences::FileMemory;
@@ -39,6 +43,12 @@ pub enum BrokerIntent {
     NextUri,
     /// Shows the log, and takes the overflows so far as seen.
     ShowOverflows,
+    SignIn {
+        password: Password,
+        is_stored: bool,
+    },
+    /// Stops the broker that serves this window's file, and serves it from here.
+    TakeOver,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +60,10 @@ pub enum Control {
 
 pub enum BrokerOutcome {
     /// A broker answers at the address that ours could not bind.
-    RivalFound(Endpoint),
+    RivalFound(Rival),
+    SignInEnded,
+    /// The system's key store has the password for this address.
+    PasswordStored(String),
 }
 
 /// In a session with no broker it has no rights, and an empty status.
@@ -58,16 +71,27 @@ pub enum BrokerOutcome {
 pub struct BrokerModel {
     pub rights: Rights,
     pub status: Arc<Status>,
+    pub contact: Contact,
+    /// How it is reached, if a change of its settings could end that.
+    pub route: Option<Route>,
+    /// Of the served settings.
+    pub routing: Arc<Routing>,
+    /// When this window first had its status.
+    pub watched_since: f64,
+    pub is_signing_in: bool,
     pub is_demo: bool,
     /// Where somebody else's broker is.
     pub address: Option<Address>,
     admin: Option<Arc<dyn Admin>>,
+    remote: Option<Arc<Remote>>,
+    /// Whether its messages were coming in the last frame.
+    was_up: bool,
     file: Option<FileMemory>,
     log: VecDeque<LogLine>,
     /// How many times the user has asked for the next settings URI.
     uri_turns: usize,
     /// The broker that answers on the ports which this one could not bind.
-    rival: Option<Endpoint>,
+    rival: Option<Rival>,
     overflows_seen: u64,
     /// When the user last asked for a relaunch.
     relaunched_at: Option<f64>,
@@ -114,6 +138,21 @@ impl BrokerModel {
             .as_ref()
             .map(|it| it.encoding_of("agents"))
             .unwrap_or_default()
+    }
+
+    /// The form that the subscribers of that topic read, if they differ from what the settings ask for.
+    pub fn encoding_for(&self, topic: &str) -> Encoding {
+        let readers = Vec::from_iter(
+            self.status
+                .subscribers_of(topic.as_bytes())
+                .filter_map(|it| it.agent.as_ref()),
+        );
+        readable_encoding(&readers, self.encoding())
+    }
+
+    /// Whether the status is the last that came from a broker that no longer answers.
+    pub fn is_stale(&self) -> bool {
+        matches!(self.contact, Contact::Stale { .. })
     }
 
     /// Runs a job that drives it, after those before.
@@ -172,6 +211,19 @@ impl BrokerModel {
                 self.remember(effects, move |file| file.key_folder.clone_from(&path));
                 effects.request(SecurityIntent::Refresh);
             }
+            BrokerIntent::SignIn {
+                password,
+                is_stored,
+            } => self.sign_in(password, is_stored, effects),
+            BrokerIntent::TakeOver => {
+                if let Some(Rival {
+                    uri,
+                    process: Some(process),
+                }) = self.rival.take()
+                {
+                    self.take_over(uri, process, true, effects);
+                }
+            }
             BrokerIntent::NextUri => self.uri_turns += 1,
             BrokerIntent::ShowOverflows => {
                 self.overflows_seen = self.status.counters.overflows;
@@ -180,8 +232,14 @@ impl BrokerModel {
         }
     }
 
-    pub fn take_in(&mut self, BrokerOutcome::RivalFound(uri): BrokerOutcome) {
-        self.rival = Some(uri);
+    pub fn take_in(&mut self, outcome: BrokerOutcome, effects: &mut Effects) {
+        match outcome {
+            BrokerOutcome::RivalFound(rival) => self.rival = Some(rival),
+            BrokerOutcome::SignInEnded => self.is_signing_in = false,
+            BrokerOutcome::PasswordStored(address) => {
+                effects.request(SourcesIntent::NotePasswordStored(address.as_str().into()))
+            }
+        }
     }
 
     pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
@@ -193,14 +251,28 @@ impl BrokerModel {
 
     fn read(&mut self, effects: &mut Effects) {
         let Some(admin) = &self.admin else { return };
-        self.rights = admin.rights();
+        let was_observed = self.rights.observe;
+        (self.rights, self.contact, self.route) = (admin.rights(), admin.contact(), admin.route());
         let earlier = std::mem::replace(&mut self.status, admin.status());
+        if !was_observed {
+            (self.watched_since, self.overflows_seen) =
+                (effects.now, self.status.counters.overflows);
+        }
+        if earlier.served_tag != self.status.served_tag {
+            self.routing = self
+                .status
+                .served
+                .as_ref()
+                .map(Routing::of)
+                .unwrap_or_default()
+                .into();
+        }
         if let State::Failed(failure) = &self.status.state
             && earlier.state != self.status.state
         {
             self.rival = None;
             if let Some(uri) = failure.occupant.clone() {
-                look_for_rival(uri, effects);
+                self.look_for_rival(uri, effects);
             }
         }
         for line in admin.log_from(self.log.back().map_or(0, |last| last.number + 1)) {
@@ -214,26 +286,6 @@ impl BrokerModel {
     /// The settings URI that the toolbar shows.
     fn shown_uri(&self) -> Option<&SettingsUri> {
         self.status.settings_uris.iter().cycle().nth(self.uri_turns)
-    }
-
-    /// With no broker of its own, a session is about that of its first source.
-    fn attach(&mut self, source: Option<&OpenSource>, effects: &mut Effects) {
-        let attached = source.and_then(|source| source.attached().zip(source.connection.clone()));
-        let (address, admin) = attached
-            .map(|(it, admin)| (&it.address, admin as Arc<dyn Admin>))
-            .unzip();
-        let is_same = match (&admin, &self.admin) {
-            (Some(new), Some(old)) => Arc::ptr_eq(new, old),
-            (new, old) => new.is_none() && old.is_none(),
-        };
-        if !is_same {
-            let next = Self {
-                admin,
-                address: address.cloned(),
-                ..Self::default()
-            };
-            effects.dispose(std::mem::replace(self, next));
-        }
     }
 
     fn command(&mut self, command: Command, effects: &mut Effects) {
@@ -250,14 +302,19 @@ impl BrokerModel {
             }
             _ => {}
         }
-        // The status says why a launch has failed, for as long as that holds.
         let is_launch = matches!(
             command,
             Command::Start | Command::Relaunch | Command::SetEncryption(_)
         );
         self.drive(effects, move |admin, outbox| {
+            // The status says why a launch has failed, for as long as that holds.
+            let is_shown = || {
+                is_launch
+                    && (admin.status().relaunch_problem.is_some()
+                        || matches!(admin.status().state, State::Failed(_)))
+            };
             if let Err(failure) = admin.command(command)
-                && !is_launch
+                && !is_shown()
             {
                 outbox.notify(
                     Tone::Error,
@@ -271,7 +328,7 @@ impl BrokerModel {
         self.publish(
             topic.to_owned(),
             Value::object([entry]),
-            self.encoding(),
+            self.encoding_for(topic),
             effects,
             |_, _| {},
         );
@@ -290,16 +347,4 @@ impl BrokerModel {
             effects.remember(move |preferences| preferences.amend(&file, &change));
         }
     }
-}
-
-fn look_for_rival(uri: Endpoint, effects: &mut Effects) {
-    effects.spawn(move |outbox, cancel| {
-        let mut options = join_options();
-        options.cancel = cancel.clone();
-        if let Ok(_) | Err(JoinError::NeedsKeys { .. }) =
-            Network::join(&uri.clone().into(), &options)
-        {
-            outbox.send(BrokerOutcome::RivalFound(uri));
-        }
-    });
 }

@@ -28,7 +28,7 @@ fn lines_that_leave_the_log_are_counted() {
     let mut window = Harness::new_ui_state(
         |ui, has_fonts: &mut bool| {
             if std::mem::replace(has_fonts, true) {
-                BrokerView::default().ui(ui, &model, false, 0.0, &mut Vec::new());
+                BrokerView::default().ui(ui, &model, false, &mut Vec::new());
             } else {
                 crate::gui::kit::theme::install(ui.ctx());
             }

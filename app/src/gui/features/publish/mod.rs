@@ -4,16 +4,19 @@ mod saved;
 mod view;
 
 use mads_core::Value;
+use mads_core::broker::{Identity, State};
 use mads_core::source::Outlet;
 use mads_core::store::SourceId;
+use mads_core::text::{self, counted};
 use mads_core::wire::Encoding;
 pub use saved::SavedMessage;
 pub use view::{PublishInputs, PublishView};
 
 use crate::gui::effects::Effects;
 use crate::gui::features::broker::BrokerModel;
-use crate::gui::features::sources::Sources;
+use crate::gui::features::sources::{OpenSource, Sources};
 use crate::gui::kit::theme::Tone;
+use crate::units;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PublishIntent {
@@ -39,8 +42,8 @@ pub struct PublishOutcome {
 
 #[derive(Default)]
 pub struct PublishModel {
-    /// The last message, and when it left.
-    latest: Option<(PublishOutcome, f64)>,
+    /// What became of the last message, and whether that is a warning.
+    latest: Option<(String, bool)>,
 }
 
 impl PublishModel {
@@ -64,8 +67,56 @@ impl PublishModel {
         }
     }
 
-    pub fn take_in(&mut self, outcome: PublishOutcome, effects: &Effects) {
-        self.latest = Some((outcome, effects.now));
+    pub fn take_in(
+        &mut self,
+        PublishOutcome { topic, receivers }: PublishOutcome,
+        broker: &BrokerModel,
+        effects: &Effects,
+    ) {
+        let published = format!(
+            "Published on {topic:?} at {}",
+            units::local_time(effects.now, "%H:%M:%S")
+        );
+        self.latest = Some(match receivers.as_deref() {
+            None => (
+                format!("{published}. Only the other side knows who receives it."),
+                false,
+            ),
+            Some([]) => (format!("{published}, but nobody subscribes to it."), true),
+            Some(ids) => {
+                let agents = broker
+                    .status
+                    .peers
+                    .iter()
+                    .filter(|peer| ids.contains(&peer.id))
+                    .filter_map(|it| it.agent.as_ref());
+                let delay = if broker.status.state == State::Paused {
+                    ", after the pause"
+                } else {
+                    ""
+                };
+                (
+                    format!("{published} to {}{delay}.", subscribers(agents, ids.len())),
+                    false,
+                )
+            }
+        });
+    }
+}
+
+/// Whether its broker can be asked to publish, and who subscribes.
+fn is_administered(source: &OpenSource, broker: &BrokerModel, sources: &Sources) -> bool {
+    broker.rights.control && sources.first().is_some_and(|first| first.id == source.id)
+}
+
+/// Such as `3 subscribers (logger, led and 1 unnamed)`.
+fn subscribers<'a>(named: impl Iterator<Item = &'a Identity>, count: usize) -> String {
+    let names = Vec::from_iter(named.map(|it| &it.name));
+    let (all, list) = (counted(count, "subscriber"), text::list(&names, 3));
+    match count - names.len() {
+        _ if names.is_empty() => all,
+        0 => format!("{all} ({list})"),
+        unnamed => format!("{all} ({list}, and {unnamed} unnamed)"),
     }
 }
 
@@ -79,7 +130,7 @@ fn send(message: Outgoing, broker: &BrokerModel, sources: &Sources, effects: &mu
     let Some(source) = sources.get(&to) else {
         return;
     };
-    if source.is_own() {
+    if is_administered(source, broker, sources) {
         return broker.publish(
             topic.clone(),
             payload,

@@ -8,16 +8,15 @@ use eframe::egui::{
     TextEdit, Ui,
 };
 use mads_core::Value;
-use mads_core::broker::State;
 use mads_core::series::ENVELOPE;
 use mads_core::settings::Role;
 use mads_core::store::{Inspected, SourceId};
-use mads_core::text::{self, counted, excerpt};
+use mads_core::text::{self, excerpt};
 use mads_core::topic::is_reserved;
 use mads_core::wire::{self, DecodeError, Encoding};
 
 use super::saved::saved_ui;
-use super::{Outgoing, PublishIntent, PublishModel, PublishOutcome, SavedMessage};
+use super::{Outgoing, PublishIntent, PublishModel, SavedMessage, is_administered, subscribers};
 use crate::gui::features::broker::BrokerModel;
 use crate::gui::features::message::Selected;
 use crate::gui::features::sources::{OpenSource, Sources};
@@ -25,7 +24,6 @@ use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{format, icons, widgets};
-use crate::units;
 
 const SEND: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Enter);
 /// The editor lays out its whole text on the window's thread.
@@ -103,7 +101,7 @@ impl PublishView {
                         .clicked()
                 }
             },
-            |ui| self.form_ui(ui, destination, inputs.broker),
+            |ui| self.form_ui(ui, destination, inputs),
         );
         if let Some(payload) = self
             .payload
@@ -122,10 +120,12 @@ impl PublishView {
                 .into(),
             );
         }
-        let remark = match (&self.payload, &inputs.model.latest) {
-            (Err(error), _) => RichText::new(format::capitalised(&error.to_string()))
+        let is_observed = is_administered(destination, inputs.broker, inputs.sources)
+            && !self.message.topic.is_empty();
+        let before = match &self.payload {
+            Err(error) => RichText::new(format::capitalised(&error.to_string()))
                 .color(ui.visuals().error_fg_color),
-            (_, Some((outcome, at))) => fate(ui, outcome, *at, inputs.broker),
+            _ if is_observed => remark(ui, &audience(&self.message.topic, encoding, inputs.broker)),
             _ if destination.bound().is_some() => {
                 RichText::new("The topic is the routing key.").weak()
             }
@@ -137,7 +137,13 @@ impl PublishView {
             )
             .weak(),
         };
-        ui.add(Label::new(remark.small()).wrap());
+        ui.spacing_mut().item_spacing.y = 2.0;
+        for text in [before]
+            .into_iter()
+            .chain(inputs.model.latest.as_ref().map(|it| remark(ui, it)))
+        {
+            ui.add(Label::new(text.small()).wrap());
+        }
     }
 
     fn is_ready(&self) -> bool {
@@ -222,12 +228,10 @@ impl PublishView {
         if !field.has_focus() && !is_pointed_at {
             return;
         }
-        let peers = inputs
-            .broker
-            .status
-            .peers
-            .iter()
-            .filter(|it| it.role == Role::Subscriber && destination.is_own());
+        let peers = inputs.broker.status.peers.iter().filter(|it| {
+            it.role == Role::Subscriber
+                && is_administered(destination, inputs.broker, inputs.sources)
+        });
         let seen = inputs
             .sources
             .history
@@ -271,14 +275,21 @@ impl PublishView {
             });
     }
 
-    /// Gives the form that is chosen, or else the one that `mads-inspect pub` would use.
-    fn form_ui(&mut self, ui: &mut Ui, destination: &OpenSource, broker: &BrokerModel) -> Encoding {
+    /// Gives the form that is chosen, or else one that the topic's subscribers read.
+    fn form_ui(
+        &mut self,
+        ui: &mut Ui,
+        destination: &OpenSource,
+        inputs: PublishInputs<'_>,
+    ) -> Encoding {
         // An exchange gets JSON as it is.
         let forms = &FORMS[usize::from(destination.bound().is_some())..];
-        let wanted = self
-            .message
-            .form
-            .unwrap_or_else(|| destination.encoding(broker));
+        let wanted = self.message.form.unwrap_or_else(|| {
+            match is_administered(destination, inputs.broker, inputs.sources) {
+                true => inputs.broker.encoding_for(&self.message.topic),
+                false => destination.encoding(inputs.broker),
+            }
+        });
         let (encoding, name, _) = *forms.iter().find(|it| it.0 == wanted).unwrap_or(&forms[0]);
         let list = ComboBox::from_id_salt("form")
             .width(140.0)
@@ -295,7 +306,7 @@ impl PublishView {
     }
 
     fn editor_ui(&mut self, ui: &mut Ui) {
-        let height = (ui.available_height() - 70.0).max(40.0);
+        let height = (ui.available_height() - 84.0).max(40.0);
         let area = ScrollArea::vertical()
             .max_height(height)
             .min_scrolled_height(height)
@@ -335,45 +346,29 @@ impl PublishView {
     }
 }
 
-fn fate(
-    ui: &Ui,
-    PublishOutcome { topic, receivers }: &PublishOutcome,
-    at: f64,
-    broker: &BrokerModel,
-) -> RichText {
-    let published = format!(
-        "Published on {topic:?} at {}",
-        units::local_time(at, "%H:%M:%S")
-    );
-    match receivers.as_deref() {
-        None => RichText::new(format!(
-            "{published}. Only the other side knows who receives it."
-        ))
-        .weak(),
-        Some([]) => RichText::new(format!("{published}, but nobody subscribes to it."))
-            .color(ui.visuals().warn_fg_color),
-        Some(ids) => {
-            let peers = broker
-                .status
-                .peers
-                .iter()
-                .filter(|peer| ids.contains(&peer.id));
-            let names = text::list(peers.filter_map(|peer| Some(&peer.agent.as_ref()?.name)), 3);
-            let names = if names.is_empty() {
-                names
-            } else {
-                format!(" ({names})")
-            };
-            let delay = if broker.status.state == State::Paused {
-                ", after the pause"
-            } else {
-                ""
-            };
-            RichText::new(format!(
-                "{published} to {}{names}{delay}.",
-                counted(ids.len(), "subscriber")
-            ))
-            .weak()
-        }
+/// Who would get a message, and a warning if any of them cannot read its form.
+fn audience(topic: &str, encoding: Encoding, broker: &BrokerModel) -> (String, bool) {
+    let peers = Vec::from_iter(broker.status.subscribers_of(topic.as_bytes()));
+    let agents = || peers.iter().filter_map(|it| it.agent.as_ref());
+    match text::list(
+        agents()
+            .filter(|it| !it.reads(encoding.into()))
+            .map(|it| &it.name),
+        3,
+    ) {
+        _ if peers.is_empty() => ("Nobody subscribes to this topic now.".to_owned(), false),
+        left_out if left_out.is_empty() => (
+            format!("It goes to {}.", subscribers(agents(), peers.len())),
+            false,
+        ),
+        left_out => (format!("This form cannot be read by {left_out}."), true),
+    }
+}
+
+fn remark(ui: &Ui, (text, is_warning): &(String, bool)) -> RichText {
+    if *is_warning {
+        RichText::new(text).color(ui.visuals().warn_fg_color)
+    } else {
+        RichText::new(text).weak()
     }
 }

@@ -95,7 +95,9 @@ impl Canvas {
             drawing.edge(
                 &layout.curves(graph, index),
                 edge.is_accidental,
-                statuses[graph.topic_of(edge)].rate,
+                statuses[graph.topic_of(edge)]
+                    .rate
+                    .filter(|_| !statuses[edge.to].is_down),
                 is_near,
             );
         }
@@ -256,10 +258,17 @@ impl Drawing<'_> {
         } else {
             (20.0, colours.control, FontId::monospace(12.5))
         };
+        let fault = status.tone.map(|tone| {
+            if tone == Tone::Error {
+                colours.error
+            } else {
+                colours.warning
+            }
+        });
         let line = if is_pointed {
             colours.accent
-        } else if status.is_odd {
-            colours.line.lerp_to_gamma(colours.warning, 0.6)
+        } else if let Some(colour) = fault {
+            colours.line.lerp_to_gamma(colour, 0.8)
         } else {
             colours.line.lerp_to_gamma(colours.text, 0.15)
         };
@@ -292,11 +301,7 @@ impl Drawing<'_> {
             colours.text,
         );
         if has_note {
-            let colour = if status.is_odd {
-                colours.warning
-            } else {
-                colours.weak
-            };
+            let colour = fault.unwrap_or(colours.weak);
             self.painter.text(
                 rect.center() + lift * 1.2,
                 Align2::CENTER_CENTER,

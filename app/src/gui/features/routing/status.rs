@@ -1,8 +1,11 @@
 //! What is observed of each node of the graph.
 
+use mads_core::health::AgentState;
+
 use super::RoutingInputs;
 use super::graph::{Graph, Kind, Node, Origin};
 use crate::gui::kit::format;
+use crate::gui::kit::theme::Tone;
 
 /// A topic that has had no message for this long is called silent.
 const SILENCE_SECONDS: f64 = 30.0;
@@ -11,65 +14,105 @@ const SILENCE_SECONDS: f64 = 30.0;
 pub struct Status {
     /// A few words under the node's name.
     pub note: String,
-    pub is_odd: bool,
+    /// Only a fault has a colour.
+    pub tone: Option<Tone>,
+    /// For an agent that is known not to run: nothing flows into it.
+    pub is_down: bool,
     /// Messages per second, for a topic that is not silent.
     pub rate: Option<f64>,
 }
 
 pub fn of_nodes(graph: &Graph, inputs: RoutingInputs<'_>) -> Vec<Status> {
-    let connected = inputs.broker.status.agent_names();
-    let history = &inputs.sources.history;
-    let rate_of = |name: &str| {
-        let topic = history
-            .source(&inputs.sources.first()?.id)?
-            .topic(&name.into())?;
-        (inputs.sources.now - topic.last_at() < SILENCE_SECONDS)
-            .then(|| topic.rates(inputs.sources.now).0)
-    };
-    let status = |node: &Node| {
-        let (remarks, is_odd, rate) = match node.kind {
-            Kind::Agent {
-                receives_everything,
-            } => (
-                vec![
-                    (connected.contains(&*node.name), "connected"),
-                    (receives_everything, "gets all"),
-                ],
-                false,
-                None,
-            ),
-            Kind::Topic { origin, is_read } => {
-                let rate = rate_of(&node.name);
-                let is_silent = rate.is_none() && origin != Origin::Reserved;
-                let is_unread = !is_read && graph.catch_alls.is_empty();
-                let remarks = vec![
-                    (origin == Origin::Reserved, "reserved"),
-                    (origin == Origin::Undeclared, "undeclared"),
-                    (is_silent, "silent"),
-                    (is_unread, "unread"),
-                    (
-                        !is_read && !is_unread && origin == Origin::Declared,
-                        "catch-all only",
-                    ),
-                ];
-                (
-                    remarks,
-                    is_silent || is_unread || origin == Origin::Undeclared,
-                    rate,
-                )
-            }
-        };
-        let words: Vec<&str> = remarks
-            .into_iter()
-            .filter_map(|(holds, word)| holds.then_some(word))
-            .collect();
-        Status {
-            note: words.join(", "),
-            is_odd,
-            rate,
-        }
+    let status = |node: &Node| match node.kind {
+        Kind::Agent {
+            receives_everything,
+        } => of_agent(&node.name, receives_everything, inputs),
+        Kind::Topic { origin, is_read } => of_topic(&node.name, origin, is_read, graph, inputs),
     };
     graph.nodes.iter().map(status).collect()
+}
+
+fn of_agent(name: &str, receives_everything: bool, inputs: RoutingInputs<'_>) -> Status {
+    let RoutingInputs { broker, draft, .. } = inputs;
+    let states = broker
+        .status
+        .agents
+        .iter()
+        .filter(|it| it.name == name && !broker.is_stale())
+        .map(|it| it.state);
+    let state = states
+        .clone()
+        .find(|it| *it == AgentState::Lost)
+        .or(states.clone().find(|it| *it == AgentState::Running))
+        .or(states.clone().next());
+    let lacks_publisher = draft.findings().iter().any(|it| {
+        it.code == "no-publisher" && it.path.first().is_some_and(|section| section == name)
+    });
+    let misses_topic = broker
+        .status
+        .problems
+        .iter()
+        .any(|it| it.code == "near-miss" && it.agent.as_deref() == Some(name));
+    let is_unfed = lacks_publisher || misses_topic;
+    let word = state.map(|it| it.to_string()).unwrap_or_default();
+    Status {
+        note: words([
+            (state.is_some(), &word),
+            (is_unfed, "not fed"),
+            (receives_everything, "gets all"),
+        ]),
+        tone: if state == Some(AgentState::Lost) {
+            Some(Tone::Error)
+        } else {
+            is_unfed.then_some(Tone::Warning)
+        },
+        is_down: state.is_some() && states.clone().all(|it| it != AgentState::Running),
+        rate: None,
+    }
+}
+
+fn of_topic(
+    name: &str,
+    origin: Origin,
+    is_read: bool,
+    graph: &Graph,
+    inputs: RoutingInputs<'_>,
+) -> Status {
+    let sources = inputs.sources;
+    let held = sources
+        .first()
+        .and_then(|first| sources.history.source(&first.id)?.topic(&name.into()));
+    let rate = held
+        .filter(|it| sources.now - it.last_at() < SILENCE_SECONDS)
+        .map(|it| it.rates(sources.now).0);
+    let is_silent = rate.is_none() && origin != Origin::Reserved;
+    let is_unread = !is_read && graph.catch_alls.is_empty();
+    let note = words([
+        (origin == Origin::Reserved, "reserved"),
+        (origin == Origin::Undeclared, "undeclared"),
+        (is_silent, "silent"),
+        (is_unread, "unread"),
+        (
+            !is_read && !is_unread && origin == Origin::Declared,
+            "catch-all only",
+        ),
+    ]);
+    // A topic that has never flowed is not a fault: its agent may just not be in use.
+    Status {
+        note,
+        tone: (is_silent && held.is_some()).then_some(Tone::Warning),
+        is_down: false,
+        rate,
+    }
+}
+
+fn words<const N: usize>(remarks: [(bool, &str); N]) -> String {
+    Vec::from_iter(
+        remarks
+            .into_iter()
+            .filter_map(|(holds, word)| holds.then_some(word)),
+    )
+    .join(", ")
 }
 
 impl Status {

@@ -1,5 +1,6 @@
 //! Encryption, and the keys in the broker's folder.
 
+mod administration;
 mod view;
 
 use mads_core::broker::{Command, Encryption};
@@ -40,7 +41,14 @@ pub struct SecurityModel {
 impl SecurityModel {
     pub fn update(&self, intent: SecurityIntent, broker: &BrokerModel, effects: &mut Effects) {
         let Some(keys) = broker.file().map(FileMemory::keys) else {
-            return;
+            // The folder is on the broker's computer, and the status lists it.
+            return match intent {
+                SecurityIntent::AddClient(name, Some(key)) => {
+                    effects.request(Command::Enrol(NamedKey { name, key }))
+                }
+                SecurityIntent::Revoke(named) => effects.request(Command::Revoke(named.key)),
+                _ => {}
+            };
         };
         if intent == SecurityIntent::Encrypt(false) {
             return effects.request(Command::SetEncryption(None));
@@ -87,8 +95,8 @@ impl SecurityModel {
 }
 
 /// What MADS's agents take, in every version, to connect with that client's key.
-pub fn agent_flags(client: &str, broker: &Encryption, folder: &str) -> String {
-    let own = (broker.key_name != "broker").then(|| format!(" --key_broker={}", broker.key_name));
+pub fn agent_flags(client: &str, broker: &str, folder: &str) -> String {
+    let own = (broker != "broker").then(|| format!(" --key_broker={broker}"));
     format!(
         "--crypto --key_client={client}{} --keys_dir={folder}",
         own.unwrap_or_default()
@@ -122,7 +130,7 @@ fn change_folder(
                 Ok(_) | Err(KeyError::Exists { .. }) => {}
                 Err(error) => return Err(error),
             }
-            let flags = agent_flags(&name, keys, "FOLDER");
+            let flags = agent_flags(&name, key_name, "FOLDER");
             let next = format!(
                 "Unpack the files of {name} in a folder on its computer, and start the agent with {flags}"
             );

@@ -5,6 +5,7 @@ use mads_core::broker::Refusal;
 use mads_core::keys::{NamedKey, PublicKey};
 use mads_core::text::{counted, excerpt};
 
+use super::administration::administration_ui;
 use super::{SecurityIntent, SecurityModel};
 use crate::gui::features::broker::BrokerModel;
 use crate::gui::intent::Intent;
@@ -31,68 +32,55 @@ impl SecurityView {
         now: f64,
         intents: &mut Vec<Intent>,
     ) {
-        let Some(file) = broker.file().filter(|_| broker.rights.configure) else {
+        if !broker.rights.observe {
             return widgets::empty(
                 ui,
                 icons::SHIELD_CHECK,
-                "Keys are managed where the broker runs. This window only watches it.",
+                "This window does not administer a broker, so it has no keys to show.",
             );
-        };
-        ScrollArea::vertical()
-            .auto_shrink(false)
-            .follow_focus(ui, |ui| {
-                reach_ui(ui, broker, file.encrypted, intents);
-                widgets::section(ui, "Allowed keys");
-                folder_ui(ui, file, intents);
-                // A copy under another name is the broker's own key too, and revoking takes every
-                // copy.
-                let own = model
-                    .keys
-                    .iter()
-                    .flatten()
-                    .find(|it| it.name == file.key_name)
-                    .map(|it| it.key);
-                for key in &model.keys {
-                    match key {
-                        Ok(named) => key_ui(
-                            ui,
-                            broker,
-                            named,
-                            own == Some(named.key),
-                            model.pairs.contains(&named.name),
-                            intents,
-                        ),
-                        Err(problem) => widgets::statement(ui, Tone::Error, problem),
-                    }
-                }
-                if model.keys.is_empty() {
-                    widgets::hint(
-                        ui,
-                        "None yet. The broker's own pair is made when you turn on encryption.",
-                    );
-                }
-                widgets::section(ui, "Add a client");
-                self.add_ui(ui, intents);
+        }
+        let (status, file) = (&broker.status, broker.file());
+        ScrollArea::vertical().auto_shrink(false).follow_focus(ui, |ui| {
+reach_ui(ui, broker, file.map_or(status.encrypted, |it| it.encrypted), intents);
+if broker.rights.manage_keys {
+widgets::section(ui, "Allowed keys");
+match file {
+Some(file) => own_keys_ui(ui, model, broker, file, intents),
+None => for named in &status.authorised { key_ui(ui, broker, named, status.own_key == Some(named.key), false, intents); },
+}
+widgets::section(ui, "Add a client");
+self.add_ui(ui, file.is_some(), intents);
+} else if !status.encrypted {
+widgets::hint(ui, "To encrypt, start that broker with --crypto. Its keys can then be managed from here.");
+}
                 widgets::section(ui, "Refused");
                 if broker.status.refusals.is_empty() {
                     widgets::hint(ui, "Nobody has been refused.");
                 }
                 for refusal in broker.status.refusals.iter().rev() {
-                    self.refusal_ui(ui, refusal, now);
-                }
+                    self.refusal_ui(ui, refusal, now); }
+administration_ui(ui, status);
             });
     }
 
-    fn add_ui(&mut self, ui: &mut Ui, intents: &mut Vec<Intent>) {
+    /// A pair is made only where the key folder is, so that no secret key crosses the network.
+    fn add_ui(&mut self, ui: &mut Ui, can_make_pair: bool, intents: &mut Vec<Intent>) {
         widgets::hint(
             ui,
-            "Paste the public key of a client that has its own pair, or leave that empty to make \
-             a pair for it.",
+            match can_make_pair {
+                true => {
+                    "Paste the public key of a client that has its own pair, or leave that empty to make a pair for it."
+                }
+                false => {
+                    "Make a pair on the client with `mads-inspect keypair NAME`, and paste its public key here."
+                }
+            },
         );
         let key = PublicKey::parse(&self.public_key);
         let is_key_fine = key.is_some() || self.public_key.trim().is_empty();
-        let is_ready = is_key_fine && !self.name.trim().is_empty();
-        let label = if self.public_key.trim().is_empty() {
+        let is_ready =
+            is_key_fine && (can_make_pair || key.is_some()) && !self.name.trim().is_empty();
+        let label = if can_make_pair && self.public_key.trim().is_empty() {
             "Make a key pair"
         } else {
             "Add the key"
@@ -176,7 +164,7 @@ fn reach_ui(ui: &mut Ui, broker: &BrokerModel, is_encrypted: bool, intents: &mut
         ),
         (false, false) => (
             Tone::Info,
-            "Only programs on this computer can connect. Messages are not encrypted.",
+            "Only programs on the broker's computer can connect. Messages are not encrypted.",
         ),
         (true, true) => (
             Tone::Good,
@@ -184,10 +172,13 @@ fn reach_ui(ui: &mut Ui, broker: &BrokerModel, is_encrypted: bool, intents: &mut
         ),
         (false, true) => (
             Tone::Good,
-            "Messages are encrypted. Only the keys below can connect, and only from this computer.",
+            "Messages are encrypted. Only the keys below can connect, and only from the broker's computer.",
         ),
     };
     widgets::notice(ui, tone, text, |ui| {
+        if !broker.rights.configure {
+            return;
+        }
         let label = if is_encrypted {
             "Turn off encryption"
         } else {
@@ -201,6 +192,42 @@ fn reach_ui(ui: &mut Ui, broker: &BrokerModel, is_encrypted: bool, intents: &mut
             intents.push(SecurityIntent::Encrypt(!is_encrypted).into());
         }
     });
+}
+
+fn own_keys_ui(
+    ui: &mut Ui,
+    model: &SecurityModel,
+    broker: &BrokerModel,
+    file: &FileMemory,
+    intents: &mut Vec<Intent>,
+) {
+    folder_ui(ui, file, intents);
+    // A copy under another name is the broker's own key too, and revoking takes every copy.
+    let own = model
+        .keys
+        .iter()
+        .flatten()
+        .find(|it| it.name == file.key_name)
+        .map(|it| it.key);
+    for key in &model.keys {
+        match key {
+            Ok(named) => key_ui(
+                ui,
+                broker,
+                named,
+                own == Some(named.key),
+                model.pairs.contains(&named.name),
+                intents,
+            ),
+            Err(problem) => widgets::statement(ui, Tone::Error, problem),
+        }
+    }
+    if model.keys.is_empty() {
+        widgets::hint(
+            ui,
+            "None yet. The broker's own pair is made when you turn on encryption.",
+        );
+    }
 }
 
 fn folder_ui(ui: &mut Ui, file: &FileMemory, intents: &mut Vec<Intent>) {

@@ -18,6 +18,8 @@ use crate::gui::features::sources::LiveTopics;
 use crate::gui::kit::theme::Tone;
 use crate::gui::shell::{Banner, Pane, ShellIntent};
 
+pub const RESTORED: &str =
+    "Edits that were not saved last time are back in the Settings. Revert drops them.";
 /// While the user types, the draft is stored only this often.
 const DRAFT_PERIOD_SECONDS: f64 = 0.5;
 
@@ -50,6 +52,8 @@ pub enum SettingsOutcome {
     /// The earlier texts of the file, the latest first.
     Versions(Vec<StoredText>),
     DraftStored,
+    /// Where the drafts of a broker elsewhere are kept, and the edits that were left there.
+    Restored(Option<StoredText>, DraftStore),
 }
 
 pub struct SettingsModel {
@@ -102,7 +106,7 @@ impl SettingsModel {
                 self.section = name;
                 effects.show(Pane::Settings);
             }
-            _ if !broker.rights.edit => {}
+            _ if !broker.rights.edit && intent != SettingsIntent::DiscardDraft => {}
             SettingsIntent::Edit(edit) => self.edit(edit, effects),
             SettingsIntent::Reject(entry) => {
                 self.rejected.retain(|it| !it.is_of_same_field(&entry));
@@ -161,6 +165,18 @@ impl SettingsModel {
                 effects.show(Pane::Settings);
             }
             SettingsOutcome::Versions(versions) => self.versions = versions,
+            SettingsOutcome::Restored(unsaved, store) => {
+                if let Some(StoredText { base, text, .. }) =
+                    unsaved.filter(|_| !self.draft.is_unsaved())
+                {
+                    self.draft
+                        .replace_with(Draft::restored(base.clone(), text, &base));
+                    self.served = None;
+                    effects.notify(Tone::Info, RESTORED);
+                }
+                (self.store, self.stored_revision) = (Some(store), self.draft.revision());
+                self.list_versions(effects);
+            }
             SettingsOutcome::DraftStored => {
                 self.next_store_at = effects.uptime + DRAFT_PERIOD_SECONDS
             }
@@ -175,7 +191,13 @@ impl SettingsModel {
             && self.served != status.served_tag
         {
             self.served = status.served_tag;
-            self.draft.follow_disk(served.text());
+            if self.draft.text().is_empty() && !self.draft.can_undo() {
+                // The first text of a broker elsewhere is no step that could be undone.
+                self.draft
+                    .replace_with(Draft::new(served.text().to_owned()));
+            } else {
+                self.draft.follow_disk(served.text());
+            }
         }
         if self.store.is_some() && self.stored_revision != self.draft.revision() {
             if effects.uptime >= self.next_store_at {

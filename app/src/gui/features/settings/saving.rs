@@ -5,7 +5,7 @@ use mads_core::settings::review::{self, DiffLine};
 use mads_core::settings::{SaveError, Tag};
 
 use super::{Rejected, SettingsIntent, SettingsModel, SettingsOutcome};
-use crate::gui::confirm::{Answer, Question};
+use crate::gui::confirm::{Answer, Question, lockout_warning};
 use crate::gui::effects::Effects;
 use crate::gui::features::broker::BrokerModel;
 use crate::gui::kit::theme::Tone;
@@ -45,11 +45,17 @@ impl SettingsModel {
             return;
         }
         let (saved, status) = (self.draft.saved().to_owned(), broker.status.clone());
-        let live = self.draft.live_topics().to_vec();
+        let (live, route) = (self.draft.live_topics().to_vec(), broker.route.clone());
         effects.spawn(move |outbox, _| {
+            let obstacle = route.and_then(|route| route.obstacle_in(&settings));
             let review = Review {
                 diff: review::diff(&saved, settings.text()),
                 effects: [
+                    obstacle
+                        .as_deref()
+                        .map(lockout_warning)
+                        .into_iter()
+                        .collect(),
                     rejected,
                     review::effects(
                         &saved,
@@ -122,7 +128,7 @@ fn not_saved(reason: &str, text: String) -> ShellIntent {
         title: "The settings were not saved".to_owned(),
         paragraphs: vec![
             format!("The reason: {reason}."),
-            "The file is as it was, and your edits are still here.".to_owned(),
+            "Your edits are still here.".to_owned(),
         ],
         diff: Vec::new(),
         answers: vec![Answer {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Context as _;
+use mads_core::admin::Login;
 use mads_core::amqp::Exchange;
 use mads_core::bag::Recording;
 use mads_core::simulation::MANAGEMENT_EXCHANGE;
@@ -21,7 +22,7 @@ use crate::gui::shell::preferences::SavedConnection;
 const AGENT_NAME: &str = "studio";
 
 pub enum Guest {
-    Network(Address, SavedConnection, Box<JoinOptions>),
+    Network(Address, SavedConnection, Box<(JoinOptions, Login)>),
     Exchange(Box<Exchange>, SavedConnection),
     Recording(Arc<Recording>),
 }
@@ -53,13 +54,16 @@ impl Guest {
         let id = self.id();
         let mut request = Request::default();
         let (live, kind) = match self {
-            Self::Network(address, saved, options) => {
-                (request.topics, request.join) = (saved.watched.clone(), (*options).clone());
+            Self::Network(address, saved, credentials) => {
+                let (options, login) = *credentials;
+                (request.topics, request.join) = (saved.watched.clone(), options.clone());
                 request.format = saved.format;
                 let attached = Attached {
                     address: address.clone(),
                     saved,
-                    options: *options,
+                    options,
+                    remote: None,
+                    login,
                 };
                 (Source::Network(address), Kind::Attached(Box::new(attached)))
             }

@@ -32,6 +32,8 @@ pub enum SourcesIntent {
     Watch(SourceId, Vec<String>),
     /// Says what each message's last frame is, or with none that it is from MADS.
     Declare(SourceId, Option<Format>),
+    /// The system's key store has its edit password now.
+    NotePasswordStored(SourceId),
     Clear(SourceId),
     Close(SourceId),
     /// Opens the exchange of that name on the same server.
@@ -116,6 +118,11 @@ impl Sources {
                     source.declare(format, effects);
                 }
             }
+            SourcesIntent::NotePasswordStored(id) => {
+                if let Some(source) = self.get_mut(&id) {
+                    source.note_password_stored(effects);
+                }
+            }
             SourcesIntent::Clear(id) => {
                 effects.store.clear(id.clone());
                 effects.request(MessageIntent::ShowLatest(id));
@@ -152,6 +159,9 @@ impl Sources {
                 Tone::Error,
                 "An internal error has restarted the plots. Forwarding and recordings went on.",
             );
+        }
+        if let Some(first) = self.open.first_mut() {
+            first.administer(effects);
         }
         for source in &mut self.open {
             source.follow_link(effects);

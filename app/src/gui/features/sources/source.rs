@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Context as _;
+use mads_core::admin::{Login, Remote};
 use mads_core::amqp::Exchange;
 use mads_core::source::{Address, Connection, Inlet, JoinOptions, Link, Source};
 use mads_core::store::SourceId;
@@ -44,6 +45,9 @@ pub struct Attached {
     pub address: Address,
     pub saved: SavedConnection,
     pub options: JoinOptions,
+    /// Only a session's first source is administered, so this starts when it becomes that.
+    pub remote: Option<Arc<Remote>>,
+    pub login: Login,
 }
 
 pub struct Bound {
@@ -152,6 +156,29 @@ impl OpenSource {
                 .unwrap_or_default(),
             None => broker.encoding(),
         }
+    }
+
+    pub(super) fn administer(&mut self, effects: &Effects) {
+        if let Kind::Attached(it) = &mut self.kind
+            && it.remote.is_none()
+            && !matches!(it.address, Address::Publisher(_))
+        {
+            it.remote = Remote::start(
+                it.address.clone(),
+                &it.options,
+                it.login.clone(),
+                effects.waker(),
+            )
+            .ok()
+            .map(Arc::new);
+        }
+    }
+
+    pub(super) fn note_password_stored(&mut self, effects: &mut Effects) {
+        if let Kind::Attached(attached) = &mut self.kind {
+            attached.saved.is_password_stored = true;
+        }
+        self.remember(effects);
     }
 
     pub(super) fn declare(&mut self, format: Option<Format>, effects: &mut Effects) {

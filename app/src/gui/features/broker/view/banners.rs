@@ -1,13 +1,15 @@
 //! What the user must not miss about the broker.
 
+use mads_core::admin::Contact;
 use mads_core::broker::{Command, State};
 use mads_core::text::{self, counted};
 
-use crate::gui::features::broker::{BrokerIntent, BrokerModel};
+use crate::gui::features::broker::{BrokerIntent, BrokerModel, Rival};
 use crate::gui::kit::theme::Tone;
 use crate::gui::session::SessionIntent;
 use crate::gui::shell::preferences::{FileMemory, SavedConnection};
 use crate::gui::shell::{Banner, Pane, ShellIntent};
+use crate::units;
 
 pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
     let status = &broker.status;
@@ -18,6 +20,13 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
         )
     };
     let mut banners: Vec<Banner> = Vec::new();
+    if let Contact::Stale { since, reason } = &broker.contact {
+        let text = format!(
+            "What is shown of the broker is from {}, and may no longer be true. Still trying: {reason}",
+            units::local_time(*since, "%H:%M:%S")
+        );
+        return vec![Banner::new(Tone::Error, text, [])];
+    }
     match &status.state {
         State::Paused => {
             let held = counted(status.counters.held as usize, "message");
@@ -45,9 +54,14 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
                 format!("The broker did not start: {failure}"),
                 [edit(), retry],
             );
-            if let Some(uri) = broker.rival.clone().filter(|_| failure.occupant.is_some()) {
+            if let Some(Rival { uri, process }) =
+                broker.rival.clone().filter(|_| failure.occupant.is_some())
+            {
                 let keys = broker.file().and_then(FileMemory::client_keys);
                 failed.text += ". A MADS broker is running there.";
+                if process.is_some() {
+                    failed.buttons = vec![("Take over", BrokerIntent::TakeOver.into())];
+                }
                 failed.buttons.push((
                     "Connect to it",
                     SessionIntent::Attach(SavedConnection::new(uri.to_string(), keys)).into(),

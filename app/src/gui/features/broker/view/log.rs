@@ -12,7 +12,19 @@ use crate::units;
 
 const LINE_HEIGHT: f32 = 18.0;
 
-pub fn log_ui(ui: &mut Ui, log: &VecDeque<LogLine>) {
+#[derive(Default)]
+pub struct Filter {
+    text: String,
+    is_only_trouble: bool,
+}
+
+pub fn log_ui(ui: &mut Ui, whole: &VecDeque<LogLine>, filter: &mut Filter) {
+    let (word, is_only_trouble) = (filter.text.trim().to_lowercase(), filter.is_only_trouble);
+    let is_shown = |line: &&LogLine| {
+        (!is_only_trouble || matches!(line.level, Level::Warning | Level::Error))
+            && (word.is_empty() || line.text.to_lowercase().contains(&word))
+    };
+    let log = Vec::from_iter(whole.iter().filter(is_shown));
     let stamp = |line: &LogLine| units::local_time(line.time, "%H:%M:%S");
     widgets::sides(
         ui,
@@ -24,10 +36,12 @@ pub fn log_ui(ui: &mut Ui, log: &VecDeque<LogLine>) {
                         .collect(),
                 );
             }
+            ui.checkbox(&mut filter.is_only_trouble, "Warnings and errors only");
+            widgets::text_field(ui, &mut filter.text, "Filter the log", "Filter", 140.0);
         },
         |ui| {
             widgets::heading(ui, "Log");
-            if let Some(first) = log.front().filter(|first| first.number > 0) {
+            if let Some(first) = whole.front().filter(|first| first.number > 0) {
                 let count = counted(first.number as usize, "older line");
                 ui.label(RichText::new(format!("without {count}")).small().weak());
             }
@@ -41,7 +55,7 @@ pub fn log_ui(ui: &mut Ui, log: &VecDeque<LogLine>) {
         .min_scrolled_height(0.0)
         .stick_to_bottom(true);
     area.show_rows(ui, LINE_HEIGHT, log.len(), |ui, range| {
-        for line in log.range(range) {
+        for line in &log[range] {
             let tone = match line.level {
                 Level::Warning => Some(Tone::Warning),
                 Level::Error => Some(Tone::Error),

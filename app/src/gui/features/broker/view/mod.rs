@@ -1,27 +1,31 @@
-//! The Broker pane: its addresses, its traffic, who is connected, and its log.
+//! The Broker pane: its addresses, its traffic and its log.
 
 mod addresses;
 mod banners;
+mod contact;
 mod log;
-mod peers;
 mod toolbar;
 mod traffic;
 
 pub use banners::broker_banners;
-use eframe::egui::{Frame, Margin, Panel, RichText, ScrollArea, Ui};
-use mads_core::source::Address;
+pub use contact::ContactView;
+use eframe::egui::{ScrollArea, Ui};
 pub use toolbar::broker_toolbar_ui;
 
 use super::BrokerModel;
 use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
-use crate::gui::kit::theme::Tone;
-use crate::gui::kit::{icons, widgets};
+use crate::gui::kit::widgets;
+
+/// The log keeps at least this much of the pane.
+const LOG_SHARE: f32 = 0.4;
 
 #[derive(Default)]
 pub struct BrokerView {
     /// The room's name while it is being typed.
     room: Option<String>,
+    log_filter: log::Filter,
+    contact: ContactView,
 }
 
 impl BrokerView {
@@ -30,81 +34,31 @@ impl BrokerView {
         ui: &mut Ui,
         broker: &BrokerModel,
         has_edits: bool,
-        now: f64,
         intents: &mut Vec<Intent>,
     ) {
         if !broker.rights.observe {
-            return attached_ui(ui, broker);
+            return self.contact.ui(ui, broker, intents);
         }
-        let frame = Frame::new().inner_margin(Margin {
-            top: 6,
-            ..Margin::ZERO
+        let cards = ScrollArea::vertical().max_height(ui.available_height() * (1.0 - LOG_SHARE));
+        cards.follow_focus(ui, |ui| {
+            let mut addresses = |ui: &mut Ui| {
+                widgets::card(ui, |ui| {
+                    addresses::addresses_ui(ui, broker, has_edits, &mut self.room, intents)
+                })
+            };
+            let traffic =
+                |ui: &mut Ui| widgets::card(ui, |ui| traffic::traffic_ui(ui, &broker.status));
+            if ui.available_width() > 620.0 {
+                ui.columns_const(|[left, right]| {
+                    addresses(left);
+                    traffic(right);
+                });
+            } else {
+                addresses(ui);
+                traffic(ui);
+            }
         });
-        let log = Panel::bottom("log")
-            .frame(frame)
-            .resizable(true)
-            .default_size(128.0)
-            .size_range(60.0..=ui.available_height() * 0.7);
-        log.show(ui, |ui| log::log_ui(ui, &broker.log));
-        ScrollArea::vertical()
-            .auto_shrink(false)
-            .follow_focus(ui, |ui| {
-                if ui.available_width() > 620.0 {
-                    ui.columns_const(|[left, right]| {
-                        widgets::card(left, |ui| {
-                            addresses::addresses_ui(ui, broker, has_edits, &mut self.room, intents)
-                        });
-                        widgets::card(right, |ui| traffic::traffic_ui(ui, &broker.status));
-                    });
-                } else {
-                    widgets::card(ui, |ui| {
-                        addresses::addresses_ui(ui, broker, has_edits, &mut self.room, intents)
-                    });
-                    widgets::card(ui, |ui| traffic::traffic_ui(ui, &broker.status));
-                }
-                ui.add_space(6.0);
-                peers::peers_ui(ui, broker, now, intents);
-            });
+        ui.add_space(4.0);
+        log::log_ui(ui, &broker.log, &mut self.log_filter);
     }
-}
-
-/// What any agent could know of it.
-fn attached_ui(ui: &mut Ui, broker: &BrokerModel) {
-    let Some(address) = &broker.address else {
-        return widgets::empty(
-            ui,
-            icons::HARD_DRIVES,
-            "No broker runs here. Open a settings file to run one.",
-        );
-    };
-    if let Address::Publisher(_) = address {
-        return widgets::empty(
-            ui,
-            icons::BROADCAST,
-            &format!("{address} is a plain publisher, with no broker and no settings."),
-        );
-    }
-    let Some(network) = broker.shown_uri() else {
-        return widgets::empty(
-            ui,
-            icons::PLUGS_CONNECTED,
-            &format!("Waiting for the broker at {address}."),
-        );
-    };
-    widgets::card(ui, |ui| {
-        widgets::heading(ui, "Connected to another broker");
-        ui.label(RichText::new(network.uri.to_string()).monospace());
-        widgets::hint(
-            ui,
-            "Topics, messages, plots and the tester work on its traffic, and its settings can be \
-             read. Only the broker itself knows who is connected to it, and only there can it be \
-             paused.",
-        );
-    });
-    widgets::statement(
-        ui,
-        Tone::Info,
-        "Watching everything makes publishers send even the topics that no agent reads. The \
-         Sources pane narrows that.",
-    );
 }

@@ -9,10 +9,11 @@ use crate::gui::features::broker::BrokerModel;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{format, icons, widgets};
+use crate::gui::session::SessionIntent;
 
 const RELAUNCH_SECONDS: f64 = 0.8;
 
-/// `record` draws the button that follows the controls.
+/// `record` draws the buttons that follow the controls.
 pub fn broker_toolbar_ui(
     ui: &mut Ui,
     broker: &BrokerModel,
@@ -21,6 +22,9 @@ pub fn broker_toolbar_ui(
 ) {
     let state = &broker.status.state;
     match state {
+        _ if broker.is_stale() => {
+            widgets::state_pill(ui, Some(Tone::Error), icons::CIRCLE_DASHED, "No link")
+        }
         // A relaunch is too quick to be seen.
         State::Running
             if broker
@@ -73,9 +77,16 @@ pub fn broker_toolbar_ui(
         "Apply the saved [broker] settings",
         Command::Relaunch,
     );
-    if is_up {
+    if !rights.configure {
+        if widgets::button(ui, icons::X, "Disconnect")
+            .on_hover_text("Stop watching this broker. It goes on running.")
+            .clicked()
+        {
+            intents.push(SessionIntent::Leave.into());
+        }
+    } else if is_up {
         control(
-            rights.configure,
+            true,
             icons::POWER,
             "Stop",
             "Stop the broker, and free its ports",
@@ -83,7 +94,7 @@ pub fn broker_toolbar_ui(
         );
     } else {
         control(
-            rights.configure,
+            true,
             icons::PLAY,
             "Start",
             "Start the broker",
@@ -96,7 +107,9 @@ pub fn broker_toolbar_ui(
     };
     ui.add_space(4.0);
     widgets::right_aligned(ui, |ui| {
-        rates_ui(ui, broker.status.rates.back().copied().unwrap_or_default());
+        if !broker.is_stale() {
+            rates_ui(ui, broker.status.rates.back().copied().unwrap_or_default());
+        }
         if broker.status.encrypted {
             widgets::lock(ui);
         }

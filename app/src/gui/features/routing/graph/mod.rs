@@ -80,7 +80,7 @@ impl Node {
                 receives_everything: false
             }
         );
-        let for_notes: f32 = if has_short_notes { 96.0 } else { 120.0 };
+        let for_notes: f32 = if has_short_notes { 112.0 } else { 120.0 };
         let for_label = self.label().chars().count() as f32 * 7.8 + 26.0;
         vec2(for_label.max(for_notes), 40.0)
     }
@@ -143,17 +143,6 @@ impl Graph {
         );
         left_out += undeclared.count();
 
-        let publishes_here = |agent: &Agent| {
-            agent
-                .publishes
-                .as_deref()
-                .is_some_and(|topic| topics.contains_key(topic))
-        };
-        agents.retain(|agent| {
-            !agent.receives_everything()
-                || publishes_here(agent)
-                || topics.keys().any(|topic| asks_for(agent, topic))
-        });
         let mut graph = Self {
             catch_alls: routing
                 .agents
@@ -253,7 +242,7 @@ mod tests {
         "[oven]\n[oven2]\n[fan]\n[plot]\nsub_topic = ['oven']\n[logger]\nsub_topic = ['']\n";
 
     #[test]
-    fn catch_alls_and_the_default_topics_of_sinks_stay_out() {
+    fn a_catch_all_has_a_box_but_no_lines_and_the_default_topics_of_sinks_stay_out() {
         let graph = graph(RIG, &["oven", "stray", "agent_event"], "");
         let name = |index: usize| &graph.nodes[index].name;
         let edges: Vec<_> = graph
@@ -280,10 +269,10 @@ mod tests {
         );
         assert_eq!(
             (graph.nodes.len(), graph.catch_alls),
-            (8, vec!["logger".to_owned()])
+            (9, vec!["logger".to_owned()])
         );
         assert_eq!(
-            graph.nodes[7].kind,
+            graph.nodes[8].kind,
             Kind::Topic {
                 origin: Origin::Undeclared,
                 is_read: false

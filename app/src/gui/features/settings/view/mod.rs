@@ -330,6 +330,7 @@ fn saving_ui(ui: &mut Ui, model: &SettingsModel, broker: &BrokerModel, intents: 
     let (text, colour) = match (draft.is_unsaved(), is_served) {
         _ if !model.rejected.is_empty() => ("An entry is rejected", colours.error),
         (true, _) => ("Edited, not saved", colours.warning),
+        (false, _) if broker.is_stale() => ("As last read", colours.weak),
         (false, true) => ("Saved and being served", colours.good),
         (false, false) => ("Saved, not being served", colours.weak),
     };

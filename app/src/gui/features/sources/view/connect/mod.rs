@@ -34,8 +34,8 @@ pub struct ConnectForm {
     is_encrypted: bool,
     is_narrowed: bool,
     watched: String,
-    /// The folder, our key's name and the broker's. An empty one means the default.
-    keys: [String; 3],
+    /// The folder, our key's name, the broker's and an editor's. An empty one means the default.
+    keys: [String; 4],
 }
 
 impl ConnectForm {
@@ -66,7 +66,7 @@ impl ConnectForm {
 
     fn broker_ui(&mut self, ui: &mut Ui, inputs: ConnectInputs<'_>, intents: &mut Vec<Intent>) {
         let default_folder = inputs.keys.folder().path().display().to_string();
-        let defaults = [&default_folder, "client", "broker"];
+        let defaults = [&default_folder, "client", "broker", "none"];
         let address = self.address.parse::<Address>();
         let (is_asked, was_entered) = widgets::sides(
             ui,
@@ -111,7 +111,7 @@ impl ConnectForm {
         }
         if self.is_encrypted {
             Grid::new("keys").num_columns(2).show(ui, |ui| {
-                let names = ["Key folder", "Our key", "Broker's key"];
+                let names = ["Key folder", "Our key", "Broker's key", "Editor's key"];
                 for ((text, name), default) in self.keys.iter_mut().zip(names).zip(defaults) {
                     ui.weak(name);
                     widgets::text_field(
@@ -152,7 +152,9 @@ impl ConnectForm {
             intents.push(
                 SessionIntent::Attach(SavedConnection {
                     watched: watched.collect(),
-                    ..SavedConnection::new(address.to_string(), keys)
+                    ..SavedConnection::new(address.to_string(), keys).with_editor_key(
+                        Some(self.keys[3].trim().to_owned()).filter(|it| !it.is_empty()),
+                    )
                 })
                 .into(),
             );

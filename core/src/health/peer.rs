@@ -1,15 +1,23 @@
-//! The broker's view of those who connect to it.
+//! What the broker knows of a connection.
 
 use std::fmt;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
+use std::ops::{AddAssign, Sub};
 
 use serde::{Deserialize, Serialize};
 
-use super::Count;
-use super::engine::Denial;
-use crate::keys::PublicKey;
 use crate::settings::Role;
 use crate::topic::Topic;
+use crate::wire::Form;
+
+/// A number of messages, and the bytes in their frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Count {
+    /// Whole messages, however many frames each has.
+    pub messages: u64,
+    /// Their bytes.
+    pub bytes: u64,
+}
 
 /// One connection. An agent usually has two: one to publish, one to subscribe.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +34,12 @@ pub struct Peer {
     pub topics: Vec<Topic>,
     /// The name of its key, with encryption.
     pub key_name: Option<String>,
-    /// Whether messages are piling up for it.
+    /// Over ipc on Linux, the id of its process.
+    pub process: Option<u32>,
+    /// Whether it speaks ZMTP 3.0, as boards do, rather than 3.1.
+    #[serde(default)]
+    pub has_old_protocol: bool,
+    /// Whether a message has waited for it for over a second.
     pub falling_behind: bool,
     /// What it has sent or been passed, and what waits for it.
     pub traffic: Traffic,
@@ -36,11 +49,14 @@ pub struct Peer {
 
 /// The exact counters of one connection, as of the last second.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Traffic {
     /// What a publisher has sent, or what has been passed to a subscriber's queue.
     pub total: Count,
     /// The same for its first 256 topics, in order of name. The rest are only in the total.
     pub by_topic: Vec<(Topic, Count)>,
+    /// The forms in which a publisher has sent those topics in the last minute.
+    pub forms: Vec<(Topic, Form)>,
     /// What waits for it.
     pub queued_bytes: u64,
     /// For how long the oldest of that has waited.
@@ -50,7 +66,8 @@ pub struct Traffic {
 }
 
 /// Which agent is behind a connection.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Identity {
     /// Its section in the settings.
     pub name: String,
@@ -58,28 +75,20 @@ pub struct Identity {
     pub version: String,
     /// The connection did not say so itself: the name fits its host, its timing and its topics.
     pub inferred: bool,
-    /// Its section, or `[agents]`, has changed since it fetched the settings.
-    pub has_older_settings: bool,
-}
-
-/// Attempts to connect that were turned away, from one host and for one reason.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Refusal {
-    /// Where from; nothing over ipc.
-    pub host: Option<IpAddr>,
-    /// Why.
-    pub reason: String,
-    /// The key that it showed, if that was the reason.
-    pub unknown_key: Option<PublicKey>,
-    /// Whether that key was allowed once, and has been revoked.
-    pub is_revoked: bool,
-    /// How many times.
-    pub attempts: u64,
-    /// The last time, in seconds since the Unix epoch.
-    pub last_at: f64,
+    /// Whether it uses MADS's Arduino library.
+    pub is_board: bool,
 }
 
 impl Peer {
+    /// Whether the broker passes that topic to it.
+    pub fn receives(&self, topic: &[u8]) -> bool {
+        self.role == Role::Subscriber
+            && self
+                .topics
+                .iter()
+                .any(|prefix| topic.starts_with(prefix.as_bytes()))
+    }
+
     /// Whether it subscribes only to what every agent does by itself.
     pub fn awaits_only_commands(&self) -> bool {
         self.role == Role::Subscriber
@@ -88,7 +97,7 @@ impl Peer {
     }
 
     /// Its topics, less those that agents use by themselves.
-    pub(super) fn own_topics(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn own_topics(&self) -> impl Iterator<Item = &[u8]> {
         self.topics
             .iter()
             .map(Topic::as_bytes)
@@ -113,27 +122,30 @@ impl fmt::Display for Peer {
     }
 }
 
-impl Refusal {
-    pub(super) fn new(host: Option<IpAddr>, reason: &str, now: f64) -> Self {
+impl Count {
+    /// One message of that size.
+    pub(crate) fn one(bytes: usize) -> Self {
         Self {
-            host,
-            reason: reason.to_owned(),
-            unknown_key: None,
-            is_revoked: false,
-            attempts: 1,
-            last_at: now,
+            messages: 1,
+            bytes: bytes as u64,
         }
     }
+}
 
-    pub(super) fn denied(
-        host: Option<IpAddr>,
-        denial: Denial,
-        key: Option<PublicKey>,
-        now: f64,
-    ) -> Self {
+impl AddAssign for Count {
+    fn add_assign(&mut self, other: Self) {
+        self.messages += other.messages;
+        self.bytes += other.bytes;
+    }
+}
+
+impl Sub for Count {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
         Self {
-            unknown_key: key.filter(|_| denial == Denial::Key),
-            ..Self::new(host, denial.reason(), now)
+            messages: self.messages - other.messages,
+            bytes: self.bytes - other.bytes,
         }
     }
 }

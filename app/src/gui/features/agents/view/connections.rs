@@ -1,113 +1,34 @@
-//! Who is connected, and the commands that reach them.
+//! A table of connections.
 
 use std::cmp::Reverse;
 
-use eframe::egui::{Align, Grid, Layout, Popup, RichText, Ui, vec2};
+use eframe::egui::{Align, Grid, Layout, RichText, Ui, vec2};
 use egui_extras::{Column, TableBuilder};
 use mads_core::broker::{Count, Peer, Traffic};
 use mads_core::settings::Role;
 use mads_core::text::{self, counted, excerpt};
 use mads_core::topic::Topic;
 
-use crate::gui::features::broker::{BrokerIntent, BrokerModel, Control};
-use crate::gui::features::security::agent_flags;
-use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
+use crate::gui::kit::widgets;
 use crate::gui::kit::widgets::ROW_HEIGHT;
-use crate::gui::kit::{icons, widgets};
 use crate::units;
 
 /// Each column's title and width; the topics take the rest.
 const COLUMNS: [(&str, f32); 5] = [
-    ("Agent", 130.0),
+    ("Connection of", 130.0),
     ("Role", 66.0),
     ("From", 130.0),
-    ("Connected", 58.0),
+    ("Age", 44.0),
     ("Messages", 70.0),
 ];
 /// A connection's details name this many of its busiest topics.
 const LISTED_TOPICS: usize = 12;
 
-pub fn peers_ui(ui: &mut Ui, broker: &BrokerModel, now: f64, intents: &mut Vec<Intent>) {
-    let status = &broker.status;
-    widgets::sides(
-        ui,
-        |ui| commands_ui(ui, broker, intents),
-        |ui| widgets::heading(ui, &counted(status.peers.len(), "connection")),
-    );
-    for warning in &status.version_warnings {
-        widgets::notice(ui, Tone::Warning, warning, |_| {});
-    }
-    let Some(uri) = status.settings_uris.first() else {
-        return;
-    };
-    if status.peers.is_empty() {
-        widgets::hint(
-            ui,
-            "Nobody is connected. A MADS agent takes the settings address, as in:",
-        );
-        let keys = broker
-            .file()
-            .filter(|it| it.encrypted)
-            .map(|it| agent_flags("NAME", &it.keys(), "FOLDER"));
-        let example = format!("mads feedback -s {} {}", uri.uri, keys.unwrap_or_default());
-        ui.add(
-            eframe::egui::Label::new(RichText::new(example.trim_end()).monospace())
-                .selectable(true),
-        );
-        return;
-    }
-
-    let mut peers: Vec<&Peer> = status.peers.iter().collect();
-    peers.sort_by_key(|peer| {
-        (
-            peer.agent.is_none(),
-            peer.agent.as_ref().map(|agent| &agent.name),
-            peer.role,
-        )
-    });
-    table_ui(ui, &peers, now);
-}
-
-fn commands_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>) {
-    let menu = widgets::button_if(
-        ui,
-        broker.status.state.is_up() && broker.rights.control,
-        icons::CARET_DOWN,
-        "Tell all agents",
-    );
-    Popup::menu(&menu).show(|ui| {
-        for (label, command) in [
-            ("Restart", Control::Restart),
-            ("Shut down", Control::Shutdown),
-            ("Report their settings", Control::Info),
-        ] {
-            if ui.button(label).clicked() {
-                intents.push(BrokerIntent::Control(command).into());
-            }
-        }
-    });
-    if let Some(is_paused) = broker.status.logger_paused {
-        let (icon, label) = if is_paused {
-            (icons::PLAY, "Resume the logger")
-        } else {
-            (icons::PAUSE, "Pause the logger")
-        };
-        if widgets::button_if(ui, broker.rights.control, icon, label).clicked() {
-            intents.push(BrokerIntent::PauseLogger(!is_paused).into());
-        }
-        let (tone, text) = if is_paused {
-            (Tone::Warning, "logger is paused")
-        } else {
-            (Tone::Good, "logger is writing")
-        };
-        widgets::badge(ui, tone, text);
-    }
-}
-
-fn table_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
+pub fn connections_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
     ui.spacing_mut().item_spacing = vec2(8.0, 0.0);
     let table = TableBuilder::new(ui)
+        .id_salt("connections")
         .striped(true)
         .vscroll(false)
         .cell_layout(Layout::left_to_right(Align::Center));
@@ -171,9 +92,9 @@ fn agent_ui(ui: &mut Ui, peer: &Peer) {
         ui.weak("unnamed").on_hover_text(format!("{reason}{key}"));
         return;
     };
-    let (name, version) = (excerpt(&agent.name, 60), excerpt(&agent.version, 30));
+    let name = excerpt(&agent.name, 60);
     let basis = if agent.inferred {
-        "Inferred from a settings request that fits this connection"
+        "Inferred from its computer, its time of connecting and its topics"
     } else {
         "The connection gave this name itself"
     };
@@ -184,7 +105,7 @@ fn agent_ui(ui: &mut Ui, peer: &Peer) {
     if agent.inferred {
         append(RichText::new("  inferred").small().weak());
     }
-    widgets::cell(ui, text).on_hover_text(format!("{basis}. MADS {version}.{key}"));
+    widgets::cell(ui, text).on_hover_text(format!("{basis}.{key}"));
 }
 
 /// A connection's messages and bytes, by topic.
@@ -234,24 +155,18 @@ fn topics_ui(ui: &mut Ui, peer: &Peer) {
         )
         .on_hover_text("These of its messages did not fit in a pause");
     }
-    if peer
-        .agent
-        .as_ref()
-        .is_some_and(|agent| agent.has_older_settings)
-    {
-        widgets::badge(ui, Tone::Warning, "older settings")
-            .on_hover_text("Its settings have changed since it fetched them. Restart it.");
-    }
-    let name = |topic: &Topic| match topic.as_bytes() {
-        [] if peer.role == Role::Subscriber => "everything".to_owned(),
-        _ => excerpt(&topic.to_string(), 60),
-    };
     widgets::cell(
         ui,
-        peer.topics
-            .iter()
-            .map(name)
-            .collect::<Vec<String>>()
-            .join(", "),
+        text::list(
+            peer.topics.iter().map(|topic| topic_name(topic, peer)),
+            LISTED_TOPICS,
+        ),
     );
+}
+
+pub fn topic_name(topic: &Topic, peer: &Peer) -> String {
+    match topic.as_bytes() {
+        [] if peer.role == Role::Subscriber => "everything".to_owned(),
+        _ => topic.to_string(),
+    }
 }

@@ -1,15 +1,23 @@
 //! The one way to drive a broker, whether it runs in this process or somewhere else.
 
+mod client;
+mod locate;
+mod remote;
+mod route;
+
 use std::sync::Arc;
 
-use crate::broker::{Broker, Command, Failure, LogLine, Reply, SettingsUri, State, Status};
+pub use client::{AdminError, Client, Login};
+pub use remote::Remote;
+pub use route::Route;
+
+use crate::broker::{Broker, Command, Failure, LogLine, Reply, Status};
 use crate::settings::{self, SaveError, Tag};
-use crate::source::{Connection, Link};
 
 /// What may be done with a broker. Its settings can always be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rights {
-    /// See its counters, its connections and its log.
+    /// See its counters, its agents, its problems and its log.
     pub observe: bool,
     /// Pause, resume and relaunch it, and publish through it.
     pub control: bool,
@@ -17,12 +25,44 @@ pub struct Rights {
     pub configure: bool,
     /// Save its settings.
     pub edit: bool,
+    /// Enrol and revoke its clients' keys.
+    pub manage_keys: bool,
+}
+
+/// How current what is known of a broker is, and why more may not be done.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Contact {
+    /// It answers.
+    #[default]
+    Live,
+    /// It has not answered yet.
+    Connecting,
+    /// It does not answer, and the status is the last that came.
+    Stale {
+        /// When that came, in seconds since the Unix epoch.
+        since: f64,
+        /// What fails.
+        reason: String,
+    },
+    /// It can be administered with a password.
+    NeedsPassword {
+        /// Whether one was tried.
+        was_refused: bool,
+    },
+    /// It answers, but cannot be administered in full, for this reason.
+    Limited(String),
 }
 
 /// A broker, as its operator sees it.
 pub trait Admin: Send + Sync {
     /// What may be done with it.
     fn rights(&self) -> Rights;
+
+    /// Whether the status is current. It never waits.
+    fn contact(&self) -> Contact;
+
+    /// How it is reached, if a change of its settings could end that.
+    fn route(&self) -> Option<Route>;
 
     /// The latest that is known. It never waits.
     fn status(&self) -> Arc<Status>;
@@ -44,7 +84,16 @@ impl Admin for Broker {
             control: true,
             configure: true,
             edit: true,
+            manage_keys: true,
         }
+    }
+
+    fn contact(&self) -> Contact {
+        Contact::Live
+    }
+
+    fn route(&self) -> Option<Route> {
+        None
     }
 
     fn status(&self) -> Arc<Status> {
@@ -61,40 +110,5 @@ impl Admin for Broker {
 
     fn save_settings(&self, base: Tag, text: &str) -> Result<(), SaveError> {
         settings::save_if_unchanged(self.settings_path(), base, text)
-    }
-}
-
-/// Somebody else's broker, of which a client knows only what any agent does.
-impl Admin for Connection {
-    fn rights(&self) -> Rights {
-        Rights::default()
-    }
-
-    fn status(&self) -> Arc<Status> {
-        let network = self
-            .network()
-            .filter(|_| matches!(self.link(), Link::Up { .. }));
-        Arc::new(network.map_or_else(Status::default, |network| Status {
-            state: State::Running,
-            settings_uris: vec![SettingsUri {
-                uri: network.uri().clone(),
-                label: "connected".to_owned(),
-            }],
-            served: Some(network.settings().clone()),
-            served_tag: Some(network.settings().tag()),
-            ..Status::default()
-        }))
-    }
-
-    fn log_from(&self, _number: u64) -> Vec<LogLine> {
-        Vec::new()
-    }
-
-    fn command(&self, _command: Command) -> Result<Reply, Failure> {
-        Err(Failure::new("this broker can only be watched"))
-    }
-
-    fn save_settings(&self, _base: Tag, _text: &str) -> Result<(), SaveError> {
-        Err(SaveError::ReadOnly)
     }
 }

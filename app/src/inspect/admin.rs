@@ -1,0 +1,175 @@
+//! `mads-inspect pause`, `resume`, `relaunch`, `quit` and `log`, and how each command reaches a broker.
+
+use std::io::{self, IsTerminal as _};
+use std::path::Path;
+use std::time::Duration;
+
+use mads_core::Cancel;
+use mads_core::admin::{AdminError, Client, Login};
+use mads_core::broker::{self, Level, LogLine};
+use mads_core::source::{Address, JoinError};
+use serde_json::json;
+
+use super::{Common, say, status};
+use crate::{cli, units};
+
+const PASSWORD_VARIABLE: &str = "MADS_EDIT_PASSWORD";
+const FOLLOWING_PERIOD: Duration = Duration::from_millis(500);
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Show a broker's state, agents, connections and problems
+    Status { source: Address },
+    /// Make a broker hold messages instead of forwarding them
+    Pause { source: Address },
+    /// Make a broker deliver what it holds, and continue
+    Resume { source: Address },
+    /// Make a broker apply the saved [broker] settings
+    Relaunch { source: Address },
+    /// Stop a broker on this computer
+    Quit { source: Address },
+    /// Print a broker's log
+    Log {
+        source: Address,
+        /// Go on printing new lines
+        #[arg(short, long)]
+        follow: bool,
+    },
+}
+
+/// A broker that is being administered.
+pub struct Administered {
+    client: Client,
+    cancel: Cancel,
+}
+
+pub fn run(command: Command, common: &Common) -> anyhow::Result<()> {
+    let (source, order, news) = match command {
+        Command::Status { source } => {
+            return status::print(
+                &*Administered::at(source, common)?.ask(Client::status)?,
+                common.json,
+            );
+        }
+        Command::Log { source, follow } => {
+            return log(Administered::at(source, common)?, follow, common.json);
+        }
+        Command::Pause { source } => (
+            source,
+            broker::Command::Pause,
+            "Paused. Messages are held until you resume.",
+        ),
+        Command::Resume { source } => (source, broker::Command::Resume, "Resumed."),
+        Command::Relaunch { source } => (source, broker::Command::Relaunch, "Relaunched."),
+        Command::Quit { source } => (source, broker::Command::Stop, "Stopped."),
+    };
+    Administered::at(source, common)?.ask(|client| client.command(order.clone()))?;
+    Ok(if common.json { Ok(()) } else { say(news) }?)
+}
+
+impl Administered {
+    pub fn at(address: Address, common: &Common) -> anyhow::Result<Self> {
+        let options = common.join_options()?;
+        let password = std::env::var(PASSWORD_VARIABLE)
+            .ok()
+            .filter(|it| !it.is_empty());
+        let editor = common
+            .keys
+            .editor_keys()
+            .map(|(folder, own, broker)| folder.credentials(&own, &broker));
+        let login = Login {
+            password: password.map(Into::into),
+            editor: editor.transpose()?,
+        };
+        Ok(Self {
+            client: Client::new(address, &options, login),
+            cancel: options.cancel,
+        })
+    }
+
+    /// There is none if the argument is the path of a file.
+    pub fn instead_of(file: &Path, common: &Common) -> anyhow::Result<Option<Self>> {
+        let address = file.to_str().filter(|text| {
+            ["tcp://", "ipc://", "room:"]
+                .iter()
+                .any(|start| text.starts_with(start))
+        });
+        address
+            .map(|text| Self::at(text.parse()?, common))
+            .transpose()
+    }
+
+    /// Asks the user for the password if the broker wants one.
+    pub fn ask<T>(
+        &mut self,
+        mut request: impl FnMut(&mut Client) -> Result<T, AdminError>,
+    ) -> anyhow::Result<T> {
+        match request(&mut self.client) {
+            Err(AdminError::NeedsPassword) if io::stdin().is_terminal() => {
+                self.client
+                    .set_password(Some(rpassword::prompt_password("Edit password: ")?.into()));
+                Ok(request(&mut self.client)?)
+            }
+            Err(error @ AdminError::NeedsPassword) => {
+                anyhow::bail!("{error}: put that in {PASSWORD_VARIABLE}")
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+}
+
+fn log(mut broker: Administered, follows: bool, as_json: bool) -> anyhow::Result<()> {
+    let (mut next, mut started_at, mut is_down) = (0, None, false);
+    loop {
+        match broker.ask(|client| client.log_from(next)) {
+            // A broker that has started again counts from 0.
+            Ok((status, _))
+                if started_at
+                    .replace(status.started_at)
+                    .is_some_and(|at| at != status.started_at) =>
+            {
+                next = 0;
+                continue;
+            }
+            Ok((_, lines)) => {
+                (next, is_down) = (lines.last().map_or(next, |last| last.number + 1), false);
+                lines.iter().try_for_each(|line| print(line, as_json))?;
+            }
+            Err(error) => match error.downcast_ref() {
+                Some(AdminError::Join(JoinError::Cancelled)) if follows => return Ok(()),
+                Some(AdminError::Join(_)) if started_at.is_some() && is_down => {}
+                Some(AdminError::Join(_)) if started_at.is_some() => {
+                    cli::complain(&format!("mads-inspect: {error} Still trying."));
+                    is_down = true;
+                }
+                _ => return Err(error),
+            },
+        }
+        if !follows || !broker.cancel.sleep(FOLLOWING_PERIOD) {
+            return Ok(());
+        }
+    }
+}
+
+fn print(
+    LogLine {
+        number,
+        time,
+        level,
+        text,
+    }: &LogLine,
+    as_json: bool,
+) -> io::Result<()> {
+    let (name, mark) = match level {
+        Level::Banner | Level::Info => ("info", ""),
+        Level::Warning => ("warning", "Warning: "),
+        Level::Error => ("error", "Error: "),
+    };
+    match as_json {
+        true => say(json!({"number": number, "time": time, "level": name, "text": text})),
+        false => say(format!(
+            "{} {mark}{text}",
+            units::local_time(*time, "[%Y-%m-%d %H:%M:%S]")
+        )),
+    }
+}

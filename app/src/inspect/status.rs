@@ -1,0 +1,152 @@
+//! What `mads-inspect status` prints.
+
+use mads_core::broker::{Peer, State, Status};
+use mads_core::health::{AgentState, AgentStatus, Problem};
+use mads_core::settings::Severity;
+use mads_core::text::{self, counted, excerpt};
+use serde_json::{Value, json};
+
+use super::say;
+use crate::units;
+
+pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
+    let state = if status.state == State::Paused {
+        "paused"
+    } else {
+        "running"
+    };
+    if as_json {
+        return Ok(say(json!({
+            "state": state,
+            "agents": Value::from_iter(status.agents.iter().map(agent_json)),
+            "connections": Value::from_iter(status.peers.iter().map(connection_json)),
+            "problems": Value::from_iter(status.problems.iter().map(problem_json)),
+        }))?);
+    }
+    say(format!(
+        "The broker is {state}, with {}. It serves {}.",
+        counted(status.peers.len(), "connection"),
+        status.path
+    ))?;
+    let width = status
+        .agents
+        .iter()
+        .map(|it| it.name.chars().count())
+        .max()
+        .unwrap_or(0)
+        .clamp(5, 40);
+    let row = |[name, state, host, version, published, delivered, remark]: [&str; 7]| {
+        say(format!("{name:<width$}  {state:<11}  {host:<15}  {version:<7}  {published:>11}  {delivered:>11}  {remark}").trim_end())
+    };
+    say("")?;
+    row([
+        "Agent",
+        "State",
+        "Host",
+        "Version",
+        "Published",
+        "Delivered",
+        "",
+    ])?;
+    for agent in status.agents.iter() {
+        let [published, delivered] = [agent.published, agent.delivered].map(text::count);
+        let [host, version] = [&agent.host, &agent.version].map(|it| it.as_deref().unwrap_or("-"));
+        row([
+            &excerpt(&agent.name, 40),
+            &agent.state.to_string(),
+            host,
+            version,
+            &published,
+            &delivered,
+            &remark(agent),
+        ])?;
+    }
+    say("")?;
+    for peer in status.peers.iter() {
+        let topics = text::list(
+            peer.topics
+                .iter()
+                .map(|topic| format!("{:?}", topic.to_string())),
+            6,
+        );
+        say(format!(
+            "{:<10}  {peer:#}: {}  {topics}",
+            peer.role.to_string(),
+            counted(peer.traffic.total.messages as usize, "message")
+        )
+        .trim_end())?;
+    }
+    if !status.peers.is_empty() {
+        say("")?;
+    }
+    if status
+        .problems
+        .iter()
+        .all(|it| it.severity == Severity::Note)
+    {
+        say("No problems.")?;
+    }
+    for Problem {
+        severity,
+        code,
+        message,
+        evidence,
+        ..
+    } in status.problems.iter()
+    {
+        say(format!("{severity} ({code}): {message} {evidence}"))?;
+    }
+    Ok(())
+}
+
+fn remark(agent: &AgentStatus) -> String {
+    let seen = agent
+        .last_seen
+        .map(|at| units::local_time(at, "last seen %Y-%m-%d %H:%M:%S"));
+    let marks = [
+        (agent.is_inferred, "inferred"),
+        (agent.has_older_settings, "older settings"),
+    ];
+    let marks = marks
+        .into_iter()
+        .filter(|(holds, _)| *holds)
+        .map(|(_, mark)| mark.to_owned());
+    Vec::from_iter(seen.into_iter().chain(marks)).join(", ")
+}
+
+fn agent_json(agent: &AgentStatus) -> Value {
+    json!({
+        "name": agent.name,
+        "state": agent.state.to_string(),
+        "host": agent.host,
+        "version": agent.version,
+        "last_seen": agent.last_seen.or((agent.state == AgentState::Running).then(mads_core::now)),
+        "published": agent.published,
+        "delivered": agent.delivered,
+        "has_older_settings": agent.has_older_settings,
+    })
+}
+
+fn connection_json(peer: &Peer) -> Value {
+    json!({
+        "role": peer.role.to_string(),
+        "address": peer.address,
+        "agent": peer.agent.as_ref().map(|agent| &agent.name),
+        "topics": Value::from_iter(peer.topics.iter().map(ToString::to_string)),
+        "messages": peer.traffic.total.messages,
+        "bytes": peer.traffic.total.bytes,
+        "queued_bytes": peer.traffic.queued_bytes,
+        "dropped": peer.traffic.dropped,
+    })
+}
+
+fn problem_json(problem: &Problem) -> Value {
+    json!({
+        "code": problem.code,
+        "severity": problem.severity.to_string(),
+        "message": problem.message,
+        "agent": problem.agent,
+        "topic": problem.topic,
+        "evidence": problem.evidence,
+    })
+}

@@ -1,0 +1,436 @@
+//! A broker somewhere else, followed by a thread that asks for its news.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crossbeam_channel::{Sender, select};
+use parking_lot::Mutex;
+
+use super::{Admin, AdminError, Client, Contact, Login, Rights, Route};
+use crate::broker::log::Journal;
+use crate::broker::{Command, Failure, LogLine, Reply, SettingsUri, State, Status};
+use crate::password::Password;
+use crate::settings::{SaveError, Settings, Tag};
+use crate::source::{Address, JoinOptions, Network};
+use crate::{Cancel, Waker, Worker};
+
+/// How often a broker is asked: for its status, for less than that, and where each asking is a line in its log.
+const PERIODS: [Duration; 3] = [
+    Duration::from_secs(1),
+    Duration::from_secs(5),
+    Duration::from_secs(60),
+];
+/// Clocks that differ by less are taken as equal, so that times do not jitter with the link.
+const SKEW_SECONDS: f64 = 2.0;
+
+type Job = Box<dyn FnOnce(&mut Follower) + Send>;
+
+/// It does as much as the broker allows, and reconnects by itself. Times are on our clock.
+pub struct Remote {
+    known: Arc<Mutex<Known>>,
+    jobs: Sender<Job>,
+    _follower: Worker,
+}
+
+#[derive(Default)]
+struct Known {
+    rights: Rights,
+    contact: Contact,
+    route: Option<Route>,
+    status: Arc<Status>,
+    journal: Journal,
+}
+
+struct Follower {
+    client: Client,
+    known: Arc<Mutex<Known>>,
+    waker: Waker,
+    served: Option<Settings>,
+    /// Of the file that was last read from MADS's broker.
+    etag: String,
+    /// The broker whose log is being read, and the number of its next line.
+    log_position: (f64, u64),
+    /// By how much our clock is ahead of the broker's.
+    skew: f64,
+    heard_at: f64,
+    was_refused: bool,
+}
+
+impl Remote {
+    /// Returns at once. `waker` is called when there is news.
+    pub fn start(
+        address: Address,
+        options: &JoinOptions,
+        login: Login,
+        waker: Waker,
+    ) -> io::Result<Self> {
+        let known = Arc::new(Mutex::new(Known {
+            contact: Contact::Connecting,
+            ..Known::default()
+        }));
+        let (jobs, waiting) = crossbeam_channel::bounded::<Job>(16);
+        let (options, shared) = (
+            JoinOptions {
+                cancel: Cancel::default(),
+                ..options.clone()
+            },
+            known.clone(),
+        );
+        let cancel = options.cancel.clone();
+        let follow = move || {
+            let client = Client::new(address, &options, login);
+            let mut follower = Follower {
+                client,
+                known: shared,
+                waker,
+                served: None,
+                etag: String::new(),
+                log_position: (0.0, 0),
+                skew: 0.0,
+                heard_at: 0.0,
+                was_refused: false,
+            };
+            loop {
+                let period = follower.poll();
+                select! {
+                    recv(options.cancel.receiver()) -> _ => return,
+                    recv(waiting) -> job => match job {
+                        Ok(job) => job(&mut follower),
+                        Err(_) => return,
+                    },
+                    default(period) => {}
+                }
+            }
+        };
+        Ok(Self {
+            known,
+            jobs,
+            _follower: Worker::spawn_with("remote", cancel, follow)?,
+        })
+    }
+
+    /// Tries this password. It returns once [`Admin::contact`] says how that went.
+    pub fn sign_in(&self, password: Password) {
+        self.run(|follower| {
+            follower.client.set_password(Some(password));
+            follower.was_refused = false;
+        });
+    }
+
+    /// Asks the broker now. It does not wait for that.
+    pub fn refresh(&self) {
+        let _already_busy = self.jobs.try_send(Box::new(|_| {}));
+    }
+
+    /// The status has caught up when this returns.
+    fn run<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Follower) -> T + Send + 'static,
+    ) -> Option<T> {
+        let (reply, outcome) = crossbeam_channel::bounded(1);
+        let job = move |follower: &mut Follower| {
+            let done = job(follower);
+            follower.poll();
+            let _ = reply.send(done);
+        };
+        self.jobs.send(Box::new(job)).ok()?;
+        outcome.recv().ok()
+    }
+
+    fn ask<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Client) -> Result<T, AdminError> + Send + 'static,
+    ) -> Result<T, AdminError> {
+        if let Contact::Stale { reason, .. } = self.contact() {
+            return Err(AdminError::Refused(reason));
+        }
+        self.run(|follower| job(&mut follower.client))
+            .unwrap_or_else(|| {
+                Err(AdminError::Refused(
+                    "the link to the broker has failed".into(),
+                ))
+            })
+    }
+}
+
+impl Admin for Remote {
+    fn rights(&self) -> Rights {
+        self.known.lock().rights
+    }
+
+    fn contact(&self) -> Contact {
+        self.known.lock().contact.clone()
+    }
+
+    fn route(&self) -> Option<Route> {
+        self.known.lock().route.clone()
+    }
+
+    fn status(&self) -> Arc<Status> {
+        self.known.lock().status.clone()
+    }
+
+    fn log_from(&self, number: u64) -> Vec<LogLine> {
+        self.known.lock().journal.from(number)
+    }
+
+    fn command(&self, command: Command) -> Result<Reply, Failure> {
+        self.ask(|client| client.command(command))
+            .map_err(Failure::new)
+    }
+
+    fn save_settings(&self, base: Tag, text: &str) -> Result<(), SaveError> {
+        let text = text.to_owned();
+        // An etag is the broker's own business, so the texts are compared.
+        let save = move |client: &mut Client| match client.get()? {
+            (_, on_disk) if on_disk == text => Ok(()),
+            (etag, on_disk) if Tag::of(&on_disk) == base => client.put(&etag, &text),
+            (_, on_disk) => Err(AdminError::Conflict { on_disk }),
+        };
+        self.ask(save).map_err(|error| match error {
+            AdminError::Conflict { on_disk } => SaveError::Conflict { on_disk },
+            other => SaveError::Remote(other.to_string()),
+        })
+    }
+}
+
+impl Follower {
+    /// Returns how long to wait before the next.
+    fn poll(&mut self) -> Duration {
+        let [often, sometimes, seldom] = PERIODS;
+        let outcome = match self.observe() {
+            Ok(()) => Ok(often),
+            Err(AdminError::OnlyEdits) => self.follow_file().map(|()| sometimes),
+            // The settings socket may answer though the edit port does not.
+            Err(error @ AdminError::Join(_))
+                if !self.client.has_answered || self.known.lock().rights.edit =>
+            {
+                Err(error)
+            }
+            Err(error @ AdminError::WrongPassword) if self.client.has_right_password() => {
+                Err(error)
+            }
+            Err(error) => {
+                let contact = self.contact_after(error);
+                self.watch(contact).map(|()| {
+                    if self.client.served_tag.is_some() {
+                        sometimes
+                    } else {
+                        seldom
+                    }
+                })
+            }
+        };
+        match outcome {
+            Ok(_) => self.heard_at = crate::now(),
+            Err(_) if self.served.is_none() => {}
+            Err(ref error) => self.post(|known| {
+                known.contact = Contact::Stale {
+                    since: self.heard_at,
+                    reason: error.to_string(),
+                };
+                (known.rights.control, known.rights.manage_keys) = (false, false);
+            }),
+        }
+        outcome.unwrap_or(often)
+    }
+
+    /// A refused password is not tried again, or it would lock everybody out.
+    fn contact_after(&mut self, error: AdminError) -> Contact {
+        if matches!(error, AdminError::WrongPassword) {
+            self.client.set_password(None);
+            self.was_refused = true;
+        }
+        match error {
+            AdminError::NeedsPassword | AdminError::WrongPassword => Contact::NeedsPassword {
+                was_refused: self.was_refused,
+            },
+            other => Contact::Limited(other.to_string()),
+        }
+    }
+
+    fn observe(&mut self) -> Result<(), AdminError> {
+        let etag = self
+            .served
+            .as_ref()
+            .map(|it| it.tag().to_string())
+            .unwrap_or_default();
+        let (status, outcome) = self.client.news(Some(self.log_position.1), Some(etag))?;
+        let (mut status, mut log) = (Arc::unwrap_or_clone(status), outcome.log);
+        if self.log_position.0 != status.started_at && self.log_position.1 > 0 {
+            log = self.client.log_from(0)?.1;
+            self.log_position.1 = 0;
+        }
+        self.log_position = (
+            status.started_at,
+            log.last()
+                .map_or(self.log_position.1, |last| last.number + 1),
+        );
+        if let Some(text) = outcome.settings {
+            self.served = Some(
+                Settings::parse(text).map_err(|error| AdminError::BadReply(error.to_string()))?,
+            );
+        }
+        let skew = crate::now() - outcome.time;
+        if (skew - self.skew).abs() > SKEW_SECONDS {
+            self.skew = skew;
+        }
+        shift_times(&mut status, self.skew);
+        status.served.clone_from(&self.served);
+        let route = Route {
+            section: status.section.clone(),
+            caller: outcome.caller,
+            ..self.route()
+        };
+        let is_private = self
+            .client
+            .link
+            .as_ref()
+            .is_some_and(|link| link.is_ipc() || link.is_encrypted);
+        let rights = Rights {
+            observe: true,
+            control: true,
+            configure: false,
+            edit: true,
+            manage_keys: is_private && status.encrypted,
+        };
+        self.post(|known| {
+            for line in log {
+                known.journal.push(LogLine {
+                    time: line.time + self.skew,
+                    ..LogLine::new(line.level, line.text)
+                });
+            }
+            (known.rights, known.contact, known.route, known.status) =
+                (rights, Contact::Live, Some(route), status.into());
+        });
+        Ok(())
+    }
+
+    /// For MADS's broker.
+    fn follow_file(&mut self) -> Result<(), AdminError> {
+        if self.client.etag()? != self.etag {
+            let text;
+            (self.etag, text) = self.client.get()?;
+            self.served = Settings::parse(text)
+                .ok()
+                .or(self.served.take())
+                .or(self.client.served.take());
+        }
+        self.post_settings(
+            Rights {
+                edit: true,
+                ..Rights::default()
+            },
+            Contact::Limited(AdminError::OnlyEdits.to_string()),
+        );
+        Ok(())
+    }
+
+    /// Learns what any agent can.
+    fn watch(&mut self, contact: Contact) -> Result<(), AdminError> {
+        let is_current =
+            |settings: &Settings| self.client.served_tag == Some(settings.tag().to_string());
+        self.served = Some(
+            match self
+                .client
+                .served
+                .take()
+                .or(self.served.clone().filter(is_current))
+            {
+                Some(settings) => settings,
+                None => Network::join(&self.client.address, &self.client.options)?
+                    .settings()
+                    .clone(),
+            },
+        );
+        // The next poll looks for the broker anew, and so learns of newer settings.
+        self.client.link = None;
+        self.post_settings(Rights::default(), contact);
+        Ok(())
+    }
+
+    fn post_settings(&self, rights: Rights, contact: Contact) {
+        let uri = self.client.uri.clone().map(|uri| SettingsUri {
+            uri,
+            label: "connected".to_owned(),
+        });
+        let status = Status {
+            state: State::Running,
+            settings_uris: uri.into_iter().collect(),
+            served: self.served.clone(),
+            served_tag: self.served.as_ref().map(Settings::tag),
+            ..Status::default()
+        };
+        let route = rights.edit.then(|| self.route());
+        self.post(|known| {
+            (known.rights, known.contact, known.route, known.status) =
+                (rights, contact, route, status.into())
+        });
+    }
+
+    fn route(&self) -> Route {
+        let Client {
+            address,
+            options,
+            login,
+            link,
+            ..
+        } = &self.client;
+        Route {
+            section: "broker".to_owned(),
+            is_ipc: link.as_ref().is_some_and(|link| link.is_ipc()),
+            caller: None,
+            settings_port: if let Address::Uri(uri) = address {
+                uri.port()
+            } else {
+                None
+            },
+            keys: [&options.credentials, &login.editor]
+                .into_iter()
+                .flatten()
+                .map(|it| it.public_key())
+                .collect(),
+        }
+    }
+
+    /// Wakes the owner only for news, so that an idle window can rest.
+    fn post(&self, change: impl FnOnce(&mut Known)) {
+        let summary = |known: &Known| {
+            (
+                known.rights,
+                known.contact.clone(),
+                known.status.clone(),
+                known.journal.next_number(),
+            )
+        };
+        let mut known = self.known.lock();
+        let before = summary(&known);
+        change(&mut known);
+        let after = summary(&known);
+        drop(known);
+        if before != after {
+            self.waker.wake();
+        }
+    }
+}
+
+fn shift_times(status: &mut Status, seconds: f64) {
+    let peers = Arc::make_mut(&mut status.peers)
+        .iter_mut()
+        .map(|it| &mut it.since);
+    let agents = Arc::make_mut(&mut status.agents)
+        .iter_mut()
+        .filter_map(|it| it.last_seen.as_mut());
+    let history = Arc::make_mut(&mut status.history)
+        .iter_mut()
+        .map(|it| &mut it.at);
+    for time in peers
+        .chain(agents)
+        .chain(history)
+        .chain(status.refusals.iter_mut().map(|it| &mut it.last_at))
+    {
+        *time += seconds;
+    }
+}

@@ -1,0 +1,50 @@
+//! Those whom the broker has not let in.
+
+use std::net::IpAddr;
+
+use serde::{Deserialize, Serialize};
+
+use super::engine::Denial;
+use crate::keys::PublicKey;
+
+/// Attempts to connect that were refused, from one host and for one reason.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Refusal {
+    /// Where from; nothing over ipc.
+    pub host: Option<IpAddr>,
+    /// Why.
+    pub reason: String,
+    /// The key that it showed, if that was the reason.
+    pub unknown_key: Option<PublicKey>,
+    /// Whether that key was allowed once, and has been revoked.
+    pub is_revoked: bool,
+    /// How many times.
+    pub attempts: u64,
+    /// The last time, in seconds since the Unix epoch.
+    pub last_at: f64,
+}
+
+impl Refusal {
+    pub(super) fn new(host: Option<IpAddr>, reason: &str, now: f64) -> Self {
+        Self {
+            host,
+            reason: reason.to_owned(),
+            unknown_key: None,
+            is_revoked: false,
+            attempts: 1,
+            last_at: now,
+        }
+    }
+
+    pub(super) fn denied(
+        host: Option<IpAddr>,
+        denial: Denial,
+        key: Option<PublicKey>,
+        now: f64,
+    ) -> Self {
+        Self {
+            unknown_key: key.filter(|_| denial == Denial::Key),
+            ..Self::new(host, denial.reason(), now)
+        }
+    }
+}

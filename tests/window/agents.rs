@@ -24,8 +24,10 @@ fn a_killed_agent_is_lost_in_every_pane_and_explains_why_another_gets_nothing() 
             .clicks("Why does it get nothing?")
             .sees("It should come from scale (lost)");
         assert!(user.window.state_mut().take_alerts()[0].contains("is lost"));
-        user.clicks("Events tab").sees("Lane of scale: lost");
-        user.clicks("Routing tab").sees("scale, lost");
+        user.clicks("Events tab")
+            .sees("Lane of scale: lost")
+            .sees_no("Lane of scale: startup");
+        user.clicks("Routing tab").sees("scale agent, lost");
         user.clicks("Broker tab")
             .types("Filter the log", "LOST")
             .sees("Agent scale on")
@@ -110,7 +112,7 @@ fn a_relaunch_that_moves_a_port_warns_first_and_keeps_the_stranded_listed() {
 fn losses_and_silenced_problems_survive_a_restart_of_the_window() {
     let site = Site::new(LAB);
     let mut user = User::hosting(&site);
-    let (scale, _display) = (site.agent("scale", &[]), site.agent("display", &["force"]));
+    let (scale, display) = (site.agent("scale", &[]), site.agent("display", &["force"]));
     user.sees("2 running");
     drop(scale);
     user.clicks("1 problem in the network")
@@ -118,8 +120,11 @@ fn losses_and_silenced_problems_survive_a_restart_of_the_window() {
         .sees("1 silenced problem");
     drop(user);
     let mut user = User::hosting(&site);
+    // libzmq subscribes again only when its socket is used.
+    user.waits("its return", |user| {
+        display.subscriber.poll(zmq::POLLIN, 0).is_ok() && user.can_see("Agent display: running")
+    });
     user.sees("Agent scale: lost")
-        .sees("Agent display: running")
         .sees("No problems in the network");
     user.clicks("Events tab").sees("Lane of scale: lost");
     assert!(user.window.state_mut().take_alerts().is_empty());

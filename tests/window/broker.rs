@@ -181,7 +181,7 @@ fn each_connection_shows_its_exact_count_and_a_message_names_its_publisher() {
     for n in 0..1234 {
         publish(&publisher, if n < 1200 { "t" } else { "u" }, "1");
     }
-    user.sees("1 connection")
+    user.clicks("1 other connection")
         .clicks("Topic t")
         .sees("From 127.0.0.1:");
     user.hovers("1,234")

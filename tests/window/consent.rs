@@ -27,7 +27,7 @@ fn turning_on_encryption_keeps_the_addresses_whatever_the_file_says() {
     user.clicks("Security tab")
         .clicks("Turn on encryption")
         .sees("Encrypted");
-    user.sees("Only the keys below can connect, and only from this computer.");
+    user.sees("Only the keys below can connect, and only from the broker's computer.");
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn a_relaunch_is_judged_by_the_file_and_not_by_the_edits() {
         .sees("listen on tcp://*")
         .clicks("Cancel");
     user.clicks("Security tab")
-        .sees("Only programs on this computer");
+        .sees("Only programs on the broker's computer");
 }
 
 #[test]

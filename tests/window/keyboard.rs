@@ -74,7 +74,7 @@ fn a_topic_is_read_plotted_zoomed_and_frozen() {
     user.presses_with(Modifiers::SHIFT, Key::ArrowLeft)
         .sees("Follow");
     user.commands("freeze").sees("Freeze");
-    user.commands("show doctor").commands("read oven");
+    user.commands("show problems").commands("read oven");
     user.tabs_to("Plot /celsius", 10);
 }
 

@@ -1,10 +1,6 @@
 //! Each flow of the window, driven by its labels, against real sockets on loopback.
 
-#![allow(
-    clippy::unwrap_used,
-    clippy::print_stderr,
-    reason = "a test fails by panicking, and says what it saw"
-)]
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod agents;
 mod broker;

@@ -17,7 +17,8 @@ fn the_graph_shows_what_is_declared_beside_what_is_observed() {
         .sees("/s, undeclared, unread");
     user.clicks("door topic, silent, unread")
         .sees("Waiting for a message");
-    user.clicks("plot agent").sees("Remove oven from sub_topic");
+    user.clicks("plot agent, not started")
+        .sees("Remove oven from sub_topic");
 }
 
 #[test]

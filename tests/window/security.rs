@@ -6,7 +6,7 @@ fn encryption_is_turned_on_a_client_let_in_and_then_revoked() {
     let mut site = Site::new("");
     let mut user = User::hosting(&site);
     user.clicks("Security tab")
-        .sees("Only programs on this computer");
+        .sees("Only programs on the broker's computer");
     user.clicks("Turn on encryption")
         .sees("Encrypted")
         .sees("the broker's own");
@@ -80,6 +80,7 @@ fn encryption_is_remembered_under_another_path_and_despite_another_window() {
         .sees("Encrypted");
     drop(first);
     second
+        .clicks("Broker tab")
         .types("Room name", "lab")
         .presses(eframe::egui::Key::Enter)
         .sees("Room name");

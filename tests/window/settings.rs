@@ -8,10 +8,16 @@ fn an_edit_in_a_form_is_served_live_and_changes_nothing_else() {
     with_each_broker(
         "\n# The oven.\n[oven]\nperiod  = 100   # ms\nsub_topic = ['door']\n",
         |site, user| {
-            let before = format!("\u{feff}{}", site.read().replace('\n', "\r\n"));
+            let before = format!(
+                "\u{feff}{}",
+                site.read()
+                    .replace('\n', "\r\n")
+                    .replace("The oven", "The kiln")
+            );
             std::fs::write(site.path(), &before).unwrap();
             user.clicks("Settings tab")
                 .clicks("Section oven")
+                .sees("The kiln")
                 .types("period", "fast")
                 .sees("must be a whole number");
             user.types("period", "250")
@@ -37,7 +43,7 @@ fn text_and_forms_stay_in_step_and_broken_text_is_not_saved() {
         user.clicks("Settings tab")
             .clicks("File text")
             .types("Settings text", &before.replace("= 100", "= fast"));
-        user.sees("Line 11")
+        user.sees(&format!("Line {}", before.lines().count()))
             .presses_with(Modifiers::COMMAND, Key::S)
             .sees("were not saved")
             .clicks("Cancel");
@@ -223,7 +229,7 @@ fn problems_show_as_they_are_typed_and_a_click_mends_them() {
         .clicks("Correct the line");
         user.sees("Is it sub_topic?")
             .clicks("Forms")
-            .clicks("Line 13")
+            .clicks(&format!("Line {}", site.read().lines().count() + 1))
             .clicks("Remove sub_topics")
             .sees("No problems");
         user.types("Add to sub_topic", "Oven")

@@ -4,6 +4,7 @@ use crate::user::{User, watching};
 #[test]
 fn narrowing_stops_asking_publishers_for_everything_and_spares_the_agents() {
     let (site, mut user, publisher) = watching(["{}"]);
+    assert_eq!(publisher.recv_bytes(0).unwrap(), b"\x01agent_event");
     let agent = site.subscriber("imu");
     assert_eq!(publisher.recv_bytes(0).unwrap(), b"\x01imu");
     user.clicks("Sources tab")

@@ -20,8 +20,9 @@ fn a_file_opened_on_the_start_screen_gives_a_broker_that_agents_can_join() {
     let (publisher, subscriber) = site.link("oven");
     publish(&publisher, "oven", "181");
     assert_eq!(receive(&subscriber), "181");
-    user.sees("Sending settings to agent oven (v2.5.2)")
-        .sees("2 connections")
+    user.sees("Agent oven: running")
+        .clicks("Broker tab")
+        .sees("Sending settings to agent oven (v2.5.2)")
         .sees("Topic oven");
 
     drop(user);

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use clap::Parser as _;
 use eframe::egui::{
@@ -13,7 +14,7 @@ use egui_kittest::kittest::{NodeT as _, Queryable as _};
 use mads_core::broker::{Broker, Options};
 use mads_studio::gui::{Args, Studio};
 
-use crate::support::{Site, until};
+use crate::support::{PATIENCE, Site};
 
 pub struct User {
     pub window: Harness<'static, Studio>,
@@ -71,11 +72,26 @@ impl User {
 
     #[track_caller]
     pub fn waits(&mut self, what: &str, mut is_done: impl FnMut(&Self) -> bool) -> &mut Self {
-        until(what, || {
+        let start = Instant::now();
+        loop {
             self.step();
-            is_done(self)
-        });
-        self
+            if is_done(self) {
+                return self;
+            }
+            assert!(
+                start.elapsed() < PATIENCE,
+                "timed out waiting for {what}, with {:?}",
+                self.texts()
+            );
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+
+    fn texts(&self) -> Vec<String> {
+        let nodes = self.window.query_all_by(|_| true);
+        nodes
+            .filter_map(|it| it.accesskit_node().label().or(it.value()))
+            .collect()
     }
 
     pub fn can_see(&self, text: &str) -> bool {
@@ -298,17 +314,6 @@ impl User {
     }
 }
 
-impl Drop for User {
-    /// A failed test says what the window showed.
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            let nodes = self.window.query_all_by(|_| true);
-            let texts = nodes.filter_map(|it| it.accesskit_node().label().or(it.value()));
-            eprintln!("The window shows {:?}", texts.collect::<Vec<_>>());
-        }
-    }
-}
-
 /// A window that hosts a broker and has been sent these payloads on the topic `t`.
 pub fn watching(payloads: impl IntoIterator<Item = impl AsRef<str>>) -> (Site, User, zmq::Socket) {
     let site = Site::new("");
@@ -350,7 +355,6 @@ pub fn with_each_broker(rest: &str, flow: impl Fn(&mut Site, &mut User)) {
     flow(&mut site, &mut user);
     drop(user);
 
-    eprintln!("With a broker elsewhere:");
     let mut site = Site::new(rest);
     site.open_to_editors();
     let _broker = other_broker(&site);

@@ -20,7 +20,8 @@ fn agreed(facts: &Facts<'_>, intent: impl Into<Intent>) -> Vec<Intent> {
     question(facts, &intent.into())
         .unwrap()
         .answers
-        .remove(0)
+        .pop()
+        .unwrap()
         .intents
 }
 

@@ -1,6 +1,6 @@
 //! A lane for each agent: a bar while it runs, and a tick for every event.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use eframe::egui::{Align2, Rangef, Rect, ScrollArea, Sense, TextStyle, Ui, pos2, vec2};
 use mads_core::text::excerpt;
@@ -18,11 +18,18 @@ const LANES_SHARE: f32 = 0.5;
 /// `end` is the latest time of which anything is known.
 pub fn lanes_ui(ui: &mut Ui, events: &[Happening<'_>], end: f64) {
     let mut lanes: BTreeMap<(&str, &str), Vec<&Happening<'_>>> = BTreeMap::new();
+    let mut hosts: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for event in events.iter().filter(|it| !it.host.is_empty()) {
+        hosts.entry(event.agent).or_default().insert(event.host);
+    }
     for event in events {
-        lanes
-            .entry((event.agent, event.host))
-            .or_default()
-            .push(event);
+        // An event may not name its host, which matters only for a name that several hosts have.
+        let host = if hosts.get(event.agent).is_some_and(|all| all.len() > 1) {
+            event.host
+        } else {
+            ""
+        };
+        lanes.entry((event.agent, host)).or_default().push(event);
     }
     let start = events.first().map_or(end, |first| first.at).min(end - 1.0);
     let fitting = ((ui.available_height() * LANES_SHARE / LANE_HEIGHT) as usize)

@@ -4,7 +4,7 @@ mod saved;
 mod view;
 
 use mads_core::Value;
-use mads_core::broker::{Identity, State};
+use mads_core::broker::{Identity, Peer, State};
 use mads_core::source::Outlet;
 use mads_core::store::SourceId;
 use mads_core::text::{self, counted};
@@ -14,7 +14,7 @@ pub use view::{PublishInputs, PublishView};
 
 use crate::gui::effects::Effects;
 use crate::gui::features::broker::BrokerModel;
-use crate::gui::features::sources::{OpenSource, Sources};
+use crate::gui::features::sources::{AGENT_NAME, OpenSource, Sources};
 use crate::gui::kit::theme::Tone;
 use crate::units;
 
@@ -77,6 +77,15 @@ impl PublishModel {
             "Published on {topic:?} at {}",
             units::local_time(effects.now, "%H:%M:%S")
         );
+        let is_window = |id: &u64| {
+            broker
+                .status
+                .peers
+                .iter()
+                .any(|peer| peer.id == *id && is_window(peer))
+        };
+        let receivers =
+            receivers.map(|ids| Vec::from_iter(ids.into_iter().filter(|id| !is_window(id))));
         self.latest = Some(match receivers.as_deref() {
             None => (
                 format!("{published}. Only the other side knows who receives it."),
@@ -107,6 +116,11 @@ impl PublishModel {
 /// Whether its broker can be asked to publish, and who subscribes.
 fn is_administered(source: &OpenSource, broker: &BrokerModel, sources: &Sources) -> bool {
     broker.rights.control && sources.first().is_some_and(|first| first.id == source.id)
+}
+
+/// A window watches everything, which would hide that no agent subscribes.
+fn is_window(peer: &Peer) -> bool {
+    peer.agent.as_ref().is_some_and(|it| it.name == AGENT_NAME)
 }
 
 /// Such as `3 subscribers (logger, led and 1 unnamed)`.

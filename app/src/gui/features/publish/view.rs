@@ -16,7 +16,9 @@ use mads_core::topic::is_reserved;
 use mads_core::wire::{self, DecodeError, Encoding};
 
 use super::saved::saved_ui;
-use super::{Outgoing, PublishIntent, PublishModel, SavedMessage, is_administered, subscribers};
+use super::{
+    Outgoing, PublishIntent, PublishModel, SavedMessage, is_administered, is_window, subscribers,
+};
 use crate::gui::features::broker::BrokerModel;
 use crate::gui::features::message::Selected;
 use crate::gui::features::sources::{OpenSource, Sources};
@@ -348,7 +350,12 @@ impl PublishView {
 
 /// Who would get a message, and a warning if any of them cannot read its form.
 fn audience(topic: &str, encoding: Encoding, broker: &BrokerModel) -> (String, bool) {
-    let peers = Vec::from_iter(broker.status.subscribers_of(topic.as_bytes()));
+    let peers = Vec::from_iter(
+        broker
+            .status
+            .subscribers_of(topic.as_bytes())
+            .filter(|it| !is_window(it)),
+    );
     let agents = || peers.iter().filter_map(|it| it.agent.as_ref());
     match text::list(
         agents()

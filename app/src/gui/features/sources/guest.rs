@@ -19,7 +19,7 @@ use crate::gui::shell::Pane;
 use crate::gui::shell::preferences::SavedConnection;
 
 /// The name under which brokers log this window.
-const AGENT_NAME: &str = "studio";
+pub const AGENT_NAME: &str = "studio";
 
 pub enum Guest {
     Network(Address, SavedConnection, Box<(JoinOptions, Login)>),

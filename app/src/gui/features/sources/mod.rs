@@ -8,7 +8,7 @@ mod view;
 
 use std::sync::Arc;
 
-pub use guest::{Guest, join_options, subscriptions};
+pub use guest::{AGENT_NAME, Guest, join_options, subscriptions};
 use mads_core::store::{Snapshot, SourceId};
 use mads_core::wire::Format;
 pub use playback::{Playback, PlaybackIntent};

@@ -6,6 +6,7 @@ use mads_core::admin::{AdminError, Client, Login};
 use mads_core::broker::{Broker, Command, Encryption, State};
 use mads_core::file::IfExists;
 use mads_core::keys::{KeyFolder, NamedKey};
+use mads_core::settings::Role;
 use mads_core::source::JoinOptions;
 
 use crate::support::agents::PASSWORD;
@@ -239,4 +240,23 @@ fn a_restart_of_all_agents_is_logged_with_those_that_came_back() {
     drop(agents);
     let _back = ["oven", "door"].map(|name| site.agent(name, &[]));
     logged(&broker, "After the restart, 2 of 2 agents came back");
+}
+
+#[test]
+fn a_status_has_all_that_happened_before_it_was_asked_for() {
+    let site = Site::new("");
+    site.use_ipc();
+    let (_broker, mut client) = (start(&site), client(&site, None, None));
+    let (publisher, subscriber) = site.link("t");
+    let mut sent = || {
+        let status = client.status().unwrap();
+        let publishers = status.peers.iter().filter(|it| it.role == Role::Publisher);
+        publishers.map(|it| it.traffic.total.messages).sum::<u64>()
+    };
+    let before = sent();
+    for count in 1..=5 {
+        publish(&publisher, "t", "{}");
+        receive(&subscriber);
+        assert_eq!(sent(), before + count);
+    }
 }

@@ -198,7 +198,7 @@ impl Client {
             ),
             Command::Forget(agent) => (Action::Forget { agent }, Vec::new()),
             // It follows its files by itself.
-            Command::Reload => return Ok(Reply::Done),
+            Command::Reload | Command::Refresh => return Ok(Reply::Done),
             _ => {
                 return Err(AdminError::Refused(
                     "that can be done only where the broker runs".into(),

@@ -105,6 +105,8 @@ pub enum Command {
     SetEncryption(Option<Encryption>),
     /// Reads the settings and the clients' keys now, rather than within a second.
     Reload,
+    /// Brings the connections and their counts in the status up to this moment.
+    Refresh,
     /// Sends a message of these frames to the subscribers.
     Publish(Vec<Vec<u8>>),
     /// Changes [`Options::watched`].

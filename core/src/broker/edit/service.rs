@@ -175,6 +175,10 @@ impl Service {
         };
         match open(envelope)? {
             Call::Status { log_from, etag } => {
+                // One who follows the log asks again soon, and can wait for the next count.
+                if log_from.is_none() {
+                    self.command(Command::Refresh)?;
+                }
                 let status = self.cell.status();
                 let changed = status
                     .served

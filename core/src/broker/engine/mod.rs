@@ -132,6 +132,8 @@ pub(super) enum Order {
     Watch(Watch),
     /// Asks publishers for the agents' events, whoever else wants them.
     Overhear,
+    /// Reports the peers now, rather than at a tick.
+    Report,
     Reply(PeerId, Vec<Bytes>),
     Sealed(Sealing),
     #[cfg(test)]
@@ -271,6 +273,7 @@ impl<L: Links> Engine<L> {
                 self.publish(&frames);
             }
             Order::Watch(watch) => self.watch(watch),
+            Order::Report => self.report_peers_now(),
             Order::Overhear => {
                 _ = self
                     .demand

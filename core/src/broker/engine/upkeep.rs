@@ -117,6 +117,11 @@ impl<L: Links> Engine<L> {
         }
     }
 
+    pub(super) fn report_peers_now(&mut self) {
+        self.reports.traffic_due = self.now.uptime;
+        self.report_peers();
+    }
+
     fn report_peers(&mut self) {
         let (reports, now) = (&mut self.reports, self.now);
         if reports.peers_have_changed

@@ -115,18 +115,17 @@ impl Supervisor {
             this.post();
             tokio::select! {
                             command = commands.recv() => match command {
-                                Some((command, reply)) => {
-                                    let outcome = this.handle(command);
-                                    this.post();
-                                    let _ = reply.send(outcome);
-                                }
+                                Some(request) => this.answer(request),
                                 None => return this.stop(),
                             },
                             Some(file) = file_news.recv() => this.follow_file(file),
                             Ok(()) = advertising_news.changed() => this.follow_advertising(),
                             Some(report) = this.reports.recv() => {
                                 this.follow_report(report);
-                                tokio::time::sleep(REPORT_DELAY).await;
+                                tokio::select! {
+                        () = tokio::time::sleep(REPORT_DELAY) => {}
+                        Some(request) = commands.recv() => this.answer(request),
+                    }
                             }
                             _ = tick.tick() => {
                                 this.tick();
@@ -138,11 +137,18 @@ impl Supervisor {
         }
     }
 
+    fn answer(&mut self, (command, reply): Request) {
+        let outcome = self.handle(command);
+        self.post();
+        let _ = reply.send(outcome);
+    }
+
     fn handle(&mut self, command: Command) -> Result<Reply, Failure> {
         match (command, &mut self.launched) {
             (Command::Start | Command::Relaunch, None) => self.start()?,
             (Command::Relaunch, Some(_)) => self.relaunch()?,
-            (Command::Start, Some(_)) | (Command::Stop, None) => {}
+            (Command::Start, Some(_)) | (Command::Stop | Command::Refresh, None) => {}
+            (Command::Refresh, Some(launched)) => launched.carry_out(Order::Report),
             (Command::Stop, Some(_)) => {
                 self.stop();
                 self.log(Level::Info, "Stopped");

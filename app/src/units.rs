@@ -29,10 +29,12 @@ pub fn duration(seconds: f64) -> String {
 
 /// Local time in a `strftime` format.
 pub fn local_time(unix_seconds: f64, format: &str) -> String {
+    time_in(TimeZone::system(), unix_seconds, format)
+}
+
+pub fn time_in(zone: TimeZone, unix_seconds: f64, format: &str) -> String {
     let time = Timestamp::from_microsecond((unix_seconds * 1e6).round() as i64).unwrap_or_default();
-    time.to_zoned(TimeZone::system())
-        .strftime(format)
-        .to_string()
+    time.to_zoned(zone).strftime(format).to_string()
 }
 
 /// By how many seconds local time is ahead of UTC at that time.

@@ -260,3 +260,27 @@ fn a_status_has_all_that_happened_before_it_was_asked_for() {
         assert_eq!(sent(), before + count);
     }
 }
+
+#[test]
+fn match_on_a_broker_names_those_who_keep_the_topic() {
+    let site = Site::new("[plot]\nsub_topic = ['lab/+/force']\n[idle]\nsub_topic = ['lab']\n");
+    site.use_ipc();
+    let (_broker, _plot) = (start(&site), site.agent("plot", &["lab/"]));
+    let ask = || {
+        run(
+            INSPECT,
+            &[
+                "match",
+                "--json",
+                "--on",
+                &site.uri(),
+                "lab/a/force",
+                "lab/a/heat",
+            ],
+        )
+        .1
+    };
+    until("the subscriber's name", || {
+        ask().trim() == r#"{"lab/a/force":["plot"],"lab/a/heat":[]}"#
+    });
+}

@@ -14,6 +14,7 @@ mod lifecycle;
 mod matching;
 mod packaging;
 mod recording;
+mod runs;
 mod scale;
 mod senders;
 mod settings;

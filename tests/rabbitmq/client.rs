@@ -51,7 +51,11 @@ impl Client {
             (connection, channel)
         });
         Self {
-            address: format!("{}?exchange={exchange}", server.uri()),
+            address: format!(
+                "{}?exchange={exchange}{}",
+                server.uri(),
+                server.management()
+            ),
             channel,
             exchange: exchange.into(),
             _connection: connection,

@@ -6,7 +6,9 @@
 mod bridge;
 mod client;
 mod losses;
+mod queues;
 mod raw;
+mod runs;
 mod server;
 mod source;
 #[path = "../support/mod.rs"]

@@ -1,4 +1,4 @@
-//! A private RabbitMQ, with a plain and a TLS port.
+//! A private RabbitMQ, with a plain and a TLS port for AMQP and for its management API.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -29,6 +29,7 @@ pub static SHARED: LazyLock<Server> = LazyLock::new(Server::start);
 pub struct Server {
     pub port: u16,
     pub tls_port: u16,
+    pub api_ports: [u16; 2],
     erlang_ports: [u16; 2],
     process: Option<Child>,
     folder: tempfile::TempDir,
@@ -40,7 +41,7 @@ impl Server {
             Path::new(PROGRAM).exists(),
             "these tests need Debian's rabbitmq-server, which scripts/test installs"
         );
-        let ([port, tls_port, _], [mapper, node, _]) =
+        let ([port, tls_port, api], [mapper, node, tls_api]) =
             (free_ports().unwrap(), free_ports().unwrap());
         let folder = tempfile::tempdir().unwrap();
         let made = Command::new("sh")
@@ -54,12 +55,17 @@ impl Server {
             "listeners.tcp.1 = 127.0.0.1:{port}\nlisteners.ssl.1 = 127.0.0.1:{tls_port}\n\
              ssl_options.certfile = {here}/server.pem\nssl_options.keyfile = {here}/server.key\n\
              distribution.listener.interface = 127.0.0.1\ndefault_user = lab\ndefault_pass = s3cret\n\
-             max_message_size = 1000000\n"
+             max_message_size = 1000000\n\
+             management.tcp.ip = 127.0.0.1\nmanagement.tcp.port = {api}\n\
+             management.ssl.ip = 127.0.0.1\nmanagement.ssl.port = {tls_api}\n\
+             management.ssl.certfile = {here}/server.pem\nmanagement.ssl.keyfile = {here}/server.key\n"
         );
         fs::write(folder.path().join("rabbitmq.conf"), settings).unwrap();
+        fs::write(folder.path().join("plugins"), "[rabbitmq_management].\n").unwrap();
         let mut server = Self {
             port,
             tls_port,
+            api_ports: [api, tls_api],
             erlang_ports: [mapper, node],
             process: None,
             folder,
@@ -74,6 +80,25 @@ impl Server {
 
     pub fn uri(&self) -> String {
         format!("amqp://lab:s3cret@127.0.0.1:{}/%2f", self.port)
+    }
+
+    pub fn api(&self) -> String {
+        format!("http://127.0.0.1:{}", self.api_ports[0])
+    }
+
+    /// The option of an address that names its API.
+    pub fn management(&self) -> String {
+        format!("&management={}", self.api())
+    }
+
+    pub fn manage(&self, method: &str, path: &str, body: serde_json::Value) {
+        let url = format!("{}/api/{path}", self.api().replace("//", "//lab:s3cret@"));
+        let request = ureq::http::Request::builder()
+            .method(method)
+            .uri(url)
+            .header("Content-Type", "application/json");
+        let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
+        agent.run(request.body(body.to_string()).unwrap()).unwrap();
     }
 
     pub fn stop(&mut self) {

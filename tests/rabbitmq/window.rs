@@ -1,6 +1,5 @@
 use crate::client::Client;
 use crate::server::SHARED;
-use crate::support::programs::{INSPECT, Running};
 use crate::user::User;
 
 #[test]
@@ -9,7 +8,8 @@ fn the_form_binds_and_the_panes_work_and_no_password_is_stored() {
     let mut user = User::start(&[], Some(folder.path()));
     user.clicks("RabbitMQ")
         .types("Host on RabbitMQ", &format!("127.0.0.1:{}", SHARED.port))
-        .types("User on RabbitMQ", "lab");
+        .types("User on RabbitMQ", "lab")
+        .types("API on RabbitMQ", &SHARED.api());
     user.types("Exchange on RabbitMQ", "form")
         .types("Bindings on RabbitMQ", "*.Temp, Set");
     user.enters("Password on RabbitMQ", "wrong")
@@ -17,8 +17,9 @@ fn the_form_binds_and_the_panes_work_and_no_password_is_stored() {
         .sees("or its password")
         .clicks("Disconnect");
     user.clicks(&format!(
-        "Connect to amqp://lab@127.0.0.1:{}/%2F?exchange=form",
-        SHARED.port
+        "Connect to amqp://lab@127.0.0.1:{}/%2F?exchange=form{}",
+        SHARED.port,
+        SHARED.management()
     ));
     user.enters("Password on RabbitMQ", "s3cret")
         .sees("Connected");
@@ -50,53 +51,53 @@ fn the_form_binds_and_the_panes_work_and_no_password_is_stored() {
 }
 
 #[test]
-fn runs_open_side_by_side_on_simulated_time_and_end_cleanly() {
-    let manager = Client::new(&SHARED, "procem-management");
-    let mut user = User::start(&["--attach", &manager.address], None);
-    user.sees("Connected");
-    let runs = ["one", "two"].map(|name| Client::new(&SHARED, name));
-    let announce = |name: &str| {
-        manager.publish(
-            "Start",
-            format!(r#"{{"SimulationName":"Run {name}","SimulationSpecificExchange":"{name}"}}"#),
-        )
-    };
-    announce("one");
-    user.clicks("Open the run Run one")
-        .clicks("Open each new run");
-    announce("two");
-    user.sees("Close two").clicks("Topics tab");
-    for (run, key, power) in [(&runs[0], "A", 10), (&runs[1], "B", 20)] {
-        run.publish_when_bound("Epoch", r#"{"EpochNumber":1,"StartTime":"2025-01-15T00:00:00Z","EndTime":"2025-01-15T01:00:00Z"}"#);
-        for (epoch, value) in [(1, 0), (2, 999), (2, power)] {
-            run.publish(key, format!(r#"{{"SimulationId":"x","EpochNumber":{epoch},"P":{{"Value":{value},"UnitOfMeasure":"kW"}}}}"#));
-        }
-        user.sees(&format!("Topic {key}"))
-            .double_clicks(&format!("Topic {key}"));
+fn an_exchange_is_picked_from_the_servers_list_and_its_real_queues_answer() {
+    let client = Client::new(&SHARED, "a-house");
+    for (queue, pattern) in [
+        ("y", "LivingRoom.#"),
+        ("z", "*.Temperature.#"),
+        ("w", "Livingroom.#"),
+    ] {
+        client.bind(queue, pattern);
     }
-    user.sees("A:/P/Value (one) is 10 kW")
-        .sees("B:/P/Value (two) over 24 h, from -1.6000 to 21.600");
+    let mut user = User::start(&[], None);
+    user.clicks("RabbitMQ")
+        .types("Host on RabbitMQ", &format!("127.0.0.1:{}", SHARED.port))
+        .types("API on RabbitMQ", &SHARED.api());
+    user.types("User on RabbitMQ", "lab")
+        .clicks("List the exchanges")
+        .sees("refused the user");
+    user.types("Password on RabbitMQ", "s3cret")
+        .clicks("List the exchanges")
+        .clicks("Connect to the exchange a-house")
+        .sees("Connected");
+    client.publish("LivingRoom.Temperature.T1", "1");
     user.clicks("Tester tab")
-        .clicks("Test on two")
-        .types("Subscription to test", "#")
-        .clicks("What the subscription catches")
-        .sees("Catches 2 of 2 topics");
+        .types("Topic to test", "LivingRoom.Temperature.T1");
+    user.sees("Received by 2 queues")
+        .sees("y receives it")
+        .sees("z receives it")
+        .sees("misses:");
+    user.clicks("Agents tab")
+        .sees("Queue y: 1 waiting, 0 reading")
+        .sees("Queue w: 0 waiting");
+    user.clicks("Routing tab")
+        .sees("z queue, 1 waiting, unread")
+        .sees("LivingRoom.Temperature.T1 topic");
+}
 
-    runs[0].publish("SimState", r#"{"SimulationState":"stopped"}"#);
-    user.clicks("Sources tab")
-        .sees("Ended: the run has stopped");
-    runs[1].delete_exchange();
-    user.sees("Ended: the exchange was deleted")
-        .sees_no("Not connected");
-    assert!(
-        !runs[0].publish("A", "1"),
-        "our binding would keep the exchange alive"
-    );
-
-    let _demo = Running::start(INSPECT, &["demo", &manager.address, "--seconds=20"]);
-    user.sees("Open the run A sunny day")
-        .clicks("Topics tab")
-        .types("Filter topics", "voltage");
-    user.double_clicks("Topic NetworkState.Street.Voltage.House")
-        .sees("/Magnitude/Value [3]");
+#[test]
+fn without_the_api_the_window_says_what_it_cannot_see() {
+    let client = Client::new(&SHARED, "blind");
+    let address = client
+        .address
+        .replace(&SHARED.api(), &format!("{}/elsewhere", SHARED.api()));
+    let mut user = User::start(&["--attach", &address], None);
+    user.waits("a binding", |_| client.publish("k", "1"));
+    user.sees("Topic k");
+    for pane in ["Tester tab", "Routing tab", "Agents tab", "Problems tab"] {
+        user.clicks(pane)
+            .sees("queues cannot be seen: cannot use the management API")
+            .sees_no("receives it");
+    }
 }

@@ -5,6 +5,7 @@
 pub mod agents;
 pub mod programs;
 pub mod proxy;
+pub mod simulation;
 pub mod zmtp;
 
 use std::path::PathBuf;

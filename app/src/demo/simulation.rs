@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use mads_core::amqp::{Declared, Exchange};
-use mads_core::simulation::{MANAGEMENT_EXCHANGE, Run};
+use mads_core::simulation::{MANAGEMENT_EXCHANGE, exchange_of};
 use mads_core::source::{JoinOptions, Outlet, Source, SourceError};
 use mads_core::wire::Encoding;
 use mads_core::{Cancel, Value};
@@ -13,7 +13,11 @@ use mads_core::{Cancel, Value};
 const EPOCHS: i64 = 96;
 const EPOCH_SECONDS: i64 = 900;
 const FORECAST_EPOCHS: i64 = 8;
-const PACE: Duration = Duration::from_millis(400);
+const NAME: &str = "A sunny day";
+/// About how long each component works in an epoch, after the one before it.
+const WORK: Duration = Duration::from_millis(100);
+/// In this epoch the grid takes long. The manager sends the epoch again halfway through.
+const STALL: (i64, Duration) = (30, Duration::from_secs(12));
 /// An inspector needs a moment to bind to a run that has just been announced.
 const LEAD: Duration = Duration::from_secs(1);
 const BATTERY_KWH: f64 = 12.0;
@@ -36,7 +40,7 @@ impl Simulation {
         let id = format!("{:.3}", Timestamp::now());
         let is_managed = exchange.name == MANAGEMENT_EXCHANGE;
         let own = if is_managed {
-            exchange.of_run(&Run::exchange_of(&id))
+            exchange.of_run(&exchange_of(&id))
         } else {
             exchange.clone()
         };
@@ -46,12 +50,23 @@ impl Simulation {
         let outlet = Outlet::open(&Source::Exchange(own.clone()), options)?;
         if is_managed {
             Declared::new(exchange, options.timeout)?;
+            let plan = Value::object([
+                ("MaxEpochCount", Value::Integer(EPOCHS.into())),
+                (
+                    "Components",
+                    Value::Array(COMPONENTS.map(Value::from).into()),
+                ),
+            ]);
             let start = Value::object([
                 ("Type", "Start".into()),
                 ("Timestamp", id.as_str().into()),
                 ("SimulationId", id.as_str().into()),
                 ("SimulationSpecificExchange", own.name.as_str().into()),
-                ("SimulationName", "A sunny day".into()),
+                ("SimulationName", NAME.into()),
+                (
+                    "ProcessParameters",
+                    Value::object([("SimulationManager", plan)]),
+                ),
             ]);
             let mut manager = Outlet::open(&Source::Exchange(exchange.clone()), options)?;
             manager.publish("Start", start, Encoding::Json)?;
@@ -76,38 +91,30 @@ impl Simulation {
     /// Plays the day to its end, until it is cancelled, or for that long.
     pub fn play(mut self, cancel: &Cancel, limit: Duration) -> Result<(), SourceError> {
         let start = Instant::now();
-        self.send(
-            "SimState",
-            "Manager",
-            None,
-            vec![("SimulationState", "running".into())],
-        )?;
-        let mut charge: f64 = 0.4;
+        let work = |time: Duration| cancel.sleep(time.min(limit.saturating_sub(start.elapsed())));
+        self.send_state("running")?;
+        COMPONENTS
+            .iter()
+            .try_for_each(|name| self.send_ready(name, 0, None))?;
+        let mut charge: f64 = 0.2;
         for epoch in (1..=EPOCHS).take_while(|_| !cancel.is_cancelled() && start.elapsed() < limit)
         {
-            self.play_epoch(epoch, &mut charge)?;
-            cancel.sleep(PACE);
+            self.play_epoch(epoch, &mut charge, &work)?;
         }
-        self.send(
-            "SimState",
-            "Manager",
-            None,
-            vec![("SimulationState", "stopped".into())],
-        )?;
+        self.send_state("stopped")?;
         self.outlet.finish().map(drop)
     }
 
-    fn play_epoch(&mut self, epoch: i64, charge: &mut f64) -> Result<(), SourceError> {
+    /// `work` lets that much time pass.
+    fn play_epoch(
+        &mut self,
+        epoch: i64,
+        charge: &mut f64,
+        work: &dyn Fn(Duration) -> bool,
+    ) -> Result<(), SourceError> {
         let number = Some(epoch);
-        self.send(
-            "Epoch",
-            "Manager",
-            number,
-            vec![
-                ("StartTime", self.start_of(epoch)),
-                ("EndTime", self.start_of(epoch + 1)),
-            ],
-        )?;
+        self.send_epoch(epoch)?;
+
         // Power is positive into the grid. The battery evens it out as far as it can.
         let roof = sunshine(epoch) * (1.0 - 0.25 * fastrand::f64());
         let house: f64 =
@@ -118,6 +125,9 @@ impl Simulation {
             (*charge + (roof + house) * per_kilowatt).clamp(0.0, 1.0),
         );
         let battery = (earlier - *charge) / per_kilowatt;
+        let work_a_little = || work(WORK.mul_f64(0.7 + 0.6 * fastrand::f64()));
+
+        work_a_little();
         self.send(
             "ResourceState.Generator.Roof",
             "Roof",
@@ -125,16 +135,41 @@ impl Simulation {
             vec![("RealPower", quantity(roof, "kW"))],
         )?;
         self.send(
+            "ResourceForecastState.Generator.Roof",
+            "Roof",
+            number,
+            vec![("Forecast", self.forecast(epoch))],
+        )?;
+        self.send_ready("Roof", epoch, None)?;
+
+        work_a_little();
+        self.send(
             "ResourceState.Load.House",
             "House",
             number,
             vec![("RealPower", quantity(house, "kW"))],
         )?;
+        self.send_ready("House", epoch, None)?;
+
+        work_a_little();
         let storage = vec![
             ("RealPower", quantity(battery, "kW")),
             ("StateOfCharge", quantity(100.0 * *charge, "%")),
         ];
         self.send("ResourceState.Storage.Battery", "Battery", number, storage)?;
+        let has_run_out = *charge == 0.0 && earlier > 0.0;
+        self.send_ready(
+            "Battery",
+            epoch,
+            has_run_out.then_some("warning.input.range"),
+        )?;
+
+        work_a_little();
+        if epoch == STALL.0 {
+            work(STALL.1 / 2);
+            self.send_epoch(epoch)?;
+            work(STALL.1 / 2);
+        }
         for node in 1..=3 {
             let magnitude = quantity(0.229 + 0.001 * (node as f64 + roof + house + battery), "kV");
             self.send(
@@ -144,20 +179,35 @@ impl Simulation {
                 vec![("Magnitude", magnitude), ("Node", Value::Integer(node))],
             )?;
         }
+        self.send_ready("Grid", epoch, None)
+    }
+
+    fn send_state(&mut self, state: &str) -> Result<(), SourceError> {
         self.send(
-            "ResourceForecastState.Generator.Roof",
-            "Roof",
-            number,
-            vec![("Forecast", self.forecast(epoch))],
-        )?;
-        COMPONENTS.iter().try_for_each(|name| {
-            self.send(
-                "Status.Ready",
-                name,
-                number,
-                vec![("Value", "ready".into())],
-            )
-        })
+            "SimState",
+            "Manager",
+            None,
+            vec![("SimulationState", state.into()), ("Name", NAME.into())],
+        )
+    }
+
+    fn send_epoch(&mut self, epoch: i64) -> Result<(), SourceError> {
+        let span = vec![
+            ("StartTime", self.start_of(epoch)),
+            ("EndTime", self.start_of(epoch + 1)),
+        ];
+        self.send("Epoch", "Manager", Some(epoch), span)
+    }
+
+    fn send_ready(
+        &mut self,
+        name: &str,
+        epoch: i64,
+        warning: Option<&str>,
+    ) -> Result<(), SourceError> {
+        let mut own = vec![("Value", "ready".into())];
+        own.extend(warning.map(|text| ("Warnings", Value::Array(vec![text.into()]))));
+        self.send("Status.Ready", name, Some(epoch), own)
     }
 
     fn forecast(&self, epoch: i64) -> Value {

@@ -141,6 +141,7 @@ impl Studio {
         let connect = ConnectInputs {
             saved: &preferences.connections,
             rooms: &self.rooms,
+            exchanges: self.sessions.exchanges.as_ref(),
             keys: self.sessions.key_flags(),
         };
         if self.shell.dialogs.shown().is_none() {
@@ -163,6 +164,7 @@ impl Studio {
         panel.show(ui, |ui| match &self.sessions.phase {
             Phase::Open(session) => {
                 let has_edits = session.settings.draft.is_unsaved();
+                self.shell.dock.offer(|pane| shell::applies(pane, session));
                 self.shell.dock.ui(ui, has_edits, &mut |ui, pane| {
                     self.views
                         .pane_ui(ui, pane, session, preferences, command, intents);

@@ -10,7 +10,7 @@ use mads_core::broker::{self, Level, LogLine};
 use mads_core::source::{Address, JoinError};
 use serde_json::json;
 
-use super::{Common, say, status};
+use super::{Common, say};
 use crate::{cli, units};
 
 const PASSWORD_VARIABLE: &str = "MADS_EDIT_PASSWORD";
@@ -18,8 +18,6 @@ const FOLLOWING_PERIOD: Duration = Duration::from_millis(500);
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Show a broker's state, agents, connections and problems
-    Status { source: Address },
     /// Make a broker hold messages instead of forwarding them
     Pause { source: Address },
     /// Make a broker deliver what it holds, and continue
@@ -45,12 +43,6 @@ pub struct Administered {
 
 pub fn run(command: Command, common: &Common) -> anyhow::Result<()> {
     let (source, order, news) = match command {
-        Command::Status { source } => {
-            return status::print(
-                &*Administered::at(source, common)?.ask(Client::status)?,
-                common.json,
-            );
-        }
         Command::Log { source, follow } => {
             return log(Administered::at(source, common)?, follow, common.json);
         }

@@ -3,11 +3,13 @@
 use std::io;
 use std::path::PathBuf;
 
-use anyhow::anyhow;
-use mads_core::Pointer;
-use mads_core::export::{Export, Table};
+use anyhow::{Context as _, anyhow};
+use mads_core::bag::Recording;
+use mads_core::export::{Export, ResultExport, ResultTable, Table};
 use mads_core::series::{Field, TimeUnit};
+use mads_core::source::Source;
 use mads_core::topic::Subscription;
+use mads_core::{Pointer, Progress};
 
 use super::{Common, listen};
 use crate::cli;
@@ -18,8 +20,12 @@ pub struct Args {
     listen: listen::Args,
 
     /// TOPIC:/json/pointer, in which * unrolls an array; repeat it for several
-    #[arg(long, required = true, allow_hyphen_values = true)]
+    #[arg(long, required_unless_present = "results", allow_hyphen_values = true)]
     field: Vec<Field>,
+
+    /// Write every result of a simulation run instead, with its epoch, component and unit
+    #[arg(long, conflicts_with_all = ["field", "time", "rate", "split", "decimal_comma"])]
+    results: bool,
 
     /// Where the payload has the time [default: the time of arrival]
     #[arg(long, value_name = "POINTER")]
@@ -53,6 +59,9 @@ pub struct Args {
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     args.listen.check_output(&args.output)?;
+    if args.results {
+        return export_results(args, common);
+    }
     let mut export = Export::new(args.field.iter().map(|it| args.completed(it)).collect());
     let mut request = args.listen.request(common)?;
     request.topics = args.subscriptions(&export);
@@ -92,6 +101,40 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         cli::complain(warning);
     }
     ending
+}
+
+/// A run is recorded first: its table is whole only at its end, and live rows must survive a kill.
+fn export_results(args: &Args, common: &Common) -> anyhow::Result<()> {
+    let Source::Recording(path) = &args.listen.source else {
+        anyhow::bail!(
+            "--results takes a recording. Make one of the run with `mads-inspect record`"
+        );
+    };
+    let recording = Recording::survey(path, &Progress::default())?;
+    let run = recording
+        .simulations()
+        .run()
+        .with_context(|| format!("{} has no simulation run", path.display()))?;
+    let mut export = ResultExport::new(Some(run.name().to_owned()));
+    let mut listener = args.listen.open(&args.listen.request(common)?)?;
+    if !args.is_to_standard_output() {
+        listener = listener.with_meter();
+    }
+    let failed = |error| args.failure(error);
+    let mut table =
+        ResultTable::create(&args.output, super::if_exists(args.force)).map_err(failed)?;
+    while let Some(messages) = listener.next()? {
+        messages
+            .iter()
+            .try_for_each(|it| export.add(it, &mut table))
+            .map_err(failed)?;
+    }
+    listener.check_complete()?;
+    let warnings = export.finish(&mut table).map_err(failed)?;
+    table.finish().map_err(failed)?;
+    drop(listener);
+    warnings.iter().for_each(|it| cli::complain(it));
+    Ok(())
 }
 
 impl Args {

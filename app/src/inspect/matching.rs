@@ -2,16 +2,21 @@
 
 use std::path::PathBuf;
 
+use mads_core::admin::Client;
+use mads_core::amqp::Topology;
+use mads_core::health::receivers_of;
 use mads_core::settings::{Routing, Settings};
+use mads_core::source::{Source, SourceError};
 use mads_core::topic::{SlipIndex, Subscription, SubscriptionIndex, Syntax};
 
+use super::admin::Administered;
 use super::{Common, say};
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("receivers").required(true))]
 pub struct Args {
     /// How subscriptions are read
-    #[arg(long, value_enum, default_value = "mads", conflicts_with = "settings")]
+    #[arg(long, value_enum, default_value = "mads", conflicts_with_all = ["settings", "on"])]
     syntax: SyntaxName,
 
     /// A subscription to try; repeat it for several
@@ -26,6 +31,10 @@ pub struct Args {
     /// Try the agents of this settings file instead
     #[arg(short, long, value_name = "FILE", group = "receivers")]
     settings: Option<PathBuf>,
+
+    /// Ask a broker or an exchange who receives each topic now
+    #[arg(long, value_name = "SOURCE", group = "receivers")]
+    on: Option<Source>,
 
     #[arg(value_name = "TOPIC", required = true)]
     topics: Vec<String>,
@@ -42,6 +51,9 @@ enum SyntaxName {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+    if let Some(source) = &args.on {
+        return ask(source, &args.topics, common);
+    }
     let syntax = match args.syntax {
         SyntaxName::Prefix => Syntax::Prefix,
         SyntaxName::Mads => Syntax::Mads,
@@ -84,18 +96,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     }
     let slips = SlipIndex::new(subscriptions.iter().copied());
     for topic in &args.topics {
-        let names: Vec<String> = receivers(topic)
-            .iter()
-            .map(|name| format!("{name:?}"))
-            .collect();
-        say(format!(
-            "{topic}: {}",
-            if names.is_empty() {
-                "nobody".to_owned()
-            } else {
-                names.join(", ")
-            }
-        ))?;
+        say_receivers(topic, &receivers(topic))?;
         for subscription in slips
             .candidates(topic)
             .into_iter()
@@ -107,4 +108,51 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         }
     }
     Ok(())
+}
+
+fn ask(source: &Source, topics: &[String], common: &Common) -> anyhow::Result<()> {
+    let answers: Vec<Vec<String>> = match source {
+        Source::Exchange(exchange) => {
+            let topology = Topology::fetch(exchange, common.timeout)?;
+            let queues = |key: &String| {
+                let routes = topology.routes(&exchange.name, key.as_bytes());
+                routes.map(|routes| routes.iter().map(|it| it.queue.name.clone()).collect())
+            };
+            topics.iter().map(queues).collect::<Result<_, _>>()?
+        }
+        Source::Network(address) => {
+            let mut broker = Administered::at(address.clone(), common)?;
+            let (status, (_, text)) = (broker.ask(Client::status)?, broker.ask(Client::get)?);
+            // The broker goes on with the last good settings, so a bad file does not change who receives.
+            let routing = Settings::parse(text)
+                .map(|it| Routing::of(&it))
+                .unwrap_or_default();
+            let agents = |topic: &String| {
+                Vec::from_iter(receivers_of(topic.as_bytes(), &status.peers, &routing))
+            };
+            topics.iter().map(agents).collect()
+        }
+        Source::Recording(path) => return Err(SourceError::NotANetwork(path.clone()).into()),
+    };
+    if common.json {
+        return Ok(say(serde_json::Value::from_iter(
+            topics.iter().zip(answers),
+        ))?);
+    }
+    Ok(topics
+        .iter()
+        .zip(&answers)
+        .try_for_each(|(topic, names)| say_receivers(topic, names))?)
+}
+
+fn say_receivers(topic: &str, names: &[impl AsRef<str>]) -> std::io::Result<()> {
+    let quoted = Vec::from_iter(names.iter().map(|name| format!("{:?}", name.as_ref())));
+    say(format!(
+        "{topic}: {}",
+        if names.is_empty() {
+            "nobody".to_owned()
+        } else {
+            quoted.join(", ")
+        }
+    ))
 }

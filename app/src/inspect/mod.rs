@@ -71,6 +71,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Show which subscriptions or agents receive a topic
     Match(matching::Args),
+    /// Show a broker's agents, or an exchange's queues and run, and their problems
+    Status(status::Args),
     /// List the problems in a settings file
     Check(check::Args),
     #[command(flatten)]
@@ -110,6 +112,7 @@ pub fn main() -> ExitCode {
         Command::Rooms(args) => rooms::run(&args, &common),
         Command::Doctor(args) => doctor::run(args, &common),
         Command::Match(args) => matching::run(&args, &common),
+        Command::Status(args) => status::run(&args, &common),
         Command::Check(args) => check::run(&args, &common),
         Command::Edit(command) => edit::run(&command, &common),
         Command::Admin(command) => admin::run(command, &common),

@@ -28,6 +28,8 @@ pub struct Exchange {
     pub is_tls: bool,
     /// A PEM file of authorities that are trusted besides the system's.
     pub ca_file: Option<PathBuf>,
+    /// Where the server's management API is, unless that is the usual place.
+    pub management: Option<String>,
     /// The virtual host.
     pub vhost: String,
     /// Who logs in.
@@ -70,11 +72,27 @@ impl Exchange {
         )
     }
 
-    pub(super) fn server(&self) -> String {
-        if self.host.contains(':') {
-            format!("[{}]:{}", self.host, self.port)
+    /// Without a slash at its end.
+    pub fn management_url(&self) -> String {
+        let (scheme, port) = if self.is_tls {
+            ("https", 15671)
         } else {
-            format!("{}:{}", self.host, self.port)
+            ("http", 15672)
+        };
+        self.management
+            .clone()
+            .unwrap_or_else(|| format!("{scheme}://{}", self.at_port(port)))
+    }
+
+    pub(super) fn server(&self) -> String {
+        self.at_port(self.port)
+    }
+
+    fn at_port(&self, port: u16) -> String {
+        if self.host.contains(':') {
+            format!("[{}]:{port}", self.host)
+        } else {
+            format!("{}:{port}", self.host)
         }
     }
 
@@ -113,8 +131,9 @@ pub(super) fn short(what: &'static str, text: &str) -> Result<ShortString, AmqpE
     })
 }
 
-/// Reads `amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME][&cacertfile=PATH][&
-/// run]`. No error repeats any of the text, since a mistake can put the password anywhere in it.
+/// Reads `amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME][&cacertfile=PATH]
+/// [&management=URL][&run]`.
+/// No error repeats any of the text, since a mistake can put the password anywhere in it.
 impl FromStr for Exchange {
     type Err = AmqpError;
 
@@ -144,6 +163,7 @@ impl FromStr for Exchange {
             port: uri.authority.port,
             is_tls: uri.scheme == AMQPScheme::AMQPS,
             ca_file: None,
+            management: None,
             vhost: Some(uri.vhost)
                 .filter(|vhost| !vhost.is_empty())
                 .unwrap_or("/".to_owned()),
@@ -167,10 +187,11 @@ impl FromStr for Exchange {
                 }
                 "cacertfile" if exchange.is_tls => exchange.ca_file = Some(value.into()),
                 "cacertfile" => return Err(refuse("cacertfile is for amqps://")),
+                "management" => exchange.management = Some(plain_url(&value)?),
                 "run" => exchange.is_run = true,
                 _ => {
                     return Err(refuse(
-                        "its options are exchange=NAME, queue=NAME, cacertfile=PATH and run",
+                        "its options are exchange=NAME, queue=NAME, cacertfile=PATH, management=URL and run",
                     ));
                 }
             }
@@ -180,6 +201,20 @@ impl FromStr for Exchange {
             .then_some(exchange)
             .ok_or(refuse("it ends in ?exchange=NAME"))
     }
+}
+
+fn plain_url(text: &str) -> Result<String, AmqpError> {
+    let is_plain = |url: &Url| {
+        let has_more = !url.username().is_empty()
+            || url.password().is_some()
+            || !url[Position::AfterPath..].is_empty();
+        matches!(url.scheme(), "http" | "https") && !has_more
+    };
+    let url = Url::parse(text).ok().filter(is_plain);
+    let url = url.ok_or(AmqpError::BadAddress(
+        "management is http://HOST:PORT or https://HOST:PORT, with no user",
+    ))?;
+    Ok(url.as_str().trim_end_matches('/').to_owned())
 }
 
 impl fmt::Display for Exchange {
@@ -199,6 +234,10 @@ impl fmt::Display for Exchange {
                 "&cacertfile={}",
                 utf8_percent_encode(&path.to_string_lossy(), ESCAPED)
             )?;
+        }
+        if let Some(url) = &self.management {
+            const IN_URL: &AsciiSet = &ESCAPED.remove(b':').remove(b'/');
+            write!(f, "&management={}", utf8_percent_encode(url, IN_URL))?;
         }
         f.write_str(if self.is_run && !self.name.starts_with(RUN_PREFIX) {
             "&run"
@@ -225,6 +264,10 @@ mod tests {
                 "amqps://me:p%40@[::1]/?exchange=a+b&queue=q",
                 "amqps://me@[::1]:5671/%2F?exchange=a%2Bb&queue=q",
             ),
+            (
+                "amqp://rig?exchange=a&management=https://web/mq/",
+                "amqp://guest@rig:5672/%2F?exchange=a&management=https://web/mq",
+            ),
         ];
         for (text, written) in cases {
             assert_eq!(text.parse::<Exchange>().unwrap().to_string(), written);
@@ -243,6 +286,8 @@ mod tests {
             "amqp://rig",
             "amqp://rig?exchange=a&quue=b",
             "amqp:rig",
+            "amqp://rig?exchange=a&management=rig:80",
+            "amqp://rig?exchange=a&management=http://me:SECRET%40rig",
             "amqp://rig:x?exchange=a",
         ] {
             assert!(text.parse::<Exchange>().is_err(), "{text}");

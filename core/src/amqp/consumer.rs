@@ -37,12 +37,15 @@ pub struct ConsumerOptions {
     pub confirms_late: bool,
     /// Each message gets its properties as one more frame.
     pub keeps_properties: bool,
+    /// Of a run, what the components say of their state comes too, whatever the bindings are.
+    pub follows_components: bool,
 }
 
 /// Feeds an [`Inlet`] from an exchange until it is dropped. It waits while the inlet is full.
 #[derive(Debug)]
 pub(crate) struct Consumer {
     exchange: Exchange,
+    options: ConsumerOptions,
     shared: Arc<Shared>,
     _worker: Worker,
 }
@@ -82,7 +85,7 @@ impl Consumer {
     ) -> Result<Self, AmqpError> {
         let cancel = Cancel::default();
         let shared = Arc::new(Shared {
-            bindings: ArcSwap::from_pointee(Bindings::new(exchange, bindings)?),
+            bindings: ArcSwap::from_pointee(Bindings::new(exchange, options, bindings)?),
             pause: cancel.child(),
             changed: Notify::new(),
         });
@@ -105,6 +108,7 @@ impl Consumer {
         let worker = Worker::spawn_with("consumer", cancel, || work.run());
         Ok(Self {
             exchange: exchange.clone(),
+            options,
             shared,
             _worker: worker.map_err(|error| exchange.unreachable(error))?,
         })
@@ -114,7 +118,7 @@ impl Consumer {
     pub(crate) fn watch(&self, bindings: &[String]) -> Result<(), AmqpError> {
         self.shared
             .bindings
-            .store(Bindings::new(&self.exchange, bindings)?.into());
+            .store(Bindings::new(&self.exchange, self.options, bindings)?.into());
         self.shared.changed.notify_one();
         Ok(())
     }

@@ -55,6 +55,15 @@ pub enum AmqpError {
     Blocking { queue: String, key: Topic },
     #[error("the connection to {server} was lost: {reason}")]
     Lost { server: String, reason: String },
+    #[error("cannot use the management API at {url}: {reason}")]
+    Management { url: String, reason: String },
+    #[error(
+        "the management API at {url} refused the user {user:?}. It needs the right password, and a \
+         tag, as from `rabbitmqctl set_user_tags USER management`"
+    )]
+    NoManagementRight { url: String, user: String },
+    #[error("it is not known where the exchange {exchange:?} sends it: {reason}")]
+    UnknownRoute { exchange: String, reason: String },
 }
 
 /// The server's reply code, if it gave one.

@@ -18,8 +18,8 @@ use super::address::short;
 use super::envelope::Envelope;
 use super::error::{ACCESS_REFUSED, PRECONDITION_FAILED, RESOURCE_LOCKED, code};
 use super::server::Server;
-use super::{AmqpError, Exchange};
-use crate::simulation::{EPOCH_TOPIC, STATE_TOPIC};
+use super::{AmqpError, ConsumerOptions, Exchange};
+use crate::simulation::{EPOCH_TOPIC, ERROR_TOPIC, READY_TOPIC, STATE_TOPIC};
 use crate::stream::Link;
 use crate::topic::{Subscription, SubscriptionIndex, Syntax};
 
@@ -66,9 +66,16 @@ pub(super) struct Bindings {
 
 impl Bindings {
     /// A run's own topics are always among them, for its clock and its end.
-    pub(super) fn new(exchange: &Exchange, wanted: &[String]) -> Result<Self, AmqpError> {
+    pub(super) fn new(
+        exchange: &Exchange,
+        options: ConsumerOptions,
+        wanted: &[String],
+    ) -> Result<Self, AmqpError> {
         let added: &[&str] = match wanted {
             [] => &["#"],
+            _ if exchange.is_run && options.follows_components => {
+                &[STATE_TOPIC, EPOCH_TOPIC, READY_TOPIC, ERROR_TOPIC]
+            }
             _ if exchange.is_run => &[STATE_TOPIC, EPOCH_TOPIC],
             _ => &[],
         };
@@ -293,4 +300,12 @@ fn declare(server: &Server, channel: &Channel) -> Result<ShortString, AmqpError>
         }
         Err(error) => Err(server.exchange.error(&error)),
     }
+}
+
+/// Whether a queue, as the management API lists it, is one that lasts only while we read it.
+pub(super) fn is_private_queue(listed: &serde_json::Value) -> bool {
+    let bounds = &listed["arguments"];
+    listed["exclusive"] == true
+        && bounds["x-max-length"] == MAX_QUEUED_MESSAGES
+        && bounds["x-max-length-bytes"] == MAX_QUEUED_BYTES
 }

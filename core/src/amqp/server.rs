@@ -91,7 +91,11 @@ impl Server {
         timeout: Duration,
         cancel: &Cancel,
     ) -> Result<Self, AmqpError> {
-        let (mut uri, tls) = (exchange.uri()?, tls_config(exchange)?);
+        let mut uri = exchange.uri()?;
+        let tls = OwnedTLSConfig {
+            identity: None,
+            cert_chain: authorities(exchange)?,
+        };
         uri.query.heartbeat = Some(HEARTBEAT_SECONDS);
         uri.query.connection_timeout = u64::try_from(timeout.as_millis()).ok();
         let mut builder = tokio::runtime::Builder::new_multi_thread();
@@ -238,7 +242,8 @@ fn no_answer(timeout: Duration) -> String {
     format!("no answer within {} s", timeout.as_secs_f64())
 }
 
-fn tls_config(exchange: &Exchange) -> Result<OwnedTLSConfig, AmqpError> {
+/// The text of the exchange's PEM file.
+pub(super) fn authorities(exchange: &Exchange) -> Result<Option<String>, AmqpError> {
     let read = |path: &std::path::PathBuf| {
         let text = match std::fs::read(path).map(|bytes| crate::text::to_text(&bytes).into_owned())
         {
@@ -251,8 +256,5 @@ fn tls_config(exchange: &Exchange) -> Result<OwnedTLSConfig, AmqpError> {
             reason,
         })
     };
-    Ok(OwnedTLSConfig {
-        identity: None,
-        cert_chain: exchange.ca_file.as_ref().map(read).transpose()?,
-    })
+    exchange.ca_file.as_ref().map(read).transpose()
 }

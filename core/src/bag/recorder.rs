@@ -16,6 +16,7 @@ const GATHER_TIME: Duration = Duration::from_millis(20);
 /// In a silence, the writer still gets its turn to sync.
 const IDLE_PERIOD: Duration = Duration::from_secs(1);
 const WRITE_BYTES: usize = 1 << 20;
+const EARLIER_PER_WRITE: usize = 256;
 
 /// Writes what an inlet gets, from a queue and a thread of its own. Dropping it waits until what
 /// has arrived is written and the file is finished.
@@ -44,12 +45,27 @@ pub struct RecorderStatus {
 impl Recorder {
     /// `waker` is called when there is a gap or a failure.
     pub fn start(writer: Writer, inlet: &Inlet, waker: Waker) -> io::Result<Self> {
-        let stream = Arc::new(inlet.branch());
+        Self::start_after(writer, Vec::new, inlet.branch(), waker)
+    }
+
+    /// The same, where the file begins with the messages that `earlier` gives. That may wait.
+    pub fn start_after(
+        mut writer: Writer,
+        earlier: impl FnOnce() -> Vec<Message> + Send + 'static,
+        stream: Stream,
+        waker: Waker,
+    ) -> io::Result<Self> {
+        let stream = Arc::new(stream);
         let status: Arc<Mutex<RecorderStatus>> = Arc::default();
         let shared = (stream.clone(), status.clone());
         let worker = Worker::spawn("recorder", move |cancel| {
             let (stream, status) = shared;
-            if let Err(error) = record(writer, &stream, &status, &cancel, &waker) {
+            let begun = earlier()
+                .chunks(EARLIER_PER_WRITE)
+                .try_for_each(|it| writer.write(it));
+            if let Err(error) =
+                begun.and_then(|()| record(writer, &stream, &status, &cancel, &waker))
+            {
                 stream.close();
                 status.lock().failure = Some(error.to_string());
                 waker.wake();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{BagError, Reader};
 use crate::Progress;
+use crate::simulation::Tracker;
 use crate::wire::Message;
 
 /// What one pass over a bag has found. It takes about 200 bytes for each megabyte of the file.
@@ -14,6 +15,7 @@ pub struct Recording {
     pieces: Vec<Piece>,
     messages: u64,
     warnings: Vec<String>,
+    simulations: Tracker,
 }
 
 /// A stretch of a recording.
@@ -38,6 +40,7 @@ impl Recording {
     pub fn survey(path: &Path, progress: &Progress) -> Result<Self, BagError> {
         let mut reader = Reader::open(path)?;
         let (mut pieces, mut count): (Vec<Piece>, u64) = (Vec::new(), 0);
+        let mut simulations = Tracker::default();
         while progress.goes_on(reader.progress()) {
             let start = reader.position();
             let messages = reader.next_few()?;
@@ -46,6 +49,9 @@ impl Recording {
             }
             let times = || messages.iter().map(Message::received_at);
             count += messages.len() as u64;
+            for message in &messages {
+                simulations.add(message);
+            }
             pieces.push(Piece {
                 bytes: start..reader.position(),
                 earliest: times().fold(f64::INFINITY, f64::min),
@@ -58,6 +64,7 @@ impl Recording {
             pieces,
             messages: count,
             warnings: reader.take_warnings(),
+            simulations,
         })
     }
 
@@ -69,6 +76,11 @@ impl Recording {
     /// How many whole messages it has.
     pub fn messages(&self) -> u64 {
         self.messages
+    }
+
+    /// What the whole of it says of simulation runs.
+    pub fn simulations(&self) -> &Tracker {
+        &self.simulations
     }
 
     /// What is wrong with the file.

@@ -37,7 +37,7 @@ struct Group {
 }
 
 #[derive(Default)]
-struct Nullable<T> {
+pub(super) struct Nullable<T> {
     present: Vec<T>,
     /// For each row, 1 if it has a value.
     levels: Vec<i16>,
@@ -46,7 +46,7 @@ struct Nullable<T> {
 impl Parquet {
     pub(super) fn new(scratch: File) -> io::Result<Self> {
         Ok(Self {
-            scratch: writer(scratch)?,
+            scratch: writer(scratch, SCHEMA)?,
             group: Group::default(),
         })
     }
@@ -84,7 +84,7 @@ impl Parquet {
     /// Writes a file of all the rows so far. The full groups are copied without being decoded.
     pub(super) fn write_to(&mut self, out: impl Write + Send) -> io::Result<()> {
         self.scratch.flush()?;
-        let mut file = writer(out)?;
+        let mut file = writer(out, SCHEMA)?;
         let copied = self.copy_full_groups(&mut file);
         // Reading has moved the position at which the next group is written.
         self.scratch.inner().seek(io::SeekFrom::End(0))?;
@@ -126,23 +126,32 @@ impl Group {
     ) -> Result<(), ParquetError> {
         let mut group = file.next_row_group()?;
         write_column::<ByteArrayType>(&mut group, &self.series, None)?;
-        for numbers in [&self.times, &self.values] {
-            write_column::<DoubleType>(&mut group, &numbers.present, Some(&numbers.levels))?;
-        }
-        write_column::<ByteArrayType>(&mut group, &self.texts.present, Some(&self.texts.levels))?;
+        self.times.write_to::<DoubleType>(&mut group)?;
+        self.values.write_to::<DoubleType>(&mut group)?;
+        self.texts.write_to::<ByteArrayType>(&mut group)?;
         group.close().map(drop)
     }
 }
 
 impl<T> Nullable<T> {
-    fn push(&mut self, value: Option<T>) {
+    pub(super) fn write_to<D: DataType<T = T>>(
+        &self,
+        group: &mut SerializedRowGroupWriter<'_, impl Write + Send>,
+    ) -> Result<(), ParquetError> {
+        write_column::<D>(group, &self.present, Some(&self.levels))
+    }
+
+    pub(super) fn push(&mut self, value: Option<T>) {
         self.levels.push(value.is_some().into());
         self.present.extend(value);
     }
 }
 
-fn writer<W: Write + Send>(out: W) -> Result<SerializedFileWriter<W>, ParquetError> {
-    let schema = parquet::schema::parser::parse_message_type(SCHEMA)?;
+pub(super) fn writer<W: Write + Send>(
+    out: W,
+    schema: &str,
+) -> Result<SerializedFileWriter<W>, ParquetError> {
+    let schema = parquet::schema::parser::parse_message_type(schema)?;
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_statistics_enabled(parquet::file::properties::EnabledStatistics::Chunk)
@@ -150,7 +159,7 @@ fn writer<W: Write + Send>(out: W) -> Result<SerializedFileWriter<W>, ParquetErr
     SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties.build()))
 }
 
-fn write_column<T: DataType>(
+pub(super) fn write_column<T: DataType>(
     group: &mut SerializedRowGroupWriter<'_, impl Write + Send>,
     values: &[T::T],
     levels: Option<&[i16]>,

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::output::{Output, is_parquet};
 use super::parquet::Parquet;
 use crate::Value;
-use crate::file::{self, Access, IfExists, NewFile};
+use crate::file::IfExists;
 use crate::text::printable;
 
 /// CSV rows gather up to about this size, so that each write ends with a whole row.
@@ -33,32 +34,12 @@ enum Format {
     Parquet(Box<Parquet>),
 }
 
-enum Output {
-    File(NewFile),
-    Stream(Box<dyn Write + Send>),
-}
-
 impl Table {
     /// Parquet if the name ends in `.parquet`, and otherwise CSV. `-` is standard output. A file
     /// appears only when the table is finished.
     pub fn create(path: &Path, if_exists: IfExists) -> io::Result<Self> {
-        let has_extension = |wanted: &str| {
-            path.extension()
-                .is_some_and(|it| it.eq_ignore_ascii_case(wanted))
-        };
-        if has_extension("bag") {
-            return Err(io::Error::other(
-                "that is the name of a recording; use .csv or .parquet",
-            ));
-        }
-        let (output, is_terminal) = match file::open_stream(path)? {
-            Some((stream, is_terminal)) => (Output::Stream(stream), is_terminal),
-            None => (
-                Output::File(NewFile::create(path, if_exists, Access::Usual)?),
-                false,
-            ),
-        };
-        let format = if has_extension("parquet") {
+        let (output, is_terminal) = Output::create(path, if_exists)?;
+        let format = if is_parquet(path) {
             let scratch = match &output {
                 Output::File(file) => {
                     tempfile::tempfile_in(file.folder()).or_else(|_| tempfile::tempfile())
@@ -97,8 +78,7 @@ impl Table {
 
     /// Whether the rows of a table at `path` wait long before [`Table::flush`] saves them.
     pub fn saves_late(path: &Path) -> bool {
-        path.extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("parquet"))
+        is_parquet(path)
     }
 
     /// Adds a row for a number or a state, and returns whether the value was either.
@@ -121,13 +101,7 @@ impl Table {
                 table.row(series, time, number.as_ref(), sent.as_str().or(state))?
             }
             (Format::Csv(table), ..) => {
-                let cell = match (value.as_str(), &number) {
-                    (Some(text), Some(_)) => text.into(),
-                    (_, Some(Value::Integer(whole))) => whole.to_string().into(),
-                    (_, Some(float)) => float.to_string().into(),
-                    (_, None) => as_text(state.unwrap_or_default()),
-                };
-                let [series, cell] = [as_text(series), cell].map(|text| {
+                let [series, cell] = [as_text(series), cell_of(value)].map(|text| {
                     if self.is_terminal {
                         printable(&text).into()
                     } else {
@@ -167,10 +141,7 @@ impl Table {
     /// Completes the table, and gives the number of its rows.
     pub fn finish(mut self) -> io::Result<u64> {
         self.write_out()?;
-        if let Output::File(file) = self.output {
-            file.finish()?;
-        }
-        Ok(self.rows)
+        self.output.finish().map(|()| self.rows)
     }
 
     fn write_out(&mut self) -> io::Result<()> {
@@ -199,8 +170,18 @@ impl Table {
     }
 }
 
+/// A number or a state, as CSV holds it.
+pub(super) fn cell_of(value: &Value) -> Cow<'_, str> {
+    match (value.as_str(), value.as_number()) {
+        (Some(text), Some(_)) => text.into(),
+        (_, Some(Value::Integer(whole))) => whole.to_string().into(),
+        (_, Some(float)) => float.to_string().into(),
+        (_, None) => as_text(value.as_state().unwrap_or_default()),
+    }
+}
+
 /// A spreadsheet would run text that begins like a formula.
-fn as_text(text: &str) -> Cow<'_, str> {
+pub(super) fn as_text(text: &str) -> Cow<'_, str> {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
         format!("'{text}").into()
     } else {

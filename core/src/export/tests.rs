@@ -100,3 +100,52 @@ fn parquet_keeps_every_group_of_rows_across_snapshots() {
         Vec::from_iter((1..70).map(|n| format!("{n}.0 {n}.0")))
     );
 }
+
+#[test]
+fn the_results_of_two_runs_in_one_recording_keep_their_names_in_parquet() {
+    use crate::simulation::tests::{epoch, said, state};
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.parquet");
+    let (mut table, mut export) = (
+        ResultTable::create(&path, IfExists::Refuse).unwrap(),
+        ResultExport::new(None),
+    );
+    let result = |rest: &str| said(0.0, "R", "a", &format!(r#""EpochNumber":2,{rest}"#));
+    let next = said(
+        0.0,
+        "SimState",
+        "boss",
+        r#""SimulationState":"running","Name":"Summer""#,
+    );
+    for message in [
+        state(0.0, "running"),
+        epoch(0.0, 2),
+        result(r#""v":1.5"#),
+        state(0.0, "stopped"),
+        next,
+        result(r#""v":"off""#),
+    ] {
+        export.add(&message, &mut table).unwrap();
+    }
+    assert!(export.finish(&mut table).unwrap().is_empty());
+    assert_eq!(table.finish().unwrap(), 2);
+    let file = SerializedFileReader::new(std::fs::File::open(path).unwrap()).unwrap();
+    let rows = Vec::from_iter(
+        file.get_row_iter(None)
+            .unwrap()
+            .map(|row| row.unwrap().to_string()),
+    );
+    assert!(
+        rows[0].starts_with(r#"{run: "Winter", epoch: 2, simulated_time: 1970-01-01 01:00:00"#),
+        "{rows:?}"
+    );
+    assert!(
+        rows[0].ends_with(r#"component: "a", quantity: "R:/v", unit: "", value: 1.5, text: null}"#),
+        "{rows:?}"
+    );
+    assert!(
+        rows[1].contains(r#""Summer", epoch: 2, simulated_time: null"#)
+            && rows[1].ends_with(r#"text: "off"}"#),
+        "{rows:?}"
+    );
+}

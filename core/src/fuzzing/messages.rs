@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Target, joined, parts};
 use crate::bag::{Reader, Recording, Writer};
 use crate::series::{Epochs, Example, Field, Intake, Suggestion};
-use crate::simulation::Run;
+use crate::simulation::Tracker;
 use crate::store::AgentEvent;
 use crate::topic::Topic;
 use crate::wire::{self, Encoding, Message, Selection};
@@ -56,11 +56,21 @@ fn messages() -> Vec<Message> {
 
 /// Reading only what a field points at must give the samples that reading all gives.
 fn check_message(message: &Message) {
-    let _ = (
-        AgentEvent::of(message),
-        Run::of(message),
-        Epochs::read(message),
-    );
+    let _ = (AgentEvent::of(message), Epochs::read(message));
+    let mut tracker = Tracker::default();
+    for topic in [
+        "Start",
+        "SimState",
+        "Epoch",
+        "Status.Ready",
+        "Status.Error",
+        "Result",
+    ] {
+        tracker.add(&Message::new(
+            0.0,
+            &Vec::from_iter([topic.as_bytes()].into_iter().chain(message.parts())),
+        ));
+    }
     let whole = wire::decode_opened(message).payload;
     assert_eq!(
         wire::decode_selection(message, &Selection::default()).is_ok(),

@@ -9,7 +9,7 @@ use super::intake::{Arrival, Intake, MAX_LABEL_CHARS};
 use super::{Filter, Line, Point, TimeUnit, Timing};
 
 /// The most senders that one field is split into.
-pub const MAX_SENDERS: usize = 32;
+pub const MAX_SENDERS: usize = 128;
 const MAX_STATES: usize = 100_000;
 /// A late point is put in its place only if that moves no more points than this.
 const MAX_MOVED_POINTS: usize = 1 << 16;

@@ -18,7 +18,8 @@ impl Epochs {
     pub(crate) fn read(message: &Message) -> Option<(i64, [f64; 2])> {
         let epoch = payload_on(EPOCH_TOPIC, message)?;
         let [start, end] = ["StartTime", "EndTime"].map(|key| seconds_of(epoch.get(key)?));
-        Some((epoch.get("EpochNumber")?.as_i64()?, [start?, end?]))
+        let span = Some([start?, end?]).filter(|[start, end]| start < end)?;
+        Some((epoch.get("EpochNumber")?.as_i64()?, span))
     }
 
     pub(crate) fn add(&mut self, (number, times): (i64, [f64; 2])) {

@@ -26,4 +26,5 @@ pub(crate) use intake::Intake;
 pub use line::{Line, Statistics};
 pub use run::Point;
 pub use stamp::TimeUnit;
+pub(crate) use stamp::seconds_of;
 pub use suggest::{ENVELOPE, Example, MAX_SUGGESTED_LINES, Suggestion};

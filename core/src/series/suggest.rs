@@ -2,7 +2,7 @@
 
 use super::{Field, TimeUnit, Timing, stamp};
 use crate::topic::Topic;
-use crate::{Pointer, Value};
+use crate::{Pointer, Value, simulation};
 
 /// What agents add to every payload. It is never plotted unasked.
 pub const ENVELOPE: &[&str] = &["agent_id", "hostname", "timecode", "timestamp"];
@@ -84,7 +84,12 @@ impl<'a> Example<'a> {
     /// each sender.
     pub fn field(&self, pointer: Pointer) -> Field {
         let epoch = self.epoch_clock();
-        let keys = SENDER_KEYS.iter().chain(epoch.as_ref().map(|_| &"Node"));
+        let of_results: &[&str] = if epoch.is_some() {
+            &[simulation::SENDER_KEY, "Node"]
+        } else {
+            &[]
+        };
+        let keys = SENDER_KEYS.iter().chain(of_results);
         let present = keys.filter(|key| self.payload.get(key).is_some());
         Field {
             timing: epoch.unwrap_or_default(),

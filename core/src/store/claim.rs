@@ -35,10 +35,14 @@ pub struct Claim {
     commands: Sender<Command>,
 }
 
+pub(super) fn next_id() -> u64 {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    NEXT_ID.fetch_add(1, Relaxed)
+}
+
 impl Claim {
     pub(super) fn new(wanted: Wanted, commands: &Sender<Command>) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let id = NEXT_ID.fetch_add(1, Relaxed);
+        let id = next_id();
         let _ = commands.send(Command::Claim(id, wanted));
         Self {
             id,

@@ -1,13 +1,13 @@
 //! What agents report of themselves.
 
 use crate::wire::{self, Message};
-use crate::{Value, topic};
+use crate::{Value, simulation, topic};
 
 /// A larger message is not an agent's report, and is not worth decoding unasked.
 const MAX_EVENT_BYTES: usize = 64 << 10;
 const MAX_TEXT_CHARS: usize = 300;
 
-/// A message on `agent_event`.
+/// A message on `agent_event`, or something that has happened in a simulation.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AgentEvent {
     /// When it arrived.
@@ -22,9 +22,23 @@ pub struct AgentEvent {
     pub detail: String,
     /// Whether it reports an error.
     pub is_error: bool,
+    /// In a simulation, the start of the epoch that it was in.
+    pub simulated_at: Option<f64>,
 }
 
 impl AgentEvent {
+    pub(super) fn of_run(event: simulation::Event, at: f64) -> Self {
+        Self {
+            at,
+            agent: event.sender,
+            host: String::new(),
+            kind: event.kind.to_owned(),
+            detail: event.detail.chars().take(MAX_TEXT_CHARS).collect(),
+            is_error: event.kind == "error",
+            simulated_at: event.simulated_at,
+        }
+    }
+
     pub(crate) fn of(message: &Message) -> Option<Self> {
         if message.topic() != topic::AGENT_EVENT.as_bytes() || message.size() > MAX_EVENT_BYTES {
             return None;
@@ -47,6 +61,7 @@ impl AgentEvent {
             kind: text(Some(payload.get("event")?)),
             detail: text(error.or(info)),
             is_error: error.is_some(),
+            simulated_at: None,
         })
     }
 }

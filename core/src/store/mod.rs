@@ -9,6 +9,7 @@ mod inspection;
 mod query;
 mod snapshot;
 mod source;
+mod tee;
 mod topic;
 mod tracking;
 mod worker;
@@ -26,6 +27,7 @@ pub use query::{Answer, Detail, SenderLine};
 use serde::{Deserialize, Serialize};
 pub use snapshot::Snapshot;
 pub use source::{MAX_TOPICS, SourceHistory};
+pub use tee::{HeldMessages, Tee};
 pub use topic::TopicHistory;
 use worker::{Command, Ingest};
 

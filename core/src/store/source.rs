@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::topic::HeldTopic;
-use super::{AgentEvent, TopicHistory};
+use super::{AgentEvent, HeldMessages, TopicHistory};
 use crate::series::Epochs;
-use crate::simulation::Run;
+use crate::simulation::Tracker;
 use crate::stream::Unseen;
 use crate::topic::Topic;
 use crate::wire::{Format, Message};
@@ -19,7 +19,6 @@ const MAX_TOPIC_BYTES: usize = 1024;
 /// A topic that has been silent for this many seconds can lose its place to a new one.
 const LONG_SILENCE: f64 = 60.0;
 const MAX_EVENTS: usize = 5000;
-const MAX_RUNS: usize = 200;
 const MAX_GAPS: usize = 1000;
 
 /// The topics and events of one source.
@@ -30,7 +29,7 @@ pub struct SourceHistory {
     revision: u64,
     events: Arc<VecDeque<AgentEvent>>,
     dropped_events: u64,
-    runs: Arc<VecDeque<Run>>,
+    simulations: Tracker,
     gaps: VecDeque<RangeInclusive<f64>>,
     skipped: u64,
     evicted: u64,
@@ -48,6 +47,7 @@ pub(super) struct HeldSource {
     /// The latest snapshot, unless something has changed since.
     snapshot: Option<Arc<SourceHistory>>,
     last_at: Option<f64>,
+    next_order: u32,
     /// When silent topics were last looked for.
     tidied_at: f64,
 }
@@ -82,9 +82,9 @@ impl SourceHistory {
         &self.events
     }
 
-    /// The latest simulation runs that were announced, the oldest first.
-    pub fn runs(&self) -> &VecDeque<Run> {
-        &self.runs
+    /// The simulation runs that it has announced, and its own.
+    pub fn simulations(&self) -> &Tracker {
+        &self.simulations
     }
 
     /// The latest spans of time in which messages came too fast and were skipped.
@@ -166,24 +166,49 @@ impl HeldSource {
 
     /// Keeps what a message says of an agent, a run or an epoch.
     pub(crate) fn take_note_of(&mut self, message: &Message) {
-        if let Some(event) = AgentEvent::of(message) {
-            let events = Arc::make_mut(&mut self.history.events);
+        let SourceHistory {
+            events,
+            dropped_events,
+            simulations,
+            ..
+        } = &mut self.history;
+        let mut keep = |event: AgentEvent| {
+            let events = Arc::make_mut(events);
             events.push_back(event);
-            self.history.dropped_events += events
+            *dropped_events += events
                 .drain(..events.len().saturating_sub(MAX_EVENTS))
                 .len() as u64;
-        } else if let Some(run) = Run::of(message) {
-            let runs = Arc::make_mut(&mut self.history.runs);
-            runs.retain(|known| known.exchange != run.exchange);
-            runs.push_back(run);
-            runs.drain(..runs.len().saturating_sub(MAX_RUNS));
+        };
+        simulations.add_and_tell(message, &mut |event| {
+            keep(AgentEvent::of_run(event, message.received_at()))
+        });
+        if let Some(event) = AgentEvent::of(message) {
+            keep(event);
         } else if let Some(epoch) = Epochs::read(message) {
             self.epochs.add(epoch);
         }
     }
 
+    pub(super) fn held(&self) -> HeldMessages {
+        let mut messages = Vec::from_iter(
+            self.topics
+                .values()
+                .flat_map(|it| it.messages.iter().cloned()),
+        );
+        messages.sort_by_key(|it| it.order.wrapping_sub(self.next_order));
+        HeldMessages {
+            messages,
+            missing: self.history.skipped + self.history.evicted,
+        }
+    }
+
     /// Returns by how many bytes it has grown, at most.
-    pub(super) fn add(&mut self, message: Message, is_plotted: &dyn Fn(&Topic) -> bool) -> usize {
+    pub(super) fn add(
+        &mut self,
+        mut message: Message,
+        is_plotted: &dyn Fn(&Topic) -> bool,
+    ) -> usize {
+        (message.order, self.next_order) = (self.next_order, self.next_order.wrapping_add(1));
         let (at, bytes) = (message.received_at(), message.footprint());
         (self.last_at, self.snapshot) = (Some(at), None);
         if let Some(topic) = self.topics.get_mut(message.topic()) {

@@ -188,3 +188,36 @@ fn a_snapshot_does_not_change_and_does_not_hold_the_store_up() {
     assert_eq!((statistics.count, statistics.max), (5_000, 4_999.0));
     assert!(!answer.is_partial());
 }
+
+#[test]
+fn a_tee_gives_every_message_once_and_in_order_and_holds_back_confirmation() {
+    let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
+    let messages = Vec::from_iter(
+        (0..9000).map(|n: usize| Message::new(1.0, &[["b", "a", "c"][n % 3], &n.to_string()])),
+    );
+    let put = |part: &[Message]| part.chunks(7).for_each(|few| inlet.put_now(few));
+    put(&messages[..5000]);
+    let (held, stream, tee) = store.tee("s".into());
+    let mut copied = held.recv().unwrap().messages;
+    put(&messages[5000..]);
+    drop(tee);
+    while let Ok(arrived) = stream.try_receive() {
+        copied.extend(arrived.messages);
+    }
+    assert!(
+        copied
+            .iter()
+            .flat_map(Message::frames)
+            .eq(messages.iter().flat_map(Message::frames))
+    );
+
+    let (held, stream, _tee) = store.tee("s".into());
+    assert_eq!(held.recv().unwrap().messages.len(), 9000);
+    put(&messages[..2]);
+    until(&store, |history| {
+        Some(history.source(&"s".into())?.topic(&"a".into())?.count() == 3001)
+    });
+    assert_eq!(inlet.unconfirmed(), Some(2));
+    stream.confirm(2);
+    crate::testing::until(|| inlet.unconfirmed() == Some(0));
+}

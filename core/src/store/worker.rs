@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
-use crossbeam_channel::{Receiver, Select, TryRecvError};
+use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
 
 use super::claim::Wanted;
 use super::held::Held;
-use super::{Snapshot, SourceId, inspection, tracking};
-use crate::stream::Stream;
+use super::{HeldMessages, Snapshot, SourceId, inspection, tracking};
+use crate::simulation::START_TOPIC;
+use crate::stream::{Inlet, Stream};
 use crate::wire::{Format, Message};
 use crate::{Cancel, Waker};
 
@@ -38,6 +39,15 @@ pub(super) enum Command {
     Claim(u64, Wanted),
     Release(u64),
     Budget(usize),
+    Copy {
+        source: SourceId,
+        reply: Sender<HeldMessages>,
+        tee: Option<(u64, Inlet)>,
+    },
+    /// The sender is dropped once that is done.
+    EndTee(u64, Sender<()>),
+    /// A tee's reader has confirmed messages, which the next round passes on to their source.
+    Confirm,
 }
 
 pub(super) struct Ingest {
@@ -45,6 +55,7 @@ pub(super) struct Ingest {
     snapshot: Arc<ArcSwap<Snapshot>>,
     waker: Waker,
     streams: Vec<(SourceId, Stream)>,
+    tees: BTreeMap<u64, (SourceId, Inlet)>,
     claims: BTreeMap<u64, Wanted>,
     inspection: Chore,
     publication: Chore,
@@ -68,6 +79,7 @@ impl Ingest {
             snapshot,
             waker,
             streams: Vec::new(),
+            tees: BTreeMap::new(),
             claims: BTreeMap::new(),
             inspection: Chore::default(),
             publication: Chore::default(),
@@ -168,7 +180,10 @@ impl Ingest {
 
     fn handle_all(&mut self, commands: &Receiver<Command>) {
         let mut series_have_changed = false;
-        for command in commands.try_iter() {
+        for command in commands
+            .try_iter()
+            .filter(|it| !matches!(it, Command::Confirm))
+        {
             let claim = self.handle(command);
             series_have_changed |= matches!(claim, Some(Wanted::Series(_)));
             if matches!(claim, Some(Wanted::Message(_))) {
@@ -201,12 +216,33 @@ impl Ingest {
                 self.inspection.due = Some(Instant::now());
             }
             Command::Budget(bytes) => self.held.budget = bytes,
+            Command::Copy { source, reply, tee } => {
+                // The one who asked may have given up.
+                let _ = self
+                    .held
+                    .sources
+                    .get(&source)
+                    .map(|it| reply.send(it.held()));
+                self.tees
+                    .extend(tee.map(|(id, inlet)| (id, (source, inlet))));
+            }
+            Command::EndTee(id, _done) => {
+                if let Some((source, _)) = self.tees.get(&id).cloned() {
+                    self.take_in_all_of(&source);
+                }
+                self.tees.remove(&id);
+            }
+            Command::Confirm => {}
         }
         None
     }
 
     /// With no stream, the source is forgotten.
     fn begin_anew(&mut self, source: SourceId, stream: Option<Stream>) {
+        if self.tees.values().any(|(teed, _)| *teed == source) {
+            self.take_in_all_of(&source);
+            self.tees.retain(|_, (teed, _)| *teed != source);
+        }
         self.held.clear(&source);
         self.streams.retain(|(id, _)| *id != source);
         match stream {
@@ -218,26 +254,65 @@ impl Ingest {
     /// Returns whether anything came.
     fn take_in(&mut self) -> bool {
         let mut has_news = false;
-        self.streams.retain(|(source, stream)| {
-            let (mut count, mut bytes) = (0, 0);
-            while count < ROUND_MESSAGES && bytes < ROUND_BYTES {
-                let arrived = match stream.try_receive() {
-                    Ok(arrived) => arrived,
-                    Err(TryRecvError::Empty) => break,
-                    Err(TryRecvError::Disconnected) => return false,
-                };
-                count += arrived.messages.len() + arrived.unseen.len();
-                bytes += arrived
-                    .messages
-                    .iter()
-                    .map(Message::footprint)
-                    .sum::<usize>();
-                self.held.add(source, arrived);
-                has_news = true;
+        for place in (0..self.streams.len()).rev() {
+            has_news |= self.take_from(place, ROUND_MESSAGES, ROUND_BYTES);
+        }
+        has_news
+    }
+
+    /// Takes what waits now, and no more, so that a flood cannot keep it busy.
+    fn take_in_all_of(&mut self, source: &SourceId) {
+        if let Some(place) = self.streams.iter().position(|(id, _)| id == source) {
+            for _ in 0..self.streams[place].1.deliveries.len() {
+                if self.streams.get(place).is_some_and(|(id, _)| id == source) {
+                    self.take_from(place, 1, usize::MAX);
+                }
             }
-            stream.confirm_received();
-            true
-        });
+        }
+    }
+
+    /// Returns whether anything came. A stream that has ended is removed.
+    fn take_from(&mut self, place: usize, most: usize, most_bytes: usize) -> bool {
+        let Some((source, stream)) = self.streams.get(place) else {
+            return false;
+        };
+        let tees = || {
+            self.tees
+                .values()
+                .filter(|(teed, _)| teed == source)
+                .map(|(_, inlet)| inlet)
+        };
+        let (mut count, mut bytes, mut has_news, mut has_ended, mut is_urgent) =
+            (0, 0, false, false, false);
+        while count < most && bytes < most_bytes && !has_ended {
+            match stream.try_receive() {
+                Ok(arrived) => {
+                    count += arrived.messages.len() + arrived.unseen.len();
+                    bytes += arrived
+                        .messages
+                        .iter()
+                        .map(Message::footprint)
+                        .sum::<usize>();
+                    // A run's first messages follow its announcement at once.
+                    is_urgent |= arrived
+                        .messages
+                        .last()
+                        .is_some_and(|it| it.topic() == START_TOPIC.as_bytes());
+                    tees().for_each(|tee| tee.put_now(&arrived.messages));
+                    self.held.add(source, arrived);
+                    has_news = true;
+                }
+                Err(TryRecvError::Empty) => break,
+                Err(TryRecvError::Disconnected) => has_ended = true,
+            }
+        }
+        stream.confirm_all_but(tees().filter_map(Inlet::unconfirmed).max().unwrap_or(0));
+        if has_ended {
+            self.streams.remove(place);
+        }
+        if is_urgent {
+            self.wake_due = Some(Instant::now());
+        }
         has_news
     }
 }

@@ -226,7 +226,12 @@ impl Stream {
     }
 
     pub(crate) fn confirm_received(&self) {
-        self.confirm(self.gauge.received.load(Relaxed));
+        self.confirm_all_but(0);
+    }
+
+    /// All that were received are safe, except that many of the latest.
+    pub(crate) fn confirm_all_but(&self, latest: u64) {
+        self.confirm(self.gauge.received.load(Relaxed).saturating_sub(latest));
     }
 
     /// How many messages have been skipped for lack of room.

@@ -14,6 +14,8 @@ pub struct Message {
     publisher: Option<NonZeroU64>,
     /// What the user says that its last frame is.
     pub(super) declared: Option<Format>,
+    /// Its place among the messages of its source, in a store. Many can have one time of arrival.
+    pub(crate) order: u32,
     /// Each frame after its length: one allocation, and none of libzmq's.
     packed: Arc<[u8]>,
 }
@@ -46,6 +48,7 @@ impl Message {
             received_at,
             publisher,
             declared: None,
+            order: 0,
             packed: packed.into(),
         }
     }

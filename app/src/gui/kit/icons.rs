@@ -54,6 +54,7 @@ pub const SLIDERS_HORIZONTAL: &str = "\u{e434}";
 pub const SQUARES_FOUR: &str = "\u{e464}";
 pub const STETHOSCOPE: &str = "\u{e7ea}";
 pub const STOP: &str = "\u{e46c}";
+pub const TABLE: &str = "\u{e476}";
 pub const TRASH: &str = "\u{e4a6}";
 pub const TREE_STRUCTURE: &str = "\u{e67c}";
 pub const WARNING: &str = "\u{e4e0}";

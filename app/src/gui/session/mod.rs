@@ -68,7 +68,7 @@ impl Session {
             Intent::Problems(intent) => self.problems.update(intent, broker, sources, effects),
             Intent::Publish(intent) => self.publish.update(intent, broker, sources, effects),
             Intent::Recording(intent) => self.recorders.update(intent, broker, sources, effects),
-            Intent::Runs(intent) => self.runs.update(intent, effects),
+            Intent::Runs(intent) => self.runs.update(intent, sources, effects),
             Intent::Security(intent) => self.security.update(intent, broker, effects),
             Intent::Settings(intent) => self.settings.update(intent, broker, effects),
             Intent::Sources(intent) => sources.update(intent, effects),
@@ -97,8 +97,8 @@ impl Session {
             .refresh(&self.broker.status, &self.sources.live_topics, effects);
         self.problems
             .refresh(&self.broker, &self.settings.draft, &self.sources, effects);
-        self.recorders.refresh(effects);
-        self.runs.refresh(&self.sources, effects);
+        self.recorders.refresh(&self.sources, effects);
+        self.runs.refresh(&self.sources, &self.recorders, effects);
         self.message.refresh(&self.sources, effects);
         self.plots.refresh(&self.sources, effects);
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mads_core::amqp::Exchange;
+use mads_core::amqp::{Exchange, Topology};
 use mads_core::broker::State;
 use mads_core::source::Source;
 
@@ -13,7 +13,7 @@ use crate::cli::KeyFlags;
 use crate::gui::Args;
 use crate::gui::effects::{Effects, Outcome};
 use crate::gui::features::plots::PlotsIntent;
-use crate::gui::features::sources::Guest;
+use crate::gui::features::sources::{ExchangeList, Guest, join_options};
 use crate::gui::intent::Intent;
 use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
@@ -42,6 +42,8 @@ pub enum SessionIntent {
         bindings: Vec<String>,
         stores_password: bool,
     },
+    /// Asks that exchange's server for its exchanges.
+    ListExchanges(Box<Exchange>),
     /// Drops the remembered connection to this address.
     Forget(String),
     /// Ends the session, and begins the one that is prepared.
@@ -64,12 +66,14 @@ pub enum SessionOutcome {
     /// `mads-broker` did not start, for this reason, so the window takes the network back.
     NotHandedOver(Opening, String),
     Installed(Vec<PathBuf>),
+    Listed(ExchangeList),
 }
 
 pub struct Sessions {
     pub phase: Phase,
     /// The settings files of the MADS installations on this computer.
     pub installed: Vec<PathBuf>,
+    pub exchanges: Option<ExchangeList>,
     /// It waits for the user's answer. A later one takes its place.
     prepared: Option<Opening>,
     latest: OpeningId,
@@ -84,6 +88,7 @@ impl Sessions {
         let mut this = Self {
             phase: Phase::Welcome,
             installed: Vec::new(),
+            exchanges: None,
             prepared: None,
             latest: OpeningId::default(),
             args: args.clone(),
@@ -202,6 +207,7 @@ impl Sessions {
                 self.show_spinner();
                 passwords::bind(*exchange, bindings, stores_password, effects);
             }
+            SessionIntent::ListExchanges(exchange) => self.list_exchanges(*exchange, effects),
             SessionIntent::Forget(address) => passwords::forget(address, effects),
             SessionIntent::Switch {
                 to,
@@ -253,6 +259,7 @@ impl Sessions {
                 );
             }
             SessionOutcome::Installed(files) => self.installed = files,
+            SessionOutcome::Listed(list) => self.exchanges = Some(list),
         }
     }
 
@@ -354,6 +361,22 @@ impl Sessions {
     ) {
         self.show_spinner();
         effects.with_files(|outbox| opening::report(job(), outbox));
+    }
+
+    fn list_exchanges(&mut self, exchange: Exchange, effects: &mut Effects) {
+        self.exchanges = Some(ExchangeList {
+            account: exchange.account(),
+            names: None,
+        });
+        effects.spawn(move |outbox, _| {
+            let names = Topology::fetch(&exchange, join_options().timeout)
+                .map(|it| it.topic_exchanges().map(str::to_owned).collect());
+            let names = Some(names.map_err(|error| error.to_string()));
+            outbox.send(SessionOutcome::Listed(ExchangeList {
+                account: exchange.account(),
+                names,
+            }));
+        });
     }
 
     fn show_spinner(&mut self) {

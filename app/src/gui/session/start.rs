@@ -117,17 +117,14 @@ impl Session {
         effects.show(guest.first_pane());
         let source = guest.open(effects)?;
         let key = source.id.to_string();
-        let pane = if source.attached().is_some() && source.takes_messages() {
+        let is_broker = source.is_broker();
+        let pane = if is_broker || source.bound().is_some() {
             Pane::Agents
         } else {
             Pane::Plots
         };
         let mut session = Self::new(source, args, effects);
-        if let Some(folder) = effects
-            .preferences_file()
-            .folder()
-            .filter(|_| pane == Pane::Agents)
-        {
+        if let Some(folder) = effects.preferences_file().folder().filter(|_| is_broker) {
             let store = DraftStore::new(folder, key.as_ref());
             effects.with_files(move |outbox| {
                 outbox.send(SettingsOutcome::Restored(store.draft(), store))
@@ -135,7 +132,15 @@ impl Session {
         }
         session.problems.restore(key.clone(), effects);
         session.plots = PlotsModel::restore(key, &session.sources, effects);
-        effects.show(session.plots_or(pane));
+        let sources = &session.sources;
+        let is_of_runs = sources
+            .iter()
+            .any(|it| it.is_run() || sources.is_management(it) || sources.run_of(it).is_some());
+        effects.show(if is_of_runs {
+            Pane::Agents
+        } else {
+            session.plots_or(pane)
+        });
         Ok(session)
     }
 

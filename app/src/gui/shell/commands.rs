@@ -5,11 +5,12 @@ use mads_core::admin::Rights;
 use mads_core::broker::Command;
 use mads_core::settings::Edit;
 
-use super::{Dialog, FileIntent, Pane, PaneCommand, Purpose, ShellIntent};
+use super::{Dialog, FileIntent, Pane, PaneCommand, Purpose, ShellIntent, applies};
 use crate::gui::features::broker::BrokerIntent;
 use crate::gui::features::plots::{Change, PlotLayout};
 use crate::gui::features::problems::ProblemsIntent;
 use crate::gui::features::recording::{Recorders, RecordingIntent, record_intent};
+use crate::gui::features::runs::{Runs, export_intent, keep_intent};
 use crate::gui::features::settings::SettingsIntent;
 use crate::gui::features::sources::OpenSource;
 use crate::gui::intent::Intent;
@@ -130,53 +131,75 @@ pub fn take_keys(context: &Context, session: Option<&Session>, intents: &mut Vec
 /// All that can be done now. Of two with one key, that with more modifiers comes first.
 pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
     let mut items = Vec::new();
-    if let Some(Session {
-        broker,
-        plots,
-        recorders,
-        sources,
-        ..
-    }) = session
+    if let Some(
+        session @ Session {
+            broker,
+            plots,
+            recorders,
+            runs,
+            sources,
+            ..
+        },
+    ) = session
     {
         items.extend(of_broker(broker.rights));
         items.extend(
             sources
                 .iter()
                 .filter(|it| it.is_live())
-                .map(|it| recording(it, recorders)),
+                .map(|it| recording(it, recorders, runs)),
         );
+        items.extend(sources.runs().map(|run| {
+            MenuItem::new(
+                format!("Export the results: {}…", run.name()),
+                export_intent(run),
+            )
+        }));
         items.extend(of_plots(&plots.layout));
         items.push(MenuItem::new(
             "Test the connection",
             ProblemsIntent::Examine,
         ));
-        items.extend(of_panes());
+        items.extend(of_panes(session));
     }
     items.extend(of_menu().into_iter().flatten());
     items.extend(themes().map(|(theme, label)| MenuItem::new(label, ShellIntent::SetTheme(theme))));
     items
 }
 
-fn of_panes() -> impl Iterator<Item = MenuItem> {
-    Pane::GROUPS.into_iter().rev().flatten().map(|&pane| {
-        let label = format!("Show the pane {}", pane.title());
-        let item = MenuItem::new(label, ShellIntent::Tell(PaneCommand::Enter(pane)));
-        let digit = match pane {
-            Pane::Plots => Key::Num1,
-            Pane::Broker => Key::Num2,
-            Pane::Settings => Key::Num3,
-            Pane::Tester => Key::Num4,
-            Pane::Routing => Key::Num5,
-            Pane::Security => Key::Num6,
-            Pane::Problems => Key::Num7,
-            Pane::Agents => Key::Num8,
-            _ => return item,
-        };
-        item.always_on(digit)
-    })
+fn of_panes(session: &Session) -> impl Iterator<Item = MenuItem> {
+    Pane::GROUPS
+        .into_iter()
+        .rev()
+        .flatten()
+        .filter(|pane| applies(**pane, session))
+        .map(|&pane| {
+            let label = format!("Show the pane {}", pane.title());
+            let item = MenuItem::new(label, ShellIntent::Tell(PaneCommand::Enter(pane)));
+            let digit = match pane {
+                Pane::Plots => Key::Num1,
+                Pane::Broker => Key::Num2,
+                Pane::Settings => Key::Num3,
+                Pane::Tester => Key::Num4,
+                Pane::Routing => Key::Num5,
+                Pane::Security => Key::Num6,
+                Pane::Problems => Key::Num7,
+                Pane::Agents => Key::Num8,
+                _ => return item,
+            };
+            item.always_on(digit)
+        })
 }
 
-fn recording(source: &OpenSource, recorders: &Recorders) -> MenuItem {
+fn recording(source: &OpenSource, recorders: &Recorders, runs: &Runs) -> MenuItem {
+    if let Some(choices) = runs.choices(&source.id) {
+        let label = if choices.keeps_in.is_some() {
+            "Stop recording each run"
+        } else {
+            "Record each run…"
+        };
+        return MenuItem::new(label, keep_intent(&source.id, choices));
+    }
     match recorders.get(&source.id) {
         Some(_) => MenuItem::new(
             format!("Stop recording: {}", source.name()),

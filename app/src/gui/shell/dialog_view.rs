@@ -82,8 +82,12 @@ impl DialogView {
                     }
                 }
             });
-        let stays_open =
-            |intent: &Intent| matches!(intent, Intent::Session(SessionIntent::Forget(_)));
+        let stays_open = |intent: &Intent| {
+            matches!(
+                intent,
+                Intent::Session(SessionIntent::Forget(_) | SessionIntent::ListExchanges(_))
+            )
+        };
         if let Some(index) = answer {
             intents.push(ShellIntent::Answer(index).into());
         } else if modal.should_close() || !chosen.iter().all(stays_open) {
@@ -188,7 +192,10 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
         Purpose::OpenLayout => ("Open a layout of plots", "Open"),
         Purpose::Record(..) => ("Record to a new file", "Start recording"),
         Purpose::Create => ("Create a settings file", "Create"),
-        Purpose::Write(..) | Purpose::Export(..) => ("Save as a new file", "Write the file"),
+        Purpose::Write(..) | Purpose::Export(..) | Purpose::ExportRun(..) => {
+            ("Save as a new file", "Write the file")
+        }
+        Purpose::KeepRuns(_) => ("Choose a folder for the runs", "Use this folder"),
         Purpose::KeyFolder => ("Choose the key folder", "Use this folder"),
         Purpose::Setting(_) => ("Choose a path", "Use this path"),
     };
@@ -220,6 +227,7 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
             let mut path = widgets::typed_path(path);
             if let (
                 Purpose::Export(name, _)
+                | Purpose::ExportRun(name, _)
                 | Purpose::Write(name, Contents::Picture(_) | Contents::Keys(..)),
                 None,
             ) = (purpose, path.extension())

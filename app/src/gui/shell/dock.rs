@@ -116,6 +116,13 @@ impl Dock {
             .make_active(|_, tile| matches!(tile, Tile::Pane(found) if *found == pane));
     }
 
+    /// Hides the other panes, and any group that has only those. They keep their places.
+    pub fn offer(&mut self, applies: impl Fn(Pane) -> bool) {
+        if let Some(root) = self.0.root() {
+            offer(&mut self.0.tiles, root, &applies);
+        }
+    }
+
     /// `has_unsaved` marks the Settings tab.
     pub fn ui(&mut self, ui: &mut Ui, has_unsaved: bool, pane_ui: &mut dyn FnMut(&mut Ui, Pane)) {
         self.0.ui(
@@ -184,6 +191,24 @@ impl Dock {
             },
         })
     }
+}
+
+/// Returns whether the tile is shown.
+fn offer(tiles: &mut Tiles<Pane>, id: TileId, applies: &dyn Fn(Pane) -> bool) -> bool {
+    let is_shown = match tiles.get(id) {
+        Some(Tile::Pane(pane)) => applies(*pane),
+        Some(Tile::Container(group)) => {
+            group
+                .children_vec()
+                .into_iter()
+                .filter(|&child| offer(tiles, child, applies))
+                .count()
+                > 0
+        }
+        None => false,
+    };
+    tiles.set_visible(id, is_shown);
+    is_shown
 }
 
 fn build(node: Node, tiles: &mut Tiles<Pane>) -> TileId {

@@ -19,6 +19,7 @@ use crate::gui::effects::Effects;
 use crate::gui::features::broker::BrokerIntent;
 use crate::gui::features::plots::{Extent, PlotsIntent, Trace};
 use crate::gui::features::recording::RecordingIntent;
+use crate::gui::features::runs::RunsIntent;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::session::SessionIntent;
@@ -50,6 +51,9 @@ pub enum Purpose {
     Write(String, Contents),
     Record(String, SourceId),
     Export(String, Vec<(Trace, Extent)>),
+    ExportRun(String, SourceId),
+    /// The folder for the runs that this source announces.
+    KeepRuns(SourceId),
     KeyFolder,
     /// The value of this key of the settings.
     Setting(Vec<String>),
@@ -110,6 +114,13 @@ impl Purpose {
                 if_exists,
             }
             .into(),
+            Self::ExportRun(_, source) => RunsIntent::Export {
+                source,
+                path,
+                if_exists,
+            }
+            .into(),
+            Self::KeepRuns(source) => RunsIntent::Keep(source, Some(path)).into(),
             Self::KeyFolder => BrokerIntent::UseKeyFolder(path).into(),
             Self::Setting(key) => Edit::Set(key, toml_string(&path.to_string_lossy(), None)).into(),
         }
@@ -117,7 +128,10 @@ impl Purpose {
 
     pub(super) fn suggested_name(&self) -> Option<&str> {
         match self {
-            Self::Write(name, _) | Self::Record(name, _) | Self::Export(name, _) => Some(name),
+            Self::Write(name, _)
+            | Self::Record(name, _)
+            | Self::Export(name, _)
+            | Self::ExportRun(name, _) => Some(name),
             _ => None,
         }
     }
@@ -169,10 +183,11 @@ fn browse(purpose: Purpose, folder: Option<&Path>, effects: &mut Effects) {
             Box::pin(dialog.add_filter("Layouts of plots", &["json"]).pick_file())
         }
         Purpose::Create => Box::pin(named(dialog, "mads.ini").save_file()),
-        Purpose::Write(name, _) | Purpose::Record(name, _) | Purpose::Export(name, _) => {
-            Box::pin(named(dialog, name).save_file())
-        }
-        Purpose::KeyFolder => Box::pin(dialog.pick_folder()),
+        Purpose::Write(name, _)
+        | Purpose::Record(name, _)
+        | Purpose::Export(name, _)
+        | Purpose::ExportRun(name, _) => Box::pin(named(dialog, name).save_file()),
+        Purpose::KeepRuns(_) | Purpose::KeyFolder => Box::pin(dialog.pick_folder()),
         Purpose::Setting(path) if path.last().is_some_and(|key| key.ends_with("_dir")) => {
             Box::pin(dialog.pick_folder())
         }

@@ -22,7 +22,7 @@ pub use dock::Pane;
 use eframe::egui::{Context, ViewportCommand};
 use files::Files;
 pub use files::{Contents, FileIntent, Purpose};
-pub use panes::{PaneCommand, Views};
+pub use panes::{PaneCommand, Views, applies};
 use preferences::{Preferences, ThemeChoice, WindowMemory};
 pub use toolbar::toolbar_ui;
 pub use welcome::welcome_ui;

@@ -7,15 +7,16 @@ use super::Pane;
 use super::dialog_view::DialogView;
 use crate::gui::features::agents::{AgentsInputs, AgentsView};
 use crate::gui::features::broker::BrokerView;
-use crate::gui::features::events::events_ui;
+use crate::gui::features::events::{EventsInputs, EventsView};
 use crate::gui::features::message::MessageView;
 use crate::gui::features::plots::{PlotsView, Plotted};
 use crate::gui::features::problems::problems_ui;
 use crate::gui::features::publish::{PublishInputs, PublishView};
 use crate::gui::features::routing::{RoutingInputs, RoutingView};
+use crate::gui::features::runs::{RunsInputs, RunsView};
 use crate::gui::features::security::SecurityView;
 use crate::gui::features::settings::SettingsView;
-use crate::gui::features::sources::sources_ui;
+use crate::gui::features::sources::{OpenSource, sources_ui};
 use crate::gui::features::tester::{TesterInputs, TesterView};
 use crate::gui::features::topics::TopicsView;
 use crate::gui::intent::Intent;
@@ -46,14 +47,44 @@ pub struct Views {
     pub dialogs: DialogView,
     agents: AgentsView,
     broker: BrokerView,
+    events: EventsView,
     message: MessageView,
     plots: PlotsView,
     publish: PublishView,
     routing: RoutingView,
+    runs: RunsView,
     security: SecurityView,
     settings: SettingsView,
     tester: TesterView,
     topics: TopicsView,
+}
+
+/// Whether a pane has anything to show for the session's kinds of sources.
+pub fn applies(pane: Pane, Session { sources, .. }: &Session) -> bool {
+    let has_broker = sources.first().is_some_and(OpenSource::is_broker);
+    let has_runs = || sources.runs().next().is_some();
+    match pane {
+        Pane::Broker | Pane::Settings | Pane::Security => has_broker,
+        Pane::Agents | Pane::Problems => {
+            has_broker || has_runs() || sources.iter().any(|it| it.bound().is_some())
+        }
+        Pane::Events => {
+            let has_events = |it: &OpenSource| {
+                sources
+                    .history
+                    .source(&it.id)
+                    .is_some_and(|it| !it.events().is_empty())
+            };
+            sources.iter().any(|it| it.is_broker() || has_events(it))
+        }
+        Pane::Publish => sources.iter().any(OpenSource::is_live),
+        Pane::Topics
+        | Pane::Message
+        | Pane::Plots
+        | Pane::Tester
+        | Pane::Routing
+        | Pane::Sources => true,
+    }
 }
 
 impl PaneCommand {
@@ -110,12 +141,14 @@ impl Views {
         }
         match pane {
             Pane::Topics => self.topics.ui(ui, sources, message.selected(), intents),
-            Pane::Events => events_ui(
+            Pane::Events => self.events.ui(
                 ui,
-                sources,
-                broker,
-                message.selected(),
-                &layout.time,
+                EventsInputs {
+                    sources,
+                    broker,
+                    selected: message.selected(),
+                    time: &layout.time,
+                },
                 intents,
             ),
             Pane::Sources => sources_ui(
@@ -173,10 +206,19 @@ impl Views {
             Pane::Security => self
                 .security
                 .ui(ui, &session.security, broker, now, intents),
-            Pane::Problems => problems_ui(ui, &session.problems, broker, intents),
-            Pane::Agents => self
-                .agents
-                .ui(ui, AgentsInputs { broker, sources }, intents),
+            Pane::Problems => problems_ui(
+                ui,
+                &session.problems,
+                broker,
+                sources.first().is_some_and(OpenSource::is_broker),
+                intents,
+            ),
+            Pane::Agents => {
+                if !self.runs.ui(ui, RunsInputs { runs, sources }, intents) {
+                    self.agents
+                        .ui(ui, AgentsInputs { broker, sources }, intents);
+                }
+            }
         }
     }
 }

@@ -14,6 +14,7 @@ use mads_core::wire::Format;
 use serde::{Deserialize, Serialize};
 
 use crate::gui::features::publish::SavedMessage;
+use crate::gui::features::runs::RunChoices;
 
 /// The version of the file's format. A change that an older program would misread raises it.
 const VERSION: u64 = 1;
@@ -46,6 +47,9 @@ pub struct Preferences {
     /// The keys of the problems that are silenced, for each settings file or address.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub silenced: BTreeMap<String, BTreeSet<String>>,
+    /// For the address of each exchange that announces runs.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub runs: BTreeMap<String, RunChoices>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

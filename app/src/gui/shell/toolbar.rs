@@ -6,6 +6,7 @@ use super::{ShellIntent, commands};
 use crate::gui::features::broker::broker_toolbar_ui;
 use crate::gui::features::problems::problems_button_ui;
 use crate::gui::features::recording::record_ui;
+use crate::gui::features::runs::keep_ui;
 use crate::gui::features::sources::source_toolbar_ui;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::palette;
@@ -39,8 +40,11 @@ pub fn toolbar_ui(
                     return;
                 };
                 let record = |ui: &mut Ui, intents: &mut Vec<Intent>| {
-                    record_ui(ui, source, recorders, false, intents);
-                    if broker.rights.observe {
+                    match session.runs.choices(&source.id) {
+                        Some(choices) => keep_ui(ui, &source.id, choices, intents),
+                        None => record_ui(ui, source, recorders, false, intents),
+                    }
+                    if broker.rights.observe || source.bound().is_some() {
                         problems_button_ui(ui, &session.problems, broker.is_stale(), intents);
                     }
                 };

@@ -186,7 +186,9 @@ fn batches_follow_each_other_whatever_the_jitter_of_their_arrival() {
 fn senders_past_the_limit_are_counted() {
     let mut field: Field = "t:/v".parse().unwrap();
     field.split = vec![field.pointer.clone()];
-    let payloads: Vec<String> = (0..40).map(|n| format!(r#"{{"v":{n}}}"#)).collect();
+    let payloads: Vec<String> = (0..MAX_SENDERS + 8)
+        .map(|n| format!(r#"{{"v":{n}}}"#))
+        .collect();
     let series = series(&field, Filter::None, &payloads);
     assert_eq!(
         (series.curves().len(), series.crowded_out()),

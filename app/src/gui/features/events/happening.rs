@@ -20,6 +20,7 @@ pub struct Happening<'a> {
     pub detail: &'a str,
     /// Whether the agent runs from here on, if this tells.
     pub is_running: Option<bool>,
+    pub simulated_at: Option<f64>,
     is_error: bool,
 }
 
@@ -32,10 +33,13 @@ impl<'a> From<&'a AgentEvent> for Happening<'a> {
             kind,
             detail,
             is_error,
+            simulated_at,
         } = event;
-        let is_running = ["startup", "shutdown"]
-            .contains(&kind.as_str())
-            .then(|| kind == "startup");
+        let is_running = match kind.as_str() {
+            "startup" | "run started" => Some(true),
+            "shutdown" | "run stopped" => Some(false),
+            _ => None,
+        };
         Self {
             at: *at,
             agent,
@@ -43,6 +47,7 @@ impl<'a> From<&'a AgentEvent> for Happening<'a> {
             kind,
             detail,
             is_running,
+            simulated_at: *simulated_at,
             is_error: *is_error,
         }
     }
@@ -70,12 +75,17 @@ impl<'a> From<&'a Change> for Happening<'a> {
             kind: word,
             detail,
             is_running: Some(*kind == ChangeKind::Connected),
+            simulated_at: None,
             is_error: *kind == ChangeKind::Lost,
         }
     }
 }
 
 impl Happening<'_> {
+    pub fn is_epoch(&self) -> bool {
+        self.kind == "epoch"
+    }
+
     pub fn look(&self, visuals: &Visuals) -> (&'static str, Color32) {
         let colours = palette(visuals);
         match self.is_running {
@@ -83,6 +93,10 @@ impl Happening<'_> {
             Some(true) => (icons::PLAY, colours.good),
             Some(false) => (icons::STOP, colours.weak),
             None if self.kind == "message" => (icons::INFO, colours.accent),
+            None if self.is_epoch() => (icons::CARET_RIGHT, colours.weak),
+            None if ["warning", "epoch sent again", "skipped"].contains(&self.kind) => {
+                (icons::WARNING, colours.warning)
+            }
             None => (icons::FLAG, colours.warning),
         }
     }

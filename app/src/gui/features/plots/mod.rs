@@ -3,6 +3,8 @@
 mod export;
 mod layout;
 mod plotted;
+mod runs;
+mod timeline;
 mod view;
 
 use std::path::PathBuf;
@@ -11,7 +13,7 @@ use derive_more::From;
 pub use export::Extent;
 pub use layout::{Change, Choice, PlotLayout, Target, TimeView, Timeline, Trace, View};
 use mads_core::file::IfExists;
-use mads_core::store::{Probe, SeriesKey};
+use mads_core::store::{Probe, SeriesKey, SourceId};
 pub use plotted::Plotted;
 pub use view::{Dragged, PlotsView, drag_source, dragged_ui};
 
@@ -30,6 +32,8 @@ pub enum PlotsIntent {
     Change(Change),
     /// Freezes the plots as given, and shows them.
     GoTo(TimeView),
+    /// Adds a run that has just been opened to the plots of other runs' results.
+    IncludeRun(SourceId),
     OpenLayout(PathBuf),
     UseLayout(Box<PlotLayout>),
     Export {
@@ -95,6 +99,19 @@ impl PlotsModel {
                 self.change(Change::Time(time), effects);
                 effects.show(Pane::Plots);
             }
+            PlotsIntent::IncludeRun(id) => {
+                let recorded = sources
+                    .get(&id)
+                    .filter(|it| !it.is_live() && self.layout.plots.is_empty());
+                if let Some(layout) = recorded.and_then(|it| {
+                    PlotLayout::of_platform(sources.run_of(it)?, effects.preferences())
+                }) {
+                    self.layout = layout;
+                }
+                if self.layout.include_run(&id, sources) {
+                    self.changed_at = Some(effects.uptime);
+                }
+            }
             PlotsIntent::OpenLayout(path) => {
                 effects.with_files(move |outbox| match PlotLayout::read(&path) {
                     Ok(layout) => outbox.request(PlotsIntent::UseLayout(Box::new(layout))),
@@ -135,11 +152,20 @@ impl PlotsModel {
     }
 
     pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
-        let probes = Plotted {
+        let plotted = Plotted {
             layout: &self.layout,
             sources,
+        };
+        let probes = plotted.probes();
+        if let Some(seconds) = self
+            .layout
+            .time
+            .fits_runs
+            .then(|| plotted.simulated_seconds())
+            .flatten()
+        {
+            self.layout.time.fit(seconds);
         }
-        .probes();
         self.series
             .keep(self.layout.keys(), |key| effects.store.claim(key));
         self.messages

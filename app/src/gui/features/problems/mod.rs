@@ -5,14 +5,17 @@ mod view;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use mads_core::health::{Check, Examination, Problem};
+use mads_core::health::{Check, Examination, Problem, problem_of_queue, problems_of_run};
 use mads_core::settings::{Draft, Severity};
+use mads_core::text::excerpt;
 pub use view::{problems_button_ui, problems_ui, verdict_tone};
 
 use crate::gui::effects::Effects;
 use crate::gui::features::broker::BrokerModel;
-use crate::gui::features::sources::{OpenSource, Sources};
+use crate::gui::features::sources::{OpenSource, Sources, queues_unknown};
 use crate::gui::shell::Pane;
+
+const LISTING_SECONDS: f64 = 0.2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ProblemsIntent {
@@ -26,9 +29,14 @@ pub enum ProblemsOutcome {
 }
 
 pub struct ProblemsModel {
-    /// The worst first, silenced ones too.
-    all: Arc<[Problem]>,
-    /// For a broker that cannot be observed: the revisions of the settings and of the live topics that `all` is of.
+    of_broker: Arc<[Problem]>,
+    of_exchanges: Vec<Problem>,
+    /// When those were worked out, and of how many sources.
+    listed_at: f64,
+    source_count: usize,
+    /// Why the queues of an exchange are not checked.
+    hidden_queues: Option<String>,
+    /// For a broker that cannot be observed: the revisions of the settings and of the live topics that `of_broker` is of.
     made_from: Option<(u64, u64)>,
     silenced: BTreeSet<String>,
     /// What the silenced problems are remembered under, if they are.
@@ -45,7 +53,11 @@ pub struct ProblemsModel {
 impl ProblemsModel {
     pub fn new(usual: Examination) -> Self {
         Self {
-            all: Arc::default(),
+            of_broker: Arc::default(),
+            of_exchanges: Vec::new(),
+            listed_at: 0.0,
+            source_count: 0,
+            hidden_queues: None,
             made_from: None,
             silenced: BTreeSet::new(),
             network: None,
@@ -69,9 +81,15 @@ impl ProblemsModel {
 
     /// The errors and warnings that are not silenced.
     pub fn open(&self) -> impl Iterator<Item = &Problem> {
-        self.all
-            .iter()
+        self.all()
             .filter(|it| it.severity != Severity::Note && !self.is_silenced(it))
+    }
+
+    /// The worst first, silenced ones too.
+    fn all(&self) -> impl Iterator<Item = &Problem> {
+        let mut all = Vec::from_iter(self.of_broker.iter().chain(&self.of_exchanges));
+        all.sort_by_key(|it| it.severity);
+        all.into_iter()
     }
 
     pub fn update(
@@ -118,9 +136,10 @@ impl ProblemsModel {
         sources: &Sources,
         effects: &mut Effects,
     ) {
+        self.check_exchanges(sources, effects);
         let made_from = Some((draft.revision(), sources.live_topics.revision));
-        if broker.rights.observe && !Arc::ptr_eq(&self.all, &broker.status.problems) {
-            (self.all, self.made_from) = (broker.status.problems.clone(), None);
+        if broker.rights.observe && !Arc::ptr_eq(&self.of_broker, &broker.status.problems) {
+            (self.of_broker, self.made_from) = (broker.status.problems.clone(), None);
             self.announce_losses(broker, effects);
         } else if !broker.rights.observe
             && std::mem::replace(&mut self.made_from, made_from) != made_from
@@ -131,7 +150,59 @@ impl ProblemsModel {
                 .filter(|_| broker.status.served.is_some());
             let mut problems = Vec::from_iter(findings.map(Problem::from));
             problems.sort_by_key(|it| it.severity);
-            self.all = problems.into();
+            self.of_broker = problems.into();
+        }
+    }
+
+    /// A run is held up by what does not arrive, so this goes by the clock.
+    fn check_exchanges(&mut self, sources: &Sources, effects: &mut Effects) {
+        if sources
+            .iter()
+            .any(|it| it.bound().is_some() && !it.has_ended())
+        {
+            effects.context.request_repaint_after_secs(1.0);
+        }
+        let count = sources.iter().len();
+        if std::mem::replace(&mut self.source_count, count) == count
+            && effects.uptime - self.listed_at < LISTING_SECONDS
+        {
+            return;
+        }
+        let earlier = std::mem::take(&mut self.of_exchanges);
+        (self.listed_at, self.hidden_queues) = (effects.uptime, None);
+        let mut queues = BTreeSet::new();
+        for (source, tracker) in sources
+            .iter()
+            .filter_map(|it| Some((it, sources.simulations(it)?)))
+        {
+            let (name, now) = sources
+                .run_of(source)
+                .map_or((source.name(), sources.now), |it| {
+                    (it.name().to_owned(), it.now)
+                });
+            let found = problems_of_run(tracker, &name, now);
+            let is_news = |it: &&Problem| {
+                source.is_live() && it.code == "run-failed" && !earlier.contains(it)
+            };
+            effects.alerts.extend(
+                found
+                    .iter()
+                    .filter(is_news)
+                    .map(|it| excerpt(&it.message, 200)),
+            );
+            self.of_exchanges.extend(found);
+            match source.survey().zip(source.bound()) {
+                Some((Ok(topology), bound)) => {
+                    let bound = topology.queues_of(&bound.exchange.name).unwrap_or_default();
+                    let unseen = bound
+                        .into_iter()
+                        .filter(|(queue, _)| queues.insert(&queue.name));
+                    self.of_exchanges
+                        .extend(unseen.filter_map(|(queue, _)| problem_of_queue(queue)));
+                }
+                Some((Err(cause), _)) => self.hidden_queues = Some(queues_unknown(Some(cause))),
+                None => {}
+            }
         }
     }
 

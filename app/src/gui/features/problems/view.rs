@@ -80,6 +80,7 @@ pub fn problems_ui(
     ui: &mut Ui,
     model: &ProblemsModel,
     broker: &BrokerModel,
+    has_broker: bool,
     intents: &mut Vec<Intent>,
 ) {
     let open = Vec::from_iter(model.open());
@@ -111,13 +112,20 @@ pub fn problems_ui(
         },
     );
     ScrollArea::vertical().auto_shrink(false).follow_focus(ui, |ui| {
-        if !broker.rights.observe {
+        if let Some(reason) = &model.hidden_queues {
+            widgets::statement(ui, Tone::Info, reason);
+        }
+        if !has_broker {
+            if open.is_empty() {
+                widgets::hint(ui, "A run that fails, is held up or warns appears here, and so does a queue that falls behind.");
+            }
+        } else if !broker.rights.observe {
             widgets::hint(ui, "Only a broker that this window administers reports on its agents, its traffic and its computer.");
         } else if open.is_empty() {
             widgets::hint(ui, "The settings, the traffic, the agents and the broker's computer are checked all the time. What goes wrong appears here.");
         }
         list_ui(ui, &open, false, broker.rights, intents);
-        let (silenced, heard): (Vec<&Problem>, Vec<&Problem>) = model.all.iter().partition(|it| model.is_silenced(it));
+        let (silenced, heard): (Vec<&Problem>, Vec<&Problem>) = model.all().partition(|it| model.is_silenced(it));
         let notes = Vec::from_iter(heard.into_iter().filter(|it| it.severity == Severity::Note));
         for (problems, noun, is_silenced) in [(notes, "note", false), (silenced, "silenced problem", true)] {
             if !problems.is_empty() {

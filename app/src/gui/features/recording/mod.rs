@@ -3,13 +3,15 @@
 mod replay;
 mod view;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use mads_core::bag::{Recorder, RecorderStatus, Writer};
+use anyhow::Context as _;
+use mads_core::bag::{BagError, Recorder, RecorderStatus, Writer};
 use mads_core::file::IfExists;
+use mads_core::simulation::file_stem;
 use mads_core::source::Source;
-use mads_core::store::SourceId;
+use mads_core::store::{SourceId, Tee};
 use mads_core::text::{self, counted};
 pub use view::{record_intent, record_ui, recording_banners};
 
@@ -26,6 +28,8 @@ pub enum RecordingIntent {
         path: PathBuf,
         if_exists: IfExists,
     },
+    /// Records a run in this folder, under its own name.
+    Keep(SourceId, PathBuf),
     Stop(SourceId),
     /// Publishes an open recording on another source's network, from this time on.
     Replay {
@@ -42,10 +46,16 @@ pub enum RecordingOutcome {
 
 /// The recordings that are being made, by their sources.
 #[derive(Default)]
-pub struct Recorders(BTreeMap<SourceId, Running>);
+pub struct Recorders {
+    running: BTreeMap<SourceId, Running>,
+    /// The sources that were recorded to their end.
+    saved: BTreeSet<SourceId>,
+}
 
 pub struct Running {
     pub path: PathBuf,
+    /// For a run. It is dropped first, so that the recorder gets the last messages.
+    tee: Option<Tee>,
     recorder: Recorder,
     started_at: f64,
     status: RecorderStatus,
@@ -53,11 +63,15 @@ pub struct Running {
 
 impl Recorders {
     pub fn iter(&self) -> impl Iterator<Item = (&SourceId, &Running)> {
-        self.0.iter()
+        self.running.iter()
     }
 
     pub fn get(&self, source: &SourceId) -> Option<&Running> {
-        self.0.get(source)
+        self.running.get(source)
+    }
+
+    pub fn is_saved(&self, source: &SourceId) -> bool {
+        self.saved.contains(source)
     }
 
     pub fn update(
@@ -73,6 +87,19 @@ impl Recorders {
                 path,
                 if_exists,
             } => self.create(source, path, if_exists, sources, effects),
+            RecordingIntent::Keep(id, folder) => {
+                if let Some(source) = sources.get(&id) {
+                    let stem = file_name_for(source);
+                    effects.with_files(move |outbox| match create_in(&folder, &stem) {
+                        Ok((writer, path)) => {
+                            outbox.send(RecordingOutcome::Created(id, Box::new(writer), path))
+                        }
+                        Err(error) => {
+                            outbox.notify(Tone::Error, format!("A run is not recorded: {error:#}."))
+                        }
+                    });
+                }
+            }
             RecordingIntent::Stop(source) => self.stop(&source, effects),
             RecordingIntent::Replay {
                 recording,
@@ -94,13 +121,43 @@ impl Recorders {
         let Some(source) = sources.get(&id) else {
             return effects.dispose(writer);
         };
-        match Recorder::start(*writer, &source.inlet, effects.waker()) {
+        let (tee, recorder) = if source.is_run() {
+            let ((held, stream, tee), outbox, name) = (
+                effects.store.tee(id.clone()),
+                effects.outbox(),
+                source.name(),
+            );
+            let earlier = move || {
+                let held = held.recv().unwrap_or_default();
+                if held.missing > 0 {
+                    let count = counted(held.missing as usize, "earlier message");
+                    outbox.notify(
+                        Tone::Warning,
+                        format!(
+                            "The recording of {name} lacks {count}, which were no longer in memory."
+                        ),
+                    );
+                }
+                held.messages
+            };
+            (
+                Some(tee),
+                Recorder::start_after(*writer, earlier, stream, effects.waker()),
+            )
+        } else {
+            (
+                None,
+                Recorder::start(*writer, &source.inlet, effects.waker()),
+            )
+        };
+        match recorder {
             Ok(recorder) => {
                 let (started_at, status) = (effects.uptime, RecorderStatus::default());
-                self.0.insert(
+                self.running.insert(
                     id,
                     Running {
                         path,
+                        tee,
                         recorder,
                         started_at,
                         status,
@@ -111,19 +168,26 @@ impl Recorders {
         }
     }
 
-    /// Reads how each recorder is doing, and ends one that has failed.
-    pub fn refresh(&mut self, effects: &mut Effects) {
-        for running in self.0.values_mut() {
+    /// Reads how each recorder is doing, and ends one that has failed or whose source has ended.
+    pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
+        for running in self.running.values_mut() {
             running.status = running.recorder.status();
         }
-        for (_, failed) in self.0.extract_if(.., |_, it| it.status.failure.is_some()) {
-            effects.with_files(|outbox| failed.finish(outbox));
+        self.saved.retain(|id| sources.get(id).is_some());
+        let is_over = |id: &SourceId, it: &mut Running| {
+            it.status.failure.is_some() || sources.get(id).is_some_and(OpenSource::has_ended)
+        };
+        for (id, ended) in self.running.extract_if(.., is_over) {
+            self.saved.extend(
+                (ended.status.failure.is_none() && ended.status.missing == 0).then_some(id),
+            );
+            effects.with_files(|outbox| ended.finish(outbox));
         }
     }
 
     /// Waits until every file is complete.
     pub fn finish(self, outbox: &Outbox) {
-        for running in self.0.into_values() {
+        for running in self.running.into_values() {
             running.finish(outbox);
         }
     }
@@ -147,7 +211,7 @@ impl Recorders {
             .iter()
             .filter_map(|it| Some(it.playback()?.recording.path().to_owned()));
         let in_use: Vec<PathBuf> = played
-            .chain(self.0.values().map(|it| it.path.clone()))
+            .chain(self.running.values().map(|it| it.path.clone()))
             .collect();
         effects.with_files(move |outbox| {
             let create = || -> anyhow::Result<Writer> {
@@ -169,15 +233,41 @@ impl Recorders {
     }
 
     fn stop(&mut self, source: &SourceId, effects: &mut Effects) {
-        if let Some(running) = self.0.remove(source) {
+        if let Some(running) = self.running.remove(source) {
             effects.with_files(|outbox| running.finish(outbox));
         }
+    }
+}
+
+/// It tells the time, and a run's name. It has no ending.
+fn file_name_for(source: &OpenSource) -> String {
+    let name = if source.is_run() {
+        file_stem(&source.name())
+    } else {
+        "mads".to_owned()
+    };
+    name + &units::local_time(mads_core::now(), "-%Y%m%d-%H%M%S")
+}
+
+/// Nothing is replaced: a name that is taken gets a number.
+fn create_in(folder: &Path, stem: &str) -> anyhow::Result<(Writer, PathBuf)> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let (mut path, mut number) = (folder.join(format!("{stem}.bag")), 1);
+    loop {
+        match Writer::create(&path, IfExists::Refuse, &[])
+            .and_then(|mut it| it.publish().map(|()| it))
+        {
+            Err(BagError::Exists { .. }) => number += 1,
+            created => return Ok((created?, path)),
+        }
+        path = folder.join(format!("{stem}-{number}.bag"));
     }
 }
 
 impl Running {
     /// Waits until the file is complete, and says how it went.
     fn finish(self, outbox: &Outbox) {
+        drop(self.tee);
         let status = self.recorder.finish();
         let made = format!(
             "Recorded {} ({}) in {}.",

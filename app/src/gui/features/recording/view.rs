@@ -65,7 +65,7 @@ pub fn record_ui(
 
 /// Asks for a file, under a name that tells the time.
 pub fn record_intent(source: &OpenSource) -> Intent {
-    let name = units::local_time(mads_core::now(), "mads-%Y%m%d-%H%M%S.bag");
+    let name = super::file_name_for(source) + ".bag";
     FileIntent::Browse(Purpose::Record(name, source.id.clone())).into()
 }
 

@@ -2,6 +2,7 @@
 
 use eframe::egui::emath::TSTransform;
 use eframe::egui::epaint::CubicBezierShape;
+use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{
     Align2, Color32, FontId, Painter, Pos2, Rect, Response, Role, Sense, Shape, Stroke, StrokeKind,
     Ui, WidgetInfo, vec2,
@@ -10,14 +11,15 @@ use mads_core::settings::{Agent, Edit, toml_string};
 use mads_core::text::excerpt;
 
 use super::RoutingInputs;
-use super::graph::{Graph, Layout, Node};
+use super::graph::{Graph, Kind, Layout, Node};
 use super::status::Status;
 use crate::gui::features::message::{MessageIntent, Selected};
 use crate::gui::features::settings::SettingsIntent;
+use crate::gui::features::sources::OpenSource;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::{Palette, Tone, palette};
 use crate::gui::kit::{format, theme};
-use crate::gui::shell::{PaneCommand, ShellIntent};
+use crate::gui::shell::{Pane, PaneCommand, ShellIntent};
 
 const ZOOM_LIMITS: (f32, f32) = (0.1, 2.5);
 /// Below this, small text is only noise.
@@ -27,6 +29,14 @@ const NOTES_ZOOM: f32 = 0.6;
 pub struct Canvas {
     /// From the graph to the pane. Until the user moves it, the whole graph is kept in view.
     view: Option<TSTransform>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shown<'a> {
+    pub graph: &'a Graph,
+    pub layout: &'a Layout,
+    pub statuses: &'a [Status],
+    pub source: &'a OpenSource,
 }
 
 struct Drawing<'a> {
@@ -39,9 +49,12 @@ impl Canvas {
     pub fn ui(
         &mut self,
         ui: &mut Ui,
-        graph: &Graph,
-        layout: &Layout,
-        statuses: &[Status],
+        Shown {
+            graph,
+            layout,
+            statuses,
+            source,
+        }: Shown<'_>,
         inputs: RoutingInputs<'_>,
         intents: &mut Vec<Intent>,
     ) {
@@ -62,14 +75,14 @@ impl Canvas {
         };
 
         let respond = |(index, node): (usize, &Node)| {
-            let sense = if node.is_agent() {
-                Sense::click()
-            } else {
+            let sense = if node.is_topic() && source.is_broker() {
                 Sense::click_and_drag()
+            } else {
+                Sense::click()
             };
-            let id = background.id.with((node.is_agent(), &node.name));
+            let id = background.id.with((node.noun(), &node.name));
             let response = ui.interact((view * layout.nodes[index]).intersect(frame), id, sense);
-            let noun = if node.is_agent() { "agent" } else { "topic" };
+            let noun = node.noun();
             response.widget_info(|| {
                 WidgetInfo::labeled(
                     Role::Button,
@@ -88,16 +101,24 @@ impl Canvas {
             .iter()
             .position(|node| node.has_focus() || (node.contains_pointer() && pointer.is_some()));
 
+        let mut incoming: Vec<usize> = vec![0; graph.nodes.len()];
+        for edge in &graph.edges {
+            incoming[edge.to] += 1;
+        }
         for (index, edge) in graph.edges.iter().enumerate() {
             let is_near = pointed
                 .filter(|_| dragged.is_none())
                 .map(|node| node == edge.from || node == edge.to);
+            let topic = &statuses[graph.topic_of(edge)];
+            let is_flowing = topic.is_flowing && !statuses[edge.to].is_down;
+            // A topic's rate is not that of any one of several publishers.
+            let is_shared = graph.nodes[edge.to].is_topic() && incoming[edge.to] > 1;
+            let rate = topic.rate.filter(|_| is_flowing && !is_shared);
             drawing.edge(
                 &layout.curves(graph, index),
                 edge.is_accidental,
-                statuses[graph.topic_of(edge)]
-                    .rate
-                    .filter(|_| !statuses[edge.to].is_down),
+                is_flowing,
+                rate,
                 is_near,
             );
         }
@@ -113,29 +134,30 @@ impl Canvas {
             {
                 intents.push(subscribe(inputs, &node.name, &graph.nodes[topic].name));
             }
-            menu_ui(&response, node, inputs, intents);
-            let help = if node.is_agent() {
-                "Click for its settings. Right-click for more."
-            } else {
-                "Click for its messages"
-            };
-            if response
-                .on_hover_text(format!(
-                    "{}{}\n{help}",
-                    excerpt(&node.name, 200),
-                    statuses[index].spoken()
-                ))
-                .clicked()
-            {
-                intents.extend(if node.is_agent() {
-                    Some(SettingsIntent::OpenSection(node.name.clone()).into())
-                } else {
-                    inputs.sources.first().map(|source| {
-                        MessageIntent::Select(Selected::new(&source.id, &node.name.as_str().into()))
-                            .into()
-                    })
-                });
+            if source.is_broker() {
+                menu_ui(&response, node, inputs, intents);
             }
+            let (help, intent): (&str, Intent) = match node.kind {
+                Kind::Agent { .. } => (
+                    "Click for its settings. Right-click for more.",
+                    SettingsIntent::OpenSection(node.name.clone()).into(),
+                ),
+                Kind::Topic { .. } => (
+                    "Click for its messages",
+                    MessageIntent::Select(Selected::new(&source.id, &node.name.as_str().into()))
+                        .into(),
+                ),
+                Kind::Component | Kind::Queue => (
+                    "Click for the list of them",
+                    ShellIntent::Show(Pane::Agents).into(),
+                ),
+            };
+            let help = format!(
+                "{}{}\n{help}",
+                excerpt(&node.name, 200),
+                statuses[index].spoken()
+            );
+            intents.extend(response.on_hover_text(help).clicked().then_some(intent));
         }
         if let Some((topic, pointer)) = dragged.zip(pointer) {
             drawing.painter.line_segment(
@@ -253,10 +275,12 @@ impl Drawing<'_> {
         if !self.painter.clip_rect().intersects(rect) {
             return;
         }
-        let (radius, fill, font) = if node.is_agent() {
-            (5.0, colours.tint(colours.accent), theme::bold(13.0))
-        } else {
-            (20.0, colours.control, FontId::monospace(12.5))
+        let (radius, fill, font) = match node.kind {
+            Kind::Agent { .. } | Kind::Component => {
+                (5.0, colours.tint(colours.accent), theme::bold(13.0))
+            }
+            Kind::Queue => (0.0, colours.tint(colours.good), FontId::proportional(13.0)),
+            Kind::Topic { .. } => (20.0, colours.control, FontId::monospace(12.5)),
         };
         let fault = status.tone.map(|tone| {
             if tone == Tone::Error {
@@ -302,13 +326,15 @@ impl Drawing<'_> {
         );
         if has_note {
             let colour = fault.unwrap_or(colours.weak);
-            self.painter.text(
-                rect.center() + lift * 1.2,
-                Align2::CENTER_CENTER,
-                &status.note,
+            let mut note = LayoutJob::simple_singleline(
+                status.note.clone(),
                 self.sized(FontId::proportional(10.5)),
                 colour,
             );
+            note.wrap = TextWrapping::truncate_at_width(rect.width() - 14.0 * zoom);
+            let note = self.painter.layout_job(note);
+            self.painter
+                .galley(rect.center() + lift * 1.2 - note.size() / 2.0, note, colour);
         }
     }
 
@@ -317,14 +343,15 @@ impl Drawing<'_> {
         &self,
         curves: &[[Pos2; 4]],
         is_accidental: bool,
+        is_flowing: bool,
         rate: Option<f64>,
         is_near: Option<bool>,
     ) {
         let (zoom, colours) = (self.view.scaling, self.colours);
-        let colour = match (is_accidental, rate) {
+        let colour = match (is_accidental, is_flowing) {
             (true, _) => colours.warning,
-            (false, Some(_)) => colours.accent,
-            (false, None) => colours.weak,
+            (false, true) => colours.accent,
+            (false, false) => colours.weak,
         };
         let colour = colour.gamma_multiply(if is_near == Some(false) { 0.2 } else { 0.9 });
         let stroke = Stroke::new(

@@ -7,11 +7,12 @@ mod status;
 use eframe::egui::{Popup, RichText, Ui};
 use graph::{Graph, Layout, export};
 use mads_core::settings::Draft;
+use mads_core::store::SourceId;
 use mads_core::text;
 use status::Status;
 
 use crate::gui::features::broker::BrokerModel;
-use crate::gui::features::sources::Sources;
+use crate::gui::features::sources::{OpenSource, Sources, chooser_ui, queues_unknown};
 use crate::gui::intent::Intent;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::shell::FileIntent;
@@ -26,6 +27,9 @@ pub struct RoutingInputs<'a> {
 #[derive(Default)]
 pub struct RoutingView {
     filter: String,
+    source: Option<SourceId>,
+    /// The source, the second and the filter that `graph` is of, if it is of an exchange.
+    exchange_from: Option<(SourceId, u64, String)>,
     /// The user prefers the automatic layout to the positions in the file.
     ignores_positions: bool,
     /// The revision of the settings, that of the live topics, and the filter that `graph` is of.
@@ -40,8 +44,37 @@ pub struct RoutingView {
 
 impl RoutingView {
     pub fn ui(&mut self, ui: &mut Ui, inputs: RoutingInputs<'_>, intents: &mut Vec<Intent>) {
-        self.rebuild(inputs);
-        let statuses = status::of_nodes(&self.graph, inputs);
+        let sources = inputs.sources;
+        let is_exchange = |it: &OpenSource| it.bound().is_some() || sources.run_of(it).is_some();
+        let offered = Vec::from_iter(
+            sources
+                .iter()
+                .enumerate()
+                .filter(|(place, it)| *place == 0 || is_exchange(it))
+                .map(|(_, it)| it),
+        );
+        let known = offered
+            .iter()
+            .copied()
+            .find(|it| self.source.as_ref() == Some(&it.id));
+        let Some(usual) = known.or(offered
+            .iter()
+            .copied()
+            .min_by_key(|it| sources.is_management(it)))
+        else {
+            return;
+        };
+        let source = chooser_ui(ui, "Routing of", &offered, usual);
+        if source.id != usual.id {
+            (self.source, self.canvas) = (Some(source.id.clone()), canvas::Canvas::default());
+        }
+        let statuses = if is_exchange(source) {
+            self.rebuild_exchange(source, sources);
+            status::of_exchange(&self.graph, source, sources)
+        } else {
+            self.rebuild(inputs);
+            status::of_nodes(&self.graph, inputs)
+        };
         ui.horizontal(|ui| {
             widgets::text_field(ui, &mut self.filter, "Filter the graph", "Filter", 150.0);
             if self.has_positions {
@@ -63,7 +96,11 @@ impl RoutingView {
                 {
                     self.canvas = canvas::Canvas::default();
                 }
-                let help = "Drag a topic onto an agent to subscribe it. The wheel zooms.";
+                let help = if source.is_broker() {
+                    "Drag a topic onto an agent to subscribe it. The wheel zooms."
+                } else {
+                    "The wheel zooms."
+                };
                 ui.with_layout(
                     eframe::egui::Layout::left_to_right(eframe::egui::Align::Center),
                     |ui| widgets::cell(ui, RichText::new(help).small().weak()),
@@ -85,6 +122,11 @@ impl RoutingView {
                 text::count(self.graph.left_out as u64)
             ));
         }
+        if source.bound().is_some() && !source.survey().is_some_and(Result::is_ok) {
+            remarks.push(queues_unknown(
+                source.survey().and_then(|it| it.as_ref().err()),
+            ));
+        }
         if !remarks.is_empty() {
             widgets::hint(ui, remarks.join(" "));
         }
@@ -92,12 +134,21 @@ impl RoutingView {
             return widgets::empty(
                 ui,
                 icons::FLOW_ARROW,
-                "Nothing to draw. Add agents in the Settings, or clear the filter.",
+                if source.is_broker() {
+                    "Nothing to draw. Add agents in the Settings, or clear the filter."
+                } else {
+                    "Nothing to draw: no message has come, or none fits the filter."
+                },
             );
         }
         ui.ctx().request_repaint_after_secs(1.0);
-        self.canvas
-            .ui(ui, &self.graph, &self.layout, &statuses, inputs, intents);
+        let shown = canvas::Shown {
+            graph: &self.graph,
+            layout: &self.layout,
+            statuses: &statuses,
+            source,
+        };
+        self.canvas.ui(ui, shown, inputs, intents);
     }
 
     /// The layout is made again only if the graph itself has changed.
@@ -110,7 +161,7 @@ impl RoutingView {
         if self.made_from == made_from {
             return;
         }
-        self.made_from = made_from;
+        (self.made_from, self.exchange_from) = (made_from, None);
         let graph = Graph::of(
             inputs.draft.routing(),
             &inputs.sources.live_topics.names,
@@ -134,6 +185,26 @@ impl RoutingView {
             };
         }
         (self.graph, self.positions) = (graph, positions);
+    }
+
+    fn rebuild_exchange(&mut self, source: &OpenSource, sources: &Sources) {
+        let made_from = Some((
+            source.id.clone(),
+            sources.uptime as u64,
+            self.filter.clone(),
+        ));
+        if std::mem::replace(&mut self.exchange_from, made_from.clone()) != made_from {
+            let graph = Graph::of_exchange(source, sources, &self.filter);
+            if graph != self.graph {
+                self.layout = Layout::automatic(&graph);
+            }
+            (
+                self.graph,
+                self.made_from,
+                self.positions,
+                self.has_positions,
+            ) = (graph, None, None, false);
+        }
     }
 
     fn export_ui(&self, ui: &mut Ui, statuses: &[Status], intents: &mut Vec<Intent>) {

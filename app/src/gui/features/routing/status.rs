@@ -1,9 +1,11 @@
 //! What is observed of each node of the graph.
 
-use mads_core::health::AgentState;
+use mads_core::health::{AgentState, problem_of_queue};
+use mads_core::text;
 
 use super::RoutingInputs;
 use super::graph::{Graph, Kind, Node, Origin};
+use crate::gui::features::sources::{OpenSource, Sources};
 use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 
@@ -20,6 +22,7 @@ pub struct Status {
     pub is_down: bool,
     /// Messages per second, for a topic that is not silent.
     pub rate: Option<f64>,
+    pub is_flowing: bool,
 }
 
 pub fn of_nodes(graph: &Graph, inputs: RoutingInputs<'_>) -> Vec<Status> {
@@ -28,6 +31,70 @@ pub fn of_nodes(graph: &Graph, inputs: RoutingInputs<'_>) -> Vec<Status> {
             receives_everything,
         } => of_agent(&node.name, receives_everything, inputs),
         Kind::Topic { origin, is_read } => of_topic(&node.name, origin, is_read, graph, inputs),
+        Kind::Component | Kind::Queue => Status::default(),
+    };
+    graph.nodes.iter().map(status).collect()
+}
+
+pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec<Status> {
+    let noted = |note: &str, tone: Option<Tone>| Status {
+        note: note.to_owned(),
+        tone,
+        ..Status::default()
+    };
+    let run = sources.run_of(source);
+    let holding_up = Vec::from_iter(
+        run.iter()
+            .filter(|it| it.run.is_held_up(it.now))
+            .flat_map(|it| it.run.awaited()),
+    );
+    let status = |node: &Node| match node.kind {
+        Kind::Component
+            if run
+                .and_then(|it| it.run.failure.as_ref())
+                .is_some_and(|it| it.component == node.name) =>
+        {
+            noted("failed", Some(Tone::Error))
+        }
+        Kind::Component if holding_up.contains(&node.name.as_str()) => {
+            noted("holds it up", Some(Tone::Warning))
+        }
+        Kind::Queue
+            if let Some(Ok(topology)) = source.survey()
+                && let Some(queue) = topology.queue(&node.name) =>
+        {
+            let waiting = queue
+                .messages
+                .map(|it| format!("{} waiting", text::count(it)))
+                .unwrap_or_default();
+            noted(
+                &words([
+                    (!waiting.is_empty(), &waiting),
+                    (queue.consumers == Some(0), "unread"),
+                ]),
+                problem_of_queue(queue).map(|_| Tone::Warning),
+            )
+        }
+        Kind::Topic { is_read, .. } => {
+            let held = sources
+                .history
+                .source(&source.id)
+                .and_then(|it| it.topic(&node.name.as_str().into()));
+            let rate = held
+                .filter(|_| source.is_live())
+                .map(|it| it.rates(sources.now).0)
+                .filter(|rate| *rate > 0.0);
+            // It is the sum for all its senders, so it is not written on their lines.
+            let pace = rate.map(format::rate).unwrap_or_default();
+            Status {
+                is_flowing: rate.is_some(),
+                ..noted(
+                    &words([(rate.is_some(), &pace), (!is_read, "no queue")]),
+                    None,
+                )
+            }
+        }
+        _ => Status::default(),
     };
     graph.nodes.iter().map(status).collect()
 }
@@ -68,6 +135,7 @@ fn of_agent(name: &str, receives_everything: bool, inputs: RoutingInputs<'_>) ->
         },
         is_down: state.is_some() && states.clone().all(|it| it != AgentState::Running),
         rate: None,
+        is_flowing: false,
     }
 }
 
@@ -103,6 +171,7 @@ fn of_topic(
         tone: (is_silent && held.is_some()).then_some(Tone::Warning),
         is_down: false,
         rate,
+        is_flowing: rate.is_some(),
     }
 }
 

@@ -72,7 +72,10 @@ impl Guest {
                 let bound = Bound {
                     exchange: (*exchange).clone(),
                     saved,
+                    monitor: None,
+                    survey: None,
                 };
+                request.consumer.follows_components = true;
                 (Source::Exchange(*exchange), Kind::Exchange(Box::new(bound)))
             }
             Self::Recording(recording) => {

@@ -3,6 +3,7 @@
 mod guest;
 mod playback;
 mod rooms;
+mod runs;
 mod source;
 mod view;
 
@@ -13,9 +14,12 @@ use mads_core::store::{Snapshot, SourceId};
 use mads_core::wire::Format;
 pub use playback::{Playback, PlaybackIntent};
 pub use rooms::{Rooms, RoomsOutcome};
+pub use runs::{OpenRun, queues_unknown};
 use source::Kind;
 pub use source::{OWN_BROKER, OpenSource};
-pub use view::{ConnectForm, ConnectInputs, player_ui, source_toolbar_ui, sources_ui};
+pub use view::{
+    ConnectForm, ConnectInputs, ExchangeList, chooser_ui, player_ui, source_toolbar_ui, sources_ui,
+};
 
 use crate::gui::effects::Effects;
 use crate::gui::features::message::MessageIntent;
@@ -130,11 +134,7 @@ impl Sources {
             SourcesIntent::Close(id) => {
                 self.remove(&id, effects);
             }
-            SourcesIntent::OpenRun(id, name) => {
-                if let Some(bound) = self.get(&id).and_then(OpenSource::bound) {
-                    self.add(Guest::exchange(bound.exchange.of_run(&name)), effects);
-                }
-            }
+            SourcesIntent::OpenRun(id, name) => self.open_run(&id, &name, effects),
             SourcesIntent::Playback(id, intent) => {
                 if let Some(Kind::Recording(playback)) = self.get_mut(&id).map(|it| &mut it.kind) {
                     playback.update(intent);
@@ -167,6 +167,7 @@ impl Sources {
             source.follow_link(effects);
             source.follow_playback(elapsed, effects);
         }
+        self.follow_runs(effects);
         self.list_topics();
     }
 

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Context as _;
 use mads_core::admin::{Login, Remote};
-use mads_core::amqp::Exchange;
+use mads_core::amqp::{Exchange, Monitor, Survey};
 use mads_core::source::{Address, Connection, Inlet, JoinOptions, Link, Source};
 use mads_core::store::SourceId;
 use mads_core::text::excerpt;
 use mads_core::topic::Syntax;
 use mads_core::wire::{Encoding, Format};
 
+use super::runs::RunName;
 use super::{Playback, join_options};
 use crate::gui::effects::Effects;
 use crate::gui::features::broker::{BrokerIntent, BrokerModel};
@@ -31,6 +32,7 @@ pub struct OpenSource {
     pub watched: Vec<String>,
     /// What each message's last frame is, if it is not from MADS.
     pub format: Option<Format>,
+    pub(super) run_name: Option<RunName>,
 }
 
 pub enum Kind {
@@ -53,6 +55,9 @@ pub struct Attached {
 pub struct Bound {
     pub exchange: Exchange,
     pub saved: SavedConnection,
+    pub(super) monitor: Option<Arc<Monitor>>,
+    /// What the monitor knew at the start of this frame.
+    pub(super) survey: Option<Arc<Survey>>,
 }
 
 impl OpenSource {
@@ -66,6 +71,7 @@ impl OpenSource {
             link: Link::Connecting,
             watched,
             format: None,
+            run_name: None,
         }
     }
 
@@ -78,8 +84,23 @@ impl OpenSource {
         matches!(self.kind, Kind::Own)
     }
 
+    /// Whether it has settings, agents and keys.
+    pub fn is_broker(&self) -> bool {
+        self.is_own()
+            || self
+                .attached()
+                .is_some_and(|it| !matches!(it.address, Address::Publisher(_)))
+    }
+
     pub fn name(&self) -> String {
         match &self.kind {
+            _ if let Some(run) = self
+                .run_name
+                .as_ref()
+                .filter(|_| self.is_run() || !self.is_live()) =>
+            {
+                run.shown.clone()
+            }
             Kind::Own => "This broker".to_owned(),
             Kind::Attached(_) => self.id.to_string(),
             Kind::Exchange(bound) => excerpt(&bound.exchange.name, 255),

@@ -12,10 +12,10 @@ use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{icons, widgets};
 
 /// Longer lists are cut, with a line that says so. The matrix has everything.
-const MAX_ROWS: usize = 60;
-const MAX_MISSES: usize = 5;
+pub(super) const MAX_ROWS: usize = 60;
+pub(super) const MAX_MISSES: usize = 5;
 /// Looking for slips costs more than matching, so only so many are tried.
-const MAX_TRIED: usize = 300;
+pub(super) const MAX_TRIED: usize = 300;
 
 pub fn receivers_ui(ui: &mut Ui, names: &Names, topic: &str) {
     if topic.is_empty() {
@@ -180,7 +180,7 @@ pub fn catches_ui(
     }
 }
 
-fn miss_ui(ui: &mut Ui, name: &str, subscription: &str, miss: &Miss) {
+pub(super) fn miss_ui(ui: &mut Ui, name: &str, subscription: &str, miss: &Miss) {
     ui.horizontal(|ui| {
         if miss.is_slip {
             widgets::tone_icon(ui, Tone::Warning);
@@ -203,11 +203,11 @@ fn miss_ui(ui: &mut Ui, name: &str, subscription: &str, miss: &Miss) {
     });
 }
 
-fn name_width(ui: &Ui) -> f32 {
+pub(super) fn name_width(ui: &Ui) -> f32 {
     (ui.max_rect().width() * 0.3).clamp(120.0, 280.0)
 }
 
-fn more_ui(ui: &mut Ui, count: usize, shown: usize) {
+pub(super) fn more_ui(ui: &mut Ui, count: usize, shown: usize) {
     if count > shown {
         ui.weak(format!(
             "… and {} more",

@@ -5,6 +5,7 @@ mod marks;
 mod matrix;
 mod names;
 mod overlaps;
+mod queues;
 
 use eframe::egui::{ComboBox, Frame, Margin, Panel, Popup, RichText, ScrollArea, TextStyle, Ui};
 use mads_core::settings::Draft;
@@ -15,7 +16,7 @@ use names::{Names, Trial};
 
 use crate::gui::features::broker::BrokerModel;
 use crate::gui::features::settings::SettingsIntent;
-use crate::gui::features::sources::{OpenSource, Sources};
+use crate::gui::features::sources::{OpenSource, Sources, chooser_ui};
 use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::Tone;
@@ -118,7 +119,11 @@ impl TesterView {
             .follow_focus(ui, |ui| {
                 if self.mode == Mode::Topic {
                     self.suggestions_ui(ui);
-                    answers::receivers_ui(ui, &self.names, &self.trial.topic);
+                    match source.bound() {
+Some(bound) => queues::receivers_ui(ui, source, &bound.exchange.name, &self.trial.topic),
+None if has_settings && source.is_broker() => answers::receivers_ui(ui, &self.names, &self.trial.topic),
+None => _ = widgets::hint(ui, "Who receives a topic is not known for this source. Its topics can still be tested against a subscription."),
+}
                 } else {
                     answers::catches_ui(
                         ui,
@@ -134,26 +139,14 @@ impl TesterView {
     }
 
     fn source_ui<'a>(&mut self, ui: &mut Ui, inputs: TesterInputs<'a>) -> Option<&'a OpenSource> {
-        let mut source = self
-            .source
-            .as_ref()
-            .and_then(|id| inputs.sources.get(id))
-            .or(inputs.sources.first())?;
-        if inputs.sources.are_several() {
-            ui.horizontal_wrapped(|ui| {
-                ui.weak("Topics of");
-                for other in inputs.sources.iter() {
-                    let button =
-                        ui.selectable_label(other.id == source.id, excerpt(&other.name(), 40));
-                    if button
-                        .accessible_name(format!("Test on {}", other.name()))
-                        .clicked()
-                    {
-                        source = other;
-                    }
-                }
-            });
-        }
+        let known = self.source.as_ref().and_then(|id| inputs.sources.get(id));
+        let offered = Vec::from_iter(inputs.sources.iter());
+        let source = chooser_ui(
+            ui,
+            "Test on",
+            &offered,
+            known.or(inputs.sources.most_useful())?,
+        );
         if self.source.replace(source.id.clone()).as_ref() != Some(&source.id) {
             (self.names, self.trial.syntax) = (Names::default(), source.syntax());
         }

@@ -142,7 +142,7 @@ impl Names {
         }
     }
 
-    /// For a source that has no settings here, the only listener known is this window.
+    /// For a source that has no settings here, the listeners are this window and any queues.
     pub fn refresh_from_traffic(
         &mut self,
         inputs: TesterInputs<'_>,
@@ -183,6 +183,7 @@ impl Names {
                 Origin::Connection,
                 own,
             )])
+            .chain(queues(source))
             .collect();
     }
 
@@ -202,6 +203,21 @@ impl Names {
             );
         }
     }
+}
+
+fn queues(source: &OpenSource) -> impl Iterator<Item = Listener> {
+    let server = source
+        .survey()
+        .and_then(|it| it.as_ref().ok())
+        .zip(source.bound());
+    let queues = server.and_then(|(topology, bound)| topology.queues_of(&bound.exchange.name).ok());
+    queues.into_iter().flatten().map(|(queue, bindings)| {
+        Listener::new(
+            queue.name.clone(),
+            Origin::Connection,
+            bindings.into_iter().cloned().collect(),
+        )
+    })
 }
 
 fn listeners(inputs: TesterInputs<'_>, trial: &Trial, peers: &[Peer]) -> Vec<Listener> {

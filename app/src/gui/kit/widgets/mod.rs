@@ -1,6 +1,7 @@
 //! Small pieces that several views use.
 
 mod form;
+mod table;
 mod toolbar;
 
 use eframe::egui::style::HandleShape;
@@ -10,6 +11,7 @@ use eframe::egui::{
     TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
 };
 pub use form::{form_row, listed, number, numbers, typed_path, typed_value};
+pub use table::table;
 pub use toolbar::{lock, settings_uri, state_pill};
 
 use super::icons;

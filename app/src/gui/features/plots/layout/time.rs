@@ -25,6 +25,9 @@ pub struct TimeView {
     /// A separate span for timelines of stamps, because simulated time can advance by hours.
     #[serde(skip_serializing_if = "Option::is_none")]
     stamp_seconds: Option<f64>,
+    /// That span follows the simulated lines, so that they are seen whole.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fits_runs: bool,
     /// Where each frozen timeline ends. A timeline that is not listed follows the present.
     #[serde(skip)]
     frozen: Vec<(Timeline, f64)>,
@@ -37,6 +40,7 @@ impl Default for TimeView {
         Self {
             seconds: 10.0,
             stamp_seconds: None,
+            fits_runs: false,
             frozen: Vec::new(),
             cursors: None,
         }
@@ -97,6 +101,7 @@ impl TimeView {
     }
 
     pub fn set_seconds(&mut self, timeline: &Timeline, seconds: f64) {
+        self.fits_runs &= !matches!(timeline, Timeline::Stamps(_));
         let own = self
             .stamp_seconds
             .as_mut()
@@ -107,7 +112,24 @@ impl TimeView {
         }
     }
 
+    /// A frozen view stays as it is.
+    pub fn fit(&mut self, seconds: f64) {
+        if !self.is_frozen() {
+            self.stamp_seconds = Some(seconds);
+        }
+    }
+
+    /// Puts the cursors at that time, and moves the view only if that may not show it.
+    pub fn mark_simulated(&mut self, timeline: Timeline, time: f64) {
+        if !self.fits_runs || self.is_frozen() {
+            self.freeze(&timeline, time + self.seconds(&timeline) / 2.0);
+        }
+        self.cursors = Some((timeline, [time; 2]));
+    }
+
     pub(super) fn expect_simulated_time(&mut self) {
-        self.stamp_seconds.get_or_insert(86_400.0);
+        if self.stamp_seconds.is_none() {
+            (self.stamp_seconds, self.fits_runs) = (Some(86_400.0), true);
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use jiff::tz::TimeZone;
+
 use crate::units;
 
 /// Beyond this, the arithmetic of the axes overflows.
@@ -26,6 +28,10 @@ pub struct Axis {
     pub high: f64,
     pub is_log: bool,
     pub marks: Vec<(f64, String)>,
+}
+
+pub fn is_date(time: f64) -> bool {
+    time.abs() >= EARLIEST_DATE
 }
 
 pub fn is_drawable(value: f64) -> bool {
@@ -73,23 +79,23 @@ impl Axis {
     }
 
     /// Marks at round clock times. A label that would stick out at either end is left out.
-    pub fn of_time(span: &RangeInclusive<f64>, width: f32) -> Self {
+    pub fn of_time(span: &RangeInclusive<f64>, width: f32, is_simulated: bool) -> Self {
         let (low, high) = (*span.start(), *span.end());
         let per_point: f64 = (high - low) / f64::from(width.max(1.0));
         let least = per_point * f64::from(TIME_LABEL_WIDTH);
-        let is_date = high.abs() >= EARLIEST_DATE;
+        let is_date = is_date(high);
         let step = match CLOCK_STEPS.into_iter().find(|&step| step >= least) {
             _ if least < 1.0 || !is_date => round_step(least),
             Some(step) => step,
             None => round_step(least / DAY) * DAY,
         };
-        let zone: f64 = if is_date {
+        let zone: f64 = if is_date && !is_simulated {
             units::zone_offset(high)
         } else {
             0.0
         };
         let mark = |local: f64| {
-            let (time, label) = (local - zone, time_label(local - zone, step));
+            let (time, label) = (local - zone, time_label(local - zone, step, is_simulated));
             let fits = (high - time).min(time - low + 30.0 * per_point) / per_point
                 > 3.8 * label.len() as f64;
             (time, if fits { label } else { String::new() })
@@ -191,10 +197,11 @@ pub fn value_label(value: f64, step: f64) -> String {
     }
 }
 
-/// With as many digits as tell apart times that are `step` from each other.
-pub fn time_label(time: f64, step: f64) -> String {
-    if time.abs() < EARLIEST_DATE {
-        return format!("{} s", value_label(time, step.min(1.0)));
+/// With as many digits as tell apart times that are `step` from each other. A simulated time is in
+/// UTC, as its messages have it, or is the number of an epoch.
+pub fn time_label(time: f64, step: f64, is_simulated: bool) -> String {
+    if !is_date(time) {
+        return value_label(time, step.min(1.0)) + if is_simulated { "" } else { " s" };
     }
     let (format, unit): (&str, f64) = match step {
         DAY.. => ("%Y-%m-%d", 1.0),
@@ -203,7 +210,12 @@ pub fn time_label(time: f64, step: f64) -> String {
         0.00099.. => ("%H:%M:%S%.3f", 1e-3),
         _ => ("%H:%M:%S%.6f", 1e-6),
     };
-    units::local_time((time / unit).round() * unit, format)
+    let zone = if is_simulated {
+        TimeZone::UTC
+    } else {
+        TimeZone::system()
+    };
+    units::time_in(zone, (time / unit).round() * unit, format)
 }
 
 #[cfg(test)]
@@ -238,7 +250,7 @@ mod tests {
     fn every_span_gets_times_that_differ() {
         for end in [13.0, 1_750_000_000.0] {
             for seconds in (-3..9).map(|power| 10_f64.powi(power)) {
-                let marks = Axis::of_time(&(end - seconds..=end), 800.0).marks;
+                let marks = Axis::of_time(&(end - seconds..=end), 800.0, false).marks;
                 let mut labels = Vec::from_iter(
                     marks
                         .iter()

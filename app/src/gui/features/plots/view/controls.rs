@@ -99,12 +99,23 @@ fn time_ui(
     if let Some((command, (_, end))) = command.zip(ends.first()) {
         gestures::follow_command(command, timeline, *end, time);
     }
+    let has_runs =
+        matches!(timeline, Timeline::Stamps(_)) && plotted.layout.traces().any(Trace::is_simulated);
+    let is_fitted = has_runs && time.fits_runs;
     let spans = ComboBox::from_id_salt("span")
         .width(80.0)
-        .selected_text(format::interval(span));
+        .selected_text(if is_fitted {
+            "Whole run".to_owned()
+        } else {
+            format::interval(span)
+        });
     let spans = spans.height(340.0).show_ui(ui, |ui| {
+        if has_runs && widgets::option(ui, is_fitted, "Whole run") {
+            time.follow();
+            time.fits_runs = true;
+        }
         for seconds in SPANS {
-            if widgets::option(ui, seconds == span, format::interval(seconds)) {
+            if widgets::option(ui, seconds == span && !is_fitted, format::interval(seconds)) {
                 time.set_seconds(timeline, seconds);
             }
         }

@@ -60,7 +60,10 @@ pub fn legend_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
                     } else {
                         0.0
                     };
-                let name = tail(&strand.name, (((room - fixed) / 7.0) as usize).clamp(8, 60));
+                let name = tail(
+                    strand.label.as_ref().unwrap_or(&strand.name),
+                    (((room - fixed) / 7.0) as usize).clamp(8, 60),
+                );
                 if index > 0
                     && ui.available_size_before_wrap().x < fixed + 6.4 * name.chars().count() as f32
                 {
@@ -124,7 +127,13 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
                 tile.plot.traces[strand.trace].style.is_on_right_axis || strand.warning.is_some(),
             );
             let chars: usize = (name_width / 6.8) as usize - if is_marked { 10 } else { 4 };
-            name_ui(ui, tile, index, &tail(&strand.name, chars), intents);
+            name_ui(
+                ui,
+                tile,
+                index,
+                &tail(strand.label.as_ref().unwrap_or(&strand.name), chars),
+                intents,
+            );
             ui.add_space((left + name_width + 4.0 - ui.cursor().left()).max(0.0));
             let value = |reading: &Reading| value_text(tile, strand, reading, "");
             let mut cells = match &strand.at_cursors {

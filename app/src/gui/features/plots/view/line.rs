@@ -59,6 +59,21 @@ pub fn stepped(points: &[[f64; 2]], end: f64) -> Vec<[f64; 2]> {
         .collect()
 }
 
+/// Breaks the line where epochs have no value. An outline leaves out points within `grain`.
+pub fn with_gaps(points: &[[f64; 2]], epoch: f64, grain: f64) -> Vec<[f64; 2]> {
+    let mut broken: Vec<[f64; 2]> = Vec::with_capacity(points.len());
+    for &point in points {
+        if let Some(&[earlier, _]) = broken
+            .last()
+            .filter(|[earlier, _]| point[0] - earlier > 1.5 * epoch + 4.0 * grain)
+        {
+            broken.push([earlier + epoch, f64::NAN]);
+        }
+        broken.push(point);
+    }
+    broken
+}
+
 /// Cuts the line at the ends of the span, so that what is outside neither sets the range of the
 /// values nor is too far away to draw.
 pub fn clipped(points: Vec<[f64; 2]>, span: &RangeInclusive<f64>) -> Vec<[f64; 2]> {
@@ -105,6 +120,21 @@ mod tests {
         assert_eq!(
             clipped(vec![[0.0, 0.0], [40.0, 4.0]], &(10.0..=20.0)),
             [[10.0, 1.0], [20.0, 2.0]]
+        );
+    }
+
+    #[test]
+    fn a_result_is_not_drawn_through_epochs_without_one() {
+        let steps = stepped(
+            &with_gaps(&[[0.0, 1.0], [10.0, 2.0], [50.0, 3.0]], 10.0, 0.1),
+            60.0,
+        );
+        let runs = steps
+            .split(|[_, value]| value.is_nan())
+            .filter(|it| !it.is_empty());
+        assert_eq!(
+            Vec::from_iter(runs.map(|it| [it[0][0], it[it.len() - 1][0]])),
+            [[0.0, 20.0], [50.0, 60.0]]
         );
     }
 

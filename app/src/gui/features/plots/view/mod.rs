@@ -179,6 +179,12 @@ impl PlotsView {
                 eframe::egui::Layout::right_to_left(eframe::egui::Align::Min),
                 |ui| {
                     let wants_picture = plot_form::button_ui(ui, tile, intents);
+                    if let Some(wider) = tile.plotted.compared(plot).filter(|_| !tile.is_posing) {
+                        let button = ui
+                            .small_button("Compare runs")
+                            .on_hover_text("Adds these fields from every open run");
+                        intents.extend(button.clicked().then(|| Change::Replace(wider).into()));
+                    }
                     ui.vertical(|ui| legend::legend_ui(ui, tile, intents));
                     wants_picture
                 },

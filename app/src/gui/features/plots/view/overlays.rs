@@ -71,7 +71,13 @@ pub fn thresholds(ui: &Ui, chart: &Chart, thresholds: &[f64]) {
 }
 
 /// The line that follows the pointer over all plots, and the two cursors that stay.
-pub fn cursors(ui: &Ui, chart: &Chart, hover: Option<f64>, cursors: Option<[f64; 2]>) {
+pub fn cursors(
+    ui: &Ui,
+    chart: &Chart,
+    hover: Option<f64>,
+    cursors: Option<[f64; 2]>,
+    is_simulated: bool,
+) {
     let colours = palette(ui.visuals());
     let per_point = (chart.x.high - chart.x.low) / f64::from(chart.frame.width());
     let line = |time: f64, colour: Color32| {
@@ -97,7 +103,7 @@ pub fn cursors(ui: &Ui, chart: &Chart, hover: Option<f64>, cursors: Option<[f64;
         && let Some(x) = line(time, colours.weak)
         && chart.response.contains_pointer()
     {
-        let label = axes::time_label(time, per_point.min(1.0) * 10.0);
+        let label = axes::time_label(time, per_point.min(1.0) * 10.0, is_simulated);
         chart.tag(
             ui,
             pos2(x + 2.0, chart.frame.bottom()),

@@ -5,25 +5,26 @@ use std::sync::Arc;
 
 use eframe::egui::{Color32, Ui};
 use mads_core::series::{Curve, Filter, Line, MAX_SENDERS, Point, Statistics};
-use mads_core::store::{Answer, Detail, SenderLine, Snapshot};
+use mads_core::store::{Answer, Detail, SenderLine};
 use mads_core::text::{counted, excerpt};
 
 use super::line;
 use crate::gui::features::plots::layout::{Plot, Style};
+use crate::gui::features::plots::timeline::is_off_arrival;
 use crate::gui::features::plots::{Plotted, Timeline, Trace, View};
 use crate::gui::kit::format;
 use crate::gui::kit::theme::palette;
 
 /// The most points of a line that an XY path, a spectrum or a histogram is made from.
 pub const MAX_SAMPLES: usize = 1 << 15;
-/// Stamps further than this from their arrival, in seconds, would be off the screen.
-const NEAR_ARRIVAL: f64 = 5.0;
 
 pub struct Scene {
     pub timeline: Timeline,
     /// What time it is on the timeline.
     pub edge: f64,
     pub span: RangeInclusive<f64>,
+    /// Whether the times are a simulation's, which are shown in UTC.
+    pub is_simulated: bool,
     /// Whether something in view moves as time passes.
     pub is_scrolling: bool,
     pub strands: Vec<Strand>,
@@ -37,6 +38,10 @@ pub struct Strand {
     /// The trace's index in its plot.
     pub trace: usize,
     pub name: String,
+    /// A shorter name for the legend.
+    pub label: Option<String>,
+    /// Until when its last value holds.
+    pub end: f64,
     pub colour: Color32,
     /// For a time plot, the line to draw; for the other views, the latest points in the span.
     pub outline: Vec<[f64; 2]>,
@@ -91,10 +96,12 @@ impl Scene {
         hover: Option<&(Timeline, f64)>,
     ) -> Self {
         let history = &plotted.sources.history;
-        let (timeline, edge) = timeline_of(plot, plotted);
+        let (timeline, edge) = plotted.timeline_of(plot);
         let time = &plotted.layout.time;
         let mut scene = Self {
             span: time.span(&timeline, edge),
+            is_simulated: matches!(timeline, Timeline::Stamps(_))
+                && plot.traces.iter().any(Trace::is_simulated),
             timeline,
             edge,
             is_scrolling: false,
@@ -139,6 +146,8 @@ impl Scene {
                             .filter(|_| answer.lines.len() > 1)
                             .map(|it| it.sender),
                     ),
+                    label: sender.and_then(|it| plotted.result_label(trace, it.sender)),
+                    end: scene.edge,
                     colour: palette(ui.visuals()).series_colour(colour),
                     warning: warning(
                         trace,
@@ -150,13 +159,32 @@ impl Scene {
                     ..Strand::default()
                 };
                 if let Some(sender @ SenderLine { curve, line, .. }) = sender {
-                    let read = |time: f64| scene.read(curve, line, &trace.style, time);
-                    strand.reading =
-                        hover.map_or_else(|| scene.read_end(curve, line, &trace.style), read);
+                    let hold = plotted.hold(trace, curve);
+                    if let Some((latest, hold)) = line.latest().zip(hold) {
+                        strand.end = latest.time + hold;
+                    }
+                    let (end, epoch) = (
+                        hold.map(|_| strand.end),
+                        hold.filter(|_| trace.is_by_epoch()),
+                    );
+                    let is_simulated_at = |time: f64| {
+                        let is_in_epoch =
+                            |epoch: f64| line.at(time).is_some_and(|it| time <= it.time + epoch);
+                        end.is_none_or(|end| time <= end) && epoch.is_none_or(is_in_epoch)
+                    };
+                    let read = |time: f64| match is_simulated_at(time) {
+                        true => scene.read(curve, line, &trace.style, time),
+                        false => Reading::Nothing,
+                    };
+                    strand.reading = match hover {
+                        Some(time) => read(time),
+                        None if hold.is_some() && time.is_frozen() => read(*scene.span.end()),
+                        None => scene.read_end(curve, line, &trace.style),
+                    };
                     strand.at_cursors = time
                         .cursors_on(&scene.timeline)
                         .map(|cursors| cursors.map(read));
-                    scene.fill(&mut strand, sender, &trace.style, plot.view, columns);
+                    scene.fill(&mut strand, sender, &trace.style, plot.view, columns, epoch);
                 }
                 strand.cut_at = strand.cut_at.or(loaded_from);
                 scene.strands.push(strand);
@@ -180,6 +208,7 @@ impl Scene {
         style: &Style,
         view: View,
         columns: usize,
+        epoch_seconds: Option<f64>,
     ) {
         let SenderLine { curve, line, .. } = sender;
         let span = || self.span.clone();
@@ -192,8 +221,11 @@ impl Scene {
             View::Time => {
                 let scaled = |&[time, value]: &[f64; 2]| [time, style.apply(value)];
                 let mut outline: Vec<[f64; 2]> = sender.outline.iter().map(scaled).collect();
+                if let Some(epoch) = epoch_seconds {
+                    outline = line::with_gaps(&outline, epoch, self.seconds() / columns as f64);
+                }
                 if style.is_stepped {
-                    outline = line::stepped(&outline, self.edge);
+                    outline = line::stepped(&outline, strand.end);
                 }
                 strand.outline = line::clipped(outline, &self.span);
                 if style.filter == Filter::None {
@@ -255,62 +287,6 @@ fn reading(curve: &Curve, style: &Style, point: Option<Point>, time: f64) -> Rea
             .cloned()
             .map_or(Reading::Nothing, Reading::State),
     }
-}
-
-fn is_off_arrival(trace: &Trace, curve: &Curve) -> bool {
-    trace.field.timing.stamp.is_some()
-        && !trace.field.timing.aligned
-        && curve.lead().abs() > NEAR_ARRIVAL
-}
-
-/// A plot uses the clock of its first trace's source. If all its stamps are far from that clock, it
-/// follows the stamps instead.
-fn timeline_of(plot: &Plot, plotted: Plotted<'_>) -> (Timeline, f64) {
-    let (history, now) = (&plotted.sources.history, plotted.sources.now);
-    let Some(first) = plot.traces.first() else {
-        return (Timeline::Live, now);
-    };
-    let Some(newest) = stamp_ends(&plot.traces, history)
-        .reduce(|a, b| Some(a?.max(b?)))
-        .flatten()
-    else {
-        return plotted.sources.present(&first.source);
-    };
-    // The source's other plots share the axis, unless their clock is so far ahead that nothing
-    // would be left in view.
-    let timeline = Timeline::Stamps(first.source.clone());
-    let others = stamp_ends(
-        plotted
-            .layout
-            .traces()
-            .filter(|trace| trace.source == first.source),
-        history,
-    )
-    .flatten();
-    let near = others.filter(|end| end - newest < plotted.layout.time.seconds(&timeline));
-    (timeline.clone(), near.fold(newest, f64::max))
-}
-
-/// Where each curve ends, if it is on a clock of its own.
-fn stamp_ends<'a>(
-    traces: impl IntoIterator<Item = &'a Trace>,
-    history: &'a Snapshot,
-) -> impl Iterator<Item = Option<f64>> {
-    traces.into_iter().flat_map(|trace| {
-        let lines = history
-            .query(&trace.key(), 0.0..=0.0, Detail::default())
-            .lines;
-        lines.into_iter().map(move |SenderLine { curve, .. }| {
-            // The last value of a simulation holds for its epoch.
-            let held: f64 = if trace.field.timing.replaces {
-                curve.period()
-            } else {
-                0.0
-            };
-            Some(curve.line(Filter::None)?.latest()?.time + held)
-                .filter(|_| is_off_arrival(trace, curve))
-        })
-    })
 }
 
 /// Why a strand may not look as expected.

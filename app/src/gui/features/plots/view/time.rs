@@ -3,7 +3,7 @@
 use eframe::egui::{Align2, Rect, TextStyle, Ui, pos2};
 use mads_core::text::excerpt;
 
-use super::axes::Axis;
+use super::axes::{self, Axis};
 use super::chart::{self, Chart, Margins};
 use super::scene::{Reading, Strand};
 use super::{Shared, Tile, gestures, line, overlays};
@@ -56,6 +56,7 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
     let x = Axis::of_time(
         &scene.span,
         ui.available_width() - margins.left - margins.right,
+        scene.is_simulated,
     );
     let chart = Chart::show(ui, x, left, margins);
     if let Some((strand, axis)) = first_on_right.zip(right.as_ref()) {
@@ -103,12 +104,27 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
             palette(ui.visuals()).warning,
         );
     }
+    if scene.is_simulated {
+        let text = if axes::is_date(scene.edge) {
+            "Simulated time, UTC"
+        } else {
+            "Epoch number"
+        };
+        chart.tag(
+            ui,
+            chart.frame.right_top(),
+            Align2::RIGHT_TOP,
+            text,
+            palette(ui.visuals()).weak,
+        );
+    }
     overlays::thresholds(ui, &chart, &plot.thresholds);
     overlays::cursors(
         ui,
         &chart,
         hover,
         tile.plotted.layout.time.cursors_on(&scene.timeline),
+        scene.is_simulated,
     );
     gestures::follow(ui, &chart, tile, shared, intents);
 }
@@ -117,7 +133,12 @@ fn spoken(tile: Tile<'_>, chart: &Chart) -> String {
     let [low, high] = [0.0, 1.0].map(|share| format::reading(chart.y.value(share)));
     let seconds = format::interval(tile.scene.seconds());
     let first = tile.scene.strands.first().map_or("", |strand| &strand.name);
-    format!("Time plot of {first} over {seconds}, from {low} to {high}")
+    let clock = if tile.scene.is_simulated {
+        " of simulated time"
+    } else {
+        ""
+    };
+    format!("Time plot of {first} over {seconds}{clock}, from {low} to {high}")
 }
 
 /// Each strand's states as a band of labelled stretches. Beside numbers the bands are thin.
@@ -141,7 +162,7 @@ fn bands(ui: &Ui, chart: &Chart, tile: Tile<'_>, are_thin: bool) {
             .iter()
             .skip(1)
             .map(|&(time, _)| time)
-            .chain([tile.scene.edge]);
+            .chain([strand.end]);
         for ((start, text), end) in strand.states.iter().zip(ends) {
             let Some(text) = text else { continue };
             let [left, right] = [*start, end].map(|time| {

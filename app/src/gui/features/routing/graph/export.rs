@@ -20,7 +20,7 @@ pub fn dot(graph: &Graph, notes: &[String]) -> String {
         out += &format!("  label=\"{}\";\n", escaped(&caption(graph)));
     }
     for (index, (node, note)) in graph.nodes.iter().zip(notes).enumerate() {
-        let shape = if node.is_agent() { "box" } else { "ellipse" };
+        let shape = if !node.is_topic() { "box" } else { "ellipse" };
         let note = if note.is_empty() {
             String::new()
         } else {
@@ -96,7 +96,7 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
         );
     }
     for ((node, rect), note) in graph.nodes.iter().zip(&layout.nodes).zip(notes) {
-        let (radius, fill): (u8, &str) = if node.is_agent() {
+        let (radius, fill): (u8, &str) = if !node.is_topic() {
             (5, "#dce9f9")
         } else {
             (20, "#f3f4f7")

@@ -1,5 +1,6 @@
 //! The network as a graph of agents and topics: what is declared, beside what is observed.
 
+mod exchange;
 pub mod export;
 mod layout;
 
@@ -38,6 +39,9 @@ pub enum Kind {
     Agent {
         receives_everything: bool,
     },
+    /// A process of a simulation run.
+    Component,
+    Queue,
     /// `is_read`: somebody asks for it, other than by asking for everything.
     Topic {
         origin: Origin,
@@ -65,11 +69,32 @@ pub struct Edge {
 
 impl Node {
     pub fn label(&self) -> String {
-        excerpt(&self.name, LABEL_CHARS)
+        // The keys of an exchange are long, and differ at their ends.
+        excerpt(
+            &self.name,
+            if self.is_topic() && self.name.contains('.') {
+                2 * LABEL_CHARS
+            } else {
+                LABEL_CHARS
+            },
+        )
     }
 
     pub fn is_agent(&self) -> bool {
         matches!(self.kind, Kind::Agent { .. })
+    }
+
+    pub fn is_topic(&self) -> bool {
+        matches!(self.kind, Kind::Topic { .. })
+    }
+
+    pub fn noun(&self) -> &'static str {
+        match self.kind {
+            Kind::Agent { .. } => "agent",
+            Kind::Component => "component",
+            Kind::Queue => "queue",
+            Kind::Topic { .. } => "topic",
+        }
     }
 
     /// Room for the label and for a line of notes under it.
@@ -212,7 +237,7 @@ impl Graph {
 
     /// The topic that travels along an edge.
     pub fn topic_of(&self, edge: &Edge) -> usize {
-        if self.nodes[edge.from].is_agent() {
+        if self.nodes[edge.to].is_topic() {
             edge.to
         } else {
             edge.from

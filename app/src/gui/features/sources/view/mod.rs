@@ -1,11 +1,14 @@
 //! The Sources pane: where messages come from, how much of them is watched, and how much is kept.
 
+mod chooser;
 mod connect;
 mod player;
 mod toolbar;
 
-pub use connect::{ConnectForm, ConnectInputs};
-use eframe::egui::{ProgressBar, RichText, ScrollArea, Ui};
+pub use chooser::chooser_ui;
+pub use connect::{ConnectForm, ConnectInputs, ExchangeList};
+use eframe::egui::{CollapsingHeader, ProgressBar, RichText, ScrollArea, Ui};
+use mads_core::simulation::RunState;
 use mads_core::source::Link;
 use mads_core::store::{MAX_TOPICS, SourceHistory};
 use mads_core::text;
@@ -17,7 +20,7 @@ pub use toolbar::source_toolbar_ui;
 use super::source::Kind;
 use super::{OpenSource, Sources, SourcesIntent};
 use crate::gui::features::recording::{Recorders, record_ui};
-use crate::gui::features::runs::{Runs, runs_ui};
+use crate::gui::features::runs::{Runs, export_intent, progress_ui, run_list_ui};
 use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::Tone;
@@ -50,7 +53,9 @@ pub fn sources_ui(
                     intents.push(FileIntent::Browse(Purpose::OpenRecording).into());
                 }
             });
-            for source in sources.iter() {
+            // The latest run is what the user came for, so its card must not need scrolling to.
+            let (of_runs, others): (Vec<_>, Vec<_>) = sources.iter().partition(|it| it.is_run());
+            for source in of_runs.into_iter().rev().chain(others) {
                 ui.push_id(&source.id, |ui| {
                     widgets::card(ui, |ui| {
                         source_ui(ui, source, sources, recorders, runs, intents)
@@ -71,7 +76,8 @@ fn source_ui(
     runs: &Runs,
     intents: &mut Vec<Intent>,
 ) {
-    let name = source.name();
+    let (name, run) = (source.name(), sources.run_of(source));
+    let is_platform = runs.choices(&source.id).is_some();
     widgets::sides(
         ui,
         |ui| {
@@ -87,7 +93,15 @@ fn source_ui(
                 {
                     intents.push(SourcesIntent::Clear(source.id.clone()).into());
                 }
-                record_ui(ui, source, recorders, true, intents);
+                if !is_platform {
+                    record_ui(ui, source, recorders, true, intents);
+                }
+            }
+            if let Some(run) = run
+                && widgets::icon_button(ui, icons::TABLE, &format!("Export the results of {name}"))
+                    .clicked()
+            {
+                intents.push(export_intent(run));
             }
         },
         |ui| widgets::cell(ui, RichText::new(&name).font(theme::bold(13.5))),
@@ -113,6 +127,7 @@ fn source_ui(
         }
         _ if source.problem().is_some() => widgets::statement(ui, Tone::Warning, "Not connected."),
         Kind::Exchange(bound) => match source.link {
+            Link::Ended(_) if run.is_some_and(|it| it.run.state() != RunState::Running) => {}
             Link::Ended(reason) => widgets::statement(ui, Tone::Info, &format!("Ended: {reason}.")),
             Link::Up {
                 backlog: backlog @ 1..,
@@ -126,17 +141,31 @@ fn source_ui(
                     ),
                 );
             }
+            _ if source.is_run() => {}
             _ => {
                 widgets::cell(ui, RichText::new(bound.exchange.account()).small().weak());
             }
         },
         _ => {}
     }
-    runs_ui(ui, source, sources, runs, intents);
-    if source.is_live() && !source.has_ended() {
-        intents.extend(watch_ui(ui, source, &name));
+    if let Some(run) = run {
+        ui.spacing_mut().item_spacing.y = 3.0;
+        progress_ui(ui, run);
     }
-    intents.extend(format_ui(ui, source));
+    run_list_ui(ui, source, sources, runs, intents);
+    let mut options_ui = |ui: &mut Ui| {
+        if source.is_live() && !source.has_ended() {
+            intents.extend(watch_ui(ui, source, &name));
+        }
+        intents.extend(format_ui(ui, source));
+    };
+    if is_platform || source.is_run() {
+        if !source.has_ended() {
+            CollapsingHeader::new(RichText::new("Options").weak()).show_unindented(ui, options_ui);
+        }
+    } else {
+        options_ui(ui);
+    }
     if let Some(history) = sources.history.source(&source.id) {
         losses_ui(
             ui,

@@ -1,12 +1,24 @@
 //! The form for binding to an exchange of a RabbitMQ server.
 
-use eframe::egui::{Grid, RichText, Ui};
+use eframe::egui::{Grid, RichText, ScrollArea, Ui};
 use mads_core::amqp::Exchange;
-use mads_core::simulation::MANAGEMENT_EXCHANGE;
+use mads_core::simulation::{MANAGEMENT_EXCHANGE, RUN_PREFIX};
+use mads_core::text::excerpt;
 
 use crate::gui::intent::Intent;
+use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::{format, widgets};
 use crate::gui::session::SessionIntent;
+
+const MAX_LISTED: usize = 200;
+
+/// The topic exchanges of a server, as the user has asked for them.
+pub struct ExchangeList {
+    /// Which server, and with which login.
+    pub account: String,
+    /// There are none until the answer has come.
+    pub names: Option<Result<Vec<String>, String>>,
+}
 
 /// An empty text stands for the hint that its field shows.
 #[derive(Default)]
@@ -17,6 +29,7 @@ pub struct ExchangeForm {
     password: String,
     name: String,
     bindings: String,
+    management: String,
     is_tls: bool,
     ca_file: String,
     has_queue: bool,
@@ -38,6 +51,7 @@ impl ExchangeForm {
             user: exchange.user.clone(),
             name: exchange.name.clone(),
             bindings: bindings.join(", "),
+            management: exchange.management.clone().unwrap_or_default(),
             is_tls: exchange.is_tls,
             ca_file: exchange
                 .ca_file
@@ -50,7 +64,7 @@ impl ExchangeForm {
         }
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, intents: &mut Vec<Intent>) {
+    pub fn ui(&mut self, ui: &mut Ui, list: Option<&ExchangeList>, intents: &mut Vec<Intent>) {
         let width = (ui.available_width() - 150.0) / 2.0;
         let mut was_entered = false;
         Grid::new("exchange").num_columns(4).show(ui, |ui| {
@@ -73,13 +87,30 @@ impl ExchangeForm {
             field(ui, "Exchange", &mut self.name, MANAGEMENT_EXCHANGE);
             field(ui, "Bindings", &mut self.bindings, "#, or: Epoch, *.Load.#");
             ui.end_row();
+            field(
+                ui,
+                "API",
+                &mut self.management,
+                if self.is_tls {
+                    "https://HOST:15671"
+                } else {
+                    "http://HOST:15672"
+                },
+            );
             if self.is_tls {
                 field(ui, "Own CA", &mut self.ca_file, "a PEM file, if any");
+                ui.end_row();
             }
             if self.has_queue {
                 field(ui, "Queue", &mut self.queue, "a name of your own");
             }
         });
+        let picked = self
+            .exchange()
+            .ok()
+            .and_then(|it| list_ui(ui, &it, list, intents));
+        was_entered |= picked.is_some();
+        self.name = picked.unwrap_or(std::mem::take(&mut self.name));
         let exchange = self.exchange();
         let (is_asked, ()) = widgets::sides(
             ui,
@@ -120,7 +151,7 @@ impl ExchangeForm {
         let address = format!(
             "amqp{}://{}?exchange={MANAGEMENT_EXCHANGE}",
             if self.is_tls { "s" } else { "" },
-            self.host.trim()
+            given(&self.host).as_deref().unwrap_or("localhost")
         );
         let parsed: Option<Exchange> = address
             .parse()
@@ -131,6 +162,7 @@ impl ExchangeForm {
         exchange.vhost = given(&self.vhost).unwrap_or(exchange.vhost);
         exchange.user = given(&self.user).unwrap_or(exchange.user);
         exchange.name = given(&self.name).unwrap_or(exchange.name);
+        exchange.management = given(&self.management);
         exchange.ca_file = given(&self.ca_file)
             .filter(|_| self.is_tls)
             .map(|path| widgets::typed_path(&path));
@@ -146,4 +178,71 @@ impl ExchangeForm {
         exchange.password = (!self.password.is_empty()).then(|| self.password.clone().into());
         Ok(exchange)
     }
+}
+
+/// Returns the exchange that was clicked. The server is asked only on request, since that sends
+/// the password.
+fn list_ui(
+    ui: &mut Ui,
+    exchange: &Exchange,
+    list: Option<&ExchangeList>,
+    intents: &mut Vec<Intent>,
+) -> Option<String> {
+    let list = list.filter(|it| it.account == exchange.account());
+    ui.horizontal(|ui| {
+        if widgets::button(ui, "", "List the exchanges")
+            .on_hover_text("Asks the server's management API")
+            .clicked()
+        {
+            intents.push(SessionIntent::ListExchanges(Box::new(exchange.clone())).into());
+        }
+        if list.is_some_and(|it| it.names.is_none()) {
+            ui.spinner();
+        }
+    });
+    let mut names = match list?.names.as_ref()? {
+        Ok(names) => Vec::from_iter(names),
+        Err(reason) => {
+            ui.label(
+                RichText::new(format::capitalised(reason) + ".")
+                    .small()
+                    .color(ui.visuals().error_fg_color),
+            );
+            return None;
+        }
+    };
+    // The server's own exchanges are seldom wanted.
+    names.sort_by_key(|name| name.starts_with("amq."));
+    let area = ScrollArea::vertical()
+        .id_salt("exchanges")
+        .max_height(104.0)
+        .min_scrolled_height(104.0);
+    let mut picked = None;
+    area.follow_focus(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        for name in names.iter().take(MAX_LISTED) {
+            let shown = excerpt(name, 50)
+                + if name.starts_with(RUN_PREFIX) {
+                    "  (a run)"
+                } else {
+                    ""
+                };
+            if widgets::list_item(ui, shown)
+                .accessible_name(format!("Connect to the exchange {name}"))
+                .clicked()
+            {
+                picked = Some((*name).clone());
+            }
+        }
+        if names.len() > MAX_LISTED {
+            widgets::hint(
+                ui,
+                format!(
+                    "{} more are not listed. Type the name.",
+                    names.len() - MAX_LISTED
+                ),
+            );
+        }
+    });
+    picked
 }

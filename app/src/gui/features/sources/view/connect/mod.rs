@@ -4,6 +4,7 @@ mod exchange;
 
 use eframe::egui::{Button, Grid, RichText, ScrollArea, Ui};
 use exchange::ExchangeForm;
+pub use exchange::ExchangeList;
 use mads_core::discovery::Room;
 use mads_core::keys::KeyFolder;
 use mads_core::source::{Address, Source};
@@ -22,6 +23,7 @@ use crate::gui::shell::preferences::SavedConnection;
 pub struct ConnectInputs<'a> {
     pub saved: &'a [SavedConnection],
     pub rooms: &'a Rooms,
+    pub exchanges: Option<&'a ExchangeList>,
     /// They give the usual key folder.
     pub keys: &'a KeyFlags,
 }
@@ -48,7 +50,7 @@ impl ConnectForm {
             )
         });
         if self.is_amqp {
-            self.exchange.ui(ui, intents)
+            self.exchange.ui(ui, inputs.exchanges, intents)
         } else {
             self.broker_ui(ui, inputs, intents)
         }

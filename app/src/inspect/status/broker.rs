@@ -1,12 +1,12 @@
-//! What `mads-inspect status` prints.
+//! What `mads-inspect status` prints of a broker.
 
 use mads_core::broker::{Peer, State, Status};
-use mads_core::health::{AgentState, AgentStatus, Problem};
-use mads_core::settings::Severity;
+use mads_core::health::{AgentState, AgentStatus};
 use mads_core::text::{self, counted, excerpt};
 use serde_json::{Value, json};
 
-use super::say;
+use super::{print_problems, problem_json};
+use crate::inspect::say;
 use crate::units;
 
 pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
@@ -79,24 +79,7 @@ pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
     if !status.peers.is_empty() {
         say("")?;
     }
-    if status
-        .problems
-        .iter()
-        .all(|it| it.severity == Severity::Note)
-    {
-        say("No problems.")?;
-    }
-    for Problem {
-        severity,
-        code,
-        message,
-        evidence,
-        ..
-    } in status.problems.iter()
-    {
-        say(format!("{severity} ({code}): {message} {evidence}"))?;
-    }
-    Ok(())
+    print_problems(&status.problems)
 }
 
 fn remark(agent: &AgentStatus) -> String {
@@ -137,16 +120,5 @@ fn connection_json(peer: &Peer) -> Value {
         "bytes": peer.traffic.total.bytes,
         "queued_bytes": peer.traffic.queued_bytes,
         "dropped": peer.traffic.dropped,
-    })
-}
-
-fn problem_json(problem: &Problem) -> Value {
-    json!({
-        "code": problem.code,
-        "severity": problem.severity.to_string(),
-        "message": problem.message,
-        "agent": problem.agent,
-        "topic": problem.topic,
-        "evidence": problem.evidence,
     })
 }

@@ -1,0 +1,66 @@
+//! `mads-inspect status`.
+
+mod broker;
+mod exchange;
+
+use std::time::Duration;
+
+use mads_core::admin::Client;
+use mads_core::health::Problem;
+use mads_core::settings::Severity;
+use mads_core::source::Source;
+use serde_json::{Value, json};
+
+use super::admin::Administered;
+use super::{Common, say};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A broker, an exchange, or a recording of an exchange
+    source: Source,
+
+    /// For how long an exchange's run is listened to
+    #[arg(long, value_name = "S", default_value = "2", value_parser = super::seconds)]
+    seconds: Duration,
+}
+
+pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+    match &args.source {
+        Source::Network(address) => {
+            let status = Administered::at(address.clone(), common)?.ask(Client::status)?;
+            broker::print(&status, common.json)
+        }
+        Source::Exchange(exchange) => {
+            exchange::Report::of_exchange(exchange, args.seconds, common)?.print(common.json)
+        }
+        Source::Recording(path) => exchange::Report::of_recording(path)?.print(common.json),
+    }
+}
+
+fn print_problems(problems: &[Problem]) -> anyhow::Result<()> {
+    if problems.iter().all(|it| it.severity == Severity::Note) {
+        say("No problems.")?;
+    }
+    for Problem {
+        severity,
+        code,
+        message,
+        evidence,
+        ..
+    } in problems
+    {
+        say(format!("{severity} ({code}): {message} {evidence}"))?;
+    }
+    Ok(())
+}
+
+fn problem_json(problem: &Problem) -> Value {
+    json!({
+        "code": problem.code,
+        "severity": problem.severity.to_string(),
+        "message": problem.message,
+        "agent": problem.agent,
+        "topic": problem.topic,
+        "evidence": problem.evidence,
+    })
+}

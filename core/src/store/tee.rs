@@ -1,0 +1,69 @@
+//! All that a source has sent: what is held, and then what comes, with no gap and no repeat.
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::worker::Command;
+use super::{SourceId, Store};
+use crate::Waker;
+use crate::stream::Stream;
+use crate::wire::Message;
+
+/// The messages of one source that a store holds.
+#[derive(Debug, Default)]
+pub struct HeldMessages {
+    /// In order of arrival.
+    pub messages: Vec<Message>,
+    /// How many others it has had, and has skipped or dropped.
+    pub missing: u64,
+}
+
+/// Passes a source's messages on as the store takes them in. Dropping it waits until all that had
+/// reached the store are passed on.
+#[derive(Debug)]
+pub struct Tee {
+    id: u64,
+    commands: Sender<Command>,
+}
+
+impl Store {
+    /// The answer comes from the store's thread. There is none if the source is not open.
+    pub fn held(&self, source: SourceId) -> Receiver<HeldMessages> {
+        let (reply, held) = crossbeam_channel::bounded(1);
+        self.send(Command::Copy {
+            source,
+            reply,
+            tee: None,
+        });
+        held
+    }
+
+    /// The same, with a stream of the messages that follow those. The source's messages count as
+    /// confirmed only once that stream has confirmed them too.
+    pub fn tee(&self, source: SourceId) -> (Receiver<HeldMessages>, Stream, Tee) {
+        let ((reply, held), (inlet, stream)) = (crossbeam_channel::bounded(1), Stream::lossy());
+        let (id, commands) = (super::claim::next_id(), self.commands.clone());
+        inlet.on_confirmation(Waker::new(move || _ = commands.send(Command::Confirm)));
+        self.send(Command::Copy {
+            source,
+            reply,
+            tee: Some((id, inlet)),
+        });
+        (
+            held,
+            stream,
+            Tee {
+                id,
+                commands: self.commands.clone(),
+            },
+        )
+    }
+}
+
+impl Drop for Tee {
+    fn drop(&mut self) {
+        let (done, ended) = crossbeam_channel::bounded(0);
+        // If the store has gone, so has the sender.
+        let _ = self.commands.send(Command::EndTee(self.id, done));
+        let _ = ended.recv();
+    }
+}

@@ -6,6 +6,7 @@
 
 mod cli;
 mod demo;
+mod folders;
 #[cfg(feature = "gui")]
 pub mod gui;
 pub mod headless;

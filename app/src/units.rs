@@ -32,6 +32,20 @@ pub fn local_time(unix_seconds: f64, format: &str) -> String {
     time_in(TimeZone::system(), unix_seconds, format)
 }
 
+/// Closer to 0 than this, a time counts from a start-up or from midnight, and is no date.
+pub fn is_date(time: f64) -> bool {
+    time.abs() >= 1e8
+}
+
+/// A sample's time: local, or in seconds on a clock of its sender's own.
+pub fn moment(time: f64) -> String {
+    if is_date(time) {
+        local_time(time, "%Y-%m-%d %H:%M:%S%.f")
+    } else {
+        format!("{time} s")
+    }
+}
+
 pub fn time_in(zone: TimeZone, unix_seconds: f64, format: &str) -> String {
     let time = Timestamp::from_microsecond((unix_seconds * 1e6).round() as i64).unwrap_or_default();
     time.to_zoned(zone).strftime(format).to_string()

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-const LAYERS: [&[&str]; 9] = [
+const LAYERS: [&[&str]; 10] = [
     &[
         "value",
         "pointer",
@@ -20,8 +20,9 @@ const LAYERS: [&[&str]; 9] = [
     &["topic", "wire", "keys", "password", "stream", "simulation"],
     &["settings"],
     &["series", "discovery", "amqp", "bag", "listen"],
+    &["signal"],
     &["source"],
-    &["health"],
+    &["health", "index", "alarm"],
     &["broker"],
     &["store", "admin"],
     &["export", "bridge"],

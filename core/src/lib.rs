@@ -36,6 +36,7 @@
 #![warn(unreachable_pub)]
 
 pub mod admin;
+pub mod alarm;
 pub mod amqp;
 pub mod bag;
 pub mod bridge;
@@ -47,10 +48,12 @@ pub mod file;
 #[doc(hidden)]
 pub mod fuzzing;
 pub mod health;
+pub mod index;
 pub mod keys;
 pub mod password;
 pub mod series;
 pub mod settings;
+pub mod signal;
 pub mod simulation;
 pub mod source;
 pub mod store;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::Value;
 
 /// A JSON pointer (RFC 6901), in which `*` on an array stands for every element.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Pointer(Vec<String>);
 

@@ -135,6 +135,22 @@ impl Value {
         number.is_finite().then_some(number)
     }
 
+    /// About the memory that it takes.
+    pub(crate) fn footprint(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Text(text) | Self::Time(text) => text.len(),
+                Self::Bytes(bytes) => bytes.len(),
+                Self::JsonText(both) => both.0.len() + both.1.footprint(),
+                Self::Array(items) => items.iter().map(Self::footprint).sum(),
+                Self::Object(entries) => entries
+                    .iter()
+                    .map(|(key, value)| size_of::<String>() + key.len() + value.footprint())
+                    .sum(),
+                _ => 0,
+            }
+    }
+
     /// Text that is not a number, which a plot shows as a state.
     pub(crate) fn as_state(&self) -> Option<&str> {
         match self {

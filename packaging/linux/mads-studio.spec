@@ -6,7 +6,7 @@
 %global debug_package %{nil}
 %global _build_id_links none
 %global _binary_payload w6.xzdio
-%global unit mads-studio-broker.service
+%global units mads-studio-watch.service mads-studio-broker.service
 
 Name: %{package_name}
 Version: %{package_version}
@@ -31,7 +31,9 @@ enabled. mads-inspect looks into a network from the command line.
 
 %install
 cp -a "%{staged}/%{name}/." "%{buildroot}"
-install -D -m 644 "%{_sourcedir}/%{unit}" "%{buildroot}/usr/lib/systemd/system/%{unit}"
+for unit in %{units}; do
+  install -D -m 644 "%{_sourcedir}/$unit" "%{buildroot}/usr/lib/systemd/system/$unit"
+done
 gzip -9n "%{buildroot}"/usr/share/man/man1/*
 
 %post -f %{_sourcedir}/own-settings
@@ -39,13 +41,13 @@ gzip -9n "%{buildroot}"/usr/share/man/man1/*
 # systemd's own macros are missing where the package is built on Debian.
 %preun
 if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then
-  systemctl disable --now %{unit} || :
+  systemctl disable --now %{units} || :
 fi
 
 %postun
 if [ -d /run/systemd/system ]; then
   systemctl daemon-reload || :
-  [ "$1" = 0 ] || systemctl try-restart %{unit} || :
+  [ "$1" = 0 ] || systemctl try-restart %{units} || :
 fi
 
 %files
@@ -53,7 +55,7 @@ fi
 %config(noreplace) /etc/mads-studio/mads.ini
 /usr/bin/*
 /usr/lib/mads-studio
-/usr/lib/systemd/system/%{unit}
+/usr/lib/systemd/system/*
 /usr/share/bash-completion/completions/*
 /usr/share/doc/%{name}
 /usr/share/fish/vendor_completions.d/*

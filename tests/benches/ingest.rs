@@ -13,7 +13,7 @@ mod support;
 use std::time::{Duration, Instant};
 
 use mads_core::broker::{Broker, Options};
-use mads_core::series::{Field, Filter};
+use mads_core::series::Field;
 use mads_core::source::Inlet;
 use mads_core::store::{Claim, DEFAULT_BUDGET_BYTES, Detail, SeriesKey, Store};
 use mads_core::wire::{self, Encoding, Message};
@@ -159,11 +159,7 @@ fn field(pointer: &str) -> Field {
 }
 
 fn key(pointer: &str) -> SeriesKey {
-    SeriesKey {
-        source: "s".into(),
-        field: field(pointer),
-        filter: Filter::None,
-    }
+    SeriesKey::field("s".into(), field(pointer))
 }
 
 fn has_plotted_the_last(store: &Store) -> bool {

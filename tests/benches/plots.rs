@@ -96,7 +96,7 @@ fn window(count: usize) -> User {
     let preferences = json!({"version": 1, "history_mib": 2048, "plots": {path: layout}});
     std::fs::write(folder.path().join("studio.json"), preferences.to_string()).unwrap();
     let mut user = User::start(&[path], Some(folder.path()));
-    user.sees("t:/15/* is 100");
+    user.sees("t:/15/* is 100").sees_no("Indexing");
     user
 }
 

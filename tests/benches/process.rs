@@ -17,7 +17,19 @@ pub fn resident_mib(id: u32) -> f64 {
 
 /// The processor time of the threads that it has now.
 pub fn cpu_seconds(id: u32) -> f64 {
+    seconds_of(id, |_| true)
+}
+
+/// The same for this process's threads of that name.
+pub fn thread_seconds(name: &str) -> f64 {
+    seconds_of(std::process::id(), |own| own.trim() == name)
+}
+
+fn seconds_of(id: u32, is_counted: impl Fn(&str) -> bool) -> f64 {
     let nanoseconds = |thread: std::fs::DirEntry| {
+        read_to_string(thread.path().join("comm"))
+            .ok()
+            .filter(|name| is_counted(name))?;
         let figures = read_to_string(thread.path().join("schedstat")).ok()?;
         figures.split(' ').next()?.parse::<f64>().ok()
     };

@@ -16,7 +16,6 @@ use std::net::TcpStream;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use mads_core::series::Filter;
 use mads_core::store::{SeriesKey, Store};
 use mads_core::wire::Message;
 use mads_core::{Waker, now};
@@ -132,11 +131,7 @@ fn agents_sending(count: usize) -> [f64; 2] {
 /// The store takes in and holds the messages, while one topic is plotted.
 fn history(topics: usize, messages: usize) -> [f64; 2] {
     let store = Store::start(4 << 30, Waker::default()).unwrap();
-    let _claim = store.claim(SeriesKey {
-        source: "s".into(),
-        field: "line/0:/n".parse().unwrap(),
-        filter: Filter::None,
-    });
+    let _claim = store.claim(SeriesKey::field("s".into(), "line/0:/n".parse().unwrap()));
     let (inlet, last) = (store.open("s".into()), "last".into());
     let message = |n: usize| {
         let payload = format!(r#"{{"n":{n},"padding":"{:130}"}}"#, "");

@@ -16,8 +16,8 @@ use std::time::{Duration, Instant};
 
 use mads_core::Waker;
 use mads_core::broker::{Broker, Encryption, Options};
-use mads_core::series::Filter;
-use mads_core::store::{SeriesKey, Store};
+use mads_core::signal::{Body, Signals};
+use mads_core::store::Store;
 use process::resident_mib;
 use support::Site;
 
@@ -31,11 +31,12 @@ fn main() {
         Site::new(""),
         Store::start(BUDGET_BYTES, Waker::default()).unwrap(),
     );
-    let _claim = store.claim(SeriesKey {
-        source: "s".into(),
-        field: "t:/n".parse().unwrap(),
-        filter: Filter::Derivative,
-    });
+    let mut signals = Signals::default();
+    signals.adopt(
+        "n",
+        Body::Field(Box::new("t:/n".parse().unwrap()), None).into(),
+    );
+    let _claim = store.claim(signals.compile("derivative(n)", &"s".into()).unwrap().key);
     let mut options = Options::new(site.path());
     (options.discovery, options.tap) = (false, Some(store.open("s".into())));
     if std::env::args().any(|arg| arg == "encrypted") {

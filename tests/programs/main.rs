@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod administration;
+mod analysis;
 mod commands;
 mod defaults;
 mod differential;

@@ -95,8 +95,11 @@ fn a_reader_that_was_away_is_told_of_every_missing_message_and_every_outage() {
             .map(|it| it.split(' ').next().unwrap().parse::<usize>().unwrap());
         kept + counts.sum::<usize>() == 300
     });
+    // It may have looked before its link was up again.
+    let tells_of_outage =
+        |it: &String| it.contains("lost 1 time") || it.contains("The source is gone");
     assert!(
-        kept < 300 && news.iter().any(|it| it.contains("lost 1 time")),
+        kept < 300 && news.iter().any(tells_of_outage),
         "{kept} {news:?}"
     );
 }

@@ -3,9 +3,11 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod agents;
+mod alarms;
 mod broker;
 mod consent;
 mod keyboard;
+mod measuring;
 mod messages;
 mod payloads;
 #[cfg(target_os = "linux")]
@@ -13,8 +15,10 @@ mod pictures;
 mod plots;
 mod recording;
 mod routing;
+mod runs;
 mod security;
 mod settings;
+mod signals;
 mod sources;
 mod start;
 #[path = "../support/mod.rs"]

@@ -49,7 +49,7 @@ fn a_click_on_a_number_plots_its_history_and_what_follows() {
 }
 
 /// A window with `t:/v` plotted against `/t`: a ramp of 0 to 10 over as many seconds.
-fn ramp() -> (Site, User, zmq::Socket) {
+pub fn ramp() -> (Site, User, zmq::Socket) {
     let (site, mut user, publisher) =
         watching((0..=10).map(|n| format!(r#"{{"t":{n},"v":{n},"w":{}}}"#, -n)));
     user.clicks("Plot /v: 10")
@@ -133,30 +133,30 @@ fn a_constant_and_a_single_point_are_in_view_and_zoom_stops_at_its_limits() {
 }
 
 #[test]
-fn statistics_and_cursors_follow_scale_and_filters() {
+fn statistics_are_of_what_is_between_the_cursors_and_follow_the_scale() {
     let (_site, mut user, _publisher) = ramp();
     user.clicks("Statistics")
-        .sees("Max of t:/v is 10")
-        .sees("Mean of t:/v is 5")
+        .sees("Max of t:/v is 10.0000")
+        .sees("Mean of t:/v is 5.0000")
         .sees("RMS of t:/v is 5.9161");
-    user.clicks("Cursors")
-        .sees("A of t:/v is 3")
-        .sees("B − A of t:/v is 4");
+    user.sees("Std of t:/v is 3.1623")
+        .clicks("Cursors")
+        .sees("A of t:/v is 3.0000")
+        .sees("B − A of t:/v is 4.0000");
     let frame = user.place_of("Time plot");
     user.drags_with(
         PointerButton::Primary,
         frame.lerp_inside([1.0 / 3.0, 0.5]),
-        frame.lerp_inside([0.1, 0.5]),
+        frame.lerp_inside([0.12, 0.5]),
     );
-    user.sees("A of t:/v is 1")
-        .clicks("Change t:/v")
+    user.sees("A 1.00 s")
+        .sees("Δt 5.6667 s  1/Δt 0.17647 Hz")
+        .sees("Mean of t:/v is 3.5000");
+    user.clicks("Change t:/v")
         .enters("Scale", "3")
         .enters("Offset", "1");
-    user.sees("Max of t:/v is 31")
-        .clicks("Derivative")
-        .sees("Min of d/dt t:/v is 4");
-    user.clicks("Moving average")
-        .sees("Max of t:/v mean of 10 is 17.500");
+    user.sees("Max of t:/v is 19.000")
+        .sees("P-P of t:/v is 15.000");
 }
 
 #[test]
@@ -252,13 +252,18 @@ fn a_plot_is_saved_as_a_table_and_as_a_picture() {
         .chooses(&table)
         .sees("already exists");
     user.clicks("Options of the plot of t:/v")
-        .clicks("Save as PNG")
+        .clicks("Save a picture of this plot")
+        .enters("Width", "900")
+        .clicks("Save the picture")
         .chooses(&picture)
         .sees("a.png.");
-    let (width, height) = image::image_dimensions(picture).unwrap();
+    let picture = image::open(picture).unwrap().into_rgb8();
+    let is_line = |x: u32, y: u32| picture[(x, y)][2] > picture[(x, y)][0].saturating_add(80);
+    // The ramp runs from the bottom left to the top right.
+    let heights = [200, 800].map(|x| (100..900).find(|&y| is_line(x, y)).unwrap());
     assert!(
-        (800..1000).contains(&width) && (600..850).contains(&height),
-        "{width} by {height}"
+        picture.dimensions() == (900, 900) && heights[0] > heights[1] + 300,
+        "{heights:?}"
     );
 }
 

@@ -100,9 +100,13 @@ fn a_recording_larger_than_the_history_is_scrubbed_and_exported_whole() {
     )
     .unwrap();
     let mut user = User::start(&[path.to_str().unwrap()], Some(folder.path()));
-    user.clicks("Topic t").clicks("Plot /v: 19");
-    scrub(&mut user, 0.905);
-    user.sees("t:/v is 90")
+    user.clicks("Topic t")
+        .clicks("Plot /v: 100")
+        .clicks("Statistics")
+        .sees("Mean of t:/v is 50.000");
+    scrub(&mut user, 0.205);
+    user.sees("t:/v is 20")
+        .sees("Plot /v: 20")
         .clicks("Layout")
         .clicks("Whole file as CSV")
         .chooses(&table)

@@ -100,9 +100,9 @@ fn the_start_screen_connects_by_address() {
 #[test]
 fn the_demo_plots_with_no_click_and_has_an_overlap_to_find() {
     let mut user = User::start(&["--demo"], None);
-    user.sees("imu:/accel/z is 9.")
-        .sees("sensor:/temperature is 2");
-    user.waits("the vibration", |user| !user.can_see("is no value"));
+    user.sees("horizontal is ").sees("sensor:/temperature is 2");
+    user.sees("Spectrogram · dark")
+        .waits("the vibration", |user| !user.can_see("is no value"));
     user.clicks("Tester tab")
         .sees("sensor_backup reaches thermostat");
     user.closes().waits("the window to close", User::has_closed);

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use clap::Parser as _;
 use eframe::egui::{
-    Color32, ColorImage, Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Rect,
-    ViewportCommand, ViewportId,
+    Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Rect, ViewportCommand, ViewportId,
 };
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
 use mads_core::broker::{Broker, Options};
+use mads_core::index::IndexFolder;
 use mads_studio::gui::{Args, Studio};
 
 use crate::support::{PATIENCE, Site};
@@ -45,7 +45,15 @@ impl User {
             .concat(),
         );
         let create = |context: &mut eframe::CreationContext<'_>| {
-            Studio::new(&context.egui_ctx, args, preferences.map(Path::to_owned)).unwrap()
+            Studio::new(
+                &context.egui_ctx,
+                args,
+                preferences.map(Path::to_owned),
+                preferences
+                    .map(|it| IndexFolder::at(it.join("index")))
+                    .unwrap_or_default(),
+            )
+            .unwrap()
         };
         let window = Harness::builder()
             .with_size([1360.0, 900.0])
@@ -210,6 +218,16 @@ impl User {
         self
     }
 
+    pub fn right_clicks_at(&mut self, pos: Pos2) -> &mut Self {
+        let press = |pressed| Event::PointerButton {
+            pos,
+            button: PointerButton::Secondary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        };
+        self.does([Event::PointerMoved(pos), press(true), press(false)])
+    }
+
     /// One event in each frame.
     pub fn does(&mut self, events: impl IntoIterator<Item = Event>) -> &mut Self {
         for event in events {
@@ -295,16 +313,7 @@ impl User {
             .values()
             .flat_map(|output| &output.commands)
         {
-            match command {
-                ViewportCommand::Close => self.has_closed = true,
-                // There is no renderer here, so the picture is blank.
-                ViewportCommand::Screenshot(callback) => {
-                    callback
-                        .clone()
-                        .complete(ColorImage::filled([1360, 900], Color32::WHITE).into());
-                }
-                _ => {}
-            }
+            self.has_closed |= matches!(command, ViewportCommand::Close);
         }
         for command in &output.platform_output.commands {
             if let OutputCommand::CopyText(text) = command {

@@ -52,6 +52,9 @@ pub fn run<Args: Parser>(job: impl FnOnce(Args) -> anyhow::Result<()>) -> ExitCo
     if let Some(Exit(code)) = error.downcast_ref() {
         return (*code).into();
     }
+    if let Some(error) = error.downcast_ref() {
+        return wrong_call(&name, error);
+    }
     // Whoever read the output, such as `head`, has all that it wanted.
     if (error.downcast_ref::<io::Error>())
         .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
@@ -60,6 +63,11 @@ pub fn run<Args: Parser>(job: impl FnOnce(Args) -> anyhow::Result<()>) -> ExitCo
     }
     complain(&format!("{name}: {error:#}"));
     ExitCode::FAILURE
+}
+
+/// A wrong call that the parser of the command line cannot see.
+pub fn misuse(cause: impl std::fmt::Display) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::ValueValidation, cause).into()
 }
 
 fn wrong_call(name: &str, error: &clap::Error) -> ExitCode {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use eframe::egui::{self, CentralPanel, Frame, Ui, ViewportCommand};
 use mads_core::file::IfExists;
+use mads_core::index::IndexFolder;
 
 use super::confirm::{self, Facts};
 use crate::gui::effects::{Effects, Outcome, SessionId};
@@ -35,12 +36,18 @@ pub struct Studio {
 
 impl Studio {
     /// `folder` is where preferences are kept; with none, nothing is remembered.
-    pub fn new(context: &egui::Context, args: Args, folder: Option<PathBuf>) -> io::Result<Self> {
+    pub fn new(
+        context: &egui::Context,
+        args: Args,
+        folder: Option<PathBuf>,
+        indexes: IndexFolder,
+    ) -> io::Result<Self> {
         theme::install(context);
         let file = PreferencesFile::in_folder(folder);
         let read = file.read();
         let problem = read.as_ref().err().cloned();
         let mut effects = Effects::start(context, read.unwrap_or_default(), file)?;
+        effects.indexes = indexes;
         if let Some(problem) = &problem {
             effects.notify(
                 Tone::Warning,
@@ -123,7 +130,7 @@ impl Studio {
     fn follow_up(&mut self, origin: Origin) {
         if self.shown != self.effects.session() {
             self.shown = self.effects.session();
-            self.shell.dialogs.drop_questions();
+            self.shell.dialogs.end_session();
             if self.sessions.open().is_some() {
                 self.shell.begin_session();
                 self.views.reset();
@@ -145,7 +152,7 @@ impl Studio {
             keys: self.sessions.key_flags(),
         };
         if self.shell.dialogs.shown().is_none() {
-            shell::take_keys(ui.ctx(), session, intents);
+            shell::take_keys(ui.ctx(), session, &self.effects.panes_on_show, intents);
         }
         if let Some(session) = session {
             shell::toolbar_ui(ui, session, preferences, intents);
@@ -158,14 +165,16 @@ impl Studio {
             intents,
         );
         if let Some(session) = session {
-            player_ui(ui, &session.sources, intents);
+            player_ui(ui, session.plots_inputs(), intents);
         }
+        let mut on_show = Vec::new();
         let panel = CentralPanel::default().frame(Frame::new().fill(palette(ui.visuals()).frame));
         panel.show(ui, |ui| match &self.sessions.phase {
             Phase::Open(session) => {
                 let has_edits = session.settings.draft.is_unsaved();
                 self.shell.dock.offer(|pane| shell::applies(pane, session));
                 self.shell.dock.ui(ui, has_edits, &mut |ui, pane| {
+                    on_show.push(pane);
                     self.views
                         .pane_ui(ui, pane, session, preferences, command, intents);
                 });
@@ -193,6 +202,10 @@ impl Studio {
             connect,
             intents,
         );
+        if on_show != self.effects.panes_on_show {
+            self.effects.panes_on_show = on_show;
+            ui.ctx().request_repaint();
+        }
     }
 }
 
@@ -200,6 +213,9 @@ impl eframe::App for Studio {
     /// Runs also while the window is hidden.
     fn logic(&mut self, context: &egui::Context, _frame: &mut eframe::Frame) {
         (self.effects.now, self.effects.uptime) = (mads_core::now(), mads_core::uptime());
+        if context.input(|input| input.viewport().minimized) == Some(true) {
+            self.effects.panes_on_show.clear();
+        }
         // Outcomes are taken first, so that the statuses that are read next are at least as new.
         let outcomes = self.effects.take_outcomes();
         self.sessions.refresh(&mut self.effects);

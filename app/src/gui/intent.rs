@@ -4,8 +4,10 @@ use derive_more::From;
 use mads_core::broker::Command;
 use mads_core::settings::Edit;
 
+use crate::gui::features::alarms::AlarmsIntent;
 use crate::gui::features::broker::BrokerIntent;
 use crate::gui::features::message::MessageIntent;
+use crate::gui::features::notes::NotesIntent;
 use crate::gui::features::plots::{Change, PlotsIntent};
 use crate::gui::features::problems::ProblemsIntent;
 use crate::gui::features::publish::PublishIntent;
@@ -13,6 +15,7 @@ use crate::gui::features::recording::RecordingIntent;
 use crate::gui::features::runs::RunsIntent;
 use crate::gui::features::security::SecurityIntent;
 use crate::gui::features::settings::SettingsIntent;
+use crate::gui::features::signals::SignalsIntent;
 use crate::gui::features::sources::SourcesIntent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::session::SessionIntent;
@@ -26,10 +29,14 @@ pub enum Intent {
     Files(FileIntent),
     #[from(SessionIntent)]
     Session(SessionIntent),
+    #[from(AlarmsIntent)]
+    Alarms(AlarmsIntent),
     #[from(BrokerIntent, Command)]
     Broker(BrokerIntent),
     #[from(MessageIntent)]
     Message(MessageIntent),
+    #[from(NotesIntent)]
+    Notes(NotesIntent),
     #[from(PlotsIntent, Change)]
     Plots(PlotsIntent),
     #[from(ProblemsIntent)]
@@ -44,6 +51,8 @@ pub enum Intent {
     Security(SecurityIntent),
     #[from(SettingsIntent, Edit)]
     Settings(SettingsIntent),
+    #[from(SignalsIntent)]
+    Signals(SignalsIntent),
     #[from(SourcesIntent)]
     Sources(SourcesIntent),
 }

@@ -23,7 +23,7 @@ use mads_core::source::Source;
 
 use crate::cli::{BrokerFlags, ClientKeyFlags};
 
-const NAME: &str = "MADS Studio";
+use crate::folders::NAME;
 const ICON_PNG: &[u8] = include_bytes!("../../../icons/mads-studio-256.png");
 
 /// The MADS broker with a window: edit the settings, plot topics, test subscriptions.

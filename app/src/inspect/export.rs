@@ -4,13 +4,13 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, anyhow};
+use mads_core::Progress;
 use mads_core::bag::Recording;
-use mads_core::export::{Export, ResultExport, ResultTable, Table};
-use mads_core::series::{Field, TimeUnit};
+use mads_core::export::{Export, Form, ResultExport, ResultTable, SignalExport, Table};
 use mads_core::source::Source;
-use mads_core::topic::Subscription;
-use mads_core::{Pointer, Progress};
+use mads_core::wire::Message;
 
+use super::fields::{self, Chosen};
 use super::{Common, listen};
 use crate::cli;
 
@@ -19,34 +19,24 @@ pub struct Args {
     #[command(flatten)]
     listen: listen::Args,
 
-    /// TOPIC:/json/pointer, in which * unrolls an array; repeat it for several
-    #[arg(long, required_unless_present = "results", allow_hyphen_values = true)]
-    field: Vec<Field>,
+    #[command(flatten)]
+    fields: fields::Args,
 
     /// Write every result of a simulation run instead, with its epoch, component and unit
-    #[arg(long, conflicts_with_all = ["field", "time", "rate", "split", "decimal_comma"])]
+    #[arg(long, conflicts_with_all = ["field", "signals", "time", "rate", "split", "decimal_comma", "wide", "time_format", "bom"])]
     results: bool,
 
-    /// Where the payload has the time [default: the time of arrival]
-    #[arg(long, value_name = "POINTER")]
-    time: Option<Pointer>,
-
-    /// What that time counts: s, ms, us, ns or epoch [default: as the key's name says, or else
-    /// judged by its size]
-    #[arg(long, value_name = "UNIT", requires = "time")]
-    time_unit: Option<TimeUnit>,
-
-    /// Samples per second, for a batch that has no times
-    #[arg(long, value_name = "HZ", value_parser = super::positive)]
-    rate: Option<f64>,
-
-    /// Where the payload has what tells apart the senders on one topic
-    #[arg(long, value_name = "POINTER")]
-    split: Vec<Pointer>,
-
-    /// Read strings such as "18,5" as numbers
+    /// Write a row for each time, with a column for each series
     #[arg(long)]
-    decimal_comma: bool,
+    wide: bool,
+
+    /// How CSV has its times
+    #[arg(long, value_name = "FORMAT", default_value = "seconds")]
+    time_format: TimeFormat,
+
+    /// Begin CSV with the byte order mark that Excel needs
+    #[arg(long)]
+    bom: bool,
 
     /// The file to write: Parquet if it ends in .parquet, or else CSV. - is standard output
     #[arg(short, long, value_name = "FILE", default_value = "-")]
@@ -57,15 +47,49 @@ pub struct Args {
     force: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+enum TimeFormat {
+    /// Since 1970, or on the sender's own clock
+    Seconds,
+    /// Local time, with its offset
+    Iso,
+}
+
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     args.listen.check_output(&args.output)?;
     if args.results {
         return export_results(args, common);
     }
-    let mut export = Export::new(args.field.iter().map(|it| args.completed(it)).collect());
+    let chosen = args.fields.resolve()?;
+    // A plain field is written as it was sent. Anything else is what a plot of it has.
+    let (plain, plotted): (Vec<&Chosen>, Vec<&Chosen>) = chosen
+        .iter()
+        .partition(|it| it.is_plain && !it.signal.key.lead().1.timing.aligned);
+    let mut export = Export::new(
+        plain
+            .iter()
+            .map(|it| it.signal.key.lead().1.clone())
+            .collect(),
+    );
+    let mut signals = SignalExport::new(
+        plotted
+            .iter()
+            .map(|it| (it.name.clone(), it.signal.clone()))
+            .collect(),
+    );
+    let form = Form {
+        is_wide: args.wide,
+        has_units: chosen.iter().any(|it| !it.signal.unit.is_empty()),
+        has_iso_times: args.time_format == TimeFormat::Iso,
+        has_bom: args.bom,
+        is_spectrum: false,
+    };
     let mut request = args.listen.request(common)?;
-    request.topics = args.subscriptions(&export);
-    request.consumer.confirms_late = Table::saves_late(&args.output);
+    request.topics = args
+        .listen
+        .subscriptions_for(export.topics().chain(signals.topics()));
+    request.consumer.confirms_late =
+        Table::saves_late(&args.output) || args.wide || !plotted.is_empty();
     // The source comes first, so that a wrong address replaces nothing.
     let mut listener = args.listen.open(&request)?;
     if !args.is_to_standard_output() {
@@ -77,27 +101,49 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         Table::create
     };
     let failed = |error| args.failure(error);
-    let mut table = create(&args.output, super::if_exists(args.force)).map_err(failed)?;
+    let mut table = create(&args.output, super::if_exists(args.force), form).map_err(failed)?;
+    for whole in chosen
+        .iter()
+        .filter(|it| it.signal.key.lead().1.split.is_empty())
+    {
+        table
+            .expect(&whole.name, &whole.signal.unit)
+            .map_err(failed)?;
+    }
     let ending = loop {
-        match listener.next_of(|message| export.reads(message)) {
-            Ok(Some(messages)) => messages
-                .iter()
-                .try_for_each(|it| export.add(it, &mut table))
-                .map_err(failed)?,
+        match listener.next_of(|message| export.reads(message) || signals.reads(message)) {
+            Ok(Some(messages)) => {
+                messages
+                    .iter()
+                    .try_for_each(|it| export.add(it, &mut table))
+                    .map_err(failed)?;
+                if let Some(now) = messages
+                    .last()
+                    .map(Message::received_at)
+                    .or(listener.is_live().then(mads_core::now))
+                {
+                    signals.add(&messages, now, &mut table).map_err(failed)?;
+                }
+            }
             Ok(None) => break Ok(()),
             // Live rows cannot be had again.
             Err(error) if listener.is_live() => break Err(error),
             Err(error) => return Err(error),
         }
         if table.flush().map_err(failed)? {
-            listener.confirm();
+            listener.confirm_first(signals.written());
         }
     };
     listener.check_complete()?;
+    let warnings = [
+        export.warnings(),
+        signals.finish(&mut table).map_err(failed)?,
+    ]
+    .concat();
     table.finish().map_err(failed)?;
     listener.confirm();
     drop(listener);
-    for warning in &export.warnings() {
+    for warning in &warnings {
         cli::complain(warning);
     }
     ending
@@ -148,28 +194,6 @@ impl Args {
             io::ErrorKind::AlreadyExists => anyhow!("{path} already exists; --force replaces it"),
             _ if self.is_to_standard_output() => anyhow!(error).context("cannot write the output"),
             _ => anyhow!(error).context(format!("cannot write {path}")),
-        }
-    }
-
-    fn completed(&self, field: &Field) -> Field {
-        let mut field = field.clone();
-        field.timing.stamp.clone_from(&self.time);
-        (field.timing.unit, field.timing.rate) = (self.time_unit, self.rate);
-        field.decimal_comma = self.decimal_comma;
-        field.split.clone_from(&self.split);
-        field
-    }
-
-    /// Unless told otherwise, publishers are asked for the fields' topics only.
-    fn subscriptions(&self, export: &Export) -> Vec<String> {
-        let names: Vec<String> = export.topics().map(|topic| topic.to_string()).collect();
-        let catches_itself = |name: &String| {
-            Subscription::new(self.listen.source.syntax(), name).matches(name.as_bytes())
-        };
-        if self.listen.topic.is_empty() && names.iter().all(catches_itself) {
-            names
-        } else {
-            self.listen.topic.clone()
         }
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use mads_core::Cancel;
 use mads_core::source::{Feed, Request, Source};
+use mads_core::topic::{Subscription, Topic};
 use mads_core::wire::{Format, Message};
 
 use super::Common;
@@ -36,6 +37,9 @@ pub struct Args {
     /// Stop after this long; in a recording, after this much of it
     #[arg(long, value_name = "S", value_parser = super::seconds)]
     seconds: Option<Duration>,
+
+    #[command(flatten)]
+    pub part: super::part::Args,
 }
 
 /// An open source, and when to stop reading it.
@@ -47,11 +51,16 @@ pub struct Listener {
     deadline: Option<Instant>,
     stop: Cancel,
     meter: Meter,
+    /// What has been said of the source, if it is a recording.
+    pub warnings: Vec<String>,
 }
 
 impl Args {
     pub fn request(&self, common: &Common) -> anyhow::Result<Request> {
+        self.part.check(&self.source)?;
         Ok(Request {
+            from: self.part.from,
+            to: self.part.to,
             topics: self.topic.clone(),
             format: self.format,
             join: common.join_options()?,
@@ -70,7 +79,31 @@ impl Args {
             deadline: limit.and_then(|limit| Instant::now().checked_add(limit)),
             stop: request.join.cancel.clone(),
             meter: Meter::hidden(),
+            warnings: Vec::new(),
         })
+    }
+
+    /// Unless told otherwise, publishers are asked for these topics only.
+    pub fn subscriptions_for(&self, topics: impl IntoIterator<Item = Topic>) -> Vec<String> {
+        let names = std::collections::BTreeSet::from_iter(
+            topics.into_iter().map(|topic| topic.to_string()),
+        );
+        let catches_itself =
+            |name: &String| Subscription::new(self.source.syntax(), name).matches(name.as_bytes());
+        if self.topic.is_empty() && names.iter().all(catches_itself) {
+            Vec::from_iter(names)
+        } else {
+            self.topic.clone()
+        }
+    }
+
+    /// All that decides which of a recording's messages are read, and how.
+    pub fn reading(&self, request: &Request) -> String {
+        request.of_recording()
+            + &self
+                .count
+                .map(|count| count.to_string())
+                .unwrap_or_default()
     }
 
     /// Not even `--force` replaces the source.
@@ -144,7 +177,12 @@ impl Listener {
 
     /// All that was handed over is printed or written, so a named queue may forget it.
     pub fn confirm(&self) {
-        self.feed.confirm(self.taken);
+        self.confirm_first(self.taken);
+    }
+
+    /// The same for only that many messages.
+    pub fn confirm_first(&self, count: u64) {
+        self.feed.confirm(count);
     }
 
     /// Fails if reading was interrupted, so that a partial result is not mistaken for a whole one.
@@ -159,6 +197,7 @@ impl Listener {
     fn report_news(&mut self) {
         for news in self.feed.take_news() {
             self.meter.beside(|| cli::complain(&news));
+            self.warnings.extend((!self.is_live()).then_some(news));
         }
     }
 

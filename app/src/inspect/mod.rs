@@ -8,17 +8,23 @@ mod doctor;
 mod echo;
 mod edit;
 mod export;
+mod fields;
 mod keypair;
 mod listen;
 mod matching;
+mod measure;
 mod meter;
+mod part;
 mod password;
 mod play;
 mod publish;
 mod record;
 mod rooms;
+mod spectrum;
+mod stats;
 mod status;
 mod top;
+mod watch;
 
 use std::io::{self, Write as _};
 use std::process::ExitCode;
@@ -55,7 +61,13 @@ enum Command {
     Top(listen::Args),
     /// Write fields as CSV or Parquet
     Export(export::Args),
-    /// Record messages in MADS's bag format
+    /// Show the count, extremes, mean, RMS and deviation of fields
+    Stats(measure::Args),
+    /// Show the frequencies in a field, and their amplitudes
+    Spectrum(spectrum::Args),
+    /// Run the alarms of a signals file
+    Watch(watch::Args),
+    /// Record messages in MADS's bag format, or as MCAP
     Record(record::Args),
     /// Publish a recording
     Play(play::Args),
@@ -104,6 +116,9 @@ pub fn main() -> ExitCode {
         Command::Echo(args) => echo::run(&args, &common),
         Command::Top(args) => top::run(&args, &common),
         Command::Export(args) => export::run(&args, &common),
+        Command::Stats(args) => stats::run(&args, &common),
+        Command::Spectrum(args) => spectrum::run(&args, &common),
+        Command::Watch(args) => watch::run(&args, &common),
         Command::Record(args) => record::run(&args, &common),
         Command::Play(args) => play::run(&args, &common),
         Command::Pub(args) => publish::run(&args, &common),

@@ -34,10 +34,16 @@ pub struct Args {
     /// [default: all but control, metadata, info, agent_event and clocksync]
     #[arg(long, value_name = "SUBSCRIPTION")]
     topic: Vec<String>,
+
+    #[command(flatten)]
+    part: super::part::Args,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+    args.part.check(&Source::Recording(args.file.clone()))?;
     let replay = Replay {
+        from: args.part.from,
+        to: args.part.to,
         speed: args.speed,
         topics: args.topic.clone(),
         max_gap: args.max_gap.unwrap_or(Duration::MAX),

@@ -1,10 +1,13 @@
 //! `mads-inspect record`.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-use mads_core::bag::{BagError, Writer};
-use mads_core::source::Source;
-use mads_core::text::counted;
+use anyhow::anyhow;
+use mads_core::bag::{Admission, Rotation};
+use mads_core::export::MessageFile;
+use mads_core::text::{self, counted};
+use mads_core::wire::Message;
 
 use super::{Common, listen};
 use crate::cli;
@@ -14,61 +17,127 @@ pub struct Args {
     #[command(flatten)]
     listen: listen::Args,
 
-    /// The recording to make
-    #[arg(value_name = "FILE.bag", value_parser = bag_path)]
+    /// The recording to make: a .bag, or a .mcap for Foxglove and PlotJuggler
+    #[arg(value_name = "FILE", value_parser = recording_path)]
     file: PathBuf,
 
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
+
+    /// Write NAME-0001.bag and so on, each of up to this size
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    rotate_mib: Option<u32>,
+
+    /// Delete the older parts of this run, and keep this many
+    #[arg(long, value_name = "COUNT", requires = "rotate_mib", value_parser = clap::value_parser!(u32).range(1..))]
+    keep: Option<u32>,
+}
+
+enum Output {
+    One(MessageFile),
+    Parts(Box<Rotation>),
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    args.listen.check_output(&args.file)?;
-    // The source comes first, so that a wrong address replaces nothing.
-    let mut listener = args
-        .listen
-        .open(&args.listen.request(common)?)?
-        .with_meter();
-    let created = Writer::create(&args.file, super::if_exists(args.force), &args.listen.topic);
-    let mut writer = created.map_err(|error| match error {
-        BagError::Exists { .. } => anyhow::anyhow!("{error}; --force replaces it"),
-        other => other.into(),
-    })?;
-    if listener.is_live() {
-        writer.publish()?;
+    let is_mcap = MessageFile::is_mcap(&args.file);
+    if is_mcap && args.rotate_mib.is_some() {
+        return Err(cli::misuse("--rotate-mib writes .bag files"));
+    } else if args.rotate_mib.is_none() {
+        args.listen.check_output(&args.file)?;
     }
+    let mut request = args.listen.request(common)?;
+    request.consumer.confirms_late = is_mcap;
+    // The source comes first, so that a wrong address replaces nothing.
+    let mut listener = args.listen.open(&request)?.with_meter();
+    let mut output = Output::create(args, listener.is_live())?;
     let ending = loop {
-        match listener.next_of(|message| writer.takes(message.topic())) {
-            Ok(Some(messages)) => writer.write(&messages)?,
+        match listener.next_of(|message| output.admission().takes(message.topic())) {
+            Ok(Some(messages)) if output.write(&messages)? => listener.confirm(),
+            Ok(Some(_)) => {}
             Ok(None) => break Ok(()),
             // Live messages cannot be had again.
             Err(error) if listener.is_live() => break Err(error),
             Err(error) => return Err(error),
         }
-        listener.confirm();
     };
     listener.check_complete()?;
+    let warnings = output.admission().warnings();
+    let (count, files) = output.finish(&args.file)?;
+    listener.confirm();
     drop(listener);
-    let (count, warnings) = (writer.count(), writer.missing().sentences("recorded"));
-    writer.finish()?;
     for warning in &warnings {
         cli::complain(warning);
     }
     ending?;
     if !common.json {
+        let files = if let [only] = &files[..] {
+            only.display().to_string()
+        } else {
+            text::list(files.iter().map(|it| it.to_string_lossy()), 3)
+        };
+        let deleted = if args.keep.is_some() {
+            ", and in any parts that --keep has deleted"
+        } else {
+            ""
+        };
         super::say(format!(
-            "Recorded {} in {}.",
-            counted(count as usize, "message"),
-            args.file.display()
+            "Recorded {} in {files}{deleted}.",
+            counted(count as usize, "message")
         ))?;
     }
     Ok(())
 }
 
-/// The name must end in `.bag`, or it would later be taken for a host.
-fn bag_path(text: &str) -> Result<PathBuf, &'static str> {
-    Source::recording(Path::new(text))
-        .map(|_| text.into())
-        .ok_or("a recording's name ends in .bag")
+impl Output {
+    fn create(args: &Args, is_live: bool) -> anyhow::Result<Self> {
+        let (path, topics) = (&args.file, &args.listen.topic);
+        if let Some(mib) = args.rotate_mib {
+            let keep = args.keep.map_or(usize::MAX, |count| count as usize);
+            return Ok(Self::Parts(Box::new(Rotation::create(
+                path,
+                u64::from(mib) << 20,
+                keep,
+                topics,
+            )?)));
+        }
+        match MessageFile::create(path, super::if_exists(args.force), topics, is_live) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(anyhow!(
+                "{} already exists; --force replaces it",
+                path.display()
+            )),
+            created => Ok(Self::One(created?)),
+        }
+    }
+
+    fn admission(&self) -> &Admission {
+        match self {
+            Self::One(file) => file.admission(),
+            Self::Parts(rotation) => rotation.admission(),
+        }
+    }
+
+    /// Returns whether all that has been written would survive a killed program.
+    fn write(&mut self, messages: &[Message]) -> anyhow::Result<bool> {
+        Ok(match self {
+            Self::One(file) => file.write(messages)?,
+            Self::Parts(rotation) => rotation.write(messages).map(|()| true)?,
+        })
+    }
+
+    /// Gives the number of messages, and the files.
+    fn finish(self, path: &Path) -> anyhow::Result<(u64, Vec<PathBuf>)> {
+        Ok(match self {
+            Self::One(file) => (file.finish()?, vec![path.to_owned()]),
+            Self::Parts(rotation) => (rotation.count(), rotation.finish()?),
+        })
+    }
+}
+
+/// A bag's name must end in `.bag`, or it would later be taken for a host.
+fn recording_path(text: &str) -> Result<PathBuf, &'static str> {
+    let path = PathBuf::from(text);
+    MessageFile::is_meant(&path)
+        .then_some(path)
+        .ok_or("a recording's name ends in .bag or .mcap")
 }

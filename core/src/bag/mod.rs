@@ -1,16 +1,22 @@
 //! Recordings in MADS's bag format.
 
+mod admission;
 mod format;
+mod notes;
 mod reader;
 mod recorder;
 mod records;
+mod rotation;
 mod survey;
 mod writer;
 
+pub use admission::Admission;
 pub use format::BagError;
 pub(crate) use format::size_of;
+pub use notes::{MAX_NOTES, Note};
 pub(crate) use reader::Reader;
 pub use recorder::{Recorder, RecorderStatus};
+pub use rotation::Rotation;
 pub use survey::{Part, Recording};
 pub use writer::Writer;
 

@@ -38,6 +38,8 @@ pub struct RecorderStatus {
     pub missing: u64,
     /// When the latest gap ended.
     pub gap_at: Option<f64>,
+    /// What else it lacks.
+    pub warning: Option<String>,
     /// Why it has stopped by itself.
     pub failure: Option<String>,
 }
@@ -132,7 +134,8 @@ fn record(
         {
             let mut status = status.lock();
             (status.messages, status.bytes) = (writer.count(), writer.bytes());
-            status.missing = stream.skipped() + writer.missing().unsent();
+            status.missing = stream.skipped() + writer.admission.missing.unsent();
+            status.warning = writer.admission.blob_warning();
         }
         if bytes < WRITE_BYTES {
             if is_last {

@@ -1,34 +1,30 @@
 //! Writes a bag, so that whatever stops it leaves whole records.
 
-use std::borrow::Cow;
 use std::io::{self, Seek as _, Write as _};
 use std::path::{Path, PathBuf};
 
 use tempfile::SpooledTempFile;
 
-use super::BagError;
 use super::format::{self, HEADER_BYTES};
+use super::{Admission, BagError};
 use crate::file::{Access, IfExists, NewFile};
-use crate::stream::Tally;
-use crate::topic::{Purpose, ReservedTopics, Rule, SETTINGS_KEYS};
-use crate::wire::{self, Message};
+
+use crate::wire::Message;
 
 /// Past this, the index waits in a file beside the bag.
 const INDEX_IN_MEMORY: usize = 16 << 20;
 
-/// A recording that is being made. People share recordings and play them, so it holds neither
-/// agents' settings nor commands, unless their topics were asked for by name.
+/// A recording that is being made.
 #[derive(Debug)]
 pub struct Writer {
     path: PathBuf,
     file: NewFile,
-    reserved: ReservedTopics,
+    pub(super) admission: Admission,
     offsets: SpooledTempFile,
     /// Of the whole records in the file.
     bytes: u64,
     count: u64,
     first_and_last: Option<[i64; 2]>,
-    missing: Tally,
 }
 
 impl Writer {
@@ -52,12 +48,35 @@ impl Writer {
             path: path.to_owned(),
             offsets: tempfile::spooled_tempfile_in(INDEX_IN_MEMORY, file.folder()),
             file,
-            reserved: ReservedTopics::new(Purpose::Recording, subscriptions),
+            admission: Admission::new(subscriptions),
             bytes: HEADER_BYTES,
             count: 0,
             first_and_last: None,
-            missing: Tally::default(),
         })
+    }
+
+    /// Begins and publishes a recording of everything in a folder, which is made if need be.
+    /// Nothing is replaced: a name that is taken gets a number.
+    pub fn create_in(folder: &Path, stem: &str) -> Result<Self, BagError> {
+        std::fs::create_dir_all(folder).map_err(|cause| BagError::Create {
+            path: folder.to_owned(),
+            cause,
+        })?;
+        let (mut path, mut number) = (folder.join(format!("{stem}.bag")), 1);
+        loop {
+            match Self::create(&path, IfExists::Refuse, &[])
+                .and_then(|mut it| it.publish().map(|()| it))
+            {
+                Err(BagError::Exists { .. }) => number += 1,
+                created => return created,
+            }
+            path = folder.join(format!("{stem}-{number}.bag"));
+        }
+    }
+
+    /// The name that it has, or will have.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Gives the file its final name now, so that a live recording survives a killed program.
@@ -65,17 +84,12 @@ impl Writer {
         self.file.publish().map_err(BagError::creating(&self.path))
     }
 
-    /// Whether messages on that topic are recorded.
-    pub fn takes(&self, topic: &[u8]) -> bool {
-        !self.reserved.leaves_out(topic)
-    }
-
     /// Hands these messages to the system. Call it now and then even with none, so that the last
     /// ones are synced.
     pub fn write(&mut self, messages: &[Message]) -> Result<(), BagError> {
         let (mut records, mut offsets) = (Vec::new(), Vec::new());
         for message in messages {
-            let Some(message) = self.as_recorded(message) else {
+            let Some(message) = self.admission.admit(message) else {
                 continue;
             };
             let offset = self.bytes + records.len() as u64;
@@ -84,7 +98,7 @@ impl Writer {
                 let time = format::nanoseconds(message.received_at());
                 self.first_and_last.get_or_insert([time; 2])[1] = time;
             } else {
-                self.missing.refuse(
+                self.admission.missing.refuse(
                     "A record holds at most 1 GiB, unlike some on",
                     message.topic(),
                 );
@@ -110,9 +124,9 @@ impl Writer {
         self.bytes
     }
 
-    /// The messages that it should hold, and cannot.
-    pub fn missing(&self) -> &Tally {
-        &self.missing
+    /// What it takes, and what it has had to leave out.
+    pub fn admission(&self) -> &Admission {
+        &self.admission
     }
 
     /// Adds the index. A bag without one can be read too.
@@ -123,29 +137,6 @@ impl Writer {
         self.file
             .finish()
             .map_err(|cause| BagError::Write { path, cause, kept })
-    }
-
-    fn as_recorded<'a>(&mut self, message: &'a Message) -> Option<Cow<'a, Message>> {
-        match self.reserved.rule(message.topic()) {
-            Rule::Pass => Some(Cow::Borrowed(message)),
-            Rule::LeaveOut | Rule::LeaveOutWithSubtopics => None,
-            Rule::RemoveSettings => {
-                let cleaned = match wire::decode(message).payload {
-                    Ok(event) if SETTINGS_KEYS.iter().all(|key| event.get(key).is_none()) => {
-                        Some(Cow::Borrowed(message))
-                    }
-                    Ok(_) => wire::rewrite(message, &SETTINGS_KEYS, None).map(Cow::Owned),
-                    Err(_) => None,
-                };
-                if cleaned.is_none() {
-                    self.missing.refuse(
-                        "Settings cannot be taken out of what is unreadable on",
-                        message.topic(),
-                    );
-                }
-                cleaned
-            }
-        }
     }
 
     fn write_index(&mut self) -> io::Result<()> {

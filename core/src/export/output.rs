@@ -13,7 +13,7 @@ pub(super) enum Output {
 impl Output {
     /// Also tells whether it is a terminal.
     pub(super) fn create(path: &Path, if_exists: IfExists) -> io::Result<(Self, bool)> {
-        if has_extension(path, "bag") {
+        if has_extension(path, "bag") || has_extension(path, "mcap") {
             return Err(io::Error::other(
                 "that is the name of a recording; use .csv or .parquet",
             ));
@@ -56,7 +56,7 @@ pub(super) fn is_parquet(path: &Path) -> bool {
     has_extension(path, "parquet")
 }
 
-fn has_extension(path: &Path, wanted: &str) -> bool {
+pub(super) fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension()
         .is_some_and(|it| it.eq_ignore_ascii_case(wanted))
 }

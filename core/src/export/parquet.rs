@@ -4,27 +4,26 @@ use std::fs::File;
 use std::io::{self, Seek as _, Write};
 use std::sync::Arc;
 
-use parquet::basic::Compression;
+use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use parquet::schema::types::Type;
 
+use super::Form;
+use super::wide::{Cell, Wide};
 use crate::Value;
 
-const SCHEMA: &str = "message series {
-    required binary series (STRING);
-    optional double time;
-    optional double value;
-    optional binary text (STRING);
-}";
 const GROUP_BYTES: usize = 32 << 20;
 
 pub(super) struct Parquet {
     /// Holds the full groups of rows, encoded.
     scratch: SerializedFileWriter<File>,
+    schema: String,
     group: Group,
+    has_units: bool,
 }
 
 #[derive(Default)]
@@ -33,6 +32,8 @@ struct Group {
     times: Nullable<f64>,
     values: Nullable<f64>,
     texts: Nullable<ByteArray>,
+    /// It is empty if the table has no such column.
+    units: Vec<ByteArray>,
     bytes: usize,
 }
 
@@ -44,10 +45,24 @@ pub(super) struct Nullable<T> {
 }
 
 impl Parquet {
-    pub(super) fn new(scratch: File) -> io::Result<Self> {
+    pub(super) fn new(scratch: File, form: Form) -> io::Result<Self> {
+        let ([across, up], units) = (
+            form.axes(),
+            if form.has_units {
+                "required binary unit (STRING);"
+            } else {
+                ""
+            },
+        );
+        let columns = format!(
+            "required binary series (STRING); optional double {across}; optional double {up}; optional binary text (STRING);"
+        );
+        let schema = format!("message series {{ {columns} {units} }}");
         Ok(Self {
-            scratch: writer(scratch, SCHEMA)?,
+            scratch: writer(scratch, &schema)?,
+            schema,
             group: Group::default(),
+            has_units: form.has_units,
         })
     }
 
@@ -55,6 +70,7 @@ impl Parquet {
     pub(super) fn row(
         &mut self,
         series: &str,
+        unit: &str,
         time: Option<f64>,
         number: Option<&Value>,
         string: Option<&str>,
@@ -72,6 +88,7 @@ impl Parquet {
         let group = &mut self.group;
         group.bytes += 100 + series.len() + text.as_ref().map_or(0, ByteArray::len);
         group.series.push(series.into());
+        group.units.extend(self.has_units.then(|| unit.into()));
         group.times.push(time);
         group.values.push(value);
         group.texts.push(text);
@@ -84,7 +101,7 @@ impl Parquet {
     /// Writes a file of all the rows so far. The full groups are copied without being decoded.
     pub(super) fn write_to(&mut self, out: impl Write + Send) -> io::Result<()> {
         self.scratch.flush()?;
-        let mut file = writer(out, SCHEMA)?;
+        let mut file = writer(out, &self.schema)?;
         let copied = self.copy_full_groups(&mut file);
         // Reading has moved the position at which the next group is written.
         self.scratch.inner().seek(io::SeekFrom::End(0))?;
@@ -129,6 +146,9 @@ impl Group {
         self.times.write_to::<DoubleType>(&mut group)?;
         self.values.write_to::<DoubleType>(&mut group)?;
         self.texts.write_to::<ByteArrayType>(&mut group)?;
+        if !self.units.is_empty() {
+            write_column::<ByteArrayType>(&mut group, &self.units, None)?;
+        }
         group.close().map(drop)
     }
 }
@@ -151,7 +171,91 @@ pub(super) fn writer<W: Write + Send>(
     out: W,
     schema: &str,
 ) -> Result<SerializedFileWriter<W>, ParquetError> {
-    let schema = parquet::schema::parser::parse_message_type(schema)?;
+    writer_of(out, parquet::schema::parser::parse_message_type(schema)?)
+}
+
+/// A column is of doubles, unless it has any text. Gives the number of rows.
+pub(super) fn write_wide(wide: &mut Wide, form: Form, out: impl Write + Send) -> io::Result<u64> {
+    let columns = Vec::from_iter(
+        [(form.axes()[0].to_owned(), false)]
+            .into_iter()
+            .chain(wide.columns.clone()),
+    );
+    let field = |(name, has_text): &(String, bool)| {
+        let kind = Type::primitive_type_builder(
+            name,
+            if *has_text {
+                Physical::BYTE_ARRAY
+            } else {
+                Physical::DOUBLE
+            },
+        );
+        kind.with_repetition(Repetition::OPTIONAL)
+            .with_logical_type(has_text.then_some(LogicalType::String))
+            .build()
+            .map(Arc::new)
+    };
+    let fields = columns.iter().map(field).collect::<Result<_, _>>()?;
+    let mut file = writer_of(
+        out,
+        Type::group_type_builder("series")
+            .with_fields(fields)
+            .build()?,
+    )?;
+    let mut group: Vec<(Nullable<f64>, Nullable<ByteArray>)> =
+        columns.iter().map(|_| Default::default()).collect();
+    let mut write_group = |group: &mut [(Nullable<f64>, Nullable<ByteArray>)]| {
+        let mut writer = file.next_row_group()?;
+        for ((numbers, texts), (_, has_text)) in group.iter_mut().map(std::mem::take).zip(&columns)
+        {
+            if *has_text {
+                texts.write_to::<ByteArrayType>(&mut writer)?
+            } else {
+                numbers.write_to::<DoubleType>(&mut writer)?
+            }
+        }
+        writer.close().map(drop)
+    };
+    let mut bytes = 0;
+    let rows = wide.rows(|time, cells| {
+        let time = time.map(Cell::Number);
+        for ((cell, (numbers, texts)), (_, has_text)) in [&time]
+            .into_iter()
+            .chain(cells)
+            .zip(&mut group)
+            .zip(&columns)
+        {
+            match cell {
+                Some(Cell::Text(text, _)) => {
+                    bytes += text.len();
+                    texts.push(Some((**text).into()));
+                }
+                Some(Cell::Number(number)) if *has_text => {
+                    texts.push(Some(number.to_string().as_str().into()))
+                }
+                Some(Cell::Number(number)) => numbers.push(Some(*number)),
+                None if *has_text => texts.push(None),
+                None => numbers.push(None),
+            }
+            bytes += 16;
+        }
+        if bytes >= GROUP_BYTES {
+            bytes = 0;
+            write_group(&mut group)?;
+        }
+        Ok(())
+    })?;
+    if bytes > 0 {
+        write_group(&mut group)?;
+    }
+    file.close()?;
+    Ok(rows)
+}
+
+fn writer_of<W: Write + Send>(
+    out: W,
+    schema: Type,
+) -> Result<SerializedFileWriter<W>, ParquetError> {
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_statistics_enabled(parquet::file::properties::EnabledStatistics::Chunk)

@@ -136,6 +136,7 @@ impl Column {
             for sample in samples {
                 if table.row_read_as(
                     &name,
+                    "",
                     sample.time,
                     sample.value,
                     &self.field.read(sample.value),

@@ -9,7 +9,7 @@ use crate::file::IfExists;
 fn table(name: &str) -> (tempfile::TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
-    let mut table = Table::create(&path, IfExists::Refuse).unwrap();
+    let mut table = Table::create(&path, IfExists::Refuse, Form::default()).unwrap();
     let values = [
         0.1.into(),
         Value::Integer(u64::MAX.into()),
@@ -64,13 +64,13 @@ fn a_live_table_holds_the_rows_that_it_calls_safe_even_if_it_is_never_finished()
     let folder = tempfile::tempdir().unwrap();
     let [csv, parquet] = ["a.csv", "a.parquet"].map(|name| folder.path().join(name));
     for path in [&csv, &parquet] {
-        let mut table = Table::create_live(path, IfExists::Refuse).unwrap();
+        let mut table = Table::create_live(path, IfExists::Refuse, Form::default()).unwrap();
         for time in [Some(5.0), None] {
             table.row("t:/v", time, &Value::Integer(1)).unwrap();
             crate::testing::until(|| table.flush().unwrap());
         }
         assert!(
-            Table::create(path, IfExists::Replace).is_err(),
+            Table::create(path, IfExists::Replace, Form::default()).is_err(),
             "it is locked"
         );
     }
@@ -85,7 +85,7 @@ fn a_live_table_holds_the_rows_that_it_calls_safe_even_if_it_is_never_finished()
 fn parquet_keeps_every_group_of_rows_across_snapshots() {
     let folder = tempfile::tempdir().unwrap();
     let (path, long_name) = (folder.path().join("a.parquet"), "t".repeat(1 << 20));
-    let mut table = Table::create_live(&path, IfExists::Refuse).unwrap();
+    let mut table = Table::create_live(&path, IfExists::Refuse, Form::default()).unwrap();
     for n in 1..70 {
         table
             .row(&long_name, Some(n.into()), &Value::Integer(n.into()))
@@ -148,4 +148,72 @@ fn the_results_of_two_runs_in_one_recording_keep_their_names_in_parquet() {
             && rows[1].ends_with(r#"text: "off"}"#),
         "{rows:?}"
     );
+}
+
+#[test]
+fn a_wide_table_has_a_column_of_numbers_or_of_text_for_each_series() {
+    let folder = tempfile::tempdir().unwrap();
+    let [csv, parquet] = ["a.csv", "a.parquet"].map(|name| folder.path().join(name));
+    for path in [&csv, &parquet] {
+        let form = Form {
+            is_wide: true,
+            has_units: true,
+            has_bom: true,
+            ..Form::default()
+        };
+        let mut table = Table::create(path, IfExists::Refuse, form).unwrap();
+        table.expect("=f", "N").unwrap();
+        table.row("s", Some(2.0), &"=on".into()).unwrap();
+        table
+            .row_in("=f", "N", Some(2.0), &Value::Integer(-3))
+            .unwrap();
+        table.row("s", Some(1.0), &0.5.into()).unwrap();
+        assert_eq!(table.finish().unwrap(), 2);
+    }
+    assert_eq!(
+        std::fs::read_to_string(csv).unwrap(),
+        "\u{feff}time,'=f [N],s\n1,,0.5\n2,-3,'=on\n"
+    );
+    assert_eq!(parquet_rows(&parquet), ["null \"0.5\"", "-3E0 \"=on\""]);
+}
+
+#[test]
+fn a_signal_gives_each_point_once_however_late_its_messages_are() {
+    use crate::signal::tests::{sent, signals};
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.csv");
+    let signal = signals("").compile("x + y", &Default::default()).unwrap();
+    let (mut table, mut export) = (
+        Table::create(&path, IfExists::Refuse, Form::default()).unwrap(),
+        SignalExport::new(vec![("z".into(), signal)]),
+    );
+    for n in 0..30_000 {
+        // The other input is a second late, and one sample is later than anything waits for.
+        let (now, t) = (
+            f64::from(n) / 100.0,
+            if n == 20_000 {
+                197.005
+            } else {
+                f64::from(n) / 100.0
+            },
+        );
+        let other = (n % 100 == 0)
+            .then(|| sent(now, "u", &format!(r#""t":{},"y":{}"#, now - 1.0, now - 1.0)));
+        let messages = Vec::from_iter(
+            [sent(now, "t", &format!(r#""t":{t},"x":0"#))]
+                .into_iter()
+                .chain(other),
+        );
+        export.add(&messages, now, &mut table).unwrap();
+    }
+    assert!(
+        (29_000..30_200).contains(&export.written())
+            && export.finish(&mut table).unwrap().is_empty()
+    );
+    assert_eq!(table.finish().unwrap(), 30_000);
+    for row in std::fs::read_to_string(path).unwrap().lines().skip(1) {
+        let [time, value] =
+            [1, 2].map(|column| row.split(',').nth(column).unwrap().parse::<f64>().unwrap());
+        assert_eq!(value, time.floor().min(298.0));
+    }
 }

@@ -54,11 +54,27 @@ pub struct NewFile {
 }
 
 /// Makes a folder, and any above it, that only this user can enter.
-pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut folder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
     folder.recursive(true).create(path)
+}
+
+/// Fails if writing that much in a folder would leave its disk nearly full. Work that nobody is
+/// watching must stop before it takes the last room from the system and the settings.
+pub(crate) fn check_room(folder: &Path, bytes: u64) -> io::Result<()> {
+    const MOST_RESERVED: u64 = 256 << 20;
+    match fs4::statvfs(folder) {
+        Ok(disk) if disk.available_space() < bytes + MOST_RESERVED.min(disk.total_space() / 20) => {
+            Err(io::Error::new(
+                io::ErrorKind::StorageFull,
+                "the disk is nearly full",
+            ))
+        }
+        // A disk that cannot tell is tried.
+        _ => Ok(()),
+    }
 }
 
 /// Writes a whole file.

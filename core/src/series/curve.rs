@@ -1,234 +1,216 @@
-//! A field's history: a curve for each sender, which takes its samples as they come.
+//! What one sender has given a series, which takes its samples as they come.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::ops::RangeInclusive;
+use std::io;
 use std::sync::Arc;
 
-use super::clock::Clock;
-use super::intake::{Arrival, Intake, MAX_LABEL_CHARS};
-use super::{Filter, Line, Point, TimeUnit, Timing};
+use serde::{Deserialize, Serialize};
 
-/// The most senders that one field is split into.
-pub const MAX_SENDERS: usize = 128;
-const MAX_STATES: usize = 100_000;
+use super::archive::Archive;
+use super::clock::{Clock, Pace};
+use super::line::SavedLine;
+use super::{Line, Point, Position, States, Timing};
+
 /// A late point is put in its place only if that moves no more points than this.
-const MAX_MOVED_POINTS: usize = 1 << 16;
+pub(crate) const MAX_MOVED_POINTS: usize = 1 << 16;
 
-/// The curves of one field.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Series {
-    curves: BTreeMap<String, Curve>,
-    filters: Vec<Filter>,
-    unit: Option<TimeUnit>,
-    unstamped: u64,
-    crowded_out: u64,
-}
-
-/// What one sender gave a field.
+/// What one sender gave a series.
 #[derive(Clone, Debug, Default)]
 pub struct Curve {
     clock: Clock,
-    line: Line,
-    filtered: Vec<(Filter, Line)>,
-    /// Each change of text, in order of time. `None` is anything that is not text.
-    states: Arc<VecDeque<(f64, Option<Arc<str>>)>>,
-    dropped_states: u64,
-    /// Points that are yet to be sorted into the line.
-    pending: Vec<Point>,
-    lead: f64,
-    replaces: bool,
+    samples: Samples,
 }
 
-impl Series {
-    /// Each sender's name and curve. A field that is not split has one, with an empty name.
-    pub(crate) fn curves(&self) -> impl ExactSizeIterator<Item = (&str, &Curve)> {
-        self.curves
-            .iter()
-            .map(|(name, curve)| (name.as_str(), curve))
-    }
+#[derive(Clone, Debug, Default)]
+struct Samples {
+    line: Line,
+    states: States,
+    /// Points that are yet to be sorted into the line.
+    pending: Vec<Point>,
+    replaces: bool,
+    /// The points before this have been passed on, so a late one begins a new run.
+    frozen: Position,
+    change: Option<Change>,
+}
 
-    /// The unit in which the latest stamp was read, if it was a number.
-    pub(crate) fn unit(&self) -> Option<TimeUnit> {
-        self.unit
-    }
+/// Where a curve differs from what it was when it was last asked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Change {
+    pub run: u64,
+    pub time: f64,
+    /// Points have moved in time, rather than been added.
+    pub is_move: bool,
+}
 
-    /// How many messages lacked the field's stamp, and so gave no point.
-    pub(crate) fn unstamped(&self) -> u64 {
-        self.unstamped
-    }
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedCurve(Pace, SavedLine, States);
 
-    /// How many messages came from senders past [`MAX_SENDERS`].
-    pub(crate) fn crowded_out(&self) -> u64 {
-        self.crowded_out
-    }
-
-    pub(crate) fn add(&mut self, intake: Intake, timing: &Timing) {
-        let Intake {
-            arrivals,
-            mut points,
-            states,
-            unit,
-            ..
-        } = intake;
-        let (mut points, mut states) = (points.as_mut_slice(), states.into_iter());
-        self.unit = unit.or(self.unit);
-        for arrivals in arrivals.chunk_by(|a, b| Arc::ptr_eq(&a.sender, &b.sender)) {
-            let name: &str = &arrivals[0].sender;
-            if self.curves.len() < MAX_SENDERS && !self.curves.contains_key(name) {
-                let filtered = self.filters.iter().map(|&filter| (filter, Line::default()));
-                let curve = Curve {
-                    filtered: filtered.collect(),
-                    replaces: timing.replaces,
-                    ..Curve::default()
-                };
-                self.curves.insert(name.to_owned(), curve);
-            }
-            let mut curve: Option<&mut Curve> = self.curves.get_mut(name);
-            for arrival in arrivals {
-                let points = points.split_off_mut(..arrival.points).unwrap_or_default();
-                let states: Vec<(usize, Arc<str>)> = states.by_ref().take(arrival.states).collect();
-                self.unstamped += u64::from(arrival.points == 0);
-                match &mut curve {
-                    Some(curve) => curve.add(arrival, points, states, timing),
-                    None => self.crowded_out += 1,
-                }
-            }
-        }
-        self.curves.values_mut().for_each(Curve::settle);
-    }
-
-    /// Keeps a line under each of these filters, and works out those that are new.
-    pub(crate) fn set_filters(&mut self, filters: Vec<Filter>) {
-        for Curve { line, filtered, .. } in self.curves.values_mut() {
-            filtered.retain(|(known, _)| filters.contains(known));
-            let new = filters
-                .iter()
-                .filter(|filter| !self.filters.contains(filter));
-            filtered.extend(new.map(|&filter| (filter, filter.of_line(line))));
-        }
-        self.filters = filters;
-    }
-
-    pub(crate) fn filters(&self) -> &[Filter] {
-        &self.filters
-    }
-
-    pub(crate) fn emptied(&self) -> Self {
+impl Change {
+    pub(crate) fn and(self, other: Option<Self>) -> Self {
+        let other = other.unwrap_or(self);
+        let earlier = if (other.run, other.time) < (self.run, self.time) {
+            other
+        } else {
+            self
+        };
         Self {
-            filters: self.filters.clone(),
-            ..Self::default()
+            is_move: self.is_move || other.is_move,
+            ..earlier
         }
-    }
-
-    pub(crate) fn curves_mut(&mut self) -> impl Iterator<Item = &mut Curve> {
-        self.curves.values_mut()
     }
 }
 
 impl Curve {
-    /// Its numbers under a filter, if that is among the filters that are tracked.
-    pub fn line(&self, filter: Filter) -> Option<&Line> {
-        match filter {
-            Filter::None => Some(&self.line),
-            _ => self
-                .filtered
-                .iter()
-                .find_map(|(known, line)| (*known == filter).then_some(line)),
-        }
+    /// Its numbers.
+    pub fn line(&self) -> &Line {
+        &self.samples.line
     }
 
-    /// For how long its sender can say nothing without that being a gap.
-    pub fn silence(&self) -> f64 {
-        self.clock.silence()
+    /// Its texts.
+    pub fn states(&self) -> &States {
+        &self.samples.states
     }
 
-    /// The usual time between its messages; 0 until there are two.
-    pub fn period(&self) -> f64 {
-        self.clock.period()
+    /// How often its sender sends.
+    pub fn pace(&self) -> Pace {
+        self.clock.pace
     }
 
-    /// By how much the latest message's time is ahead of its arrival.
-    pub fn lead(&self) -> f64 {
-        self.lead
+    /// A copy that waits for the disk, and so has every point.
+    pub fn complete(&self) -> Self {
+        let mut curve = self.clone();
+        curve.set_hasty(false);
+        curve
     }
 
-    /// How many of its oldest changes of text have gone, for lack of room.
-    pub fn dropped_states(&self) -> u64 {
-        self.dropped_states
+    /// The time from which points may still move, while a device's clock is being aligned.
+    pub(crate) fn unsettled_from(&self) -> Option<f64> {
+        self.clock.alignment.unsettled_from()
     }
 
-    /// The text that holds at that time.
-    pub fn state_at(&self, time: f64) -> Option<&Arc<str>> {
-        let next = self.states.partition_point(|&(at, _)| at <= time);
-        self.states.get(next.checked_sub(1)?)?.1.as_ref()
+    pub(crate) fn frozen(&self) -> Position {
+        self.samples.frozen
     }
 
-    /// The changes of text in a span, after the one that holds at its start. Of those within
-    /// `grain` seconds of each other, only the first and the last are given.
-    pub fn states(&self, span: RangeInclusive<f64>, grain: f64) -> Vec<(f64, Option<Arc<str>>)> {
-        let after = |time: f64| self.states.partition_point(|&(at, _)| at <= time);
-        let (mut at, end): (usize, usize) =
-            (after(*span.start()).saturating_sub(1), after(*span.end()));
-        let mut changes: Vec<(f64, Option<Arc<str>>)> = Vec::new();
-        while at < end {
-            let next = if grain > 0.0 {
-                after(self.states[at].0 + grain).clamp(at + 1, end)
-            } else {
-                at + 1
-            };
-            changes.push(self.states[at].clone());
-            changes.extend((next - 1 > at).then(|| self.states[next - 1].clone()));
-            at = next;
-        }
-        changes
+    /// From now on, no point comes before that place.
+    pub(crate) fn freeze(&mut self, place: Position) {
+        self.samples.frozen = self.samples.frozen.max(place);
     }
 
-    fn add(
+    /// For a curve that is worked out from another, whose pace it takes. The caller changes what
+    /// is given from that time on.
+    pub(crate) fn edit(&mut self, pace: Pace, change: Option<Change>) -> (&mut Line, &mut States) {
+        self.clock.pace = pace;
+        self.samples.change = change
+            .map(|it| it.and(self.samples.change))
+            .or(self.samples.change);
+        (&mut self.samples.line, &mut self.samples.states)
+    }
+
+    pub(crate) fn take_change(&mut self) -> Option<Change> {
+        self.samples.change.take()
+    }
+
+    pub(crate) fn drop_before(&mut self, place: Position) {
+        self.samples.line.drop_before(place);
+    }
+
+    /// Freezes the points before that place, and moves them to the disk.
+    pub(crate) fn store_before(
         &mut self,
-        arrival: &Arrival,
+        place: Position,
+        archive: &Arc<Archive>,
+    ) -> io::Result<()> {
+        self.freeze(place);
+        self.samples.line.store_before(place, archive)
+    }
+
+    pub(crate) fn footprint(&self) -> usize {
+        self.samples.line.footprint() + self.samples.states.footprint()
+    }
+
+    /// Drops the oldest of everything, in proportion, until no more than `bytes` are taken.
+    pub(crate) fn shrink_to(&mut self, bytes: usize) {
+        let kept = bytes as f64 / self.footprint() as f64;
+        if kept < 1.0 {
+            let Samples { line, states, .. } = &mut self.samples;
+            line.shrink_to((line.footprint() as f64 * kept) as usize);
+            states.keep_share(kept);
+        }
+    }
+
+    /// One with no points, whose clock goes on from where this one's is.
+    pub(super) fn emptied(&self) -> Self {
+        Self {
+            clock: self.clock.clone(),
+            samples: Samples::default(),
+        }
+    }
+
+    pub(super) fn set_hasty(&mut self, is_hasty: bool) {
+        self.samples.line.set_hasty(is_hasty);
+    }
+
+    pub(super) fn saved(&self) -> SavedCurve {
+        SavedCurve(self.pace(), self.line().saved(), self.states().clone())
+    }
+
+    pub(super) fn restored(
+        SavedCurve(pace, line, states): SavedCurve,
+        archive: &Arc<Archive>,
+    ) -> Self {
+        let mut curve = Self::default();
+        (curve.clock.pace, curve.samples.line, curve.samples.states) =
+            (pace, Line::restored(line, archive), states);
+        curve
+    }
+
+    /// Takes the samples of one message. `states` has the index and the text of those that are text.
+    pub(super) fn add(
+        &mut self,
+        arrived_at: f64,
         points: &mut [Point],
         states: Vec<(usize, Arc<str>)>,
         timing: &Timing,
     ) {
-        // A clock can restart in the middle of a batch, and what came before belongs to the old
-        // one.
-        let silence = self.clock.silence();
-        let parts = points.chunk_by_mut(|a, b| b.time > a.time - silence);
-        for part in parts {
-            if self.clock.place(part, arrival.at, timing) {
-                self.break_before(part[0].time);
+        let Self { clock, samples } = self;
+        samples.replaces = timing.replaces;
+        let (mut states, mut index) = (states.into_iter().peekable(), 0);
+        // A clock can restart in the middle of a batch, and what came before belongs to the old one.
+        let silence = clock.pace.silence();
+        for part in points.chunk_by_mut(|a, b| b.time > a.time - silence) {
+            if clock.place(part, arrived_at, timing, &mut |from, by| {
+                samples.shift(from, by)
+            }) {
+                samples.break_before(part[0].time);
             }
-            self.pending.extend_from_slice(part);
-        }
-        self.lead = points
-            .last()
-            .map_or(self.lead, |last| last.time - arrival.at);
-        if !states.is_empty() || !self.states.is_empty() {
-            let mut states = states.into_iter().peekable();
-            for (index, point) in points.iter().enumerate() {
-                let state = states.next_if(|(at, _)| *at == index);
-                self.note_state(point.time, state.map(|(_, text)| text));
+            samples.pending.extend_from_slice(part);
+            if states.peek().is_some() || !samples.states.is_empty() {
+                for (at, point) in (index..).zip(&*part) {
+                    samples.states.note(
+                        point.time,
+                        states
+                            .next_if(|(next, _)| *next == at)
+                            .map(|(_, text)| text),
+                    );
+                }
             }
+            index += part.len();
         }
     }
 
-    fn note_state(&mut self, time: f64, state: Option<Arc<str>>) {
-        if self.state_at(time) != state.as_ref() {
-            let place = self.states.partition_point(|&(at, _)| at <= time);
-            Arc::make_mut(&mut self.states).insert(place, (time, state));
-            self.drop_states(self.states.len().saturating_sub(MAX_STATES));
-        }
+    /// Puts what has been added into the line.
+    pub(super) fn settle(&mut self) {
+        let Self { clock, samples } = self;
+        clock
+            .alignment
+            .apply(&mut |from, by| samples.shift(from, by));
+        samples.sort_in();
     }
+}
 
-    fn drop_states(&mut self, count: usize) {
-        if count > 0 {
-            Arc::make_mut(&mut self.states).drain(..count);
-            self.dropped_states += count as u64;
-        }
-    }
-
+impl Samples {
     fn break_before(&mut self, time: f64) {
-        self.settle();
+        self.sort_in();
         match self.line.latest() {
             Some(latest) if latest.time <= time => {
                 self.pending.push(Point::new(latest.time, f64::NAN))
@@ -239,32 +221,71 @@ impl Curve {
     }
 
     fn begin_run(&mut self) {
-        self.line.begin_run();
-        for (_, line) in &mut self.filtered {
-            line.begin_run();
+        self.line.begin_run(self.line.end().run + 1);
+    }
+
+    fn note_change(&mut self, time: f64, is_move: bool) {
+        self.change = Some(
+            Change {
+                run: self.line.end().run,
+                time,
+                is_move,
+            }
+            .and(self.change),
+        );
+    }
+
+    /// Moves the latest run's points from that time on.
+    fn shift(&mut self, from: f64, by: f64) {
+        self.sort_in();
+        let Some(run) = self.line.runs.back() else {
+            return;
+        };
+        let frozen = if self.frozen.run == run.number {
+            self.frozen.at
+        } else {
+            0
+        };
+        let first = run.partition_point(|time| time < from).max(frozen);
+        let moved = Vec::from_iter(run.range(first..run.held().end).map(|it| Point {
+            time: it.time + by,
+            ..it
+        }));
+        self.line.replace_last(moved.len(), &[]);
+        self.note_change(from + by.min(0.0), true);
+        if self
+            .line
+            .latest()
+            .zip(moved.first())
+            .is_some_and(|(before, first)| first.time < before.time)
+        {
+            self.begin_run();
+        }
+        self.line.replace_last(0, &moved);
+        for (time, state) in self.states.take_from(from) {
+            self.states.note(time + by, state);
         }
     }
 
-    /// Sorts the pending points into the line, and works out the filtered lines from there on.
-    fn settle(&mut self) {
+    fn sort_in(&mut self) {
         let Some(earliest) = self.pending.iter().map(|point| point.time).reduce(f64::min) else {
             return;
         };
-        let later = self.line.runs.back().map(|run| {
-            let later = run
-                .count_while(|time| time < earliest || (time == earliest && !self.replaces))
-                ..run.len();
-            (run, later)
+        let later = self.line.runs.back().and_then(|run| {
+            let at =
+                run.partition_point(|time| time < earliest || (time == earliest && !self.replaces));
+            let is_movable = run.held().end - at <= MAX_MOVED_POINTS
+                && Position {
+                    run: run.number,
+                    at,
+                } >= self.frozen;
+            is_movable.then(|| Vec::from_iter(run.range(at..run.held().end)))
         });
-        let mut points: Vec<Point> = match later {
-            Some((run, later)) if later.len() <= MAX_MOVED_POINTS => run.range(later).collect(),
-            _ => {
-                self.begin_run();
-                Vec::new()
-            }
-        };
-        let moved = points.len();
-        let pending = std::mem::take(&mut self.pending);
+        let mut points = later.unwrap_or_else(|| {
+            self.begin_run();
+            Vec::new()
+        });
+        let (moved, pending) = (points.len(), std::mem::take(&mut self.pending));
         if moved == 0 {
             points = pending
         } else {
@@ -279,33 +300,9 @@ impl Curve {
             points.reverse();
         }
         self.line.replace_last(moved, &points);
-        if let Some(run) = self.line.runs.back() {
-            for (filter, line) in &mut self.filtered {
-                line.replace_last(moved, &filter.of(run, run.len() - points.len()..run.len()));
-            }
-        }
-    }
-
-    pub(crate) fn footprint(&self) -> usize {
-        let filtered: usize = self.filtered.iter().map(|(_, line)| line.footprint()).sum();
-        self.line.footprint() + filtered + self.states.len() * STATE_BYTES
-    }
-
-    /// Drops the oldest of everything, in proportion, until no more than `bytes` are taken.
-    pub(crate) fn shrink_to(&mut self, bytes: usize) {
-        let kept = bytes as f64 / self.footprint() as f64;
-        if kept < 1.0 {
-            let filtered = self.filtered.iter_mut().map(|(_, line)| line);
-            for line in filtered.chain([&mut self.line]) {
-                line.shrink_to((line.footprint() as f64 * kept) as usize);
-            }
-            self.drop_states((self.states.len() as f64 * (1.0 - kept)) as usize);
-        }
+        self.note_change(earliest, false);
     }
 }
-
-/// What a change of state is taken to cost, with its text.
-const STATE_BYTES: usize = 64 + MAX_LABEL_CHARS;
 
 #[cfg(test)]
 mod tests;

@@ -5,6 +5,56 @@ use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
+const DAY: f64 = 86_400.0;
+
+/// Turns the time of day into an instant near an arrival.
+pub(super) struct Day {
+    arrived_at: f64,
+    zone: TimeZone,
+    /// How far local time is ahead of UTC half a day before, and after.
+    offsets: [f64; 2],
+}
+
+impl Day {
+    pub(super) fn around(arrived_at: f64) -> Self {
+        Self::in_zone(TimeZone::system(), arrived_at)
+    }
+
+    fn in_zone(zone: TimeZone, arrived_at: f64) -> Self {
+        let offsets = [-DAY, DAY].map(|side| offset_at(&zone, arrived_at + side / 2.0));
+        Self {
+            arrived_at,
+            zone,
+            offsets,
+        }
+    }
+
+    /// The nearest instant at which the wall clock shows that many seconds since midnight.
+    pub(super) fn instant(&self, seconds: f64) -> f64 {
+        let [before, after] = self.offsets.map(|offset| {
+            let midnight = ((self.arrived_at + offset - seconds) / DAY).round() * DAY - offset;
+            (midnight + seconds, offset)
+        });
+        let doubt = |(time, offset): (f64, f64)| {
+            (
+                offset_at(&self.zone, time) != offset,
+                (time - self.arrived_at).abs(),
+            )
+        };
+        if before == after || doubt(before) <= doubt(after) {
+            before.0
+        } else {
+            after.0
+        }
+    }
+}
+
+fn offset_at(zone: &TimeZone, time: f64) -> f64 {
+    zone.to_offset(Timestamp::from_second(time.floor() as i64).unwrap_or_default())
+        .seconds()
+        .into()
+}
+
 /// ISO 8601, or that with a space and a zone after it. A time with no zone is local.
 pub(super) fn of_text(text: &str, arrived_at: f64) -> Option<f64> {
     match text.parse::<Timestamp>() {
@@ -108,6 +158,25 @@ mod tests {
                 .strftime("%H:%M")
                 .to_string(),
         )
+    }
+
+    #[test]
+    fn the_time_of_day_crosses_midnight_and_a_change_of_the_clocks() {
+        let rome = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap();
+        for (arrival, time_of_day, early) in [
+            ("2026-05-05T00:00:01+02:00", 86_399.0, 2.0),
+            ("2026-05-04T23:59:59+02:00", 1.0, -2.0),
+            ("2026-10-25T02:00:01+01:00", 10_799.0, 2.0),
+            ("2026-10-25T02:00:01+01:00", 7200.0, 1.0),
+            ("2026-03-29T03:00:01+02:00", 7199.0, 2.0),
+        ] {
+            let at = seconds(arrival.parse().unwrap());
+            assert_eq!(
+                at - Day::in_zone(rome.clone(), at).instant(time_of_day),
+                early,
+                "{arrival}"
+            );
+        }
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! What a series is drawn from, and the samples that one payload gives it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{TimeUnit, stamp};
+use super::{TimeUnit, dates, stamp};
 use crate::pointer::Payload;
 use crate::topic::Topic;
 use crate::{Pointer, Value};
@@ -27,6 +28,9 @@ pub struct Field {
     /// Whether strings such as `18,5` are numbers.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub decimal_comma: bool,
+    /// Only the samples of payloads that have these values count.
+    #[serde(default, rename = "where", skip_serializing_if = "BTreeMap::is_empty")]
+    pub conditions: BTreeMap<Pointer, serde_json::Value>,
 }
 
 /// When samples were taken. The default is the time of arrival.
@@ -65,7 +69,7 @@ pub enum FieldError {
     NoPointer,
     #[error(transparent)]
     Pointer(#[from] crate::PointerError),
-    #[error("expected s, ms, us, ns or epoch")]
+    #[error("expected s, ms, us, ns, day or epoch")]
     BadUnit,
 }
 
@@ -78,6 +82,7 @@ impl Field {
             timing: Timing::default(),
             split: Vec::new(),
             decimal_comma: false,
+            conditions: BTreeMap::new(),
         }
     }
 
@@ -114,12 +119,18 @@ impl Field {
         };
         let has_own_times = self.timing.has_own_times();
         let mut samples: Vec<Sample<'a>> = Vec::new();
-        payload.visit(&self.pointer, |value, indices| {
+        self.visit(payload, |value, indices| {
             samples.push(match samples.first() {
                 Some(&first) if !has_own_times => Sample { value, ..first },
                 _ => sample_at(value, indices),
             });
         });
+        if unit == Some(TimeUnit::Day) {
+            let day = dates::Day::around(arrived_at);
+            for sample in samples.iter_mut().filter(|it| it.unit == unit) {
+                sample.time = sample.time.map(|seconds| day.instant(seconds));
+            }
+        }
         if let Some(rate) = self.timing.spacing_rate() {
             for (later, sample) in samples.iter_mut().rev().enumerate() {
                 sample.time = sample.time.map(|time| time - later as f64 / rate);
@@ -144,7 +155,7 @@ impl Field {
             return;
         }
         let mut rest = samples;
-        payload.visit(&self.pointer, |_, indices| {
+        self.visit(payload, |_, indices| {
             if let Some(sample) = rest.split_off(..1) {
                 take(self.sender(payload, indices, name), sample);
             }
@@ -156,6 +167,24 @@ impl Field {
         ([&self.pointer].into_iter())
             .chain(&self.timing.stamp)
             .chain(&self.split)
+            .chain(self.conditions.keys())
+    }
+
+    /// Visits each of its values that meets the conditions.
+    fn visit<'a>(&self, payload: &Payload<'a>, mut take: impl FnMut(&'a Value, &[usize])) {
+        if self.conditions.is_empty() {
+            return payload.visit(&self.pointer, take);
+        }
+        payload.visit(&self.pointer, |value, indices| {
+            let is_met = |(at, wanted)| {
+                payload
+                    .find(at, indices)
+                    .is_some_and(|found| is_same(found, wanted))
+            };
+            if self.conditions.iter().all(is_met) {
+                take(value, indices);
+            }
+        });
     }
 
     fn sender<'n>(
@@ -178,7 +207,29 @@ impl Field {
     }
 }
 
+/// A number matches however it is written, as firmware often sends one in a string.
+fn is_same(found: &Value, wanted: &serde_json::Value) -> bool {
+    match wanted {
+        serde_json::Value::String(text) => match found {
+            Value::Integer(whole) => whole.to_string() == *text,
+            _ => found.as_str() == Some(text),
+        },
+        serde_json::Value::Bool(flag) => found.as_bool() == Some(*flag),
+        _ => match (found.as_number(), wanted.as_i64()) {
+            (Some(Value::Integer(whole)), Some(wanted)) => whole == i128::from(wanted),
+            _ => found
+                .as_point()
+                .is_some_and(|number| wanted.as_f64() == Some(number)),
+        },
+    }
+}
+
 impl Timing {
+    /// Whether a clock of the sender's own is moved onto another, which takes its messages in order.
+    pub(crate) fn follows_a_device(&self) -> bool {
+        (self.aligned && self.stamp.is_some()) || self.spacing_rate().is_some()
+    }
+
     /// The unit that is given, or else the one that the stamp's key names.
     fn known_unit(&self) -> Option<TimeUnit> {
         self.unit
@@ -275,6 +326,14 @@ mod tests {
             unix,
             "1750000000.5=1",
         );
+    }
+
+    #[test]
+    fn a_condition_chooses_among_messages_and_rows() {
+        let second =
+            |field: &mut Field| field.conditions = [("/d/*/id".parse().unwrap(), 2.into())].into();
+        let json = r#"{"d":[{"id":1,"v":5},{"id":"2","v":6},{"id":2.0,"v":7},{"v":8}]}"#;
+        check(json, "t:/d/*/v", second, "100=6 100=7");
     }
 
     #[test]

@@ -1,9 +1,13 @@
 //! What some messages hold for one field. It is gathered apart from the series, on any thread.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::{Epochs, Field, Point, TimeUnit};
+use crate::Pointer;
 use crate::pointer::Payload;
+use crate::wire::{self, Message, Selection};
+
+const BYTES_FOR_A_THREAD: usize = 400 << 10;
 
 /// The most characters that are kept of a state or a sender's name.
 pub(super) const MAX_LABEL_CHARS: usize = 120;
@@ -16,6 +20,7 @@ pub(crate) struct Intake {
     /// For each point that is a state: its index within its arrival, and its text.
     pub(super) states: Vec<(usize, Arc<str>)>,
     pub(super) unit: Option<TimeUnit>,
+    pub(super) unreadable: u64,
     name: String,
 }
 
@@ -31,6 +36,53 @@ pub(super) struct Arrival {
 }
 
 impl Intake {
+    /// For each part of the messages in turn, what it holds for each field. Each message is decoded
+    /// once, and many bytes are shared among up to `most_threads`.
+    pub(crate) fn read(
+        messages: &[&Message],
+        fields: &[&Field],
+        epochs: &Epochs,
+        most_threads: usize,
+    ) -> Vec<Vec<Self>> {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        if messages.is_empty() {
+            return Vec::new();
+        }
+        let selection = Selection::of(
+            fields
+                .iter()
+                .flat_map(|field| field.pointers())
+                .map(Pointer::steps),
+        );
+        let read_part = |messages: &[&Message]| {
+            let mut intakes: Vec<Self> = fields.iter().map(|_| Self::default()).collect();
+            for message in messages {
+                let Ok(payload) = wire::decode_selection(message, &selection) else {
+                    intakes.iter_mut().for_each(|intake| intake.unreadable += 1);
+                    continue;
+                };
+                let payload = (&payload).into();
+                for (field, intake) in fields.iter().zip(&mut intakes) {
+                    intake.add(field, &payload, message.received_at(), epochs);
+                }
+            }
+            intakes
+        };
+        let bytes: usize = messages.iter().map(|it| it.footprint()).sum();
+        let threads = (bytes / BYTES_FOR_A_THREAD).clamp(1, most_threads.min(*CORES));
+        let mut parts = messages.chunks(messages.len().div_ceil(threads));
+        let own = parts.next().unwrap_or_default();
+        std::thread::scope(|scope| {
+            let helpers: Vec<_> = parts.map(|part| scope.spawn(|| read_part(part))).collect();
+            let joined = helpers.into_iter().map(|it| {
+                it.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            [read_part(own)].into_iter().chain(joined).collect()
+        })
+    }
+
     pub(crate) fn add(&mut self, field: &Field, payload: &Payload<'_>, at: f64, epochs: &Epochs) {
         let mut samples = field.samples_in(payload, at);
         // Points are placed by epoch number until the first epoch is known. At that moment the

@@ -1,19 +1,34 @@
 //! Numbers over time.
 
 use std::collections::VecDeque;
+use std::io;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use super::Point;
-use super::run::{Block, Run};
+use serde::{Deserialize, Serialize};
+
+use super::archive::Archive;
+use super::point::{Block, Point};
+use super::run::{Run, SavedRun};
 
 /// Each jump back in time begins a run. Past this many runs, the oldest is dropped.
 const MAX_RUNS: usize = 4096;
 
-/// The points of one sender's field. No query scans the whole line, and clones share the points.
+/// The points of one sender's series. No query scans the whole line, and clones share the points.
+///
+/// In a snapshot, a line that is on disk answers at once with what is in memory, and asks for
+/// the rest. A job that needs every point takes [`Line::complete`].
 #[derive(Clone, Debug, Default)]
 pub struct Line {
     pub(super) runs: VecDeque<Run>,
     is_cut: bool,
+}
+
+/// A place in a line, which stays the same while older points go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Position {
+    pub run: u64,
+    pub at: usize,
 }
 
 /// Figures over the points of a span, gaps aside.
@@ -24,60 +39,78 @@ pub struct Statistics {
     pub min: f64,
     pub max: f64,
     pub mean: f64,
-    pub rms: f64,
+    /// The standard deviation of the population.
+    pub std: f64,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedLine(Vec<SavedRun>, bool);
+
 impl Statistics {
+    /// The root of the mean square.
+    pub fn rms(&self) -> f64 {
+        self.mean.hypot(self.std)
+    }
+
     /// The figures of `scale * value + offset`.
     pub fn scaled(self, scale: f64, offset: f64) -> Self {
         let [low, high, mean] = [self.min, self.max, self.mean].map(|value| scale * value + offset);
-        let variance: f64 = (self.rms.powi(2) - self.mean.powi(2)).max(0.0);
         Self {
             count: self.count,
             min: low.min(high),
             max: low.max(high),
             mean,
-            rms: (scale.powi(2) * variance + mean.powi(2)).sqrt(),
+            std: scale.abs() * self.std,
         }
     }
 }
 
 impl Line {
+    /// A copy that waits for the disk, and so has every point.
+    pub fn complete(&self) -> Self {
+        let mut line = self.clone();
+        line.set_hasty(false);
+        line
+    }
+
+    /// Whether some of its points could not be read from the disk, and were left out.
+    pub fn is_damaged(&self) -> bool {
+        self.runs.iter().any(Run::is_damaged)
+    }
+
     /// The last point since the clock last jumped.
     pub fn latest(&self) -> Option<Point> {
         self.runs.back()?.last()
     }
 
+    /// From its earliest time to its latest.
+    pub fn span(&self) -> Option<RangeInclusive<f64>> {
+        let spans = self.runs.iter().filter_map(Run::span);
+        spans.reduce(|a, b| a.start().min(*b.start())..=a.end().max(*b.end()))
+    }
+
     /// The time of the oldest point, if older ones have been dropped to stay within a limit.
     pub fn cut_at(&self) -> Option<f64> {
-        Some(self.runs.front().filter(|_| self.is_cut)?.get(0)?.time)
+        Some(*self.runs.front().filter(|_| self.is_cut)?.span()?.start())
     }
 
     /// The last point up to that time. Where the clock has passed it twice, the later pass counts.
     pub fn at(&self, time: f64) -> Option<Point> {
-        let before = |run: &Run| run.get(run.count_while(|t| t <= time).checked_sub(1)?);
-        let mut covering = self
-            .runs
-            .iter()
-            .rev()
-            .filter(|run| run.last().is_some_and(|last| last.time >= time));
-        let latest = || {
-            self.runs
-                .iter()
-                .filter_map(before)
-                .max_by(|a, b| a.time.total_cmp(&b.time))
-        };
-        covering.find_map(before).or_else(latest)
+        let run = self.run_at(time)?;
+        run.get(run.within(&(time..=time)).end.checked_sub(1)?)
+            .filter(|it| it.time <= time)
     }
 
     /// The point that is nearest to that time, on either side.
     pub fn nearest(&self, time: f64) -> Option<Point> {
         let distance = |point: &Point| (point.time - time).abs();
         let around = self.runs.iter().rev().flat_map(|run| {
-            let next = run.count_while(|t| t <= time);
-            run.range(next.saturating_sub(1)..next + 1)
+            let next = run.within(&(time..=time)).end;
+            [next.saturating_sub(1), next].map(|at| run.get(at))
         });
-        around.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        around
+            .flatten()
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
     /// Every point in a span, gaps included.
@@ -87,14 +120,9 @@ impl Line {
             .flat_map(move |run| run.range(run.within(&span)))
     }
 
-    /// Up to `most` of the last points in a span, with no jump of the clock among them.
-    pub fn last_points(&self, span: RangeInclusive<f64>, most: usize) -> Vec<Point> {
-        let mut runs = self.runs.iter().rev().map(|run| (run, run.within(&span)));
-        runs.find(|(_, inside)| !inside.is_empty())
-            .map_or_else(Vec::new, |(run, inside)| {
-                let first = inside.start.max(inside.end.saturating_sub(most));
-                run.range(first..inside.end).collect()
-            })
+    /// How many points a span has, gaps included.
+    pub fn count(&self, span: &RangeInclusive<f64>) -> usize {
+        self.runs.iter().map(|run| run.within(span).len()).sum()
     }
 
     /// There are none if the span has no number.
@@ -107,42 +135,187 @@ impl Line {
             count: total.count,
             min: total.min,
             max: total.max,
-            mean: total.sum / total.count as f64,
-            rms: (total.squares / total.count as f64).sqrt(),
+            mean: total.mean(),
+            std: total.variance().sqrt(),
         })
     }
 
-    pub(super) fn begin_run(&mut self) {
+    /// The first point in a span that has its least value, and the first with its greatest.
+    pub fn extremes(&self, span: RangeInclusive<f64>) -> Option<[Point; 2]> {
+        let Statistics { min, max, .. } = self.statistics(span.clone())?;
+        Some([
+            self.first_with(&span, |it| it.min <= min)?,
+            self.first_with(&span, |it| it.max >= max)?,
+        ])
+    }
+
+    /// The first point in a span whose value is zero, or with `is_true` any other number.
+    pub fn first_that_is(&self, is_true: bool, span: &RangeInclusive<f64>) -> Option<Point> {
+        self.first_with(span, |it| match is_true {
+            true => it.min < 0.0 || it.max > 0.0,
+            false => it.min <= 0.0 && it.max >= 0.0,
+        })
+    }
+
+    pub(crate) fn runs(&self) -> &VecDeque<Run> {
+        &self.runs
+    }
+
+    /// The run that has the value at that time.
+    pub(crate) fn run_at(&self, time: f64) -> Option<&Run> {
+        let begun = self
+            .runs
+            .iter()
+            .filter_map(|run| Some((run, run.span().filter(|it| *it.start() <= time)?)));
+        // Of equals this takes the last.
+        let latest = begun.max_by(|(_, a), (_, b)| a.end().min(time).total_cmp(&b.end().min(time)));
+        Some(latest?.0)
+    }
+
+    /// The place after its last point.
+    pub(crate) fn end(&self) -> Position {
+        self.runs
+            .back()
+            .map_or_else(Position::default, |run| Position {
+                run: run.number,
+                at: run.held().end,
+            })
+    }
+
+    /// The place after the last point up to that time.
+    pub(crate) fn position_after(&self, time: f64) -> Position {
+        let place = |run: &Run| Position {
+            run: run.number,
+            at: run.partition_point(|it| it <= time),
+        };
+        self.run_at(time).map(place).unwrap_or_default()
+    }
+
+    /// The run of the first point from that place on, and the point's position in it.
+    pub(crate) fn next_from(&self, place: Position) -> Option<(&Run, usize)> {
+        let later = self
+            .runs
+            .range(self.runs.partition_point(|run| run.number < place.run)..);
+        later
+            .map(|run| {
+                (
+                    run,
+                    run.held()
+                        .start
+                        .max(if run.number == place.run { place.at } else { 0 }),
+                )
+            })
+            .find(|(run, at)| *at < run.held().end)
+    }
+
+    pub(crate) fn mark_cut(&mut self) {
+        self.is_cut = true;
+    }
+
+    pub(crate) fn begin_run(&mut self, number: u64) {
         if self.runs.len() == MAX_RUNS {
             self.runs.pop_front();
             self.is_cut = true;
         }
-        self.runs.push_back(Run::default());
+        self.runs.push_back(Run::numbered(number));
     }
 
-    /// Replaces the last `count` points of the latest run.
-    pub(super) fn replace_last(&mut self, count: usize, points: &[Point]) {
+    /// Replaces the last `count` points of the latest run, as far as they are in memory.
+    pub(crate) fn replace_last(&mut self, count: usize, points: &[Point]) {
         if let Some(run) = self.runs.back_mut() {
-            run.replace_from(run.len().saturating_sub(count), points);
+            run.replace_from(
+                run.held()
+                    .end
+                    .saturating_sub(count)
+                    .max(run.first_in_memory()),
+                points,
+            );
         }
+    }
+
+    /// Drops points before that place, a few thousand at a time.
+    pub(crate) fn drop_before(&mut self, place: Position) {
+        while self
+            .runs
+            .pop_front_if(|run| run.number < place.run)
+            .is_some()
+        {}
+        if let Some(run) = self.runs.front_mut().filter(|run| run.number == place.run) {
+            while run.held().start + super::chunk::CHUNK_POINTS <= place.at && run.drop_oldest() {}
+        }
+    }
+
+    /// Moves the points before that place to the disk, a few thousand at a time.
+    pub(super) fn store_before(
+        &mut self,
+        place: Position,
+        archive: &Arc<Archive>,
+    ) -> io::Result<()> {
+        for run in self
+            .runs
+            .iter_mut()
+            .take_while(|run| run.number <= place.run)
+        {
+            run.store_before(
+                if run.number == place.run {
+                    place.at
+                } else {
+                    usize::MAX
+                },
+                archive,
+            )?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn saved(&self) -> SavedLine {
+        SavedLine(self.runs.iter().map(Run::saved).collect(), self.is_cut)
+    }
+
+    pub(super) fn restored(SavedLine(runs, is_cut): SavedLine, archive: &Arc<Archive>) -> Self {
+        Self {
+            runs: runs
+                .into_iter()
+                .map(|run| Run::restored(run, archive))
+                .collect(),
+            is_cut,
+        }
+    }
+
+    pub(super) fn set_hasty(&mut self, is_hasty: bool) {
+        self.runs.iter_mut().for_each(|run| run.is_hasty = is_hasty);
     }
 
     pub(super) fn footprint(&self) -> usize {
         self.runs.iter().map(Run::footprint).sum()
     }
 
-    /// Drops the oldest points until no more than `bytes` are taken.
+    /// Drops the oldest points until no more than `bytes` are taken, or only the last few are left.
     pub(super) fn shrink_to(&mut self, bytes: usize) {
-        let mut excess = self.footprint().saturating_sub(bytes);
-        while excess > 0
-            && let Some(run) = self.runs.front_mut()
+        let mut taken = self.footprint();
+        while taken > bytes
+            && let (count, Some(run)) = (self.runs.len(), self.runs.front_mut())
         {
-            excess = excess.saturating_sub(run.drop_oldest().unwrap_or(excess));
-            self.is_cut = true;
-            if run.len() == 0 && self.runs.len() > 1 {
+            taken -= run.footprint();
+            if run.drop_oldest() {
+                taken += run.footprint();
+            } else if count > 1 {
                 self.runs.pop_front();
+            } else {
+                return;
             }
+            self.is_cut = true;
         }
+    }
+
+    fn first_with(
+        &self,
+        span: &RangeInclusive<f64>,
+        has_it: impl Fn(&Block) -> bool,
+    ) -> Option<Point> {
+        self.runs
+            .iter()
+            .find_map(|run| run.get(run.find(run.within(span), |block, _| has_it(block))?))
     }
 }
 
@@ -151,7 +324,7 @@ impl FromIterator<[f64; 2]> for Line {
     fn from_iter<I: IntoIterator<Item = [f64; 2]>>(points: I) -> Self {
         let point = |[time, value]: [f64; 2]| Point::new(time, value);
         let mut line = Self::default();
-        line.begin_run();
+        line.begin_run(0);
         line.replace_last(0, &Vec::from_iter(points.into_iter().map(point)));
         line
     }
@@ -166,11 +339,22 @@ mod tests {
         let line = Line::from_iter([[0.0, 99.0], [1.0, 1.0], [2.0, f64::NAN], [3.0, -7.0]]);
         let figures = line.statistics(0.5..=3.0).unwrap();
         assert_eq!((figures.count, figures.min, figures.max), (2, -7.0, 1.0));
-        assert_eq!((figures.mean, figures.rms), (-3.0, 5.0));
+        assert_eq!((figures.mean, figures.rms(), figures.std), (-3.0, 5.0, 4.0));
         let scaled = figures.scaled(-2.0, 2.0);
         assert_eq!((scaled.min, scaled.max, scaled.mean), (0.0, 16.0, 8.0));
-        assert_eq!(scaled.rms, 128_f64.sqrt());
+        assert_eq!(scaled.std, 8.0);
+        assert_eq!(
+            line.extremes(0.5..=3.0).unwrap().map(|it| it.time),
+            [3.0, 1.0]
+        );
         assert_eq!(line.statistics(1.5..=2.5), None);
+    }
+
+    #[test]
+    fn the_deviation_keeps_its_digits_far_from_zero() {
+        let line = Line::from_iter((0..100_000).map(|n| [f64::from(n), 1e12 + f64::from(n % 2)]));
+        let figures = line.statistics(0.0..=1e6).unwrap();
+        assert_eq!((figures.mean, figures.std), (1e12 + 0.5, 0.5));
     }
 
     #[test]

@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::run::{Block, Run};
+use super::point::Block;
+use super::run::Run;
 use super::{Line, Point};
 
 impl Line {
@@ -33,7 +34,7 @@ fn columns_of(run: &Run, span: &RangeInclusive<f64>, width: f64) -> Vec<Block> {
     let mut columns = Vec::from_iter(before.map(block));
     let mut edge = f64::NEG_INFINITY;
     run.cover(span, width, &mut |next| match columns.last_mut() {
-        Some(column) if next.from < edge => *column = column.join(next),
+        Some(column) if next.from < edge => *column = column.join_outlines(next),
         _ => {
             // Columns are fixed in time, not to the view, so that a moving plot does not shimmer.
             edge = ((next.from / width).floor() + 1.0) * width;
@@ -51,7 +52,7 @@ fn trace(columns: &[Block], width: f64, silence: f64, outline: &mut Vec<[f64; 2]
             outline.push(point);
         }
     };
-    let mut previous: Option<&Block> = None;
+    let (mut previous, mut is_upward): (Option<&Block>, bool) = (None, false);
     for column in columns {
         // Adjacent columns need no first and last points: the difference would not show.
         if previous.is_none_or(|previous| column.from - previous.to > width) {
@@ -66,14 +67,32 @@ fn trace(columns: &[Block], width: f64, silence: f64, outline: &mut Vec<[f64; 2]
             }
             add([column.from, column.first]);
         }
-        let is_rising = column.first <= column.last;
-        add([column.from, if is_rising { column.min } else { column.max }]);
-        add([column.to, if is_rising { column.max } else { column.min }]);
+        let (is_rising, [from, to]) = match previous {
+            // A slanted stroke would leave parts of the pixels empty, which looks like a beat.
+            Some(previous) if is_band(previous, column, width) => {
+                is_upward = !is_upward;
+                (
+                    is_upward,
+                    [((column.from / width).floor() + 0.5) * width; 2],
+                )
+            }
+            _ => (column.first <= column.last, [column.from, column.to]),
+        };
+        add([from, if is_rising { column.min } else { column.max }]);
+        add([to, if is_rising { column.max } else { column.min }]);
         previous = Some(column);
     }
     if let Some(last) = previous {
         add([last.to, last.last]);
     }
+}
+
+/// Whether a column's points swing over much the same values as those just before it.
+fn is_band(previous: &Block, column: &Block, width: f64) -> bool {
+    let shared = column.max.min(previous.max) - column.min.max(previous.min);
+    column.count > 2
+        && column.from - previous.to <= width
+        && shared > (column.max - column.min) / 2.0
 }
 
 #[cfg(test)]
@@ -93,6 +112,21 @@ mod tests {
             );
             assert!(outline.len() <= 210 && outline.is_sorted_by_key(|&[time, _]| time));
         }
+    }
+
+    #[test]
+    fn a_tone_of_many_cycles_to_a_pixel_fills_every_column() {
+        let line =
+            Line::from_iter((0..300_000).map(|n| [f64::from(n), (f64::from(n) * 1.3).sin()]));
+        let outline = line.outline(10_000.0..=280_000.0, 100, 2.0);
+        let bars = outline
+            .windows(2)
+            .filter(|it| it[0][0] == it[1][0] && (it[0][1] - it[1][1]).abs() > 1.99);
+        let times = Vec::from_iter(bars.map(|it| it[0][0]));
+        assert!(
+            times.len() >= 99 && times.windows(2).all(|it| it[1] - it[0] == 2700.0),
+            "{times:?}"
+        );
     }
 
     #[test]

@@ -1,193 +1,181 @@
 //! Points in order of time, under an index that sums up ever longer blocks of them.
 
+use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use super::pages::Pages;
-use crate::Value;
+use serde::{Deserialize, Serialize};
 
-const BLOCK_POINTS: usize = 32;
-/// How many levels of the index are stored in the chunks. Each higher level is one list, since a
-/// wide view reads it from end to end. A level's blocks are twice as long as those below.
-const LOWER_LEVELS: usize = 3;
-/// The level at which a block is a whole chunk.
-const CHUNK_LEVEL: usize = 7;
-const CHUNK_POINTS: usize = BLOCK_POINTS << CHUNK_LEVEL;
+use super::archive::{Archive, Extent, StoredChunk};
+use super::chunk::{BLOCK_POINTS, CHUNK_LEVEL, CHUNK_POINTS, Chunk, Cover, LOWER_LEVELS};
+use super::pages::Pages;
+use super::point::{Block, Point};
+
 /// What a chunk adds to the upper levels.
 const UPPER_BYTES: usize = (2 << (CHUNK_LEVEL - LOWER_LEVELS)) * size_of::<Option<Block>>();
 
-/// One sample of a line.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Point {
-    /// In seconds.
-    pub time: f64,
-    /// NaN is a gap.
-    pub value: f64,
-    /// The rounding error of `value`, for an integer above 2^53.
-    remainder: i16,
-}
-
-/// A summary of consecutive points.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Block {
-    pub from: f64,
-    pub to: f64,
-    pub first: f64,
-    pub last: f64,
-    /// NaN if all are gaps: `f64::min` and `max` pass over a NaN.
-    pub min: f64,
-    pub max: f64,
-    pub sum: f64,
-    pub squares: f64,
-    /// Of the points that are not gaps.
-    pub count: u64,
-}
-
 /// A stretch of a line in which time does not go back. Chunks let it grow without being moved,
-/// and be copied without its points.
+/// and be copied without its points. A position counts from the first point that it ever had.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Run {
-    /// None is empty, and all but the last are full.
-    chunks: Pages<Arc<Chunk>>,
-    /// As many levels as it takes for one block to cover all.
+pub(crate) struct Run {
+    /// Its place among all the runs that its line has had.
+    pub number: u64,
+    /// None is empty, and all but the last are full. Those on disk come first.
+    chunks: Pages<Slot>,
+    /// The levels above the chunks' own, as many as it takes for one block to cover all. Each is
+    /// one list, since a wide view reads it from end to end. For the chunks on disk they begin
+    /// at [`CHUNK_LEVEL`].
     upper: Vec<Pages<Block>>,
-    /// The points that are held, counted from the first that ever was.
     held: Range<usize>,
+    stored_chunks: usize,
     chunk_bytes: usize,
+    /// A chunk on disk is asked for, and not waited for.
+    pub(super) is_hasty: bool,
 }
 
-#[derive(Clone, Debug, Default)]
-struct Chunk {
-    points: Vec<[f64; 2]>,
-    /// The remainder of each point. Trailing zeros need not be stored.
-    remainders: Vec<i16>,
-    lower: [Vec<Block>; LOWER_LEVELS],
+#[derive(Clone, Debug)]
+enum Slot {
+    Held(Arc<Chunk>),
+    Stored(Arc<StoredChunk>),
 }
 
-impl Point {
-    pub(super) fn new(time: f64, value: f64) -> Self {
-        Self {
-            time,
-            value,
-            remainder: 0,
-        }
-    }
-
-    /// A gap, unless the value is a number.
-    pub(super) fn of(time: f64, sent: &Value) -> Self {
-        if let Value::Float(value) = *sent {
-            return Self::new(time, if value.is_finite() { value } else { f64::NAN });
-        }
-        let number = sent.as_number();
-        let value = number
-            .as_ref()
-            .and_then(Value::as_point)
-            .unwrap_or(f64::NAN);
-        let remainder: i16 = match number {
-            Some(Value::Integer(whole)) => (whole - value as i128).try_into().unwrap_or(0),
-            _ => 0,
-        };
-        Self {
-            time,
-            value,
-            remainder,
-        }
-    }
-
-    /// The value with every digit that was sent.
-    pub fn exact(&self) -> Value {
-        if self.value.fract() == 0.0 && self.value.abs() <= u64::MAX as f64 {
-            Value::Integer(self.value as i128 + i128::from(self.remainder))
-        } else {
-            Value::Float(self.value)
-        }
-    }
-}
-
-impl Block {
-    pub(super) fn of([time, value]: [f64; 2]) -> Self {
-        let counted: f64 = if value.is_nan() { 0.0 } else { value };
-        Self {
-            from: time,
-            to: time,
-            first: value,
-            last: value,
-            min: value,
-            max: value,
-            sum: counted,
-            squares: counted * counted,
-            count: u64::from(!value.is_nan()),
-        }
-    }
-
-    fn fits(&self, span: &RangeInclusive<f64>, grain: f64) -> bool {
-        self.from >= *span.start() && self.to <= *span.end() && self.to - self.from <= grain
-    }
-
-    pub(super) fn join(self, next: Self) -> Self {
-        Self {
-            to: next.to,
-            last: next.last,
-            min: self.min.min(next.min),
-            max: self.max.max(next.max),
-            sum: self.sum + next.sum,
-            squares: self.squares + next.squares,
-            count: self.count + next.count,
-            ..self
-        }
-    }
+/// A run as an archive's table has it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedRun {
+    number: u64,
+    chunks: Vec<(Extent, Block)>,
+    rest: Vec<Point>,
 }
 
 impl Run {
-    pub(super) fn len(&self) -> usize {
-        self.held.len()
+    pub(super) fn numbered(number: u64) -> Self {
+        Self {
+            number,
+            ..Self::default()
+        }
     }
 
-    pub(super) fn get(&self, position: usize) -> Option<Point> {
-        let at = self.held.start.checked_add(position)?;
-        let chunk = self.chunks.get(at / CHUNK_POINTS)?;
-        let [time, value] = *chunk.points.get(at % CHUNK_POINTS)?;
-        let remainder = chunk
-            .remainders
-            .get(at % CHUNK_POINTS)
-            .copied()
-            .unwrap_or(0);
-        Some(Point {
-            time,
-            value,
-            remainder,
-        })
+    /// The positions of the points that it has.
+    pub(crate) fn held(&self) -> Range<usize> {
+        self.held.clone()
     }
 
-    pub(super) fn last(&self) -> Option<Point> {
-        self.get(self.len().checked_sub(1)?)
+    pub(crate) fn get(&self, at: usize) -> Option<Point> {
+        match self.chunks.get(at / CHUNK_POINTS)? {
+            Slot::Held(chunk) => chunk.get(at % CHUNK_POINTS),
+            Slot::Stored(stored) => stored.points(self.is_hasty)?.get(at % CHUNK_POINTS),
+        }
     }
 
-    pub(super) fn range(&self, positions: Range<usize>) -> impl DoubleEndedIterator<Item = Point> {
-        positions.filter_map(|position| self.get(position))
+    pub(crate) fn last(&self) -> Option<Point> {
+        self.get(self.held.end.checked_sub(1)?)
     }
 
-    /// How many points at the start have a time for which `is_early` is true.
-    pub(crate) fn count_while(&self, is_early: impl Fn(f64) -> bool) -> usize {
-        let (mut low, mut high) = (0, self.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            if self.get(middle).is_some_and(|point| is_early(point.time)) {
-                low = middle + 1;
+    /// From its first time to its last.
+    pub(crate) fn span(&self) -> Option<RangeInclusive<f64>> {
+        let last = self.held.end.checked_sub(1)? / CHUNK_POINTS;
+        Some(self.times_of(self.held.start / CHUNK_POINTS)?[0]..=self.times_of(last)?[1])
+    }
+
+    pub(crate) fn range(&self, positions: Range<usize>) -> impl Iterator<Item = Point> {
+        self.parts(positions)
+            .flat_map(|(chunk, inside)| inside.filter_map(move |at| chunk.get(at)))
+    }
+
+    /// The times and values at those positions.
+    pub(crate) fn read(&self, positions: Range<usize>) -> Vec<[f64; 2]> {
+        let mut points = Vec::with_capacity(positions.len());
+        for (chunk, inside) in self.parts(positions) {
+            points.extend_from_slice(&chunk.points[inside]);
+        }
+        points
+    }
+
+    /// The first position whose time is not early.
+    pub(crate) fn partition_point(&self, is_early: impl Fn(f64) -> bool) -> usize {
+        self.search(is_early).start
+    }
+
+    pub(crate) fn within(&self, span: &RangeInclusive<f64>) -> Range<usize> {
+        let first = self.search(|time| time < *span.start()).start;
+        first..self.search(|time| time <= *span.end()).end.max(first)
+    }
+
+    /// Of the points at those positions. It takes time in proportion to their number's logarithm.
+    pub(crate) fn summary(&self, positions: Range<usize>) -> Option<Block> {
+        let (mut at, end) = (
+            positions.start.max(self.held.start),
+            positions.end.min(self.held.end),
+        );
+        let mut total: Option<Block> = None;
+        while at < end {
+            let longest = at.trailing_zeros().min((end - at).ilog2()) as usize;
+            let levels = 0..(longest + 1).saturating_sub(BLOCK_POINTS.ilog2() as usize);
+            let whole = |level: usize| {
+                Some((
+                    self.block(level, at / (BLOCK_POINTS << level))?,
+                    BLOCK_POINTS << level,
+                ))
+            };
+            let (block, length) = match levels.rev().find_map(whole) {
+                Some(found) => found,
+                None => {
+                    let length = (BLOCK_POINTS - at % BLOCK_POINTS).min(end - at);
+                    (Block::of_all(&self.read(at..at + length))?, length)
+                }
+            };
+            total = Some(total.map_or(block, |total| total.join(block)));
+            at += length;
+        }
+        total
+    }
+
+    /// The first of those positions that has what is sought. `has_it` is asked of a summary and
+    /// the number of its points.
+    pub(crate) fn find(
+        &self,
+        mut positions: Range<usize>,
+        has_it: impl Fn(&Block, usize) -> bool,
+    ) -> Option<usize> {
+        let has = |part: Range<usize>| {
+            self.summary(part.clone())
+                .is_some_and(|it| has_it(&it, part.len()))
+        };
+        while positions.len() > 1 {
+            let middle = aligned_middle(&positions);
+            if has(positions.start..middle) {
+                positions.end = middle
             } else {
-                high = middle;
+                positions.start = middle
             }
         }
-        low
+        has(positions.clone()).then_some(positions.start)
     }
 
-    pub(super) fn within(&self, span: &RangeInclusive<f64>) -> Range<usize> {
-        let first = self.count_while(|time| time < *span.start());
-        first..self.count_while(|time| time <= *span.end()).max(first)
+    /// The same, for the last one.
+    pub(crate) fn rfind(
+        &self,
+        mut positions: Range<usize>,
+        has_it: impl Fn(&Block, usize) -> bool,
+    ) -> Option<usize> {
+        let has = |part: Range<usize>| {
+            self.summary(part.clone())
+                .is_some_and(|it| has_it(&it, part.len()))
+        };
+        has(positions.clone()).then_some(())?;
+        while positions.len() > 1 {
+            let middle = aligned_middle(&positions);
+            if has(middle..positions.end) {
+                positions.start = middle
+            } else {
+                positions.end = middle
+            }
+        }
+        Some(positions.start)
     }
 
     /// Covers the points in `span`, in order, with about the largest blocks that last at most
-    /// `grain`.
+    /// `grain`. What has not been read from the disk yet gives a coarser block.
     pub(super) fn cover(
         &self,
         span: &RangeInclusive<f64>,
@@ -195,26 +183,29 @@ impl Run {
         take: &mut impl FnMut(Block),
     ) {
         let inside = self.within(span);
-        let (Some(first), Some(last)) = (
-            self.range(inside.clone()).next(),
-            self.range(inside.clone()).next_back(),
-        ) else {
+        let Some(own) = self.span().filter(|_| !inside.is_empty()) else {
             return;
         };
+        let cover = Cover {
+            from: *span.start(),
+            to: *span.end(),
+            grain,
+        };
         // With evenly spaced points, the blocks of this level are the largest that fit.
-        let columns = ((last.time - first.time) / grain).max(1.0);
+        let columns = ((own.end().min(cover.to) - own.start().max(cover.from)) / grain).max(1.0);
         let blocks_in_a_column = (inside.len() as f64 / columns) as usize / BLOCK_POINTS;
-        let level =
-            (blocks_in_a_column.max(1).ilog2() as usize).min(LOWER_LEVELS + self.upper.len() - 1);
-        let index_of = |position: usize| (self.held.start + position) / (BLOCK_POINTS << level);
-        for index in index_of(inside.start)..=index_of(inside.end - 1) {
-            self.descend(level, index, span, grain, take);
+        let is_stored = inside.start < self.stored_chunks * CHUNK_POINTS;
+        let least = if is_stored { CHUNK_LEVEL } else { LOWER_LEVELS };
+        let level = (blocks_in_a_column.max(1).ilog2() as usize)
+            .clamp(least, LOWER_LEVELS + self.upper.len() - 1);
+        let size = BLOCK_POINTS << level;
+        for index in inside.start / size..inside.end.div_ceil(size) {
+            self.descend(level, index, &cover, take);
         }
     }
 
-    /// Replaces the points from `position` on.
-    pub(crate) fn replace_from(&mut self, position: usize, mut points: &[Point]) {
-        let start = self.held.start + position;
+    /// Replaces the points from position `start` on. They must be in memory.
+    pub(super) fn replace_from(&mut self, start: usize, mut points: &[Point]) {
         let changed = start..self.held.end.max(start + points.len());
         self.held.end = start + points.len();
         for number in start / CHUNK_POINTS..changed.end.div_ceil(CHUNK_POINTS) {
@@ -222,140 +213,238 @@ impl Run {
             let added = points
                 .split_off(..points.len().min(CHUNK_POINTS - kept))
                 .unwrap_or_default();
-            let slot = self.chunks.slot(number);
-            self.chunk_bytes -= slot.as_ref().map_or(0, |chunk| chunk.footprint());
-            if kept + added.len() == 0 {
-                *slot = None;
-            } else {
-                Arc::make_mut(slot.get_or_insert_default()).replace_from(kept, added);
+            let mut chunk = self.take_chunk(number).unwrap_or_default();
+            if kept + added.len() > 0 {
+                Arc::make_mut(&mut chunk).replace_from(kept, added);
+                self.chunk_bytes += chunk.footprint();
+                *self.chunks.slot(number) = Some(Slot::Held(chunk));
             }
-            self.chunk_bytes += slot.as_ref().map_or(0, |chunk| chunk.footprint());
         }
-        self.reindex(changed);
+        self.reindex(LOWER_LEVELS, changed);
     }
 
-    pub(crate) fn footprint(&self) -> usize {
-        self.chunk_bytes + self.len() * UPPER_BYTES / CHUNK_POINTS
+    /// The position of the first point that is in memory.
+    pub(super) fn first_in_memory(&self) -> usize {
+        self.held.start.max(self.stored_chunks * CHUNK_POINTS)
     }
 
-    /// Drops the oldest chunk, and gives the bytes that it took.
-    pub(crate) fn drop_oldest(&mut self) -> Option<usize> {
-        let (start, before) = (self.held.start, self.footprint());
-        if self.len() <= CHUNK_POINTS {
-            return (std::mem::take(self).len() > 0).then_some(before);
+    pub(super) fn footprint(&self) -> usize {
+        self.chunk_bytes + (self.held.end - self.first_in_memory()) * UPPER_BYTES / CHUNK_POINTS
+    }
+
+    /// Drops the oldest chunk unless it is the only one, and returns whether it has.
+    pub(super) fn drop_oldest(&mut self) -> bool {
+        let start = self.held.start;
+        if self.held.len() <= CHUNK_POINTS {
+            return false;
         }
-        self.chunk_bytes -= self.chunks.slot(start / CHUNK_POINTS).take()?.footprint();
+        self.take_chunk(start / CHUNK_POINTS);
         self.held.start += CHUNK_POINTS;
-        self.reindex(start..self.held.start);
+        self.reindex(LOWER_LEVELS, start..self.held.start);
         self.chunks.drop_before(self.held.start / CHUNK_POINTS);
-        for (level, blocks) in (LOWER_LEVELS..).zip(&mut self.upper) {
-            blocks.drop_before(self.held.start / (BLOCK_POINTS << level));
+        self.drop_blocks(self.upper.len(), self.held.start);
+        true
+    }
+
+    /// Moves the whole chunks before that position to the disk.
+    pub(super) fn store_before(
+        &mut self,
+        position: usize,
+        archive: &Arc<Archive>,
+    ) -> io::Result<()> {
+        let per_chunk: usize = 1 << (CHUNK_LEVEL - LOWER_LEVELS);
+        for number in self.stored_chunks..position.min(self.held.end) / CHUNK_POINTS {
+            let Some(Slot::Held(chunk)) = self.chunks.get(number) else {
+                break;
+            };
+            let blocks = (number * per_chunk..)
+                .take(per_chunk)
+                .filter_map(|it| self.block(LOWER_LEVELS, it));
+            let stored = archive.store(chunk, &Vec::from_iter(blocks))?;
+            self.take_chunk(number);
+            *self.chunks.slot(number) = Some(Slot::Stored(stored));
+            self.stored_chunks = number + 1;
         }
-        Some(before - self.footprint())
+        self.drop_blocks(
+            CHUNK_LEVEL - LOWER_LEVELS,
+            self.stored_chunks * CHUNK_POINTS,
+        );
+        Ok(())
+    }
+
+    pub(super) fn is_damaged(&self) -> bool {
+        matches!(self.chunks.get(0), Some(Slot::Stored(stored)) if stored.archive.is_damaged())
+    }
+
+    pub(super) fn saved(&self) -> SavedRun {
+        let entry = |number: usize| match self.chunks.get(number)? {
+            Slot::Stored(stored) => Some((stored.extent, self.block(CHUNK_LEVEL, number)?)),
+            Slot::Held(_) => None,
+        };
+        SavedRun {
+            number: self.number,
+            chunks: (0..self.stored_chunks).filter_map(entry).collect(),
+            rest: self.range(self.first_in_memory()..self.held.end).collect(),
+        }
+    }
+
+    pub(super) fn restored(saved: SavedRun, archive: &Arc<Archive>) -> Self {
+        let mut run = Self::numbered(saved.number);
+        if !saved.chunks.is_empty() {
+            run.upper
+                .resize_with(CHUNK_LEVEL - LOWER_LEVELS + 1, Pages::default);
+            (run.stored_chunks, run.held) =
+                (saved.chunks.len(), 0..saved.chunks.len() * CHUNK_POINTS);
+            for (number, (extent, block)) in saved.chunks.into_iter().enumerate() {
+                *run.chunks.slot(number) = Some(Slot::Stored(archive.chunk_at(extent)));
+                *run.upper[CHUNK_LEVEL - LOWER_LEVELS].slot(number) = Some(block);
+            }
+            run.reindex(CHUNK_LEVEL + 1, run.held());
+        }
+        run.replace_from(run.held.end, &saved.rest);
+        run
+    }
+
+    fn chunk(&self, number: usize) -> Option<Arc<Chunk>> {
+        match self.chunks.get(number)? {
+            Slot::Held(chunk) => Some(chunk.clone()),
+            Slot::Stored(stored) => stored.points(self.is_hasty),
+        }
+    }
+
+    fn take_chunk(&mut self, number: usize) -> Option<Arc<Chunk>> {
+        let Slot::Held(chunk) = self.chunks.slot(number).take()? else {
+            return None;
+        };
+        self.chunk_bytes -= chunk.footprint();
+        Some(chunk)
+    }
+
+    /// Each chunk that has some of those positions, and where they are in it.
+    fn parts(&self, positions: Range<usize>) -> impl Iterator<Item = (Arc<Chunk>, Range<usize>)> {
+        let (start, end) = (
+            positions.start.max(self.held.start),
+            positions.end.min(self.held.end),
+        );
+        let numbers = start / CHUNK_POINTS..if start < end {
+            end.div_ceil(CHUNK_POINTS)
+        } else {
+            0
+        };
+        numbers.filter_map(move |number| {
+            let first = number * CHUNK_POINTS;
+            Some((
+                self.chunk(number)?,
+                start.saturating_sub(first)..CHUNK_POINTS.min(end - first),
+            ))
+        })
+    }
+
+    /// The first and the last time of a chunk.
+    fn times_of(&self, number: usize) -> Option<[f64; 2]> {
+        match self.chunks.get(number)? {
+            Slot::Held(chunk) => Some([chunk.points.first()?[0], chunk.points.last()?[0]]),
+            Slot::Stored(_) => self.block(CHUNK_LEVEL, number).map(|it| [it.from, it.to]),
+        }
+    }
+
+    /// Where the early times end. That is a whole chunk while it is not read from the disk.
+    fn search(&self, is_early: impl Fn(f64) -> bool) -> Range<usize> {
+        let (mut low, mut high) = (
+            self.held.start / CHUNK_POINTS,
+            self.held.end.div_ceil(CHUNK_POINTS),
+        );
+        while low < high {
+            let middle = low.midpoint(high);
+            if self
+                .times_of(middle)
+                .is_some_and(|[_, last]| is_early(last))
+            {
+                low = middle + 1
+            } else {
+                high = middle
+            }
+        }
+        let start = (low * CHUNK_POINTS).min(self.held.end);
+        if !self.times_of(low).is_some_and(|[first, _]| is_early(first)) {
+            return start..start;
+        }
+        match self
+            .chunk(low)
+            .map(|it| it.points.partition_point(|[time, _]| is_early(*time)))
+        {
+            Some(count) => start + count..start + count,
+            None => start..start + CHUNK_POINTS,
+        }
     }
 
     /// Works out the upper blocks over those points anew, and any level that is needed now.
-    fn reindex(&mut self, changed: Range<usize>) {
-        for level in LOWER_LEVELS.. {
+    fn reindex(&mut self, lowest: usize, changed: Range<usize>) {
+        for level in lowest.. {
             let (size, is_new) = (
                 BLOCK_POINTS << level,
                 level - LOWER_LEVELS == self.upper.len(),
             );
-            if is_new && level > LOWER_LEVELS && size > 2 * self.len() {
+            if is_new && level > LOWER_LEVELS && size > 2 * self.held.len() {
                 break;
             } else if is_new {
                 self.upper.push(Pages::default());
             }
             let points = if is_new { &self.held } else { &changed };
             for index in points.start / size..points.end.div_ceil(size) {
-                let halves =
-                    [2 * index, 2 * index + 1].map(|half| self.block(level - 1, half).copied());
+                let halves = [2 * index, 2 * index + 1].map(|half| self.block(level - 1, half));
                 *self.upper[level - LOWER_LEVELS].slot(index) =
                     halves.into_iter().flatten().reduce(Block::join);
             }
         }
     }
 
-    fn block(&self, level: usize, index: usize) -> Option<&Block> {
-        if let Some(upper) = level.checked_sub(LOWER_LEVELS) {
-            return self.upper[upper].get(index);
+    fn drop_blocks(&mut self, levels: usize, position: usize) {
+        for (level, blocks) in (LOWER_LEVELS..).zip(&mut self.upper).take(levels) {
+            blocks.drop_before(position / (BLOCK_POINTS << level));
         }
-        let depth = CHUNK_LEVEL - level;
-        self.chunks.get(index >> depth)?.lower[level].get(index % (1 << depth))
     }
 
-    fn descend(
-        &self,
-        level: usize,
-        index: usize,
-        span: &RangeInclusive<f64>,
-        grain: f64,
-        take: &mut impl FnMut(Block),
-    ) {
-        match self.block(level, index) {
-            Some(block) if block.fits(span, grain) => take(*block),
-            Some(block) if block.to < *span.start() || block.from > *span.end() => {}
-            Some(_) if level > 0 => {
-                self.descend(level - 1, 2 * index, span, grain, take);
-                self.descend(level - 1, 2 * index + 1, span, grain, take);
+    fn block(&self, level: usize, index: usize) -> Option<Block> {
+        if let Some(upper) = level.checked_sub(LOWER_LEVELS) {
+            return self.upper.get(upper)?.get(index).copied();
+        }
+        let depth = CHUNK_LEVEL - level;
+        match self.chunks.get(index >> depth)? {
+            Slot::Held(chunk) => chunk.block(level, index % (1 << depth)),
+            Slot::Stored(stored) => stored
+                .points(self.is_hasty)?
+                .block(level, index % (1 << depth)),
+        }
+    }
+
+    fn descend(&self, level: usize, index: usize, cover: &Cover, take: &mut impl FnMut(Block)) {
+        let Some(block) = self.upper[level - LOWER_LEVELS]
+            .get(index)
+            .filter(|it| cover.must_split(it, take))
+        else {
+            return;
+        };
+        let depth = CHUNK_LEVEL.checked_sub(level);
+        match depth.and_then(|depth| Some((self.chunks.get(index >> depth)?, index % (1 << depth))))
+        {
+            Some((Slot::Stored(stored), _)) => stored.split(block, cover, self.is_hasty, take),
+            Some((Slot::Held(chunk), inside)) if level == LOWER_LEVELS => {
+                chunk.split(level, inside, cover, take)
             }
-            Some(_) => {
-                let chunk = self.chunks.get(index >> CHUNK_LEVEL);
-                let points = chunk.map_or(&[][..], |chunk| {
-                    &chunk.points[index * BLOCK_POINTS % CHUNK_POINTS..]
-                });
-                for &point in points
-                    .iter()
-                    .take(BLOCK_POINTS)
-                    .filter(|[time, _]| span.contains(time))
-                {
-                    take(Block::of(point));
-                }
+            _ => {
+                self.descend(level - 1, 2 * index, cover, take);
+                self.descend(level - 1, 2 * index + 1, cover, take);
             }
-            None => {}
         }
     }
 }
 
-impl Chunk {
-    fn replace_from(&mut self, position: usize, points: &[Point]) {
-        self.points.truncate(position);
-        self.remainders.truncate(position);
-        // Growing by powers of two ends at exactly a chunk.
-        let room = (position + points.len()).next_power_of_two();
-        self.points.reserve_exact(room - position);
-        for point in points {
-            if point.remainder != 0 {
-                self.remainders.resize(self.points.len(), 0);
-                self.remainders.push(point.remainder);
-            }
-            self.points.push([point.time, point.value]);
-        }
-
-        let mut stale = position / BLOCK_POINTS;
-        let blocks = self.points[stale * BLOCK_POINTS..]
-            .chunks(BLOCK_POINTS)
-            .filter_map(|points| points.iter().copied().map(Block::of).reduce(Block::join));
-        self.lower[0].truncate(stale);
-        self.lower[0].extend(blocks);
-        for level in 1..LOWER_LEVELS {
-            stale /= 2;
-            let (below, above) = self.lower.split_at_mut(level);
-            let blocks = below[level - 1][2 * stale..]
-                .chunks(2)
-                .filter_map(|halves| halves.iter().copied().reduce(Block::join));
-            above[0].truncate(stale);
-            above[0].extend(blocks);
-        }
-    }
-
-    fn footprint(&self) -> usize {
-        let blocks: usize = self.lower.iter().map(Vec::capacity).sum();
-        size_of::<Self>()
-            + self.points.capacity() * size_of::<[f64; 2]>()
-            + self.remainders.capacity() * size_of::<i16>()
-            + blocks * size_of::<Block>()
-    }
+/// Splitting at the roundest position makes the halves whole blocks, so few chunks are read.
+fn aligned_middle(positions: &Range<usize>) -> usize {
+    let last = positions.end - 1;
+    let shift = (positions.start ^ last).ilog2();
+    last >> shift << shift
 }
 
 #[cfg(test)]
@@ -363,16 +452,27 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::Value;
 
     #[test]
-    fn long_integers_keep_every_digit() {
+    fn long_integers_keep_every_digit_on_disk_too() {
         let sent = [0, u64::MAX.into(), -9_007_199_254_740_993, 7].map(Value::Integer);
         let mut run = Run::default();
-        run.replace_from(0, &sent.each_ref().map(|value| Point::of(0.0, value)));
-        assert_eq!(
-            Vec::from_iter(run.range(0..4).map(|point| point.exact())),
-            sent
+        run.replace_from(
+            0,
+            &sent
+                .each_ref()
+                .map(|value| Point::of(0.0, value))
+                .repeat(2000),
         );
+        run.store_before(usize::MAX, &Archive::scratch().unwrap())
+            .unwrap();
+        for start in [0, 7996] {
+            assert_eq!(
+                Vec::from_iter(run.range(start..start + 4).map(|point| point.exact())),
+                sent
+            );
+        }
     }
 
     #[test]
@@ -387,27 +487,31 @@ mod tests {
                 (blocks, count) = (blocks + 1, count + block.count)
             });
             assert!(
-                blocks <= most && count == run.len() as u64,
+                blocks <= most && count == run.held.len() as u64,
                 "{blocks} {count}"
             );
         }
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(ProptestConfig { cases: 64, ..crate::testing::seeded() })]
 
         #[test]
         fn the_index_agrees_with_a_scan_after_any_change(
-            rounds in proptest::collection::vec((0..300usize, 1..5000usize, any::<bool>()), 1..4),
+            rounds in proptest::collection::vec((0..300usize, 1..7000usize, any::<bool>()), 1..5),
+            is_on_disk: bool,
             seed: u64,
         ) {
             let (mut run, mut plain) = (Run::default(), Vec::<Point>::new());
-            let mut random = fastrand::Rng::with_seed(seed);
-            for (taken_back, added, drops) in rounds {
-                if drops && run.drop_oldest().is_some() {
-                    plain.drain(..plain.len().min(CHUNK_POINTS));
+            let (mut random, archive) = (fastrand::Rng::with_seed(seed), Archive::scratch().unwrap());
+            for (taken_back, added, frees) in rounds {
+                if frees && is_on_disk {
+                    run.store_before(usize::MAX, &archive).unwrap();
+                    run = Run::restored(run.saved(), &archive);
+                } else if frees {
+                    run.drop_oldest();
                 }
-                let kept = plain.len().saturating_sub(taken_back);
+                let kept = plain.len().saturating_sub(taken_back).max(run.first_in_memory());
                 plain.truncate(kept);
                 for _ in 0..added {
                     let time = plain.last().map_or(0.0, |last| last.time) + f64::from(random.u8(0..3));
@@ -415,14 +519,18 @@ mod tests {
                 }
                 run.replace_from(kept, &plain[kept..]);
             }
-            let start = plain[random.usize(..plain.len())].time;
+            let start = plain[random.usize(run.held())].time;
             let span = start..=start + f64::from(random.u16(..9000));
-            let inside = plain.iter().filter(|point| span.contains(&point.time));
-            prop_assert_eq!(run.within(&span).len(), inside.clone().count());
-            let scan = inside.map(|point| Block::of([point.time, point.value])).reduce(Block::join);
+            let inside = run.within(&span);
+            prop_assert_eq!(inside.len(), plain[run.held()].iter().filter(|it| span.contains(&it.time)).count());
+            let scan = Block::of_all(&Vec::from_iter(plain[inside.clone()].iter().map(|it| [it.time, it.value])));
             let mut blocks = Vec::new();
             run.cover(&span, f64::from(random.u16(..)), &mut |block| blocks.push(block));
             prop_assert_eq!(format!("{:?}", blocks.into_iter().reduce(Block::join)), format!("{scan:?}"));
+            prop_assert_eq!(format!("{:?}", run.summary(inside.clone())), format!("{scan:?}"));
+            let is_high = |at: &usize| plain[*at].value > 120.0;
+            prop_assert_eq!(run.find(inside.clone(), |it, _| it.max > 120.0), inside.clone().find(is_high));
+            prop_assert_eq!(run.rfind(inside.clone(), |it, _| it.max > 120.0), inside.clone().rfind(is_high));
         }
     }
 }

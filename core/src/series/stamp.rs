@@ -23,6 +23,9 @@ pub enum TimeUnit {
     Microseconds,
     #[serde(rename = "ns")]
     Nanoseconds,
+    /// Seconds since local midnight, on the day that is nearest to the arrival.
+    #[serde(rename = "day")]
+    Day,
     /// The number of a simulation's epoch, which stands for the simulated time at its start.
     #[serde(rename = "epoch")]
     Epochs,
@@ -35,6 +38,7 @@ impl TimeUnit {
         Self::Milliseconds,
         Self::Microseconds,
         Self::Nanoseconds,
+        Self::Day,
         Self::Epochs,
     ];
 
@@ -71,6 +75,7 @@ impl TimeUnit {
             Self::Milliseconds => ("ms", 1_000),
             Self::Microseconds => ("us", 1_000_000),
             Self::Nanoseconds => ("ns", 1_000_000_000),
+            Self::Day => ("day", 1),
             Self::Epochs => ("epoch", 1),
         }
     }

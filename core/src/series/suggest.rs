@@ -1,6 +1,6 @@
 //! Guesses, from the shape of a payload, how a part of it is best plotted.
 
-use super::{Field, TimeUnit, Timing, stamp};
+use super::{Field, TimeUnit, Timing, dates, stamp};
 use crate::topic::Topic;
 use crate::{Pointer, Value, simulation};
 
@@ -14,6 +14,8 @@ const SHORT_ARRAY: usize = 8;
 const SEARCHED: usize = 2000;
 /// A stamp below this, in seconds, is no date: it counts from a start-up or from midnight.
 const EARLIEST_DATE: f64 = 1e8;
+/// A stamp that is this near to the time of day at its arrival counts from midnight.
+const NEAR_ARRIVAL: std::ops::Range<f64> = -5.0..1.0;
 const SENDER_KEYS: [&str; 2] = ["agent_id", "hostname"];
 /// The keys of a simulation's results that are not values. `Node` tells apart the electrical phases
 /// that share a topic.
@@ -37,6 +39,7 @@ pub struct Example<'a> {
     topic: &'a Topic,
     payload: &'a Value,
     previous: Option<&'a Value>,
+    arrived_at: f64,
 }
 
 /// How to plot a part of a payload.
@@ -57,7 +60,13 @@ impl<'a> Example<'a> {
             topic,
             payload,
             previous,
+            arrived_at: crate::now(),
         }
+    }
+
+    /// When it arrived tells seconds since midnight from a device's own clock.
+    pub fn arrived_at(self, arrived_at: f64) -> Self {
+        Self { arrived_at, ..self }
     }
 
     /// The guess for the value at `place`, which has no `*`.
@@ -107,7 +116,7 @@ impl<'a> Example<'a> {
             |place, value| match value {
                 Value::Array(items) => clocks.extend(self.own_clock(place, items)),
                 _ if place.steps().last().is_some_and(|key| is_time_key(key)) => {
-                    clocks.extend(timing(place.clone(), value));
+                    clocks.extend(timing(place.clone(), value, self.arrived_at));
                 }
                 _ => {}
             },
@@ -239,7 +248,7 @@ impl<'a> Example<'a> {
                 first.as_point().is_none_or(|number| number >= 1000.0) || times.len() > SHORT_ARRAY
             }
         };
-        timing(pointer, first).filter(|_| rises && is_likely)
+        timing(pointer, first, self.arrived_at).filter(|_| rises && is_likely)
     }
 
     /// The nearest array of times that has `length` items.
@@ -293,15 +302,22 @@ fn search<'a>(payload: &'a Value, start: Pointer, mut visit: impl FnMut(&Pointer
 }
 
 /// Time by the stamps at `pointer`, of which `example` is one.
-fn timing(pointer: Pointer, example: &Value) -> Option<Timing> {
+fn timing(pointer: Pointer, example: &Value, arrived_at: f64) -> Option<Timing> {
     let key = pointer.last_key().unwrap_or_default();
     let (unit, replaces) = (TimeUnit::of_key(key), key.eq_ignore_ascii_case("timeindex"));
-    let (seconds, _) = stamp::read(example, unit, crate::now())?;
+    let (seconds, read_as) = stamp::read(example, unit, arrived_at)?;
+    let is_time_of_day = read_as == Some(TimeUnit::Seconds)
+        && (0.0..86_400.0).contains(&seconds)
+        && NEAR_ARRIVAL.contains(&(dates::Day::around(arrived_at).instant(seconds) - arrived_at));
     Some(Timing {
         stamp: Some(pointer),
-        unit,
+        unit: if is_time_of_day {
+            Some(TimeUnit::Day)
+        } else {
+            unit
+        },
         rate: None,
-        aligned: seconds < EARLIEST_DATE,
+        aligned: seconds < EARLIEST_DATE && !is_time_of_day,
         replaces,
     })
 }

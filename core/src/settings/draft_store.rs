@@ -50,6 +50,11 @@ impl DraftStore {
         }
     }
 
+    /// Where all is kept that belongs to this file's network. It may not exist yet.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Where the window's broker keeps what it knows of this file's agents.
     pub fn history_path(&self) -> PathBuf {
         self.folder.join("agents.json")

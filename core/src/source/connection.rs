@@ -24,8 +24,29 @@ pub struct Request {
     pub format: Option<Format>,
     /// Of a recording, only these bytes, as its survey gave them.
     pub part: Option<Range<u64>>,
-    /// Of a recording, only this many seconds from its first message.
+    /// Of a recording, only from this many seconds after its first message.
+    pub from: Option<f64>,
+    /// And only before this many.
+    pub to: Option<f64>,
+    /// Of a recording, only this many seconds from there.
     pub seconds: Option<f64>,
+}
+
+impl Request {
+    /// All that decides which messages a recording gives, and how they are read.
+    pub fn of_recording(&self) -> String {
+        format!(
+            "{:?}",
+            (
+                &self.topics,
+                self.format,
+                &self.part,
+                self.from,
+                self.to,
+                self.seconds
+            )
+        )
+    }
 }
 
 /// Feeds an [`Inlet`] from a network, an exchange or a recording, until it is dropped. A lost
@@ -172,10 +193,14 @@ fn read(
         is_over = messages.is_empty();
         messages.retain(|message| {
             elapsed.advance(message.received_at());
-            is_over |= request
-                .seconds
-                .is_some_and(|limit| elapsed.seconds() > limit);
-            !is_over && watch.takes(message.topic())
+            // A recording has its times to the microsecond.
+            let (seconds, from) = (
+                (elapsed.seconds() * 1e6).round() / 1e6,
+                request.from.unwrap_or(0.0),
+            );
+            is_over |= request.seconds.is_some_and(|limit| seconds > from + limit)
+                || request.to.is_some_and(|to| seconds >= to);
+            !is_over && seconds >= from && watch.takes(message.topic())
         });
         is_over |= !inlet.put(&messages, &progress.cancel);
     }

@@ -23,8 +23,10 @@ pub struct Replay {
     pub speed: f64,
     /// The longest wait between two messages.
     pub max_gap: Duration,
-    /// Messages from before this time are left out.
-    pub from: f64,
+    /// The part to publish, as [`Request`] has it.
+    pub from: Option<f64>,
+    /// Its end.
+    pub to: Option<f64>,
 }
 
 /// How a replay went.
@@ -44,7 +46,8 @@ impl Replay {
             topics: Vec::new(),
             speed: 1.0,
             max_gap: Duration::MAX,
-            from: f64::NEG_INFINITY,
+            from: None,
+            to: None,
         }
     }
 
@@ -58,13 +61,14 @@ impl Replay {
     ) -> Result<Replayed, SourceError> {
         let request = Request {
             topics: self.topics.clone(),
+            from: self.from,
+            to: self.to,
             ..Request::default()
         };
         let mut feed = Feed::open(&Source::Recording(self.path.clone()), &request)?;
         let mut outlet = Outlet::open(to, options)?;
         let reserved = ReservedTopics::new(Purpose::Replay, &self.topics);
-        let is_included =
-            |it: &&Message| !reserved.leaves_out(it.topic()) && it.received_at() >= self.from;
+        let is_included = |it: &&Message| !reserved.leaves_out(it.topic());
         let (mut recorded, mut due) = (Elapsed::default(), Duration::ZERO);
         let mut started_at: Option<Instant> = None;
         let (mut bytes, size) = (0, std::fs::metadata(&self.path)?.len().max(1));

@@ -6,19 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crossbeam_channel::Sender;
 
 use super::worker::Command;
-use super::{Probe, SourceId};
-use crate::series::{Field, Filter};
-
-/// Names a series.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SeriesKey {
-    /// Where its messages come from.
-    pub source: SourceId,
-    /// Where its values are in them.
-    pub field: Field,
-    /// What is done to those.
-    pub filter: Filter,
-}
+use super::{Probe, SeriesKey};
 
 #[derive(Clone, Debug)]
 pub(super) enum Wanted {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::snapshot::Tracked;
 use super::source::HeldSource;
 use super::topic::HeldTopic;
-use super::{Inspected, Probe, Snapshot, SourceId};
-use crate::series::{Curve, TimeUnit};
+use super::tracking::Tracking;
+use super::{Inspected, Probe, SeriesKey, Snapshot, SourceId};
+use crate::index::Indexer;
+use crate::series::{ChunkCache, TimeUnit};
 use crate::stream::Arrived;
 use crate::topic::Topic;
 use crate::wire::{Format, Message};
@@ -16,7 +17,10 @@ use crate::wire::{Format, Message};
 #[derive(Debug, Default)]
 pub(super) struct Held {
     pub sources: BTreeMap<SourceId, HeldSource>,
-    pub series: Vec<Tracked>,
+    pub series: Tracking,
+    /// Of the sources that are recordings.
+    pub indexers: BTreeMap<SourceId, Indexer>,
+    pub cache: Arc<ChunkCache>,
     pub inspected: Vec<(Probe, Arc<Inspected>)>,
     pub budget: usize,
     /// At least what the topics take: it is corrected whenever the budget is passed.
@@ -33,7 +37,13 @@ impl Held {
                 .iter_mut()
                 .map(|(id, source)| (id.clone(), source.snapshot()))
                 .collect(),
-            series: self.series.clone(),
+            series: self.series.snapshot(),
+            indexes: self
+                .indexers
+                .iter()
+                .map(|(id, it)| (id.clone(), it.indexed()))
+                .collect(),
+            cache: self.cache.clone(),
             inspected: self.inspected.clone(),
             used_bytes: self.used_bytes(),
             restarts: self.restarts,
@@ -47,13 +57,28 @@ impl Held {
     /// A series may be half changed, and a message that it was reading may be the cause.
     pub(crate) fn recover(&mut self) {
         self.restarts += 1;
-        for position in 0..self.series.len() {
-            let Tracked { source, field, .. } = &self.series[position];
-            let next = self
-                .topic(source, &field.topic)
-                .map_or(0, |topic| topic.history.count());
-            self.series[position].restart_at(next);
+        let count = |source: &SourceId, topic: &Topic| {
+            Some(self.sources.get(source)?.topics.get(topic)?.history.count())
+        };
+        self.series
+            .restart(|source, field| Some(count(source, &field.topic).unwrap_or(0)));
+    }
+
+    /// Keeps the series of these keys, and no others. Those of one recording are its indexer's.
+    pub(super) fn keep(&mut self, keys: Vec<&SeriesKey>) {
+        let is_of =
+            |key: &SeriesKey, id: &SourceId| key.fields().iter().all(|(source, _)| *source == id);
+        for (id, indexer) in &self.indexers {
+            let own = keys
+                .iter()
+                .filter(|key| is_of(key, id))
+                .map(|key| (*key).clone());
+            indexer.want(own.collect(), self.sources.get(id).and_then(|it| it.format));
         }
+        let rest = keys
+            .into_iter()
+            .filter(|key| !self.indexers.keys().any(|id| is_of(key, id)));
+        self.series.keep(&Vec::from_iter(rest), &self.sources);
     }
 
     /// `skipped` messages were lost just before these.
@@ -75,7 +100,7 @@ impl Held {
             );
         }
         let knew_epochs = source.epochs.are_known();
-        let is_plotted = |topic: &_| self.series.iter().any(|it| it.field.topic == *topic);
+        let is_plotted = |topic: &_| self.series.reads(topic);
         for missed in &unseen {
             self.message_bytes += source.count(missed, &is_plotted);
         }
@@ -86,12 +111,9 @@ impl Held {
         }
         // Such series have counted epochs so far, and can now have simulated times.
         if source.epochs.are_known() && !knew_epochs {
-            let is_timed_by_them = |it: &&mut Tracked| {
-                it.source == *id && it.field.timing.unit == Some(TimeUnit::Epochs)
-            };
-            for it in self.series.iter_mut().filter(is_timed_by_them) {
-                it.restart_at(0);
-            }
+            self.series.restart(|source, field| {
+                (source == id && field.timing.unit == Some(TimeUnit::Epochs)).then_some(0)
+            });
         }
     }
 
@@ -101,16 +123,12 @@ impl Held {
         };
         source.declare(format);
         self.inspected.retain(|(probe, _)| probe.source != *id);
-        for it in self.series.iter_mut().filter(|it| it.source == *id) {
-            it.restart_at(0);
-        }
+        self.series.restart(|source, _| (source == id).then_some(0));
     }
 
     /// Empties a source and its series.
     pub(super) fn clear(&mut self, id: &SourceId) {
-        for it in self.series.iter_mut().filter(|it| it.source == *id) {
-            it.restart_at(0);
-        }
+        self.series.restart(|source, _| (source == id).then_some(0));
         self.inspected.retain(|(probe, _)| probe.source != *id);
         let source = self.sources.entry(id.clone()).or_default();
         *source = source.successor();
@@ -125,22 +143,25 @@ impl Held {
     /// chatty one never evicts a slow one. Curves come first, with up to three quarters of the
     /// budget, so they outlive the messages.
     pub(crate) fn keep_budget(&mut self) {
-        self.series_bytes = self.curve_sizes().sum();
-        if self.used_bytes() <= self.budget {
+        self.series_bytes = self.series.curve_sizes().sum();
+        let for_indexes = if self.indexers.is_empty() {
+            0
+        } else {
+            self.budget / 4
+        };
+        self.cache.set_budget(for_indexes);
+        // A large payload takes many times its size once it is decoded.
+        let shown: usize = self.inspected.iter().map(|(_, it)| it.footprint).sum();
+        let budget = self.budget - for_indexes - shown.min(self.budget / 2);
+        if self.used_bytes() <= budget {
             return;
         }
         // A little more is freed than needed, so that this does not run for every message.
         let fixed = self.fixed_bytes();
-        let room = (self.budget - self.budget / 64).saturating_sub(fixed);
-        let share: usize = fair_share(self.curve_sizes().collect(), room - room / 4);
-        let curves = self
-            .series
-            .iter_mut()
-            .flat_map(|it| Arc::make_mut(&mut it.series).curves_mut());
-        for curve in curves {
-            curve.shrink_to(share);
-        }
-        self.series_bytes = self.curve_sizes().sum();
+        let room = (budget - budget / 64).saturating_sub(fixed);
+        let share: usize = fair_share(self.series.curve_sizes().collect(), room - room / 4);
+        self.series.shrink_curves_to(share);
+        self.series_bytes = self.series.curve_sizes().sum();
 
         let share: usize = fair_share(
             self.topic_sizes().collect(),
@@ -160,12 +181,6 @@ impl Held {
         self.sources
             .values()
             .flat_map(|source| source.topics.values().map(|topic| topic.footprint))
-    }
-
-    fn curve_sizes(&self) -> impl Iterator<Item = usize> {
-        self.series
-            .iter()
-            .flat_map(|it| it.series.curves().map(|(_, curve)| Curve::footprint(curve)))
     }
 }
 

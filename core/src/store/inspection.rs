@@ -9,6 +9,9 @@ use crate::Value;
 use crate::topic::Topic;
 use crate::wire::{self, Decoded, Message};
 
+/// A payload that takes more memory than this is not compared with the one before it.
+const MAX_COMPARED_BYTES: usize = 8 << 20;
+
 /// A request for one message of a topic.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probe {
@@ -38,8 +41,10 @@ pub struct Inspected {
     pub message: Message,
     /// What they say.
     pub decoded: Decoded,
-    /// The payload of the message before it, if that is held and can be read.
+    /// The payload of the message before it, if that is held, can be read, and is not huge.
     pub previous: Option<Value>,
+    /// About the memory that all this takes.
+    pub(super) footprint: usize,
 }
 
 impl Probe {
@@ -104,11 +109,16 @@ fn find(held: &Held, probe: &Probe, known: &[(Probe, Arc<Inspected>)]) -> Option
         .checked_sub(1)
         .and_then(|number| topic.message(number));
     decoded_already(number).or_else(|| {
+        let decoded = wire::decode_opened(&message);
+        let bytes = decoded.payload.as_ref().map_or(0, Value::footprint);
+        let previous = previous.filter(|it| bytes.max(it.size()) <= MAX_COMPARED_BYTES);
+        let previous = previous.and_then(|previous| wire::decode_opened(previous).payload.ok());
         Some(Arc::new(Inspected {
             number,
-            decoded: wire::decode_opened(&message),
+            decoded,
+            footprint: message.footprint() + 2 * bytes,
             message,
-            previous: previous.and_then(|previous| wire::decode_opened(previous).payload.ok()),
+            previous,
         }))
     })
 }

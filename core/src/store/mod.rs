@@ -14,23 +14,27 @@ mod topic;
 mod tracking;
 mod worker;
 
+use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::{fmt, io};
 
 use arc_swap::ArcSwap;
+pub use claim::Claim;
 use claim::Wanted;
-pub use claim::{Claim, SeriesKey};
 use crossbeam_channel::Sender;
 pub use event::AgentEvent;
 pub use inspection::{Inspected, Probe, Which};
 pub use query::{Answer, Detail, SenderLine};
-use serde::{Deserialize, Serialize};
+
 pub use snapshot::Snapshot;
 pub use source::{MAX_TOPICS, SourceHistory};
 pub use tee::{HeldMessages, Tee};
 pub use topic::TopicHistory;
 use worker::{Command, Ingest};
 
+use crate::index::IndexFolder;
+use crate::series::ChunkCache;
+pub use crate::signal::{SeriesKey, SourceId};
 use crate::stream::{Inlet, Stream};
 use crate::wire::Format;
 use crate::{Waker, Worker};
@@ -38,28 +42,12 @@ use crate::{Waker, Worker};
 /// The memory for messages and series, unless another amount is chosen.
 pub const DEFAULT_BUDGET_BYTES: usize = 512 << 20;
 
-/// The name of a source, such as its address.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct SourceId(Arc<str>);
-
-impl From<&str> for SourceId {
-    fn from(name: &str) -> Self {
-        Self(name.into())
-    }
-}
-
-impl fmt::Display for SourceId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
 /// Takes in messages until it is dropped. Its methods return at once, and take effect in order.
 #[derive(Debug)]
 pub struct Store {
     snapshot: Arc<ArcSwap<Snapshot>>,
     commands: Sender<Command>,
-    _worker: Worker,
+    _workers: [Worker; 2],
 }
 
 impl Store {
@@ -67,13 +55,32 @@ impl Store {
     pub fn start(budget_bytes: usize, waker: Waker) -> io::Result<Self> {
         let snapshot: Arc<ArcSwap<Snapshot>> = Arc::default();
         let (commands, inbox) = crossbeam_channel::unbounded();
-        let ingest = Ingest::new(budget_bytes, snapshot.clone(), waker);
-        let _worker = Worker::spawn("store", move |cancel| ingest.run(&inbox, &cancel))?;
+        let (cache, news) = (Arc::<ChunkCache>::default(), commands.clone());
+        let on_index = Waker::new(move || _ = news.send(Command::ShowIndexes));
+        let ingest = Ingest::new(
+            budget_bytes,
+            snapshot.clone(),
+            waker,
+            cache.clone(),
+            on_index,
+        );
+        let check = commands.clone();
+        let on_fetch = Waker::new(move || _ = check.send(Command::CheckIndexes));
+        let _workers = [
+            Worker::spawn("store", move |cancel| ingest.run(&inbox, &cancel))?,
+            Worker::spawn("fetcher", move |cancel| cache.serve(&cancel, &on_fetch))?,
+        ];
         Ok(Self {
             snapshot,
             commands,
-            _worker,
+            _workers,
         })
+    }
+
+    /// Until the source is closed, its series cover the whole of that recording, whichever of its
+    /// messages are held. They are read from an index, which is built as they are claimed.
+    pub fn index(&self, source: SourceId, recording: PathBuf, folder: IndexFolder) {
+        self.send(Command::Index(source, recording, folder));
     }
 
     /// Begins the history of a source anew, and gives the inlet that feeds it.

@@ -1,9 +1,9 @@
-//! The one way to read a series.
+//! The one way to read a series, whether it is in memory or on disk.
 
 use std::ops::RangeInclusive;
 
 use super::{SeriesKey, Snapshot};
-use crate::series::{Curve, Line, Statistics, TimeUnit};
+use crate::series::{Curve, Line, Notes, Series, Statistics};
 
 /// How much of each line a query draws.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,14 +21,12 @@ pub struct Answer<'a> {
     pub lines: Vec<SenderLine<'a>>,
     /// The times of arrival, within the span, at which messages came too fast and were skipped.
     pub gaps: Vec<RangeInclusive<f64>>,
-    /// Some of the messages that are held have not been read yet.
+    /// Some of its messages have not been read yet.
     pub is_catching_up: bool,
-    /// The unit in which the latest stamp was read, if it was a number.
-    pub unit: Option<TimeUnit>,
-    /// How many messages lacked the field's stamp, and so gave no point.
-    pub unstamped: u64,
-    /// How many messages came from senders past the limit.
-    pub crowded_out: u64,
+    /// Some of its points are being read from the disk, and are only outlined.
+    pub is_loading: bool,
+    /// Why it may lack points that were expected.
+    pub notes: Notes,
     is_cut: bool,
 }
 
@@ -50,55 +48,87 @@ pub struct SenderLine<'a> {
 impl Answer<'_> {
     /// Whether the span had samples that are not in it.
     pub fn is_partial(&self) -> bool {
+        self.lacks_samples() || self.is_loading
+    }
+
+    /// Whether even a reader that waits for the disk would miss some.
+    pub fn lacks_samples(&self) -> bool {
         self.is_cut || self.is_catching_up || !self.gaps.is_empty()
     }
 }
 
 impl Snapshot {
-    /// Takes time in proportion to the columns, however many points the span has. A series that
-    /// nobody has claimed has no lines.
+    /// A series that has been claimed, and whether it has had all of its messages.
+    pub fn series(&self, key: &SeriesKey) -> Option<(&Series, bool)> {
+        let indexed = || self.indexes.get(key.lead().0)?.series.get(key);
+        indexed()
+            .or_else(|| self.series.get(key))
+            .map(|(series, is_complete)| (&**series, *is_complete))
+    }
+
+    /// Why a series of a recording will not become complete.
+    pub fn index_failure(&self, key: &SeriesKey) -> Option<&String> {
+        let is_complete = self.series(key).is_some_and(|(_, is_complete)| is_complete);
+        self.indexes
+            .get(key.lead().0)?
+            .failure
+            .as_ref()
+            .filter(|_| !is_complete)
+    }
+
+    /// Takes time in proportion to the columns, however many points the span has, and never waits
+    /// for the disk. A series that nobody has claimed has no lines.
     pub fn query(&self, key: &SeriesKey, span: RangeInclusive<f64>, detail: Detail) -> Answer<'_> {
-        let Some(tracked) = self.series.iter().find(|tracked| tracked.has(key)) else {
-            return Answer {
-                is_catching_up: true,
-                ..Answer::default()
-            };
-        };
-        let source = self.source(&key.source);
-        let lines = tracked.series.curves().filter_map(|(sender, curve)| {
-            let line = curve.line(key.filter)?;
-            let silence = if detail.holds_values {
-                f64::INFINITY
-            } else {
-                curve.silence()
-            };
-            let outline =
-                (detail.columns > 0).then(|| line.outline(span.clone(), detail.columns, silence));
-            Some(SenderLine {
-                sender,
-                outline: outline.unwrap_or_default(),
-                statistics: line.statistics(span.clone()),
-                line,
-                curve,
-            })
-        });
+        let found = self.series(key);
+        let is_complete = found.is_some_and(|(_, is_complete)| is_complete);
+        let mut notes = found
+            .map(|(series, _)| series.notes.clone())
+            .unwrap_or_default();
+        notes.trouble = self.index_failure(key).cloned().or(notes.trouble);
+        let requests = self.cache.requests();
+        let lines = found
+            .into_iter()
+            .flat_map(|(series, _)| series.curves())
+            .map(|(sender, curve)| {
+                let (line, gap) = (
+                    curve.line(),
+                    if detail.holds_values {
+                        f64::INFINITY
+                    } else {
+                        curve.pace().gap()
+                    },
+                );
+                let outline =
+                    (detail.columns > 0).then(|| line.outline(span.clone(), detail.columns, gap));
+                SenderLine {
+                    sender,
+                    outline: outline.unwrap_or_default(),
+                    statistics: line.statistics(span.clone()),
+                    line,
+                    curve,
+                }
+            });
         let lines: Vec<SenderLine<'_>> = lines.collect();
-        let gaps = source.into_iter().flat_map(|source| source.gaps());
-        let topic = source.and_then(|source| source.topic(&key.field.topic));
+        let mut sources = Vec::from_iter(key.fields().into_iter().map(|(source, _)| source));
+        sources.dedup();
+        // The gaps are in times of arrival, from which a sender's own clock may be far.
+        let lead = lines.first().map_or(0.0, |it| it.curve.pace().lead);
+        let gaps = sources
+            .into_iter()
+            .filter_map(|id| self.source(id))
+            .flat_map(|source| source.gaps());
+        let overlaps = |gap: &&RangeInclusive<f64>| {
+            gap.end() + lead.max(0.0) >= *span.start() && gap.start() + lead.min(0.0) <= *span.end()
+        };
         Answer {
-            is_cut: lines
-                .iter()
-                .filter_map(|it| it.line.cut_at())
-                .any(|at| at > *span.start()),
+            is_cut: lines.iter().any(|it| {
+                it.line.is_damaged() || it.line.cut_at().is_some_and(|at| at > *span.start())
+            }),
             lines,
-            gaps: gaps
-                .filter(|gap| gap.end() >= span.start() && gap.start() <= span.end())
-                .cloned()
-                .collect(),
-            is_catching_up: topic.is_some_and(|topic| tracked.next < topic.count()),
-            unit: tracked.series.unit(),
-            unstamped: tracked.series.unstamped(),
-            crowded_out: tracked.series.crowded_out(),
+            gaps: gaps.filter(overlaps).cloned().collect(),
+            is_catching_up: !is_complete,
+            is_loading: self.cache.requests() != requests,
+            notes,
         }
     }
 }

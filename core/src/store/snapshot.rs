@@ -1,39 +1,23 @@
 //! The store at one moment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::{Inspected, Probe, SeriesKey, SourceHistory, SourceId};
-use crate::series::{Field, Series};
+use crate::index::Indexed;
+use crate::series::{ChunkCache, Series};
 
 /// It never changes, and shares its points with the store.
 #[derive(Debug, Default)]
 pub struct Snapshot {
     pub(super) sources: BTreeMap<SourceId, Arc<SourceHistory>>,
-    pub(super) series: Vec<Tracked>,
+    /// Each with whether it has had all the messages that are held.
+    pub(super) series: HashMap<SeriesKey, (Arc<Series>, bool)>,
+    pub(super) indexes: BTreeMap<SourceId, Arc<Indexed>>,
+    pub(super) cache: Arc<ChunkCache>,
     pub(super) inspected: Vec<(Probe, Arc<Inspected>)>,
     pub(super) used_bytes: usize,
     pub(super) restarts: u64,
-}
-
-/// The series of a field, under every filter that is claimed.
-#[derive(Clone, Debug)]
-pub(super) struct Tracked {
-    pub source: SourceId,
-    pub field: Field,
-    pub series: Arc<Series>,
-    /// The number of the next message of its topic that it is to be given.
-    pub next: u64,
-}
-
-impl Tracked {
-    pub(super) fn has(&self, key: &SeriesKey) -> bool {
-        self.field == key.field && self.source == key.source
-    }
-
-    pub(crate) fn restart_at(&mut self, next: u64) {
-        (self.series, self.next) = (Arc::new(self.series.emptied()), next);
-    }
 }
 
 impl Snapshot {
@@ -49,6 +33,11 @@ impl Snapshot {
             .iter()
             .filter(|(known, _)| known.is_on_topic_of(probe));
         Some(&of_topic.max_by_key(|(known, _)| known == probe)?.1)
+    }
+
+    /// While a recording's index is being built, the share of that which is done.
+    pub fn indexing(&self, source: &SourceId) -> Option<f64> {
+        self.indexes.get(source)?.progress
     }
 
     /// The memory that messages, topics and series take.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::topic::HeldTopic;
 use super::{AgentEvent, HeldMessages, TopicHistory};
+use crate::bag::{MAX_NOTES, Note};
 use crate::series::Epochs;
 use crate::simulation::Tracker;
 use crate::stream::Unseen;
@@ -29,6 +30,8 @@ pub struct SourceHistory {
     revision: u64,
     events: Arc<VecDeque<AgentEvent>>,
     dropped_events: u64,
+    notes: Arc<VecDeque<Note>>,
+    first_at: Option<f64>,
     simulations: Tracker,
     gaps: VecDeque<RangeInclusive<f64>>,
     skipped: u64,
@@ -80,6 +83,16 @@ impl SourceHistory {
     /// The latest reports of agents, the oldest first.
     pub fn events(&self) -> &VecDeque<AgentEvent> {
         &self.events
+    }
+
+    /// The latest of its `marker` events.
+    pub fn notes(&self) -> &VecDeque<Note> {
+        &self.notes
+    }
+
+    /// When its first message arrived.
+    pub fn first_at(&self) -> Option<f64> {
+        self.first_at
     }
 
     /// The simulation runs that it has announced, and its own.
@@ -169,9 +182,12 @@ impl HeldSource {
         let SourceHistory {
             events,
             dropped_events,
+            notes,
+            first_at,
             simulations,
             ..
         } = &mut self.history;
+        first_at.get_or_insert(message.received_at());
         let mut keep = |event: AgentEvent| {
             let events = Arc::make_mut(events);
             events.push_back(event);
@@ -182,7 +198,18 @@ impl HeldSource {
         simulations.add_and_tell(message, &mut |event| {
             keep(AgentEvent::of_run(event, message.received_at()))
         });
-        if let Some(event) = AgentEvent::of(message) {
+        if let Some(mut event) = AgentEvent::of(message) {
+            if let Some(note) = event
+                .kind
+                .starts_with("marker")
+                .then(|| Note::of(message))
+                .flatten()
+            {
+                event.detail.clone_from(&note.text);
+                let notes = Arc::make_mut(notes);
+                notes.push_back(note);
+                notes.drain(..notes.len().saturating_sub(MAX_NOTES));
+            }
             keep(event);
         } else if let Some(epoch) = Epochs::read(message) {
             self.epochs.add(epoch);

@@ -1,5 +1,6 @@
 use super::*;
-use crate::series::{Filter, Line};
+use crate::series::Line;
+use crate::signal::Signals;
 use crate::wire::Message;
 
 const ALL_TIME: std::ops::RangeInclusive<f64> = 0.0..=1e9;
@@ -22,18 +23,19 @@ fn send(inlet: &Inlet, numbers: std::ops::Range<u32>, topic: impl Fn(u32) -> &'s
     }
 }
 
-fn key(filter: Filter) -> SeriesKey {
-    SeriesKey {
-        source: "s".into(),
-        field: "fast:/v".parse().unwrap(),
-        filter,
-    }
+fn key(formula: &str) -> SeriesKey {
+    let fields = "[signals]\nv = 'fast:/v'\nx = { field = 'fast:/v', time = '/t', align = true }\ny = { field = 'fast:/w', time = '/t', align = true }";
+    Signals::parse(fields)
+        .unwrap()
+        .compile(formula, &"s".into())
+        .unwrap()
+        .key
 }
 
-fn line(history: &Snapshot, filter: Filter) -> Option<&Line> {
+fn line<'a>(history: &'a Snapshot, formula: &str) -> Option<&'a Line> {
     Some(
         history
-            .query(&key(filter), ALL_TIME, Detail::default())
+            .query(&key(formula), ALL_TIME, Detail::default())
             .lines
             .first()?
             .line,
@@ -52,13 +54,13 @@ fn a_field_that_is_plotted_late_gets_every_message_once() {
     until(&store, |history| {
         Some(history.source(&"s".into())?.topic(&"fast".into())?.count() == 40_000)
     });
-    let _claim = store.claim(key(Filter::None));
+    let _claim = store.claim(key("v"));
     send(&inlet, 40_000..50_000, |_| "fast");
     until(&store, |history| {
-        Some(line(history, Filter::None)?.latest()?.value == 49_999.0)
+        Some(line(history, "v")?.latest()?.value == 49_999.0)
     });
     let history = store.snapshot();
-    let values = line(&history, Filter::None)
+    let values = line(&history, "v")
         .unwrap()
         .points(ALL_TIME)
         .map(|point| point.value);
@@ -68,15 +70,12 @@ fn a_field_that_is_plotted_late_gets_every_message_once() {
 #[test]
 fn under_the_budget_a_slow_topic_is_spared_and_a_series_outlives_its_messages() {
     let (store, inlet) = open(1 << 20);
-    let _claim = store.claim(key(Filter::None));
+    let _claim = store.claim(key("v"));
     send(&inlet, 0..100_000, |n| {
         if n % 1000 == 0 { "slow" } else { "fast" }
     });
     until(&store, |history| {
-        Some(
-            line(history, Filter::None)?.latest()?.value == 99_999.0
-                && history.used_bytes() <= 1 << 20,
-        )
+        Some(line(history, "v")?.latest()?.value == 99_999.0 && history.used_bytes() <= 1 << 20)
     });
     {
         let history = store.snapshot();
@@ -87,27 +86,27 @@ fn under_the_budget_a_slow_topic_is_spared_and_a_series_outlives_its_messages() 
             source.evicted()
         );
         assert!(source.whole_since().unwrap() > 95_000.0);
-        assert!(line(&history, Filter::None).unwrap().cut_at().unwrap() < 75_000.0);
+        assert!(line(&history, "v").unwrap().cut_at().unwrap() < 75_000.0);
         assert!(
             history
-                .query(&key(Filter::None), ALL_TIME, Detail::default())
+                .query(&key("v"), ALL_TIME, Detail::default())
                 .is_partial()
         );
     }
-    let _claim = store.claim(key(Filter::Derivative));
+    let _claim = store.claim(key("derivative(v)"));
     until(&store, |history| {
-        Some(line(history, Filter::Derivative)?.at(95_500.0)?.value == 1.0)
+        Some(line(history, "derivative(v)")?.at(95_500.0)?.value == 1.0)
     });
 }
 
 #[test]
 fn a_cleared_source_frees_its_memory_and_goes_on() {
     let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
-    let _claim = store.claim(key(Filter::None));
+    let _claim = store.claim(key("v"));
     for round in 0..3 {
         send(&inlet, round * 10..round * 10 + 10, |_| "fast");
         until(&store, |history| {
-            Some(line(history, Filter::None)?.points(ALL_TIME).count() == 10)
+            Some(line(history, "v")?.points(ALL_TIME).count() == 10)
         });
         store.clear("s".into());
         until(&store, |history| Some(history.used_bytes() == 0));
@@ -140,50 +139,45 @@ fn the_worker_goes_on_after_a_panic_and_says_so() {
         Waker::new(move || assert!(has_panicked.swap(true, std::sync::atomic::Ordering::Relaxed)));
     let store = Store::start(DEFAULT_BUDGET_BYTES, waker).unwrap();
     let inlet = store.open("s".into());
-    let _claim = store.claim(key(Filter::None));
+    let _claim = store.claim(key("v"));
     until(&store, |history| Some(history.restarts() == 1));
     send(&inlet, 0..3, |_| "fast");
     until(&store, |history| {
-        Some(line(history, Filter::None)?.latest()?.value == 2.0)
+        Some(line(history, "v")?.latest()?.value == 2.0)
     });
 }
 
 #[test]
 fn a_series_lasts_until_its_last_claim_is_dropped() {
     let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
-    let (plot, export) = (
-        store.claim(key(Filter::None)),
-        store.claim(key(Filter::None)),
-    );
+    let (plot, export) = (store.claim(key("v")), store.claim(key("v")));
     drop(plot);
     send(&inlet, 0..10, |_| "fast");
     until(&store, |history| {
-        Some(line(history, Filter::None)?.latest()?.value == 9.0)
+        Some(line(history, "v")?.latest()?.value == 9.0)
     });
     drop(export);
-    until(&store, |history| {
-        Some(line(history, Filter::None).is_none())
-    });
+    until(&store, |history| Some(line(history, "v").is_none()));
 }
 
 #[test]
 fn a_snapshot_does_not_change_and_does_not_hold_the_store_up() {
     let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
-    let _claim = store.claim(key(Filter::None));
+    let _claim = store.claim(key("v"));
     send(&inlet, 0..5_000, |_| "fast");
     until(&store, |history| {
-        Some(line(history, Filter::None)?.latest()?.value == 4_999.0)
+        Some(line(history, "v")?.latest()?.value == 4_999.0)
     });
     let kept = store.snapshot();
     send(&inlet, 5_000..20_000, |_| "fast");
     until(&store, |history| {
-        Some(line(history, Filter::None)?.latest()?.value == 19_999.0)
+        Some(line(history, "v")?.latest()?.value == 19_999.0)
     });
     let detail = Detail {
         columns: 100,
         holds_values: false,
     };
-    let answer = kept.query(&key(Filter::None), ALL_TIME, detail);
+    let answer = kept.query(&key("v"), ALL_TIME, detail);
     let statistics = answer.lines[0].statistics.unwrap();
     assert_eq!((statistics.count, statistics.max), (5_000, 4_999.0));
     assert!(!answer.is_partial());
@@ -220,4 +214,44 @@ fn a_tee_gives_every_message_once_and_in_order_and_holds_back_confirmation() {
     assert_eq!(inlet.unconfirmed(), Some(2));
     stream.confirm(2);
     crate::testing::until(|| inlet.unconfirmed() == Some(0));
+}
+
+#[test]
+fn a_field_that_is_claimed_after_messages_have_gone_gets_its_siblings_clock() {
+    let (store, inlet) = open(2 << 20);
+    let _first = store.claim(key("x"));
+    let message = |n: u32| {
+        let delay = if n == 3 { 0.0 } else { 0.3 };
+        Message::new(
+            1e6 + f64::from(n) / 1000.0 + delay,
+            &[
+                "fast",
+                &format!(r#"{{"t":{},"v":{n},"w":{n}}}"#, f64::from(n) / 1000.0),
+            ],
+        )
+    };
+    for start in (3..30_003).step_by(500) {
+        inlet.put_now(&Vec::from_iter((start..start + 500).map(message)));
+        until(&store, |history| {
+            Some(line(history, "x")?.latest()?.value == f64::from(start + 499))
+        });
+    }
+    let _difference = store.claim(key("x - y"));
+    until(&store, |history| {
+        Some(line(history, "x - y")?.latest()?.time == line(history, "x")?.latest()?.time)
+    });
+    let history = store.snapshot();
+    let figures = line(&history, "x - y")
+        .unwrap()
+        .statistics(ALL_TIME)
+        .unwrap();
+    assert!(
+        figures.count > 1000 && (figures.min, figures.max) == (0.0, 0.0),
+        "{figures:?}"
+    );
+    assert!(
+        history
+            .query(&key("y"), ALL_TIME, Detail::default())
+            .is_partial()
+    );
 }

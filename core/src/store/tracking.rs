@@ -1,145 +1,219 @@
 //! Feeds the claimed series from the messages that are held.
 //!
-//! Each series reads its topic from a position of its own. So one that is claimed late catches up a
+//! Each field reads its topic from a position of its own. So one that is claimed late catches up a
 //! slice at a time, while new messages keep coming in.
 
-use std::sync::{Arc, LazyLock};
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::Arc;
 
-use super::SeriesKey;
-use super::held::Held;
-use super::snapshot::Tracked;
-use crate::Pointer;
-use crate::series::{Epochs, Field, Filter, Intake};
-use crate::wire::{self, Message, Selection};
+use super::source::HeldSource;
+use super::{SeriesKey, SourceId};
+use crate::series::{Curve, Field, Intake, Series};
+use crate::signal::SeriesSet;
+use crate::topic::Topic;
+use crate::wire::Message;
 
 /// A slice is several times what comes in at once, so that a late series does catch up.
 const SLICE_MESSAGES: usize = 16_384;
 const SLICE_BYTES: usize = 8 << 20;
-const BYTES_FOR_A_THREAD: usize = 400 << 10;
+const SLICE_POINTS: usize = 1 << 19;
 const MAX_THREADS: usize = 4;
+/// How many times a field's clocks are copied while its topic's history turns over once.
+const CHECKPOINTS: u64 = 32;
 
-/// Keeps the series of these keys, and no others.
-pub(super) fn track(held: &mut Held, keys: &[&SeriesKey]) {
-    held.series
-        .retain(|tracked| keys.iter().any(|key| tracked.has(key)));
-    for key in keys {
-        if !held.series.iter().any(|tracked| tracked.has(key)) {
-            let (source, field) = (key.source.clone(), key.field.clone());
-            held.series.push(Tracked {
-                source,
-                field,
-                series: Arc::default(),
-                next: 0,
+/// The series that are made from held messages.
+#[derive(Debug, Default)]
+pub(super) struct Tracking {
+    set: SeriesSet,
+    readers: HashMap<SeriesKey, Reader>,
+}
+
+/// How far a field has read its topic.
+#[derive(Clone, Debug, Default)]
+struct Reader {
+    /// The number of the next message that it is to be given.
+    next: u64,
+    /// Its clocks as they were before some of the held messages. A field with the same clock
+    /// starts from one of these, and so gets exactly the same times.
+    checkpoints: VecDeque<(u64, Arc<Series>)>,
+}
+
+impl Tracking {
+    /// Keeps the series of these keys, and no others.
+    pub(super) fn keep(&mut self, keys: &[&SeriesKey], sources: &BTreeMap<SourceId, HeldSource>) {
+        self.set.keep(keys.iter().copied());
+        let mut earlier = std::mem::take(&mut self.readers);
+        for member in &mut self.set.members {
+            let Some((source, field)) = member
+                .key
+                .as_field()
+                .filter(|_| !earlier.contains_key(&member.key))
+            else {
+                continue;
+            };
+            let first_held = sources
+                .get(source)
+                .and_then(|it| it.topics.get(&field.topic))
+                .map_or(0, |it| it.history.held().start);
+            let twins = earlier.iter().filter(|(key, _)| {
+                first_held > 0 && key.lead().0 == source && shares_clock(key.lead().1, field)
             });
+            let checkpoints = twins
+                .flat_map(|(_, it)| &it.checkpoints)
+                .filter(|(number, _)| *number >= first_held);
+            let mut reader = Reader::default();
+            if let Some((number, clocks)) = checkpoints.min_by_key(|(number, _)| *number) {
+                (reader.next, member.series) = (*number, clocks.clone());
+                Arc::make_mut(&mut member.series).mark_cut();
+            }
+            self.readers.insert(member.key.clone(), reader);
         }
+        self.readers.extend(
+            self.set
+                .members
+                .iter()
+                .filter_map(|it| earlier.remove_entry(&it.key)),
+        );
     }
-    for tracked in &mut held.series {
-        let mut filters: Vec<Filter> = Vec::new();
-        for key in keys.iter().filter(|key| tracked.has(key)) {
-            if key.filter != Filter::None && !filters.contains(&key.filter) {
-                filters.push(key.filter);
+
+    /// Empties those fields, and what is made from them. `next` gives the message to go on from.
+    pub(super) fn restart(&mut self, next: impl Fn(&SourceId, &Field) -> Option<u64>) {
+        let next = |key: &SeriesKey| {
+            key.as_field()
+                .and_then(|(source, field)| next(source, field))
+        };
+        self.set.restart(|key| next(key).is_some());
+        for (key, reader) in &mut self.readers {
+            if let Some(next) = next(key) {
+                *reader = Reader {
+                    next,
+                    ..Reader::default()
+                };
             }
         }
-        if filters != tracked.series.filters() {
-            Arc::make_mut(&mut tracked.series).set_filters(filters);
-        }
     }
-}
 
-/// Gives each series a slice of the messages that it has not had. Returns whether there was any.
-pub(super) fn advance(held: &mut Held) -> bool {
-    let mut has_advanced = false;
-    for readers in groups(&held.series) {
-        let Tracked {
-            source,
-            field,
-            next,
-            ..
-        } = &held.series[readers[0]];
-        let Some((source, topic)) = held
-            .sources
-            .get(source)
-            .and_then(|it| Some((it, it.topics.get(&field.topic)?)))
-        else {
-            continue;
-        };
-        let numbers = topic.history.held();
-        let (first, mut bytes) = (numbers.start.max(*next), 0);
-        let has_room = |message: &&Message| {
-            let before = bytes;
-            bytes += message.footprint();
-            before < SLICE_BYTES
-        };
-        let unread = (first..numbers.end).filter_map(|number| topic.message(number));
-        let messages: Vec<&Message> = unread.take(SLICE_MESSAGES).take_while(has_room).collect();
-        let fields: Vec<&Field> = readers.iter().map(|&at| &held.series[at].field).collect();
-        let parts = read(&messages, bytes, &fields, &source.epochs);
-        has_advanced |= !messages.is_empty();
-        for &at in &readers {
-            held.series[at].next = first + messages.len() as u64;
-        }
-        for (&at, intake) in parts
-            .into_iter()
-            .flat_map(|intakes| readers.iter().zip(intakes))
-        {
-            let tracked = &mut held.series[at];
-            Arc::make_mut(&mut tracked.series).add(intake, &tracked.field.timing);
-        }
+    pub(super) fn reads(&self, topic: &Topic) -> bool {
+        self.readers.keys().any(|key| key.lead().1.topic == *topic)
     }
-    has_advanced
-}
 
-/// The positions of the series that want the same messages next, so that each is decoded once.
-fn groups(series: &[Tracked]) -> Vec<Vec<usize>> {
-    let place = |at: usize| (&series[at].source, &series[at].field.topic, series[at].next);
-    let mut positions: Vec<usize> = (0..series.len()).collect();
-    positions.sort_by_key(|&at| place(at));
-    positions
-        .chunk_by(|&a, &b| place(a) == place(b))
-        .map(Vec::from)
-        .collect()
-}
-
-/// For each part of the messages in turn, what it holds for each field. Many bytes mean that the
-/// store is behind, and are shared among a few threads.
-fn read(
-    messages: &[&Message],
-    bytes: usize,
-    fields: &[&Field],
-    epochs: &Epochs,
-) -> Vec<Vec<Intake>> {
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    if messages.is_empty() {
-        return Vec::new();
-    }
-    let selection = Selection::of(
-        fields
+    /// Each series, and whether it has had all the messages that are held.
+    pub(super) fn snapshot(&self) -> HashMap<SeriesKey, (Arc<Series>, bool)> {
+        self.set
+            .members
             .iter()
-            .flat_map(|field| field.pointers())
-            .map(Pointer::steps),
-    );
-    let read_part = |messages: &[&Message]| {
-        let mut intakes: Vec<Intake> = fields.iter().map(|_| Intake::default()).collect();
-        for message in messages {
-            if let Ok(payload) = wire::decode_selection(message, &selection) {
-                let payload = (&payload).into();
-                for (field, intake) in fields.iter().zip(&mut intakes) {
-                    intake.add(field, &payload, message.received_at(), epochs);
+            .map(|it| (it.key.clone(), (it.series.clone(), !it.is_behind)))
+            .collect()
+    }
+
+    pub(super) fn curve_sizes(&self) -> impl Iterator<Item = usize> {
+        self.set
+            .members
+            .iter()
+            .flat_map(|it| it.series.curves().map(|(_, curve)| Curve::footprint(curve)))
+    }
+
+    pub(super) fn shrink_curves_to(&mut self, bytes: usize) {
+        for member in self.set.members.iter_mut().filter(|it| {
+            it.series
+                .curves()
+                .any(|(_, curve)| curve.footprint() > bytes)
+        }) {
+            Arc::make_mut(&mut member.series)
+                .curves_mut()
+                .for_each(|(_, curve)| curve.shrink_to(bytes));
+        }
+    }
+
+    /// Gives each series a slice of what it has not had. Returns whether there was any.
+    pub(super) fn advance(&mut self, sources: &BTreeMap<SourceId, HeldSource>) -> bool {
+        let mut has_advanced = false;
+        for (next, places) in self.groups() {
+            let keys = Vec::from_iter(places.iter().map(|&at| self.set.members[at].key.clone()));
+            let (source, field) = keys[0].lead();
+            let Some((source, topic)) = sources
+                .get(source)
+                .and_then(|it| Some((it, it.topics.get(&field.topic)?)))
+            else {
+                places
+                    .iter()
+                    .for_each(|&at| self.set.members[at].is_behind = false);
+                continue;
+            };
+            let numbers = topic.history.held();
+            let (first, mut bytes) = (numbers.start.max(next), 0);
+            let has_room = |message: &&Message| {
+                let before = bytes;
+                bytes += message.footprint();
+                before < SLICE_BYTES
+            };
+            let unread = (first..numbers.end).filter_map(|number| topic.message(number));
+            let messages: Vec<&Message> =
+                unread.take(SLICE_MESSAGES).take_while(has_room).collect();
+            let fields = Vec::from_iter(keys.iter().map(|key| key.lead().1));
+            for intakes in Intake::read(&messages, &fields, &source.epochs, MAX_THREADS) {
+                places
+                    .iter()
+                    .zip(intakes)
+                    .for_each(|(&at, intake)| self.set.members[at].add(intake));
+            }
+            has_advanced |= !messages.is_empty();
+            for (&at, key) in places.iter().zip(&keys) {
+                let (member, reader) = (
+                    &mut self.set.members[at],
+                    self.readers.entry(key.clone()).or_default(),
+                );
+                reader.next = first + messages.len() as u64;
+                member.is_behind = reader.next < numbers.end;
+                if first > next {
+                    Arc::make_mut(&mut member.series).mark_cut();
+                }
+                if key.lead().1.timing.follows_a_device() {
+                    reader.checkpoint(&member.series, &numbers);
                 }
             }
         }
-        intakes
-    };
-    let threads = (bytes / BYTES_FOR_A_THREAD).clamp(1, MAX_THREADS.min(*CORES));
-    let mut parts = messages.chunks(messages.len().div_ceil(threads));
-    let own = parts.next().unwrap_or_default();
-    std::thread::scope(|scope| {
-        let helpers: Vec<_> = parts.map(|part| scope.spawn(|| read_part(part))).collect();
-        let joined = helpers.into_iter().map(|it| {
-            it.join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
-        [read_part(own)].into_iter().chain(joined).collect()
-    })
+        self.set.derive(SLICE_POINTS) || has_advanced
+    }
+
+    /// The places of the fields that want the same messages next, so that each is decoded once.
+    fn groups(&self) -> Vec<(u64, Vec<usize>)> {
+        let mut groups: BTreeMap<(&SourceId, &Topic, u64), Vec<usize>> = BTreeMap::new();
+        for (place, member) in self.set.members.iter().enumerate() {
+            if let Some(((source, field), reader)) =
+                member.key.as_field().zip(self.readers.get(&member.key))
+            {
+                groups
+                    .entry((source, &field.topic, reader.next))
+                    .or_default()
+                    .push(place);
+            }
+        }
+        groups
+            .into_iter()
+            .map(|((.., next), places)| (next, places))
+            .collect()
+    }
+}
+
+impl Reader {
+    fn checkpoint(&mut self, series: &Series, held: &std::ops::Range<u64>) {
+        while self
+            .checkpoints
+            .pop_front_if(|(number, _)| *number < held.start)
+            .is_some()
+        {}
+        if self
+            .checkpoints
+            .back()
+            .is_none_or(|(number, _)| self.next - number > (held.end - held.start) / CHECKPOINTS)
+        {
+            self.checkpoints
+                .push_back((self.next, Arc::new(series.emptied())));
+        }
+    }
+}
+
+fn shares_clock(a: &Field, b: &Field) -> bool {
+    (&a.topic, &a.timing, &a.split, &a.conditions) == (&b.topic, &b.timing, &b.split, &b.conditions)
 }

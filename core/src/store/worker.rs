@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,9 @@ use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
 
 use super::claim::Wanted;
 use super::held::Held;
-use super::{HeldMessages, Snapshot, SourceId, inspection, tracking};
+use super::{HeldMessages, Snapshot, SourceId, inspection};
+use crate::index::{IndexFolder, Indexer};
+use crate::series::ChunkCache;
 use crate::simulation::START_TOPIC;
 use crate::stream::{Inlet, Stream};
 use crate::wire::{Format, Message};
@@ -33,6 +36,11 @@ const ROUND_BYTES: usize = 2 << 20;
 #[derive(Debug)]
 pub(super) enum Command {
     Open(SourceId, Stream),
+    Index(SourceId, PathBuf, IndexFolder),
+    /// An index has grown.
+    ShowIndexes,
+    /// Parts of them have been read for a view, or have turned out to be damaged.
+    CheckIndexes,
     Clear(SourceId),
     Close(SourceId),
     Declare(SourceId, Option<Format>),
@@ -54,6 +62,8 @@ pub(super) struct Ingest {
     held: Held,
     snapshot: Arc<ArcSwap<Snapshot>>,
     waker: Waker,
+    /// What an indexer calls.
+    on_index: Waker,
     streams: Vec<(SourceId, Stream)>,
     tees: BTreeMap<u64, (SourceId, Inlet)>,
     claims: BTreeMap<u64, Wanted>,
@@ -71,13 +81,20 @@ struct Chore {
 }
 
 impl Ingest {
-    pub(super) fn new(budget: usize, snapshot: Arc<ArcSwap<Snapshot>>, waker: Waker) -> Self {
+    pub(super) fn new(
+        budget: usize,
+        snapshot: Arc<ArcSwap<Snapshot>>,
+        waker: Waker,
+        cache: Arc<ChunkCache>,
+        on_index: Waker,
+    ) -> Self {
         let mut held = Held::default();
-        held.budget = budget;
+        (held.budget, held.cache) = (budget, cache);
         Self {
             held,
             snapshot,
             waker,
+            on_index,
             streams: Vec::new(),
             tees: BTreeMap::new(),
             claims: BTreeMap::new(),
@@ -103,7 +120,7 @@ impl Ingest {
         self.handle_all(commands);
         let started = Instant::now();
         let has_messages = self.take_in();
-        let has_points = tracking::advance(&mut self.held);
+        let has_points = self.held.series.advance(&self.held.sources);
         self.held.keep_budget();
         if has_messages || has_points {
             let due = if has_points {
@@ -184,6 +201,10 @@ impl Ingest {
             .try_iter()
             .filter(|it| !matches!(it, Command::Confirm))
         {
+            series_have_changed |= matches!(
+                command,
+                Command::Index(..) | Command::Close(_) | Command::Declare(..)
+            );
             let claim = self.handle(command);
             series_have_changed |= matches!(claim, Some(Wanted::Series(_)));
             if matches!(claim, Some(Wanted::Message(_))) {
@@ -197,7 +218,7 @@ impl Ingest {
                 Wanted::Series(key) => Some(key),
                 Wanted::Message(_) => None,
             });
-            tracking::track(&mut self.held, &keys.collect::<Vec<_>>());
+            self.held.keep(keys.collect());
         }
     }
 
@@ -209,7 +230,19 @@ impl Ingest {
             }
             Command::Release(id) => return self.claims.remove(&id),
             Command::Open(source, stream) => self.begin_anew(source, Some(stream)),
-            Command::Close(source) => self.begin_anew(source, None),
+            Command::Close(source) => {
+                self.held.indexers.remove(&source);
+                self.begin_anew(source, None);
+            }
+            Command::Index(source, path, folder) => {
+                // Without a thread for it, the series are those of the messages that are held.
+                let indexer =
+                    Indexer::start(path, folder, self.held.cache.clone(), self.on_index.clone());
+                self.held
+                    .indexers
+                    .extend(indexer.ok().map(|it| (source, it)));
+            }
+            Command::CheckIndexes => self.held.indexers.values().for_each(Indexer::check),
             Command::Clear(source) => self.held.clear(&source),
             Command::Declare(source, format) => {
                 self.held.declare(&source, format);
@@ -232,7 +265,7 @@ impl Ingest {
                 }
                 self.tees.remove(&id);
             }
-            Command::Confirm => {}
+            Command::Confirm | Command::ShowIndexes => {}
         }
         None
     }

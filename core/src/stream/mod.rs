@@ -1,6 +1,7 @@
 //! How messages get from whatever receives them to whatever looks at them. Nothing here knows a
 //! transport.
 
+mod blobs;
 mod link;
 mod queue;
 mod tally;

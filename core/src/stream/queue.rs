@@ -10,6 +10,7 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TryRecvError};
 
+use super::blobs::SharedBlobs;
 use crate::topic::Topic;
 use crate::wire::{Message, pack_frame};
 use crate::{Cancel, Waker};
@@ -80,6 +81,7 @@ pub(crate) struct Batch {
     passed_over: u64,
     /// For the first stream: what it has missed so far, by topic.
     pub unseen: Vec<Unseen>,
+    blobs: SharedBlobs,
 }
 
 #[derive(Debug)]
@@ -283,7 +285,9 @@ impl Stream {
             let packed = &batch.packed[std::mem::replace(&mut start, entry.end)..entry.end];
             Message::from_packed(entry.received_at, entry.publisher, packed)
         };
-        batch.index.iter().map(message).collect()
+        let mut messages = Vec::from_iter(batch.index.iter().map(message));
+        batch.blobs.fill_in(&mut messages);
+        messages
     }
 }
 
@@ -430,7 +434,7 @@ impl Inlet {
             .any(|queue| queue.is_open() && !queue.has_room())
     }
 
-    /// Copies a message into `batch`, unless nobody has room for that.
+    /// Copies a message into `batch`, with any blob in shared memory, unless nobody has room for that.
     pub(crate) fn collect(
         &self,
         batch: &mut Batch,
@@ -439,6 +443,14 @@ impl Inlet {
     ) {
         if batch.uncopied > 0 || (batch.index.is_empty() && !self.room().1) {
             batch.uncopied += 1;
+        } else if crate::wire::is_reference(frames.get(1).map(|frame| &**frame))
+            && let Some(whole) = Message::new(
+                received_at,
+                &Vec::from_iter(frames.iter().map(|frame| &**frame)),
+            )
+            .with_shared_blob()
+        {
+            batch.add(received_at, None, whole.frames());
         } else {
             batch.add(received_at, None, frames.iter().map(|frame| &**frame));
         }

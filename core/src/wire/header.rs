@@ -39,3 +39,16 @@ pub(crate) fn header(format: Format, compression: Compression) -> Vec<u8> {
     let fields: [u8; 4] = [1, u8::from(format == Format::MsgPack), compression as u8, 0];
     [*MAGIC, fields, crate::PROTOCOL_NUMBER.to_be_bytes()].concat()
 }
+
+/// A reference's header, for when its blob follows as a frame.
+pub(super) fn for_inline_blob(frame: &[u8]) -> Vec<u8> {
+    const FLAGS_AT: usize = 7;
+    let inline = |(at, byte): (usize, &u8)| {
+        if at == FLAGS_AT {
+            (byte | BLOB) & !SHARED_MEMORY
+        } else {
+            *byte
+        }
+    };
+    frame.iter().enumerate().map(inline).collect()
+}

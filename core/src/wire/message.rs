@@ -39,6 +39,14 @@ impl Message {
         Self::from_packed(received_at, None, &packed)
     }
 
+    /// The same arrival with other frames.
+    pub(super) fn with_frames(&self, frames: &[&[u8]]) -> Self {
+        Self {
+            publisher: self.publisher,
+            ..Self::new(self.received_at, frames)
+        }
+    }
+
     pub(crate) fn from_packed(
         received_at: f64,
         publisher: Option<NonZeroU64>,

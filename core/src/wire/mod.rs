@@ -10,7 +10,9 @@ mod lenient;
 mod message;
 mod parse;
 mod rewrite;
+mod segment;
 mod selection;
+mod shared_blob;
 
 pub(crate) use compression::Compression;
 pub use decode::{DecodeError, Decoded, Format, decode};
@@ -24,6 +26,7 @@ pub(crate) use message::pack_frame;
 pub use parse::parse_json;
 pub(crate) use rewrite::rewrite;
 pub(crate) use selection::Selection;
+pub(crate) use shared_blob::is_reference;
 
 /// The largest payload that is decoded, after decompression. A blob's bytes have no limit.
 pub const MAX_PAYLOAD_BYTES: usize = 64 << 20;

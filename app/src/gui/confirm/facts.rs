@@ -30,6 +30,8 @@ pub struct Facts<'a> {
     pub draft: Option<&'a Settings>,
     /// The sources that are being recorded, with the names of their files.
     pub recordings: Vec<(&'a SourceId, String)>,
+    /// How many alarms are watched.
+    pub alarms: usize,
     /// The titles of the long jobs.
     pub tasks: Vec<&'a str>,
     /// The session that is ready to begin.
@@ -47,6 +49,8 @@ impl<'a> Facts<'a> {
             broker,
             settings,
             recorders,
+            alarms,
+            signals,
             ..
         }) = sessions.open()
         else {
@@ -58,6 +62,11 @@ impl<'a> Facts<'a> {
             moving_ports: &broker.status.moving_ports,
             route: broker.route.as_ref().zip(broker.status.served.as_ref()),
             is_demo: broker.is_demo,
+            alarms: if alarms.is_running() {
+                signals.signals().alarms.len()
+            } else {
+                0
+            },
             is_encrypted: broker.file().is_some_and(|file| file.encrypted),
             may_listen_widely: broker.file().is_some_and(|file| file.may_listen_widely),
             unconsented: broker.status.unconsented.as_ref(),

@@ -16,6 +16,7 @@ use crate::gui::features::publish::{Outgoing, PublishIntent};
 use crate::gui::features::recording::RecordingIntent;
 use crate::gui::features::security::SecurityIntent;
 use crate::gui::features::settings::SettingsIntent;
+use crate::gui::features::signals::SignalsIntent;
 use crate::gui::features::sources::SourcesIntent;
 use crate::gui::intent::Intent;
 use crate::gui::session::{OpeningId, SessionIntent};
@@ -132,6 +133,16 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
                         commands and agent events are left out.";
             ask("Publish this recording?", &[text.into()], "Publish now")
         }
+        Intent::Signals(SignalsIntent::Remove(name)) => ask(
+            &format!("Remove the signal {name}?"),
+            &["It is taken out of the file of signals.".into()],
+            "Remove it",
+        ),
+        Intent::Signals(SignalsIntent::RemoveAlarm(name)) => ask(
+            &format!("Remove the alarm {name}?"),
+            &["Its history and its recordings stay.".into()],
+            "Remove it",
+        ),
         Intent::Sources(SourcesIntent::Clear(_)) => {
             let text = "This source's messages and plotted points are forgotten. The plots stay, \
                         and so does any recording.";
@@ -296,6 +307,12 @@ fn cost_of_leaving(facts: &Facts<'_>) -> Vec<String> {
     let mut costs = Vec::new();
     if !facts.is_demo && !facts.runs_elsewhere {
         costs = about_agents(facts, "Without the broker, nothing passes between agents.");
+    }
+    if facts.alarms > 0 && !facts.is_demo {
+        costs.push(format!(
+            "This window watches {}, and nothing else does.",
+            counted(facts.alarms, "alarm")
+        ));
     }
     if facts.has_edits {
         costs.push("The settings have edits that are not saved.".into());

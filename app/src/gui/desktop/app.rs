@@ -28,7 +28,7 @@ impl DesktopApp {
         signalled: &Cancel,
     ) -> io::Result<Self> {
         let wakefulness = (!args.demo).then(Wakefulness::start).transpose()?;
-        let studio = Studio::new(context, args, preferences)?;
+        let studio = Studio::new(context, args, preferences, crate::folders::indexes())?;
         let _on_signal = signalled.on_cancel(studio.quitter());
         Ok(Self {
             studio,

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use anyhow::anyhow;
 use app::DesktopApp;
-use directories::ProjectDirs;
+
 use eframe::egui;
 use logfile::LogFile;
 use mads_core::Cancel;
@@ -32,7 +32,7 @@ pub fn main() -> ExitCode {
     #[cfg(windows)]
     windows::attach_to_terminal();
     cli::run(|args: Args| {
-        let folders = ProjectDirs::from("", "", NAME).filter(|_| !args.demo);
+        let folders = crate::folders::of_user().filter(|_| !args.demo);
         let log = folders.as_ref().and_then(|folders| {
             LogFile::install(&logfile::folder(folders))
                 .inspect_err(|error| cli::complain(&format!("mads-studio: no log: {error:#}")))

@@ -12,6 +12,7 @@ use std::io;
 pub use claims::Claims;
 use crossbeam_channel::Receiver;
 use eframe::egui::Context;
+use mads_core::index::IndexFolder;
 use mads_core::store::Store;
 use mads_core::{Cancel, Progress, Waker};
 pub use outcome::{Outbox, Outcome, SessionId};
@@ -44,6 +45,9 @@ pub struct Effects {
     pub tasks: Tasks,
     /// What the desktop is to tell the user, who may not be looking at the window.
     pub alerts: Vec<String>,
+    /// Those that the last frame drew. What only a hidden pane needs is not worked out.
+    pub panes_on_show: Vec<Pane>,
+    pub indexes: IndexFolder,
     pub store: Store,
 }
 
@@ -75,6 +79,8 @@ impl Effects {
             file_jobs: Queue::start("file jobs")?,
             tasks: Tasks::default(),
             alerts: Vec::new(),
+            panes_on_show: Vec::new(),
+            indexes: IndexFolder::default(),
         })
     }
 

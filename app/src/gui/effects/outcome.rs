@@ -4,13 +4,16 @@ use crossbeam_channel::Sender;
 use derive_more::From;
 use mads_core::Waker;
 
+use crate::gui::features::alarms::AlarmsOutcome;
 use crate::gui::features::broker::BrokerOutcome;
 use crate::gui::features::message::MessageOutcome;
+use crate::gui::features::plots::PlotsOutcome;
 use crate::gui::features::problems::ProblemsOutcome;
 use crate::gui::features::publish::PublishOutcome;
 use crate::gui::features::recording::RecordingOutcome;
 use crate::gui::features::security::SecurityOutcome;
 use crate::gui::features::settings::SettingsOutcome;
+use crate::gui::features::signals::SignalsOutcome;
 use crate::gui::features::sources::RoomsOutcome;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
@@ -28,13 +31,16 @@ pub enum Outcome {
     Signalled,
     Session(SessionOutcome),
     Rooms(RoomsOutcome),
+    Alarms(AlarmsOutcome),
     Broker(BrokerOutcome),
     Message(MessageOutcome),
+    Plots(PlotsOutcome),
     Problems(ProblemsOutcome),
     Publish(PublishOutcome),
     Recording(RecordingOutcome),
     Security(SecurityOutcome),
     Settings(SettingsOutcome),
+    Signals(SignalsOutcome),
 }
 
 /// How a job reaches the window. What it sends names the session that started it.

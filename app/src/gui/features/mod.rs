@@ -4,9 +4,11 @@
 //! gets only what it shows, and a list to push intents on.
 
 pub mod agents;
+pub mod alarms;
 pub mod broker;
 pub mod events;
 pub mod message;
+pub mod notes;
 pub mod plots;
 pub mod problems;
 pub mod publish;
@@ -15,6 +17,7 @@ pub mod routing;
 pub mod runs;
 pub mod security;
 pub mod settings;
+pub mod signals;
 pub mod sources;
 pub mod tester;
 pub mod topics;

@@ -71,6 +71,15 @@ pub fn reading(value: f64) -> String {
     }
 }
 
+/// As the content of an XML element.
+pub fn in_markup(text: &str) -> String {
+    let printable = text::printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    printable
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+}
+
 pub fn capitalised(text: &str) -> String {
     let mut chars = text.chars();
     chars

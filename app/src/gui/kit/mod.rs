@@ -3,5 +3,6 @@
 pub mod focus;
 pub mod format;
 pub mod icons;
+pub mod picture;
 pub mod theme;
 pub mod widgets;

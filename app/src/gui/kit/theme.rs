@@ -6,10 +6,13 @@ use eframe::egui::{
     self, Color32, FontData, FontFamily, FontId, Stroke, TextStyle, Theme, Visuals, vec2,
 };
 use mads_core::settings::Severity;
+use mads_core::signal::Rgb;
 
 use super::icons;
 
 pub const SERIES_COLOURS: usize = 6;
+/// Each colour comes in three shades.
+pub const SERIES_SHADES: usize = 3 * SERIES_COLOURS;
 
 /// The colours of one theme.
 pub struct Palette {
@@ -94,7 +97,22 @@ pub fn palette(visuals: &Visuals) -> &'static Palette {
     if visuals.dark_mode { &DARK } else { &LIGHT }
 }
 
+/// A series colour as files have it, which is as the light theme shows it.
+pub fn stored_colour(index: usize) -> Rgb {
+    let [red, green, blue, _] = LIGHT.series_colour(index).to_array();
+    Rgb([red, green, blue])
+}
+
 impl Palette {
+    /// One of the series colours follows the theme. Any other is as it was chosen.
+    pub fn shown(&self, stored: Rgb) -> Color32 {
+        let Rgb([red, green, blue]) = stored;
+        let index = (0..SERIES_SHADES).find(|&index| stored_colour(index) == stored);
+        index.map_or(Color32::from_rgb(red, green, blue), |index| {
+            self.series_colour(index)
+        })
+    }
+
     /// When the colours repeat, they are blended with the text's colour, so that the rounds differ.
     pub fn series_colour(&self, index: usize) -> Color32 {
         let (round, place) = (index / self.series.len(), index % self.series.len());

@@ -15,15 +15,18 @@ pub use phase::{Phase, SessionIntent, SessionOutcome, Sessions};
 use crate::demo;
 use crate::gui::NAME;
 use crate::gui::effects::{Effects, Outbox, Outcome};
+use crate::gui::features::alarms::AlarmsModel;
 use crate::gui::features::broker::BrokerModel;
 use crate::gui::features::message::MessageModel;
-use crate::gui::features::plots::PlotsModel;
+use crate::gui::features::notes;
+use crate::gui::features::plots::{PlotsInputs, PlotsModel};
 use crate::gui::features::problems::ProblemsModel;
 use crate::gui::features::publish::PublishModel;
 use crate::gui::features::recording::Recorders;
 use crate::gui::features::runs::Runs;
 use crate::gui::features::security::SecurityModel;
 use crate::gui::features::settings::SettingsModel;
+use crate::gui::features::signals::SignalsModel;
 use crate::gui::features::sources::Sources;
 use crate::gui::intent::Intent;
 
@@ -31,6 +34,7 @@ pub struct Session {
     /// The settings file, the source or the demo.
     name: String,
     demo: Option<(demo::Agents, tempfile::TempDir)>,
+    pub alarms: AlarmsModel,
     pub broker: BrokerModel,
     pub message: MessageModel,
     pub plots: PlotsModel,
@@ -40,6 +44,7 @@ pub struct Session {
     pub runs: Runs,
     pub security: SecurityModel,
     pub settings: SettingsModel,
+    pub signals: SignalsModel,
     pub sources: Sources,
 }
 
@@ -54,23 +59,39 @@ impl Session {
         format!("{NAME} – {}{edited}", self.name)
     }
 
+    pub fn plots_inputs(&self) -> PlotsInputs<'_> {
+        PlotsInputs {
+            model: &self.plots,
+            sources: &self.sources,
+            signals: self.signals.signals(),
+            episodes: self.alarms.episodes(),
+        }
+    }
+
     fn update(&mut self, intent: Intent, effects: &mut Effects) {
         let Self {
             broker, sources, ..
         } = self;
         match intent {
+            Intent::Alarms(intent) => self.alarms.update(intent),
             Intent::Broker(intent) => broker.update(intent, effects),
             Intent::Message(intent) => self.message.update(intent, effects),
-            Intent::Plots(intent) => {
-                self.plots
-                    .update(intent, sources, self.message.selected(), effects)
-            }
+            Intent::Notes(intent) => notes::update(intent, broker, sources, effects),
+            Intent::Plots(intent) => self.plots.update(
+                intent,
+                sources,
+                self.signals.signals(),
+                self.alarms.episodes(),
+                self.message.selected(),
+                effects,
+            ),
             Intent::Problems(intent) => self.problems.update(intent, broker, sources, effects),
             Intent::Publish(intent) => self.publish.update(intent, broker, sources, effects),
             Intent::Recording(intent) => self.recorders.update(intent, broker, sources, effects),
             Intent::Runs(intent) => self.runs.update(intent, sources, effects),
             Intent::Security(intent) => self.security.update(intent, broker, effects),
             Intent::Settings(intent) => self.settings.update(intent, broker, effects),
+            Intent::Signals(intent) => self.signals.update(intent, effects),
             Intent::Sources(intent) => sources.update(intent, effects),
             Intent::Shell(_) | Intent::Files(_) | Intent::Session(_) => {}
         }
@@ -78,13 +99,16 @@ impl Session {
 
     fn take_in(&mut self, outcome: Outcome, effects: &mut Effects) {
         match outcome {
+            Outcome::Alarms(outcome) => self.alarms.take_in(outcome, effects),
             Outcome::Broker(outcome) => self.broker.take_in(outcome, effects),
             Outcome::Message(outcome) => self.message.take_in(outcome, effects),
+            Outcome::Plots(outcome) => self.plots.take_in(outcome, &self.sources, effects),
             Outcome::Problems(outcome) => self.problems.take_in(outcome, effects),
             Outcome::Publish(outcome) => self.publish.take_in(outcome, &self.broker, effects),
             Outcome::Recording(outcome) => self.recorders.take_in(outcome, &self.sources, effects),
             Outcome::Security(outcome) => self.security.take_in(outcome, &self.broker, effects),
             Outcome::Settings(outcome) => self.settings.take_in(outcome, &self.broker, effects),
+            Outcome::Signals(outcome) => self.signals.take_in(outcome, effects),
             Outcome::Request(_) | Outcome::Signalled | Outcome::Session(_) | Outcome::Rooms(_) => {}
         }
     }
@@ -100,7 +124,10 @@ impl Session {
         self.recorders.refresh(&self.sources, effects);
         self.runs.refresh(&self.sources, &self.recorders, effects);
         self.message.refresh(&self.sources, effects);
-        self.plots.refresh(&self.sources, effects);
+        self.signals.refresh(effects);
+        self.alarms
+            .refresh(&self.signals, &self.broker, &self.sources, effects);
+        self.plots.refresh(&self.sources, &self.signals, effects);
     }
 
     /// Stores what is to be remembered. Stopping waits for sockets, so that is a job, which ends
@@ -108,21 +135,23 @@ impl Session {
     fn close(mut self, effects: &mut Effects, then: impl FnOnce(&Outbox) + Send + 'static) {
         self.settings.store_draft(effects);
         self.plots.store_layout(effects);
+        self.signals.store(effects);
         effects.tasks.cancel_shown();
         for source in self.sources.iter() {
             effects.store.close(source.id.clone());
         }
         let Self {
             demo,
+            alarms,
             broker,
             sources,
             recorders,
             ..
         } = self;
         effects.with_broker(move |outbox| {
-            // In this order the demo's agents say goodbye, and a recording gets the last messages.
+            // In this order alarms are published, the demo's agents say goodbye, and a recording gets the last messages.
             let (agents, folder) = demo.unzip();
-            drop((agents, broker, sources, folder));
+            drop((alarms, agents, broker, sources, folder));
             recorders.finish(outbox);
             then(outbox);
         });

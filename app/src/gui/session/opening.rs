@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::Context as _;
 use mads_core::Progress;
 use mads_core::admin::Login;
-use mads_core::bag::Recording;
 use mads_core::file::{self, Access, IfExists};
+use mads_core::index::IndexFolder;
 use mads_core::settings::{self, Addresses, Draft, DraftStore, Endpoint, Exposure, Settings};
 use mads_core::source::Source;
 
@@ -236,9 +236,14 @@ pub(super) fn attachment(connection: SavedConnection) -> anyhow::Result<Opening>
     )))
 }
 
-pub(super) fn recording(path: &Path, progress: &Progress) -> anyhow::Result<Opening> {
+pub(super) fn recording(
+    path: &Path,
+    indexes: &IndexFolder,
+    progress: &Progress,
+) -> anyhow::Result<Opening> {
     let path = std::path::absolute(path)?;
-    let recording = Recording::survey(&path, progress)
+    let recording = indexes
+        .survey(&path, progress)
         .map_err(|error| anyhow::anyhow!("Not opened: {error}."))?;
     anyhow::ensure!(
         recording.messages() > 0,

@@ -339,10 +339,11 @@ impl Sessions {
 
     fn prepare_recording(&mut self, path: PathBuf, effects: &mut Effects) {
         self.show_spinner();
+        let indexes = effects.indexes.clone();
         effects.spawn_shown(
             format!("Reading {}", format::file_name(&path)),
             move |outbox, progress| {
-                let read = opening::recording(&path, progress);
+                let read = opening::recording(&path, &indexes, progress);
                 if progress.cancel.is_cancelled() {
                     outbox.send(SessionOutcome::Prepared(None));
                 } else {

@@ -12,6 +12,7 @@ use super::opening::{First, Hosted, Opening, Purpose};
 use crate::demo;
 use crate::gui::Args;
 use crate::gui::effects::Effects;
+use crate::gui::features::alarms::AlarmsModel;
 use crate::gui::features::broker::BrokerModel;
 use crate::gui::features::message::{MessageIntent, MessageModel, Selected};
 use crate::gui::features::plots::{PlotLayout, PlotsIntent, PlotsModel};
@@ -21,6 +22,7 @@ use crate::gui::features::recording::Recorders;
 use crate::gui::features::runs::Runs;
 use crate::gui::features::security::{SecurityIntent, SecurityModel};
 use crate::gui::features::settings::{RESTORED, SettingsModel, SettingsOutcome};
+use crate::gui::features::signals::SignalsModel;
 use crate::gui::features::sources::{Guest, OWN_BROKER, OpenSource, Sources, subscriptions};
 use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
@@ -64,7 +66,13 @@ impl Session {
             .filter(|_| demo.is_none())
             .map(DraftStore::history_path);
         let broker = Broker::start(options)?;
-        let mut session = Self::new(source, args, effects);
+        let mut session = Self::new(
+            source,
+            memory.real_path.to_string_lossy().into(),
+            store.as_ref(),
+            args,
+            effects,
+        );
         if let Some((folder, uri)) = demo {
             session.demo = Some((
                 demo::start(&uri, &JoinOptions::default(), &Default::default())?,
@@ -123,9 +131,12 @@ impl Session {
         } else {
             Pane::Plots
         };
-        let mut session = Self::new(source, args, effects);
-        if let Some(folder) = effects.preferences_file().folder().filter(|_| is_broker) {
-            let store = DraftStore::new(folder, key.as_ref());
+        let store = effects
+            .preferences_file()
+            .folder()
+            .map(|folder| DraftStore::new(folder, key.as_ref()));
+        let mut session = Self::new(source, key.clone(), store.as_ref(), args, effects);
+        if let Some(store) = store.filter(|_| is_broker) {
             effects.with_files(move |outbox| {
                 outbox.send(SettingsOutcome::Restored(store.draft(), store))
             });
@@ -144,7 +155,14 @@ impl Session {
         Ok(session)
     }
 
-    fn new(source: OpenSource, args: &Args, effects: &mut Effects) -> Self {
+    /// `network` is a settings file or an address, and `store` has what the window keeps of it.
+    fn new(
+        source: OpenSource,
+        network: String,
+        store: Option<&DraftStore>,
+        args: &Args,
+        effects: &mut Effects,
+    ) -> Self {
         let examination = Examination {
             prefix: args.keys.own.prefix(),
             listen_for_rooms: !args.broker.no_discovery,
@@ -153,6 +171,7 @@ impl Session {
         Self {
             name: source.name(),
             demo: None,
+            alarms: AlarmsModel::start(&source, store.map(DraftStore::folder), effects),
             broker: BrokerModel::default(),
             message: MessageModel::default(),
             plots: PlotsModel::default(),
@@ -162,13 +181,14 @@ impl Session {
             runs: Runs::default(),
             security: SecurityModel::default(),
             settings: SettingsModel::new(Draft::new(String::new()), None, effects),
+            signals: SignalsModel::open(network, store.map(DraftStore::folder), effects),
             sources: Sources::new(source, effects),
         }
     }
 
     /// The plots come to the front, if there are any.
     fn plots_or(&self, other: Pane) -> Pane {
-        if self.plots.layout.plots.is_empty() {
+        if self.plots.layout().plots.is_empty() {
             other
         } else {
             Pane::Plots

@@ -11,6 +11,7 @@ use eframe::egui::{
 
 use super::ShellIntent;
 use crate::gui::effects::Tasks;
+use crate::gui::features::alarms::alarm_banner;
 use crate::gui::features::broker::broker_banners;
 use crate::gui::features::recording::recording_banners;
 use crate::gui::features::sources::OpenSource;
@@ -112,8 +113,10 @@ pub fn banners_ui(
 fn states(ui: &Ui, session: Option<&Session>, tasks: &Tasks) -> Vec<Banner> {
     let mut banners = Vec::new();
     if let Some(Session {
+        alarms,
         broker,
         recorders,
+        signals,
         sources,
         ..
     }) = session
@@ -122,6 +125,12 @@ fn states(ui: &Ui, session: Option<&Session>, tasks: &Tasks) -> Vec<Banner> {
         let problems = sources.iter().filter_map(OpenSource::problem);
         banners.extend(problems.map(|problem| Banner::new(Tone::Warning, problem, [])));
         banners.extend(recording_banners(recorders));
+        banners.extend(alarm_banner(alarms, sources.now));
+        banners.extend(
+            signals
+                .fault()
+                .map(|fault| Banner::new(Tone::Error, fault, [])),
+        );
     }
     for (title, task) in tasks.shown() {
         ui.ctx().request_repaint_after_secs(0.2);

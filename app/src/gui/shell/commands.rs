@@ -7,7 +7,7 @@ use mads_core::settings::Edit;
 
 use super::{Dialog, FileIntent, Pane, PaneCommand, Purpose, ShellIntent, applies};
 use crate::gui::features::broker::BrokerIntent;
-use crate::gui::features::plots::{Change, PlotLayout};
+use crate::gui::features::plots::{Change, PlotLayout, PlotsIntent};
 use crate::gui::features::problems::ProblemsIntent;
 use crate::gui::features::recording::{Recorders, RecordingIntent, record_intent};
 use crate::gui::features::runs::{Runs, export_intent, keep_intent};
@@ -113,13 +113,25 @@ pub fn themes() -> [(ThemeChoice, &'static str); 3] {
 }
 
 /// Pushes the intents of the shortcuts that were pressed.
-pub fn take_keys(context: &Context, session: Option<&Session>, intents: &mut Vec<Intent>) {
+pub fn take_keys(
+    context: &Context,
+    session: Option<&Session>,
+    on_show: &[Pane],
+    intents: &mut Vec<Intent>,
+) {
     let is_press = |event: &Event| matches!(event, Event::Key { pressed: true, .. });
     if !context.input(|input| input.events.iter().any(is_press)) {
         return;
     }
     let is_typing = context.text_edit_focused() || Popup::is_any_open(context);
-    for item in all(session) {
+    // Undo is for what the user sees, and the settings come first.
+    let undoes_plots = on_show.contains(&Pane::Plots) && !on_show.contains(&Pane::Settings);
+    let is_meant = |item: &MenuItem| match item.intent {
+        Intent::Plots(PlotsIntent::Undo | PlotsIntent::Redo) => undoes_plots,
+        Intent::Settings(SettingsIntent::Edit(Edit::Undo | Edit::Redo)) => !undoes_plots,
+        _ => true,
+    };
+    for item in all(session).into_iter().filter(is_meant) {
         if let Some(keys) = item.keys.filter(|_| item.interrupts_typing || !is_typing)
             && context.input_mut(|input| input.consume_shortcut(&keys))
         {
@@ -155,7 +167,13 @@ pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
                 export_intent(run),
             )
         }));
-        items.extend(of_plots(&plots.layout));
+        items.extend(of_plots(plots.layout()));
+        items.extend(
+            session
+                .alarms
+                .is_running()
+                .then(|| MenuItem::new("New alarm…", ShellIntent::Open(Dialog::Alarm(None)))),
+        );
         items.push(MenuItem::new(
             "Test the connection",
             ProblemsIntent::Examine,
@@ -274,6 +292,10 @@ fn of_plots(layout: &PlotLayout) -> Vec<MenuItem> {
             .on(Modifiers::SHIFT, key)
         }));
         commands.extend([
+            MenuItem::new(
+                "Save a picture of the plots…",
+                ShellIntent::Open(Dialog::Report(None)),
+            ),
             tell("Zoom the plots in", PaneCommand::Zoom(0.5)).on(Modifiers::NONE, Key::Plus),
             tell("Zoom the plots out", PaneCommand::Zoom(2.0)).on(Modifiers::NONE, Key::Minus),
             tell(
@@ -283,6 +305,10 @@ fn of_plots(layout: &PlotLayout) -> Vec<MenuItem> {
         ]);
     }
     commands.extend([
+        MenuItem::new("Redo in the plots", PlotsIntent::Redo)
+            .on(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z),
+        MenuItem::new("Undo in the plots", PlotsIntent::Undo).on(Modifiers::COMMAND, Key::Z),
+        MenuItem::new("New formula…", ShellIntent::Open(Dialog::Signal(None))),
         MenuItem::new(
             "Statistics of the plots",
             Change::Statistics(!layout.shows_statistics),

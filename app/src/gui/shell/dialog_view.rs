@@ -7,10 +7,13 @@ use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, TextE
 use mads_core::file::IfExists;
 use mads_core::settings::review::DiffLine;
 
+use super::forms::Forms;
 use super::help::help_ui;
 use super::palette::Palette;
 use super::{Contents, Dialog, Purpose, ShellIntent, commands};
 use crate::gui::confirm::Question;
+use crate::gui::features::notes::NotesIntent;
+use crate::gui::features::signals::SignalsIntent;
 use crate::gui::features::sources::{ConnectForm, ConnectInputs};
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::palette;
@@ -26,6 +29,7 @@ pub struct DialogView {
     pub connect: ConnectForm,
     path: String,
     palette: Palette,
+    forms: Forms,
 }
 
 impl DialogView {
@@ -40,6 +44,7 @@ impl DialogView {
         if dialog != Some(&Dialog::Commands) {
             self.palette = Palette::default();
         }
+        self.forms.follow(dialog, intents);
         let Some(dialog) = dialog else { return };
         let frame = Frame::popup(&context.global_style())
             .inner_margin(20)
@@ -78,14 +83,23 @@ impl DialogView {
                     Dialog::Connect => {
                         ui.heading("Connect to a network");
                         self.connect.ui(ui, connect, &mut chosen);
-                        buttons_ui(ui, |_| {});
+                        widgets::dialog_buttons(ui, |_| {});
                     }
+                    _ => match session {
+                        Some(session) => {
+                            self.forms
+                                .ui(ui, dialog, session.plots_inputs(), &mut chosen)
+                        }
+                        None => ui.close(),
+                    },
                 }
             });
         let stays_open = |intent: &Intent| {
             matches!(
                 intent,
                 Intent::Session(SessionIntent::Forget(_) | SessionIntent::ListExchanges(_))
+                    | Intent::Signals(SignalsIntent::Preview(_))
+                    | Intent::Notes(NotesIntent::Remove(..))
             )
         };
         if let Some(index) = answer {
@@ -95,19 +109,6 @@ impl DialogView {
         }
         intents.append(&mut chosen);
     }
-}
-
-/// The buttons from the right, and then Cancel.
-fn buttons_ui(ui: &mut Ui, add: impl FnOnce(&mut Ui)) {
-    ui.add_space(4.0);
-    ui.horizontal(|ui| {
-        widgets::right_aligned(ui, |ui| {
-            add(ui);
-            if ui.button("Cancel").clicked() {
-                ui.close();
-            }
-        });
-    });
 }
 
 /// Returns the answer that was chosen.
@@ -132,7 +133,7 @@ fn question_ui(ui: &mut Ui, question: &Question) -> Option<usize> {
                 ui.add(Label::new(paragraph).wrap());
             }
         });
-    buttons_ui(ui, |ui| {
+    widgets::dialog_buttons(ui, |ui| {
         for (index, answer) in question.answers.iter().enumerate().rev() {
             let is_likeliest = index + 1 == question.answers.len();
             let button = if is_likeliest {
@@ -192,9 +193,12 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
         Purpose::OpenLayout => ("Open a layout of plots", "Open"),
         Purpose::Record(..) => ("Record to a new file", "Start recording"),
         Purpose::Create => ("Create a settings file", "Create"),
-        Purpose::Write(..) | Purpose::Export(..) | Purpose::ExportRun(..) => {
-            ("Save as a new file", "Write the file")
-        }
+        Purpose::Write(..)
+        | Purpose::Cut(..)
+        | Purpose::Report(..)
+        | Purpose::Export(..)
+        | Purpose::ExportRun(..) => ("Save as a new file", "Write the file"),
+        Purpose::UseSignals => ("Choose a file of signals", "Use this file"),
         Purpose::KeepRuns(_) => ("Choose a folder for the runs", "Use this folder"),
         Purpose::KeyFolder => ("Choose the key folder", "Use this folder"),
         Purpose::Setting(_) => ("Choose a path", "Use this path"),
@@ -221,14 +225,16 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
         )));
         editing.store(ui.ctx(), field.id);
     }
-    buttons_ui(ui, |ui| {
+    widgets::dialog_buttons(ui, |ui| {
         let is_typed = !path.trim().is_empty();
         if widgets::primary_button(ui, is_typed, "", verb).clicked() || (is_typed && was_entered) {
             let mut path = widgets::typed_path(path);
             if let (
                 Purpose::Export(name, _)
                 | Purpose::ExportRun(name, _)
-                | Purpose::Write(name, Contents::Picture(_) | Contents::Keys(..)),
+                | Purpose::Cut(name, ..)
+                | Purpose::Report(name, _)
+                | Purpose::Write(name, Contents::Keys(..)),
                 None,
             ) = (purpose, path.extension())
             {

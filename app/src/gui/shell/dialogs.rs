@@ -2,8 +2,11 @@
 
 use std::collections::VecDeque;
 
+use mads_core::store::SourceId;
+
 use super::Purpose;
 use crate::gui::confirm::Question;
+use crate::gui::features::plots::PlotId;
 use crate::gui::intent::Intent;
 
 /// Past this many, the last dialog in the queue is dropped.
@@ -17,6 +20,14 @@ pub enum Dialog {
     Connect,
     Commands,
     Help,
+    /// The signal of that name, or a new formula.
+    Signal(Option<String>),
+    Alarm(Option<String>),
+    /// A note on that source, at that time.
+    Note(SourceId, f64),
+    /// A picture of that plot, or of all.
+    Report(Option<PlotId>),
+    Condition(PlotId),
 }
 
 /// Where an intent came from.
@@ -65,10 +76,14 @@ impl Dialogs {
             .unwrap_or_default()
     }
 
-    /// A question about one session must not be answered for the next.
-    pub fn drop_questions(&mut self) {
-        self.0
-            .retain(|dialog| !matches!(dialog, Dialog::Question(_)));
+    /// A question or a form about one session must not be answered for the next.
+    pub fn end_session(&mut self) {
+        self.0.retain(|dialog| {
+            matches!(
+                dialog,
+                Dialog::TypePath(_) | Dialog::Connect | Dialog::Commands | Dialog::Help
+            )
+        });
     }
 }
 

@@ -24,6 +24,8 @@ pub enum Pane {
     Events,
     Sources,
     Publish,
+    Signals,
+    Alarms,
 }
 
 pub struct Dock(Tree<Pane>);
@@ -49,8 +51,8 @@ enum Node {
 impl Pane {
     /// The groups of tabs in the default layout.
     pub const GROUPS: [&[Self]; 3] = [
-        &[Self::Topics, Self::Events, Self::Sources],
-        &[Self::Message, Self::Publish],
+        &[Self::Topics, Self::Events, Self::Sources, Self::Signals],
+        &[Self::Message, Self::Publish, Self::Alarms],
         &[
             Self::Plots,
             Self::Agents,
@@ -82,6 +84,8 @@ impl Pane {
             Self::Events => (icons::FLAG, "Events"),
             Self::Sources => (icons::PLUGS_CONNECTED, "Sources"),
             Self::Publish => (icons::PAPER_PLANE_TILT, "Publish"),
+            Self::Signals => (icons::WAVE_SINE, "Signals"),
+            Self::Alarms => (icons::BELL, "Alarms"),
         }
     }
 }

@@ -1,12 +1,11 @@
 //! Asking for a path, and writing a file there.
 
 use std::io;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use eframe::egui::{ColorImage, Rect};
 use futures_lite::future;
 use mads_core::broker::Encryption;
 use mads_core::file::{self, Access, IfExists};
@@ -17,9 +16,10 @@ use mads_core::store::SourceId;
 use super::{Dialog, ShellIntent};
 use crate::gui::effects::Effects;
 use crate::gui::features::broker::BrokerIntent;
-use crate::gui::features::plots::{Extent, PlotsIntent, Trace};
+use crate::gui::features::plots::{PlotsIntent, Report, TableContents};
 use crate::gui::features::recording::RecordingIntent;
 use crate::gui::features::runs::RunsIntent;
+use crate::gui::features::signals::SignalsIntent;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::session::SessionIntent;
@@ -36,8 +36,6 @@ pub enum FileIntent {
         path: PathBuf,
         if_exists: IfExists,
     },
-    /// Takes that part of the window as it is drawn next, and then asks where to save it.
-    Screenshot(Rect),
 }
 
 /// What a path is wanted for. A new file comes with a name to suggest.
@@ -50,7 +48,11 @@ pub enum Purpose {
     Create,
     Write(String, Contents),
     Record(String, SourceId),
-    Export(String, Vec<(Trace, Extent)>),
+    Export(String, TableContents),
+    Report(String, Report),
+    /// The messages that arrived from a source in that span.
+    Cut(String, SourceId, RangeInclusive<f64>),
+    UseSignals,
     ExportRun(String, SourceId),
     /// The folder for the runs that this source announces.
     KeepRuns(SourceId),
@@ -64,7 +66,6 @@ pub enum Contents {
     Text(String),
     /// It can hold passwords, so only its owner may read the file.
     Settings(String),
-    Picture(Arc<ColorImage>),
     /// The files of the client of that name, with its secret key, for a broker with these keys.
     Keys(String, Encryption),
 }
@@ -108,12 +109,26 @@ impl Purpose {
                 if_exists,
             }
             .into(),
-            Self::Export(_, traces) => PlotsIntent::Export {
-                traces,
+            Self::Export(_, contents) => PlotsIntent::Export {
+                contents,
                 path,
                 if_exists,
             }
             .into(),
+            Self::Report(_, report) => PlotsIntent::Report {
+                report,
+                path,
+                if_exists,
+            }
+            .into(),
+            Self::Cut(_, source, span) => RecordingIntent::Cut {
+                source,
+                span,
+                path,
+                if_exists,
+            }
+            .into(),
+            Self::UseSignals => SignalsIntent::UseFile(Some(path)).into(),
             Self::ExportRun(_, source) => RunsIntent::Export {
                 source,
                 path,
@@ -131,6 +146,8 @@ impl Purpose {
             Self::Write(name, _)
             | Self::Record(name, _)
             | Self::Export(name, _)
+            | Self::Report(name, _)
+            | Self::Cut(name, ..)
             | Self::ExportRun(name, _) => Some(name),
             _ => None,
         }
@@ -158,7 +175,6 @@ impl Files {
                     ),
                 });
             }
-            FileIntent::Screenshot(area) => screenshot(area, effects),
         }
     }
 }
@@ -182,10 +198,13 @@ fn browse(purpose: Purpose, folder: Option<&Path>, effects: &mut Effects) {
         Purpose::OpenLayout => {
             Box::pin(dialog.add_filter("Layouts of plots", &["json"]).pick_file())
         }
+        Purpose::UseSignals => Box::pin(dialog.add_filter("Signals", &["toml"]).pick_file()),
         Purpose::Create => Box::pin(named(dialog, "mads.ini").save_file()),
         Purpose::Write(name, _)
         | Purpose::Record(name, _)
         | Purpose::Export(name, _)
+        | Purpose::Report(name, _)
+        | Purpose::Cut(name, ..)
         | Purpose::ExportRun(name, _) => Box::pin(named(dialog, name).save_file()),
         Purpose::KeepRuns(_) | Purpose::KeyFolder => Box::pin(dialog.pick_folder()),
         Purpose::Setting(path) if path.last().is_some_and(|key| key.ends_with("_dir")) => {
@@ -218,24 +237,6 @@ fn named(dialog: rfd::AsyncFileDialog, name: &str) -> rfd::AsyncFileDialog {
         .add_filter(format!("{} files", extension.to_uppercase()), &[extension])
 }
 
-fn screenshot(area: Rect, effects: &Effects) {
-    let (outbox, scale) = (effects.outbox(), effects.context.pixels_per_point());
-    effects
-        .context
-        .request_screenshot(move |window: Arc<ColorImage>| {
-            let size = window.size.map(|side| side as f32 / scale);
-            let area =
-                area.intersect(Rect::from_min_size([0.0; 2].into(), size.into()).shrink(0.01));
-            if area.is_positive() {
-                let picture = Contents::Picture(Arc::new(window.region(&area, Some(scale))));
-                outbox.request(FileIntent::Browse(Purpose::Write(
-                    "plot.png".into(),
-                    picture,
-                )));
-            }
-        });
-}
-
 fn write(contents: &Contents, path: &Path, if_exists: IfExists) -> io::Result<()> {
     match contents {
         Contents::Text(text) => file::write(path, text.as_bytes(), if_exists, Access::Usual),
@@ -246,26 +247,5 @@ fn write(contents: &Contents, path: &Path, if_exists: IfExists) -> io::Result<()
             if_exists,
             Access::Private,
         ),
-        Contents::Picture(picture) => file::write(path, &png(picture)?, if_exists, Access::Usual),
     }
-}
-
-fn png(picture: &ColorImage) -> io::Result<Vec<u8>> {
-    let opaque: Vec<u8> = picture
-        .pixels
-        .iter()
-        .flat_map(|it| [it.r(), it.g(), it.b()])
-        .collect();
-    let [width, height] = picture.size.map(|side| side as u32);
-    let mut out = io::Cursor::new(Vec::new());
-    image::write_buffer_with_format(
-        &mut out,
-        &opaque,
-        width,
-        height,
-        image::ColorType::Rgb8,
-        image::ImageFormat::Png,
-    )
-    .map_err(io::Error::other)?;
-    Ok(out.into_inner())
 }

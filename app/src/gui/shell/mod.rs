@@ -6,6 +6,7 @@ mod dialog_view;
 mod dialogs;
 mod dock;
 mod files;
+mod forms;
 mod help;
 mod palette;
 mod panes;

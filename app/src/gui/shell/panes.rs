@@ -6,16 +6,18 @@ use eframe::egui::Ui;
 use super::Pane;
 use super::dialog_view::DialogView;
 use crate::gui::features::agents::{AgentsInputs, AgentsView};
+use crate::gui::features::alarms::alarms_ui;
 use crate::gui::features::broker::BrokerView;
 use crate::gui::features::events::{EventsInputs, EventsView};
 use crate::gui::features::message::MessageView;
-use crate::gui::features::plots::{PlotsView, Plotted};
+use crate::gui::features::plots::PlotsView;
 use crate::gui::features::problems::problems_ui;
 use crate::gui::features::publish::{PublishInputs, PublishView};
 use crate::gui::features::routing::{RoutingInputs, RoutingView};
 use crate::gui::features::runs::{RunsInputs, RunsView};
 use crate::gui::features::security::SecurityView;
 use crate::gui::features::settings::SettingsView;
+use crate::gui::features::signals::signals_ui;
 use crate::gui::features::sources::{OpenSource, sources_ui};
 use crate::gui::features::tester::{TesterInputs, TesterView};
 use crate::gui::features::topics::TopicsView;
@@ -60,11 +62,26 @@ pub struct Views {
 }
 
 /// Whether a pane has anything to show for the session's kinds of sources.
-pub fn applies(pane: Pane, Session { sources, .. }: &Session) -> bool {
+pub fn applies(
+    pane: Pane,
+    Session {
+        sources,
+        alarms,
+        signals,
+        ..
+    }: &Session,
+) -> bool {
     let has_broker = sources.first().is_some_and(OpenSource::is_broker);
     let has_runs = || sources.runs().next().is_some();
     match pane {
         Pane::Broker | Pane::Settings | Pane::Security => has_broker,
+        Pane::Alarms => alarms.is_running(),
+        Pane::Problems
+            if alarms.is_running()
+                && !(signals.signals().alarms.is_empty() && alarms.episodes().is_empty()) =>
+        {
+            true
+        }
         Pane::Agents | Pane::Problems => {
             has_broker || has_runs() || sources.iter().any(|it| it.bound().is_some())
         }
@@ -83,6 +100,7 @@ pub fn applies(pane: Pane, Session { sources, .. }: &Session) -> bool {
         | Pane::Plots
         | Pane::Tester
         | Pane::Routing
+        | Pane::Signals
         | Pane::Sources => true,
     }
 }
@@ -129,7 +147,7 @@ impl Views {
             sources,
             ..
         } = session;
-        let (draft, layout, now) = (&settings.draft, &session.plots.layout, sources.now);
+        let (draft, layout, now) = (&settings.draft, session.plots.layout(), sources.now);
         // What comes from a broker that no longer answers looks as doubtful as it is.
         if broker.is_stale()
             && matches!(
@@ -173,9 +191,7 @@ impl Views {
                 };
                 self.publish.ui(ui, inputs, intents)
             }
-            Pane::Plots => self
-                .plots
-                .ui(ui, Plotted { layout, sources }, command, intents),
+            Pane::Plots => self.plots.ui(ui, session.plots_inputs(), command, intents),
             Pane::Broker => self.broker.ui(ui, broker, draft.is_unsaved(), intents),
             Pane::Settings => self.settings.ui(
                 ui,
@@ -210,9 +226,12 @@ impl Views {
                 ui,
                 &session.problems,
                 broker,
-                sources.first().is_some_and(OpenSource::is_broker),
+                &session.alarms,
+                session.plots_inputs(),
                 intents,
             ),
+            Pane::Signals => signals_ui(ui, &session.signals, session.plots_inputs(), intents),
+            Pane::Alarms => alarms_ui(ui, &session.alarms, session.plots_inputs(), intents),
             Pane::Agents => {
                 if !self.runs.ui(ui, RunsInputs { runs, sources }, intents) {
                     self.agents

@@ -50,6 +50,12 @@ pub struct Preferences {
     /// For the address of each exchange that announces runs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub runs: BTreeMap<String, RunChoices>,
+    /// For each settings file or address whose signals are not in the window's own file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub signal_files: BTreeMap<String, PathBuf>,
+    /// Recordings that the window made, each with its network's key in `plots`. The latest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recorded: Vec<(PathBuf, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -330,7 +336,7 @@ impl PreferencesFile {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gui::features::plots::PlotLayout;
+    use crate::gui::features::plots::assert_opens_whole;
     use crate::gui::shell::dock::Dock;
 
     fn file_with(contents: &str) -> (tempfile::TempDir, PreferencesFile) {
@@ -340,11 +346,14 @@ mod tests {
         (folder, file)
     }
 
-    /// These layouts were stored before there was such a pane.
-    fn without_agents(layout: serde_json::Value) -> serde_json::Value {
-        let text = layout.to_string();
-        assert!(text.contains(",\"agents\"]"));
-        serde_json::from_str(&text.replace(",\"agents\"]", "]")).unwrap()
+    /// These layouts were stored before there were such panes.
+    fn without_newer_panes(layout: serde_json::Value) -> serde_json::Value {
+        let mut text = layout.to_string();
+        for pane in ["agents", "signals", "alarms"].map(|it| format!(",\"{it}\"]")) {
+            assert!(text.contains(&pane));
+            text = text.replace(&pane, "]");
+        }
+        serde_json::from_str(&text).unwrap()
     }
 
     #[test]
@@ -374,12 +383,12 @@ mod tests {
             let expected: serde_json::Value = serde_json::from_str(stored).unwrap();
             assert_eq!(serde_json::to_value(&preferences).unwrap(), expected);
             assert_eq!(
-                without_agents(Dock::restore(&preferences.layout).saved()),
+                without_newer_panes(Dock::restore(&preferences.layout).saved()),
                 expected["layout"]
             );
             assert!(!preferences.plots.is_empty());
             for plots in preferences.plots.values() {
-                assert_eq!(PlotLayout::restore(plots).unwrap().stored(), *plots);
+                assert_opens_whole(plots);
             }
         }
     }
@@ -389,7 +398,7 @@ mod tests {
         let stored = include_str!("../../../../tests/fixtures/studio-v1.json");
         let mut layout =
             serde_json::from_str::<serde_json::Value>(stored).unwrap()["layout"].take();
-        let restored = without_agents(Dock::restore(&layout).saved());
+        let restored = without_newer_panes(Dock::restore(&layout).saved());
         let left = &mut layout["row"][0][1]["column"];
         left[0][1]["tabs"] = serde_json::json!(["topics", "events", "sources"]);
         left[1][1]["tabs"] = serde_json::json!(["message", "publish"]);

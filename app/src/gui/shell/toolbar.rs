@@ -44,8 +44,17 @@ pub fn toolbar_ui(
                         Some(choices) => keep_ui(ui, &source.id, choices, intents),
                         None => record_ui(ui, source, recorders, false, intents),
                     }
-                    if broker.rights.observe || source.bound().is_some() {
-                        problems_button_ui(ui, &session.problems, broker.is_stale(), intents);
+                    if broker.rights.observe
+                        || source.bound().is_some()
+                        || !session.alarms.episodes().is_empty()
+                    {
+                        problems_button_ui(
+                            ui,
+                            &session.problems,
+                            &session.alarms,
+                            broker.is_stale(),
+                            intents,
+                        );
                     }
                 };
                 if broker.rights.observe {

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mads_core::Progress;
 use mads_core::amqp::{Exchange, QueueStatus, Topology};
-use mads_core::bag::Recording;
+
 use mads_core::health::{Problem, problem_of_queue, problems_of_run};
 use mads_core::simulation::{Run, Tracker};
 use mads_core::source::{Feed, Request, Source};
@@ -25,15 +24,26 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn of_recording(path: &Path) -> anyhow::Result<Self> {
-        let recording = Recording::survey(path, &Progress::default())?;
-        recording.warnings().iter().for_each(|it| cli::complain(it));
-        let now = recording.span().map_or(0.0, |span| *span.end());
-        Ok(Self {
+    pub fn of_recording(path: &Path, part: &crate::inspect::part::Args) -> anyhow::Result<Self> {
+        let request = Request {
+            from: part.from,
+            to: part.to,
+            ..Default::default()
+        };
+        let mut feed = Feed::open(&Source::Recording(path.to_owned()), &request)?;
+        let mut report = Self {
             queues: None,
-            simulations: recording.simulations().clone(),
-            now,
-        })
+            simulations: Tracker::default(),
+            now: 0.0,
+        };
+        while let Some(messages) = feed.receive(Duration::MAX)? {
+            for message in &messages {
+                report.simulations.add(message);
+                report.now = report.now.max(message.received_at());
+            }
+        }
+        feed.take_news().iter().for_each(|it| cli::complain(it));
+        Ok(report)
     }
 
     pub fn of_exchange(

@@ -22,9 +22,13 @@ pub struct Args {
     /// For how long an exchange's run is listened to
     #[arg(long, value_name = "S", default_value = "2", value_parser = super::seconds)]
     seconds: Duration,
+
+    #[command(flatten)]
+    part: super::part::Args,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+    args.part.check(&args.source)?;
     match &args.source {
         Source::Network(address) => {
             let status = Administered::at(address.clone(), common)?.ask(Client::status)?;
@@ -33,7 +37,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         Source::Exchange(exchange) => {
             exchange::Report::of_exchange(exchange, args.seconds, common)?.print(common.json)
         }
-        Source::Recording(path) => exchange::Report::of_recording(path)?.print(common.json),
+        Source::Recording(path) => {
+            exchange::Report::of_recording(path, &args.part)?.print(common.json)
+        }
     }
 }
 

@@ -1,12 +1,11 @@
 use super::*;
-use crate::series::{Epochs, Field};
+use crate::series::{ALL_TIME, Epochs, Field, Intake, MAX_SENDERS, Series};
 
 const ARRIVAL: f64 = 1000.0;
 
 /// The series of payloads that arrive one second apart.
-fn series(field: &Field, filter: Filter, payloads: &[String]) -> Series {
+fn series(field: &Field, payloads: &[String]) -> Series {
     let mut series = Series::default();
-    series.set_filters(vec![filter]);
     for (json, n) in payloads.iter().zip(0..) {
         let (payload, mut intake) = (
             crate::wire::parse_json(json.as_bytes()).unwrap(),
@@ -24,12 +23,11 @@ fn series(field: &Field, filter: Filter, payloads: &[String]) -> Series {
 }
 
 /// What is drawn, as `time=value`, with `|` where the line breaks.
-fn drawn(series: &Series, filter: Filter) -> String {
+fn drawn(series: &Series) -> String {
     let (_, curve) = series.curves().next().unwrap();
     let outline = curve
-        .line(filter)
-        .unwrap()
-        .outline(0.0..=2000.0, 2_000_000, curve.silence());
+        .line()
+        .outline(0.0..=2000.0, 2_000_000, curve.pace().gap());
     let point = |&[time, value]: &[f64; 2]| {
         if value.is_nan() {
             "|".to_owned()
@@ -40,21 +38,18 @@ fn drawn(series: &Series, filter: Filter) -> String {
     outline.iter().map(point).collect::<Vec<_>>().join(" ")
 }
 
-fn stamped(aligned: bool, filter: Filter, samples: &[(i32, i32)]) -> String {
+fn stamped(aligned: bool, samples: &[(i32, i32)]) -> String {
     let mut field: Field = "t:/v".parse().unwrap();
     (field.timing.stamp, field.timing.aligned) = ("/t".parse().ok(), aligned);
     let payloads = samples
         .iter()
         .map(|(t, v)| format!(r#"{{"t":{t},"v":{v}}}"#));
-    drawn(
-        &series(&field, filter, &payloads.collect::<Vec<_>>()),
-        filter,
-    )
+    drawn(&series(&field, &payloads.collect::<Vec<_>>()))
 }
 
 fn values_of(field: &Field, values: &[&str]) -> Series {
     let payloads: Vec<String> = values.iter().map(|v| format!(r#"{{"v":{v}}}"#)).collect();
-    series(field, Filter::None, &payloads)
+    series(field, &payloads)
 }
 
 #[test]
@@ -74,60 +69,140 @@ fn a_line_breaks_where_this_computers_clock_is_set() {
     }
     series.add(intake, &field.timing);
     assert_eq!(
-        drawn(&series, Filter::None).trim_matches(['|', ' ']),
+        drawn(&series).trim_matches(['|', ' ']),
         "100=0 101=1 | 100.5=2 101.5=3 | 40=4 41=5"
     );
 }
 
 #[test]
 fn states_past_the_limit_are_counted() {
-    let values = Vec::from_iter((0..MAX_STATES + 3).map(|n| ["\"on\"", "\"off\""][n % 2]));
+    let values = Vec::from_iter((0..100_000 + 3).map(|n| ["\"on\"", "\"off\""][n % 2]));
     let series = values_of(&"t:/v".parse().unwrap(), &values);
-    assert_eq!(series.curves().next().unwrap().1.dropped_states(), 3);
+    assert_eq!(series.curves().next().unwrap().1.states().dropped(), 3);
 }
 
 #[test]
-fn a_late_sample_takes_its_place_in_derived_lines_too() {
+fn a_late_sample_takes_its_place() {
     let samples = [(10, 0), (12, 2), (11, 1), (13, 3)];
-    assert_eq!(
-        stamped(false, Filter::None, &samples),
-        "10=0 11=1 12=2 13=3"
-    );
-    assert_eq!(
-        stamped(true, Filter::None, &samples),
-        "1000=0 1001=1 1002=2 1003=3"
-    );
-    assert_eq!(
-        stamped(false, Filter::Derivative, &samples),
-        "11=1 12=1 13=1"
-    );
+    assert_eq!(stamped(false, &samples), "10=0 11=1 12=2 13=3");
+    assert_eq!(stamped(true, &samples), "999=0 1000=1 1001=2 1002=3");
 }
 
 #[test]
 fn lines_go_on_after_a_restart_with_nothing_drawn_across_it() {
     let samples = [(509, 1), (510, 2), (0, 5), (1, 8)];
-    assert_eq!(
-        stamped(false, Filter::None, &samples),
-        "509=1 510=2 | 0=5 1=8"
-    );
-    assert_eq!(stamped(false, Filter::Derivative, &samples), "510=1 | 1=3");
-    assert_eq!(
-        stamped(true, Filter::None, &samples),
-        "1000=1 1001=2 | 1002=5 1003=8"
-    );
-    assert_eq!(
-        stamped(true, Filter::Average(9), &samples),
-        "1000=1 1001=1.5 | 1002=5 1003=6.5"
-    );
+    assert_eq!(stamped(false, &samples), "509=1 510=2 | 0=5 1=8");
+    assert_eq!(stamped(true, &samples), "1000=1 1001=2 | 1002=5 1003=8");
+}
+
+/// Batches of 0.1 s at 100 Hz. Each value is its sample's true time, and `delay` is of a batch.
+fn device(has_stamps: bool, seconds: u32, speed: f64, delay: impl Fn(u32) -> Option<f64>) -> Curve {
+    let mut field: Field = "t:/*/1".parse().unwrap();
+    match has_stamps {
+        true => (field.timing.stamp, field.timing.aligned) = ("/*/0".parse().ok(), true),
+        false => field.timing.rate = Some(100.0),
+    }
+    let mut series = Series::default();
+    for (batch, delay) in (0..seconds * 10).filter_map(|batch| Some((batch, delay(batch)?))) {
+        let own = |n: u32| f64::from(batch * 10 + n) / 100.0;
+        let row = |n: u32| {
+            crate::Value::Array(vec![
+                (77.0 + own(n)).into(),
+                (ARRIVAL + own(n) / speed).into(),
+            ])
+        };
+        let (payload, mut intake) = (
+            crate::Value::Array((0..10).map(row).collect()),
+            Intake::default(),
+        );
+        intake.add(
+            &field,
+            &(&payload).into(),
+            ARRIVAL + own(9) / speed + delay,
+            &Epochs::default(),
+        );
+        series.add(intake, &field.timing);
+    }
+    series.curve("").unwrap().clone()
+}
+
+fn worst_error(curve: &Curve) -> f64 {
+    curve
+        .line()
+        .points(ALL_TIME)
+        .map(|it| (it.time - it.value).abs())
+        .fold(0.0, f64::max)
+}
+
+fn gaps(curve: &Curve) -> usize {
+    let outline = curve
+        .line()
+        .outline(0.0..=2000.0, 2_000_000, curve.pace().gap());
+    outline.iter().filter(|[_, value]| value.is_nan()).count()
+}
+
+#[test]
+fn the_least_delay_counts_and_earlier_points_move_with_it() {
+    for (has_stamps, late) in [(true, 1.5), (false, 1.5), (true, 20.0)] {
+        let curve = device(has_stamps, 30, 1.0, |batch| {
+            Some((late - f64::from(batch) / 10.0).max(0.0))
+        });
+        assert!(
+            worst_error(&curve) < 1e-5 && gaps(&curve) == 0,
+            "{}",
+            worst_error(&curve)
+        );
+    }
+}
+
+#[test]
+fn a_stall_of_the_network_moves_nothing_for_good() {
+    for has_stamps in [true, false] {
+        let stall = |batch: u32| {
+            Some(if (900..950).contains(&batch) {
+                f64::from(950 - batch) / 10.0
+            } else {
+                0.0
+            })
+        };
+        let curve = device(has_stamps, 120, 1.0, stall);
+        assert!(
+            worst_error(&curve) < 1e-5 && gaps(&curve) == 0,
+            "{}",
+            worst_error(&curve)
+        );
+    }
+}
+
+#[test]
+fn a_lost_batch_is_a_gap_and_what_follows_keeps_its_time() {
+    for has_stamps in [true, false] {
+        let curve = device(has_stamps, 10, 1.0, |batch| (batch != 70).then_some(0.0));
+        assert!(
+            worst_error(&curve) < 1e-5 && gaps(&curve) == 1,
+            "{} {}",
+            worst_error(&curve),
+            gaps(&curve)
+        );
+    }
+}
+
+#[test]
+fn a_clock_that_drifts_is_followed_with_no_break() {
+    for speed in [0.9997, 1.0003] {
+        let curve = device(true, 900, speed, |batch| Some(f64::from(batch % 7) / 500.0));
+        assert!(
+            worst_error(&curve) < 0.04 && gaps(&curve) == 0,
+            "{}",
+            worst_error(&curve)
+        );
+    }
 }
 
 #[test]
 fn one_wild_stamp_stands_alone() {
     let samples = [(1, 1), (2, 2), (3, 3), (1900, 9), (5, 5), (6, 6)];
-    assert_eq!(
-        stamped(false, Filter::None, &samples),
-        "1=1 2=2 3=3 | 1900=9 | 5=5 6=6"
-    );
+    assert_eq!(stamped(false, &samples), "1=1 2=2 3=3 | 1900=9 | 5=5 6=6");
 }
 
 #[test]
@@ -135,7 +210,7 @@ fn a_clock_that_wraps_inside_a_batch_breaks_the_line_there() {
     let mut field: Field = "t:/v/*/1".parse().unwrap();
     field.timing.stamp = "/v/*/0".parse().ok();
     let series = values_of(&field, &["[[98,1],[99,2],[0,3],[1,4]]"]);
-    assert_eq!(drawn(&series, Filter::None), "98=1 99=2 | 0=3 1=4");
+    assert_eq!(drawn(&series), "98=1 99=2 | 0=3 1=4");
 }
 
 #[test]
@@ -151,8 +226,14 @@ fn a_field_that_changes_type_keeps_its_numbers_and_labels_its_text() {
         r#""NaN""#,
     ];
     let series = values_of(&"t:/v".parse().unwrap(), &values);
-    assert_eq!(drawn(&series, Filter::None), "1000=1 | 1005=2.5 |");
-    let states = series.curves().next().unwrap().1.states(0.0..=2000.0, 0.0);
+    assert_eq!(drawn(&series), "1000=1 | 1005=2.5 |");
+    let states = series
+        .curves()
+        .next()
+        .unwrap()
+        .1
+        .states()
+        .changes(0.0..=2000.0, 0.0);
     let expected = [
         (1002.0, Some("off".into())),
         (1004.0, None),
@@ -167,17 +248,17 @@ fn batches_follow_each_other_whatever_the_jitter_of_their_arrival() {
     let batches = ["[1,2]", "[3,4,5]", "[6,7]"];
     field.timing.rate = Some(2.0);
     assert_eq!(
-        drawn(&values_of(&field, &batches), Filter::None),
-        "999.5=1 1000=2 1000.5=3 1001=4 1001.5=5 1002=6 1002.5=7"
+        drawn(&values_of(&field, &batches)),
+        "999=1 999.5=2 1000=3 1000.5=4 1001=5 1001.5=6 1002=7"
     );
     field.timing.rate = Some(8.0);
     assert_eq!(
-        drawn(&values_of(&field, &["[1,2]", "[3,4]"]), Filter::None),
+        drawn(&values_of(&field, &["[1,2]", "[3,4]"])),
         "999.875=1 1000=2 | 1000.875=3 1001=4"
     );
     field.timing.rate = None;
     assert_eq!(
-        drawn(&values_of(&field, &["[1]", "[2,3]"]), Filter::None),
+        drawn(&values_of(&field, &["[1]", "[2,3]"])),
         "1000=1 1000.5=2 1001=3"
     );
 }
@@ -189,9 +270,9 @@ fn senders_past_the_limit_are_counted() {
     let payloads: Vec<String> = (0..MAX_SENDERS + 8)
         .map(|n| format!(r#"{{"v":{n}}}"#))
         .collect();
-    let series = series(&field, Filter::None, &payloads);
+    let series = series(&field, &payloads);
     assert_eq!(
-        (series.curves().len(), series.crowded_out()),
+        (series.curves().len(), series.notes.crowded_out),
         (MAX_SENDERS, 8)
     );
 }
@@ -204,5 +285,5 @@ fn a_newer_forecast_replaces_the_older_where_they_overlap() {
         &field,
         &["[[100,1],[200,1],[300,1]]", "[[200,2],[300,2],[400,2]]"],
     );
-    assert_eq!(drawn(&series, Filter::None), "100=1 200=2 300=2 400=2");
+    assert_eq!(drawn(&series), "100=1 200=2 300=2 400=2");
 }

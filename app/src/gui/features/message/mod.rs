@@ -8,12 +8,13 @@ use std::sync::Arc;
 use mads_core::Pointer;
 use mads_core::store::{Inspected, Probe, SourceId, Which};
 use mads_core::topic::Topic;
-use preview::{Decoded, Preview};
+use preview::Preview;
 pub use view::MessageView;
 
 use crate::gui::effects::{Claims, Effects};
 use crate::gui::features::plots::{Change, Choice, Target};
 use crate::gui::features::sources::{OpenSource, Sources};
+use crate::gui::kit::picture::Decoded;
 use crate::gui::kit::theme::Tone;
 use crate::gui::shell::Pane;
 

@@ -1,18 +1,13 @@
-//! The picture in a blob.
+//! The preview of a blob that is a picture.
 
-use std::io::Cursor;
 use std::sync::Arc;
 
-use eframe::egui::{ColorImage, Context, TextureHandle, TextureOptions};
-use image::{DynamicImage, ImageBuffer, ImageReader, Limits};
-use mads_core::Value;
+use eframe::egui::{Context, TextureHandle, TextureOptions};
 use mads_core::store::Inspected;
 
 use super::MessageOutcome;
 use crate::gui::effects::Effects;
-
-const MAX_DECODED_BYTES: u64 = 256 << 20;
-const MAX_SIDE: u32 = 1024;
+use crate::gui::kit::picture::{Decoded, decode};
 
 /// The preview of the message on show, or of a slightly earlier one.
 #[derive(Default)]
@@ -22,9 +17,6 @@ pub struct Preview {
     is_being_made: bool,
     pub picture: Option<Result<Picture, String>>,
 }
-
-/// A picture, and its size before it was scaled down.
-pub type Decoded = (ColorImage, [u32; 2]);
 
 pub struct Picture {
     pub texture: TextureHandle,
@@ -62,57 +54,5 @@ impl Preview {
             texture: context.load_texture("preview", image, TextureOptions::LINEAR),
             size,
         }));
-    }
-}
-
-fn decode(inspected: &Inspected) -> Result<Decoded, String> {
-    let bytes = inspected.message.blob().unwrap_or_default();
-    let mut image = match image::guess_format(bytes) {
-        Ok(format @ (image::ImageFormat::Png | image::ImageFormat::Jpeg)) => {
-            let (mut reader, mut limits) = (
-                ImageReader::with_format(Cursor::new(bytes), format),
-                Limits::default(),
-            );
-            limits.max_alloc = Some(MAX_DECODED_BYTES);
-            reader.limits(limits);
-            reader.decode().map_err(|error| error.to_string())?
-        }
-        _ => inspected
-            .decoded
-            .payload
-            .as_ref()
-            .ok()
-            .and_then(|metadata| pixels(metadata, bytes))
-            .ok_or("it is not a JPEG, a PNG, or pixels of the given width and height")?,
-    };
-    let size = [image.width(), image.height()];
-    if size.iter().any(|&side| side > MAX_SIDE) {
-        image = image.thumbnail(MAX_SIDE, MAX_SIDE);
-    }
-    let shown = [image.width() as usize, image.height() as usize];
-    Ok((
-        ColorImage::from_rgba_unmultiplied(shown, &image.into_rgba8()),
-        size,
-    ))
-}
-
-/// Grey, RGB or RGBA, whichever makes the size come out.
-fn pixels(metadata: &Value, bytes: &[u8]) -> Option<DynamicImage> {
-    let side = |key: &str| {
-        u32::try_from(metadata.get(key)?.as_i64()?)
-            .ok()
-            .filter(|&side| side > 0)
-    };
-    let (width, height) = (side("width")?, side("height")?);
-    let count = (width as usize).checked_mul(height as usize)?;
-    match (bytes.len() / count, bytes.len() % count) {
-        (1, 0) => {
-            ImageBuffer::from_raw(width, height, bytes.to_vec()).map(DynamicImage::ImageLuma8)
-        }
-        (3, 0) => ImageBuffer::from_raw(width, height, bytes.to_vec()).map(DynamicImage::ImageRgb8),
-        (4, 0) => {
-            ImageBuffer::from_raw(width, height, bytes.to_vec()).map(DynamicImage::ImageRgba8)
-        }
-        _ => None,
     }
 }

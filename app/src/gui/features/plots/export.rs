@@ -1,217 +1,249 @@
 //! Writing plots as tables.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
-use mads_core::export::{Export, Table};
+use crossbeam_channel::{Sender, select};
+use mads_core::Progress;
+use mads_core::export::{Form, Table, write_curve};
 use mads_core::file::IfExists;
-use mads_core::series::{Field, Line};
-use mads_core::source::{Feed, Request, Source};
-use mads_core::store::{Detail, SenderLine};
+use mads_core::series::{ALL_TIME, Curve};
+use mads_core::signal::{Signal, Spectrum, Taper};
+use mads_core::store::{Claim, Detail};
 use mads_core::text::{self, counted};
-use mads_core::wire::Format;
-use mads_core::{Progress, Value};
 
-use super::layout::Style;
+use super::layout::Plot;
 use super::{Plotted, Trace};
 use crate::gui::effects::Effects;
-use crate::gui::features::sources::OpenSource;
+use crate::gui::features::sources::Sources;
 use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 
-const ALL_TIME: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
-
-/// How much of a trace is exported.
+/// What a table is to have.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Extent {
-    Span(RangeInclusive<f64>),
-    Held,
-    /// Every sample in its recording, as it was sent. For a live source, what is held.
-    WholeFile,
+pub struct Contents {
+    columns: Vec<Column>,
+    form: Form,
 }
 
-/// Data to write, in a form that does not need the store.
-enum Part {
-    Drawn {
-        name: String,
-        line: Line,
-        states: Vec<(f64, Option<Arc<str>>)>,
-        style: Style,
-        span: RangeInclusive<f64>,
-    },
-    Recorded(PathBuf, Option<Format>, Vec<Field>),
+#[derive(Clone, Debug, PartialEq)]
+struct Column {
+    trace: Trace,
+    /// On the trace's own clock.
+    span: RangeInclusive<f64>,
+    /// What brings its times to the plot's clock.
+    shift: f64,
+    window: Taper,
+}
+
+/// An export that waits for the indexes of its recordings.
+pub struct Waiting {
+    columns: Vec<(String, Column)>,
+    job: Sender<Vec<Part>>,
+    _claims: Vec<Claim>,
+}
+
+/// One sender's part of a column, in a form that does not need the store.
+struct Part {
+    name: String,
+    signal: Signal,
+    curve: Curve,
+    column: Column,
+    is_partial: bool,
+}
+
+impl Contents {
+    /// The lines of these plots, each once. Unless it `is_all`, it has what is measured of them.
+    pub fn of<'a>(
+        plots: impl IntoIterator<Item = &'a Plot>,
+        plotted: Plotted<'_>,
+        is_all: bool,
+        is_spectrum: bool,
+    ) -> Self {
+        let mut columns: Vec<Column> = Vec::new();
+        for plot in plots.into_iter().filter(|it| !it.view.is_of_one_message()) {
+            let (timeline, edge) = plotted.timeline_of(plot);
+            let span = if is_all {
+                ALL_TIME
+            } else {
+                plotted.layout.time.measured(&timeline, edge)
+            };
+            for trace in plot.traces.iter().filter(|it| !it.style.is_hidden) {
+                let shift = plotted.shift(trace.lead_source(), &timeline);
+                if !columns.iter().any(|it| it.trace.is_same(trace)) {
+                    columns.push(Column {
+                        trace: trace.clone(),
+                        span: span.start() - shift..=span.end() - shift,
+                        shift,
+                        window: plot.spectrum.window,
+                    });
+                }
+            }
+        }
+        let has_units = columns.iter().any(|it| !it.trace.style.unit.is_empty());
+        Self {
+            columns,
+            form: Form {
+                has_units,
+                is_spectrum,
+                ..plotted.layout.table_form
+            },
+        }
+    }
 }
 
 pub fn start(
     plotted: Plotted<'_>,
-    traces: Vec<(Trace, Extent)>,
+    Contents { columns, form }: Contents,
     path: PathBuf,
     if_exists: IfExists,
     effects: &mut Effects,
-) {
-    let (parts, partial) = parts(plotted, traces);
-    effects.spawn_shown(
-        format!("Exporting to {}", format::file_name(&path)),
-        move |outbox, progress| match write_table(&parts, &path, if_exists, progress) {
-            Ok((rows, mut warnings)) => {
-                if !partial.is_empty() {
-                    warnings.push(format!(
-                        "Some samples of {} are missing: they were skipped, or are not in memory.",
-                        text::list(partial, 3)
-                    ));
-                }
-                outbox.done(
-                    format!(
-                        "Wrote {} to {}.",
-                        counted(rows as usize, "row"),
-                        path.display()
-                    ),
-                    &warnings,
-                );
-            }
-            Err(_) if progress.cancel.is_cancelled() => {
-                outbox.notify(Tone::Info, "The export was cancelled, and left no file.")
-            }
-            Err(error) => outbox.notify(
-                Tone::Error,
-                format!("Cannot write {}: {error:#}", path.display()),
-            ),
-        },
-    );
-}
-
-/// Also gives the fields of which the store has only a part.
-fn parts(plotted: Plotted<'_>, traces: Vec<(Trace, Extent)>) -> (Vec<Part>, Vec<String>) {
-    let (mut parts, mut partial) = (Vec::new(), Vec::new());
-    for (trace, extent) in traces {
-        let span = match (
-            extent,
-            plotted
-                .sources
-                .get(&trace.source)
-                .and_then(OpenSource::playback),
-        ) {
-            (Extent::Span(span), _) => span,
-            (Extent::WholeFile, Some(playback)) => {
-                let format = plotted.sources.get(&trace.source).and_then(|it| it.format);
-                add_recorded(&mut parts, playback.recording.path(), format, trace.field);
-                continue;
-            }
-            (Extent::Held | Extent::WholeFile, _) => ALL_TIME,
-        };
-        let answer = plotted
+) -> Waiting {
+    let (job, parts) = crossbeam_channel::bounded::<Vec<Part>>(1);
+    let recordings = Vec::from_iter(
+        plotted
             .sources
-            .history
-            .query(&trace.key(), span.clone(), Detail::default());
-        if answer.is_partial() {
-            partial.push(trace.field.to_string());
+            .iter()
+            .filter_map(|it| Some(it.playback()?.recording.path().to_owned())),
+    );
+    effects.spawn_shown(format!("Exporting to {}", format::file_name(&path)), move |outbox, progress| {
+        let parts = select! {
+            recv(parts) -> parts => parts.unwrap_or_default(),
+            recv(progress.cancel.receiver()) -> _ => Vec::new(),
+        };
+        let write = || {
+            let is_open = |open| same_file::is_same_file(open, &path).unwrap_or(false);
+            anyhow::ensure!(!recordings.iter().any(is_open), "it is a recording that is open");
+            write_table(&parts, form, &path, if_exists, progress)
+        };
+        match write() {
+            Ok(rows) => {
+                let partial = Vec::from_iter(parts.iter().filter(|it| it.is_partial).map(|it| &it.name));
+                let warning = (!partial.is_empty()).then(|| format!("Some samples of {} are missing: they were skipped, or are no longer held.", text::list(partial, 3)));
+                outbox.done(format!("Wrote {} to {}.", counted(rows as usize, "row"), path.display()), warning.as_slice());
+            }
+            Err(_) if progress.cancel.is_cancelled() => outbox.notify(Tone::Info, "The export was cancelled, and left no file."),
+            Err(error) => outbox.notify(Tone::Error, format!("Cannot write {}: {error:#}", path.display())),
         }
-        for SenderLine {
-            sender,
-            line,
-            curve,
-            ..
-        } in &answer.lines
-        {
-            parts.push(Part::Drawn {
-                name: plotted.series_name(&trace, (answer.lines.len() > 1).then_some(sender)),
-                line: (*line).clone(),
-                states: curve.states(span.clone(), 0.0),
-                style: trace.style.clone(),
-                span: span.clone(),
-            });
-        }
-    }
-    (parts, partial)
-}
-
-/// The fields of one file are read in one pass.
-fn add_recorded(parts: &mut Vec<Part>, path: &Path, format: Option<Format>, field: Field) {
-    let known = parts.iter_mut().find_map(|part| match part {
-        Part::Recorded(known, _, fields) if known == path => Some(fields),
-        _ => None,
     });
-    match known {
-        Some(fields) if fields.contains(&field) => {}
-        Some(fields) => fields.push(field),
-        None => parts.push(Part::Recorded(path.to_owned(), format, vec![field])),
+    Waiting {
+        _claims: columns
+            .iter()
+            .filter_map(|it| Some(effects.store.claim(it.trace.key()?.clone())))
+            .collect(),
+        columns: columns
+            .into_iter()
+            .map(|it| (plotted.series_name(&it.trace, None), it))
+            .collect(),
+        job,
     }
 }
 
-/// Gives the number of rows, and what the user should know.
+impl Waiting {
+    /// Gives the job its points once they are all there, and returns whether it has.
+    pub fn proceed(&self, sources: &Sources) -> bool {
+        let history = &sources.history;
+        let is_being_indexed = |key: &mads_core::store::SeriesKey| {
+            let is_recorded = sources.get(key.lead().0).is_some_and(|it| !it.is_live());
+            is_recorded
+                && history.index_failure(key).is_none()
+                && history
+                    .series(key)
+                    .is_none_or(|(_, is_complete)| !is_complete)
+        };
+        if self
+            .columns
+            .iter()
+            .filter_map(|(_, it)| it.trace.key())
+            .any(is_being_indexed)
+        {
+            return false;
+        }
+        let (mut parts, mut taken) = (Vec::new(), HashSet::new());
+        for (name, column, signal) in self
+            .columns
+            .iter()
+            .filter_map(|(name, it)| Some((name, it, it.trace.signal()?)))
+        {
+            let answer = history.query(&signal.key, column.span.clone(), Detail::default());
+            for line in &answer.lines {
+                let own = if answer.lines.len() > 1 {
+                    format!("{name} [{}]", line.sender)
+                } else {
+                    name.clone()
+                };
+                // One field can be plotted on two clocks.
+                let mut names = [own.clone()]
+                    .into_iter()
+                    .chain((2..).map(|number| format!("{own} #{number}")));
+                let name = names
+                    .find(|it| taken.insert(it.clone()))
+                    .unwrap_or_default();
+                parts.push(Part {
+                    name,
+                    signal: signal.clone(),
+                    curve: line.curve.complete(),
+                    column: column.clone(),
+                    is_partial: answer.lacks_samples(),
+                });
+            }
+        }
+        // The job has gone if it was cancelled.
+        let _ = self.job.send(parts);
+        true
+    }
+}
+
+/// Gives the number of rows.
 fn write_table(
     parts: &[Part],
+    form: Form,
     path: &Path,
     if_exists: IfExists,
     progress: &Progress,
-) -> anyhow::Result<(u64, Vec<String>)> {
-    for part in parts {
-        if let Part::Recorded(read, ..) = part
-            && same_file::is_same_file(read, path).unwrap_or(false)
-        {
-            anyhow::bail!("it is the recording that is being read");
-        }
-    }
-    let (mut table, mut warnings): (Table, Vec<String>) =
-        (Table::create(path, if_exists)?, Vec::new());
-    for (done, part) in parts.iter().enumerate() {
+) -> anyhow::Result<u64> {
+    let mut table = Table::create(path, if_exists, form)?;
+    for (
+        done,
+        Part {
+            name,
+            signal,
+            curve,
+            column,
+            is_partial,
+        },
+    ) in parts.iter().enumerate()
+    {
+        let name = if *is_partial {
+            format!("{name} (partial)")
+        } else {
+            name.clone()
+        };
         let goes_on = |share: f64| progress.goes_on((done as f64 + share) / parts.len() as f64);
-        match part {
-            Part::Drawn {
-                name,
-                line,
-                states,
-                style,
-                span,
-            } => {
-                let count = line
-                    .statistics(span.clone())
-                    .map_or(1.0, |figures| figures.count as f64);
-                let is_as_sent = (style.scale, style.offset) == (1.0, 0.0);
-                let points = line
-                    .points(span.clone())
-                    .filter(|point| !point.value.is_nan());
-                for (_, point) in points
-                    .enumerate()
-                    .take_while(|(index, _)| goes_on(*index as f64 / count))
-                {
-                    let value = if is_as_sent {
-                        point.exact()
-                    } else {
-                        style.apply(point.value).into()
-                    };
-                    table.row(name, Some(point.time), &value)?;
-                }
-                for (time, state) in states {
-                    table.row(
-                        name,
-                        Some(*time),
-                        &state.as_deref().map_or(Value::Null, Value::from),
-                    )?;
-                }
-            }
-            Part::Recorded(recording, format, fields) => {
-                let mut feed = Feed::open(
-                    &Source::Recording(recording.clone()),
-                    &Request {
-                        format: *format,
-                        ..Request::default()
-                    },
-                )?;
-                let mut export = Export::new(fields.clone());
-                while goes_on(feed.progress().unwrap_or(0.0))
-                    && let Some(messages) = feed.receive(Duration::MAX)?
-                {
-                    messages
-                        .iter()
-                        .try_for_each(|message| export.add(message, &mut table))?;
-                }
-                warnings.extend(feed.take_news().into_iter().chain(export.warnings()));
+        table.expect(&name, &signal.unit)?;
+        if !form.is_spectrum {
+            write_curve(
+                &mut table,
+                &name,
+                signal,
+                curve,
+                column.span.clone(),
+                column.shift,
+                goes_on,
+            )?;
+        } else if let Some(spectrum) = Spectrum::of(
+            curve.line(),
+            &column.span,
+            signal.scale,
+            column.window,
+            &progress.cancel,
+        ) {
+            for [hertz, amplitude] in spectrum.bins() {
+                table.row_in(&name, &signal.unit, Some(hertz), &amplitude.into())?;
             }
         }
     }
     anyhow::ensure!(!progress.cancel.is_cancelled(), "cancelled");
-    Ok((table.finish()?, warnings))
+    Ok(table.finish()?)
 }

@@ -1,116 +1,205 @@
-//! The plots: their layout, the series that they claim, and their export.
+//! The plots: their layout, the series that they claim, and what is worked out from those.
 
+mod analysis;
+mod dashboard;
 mod export;
 mod layout;
 mod plotted;
+mod report;
 mod runs;
+mod search;
+mod shortcuts;
 mod timeline;
 mod view;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use analysis::{Analyses, Analysis};
+use dashboard::Dashboard;
 use derive_more::From;
-pub use export::Extent;
-pub use layout::{Change, Choice, PlotLayout, Target, TimeView, Timeline, Trace, View};
+pub use export::Contents as TableContents;
+#[cfg(test)]
+pub use layout::assert_opens_whole;
+pub use layout::{Change, Choice, PlotId, PlotLayout, Target, TimeView, Timeline, Trace, View};
+use mads_core::alarm::Episode;
 use mads_core::file::IfExists;
+use mads_core::signal::Signals;
 use mads_core::store::{Probe, SeriesKey, SourceId};
 pub use plotted::Plotted;
-pub use view::{Dragged, PlotsView, drag_source, dragged_ui};
+pub use report::Report;
+pub use search::Goal;
+use search::Search;
+pub use view::{
+    Dragged, PlotsView, condition_ui, drag_source, dragged_ui, overview_ui, preview_ui,
+    report_form_ui,
+};
 
 use crate::gui::effects::{Claims, Effects};
 use crate::gui::features::message::Selected;
-use crate::gui::features::sources::{OpenSource, PlaybackIntent, Sources, SourcesIntent};
+use crate::gui::features::signals::SignalsModel;
+use crate::gui::features::sources::{PlaybackIntent, Sources, SourcesIntent};
 use crate::gui::kit::theme::Tone;
 use crate::gui::shell::Pane;
-
-/// A layout is stored once it has stayed the same for this long.
-const SETTLING_SECONDS: f64 = 1.0;
 
 #[derive(Clone, Debug, PartialEq, From)]
 pub enum PlotsIntent {
     #[from]
     Change(Change),
+    Undo,
+    Redo,
     /// Freezes the plots as given, and shows them.
     GoTo(TimeView),
+    /// Goes to a moment of that plot.
+    Find(PlotId, Goal),
     /// Adds a run that has just been opened to the plots of other runs' results.
     IncludeRun(SourceId),
+    /// Shows that recording in place of the session's own plots, or with none goes back to those.
+    Visit(Option<SourceId>),
+    /// Adds that recording's lines to the session's own plots, or takes them off.
+    Overlay(SourceId, bool),
+    /// This file is being recorded from the session's network.
+    NoteRecording(PathBuf),
+    /// A signal has got another name.
+    Rename(String, String),
     OpenLayout(PathBuf),
     UseLayout(Box<PlotLayout>),
     Export {
-        traces: Vec<(Trace, Extent)>,
+        contents: TableContents,
+        path: PathBuf,
+        if_exists: IfExists,
+    },
+    Report {
+        report: Report,
         path: PathBuf,
         if_exists: IfExists,
     },
 }
 
+pub enum PlotsOutcome {
+    Analysed(PlotId, Box<Analysis>),
+    /// What was searched for, and its time.
+    Found(Goal, Option<f64>),
+}
+
 #[derive(Default)]
 pub struct PlotsModel {
-    pub layout: PlotLayout,
-    /// The name under which the layout is remembered, if it is.
-    key: Option<String>,
-    /// When the layout last changed, unless it has been stored since.
-    changed_at: Option<f64>,
+    shown: Dashboard,
+    /// The recording that is on show, and the session's own plots, which wait meanwhile.
+    visit: Option<(SourceId, Dashboard)>,
+    /// The open recordings, to notice those that come and go.
+    recordings: Vec<SourceId>,
+    analyses: Analyses,
+    search: Option<Search>,
+    exports: Vec<export::Waiting>,
     series: Claims<SeriesKey>,
     messages: Claims<Probe>,
+}
+
+/// All that plots are drawn from.
+#[derive(Clone, Copy)]
+pub struct PlotsInputs<'a> {
+    pub model: &'a PlotsModel,
+    pub sources: &'a Sources,
+    pub signals: &'a Signals,
+    pub episodes: &'a [Episode],
+}
+
+impl<'a> PlotsInputs<'a> {
+    /// The source whose fields a new formula is made from.
+    pub fn home(&self) -> SourceId {
+        let plotted = self.plotted();
+        let shown = plotted.layout.traces().find(|it| {
+            self.sources.get(&it.source).is_some() && plotted.source_to_name(it).is_none()
+        });
+        self.model
+            .visited()
+            .or(shown.map(|it| &it.source))
+            .or(self.sources.most_useful().map(|it| &it.id))
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    pub fn plotted(&self) -> Plotted<'a> {
+        Plotted {
+            layout: self.model.layout(),
+            sources: self.sources,
+        }
+    }
 }
 
 impl PlotsModel {
     /// The plots that were last shown under that name.
     pub fn restore(key: String, sources: &Sources, effects: &mut Effects) -> Self {
-        let mut layout = PlotLayout::default();
-        match effects
-            .preferences()
-            .plots
-            .get(&key)
-            .map(PlotLayout::restore)
-        {
-            Some(Ok(stored)) => layout = stored,
-            Some(Err(reason)) => {
-                effects.notify(
-                    Tone::Warning,
-                    format!("The stored plots are left as they are, and not shown: {reason}."),
-                );
-                return Self::default();
-            }
-            None => {
-                if let Some(playback) = sources.first().and_then(OpenSource::playback) {
-                    let seconds = (playback.position - playback.span.start()).max(1.0);
-                    layout.time.set_seconds(&Timeline::Live, seconds);
-                }
-            }
-        }
         Self {
-            layout,
-            key: Some(key),
+            shown: Dashboard::restore(key, sources.first(), None, effects),
+            recordings: sources.iter().map(|it| it.id.clone()).collect(),
             ..Self::default()
         }
+    }
+
+    pub fn layout(&self) -> &PlotLayout {
+        &self.shown.layout
+    }
+
+    /// The session's own, also while a recording is on show.
+    pub fn own_layout(&self) -> &PlotLayout {
+        &self
+            .visit
+            .as_ref()
+            .map_or(&self.shown, |(_, own)| own)
+            .layout
+    }
+
+    /// The recording that is shown in place of the session's own plots.
+    pub fn visited(&self) -> Option<&SourceId> {
+        Some(&self.visit.as_ref()?.0)
+    }
+
+    /// The condition that was searched for last, and in which plot.
+    pub fn last_condition(&self) -> Option<(PlotId, &Goal)> {
+        self.search.as_ref()?.condition()
     }
 
     pub fn update(
         &mut self,
         intent: PlotsIntent,
         sources: &Sources,
+        signals: &Signals,
+        episodes: &[Episode],
         selected: Option<&Selected>,
         effects: &mut Effects,
     ) {
+        let plotted = Plotted {
+            layout: &self.shown.layout,
+            sources,
+        };
         match intent {
-            PlotsIntent::Change(change) => self.change(change, effects),
+            PlotsIntent::Change(change) => self.change(change, signals, effects),
+            PlotsIntent::Undo => self.shown.undo(true, effects),
+            PlotsIntent::Redo => self.shown.undo(false, effects),
             PlotsIntent::GoTo(time) => {
-                self.change(Change::Time(time), effects);
+                self.change(Change::Time(time), signals, effects);
                 effects.show(Pane::Plots);
             }
-            PlotsIntent::IncludeRun(id) => {
-                let recorded = sources
-                    .get(&id)
-                    .filter(|it| !it.is_live() && self.layout.plots.is_empty());
-                if let Some(layout) = recorded.and_then(|it| {
-                    PlotLayout::of_platform(sources.run_of(it)?, effects.preferences())
-                }) {
-                    self.layout = layout;
-                }
-                if self.layout.include_run(&id, sources) {
-                    self.changed_at = Some(effects.uptime);
-                }
+            PlotsIntent::Find(plot, goal) => {
+                self.search = Search::begin(plotted, plot, goal, signals, effects)
+            }
+            PlotsIntent::IncludeRun(id) => self.shown.include_run(&id, sources, effects),
+            PlotsIntent::Visit(id) => self.visit(id, sources, effects),
+            PlotsIntent::Overlay(id, is_on) => {
+                self.visit(None, sources, effects);
+                self.shown.overlay(&id, is_on, sources, effects);
+            }
+            PlotsIntent::NoteRecording(path) => self
+                .visit
+                .as_ref()
+                .map_or(&self.shown, |(_, own)| own)
+                .note_recording(path, effects),
+            PlotsIntent::Rename(old, new) => {
+                let renamed = BTreeMap::from([(old, new)]);
+                self.dashboards()
+                    .for_each(|it| it.rename(&renamed, effects));
             }
             PlotsIntent::OpenLayout(path) => {
                 effects.with_files(move |outbox| match PlotLayout::read(&path) {
@@ -119,8 +208,9 @@ impl PlotsModel {
                 })
             }
             PlotsIntent::UseLayout(mut layout) => {
-                let home = selected
-                    .map(|it| &it.source)
+                let home = self
+                    .visited()
+                    .or(selected.map(|it| &it.source))
                     .or(sources.first().map(|it| &it.id));
                 if let Some(home) = home
                     && layout
@@ -129,72 +219,105 @@ impl PlotsModel {
                 {
                     layout.move_to(home);
                 }
-                (self.layout, self.changed_at) = (*layout, Some(effects.uptime));
+                self.shown.replace(*layout, effects);
                 effects.show(Pane::Plots);
             }
             PlotsIntent::Export {
-                traces,
+                contents,
                 path,
                 if_exists,
-            } => {
-                export::start(
-                    Plotted {
-                        layout: &self.layout,
-                        sources,
-                    },
-                    traces,
-                    path,
-                    if_exists,
-                    effects,
-                );
+            } => self
+                .exports
+                .push(export::start(plotted, contents, path, if_exists, effects)),
+            PlotsIntent::Report {
+                report,
+                path,
+                if_exists,
+            } => report::start(
+                &report,
+                PlotsInputs {
+                    model: self,
+                    sources,
+                    signals,
+                    episodes,
+                },
+                path,
+                if_exists,
+                effects,
+            ),
+        }
+    }
+
+    pub fn take_in(&mut self, outcome: PlotsOutcome, sources: &Sources, effects: &mut Effects) {
+        match outcome {
+            PlotsOutcome::Analysed(plot, analysis) => {
+                self.analyses.take_in(plot, *analysis, effects)
+            }
+            PlotsOutcome::Found(goal, time) => {
+                if let Some(search) = self.search.as_mut().filter(|it| it.goal == goal) {
+                    search.show(
+                        time,
+                        Plotted {
+                            layout: &self.shown.layout,
+                            sources,
+                        },
+                        effects,
+                    );
+                }
             }
         }
     }
 
-    pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
+    pub fn refresh(&mut self, sources: &Sources, signals: &SignalsModel, effects: &mut Effects) {
+        self.follow_recordings(sources, effects);
+        self.shown.refresh(signals, effects);
+        for (timeline, seconds) in (Plotted {
+            layout: &self.shown.layout,
+            sources,
+        })
+        .whole_spans()
+        {
+            self.shown.layout.time.resize(&timeline, seconds);
+        }
         let plotted = Plotted {
-            layout: &self.layout,
+            layout: &self.shown.layout,
             sources,
         };
-        let probes = plotted.probes();
-        if let Some(seconds) = self
-            .layout
-            .time
-            .fits_runs
-            .then(|| plotted.simulated_seconds())
-            .flatten()
-        {
-            self.layout.time.fit(seconds);
-        }
-        self.series
-            .keep(self.layout.keys(), |key| effects.store.claim(key));
+        let waiting = self.visit.iter().flat_map(|(_, own)| own.layout.keys());
+        self.series.keep(
+            plotted.layout.keys().into_iter().chain(waiting).collect(),
+            |key| effects.store.claim(key),
+        );
         self.messages
-            .keep(probes, |probe| effects.store.inspect(probe));
-        match self.changed_at {
-            Some(at) if effects.uptime - at >= SETTLING_SECONDS => self.store_layout(effects),
-            Some(_) => effects
-                .context
-                .request_repaint_after_secs(SETTLING_SECONDS as f32),
-            None => {}
+            .keep(plotted.probes(), |probe| effects.store.inspect(probe));
+        self.analyses.refresh(plotted, effects);
+        self.exports.retain(|it| !it.proceed(sources));
+        if let Some(search) = &mut self.search {
+            search.refresh(sources, effects);
         }
     }
 
-    /// Stores the layout if it has changed.
+    /// Stores the layouts that have changed.
     pub fn store_layout(&mut self, effects: &mut Effects) {
-        let Some((_, key)) = self.changed_at.take().zip(self.key.clone()) else {
-            return;
-        };
-        let stored = self.layout.stored();
-        if effects.preferences().plots.get(&key) != Some(&stored) {
-            effects.remember(move |preferences| {
-                preferences.plots.insert(key.clone(), stored.clone());
-            });
-        }
+        self.dashboards().for_each(|it| it.store(effects));
     }
 
-    fn change(&mut self, mut change: Change, effects: &mut Effects) {
+    fn dashboards(&mut self) -> impl Iterator<Item = &mut Dashboard> {
+        self.visit
+            .iter_mut()
+            .map(|(_, own)| own)
+            .chain([&mut self.shown])
+    }
+
+    fn change(&mut self, mut change: Change, signals: &Signals, effects: &mut Effects) {
         match &mut change {
-            Change::Add(..) => effects.show(Pane::Plots),
+            Change::Add(choice, _) => {
+                choice
+                    .traces
+                    .iter_mut()
+                    .for_each(|trace| trace.take_known_name(signals));
+                effects.show(Pane::Plots);
+            }
             Change::Time(time) => {
                 for (source, position) in time.take_seeks() {
                     for step in [PlaybackIntent::Play(false), PlaybackIntent::Seek(position)] {
@@ -204,9 +327,47 @@ impl PlotsModel {
             }
             _ => {}
         }
-        self.changed_at = Some(effects.uptime);
-        if let Err(problem) = self.layout.change(change) {
-            effects.notify(Tone::Warning, problem);
+        self.shown.change(change, effects);
+    }
+
+    /// A recording that is added is what the user wants to see. A run joins the other runs instead.
+    fn follow_recordings(&mut self, sources: &Sources, effects: &mut Effects) {
+        let open = sources
+            .iter()
+            .filter(|it| !it.is_live() && sources.run_of(it).is_none());
+        let earlier =
+            std::mem::replace(&mut self.recordings, open.map(|it| it.id.clone()).collect());
+        if let Some(added) = self
+            .recordings
+            .iter()
+            .rfind(|it| !earlier.contains(it))
+            .filter(|_| sources.are_several())
+        {
+            self.visit(Some(added.clone()), sources, effects);
+        }
+        for closed in earlier.iter().filter(|it| sources.get(it).is_none()) {
+            if self.visited() == Some(closed) {
+                self.visit(None, sources, effects);
+            }
+            self.dashboards()
+                .for_each(|it| it.overlay(closed, false, sources, effects));
+        }
+    }
+
+    fn visit(&mut self, recording: Option<SourceId>, sources: &Sources, effects: &mut Effects) {
+        self.store_layout(effects);
+        if let Some((_, own)) = self.visit.take() {
+            self.shown = own;
+        }
+        if let Some(id) = recording {
+            let other = Dashboard::restore(
+                id.to_string(),
+                sources.get(&id),
+                Some(&self.shown.layout),
+                effects,
+            );
+            self.visit = Some((id, std::mem::replace(&mut self.shown, other)));
+            effects.show(Pane::Plots);
         }
     }
 }

@@ -23,15 +23,12 @@ impl Trace {
 }
 
 impl Plot {
-    /// Adds that run's line for each simulated field whose topic `has_topic`.
-    fn include(&mut self, run: &SourceId, has_topic: impl Fn(&Trace) -> bool) {
+    /// Adds that source's line for each of its own for which `is_wanted`, unless it has that already.
+    pub(super) fn include(&mut self, run: &SourceId, is_wanted: impl Fn(&Trace) -> bool) {
         for index in 0..self.traces.len() {
-            let trace = Trace {
-                source: run.clone(),
-                ..self.traces[index].clone()
-            };
-            let is_shown = self.traces.iter().any(|it| it.key() == trace.key());
-            if trace.is_simulated() && !is_shown && has_topic(&trace) {
+            let trace = self.traces[index].on_source(run);
+            let is_shown = self.traces.iter().any(|it| it.is_same(&trace));
+            if !is_shown && is_wanted(&trace) {
                 self.traces.push(trace);
             }
         }
@@ -48,7 +45,9 @@ impl Plotted<'_> {
         let epoch = run
             .filter(|_| trace.is_by_epoch())
             .and_then(|it| it.run.epochs().rev().take(3).find_map(|it| it.simulated));
-        let period = Some(curve.period()).filter(|it| *it > 0.0).unwrap_or(1.0);
+        let period = Some(curve.pace().period)
+            .filter(|it| *it > 0.0)
+            .unwrap_or(1.0);
         trace
             .is_simulated()
             .then(|| epoch.map_or(period, |[start, end]| end - start))
@@ -68,7 +67,7 @@ impl Plotted<'_> {
                 .join("/");
         let is_alike = |other: &Trace| {
             other.field.pointer == trace.field.pointer
-                && other.key() != trace.key()
+                && !other.is_same(trace)
                 && other.source == trace.source
         };
         let mut label = format!("{} {quantity}", excerpt(sender, 24));
@@ -84,7 +83,7 @@ impl Plotted<'_> {
         {
             label += &format!(" ({})", excerpt(run.name(), 24));
         }
-        (is_by_component && trace.style.filter == Default::default()).then_some(label)
+        (is_by_component && trace.name.is_none()).then_some(label)
     }
 
     /// The plot with the lines of every open run, unless it has those already.
@@ -92,7 +91,9 @@ impl Plotted<'_> {
         plot.traces.iter().find(|it| it.is_simulated())?;
         let mut wider = plot.clone();
         for run in self.sources.runs() {
-            wider.include(&run.source.id, |trace| has_topic(run, trace));
+            wider.include(&run.source.id, |trace| {
+                trace.is_simulated() && has_topic(run, trace)
+            });
         }
         wider.traces.truncate(MAX_TRACES);
         (wider.traces.len() > plot.traces.len()).then_some(wider)
@@ -112,7 +113,9 @@ impl PlotLayout {
             .filter(|it| !it.is_live())
             .and_then(|it| sources.run_of(it));
         for plot in &mut self.plots {
-            plot.include(id, |trace| recorded.is_none_or(|run| has_topic(run, trace)));
+            plot.include(id, |trace| {
+                trace.is_simulated() && recorded.is_none_or(|run| has_topic(run, trace))
+            });
             if plot.traces.iter().any(|it| it.source == *id) {
                 plot.traces
                     .retain(|it| !it.is_simulated() || sources.get(&it.source).is_some());
@@ -145,11 +148,7 @@ impl PlotLayout {
                         .any(|trace| trace.is_simulated() && has_topic(run, trace)),
                 )
             })?;
-        for plot in &mut layout.plots {
-            plot.traces
-                .retain(|it| it.is_simulated() && has_topic(run, it));
-        }
-        layout.plots.retain(|it| !it.traces.is_empty());
+        layout.retain(|it| it.is_simulated() && has_topic(run, it));
         Some(layout).filter(|it| !it.plots.is_empty())
     }
 }

@@ -8,8 +8,11 @@ use mads_core::settings::{Edit, Severity};
 use mads_core::text::{counted, excerpt};
 
 use super::{ProblemsIntent, ProblemsModel};
+use crate::gui::features::alarms::{AlarmsModel, open_alarms_ui};
 use crate::gui::features::broker::{BrokerIntent, BrokerModel, Control};
+use crate::gui::features::plots::PlotsInputs;
 use crate::gui::features::settings::SettingsIntent;
+use crate::gui::features::sources::OpenSource;
 use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::{Tone, palette};
@@ -40,11 +43,23 @@ fn tone_of(problem: &Problem) -> Tone {
 pub fn problems_button_ui(
     ui: &mut Ui,
     model: &ProblemsModel,
+    alarms: &AlarmsModel,
     is_stale: bool,
     intents: &mut Vec<Intent>,
 ) {
-    let (count, colours) = (model.open().count(), palette(ui.visuals()));
-    let tone = model.open().next().map_or(Tone::Good, tone_of);
+    let (raised, troubles) = (alarms.open().len(), alarms.troubles().len());
+    let (count, colours) = (
+        model.open().count() + raised + troubles,
+        palette(ui.visuals()),
+    );
+    let tone = (raised > 0)
+        .then_some(Tone::Error)
+        .or(model.open().next().map(tone_of))
+        .unwrap_or(if troubles > 0 {
+            Tone::Warning
+        } else {
+            Tone::Good
+        });
     let (text, name, colour) = match count {
         _ if is_stale => (
             format!("{} ?", icons::QUESTION),
@@ -80,10 +95,15 @@ pub fn problems_ui(
     ui: &mut Ui,
     model: &ProblemsModel,
     broker: &BrokerModel,
-    has_broker: bool,
+    alarms: &AlarmsModel,
+    inputs: PlotsInputs<'_>,
     intents: &mut Vec<Intent>,
 ) {
     let open = Vec::from_iter(model.open());
+    let (count, has_broker) = (
+        open.len() + alarms.open().len() + alarms.troubles().len(),
+        inputs.sources.first().is_some_and(OpenSource::is_broker),
+    );
     widgets::sides(
         ui,
         |ui| {
@@ -103,25 +123,25 @@ pub fn problems_ui(
         |ui| {
             widgets::heading(
                 ui,
-                &if open.is_empty() {
+                &if count == 0 {
                     "No problems".to_owned()
                 } else {
-                    counted(open.len(), "problem")
+                    counted(count, "problem")
                 },
             )
         },
     );
     ScrollArea::vertical().auto_shrink(false).follow_focus(ui, |ui| {
-        if let Some(reason) = &model.hidden_queues {
+        open_alarms_ui(ui, alarms, inputs, intents);
+ if let Some(reason) = &model.hidden_queues {
             widgets::statement(ui, Tone::Info, reason);
         }
-        if !has_broker {
-            if open.is_empty() {
+        if !has_broker { if count == 0 {
                 widgets::hint(ui, "A run that fails, is held up or warns appears here, and so does a queue that falls behind.");
             }
         } else if !broker.rights.observe {
             widgets::hint(ui, "Only a broker that this window administers reports on its agents, its traffic and its computer.");
-        } else if open.is_empty() {
+        } else if count == 0 {
             widgets::hint(ui, "The settings, the traffic, the agents and the broker's computer are checked all the time. What goes wrong appears here.");
         }
         list_ui(ui, &open, false, broker.rights, intents);

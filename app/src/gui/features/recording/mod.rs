@@ -1,13 +1,14 @@
 //! Making recordings, and publishing them again.
 
+mod cut;
 mod replay;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
-use anyhow::Context as _;
-use mads_core::bag::{BagError, Recorder, RecorderStatus, Writer};
+use mads_core::bag::{Recorder, RecorderStatus, Writer};
 use mads_core::file::IfExists;
 use mads_core::simulation::file_stem;
 use mads_core::source::Source;
@@ -17,6 +18,7 @@ pub use view::{record_intent, record_ui, recording_banners};
 
 use crate::gui::effects::{Effects, Outbox};
 use crate::gui::features::broker::BrokerModel;
+use crate::gui::features::plots::PlotsIntent;
 use crate::gui::features::sources::{OpenSource, Sources};
 use crate::gui::kit::theme::Tone;
 use crate::units;
@@ -31,6 +33,13 @@ pub enum RecordingIntent {
     /// Records a run in this folder, under its own name.
     Keep(SourceId, PathBuf),
     Stop(SourceId),
+    /// Writes the messages that arrived in a span as a bag, or as MCAP.
+    Cut {
+        source: SourceId,
+        span: RangeInclusive<f64>,
+        path: PathBuf,
+        if_exists: IfExists,
+    },
     /// Publishes an open recording on another source's network, from this time on.
     Replay {
         recording: SourceId,
@@ -41,7 +50,7 @@ pub enum RecordingIntent {
 
 pub enum RecordingOutcome {
     /// The file for this source has been made.
-    Created(SourceId, Box<Writer>, PathBuf),
+    Created(SourceId, Box<Writer>),
 }
 
 /// The recordings that are being made, by their sources.
@@ -90,10 +99,8 @@ impl Recorders {
             RecordingIntent::Keep(id, folder) => {
                 if let Some(source) = sources.get(&id) {
                     let stem = file_name_for(source);
-                    effects.with_files(move |outbox| match create_in(&folder, &stem) {
-                        Ok((writer, path)) => {
-                            outbox.send(RecordingOutcome::Created(id, Box::new(writer), path))
-                        }
+                    effects.with_files(move |outbox| match Writer::create_in(&folder, &stem) {
+                        Ok(writer) => outbox.send(RecordingOutcome::Created(id, Box::new(writer))),
                         Err(error) => {
                             outbox.notify(Tone::Error, format!("A run is not recorded: {error:#}."))
                         }
@@ -101,6 +108,23 @@ impl Recorders {
                 }
             }
             RecordingIntent::Stop(source) => self.stop(&source, effects),
+            RecordingIntent::Cut {
+                source,
+                span,
+                path,
+                if_exists,
+            } => {
+                if let Some(source) = sources.get(&source) {
+                    cut::start(
+                        source,
+                        span,
+                        path,
+                        if_exists,
+                        self.files_in_use(sources),
+                        effects,
+                    );
+                }
+            }
             RecordingIntent::Replay {
                 recording,
                 to,
@@ -116,11 +140,15 @@ impl Recorders {
     }
 
     pub fn take_in(&mut self, outcome: RecordingOutcome, sources: &Sources, effects: &mut Effects) {
-        let RecordingOutcome::Created(id, writer, path) = outcome;
+        let RecordingOutcome::Created(id, writer) = outcome;
+        let path = writer.path().to_owned();
         self.stop(&id, effects);
         let Some(source) = sources.get(&id) else {
             return effects.dispose(writer);
         };
+        if sources.first().is_some_and(|first| first.id == id) {
+            effects.request(PlotsIntent::NoteRecording(path.clone()));
+        }
         let (tee, recorder) = if source.is_run() {
             let ((held, stream, tee), outbox, name) = (
                 effects.store.tee(id.clone()),
@@ -207,29 +235,28 @@ impl Recorders {
             path.as_mut_os_string().push(".bag");
             if_exists = IfExists::Refuse;
         }
-        let played = sources
-            .iter()
-            .filter_map(|it| Some(it.playback()?.recording.path().to_owned()));
-        let in_use: Vec<PathBuf> = played
-            .chain(self.running.values().map(|it| it.path.clone()))
-            .collect();
+        let in_use = self.files_in_use(sources);
         effects.with_files(move |outbox| {
             let create = || -> anyhow::Result<Writer> {
-                let is_open = |open| same_file::is_same_file(open, &path).unwrap_or(false);
-                anyhow::ensure!(
-                    !in_use.iter().any(is_open),
-                    "{} is open in this window",
-                    path.display()
-                );
+                check_unused(&path, &in_use)?;
                 let mut writer = Writer::create(&path, if_exists, &watched)?;
                 writer.publish()?;
                 Ok(writer)
             };
             match create() {
-                Ok(writer) => outbox.send(RecordingOutcome::Created(id, Box::new(writer), path)),
+                Ok(writer) => outbox.send(RecordingOutcome::Created(id, Box::new(writer))),
                 Err(error) => outbox.notify(Tone::Error, format!("Not recording: {error}.")),
             }
         });
+    }
+
+    fn files_in_use(&self, sources: &Sources) -> Vec<PathBuf> {
+        let played = sources
+            .iter()
+            .filter_map(|it| Some(it.playback()?.recording.path().to_owned()));
+        played
+            .chain(self.running.values().map(|it| it.path.clone()))
+            .collect()
     }
 
     fn stop(&mut self, source: &SourceId, effects: &mut Effects) {
@@ -249,19 +276,14 @@ fn file_name_for(source: &OpenSource) -> String {
     name + &units::local_time(mads_core::now(), "-%Y%m%d-%H%M%S")
 }
 
-/// Nothing is replaced: a name that is taken gets a number.
-fn create_in(folder: &Path, stem: &str) -> anyhow::Result<(Writer, PathBuf)> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    let (mut path, mut number) = (folder.join(format!("{stem}.bag")), 1);
-    loop {
-        match Writer::create(&path, IfExists::Refuse, &[])
-            .and_then(|mut it| it.publish().map(|()| it))
-        {
-            Err(BagError::Exists { .. }) => number += 1,
-            created => return Ok((created?, path)),
-        }
-        path = folder.join(format!("{stem}-{number}.bag"));
-    }
+fn check_unused(path: &std::path::Path, in_use: &[PathBuf]) -> anyhow::Result<()> {
+    let is_open = |open| same_file::is_same_file(open, path).unwrap_or(false);
+    anyhow::ensure!(
+        !in_use.iter().any(is_open),
+        "{} is open in this window",
+        path.display()
+    );
+    Ok(())
 }
 
 impl Running {
@@ -275,18 +297,16 @@ impl Running {
             units::bytes(status.bytes as f64),
             self.path.display()
         );
-        match (status.failure, status.missing) {
-            (Some(failure), _) => outbox.notify(
+        let missing = (status.missing > 0)
+            .then(|| format!("{} more are missing from it.", text::count(status.missing)));
+        match status.failure {
+            Some(failure) => outbox.notify(
                 Tone::Error,
                 format!("The recording has stopped: {failure}."),
             ),
-            (None, 0) => outbox.done(made, &[]),
-            (None, missing) => outbox.done(
+            None => outbox.done(
                 made,
-                &[format!(
-                    "{} more are missing from it.",
-                    text::count(missing)
-                )],
+                &Vec::from_iter(missing.into_iter().chain(status.warning)),
             ),
         }
     }

@@ -20,7 +20,10 @@ pub fn start(
     effects: &mut Effects,
 ) {
     let mut replay = Replay::new(playback.recording.path());
-    (replay.speed, replay.from) = (playback.speed, from);
+    (replay.speed, replay.from) = (
+        playback.speed,
+        Some(from - playback.span.start()).filter(|it| *it > 0.0),
+    );
     let (destination, name) = (network.destination(broker), format::file_name(&replay.path));
     effects.spawn_shown(format!("Publishing {name}"), move |outbox, progress| {
         let announce = |wait: Duration| {

@@ -14,6 +14,7 @@ use mads_core::topic::{Subscription, Syntax};
 use super::source::{Attached, Bound, Kind};
 use super::{OpenSource, Playback};
 use crate::gui::effects::Effects;
+use crate::gui::features::notes;
 use crate::gui::kit::theme::Tone;
 use crate::gui::shell::Pane;
 use crate::gui::shell::preferences::SavedConnection;
@@ -82,14 +83,13 @@ impl Guest {
                 for warning in recording.warnings() {
                     effects.notify(Tone::Warning, warning);
                 }
-                let playback =
-                    Playback::new(recording, effects).context("the recording is empty")?;
-                return Ok(OpenSource::new(
-                    id,
-                    Kind::Recording(playback),
-                    Vec::new(),
-                    effects,
-                ));
+                let path = recording.path().to_owned();
+                let playback = Playback::new(recording).context("the recording is empty")?;
+                let source =
+                    OpenSource::new(id.clone(), Kind::Recording(playback), Vec::new(), effects);
+                notes::load(id.clone(), &path, effects);
+                effects.store.index(id, path, effects.indexes.clone());
+                return Ok(source);
             }
         };
         let mut source = OpenSource::new(id, kind, request.topics.clone(), effects);

@@ -10,6 +10,7 @@ mod view;
 use std::sync::Arc;
 
 pub use guest::{AGENT_NAME, Guest, join_options, subscriptions};
+use mads_core::bag::Note;
 use mads_core::store::{Snapshot, SourceId};
 use mads_core::wire::Format;
 pub use playback::{Playback, PlaybackIntent};
@@ -43,6 +44,8 @@ pub enum SourcesIntent {
     /// Opens the exchange of that name on the same server.
     OpenRun(SourceId, String),
     Playback(SourceId, PlaybackIntent),
+    /// These are stored beside that recording.
+    ShowNotes(SourceId, Vec<Note>),
     SetHistoryMib(usize),
 }
 
@@ -101,6 +104,27 @@ impl Sources {
         }
     }
 
+    /// Its `marker` events, and those that are stored beside a recording.
+    pub fn notes_of(&self, id: &SourceId) -> impl Iterator<Item = &Note> + use<'_> {
+        let playback = self.get(id).and_then(OpenSource::playback);
+        let live = self
+            .history
+            .source(id)
+            .filter(|_| playback.is_none())
+            .into_iter()
+            .flat_map(|it| it.notes());
+        live.chain(
+            playback
+                .into_iter()
+                .flat_map(|it| it.recording.notes().iter().chain(&it.notes)),
+        )
+    }
+
+    pub fn takes_notes(&self, id: &SourceId) -> bool {
+        self.get(id)
+            .is_some_and(|it| it.is_broker() || !it.is_live())
+    }
+
     /// One that is open already is opened anew, in its place.
     pub fn add(&mut self, guest: Guest, effects: &mut Effects) {
         let place = self.remove(&guest.id(), effects).unwrap_or(self.open.len());
@@ -139,6 +163,11 @@ impl Sources {
                 if let Some(Kind::Recording(playback)) = self.get_mut(&id).map(|it| &mut it.kind) {
                     playback.update(intent);
                     effects.request(MessageIntent::ShowLatest(id));
+                }
+            }
+            SourcesIntent::ShowNotes(id, notes) => {
+                if let Some(Kind::Recording(playback)) = self.get_mut(&id).map(|it| &mut it.kind) {
+                    playback.notes = notes;
                 }
             }
             SourcesIntent::SetHistoryMib(mib) => {

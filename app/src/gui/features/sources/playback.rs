@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use mads_core::bag::Recording;
+use mads_core::bag::{Note, Recording};
 use mads_core::source::{Connection, Request, Source};
 
 use super::OpenSource;
@@ -21,24 +21,25 @@ pub enum PlaybackIntent {
 pub struct Playback {
     pub recording: Arc<Recording>,
     pub span: RangeInclusive<f64>,
-    /// The part that is in the store, or on its way there.
+    /// The part whose messages are in the store, or on their way there. Plots have the whole file.
     pub loaded: Option<RangeInclusive<f64>>,
+    /// Those that are stored beside it.
+    pub notes: Vec<Note>,
     pub position: f64,
     pub is_playing: bool,
     pub speed: f64,
 }
 
 impl Playback {
-    /// Starts paused at the end of the file's first part. `None` for an empty file.
-    pub(super) fn new(recording: Arc<Recording>, effects: &Effects) -> Option<Self> {
+    /// Starts paused at its end, so that all of it is in view. `None` for an empty file.
+    pub(super) fn new(recording: Arc<Recording>) -> Option<Self> {
         let span = recording.span()?;
-        let first_part = recording.part_around(*span.start(), part_bytes(effects));
-        let position = first_part.map_or(*span.end(), |part| *part.span.end());
         Some(Self {
             recording,
+            position: *span.end(),
             span,
             loaded: None,
-            position,
+            notes: Vec::new(),
             is_playing: false,
             speed: 1.0,
         })
@@ -73,12 +74,16 @@ impl OpenSource {
             playback.seek(playback.position + elapsed * playback.speed);
             effects.context.request_repaint_after_secs(0.03);
         }
-        let middle = match &playback.loaded {
-            Some(loaded) if loaded.contains(&playback.position) => return,
-            Some(_) => playback.position,
-            None => *playback.span.start(),
-        };
-        let wanted = playback.recording.part_around(middle, part_bytes(effects));
+        if playback
+            .loaded
+            .as_ref()
+            .is_some_and(|it| it.contains(&playback.position))
+        {
+            return;
+        }
+        let wanted = playback
+            .recording
+            .part_around(playback.position, part_bytes(effects));
         let Some(wanted) = wanted.filter(|it| Some(&it.span) != playback.loaded.as_ref()) else {
             return;
         };

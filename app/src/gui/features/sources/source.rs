@@ -27,6 +27,8 @@ pub struct OpenSource {
     pub kind: Kind,
     pub connection: Option<Arc<Connection>>,
     pub link: Link,
+    /// It tells this source from an earlier one of the same name.
+    pub opened_at: f64,
     pub inlet: Inlet,
     /// The subscriptions that narrow it, as they were typed.
     pub watched: Vec<String>,
@@ -69,6 +71,7 @@ impl OpenSource {
             kind,
             connection: None,
             link: Link::Connecting,
+            opened_at: effects.uptime,
             watched,
             format: None,
             run_name: None,

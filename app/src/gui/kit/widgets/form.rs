@@ -102,3 +102,16 @@ pub fn typed_path(text: &str) -> PathBuf {
         None => text.into(),
     }
 }
+
+/// A dialog's buttons from the right, and then Cancel.
+pub fn dialog_buttons(ui: &mut Ui, add: impl FnOnce(&mut Ui)) {
+    ui.add_space(4.0);
+    ui.horizontal(|ui| {
+        super::right_aligned(ui, |ui| {
+            add(ui);
+            if ui.button("Cancel").clicked() {
+                ui.close();
+            }
+        });
+    });
+}

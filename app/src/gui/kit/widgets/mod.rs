@@ -10,7 +10,7 @@ use eframe::egui::{
     PopupCloseBehavior, Response, RichText, Role, Sense, Shape, Slider, SliderClamping, Stroke,
     TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
 };
-pub use form::{form_row, listed, number, numbers, typed_path, typed_value};
+pub use form::{dialog_buttons, form_row, listed, number, numbers, typed_path, typed_value};
 pub use table::table;
 pub use toolbar::{lock, settings_uri, state_pill};
 
@@ -367,6 +367,19 @@ pub fn slider(ui: &mut Ui, slider: Slider<'_>) -> Response {
         )
     };
     ui.scope(slim).inner
+}
+
+/// Only its handle, for a slider that lies over a picture.
+pub fn slider_with_no_rail(ui: &mut Ui, slider: Slider<'_>) -> Response {
+    let bare = |ui: &mut Ui| {
+        ui.spacing_mut().slider_rail_height = 0.0;
+        ui.add(
+            slider
+                .handle_shape(HandleShape::Rect { aspect_ratio: 0.35 })
+                .clamping(SliderClamping::Edits),
+        )
+    };
+    ui.scope(bare).inner
 }
 
 /// Takes a key press, unless that is meant for a control or a dialog.

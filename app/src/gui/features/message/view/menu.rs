@@ -33,13 +33,15 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
             .copy_text(Field::new(topic.clone(), place.clone()).to_string());
     }
     ui.separator();
-    let example = Example::new(topic, payload, None);
+    let example =
+        Example::new(topic, payload, None).arrived_at(shown.inspected.message.received_at());
     let suggested = Choice::suggested(source, shown.inspected, place).ok();
     let lines = suggested.clone().filter(|choice| choice.view == View::Time);
     let mut ways = vec![("In a new plot", suggested)];
     for (label, view) in [
         ("As a readout", View::Readout),
         ("As a spectrum", View::Spectrum),
+        ("As a spectrogram", View::Spectrogram),
         ("As a histogram", View::Histogram),
     ] {
         ways.push((label, lines.clone().map(|choice| choice.viewed_as(view))));

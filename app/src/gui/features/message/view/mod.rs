@@ -10,14 +10,15 @@ use std::sync::Arc;
 
 use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
 use mads_core::broker::Peer;
+use mads_core::series::Field;
 use mads_core::store::Inspected;
 use mads_core::text::{counted, excerpt};
 use mads_core::wire::{DecodeError, Format};
-use mads_core::{Value, text};
+use mads_core::{Pointer, Value, text};
 use rows::{Row, Unfolded};
 
 use super::{MessageIntent, MessageModel, Preview, Selected};
-use crate::gui::features::plots::PlotLayout;
+use crate::gui::features::plots::{Change, Choice, PlotLayout, Target, View};
 use crate::gui::features::sources::{Sources, SourcesIntent};
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
@@ -158,7 +159,7 @@ impl MessageView {
     ) {
         let (previous, is_diff) = (shown.inspected.previous.as_ref(), self.mode == Mode::Diff);
         if shown.inspected.decoded.blob_bytes.is_some() && !is_diff {
-            preview_ui(ui, shown.preview);
+            preview_ui(ui, shown, intents);
         }
         let rows = self
             .rows
@@ -306,9 +307,20 @@ fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Ve
     }
 }
 
-fn preview_ui(ui: &mut Ui, preview: &Preview) {
-    match &preview.picture {
+fn preview_ui(ui: &mut Ui, shown: Shown<'_>, intents: &mut Vec<Intent>) {
+    match &shown.preview.picture {
         Some(Ok(picture)) => {
+            if widgets::button(ui, icons::CHART_LINE, "Show beside the plots").clicked() {
+                let field = Field::new(shown.selected.topic.clone(), Pointer::default());
+                intents.push(
+                    Change::Add(
+                        Choice::of_fields(&shown.selected.source, vec![field])
+                            .viewed_as(View::Camera),
+                        Target::New,
+                    )
+                    .into(),
+                );
+            }
             let [width, height] = picture.size;
             let room = vec2(
                 ui.available_width(),

@@ -36,6 +36,8 @@ pub struct Row {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Number,
+    /// It can be plotted as a state.
+    Text,
     Other,
     Container {
         listed: usize,
@@ -261,7 +263,11 @@ fn flat(place: Pointer, value: &Value, change: Change) -> Row {
         label: excerpt(&place.to_string(), 80),
         depth: 0,
         text: text_of(value),
-        kind: if is_number { Kind::Number } else { Kind::Other },
+        kind: match value {
+            _ if is_number => Kind::Number,
+            Value::Text(_) => Kind::Text,
+            _ => Kind::Other,
+        },
         change,
         comma_number: value.as_comma_number(),
         is_quiet: place

@@ -106,7 +106,7 @@ fn row_ui(
                 .clicked()
                 .then_some(if listed > 0 { 0 } else { PAGE })
         }
-        Kind::Number | Kind::Other => {
+        Kind::Number | Kind::Text | Kind::Other => {
             ui.add_space(if row.label.starts_with('/') {
                 0.0
             } else {

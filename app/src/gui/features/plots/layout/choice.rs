@@ -6,7 +6,7 @@ use mads_core::text::excerpt;
 use mads_core::topic::Topic;
 use mads_core::{Pointer, Value};
 
-use super::{Style, Trace, View};
+use super::{Trace, View};
 
 /// Traces, and the view that a new plot of them gets.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,13 +15,18 @@ pub struct Choice {
     pub traces: Vec<Trace>,
 }
 
+impl From<Trace> for Choice {
+    fn from(trace: Trace) -> Self {
+        Self {
+            view: View::Time,
+            traces: vec![trace],
+        }
+    }
+}
+
 impl Choice {
     pub fn of_fields(source: &SourceId, fields: Vec<Field>) -> Self {
-        let trace = |field: Field| Trace {
-            source: source.clone(),
-            field,
-            style: Style::default(),
-        };
+        let trace = |field: Field| Trace::of_field(source.clone(), field);
         Self {
             view: View::Time,
             traces: fields.into_iter().map(trace).collect(),
@@ -40,7 +45,10 @@ impl Choice {
                 "The messages on {topic:?} cannot be read, so there is nothing to plot."
             ));
         };
-        match Example::new(&topic, payload, inspected.previous.as_ref()).suggest(place) {
+        match Example::new(&topic, payload, inspected.previous.as_ref())
+            .arrived_at(inspected.message.received_at())
+            .suggest(place)
+        {
             Suggestion::Lines(fields) if fields.is_empty() => {
                 Err("There are no numbers in that. Click a text to plot it as a state.".to_owned())
             }
@@ -66,8 +74,8 @@ impl Choice {
             let is_switch = |sample: &Sample<'_>| {
                 matches!(sample.value, Value::Bool(_) | Value::Integer(0 | 1))
             };
-            style.is_stepped =
-                field.timing.replaces || field.samples(payload, 0.0).iter().all(is_switch);
+            style.is_stepped = field.timing.replaces;
+            style.may_be_switch = field.samples(payload, 0.0).iter().all(is_switch);
             style.unit = unit_of(&field.pointer, payload).unwrap_or_default();
         }
         self

@@ -3,18 +3,40 @@
 use std::io::Read as _;
 use std::path::Path;
 
-use mads_core::store::SourceId;
+use mads_core::signal::{Body, Definition, Signals, SourceId, quoted_name};
 use mads_core::text::to_exact_text;
-use serde::Deserialize as _;
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, PlotLayout};
+use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, PlotLayout, Style, Trace, likely_name};
 
 /// The version of the format. A change that an older program would misread raises it.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
+/// What version 1 had where version 2 has a formula.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Filter {
+    #[default]
+    None,
+    Derivative,
+    Average(usize),
+}
+
 impl PlotLayout {
+    pub fn is_of_this_version(stored: &Value) -> bool {
+        stored["version"] == VERSION
+    }
+
+    /// The signals that it brings with it.
+    pub fn own_signals(&self) -> Signals {
+        Signals {
+            signals: self.signals.clone(),
+            ..Signals::default()
+        }
+    }
+
     pub fn stored(&self) -> Value {
         let mut stored = serde_json::Map::from_iter([("version".to_owned(), VERSION.into())]);
         if let Ok(Value::Object(rest)) = serde_json::to_value(self) {
@@ -29,8 +51,8 @@ impl PlotLayout {
             .as_u64()
             .filter(|_| stored["plots"].is_array())
         {
-            Some(VERSION) => {}
-            Some(2..) => return Err("it is from a newer MADS Studio".to_owned()),
+            Some(1..=VERSION) => {}
+            Some(3..) => return Err("it is from a newer MADS Studio".to_owned()),
             _ => return Err("it is not a layout of plots".to_owned()),
         }
         let mut layout = Self::deserialize(stored).map_err(|error| error.to_string())?;
@@ -44,7 +66,20 @@ impl PlotLayout {
                 "it has more than {MAX_PLOTS} plots, or {MAX_TRACES} fields in one"
             ));
         }
+        if stored["version"] == 1 {
+            layout
+                .migrate_filters(stored)
+                .map_err(|error| error.to_string())?;
+        }
+        layout.own_signals().check()?;
         layout.plots.retain(|plot| !plot.traces.is_empty());
+        for size in layout
+            .plots
+            .iter_mut()
+            .filter_map(|plot| plot.size.as_mut())
+        {
+            *size = size.map(|share| share.clamp(0.1, 10.0));
+        }
         layout.columns = layout.columns.clamp(1, MAX_COLUMNS);
 
         Ok(layout)
@@ -80,6 +115,98 @@ impl PlotLayout {
             }
         }
     }
+
+    fn migrate_filters(&mut self, stored: &Value) -> serde_json::Result<()> {
+        let mut signals = Signals::default();
+        for (place, plot) in self
+            .plots
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, it)| !it.view.is_of_one_message())
+        {
+            for (index, trace) in plot.traces.iter_mut().enumerate() {
+                let filter =
+                    Option::deserialize(&stored["plots"][place]["traces"][index]["filter"])?;
+                trace.name = as_formula(trace, filter.unwrap_or_default(), &mut signals);
+            }
+        }
+        self.signals = signals.signals;
+        Ok(())
+    }
+}
+
+/// Gives the name of a signal with the same values. The scale and the offset came after the filter.
+fn as_formula(trace: &Trace, filter: Filter, signals: &mut Signals) -> Option<String> {
+    let Style {
+        scale,
+        offset,
+        ref unit,
+        ..
+    } = trace.style;
+    let (word, rest, unit) = match filter {
+        Filter::None => return None,
+        // A user may have corrected the unit already.
+        Filter::Derivative if unit.is_empty() || unit.contains("/s") => {
+            ("derivative", String::new(), unit.clone())
+        }
+        Filter::Derivative => ("derivative", String::new(), format!("{unit}/s")),
+        Filter::Average(count) => (
+            "average",
+            format!(", {}", count.clamp(1, 10_000_000)),
+            unit.clone(),
+        ),
+    };
+    let raw = Trace::of_field(trace.source.clone(), trace.field.clone()).named_in(signals, None);
+    let body = Body::Formula(format!("{word}({}{rest})", quoted_name(&raw)));
+    Some(signals.adopt(
+        &format!("{}_{word}", likely_name(&trace.field)),
+        Definition {
+            body,
+            scale,
+            offset,
+            unit,
+            color: None,
+        },
+    ))
+}
+
+/// Checks that all of a version 1 layout is in its migrated form.
+#[cfg(test)]
+#[track_caller]
+pub fn assert_opens_whole(old: &Value) {
+    let layout = PlotLayout::restore(old).unwrap();
+    let (mut expected, mut new) = (old.clone(), layout.stored());
+    expected["version"] = VERSION.into();
+    new.as_object_mut().unwrap().remove("signals");
+    for (place, plot) in layout.plots.iter().enumerate() {
+        for (index, trace) in plot.traces.iter().enumerate() {
+            let stored = expected["plots"][place]["traces"][index]
+                .as_object_mut()
+                .unwrap();
+            let filter = stored.remove("filter").unwrap();
+            assert_eq!(trace.name.is_some(), filter != "none");
+            let Some(name) = &trace.name else { continue };
+            stored.insert("name".into(), name.as_str().into());
+            let signal = layout.own_signals().resolve(name, &trace.source).unwrap();
+            assert_eq!(
+                (signal.key.lead(), signal.scale, signal.offset),
+                (
+                    (&trace.source, &trace.field),
+                    trace.style.scale,
+                    trace.style.offset
+                )
+            );
+            let Body::Formula(text) = &layout.signals[name].body else {
+                panic!("{name} is a field")
+            };
+            assert!(
+                text.starts_with("derivative(") && filter == "derivative"
+                    || text.ends_with(&format!(", {})", filter["average"])),
+                "{text}"
+            );
+        }
+    }
+    assert_eq!(new, expected);
 }
 
 #[cfg(test)]
@@ -103,9 +230,11 @@ mod tests {
             VERSION_1.trim_end().replace('\n', "\r\n")
         ))
         .unwrap();
+        let stored = serde_json::from_str(VERSION_1).unwrap();
+        assert_opens_whole(&stored);
         assert_eq!(
             layout.stored(),
-            serde_json::from_str::<Value>(VERSION_1).unwrap()
+            PlotLayout::restore(&stored).unwrap().stored()
         );
         assert_eq!(layout.plots[0].traces[1].field.topic.as_bytes(), b"a\xff");
     }
@@ -113,6 +242,12 @@ mod tests {
     #[test]
     fn what_a_release_wrote_opens_whole() {
         let stored = include_str!("../../../../../../tests/fixtures/7b03d88/layout.json");
+        assert_opens_whole(&serde_json::from_str(stored).unwrap());
+    }
+
+    #[test]
+    fn version_2_opens_whole() {
+        let stored = include_str!("../../../../../../tests/fixtures/plots-v2.json");
         assert_eq!(
             read(stored).unwrap().stored(),
             serde_json::from_str::<Value>(stored).unwrap()
@@ -125,7 +260,7 @@ mod tests {
             ("", "not JSON"),
             ("[]", "not a layout"),
             (r#"{"version":1}"#, "not a layout"),
-            (r#"{"version":2,"plots":[]}"#, "newer"),
+            (r#"{"version":3,"plots":[]}"#, "newer"),
             (&VERSION_1.replace("/d/*/1", "d"), "begins with /"),
             (&" ".repeat(5 << 20), "over 4 MiB"),
         ] {

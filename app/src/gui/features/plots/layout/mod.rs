@@ -1,16 +1,27 @@
 //! Which fields are plotted, how, and together with which.
 
 mod choice;
+mod colours;
 mod file;
+mod naming;
 mod time;
+mod trace;
+mod undo;
+
+use std::collections::BTreeMap;
 
 pub use choice::Choice;
+#[cfg(test)]
+pub use file::assert_opens_whole;
 use mads_core::Pointer;
-use mads_core::series::{Field, Filter};
-use mads_core::store::{SeriesKey, SourceId};
+use mads_core::export::Form;
+use mads_core::signal::{Definition, Rgb, SeriesKey, SourceId, Taper};
 use mads_core::topic::Topic;
+pub use naming::likely_name;
 use serde::{Deserialize, Serialize};
-pub use time::{TimeView, Timeline};
+pub use time::{Snap, TimeView, Timeline};
+pub use trace::{Style, Trace};
+pub use undo::Undo;
 
 pub const MAX_PLOTS: usize = 48;
 pub const MAX_TRACES: usize = 32;
@@ -24,6 +35,12 @@ pub struct PlotLayout {
     #[serde(flatten)]
     pub time: TimeView,
     pub plots: Vec<Plot>,
+    /// The signals that it shows, and those that they are made from.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub signals: BTreeMap<String, Definition>,
+    /// How it is exported.
+    #[serde(skip)]
+    pub table_form: Form,
     /// The plot that fills the pane for now.
     #[serde(skip)]
     pub enlarged: Option<PlotId>,
@@ -39,6 +56,16 @@ pub struct Plot {
     #[serde(skip)]
     pub id: PlotId,
     pub view: View,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    /// Of the left axis, in place of the unit.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub label: String,
+    /// Its width and its height, where 1 is an even share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<[f32; 2]>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub spectrum: SpectrumOptions,
     pub is_log: bool,
     /// The ends of the left axis, unless it follows the values.
     pub range: Option<[f64; 2]>,
@@ -55,33 +82,21 @@ pub enum View {
     Time,
     Xy,
     Spectrum,
+    Spectrogram,
     Histogram,
     Readout,
     Curve,
     HeatMap,
+    Camera,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Trace {
-    pub source: SourceId,
-    #[serde(flatten)]
-    pub field: Field,
-    #[serde(flatten)]
-    pub style: Style,
-}
-
-/// How a field's values become what is drawn.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Style {
-    pub filter: Filter,
-    pub scale: f64,
-    pub offset: f64,
-    pub unit: String,
-    /// Whether a value holds until the next.
-    pub is_stepped: bool,
-    pub is_on_right_axis: bool,
-    pub is_hidden: bool,
+pub struct SpectrumOptions {
+    pub window: Taper,
+    pub is_in_decibels: bool,
+    /// The frequencies that are shown, unless all are.
+    pub hertz: Option<[f64; 2]>,
 }
 
 /// Where new traces go.
@@ -104,6 +119,12 @@ pub enum Change {
     Move(PlotId, usize, Target),
     /// Swaps a plot with the one before it.
     Raise(PlotId),
+    Resize(Vec<(PlotId, [f32; 2])>),
+    /// Takes the signal of that name off every plot.
+    Forget(String),
+    /// Gives that trace this colour in every plot.
+    Recolour(Box<Trace>, Rgb),
+    TableForm(Form),
     Enlarge(Option<PlotId>),
     Columns(usize),
     Statistics(bool),
@@ -118,6 +139,8 @@ impl Default for PlotLayout {
             shows_statistics: false,
             time: TimeView::default(),
             plots: Vec::new(),
+            signals: BTreeMap::new(),
+            table_form: Form::default(),
             enlarged: None,
         }
     }
@@ -131,87 +154,49 @@ impl Default for PlotId {
     }
 }
 
-impl Default for Style {
-    fn default() -> Self {
-        Self {
-            filter: Filter::None,
-            scale: 1.0,
-            offset: 0.0,
-            unit: String::new(),
-            is_stepped: false,
-            is_on_right_axis: false,
-            is_hidden: false,
-        }
-    }
-}
-
-impl Style {
-    pub fn apply(&self, value: f64) -> f64 {
-        self.scale * value + self.offset
-    }
-}
-
 impl View {
-    pub const NAMED: [(Self, &str); 7] = [
+    pub const NAMED: [(Self, &str); 9] = [
         (Self::Time, "Time"),
         (Self::Xy, "XY"),
         (Self::Spectrum, "Spectrum"),
+        (Self::Spectrogram, "Spectrogram"),
         (Self::Histogram, "Histogram"),
         (Self::Readout, "Readout"),
         (Self::Curve, "Curve"),
         (Self::HeatMap, "Heat map"),
+        (Self::Camera, "Camera"),
     ];
 
-    /// Whether it shows an array of one message, rather than a series.
+    /// Whether it shows a part of one message, rather than a series.
     pub fn is_of_one_message(self) -> bool {
-        matches!(self, Self::Curve | Self::HeatMap)
-    }
-}
-
-impl Trace {
-    pub fn key(&self) -> SeriesKey {
-        SeriesKey {
-            source: self.source.clone(),
-            field: self.field.clone(),
-            filter: self.style.filter,
-        }
+        matches!(self, Self::Curve | Self::HeatMap | Self::Camera)
     }
 
-    /// Whether it draws the value at `place`, or every item of the array there.
-    pub fn draws(&self, source: &SourceId, topic: &Topic, place: &Pointer) -> bool {
-        let (steps, wanted) = (self.field.pointer.steps(), place.steps());
-        let fits = |(step, wanted): (&String, &String)| {
-            step == wanted || (step == Pointer::EVERY && wanted.parse::<usize>().is_ok())
-        };
-        let rest = steps.get(wanted.len()..);
-        (&self.source, &self.field.topic) == (source, topic)
-            && rest.is_some_and(|rest| rest.first().is_none_or(|step| step == Pointer::EVERY))
-            && steps.iter().zip(wanted).all(fits)
-    }
-
-    /// Fields in one nested object, such as `accel/x` and `accel/y`, mostly share their unit. Those
-    /// at the top of a payload mostly do not.
-    fn is_sibling_of(&self, other: &Self) -> bool {
-        let parent = |trace: &Self| {
-            let unrolled = trace
-                .field
-                .pointer
-                .steps()
-                .iter()
-                .filter(|step| *step != Pointer::EVERY);
-            Pointer::from_iter(unrolled)
-                .parent()
-                .filter(|parent| !parent.steps().is_empty())
-        };
-        (&self.source, &self.field.topic, &self.style.unit)
-            == (&other.source, &other.field.topic, &other.style.unit)
-            && parent(self).is_some_and(|own| Some(own) == parent(other))
+    pub fn has_time_axis(self) -> bool {
+        matches!(self, Self::Time | Self::Spectrogram)
     }
 }
 
 impl PlotLayout {
     pub fn traces(&self) -> impl Iterator<Item = &Trace> {
         self.plots.iter().flat_map(|plot| &plot.traces)
+    }
+
+    pub fn traces_mut(&mut self) -> impl Iterator<Item = &mut Trace> {
+        self.plots.iter_mut().flat_map(|plot| &mut plot.traces)
+    }
+
+    pub fn plot(&self, id: PlotId) -> Option<&Plot> {
+        self.plots.get(self.index_of(id)?)
+    }
+
+    /// Removes the other traces, and the plots that have none left.
+    pub fn retain(&mut self, keeps: impl Fn(&Trace) -> bool) {
+        self.plots
+            .iter_mut()
+            .for_each(|plot| plot.traces.retain(&keeps));
+        self.plots.retain(|plot| !plot.traces.is_empty());
+        self.enlarged = self.enlarged.filter(|&id| self.index_of(id).is_some());
     }
 
     /// The series that the store must keep.
@@ -222,7 +207,7 @@ impl PlotLayout {
             .filter(|plot| !plot.view.is_of_one_message());
         plots
             .flat_map(|plot| &plot.traces)
-            .map(Trace::key)
+            .filter_map(|trace| trace.key().cloned())
             .collect()
     }
 
@@ -238,10 +223,7 @@ impl PlotLayout {
                 result = self.add(view, traces, target);
             }
             Change::Withdraw(source, topic, place) => {
-                for plot in &mut self.plots {
-                    plot.traces
-                        .retain(|trace| !trace.draws(&source, &topic, &place));
-                }
+                self.retain(|trace| !trace.draws(&source, &topic, &place))
             }
             Change::Replace(plot) => {
                 if let Some(index) = self.index_of(plot.id) {
@@ -264,14 +246,26 @@ impl PlotLayout {
                     self.plots.swap(index, index.saturating_sub(1));
                 }
             }
+            Change::Resize(sizes) => {
+                for (id, size) in sizes {
+                    if let Some(index) = self.index_of(id) {
+                        self.plots[index].size = Some(size).filter(|it| *it != [1.0; 2]);
+                    }
+                }
+            }
+            Change::Forget(name) => self.retain(|trace| trace.name.as_ref() != Some(&name)),
+            Change::Recolour(trace, colour) => self
+                .traces_mut()
+                .filter(|it| it.is_same(&trace))
+                .for_each(|it| it.style.color = Some(colour)),
+            Change::TableForm(form) => self.table_form = form,
             Change::Enlarge(id) => self.enlarged = id,
             Change::Columns(columns) => self.columns = columns,
             Change::Statistics(is_on) => self.shows_statistics = is_on,
             Change::Time(time) => self.time = time,
             Change::Clear => *self = Self::default(),
         }
-        self.plots.retain(|plot| !plot.traces.is_empty());
-        self.enlarged = self.enlarged.filter(|&id| self.index_of(id).is_some());
+        self.retain(|_| true);
         result
     }
 
@@ -279,7 +273,12 @@ impl PlotLayout {
         for trace in traces {
             if target == Target::Fitting
                 && view == View::Time
-                && self.traces().any(|shown| *shown == trace)
+                && self
+                    .plots
+                    .iter()
+                    .filter(|it| it.view == view)
+                    .flat_map(|it| &it.traces)
+                    .any(|shown| shown.is_same(&trace))
             {
                 continue;
             }
@@ -309,7 +308,7 @@ impl PlotLayout {
                 return Err(format!("A plot has room for {MAX_TRACES} fields."));
             }
             plot.traces
-                .extend((!plot.traces.contains(&trace)).then_some(trace));
+                .extend((!plot.traces.iter().any(|it| it.is_same(&trace))).then_some(trace));
             if target == Target::New {
                 target = Target::Plot(plot.id);
             }
@@ -320,6 +319,10 @@ impl PlotLayout {
     fn index_of(&self, id: PlotId) -> Option<usize> {
         self.plots.iter().position(|plot| plot.id == id)
     }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The span of time that the plots share.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use mads_core::store::SourceId;
@@ -16,6 +17,18 @@ pub enum Timeline {
     Recording(SourceId),
     /// Times from payloads that are far from their arrival. It ends at the newest of them.
     Stamps(SourceId),
+    /// For a plot of sources on different clocks: the seconds since each one's origin.
+    Overlay,
+}
+
+/// Where a dragged cursor comes to rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Snap {
+    Anywhere,
+    #[default]
+    Samples,
+    /// Where a line crosses the middle of its range, or a state changes.
+    Edges,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +41,17 @@ pub struct TimeView {
     /// That span follows the simulated lines, so that they are seen whole.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub fits_runs: bool,
+    /// The span follows what there is, such as a whole recording.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_whole: bool,
+    /// For overlays: how many seconds after its start a source's time is 0.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub origins: BTreeMap<SourceId, f64>,
+    /// The span of overlays, and whether the user has chosen that.
+    #[serde(skip)]
+    overlay_seconds: (f64, bool),
+    #[serde(skip)]
+    pub snap: Snap,
     /// Where each frozen timeline ends. A timeline that is not listed follows the present.
     #[serde(skip)]
     frozen: Vec<(Timeline, f64)>,
@@ -41,6 +65,10 @@ impl Default for TimeView {
             seconds: 10.0,
             stamp_seconds: None,
             fits_runs: false,
+            is_whole: false,
+            origins: BTreeMap::new(),
+            overlay_seconds: (10.0, false),
+            snap: Snap::default(),
             frozen: Vec::new(),
             cursors: None,
         }
@@ -92,31 +120,69 @@ impl TimeView {
         (self.frozen, self.cursors) = (Vec::new(), None);
     }
 
+    /// Between the cursors if those are apart, and otherwise what is in view.
+    pub fn measured(&self, timeline: &Timeline, edge: f64) -> RangeInclusive<f64> {
+        self.between_cursors(timeline)
+            .unwrap_or_else(|| self.span(timeline, edge))
+    }
+
+    pub fn between_cursors(&self, timeline: &Timeline) -> Option<RangeInclusive<f64>> {
+        self.cursors_on(timeline)
+            .filter(|[a, b]| a != b)
+            .map(|[a, b]| a.min(b)..=a.max(b))
+    }
+
     pub fn seconds(&self, timeline: &Timeline) -> f64 {
-        let own = self
-            .stamp_seconds
-            .filter(|_| matches!(timeline, Timeline::Stamps(_)));
+        let own = match timeline {
+            Timeline::Stamps(_) => self.stamp_seconds,
+            Timeline::Overlay => Some(self.overlay_seconds.0),
+            Timeline::Live | Timeline::Recording(_) => None,
+        };
         own.unwrap_or(self.seconds)
             .clamp(*SPAN_LIMITS.start(), *SPAN_LIMITS.end())
     }
 
     pub fn set_seconds(&mut self, timeline: &Timeline, seconds: f64) {
-        self.fits_runs &= !matches!(timeline, Timeline::Stamps(_));
-        let own = self
-            .stamp_seconds
-            .as_mut()
-            .filter(|_| matches!(timeline, Timeline::Stamps(_)));
+        self.set_whole(timeline, false);
+        self.resize(timeline, seconds);
+    }
+
+    /// Whether the span is to follow all that the timeline has.
+    pub fn shows_whole(&self, timeline: &Timeline) -> bool {
+        match timeline {
+            Timeline::Overlay => !self.overlay_seconds.1,
+            Timeline::Stamps(_) if self.stamp_seconds.is_some() => self.fits_runs,
+            _ => self.is_whole,
+        }
+    }
+
+    pub fn set_whole(&mut self, timeline: &Timeline, is_whole: bool) {
+        self.frozen
+            .retain(|(frozen, _)| !is_whole || frozen != timeline);
+        match timeline {
+            Timeline::Overlay => self.overlay_seconds.1 = !is_whole,
+            Timeline::Stamps(_) if self.stamp_seconds.is_some() => self.fits_runs = is_whole,
+            _ => self.is_whole = is_whole,
+        }
+    }
+
+    /// Changes the span, and leaves whether it follows all that there is.
+    pub fn resize(&mut self, timeline: &Timeline, seconds: f64) {
+        let own = match timeline {
+            Timeline::Stamps(_) => self.stamp_seconds.as_mut(),
+            Timeline::Overlay => Some(&mut self.overlay_seconds.0),
+            Timeline::Live | Timeline::Recording(_) => None,
+        };
         if !seconds.is_nan() {
             *own.unwrap_or(&mut self.seconds) =
                 seconds.clamp(*SPAN_LIMITS.start(), *SPAN_LIMITS.end());
         }
     }
 
-    /// A frozen view stays as it is.
-    pub fn fit(&mut self, seconds: f64) {
-        if !self.is_frozen() {
-            self.stamp_seconds = Some(seconds);
-        }
+    /// Puts both cursors at that time, in the middle of the view.
+    pub fn mark(&mut self, timeline: &Timeline, time: f64) {
+        self.freeze(timeline, time + self.seconds(timeline) / 2.0);
+        self.cursors = Some((timeline.clone(), [time; 2]));
     }
 
     /// Puts the cursors at that time, and moves the view only if that may not show it.

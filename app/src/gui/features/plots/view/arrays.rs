@@ -9,7 +9,7 @@ use mads_core::store::Inspected;
 use mads_core::text::{counted, excerpt};
 
 use super::chart::Chart;
-use super::{Tile, derived, line, overlays};
+use super::{Tile, distribution, line, overlays};
 use crate::gui::features::plots::Trace;
 use crate::gui::kit::widgets;
 
@@ -164,7 +164,7 @@ pub fn curve_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
     let paths: Vec<Vec<[f64; 2]>> = drawn().map(|(array, _)| path(array)).collect();
     let chart = Chart::around(ui, tile.plot, &paths);
     for (path, (_, strand)) in paths.iter().zip(drawn()) {
-        line::paint(&chart, &chart.y, path, strand.colour, true);
+        line::paint(&chart, &chart.y, path, strand.colour, true, tile.medium);
     }
     overlays::thresholds(ui, &chart, &tile.plot.thresholds);
     let against = x.map_or("their index".to_owned(), |_| {
@@ -174,5 +174,5 @@ pub fn curve_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
         ui,
         &format!("{} against {against}", counted(longest, "value")),
     );
-    derived::pointer_tag(ui, tile, &chart, "");
+    distribution::nearest_point_tag(ui, &chart, paths.iter().flatten());
 }

@@ -4,12 +4,10 @@ use std::ops::RangeInclusive;
 
 use jiff::tz::TimeZone;
 
-use crate::units;
+use crate::units::{self, is_date};
 
 /// Beyond this, the arithmetic of the axes overflows.
 const LARGEST_VALUE: f64 = 1e300;
-/// Closer to 0 than this, a time counts from a start-up or from midnight, and is no date.
-const EARLIEST_DATE: f64 = 1e8;
 /// The room, in points, that a label needs along each axis.
 const TIME_LABEL_WIDTH: f32 = 110.0;
 pub const LABEL_HEIGHT: f32 = 30.0;
@@ -28,10 +26,8 @@ pub struct Axis {
     pub high: f64,
     pub is_log: bool,
     pub marks: Vec<(f64, String)>,
-}
-
-pub fn is_date(time: f64) -> bool {
-    time.abs() >= EARLIEST_DATE
+    /// Of a left axis.
+    pub title: String,
 }
 
 pub fn is_drawable(value: f64) -> bool {
@@ -75,6 +71,7 @@ impl Axis {
             high,
             is_log,
             marks,
+            title: String::new(),
         }
     }
 
@@ -105,6 +102,7 @@ impl Axis {
             high,
             is_log: false,
             marks: multiples(low + zone, high + zone, step).map(mark).collect(),
+            title: String::new(),
         }
     }
 
@@ -127,15 +125,25 @@ impl Axis {
         }
     }
 
-    /// Room for the longest label.
+    /// Room for the longest label, and the title.
     pub fn width(&self) -> f32 {
-        12.0 + 8.0
-            * self
-                .marks
-                .iter()
-                .map(|(_, label)| label.len())
-                .fold(4, usize::max) as f32
+        (if self.title.is_empty() { 12.0 } else { 26.0 })
+            + 8.0
+                * self
+                    .marks
+                    .iter()
+                    .map(|(_, label)| label.len())
+                    .fold(4, usize::max) as f32
     }
+}
+
+/// The nearest number that has no digits below those of `step`.
+pub fn rounded(value: f64, step: f64) -> Option<f64> {
+    let unit = 10_f64.powf(step.log10().floor());
+    value_label((value / unit).round() * unit, unit)
+        .parse()
+        .ok()
+        .filter(|it: &f64| it.is_finite())
 }
 
 /// 1, 2 or 5 times a power of ten.

@@ -1,9 +1,12 @@
 //! The frame, grid and labels of a plot, and the way from values to the screen.
 
+use eframe::egui::epaint::TextShape;
 use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Response, TextStyle, Ui, pos2};
 use egui_plot::{GridMark, PlotBounds};
+use mads_core::text::excerpt;
 
 use super::axes::{Axis, LABEL_HEIGHT, LABEL_WIDTH};
+use crate::gui::features::plots::View;
 use crate::gui::features::plots::layout::Plot;
 use crate::gui::kit::theme::palette;
 
@@ -49,7 +52,38 @@ pub fn value_axis(ui: &Ui, plot: &Plot, values: impl Iterator<Item = f64>) -> Ax
     let fixed = plot
         .range
         .and_then(|range| Axis::fixed(range, plot.is_log, labels));
-    fixed.unwrap_or_else(|| Axis::fitting(values, plot.is_log, labels))
+    let axis = fixed.unwrap_or_else(|| Axis::fitting(values, plot.is_log, labels));
+    Axis {
+        title: title_or(plot, &shared_unit(plot)),
+        ..axis
+    }
+}
+
+pub fn title_or(plot: &Plot, usual: &str) -> String {
+    excerpt(
+        if plot.label.is_empty() {
+            usual
+        } else {
+            &plot.label
+        },
+        80,
+    )
+}
+
+/// It is empty unless all that is on the left axis has the same.
+pub fn shared_unit(plot: &Plot) -> String {
+    let on_left = plot
+        .traces
+        .iter()
+        .skip(usize::from(plot.view == View::Xy))
+        .filter(|it| !it.style.is_hidden && !it.style.is_on_right_axis);
+    let mut units = Vec::from_iter(on_left.map(|it| &it.style.unit));
+    units.dedup();
+    if let [only] = units[..] {
+        only.clone()
+    } else {
+        String::new()
+    }
 }
 
 impl Chart {
@@ -92,6 +126,20 @@ impl Chart {
                 plot.set_plot_bounds(PlotBounds::from_min_max([x.low, y.low], [x.high, y.high]))
             });
         let frame = *shown.transform.frame();
+        if !y.title.is_empty() {
+            let colour = palette(ui.visuals()).weak;
+            let title = ui.painter().layout_no_wrap(
+                y.title.clone(),
+                TextStyle::Small.resolve(ui.style()),
+                colour,
+            );
+            let foot = pos2(
+                ui.max_rect().left(),
+                frame.center().y + title.size().x / 2.0,
+            );
+            ui.painter()
+                .add(TextShape::new(foot, title, colour).with_angle(-std::f32::consts::FRAC_PI_2));
+        }
         Self {
             x,
             y,

@@ -3,35 +3,37 @@
 use eframe::egui::{Button, ComboBox, Grid, Key, Label, Modifiers, Ui};
 use mads_core::text::counted;
 
-use super::{gestures, plot_form};
+use super::{bars, exports, gestures};
 use crate::gui::features::plots::layout::MAX_COLUMNS;
-use crate::gui::features::plots::{Change, Extent, Plotted, TimeView, Timeline, Trace};
+use crate::gui::features::plots::{
+    Change, PlotsInputs, PlotsIntent, Plotted, TimeView, Timeline, Trace,
+};
 use crate::gui::features::sources::OpenSource;
 use crate::gui::intent::Intent;
 use crate::gui::kit::{format, icons, widgets};
-use crate::gui::shell::{FileIntent, PaneCommand, Purpose};
+use crate::gui::shell::{Dialog, FileIntent, PaneCommand, Purpose, ShellIntent};
 
 const SPANS: [f64; 10] = [
     0.1, 1.0, 2.0, 10.0, 30.0, 120.0, 600.0, 3600.0, 86_400.0, 604_800.0,
 ];
 
-/// `ends` is where each timeline on show ends. Returns whether a picture of all plots is wanted.
+/// `ends` is where each timeline on show ends.
 pub fn controls_ui(
     ui: &mut Ui,
-    plotted: Plotted<'_>,
+    inputs: PlotsInputs<'_>,
     command: Option<PaneCommand>,
     ends: &[(Timeline, f64)],
     intents: &mut Vec<Intent>,
-) -> bool {
-    let layout = plotted.layout;
+) {
+    let (plotted, layout) = (inputs.plotted(), inputs.model.layout());
     let mut time = layout.time.clone();
-    let row = ui.horizontal(|ui| {
+    ui.horizontal(|ui| {
         ui.add_enabled_ui(!layout.plots.is_empty(), |ui| {
             time_ui(ui, plotted, command, ends, &mut time);
             let statistics = Button::selectable(layout.shows_statistics, "Statistics");
             if ui
                 .add(statistics)
-                .on_hover_text("Min, max, mean and RMS of what is in view")
+                .on_hover_text("Of what is between the cursors, or else in view")
                 .clicked()
             {
                 intents.push(Change::Statistics(!layout.shows_statistics).into());
@@ -40,19 +42,54 @@ pub fn controls_ui(
                 intents.push(Change::Enlarge(None).into());
             }
         });
-        widgets::right_aligned(ui, |ui| {
-            let help = widgets::icon_button(ui, icons::QUESTION, "Gestures and keys");
-            widgets::form_popup(&help).show(|ui| ui.add(Label::new(gestures::HELP).extend()));
-            let button = widgets::button(ui, icons::SQUARES_FOUR, "Layout");
-            widgets::form_popup(&button)
-                .show(|ui| layout_ui(ui, plotted, ends, intents))
-                .is_some_and(|it| it.inner)
-        })
+        widgets::right_aligned(ui, |ui| tools_ui(ui, inputs, ends, intents));
     });
     if time != layout.time {
         intents.push(Change::Time(time).into());
     }
-    row.inner
+}
+
+/// Drawn from the right.
+fn tools_ui(
+    ui: &mut Ui,
+    inputs: PlotsInputs<'_>,
+    ends: &[(Timeline, f64)],
+    intents: &mut Vec<Intent>,
+) {
+    ui.spacing_mut().item_spacing.x = 2.0;
+    let help = widgets::icon_button(ui, icons::QUESTION, "Gestures and keys");
+    widgets::form_popup(&help).show(|ui| ui.add(Label::new(gestures::HELP).extend()));
+    let button = widgets::button(ui, icons::SQUARES_FOUR, "Layout");
+    widgets::form_popup(&button).show(|ui| layout_ui(ui, inputs.plotted(), intents));
+    let (undo, open) = (&inputs.model.shown.undo, |dialog| {
+        Intent::from(ShellIntent::Open(dialog))
+    });
+    let tools = [
+        (
+            icons::ARROW_U_UP_RIGHT,
+            "Redo in the plots",
+            undo.can_redo().then(|| PlotsIntent::Redo.into()),
+        ),
+        (
+            icons::ARROW_U_UP_LEFT,
+            "Undo in the plots",
+            undo.can_undo().then(|| PlotsIntent::Undo.into()),
+        ),
+        (
+            icons::NOTE_PENCIL,
+            "Add a note, at cursor A or now",
+            bars::note_dialog(inputs.plotted(), ends).map(open),
+        ),
+        (
+            icons::FUNCTION,
+            "Add a formula",
+            Some(open(Dialog::Signal(None))),
+        ),
+    ];
+    for (icon, name, intent) in tools {
+        let button = widgets::icon_button_if(ui, intent.is_some(), icon, name);
+        intents.extend(intent.filter(|_| button.clicked()));
+    }
 }
 
 fn time_ui(
@@ -68,7 +105,11 @@ fn time_ui(
         }
     };
     // A recording has its own controls.
-    if plotted.sources.iter().any(OpenSource::is_live) || time.is_frozen() {
+    let is_recorded = !ends.is_empty()
+        && ends
+            .iter()
+            .all(|(it, _)| matches!(it, Timeline::Recording(_)));
+    if (plotted.sources.iter().any(OpenSource::is_live) && !is_recorded) || time.is_frozen() {
         let (icon, label) = if time.is_frozen() {
             (icons::PLAY, "Follow")
         } else {
@@ -101,18 +142,22 @@ fn time_ui(
     }
     let has_runs =
         matches!(timeline, Timeline::Stamps(_)) && plotted.layout.traces().any(Trace::is_simulated);
-    let is_fitted = has_runs && time.fits_runs;
+    let whole = match timeline {
+        _ if has_runs => "Whole run",
+        Timeline::Recording(_) => "Whole recording",
+        _ => "All",
+    };
+    let is_fitted = time.shows_whole(timeline);
     let spans = ComboBox::from_id_salt("span")
         .width(80.0)
         .selected_text(if is_fitted {
-            "Whole run".to_owned()
+            whole.to_owned()
         } else {
             format::interval(span)
         });
-    let spans = spans.height(340.0).show_ui(ui, |ui| {
-        if has_runs && widgets::option(ui, is_fitted, "Whole run") {
-            time.follow();
-            time.fits_runs = true;
+    let spans = spans.height(380.0).show_ui(ui, |ui| {
+        if widgets::option(ui, is_fitted, whole) {
+            gestures::show_whole(timeline, time);
         }
         for seconds in SPANS {
             if widgets::option(ui, seconds == span && !is_fitted, format::interval(seconds)) {
@@ -143,16 +188,11 @@ fn time_ui(
     }
 }
 
-fn layout_ui(
-    ui: &mut Ui,
-    plotted: Plotted<'_>,
-    ends: &[(Timeline, f64)],
-    intents: &mut Vec<Intent>,
-) -> bool {
+fn layout_ui(ui: &mut Ui, plotted: Plotted<'_>, intents: &mut Vec<Intent>) {
     let (layout, has_plots) = (plotted.layout, !plotted.layout.plots.is_empty());
-    ui.set_width(340.0);
+    ui.set_width(370.0);
     let (mut columns, before) = (layout.columns, intents.len());
-    let form = Grid::new("layout").num_columns(2).show(ui, |ui| {
+    Grid::new("layout").num_columns(2).show(ui, |ui| {
         widgets::form_row(ui, "Columns", |ui| {
             for count in 1..=MAX_COLUMNS {
                 ui.selectable_value(&mut columns, count, count.to_string())
@@ -179,38 +219,27 @@ fn layout_ui(
                 intents.push(Change::Clear.into());
             }
         });
-        let series = layout
-            .plots
-            .iter()
-            .filter(|plot| !plot.view.is_of_one_message())
-            .flat_map(|plot| &plot.traces);
-        let traces: Vec<&Trace> = series.filter(|trace| !trace.style.is_hidden).collect();
-        plot_form::export_rows(
-            ui,
-            plotted,
-            &traces,
-            |trace| in_view(trace, plotted, ends),
-            intents,
-        );
         widgets::form_row(ui, "Picture", |ui| {
-            widgets::button_if(ui, has_plots, "", "Save all as PNG").clicked()
-        })
+            if widgets::button_if(ui, has_plots, "", "Save…")
+                .accessible_name("Save a picture of the plots")
+                .clicked()
+            {
+                intents.push(ShellIntent::Open(Dialog::Report(None)).into());
+            }
+        });
+        if intents.len() > before {
+            ui.close();
+        }
+        let plots = Vec::from_iter(
+            layout
+                .plots
+                .iter()
+                .filter(|plot| !plot.view.is_of_one_message()),
+        );
+        exports::table_rows(ui, plotted, &plots, intents);
+        exports::recording_rows(ui, plotted, &plots, intents);
     });
-    if form.inner || intents.len() > before {
-        ui.close();
-    }
     if columns != layout.columns {
         intents.push(Change::Columns(columns).into());
     }
-    form.inner
-}
-
-fn in_view(trace: &Trace, plotted: Plotted<'_>, ends: &[(Timeline, f64)]) -> Extent {
-    let (arrival, edge) = plotted.sources.present(&trace.source);
-    let has_own_clock = trace.field.timing.stamp.is_some() && !trace.field.timing.aligned;
-    let stamps = ends
-        .iter()
-        .find(|(timeline, _)| has_own_clock && *timeline == Timeline::Stamps(trace.source.clone()));
-    let (timeline, edge) = stamps.cloned().unwrap_or((arrival, edge));
-    Extent::Span(plotted.layout.time.span(&timeline, edge))
 }

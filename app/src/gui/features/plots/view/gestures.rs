@@ -4,28 +4,34 @@ use eframe::egui::{CursorIcon, Key, PointerButton, Pos2, Rect, StrokeKind, Ui};
 
 use super::axes::Axis;
 use super::chart::Chart;
-use super::{Shared, Tile};
-use crate::gui::features::plots::{Change, TimeView, Timeline};
+use super::{Pointed, Shared, Tile, snap};
+use crate::gui::features::plots::layout::Snap;
+use crate::gui::features::plots::{Change, TimeView, Timeline, View};
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::palette;
 use crate::gui::shell::PaneCommand;
 
-pub const HELP: &str = "Wheel: zoom the time. Ctrl+wheel: zoom the values.\nDrag: look back. \
-                        Right-drag or Shift+drag: zoom to a box.\nDouble-click: follow again, and \
-                        fit the values.\nClick a name to change its field, or drag it to another \
-                        plot.\nClick a colour to hide its line; with Alt, to hide the others.\n+ \
-                        and −: zoom the time. Shift+arrows: pan. Space: freeze.\nAlt+arrows: move \
-                        cursor A; with Shift too, cursor B.";
+pub const HELP: &str = "Wheel: zoom the time. Ctrl+wheel: zoom the values.
+Drag: look back. Right-drag or Shift+drag: zoom to a box.
+Double-click: follow again or show all, and fit the values.
+Right-click: formulas, alarms, notes and searches.
+Click a name to change its line, or drag it to another plot.
+Click a colour to hide its line; with Alt, to hide the others.
+Drag the space between two plots to resize them.
++ and −: zoom the time. Shift+arrows: pan. Space: freeze.
+Alt+arrows: move cursor A; with Shift too, cursor B.";
 
 /// How near, in points, the pointer must be to take a cursor, or a box to end at the present.
 const REACH: f32 = 8.0;
 /// The points of scrolling that zoom by a factor of e.
-const SCROLL_PER_ZOOM: f32 = 250.0;
+pub const SCROLL_PER_ZOOM: f32 = 250.0;
 
 #[derive(Clone, Copy)]
 pub enum Drag {
     Pan,
     Cursor(usize),
+    /// Moves the source of the trace with that index against the others.
+    Shift(usize),
     /// A zoom box. Its first corner is in data values, so that it moves with the data.
     Box([f64; 2]),
 }
@@ -34,6 +40,7 @@ pub fn follow(
     ui: &Ui,
     chart: &Chart,
     tile: Tile<'_>,
+    right: Option<&Axis>,
     shared: &mut Shared,
     intents: &mut Vec<Intent>,
 ) {
@@ -43,36 +50,89 @@ pub fn follow(
         return;
     };
     let cursor_near = |position: Pos2| {
-        let mut cursors = time.cursors_on(timeline)?.into_iter();
-        cursors.position(|at| (chart.screen_x(at) - position.x).abs() <= REACH)
+        let places = time
+            .cursors_on(timeline)?
+            .map(|at| chart.frame.x_range().clamp(chart.screen_x(at)));
+        // Where both are at one time, B comes away and A stays.
+        let is_one = time.cursors_on(timeline).is_some_and(|[a, b]| a == b);
+        let mut near = (0..2).filter(|&index| (places[index] - position.x).abs() <= REACH);
+        if is_one {
+            near.next_back()
+        } else {
+            near.next()
+        }
     };
     if cursor_near(pointer).is_some() {
         ui.ctx().set_cursor_icon(CursorIcon::ResizeHorizontal);
     }
+    let sample_near =
+        |position: Pos2| snap::sample(chart, tile, right, chart.frame.clamp(position));
     if response.drag_started() {
-        let (origin, has_shift) = ui.input(|input| {
+        let (origin, modifiers) = ui.input(|input| {
             (
                 input.pointer.press_origin().unwrap_or(pointer),
-                input.modifiers.shift,
+                input.modifiers,
             )
         });
         shared.drag = Some(match cursor_near(origin) {
-            _ if has_shift || response.dragged_by(PointerButton::Secondary) => {
+            _ if modifiers.shift || response.dragged_by(PointerButton::Secondary) => {
                 Drag::Box(chart.values_at(origin))
             }
+            _ if modifiers.command && *timeline == Timeline::Overlay => Drag::Shift(
+                sample_near(origin).map_or(tile.plot.traces.len() - 1, |(index, _)| {
+                    tile.scene.strands[index].trace
+                }),
+            ),
             Some(index) => Drag::Cursor(index),
             None => Drag::Pan,
         });
     }
-    let [at, _] = chart.values_at(chart.frame.clamp(pointer));
+    let ([at, level], sample) = (
+        chart.values_at(chart.frame.clamp(pointer)),
+        sample_near(pointer),
+    );
+    let (strand, grain) = (
+        &tile.scene.strands[sample.map_or(0, |(index, _)| index)],
+        tile.scene.seconds() / f64::from(chart.frame.width()),
+    );
+    let style = &tile.plot.traces[strand.trace].style;
+    let on_sample = sample
+        .map(|(_, time)| time)
+        .filter(|time| (time - at).abs() <= grain * f64::from(REACH))
+        .unwrap_or(at);
+    if response.secondary_clicked() {
+        let level = right
+            .filter(|_| style.is_on_right_axis)
+            .map_or(level, |axis| axis.value(chart.y.share(level)));
+        let step =
+            (chart.y.value(1.0) - chart.y.value(0.0)).min(level.abs().max(1e-30) * 10.0) / 20.0;
+        let level = super::axes::rounded(level, step).filter(|_| tile.plot.view == View::Time);
+        shared.pointed = Some(Pointed {
+            trace: strand.trace,
+            time: on_sample,
+            level,
+        });
+    }
     match shared
         .drag
         .filter(|_| response.dragged() || response.drag_stopped())
     {
         Some(Drag::Pan) => pan(chart, tile, &mut time, &mut range),
         Some(Drag::Cursor(index)) => {
+            let snapped = match time.snap {
+                Snap::Anywhere => None,
+                Snap::Samples => sample.map(|(_, time)| time),
+                Snap::Edges => snap::edge(strand, style, at, grain),
+            };
             if let Some((_, cursors)) = &mut time.cursors {
-                cursors[index] = at;
+                cursors[index] = snapped.unwrap_or(at);
+            }
+        }
+        Some(Drag::Shift(index)) => {
+            time.freeze(timeline, *tile.scene.span.end());
+            if let Some(trace) = tile.plot.traces.get(index) {
+                *time.origins.entry(trace.lead_source().clone()).or_default() -=
+                    f64::from(response.drag_delta().x) * grain;
             }
         }
         Some(Drag::Box(corner)) => {
@@ -93,9 +153,12 @@ pub fn follow(
         None if response.double_clicked() => {
             time.follow();
             range = None;
+            if matches!(timeline, Timeline::Recording(_) | Timeline::Overlay) {
+                show_whole(timeline, &mut time);
+            }
         }
         None => {
-            shared.next_hover = Some((timeline.clone(), at));
+            shared.next_hover = Some((timeline.clone(), on_sample));
             if ui.input(|input| input.key_pressed(Key::Escape)) {
                 time.cursors = None;
             }
@@ -110,6 +173,13 @@ pub fn follow(
         && range.is_none_or(|range| Axis::fixed(range, tile.plot.is_log, 1.0).is_some())
     {
         intents.push(tile.edit(|plot| plot.range = range));
+    }
+}
+
+pub fn show_whole(timeline: &Timeline, time: &mut TimeView) {
+    time.set_whole(timeline, true);
+    if matches!(timeline, Timeline::Recording(_)) {
+        time.freeze(timeline, f64::MAX);
     }
 }
 
@@ -176,8 +246,11 @@ fn zoom(
             .plot
             .traces
             .first()
-            .and_then(|trace| tile.plotted.sources.get(&trace.source)?.playback());
-        if time.frozen_at(timeline).is_some() || playback.is_some_and(|it| !it.is_playing) {
+            .and_then(|trace| tile.plotted.sources.get(trace.lead_source())?.playback());
+        if time.frozen_at(timeline).is_some()
+            || *timeline == Timeline::Overlay
+            || playback.is_some_and(|it| !it.is_playing)
+        {
             end_at(
                 tile,
                 time,

@@ -21,6 +21,7 @@ const RAMP: [Color32; 5] = [
 /// A larger matrix is shown with several cells to a pixel.
 const MAX_SIDE: usize = 512;
 const SCALE_WIDTH: f32 = 12.0;
+const SCALE_STEPS: u32 = 48;
 
 pub fn heat_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
     cache.refresh(tile);
@@ -65,7 +66,7 @@ pub fn heat_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
     );
     if let Some(pointer) = response
         .hover_pos()
-        .filter(|&pointer| map.contains(pointer) && !tile.is_posing)
+        .filter(|&pointer| map.contains(pointer))
     {
         let cell = (pointer - map.min) / map.size() * vec2(array.columns as f32, rows as f32);
         let (row, column) = (
@@ -108,7 +109,7 @@ fn picture(array: &Array, axis: &Axis) -> ColorImage {
     )
 }
 
-fn colour(share: f64) -> Color32 {
+pub fn colour(share: f64) -> Color32 {
     let place = share.clamp(0.0, 1.0) as f32 * (RAMP.len() - 1) as f32;
     let below = (place as usize).min(RAMP.len() - 2);
     RAMP[below].lerp_to_gamma(RAMP[below + 1], place - below as f32)
@@ -116,18 +117,14 @@ fn colour(share: f64) -> Color32 {
 
 fn scale_ui(ui: &Ui, axis: &Axis, bar: Rect) {
     let y = |share: f64| bar.bottom() - share as f32 * bar.height();
-    let mut mesh = eframe::egui::Mesh::default();
-    for (stop, colour) in (0..).zip(RAMP) {
-        let at = y(f64::from(stop) / (RAMP.len() - 1) as f64);
-        for x in [bar.left(), bar.right()].into_iter() {
-            mesh.colored_vertex(pos2(x, at), colour);
-        }
-        if stop > 0 {
-            mesh.add_triangle(2 * stop - 2, 2 * stop - 1, 2 * stop);
-            mesh.add_triangle(2 * stop - 1, 2 * stop, 2 * stop + 1);
-        }
+    for step in 0..SCALE_STEPS {
+        let [from, to] = [step, step + 1].map(|it| f64::from(it) / f64::from(SCALE_STEPS));
+        ui.painter().rect_filled(
+            Rect::from_x_y_ranges(bar.x_range(), y(to) - 0.5..=y(from)),
+            0,
+            colour(from.midpoint(to)),
+        );
     }
-    ui.painter().add(mesh);
     for (position, label) in &axis.marks {
         let at = pos2(
             bar.right() + 5.0,

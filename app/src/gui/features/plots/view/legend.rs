@@ -5,8 +5,9 @@ use eframe::egui::{
 };
 use mads_core::text::{excerpt, printable};
 
+use super::digits::Digits;
 use super::scene::{Reading, Strand};
-use super::{Dragged, Tile, axes, drag_source, trace_form};
+use super::{Dragged, Medium, Tile, drag_source, trace_form};
 use crate::gui::features::plots::layout::Plot;
 use crate::gui::features::plots::{PlotLayout, View};
 use crate::gui::intent::Intent;
@@ -16,8 +17,9 @@ use crate::gui::kit::{format, icons, widgets};
 const ROW_HEIGHT: f32 = 20.0;
 /// A longer legend scrolls.
 const MAX_ROWS: usize = 5;
-const CELL_WIDTH: f32 = 71.0;
 const CHAR_WIDTH: f32 = 7.6;
+const CELL_CHAR_WIDTH: f32 = 6.95;
+const LEAST_NAME_WIDTH: f32 = 104.0;
 
 fn is_table(layout: &PlotLayout, plot: &Plot) -> bool {
     (layout.shows_statistics || (layout.time.cursors.is_some() && plot.view == View::Time))
@@ -36,149 +38,270 @@ pub fn table_height(layout: &PlotLayout, plot: &Plot) -> f32 {
 pub fn legend_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
     ui.spacing_mut().interact_size = vec2(0.0, ROW_HEIGHT);
     ui.spacing_mut().item_spacing = vec2(4.0, 0.0);
+    let mut content = |ui: &mut Ui| {
+        if is_table(tile.plotted.layout, tile.plot) {
+            table_ui(ui, tile, intents)
+        } else {
+            entries_ui(ui, tile, intents)
+        }
+    };
+    if tile.medium != Medium::Screen {
+        return content(ui);
+    }
     let height = ((MAX_ROWS + 1) as f32 * ROW_HEIGHT).min(ui.clip_rect().height() * 0.5);
-    let is_table = is_table(tile.plotted.layout, tile.plot);
-    let area = ScrollArea::new([is_table, true])
+    let area = ScrollArea::vertical()
         .id_salt("legend")
         .max_height(height)
         .min_scrolled_height(height);
-    area.auto_shrink([false, true]).show(ui, |ui| {
-        if is_table {
-            return table_ui(ui, tile, intents);
-        }
-        let room = ui.available_width();
-        ui.horizontal_wrapped(|ui| {
-            for (index, strand) in tile.scene.strands.iter().enumerate() {
-                // Padding keeps the entries still while the digits change.
-                let unit = &tile.plot.traces[strand.trace].style.unit;
-                let value = value_text(tile, strand, &strand.reading, unit);
-                let padded = format!("{value:<width$}", width = 9 + unit.chars().count());
-                let shows_value = matches!(tile.plot.view, View::Time | View::Xy);
-                let fixed: f32 = 57.0
-                    + if shows_value {
-                        CHAR_WIDTH * padded.chars().count() as f32
-                    } else {
-                        0.0
-                    };
-                let name = tail(
-                    strand.label.as_ref().unwrap_or(&strand.name),
-                    (((room - fixed) / 7.0) as usize).clamp(8, 60),
-                );
-                if index > 0
-                    && ui.available_size_before_wrap().x < fixed + 6.4 * name.chars().count() as f32
-                {
-                    ui.end_row();
-                }
-                ui.horizontal(|ui| {
-                    name_ui(ui, tile, index, &name, intents);
-                    if shows_value {
-                        ui.add_space(5.0);
-                        let label =
-                            Label::new(RichText::new(padded).monospace().color(strand.colour))
-                                .extend();
-                        widgets::spoken_as(ui.add(label), format!("{} is {value}", strand.name));
-                    }
-                });
+    area.auto_shrink([false, true]).show(ui, content);
+}
+
+fn entries_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
+    let room = ui.available_width();
+    let shows_value =
+        matches!(tile.plot.view, View::Time | View::Xy) && tile.medium == Medium::Screen;
+    ui.horizontal_wrapped(|ui| {
+        for (index, strand) in tile.scene.strands.iter().enumerate() {
+            let unit = &tile.plot.traces[strand.trace].style.unit;
+            let mut value = value_text(tile, strand, &strand.reading, unit, plain_digits(strand));
+            value.extend(stale_remark(ui, strand).map(|age| format!(", {age}")));
+            // Padding keeps the entries still while the digits change.
+            let padded = format!("{value:<width$}", width = 9 + unit.chars().count());
+            let fixed: f32 = 57.0
+                + if shows_value {
+                    CHAR_WIDTH * padded.chars().count() as f32
+                } else {
+                    0.0
+                };
+            let name = tail(
+                strand.label.as_ref().unwrap_or(&strand.name),
+                (((room - fixed) / 7.0) as usize).clamp(8, 60),
+            );
+            if index > 0
+                && ui.available_size_before_wrap().x < fixed + 6.4 * name.chars().count() as f32
+            {
+                ui.end_row();
             }
-        });
+            ui.horizontal(|ui| {
+                name_ui(ui, tile, index, &name, intents);
+                if shows_value {
+                    ui.add_space(5.0);
+                    let colour = if strand.stale_for.is_some() {
+                        palette(ui.visuals()).weak
+                    } else {
+                        strand.colour
+                    };
+                    let label =
+                        Label::new(RichText::new(padded).monospace().color(colour)).extend();
+                    widgets::spoken_as(ui.add(label), format!("{} is {value}", strand.name));
+                } else {
+                    ui.weak(excerpt(unit, 12));
+                    ui.add_space(10.0);
+                }
+            });
+        }
     });
 }
 
-fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
-    let has_cursors = tile
-        .scene
-        .strands
+/// Such as `12 s ago`.
+pub fn stale_remark(ui: &Ui, strand: &Strand<'_>) -> Option<String> {
+    let (age, period) = format::age(strand.stale_for?);
+    if strand.has_ended {
+        return Some("at its end".to_owned());
+    }
+    ui.ctx().request_repaint_after_secs(period as f32);
+    Some(format!("{age} ago"))
+}
+
+/// A count or a switch is shown as the whole number that it is.
+pub fn plain_digits(strand: &Strand<'_>) -> Digits {
+    let mut values = strand
+        .statistics
         .iter()
-        .any(|strand| strand.at_cursors.is_some());
-    let titles = (if has_cursors {
-        &["A", "B", "B − A"][..]
+        .flat_map(|it| [it.min, it.max])
+        .chain(strand.reading.number());
+    if values.all(|it| it.fract() == 0.0) {
+        Digits::Decimals(0)
     } else {
-        &["Value"][..]
-    })
-    .iter();
-    let has_statistics = tile.plotted.layout.shows_statistics;
-    let titles: Vec<&&str> = titles
-        .chain(
-            ["Min", "Max", "Mean", "RMS"]
-                .iter()
-                .filter(|_| has_statistics),
-        )
-        .collect();
-    // One width for the names keeps the columns of all plots in line.
-    let name_width: f32 =
-        (ui.available_width() - (CELL_WIDTH + 4.0) * titles.len() as f32).clamp(110.0, 320.0);
-    let cell = |ui: &mut Ui, text: RichText| {
-        let size = vec2(CELL_WIDTH, ROW_HEIGHT);
-        ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+        Digits::of(strand.statistics, strand.reading.number())
+    }
+}
+
+/// Columns that do not fit are on further pages, so that no figure is ever cut.
+fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
+    let strands = &tile.scene.strands;
+    let has_cursors = strands.iter().any(|strand| strand.at_cursors.is_some());
+    let mut titles = if has_cursors {
+        vec!["A", "B", "B − A"]
+    } else {
+        vec!["Value"]
+    };
+    titles.extend(
+        ["Min", "Max", "Mean", "RMS", "Std", "P-P"]
+            .into_iter()
+            .filter(|_| tile.plotted.layout.shows_statistics),
+    );
+    let rows = Vec::from_iter(
+        strands
+            .iter()
+            .map(|strand| cells(ui, tile, strand, has_cursors)),
+    );
+    let longest = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|it| it.chars().count())
+            .fold(7, usize::max)
+    };
+    let mut widths = Vec::from_iter(
+        (0..titles.len()).map(|column| CELL_CHAR_WIDTH * longest(column) as f32 + 3.0),
+    );
+    let spare = (ui.available_width()
+        - 1.8 * LEAST_NAME_WIDTH
+        - widths.iter().map(|it| it + 4.0).sum::<f32>())
+        / widths.len() as f32;
+    widths
+        .iter_mut()
+        .for_each(|it| *it += spare.clamp(0.0, 14.0));
+    let pages = pages(&widths, ui.available_width() - LEAST_NAME_WIDTH);
+    let id = ui.scope_id().with("page");
+    let page: usize = ui.data(|data| data.get_temp(id)).unwrap_or(0) % pages.len();
+    let columns = pages[page].clone();
+    let name_width = (ui.available_width()
+        - widths[columns.clone()]
+            .iter()
+            .map(|it| it + 4.0)
+            .sum::<f32>()
+        - 4.0)
+        .min(320.0);
+    let cell = |ui: &mut Ui, column: usize, text: RichText| {
+        let size = vec2(widths[column], ROW_HEIGHT);
+        let filled = |ui: &mut Ui| {
             ui.set_min_size(size);
-            widgets::cell(ui, text)
-        })
+            ui.add(Label::new(text).extend())
+        };
+        ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), filled)
+            .inner
+    };
+    let row_ui = |ui: &mut Ui, add: &mut dyn FnMut(&mut Ui)| {
+        let left = ui.cursor().left();
+        add(ui);
+        ui.add_space((left + name_width + 4.0 - ui.cursor().left()).max(0.0));
     };
     ui.horizontal(|ui| {
-        ui.add_space(name_width + 4.0);
-        for title in &titles {
-            drop(cell(ui, RichText::new(**title).small().weak()));
+        row_ui(ui, &mut |ui| {
+            if pages.len() > 1
+                && tile.medium == Medium::Screen
+                && ui.link(RichText::new("More figures").small()).clicked()
+            {
+                ui.data_mut(|data| data.insert_temp(id, page + 1));
+            }
+        });
+        for column in columns.clone() {
+            cell(ui, column, RichText::new(titles[column]).small().weak());
         }
     });
-    for (index, strand) in tile.scene.strands.iter().enumerate() {
+    for (index, (strand, row)) in strands.iter().zip(&rows).enumerate() {
         ui.horizontal(|ui| {
-            let (left, is_marked) = (
-                ui.cursor().left(),
-                tile.plot.traces[strand.trace].style.is_on_right_axis || strand.warning.is_some(),
-            );
-            let chars: usize = (name_width / 6.8) as usize - if is_marked { 10 } else { 4 };
-            name_ui(
-                ui,
-                tile,
-                index,
-                &tail(strand.label.as_ref().unwrap_or(&strand.name), chars),
-                intents,
-            );
-            ui.add_space((left + name_width + 4.0 - ui.cursor().left()).max(0.0));
-            let value = |reading: &Reading| value_text(tile, strand, reading, "");
-            let mut cells = match &strand.at_cursors {
-                Some([a, b]) => {
-                    let difference = a.number().zip(b.number()).map(|(a, b)| b - a);
-                    vec![
-                        value(a),
-                        value(b),
-                        difference.map(format::reading).unwrap_or_default(),
-                    ]
+            let style = &tile.plot.traces[strand.trace].style;
+            let unit = excerpt(&style.unit, 8);
+            let taken = 4 + unit.chars().count() + 7 * usize::from(style.is_on_right_axis) + 3 * usize::from(strand.warning.is_some());
+            let name = shortened(strand.label.as_ref().unwrap_or(&strand.name), ((name_width / 6.8) as usize).saturating_sub(taken).max(3));
+            row_ui(ui, &mut |ui| {
+                name_ui(ui, tile, index, &name, intents);
+                ui.weak(&unit);
+            });
+            for (column, text) in columns.clone().filter_map(|column| Some((column, row.get(column)?))) {
+                let label = cell(ui, column, RichText::new(text).font(FontId::monospace(11.5)));
+                let label = widgets::spoken_as(label, format!("{} of {} is {text}", titles[column], strand.name));
+                if text.starts_with('≈') {
+                    label.on_hover_text("It leaves out samples that were skipped, are no longer held, or are still being read.");
                 }
-                None if has_cursors => vec![String::new(); 3],
-                None => vec![value(&strand.reading)],
-            };
-            let figures = strand
-                .statistics
-                .iter()
-                .flat_map(|it| [it.min, it.max, it.mean, it.rms]);
-            cells.extend(figures.map(|figure| precise(strand, figure)));
-            for (title, text) in titles.iter().zip(cells) {
-                let label = cell(ui, RichText::new(&text).font(FontId::monospace(11.5))).inner;
-                widgets::spoken_as(label, format!("{title} of {} is {text}", strand.name));
             }
         });
     }
 }
 
-fn value_text(tile: Tile<'_>, strand: &Strand, reading: &Reading, unit: &str) -> String {
+fn cells(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>, has_cursors: bool) -> Vec<String> {
+    let digits = Digits::of(strand.statistics, strand.reading.number());
+    let value = |reading: &Reading| value_text(tile, strand, reading, "", digits);
+    let mut cells = match &strand.at_cursors {
+        Some([a, b]) => vec![
+            value(a),
+            value(b),
+            a.number()
+                .zip(b.number())
+                .map(|(a, b)| digits.show(b - a))
+                .unwrap_or_default(),
+        ],
+        None if has_cursors => vec![String::new(); 3],
+        None => vec![stale_remark(ui, strand).map_or_else(
+            || value(&strand.reading),
+            |age| format!("{}, {age}", value(&strand.reading)),
+        )],
+    };
+    let figures = strand
+        .statistics
+        .iter()
+        .flat_map(|it| [it.min, it.max, it.mean, it.rms(), it.std, it.max - it.min]);
+    cells.extend(figures.map(|figure| {
+        format!(
+            "{}{}",
+            if strand.is_partial { "≈" } else { "" },
+            digits.show(figure)
+        )
+    }));
+    cells
+}
+
+/// Each has at least one column.
+fn pages(widths: &[f32], room: f32) -> Vec<std::ops::Range<usize>> {
+    let (mut pages, mut start, mut used) = (Vec::new(), 0, 0.0);
+    for (column, width) in widths.iter().enumerate() {
+        if column > start && used + width + 4.0 > room {
+            pages.push(start..column);
+            (start, used) = (column, 0.0);
+        }
+        used += width + 4.0;
+    }
+    pages.push(start..widths.len());
+    pages
+}
+
+fn value_text(
+    tile: Tile<'_>,
+    strand: &Strand<'_>,
+    reading: &Reading,
+    unit: &str,
+    digits: Digits,
+) -> String {
     if tile.plot.traces[strand.trace].style.is_hidden {
         "hidden".to_owned()
     } else {
-        reading.text(unit, |value| precise(strand, value))
+        reading.text(unit, |value| digits.show(value))
     }
 }
 
-/// Five digits, or more where those would not tell apart the values in view.
-fn precise(strand: &Strand, value: f64) -> String {
-    match strand
-        .statistics
-        .map(|figures| (figures.max - figures.min) / 100.0)
-    {
-        Some(step) if step > 0.0 && step < value.abs() * 1e-5 && value.fract() != 0.0 => {
-            axes::value_label(value, step)
+/// A source in brackets gives way first.
+fn shortened(name: &str, chars: usize) -> String {
+    match name.strip_suffix(')').and_then(|it| it.split_once(" (")) {
+        Some((own, source)) => {
+            let for_source = chars.saturating_sub(own.chars().count() + 3).max(chars / 2);
+            let source = source
+                .strip_suffix(".bag")
+                .filter(|_| source.chars().count() > for_source)
+                .unwrap_or(source);
+            format!(
+                "{} ({})",
+                tail(
+                    own,
+                    chars
+                        .saturating_sub(for_source.min(source.chars().count()) + 3)
+                        .max(4)
+                ),
+                tail(source, for_source)
+            )
         }
-        _ => format::reading(value),
+        None => tail(name, chars),
     }
 }
 

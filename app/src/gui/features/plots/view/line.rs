@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 
 use eframe::egui::{Color32, Pos2, Shape};
 
+use super::Medium;
 use super::axes::{Axis, is_drawable};
 use super::chart::Chart;
 use super::strokes::{Strokes, WIDTH};
@@ -16,7 +17,14 @@ const SHORT_PIECE: usize = 6;
 /// Points that are this far apart, in points of the screen, are marked.
 const SPARSE: f32 = 16.0;
 
-pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, may_mark: bool) {
+pub fn paint(
+    chart: &Chart,
+    axis: &Axis,
+    points: &[[f64; 2]],
+    colour: Color32,
+    may_mark: bool,
+    medium: Medium,
+) {
     let is_sparse = may_mark && points.len() as f32 * SPARSE < chart.frame.width();
     let mut strokes = Strokes::new(colour, chart.painter.pixels_per_point());
     for run in points.split(|point| !point.iter().all(|&value| is_drawable(value))) {
@@ -30,6 +38,10 @@ pub fn paint(chart: &Chart, axis: &Axis, points: &[[f64; 2]], colour: Color32, m
             chart
                 .painter
                 .extend(inside.map(|&point| Shape::circle_filled(point, 2.2, colour)));
+        }
+        if medium == Medium::Vector {
+            chart.painter.add(Shape::line(run, (WIDTH, colour)));
+            continue;
         }
         for piece in gentle_pieces(&run) {
             match piece.len() {

@@ -1,19 +1,29 @@
 //! The Plots pane: the layout's plots as tiles, over one shared span of time.
 
+mod actions;
 mod arrays;
 mod axes;
+mod bars;
 mod chart;
-mod colours;
 mod controls;
-mod derived;
+mod dialogs;
+mod digits;
+mod distribution;
+mod exports;
 mod gestures;
+mod grid;
 mod heat;
 mod legend;
 mod line;
+mod marks;
 mod overlays;
+mod pictures;
 mod plot_form;
+mod previews;
 mod readout;
 mod scene;
+mod snap;
+mod spectrum;
 mod strokes;
 mod time;
 mod trace_form;
@@ -21,35 +31,34 @@ mod trace_form;
 use std::collections::HashMap;
 
 use chart::Margins;
+pub use dialogs::{condition_ui, report_form_ui};
 use eframe::egui::{
-    DragAndDrop, Label, Rect, Response, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, vec2,
+    Align, DragAndDrop, Label, Layout, Rect, Response, RichText, ScrollArea, Sense, StrokeKind, Ui,
+    UiBuilder,
 };
-use mads_core::text;
-use scene::Scene;
+use grid::Grid;
+use mads_core::text::{self, excerpt};
+pub use previews::{overview_ui, preview_ui};
+use scene::{Scene, Strand};
 
-use super::{Change, Choice, Plotted, Target, Timeline, View};
-use crate::gui::features::plots::layout::{Plot, PlotId};
+use super::analysis::{Figures, Part};
+use super::layout::{Plot, PlotId};
+use super::{Change, Choice, PlotsInputs, Plotted, Report, Target, Timeline, View};
 use crate::gui::intent::Intent;
 use crate::gui::kit::focus::FollowFocus as _;
-use crate::gui::kit::theme::palette;
+use crate::gui::kit::theme::{self, palette};
 use crate::gui::kit::{icons, widgets};
-use crate::gui::shell::{FileIntent, PaneCommand};
+use crate::gui::shell::PaneCommand;
 
-const MIN_TILE_HEIGHT: f32 = 128.0;
-const GAP: f32 = 8.0;
 const FRAME_SECONDS: f32 = 1.0 / 30.0;
-/// A menu takes a few frames to fade, and must not be in the picture.
-const SECONDS_BEFORE_A_PICTURE: f64 = 0.25;
 
 #[derive(Default)]
 pub struct PlotsView {
     shared: Shared,
-    colours: colours::Colours,
     /// Where each timeline ended in the last frame.
     timelines: Vec<(Timeline, f64)>,
-    arrays: HashMap<PlotId, arrays::Cache>,
-    /// The plot to take a picture of, or none for all, and when.
-    picture: Option<(Option<PlotId>, f64)>,
+    plot_count: usize,
+    caches: HashMap<PlotId, (arrays::Cache, pictures::Cache)>,
 }
 
 /// What keeps the plots aligned. Each frame draws with the values found in the previous frame.
@@ -60,6 +69,15 @@ struct Shared {
     hover: Option<(Timeline, f64)>,
     next_hover: Option<(Timeline, f64)>,
     drag: Option<gestures::Drag>,
+    pointed: Option<Pointed>,
+}
+
+/// Where a time plot's menu was opened.
+#[derive(Clone, Copy)]
+struct Pointed {
+    trace: usize,
+    time: f64,
+    level: Option<f64>,
 }
 
 /// What can be dropped on a plot.
@@ -68,140 +86,165 @@ pub enum Dragged {
     Trace(PlotId, usize, String),
 }
 
+/// What the plots are drawn for. Only the screen has controls.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Medium {
+    Screen,
+    Bitmap,
+    Vector,
+}
+
 /// What every part of a tile is drawn from.
 #[derive(Clone, Copy)]
 struct Tile<'a> {
+    inputs: PlotsInputs<'a>,
     plotted: Plotted<'a>,
     plot: &'a Plot,
-    scene: &'a Scene,
-    /// A picture is about to be taken, so the pointer leaves no mark.
-    is_posing: bool,
+    scene: &'a Scene<'a>,
+    medium: Medium,
 }
 
 impl PlotsView {
     pub fn ui(
         &mut self,
         ui: &mut Ui,
-        plotted: Plotted<'_>,
+        inputs: PlotsInputs<'_>,
         command: Option<PaneCommand>,
         intents: &mut Vec<Intent>,
     ) {
-        let layout = plotted.layout;
-        let pane = ui.max_rect();
-        if controls::controls_ui(ui, plotted, command, &self.timelines, intents) {
-            self.ask_for_picture(ui, None);
+        let (layout, pane) = (inputs.model.layout(), ui.max_rect());
+        controls::controls_ui(ui, inputs, command, &self.timelines, intents);
+        let strip = Rect::from_x_y_ranges(pane.x_range(), pane.top()..=ui.cursor().top() - 2.0);
+        bars::bars_ui(ui, inputs, &self.timelines, intents);
+        self.begin_frame(ui);
+        self.caches.retain(|id, _| layout.plot(*id).is_some());
+        if layout.plots.is_empty() {
+            let area = ui.available_rect_before_wrap();
+            let sentence = "Nothing is plotted yet. Double-click a topic, or click any number in its message, or drag one here.";
+            widgets::empty(ui, icons::CHART_LINE, sentence);
+            return drop_zone(ui, area, Target::New, "Drop here to plot it", intents);
         }
+        ScrollArea::vertical()
+            .auto_shrink(false)
+            .follow_focus(ui, |ui| {
+                self.tiles_ui(ui, inputs, layout.enlarged, Medium::Screen, intents)
+            });
+        drop_zone(ui, strip, Target::New, "Drop here for a new plot", intents);
+    }
+
+    /// Margins settle in the second frame.
+    pub(super) fn report_ui(&mut self, ui: &mut Ui, inputs: PlotsInputs<'_>, report: &Report) {
+        if !report.title.is_empty() {
+            ui.label(RichText::new(text::printable(&report.title)).font(theme::bold(18.0)));
+        }
+        if let Some(caption) = bars::caption(inputs, &self.timelines) {
+            widgets::hint(ui, caption);
+        }
+        self.begin_frame(ui);
+        self.tiles_ui(
+            ui,
+            inputs,
+            report.plot.or(inputs.model.layout().enlarged),
+            report.medium,
+            &mut Vec::new(),
+        );
+    }
+
+    fn begin_frame(&mut self, ui: &Ui) {
         let shared = &mut self.shared;
         let (margins, hover) = (
             std::mem::take(&mut shared.needed_margins),
-            shared.next_hover.take().filter(|_| self.picture.is_none()),
+            shared.next_hover.take(),
         );
         if (margins, &hover) != (shared.margins, &shared.hover) {
             ui.ctx().request_repaint_after_secs(FRAME_SECONDS / 2.0);
         }
         (shared.margins, shared.hover) = (margins, hover);
         self.timelines.clear();
-        self.arrays
-            .retain(|id, _| layout.plots.iter().any(|plot| plot.id == *id));
-
-        let area = ui.available_rect_before_wrap();
-        if layout.plots.is_empty() {
-            let sentence = "Nothing is plotted yet. Double-click a topic, or click any number in \
-                            its message, or drag one here.";
-            widgets::empty(ui, icons::CHART_LINE, sentence);
-            return drop_zone(ui, area, Target::New, "Drop here to plot it", intents);
-        }
-        ScrollArea::vertical()
-            .auto_shrink(false)
-            .follow_focus(ui, |ui| self.tiles_ui(ui, plotted, intents));
-        self.take_picture(ui, None, area, intents);
-        let strip = Rect::from_x_y_ranges(pane.x_range(), pane.top()..=area.top() - 2.0);
-        drop_zone(ui, strip, Target::New, "Drop here for a new plot", intents);
     }
 
-    fn tiles_ui(&mut self, ui: &mut Ui, plotted: Plotted<'_>, intents: &mut Vec<Intent>) {
-        let layout = plotted.layout;
-        let is_shown = |plot: &Plot| layout.enlarged.is_none_or(|id| id == plot.id);
-        let count = layout.plots.iter().filter(|plot| is_shown(plot)).count();
-        let columns = layout.columns.min(count);
-        let rows = count.div_ceil(columns);
-        let tallest_legend: f32 = layout
-            .plots
+    fn tiles_ui(
+        &mut self,
+        ui: &mut Ui,
+        inputs: PlotsInputs<'_>,
+        only: Option<PlotId>,
+        medium: Medium,
+        intents: &mut Vec<Intent>,
+    ) {
+        let plotted = inputs.plotted();
+        let grid = Grid::allocate(ui, plotted.layout, only, medium);
+        // A plot that is added must not be missed below the others.
+        if std::mem::replace(&mut self.plot_count, plotted.layout.plots.len()) + 1
+            == self.plot_count
+            && let Some((_, last)) = grid.rows.iter().flatten().last()
+        {
+            ui.scroll_to_rect(*last, None);
+        }
+        for &(plot, rect) in grid
+            .rows
             .iter()
-            .filter(|plot| is_shown(plot))
-            .map(|plot| legend::table_height(layout, plot))
-            .fold(0.0, f32::max);
-        let height = ((ui.available_height() + GAP) / rows as f32 - GAP - 0.5)
-            .max(MIN_TILE_HEIGHT + tallest_legend);
-        let whole = vec2(ui.available_width(), (height + GAP) * rows as f32 - GAP);
-        let (whole, _) = ui.allocate_exact_size(whole, Sense::hover());
-
-        let coloured = layout.plots.iter().zip(self.colours.assign(&layout.plots));
-        for (place, (plot, colours)) in coloured.filter(|(plot, _)| is_shown(plot)).enumerate() {
-            // The last row's plots share the whole width.
-            let (row, column) = (place / columns, place % columns);
-            let width = (whole.width() + GAP) / columns.min(count - row * columns) as f32 - GAP;
-            let corner =
-                whole.min + vec2(column as f32 * (width + GAP), row as f32 * (height + GAP));
-            let rect = Rect::from_min_size(corner, vec2(width, height));
-            if ui.is_rect_visible(rect) {
-                let scene = Scene::of(
-                    ui,
+            .flatten()
+            .filter(|(_, rect)| ui.is_rect_visible(*rect))
+            .collect::<Vec<_>>()
+        {
+            let scene = Scene::of(ui, plotted, plot, rect.width(), self.shared.hover.as_ref());
+            let mut ui = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(plot.id));
+            ui.shrink_clip_rect(rect.expand(2.0));
+            self.tile_ui(
+                &mut ui,
+                Tile {
+                    inputs,
                     plotted,
                     plot,
-                    colours,
-                    width,
-                    self.shared.hover.as_ref(),
-                );
-                let mut ui = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(plot.id));
-                ui.shrink_clip_rect(rect.expand(2.0));
-                self.tile_ui(
-                    &mut ui,
-                    Tile {
-                        plotted,
-                        plot,
-                        scene: &scene,
-                        is_posing: self.picture.is_some(),
-                    },
-                    intents,
-                );
-                self.take_picture(&ui, Some(plot.id), rect, intents);
-                drop_zone(&ui, rect, Target::Plot(plot.id), "", intents);
-            }
+                    scene: &scene,
+                    medium,
+                },
+                intents,
+            );
+            drop_zone(&ui, rect, Target::Plot(plot.id), "", intents);
         }
+        intents.extend(grid.resize_ui(ui).map(Intent::from));
     }
 
     fn tile_ui(&mut self, ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
         let Tile { plot, scene, .. } = tile;
+        let ground = ui.interact(ui.max_rect(), ui.scope_id().with("ground"), Sense::hover());
+        let is_right_clicked = ui.rect_contains_pointer(ground.rect)
+            && ui.input(|input| input.pointer.secondary_clicked());
+        self.shared.pointed.take_if(|_| is_right_clicked);
         ui.spacing_mut().item_spacing.y = 2.0;
-        let header = ui.horizontal_top(|ui| {
-            ui.with_layout(
-                eframe::egui::Layout::right_to_left(eframe::egui::Align::Min),
-                |ui| {
-                    let wants_picture = plot_form::button_ui(ui, tile, intents);
-                    if let Some(wider) = tile.plotted.compared(plot).filter(|_| !tile.is_posing) {
-                        let button = ui
-                            .small_button("Compare runs")
-                            .on_hover_text("Adds these fields from every open run");
-                        intents.extend(button.clicked().then(|| Change::Replace(wider).into()));
-                    }
-                    ui.vertical(|ui| legend::legend_ui(ui, tile, intents));
-                    wants_picture
-                },
-            )
-        });
-        if header.inner.inner {
-            self.ask_for_picture(ui, Some(plot.id));
+        if !plot.title.is_empty() {
+            widgets::cell(
+                ui,
+                RichText::new(excerpt(&plot.title, 200)).font(theme::bold(13.5)),
+            );
         }
+        ui.horizontal_top(|ui| {
+            ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
+                header_ui(ui, tile, intents)
+            })
+        });
+        let (arrays, picture) = self.caches.entry(plot.id).or_default();
         match plot.view {
             View::Time => time::time_ui(ui, tile, &mut self.shared, intents),
-            View::Xy => derived::xy_ui(ui, tile),
-            View::Spectrum => derived::spectrum_ui(ui, tile),
-            View::Histogram => derived::histogram_ui(ui, tile),
+            View::Xy => distribution::xy_ui(ui, tile),
+            View::Spectrum => spectrum::spectrum_ui(ui, tile, intents),
+            View::Spectrogram => {
+                pictures::spectrogram_ui(ui, tile, picture, &mut self.shared, intents)
+            }
+            View::Histogram => distribution::histogram_ui(ui, tile),
             View::Readout => readout::readout_ui(ui, tile),
-            View::Curve => arrays::curve_ui(ui, tile, self.arrays.entry(plot.id).or_default()),
-            View::HeatMap => heat::heat_ui(ui, tile, self.arrays.entry(plot.id).or_default()),
+            View::Curve => arrays::curve_ui(ui, tile, arrays),
+            View::HeatMap => heat::heat_ui(ui, tile, arrays),
+            View::Camera => pictures::camera_ui(ui, tile, picture),
         }
+        actions::menu_ui(
+            &ground,
+            is_right_clicked,
+            tile,
+            self.shared.pointed,
+            intents,
+        );
         if self
             .timelines
             .iter()
@@ -210,45 +253,69 @@ impl PlotsView {
             self.timelines
                 .push((scene.timeline.clone(), *scene.span.end()));
         }
-        if plot.view == View::Time && scene.is_scrolling {
+        if scene.is_scrolling {
             let per_pixel = scene.seconds() / f64::from(ui.max_rect().width());
+            // A value that goes stale must say so, however slowly the plot moves.
             ui.ctx()
-                .request_repaint_after_secs(FRAME_SECONDS.max(per_pixel as f32));
-        }
-    }
-
-    fn ask_for_picture(&mut self, ui: &Ui, plot: Option<PlotId>) {
-        self.picture = Some((
-            plot,
-            ui.input(|input| input.time) + SECONDS_BEFORE_A_PICTURE,
-        ));
-    }
-
-    fn take_picture(
-        &mut self,
-        ui: &Ui,
-        plot: Option<PlotId>,
-        rect: Rect,
-        intents: &mut Vec<Intent>,
-    ) {
-        if let Some((_, due)) = self.picture.filter(|(wanted, _)| *wanted == plot) {
-            ui.ctx().request_repaint();
-            if ui.input(|input| input.time) >= due {
-                self.picture = None;
-                intents.push(
-                    FileIntent::Screenshot(rect.expand(2.0).intersect(ui.clip_rect())).into(),
-                );
-            }
+                .request_repaint_after_secs((per_pixel as f32).clamp(FRAME_SECONDS, 2.0));
         }
     }
 }
 
-impl Tile<'_> {
+/// Drawn from the right.
+fn header_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
+    if tile.medium == Medium::Screen {
+        plot_form::button_ui(ui, tile, intents);
+        if let Some(wider) = tile.plotted.compared(tile.plot) {
+            let button = ui
+                .small_button("Compare runs")
+                .on_hover_text("Adds these fields from every open run");
+            intents.extend(button.clicked().then(|| Change::Replace(wider).into()));
+        }
+    }
+    ui.vertical(|ui| legend::legend_ui(ui, tile, intents));
+}
+
+impl<'a> Tile<'a> {
     /// The intent that changes this plot.
     fn edit(&self, change: impl FnOnce(&mut Plot)) -> Intent {
         let mut plot = self.plot.clone();
         change(&mut plot);
         Change::Replace(plot).into()
+    }
+
+    /// What has been worked out for this plot, and the strand of each of its parts.
+    fn analysis(&self) -> Option<(Vec<&'a Strand<'a>>, &'a Figures)> {
+        let (analysis, _) = self.inputs.model.analyses.get(self.plot.id)?;
+        let strand = |part: &Part| {
+            self.scene
+                .strands
+                .iter()
+                .find(|it| (it.trace, it.sender) == (part.trace, &*part.sender))
+        };
+        Some((
+            analysis.parts().iter().map(strand).collect::<Option<_>>()?,
+            &analysis.figures,
+        ))
+    }
+
+    /// What a caption must add about that analysis.
+    fn remark(&self) -> &'static str {
+        match self.inputs.model.analyses.get(self.plot.id) {
+            Some((_, true)) => ", being worked out again",
+            _ if self.scene.strands.iter().any(|it| it.is_partial) => ", with samples missing",
+            _ if !self.plot.view.has_time_axis()
+                && self
+                    .plotted
+                    .layout
+                    .time
+                    .between_cursors(&self.scene.timeline)
+                    .is_some() =>
+            {
+                ", between the cursors"
+            }
+            _ => "",
+        }
     }
 }
 
@@ -267,9 +334,7 @@ pub fn dragged_ui(ui: &Ui) {
         return;
     };
     let name = match &*dragged {
-        Dragged::Choice(choice) => {
-            text::list(choice.traces.iter().map(|trace| trace.field.to_string()), 3)
-        }
+        Dragged::Choice(choice) => text::list(choice.traces.iter().map(|trace| trace.title()), 3),
         Dragged::Trace(.., name) => name.clone(),
     };
     let (id, pointer) = (

@@ -5,11 +5,11 @@ use eframe::egui::{Align2, Color32, Rect, Shape, Stroke, Ui, pos2};
 use super::axes;
 use super::chart::Chart;
 use super::scene::Scene;
-use crate::gui::kit::format;
+use crate::gui::kit::icons;
 use crate::gui::kit::theme::palette;
 
 /// Shades where data is missing that did exist, so that it is not taken for silence.
-pub fn missing_data(ui: &Ui, chart: &Chart, scene: &Scene) {
+pub fn missing_data(ui: &Ui, chart: &Chart, scene: &Scene<'_>) {
     let colours = palette(ui.visuals());
     let shade = |from: f64, to: f64, colour: Color32| {
         let left = chart.screen_x(from);
@@ -86,17 +86,30 @@ pub fn cursors(
         chart.frame.x_range().contains(x).then_some(x)
     };
     if let Some([a, b]) = cursors {
-        let apart = format::interval(b - a);
-        for (time, name) in [(a, "A".to_owned()), (b, format!("B  {apart} later"))] {
-            if let Some(x) = line(time, colours.text) {
-                chart.tag(
-                    ui,
-                    pos2(x + 1.0, chart.frame.top()),
-                    Align2::LEFT_TOP,
-                    name,
-                    colours.text,
-                );
-            }
+        let is_one = (chart.screen_x(a) - chart.screen_x(b)).abs() < 1.0;
+        for (time, name, row) in
+            [(a, "A", 0.0), (b, "B", 16.0)]
+                .into_iter()
+                .take(if is_one { 1 } else { 2 })
+        {
+            // One that is out of view waits at the edge, from where it can be dragged back.
+            let (x, name) = match line(time, colours.text) {
+                Some(x) => (x + 1.0, name.to_owned()),
+                None if time < chart.x.low => {
+                    (chart.frame.left(), format!("{} {name}", icons::CARET_LEFT))
+                }
+                None => (
+                    chart.frame.right(),
+                    format!("{name} {}", icons::CARET_RIGHT),
+                ),
+            };
+            chart.tag(
+                ui,
+                pos2(x, chart.frame.center().y + row),
+                Align2::LEFT_BOTTOM,
+                name,
+                colours.text,
+            );
         }
     }
     if let Some(time) = hover

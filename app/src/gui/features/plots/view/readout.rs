@@ -3,17 +3,14 @@
 use eframe::egui::{Align2, Rect, Sense, TextStyle, Ui, vec2};
 use mads_core::text::excerpt;
 
-use super::Tile;
-use super::scene::{Reading, Strand};
+use super::scene::Strand;
+use super::{Tile, legend};
 use crate::gui::kit::theme::palette;
-use crate::gui::kit::{format, icons, theme, widgets};
-
-/// An older value is marked with its age.
-const STALE_SECONDS: f64 = 5.0;
+use crate::gui::kit::{icons, theme, widgets};
 
 pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
-    let is_shown = |strand: &&Strand| !tile.plot.traces[strand.trace].style.is_hidden;
-    let strands: Vec<&Strand> = tile.scene.strands.iter().filter(is_shown).collect();
+    let is_shown = |strand: &&Strand<'_>| !tile.plot.traces[strand.trace].style.is_hidden;
+    let strands: Vec<&Strand<'_>> = tile.scene.strands.iter().filter(is_shown).collect();
     let area = ui.available_rect_before_wrap();
     let colours = palette(ui.visuals());
     ui.painter().rect_filled(area, 4, colours.well);
@@ -30,8 +27,10 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
         );
         let text = strand
             .reading
-            .text(&tile.plot.traces[strand.trace].style.unit, format::reading);
-        let warning = warning(tile, &strand.reading);
+            .text(&tile.plot.traces[strand.trace].style.unit, |value| {
+                legend::plain_digits(strand).show(value)
+            });
+        let warning = warning(ui, tile, strand);
         let colour = if warning.is_some() {
             colours.warning
         } else {
@@ -70,21 +69,23 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
     ui.ctx().request_repaint_after_secs(1.0);
 }
 
-fn warning(tile: Tile<'_>, reading: &Reading) -> Option<String> {
-    let Reading::Number { time, value } = *reading else {
-        return None;
+fn warning(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>) -> Option<String> {
+    let is_passed = |threshold: &f64| {
+        strand
+            .reading
+            .number()
+            .is_some_and(|value| value > *threshold)
     };
-    let age = tile.scene.span.end() - time;
     let passed = tile
         .plot
         .thresholds
         .iter()
         .copied()
-        .filter(|&threshold| value > threshold)
+        .filter(is_passed)
         .reduce(f64::max);
     let remarks = passed
         .map(|threshold| format!("above {threshold}"))
         .into_iter()
-        .chain((age > STALE_SECONDS).then(|| format!("{} ago", crate::units::duration(age))));
+        .chain(legend::stale_remark(ui, strand));
     remarks.reduce(|a, b| format!("{a}, {b}"))
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use eframe::egui::{Color32, Ui};
-use mads_core::series::{Curve, Filter, Line, MAX_SENDERS, Point, Statistics};
+use mads_core::series::{Curve, MAX_SENDERS, Point, State, Statistics};
 use mads_core::store::{Answer, Detail, SenderLine};
 use mads_core::text::{counted, excerpt};
 
@@ -13,12 +13,12 @@ use crate::gui::features::plots::layout::{Plot, Style};
 use crate::gui::features::plots::timeline::is_off_arrival;
 use crate::gui::features::plots::{Plotted, Timeline, Trace, View};
 use crate::gui::kit::format;
-use crate::gui::kit::theme::palette;
+use crate::gui::kit::theme::{SERIES_SHADES, palette};
 
-/// The most points of a line that an XY path, a spectrum or a histogram is made from.
-pub const MAX_SAMPLES: usize = 1 << 15;
+/// No younger value is called stale, however fast its sender was.
+const LEAST_STALE_SECONDS: f64 = 2.0;
 
-pub struct Scene {
+pub struct Scene<'a> {
     pub timeline: Timeline,
     /// What time it is on the timeline.
     pub edge: f64,
@@ -27,31 +27,44 @@ pub struct Scene {
     pub is_simulated: bool,
     /// Whether something in view moves as time passes.
     pub is_scrolling: bool,
-    pub strands: Vec<Strand>,
+    pub strands: Vec<Strand<'a>>,
     /// Where messages were skipped.
     pub gaps: Vec<RangeInclusive<f64>>,
+    hover: Option<f64>,
+    columns: usize,
 }
 
 /// One sender's part of a trace. A trace that has no sender yet has one too.
 #[derive(Default)]
-pub struct Strand {
+pub struct Strand<'a> {
     /// The trace's index in its plot.
     pub trace: usize,
+    pub sender: &'a str,
+    pub curve: Option<&'a Curve>,
+    /// What brings the curve's times to the timeline.
+    pub shift: f64,
     pub name: String,
     /// A shorter name for the legend.
     pub label: Option<String>,
     /// Until when its last value holds.
     pub end: f64,
     pub colour: Color32,
-    /// For a time plot, the line to draw; for the other views, the latest points in the span.
+    pub is_stepped: bool,
+    /// For a time plot, the line to draw.
     pub outline: Vec<[f64; 2]>,
-    pub samples: Vec<Point>,
-    pub states: Vec<(f64, Option<Arc<str>>)>,
+    pub states: Vec<(f64, State)>,
     /// At the pointer, or else at the end of the span.
     pub reading: Reading,
+    /// The age of that reading, if its sender has been silent for unusually long.
+    pub stale_for: Option<f64>,
+    /// Its recording ends before the span does.
+    pub has_ended: bool,
     pub at_cursors: Option<[Reading; 2]>,
+    /// Between the cursors, or else of the span.
     pub statistics: Option<Statistics>,
-    /// Where its history begins, if that is cut by the budget or is part of a larger recording.
+    /// Those leave out some samples.
+    pub is_partial: bool,
+    /// Where its history begins, if that is cut by the budget.
     pub cut_at: Option<f64>,
     pub warning: Option<String>,
 }
@@ -86,111 +99,36 @@ impl Reading {
     }
 }
 
-impl Scene {
+impl<'a> Scene<'a> {
     pub fn of(
         ui: &Ui,
-        plotted: Plotted<'_>,
+        plotted: Plotted<'a>,
         plot: &Plot,
-        mut colours: Vec<usize>,
         width: f32,
         hover: Option<&(Timeline, f64)>,
     ) -> Self {
-        let history = &plotted.sources.history;
-        let (timeline, edge) = plotted.timeline_of(plot);
-        let time = &plotted.layout.time;
+        let (time, (timeline, edge)) = (&plotted.layout.time, plotted.timeline_of(plot));
         let mut scene = Self {
             span: time.span(&timeline, edge),
             is_simulated: matches!(timeline, Timeline::Stamps(_))
                 && plot.traces.iter().any(Trace::is_simulated),
+            hover: hover
+                .filter(|(on, _)| *on == timeline && plot.view.has_time_axis())
+                .map(|&(_, time)| time),
+            columns: (width * ui.pixels_per_point().min(1.5)) as usize,
             timeline,
             edge,
             is_scrolling: false,
             strands: Vec::new(),
             gaps: Vec::new(),
         };
-        let hover = hover
-            .filter(|(on, _)| *on == scene.timeline)
-            .map(|&(_, time)| time);
-        let columns: usize = (width * ui.pixels_per_point().min(1.5)) as usize;
-        for (index, trace) in plot.traces.iter().enumerate() {
-            let is_drawn = plot.view == View::Time && !trace.style.is_hidden;
-            let detail = Detail {
-                columns: if is_drawn { columns } else { 0 },
-                holds_values: trace.style.is_stepped,
-            };
-            let answer = history.query(&trace.key(), scene.span.clone(), detail);
-            if index == 0 && scene.timeline == Timeline::Live {
-                scene.gaps.clone_from(&answer.gaps);
-            }
-            let playback = plotted
-                .sources
-                .get(&trace.source)
-                .and_then(|source| source.playback());
-            let playback = playback.filter(|_| matches!(scene.timeline, Timeline::Recording(_)));
-            let loaded_from = playback.and_then(|it| {
-                Some(*it.loaded.as_ref()?.start()).filter(|from| from > it.span.start())
-            });
-            let senders = answer.lines.iter().map(Some);
-            for sender in senders.chain(answer.lines.is_empty().then_some(None)) {
-                let colour = match scene.strands.last() {
-                    Some(last) if last.trace == index => {
-                        super::colours::take_unlike(&mut colours, |_| true)
-                    }
-                    _ => colours[index],
-                };
-                let mut strand = Strand {
-                    trace: index,
-                    name: plotted.series_name(
-                        trace,
-                        sender
-                            .filter(|_| answer.lines.len() > 1)
-                            .map(|it| it.sender),
-                    ),
-                    label: sender.and_then(|it| plotted.result_label(trace, it.sender)),
-                    end: scene.edge,
-                    colour: palette(ui.visuals()).series_colour(colour),
-                    warning: warning(
-                        trace,
-                        &answer,
-                        sender.map(|it| it.curve),
-                        plotted,
-                        &scene.timeline,
-                    ),
-                    ..Strand::default()
-                };
-                if let Some(sender @ SenderLine { curve, line, .. }) = sender {
-                    let hold = plotted.hold(trace, curve);
-                    if let Some((latest, hold)) = line.latest().zip(hold) {
-                        strand.end = latest.time + hold;
-                    }
-                    let (end, epoch) = (
-                        hold.map(|_| strand.end),
-                        hold.filter(|_| trace.is_by_epoch()),
-                    );
-                    let is_simulated_at = |time: f64| {
-                        let is_in_epoch =
-                            |epoch: f64| line.at(time).is_some_and(|it| time <= it.time + epoch);
-                        end.is_none_or(|end| time <= end) && epoch.is_none_or(is_in_epoch)
-                    };
-                    let read = |time: f64| match is_simulated_at(time) {
-                        true => scene.read(curve, line, &trace.style, time),
-                        false => Reading::Nothing,
-                    };
-                    strand.reading = match hover {
-                        Some(time) => read(time),
-                        None if hold.is_some() && time.is_frozen() => read(*scene.span.end()),
-                        None => scene.read_end(curve, line, &trace.style),
-                    };
-                    strand.at_cursors = time
-                        .cursors_on(&scene.timeline)
-                        .map(|cursors| cursors.map(read));
-                    scene.fill(&mut strand, sender, &trace.style, plot.view, columns, epoch);
-                }
-                strand.cut_at = strand.cut_at.or(loaded_from);
-                scene.strands.push(strand);
-            }
-        }
-        let has_ink = |strand: &Strand| !strand.outline.is_empty() || !strand.states.is_empty();
+        (0..plot.traces.len()).for_each(|index| scene.add(plotted, plot, index));
+        scene.colour(ui, plot);
+        let has_ink = |it: &Strand<'_>| {
+            !it.outline.is_empty()
+                || !it.states.is_empty()
+                || (plot.view == View::Spectrogram && it.statistics.is_some())
+        };
         scene.is_scrolling = scene.timeline == Timeline::Live
             && !time.is_frozen()
             && scene.strands.iter().any(has_ink);
@@ -201,91 +139,213 @@ impl Scene {
         self.span.end() - self.span.start()
     }
 
-    fn fill(
-        &self,
-        strand: &mut Strand,
-        sender: &SenderLine<'_>,
-        style: &Style,
-        view: View,
-        columns: usize,
-        epoch_seconds: Option<f64>,
-    ) {
-        let SenderLine { curve, line, .. } = sender;
-        let span = || self.span.clone();
-        strand.statistics = sender
-            .statistics
-            .map(|figures| figures.scaled(style.scale, style.offset));
-        strand.cut_at = line.cut_at();
-        match view {
-            _ if style.is_hidden => {}
-            View::Time => {
-                let scaled = |&[time, value]: &[f64; 2]| [time, style.apply(value)];
-                let mut outline: Vec<[f64; 2]> = sender.outline.iter().map(scaled).collect();
-                if let Some(epoch) = epoch_seconds {
-                    outline = line::with_gaps(&outline, epoch, self.seconds() / columns as f64);
-                }
-                if style.is_stepped {
-                    outline = line::stepped(&outline, strand.end);
-                }
-                strand.outline = line::clipped(outline, &self.span);
-                if style.filter == Filter::None {
-                    let grain = self.seconds() / columns as f64;
-                    strand.states = curve.states(span(), 2.0 * grain);
-                    strand.states.drain(
-                        ..strand
-                            .states
-                            .iter()
-                            .take_while(|(_, text)| text.is_none())
-                            .count(),
+    fn add(&mut self, plotted: Plotted<'a>, plot: &Plot, index: usize) {
+        let (trace, history) = (&plot.traces[index], &plotted.sources.history);
+        let (shift, is_stepped) = (
+            plotted.shift(trace.lead_source(), &self.timeline),
+            plotted.is_stepped(trace),
+        );
+        let query = |span: &RangeInclusive<f64>, columns: usize| {
+            let key = trace.key().filter(|_| !plot.view.is_of_one_message());
+            key.map(|key| {
+                history.query(
+                    key,
+                    span.start() - shift..=span.end() - shift,
+                    Detail {
+                        columns,
+                        holds_values: is_stepped,
+                    },
+                )
+            })
+            .unwrap_or_default()
+        };
+        let is_drawn = plot.view == View::Time && !trace.style.is_hidden;
+        let answer = query(&self.span, if is_drawn { self.columns } else { 0 });
+        let between = plotted
+            .layout
+            .time
+            .between_cursors(&self.timeline)
+            .map(|span| query(&span, 0));
+        let measured = between.as_ref().unwrap_or(&answer);
+        if index == 0 && self.timeline == Timeline::Live {
+            self.gaps.clone_from(&answer.gaps);
+        }
+        for place in 0..answer.lines.len().max(1) {
+            let sender = answer.lines.get(place);
+            let figures = measured.lines.get(place).and_then(|it| it.statistics);
+            let mut strand = Strand {
+                trace: index,
+                sender: sender.map_or("", |it| it.sender),
+                curve: sender.map(|it| it.curve),
+                shift,
+                name: plotted.series_name(
+                    trace,
+                    sender
+                        .filter(|_| answer.lines.len() > 1)
+                        .map(|it| it.sender),
+                ),
+                label: sender.and_then(|it| plotted.result_label(trace, it.sender)),
+                end: self.edge,
+                is_stepped,
+                statistics: figures.map(|it| it.scaled(trace.style.scale, trace.style.offset)),
+                is_partial: measured.is_partial(),
+                cut_at: sender.and_then(|it| Some(it.line.cut_at()? + shift)),
+                warning: warning(
+                    trace,
+                    &answer,
+                    sender.map(|it| it.curve),
+                    plotted,
+                    &self.timeline,
+                ),
+                ..Strand::default()
+            };
+            if let Some(sender) = sender {
+                let hold = plotted.hold(trace, sender.curve);
+                self.read(&mut strand, sender.curve, trace, hold, plotted);
+                if is_drawn {
+                    self.draw(
+                        &mut strand,
+                        sender,
+                        &trace.style,
+                        hold.filter(|_| trace.is_by_epoch()),
                     );
                 }
             }
-            View::Xy | View::Spectrum | View::Histogram => {
-                strand.samples = line.last_points(span(), MAX_SAMPLES);
-                for point in &mut strand.samples {
-                    point.value = style.apply(point.value);
-                }
+            self.strands.push(strand);
+        }
+    }
+
+    /// A trace's further senders take the colours that the plot does not have yet.
+    fn colour(&mut self, ui: &Ui, plot: &Plot) {
+        let colours = palette(ui.visuals());
+        let own = Vec::from_iter(plot.traces.iter().map(|it| {
+            it.style
+                .color
+                .map_or(colours.accent, |rgb| colours.shown(rgb))
+        }));
+        let mut spare = (0..SERIES_SHADES)
+            .map(|index| colours.series_colour(index))
+            .filter(|it| !own.contains(it))
+            .cycle();
+        let mut previous = None;
+        for strand in &mut self.strands {
+            let is_further = previous.replace(strand.trace) == Some(strand.trace);
+            strand.colour = is_further
+                .then(|| spare.next())
+                .flatten()
+                .unwrap_or(own[strand.trace]);
+        }
+    }
+
+    fn draw(
+        &self,
+        strand: &mut Strand<'_>,
+        sender: &SenderLine<'_>,
+        style: &Style,
+        epoch_seconds: Option<f64>,
+    ) {
+        let (shift, grain) = (strand.shift, self.seconds() / self.columns as f64);
+        let mut outline = Vec::from_iter(
+            sender
+                .outline
+                .iter()
+                .map(|&[time, value]| [time + shift, style.apply(value)]),
+        );
+        if let Some(epoch) = epoch_seconds {
+            outline = line::with_gaps(&outline, epoch, grain);
+        }
+        if strand.is_stepped {
+            outline = line::stepped(&outline, strand.end);
+        }
+        strand.outline = line::clipped(outline, &self.span);
+        let changes = sender.curve.states().changes(
+            self.span.start() - shift..=self.span.end() - shift,
+            2.0 * grain,
+        );
+        strand.states = changes
+            .into_iter()
+            .skip_while(|(_, text)| text.is_none())
+            .map(|(time, text)| (time + shift, text))
+            .collect();
+    }
+
+    /// `hold` is for how long a simulated value holds.
+    fn read(
+        &self,
+        strand: &mut Strand<'_>,
+        curve: &Curve,
+        trace: &Trace,
+        hold: Option<f64>,
+        plotted: Plotted<'_>,
+    ) {
+        let (line, time, shift) = (curve.line(), &plotted.layout.time, strand.shift);
+        let playback = plotted
+            .sources
+            .get(trace.lead_source())
+            .and_then(|it| it.playback());
+        match (line.latest().zip(hold), playback) {
+            (Some((latest, hold)), _) => strand.end = latest.time + hold,
+            (None, Some(playback)) if self.timeline == Timeline::Overlay => {
+                strand.end = playback.span.end() + shift
             }
-            View::Readout | View::Curve | View::HeatMap => {}
+            _ => {}
         }
-    }
-
-    /// The value at that time. A line is read at its nearest point, unless the time is in a gap.
-    fn read(&self, curve: &Curve, line: &Line, style: &Style, time: f64) -> Reading {
-        let reach = curve.silence().max(self.seconds() / 100.0);
-        let point = if style.is_stepped {
-            line.at(time)
-        } else {
-            line.nearest(time)
-                .filter(|point| (point.time - time).abs() <= reach)
+        let (end, is_stepped) = (strand.end, strand.is_stepped);
+        let reach = curve.pace().silence().max(self.seconds() / 100.0);
+        let is_simulated_at = |time: f64, hold: f64| {
+            time <= end
+                && (!trace.is_by_epoch() || line.at(time).is_some_and(|it| time <= it.time + hold))
         };
-        reading(curve, style, point, time)
-    }
-
-    fn read_end(&self, curve: &Curve, line: &Line, style: &Style) -> Reading {
-        if self.timeline == Timeline::Live && *self.span.end() == self.edge {
-            reading(
-                curve,
-                style,
-                line.latest(),
-                line.latest().map_or(self.edge, |point| point.time),
-            )
-        } else {
-            reading(curve, style, line.at(*self.span.end()), *self.span.end())
+        let reading = |point: Option<Point>, own: f64| match point.filter(|it| !it.value.is_nan()) {
+            Some(point) => Reading::Number {
+                time: point.time + shift,
+                value: trace.style.apply(point.value),
+            },
+            None => curve
+                .states()
+                .at(own)
+                .cloned()
+                .map_or(Reading::Nothing, Reading::State),
+        };
+        // A line is read at its nearest point, unless the time is in a gap.
+        let at = |time: f64| match time - shift {
+            own if hold.is_some_and(|hold| !is_simulated_at(own, hold)) => Reading::Nothing,
+            own if is_stepped => reading(line.at(own), own),
+            own => reading(
+                line.nearest(own)
+                    .filter(|it| (it.time - own).abs() <= reach),
+                own,
+            ),
+        };
+        strand.at_cursors = time
+            .cursors_on(&self.timeline)
+            .map(|cursors| cursors.map(at));
+        if let Some(moment) = self
+            .hover
+            .or((hold.is_some() && time.is_frozen()).then_some(*self.span.end()))
+        {
+            strand.reading = at(moment);
+            return;
         }
-    }
-}
-
-fn reading(curve: &Curve, style: &Style, point: Option<Point>, time: f64) -> Reading {
-    match point.filter(|point| !point.value.is_nan()) {
-        Some(point) => Reading::Number {
-            time: point.time,
-            value: style.apply(point.value),
-        },
-        None => curve
-            .state_at(time)
-            .cloned()
-            .map_or(Reading::Nothing, Reading::State),
+        let own_end = self.span.end() - shift;
+        let is_live = playback.is_none() && time.frozen_at(&self.timeline).is_none();
+        let last = if is_live {
+            line.latest()
+        } else {
+            line.at(own_end)
+        };
+        strand.reading = reading(last, last.filter(|_| is_live).map_or(own_end, |it| it.time));
+        let present = if is_live {
+            plotted.sources.now + curve.pace().lead
+        } else {
+            own_end
+        };
+        strand.has_ended = self.timeline == Timeline::Overlay
+            && playback.is_some_and(|it| own_end > *it.span.end());
+        let usual = curve.pace().silence().max(LEAST_STALE_SECONDS);
+        strand.stale_for = last
+            .map(|it| present - it.time)
+            .filter(|age| *age > usual && hold.is_none());
     }
 }
 
@@ -297,32 +357,37 @@ fn warning(
     plotted: Plotted<'_>,
     timeline: &Timeline,
 ) -> Option<String> {
-    if plotted.sources.get(&trace.source).is_none() {
-        return Some(format!("Its source, {}, is not open.", trace.source));
-    }
-    let curve = curve?;
-    let is_on_stamps = matches!(timeline, Timeline::Stamps(_));
-    if !is_on_stamps && plotted.sources.present(&trace.source).0 != *timeline {
-        Some(
-            "Its source runs on another clock than this plot. Drag it to a plot of its own."
-                .to_owned(),
-        )
-    } else if !is_on_stamps && is_off_arrival(trace, curve) {
+    let messages = |count: u64| counted(count as usize, "message");
+    let notes = &answer.notes;
+    if let Some(fault) = trace.fault() {
+        Some(format!("It cannot be worked out: {fault}."))
+    } else if plotted.sources.get(trace.lead_source()).is_none() {
+        Some(format!("Its source, {}, is not open.", trace.lead_source()))
+    } else if notes.trouble.is_some() {
+        notes.trouble.clone()
+    } else if let Some(curve) =
+        curve.filter(|it| !matches!(timeline, Timeline::Stamps(_)) && is_off_arrival(trace, it))
+    {
         Some(format!(
             "Its times are {} from their arrival. Align them, or drag it to a plot of its own.",
-            format::interval(curve.lead().abs())
+            format::interval(curve.pace().lead.abs())
         ))
-    } else if answer.crowded_out > 0 {
+    } else if notes.crowded_out > 0 {
         Some(format!("Only the first {MAX_SENDERS} senders are drawn."))
-    } else if answer.unstamped > 0 {
-        let count = counted(answer.unstamped as usize, "message");
-        Some(format!("{count} had no time there, so they are not drawn."))
-    } else if curve.dropped_states() > 0 {
+    } else if notes.unstamped > 0 {
+        Some(format!(
+            "{} had no time there, so they are not drawn.",
+            messages(notes.unstamped)
+        ))
+    } else if notes.unreadable > 0 {
+        Some(format!("{} could not be read.", messages(notes.unreadable)))
+    } else {
+        let dropped = curve
+            .map(|it| it.states().dropped())
+            .filter(|count| *count > 0)?;
         Some(format!(
             "{} no longer held.",
-            counted(curve.dropped_states() as usize, "older state")
+            counted(dropped as usize, "older state")
         ))
-    } else {
-        None
     }
 }

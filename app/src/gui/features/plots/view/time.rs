@@ -3,19 +3,20 @@
 use eframe::egui::{Align2, Rect, TextStyle, Ui, pos2};
 use mads_core::text::excerpt;
 
-use super::axes::{self, Axis};
+use super::axes::Axis;
 use super::chart::{self, Chart, Margins};
 use super::scene::{Reading, Strand};
-use super::{Shared, Tile, gestures, line, overlays};
+use super::{Shared, Tile, gestures, line, marks, overlays};
 use crate::gui::intent::Intent;
 use crate::gui::kit::format;
 use crate::gui::kit::theme::palette;
+use crate::units;
 
 const BAND_HEIGHT: f32 = 20.0;
 
 pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut Vec<Intent>) {
     let Tile { plot, scene, .. } = tile;
-    let is_on_right = |strand: &Strand| plot.traces[strand.trace].style.is_on_right_axis;
+    let is_on_right = |strand: &Strand<'_>| plot.traces[strand.trace].style.is_on_right_axis;
     let values = |on_right: bool| {
         let strands = scene
             .strands
@@ -47,18 +48,7 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
     let right =
         first_on_right.map(|_| Axis::fitting(values(true), false, chart::labels_that_fit(ui)[1]));
 
-    let own = Margins {
-        left: left.width(),
-        right: right.as_ref().map_or(0.0, |axis| axis.width() - 8.0),
-    };
-    shared.needed_margins = shared.needed_margins.max(own);
-    let margins = shared.margins.max(own);
-    let x = Axis::of_time(
-        &scene.span,
-        ui.available_width() - margins.left - margins.right,
-        scene.is_simulated,
-    );
-    let chart = Chart::show(ui, x, left, margins);
+    let chart = chart(ui, tile, left, right.as_ref(), shared);
     if let Some((strand, axis)) = first_on_right.zip(right.as_ref()) {
         chart.label_right_axis(ui, axis, strand.colour);
     }
@@ -83,12 +73,16 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
             axis,
             &strand.outline,
             strand.colour,
-            !style.is_stepped,
+            !strand.is_stepped,
+            tile.medium,
         );
         if let (Some(hover), Reading::Number { time, value }, false) =
             (hover, &strand.reading, style.is_hidden)
         {
-            let at = chart.screen(axis, [if style.is_stepped { hover } else { *time }, *value]);
+            let at = chart.screen(
+                axis,
+                [if strand.is_stepped { hover } else { *time }, *value],
+            );
             chart
                 .painter
                 .circle(at, 3.5, strand.colour, (1.0, palette(ui.visuals()).well));
@@ -105,7 +99,7 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
         );
     }
     if scene.is_simulated {
-        let text = if axes::is_date(scene.edge) {
+        let text = if units::is_date(scene.edge) {
             "Simulated time, UTC"
         } else {
             "Epoch number"
@@ -119,14 +113,55 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
         );
     }
     overlays::thresholds(ui, &chart, &plot.thresholds);
+    finish(ui, &chart, tile, right.as_ref(), shared, intents);
+}
+
+/// The frame of a plot that shares the time axis.
+pub fn chart(
+    ui: &mut Ui,
+    tile: Tile<'_>,
+    left: Axis,
+    right: Option<&Axis>,
+    shared: &mut Shared,
+) -> Chart {
+    let own = Margins {
+        left: left.width(),
+        right: right.map_or(0.0, |axis| axis.width() - 8.0),
+    };
+    shared.needed_margins = shared.needed_margins.max(own);
+    let margins = shared.margins.max(own);
+    let x = Axis::of_time(
+        &tile.scene.span,
+        ui.available_width() - margins.left - margins.right,
+        tile.scene.is_simulated,
+    );
+    Chart::show(ui, x, left, margins)
+}
+
+/// Adds what all such plots have over their data, and follows the pointer.
+pub fn finish(
+    ui: &Ui,
+    chart: &Chart,
+    tile: Tile<'_>,
+    right: Option<&Axis>,
+    shared: &mut Shared,
+    intents: &mut Vec<Intent>,
+) {
+    let scene = tile.scene;
+    marks::alarms(ui, chart, tile);
+    marks::notes(ui, chart, tile);
+    let hover = shared
+        .hover
+        .as_ref()
+        .and_then(|(on, time)| (*on == scene.timeline).then_some(*time));
     overlays::cursors(
         ui,
-        &chart,
+        chart,
         hover,
         tile.plotted.layout.time.cursors_on(&scene.timeline),
         scene.is_simulated,
     );
-    gestures::follow(ui, &chart, tile, shared, intents);
+    gestures::follow(ui, chart, tile, right, shared, intents);
 }
 
 fn spoken(tile: Tile<'_>, chart: &Chart) -> String {
@@ -143,7 +178,7 @@ fn spoken(tile: Tile<'_>, chart: &Chart) -> String {
 
 /// Each strand's states as a band of labelled stretches. Beside numbers the bands are thin.
 fn bands(ui: &Ui, chart: &Chart, tile: Tile<'_>, are_thin: bool) {
-    let strands: Vec<&Strand> = tile
+    let strands: Vec<&Strand<'_>> = tile
         .scene
         .strands
         .iter()
@@ -172,11 +207,9 @@ fn bands(ui: &Ui, chart: &Chart, tile: Tile<'_>, are_thin: bool) {
             });
             let stretch =
                 Rect::from_x_y_ranges(left..=right.max(left + 1.0), top..=top + height - 2.0);
-            // A state has the same colour wherever it comes.
-            let colour = colours.series_colour(
-                text.bytes()
-                    .fold(0, |sum, byte| (sum * 31 + usize::from(byte)) % 1009),
-            );
+            // Neighbours in the palette differ most, so states are coloured in their order of coming.
+            let number = strand.curve.and_then(|it| it.states().number_of(text));
+            let colour = number.map_or(colours.weak, |number| colours.series_colour(number));
             chart
                 .painter
                 .rect_filled(stretch, 0, colour.gamma_multiply(0.28));

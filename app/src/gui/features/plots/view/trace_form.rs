@@ -1,28 +1,32 @@
 //! The form of one trace: its field, its time, and what is done to its values.
 
-use eframe::egui::{DragValue, Grid, Id, Popup, Response, RichText, Ui};
+use eframe::egui::{Button, Grid, Id, Popup, Response, RichText, Ui};
 use mads_core::Pointer;
-use mads_core::series::{Example, Filter, TimeUnit};
-use mads_core::store::Detail;
+use mads_core::series::{Example, TimeUnit};
+use mads_core::signal::{Body, Definition, Edit, Rgb, Signals};
 use mads_core::text::excerpt;
 
-use super::Tile;
 use super::scene::Strand;
+use super::{Tile, actions};
 use crate::gui::features::message::{MessageIntent, Selected};
-use crate::gui::features::plots::Trace;
 use crate::gui::features::plots::layout::Style;
+use crate::gui::features::plots::{Change, Trace};
+use crate::gui::features::signals::SignalsIntent;
 use crate::gui::intent::Intent;
+use crate::gui::kit::theme::{SERIES_COLOURS, palette, stored_colour};
 use crate::gui::kit::{icons, theme, widgets};
+use crate::gui::shell::{Dialog, ShellIntent};
 
-const WIDTH: f32 = 400.0;
+const WIDTH: f32 = 430.0;
 const MAX_OFFERED_CLOCKS: usize = 6;
 
-pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand, intents: &mut Vec<Intent>) {
+pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand<'_>, intents: &mut Vec<Intent>) {
     let shown = &tile.plot.traces[strand.trace];
-    if button.clicked() {
+    if button.clicked() && !shown.is_formula() {
         // The form offers the clocks of the message on show.
-        intents
-            .push(MessageIntent::Select(Selected::new(&shown.source, &shown.field.topic)).into());
+        intents.push(
+            MessageIntent::Select(Selected::new(shown.lead_source(), &shown.field.topic)).into(),
+        );
     }
     // The legend is laid out anew as the form changes the trace, and the form must outlast that.
     let id = Id::unique((tile.plot.id, strand.trace));
@@ -56,16 +60,170 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand, intents: &mu
             .num_columns(2)
             .min_col_width(56.0)
             .show(ui, |ui| {
-                field_rows(ui, tile, &mut trace);
-                style_rows(ui, &mut trace.style, tile.plot.view.is_of_one_message());
+                widgets::form_row(ui, "Name", |ui| name_ui(ui, tile, strand.trace, intents));
+                value_row(ui, &mut trace.style);
+                if !tile.plot.view.is_of_one_message() {
+                    widgets::form_row(ui, "Draw", |ui| draw_ui(ui, strand, &mut trace.style));
+                }
+                let before = intents.len();
+                actions::line_rows(ui, tile, strand.trace, None, intents);
+                match definition_of(tile, shown).map(|it| &it.body) {
+                    Some(Body::Formula(text)) => widgets::form_row(ui, "Formula", |ui| {
+                        if ui
+                            .link(excerpt(text, 50))
+                            .accessible_name("Edit the formula")
+                            .clicked()
+                        {
+                            intents
+                                .push(ShellIntent::Open(Dialog::Signal(shown.name.clone())).into());
+                        }
+                    }),
+                    _ => field_rows(ui, tile, &mut trace),
+                }
+                if intents.len() > before {
+                    ui.close();
+                }
             });
         if is_removed {
             ui.close();
             intents.push(tile.edit(|plot| drop(plot.traces.remove(strand.trace))));
         } else if trace != *shown {
+            intents.extend(redefinition(tile, shown, &trace));
             intents.push(tile.edit(|plot| plot.traces[strand.trace] = trace));
         }
     });
+}
+
+fn definition_of<'a>(tile: Tile<'a>, trace: &Trace) -> Option<&'a Definition> {
+    tile.inputs.signals.signals.get(trace.name.as_ref()?)
+}
+
+/// A change to a named line is a change to its signal, and so holds in every plot.
+fn redefinition(tile: Tile<'_>, old: &Trace, new: &Trace) -> Option<Intent> {
+    let known = definition_of(tile, old)?;
+    let changed = match &known.body {
+        Body::Field(_, source) => Definition {
+            color: known.color,
+            ..new.definition(source.clone())
+        },
+        Body::Formula(_) => {
+            // A formula that is only another signal has that one's scale within its own.
+            let factor = if new.style.scale == old.style.scale || old.style.scale == 0.0 {
+                1.0
+            } else {
+                new.style.scale / old.style.scale
+            };
+            let inner_offset = old.style.offset - known.offset;
+            let unit = if new.style.unit == old.style.unit && factor == 1.0 {
+                &known.unit
+            } else {
+                &new.style.unit
+            };
+            let scale = if old.style.scale == 0.0 {
+                new.style.scale
+            } else {
+                known.scale * factor
+            };
+            Definition {
+                scale,
+                offset: new.style.offset - inner_offset * factor,
+                unit: unit.clone(),
+                ..known.clone()
+            }
+        }
+    };
+    Some(SignalsIntent::Edit(vec![Edit::Signal(old.name.clone()?, Some(changed.clone()))]).into())
+        .filter(|_| changed != *known)
+}
+
+fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, intents: &mut Vec<Intent>) {
+    let (trace, signals) = (&tile.plot.traces[index], tile.inputs.signals);
+    let define = |name: &str, definition: Definition| {
+        Intent::from(SignalsIntent::Edit(vec![Edit::Signal(
+            name.to_owned(),
+            Some(definition),
+        )]))
+    };
+    let free = |text: &str| match text.trim() {
+        taken if signals.signals.contains_key(taken) => {
+            Err("another signal has that name".to_owned())
+        }
+        name => Signals::check_name(name).map(|()| name.to_owned()),
+    };
+    match (
+        widgets::typed_value(
+            ui,
+            "Name of the line",
+            trace.name.as_deref().unwrap_or(""),
+            "none",
+            140.0,
+            free,
+        ),
+        &trace.name,
+    ) {
+        (Some(new), Some(old)) => intents.push(SignalsIntent::Rename(old.clone(), new).into()),
+        (Some(new), None) => intents.extend([
+            define(&new, trace.definition(tile.plotted.source_to_name(trace))),
+            tile.edit(|plot| plot.traces[index].name = Some(new)),
+        ]),
+        (None, _) => {}
+    }
+    if let Some(colour) = colour_ui(ui, trace.style.color) {
+        intents.extend(
+            trace
+                .name
+                .as_ref()
+                .zip(definition_of(tile, trace))
+                .map(|(name, it)| {
+                    define(
+                        name,
+                        Definition {
+                            color: Some(colour),
+                            ..it.clone()
+                        },
+                    )
+                }),
+        );
+        intents.push(Change::Recolour(Box::new(trace.clone()), colour).into());
+    }
+}
+
+fn colour_ui(ui: &mut Ui, current: Option<Rgb>) -> Option<Rgb> {
+    let (colours, mut chosen) = (palette(ui.visuals()), None);
+    for (number, colour) in (1..).zip((0..SERIES_COLOURS).map(stored_colour)) {
+        let outline = if current == Some(colour) {
+            (2.0, colours.text)
+        } else {
+            (0.0, colours.line)
+        };
+        let swatch = Button::new("")
+            .fill(colours.shown(colour))
+            .stroke(outline)
+            .min_size([18.0; 2].into())
+            .small();
+        chosen = chosen.or(ui
+            .add(swatch)
+            .accessible_name(format!("Colour {number}"))
+            .clicked()
+            .then_some(colour));
+    }
+    let shown = current.map(String::from).unwrap_or_default();
+    chosen.or(widgets::typed_value(
+        ui,
+        "Colour",
+        &shown,
+        "#rrggbb",
+        70.0,
+        |text| Rgb::try_from(text.trim().to_owned()),
+    ))
+}
+
+fn draw_ui(ui: &mut Ui, strand: &Strand<'_>, style: &mut Style) {
+    let mut is_stepped = strand.is_stepped;
+    if ui.checkbox(&mut is_stepped, "As steps").changed() {
+        (style.is_stepped, style.may_be_switch) = (is_stepped, false);
+    }
+    ui.checkbox(&mut style.is_on_right_axis, "On the right axis");
 }
 
 fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
@@ -89,19 +247,21 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
     if tile.plot.view.is_of_one_message() {
         return;
     }
-    let (clocks, unit_read) = {
-        let history = &tile.plotted.sources.history;
-        let inspected = history.inspected(&tile.plotted.probe_of(trace));
-        let payload = inspected.and_then(|it| it.decoded.payload.as_ref().ok());
-        let clocks =
-            payload.map(|payload| Example::new(&trace.field.topic, payload, None).clocks());
-        (
-            clocks.unwrap_or_default(),
-            history
-                .query(&trace.key(), tile.scene.span.clone(), Detail::default())
-                .unit,
+    let history = &tile.plotted.sources.history;
+    let clocks_in = |it: &std::sync::Arc<mads_core::store::Inspected>| {
+        Some(
+            Example::new(&trace.field.topic, it.decoded.payload.as_ref().ok()?, None)
+                .arrived_at(it.message.received_at())
+                .clocks(),
         )
     };
+    let clocks = history
+        .inspected(&tile.plotted.probe_of(trace))
+        .and_then(clocks_in)
+        .unwrap_or_default();
+    let unit_read = trace
+        .key()
+        .and_then(|key| history.series(key)?.0.notes.unit);
     let unrolls = trace.field.pointer.unrolls();
     let timing = &mut trace.field.timing;
     widgets::form_row(ui, "Time", |ui| {
@@ -183,7 +343,7 @@ fn pointers(text: &str) -> Result<Vec<Pointer>, mads_core::PointerError> {
     widgets::listed(text).map(str::parse).collect()
 }
 
-fn style_rows(ui: &mut Ui, style: &mut Style, is_of_one_message: bool) {
+fn value_row(ui: &mut Ui, style: &mut Style) {
     widgets::form_row(ui, "Value", |ui| {
         for (sign, name, number) in [
             ("×", "Scale", &mut style.scale),
@@ -195,35 +355,10 @@ fn style_rows(ui: &mut Ui, style: &mut Style, is_of_one_message: bool) {
             *number = typed.flatten().unwrap_or(*number);
         }
         ui.weak("in");
-        widgets::text_field(ui, &mut style.unit, "Unit", "unit", 70.0);
-    });
-    if is_of_one_message {
-        return;
-    }
-    widgets::form_row(ui, "Filter", |ui| {
-        let average = Some(style.filter)
-            .filter(|it| matches!(it, Filter::Average(_)))
-            .unwrap_or(Filter::Average(10));
-        widgets::choice(
-            ui,
-            &mut style.filter,
-            &[
-                (Filter::None, "None"),
-                (Filter::Derivative, "Derivative"),
-                (average, "Moving average"),
-            ],
-        );
-        if let Filter::Average(count) = &mut style.filter {
-            let field = DragValue::new(count)
-                .range(2..=Filter::MAX_AVERAGED)
-                .update_while_editing(false);
-            ui.add(field)
-                .accessible_name("Points to average")
-                .on_hover_text("Points to average");
+        if let Some(unit) = widgets::typed_value(ui, "Unit", &style.unit, "unit", 70.0, |text| {
+            Ok::<_, String>(text.trim().to_owned())
+        }) {
+            style.unit = unit;
         }
-    });
-    widgets::form_row(ui, "Draw", |ui| {
-        ui.checkbox(&mut style.is_stepped, "As steps");
-        ui.checkbox(&mut style.is_on_right_axis, "On the right axis");
     });
 }

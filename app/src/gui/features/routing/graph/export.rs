@@ -5,6 +5,7 @@ use mads_core::text;
 use mads_core::text::printable;
 
 use super::{Graph, Layout};
+use crate::gui::kit::format;
 
 /// Graphviz text. `notes` has a line for each node.
 pub fn dot(graph: &Graph, notes: &[String]) -> String {
@@ -44,13 +45,6 @@ pub fn dot(graph: &Graph, notes: &[String]) -> String {
 
 /// The drawing as it is laid out, in light colours.
 pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
-    let escaped = |text: &str| {
-        let printable = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-        printable
-            .replace('&', "&amp;")
-            .replace('<', "&lt;")
-            .replace('>', "&gt;")
-    };
     let frame = if layout.nodes.is_empty() {
         Rect::ZERO
     } else {
@@ -71,7 +65,7 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
             "<text x=\"{:.0}\" y=\"{:.0}\" fill=\"#626975\">{}</text>\n",
             x + 36.0,
             y + 20.0,
-            escaped(&caption(graph))
+            format::in_markup(&caption(graph))
         );
     }
     for (index, edge) in graph.edges.iter().enumerate() {
@@ -108,14 +102,14 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
              width=\"{:.1}\" height=\"{:.1}\" rx=\"{radius}\" fill=\"{fill}\" \
              stroke=\"#9aa2ae\"/><text x=\"{:.1}\" y=\"{baseline:.1}\">{}</text><text x=\"{:.1}\" \
              y=\"{:.1}\" font-size=\"10\" fill=\"#626975\">{}</text></g>\n",
-            escaped(&node.name),
+            format::in_markup(&node.name),
             rect.width(),
             rect.height(),
             middle.x,
-            escaped(&node.label()),
+            format::in_markup(&node.label()),
             middle.x,
             middle.y + 12.0,
-            escaped(note),
+            format::in_markup(note),
         );
     }
     out + "</svg>\n"

@@ -5,6 +5,7 @@ use eframe::egui::{
 };
 use mads_core::text::excerpt;
 
+use crate::gui::features::plots::{PlotsInputs, PlotsIntent, overview_ui};
 use crate::gui::features::recording::RecordingIntent;
 use crate::gui::features::sources::{OpenSource, Playback, PlaybackIntent, Sources, SourcesIntent};
 use crate::gui::intent::Intent;
@@ -14,7 +15,8 @@ use crate::units;
 
 const SPEEDS: [f64; 7] = [0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 100.0];
 
-pub fn player_ui(ui: &mut Ui, sources: &Sources, intents: &mut Vec<Intent>) {
+pub fn player_ui(ui: &mut Ui, inputs: PlotsInputs<'_>, intents: &mut Vec<Intent>) {
+    let sources = inputs.sources;
     if sources.iter().all(OpenSource::is_live) {
         return;
     }
@@ -30,7 +32,7 @@ pub fn player_ui(ui: &mut Ui, sources: &Sources, intents: &mut Vec<Intent>) {
                     continue;
                 };
                 ui.push_id(&source.id, |ui| {
-                    ui.horizontal(|ui| bar_ui(ui, sources, source, playback, intents))
+                    ui.horizontal(|ui| bar_ui(ui, inputs, source, playback, intents))
                 });
             }
         });
@@ -38,11 +40,12 @@ pub fn player_ui(ui: &mut Ui, sources: &Sources, intents: &mut Vec<Intent>) {
 
 fn bar_ui(
     ui: &mut Ui,
-    sources: &Sources,
+    inputs: PlotsInputs<'_>,
     source: &OpenSource,
     playback: &Playback,
     intents: &mut Vec<Intent>,
 ) {
+    let sources = inputs.sources;
     let control = |intent| Intent::from(SourcesIntent::Playback(source.id.clone(), intent));
     let (icon, label) = if playback.is_playing {
         (icons::PAUSE, "Pause the recording")
@@ -70,7 +73,19 @@ fn bar_ui(
     });
     speeds.response.accessible_name("Speed");
     if sources.are_several() {
-        ui.label(excerpt(&source.name(), 24));
+        let is_visited = inputs.model.visited() == Some(&source.id);
+        let name = ui
+            .selectable_label(is_visited, excerpt(&source.name(), 24))
+            .accessible_name(format!("The plots of {}", source.name()));
+        if name
+            .on_hover_text("Shows the plots of this recording")
+            .clicked()
+        {
+            let is_first = sources.first().is_some_and(|it| it.id == source.id);
+            intents.push(
+                PlotsIntent::Visit((!is_visited && !is_first).then(|| source.id.clone())).into(),
+            );
+        }
     }
     let (from, to) = (*playback.span.start(), *playback.span.end());
     let time = RichText::new(units::local_time(playback.position, "%H:%M:%S%.3f")).monospace();
@@ -83,13 +98,25 @@ fn bar_ui(
     widgets::right_aligned(ui, |ui| {
         replay_ui(ui, sources, source, playback, intents);
         ui.weak(format::interval(to - from));
+        if let Some(share) = sources.history.indexing(&source.id) {
+            ui.weak(format!("Indexing: {:.0} %", (100.0 * share).floor()))
+                .on_hover_text(
+                    "The plots fill in as the file is read. The next time they are there at once.",
+                );
+        }
         ui.spacing_mut().slider_width = ui.available_width().max(40.0);
+        overview_ui(
+            ui,
+            ui.available_rect_before_wrap().shrink2([6.0, 0.0].into()),
+            inputs.plotted(),
+            source,
+        );
         let mut elapsed = playback.position - from;
         let slider = Slider::new(&mut elapsed, 0.0..=to - from)
             .show_value(false)
-            .smart_aim(false)
-            .trailing_fill(true);
-        let slider = widgets::slider(ui, slider).accessible_name("Position in the recording");
+            .smart_aim(false);
+        let slider =
+            widgets::slider_with_no_rail(ui, slider).accessible_name("Position in the recording");
         // A slider misses a tap that begins and ends within one frame.
         let tap = ui.input(|input| {
             input
@@ -104,24 +131,6 @@ fn bar_ui(
             )));
         } else if slider.changed() {
             intents.push(control(PlaybackIntent::Seek(from + elapsed)));
-        }
-        if let Some(loaded) = playback
-            .loaded
-            .as_ref()
-            .filter(|loaded| **loaded != playback.span)
-        {
-            let x = |time: &f64| {
-                slider.rect.left() + slider.rect.width() * ((time - from) / (to - from)) as f32
-            };
-            let colour = palette(ui.visuals()).good;
-            ui.painter().hline(
-                x(loaded.start())..=x(loaded.end()),
-                slider.rect.bottom(),
-                (2.0, colour),
-            );
-            let part =
-                "The file is larger than the history, so the underlined part is loaded at a time.";
-            slider.on_hover_text(part);
         }
     });
 }

@@ -1,0 +1,341 @@
+//! Runs the alarms on a live network, and keeps what they have raised until it is acknowledged.
+
+mod editor;
+mod view;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use editor::AlarmForm;
+use mads_core::alarm::{AlarmService, AlarmStatus, Announcer, Episode, Order};
+use mads_core::settings::Endpoint;
+use mads_core::signal::{Body, Signals, SourceId};
+use mads_core::text::{self, counted, excerpt};
+use mads_core::topic::Subscription;
+use mads_core::wire::Format;
+pub use view::{alarm_banner, alarms_ui, open_alarms_ui};
+
+use crate::gui::effects::Effects;
+use crate::gui::features::broker::BrokerModel;
+use crate::gui::features::signals::SignalsModel;
+use crate::gui::features::sources::{OpenSource, Sources};
+use crate::gui::kit::theme::Tone;
+use crate::units;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum AlarmsIntent {
+    /// The episodes up to this number: of one alarm, or of all.
+    Acknowledge(Option<String>, u64),
+    DismissTroubles,
+}
+
+/// What publishes the changes, with the number of the request for it.
+pub struct AlarmsOutcome(u64, anyhow::Result<Announcer>);
+
+#[derive(Default)]
+pub struct AlarmsModel {
+    /// There is none for a recording.
+    service: Option<(AlarmService, Option<tempfile::TempDir>)>,
+    status: Arc<AlarmStatus>,
+    /// The revision of the signals that it runs.
+    kept: Option<u64>,
+    /// The topics that the alarms read, with an alarm that reads each.
+    needs: BTreeMap<(SourceId, String), String>,
+    /// The sources that it reads, with when each was opened.
+    listening: Vec<(SourceId, f64, Option<Format>)>,
+    /// Where changes are published, if any are: the window's own address, and whether that is encrypted.
+    announcing: Option<(Option<Endpoint>, bool)>,
+    requests: u64,
+    /// The number of the last episode that has been looked at for a notification.
+    alerted: u64,
+    /// Why the alarms do not see all that they watch, for as long as that lasts.
+    blind_spots: Vec<String>,
+}
+
+/// An alarm that is raised, or has been since somebody last acknowledged it.
+pub struct OpenAlarm<'a> {
+    pub latest: &'a Episode,
+    pub unacknowledged: usize,
+}
+
+impl AlarmsModel {
+    /// `folder` is where the window keeps the files of that network.
+    pub fn start(home: &OpenSource, folder: Option<&Path>, effects: &mut Effects) -> Self {
+        let start = || {
+            let temporary = folder.is_none().then(tempfile::tempdir).transpose()?;
+            let place = folder
+                .or(temporary.as_ref().map(|it| it.path()))
+                .unwrap_or(Path::new(""));
+            let service = AlarmService::start(
+                home.id.clone(),
+                place.join("recordings"),
+                folder.map(|it| it.join("alarms.json")),
+                effects.waker(),
+            )?;
+            Ok::<_, std::io::Error>((service, temporary))
+        };
+        let started = home.is_live().then(start).transpose();
+        let service = started
+            .inspect_err(|error| {
+                effects.notify(Tone::Error, format!("No alarm is watched: {error}."))
+            })
+            .ok()
+            .flatten();
+        Self {
+            service,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.service.is_some()
+    }
+
+    /// The oldest first.
+    pub fn episodes(&self) -> &[Episode] {
+        &self.status.episodes
+    }
+
+    /// The latest first.
+    pub fn open(&self) -> Vec<OpenAlarm<'_>> {
+        let mut by_name: BTreeMap<&str, OpenAlarm<'_>> = BTreeMap::new();
+        for episode in self
+            .episodes()
+            .iter()
+            .rev()
+            .filter(|it| !it.is_acknowledged || it.cleared_at.is_none())
+        {
+            by_name
+                .entry(&episode.alarm)
+                .or_insert(OpenAlarm {
+                    latest: episode,
+                    unacknowledged: 0,
+                })
+                .unacknowledged += usize::from(!episode.is_acknowledged);
+        }
+        let mut open = Vec::from_iter(by_name.into_values());
+        open.sort_by_key(|it| std::cmp::Reverse(it.latest.number));
+        open
+    }
+
+    /// Why something may have been missed, and whether that can be dismissed.
+    pub fn troubles(&self) -> Vec<(String, bool)> {
+        let missed = self.status.missed.map(|(count, at)| {
+            format!(
+                "The alarms have not seen {}, which came too fast. The last was at {}.",
+                counted(count as usize, "message"),
+                units::local_time(at, "%H:%M:%S")
+            )
+        });
+        let past = missed
+            .into_iter()
+            .chain(self.status.troubles.iter().cloned());
+        self.blind_spots
+            .iter()
+            .map(|it| (it.clone(), false))
+            .chain(past.map(|it| (it, true)))
+            .collect()
+    }
+
+    pub fn update(&self, intent: AlarmsIntent) {
+        self.send(match intent {
+            AlarmsIntent::Acknowledge(alarm, number) => Order::Acknowledge(alarm, number),
+            AlarmsIntent::DismissTroubles => Order::DismissTroubles,
+        });
+    }
+
+    pub fn take_in(
+        &mut self,
+        AlarmsOutcome(request, announcer): AlarmsOutcome,
+        effects: &mut Effects,
+    ) {
+        match announcer {
+            outdated if request != self.requests => effects.dispose(outdated),
+            Ok(announcer) => self.send(Order::Announce(Some(announcer))),
+            Err(error) => effects.notify(
+                Tone::Warning,
+                format!("Alarms are not published: {error:#}."),
+            ),
+        }
+    }
+
+    pub fn refresh(
+        &mut self,
+        model: &SignalsModel,
+        broker: &BrokerModel,
+        sources: &Sources,
+        effects: &mut Effects,
+    ) {
+        let (Some((service, _)), Some(home)) = (&self.service, sources.first()) else {
+            return;
+        };
+        let (status, signals) = (service.status(), model.signals());
+        if !Arc::ptr_eq(&std::mem::replace(&mut self.status, status), &self.status) {
+            self.alert(effects);
+        }
+        if std::mem::replace(&mut self.kept, model.revision()) != self.kept {
+            self.needs = needs_of(signals, &home.id);
+            self.send(Order::Keep(signals.clone()));
+        }
+        self.listen(sources);
+        self.blind_spots = self.find_blind_spots(sources);
+        self.announce(signals, home, broker, effects);
+    }
+
+    fn send(&self, order: Order) {
+        if let Some((service, _)) = &self.service {
+            service.send(order);
+        }
+    }
+
+    /// An alarm that waits to be acknowledged is no news when it is raised again.
+    fn alert(&mut self, effects: &mut Effects) {
+        let (episodes, restored) = (&self.status.episodes, self.status.restored);
+        let (known, new) = episodes
+            .split_at(episodes.partition_point(|it| it.number <= self.alerted.max(restored)));
+        let is_waiting = |name: &String| {
+            known
+                .iter()
+                .any(|it| it.number > restored && !it.is_acknowledged && it.alarm == *name)
+        };
+        let news = BTreeMap::from_iter(
+            new.iter()
+                .filter(|it| !is_waiting(&it.alarm))
+                .map(|it| (&it.alarm, &it.cause)),
+        );
+        match news.first_key_value() {
+            Some((name, cause)) if news.len() == 1 => effects
+                .alerts
+                .push(format!("Alarm {name}: {}", excerpt(cause, 120))),
+            Some(_) => effects.alerts.push(format!(
+                "These alarms are raised: {}.",
+                text::list(news.keys(), 5)
+            )),
+            None => {}
+        }
+        self.alerted = episodes.last().map_or(0, |it| it.number);
+    }
+
+    /// With no alarm, no message is copied.
+    fn listen(&mut self, sources: &Sources) {
+        let is_needed = |(place, source): &(usize, &OpenSource)| {
+            source.is_live()
+                && self
+                    .needs
+                    .keys()
+                    .any(|(id, _)| *place == 0 || *id == source.id)
+        };
+        let needed = Vec::from_iter(
+            sources
+                .iter()
+                .enumerate()
+                .filter(is_needed)
+                .map(|(_, it)| it),
+        );
+        let listening = Vec::from_iter(
+            needed
+                .iter()
+                .map(|it| (it.id.clone(), it.opened_at, it.format)),
+        );
+        if listening != self.listening {
+            self.listening = listening;
+            self.send(Order::Listen(
+                needed
+                    .iter()
+                    .map(|it| (it.id.clone(), it.inlet.branch(), it.format))
+                    .collect(),
+            ));
+        }
+    }
+
+    fn find_blind_spots(&self, sources: &Sources) -> Vec<String> {
+        let cause = |id: &SourceId, topic: &str| match sources.get(id).filter(|it| it.is_live()) {
+            None => Some(format!("{id} is not open")),
+            Some(source) if source.problem().is_some() || source.has_ended() => {
+                Some(format!("{} is not connected", source.name()))
+            }
+            Some(source) => {
+                let is_watched = source.watched.is_empty()
+                    || source
+                        .watched
+                        .iter()
+                        .any(|it| Subscription::new(source.syntax(), it).matches(topic.as_bytes()));
+                (!is_watched).then(|| {
+                    format!("the topic {topic:?} is not among those that are watched, in Sources")
+                })
+            }
+        };
+        let mut by_cause: BTreeMap<String, Vec<&String>> = BTreeMap::new();
+        for (cause, alarm) in self
+            .needs
+            .iter()
+            .filter_map(|((id, topic), alarm)| Some((cause(id, topic)?, alarm)))
+        {
+            by_cause.entry(cause).or_default().push(alarm);
+        }
+        by_cause
+            .into_iter()
+            .map(|(cause, alarms)| {
+                format!("Alarms such as {} see nothing, because {cause}.", alarms[0])
+            })
+            .collect()
+    }
+
+    fn announce(
+        &mut self,
+        signals: &Signals,
+        home: &OpenSource,
+        broker: &BrokerModel,
+        effects: &mut Effects,
+    ) {
+        let address = broker
+            .status
+            .bound
+            .as_ref()
+            .filter(|_| home.is_own())
+            .map(|it| it.settings.clone());
+        let publishes = signals.alarms.values().any(|it| it.publish.is_some())
+            && (address.is_some() || !home.is_own());
+        let wanted = publishes.then(|| (address, broker.file().is_some_and(|it| it.encrypted)));
+        if std::mem::replace(&mut self.announcing, wanted) == self.announcing {
+            return;
+        }
+        self.requests += 1;
+        self.send(Order::Announce(None));
+        if publishes {
+            let (request, destination) = (self.requests, home.destination(broker));
+            effects.spawn(move |outbox, _| {
+                outbox.send(AlarmsOutcome(
+                    request,
+                    destination()
+                        .and_then(|(network, options)| Ok(Announcer::start(network, options)?)),
+                ))
+            });
+        }
+    }
+}
+
+fn needs_of(signals: &Signals, home: &SourceId) -> BTreeMap<(SourceId, String), String> {
+    let mut needs = BTreeMap::new();
+    for (alarm, rule) in &signals.alarms {
+        let names = Vec::from_iter(
+            rule.when
+                .iter()
+                .chain(&rule.until)
+                .flat_map(|it| Signals::names_in(it))
+                .chain(rule.silent.clone()),
+        );
+        for definition in signals.subset(&names).signals.into_values() {
+            if let Body::Field(field, source) = definition.body {
+                needs
+                    .entry((
+                        source.unwrap_or_else(|| home.clone()),
+                        field.topic.to_string(),
+                    ))
+                    .or_insert_with(|| alarm.clone());
+            }
+        }
+    }
+    needs
+}

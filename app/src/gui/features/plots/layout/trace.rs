@@ -1,0 +1,174 @@
+//! One field or named signal in a plot, and how it is drawn.
+
+use mads_core::Pointer;
+use mads_core::series::Field;
+use mads_core::signal::{Rgb, SeriesKey, Signal, SourceId};
+use mads_core::topic::Topic;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    /// For a signal, the source of its fields that name none.
+    pub source: SourceId,
+    /// The signal that it shows. The field, scale, offset and unit are then copies of the signal's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// For a formula, the field at whose times it has its points.
+    #[serde(flatten)]
+    pub field: Field,
+    #[serde(flatten)]
+    pub style: Style,
+    /// Its series, or why it has none. It is worked out after each change.
+    #[serde(skip)]
+    pub(super) series: Option<Result<SeriesKey, String>>,
+}
+
+/// How a series' values become what is drawn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Style {
+    pub scale: f64,
+    pub offset: f64,
+    pub unit: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub color: Option<Rgb>,
+    /// Whether a value holds until the next.
+    pub is_stepped: bool,
+    /// It is drawn as steps for as long as all its values are 0 or 1.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_switch: bool,
+    pub is_on_right_axis: bool,
+    pub is_hidden: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self {
+            scale: 1.0,
+            offset: 0.0,
+            unit: String::new(),
+            color: None,
+            is_stepped: false,
+            may_be_switch: false,
+            is_on_right_axis: false,
+            is_hidden: false,
+        }
+    }
+}
+
+impl Style {
+    pub fn apply(&self, value: f64) -> f64 {
+        self.scale * value + self.offset
+    }
+}
+
+impl Trace {
+    pub fn of_field(source: SourceId, field: Field) -> Self {
+        Self {
+            source,
+            name: None,
+            field,
+            style: Style::default(),
+            series: None,
+        }
+    }
+
+    pub fn key(&self) -> Option<&SeriesKey> {
+        self.series.as_ref()?.as_ref().ok()
+    }
+
+    pub fn signal(&self) -> Option<Signal> {
+        let Style {
+            scale,
+            offset,
+            ref unit,
+            ..
+        } = self.style;
+        Some(Signal {
+            key: self.key()?.clone(),
+            scale,
+            offset,
+            unit: unit.clone(),
+        })
+    }
+
+    /// Why its signal cannot be worked out.
+    pub fn fault(&self) -> Option<&String> {
+        self.series.as_ref()?.as_ref().err()
+    }
+
+    /// The source whose clock it goes by.
+    pub fn lead_source(&self) -> &SourceId {
+        self.key().map_or(&self.source, |key| key.lead().0)
+    }
+
+    pub fn is_formula(&self) -> bool {
+        self.name.is_some() && self.key().is_none_or(|key| key.as_field().is_none())
+    }
+
+    /// Its name, or else its field.
+    pub fn title(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.field.to_string())
+    }
+
+    /// Whether both show one field or signal, of whichever source.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.name == other.name && (self.name.is_some() || self.field == other.field)
+    }
+
+    /// Whether both have the same values, however they are drawn.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let scaling = |it: &Self| {
+            it.name
+                .is_none()
+                .then_some([it.style.scale, it.style.offset])
+        };
+        self.is_like(other) && self.source == other.source && scaling(self) == scaling(other)
+    }
+
+    /// The same of another source, which gets a colour of its own.
+    pub fn on_source(&self, source: &SourceId) -> Self {
+        let style = Style {
+            color: None,
+            ..self.style.clone()
+        };
+        Self {
+            source: source.clone(),
+            style,
+            series: None,
+            ..self.clone()
+        }
+    }
+
+    /// Whether it draws the value at `place`, or every item of the array there.
+    pub fn draws(&self, source: &SourceId, topic: &Topic, place: &Pointer) -> bool {
+        let (steps, wanted) = (self.field.pointer.steps(), place.steps());
+        let fits = |(step, wanted): (&String, &String)| {
+            step == wanted || (step == Pointer::EVERY && wanted.parse::<usize>().is_ok())
+        };
+        let rest = steps.get(wanted.len()..);
+        (self.lead_source(), &self.field.topic) == (source, topic)
+            && !self.is_formula()
+            && rest.is_some_and(|rest| rest.first().is_none_or(|step| step == Pointer::EVERY))
+            && steps.iter().zip(wanted).all(fits)
+    }
+
+    /// Fields in one nested object, such as `accel/x` and `accel/y`, mostly share their unit. Those
+    /// at the top of a payload mostly do not.
+    pub(super) fn is_sibling_of(&self, other: &Self) -> bool {
+        let parent = |trace: &Self| {
+            let unrolled = trace
+                .field
+                .pointer
+                .steps()
+                .iter()
+                .filter(|step| *step != Pointer::EVERY);
+            Pointer::from_iter(unrolled)
+                .parent()
+                .filter(|parent| !parent.steps().is_empty() && !trace.is_formula())
+        };
+        (&self.source, &self.field.topic, &self.style.unit)
+            == (&other.source, &other.field.topic, &other.style.unit)
+            && parent(self).is_some_and(|own| Some(own) == parent(other))
+    }
+}

@@ -1,0 +1,114 @@
+//! What `stats` and `spectrum` share: every sample of some series, from the window's index.
+
+use anyhow::Context as _;
+use mads_core::index::Index;
+use mads_core::series::Line;
+use mads_core::signal::{SeriesKey, Signal};
+use mads_core::source::Source;
+
+use super::fields::{self, Chosen};
+use super::{Common, listen};
+use crate::{cli, folders};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    listen: listen::Args,
+
+    #[command(flatten)]
+    pub fields: fields::Args,
+}
+
+impl Args {
+    /// What `measure` makes of each sender's line, with that line's name. A series with no line has an empty one.
+    pub fn each_line<T>(
+        &self,
+        common: &Common,
+        measure: impl Fn(&Line, &Signal) -> T,
+    ) -> anyhow::Result<Vec<(String, T)>> {
+        let (chosen, request) = (self.fields.resolve()?, self.listen.request(common)?);
+        let mut index = match &self.listen.source {
+            Source::Recording(path) => {
+                Index::of_recording(path, &self.listen.reading(&request), folders::indexes())
+            }
+            _ => Index::temporary(),
+        };
+        let mut attempt = || -> anyhow::Result<Option<Vec<(String, T)>>> {
+            match self.build(&mut index, &chosen, request.clone()) {
+                Err(error)
+                    if error
+                        .downcast_ref::<std::io::Error>()
+                        .is_some_and(|it| it.kind() == std::io::ErrorKind::InvalidData) =>
+                {
+                    return Ok(None);
+                }
+                built => built?,
+            }
+            let mut results = Vec::new();
+            for it in &chosen {
+                let series = index
+                    .series(&it.signal.key)
+                    .context("the index is incomplete")?;
+                results.extend(series.curves().map(|(sender, curve)| {
+                    (it.name_for(sender), measure(curve.line(), &it.signal))
+                }));
+                if series.curves().len() == 0 {
+                    results.push((it.name.clone(), measure(&Line::default(), &it.signal)));
+                }
+                let is_cut = series
+                    .curves()
+                    .any(|(_, curve)| curve.line().cut_at().is_some());
+                anyhow::ensure!(
+                    !is_cut,
+                    "the time of {} jumps back too often to be kept. Check its --time, or --split its senders",
+                    it.name
+                );
+                series
+                    .notes
+                    .shortfall()
+                    .inspect(|cause| cli::complain(&format!("{}: {cause}", it.name)));
+            }
+            Ok((!index.drop_damaged()).then_some(results))
+        };
+        match attempt()? {
+            Some(results) => Ok(results),
+            // A damaged file of the index has been removed, so the second try builds it anew.
+            None => attempt()?.context("the index cannot be read back from the disk"),
+        }
+    }
+
+    fn build(
+        &self,
+        index: &mut Index,
+        chosen: &[Chosen],
+        mut request: mads_core::source::Request,
+    ) -> anyhow::Result<()> {
+        const FAILED: &str = "cannot write the index";
+        let keys: Vec<SeriesKey> = chosen.iter().map(|it| it.signal.key.clone()).collect();
+        let is_recording = matches!(self.listen.source, Source::Recording(_));
+        if index.begin(&keys).context(FAILED)? {
+            request.topics = self.listen.subscriptions_for(index.topics());
+            let mut listener = self.listen.open(&request)?.with_meter();
+            while let Some(messages) = listener.next_of(|message| index.reads(message))? {
+                index.add(messages).context(FAILED)?;
+            }
+            listener.check_complete()?;
+            listener.confirm();
+            index
+                .end_fields(std::mem::take(&mut listener.warnings))
+                .context(FAILED)?;
+        } else {
+            index
+                .warnings()
+                .iter()
+                .for_each(|warning| cli::complain(warning));
+        }
+        // A signal is how a live source is ended.
+        index
+            .derive(&keys, |_, _, _| {
+                !(is_recording && request.join.cancel.is_cancelled())
+            })
+            .context(FAILED)
+    }
+}

@@ -1,0 +1,144 @@
+//! `mads-inspect watch`.
+
+use std::path::PathBuf;
+
+use anyhow::Context as _;
+use mads_core::alarm::{Announcer, Event, Watcher};
+use mads_core::signal::{Signals, SourceId};
+use mads_core::source::{Address, Source};
+use mads_core::text::counted;
+
+use super::{Common, listen};
+use crate::{cli, units};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    listen: listen::Args,
+
+    /// The file with the alarms and their signals
+    #[arg(long, value_name = "FILE")]
+    signals: PathBuf,
+
+    /// Where alarms put their recordings. It is made if need be
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    record_dir: PathBuf,
+
+    /// Exit 1 if any alarm was raised
+    #[arg(long)]
+    fail: bool,
+}
+
+/// Tells of what a watcher finds.
+struct Reporter<'a> {
+    signals: &'a Signals,
+    announcer: Option<Announcer>,
+    is_json: bool,
+    has_raised: bool,
+}
+
+pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+    let signals = Signals::read(&args.signals)?.without_sources();
+    anyhow::ensure!(
+        !signals.alarms.is_empty(),
+        "{} has no alarms",
+        args.signals.display()
+    );
+    let mut request = args.listen.request(common)?;
+    std::fs::create_dir_all(&args.record_dir)
+        .with_context(|| format!("cannot make {}", args.record_dir.display()))?;
+    let mut watcher = Watcher::new(SourceId::default(), args.record_dir.clone());
+    watcher.keep(&signals);
+    let source = &args.listen.source;
+    // In a recording, only the messages of other topics show that time passes in a silence.
+    if let Some(topics) = watcher
+        .topics()
+        .filter(|_| !matches!(source, Source::Recording(_)))
+    {
+        request.topics = args.listen.subscriptions_for(topics);
+    }
+    let publishes = signals.alarms.values().any(|it| it.publish.is_some());
+    let announcer = match source {
+        Source::Network(Address::Publisher(_)) if publishes => {
+            anyhow::bail!("an alarm cannot `publish` on a plain publisher")
+        }
+        Source::Network(_) | Source::Exchange(_) if publishes => {
+            Some(Announcer::start(source.clone(), request.join.clone())?)
+        }
+        _ => None,
+    };
+    let mut reporter = Reporter {
+        signals: &signals,
+        announcer,
+        is_json: common.json,
+        has_raised: false,
+    };
+    let mut listener = args.listen.open(&request)?;
+    let mut watch = || -> anyhow::Result<()> {
+        loop {
+            let asked_at = mads_core::now();
+            match listener.next()? {
+                Some(messages) if messages.is_empty() && listener.is_live() => {
+                    reporter.report(watcher.wait_until(asked_at))?
+                }
+                Some(messages) => reporter.report(watcher.add(&SourceId::default(), &messages))?,
+                None => return listener.check_complete(),
+            }
+            listener.confirm();
+        }
+    };
+    let ending = watch();
+    reporter.report(watcher.finish())?;
+    ending?;
+    if args.fail && reporter.has_raised {
+        Err(cli::Exit(1).into())
+    } else {
+        Ok(())
+    }
+}
+
+impl Reporter<'_> {
+    fn report(&mut self, events: Vec<Event>) -> std::io::Result<()> {
+        for event in events.into_iter().chain(
+            self.announcer
+                .as_ref()
+                .and_then(Announcer::take_failure)
+                .map(Event::Trouble),
+        ) {
+            match event {
+                Event::Changed(change) => {
+                    let rule = self.signals.alarms.get(&change.alarm);
+                    if let Some((announcer, topic)) = self
+                        .announcer
+                        .as_ref()
+                        .zip(rule.and_then(|it| it.publish.as_ref()))
+                    {
+                        announcer.send(topic, &change);
+                    }
+                    self.has_raised |= change.is_raised;
+                    let (time, cause) = (
+                        units::moment(change.time),
+                        rule.map(|it| it.describe()).unwrap_or_default(),
+                    );
+                    match (self.is_json, change.is_raised) {
+                        (true, _) => super::say(change.payload())?,
+                        (false, true) => {
+                            super::say(format!("{time}  {} is raised: {cause}", change.alarm))?
+                        }
+                        (false, false) => {
+                            super::say(format!("{time}  {} is cleared", change.alarm))?
+                        }
+                    }
+                }
+                Event::Recording(..) => {}
+                Event::Recorded(path, count) => cli::complain(&format!(
+                    "Recorded {} in {}.",
+                    counted(count as usize, "message"),
+                    path.display()
+                )),
+                Event::Trouble(trouble) => cli::complain(&trouble),
+            }
+        }
+        Ok(())
+    }
+}

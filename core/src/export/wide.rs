@@ -1,0 +1,193 @@
+//! Turns rows of one value each into a row for each time, with a column for each series.
+//!
+//! The rows come in any order and may not fit in memory, so they are sorted in parts on disk.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Seek as _};
+
+use serde::{Deserialize, Serialize};
+
+const PART_BYTES: usize = 128 << 20;
+/// As many as a spreadsheet has.
+const MAX_COLUMNS: usize = 16_000;
+
+#[derive(Default)]
+pub(super) struct Wide {
+    /// Each column's heading, and whether it has any text.
+    pub columns: Vec<(String, bool)>,
+    places: HashMap<String, usize>,
+    entries: Vec<Entry>,
+    bytes: usize,
+    /// Each sorted part, with the number of its entries.
+    parts: Vec<(File, usize)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Cell {
+    Number(f64),
+    /// What a double cannot hold, as it was sent, and whether it is a number all the same.
+    Text(Box<str>, bool),
+}
+
+/// A time or NaN, a column, and its value.
+type Entry = (f64, usize, Cell);
+type Part = Box<dyn Iterator<Item = io::Result<Entry>>>;
+
+impl Wide {
+    /// The column of that heading, which is added if it is new.
+    pub(super) fn column(&mut self, heading: &str) -> io::Result<usize> {
+        if let Some(&place) = self.places.get(heading) {
+            return Ok(place);
+        } else if self.columns.len() == MAX_COLUMNS {
+            return Err(io::Error::other(format!(
+                "a wide table has at most {MAX_COLUMNS} series"
+            )));
+        }
+        self.places.insert(heading.to_owned(), self.columns.len());
+        self.columns.push((heading.to_owned(), false));
+        Ok(self.columns.len() - 1)
+    }
+
+    pub(super) fn add(&mut self, heading: &str, time: Option<f64>, cell: Cell) -> io::Result<()> {
+        let column = self.column(heading)?;
+        if let Cell::Text(text, _) = &cell {
+            (self.columns[column].1, self.bytes) = (true, self.bytes + text.len());
+        }
+        self.bytes += size_of::<Entry>();
+        self.entries.push((time.unwrap_or(f64::NAN), column, cell));
+        if self.bytes >= PART_BYTES {
+            self.write_part()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Gives each row in order of time. Two samples of one series at one time take two rows, and
+    /// each sample with no time takes one at the end.
+    pub(super) fn rows(
+        &mut self,
+        mut take: impl FnMut(Option<f64>, &[Option<Cell>]) -> io::Result<()>,
+    ) -> io::Result<u64> {
+        let read = |(file, count): (File, usize)| -> Part {
+            let mut reader = BufReader::new(file);
+            Box::new(
+                (0..count)
+                    .map(move |_| rmp_serde::from_read(&mut reader).map_err(io::Error::other)),
+            )
+        };
+        let mut parts: Vec<Part> = self.parts.drain(..).map(read).collect();
+        parts.push(Box::new(self.sorted().into_iter().map(Ok)));
+        let (mut heads, mut order): (Vec<Option<Entry>>, _) =
+            (vec![None; parts.len()], BinaryHeap::new());
+        let mut waiting = Vec::from_iter(0..parts.len());
+        // The rows of one time, and how many of them each column has filled.
+        let (mut rows, mut depths, mut open, mut count) = (
+            Vec::<Vec<Option<Cell>>>::new(),
+            vec![0; self.columns.len()],
+            f64::NAN,
+            0,
+        );
+        loop {
+            for part in waiting.drain(..) {
+                heads[part] = parts[part].next().transpose()?;
+                order.extend(
+                    heads[part]
+                        .as_ref()
+                        .map(|(time, ..)| Reverse((sortable(*time), part))),
+                );
+            }
+            let next = order
+                .pop()
+                .and_then(|Reverse((_, part))| heads[*waiting.push_mut(part)].take());
+            if next.as_ref().is_none_or(|(time, ..)| *time != open) {
+                count += rows.len() as u64;
+                rows.drain(..)
+                    .try_for_each(|row| take((!open.is_nan()).then_some(open), &row))?;
+                depths.fill(0);
+            }
+            let Some((time, column, cell)) = next else {
+                return Ok(count);
+            };
+            if depths[column] == rows.len() {
+                rows.push(vec![None; self.columns.len()]);
+            }
+            (rows[depths[column]][column], open) = (Some(cell), time);
+            depths[column] += 1;
+        }
+    }
+
+    fn sorted(&mut self) -> Vec<Entry> {
+        self.bytes = 0;
+        self.entries.sort_by_key(|(time, ..)| sortable(*time));
+        std::mem::take(&mut self.entries)
+    }
+
+    fn write_part(&mut self) -> io::Result<()> {
+        let (entries, mut out) = (self.sorted(), BufWriter::new(tempfile::tempfile()?));
+        entries.iter().try_for_each(|entry| {
+            rmp_serde::encode::write(&mut out, entry).map_err(io::Error::other)
+        })?;
+        let mut file = out.into_inner().map_err(|error| error.into_error())?;
+        file.rewind()?;
+        self.parts.push((file, entries.len()));
+        Ok(())
+    }
+}
+
+/// An integer that sorts as the time does, with NaN last.
+fn sortable(time: f64) -> i64 {
+    let bits = (time + 0.0).to_bits().cast_signed();
+    if bits < 0 { bits ^ i64::MAX } else { bits }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_are_merged_by_time_across_parts_and_none_is_lost() {
+        let mut wide = Wide::default();
+        let samples = [
+            ("a", Some(2.0)),
+            ("a", None),
+            ("a", Some(-1.0)),
+            ("b", Some(2.0)),
+            ("a", Some(2.0)),
+            ("b", Some(-3.0)),
+        ];
+        for (value, (name, time)) in (0..).zip(samples) {
+            wide.add(name, time, Cell::Number(value.into())).unwrap();
+            if value == 2 {
+                wide.write_part().unwrap();
+            }
+        }
+        let mut rows = Vec::new();
+        let number = |cell: &Option<Cell>| {
+            if let Some(Cell::Number(value)) = cell {
+                value.to_string()
+            } else {
+                "-".to_owned()
+            }
+        };
+        wide.rows(|time, cells| {
+            rows.push(format!(
+                "{time:?} {}",
+                String::from_iter(cells.iter().map(number))
+            ));
+            Ok(())
+        })
+        .unwrap();
+        assert_eq!(
+            rows,
+            [
+                "Some(-3.0) -5",
+                "Some(-1.0) 2-",
+                "Some(2.0) 03",
+                "Some(2.0) 4-",
+                "None 1-"
+            ]
+        );
+    }
+}

@@ -1,0 +1,224 @@
+//! The files of the indexes: their names, their limit, and which recording each is of.
+
+use std::fs::{self, File};
+use std::io::{self, Read as _, Seek as _, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use sha2::{Digest as _, Sha256};
+use tempfile::TempPath;
+
+use crate::bag::{BagError, Recording};
+use crate::series::Archive;
+use crate::{Progress, file};
+
+/// It is part of each file's name. Any change to the format, or to what a series has, raises it.
+const VERSION: u32 = 1;
+/// The most that the folder holds. The files that were used longest ago go first.
+pub const MAX_INDEX_BYTES: u64 = 20 << 30;
+const FINISHED: &str = "index";
+const UNFINISHED: &str = "part";
+/// How much of a recording is compared, for file systems whose dates say too little.
+const SAMPLES: u64 = 64;
+const SAMPLE_BYTES: u64 = 4096;
+
+/// Where indexes are kept. The default keeps none.
+#[derive(Clone, Debug, Default)]
+pub struct IndexFolder {
+    path: Option<PathBuf>,
+    pub(super) limit: Option<u64>,
+}
+
+/// A recording as it is now. Any change to the file gives another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Fingerprint(u128);
+
+/// An index file that is being written. It is locked, and dropping it removes it.
+pub(super) struct Draft(Option<TempPath>);
+
+impl IndexFolder {
+    /// In that folder, which is made when it is needed.
+    pub fn at(path: PathBuf) -> Self {
+        Self {
+            path: Some(path),
+            limit: None,
+        }
+    }
+
+    /// Surveys a recording, unless that has been done before.
+    pub fn survey(&self, path: &Path, progress: &Progress) -> Result<Recording, BagError> {
+        let name = || Some(Fingerprint::of(path, "survey").ok()?.name(0));
+        let before = name();
+        let known = before.as_ref().and_then(|name| {
+            Archive::new(self.open(name)?, Default::default())
+                .table()
+                .ok()
+        });
+        if let Some(survey) = known {
+            return Ok(Recording::restored(path, survey));
+        }
+        let recording = Recording::survey(path, progress)?;
+        let is_whole = !progress.cancel.is_cancelled() && before == name();
+        if let Some((survey, name)) = recording.saved().zip(before).filter(|_| is_whole) {
+            // Without it, the recording is only surveyed again.
+            let _ = self.begin().and_then(|(file, draft)| {
+                Archive::new(file, Default::default()).finish(survey)?;
+                self.keep(draft, &name)
+            });
+        }
+        Ok(recording)
+    }
+
+    pub(super) fn limit(&self) -> u64 {
+        self.limit.unwrap_or(MAX_INDEX_BYTES)
+    }
+
+    pub(super) fn open(&self, name: &str) -> Option<File> {
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .open(self.path.as_ref()?.join(name))
+            .ok()?;
+        // The date says when it was last used.
+        let _ = file.set_modified(SystemTime::now());
+        Some(file)
+    }
+
+    pub(super) fn remove(&self, name: &str) {
+        let _ = self
+            .path
+            .as_ref()
+            .map(|folder| fs::remove_file(folder.join(name)));
+    }
+
+    /// Where the folder cannot be written, the file is a temporary one.
+    pub(super) fn begin(&self) -> io::Result<(File, Draft)> {
+        let named = |folder: &PathBuf| -> io::Result<(File, Draft)> {
+            // An index holds the recording's values.
+            file::create_private_folder(folder)?;
+            let (file, path) = tempfile::Builder::new()
+                .suffix(&format!(".{UNFINISHED}"))
+                .tempfile_in(folder)?
+                .into_parts();
+            file.try_lock()?;
+            Ok((file, Draft(Some(path))))
+        };
+        match self.path.as_ref().map(named) {
+            Some(Ok(begun)) => Ok(begun),
+            _ => Ok((tempfile::tempfile()?, Draft(None))),
+        }
+    }
+
+    pub(super) fn keep(&self, draft: Draft, name: &str) -> io::Result<()> {
+        if let Some((path, folder)) = draft.0.zip(self.path.as_ref()) {
+            path.persist(folder.join(name))?;
+            self.tidy(0);
+        }
+        Ok(())
+    }
+
+    /// Makes room for the unfinished files, which have that size, to grow.
+    pub(super) fn make_room(&self, unfinished: u64, growth: u64) -> io::Result<()> {
+        if unfinished > self.limit() {
+            return Err(io::Error::other(format!(
+                "it would pass the limit of {} GiB",
+                self.limit() >> 30
+            )));
+        }
+        self.tidy(unfinished);
+        file::check_room(
+            &self
+                .path
+                .clone()
+                .filter(|it| it.is_dir())
+                .unwrap_or_else(std::env::temp_dir),
+            growth,
+        )
+    }
+
+    /// Removes what killed programs have left, and the oldest files past the limit.
+    fn tidy(&self, unfinished: u64) {
+        let mut finished: Vec<(SystemTime, u64, PathBuf)> = Vec::new();
+        for entry in self.path.iter().flat_map(fs::read_dir).flatten().flatten() {
+            let (path, Ok(about)) = (entry.path(), entry.metadata()) else {
+                continue;
+            };
+            match path.extension().and_then(|it| it.to_str()) {
+                Some(FINISHED) => {
+                    finished.extend(about.modified().ok().map(|at| (at, about.len(), path)))
+                }
+                // A new file is empty, and is not locked yet.
+                Some(UNFINISHED)
+                    if (about.len() > 0
+                        || about
+                            .modified()
+                            .is_ok_and(|at| at.elapsed().is_ok_and(|age| age.as_secs() > 60)))
+                        && File::open(&path).is_ok_and(|it| it.try_lock().is_ok()) =>
+                {
+                    drop(fs::remove_file(path))
+                }
+                _ => {}
+            }
+        }
+        finished.sort();
+        let mut total = unfinished;
+        for (_, size, path) in finished.into_iter().rev() {
+            total += size;
+            if total > self.limit() {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+}
+
+impl Fingerprint {
+    /// `reading` is all else that decides which messages are read, and how.
+    pub(super) fn of(path: &Path, reading: &str) -> io::Result<Self> {
+        let about = fs::metadata(path)?;
+        if !about.is_file() {
+            return Err(io::ErrorKind::InvalidInput.into());
+        }
+        // Times that name no zone are local.
+        let zone = jiff::tz::TimeZone::system();
+        let offsets = [0, 1_719_792_000, 1_735_689_600]
+            .map(|it| zone.to_offset(jiff::Timestamp::constant(it, 0)));
+        let facts = (
+            VERSION,
+            reading,
+            zone.iana_name(),
+            offsets,
+            about.len(),
+            about.modified()?,
+            about.created().ok(),
+        );
+        let mut hash = Sha256::new_with_prefix(format!("{facts:?}"));
+        #[cfg(unix)]
+        {
+            // No program can set the time of the last change back.
+            use std::os::unix::fs::MetadataExt as _;
+            hash.update(format!(
+                "{:?}",
+                (about.ino(), about.ctime(), about.ctime_nsec())
+            ));
+        }
+        let (mut file, mut sample) = (File::open(path)?, Vec::new());
+        for part in 0..=SAMPLES {
+            file.seek(SeekFrom::Start(
+                about.len().saturating_sub(SAMPLE_BYTES) / SAMPLES * part,
+            ))?;
+            (&file)
+                .take(SAMPLE_BYTES + SAMPLES)
+                .read_to_end(&mut sample)?;
+        }
+        Ok(Self(
+            hash.chain_update(sample)
+                .finalize()
+                .first_chunk()
+                .map_or(0, |bytes| u128::from_le_bytes(*bytes)),
+        ))
+    }
+
+    pub(super) fn name(self, series: u128) -> String {
+        format!("{:032x}-{series:032x}.{FINISHED}", self.0)
+    }
+}

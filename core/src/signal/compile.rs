@@ -1,0 +1,361 @@
+//! From a formula's tree to the series that work it out.
+
+use std::collections::HashMap;
+
+use super::filter::{Figure, Filter};
+use super::key::Recipe;
+use super::program::{Operator, Program, Step};
+use super::syntax::{self, Expression, FormulaError, Name};
+use super::{Body, SeriesKey, Signal, Signals, SourceId};
+use crate::settings::near_miss;
+use crate::text::excerpt;
+
+const MAX_DEPTH: usize = 32;
+const MAX_PARTS: usize = 256;
+const MAX_AVERAGED: f64 = 1e7;
+
+/// Each function as it is written, and what it gives.
+#[rustfmt::skip]
+pub const FUNCTIONS: [(&str, &str); 23] = [
+    ("abs(x)", "The size, without the sign"),
+    ("atan2(y, x)", "The angle of a point, in radians"),
+    ("average(x, count)", "The mean of the last samples"),
+    ("cos(x)", "The cosine, of radians"),
+    ("derivative(x)", "The change per second"),
+    ("exp(x)", "e to that power"),
+    ("floor(x)", "Rounded down"),
+    ("highest(x, seconds)", "The greatest value in that time"),
+    ("highpass(x, hz)", "Without the frequencies below that"),
+    ("if(c, a, b)", "a where c holds, and otherwise b"),
+    ("integral(x)", "The sum over time"),
+    ("ln(x)", "The natural logarithm"),
+    ("log10(x)", "The logarithm to base 10"),
+    ("lowest(x, seconds)", "The least value in that time"),
+    ("lowpass(x, hz)", "Without the frequencies above that"),
+    ("max(a, b)", "The greatest of two or more"),
+    ("mean(x, seconds)", "The mean over that time"),
+    ("min(a, b)", "The least of two or more"),
+    ("rms(x, seconds)", "The root mean square over that time"),
+    ("round(x)", "The nearest whole number"),
+    ("sin(x)", "The sine, of radians"),
+    ("sqrt(x)", "The square root"),
+    ("tan(x)", "The tangent, of radians"),
+];
+
+/// Compiles the signals of one file, each once.
+pub(super) struct Compiler<'a> {
+    signals: &'a Signals,
+    /// The source of the fields that name none.
+    home: &'a SourceId,
+    /// Each with the number of formulas beneath it.
+    known: HashMap<String, (Operand, usize)>,
+    open: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(super) enum Operand {
+    Constant(Step),
+    Signal(Signal),
+}
+
+/// A program that is being put together.
+#[derive(Default)]
+struct Builder {
+    steps: Vec<Step>,
+    inputs: Vec<Signal>,
+}
+
+impl Operand {
+    pub(super) fn into_signal(self, text: &str) -> Result<Signal, FormulaError> {
+        match self {
+            Self::Signal(signal) => Ok(signal),
+            Self::Constant(_) => Err(FormulaError::new(
+                0..text.len(),
+                "it names no signal, so it has no times",
+            )),
+        }
+    }
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn new(signals: &'a Signals, home: &'a SourceId) -> Self {
+        Self {
+            signals,
+            home,
+            known: HashMap::new(),
+            open: Vec::new(),
+        }
+    }
+
+    /// The place of an error is in that signal's own formula.
+    pub(super) fn named(&mut self, name: &str) -> Result<Operand, FormulaError> {
+        if let Some((operand, _)) = self.known.get(name) {
+            return Ok(operand.clone());
+        }
+        let Some(definition) = self.signals.signals.get(name) else {
+            return Err(FormulaError::new(
+                0..0,
+                unknown(
+                    "signal",
+                    name,
+                    self.signals.signals.keys().map(String::as_str),
+                ),
+            ));
+        };
+        let (operand, depth) = match &definition.body {
+            Body::Field(field, source) => (
+                Operand::Signal(
+                    SeriesKey::field(
+                        source.as_ref().unwrap_or(self.home).clone(),
+                        (**field).clone(),
+                    )
+                    .into(),
+                ),
+                0,
+            ),
+            Body::Formula(text) => {
+                self.open.push(name.to_owned());
+                let compiled = self.formula(text);
+                self.open.pop();
+                compiled?
+            }
+        };
+        let scaled = |value: f64| definition.scale * value + definition.offset;
+        let operand = match operand {
+            Operand::Constant(Step::Number(number)) => {
+                Operand::Constant(Step::Number(scaled(number)))
+            }
+            Operand::Signal(Signal {
+                key,
+                scale,
+                offset,
+                unit,
+            }) => Operand::Signal(Signal {
+                key,
+                scale: definition.scale * scale,
+                offset: scaled(offset),
+                unit: if definition.unit.is_empty() && definition.scale == 1.0 {
+                    unit
+                } else {
+                    definition.unit.clone()
+                },
+            }),
+            text => text,
+        };
+        self.known.insert(name.to_owned(), (operand.clone(), depth));
+        Ok(operand)
+    }
+
+    /// Also gives how many formulas deep it is.
+    pub(super) fn formula(&mut self, text: &str) -> Result<(Operand, usize), FormulaError> {
+        let tree = syntax::parse(text)?;
+        let refuse = |cause: String| Err(FormulaError::new(0..text.len(), cause));
+        let too_deep = format!("formulas use each other at most {MAX_DEPTH} deep");
+        if self.open.len() > MAX_DEPTH {
+            return refuse(too_deep);
+        }
+        let mut depth = 1;
+        for name in tree.names() {
+            self.input(name)?;
+            depth = depth.max(1 + self.known[&name.text].1);
+        }
+        match self.operand(&tree)? {
+            _ if depth > MAX_DEPTH => refuse(too_deep),
+            Operand::Signal(signal) if SeriesKey::parts([&signal.key]).len() > MAX_PARTS => refuse(
+                format!("a formula is made from at most {MAX_PARTS} signals and filters"),
+            ),
+            operand => Ok((operand, depth)),
+        }
+    }
+
+    fn input(&mut self, Name { text, place }: &Name) -> Result<Operand, FormulaError> {
+        if let Some(first) = self.open.iter().position(|open| open == text) {
+            let circle = crate::text::list(&self.open[first..], 5);
+            return Err(FormulaError::new(
+                place.clone(),
+                format!("these use themselves, in a circle: {circle}"),
+            ));
+        }
+        self.named(text).map_err(|error| FormulaError {
+            place: place.clone(),
+            ..error
+        })
+    }
+
+    fn operand(&mut self, tree: &Expression) -> Result<Operand, FormulaError> {
+        let mut builder = Builder::default();
+        let unit = self.emit(tree, &mut builder)?.unwrap_or_default();
+        let Builder { steps, mut inputs } = builder;
+        Ok(match &steps[..] {
+            [Step::Input(_)] => Operand::Signal(inputs.remove(0)),
+            [only] => Operand::Constant(only.clone()),
+            _ if inputs.is_empty() => {
+                let result = Program(steps).run(&[], 1);
+                let text = result.texts.into_iter().flatten().next();
+                Operand::Constant(text.map_or(Step::Number(result.numbers[0]), Step::Text))
+            }
+            _ => Operand::Signal(Signal {
+                unit,
+                ..SeriesKey::new(Recipe::Program(Program(steps), inputs)).into()
+            }),
+        })
+    }
+
+    /// Gives the unit where that is beyond doubt: empty if it is unknown, and none for a constant.
+    fn emit(
+        &mut self,
+        tree: &Expression,
+        builder: &mut Builder,
+    ) -> Result<Option<String>, FormulaError> {
+        use Operator as O;
+        let (operator, parts): (Operator, &[Expression]) = match tree {
+            Expression::Number(number) => {
+                return Ok(builder.add(Operand::Constant(Step::Number(*number))));
+            }
+            Expression::Text(text) => {
+                return Ok(builder.add(Operand::Constant(Step::Text(text.as_str().into()))));
+            }
+            Expression::Signal(name) => return Ok(builder.add(self.input(name)?)),
+            Expression::Operation(O::Power, parts) if parts[1] == Expression::Number(2.0) => {
+                (O::Square, &parts[..1])
+            }
+            Expression::Operation(operator, parts) => (*operator, parts),
+            Expression::Call(name, parts) => match operator_of(name, parts.len())? {
+                Some(operator) => (operator, parts),
+                None => return Ok(builder.add(Operand::Signal(self.filtered(name, parts)?))),
+            },
+        };
+        let mut units = Vec::new();
+        for part in parts {
+            units.extend(self.emit(part, builder)?);
+        }
+        let times = if matches!(operator, O::Min | O::Max) {
+            parts.len() - 1
+        } else {
+            1
+        };
+        builder
+            .steps
+            .extend(std::iter::repeat_n(Step::Apply(operator), times));
+        units.dedup();
+        let keeps_unit = matches!(
+            operator,
+            O::Add | O::Subtract | O::Negate | O::Abs | O::Min | O::Max
+        ) && units.len() == 1;
+        Ok(units
+            .pop()
+            .map(|unit| if keeps_unit { unit } else { String::new() }))
+    }
+
+    fn filtered(&mut self, name: &Name, parts: &[Expression]) -> Result<Signal, FormulaError> {
+        let refuse =
+            |cause: &str| FormulaError::new(name.place.clone(), format!("{} {cause}", name.text));
+        let Operand::Signal(input) = self.operand(&parts[0])? else {
+            return Err(refuse("takes a signal first"));
+        };
+        let size = match parts.get(1).map(|it| self.operand(it)).transpose()? {
+            Some(Operand::Constant(Step::Number(size))) if size > 0.0 && size.is_finite() => size,
+            Some(_) => return Err(refuse("takes a fixed number above 0 after the signal")),
+            None => 0.0,
+        };
+        let filter = match name.text.as_str() {
+            "derivative" => Filter::Derivative,
+            "integral" => Filter::Integral,
+            "mean" => Filter::Window(Figure::Mean, size),
+            "rms" => Filter::Window(Figure::Rms, size),
+            "lowest" => Filter::Window(Figure::Lowest, size),
+            "highest" => Filter::Window(Figure::Highest, size),
+            "lowpass" => Filter::LowPass(size),
+            "highpass" => Filter::HighPass(size),
+            _ if size.fract() == 0.0 && size <= MAX_AVERAGED => Filter::Average(size as usize),
+            _ => return Err(refuse("takes a whole number of samples, up to 10 million")),
+        };
+        let unit = match (filter, input.unit.as_str()) {
+            (_, "") => String::new(),
+            (Filter::Derivative, unit) if unit.ends_with("/s") => format!("{unit}²"),
+            (Filter::Derivative, unit) => format!("{unit}/s"),
+            (Filter::Integral, unit) if unit.ends_with("/s²") || unit.ends_with("/s") => unit
+                .strip_suffix('²')
+                .or(unit.strip_suffix("/s"))
+                .unwrap_or_default()
+                .to_owned(),
+            (Filter::Integral, unit) => format!("{unit}·s"),
+            (_, unit) => unit.to_owned(),
+        };
+        Ok(Signal {
+            unit,
+            ..SeriesKey::new(Recipe::Filter(filter, input)).into()
+        })
+    }
+}
+
+impl Builder {
+    fn add(&mut self, operand: Operand) -> Option<String> {
+        match operand {
+            Operand::Constant(step) => {
+                self.steps.push(step);
+                None
+            }
+            Operand::Signal(signal) => {
+                let (known, unit) = (
+                    self.inputs.iter().position(|it| *it == signal),
+                    signal.unit.clone(),
+                );
+                self.steps
+                    .push(Step::Input(known.unwrap_or(self.inputs.len())));
+                self.inputs.extend(known.is_none().then_some(signal));
+                Some(unit)
+            }
+        }
+    }
+}
+
+/// There is none for a function with a memory.
+fn operator_of(
+    Name { text, place }: &Name,
+    count: usize,
+) -> Result<Option<Operator>, FormulaError> {
+    let name_of = |(usage, _): &(&'static str, &str)| usage.split('(').next().unwrap_or_default();
+    let Some((usage, _)) = FUNCTIONS.iter().find(|it| name_of(it) == text) else {
+        return Err(FormulaError::new(
+            place.clone(),
+            unknown("function", text, FUNCTIONS.iter().map(name_of)),
+        ));
+    };
+    let operator = match text.as_str() {
+        "abs" => Some(Operator::Abs),
+        "atan2" => Some(Operator::Atan2),
+        "cos" => Some(Operator::Cos),
+        "exp" => Some(Operator::Exp),
+        "floor" => Some(Operator::Floor),
+        "if" => Some(Operator::If),
+        "ln" => Some(Operator::Ln),
+        "log10" => Some(Operator::Log10),
+        "max" => Some(Operator::Max),
+        "min" => Some(Operator::Min),
+        "round" => Some(Operator::Round),
+        "sin" => Some(Operator::Sin),
+        "sqrt" => Some(Operator::Sqrt),
+        "tan" => Some(Operator::Tan),
+        _ => None,
+    };
+    let takes_more = matches!(operator, Some(Operator::Min | Operator::Max)) && count > 2;
+    if count == usage.split(',').count() || takes_more {
+        Ok(operator)
+    } else {
+        Err(FormulaError::new(
+            place.clone(),
+            format!("{text} is written as {usage}"),
+        ))
+    }
+}
+
+fn unknown<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let advice =
+        near_miss(name, known).map(|near| format!(", but there is {:?}", excerpt(near, 60)));
+    format!(
+        "there is no {kind} {:?}{}",
+        excerpt(name, 60),
+        advice.unwrap_or_default()
+    )
+}

@@ -1,0 +1,152 @@
+//! Naming fields, and formulas over them.
+
+use eframe::egui::{Event, Key};
+
+use crate::plots::ramp;
+use crate::support::programs::{INSPECT, run};
+use crate::support::{Site, publish, until, write_bag};
+use crate::user::{User, watching};
+
+fn own_file(site: &Site) -> std::path::PathBuf {
+    mads_core::settings::DraftStore::new(site.folder.path(), &site.path())
+        .folder()
+        .join("signals.toml")
+}
+
+#[test]
+fn a_name_a_unit_and_a_colour_outlast_a_restart_and_reach_the_commands() {
+    let (site, mut user, _publisher) = watching([r#"{"v":3}"#]);
+    user.clicks("Plot /v: 3")
+        .clicks("Change t:/v")
+        .enters("Name of the line", "force")
+        .enters("Scale", "2")
+        .enters("Unit", "N");
+    user.enters("Colour", "#123456").sees("force is 6 N");
+    drop(user);
+    assert!(
+        std::fs::read_to_string(own_file(&site))
+            .unwrap()
+            .contains("#123456")
+    );
+
+    let mut user = User::hosting(&site);
+    publish(&site.publisher(""), "t", r#"{"v":4}"#);
+    user.sees("force is 8 N");
+    let bag = site.folder.path().join("a.bag");
+    write_bag(&bag, [(1.0, "t", r#"{"v":5}"#.to_owned())]);
+    let (_, table, _) = run(
+        INSPECT,
+        &[
+            "export",
+            bag.to_str().unwrap(),
+            "--signals",
+            own_file(&site).to_str().unwrap(),
+            "--field",
+            "force",
+        ],
+    );
+    assert!(table.contains("\nforce,1,10"), "{table}");
+}
+
+#[test]
+fn a_formula_is_completed_previewed_and_filled_in_with_nothing_named_first() {
+    let (_site, mut user, _publisher) = watching([r#"{"east":3,"north":4}"#]);
+    user.clicks("Plot /east: 3")
+        .clicks("Plot /north: 4")
+        .clicks("Add a formula");
+    user.types("Formula", "sqrt(norht^2)")
+        .sees("There is no signal \"norht\", but there is \"north\"");
+    user.types("Formula", "sqrt(east^2 + no")
+        .presses(Key::Tab)
+        .does([Event::Text("^2)".into())]);
+    user.sees("Preview: 5")
+        .types("Name of the signal", "speed")
+        .clicks("Plot it")
+        .sees("speed is 5");
+
+    user.clicks("Signals tab")
+        .clicks("Edit the signal east")
+        .types("Name of the signal", "x")
+        .clicks("Apply");
+    user.sees("= sqrt(x^2 + north^2)")
+        .sees("x is 3")
+        .sees("speed is 5");
+    user.clicks("Remove the signal x")
+        .clicks("Remove it")
+        .sees("x stays, because it is used by speed");
+    user.clicks("Remove the signal speed")
+        .clicks("Remove it")
+        .sees_no("speed is 5");
+}
+
+#[test]
+fn one_click_derives_from_a_line_with_the_right_unit() {
+    let (_site, mut user, _publisher) = ramp();
+    user.clicks("Change t:/v")
+        .enters("Scale", "3")
+        .enters("Unit", "N")
+        .clicks("Derivative")
+        .sees("t_v_rate is 3 N/s");
+}
+
+#[test]
+fn the_magnitude_is_of_all_the_lines_of_a_plot() {
+    let (_site, mut user, _publisher) = watching([r#"{"f":{"x":2,"y":3,"z":6}}"#]);
+    let frame = user
+        .double_clicks("Topic t")
+        .sees("t:/f/z is 6")
+        .place_of("Time plot");
+    user.right_clicks_at(frame.center())
+        .clicks("Magnitude")
+        .sees("magnitude is 7");
+}
+
+#[test]
+fn another_file_is_used_followed_and_left_alone_while_it_has_an_error() {
+    let (site, mut user, _publisher) = watching([r#"{"v":3}"#]);
+    let path = site.folder.path().join("lab.toml");
+    let write = |formula: &str| {
+        std::fs::write(
+            &path,
+            format!("# Ours.\n[signals]\nv = 't:/v'\nw = {{ formula = '{formula}' }}\n"),
+        )
+        .unwrap()
+    };
+    write("v * 2");
+    user.clicks("Signals tab")
+        .clicks("The file of the signals")
+        .clicks("Use another file…")
+        .chooses(&path);
+    user.clicks("Plot the signal w").sees("w is 6");
+    write("v *");
+    user.sees("The signals and alarms stay as they were")
+        .sees("w is 6");
+    user.clicks("Add a formula")
+        .enters("Formula", "v + 1")
+        .sees("formula is 4")
+        .sees("are not saved yet");
+    write("v * 100");
+    user.sees("w is 300").sees_no("are not saved yet");
+    until("the edit", || {
+        std::fs::read_to_string(&path)
+            .is_ok_and(|it| it.starts_with("# Ours.") && it.contains("v + 1"))
+    });
+}
+
+#[test]
+fn a_layout_brings_its_signals_and_takes_no_name_that_is_in_use() {
+    let (site, mut user, _publisher) = watching([r#"{"v":3,"u":50}"#]);
+    let path = site.folder.path().join("theirs.json");
+    let trace = r#"{"source":"s","topic":"t","pointer":"/u","name":"twice"}"#;
+    std::fs::write(&path, format!(r#"{{"version":2,"plots":[{{"traces":[{trace}]}}],"signals":{{"x":{{"field":"t:/u"}},"twice":{{"formula":"2 * x"}}}}}}"#)).unwrap();
+    user.clicks("Plot /v: 3")
+        .clicks("Change t:/v")
+        .enters("Name of the line", "x")
+        .sees("x is 3")
+        .presses(Key::Escape);
+    user.drops(&path)
+        .sees("twice is 100")
+        .clicks("Signals tab")
+        .clicks("Plot the signal x")
+        .sees("x is 3");
+}

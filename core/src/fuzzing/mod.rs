@@ -8,6 +8,7 @@
 mod edits;
 mod messages;
 mod requests;
+mod signals;
 
 use crate::broker::engine;
 
@@ -22,7 +23,7 @@ pub struct Target {
 }
 
 /// Every parser of ours that reads bytes from outside.
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 8] = [
     Target {
         name: "zmtp",
         check: engine::check_stream,
@@ -34,6 +35,7 @@ pub const TARGETS: [Target; 7] = [
     requests::ADVERTS,
     requests::PATTERNS,
     edits::EDITS,
+    signals::SIGNALS,
 ];
 
 /// A byte that neither UTF-8 nor MsgPack's markers use, so it can separate an input's parts.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use winnow::ascii::{float, multispace0};
+use winnow::ascii::float;
 use winnow::combinator::{
     Infix, Prefix, alt, cut_err, delimited, expression, not, opt, peek, preceded, separated,
     terminated,
@@ -71,7 +71,7 @@ pub fn quoted_name(name: &str) -> String {
 
 pub(super) fn parse(text: &str) -> Result<Expression, FormulaError> {
     check_size(text).map_err(|cause| FormulaError::new(0..text.len(), cause))?;
-    preceded(multispace0, formula)
+    preceded(blanks, formula)
         .parse(Input::new(text))
         .map_err(|error| {
             let (at, rest) = (error.offset(), &text[error.offset()..]);
@@ -194,7 +194,7 @@ fn formula(input: &mut Input<'_>) -> Result<Expression, Failure> {
         keyword("and").value(infix!(Left, 20, O::And)),
         keyword("or").value(infix!(Left, 10, O::Or)),
     ));
-    expression(terminated(operand, multispace0))
+    expression(terminated(operand, blanks))
         .prefix(cut_err(prefix).context("a number, a signal or a function"))
         .infix(alt((arithmetic, comparison, logic)))
         .parse_next(input)
@@ -233,7 +233,7 @@ fn signal_or_call(input: &mut Input<'_>) -> Result<Expression, Failure> {
     };
     let end = cut_err(')').context("a comma or a closing bracket");
     let arguments = delimited(
-        (multispace0, symbol("(")),
+        (blanks, symbol("(")),
         separated(1.., formula, symbol(",")),
         end,
     );
@@ -253,11 +253,18 @@ fn quoted<'a>(quote: char) -> impl Parser<Input<'a>, String, Failure> {
 }
 
 fn symbol<'a>(text: &'static str) -> impl Parser<Input<'a>, (), Failure> {
-    (text, multispace0).void()
+    (text, blanks).void()
 }
 
 fn keyword<'a>(word: &'static str) -> impl Parser<Input<'a>, (), Failure> {
-    (word, not(one_of(is_in_word)), multispace0).void()
+    (word, not(one_of(is_in_word)), blanks).void()
+}
+
+/// Also those that a word processor puts in.
+fn blanks(input: &mut Input<'_>) -> Result<(), Failure> {
+    take_while(0.., char::is_whitespace)
+        .void()
+        .parse_next(input)
 }
 
 fn begins_word(c: char) -> bool {

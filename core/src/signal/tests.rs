@@ -60,6 +60,7 @@ fn operators_bind_as_in_mathematics() {
         ("1 - x - 1", -3.0),
         ("12 / x / 2 * half", 1.0),
         ("-x % 2", 1.0),
+        ("x\u{a0}*\t2", 6.0),
         ("not x < 2 and x > 1 or false", 1.0),
         ("min(9, x, 5) + max(x, 1e1)", 13.0),
         ("round(x / 2) + floor(-x / 2) + abs(-x)", 3.0),

@@ -58,6 +58,9 @@ fn the_pointer_on_the_tip_of_a_spike_reads_the_spike() {
         frame.lerp_inside([0.5, 0.07]) + vec2(2.0, 0.0),
     )])
     .sees("rig:/d/*/1 is 2500");
+    let frame = user.clicks("Cursors").place_of("Time plot");
+    user.does([Event::PointerMoved(frame.lerp_inside([0.5, 0.07]))])
+        .sees("At the pointer: 2500");
 }
 
 #[test]

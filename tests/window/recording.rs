@@ -107,6 +107,7 @@ fn a_recording_larger_than_the_history_is_scrubbed_and_exported_whole() {
     scrub(&mut user, 0.205);
     user.sees("t:/v is 20")
         .sees("Plot /v: 20")
+        .sees("Messages of ")
         .clicks("Layout")
         .clicks("Whole file as CSV")
         .chooses(&table)

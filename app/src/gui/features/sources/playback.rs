@@ -10,6 +10,7 @@ use super::OpenSource;
 use super::source::Kind;
 use crate::gui::effects::Effects;
 use crate::gui::kit::theme::Tone;
+use crate::units;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PlaybackIntent {
@@ -43,6 +44,14 @@ impl Playback {
             is_playing: false,
             speed: 1.0,
         })
+    }
+
+    /// Says which part of a large file the topics, their counts and the messages are of.
+    pub fn part_remark(&self) -> Option<String> {
+        let loaded = self.loaded.as_ref().filter(|it| **it != self.span)?;
+        let [from, to] =
+            [loaded.start(), loaded.end()].map(|time| units::local_time(*time, "%H:%M:%S"));
+        Some(format!("Messages of {from} to {to}"))
     }
 
     pub(super) fn update(&mut self, intent: PlaybackIntent) {

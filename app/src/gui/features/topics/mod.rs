@@ -381,6 +381,7 @@ fn remarks_ui(ui: &mut Ui, sources: &Sources, intents: &mut Vec<Intent>) {
             .any(|it| !it.watched.is_empty())
             .then(|| format!("{} Narrowed", icons::FUNNEL)),
         whole_since.map(|since| format!("History: {}", units::duration(sources.now - since))),
+        sources.iter().find_map(|it| it.playback()?.part_remark()),
         (forgotten > 0)
             .then(|| format!("{} forgotten", counted(forgotten as usize, "silent topic"))),
     ];

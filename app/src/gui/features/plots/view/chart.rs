@@ -1,7 +1,7 @@
 //! The frame, grid and labels of a plot, and the way from values to the screen.
 
 use eframe::egui::epaint::TextShape;
-use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Response, TextStyle, Ui, pos2};
+use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Response, Sense, TextStyle, Ui, pos2};
 use egui_plot::{GridMark, PlotBounds};
 use mads_core::text::excerpt;
 
@@ -9,6 +9,7 @@ use super::axes::{Axis, LABEL_HEIGHT, LABEL_WIDTH};
 use crate::gui::features::plots::View;
 use crate::gui::features::plots::layout::Plot;
 use crate::gui::kit::theme::palette;
+use crate::gui::kit::widgets;
 
 /// Positions are clamped to this many frame widths or heights, so that they fit in an `f32`.
 const FAR_OUTSIDE: f64 = 1000.0;
@@ -217,6 +218,27 @@ impl Chart {
             .rect_filled(Rect::from_min_size(corner, size), 3, ground);
         self.painter
             .galley(corner + [4.0, 1.5].into(), galley, colour);
+    }
+
+    /// What the pointer is at. `number` tells several apart.
+    pub fn pointer_tag(&self, ui: &Ui, number: usize, at: Pos2, text: &str) {
+        self.tag(
+            ui,
+            at + [6.0, -6.0].into(),
+            Align2::LEFT_BOTTOM,
+            text,
+            palette(ui.visuals()).text,
+        );
+        self.speak(ui, ("pointer", number), format!("At the pointer: {text}"));
+    }
+
+    /// Gives screen readers what is only painted.
+    pub fn speak(&self, ui: &Ui, id: (&str, usize), words: String) {
+        let corner = Rect::from_min_size(self.frame.min, [1.0; 2].into());
+        widgets::spoken_as(
+            ui.interact(corner, ui.scope_id().with(id), Sense::hover()),
+            words,
+        );
     }
 
     /// A remark in the top right corner, which screen readers get too. A small chart leaves out

@@ -1,6 +1,6 @@
 //! Where the values of a span lie: as an XY path, or as a histogram.
 
-use eframe::egui::{Align2, Pos2, Rect, Shape, Ui};
+use eframe::egui::{Rect, Shape, Ui};
 use mads_core::signal::distribution::Path;
 use mads_core::text::{counted, excerpt};
 
@@ -121,9 +121,9 @@ pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
             (0..bins).find(|&bin| (edge(bin)..edge(bin + 1)).contains(&chart.values_at(pointer)[0]))
     {
         let count = counted(counts.iter().map(|it| it[bin] as usize).sum(), "point");
-        tag_at(
+        chart.pointer_tag(
             ui,
-            &chart,
+            0,
             pointer,
             &format!(
                 "{count} from {} to {}",
@@ -148,26 +148,6 @@ pub fn nearest_point_tag<'a>(ui: &Ui, chart: &Chart, points: impl Iterator<Item 
         chart
             .painter
             .circle_stroke(at, 4.0, (1.0, palette(ui.visuals()).text));
-        tag_at(ui, chart, at, &point.map(format::reading).join(", "));
+        chart.pointer_tag(ui, 0, at, &point.map(format::reading).join(", "));
     }
-}
-
-/// Screen readers get it too.
-pub fn tag_at(ui: &Ui, chart: &Chart, at: Pos2, text: &str) {
-    chart.tag(
-        ui,
-        at + [6.0, -6.0].into(),
-        Align2::LEFT_BOTTOM,
-        text,
-        palette(ui.visuals()).text,
-    );
-    let spot = Rect::from_min_size(chart.frame.min, [1.0; 2].into());
-    widgets::spoken_as(
-        ui.interact(
-            spot,
-            ui.scope_id().with("tag"),
-            eframe::egui::Sense::hover(),
-        ),
-        format!("At the pointer: {text}"),
-    );
 }

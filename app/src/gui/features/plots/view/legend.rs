@@ -66,7 +66,7 @@ fn entries_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
             let mut value = value_text(tile, strand, &strand.reading, unit, plain_digits(strand));
             value.extend(stale_remark(ui, strand).map(|age| format!(", {age}")));
             // Padding keeps the entries still while the digits change.
-            let padded = format!("{value:<width$}", width = 9 + unit.chars().count());
+            let padded = format!("{value:<width$} ", width = 8 + unit.chars().count());
             let fixed: f32 = 57.0
                 + if shows_value {
                     CHAR_WIDTH * padded.chars().count() as f32

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use eframe::egui::{Align2, Color32, Rect, Sense, Shape, Stroke, Ui, pos2};
+use eframe::egui::{Align2, Color32, Pos2, Rect, Shape, Stroke, Ui, pos2};
 use mads_core::store::SourceId;
 use mads_core::text::excerpt;
 
@@ -10,7 +10,6 @@ use super::Tile;
 use super::chart::Chart;
 use crate::gui::features::plots::{Timeline, View};
 use crate::gui::kit::theme::palette;
-use crate::gui::kit::widgets;
 
 /// A mark that is nearer than this to the last label, in points, gets none.
 const LABEL_ROOM: f32 = 70.0;
@@ -113,11 +112,11 @@ pub fn notes(ui: &Ui, chart: &Chart, tile: Tile<'_>) {
     }
 }
 
-fn label(ui: &Ui, chart: &Chart, at: eframe::egui::Pos2, kind: &str, text: &str, colour: Color32) {
+fn label(ui: &Ui, chart: &Chart, at: Pos2, kind: &str, text: &str, colour: Color32) {
     chart.tag(ui, at, Align2::LEFT_TOP, text, colour);
-    let id = ui.scope_id().with((kind, at.x as i32));
-    widgets::spoken_as(
-        ui.interact(Rect::from_min_size(at, [1.0; 2].into()), id, Sense::hover()),
+    chart.speak(
+        ui,
+        (kind, at.x as usize),
         format!("{kind} on the plot: {text}"),
     );
 }

@@ -11,7 +11,7 @@ use mads_core::text::excerpt;
 use super::axes::Axis;
 use super::chart;
 use super::spectrum::decibels;
-use super::{Shared, Tile, distribution, heat, time};
+use super::{Shared, Tile, heat, time};
 use crate::gui::features::plots::analysis::{Analysis, Figures};
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::palette;
@@ -165,9 +165,9 @@ pub fn spectrogram_ui(
                 super::axes::value_label(bin as f64 * resolution, *resolution),
                 &tile.plot.traces[strand.trace].style.unit,
             );
-            distribution::tag_at(
+            chart.pointer_tag(
                 ui,
-                &chart,
+                0,
                 pointer,
                 format!("{hertz} Hz, {} {unit}", format::reading(amplitude.into())).trim_end(),
             );

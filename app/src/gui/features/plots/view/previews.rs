@@ -115,15 +115,20 @@ pub fn overview_ui(ui: &Ui, area: Rect, plotted: Plotted<'_>, source: &OpenSourc
         area.left() + area.width() * ((time - from) / (to - from).max(1e-9)).clamp(-1.0, 2.0) as f32
     };
     painter.rect_filled(area, 3, colours.well);
-    let in_view = plotted
+    let (timeline, position) = plotted.sources.present(&source.id);
+    let in_view = plotted.layout.time.span(&timeline, position);
+    if plotted
         .layout
-        .time
-        .span(&plotted.sources.present(&source.id).0, playback.position);
-    painter.rect_filled(
-        Rect::from_x_y_ranges(x(*in_view.start())..=x(*in_view.end()), area.y_range()),
-        0,
-        colours.accent.gamma_multiply(0.14),
-    );
+        .plots
+        .iter()
+        .any(|it| plotted.timeline_of(it).0 == timeline)
+    {
+        painter.rect_filled(
+            Rect::from_x_y_ranges(x(*in_view.start())..=x(*in_view.end()), area.y_range()),
+            0,
+            colours.accent.gamma_multiply(0.14),
+        );
+    }
     let mut traces = plotted
         .layout
         .plots

@@ -202,6 +202,14 @@ impl<'a> Scene<'a> {
             if let Some(sender) = sender {
                 let hold = plotted.hold(trace, sender.curve);
                 self.read(&mut strand, sender.curve, trace, hold, plotted);
+                // The rest of it has only not been read yet.
+                if strand
+                    .stale_for
+                    .take_if(|_| answer.is_catching_up)
+                    .is_some()
+                {
+                    strand.reading = Reading::Nothing;
+                }
                 if is_drawn {
                     self.draw(
                         &mut strand,

@@ -1,6 +1,6 @@
 //! Amplitudes against frequency, with a list of the peaks.
 
-use eframe::egui::{Align2, FontId, Rect, Sense, Ui, pos2, vec2};
+use eframe::egui::{Align2, FontId, Rect, Ui, pos2, vec2};
 use mads_core::series::Line;
 use mads_core::signal::{Peak, Spectrum};
 use mads_core::text::counted;
@@ -9,7 +9,7 @@ use super::axes::{self, Axis};
 use super::chart::{self, Chart, Margins};
 use super::gestures::SCROLL_PER_ZOOM;
 use super::scene::Strand;
-use super::{Tile, distribution, line, overlays};
+use super::{Tile, line, overlays};
 use crate::gui::features::plots::analysis::Figures;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::palette;
@@ -206,7 +206,7 @@ pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
             chart
                 .painter
                 .circle_stroke(place(&peak), 5.0, (1.0, palette(ui.visuals()).text));
-            distribution::tag_at(ui, &chart, place(&peak), &describe(it, &peak).join(", "));
+            chart.pointer_tag(ui, 0, place(&peak), &describe(it, &peak).join(", "));
         }
         intents.extend(zoom(ui, &chart, tile, chart.values_at(pointer)[0], highest));
     }
@@ -232,10 +232,7 @@ fn peak_row(
             strand.colour,
         );
     }
-    widgets::spoken_as(
-        ui.interact(area, ui.scope_id().with(("peak", row)), Sense::hover()),
-        format!("Peak at {hertz}, {amplitude}"),
-    );
+    chart.speak(ui, ("peak", row), format!("Peak at {hertz}, {amplitude}"));
 }
 
 fn method(shown: &[Shown<'_>]) -> String {
@@ -271,18 +268,14 @@ fn flaws(ui: &Ui, chart: &Chart, shown: &[Shown<'_>]) {
         .chain(uneven)
         .reduce(|a, b| format!("{a}. {b}"))
     {
-        let area = Rect::from_min_size(chart.frame.right_top() + vec2(-1.0, 20.0), [1.0; 2].into());
         chart.tag(
             ui,
-            area.min,
+            chart.frame.right_top() + vec2(0.0, 20.0),
             Align2::RIGHT_TOP,
             &text,
             palette(ui.visuals()).warning,
         );
-        widgets::spoken_as(
-            ui.interact(area, ui.scope_id().with("flaws"), Sense::hover()),
-            text,
-        );
+        chart.speak(ui, ("flaws", 0), text);
     }
 }
 

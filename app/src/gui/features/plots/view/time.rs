@@ -6,7 +6,8 @@ use mads_core::text::excerpt;
 use super::axes::Axis;
 use super::chart::{self, Chart, Margins};
 use super::scene::{Reading, Strand};
-use super::{Shared, Tile, gestures, line, marks, overlays};
+use super::{Shared, Tile, gestures, legend, line, marks, overlays};
+use crate::gui::features::plots::Timeline;
 use crate::gui::intent::Intent;
 use crate::gui::kit::format;
 use crate::gui::kit::theme::palette;
@@ -56,11 +57,18 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
 
     overlays::missing_data(ui, &chart, scene);
     bands(ui, &chart, tile, has_numbers || right.is_some());
+    // One run must show through another.
+    let opacity: f32 = if scene.timeline == Timeline::Overlay {
+        0.7
+    } else {
+        1.0
+    };
+    let mut marked = Vec::new();
     let hover = shared
         .hover
         .as_ref()
         .and_then(|(on, time)| (*on == scene.timeline).then_some(*time));
-    for strand in &scene.strands {
+    for (index, strand) in scene.strands.iter().enumerate() {
         let (axis, style) = (
             right
                 .as_ref()
@@ -72,7 +80,7 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
             &chart,
             axis,
             &strand.outline,
-            strand.colour,
+            strand.colour.gamma_multiply(opacity),
             !strand.is_stepped,
             tile.medium,
         );
@@ -83,9 +91,17 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
                 axis,
                 [if strand.is_stepped { hover } else { *time }, *value],
             );
-            chart
-                .painter
-                .circle(at, 3.5, strand.colour, (1.0, palette(ui.visuals()).well));
+            marked.push((index, at, *value));
+        }
+    }
+    for (index, at, value) in marked {
+        let strand = &scene.strands[index];
+        chart
+            .painter
+            .circle(at, 3.5, strand.colour, (1.0, palette(ui.visuals()).well));
+        // The legend has the cursors' values then.
+        if strand.at_cursors.is_some() {
+            chart.pointer_tag(ui, index, at, &legend::plain_digits(strand).show(value));
         }
     }
     if plot.is_log && values(false).any(|value| value <= 0.0) {

@@ -118,6 +118,14 @@ fn source_ui(
                     format::interval(to - from)
                 ),
             );
+            if let Some(part) = playback.part_remark() {
+                widgets::hint(
+                    ui,
+                    format!(
+                        "{part} are loaded, around the position. The plots have the whole file."
+                    ),
+                );
+            }
             for text in playback.recording.warnings() {
                 widgets::statement(ui, Tone::Warning, text);
             }

@@ -1,5 +1,5 @@
-//! What the window costs beside `mads-broker`: to start, at rest, and to forwarding while it watches
-//! every topic. It needs an X display and `xdotool`, and reads Linux's `/proc`.
+//! What the window costs beside `mads-broker`: to start, at rest, and to forwarding while it
+//! watches every topic. It needs an X display and `xdotool`, and reads Linux's `/proc`.
 
 #![allow(
     clippy::unwrap_used,

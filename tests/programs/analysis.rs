@@ -10,7 +10,9 @@ use crate::start;
 use crate::support::programs::{INSPECT, Running, run};
 use crate::support::{Site, publish, until, write_bag};
 
-const SIGNALS: &str = "[signals]\nx = { field = 't:/v/*', rate = 1000 }\nn = 't:/n'\n[alarms.high]\nwhen = 'n > 0'\nrecord = { before = 60, after = 60 }\n";
+const SIGNALS: &str = "[signals]\nx = { field = 't:/v/*', rate = 1000 }\nn = \
+                       't:/n'\n[alarms.high]\nwhen = 'n > 0'\nrecord = { before = 60, after = 60 \
+                       }\n";
 
 /// A tone of 3 at 50 Hz, a second to a message, with `n` at 1 in the third.
 fn tone(folder: &Path, seconds: u32) -> [String; 2] {

@@ -1,4 +1,5 @@
-//! The engine and libzmq's proxy get the same bytes, and their subscribers must get the same messages.
+//! The engine and libzmq's proxy get the same bytes, and their subscribers must get the same
+//! messages.
 
 use std::io::{BufReader, Write as _};
 use std::net::TcpStream;

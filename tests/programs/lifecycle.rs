@@ -169,7 +169,8 @@ fn ipc_connections_get_their_own_buffer_size_and_the_files_go_at_the_end() {
 
     let site = Site::new("");
     let folder = site.folder.path().join("run");
-    // The buffer is measured by what reaches a subscriber that reads only after the broker has gone.
+    // The buffer is measured by what reaches a subscriber that reads only after the broker has
+    // gone.
     let queued_in_kernel = |buffer: usize| {
         let keys = format!("ipc_dir = '{}'\nipc_sndbuf = {buffer}\n", folder.display());
         std::fs::write(

@@ -12,7 +12,8 @@ use crate::cli;
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// TOPIC:/json/pointer, in which * unrolls an array, or a name from --signals; repeat it for several
+    /// TOPIC:/json/pointer, in which * unrolls an array, or a name from --signals; repeat it for
+    /// several
     #[arg(long, allow_hyphen_values = true)]
     pub field: Vec<String>,
 

@@ -21,7 +21,8 @@ pub struct Args {
 }
 
 impl Args {
-    /// What `measure` makes of each sender's line, with that line's name. A series with no line has an empty one.
+    /// What `measure` makes of each sender's line, with that line's name. A series with no line has
+    /// an empty one.
     pub fn each_line<T>(
         &self,
         common: &Common,

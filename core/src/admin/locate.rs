@@ -47,7 +47,8 @@ impl Client {
                     .and_then(|json| serde_json::from_slice::<Offer>(json).ok()) =>
             {
                 self.served_tag = Some(offer.etag);
-                // Through a tunnel, the path is of another computer, and here it may be another broker's.
+                // Through a tunnel, the path is of another computer, and here it may be another
+                // broker's.
                 let is_same = |status: &Status| status.started_at == offer.started_at;
                 if let Some(link) = offer
                     .socket

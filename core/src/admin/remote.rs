@@ -15,7 +15,8 @@ use crate::settings::{SaveError, Settings, Tag};
 use crate::source::{Address, JoinOptions, Network};
 use crate::{Cancel, Waker, Worker};
 
-/// How often a broker is asked: for its status, for less than that, and where each asking is a line in its log.
+/// How often a broker is asked: for its status, for less than that, and where each asking is a line
+/// in its log.
 const PERIODS: [Duration; 3] = [
     Duration::from_secs(1),
     Duration::from_secs(5),

@@ -110,7 +110,10 @@ impl Captures {
                         (sampled_at - self.crowded_out_at).max(0.0),
                         MAX_RING_BYTES >> 20,
                     );
-                    events.push(Event::Trouble(format!("{name} begins only {seconds:.1} s before the alarm: no more than {mib} MiB are held.")));
+                    events.push(Event::Trouble(format!(
+                        "{name} begins only {seconds:.1} s before the alarm: no more than {mib} \
+                         MiB are held."
+                    )));
                 }
                 let later = self
                     .ring

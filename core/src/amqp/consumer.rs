@@ -156,7 +156,10 @@ impl Work {
                 && self.exchange.queue.is_some()
                 && self.ledger.has_begun()
             {
-                return self.link.warn(format!("The server did not confirm the last acknowledgements, so some messages may come again: {error}."));
+                return self.link.warn(format!(
+                    "The server did not confirm the last acknowledgements, so some messages may \
+                     come again: {error}."
+                ));
             }
             let mut wait = waits.next().unwrap_or(LONGEST_RETRY);
             if self.exchange.is_run && matches!(error, AmqpError::NoExchange { .. }) {

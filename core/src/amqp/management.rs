@@ -117,7 +117,8 @@ impl Management {
             "{base}/api/{kind}/{}?{query}",
             utf8_percent_encode(vhost, NON_ALPHANUMERIC)
         );
-        let advice = "Turn it on with `rabbitmq-plugins enable rabbitmq_management`, or name its place with &management=URL";
+        let advice = "Turn it on with `rabbitmq-plugins enable rabbitmq_management`, or name its \
+                      place with &management=URL";
         let request = self
             .agent
             .get(url)

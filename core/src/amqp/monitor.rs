@@ -11,7 +11,8 @@ use super::{AmqpError, Exchange, Topology};
 use crate::{Cancel, Waker, Worker};
 
 const PERIOD: Duration = Duration::from_secs(2);
-/// A large server is asked less often, so that it spends no more than a twentieth of its time on us.
+/// A large server is asked less often, so that it spends no more than a twentieth of its time on
+/// us.
 const REST_PER_EFFORT: u32 = 20;
 const RETRY: Duration = Duration::from_secs(10);
 /// Each refusal is a line in the server's log.

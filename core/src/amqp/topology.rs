@@ -192,7 +192,8 @@ impl Topology {
         Ok(bound.into_iter().filter_map(with_status).collect())
     }
 
-    /// Every queue that gets a message with that key, also through other exchanges, in order of name.
+    /// Every queue that gets a message with that key, also through other exchanges, in order of
+    /// name.
     pub fn routes(&self, exchange: &str, key: &[u8]) -> Result<Vec<Route<'_>>, AmqpError> {
         let mut found: BTreeMap<&str, Route<'_>> = BTreeMap::new();
         let (mut waiting, mut visited) =

@@ -1,4 +1,5 @@
-//! Binds the broker's addresses, and hands them to the engine. A relaunch changes only what differs.
+//! Binds the broker's addresses, and hands them to the engine. A relaunch changes only what
+//! differs.
 
 use std::io::ErrorKind;
 use std::sync::Arc;

@@ -60,7 +60,8 @@ impl McapWriter {
         })
     }
 
-    /// Call it now and then even with no messages. Returns whether all would survive a killed program.
+    /// Call it now and then even with no messages. Returns whether all would survive a killed
+    /// program.
     pub(super) fn write(&mut self, messages: &[Message]) -> io::Result<bool> {
         for message in messages {
             if let Some(message) = self.admission.admit(message) {

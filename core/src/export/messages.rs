@@ -8,7 +8,8 @@ use crate::bag::{Admission, BagError, Writer};
 use crate::file::IfExists;
 use crate::wire::Message;
 
-/// A recording that is being written, whose errors name its file. Dropping it leaves no file, unless it is live.
+/// A recording that is being written, whose errors name its file. Dropping it leaves no file,
+/// unless it is live.
 pub struct MessageFile(Kind);
 
 enum Kind {
@@ -29,7 +30,8 @@ impl MessageFile {
         McapWriter::is_meant(path)
     }
 
-    /// For what these subscriptions bring. A live file appears at once, and any other when it is finished.
+    /// For what these subscriptions bring. A live file appears at once, and any other when it is
+    /// finished.
     pub fn create(
         path: &Path,
         if_exists: IfExists,
@@ -52,7 +54,8 @@ impl MessageFile {
         Ok(Self(Kind::Bag(Box::new(writer))))
     }
 
-    /// Call it now and then even with no messages. Returns whether all would survive a killed program.
+    /// Call it now and then even with no messages. Returns whether all would survive a killed
+    /// program.
     pub fn write(&mut self, messages: &[Message]) -> io::Result<bool> {
         match &mut self.0 {
             Kind::Bag(writer) => writer.write(messages).map(|()| true).map_err(as_io),

@@ -162,7 +162,8 @@ impl Table {
         self.row_read_as(series, unit, time, value, value)
     }
 
-    /// Gives a wide table that column now, so that the columns have the order in which they were asked for.
+    /// Gives a wide table that column now, so that the columns have the order in which they were
+    /// asked for.
     pub fn expect(&mut self, series: &str, unit: &str) -> io::Result<()> {
         match &mut self.format {
             Format::Wide { rows, .. } => rows.column(&self.form.heading(series, unit)).map(drop),
@@ -170,7 +171,8 @@ impl Table {
         }
     }
 
-    /// The same as [`Table::row_in`] for a value that a field has read as another, as with a decimal comma.
+    /// The same as [`Table::row_in`] for a value that a field has read as another, as with a
+    /// decimal comma.
     pub(super) fn row_read_as(
         &mut self,
         series: &str,

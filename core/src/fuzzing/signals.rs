@@ -5,7 +5,8 @@ use crate::alarm::{Event, Watcher};
 use crate::signal::{Rule, Signals};
 use crate::wire::Message;
 
-const FILE: &str = "[signals]\nx = { field = 't:/d/*/1', time = '/d/*/0', align = true }\ny = { field = 't:/y/*', rate = 50 }\ns = 't:/s'\n";
+const FILE: &str = "[signals]\nx = { field = 't:/d/*/1', time = '/d/*/0', align = true }\ny = { \
+                    field = 't:/y/*', rate = 50 }\ns = 't:/s'\n";
 
 pub(super) const SIGNALS: Target = Target {
     name: "signals",

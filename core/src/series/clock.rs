@@ -56,7 +56,8 @@ impl Pace {
 }
 
 impl Steps {
-    /// Gives the second longest, so that a single silence does not count but a slower rate soon does.
+    /// Gives the second longest, so that a single silence does not count but a slower rate soon
+    /// does.
     fn add(&mut self, step: f64) -> f64 {
         self.0.rotate_right(1);
         self.0[0] = step;
@@ -115,7 +116,8 @@ impl Clock {
             if timing.has_own_times() {
                 self.note_steps(points);
             } else if !has_jumped {
-                // A batch with neither times nor a rate is spread over the time since the last message.
+                // A batch with neither times nor a rate is spread over the time since the last
+                // message.
                 let spacing = step.clamp(0.0, 3.0 * self.pace.period) / points.len() as f64;
                 for (later, point) in points.iter_mut().rev().enumerate() {
                     point.time -= later as f64 * spacing;

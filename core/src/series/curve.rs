@@ -164,7 +164,8 @@ impl Curve {
         curve
     }
 
-    /// Takes the samples of one message. `states` has the index and the text of those that are text.
+    /// Takes the samples of one message. `states` has the index and the text of those that are
+    /// text.
     pub(super) fn add(
         &mut self,
         arrived_at: f64,
@@ -175,7 +176,8 @@ impl Curve {
         let Self { clock, samples } = self;
         samples.replaces = timing.replaces;
         let (mut states, mut index) = (states.into_iter().peekable(), 0);
-        // A clock can restart in the middle of a batch, and what came before belongs to the old one.
+        // A clock can restart in the middle of a batch, and what came before belongs to the old
+        // one.
         let silence = clock.pace.silence();
         for part in points.chunk_by_mut(|a, b| b.time > a.time - silence) {
             if clock.place(part, arrived_at, timing, &mut |from, by| {

@@ -225,7 +225,8 @@ fn is_same(found: &Value, wanted: &serde_json::Value) -> bool {
 }
 
 impl Timing {
-    /// Whether a clock of the sender's own is moved onto another, which takes its messages in order.
+    /// Whether a clock of the sender's own is moved onto another, which takes its messages in
+    /// order.
     pub(crate) fn follows_a_device(&self) -> bool {
         (self.aligned && self.stamp.is_some()) || self.spacing_rate().is_some()
     }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::broker_config::{Expected, INTEGER, Keys};
 
-/// A peer that has lost its power is then gone after 22 s, and its agent is shown as lost within 30 s.
+/// A peer that has lost its power is then gone after 22 s, and its agent is shown as lost within 30
+/// s.
 const KEEP_ALIVE: (i32, i32, i32) = (10, 4, 3);
 
 /// Linux refuses any other number for these two.

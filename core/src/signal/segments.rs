@@ -125,7 +125,8 @@ impl Transform {
         })
     }
 
-    /// The squared amplitude in each bin from 0 Hz up, without the mean. Also gives its middle's time.
+    /// The squared amplitude in each bin from 0 Hz up, without the mean. Also gives its middle's
+    /// time.
     pub(super) fn powers(&mut self, run: &Run, start: usize) -> Option<(f64, Vec<f64>)> {
         let length = self.weights.len();
         let points = Some(run.read(start..start + length)).filter(|it| it.len() == length)?;

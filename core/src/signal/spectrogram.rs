@@ -41,7 +41,8 @@ impl Spectrogram {
             .clamp(4 * FEWEST_SAMPLES, LONGEST_SEGMENT);
         let length: usize = 1 << wanted.min(stretches.usual_length()).ilog2();
         let hop = length / 4;
-        // Columns and segments are fixed in time, not to the view, so that a moving plot does not shimmer.
+        // Columns and segments are fixed in time, not to the view, so that a moving plot does not
+        // shimmer.
         let width = (1.001 * hop as f64 * stretches.step).max(seconds / most_columns as f64);
         let (width, mut transform) = (
             ((4.0 * width.log2()).ceil() / 4.0).exp2(),

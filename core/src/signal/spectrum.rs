@@ -121,7 +121,8 @@ fn peaks(amplitudes: &[f64], resolution: f64, taper: Taper) -> Vec<Peak> {
     peaks
 }
 
-/// How far a tone is from its highest bin, in bins, going by the shares that the two beside it have.
+/// How far a tone is from its highest bin, in bins, going by the shares that the two beside it
+/// have.
 fn offset_of(taper: Taper, below: f64, above: f64) -> f64 {
     let (mut low, mut high): (f64, f64) = (0.0, 0.5);
     for _ in 0..30 {

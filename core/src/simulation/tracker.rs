@@ -58,7 +58,8 @@ impl Tracker {
         self.skipped.as_ref().filter(|_| self.is_of_simulations())
     }
 
-    /// Takes the next message of the source. Returns whether another run takes the last one's place.
+    /// Takes the next message of the source. Returns whether another run takes the last one's
+    /// place.
     pub fn add(&mut self, message: &Message) -> bool {
         let before = self.earlier_runs;
         self.add_and_tell(message, &mut drop);

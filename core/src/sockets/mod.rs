@@ -66,7 +66,8 @@ pub(crate) fn safe_prefix(prefix: &[u8]) -> &[u8] {
 
 #[cfg(all(test, unix))]
 mod tests {
-    /// Without our patches, libzmq aborts at the next heartbeat, or else drops what it has not read.
+    /// Without our patches, libzmq aborts at the next heartbeat, or else drops what it has not
+    /// read.
     #[test]
     fn all_arrives_from_a_peer_that_left_while_its_pipe_was_full() {
         let folder = tempfile::tempdir().unwrap();

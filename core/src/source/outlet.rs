@@ -104,8 +104,8 @@ impl Outlet {
     }
 
     /// Sends for a bridge. On an exchange, the message is marked as having been at `place`, and one
-    /// that `is_from_exchange` keeps its key, properties and body. For a broker, such a one must end in
-    /// JSON text, which goes in the form that the settings ask for.
+    /// that `is_from_exchange` keeps its key, properties and body. For a broker, such a one must
+    /// end in JSON text, which goes in the form that the settings ask for.
     pub(crate) fn relay(
         &mut self,
         message: &Message,

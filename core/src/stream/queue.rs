@@ -434,7 +434,8 @@ impl Inlet {
             .any(|queue| queue.is_open() && !queue.has_room())
     }
 
-    /// Copies a message into `batch`, with any blob in shared memory, unless nobody has room for that.
+    /// Copies a message into `batch`, with any blob in shared memory, unless nobody has room for
+    /// that.
     pub(crate) fn collect(
         &self,
         batch: &mut Batch,

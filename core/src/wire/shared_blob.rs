@@ -80,7 +80,8 @@ fn read(reference: &Value) -> Option<Vec<u8>> {
             .read(RECORD_BYTES * (1 + slot), 8)
             .is_some_and(|counter| counter == sequence.to_ne_bytes())
     };
-    // The producer does not wait for readers, so the copy counts only if the slot is the same after it.
+    // The producer does not wait for readers, so the copy counts only if the slot is the same after
+    // it.
     (is_sound && is_current())
         .then(|| segment.read(data_at + slot * stride, size))?
         .filter(|_| is_current())

@@ -79,7 +79,8 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             ask("Stop the broker?", &about_agents(facts, effect), "Stop now")
         }
         Intent::Broker(BrokerIntent::Control(command)) => {
-            let text = "A command cannot be sent to one agent. Every agent that accepts remote control gets it.";
+            let text = "A command cannot be sent to one agent. Every agent that accepts remote \
+                        control gets it.";
             ask(
                 &format!("Send {} to every agent?", command.name()),
                 &[format!("{text} {}", command.effect())],
@@ -87,8 +88,8 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             )
         }
         Intent::Security(SecurityIntent::Encrypt(true)) => {
-            let effect = "The broker restarts, and agents cannot connect until they are started with \
-                          --crypto and a key that it knows.";
+            let effect = "The broker restarts, and agents cannot connect until they are started \
+                          with --crypto and a key that it knows.";
             ask(
                 "Turn on encryption?",
                 &about_agents(facts, effect),
@@ -183,8 +184,8 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
             intents: vec![SettingsIntent::SaveAndQuit.into()],
         });
     } else if has_agents && facts.runs_as_its_file_says {
-        let offer = "mads-broker can take over with no window, after a short gap. This window takes the \
-                     network back when it opens the file again.";
+        let offer = "mads-broker can take over with no window, after a short gap. This window \
+                     takes the network back when it opens the file again.";
         question.paragraphs.push(offer.to_owned());
         question.answers.push(Answer {
             label: "Hand over and quit",
@@ -244,7 +245,8 @@ fn about_launching(
     let mut agents = about_agents(facts, effect);
     let stranding = |(role, old, new): &(Role, u16, u16)| {
         format!(
-            "The port for {role}s moves from {old} to {new}. Running agents go on trying {old}, so each must be restarted."
+            "The port for {role}s moves from {old} to {new}. Running agents go on trying {old}, \
+             so each must be restarted."
         )
     };
     agents.extend(
@@ -361,7 +363,11 @@ fn describe(exposure: &Exposure, is_encrypted: bool) -> Vec<String> {
         addresses.join(", ")
     )];
     if exposure.is_editable {
-        paragraphs.push("Whoever has the edit password or an editor's key can change the file, and so run code on the agents.".into());
+        paragraphs.push(
+            "Whoever has the edit password or an editor's key can change the file, and so run \
+             code on the agents."
+                .into(),
+        );
     }
     if !exposure.attachments.is_empty() {
         let line = |(agent, path): &(String, String)| format!("\n•  {path}  (to {agent})");

@@ -10,7 +10,8 @@ pub fn show(text: String, context: &Context) {
     context.send_viewport_cmd(ViewportCommand::RequestUserAttention(
         UserAttentionType::Critical,
     ));
-    // Freedesktop's servers read markup in the body, and a name must stay text. They read none in the summary.
+    // Freedesktop's servers read markup in the body, and a name must stay text. They read none in
+    // the summary.
     let show = move |_| {
         if let Err(error) = notify_rust::Notification::new()
             .appname(NAME)

@@ -23,7 +23,8 @@ pub(super) enum Choice {
 pub(super) fn first_memory(path: PathBuf) -> io::Result<FileMemory> {
     let real_path = path.canonicalize()?;
     Ok(FileMemory {
-        // Windows gives a real path as `\\?\C:\…`, which is stored as it is, but is not for showing.
+        // Windows gives a real path as `\\?\C:\…`, which is stored as it is, but is not for
+        // showing.
         key_folder: dunce::simplified(&real_path).with_file_name("keys"),
         path,
         real_path,

@@ -149,7 +149,8 @@ impl Session {
             ..
         } = self;
         effects.with_broker(move |outbox| {
-            // In this order alarms are published, the demo's agents say goodbye, and a recording gets the last messages.
+            // In this order alarms are published, the demo's agents say goodbye, and a recording
+            // gets the last messages.
             let (agents, folder) = demo.unzip();
             drop((alarms, agents, broker, sources, folder));
             recorders.finish(outbox);

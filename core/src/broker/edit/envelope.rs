@@ -1,4 +1,5 @@
-//! Our own commands, which travel inside MADS's edit protocol. docs/administration.md describes them.
+//! Our own commands, which travel inside MADS's edit protocol. docs/administration.md describes
+//! them.
 
 use std::sync::Arc;
 

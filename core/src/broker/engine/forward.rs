@@ -224,7 +224,8 @@ impl<L: Links> Engine<L> {
 
     fn queue_runs(&mut self, owed: &[(PeerId, usize)], batch: Buffer) {
         let length = batch.bytes().len();
-        // A subscriber that needs little of the batch gets a copy, so that it does not hold the rest.
+        // A subscriber that needs little of the batch gets a copy, so that it does not hold the
+        // rest.
         let needs_much = |runs: &[(std::ops::Range<usize>, u64)]| {
             let total: usize = runs.iter().map(|(run, _)| run.len()).sum();
             total >= SHARED_BYTES.max(length / 4) && total >= runs.len() * SHORT_RUN_BYTES

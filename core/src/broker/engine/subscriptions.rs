@@ -8,7 +8,8 @@ use crate::topic::{Topic, Watch};
 /// For the subscriptions of one peer, each of which counts as its bytes and this much more.
 pub(super) const MAX_SUBSCRIPTION_BYTES: usize = 32 << 20;
 const ENTRY_BYTES: usize = 128;
-/// What may wait for a publisher, beyond subscribing to everything that is wanted and cancelling it.
+/// What may wait for a publisher, beyond subscribing to everything that is wanted and cancelling
+/// it.
 const MAX_UNREAD_BYTES: usize = 4 << 20;
 
 impl<L: Links> Engine<L> {

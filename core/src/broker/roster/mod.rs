@@ -25,7 +25,8 @@ const MAX_INSTANCES: usize = 4096;
 const MAX_NAME_CHARS: usize = 128;
 /// How long an agent has to reconnect once the broker has closed its connection, or is back.
 const RETURN_SECONDS: f64 = 30.0;
-/// A request that no connection follows is a problem after the first of these, and until the second.
+/// A request that no connection follows is a problem after the first of these, and until the
+/// second.
 const UNANSWERED_SECONDS: [f64; 2] = [1.5, 3600.0];
 
 type InstanceId = u64;

@@ -44,7 +44,8 @@ pub struct AlarmsModel {
     needs: BTreeMap<(SourceId, String), String>,
     /// The sources that it reads, with when each was opened.
     listening: Vec<(SourceId, f64, Option<Format>)>,
-    /// Where changes are published, if any are: the window's own address, and whether that is encrypted.
+    /// Where changes are published, if any are: the window's own address, and whether that is
+    /// encrypted.
     announcing: Option<(Option<Endpoint>, bool)>,
     requests: u64,
     /// The number of the last episode that has been looked at for a notification.

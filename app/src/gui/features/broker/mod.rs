@@ -140,7 +140,8 @@ impl BrokerModel {
             .unwrap_or_default()
     }
 
-    /// The form that the subscribers of that topic read, if they differ from what the settings ask for.
+    /// The form that the subscribers of that topic read, if they differ from what the settings ask
+    /// for.
     pub fn encoding_for(&self, topic: &str) -> Encoding {
         let readers = Vec::from_iter(
             self.status

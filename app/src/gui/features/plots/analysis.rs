@@ -1,4 +1,5 @@
-//! Spectra, histograms, paths and camera pictures. They read every sample of a span, so jobs make them.
+//! Spectra, histograms, paths and camera pictures. They read every sample of a span, so jobs make
+//! them.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;

@@ -107,26 +107,51 @@ pub fn start(
             .iter()
             .filter_map(|it| Some(it.playback()?.recording.path().to_owned())),
     );
-    effects.spawn_shown(format!("Exporting to {}", format::file_name(&path)), move |outbox, progress| {
-        let parts = select! {
-            recv(parts) -> parts => parts.unwrap_or_default(),
-            recv(progress.cancel.receiver()) -> _ => Vec::new(),
-        };
-        let write = || {
-            let is_open = |open| same_file::is_same_file(open, &path).unwrap_or(false);
-            anyhow::ensure!(!recordings.iter().any(is_open), "it is a recording that is open");
-            write_table(&parts, form, &path, if_exists, progress)
-        };
-        match write() {
-            Ok(rows) => {
-                let partial = Vec::from_iter(parts.iter().filter(|it| it.is_partial).map(|it| &it.name));
-                let warning = (!partial.is_empty()).then(|| format!("Some samples of {} are missing: they were skipped, or are no longer held.", text::list(partial, 3)));
-                outbox.done(format!("Wrote {} to {}.", counted(rows as usize, "row"), path.display()), warning.as_slice());
+    effects.spawn_shown(
+        format!("Exporting to {}", format::file_name(&path)),
+        move |outbox, progress| {
+            let parts = select! {
+                recv(parts) -> parts => parts.unwrap_or_default(),
+                recv(progress.cancel.receiver()) -> _ => Vec::new(),
+            };
+            let write = || {
+                let is_open = |open| same_file::is_same_file(open, &path).unwrap_or(false);
+                anyhow::ensure!(
+                    !recordings.iter().any(is_open),
+                    "it is a recording that is open"
+                );
+                write_table(&parts, form, &path, if_exists, progress)
+            };
+            match write() {
+                Ok(rows) => {
+                    let partial =
+                        Vec::from_iter(parts.iter().filter(|it| it.is_partial).map(|it| &it.name));
+                    let warning = (!partial.is_empty()).then(|| {
+                        format!(
+                            "Some samples of {} are missing: they were skipped, or are no longer \
+                             held.",
+                            text::list(partial, 3)
+                        )
+                    });
+                    outbox.done(
+                        format!(
+                            "Wrote {} to {}.",
+                            counted(rows as usize, "row"),
+                            path.display()
+                        ),
+                        warning.as_slice(),
+                    );
+                }
+                Err(_) if progress.cancel.is_cancelled() => {
+                    outbox.notify(Tone::Info, "The export was cancelled, and left no file.")
+                }
+                Err(error) => outbox.notify(
+                    Tone::Error,
+                    format!("Cannot write {}: {error:#}", path.display()),
+                ),
             }
-            Err(_) if progress.cancel.is_cancelled() => outbox.notify(Tone::Info, "The export was cancelled, and left no file."),
-            Err(error) => outbox.notify(Tone::Error, format!("Cannot write {}: {error:#}", path.display())),
-        }
-    });
+        },
+    );
     Waiting {
         _claims: columns
             .iter()

@@ -24,7 +24,8 @@ impl<'a> Plotted<'a> {
         series.into_iter().flat_map(|(series, _)| series.curves())
     }
 
-    /// Its name or its field, with the sender, the source and the scale where those tell it from another.
+    /// Its name or its field, with the sender, the source and the scale where those tell it from
+    /// another.
     pub fn series_name(&self, trace: &Trace, sender: Option<&str>) -> String {
         let mut name = trace.title();
         let is_rival =

@@ -23,7 +23,8 @@ impl Trace {
 }
 
 impl Plot {
-    /// Adds that source's line for each of its own for which `is_wanted`, unless it has that already.
+    /// Adds that source's line for each of its own for which `is_wanted`, unless it has that
+    /// already.
     pub(super) fn include(&mut self, run: &SourceId, is_wanted: impl Fn(&Trace) -> bool) {
         for index in 0..self.traces.len() {
             let trace = self.traces[index].on_source(run);

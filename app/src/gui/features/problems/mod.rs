@@ -36,7 +36,8 @@ pub struct ProblemsModel {
     source_count: usize,
     /// Why the queues of an exchange are not checked.
     hidden_queues: Option<String>,
-    /// For a broker that cannot be observed: the revisions of the settings and of the live topics that `of_broker` is of.
+    /// For a broker that cannot be observed: the revisions of the settings and of the live topics
+    /// that `of_broker` is of.
     made_from: Option<(u64, u64)>,
     silenced: BTreeSet<String>,
     /// What the silenced problems are remembered under, if they are.

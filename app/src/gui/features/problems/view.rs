@@ -113,9 +113,15 @@ pub fn problems_ui(
                 icons::STETHOSCOPE,
                 "Test the connection",
             );
-            if test.on_hover_text("Connects as an agent would, and checks the ports, the keys and the room. It changes nothing.").clicked() {
-            intents.push(ProblemsIntent::Examine.into());
-        }
+            if test
+                .on_hover_text(
+                    "Connects as an agent would, and checks the ports, the keys and the room. It \
+                     changes nothing.",
+                )
+                .clicked()
+            {
+                intents.push(ProblemsIntent::Examine.into());
+            }
             if model.is_examining {
                 ui.spinner();
             }
@@ -131,31 +137,54 @@ pub fn problems_ui(
             )
         },
     );
-    ScrollArea::vertical().auto_shrink(false).follow_focus(ui, |ui| {
-        open_alarms_ui(ui, alarms, inputs, intents);
- if let Some(reason) = &model.hidden_queues {
-            widgets::statement(ui, Tone::Info, reason);
-        }
-        if !has_broker { if count == 0 {
-                widgets::hint(ui, "A run that fails, is held up or warns appears here, and so does a queue that falls behind.");
+    ScrollArea::vertical()
+        .auto_shrink(false)
+        .follow_focus(ui, |ui| {
+            open_alarms_ui(ui, alarms, inputs, intents);
+            if let Some(reason) = &model.hidden_queues {
+                widgets::statement(ui, Tone::Info, reason);
             }
-        } else if !broker.rights.observe {
-            widgets::hint(ui, "Only a broker that this window administers reports on its agents, its traffic and its computer.");
-        } else if count == 0 {
-            widgets::hint(ui, "The settings, the traffic, the agents and the broker's computer are checked all the time. What goes wrong appears here.");
-        }
-        list_ui(ui, &open, false, broker.rights, intents);
-        let (silenced, heard): (Vec<&Problem>, Vec<&Problem>) = model.all().partition(|it| model.is_silenced(it));
-        let notes = Vec::from_iter(heard.into_iter().filter(|it| it.severity == Severity::Note));
-        for (problems, noun, is_silenced) in [(notes, "note", false), (silenced, "silenced problem", true)] {
-            if !problems.is_empty() {
-                CollapsingHeader::new(counted(problems.len(), noun)).id_salt(noun).show_unindented(ui, |ui| list_ui(ui, &problems, is_silenced, broker.rights, intents));
+            if !has_broker {
+                if count == 0 {
+                    widgets::hint(
+                        ui,
+                        "A run that fails, is held up or warns appears here, and so does a queue \
+                         that falls behind.",
+                    );
+                }
+            } else if !broker.rights.observe {
+                widgets::hint(
+                    ui,
+                    "Only a broker that this window administers reports on its agents, its \
+                     traffic and its computer.",
+                );
+            } else if count == 0 {
+                widgets::hint(
+                    ui,
+                    "The settings, the traffic, the agents and the broker's computer are checked \
+                     all the time. What goes wrong appears here.",
+                );
             }
-        }
-        if let Some((at, checks)) = &model.checks {
-            checks_ui(ui, *at, checks);
-        }
-    });
+            list_ui(ui, &open, false, broker.rights, intents);
+            let (silenced, heard): (Vec<&Problem>, Vec<&Problem>) =
+                model.all().partition(|it| model.is_silenced(it));
+            let notes =
+                Vec::from_iter(heard.into_iter().filter(|it| it.severity == Severity::Note));
+            for (problems, noun, is_silenced) in
+                [(notes, "note", false), (silenced, "silenced problem", true)]
+            {
+                if !problems.is_empty() {
+                    CollapsingHeader::new(counted(problems.len(), noun))
+                        .id_salt(noun)
+                        .show_unindented(ui, |ui| {
+                            list_ui(ui, &problems, is_silenced, broker.rights, intents)
+                        });
+                }
+            }
+            if let Some((at, checks)) = &model.checks {
+                checks_ui(ui, *at, checks);
+            }
+        });
 }
 
 fn list_ui(

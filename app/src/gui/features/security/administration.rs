@@ -24,10 +24,15 @@ pub fn administration_ui(ui: &mut Ui, status: &Status) {
     widgets::statement(ui, tone, &state);
     widgets::hint(
         ui,
-        "Whoever can edit the settings can run code on the agents. Without encryption, others on the network can read the settings and the log as they pass, but not the password.",
+        "Whoever can edit the settings can run code on the agents. Without encryption, others on \
+         the network can read the settings and the log as they pass, but not the password.",
     );
     CollapsingHeader::new("Set up a Raspberry Pi").show(ui, |ui| {
-        widgets::hint(ui, "Install the headless package there, and run these commands. Then connect to it from this window, and sign in.");
+        widgets::hint(
+            ui,
+            "Install the headless package there, and run these commands. Then connect to it from \
+             this window, and sign in.",
+        );
         let commands = setup_commands();
         ui.horizontal_top(|ui| {
             widgets::copy_button(ui, &commands, "Copy the commands");
@@ -38,6 +43,7 @@ pub fn administration_ui(ui: &mut Ui, status: &Status) {
 
 fn setup_commands() -> String {
     format!(
-        "sudo -u mads-studio mads-inspect password {SERVICE_FILE} --open\nsudo systemctl enable mads-studio-broker\nsudo systemctl restart mads-studio-broker"
+        "sudo -u mads-studio mads-inspect password {SERVICE_FILE} --open\nsudo systemctl enable \
+         mads-studio-broker\nsudo systemctl restart mads-studio-broker"
     )
 }

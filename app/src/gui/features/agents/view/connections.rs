@@ -144,8 +144,10 @@ fn topics_ui(ui: &mut Ui, peer: &Peer) {
             units::bytes(traffic.queued_bytes as f64),
             units::duration(traffic.queued_seconds),
         );
-        widgets::badge(ui, Tone::Error, &format!("{bytes}, {age} behind"))
-            .on_hover_text("It reads too slowly. This much waits for it, and the oldest message has waited this long.");
+        widgets::badge(ui, Tone::Error, &format!("{bytes}, {age} behind")).on_hover_text(
+            "It reads too slowly. This much waits for it, and the oldest message has waited this \
+             long.",
+        );
     }
     if traffic.dropped > 0 {
         widgets::badge(

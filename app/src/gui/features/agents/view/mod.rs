@@ -107,7 +107,8 @@ impl AgentsView {
             Vec::from_iter(status.agents.iter().filter(|it| {
                 filter.is_empty() || it.name_and_host().to_lowercase().contains(&filter)
             }));
-        // What has never run comes last. The others keep their places, so that no row moves as it changes.
+        // What has never run comes last. The others keep their places, so that no row moves as it
+        // changes.
         shown.sort_by_key(|it| it.host.is_none());
         let chosen = match &self.chosen {
             Some(Choice::Agent(name, address)) => find(&status.agents, name, *address)

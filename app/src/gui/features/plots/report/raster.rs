@@ -1,4 +1,5 @@
-//! Fills a drawing's triangles as a graphics card would, so that a picture needs none and has any size.
+//! Fills a drawing's triangles as a graphics card would, so that a picture needs none and has any
+//! size.
 
 use eframe::egui::epaint::{Primitive, Vertex};
 use eframe::egui::{Color32, ColorImage, Pos2, Rect, TextureFilter, TextureOptions, Vec2, pos2};

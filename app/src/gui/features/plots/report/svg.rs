@@ -16,7 +16,9 @@ pub fn document(drawing: &Drawing) -> io::Result<String> {
         drawing.size.map(|side| side as f32 / drawing.scale).into(),
     );
     let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {} {}\" stroke-linejoin=\"round\" xml:space=\"preserve\">\n<rect {} {}/>\n",
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" \
+         width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {} {}\" stroke-linejoin=\"round\" \
+         xml:space=\"preserve\">\n<rect {} {}/>\n",
         whole.width(),
         whole.height(),
         place(whole),
@@ -86,7 +88,8 @@ fn add(svg: &mut String, shape: &Shape, drawing: &Drawing) -> io::Result<()> {
             };
             let data = BASE64_STANDARD.encode(super::png(picture)?);
             format!(
-                "<image {} preserveAspectRatio=\"none\"{rendering} xlink:href=\"data:image/png;base64,{data}\"/>",
+                "<image {} preserveAspectRatio=\"none\"{rendering} \
+                 xlink:href=\"data:image/png;base64,{data}\"/>",
                 place(it.calc_bounds())
             )
         }
@@ -114,10 +117,25 @@ fn text(shape: &TextShape) -> String {
     };
     let rows = shape.galley.rows.iter().filter_map(|row| {
         let start = row.pos + row.glyphs.first()?.pos.to_vec2();
-        let words = String::from_iter(row.glyphs.iter().map(|it| it.chr).filter(|it| !('\u{e000}'..='\u{f8ff}').contains(it)));
+        let words = String::from_iter(
+            row.glyphs
+                .iter()
+                .map(|it| it.chr)
+                .filter(|it| !('\u{e000}'..='\u{f8ff}').contains(it)),
+        );
         Some(format!(
-            "<text transform=\"translate({:.2} {:.2}) rotate({})\" x=\"{:.2}\" y=\"{:.2}\" textLength=\"{:.2}\" lengthAdjust=\"spacingAndGlyphs\" {font} font-size=\"{}\" {}>{}</text>",
-            shape.pos.x, shape.pos.y, shape.angle.to_degrees().round(), start.x, start.y, row.size.x, style.font_id.size, paint("fill", colour), format::in_markup(&words)
+            "<text transform=\"translate({:.2} {:.2}) rotate({})\" x=\"{:.2}\" y=\"{:.2}\" \
+             textLength=\"{:.2}\" lengthAdjust=\"spacingAndGlyphs\" {font} font-size=\"{}\" \
+             {}>{}</text>",
+            shape.pos.x,
+            shape.pos.y,
+            shape.angle.to_degrees().round(),
+            start.x,
+            start.y,
+            row.size.x,
+            style.font_id.size,
+            paint("fill", colour),
+            format::in_markup(&words)
         ))
     });
     rows.collect()

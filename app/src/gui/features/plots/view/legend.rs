@@ -204,17 +204,36 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
         ui.horizontal(|ui| {
             let style = &tile.plot.traces[strand.trace].style;
             let unit = excerpt(&style.unit, 8);
-            let taken = 4 + unit.chars().count() + 7 * usize::from(style.is_on_right_axis) + 3 * usize::from(strand.warning.is_some());
-            let name = shortened(strand.label.as_ref().unwrap_or(&strand.name), ((name_width / 6.8) as usize).saturating_sub(taken).max(3));
+            let taken = 4
+                + unit.chars().count()
+                + 7 * usize::from(style.is_on_right_axis)
+                + 3 * usize::from(strand.warning.is_some());
+            let name = shortened(
+                strand.label.as_ref().unwrap_or(&strand.name),
+                ((name_width / 6.8) as usize).saturating_sub(taken).max(3),
+            );
             row_ui(ui, &mut |ui| {
                 name_ui(ui, tile, index, &name, intents);
                 ui.weak(&unit);
             });
-            for (column, text) in columns.clone().filter_map(|column| Some((column, row.get(column)?))) {
-                let label = cell(ui, column, RichText::new(text).font(FontId::monospace(11.5)));
-                let label = widgets::spoken_as(label, format!("{} of {} is {text}", titles[column], strand.name));
+            for (column, text) in columns
+                .clone()
+                .filter_map(|column| Some((column, row.get(column)?)))
+            {
+                let label = cell(
+                    ui,
+                    column,
+                    RichText::new(text).font(FontId::monospace(11.5)),
+                );
+                let label = widgets::spoken_as(
+                    label,
+                    format!("{} of {} is {text}", titles[column], strand.name),
+                );
                 if text.starts_with('≈') {
-                    label.on_hover_text("It leaves out samples that were skipped, are no longer held, or are still being read.");
+                    label.on_hover_text(
+                        "It leaves out samples that were skipped, are no longer held, or are \
+                         still being read.",
+                    );
                 }
             }
         });

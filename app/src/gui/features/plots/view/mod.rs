@@ -120,7 +120,8 @@ impl PlotsView {
         self.caches.retain(|id, _| layout.plot(*id).is_some());
         if layout.plots.is_empty() {
             let area = ui.available_rect_before_wrap();
-            let sentence = "Nothing is plotted yet. Double-click a topic, or click any number in its message, or drag one here.";
+            let sentence = "Nothing is plotted yet. Double-click a topic, or click any number in \
+                            its message, or drag one here.";
             widgets::empty(ui, icons::CHART_LINE, sentence);
             return drop_zone(ui, area, Target::New, "Drop here to plot it", intents);
         }

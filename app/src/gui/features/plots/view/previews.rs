@@ -101,7 +101,8 @@ pub fn preview_ui(ui: &mut Ui, signal: Option<&Signal>, sources: &Sources) {
     );
 }
 
-/// Behind a player's slider: the first line that is plotted of the recording, what is in view, and the notes.
+/// Behind a player's slider: the first line that is plotted of the recording, what is in view, and
+/// the notes.
 pub fn overview_ui(ui: &Ui, area: Rect, plotted: Plotted<'_>, source: &OpenSource) {
     let Some(playback) = source.playback() else {
         return;

@@ -60,7 +60,8 @@ pub fn sample(
         .map(|(_, index, time)| (index, time))
 }
 
-/// The nearest change of state, or the first sample after a line has crossed the middle of its range.
+/// The nearest change of state, or the first sample after a line has crossed the middle of its
+/// range.
 pub fn edge(strand: &Strand<'_>, style: &Style, near: f64, grain: f64) -> Option<f64> {
     let nearest = |a: &f64, b: &f64| (a - near).abs().total_cmp(&(b - near).abs());
     let values = || strand.outline.iter().map(|it| it[1]);

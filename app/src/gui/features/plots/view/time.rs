@@ -223,7 +223,8 @@ fn bands(ui: &Ui, chart: &Chart, tile: Tile<'_>, are_thin: bool) {
             });
             let stretch =
                 Rect::from_x_y_ranges(left..=right.max(left + 1.0), top..=top + height - 2.0);
-            // Neighbours in the palette differ most, so states are coloured in their order of coming.
+            // Neighbours in the palette differ most, so states are coloured in their order of
+            // coming.
             let number = strand.curve.and_then(|it| it.states().number_of(text));
             let colour = number.map_or(colours.weak, |number| colours.series_colour(number));
             chart

@@ -84,7 +84,14 @@ pub fn run_list_ui(
             .map(|name| open(&name)),
     );
     if source.survey().is_some_and(Result::is_err) {
-        ui.label(RichText::new("Runs that began earlier are not listed, because the server's management API cannot be used.").small().weak());
+        ui.label(
+            RichText::new(
+                "Runs that began earlier are not listed, because the server's management API \
+                 cannot be used.",
+            )
+            .small()
+            .weak(),
+        );
     }
 }
 

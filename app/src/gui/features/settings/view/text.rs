@@ -105,7 +105,8 @@ impl TextView {
     }
 }
 
-/// The numbers at the left of the lines in view, what is found in them, and the problems at their right.
+/// The numbers at the left of the lines in view, what is found in them, and the problems at their
+/// right.
 fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, inputs: Inputs<'_>) {
     let (findings, word) = (
         inputs.draft.findings(),

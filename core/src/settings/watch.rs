@@ -16,8 +16,6 @@ const POLL_PERIOD: Duration = Duration::from_secs(1);
 /// A file that is being written in place may be valid TOML halfway. It counts once it has stayed
 /// the same for this long.
 const SETTLE_TIME: Duration = Duration::from_millis(50);
-/// A file that never stays the same is taken as it is after this many looks.
-const MAX_SETTLE_ROUNDS: usize = 6;
 
 /// Sends what the file holds now, and again whenever that changes, until nobody listens.
 pub(crate) async fn watch(path: PathBuf, changes: mpsc::Sender<Result<Settings, LoadError>>) {
@@ -25,14 +23,14 @@ pub(crate) async fn watch(path: PathBuf, changes: mpsc::Sender<Result<Settings, 
     let _events = watch_folders(&path, touched.clone());
     let mut sent = None;
     loop {
-        let mut text = read(&path).await;
+        let text = read(&path).await;
         if sent.as_ref() != Some(&comparable(&text)) {
-            for _ in 0..MAX_SETTLE_ROUNDS {
-                tokio::time::sleep(SETTLE_TIME).await;
-                let earlier = std::mem::replace(&mut text, read(&path).await);
-                if comparable(&earlier) == comparable(&text) {
-                    break;
+            tokio::time::sleep(SETTLE_TIME).await;
+            if comparable(&read(&path).await) != comparable(&text) {
+                if changes.is_closed() {
+                    return;
                 }
+                continue;
             }
             sent = Some(comparable(&text));
             let settings = text.and_then(|text| Settings::from_file(&path, text));

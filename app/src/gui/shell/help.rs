@@ -4,7 +4,7 @@ use eframe::egui::{Label, Ui};
 
 use crate::gui::kit::widgets;
 
-const JOBS: [(&str, &str); 6] = [
+const JOBS: [(&str, &str); 7] = [
     (
         "Connect an agent",
         "Start it with -s and the settings address in the toolbar. For agents on other computers, first tick Open to other computers in the Broker pane.",
@@ -16,6 +16,10 @@ const JOBS: [(&str, &str); 6] = [
     (
         "Plot a sensor",
         "Click its topic, and then a number in its message.",
+    ),
+    (
+        "Measure, or set an alarm",
+        "Right-click a plot, for formulas, spectra, alarms and notes.",
     ),
     (
         "Test a topic",

@@ -1,5 +1,6 @@
 //! Runs the alarms on a live network, and keeps what they have raised until it is acknowledged.
 
+mod coverage;
 mod editor;
 mod view;
 
@@ -7,12 +8,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use coverage::Coverage;
 pub use editor::AlarmForm;
 use mads_core::alarm::{AlarmService, AlarmStatus, Announcer, Episode, Order};
 use mads_core::settings::Endpoint;
-use mads_core::signal::{Body, Signals, SourceId};
+use mads_core::signal::{Signals, SourceId};
 use mads_core::text::{self, counted, excerpt};
-use mads_core::topic::Subscription;
 use mads_core::wire::Format;
 pub use view::{alarm_banner, alarms_ui, open_alarms_ui};
 
@@ -40,8 +41,7 @@ pub struct AlarmsModel {
     status: Arc<AlarmStatus>,
     /// The revision of the signals that it runs.
     kept: Option<u64>,
-    /// The topics that the alarms read, with an alarm that reads each.
-    needs: BTreeMap<(SourceId, String), String>,
+    coverage: Coverage,
     /// The sources that it reads, with when each was opened.
     listening: Vec<(SourceId, f64, Option<Format>)>,
     /// Where changes are published, if any are: the window's own address, and whether that is
@@ -50,8 +50,6 @@ pub struct AlarmsModel {
     requests: u64,
     /// The number of the last episode that has been looked at for a notification.
     alerted: u64,
-    /// Why the alarms do not see all that they watch, for as long as that lasts.
-    blind_spots: Vec<String>,
 }
 
 /// An alarm that is raised, or has been since somebody last acknowledged it.
@@ -129,17 +127,24 @@ impl AlarmsModel {
                 units::local_time(at, "%H:%M:%S")
             )
         });
-        let past = missed
-            .into_iter()
-            .chain(self.status.troubles.iter().cloned());
-        self.blind_spots
-            .iter()
-            .map(|it| (it.clone(), false))
+        let past = missed.into_iter().chain(
+            self.status
+                .troubles
+                .iter()
+                .chain(&self.coverage.past)
+                .cloned(),
+        );
+        self.coverage
+            .present()
+            .map(|it| (it, false))
             .chain(past.map(|it| (it, true)))
             .collect()
     }
 
-    pub fn update(&self, intent: AlarmsIntent) {
+    pub fn update(&mut self, intent: AlarmsIntent) {
+        if intent == AlarmsIntent::DismissTroubles {
+            self.coverage.past.clear();
+        }
         self.send(match intent {
             AlarmsIntent::Acknowledge(alarm, number) => Order::Acknowledge(alarm, number),
             AlarmsIntent::DismissTroubles => Order::DismissTroubles,
@@ -176,11 +181,11 @@ impl AlarmsModel {
             self.alert(effects);
         }
         if std::mem::replace(&mut self.kept, model.revision()) != self.kept {
-            self.needs = needs_of(signals, &home.id);
+            self.coverage.keep(signals, &home.id);
             self.send(Order::Keep(signals.clone()));
         }
         self.listen(sources);
-        self.blind_spots = self.find_blind_spots(sources);
+        self.coverage.refresh(sources, &broker.status.state);
         self.announce(signals, home, broker, effects);
     }
 
@@ -223,9 +228,9 @@ impl AlarmsModel {
         let is_needed = |(place, source): &(usize, &OpenSource)| {
             source.is_live()
                 && self
-                    .needs
-                    .keys()
-                    .any(|(id, _)| *place == 0 || *id == source.id)
+                    .coverage
+                    .sources()
+                    .any(|id| *place == 0 || *id == source.id)
         };
         let needed = Vec::from_iter(
             sources
@@ -248,39 +253,6 @@ impl AlarmsModel {
                     .collect(),
             ));
         }
-    }
-
-    fn find_blind_spots(&self, sources: &Sources) -> Vec<String> {
-        let cause = |id: &SourceId, topic: &str| match sources.get(id).filter(|it| it.is_live()) {
-            None => Some(format!("{id} is not open")),
-            Some(source) if source.problem().is_some() || source.has_ended() => {
-                Some(format!("{} is not connected", source.name()))
-            }
-            Some(source) => {
-                let is_watched = source.watched.is_empty()
-                    || source
-                        .watched
-                        .iter()
-                        .any(|it| Subscription::new(source.syntax(), it).matches(topic.as_bytes()));
-                (!is_watched).then(|| {
-                    format!("the topic {topic:?} is not among those that are watched, in Sources")
-                })
-            }
-        };
-        let mut by_cause: BTreeMap<String, Vec<&String>> = BTreeMap::new();
-        for (cause, alarm) in self
-            .needs
-            .iter()
-            .filter_map(|((id, topic), alarm)| Some((cause(id, topic)?, alarm)))
-        {
-            by_cause.entry(cause).or_default().push(alarm);
-        }
-        by_cause
-            .into_iter()
-            .map(|(cause, alarms)| {
-                format!("Alarms such as {} see nothing, because {cause}.", alarms[0])
-            })
-            .collect()
     }
 
     fn announce(
@@ -315,28 +287,4 @@ impl AlarmsModel {
             });
         }
     }
-}
-
-fn needs_of(signals: &Signals, home: &SourceId) -> BTreeMap<(SourceId, String), String> {
-    let mut needs = BTreeMap::new();
-    for (alarm, rule) in &signals.alarms {
-        let names = Vec::from_iter(
-            rule.when
-                .iter()
-                .chain(&rule.until)
-                .flat_map(|it| Signals::names_in(it))
-                .chain(rule.silent.clone()),
-        );
-        for definition in signals.subset(&names).signals.into_values() {
-            if let Body::Field(field, source) = definition.body {
-                needs
-                    .entry((
-                        source.unwrap_or_else(|| home.clone()),
-                        field.topic.to_string(),
-                    ))
-                    .or_insert_with(|| alarm.clone());
-            }
-        }
-    }
-    needs
 }

@@ -133,6 +133,21 @@ fn a_probe_finds_a_message_and_the_one_before() {
 }
 
 #[test]
+fn a_large_message_on_show_counts_against_the_budget() {
+    let (store, inlet) = open(16 << 20);
+    let (probe, payload) = (
+        Probe::new("s".into(), "t".into(), Which::Latest),
+        format!("[{}0]", "0,".repeat(300_000)),
+    );
+    inlet.put_now(&vec![Message::new(0.0, &["t", &payload]); 25]);
+    until(&store, |history| Some(history.used_bytes() > 14 << 20));
+    let _claim = store.inspect(probe.clone());
+    until(&store, |history| {
+        Some(history.inspected(&probe)?.previous.is_none() && history.used_bytes() <= 8 << 20)
+    });
+}
+
+#[test]
 fn the_worker_goes_on_after_a_panic_and_says_so() {
     let has_panicked = std::sync::atomic::AtomicBool::new(false);
     let waker =

@@ -154,6 +154,7 @@ impl Ingest {
             .run_if_due(|| inspection::refresh(&mut self.held, probes))
             == Some(true)
         {
+            self.held.keep_budget();
             self.show_at_once();
         }
         let published = self

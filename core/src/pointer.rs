@@ -66,6 +66,20 @@ impl<'a> Payload<'a> {
         pointer.follow(self.root, indices, |parent, step| self.child(parent, step))
     }
 
+    /// The values that a pointer leads to, if they lie side by side: one, or the items of an array.
+    pub(crate) fn items(&self, pointer: &Pointer) -> Option<&'a [Value]> {
+        let mut values = std::slice::from_ref(self.root);
+        for (place, step) in pointer.0.iter().enumerate() {
+            values = match values[0].opened() {
+                Value::Array(items) if step == Pointer::EVERY => {
+                    return (place + 1 == pointer.0.len()).then_some(items);
+                }
+                _ => std::slice::from_ref(self.child(&values[0], step)?),
+            };
+        }
+        Some(values)
+    }
+
     /// Visits every value that a pointer leads to, with the index that each `*` took.
     pub(crate) fn visit(&self, pointer: &Pointer, mut take: impl FnMut(&'a Value, &[usize])) {
         self.descend(self.root, &pointer.0, &mut Vec::new(), &mut take);

@@ -7,13 +7,11 @@ use std::sync::Arc;
 
 use super::IndexFolder;
 use super::folder::{Draft, Fingerprint};
-use crate::series::{Archive, ChunkCache, MAX_MOVED_POINTS, Position, SavedSeries, Series};
-use crate::signal::{Calculator, Derivation, SeriesKey};
+use crate::series::{Archive, ChunkCache, Intake, MAX_MOVED_POINTS, Position, SavedSeries, Series};
+use crate::signal::{Calculator, Decoded, Derivation, SeriesKey, SeriesSet};
 use crate::topic::Topic;
 use crate::wire::Message;
 
-/// This much is decoded at a time, so that it is worth sharing among the cores.
-const ROUND_BYTES: usize = 4 << 20;
 const ROUND_POINTS: usize = 1 << 20;
 /// The folder and the disk are looked at whenever the files have grown by this much.
 const CHECKED_BYTES: u64 = 4 << 20;
@@ -29,6 +27,8 @@ pub struct Index {
     calculator: Calculator,
     files: Vec<(Arc<Archive>, Draft)>,
     waiting: (Vec<Message>, usize),
+    /// The round before, which is added while the next is decoded.
+    decoded: Decoded,
     checked_bytes: Option<u64>,
     warnings: Vec<String>,
 }
@@ -44,6 +44,7 @@ impl Index {
             calculator: Calculator::default(),
             files: Vec::new(),
             waiting: Default::default(),
+            decoded: Decoded::default(),
             checked_bytes: None,
             warnings: Vec::new(),
         }
@@ -80,6 +81,7 @@ impl Index {
             Default::default(),
             None,
         );
+        self.decoded = Decoded::default();
         self.files = self
             .calculator
             .set
@@ -104,7 +106,7 @@ impl Index {
     pub fn add(&mut self, mut messages: Vec<Message>) -> io::Result<()> {
         self.waiting.1 += messages.iter().map(Message::footprint).sum::<usize>();
         self.waiting.0.append(&mut messages);
-        if self.waiting.1 >= ROUND_BYTES {
+        if self.waiting.1 >= Intake::bytes_for_all_cores() {
             self.read_waiting(MAX_MOVED_POINTS)
         } else {
             Ok(())
@@ -113,6 +115,7 @@ impl Index {
 
     /// There are no more messages. `warnings` are about the source, and are kept with the series.
     pub fn end_fields(&mut self, warnings: Vec<String>) -> io::Result<()> {
+        self.read_waiting(MAX_MOVED_POINTS)?;
         self.read_waiting(0)?;
         self.warnings = warnings;
         for (member, file) in std::mem::take(&mut self.calculator)
@@ -232,26 +235,23 @@ impl Index {
     /// The last `spare` points of each curve stay in memory, where a late one can get among them.
     fn read_waiting(&mut self, spare: usize) -> io::Result<()> {
         let (messages, _) = std::mem::take(&mut self.waiting);
-        let Some(source) = self
-            .calculator
-            .set
-            .members
-            .first()
-            .map(|it| it.key.lead().0.clone())
-        else {
-            return Ok(());
-        };
-        self.calculator.add(&source, &messages);
         self.check_room(
             self.files
                 .iter()
                 .map(|(archive, _)| archive.size())
                 .sum::<io::Result<u64>>()?,
         )?;
-        for (member, (archive, _)) in self.calculator.set.members.iter_mut().zip(&self.files) {
-            store(Arc::make_mut(&mut member.series), archive, spare)?;
-        }
-        Ok(())
+        let store_all = |set: &mut SeriesSet| {
+            let mut members = set.members.iter_mut().zip(&self.files);
+            members.try_for_each(|(member, (archive, _))| {
+                store(Arc::make_mut(&mut member.series), archive, spare)
+            })
+        };
+        let (decoded, stored) =
+            self.calculator
+                .add_overlapped(&messages, std::mem::take(&mut self.decoded), store_all);
+        self.decoded = decoded;
+        stored
     }
 
     fn check_room(&mut self, size: u64) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! A file of chunks, which lets a line be longer than the memory.
 //!
-//! It is a row of MsgPack records, each followed by its CRC-32. A finished file ends with a record
+//! It is a row of records, each followed by its CRC-32. A finished file ends with a record
 //! that is its table, and then that record's offset.
 
 use std::fs::File;
@@ -11,11 +11,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use arc_swap::ArcSwapOption;
 use parking_lot::Mutex;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::cache::{ChunkCache, Part};
-use super::chunk::{Chunk, Cover, LOWER_LEVELS};
+use super::chunk::{CHUNK_LEVEL, Chunk, Cover, LOWER_LEVELS};
+use super::columns;
 use super::point::Block;
 
 #[derive(Debug)]
@@ -28,21 +29,18 @@ pub(crate) struct Archive {
 /// Where a chunk's two records begin, and where the second ends.
 pub(super) type Extent = [u64; 3];
 
+const LEAVES: usize = 1 << (CHUNK_LEVEL - LOWER_LEVELS);
+
+/// A chunk's blocks. The halves of block `n` are `2n` and `2n + 1`, and block 1 is the whole.
+type Tree = [Block; 2 * LEAVES];
+
 /// A chunk on disk. Its blocks are read apart from its points, as a wide view needs only those.
 #[derive(Debug)]
 pub(super) struct StoredChunk {
     pub archive: Arc<Archive>,
     pub extent: Extent,
-    blocks: ArcSwapOption<Vec<Block>>,
+    blocks: ArcSwapOption<Tree>,
     points: ArcSwapOption<Chunk>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Columns {
-    /// The second differences of the times' bits. At a steady rate each takes one byte.
-    times: Vec<i64>,
-    values: Vec<f64>,
-    remainders: Vec<i16>,
 }
 
 impl Archive {
@@ -70,7 +68,7 @@ impl Archive {
     }
 
     pub(crate) fn finish(&self, table: &impl Serialize) -> io::Result<()> {
-        let [start, _] = self.append(table)?;
+        let [start, _] = self.append(packed(table)?)?;
         self.file.lock().write_all(&start.to_le_bytes())
     }
 
@@ -82,7 +80,7 @@ impl Archive {
             file.read_exact(&mut start)?;
             end
         };
-        self.read(u64::from_le_bytes(start), end)
+        rmp_serde::from_slice(&self.read(u64::from_le_bytes(start), end)?).map_err(io::Error::other)
     }
 
     pub(super) fn store(
@@ -90,18 +88,10 @@ impl Archive {
         chunk: &Chunk,
         blocks: &[Block],
     ) -> io::Result<Arc<StoredChunk>> {
-        let (mut previous, mut step): (i64, i64) = (0, 0);
-        let change_of_step = |[time, _]: &[f64; 2]| {
-            let bits = time.to_bits().cast_signed();
-            let next = bits.wrapping_sub(std::mem::replace(&mut previous, bits));
-            next.wrapping_sub(std::mem::replace(&mut step, next))
-        };
-        let columns = Columns {
-            times: chunk.points.iter().map(change_of_step).collect(),
-            values: chunk.points.iter().map(|&[_, value]| value).collect(),
-            remainders: chunk.remainders.clone(),
-        };
-        let ([start, middle], [_, end]) = (self.append(&blocks)?, self.append(&columns)?);
+        let ([start, middle], [_, end]) = (
+            self.append(packed(&blocks)?)?,
+            self.append(columns::encode(chunk))?,
+        );
         Ok(self.chunk_at([start, middle, end]))
     }
 
@@ -114,8 +104,7 @@ impl Archive {
         })
     }
 
-    fn append(&self, record: &impl Serialize) -> io::Result<[u64; 2]> {
-        let mut bytes = rmp_serde::to_vec(record).map_err(io::Error::other)?;
+    fn append(&self, mut bytes: Vec<u8>) -> io::Result<[u64; 2]> {
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         let mut file = self.file.lock();
         let start = file.seek(SeekFrom::End(0))?;
@@ -123,7 +112,7 @@ impl Archive {
         Ok([start, start + bytes.len() as u64])
     }
 
-    fn read<T: DeserializeOwned>(&self, start: u64, end: u64) -> io::Result<T> {
+    fn read(&self, start: u64, end: u64) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; end.saturating_sub(start) as usize];
         {
             let mut file = self.file.lock();
@@ -132,16 +121,22 @@ impl Archive {
         }
         match bytes.split_last_chunk() {
             Some((record, crc)) if crc32fast::hash(record) == u32::from_le_bytes(*crc) => {
-                rmp_serde::from_slice(record).map_err(io::Error::other)
+                bytes.truncate(record.len());
+                Ok(bytes)
             }
             _ => Err(io::ErrorKind::InvalidData.into()),
         }
     }
 
-    fn read_or_note<T: DeserializeOwned>(&self, start: u64, end: u64) -> Option<T> {
-        self.read(start, end)
-            .inspect_err(|_| self.is_damaged.store(true, Relaxed))
-            .ok()
+    fn read_or_note<T>(
+        &self,
+        start: u64,
+        end: u64,
+        decode: impl Fn(&[u8]) -> Option<T>,
+    ) -> Option<T> {
+        let decoded = self.read(start, end).ok().and_then(|bytes| decode(&bytes));
+        self.is_damaged.fetch_or(decoded.is_none(), Relaxed);
+        decoded
     }
 }
 
@@ -162,21 +157,33 @@ impl StoredChunk {
         is_hasty: bool,
         take: &mut impl FnMut(Block),
     ) {
-        let blocks = self.blocks.load_full().or_else(|| match is_hasty {
-            true => self.ask_for(Part::Blocks),
-            false => self.read_blocks(false),
+        let held = self.blocks.load();
+        let read = held.is_none().then(|| {
+            if is_hasty {
+                self.ask_for(Part::Blocks)
+            } else {
+                self.read_blocks(false)
+            }
         });
-        let Some(blocks) = blocks else {
+        let Some(blocks) = held.as_ref().or(read.iter().flatten().next()) else {
             return take(*whole);
         };
         let mut points: Option<Option<Arc<Chunk>>> = None;
-        for (index, block) in blocks.iter().enumerate() {
-            if cover.must_split(block, take) {
-                match points.get_or_insert_with(|| self.points(is_hasty)) {
-                    Some(chunk) => chunk.split(LOWER_LEVELS, index, cover, take),
-                    None => take(*block),
+        let mut node: usize = 2;
+        while node > 1 {
+            match cover.must_split(&blocks[node], take) {
+                true if node < LEAVES => {
+                    node *= 2;
+                    continue;
                 }
+                true => match points.get_or_insert_with(|| self.points(is_hasty)) {
+                    Some(chunk) => chunk.split(LOWER_LEVELS, node - LEAVES, cover, take),
+                    None => take(blocks[node]),
+                },
+                false => {}
             }
+            // On to the second half of the nearest block whose first half is done.
+            node = (node + 1) >> (node + 1).trailing_zeros();
         }
     }
 
@@ -203,9 +210,17 @@ impl StoredChunk {
         None
     }
 
-    fn read_blocks(self: &Arc<Self>, is_shown: bool) -> Option<Arc<Vec<Block>>> {
-        let blocks: Arc<Vec<Block>> =
-            Arc::new(self.archive.read_or_note(self.extent[0], self.extent[1])?);
+    fn read_blocks(self: &Arc<Self>, is_shown: bool) -> Option<Arc<Tree>> {
+        let leaves: [Block; LEAVES] =
+            self.archive
+                .read_or_note(self.extent[0], self.extent[1], |bytes| {
+                    rmp_serde::from_slice(bytes).ok()
+                })?;
+        let mut tree: Tree = std::array::from_fn(|node| leaves[node % LEAVES]);
+        (1..LEAVES)
+            .rev()
+            .for_each(|node| tree[node] = tree[2 * node].join(tree[2 * node + 1]));
+        let blocks = Arc::new(tree);
         self.blocks.store(Some(blocks.clone()));
         self.archive
             .cache
@@ -214,25 +229,19 @@ impl StoredChunk {
     }
 
     fn read_points(self: &Arc<Self>, is_shown: bool) -> Option<Arc<Chunk>> {
-        let Columns {
-            times,
-            values,
-            remainders,
-        } = self.archive.read_or_note(self.extent[1], self.extent[2])?;
-        let (mut bits, mut step): (i64, i64) = (0, 0);
-        let point = |(change, value): (i64, f64)| {
-            step = step.wrapping_add(change);
-            bits = bits.wrapping_add(step);
-            [f64::from_bits(bits.cast_unsigned()), value]
-        };
-        let chunk = Arc::new(Chunk::new(
-            times.into_iter().zip(values).map(point).collect(),
-            remainders,
-        ));
+        let chunk = Arc::new(self.archive.read_or_note(
+            self.extent[1],
+            self.extent[2],
+            columns::decode,
+        )?);
         self.points.store(Some(chunk.clone()));
         self.archive
             .cache
             .note(self, Part::Points, chunk.footprint(), is_shown);
         Some(chunk)
     }
+}
+
+fn packed(record: &impl Serialize) -> io::Result<Vec<u8>> {
+    rmp_serde::to_vec(record).map_err(io::Error::other)
 }

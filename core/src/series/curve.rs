@@ -6,12 +6,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
+use super::chunk::CHUNK_POINTS;
 use super::clock::{Clock, Pace};
 use super::line::SavedLine;
 use super::{Line, Point, Position, States, Timing};
 
 /// A late point is put in its place only if that moves no more points than this.
 pub(crate) const MAX_MOVED_POINTS: usize = 1 << 16;
+
+const LONG_BATCH: usize = 256;
 
 /// What one sender gave a series.
 #[derive(Clone, Debug, Default)]
@@ -185,7 +188,7 @@ impl Curve {
             }) {
                 samples.break_before(part[0].time);
             }
-            samples.pending.extend_from_slice(part);
+            samples.take(part);
             if states.peek().is_some() || !samples.states.is_empty() {
                 for (at, point) in (index..).zip(&*part) {
                     samples.states.note(
@@ -211,6 +214,24 @@ impl Curve {
 }
 
 impl Samples {
+    /// A long batch that comes in its turn goes straight to the line.
+    fn take(&mut self, points: &[Point]) {
+        let follows = |latest: Point| {
+            latest.time < points[0].time && points.is_sorted_by(|a, b| a.time < b.time)
+        };
+        if points.len() >= LONG_BATCH
+            && self.pending.is_empty()
+            && self.line.latest().is_some_and(follows)
+        {
+            self.line.replace_last(0, points);
+            return self.note_change(points[0].time, false);
+        }
+        self.pending.extend_from_slice(points);
+        if points.len() >= LONG_BATCH || self.pending.len() >= CHUNK_POINTS {
+            self.sort_in();
+        }
+    }
+
     fn break_before(&mut self, time: f64) {
         self.sort_in();
         match self.line.latest() {
@@ -293,7 +314,9 @@ impl Samples {
         } else {
             points.extend(pending)
         }
-        points.sort_by(|a, b| a.time.total_cmp(&b.time));
+        if !points.is_sorted_by(|a, b| a.time <= b.time) {
+            points.sort_by(|a, b| a.time.total_cmp(&b.time));
+        }
         if self.replaces {
             // The gap that marks a jump has the same time as the point before it, and must not
             // replace that point.

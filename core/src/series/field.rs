@@ -103,26 +103,12 @@ impl Field {
     /// The same, for a payload that other fields read too.
     pub(crate) fn samples_in<'a>(&self, payload: &Payload<'a>, arrived_at: f64) -> Vec<Sample<'a>> {
         let unit = self.timing.known_unit();
-        let sample_at = |value: &'a Value, indices: &[usize]| {
-            let reading = match &self.timing.stamp {
-                Some(stamp) => payload
-                    .find(stamp, indices)
-                    .and_then(|it| stamp::read(&self.read(it), unit, arrived_at)),
-                None => Some((arrived_at, None)),
-            };
-            let (time, unit) = reading.unzip();
-            Sample {
-                time,
-                unit: unit.flatten(),
-                value,
-            }
-        };
         let has_own_times = self.timing.has_own_times();
         let mut samples: Vec<Sample<'a>> = Vec::new();
         self.visit(payload, |value, indices| {
             samples.push(match samples.first() {
                 Some(&first) if !has_own_times => Sample { value, ..first },
-                _ => sample_at(value, indices),
+                _ => self.sample_at(payload, value, indices, unit, arrived_at),
             });
         });
         if unit == Some(TimeUnit::Day) {
@@ -137,6 +123,56 @@ impl Field {
             }
         }
         samples
+    }
+
+    /// The values in a payload and the first one's sample, if all surely have that one's time and
+    /// sender. It is the usual case, and needs no sample for each.
+    pub(crate) fn batch_in<'a>(
+        &self,
+        payload: &Payload<'a>,
+        arrived_at: f64,
+    ) -> Option<(&'a [Value], Sample<'a>)> {
+        let unit = self.timing.known_unit();
+        if unit == Some(TimeUnit::Day) || self.pointers().skip(1).any(Pointer::unrolls) {
+            return None;
+        }
+        let values = payload
+            .items(&self.pointer)
+            .filter(|_| self.meets_conditions(payload, &[]))?;
+        Some((
+            values,
+            self.sample_at(payload, values.first()?, &[], unit, arrived_at),
+        ))
+    }
+
+    fn sample_at<'a>(
+        &self,
+        payload: &Payload<'a>,
+        value: &'a Value,
+        indices: &[usize],
+        unit: Option<TimeUnit>,
+        arrived_at: f64,
+    ) -> Sample<'a> {
+        let reading = match &self.timing.stamp {
+            Some(stamp) => payload
+                .find(stamp, indices)
+                .and_then(|it| stamp::read(&self.read(it), unit, arrived_at)),
+            None => Some((arrived_at, None)),
+        };
+        let (time, unit) = reading.unzip();
+        Sample {
+            time,
+            unit: unit.flatten(),
+            value,
+        }
+    }
+
+    fn meets_conditions(&self, payload: &Payload<'_>, indices: &[usize]) -> bool {
+        self.conditions.iter().all(|(at, wanted)| {
+            payload
+                .find(at, indices)
+                .is_some_and(|found| is_same(found, wanted))
+        })
     }
 
     /// Calls `take` in order for each group of samples with one sender, which the values at `split`
@@ -176,18 +212,13 @@ impl Field {
             return payload.visit(&self.pointer, take);
         }
         payload.visit(&self.pointer, |value, indices| {
-            let is_met = |(at, wanted)| {
-                payload
-                    .find(at, indices)
-                    .is_some_and(|found| is_same(found, wanted))
-            };
-            if self.conditions.iter().all(is_met) {
+            if self.meets_conditions(payload, indices) {
                 take(value, indices);
             }
         });
     }
 
-    fn sender<'n>(
+    pub(super) fn sender<'n>(
         &self,
         payload: &Payload<'_>,
         indices: &[usize],

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{Epochs, Field, Point, TimeUnit};
+use super::{Epochs, Field, Point, Sample, TimeUnit};
 use crate::Pointer;
+use crate::Value;
 use crate::pointer::Payload;
 use crate::wire::{self, Message, Selection};
 
@@ -11,6 +12,9 @@ const BYTES_FOR_A_THREAD: usize = 400 << 10;
 
 /// The most characters that are kept of a state or a sender's name.
 pub(super) const MAX_LABEL_CHARS: usize = 120;
+
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 #[derive(Debug, Default)]
 pub(crate) struct Intake {
@@ -36,6 +40,11 @@ pub(super) struct Arrival {
 }
 
 impl Intake {
+    /// Messages of this size are worth sharing among all the cores. More would outgrow their caches.
+    pub(crate) fn bytes_for_all_cores() -> usize {
+        BYTES_FOR_A_THREAD * *CORES
+    }
+
     /// For each part of the messages in turn, what it holds for each field. Each message is decoded
     /// once, and many bytes are shared among up to `most_threads`.
     pub(crate) fn read(
@@ -44,8 +53,6 @@ impl Intake {
         epochs: &Epochs,
         most_threads: usize,
     ) -> Vec<Vec<Self>> {
-        static CORES: LazyLock<usize> =
-            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         if messages.is_empty() {
             return Vec::new();
         }
@@ -62,10 +69,12 @@ impl Intake {
                     intakes.iter_mut().for_each(|intake| intake.unreadable += 1);
                     continue;
                 };
-                let payload = (&payload).into();
+                let shared = (&payload).into();
                 for (field, intake) in fields.iter().zip(&mut intakes) {
-                    intake.add(field, &payload, message.received_at(), epochs);
+                    intake.add(field, &shared, message.received_at(), epochs);
                 }
+                drop(shared);
+                payload.discard();
             }
             intakes
         };
@@ -84,34 +93,73 @@ impl Intake {
     }
 
     pub(crate) fn add(&mut self, field: &Field, payload: &Payload<'_>, at: f64, epochs: &Epochs) {
-        let mut samples = field.samples_in(payload, at);
+        let mut name = std::mem::take(&mut self.name);
         // Points are placed by epoch number until the first epoch is known. At that moment the
         // store builds the series again.
-        if epochs.are_known() {
-            epochs.place(&mut samples);
-        }
-        field.by_sender(payload, &samples, &mut self.name, |sender, samples| {
-            self.unit = samples.iter().find_map(|sample| sample.unit).or(self.unit);
-            let before = (self.points.len(), self.states.len());
-            let timed = samples
-                .iter()
-                .filter_map(|it| Some((it.time?, field.read(it.value))));
-            for (index, (time, value)) in timed.enumerate() {
-                self.points.push(Point::of(time, &value));
-                self.states
-                    .extend(value.as_state().map(|text| (index, label(text).into())));
+        let place = |samples: &mut [Sample<'_>]| {
+            if epochs.are_known() {
+                epochs.place(samples);
             }
-            let known = self
-                .arrivals
-                .last()
-                .map(|last| &last.sender)
-                .filter(|known| ***known == *label(sender));
-            self.arrivals.push(Arrival {
+        };
+        if let Some((values, mut first)) = field.batch_in(payload, at) {
+            place(std::slice::from_mut(&mut first));
+            self.unit = first.unit.or(self.unit);
+            let (time, values) = first.time.map_or((0.0, &[][..]), |time| (time, values));
+            self.add_arrival(
+                field,
                 at,
-                sender: known.cloned().unwrap_or_else(|| label(sender).into()),
-                points: self.points.len() - before.0,
-                states: self.states.len() - before.1,
+                field.sender(payload, &[], &mut name),
+                values.iter().map(|it| (time, it)),
+            );
+        } else {
+            let mut samples = field.samples_in(payload, at);
+            place(&mut samples);
+            field.by_sender(payload, &samples, &mut name, |sender, samples| {
+                self.unit = samples.iter().find_map(|sample| sample.unit).or(self.unit);
+                self.add_arrival(
+                    field,
+                    at,
+                    sender,
+                    samples.iter().filter_map(|it| Some((it.time?, it.value))),
+                );
             });
+        }
+        self.name = name;
+    }
+
+    fn add_arrival<'a>(
+        &mut self,
+        field: &Field,
+        at: f64,
+        sender: &str,
+        timed: impl Iterator<Item = (f64, &'a Value)>,
+    ) {
+        let before = (self.points.len(), self.states.len());
+        self.points.reserve(timed.size_hint().0);
+        for (index, (time, value)) in timed.enumerate() {
+            match *value {
+                Value::Float(number) => self.points.push(Point::finite(time, number)),
+                Value::Integer(whole) if let Ok(small) = i32::try_from(whole) => {
+                    self.points.push(Point::new(time, small.into()))
+                }
+                _ => {
+                    let value = field.read(value);
+                    self.states
+                        .extend(value.as_state().map(|text| (index, label(text).into())));
+                    self.points.push(Point::of(time, &value));
+                }
+            }
+        }
+        let known = self
+            .arrivals
+            .last()
+            .map(|last| &last.sender)
+            .filter(|known| ***known == *label(sender));
+        self.arrivals.push(Arrival {
+            at,
+            sender: known.cloned().unwrap_or_else(|| label(sender).into()),
+            points: self.points.len() - before.0,
+            states: self.states.len() - before.1,
         });
     }
 }

@@ -6,6 +6,7 @@ mod archive;
 mod cache;
 mod chunk;
 mod clock;
+mod columns;
 mod curve;
 mod dates;
 mod epochs;

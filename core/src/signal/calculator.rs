@@ -28,9 +28,47 @@ pub(crate) struct Calculator {
 #[derive(Debug, Default)]
 struct Reading {
     /// The members that are fields of each topic.
-    fields: HashMap<Topic, Vec<usize>>,
+    fields: HashMap<Topic, Vec<(usize, SeriesKey)>>,
     epochs: Epochs,
     needs_epochs: bool,
+}
+
+/// What some messages hold, each with the place of its member.
+#[derive(Debug, Default)]
+pub(crate) struct Decoded(Vec<(usize, Intake)>);
+
+impl Decoded {
+    fn add_to(self, set: &mut SeriesSet) {
+        self.0
+            .into_iter()
+            .for_each(|(at, intake)| set.members[at].add(intake));
+        set.derive(usize::MAX);
+    }
+}
+
+impl Reading {
+    fn decode(&mut self, messages: &[Message], threads: usize) -> Decoded {
+        let mut by_topic: HashMap<&[u8], Vec<&Message>> = HashMap::new();
+        for message in messages {
+            if self.needs_epochs
+                && let Some(epoch) = Epochs::read(message)
+            {
+                self.epochs.add(epoch);
+            }
+            by_topic.entry(message.topic()).or_default().push(message);
+        }
+        let mut decoded = Vec::new();
+        for (members, messages) in by_topic
+            .iter()
+            .filter_map(|(topic, messages)| Some((self.fields.get(*topic)?, messages)))
+        {
+            let fields = Vec::from_iter(members.iter().map(|(_, key)| key.lead().1));
+            for intakes in Intake::read(messages, &fields, &self.epochs, threads) {
+                decoded.extend(members.iter().map(|(at, _)| *at).zip(intakes));
+            }
+        }
+        Decoded(decoded)
+    }
 }
 
 impl Calculator {
@@ -57,7 +95,7 @@ impl Calculator {
                         .fields
                         .entry(field.topic.clone())
                         .or_default()
-                        .push(place);
+                        .push((place, member.key.clone()));
                     reading.needs_epochs |= field.timing.unit == Some(TimeUnit::Epochs);
                     member.is_behind = false;
                 }
@@ -88,44 +126,37 @@ impl Calculator {
     }
 
     pub(crate) fn add(&mut self, source: &SourceId, messages: &[Message]) {
-        if let Some(Reading {
-            fields,
-            epochs,
-            needs_epochs,
-        }) = self.sources.get_mut(source)
-        {
-            let mut by_topic: HashMap<usize, (&[usize], Vec<&Message>)> = HashMap::new();
-            for message in messages {
-                if *needs_epochs && let Some(epoch) = Epochs::read(message) {
-                    epochs.add(epoch);
-                }
-                if let Some(places) = fields.get(message.topic()) {
-                    by_topic
-                        .entry(places[0])
-                        .or_insert((places, Vec::new()))
-                        .1
-                        .push(message);
-                }
-            }
-            let most = self.threads;
-            let read = |(places, messages): &(&[usize], Vec<&Message>)| {
-                let fields =
-                    Vec::from_iter(places.iter().map(|&at| self.set.members[at].key.lead().1));
-                (
-                    places.to_vec(),
-                    Intake::read(messages, &fields, epochs, most),
-                )
-            };
-            for (places, parts) in Vec::from_iter(by_topic.values().map(read)) {
-                for (&at, intake) in parts
-                    .into_iter()
-                    .flat_map(|intakes| places.iter().zip(intakes))
-                {
-                    self.set.members[at].add(intake);
-                }
-            }
-        }
-        self.set.derive(usize::MAX);
+        let decoded = self
+            .sources
+            .get_mut(source)
+            .map(|it| it.decode(messages, self.threads));
+        decoded.unwrap_or_default().add_to(&mut self.set);
+    }
+
+    /// For fields of one source: decodes these messages while the `earlier` ones are added, and while `then` runs.
+    pub(crate) fn add_overlapped<T>(
+        &mut self,
+        messages: &[Message],
+        earlier: Decoded,
+        then: impl FnOnce(&mut SeriesSet) -> T,
+    ) -> (Decoded, T) {
+        std::thread::scope(|scope| {
+            let decoding = scope.spawn(|| {
+                self.sources
+                    .values_mut()
+                    .next()
+                    .map(|it| it.decode(messages, self.threads))
+            });
+            earlier.add_to(&mut self.set);
+            let result = then(&mut self.set);
+            (
+                decoding
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                    .unwrap_or_default(),
+                result,
+            )
+        })
     }
 
     /// Drops the points that nothing will read again, where each curve is wanted from `wanted` on.

@@ -26,7 +26,7 @@ mod taper;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub(crate) use calculator::Calculator;
+pub(crate) use calculator::{Calculator, Decoded};
 pub use compile::FUNCTIONS;
 pub use definition::{Body, Definition, Rgb};
 pub(crate) use derivation::Derivation;

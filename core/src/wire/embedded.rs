@@ -17,6 +17,7 @@ fn open(value: &mut Value, depth: usize, bytes_left: &mut usize) {
         _ if depth > MAX_DEPTH => {}
         Value::Array(items) => items
             .iter_mut()
+            .filter(|it| !matches!(it, Value::Float(_) | Value::Integer(_)))
             .for_each(|it| open(it, depth + 1, bytes_left)),
         Value::Object(entries) => entries
             .iter_mut()

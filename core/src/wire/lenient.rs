@@ -41,10 +41,7 @@ pub(super) fn standardise(source: &str) -> Standard<'_> {
     let mut is_small = bytes.len() < 2 * MAX_VALUES;
     while at < bytes.len() {
         let rest = &bytes[at..];
-        let plain = rest
-            .iter()
-            .position(|&byte| byte > b':' || byte == b'"')
-            .unwrap_or(rest.len());
+        let plain = plain_length(rest);
         let is_digits = |part: &[u8]| part.iter().all(u8::is_ascii_digit);
         is_small &= !rest[..plain].chunks_exact(LONG_NUMBER / 2).any(is_digits);
         at += plain;
@@ -68,6 +65,26 @@ pub(super) fn standardise(source: &str) -> Standard<'_> {
         non_finite: scan.non_finite,
         is_small,
     }
+}
+
+/// How many bytes at the start are digits, signs, commas and the like, which need no look.
+fn plain_length(bytes: &[u8]) -> usize {
+    const BLOCK: usize = 32;
+    let is_special = |byte: &u8| *byte > b':' || *byte == b'"';
+    if let Some(length) = bytes.iter().take(BLOCK).position(is_special) {
+        return length;
+    }
+    // With no early exit, the processor tests a whole block at once.
+    let is_plain = |block: &&[u8; BLOCK]| {
+        !block
+            .iter()
+            .fold(false, |found, byte| found | is_special(byte))
+    };
+    let passed = BLOCK * bytes.as_chunks().0.iter().take_while(is_plain).count();
+    bytes[passed..]
+        .iter()
+        .position(is_special)
+        .map_or(bytes.len(), |more| passed + more)
 }
 
 impl Scan<'_> {

@@ -92,6 +92,20 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Counts a value that begins.
+    fn admit<E: de::Error>(&mut self) -> Result<(), E> {
+        self.values += 1;
+        if self.depth > MAX_DEPTH || self.values > MAX_VALUES {
+            self.passed = Some(if self.depth > MAX_DEPTH {
+                DecodeError::TooDeep
+            } else {
+                DecodeError::TooManyValues
+            });
+            return Err(de::Error::custom("past a limit"));
+        }
+        Ok(())
+    }
+
     fn selecting(&mut self, selection: &'a Selection) -> &mut Self {
         self.selection = selection;
         self
@@ -102,15 +116,7 @@ impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
-        self.values += 1;
-        if self.depth > MAX_DEPTH || self.values > MAX_VALUES {
-            self.passed = Some(if self.depth > MAX_DEPTH {
-                DecodeError::TooDeep
-            } else {
-                DecodeError::TooManyValues
-            });
-            return Err(de::Error::custom("past a limit"));
-        }
+        self.admit()?;
         self.depth += 1;
         let value = parser.deserialize_any(&mut *self);
         self.depth -= 1;
@@ -160,6 +166,13 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
         // The sender's announced length is not trusted, so only a little is reserved.
         let mut items: Vec<Value> = Vec::with_capacity(seq.size_hint().unwrap_or(0).min(1024));
+        if let Some(wanted) = self.selection.under_every_index() {
+            while seq
+                .next_element_seed(Item(self.selecting(wanted), &mut items))?
+                .is_some()
+            {}
+            return Ok(Value::Array(items));
+        }
         let (selection, mut skipped): (&Selection, usize) = (self.selection, 0);
         loop {
             match selection.under_index(items.len() + skipped) {
@@ -211,6 +224,69 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
             });
         }
         Ok(parts)
+    }
+}
+
+/// Adds the next value to an array. A batch of numbers is parsed much faster when each goes
+/// straight to its place, rather than being returned through the parser.
+struct Item<'b, 'a>(&'b mut Builder<'a>, &'b mut Vec<Value>);
+
+impl<'de> DeserializeSeed<'de> for Item<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        self.0.admit()?;
+        self.0.depth += 1;
+        let added = parser.deserialize_any(Item(self.0, self.1));
+        self.0.depth -= 1;
+        added
+    }
+}
+
+impl Item<'_, '_> {
+    /// `push` would make it on the stack first, and copying it from there stalls the processor.
+    fn add<E>(self, make: impl FnOnce() -> Value) -> Result<(), E> {
+        self.1.extend(std::iter::once_with(make));
+        Ok(())
+    }
+}
+
+macro_rules! add_as_built {
+    ($($visit:ident[$($bounds:tt)*]($($value:ident: $kind:ty)?) -> $error:ty;)*) => {$(
+        fn $visit<$($bounds)*>(self, $($value: $kind)?) -> Result<(), $error> {
+            self.1.push(self.0.$visit($($value)?)?);
+            Ok(())
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Item<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<(), E> {
+        self.add(|| Value::Integer(value.into()))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<(), E> {
+        self.add(|| Value::Integer(value.into()))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<(), E> {
+        self.add(|| Value::Float(value))
+    }
+
+    add_as_built! {
+        visit_unit[E: de::Error]() -> E;
+        visit_bool[E: de::Error](value: bool) -> E;
+        visit_str[E: de::Error](text: &str) -> E;
+        visit_bytes[E: de::Error](bytes: &[u8]) -> E;
+        visit_seq[A: SeqAccess<'de>](seq: A) -> A::Error;
+        visit_map[A: MapAccess<'de>](map: A) -> A::Error;
+        visit_newtype_struct[D: Deserializer<'de>](parser: D) -> D::Error;
     }
 }
 

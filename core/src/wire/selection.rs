@@ -77,4 +77,10 @@ impl Selection {
             (one, other) => Some(&self.children[one.or(other)?]),
         }
     }
+
+    /// What is wanted of every item, if that is the same for all.
+    pub(super) fn under_every_index(&self) -> Option<&Self> {
+        self.under_index(0)
+            .filter(|_| self.is_whole || self.by_index.is_empty())
+    }
 }

@@ -23,6 +23,8 @@ use crate::gui::kit::theme::{self, Tone, palette};
 /// A larger picture has the same layout, with larger text.
 const USUAL_SIZE: Vec2 = Vec2::new(1000.0, 560.0);
 
+const LEAST_ROW_HEIGHT: f32 = 140.0;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Report {
     /// With none, it has all.
@@ -109,10 +111,18 @@ impl Drawing {
         } else {
             Theme::Light
         });
-        let (scale, ground) = (
-            (pixels / USUAL_SIZE).min_elem().max(1.0),
-            palette(&context.global_style().visuals).well,
-        );
+        let layout = inputs.model.layout();
+        let rows = if report.plot.or(layout.enlarged).is_some() {
+            1
+        } else {
+            layout.plots.len().div_ceil(layout.columns)
+        };
+        // A screen would scroll, but a picture must have room for every row.
+        let scale = (pixels / USUAL_SIZE)
+            .min_elem()
+            .max(1.0)
+            .min(pixels.y / (LEAST_ROW_HEIGHT * (rows as f32 + 0.5)));
+        let ground = palette(&context.global_style().visuals).well;
         let mut drawing = Self {
             context,
             shapes: Vec::new(),

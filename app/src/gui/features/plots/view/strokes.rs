@@ -15,6 +15,7 @@ pub struct Strokes {
     pixel: f32,
     /// The column of pixels that upright strokes are filling, and from where to where.
     bar: Option<(i32, [f32; 2])>,
+    was_vertical: bool,
 }
 
 impl Strokes {
@@ -24,14 +25,16 @@ impl Strokes {
             colour,
             pixel: 1.0 / pixels_per_point,
             bar: None,
+            was_vertical: false,
         }
     }
 
     pub fn add(&mut self, from: Pos2, to: Pos2) {
         let [left, right] = [from.x, to.x].map(|x| x / self.pixel);
-        if !(0.0..=UPRIGHT_PIXELS).contains(&(right - left))
-            || (to.y - from.y).abs() < UPRIGHT_PIXELS * self.pixel
-        {
+        // The step from one column of a band to the next needs no strip of its own.
+        let is_in_band = std::mem::replace(&mut self.was_vertical, left == right);
+        let is_flat = (to.y - from.y).abs() < UPRIGHT_PIXELS * self.pixel && !is_in_band;
+        if !(0.0..=UPRIGHT_PIXELS).contains(&(right - left)) || is_flat {
             return self.add_slanted(from, to);
         }
         let (mut y, last) = (from.y, right as i32);

@@ -16,7 +16,7 @@ use crate::units;
 
 /// Each column's title and width; the topics take the rest.
 const COLUMNS: [(&str, f32); 5] = [
-    ("Connection of", 130.0),
+    ("Connection of", 160.0),
     ("Role", 66.0),
     ("From", 130.0),
     ("Age", 44.0),

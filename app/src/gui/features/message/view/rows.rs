@@ -183,6 +183,15 @@ fn list(
             .get(&place)
             .copied()
             .unwrap_or(if starts_folded { 0 } else { PAGE });
+    // A folded row stands for all that it hides.
+    if listed == 0
+        && before
+            .flatten()
+            .is_some_and(|before| !is_same(value, before))
+        && row.change == Change::Same
+    {
+        row.change = Change::Changed(row.text.clone());
+    }
     if !place.steps().is_empty() || is_array || count == 0 {
         rows.push(Row {
             kind: Kind::Container { listed },
@@ -252,6 +261,23 @@ fn change(value: &Value, before: Option<&Value>) -> Change {
     match text_of(before) {
         was if was == text_of(value) && (is_whole_text || value == before) => Change::Same,
         was => Change::Changed(was),
+    }
+}
+
+/// As `==`, but NaN is the same as NaN.
+fn is_same(value: &Value, before: &Value) -> bool {
+    match (value, before) {
+        (Value::Float(a), Value::Float(b)) => a.total_cmp(b).is_eq(),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len()
+                && a.iter()
+                    .zip(b)
+                    .all(|(a, b)| a.0 == b.0 && is_same(&a.1, &b.1))
+        }
+        _ => value == before,
     }
 }
 
@@ -340,6 +366,14 @@ mod tests {
             "/new 1 item Added",
         ];
         assert_eq!(Vec::from_iter(rows), expected);
+    }
+
+    #[test]
+    fn a_folded_array_is_marked_when_an_item_has_changed() {
+        let batch = |last: u8| parsed(&format!(r#"{{"v":[NaN,1,2,3,4,5,6,7,{last}]}}"#));
+        let is_marked =
+            |last| tree(&batch(last), Some(&batch(8)), &Unfolded::new())[0].change != Change::Same;
+        assert_eq!([8, 9].map(is_marked), [false, true]);
     }
 
     #[test]

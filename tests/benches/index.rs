@@ -1,6 +1,6 @@
 //! A recording of a billion points: indexing it, opening it again, and looking at it.
 //!
-//! It needs about 15 GB in the temporary folder. An argument gives another number of millions.
+//! It needs about 8 GB in the temporary folder. An argument gives another number of millions.
 
 #![allow(
     clippy::unwrap_used,

@@ -36,7 +36,7 @@ pub(super) struct Clock {
     message_steps: Steps,
     sample_steps: Steps,
     /// The samples of all batches that have only a rate.
-    counted: u64,
+    counted: i64,
 }
 
 /// The last few, the latest first.
@@ -100,10 +100,10 @@ impl Clock {
         let is_aligned = timing.aligned && timing.stamp.is_some();
         if let Some(rate) = timing.spacing_rate().filter(|_| points.len() > 1) {
             // Messages' times jitter, so the samples are counted, and that count is their clock.
-            for point in points.iter_mut() {
-                point.time = self.counted as f64 / rate;
-                self.counted += 1;
+            for (point, number) in points.iter_mut().zip(self.counted..) {
+                point.time = number as f64 / rate;
             }
+            self.counted += points.len() as i64;
             let tolerance = (0.75 * points.len() as f64 / rate).max(LEAST_JITTER);
             has_jumped |= self.align(
                 points,

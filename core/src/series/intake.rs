@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
+use parking_lot::Mutex;
+
 use super::{Epochs, Field, Point, Sample, TimeUnit};
 use crate::Pointer;
 use crate::Value;
@@ -10,6 +12,7 @@ use crate::wire::{self, Message, Selection};
 
 const BYTES_FOR_A_THREAD: usize = 400 << 10;
 
+const PARTS_FOR_A_THREAD: usize = 16;
 /// The most characters that are kept of a state or a sender's name.
 pub(super) const MAX_LABEL_CHARS: usize = 120;
 
@@ -80,16 +83,24 @@ impl Intake {
         };
         let bytes: usize = messages.iter().map(|it| it.footprint()).sum();
         let threads = (bytes / BYTES_FOR_A_THREAD).clamp(1, most_threads.min(*CORES));
-        let mut parts = messages.chunks(messages.len().div_ceil(threads));
-        let own = parts.next().unwrap_or_default();
+        if threads == 1 {
+            return vec![read_part(messages)];
+        }
+        // Each thread takes the next small part, so that none waits for a slower one.
+        let size = messages.len().div_ceil(threads * PARTS_FOR_A_THREAD);
+        let mut results: Vec<Vec<Self>> = Vec::from_iter(messages.chunks(size).map(|_| Vec::new()));
+        let waiting = Mutex::new(messages.chunks(size).zip(&mut results));
+        let next = || waiting.lock().next();
+        let work = || {
+            while let Some((part, result)) = next() {
+                *result = read_part(part);
+            }
+        };
         std::thread::scope(|scope| {
-            let helpers: Vec<_> = parts.map(|part| scope.spawn(|| read_part(part))).collect();
-            let joined = helpers.into_iter().map(|it| {
-                it.join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            });
-            [read_part(own)].into_iter().chain(joined).collect()
-        })
+            (1..threads).for_each(|_| drop(scope.spawn(work)));
+            work();
+        });
+        results
     }
 
     pub(crate) fn add(&mut self, field: &Field, payload: &Payload<'_>, at: f64, epochs: &Epochs) {

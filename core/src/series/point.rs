@@ -96,13 +96,19 @@ impl Block {
         let mut block = Self::of(*points.first()?);
         [block.to, block.last] = *points.last()?;
         block.count = 0;
+        // A comparison passes over a NaN too, and is faster than `f64::min`.
+        let (mut min, mut max) = (f64::INFINITY, f64::NEG_INFINITY);
         for &[_, value] in points {
-            (block.min, block.max) = (block.min.min(value), block.max.max(value));
+            min = if value < min { value } else { min };
+            max = if value > max { value } else { max };
         }
         for &[_, value] in points.iter().filter(|[_, value]| !value.is_nan()) {
-            block.sum += value - block.min;
-            block.squares += (value - block.min).powi(2);
+            block.sum += value - min;
+            block.squares += (value - min).powi(2);
             block.count += 1;
+        }
+        if block.count > 0 {
+            (block.min, block.max) = (min, max);
         }
         Some(block)
     }

@@ -17,6 +17,7 @@ mod support;
 mod user;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use mads_core::Waker;
@@ -34,7 +35,17 @@ const RATE: usize = 50_000;
 const BATCH: usize = 5000;
 const START: f64 = 1_750_000_000.0;
 
+/// With this argument and a recording, it only shows that, and prints its memory.
+const ALONE: &str = "window";
+
 fn main() {
+    if let [_, command, path] = &Vec::from_iter(std::env::args())[..]
+        && command == ALONE
+    {
+        let (context, mut draw) = frames::take_over(window(path.as_ref()));
+        frames::median_ms(&context, 30, &[], &mut draw);
+        return println!("{}", resident_mib(std::process::id()));
+    }
     let points = std::env::args()
         .find_map(|it| it.parse().ok())
         .unwrap_or(1000)
@@ -43,6 +54,12 @@ fn main() {
     let [small, large] = [1_000_000, points].map(|count| recording(folder.path(), count));
     let decoding = decoding_seconds(&large);
 
+    // The window checks a new file before it shows any of it, with or without an index.
+    let start = Instant::now();
+    index_folder(&large)
+        .survey(&large, &Default::default())
+        .unwrap();
+    let checking = start.elapsed().as_secs_f64();
     let (indexing, mut memory, store) = open(&large, points);
     drop(store);
     let (reopening, _, (store, _claim)) = open(&large, points);
@@ -78,7 +95,17 @@ fn main() {
             .map(|(context, draw)| frames::median_ms(context, 30, &[], draw))
     }));
     rounds.sort_by(|a, b| (a[1] / a[0]).total_cmp(&(b[1] / b[0])));
-    let ([few, many], in_window) = (rounds[4], resident_mib(std::process::id()));
+    let [few, many] = rounds[4];
+    drop(windows);
+    let alone = Command::new(std::env::current_exe().unwrap())
+        .arg(ALONE)
+        .arg(&large)
+        .output()
+        .unwrap();
+    let in_window: f64 = String::from_utf8_lossy(&alone.stdout)
+        .trim()
+        .parse()
+        .unwrap();
     let gigabytes = |bytes: u64| bytes as f64 / 1e9;
     let index: u64 = folder
         .path()
@@ -92,6 +119,7 @@ fn main() {
         gigabytes(large.metadata().unwrap().len()),
         gigabytes(index)
     );
+    println!("checking it once {checking:.1} s");
     println!(
         "indexing {indexing:.1} s, Snappy and serde_json {decoding:.1} s: {:.2} times as fast",
         decoding / indexing
@@ -101,7 +129,7 @@ fn main() {
         "a frame {many:.2} ms, {:.2} times that of a million points",
         many / few
     );
-    println!("memory {memory:.0} MiB at most, and {in_window:.0} MiB with both windows");
+    println!("memory {memory:.0} MiB at most, and {in_window:.0} MiB in a window of its own");
     let budget = (DEFAULT_BUDGET_BYTES >> 20) as f64;
     assert!(
         indexing <= decoding
@@ -165,6 +193,10 @@ fn decoding_seconds(path: &Path) -> f64 {
     spent.as_secs_f64()
 }
 
+fn index_folder(recording: &Path) -> IndexFolder {
+    IndexFolder::at(recording.with_file_name("index"))
+}
+
 fn key() -> SeriesKey {
     let mut field: Field = "t:/v/*".parse().unwrap();
     field.timing.rate = Some(RATE as f64);
@@ -173,11 +205,7 @@ fn key() -> SeriesKey {
 
 /// As the window does it. Gives the seconds until all points are there, and the most memory.
 fn open(path: &Path, points: usize) -> (f64, f64, (Store, mads_core::store::Claim)) {
-    let (start, folder, mut memory) = (
-        Instant::now(),
-        IndexFolder::at(path.with_file_name("index")),
-        0.0_f64,
-    );
+    let (start, folder, mut memory) = (Instant::now(), index_folder(path), 0.0_f64);
     folder.survey(path, &Default::default()).unwrap();
     let store = Store::start(DEFAULT_BUDGET_BYTES, Waker::default()).unwrap();
     store.index("s".into(), path.into(), folder);

@@ -12,7 +12,8 @@ use crate::wire::{self, Message, Selection};
 
 const BYTES_FOR_A_THREAD: usize = 400 << 10;
 
-const PARTS_FOR_A_THREAD: usize = 16;
+/// Each thread takes this much at a time, so that none waits long for another.
+const PART_BYTES: usize = 32 << 10;
 /// The most characters that are kept of a state or a sender's name.
 pub(super) const MAX_LABEL_CHARS: usize = 120;
 
@@ -43,12 +44,12 @@ pub(super) struct Arrival {
 }
 
 impl Intake {
-    /// Messages of this size are worth sharing among all the cores. More would outgrow their caches.
+    /// Messages of this size keep all the cores busy for much longer than their threads take to start.
     pub(crate) fn bytes_for_all_cores() -> usize {
-        BYTES_FOR_A_THREAD * *CORES
+        4 * BYTES_FOR_A_THREAD * *CORES
     }
 
-    /// For each part of the messages in turn, what it holds for each field. Each message is decoded
+    /// For each field, what the messages hold, in one part or several. Each message is decoded
     /// once, and many bytes are shared among up to `most_threads`.
     pub(crate) fn read(
         messages: &[&Message],
@@ -84,10 +85,9 @@ impl Intake {
         let bytes: usize = messages.iter().map(|it| it.footprint()).sum();
         let threads = (bytes / BYTES_FOR_A_THREAD).clamp(1, most_threads.min(*CORES));
         if threads == 1 {
-            return vec![read_part(messages)];
+            return Vec::from_iter(read_part(messages).into_iter().map(|it| vec![it]));
         }
-        // Each thread takes the next small part, so that none waits for a slower one.
-        let size = messages.len().div_ceil(threads * PARTS_FOR_A_THREAD);
+        let size = messages.len().div_ceil(bytes / PART_BYTES);
         let mut results: Vec<Vec<Self>> = Vec::from_iter(messages.chunks(size).map(|_| Vec::new()));
         let waiting = Mutex::new(messages.chunks(size).zip(&mut results));
         let next = || waiting.lock().next();
@@ -100,7 +100,14 @@ impl Intake {
             (1..threads).for_each(|_| drop(scope.spawn(work)));
             work();
         });
-        results
+        let mut by_field: Vec<Vec<Self>> = fields.iter().map(|_| Vec::new()).collect();
+        for part in results {
+            by_field
+                .iter_mut()
+                .zip(part)
+                .for_each(|(parts, intake)| parts.push(intake));
+        }
+        by_field
     }
 
     pub(crate) fn add(&mut self, field: &Field, payload: &Payload<'_>, at: f64, epochs: &Epochs) {

@@ -90,7 +90,14 @@ impl Series {
         self.curves.entry(sender.clone()).or_default()
     }
 
-    pub(crate) fn add(&mut self, intake: Intake, timing: &Timing) {
+    pub(crate) fn add(&mut self, parts: Vec<Intake>, timing: &Timing) {
+        parts
+            .into_iter()
+            .for_each(|part| self.add_part(part, timing));
+        self.curves.values_mut().for_each(Curve::settle);
+    }
+
+    fn add_part(&mut self, intake: Intake, timing: &Timing) {
         let Intake {
             arrivals,
             mut points,
@@ -118,7 +125,6 @@ impl Series {
                 }
             }
         }
-        self.curves.values_mut().for_each(Curve::settle);
     }
 
     /// Says that points before those that it has were never read.

@@ -35,13 +35,13 @@ struct Reading {
 
 /// What some messages hold, each with the place of its member.
 #[derive(Debug, Default)]
-pub(crate) struct Decoded(Vec<(usize, Intake)>);
+pub(crate) struct Decoded(Vec<(usize, Vec<Intake>)>);
 
 impl Decoded {
     fn add_to(self, set: &mut SeriesSet) {
         self.0
             .into_iter()
-            .for_each(|(at, intake)| set.members[at].add(intake));
+            .for_each(|(at, parts)| set.members[at].add(parts));
         set.derive(usize::MAX);
     }
 }
@@ -63,9 +63,8 @@ impl Reading {
             .filter_map(|(topic, messages)| Some((self.fields.get(*topic)?, messages)))
         {
             let fields = Vec::from_iter(members.iter().map(|(_, key)| key.lead().1));
-            for intakes in Intake::read(messages, &fields, &self.epochs, threads) {
-                decoded.extend(members.iter().map(|(at, _)| *at).zip(intakes));
-            }
+            let intakes = Intake::read(messages, &fields, &self.epochs, threads);
+            decoded.extend(members.iter().map(|(at, _)| *at).zip(intakes));
         }
         Decoded(decoded)
     }

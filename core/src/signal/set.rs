@@ -107,8 +107,8 @@ impl Member {
     }
 
     /// For a field: takes in what some messages hold for it.
-    pub(crate) fn add(&mut self, intake: Intake) {
-        Arc::make_mut(&mut self.series).add(intake, &self.key.lead().1.timing);
+    pub(crate) fn add(&mut self, parts: Vec<Intake>) {
+        Arc::make_mut(&mut self.series).add(parts, &self.key.lead().1.timing);
         self.has_news = true;
     }
 

@@ -151,11 +151,9 @@ impl Tracking {
             let messages: Vec<&Message> =
                 unread.take(SLICE_MESSAGES).take_while(has_room).collect();
             let fields = Vec::from_iter(keys.iter().map(|key| key.lead().1));
-            for intakes in Intake::read(&messages, &fields, &source.epochs, MAX_THREADS) {
-                places
-                    .iter()
-                    .zip(intakes)
-                    .for_each(|(&at, intake)| self.set.members[at].add(intake));
+            let intakes = Intake::read(&messages, &fields, &source.epochs, MAX_THREADS);
+            for (&at, parts) in places.iter().zip(intakes) {
+                self.set.members[at].add(parts);
             }
             has_advanced |= !messages.is_empty();
             for (&at, key) in places.iter().zip(&keys) {

@@ -17,7 +17,7 @@ fn series(field: &Field, payloads: &[String]) -> Series {
             ARRIVAL + f64::from(n),
             &Epochs::default(),
         );
-        series.add(intake, &field.timing);
+        series.add(vec![intake], &field.timing);
     }
     series
 }
@@ -67,7 +67,7 @@ fn a_line_breaks_where_this_computers_clock_is_set() {
             &Epochs::default(),
         );
     }
-    series.add(intake, &field.timing);
+    series.add(vec![intake], &field.timing);
     assert_eq!(
         drawn(&series).trim_matches(['|', ' ']),
         "100=0 101=1 | 100.5=2 101.5=3 | 40=4 41=5"
@@ -121,7 +121,7 @@ fn device(has_stamps: bool, seconds: u32, speed: f64, delay: impl Fn(u32) -> Opt
             ARRIVAL + own(9) / speed + delay,
             &Epochs::default(),
         );
-        series.add(intake, &field.timing);
+        series.add(vec![intake], &field.timing);
     }
     series.curve("").unwrap().clone()
 }

@@ -5,6 +5,8 @@
 
 use std::collections::VecDeque;
 
+use super::Point;
+
 /// For this long, a message with less delay moves the points before it too.
 const SETTLING_SECONDS: f64 = 60.0;
 const SETTLING_MESSAGES: u64 = 8;
@@ -105,11 +107,14 @@ impl Alignment {
         is_ahead
     }
 
-    /// What is added to a time of the latest message.
-    pub(super) fn offset_at(&self, time: f64) -> f64 {
+    /// Aligns the points of the latest message.
+    pub(super) fn shift(&self, points: &mut [Point]) {
         match (self.unsettled.back(), &self.settled) {
-            (Some(last), _) => last.offset,
-            (None, drift) => drift.as_ref().map_or(0.0, |it| it.offset_at(time)),
+            (Some(last), _) => points.iter_mut().for_each(|it| it.time += last.offset),
+            (None, Some(drift)) => points
+                .iter_mut()
+                .for_each(|it| it.time += drift.offset_at(it.time)),
+            (None, None) => {}
         }
     }
 

@@ -147,9 +147,7 @@ impl Clock {
             },
             move_points,
         );
-        for point in points {
-            point.time += self.alignment.offset_at(point.time);
-        }
+        self.alignment.shift(points);
         breaks
     }
 

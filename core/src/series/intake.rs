@@ -13,7 +13,7 @@ use crate::wire::{self, Message, Selection};
 const BYTES_FOR_A_THREAD: usize = 400 << 10;
 
 /// Each thread takes this much at a time, so that none waits long for another.
-const PART_BYTES: usize = 32 << 10;
+const PART_BYTES: usize = 16 << 10;
 /// The most characters that are kept of a state or a sender's name.
 pub(super) const MAX_LABEL_CHARS: usize = 120;
 
@@ -44,9 +44,9 @@ pub(super) struct Arrival {
 }
 
 impl Intake {
-    /// Messages of this size keep all the cores busy for much longer than their threads take to start.
+    /// Messages of this size are worth sharing among all the cores. More would outgrow the caches.
     pub(crate) fn bytes_for_all_cores() -> usize {
-        4 * BYTES_FOR_A_THREAD * *CORES
+        BYTES_FOR_A_THREAD * *CORES
     }
 
     /// For each field, what the messages hold, in one part or several. Each message is decoded

@@ -11,7 +11,7 @@ use crate::wire::{Format, Message};
 use crate::{Cancel, Waker};
 
 /// A file can wait, so little of it is read ahead.
-const RECORDING_READ_AHEAD: usize = 2 << 20;
+const RECORDING_READ_AHEAD: usize = 8 << 20;
 /// libzmq bounds its queue in messages of any size, so it is always emptied into this much.
 const NETWORK_BUFFER: usize = 256 << 20;
 /// Missing messages are reported no more often than this.

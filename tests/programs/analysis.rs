@@ -1,14 +1,15 @@
-//! `stats`, `spectrum`, `watch` and rotation, with kills and a disk that takes no more.
+//! `stats`, `spectrum`, `watch` and rotation.
+
+#[cfg(target_os = "linux")]
+mod interrupted;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use mads_core::bag::Recording;
 use serde_json::Value;
 
-use crate::start;
-use crate::support::programs::{INSPECT, Running, run};
-use crate::support::{Site, publish, until, write_bag};
+use crate::support::programs::{INSPECT, run};
+use crate::support::write_bag;
 
 const SIGNALS: &str = "[signals]\nx = { field = 't:/v/*', rate = 1000 }\nn = \
                        't:/n'\n[alarms.high]\nwhen = 'n > 0'\nrecord = { before = 60, after = 60 \
@@ -36,21 +37,6 @@ fn tone(folder: &Path, seconds: u32) -> [String; 2] {
 }
 
 /// Its index is kept under `home`. A limit on the size of files fails a write as a full disk does.
-#[cfg(target_os = "linux")]
-fn inspect(home: &Path, blocks: &str, args: &[&str]) -> Command {
-    let mut command = Command::new("sh");
-    command
-        .args([
-            "-c",
-            &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""),
-            "sh",
-            INSPECT,
-        ])
-        .args(args)
-        .env("XDG_CACHE_HOME", home);
-    command
-}
-
 fn bags_in(folder: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(
         folder
@@ -105,126 +91,4 @@ fn watch_judges_a_recording_and_a_bad_file_is_named() {
             && errors.contains("no signal \"m\""),
         "{errors}"
     );
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn figures_are_right_after_a_kill_and_after_a_full_disk_while_indexing() {
-    let folder = tempfile::tempdir().unwrap();
-    let (home, [bag, signals]) = (folder.path(), tone(folder.path(), 1500));
-    let of = |command| {
-        [
-            command,
-            bag.as_str(),
-            "--signals",
-            signals.as_str(),
-            "--field",
-            "x",
-            "--json",
-        ]
-    };
-    let files = || {
-        Vec::from_iter(
-            home.join("madsstudio/index")
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|it| it.path()),
-        )
-    };
-    let is_part = |path: &PathBuf| {
-        path.extension().is_some_and(|it| it == "part")
-            && path.metadata().is_ok_and(|it| it.len() > 0)
-    };
-    let indexing = Running::spawn(&mut inspect(home, "unlimited", &of("stats")));
-    until("an index to be begun", || files().iter().any(is_part));
-    drop(indexing);
-    let full = inspect(home, "200", &of("stats")).output().unwrap();
-    assert!(full.status.code() == Some(1) && full.stdout.is_empty());
-
-    let json = |command| {
-        serde_json::from_slice::<Value>(
-            &inspect(home, "unlimited", &of(command))
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .unwrap()
-    };
-    let (figures, peak) = (
-        json("stats")["x"].take(),
-        json("spectrum")["peaks"][0].take(),
-    );
-    assert_eq!(
-        (figures["count"].as_u64(), figures["max"].as_f64()),
-        (Some(1_500_000), Some(3.0))
-    );
-    for (found, expected) in [
-        (&figures["rms"], 4.5_f64.sqrt()),
-        (&peak["hz"], 50.0),
-        (&peak["amplitude"], 3.0),
-    ] {
-        assert!(
-            (found.as_f64().unwrap() - expected).abs() < 0.005,
-            "{found}"
-        );
-    }
-    assert!(!files().iter().any(is_part));
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_kill_or_a_full_disk_while_catching_or_rotating_leaves_recordings_that_open() {
-    for (blocks, is_alarm) in [
-        ("unlimited", true),
-        ("600", true),
-        ("unlimited", false),
-        ("600", false),
-    ] {
-        let site = Site::new("");
-        let (_broker, uri, folder) = (start(&site), site.uri(), site.folder.path().join("out"));
-        let ([_, signals], name) = (tone(site.folder.path(), 1), folder.join("run.bag"));
-        std::fs::create_dir(&folder).unwrap();
-        let watch = [
-            "watch",
-            &uri,
-            "--signals",
-            &signals,
-            "--record-dir",
-            folder.to_str().unwrap(),
-        ];
-        let record = ["record", &uri, name.to_str().unwrap(), "--rotate-mib", "1"];
-        let errors = site.folder.path().join("errors");
-        let mut command = inspect(
-            site.folder.path(),
-            blocks,
-            if is_alarm { &watch[..] } else { &record[..] },
-        );
-        let program = Running::spawn(
-            command
-                .stdout(std::process::Stdio::null())
-                .stderr(std::fs::File::create(&errors).unwrap()),
-        );
-        let publisher = site.publisher("");
-        until("enough to be written", || {
-            let noise =
-                String::from_iter(std::iter::repeat_with(fastrand::alphanumeric).take(50_000));
-            publish(&publisher, "t", &format!(r#"{{"n":1,"pad":"{noise}"}}"#));
-            let written: u64 = bags_in(&folder)
-                .iter()
-                .map(|it| it.metadata().unwrap().len())
-                .sum();
-            written > 3 << 20
-                || std::fs::read_to_string(&errors)
-                    .unwrap()
-                    .contains("are whole")
-        });
-        drop(program);
-        let counts = Vec::from_iter(bags_in(&folder).iter().map(|it| messages_in(it)));
-        assert!(
-            counts[0] >= 3 && (counts.len() > 2) == (blocks == "unlimited" && !is_alarm),
-            "{counts:?}"
-        );
-    }
 }

@@ -10,7 +10,7 @@ use mads_core::settings::Role;
 use mads_core::source::JoinOptions;
 
 use crate::support::agents::PASSWORD;
-use crate::support::programs::{BROKER, INSPECT, Running, run};
+use crate::support::programs::{INSPECT, run};
 use crate::support::{Site, publish, receive, until};
 use crate::{logged, options, start};
 
@@ -163,8 +163,8 @@ fn ipc_needs_no_password_names_a_version_that_it_cannot_serve_and_ends_the_broke
     let mut site = Site::new("");
     site.open_to_editors();
     site.use_ipc();
-    let mut broker = Running::start_quietly(
-        BROKER,
+    let mut broker = crate::support::programs::Running::start_quietly(
+        crate::support::programs::BROKER,
         &["-d", "--no-discovery", "-s", site.path().to_str().unwrap()],
     );
     until("the status", || {

@@ -75,13 +75,13 @@ mod platform {
         ConvertStringSecurityDescriptorToSecurityDescriptorW as parse_descriptor, SDDL_REVISION_1,
     };
     use windows_sys::Win32::Security::{
-        DACL_SECURITY_INFORMATION as LIST, GetFileSecurityW, PSECURITY_DESCRIPTOR, SetFileSecurityW,
+        DACL_SECURITY_INFORMATION as LIST, GetFileSecurityW, SetFileSecurityW,
     };
 
     /// A list has at most 64 KiB.
     const DESCRIPTOR_BYTES: u32 = 65 << 10;
 
-    pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
         let (from, to) = (wide(from), wide(to));
         let (mut buffer, mut needed) = (vec![0_u64; DESCRIPTOR_BYTES as usize / 8], 0);
         let descriptor = buffer.as_mut_ptr().cast();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::IndexFolder;
 use super::folder::{Draft, Fingerprint};
 use crate::series::{Archive, ChunkCache, Intake, MAX_MOVED_POINTS, Position, SavedSeries, Series};
-use crate::signal::{Calculator, Decoded, Derivation, SeriesKey, SeriesSet};
+use crate::signal::{Calculator, Decoded, Derivation, SeriesKey};
 use crate::topic::Topic;
 use crate::wire::Message;
 
@@ -107,7 +107,7 @@ impl Index {
         self.waiting.1 += messages.iter().map(Message::footprint).sum::<usize>();
         self.waiting.0.append(&mut messages);
         if self.waiting.1 >= Intake::bytes_for_all_cores() {
-            self.read_waiting(MAX_MOVED_POINTS)
+            self.read_waiting()
         } else {
             Ok(())
         }
@@ -115,8 +115,12 @@ impl Index {
 
     /// There are no more messages. `warnings` are about the source, and are kept with the series.
     pub fn end_fields(&mut self, warnings: Vec<String>) -> io::Result<()> {
-        self.read_waiting(MAX_MOVED_POINTS)?;
-        self.read_waiting(0)?;
+        // The second round adds what the first has decoded.
+        self.read_waiting()?;
+        self.read_waiting()?;
+        for (member, (archive, _)) in self.calculator.set.members.iter_mut().zip(&self.files) {
+            store(Arc::make_mut(&mut member.series), archive, 0)?;
+        }
         self.warnings = warnings;
         for (member, file) in std::mem::take(&mut self.calculator)
             .set
@@ -232,8 +236,8 @@ impl Index {
             .map(|(file, draft)| (Archive::new(file, self.cache.clone()), draft))
     }
 
-    /// The last `spare` points of each curve stay in memory, where a late one can get among them.
-    fn read_waiting(&mut self, spare: usize) -> io::Result<()> {
+    /// The last points of each curve stay in memory, where a late one can get among them.
+    fn read_waiting(&mut self) -> io::Result<()> {
         let (messages, _) = std::mem::take(&mut self.waiting);
         self.check_room(
             self.files
@@ -241,17 +245,13 @@ impl Index {
                 .map(|(archive, _)| archive.size())
                 .sum::<io::Result<u64>>()?,
         )?;
-        let store_all = |set: &mut SeriesSet| {
-            let mut members = set.members.iter_mut().zip(&self.files);
-            members.try_for_each(|(member, (archive, _))| {
-                store(Arc::make_mut(&mut member.series), archive, spare)
-            })
-        };
-        let (decoded, stored) =
-            self.calculator
-                .add_overlapped(&messages, std::mem::take(&mut self.decoded), store_all);
-        self.decoded = decoded;
-        stored
+        let earlier = std::mem::take(&mut self.decoded);
+        self.decoded = self
+            .calculator
+            .add_overlapped(&messages, earlier, |at, series| {
+                store(series, &self.files[at].0, MAX_MOVED_POINTS)
+            })?;
+        Ok(())
     }
 
     fn check_room(&mut self, size: u64) -> io::Result<()> {

@@ -191,16 +191,16 @@ impl Fingerprint {
             about.modified()?,
             about.created().ok(),
         );
-        let mut hash = Sha256::new_with_prefix(format!("{facts:?}"));
+        let hash = Sha256::new_with_prefix(format!("{facts:?}"));
         #[cfg(unix)]
-        {
+        let hash = {
             // No program can set the time of the last change back.
             use std::os::unix::fs::MetadataExt as _;
-            hash.update(format!(
+            hash.chain_update(format!(
                 "{:?}",
                 (about.ino(), about.ctime(), about.ctime_nsec())
-            ));
-        }
+            ))
+        };
         let (mut file, mut sample) = (File::open(path)?, Vec::new());
         for part in 0..=SAMPLES {
             file.seek(SeekFrom::Start(

@@ -44,9 +44,9 @@ pub(super) struct Arrival {
 }
 
 impl Intake {
-    /// Messages of this size are worth sharing among all the cores. More would outgrow the caches.
+    /// Messages of this size keep all the cores busy for much longer than their threads take to start.
     pub(crate) fn bytes_for_all_cores() -> usize {
-        BYTES_FOR_A_THREAD * *CORES
+        4 * BYTES_FOR_A_THREAD * *CORES
     }
 
     /// For each field, what the messages hold, in one part or several. Each message is decoded

@@ -1,12 +1,13 @@
 //! Works out some series from messages as they pass, and keeps only what is still needed.
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::Arc;
 
 use super::derivation::REACH_SECONDS;
 use super::key::Recipe;
 use super::{SeriesKey, SeriesSet, SourceId};
-use crate::series::{Curve, Epochs, Intake, Position, TimeUnit};
+use crate::series::{Curve, Epochs, Intake, Position, Series, TimeUnit};
 use crate::simulation::EPOCH_TOPIC;
 use crate::topic::Topic;
 use crate::wire::Message;
@@ -36,15 +37,6 @@ struct Reading {
 /// What some messages hold, each with the place of its member.
 #[derive(Debug, Default)]
 pub(crate) struct Decoded(Vec<(usize, Vec<Intake>)>);
-
-impl Decoded {
-    fn add_to(self, set: &mut SeriesSet) {
-        self.0
-            .into_iter()
-            .for_each(|(at, parts)| set.members[at].add(parts));
-        set.derive(usize::MAX);
-    }
-}
 
 impl Reading {
     fn decode(&mut self, messages: &[Message], threads: usize) -> Decoded {
@@ -129,32 +121,38 @@ impl Calculator {
             .sources
             .get_mut(source)
             .map(|it| it.decode(messages, self.threads));
-        decoded.unwrap_or_default().add_to(&mut self.set);
+        for (at, parts) in decoded.unwrap_or_default().0 {
+            self.set.members[at].add(parts);
+        }
+        self.set.derive(usize::MAX);
     }
 
-    /// For fields of one source: decodes these messages while the `earlier` ones are added, and while `then` runs.
-    pub(crate) fn add_overlapped<T>(
+    /// For fields of one source: decodes these messages while the `earlier` ones are added. `store`
+    /// gets a member's place and series after every few parts, while those are in the processor's cache.
+    pub(crate) fn add_overlapped(
         &mut self,
         messages: &[Message],
         earlier: Decoded,
-        then: impl FnOnce(&mut SeriesSet) -> T,
-    ) -> (Decoded, T) {
+        mut store: impl FnMut(usize, &mut Series) -> io::Result<()>,
+    ) -> io::Result<Decoded> {
+        const FEW_PARTS: usize = 8;
         std::thread::scope(|scope| {
             let decoding = scope.spawn(|| {
-                self.sources
-                    .values_mut()
-                    .next()
-                    .map(|it| it.decode(messages, self.threads))
+                let reading = self.sources.values_mut().next();
+                reading.map(|it| it.decode(messages, self.threads))
             });
-            earlier.add_to(&mut self.set);
-            let result = then(&mut self.set);
-            (
-                decoding
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                    .unwrap_or_default(),
-                result,
-            )
+            for (at, mut parts) in earlier.0 {
+                let member = &mut self.set.members[at];
+                while !parts.is_empty() {
+                    member.add(parts.drain(..parts.len().min(FEW_PARTS)).collect());
+                    store(at, Arc::make_mut(&mut member.series))?;
+                }
+            }
+            self.set.derive(usize::MAX);
+            let decoded = decoding
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Ok(decoded.unwrap_or_default())
         })
     }
 

@@ -109,7 +109,9 @@ fn the_folder_keeps_to_its_limit_loses_what_a_kill_has_left_and_can_be_deleted()
     let home = tempfile::tempdir().unwrap();
     let (cache, path) = (home.path().join("cache"), recording(home.path(), 7));
     let mut folder = IndexFolder::at(cache.clone());
-    folder.limit = Some(4 << 20);
+    // It has room for two of the three series.
+    let limit = 1_300_000;
+    folder.limit = Some(limit);
     std::fs::create_dir(&cache).unwrap();
     std::fs::write(cache.join("killed.part"), "half").unwrap();
     let (line, _) = line_of(&path, &folder, 7).unwrap();
@@ -119,7 +121,7 @@ fn the_folder_keeps_to_its_limit_loses_what_a_kill_has_left_and_can_be_deleted()
             .map(|it| it.metadata().unwrap().len()),
     );
     assert!(
-        sizes.len() == 2 && sizes.iter().sum::<u64>() <= 4 << 20,
+        sizes.len() == 2 && sizes.iter().sum::<u64>() <= limit,
         "{sizes:?}"
     );
     std::fs::remove_dir_all(&cache).unwrap();

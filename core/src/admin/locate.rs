@@ -1,5 +1,7 @@
 //! Finds the socket on which a broker can be administered.
 
+use std::time::Duration;
+
 use super::client::{AdminError, Client, Link};
 use crate::broker::edit::envelope::Offer;
 use crate::broker::{Status, ipc};
@@ -7,7 +9,30 @@ use crate::host;
 use crate::settings::{DEFAULT_EDIT_PORT, Endpoint};
 use crate::source::{Address, JoinError, Network};
 
+const STARTING_PAUSE: Duration = Duration::from_millis(20);
+const STARTING_TRIES: usize = 250;
+
 impl Client {
+    /// MADS's own broker makes none. Ours answers a moment before its sockets for administration
+    /// are open, and until then gives no time of its start.
+    fn ask_for_offer(&self, at: &Endpoint) -> Result<Option<Offer>, JoinError> {
+        let ask = || -> Result<Option<Offer>, JoinError> {
+            let reply = self
+                .options
+                .ask(at, &[crate::PROTOCOL_VERSION.as_bytes(), b"admin"])?;
+            Ok(reply
+                .get(1)
+                .and_then(|json| serde_json::from_slice(json).ok()))
+        };
+        for _ in 1..STARTING_TRIES {
+            match ask()? {
+                Some(offer) if offer.started_at == 0.0 => self.options.cancel.sleep(STARTING_PAUSE),
+                offer => return Ok(offer),
+            };
+        }
+        ask()
+    }
+
     /// It prefers a socket file, which needs neither keys nor a password.
     pub(super) fn locate(&mut self) -> Result<Link, AdminError> {
         self.has_answered = false;
@@ -37,15 +62,8 @@ impl Client {
         if let Some(link) = usual.and_then(|socket| self.local_link(socket, listens_there)) {
             return Ok(link);
         }
-        let port = match self
-            .options
-            .ask(&numeric, &[crate::PROTOCOL_VERSION.as_bytes(), b"admin"])
-        {
-            Ok(reply)
-                if let Some(offer) = reply
-                    .get(1)
-                    .and_then(|json| serde_json::from_slice::<Offer>(json).ok()) =>
-            {
+        let port = match self.ask_for_offer(&numeric) {
+            Ok(Some(offer)) => {
                 self.served_tag = Some(offer.etag);
                 // Through a tunnel, the path is of another computer, and here it may be another
                 // broker's.
@@ -59,7 +77,7 @@ impl Client {
                 }
                 offer.port
             }
-            Ok(_) => {
+            Ok(None) => {
                 let port = self.port_of_mads_broker(&uri)?;
                 if let Some(socket) = port
                     .filter(|_| is_here)

@@ -99,7 +99,8 @@ fn every_page_of_queues_is_read_and_an_inspectors_is_left_out() {
     let mut queues = Value::Null;
     until("the last queue's figures", || {
         queues = answer(&["status", &client.address, "--seconds=0.1"])["queues"].take();
-        !queues[519]["messages"].is_null()
+        // The server may count one before the other.
+        !queues[519]["messages"].is_null() && !queues[519]["consumers"].is_null()
     });
     assert_eq!(queues.as_array().unwrap().len(), 520);
     assert_eq!(

@@ -113,7 +113,8 @@ fn two_hundred_relaunches_leak_no_thread_descriptor_or_port() {
     let (broker, _agent) = (start(&site), site.subscriber("t"));
     command(&broker, Command::Relaunch, "Settings are provided");
     until("the agent", || !broker.status().peers.is_empty());
-    let before = counts();
+    // The file's watcher and its readers may start later. A leak would add 200.
+    let before = counts().map(|count| count + 10);
     for _ in 0..200 {
         assert!(!command(&broker, Command::Relaunch, "Settings are provided").contains("failed"));
     }

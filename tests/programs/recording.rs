@@ -1,3 +1,4 @@
+use mads_core::bridge::Bridge;
 use mads_core::source::{JoinOptions, Outlet};
 use mads_core::wire::Message;
 
@@ -225,4 +226,61 @@ fn a_topic_under_control_is_no_more_replayed_than_control_itself() {
     );
     run(INSPECT, &["play", &file, &site.uri()]);
     assert_eq!(receive(&subscriber), "2");
+}
+
+#[test]
+fn metadata_is_recorded_but_not_replayed_and_what_is_left_out_is_counted() {
+    let site = Site::new("");
+    let (_broker, (_publisher, subscriber)) = (start(&site), site.link(""));
+    let records = [
+        (1.0, "metadata", r#"{"event":"marker in"}"#),
+        (1.0, "control", "1"),
+        (1.0, "control", "2"),
+        (1.0, "t", "3"),
+    ];
+    let file = bag(&site, "a.bag", &records);
+    for flags in [&["b.bag"][..], &["b.mcap"], &["c.bag", "--rotate-mib=1"]] {
+        let copy = site.folder.path().join(flags[0]);
+        let command = [&["record", &file, copy.to_str().unwrap()], &flags[1..]].concat();
+        let (code, out, errors) = run(INSPECT, &command);
+        assert!(code == 0 && out.starts_with("Recorded 2 messages"), "{out}");
+        assert_eq!(
+            errors,
+            "Reserved topics were not recorded: 2 messages on \"control\".\n"
+        );
+    }
+    assert_eq!(
+        read_bag(&site.folder.path().join("b.bag"))[0].topic(),
+        b"metadata"
+    );
+
+    assert_eq!(
+        run(INSPECT, &["play", &file, &site.uri()]).2,
+        "Reserved topics were not published: 2 messages on \"control\", 1 message on \"metadata\".\n"
+    );
+    assert_eq!(receive(&subscriber), "3");
+}
+
+#[test]
+fn a_bridge_counts_what_it_has_withheld_at_its_end() {
+    let (near, far) = (Site::new(""), Site::new(""));
+    let _brokers = [start(&near), start(&far)];
+    let (_publisher, subscriber) = far.link("t");
+    let bridge = Bridge::new(near.uri().parse().unwrap(), far.uri().parse().unwrap());
+    let options = JoinOptions::default();
+    let (report, reports) = crossbeam_channel::unbounded();
+    std::thread::scope(|scope| {
+        scope.spawn(|| bridge.run(&options, &|line| report.send(line.to_owned()).unwrap()));
+        let publisher = near.publisher("");
+        for topic in ["metadata", "metadata", "t"] {
+            publish(&publisher, topic, "1");
+        }
+        let has_crossed = subscriber.recv_multipart(0).is_ok();
+        options.cancel.cancel();
+        assert!(has_crossed);
+    });
+    assert_eq!(
+        Vec::from_iter(reports.try_iter()),
+        [r#"Reserved topics were not relayed: 2 messages on "metadata"."#]
+    );
 }

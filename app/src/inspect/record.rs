@@ -53,8 +53,14 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let mut output = Output::create(args, listener.is_live())?;
     let ending = loop {
         match listener.next_of(|message| output.admission().takes(message.topic())) {
-            Ok(Some(messages)) if output.write(&messages)? => listener.confirm(),
-            Ok(Some(_)) => {}
+            Ok(Some(messages)) => match output.write(&messages) {
+                Ok(true) => listener.confirm(),
+                Ok(false) => {}
+                Err(error) => {
+                    complain_of(&output.admission().warnings());
+                    return Err(error);
+                }
+            },
             Ok(None) => break Ok(()),
             // Live messages cannot be had again.
             Err(error) if listener.is_live() => break Err(error),
@@ -63,12 +69,10 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     };
     listener.check_complete()?;
     let warnings = output.admission().warnings();
-    let (count, files) = output.finish(&args.file)?;
-    listener.confirm();
+    let finished = output.finish(&args.file).inspect(|_| listener.confirm());
     drop(listener);
-    for warning in &warnings {
-        cli::complain(warning);
-    }
+    complain_of(&warnings);
+    let (count, files) = finished?;
     ending?;
     if !common.json {
         let files = if let [only] = &files[..] {
@@ -87,6 +91,12 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         ))?;
     }
     Ok(())
+}
+
+fn complain_of(warnings: &[String]) {
+    for warning in warnings {
+        cli::complain(warning);
+    }
 }
 
 impl Output {

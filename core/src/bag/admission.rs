@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::stream::Tally;
 use crate::text::counted;
-use crate::topic::{Purpose, ReservedTopics, Rule, SETTINGS_KEYS};
+use crate::topic::{AGENT_EVENT, Purpose, ReservedTopics, Rule, SETTINGS_KEYS};
 use crate::wire::{self, Message};
 
 /// People share recordings and play them, so one holds neither agents' settings nor commands,
@@ -13,7 +13,10 @@ use crate::wire::{self, Message};
 pub struct Admission {
     reserved: ReservedTopics,
     pub(crate) missing: Tally,
-    references: u64,
+    /// Events whose settings have been taken out.
+    cleaned: usize,
+    /// Blobs in shared memory that could not be read.
+    references: usize,
 }
 
 impl Admission {
@@ -21,6 +24,7 @@ impl Admission {
         Self {
             reserved: ReservedTopics::new(Purpose::Recording, subscriptions),
             missing: Tally::default(),
+            cleaned: 0,
             references: 0,
         }
     }
@@ -30,42 +34,48 @@ impl Admission {
         !self.reserved.leaves_out(topic)
     }
 
-    /// What the recording should hold, and does not.
+    /// Names and counts all that has been left out.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.missing.sentences("recorded");
-        warnings.extend(self.blob_warning());
+        warnings.extend(self.reserved.warning());
+        if self.cleaned > 0 {
+            let count = counted(self.cleaned, "message");
+            warnings.push(format!(
+                "Agents' settings were taken out of {count} on {AGENT_EVENT:?}."
+            ));
+        }
+        if self.references > 0 {
+            let count = counted(self.references, "blob");
+            warnings.push(format!(
+                "{count} in shared memory could not be read. Only the references are recorded."
+            ));
+        }
         warnings
-    }
-
-    pub(super) fn blob_warning(&self) -> Option<String> {
-        let count = counted(self.references as usize, "blob");
-        (self.references > 0).then(|| {
-            format!("{count} in shared memory could not be read. Only the references are recorded.")
-        })
     }
 
     /// The message as it is recorded, if it is.
     pub(crate) fn admit<'a>(&mut self, message: &'a Message) -> Option<Cow<'a, Message>> {
-        self.references += u64::from(message.is_reference());
-        match self.reserved.rule(message.topic()) {
-            Rule::Pass => Some(Cow::Borrowed(message)),
-            Rule::LeaveOut | Rule::LeaveOutWithSubtopics => None,
-            Rule::RemoveSettings => {
-                let cleaned = match wire::decode(message).payload {
-                    Ok(event) if SETTINGS_KEYS.iter().all(|key| event.get(key).is_none()) => {
-                        Some(Cow::Borrowed(message))
-                    }
-                    Ok(_) => wire::rewrite(message, &SETTINGS_KEYS, None).map(Cow::Owned),
-                    Err(_) => None,
-                };
-                if cleaned.is_none() {
-                    self.missing.refuse(
-                        "Settings cannot be taken out of what is unreadable on",
-                        message.topic(),
-                    );
-                }
-                cleaned
-            }
+        if self.reserved.withholds(message.topic()) {
+            return None;
         }
+        self.references += usize::from(message.is_reference());
+        if self.reserved.rule(message.topic()) != Rule::RemoveSettings {
+            return Some(Cow::Borrowed(message));
+        }
+        let cleaned = match wire::decode(message).payload {
+            Ok(event) if SETTINGS_KEYS.iter().all(|key| event.get(key).is_none()) => {
+                return Some(Cow::Borrowed(message));
+            }
+            Ok(_) => wire::rewrite(message, &SETTINGS_KEYS, None),
+            Err(_) => None,
+        };
+        match cleaned {
+            Some(_) => self.cleaned += 1,
+            None => self.missing.refuse(
+                "Settings cannot be taken out of what is unreadable on",
+                message.topic(),
+            ),
+        }
+        cleaned.map(Cow::Owned)
     }
 }

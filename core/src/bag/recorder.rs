@@ -34,7 +34,7 @@ pub struct RecorderStatus {
     pub messages: u64,
     /// The size of the file.
     pub bytes: u64,
-    /// Messages that are missing from it, because the disk did not keep up or they were too large.
+    /// Messages that are missing from it, because the disk did not keep up.
     pub missing: u64,
     /// When the latest gap ended.
     pub gap_at: Option<f64>,
@@ -134,8 +134,9 @@ fn record(
         {
             let mut status = status.lock();
             (status.messages, status.bytes) = (writer.count(), writer.bytes());
-            status.missing = stream.skipped() + writer.admission.missing.unsent();
-            status.warning = writer.admission.blob_warning();
+            status.missing = stream.skipped();
+            let warnings = writer.admission().warnings();
+            status.warning = (!warnings.is_empty()).then(|| warnings.join(" "));
         }
         if bytes < WRITE_BYTES {
             if is_last {

@@ -140,13 +140,23 @@ fn settings_and_commands_are_recorded_only_by_name() {
     let cleaned = Message::new(1.0, &["agent_event", r#"{"event":"startup"}"#]);
     assert_eq!(
         read(&written(&sent).1).unwrap().0,
-        [cleaned, sent[5].clone()]
+        [sent[1].clone(), cleaned, sent[5].clone()]
+    );
+    let mut admission = Admission::new(&[]);
+    assert_eq!(sent.iter().filter_map(|it| admission.admit(it)).count(), 3);
+    assert_eq!(
+        admission.warnings(),
+        [
+            r#"Settings cannot be taken out of what is unreadable on "agent_event", so 1 message was not recorded."#,
+            r#"Reserved topics were not recorded: 1 message on "control", 1 message on "info"."#,
+            r#"Agents' settings were taken out of 1 message on "agent_event"."#,
+        ]
     );
 
     let folder = tempfile::tempdir().unwrap();
     let (path, named) = (
         folder.path().join("a.bag"),
-        ["control", "metadata", "info", "agent_event"],
+        ["control", "info", "agent_event"],
     );
     let mut writer = Writer::create(&path, IfExists::Refuse, &named.map(String::from)).unwrap();
     writer.write(&sent).unwrap();

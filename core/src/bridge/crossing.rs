@@ -55,9 +55,14 @@ impl Crossing {
         }
     }
 
-    pub(super) fn fate(&self, message: &Message) -> Fate {
+    /// Names and counts what has stayed because its topic is reserved.
+    pub(super) fn warning(&self) -> Option<String> {
+        self.reserved.warning()
+    }
+
+    pub(super) fn fate(&mut self, message: &Message) -> Fate {
         let name = respelt(message.topic(), self.from, self.chosen_in);
-        if !self.chosen.takes(&name) || self.reserved.leaves_out(&name) {
+        if !self.chosen.takes(&name) || self.reserved.withholds(&name) {
             return Fate::Stays;
         }
         let marked = match self.mark.as_ref().map(|mark| (mark, relay_path(message))) {
@@ -120,7 +125,7 @@ mod tests {
     use super::*;
 
     #[track_caller]
-    fn check(crossing: &Crossing, frames: &[&str], expected: &str) {
+    fn check(crossing: &mut Crossing, frames: &[&str], expected: &str) {
         let outcome = match crossing.fate(&Message::new(0.0, frames)) {
             Fate::Crosses(it) => format!(
                 "{} {}",
@@ -165,20 +170,20 @@ mod tests {
             "info",
             "metadata",
         ] {
-            check(&crossing(Amqp, Mads, &[]), &[topic, "1"], "stays");
+            check(&mut crossing(Amqp, Mads, &[]), &[topic, "1"], "stays");
             check(
-                &crossing(Mads, Mads, &["", "c", "#"]),
+                &mut crossing(Mads, Mads, &["", "c", "#"]),
                 &[topic, "1"],
                 "stays",
             );
         }
         check(
-            &crossing(Mads, Mads, &["control"]),
+            &mut crossing(Mads, Mads, &["control"]),
             &["control", "1"],
             "control 1",
         );
         check(
-            &crossing(Mads, Mads, &[]),
+            &mut crossing(Mads, Mads, &[]),
             &["controller", "1"],
             "controller 1",
         );
@@ -187,13 +192,13 @@ mod tests {
     #[test]
     fn on_the_way_back_a_key_is_matched_as_the_topic_that_it_becomes() {
         let back = Crossing::new(&bridge(Mads, Amqp, &["room/+/temp"]), true);
-        let back = Crossing {
+        let mut back = Crossing {
             needs_mark: false,
             ..back
         };
-        check(&back, &["room.1.temp", "7"], "room/1/temp 7");
-        check(&back, &["room.1.door", "7"], "stays");
-        check(&back, &["room.1.temp", "{"], "refused");
+        check(&mut back, &["room.1.temp", "7"], "room/1/temp 7");
+        check(&mut back, &["room.1.door", "7"], "stays");
+        check(&mut back, &["room.1.temp", "{"], "refused");
     }
 
     #[test]
@@ -202,7 +207,8 @@ mod tests {
             is_two_way: true,
             ..bridge(Mads, Mads, &[])
         };
-        let (there, back) = (Crossing::new(&both, false), Crossing::new(&both, true));
+        let mut there = Crossing::new(&both, false);
+        let mut back = Crossing::new(&both, true);
         let Fate::Crosses(marked) = there.fate(&Message::new(0.0, &["t", r#"{"v": NaN}"#])) else {
             panic!("it did not cross");
         };
@@ -211,18 +217,18 @@ mod tests {
             Message::new(0.0, &["t", r#"{"v": NaN,"mads_relay_path":["me"]}"#])
         );
         check(
-            &back,
+            &mut back,
             &["t", r#"{"mads_relay_path":["other"]}"#],
             r#"t {"mads_relay_path":["other","me"]}"#,
         );
-        check(&there, &["t", r#"{"mads_relay_path":["me"]}"#], "stays");
+        check(&mut there, &["t", r#"{"mads_relay_path":["me"]}"#], "stays");
         for frames in [
             &["t", "[1]"][..],
             &["t", r#"{"mads_relay_path":3}"#],
             &["t", "{}", "blob"],
         ] {
-            check(&there, frames, &format!("t {}", frames[1]));
-            check(&back, frames, "refused");
+            check(&mut there, frames, &format!("t {}", frames[1]));
+            check(&mut back, frames, "refused");
         }
     }
 }

@@ -270,6 +270,9 @@ impl<'a> Relay<'a> {
         for warning in &[self.feed.take_news(), self.drops.total.warnings()].concat() {
             (self.report)(warning);
         }
+        if let Some(warning) = self.crossing.warning() {
+            (self.report)(&warning);
+        }
         let (left, dropped) = (self.buffer.len(), self.dropped);
         if left > 0 || dropped > 0 {
             (self.report)(&format!(

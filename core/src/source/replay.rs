@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use super::{Feed, JoinOptions, Outlet, Request, Source, SourceError};
 use crate::topic::{Purpose, ReservedTopics};
-use crate::wire::Message;
 use crate::{Elapsed, Progress};
 
 /// A longer silence could be taken for a hang, so it is announced.
@@ -34,7 +33,7 @@ pub struct Replay {
 pub struct Replayed {
     /// Messages that have left.
     pub sent: u64,
-    /// What the user should know: damage in the file, and topics that nobody subscribes to.
+    /// What the user should know: damage in the file, and the messages that were left out.
     pub warnings: Vec<String>,
 }
 
@@ -67,21 +66,23 @@ impl Replay {
         };
         let mut feed = Feed::open(&Source::Recording(self.path.clone()), &request)?;
         let mut outlet = Outlet::open(to, options)?;
-        let reserved = ReservedTopics::new(Purpose::Replay, &self.topics);
-        let is_included = |it: &&Message| !reserved.leaves_out(it.topic());
+        let mut reserved = ReservedTopics::new(Purpose::Replay, &self.topics);
         let (mut recorded, mut due) = (Elapsed::default(), Duration::ZERO);
         let mut started_at: Option<Instant> = None;
         let (mut bytes, size) = (0, std::fs::metadata(&self.path)?.len().max(1));
         'file: while !progress.cancel.is_cancelled()
             && let Some(messages) = feed.receive(Duration::MAX)?
         {
-            for message in messages.iter().filter(is_included) {
+            for message in &messages {
+                bytes += crate::bag::size_of(message);
+                if reserved.withholds(message.topic()) {
+                    continue;
+                }
                 due = due.saturating_add(self.wait_for(recorded.advance(message.received_at())));
                 let wait = due.saturating_sub(started_at.map_or(due, |start| start.elapsed()));
                 if wait >= LONG_WAIT {
                     announce(wait);
                 }
-                bytes += crate::bag::size_of(message);
                 if !progress.goes_on(bytes as f64 / size as f64)
                     || !(wait.is_zero() || progress.cancel.sleep(wait))
                 {
@@ -91,16 +92,14 @@ impl Replay {
                 // Timing starts after the first send, which may have waited for subscriptions.
                 started_at.get_or_insert_with(Instant::now);
             }
-            bytes += messages
-                .iter()
-                .filter(|it| !is_included(it))
-                .map(crate::bag::size_of)
-                .sum::<u64>();
         }
         let tally = outlet.finish()?;
+        let mut warnings = feed.take_news();
+        warnings.extend(tally.warnings());
+        warnings.extend(reserved.warning());
         Ok(Replayed {
             sent: tally.sent(),
-            warnings: [feed.take_news(), tally.warnings()].concat(),
+            warnings,
         })
     }
 

@@ -22,11 +22,6 @@ impl Tally {
         self.sent
     }
 
-    /// Messages that have not.
-    pub(crate) fn unsent(&self) -> u64 {
-        self.unsent.values().map(|(count, _)| count).sum()
-    }
-
     /// A sentence for each reason that kept messages from being sent.
     pub fn warnings(&self) -> Vec<String> {
         self.sentences("sent")

@@ -1,6 +1,9 @@
 //! The topics that MADS itself uses, and which of them are not passed on unasked.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+
+use super::Topic;
+use crate::text::counted;
 
 /// Remote-control commands. Agents subscribe to it by themselves.
 pub const CONTROL: &str = "control";
@@ -8,7 +11,7 @@ pub const CONTROL: &str = "control";
 pub const AGENT_EVENT: &str = "agent_event";
 /// The logger's report, each second, of whether it is paused.
 pub(crate) const LOGGER_STATUS: &str = "logger_status";
-/// Free-form notes, and the logger's pause switch.
+/// Markers of trials, the GPIO agent's data, and the logger's pause switch.
 pub const METADATA: &str = "metadata";
 /// Clock synchronisation. Subscribing agents subscribe to it by themselves.
 pub const CLOCKSYNC: &str = "clocksync";
@@ -20,13 +23,17 @@ const INFO: &str = "info";
 /// The keys of an `agent_event` that hold the agent's settings, and so its passwords.
 pub(crate) const SETTINGS_KEYS: [&str; 2] = ["settings", "modified_settings"];
 
+/// Past this many, or this length, topics under a reserved one are counted together.
+const MAX_COUNTED_TOPICS: usize = 10;
+const MAX_COUNTED_BYTES: usize = 100;
+
 /// Each topic, and its rule for a recording, a replay and a bridge.
 #[rustfmt::skip]
 const TABLE: [(&str, [Rule; 3]); 7] = {
     use Rule::{LeaveOut, LeaveOutWithSubtopics as LeaveOutAll, Pass, RemoveSettings};
     [
         (CONTROL,       [LeaveOut,       LeaveOutAll, LeaveOutAll]),
-        (METADATA,      [LeaveOut,       LeaveOutAll, LeaveOut]),
+        (METADATA,      [Pass,           LeaveOutAll, LeaveOut]),
         (INFO,          [LeaveOut,       LeaveOut,    LeaveOut]),
         (AGENT_EVENT,   [RemoveSettings, LeaveOutAll, LeaveOutAll]),
         (CLOCKSYNC,     [Pass,           LeaveOutAll, LeaveOutAll]),
@@ -54,11 +61,13 @@ pub(crate) enum Rule {
     LeaveOutWithSubtopics,
 }
 
-/// The table's rules for one purpose, less the topics that the user has named.
+/// The table's rules for one purpose, less the topics that the user has named, and a count of what
+/// they have withheld.
 #[derive(Clone, Debug)]
 pub(crate) struct ReservedTopics {
     purpose: Purpose,
     named: HashSet<Vec<u8>>,
+    withheld: BTreeMap<Topic, usize>,
 }
 
 impl ReservedTopics {
@@ -67,14 +76,15 @@ impl ReservedTopics {
             .iter()
             .map(|text| text.as_bytes().to_vec())
             .collect();
-        Self { purpose, named }
+        Self {
+            purpose,
+            named,
+            withheld: BTreeMap::new(),
+        }
     }
 
     pub(crate) fn rule(&self, topic: &[u8]) -> Rule {
-        let first_level = topic
-            .split(|byte| b"/.".contains(byte))
-            .next()
-            .unwrap_or_default();
+        let first_level = first_level_of(topic);
         let Some((_, rules)) = TABLE
             .iter()
             .find(|(name, _)| name.as_bytes() == first_level)
@@ -97,6 +107,48 @@ impl ReservedTopics {
             Rule::LeaveOut | Rule::LeaveOutWithSubtopics
         )
     }
+
+    /// Whether a message on that topic is left out, in which case it is counted.
+    pub(crate) fn withholds(&mut self, topic: &[u8]) -> bool {
+        if !self.leaves_out(topic) {
+            return false;
+        }
+        let first_level = first_level_of(topic);
+        let has_room = self.withheld.len() < MAX_COUNTED_TOPICS && topic.len() <= MAX_COUNTED_BYTES;
+        let name = if has_room || topic == first_level || self.withheld.contains_key(topic) {
+            Topic::from(topic)
+        } else {
+            Topic::from(&[first_level, b"/#"].concat()[..])
+        };
+        *self.withheld.entry(name).or_default() += 1;
+        true
+    }
+
+    /// A sentence that names and counts what has been withheld, if anything has.
+    pub(crate) fn warning(&self) -> Option<String> {
+        if self.withheld.is_empty() {
+            return None;
+        }
+        let verb = match self.purpose {
+            Purpose::Recording => "recorded",
+            Purpose::Replay => "published",
+            Purpose::Bridge => "relayed",
+        };
+        let counts: Vec<String> = self
+            .withheld
+            .iter()
+            .map(|(topic, count)| format!("{} on {topic:?}", counted(*count, "message")))
+            .collect();
+        Some(format!(
+            "Reserved topics were not {verb}: {}.",
+            counts.join(", ")
+        ))
+    }
+}
+
+fn first_level_of(topic: &[u8]) -> &[u8] {
+    let mut levels = topic.split(|byte| b"/.".contains(byte));
+    levels.next().unwrap_or_default()
 }
 
 /// The topics that MADS itself publishes on.
@@ -134,10 +186,28 @@ mod tests {
             "clocksync",
             "control/valve",
         ];
-        check(Purpose::Recording, &["", "c", "#"], &all[..3]);
+        check(Purpose::Recording, &["", "c", "#"], &["control", "info"]);
         check(Purpose::Replay, &[], &all);
         check(Purpose::Bridge, &[], &all);
         check(Purpose::Bridge, &["control"], &all[1..5]);
-        check(Purpose::Recording, &["info", "metadata"], &["control"]);
+        check(Purpose::Recording, &["info"], &["control"]);
+    }
+
+    #[test]
+    fn every_withheld_message_is_counted_however_many_topics_there_are() {
+        let mut rules = ReservedTopics::new(Purpose::Replay, &[]);
+        assert!(!rules.withholds(b"t"));
+        assert_eq!(rules.warning(), None);
+        for n in 0..1000 {
+            assert!(rules.withholds(format!("control/{n}").as_bytes()));
+        }
+        assert!(rules.withholds(b"control/0") && rules.withholds(b"info"));
+        let warning = rules.warning().unwrap();
+        for part in [
+            r#"not published: 990 messages on "control/#", 2 messages on "control/0", "#,
+            r#"1 message on "control/9", 1 message on "info"."#,
+        ] {
+            assert!(warning.contains(part), "{warning}");
+        }
     }
 }

@@ -125,11 +125,19 @@ fn write(
                     "cancelled"
                 );
             }
+            warnings.extend(feed.take_news());
             notes.extend(beside.into_iter().filter(|it| span.contains(&it.time)));
         }
     }
     warnings.extend(file.admission().warnings());
-    anyhow::ensure!(file.count() > 0, "no message arrived in that time");
+    if file.count() == 0 {
+        let reasons = format!(
+            "no message of that time can be recorded. {}",
+            warnings.join(" ")
+        );
+        anyhow::ensure!(warnings.is_empty(), "{}", reasons.trim_end_matches('.'));
+        anyhow::bail!("no message arrived in that time");
+    }
     let count = file.finish()?;
     if !notes.is_empty() && Source::recording(path).is_some() {
         Note::change_beside(path, |stored| stored.clone_from(&notes))?;

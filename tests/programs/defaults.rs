@@ -275,6 +275,28 @@ mod signals {
     }
 
     #[test]
+    fn an_interrupted_copy_in_parts_leaves_none_of_them() {
+        let site = Site::new("");
+        let (path, out) = (file(&site, "in.bag"), file(&site, "out.bag"));
+        write_bag(
+            path.as_ref(),
+            (0..1000).map(|n| (n.into(), "t", "1".repeat(100_000))),
+        );
+        let entries = || site.folder.path().read_dir().unwrap().flatten();
+        let parts = || entries().flat_map(|it| it.path().read_dir()).flatten();
+        for signal in ["-INT", "-KILL"] {
+            let mut record = Running::start(INSPECT, &["record", &path, &out, "--rotate-mib=1"]);
+            while parts().count() < 3 && record.0.try_wait().unwrap().is_none() {}
+            send(signal, &record);
+            assert!(!record.0.wait().unwrap().success());
+            assert!(!std::fs::exists(file(&site, "out-0001.bag")).unwrap());
+            assert_eq!(entries().count() > 2, signal == "-KILL");
+        }
+        assert_eq!(run(INSPECT, &["record", &path, &out, "-n", "1"]).0, 0);
+        assert_eq!(entries().count(), 3, "what the kill has left is gone");
+    }
+
+    #[test]
     fn a_daemon_and_a_command_under_nohup_outlive_their_terminal() {
         let site = Site::new("");
         let broker = Running::start_quietly(

@@ -27,6 +27,7 @@ fn a_kill_during_a_save_leaves_the_old_file_or_the_new() {
         0
     );
     assert_eq!(std::fs::read_to_string(&path).unwrap(), text(3));
+    assert_eq!(files(), 1, "the next save removes what the kill has left");
 }
 
 #[test]

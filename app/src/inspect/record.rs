@@ -109,6 +109,7 @@ impl Output {
                 u64::from(mib) << 20,
                 keep,
                 topics,
+                is_live,
             )?)));
         }
         match MessageFile::create(path, super::if_exists(args.force), topics, is_live) {

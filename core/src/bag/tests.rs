@@ -238,3 +238,26 @@ proptest! {
         prop_assert!(read(&path).unwrap().0.iter().all(|message| messages.contains(message)));
     }
 }
+
+#[test]
+fn the_parts_of_a_copy_appear_together_or_not_at_all() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    let messages = numbered(6, 1000);
+    let written = || {
+        let mut rotation = Rotation::create(&at("a.bag"), 2500, usize::MAX, &[], false).unwrap();
+        rotation.write(&messages).unwrap();
+        assert!(!at("a-0001.bag").exists());
+        rotation
+    };
+    drop(written());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+
+    let rotation = written();
+    std::fs::write(at("a-0002.bag"), "theirs").unwrap();
+    let parts = rotation.finish().unwrap();
+    assert_eq!(parts, ["a-0001.bag", "a-0003.bag", "a-0004.bag"].map(at));
+    assert!(parts.iter().flat_map(|it| read(it).unwrap().0).eq(messages));
+    assert_eq!(std::fs::read(at("a-0002.bag")).unwrap(), b"theirs");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+}

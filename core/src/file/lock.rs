@@ -37,6 +37,15 @@ pub(super) fn new(path: &Path, is_private: bool) -> io::Result<File> {
     open(options.create_new(true), path)
 }
 
+/// Locks a file that is surely not being written. On a file system with no locks, none is.
+pub(super) fn abandoned(path: &Path) -> Option<File> {
+    let file = open(&mut File::options(), path).ok()?;
+    // `open` has the lock already, unless there are none.
+    #[cfg(unix)]
+    file.try_lock().ok()?;
+    Some(file)
+}
+
 fn try_existing(path: &Path) -> io::Result<File> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
@@ -49,7 +58,7 @@ fn try_existing(path: &Path) -> io::Result<File> {
     }
     let file = open(&mut File::options(), path)?;
     // The previous writer may have replaced the file between our opening and our locking it.
-    if same_file::Handle::from_file(file.try_clone()?)? != same_file::Handle::from_path(path)? {
+    if !super::path::leads_to(path, &file)? {
         return Err(io::ErrorKind::WouldBlock.into());
     }
     Ok(file)

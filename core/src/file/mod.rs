@@ -3,6 +3,7 @@
 mod access;
 mod lock;
 mod path;
+mod staging;
 
 use std::fs::{self, File};
 use std::io::{self, Read as _, Seek as _, SeekFrom, Write};
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use backon::{BlockingRetryable as _, ConstantBuilder};
 pub(crate) use path::{link_target, open_stream};
+pub(crate) use staging::StagingFolder;
 use tempfile::TempPath;
 
 /// The most that a power cut can take from a file that grows.
@@ -38,7 +40,8 @@ pub enum Access {
 }
 
 /// A file that is being written under a temporary name. Dropping it before it is published leaves
-/// the disk as it was. A symbolic link is followed rather than replaced.
+/// the disk as it was, and what a kill leaves goes when the next file is written in that folder. A
+/// symbolic link is followed rather than replaced.
 #[derive(Debug)]
 pub struct NewFile {
     file: File,
@@ -163,18 +166,14 @@ impl NewFile {
 
     fn stage(target: PathBuf, replaced: Option<File>, access: Access) -> io::Result<Self> {
         let starts_private = access == Access::Private || replaced.is_some();
-        let make_in = |folder: &Path| {
-            let mut names = tempfile::Builder::new();
-            names.prefix(".mads-save-");
-            names.make_in(folder, |path| lock::new(path, starts_private))
-        };
+        let make_in = |folder: &Path| staging::file_in(folder, starts_private);
         let (staged, mut must_overwrite) = match make_in(folder_of(&target)) {
             Ok(staged) => (staged, false),
             // The file may be writable though its folder is not.
             Err(error) if replaced.is_some() && is_forbidden(&error) => {
                 (make_in(&std::env::temp_dir())?, true)
             }
-            Err(error) => return Err(io::Error::from(error.kind())),
+            Err(error) => return Err(error),
         };
         let (file, temporary) = staged.into_parts();
         if access == Access::Private {

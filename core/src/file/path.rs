@@ -28,6 +28,11 @@ pub(crate) fn open_stream(path: &Path) -> io::Result<Option<(Box<dyn Write + Sen
     Ok(Some((Box::new(file), is_terminal)))
 }
 
+/// Whether an open file still has that name.
+pub(super) fn leads_to(path: &Path, file: &File) -> io::Result<bool> {
+    Ok(same_file::Handle::from_file(file.try_clone()?)? == same_file::Handle::from_path(path)?)
+}
+
 /// Differs after nearly any write.
 pub(super) fn version(path: &Path) -> Option<(u64, SystemTime)> {
     let metadata = fs::metadata(path).ok()?;

@@ -158,3 +158,28 @@ fn an_access_control_list_stays_and_the_folders_is_not_gained() {
     add(&path, "c");
     assert_eq!(xattr::get(&path, LIST).unwrap(), Some(list));
 }
+
+#[test]
+fn what_a_kill_has_left_goes_with_the_next_file_and_nothing_else_does() {
+    let (folder, path) = file_with("old");
+    let at = |name: &str| folder.path().join(name);
+    fs::create_dir(at(".mads-save-Ab12Cd.parts")).unwrap();
+    for name in [
+        ".mads-save-Ab12Cd",
+        ".mads-save-Ab12Cd.parts/a-0001.bag",
+        ".mads-save-xyz789",
+        ".mads-save-notes.txt",
+    ] {
+        fs::write(at(name), "half").unwrap();
+    }
+    replace(&path, "new").unwrap();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    assert!(at(".mads-save-notes.txt").exists());
+
+    let growing = NewFile::create(&at("b"), IfExists::Refuse, Access::Usual).unwrap();
+    let parts = StagingFolder::create_in(folder.path()).unwrap();
+    staging::sweep(folder.path());
+    assert!(parts.path().is_dir());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 5);
+    growing.finish().unwrap();
+}

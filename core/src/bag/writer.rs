@@ -162,7 +162,7 @@ impl Writer {
 
     fn give_up(&mut self, cause: io::Error) -> BagError {
         // If this fails too, a reader stops at the broken record, and says so.
-        self.file.truncate(self.bytes);
+        let _ = self.file.truncate(self.bytes);
         if !self.file.is_published() {
             return BagError::creating(&self.path)(cause);
         }

@@ -220,11 +220,23 @@ impl NewFile {
         if !bytes.is_empty() {
             let end = self.file.stream_position()?;
             if let Err(error) = self.file.write_all(bytes) {
-                self.truncate(end);
+                let _ = self.truncate(end);
                 return Err(error);
             }
             self.unsynced_since.get_or_insert_with(Instant::now);
         }
+        self.sync_if_due()
+    }
+
+    /// Writes over a part of the file, or past its end.
+    pub(crate) fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.unsynced_since.get_or_insert_with(Instant::now);
+        self.file.seek(SeekFrom::Start(offset))?;
+        self.file.write_all(bytes)
+    }
+
+    /// Syncs a published file whose oldest unsynced bytes have waited long enough.
+    pub(crate) fn sync_if_due(&mut self) -> io::Result<()> {
         let is_due = |since: &mut Instant| since.elapsed() >= SYNC_PERIOD;
         if self.temporary.is_none() && self.unsynced_since.take_if(is_due).is_some() {
             self.file.sync_data()?;
@@ -232,10 +244,10 @@ impl NewFile {
         Ok(())
     }
 
-    /// Takes back the end of the file after a failed write, as far as that can be done.
-    pub(crate) fn truncate(&mut self, length: u64) {
-        let _ = self.file.set_len(length);
-        let _ = self.file.seek(SeekFrom::Start(length));
+    /// Takes back the end of the file.
+    pub(crate) fn truncate(&mut self, length: u64) -> io::Result<()> {
+        self.file.seek(SeekFrom::Start(length))?;
+        self.file.set_len(length)
     }
 
     /// Begins a new version of a published file. The old version stays until the new is published.

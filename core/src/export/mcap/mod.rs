@@ -1,33 +1,45 @@
 //! Messages as MCAP, which Foxglove and PlotJuggler read.
 
-use std::collections::{BTreeMap, HashMap};
-use std::io::{self, BufWriter};
+mod channels;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod whole;
+
+use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use base64::Engine as _;
+use channels::Channels;
 use mcap::records::MessageHeader;
 use mcap::write::NoSeek;
+use parking_lot::Mutex;
+use whole::WholeFile;
 
 use crate::Value;
 use crate::bag::Admission;
 use crate::file::{Access, IfExists, NewFile};
-use crate::topic::Topic;
 use crate::wire::{self, Message};
 
 /// A live file gets a whole chunk at least this often.
 const FLUSH_PERIOD: Duration = Duration::from_secs(1);
-const MAX_CHANNELS: usize = 60_000;
 
-/// Writes a schemaless JSON channel for each topic, timed by arrival.
+/// Writes each payload as JSON, timed by arrival, on a channel whose schema describes it.
 pub(super) struct McapWriter {
-    writer: mcap::Writer<NoSeek<BufWriter<NewFile>>>,
+    writer: mcap::Writer<NoSeek<Encoded>>,
+    encoded: Encoded,
+    file: WholeFile,
     admission: Admission,
-    /// Each topic's channel, and how many messages it has.
-    channels: HashMap<Topic, (u16, u32)>,
+    channels: Channels,
     count: u64,
     flushed_at: Option<Instant>,
 }
+
+/// What the writer has encoded, and the file has yet to get. Between calls it has whole records.
+#[derive(Clone, Default)]
+struct Encoded(Arc<Mutex<Vec<u8>>>);
 
 impl McapWriter {
     /// Whether a file of that name is to be MCAP.
@@ -42,19 +54,23 @@ impl McapWriter {
         subscriptions: &[String],
         is_live: bool,
     ) -> io::Result<Self> {
-        let mut file = NewFile::create(path, if_exists, Access::Usual)?;
+        let encoded = Encoded::default();
+        let writer = mcap::WriteOptions::new()
+            .disable_seeking(true)
+            .library(concat!("MADS Studio ", env!("CARGO_PKG_VERSION")))
+            .create(NoSeek::new(encoded.clone()))
+            .map_err(io::Error::other)?;
+        let file = NewFile::create(path, if_exists, Access::Usual)?;
+        let mut file = WholeFile::create(file, &encoded.take())?;
         if is_live {
             file.publish()?;
         }
-        let options = mcap::WriteOptions::new()
-            .disable_seeking(true)
-            .library(concat!("MADS Studio ", env!("CARGO_PKG_VERSION")));
         Ok(Self {
-            writer: options
-                .create(NoSeek::new(BufWriter::new(file)))
-                .map_err(into_io)?,
+            writer,
+            encoded,
+            file,
             admission: Admission::new(subscriptions),
-            channels: HashMap::new(),
+            channels: Channels::default(),
             count: 0,
             flushed_at: is_live.then(Instant::now),
         })
@@ -65,16 +81,17 @@ impl McapWriter {
     pub(super) fn write(&mut self, messages: &[Message]) -> io::Result<bool> {
         for message in messages {
             if let Some(message) = self.admission.admit(message) {
-                self.add(&message).map_err(into_io)?;
+                self.add(&message).map_err(io::Error::other)?;
             }
         }
         let is_due = self
             .flushed_at
             .is_some_and(|at| at.elapsed() >= FLUSH_PERIOD);
         if is_due {
-            self.writer.flush().map_err(into_io)?;
+            self.writer.flush().map_err(io::Error::other)?;
             self.flushed_at = Some(Instant::now());
         }
+        self.file.append(&self.encoded.take())?;
         Ok(is_due)
     }
 
@@ -90,45 +107,31 @@ impl McapWriter {
 
     /// Adds the summary, and gives the file its name.
     pub(super) fn finish(mut self) -> io::Result<()> {
-        self.writer.finish().map_err(into_io)?;
-        self.writer
-            .into_inner()
-            .into_inner()
-            .into_inner()
-            .map_err(|error| error.into_error())?
-            .finish()
+        self.writer.finish().map_err(io::Error::other)?;
+        self.file.finish(&self.encoded.take())
     }
 
     fn add(&mut self, message: &Message) -> mcap::McapResult<()> {
-        let topic = Topic::from(message.topic());
+        let topic = message.topic();
         let Ok(mut payload) = wire::decode(message).payload else {
-            self.admission.missing.refuse(
-                "MCAP takes only payloads that can be read, unlike some on",
-                message.topic(),
-            );
+            let reason = "MCAP takes only payloads that can be read, unlike some on";
+            self.admission.missing.refuse(reason, topic);
             return Ok(());
         };
         if let Some(blob) = message.blob() {
             let bytes = Value::Text(base64::engine::general_purpose::STANDARD.encode(blob));
             payload = Value::object([("metadata", payload), ("data", bytes)]);
         }
-        if !self.channels.contains_key(&topic) && self.channels.len() < MAX_CHANNELS {
-            let channel =
-                self.writer
-                    .add_channel(0, &topic.to_string(), "json", &BTreeMap::new())?;
-            self.channels.insert(topic.clone(), (channel, 0));
-        }
-        let Some((channel_id, sequence)) = self.channels.get_mut(&topic) else {
-            self.admission
-                .missing
-                .refuse("MCAP has no room for more topics, such as", message.topic());
+        let Some(place) = self.channels.place(topic, &payload, &mut self.writer)? else {
+            let reason = "MCAP has no room for more topics, such as";
+            self.admission.missing.refuse(reason, topic);
             return Ok(());
         };
-        (*sequence, self.count) = (sequence.wrapping_add(1), self.count + 1);
+        self.count += 1;
         let log_time = ((message.received_at() * 1e6).round() as u64).saturating_mul(1000);
         let header = MessageHeader {
-            channel_id: *channel_id,
-            sequence: *sequence,
+            channel_id: place.channel_id,
+            sequence: place.sequence,
             log_time,
             publish_time: log_time,
         };
@@ -137,9 +140,18 @@ impl McapWriter {
     }
 }
 
-fn into_io(error: mcap::McapError) -> io::Error {
-    match error {
-        mcap::McapError::Io(error) => error,
-        other => io::Error::other(other),
+impl Encoded {
+    fn take(&self) -> Vec<u8> {
+        std::mem::take(&mut self.0.lock())
+    }
+}
+
+impl Write for Encoded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

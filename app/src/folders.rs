@@ -1,5 +1,7 @@
 //! Where the programs keep their own files.
 
+use std::path::{Path, PathBuf};
+
 use directories::ProjectDirs;
 use mads_core::index::IndexFolder;
 
@@ -14,4 +16,30 @@ pub fn indexes() -> IndexFolder {
     of_user()
         .map(|it| IndexFolder::at(it.cache_dir().join("index")))
         .unwrap_or_default()
+}
+
+/// Where the alarms record, given the folder with their network's other files. Those are among the
+/// user's settings, which are backed up and, on Windows, copied at each login.
+pub fn alarm_recordings(network: &Path) -> PathBuf {
+    const FOLDER: &str = "recordings";
+    match (of_user(), network.file_name()) {
+        (Some(user), Some(name)) if network.starts_with(user.config_dir()) => {
+            user.data_local_dir().join(FOLDER).join(name)
+        }
+        _ => network.join(FOLDER),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn alarms_record_in_the_local_data_folder_and_not_among_the_settings() {
+        let user = of_user().unwrap();
+        assert_eq!(
+            alarm_recordings(&user.config_dir().join("files/abc")),
+            user.data_local_dir().join("recordings/abc")
+        );
+    }
 }

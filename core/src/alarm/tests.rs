@@ -134,34 +134,25 @@ fn an_alarm_that_cannot_see_says_so_once() {
 }
 
 #[test]
-fn a_raising_meanwhile_extends_a_recording_and_a_later_one_begins_another() {
+fn raisings_that_overlap_share_a_recording_and_a_later_one_begins_another() {
     let folder = tempfile::tempdir().unwrap();
     let messages = samples(&Vec::from_iter(
-        (0..60).map(|n| f64::from([20, 22, 40].contains(&n))),
+        (0..80).map(|n| f64::from([20, 22, 40, 70].contains(&n))),
     ));
+    let rule = "when = 'x > 0'\nrecord = { before = 15, after = 3 }";
     let seconds = |event: Event| {
-        let Event::Recorded(path, _) = event else {
+        let Event::Recording(_, path) = event else {
             return None;
         };
-        let times = Vec::from_iter(
-            Reader::open(&path)
-                .unwrap()
-                .next_few()
-                .unwrap()
-                .iter()
-                .map(Message::received_at),
-        );
+        let messages = Reader::open(&path).unwrap().next_few().unwrap();
+        let times = Vec::from_iter(messages.iter().map(Message::received_at));
         Some((times[0], times[times.len() - 1], times.len()))
     };
-    let found = events(
-        "when = 'x > 0'\nrecord = { before = 15, after = 3 }",
-        &messages,
-        7,
-        folder.path(),
-    );
+    let found = events(rule, &messages, 7, folder.path());
+    let shared = (5.0, 43.0, 39);
     assert_eq!(
         Vec::from_iter(found.into_iter().filter_map(seconds)),
-        [(5.0, 25.0, 21), (25.0, 43.0, 19)]
+        [shared, shared, shared, (55.0, 73.0, 19)]
     );
 }
 

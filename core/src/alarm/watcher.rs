@@ -30,7 +30,7 @@ pub enum Event {
     Changed(Transition),
     /// The latest raising of this alarm is being recorded in this file.
     Recording(String, PathBuf),
-    /// This file has been closed, and has this many messages.
+    /// This file is complete, and has this many messages. A raising soon after can reopen it.
     Recorded(PathBuf, u64),
     /// Why something may have been missed, as a sentence.
     Trouble(String),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::SpooledTempFile;
 
-use super::format::{self, HEADER_BYTES};
+use super::format::{self, FOOTER_BYTES, HEADER_BYTES, TRAILER_BYTES};
 use super::{Admission, BagError};
 use crate::file::{Access, IfExists, NewFile};
 
@@ -35,8 +35,12 @@ impl Writer {
         if_exists: IfExists,
         subscriptions: &[String],
     ) -> Result<Self, BagError> {
-        let mut file =
+        let file =
             NewFile::create(path, if_exists, Access::Usual).map_err(BagError::creating(path))?;
+        Self::begin(path, file, Admission::new(subscriptions))
+    }
+
+    fn begin(path: &Path, mut file: NewFile, admission: Admission) -> Result<Self, BagError> {
         let header = [
             *format::HEADER,
             format::VERSION.to_le_bytes(),
@@ -48,7 +52,7 @@ impl Writer {
             path: path.to_owned(),
             offsets: tempfile::spooled_tempfile_in(INDEX_IN_MEMORY, file.folder()),
             file,
-            admission: Admission::new(subscriptions),
+            admission,
             bytes: HEADER_BYTES,
             count: 0,
             first_and_last: None,
@@ -124,6 +128,11 @@ impl Writer {
         self.bytes
     }
 
+    /// The size that it has with its index.
+    pub(crate) fn finished_bytes(&self) -> u64 {
+        self.bytes + FOOTER_BYTES + 8 * self.count + TRAILER_BYTES
+    }
+
     /// What it takes, and what it has had to leave out.
     pub fn admission(&self) -> &Admission {
         &self.admission
@@ -131,12 +140,41 @@ impl Writer {
 
     /// Adds the index. A bag without one can be read too.
     pub fn finish(mut self) -> Result<(), BagError> {
+        self.complete()
+    }
+
+    /// The same, for a recording that may be reopened.
+    pub(crate) fn complete(&mut self) -> Result<(), BagError> {
         self.write_index().map_err(|cause| self.give_up(cause))?;
         self.publish()?;
-        let (path, kept) = (self.path, self.count);
-        self.file
-            .finish()
-            .map_err(|cause| BagError::Write { path, cause, kept })
+        self.file.sync().map_err(|cause| BagError::Write {
+            path: self.path.clone(),
+            cause,
+            kept: self.count,
+        })
+    }
+
+    /// Takes the index off a complete recording, so that it can be added to. Returns false if that
+    /// fails, or if somebody has moved or deleted the file.
+    pub(crate) fn reopen(&mut self) -> bool {
+        self.file.has_its_name() && self.file.truncate(self.bytes).is_ok()
+    }
+
+    /// Replaces a published recording of everything with one of these messages. After a failure it
+    /// is as it was.
+    pub(crate) fn rewrite(&mut self, messages: &[Message]) -> Result<(), BagError> {
+        const MESSAGES_PER_WRITE: usize = 256;
+        let file = self
+            .file
+            .next_version()
+            .map_err(BagError::creating(&self.path))?;
+        let mut next = Self::begin(&self.path, file, Admission::new(&[]))?;
+        for few in messages.chunks(MESSAGES_PER_WRITE) {
+            next.write(few)?;
+        }
+        next.publish()?;
+        *self = next;
+        Ok(())
     }
 
     fn write_index(&mut self) -> io::Result<()> {

@@ -253,10 +253,20 @@ impl NewFile {
     /// Begins a new version of a published file. The old version stays until the new is published.
     pub(crate) fn begin_again(&mut self) -> io::Result<()> {
         if self.temporary.is_none() {
-            let published = self.file.try_clone()?;
-            *self = Self::stage(self.target.clone(), Some(published), self.access)?;
+            *self = self.next_version()?;
         }
         Ok(())
+    }
+
+    /// The same, where this version can still be added to.
+    pub(crate) fn next_version(&self) -> io::Result<Self> {
+        let published = self.file.try_clone()?;
+        Self::stage(self.target.clone(), Some(published), self.access)
+    }
+
+    /// Whether it is published, and nobody has moved, replaced or deleted it since.
+    pub(crate) fn has_its_name(&self) -> bool {
+        path::leads_to(&self.target, &self.file).unwrap_or(false)
     }
 
     pub(crate) fn is_published(&self) -> bool {
@@ -271,6 +281,11 @@ impl NewFile {
     /// Publishes it, and waits until it is on the disk.
     pub fn finish(mut self) -> io::Result<()> {
         self.publish()?;
+        self.sync()
+    }
+
+    pub(crate) fn sync(&mut self) -> io::Result<()> {
+        self.unsynced_since = None;
         self.file.sync_all()
     }
 

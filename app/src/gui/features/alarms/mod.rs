@@ -68,7 +68,7 @@ impl AlarmsModel {
                 .unwrap_or(Path::new(""));
             let service = AlarmService::start(
                 home.id.clone(),
-                place.join("recordings"),
+                crate::folders::alarm_recordings(place),
                 folder.map(|it| it.join("alarms.json")),
                 effects.waker(),
             )?;

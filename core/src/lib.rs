@@ -67,7 +67,6 @@ mod host;
 #[cfg(test)]
 mod layers;
 mod listen;
-#[cfg(unix)]
 mod open_files;
 mod pointer;
 mod progress;
@@ -80,6 +79,7 @@ mod worker;
 
 pub use cancel::{Cancel, OnCancel};
 pub use clock::{Elapsed, now, uptime};
+pub use open_files::raise_open_file_limit;
 pub use pointer::{Pointer, PointerError};
 pub use progress::Progress;
 pub use value::Value;

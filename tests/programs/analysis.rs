@@ -36,7 +36,6 @@ fn tone(folder: &Path, seconds: u32) -> [String; 2] {
     [bag, signals].map(|it| it.to_str().unwrap().to_owned())
 }
 
-/// Its index is kept under `home`. A limit on the size of files fails a write as a full disk does.
 fn bags_in(folder: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(
         folder

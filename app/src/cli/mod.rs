@@ -25,6 +25,7 @@ impl std::error::Error for Exit {}
 
 /// Parses the command line and runs the job. A failed job exits 1, and a wrong call 2.
 pub fn run<Args: Parser>(job: impl FnOnce(Args) -> anyhow::Result<()>) -> ExitCode {
+    mads_core::raise_open_file_limit();
     let version = Arg::new("version")
         .short('v')
         .long("version")

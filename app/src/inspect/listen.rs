@@ -1,5 +1,6 @@
 //! What the commands that listen share: their flags, and the loop that feeds them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -85,9 +86,7 @@ impl Args {
 
     /// Unless told otherwise, publishers are asked for these topics only.
     pub fn subscriptions_for(&self, topics: impl IntoIterator<Item = Topic>) -> Vec<String> {
-        let names = std::collections::BTreeSet::from_iter(
-            topics.into_iter().map(|topic| topic.to_string()),
-        );
+        let names = BTreeSet::from_iter(topics.into_iter().map(|topic| topic.to_string()));
         let catches_itself =
             |name: &String| Subscription::new(self.source.syntax(), name).matches(name.as_bytes());
         if self.topic.is_empty() && names.iter().all(catches_itself) {
@@ -97,13 +96,14 @@ impl Args {
         }
     }
 
-    /// All that decides which of a recording's messages are read, and how.
-    pub fn reading(&self, request: &Request) -> String {
-        request.of_recording()
-            + &self
-                .count
-                .map(|count| count.to_string())
-                .unwrap_or_default()
+    /// All that decides which of a recording's messages are read, and how, if `-n` counts those on
+    /// these topics.
+    pub fn reading(&self, request: &Request, counted: &BTreeSet<Topic>) -> String {
+        let Some(count) = self.count else {
+            return request.of_recording();
+        };
+        let topics = Vec::from_iter(counted.iter().map(Topic::as_bytes));
+        format!("{}{count} of {topics:?}", request.of_recording())
     }
 
     /// Not even `--force` replaces the source.

@@ -1,10 +1,13 @@
 //! What `stats` and `spectrum` share: every sample of some series, from the window's index.
 
+use std::collections::BTreeSet;
+
 use anyhow::Context as _;
 use mads_core::index::Index;
 use mads_core::series::Line;
 use mads_core::signal::{SeriesKey, Signal};
 use mads_core::source::Source;
+use mads_core::topic::Topic;
 
 use super::fields::{self, Chosen};
 use super::{Common, listen};
@@ -31,7 +34,8 @@ impl Args {
         let (chosen, request) = (self.fields.resolve()?, self.listen.request(common)?);
         let mut index = match &self.listen.source {
             Source::Recording(path) => {
-                Index::of_recording(path, &self.listen.reading(&request), folders::indexes())
+                let reading = self.listen.reading(&request, &topics_of(&chosen));
+                Index::of_recording(path, &reading, folders::indexes())
             }
             _ => Index::temporary(),
         };
@@ -88,10 +92,13 @@ impl Args {
         const FAILED: &str = "cannot write the index";
         let keys: Vec<SeriesKey> = chosen.iter().map(|it| it.signal.key.clone()).collect();
         let is_recording = matches!(self.listen.source, Source::Recording(_));
-        if index.begin(&keys).context(FAILED)? {
-            request.topics = self.listen.subscriptions_for(index.topics());
+        if index.begin(&keys) {
+            // `-n` also counts the messages of the fields that the index has already.
+            let counted = topics_of(chosen);
+            let topics = index.topics().chain(counted.iter().cloned());
+            request.topics = self.listen.subscriptions_for(topics);
             let mut listener = self.listen.open(&request)?.with_meter();
-            while let Some(messages) = listener.next_of(|message| index.reads(message))? {
+            while let Some(messages) = listener.next_of(|it| counted.contains(it.topic()))? {
                 index.add(messages).context(FAILED)?;
             }
             listener.check_complete()?;
@@ -112,4 +119,9 @@ impl Args {
             })
             .context(FAILED)
     }
+}
+
+fn topics_of(chosen: &[Chosen]) -> BTreeSet<Topic> {
+    let fields = chosen.iter().flat_map(|it| it.signal.key.fields());
+    fields.map(|(_, field)| field.topic.clone()).collect()
 }

@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 use super::IndexFolder;
 use super::folder::{Draft, Fingerprint};
-use crate::series::{Archive, ChunkCache, Intake, MAX_MOVED_POINTS, Position, SavedSeries, Series};
+use crate::open_files::OptionalFile;
+use crate::series::{
+    Archive, ChunkCache, Intake, MAX_MOVED_POINTS, Overflow, Position, SavedSeries, Series,
+};
 use crate::signal::{Calculator, Decoded, Derivation, SeriesKey};
 use crate::topic::Topic;
 use crate::wire::Message;
@@ -16,16 +19,19 @@ const ROUND_POINTS: usize = 1 << 20;
 /// The folder and the disk are looked at whenever the files have grown by this much.
 const CHECKED_BYTES: u64 = 4 << 20;
 
-/// The series of some keys over all of one source's messages.
+/// The series of some keys over all of one source's messages. One that the folder cannot take is
+/// built all the same, but is not kept.
 pub struct Index {
     folder: IndexFolder,
     /// The recording and how it is read, if the series are to be kept.
     origin: Option<(PathBuf, String, Fingerprint)>,
     cache: Arc<ChunkCache>,
+    /// For the series that are being built. It is freed with the last of them.
+    overflow: Arc<Overflow>,
     finished: HashMap<SeriesKey, (Arc<Series>, Arc<Archive>)>,
     /// The fields that are being read, and their files.
     calculator: Calculator,
-    files: Vec<(Arc<Archive>, Draft)>,
+    files: Vec<(Arc<Archive>, Option<Draft>)>,
     waiting: (Vec<Message>, usize),
     /// The round before, which is added while the next is decoded.
     decoded: Decoded,
@@ -40,6 +46,7 @@ impl Index {
             folder: IndexFolder::default(),
             origin: None,
             cache: Arc::default(),
+            overflow: Arc::default(),
             finished: HashMap::new(),
             calculator: Calculator::default(),
             files: Vec::new(),
@@ -64,7 +71,7 @@ impl Index {
 
     /// Opens the series that were built before, and forgets any others. Returns whether some
     /// field is missing, so that every message must be added.
-    pub fn begin(&mut self, keys: &[SeriesKey]) -> io::Result<bool> {
+    pub fn begin(&mut self, keys: &[SeriesKey]) -> bool {
         let parts = SeriesKey::parts(keys);
         self.drop_damaged();
         self.finished.retain(|key, _| parts.contains(&key));
@@ -82,24 +89,21 @@ impl Index {
             None,
         );
         self.decoded = Decoded::default();
+        self.overflow = Arc::default();
+        self.files.clear();
         self.files = self
             .calculator
             .set
             .members
             .iter()
             .map(|_| self.begin_file())
-            .collect::<io::Result<_>>()?;
-        Ok(!self.files.is_empty())
+            .collect();
+        !self.files.is_empty()
     }
 
     /// The topics of the missing fields.
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
         self.calculator.topics()
-    }
-
-    /// Whether a missing field is on the message's topic.
-    pub fn reads(&self, message: &Message) -> bool {
-        self.calculator.reads(message)
     }
 
     /// Takes the next messages.
@@ -128,7 +132,7 @@ impl Index {
             .into_iter()
             .zip(std::mem::take(&mut self.files))
         {
-            self.finish(member.key, member.series, file)?;
+            self.finish(member.key, member.series, file);
         }
         Ok(())
     }
@@ -149,14 +153,14 @@ impl Index {
             };
             let (inputs, file) = (
                 Vec::from_iter(inputs.iter().map(Arc::as_ref)),
-                self.begin_file()?,
+                self.begin_file(),
             );
             let (mut derivation, mut series, mut is_behind) =
                 (Derivation::default(), Series::default(), true);
             self.checked_bytes = None;
             while is_behind {
                 is_behind = derivation.advance(key, &inputs, &mut series, ROUND_POINTS);
-                self.check_room(file.0.size()?)?;
+                self.check_room(std::slice::from_ref(&file.0))?;
                 store(&mut series, &file.0, 0)?;
                 if is_behind && !goes_on(key, &series, points_of(&series) / points_of(inputs[0])) {
                     return Err(io::ErrorKind::Interrupted.into());
@@ -168,7 +172,7 @@ impl Index {
                     "a file of the index was damaged, and has been removed",
                 ));
             }
-            self.finish(key.clone(), Arc::new(series), file)?;
+            self.finish(key.clone(), Arc::new(series), file);
         }
         Ok(())
     }
@@ -220,7 +224,7 @@ impl Index {
     }
 
     fn open(&mut self, key: &SeriesKey) -> Option<()> {
-        let archive = Archive::new(self.folder.open(&self.name_of(key)?)?, self.cache.clone());
+        let archive = self.archive_in(Some(self.folder.open(&self.name_of(key)?)?));
         let (saved, warnings): (SavedSeries, Vec<String>) = archive.table().ok()?;
         self.warnings = warnings;
         self.finished.insert(
@@ -230,21 +234,20 @@ impl Index {
         Some(())
     }
 
-    fn begin_file(&self) -> io::Result<(Arc<Archive>, Draft)> {
-        self.folder
-            .begin()
-            .map(|(file, draft)| (Archive::new(file, self.cache.clone()), draft))
+    fn begin_file(&self) -> (Arc<Archive>, Option<Draft>) {
+        let (file, draft) = self.folder.begin().ok().unzip();
+        (self.archive_in(file), draft)
+    }
+
+    fn archive_in(&self, file: Option<OptionalFile>) -> Arc<Archive> {
+        Archive::new(file, self.overflow.clone(), self.cache.clone())
     }
 
     /// The last points of each curve stay in memory, where a late one can get among them.
     fn read_waiting(&mut self) -> io::Result<()> {
         let (messages, _) = std::mem::take(&mut self.waiting);
-        self.check_room(
-            self.files
-                .iter()
-                .map(|(archive, _)| archive.size())
-                .sum::<io::Result<u64>>()?,
-        )?;
+        let archives = Vec::from_iter(self.files.iter().map(|(archive, _)| archive.clone()));
+        self.check_room(&archives)?;
         let earlier = std::mem::take(&mut self.decoded);
         self.decoded = self
             .calculator
@@ -254,14 +257,17 @@ impl Index {
         Ok(())
     }
 
-    fn check_room(&mut self, size: u64) -> io::Result<()> {
+    fn check_room(&mut self, growing: &[Arc<Archive>]) -> io::Result<()> {
+        let size = growing.iter().map(|it| it.added_bytes()).sum();
         if self
             .checked_bytes
             .is_none_or(|checked| size >= checked + CHECKED_BYTES)
         {
             self.checked_bytes = Some(size);
-            self.folder
-                .make_room(size, if size == 0 { 0 } else { CHECKED_BYTES })?;
+            self.folder.make_room(size)?;
+            if size > 0 && !self.folder.has_room(CHECKED_BYTES) {
+                growing.iter().for_each(|it| it.spare_disk());
+            }
         }
         Ok(())
     }
@@ -270,18 +276,23 @@ impl Index {
         &mut self,
         key: SeriesKey,
         series: Arc<Series>,
-        (archive, draft): (Arc<Archive>, Draft),
-    ) -> io::Result<()> {
-        let is_unchanged = self.origin.as_ref().is_some_and(|(path, reading, known)| {
-            Fingerprint::of(path, reading).is_ok_and(|it| it == *known)
-        });
-        if let Some(name) = self.name_of(&key).filter(|_| is_unchanged) {
-            archive.finish(&(series.saved(), &self.warnings))?;
+        (archive, draft): (Arc<Archive>, Option<Draft>),
+    ) {
+        if let Some(draft) = draft
+            && let Some(name) = self.name_of(&key)
+            && self.is_recording_unchanged()
+            && archive.finish(&(series.saved(), &self.warnings)).is_ok()
+        {
             // The folder may have been deleted meanwhile. The file is open, and serves until then.
             let _ = self.folder.keep(draft, &name);
         }
         self.finished.insert(key, (series, archive));
-        Ok(())
+    }
+
+    fn is_recording_unchanged(&self) -> bool {
+        self.origin.as_ref().is_some_and(|(path, reading, known)| {
+            Fingerprint::of(path, reading).is_ok_and(|it| it == *known)
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use sha2::{Digest as _, Sha256};
 use tempfile::TempPath;
 
 use crate::bag::{BagError, Recording};
+use crate::open_files::OptionalFile;
 use crate::series::Archive;
 use crate::{Progress, file};
 
@@ -34,7 +35,7 @@ pub struct IndexFolder {
 pub(super) struct Fingerprint(u128);
 
 /// An index file that is being written. It is locked, and dropping it removes it.
-pub(super) struct Draft(Option<TempPath>);
+pub(super) struct Draft(TempPath);
 
 impl IndexFolder {
     /// In that folder, which is made when it is needed.
@@ -49,11 +50,10 @@ impl IndexFolder {
     pub fn survey(&self, path: &Path, progress: &Progress) -> Result<Recording, BagError> {
         let name = || Some(Fingerprint::of(path, "survey").ok()?.name(0));
         let before = name();
-        let known = before.as_ref().and_then(|name| {
-            Archive::new(self.open(name)?, Default::default())
-                .table()
-                .ok()
-        });
+        let archive_in = |file| Archive::new(Some(file), Default::default(), Default::default());
+        let known = before
+            .as_ref()
+            .and_then(|name| archive_in(self.open(name)?).table().ok());
         if let Some(survey) = known {
             return Ok(Recording::restored(path, survey));
         }
@@ -62,7 +62,7 @@ impl IndexFolder {
         if let Some((survey, name)) = recording.saved().zip(before).filter(|_| is_whole) {
             // Without it, the recording is only surveyed again.
             let _ = self.begin().and_then(|(file, draft)| {
-                Archive::new(file, Default::default()).finish(survey)?;
+                archive_in(file).finish(survey)?;
                 self.keep(draft, &name)
             });
         }
@@ -73,14 +73,12 @@ impl IndexFolder {
         self.limit.unwrap_or(MAX_INDEX_BYTES)
     }
 
-    pub(super) fn open(&self, name: &str) -> Option<File> {
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .open(self.path.as_ref()?.join(name))
-            .ok()?;
+    pub(super) fn open(&self, name: &str) -> Option<OptionalFile> {
+        let path = self.path.as_ref()?.join(name);
+        let file = File::options().read(true).write(true).open(path);
+        let file = file.and_then(OptionalFile::new).ok()?;
         // The date says when it was last used.
-        let _ = file.set_modified(SystemTime::now());
+        let _ = file.0.set_modified(SystemTime::now());
         Some(file)
     }
 
@@ -91,34 +89,29 @@ impl IndexFolder {
             .map(|folder| fs::remove_file(folder.join(name)));
     }
 
-    /// Where the folder cannot be written, the file is a temporary one.
-    pub(super) fn begin(&self) -> io::Result<(File, Draft)> {
-        let named = |folder: &PathBuf| -> io::Result<(File, Draft)> {
-            // An index holds the recording's values.
-            file::create_private_folder(folder)?;
-            let (file, path) = tempfile::Builder::new()
-                .suffix(&format!(".{UNFINISHED}"))
-                .tempfile_in(folder)?
-                .into_parts();
-            file.try_lock()?;
-            Ok((file, Draft(Some(path))))
-        };
-        match self.path.as_ref().map(named) {
-            Some(Ok(begun)) => Ok(begun),
-            _ => Ok((tempfile::tempfile()?, Draft(None))),
-        }
+    /// Fails if the folder cannot take another file, or the program cannot hold one open.
+    pub(super) fn begin(&self) -> io::Result<(OptionalFile, Draft)> {
+        let folder = self.path.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        // An index holds the recording's values.
+        file::create_private_folder(folder)?;
+        file::check_room(folder, 0)?;
+        let (file, path) = tempfile::Builder::new()
+            .suffix(&format!(".{UNFINISHED}"))
+            .tempfile_in(folder)?
+            .into_parts();
+        file.try_lock()?;
+        Ok((OptionalFile::new(file)?, Draft(path)))
     }
 
     pub(super) fn keep(&self, draft: Draft, name: &str) -> io::Result<()> {
-        if let Some((path, folder)) = draft.0.zip(self.path.as_ref()) {
-            path.persist(folder.join(name))?;
-            self.tidy(0);
-        }
+        let path = draft.0.with_file_name(name);
+        draft.0.persist(path)?;
+        self.tidy(0);
         Ok(())
     }
 
-    /// Makes room for the unfinished files, which have that size, to grow.
-    pub(super) fn make_room(&self, unfinished: u64, growth: u64) -> io::Result<()> {
+    /// Makes room within the limit for the unfinished series, which have that size.
+    pub(super) fn make_room(&self, unfinished: u64) -> io::Result<()> {
         if unfinished > self.limit() {
             return Err(io::Error::other(format!(
                 "it would pass the limit of {} GiB",
@@ -126,14 +119,13 @@ impl IndexFolder {
             )));
         }
         self.tidy(unfinished);
-        file::check_room(
-            &self
-                .path
-                .clone()
-                .filter(|it| it.is_dir())
-                .unwrap_or_else(std::env::temp_dir),
-            growth,
-        )
+        Ok(())
+    }
+
+    /// Whether its disk can take that much more.
+    pub(super) fn has_room(&self, bytes: u64) -> bool {
+        let folder = self.path.as_ref();
+        folder.is_some_and(|it| file::check_room(it, bytes).is_ok())
     }
 
     /// Removes what killed programs have left, and the oldest files past the limit.

@@ -152,7 +152,7 @@ impl Job {
         keys: &[SeriesKey],
         reading: &Request,
     ) -> io::Result<()> {
-        if index.begin(keys)? {
+        if index.begin(keys) {
             let mut feed = Feed::open(&Source::Recording(self.path.clone()), reading)
                 .map_err(io::Error::other)?;
             self.show(index, Some(0.0), None);

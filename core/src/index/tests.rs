@@ -49,7 +49,7 @@ fn key() -> SeriesKey {
 /// Also whether the messages had to be read.
 fn line_of(path: &Path, folder: &IndexFolder, spike: u32) -> std::io::Result<(Line, bool)> {
     let mut index = Index::of_recording(path, "", folder.clone());
-    let must_read = index.begin(&[key()])?;
+    let must_read = index.begin(&[key()]);
     if must_read {
         index.add(messages(spike))?;
         index.end_fields(Vec::new())?;

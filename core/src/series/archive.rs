@@ -2,12 +2,14 @@
 //!
 //! It is a row of records, each followed by its CRC-32. A finished file ends with a record
 //! that is its table, and then that record's offset.
+//!
+//! Where there is no file, or it takes no more, records go to an overflow. The archive then serves
+//! as before, but cannot be finished.
 
-use std::fs::File;
-use std::io::{self, Read as _, Seek as _, SeekFrom, Write as _};
+use std::io::{self, Seek as _, SeekFrom, Write as _};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use arc_swap::ArcSwapOption;
 use parking_lot::Mutex;
@@ -17,11 +19,19 @@ use serde::de::DeserializeOwned;
 use super::cache::{ChunkCache, Part};
 use super::chunk::{CHUNK_LEVEL, Chunk, Cover, LOWER_LEVELS};
 use super::columns;
+use super::overflow::{Overflow, read_at};
 use super::point::Block;
+use crate::open_files::OptionalFile;
+
+/// Offsets from this one on are in the overflow.
+const OVERFLOW_START: u64 = 1 << 62;
 
 #[derive(Debug)]
 pub(crate) struct Archive {
-    file: Mutex<File>,
+    file: Option<Mutex<OptionalFile>>,
+    is_file_full: AtomicBool,
+    overflow: Arc<Overflow>,
+    added_bytes: AtomicU64,
     cache: Arc<ChunkCache>,
     is_damaged: AtomicBool,
 }
@@ -44,9 +54,16 @@ pub(super) struct StoredChunk {
 }
 
 impl Archive {
-    pub(crate) fn new(file: File, cache: Arc<ChunkCache>) -> Arc<Self> {
+    pub(crate) fn new(
+        file: Option<OptionalFile>,
+        overflow: Arc<Overflow>,
+        cache: Arc<ChunkCache>,
+    ) -> Arc<Self> {
         Arc::new(Self {
-            file: Mutex::new(file),
+            file: file.map(Mutex::new),
+            is_file_full: AtomicBool::new(false),
+            overflow,
+            added_bytes: AtomicU64::new(0),
             cache,
             is_damaged: AtomicBool::new(false),
         })
@@ -54,8 +71,8 @@ impl Archive {
 
     /// One that goes when it is dropped.
     #[cfg(test)]
-    pub(crate) fn scratch() -> io::Result<Arc<Self>> {
-        Ok(Self::new(tempfile::tempfile()?, Arc::default()))
+    pub(crate) fn scratch() -> Arc<Self> {
+        Self::new(None, Arc::default(), Arc::default())
     }
 
     /// Whether a record could not be read, so that some points have been left out of an answer.
@@ -63,23 +80,26 @@ impl Archive {
         self.is_damaged.load(Relaxed)
     }
 
-    pub(crate) fn size(&self) -> io::Result<u64> {
-        self.file.lock().seek(SeekFrom::End(0))
+    /// The size of the chunks that have been stored in it.
+    pub(crate) fn added_bytes(&self) -> u64 {
+        self.added_bytes.load(Relaxed)
     }
 
+    /// Adds nothing more to its file.
+    pub(crate) fn spare_disk(&self) {
+        self.is_file_full.store(true, Relaxed);
+    }
+
+    /// Fails unless the file then has everything.
     pub(crate) fn finish(&self, table: &impl Serialize) -> io::Result<()> {
-        let [start, _] = self.append(packed(table)?)?;
-        self.file.lock().write_all(&start.to_le_bytes())
+        let start = self.append_to_file(&record(packed(table)?))?;
+        self.append_to_file(&start.to_le_bytes()).map(drop)
     }
 
     pub(crate) fn table<T: DeserializeOwned>(&self) -> io::Result<T> {
+        let end = self.file()?.lock().0.seek(SeekFrom::End(-8))?;
         let mut start = [0; 8];
-        let end = {
-            let mut file = self.file.lock();
-            let end = file.seek(SeekFrom::End(-8))?;
-            file.read_exact(&mut start)?;
-            end
-        };
+        read_at(&self.file()?.lock().0, end, &mut start)?;
         rmp_serde::from_slice(&self.read(u64::from_le_bytes(start), end)?).map_err(io::Error::other)
     }
 
@@ -88,11 +108,16 @@ impl Archive {
         chunk: &Chunk,
         blocks: &[Block],
     ) -> io::Result<Arc<StoredChunk>> {
-        let ([start, middle], [_, end]) = (
-            self.append(packed(&blocks)?)?,
-            self.append(columns::encode(chunk))?,
-        );
-        Ok(self.chunk_at([start, middle, end]))
+        let mut records = record(packed(&blocks)?);
+        let middle = records.len() as u64;
+        records.append(&mut record(columns::encode(chunk)));
+        let start = match self.append_to_file(&records) {
+            Ok(start) => start,
+            Err(_) => OVERFLOW_START + self.overflow.append(&records)?,
+        };
+        let length = records.len() as u64;
+        self.added_bytes.fetch_add(length, Relaxed);
+        Ok(self.chunk_at([start, start + middle, start + length]))
     }
 
     pub(super) fn chunk_at(self: &Arc<Self>, extent: Extent) -> Arc<StoredChunk> {
@@ -104,20 +129,26 @@ impl Archive {
         })
     }
 
-    fn append(&self, mut bytes: Vec<u8>) -> io::Result<[u64; 2]> {
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        let mut file = self.file.lock();
-        let start = file.seek(SeekFrom::End(0))?;
-        file.write_all(&bytes)?;
-        Ok([start, start + bytes.len() as u64])
+    fn file(&self) -> io::Result<&Mutex<OptionalFile>> {
+        self.file.as_ref().ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    /// Gives the offset of these bytes. After one failure, the file takes no more.
+    fn append_to_file(&self, bytes: &[u8]) -> io::Result<u64> {
+        if self.is_file_full.load(Relaxed) {
+            return Err(io::ErrorKind::StorageFull.into());
+        }
+        let file = &mut self.file()?.lock().0;
+        file.seek(SeekFrom::End(0))
+            .and_then(|start| file.write_all(bytes).map(|()| start))
+            .inspect_err(|_| self.spare_disk())
     }
 
     fn read(&self, start: u64, end: u64) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; end.saturating_sub(start) as usize];
-        {
-            let mut file = self.file.lock();
-            file.seek(SeekFrom::Start(start))?;
-            file.read_exact(&mut bytes)?;
+        match start.checked_sub(OVERFLOW_START) {
+            Some(offset) => self.overflow.read(offset, &mut bytes)?,
+            None => read_at(&self.file()?.lock().0, start, &mut bytes)?,
         }
         match bytes.split_last_chunk() {
             Some((record, crc)) if crc32fast::hash(record) == u32::from_le_bytes(*crc) => {
@@ -240,6 +271,11 @@ impl StoredChunk {
             .note(self, Part::Points, chunk.footprint(), is_shown);
         Some(chunk)
     }
+}
+
+fn record(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
 }
 
 fn packed(record: &impl Serialize) -> io::Result<Vec<u8>> {

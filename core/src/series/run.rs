@@ -465,8 +465,7 @@ mod tests {
                 .map(|value| Point::of(0.0, value))
                 .repeat(2000),
         );
-        run.store_before(usize::MAX, &Archive::scratch().unwrap())
-            .unwrap();
+        run.store_before(usize::MAX, &Archive::scratch()).unwrap();
         for start in [0, 7996] {
             assert_eq!(
                 Vec::from_iter(run.range(start..start + 4).map(|point| point.exact())),
@@ -503,7 +502,7 @@ mod tests {
             seed: u64,
         ) {
             let (mut run, mut plain) = (Run::default(), Vec::<Point>::new());
-            let (mut random, archive) = (fastrand::Rng::with_seed(seed), Archive::scratch().unwrap());
+            let (mut random, archive) = (fastrand::Rng::with_seed(seed), Archive::scratch());
             for (taken_back, added, frees) in rounds {
                 if frees && is_on_disk {
                     run.store_before(usize::MAX, &archive).unwrap();

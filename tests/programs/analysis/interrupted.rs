@@ -8,20 +8,31 @@ use serde_json::Value;
 use super::{bags_in, messages_in, tone};
 use crate::start;
 use crate::support::programs::{INSPECT, Running};
-use crate::support::{Site, publish, until};
+use crate::support::{Site, publish, until, write_bag};
 
+/// Its index is kept under `home`. A limit on the size of files fails a write as a full disk does.
 fn inspect(home: &Path, blocks: &str, args: &[&str]) -> Command {
+    inspect_within(home, &format!("-f {blocks}"), args)
+}
+
+fn inspect_within(home: &Path, limit: &str, args: &[&str]) -> Command {
     let mut command = Command::new("sh");
     command
         .args([
             "-c",
-            &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""),
+            &format!("trap '' XFSZ; ulimit {limit}; exec \"$@\""),
             "sh",
             INSPECT,
         ])
         .args(args)
         .env("XDG_CACHE_HOME", home);
     command
+}
+
+fn json_of(mut command: Command) -> Value {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 #[test]
@@ -56,18 +67,9 @@ fn figures_are_right_after_a_kill_and_after_a_full_disk_while_indexing() {
     let indexing = Running::spawn(&mut inspect(home, "unlimited", &of("stats")));
     until("an index to be begun", || files().iter().any(is_part));
     drop(indexing);
-    let full = inspect(home, "200", &of("stats")).output().unwrap();
-    assert!(full.status.code() == Some(1) && full.stdout.is_empty());
+    let with_full_disk = json_of(inspect(home, "200", &of("stats")));
 
-    let json = |command| {
-        serde_json::from_slice::<Value>(
-            &inspect(home, "unlimited", &of(command))
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .unwrap()
-    };
+    let json = |command| json_of(inspect(home, "unlimited", &of(command)));
     let (figures, peak) = (
         json("stats")["x"].take(),
         json("spectrum")["peaks"][0].take(),
@@ -86,7 +88,62 @@ fn figures_are_right_after_a_kill_and_after_a_full_disk_while_indexing() {
             "{found}"
         );
     }
+    assert_eq!(with_full_disk["x"], figures);
     assert!(!files().iter().any(is_part));
+}
+
+#[test]
+fn the_cache_never_changes_what_n_counts() {
+    let folder = tempfile::tempdir().unwrap();
+    let bag = folder.path().join("a.bag");
+    write_bag(
+        &bag,
+        (0..900).map(|n| {
+            (
+                n as f64,
+                ["a", "b", "c"][n % 3],
+                format!(r#"{{"v":{n},"w":1}}"#),
+            )
+        }),
+    );
+    let calls: [(&[&str], u64); 6] = [
+        (&["a:/v", "b:/v"], 60),
+        (&["a:/v"], 120),
+        (&["a:/v", "b:/v", "c:/v"], 40),
+        (&["a:/v", "c:/v"], 60),
+        (&["a:/v", "b:/w"], 60),
+        (&["b:/v", "a:/v"], 60),
+    ];
+    for (fields, count) in calls {
+        let mut args = vec!["stats", bag.to_str().unwrap(), "-n", "120", "--json"];
+        args.extend(fields.iter().flat_map(|it| ["--field", it]));
+        let figures = json_of(inspect(folder.path(), "unlimited", &args));
+        for field in fields {
+            assert_eq!(figures[field]["count"], count, "{field} of {fields:?}");
+        }
+    }
+}
+
+#[test]
+fn there_can_be_more_fields_than_open_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let bag = folder.path().join("a.bag");
+    // Each field has more than a chunk of points, so some are on disk.
+    let batches = Vec::from_iter((0..60).map(|n| vec![n; 1000]));
+    write_bag(
+        &bag,
+        (0..5).map(|n| (n.into(), "t", format!("{batches:?}"))),
+    );
+    let fields = Vec::from_iter((0..60).map(|n| format!("t:/{n}/*")));
+    let mut args = vec!["stats", bag.to_str().unwrap(), "--rate=1000", "--json"];
+    args.extend(fields.iter().flat_map(|it| ["--field", it]));
+    for _ in ["cold", "warm"] {
+        let figures = json_of(inspect_within(folder.path(), "-n 40", &args));
+        for (n, field) in fields.iter().enumerate() {
+            assert_eq!(figures[field]["count"], 5000);
+            assert_eq!(figures[field]["mean"], n as f64);
+        }
+    }
 }
 
 #[test]

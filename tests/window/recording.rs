@@ -165,3 +165,17 @@ fn a_recording_that_a_release_wrote_opens_whole() {
     user.clicks("Topic clock").sees("Plot /millis: 63910");
     user.clicks("Sources tab").sees("1,598 messages over");
 }
+
+#[test]
+fn a_recording_keeps_metadata_and_its_notice_counts_what_it_has_left_out() {
+    let (site, mut user, publisher) = watching([r#"{"v":1}"#]);
+    let path = site.folder.path().join("run.bag");
+    user.clicks("Record").chooses(&path).sees("Stop recording");
+    for topic in ["control", "control", "metadata"] {
+        publish(&publisher, topic, "{}");
+    }
+    until("the file", || path.metadata().unwrap().len() > 12);
+    user.clicks("Stop recording")
+        .sees("Reserved topics were not recorded: 2 messages on \"control\".");
+    assert_eq!(read_bag(&path)[0].topic(), b"metadata");
+}

@@ -96,14 +96,9 @@ impl Args {
         }
     }
 
-    /// All that decides which of a recording's messages are read, and how, if `-n` counts those on
-    /// these topics.
-    pub fn reading(&self, request: &Request, counted: &BTreeSet<Topic>) -> String {
-        let Some(count) = self.count else {
-            return request.of_recording();
-        };
-        let topics = Vec::from_iter(counted.iter().map(Topic::as_bytes));
-        format!("{}{count} of {topics:?}", request.of_recording())
+    /// After how many messages it stops.
+    pub fn count(&self) -> Option<usize> {
+        self.count
     }
 
     /// Not even `--force` replaces the source.

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::Context as _;
 use mads_core::index::Index;
-use mads_core::series::Line;
+use mads_core::series::{Line, TimeUnit};
 use mads_core::signal::{SeriesKey, Signal};
-use mads_core::source::Source;
+use mads_core::source::{Request, Source};
 use mads_core::topic::Topic;
 
 use super::fields::{self, Chosen};
@@ -34,8 +34,7 @@ impl Args {
         let (chosen, request) = (self.fields.resolve()?, self.listen.request(common)?);
         let mut index = match &self.listen.source {
             Source::Recording(path) => {
-                let reading = self.listen.reading(&request, &topics_of(&chosen));
-                Index::of_recording(path, &reading, folders::indexes())
+                Index::of_recording(path, &self.reading(&request, &chosen), folders::indexes())
             }
             _ => Index::temporary(),
         };
@@ -83,11 +82,26 @@ impl Args {
         }
     }
 
+    /// All that decides which of a recording's messages are read, and how.
+    fn reading(&self, request: &Request, chosen: &[Chosen]) -> String {
+        let count = self.listen.count();
+        let mut fields = chosen.iter().flat_map(|it| it.signal.key.fields());
+        let has_epochs = fields.any(|(_, field)| field.timing.unit == Some(TimeUnit::Epochs));
+        if count.is_none() && !has_epochs {
+            return request.of_recording();
+        }
+        // The other fields then matter too. `-n` counts their messages, and a result that comes
+        // before its epoch has a time only if both are read in one batch.
+        let topics = topics_of(chosen);
+        let topics = Vec::from_iter(topics.iter().map(Topic::as_bytes));
+        format!("{}{count:?}{topics:?}", request.of_recording())
+    }
+
     fn build(
         &self,
         index: &mut Index,
         chosen: &[Chosen],
-        mut request: mads_core::source::Request,
+        mut request: Request,
     ) -> anyhow::Result<()> {
         const FAILED: &str = "cannot write the index";
         let keys: Vec<SeriesKey> = chosen.iter().map(|it| it.signal.key.clone()).collect();

@@ -29,6 +29,11 @@ impl Epochs {
         }
     }
 
+    /// Whether that epoch is known with other times, as when a second run has begun.
+    pub(crate) fn is_changed_by(&self, (number, times): &(i64, [f64; 2])) -> bool {
+        self.0.get(number).is_some_and(|known| known != times)
+    }
+
     pub(crate) fn are_known(&self) -> bool {
         !self.0.is_empty()
     }

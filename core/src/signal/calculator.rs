@@ -40,13 +40,27 @@ pub(crate) struct Decoded(Vec<(usize, Vec<Intake>)>);
 
 impl Reading {
     fn decode(&mut self, messages: &[Message], threads: usize) -> Decoded {
-        let mut by_topic: HashMap<&[u8], Vec<&Message>> = HashMap::new();
-        for message in messages {
+        let mut decoded = Vec::new();
+        let mut start = 0;
+        for (at, message) in messages.iter().enumerate() {
             if self.needs_epochs
                 && let Some(epoch) = Epochs::read(message)
             {
+                // The results of a run must not get the times of the next.
+                if self.epochs.is_changed_by(&epoch) {
+                    decoded.append(&mut self.read(&messages[start..at], threads).0);
+                    start = at;
+                }
                 self.epochs.add(epoch);
             }
+        }
+        decoded.append(&mut self.read(&messages[start..], threads).0);
+        Decoded(decoded)
+    }
+
+    fn read(&self, messages: &[Message], threads: usize) -> Decoded {
+        let mut by_topic: HashMap<&[u8], Vec<&Message>> = HashMap::new();
+        for message in messages {
             by_topic.entry(message.topic()).or_default().push(message);
         }
         let mut decoded = Vec::new();

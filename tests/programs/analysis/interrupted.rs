@@ -125,6 +125,27 @@ fn the_cache_never_changes_what_n_counts() {
 }
 
 #[test]
+fn a_result_has_the_time_of_its_own_run_when_two_are_read_together() {
+    let folder = tempfile::tempdir().unwrap();
+    let bag = folder.path().join("a.bag");
+    let run = |day: u32, value: u32| {
+        let times = format!(
+            r#""StartTime":"1970-01-0{day}T00:00:00Z","EndTime":"1970-01-0{day}T01:00:00Z""#
+        );
+        [
+            (0.0, "Epoch", format!(r#"{{"EpochNumber":1,{times}}}"#)),
+            (0.0, "r", format!(r#"{{"EpochNumber":1,"v":{value}}}"#)),
+        ]
+    };
+    write_bag(&bag, [run(2, 9), run(3, 1)].concat());
+    let mut args = vec!["stats", bag.to_str().unwrap(), "--field=r:/v", "--json"];
+    args.extend(["--time=/EpochNumber", "--time-unit=epoch"]);
+    let figures = json_of(inspect(folder.path(), "unlimited", &args));
+    assert_eq!(figures["r:/v"]["max_at"], 86_400.0);
+    assert_eq!(figures["r:/v"]["min_at"], 172_800.0);
+}
+
+#[test]
 fn there_can_be_more_fields_than_open_files() {
     let folder = tempfile::tempdir().unwrap();
     let bag = folder.path().join("a.bag");

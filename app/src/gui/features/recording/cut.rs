@@ -131,12 +131,12 @@ fn write(
     }
     warnings.extend(file.admission().warnings());
     if file.count() == 0 {
-        let reasons = format!(
-            "no message of that time can be recorded. {}",
-            warnings.join(" ")
+        anyhow::ensure!(!warnings.is_empty(), "no message arrived in that time");
+        let causes = warnings.join(" ");
+        anyhow::bail!(
+            "no message of that time is left. {}",
+            causes.trim_end_matches('.')
         );
-        anyhow::ensure!(warnings.is_empty(), "{}", reasons.trim_end_matches('.'));
-        anyhow::bail!("no message arrived in that time");
     }
     let count = file.finish()?;
     if !notes.is_empty() && Source::recording(path).is_some() {

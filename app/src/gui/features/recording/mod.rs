@@ -302,7 +302,10 @@ impl Running {
         match status.failure {
             Some(failure) => outbox.notify(
                 Tone::Error,
-                format!("The recording has stopped: {failure}."),
+                match status.warning {
+                    Some(warning) => format!("The recording has stopped: {failure}. {warning}"),
+                    None => format!("The recording has stopped: {failure}."),
+                },
             ),
             None => outbox.done(
                 made,

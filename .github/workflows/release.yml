@@ -25,7 +25,10 @@ jobs:
 
   build:
     needs: version
+    # The build for macOS has never run, so the others are released even if it fails.
+    continue-on-error: ${{ matrix.name == 'macos' }}
     strategy:
+      fail-fast: false
       matrix:
         include:
           # An old system, since the programs need a glibc as new as the one that they are built with.
@@ -54,7 +57,9 @@ jobs:
           APPLE_TEAM_ID: ${{ secrets.APPLE_TEAM_ID }}
           APPLE_APP_PASSWORD: ${{ secrets.APPLE_APP_PASSWORD }}
         run: packaging/macos/import-credentials >>"$GITHUB_ENV"
+      # A step that hangs then fails. At the job's own limit it would be cancelled, and stop the release.
       - run: ${{ matrix.command }}
+        timeout-minutes: 300
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.name }}
@@ -73,6 +78,13 @@ jobs:
           path: dist
           merge-multiple: true
       - run: packaging/checksums
-      - run: gh release create "$GITHUB_REF_NAME" dist/* --draft --verify-tag --generate-notes
+      - name: Make the draft
+        run: |
+          notes=""
+          if ! compgen -G 'dist/*.dmg'; then
+            notes="The build for macOS failed, so this release has no disk image."
+            echo "::warning::$notes"
+          fi
+          gh release create "$GITHUB_REF_NAME" dist/* --draft --verify-tag --generate-notes --notes "$notes"
         env:
           GH_TOKEN: ${{ github.token }}

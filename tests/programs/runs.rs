@@ -85,3 +85,28 @@ fn a_whole_run_is_one_table_in_which_the_last_value_of_an_epoch_wins() {
     assert_eq!(Vec::from_iter(table.lines()), expected);
     assert!(errors.contains("2 messages"), "{errors}");
 }
+
+#[test]
+fn a_run_that_was_joined_after_its_component_died_has_failed_and_is_a_part() {
+    let heard = || [epoch(13), power("Roof", 13, 1), epoch(13), state("stopped")];
+    let status: Value = serde_json::from_str(&on_bag(heard(), &["status", "--json"]).0).unwrap();
+    assert_eq!(status["run"]["state"], "failed");
+    assert_eq!(status["run"]["error"]["component"], Value::Null);
+    assert_eq!(status["problems"][0]["code"], "run-failed");
+    let (text, _) = on_bag(heard(), &["status"]);
+    assert!(
+        text.contains("only a part of the run: it begins in epoch 13."),
+        "{text}"
+    );
+    let (_, errors) = on_bag(heard(), &["export", "--results"]);
+    assert!(
+        errors.contains("only a part of id: it begins in epoch 13."),
+        "{errors}"
+    );
+
+    let whole = [state("running")]
+        .into_iter()
+        .chain(whole_epoch(1, 0))
+        .chain([state("stopped")]);
+    assert_eq!(on_bag(whole, &["export", "--results"]).1, "");
+}

@@ -1,7 +1,7 @@
 //! Somebody else on the server, who owns an exchange and uses lapin directly.
 
 use lapin::options::*;
-use lapin::types::FieldTable;
+use lapin::types::{AMQPValue, FieldTable};
 use lapin::{
     BasicProperties, Channel, Confirmation, Connection, ConnectionProperties, ExchangeKind,
 };
@@ -21,13 +21,17 @@ pub struct Client {
 
 impl Client {
     pub fn new(server: &Server, exchange: &str) -> Self {
+        Self::at(server, &server.uri(), exchange)
+    }
+
+    pub fn at(server: &Server, uri: &str, exchange: &str) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .enable_all()
             .build()
             .unwrap();
         let (connection, channel) = runtime.block_on(async {
-            let connection = Connection::connect(&server.uri(), ConnectionProperties::default())
+            let connection = Connection::connect(uri, ConnectionProperties::default())
                 .await
                 .unwrap();
             let channel = connection.create_channel().await.unwrap();
@@ -51,11 +55,7 @@ impl Client {
             (connection, channel)
         });
         Self {
-            address: format!(
-                "{}?exchange={exchange}{}",
-                server.uri(),
-                server.management()
-            ),
+            address: format!("{uri}?exchange={exchange}{}", server.management()),
             channel,
             exchange: exchange.into(),
             _connection: connection,
@@ -94,13 +94,22 @@ impl Client {
 
     /// Makes a durable queue with no bounds.
     pub fn bind(&self, queue: &str, pattern: &str) {
+        self.bind_with(queue, pattern, serde_json::json!({}));
+    }
+
+    /// The same, with arguments that are text or whole numbers.
+    pub fn bind_with(&self, queue: &str, pattern: &str, arguments: serde_json::Value) {
+        let mut table = FieldTable::default();
+        for (key, value) in arguments.as_object().unwrap() {
+            let value = match value.as_str() {
+                Some(text) => AMQPValue::LongString(text.into()),
+                None => AMQPValue::LongLongInt(value.as_i64().unwrap()),
+            };
+            table.insert(key.as_str().into(), value);
+        }
         self.runtime.block_on(async {
             self.channel
-                .queue_declare(
-                    queue.into(),
-                    QueueDeclareOptions::durable(),
-                    FieldTable::default(),
-                )
+                .queue_declare(queue.into(), QueueDeclareOptions::durable(), table)
                 .await
                 .unwrap();
             let exchange = self.exchange.as_str().into();
@@ -115,6 +124,15 @@ impl Client {
                 .await
                 .unwrap();
         });
+    }
+
+    /// How many messages wait in a queue.
+    pub fn depth(&self, queue: &str) -> u32 {
+        let passive = QueueDeclareOptions::default().passive();
+        let asking = self
+            .channel
+            .queue_declare(queue.into(), passive, FieldTable::default());
+        self.runtime.block_on(asking).unwrap().message_count()
     }
 
     /// The key and the body of the next message, if one is there.

@@ -6,6 +6,7 @@
 mod bridge;
 mod client;
 mod losses;
+mod named;
 mod queues;
 mod raw;
 mod runs;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::client::Client;
-use crate::server::SHARED;
+use crate::server::{SHARED, Server};
 use crate::source::feed;
 use crate::support::programs::{INSPECT, run};
 use crate::support::until;
@@ -120,6 +120,53 @@ fn a_growing_queue_is_a_problem_and_a_named_one_keeps_its_messages() {
         answer(&["status", &address, "--seconds=0.2"])["problems"][0]["code"] == "falling-behind"
     });
     assert_eq!(client.receive("growing").1, "0");
+}
+
+#[test]
+fn a_stream_keeps_its_messages_and_that_is_no_problem() {
+    let client = Client::new(&SHARED, "streams");
+    client.bind_with("streams.log", "#", json!({"x-queue-type": "stream"}));
+    client.bind("streams.plain", "#");
+    let mut status = Value::Null;
+    until("both to have grown for a while", || {
+        client.publish("k", "1");
+        status = answer(&["status", &client.address, "--seconds=0.1"]);
+        let samples = &SHARED.read("queues/%2F/streams.log?lengths_age=10&lengths_incr=5")["messages_details"]
+            ["samples"];
+        let depth = |age: usize| samples[age]["sample"].as_u64();
+        depth(0) > depth(1) && depth(1) > depth(2) && !status["problems"][0].is_null()
+    });
+    let problems = answer(&["status", &client.address, "--seconds=0.1"])["problems"].take();
+    assert!(
+        problems
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|it| it["agent"] == "streams.plain")
+    );
+}
+
+#[test]
+fn a_growing_queue_is_found_on_a_server_that_keeps_no_statistics() {
+    let server = Server::start_with("management_agent.disable_metrics_collector = true\n");
+    let client = Client::new(&server, "quiet");
+    client.bind("quiet", "#");
+    (0..20).for_each(|_| assert!(client.publish("k", "1")));
+    let address = client.address.clone();
+    let status = std::thread::spawn(move || run(INSPECT, &["status", &address, "--seconds=0.1"]));
+    until("the answer", || {
+        client.publish("k", "1");
+        status.is_finished()
+    });
+    let (_, out, _) = status.join().unwrap();
+    assert!(
+        out.contains(" messages, consumers not known, rates not known"),
+        "{out}"
+    );
+    assert!(
+        out.contains("(falling-behind): The queue quiet keeps growing."),
+        "{out}"
+    );
 }
 
 #[test]

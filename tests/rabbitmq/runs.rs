@@ -191,8 +191,9 @@ fn a_run_that_has_ended_is_still_recorded_and_exported_whole() {
 
 #[test]
 fn the_demo_has_a_warning_and_an_earlier_run_is_one_click_away() {
-    let platform = Client::new(&SHARED, "procem-management");
-    let earlier = Client::new(&SHARED, "procem.earlier");
+    let vhost = SHARED.vhost("demo");
+    let platform = Client::at(&SHARED, &vhost, "procem-management");
+    let earlier = Client::at(&SHARED, &vhost, "procem.earlier");
     let mut user = User::start(&["--attach", &platform.address], None);
     user.clicks("Open the run procem.earlier");
     say(&mut user, &earlier, [epoch(5)]);
@@ -212,4 +213,67 @@ fn the_demo_has_a_warning_and_an_earlier_run_is_one_click_away() {
     user.clicks("Topics tab").types("Filter topics", "voltage");
     user.double_clicks("Topic NetworkState.Street.Voltage.House")
         .sees("/Magnitude/Value [Grid 3]");
+}
+
+#[test]
+fn after_a_restart_every_live_run_is_recorded_and_a_part_is_called_so() {
+    let vhost = SHARED.vhost("restart");
+    let home = tempfile::tempdir().unwrap();
+    let kept = home.path().join("runs");
+    let [platform, old, gone] =
+        ["own-platform", "old", "gone"].map(|name| Client::at(&SHARED, &vhost, name));
+    let mut user = User::start(&["--attach", &platform.address], Some(home.path()));
+    say(
+        &mut user,
+        &platform,
+        [start("Old", "old", 9), start("Gone", "gone", 9)],
+    );
+    say(&mut user, &old, [state("running")]);
+    user.clicks("Record each run").chooses(&kept);
+    user.clicks("Sources tab")
+        .sees("Stop recording Old")
+        .sees("Stop recording Gone");
+    drop(user);
+    gone.delete_exchange();
+    let before = files_in(&kept);
+
+    let [new, _dead] = ["procem.new", "procem.dead"].map(|name| Client::at(&SHARED, &vhost, name));
+    let mut user = User::start(&["--attach", &platform.address], Some(home.path()));
+    for (run, number) in [(&old, 4), (&new, 7)] {
+        say(&mut user, run, whole_epoch(number, 0));
+        user.sees(&format!("it begins in epoch {number}."));
+        say(&mut user, run, [state("stopped")]);
+    }
+    user.sees("The recording has only a part of")
+        .clicks("Agents tab")
+        .sees("Show procem.dead")
+        .sees_no("Show gone");
+    user.sees("Finished with epoch 4")
+        .sees("Finished with epoch 7");
+    drop(user);
+    let mut added = files_in(&kept);
+    added.retain(|it| !before.contains(it));
+    assert_eq!(
+        Vec::from_iter(added.iter().map(|it| read_bag(it).len())),
+        [6, 6]
+    );
+}
+
+#[test]
+fn a_first_run_is_found_though_its_start_was_missed_and_takes_one_that_comes_late() {
+    let vhost = SHARED.vhost("first");
+    let address = format!("{vhost}?exchange=procem-management{}", SHARED.management());
+    let mut user = User::start(&["--attach", &address], None);
+    user.sees("there is no exchange");
+    let [run, platform] =
+        ["procem.first", "procem-management"].map(|name| Client::at(&SHARED, &vhost, name));
+    say(&mut user, &run, [state("running"), epoch(1)]);
+    user.clicks("Agents tab").sees("id. Running: epoch 1");
+
+    let second = Client::at(&SHARED, &vhost, "procem.second");
+    user.sees("Show procem.second");
+    say(&mut user, &platform, [start("Second", "procem.second", 6)]);
+    user.sees("Show Second");
+    say(&mut user, &second, [state("running"), epoch(1)]);
+    user.sees("Second. Running: epoch 1 of 6");
 }

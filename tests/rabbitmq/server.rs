@@ -37,6 +37,11 @@ pub struct Server {
 
 impl Server {
     pub fn start() -> Self {
+        Self::start_with("")
+    }
+
+    /// `further` has more lines for its settings.
+    pub fn start_with(further: &str) -> Self {
         assert!(
             Path::new(PROGRAM).exists(),
             "these tests need Debian's rabbitmq-server, which scripts/test installs"
@@ -58,7 +63,8 @@ impl Server {
              max_message_size = 1000000\n\
              management.tcp.ip = 127.0.0.1\nmanagement.tcp.port = {api}\n\
              management.ssl.ip = 127.0.0.1\nmanagement.ssl.port = {tls_api}\n\
-             management.ssl.certfile = {here}/server.pem\nmanagement.ssl.keyfile = {here}/server.key\n"
+             management.ssl.certfile = {here}/server.pem\nmanagement.ssl.keyfile = {here}/server.key\n\
+             {further}"
         );
         fs::write(folder.path().join("rabbitmq.conf"), settings).unwrap();
         fs::write(folder.path().join("plugins"), "[rabbitmq_management].\n").unwrap();
@@ -82,6 +88,15 @@ impl Server {
         format!("amqp://lab:s3cret@127.0.0.1:{}/%2f", self.port)
     }
 
+    /// The address of a virtual host, which is made if need be. A window that follows a platform
+    /// joins any run that it finds there, so each such test has its own.
+    pub fn vhost(&self, name: &str) -> String {
+        self.manage("PUT", &format!("vhosts/{name}"), serde_json::json!({}));
+        let all = serde_json::json!({"configure": ".*", "write": ".*", "read": ".*"});
+        self.manage("PUT", &format!("permissions/{name}/lab"), all);
+        self.uri().replace("%2f", name)
+    }
+
     pub fn api(&self) -> String {
         format!("http://127.0.0.1:{}", self.api_ports[0])
     }
@@ -91,14 +106,19 @@ impl Server {
         format!("&management={}", self.api())
     }
 
-    pub fn manage(&self, method: &str, path: &str, body: serde_json::Value) {
+    pub fn manage(&self, method: &str, path: &str, body: serde_json::Value) -> String {
         let url = format!("{}/api/{path}", self.api().replace("//", "//lab:s3cret@"));
         let request = ureq::http::Request::builder()
             .method(method)
             .uri(url)
             .header("Content-Type", "application/json");
         let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
-        agent.run(request.body(body.to_string()).unwrap()).unwrap();
+        let mut answer = agent.run(request.body(body.to_string()).unwrap()).unwrap();
+        answer.body_mut().read_to_string().unwrap()
+    }
+
+    pub fn read(&self, path: &str) -> serde_json::Value {
+        serde_json::from_str(&self.manage("GET", path, serde_json::Value::Null)).unwrap()
     }
 
     pub fn stop(&mut self) {

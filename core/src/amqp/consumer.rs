@@ -2,7 +2,7 @@
 //!
 //! The one rule for acknowledging: a named queue gives up a message only once every stream that it
 //! was put into has confirmed it. A queue of our own keeps nothing past its connection, so its
-//! messages are acknowledged as they are passed on.
+//! messages are acknowledged once they are passed on.
 
 use std::hash::{BuildHasher as _, RandomState};
 use std::sync::Arc;
@@ -11,11 +11,13 @@ use std::time::{Duration, Instant};
 use arc_swap::ArcSwap;
 use tokio::sync::Notify;
 
+use super::declaration::{MAX_QUEUED_BYTES, MAX_QUEUED_MESSAGES};
 use super::ledger::Ledger;
 use super::queue::{Bindings, Delivery, PREFETCH, Queue};
 use super::server::Server;
 use super::{AmqpError, Exchange, body};
 use crate::stream::{Inlet, Link, LinkCell, backoff};
+use crate::text::counted;
 use crate::topic::Topic;
 use crate::wire::{Compression, Message};
 use crate::{Cancel, Waker, Worker, simulation};
@@ -26,14 +28,18 @@ const CHECK_PERIOD: Duration = Duration::from_secs(1);
 const LAST_WORDS: Duration = Duration::from_secs(2);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 /// Short, because a run's exchange is made just after the run is announced, and its first messages
-/// follow at once.
+/// follow at once. So does the first announcement, once a platform has made its own exchange.
 const LONGEST_RETRY_FOR_A_RUN: Duration = Duration::from_secs(1);
+/// What is unacknowledged is outside the queue's bounds, and would fill the server's memory. So a
+/// reader that confirms late holds no more than a full queue, and as much again.
+const MAX_HELD_MESSAGES: usize = 2 * MAX_QUEUED_MESSAGES as usize;
+const MAX_HELD_BYTES: usize = 2 * MAX_QUEUED_BYTES as usize;
 
 /// How a reader takes an exchange's messages.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ConsumerOptions {
-    /// The reader takes many messages before it confirms any, so the server must not wait for
-    /// acknowledgements.
+    /// The reader takes many messages before it confirms any, so the server must send far ahead of
+    /// the acknowledgements.
     pub confirms_late: bool,
     /// Each message gets its properties as one more frame.
     pub keeps_properties: bool,
@@ -71,6 +77,7 @@ struct Work {
     digests: RandomState,
     /// The tags of this connection's messages that earlier bindings brought into a named queue.
     unwanted: Vec<u64>,
+    has_told_of_quorum: bool,
 }
 
 impl Consumer {
@@ -104,6 +111,7 @@ impl Consumer {
             ledger: Ledger::default(),
             digests: RandomState::new(),
             unwanted: Vec::new(),
+            has_told_of_quorum: false,
         };
         let worker = Worker::spawn_with("consumer", cancel, || work.run());
         Ok(Self {
@@ -133,18 +141,13 @@ impl Work {
     fn run(mut self) {
         let mut waits = backoff(LONGEST_RETRY);
         while !self.cancel.is_cancelled() {
-            let prefetch = if self.options.confirms_late && self.exchange.queue.is_some() {
-                0
-            } else {
-                PREFETCH
-            };
-            let outcome = Server::connect(&self.exchange, self.timeout, &self.cancel)
-                .and_then(|server| Queue::open(server, self.shared.bindings.load_full(), prefetch))
-                .and_then(|mut queue| {
-                    waits = backoff(LONGEST_RETRY);
-                    let reason = self.consume(&mut queue)?;
-                    queue.close().map(|()| reason)
-                });
+            let outcome = self.open().and_then(|mut queue| {
+                waits = backoff(LONGEST_RETRY);
+                let reason = self.consume(&mut queue);
+                self.tell_of_overflow(queue.fullness.take_likely_overflow());
+                let reason = reason?;
+                queue.close().map(|()| reason)
+            });
             let error = match outcome {
                 Ok(reason) => return self.link.set(Link::Ended(reason)),
                 Err(error @ AmqpError::Login { .. }) => {
@@ -162,11 +165,47 @@ impl Work {
                 ));
             }
             let mut wait = waits.next().unwrap_or(LONGEST_RETRY);
-            if self.exchange.is_run && matches!(error, AmqpError::NoExchange { .. }) {
+            let is_of_runs =
+                self.exchange.is_run || self.exchange.name == simulation::MANAGEMENT_EXCHANGE;
+            if is_of_runs && matches!(error, AmqpError::NoExchange { .. }) {
                 wait = wait.min(LONGEST_RETRY_FOR_A_RUN);
             }
             self.link.set(Link::Down(error.to_string()));
             self.cancel.sleep(wait);
+        }
+    }
+
+    fn open(&mut self) -> Result<Queue, AmqpError> {
+        let server = Server::connect(&self.exchange, self.timeout, &self.cancel)?;
+        let bindings = self.shared.bindings.load_full();
+        let queue = Queue::open(server, bindings, self.confirms_late())?;
+        if queue.is_quorum && !self.has_told_of_quorum {
+            self.has_told_of_quorum = true;
+            self.link.warn(format!(
+                "The queue {:?} is a quorum queue, so RabbitMQ 4 drops what is left in it after 20 \
+                 reads. Read all of it, and delete it: it is then made anew, with no such limit.",
+                self.queue_name()
+            ));
+        }
+        Ok(queue)
+    }
+
+    fn confirms_late(&self) -> bool {
+        self.options.confirms_late && self.exchange.queue.is_some()
+    }
+
+    fn queue_name(&self) -> &str {
+        self.exchange.queue.as_deref().unwrap_or_default()
+    }
+
+    fn tell_of_overflow(&self, waiting: Option<u32>) {
+        if let Some(count) = waiting {
+            self.link.warn(format!(
+                "The queue {:?} was full, or nearly, with {}. Older ones may be missing: the \
+                 server drops them, and does not say how many.",
+                self.queue_name(),
+                counted(count as usize, "message")
+            ));
         }
     }
 
@@ -184,8 +223,9 @@ impl Work {
                 return Ok("it was closed");
             }
             let deliveries = self.receive(queue, check_due)?;
+            self.tell_of_overflow(queue.fullness.take_proven_overflow());
             let is_quiet = deliveries.is_empty() && Instant::now() >= check_due;
-            if self.pass_on(&deliveries, queue)? && ending.is_none() {
+            if self.pass_on(&deliveries, queue) && ending.is_none() {
                 (ending, check_due) = (Some("the run has stopped"), Instant::now() + LAST_WORDS);
             }
             let bindings = self.shared.bindings.load_full();
@@ -212,7 +252,9 @@ impl Work {
                         }
                         other => other?,
                     }
+                    // This comes before the acknowledgements, which make room in a full queue.
                     self.link.set(queue.link()?);
+                    self.tell_of_overflow(queue.fullness.take_likely_overflow());
                 }
                 _ => {}
             }
@@ -238,7 +280,7 @@ impl Work {
     }
 
     /// Returns whether the end of a run is among them.
-    fn pass_on(&mut self, mut deliveries: &[Delivery], queue: &Queue) -> Result<bool, AmqpError> {
+    fn pass_on(&mut self, mut deliveries: &[Delivery], queue: &Queue) -> bool {
         let mut has_stopped = false;
         // What is not passed on must not be entered in the ledger.
         while !deliveries.is_empty() && self.inlet.wait_for_room(&self.shared.pause) {
@@ -249,13 +291,13 @@ impl Work {
                 .iter()
                 .position(is_compressed)
                 .map_or(deliveries.len(), |at| at + 1);
-            has_stopped |= self.pass_on_now(&deliveries[..count], queue)?;
+            has_stopped |= self.pass_on_now(&deliveries[..count], queue);
             deliveries = &deliveries[count..];
         }
-        Ok(has_stopped)
+        has_stopped
     }
 
-    fn pass_on_now(&mut self, deliveries: &[Delivery], queue: &Queue) -> Result<bool, AmqpError> {
+    fn pass_on_now(&mut self, deliveries: &[Delivery], queue: &Queue) -> bool {
         let (is_named, now) = (self.exchange.queue.is_some(), crate::now());
         let (mut messages, mut blocker): (Vec<Message>, _) = (Vec::new(), None);
         for Delivery {
@@ -271,6 +313,7 @@ impl Work {
                 || self.ledger.add(
                     *tag,
                     self.digests.hash_one((&envelope.key, body)),
+                    body.len(),
                     *is_redelivered,
                 )
             {
@@ -283,22 +326,26 @@ impl Work {
             }
         }
         self.inlet.put_now(&messages);
-        if let Some(last) = deliveries.last().filter(|_| !is_named) {
-            queue.acknowledge_up_to(last.tag)?;
-        }
-        if let Some(error) = blocker {
+        if let Some(error) = blocker.or_else(|| self.check_held()) {
             self.link.set(Link::Failed(error.to_string()));
             self.shared.pause.cancel();
         }
-        Ok(self.exchange.is_run && messages.iter().any(simulation::is_end_of_run))
+        self.exchange.is_run && messages.iter().any(simulation::is_end_of_run)
+    }
+
+    fn check_held(&self) -> Option<AmqpError> {
+        let messages = self.ledger.open_messages();
+        let is_too_much =
+            messages >= MAX_HELD_MESSAGES || self.ledger.open_bytes() >= MAX_HELD_BYTES;
+        (self.confirms_late() && is_too_much).then(|| AmqpError::HoldsTooMuch {
+            queue: self.queue_name().to_owned(),
+        })
     }
 
     /// Leaves a message unacknowledged. Too many of those keep the server from sending others.
     fn hold_back(&mut self, tag: u64, key: &[u8]) -> Option<AmqpError> {
-        let (queue, key) = (
-            self.exchange.queue.clone().unwrap_or_default(),
-            Topic::from(key),
-        );
+        let queue = self.queue_name().to_owned();
+        let key = Topic::from(key);
         if self.unwanted.is_empty() {
             self.link.warn(format!(
                 "The queue {queue:?} also has messages that were not asked for, such as on \
@@ -309,7 +356,10 @@ impl Work {
         (self.unwanted.len() >= PREFETCH.into()).then_some(AmqpError::Blocking { queue, key })
     }
 
-    fn acknowledge(&mut self, queue: &Queue) -> Result<(), AmqpError> {
+    fn acknowledge(&mut self, queue: &mut Queue) -> Result<(), AmqpError> {
+        if self.exchange.queue.is_none() {
+            return queue.acknowledge_all();
+        }
         match self.inlet.unconfirmed() {
             Some(unconfirmed) => queue.acknowledge_each(self.ledger.settle(unconfirmed)),
             None => Ok(()),

@@ -53,6 +53,11 @@ pub enum AmqpError {
          {key:?}: ask for those too, or use another queue"
     )]
     Blocking { queue: String, key: Topic },
+    #[error(
+        "the server has kept as much as it may for a result that is written only at the end, so \
+         this one ends here. The rest stays in the queue {queue:?}"
+    )]
+    HoldsTooMuch { queue: String },
     #[error("the connection to {server} was lost: {reason}")]
     Lost { server: String, reason: String },
     #[error("cannot use the management API at {url}: {reason}")]

@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
 
-use super::management::Management;
-use super::{AmqpError, Exchange, Topology};
+use super::{AmqpError, Exchange, Survey, Surveyor};
 use crate::{Cancel, Waker, Worker};
 
 const PERIOD: Duration = Duration::from_secs(2);
@@ -18,9 +17,6 @@ const RETRY: Duration = Duration::from_secs(10);
 /// Each refusal is a line in the server's log.
 const RETRY_AFTER_REFUSAL: Duration = Duration::from_secs(60);
 const TIMEOUT: Duration = Duration::from_secs(20);
-
-/// What a server has, or why that cannot be seen.
-pub type Survey = Result<Topology, AmqpError>;
 
 /// Follows one virtual host until it is dropped.
 #[derive(Debug)]
@@ -39,13 +35,13 @@ impl Monitor {
         let (exchange, latest, cancel) =
             (exchange.clone(), this.latest.clone(), this.cancel.clone());
         let work = move || {
-            let api = Management::new(&exchange, TIMEOUT);
+            let mut surveyor = Surveyor::new(&exchange, TIMEOUT);
             loop {
                 let started = Instant::now();
-                let survey = api
-                    .as_ref()
-                    .map_err(Clone::clone)
-                    .and_then(|api| Topology::ask(api, &exchange.vhost));
+                let survey = match &mut surveyor {
+                    Ok(surveyor) => surveyor.survey(),
+                    Err(error) => Err(error.clone()),
+                };
                 let rest = match survey {
                     Ok(_) => PERIOD.max(REST_PER_EFFORT * started.elapsed()),
                     Err(AmqpError::NoManagementRight { .. }) => RETRY_AFTER_REFUSAL,

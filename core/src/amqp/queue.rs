@@ -9,26 +9,27 @@ use futures_util::future::try_join_all;
 use futures_util::stream::Fuse;
 use lapin::Channel;
 use lapin::options::{
-    BasicAckOptions, BasicConsumeOptions, BasicQosOptions, BasicRejectOptions, QueueBindOptions,
-    QueueDeclareOptions,
+    BasicAckOptions, BasicCancelOptions, BasicConsumeOptions, BasicQosOptions, BasicRejectOptions,
+    QueueBindOptions, QueueDeclareOptions,
 };
-use lapin::types::{AMQPValue, FieldTable, ShortString};
+use lapin::types::{FieldTable, ShortString};
 
 use super::address::short;
+use super::declaration::declare;
 use super::envelope::Envelope;
-use super::error::{ACCESS_REFUSED, PRECONDITION_FAILED, RESOURCE_LOCKED, code};
+use super::error::{ACCESS_REFUSED, code};
+use super::fullness::Fullness;
 use super::server::Server;
 use super::{AmqpError, ConsumerOptions, Exchange};
 use crate::simulation::{EPOCH_TOPIC, ERROR_TOPIC, READY_TOPIC, STATE_TOPIC};
 use crate::stream::Link;
 use crate::topic::{Subscription, SubscriptionIndex, Syntax};
 
-/// The most messages that wait for us on the server. Past it, the server drops the oldest.
-const MAX_QUEUED_MESSAGES: u32 = 1_000_000;
-/// The most bytes that wait for us on the server.
-const MAX_QUEUED_BYTES: u32 = 256 << 20;
 /// How many messages the server sends ahead of our acknowledgements.
 pub(super) const PREFETCH: u16 = 500;
+/// The same for a reader that confirms late. It is the most that AMQP can ask for. Asking for no
+/// limit would give 2,000 on a quorum queue.
+const LATE_PREFETCH: u16 = u16::MAX;
 /// lapin remembers every bind while its channel lives, so the channel is renewed after this many.
 const BINDS_PER_CHANNEL: usize = 1000;
 
@@ -39,14 +40,23 @@ pub(super) struct Queue {
     deliveries: Fuse<lapin::Consumer>,
     /// An error that came after some good deliveries. It is returned after them.
     failure: Option<AmqpError>,
-    /// The mean size of the latest `measured` bodies.
-    mean_bytes: f64,
-    measured: u16,
+    pub fullness: Fullness,
+    pub is_quorum: bool,
+    window: Window,
     binds: usize,
     reading: Channel,
     /// A separate channel: a missing exchange closes it, but `reading` can still deliver.
     binding: Channel,
     pub server: Server,
+}
+
+/// How much of its prefetch limit the current subscription has used.
+#[derive(Default)]
+struct Window {
+    unacknowledged: usize,
+    /// The tags up to this one belong to earlier subscriptions.
+    begins_after: u64,
+    latest_tag: u64,
 }
 
 /// One message from the server.
@@ -101,40 +111,28 @@ impl Bindings {
 }
 
 impl Queue {
-    /// With a `prefetch` of 0 the server sends all that it has.
     pub(super) fn open(
         server: Server,
         bindings: Arc<Bindings>,
-        prefetch: u16,
+        confirms_late: bool,
     ) -> Result<Self, AmqpError> {
-        let (binding, reading) = (server.channel_to_exchange()?, server.channel()?);
-        let name = declare(&server, &reading)?;
-        server.call(reading.basic_qos(prefetch, BasicQosOptions::default()))?;
-        let alone = BasicConsumeOptions {
-            exclusive: true,
-            ..Default::default()
+        let binding = server.channel_to_exchange()?;
+        let declaration = declare(&server)?;
+        let reading = server.channel()?;
+        let prefetch = if confirms_late {
+            LATE_PREFETCH
+        } else {
+            PREFETCH
         };
-        let consuming = reading.basic_consume(
-            name.clone(),
-            ShortString::default(),
-            alone,
-            FieldTable::default(),
-        );
-        let deliveries = server
-            .try_call(consuming)?
-            .map_err(|error| match code(&error) {
-                Some(ACCESS_REFUSED) if error.to_string().contains("exclusive") => {
-                    AmqpError::QueueInUse(name.to_string())
-                }
-                _ => server.exchange.error(&error),
-            })?;
+        server.call(reading.basic_qos(prefetch, BasicQosOptions::default()))?;
         let mut queue = Self {
-            name,
+            deliveries: subscribe(&server, &reading, &declaration.name)?,
+            name: declaration.name,
             bindings: Arc::default(),
-            deliveries: deliveries.fuse(),
             failure: None,
-            mean_bytes: 0.0,
-            measured: 0,
+            fullness: Fullness::new(declaration.messages),
+            is_quorum: declaration.is_quorum,
+            window: Window::default(),
             binds: 0,
             reading,
             binding,
@@ -176,17 +174,16 @@ impl Queue {
         Ok(())
     }
 
-    /// The queue's state. The server reports only a count of messages, so the bytes are estimated.
+    /// The queue's state.
     pub(super) fn link(&self) -> Result<Link, AmqpError> {
         let passive = QueueDeclareOptions::default().passive();
         let asking = self
             .reading
             .queue_declare(self.name.clone(), passive, FieldTable::default());
         let backlog = self.server.call(asking)?.message_count();
-        let share_of_bytes = f64::from(backlog) * self.mean_bytes / f64::from(MAX_QUEUED_BYTES);
         Ok(Link::Up {
             backlog,
-            is_full: backlog >= MAX_QUEUED_MESSAGES || share_of_bytes >= 0.9,
+            is_full: self.fullness.is_filled_by(backlog),
         })
     }
 
@@ -197,6 +194,9 @@ impl Queue {
         interruption: impl Future<Output = ()>,
     ) -> Result<Vec<Delivery>, AmqpError> {
         self.failure.take().map_or(Ok(()), Err)?;
+        if self.window.unacknowledged >= LATE_PREFETCH.into() {
+            self.subscribe_anew()?;
+        }
         let mut ready = (&mut self.deliveries).ready_chunks(PREFETCH.into());
         let exchange = &self.server.exchange;
         let arrival = async {
@@ -234,21 +234,42 @@ impl Queue {
             return self.failure.take().map_or(Ok(deliveries), Err);
         }
         for delivery in &deliveries {
-            self.measured = (self.measured + 1).min(PREFETCH);
-            self.mean_bytes +=
-                (delivery.body.len() as f64 - self.mean_bytes) / f64::from(self.measured);
+            self.fullness.measure(delivery.body.len());
+            self.window.unacknowledged += 1;
+            self.window.latest_tag = delivery.tag;
         }
         Ok(deliveries)
     }
 
-    pub(crate) fn acknowledge_up_to(&self, tag: u64) -> Result<(), AmqpError> {
+    /// The prefetch limit is for each subscription, and what the last one was sent stays ours to
+    /// acknowledge. Nothing is on its way, since that one has reached its limit.
+    fn subscribe_anew(&mut self) -> Result<(), AmqpError> {
+        self.unsubscribe()?;
+        self.deliveries = subscribe(&self.server, &self.reading, &self.name)?;
+        self.window.unacknowledged = 0;
+        self.window.begins_after = self.window.latest_tag;
+        Ok(())
+    }
+
+    fn unsubscribe(&self) -> Result<(), AmqpError> {
+        let tag = self.deliveries.get_ref().tag();
         self.server.call(
             self.reading
-                .basic_ack(tag, BasicAckOptions { multiple: true }),
+                .basic_cancel(tag, BasicCancelOptions::default()),
         )
     }
 
-    pub(crate) fn acknowledge_each(&self, tags: Vec<u64>) -> Result<(), AmqpError> {
+    pub(crate) fn acknowledge_all(&mut self) -> Result<(), AmqpError> {
+        if std::mem::take(&mut self.window.unacknowledged) == 0 {
+            return Ok(());
+        }
+        let all = BasicAckOptions { multiple: true };
+        self.server
+            .call(self.reading.basic_ack(self.window.latest_tag, all))
+    }
+
+    pub(crate) fn acknowledge_each(&mut self, tags: Vec<u64>) -> Result<(), AmqpError> {
+        self.window.release(&tags);
         let acknowledge = |&tag: &u64| self.reading.basic_ack(tag, BasicAckOptions::default());
         tags.chunks(PREFETCH.into()).try_for_each(|tags| {
             self.server
@@ -260,11 +281,18 @@ impl Queue {
     /// The server answers this only after the queue has handled every acknowledgement. Any other
     /// request can overtake them.
     pub(super) fn close(&self) -> Result<(), AmqpError> {
+        if self.is_quorum {
+            // The server holds back acknowledgements while such a queue is busy, and drops them with
+            // the channel. The first request waits for the queue, and the second for their release.
+            self.unsubscribe()?;
+            self.link()?;
+        }
         self.server.call(self.reading.close(200, "done".into()))
     }
 
     /// Has the server send these again.
-    pub(crate) fn give_back(&self, tags: Vec<u64>) -> Result<(), AmqpError> {
+    pub(crate) fn give_back(&mut self, tags: Vec<u64>) -> Result<(), AmqpError> {
+        self.window.release(&tags);
         let reject = |tag| {
             self.reading
                 .basic_reject(tag, BasicRejectOptions { requeue: true })
@@ -275,37 +303,35 @@ impl Queue {
     }
 }
 
-/// The bounds also tell a named queue of ours from anybody else's: the server refuses to declare
-/// one again with other bounds. So they can never change.
-fn declare(server: &Server, channel: &Channel) -> Result<ShortString, AmqpError> {
-    let mut bounds = FieldTable::default();
-    bounds.insert(
-        "x-max-length".into(),
-        AMQPValue::LongLongInt(MAX_QUEUED_MESSAGES.into()),
-    );
-    bounds.insert(
-        "x-max-length-bytes".into(),
-        AMQPValue::LongLongInt(MAX_QUEUED_BYTES.into()),
-    );
-    let name = server.exchange.queue.as_deref().unwrap_or_default();
-    let options = match name {
-        "" => QueueDeclareOptions::exclusive().auto_delete(),
-        _ => QueueDeclareOptions::durable(),
-    };
-    match server.try_call(channel.queue_declare(short("queue's name", name)?, options, bounds))? {
-        Ok(queue) if queue.consumer_count() > 0 => Err(AmqpError::QueueInUse(name.to_owned())),
-        Ok(queue) => Ok(queue.name().clone()),
-        Err(error) if matches!(code(&error), Some(PRECONDITION_FAILED | RESOURCE_LOCKED)) => {
-            Err(AmqpError::ForeignQueue(name.to_owned()))
-        }
-        Err(error) => Err(server.exchange.error(&error)),
+impl Window {
+    fn release(&mut self, tags: &[u64]) {
+        let own = tags.iter().filter(|&&tag| tag > self.begins_after).count();
+        self.unacknowledged = self.unacknowledged.saturating_sub(own);
     }
 }
 
-/// Whether a queue, as the management API lists it, is one that lasts only while we read it.
-pub(super) fn is_private_queue(listed: &serde_json::Value) -> bool {
-    let bounds = &listed["arguments"];
-    listed["exclusive"] == true
-        && bounds["x-max-length"] == MAX_QUEUED_MESSAGES
-        && bounds["x-max-length-bytes"] == MAX_QUEUED_BYTES
+fn subscribe(
+    server: &Server,
+    channel: &Channel,
+    queue: &ShortString,
+) -> Result<Fuse<lapin::Consumer>, AmqpError> {
+    let alone = BasicConsumeOptions {
+        exclusive: true,
+        ..Default::default()
+    };
+    let consuming = channel.basic_consume(
+        queue.clone(),
+        ShortString::default(),
+        alone,
+        FieldTable::default(),
+    );
+    match server.try_call(consuming)? {
+        Ok(deliveries) => Ok(deliveries.fuse()),
+        Err(error)
+            if code(&error) == Some(ACCESS_REFUSED) && error.to_string().contains("exclusive") =>
+        {
+            Err(AmqpError::QueueInUse(queue.to_string()))
+        }
+        Err(error) => Err(server.exchange.error(&error)),
+    }
 }

@@ -6,15 +6,17 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::declaration::is_ours;
+use super::fullness::is_full;
 use super::management::Management;
-use super::queue::is_private_queue;
 use super::{AmqpError, Exchange};
 use crate::topic::{Subscription, Syntax};
 
 /// The seconds between two of a queue's earlier depths. The server measures that often by default.
 pub(crate) const DEPTH_PERIOD: u32 = 5;
-const DEPTH_SECONDS: u32 = 120;
-const QUEUE_COLUMNS: &str = "name,exclusive,arguments,messages,consumers,messages_details.samples,\
+pub(super) const DEPTH_SECONDS: u32 = 120;
+const QUEUE_COLUMNS: &str = "name,type,exclusive,arguments,consumers,\
+    messages,messages_ready,message_bytes_ready,messages_details.samples,\
     message_stats.publish_details.rate,message_stats.deliver_get_details.rate";
 
 /// What a server has at one moment. The private queues of inspectors are left out.
@@ -25,19 +27,26 @@ pub struct Topology {
     queues: BTreeMap<String, QueueStatus>,
 }
 
-/// A queue's figures. The server has none for the first seconds of a queue.
+/// A queue's figures. The server has none for the first seconds of a queue, and only its messages
+/// if the metrics collector is off.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct QueueStatus {
     /// Its name.
     pub name: String,
+    /// A stream keeps its messages after they are read.
+    pub is_stream: bool,
+    /// Whether it is a named queue of ours that is full, or nearly.
+    pub is_full: bool,
     /// Those that wait, and those that are delivered but not acknowledged.
     pub messages: Option<u64>,
+    /// Those that wait.
+    pub undelivered: Option<u64>,
     /// How many read it.
     pub consumers: Option<u64>,
     /// Messages per second that come in.
-    pub incoming: f64,
+    pub incoming: Option<f64>,
     /// Messages per second that are delivered.
-    pub outgoing: f64,
+    pub outgoing: Option<f64>,
     /// `messages` over the last two minutes, the oldest first.
     pub depths: Vec<u64>,
 }
@@ -105,8 +114,10 @@ impl Topology {
             "bindings",
             "columns=source,destination,destination_type,routing_key",
         )?;
+        // A server that keeps no statistics gives the totals instead, if it is asked for them.
         let query = format!(
-            "columns={QUEUE_COLUMNS}&lengths_age={DEPTH_SECONDS}&lengths_incr={DEPTH_PERIOD}"
+            "columns={QUEUE_COLUMNS}&lengths_age={DEPTH_SECONDS}&lengths_incr={DEPTH_PERIOD}\
+             &enable_queue_totals=true"
         );
         Ok(Self::of(
             vhost,
@@ -125,8 +136,10 @@ impl Topology {
         queues: &[Value],
     ) -> Self {
         let name_of = |queue: &Value| queue["name"].as_str().unwrap_or_default().to_owned();
-        let (private, others): (Vec<&Value>, Vec<&Value>) =
-            queues.iter().partition(|it| is_private_queue(it));
+        let (private, others): (Vec<&Value>, Vec<&Value>) = queues
+            .iter()
+            .partition(|it| is_ours(it) && it["exclusive"] == true);
+        let has_rates = queues.iter().any(|it| it["message_stats"].is_object());
         let private = BTreeSet::from_iter(private.into_iter().map(name_of));
         let mut this = Self {
             vhost: vhost.to_owned(),
@@ -136,7 +149,7 @@ impl Topology {
                 .collect(),
             queues: others
                 .into_iter()
-                .map(|it| (name_of(it), QueueStatus::of(name_of(it), it)))
+                .map(|it| (name_of(it), QueueStatus::of(name_of(it), it, has_rates)))
                 .collect(),
         };
         for ListedBinding {
@@ -177,6 +190,10 @@ impl Topology {
     /// One queue.
     pub fn queue(&self, name: &str) -> Option<&QueueStatus> {
         self.queues.get(name)
+    }
+
+    pub(super) fn queues_mut(&mut self) -> impl Iterator<Item = &mut QueueStatus> {
+        self.queues.values_mut()
     }
 
     /// The queues that are bound to an exchange, in order of name, each with its bindings.
@@ -279,15 +296,31 @@ impl Router {
 }
 
 impl QueueStatus {
-    fn of(name: String, listed: &Value) -> Self {
-        let rate = |key: &str| listed["message_stats"][key]["rate"].as_f64().unwrap_or(0.0);
+    /// Whether anybody reads it, if that can be told.
+    pub fn is_read(&self) -> Option<bool> {
+        match self.consumers {
+            Some(count) => Some(count > 0),
+            None => (self.messages? > self.undelivered?).then_some(true),
+        }
+    }
+
+    /// A server that `has_rates` leaves out those of a queue that has had no traffic.
+    fn of(name: String, listed: &Value, has_rates: bool) -> Self {
+        let messages = listed["messages"].as_u64();
+        let idle = (has_rates && messages.is_some()).then_some(0.0);
+        let rate = |key: &str| listed["message_stats"][key]["rate"].as_f64().or(idle);
+        let at_least = |key: &str| listed[key].as_f64().unwrap_or(0.0);
         let samples = listed["messages_details"]["samples"]
             .as_array()
             .into_iter()
             .flatten();
         Self {
             name,
-            messages: listed["messages"].as_u64(),
+            is_stream: listed["type"] == "stream",
+            is_full: is_ours(listed)
+                && is_full(at_least("messages_ready"), at_least("message_bytes_ready")),
+            messages,
+            undelivered: listed["messages_ready"].as_u64(),
             consumers: listed["consumers"].as_u64(),
             incoming: rate("publish_details"),
             outgoing: rate("deliver_get_details"),

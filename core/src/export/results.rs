@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::ResultTable;
 use super::result_table::ResultRow;
 use crate::series::{Epochs, seconds_of};
-use crate::simulation::{SENDER_KEY, Tracker, is_control};
-use crate::text::counted;
+use crate::simulation::{Run, SENDER_KEY, Tracker, is_control};
+use crate::text::{counted, excerpt};
 use crate::topic::Topic;
 use crate::wire::{self, Message};
 use crate::{Pointer, Value};
@@ -37,6 +37,8 @@ pub struct ResultExport {
     waiting: BTreeMap<i64, Rows>,
     waiting_count: usize,
     unusable: u64,
+    /// A sentence for each run that the table has only a part of.
+    parts: Vec<String>,
 }
 
 /// A component, a quantity, and the bits of a time.
@@ -69,13 +71,15 @@ impl ResultExport {
 
     /// Takes the next message of the run.
     pub fn add(&mut self, message: &Message, table: &mut ResultTable) -> io::Result<()> {
-        let earlier = self
-            .tracker
-            .run()
-            .map(|it| it.name().to_owned())
-            .filter(|_| is_control(message.topic()));
+        // Only a control message begins the next run.
+        let earlier = match self.tracker.run() {
+            Some(run) if is_control(message.topic()) => Some((run.name().to_owned(), part_of(run))),
+            _ => None,
+        };
         if self.tracker.add(message) {
-            self.write_before(i64::MAX, earlier, table)?;
+            let (name, part) = earlier.unzip();
+            self.parts.extend(part.flatten());
+            self.write_before(i64::MAX, name, table)?;
             (self.name, self.epochs) = Default::default();
         }
         if let Some(epoch) = Epochs::read(message) {
@@ -104,11 +108,15 @@ impl ResultExport {
     /// Writes the rows that wait. Gives what the user should know.
     pub fn finish(mut self, table: &mut ResultTable) -> io::Result<Vec<String>> {
         self.write_before(i64::MAX, None, table)?;
-        let left_out = format!(
-            "Left out, in whole or in part: {} that cannot be read as a result of this run.",
-            counted(self.unusable as usize, "message")
-        );
-        Ok(Vec::from_iter((self.unusable > 0).then_some(left_out)))
+        let mut warnings = self.parts;
+        warnings.extend(self.tracker.run().and_then(part_of));
+        if self.unusable > 0 {
+            warnings.push(format!(
+                "Left out, in whole or in part: {} that cannot be read as a result of this run.",
+                counted(self.unusable as usize, "message")
+            ));
+        }
+        Ok(warnings)
     }
 
     fn collect(&mut self, message: &Message) -> Option<()> {
@@ -212,6 +220,14 @@ impl ResultExport {
         }
         Ok(())
     }
+}
+
+fn part_of(run: &Run) -> Option<String> {
+    let gaps = run.gaps_at_the_end()?;
+    Some(format!(
+        "The table has only a part of {}: {gaps}.",
+        excerpt(run.name(), 80)
+    ))
 }
 
 /// Calls `take` for each value under `at`. SimCES's blocks have no tag, so their shape tells them.

@@ -127,7 +127,13 @@ fn the_results_of_two_runs_in_one_recording_keep_their_names_in_parquet() {
     ] {
         export.add(&message, &mut table).unwrap();
     }
-    assert!(export.finish(&mut table).unwrap().is_empty());
+    assert_eq!(
+        export.finish(&mut table).unwrap(),
+        [
+            "The table has only a part of Winter: it lacks 1 later epoch.",
+            "The table has only a part of Summer: it ends in epoch 0, before the run does."
+        ]
+    );
     assert_eq!(table.finish().unwrap(), 2);
     let file = SerializedFileReader::new(std::fs::File::open(path).unwrap()).unwrap();
     let rows = Vec::from_iter(

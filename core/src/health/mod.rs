@@ -27,7 +27,7 @@ pub use doctor::{Check, Examination, Verdict};
 pub use peer::{Count, Identity, Peer, Traffic};
 pub(crate) use problem::{Facts, Request, problems_of_agents};
 pub use problem::{Problem, Remedy};
-pub use queues::problem_of_queue;
+pub use queues::{is_queue_undecided, problem_of_queue};
 pub use receivers::receivers_of;
 pub use runs::problems_of_run;
 pub(crate) use topics::problems_of_file;

@@ -35,17 +35,20 @@ fn failure(
     } else {
         description
     };
-    let message = format!(
-        "{run} failed{}: {component}. {description}",
-        in_epoch(*epoch)
-    );
-    Problem::new(
+    let culprit = component
+        .as_ref()
+        .map(|it| format!(": {it}"))
+        .unwrap_or_default();
+    let problem = Problem::new(
         "run-failed",
         Severity::Error,
-        message,
+        format!("{run} failed{}{culprit}. {description}", in_epoch(*epoch)),
         "The run does not go on after this.",
-    )
-    .of_agent(component)
+    );
+    match component {
+        Some(component) => problem.of_agent(component),
+        None => problem,
+    }
 }
 
 fn hold_ups(run: &Run, name: &str, now: f64) -> Vec<Problem> {
@@ -75,12 +78,16 @@ fn hold_ups(run: &Run, name: &str, now: f64) -> Vec<Problem> {
             format!("{evidence}."),
         )
     };
+    let cause = match epoch.repeats {
+        0 => "Its manager may have stopped.",
+        _ => "Its manager waits for one whose name is not known.",
+    };
     let awaited = run
         .awaited()
         .map(|it| problem(format!("{it} holds up {name}: it is not ready.")).of_agent(it));
     match Vec::from_iter(awaited) {
         nobody if nobody.is_empty() => vec![problem(format!(
-            "{name} is held up, though no known component is awaited. Its manager may have stopped."
+            "{name} is held up, though no known component is awaited. {cause}"
         ))],
         awaited => awaited,
     }

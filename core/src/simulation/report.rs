@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{EPOCH_TOPIC, ERROR_TOPIC, READY_TOPIC, SENDER_KEY, STATE_TOPIC};
+use super::{EPOCH_TOPIC, ERROR_TOPIC, MAX_COMPONENTS, READY_TOPIC, SENDER_KEY, STATE_TOPIC};
 use crate::Value;
 use crate::wire::{self, Message, Selection};
 
@@ -24,10 +24,18 @@ pub(super) type Malformed = &'static str;
 pub(super) struct Report {
     pub at: f64,
     pub run_id: Option<String>,
+    pub id: Option<MessageId>,
     pub sender: Option<String>,
     pub epoch: Option<u32>,
     pub warnings: Option<String>,
     pub content: Content,
+}
+
+/// Written as `SENDER-NUMBER`. Each sender counts its messages from 1.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct MessageId {
+    pub sender: String,
+    pub number: u64,
 }
 
 #[derive(Debug, PartialEq)]
@@ -36,8 +44,13 @@ pub(super) enum Content {
         is_running: bool,
         name: Option<String>,
     },
-    /// Its number, and its start and end in simulated time.
-    Epoch(u32, Option<[f64; 2]>),
+    Epoch {
+        number: u32,
+        /// Its start and end in simulated time.
+        simulated: Option<[f64; 2]>,
+        /// The manager's latest `Status.Ready` messages, all of one epoch.
+        triggers: Vec<MessageId>,
+    },
     /// The sender has done the epoch of this number.
     Ready(u32),
     Error(String),
@@ -70,7 +83,11 @@ impl Report {
                 },
                 name: payload.get("Name").and_then(name_in),
             },
-            EPOCH_TOPIC => Content::Epoch(numbered()?, simulated_span(&payload)),
+            EPOCH_TOPIC => Content::Epoch {
+                number: numbered()?,
+                simulated: simulated_span(&payload),
+                triggers: triggers_of(&payload),
+            },
             READY_TOPIC | ERROR_TOPIC if sender.is_none() => {
                 return Err("it has no SourceProcessId");
             }
@@ -82,6 +99,7 @@ impl Report {
         };
         Ok(Self {
             at: message.received_at(),
+            id: payload.get("MessageId").and_then(MessageId::read),
             run_id: payload.get("SimulationId").and_then(name_in),
             warnings: payload
                 .get("Warnings")
@@ -92,6 +110,26 @@ impl Report {
             content,
         })
     }
+}
+
+impl MessageId {
+    fn read(value: &Value) -> Option<Self> {
+        let (sender, number) = value.as_str()?.rsplit_once('-')?;
+        Some(Self {
+            sender: name_in(&sender.into())?,
+            number: number.parse().ok()?,
+        })
+    }
+}
+
+fn triggers_of(epoch: &Value) -> Vec<MessageId> {
+    let Some(Value::Array(ids)) = epoch.get("TriggeringMessageIds") else {
+        return Vec::new();
+    };
+    ids.iter()
+        .filter_map(MessageId::read)
+        .take(MAX_COMPONENTS)
+        .collect()
 }
 
 pub(super) fn small_payload(message: &Message) -> Result<Value, Malformed> {

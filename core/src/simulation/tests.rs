@@ -165,6 +165,108 @@ fn nobody_is_blamed_for_an_epoch_whose_beginning_was_missed() {
     assert!(run.is_held_up(170.0) && run.awaited().eq(["a"]));
 }
 
+/// An `Epoch` as SimCES's manager sends it, which is its `count`th message.
+fn triggered(at: f64, number: u32, count: u32, triggers: &[&str]) -> Message {
+    let rest = format!(
+        r#""EpochNumber":{number},"MessageId":"boss-{count}","TriggeringMessageIds":{triggers:?}"#
+    );
+    said(at, "Epoch", "boss", &rest)
+}
+
+fn ready_as(at: f64, name: &str, number: u32, count: u32) -> Message {
+    let rest = format!(r#""EpochNumber":{number},"MessageId":"{name}-{count}""#);
+    said(at, "Status.Ready", name, &rest)
+}
+
+fn ending_of(parts: &[&[Message]]) -> String {
+    run_of(&[&parts.concat(), &[state(999.0, "stopped")]]).to_string()
+}
+
+#[test]
+fn a_stop_after_a_repeat_is_a_failure_whoever_was_silent() {
+    let repeats = [
+        triggered(0.0, 13, 16, &["a-27"]),
+        triggered(18.0, 13, 17, &["a-27"]),
+    ];
+    assert_eq!(ending_of(&[&repeats]), "Failed in epoch 13");
+    assert_eq!(ending_of(&[&repeats[1..]]), "Failed in epoch 13");
+    assert_eq!(
+        ending_of(&[&[start()], &[triggered(0.0, 7, 9, &["a-15"])]]),
+        "Failed in epoch 7: b"
+    );
+    assert_eq!(
+        ending_of(&[&repeats, &[ready(18.1, "a", 13)]]),
+        "Failed in epoch 13"
+    );
+
+    let starting = [0.0, 9.0]
+        .map(|at| [state(at, "running"), ready(at, "a", 0)])
+        .concat();
+    assert_eq!(ending_of(&[&starting]), "Failed in epoch 0");
+    assert_eq!(ending_of(&[&[start()], &starting]), "Failed in epoch 0: b");
+}
+
+#[test]
+fn a_late_answer_to_the_last_epoch_finishes_the_run() {
+    let late = [
+        epoch(8.0, 4),
+        ready(8.5, "a", 4),
+        epoch(20.0, 4),
+        ready(21.0, "b", 4),
+    ];
+    assert_eq!(ending_of(&[&steady(3), &late]), "Finished with epoch 4");
+    assert_eq!(
+        ending_of(&[&[start()], &steady(3), &late]),
+        "Failed in epoch 4"
+    );
+}
+
+#[test]
+fn a_run_is_called_finished_only_if_that_was_heard() {
+    let last = [triggered(0.0, 24, 25, &["a-47", "b-47"])];
+    assert_eq!(ending_of(&[]), "Stopped");
+    assert_eq!(ending_of(&[&steady(0)]), "Stopped early, in epoch 0");
+    assert_eq!(ending_of(&[&last]), "Stopped in epoch 24");
+    assert_eq!(
+        ending_of(&[&last, &[ready(1.0, "a", 24)]]),
+        "Finished with epoch 24"
+    );
+}
+
+#[test]
+fn a_repeat_names_those_who_are_ready_unless_nobody_is() {
+    let awaited = |parts: &[&[Message]]| Vec::from_iter(run_of(parts).awaited()).join(" ");
+    let first = [triggered(2.0, 7, 8, &["a-1-13", "b-13"])];
+    let one_is_ready = [triggered(9.0, 7, 9, &["a-1-15"])];
+    assert_eq!(awaited(&[&first, &one_is_ready]), "b");
+
+    let before = [ready_as(1.0, "b", 6, 13)];
+    let nobody_is = [triggered(9.0, 7, 9, &["a-1-13", "b-13"])];
+    assert_eq!(awaited(&[&before, &first, &nobody_is]), "a-1 b");
+    assert_eq!(awaited(&[&before, &first, &nobody_is, &one_is_ready]), "b");
+
+    let planned = [0.0, 9.0].map(|at| triggered(at, 7, 9, &["a-13", "b-13"]));
+    assert_eq!(awaited(&[&[start()], &planned]), "a b");
+}
+
+#[test]
+fn a_part_of_a_run_says_what_it_lacks() {
+    let gaps = |parts: &[&[Message]]| run_of(parts).gaps_at_the_end();
+    let stopped = [state(99.0, "stopped")];
+    assert_eq!(gaps(&[&steady(3), &stopped]), None);
+    assert_eq!(
+        gaps(&[&steady(3), &[epoch(8.0, 999), epoch(8.0, 4)], &stopped]),
+        None
+    );
+    assert_eq!(gaps(&[&steady(20_100), &stopped]), None);
+    assert_eq!(gaps(&[&stopped]).unwrap(), "it has no epoch");
+    assert_eq!(
+        gaps(&[&[epoch(0.0, 5), epoch(1.0, 8)]]).unwrap(),
+        "it begins in epoch 5, lacks 2 later epochs and ends in epoch 8, before the run does"
+    );
+    assert_eq!(run_of(&[&steady(3)]).gaps(), None);
+}
+
 #[test]
 fn a_bad_message_is_counted_and_changes_nothing() {
     let good = tracked(&[&[start()], &steady(3)]);

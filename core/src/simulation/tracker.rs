@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::report::{Content, Malformed, Report, is_control};
 use super::run::Step;
-use super::{Announcement, Failure, Run, RunState, START_TOPIC};
-use crate::text;
+use super::{Announcement, Failure, Run, START_TOPIC};
 use crate::topic::Topic;
 use crate::wire::Message;
 
@@ -162,6 +161,7 @@ fn apply(
 ) -> Result<(), Malformed> {
     let Report {
         at,
+        id,
         run_id,
         sender,
         epoch,
@@ -173,21 +173,30 @@ fn apply(
         Content::State { is_running, name } => {
             run.name = run.name.take().or(name);
             if is_running {
-                told(run.begin_epoch(0, None, at), 0)
+                told(run.note_epoch(0, None, id.as_ref(), Vec::new(), at), 0)
             } else {
-                stop(run, at)
+                run.stop(at).then(|| ("run stopped", String::new()))
             }
         }
-        Content::Epoch(number, _) if run.planned_epochs.is_some_and(|last| number > last) => {
+        Content::Epoch { number, .. } if run.planned_epochs.is_some_and(|last| number > last) => {
             return Err("its EpochNumber is past the run's last");
         }
-        Content::Epoch(..) if run.has_stopped => None,
-        Content::Epoch(number, simulated) => told(run.begin_epoch(number, simulated, at), number),
-        Content::Ready(number) => run.note_ready(name, number, at).map(|()| None)?,
+        Content::Epoch { .. } if run.has_stopped => None,
+        Content::Epoch {
+            number,
+            simulated,
+            triggers,
+        } => told(
+            run.note_epoch(number, simulated, id.as_ref(), triggers, at),
+            number,
+        ),
+        Content::Ready(number) => run
+            .note_ready(name, number, id.as_ref(), at)
+            .map(|()| None)?,
         Content::Error(description) => {
             let epoch = epoch.or(run.epoch().map(|it| it.number));
             run.failure.get_or_insert_with(|| Failure {
-                component: name.to_owned(),
+                component: Some(name.to_owned()),
                 description: description.clone(),
                 epoch,
             });
@@ -225,25 +234,4 @@ fn told(step: Step, number: u32) -> Option<(&'static str, String)> {
         Step::Repeated => Some(("epoch sent again", number.to_string())),
         Step::Ignored => None,
     }
-}
-
-/// A manager that gives up on a silent component sends no error: it only stops the run.
-fn stop(run: &mut Run, at: f64) -> Option<(&'static str, String)> {
-    let repeated = run.epoch().filter(|it| it.repeats > 0).map(|it| it.number);
-    let silent = run.awaited().next().map(str::to_owned);
-    if let Some((epoch, component)) = repeated.zip(silent) {
-        let description = format!(
-            "The manager stopped the run after no answer from {}.",
-            text::list(run.awaited(), 5)
-        );
-        run.failure = Some(Failure {
-            component,
-            description,
-            epoch: Some(epoch),
-        });
-    }
-    if run.state() == RunState::Running {
-        run.close_epoch(None, at);
-    }
-    (!std::mem::replace(&mut run.has_stopped, true)).then(|| ("run stopped", String::new()))
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mads_core::amqp::{Exchange, QueueStatus, Topology};
-
-use mads_core::health::{Problem, problem_of_queue, problems_of_run};
+use mads_core::Cancel;
+use mads_core::amqp::{AmqpError, Exchange, QueueStatus, Surveyor};
+use mads_core::health::{Problem, is_queue_undecided, problem_of_queue, problems_of_run};
 use mads_core::simulation::{Run, Tracker};
 use mads_core::source::{Feed, Request, Source};
 use mads_core::text::{self, counted};
@@ -15,12 +15,21 @@ use super::{print_problems, problem_json};
 use crate::inspect::{Common, say};
 use crate::{cli, units};
 
+/// How often the queues are asked for again, at the most.
+const MAX_WAITS: usize = 4;
+
 pub struct Report {
-    /// Each with its bindings. There are none if they cannot be seen.
-    queues: Option<Vec<(QueueStatus, Vec<String>)>>,
+    /// There are none if they cannot be seen.
+    queues: Option<Vec<BoundQueue>>,
     simulations: Tracker,
+    is_recorded: bool,
     /// The latest time of which anything is known.
     now: f64,
+}
+
+struct BoundQueue {
+    status: QueueStatus,
+    bindings: Vec<String>,
 }
 
 impl Report {
@@ -34,6 +43,7 @@ impl Report {
         let mut report = Self {
             queues: None,
             simulations: Tracker::default(),
+            is_recorded: true,
             now: 0.0,
         };
         while let Some(messages) = feed.receive(Duration::MAX)? {
@@ -56,13 +66,11 @@ impl Report {
             queue: None,
             ..exchange.clone()
         });
-        let mut feed = Feed::open(
-            &source,
-            &Request {
-                join: common.join_options()?,
-                ..Request::default()
-            },
-        )?;
+        let request = Request {
+            join: common.join_options()?,
+            ..Request::default()
+        };
+        let mut feed = Feed::open(&source, &request)?;
         let (mut simulations, started) = (Tracker::default(), Instant::now());
         let mut now = mads_core::now();
         while let Some(messages) = feed.receive(time.saturating_sub(started.elapsed()))? {
@@ -73,29 +81,14 @@ impl Report {
             }
         }
         feed.take_news().iter().for_each(|it| cli::complain(it));
-        let queues = Topology::fetch(exchange, common.timeout).and_then(|topology| {
-            let owned = |(queue, bindings): (&QueueStatus, Vec<&_>)| {
-                (
-                    queue.clone(),
-                    bindings
-                        .into_iter()
-                        .map(mads_core::topic::Subscription::text)
-                        .map(str::to_owned)
-                        .collect(),
-                )
-            };
-            Ok(topology
-                .queues_of(&exchange.name)?
-                .into_iter()
-                .map(owned)
-                .collect())
-        });
-        let queues = queues
+        drop(feed);
+        let queues = watch_queues(exchange, common.timeout, &request.join.cancel)
             .map_err(|error| cli::complain(&format!("The queues cannot be seen: {error}.")))
             .ok();
         Ok(Self {
             queues,
             simulations,
+            is_recorded: false,
             now,
         })
     }
@@ -113,31 +106,17 @@ impl Report {
             Some(run) => print_run(run, self.now)?,
             None => say("No simulation run was heard.")?,
         }
+        if self.is_recorded
+            && let Some(gaps) = run.and_then(Run::gaps_at_the_end)
+        {
+            say(format!("This is only a part of the run: {gaps}."))?;
+        }
         if let Some(queues) = &self.queues {
             say(format!(
                 "Bound to the exchange: {}.",
                 counted(queues.len(), "queue")
             ))?;
-            for (queue, bindings) in queues {
-                let figure = |count: Option<u64>, noun| {
-                    count.map_or(format!("{noun}s not counted yet"), |it| {
-                        counted(it as usize, noun)
-                    })
-                };
-                let (messages, consumers) = (
-                    figure(queue.messages, "message"),
-                    figure(queue.consumers, "consumer"),
-                );
-                let QueueStatus {
-                    name,
-                    incoming,
-                    outgoing,
-                    ..
-                } = queue;
-                say(format!(
-                    "  {name}: {messages}, {consumers}, {incoming:.1}/s in, {outgoing:.1}/s out, bound to {bindings:?}"
-                ))?;
-            }
+            queues.iter().map(queue_line).try_for_each(say)?;
         }
         print_problems(&problems)
     }
@@ -149,10 +128,67 @@ impl Report {
             self.queues
                 .iter()
                 .flatten()
-                .filter_map(|(queue, _)| problem_of_queue(queue)),
+                .filter_map(|it| problem_of_queue(&it.status)),
         );
         problems
     }
+}
+
+/// Where the server keeps no earlier depths, a backlog is watched until it can be judged.
+fn watch_queues(
+    exchange: &Exchange,
+    timeout: Duration,
+    cancel: &Cancel,
+) -> Result<Vec<BoundQueue>, AmqpError> {
+    let mut surveyor = Surveyor::new(exchange, timeout)?;
+    let mut queues = bound_queues(&mut surveyor, exchange)?;
+    for waits in 0..MAX_WAITS {
+        let mut undecided = queues.iter().filter(|it| is_queue_undecided(&it.status));
+        let Some(wait) = undecided.find_map(|it| surveyor.wait_for_depth(&it.status.name)) else {
+            break;
+        };
+        if waits == 0 {
+            cli::complain(
+                "The server keeps no statistics, so a backlog is watched for up to 20 s.",
+            );
+        }
+        if !cancel.sleep(wait) {
+            break;
+        }
+        queues = bound_queues(&mut surveyor, exchange)?;
+    }
+    Ok(queues)
+}
+
+fn bound_queues(
+    surveyor: &mut Surveyor,
+    exchange: &Exchange,
+) -> Result<Vec<BoundQueue>, AmqpError> {
+    let topology = surveyor.survey()?;
+    let queues = topology.queues_of(&exchange.name)?.into_iter();
+    let owned = queues.map(|(status, bindings)| BoundQueue {
+        status: status.clone(),
+        bindings: bindings.iter().map(|it| it.text().to_owned()).collect(),
+    });
+    Ok(owned.collect())
+}
+
+fn queue_line(BoundQueue { status, bindings }: &BoundQueue) -> String {
+    let count = |count: Option<u64>, noun: &str| match count {
+        Some(count) => counted(count as usize, noun),
+        None => format!("{noun}s not known"),
+    };
+    let rates = match status.incoming.zip(status.outgoing) {
+        Some((incoming, outgoing)) => format!("{incoming:.1}/s in, {outgoing:.1}/s out"),
+        None => "rates not known".to_owned(),
+    };
+    format!(
+        "  {}: {}{}, {}, {rates}, bound to {bindings:?}",
+        status.name,
+        if status.is_stream { "a stream, " } else { "" },
+        count(status.messages, "message"),
+        count(status.consumers, "consumer"),
+    )
 }
 
 fn print_run(run: &Run, now: f64) -> std::io::Result<()> {
@@ -185,6 +221,6 @@ fn run_json(run: &Run) -> Value {
     })
 }
 
-fn queue_json((queue, bindings): &(QueueStatus, Vec<String>)) -> Value {
-    json!({"name": queue.name, "bindings": bindings, "messages": queue.messages, "consumers": queue.consumers})
+fn queue_json(BoundQueue { status, bindings }: &BoundQueue) -> Value {
+    json!({"name": status.name, "bindings": bindings, "messages": status.messages, "consumers": status.consumers})
 }

@@ -52,7 +52,7 @@ pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec
         Kind::Component
             if run
                 .and_then(|it| it.run.failure.as_ref())
-                .is_some_and(|it| it.component == node.name) =>
+                .is_some_and(|it| it.is_of(&node.name)) =>
         {
             noted("failed", Some(Tone::Error))
         }
@@ -63,9 +63,10 @@ pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec
             if let Some(Ok(topology)) = source.survey()
                 && let Some(queue) = topology.queue(&node.name) =>
         {
+            let held = if queue.is_stream { "kept" } else { "waiting" };
             let waiting = queue
                 .messages
-                .map(|it| format!("{} waiting", text::count(it)))
+                .map(|it| format!("{} {held}", text::count(it)))
                 .unwrap_or_default();
             noted(
                 &words([

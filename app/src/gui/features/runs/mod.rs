@@ -1,26 +1,26 @@
 //! Simulation runs: opening each new one, keeping it, and exporting it.
 
 mod export;
+mod platform;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use mads_core::file::IfExists;
+use mads_core::source::Link;
 use mads_core::store::SourceId;
 use serde::{Deserialize, Serialize};
 pub use view::{
     RunsInputs, RunsView, export_intent, keep_intent, keep_ui, progress_ui, run_list_ui,
 };
 
+use self::platform::{Platform, runs_of};
 use crate::gui::effects::Effects;
 use crate::gui::features::plots::PlotsIntent;
 use crate::gui::features::recording::{Recorders, RecordingIntent};
-use crate::gui::features::sources::{OpenSource, Sources, SourcesIntent};
+use crate::gui::features::sources::{OpenSource, Sources};
 use crate::gui::kit::theme::Tone;
-
-/// With this many sources open, a new run takes the place of one that has ended and is kept.
-const MAX_SOURCES: usize = 24;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RunsIntent {
@@ -43,16 +43,20 @@ pub struct RunChoices {
     pub plots: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keeps_in: Option<PathBuf>,
+    /// The exchanges of the runs that are being recorded, which are joined again after a restart.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unfinished: BTreeSet<String>,
 }
 
 #[derive(Default)]
 pub struct Runs {
-    /// For each source that announces runs: its choices, and the time after which a run is new.
-    platforms: BTreeMap<SourceId, (RunChoices, f64)>,
+    platforms: BTreeMap<SourceId, Platform>,
     /// The runs that the plots have been told of.
     known: BTreeSet<SourceId>,
     /// Those for which a recording has been asked for.
     kept: BTreeSet<SourceId>,
+    /// Those whose recording has been called a part.
+    partial: BTreeSet<SourceId>,
 }
 
 impl Default for RunChoices {
@@ -61,6 +65,7 @@ impl Default for RunChoices {
             opens: true,
             plots: true,
             keeps_in: None,
+            unfinished: BTreeSet::new(),
         }
     }
 }
@@ -68,7 +73,7 @@ impl Default for RunChoices {
 impl Runs {
     /// There are none for a source that announces no runs.
     pub fn choices(&self, source: &SourceId) -> Option<&RunChoices> {
-        self.platforms.get(source).map(|(choices, _)| choices)
+        self.platforms.get(source).map(|it| &it.choices)
     }
 
     pub fn update(&mut self, intent: RunsIntent, sources: &Sources, effects: &mut Effects) {
@@ -109,33 +114,11 @@ impl Runs {
         self.platforms.retain(|id, _| is_open(id));
         self.known.retain(is_open);
         self.kept.retain(is_open);
-        for platform in sources.iter().filter(|it| sources.is_management(it)) {
-            let remembered = || {
-                effects
-                    .preferences()
-                    .runs
-                    .get(&platform.id.to_string())
-                    .cloned()
-                    .unwrap_or_default()
-            };
-            let (choices, _) = self
-                .platforms
-                .entry(platform.id.clone())
-                .or_insert_with(|| (remembered(), 0.0))
-                .clone();
-            self.open_new_runs(platform, sources, recorders, effects);
-            for run in runs_of(platform, sources) {
-                if self.known.insert(run.id.clone()) && choices.plots {
-                    effects.request(PlotsIntent::IncludeRun(run.id.clone()));
-                }
-                if let Some(folder) = &choices.keeps_in
-                    && self.kept.insert(run.id.clone())
-                    && recorders.get(&run.id).is_none()
-                {
-                    effects.request(RecordingIntent::Keep(run.id.clone(), folder.clone()));
-                }
-            }
+        self.partial.retain(is_open);
+        for source in sources.iter() {
+            self.follow_platform(source, sources, recorders, effects);
         }
+        self.tell_of_parts(sources, recorders, effects);
         for recorded in sources
             .runs()
             .map(|it| it.source)
@@ -148,66 +131,69 @@ impl Runs {
     }
 
     fn choose(&mut self, source: SourceId, choices: RunChoices, effects: &mut Effects) {
-        if let Some((known, _)) = self.platforms.get_mut(&source) {
-            known.clone_from(&choices);
+        if let Some(platform) = self.platforms.get_mut(&source) {
+            platform.choices.clone_from(&choices);
             effects.remember(move |preferences| {
                 _ = preferences.runs.insert(source.to_string(), choices.clone())
             });
         }
     }
 
-    fn open_new_runs(
+    fn follow_platform(
         &mut self,
-        platform: &OpenSource,
+        source: &OpenSource,
         sources: &Sources,
         recorders: &Recorders,
         effects: &mut Effects,
     ) {
-        let Some(((choices, since), heard)) = self
-            .platforms
-            .get_mut(&platform.id)
-            .zip(sources.simulations(platform))
-        else {
+        if !self.platforms.contains_key(&source.id) {
+            // One with a name of its own is known by its choices, before it has announced a run.
+            let remembered = effects.preferences().runs.get(&source.id.to_string());
+            if remembered.is_some() || sources.is_management(source) {
+                let platform = Platform::new(remembered.cloned().unwrap_or_default());
+                self.platforms.insert(source.id.clone(), platform);
+            }
+        }
+        let Some(platform) = self.platforms.get_mut(&source.id) else {
             return;
         };
-        let latest = heard
-            .announcements()
-            .back()
-            .map_or(*since, |it| it.message.received_at());
-        let known_until = std::mem::replace(since, latest);
-        let is_wanted = choices.opens || choices.keeps_in.is_some();
-        let new = heard
-            .announcements()
-            .iter()
-            .filter(|it| is_wanted && it.message.received_at() > known_until);
-        let mut spare =
-            runs_of(platform, sources).filter(|it| it.has_ended() && recorders.is_saved(&it.id));
-        for (start, open) in new
-            .filter(|it| sources.run_named(platform, &it.exchange).is_none())
-            .zip(sources.iter().len()..)
-        {
-            if open >= MAX_SOURCES {
-                let Some(oldest) = spare.next() else {
-                    let text = format!(
-                        "{MAX_SOURCES} sources are open, so new runs are not opened or recorded. Close some."
-                    );
-                    return effects.notify(Tone::Warning, text);
-                };
-                effects.request(SourcesIntent::Close(oldest.id.clone()));
+        // Taken first, since the runs that are opened now are not among the sources yet.
+        let unfinished = platform.unfinished(source, sources);
+        platform.open_runs(source, sources, recorders, effects);
+        let choices = platform.choices.clone();
+        for run in runs_of(source, sources).filter(|it| sources.has_heard(it)) {
+            if self.known.insert(run.id.clone()) && choices.plots {
+                effects.request(PlotsIntent::IncludeRun(run.id.clone()));
             }
-            effects.request(SourcesIntent::OpenRun(
-                platform.id.clone(),
-                start.exchange.clone(),
-            ));
+            // An exchange that is gone, or left over from a dead run, gets no bag.
+            if let Some(folder) = &choices.keeps_in
+                && (matches!(run.link, Link::Up { .. }) || sources.run_of(run).is_some())
+                && self.kept.insert(run.id.clone())
+                && recorders.get(&run.id).is_none()
+            {
+                effects.request(RecordingIntent::Keep(run.id.clone(), folder.clone()));
+            }
+        }
+        if unfinished != choices.unfinished {
+            let choices = RunChoices {
+                unfinished,
+                ..choices
+            };
+            self.choose(source.id.clone(), choices, effects);
         }
     }
-}
 
-fn runs_of<'a>(
-    platform: &'a OpenSource,
-    sources: &'a Sources,
-) -> impl Iterator<Item = &'a OpenSource> {
-    sources
-        .iter()
-        .filter(move |it| it.is_run() && it.shares_server_with(platform))
+    fn tell_of_parts(&mut self, sources: &Sources, recorders: &Recorders, effects: &mut Effects) {
+        for run in sources.runs() {
+            let id = &run.source.id;
+            if (recorders.get(id).is_some() || recorders.is_saved(id))
+                && !self.partial.contains(id)
+                && let Some(gaps) = run.gaps()
+            {
+                self.partial.insert(id.clone());
+                let text = format!("The recording has only a part of {}: {gaps}.", run.name());
+                effects.notify(Tone::Warning, text);
+            }
+        }
+    }
 }

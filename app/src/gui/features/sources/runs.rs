@@ -34,12 +34,33 @@ impl OpenRun<'_> {
             .as_ref()
             .map_or(self.run.name(), |it| &it.shown)
     }
+
+    /// What the source lacks of the run.
+    pub fn gaps(&self) -> Option<String> {
+        if self.source.is_live() && !self.source.has_ended() {
+            self.run.gaps()
+        } else {
+            self.run.gaps_at_the_end()
+        }
+    }
 }
 
 impl OpenSource {
     /// Whether it is the exchange of one run.
     pub fn is_run(&self) -> bool {
         self.bound().is_some_and(|it| it.exchange.is_run)
+    }
+
+    /// Whether its server has answered that there is no such exchange.
+    pub fn is_absent(&self) -> bool {
+        let (Some(bound), Link::Down(reason)) = (self.bound(), &self.link) else {
+            return false;
+        };
+        let absence = AmqpError::NoExchange {
+            name: bound.exchange.name.clone(),
+            vhost: bound.exchange.vhost.clone(),
+        };
+        *reason == absence.to_string()
     }
 
     /// What its server has. There is none until the server has answered.
@@ -88,13 +109,21 @@ impl Sources {
 
     /// Whether runs are announced on it.
     pub fn is_management(&self, source: &OpenSource) -> bool {
-        let has_announced = || {
-            self.simulations(source)
-                .is_some_and(|it| !it.announcements().is_empty())
-        };
         source.bound().is_some_and(|it| {
-            !it.exchange.is_run && (it.exchange.name == MANAGEMENT_EXCHANGE || has_announced())
+            !it.exchange.is_run
+                && (it.exchange.name == MANAGEMENT_EXCHANGE || self.has_start(source))
         })
+    }
+
+    /// Whether it holds any message.
+    pub fn has_heard(&self, source: &OpenSource) -> bool {
+        let held = self.history.source(&source.id);
+        held.is_some_and(|it| it.topics().next().is_some())
+    }
+
+    fn has_start(&self, source: &OpenSource) -> bool {
+        self.simulations(source)
+            .is_some_and(|it| !it.announcements().is_empty())
     }
 
     /// The source of the run with that exchange, on the same server as `management`.
@@ -110,17 +139,15 @@ impl Sources {
         )
     }
 
-    /// Its history begins with its `Start`, which went to the other exchange.
+    /// Its history gets its `Start`, which went to the other exchange. That can come after the run
+    /// was found and opened.
     pub(super) fn open_run(
         &mut self,
         management: &SourceId,
         exchange: &str,
         effects: &mut Effects,
     ) {
-        let Some(management) = self
-            .get(management)
-            .filter(|it| self.run_named(it, exchange).is_none())
-        else {
+        let Some(management) = self.get(management) else {
             return;
         };
         let announcements = self
@@ -138,7 +165,11 @@ impl Sources {
             return;
         };
         let id = guest.id();
-        self.add(guest, effects);
+        match self.get(&id) {
+            Some(open) if self.has_start(open) => return,
+            Some(_) => {}
+            None => self.add(guest, effects),
+        }
         if let Some((start, place)) = start.zip(self.open.iter().position(|it| it.id == id)) {
             self.open[place]
                 .inlet

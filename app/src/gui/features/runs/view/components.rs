@@ -137,7 +137,7 @@ fn state_of(
     OpenRun { run, now, .. }: OpenRun<'_>,
 ) -> (&'static str, &'static str, Option<Tone>) {
     match run.state() {
-        _ if run.failure.as_ref().is_some_and(|it| it.component == name) => {
+        _ if run.failure.as_ref().is_some_and(|it| it.is_of(name)) => {
             (icons::X_CIRCLE, "failed", Some(Tone::Error))
         }
         RunState::Failed | RunState::Finished => (icons::MINUS_CIRCLE, "stopped", None),

@@ -1,10 +1,11 @@
 //! What is done with the runs that an exchange announces, and those that can be opened.
 
 use eframe::egui::{Button, Checkbox, RichText, Ui};
-use mads_core::simulation::{RUN_PREFIX, exchange_of};
+use mads_core::simulation::exchange_of;
 use mads_core::store::SourceId;
 use mads_core::text::excerpt;
 
+use crate::gui::features::runs::platform::listed_runs;
 use crate::gui::features::runs::{RunChoices, Runs, RunsIntent};
 use crate::gui::features::sources::{OpenSource, Sources, SourcesIntent};
 use crate::gui::intent::Intent;
@@ -26,18 +27,13 @@ pub fn run_list_ui(
         return;
     };
     choices_ui(ui, &source.id, known, intents);
-    let topology = source.survey().and_then(|it| it.as_ref().ok());
     let announced = heard
         .announcements()
         .iter()
         .rev()
         .map(|it| (&*it.exchange, &*it.name, Some(it.message.received_at())));
-    let is_unannounced = |name: &&str| {
-        name.starts_with(RUN_PREFIX) && heard.announcements().iter().all(|it| it.exchange != *name)
-    };
-    let earlier = topology
-        .into_iter()
-        .flat_map(|it| it.topic_exchanges())
+    let is_unannounced = |name: &&str| heard.announcements().iter().all(|it| it.exchange != *name);
+    let earlier = listed_runs(source)
         .filter(is_unannounced)
         .map(|name| (name, name, None));
     let closed = announced

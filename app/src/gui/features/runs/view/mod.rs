@@ -71,13 +71,17 @@ impl RunsView {
         self.cards_ui(ui, &shown, chosen, sources);
         let run = sources.run_of(chosen);
         if let Some(failure) = run.and_then(|it| it.run.failure.as_ref()) {
+            let text = match &failure.component {
+                Some(component) => format!("{component}: {}", failure.description),
+                None => failure.description.clone(),
+            };
+            widgets::statement(ui, Tone::Error, &excerpt(&text, 300));
+        }
+        if let Some(gaps) = run.and_then(|it| it.gaps()) {
             widgets::statement(
                 ui,
-                Tone::Error,
-                &excerpt(
-                    &format!("{}: {}", failure.component, failure.description),
-                    300,
-                ),
+                Tone::Info,
+                &format!("This is only a part of the run: {gaps}."),
             );
         }
         let is_platform = sources.is_management(chosen);

@@ -16,7 +16,7 @@ pub fn progress_ui(ui: &mut Ui, open: OpenRun<'_>) {
     let tone = match run.state() {
         RunState::Failed => Tone::Error,
         RunState::Running if run.is_held_up(now) => Tone::Warning,
-        RunState::Finished if epoch >= run.planned_epochs => Tone::Good,
+        RunState::Finished if run.is_complete() => Tone::Good,
         RunState::Running | RunState::Finished => Tone::Info,
     };
     let colour = tone.colour(ui.visuals());

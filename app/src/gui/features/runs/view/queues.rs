@@ -43,21 +43,31 @@ pub(super) fn queues_ui(ui: &mut Ui, source: &OpenSource) {
         Ok(queues) => queues,
         Err(cause) => return widgets::empty(ui, icons::EYE_SLASH, &queues_unknown(cause.as_ref())),
     };
-    ui.label(
-        RichText::new("The server counts every 5 s, so these figures are a few seconds old.")
-            .small()
-            .weak(),
-    );
+    let mut caption =
+        "The server counts every 5 s, so these figures are a few seconds old.".to_owned();
+    if queues
+        .iter()
+        .any(|(it, _)| it.incoming.is_none() || it.consumers.is_none())
+    {
+        caption += " A ? is one that it does not give.";
+    }
+    ui.label(RichText::new(caption).small().weak());
     widgets::table(ui, "queues", &COLUMNS).body(|body| {
         body.rows(ROW_HEIGHT, queues.len(), |mut row| {
             let (queue, bindings) = &queues[row.index()];
             let name = excerpt(&queue.name, 255);
             let [messages, consumers] =
                 [queue.messages, queue.consumers].map(|it| it.map_or("?".to_owned(), text::count));
+            let [incoming, outgoing] =
+                [queue.incoming, queue.outgoing].map(|it| it.map_or("?".to_owned(), format::rate));
+            let (shown, held) = match queue.is_stream {
+                true => (format!("{name} (stream)"), "kept"),
+                false => (name.clone(), "waiting"),
+            };
             row.col(|ui| {
                 _ = widgets::spoken_as(
-                    widgets::cell(ui, &name),
-                    format!("Queue {name}: {messages} waiting, {consumers} reading"),
+                    widgets::cell(ui, &shown),
+                    format!("Queue {name}: {messages} {held}, {consumers} reading"),
                 )
             });
             row.col(|ui| {
@@ -67,11 +77,7 @@ pub(super) fn queues_ui(ui: &mut Ui, source: &OpenSource) {
                         .color(problem_of_queue(queue).map_or(colours.text, |_| colours.warning)),
                 );
             });
-            for text in [
-                consumers,
-                format::rate(queue.incoming),
-                format::rate(queue.outgoing),
-            ] {
+            for text in [consumers, incoming, outgoing] {
                 row.col(|ui| _ = ui.label(text));
             }
             row.col(|ui| {

@@ -1,10 +1,14 @@
 //! How far one run has come, and who it waits for.
 
+mod parts;
+mod repeats;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 
-use super::report::Malformed;
+use self::repeats::Repeats;
+use super::report::{Malformed, MessageId};
 use super::{Announcement, MAX_COMPONENTS};
 use crate::topic::Topic;
 
@@ -36,9 +40,15 @@ pub struct Run {
     /// When its latest message arrived.
     pub last_at: f64,
     pub(super) has_stopped: bool,
+    /// Whether its `Start` has named the components.
+    has_plan_of_components: bool,
     components: BTreeMap<Arc<str>, Component>,
     /// In order. The last is the current one.
     epochs: VecDeque<Arc<Epoch>>,
+    /// The number of the first epoch that was heard of, and how many `epochs` no longer has.
+    first_epoch: u32,
+    forgotten_epochs: u32,
+    repeats: Repeats,
     senders: Arc<BTreeMap<Topic, BTreeSet<String>>>,
     sender_count: usize,
 }
@@ -57,8 +67,8 @@ pub enum RunState {
 /// What has ended a run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
-    /// Who has failed.
-    pub component: String,
+    /// Who has failed. It is not known if the manager gave up on one that was never heard of.
+    pub component: Option<String>,
     /// In its own words, if it had any.
     pub description: String,
     /// The epoch that the run was in.
@@ -82,6 +92,8 @@ pub struct Component {
     /// Its place in each epoch's delays.
     index: usize,
     ready_in: Option<u32>,
+    /// The number of the message that said so.
+    ready_message: Option<u64>,
     /// The sum and the number of its delays.
     total: (f64, u32),
     /// Its longest delay, and the number of that epoch.
@@ -143,6 +155,19 @@ impl Run {
             (None, true) => RunState::Finished,
             (None, false) => RunState::Running,
         }
+    }
+
+    /// Whether it is known to have done all its epochs. One that has only been stopped has not.
+    pub fn is_complete(&self) -> bool {
+        let Some(last) = self.epoch() else {
+            return false;
+        };
+        // The manager's last words say nothing of how it went.
+        let was_followed =
+            self.epochs.len() > 1 || self.components.values().any(|it| it.is_ready_in(last));
+        self.state() == RunState::Finished
+            && last.number >= self.planned_epochs.unwrap_or(1)
+            && was_followed
     }
 
     /// The current epoch, or the last.
@@ -219,6 +244,7 @@ impl Run {
             .filter(|name| Some(name) != start.id.as_ref() && *name != start.exchange)
             .or(self.name.take());
         (self.exchange, self.planned_epochs) = (Some(start.exchange.clone()), start.planned_epochs);
+        self.has_plan_of_components = !start.components.is_empty();
         for name in &start.components {
             // An announcement names no more than there is room for.
             let _ = self.enrol(name);
@@ -252,12 +278,7 @@ impl Run {
         }
     }
 
-    pub(super) fn begin_epoch(
-        &mut self,
-        number: u32,
-        simulated: Option<[f64; 2]>,
-        at: f64,
-    ) -> Step {
+    fn begin_epoch(&mut self, number: u32, simulated: Option<[f64; 2]>, at: f64) -> Step {
         let place = self.epochs.partition_point(|it| it.number < number);
         let is_current = place + 1 == self.epochs.len();
         match self.epochs.get_mut(place) {
@@ -289,7 +310,7 @@ impl Run {
     }
 
     /// `next` is the number of the epoch that follows, if any does.
-    pub(super) fn close_epoch(&mut self, next: Option<u32>, at: f64) {
+    fn close_epoch(&mut self, next: Option<u32>, at: f64) {
         let Some(epoch) = self
             .epochs
             .back_mut()
@@ -315,7 +336,13 @@ impl Run {
         }
     }
 
-    pub(super) fn note_ready(&mut self, name: &str, number: u32, at: f64) -> Result<(), Malformed> {
+    pub(super) fn note_ready(
+        &mut self,
+        name: &str,
+        number: u32,
+        id: Option<&MessageId>,
+        at: f64,
+    ) -> Result<(), Malformed> {
         let name = self.enrol(name)?;
         // Until the manager is heard, the components tell which epoch it is.
         if self
@@ -336,6 +363,8 @@ impl Run {
         if number < epoch.number || component.ready_in.replace(number) == Some(number) {
             return Ok(());
         }
+        component.ready_message = id.map(|it| it.number);
+        self.repeats.is_answered = true;
         if number == epoch.number && epoch.is_timed {
             let (epoch, index) = (Arc::make_mut(epoch), component.index);
             let delay = (at - epoch.heard_at).max(0.0);
@@ -378,9 +407,23 @@ impl Run {
     }
 
     fn push_epoch(&mut self, epoch: Epoch) {
+        if self.epochs.is_empty() {
+            self.first_epoch = epoch.number;
+            self.forgotten_epochs = 0;
+        }
+        self.repeats = Repeats::default();
         self.epochs.push_back(Arc::new(epoch));
         let room = MAX_EPOCHS.min(MAX_DELAYS / self.components.len().max(1));
-        self.epochs.drain(..self.epochs.len().saturating_sub(room));
+        let excess = self.epochs.len().saturating_sub(room);
+        self.epochs.drain(..excess);
+        self.forgotten_epochs = self.forgotten_epochs.saturating_add(excess as u32);
+    }
+}
+
+impl Failure {
+    /// Whether that component is known to be the cause.
+    pub fn is_of(&self, component: &str) -> bool {
+        self.component.as_deref() == Some(component)
     }
 }
 
@@ -415,33 +458,29 @@ impl fmt::Display for RunState {
 /// Such as `Running: epoch 30 of 96`, or `Failed in epoch 30: Load2`.
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let number = self.epoch().map(|it| it.number);
+        if let Some(failure) = &self.failure {
+            f.write_str("Failed")?;
+            if let Some(epoch) = failure.epoch {
+                write!(f, " in epoch {epoch}")?;
+            }
+            if let Some(component) = &failure.component {
+                write!(f, ": {component}")?;
+            }
+            return Ok(());
+        }
         let of_plan = self
             .planned_epochs
             .map(|count| format!(" of {count}"))
             .unwrap_or_default();
-        match (&self.failure, number) {
-            (
-                Some(Failure {
-                    component,
-                    epoch: Some(epoch),
-                    ..
-                }),
-                _,
-            ) => write!(f, "Failed in epoch {epoch}: {component}"),
-            (Some(Failure { component, .. }), _) => write!(f, "Failed: {component}"),
-            (None, None) => f.write_str(if self.has_stopped {
-                "Finished"
-            } else {
-                "Running"
-            }),
-            (None, Some(epoch)) if !self.has_stopped => {
-                write!(f, "Running: epoch {epoch}{of_plan}")
-            }
-            (None, Some(epoch)) if number < self.planned_epochs => {
+        match self.epoch().map(|it| it.number) {
+            None if self.has_stopped => f.write_str("Stopped"),
+            None => f.write_str("Running"),
+            Some(epoch) if !self.has_stopped => write!(f, "Running: epoch {epoch}{of_plan}"),
+            Some(epoch) if self.is_complete() => write!(f, "Finished with epoch {epoch}{of_plan}"),
+            Some(epoch) if epoch < self.planned_epochs.unwrap_or(1) => {
                 write!(f, "Stopped early, in epoch {epoch}{of_plan}")
             }
-            (None, Some(epoch)) => write!(f, "Finished with epoch {epoch}{of_plan}"),
+            Some(epoch) => write!(f, "Stopped in epoch {epoch}{of_plan}"),
         }
     }
 }

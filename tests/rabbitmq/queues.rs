@@ -93,7 +93,8 @@ fn the_receivers_are_those_that_the_server_delivers_to() {
 
 #[test]
 fn every_page_of_queues_is_read_and_an_inspectors_is_left_out() {
-    let client = Client::new(&SHARED, "pages");
+    // Among so many queues, the windows of other tests would ask for figures less often.
+    let client = Client::at(&SHARED, &SHARED.vhost("pages"), "pages");
     (0..520).for_each(|number| client.bind(&format!("pages.{number:03}"), "k"));
     let _inspector = feed(&client.address, &[]);
     let mut queues = Value::Null;

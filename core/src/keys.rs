@@ -27,8 +27,8 @@ pub(crate) struct KeyPair {
 /// What a client needs to join an encrypted network.
 #[derive(Clone, Debug)]
 pub struct Credentials {
-    own: KeyPair,
-    broker: PublicKey,
+    pub(crate) own: KeyPair,
+    pub(crate) broker: PublicKey,
 }
 
 /// A public key in a folder: somebody whom the broker lets in.

@@ -18,7 +18,7 @@ const LAYERS: [&[&str]; 10] = [
         "sockets",
     ],
     &["topic", "wire", "keys", "password", "stream", "simulation"],
-    &["settings"],
+    &["settings", "zmtp"],
     &["series", "discovery", "amqp", "bag", "listen"],
     &["signal"],
     &["source"],

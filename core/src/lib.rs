@@ -15,9 +15,10 @@
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! # let folder = tempfile::tempdir()?;
 //! # let path = folder.path().join("mads.ini");
-//! # std::fs::write(&path,
-//! mads_core::settings::loopback_sections(mads_core::settings::free_ports()?))?; let broker =
-//! Broker::start(Options::new(path))?; let uri = broker.wait_until_started()?.seen_from_here();
+//! # let ports = mads_core::settings::free_ports()?;
+//! # std::fs::write(&path, mads_core::settings::loopback_sections(ports))?;
+//! let broker = Broker::start(Options::new(path))?;
+//! let uri = broker.wait_until_started()?.seen_from_here();
 //!
 //! let network = Network::join(&uri.into(), &JoinOptions::default())?;
 //! let (inlet, stream) = Stream::lossless();
@@ -76,6 +77,7 @@ mod stream;
 mod testing;
 mod value;
 mod worker;
+mod zmtp;
 
 pub use cancel::{Cancel, OnCancel};
 pub use clock::{Elapsed, now, uptime};

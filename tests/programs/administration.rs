@@ -1,6 +1,6 @@
 //! A broker that is driven from another program.
 
-use std::process::Command as Program;
+use std::process::{Command as Program, Stdio};
 
 use mads_core::admin::{AdminError, Client, Login};
 use mads_core::broker::{Broker, Command, Encryption, State};
@@ -10,7 +10,7 @@ use mads_core::settings::Role;
 use mads_core::source::JoinOptions;
 
 use crate::support::agents::PASSWORD;
-use crate::support::programs::{INSPECT, run};
+use crate::support::programs::{INSPECT, Running, run};
 use crate::support::{Site, publish, receive, until};
 use crate::{logged, options, start};
 
@@ -163,7 +163,7 @@ fn ipc_needs_no_password_names_a_version_that_it_cannot_serve_and_ends_the_broke
     let mut site = Site::new("");
     site.open_to_editors();
     site.use_ipc();
-    let mut broker = crate::support::programs::Running::start_quietly(
+    let mut broker = Running::start_quietly(
         crate::support::programs::BROKER,
         &["-d", "--no-discovery", "-s", site.path().to_str().unwrap()],
     );
@@ -262,6 +262,25 @@ fn a_status_has_all_that_happened_before_it_was_asked_for() {
 }
 
 #[test]
+fn match_on_a_broker_knows_every_topic_of_a_subscriber_that_follows_an_inspector() {
+    let site = Site::new("");
+    site.use_ipc();
+    let _broker = start(&site);
+    site.served_to("inspector").unwrap();
+    let _subscriber = site.connect(zmq::SUB, 1, |socket| {
+        for number in 0..300 {
+            socket
+                .set_subscribe(format!("t{number:03}").as_bytes())
+                .unwrap();
+        }
+    });
+    until("the subscriber", || {
+        let (_, said, _) = run(INSPECT, &["match", "--on", &site.uri(), "t299"]);
+        said.starts_with("t299: \"127.0.0.1:")
+    });
+}
+
+#[test]
 fn match_on_a_broker_names_those_who_keep_the_topic() {
     let site = Site::new("[plot]\nsub_topic = ['lab/+/force']\n[idle]\nsub_topic = ['lab']\n");
     site.use_ipc();
@@ -283,4 +302,69 @@ fn match_on_a_broker_names_those_who_keep_the_topic() {
     until("the subscriber's name", || {
         ask().trim() == r#"{"lab/a/force":["plot"],"lab/a/heat":[]}"#
     });
+}
+
+#[test]
+fn sixty_edits_at_once_are_all_made() {
+    let mut site = Site::new("");
+    site.open_to_editors();
+    let _broker = start(&site);
+    let mut clients = Vec::from_iter((0..60).map(|_| client(&site, Some(PASSWORD), None)));
+    // One at a time, since proving the password first takes much memory.
+    clients.iter_mut().for_each(|it| _ = it.get().unwrap());
+    std::thread::scope(|threads| {
+        for (number, client) in clients.iter_mut().enumerate() {
+            threads.spawn(move || {
+                loop {
+                    let (etag, text) = client.get().unwrap();
+                    match client.put(&etag, &format!("{text}# edit {number}\n")) {
+                        Err(AdminError::Conflict { .. }) => {}
+                        outcome => return outcome.unwrap(),
+                    }
+                }
+            });
+        }
+    });
+    assert_eq!(site.read().matches("# edit").count(), 60);
+}
+
+#[test]
+fn a_follower_of_the_log_waits_while_anothers_wrong_passwords_lock_the_broker() {
+    let mut site = Site::new("");
+    site.open_to_editors();
+    let broker = start(&site);
+    let mut follower = Running::spawn(
+        Program::new(INSPECT)
+            .args(["log", &site.uri(), "--follow"])
+            .env("MADS_EDIT_PASSWORD", PASSWORD)
+            .stdout(Stdio::piped()),
+    );
+    let mut lines = follower.lines();
+    lines.next().unwrap();
+    let mut guesser = client(&site, Some("a guess"), None);
+    while !broker
+        .log_from(0)
+        .iter()
+        .any(|it| it.text.contains("locked"))
+    {
+        assert!(matches!(guesser.status(), Err(AdminError::WrongPassword)));
+    }
+    broker.command(Command::Pause).unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    broker.command(Command::Resume).unwrap();
+    assert!(lines.any(|line| line.contains("Resumed")));
+}
+
+#[test]
+fn the_first_answer_of_a_starting_broker_has_its_offer() {
+    for _ in 0..10 {
+        let mut site = Site::new("");
+        site.open_to_editors();
+        let asking = site.connect(zmq::REQ, 2, |it| it.set_reconnect_ivl(1).unwrap());
+        asking.send_multipart(["v3.0.0", "admin"], 0).unwrap();
+        let _broker = start(&site);
+        let reply = asking.recv_multipart(0).unwrap();
+        let offer: serde_json::Value = serde_json::from_slice(&reply[1]).unwrap();
+        assert!(offer["port"].is_u64(), "{offer}");
+    }
 }

@@ -1,10 +1,12 @@
 //! The engine and libzmq's proxy get the same bytes, and their subscribers must get the same
 //! messages.
 
+use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 use std::io::{BufReader, Write as _};
 use std::net::TcpStream;
 
 use crate::start;
+use crate::support::programs::{INSPECT, run};
 use crate::support::proxy::Proxy;
 use crate::support::{Site, zmtp};
 
@@ -114,5 +116,81 @@ fn subscribers_get_the_same_as_from_libzmqs_proxy() {
         let differing = ours.iter().zip(&theirs).position(|(a, b)| a != b);
         assert_eq!(differing, None, "with the seed {seed}");
         assert!(ours.concat().len() > 1000);
+    }
+}
+
+const BOUND_MIB: usize = 32;
+const TOPICS: [&str; 4] = ["imu", "imu/raw", "temp", "cam"];
+
+/// A digest of what each subscriber gets, when none reads before nearly the whole bound is sent.
+/// `hold` is called before the sending, and `release` after it.
+fn late_deliveries(site: &Site, seed: u64, hold: impl Fn(), release: impl Fn()) -> Vec<u64> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let observer = site.connect(zmq::XPUB, 0, |_| {});
+    let mut subscribers = Vec::new();
+    for index in 0..12 {
+        let mut subscriber = zmtp::greeted(site.ports[1], "SUB");
+        let last = [MARK, index];
+        let wanted = random.choose_multiple(TOPICS.map(str::as_bytes), 1 + usize::from(index % 3));
+        for prefix in wanted.into_iter().chain([&[MARK][..], &last]) {
+            let bytes = subscription(true, prefix, &mut random);
+            subscriber.write_all(&bytes).unwrap();
+        }
+        while observer.recv_bytes(0).unwrap()[1..] != last {}
+        subscribers.push(BufReader::new(subscriber));
+    }
+    let mut bytes = Vec::new();
+    while bytes.len() < (BOUND_MIB - 2) << 20 {
+        let topic = random.choice(TOPICS).unwrap();
+        let is_large = topic == "cam" && random.usize(..300) == 0;
+        let size = random.usize(100..if is_large { 900_000 } else { 1000 });
+        bytes.extend(zmtp::encoded(&[
+            topic.as_bytes(),
+            &vec![random.u8(..); size],
+        ]));
+    }
+    bytes.extend(zmtp::encoded(&[[MARK]]));
+    hold();
+    let mut publisher = zmtp::greeted(site.ports[0], "PUB");
+    write_in_parts(&mut publisher, &bytes, &mut random);
+    publisher
+        .write_all(&zmtp::command("PING", b"\0\0"))
+        .unwrap();
+    while zmtp::read_message(&mut publisher)[0] != b"\x04PONG" {}
+    release();
+    let digest = |subscriber: &mut BufReader<TcpStream>| {
+        let mut hasher = DefaultHasher::new();
+        loop {
+            match zmtp::read_message(subscriber) {
+                message if message[0] == [MARK] => return hasher.finish(),
+                message => message.hash(&mut hasher),
+            }
+        }
+    };
+    subscribers.iter_mut().map(digest).collect()
+}
+
+#[test]
+fn late_subscribers_get_the_same_near_the_bound_in_about_that_memory() {
+    for seed in 0..2 {
+        let site = Site::new("");
+        let _proxy = Proxy::start([site.ports[0], site.ports[1]], None);
+        let expected = late_deliveries(&site, seed, || {}, || {});
+        for pauses in [false, true] {
+            let site = Site::new(&format!("max_queue_mib = {BOUND_MIB}\nsndbuf = 65536\n"));
+            site.use_ipc();
+            let broker = site.start_program(&[]);
+            let at_start = broker.peak_mib();
+            let tell = |command| {
+                if pauses {
+                    assert_eq!(run(INSPECT, &[command, &site.uri()]).0, 0);
+                }
+            };
+            let got = late_deliveries(&site, seed, || tell("pause"), || tell("resume"));
+            assert_eq!(got, expected, "with the seed {seed}");
+            if let Some((peak, at_start)) = broker.peak_mib().zip(at_start) {
+                assert!(peak - at_start < BOUND_MIB * 3 / 2, "{peak} MiB");
+            }
+        }
     }
 }

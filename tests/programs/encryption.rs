@@ -158,3 +158,24 @@ fn the_log_says_why_a_client_was_refused() {
     assert_eq!(site.served_to("a"), None);
     logged(&broker, "It uses encryption, and this broker does not");
 }
+
+#[test]
+fn a_large_message_takes_about_twice_its_size() {
+    const MESSAGE_MIB: usize = 48;
+    let mut site = Site::new("max_queue_mib = 64\n");
+    site.encrypt();
+    let keys = format!("--keys_dir={}", site.keys().path().display());
+    let broker = site.start_program(&["--crypto", &keys]);
+    let at_start = broker.peak_mib();
+    let (publisher, subscriber) = site.link("t");
+    publisher
+        .send_multipart([&b"t"[..], &vec![1; MESSAGE_MIB << 20]], 0)
+        .unwrap();
+    assert_eq!(
+        subscriber.recv_multipart(0).unwrap()[1].len(),
+        MESSAGE_MIB << 20
+    );
+    if let Some((peak, at_start)) = broker.peak_mib().zip(at_start) {
+        assert!(peak - at_start < MESSAGE_MIB * 5 / 2, "{peak} MiB");
+    }
+}

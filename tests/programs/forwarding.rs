@@ -84,7 +84,7 @@ fn a_stalled_subscriber_is_named_and_cut_off_while_another_loses_nothing() {
         drop(site.publisher(""));
         let (publisher, reader) = site.link("t");
         let is_stalled = |peer: &&mads_core::broker::Peer| {
-            peer.role == Role::Subscriber && peer.topics == ["".into()]
+            peer.role == Role::Subscriber && *peer.topics == ["".into()]
         };
         until("the peer", || {
             broker.status().peers.iter().any(|peer| is_stalled(&peer))

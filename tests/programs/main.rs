@@ -6,6 +6,7 @@ mod administration;
 mod analysis;
 mod commands;
 mod defaults;
+mod delivery;
 mod differential;
 mod encryption;
 mod faults;
@@ -13,6 +14,8 @@ mod forwarding;
 mod kills;
 mod lifecycle;
 mod matching;
+#[cfg(target_os = "linux")]
+mod outages;
 mod packaging;
 mod recording;
 mod runs;

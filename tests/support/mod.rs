@@ -71,7 +71,7 @@ impl Site {
         self.client_key = Some("client");
     }
 
-    fn key(&self, file: &str) -> Vec<u8> {
+    pub fn key(&self, file: &str) -> Vec<u8> {
         zmq::z85_decode(&std::fs::read_to_string(self.keys().path().join(file)).unwrap()).unwrap()
     }
 

@@ -23,10 +23,28 @@ impl Running {
         Self(command.stdin(Stdio::null()).spawn().unwrap())
     }
 
+    /// The most memory that it has had. Only Linux tells.
+    pub fn peak_mib(&self) -> Option<usize> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
+        let line = status.lines().find_map(|it| it.strip_prefix("VmHWM:"))?;
+        Some(line.trim_end_matches("kB").trim().parse::<usize>().unwrap() / 1024)
+    }
+
     pub fn lines(&mut self) -> impl Iterator<Item = String> + use<> {
         BufReader::new(self.0.stdout.take().unwrap())
             .lines()
             .map(Result::unwrap)
+    }
+}
+
+impl super::Site {
+    /// Runs `mads-broker` on the site's file, and returns once it answers.
+    pub fn start_program(&self, flags: &[&str]) -> Running {
+        let path = self.path();
+        let usual = ["--no-discovery", "-s", path.to_str().unwrap()];
+        let broker = Running::start_quietly(BROKER, &[&usual, flags].concat());
+        self.wait_until_served("[agents]");
+        broker
     }
 }
 

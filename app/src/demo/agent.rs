@@ -135,7 +135,7 @@ fn run(
     };
     agent.announce("shutdown");
     // A broker that has gone must not keep the program from ending.
-    let _ = agent.publisher.finish(PATIENCE);
+    agent.publisher.close_within(PATIENCE);
     Ok(ending)
 }
 

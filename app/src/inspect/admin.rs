@@ -129,9 +129,10 @@ fn log(mut broker: Administered, follows: bool, as_json: bool) -> anyhow::Result
             }
             Err(error) => match error.downcast_ref() {
                 Some(AdminError::Join(JoinError::Cancelled)) if follows => return Ok(()),
-                Some(AdminError::Join(_)) if started_at.is_some() && is_down => {}
-                Some(AdminError::Join(_)) if started_at.is_some() => {
-                    cli::complain(&format!("mads-inspect: {error} Still trying."));
+                Some(AdminError::Join(_) | AdminError::LockedOut) if started_at.is_some() => {
+                    if !is_down {
+                        cli::complain(&format!("mads-inspect: still trying, but {error}"));
+                    }
                     is_down = true;
                 }
                 _ => return Err(error),

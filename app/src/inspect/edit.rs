@@ -1,6 +1,7 @@
 //! `mads-inspect get`, `set`, `unset` and `rename`.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 use mads_core::Value;
@@ -10,8 +11,8 @@ use mads_core::settings::{self, EditError, Settings, edit_file, parse_key};
 use super::admin::Administered;
 use super::{Common, say};
 
-/// How often an edit is made again on a file that others keep changing.
-const MAX_ATTEMPTS: usize = 100;
+/// For how long an edit is made again on a file that others keep changing.
+const RETRY_TIME: Duration = Duration::from_secs(120);
 
 /// A dotted key. Clap would take a `Vec` for a list of arguments.
 type Key = Box<[String]>;
@@ -114,7 +115,8 @@ fn edit(
     let Some(mut broker) = Administered::instead_of(file, common)? else {
         return Ok(edit_file(file, change)?);
     };
-    for _ in 0..MAX_ATTEMPTS {
+    let start = Instant::now();
+    while start.elapsed() < RETRY_TIME {
         let (etag, text) = broker.ask(Client::get)?;
         let edited = change(&Settings::parse(text).with_context(|| file.display().to_string())?)?;
         match broker.ask(|client| client.put(&etag, edited.text())) {

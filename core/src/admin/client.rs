@@ -41,6 +41,8 @@ pub enum AdminError {
     NeedsPassword,
     #[error("the broker refused the password. After five wrong ones, it refuses any for 30 s")]
     WrongPassword,
+    #[error("the broker refuses everybody for 30 s, after five wrong passwords from somebody else")]
+    LockedOut,
     #[error("MADS's own broker lets others edit its settings, and nothing more")]
     OnlyEdits,
     #[error("the file has changed meanwhile")]
@@ -251,13 +253,6 @@ impl Client {
         ))
     }
 
-    /// Whether the broker has taken this password before, so that a refusal is a lockout.
-    pub(super) fn has_right_password(&self) -> bool {
-        self.secrets
-            .as_ref()
-            .is_some_and(|(_, is_accepted)| *is_accepted)
-    }
-
     fn call(
         &mut self,
         call: Call,
@@ -344,6 +339,7 @@ impl Client {
                 reply.pop();
                 *is_accepted = true;
             }
+            _ if reply[1] == b"auth" && *is_accepted => return Err(AdminError::LockedOut),
             // Refusals are not signed, and nothing else is taken without that.
             _ if matches!(&reply[1][..], b"auth" | b"error") => {}
             _ => return Err(bad("its signature is wrong")),

@@ -1,7 +1,5 @@
 //! Finds the socket on which a broker can be administered.
 
-use std::time::Duration;
-
 use super::client::{AdminError, Client, Link};
 use crate::broker::edit::envelope::Offer;
 use crate::broker::{Status, ipc};
@@ -9,28 +7,14 @@ use crate::host;
 use crate::settings::{DEFAULT_EDIT_PORT, Endpoint};
 use crate::source::{Address, JoinError, Network};
 
-const STARTING_PAUSE: Duration = Duration::from_millis(20);
-const STARTING_TRIES: usize = 250;
-
 impl Client {
-    /// MADS's own broker makes none. Ours answers a moment before its sockets for administration
-    /// are open, and until then gives no time of its start.
+    /// MADS's own broker makes none.
     fn ask_for_offer(&self, at: &Endpoint) -> Result<Option<Offer>, JoinError> {
-        let ask = || -> Result<Option<Offer>, JoinError> {
-            let reply = self
-                .options
-                .ask(at, &[crate::PROTOCOL_VERSION.as_bytes(), b"admin"])?;
-            Ok(reply
-                .get(1)
-                .and_then(|json| serde_json::from_slice(json).ok()))
-        };
-        for _ in 1..STARTING_TRIES {
-            match ask()? {
-                Some(offer) if offer.started_at == 0.0 => self.options.cancel.sleep(STARTING_PAUSE),
-                offer => return Ok(offer),
-            };
-        }
-        ask()
+        let request = [crate::PROTOCOL_VERSION.as_bytes(), b"admin"];
+        let reply = self.options.ask(at, &request)?;
+        Ok(reply
+            .get(1)
+            .and_then(|json| serde_json::from_slice(json).ok()))
     }
 
     /// It prefers a socket file, which needs neither keys nor a password.

@@ -209,9 +209,7 @@ impl Follower {
             {
                 Err(error)
             }
-            Err(error @ AdminError::WrongPassword) if self.client.has_right_password() => {
-                Err(error)
-            }
+            Err(error @ AdminError::LockedOut) => Err(error),
             Err(error) => {
                 let contact = self.contact_after(error);
                 self.watch(contact).map(|()| {

@@ -85,6 +85,12 @@ impl<'a> Relay<'a> {
 
     /// Returns how many messages have crossed.
     pub(super) fn run(mut self) -> Result<u64, BridgeError> {
+        let outcome = self.relay_until_the_end();
+        let crossed = self.finish();
+        outcome.map(|()| crossed)
+    }
+
+    fn relay_until_the_end(&mut self) -> Result<(), BridgeError> {
         loop {
             let has_work = self.outlet.is_ok() && !self.buffer.is_empty();
             let patience = match &self.outlet {
@@ -109,7 +115,7 @@ impl<'a> Relay<'a> {
                         self.take_in(message);
                     }
                 }
-                None if !has_work => return Ok(self.finish()?),
+                None if !has_work => return Ok(()),
                 None => {}
             }
             self.pass_on();
@@ -167,7 +173,6 @@ impl<'a> Relay<'a> {
             .buffer
             .len()
             .min(if self.singles > 0 { 1 } else { BATCH });
-        let is_kept_at_source = self.is_kept_at_source();
         let outlet = match &mut self.outlet {
             Ok(outlet) if count > 0 => outlet,
             Err(due) if Instant::now() >= *due => return self.reconnect(),
@@ -181,14 +186,7 @@ impl<'a> Relay<'a> {
             .buffer
             .range(..count)
             .try_for_each(|(_, message)| outlet.relay(message, is_from_exchange, place));
-        let checked = sent.and_then(|()| {
-            if is_kept_at_source {
-                outlet.check_delivery()
-            } else {
-                Ok(())
-            }
-        });
-        match checked.and_then(|()| outlet.flush()) {
+        match sent.and_then(|()| outlet.flush()) {
             Ok(tally) => {
                 self.announce_return();
                 self.drops.add(tally, self.report);
@@ -265,7 +263,7 @@ impl<'a> Relay<'a> {
             .sum::<usize>();
     }
 
-    fn finish(mut self) -> Result<u64, SourceError> {
+    fn finish(mut self) -> u64 {
         self.feed.close();
         for warning in &[self.feed.take_news(), self.drops.total.warnings()].concat() {
             (self.report)(warning);
@@ -280,7 +278,6 @@ impl<'a> Relay<'a> {
                 self.destination
             ));
         }
-        self.outlet.ok().map(Outlet::finish).transpose()?;
-        Ok(self.drops.total.sent())
+        self.drops.total.sent()
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use socket2::{Domain, SockAddr, Socket, Type};
 
-use crate::settings::{Endpoint, IpcConfig};
+use crate::settings::{Endpoint, IpcConfig, ipc_address, is_abstract};
 
 /// The longest path that fits a socket address on every system.
 const MAX_PATH_BYTES: usize = 100;
@@ -80,7 +80,7 @@ impl SocketFile {
         }
         let listen = || -> io::Result<Socket> {
             let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;
-            socket.bind(&address_of(path)?)?;
+            socket.bind(&ipc_address(path)?)?;
             socket.listen(crate::listen::BACKLOG)?;
             socket.set_nonblocking(true)?;
             Ok(socket)
@@ -107,18 +107,6 @@ impl Drop for SocketFile {
             // One that stays is stale, and the next broker replaces it.
             let _ = fs::remove_file(&self.path);
         }
-    }
-}
-
-/// Linux has socket names that are not files.
-fn is_abstract(path: &Path) -> bool {
-    cfg!(target_os = "linux") && path.as_os_str().as_encoded_bytes().starts_with(b"@")
-}
-
-fn address_of(path: &Path) -> io::Result<SockAddr> {
-    match path.to_str().filter(|_| is_abstract(path)) {
-        Some(name) => SockAddr::unix(name.replacen('@', "\0", 1)),
-        None => SockAddr::unix(path),
     }
 }
 

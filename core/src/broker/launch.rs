@@ -128,8 +128,16 @@ impl Launched {
         let files = Role::ALL.map(|role| self.bind_file(role, files[role as usize].clone()?));
         self.transport = transport_offer(&files, self.keys.is_some(), &crate::host::token());
         [.., self.settings_file] = files;
-        self.hand_over(options, settings);
+        self.configure(options, settings);
         Ok(())
+    }
+
+    /// Until this is called, the peers of new listeners wait. So the engine knows who may come in,
+    /// and where administrators are sent, before it answers anybody.
+    pub(super) fn accept_peers(&mut self) {
+        for listener in &mut self.listeners {
+            listener.hand_to(&self.driver);
+        }
     }
 
     pub(super) fn send(&self, order: Order) {
@@ -189,8 +197,7 @@ impl Launched {
         }
     }
 
-    /// The engine learns who may come in before any new listener lets somebody reach it.
-    fn hand_over(&mut self, options: &Options, settings: &Settings) {
+    fn configure(&mut self, options: &Options, settings: &Settings) {
         self.send(Order::Configure(Box::new(setup(
             &self.config,
             self.keys.clone(),
@@ -200,9 +207,6 @@ impl Launched {
             self.config.settings_workers,
         ));
         self.serve(settings, options);
-        for listener in &mut self.listeners {
-            listener.hand_to(&self.driver);
-        }
     }
 
     fn find(&self, role: Role, wanted: &Endpoint) -> Option<&Listener> {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::net::SocketAddr;
 use std::ops::{AddAssign, Sub};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,8 +31,8 @@ pub struct Peer {
     pub address: Option<SocketAddr>,
     /// When it connected, in seconds since the Unix epoch.
     pub since: f64,
-    /// A subscriber's prefixes, or the topics seen from a publisher; the first 256 of them.
-    pub topics: Vec<Topic>,
+    /// All of a subscriber's prefixes, or the first 256 topics seen from a publisher.
+    pub topics: Arc<[Topic]>,
     /// The name of its key, with encryption.
     pub key_name: Option<String>,
     /// Over ipc on Linux, the id of its process.
@@ -41,6 +42,9 @@ pub struct Peer {
     pub has_old_protocol: bool,
     /// Whether a message has waited for it for over a second.
     pub falling_behind: bool,
+    /// Whether its computer answers nothing. The connection is kept for its return.
+    #[serde(default)]
+    pub is_unanswering: bool,
     /// What it has sent or been passed, and what waits for it.
     pub traffic: Traffic,
     /// The agent that it belongs to, where that can be told.
@@ -80,9 +84,10 @@ pub struct Identity {
 }
 
 impl Peer {
-    /// Whether the broker passes that topic to it.
+    /// Whether a message on that topic reaches it now.
     pub fn receives(&self, topic: &[u8]) -> bool {
         self.role == Role::Subscriber
+            && !self.is_unanswering
             && self
                 .topics
                 .iter()

@@ -139,6 +139,10 @@ fn state_problem(agent: &AgentStatus) -> Option<Problem> {
                     ),
                     STRANDED,
                 ),
+                false if !agent.connections.is_empty() => (
+                    format!("{who} is lost: its computer or its link is down."),
+                    "Its computer answers nothing. Its connections and its messages are kept for its return.",
+                ),
                 false => (
                     format!(
                         "{who} is lost: it was killed or has crashed, or its computer or its link is down."

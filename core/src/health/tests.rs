@@ -9,11 +9,12 @@ fn peer(role: Role, name: &str, version: &str, topic: &str, forms: &[Form]) -> P
         role,
         address: None,
         since: 0.0,
-        topics: vec![topic.into()],
+        topics: [topic.into()].into(),
         key_name: None,
         process: None,
         has_old_protocol: is_board,
         falling_behind: false,
+        is_unanswering: false,
         traffic: Traffic {
             by_topic: vec![(topic.into(), Count::one(1))],
             forms: forms.iter().map(|&form| (topic.into(), form)).collect(),

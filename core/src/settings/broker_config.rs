@@ -247,21 +247,19 @@ mod tests {
     }
 
     #[test]
-    fn keep_alive_is_on_unless_it_is_turned_off() {
-        let limit = |text| {
-            config(text)
-                .unwrap()
-                .0
-                .socket
-                .keep_alive
-                .map(|it| it.limit().as_secs())
-        };
-        let texts = [
-            "[broker]",
-            "[agents]\ntcp_keepalive = -1\ntcp_keepalive_idle = 60",
-            "[broker]\ntcp_keepalive = 0",
-        ];
-        assert_eq!(texts.map(limit), [Some(22), Some(72), None]);
+    fn keep_alive_probes_unless_it_is_turned_off_and_closes_only_if_asked_to() {
+        for (text, expected) in [
+            ("[broker]", Some((10, None))),
+            ("[agents]\ntcp_keepalive = 1", Some((10, None))),
+            ("[agents]\ntcp_keepalive_idle = 60", Some((60, None))),
+            ("[broker]\ntcp_keepalive_cnt = -1", Some((10, None))),
+            ("[broker]\ntcp_keepalive_cnt = 3", Some((10, Some(3)))),
+            ("[broker]\ntcp_keepalive = 0", None),
+        ] {
+            let found = config(text).unwrap().0.socket.keep_alive;
+            let found = found.map(|it| (it.idle.as_secs(), it.probes));
+            assert_eq!(found, expected, "{text}");
+        }
     }
 
     #[test]

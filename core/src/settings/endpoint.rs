@@ -1,9 +1,11 @@
 //! ZeroMQ addresses.
 
-use std::fmt;
-use std::net::IpAddr;
-use std::path::PathBuf;
+use std::net::{IpAddr, ToSocketAddrs as _};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::{fmt, io};
+
+use socket2::SockAddr;
 
 /// An address that a socket binds or connects to.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -70,8 +72,31 @@ impl Endpoint {
         }
     }
 
+    /// For a socket of the system. A host must be a number by now.
+    pub(crate) fn socket_address(&self) -> io::Result<SockAddr> {
+        match self {
+            Self::Ipc(path) => ipc_address(path),
+            Self::Tcp { host, port } => {
+                let mut found = (host.trim_matches(['[', ']']), *port).to_socket_addrs()?;
+                Ok(found.next().ok_or(io::ErrorKind::AddrNotAvailable)?.into())
+            }
+        }
+    }
+
     pub(crate) fn ip(&self) -> Option<IpAddr> {
         self.host()?.trim_matches(['[', ']']).parse().ok()
+    }
+}
+
+/// Linux has socket names that are not files.
+pub(crate) fn is_abstract(path: &Path) -> bool {
+    cfg!(target_os = "linux") && path.as_os_str().as_encoded_bytes().starts_with(b"@")
+}
+
+pub(crate) fn ipc_address(path: &Path) -> io::Result<SockAddr> {
+    match path.to_str() {
+        Some(name) if is_abstract(path) => SockAddr::unix(name.replacen('@', "\0", 1)),
+        _ => SockAddr::unix(path),
     }
 }
 

@@ -194,7 +194,7 @@ const SOCKET: &[Row] = &[
     ("tcp_keepalive", Integer, "", "1 probes idle connections, 0 does not. With no value this broker probes, and agents follow their system."),
     ("tcp_keepalive_idle", Integer, "", "Seconds of silence before the first probe."),
     ("tcp_keepalive_intvl", Integer, "", "Seconds between probes."),
-    ("tcp_keepalive_cnt", Integer, "", "Unanswered probes after which the connection is closed."),
+    ("tcp_keepalive_cnt", Integer, "", "Unanswered probes after which the connection is closed. With no value this broker keeps it, so that agents outlast an outage."),
     ("sndbuf", Integer, "", "The system's send buffer for tcp, in bytes."),
     ("rcvbuf", Integer, "", "The system's receive buffer for tcp, in bytes."),
     ("ipc_sndbuf", Integer, "1048576", "The system's send buffer for ipc, in bytes; 0 leaves it alone."),

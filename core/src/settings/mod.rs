@@ -35,6 +35,7 @@ pub use draft_store::{DraftStore, StoredText};
 pub use edit::{EditError, parse_key, toml_string};
 pub(crate) use edit_config::{DEFAULT_EDIT_PORT, EditConfig};
 pub use endpoint::{Endpoint, EndpointError};
+pub(crate) use endpoint::{ipc_address, is_abstract};
 pub use file::{LoadError, read_text};
 pub(crate) use keys::is_misspelt_whitelist;
 pub use keys::{Effect, Key, KeyType, keys_of};

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::broker_config::{Expected, INTEGER, Keys};
 
-/// A peer that has lost its power is then gone after 22 s, and its agent is shown as lost within 30
-/// s.
-const KEEP_ALIVE: (i32, i32, i32) = (10, 4, 3);
+/// Three probes then go within 20 s, so a peer that answers none is shown as lost within 30 s.
+const IDLE_SECONDS: u32 = 10;
+const INTERVAL_SECONDS: u32 = 4;
 
 /// Linux refuses any other number for these two.
 const KEEPALIVE_SECONDS: Expected<i32> = ("1 to 32767 seconds, or -1", |value| {
@@ -29,7 +29,8 @@ pub(crate) struct SocketOptions {
 pub(crate) struct KeepAlive {
     pub idle: Duration,
     pub interval: Duration,
-    pub probes: u32,
+    /// After this many unanswered ones the connection is closed. With none, it stays.
+    pub probes: Option<u32>,
 }
 
 /// ZMTP's PING.
@@ -43,20 +44,13 @@ pub(crate) struct Heartbeat {
 
 impl SocketOptions {
     pub(super) fn read(keys: &mut Keys<'_>) -> Self {
-        let mut given = |key, kind, default: i32| {
-            keys.shared(key, kind)
-                .filter(|&it| it > 0)
-                .unwrap_or(default)
-                .unsigned_abs()
-        };
+        let mut given = |key, kind| u32::try_from(keys.shared(key, kind)?).ok();
+        let idle = given("tcp_keepalive_idle", KEEPALIVE_SECONDS);
+        let interval = given("tcp_keepalive_intvl", KEEPALIVE_SECONDS);
         let keep_alive = KeepAlive {
-            idle: Duration::from_secs(
-                given("tcp_keepalive_idle", KEEPALIVE_SECONDS, KEEP_ALIVE.0).into(),
-            ),
-            interval: Duration::from_secs(
-                given("tcp_keepalive_intvl", KEEPALIVE_SECONDS, KEEP_ALIVE.1).into(),
-            ),
-            probes: given("tcp_keepalive_cnt", KEEPALIVE_PROBES, KEEP_ALIVE.2),
+            idle: Duration::from_secs(idle.unwrap_or(IDLE_SECONDS).into()),
+            interval: Duration::from_secs(interval.unwrap_or(INTERVAL_SECONDS).into()),
+            probes: given("tcp_keepalive_cnt", KEEPALIVE_PROBES),
         };
         let is_on = keys.shared("tcp_keepalive", INTEGER) != Some(0);
         let mut size = |key, default| {
@@ -69,13 +63,6 @@ impl SocketOptions {
             tcp_buffers: (size("sndbuf", 0), size("rcvbuf", 0)),
             ipc_buffers: (size("ipc_sndbuf", 1 << 20), size("ipc_rcvbuf", 1 << 20)),
         }
-    }
-}
-
-impl KeepAlive {
-    /// For how long a peer may answer nothing.
-    pub(crate) fn limit(self) -> Duration {
-        self.idle + self.interval * self.probes
     }
 }
 

@@ -4,6 +4,7 @@
 
 use std::ffi::{CString, c_int};
 use std::io;
+#[cfg(target_os = "linux")]
 use std::time::Duration;
 
 fn check(result: c_int) -> zmq::Result<()> {
@@ -113,10 +114,17 @@ pub(crate) fn peer_process(_socket: &socket2::Socket) -> Option<u32> {
     None
 }
 
-/// For how long a tcp peer has acknowledged nothing, while data is being sent to it again and
-/// again. A peer that only reads nothing still acknowledges.
+/// What Linux knows of a tcp peer's answers. One that only reads nothing still acknowledges.
 #[cfg(target_os = "linux")]
-pub(crate) fn unacknowledged_for(socket: &socket2::Socket) -> Duration {
+pub(crate) struct Answers {
+    /// Since anything last came from it.
+    pub silence: Duration,
+    /// Data or probes have gone to it more than once in that time.
+    pub is_overdue: bool,
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn answers(socket: &socket2::Socket) -> Answers {
     let (descriptor, mut length) = (
         std::os::fd::AsRawFd::as_raw_fd(socket),
         size_of::<libc::tcp_info>() as libc::socklen_t,
@@ -133,37 +141,28 @@ pub(crate) fn unacknowledged_for(socket: &socket2::Socket) -> Duration {
         );
         info
     };
-    let is_unanswered = info.tcpi_retransmits > 1 || info.tcpi_probes > 1;
-    Duration::from_millis(if is_unanswered {
-        info.tcpi_last_ack_recv.into()
-    } else {
-        0
-    })
+    let silence = info.tcpi_last_ack_recv.min(info.tcpi_last_data_recv);
+    Answers {
+        silence: Duration::from_millis(silence.into()),
+        is_overdue: info.tcpi_retransmits > 1 || info.tcpi_probes > 1,
+    }
 }
 
-/// Other systems end such a connection by themselves.
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn unacknowledged_for(_socket: &socket2::Socket) -> Duration {
-    Duration::ZERO
-}
+/// Windows would otherwise close a connection whose data stays unacknowledged for about 20 s.
+#[cfg(windows)]
+pub(crate) fn retransmit_without_limit(socket: &socket2::Socket) {
+    use std::os::windows::io::AsRawSocket as _;
 
-/// Has macOS end a connection whose data stays unacknowledged for that long. Windows does so after
-/// about 20 s by itself.
-#[cfg(target_os = "macos")]
-pub(crate) fn limit_retransmission(socket: &socket2::Socket, limit: Duration) {
-    const TCP_RXT_CONNDROPTIME: c_int = 0x80;
-    let (descriptor, seconds) = (
-        std::os::fd::AsRawFd::as_raw_fd(socket),
-        limit.as_secs() as c_int,
-    );
-    // SAFETY: the system copies the integer during the call.
+    use windows_sys::Win32::Networking::WinSock::{IPPROTO_TCP, TCP_MAXRT, setsockopt};
+    let never: c_int = -1;
+    // SAFETY: the socket is open, and the system copies the integer during the call.
     unsafe {
-        libc::setsockopt(
-            descriptor,
-            libc::IPPROTO_TCP,
-            TCP_RXT_CONNDROPTIME,
-            (&raw const seconds).cast(),
-            size_of::<c_int>() as libc::socklen_t,
+        setsockopt(
+            socket.as_raw_socket() as usize,
+            IPPROTO_TCP,
+            TCP_MAXRT,
+            (&raw const never).cast(),
+            size_of::<c_int>() as c_int,
         )
     };
 }

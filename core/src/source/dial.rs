@@ -150,7 +150,7 @@ impl JoinOptions {
         }
     }
 
-    fn no_answer(&self, at: &Endpoint) -> JoinError {
+    pub(super) fn no_answer(&self, at: &Endpoint) -> JoinError {
         JoinError::NoAnswer {
             at: at.clone(),
             seconds: self.timeout.as_secs_f64(),

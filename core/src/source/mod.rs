@@ -9,6 +9,7 @@ mod outlet;
 mod publisher;
 mod replay;
 mod subscriber;
+mod uplink;
 
 use std::io;
 use std::path::PathBuf;

@@ -5,10 +5,11 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::publisher::prefix_of;
-use super::{JoinError, JoinOptions, Network, Publisher, Source, SourceError, Tally};
+use super::uplink::Uplink;
+use super::{JoinError, JoinOptions, Network, Source, SourceError, Tally};
 use crate::Value;
 use crate::amqp::Producer;
-use crate::sockets::{Bell, Monitored};
+use crate::settings::Role;
 use crate::stream::NO_SUBSCRIBER;
 use crate::wire::{self, Encoding, Message};
 
@@ -30,13 +31,11 @@ enum Way {
 }
 
 struct Frontend {
-    publisher: Publisher,
+    uplink: Uplink,
     network: Network,
     opened_at: Instant,
     /// The subscriptions of before an outage that have not returned yet.
     awaited: BTreeSet<Vec<u8>>,
-    /// A connection to the settings socket, once it is needed.
-    probe: Option<Monitored>,
 }
 
 impl Outlet {
@@ -46,11 +45,10 @@ impl Outlet {
             Source::Network(address) => {
                 let network = Network::join(address, options)?;
                 Way::Broker(Box::new(Frontend {
-                    publisher: network.publisher()?,
+                    uplink: Uplink::open(&network.data_address(Role::Publisher)?, options)?,
                     network,
                     opened_at: Instant::now(),
                     awaited: BTreeSet::new(),
-                    probe: None,
                 }))
             }
             Source::Exchange(exchange) => Way::Exchange(Box::new(Producer::open(
@@ -135,42 +133,22 @@ impl Outlet {
         }
     }
 
-    /// Waits for an exchange's confirmations, and tells of the messages since the last call.
+    /// Waits until the far side has taken all, and tells of the messages since the last call.
     pub(crate) fn flush(&mut self) -> Result<Tally, SourceError> {
-        if let Way::Exchange(producer) = &mut self.way {
-            producer.flush(&mut self.tally)?;
+        match &mut self.way {
+            Way::Broker(frontend) => frontend.uplink.confirm()?,
+            Way::Exchange(producer) => producer.flush(&mut self.tally)?,
         }
         Ok(std::mem::take(&mut self.tally))
-    }
-
-    /// A broker confirms nothing. The nearest thing is that it still answers after what was sent,
-    /// and has not dropped the connection.
-    pub(crate) fn check_delivery(&mut self) -> Result<(), SourceError> {
-        let Way::Broker(frontend) = &mut self.way else {
-            return Ok(());
-        };
-        let (options, uri) = (&frontend.network.options, frontend.network.uri());
-        let mut probe = frontend
-            .probe
-            .take()
-            .map_or_else(|| options.connect(uri, zmq::REQ), Ok)?;
-        options.ask_over(
-            &mut probe,
-            uri,
-            &[frontend.network.version().as_bytes(), b"clock"],
-        )?;
-        frontend.probe = Some(probe);
-        frontend.publisher.subscriptions();
-        Ok(frontend.check_connection()?)
     }
 
     /// The subscriptions that a broker has, or had when it went, or is still awaited to have.
     pub(crate) fn subscriptions(&mut self) -> BTreeSet<Vec<u8>> {
         match &mut self.way {
             Way::Broker(frontend) if frontend.opened_at.elapsed() < RETURN_WAIT => {
-                frontend.publisher.subscriptions() | &frontend.awaited
+                &frontend.uplink.subscriptions() | &frontend.awaited
             }
-            Way::Broker(frontend) => frontend.publisher.subscriptions().clone(),
+            Way::Broker(frontend) => frontend.uplink.subscriptions(),
             Way::Exchange(_) => BTreeSet::new(),
         }
     }
@@ -183,75 +161,35 @@ impl Outlet {
         }
     }
 
-    /// Waits until all has left, and fails if it does not.
+    /// Waits until the far side has taken all, and fails if it does not.
     pub fn finish(mut self) -> Result<Tally, SourceError> {
-        let tally = self.flush()?;
-        if let Way::Broker(frontend) = self.way {
-            frontend
-                .publisher
-                .finish(frontend.network.options.timeout)?;
-        }
-        Ok(tally)
+        self.flush()
     }
 }
 
 impl Frontend {
-    fn check_connection(&self) -> io::Result<()> {
-        if self.publisher.has_been_disconnected() {
-            return Err(io::Error::new(
-                io::ErrorKind::ConnectionReset,
-                "the broker has gone",
-            ));
-        }
-        Ok(())
-    }
-
     fn wait_for_earlier_subscribers(&mut self, topic: &[u8]) -> Result<(), JoinError> {
-        let cancel = &self.network.options.cancel;
         while let Some(left) = RETURN_WAIT.checked_sub(self.opened_at.elapsed())
             && let Some(prefix) = prefix_of(&self.awaited, topic).cloned()
         {
-            if self.publisher.subscriptions().contains(&prefix) {
-                self.awaited.remove(&prefix);
-            } else if cancel.is_cancelled() {
-                return Err(JoinError::Cancelled);
-            } else {
-                self.check_connection()?;
-                Bell::new(cancel)?.wait(&self.publisher.sockets(), left)?;
-            }
+            self.uplink
+                .wait_for_subscriptions(left, |prefixes| prefixes.contains(&prefix))?;
+            self.awaited.remove(&prefix);
         }
         Ok(())
     }
 
     fn send(&mut self, message: &Message, tally: &mut Tally) -> Result<(), SourceError> {
-        self.wait_for_earlier_subscribers(message.topic())?;
-        let patience = SUBSCRIPTION_WAIT.saturating_sub(self.opened_at.elapsed());
-        let is_wanted = self
-            .publisher
-            .wait_for_subscriber(message.topic(), patience);
-        self.check_connection()?;
-        if !is_wanted {
-            tally.refuse(NO_SUBSCRIBER, message.topic());
-            return Ok(());
+        let topic = message.topic();
+        self.wait_for_earlier_subscribers(topic)?;
+        let limit = SUBSCRIPTION_WAIT.saturating_sub(self.opened_at.elapsed());
+        let is_wanted = |prefixes: &BTreeSet<Vec<u8>>| prefix_of(prefixes, topic).is_some();
+        if self.uplink.wait_for_subscriptions(limit, is_wanted)? {
+            self.uplink.send(message)?;
+            tally.sent += 1;
+        } else {
+            tally.refuse(NO_SUBSCRIBER, topic);
         }
-        let start = Instant::now();
-        while let Err(error) = self.publisher.send_when_ready(message) {
-            if !matches!(
-                error.kind(),
-                io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
-            ) {
-                return Err(error.into());
-            } else if self.network.options.cancel.is_cancelled() {
-                return Err(JoinError::Cancelled.into());
-            } else if start.elapsed() > self.network.options.timeout {
-                return Err(io::Error::new(
-                    io::ErrorKind::TimedOut,
-                    "the broker takes no more messages",
-                )
-                .into());
-            }
-        }
-        tally.sent += 1;
         Ok(())
     }
 }

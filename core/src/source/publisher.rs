@@ -7,13 +7,10 @@ use std::time::{Duration, Instant};
 use super::{JoinError, Network};
 use crate::settings::Role;
 use crate::sockets::{self, Event, Monitored, raw};
-use crate::wire::{Encoded, Message};
+use crate::wire::Encoded;
 
-/// libzmq cannot be woken while it waits for room, so that wait is made in steps.
-const WAIT_FOR_ROOM_MS: i32 = 100;
-
-/// A connection to a broker's frontend. Dropping it waits until what was sent has left, for as
-/// long as the network's timeout.
+/// A connection to a broker's frontend, as an agent has it: it reconnects, and nothing confirms a
+/// message. Dropping it waits for the system to take what was sent, up to the network's timeout.
 pub struct Publisher {
     /// An XPUB, which unlike a PUB shows the subscriptions that have reached it.
     zmq: Monitored,
@@ -28,7 +25,6 @@ impl Network {
         zmq.socket.set_linger(linger_ms(self.options.timeout))?;
         // With its queue full, a send then fails instead of dropping the message unseen.
         raw::set_option(&mut zmq.socket, zmq_sys::ZMQ_XPUB_NODROP, 1)?;
-        zmq.socket.set_sndtimeo(WAIT_FOR_ROOM_MS)?;
         Ok(Publisher {
             zmq,
             prefixes: BTreeSet::new(),
@@ -68,20 +64,6 @@ impl Publisher {
         )?)
     }
 
-    /// Sends a message as it is, after waiting a moment for room.
-    pub(super) fn send_when_ready(&mut self, message: &Message) -> io::Result<()> {
-        let mut frames = message.frames().map(zmq::Message::from);
-        let (topic, rest): (_, Vec<_>) = (
-            frames.next().unwrap_or_else(zmq::Message::new),
-            frames.collect(),
-        );
-        // Only the first frame can have to wait.
-        self.zmq
-            .socket
-            .send(topic, if rest.is_empty() { 0 } else { zmq::SNDMORE })?;
-        Ok(sockets::send(&mut self.zmq.socket, rest)?)
-    }
-
     /// The prefixes that subscribers have.
     pub(crate) fn subscriptions(&mut self) -> &BTreeSet<Vec<u8>> {
         self.follow_subscriptions();
@@ -93,19 +75,9 @@ impl Publisher {
         [&self.zmq.socket, &self.zmq.events]
     }
 
-    /// Closes the connection, and fails if what was sent has not left within `timeout`.
-    pub fn finish(self, timeout: Duration) -> io::Result<()> {
-        self.zmq.socket.set_linger(linger_ms(timeout))?;
-        let start = Instant::now();
-        drop(self);
-        // libzmq does not say whether it gave up, but only then does closing take the whole time.
-        if start.elapsed() >= timeout.mul_f64(0.95) {
-            return Err(io::Error::new(
-                io::ErrorKind::TimedOut,
-                "the broker did not take the last messages",
-            ));
-        }
-        Ok(())
+    /// Closes the connection, and waits at most that long for the system to take what was sent.
+    pub fn close_within(self, timeout: Duration) {
+        let _otherwise_the_usual_time = self.zmq.socket.set_linger(linger_ms(timeout));
     }
 
     /// Whether messages may have been lost because the connection broke.

@@ -69,8 +69,13 @@ pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
                 .map(|topic| format!("{:?}", topic.to_string())),
             6,
         );
+        let remark = if peer.is_unanswering {
+            ", no answer"
+        } else {
+            ""
+        };
         say(format!(
-            "{:<10}  {peer:#}: {}  {topics}",
+            "{:<10}  {peer:#}: {}{remark}  {topics}",
             peer.role.to_string(),
             counted(peer.traffic.total.messages as usize, "message")
         )
@@ -119,6 +124,7 @@ fn connection_json(peer: &Peer) -> Value {
         "messages": peer.traffic.total.messages,
         "bytes": peer.traffic.total.bytes,
         "queued_bytes": peer.traffic.queued_bytes,
+        "is_unanswering": peer.is_unanswering,
         "dropped": peer.traffic.dropped,
     })
 }

@@ -1,30 +1,40 @@
 //! The engine's links, over real sockets.
 
+use std::collections::BTreeMap;
 use std::io::{self, IoSlice, Read as _, Write as _};
-use std::net::SocketAddr;
+use std::net::{Shutdown, SocketAddr};
 
 use crossbeam_channel::Sender;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use mio::net::{TcpListener, TcpStream};
 use mio::{Interest, Registry, Token};
-use socket2::{SockRef, TcpKeepalive};
+use socket2::SockRef;
 
-use super::{Mailbox, next_id};
+use super::{Mailbox, keep_alive, next_id};
 use crate::Worker;
 use crate::broker::attachments::{Attachment, Readers};
 use crate::broker::engine::{Links, Order, PeerId, Received, Sealing};
 use crate::broker::report::Reporter;
-use crate::settings::{KeepAlive, SocketOptions};
+use crate::settings::SocketOptions;
 use crate::sockets::raw;
 
 pub(super) struct Sockets {
     registry: Registry,
     links: HashMap<PeerId, Link>,
+    /// Those that the engine has closed gracefully, until their peers have learnt of it.
+    closing: BTreeMap<PeerId, Link>,
     options: SocketOptions,
     pub readers: Readers,
     /// The engine bounds how many of these there are.
     sealings: Sender<Sealing>,
     _sealer: Worker,
+}
+
+#[derive(Default)]
+pub(super) struct Answering {
+    pub lost: HashSet<PeerId>,
+    /// These were lost at the last check, and can be written to again.
+    pub returned: Vec<PeerId>,
 }
 
 struct Link {
@@ -36,6 +46,9 @@ struct Link {
     /// Whether the poller tells of room to write, and whether the engine waits for that.
     watches_room: bool,
     lacks_room: bool,
+    /// Nothing is written to such a peer. The system would send that again ever more seldom, while
+    /// its probes find the peer within seconds of its return.
+    is_unanswering: bool,
 }
 
 impl Sockets {
@@ -51,12 +64,12 @@ impl Sockets {
                 engine.send(Order::Sealed(job.run()));
             }
         })?;
-        let ((links, options), readers) = (Default::default(), Readers::new(mailbox, reporter));
         Ok(Self {
             registry,
-            links,
-            options,
-            readers,
+            links: HashMap::default(),
+            closing: BTreeMap::new(),
+            options: SocketOptions::default(),
+            readers: Readers::new(mailbox, reporter),
             sealings,
             _sealer,
         })
@@ -82,6 +95,7 @@ impl Sockets {
             is_closing: false,
             watches_room: false,
             lacks_room: false,
+            is_unanswering: false,
         };
         link.tune(&self.options);
         self.links.insert(id, link);
@@ -103,6 +117,9 @@ impl Sockets {
         id: PeerId,
         event: &mio::event::Event,
     ) -> Option<(bool, bool)> {
+        if event.is_read_closed() || event.is_error() {
+            self.closing.remove(&id);
+        }
         let link = self.links.get_mut(&id)?;
         link.is_closing |= event.is_read_closed() || event.is_error();
         let has_room = event.is_writable() && std::mem::take(&mut link.lacks_room);
@@ -116,19 +133,33 @@ impl Sockets {
         Some((event.is_readable() || link.is_closing, has_room))
     }
 
-    /// The peers that have long left data unacknowledged. Keep-alive probes only idle connections.
-    pub(super) fn unanswering(&self) -> Vec<PeerId> {
-        let Some(limit) = self.options.keep_alive.map(KeepAlive::limit) else {
-            return Vec::new();
-        };
-        let is_silent = |link: &Link| {
-            link.is_tcp && raw::unacknowledged_for(&SockRef::from(&link.stream)) > limit
-        };
-        self.links
-            .iter()
-            .filter(|(_, link)| is_silent(link))
-            .map(|(&id, _)| id)
-            .collect()
+    /// Whether the settings allow probing idle connections.
+    pub(super) fn may_probe(&self) -> bool {
+        self.options.keep_alive.is_some()
+    }
+
+    /// Asks the system which peers answer nothing. It tells only on Linux.
+    pub(super) fn check_answers(&mut self) -> Answering {
+        for link in self.closing.values_mut().filter(|it| it.is_unanswering) {
+            link.check_answers();
+            link.end_stream();
+        }
+        let mut answering = Answering::default();
+        for (&id, link) in &mut self.links {
+            let was_unanswering = link.is_unanswering;
+            link.check_answers();
+            if link.is_unanswering {
+                answering.lost.insert(id);
+            } else if was_unanswering {
+                answering.returned.push(id);
+            }
+        }
+        answering
+    }
+
+    /// Frees a file for a newcomer. Returns whether there was a closed connection to give way.
+    pub(super) fn shed_closing(&mut self) -> bool {
+        self.closing.pop_first().is_some()
     }
 }
 
@@ -145,15 +176,20 @@ impl Link {
         let _ = receive.map(|bytes| socket.set_recv_buffer_size(bytes));
         if self.is_tcp {
             let _ = socket.set_tcp_nodelay(true);
-            let _ = socket.set_keepalive(options.keep_alive.is_some());
-            if let Some(it) = options.keep_alive {
-                let probing = TcpKeepalive::new()
-                    .with_time(it.idle)
-                    .with_interval(it.interval);
-                let _ = socket.set_tcp_keepalive(&probing.with_retries(it.probes));
-                #[cfg(target_os = "macos")]
-                raw::limit_retransmission(&socket, it.limit());
-            }
+            let _ = keep_alive::set(&socket, options.keep_alive);
+        }
+    }
+
+    fn check_answers(&mut self) {
+        let socket = SockRef::from(&self.stream);
+        self.is_unanswering =
+            self.is_tcp && keep_alive::is_unanswering(&socket, self.is_unanswering);
+    }
+
+    /// The peer gets what the system still holds for it, and then the end.
+    fn end_stream(&self) {
+        if !self.is_unanswering {
+            let _it_has_gone_already = self.stream.shutdown(Shutdown::Write);
         }
     }
 }
@@ -181,7 +217,7 @@ impl Links for Sockets {
     }
 
     fn write(&mut self, peer: PeerId, slices: &[IoSlice<'_>]) -> usize {
-        let Some(link) = self.links.get_mut(&peer) else {
+        let Some(link) = self.links.get_mut(&peer).filter(|it| !it.is_unanswering) else {
             return 0;
         };
         let outcome = match slices {
@@ -217,6 +253,17 @@ impl Links for Sockets {
     fn close(&mut self, peer: PeerId) {
         if let Some(mut link) = self.links.remove(&peer) {
             let _closing_does_it_too = self.registry.deregister(&mut link.stream);
+        }
+    }
+
+    /// The system gives up a closed socket's last packets within minutes, but not an open one's.
+    fn close_gracefully(&mut self, peer: PeerId) {
+        if let Some(link) = self.links.remove(&peer)
+            && link.is_tcp
+            && !link.is_closing
+        {
+            link.end_stream();
+            self.closing.insert(peer, link);
         }
     }
 

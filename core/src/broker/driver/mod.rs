@@ -1,5 +1,6 @@
 //! The engine's thread: it waits for the sockets, and tells the engine of them and of the time.
 
+mod keep_alive;
 mod links;
 
 use std::io;
@@ -15,7 +16,7 @@ use mio::{Events, Interest, Poll, Token};
 
 use super::Level;
 use super::counters::Meters;
-use super::engine::{Arrival, Departure, Engine, ListenerId, Now, Order, Setup, Tap};
+use super::engine::{Arrival, Engine, ListenerId, Now, Order, Setup, Tap};
 use super::report::Reporter;
 use crate::Worker;
 use crate::settings::{Role, SocketOptions};
@@ -264,12 +265,18 @@ impl EventLoop {
         }
         if self.now.uptime >= self.silence_check_due {
             self.silence_check_due = self.now.uptime + SILENCE_CHECK_SECONDS;
-            for id in self.engine.links.unanswering() {
-                self.engine.close(
-                    id,
-                    Departure::Dropped("its computer does not answer".into()),
-                );
-            }
+            self.check_answers();
+        }
+    }
+
+    fn check_answers(&mut self) {
+        let mut answering = self.engine.links.check_answers();
+        if !keep_alive::TELLS_OF_ANSWERS && self.engine.links.may_probe() {
+            answering.lost = self.engine.ping_quiet_publishers();
+        }
+        self.engine.set_unanswering(&answering.lost);
+        for id in answering.returned {
+            self.engine.on_writable(id);
         }
     }
 
@@ -291,6 +298,9 @@ impl EventLoop {
                 ),
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
                 Err(error) if is_about_one_peer(&error) => {}
+                Err(_) if self.engine.links.shed_closing() => {}
+                // Its socket may close gracefully, and then goes in the next round.
+                Err(_) if self.engine.shed_unanswering() => {}
                 Err(error) => {
                     self.retry_due = Some(self.now.uptime + RETRY_SECONDS);
                     if self.now.uptime - self.warned_at >= WARNING_SECONDS {

@@ -18,7 +18,7 @@ use service::Service;
 use tokio::sync::mpsc;
 
 use super::driver::{Command, Driver};
-use super::engine::{Authenticator, EditRequest, Limits, MAX_EDITORS, Order, Setup};
+use super::engine::{Authenticator, EditRequest, Limits, Order, Setup};
 use super::launch::Launched;
 use super::listener::Listener;
 use super::report::Reporter;
@@ -29,6 +29,8 @@ use crate::settings::{DEFAULT_EDIT_PORT, Endpoint, MAX_FILE_BYTES, Role};
 
 /// As in MADS. A larger frame closes the connection.
 const MAX_FRAME_BYTES: usize = MAX_FILE_BYTES + (64 << 10);
+/// For the requests that are still arriving, all together.
+const MAX_UNFINISHED_BYTES: usize = 64 << 20;
 
 /// The sockets of the edit service. Its threads start with the first.
 pub(super) struct Editing {
@@ -177,7 +179,7 @@ impl Editing {
                 frame: MAX_FRAME_BYTES,
                 message: MAX_FRAME_BYTES + (64 << 10),
             },
-            max_queue_bytes: usize::MAX,
+            max_queue_bytes: MAX_UNFINISHED_BYTES,
             heartbeat: None,
             has_subscription_table: false,
             editors: None,
@@ -204,7 +206,7 @@ impl Editing {
 
     fn start(&self, setup: Setup, options: &Options) -> io::Result<Threads> {
         let driver = Driver::start(setup, None, Arc::default(), self.reporter.clone())?;
-        let (requests, waiting) = crossbeam_channel::bounded::<EditRequest>(MAX_EDITORS);
+        let (requests, waiting) = crossbeam_channel::bounded::<EditRequest>(1);
         let mut service = Service {
             path: options.settings_path.clone(),
             policy: self.policy.clone(),

@@ -134,13 +134,15 @@ impl Service {
     }
 
     fn put(&self, base: &[u8], text: &[u8], caller: &Caller<'_>) -> Frames {
-        let (outcome, frames) = match saving::put(
+        let saved = saving::put(
             &self.path,
             base,
             text,
             caller.backups,
             jiff::Timestamp::now(),
-        ) {
+        );
+        let is_saved = saved.is_ok();
+        let (outcome, frames) = match saved {
             Ok(()) => (
                 format!("ok, {} bytes", text.len()),
                 ok([Tag::of(text).to_string()]),
@@ -156,8 +158,10 @@ impl Service {
             Err(NotSaved::Failed(reason)) => (reason.clone(), error(reason)),
         };
         self.log(Level::Info, format!("put by {caller}: {outcome}"));
-        // The status says so if the file cannot be served.
-        let _ = self.command(Command::Reload);
+        if is_saved {
+            // The status says so if the file cannot be served.
+            let _ = self.command(Command::Reload);
+        }
         frames
     }
 

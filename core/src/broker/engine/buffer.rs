@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::frame::Header;
+use crate::zmtp::frame::Header;
 
 /// How much is read at once. Smaller reads make system calls most of the cost of forwarding.
 pub(super) const READ_BYTES: usize = 256 << 10;
@@ -108,6 +108,12 @@ impl Buffer {
         }
         let end = self.memory.len().min(self.filled + most);
         &mut self.memory[self.filled..end]
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes()
     }
 }
 

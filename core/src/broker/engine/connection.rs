@@ -1,16 +1,16 @@
 //! All that the engine knows of one peer.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
-use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::backlog::Cursor;
 use super::buffer::Buffer;
-use super::codec::{Codec, GREETING_BYTES};
 use super::editors::Exchange;
-use super::frame::{self, Header};
-use super::queue::{Memory, Queue};
+use super::queue::Queue;
 use super::scan::Scanner;
 use super::{Arrival, ListenerId, Now, PeerId};
 use crate::broker::{Count, Peer, Traffic};
@@ -18,6 +18,8 @@ use crate::keys::PublicKey;
 use crate::settings::Role;
 use crate::topic::Topic;
 use crate::wire::Form;
+use crate::zmtp::codec::{Codec, GREETING_BYTES};
+use crate::zmtp::frame::{self, Header};
 
 /// A peer's further topics, and those with longer names, are counted together.
 pub(crate) const MAX_COUNTED_TOPICS: usize = 256;
@@ -47,14 +49,20 @@ pub(super) struct Connection {
     pub wire: Queue,
     /// With encryption, the frames that have yet to be sealed.
     pub unsealed: Option<Queue>,
+    /// What waits for it in the backlog, behind those two.
+    pub cursor: Cursor,
+    /// Its computer answers nothing.
+    pub is_unanswering: bool,
     /// Its socket has no room, and the links will say when it has.
     pub is_blocked: bool,
     /// Whether it is in the engine's lists of those to read from, and to write to.
     pub awaits_read: bool,
     pub awaits_write: bool,
-    /// What it is to get of the batch that is being forwarded: parts of that, and their messages.
-    pub runs: Vec<(Range<usize>, u64)>,
+    /// The bytes that it is to get of the batch that is being forwarded.
+    pub owed_of_batch: usize,
     pub prefixes: BTreeSet<Topic>,
+    /// The same for reports, which share it until it changes.
+    pub listed_prefixes: OnceCell<Arc<[Topic]>>,
     pub prefix_bytes: usize,
     /// For a settings peer, the replies that it has not taken yet, and the bytes that they repeat.
     pub unread_replies: Count,
@@ -72,6 +80,8 @@ pub(super) struct Input {
     pub scanner: Scanner,
     /// The frame that has not all come yet: its header, and how many bytes it lacks.
     pub unfinished: Option<(Header, usize)>,
+    /// The bytes of its earlier frames, if the codec has taken those.
+    pub in_codec: usize,
 }
 
 /// What a publisher has sent, or what has been passed to a subscriber.
@@ -101,14 +111,7 @@ pub(super) struct Liveness {
 }
 
 impl Connection {
-    /// `memory` is where its queues count.
-    pub(super) fn new(
-        arrival: Arrival,
-        codec: Codec,
-        is_encrypted: bool,
-        memory: &Memory,
-        now: Now,
-    ) -> Self {
+    pub(super) fn new(arrival: Arrival, codec: Codec, is_encrypted: bool, now: Now) -> Self {
         Self {
             role: arrival.role,
             listener: arrival.listener,
@@ -123,12 +126,15 @@ impl Connection {
             is_ready: false,
             takes_commands: false,
             input: Input::default(),
-            wire: Queue::new(memory),
-            unsealed: is_encrypted.then(|| Queue::new(memory)),
+            wire: Queue::default(),
+            unsealed: is_encrypted.then(Queue::default),
+            cursor: Cursor::default(),
+            is_unanswering: false,
             is_blocked: false,
             awaits_read: false,
             awaits_write: false,
-            runs: Vec::new(),
+            owed_of_batch: 0,
+            listed_prefixes: OnceCell::new(),
             prefixes: BTreeSet::new(),
             prefix_bytes: 0,
             unread_replies: Count::default(),
@@ -149,12 +155,12 @@ impl Connection {
         self.unsealed.as_mut().unwrap_or(&mut self.wire)
     }
 
-    pub(super) fn queues(&self) -> impl Iterator<Item = &Queue> {
+    fn queues(&self) -> impl Iterator<Item = &Queue> {
         [&self.wire].into_iter().chain(&self.unsealed)
     }
 
     pub(super) fn queued_bytes(&self) -> usize {
-        self.queues().map(Queue::bytes).sum()
+        self.queues().map(Queue::bytes).sum::<usize>() + self.cursor.owed.bytes as usize
     }
 
     /// The messages that wait for it, and their bytes on the wire.
@@ -162,7 +168,7 @@ impl Connection {
         let messages =
             self.queues().map(Queue::messages).sum::<u64>() + u64::from(self.codec.is_none());
         Count {
-            messages,
+            messages: messages + self.cursor.owed.messages,
             bytes: self.queued_bytes() as u64,
         }
     }
@@ -184,12 +190,10 @@ impl Connection {
         by_topic.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let topics = match self.role {
             Role::Publisher => by_topic.iter().map(|(topic, _)| topic.clone()).collect(),
-            Role::Subscriber | Role::Settings => self
-                .prefixes
-                .iter()
-                .take(MAX_COUNTED_TOPICS)
-                .cloned()
-                .collect(),
+            Role::Subscriber | Role::Settings => {
+                let list = || self.prefixes.iter().cloned().collect();
+                self.listed_prefixes.get_or_init(list).clone()
+            }
         };
         let queued_seconds = self.queued_seconds(now);
         Peer {
@@ -201,7 +205,10 @@ impl Connection {
             key_name: self.key_name.clone(),
             process: self.process,
             has_old_protocol: !self.takes_commands,
-            falling_behind: self.role == Role::Subscriber && queued_seconds >= BEHIND_SECONDS,
+            falling_behind: self.role == Role::Subscriber
+                && queued_seconds >= BEHIND_SECONDS
+                && !self.is_unanswering,
+            is_unanswering: self.is_unanswering,
             traffic: Traffic {
                 total: self.ledger.total,
                 by_topic,
@@ -212,6 +219,21 @@ impl Connection {
             },
             agent: None,
         }
+    }
+}
+
+impl Input {
+    /// What the unfinished message takes by the end of the frame that is coming.
+    pub(super) fn needed_bytes(&self) -> usize {
+        let missing = self.unfinished.map_or(0, |(_, missing)| missing);
+        self.in_codec + self.kept.bytes().len() + missing
+    }
+}
+
+impl Liveness {
+    pub(super) fn hear(&mut self, now: f64) {
+        self.heard_at = now;
+        self.doubted_since = None;
     }
 }
 

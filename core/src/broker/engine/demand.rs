@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
-use super::codec::put_subscription;
-use super::frame::MAX_HEADER_BYTES;
 use crate::topic::Topic;
+use crate::zmtp::codec::put_subscription;
+use crate::zmtp::frame::MAX_HEADER_BYTES;
 
 /// What the name and the header of a command add to its prefix.
 const OVERHEAD_BYTES: usize = 10 + MAX_HEADER_BYTES;

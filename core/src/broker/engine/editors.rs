@@ -4,10 +4,14 @@ use std::net::IpAddr;
 
 use bytes::Bytes;
 
+use super::connection::Connection;
 use super::{Departure, Engine, Links, PeerId};
 
-/// Over tcp, a newcomer past this many takes the place of the one that has been silent longest.
-pub(crate) const MAX_EDITORS: usize = 32;
+/// Over tcp, a newcomer past this many takes the place of one that has long been silent.
+const MAX_IDLE_EDITORS: usize = 32;
+const IDLE_SECONDS: f64 = 10.0;
+/// Past this many, it takes the place of the one that has been silent longest.
+const MAX_EDITORS: usize = 128;
 
 pub(crate) struct EditRequest {
     pub peer: PeerId,
@@ -25,6 +29,8 @@ pub(super) struct Exchange {
     pub awaits_reply: bool,
     /// Its connection ends once it has the reply.
     pub is_last: bool,
+    /// Its request, while the service is at work on another.
+    request: Option<EditRequest>,
 }
 
 impl<L: Links> Engine<L> {
@@ -34,13 +40,12 @@ impl<L: Links> Engine<L> {
         envelope: &[&[u8]],
         body: &[&[u8]],
     ) -> Result<(), Departure> {
-        let (Some(peer), Some(editors), false) = (
-            self.peers.get_mut(&id),
-            &self.setup.editors,
-            envelope.is_empty(),
-        ) else {
+        let Some(peer) = self.peers.get_mut(&id) else {
             return Ok(());
         };
+        if self.setup.editors.is_none() || envelope.is_empty() {
+            return Ok(());
+        }
         if peer.exchange.awaits_reply || peer.exchange.is_last || peer.queued_bytes() > 0 {
             return Err(Departure::Dropped(
                 "it does not wait for its replies".into(),
@@ -53,16 +58,28 @@ impl<L: Links> Engine<L> {
                 .map(|frame| Bytes::copy_from_slice(frame))
                 .collect()
         };
-        let request = EditRequest {
+        peer.exchange.request = Some(EditRequest {
             peer: id,
             host: peer.address.map(|at| at.ip()),
             key_name: peer.key_name.clone(),
             envelope: copy(envelope),
             frames: copy(body),
-        };
-        editors
-            .try_send(request)
-            .map_err(|_| Departure::Dropped("too many requests are waiting".into()))
+        });
+        self.waiting_editors.push_back(id);
+        self.pass_edit_requests();
+        Ok(())
+    }
+
+    /// Requests wait with their connections until the service has room, so none is refused.
+    pub(super) fn pass_edit_requests(&mut self) {
+        while let Some(editors) = self.setup.editors.as_ref().filter(|it| !it.is_full())
+            && let Some(id) = self.waiting_editors.pop_front()
+        {
+            let peer = self.peers.get_mut(&id);
+            if let Some(request) = peer.and_then(|it| it.exchange.request.take()) {
+                let _fails_only_at_a_stop = editors.try_send(request);
+            }
+        }
     }
 
     /// Closes a connection. An administrator whose own command has caused that is answered first.
@@ -81,15 +98,24 @@ impl<L: Links> Engine<L> {
     }
 
     pub(super) fn make_room_for_editor(&mut self) {
+        if self.setup.editors.is_none() {
+            return;
+        }
         let over_tcp = self.peers.iter().filter(|(_, peer)| peer.address.is_some());
-        if self.setup.editors.is_some()
-            && over_tcp.clone().count() >= MAX_EDITORS
-            && let Some((&id, _)) = over_tcp.min_by(|(_, a), (_, b)| {
-                a.is_ready
-                    .cmp(&b.is_ready)
-                    .then(a.liveness.heard_at.total_cmp(&b.liveness.heard_at))
-            })
-        {
+        let count = over_tcp.clone().count();
+        let is_idle = |peer: &Connection| {
+            !peer.exchange.awaits_reply && self.now.uptime - peer.liveness.heard_at >= IDLE_SECONDS
+        };
+        let may_go = |peer: &Connection| {
+            count >= MAX_EDITORS || (count >= MAX_IDLE_EDITORS && is_idle(peer))
+        };
+        let first_to_go = over_tcp
+            .filter(|(_, peer)| may_go(peer))
+            .min_by(|(_, a), (_, b)| {
+                let by_silence = a.liveness.heard_at.total_cmp(&b.liveness.heard_at);
+                a.is_ready.cmp(&b.is_ready).then(by_silence)
+            });
+        if let Some((&id, _)) = first_to_go {
             self.close(id, Departure::Closed);
         }
     }

@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{IoSlice, Read as _};
 
-use super::frame::{self, COMMAND};
 use super::*;
+use crate::zmtp::frame::{self, COMMAND};
 
 #[derive(Default)]
 pub(super) struct FakeLinks {
@@ -28,6 +28,8 @@ pub(super) struct Wire {
 pub(super) struct Rig {
     pub engine: Engine<FakeLinks>,
     pub reports: tokio::sync::mpsc::Receiver<Report>,
+    /// Where the next peers come from.
+    pub address: Option<SocketAddr>,
 }
 
 impl Links for FakeLinks {
@@ -53,6 +55,10 @@ impl Links for FakeLinks {
 
     fn close(&mut self, peer: PeerId) {
         self.wires.get_mut(&peer).unwrap().is_closed = true;
+    }
+
+    fn close_gracefully(&mut self, peer: PeerId) {
+        self.close(peer);
     }
 
     fn seal(&mut self, job: Sealing) {
@@ -83,6 +89,7 @@ impl Rig {
         Self {
             engine: Engine::new(FakeLinks::default(), setup, tap, Arc::default(), reporter),
             reports,
+            address: None,
         }
     }
 
@@ -101,7 +108,7 @@ impl Rig {
             Arrival {
                 role,
                 listener: 0,
-                address: None,
+                address: self.address,
                 process: None,
             },
         );

@@ -1,18 +1,19 @@
-//! Passes a batch of messages to the subscribers. The work is by the run, not by the message.
+//! Passes a batch of messages to the subscribers. The work for each of them is by the topic, not by
+//! the message.
 
 use std::io::IoSlice;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::backlog::{LaneId, Run};
 use super::buffer::Buffer;
 use super::pause::PauseBuffer;
-use super::queue::SHARED_BYTES;
 use super::scan::{Scanned, Span};
-use super::send::MAX_SLICES;
-use super::{Engine, Links, PeerId, frame};
+use super::{Engine, Links, PeerId};
 use crate::broker::report::{Report, Reporter};
 use crate::broker::{Count, Level};
 use crate::topic;
 use crate::wire::Message;
+use crate::zmtp::frame;
 
 /// These say who a publisher is, and what agents are doing.
 const OVERHEARD: [&str; 4] = [
@@ -25,10 +26,22 @@ const OVERHEARD: [&str; 4] = [
 const MAX_OVERHEARD_BYTES: usize = 64 << 10;
 /// While other publishers wait, a smaller batch is written together with theirs.
 const GATHERED_BYTES: usize = 16 << 10;
-/// Shorter runs cost less to copy together than to write one by one.
-const SHORT_RUN_BYTES: usize = 1024;
-/// How long subscribers have to catch up after a pause.
-const CATCH_UP_SECONDS: f64 = 30.0;
+
+/// Where the messages of a batch go.
+#[derive(Default)]
+struct Routed {
+    topics: Vec<RoutedTopic>,
+    /// For each span, its place in `topics`.
+    spans: Vec<usize>,
+    subscribers: Vec<PeerId>,
+}
+
+struct RoutedTopic {
+    route: usize,
+    count: Count,
+    /// Of its messages on the wire.
+    length: usize,
+}
 
 impl<L: Links> Engine<L> {
     /// The batch has whole messages only. It has no publisher if the broker has made it.
@@ -42,7 +55,19 @@ impl<L: Links> Engine<L> {
         if let Some(tap) = &mut self.tap {
             tap.see(publisher, batch.bytes(), spans, self.now.unix);
         }
-        self.forward(batch, spans);
+        let length = batch.bytes().len();
+        let routed = self.route(batch.bytes(), spans);
+        let may_wait = length < GATHERED_BYTES && !self.readable.is_empty();
+        let begun = if may_wait {
+            Vec::new()
+        } else {
+            self.write_at_once(batch.bytes(), &routed.subscribers)
+        };
+        self.queue(batch, spans, &routed);
+        for (id, written) in begun {
+            self.skip(id, written);
+        }
+        self.allow_for_oversize(length);
         self.shed_overflow();
     }
 
@@ -74,25 +99,23 @@ impl<L: Links> Engine<L> {
             );
             self.reporter.log(Level::Error, text);
         }
-        let before = self.memory.used();
+        let before = self.backlog.bytes();
         for mut block in pause.into_blocks() {
             if let Some(tap) = &mut self.tap {
-                for (range, publisher, arrived_at) in block.origins {
-                    let bytes = &mut block.bytes[range];
+                for origin in block.origins {
+                    let bytes = &mut block.bytes[origin.range];
                     let spans = Scanned::of(bytes).spans;
-                    tap.see(publisher, bytes, &spans, arrived_at);
+                    tap.see(origin.publisher, bytes, &spans, origin.arrived_at);
                 }
                 tap.deliver(self.now.uptime);
             }
+            // Nothing is written here, so that the subscribers take turns with everybody else.
             let spans = Scanned::of(&mut block.bytes).spans;
-            self.forward(block.bytes.into(), &spans);
+            let routed = self.route(&block.bytes, &spans);
+            self.queue(block.bytes.into(), &spans, &routed);
         }
         self.meters.held.store(0, Relaxed);
-        // Subscribers may still be catching up with the pause before.
-        let earlier = self.allowance.map_or(0, |(bytes, _)| bytes);
-        let bytes = (earlier + self.memory.used().saturating_sub(before))
-            .min(self.setup.max_queue_bytes.saturating_mul(2));
-        self.allowance = Some((bytes, self.now.uptime + CATCH_UP_SECONDS));
+        self.allow_for_release(self.backlog.bytes().saturating_sub(before));
     }
 
     fn count_received(&mut self, id: PeerId, bytes: &[u8], spans: &[Span]) {
@@ -141,127 +164,127 @@ impl<L: Links> Engine<L> {
         }
     }
 
-    fn forward(&mut self, batch: Buffer, spans: &[Span]) {
-        let subscribers = self.route(batch.bytes(), spans);
-        let may_wait = batch.bytes().len() < GATHERED_BYTES && !self.readable.is_empty();
-        // Each subscriber that is still owed something, and how much it has taken.
-        let mut owed: Vec<(PeerId, usize)> = Vec::new();
-        for id in subscribers {
-            let written = if may_wait {
-                Some(0)
-            } else {
-                self.write_runs(id, batch.bytes())
-            };
-            owed.extend(written.map(|written| (id, written)));
-        }
-        if !owed.is_empty() {
-            self.queue_runs(&owed, batch);
-        }
-    }
-
-    /// Gives each subscriber its runs, and returns those that have any.
-    fn route(&mut self, bytes: &[u8], spans: &[Span]) -> Vec<PeerId> {
+    /// Finds and counts each subscriber's part of the batch.
+    fn route(&mut self, bytes: &[u8], spans: &[Span]) -> Routed {
         self.routes.limit_cache();
-        let (mut subscribers, mut places, mut total) = (Vec::new(), Vec::new(), Count::default());
+        let mut routed = Routed::default();
         for span in spans {
-            let place = self.routes.find(&bytes[span.topic.clone()]);
-            let route = self.routes.get_mut(place);
-            if route.in_batch.messages == 0 {
-                places.push(place);
-            }
-            route.in_batch += span.count;
-            total += span.count;
-            for id in &route.subscribers {
+            let route = self.routes.find(&bytes[span.topic.clone()]);
+            let place = &mut self.routes.get_mut(route).place_in_batch;
+            let place = *place.get_or_insert_with(|| {
+                routed.topics.push(RoutedTopic {
+                    route,
+                    count: Count::default(),
+                    length: 0,
+                });
+                routed.topics.len() - 1
+            });
+            routed.topics[place].count += span.count;
+            routed.topics[place].length += span.range.len();
+            routed.spans.push(place);
+        }
+        for topic in &routed.topics {
+            let route = self.routes.get_mut(topic.route);
+            route.place_in_batch = None;
+            self.meters.forwarded.add(topic.count);
+            for id in route.subscribers.iter() {
                 let Some(peer) = self.peers.get_mut(id) else {
                     continue;
                 };
-                match peer.runs.last_mut() {
-                    Some((run, messages)) if run.end == span.range.start => {
-                        (run.end, *messages) = (span.range.end, *messages + span.count.messages);
-                    }
-                    last => {
-                        subscribers.extend(last.is_none().then_some(id));
-                        peer.runs.push((span.range.clone(), span.count.messages));
-                    }
+                if peer.owed_of_batch == 0 {
+                    routed.subscribers.push(*id);
                 }
+                peer.owed_of_batch += topic.length;
+                peer.ledger.add(route.topic.as_bytes(), topic.count);
             }
         }
-        for place in places {
-            let route = self.routes.get_mut(place);
-            let count = std::mem::take(&mut route.in_batch);
-            for id in &route.subscribers {
-                if let Some(peer) = self.peers.get_mut(id) {
-                    peer.ledger.add(route.topic.as_bytes(), count);
-                }
-            }
-        }
-        self.meters.forwarded.add(total);
         self.reports.traffic_has_changed = true;
-        subscribers
+        routed
     }
 
-    /// Writes a subscriber's runs straight from the batch, if it can. Unless that was all of them,
-    /// it returns how many bytes were taken.
-    fn write_runs(&mut self, id: PeerId, bytes: &[u8]) -> Option<usize> {
-        let peer = self.peers.get_mut(&id)?;
-        let total: usize = peer.runs.iter().map(|(run, _)| run.len()).sum();
-        let is_scattered = peer.runs.len() > MAX_SLICES.min(1 + total / SHORT_RUN_BYTES);
-        if peer.is_blocked || !peer.wire.is_empty() || peer.unsealed.is_some() || is_scattered {
-            return Some(0);
-        }
-        let slices: Vec<IoSlice<'_>> = peer
-            .runs
-            .iter()
-            .map(|(run, _)| IoSlice::new(&bytes[run.clone()]))
-            .collect();
-        let written = self.links.write(id, &slices);
-        peer.is_blocked = written < total;
-        if !peer.is_blocked {
-            peer.runs.clear();
-        }
-        peer.is_blocked.then_some(written)
-    }
-
-    fn queue_runs(&mut self, owed: &[(PeerId, usize)], batch: Buffer) {
-        let length = batch.bytes().len();
-        // A subscriber that needs little of the batch gets a copy, so that it does not hold the
-        // rest.
-        let needs_much = |runs: &[(std::ops::Range<usize>, u64)]| {
-            let total: usize = runs.iter().map(|(run, _)| run.len()).sum();
-            total >= SHARED_BYTES.max(length / 4) && total >= runs.len() * SHORT_RUN_BYTES
-        };
-        let is_worth_sharing = length >= GATHERED_BYTES
-            || owed
-                .iter()
-                .any(|(id, _)| self.peers.get(id).is_some_and(|it| it.is_blocked));
-        let is_shared = is_worth_sharing
-            && owed
-                .iter()
-                .any(|(id, _)| self.peers.get(id).is_some_and(|it| needs_much(&it.runs)));
-        let fits = 2 * length >= batch.capacity();
-        let bytes = self.memory.share(if is_shared && !fits {
-            batch.bytes().to_vec().into()
-        } else {
-            batch
-        });
-        for &(id, written) in owed {
+    /// Writes straight from the batch to those who get all of it, and for whom nothing waits.
+    /// Returns those whose socket took only a part, with its length.
+    fn write_at_once(&mut self, bytes: &[u8], subscribers: &[PeerId]) -> Vec<(PeerId, usize)> {
+        let mut begun = Vec::new();
+        for &id in subscribers {
             let Some(peer) = self.peers.get_mut(&id) else {
                 continue;
             };
-            let runs = std::mem::take(&mut peer.runs);
-            let shares = is_shared && needs_much(&runs);
-            for (run, messages) in runs {
-                if shares {
-                    peer.outbox()
-                        .share(bytes.slice(run), messages, self.now.uptime);
-                } else {
-                    peer.outbox().copy(&bytes[run], messages, self.now.uptime);
+            let is_free = !peer.is_blocked && peer.queued_bytes() == 0 && peer.unsealed.is_none();
+            if !is_free || peer.owed_of_batch < bytes.len() {
+                continue;
+            }
+            let written = self.links.write(id, &[IoSlice::new(bytes)]);
+            if written == bytes.len() {
+                peer.owed_of_batch = 0;
+            } else {
+                peer.is_blocked = true;
+                begun.push((id, written));
+            }
+        }
+        begun
+    }
+
+    /// Puts in the backlog what any subscriber is still owed of the batch.
+    fn queue(&mut self, batch: Buffer, spans: &[Span], routed: &Routed) {
+        let lanes = Vec::from_iter(routed.topics.iter().map(|topic| self.join_lane(topic)));
+        let mut runs: Vec<Run> = Vec::new();
+        for (span, &place) in spans.iter().zip(&routed.spans) {
+            let Some(lane) = lanes[place] else { continue };
+            match runs.last_mut() {
+                Some(last) if last.lane == lane && last.range.end == span.range.start => {
+                    last.range.end = span.range.end;
+                    last.messages += span.count.messages;
                 }
+                _ => runs.push(Run {
+                    lane,
+                    range: span.range.clone(),
+                    messages: span.count.messages,
+                }),
             }
-            if written > 0 {
-                peer.wire.advance(written);
+        }
+        if runs.is_empty() {
+            return;
+        }
+        self.backlog.add(batch, &runs, self.now.uptime);
+        for &id in &routed.subscribers {
+            if let Some(peer) = self.peers.get_mut(&id)
+                && std::mem::take(&mut peer.owed_of_batch) > 0
+            {
+                self.write_later(id);
             }
-            self.write_later(id);
+        }
+    }
+
+    /// There is no lane if nobody is owed the topic's messages.
+    fn join_lane(&mut self, topic: &RoutedTopic) -> Option<LaneId> {
+        let audience = &self.routes.get_mut(topic.route).subscribers;
+        let coming = Count {
+            messages: topic.count.messages,
+            bytes: topic.length as u64,
+        };
+        let mut lane = None;
+        for id in audience.iter() {
+            if let Some(peer) = self.peers.get_mut(id)
+                && peer.owed_of_batch > 0
+            {
+                let lane = *lane.get_or_insert_with(|| self.backlog.lane_for(audience));
+                self.backlog.join(lane, *id, &mut peer.cursor, coming);
+            }
+        }
+        lane
+    }
+
+    /// Drops the first bytes that wait for a subscriber, because its socket has taken them.
+    fn skip(&mut self, id: PeerId, mut bytes: usize) {
+        let Some(peer) = self.peers.get_mut(&id) else {
+            return;
+        };
+        while peer.wire.is_empty() && peer.cursor.owed.bytes > 0 {
+            self.backlog.take(id, &mut peer.cursor, &mut peer.wire);
+            let skipped = bytes.min(peer.wire.bytes());
+            peer.wire.advance(skipped);
+            bytes -= skipped;
         }
     }
 }

@@ -4,17 +4,21 @@
 //! [`Links`], so tests run it over fake ones. It waits for nothing, and decodes no payload.
 
 mod access;
+mod backlog;
+mod bound;
 mod buffer;
-mod codec;
 mod connection;
 mod demand;
 mod editors;
 #[cfg(any(test, fuzzing))]
 mod fake;
 mod forward;
-mod frame;
+mod intake;
+mod lane;
+mod memory;
 mod pause;
 mod queue;
+mod reach;
 mod receive;
 mod requests;
 mod routes;
@@ -34,17 +38,19 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(super) use access::{Authenticator, Denial};
+use backlog::Backlog;
+use bound::Allowances;
 use buffer::Pool;
 use bytes::Bytes;
-use codec::Codec;
 use connection::Connection;
 use demand::Demand;
-pub(super) use editors::{EditRequest, MAX_EDITORS};
+pub(super) use editors::EditRequest;
 #[cfg(any(test, fuzzing))]
 pub(crate) use fake::{check_stream, stream_seeds};
 use foldhash::HashMap;
+use intake::Intake;
+pub(super) use memory::Memory;
 use pause::PauseBuffer;
-pub(super) use queue::Memory;
 use routes::Routes;
 pub(super) use scan::Limits;
 use scan::Scanned;
@@ -60,6 +66,7 @@ use super::report::{Report, Reporter};
 use super::{Count, Refusal};
 use crate::settings::{Heartbeat, Role};
 use crate::topic::Watch;
+use crate::zmtp::codec::{Codec, SocketKind};
 
 /// Never used twice in one process.
 pub(crate) type PeerId = u64;
@@ -75,6 +82,10 @@ pub(super) trait Links {
     fn write(&mut self, peer: PeerId, slices: &[IoSlice<'_>]) -> usize;
 
     fn close(&mut self, peer: PeerId);
+
+    /// Closes so that the peer learns of it, however long it cannot be reached. A subscriber sends
+    /// nothing, so otherwise it might never reconnect.
+    fn close_gracefully(&mut self, peer: PeerId);
 
     /// Runs the job, and sends it back as [`Order::Sealed`].
     fn seal(&mut self, job: Sealing);
@@ -166,14 +177,15 @@ pub(super) struct Engine<L> {
     /// The peers that get a read, and a write, in the next turn.
     readable: VecDeque<PeerId>,
     writable: VecDeque<PeerId>,
+    /// The administrators whose requests the edit service has yet to get.
+    waiting_editors: VecDeque<PeerId>,
     routes: Routes,
     demand: Demand,
     pause: Option<PauseBuffer>,
     tap: Option<Tap>,
-    /// What the subscribers' queues take.
-    memory: Memory,
-    /// Room beyond the bound for what a pause has released, and until when.
-    allowance: Option<(usize, f64)>,
+    backlog: Backlog,
+    allowances: Allowances,
+    intake: Intake,
     large: LargeMessages,
     pool: Pool,
     scanned: Scanned,
@@ -200,12 +212,14 @@ impl<L: Links> Engine<L> {
             publishers: BTreeSet::new(),
             readable: VecDeque::new(),
             writable: VecDeque::new(),
+            waiting_editors: VecDeque::new(),
             routes: Routes::default(),
             demand: Demand::default(),
             pause: None,
             tap,
-            memory: meters.queued.clone(),
-            allowance: None,
+            backlog: Backlog::new(meters.queued.clone()),
+            allowances: Allowances::default(),
+            intake: Intake::default(),
             large: LargeMessages::default(),
             pool: Pool::default(),
             scanned: Scanned::default(),
@@ -225,22 +239,14 @@ impl<L: Links> Engine<L> {
             .setup
             .authenticator
             .pair_for(arrival.address.map(|at| at.ip()));
-        let codec = Codec::new(arrival.role, keys, self.limits_of(arrival.role).message);
-        let memory = if arrival.role == Role::Subscriber {
-            &self.memory
-        } else {
-            &Memory::default()
+        let kind = match arrival.role {
+            Role::Publisher => SocketKind::XSub,
+            Role::Subscriber => SocketKind::XPub,
+            Role::Settings => SocketKind::Router,
         };
-        self.peers.insert(
-            id,
-            Box::new(Connection::new(
-                arrival,
-                codec,
-                keys.is_some(),
-                memory,
-                self.now,
-            )),
-        );
+        let codec = Codec::server(kind, keys, self.limits_of(arrival.role).message);
+        let peer = Connection::new(arrival, codec, keys.is_some(), self.now);
+        self.peers.insert(id, Box::new(peer));
         self.begin_greeting(id);
     }
 
@@ -279,7 +285,10 @@ impl<L: Links> Engine<L> {
                     .demand
                     .change(true, crate::topic::AGENT_EVENT.as_bytes())
             }
-            Order::Reply(id, frames) => self.reply(id, frames),
+            Order::Reply(id, frames) => {
+                self.reply(id, frames);
+                self.pass_edit_requests();
+            }
             Order::Sealed(job) => self.on_sealed(job),
             #[cfg(test)]
             Order::Panic => panic!("as ordered"),
@@ -323,6 +332,7 @@ impl<L: Links> Engine<L> {
                 Err(departure) => self.close(id, departure),
             }
         }
+        self.end_allowances();
         if let Some(tap) = &mut self.tap {
             tap.deliver(self.now.uptime);
         }
@@ -374,7 +384,14 @@ impl<L: Links> Engine<L> {
         if matches!(departure, Departure::Refused(_)) && !peer.is_ready {
             self.links.write(id, &peer.wire.slices(send::MAX_SLICES));
         }
-        self.links.close(id);
+        let is_cut = matches!(departure, Departure::Overflow | Departure::Dropped(_));
+        if is_cut && peer.role == Role::Subscriber {
+            self.links.close_gracefully(id);
+        } else {
+            self.links.close(id);
+        }
+        self.backlog.leave(id, &peer.cursor);
+        self.release_intake(id);
         self.publishers.remove(&id);
         for prefix in &peer.prefixes {
             self.cancel(id, prefix.as_bytes());

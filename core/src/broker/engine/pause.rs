@@ -2,11 +2,19 @@
 
 use std::ops::Range;
 
+use super::PeerId;
 use super::buffer::READ_BYTES;
-use super::{PeerId, frame};
+use crate::zmtp::frame;
 
-/// A part of a block, its publisher, and when it arrived.
-type Origin = (Range<usize>, Option<PeerId>, f64);
+/// A batch counts as this much at least, so that tiny ones cannot fill the memory with origins.
+const MIN_BATCH_BYTES: usize = 64;
+
+/// Where a part of a block came from.
+pub(super) struct Origin {
+    pub range: Range<usize>,
+    pub publisher: Option<PeerId>,
+    pub arrived_at: f64,
+}
 
 #[derive(Default)]
 pub(super) struct PauseBuffer {
@@ -36,7 +44,7 @@ impl PauseBuffer {
         let room = if self.refused > 0 {
             0
         } else {
-            limit.saturating_sub(self.memory + size_of::<Origin>())
+            limit.saturating_sub(self.memory)
         };
         let mut refused = 0;
         if bytes.len() > room {
@@ -49,10 +57,12 @@ impl PauseBuffer {
             let block = self.block_for(bytes.len());
             let start = block.bytes.len();
             block.bytes.extend_from_slice(bytes);
-            block
-                .origins
-                .push((start..block.bytes.len(), publisher, arrived_at));
-            self.memory += bytes.len() + size_of::<Origin>();
+            block.origins.push(Origin {
+                range: start..block.bytes.len(),
+                publisher,
+                arrived_at,
+            });
+            self.memory += bytes.len().max(MIN_BATCH_BYTES);
         }
         refused
     }

@@ -1,35 +1,19 @@
-//! What waits to be sent to one peer.
+//! The bytes that are next for one peer's socket.
 
 use std::collections::VecDeque;
 use std::io::IoSlice;
-use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 
-use super::buffer::Buffer;
-use super::frame::{self, Header};
+use crate::zmtp::frame::{self, Header};
 
-/// Small pieces are copied together, up to this much and for this many seconds.
-const TAIL_BYTES: usize = 64 << 10;
-const TAIL_SECONDS: f64 = 0.1;
+/// Small pieces are copied together, up to this much.
+const TAIL_BYTES: usize = 128 << 10;
 /// A piece of this size is worth sharing rather than copying.
 pub(super) const SHARED_BYTES: usize = 4 << 10;
 
-/// The memory that some queues take together. What they share counts once.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Memory(Arc<AtomicUsize>);
-
-/// Counts in a [`Memory`] until it is dropped.
-struct Charge(Memory, usize);
-
-struct Charged(
-    Buffer,
-    #[expect(dead_code, reason = "it is held for its drop")] Charge,
-);
-
 /// Bytes in order. A piece begins and ends with a message, unless it is added as having none.
+#[derive(Default)]
 pub(super) struct Queue {
     chunks: VecDeque<Chunk>,
     /// The latest small pieces, which follow the chunks.
@@ -39,8 +23,6 @@ pub(super) struct Queue {
     /// How much of the first chunk has been taken.
     taken: usize,
     bytes: usize,
-    /// For the tail and the list of chunks.
-    charge: Charge,
 }
 
 struct Chunk {
@@ -50,53 +32,7 @@ struct Chunk {
     since: f64,
 }
 
-impl Memory {
-    pub(crate) fn used(&self) -> usize {
-        self.0.load(Relaxed)
-    }
-
-    /// Makes a buffer's bytes shareable. It counts until the last share is dropped.
-    pub(super) fn share(&self, buffer: Buffer) -> Bytes {
-        let mut charge = Charge(self.clone(), 0);
-        charge.set(buffer.capacity() + size_of::<Charged>());
-        Bytes::from_owner(Charged(buffer, charge))
-    }
-}
-
-impl Charge {
-    fn set(&mut self, bytes: usize) {
-        if bytes != self.1 {
-            self.0.0.fetch_add(bytes.wrapping_sub(self.1), Relaxed);
-            self.1 = bytes;
-        }
-    }
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        self.set(0);
-    }
-}
-
-impl AsRef<[u8]> for Charged {
-    fn as_ref(&self) -> &[u8] {
-        self.0.bytes()
-    }
-}
-
 impl Queue {
-    pub(super) fn new(memory: &Memory) -> Self {
-        Self {
-            chunks: VecDeque::new(),
-            tail: Vec::new(),
-            tail_messages: 0,
-            tail_since: 0.0,
-            taken: 0,
-            bytes: 0,
-            charge: Charge(memory.clone(), 0),
-        }
-    }
-
     pub(super) fn bytes(&self) -> usize {
         self.bytes
     }
@@ -121,13 +57,8 @@ impl Queue {
         self.chunks.iter().map(|chunk| chunk.messages).sum::<u64>() + self.tail_messages - taken
     }
 
-    /// Whether all of it was added in one piece.
-    pub(super) fn is_one_piece(&self) -> bool {
-        self.chunks.len() + usize::from(!self.tail.is_empty()) <= 1
-    }
-
     pub(super) fn copy(&mut self, bytes: &[u8], messages: u64, now: f64) {
-        if self.tail.len() + bytes.len() > TAIL_BYTES || now - self.tail_since > TAIL_SECONDS {
+        if self.tail.len() + bytes.len() > TAIL_BYTES {
             self.close_tail();
         }
         if self.tail.is_empty() {
@@ -136,7 +67,6 @@ impl Queue {
         self.tail.extend_from_slice(bytes);
         self.tail_messages += messages;
         self.bytes += bytes.len();
-        self.recharge();
     }
 
     pub(super) fn share(&mut self, bytes: Bytes, messages: u64, now: f64) {
@@ -150,7 +80,6 @@ impl Queue {
             messages,
             since: now,
         });
-        self.recharge();
     }
 
     /// Shares it or copies it, by its size.
@@ -178,8 +107,7 @@ impl Queue {
         self.bytes -= bytes;
         self.taken += bytes;
         if self.is_empty() {
-            let memory = self.charge.0.clone();
-            *self = Self::new(&memory);
+            *self = Self::default();
             return;
         }
         while let Some(sent) = self
@@ -237,23 +165,11 @@ impl Queue {
 
     fn close_tail(&mut self) {
         if !self.tail.is_empty() {
-            let mut tail = std::mem::take(&mut self.tail);
-            tail.shrink_to_fit();
-            let (bytes, messages) = (
-                self.charge.0.share(tail.into()),
-                std::mem::take(&mut self.tail_messages),
-            );
             self.chunks.push_back(Chunk {
-                bytes,
-                messages,
+                bytes: std::mem::take(&mut self.tail).into(),
+                messages: std::mem::take(&mut self.tail_messages),
                 since: self.tail_since,
             });
-            self.recharge();
         }
-    }
-
-    fn recharge(&mut self) {
-        self.charge
-            .set(self.tail.capacity() + self.chunks.capacity() * size_of::<Chunk>());
     }
 }

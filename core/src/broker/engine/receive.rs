@@ -3,21 +3,26 @@
 
 use bytes::Bytes;
 
-use super::buffer::Buffer;
-use super::codec::{BOX_BYTES, Event, Fault, Frames, GREETING_BYTES, VERSION_BYTES};
-use super::frame::{self, Header};
+use super::buffer::{Buffer, READ_BYTES};
 use super::scan::{Excess, Limits, MAX_COMMAND_BYTES, Scanned};
 use super::{Departure, Engine, Links, PeerId};
 use crate::broker::{Level, Refusal};
 use crate::keys::PublicKey;
 use crate::settings::Role;
+use crate::zmtp::codec::{BOX_BYTES, Event, Fault, GREETING_BYTES, VERSION_BYTES};
+use crate::zmtp::frame::{self, Header};
 
 /// For a subscription, and for a request for the settings.
 const MAX_CONTROL_BYTES: usize = 16 << 20;
+/// A frame of up to this size may be a heartbeat, which leaves nothing in the codec.
+const HEARTBEAT_BYTES: usize = 32 + BOX_BYTES;
 
 impl<L: Links> Engine<L> {
     /// Reads once, and returns whether there may be more.
     pub(super) fn read(&mut self, id: PeerId) -> Result<bool, Departure> {
+        if !self.claim_intake(id) {
+            return Ok(false);
+        }
         // A codec that is away asks for another read when it returns.
         let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.codec.is_some()) else {
             return Ok(false);
@@ -30,7 +35,7 @@ impl<L: Links> Engine<L> {
             .ok_or(Departure::Left)?;
         buffer.set_filled(filled + received.bytes);
         if received.bytes > 0 {
-            (peer.liveness.heard_at, peer.liveness.doubted_since) = (self.now.uptime, None);
+            peer.liveness.hear(self.now.uptime);
         }
         if self.is_scanned_in_place(id) {
             self.scan(id, buffer)?
@@ -74,36 +79,24 @@ impl<L: Links> Engine<L> {
         } else {
             peer.input.kept = self.pool.keep(&buffer.bytes()[found.complete..]);
             buffer.set_filled(found.complete);
+            self.release_intake(id);
             self.on_messages(Some(id), buffer, &found.spans);
         }
         let commands = Bytes::from(std::mem::take(&mut found.commands));
         self.scanned = found;
-        self.decode_frames(id, &commands, &mut Vec::new())?;
+        self.decode_frames(id, commands, &mut Vec::new())?;
         outcome.map_err(|excess| self.too_large(Role::Publisher, excess))
     }
 
-    fn decode(&mut self, id: PeerId, buffer: Buffer) -> Result<(), Departure> {
-        let (mut used, mut published) = (0, Vec::new());
-        let mut outcome = Ok(());
-        while outcome.is_ok() && !self.is_scanned_in_place(id) {
-            let length = self.decodable(id, &buffer.bytes()[used..])?;
-            if length == 0 {
-                break;
-            }
-            let bytes = Bytes::copy_from_slice(&buffer.bytes()[used..used + length]);
-            used += length;
-            outcome = self.decode_frames(id, &bytes, &mut published);
-        }
+    fn decode(&mut self, id: PeerId, mut rest: Buffer) -> Result<(), Departure> {
+        let mut published = Vec::new();
+        let outcome = self.decode_whole_frames(id, &mut rest, &mut published);
+        // The messages before a fault are good.
         if !published.is_empty() {
             let spans = Scanned::of(&mut published).spans;
             self.on_messages(Some(id), published.into(), &spans);
         }
         outcome?;
-        let rest = if used == 0 {
-            self.pool.suspend(buffer)
-        } else {
-            self.pool.keep(&buffer.bytes()[used..])
-        };
         if self.is_scanned_in_place(id) {
             return self.scan(id, rest);
         }
@@ -113,6 +106,33 @@ impl<L: Links> Engine<L> {
                 unfinished.map(|header| (header, header.total() - rest.bytes().len()));
             peer.input.kept = rest;
         }
+        Ok(())
+    }
+
+    /// Leaves in `buffer` what the codec cannot take yet.
+    fn decode_whole_frames(
+        &mut self,
+        id: PeerId,
+        buffer: &mut Buffer,
+        published: &mut Vec<u8>,
+    ) -> Result<(), Departure> {
+        while !self.is_scanned_in_place(id) {
+            let length = self.decodable(id, buffer.bytes())?;
+            if length == 0 {
+                break;
+            }
+            let rest = self.pool.keep(&buffer.bytes()[length..]);
+            let mut frames = std::mem::replace(buffer, rest);
+            frames.set_filled(length);
+            // A large frame is not copied, and is freed as soon as it is decrypted.
+            let frames = if length > READ_BYTES {
+                Bytes::from_owner(frames)
+            } else {
+                Bytes::copy_from_slice(frames.bytes())
+            };
+            self.decode_frames(id, frames, published)?;
+        }
+        *buffer = self.pool.suspend(std::mem::take(buffer));
         Ok(())
     }
 
@@ -159,10 +179,9 @@ impl<L: Links> Engine<L> {
     fn decode_frames(
         &mut self,
         id: PeerId,
-        bytes: &Bytes,
+        mut rest: Bytes,
         published: &mut Vec<u8>,
     ) -> Result<(), Departure> {
-        let mut rest = bytes.clone();
         while !rest.is_empty()
             && let Some(peer) = self.peers.get_mut(&id)
             && let Some(codec) = &mut peer.codec
@@ -172,7 +191,11 @@ impl<L: Links> Engine<L> {
                 _ => rest.len(),
             };
             peer.greeting_left = peer.greeting_left.saturating_sub(length);
-            let (role, fed) = (peer.role, codec.feed(rest.split_to(length)));
+            if length > HEARTBEAT_BYTES {
+                peer.input.in_codec += length;
+            }
+            let role = peer.role;
+            let fed = codec.feed(rest.split_to(length));
             if GREETING_BYTES - peer.greeting_left > VERSION_BYTES {
                 self.end_greeting(id);
             }
@@ -183,33 +206,32 @@ impl<L: Links> Engine<L> {
                 .get_mut(&id)
                 .and_then(|peer| peer.codec.as_mut()?.next_event())
             {
+                if let Some(peer) = self.peers.get_mut(&id)
+                    && std::mem::take(&mut peer.input.in_codec) > 0
+                {
+                    self.release_intake(id);
+                }
                 match event {
                     Event::Applying(key) => self.admit(id, key)?,
                     Event::Ready => self.on_ready(id),
+                    Event::OtherCommand => {}
                     Event::Subscription { is_on, prefix } => {
                         self.on_subscription(id, is_on, &prefix)?
                     }
                     Event::Message(frames) if role == Role::Publisher => {
+                        published.reserve(frames.wire_bytes());
                         frame::put_message(published, frames.iter())
                     }
                     Event::Message(frames) if role == Role::Subscriber => {
-                        self.on_subscriptions(id, &frames)?
+                        for (is_on, prefix) in frames.subscriptions() {
+                            self.on_subscription(id, is_on, prefix)?;
+                        }
                     }
                     Event::Message(frames) => self.on_request(id, &frames)?,
                 }
             }
         }
         Ok(())
-    }
-
-    /// ZMTP 3.0 subscribes by a frame that begins with 1, and cancels by one that begins with 0.
-    fn on_subscriptions(&mut self, id: PeerId, frames: &Frames) -> Result<(), Departure> {
-        frames
-            .iter()
-            .try_for_each(|frame| match frame.split_first() {
-                Some((&kind @ (0 | 1), prefix)) => self.on_subscription(id, kind == 1, prefix),
-                _ => Ok(()),
-            })
     }
 
     fn admit(&mut self, id: PeerId, key: Option<PublicKey>) -> Result<(), Departure> {

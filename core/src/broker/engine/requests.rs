@@ -2,13 +2,13 @@
 
 use bytes::Bytes;
 
-use super::codec::Frames;
-use super::frame::{self, MORE};
 use super::{Departure, Engine, Links, PeerId};
 use crate::broker::attachments::Attachment;
 use crate::broker::reply::Request;
 use crate::broker::report::{Fetch, Report};
 use crate::broker::{Count, Level};
+use crate::zmtp::codec::Frames;
+use crate::zmtp::frame::{self, MORE};
 
 /// Names and versions come from outside, and are kept and logged.
 const MAX_NAME_CHARS: usize = 128;

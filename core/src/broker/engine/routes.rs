@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Included, Unbounded};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::PeerId;
 use crate::Value;
-use crate::broker::Count;
 use crate::topic::Topic;
 
 /// Past either of these, the cache starts again.
 const MAX_CACHED_ROUTES: usize = 1 << 16;
 const MAX_CACHED_BYTES: usize = 32 << 20;
+
+/// The subscribers that get a topic, in the order of their ids.
+pub(super) type Audience = Arc<[PeerId]>;
 
 /// The subscriptions, and a cache of who gets each topic that has been seen.
 #[derive(Default)]
@@ -27,9 +30,9 @@ pub(super) struct Routes {
 
 pub(super) struct Route {
     pub topic: Topic,
-    pub subscribers: Vec<PeerId>,
-    /// What the batch that is being forwarded has of this topic.
-    pub in_batch: Count,
+    pub subscribers: Audience,
+    /// Among the topics of the batch that is being routed.
+    pub place_in_batch: Option<usize>,
     revision: Option<u64>,
 }
 
@@ -78,8 +81,8 @@ impl Routes {
             self.places.insert(topic.clone(), self.cached.len());
             self.cached.push(Route {
                 topic,
-                subscribers: Vec::new(),
-                in_batch: Count::default(),
+                subscribers: Audience::default(),
+                place_in_batch: None,
                 revision: None,
             });
             self.cached.len() - 1
@@ -89,7 +92,8 @@ impl Routes {
             let route = &mut self.cached[place];
             self.cached_bytes +=
                 subscribers.len().saturating_sub(route.subscribers.len()) * size_of::<PeerId>();
-            (route.subscribers, route.revision) = (subscribers, Some(self.revision));
+            route.subscribers = subscribers.into();
+            route.revision = Some(self.revision);
         }
         place
     }
@@ -146,7 +150,7 @@ mod tests {
                 routes.subscribe(prefix.as_str().into(), peer);
                 expected.extend(topic.starts_with(prefix).then_some(peer));
                 let place = routes.find(topic.as_bytes());
-                prop_assert_eq!(&routes.get_mut(place).subscribers, &expected);
+                prop_assert_eq!(&routes.get_mut(place).subscribers[..], &expected[..]);
             }
         }
     }

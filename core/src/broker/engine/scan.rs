@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::frame::{Header, KNOWN_FLAGS};
 use crate::broker::Count;
+use crate::zmtp::frame::{Header, KNOWN_FLAGS};
 
 /// No command that a peer has reason to send is longer.
 pub(super) const MAX_COMMAND_BYTES: usize = 16 << 10;

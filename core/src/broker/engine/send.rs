@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 
 use bytes::Bytes;
 
-use super::codec::{Codec, Fault, VERSION_BYTES};
 use super::connection::Connection;
 use super::queue::Queue;
 use super::{Departure, Engine, Links, PeerId};
 use crate::broker::Count;
+use crate::zmtp::codec::{Codec, Fault, VERSION_BYTES};
 
 /// The most pieces in one write. No system takes fewer.
 pub(super) const MAX_SLICES: usize = 512;
@@ -18,8 +18,6 @@ const TURN_BYTES: usize = 1 << 20;
 const SEALED_AT_ONCE_BYTES: usize = 128 << 10;
 /// A message this large is sealed on another thread. One frame is one box, so it cannot be split.
 const LARGE_BYTES: usize = 1 << 20;
-/// For the sealed copies of large messages. One can always be on its way.
-const MAX_LARGE_BYTES: usize = 256 << 20;
 /// A peer that takes nothing of a large message for this long gives way to one that waits.
 const STALLED_SECONDS: f64 = 3.0;
 
@@ -46,9 +44,10 @@ impl Sealing {
 }
 
 impl LargeMessages {
-    fn has_room_for(&self, size: usize) -> bool {
-        self.holders.is_empty()
-            || size + self.holders.iter().map(|(_, size)| size).sum::<usize>() <= MAX_LARGE_BYTES
+    /// The sealed copies have a bound of their own, but one can always be on its way.
+    fn has_room_for(&self, size: usize, bound: usize) -> bool {
+        let held: usize = self.holders.iter().map(|(_, size)| size).sum();
+        self.holders.is_empty() || held + size <= bound
     }
 }
 
@@ -112,7 +111,13 @@ impl<L: Links> Engine<L> {
     pub(super) fn write(&mut self, id: PeerId) -> Result<bool, Departure> {
         let mut sent = 0;
         while sent < TURN_BYTES {
-            if self.peers.get(&id).is_some_and(|peer| peer.wire.is_empty()) {
+            if let Some(peer) = self.peers.get_mut(&id)
+                && peer.wire.is_empty()
+            {
+                let outbox = peer.unsealed.as_mut().unwrap_or(&mut peer.wire);
+                if outbox.is_empty() {
+                    self.backlog.take(id, &mut peer.cursor, outbox);
+                }
                 self.seal(id).map_err(|fault| {
                     Departure::Dropped(format!("encrypting failed ({fault:?})"))
                 })?;
@@ -243,7 +248,9 @@ impl<L: Links> Engine<L> {
         }
         if wire.is_empty() && !unsealed.is_empty() {
             let size = unsealed.next_message_size();
-            if let Some(codec) = slot.take_if(|_| self.large.has_room_for(size)) {
+            if let Some(codec) =
+                slot.take_if(|_| self.large.has_room_for(size, self.setup.max_queue_bytes))
+            {
                 self.large.holders.push((id, size));
                 self.links.seal(Sealing {
                     peer: id,

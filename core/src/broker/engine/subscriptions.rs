@@ -30,6 +30,7 @@ impl<L: Links> Engine<L> {
             .subscriptions_received
             .add(Count::one(1 + prefix.len()));
         self.reports.peers_have_changed = true;
+        peer.listed_prefixes.take();
         let bytes = prefix.len() + ENTRY_BYTES;
         // As in libzmq, a second subscription to a prefix changes nothing.
         if is_on && !peer.prefixes.contains(prefix) {

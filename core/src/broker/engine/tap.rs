@@ -2,12 +2,13 @@
 
 use foldhash::HashMap;
 
+use super::PeerId;
 use super::scan::Span;
 use super::tap_budget::TapBudget;
-use super::{PeerId, frame};
 use crate::broker::Count;
 use crate::stream::{Batch, Inlet, Unseen};
 use crate::topic::{Topic, Watch};
+use crate::zmtp::frame;
 
 /// The counts of what was not copied are handed over this often.
 const COUNT_SECONDS: f64 = 0.05;

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::codec::{self, Codec};
 use super::connection::Connection;
 use super::{Departure, Engine, Links, PeerId};
 use crate::broker::Refusal;
 use crate::broker::report::Report;
-use crate::settings::{Heartbeat, Role};
+use crate::settings::Heartbeat;
 use crate::topic;
 use crate::wire::{self, Encoding};
+use crate::zmtp::codec::{self, Codec};
 
 /// How often the peers are looked at, unless heartbeats need more.
 const TICK_SECONDS: f64 = 0.2;
@@ -17,8 +17,6 @@ const GREETING_SECONDS: f64 = 0.1;
 const HANDSHAKE_SECONDS: f64 = 30.0;
 /// For the peers' counters, and for the table of subscriptions.
 const REPORT_SECONDS: f64 = 1.0;
-/// One message may be larger than the bound on queues. A subscriber has this long to take it.
-const OVERSIZE_SECONDS: f64 = 5.0;
 
 /// What the supervisor has yet to be told.
 #[derive(Default)]
@@ -33,14 +31,10 @@ pub(super) struct Reports {
 impl<L: Links> Engine<L> {
     /// Returns the seconds until the next tick.
     pub(super) fn tick(&mut self) -> f64 {
+        self.shed_stalled_senders();
         self.check_liveness();
         self.greet_those_who_wait();
         self.shed_stalled_holders();
-        let used = self.memory.used();
-        self.allowance = self
-            .allowance
-            .filter(|&(_, until)| self.now.uptime < until)
-            .map(|(bytes, until)| (bytes.min(used), until));
         self.shed_overflow();
         self.report_peers();
         self.publish_table();
@@ -52,26 +46,17 @@ impl<L: Links> Engine<L> {
         periods.unwrap_or(TICK_SECONDS).clamp(0.01, TICK_SECONDS)
     }
 
-    /// Past the bound, the subscriber that is owed most goes.
-    pub(super) fn shed_overflow(&mut self) {
-        let limit = self
-            .setup
-            .max_queue_bytes
-            .saturating_add(self.allowance.map_or(0, |(bytes, _)| bytes));
-        while self.memory.used() > limit {
-            let subscribers = self
-                .peers
-                .iter()
-                .filter(|(_, peer)| peer.role == Role::Subscriber);
-            let Some((&id, worst)) = subscribers.max_by_key(|(_, peer)| peer.queued_bytes()) else {
-                return;
-            };
-            let is_one_piece = worst.queues().all(|queue| queue.is_one_piece());
-            if is_one_piece && worst.queued_seconds(self.now) < OVERSIZE_SECONDS {
-                return;
-            }
-            self.close(id, Departure::Overflow);
-        }
+    pub(super) fn ping(&mut self, id: PeerId) {
+        let Some(peer) = self.peers.get_mut(&id) else {
+            return;
+        };
+        peer.liveness.pinged_at = self.now.uptime;
+        peer.liveness.doubted_since.get_or_insert(self.now.uptime);
+        let time_to_live = self.setup.heartbeat.map(|it| it.time_to_live);
+        let mut ping = Vec::new();
+        codec::put_ping(&mut ping, time_to_live.unwrap_or_default());
+        peer.outbox().copy(&ping, 0, self.now.uptime);
+        self.write_later(id);
     }
 
     /// A peer may want all of our greeting before it goes on with its own.
@@ -87,7 +72,7 @@ impl<L: Links> Engine<L> {
     fn check_liveness(&mut self) {
         let (now, heartbeat) = (self.now, self.setup.heartbeat);
         let (mut gone, mut pinged): (Vec<(PeerId, Departure)>, Vec<PeerId>) = Default::default();
-        for (&id, peer) in &mut self.peers {
+        for (&id, peer) in &self.peers {
             self.reports.traffic_has_changed |= peer.queued_bytes() > 0;
             if !peer.is_ready && now.uptime - peer.since.uptime > HANDSHAKE_SECONDS {
                 let refusal = Refusal::new(
@@ -101,16 +86,11 @@ impl<L: Links> Engine<L> {
             } else if let Some(heartbeat) = heartbeat.filter(|_| peer.takes_commands)
                 && now.uptime - peer.liveness.pinged_at >= heartbeat.interval.as_secs_f64()
             {
-                peer.liveness.pinged_at = now.uptime;
-                peer.liveness.doubted_since.get_or_insert(now.uptime);
-                let mut ping = Vec::new();
-                codec::put_ping(&mut ping, heartbeat.time_to_live);
-                peer.outbox().copy(&ping, 0, now.uptime);
                 pinged.push(id);
             }
         }
         for id in pinged {
-            self.write_later(id);
+            self.ping(id);
         }
         for (id, departure) in gone {
             self.close(id, departure);

@@ -85,7 +85,10 @@ impl Roster {
 
     fn give<'a>(&mut self, peer: &'a Peer, label: Label, held: &mut Held<'a>) {
         self.labels.insert(peer.id, label);
-        held.insert((label.instance, peer.role), peer);
+        // The agent may give this one up and connect again, while the broker still keeps it.
+        if !peer.is_unanswering {
+            held.insert((label.instance, peer.role), peer);
+        }
         if let Some(instance) = self.instances.get_mut(&label.instance) {
             (
                 instance.closed_at[peer.role as usize],

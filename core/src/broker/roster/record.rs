@@ -205,7 +205,7 @@ impl Roster {
         };
         let key = AgentKey::of(instance);
         // It may have come and gone between two updates.
-        if label.basis > Basis::Timing {
+        if label.basis > Basis::Timing && !peer.is_unanswering {
             self.arrive(&key, label.instance, now);
         }
         if let Some(record) = self.records.get_mut(&key) {
@@ -233,7 +233,7 @@ impl Roster {
             Vec::from_iter(
                 peers
                     .iter()
-                    .filter(|(_, label)| label.basis > Basis::Timing)
+                    .filter(|(peer, label)| label.basis > Basis::Timing && !peer.is_unanswering)
                     .map(|(_, label)| label.instance),
             )
         };

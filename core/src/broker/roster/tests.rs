@@ -53,6 +53,7 @@ impl Rig {
             process: None,
             has_old_protocol: false,
             falling_behind: false,
+            is_unanswering: false,
             traffic: Default::default(),
             agent: None,
         });
@@ -311,4 +312,28 @@ fn with_no_request_seen_the_only_section_with_those_topics_gives_the_name() {
     assert_eq!(rig.names(), "? ?");
     rig.wait(1.0);
     assert_eq!(rig.names(), "door plot");
+}
+
+#[test]
+fn an_agent_is_lost_while_it_does_not_answer_and_may_return_on_either_connection() {
+    for reconnects in [false, true] {
+        let mut rig = Rig::new();
+        rig.host = Some([10, 0, 0, 2].into());
+        let [publisher, _] = rig.start("oven");
+        rig.wait(60.0);
+        rig.peers.iter_mut().for_each(|it| it.is_unanswering = true);
+        rig.wait(4.0);
+        assert_eq!(rig.state("oven"), AgentState::Lost);
+        rig.wait(700.0);
+        for peer in &mut rig.peers {
+            peer.is_unanswering = reconnects && peer.id == publisher;
+        }
+        if reconnects {
+            rig.connect(Role::Publisher, &["oven"]);
+        }
+        rig.wait(2.0);
+        assert_eq!(rig.state("oven"), AgentState::Running);
+        assert!(rig.names().split(' ').all(|name| name == "oven"));
+        assert_eq!(rig.roster.agents()[0].lacks, None);
+    }
 }

@@ -209,7 +209,7 @@ fn line_for(
         ChangeKind::Stopped | ChangeKind::BrokerStopped => (Level::Info, "has stopped"),
         ChangeKind::Lost => (
             Level::Warning,
-            "is lost: its connections ended, and it sent no shutdown event",
+            "is lost: it has gone or cannot be reached, and it sent no shutdown event",
         ),
     };
     LogLine::new(level, format!("Agent {agent} on {host} {news}"))

@@ -114,26 +114,26 @@ impl Supervisor {
         loop {
             this.post();
             tokio::select! {
-                            command = commands.recv() => match command {
-                                Some(request) => this.answer(request),
-                                None => return this.stop(),
-                            },
-                            Some(file) = file_news.recv() => this.follow_file(file),
-                            Ok(()) = advertising_news.changed() => this.follow_advertising(),
-                            Some(report) = this.reports.recv() => {
-                                this.follow_report(report);
-                                tokio::select! {
+                command = commands.recv() => match command {
+                    Some(request) => this.answer(request),
+                    None => return this.stop(),
+                },
+                Some(file) = file_news.recv() => this.follow_file(file),
+                Ok(()) = advertising_news.changed() => this.follow_advertising(),
+                Some(report) = this.reports.recv() => {
+                    this.follow_report(report);
+                    tokio::select! {
                         () = tokio::time::sleep(REPORT_DELAY) => {}
                         Some(request) = commands.recv() => this.answer(request),
                     }
-                            }
-                            _ = tick.tick() => {
-                                this.tick();
-                                this.follow_keys().await;
-            this.follow_editing();
-            this.save_history(false);
-                            }
-                        }
+                }
+                _ = tick.tick() => {
+                    this.tick();
+                    this.follow_keys().await;
+                    this.follow_editing();
+                    this.save_history(false);
+                }
+            }
         }
     }
 
@@ -327,6 +327,9 @@ impl Supervisor {
         self.read_revoked();
         self.roster.expect_agents(crate::now());
         self.follow_editing();
+        if let Some(launched) = &mut self.launched {
+            launched.accept_peers();
+        }
         self.log(Level::Banner, format!("Timecode FPS: {fps}"));
         if let Some(encryption) = &self.options.encryption {
             let (count, folder) = (

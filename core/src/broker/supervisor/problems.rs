@@ -65,7 +65,7 @@ impl Supervisor {
                 .peers
                 .iter()
                 .filter(|peer| peer.role == Role::Publisher);
-            let topics = BTreeSet::from_iter(publishers.flat_map(|peer| &peer.topics));
+            let topics = BTreeSet::from_iter(publishers.flat_map(|peer| peer.topics.iter()));
             let live = Vec::from_iter(topics.into_iter().map(ToString::to_string));
             if is_new || live != checked.live {
                 (checked.file, checked.live) =

@@ -242,7 +242,7 @@ impl PublishView {
             .flat_map(|it| it.topics())
             .map(|(topic, _)| topic);
         let names = peers
-            .flat_map(|it| &it.topics)
+            .flat_map(|it| it.topics.iter())
             .chain(seen)
             .map(ToString::to_string);
         let typed = self.message.topic.clone();

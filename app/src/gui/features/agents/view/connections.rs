@@ -139,6 +139,12 @@ fn counts_ui(ui: &mut Ui, traffic: &Traffic) {
 
 fn topics_ui(ui: &mut Ui, peer: &Peer) {
     let traffic = &peer.traffic;
+    if peer.is_unanswering {
+        widgets::badge(ui, Tone::Error, "no answer").on_hover_text(format!(
+            "Its computer or its link is down. The connection is kept, and {} wait for it.",
+            units::bytes(traffic.queued_bytes as f64)
+        ));
+    }
     if peer.falling_behind {
         let (bytes, age) = (
             units::bytes(traffic.queued_bytes as f64),

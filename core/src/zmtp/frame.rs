@@ -1,13 +1,13 @@
 //! ZMTP's frames (RFC 23): a byte of flags, a length of one or eight bytes, and the body.
 
-pub(super) const MORE: u8 = 1;
+pub(crate) const MORE: u8 = 1;
 const LONG: u8 = 2;
-pub(super) const COMMAND: u8 = 4;
-pub(super) const KNOWN_FLAGS: u8 = MORE | LONG | COMMAND;
-pub(super) const MAX_HEADER_BYTES: usize = 9;
+pub(crate) const COMMAND: u8 = 4;
+pub(crate) const KNOWN_FLAGS: u8 = MORE | LONG | COMMAND;
+pub(crate) const MAX_HEADER_BYTES: usize = 9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Header {
+pub(crate) struct Header {
     pub flags: u8,
     /// Of the header itself.
     pub length: usize,
@@ -18,7 +18,7 @@ pub(super) struct Header {
 impl Header {
     /// There is none until all of it has come.
     #[inline]
-    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(bytes: &[u8]) -> Option<Self> {
         match *bytes {
             [flags, size, ..] if flags & LONG == 0 => Some(Self {
                 flags,
@@ -38,20 +38,20 @@ impl Header {
     }
 
     /// Of the header and the body.
-    pub(super) fn total(self) -> usize {
+    pub(crate) fn total(self) -> usize {
         self.length + self.size
     }
 
-    pub(super) fn has_more(self) -> bool {
+    pub(crate) fn has_more(self) -> bool {
         self.flags & MORE != 0
     }
 
-    pub(super) fn is_command(self) -> bool {
+    pub(crate) fn is_command(self) -> bool {
         self.flags & COMMAND != 0
     }
 }
 
-pub(super) fn put_header(out: &mut Vec<u8>, flags: u8, size: usize) {
+pub(crate) fn put_header(out: &mut Vec<u8>, flags: u8, size: usize) {
     match u8::try_from(size) {
         Ok(size) => out.extend_from_slice(&[flags, size]),
         Err(_) => {
@@ -61,12 +61,12 @@ pub(super) fn put_header(out: &mut Vec<u8>, flags: u8, size: usize) {
     }
 }
 
-pub(super) fn put_frame(out: &mut Vec<u8>, flags: u8, body: &[u8]) {
+pub(crate) fn put_frame(out: &mut Vec<u8>, flags: u8, body: &[u8]) {
     put_header(out, flags, body.len());
     out.extend_from_slice(body);
 }
 
-pub(super) fn put_message(out: &mut Vec<u8>, frames: impl IntoIterator<Item = impl AsRef<[u8]>>) {
+pub(crate) fn put_message(out: &mut Vec<u8>, frames: impl IntoIterator<Item = impl AsRef<[u8]>>) {
     let mut frames = frames.into_iter().peekable();
     while let Some(frame) = frames.next() {
         put_frame(
@@ -78,7 +78,7 @@ pub(super) fn put_message(out: &mut Vec<u8>, frames: impl IntoIterator<Item = im
 }
 
 /// The whole frames at the start of `bytes`, with their bodies.
-pub(super) fn frames(mut bytes: &[u8]) -> impl Iterator<Item = (Header, &[u8])> + Clone {
+pub(crate) fn frames(mut bytes: &[u8]) -> impl Iterator<Item = (Header, &[u8])> + Clone {
     std::iter::from_fn(move || {
         let header = Header::parse(bytes)?;
         let frame = bytes.split_off(..header.total())?;
@@ -87,7 +87,7 @@ pub(super) fn frames(mut bytes: &[u8]) -> impl Iterator<Item = (Header, &[u8])> 
 }
 
 /// The whole messages at the start of `bytes`, each as it is on the wire.
-pub(super) fn messages(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn messages(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let mut length = 0;
         frames(bytes).find(|(header, _)| {

@@ -1,3 +1,6 @@
+mod bounds;
+mod outages;
+
 use std::time::Duration;
 
 use super::connection::MAX_COUNTED_TOPICS;
@@ -101,7 +104,7 @@ fn any_sizes_splits_and_partial_writes_give_each_subscriber_its_messages_in_orde
         rig.make_room(id, usize::MAX);
         assert!(rig.take(id) == expected);
     }
-    assert_eq!(rig.engine.memory.used(), 0);
+    assert_eq!(rig.engine.backlog.bytes(), 0);
 }
 
 #[test]
@@ -185,11 +188,14 @@ fn stalled_subscribers_share_one_copy_and_one_large_message_may_pass_the_bound()
     );
     subscribers.iter().for_each(|&id| rig.make_room(id, 0));
     rig.send(publisher, &large);
-    assert!((6 * MIB..9 * MIB).contains(&rig.engine.memory.used()));
+    assert!((6 * MIB..9 * MIB).contains(&rig.engine.backlog.bytes()));
     rig.make_room(subscribers[0], usize::MAX);
     assert!(rig.take(subscribers[0]) == large && rig.departures().is_empty());
     rig.wait(6.0);
-    assert_eq!((rig.departures().len(), rig.engine.memory.used()), (19, 0));
+    assert_eq!(
+        (rig.departures().len(), rig.engine.backlog.bytes()),
+        (19, 0)
+    );
 }
 
 #[test]
@@ -357,7 +363,7 @@ fn a_full_pause_counts_each_publishers_loss_and_its_release_cuts_nobody() {
     rig.engine.handle(Order::Pause);
     (0..5000).for_each(|_| rig.send(publisher, &sent));
     let held = 5000 - rig.peer(publisher).traffic.dropped as usize;
-    assert!((3900..4150).contains(&held), "{held}");
+    assert!(held == 4 * MIB / sent.len(), "{held}");
     subscribers.iter().for_each(|&id| rig.make_room(id, 0));
     rig.engine.handle(Order::Resume);
     rig.send(publisher, &sent.repeat(200));

@@ -3,26 +3,27 @@
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
-use omq_proto::proto::{self, Command, Connection, ConnectionConfig, SocketType, command};
+use omq_proto::proto::{self, Command, Connection, ConnectionConfig, command};
 use omq_proto::{
     AuthenticationResult, Authenticator, CurveKeypair, CurvePublicKey, CurveSecretKey,
     CurveServerOptions, Error, MechanismSetup, Message,
 };
 
-use super::frame::{self, COMMAND};
-use crate::keys::{KeyPair, PublicKey};
-use crate::settings::Role;
+pub(crate) use omq_proto::proto::SocketType as SocketKind;
 
-pub(super) const GREETING_BYTES: usize = 64;
+use super::frame::{self, COMMAND, MAX_HEADER_BYTES};
+use crate::keys::{Credentials, KeyPair, PublicKey};
+
+pub(crate) const GREETING_BYTES: usize = 64;
 /// The signature and the major version. The rest of a greeting names the mechanism.
-pub(super) const VERSION_BYTES: usize = 11;
+pub(crate) const VERSION_BYTES: usize = 11;
 /// What encryption adds to a frame.
-pub(super) const BOX_BYTES: usize = 33;
+pub(crate) const BOX_BYTES: usize = 33;
 
 /// The protocol's state for one peer.
-pub(super) struct Codec(Box<Connection>);
+pub(crate) struct Codec(Box<Connection>);
 
-pub(super) enum Event {
+pub(crate) enum Event {
     /// The peer has shown this key, or none, and waits for [`Codec::admit`].
     Applying(Option<PublicKey>),
     Ready,
@@ -31,13 +32,15 @@ pub(super) enum Event {
         prefix: Bytes,
     },
     Message(Frames),
+    /// One that we have no use for. PING and PONG give no event.
+    OtherCommand,
 }
 
-pub(super) struct Frames(Message);
+pub(crate) struct Frames(Message);
 
 /// Why a peer cannot go on.
 #[derive(Debug, PartialEq)]
-pub(super) enum Fault {
+pub(crate) enum Fault {
     /// It does not speak ZMTP 3.
     Unknown,
     /// One side encrypts and the other does not.
@@ -50,24 +53,15 @@ pub(super) enum Fault {
 
 impl Codec {
     /// `max_message` bounds what it holds of an unfinished message.
-    pub(super) fn new(role: Role, keys: Option<&KeyPair>, max_message: usize) -> Self {
-        let kind = match role {
-            Role::Publisher => SocketType::XSub,
-            Role::Subscriber => SocketType::XPub,
-            Role::Settings => SocketType::Router,
-        };
+    pub(crate) fn server(kind: SocketKind, keys: Option<&KeyPair>, max_message: usize) -> Self {
         // The decision is deferred to `admit`, so this one is never asked.
         let authenticator = Authenticator::new(|_| false);
         let mechanism = match keys {
-            Some(KeyPair { secret, public }) => {
+            Some(pair) => {
                 let mut options = CurveServerOptions::new();
                 options.authenticator = Some(authenticator);
-                let (public, secret) = (
-                    CurvePublicKey::from_bytes(public.0),
-                    CurveSecretKey::from_bytes(*secret),
-                );
                 MechanismSetup::CurveServer {
-                    our_keypair: CurveKeypair { public, secret },
+                    our_keypair: curve_pair(pair),
                     options,
                 }
             }
@@ -81,16 +75,29 @@ impl Codec {
         )))
     }
 
+    /// The other end: a publisher that connects to a broker.
+    pub(crate) fn publisher(credentials: Option<&Credentials>) -> Self {
+        let mechanism = match credentials {
+            Some(Credentials { own, broker }) => MechanismSetup::CurveClient {
+                our_keypair: curve_pair(own),
+                server_public: CurvePublicKey::from_bytes(broker.0),
+            },
+            None => MechanismSetup::Null,
+        };
+        let config = ConnectionConfig::new(proto::Role::Client, SocketKind::Pub);
+        Self(Box::new(Connection::new(config.mechanism(mechanism))))
+    }
+
     /// Takes a part of the greeting, or whole frames.
-    pub(super) fn feed(&mut self, bytes: Bytes) -> Result<(), Fault> {
+    pub(crate) fn feed(&mut self, bytes: Bytes) -> Result<(), Fault> {
         Ok(self.0.handle_input(bytes)?)
     }
 
-    pub(super) fn next_event(&mut self) -> Option<Event> {
+    pub(crate) fn next_event(&mut self) -> Option<Event> {
         if let Some(message) = self.0.poll_message() {
             return Some(Event::Message(Frames(message)));
         }
-        while let Some(event) = self.0.poll_event() {
+        if let Some(event) = self.0.poll_event() {
             return Some(match event {
                 proto::Event::HandshakeSucceeded { .. } => Event::Ready,
                 proto::Event::Message(message) => Event::Message(Frames(message)),
@@ -102,7 +109,7 @@ impl Codec {
                     is_on: false,
                     prefix,
                 },
-                proto::Event::Command(_) => continue,
+                proto::Event::Command(_) => Event::OtherCommand,
             });
         }
         let request = self.0.take_authentication_request()?;
@@ -112,7 +119,7 @@ impl Codec {
         ))
     }
 
-    pub(super) fn admit(&mut self, is_admitted: bool) -> Result<(), Fault> {
+    pub(crate) fn admit(&mut self, is_admitted: bool) -> Result<(), Fault> {
         let result = if is_admitted {
             AuthenticationResult::allow()
         } else {
@@ -122,29 +129,34 @@ impl Codec {
     }
 
     /// ZMTP 3.0 has no commands after the handshake, and a board takes one for a topic.
-    pub(super) fn takes_commands(&self) -> bool {
+    pub(crate) fn takes_commands(&self) -> bool {
         self.0.peer_minor() > 0
     }
 
     /// How long the peer has asked us to wait for its next sign of life.
-    pub(super) fn time_to_live(&self) -> Option<Duration> {
+    pub(crate) fn time_to_live(&self) -> Option<Duration> {
         self.0.peer_heartbeat_ttl()
     }
 
     /// Encrypts a message, or a command's body, for [`Codec::take_output`].
-    pub(super) fn seal(&mut self, is_command: bool, frames: Vec<Bytes>) -> Result<(), Fault> {
+    pub(crate) fn seal(&mut self, is_command: bool, frames: Vec<Bytes>) -> Result<(), Fault> {
         match frames.first() {
             Some(body) if is_command => Ok(self.0.send_command(&command::decode(body.clone())?)?),
             _ => Ok(self.0.send_message(&Message::multipart(frames))?),
         }
     }
 
-    pub(super) fn output_bytes(&self) -> usize {
+    /// Asks for a PONG, after all that was sealed before.
+    pub(crate) fn ping(&mut self) -> Result<(), Fault> {
+        Ok(self.0.send_command(&ping(Duration::ZERO))?)
+    }
+
+    pub(crate) fn output_bytes(&self) -> usize {
         self.0.pending_transmit_size()
     }
 
     /// What it has for the peer, ready for the wire.
-    pub(super) fn take_output(&mut self) -> Vec<Bytes> {
+    pub(crate) fn take_output(&mut self) -> Vec<Bytes> {
         if !self.0.has_pending_transmit() {
             return Vec::new();
         }
@@ -155,7 +167,20 @@ impl Codec {
 }
 
 impl Frames {
-    pub(super) fn iter(&self) -> impl Iterator<Item = &[u8]> {
+    /// ZMTP 3.0 subscribes by a frame that begins with 1, and cancels by one that begins with 0.
+    pub(crate) fn subscriptions(&self) -> impl Iterator<Item = (bool, &[u8])> {
+        self.iter().filter_map(|frame| match frame.split_first()? {
+            (&kind @ (0 | 1), prefix) => Some((kind == 1, prefix)),
+            _ => None,
+        })
+    }
+
+    /// The most that they take on a plain wire.
+    pub(crate) fn wire_bytes(&self) -> usize {
+        self.iter().map(|it| MAX_HEADER_BYTES + it.len()).sum()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.0.len()).filter_map(|index| self.0.part_slice(index))
     }
 }
@@ -179,7 +204,7 @@ impl From<Error> for Fault {
     }
 }
 
-pub(super) fn put_subscription(out: &mut Vec<u8>, is_on: bool, prefix: &[u8], as_command: bool) {
+pub(crate) fn put_subscription(out: &mut Vec<u8>, is_on: bool, prefix: &[u8], as_command: bool) {
     if as_command {
         let prefix = Bytes::copy_from_slice(prefix);
         put_command(
@@ -195,17 +220,23 @@ pub(super) fn put_subscription(out: &mut Vec<u8>, is_on: bool, prefix: &[u8], as
     }
 }
 
-pub(super) fn put_ping(out: &mut Vec<u8>, time_to_live: Duration) {
-    let ttl_deciseconds = (time_to_live.as_millis() / 100)
-        .try_into()
-        .unwrap_or(u16::MAX);
-    put_command(
-        out,
-        &Command::Ping {
-            ttl_deciseconds,
-            context: Bytes::new(),
-        },
-    );
+pub(crate) fn put_ping(out: &mut Vec<u8>, time_to_live: Duration) {
+    put_command(out, &ping(time_to_live));
+}
+
+fn ping(time_to_live: Duration) -> Command {
+    let deciseconds = time_to_live.as_millis() / 100;
+    Command::Ping {
+        ttl_deciseconds: deciseconds.try_into().unwrap_or(u16::MAX),
+        context: Bytes::new(),
+    }
+}
+
+fn curve_pair(pair: &KeyPair) -> CurveKeypair {
+    CurveKeypair {
+        public: CurvePublicKey::from_bytes(pair.public.0),
+        secret: CurveSecretKey::from_bytes(pair.secret),
+    }
 }
 
 fn put_command(out: &mut Vec<u8>, command: &Command) {

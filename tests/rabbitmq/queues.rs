@@ -153,13 +153,14 @@ fn a_growing_queue_is_found_on_a_server_that_keeps_no_statistics() {
     let client = Client::new(&server, "quiet");
     client.bind("quiet", "#");
     (0..20).for_each(|_| assert!(client.publish("k", "1")));
-    let address = client.address.clone();
-    let status = std::thread::spawn(move || run(INSPECT, &["status", &address, "--seconds=0.1"]));
-    until("the answer", || {
-        client.publish("k", "1");
-        status.is_finished()
+    let (_, out, _) = std::thread::scope(|scope| {
+        let status = scope.spawn(|| run(INSPECT, &["status", &client.address, "--seconds=0.1"]));
+        until("the answer", || {
+            client.publish("k", "1");
+            status.is_finished()
+        });
+        status.join().unwrap()
     });
-    let (_, out, _) = status.join().unwrap();
     assert!(
         out.contains(" messages, consumers not known, rates not known"),
         "{out}"

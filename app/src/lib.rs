@@ -4,6 +4,7 @@
 #![doc(hidden)]
 #![allow(missing_docs, reason = "not a public interface")]
 
+mod awake;
 mod cli;
 mod demo;
 mod folders;
@@ -11,4 +12,5 @@ mod folders;
 pub mod gui;
 pub mod headless;
 pub mod inspect;
+mod rotating_log;
 mod units;

@@ -15,6 +15,8 @@ SetCompressor /SOLID lzma
 !define PROGRAM "$INSTDIR\bin\mads-studio.exe"
 !define ENTRY "Software\Microsoft\Windows\CurrentVersion\Uninstall\${NAME}"
 !define CLASSES "Software\Classes"
+; The window writes this key before its first notification.
+!define NOTIFIER "${CLASSES}\AppUserModelId\org.mads-studio.Studio"
 !define BAG_TYPE "MADSStudio.bag"
 
 Name "${NAME}"
@@ -154,6 +156,7 @@ Section Uninstall
 
   DeleteRegKey HKCU "${CLASSES}\${BAG_TYPE}"
   DeleteRegValue HKCU "${CLASSES}\.bag\OpenWithProgids" "${BAG_TYPE}"
+  DeleteRegKey HKCU "${NOTIFIER}"
   DeleteRegKey HKCU "${ENTRY}"
   !insertmacro TellExplorerOfFileTypes
 SectionEnd

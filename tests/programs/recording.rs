@@ -1,3 +1,4 @@
+use mads_core::bag::Ending;
 use mads_core::bridge::Bridge;
 use mads_core::source::{JoinOptions, Outlet};
 use mads_core::wire::Message;
@@ -168,7 +169,10 @@ fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
         }
         recording.join().unwrap()
     });
-    let kept = read_bag(&copy).len();
+    let survey = mads_core::bag::Recording::survey(&copy, &Default::default()).unwrap();
+    assert_eq!(survey.warnings(), [""; 0]);
+    assert_eq!(Ending::of(&copy).unwrap(), Ending::Cut);
+    let kept = survey.messages();
     assert!(code == 1 && (1..20).contains(&kept), "{errors}");
     assert!(
         errors.contains(&format!("Its first {kept} messages are whole")),

@@ -8,8 +8,10 @@ use mads_core::file::IfExists;
 use mads_core::index::IndexFolder;
 
 use super::confirm::{self, Facts};
+use crate::awake::Need;
 use crate::gui::effects::{Effects, Outcome, SessionId};
 use crate::gui::features::plots::dragged_ui;
+use crate::gui::features::recording::report_unfinished;
 use crate::gui::features::settings::SettingsIntent;
 use crate::gui::features::sources::{ConnectInputs, Rooms, player_ui};
 use crate::gui::intent::Intent;
@@ -54,6 +56,7 @@ impl Studio {
                 format!("{problem} Starting with the defaults."),
             );
         }
+        report_unfinished(&mut effects);
         Ok(Self {
             shell: Shell::new(
                 effects.preferences(),
@@ -76,11 +79,13 @@ impl Studio {
         move || outbox.send(Outcome::Signalled)
     }
 
-    /// How many agents depend on this window's broker; `None` while it runs no broker.
-    pub fn agents_served(&self) -> Option<usize> {
-        let broker = &self.sessions.open()?.broker;
-        (broker.file().is_some() && broker.status.state.is_up())
-            .then(|| broker.status.connected_agents())
+    pub fn runs_a_broker(&self) -> bool {
+        self.sessions.open().is_some_and(Session::runs_a_broker)
+    }
+
+    /// What would be missed if the computer slept now.
+    pub fn need_to_stay_awake(&self) -> Option<Need> {
+        self.sessions.open()?.need_to_stay_awake()
     }
 
     /// What the desktop is to tell the user, since the last call.

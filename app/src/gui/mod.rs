@@ -21,6 +21,7 @@ pub use app::Studio;
 pub use desktop::main;
 use mads_core::source::Source;
 
+pub use crate::awake::Need;
 use crate::cli::{BrokerFlags, ClientKeyFlags};
 
 use crate::folders::NAME;

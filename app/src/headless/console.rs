@@ -5,7 +5,9 @@ use mads_core::broker::{Broker, Command, Count, Counters, Level, LogLine, Option
 use mads_core::{Cancel, Waker, text};
 
 use super::terminal::{INTERRUPT, Terminal};
+use crate::awake::{Need, Wakefulness};
 use crate::cli::{Exit, signals};
+use crate::rotating_log::RotatingLog;
 use crate::units;
 
 const KEYS: &str = "Keys: I statistics, N next settings URI, P pause, R resume, X relaunch, Q quit";
@@ -22,7 +24,7 @@ pub struct Console {
 
 impl Console {
     /// Serves until it is told to stop, or fails with the reason why the broker did not start.
-    pub fn run(mut options: Options, is_daemon: bool) -> anyhow::Result<()> {
+    pub fn run(mut options: Options, is_daemon: bool, log: Option<RotatingLog>) -> anyhow::Result<()> {
         let (stop, (hang_up, hang_ups)) = (Cancel::default(), Waker::channel());
         let on_signal = hang_up.clone();
         signals::listen(stop.clone(), move || on_signal.wake())?;
@@ -35,7 +37,7 @@ impl Console {
         let mut console = Self {
             broker: Broker::start(options)?,
             news,
-            terminal: Terminal::open()?,
+            terminal: Terminal::open(log)?,
             uris_shown: 0,
             next_line: 0,
         };
@@ -54,9 +56,14 @@ impl Console {
             console.terminal.say(KEYS);
         }
         let no_keys = crossbeam_channel::never();
+        let (refusal, refusals) = crossbeam_channel::bounded(1);
+        // A channel with no sender left would always be ready.
+        let on_refusal = refusal.clone();
+        let mut wakefulness = Wakefulness::start(move |warning| _ = on_refusal.send(warning))?;
         loop {
             let status = console.broker.status();
             console.print_log();
+            wakefulness.set_need((status.connected_agents() > 0).then_some(Need::Agents));
             match status.state {
                 State::Failed(_) => return Err(Exit(1).into()),
                 // An administrator has told it to quit.
@@ -65,6 +72,7 @@ impl Console {
             }
             select! {
                 recv(console.news) -> _ => {}
+                recv(refusals) -> warning => console.terminal.warn(&warning?),
                 recv(stop.receiver()) -> _ => break,
                 recv(hang_ups) -> _ => if keys.is_some() {
                     break;

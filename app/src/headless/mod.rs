@@ -12,6 +12,7 @@ use mads_core::broker::Options;
 use mads_core::settings::section_of_program;
 
 use crate::cli::{self, BrokerFlags, KeyFlags};
+use crate::rotating_log::RotatingLog;
 
 /// The MADS broker, with no window. It forwards messages, serves mads.ini and advertises itself.
 #[derive(Debug, clap::Parser)]
@@ -29,12 +30,20 @@ struct Args {
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
 
+    /// Also write the log to this file, which is private and is rotated at 1 MiB
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+
     #[command(flatten)]
     keys: KeyFlags,
 }
 
 pub fn main() -> ExitCode {
-    cli::run(|args: Args| Console::run(options(&args)?, args.daemon))
+    cli::run(|args: Args| {
+        let options = options(&args)?;
+        let log = args.log.as_deref().map(RotatingLog::open).transpose()?;
+        Console::run(options, args.daemon, log)
+    })
 }
 
 fn options(args: &Args) -> anyhow::Result<Options> {

@@ -2,10 +2,13 @@
 
 use std::cell::Cell;
 use std::io::{self, IsTerminal, Read as _, Write};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 use mads_core::Worker;
+
+use crate::rotating_log::RotatingLog;
 
 /// The character that stands for Ctrl-C.
 pub const INTERRUPT: char = '\x03';
@@ -31,11 +34,19 @@ struct Line {
 }
 
 impl Terminal {
-    pub fn open() -> io::Result<Self> {
+    /// Every line also goes to `log`.
+    pub fn open(log: Option<RotatingLog>) -> io::Result<Self> {
+        let log = log.map(|log| Arc::new(Mutex::new(log)));
+        if let Some(log) = &log {
+            log_panics(log.clone());
+        }
         let (lines, waiting) = crossbeam_channel::bounded(MAX_WAITING_LINES);
         let (done, printed) = crossbeam_channel::bounded(0);
         let print = move |_| {
             for Line { text, is_warning } in waiting {
+                if let Some(Ok(mut log)) = log.as_ref().map(|log| log.lock()) {
+                    log.write(&text.replace("\r\n", "\n"));
+                }
                 // A broker whose output is closed goes on serving.
                 let _ = if is_warning {
                     io::stderr().write_all(text.as_bytes())
@@ -117,4 +128,15 @@ impl Drop for Terminal {
             let _ = crossterm::terminal::disable_raw_mode();
         }
     }
+}
+
+/// Nobody may be reading the standard error of a broker that has a log.
+fn log_panics(log: Arc<Mutex<RotatingLog>>) {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if let Ok(mut log) = log.try_lock() {
+            log.write(&format!("{panic}\n"));
+        }
+        print(panic);
+    }));
 }

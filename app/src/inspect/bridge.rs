@@ -6,6 +6,7 @@ use mads_core::text::counted;
 use mads_core::wire::Format;
 
 use super::Common;
+use crate::awake::{Need, Wakefulness};
 use crate::cli;
 
 #[derive(Debug, clap::Args)]
@@ -40,6 +41,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
+    let _awake = Wakefulness::while_reading(&args.source, Need::Relaying)?;
     let mut bridge = Bridge::new(args.source, args.dest);
     (bridge.is_two_way, bridge.topics) = (args.both, args.topic);
     bridge.format = args.format;

@@ -12,6 +12,7 @@ use mads_core::wire::Message;
 
 use super::fields::{self, Chosen};
 use super::{Common, listen};
+use crate::awake::{Need, Wakefulness};
 use crate::cli;
 
 #[derive(Debug, clap::Args)]
@@ -57,6 +58,7 @@ enum TimeFormat {
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     args.listen.check_output(&args.output)?;
+    let _awake = Wakefulness::while_reading(&args.listen.source, Need::Recording)?;
     if args.results {
         return export_results(args, common);
     }

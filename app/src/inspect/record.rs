@@ -10,6 +10,7 @@ use mads_core::text::{self, counted};
 use mads_core::wire::Message;
 
 use super::{Common, listen};
+use crate::awake::{Need, Wakefulness};
 use crate::cli;
 
 #[derive(Debug, clap::Args)]
@@ -47,6 +48,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         args.listen.check_output(&args.file)?;
     }
     let mut request = args.listen.request(common)?;
+    let _awake = Wakefulness::while_reading(&args.listen.source, Need::Recording)?;
     request.consumer.confirms_late = is_mcap;
     // The source comes first, so that a wrong address replaces nothing.
     let mut listener = args.listen.open(&request)?.with_meter();

@@ -9,6 +9,7 @@ use mads_core::source::{Address, Source};
 use mads_core::text::counted;
 
 use super::{Common, listen};
+use crate::awake::{Need, Wakefulness};
 use crate::{cli, units};
 
 #[derive(Debug, clap::Args)]
@@ -45,6 +46,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         args.signals.display()
     );
     let mut request = args.listen.request(common)?;
+    let _awake = Wakefulness::while_reading(&args.listen.source, Need::Alarms)?;
     std::fs::create_dir_all(&args.record_dir)
         .with_context(|| format!("cannot make {}", args.record_dir.display()))?;
     let mut watcher = Watcher::new(SourceId::default(), args.record_dir.clone());
@@ -90,6 +92,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let ending = watch();
     reporter.report(watcher.finish())?;
     ending?;
+    reporter.announcer.map_or(Ok(()), Announcer::finish)?;
     if args.fail && reporter.has_raised {
         Err(cli::Exit(1).into())
     } else {

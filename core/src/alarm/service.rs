@@ -11,6 +11,7 @@ use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
 use super::history::History;
 use super::{Announcer, Episode, Event, Watcher};
 use crate::signal::{Signals, SourceId};
+use crate::source::{JoinOptions, Source};
 use crate::stream::Stream;
 use crate::wire::{Format, Message};
 use crate::{Cancel, Waker, Worker};
@@ -39,8 +40,8 @@ pub enum Order {
     Keep(Signals),
     /// Read these sources, each in its format, and no others.
     Listen(Vec<(SourceId, Stream, Option<Format>)>),
-    /// Publish changes through this.
-    Announce(Option<Announcer>),
+    /// Publish changes there, also those that have been waiting.
+    Announce(Box<(Source, JoinOptions)>),
     /// Somebody has seen the episodes up to this number: of one alarm, or of all.
     Acknowledge(Option<String>, u64),
     /// Somebody has seen the troubles.
@@ -205,7 +206,12 @@ impl Job {
                 self.take_in();
                 self.streams = streams;
             }
-            Order::Announce(announcer) => self.announcer = announcer,
+            Order::Announce(destination) => {
+                let (source, options) = *destination;
+                if let Some(announcer) = self.announcer() {
+                    announcer.direct(source, options);
+                }
+            }
             Order::Acknowledge(alarm, number) => {
                 let seen = self.history.episodes.iter_mut().filter(|it| {
                     it.number <= number && alarm.as_ref().is_none_or(|name| *name == it.alarm)
@@ -217,6 +223,17 @@ impl Job {
                 (self.status.missed, self.status.troubles, self.has_news) = (None, Vec::new(), true)
             }
         }
+    }
+
+    /// It starts when it is first needed, and outlasts every change of its destination.
+    fn announcer(&mut self) -> Option<&Announcer> {
+        if self.announcer.is_none() {
+            match Announcer::without_destination() {
+                Ok(announcer) => self.announcer = Some(announcer),
+                Err(error) => self.note_trouble(format!("Alarms are not published: {error}.")),
+            }
+        }
+        self.announcer.as_ref()
     }
 
     /// Returns whether more is waiting.
@@ -283,15 +300,13 @@ impl Job {
             match event {
                 Event::Changed(transition) => {
                     let rule = self.watcher.rule(&transition.alarm);
-                    if let Some((announcer, topic)) = self
-                        .announcer
-                        .as_ref()
-                        .zip(rule.and_then(|it| it.publish.as_ref()))
+                    let cause = rule.map(|it| it.describe()).unwrap_or_default();
+                    if let Some(topic) = rule.and_then(|it| it.publish.clone())
+                        && let Some(announcer) = self.announcer()
                     {
-                        announcer.send(topic, &transition);
+                        announcer.send(&topic, &transition);
                     }
-                    self.history
-                        .add(transition, rule.map(|it| it.describe()).unwrap_or_default());
+                    self.history.add(transition, cause);
                 }
                 Event::Recording(alarm, path) => {
                     if let Some(episode) = self.history.latest(&alarm) {

@@ -1,6 +1,7 @@
 //! Recordings in MADS's bag format.
 
 mod admission;
+mod ending;
 mod format;
 mod notes;
 mod reader;
@@ -11,6 +12,7 @@ mod survey;
 mod writer;
 
 pub use admission::Admission;
+pub use ending::Ending;
 pub use format::BagError;
 pub(crate) use format::size_of;
 pub use notes::{MAX_NOTES, Note};

@@ -17,7 +17,7 @@ pub(crate) struct Reader {
     left: Range<u64>,
     /// Where those began.
     start: u64,
-    has_footer: bool,
+    pub(super) has_footer: bool,
     /// How many stretches have been left out, and their bytes.
     damaged: (u64, u64),
     warnings: Vec<String>,

@@ -64,6 +64,16 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     folder.recursive(true).create(path)
 }
 
+/// Whether one of our programs has it open for writing.
+pub(crate) fn is_being_written(path: &Path) -> bool {
+    lock::existing(path, Duration::ZERO).is_err_and(|it| it.kind() == io::ErrorKind::ResourceBusy)
+}
+
+/// Lets only its owner read an existing file.
+pub fn make_private(path: &Path) -> io::Result<()> {
+    access::make_private(path)
+}
+
 /// Fails if writing that much in a folder would leave its disk nearly full. Work that nobody is
 /// watching must stop before it takes the last room from the system and the settings.
 pub(crate) fn check_room(folder: &Path, bytes: u64) -> io::Result<()> {

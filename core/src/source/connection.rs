@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{JoinOptions, Network, Source, SourceError, Subscriber};
 use crate::amqp::{Consumer, ConsumerOptions};
-use crate::bag::{BagError, Reader};
+use crate::bag::{BagError, Ending, Reader};
 use crate::stream::{Inlet, Link, LinkCell};
 use crate::topic::{Subscription, Syntax, Watch};
 use crate::wire::Format;
@@ -117,6 +117,11 @@ impl Connection {
         self.link.get()
     }
 
+    /// How many times it has gone down after being up.
+    pub fn outages(&self) -> u64 {
+        self.link.with_outages().1
+    }
+
     /// What the user should know since the last call, such as damage in a file.
     pub fn take_warnings(&self) -> Vec<String> {
         self.link.take_warnings()
@@ -185,12 +190,21 @@ fn read(
     link.set(Link::UP);
     let (watch, mut elapsed) = (watch(&request.topics), Elapsed::default());
     let mut is_over = false;
+    let mut has_warned = false;
     while !is_over && progress.goes_on(reader.progress()) {
         let mut messages = reader.next_few()?;
         for warning in reader.take_warnings() {
             link.warn(warning);
+            has_warned = true;
         }
         is_over = messages.is_empty();
+        if is_over
+            && !has_warned
+            && request.part.is_none()
+            && let Some(warning) = Ending::warning_for(path)
+        {
+            link.warn(warning);
+        }
         messages.retain(|message| {
             elapsed.advance(message.received_at());
             // A recording has its times to the microsecond.

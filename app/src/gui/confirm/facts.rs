@@ -45,28 +45,22 @@ impl<'a> Facts<'a> {
             next: sessions.prepared(),
             ..Self::default()
         };
-        let Some(Session {
+        let Some(session) = sessions.open() else {
+            return of_window;
+        };
+        let Session {
             broker,
             settings,
             recorders,
-            alarms,
-            signals,
             ..
-        }) = sessions.open()
-        else {
-            return of_window;
-        };
+        } = session;
         Self {
             connected_agents: broker.status.connected_agents(),
             runs_elsewhere: broker.file().is_none(),
             moving_ports: &broker.status.moving_ports,
             route: broker.route.as_ref().zip(broker.status.served.as_ref()),
             is_demo: broker.is_demo,
-            alarms: if alarms.is_running() {
-                signals.signals().alarms.len()
-            } else {
-                0
-            },
+            alarms: session.watched_alarms(),
             is_encrypted: broker.file().is_some_and(|file| file.encrypted),
             may_listen_widely: broker.file().is_some_and(|file| file.may_listen_widely),
             unconsented: broker.status.unconsented.as_ref(),

@@ -6,13 +6,12 @@ use std::path::PathBuf;
 use eframe::egui;
 use mads_core::{Cancel, OnCancel};
 
-use super::awake::Wakefulness;
+use crate::awake::Wakefulness;
 use crate::gui::{Args, Studio};
 
 pub struct DesktopApp {
     studio: Studio,
-    /// None for the demo, whose agents are no reason to stay awake.
-    wakefulness: Option<Wakefulness>,
+    wakefulness: Wakefulness,
     #[cfg(target_os = "macos")]
     no_nap: Option<super::macos::NoNap>,
     is_fitted: bool,
@@ -27,7 +26,7 @@ impl DesktopApp {
         preferences: Option<PathBuf>,
         signalled: &Cancel,
     ) -> io::Result<Self> {
-        let wakefulness = (!args.demo).then(Wakefulness::start).transpose()?;
+        let wakefulness = Wakefulness::start(|warning| log::warn!("{warning}"))?;
         let studio = Studio::new(context, args, preferences, crate::folders::indexes())?;
         let _on_signal = signalled.on_cancel(studio.quitter());
         Ok(Self {
@@ -48,13 +47,13 @@ impl eframe::App for DesktopApp {
         for text in self.studio.take_alerts() {
             super::notification::show(text, context);
         }
-        let agents = self.studio.agents_served();
-        if let Some(wakefulness) = &mut self.wakefulness {
-            wakefulness.set_needed(agents.is_some_and(|count| count > 0));
-        }
+        let need = self.studio.need_to_stay_awake();
+        self.wakefulness.set_need(need);
         #[cfg(target_os = "macos")]
-        if agents.is_some() != self.no_nap.is_some() {
-            self.no_nap = agents.map(|_| super::macos::NoNap::begin());
+        if need.is_some() || self.studio.runs_a_broker() {
+            self.no_nap.get_or_insert_with(super::macos::NoNap::begin);
+        } else {
+            self.no_nap = None;
         }
     }
 

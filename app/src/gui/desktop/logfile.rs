@@ -1,23 +1,17 @@
-//! The rotating log. Whoever logs only queues a line; a thread of its own writes.
+//! The window's log. Whoever logs only queues a line; a thread of its own writes.
 
-use std::fs::{self, File};
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use anyhow::Context as _;
 use crossbeam_channel::{Receiver, Sender};
 use directories::ProjectDirs;
-use file_rotate::compression::Compression;
-use file_rotate::suffix::AppendCount;
-use file_rotate::{ContentLimit, FileRotate};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use mads_core::Worker;
 use mads_core::text::printable;
 
-const FILE_BYTES: usize = 1 << 20;
-const OLDER_FILES: usize = 3;
+use crate::rotating_log::RotatingLog;
+
 const QUEUED_LINES: usize = 4096;
 const LINE_BYTES: usize = 2048;
 const FLUSH_TIME: Duration = Duration::from_secs(2);
@@ -59,14 +53,9 @@ impl LogFile {
 
     fn open(folder: &Path) -> anyhow::Result<(Self, Logger)> {
         let path = folder.join("mads-studio.log");
-        // FileRotate panics on a folder that it cannot make, and hides a file that it cannot open.
-        fs::create_dir_all(folder)
-            .and_then(|()| File::options().create(true).append(true).open(&path))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-
+        let file = RotatingLog::open(&path)?;
         let (queue, queued) = crossbeam_channel::bounded(QUEUED_LINES);
-        let target = path.clone();
-        let writer = Worker::spawn("log", move |_| write(&target, &queued))?;
+        let writer = Worker::spawn("log", move |_| write(file, &queued))?;
         let logger = Logger {
             queue: queue.clone(),
             lost: AtomicUsize::new(0),
@@ -92,14 +81,10 @@ impl Drop for LogFile {
     }
 }
 
-fn write(path: &Path, queued: &Receiver<Entry>) {
-    let older = AppendCount::new(OLDER_FILES);
-    let limit = ContentLimit::BytesSurpassed(FILE_BYTES);
-    let mut file = FileRotate::new(path, older, limit, Compression::None, None);
+fn write(mut file: RotatingLog, queued: &Receiver<Entry>) {
     for entry in queued {
         match entry {
-            // A log that cannot be written has nowhere to say so.
-            Entry::Line(line) => drop(file.write_all(line.as_bytes())),
+            Entry::Line(line) => file.write(&line),
             Entry::Flush(done) => drop(done),
             Entry::End => return,
         }
@@ -156,7 +141,10 @@ impl Log for Logger {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
+    use crate::rotating_log::{FILE_BYTES, OLDER_FILES};
 
     fn say(logger: &Logger, level: Level, target: &str, text: &str) {
         let mut record = Record::builder();

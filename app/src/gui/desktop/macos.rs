@@ -164,7 +164,7 @@ impl NoNap {
         Self(
             NSProcessInfo::processInfo().beginActivityWithOptions_reason(
                 NSActivityOptions::UserInitiatedAllowingIdleSystemSleep,
-                ns_string!("The broker is running"),
+                ns_string!("It is forwarding, recording or watching messages"),
             ),
         )
     }

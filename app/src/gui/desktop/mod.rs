@@ -2,7 +2,6 @@
 
 mod alert;
 mod app;
-mod awake;
 mod logfile;
 #[cfg(target_os = "macos")]
 mod macos;
@@ -42,6 +41,10 @@ pub fn main() -> ExitCode {
         panics::report_from_now(log_path.clone());
 
         let preferences = folders.map(|folders| folders.config_dir().to_owned());
+        if let Some(path) = PreferencesFile::in_folder(preferences.clone()).broker_log() {
+            // One that is there already may be open to all, and no hand-over may come to mend that.
+            let _ = mads_core::file::make_private(&path);
+        }
         let signalled = Cancel::default();
         cli::signals::stop_on_signals(&signalled)?;
         show_window(args, preferences, &signalled).inspect_err(|error| {

@@ -1,11 +1,12 @@
 //! Leaves `mads-broker` running when the window closes.
 
-use std::fs::{self, File};
+use std::io::{self, BufRead as _, BufReader, PipeReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context as _, bail};
+use mads_core::Worker;
 use mads_core::settings::{Draft, DraftStore};
 
 use super::opening::{Hosted, Opening, Risks};
@@ -22,10 +23,6 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
     let Some(memory) = session.broker.file().cloned() else {
         return session.close(effects, |outbox| outbox.send(SessionOutcome::Closed));
     };
-    let folder = effects
-        .preferences_file()
-        .folder()
-        .map_or_else(std::env::temp_dir, Path::to_owned);
     let (text, store) = (
         session.settings.draft.saved().to_owned(),
         session.settings.store().cloned(),
@@ -37,7 +34,7 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
             &memory,
             &args,
             history.as_deref(),
-            &folder.join("mads-broker.log"),
+            preferences.broker_log().as_deref(),
         ) {
             Ok(process) => {
                 // Without this note, the next window only offers to take over.
@@ -65,12 +62,10 @@ fn start_headless(
     memory: &FileMemory,
     args: &Args,
     history: Option<&Path>,
-    log_path: &Path,
+    log: Option<&Path>,
 ) -> anyhow::Result<u32> {
     let name = format!("mads-broker{}", std::env::consts::EXE_SUFFIX);
     let program = std::env::current_exe()?.with_file_name(name);
-    let log =
-        File::create(log_path).with_context(|| format!("cannot write {}", log_path.display()))?;
 
     let mut command = Command::new(&program);
     command
@@ -87,11 +82,15 @@ fn start_headless(
     if let Some(path) = history {
         command.arg("--history").arg(path);
     }
+    if let Some(path) = log {
+        command.arg("--log").arg(path);
+    }
     command.args(args.broker.no_discovery.then_some("--no-discovery"));
+    let (output, writer) = io::pipe()?;
     command
         .stdin(Stdio::null())
-        .stdout(log.try_clone()?)
-        .stderr(log);
+        .stdout(writer.try_clone()?)
+        .stderr(writer);
     // Out of reach of a Ctrl-C in the terminal that started the window.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -101,19 +100,30 @@ fn start_headless(
     let mut child = command
         .spawn()
         .with_context(|| format!("cannot run {}", program.display()))?;
-    let start = Instant::now();
-    // The broker outlives this program, so it writes to a file, which has to be polled.
-    while start.elapsed() < START_TIME {
-        let has_ended = child.try_wait()?.is_some();
-        let said = fs::read_to_string(log_path).unwrap_or_default();
-        if has_ended {
-            bail!("{}", said.lines().last().unwrap_or("it ended at once"));
-        } else if said.contains("Running as daemon") {
-            return Ok(child.id());
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    // The command holds the pipe open, which would hide the end of the program.
+    drop(command);
+    let (outcome, started) = crossbeam_channel::bounded(1);
+    let _reader = Worker::spawn("hand-over", move |_| {
+        let _ = outcome.send(wait_until_running(output));
+    })?;
+    let failure = match started.recv_timeout(START_TIME) {
+        Ok(Ok(())) => return Ok(child.id()),
+        Ok(Err(last_line)) => last_line,
+        Err(_) => format!("it did not start within {} s", START_TIME.as_secs()),
+    };
     child.kill()?;
     child.wait()?;
-    bail!("it did not start within {} s", START_TIME.as_secs())
+    bail!(failure)
+}
+
+/// Fails with the last line, if the output ends first.
+fn wait_until_running(output: PipeReader) -> Result<(), String> {
+    let mut last_line = "it ended at once".to_owned();
+    for line in BufReader::new(output).lines().map_while(Result::ok) {
+        if line.starts_with("Running as daemon") {
+            return Ok(());
+        }
+        last_line = line;
+    }
+    Err(last_line)
 }

@@ -12,6 +12,7 @@ mod start;
 pub use opening::{OpeningId, Risks};
 pub use phase::{Phase, SessionIntent, SessionOutcome, Sessions};
 
+use crate::awake::Need;
 use crate::demo;
 use crate::gui::NAME;
 use crate::gui::effects::{Effects, Outbox, Outcome};
@@ -57,6 +58,36 @@ impl Session {
             ""
         };
         format!("{NAME} – {}{edited}", self.name)
+    }
+
+    pub fn runs_a_broker(&self) -> bool {
+        self.broker.file().is_some() && self.broker.status.state.is_up()
+    }
+
+    pub fn watched_alarms(&self) -> usize {
+        if self.alarms.is_running() {
+            self.signals.signals().alarms.len()
+        } else {
+            0
+        }
+    }
+
+    pub fn need_to_stay_awake(&self) -> Option<Need> {
+        let awaits_runs = self.sources.iter().any(|source| {
+            let choices = self.runs.choices(&source.id);
+            choices.is_some_and(|it| it.keeps_in.is_some())
+        });
+        let serves_agents = self.runs_a_broker() && self.broker.status.connected_agents() > 0;
+        // The demo's agents are simulated, and sleep with the computer.
+        if serves_agents && self.demo.is_none() {
+            Some(Need::Agents)
+        } else if awaits_runs || self.recorders.iter().next().is_some() {
+            Some(Need::Recording)
+        } else if self.watched_alarms() > 0 {
+            Some(Need::Alarms)
+        } else {
+            None
+        }
     }
 
     pub fn plots_inputs(&self) -> PlotsInputs<'_> {
@@ -121,7 +152,7 @@ impl Session {
             .refresh(&self.broker.status, &self.sources.live_topics, effects);
         self.problems
             .refresh(&self.broker, &self.settings.draft, &self.sources, effects);
-        self.recorders.refresh(&self.sources, effects);
+        self.recorders.refresh(&self.broker, &self.sources, effects);
         self.runs.refresh(&self.sources, &self.recorders, effects);
         self.message.refresh(&self.sources, effects);
         self.signals.refresh(effects);

@@ -124,7 +124,7 @@ fn states(ui: &Ui, session: Option<&Session>, tasks: &Tasks) -> Vec<Banner> {
         banners.extend(broker_banners(broker));
         let problems = sources.iter().filter_map(OpenSource::problem);
         banners.extend(problems.map(|problem| Banner::new(Tone::Warning, problem, [])));
-        banners.extend(recording_banners(recorders));
+        banners.extend(recording_banners(recorders, sources.now));
         banners.extend(alarm_banner(alarms, sources.now));
         banners.extend(
             signals

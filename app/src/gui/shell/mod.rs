@@ -30,6 +30,8 @@ pub use welcome::welcome_ui;
 
 use crate::gui::confirm::Question;
 use crate::gui::effects::{Effects, TaskId};
+use crate::gui::intent::Intent;
+use crate::gui::session::SessionIntent;
 use crate::gui::kit::focus;
 use crate::gui::kit::theme::Tone;
 
@@ -127,10 +129,13 @@ impl Shell {
         command
     }
 
-    /// Errors and offers are about the session before.
+    /// Errors and offers are about the session before, but for an offer to open a recording.
     pub fn begin_session(&mut self) {
-        self.notices
-            .retain(|it| it.tone != Tone::Error && it.buttons.is_empty());
+        let opens_recording =
+            |intent: &Intent| matches!(intent, Intent::Session(SessionIntent::OpenRecording(_)));
+        self.notices.retain(|it| {
+            it.tone != Tone::Error && it.buttons.iter().all(|(_, intent)| opens_recording(intent))
+        });
     }
 
     pub fn store_layout(&self, effects: &mut Effects) {

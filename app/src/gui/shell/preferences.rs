@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use eframe::egui::{Context, ThemePreference};
 use mads_core::broker::Encryption;
+use mads_core::file;
 use mads_core::keys::KeyFolder;
 use mads_core::settings::Prefix;
 use mads_core::store::DEFAULT_BUDGET_BYTES;
@@ -56,6 +57,9 @@ pub struct Preferences {
     /// Recordings that the window made, each with its network's key in `plots`. The latest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recorded: Vec<(PathBuf, String)>,
+    /// Recordings that a window has begun, and has not ended.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unfinished: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -267,6 +271,11 @@ impl PreferencesFile {
         self.0.as_deref()?.parent()
     }
 
+    /// Where a `mads-broker` that the window leaves running has its log.
+    pub fn broker_log(&self) -> Option<PathBuf> {
+        Some(self.folder()?.join("mads-broker.log"))
+    }
+
     /// What is needed before there is a window. What is wrong with the file is reported later.
     pub fn window(&self) -> Option<WindowMemory> {
         let bytes = std::fs::read(self.0.as_ref()?).ok()?;
@@ -280,6 +289,8 @@ impl PreferencesFile {
         let Some(path) = &self.0 else {
             return Ok(Preferences::default());
         };
+        // It may not exist yet, and some file systems have no permissions.
+        let _ = file::make_private(path);
         match std::fs::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Preferences::default()),
             Err(error) => Err(format!("Cannot read {}: {error}.", path.display())),
@@ -302,7 +313,7 @@ impl PreferencesFile {
                         while aside.exists() {
                             aside.as_mut_os_string().push("~");
                         }
-                        let kept = if mads_core::file::rename(path, &aside).is_ok() {
+                        let kept = if file::rename(path, &aside).is_ok() {
                             &aside
                         } else {
                             path
@@ -328,7 +339,8 @@ impl PreferencesFile {
             serde_json::to_vec_pretty(&preferences).map_err(|error| error.to_string())
         };
         let written =
-            std::fs::create_dir_all(folder).and_then(|()| mads_core::file::update(path, changed));
+            file::create_private_folder(folder).and_then(|()| file::update(path, changed));
+        let _ = file::make_private(path);
         written.map_err(|error| format!("Cannot write {}: {error}.", path.display()))?
     }
 }
@@ -403,6 +415,21 @@ mod tests {
         left[0][1]["tabs"] = serde_json::json!(["topics", "events", "sources"]);
         left[1][1]["tabs"] = serde_json::json!(["message", "publish"]);
         assert_eq!(restored, layout);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn only_its_owner_can_read_a_new_file_or_one_that_was_open_to_all() {
+        use std::os::unix::fs::PermissionsExt as _;
+        let (folder, file) = file_with("{}");
+        let path = folder.path().join("studio.json");
+        let mode = || path.metadata().unwrap().permissions().mode() & 0o777;
+        std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o644)).unwrap();
+        file.read().unwrap();
+        assert_eq!(mode(), 0o600);
+        std::fs::remove_file(&path).unwrap();
+        file.update(|_| {}).unwrap();
+        assert_eq!(mode(), 0o600);
     }
 
     #[test]

@@ -10,9 +10,10 @@ use std::sync::Arc;
 
 use coverage::Coverage;
 pub use editor::AlarmForm;
-use mads_core::alarm::{AlarmService, AlarmStatus, Announcer, Episode, Order};
+use mads_core::alarm::{AlarmService, AlarmStatus, Episode, Order};
 use mads_core::settings::Endpoint;
 use mads_core::signal::{Signals, SourceId};
+use mads_core::source::{JoinOptions, Source};
 use mads_core::text::{self, counted, excerpt};
 use mads_core::wire::Format;
 pub use view::{alarm_banner, alarms_ui, open_alarms_ui};
@@ -31,8 +32,8 @@ pub enum AlarmsIntent {
     DismissTroubles,
 }
 
-/// What publishes the changes, with the number of the request for it.
-pub struct AlarmsOutcome(u64, anyhow::Result<Announcer>);
+/// Where changes are published, with the number of the request for it.
+pub struct AlarmsOutcome(u64, anyhow::Result<Box<(Source, JoinOptions)>>);
 
 #[derive(Default)]
 pub struct AlarmsModel {
@@ -153,12 +154,12 @@ impl AlarmsModel {
 
     pub fn take_in(
         &mut self,
-        AlarmsOutcome(request, announcer): AlarmsOutcome,
+        AlarmsOutcome(request, destination): AlarmsOutcome,
         effects: &mut Effects,
     ) {
-        match announcer {
-            outdated if request != self.requests => effects.dispose(outdated),
-            Ok(announcer) => self.send(Order::Announce(Some(announcer))),
+        match destination {
+            _ if request != self.requests => {}
+            Ok(destination) => self.send(Order::Announce(destination)),
             Err(error) => effects.notify(
                 Tone::Warning,
                 format!("Alarms are not published: {error:#}."),
@@ -275,14 +276,12 @@ impl AlarmsModel {
             return;
         }
         self.requests += 1;
-        self.send(Order::Announce(None));
         if publishes {
             let (request, destination) = (self.requests, home.destination(broker));
             effects.spawn(move |outbox, _| {
                 outbox.send(AlarmsOutcome(
                     request,
-                    destination()
-                        .and_then(|(network, options)| Ok(Announcer::start(network, options)?)),
+                    destination().map(Box::new),
                 ))
             });
         }

@@ -1,19 +1,24 @@
 //! Making recordings, and publishing them again.
 
 mod cut;
+mod outages;
 mod replay;
+mod unfinished;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use mads_core::bag::{Recorder, RecorderStatus, Writer};
+use mads_core::bag::{Note, Recorder, RecorderStatus, Writer};
 use mads_core::file::IfExists;
 use mads_core::simulation::file_stem;
 use mads_core::source::Source;
 use mads_core::store::{SourceId, Tee};
 use mads_core::text::{self, counted};
+use outages::Outages;
+use unfinished::Listed;
+pub use unfinished::report_unfinished;
 pub use view::{record_intent, record_ui, recording_banners};
 
 use crate::gui::effects::{Effects, Outbox};
@@ -68,6 +73,8 @@ pub struct Running {
     recorder: Recorder,
     started_at: f64,
     status: RecorderStatus,
+    outages: Outages,
+    listed: Listed,
 }
 
 impl Recorders {
@@ -184,6 +191,8 @@ impl Recorders {
                 self.running.insert(
                     id,
                     Running {
+                        listed: Listed::new(&path, effects),
+                        outages: Outages::default(),
                         path,
                         tee,
                         recorder,
@@ -197,9 +206,12 @@ impl Recorders {
     }
 
     /// Reads how each recorder is doing, and ends one that has failed or whose source has ended.
-    pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
-        for running in self.running.values_mut() {
+    pub fn refresh(&mut self, broker: &BrokerModel, sources: &Sources, effects: &mut Effects) {
+        for (id, running) in &mut self.running {
             running.status = running.recorder.status();
+            if let Some(source) = sources.get(id) {
+                running.follow_outages(source, broker, effects);
+            }
         }
         self.saved.retain(|id| sources.get(id).is_some());
         let is_over = |id: &SourceId, it: &mut Running| {
@@ -287,10 +299,28 @@ fn check_unused(path: &std::path::Path, in_use: &[PathBuf]) -> anyhow::Result<()
 }
 
 impl Running {
+    /// Notes beside the file show each gap to whoever opens it later.
+    fn follow_outages(&mut self, source: &OpenSource, broker: &BrokerModel, effects: &mut Effects) {
+        let notes = self.outages.follow(source, broker, effects.now);
+        if notes.is_empty() {
+            return;
+        }
+        let path = self.path.clone();
+        effects.with_files(move |outbox| {
+            if let Err(error) = Note::change_beside(&path, |all| all.extend_from_slice(&notes)) {
+                let text = format!("A gap in {} is not noted: {error}.", path.display());
+                outbox.notify(Tone::Warning, text);
+            }
+        });
+    }
+
     /// Waits until the file is complete, and says how it went.
     fn finish(self, outbox: &Outbox) {
         drop(self.tee);
         let status = self.recorder.finish();
+        self.listed.strike_off();
+        let outages = self.outages.describe(mads_core::now());
+        let outages = outages.map(|lack| format!("It {lack}"));
         let made = format!(
             "Recorded {} ({}) in {}.",
             counted(status.messages as usize, "message"),
@@ -309,7 +339,7 @@ impl Running {
             ),
             None => outbox.done(
                 made,
-                &Vec::from_iter(missing.into_iter().chain(status.warning)),
+                &Vec::from_iter(outages.into_iter().chain(missing).chain(status.warning)),
             ),
         }
     }

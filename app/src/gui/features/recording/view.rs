@@ -69,9 +69,19 @@ pub fn record_intent(source: &OpenSource) -> Intent {
     FileIntent::Browse(Purpose::Record(name, source.id.clone())).into()
 }
 
-pub fn recording_banners(recorders: &Recorders) -> impl Iterator<Item = Banner> {
+pub fn recording_banners(recorders: &Recorders, now: f64) -> impl Iterator<Item = Banner> {
+    let outages = recorders.iter().filter_map(move |(_, running)| {
+        let lack = running.outages.describe(now)?;
+        let tone = if running.outages.is_present() {
+            Tone::Error
+        } else {
+            Tone::Warning
+        };
+        let name = format::file_name(&running.path);
+        Some(Banner::new(tone, format!("The recording {name} {lack}"), []))
+    });
     let with_gaps = recorders.iter().filter(|(_, it)| it.status.missing > 0);
-    with_gaps.map(|(_, Running { path, status, .. })| {
+    let gaps = with_gaps.map(|(_, Running { path, status, .. })| {
         let when = status
             .gap_at
             .map(|at| units::local_time(at, ", the latest before %H:%M:%S"));
@@ -82,5 +92,6 @@ pub fn recording_banners(recorders: &Recorders) -> impl Iterator<Item = Banner> 
             when.unwrap_or_default()
         );
         Banner::new(Tone::Error, text, [])
-    })
+    });
+    outages.chain(gaps)
 }

@@ -1,11 +1,12 @@
 //! A source other than the window's own broker, read and ready to be opened.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context as _;
 use mads_core::admin::Login;
 use mads_core::amqp::Exchange;
-use mads_core::bag::Recording;
+use mads_core::bag::{Ending, Recording};
 use mads_core::simulation::MANAGEMENT_EXCHANGE;
 use mads_core::source::{Address, Connection, JoinOptions, Request, Source};
 use mads_core::store::SourceId;
@@ -84,6 +85,9 @@ impl Guest {
                     effects.notify(Tone::Warning, warning);
                 }
                 let path = recording.path().to_owned();
+                if recording.warnings().is_empty() {
+                    warn_if_cut(path.clone(), effects);
+                }
                 let playback = Playback::new(recording).context("the recording is empty")?;
                 let source =
                     OpenSource::new(id.clone(), Kind::Recording(playback), Vec::new(), effects);
@@ -108,6 +112,15 @@ impl Guest {
         )?));
         Ok(source)
     }
+}
+
+/// A killed recorder mostly leaves whole records, in which a survey finds nothing wrong.
+fn warn_if_cut(path: PathBuf, effects: &mut Effects) {
+    effects.with_files(move |outbox| {
+        if let Some(warning) = Ending::warning_for(&path) {
+            outbox.notify(Tone::Warning, warning);
+        }
+    });
 }
 
 pub fn join_options() -> JoinOptions {

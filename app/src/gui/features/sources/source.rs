@@ -27,6 +27,8 @@ pub struct OpenSource {
     pub kind: Kind,
     pub connection: Option<Arc<Connection>>,
     pub link: Link,
+    /// How many times the link has gone down, also between two frames.
+    pub outages: u64,
     /// It tells this source from an earlier one of the same name.
     pub opened_at: f64,
     pub inlet: Inlet,
@@ -71,6 +73,7 @@ impl OpenSource {
             kind,
             connection: None,
             link: Link::Connecting,
+            outages: 0,
             opened_at: effects.uptime,
             watched,
             format: None,
@@ -272,6 +275,7 @@ impl OpenSource {
         let Some(connection) = &self.connection else {
             return;
         };
+        self.outages = connection.outages();
         self.link = connection.link();
         // A recording's warnings were given when it was opened.
         if self.is_live() {

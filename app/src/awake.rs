@@ -44,7 +44,7 @@ impl Wakefulness {
         let (changes, changed) = crossbeam_channel::unbounded();
         let warn = |error: anyhow::Error| {
             if can_fall_asleep() {
-                warn(format!("The computer cannot be kept awake: {error:#}"));
+                warn(format!("The computer cannot be kept awake: {error}"));
             }
         };
         // Nothing can cancel the wait for a bus that does not answer.
@@ -108,7 +108,8 @@ fn forbid_sleep(need: Need) -> anyhow::Result<keepawake::KeepAwake> {
 
 /// Without logind, as in a container, nothing suspends Linux by itself.
 fn can_fall_asleep() -> bool {
-    !cfg!(target_os = "linux") || Path::new("/run/systemd/seats").exists()
+    let signs_of_logind = ["/run/systemd/seats", "/run/dbus/system_bus_socket"];
+    !cfg!(target_os = "linux") || signs_of_logind.iter().all(|it| Path::new(it).exists())
 }
 
 #[cfg(test)]
@@ -135,7 +136,7 @@ mod tests {
         let events: RefCell<Vec<&str>> = RefCell::default();
         let forbid = |_| {
             if events.borrow().is_empty() {
-                                anyhow::bail!("no bus");
+                anyhow::bail!("no bus");
             }
             events.borrow_mut().push("held");
             Ok(Lock(&events))

@@ -72,7 +72,11 @@ mod tests {
         let mut log = RotatingLog::open(&folder.path().join("a.log")).unwrap();
         log.write(&"x".repeat(FILE_BYTES));
         log.write("later\n");
-        for (name, start) in [("a.log", "later"), ("a.log.1", "earlier\nx"), ("a.log.2", "earlier")] {
+        for (name, start) in [
+            ("a.log", "later"),
+            ("a.log.1", "earlier\nx"),
+            ("a.log.2", "earlier"),
+        ] {
             let path = folder.path().join(name);
             assert!(fs::read_to_string(&path).unwrap().starts_with(start));
             assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);

@@ -2,6 +2,8 @@
 
 use std::net::Ipv4Addr;
 
+const MACHINE_ID: &str = "/etc/machine-id";
+
 /// An IPv4 address of an interface that is up.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Interface {
@@ -38,14 +40,29 @@ pub(crate) fn token() -> String {
     format!("{}/{}", name(), machine_id().unwrap_or_default())
 }
 
+/// What tells this computer from others for as long as it stays installed.
+pub(crate) fn fingerprint() -> String {
+    if cfg!(target_os = "macos") {
+        // A Mac's name changes with its network, and its id is in the hardware.
+        return machine_id().unwrap_or_default();
+    } else if cfg!(windows) {
+        return token();
+    }
+    // Raspberry Pis with copies of one card differ only in their serial numbers.
+    let [id, serial] = [MACHINE_ID, "/proc/device-tree/serial-number"]
+        .map(|path| first_line(path).unwrap_or_default());
+    format!("{}/{id}/{serial}", name())
+}
+
+fn first_line(path: &str) -> Option<String> {
+    let text = std::fs::read_to_string(path).ok()?;
+    let line = text.lines().next()?.trim();
+    (!line.is_empty()).then(|| line.to_owned())
+}
+
 #[cfg(not(any(windows, target_os = "macos")))]
 fn machine_id() -> Option<String> {
-    let first_line = |path: &str| {
-        let text = std::fs::read_to_string(path).ok()?;
-        let line = text.lines().next()?.trim();
-        (!line.is_empty()).then(|| line.to_owned())
-    };
-    first_line("/etc/machine-id").or_else(|| first_line("/proc/sys/kernel/random/boot_id"))
+    first_line(MACHINE_ID).or_else(|| first_line("/proc/sys/kernel/random/boot_id"))
 }
 
 /// On macOS this is the UUID that `gethostuuid` gives; on Windows, `MachineGuid`.

@@ -4,6 +4,8 @@
 
 mod administration;
 mod analysis;
+#[cfg(target_os = "linux")]
+mod awake;
 mod commands;
 mod defaults;
 mod delivery;
@@ -24,6 +26,7 @@ mod senders;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;
+mod unattended;
 
 use mads_core::broker::{Broker, Command, Options, State};
 use support::{Site, until};

@@ -9,6 +9,8 @@ mod consent;
 mod keyboard;
 mod measuring;
 mod messages;
+mod networks;
+mod outages;
 mod payloads;
 #[cfg(target_os = "linux")]
 mod pictures;

@@ -7,6 +7,7 @@ use mads_core::settings::Edit;
 use crate::gui::features::alarms::AlarmsIntent;
 use crate::gui::features::broker::BrokerIntent;
 use crate::gui::features::message::MessageIntent;
+use crate::gui::features::network::NetworkIntent;
 use crate::gui::features::notes::NotesIntent;
 use crate::gui::features::plots::{Change, PlotsIntent};
 use crate::gui::features::problems::ProblemsIntent;
@@ -35,6 +36,8 @@ pub enum Intent {
     Broker(BrokerIntent),
     #[from(MessageIntent)]
     Message(MessageIntent),
+    #[from(NetworkIntent)]
+    Network(NetworkIntent),
     #[from(NotesIntent)]
     Notes(NotesIntent),
     #[from(PlotsIntent, Change)]

@@ -24,7 +24,11 @@ pub struct Console {
 
 impl Console {
     /// Serves until it is told to stop, or fails with the reason why the broker did not start.
-    pub fn run(mut options: Options, is_daemon: bool, log: Option<RotatingLog>) -> anyhow::Result<()> {
+    pub fn run(
+        mut options: Options,
+        is_daemon: bool,
+        log: Option<RotatingLog>,
+    ) -> anyhow::Result<()> {
         let (stop, (hang_up, hang_ups)) = (Cancel::default(), Waker::channel());
         let on_signal = hang_up.clone();
         signals::listen(stop.clone(), move || on_signal.wake())?;

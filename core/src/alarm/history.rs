@@ -67,6 +67,27 @@ impl Episode {
     }
 }
 
+/// Adds the episodes of one history's file to another's, which no service may be keeping.
+pub fn merge_histories(from: &Path, into: &Path) -> io::Result<()> {
+    let added = History::read(from)?.episodes;
+    if added.is_empty() {
+        return Ok(());
+    }
+    let mut history = History::read(into)?;
+    let episodes = &mut history.episodes;
+    episodes.extend(added);
+    episodes.sort_by(|a, b| {
+        a.arrived_at
+            .total_cmp(&b.arrived_at)
+            .then(a.alarm.cmp(&b.alarm))
+    });
+    episodes.dedup_by(|a, b| a.alarm == b.alarm && a.arrived_at == b.arrived_at);
+    for (episode, number) in episodes.iter_mut().zip(1..) {
+        episode.number = number;
+    }
+    history.write(into)
+}
+
 impl History {
     /// What was still raised when it was written has ended by now, for all that is known.
     pub(super) fn read(path: &Path) -> io::Result<Self> {

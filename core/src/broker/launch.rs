@@ -18,6 +18,7 @@ use super::report::Reporter;
 use super::{Addresses, Encryption, Failure, Level, Options, Role};
 use crate::keys::{KeyPair, NamedKey};
 use crate::settings::{BrokerConfig, Endpoint, Settings};
+use crate::source::Identity;
 
 /// Some systems take a moment to free a port that we have just closed.
 const REBINDING: ConstantBuilder = ConstantBuilder::new()
@@ -157,7 +158,10 @@ impl Launched {
             self.transport.clone(),
             options.prefix.clone(),
         )
-        .offering(&self.offer);
+        .offering(&Offer {
+            network: Some(Identity::of_file(&options.settings_path, &options.section)),
+            ..self.offer.clone()
+        });
         self.carry_out(Order::Serve(Box::new(answers)));
     }
 

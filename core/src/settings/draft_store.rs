@@ -101,6 +101,22 @@ impl DraftStore {
             .try_for_each(fs::remove_file)
     }
 
+    /// Copies what another store has. If both have a draft, the other's becomes an earlier version.
+    pub fn take_in(&self, other: &Self) -> io::Result<()> {
+        for path in other.version_files() {
+            file::create_private_folder(&self.folder)?;
+            fs::copy(
+                &path,
+                self.folder.join(path.file_name().unwrap_or_default()),
+            )?;
+        }
+        match other.draft() {
+            None => Ok(()),
+            Some(draft) if self.draft().is_some() => self.add_version(draft.text),
+            Some(draft) => self.write(DRAFT, draft.text, draft.base),
+        }
+    }
+
     fn version_files(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let saved =

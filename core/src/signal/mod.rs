@@ -14,6 +14,7 @@ mod filter;
 mod join;
 mod judge;
 mod key;
+mod merging;
 mod names;
 mod program;
 mod rule;

@@ -146,35 +146,18 @@ impl Signals {
         name
     }
 
-    /// Adds the signals of another set. One whose name is taken by something else gets a new
-    /// name, and those are returned by their old ones.
-    pub fn import(&mut self, other: &Self) -> BTreeMap<String, String> {
-        let mut renamed = BTreeMap::new();
-        for name in other.in_order(other.signals.keys()) {
-            let mut definition = other.signals[name].clone();
-            if let Body::Formula(text) = &mut definition.body {
-                *text = with_names(text, &renamed);
-            }
-            let own = match self.signals.contains_key(name) {
-                true => self.adopt(name, definition),
-                false => self
-                    .signals
-                    .entry(name.clone())
-                    .insert_entry(definition)
-                    .key()
-                    .clone(),
-            };
-            renamed.extend((own != *name).then(|| (name.clone(), own)));
-        }
-        renamed
-    }
-
     /// Gives a signal another name, also where it is used.
     pub fn rename(&mut self, old: &str, new: &str) {
-        let renamed = BTreeMap::from([(old.to_owned(), new.to_owned())]);
-        let definition = self.signals.remove(old);
-        self.signals
-            .extend(definition.map(|it| (new.to_owned(), it)));
+        self.rename_all(&BTreeMap::from([(old.to_owned(), new.to_owned())]));
+    }
+
+    /// The same for several at once, by their old names.
+    pub fn rename_all(&mut self, renamed: &BTreeMap<String, String>) {
+        let moved = renamed
+            .iter()
+            .filter_map(|(old, new)| Some((new.clone(), self.signals.remove(old)?)));
+        let moved = Vec::from_iter(moved);
+        self.signals.extend(moved);
         let formulas = self
             .signals
             .values_mut()
@@ -182,16 +165,9 @@ impl Signals {
                 Body::Formula(text) => Some(text),
                 Body::Field(..) => None,
             });
-        formulas.for_each(|text| *text = with_names(text, &renamed));
+        formulas.for_each(|text| *text = with_names(text, renamed));
         for rule in self.alarms.values_mut() {
-            rule.when
-                .iter_mut()
-                .chain(&mut rule.until)
-                .for_each(|text| *text = with_names(text, &renamed));
-            rule.silent
-                .iter_mut()
-                .filter(|name| *name == old)
-                .for_each(|name| new.clone_into(name));
+            rule.rename(renamed);
         }
     }
 
@@ -218,7 +194,10 @@ impl Signals {
     }
 
     /// Those of the names that exist and all that they use, each after its inputs but for circles.
-    fn in_order<'a>(&'a self, names: impl IntoIterator<Item = &'a String>) -> Vec<&'a String> {
+    pub(super) fn in_order<'a>(
+        &'a self,
+        names: impl IntoIterator<Item = &'a String>,
+    ) -> Vec<&'a String> {
         let (mut seen, mut order) = (BTreeSet::new(), Vec::new());
         let mut stack: Vec<(&String, bool)> = names.into_iter().map(|name| (name, false)).collect();
         stack.reverse();
@@ -254,13 +233,27 @@ impl Signals {
     }
 }
 
+impl Rule {
+    /// Follows signals from their old names to their new ones.
+    pub(super) fn rename(&mut self, renamed: &BTreeMap<String, String>) {
+        for formula in self.when.iter_mut().chain(&mut self.until) {
+            *formula = with_names(formula, renamed);
+        }
+        if let Some(name) = &mut self.silent
+            && let Some(new) = renamed.get(name)
+        {
+            name.clone_from(new);
+        }
+    }
+}
+
 fn names_in(formula: &str) -> Vec<syntax::Name> {
     syntax::parse(formula)
         .map(|tree| tree.names().into_iter().cloned().collect())
         .unwrap_or_default()
 }
 
-fn with_names(formula: &str, renamed: &BTreeMap<String, String>) -> String {
+pub(super) fn with_names(formula: &str, renamed: &BTreeMap<String, String>) -> String {
     let mut text = formula.to_owned();
     for name in names_in(formula).into_iter().rev() {
         if let Some(new) = renamed.get(&name.text) {

@@ -26,7 +26,10 @@ pub fn show(text: String, context: &Context) {
             }
         });
         let mut notification = notify_rust::Notification::new();
-        notification.appname(NAME).icon("mads-studio").summary(&text);
+        notification
+            .appname(NAME)
+            .icon("mads-studio")
+            .summary(&text);
         #[cfg(windows)]
         notification.app_id(APP_ID);
         if let Err(error) = notification.show() {

@@ -7,6 +7,7 @@ use mads_core::Waker;
 use crate::gui::features::alarms::AlarmsOutcome;
 use crate::gui::features::broker::BrokerOutcome;
 use crate::gui::features::message::MessageOutcome;
+use crate::gui::features::network::NetworkOutcome;
 use crate::gui::features::plots::PlotsOutcome;
 use crate::gui::features::problems::ProblemsOutcome;
 use crate::gui::features::publish::PublishOutcome;
@@ -34,6 +35,7 @@ pub enum Outcome {
     Alarms(AlarmsOutcome),
     Broker(BrokerOutcome),
     Message(MessageOutcome),
+    Network(NetworkOutcome),
     Plots(PlotsOutcome),
     Problems(ProblemsOutcome),
     Publish(PublishOutcome),

@@ -8,6 +8,7 @@ pub mod alarms;
 pub mod broker;
 pub mod events;
 pub mod message;
+pub mod network;
 pub mod notes;
 pub mod plots;
 pub mod problems;

@@ -3,6 +3,7 @@
 
 mod handover;
 mod installed;
+mod keeping;
 mod memory;
 mod opening;
 mod passwords;
@@ -19,6 +20,7 @@ use crate::gui::effects::{Effects, Outbox, Outcome};
 use crate::gui::features::alarms::AlarmsModel;
 use crate::gui::features::broker::BrokerModel;
 use crate::gui::features::message::MessageModel;
+use crate::gui::features::network::NetworkModel;
 use crate::gui::features::notes;
 use crate::gui::features::plots::{PlotsInputs, PlotsModel};
 use crate::gui::features::problems::ProblemsModel;
@@ -38,6 +40,7 @@ pub struct Session {
     pub alarms: AlarmsModel,
     pub broker: BrokerModel,
     pub message: MessageModel,
+    network: NetworkModel,
     pub plots: PlotsModel,
     pub problems: ProblemsModel,
     pub publish: PublishModel,
@@ -107,6 +110,10 @@ impl Session {
             Intent::Alarms(intent) => self.alarms.update(intent),
             Intent::Broker(intent) => broker.update(intent, effects),
             Intent::Message(intent) => self.message.update(intent, effects),
+            Intent::Network(intent) => {
+                let step = self.network.update(intent);
+                self.follow_network(step, effects);
+            }
             Intent::Notes(intent) => notes::update(intent, broker, sources, effects),
             Intent::Plots(intent) => self.plots.update(
                 intent,
@@ -133,6 +140,10 @@ impl Session {
             Outcome::Alarms(outcome) => self.alarms.take_in(outcome, effects),
             Outcome::Broker(outcome) => self.broker.take_in(outcome, effects),
             Outcome::Message(outcome) => self.message.take_in(outcome, effects),
+            Outcome::Network(outcome) => {
+                let step = self.network.take_in(outcome, effects);
+                self.follow_network(step, effects);
+            }
             Outcome::Plots(outcome) => self.plots.take_in(outcome, &self.sources, effects),
             Outcome::Problems(outcome) => self.problems.take_in(outcome, effects),
             Outcome::Publish(outcome) => self.publish.take_in(outcome, &self.broker, effects),
@@ -147,6 +158,7 @@ impl Session {
     /// Reads what the workers know now.
     fn refresh(&mut self, effects: &mut Effects) {
         self.sources.refresh(effects);
+        self.network.refresh(&self.sources, effects);
         self.broker.refresh(&self.sources, effects);
         self.settings
             .refresh(&self.broker.status, &self.sources.live_topics, effects);
@@ -156,17 +168,17 @@ impl Session {
         self.runs.refresh(&self.sources, &self.recorders, effects);
         self.message.refresh(&self.sources, effects);
         self.signals.refresh(effects);
-        self.alarms
-            .refresh(&self.signals, &self.broker, &self.sources, effects);
+        if self.network.is_known() {
+            self.alarms
+                .refresh(&self.signals, &self.broker, &self.sources, effects);
+        }
         self.plots.refresh(&self.sources, &self.signals, effects);
     }
 
     /// Stores what is to be remembered. Stopping waits for sockets, so that is a job, which ends
     /// with `then` once the ports are free.
     fn close(mut self, effects: &mut Effects, then: impl FnOnce(&Outbox) + Send + 'static) {
-        self.settings.store_draft(effects);
-        self.plots.store_layout(effects);
-        self.signals.store(effects);
+        self.store(effects);
         effects.tasks.cancel_shown();
         for source in self.sources.iter() {
             effects.store.close(source.id.clone());

@@ -15,13 +15,14 @@ use crate::gui::effects::Effects;
 use crate::gui::features::alarms::AlarmsModel;
 use crate::gui::features::broker::BrokerModel;
 use crate::gui::features::message::{MessageIntent, MessageModel, Selected};
+use crate::gui::features::network::NetworkModel;
 use crate::gui::features::plots::{PlotLayout, PlotsIntent, PlotsModel};
 use crate::gui::features::problems::ProblemsModel;
 use crate::gui::features::publish::PublishModel;
 use crate::gui::features::recording::Recorders;
 use crate::gui::features::runs::Runs;
 use crate::gui::features::security::{SecurityIntent, SecurityModel};
-use crate::gui::features::settings::{RESTORED, SettingsModel, SettingsOutcome};
+use crate::gui::features::settings::{RESTORED, SettingsModel};
 use crate::gui::features::signals::SignalsModel;
 use crate::gui::features::sources::{Guest, OWN_BROKER, OpenSource, Sources, subscriptions};
 use crate::gui::kit::format;
@@ -66,14 +67,10 @@ impl Session {
             .filter(|_| demo.is_none())
             .map(DraftStore::history_path);
         let broker = Broker::start(options)?;
-        let mut session = Self::new(
-            source,
-            memory.real_path.to_string_lossy().into(),
-            store.as_ref(),
-            args,
-            effects,
-        );
+        let name = memory.real_path.to_string_lossy().into_owned();
+        let mut session = Self::new(source, name, demo.is_none(), args, effects);
         if let Some((folder, uri)) = demo {
+            session.open_signals_and_alarms(Some(folder.path()), effects);
             session.demo = Some((
                 demo::start(&uri, &JoinOptions::default(), &Default::default())?,
                 folder,
@@ -88,14 +85,7 @@ impl Session {
             effects.request(PlotsIntent::UseLayout(Box::new(layout)));
         } else {
             session.name = format::file_name(&memory.path);
-            session.plots = PlotsModel::restore(
-                memory.real_path.to_string_lossy().into(),
-                &session.sources,
-                effects,
-            );
-            session
-                .problems
-                .restore(memory.real_path.to_string_lossy().into(), effects);
+            session.open_what_is_kept(effects);
             let served = memory.clone();
             effects.remember(move |preferences| {
                 preferences.remember(served.clone());
@@ -124,25 +114,14 @@ impl Session {
     fn watching(guest: Guest, args: &Args, effects: &mut Effects) -> anyhow::Result<Self> {
         effects.show(guest.first_pane());
         let source = guest.open(effects)?;
-        let key = source.id.to_string();
-        let is_broker = source.is_broker();
-        let pane = if is_broker || source.bound().is_some() {
+        let name = source.id.to_string();
+        let pane = if source.is_broker() || source.bound().is_some() {
             Pane::Agents
         } else {
             Pane::Plots
         };
-        let store = effects
-            .preferences_file()
-            .folder()
-            .map(|folder| DraftStore::new(folder, key.as_ref()));
-        let mut session = Self::new(source, key.clone(), store.as_ref(), args, effects);
-        if let Some(store) = store.filter(|_| is_broker) {
-            effects.with_files(move |outbox| {
-                outbox.send(SettingsOutcome::Restored(store.draft(), store))
-            });
-        }
-        session.problems.restore(key.clone(), effects);
-        session.plots = PlotsModel::restore(key, &session.sources, effects);
+        let mut session = Self::new(source, name, true, args, effects);
+        session.open_what_is_kept(effects);
         let sources = &session.sources;
         let is_of_runs = sources
             .iter()
@@ -155,11 +134,11 @@ impl Session {
         Ok(session)
     }
 
-    /// `network` is a settings file or an address, and `store` has what the window keeps of it.
+    /// `name` is a settings file, an address or a recording.
     fn new(
         source: OpenSource,
-        network: String,
-        store: Option<&DraftStore>,
+        name: String,
+        may_remember: bool,
         args: &Args,
         effects: &mut Effects,
     ) -> Self {
@@ -168,12 +147,14 @@ impl Session {
             listen_for_rooms: !args.broker.no_discovery,
             ..Examination::default()
         };
+        let is_remembered = may_remember && effects.preferences_file().folder().is_some();
         Self {
             name: source.name(),
             demo: None,
-            alarms: AlarmsModel::start(&source, store.map(DraftStore::folder), effects),
+            alarms: AlarmsModel::default(),
             broker: BrokerModel::default(),
             message: MessageModel::default(),
+            network: NetworkModel::new(name, &source, is_remembered, effects),
             plots: PlotsModel::default(),
             problems: ProblemsModel::new(examination),
             publish: PublishModel::default(),
@@ -181,7 +162,7 @@ impl Session {
             runs: Runs::default(),
             security: SecurityModel::default(),
             settings: SettingsModel::new(Draft::new(String::new()), None, effects),
-            signals: SignalsModel::open(network, store.map(DraftStore::folder), effects),
+            signals: SignalsModel::default(),
             sources: Sources::new(source, effects),
         }
     }

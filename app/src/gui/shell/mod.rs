@@ -31,9 +31,9 @@ pub use welcome::welcome_ui;
 use crate::gui::confirm::Question;
 use crate::gui::effects::{Effects, TaskId};
 use crate::gui::intent::Intent;
-use crate::gui::session::SessionIntent;
 use crate::gui::kit::focus;
 use crate::gui::kit::theme::Tone;
+use crate::gui::session::SessionIntent;
 
 const MAX_NOTICES: usize = 3;
 

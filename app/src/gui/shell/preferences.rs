@@ -9,6 +9,7 @@ use mads_core::broker::Encryption;
 use mads_core::file;
 use mads_core::keys::KeyFolder;
 use mads_core::settings::Prefix;
+use mads_core::source::Identity;
 use mads_core::store::DEFAULT_BUDGET_BYTES;
 use mads_core::text::to_exact_text;
 use mads_core::wire::Format;
@@ -33,7 +34,14 @@ pub struct Preferences {
     /// The latest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub connections: Vec<SavedConnection>,
-    /// The plots last shown with each settings file, address or recording.
+    /// The key of each network that has answered. All else that is kept of it is under that key:
+    /// its settings file, or the address by which it was first reached, or one made for it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub networks: BTreeMap<Identity, String>,
+    /// The key of the network that each address last led to, or that a recording was taken for.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub reached: BTreeMap<String, String>,
+    /// The plots last shown with each network or recording.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub plots: BTreeMap<String, serde_json::Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,13 +53,13 @@ pub struct Preferences {
     pub window: Option<WindowMemory>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<SavedMessage>,
-    /// The keys of the problems that are silenced, for each settings file or address.
+    /// The keys of the problems that are silenced, for each network.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub silenced: BTreeMap<String, BTreeSet<String>>,
     /// For the address of each exchange that announces runs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub runs: BTreeMap<String, RunChoices>,
-    /// For each settings file or address whose signals are not in the window's own file.
+    /// For each network or recording whose signals are not in the window's own file.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub signal_files: BTreeMap<String, PathBuf>,
     /// Recordings that the window made, each with its network's key in `plots`. The latest first.

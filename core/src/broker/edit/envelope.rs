@@ -79,4 +79,5 @@ pub(crate) struct Offer {
     pub started_at: f64,
     /// Of the served settings.
     pub etag: String,
+    pub network: Option<crate::source::Identity>,
 }

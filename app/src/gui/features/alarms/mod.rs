@@ -20,6 +20,7 @@ pub use view::{alarm_banner, alarms_ui, open_alarms_ui};
 
 use crate::gui::effects::Effects;
 use crate::gui::features::broker::BrokerModel;
+use crate::gui::features::network::ALARMS_FILE;
 use crate::gui::features::signals::SignalsModel;
 use crate::gui::features::sources::{OpenSource, Sources};
 use crate::gui::kit::theme::Tone;
@@ -70,7 +71,7 @@ impl AlarmsModel {
             let service = AlarmService::start(
                 home.id.clone(),
                 crate::folders::alarm_recordings(place),
-                folder.map(|it| it.join("alarms.json")),
+                folder.map(|it| it.join(ALARMS_FILE)),
                 effects.waker(),
             )?;
             Ok::<_, std::io::Error>((service, temporary))
@@ -279,10 +280,7 @@ impl AlarmsModel {
         if publishes {
             let (request, destination) = (self.requests, home.destination(broker));
             effects.spawn(move |outbox, _| {
-                outbox.send(AlarmsOutcome(
-                    request,
-                    destination().map(Box::new),
-                ))
+                outbox.send(AlarmsOutcome(request, destination().map(Box::new)))
             });
         }
     }

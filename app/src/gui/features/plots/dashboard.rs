@@ -8,12 +8,13 @@ use mads_core::signal::Signals;
 use mads_core::store::SourceId;
 
 use super::layout::{MAX_TRACES, Undo};
-use super::{Change, PlotLayout, TimeView, Timeline, Trace, View};
+use super::origin::{self, Origin};
+use super::{Change, PlotLayout, PlotsOutcome, TimeView, Timeline, Trace, View};
 use crate::gui::effects::Effects;
+use crate::gui::features::network::{home_in_layout, signals_file};
 use crate::gui::features::signals::{SignalsIntent, SignalsModel};
 use crate::gui::features::sources::{OpenSource, Sources};
 use crate::gui::kit::theme::Tone;
-use crate::gui::shell::preferences::Preferences;
 
 /// A layout is stored once it has stayed the same for this long.
 const SETTLING_SECONDS: f64 = 1.0;
@@ -25,6 +26,8 @@ pub struct Dashboard {
     pub undo: Undo,
     /// The name under which the layout is remembered, if it is.
     key: Option<String>,
+    /// For a network's layout, the source that reaches the network now.
+    home: Option<SourceId>,
     /// When the layout last changed, unless it has been stored since.
     changed_at: Option<f64>,
     /// The revision of the signals that the traces are in step with.
@@ -39,57 +42,103 @@ enum Merge {
     Fill,
     /// One whose name means something else here gets another.
     Import,
+    /// They are an earlier copy of this network's, and give way to the present ones.
+    Follow,
+    /// They are another network's, whose file is being read.
+    AwaitOrigin,
 }
 
 impl Dashboard {
-    /// A recording that has no plots of its own gets those of its network. That is likeliest the
-    /// one with the layout `beside`.
-    pub fn restore(
-        key: String,
-        source: Option<&OpenSource>,
-        beside: Option<&PlotLayout>,
-        effects: &mut Effects,
-    ) -> Self {
+    /// The plots that are kept under a network's key. `home` is the source that reaches it now.
+    pub fn of_network(key: String, home: &SourceId, effects: &mut Effects) -> Self {
         let stored = effects.preferences().plots.get(&key);
-        let merge = if beside.is_none() && stored.is_some_and(PlotLayout::is_of_this_version) {
+        let merge = if stored.is_some_and(PlotLayout::is_of_this_version) {
             Merge::Fill
         } else {
             Merge::Import
         };
-        let recorded = source.and_then(|it| Some((&it.id, &it.playback()?.recording)));
-        let layout = match (stored.map(PlotLayout::restore), recorded) {
-            (Some(Ok(stored)), _) => stored,
-            (Some(Err(reason)), _) => {
-                effects.notify(
-                    Tone::Warning,
-                    format!("The stored plots are left as they are, and not shown: {reason}."),
-                );
-                return Self::default();
-            }
-            (None, Some((id, recording))) => {
-                let inherited = recording
-                    .simulations()
-                    .run()
-                    .is_none()
-                    .then(|| inherited(recording, beside, effects.preferences()));
-                let mut layout = PlotLayout {
-                    time: TimeView::default(),
-                    ..inherited.flatten().unwrap_or_default()
-                };
-                layout.move_to(id);
-                layout
-                    .time
-                    .set_whole(&Timeline::Recording(id.clone()), true);
-                layout
-            }
-            (None, None) => PlotLayout::default(),
+        let Ok(layout) = stored_layout(&key, effects) else {
+            return Self::default();
         };
+        let mut layout = layout.unwrap_or_default();
+        layout.rename_source(&home_in_layout(&key), home);
+        Self {
+            layout,
+            key: Some(key),
+            home: Some(home.clone()),
+            merge: Some(merge),
+            ..Self::default()
+        }
+    }
+
+    /// One that has no plots of its own gets those of its network. `network` is the key of the
+    /// session's signals, and `beside` has the session's plots.
+    pub fn of_recording(
+        id: &SourceId,
+        recording: &Recording,
+        network: Option<&str>,
+        beside: Option<&PlotLayout>,
+        effects: &mut Effects,
+    ) -> Self {
+        let key = id.to_string();
+        let Ok(stored) = stored_layout(&key, effects) else {
+            return Self::default();
+        };
+        let preferences = effects.preferences();
+        let origin = Origin::of(recording, preferences);
+        let foreign = origin
+            .as_ref()
+            .filter(|it| network.is_some_and(|own| it.is_surely_not(own, preferences)));
+        let layout = stored.unwrap_or_else(|| {
+            let of_session = beside.and_then(|it| origin::fitted(it.clone(), recording));
+            let of_origin = origin
+                .as_ref()
+                .and_then(|it| origin::stored_for(recording, it.key(), preferences));
+            let inherited = match foreign {
+                _ if recording.simulations().run().is_some() => None,
+                Some(_) => of_origin.or(of_session),
+                None => of_session.or(of_origin),
+            };
+            let mut layout = PlotLayout {
+                time: TimeView::default(),
+                ..inherited.unwrap_or_default()
+            };
+            layout.move_to(id);
+            layout
+                .time
+                .set_whole(&Timeline::Recording(id.clone()), true);
+            layout
+        });
+        let merge = match foreign {
+            Some(origin) => {
+                read_signals_of(origin.key().clone(), id.clone(), effects);
+                Merge::AwaitOrigin
+            }
+            None => Merge::Follow,
+        };
+        if let Some(network) = network
+            && !matches!(origin, Some(Origin::Known(_)))
+        {
+            note_guess(id, network, effects);
+        }
         Self {
             layout,
             key: Some(key),
             merge: Some(merge),
             ..Self::default()
         }
+    }
+
+    /// For a recording of another network, whose signals these are if they could be read.
+    pub fn take_signals_of_origin(&mut self, signals: Option<Signals>) {
+        if !matches!(self.merge, Some(Merge::AwaitOrigin)) {
+            return;
+        }
+        if let Some(mut signals) = signals {
+            self.layout.follow(&mut signals);
+            self.layout.resolve(&signals);
+        }
+        self.merge = Some(Merge::Import);
     }
 
     pub fn change(&mut self, change: Change, effects: &mut Effects) {
@@ -171,6 +220,7 @@ impl Dashboard {
 
     pub fn refresh(&mut self, model: &SignalsModel, effects: &mut Effects) {
         if let Some(revision) = model.revision()
+            && !matches!(self.merge, Some(Merge::AwaitOrigin))
             && self.resolved_with.replace(revision) != Some(revision)
         {
             let signals = self.merged_with(model.signals());
@@ -194,7 +244,11 @@ impl Dashboard {
         let Some((_, key)) = self.changed_at.take().zip(self.key.clone()) else {
             return;
         };
-        let stored = self.layout.stored();
+        let mut layout = self.layout.clone();
+        if let Some(home) = &self.home {
+            layout.rename_source(home, &home_in_layout(&key));
+        }
+        let stored = layout.stored();
         if effects.preferences().plots.get(&key) != Some(&stored) {
             effects.remember(move |preferences| {
                 preferences.plots.insert(key.clone(), stored.clone());
@@ -218,7 +272,8 @@ impl Dashboard {
             Some(Merge::Import) => self
                 .layout
                 .rename(&signals.import(&self.layout.own_signals())),
-            None => {}
+            Some(Merge::Follow) => self.layout.follow(&mut signals),
+            Some(Merge::AwaitOrigin) | None => {}
         }
         signals
     }
@@ -241,44 +296,37 @@ impl Dashboard {
     }
 }
 
-/// The plots of the network that a recording was made from. If that is not known, it is the one
-/// with most of its lines in the recording.
-fn inherited(
-    recording: &Recording,
-    beside: Option<&PlotLayout>,
-    preferences: &Preferences,
-) -> Option<PlotLayout> {
-    let fitted = |mut layout: PlotLayout| {
-        let source = layout
-            .traces()
-            .find(|it| recording.has_topic(&it.field.topic))?
-            .source
-            .clone();
-        layout.retain(|it| it.source == source && recording.has_topic(&it.field.topic));
-        Some(layout)
-    };
-    let stored = |key: &String| fitted(PlotLayout::restore(preferences.plots.get(key)?).ok()?);
-    let origin = || {
-        stored(
-            &preferences
-                .recorded
-                .iter()
-                .find(|(path, _)| path == recording.path())?
-                .1,
+/// It fails, and says why, if there is one that cannot be read.
+fn stored_layout(key: &str, effects: &mut Effects) -> Result<Option<PlotLayout>, String> {
+    let stored = effects.preferences().plots.get(key);
+    let restored = stored.map(PlotLayout::restore).transpose();
+    restored.inspect_err(|reason| {
+        effects.notify(
+            Tone::Warning,
+            format!("The stored plots are left as they are, and not shown: {reason}."),
         )
-    };
-    let likeliest = || {
-        let networks = preferences
-            .plots
-            .keys()
-            .filter(|key| mads_core::source::Source::recording(key.as_ref()).is_none());
-        networks
-            .filter_map(stored)
-            .max_by_key(|it| it.traces().count())
-    };
-    beside
-        .cloned()
-        .and_then(fitted)
-        .or_else(origin)
-        .or_else(likeliest)
+    })
+}
+
+/// A recording keeps the network that it was first taken for.
+fn note_guess(id: &SourceId, network: &str, effects: &mut Effects) {
+    let path = id.to_string();
+    let network = network.to_owned();
+    if path != network && !effects.preferences().reached.contains_key(&path) {
+        effects.remember(move |preferences| {
+            preferences.reached.insert(path.clone(), network.clone());
+        });
+    }
+}
+
+fn read_signals_of(network: String, recording: SourceId, effects: &mut Effects) {
+    let preferences = effects.preferences().clone();
+    let file = effects.preferences_file().clone();
+    effects.with_files(move |outbox| {
+        let path = file
+            .folder()
+            .map(|it| signals_file(&network, &preferences, it));
+        let signals = path.and_then(|path| Signals::read(&path).ok());
+        outbox.send(PlotsOutcome::SignalsOfOrigin(recording, signals));
+    });
 }

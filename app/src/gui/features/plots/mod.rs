@@ -4,6 +4,7 @@ mod analysis;
 mod dashboard;
 mod export;
 mod layout;
+mod origin;
 mod plotted;
 mod report;
 mod runs;
@@ -26,6 +27,7 @@ use mads_core::alarm::Episode;
 use mads_core::file::IfExists;
 use mads_core::signal::Signals;
 use mads_core::store::{Probe, SeriesKey, SourceId};
+pub use origin::Origin;
 pub use plotted::Plotted;
 pub use report::Report;
 pub use search::Goal;
@@ -38,7 +40,7 @@ pub use view::{
 use crate::gui::effects::{Claims, Effects};
 use crate::gui::features::message::Selected;
 use crate::gui::features::signals::SignalsModel;
-use crate::gui::features::sources::{PlaybackIntent, Sources, SourcesIntent};
+use crate::gui::features::sources::{OpenSource, PlaybackIntent, Sources, SourcesIntent};
 use crate::gui::kit::theme::Tone;
 use crate::gui::shell::Pane;
 
@@ -80,11 +82,15 @@ pub enum PlotsOutcome {
     Analysed(PlotId, Box<Analysis>),
     /// What was searched for, and its time.
     Found(Goal, Option<f64>),
+    /// The present signals of the other network that this recording is of, if they can be read.
+    SignalsOfOrigin(SourceId, Option<Signals>),
 }
 
 #[derive(Default)]
 pub struct PlotsModel {
     shown: Dashboard,
+    /// The key of the session's signals, if they are remembered.
+    network: Option<String>,
     /// The recording that is on show, and the session's own plots, which wait meanwhile.
     visit: Option<(SourceId, Dashboard)>,
     /// The open recordings, to notice those that come and go.
@@ -129,10 +135,21 @@ impl<'a> PlotsInputs<'a> {
 }
 
 impl PlotsModel {
-    /// The plots that were last shown under that name.
-    pub fn restore(key: String, sources: &Sources, effects: &mut Effects) -> Self {
+    /// The plots that were last shown with the session's first source. `network` is the key of its
+    /// signals.
+    pub fn restore(network: &str, sources: &Sources, effects: &mut Effects) -> Self {
+        let Some(first) = sources.first() else {
+            return Self::default();
+        };
+        let shown = match first.playback() {
+            Some(it) => {
+                Dashboard::of_recording(&first.id, &it.recording, Some(network), None, effects)
+            }
+            None => Dashboard::of_network(network.to_owned(), &first.id, effects),
+        };
         Self {
-            shown: Dashboard::restore(key, sources.first(), None, effects),
+            shown,
+            network: Some(network.to_owned()),
             recordings: sources.iter().map(|it| it.id.clone()).collect(),
             ..Self::default()
         }
@@ -253,6 +270,11 @@ impl PlotsModel {
             PlotsOutcome::Analysed(plot, analysis) => {
                 self.analyses.take_in(plot, *analysis, effects)
             }
+            PlotsOutcome::SignalsOfOrigin(id, signals) => {
+                if self.visited() == Some(&id) {
+                    self.shown.take_signals_of_origin(signals);
+                }
+            }
             PlotsOutcome::Found(goal, time) => {
                 if let Some(search) = self.search.as_mut().filter(|it| it.goal == goal) {
                     search.show(
@@ -359,10 +381,13 @@ impl PlotsModel {
         if let Some((_, own)) = self.visit.take() {
             self.shown = own;
         }
-        if let Some(id) = recording {
-            let other = Dashboard::restore(
-                id.to_string(),
-                sources.get(&id),
+        if let Some(id) = recording
+            && let Some(playback) = sources.get(&id).and_then(OpenSource::playback)
+        {
+            let other = Dashboard::of_recording(
+                &id,
+                &playback.recording,
+                self.network.as_deref(),
                 Some(&self.shown.layout),
                 effects,
             );

@@ -78,7 +78,11 @@ pub fn recording_banners(recorders: &Recorders, now: f64) -> impl Iterator<Item 
             Tone::Warning
         };
         let name = format::file_name(&running.path);
-        Some(Banner::new(tone, format!("The recording {name} {lack}"), []))
+        Some(Banner::new(
+            tone,
+            format!("The recording {name} {lack}"),
+            [],
+        ))
     });
     let with_gaps = recorders.iter().filter(|(_, it)| it.status.missing > 0);
     let gaps = with_gaps.map(|(_, Running { path, status, .. })| {

@@ -15,6 +15,7 @@ use mads_core::text;
 pub use view::signals_ui;
 
 use crate::gui::effects::Effects;
+use crate::gui::features::network::own_signals_file;
 use crate::gui::features::plots::{Change, PlotsIntent};
 use crate::gui::kit::theme::Tone;
 
@@ -61,6 +62,8 @@ struct SignalsFile {
     network: String,
     own: PathBuf,
     chosen: Option<PathBuf>,
+    /// It is read while `own` does not exist, and is never written.
+    borrowed: Option<PathBuf>,
     look: Look,
     looked_at: f64,
     is_syncing: bool,
@@ -68,13 +71,20 @@ struct SignalsFile {
 }
 
 impl SignalsModel {
-    /// `folder` is where the window keeps the files of that network.
-    pub fn open(network: String, folder: Option<&Path>, effects: &mut Effects) -> Self {
+    /// Those that are kept under a key. `folder` is that of the preferences. Until they are first
+    /// changed, they are those in the `borrowed` file.
+    pub fn open(
+        network: String,
+        folder: Option<&Path>,
+        borrowed: Option<PathBuf>,
+        effects: &mut Effects,
+    ) -> Self {
         let chosen = effects.preferences().signal_files.get(&network).cloned();
         let file = |folder: &Path| SignalsFile {
+            own: own_signals_file(&network, folder),
             network,
-            own: folder.join("signals.toml"),
             chosen,
+            borrowed,
             look: None,
             looked_at: 0.0,
             is_syncing: false,
@@ -147,7 +157,8 @@ impl SignalsModel {
         (file.look, file.fault) = (look, read.as_ref().err().cloned());
         self.revision.get_or_insert(0);
         if let Ok(stored) = read {
-            self.unsaved.drain(..count);
+            // Edits that were stored as the session moved may be reported twice.
+            self.unsaved.drain(..count.min(self.unsaved.len()));
             self.set(stored.with_edits(&self.unsaved));
             if !self.unsaved.is_empty() {
                 self.sync(effects);
@@ -246,20 +257,26 @@ impl SignalsModel {
             file.chosen.is_none(),
             self.unsaved.clone(),
         );
+        let borrowed = file.borrowed.clone();
         file.is_syncing = true;
         effects.with_files(move |outbox| {
             let look = look_at(&path);
+            let is_new = is_own && look.is_none();
+            let borrowed = borrowed.filter(|it| is_new && it.exists());
             let sync = || -> anyhow::Result<Signals> {
                 if edits.is_empty() {
-                    return Ok(if is_own && look.is_none() {
-                        Signals::default()
-                    } else {
-                        Signals::read(&path)?
+                    return Ok(match borrowed {
+                        Some(borrowed) => Signals::read(&borrowed)?,
+                        None if is_new => Signals::default(),
+                        None => Signals::read(&path)?,
                     });
                 }
-                path.parent()
-                    .filter(|_| is_own)
-                    .map_or(Ok(()), mads_core::file::create_private_folder)?;
+                if is_new && let Some(folder) = path.parent() {
+                    mads_core::file::create_private_folder(folder)?;
+                }
+                if let Some(borrowed) = borrowed {
+                    std::fs::write(&path, std::fs::read(borrowed)?)?;
+                }
                 Ok(Signals::edit_file(&path, &edits)?)
             };
             let read = sync().map_err(|error| error.to_string());
@@ -269,6 +286,14 @@ impl SignalsModel {
 }
 
 impl SignalsFile {
+    /// The one that the signals come from now.
+    fn path_in_use(&self) -> &Path {
+        match &self.borrowed {
+            Some(borrowed) if self.chosen.is_none() && self.look.is_none() => borrowed,
+            _ => self.path(),
+        }
+    }
+
     fn path(&self) -> &Path {
         self.chosen.as_ref().unwrap_or(&self.own)
     }

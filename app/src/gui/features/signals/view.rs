@@ -53,16 +53,16 @@ fn file_ui(ui: &mut Ui, file: &SignalsFile, intents: &mut Vec<Intent>) {
     let button = widgets::button(
         ui,
         icons::FOLDER_OPEN,
-        &excerpt(&format::file_name(file.path()), 20),
+        &excerpt(&format::file_name(file.path_in_use()), 20),
     )
     .accessible_name("The file of the signals");
-    Popup::menu(&button.on_hover_text(file.path().display().to_string())).show(|ui| {
+    Popup::menu(&button.on_hover_text(file.path_in_use().display().to_string())).show(|ui| {
         if ui
             .button("Copy its path")
             .on_hover_text("For mads-inspect --signals")
             .clicked()
         {
-            ui.ctx().copy_text(file.path().display().to_string());
+            ui.ctx().copy_text(file.path_in_use().display().to_string());
         }
         if ui.button("Use another file…").clicked() {
             intents.push(FileIntent::Browse(Purpose::UseSignals).into());

@@ -8,7 +8,7 @@ use mads_core::text::to_exact_text;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, PlotLayout, Style, Trace, likely_name};
+use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout, Style, Trace, likely_name};
 
 /// The version of the format. A change that an older program would misread raises it.
 const VERSION: u64 = 2;
@@ -114,6 +114,35 @@ impl PlotLayout {
                 trace.source = source.clone();
             }
         }
+    }
+
+    /// For a source that is now reached by another address.
+    pub fn rename_source(&mut self, old: &SourceId, new: &SourceId) {
+        for trace in self.traces_mut().filter(|it| it.source == *old) {
+            trace.source = new.clone();
+        }
+    }
+
+    /// With those plots of another that it lacks, after its own.
+    pub fn followed_by(mut self, other: Self) -> Result<Self, String> {
+        let is_same = |a: &Plot, b: &Plot| {
+            a.view == b.view
+                && a.thresholds == b.thresholds
+                && a.traces.len() == b.traces.len()
+                && a.traces.iter().zip(&b.traces).all(|(a, b)| a.is_same(b))
+        };
+        for plot in other.plots {
+            if !self.plots.iter().any(|known| is_same(known, &plot)) {
+                self.plots.push(plot);
+            }
+        }
+        for (name, definition) in other.signals {
+            self.signals.entry(name).or_insert(definition);
+        }
+        if self.plots.len() > MAX_PLOTS {
+            return Err(format!("there would be more than {MAX_PLOTS} plots"));
+        }
+        Ok(self)
     }
 
     fn migrate_filters(&mut self, stored: &Value) -> serde_json::Result<()> {

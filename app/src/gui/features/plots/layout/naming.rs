@@ -114,8 +114,21 @@ impl PlotLayout {
         self.assign_colours();
     }
 
+    /// For a layout whose own signals are an earlier copy of these. Only a formula that it shows
+    /// is added to them: a field can be drawn without a name.
+    pub fn follow(&mut self, signals: &mut Signals) {
+        let earlier = self.own_signals();
+        self.resolve(&earlier);
+        let formulas = self.traces().filter(|it| it.is_formula());
+        let renamed = signals.succeed(&earlier, formulas.filter_map(|it| it.name.as_ref()));
+        self.rename(&renamed);
+    }
+
     /// Follows signals from their old names to their new ones.
     pub fn rename(&mut self, renamed: &BTreeMap<String, String>) {
+        let mut own = self.own_signals();
+        own.rename_all(renamed);
+        self.signals = own.signals;
         for name in self.traces_mut().filter_map(|it| it.name.as_mut()) {
             if let Some(new) = renamed.get(name) {
                 name.clone_from(new);

@@ -217,7 +217,9 @@ impl Samples {
     /// A long batch that comes in its turn goes straight to the line.
     fn take(&mut self, points: &[Point]) {
         let follows = |latest: Point| {
-            latest.time < points[0].time && points.is_sorted_by(|a, b| a.time < b.time)
+            let is_in_order =
+                |a: &Point, b: &Point| a.time < b.time || (a.time == b.time && !self.replaces);
+            latest.time < points[0].time && points.is_sorted_by(is_in_order)
         };
         if points.len() >= LONG_BATCH
             && self.pending.is_empty()

@@ -12,6 +12,9 @@ use crate::wire::{self, Message, Selection};
 
 const BYTES_FOR_A_THREAD: usize = 400 << 10;
 
+/// With fewer, what their payload takes is not worth measuring.
+const MANY_POINTS: usize = 1 << 17;
+
 /// Each thread takes this much at a time, so that none waits long for another.
 const PART_BYTES: usize = 16 << 10;
 /// The most characters that are kept of a state or a sender's name.
@@ -30,6 +33,8 @@ pub(crate) struct Intake {
     pub(super) unit: Option<TimeUnit>,
     pub(super) unreadable: u64,
     name: String,
+    /// About what the largest payload took while it was decoded. Only one field's intake has it.
+    decoded_bytes: usize,
 }
 
 /// What one message holds for one sender's curve.
@@ -78,12 +83,19 @@ impl Intake {
                     intake.add(field, &shared, message.received_at(), epochs);
                 }
                 drop(shared);
+                if let Some(first) = intakes.first_mut()
+                    && first.points.len() >= MANY_POINTS
+                {
+                    let bytes = message.payload_bytes() + 2 * payload.footprint();
+                    first.decoded_bytes = first.decoded_bytes.max(bytes);
+                }
                 payload.discard();
             }
             intakes
         };
         let bytes: usize = messages.iter().map(|it| it.footprint()).sum();
-        let threads = (bytes / BYTES_FOR_A_THREAD).clamp(1, most_threads.min(*CORES));
+        let most_threads = most_threads.min(*CORES).min(messages.len());
+        let threads = (bytes / BYTES_FOR_A_THREAD).clamp(1, most_threads);
         if threads == 1 {
             return Vec::from_iter(read_part(messages).into_iter().map(|it| vec![it]));
         }
@@ -108,6 +120,12 @@ impl Intake {
                 .for_each(|(parts, intake)| parts.push(intake));
         }
         by_field
+    }
+
+    /// About the memory that it takes to decode its messages and to put its points into a line.
+    /// They may be copied to be sorted, and a snapshot still holds as many that they push out.
+    pub(crate) fn working_bytes(&self) -> usize {
+        self.decoded_bytes + 3 * self.points.len() * size_of::<Point>()
     }
 
     pub(crate) fn add(&mut self, field: &Field, payload: &Payload<'_>, at: f64, epochs: &Epochs) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::reserve::Reserve;
 use super::source::HeldSource;
 use super::topic::HeldTopic;
 use super::tracking::Tracking;
@@ -23,6 +24,9 @@ pub(super) struct Held {
     pub cache: Arc<ChunkCache>,
     pub inspected: Vec<(Probe, Arc<Inspected>)>,
     pub budget: usize,
+    pub reserve: Reserve,
+    /// While decoding takes long: when messages were last taken in.
+    pub busy_since: Option<f64>,
     /// At least what the topics take: it is corrected whenever the budget is passed.
     message_bytes: usize,
     series_bytes: usize,
@@ -47,6 +51,7 @@ impl Held {
             inspected: self.inspected.clone(),
             used_bytes: self.used_bytes(),
             restarts: self.restarts,
+            busy_since: self.busy_since,
         }
     }
 
@@ -107,6 +112,7 @@ impl Held {
         for mut message in messages {
             message.declare(source.format);
             source.take_note_of(&message);
+            self.reserve.note_message(message.footprint());
             self.message_bytes += source.add(message, &is_plotted);
         }
         // Such series have counted epochs so far, and can now have simulated times.
@@ -115,6 +121,18 @@ impl Held {
                 (source == id && field.timing.unit == Some(TimeUnit::Epochs)).then_some(0)
             });
         }
+    }
+
+    /// Gives each series a slice of what it has not had. Returns whether there was any.
+    pub(super) fn advance_series(&mut self) -> bool {
+        let advance = self.series.advance(&self.sources);
+        self.reserve.note_work(advance.working_bytes);
+        for (id, span) in advance.unread {
+            if let Some(source) = self.sources.get_mut(&id) {
+                source.note_unread(span);
+            }
+        }
+        advance.has_points
     }
 
     pub(super) fn declare(&mut self, id: &SourceId, format: Option<Format>) {
@@ -130,6 +148,7 @@ impl Held {
     pub(super) fn clear(&mut self, id: &SourceId) {
         self.series.restart(|source, _| (source == id).then_some(0));
         self.inspected.retain(|(probe, _)| probe.source != *id);
+        self.reserve = Reserve::default();
         let source = self.sources.entry(id.clone()).or_default();
         *source = source.successor();
         self.message_bytes = self.fixed_bytes() + self.topic_sizes().sum::<usize>();
@@ -152,14 +171,17 @@ impl Held {
         self.cache.set_budget(for_indexes);
         // A large payload takes many times its size once it is decoded.
         let shown: usize = self.inspected.iter().map(|(_, it)| it.footprint).sum();
-        let budget = self.budget - for_indexes - shown.min(self.budget / 2);
+        let budget = self.budget - for_indexes;
+        let budget = budget - (shown + self.reserve.bytes()).min(budget - budget / 6);
         if self.used_bytes() <= budget {
             return;
         }
         // A little more is freed than needed, so that this does not run for every message.
         let fixed = self.fixed_bytes();
         let room = (budget - budget / 64).saturating_sub(fixed);
-        let share: usize = fair_share(self.series.curve_sizes().collect(), room - room / 4);
+        // The latest message must stay, to be read and shown.
+        let for_messages = (room / 4).max(self.reserve.largest_message().min(room));
+        let share: usize = fair_share(self.series.curve_sizes().collect(), room - for_messages);
         self.series.shrink_curves_to(share);
         self.series_bytes = self.series.curve_sizes().sum();
 

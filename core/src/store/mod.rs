@@ -7,6 +7,7 @@ mod event;
 mod held;
 mod inspection;
 mod query;
+mod reserve;
 mod snapshot;
 mod source;
 mod tee;

@@ -18,6 +18,7 @@ pub struct Snapshot {
     pub(super) inspected: Vec<(Probe, Arc<Inspected>)>,
     pub(super) used_bytes: usize,
     pub(super) restarts: u64,
+    pub(super) busy_since: Option<f64>,
 }
 
 impl Snapshot {
@@ -43,6 +44,12 @@ impl Snapshot {
     /// The memory that messages, topics and series take.
     pub fn used_bytes(&self) -> usize {
         self.used_bytes
+    }
+
+    /// The time up to which the topics' messages are counted. That is `now`, unless the store is
+    /// busy with a huge one, and a topic must not seem silent because of that.
+    pub fn counted_until(&self, now: f64) -> f64 {
+        self.busy_since.map_or(now, |since| since.min(now))
     }
 
     /// How often an internal error has made the worker start again, with empty series.

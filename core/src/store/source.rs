@@ -165,11 +165,17 @@ impl HeldSource {
 
     /// `count` messages were lost after the last that came, and before that time.
     pub(crate) fn note_gap(&mut self, count: u64, until: f64) {
-        self.snapshot = None;
         self.history.skipped += count;
-        let mut from = self.last_at.unwrap_or(until);
+        self.note_unread(self.last_at.unwrap_or(until)..=until);
+    }
+
+    /// The series lack messages of that span.
+    pub(super) fn note_unread(&mut self, span: RangeInclusive<f64>) {
+        self.snapshot = None;
+        let (mut from, mut until) = span.into_inner();
         if let Some(earlier) = self.history.gaps.pop_back_if(|gap| gap.contains(&from)) {
             from = *earlier.start();
+            until = until.max(*earlier.end());
         }
         self.history.gaps.push_back(from..=until);
         self.history

@@ -1,7 +1,7 @@
 use super::*;
 use crate::series::Line;
 use crate::signal::Signals;
-use crate::wire::Message;
+use crate::wire::{self, Message};
 
 const ALL_TIME: std::ops::RangeInclusive<f64> = 0.0..=1e9;
 
@@ -144,6 +144,60 @@ fn a_large_message_on_show_counts_against_the_budget() {
     let _claim = store.inspect(probe.clone());
     until(&store, |history| {
         Some(history.inspected(&probe)?.previous.is_none() && history.used_bytes() <= 8 << 20)
+    });
+}
+
+fn huge(at: f64, points: usize) -> Message {
+    let payload = wire::parse_json(format!(r#"{{"v":[{}0]}}"#, "0,".repeat(points - 1)).as_bytes());
+    let frames = wire::encode(b"fast", &payload.unwrap(), wire::Encoding::Json);
+    Message::new(at, &frames.unwrap())
+}
+
+fn key_of_items() -> SeriesKey {
+    let signals = Signals::parse("[signals]\nv = 'fast:/v/*'").unwrap();
+    signals.resolve("v", &"s".into()).unwrap().key
+}
+
+#[test]
+fn the_history_leaves_room_for_decoding_huge_messages() {
+    const POINTS: usize = 600_000;
+    let (store, inlet) = open(128 << 20);
+    let _claim = store.claim(key_of_items());
+    let message = huge(0.0, POINTS);
+    for second in 1..=8 {
+        inlet.put_now(&[Message::new(
+            second.into(),
+            &Vec::from_iter(message.frames()),
+        )]);
+    }
+    until(&store, |history| {
+        let answer = history.query(&key_of_items(), ALL_TIME, Detail::default());
+        Some(answer.lines.first()?.line.latest()?.time == 8.0)
+    });
+    let decoding = POINTS * (size_of::<crate::Value>() + 2 * size_of::<crate::series::Point>());
+    assert!(store.snapshot().used_bytes() + decoding <= 128 << 20);
+}
+
+#[test]
+fn a_topic_keeps_its_true_count_while_its_series_is_behind_and_what_that_misses_is_a_gap() {
+    let (store, inlet) = open(16 << 20);
+    let _claim = store.claim(key_of_items());
+    let payload = format!(r#"{{"v":[{}0]}}"#, "0,".repeat(550_000));
+    let start = crate::now() - 100.0;
+    let message = |n: u32| Message::new(start + f64::from(n), &["fast", &payload]);
+    let span = start..=start + 100.0;
+    inlet.put_now(&[message(0)]);
+    until(&store, |history| {
+        let answer = history.query(&key_of_items(), span.clone(), Detail::default());
+        Some(!answer.lines.is_empty())
+    });
+    for n in 1..=60 {
+        inlet.put_now(&[message(n)]);
+    }
+    until(&store, |history| {
+        let topic = history.source(&"s".into())?.topic(&"fast".into())?;
+        let answer = history.query(&key_of_items(), span.clone(), Detail::default());
+        Some(topic.total() == 61 && !answer.gaps.is_empty() && history.used_bytes() <= 16 << 20)
     });
 }
 

@@ -4,6 +4,7 @@
 //! slice at a time, while new messages keep coming in.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::source::HeldSource;
@@ -16,6 +17,8 @@ use crate::wire::Message;
 /// A slice is several times what comes in at once, so that a late series does catch up.
 const SLICE_MESSAGES: usize = 16_384;
 const SLICE_BYTES: usize = 8 << 20;
+/// A payload of this size can hold a million points, so it ends its slice.
+const LAST_OF_SLICE_BYTES: usize = 1 << 20;
 const SLICE_POINTS: usize = 1 << 19;
 const MAX_THREADS: usize = 4;
 /// How many times a field's clocks are copied while its topic's history turns over once.
@@ -28,11 +31,23 @@ pub(super) struct Tracking {
     readers: HashMap<SeriesKey, Reader>,
 }
 
+/// What one slice has done.
+#[derive(Default)]
+pub(super) struct Advance {
+    pub has_points: bool,
+    /// About the most memory that it took for a moment.
+    pub working_bytes: usize,
+    /// The spans whose messages had gone before a series could read them.
+    pub unread: Vec<(SourceId, RangeInclusive<f64>)>,
+}
+
 /// How far a field has read its topic.
 #[derive(Clone, Debug, Default)]
 struct Reader {
     /// The number of the next message that it is to be given.
     next: u64,
+    /// When the last that it was given arrived.
+    read_until: Option<f64>,
     /// Its clocks as they were before some of the held messages. A field with the same clock
     /// starts from one of these, and so gets exactly the same times.
     checkpoints: VecDeque<(u64, Arc<Series>)>,
@@ -125,14 +140,14 @@ impl Tracking {
         }
     }
 
-    /// Gives each series a slice of what it has not had. Returns whether there was any.
-    pub(super) fn advance(&mut self, sources: &BTreeMap<SourceId, HeldSource>) -> bool {
-        let mut has_advanced = false;
+    /// Gives each series a slice of what it has not had.
+    pub(super) fn advance(&mut self, sources: &BTreeMap<SourceId, HeldSource>) -> Advance {
+        let mut advance = Advance::default();
         for (next, places) in self.groups() {
             let keys = Vec::from_iter(places.iter().map(|&at| self.set.members[at].key.clone()));
-            let (source, field) = keys[0].lead();
+            let (id, field) = keys[0].lead();
             let Some((source, topic)) = sources
-                .get(source)
+                .get(id)
                 .and_then(|it| Some((it, it.topics.get(&field.topic)?)))
             else {
                 places
@@ -141,21 +156,17 @@ impl Tracking {
                 continue;
             };
             let numbers = topic.history.held();
-            let (first, mut bytes) = (numbers.start.max(next), 0);
-            let has_room = |message: &&Message| {
-                let before = bytes;
-                bytes += message.footprint();
-                before < SLICE_BYTES
-            };
-            let unread = (first..numbers.end).filter_map(|number| topic.message(number));
-            let messages: Vec<&Message> =
-                unread.take(SLICE_MESSAGES).take_while(has_room).collect();
+            let first = numbers.start.max(next);
+            let messages =
+                slice_of((first..numbers.end).filter_map(|number| topic.message(number)));
             let fields = Vec::from_iter(keys.iter().map(|key| key.lead().1));
             let intakes = Intake::read(&messages, &fields, &source.epochs, MAX_THREADS);
+            let working_bytes = intakes.iter().flatten().map(Intake::working_bytes).sum();
+            advance.working_bytes = advance.working_bytes.max(working_bytes);
             for (&at, parts) in places.iter().zip(intakes) {
                 self.set.members[at].add(parts);
             }
-            has_advanced |= !messages.is_empty();
+            advance.has_points |= !messages.is_empty();
             for (&at, key) in places.iter().zip(&keys) {
                 let (member, reader) = (
                     &mut self.set.members[at],
@@ -165,13 +176,23 @@ impl Tracking {
                 member.is_behind = reader.next < numbers.end;
                 if first > next {
                     Arc::make_mut(&mut member.series).mark_cut();
+                    if let Some(from) = reader.read_until {
+                        let to = messages
+                            .first()
+                            .map_or(topic.history.last_at(), |it| it.received_at());
+                        advance.unread.push((id.clone(), from..=to));
+                    }
+                }
+                if let Some(last) = messages.last() {
+                    reader.read_until = Some(last.received_at());
                 }
                 if key.lead().1.timing.follows_a_device() {
                     reader.checkpoint(&member.series, &numbers);
                 }
             }
         }
-        self.set.derive(SLICE_POINTS) || has_advanced
+        advance.has_points |= self.set.derive(SLICE_POINTS);
+        advance
     }
 
     /// The places of the fields that want the same messages next, so that each is decoded once.
@@ -210,6 +231,21 @@ impl Reader {
                 .push_back((self.next, Arc::new(series.emptied())));
         }
     }
+}
+
+/// The first of these messages. A compressed one counts as what it expands to.
+fn slice_of<'a>(unread: impl Iterator<Item = &'a Message>) -> Vec<&'a Message> {
+    let mut slice = Vec::new();
+    let mut bytes = 0;
+    for message in unread.take(SLICE_MESSAGES) {
+        slice.push(message);
+        let payload_bytes = message.payload_bytes();
+        bytes += payload_bytes.max(message.footprint());
+        if bytes >= SLICE_BYTES || payload_bytes >= LAST_OF_SLICE_BYTES {
+            break;
+        }
+    }
+    slice
 }
 
 fn shares_clock(a: &Field, b: &Field) -> bool {

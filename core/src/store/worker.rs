@@ -1,6 +1,7 @@
 //! The store's worker.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -29,9 +30,13 @@ const INSPECT_PERIOD: Duration = Duration::from_millis(100);
 /// A rest between rounds lets messages gather, so that a round's fixed cost is shared, and a
 /// source need not wake this thread for each one.
 const REST: Duration = Duration::from_millis(4);
+const LONG_ROUND: Duration = Duration::from_millis(100);
 /// What one round takes from one source, so that none can starve another.
 const ROUND_MESSAGES: usize = 4096;
 const ROUND_BYTES: usize = 2 << 20;
+/// A message that has waited for this many seconds shows that decoding does not keep up. An older
+/// one is from a recording.
+const LATE_SECONDS: Range<f64> = 0.2..600.0;
 
 #[derive(Debug)]
 pub(super) enum Command {
@@ -119,9 +124,16 @@ impl Ingest {
     fn round(&mut self, commands: &Receiver<Command>, cancel: &Cancel) {
         self.handle_all(commands);
         let started = Instant::now();
+        let taken_at = crate::now();
         let has_messages = self.take_in();
-        let has_points = self.held.series.advance(&self.held.sources);
+        let has_points = self.held.advance_series();
         self.held.keep_budget();
+        // A snapshot that waited for the next long round would be old, and hold on to much.
+        let is_busy = has_points && started.elapsed() >= LONG_ROUND;
+        if is_busy || self.held.busy_since.is_some() {
+            self.held.busy_since = is_busy.then_some(taken_at);
+            self.publish();
+        }
         if has_messages || has_points {
             let due = if has_points {
                 started
@@ -170,6 +182,11 @@ impl Ingest {
             self.woken_at = Instant::now();
             self.waker.wake();
         }
+    }
+
+    fn publish(&mut self) {
+        self.snapshot.store(self.held.snapshot().into());
+        self.waker.wake();
     }
 
     fn show_at_once(&mut self) {
@@ -318,9 +335,18 @@ impl Ingest {
         };
         let (mut count, mut bytes, mut has_news, mut has_ended, mut is_urgent) =
             (0, 0, false, false, false);
-        while count < most && bytes < most_bytes && !has_ended {
+        self.held.reserve.note_waiting(stream.waiting_bytes());
+        // Once it is late, all that waits is taken, so that the topics' figures are of the present.
+        // The series then catch up from what is held.
+        let mut waiting = stream.deliveries.len();
+        let mut is_late = false;
+        while !has_ended && ((count < most && bytes < most_bytes) || (is_late && waiting > 0)) {
             match stream.try_receive() {
                 Ok(arrived) => {
+                    waiting = waiting.saturating_sub(1);
+                    is_late |= arrived.messages.first().is_some_and(|it| {
+                        LATE_SECONDS.contains(&(crate::now() - it.received_at()))
+                    });
                     count += arrived.messages.len() + arrived.unseen.len();
                     bytes += arrived
                         .messages
@@ -341,6 +367,10 @@ impl Ingest {
             }
         }
         stream.confirm_all_but(tees().filter_map(Inlet::unconfirmed).max().unwrap_or(0));
+        if is_late {
+            // The queue fills again while the series are at work.
+            self.held.keep_budget();
+        }
         if has_ended {
             self.streams.remove(place);
         }

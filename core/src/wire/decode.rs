@@ -160,6 +160,17 @@ impl Message {
         Layout::of(self).ok()?.blob
     }
 
+    /// About the size of its payload once that is expanded. Nothing is decoded.
+    pub(crate) fn payload_bytes(&self) -> usize {
+        match Layout::of(self) {
+            Ok(layout) if layout.compression == Compression::Snappy => {
+                snap::raw::decompress_len(layout.payload).unwrap_or(0)
+            }
+            Ok(layout) => layout.payload.len(),
+            Err(_) => 0,
+        }
+    }
+
     /// The format that the frames announce. Nothing is decoded, so the real format may differ.
     pub fn format(&self) -> Format {
         Layout::of(self).map_or(Format::Raw, |layout| layout.format)

@@ -72,6 +72,8 @@ struct Builder<'a> {
     values: usize,
     /// Whether what is not wanted can be passed over, rather than checked and dropped.
     may_skip: bool,
+    /// Of the last array, if that was short. The rows of a table all have one length.
+    row_length: usize,
     nulls: usize,
     /// The numbers that some `null`s stand for, by their place among the `null`s.
     non_finite: VecDeque<(usize, f64)>,
@@ -86,6 +88,7 @@ impl<'a> Builder<'a> {
             depth: 0,
             values: 0,
             may_skip: false,
+            row_length: 0,
             nulls: 0,
             non_finite: VecDeque::new(),
             passed: None,
@@ -104,6 +107,12 @@ impl<'a> Builder<'a> {
             return Err(de::Error::custom("past a limit"));
         }
         Ok(())
+    }
+
+    fn array_of(&mut self, items: Vec<Value>) -> Value {
+        // A `Vec` that grows by itself begins with room for four.
+        self.row_length = if items.len() < 4 { items.len() } else { 0 };
+        Value::Array(items)
     }
 
     fn selecting(&mut self, selection: &'a Selection) -> &mut Self {
@@ -165,13 +174,14 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
         // The sender's announced length is not trusted, so only a little is reserved.
-        let mut items: Vec<Value> = Vec::with_capacity(seq.size_hint().unwrap_or(0).min(1024));
+        let expected = seq.size_hint().unwrap_or(self.row_length);
+        let mut items: Vec<Value> = Vec::with_capacity(expected.min(1024));
         if let Some(wanted) = self.selection.under_every_index() {
             while seq
                 .next_element_seed(Item(self.selecting(wanted), &mut items))?
                 .is_some()
             {}
-            return Ok(Value::Array(items));
+            return Ok(self.array_of(items));
         }
         let (selection, mut skipped): (&Selection, usize) = (self.selection, 0);
         loop {
@@ -191,7 +201,7 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
                 None => break,
             }
         }
-        Ok(Value::Array(items))
+        Ok(self.array_of(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {

@@ -1,6 +1,8 @@
 //! The window as a program on somebody's desktop: how it starts and ends.
 
 mod alert;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator;
 mod app;
 mod logfile;
 #[cfg(target_os = "macos")]
@@ -28,6 +30,8 @@ use super::{Args, ICON_PNG, NAME};
 use crate::cli;
 
 pub fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    allocator::return_large_blocks();
     #[cfg(windows)]
     windows::attach_to_terminal();
     cli::run(|args: Args| {

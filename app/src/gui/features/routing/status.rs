@@ -83,7 +83,7 @@ pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec
                 .and_then(|it| it.topic(&node.name.as_str().into()));
             let rate = held
                 .filter(|_| source.is_live())
-                .map(|it| it.rates(sources.now).0)
+                .map(|it| it.rates(sources.history.counted_until(sources.now)).0)
                 .filter(|rate| *rate > 0.0);
             // It is the sum for all its senders, so it is not written on their lines.
             let pace = rate.map(format::rate).unwrap_or_default();
@@ -153,7 +153,7 @@ fn of_topic(
         .and_then(|first| sources.history.source(&first.id)?.topic(&name.into()));
     let rate = held
         .filter(|it| sources.now - it.last_at() < SILENCE_SECONDS)
-        .map(|it| it.rates(sources.now).0);
+        .map(|it| it.rates(sources.history.counted_until(sources.now)).0);
     let is_silent = rate.is_none() && origin != Origin::Reserved;
     let is_unread = !is_read && graph.catch_alls.is_empty();
     let note = words([

@@ -112,7 +112,7 @@ impl<'a> Subject<'a> {
             }) || [AGENT_EVENT, CONTROL, METADATA, "info"]
                 .iter()
                 .any(|name| name.as_bytes() == topic.as_bytes()),
-            now: sources.now,
+            now: sources.history.counted_until(sources.now),
             loaded: playback
                 .and_then(|it| it.loaded.as_ref())
                 .map(|span| [*span.start(), *span.end()]),

@@ -2,15 +2,19 @@
 
 use std::fmt::{self, Write as _};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use super::{Address, JoinError, Network};
+use crate::discovery::{Listener, Room};
 use crate::settings::Addresses;
-use crate::{Value, host, wire};
+use crate::{Value, Waker, host, wire};
 
 const DIGEST_BYTES: usize = 16;
+/// A broker advertises itself each second.
+const ADVERT_WAIT: Duration = Duration::from_millis(1500);
 
 /// A digest, so that it gives away no path. It outlasts edits of the settings, and restarts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -67,6 +71,23 @@ impl Network {
         let numeric = |at| self.options.look_up(at).ok();
         other.port() == self.uri().port()
             && numeric(other).is_some_and(|it| Some(it) == numeric(self.uri()))
+    }
+
+    /// The room that this broker advertises, if that is heard here. It listens for a moment.
+    pub fn room(&self) -> Option<Address> {
+        let here = Some(self.options.look_up(self.uri()).ok()?);
+        let (waker, news) = Waker::channel();
+        let listener = Listener::start(waker).ok()?;
+        let deadline = Instant::now() + ADVERT_WAIT;
+        loop {
+            let mut rooms = listener.rooms().into_iter();
+            let is_own =
+                |it: &Room| it.settings_uri() == here || it.settings_uri_from_here() == here;
+            if let Some(room) = rooms.find(is_own) {
+                return Some(Address::Room(room.name));
+            }
+            news.recv_deadline(deadline).ok()?;
+        }
     }
 }
 

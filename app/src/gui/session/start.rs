@@ -154,7 +154,8 @@ impl Session {
             alarms: AlarmsModel::default(),
             broker: BrokerModel::default(),
             message: MessageModel::default(),
-            network: NetworkModel::new(name, &source, is_remembered, effects),
+            network: NetworkModel::new(name, &source, is_remembered, effects)
+                .hearing_rooms(!args.broker.no_discovery),
             plots: PlotsModel::default(),
             problems: ProblemsModel::new(examination),
             publish: PublishModel::default(),

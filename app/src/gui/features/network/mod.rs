@@ -51,6 +51,7 @@ pub struct NetworkModel {
     /// There is none where nothing is remembered, or where there is no broker to ask.
     broker: Option<SourceId>,
     identity: Option<Identity>,
+    hears_rooms: bool,
     /// The last connection over which the broker was asked.
     asked: Option<Connection>,
     next_question_at: f64,
@@ -91,6 +92,14 @@ impl NetworkModel {
                 Stage::Settled
             },
             ..Self::default()
+        }
+    }
+
+    /// Whether it may listen for adverts, to find what is kept under the broker's room.
+    pub fn hearing_rooms(self, hears_rooms: bool) -> Self {
+        Self {
+            hears_rooms,
+            ..self
         }
     }
 
@@ -205,6 +214,7 @@ impl NetworkModel {
         let network = source.connection.as_ref().and_then(|it| it.network());
         let own_file = source.is_own().then(|| PathBuf::from(&self.key));
         let address = source.id.to_string();
+        let hears_rooms = self.hears_rooms;
         let file = effects.preferences_file().clone();
         let known = effects.preferences().clone();
         effects.spawn(move |outbox, _| {
@@ -215,8 +225,9 @@ impl NetworkModel {
             let folder = file.folder().unwrap_or(Path::new(""));
             let recognition = match own_file {
                 Some(path) => Some(Recognition::of_file(&path, &preferences)),
-                None => network
-                    .and_then(|it| Recognition::of_broker(&it, address, &preferences, folder).ok()),
+                None => network.and_then(|it| {
+                    Recognition::of_broker(&it, address, &preferences, folder, hears_rooms).ok()
+                }),
             };
             outbox.send(NetworkOutcome::Recognised(recognition));
         });

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use mads_core::discovery::DEFAULT_ROOM;
 use mads_core::settings::Endpoint;
 use mads_core::source::{Identity, JoinError, Network};
 
@@ -47,10 +48,12 @@ impl Recognition {
         address: String,
         preferences: &Preferences,
         folder: &Path,
+        hears_rooms: bool,
     ) -> Result<Self, JoinError> {
         let identity = network.identity()?;
-        let mut unclaimed = other_spellings(network, preferences, folder);
+        let mut unclaimed = unclaimed_addresses(network, preferences, folder);
         unclaimed.retain(|other| *other != address);
+        keep_those_of(network, &mut unclaimed, hears_rooms);
         if !preferences.reached.contains_key(&address) {
             let is_kept = kept::exists(&address, preferences, folder);
             unclaimed.insert(if is_kept { 0 } else { unclaimed.len() }, address.clone());
@@ -137,9 +140,9 @@ fn superseded_key(identity: &Identity, key: &str, preferences: &Preferences) -> 
     (earlier != key && !is_file(earlier)).then(|| earlier.clone())
 }
 
-/// The addresses of this broker under which something is kept that no network has claimed.
-fn other_spellings(network: &Network, preferences: &Preferences, folder: &Path) -> Vec<String> {
-    let mut addresses = BTreeSet::from([network.uri().to_string()]);
+/// Addresses under which something is kept that no network has claimed.
+fn unclaimed_addresses(network: &Network, preferences: &Preferences, folder: &Path) -> Vec<String> {
+    let mut addresses = BTreeSet::from([network.uri().to_string(), format!("room:{DEFAULT_ROOM}")]);
     addresses.extend(preferences.connections.iter().map(|it| it.address.clone()));
     addresses.extend(preferences.plots.keys().cloned());
     if let Some(port) = network.uri().port() {
@@ -147,10 +150,25 @@ fn other_spellings(network: &Network, preferences: &Preferences, folder: &Path) 
         addresses.extend(loopback.map(|host| Endpoint::tcp(host, port).to_string()));
     }
     addresses.retain(|address| {
-        address.starts_with("tcp://")
+        (address.starts_with("tcp://") || is_room(address))
             && !preferences.reached.contains_key(address)
             && kept::exists(address, preferences, folder)
-            && address.parse().is_ok_and(|it| network.is_at(&it))
     });
     Vec::from_iter(addresses)
+}
+
+/// Drops the addresses that do not lead to this broker now. No other broker is contacted.
+fn keep_those_of(network: &Network, addresses: &mut Vec<String>, hears_rooms: bool) {
+    let mut room = None;
+    if hears_rooms && addresses.iter().any(|it| is_room(it)) {
+        room = network.room();
+    }
+    addresses.retain(|address| {
+        let address = address.parse();
+        address.is_ok_and(|it| network.is_at(&it) || room.as_ref() == Some(&it))
+    });
+}
+
+fn is_room(address: &str) -> bool {
+    address.starts_with("room:")
 }

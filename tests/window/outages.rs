@@ -39,7 +39,7 @@ fn a_recording_tells_of_an_outage_during_it_at_its_end_and_when_it_is_opened() {
     user.sees_no("was sent since")
         .sees("run.bag lacks what was sent");
     user.clicks("Stop recording")
-        .sees("It lacks what was sent")
+        .sees("The recording lacks what was sent")
         .sees("the connection was lost");
     needs(&mut user, None);
     let notes = Note::read_beside(&path).unwrap();
@@ -58,7 +58,7 @@ fn a_recording_tells_of_a_stop_of_the_windows_own_broker() {
         .sees("Stop recording");
     user.clicks("Stop")
         .clicks("Stop recording")
-        .sees("It lacks what was sent since")
+        .sees("The recording lacks what was sent since")
         .sees("the broker was not running");
 }
 
@@ -86,7 +86,7 @@ fn a_recording_that_a_killed_window_left_is_told_of_once_and_a_running_one_is_no
     writer.write(&[Message::new(1.0, &["t", "{}"])]).unwrap();
     drop(writer);
     User::hosting(&site)
-        .sees("A recording was cut short on")
+        .sees("run.bag was cut short on")
         .clicks("Open it")
         .sees("run.bag was not finished by its recorder");
     assert!(!is_listed());

@@ -320,7 +320,6 @@ impl Running {
         let status = self.recorder.finish();
         self.listed.strike_off();
         let outages = self.outages.describe(mads_core::now());
-        let outages = outages.map(|lack| format!("It {lack}"));
         let made = format!(
             "Recorded {} ({}) in {}.",
             counted(status.messages as usize, "message"),
@@ -337,10 +336,17 @@ impl Running {
                     None => format!("The recording has stopped: {failure}."),
                 },
             ),
-            None => outbox.done(
-                made,
-                &Vec::from_iter(outages.into_iter().chain(missing).chain(status.warning)),
-            ),
+            None => {
+                let warnings = Vec::from_iter(missing.into_iter().chain(status.warning));
+                match outages {
+                    // It comes first, because a narrow bar shows only the start of a notice.
+                    Some(lack) => {
+                        let sentences = [vec![format!("The recording {lack}"), made], warnings];
+                        outbox.notify(Tone::Warning, sentences.concat().join(" "));
+                    }
+                    None => outbox.done(made, &warnings),
+                }
+            }
         }
     }
 }

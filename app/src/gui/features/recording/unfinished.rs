@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use mads_core::bag::Ending;
 
 use crate::gui::effects::{Effects, Outbox};
+use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 use crate::gui::session::SessionIntent;
 use crate::gui::shell::preferences::PreferencesFile;
@@ -59,7 +60,8 @@ fn report(path: &Path, outbox: &Outbox) {
         .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
         .map(|time| units::local_time(time.as_secs_f64(), " on %b %-d at %H:%M:%S"));
     let text = format!(
-        "A recording was cut short{}, because the window did not close properly. What came before is in {}.",
+        "{} was cut short{}, because the window did not close properly. What came before is in {}.",
+        format::file_name(path),
         when.unwrap_or_default(),
         path.display()
     );

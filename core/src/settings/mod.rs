@@ -47,4 +47,5 @@ pub(crate) use save::save_if_unchanged;
 pub use save::{SaveError, Tag, edit_file};
 pub(crate) use socket_keys::{Heartbeat, KeepAlive, SocketOptions};
 pub use syntax::SyntaxError;
+pub(crate) use syntax::line_at;
 pub use typed_number::TypedNumber;

@@ -11,12 +11,18 @@ pub struct SyntaxError {
     /// What is wrong there.
     pub message: String,
     /// That line as it was probably meant.
-    pub(super) mended: Option<String>,
+    pub(crate) mended: Option<String>,
 }
 
 impl SyntaxError {
     pub(super) fn new(text: &str, error: &toml_edit::TomlError) -> Self {
-        let line = line_at(text, error.span().map_or(0, |span| span.start));
+        let offset = error.span().map_or(0, |span| span.start);
+        Self::at(text, offset, error.message())
+    }
+
+    /// For what a parser says about the byte at `offset`.
+    pub(crate) fn at(text: &str, offset: usize, complaint: &str) -> Self {
+        let line = line_at(text, offset);
         let written = text.lines().nth(line - 1).unwrap_or_default();
         // The parser may have stopped here for a fault above, such as a bracket left open.
         let is_culprit = !is_toml(written) && !written.contains('\r');
@@ -37,14 +43,14 @@ impl SyntaxError {
             }
             None => Self {
                 line,
-                message: error.message().trim().replace('\n', ": "),
+                message: complaint.trim().replace('\n', ": "),
                 mended: None,
             },
         }
     }
 }
 
-pub(super) fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
+pub(crate) fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
     let before = text.as_ref().iter().take(offset);
     1 + before.filter(|&&byte| byte == b'\n').count()
 }

@@ -65,7 +65,7 @@ struct Entry {
     replaces: bool,
     #[serde(rename = "where", skip_serializing_if = "BTreeMap::is_empty")]
     conditions: BTreeMap<Pointer, serde_json::Value>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "pointers", skip_serializing_if = "Vec::is_empty")]
     split: Vec<Pointer>,
     #[serde(skip_serializing_if = "Not::not")]
     decimal_comma: bool,
@@ -77,6 +77,20 @@ struct Entry {
     unit: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     color: Option<Rgb>,
+}
+
+/// One pointer, or a list of them.
+fn pointers<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Pointer>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a pointer, or a list of pointers")]
+    enum Pointers {
+        One(Pointer),
+        List(Vec<Pointer>),
+    }
+    Ok(match Pointers::deserialize(deserializer)? {
+        Pointers::One(pointer) => vec![pointer],
+        Pointers::List(pointers) => pointers,
+    })
 }
 
 impl Definition {

@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
 use toml_edit::{DocumentMut, Item, Table};
 
-use super::{Definition, Rule, Signals};
+use super::{Definition, Rule, Signals, file_faults};
 use crate::file;
+use crate::settings::line_at;
 use crate::text::{excerpt, to_exact_text};
 
 /// The version of the format. A change that an older program would misread raises it.
@@ -30,18 +33,6 @@ pub struct SignalsError {
 pub enum Edit {
     Signal(String, Option<Definition>),
     Alarm(String, Option<Rule>),
-}
-
-/// Each entry is read by itself, so that an error can name it.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Sections {
-    #[serde(rename = "version")]
-    _version: Option<i64>,
-    #[serde(default)]
-    signals: BTreeMap<String, toml::Value>,
-    #[serde(default)]
-    alarms: BTreeMap<String, toml::Value>,
 }
 
 impl Signals {
@@ -80,37 +71,34 @@ impl Signals {
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let located = |error: toml::de::Error| {
-            let line = error.span().map(|it| {
-                format!(
-                    "line {}: ",
-                    1 + text
-                        .bytes()
-                        .take(it.start)
-                        .filter(|it| *it == b'\n')
-                        .count()
-                )
-            });
-            line.unwrap_or_default() + &excerpt(error.message(), 400)
-        };
-        match text
-            .parse::<toml::Table>()
-            .map_err(located)?
-            .get("version")
-            .map(toml::Value::as_integer)
-        {
-            None | Some(Some(VERSION)) => {}
-            Some(Some(2..)) => return Err("its version is that of a newer MADS Studio".to_owned()),
+        let mut document = DeTable::parse(text)
+            .map_err(|error| file_faults::of_syntax(text, &error))?
+            .into_inner();
+        let version = document.remove("version");
+        match version.map(|it| i64::deserialize(ValueDeserializer::from(it))) {
+            None | Some(Ok(VERSION)) => {}
+            Some(Ok(2..)) => return Err("its version is that of a newer MADS Studio".to_owned()),
             Some(_) => return Err(format!("expected version = {VERSION}")),
         }
-        let mut sections: Sections = toml::from_str(text).map_err(located)?;
-        for entry in sections.signals.values_mut().filter(|it| it.is_str()) {
-            *entry = toml::Table::from_iter([("field".to_owned(), entry.clone())]).into();
+        let mut signals = Self::default();
+        for (key, section) in document {
+            match (&**key.get_ref(), section.into_inner()) {
+                ("signals", DeValue::Table(mut section)) => {
+                    section.iter_mut().for_each(|(_, it)| expand_field(it));
+                    signals.signals = entries(text, "signal", r#"field = "imu:/x""#, section)?;
+                }
+                ("alarms", DeValue::Table(section)) => {
+                    signals.alarms = entries(text, "alarm", r#"when = "x > 80""#, section)?;
+                }
+                (other, _) => {
+                    return Err(format!(
+                        "line {}: expected [signals] or [alarms.NAME] here, not `{}`",
+                        line_at(text, key.span().start),
+                        excerpt(other, 80)
+                    ));
+                }
+            }
         }
-        let signals = Self {
-            signals: entries("signal", sections.signals)?,
-            alarms: entries("alarm", sections.alarms)?,
-        };
         signals.check().map(|()| signals)
     }
 }
@@ -130,28 +118,35 @@ fn read_text(path: &Path) -> io::Result<String> {
     Ok(to_exact_text(&bytes)?.into_owned())
 }
 
+/// `x = "t:/x"` is short for `x = { field = "t:/x" }`.
+fn expand_field(entry: &mut Spanned<DeValue<'_>>) {
+    if entry.get_ref().is_str() {
+        let key = Spanned::new(entry.span(), "field".into());
+        *entry.get_mut() = DeValue::Table(DeTable::from_iter([(key, entry.clone())]));
+    }
+}
+
+/// Each entry is read by itself, so that an error can name it.
 fn entries<T: DeserializeOwned>(
+    text: &str,
     kind: &str,
-    section: BTreeMap<String, toml::Value>,
+    example: &str,
+    section: DeTable<'_>,
 ) -> Result<BTreeMap<String, T>, String> {
-    let read = |(name, entry): (String, toml::Value)| {
-        let read = if entry.is_table() {
-            entry
-                .try_into()
-                .map_err(|error: toml::de::Error| error.to_string())
-        } else {
-            Err("expected a table".to_owned())
-        };
-        match read {
-            Ok(entry) => Ok((name, entry)),
-            Err(cause) => Err(format!(
-                "the {kind} {:?}: {}",
-                excerpt(&name, 80),
-                excerpt(&cause.trim().replace('\n', " "), 500)
-            )),
+    let mut entries = BTreeMap::new();
+    for (name, entry) in section {
+        let title = format!("the {kind} {:?}", excerpt(name.get_ref(), 80));
+        if !entry.get_ref().is_table() {
+            let line = line_at(text, name.span().start);
+            return Err(format!(
+                "line {line}: {title}: expected a table, such as {{ {example} }}"
+            ));
         }
-    };
-    section.into_iter().map(read).collect()
+        let read = T::deserialize(ValueDeserializer::from(entry.clone()))
+            .map_err(|error| file_faults::of_entry(text, &title, &entry, &error))?;
+        entries.insert(name.into_inner().into_owned(), read);
+    }
+    Ok(entries)
 }
 
 fn edited(text: &str, edits: &[Edit]) -> Result<String, String> {
@@ -284,7 +279,7 @@ mod tests {
             ("[signals]\nx = 't'", "\"x\": expected TOPIC:/pointer"),
             (
                 "[signals]\nx = { field = 't:/x', scal = 2 }",
-                "\"x\": unknown field `scal`",
+                "\"x\": unknown key `scal`",
             ),
             (
                 "[signals]\nx = { field = 't:/x', color = 'red' }",
@@ -307,13 +302,71 @@ mod tests {
                 "[signals]\nx = 't:'\n[alarms.a]\nsilent = 'x'",
                 "needs `for`",
             ),
-            ("[signal]", "line 1: unknown field `signal`"),
+            (
+                "[signal]",
+                "line 1: expected [signals] or [alarms.NAME] here, not `signal`",
+            ),
             ("version = 2\n[other]", "newer"),
             ("\n\nx = ", "line 3"),
         ] {
             let error = Signals::parse(text).unwrap_err();
             assert!(error.contains(words), "{error}");
         }
+    }
+
+    #[test]
+    fn a_slip_is_explained_with_its_line_and_in_plain_words() {
+        for (line, words) in [
+            (
+                "for = \"5s\"",
+                "`for` takes a number of seconds with no quotes",
+            ),
+            ("for = 5s", "a number has no unit"),
+            ("for = 0,5", "write 0.5, not 0,5"),
+            ("for = 1,250", "write 1.250 or 1250"),
+            (
+                "for\u{a0}= 5",
+                "no-break space from a web page. Write for = 5",
+            ),
+            (
+                "until = x < 1",
+                "text needs quotes. Write until = \"x < 1\"",
+            ),
+            ("until = “x < 1”", "curly quotes"),
+            ("record = true", "{ before = 10, after = 5 }, not true"),
+            ("record = { before = '2' }", "`before` takes a number of"),
+            ("[signals.y]\rfield = 5", "carriage return"),
+        ] {
+            let text = format!("[signals]\nx = 't:'\n[alarms.a]\nwhen = 'x > 1'\n{line}\n");
+            let error = Signals::parse(&text).unwrap_err();
+            assert!(
+                error.starts_with("line 5: ") && error.contains(words),
+                "{error}"
+            );
+        }
+        for (keys, words) in [
+            ("scale = 0,5, unit = 'N'", "write 0.5, not 0,5"),
+            ("scale = '0,5'", "`scale` takes a number"),
+            ("align = 'yes'", "true or false"),
+            ("split = 5", "`split` takes a pointer"),
+            ("split = ['agent_id']", "`split` takes a pointer"),
+            ("where = 'tank'", "`where` takes pointers"),
+            ("time_unit = 'sec'", "\"ms\""),
+        ] {
+            let text = format!("[signals]\nx = {{ field = 't:', {keys} }}\n");
+            let error = Signals::parse(&text).unwrap_err();
+            assert!(
+                error.starts_with("line 2: ") && error.contains(words),
+                "{error}"
+            );
+        }
+    }
+
+    #[test]
+    fn split_takes_one_pointer_too() {
+        let [one, list] = ["'/id'", "['/id']"]
+            .map(|it| Signals::parse(&format!("signals.x = {{ field = 't:', split = {it} }}")));
+        assert_eq!(one.unwrap(), list.unwrap());
     }
 
     proptest! {

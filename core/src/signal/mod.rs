@@ -10,6 +10,7 @@ mod definition;
 mod derivation;
 pub mod distribution;
 mod file;
+mod file_faults;
 mod filter;
 mod join;
 mod judge;

@@ -273,3 +273,129 @@ fn a_report_has_its_title_as_text_and_no_controls() {
     }
     assert!(!svg.contains("Statistics"));
 }
+
+/// A window that has opened a recording of these payloads on the topic `t`, by their seconds.
+pub fn with_recording(payloads: impl Iterator<Item = (f64, String)>) -> (tempfile::TempDir, User) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.bag");
+    write_bag(&path, payloads.map(|(at, json)| (START + at, "t", json)));
+    let mut user = User::start(&[path.to_str().unwrap()], Some(folder.path()));
+    user.clicks("Topic t");
+    (folder, user)
+}
+
+#[test]
+fn statistics_across_an_outage_are_marked() {
+    let kept = (0..=90).filter(|n| !(20..50).contains(n));
+    let (_folder, mut user) =
+        with_recording(kept.map(|n| (f64::from(n) / 10.0, r#"{"v":4}"#.into())));
+    user.clicks("Plot /v: 4")
+        .clicks("Statistics")
+        .sees("Mean of t:/v is ≈4");
+    user.clicks("Time span")
+        .clicks("2 s")
+        .sees("Mean of t:/v is 4");
+}
+
+#[test]
+fn a_rare_state_stays_in_view_among_others_that_take_turns() {
+    let state = |n: u32| match n {
+        1001 | 2500 => "fault",
+        _ if n.is_multiple_of(2) => "cut",
+        _ => "idle",
+    };
+    let payloads = (0..=5000).map(|n| (f64::from(n) / 500.0, format!(r#"{{"s":"{}"}}"#, state(n))));
+    let (_folder, mut user) = with_recording(payloads);
+    let frame = user
+        .clicks("Plot /s: \"cut\"")
+        .sees("States of t:/s: cut, idle by turns, briefly fault")
+        .place_of("Time plot");
+    user.does([Event::PointerMoved(frame.center() + vec2(2.0, 0.0))])
+        .sees("t:/s is fault");
+}
+
+#[test]
+fn cursors_on_edges_measure_a_pulse_between_its_samples_beside_a_spike() {
+    // The ramps take 0.3 s, and pass their middles at 3.03 s and 6.08 s.
+    let value = |t: f64| (0.5 + (t - 3.03).min(6.08 - t) / 0.3).clamp(0.0, 1.0) * 10.0;
+    let payload = |n: u32| {
+        let t = f64::from(n) / 10.0;
+        (
+            t,
+            format!(
+                r#"{{"v":{}}}"#,
+                if n == 85 { 900.0 } else { value(t) + 2.0 }
+            ),
+        )
+    };
+    let (_folder, mut user) = with_recording((0..=100).map(payload));
+    user.clicks("Plot /v: 2")
+        .sees("t:/v is 2")
+        .clicks("Cursors");
+    let frame = user
+        .clicks("Cursors snap to")
+        .clicks("Edges")
+        .place_of("Time plot");
+    for (from, to) in [(1.0 / 3.0, 0.25), (2.0 / 3.0, 0.58)] {
+        let [from, to] = [from, to].map(|x| frame.lerp_inside([x, 0.5]));
+        user.drags_with(PointerButton::Primary, from, to);
+    }
+    user.sees("Δt 3.0500 s");
+}
+
+#[test]
+fn a_readout_says_when_it_is_frozen_and_why_it_has_no_value() {
+    let (_site, mut user, publisher) = watching([r#"{"v":5}"#]);
+    user.right_clicks("Plot /v")
+        .clicks("As a readout")
+        .sees("Readout of t:/v: 5");
+    user.clicks("Freeze")
+        .sees("Frozen at")
+        .clicks("Follow")
+        .sees_no("Frozen at");
+    publish(&publisher, "t", r#"{"v":null}"#);
+    user.sees("t:/v is null").sees("has been silent for");
+    user.clicks("Change t:/v").enters("Pointer", "/w");
+    user.waits("the cause", |user| {
+        publish(&publisher, "t", r#"{"v":1}"#);
+        user.can_see("no message has t:/w")
+    });
+}
+
+#[test]
+fn a_search_shows_the_message_that_it_found_until_the_plots_follow_again() {
+    let value = |n: u32| if n == 7 { 99 } else { n };
+    // A board's clock says little about when these arrived.
+    let payloads = (1..=30).map(|n| format!(r#"{{"millis":{},"v":{}}}"#, 5000 + n, value(n)));
+    let (_site, mut user, _publisher) = watching(payloads);
+    user.clicks("Plot /v: 30")
+        .clicks("Change t:/v")
+        .clicks("Maximum");
+    user.sees("No. 7 ").sees("Plot /v: 99");
+    user.clicks("Follow").sees("No. 30 ");
+}
+
+#[test]
+fn a_search_in_a_recording_shows_the_batch_that_has_the_sample() {
+    let (_folder, mut user) = with_rig(31_234, None);
+    user.clicks("Change rig:/d/*/1")
+        .clicks("Maximum")
+        .sees("No. 63 ");
+}
+
+#[test]
+fn a_first_click_goes_by_the_stamps_of_messages_that_arrive_together() {
+    let payload = |n: u32| {
+        let date = 1_700_000_000_000 + u64::from(n) * 1000;
+        (
+            9.0,
+            format!(r#"{{"timestamp":{{"$date":{date}}},"v":{}}}"#, 3 * n),
+        )
+    };
+    let early = (0.0, r#"{"other":1}"#.to_owned());
+    let (_folder, mut user) = with_recording([early].into_iter().chain((0..5).map(payload)));
+    user.clicks("Plot /v: 12")
+        .clicks("Change t:/v")
+        .clicks("Derivative");
+    user.sees("t_v_rate is 3");
+}

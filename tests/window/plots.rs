@@ -224,7 +224,7 @@ fn a_layout_comes_back_by_itself_and_from_its_file_before_its_topics_do() {
     drop(user);
 
     let mut user = User::hosting(&site);
-    user.sees("t:/a.b is no value");
+    user.sees("t:/a.b is no value: nothing has come on t");
     publish(&site.publisher(""), "t", json);
     sees_all(&mut user);
     user.clicks("Layout")

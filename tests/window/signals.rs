@@ -150,3 +150,65 @@ fn a_layout_brings_its_signals_and_takes_no_name_that_is_in_use() {
         .clicks("Plot the signal x")
         .sees("x is 3");
 }
+
+const TWO_SENDERS: [&str; 2] = [
+    r#"{"agent_id":"left tank","hostname":"pc","oil":20}"#,
+    r#"{"agent_id":"sump","hostname":"pc","oil":70}"#,
+];
+
+#[test]
+fn a_name_for_one_senders_line_is_of_that_sender_alone() {
+    let (site, mut user, publisher) = watching(TWO_SENDERS);
+    user.clicks("Plot /oil: 70")
+        .clicks("Change t:/oil [left tank pc]")
+        .sees("Only left tank pc")
+        .enters("Name of the line", "tank")
+        .does([Event::PointerGone]);
+    user.sees("tank is 20")
+        .sees("t:/oil [sump pc] is 70")
+        .sees_no("[left tank pc]");
+    assert_eq!(user.text_of("Where 1"), "/agent_id = left tank");
+    publish(&publisher, "t", &TWO_SENDERS[1].replace("70", "71"));
+    user.sees("[sump pc] is 71").sees("tank is 20");
+    until("the file", || {
+        std::fs::read_to_string(own_file(&site))
+            .is_ok_and(|it| it.contains(r#""/agent_id" = "left tank""#))
+    });
+    user.enters("Where 1", "/agent_id = sump")
+        .does([Event::PointerGone])
+        .sees("tank is 71");
+}
+
+#[test]
+fn an_alarm_is_for_one_sender_or_for_all_and_does_not_hold_at_once() {
+    let (_site, mut user, _publisher) = watching(TWO_SENDERS);
+    user.clicks("Plot /oil: 70")
+        .clicks("Options of the plot of t:/oil [left tank pc]")
+        .enters("Thresholds", "50")
+        .presses(Key::Escape)
+        .presses(Key::Escape);
+    user.clicks("Change t:/oil [sump pc]")
+        .clicks("Below 50")
+        .sees("now watches for: oil_sump_pc < 50");
+    // One sender is on each side of 50.
+    user.clicks("Change t:/oil [sump pc]")
+        .clicks("All senders")
+        .sees_no("Below 50")
+        .sees_no("Above 50")
+        .clicks("Above 100")
+        .sees("now watches for: oil > 100");
+}
+
+#[test]
+fn the_editor_of_a_signal_sets_where() {
+    let (_site, mut user, _publisher) = watching([r#"{"ch":1,"v":5}"#, r#"{"ch":2,"v":6}"#]);
+    user.clicks("Plot /v: 6")
+        .clicks("Change t:/v")
+        .enters("Name of the line", "x");
+    user.presses(Key::Escape)
+        .clicks("Signals tab")
+        .clicks("Edit the signal x");
+    user.enters("Where 1", "/ch = 1")
+        .clicks("Apply")
+        .sees("x is 5");
+}

@@ -26,13 +26,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     }
     let of = |line: &_, signal: &mads_core::signal::Signal| {
         (
-            Spectrum::of(
-                line,
-                &ALL_TIME,
-                signal.scale,
-                args.window,
-                &Cancel::default(),
-            ),
+            Spectrum::of(line, &ALL_TIME, signal, args.window, &Cancel::default()),
             signal.unit.clone(),
         )
     };
@@ -53,6 +47,12 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         cli::complain(&format!(
             "{name} has {}. The stretches between are averaged.",
             counted(spectrum.gaps, "gap")
+        ));
+    }
+    if spectrum.filled > 0 {
+        cli::complain(&format!(
+            "{name} lacks {}, filled in from the neighbours.",
+            counted(spectrum.filled, "single sample")
         ));
     }
     if spectrum.is_resampled {

@@ -70,6 +70,13 @@ impl States {
         changes
     }
 
+    /// The same changes, all of them.
+    pub(super) fn within(&self, span: &RangeInclusive<f64>) -> impl Iterator<Item = &(f64, State)> {
+        let end = self.after(*span.end());
+        self.changes
+            .range(self.after(*span.start()).saturating_sub(1).min(end)..end)
+    }
+
     pub(crate) fn note(&mut self, time: f64, state: State) {
         if self.at(time) == state.as_ref() {
             return;

@@ -16,6 +16,8 @@ const SEARCHED: usize = 2000;
 const EARLIEST_DATE: f64 = 1e8;
 /// A stamp that is this near to the time of day at its arrival counts from midnight.
 const NEAR_ARRIVAL: std::ops::Range<f64> = -5.0..1.0;
+/// A smaller number under a key such as `t` is more likely a reading than a clock.
+const LEAST_UPTIME: i128 = 1000;
 const SENDER_KEYS: [&str; 2] = ["agent_id", "hostname"];
 /// The keys of a simulation's results that are not values. `Node` tells apart the electrical phases
 /// that share a topic.
@@ -89,8 +91,8 @@ impl<'a> Example<'a> {
         }
     }
 
-    /// The values at `pointer` by time of arrival, or of a simulation's epoch, with a curve for
-    /// each sender.
+    /// The values at `pointer`, with a curve for each sender. They go by a simulation's epoch, else
+    /// by the message's own stamp, else by their arrival.
     pub fn field(&self, pointer: Pointer) -> Field {
         let epoch = self.epoch_clock();
         let of_results: &[&str] = if epoch.is_some() {
@@ -101,7 +103,9 @@ impl<'a> Example<'a> {
         let keys = SENDER_KEYS.iter().chain(of_results);
         let present = keys.filter(|key| self.payload.get(key).is_some());
         Field {
-            timing: epoch.unwrap_or_default(),
+            timing: epoch
+                .or_else(|| self.message_clock(&pointer))
+                .unwrap_or_default(),
             split: present.map(|key| Pointer::from_iter([key])).collect(),
             ..Field::new(self.topic.clone(), pointer)
         }
@@ -134,6 +138,54 @@ impl<'a> Example<'a> {
                 replaces: true,
                 ..Timing::default()
             })
+    }
+
+    /// The message's stamp that is nearest to `place`, aligned to the arrivals. A device's own clock
+    /// goes before MADS's `timestamp`, which only says when an agent passed the value on.
+    fn message_clock(&self, place: &Pointer) -> Option<Timing> {
+        let mut stamps: Vec<Pointer> = Vec::new();
+        for above in std::iter::successors(place.parent(), Pointer::parent) {
+            for object in [above.clone(), above.child("header")] {
+                let entries = object.find(self.payload).map_or(&[][..], Value::entries);
+                let keys = entries.iter().take(SEARCHED).map(|(key, _)| key);
+                stamps.extend(keys.filter(|it| is_time_key(it)).map(|it| object.child(it)));
+            }
+        }
+        stamps.retain(|it| !place.steps().starts_with(it.steps()));
+        stamps.sort_by_key(|it| it.steps() == ["timestamp"]);
+        let clock = stamps.into_iter().find_map(|it| self.running_clock(it))?;
+        Some(Timing {
+            aligned: true,
+            ..clock
+        })
+    }
+
+    /// Time by the value at `pointer`, unless that may be a duration, a temperature or a fixed date.
+    fn running_clock(&self, pointer: Pointer) -> Option<Timing> {
+        let key = pointer.last_key()?.to_ascii_lowercase();
+        let value = pointer.find(self.payload)?;
+        let seconds_in = |payload: &Value| {
+            let unit = TimeUnit::of_key(&key);
+            Some(stamp::read(pointer.find(payload)?, unit, self.arrived_at)?.0)
+        };
+        let seconds = seconds_in(self.payload)?;
+        let advance = match self.previous {
+            Some(previous) => Some(seconds - seconds_in(previous)?),
+            None => None,
+        };
+        let has_risen = advance.is_some_and(|it| it > 0.0);
+        let is_date = seconds >= EARLIEST_DATE;
+        let clock = timing(pointer, value, self.arrived_at)?;
+        let is_running = match key.as_str() {
+            // MADS's `timecode` is coarser than the arrivals, and a forecast is of other times.
+            "timecode" | "timeindex" => false,
+            "timestamp" if value.get("$date").is_some() => true,
+            _ if !is_date && !is_surely_time(&key) && clock.unit != Some(TimeUnit::Day) => {
+                has_risen && matches!(value, Value::Integer(LEAST_UPTIME..))
+            }
+            _ => has_risen || advance.is_none(),
+        };
+        is_running.then_some(clock)
     }
 
     /// Adds a line for each number under `place`, or for each column of a batch.
@@ -202,7 +254,7 @@ impl<'a> Example<'a> {
         let is_flat = !matches!(items.first()?, Value::Array(_) | Value::Object(_));
         let untimed = || Timing {
             rate,
-            ..Timing::default()
+            ..self.message_clock(place).unwrap_or_default()
         };
         self.own_clock(place, items)
             .or_else(|| self.clock_beside(place, items.len()).filter(|_| is_flat))
@@ -332,6 +384,11 @@ fn is_time_key(key: &str) -> bool {
         && TIME_WORDS
             .iter()
             .any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Of the keys of times, `t` is also a temperature, and `time` or `time_ms` a duration.
+fn is_surely_time(key: &str) -> bool {
+    key != "t" && key != "time" && !key.starts_with("time_")
 }
 
 fn is_rate_key(key: &str) -> bool {

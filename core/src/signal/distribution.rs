@@ -1,11 +1,12 @@
 //! Where the values of a span lie: one signal's in bins, and two signals' against each other.
 
 use std::collections::HashMap;
+use std::iter::Peekable;
 use std::ops::RangeInclusive;
 
 use super::Signal;
 use crate::Cancel;
-use crate::series::{Line, Point};
+use crate::series::{Continuity, Line, Point};
 
 /// A longer path is given as the places that it has visited.
 const LONGEST_PATH: usize = 1 << 15;
@@ -19,6 +20,26 @@ pub struct Path {
     pub points: Vec<[f64; 2]>,
     /// The points are samples from each part of the plane that has any, and are not to be joined.
     pub is_scatter: bool,
+}
+
+/// One axis of a path.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the names say it")]
+pub struct Coordinate<'a> {
+    pub line: &'a Line,
+    pub signal: &'a Signal,
+    pub continuity: Continuity,
+}
+
+/// Goes through one axis's points.
+struct Walk<I: Iterator<Item = Point>> {
+    points: Peekable<I>,
+    continuity: Continuity,
+    held: Option<Point>,
+    /// The first point after the span.
+    beyond: Option<Point>,
+    /// The time of the path's last point.
+    end: f64,
 }
 
 /// How many of the values fall in each of `bins` equal parts of `range`.
@@ -40,40 +61,45 @@ pub fn histogram(
     counts
 }
 
-/// At each point of either, the other holds its last value. Points of one time are paired in order.
-pub fn path(axes: [(&Line, &Signal); 2], span: &RangeInclusive<f64>, cancel: &Cancel) -> Path {
-    let [mut x, mut y] =
-        axes.map(|(line, signal)| quantities(line, signal, span, cancel).peekable());
-    let mut held = axes.map(|(line, signal)| {
-        line.at(span.start().next_down())
-            .map_or(f64::NAN, |it| signal.apply(it.value))
-    });
-    let pairs = std::iter::from_fn(|| {
-        let time = x
-            .peek()
-            .into_iter()
-            .chain(y.peek())
-            .map(|point| point.time)
-            .reduce(f64::min)?;
-        for (points, value) in [&mut x, &mut y].into_iter().zip(&mut held) {
-            *value = points
-                .next_if(|point| point.time <= time)
-                .map_or(*value, |point| point.value);
+/// At each point of either, the other holds its last value, but not into a gap. Points of one time
+/// are paired in order.
+pub fn path(axes: [Coordinate<'_>; 2], span: &RangeInclusive<f64>, cancel: &Cancel) -> Path {
+    let lasts = axes.iter().filter_map(|it| it.line.at(*span.end()));
+    let end = lasts.map(|it| it.time).fold(f64::NEG_INFINITY, f64::max);
+    let mut walks = axes.map(|axis| {
+        let scaled = |point: Point| Point::new(point.time, axis.signal.apply(point.value));
+        Walk {
+            points: quantities(axis.line, axis.signal, span, cancel).peekable(),
+            continuity: axis.continuity,
+            held: axis.line.at(span.start().next_down()).map(scaled),
+            beyond: axis.line.after(*span.end()),
+            end,
         }
-        Some(held)
     });
-    if axes
-        .iter()
-        .all(|(line, _)| line.count(span) <= LONGEST_PATH)
-    {
+    let steps = std::iter::from_fn(|| {
+        let nexts = walks.iter_mut().filter_map(|it| it.points.peek());
+        let time = nexts.map(|it| it.time).reduce(f64::min)?;
+        let is_broken = walks.iter_mut().any(|it| !it.goes_on());
+        let pair = walks.each_mut().map(|it| it.value_at(time));
+        Some(is_broken.then_some([f64::NAN; 2]).into_iter().chain([pair]))
+    });
+    let pairs = steps.flatten();
+    if axes.iter().all(|it| it.line.count(span) <= LONGEST_PATH) {
+        // A value whose partner is missing must not stretch its axis.
+        let blanked = |pair: [f64; 2]| match pair.iter().any(|it| it.is_nan()) {
+            true => [f64::NAN; 2],
+            false => pair,
+        };
+        let mut points = Vec::from_iter(pairs.map(blanked).skip_while(|it| it[0].is_nan()));
+        points.dedup_by(|a, b| a[0].is_nan() && b[0].is_nan());
         return Path {
-            points: pairs.collect(),
+            points,
             is_scatter: false,
         };
     }
-    let [across, up] = axes.map(|(line, signal)| {
-        line.statistics(span.clone()).map_or(1.0, |it| {
-            ((it.max - it.min) * signal.scale.abs() / CELLS).max(f64::MIN_POSITIVE)
+    let [across, up] = axes.map(|axis| {
+        axis.line.statistics(span.clone()).map_or(1.0, |it| {
+            ((it.max - it.min) * axis.signal.scale.abs() / CELLS).max(f64::MIN_POSITIVE)
         })
     });
     let mut cells: HashMap<[i64; 2], [f64; 2], foldhash::fast::FixedState> = HashMap::default();
@@ -85,6 +111,26 @@ pub fn path(axes: [(&Line, &Signal); 2], span: &RangeInclusive<f64>, cancel: &Ca
     Path {
         points: cells.into_values().collect(),
         is_scatter: true,
+    }
+}
+
+impl<I: Iterator<Item = Point>> Walk<I> {
+    /// Whether the value that it holds lasts beyond its own time.
+    fn goes_on(&mut self) -> bool {
+        let next = self.points.peek().copied().or(self.beyond);
+        self.held.is_some_and(|held| match next {
+            Some(next) => self.continuity.joins(held, next),
+            None => !self.continuity.has_ended(held, self.end),
+        })
+    }
+
+    fn value_at(&mut self, time: f64) -> f64 {
+        self.held = self.points.next_if(|it| it.time <= time).or(self.held);
+        let goes_on = self.goes_on();
+        match self.held {
+            Some(held) if held.time == time || goes_on => held.value,
+            _ => f64::NAN,
+        }
     }
 }
 
@@ -128,15 +174,48 @@ mod tests {
         );
     }
 
+    fn path_of(x: &Line, y: &Line, is_stepped: bool) -> Path {
+        let signal = signal();
+        let axes = [x, y].map(|line| Coordinate {
+            line,
+            signal: &signal,
+            continuity: Continuity {
+                is_stepped,
+                ..Continuity::default()
+            },
+        });
+        path(axes, &ALL_TIME, &Cancel::default())
+    }
+
+    #[test]
+    fn a_path_breaks_where_either_line_has_a_gap() {
+        let ramp = |seconds: &[u8]| Line::from_iter(seconds.iter().map(|&it| [it.into(); 2]));
+        let shown =
+            |path: Path| format!("{:?}", Vec::from_iter(path.points.iter().map(|it| it[0])));
+        let whole = ramp(&[0, 1, 2, 3, 4, 5, 6]);
+        let outage = ramp(&[0, 1, 5, 6]);
+        let marked = Line::from_iter([
+            [0.0, 0.0],
+            [1.0, 1.0],
+            [3.0, f64::NAN],
+            [5.0, 5.0],
+            [6.0; 2],
+        ]);
+        for (x, y) in [(&whole, &outage), (&outage, &outage), (&whole, &marked)] {
+            assert_eq!(shown(path_of(x, y, false)), "[0.0, 1.0, NaN, 5.0, 6.0]");
+        }
+        assert_eq!(
+            shown(path_of(&whole, &ramp(&[0, 1]), false)),
+            "[0.0, 1.0, NaN]"
+        );
+        assert_eq!(path_of(&whole, &outage, true).points[4], [4.0, 1.0]);
+    }
+
     #[test]
     fn a_path_pairs_points_of_one_time_in_order() {
         let x = Line::from_iter([[0.0, 1.0], [0.0, 2.0], [2.0, 3.0]]);
         let y = Line::from_iter([[0.0, 5.0], [0.0, 6.0], [1.0, 7.0]]);
-        let found = path(
-            [(&x, &signal()), (&y, &signal())],
-            &ALL_TIME,
-            &Cancel::default(),
-        );
+        let found = path_of(&x, &y, false);
         assert_eq!(
             found.points,
             [[1.0, 5.0], [2.0, 6.0], [2.0, 7.0], [3.0, 7.0]]
@@ -148,11 +227,7 @@ mod tests {
         let line = Line::from_iter(
             (0..100_000).map(|n| [f64::from(n), if n == 3 { 9.0 } else { f64::from(n % 2) }]),
         );
-        let found = path(
-            [(&line, &signal()), (&line, &signal())],
-            &ALL_TIME,
-            &Cancel::default(),
-        );
+        let found = path_of(&line, &line, false);
         assert!(found.is_scatter && found.points.len() == 3 && found.points.contains(&[9.0, 9.0]));
     }
 }

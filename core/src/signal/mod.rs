@@ -4,6 +4,7 @@
 //! and its own last points, and keeps no other state. So filling in from history, keeping up, and
 //! correcting for a late message are the same code.
 
+mod cadence;
 mod calculator;
 mod compile;
 mod definition;

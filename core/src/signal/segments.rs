@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use realfft::{RealFftPlanner, RealToComplex};
 
-use super::Taper;
+use super::cadence::{Between, Cadence};
+use super::{Signal, Taper};
 use crate::Cancel;
 use crate::series::{Line, Run};
 
@@ -15,11 +16,34 @@ const READ_AT_ONCE: usize = 1 << 16;
 /// Where a line has samples with no gap between them.
 pub(super) struct Stretches<'a> {
     /// Each has at least [`FEWEST_SAMPLES`].
-    pub all: Vec<(&'a Run, Range<usize>)>,
-    /// The mean time from one sample to the next.
+    pub all: Vec<Stretch<'a>>,
+    /// The time from one sample to the next.
     pub step: f64,
     /// How many gaps there are among the samples.
     pub gaps: usize,
+    /// How many single samples are missing, and get filled in.
+    pub filled: usize,
+    cadence: Cadence,
+}
+
+pub(super) struct Stretch<'a> {
+    run: &'a Run,
+    pub positions: Range<usize>,
+    /// The positions before which one sample is missing, with no point in its place.
+    holes: Vec<usize>,
+    /// Of its times since `began`.
+    fit: Fit,
+    began: f64,
+}
+
+/// The straight line through the times of samples against their number, by Welford's method.
+#[derive(Default)]
+struct Fit {
+    count: f64,
+    mean_number: f64,
+    mean_time: f64,
+    variance: f64,
+    covariance: f64,
 }
 
 /// Transforms segments of one length.
@@ -27,48 +51,91 @@ pub(super) struct Transform {
     plan: Arc<dyn RealToComplex<f64>>,
     weights: Vec<f64>,
     step: f64,
+    cadence: Cadence,
     /// Some samples were too unevenly spaced to be taken as they are.
     pub has_resampled: bool,
 }
 
 impl<'a> Stretches<'a> {
     /// There are none if the span has too few samples, or if that is cancelled.
-    pub(super) fn of(line: &'a Line, span: &RangeInclusive<f64>, cancel: &Cancel) -> Option<Self> {
-        let longest_step = longest_step(line, span)?;
-        let (mut all, mut count, mut seconds, mut steps) = (Vec::new(), 0_usize, 0.0, 0);
+    pub(super) fn of(
+        line: &'a Line,
+        signal: &Signal,
+        span: &RangeInclusive<f64>,
+        cancel: &Cancel,
+    ) -> Option<Self> {
+        let mut found = Self {
+            all: Vec::new(),
+            step: 0.0,
+            gaps: 0,
+            filled: 0,
+            cadence: Cadence::of(line, signal, span)?,
+        };
+        let mut count: usize = 0;
         for run in line.runs() {
-            let inside = run.within(span);
-            // The position and the time of the open stretch's first sample, and the latest time.
-            let (mut open, mut latest): (Option<(usize, f64)>, f64) = (None, 0.0);
-            let parts = inside
-                .clone()
-                .step_by(READ_AT_ONCE)
-                .take_while(|_| !cancel.is_cancelled());
-            let points =
-                parts.flat_map(|start| run.read(start..inside.end.min(start + READ_AT_ONCE)));
-            for (at, [time, value]) in (inside.start..).zip(points.chain([[f64::NAN; 2]])) {
-                if let Some((start, began)) =
-                    open.take_if(|_| value.is_nan() || time - latest > longest_step)
-                {
-                    count += 1;
-                    if at - start >= FEWEST_SAMPLES {
-                        all.push((run, start..at));
-                        (seconds, steps) = (seconds + (latest - began), steps + (at - start - 1));
-                    }
-                }
-                (open, latest) = (open.or((!value.is_nan()).then_some((at, time))), time);
-            }
+            count += found.add_run(run, run.within(span), cancel);
         }
-        (seconds > 0.0 && !cancel.is_cancelled()).then(|| Self {
-            all,
-            step: seconds / steps as f64,
-            gaps: count - 1,
-        })
+        found.gaps = count.saturating_sub(1);
+        let total = |part: fn(&Fit) -> f64| found.all.iter().map(|it| part(&it.fit)).sum::<f64>();
+        let fitted = total(|it| it.covariance) / total(|it| it.variance);
+        found.step = found.cadence.step_given(fitted);
+        (!found.all.is_empty() && found.step > 0.0 && !cancel.is_cancelled()).then_some(found)
+    }
+
+    /// Gives how many stretches it has found, with those that are too short to keep.
+    fn add_run(&mut self, run: &'a Run, inside: Range<usize>, cancel: &Cancel) -> usize {
+        let parts = inside.clone().step_by(READ_AT_ONCE);
+        let points = parts
+            .take_while(|_| !cancel.is_cancelled())
+            .flat_map(|start| run.read(start..inside.end.min(start + READ_AT_ONCE)));
+        let mut open: Option<Stretch<'a>> = None;
+        let mut latest: f64 = 0.0;
+        let mut count: usize = 0;
+        for (at, [time, value]) in (inside.start..).zip(points) {
+            if value.is_nan() {
+                continue;
+            }
+            if let Some(stretch) = &mut open {
+                // The others were held up, or have a stamp that is coarser than the rate.
+                if self.cadence.ends_burst(time - latest) {
+                    stretch
+                        .fit
+                        .add((stretch.len() - 1) as f64, latest - stretch.began);
+                }
+                let blanks = at - stretch.positions.end;
+                let later = || run.range(at..inside.end).map(|it| it.time);
+                match self.cadence.between(latest, time, blanks, later) {
+                    Between::Nothing => {}
+                    Between::OneMissing => stretch.holes.extend((blanks == 0).then_some(at)),
+                    Between::Gap => self.keep(open.take()),
+                }
+            }
+            count += usize::from(open.is_none());
+            let stretch = open.get_or_insert_with(|| Stretch {
+                run,
+                positions: at..at,
+                holes: Vec::new(),
+                fit: Fit::default(),
+                began: time,
+            });
+            stretch.positions.end = at + 1;
+            latest = time;
+        }
+        self.keep(open);
+        count
+    }
+
+    fn keep(&mut self, stretch: Option<Stretch<'a>>) {
+        if let Some(stretch) = stretch.filter(|it| it.positions.len() >= FEWEST_SAMPLES) {
+            let numbers = stretch.run.summary(stretch.positions.clone());
+            self.filled += stretch.len() - numbers.map_or(0, |it| it.count as usize);
+            self.all.push(stretch);
+        }
     }
 
     /// A length that the stretches with nine tenths of the samples have.
     pub(super) fn usual_length(&self) -> usize {
-        let mut lengths = Vec::from_iter(self.all.iter().map(|(_, it)| it.len()));
+        let mut lengths = Vec::from_iter(self.all.iter().map(|it| it.positions.len()));
         lengths.sort_unstable();
         let mut spare = lengths.iter().sum::<usize>() / 10;
         let is_needed = |length: &usize| {
@@ -84,33 +151,72 @@ impl<'a> Stretches<'a> {
     }
 }
 
-/// A longer step is a gap. With a steady clock that is any missing sample, but samples that are
-/// timed by their arrival bunch up and spread out.
-fn longest_step(line: &Line, span: &RangeInclusive<f64>) -> Option<f64> {
-    let run = line
-        .runs()
-        .iter()
-        .max_by_key(|run| run.within(span).len())?;
-    let inside = run.within(span);
-    let points = run.read(inside.end.saturating_sub(READ_AT_ONCE).max(inside.start)..inside.end);
-    let mut steps = Vec::from_iter(points.windows(2).map(|pair| pair[1][0] - pair[0][0]));
-    steps.sort_by(f64::total_cmp);
-    let share = |share: f64| steps.get((steps.len() as f64 * share) as usize).copied();
-    let (short, usual, long) = (share(0.005)?, share(0.5)?, share(0.95)?);
-    let is_steady = short > 0.75 * usual && long < 1.25 * usual;
-    Some(if is_steady {
-        1.5 * usual
-    } else {
-        5.0 * long.max(steps.iter().sum::<f64>() / steps.len() as f64)
-    })
+impl Stretch<'_> {
+    /// With the samples that are missing.
+    fn len(&self) -> usize {
+        self.positions.len() + self.holes.len()
+    }
+
+    /// That many samples from a position on. Those that are missing are filled in.
+    fn read(&self, start: usize, length: usize) -> Option<Vec<[f64; 2]>> {
+        let mut points = self.run.read(start..start + length);
+        if points.len() < length {
+            return None;
+        }
+        let first = self.holes.partition_point(|&at| at <= start);
+        let end = self.holes.partition_point(|&at| at < start + length);
+        if first < end {
+            let mut holes = self.holes[first..end].iter().peekable();
+            let with_holes = (start..).zip(points).flat_map(|(at, point)| {
+                let hole = holes.next_if_eq(&&at).map(|_| [point[0], f64::NAN]);
+                hole.into_iter().chain([point])
+            });
+            points = with_holes.take(length).collect();
+        }
+        for at in 0..length {
+            if points[at][1].is_nan() {
+                points[at] = filled_in(&points, at);
+            }
+        }
+        Some(points)
+    }
+}
+
+/// By the cubic through four neighbours, which follows a fast tone better than a straight line.
+fn filled_in(points: &[[f64; 2]], at: usize) -> [f64; 2] {
+    let near = |by: isize| {
+        let point = points.get(at.checked_add_signed(by)?)?;
+        (!point[1].is_nan()).then_some(*point)
+    };
+    match [-2, -1, 1, 2].map(near) {
+        [far_before, Some(before), Some(after), far_after] => {
+            let middle = before[1].midpoint(after[1]);
+            let outer = far_before.zip(far_after).map(|(a, b)| a[1].midpoint(b[1]));
+            let bend = outer.map_or(0.0, |outer| (middle - outer) / 3.0);
+            [before[0].midpoint(after[0]), middle + bend]
+        }
+        [_, before, after, _] => before.or(after).unwrap_or(points[at]),
+    }
+}
+
+impl Fit {
+    fn add(&mut self, number: f64, time: f64) {
+        let ahead = number - self.mean_number;
+        self.count += 1.0;
+        self.mean_number += ahead / self.count;
+        self.mean_time += (time - self.mean_time) / self.count;
+        self.variance += ahead * (number - self.mean_number);
+        self.covariance += ahead * (time - self.mean_time);
+    }
 }
 
 impl Transform {
-    pub(super) fn new(length: usize, step: f64, taper: Taper) -> Self {
+    pub(super) fn new(length: usize, stretches: &Stretches<'_>, taper: Taper) -> Self {
         Self {
             plan: RealFftPlanner::new().plan_fft_forward(length),
             weights: taper.weights(length),
-            step,
+            step: stretches.step,
+            cadence: stretches.cadence,
             has_resampled: false,
         }
     }
@@ -127,14 +233,16 @@ impl Transform {
 
     /// The squared amplitude in each bin from 0 Hz up, without the mean. Also gives its middle's
     /// time.
-    pub(super) fn powers(&mut self, run: &Run, start: usize) -> Option<(f64, Vec<f64>)> {
+    pub(super) fn powers(
+        &mut self,
+        stretch: &Stretch<'_>,
+        start: usize,
+    ) -> Option<(f64, Vec<f64>)> {
         let length = self.weights.len();
-        let points = Some(run.read(start..start + length)).filter(|it| it.len() == length)?;
-        let first = points[0][0];
-        let is_even = (0..).zip(&points).all(|(index, [time, _])| {
-            (time - first - f64::from(index) * self.step).abs() < self.step
-        });
+        let mut points = stretch.read(start, length)?;
+        let is_even = self.is_even(&points);
         self.has_resampled |= !is_even;
+        self.cadence.dejitter(&mut points, self.step);
         let mut samples: Vec<f64> = if is_even {
             points.iter().map(|&[_, value]| value).collect()
         } else {
@@ -160,6 +268,17 @@ impl Transform {
             points[length / 2][0],
             bins.iter().enumerate().map(power).collect(),
         ))
+    }
+
+    /// Whether nine in ten of the times are those of even samples, but for their jitter. The rest
+    /// may have been held up.
+    fn is_even(&self, points: &[[f64; 2]]) -> bool {
+        let delays = || {
+            let numbered = points.iter().enumerate();
+            numbered.map(|(index, [time, _])| time - points[0][0] - index as f64 * self.step)
+        };
+        let latest = delays().fold(f64::INFINITY, f64::min) + self.cadence.jitter(self.step);
+        delays().filter(|delay| *delay > latest).count() <= points.len() / 10
     }
 
     fn resampled(&self, points: &[[f64; 2]]) -> Vec<f64> {

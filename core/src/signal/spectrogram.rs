@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::Taper;
 use super::segments::{FEWEST_SAMPLES, Stretches, Transform};
+use super::{Signal, Taper};
 use crate::Cancel;
 use crate::series::Line;
 
@@ -24,18 +24,18 @@ pub struct Spectrogram {
 }
 
 impl Spectrogram {
-    /// Of a line's values times `scale`, in about `most_columns` or fewer.
+    /// Of one of a signal's lines, in about `most_columns` or fewer.
     pub fn of(
         line: &Line,
         span: &RangeInclusive<f64>,
-        scale: f64,
+        signal: &Signal,
         taper: Taper,
         most_columns: usize,
         cancel: &Cancel,
     ) -> Option<Self> {
         let (seconds, stretches) = (
             span.end() - span.start(),
-            Stretches::of(line, span, cancel)?,
+            Stretches::of(line, signal, span, cancel)?,
         );
         let wanted = ((seconds / stretches.step) as usize / SEGMENTS_IN_VIEW)
             .clamp(4 * FEWEST_SAMPLES, LONGEST_SEGMENT);
@@ -46,27 +46,32 @@ impl Spectrogram {
         let width = (1.001 * hop as f64 * stretches.step).max(seconds / most_columns as f64);
         let (width, mut transform) = (
             ((4.0 * width.log2()).ceil() / 4.0).exp2(),
-            Transform::new(length, stretches.step, taper),
+            Transform::new(length, &stretches, taper),
         );
         let first = (span.start() / width).floor();
         let mut columns: Vec<Vec<f32>> =
             vec![Vec::new(); ((span.end() / width).floor() - first) as usize + 1];
-        for (run, stretch) in stretches.all.iter().filter(|(_, it)| it.len() >= length) {
-            let last = stretch.end - length;
-            for start in [stretch.start, last]
+        for stretch in &stretches.all {
+            let positions = &stretch.positions;
+            if positions.len() < length {
+                continue;
+            }
+            let last = positions.end - length;
+            for start in [positions.start, last]
                 .into_iter()
-                .chain((stretch.start.next_multiple_of(hop)..last).step_by(hop))
+                .chain((positions.start.next_multiple_of(hop)..last).step_by(hop))
             {
-                let (time, powers) = transform
-                    .powers(run, start)
-                    .filter(|_| !cancel.is_cancelled())?;
+                if cancel.is_cancelled() {
+                    return None;
+                }
+                let (time, powers) = transform.powers(stretch, start)?;
                 let Some(column) = columns.get_mut(((time / width).floor() - first) as usize)
                 else {
                     continue;
                 };
                 column.resize(powers.len(), 0.0);
                 for (shown, power) in column.iter_mut().zip(powers) {
-                    *shown = shown.max((power.sqrt() * scale.abs()) as f32);
+                    *shown = shown.max((power.sqrt() * signal.scale.abs()) as f32);
                 }
             }
         }
@@ -82,6 +87,36 @@ impl Spectrogram {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::signal::SeriesKey;
+
+    fn signal(stamp: Option<&str>) -> Signal {
+        let mut field: crate::series::Field = "t:/x".parse().unwrap();
+        field.timing.stamp = stamp.map(|it| it.parse().unwrap());
+        SeriesKey::field("s".into(), field).into()
+    }
+
+    #[test]
+    fn bunched_arrivals_give_the_true_tone_in_every_column() {
+        let point = |n: u32| {
+            let arrival = f64::from(n / 100 + 1) * 0.4 + f64::from(n % 100) * 2e-5;
+            [arrival, (std::f64::consts::TAU * f64::from(n) / 8.0).sin()]
+        };
+        let line = Line::from_iter((0..5000).map(point));
+        let cancel = Cancel::default();
+        let found = Spectrogram::of(
+            &line,
+            &(0.0..=20.1),
+            &signal(None),
+            Taper::Hann,
+            400,
+            &cancel,
+        );
+        let found = found.unwrap();
+        let bin = (31.25 / found.resolution).round() as usize;
+        for column in &found.columns[5..found.columns.len() - 5] {
+            assert!((column[bin] - 1.0).abs() < 0.01);
+        }
+    }
 
     #[test]
     fn a_burst_shows_at_its_time_and_frequency_and_a_gap_is_empty() {
@@ -99,7 +134,7 @@ mod tests {
         let found = Spectrogram::of(
             &line,
             &(0.0..=100.0),
-            1.0,
+            &signal(Some("/t")),
             Taper::Hann,
             50,
             &Cancel::default(),

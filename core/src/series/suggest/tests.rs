@@ -32,8 +32,8 @@ fn check(json: &str, place: &str, expected: &str) {
 #[test]
 fn readings_give_a_line_each_and_clocks_and_the_envelope_none() {
     let json = r#"{"oven":{"air":180.5,"fan":2},"sample_rate":10,"millis":7000,"timecode":5.2}"#;
-    check(json, "", "/oven/air /oven/fan");
-    check(json, "/timecode", "/timecode");
+    check(json, "", "/oven/air@/millis(ms)~ /oven/fan@/millis(ms)~");
+    check(json, "/millis", "/millis");
     check(r#"{"t":1,"T":21}"#, "", "/T");
     check(
         r#"{"mode":"idle","door":true,"/dev/a":{"4":0}}"#,
@@ -46,6 +46,46 @@ fn readings_give_a_line_each_and_clocks_and_the_envelope_none() {
         "",
         "/level /lost",
     );
+}
+
+#[test]
+fn a_value_goes_by_its_messages_own_stamp() {
+    let mads = r#""timecode":5.2,"timestamp":{"$date":"2026-01-01T00:00:00.005+0200"}"#;
+    check(&format!(r#"{{"v":1,{mads}}}"#), "/v", "/v@/timestamp~");
+    check(
+        &format!(r#"{{"w":[0,1,2,3,4,5,6,7,8],"fs":50,{mads}}}"#),
+        "/w",
+        "/w/*@/timestamp@50Hz~",
+    );
+    check(
+        &format!(r#"{{{mads},"board":{{"millis":9,"v":1}},"u":2}}"#),
+        "",
+        "/board/v@/board/millis(ms)~ /u@/timestamp~",
+    );
+    check(r#"{"time":1777000000.5,"v":1}"#, "/v", "/v@/time~");
+    check(
+        r#"{"header":{"stamp":{"sec":1777000000,"nanosec":5}},"v":1}"#,
+        "/v",
+        "/v@/header/stamp~",
+    );
+}
+
+#[test]
+fn what_may_be_no_running_clock_times_nothing() {
+    let after = |earlier: &str, later: &str| {
+        let [earlier, later] = [earlier, later].map(|it| format!(r#"{{{it},"v":1}}"#));
+        suggested(Some(&earlier), &later, "/v")
+    };
+    assert_eq!(after(r#""t":60000"#, r#""t":60020"#), "/v@/t~");
+    for (earlier, later) in [
+        (r#""t":181.5"#, r#""t":181.6"#),
+        (r#""time_ms":12"#, r#""time_ms":14"#),
+        (r#""ts":1777000000"#, r#""ts":1777000000"#),
+        (r#""other":1"#, r#""ts":1777000000"#),
+        (r#""timecode":5.2"#, r#""timecode":5.24"#),
+    ] {
+        assert_eq!(after(earlier, later), "/v", "{later}");
+    }
 }
 
 #[test]

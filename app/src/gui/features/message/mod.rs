@@ -1,10 +1,13 @@
 //! The selected topic, and the one of its messages that is on show.
 
+mod locate;
 mod preview;
 mod view;
 
 use std::sync::Arc;
 
+use locate::{Located, Locator};
+pub use locate::{Sent, Sought};
 use mads_core::Pointer;
 use mads_core::store::{Inspected, Probe, SourceId, Which};
 use mads_core::topic::Topic;
@@ -23,6 +26,10 @@ pub enum MessageIntent {
     Select(Selected),
     /// Lets go of a held message, if it is from this source.
     ShowLatest(SourceId),
+    /// Shows the message that carried a sample.
+    ShowFound(Box<Sought>),
+    /// Lets go of that message.
+    ForgetFound,
 }
 
 pub enum MessageOutcome {
@@ -36,6 +43,8 @@ pub struct Selected {
     pub topic: Topic,
     /// The message that is held on show while newer ones arrive.
     pub held: Option<u64>,
+    /// The message that a search has led to.
+    pub found: Option<Which>,
     /// The whole topic is plotted once one of its messages is decoded.
     pub is_to_be_plotted: bool,
 }
@@ -43,6 +52,7 @@ pub struct Selected {
 #[derive(Default)]
 pub struct MessageModel {
     selected: Option<Selected>,
+    locator: Option<Locator>,
     preview: Preview,
     claim: Claims<Probe>,
 }
@@ -53,6 +63,7 @@ impl Selected {
             source: source.clone(),
             topic: topic.clone(),
             held: None,
+            found: None,
             is_to_be_plotted: false,
         }
     }
@@ -63,14 +74,13 @@ impl Selected {
     }
 
     fn probe(&self, sources: &Sources) -> Probe {
-        let which = match (
-            self.held,
-            sources.get(&self.source).and_then(OpenSource::playback),
-        ) {
-            (Some(number), _) => Which::Number(number),
-            (None, Some(playback)) => Which::At(playback.position),
-            (None, None) => Which::Latest,
-        };
+        let playback = sources.get(&self.source).and_then(OpenSource::playback);
+        let present = playback.map_or(Which::Latest, |it| Which::At(it.position));
+        let which = self
+            .held
+            .map(Which::Number)
+            .or(self.found)
+            .unwrap_or(present);
         Probe::new(self.source.clone(), self.topic.clone(), which)
     }
 }
@@ -84,7 +94,21 @@ impl MessageModel {
         match intent {
             MessageIntent::Select(selected) => {
                 self.selected = Some(selected);
+                self.locator = None;
                 effects.show(Pane::Message);
+            }
+            MessageIntent::ShowFound(sought) => {
+                self.selected = Some(Selected {
+                    found: Some(Which::At(sought.arrival)),
+                    ..Selected::new(&sought.source, &sought.field.topic)
+                });
+                self.locator = Some(Locator::new(*sought));
+            }
+            MessageIntent::ForgetFound => {
+                self.locator = None;
+                if let Some(selected) = &mut self.selected {
+                    selected.found = None;
+                }
             }
             MessageIntent::ShowLatest(source) => {
                 if let Some(selected) = self.selected.as_mut().filter(|it| it.source == source) {
@@ -105,12 +129,11 @@ impl MessageModel {
     pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
         self.selected
             .take_if(|selected| sources.get(&selected.source).is_none());
-        let probe = self
-            .selected
-            .as_ref()
-            .map(|selected| selected.probe(sources));
+        self.locate(sources, effects);
+        let mut probes = Vec::from_iter(self.selected.as_ref().map(|it| it.probe(sources)));
+        probes.extend(self.locator.iter().flat_map(|it| it.probes(sources)));
         self.claim
-            .keep(Vec::from_iter(probe), |probe| effects.store.inspect(probe));
+            .keep(probes, |probe| effects.store.inspect(probe));
         let shown = self
             .selected
             .as_ref()
@@ -124,5 +147,26 @@ impl MessageModel {
                 Err(reason) => effects.notify(Tone::Info, reason),
             }
         }
+    }
+
+    fn locate(&mut self, sources: &Sources, effects: &mut Effects) {
+        let (Some(locator), Some(selected)) = (&mut self.locator, &mut self.selected) else {
+            self.locator = None;
+            return;
+        };
+        match locator.locate(sources) {
+            Located::Number(number) => selected.found = Some(Which::Number(number)),
+            Located::Nowhere
+                if sources
+                    .get(&selected.source)
+                    .is_some_and(OpenSource::is_live) =>
+            {
+                let text = "The message of that sample is not at hand. The nearest one is shown.";
+                effects.notify(Tone::Info, text);
+            }
+            // That part of a recording may still be on its way.
+            Located::Nowhere | Located::NotYet => return,
+        }
+        self.locator = None;
     }
 }

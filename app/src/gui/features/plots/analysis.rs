@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use mads_core::Cancel;
-use mads_core::series::Line;
-use mads_core::signal::distribution::{self, Path};
+use mads_core::series::{Continuity, Curve, Line};
+use mads_core::signal::distribution::{self, Coordinate, Path};
 use mads_core::signal::{Signal, Spectrogram, Spectrum, Taper};
 use mads_core::store::Inspected;
 
@@ -57,6 +57,7 @@ pub struct Part {
     pub trace: usize,
     pub sender: Arc<str>,
     signal: Signal,
+    is_stepped: bool,
 }
 
 /// All that decides an analysis.
@@ -125,7 +126,7 @@ impl Slot {
             .first()
             .filter(|_| plot.view == View::Camera)
             .and_then(|it| plotted.sources.history.inspected(&plotted.probe_of(it)));
-        let (request, lines) = Request::of(plot, plotted, message);
+        let (request, curves) = Request::of(plot, plotted, message);
         if let Some((_, cancel, _)) = self
             .running
             .take_if(|(running, ..)| !running.leads_to(&request))
@@ -141,7 +142,7 @@ impl Slot {
             .done
             .as_ref()
             .is_none_or(|it| it.request.differs_from(&request));
-        if !is_wanted || self.running.is_some() || (lines.is_empty() && message.is_none()) {
+        if !is_wanted || self.running.is_some() || (curves.is_empty() && message.is_none()) {
             return;
         } else if self.done.is_some() && !self.is_outdated && effects.uptime < self.rests_until {
             return effects
@@ -149,12 +150,12 @@ impl Slot {
                 .request_repaint_after_secs((self.rests_until - effects.uptime) as f32);
         }
         let (id, message, cancel) = (plot.id, message.cloned(), Cancel::default());
-        let lines = Vec::from_iter(lines.into_iter().map(Line::complete));
+        let curves = Vec::from_iter(curves.into_iter().map(Curve::complete));
         self.running = Some((request.clone(), cancel.clone(), effects.uptime));
         effects.spawn(move |outbox, closing| {
             let stop = cancel.clone();
             let _on_closing = closing.on_cancel(move || stop.cancel());
-            let figures = request.work_out(&lines, message, &cancel);
+            let figures = request.work_out(&curves, message, &cancel);
             if !cancel.is_cancelled() {
                 outbox.send(PlotsOutcome::Analysed(
                     id,
@@ -178,7 +179,7 @@ impl Request {
         plot: &Plot,
         plotted: Plotted<'a>,
         message: Option<&Arc<Inspected>>,
-    ) -> (Self, Vec<&'a Line>) {
+    ) -> (Self, Vec<&'a Curve>) {
         let (time, (timeline, edge)) = (&plotted.layout.time, plotted.timeline_of(plot));
         let span = if plot.view.has_time_axis() {
             time.span(&timeline, edge)
@@ -197,7 +198,7 @@ impl Request {
             is_following: is_moving && time.frozen_at(&timeline).is_none(),
             message_at: message.map(|it| it.message.received_at()),
         };
-        let mut lines = Vec::new();
+        let mut curves = Vec::new();
         let shown = plot
             .traces
             .iter()
@@ -207,18 +208,23 @@ impl Request {
             shown.filter_map(|(index, it)| Some((index, it, it.signal()?)))
         {
             let shift = plotted.shift(trace.lead_source(), &timeline);
+            let is_stepped = plotted.is_stepped(trace);
             for (sender, curve) in plotted.curves(trace) {
+                if plotted.is_shown_apart(plot, trace, sender) {
+                    continue;
+                }
                 let own = span.start() - shift..=span.end() - shift;
                 request.parts.push(Part {
                     trace: index,
                     sender: sender.clone(),
                     signal: signal.clone(),
+                    is_stepped,
                 });
                 request.spans.push((own.clone(), curve.line().count(&own)));
-                lines.push(curve.line());
+                curves.push(curve);
             }
         }
-        (request, lines)
+        (request, curves)
     }
 
     fn is_of_same(&self, other: &Self) -> bool {
@@ -244,12 +250,13 @@ impl Request {
 
     fn work_out(
         &self,
-        lines: &[Line],
+        curves: &[Curve],
         message: Option<Arc<Inspected>>,
         cancel: &Cancel,
     ) -> Figures {
-        let mut inputs = lines
+        let mut inputs = curves
             .iter()
+            .map(Curve::line)
             .zip(&self.parts)
             .zip(&self.spans)
             .map(|((line, part), (span, _))| (line, &part.signal, span));
@@ -257,7 +264,7 @@ impl Request {
             (_, Some(message)) => Figures::Picture(message.clone(), picture::decode(&message)),
             (View::Spectrum, _) => {
                 let spectra = inputs.map(|(line, signal, span)| {
-                    Spectrum::of(line, span, signal.scale, self.window, cancel)
+                    Spectrum::of(line, span, signal, self.window, cancel)
                 });
                 Figures::Spectra(
                     spectra
@@ -267,14 +274,7 @@ impl Request {
             }
             (View::Spectrogram, _) => {
                 Figures::Spectrogram(inputs.next().and_then(|(line, signal, span)| {
-                    Spectrogram::of(
-                        line,
-                        span,
-                        signal.scale,
-                        self.window,
-                        SPECTROGRAM_COLUMNS,
-                        cancel,
-                    )
+                    Spectrogram::of(line, span, signal, self.window, SPECTROGRAM_COLUMNS, cancel)
                 }))
             }
             (View::Histogram, _) => {
@@ -307,14 +307,21 @@ impl Request {
                 )
             }
             _ => {
-                let x = inputs.next();
-                let paths = inputs.filter_map(|(line, signal, span)| {
-                    Some(distribution::path(
-                        [(x?.0, x?.1), (line, signal)],
-                        span,
-                        cancel,
-                    ))
-                });
+                let mut axes = curves
+                    .iter()
+                    .zip(&self.parts)
+                    .map(|(curve, part)| Coordinate {
+                        line: curve.line(),
+                        signal: &part.signal,
+                        continuity: Continuity {
+                            pace: curve.pace(),
+                            is_stepped: part.is_stepped,
+                        },
+                    });
+                let x = axes.next();
+                let paths = axes
+                    .zip(self.spans.iter().skip(1))
+                    .filter_map(|(y, (span, _))| Some(distribution::path([x?, y], span, cancel)));
                 Figures::Paths([Path::default()].into_iter().chain(paths).collect())
             }
         }

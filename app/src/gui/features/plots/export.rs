@@ -260,7 +260,7 @@ fn write_table(
         } else if let Some(spectrum) = Spectrum::of(
             curve.line(),
             &column.span,
-            signal.scale,
+            signal,
             column.window,
             &progress.cancel,
         ) {

@@ -9,6 +9,7 @@ mod plotted;
 mod report;
 mod runs;
 mod search;
+mod senders;
 mod shortcuts;
 mod timeline;
 mod view;
@@ -31,14 +32,14 @@ pub use origin::Origin;
 pub use plotted::Plotted;
 pub use report::Report;
 pub use search::Goal;
-use search::Search;
+use search::{Found, Mark, Search};
 pub use view::{
     Dragged, PlotsView, condition_ui, drag_source, dragged_ui, overview_ui, preview_ui,
     report_form_ui,
 };
 
 use crate::gui::effects::{Claims, Effects};
-use crate::gui::features::message::Selected;
+use crate::gui::features::message::{MessageIntent, Selected};
 use crate::gui::features::signals::SignalsModel;
 use crate::gui::features::sources::{OpenSource, PlaybackIntent, Sources, SourcesIntent};
 use crate::gui::kit::theme::Tone;
@@ -80,8 +81,8 @@ pub enum PlotsIntent {
 
 pub enum PlotsOutcome {
     Analysed(PlotId, Box<Analysis>),
-    /// What was searched for, and its time.
-    Found(Goal, Option<f64>),
+    /// What was searched for, and where it is.
+    Found(Goal, Option<Found>),
     /// The present signals of the other network that this recording is of, if they can be read.
     SignalsOfOrigin(SourceId, Option<Signals>),
 }
@@ -97,6 +98,7 @@ pub struct PlotsModel {
     recordings: Vec<SourceId>,
     analyses: Analyses,
     search: Option<Search>,
+    mark: Option<Mark>,
     exports: Vec<export::Waiting>,
     series: Claims<SeriesKey>,
     messages: Claims<Probe>,
@@ -275,16 +277,13 @@ impl PlotsModel {
                     self.shown.take_signals_of_origin(signals);
                 }
             }
-            PlotsOutcome::Found(goal, time) => {
+            PlotsOutcome::Found(goal, found) => {
+                let plotted = Plotted {
+                    layout: &self.shown.layout,
+                    sources,
+                };
                 if let Some(search) = self.search.as_mut().filter(|it| it.goal == goal) {
-                    search.show(
-                        time,
-                        Plotted {
-                            layout: &self.shown.layout,
-                            sources,
-                        },
-                        effects,
-                    );
+                    self.mark = search.show(found, plotted, effects).or(self.mark.take());
                 }
             }
         }
@@ -306,16 +305,23 @@ impl PlotsModel {
             sources,
         };
         let waiting = self.visit.iter().flat_map(|(_, own)| own.layout.keys());
-        self.series.keep(
-            plotted.layout.keys().into_iter().chain(waiting).collect(),
-            |key| effects.store.claim(key),
-        );
+        let shown = plotted
+            .layout
+            .keys()
+            .into_iter()
+            .chain(plotted.sender_keys());
+        self.series.keep(shown.chain(waiting).collect(), |key| {
+            effects.store.claim(key)
+        });
         self.messages
             .keep(plotted.probes(), |probe| effects.store.inspect(probe));
         self.analyses.refresh(plotted, effects);
         self.exports.retain(|it| !it.proceed(sources));
         if let Some(search) = &mut self.search {
             search.refresh(sources, effects);
+        }
+        if self.mark.take_if(|it| it.is_left(plotted)).is_some() {
+            effects.request(MessageIntent::ForgetFound);
         }
     }
 

@@ -6,6 +6,7 @@ use mads_core::series::{ALL_TIME, Curve};
 use mads_core::store::{Probe, SourceId, Which};
 
 use super::{PlotLayout, Timeline, Trace};
+use crate::gui::features::signals::values_in_words;
 use crate::gui::features::sources::{OpenSource, Sources};
 
 #[derive(Clone, Copy)]
@@ -33,6 +34,9 @@ impl<'a> Plotted<'a> {
         if self.layout.traces().any(is_rival) {
             name.extend((trace.style.scale != 1.0).then(|| format!(" × {}", trace.style.scale)));
             name.extend((trace.style.offset != 0.0).then(|| format!(" {:+}", trace.style.offset)));
+        }
+        if trace.name.is_none() && !trace.field.conditions.is_empty() {
+            name += &format!(" [{}]", values_in_words(&trace.field.conditions));
         }
         if let Some(sender) = sender {
             name += &format!(" [{sender}]");

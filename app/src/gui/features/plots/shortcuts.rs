@@ -1,14 +1,18 @@
 //! The formulas and alarms that one click makes from a line. Nothing has to be named first.
 
-use mads_core::series::ALL_TIME;
+use mads_core::series::{ALL_TIME, Curve};
 use mads_core::signal::{Body, Capture, Rule, Signals, quoted_name};
 
 use super::layout::Plot;
+use super::senders::narrowed_signal;
 use super::{Change, PlotsInputs, Target, Trace, View};
 use crate::gui::features::signals::SignalsIntent;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
 use crate::gui::shell::{Banner, Dialog, ShellIntent};
+
+/// A limit is offered only if the line has not been past it for this long.
+const RECENT_SECONDS: f64 = 2.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shortcut {
@@ -34,6 +38,8 @@ pub struct Subject<'a> {
     pub inputs: PlotsInputs<'a>,
     pub plot: &'a Plot,
     pub trace: &'a Trace,
+    /// One of its several senders, unless all are meant.
+    pub sender: Option<&'a str>,
 }
 
 impl Subject<'_> {
@@ -55,10 +61,9 @@ impl Subject<'_> {
             .enumerate()
             .filter(|(_, it)| it.source == self.trace.source && !it.is_same(self.trace));
         all.extend(others.take(3).map(|(index, it)| {
-            (
-                format!("Minus {}", mads_core::text::excerpt(&it.title(), 24)),
-                Shortcut::Difference(index),
-            )
+            let name = self.inputs.plotted().series_name(it, None);
+            let label = format!("Minus {}", mads_core::text::excerpt(&name, 24));
+            (label, Shortcut::Difference(index))
         }));
         all
     }
@@ -133,18 +138,31 @@ impl Subject<'_> {
             && is_live(&self.trace.source)
     }
 
-    /// An alarm at that level, on the side away from the line's mean.
-    pub fn limit_at(&self, level: f64) -> Limit {
-        let figures = self
-            .inputs
-            .plotted()
-            .curves(self.trace)
-            .find_map(|(_, it)| it.line().statistics(ALL_TIME));
+    /// An alarm at that level that does not hold now, on the side away from the line's mean if it
+    /// can be. There is none while the line swings across that level.
+    pub fn limit_at(&self, level: f64) -> Option<Limit> {
+        let [low, high] = self.recent_range().unwrap_or([level; 2]);
+        let above = (high <= level).then_some(Limit::Above(level));
+        let below = (low >= level).then_some(Limit::Below(level));
+        let figures = self.curves().find_map(|it| it.line().statistics(ALL_TIME));
         if figures.is_some_and(|it| self.trace.style.apply(it.mean) > level) {
-            Limit::Below(level)
+            below.or(above)
         } else {
-            Limit::Above(level)
+            above.or(below)
         }
+    }
+
+    /// The least and the greatest of its latest values, whatever is in view.
+    pub fn recent_range(&self) -> Option<[f64; 2]> {
+        let style = &self.trace.style;
+        let range_of = |curve: &Curve| {
+            let end = curve.line().latest()?.time;
+            let figures = curve.line().statistics(end - RECENT_SECONDS..=end)?;
+            let figures = figures.scaled(style.scale, style.offset);
+            Some([figures.min, figures.max])
+        };
+        let ranges = self.curves().filter_map(range_of);
+        ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
 
     pub fn alarm(&self, limit: Limit) -> Vec<Intent> {
@@ -158,11 +176,7 @@ impl Subject<'_> {
             Limit::Above(level) => ("high", condition('>', level), Some(level)),
             Limit::Below(level) => ("low", condition('<', level), Some(level)),
             Limit::Silence => {
-                let usual = self
-                    .inputs
-                    .plotted()
-                    .curves(self.trace)
-                    .map(|(_, it)| it.pace().silence());
+                let usual = self.curves().map(|it| it.pace().silence());
                 (
                     "silent",
                     Rule {
@@ -215,8 +229,45 @@ impl Subject<'_> {
             .filter(|it| !it.style.is_hidden)
     }
 
+    fn curves(&self) -> impl Iterator<Item = &Curve> {
+        let all = self.inputs.plotted().curves(self.trace);
+        all.filter(|(name, _)| self.sender.is_none_or(|it| it == &***name))
+            .map(|(_, curve)| curve)
+    }
+
+    /// Of a signal for that trace, or for its line of the sender that is meant.
     fn name(&self, trace: &Trace, signals: &mut Signals) -> String {
-        trace.named_in(signals, self.inputs.plotted().source_to_name(trace))
+        let plotted = self.inputs.plotted();
+        let source = plotted.source_to_name(trace);
+        let Some(sender) = self.sender else {
+            return trace.named_in(signals, source);
+        };
+        match trace
+            .name
+            .as_ref()
+            .zip(plotted.conditions_of(trace, sender))
+        {
+            Some((name, conditions)) => narrowed_signal(signals, name, &conditions),
+            None => plotted
+                .line_of(trace, sender)
+                .as_ref()
+                .unwrap_or(trace)
+                .named_in(signals, source),
+        }
+    }
+
+    /// A trace for another plot of it.
+    pub fn alone(&self, intents: &mut Vec<Intent>) -> Trace {
+        let line = self.sender.and_then(|sender| {
+            if self.trace.name.is_none() {
+                return self.inputs.plotted().line_of(self.trace, sender);
+            }
+            let mut signals = self.inputs.signals.clone();
+            let name = self.name(self.trace, &mut signals);
+            intents.push(self.edit_to(&signals));
+            Trace::of_signal(&name, &self.trace.source, &signals)
+        });
+        line.unwrap_or_else(|| self.trace.clone())
     }
 
     fn edit_to(&self, signals: &Signals) -> Intent {
@@ -224,11 +275,7 @@ impl Subject<'_> {
     }
 
     fn sample_rate(&self) -> f64 {
-        let lines = self
-            .inputs
-            .plotted()
-            .curves(self.trace)
-            .map(|(_, it)| it.line());
+        let lines = self.curves().map(Curve::line);
         let rates = lines.filter_map(|line| {
             line.span()
                 .map(|span| (line.count(&span) - 1) as f64 / (span.end() - span.start()))

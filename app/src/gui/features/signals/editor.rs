@@ -4,7 +4,7 @@ use eframe::egui::{RichText, Ui};
 use mads_core::series::Field;
 use mads_core::signal::{Body, Definition, Signal, Signals};
 
-use super::{SignalsIntent, Vocabulary, formula_ui};
+use super::{Conditions, SignalsIntent, Vocabulary, conditions_ui, formula_ui};
 use crate::gui::features::plots::{Change, PlotsInputs, PlotsIntent, Target, Trace, preview_ui};
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::palette;
@@ -16,6 +16,8 @@ pub struct SignalForm {
     name: String,
     /// A formula, or a field.
     text: String,
+    /// Of a field.
+    conditions: Conditions,
     unit: String,
     previewed: Option<Signal>,
 }
@@ -31,8 +33,13 @@ impl SignalForm {
             .as_ref()
             .map(|(name, it)| (name.clone(), it.unit.clone()))
             .unwrap_or_default();
+        let conditions = match old.as_ref().map(|(_, it)| &it.body) {
+            Some(Body::Field(field, _)) => field.conditions.clone(),
+            _ => Conditions::new(),
+        };
         Self {
             old,
+            conditions,
             name,
             text: text.unwrap_or_default(),
             unit,
@@ -141,11 +148,16 @@ impl SignalForm {
                 ToString::to_string,
             ),
         );
+        ui.horizontal_wrapped(|ui| {
+            ui.weak("Where");
+            conditions_ui(ui, &mut self.conditions);
+        });
         let moved = |Field { topic, pointer, .. }| {
             Body::Field(
                 Box::new(Field {
                     topic,
                     pointer,
+                    conditions: self.conditions.clone(),
                     ..(**field).clone()
                 }),
                 source.clone(),

@@ -1,5 +1,6 @@
 //! A network's named signals and alarms, and the file that has them.
 
+mod conditions;
 mod editor;
 mod formula;
 mod view;
@@ -7,6 +8,7 @@ mod view;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+pub use conditions::{Conditions, condition_value, conditions_ui, values_in_words};
 pub use editor::SignalForm;
 pub use formula::{Vocabulary, formula_ui};
 use mads_core::signal::{Body, Edit, Signal, Signals};

@@ -1,7 +1,7 @@
 //! The menu of a value: copying it, and every way to plot it, whatever the guess was.
 
 use eframe::egui::Ui;
-use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES};
+use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Timing};
 use mads_core::{Pointer, Value};
 
 use super::{Shown, rows};
@@ -33,8 +33,8 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
             .copy_text(Field::new(topic.clone(), place.clone()).to_string());
     }
     ui.separator();
-    let example =
-        Example::new(topic, payload, None).arrived_at(shown.inspected.message.received_at());
+    let example = Example::new(topic, payload, shown.inspected.previous.as_ref())
+        .arrived_at(shown.inspected.message.received_at());
     let suggested = Choice::suggested(source, shown.inspected, place).ok();
     let lines = suggested.clone().filter(|choice| choice.view == View::Time);
     let mut ways = vec![("In a new plot", suggested)];
@@ -105,7 +105,11 @@ fn as_batch(example: &Example<'_>, place: &Pointer, items: &[Value]) -> (&'stati
         Some(Value::Array(cells)) => {
             let column = |index: usize| {
                 let mut field = example.field(every.child(index));
-                (field.timing.stamp, field.timing.aligned) = (Some(every.child(0)), true);
+                field.timing = Timing {
+                    stamp: Some(every.child(0)),
+                    aligned: true,
+                    ..Timing::default()
+                };
                 field
             };
             (

@@ -242,7 +242,8 @@ fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Ve
         shown.selected.held.unwrap_or(shown.inspected.number),
         held.end.saturating_sub(1),
     );
-    let mut wanted = shown.selected.held;
+    let kept = shown.selected.held.or(shown.selected.found.map(|_| number));
+    let mut wanted = kept;
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
         if widgets::icon_button_if(
@@ -296,10 +297,11 @@ fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Ve
             }
         });
     });
-    if wanted != shown.selected.held {
+    if wanted != kept {
         intents.push(
             MessageIntent::Select(Selected {
                 held: wanted,
+                found: None,
                 ..shown.selected.clone()
             })
             .into(),

@@ -7,6 +7,7 @@ use mads_core::series::Field;
 use mads_core::signal::{Body, Definition, SeriesKey, Signals, SourceId};
 
 use super::{PlotLayout, Trace};
+use crate::gui::features::signals::values_in_words;
 
 impl Trace {
     /// There is none if there is no such signal.
@@ -137,7 +138,7 @@ impl PlotLayout {
     }
 }
 
-/// Such as `accel_x`, or `rig_d_1` where the place alone says too little.
+/// Such as `accel_x`, or `rig_d_1` where the place alone says too little. It ends with the values of its `where`.
 pub fn likely_name(field: &Field) -> String {
     let steps = field.pointer.steps().iter().map(String::as_str);
     let mut words = Vec::from_iter(steps.filter(|step| *step != Pointer::EVERY));
@@ -149,6 +150,8 @@ pub fn likely_name(field: &Field) -> String {
     {
         words.insert(0, topic.rsplit(['/', '.']).next().unwrap_or_default());
     }
+    let sender = values_in_words(&field.conditions);
+    words.extend(sender.split_whitespace());
     words.join("_")
 }
 

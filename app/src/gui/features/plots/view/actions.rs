@@ -1,8 +1,11 @@
 //! What one click does with a line: in its form, and in a plot's menu.
 
-use eframe::egui::{Frame, Grid, Popup, Response, RichText, SetOpenCommand, Ui};
+use std::sync::Arc;
+
+use eframe::egui::{Frame, Grid, Id, Popup, Response, RichText, SetOpenCommand, Ui};
 use mads_core::text::excerpt;
 
+use super::scene::Strand;
 use super::{Pointed, Tile, axes, marks, plot_form};
 use crate::gui::features::plots::shortcuts::{Limit, Subject};
 use crate::gui::features::plots::{Change, Choice, Goal, PlotsIntent, Target, View};
@@ -25,25 +28,25 @@ pub fn menu_ui(
         .show(|ui| {
             ui.reset_style();
             ui.set_width(390.0);
-            let (index, before) = (
-                pointed
-                    .map_or(0, |it| it.trace)
-                    .min(tile.plot.traces.len() - 1),
-                intents.len(),
-            );
+            let before = intents.len();
+            let strands = &tile.scene.strands;
+            let Some(strand) = pointed
+                .and_then(|it| strands.get(it.strand))
+                .or(strands.first())
+            else {
+                return;
+            };
+            let index = strand.trace;
             widgets::cell(
                 ui,
-                RichText::new(excerpt(
-                    &tile.plotted.series_name(&tile.plot.traces[index], None),
-                    200,
-                ))
-                .font(theme::bold(13.5)),
+                RichText::new(excerpt(&title(ui, tile, strand), 200)).font(theme::bold(13.5)),
             );
             Grid::new("menu")
                 .num_columns(2)
                 .min_col_width(48.0)
                 .show(ui, |ui| {
-                    line_rows(ui, tile, index, pointed.and_then(|it| it.level), intents);
+                    sender_row(ui, tile, strand);
+                    line_rows(ui, tile, strand, pointed.and_then(|it| it.level), intents);
                     if let Some(pointed) = pointed {
                         widgets::form_row(ui, "Here", |ui| {
                             here_ui(ui, tile, index, pointed.time, intents)
@@ -57,25 +60,65 @@ pub fn menu_ui(
         });
 }
 
+/// The one sender that a strand's form and menu are about, unless they are about its whole trace.
+pub fn meant_sender<'a>(ui: &Ui, tile: Tile<'_>, strand: &Strand<'a>) -> Option<&'a str> {
+    let is_for_all: bool = ui
+        .data(|data| data.get_temp(scope_id(tile, strand)))
+        .unwrap_or(false);
+    let trace = &tile.plot.traces[strand.trace];
+    (!is_for_all && tile.plotted.conditions_of(trace, strand.sender).is_some())
+        .then_some(strand.sender)
+}
+
+pub fn title(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>) -> String {
+    let trace = &tile.plot.traces[strand.trace];
+    tile.plotted
+        .series_name(trace, meant_sender(ui, tile, strand))
+}
+
+/// Where a trace has several senders, chooses between this one and all.
+pub fn sender_row(ui: &mut Ui, tile: Tile<'_>, strand: &Strand<'_>) {
+    let trace = &tile.plot.traces[strand.trace];
+    if tile.plotted.curves(trace).count() < 2 {
+        return;
+    }
+    let one = format!("Only {}", excerpt(strand.sender, 24));
+    let mut options = vec![(false, one.as_str()), (true, "All senders")];
+    if tile.plotted.conditions_of(trace, strand.sender).is_none() {
+        options.remove(0);
+    }
+    let was_for_all = meant_sender(ui, tile, strand).is_none();
+    let mut is_for_all = was_for_all;
+    widgets::form_row(ui, "For", |ui| {
+        widgets::choice(ui, &mut is_for_all, &options)
+    });
+    if is_for_all != was_for_all {
+        ui.data_mut(|data| data.insert_temp(scope_id(tile, strand), is_for_all));
+    }
+}
+
+fn scope_id(tile: Tile<'_>, strand: &Strand<'_>) -> Id {
+    Id::unique(("is for all senders", tile.plot.id, strand.trace))
+}
+
 /// `level` is the value that was pointed at.
 pub fn line_rows(
     ui: &mut Ui,
     tile: Tile<'_>,
-    index: usize,
+    strand: &Strand<'_>,
     level: Option<f64>,
     intents: &mut Vec<Intent>,
 ) {
     if tile.plot.view.is_of_one_message() {
         return;
     }
-    let (id, subject) = (
-        tile.plot.id,
-        Subject {
-            inputs: tile.inputs,
-            plot: tile.plot,
-            trace: &tile.plot.traces[index],
-        },
-    );
+    let id = tile.plot.id;
+    let subject = Subject {
+        inputs: tile.inputs,
+        plot: tile.plot,
+        trace: &tile.plot.traces[strand.trace],
+        sender: meant_sender(ui, tile, strand),
+    };
     widgets::form_row(ui, "Add", |ui| {
         for (label, shortcut) in subject.shortcuts() {
             if ui.button(label).clicked() {
@@ -90,23 +133,16 @@ pub fn line_rows(
                 .accessible_name(format!("Add a plot: {label}"))
                 .clicked()
             {
-                intents.push(
-                    Change::Add(
-                        Choice {
-                            view,
-                            traces: vec![subject.trace.clone()],
-                        },
-                        Target::New,
-                    )
-                    .into(),
-                );
+                let traces = vec![subject.alone(intents)];
+                intents.push(Change::Add(Choice { view, traces }, Target::New).into());
             }
         }
     });
     widgets::form_row(ui, "Go to", |ui| {
+        let sender = subject.sender.map(Arc::from);
         for (label, goal) in [
-            ("Maximum", Goal::Maximum(index)),
-            ("Minimum", Goal::Minimum(index)),
+            ("Maximum", Goal::Maximum(strand.trace, sender.clone())),
+            ("Minimum", Goal::Minimum(strand.trace, sender)),
         ] {
             intents.extend(
                 ui.button(label)
@@ -121,9 +157,8 @@ pub fn line_rows(
     });
     if subject.can_have_alarm() {
         widgets::form_row(ui, "Alarm", |ui| {
-            for limit in levels(tile, index, level)
+            for limit in limits(tile, subject, strand, level)
                 .into_iter()
-                .map(|it| subject.limit_at(it))
                 .chain([Limit::Silence])
             {
                 let label = match limit {
@@ -139,30 +174,31 @@ pub fn line_rows(
     }
 }
 
-/// The one that was pointed at and the thresholds, or else one a little above the line.
-fn levels(tile: Tile<'_>, index: usize, pointed: Option<f64>) -> Vec<f64> {
+/// At the level that was pointed at and the thresholds, or else a little above the line. None of
+/// them holds already.
+fn limits(
+    tile: Tile<'_>,
+    subject: Subject<'_>,
+    strand: &Strand<'_>,
+    pointed: Option<f64>,
+) -> Vec<Limit> {
     let thresholds = tile
         .plot
         .thresholds
         .iter()
         .copied()
         .filter(|it| tile.plot.view == View::Time && Some(*it) != pointed);
-    let mut levels = Vec::from_iter(pointed.into_iter().chain(thresholds).take(4));
-    if let Some(figures) = tile
-        .scene
-        .strands
-        .iter()
-        .find(|it| it.trace == index)
-        .and_then(|it| it.statistics)
-        .filter(|_| levels.is_empty())
+    let levels = pointed.into_iter().chain(thresholds);
+    let mut limits = Vec::from_iter(levels.filter_map(|it| subject.limit_at(it)).take(4));
+    let in_view = strand.statistics.map(|it| [it.min, it.max]);
+    let ranges = in_view.into_iter().chain(subject.recent_range());
+    if limits.is_empty()
+        && let Some([low, high]) = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     {
-        let margin = (figures.max - figures.min)
-            .max(figures.max.abs() / 10.0)
-            .max(1e-9)
-            / 2.0;
-        levels.extend(axes::rounded(figures.max + margin, margin));
+        let margin = (high - low).max(high.abs() / 10.0).max(1e-9) / 2.0;
+        limits.extend(axes::rounded(high + margin, margin).map(Limit::Above));
     }
-    levels
+    limits
 }
 
 fn here_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, at: f64, intents: &mut Vec<Intent>) {

@@ -108,7 +108,7 @@ pub fn follow(
             (chart.y.value(1.0) - chart.y.value(0.0)).min(level.abs().max(1e-30) * 10.0) / 20.0;
         let level = super::axes::rounded(level, step).filter(|_| tile.plot.view == View::Time);
         shared.pointed = Some(Pointed {
-            trace: strand.trace,
+            strand: sample.map_or(0, |(index, _)| index),
             time: on_sample,
             level,
         });

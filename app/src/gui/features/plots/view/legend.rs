@@ -64,7 +64,18 @@ fn entries_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
         for (index, strand) in tile.scene.strands.iter().enumerate() {
             let unit = &tile.plot.traces[strand.trace].style.unit;
             let mut value = value_text(tile, strand, &strand.reading, unit, plain_digits(strand));
-            value.extend(stale_remark(ui, strand).map(|age| format!(", {age}")));
+            let is_hidden = tile.plot.traces[strand.trace].style.is_hidden;
+            let cause = if is_hidden { None } else { absence(ui, strand) };
+            let mut whole = value.clone();
+            if let Some(cause) = cause {
+                // The name keeps about half of a row.
+                let chars = ((room / 2.0 / CHAR_WIDTH) as usize).max(12);
+                value += &format!(": {}", excerpt(cause, chars));
+                whole += &format!(": {cause}");
+            } else if let Some(age) = stale_remark(ui, strand) {
+                value += &format!(", {age}");
+                whole.clone_from(&value);
+            }
             // Padding keeps the entries still while the digits change.
             let padded = format!("{value:<width$} ", width = 8 + unit.chars().count());
             let fixed: f32 = 57.0
@@ -86,14 +97,18 @@ fn entries_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
                 name_ui(ui, tile, index, &name, intents);
                 if shows_value {
                     ui.add_space(5.0);
-                    let colour = if strand.stale_for.is_some() {
+                    let colour = if strand.stale_for.is_some() || cause.is_some() {
                         palette(ui.visuals()).weak
                     } else {
                         strand.colour
                     };
                     let label =
                         Label::new(RichText::new(padded).monospace().color(colour)).extend();
-                    widgets::spoken_as(ui.add(label), format!("{} is {value}", strand.name));
+                    let label =
+                        widgets::spoken_as(ui.add(label), format!("{} is {whole}", strand.name));
+                    if let Some(cause) = cause {
+                        label.on_hover_text(cause);
+                    }
                 } else {
                     ui.weak(excerpt(unit, 12));
                     ui.add_space(10.0);
@@ -111,6 +126,16 @@ pub fn stale_remark(ui: &Ui, strand: &Strand<'_>) -> Option<String> {
     }
     ui.ctx().request_repaint_after_secs(period as f32);
     Some(format!("{age} ago"))
+}
+
+/// Why it has no value.
+pub fn absence<'a>(ui: &Ui, strand: &'a Strand<'_>) -> Option<&'a String> {
+    let cause = strand.absence.as_ref()?;
+    // Of the causes, only a silence changes without news, and that needs a line to have begun.
+    if strand.curve.is_some() {
+        ui.ctx().request_repaint_after_secs(1.0);
+    }
+    Some(cause)
 }
 
 /// A count or a switch is shown as the whole number that it is.
@@ -230,10 +255,14 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
                     format!("{} of {} is {text}", titles[column], strand.name),
                 );
                 if text.starts_with('≈') {
-                    label.on_hover_text(
+                    label.on_hover_text(if strand.is_partial {
                         "It leaves out samples that were skipped, are no longer held, or are \
-                         still being read.",
-                    );
+                         still being read."
+                    } else {
+                        "The line has a gap in this span."
+                    });
+                } else if let Some(cause) = &strand.absence {
+                    label.on_hover_text(cause);
                 }
             }
         });
@@ -265,7 +294,11 @@ fn cells(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>, has_cursors: bool) -> Vec
     cells.extend(figures.map(|figure| {
         format!(
             "{}{}",
-            if strand.is_partial { "≈" } else { "" },
+            if strand.is_partial || strand.has_gap {
+                "≈"
+            } else {
+                ""
+            },
             digits.show(figure)
         )
     }));

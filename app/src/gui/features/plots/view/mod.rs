@@ -1,5 +1,6 @@
 //! The Plots pane: the layout's plots as tiles, over one shared span of time.
 
+mod absence;
 mod actions;
 mod arrays;
 mod axes;
@@ -13,6 +14,7 @@ mod exports;
 mod gestures;
 mod grid;
 mod heat;
+mod lanes;
 mod legend;
 mod line;
 mod marks;
@@ -75,7 +77,8 @@ struct Shared {
 /// Where a time plot's menu was opened.
 #[derive(Clone, Copy)]
 struct Pointed {
-    trace: usize,
+    /// Its index in the scene.
+    strand: usize,
     time: f64,
     level: Option<f64>,
 }

@@ -4,7 +4,8 @@ use eframe::egui::{Align2, Rect, Sense, TextStyle, Ui, vec2};
 use mads_core::text::excerpt;
 
 use super::scene::Strand;
-use super::{Tile, legend};
+use super::{Tile, axes, legend};
+use crate::gui::features::plots::Timeline;
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{icons, theme, widgets};
 
@@ -20,6 +21,7 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
         .round() as usize)
         .clamp(1, strands.len().max(1));
     let size = area.size() / vec2(columns as f32, strands.len().div_ceil(columns) as f32);
+    let frozen = frozen_remark(tile);
     for (index, strand) in strands.into_iter().enumerate() {
         let cell = Rect::from_min_size(
             area.min + size * vec2((index % columns) as f32, (index / columns) as f32),
@@ -33,6 +35,8 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
         let warning = warning(ui, tile, strand);
         let colour = if warning.is_some() {
             colours.warning
+        } else if frozen.is_some() || strand.absence.is_some() {
+            colours.weak
         } else {
             strand.colour
         };
@@ -50,16 +54,13 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
             small.clone(),
             colours.weak,
         );
-        let remark = warning
-            .map(|text| format!("{} {text}", icons::WARNING))
-            .unwrap_or_default();
-        painter.text(
-            drawn.center_bottom(),
-            Align2::CENTER_TOP,
-            &remark,
-            small,
-            colour,
-        );
+        let remarks = (frozen.iter().map(|text| format!("{} {text}", icons::PAUSE)))
+            .chain(warning.map(|text| format!("{} {text}", icons::WARNING)))
+            .chain(strand.absence.clone());
+        let remark = Vec::from_iter(remarks).join("  ");
+        let galley = painter.layout(remark.clone(), small, colour, size.x - 8.0);
+        let corner = drawn.center_bottom() - vec2(galley.size().x / 2.0, 0.0);
+        painter.galley(corner, galley, colour);
         let response = ui.interact(cell, ui.scope_id().with(index), Sense::hover());
         widgets::spoken_as(
             response,
@@ -67,6 +68,22 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
         );
     }
     ui.ctx().request_repaint_after_secs(1.0);
+}
+
+/// A value of the past must not be taken for the present one.
+fn frozen_remark(tile: Tile<'_>) -> Option<String> {
+    let scene = tile.scene;
+    let word = match scene.timeline {
+        Timeline::Recording(_) | Timeline::Overlay => "Recorded",
+        _ => tile
+            .plotted
+            .layout
+            .time
+            .frozen_at(&scene.timeline)
+            .map(|_| "Frozen")?,
+    };
+    let time = axes::time_label(*scene.span.end(), 1.0, scene.is_simulated);
+    Some(format!("{word} at {time}"))
 }
 
 fn warning(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>) -> Option<String> {
@@ -86,6 +103,9 @@ fn warning(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>) -> Option<String> {
     let remarks = passed
         .map(|threshold| format!("above {threshold}"))
         .into_iter()
-        .chain(legend::stale_remark(ui, strand));
+        .chain(match strand.absence {
+            Some(_) => None,
+            None => legend::stale_remark(ui, strand),
+        });
     remarks.reduce(|a, b| format!("{a}, {b}"))
 }

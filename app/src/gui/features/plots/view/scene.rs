@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use eframe::egui::{Color32, Ui};
-use mads_core::series::{Curve, MAX_SENDERS, Point, State, Statistics};
+use mads_core::series::{Continuity, Curve, Lane, MAX_SENDERS, Point, Statistics};
 use mads_core::store::{Answer, Detail, SenderLine};
 use mads_core::text::{counted, excerpt};
 
-use super::line;
+use super::{absence, lanes, line};
 use crate::gui::features::plots::layout::{Plot, Style};
 use crate::gui::features::plots::timeline::is_off_arrival;
 use crate::gui::features::plots::{Plotted, Timeline, Trace, View};
@@ -52,9 +52,12 @@ pub struct Strand<'a> {
     pub is_stepped: bool,
     /// For a time plot, the line to draw.
     pub outline: Vec<[f64; 2]>,
-    pub states: Vec<(f64, State)>,
+    /// On the curve's own clock.
+    pub lane: Lane,
     /// At the pointer, or else at the end of the span.
     pub reading: Reading,
+    /// Why it has no value at the end of the span.
+    pub absence: Option<String>,
     /// The age of that reading, if its sender has been silent for unusually long.
     pub stale_for: Option<f64>,
     /// Its recording ends before the span does.
@@ -64,6 +67,8 @@ pub struct Strand<'a> {
     pub statistics: Option<Statistics>,
     /// Those leave out some samples.
     pub is_partial: bool,
+    /// The line has a gap in the span that those are of.
+    pub has_gap: bool,
     /// Where its history begins, if that is cut by the budget.
     pub cut_at: Option<f64>,
     pub warning: Option<String>,
@@ -126,7 +131,7 @@ impl<'a> Scene<'a> {
         scene.colour(ui, plot);
         let has_ink = |it: &Strand<'_>| {
             !it.outline.is_empty()
-                || !it.states.is_empty()
+                || !it.lane.is_empty()
                 || (plot.view == View::Spectrogram && it.statistics.is_some())
         };
         scene.is_scrolling = scene.timeline == Timeline::Live
@@ -161,17 +166,17 @@ impl<'a> Scene<'a> {
         };
         let is_drawn = plot.view == View::Time && !trace.style.is_hidden;
         let answer = query(&self.span, if is_drawn { self.columns } else { 0 });
-        let between = plotted
-            .layout
-            .time
-            .between_cursors(&self.timeline)
-            .map(|span| query(&span, 0));
+        let cursors = plotted.layout.time.between_cursors(&self.timeline);
+        let between = cursors.as_ref().map(|span| query(span, 0));
         let measured = between.as_ref().unwrap_or(&answer);
         if index == 0 && self.timeline == Timeline::Live {
             self.gaps.clone_from(&answer.gaps);
         }
         for place in 0..answer.lines.len().max(1) {
             let sender = answer.lines.get(place);
+            if sender.is_some_and(|it| plotted.is_shown_apart(plot, trace, it.sender)) {
+                continue;
+            }
             let figures = measured.lines.get(place).and_then(|it| it.statistics);
             let mut strand = Strand {
                 trace: index,
@@ -210,6 +215,10 @@ impl<'a> Scene<'a> {
                 {
                     strand.reading = Reading::Nothing;
                 }
+                if plotted.layout.shows_statistics && hold.is_none() {
+                    let span = cursors.as_ref().unwrap_or(&self.span);
+                    strand.has_gap = self.has_gap(&strand, sender.curve, span);
+                }
                 if is_drawn {
                     self.draw(
                         &mut strand,
@@ -219,8 +228,36 @@ impl<'a> Scene<'a> {
                     );
                 }
             }
+            let is_read = self.hover.is_none() || strand.curve.is_none();
+            if is_read
+                && matches!(strand.reading, Reading::Nothing)
+                && !plot.view.is_of_one_message()
+            {
+                let moment = (!self.is_live(plotted, trace)).then(|| self.span.end() - shift);
+                let cause = absence::cause(trace, &answer, strand.curve, moment, plotted.sources);
+                strand.absence = Some(cause);
+            }
             self.strands.push(strand);
         }
+    }
+
+    /// Whether the trace is read at the present.
+    fn is_live(&self, plotted: Plotted<'_>, trace: &Trace) -> bool {
+        let source = plotted.sources.get(trace.lead_source());
+        source.is_none_or(|it| it.playback().is_none())
+            && plotted.layout.time.frozen_at(&self.timeline).is_none()
+    }
+
+    fn has_gap(&self, strand: &Strand<'_>, curve: &Curve, span: &RangeInclusive<f64>) -> bool {
+        let pace = curve.pace();
+        // Samples that are still on their way are not missing.
+        let present = match self.timeline {
+            Timeline::Stamps(_) => strand.end,
+            _ => strand.end + pace.lead.min(0.0),
+        };
+        let own = span.start() - strand.shift..=span.end().min(present) - strand.shift;
+        let is_stepped = strand.is_stepped;
+        Continuity { pace, is_stepped }.has_gap(curve.line(), &own)
     }
 
     /// A trace's further senders take the colours that the plot does not have yet.
@@ -266,15 +303,11 @@ impl<'a> Scene<'a> {
             outline = line::stepped(&outline, strand.end);
         }
         strand.outline = line::clipped(outline, &self.span);
-        let changes = sender.curve.states().changes(
-            self.span.start() - shift..=self.span.end() - shift,
-            2.0 * grain,
+        strand.lane = sender.curve.states().lane(
+            &(self.span.start() - shift..=self.span.end() - shift),
+            strand.end - shift,
+            f64::from(lanes::LEAST_WIDTH) * grain,
         );
-        strand.states = changes
-            .into_iter()
-            .skip_while(|(_, text)| text.is_none())
-            .map(|(time, text)| (time + shift, text))
-            .collect();
     }
 
     /// `hold` is for how long a simulated value holds.
@@ -336,7 +369,7 @@ impl<'a> Scene<'a> {
             return;
         }
         let own_end = self.span.end() - shift;
-        let is_live = playback.is_none() && time.frozen_at(&self.timeline).is_none();
+        let is_live = self.is_live(plotted, trace);
         let last = if is_live {
             line.latest()
         } else {

@@ -259,12 +259,19 @@ fn flaws(ui: &Ui, chart: &Chart, shown: &[Shown<'_>]) {
         .max()
         .filter(|it| *it > 0)
         .map(|count| format!("{} left out", counted(count, "gap")));
+    let filled = shown
+        .iter()
+        .map(|it| it.spectrum.filled)
+        .max()
+        .filter(|it| *it > 0)
+        .map(|count| format!("{} filled in", counted(count, "sample")));
     let uneven = shown
         .iter()
         .any(|it| it.spectrum.is_resampled)
         .then(|| "Uneven times: high frequencies read low".to_owned());
     if let Some(text) = gaps
         .into_iter()
+        .chain(filled)
         .chain(uneven)
         .reduce(|a, b| format!("{a}. {b}"))
     {

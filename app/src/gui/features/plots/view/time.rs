@@ -1,19 +1,16 @@
 //! Values against time.
 
-use eframe::egui::{Align2, Rect, TextStyle, Ui, pos2};
-use mads_core::text::excerpt;
+use eframe::egui::{Align2, Ui};
 
 use super::axes::Axis;
 use super::chart::{self, Chart, Margins};
 use super::scene::{Reading, Strand};
-use super::{Shared, Tile, gestures, legend, line, marks, overlays};
+use super::{Shared, Tile, gestures, lanes, legend, line, marks, overlays};
 use crate::gui::features::plots::Timeline;
 use crate::gui::intent::Intent;
 use crate::gui::kit::format;
 use crate::gui::kit::theme::palette;
 use crate::units;
-
-const BAND_HEIGHT: f32 = 20.0;
 
 pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut Vec<Intent>) {
     let Tile { plot, scene, .. } = tile;
@@ -35,9 +32,10 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
     let banded = scene
         .strands
         .iter()
-        .filter(|strand| !strand.states.is_empty())
+        .filter(|strand| !strand.lane.is_empty())
         .count();
-    let headroom: f32 = (banded as f32 * BAND_HEIGHT / (ui.available_height() - 20.0)).min(0.5);
+    let headroom: f32 =
+        (banded as f32 * lanes::THIN_HEIGHT / (ui.available_height() - 20.0)).min(0.5);
     if plot.range.is_none() {
         left.high += (left.high - left.low) * f64::from(headroom / (1.0 - headroom));
     }
@@ -56,7 +54,7 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
     chart.response.clone().accessible_name(spoken(tile, &chart));
 
     overlays::missing_data(ui, &chart, scene);
-    bands(ui, &chart, tile, has_numbers || right.is_some());
+    lanes::paint(ui, &chart, &scene.strands, has_numbers || right.is_some());
     // One run must show through another.
     let opacity: f32 = if scene.timeline == Timeline::Overlay {
         0.7
@@ -190,58 +188,4 @@ fn spoken(tile: Tile<'_>, chart: &Chart) -> String {
         ""
     };
     format!("Time plot of {first} over {seconds}{clock}, from {low} to {high}")
-}
-
-/// Each strand's states as a band of labelled stretches. Beside numbers the bands are thin.
-fn bands(ui: &Ui, chart: &Chart, tile: Tile<'_>, are_thin: bool) {
-    let strands: Vec<&Strand<'_>> = tile
-        .scene
-        .strands
-        .iter()
-        .filter(|strand| !strand.states.is_empty())
-        .collect();
-    let height = if are_thin {
-        BAND_HEIGHT
-    } else {
-        (chart.frame.height() - 4.0) / strands.len() as f32
-    };
-    let (colours, font) = (palette(ui.visuals()), TextStyle::Small.resolve(ui.style()));
-    for (row, strand) in strands.into_iter().enumerate() {
-        let top = chart.frame.top() + 3.0 + row as f32 * height;
-        let ends = strand
-            .states
-            .iter()
-            .skip(1)
-            .map(|&(time, _)| time)
-            .chain([strand.end]);
-        for ((start, text), end) in strand.states.iter().zip(ends) {
-            let Some(text) = text else { continue };
-            let [left, right] = [*start, end].map(|time| {
-                chart
-                    .screen_x(time)
-                    .clamp(chart.frame.left(), chart.frame.right())
-            });
-            let stretch =
-                Rect::from_x_y_ranges(left..=right.max(left + 1.0), top..=top + height - 2.0);
-            // Neighbours in the palette differ most, so states are coloured in their order of
-            // coming.
-            let number = strand.curve.and_then(|it| it.states().number_of(text));
-            let colour = number.map_or(colours.weak, |number| colours.series_colour(number));
-            chart
-                .painter
-                .rect_filled(stretch, 0, colour.gamma_multiply(0.28));
-            chart.painter.vline(left, stretch.y_range(), (1.0, colour));
-            if stretch.width() > 14.0 {
-                let at = pos2(left + 5.0, stretch.center().y);
-                let painter = chart.painter.with_clip_rect(stretch);
-                painter.text(
-                    at,
-                    Align2::LEFT_CENTER,
-                    excerpt(text, 60),
-                    font.clone(),
-                    colours.text,
-                );
-            }
-        }
-    }
 }

@@ -10,8 +10,8 @@ use super::scene::Strand;
 use super::{Tile, actions};
 use crate::gui::features::message::{MessageIntent, Selected};
 use crate::gui::features::plots::layout::Style;
-use crate::gui::features::plots::{Change, Trace};
-use crate::gui::features::signals::SignalsIntent;
+use crate::gui::features::plots::{Change, Target, Trace};
+use crate::gui::features::signals::{SignalsIntent, conditions_ui};
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::{SERIES_COLOURS, palette, stored_colour};
 use crate::gui::kit::{icons, theme, widgets};
@@ -29,30 +29,43 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand<'_>, intents:
         );
     }
     // The legend is laid out anew as the form changes the trace, and the form must outlast that.
-    let id = Id::unique((tile.plot.id, strand.trace));
-    let is_first = tile
+    let strands = tile
         .scene
         .strands
         .iter()
-        .find(|it| it.trace == strand.trace)
-        .is_some_and(|it| std::ptr::eq(it, strand));
-    if !is_first {
-        if button.clicked() {
-            Popup::open_id(&button.ctx, id);
-        }
+        .filter(|it| it.trace == strand.trace);
+    let id = form_id(tile, strand.trace);
+    if button.clicked() {
+        button
+            .ctx
+            .data_mut(|data| data.insert_temp(id, strand.sender.to_owned()));
+    }
+    let clicked: Option<String> = button.ctx.data(|data| data.get_temp(id));
+    let owner = strands.min_by_key(|it| Some(it.sender) != clicked.as_deref());
+    if !owner.is_some_and(|it| std::ptr::eq(it, strand)) {
         return;
     }
     widgets::form_popup(button).id(id).show(|ui| {
         ui.reset_style();
         ui.set_width(WIDTH);
-        let mut trace = shown.clone();
+        // A change to one sender's line makes that a trace of its own.
+        let sender = actions::meant_sender(ui, tile, strand);
+        let line = sender.and_then(|it| tile.plotted.line_of(shown, it));
+        let original = line.as_ref().unwrap_or(shown);
+        let mut trace = original.clone();
+        let title = actions::title(ui, tile, strand);
+        let removal = if tile.plotted.curves(shown).count() > 1 {
+            "Remove all"
+        } else {
+            "Remove"
+        };
         let (is_removed, _) = widgets::sides(
             ui,
-            |ui| widgets::button(ui, icons::TRASH, "Remove").clicked(),
+            |ui| widgets::button(ui, icons::TRASH, removal).clicked(),
             |ui| {
                 widgets::cell(
                     ui,
-                    RichText::new(excerpt(&strand.name, 200)).font(theme::bold(13.5)),
+                    RichText::new(excerpt(&title, 200)).font(theme::bold(13.5)),
                 )
             },
         );
@@ -60,13 +73,20 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand<'_>, intents:
             .num_columns(2)
             .min_col_width(56.0)
             .show(ui, |ui| {
-                widgets::form_row(ui, "Name", |ui| name_ui(ui, tile, strand.trace, intents));
+                if !shown.is_formula() {
+                    actions::sender_row(ui, tile, strand);
+                }
+                widgets::form_row(ui, "Name", |ui| name_ui(ui, tile, &mut trace, intents));
                 value_row(ui, &mut trace.style);
                 if !tile.plot.view.is_of_one_message() {
                     widgets::form_row(ui, "Draw", |ui| draw_ui(ui, strand, &mut trace.style));
                 }
+                // The rows above are of a formula's signal, which has all of its senders.
+                if shown.is_formula() {
+                    actions::sender_row(ui, tile, strand);
+                }
                 let before = intents.len();
-                actions::line_rows(ui, tile, strand.trace, None, intents);
+                actions::line_rows(ui, tile, strand, None, intents);
                 match definition_of(tile, shown).map(|it| &it.body) {
                     Some(Body::Formula(text)) => widgets::form_row(ui, "Formula", |ui| {
                         if ui
@@ -87,11 +107,18 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand<'_>, intents:
         if is_removed {
             ui.close();
             intents.push(tile.edit(|plot| drop(plot.traces.remove(strand.trace))));
-        } else if trace != *shown {
+        } else if trace != *original && line.is_some() {
+            Popup::open_id(ui.ctx(), form_id(tile, tile.plot.traces.len()));
+            intents.push(Change::Add(trace.into(), Target::Plot(tile.plot.id)).into());
+        } else if trace != *original {
             intents.extend(redefinition(tile, shown, &trace));
             intents.push(tile.edit(|plot| plot.traces[strand.trace] = trace));
         }
     });
+}
+
+fn form_id(tile: Tile<'_>, trace: usize) -> Id {
+    Id::unique((tile.plot.id, trace))
 }
 
 fn definition_of<'a>(tile: Tile<'a>, trace: &Trace) -> Option<&'a Definition> {
@@ -136,8 +163,8 @@ fn redefinition(tile: Tile<'_>, old: &Trace, new: &Trace) -> Option<Intent> {
         .filter(|_| changed != *known)
 }
 
-fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, intents: &mut Vec<Intent>) {
-    let (trace, signals) = (&tile.plot.traces[index], tile.inputs.signals);
+fn name_ui(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace, intents: &mut Vec<Intent>) {
+    let signals = tile.inputs.signals;
     let define = |name: &str, definition: Definition| {
         Intent::from(SignalsIntent::Edit(vec![Edit::Signal(
             name.to_owned(),
@@ -162,10 +189,13 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, intents: &mut Vec<Intent>)
         &trace.name,
     ) {
         (Some(new), Some(old)) => intents.push(SignalsIntent::Rename(old.clone(), new).into()),
-        (Some(new), None) => intents.extend([
-            define(&new, trace.definition(tile.plotted.source_to_name(trace))),
-            tile.edit(|plot| plot.traces[index].name = Some(new)),
-        ]),
+        (Some(new), None) => {
+            intents.push(define(
+                &new,
+                trace.definition(tile.plotted.source_to_name(trace)),
+            ));
+            trace.name = Some(new);
+        }
         (None, _) => {}
     }
     if let Some(colour) = colour_ui(ui, trace.style.color) {
@@ -185,6 +215,7 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, intents: &mut Vec<Intent>)
                 }),
         );
         intents.push(Change::Recolour(Box::new(trace.clone()), colour).into());
+        trace.style.color = Some(colour);
     }
 }
 
@@ -313,14 +344,18 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
                 );
         });
     }
-    if unrolls && !timing.stamp.as_ref().is_some_and(Pointer::unrolls) {
+    if !timing.stamp.as_ref().is_some_and(Pointer::unrolls) {
         widgets::form_row(ui, "Rate", |ui| {
             let rate = timing.rate.map(|rate| rate.to_string()).unwrap_or_default();
             if let Some(typed) = widgets::typed_value(
                 ui,
                 "Sample rate",
                 &rate,
-                "spread evenly",
+                if unrolls {
+                    "spread evenly"
+                } else {
+                    "as they come"
+                },
                 110.0,
                 widgets::number,
             ) {
@@ -329,6 +364,9 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
             ui.weak("samples per second");
         });
     }
+    widgets::form_row(ui, "Where", |ui| {
+        conditions_ui(ui, &mut trace.field.conditions)
+    });
     widgets::form_row(ui, "Split by", |ui| {
         let split = Vec::from_iter(trace.field.split.iter().map(Pointer::to_string)).join(", ");
         if let Some(typed) =

@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 makes a draft release with every installer.
+# A tag such as v0.3.0 makes a draft release with every installer.
 name: Release
 
 on:

@@ -65,9 +65,14 @@ impl Times {
         // A formula may also have points at the times of its other inputs.
         let fields = signal.key.fields();
         let is_shared = fields.iter().all(|(_, it)| it.timing.rate == timing.rate);
+        // MADS's `timestamp` says when an agent sent a value on, which bunches as arrivals do.
+        let is_measured = timing
+            .stamp
+            .as_ref()
+            .is_some_and(|it| it.steps() != ["timestamp"] || !timing.aligned);
         match timing.rate {
             Some(rate) if is_shared && rate.is_normal() => Self::Arrivals(Some(rate)),
-            _ if timing.stamp.is_some() => Self::Measured,
+            _ if is_measured => Self::Measured,
             _ => Self::Arrivals(None),
         }
     }
@@ -88,9 +93,10 @@ impl Cadence {
         };
         let mean = usual.iter().sum::<f64>() / usual.len() as f64;
         let times = Times::of(signal);
+        let has_repeats = share(0.1) == 0.0;
         let is_bunched = match times {
-            Times::Measured => share(0.1) == 0.0,
-            Times::Arrivals(_) | Times::Spread => mean > BUNCHING * share(0.25),
+            Times::Measured => has_repeats,
+            Times::Arrivals(_) | Times::Spread => has_repeats || mean > BUNCHING * share(0.25),
         };
         let is_even = share(0.005) > 0.75 * median && share(0.95) < 1.25 * median;
         let mut cadence = Self {

@@ -213,6 +213,25 @@ mod tests {
     }
 
     #[test]
+    fn the_stamps_of_an_agent_that_sends_in_bursts_are_evenly_spaced() {
+        let mut field: Field = "t:/x".parse().unwrap();
+        field.timing.stamp = "/timestamp".parse().ok();
+        field.timing.aligned = true;
+        let signal = SeriesKey::field("s".into(), field).into();
+        let times = |n: u32| {
+            [
+                f64::from(n) / 100.0,
+                f64::from(n / 20 * 200 + n % 20) / 1000.0,
+            ]
+        };
+        check(
+            of_tone(10.0, &signal, (0..5000).map(times)).peaks[0],
+            10.0,
+            1.0,
+        );
+    }
+
+    #[test]
     fn stamps_that_repeat_are_evenly_spaced() {
         for rate in [30.0, 100.0, 1000.0] {
             let times = (0..20_000).map(|n| f64::from(n) / rate);

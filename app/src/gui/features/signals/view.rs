@@ -4,7 +4,7 @@ use eframe::egui::{Button, Popup, RichText, ScrollArea, Sense, Ui};
 use mads_core::signal::{Body, Definition};
 use mads_core::text::excerpt;
 
-use super::{SignalsFile, SignalsIntent, SignalsModel};
+use super::{SignalsFile, SignalsIntent, SignalsModel, values_in_words};
 use crate::gui::features::plots::{Change, Dragged, PlotsInputs, Target, Trace, drag_source};
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::Tone;
@@ -101,7 +101,8 @@ fn row_ui(
             .accessible_name(format!("Plot the signal {name}"))
             .on_hover_text("Click to plot it, or drag it to a plot");
         let text = match &definition.body {
-            Body::Field(field, _) => field.to_string(),
+            Body::Field(field, _) if field.conditions.is_empty() => field.to_string(),
+            Body::Field(field, _) => format!("{field} [{}]", values_in_words(&field.conditions)),
             Body::Formula(text) => format!("= {text}"),
         };
         widgets::cell(ui, RichText::new(excerpt(&text, 200)).small().weak());

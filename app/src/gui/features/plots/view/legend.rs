@@ -241,6 +241,12 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
                 name_ui(ui, tile, index, &name, intents);
                 ui.weak(&unit);
             });
+            if let (None, Some(cause)) = (strand.curve, &strand.absence) {
+                let text = RichText::new(format!("no value: {cause}")).weak();
+                let label = ui.add(Label::new(text).truncate());
+                widgets::spoken_as(label, format!("{} is no value: {cause}", strand.name));
+                return;
+            }
             for (column, text) in columns
                 .clone()
                 .filter_map(|column| Some((column, row.get(column)?)))

@@ -1,5 +1,6 @@
 //! Current values, large enough to read from across a room.
 
+use eframe::egui::text::LayoutJob;
 use eframe::egui::{Align2, Rect, Sense, TextStyle, Ui, vec2};
 use mads_core::text::excerpt;
 
@@ -54,18 +55,25 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
             small.clone(),
             colours.weak,
         );
-        let remarks = (frozen.iter().map(|text| format!("{} {text}", icons::PAUSE)))
-            .chain(warning.map(|text| format!("{} {text}", icons::WARNING)))
-            .chain(strand.absence.clone());
-        let remark = Vec::from_iter(remarks).join("  ");
-        let galley = painter.layout(remark.clone(), small, colour, size.x - 8.0);
+        let marks = (frozen.iter().map(|text| format!("{} {text}", icons::PAUSE)))
+            .chain(warning.map(|text| format!("{} {text}", icons::WARNING)));
+        let marks = Vec::from_iter(marks).join("  ");
+        let remark = strand.absence.clone().unwrap_or(marks);
+        let rows = (cell.bottom() - drawn.bottom()) / ui.text_style_height(&TextStyle::Body);
+        let mut job = LayoutJob::simple(remark.clone(), small, colour, size.x - 8.0);
+        job.wrap.max_rows = (rows as usize).max(1);
+        let galley = painter.layout_job(job);
+        let is_cut = galley.elided;
         let corner = drawn.center_bottom() - vec2(galley.size().x / 2.0, 0.0);
         painter.galley(corner, galley, colour);
         let response = ui.interact(cell, ui.scope_id().with(index), Sense::hover());
-        widgets::spoken_as(
+        let response = widgets::spoken_as(
             response,
             format!("Readout of {}: {text} {remark}", strand.name),
         );
+        if is_cut {
+            response.on_hover_text(remark);
+        }
     }
     ui.ctx().request_repaint_after_secs(1.0);
 }

@@ -138,13 +138,10 @@ fn crossings(points: &[[f64; 2]], level: f64, is_stepped: bool) -> impl Iterator
         let [from, before] = pair[0];
         let [to, after] = pair[1];
         let share = (level - before) / (after - before);
-        (0.0..=1.0).contains(&share).then(|| {
-            if is_stepped {
-                to
-            } else {
-                from + share * (to - from)
-            }
-        })
+        let time = from + share * (to - from);
+        (0.0..=1.0)
+            .contains(&share)
+            .then_some(if is_stepped { to } else { time })
     })
 }
 

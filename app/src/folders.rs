@@ -1,5 +1,6 @@
 //! Where the programs keep their own files.
 
+#[cfg(feature = "gui")]
 use std::path::{Path, PathBuf};
 
 use directories::ProjectDirs;
@@ -20,6 +21,7 @@ pub fn indexes() -> IndexFolder {
 
 /// Where the alarms record, given the folder with their network's other files. Those are among the
 /// user's settings, which are backed up and, on Windows, copied at each login.
+#[cfg(feature = "gui")]
 pub fn alarm_recordings(network: &Path) -> PathBuf {
     const FOLDER: &str = "recordings";
     match (of_user(), network.file_name()) {

@@ -221,5 +221,9 @@ fn alarms() {
         "100 alarms at {RATE} msg/s: raised after {lag:.0?}; {capacity:.0} messages for each second of their thread, {:.2} times serde_json",
         capacity / peer
     );
-    assert_eq!(service.status().missed, None, "nothing may be missed");
+    let spans = service.status().blind_spans.clone();
+    assert!(
+        spans.iter().all(|it| !it.cause.contains("too fast")),
+        "nothing may be missed"
+    );
 }

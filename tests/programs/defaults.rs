@@ -260,6 +260,30 @@ mod signals {
     }
 
     #[test]
+    fn a_bridge_that_ends_with_messages_waiting_has_failed() {
+        use std::io::BufRead as _;
+        let (near, far) = (Site::new(""), Site::new(""));
+        let (_near_broker, far_broker) = (start(&near), start(&far));
+        let mut bridge = Running::spawn(
+            Command::new(INSPECT)
+                .args(["bridge", &near.uri(), &far.uri(), "--topic=data"])
+                .stderr(std::process::Stdio::piped()),
+        );
+        let there = far.subscriber("data");
+        let publisher = near.publisher("data");
+        publish(&publisher, "data", "1");
+        assert_eq!(receive(&there), "1");
+        drop(far_broker);
+        publish(&publisher, "data", "2");
+        let errors = std::io::BufReader::new(bridge.0.stderr.take().unwrap());
+        let mut lines = errors.lines().map(Result::unwrap);
+        assert!(lines.any(|it| it.contains("is down") && it.contains("may be lost")));
+        send("-TERM", &bridge);
+        assert!(lines.any(|it| it.contains("did not cross")));
+        assert_eq!(bridge.0.wait().unwrap().code(), Some(1));
+    }
+
+    #[test]
     fn an_interrupted_export_of_a_recording_leaves_no_file() {
         let site = Site::new("");
         let (path, out) = (file(&site, "in.bag"), file(&site, "out.csv"));

@@ -71,11 +71,12 @@ fn an_alarm_says_when_its_topic_is_not_watched_and_a_silence_raises_one() {
     user.sees("alarm is raised")
         .clicks("Sources tab")
         .enters("Topics to watch on This broker", "other");
-    user.sees("see nothing: the topic \"t\" left out in Sources");
+    user.sees("Blind: the topic \"t\" is left out in Sources");
     user.enters("Topics to watch on This broker", "t")
-        .sees("saw nothing from");
+        .sees("was blind from");
     user.clicks("Dismiss what the alarms have missed")
-        .sees_no("saw nothing");
+        .sees_no("was blind");
+    user.clicks("Pause").sees("Blind: the broker is paused");
 }
 
 #[test]

@@ -212,3 +212,42 @@ fn the_editor_of_a_signal_sets_where() {
         .clicks("Apply")
         .sees("x is 5");
 }
+
+#[test]
+fn an_input_that_has_stopped_is_named_and_can_be_held() {
+    let site = Site::new("");
+    let file = own_file(&site);
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+    let batch = |key: &str| format!("{key} = {{ field = '{key}:/v/*', rate = 100 }}");
+    let signals = format!(
+        "[signals]\n{}\n{}\nsum = {{ formula = 'x + u' }}\n[alarms.high]\nwhen = 'sum > 9'",
+        batch("x"),
+        batch("u")
+    );
+    std::fs::write(&file, signals).unwrap();
+    let mut user = User::hosting(&site);
+    user.clicks("Signals tab")
+        .clicks("Plot the signal sum")
+        .clicks("Alarms tab")
+        .sees("high is blind");
+    let publisher = site.publisher("");
+    let send = |topic: &str| publish(&publisher, topic, r#"{"v":[1,1]}"#);
+    user.waits("both inputs", |user| {
+        ["x", "u"].into_iter().for_each(send);
+        user.can_see("sum is 2") && user.can_see("high is quiet")
+    });
+    user.waits("the silence of u", |user| {
+        send("x");
+        user.can_see("Its input u:/v/* has stopped coming") && user.can_see("Blind: u has stopped")
+    });
+    user.clicks("Hold the last value of u:/v/*");
+    until("the file", || {
+        std::fs::read_to_string(&file)
+            .unwrap()
+            .contains("hold = true")
+    });
+    user.waits("the held value", |user| {
+        send("x");
+        user.can_see("sum is 2") && !user.can_see("Its input")
+    });
+}

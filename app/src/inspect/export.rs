@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context as _, anyhow};
 use mads_core::Progress;
 use mads_core::bag::Recording;
-use mads_core::export::{Export, Form, ResultExport, ResultTable, SignalExport, Table};
+use mads_core::export::{Export, Form, ResultExport, ResultTable, Table};
+use mads_core::series::Timing;
 use mads_core::source::Source;
-use mads_core::wire::Message;
 
 use super::fields::{self, Chosen};
 use super::{Common, listen};
@@ -63,22 +63,10 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         return export_results(args, common);
     }
     let chosen = args.fields.resolve()?;
-    // A plain field is written as it was sent. Anything else is what a plot of it has.
-    let (plain, plotted): (Vec<&Chosen>, Vec<&Chosen>) = chosen
+    let signals = chosen
         .iter()
-        .partition(|it| it.is_plain && !it.signal.key.lead().1.timing.aligned);
-    let mut export = Export::new(
-        plain
-            .iter()
-            .map(|it| it.signal.key.lead().1.clone())
-            .collect(),
-    );
-    let mut signals = SignalExport::new(
-        plotted
-            .iter()
-            .map(|it| (it.name.clone(), it.signal.clone()))
-            .collect(),
-    );
+        .map(|it| (it.name.clone(), it.signal.clone(), it.is_plain));
+    let mut export = Export::new(signals.collect());
     let form = Form {
         is_wide: args.wide,
         has_units: chosen.iter().any(|it| !it.signal.unit.is_empty()),
@@ -87,11 +75,15 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         is_spectrum: false,
     };
     let mut request = args.listen.request(common)?;
-    request.topics = args
-        .listen
-        .subscriptions_for(export.topics().chain(signals.topics()));
+    request.topics = args.listen.subscriptions_for(export.topics());
+    let may_wait = |it: &Chosen| {
+        it.signal
+            .key
+            .as_field()
+            .is_none_or(|(_, field)| field.timing != Timing::default())
+    };
     request.consumer.confirms_late =
-        Table::saves_late(&args.output) || args.wide || !plotted.is_empty();
+        Table::saves_late(&args.output) || args.wide || chosen.iter().any(may_wait);
     // The source comes first, so that a wrong address replaces nothing.
     let mut listener = args.listen.open(&request)?;
     if !args.is_to_standard_output() {
@@ -106,42 +98,34 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let mut table = create(&args.output, super::if_exists(args.force), form).map_err(failed)?;
     for whole in chosen
         .iter()
-        .filter(|it| it.signal.key.lead().1.split.is_empty())
+        .filter(|it| it.signal.key.split_field().is_none())
     {
         table
             .expect(&whole.name, &whole.signal.unit)
             .map_err(failed)?;
     }
     let ending = loop {
-        match listener.next_of(|message| export.reads(message) || signals.reads(message)) {
-            Ok(Some(messages)) => {
-                messages
-                    .iter()
-                    .try_for_each(|it| export.add(it, &mut table))
-                    .map_err(failed)?;
-                if let Some(now) = messages
-                    .last()
-                    .map(Message::received_at)
-                    .or(listener.is_live().then(mads_core::now))
-                {
-                    signals.add(&messages, now, &mut table).map_err(failed)?;
-                }
+        let asked_at = mads_core::now();
+        let next = listener.next_of(|message| export.reads(message));
+        if listener.is_live() {
+            export.compare_clocks(mads_core::now(), mads_core::uptime());
+        }
+        match next {
+            Ok(Some(messages)) if messages.is_empty() && listener.is_live() => {
+                export.wait_until(asked_at, &mut table).map_err(failed)?;
             }
+            Ok(Some(messages)) => export.add(&messages, &mut table).map_err(failed)?,
             Ok(None) => break Ok(()),
             // Live rows cannot be had again.
             Err(error) if listener.is_live() => break Err(error),
             Err(error) => return Err(error),
         }
         if table.flush().map_err(failed)? {
-            listener.confirm_first(signals.written());
+            listener.confirm_first(export.written());
         }
     };
     listener.check_complete()?;
-    let warnings = [
-        export.warnings(),
-        signals.finish(&mut table).map_err(failed)?,
-    ]
-    .concat();
+    let warnings = export.finish(&mut table).map_err(failed)?;
     table.finish().map_err(failed)?;
     listener.confirm();
     drop(listener);

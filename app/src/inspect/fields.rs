@@ -125,10 +125,6 @@ impl Args {
 impl Chosen {
     /// The name of one sender's line.
     pub fn name_for(&self, sender: &str) -> String {
-        if self.signal.key.lead().1.split.is_empty() {
-            self.name.clone()
-        } else {
-            format!("{} [{sender}]", self.name)
-        }
+        mads_core::signal::name_with_sender(&self.name, sender)
     }
 }

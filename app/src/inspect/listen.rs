@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use mads_core::Cancel;
-use mads_core::source::{Feed, Request, Source};
+use mads_core::source::{Feed, Losses, Request, Source};
 use mads_core::topic::{Subscription, Topic};
 use mads_core::wire::{Format, Message};
 
@@ -130,6 +130,10 @@ impl Listener {
 
     pub fn is_live(&self) -> bool {
         self.feed.progress().is_none()
+    }
+
+    pub fn losses(&self) -> Losses {
+        self.feed.losses()
     }
 
     /// The next few messages, or none if none has come for a moment. `None` is the end.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Context as _;
 use mads_core::index::Index;
-use mads_core::series::{Line, TimeUnit};
+use mads_core::series::Line;
 use mads_core::signal::{SeriesKey, Signal};
 use mads_core::source::{Request, Source};
 use mads_core::topic::Topic;
@@ -39,16 +39,7 @@ impl Args {
             _ => Index::temporary(),
         };
         let mut attempt = || -> anyhow::Result<Option<Vec<(String, T)>>> {
-            match self.build(&mut index, &chosen, request.clone()) {
-                Err(error)
-                    if error
-                        .downcast_ref::<std::io::Error>()
-                        .is_some_and(|it| it.kind() == std::io::ErrorKind::InvalidData) =>
-                {
-                    return Ok(None);
-                }
-                built => built?,
-            }
+            self.build(&mut index, &chosen, request.clone())?;
             let mut results = Vec::new();
             for it in &chosen {
                 let series = index
@@ -85,13 +76,10 @@ impl Args {
     /// All that decides which of a recording's messages are read, and how.
     fn reading(&self, request: &Request, chosen: &[Chosen]) -> String {
         let count = self.listen.count();
-        let mut fields = chosen.iter().flat_map(|it| it.signal.key.fields());
-        let has_epochs = fields.any(|(_, field)| field.timing.unit == Some(TimeUnit::Epochs));
-        if count.is_none() && !has_epochs {
+        if count.is_none() {
             return request.of_recording();
         }
-        // The other fields then matter too. `-n` counts their messages, and a result that comes
-        // before its epoch has a time only if both are read in one batch.
+        // The other fields then matter too, since `-n` counts their messages.
         let topics = topics_of(chosen);
         let topics = Vec::from_iter(topics.iter().map(Topic::as_bytes));
         format!("{}{count:?}{topics:?}", request.of_recording())
@@ -105,7 +93,6 @@ impl Args {
     ) -> anyhow::Result<()> {
         const FAILED: &str = "cannot write the index";
         let keys: Vec<SeriesKey> = chosen.iter().map(|it| it.signal.key.clone()).collect();
-        let is_recording = matches!(self.listen.source, Source::Recording(_));
         if index.begin(&keys) {
             // `-n` also counts the messages of the fields that the index has already.
             let counted = topics_of(chosen);
@@ -118,7 +105,7 @@ impl Args {
             listener.check_complete()?;
             listener.confirm();
             index
-                .end_fields(std::mem::take(&mut listener.warnings))
+                .end(std::mem::take(&mut listener.warnings))
                 .context(FAILED)?;
         } else {
             index
@@ -126,12 +113,7 @@ impl Args {
                 .iter()
                 .for_each(|warning| cli::complain(warning));
         }
-        // A signal is how a live source is ended.
-        index
-            .derive(&keys, |_, _, _| {
-                !(is_recording && request.join.cancel.is_cancelled())
-            })
-            .context(FAILED)
+        Ok(())
     }
 }
 

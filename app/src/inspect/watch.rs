@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Context as _;
 use mads_core::alarm::{Announcer, Event, Watcher};
-use mads_core::signal::{Signals, SourceId};
-use mads_core::source::{Address, Source};
+use mads_core::signal::{Outages, SightChange, Signals, SourceId, name_with_sender};
+use mads_core::source::{Address, Losses, Source};
 use mads_core::text::counted;
 
 use super::{Common, listen};
@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", default_value = ".")]
     record_dir: PathBuf,
 
-    /// Exit 1 if any alarm was raised
+    /// Exit 1 if any alarm was raised, or never had a value
     #[arg(long)]
     fail: bool,
 }
@@ -35,7 +35,7 @@ struct Reporter<'a> {
     signals: &'a Signals,
     announcer: Option<Announcer>,
     is_json: bool,
-    has_raised: bool,
+    has_failed: bool,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
@@ -73,13 +73,19 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         signals: &signals,
         announcer,
         is_json: common.json,
-        has_raised: false,
+        has_failed: false,
     };
     let mut listener = args.listen.open(&request)?;
+    let mut known_losses = Losses::default();
     let mut watch = || -> anyhow::Result<()> {
         loop {
             let asked_at = mads_core::now();
-            match listener.next()? {
+            let next = listener.next()?;
+            if listener.is_live() {
+                watcher.compare_clocks(mads_core::now(), mads_core::uptime());
+                follow_losses(&listener, &mut known_losses, &signals, &mut watcher);
+            }
+            match next {
                 Some(messages) if messages.is_empty() && listener.is_live() => {
                     reporter.report(watcher.wait_until(asked_at))?
                 }
@@ -93,11 +99,39 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     reporter.report(watcher.finish())?;
     ending?;
     reporter.announcer.map_or(Ok(()), Announcer::finish)?;
-    if args.fail && reporter.has_raised {
+    if args.fail && reporter.has_failed {
         Err(cli::Exit(1).into())
     } else {
         Ok(())
     }
+}
+
+/// The alarms are blind while messages are being missed.
+fn follow_losses(
+    listener: &listen::Listener,
+    known: &mut Losses,
+    signals: &Signals,
+    watcher: &mut Watcher,
+) {
+    let losses = listener.losses();
+    let home = SourceId::default();
+    if losses.outage != known.outage {
+        let topics = signals.alarm_topics(&home).into_iter();
+        let outages = topics.filter_map(|topic| Some((topic, losses.outage?.to_owned())));
+        watcher.set_outages(Outages::from_iter(outages));
+    } else if losses.count != known.count {
+        watcher.miss(&home, "messages are missing");
+    }
+    *known = losses;
+}
+
+fn tell_of_sight(change: &SightChange) {
+    let time = units::moment(change.at);
+    let alarm = &change.alarm;
+    cli::complain(&match &change.blindness {
+        Some(blindness) => format!("{time}  {alarm} is blind: {}.", blindness.cause),
+        None => format!("{time}  {alarm} sees again."),
+    });
 }
 
 impl Reporter<'_> {
@@ -115,23 +149,27 @@ impl Reporter<'_> {
                         .announcer
                         .as_ref()
                         .zip(rule.and_then(|it| it.publish.as_ref()))
+                        && change.is_published()
                     {
                         announcer.send(topic, &change);
                     }
-                    self.has_raised |= change.is_raised;
+                    self.has_failed |= change.is_raised;
                     let (time, cause) = (
                         units::moment(change.time),
                         rule.map(|it| it.describe()).unwrap_or_default(),
                     );
+                    let title = name_with_sender(&change.alarm, &change.sender);
                     match (self.is_json, change.is_raised) {
-                        (true, _) => super::say(change.payload())?,
-                        (false, true) => {
-                            super::say(format!("{time}  {} is raised: {cause}", change.alarm))?
-                        }
-                        (false, false) => {
-                            super::say(format!("{time}  {} is cleared", change.alarm))?
-                        }
+                        (true, _) if change.is_published() => super::say(change.payload())?,
+                        (true, _) => {}
+                        (false, true) => super::say(format!("{time}  {title} is raised: {cause}"))?,
+                        (false, false) => super::say(format!("{time}  {title} is cleared"))?,
                     }
+                }
+                Event::Sight(change) => tell_of_sight(&change),
+                Event::NeverSaw(alarm) => {
+                    self.has_failed = true;
+                    cli::complain(&format!("The alarm {alarm} never had a value."));
                 }
                 Event::Recording(..) => {}
                 Event::Recorded(path, count) => cli::complain(&format!(

@@ -63,11 +63,13 @@ impl Transition {
     /// As it is printed and published.
     pub fn payload(&self) -> Value {
         let state = if self.is_raised { "raised" } else { "cleared" };
-        Value::object([
+        let always = [
             ("alarm", self.alarm.as_str().into()),
             ("state", state.into()),
             ("time", self.time.into()),
-        ])
+        ];
+        let sender = (!self.sender.is_empty()).then(|| ("sender", self.sender.as_str().into()));
+        Value::object(always.into_iter().chain(sender))
     }
 }
 

@@ -1,5 +1,7 @@
-//! When alarms were raised, and whether somebody has seen that.
+//! When alarms were raised or blind, and whether somebody has seen that.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::io;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -8,12 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use super::capture::NEAR_ARRIVAL;
 use crate::file::{self, Access, IfExists};
-use crate::signal::Transition;
+use crate::signal::{SightChange, Transition};
 use crate::text::to_exact_text;
 
-/// The version of the file's format.
-const VERSION: u64 = 1;
+/// The version of the file's format. Version 1 had no senders and no blind spans.
+const VERSION: u64 = 2;
 const MAX_EPISODES: usize = 2000;
+const MAX_BLIND_SPANS: usize = 4000;
 /// A raising this soon after a clearing is part of the same episode.
 const MERGED_SECONDS: f64 = 1.0;
 
@@ -24,6 +27,9 @@ pub struct Episode {
     pub number: u64,
     /// The alarm's name.
     pub alarm: String,
+    /// It is empty unless the signal is split.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub sender: String,
     /// What its rule was.
     pub cause: String,
     /// The time of the sample that raised it.
@@ -43,14 +49,38 @@ pub struct Episode {
     pub recording: Option<PathBuf>,
 }
 
+/// A time in which an alarm could not see.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BlindSpan {
+    /// There is none if no alarm could.
+    pub alarm: Option<String>,
+    /// Such as "oil has stopped coming".
+    pub cause: String,
+    /// By this computer's clock.
+    pub from: f64,
+    /// There is none while it lasts.
+    pub to: Option<f64>,
+    /// Somebody has seen it, or it is no news.
+    pub is_dismissed: bool,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct History {
     version: u64,
     /// The oldest first.
     pub episodes: Vec<Episode>,
+    #[serde(default)]
+    pub blind_spans: Vec<BlindSpan>,
+    /// The last moment at which alarms are known to have run.
+    pub watched_until: Option<f64>,
 }
 
 impl Episode {
+    /// The alarm's name, with its sender.
+    pub fn title(&self) -> String {
+        crate::signal::name_with_sender(&self.alarm, &self.sender)
+    }
+
     /// From its raising to its clearing or to `now`, on the clock of the arrivals.
     pub fn arrivals(&self, now: f64) -> RangeInclusive<f64> {
         let is_on_that_clock = (self.raised_at - self.arrived_at).abs() < NEAR_ARRIVAL;
@@ -59,37 +89,42 @@ impl Episode {
         } else {
             self.arrived_at
         };
-        start
-            ..=self
-                .cleared_at
-                .map_or(now, |end| start + (end - self.raised_at))
-                .max(start)
+        let end = self
+            .cleared_at
+            .map_or(now, |end| start + (end - self.raised_at));
+        start..=end.max(start)
     }
 }
 
-/// Adds the episodes of one history's file to another's, which no service may be keeping.
+/// Adds one history's file to another's, which no service may be keeping.
 pub fn merge_histories(from: &Path, into: &Path) -> io::Result<()> {
-    let added = History::read(from)?.episodes;
+    let added = History::read(from)?;
     if added.is_empty() {
         return Ok(());
     }
     let mut history = History::read(into)?;
     let episodes = &mut history.episodes;
-    episodes.extend(added);
+    episodes.extend(added.episodes);
     episodes.sort_by(|a, b| {
         a.arrived_at
             .total_cmp(&b.arrived_at)
-            .then(a.alarm.cmp(&b.alarm))
+            .then(a.title().cmp(&b.title()))
     });
-    episodes.dedup_by(|a, b| a.alarm == b.alarm && a.arrived_at == b.arrived_at);
+    episodes.dedup_by(|a, b| a.title() == b.title() && a.arrived_at == b.arrived_at);
     for (episode, number) in episodes.iter_mut().zip(1..) {
         episode.number = number;
     }
+    let spans = &mut history.blind_spans;
+    spans.extend(added.blind_spans);
+    spans.sort_by(|a, b| a.from.total_cmp(&b.from).then(a.alarm.cmp(&b.alarm)));
+    spans.dedup();
+    let ends = history.watched_until.into_iter().chain(added.watched_until);
+    history.watched_until = ends.reduce(f64::max);
     history.write(into)
 }
 
 impl History {
-    /// What was still raised when it was written has ended by now, for all that is known.
+    /// What still lasted when it was written has ended by now, for all that is known.
     pub(super) fn read(path: &Path) -> io::Result<Self> {
         let mut history: Self = match std::fs::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
@@ -98,13 +133,7 @@ impl History {
         if history.version > VERSION {
             return Err(io::Error::other("it is from a newer MADS Studio"));
         }
-        for episode in history
-            .episodes
-            .iter_mut()
-            .filter(|it| it.cleared_at.is_none())
-        {
-            (episode.cleared_at, episode.is_cut_short) = (Some(episode.raised_at), true);
-        }
+        history.end_all(history.watched_until.unwrap_or(f64::NEG_INFINITY));
         Ok(history)
     }
 
@@ -119,39 +148,50 @@ impl History {
         )
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.episodes.is_empty() && self.blind_spans.is_empty() && self.watched_until.is_none()
+    }
+
+    /// The watch has ended at that time.
+    pub(super) fn end_all(&mut self, now: f64) {
+        for episode in self
+            .episodes
+            .iter_mut()
+            .filter(|it| it.cleared_at.is_none())
+        {
+            episode.cleared_at = Some(episode.raised_at + (now - episode.arrived_at).max(0.0));
+            episode.is_cut_short = true;
+        }
+        for span in &mut self.blind_spans {
+            span.to.get_or_insert(now.max(span.from));
+        }
+    }
+
     pub(super) fn latest(&mut self, alarm: &str) -> Option<&mut Episode> {
         self.episodes.iter_mut().rfind(|it| it.alarm == alarm)
     }
 
-    /// Past the limit, the oldest episode that has been acknowledged goes, or else the oldest of
-    /// the alarm that has most. So one that chatters does not push out the others.
-    pub(super) fn add(
-        &mut self,
-        Transition {
-            alarm,
-            is_raised,
-            time,
-            arrived_at,
-        }: Transition,
-        cause: String,
-    ) {
+    pub(super) fn add(&mut self, change: Transition, cause: String) {
         let number = self.episodes.last().map_or(1, |last| last.number + 1);
-        match self.latest(&alarm) {
-            Some(last) if !is_raised => last.cleared_at = last.cleared_at.or(Some(time)),
-            Some(last)
-                if !last.is_acknowledged
-                    && last
-                        .cleared_at
-                        .is_some_and(|at| (time - at).abs() < MERGED_SECONDS) =>
-            {
-                (last.cleared_at, last.raisings) = (None, last.raisings + 1);
+        // An alarm can be raised before its first sender is known.
+        let is_same = |it: &&mut Episode| {
+            let is_unnamed = it.sender.is_empty() && it.cleared_at.is_none();
+            it.alarm == change.alarm && (it.sender == change.sender || is_unnamed)
+        };
+        let is_recent = |at: f64| (change.time - at).abs() < MERGED_SECONDS;
+        match self.episodes.iter_mut().rfind(is_same) {
+            Some(last) if !change.is_raised => _ = last.cleared_at.get_or_insert(change.time),
+            Some(last) if !last.is_acknowledged && last.cleared_at.is_some_and(is_recent) => {
+                last.cleared_at = None;
+                last.raisings += 1;
             }
-            _ if is_raised => self.episodes.push(Episode {
+            _ if change.is_raised => self.episodes.push(Episode {
                 number,
-                alarm,
+                alarm: change.alarm,
+                sender: change.sender,
                 cause,
-                raised_at: time,
-                arrived_at,
+                raised_at: change.time,
+                arrived_at: change.arrived_at,
                 cleared_at: None,
                 raisings: 1,
                 is_acknowledged: false,
@@ -161,20 +201,57 @@ impl History {
             _ => {}
         }
         if self.episodes.len() > MAX_EPISODES {
-            let mut counts: std::collections::HashMap<&str, usize> = Default::default();
-            self.episodes
-                .iter()
-                .for_each(|it| *counts.entry(&it.alarm).or_default() += 1);
-            let worth = |it: &Episode| {
+            let entries = self.episodes.iter();
+            let worths = entries.map(|it| {
                 (
                     it.cleared_at.is_none(),
                     !it.is_acknowledged,
-                    std::cmp::Reverse(counts[it.alarm.as_str()]),
-                    it.number,
+                    it.alarm.as_str(),
                 )
-            };
-            let least = (0..self.episodes.len()).min_by_key(|&at| worth(&self.episodes[at]));
-            self.episodes.remove(least.unwrap_or(0));
+            });
+            self.episodes.remove(least_worth(&Vec::from_iter(worths)));
         }
     }
+
+    pub(super) fn add_sight(&mut self, change: SightChange) {
+        let is_open =
+            |it: &&mut BlindSpan| it.to.is_none() && it.alarm.as_ref() == Some(&change.alarm);
+        if let Some(open) = self.blind_spans.iter_mut().rfind(is_open) {
+            open.to = Some(change.at.max(open.from));
+        }
+        if let Some(blindness) = change.blindness {
+            self.add_span(BlindSpan {
+                alarm: Some(change.alarm),
+                cause: blindness.cause,
+                from: change.at,
+                to: None,
+                is_dismissed: blindness.is_initial,
+            });
+        }
+    }
+
+    pub(super) fn add_span(&mut self, span: BlindSpan) {
+        self.blind_spans.push(span);
+        if self.blind_spans.len() > MAX_BLIND_SPANS {
+            let entries = self.blind_spans.iter();
+            let worths =
+                entries.map(|it| (it.to.is_none(), false, it.alarm.as_deref().unwrap_or("")));
+            self.blind_spans
+                .remove(least_worth(&Vec::from_iter(worths)));
+        }
+    }
+}
+
+/// Each entry is whether it lasts, whether it waits to be seen, and its alarm. Among those that
+/// are alike, the oldest of the alarm that has most goes, so one that chatters spares the others.
+fn least_worth(entries: &[(bool, bool, &str)]) -> usize {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for (.., alarm) in entries {
+        *counts.entry(alarm).or_default() += 1;
+    }
+    let worth = |&at: &usize| {
+        let (lasts, is_unseen, alarm) = entries[at];
+        (lasts, is_unseen, Reverse(counts[alarm]))
+    };
+    (0..entries.len()).min_by_key(worth).unwrap_or(0)
 }

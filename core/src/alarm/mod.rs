@@ -9,6 +9,6 @@ mod tests;
 mod watcher;
 
 pub use announcer::Announcer;
-pub use history::{Episode, merge_histories};
+pub use history::{BlindSpan, Episode, merge_histories};
 pub use service::{AlarmService, AlarmStatus, Order};
 pub use watcher::{Event, Watcher};

@@ -1,6 +1,8 @@
 //! Runs a network's alarms for a window, on a thread and on streams of their own.
 
+use std::collections::BTreeMap;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,8 +11,8 @@ use arc_swap::ArcSwap;
 use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
 
 use super::history::History;
-use super::{Announcer, Episode, Event, Watcher};
-use crate::signal::{Signals, SourceId};
+use super::{Announcer, BlindSpan, Episode, Event, Watcher};
+use crate::signal::{Blindness, Outages, Signals, SourceId};
 use crate::source::{JoinOptions, Source};
 use crate::stream::Stream;
 use crate::wire::{Format, Message};
@@ -24,6 +26,13 @@ const NEWS_PERIOD: Duration = Duration::from_millis(250);
 const ROUND_MESSAGES: usize = 8192;
 const ROUND_BYTES: usize = 8 << 20;
 const MAX_TROUBLES: usize = 20;
+const MAX_ORDERS: usize = 1024;
+/// The history says this often that the alarms still run, so that a kill leaves little in doubt.
+const HEARTBEAT_SECONDS: f64 = 60.0;
+/// After a fault, it starts again this much later.
+const RESTART_DELAY: Duration = Duration::from_secs(1);
+/// A round that comes this late shows that the computer slept, or that its clock was set.
+const ABSENCE_SECONDS: f64 = 30.0;
 
 /// Dropping it completes its recordings and its history.
 #[derive(Debug)]
@@ -40,12 +49,17 @@ pub enum Order {
     Keep(Signals),
     /// Read these sources, each in its format, and no others.
     Listen(Vec<(SourceId, Stream, Option<Format>)>),
+    /// These are all the outages that there are now.
+    Outages(Outages),
     /// Publish changes there, also those that have been waiting.
     Announce(Box<(Source, JoinOptions)>),
     /// Somebody has seen the episodes up to this number: of one alarm, or of all.
     Acknowledge(Option<String>, u64),
-    /// Somebody has seen the troubles.
+    /// Somebody has seen the troubles, and the blind spans that have ended.
     DismissTroubles,
+    /// Has the thread fail.
+    #[cfg(test)]
+    Panic,
 }
 
 /// What a service knows at one moment.
@@ -57,15 +71,22 @@ pub struct AlarmStatus {
     pub restored: u64,
     /// The recordings that are not complete yet.
     pub recording: Vec<PathBuf>,
-    /// How many messages came too fast to be judged, and when the last did.
-    pub missed: Option<(u64, f64)>,
+    /// The alarms that cannot see now.
+    pub blind: BTreeMap<String, Blindness>,
+    /// The oldest first.
+    pub blind_spans: Vec<BlindSpan>,
     /// Why something else may have been missed.
     pub troubles: Vec<String>,
 }
 
 struct Job {
     watcher: Watcher,
-    has_alarms: bool,
+    home: SourceId,
+    folder: PathBuf,
+    signals: Signals,
+    outages: Outages,
+    /// When the last round was, if it had alarms to run.
+    watched_at: Option<f64>,
     streams: Vec<(SourceId, Stream, Option<Format>)>,
     announcer: Option<Announcer>,
     history: History,
@@ -84,12 +105,12 @@ impl AlarmService {
         waker: Waker,
     ) -> io::Result<Self> {
         let ((orders, inbox), status) = (
-            crossbeam_channel::unbounded(),
+            crossbeam_channel::bounded(MAX_ORDERS),
             Arc::<ArcSwap<AlarmStatus>>::default(),
         );
         let shared = status.clone();
         let _worker = Worker::spawn("alarms", move |cancel| {
-            Job::new(Watcher::new(home, folder), history_path).run(&inbox, &cancel, |status| {
+            Job::new(home, folder, history_path).run(&inbox, &cancel, |status| {
                 shared.store(Arc::new(status));
                 waker.wake();
             });
@@ -101,7 +122,7 @@ impl AlarmService {
         })
     }
 
-    /// Returns at once. Orders take effect in turn.
+    /// Orders take effect in turn. It waits only if a great many have not yet.
     pub fn send(&self, order: Order) {
         // The worker listens for as long as this handle lives.
         let _ = self.orders.send(order);
@@ -114,7 +135,7 @@ impl AlarmService {
 }
 
 impl Job {
-    fn new(watcher: Watcher, mut history_path: Option<PathBuf>) -> Self {
+    fn new(home: SourceId, folder: PathBuf, mut history_path: Option<PathBuf>) -> Self {
         let mut status = AlarmStatus::default();
         let history = history_path
             .as_deref()
@@ -129,8 +150,12 @@ impl Job {
             });
         status.restored = history.episodes.last().map_or(0, |last| last.number);
         Self {
-            watcher,
-            has_alarms: false,
+            watcher: Watcher::new(home.clone(), folder.clone()),
+            home,
+            folder,
+            signals: Signals::default(),
+            outages: Outages::new(),
+            watched_at: None,
             streams: Vec::new(),
             announcer: None,
             history,
@@ -140,16 +165,31 @@ impl Job {
         }
     }
 
+    /// Runs until it is cancelled, and starts again after a panic.
     fn run(mut self, orders: &Receiver<Order>, cancel: &Cancel, show: impl Fn(AlarmStatus)) {
+        while catch_unwind(AssertUnwindSafe(|| self.watch(orders, cancel, &show))).is_err() {
+            self.recover(cancel, &show);
+        }
+        self.history.end_all(crate::now());
+        if self.has_alarms() {
+            self.history.watched_until = Some(crate::now());
+        }
+        self.save();
+    }
+
+    fn watch(&mut self, orders: &Receiver<Order>, cancel: &Cancel, show: &impl Fn(AlarmStatus)) {
         show(self.status());
         let mut shown_at: Option<Instant> = None;
         while !cancel.is_cancelled() {
             orders.try_iter().for_each(|order| self.obey(order));
+            self.note_watching();
             let is_behind = self.take_in();
+            self.follow_sight();
             if self.has_news && shown_at.is_none_or(|at| at.elapsed() >= NEWS_PERIOD) {
                 self.save();
                 show(self.status());
-                (shown_at, self.has_news) = (Some(Instant::now()), false);
+                shown_at = Some(Instant::now());
+                self.has_news = false;
             }
             if !is_behind {
                 self.wait(orders, cancel);
@@ -157,26 +197,73 @@ impl Job {
         }
         orders.try_iter().for_each(|order| self.obey(order));
         self.take_in();
-        let events = std::mem::replace(
-            &mut self.watcher,
-            Watcher::new(SourceId::default(), PathBuf::new()),
-        )
-        .finish();
+        let events = self.watcher.finish();
         self.handle(events);
-        for episode in self
-            .history
-            .episodes
-            .iter_mut()
-            .filter(|it| it.cleared_at.is_none())
-        {
-            (episode.cleared_at, episode.is_cut_short) = (
-                Some(episode.raised_at + crate::now() - episode.arrived_at),
-                true,
-            );
-            self.has_news = true;
+    }
+
+    /// Every alarm is blind until a new watcher runs it.
+    fn recover(&mut self, cancel: &Cancel, show: &impl Fn(AlarmStatus)) {
+        let failed_at = crate::now();
+        let blindness = Blindness {
+            cause: "the alarms stopped with a fault, and were started again".to_owned(),
+            is_initial: false,
+            is_of_one_sender: false,
+        };
+        self.history.end_all(failed_at);
+        let names = self.signals.alarms.keys();
+        self.status.blind = names
+            .map(|name| (name.clone(), blindness.clone()))
+            .collect();
+        self.status.recording.clear();
+        show(self.status());
+        cancel.sleep(RESTART_DELAY);
+        self.note_absence(failed_at, &blindness.cause, false);
+        self.watcher = Watcher::new(self.home.clone(), self.folder.clone());
+        self.watcher.set_outages(self.outages.clone());
+        self.watcher.keep(&self.signals);
+    }
+
+    fn has_alarms(&self) -> bool {
+        !self.signals.alarms.is_empty()
+    }
+
+    /// Keeps in the history from when to when nothing was watching.
+    fn note_watching(&mut self) {
+        let now = crate::now();
+        let earlier = self.watched_at.replace(now);
+        if !self.has_alarms() {
+            self.watched_at = None;
+            self.has_news |= earlier.is_some() && self.history.watched_until.take().is_some();
+            return;
         }
-        if self.has_news {
-            self.save();
+        match (earlier, self.history.watched_until) {
+            (None, Some(until)) => self.note_absence(until, "the window was closed", true),
+            (Some(at), _) if now - at > ABSENCE_SECONDS => {
+                self.note_absence(at, "the computer was asleep, or its clock was set", false);
+            }
+            (_, Some(until)) if (now - until).abs() < HEARTBEAT_SECONDS => return,
+            _ => {}
+        }
+        self.history.watched_until = Some(now);
+        self.has_news = true;
+    }
+
+    fn note_absence(&mut self, from: f64, cause: &str, is_dismissed: bool) {
+        self.history.add_span(BlindSpan {
+            alarm: None,
+            cause: cause.to_owned(),
+            from,
+            to: Some(crate::now().max(from)),
+            is_dismissed,
+        });
+        self.has_news = true;
+    }
+
+    fn follow_sight(&mut self) {
+        if !self.watcher.blind().eq(&self.status.blind) {
+            let blind = self.watcher.blind();
+            self.status.blind = blind.map(|(name, it)| (name.clone(), it.clone())).collect();
+            self.has_news = true;
         }
     }
 
@@ -188,7 +275,7 @@ impl Job {
         self.streams
             .iter()
             .for_each(|(_, stream, _)| _ = select.recv(&stream.deliveries));
-        if self.has_alarms || self.has_news || !self.status.recording.is_empty() {
+        if self.has_alarms() || self.has_news || !self.status.recording.is_empty() {
             let _ = select.ready_timeout(TICK);
         } else {
             select.ready();
@@ -198,9 +285,13 @@ impl Job {
     fn obey(&mut self, order: Order) {
         match order {
             Order::Keep(signals) => {
-                self.has_alarms = !signals.alarms.is_empty();
                 let events = self.watcher.keep(&signals);
+                self.signals = signals;
                 self.handle(events);
+            }
+            Order::Outages(outages) => {
+                self.watcher.set_outages(outages.clone());
+                self.outages = outages;
             }
             Order::Listen(streams) => {
                 self.take_in();
@@ -218,10 +309,18 @@ impl Job {
                 });
                 seen.for_each(|episode| episode.is_acknowledged = true);
                 self.has_news = true;
+                let events = self.watcher.acknowledge(alarm.as_deref());
+                self.handle(events);
             }
             Order::DismissTroubles => {
-                (self.status.missed, self.status.troubles, self.has_news) = (None, Vec::new(), true)
+                for span in &mut self.history.blind_spans {
+                    span.is_dismissed |= span.to.is_some();
+                }
+                self.status.troubles.clear();
+                self.has_news = true;
             }
+            #[cfg(test)]
+            Order::Panic => panic!("as the test has asked"),
         }
     }
 
@@ -238,52 +337,45 @@ impl Job {
 
     /// Returns whether more is waiting.
     fn take_in(&mut self) -> bool {
-        let (now, mut is_behind, mut has_messages) = (crate::now(), false, false);
-        for place in (0..self.streams.len()).rev() {
-            let (source, stream, format) = &self.streams[place];
-            let (mut messages, mut bytes, mut has_ended): (Vec<Message>, usize, bool) =
-                (Vec::new(), 0, false);
-            while messages.len() < ROUND_MESSAGES && bytes < ROUND_BYTES {
+        let now = crate::now();
+        self.watcher.compare_clocks(now, crate::uptime());
+        let mut is_behind = false;
+        let mut events = Vec::new();
+        self.streams.retain(|(source, stream, format)| {
+            let mut messages: Vec<Message> = Vec::new();
+            let mut bytes = 0;
+            let stop = loop {
+                if messages.len() >= ROUND_MESSAGES || bytes >= ROUND_BYTES {
+                    break None;
+                }
                 let mut arrived = match stream.try_receive() {
                     Ok(arrived) => arrived,
-                    Err(error) => {
-                        has_ended = error == TryRecvError::Disconnected;
-                        break;
-                    }
+                    Err(error) => break Some(error),
                 };
                 if arrived.skipped > 0 {
-                    self.status.missed = Some((
-                        self.status.missed.map_or(0, |(count, _)| count) + arrived.skipped,
-                        now,
-                    ));
-                    self.has_news = true;
+                    events.append(&mut self.watcher.add(source, &messages));
+                    messages.clear();
+                    self.watcher.miss(source, "messages came too fast");
                 }
                 bytes += arrived
                     .messages
                     .iter()
                     .map(Message::footprint)
                     .sum::<usize>();
+                arrived
+                    .messages
+                    .iter_mut()
+                    .for_each(|it| it.declare(*format));
                 messages.append(&mut arrived.messages);
-            }
-            messages
-                .iter_mut()
-                .for_each(|message| message.declare(*format));
-            let events = self.watcher.add(source, &messages);
+            };
+            events.append(&mut self.watcher.add(source, &messages));
             stream.confirm_received();
-            (is_behind, has_messages) = (
-                is_behind || stream.waiting_bytes() > ROUND_BYTES / 8,
-                has_messages || !messages.is_empty(),
-            );
-            if has_ended {
-                self.streams.remove(place);
-            }
-            self.handle(events);
+            is_behind |= stop.is_none();
+            stop != Some(TryRecvError::Disconnected)
+        });
+        if !is_behind {
+            events.append(&mut self.watcher.wait_until(now));
         }
-        let mut events = if has_messages {
-            Vec::new()
-        } else {
-            self.watcher.wait_until(now)
-        };
         events.extend(
             self.announcer
                 .as_ref()
@@ -302,12 +394,15 @@ impl Job {
                     let rule = self.watcher.rule(&transition.alarm);
                     let cause = rule.map(|it| it.describe()).unwrap_or_default();
                     if let Some(topic) = rule.and_then(|it| it.publish.clone())
+                        && transition.is_published()
                         && let Some(announcer) = self.announcer()
                     {
                         announcer.send(&topic, &transition);
                     }
                     self.history.add(transition, cause);
                 }
+                Event::Sight(change) => self.history.add_sight(change),
+                Event::NeverSaw(_) => {}
                 Event::Recording(alarm, path) => {
                     if let Some(episode) = self.history.latest(&alarm) {
                         episode.recording.get_or_insert(path.clone());
@@ -330,11 +425,9 @@ impl Job {
     }
 
     fn save(&mut self) {
-        if let Some(path) = self
-            .history_path
-            .clone()
-            .filter(|_| !self.history.episodes.is_empty())
-            && let Err(error) = self.history.write(&path)
+        if let Some(path) = self.history_path.clone().filter(|_| {
+            !self.history.is_empty() || self.history_path.as_ref().is_some_and(|it| it.exists())
+        }) && let Err(error) = self.history.write(&path)
         {
             self.note_trouble(format!(
                 "The alarms' history cannot be written to {}: {error}.",
@@ -346,6 +439,7 @@ impl Job {
     fn status(&self) -> AlarmStatus {
         AlarmStatus {
             episodes: self.history.episodes.clone(),
+            blind_spans: self.history.blind_spans.clone(),
             ..self.status.clone()
         }
     }

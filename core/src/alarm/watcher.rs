@@ -1,10 +1,13 @@
 //! Runs a file's alarms over messages. It has no thread and no clock of its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::capture::Captures;
-use crate::signal::{Judge, Rule, Signals, SourceId, Transition};
+use crate::series::HANDOVER_SECONDS;
+use crate::signal::{
+    Blindness, Finding, Judge, Outages, Rule, SightChange, Signals, SourceId, Transition,
+};
 use crate::topic::Topic;
 use crate::wire::Message;
 
@@ -18,8 +21,9 @@ pub struct Watcher {
     /// The source of the fields that name none, which is also the one that is recorded.
     home: SourceId,
     captures: Captures,
-    /// The alarms whose trouble has been told.
-    troubled: BTreeSet<String>,
+    outages: Outages,
+    /// What undid the settings of the clock at the last step.
+    correction: f64,
     now: f64,
 }
 
@@ -28,6 +32,10 @@ pub struct Watcher {
 pub enum Event {
     /// An alarm has been raised, or cleared.
     Changed(Transition),
+    /// An alarm has gone blind, is blind for another cause, or sees again.
+    Sight(SightChange),
+    /// At the end: the condition of this alarm never had a value.
+    NeverSaw(String),
     /// The latest raising of this alarm is being recorded in this file.
     Recording(String, PathBuf),
     /// This file is complete, and has this many messages. A raising soon after can reopen it.
@@ -44,7 +52,8 @@ impl Watcher {
             rules: BTreeMap::new(),
             home,
             captures: Captures::new(folder),
-            troubled: BTreeSet::new(),
+            outages: Outages::new(),
+            correction: 0.0,
             now: 0.0,
         }
     }
@@ -59,12 +68,37 @@ impl Watcher {
                 .map(|it| it.before)
                 .reduce(f64::max),
         );
-        self.troubled.clear();
-        self.judge
-            .keep(signals, &self.home, self.now)
-            .into_iter()
-            .map(Event::Changed)
-            .collect()
+        let findings = self.judge.keep(signals, &self.home, self.now);
+        self.judge.set_outages(&self.outages);
+        self.act_on(findings)
+    }
+
+    /// The alarms that cannot see now.
+    pub fn blind(&self) -> impl Iterator<Item = (&String, &Blindness)> {
+        self.judge.blind()
+    }
+
+    /// These are all the outages that there are now. The alarms that they concern are blind.
+    pub fn set_outages(&mut self, outages: Outages) {
+        self.judge.set_outages(&outages);
+        self.outages = outages;
+    }
+
+    /// Some of a source's messages are missing before the next, for that cause.
+    pub fn miss(&mut self, source: &SourceId, cause: &str) {
+        self.judge.miss(source, cause);
+    }
+
+    /// Forgets the senders that have gone: of one alarm, or of all.
+    pub fn acknowledge(&mut self, alarm: Option<&str>) -> Vec<Event> {
+        let findings = self.judge.acknowledge(alarm, self.now);
+        self.act_on(findings)
+    }
+
+    /// For live sources, before their messages are added. `uptime` never jumps, and so shows
+    /// whether `now` has.
+    pub fn compare_clocks(&mut self, now: f64, uptime: f64) {
+        self.judge.compare_clocks(now, uptime);
     }
 
     /// The topics that it needs, unless it records and so needs all.
@@ -90,54 +124,59 @@ impl Watcher {
                 .count();
             let step = messages.split_off(..count.max(1)).unwrap_or_default();
             self.now = step.last().map_or(first, Message::received_at);
-            self.step(source, step, false, &mut events);
+            let findings = self.judge.add(source, step);
+            self.follow_clock();
+            if *source == self.home {
+                self.captures.hold(step);
+            }
+            events.append(&mut self.act_on(findings));
         }
         events
     }
 
-    /// Says that nothing has arrived until that time.
+    /// Says that nothing more has been received at that time.
     pub fn wait_until(&mut self, now: f64) -> Vec<Event> {
-        let mut events = Vec::new();
         self.now = now;
-        self.step(&self.home.clone(), &[], false, &mut events);
-        events
+        let findings = self.judge.wait_until(now - HANDOVER_SECONDS);
+        self.follow_clock();
+        self.act_on(findings)
     }
 
     /// Judges the samples that were waiting for other topics, and completes the recordings.
-    pub fn finish(mut self) -> Vec<Event> {
-        let mut events = Vec::new();
-        self.step(&self.home.clone(), &[], true, &mut events);
+    pub fn finish(&mut self) -> Vec<Event> {
+        let findings = self.judge.finish();
+        let mut events = self.act_on(findings);
         self.captures.write(f64::INFINITY, &mut events);
         events
     }
 
-    fn step(
-        &mut self,
-        source: &SourceId,
-        messages: &[Message],
-        is_end: bool,
-        events: &mut Vec<Event>,
-    ) {
-        if *source == self.home {
-            self.captures.hold(messages);
+    fn follow_clock(&mut self) {
+        let correction = self.judge.correction(&self.home);
+        let jump = std::mem::replace(&mut self.correction, correction) - correction;
+        if jump != 0.0 {
+            self.captures.shift(jump);
         }
-        for transition in self.judge.add(source, messages, self.now, is_end) {
-            events.push(Event::Changed(transition.clone()));
-            if let Some(capture) = self
-                .rules
-                .get(&transition.alarm)
-                .and_then(|it| it.record)
-                .filter(|_| transition.is_raised)
-            {
-                self.captures.begin(&transition, capture, events);
+    }
+
+    fn act_on(&mut self, findings: Vec<Finding>) -> Vec<Event> {
+        let mut events = Vec::new();
+        for finding in findings {
+            match finding {
+                Finding::Changed(change) => {
+                    events.push(Event::Changed(change.clone()));
+                    let capture = self.rule(&change.alarm).and_then(|it| it.record);
+                    if let Some(capture) = capture.filter(|_| change.is_raised) {
+                        self.captures.begin(&change, capture, &mut events);
+                    }
+                }
+                Finding::Sight(change) => events.push(Event::Sight(change)),
+                Finding::NeverSaw(alarm) => events.push(Event::NeverSaw(alarm)),
             }
         }
-        self.captures.write(self.now, events);
-        for (alarm, trouble) in self.judge.troubles(|alarm| !self.troubled.contains(alarm)) {
-            events.push(Event::Trouble(format!(
-                "The alarm {alarm} may miss what it watches for. {trouble}"
-            )));
-            self.troubled.insert(alarm);
+        if self.captures.is_wanted() {
+            self.captures.oldest_waiting = self.judge.oldest_waiting();
         }
+        self.captures.write(self.now, &mut events);
+        events
     }
 }

@@ -39,6 +39,9 @@ pub struct Bridge {
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum BridgeError {
+    /// It has ended with this many messages that the far side has not taken.
+    #[error("the bridge has ended, and {} did not cross", crate::text::counted(*.0, "message"))]
+    Undelivered(usize),
     #[error(transparent)]
     Source(#[from] SourceError),
     #[error("both sides are the same, so messages would go round for ever")]

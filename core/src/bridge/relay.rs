@@ -86,8 +86,14 @@ impl<'a> Relay<'a> {
     /// Returns how many messages have crossed.
     pub(super) fn run(mut self) -> Result<u64, BridgeError> {
         let outcome = self.relay_until_the_end();
+        let is_kept = self.is_kept_at_source();
+        let left = self.buffer.len();
         let crossed = self.finish();
-        outcome.map(|()| crossed)
+        outcome?;
+        if left > 0 && !is_kept {
+            return Err(BridgeError::Undelivered(left));
+        }
+        Ok(crossed)
     }
 
     fn relay_until_the_end(&mut self) -> Result<(), BridgeError> {
@@ -188,9 +194,9 @@ impl<'a> Relay<'a> {
             .try_for_each(|(_, message)| outlet.relay(message, is_from_exchange, place));
         match sent.and_then(|()| outlet.flush()) {
             Ok(tally) => {
-                self.announce_return();
-                self.drops.add(tally, self.report);
                 self.discard(count);
+                self.announce_return(count);
+                self.drops.add(tally, self.report);
                 self.singles = self.singles.saturating_sub(1);
             }
             // The server closes the channel, and does not say which message it refused.
@@ -235,7 +241,8 @@ impl<'a> Relay<'a> {
         if self.waits.is_none() && !self.options.cancel.is_cancelled() {
             let destination = self.destination;
             (self.report)(&format!(
-                "{destination} is down, so messages are kept for it: {error}."
+                "{destination} is down, so messages are kept for it: {error}. \
+                 Those that it had taken, but not yet passed on, may be lost."
             ));
         }
         let waits = self
@@ -245,9 +252,23 @@ impl<'a> Relay<'a> {
         self.singles = self.singles.max(1);
     }
 
-    fn announce_return(&mut self) {
+    /// What has come while the connection was being made. The next round meets any failure again.
+    fn take_in_waiting(&mut self) {
+        let began = crate::now();
+        while !self.is_kept_at_source()
+            && let Ok(Some(messages)) = self.feed.receive(Duration::ZERO)
+        {
+            messages.iter().for_each(|it| self.take_in(it));
+            if messages.last().is_none_or(|it| it.received_at() > began) {
+                break;
+            }
+        }
+    }
+
+    fn announce_return(&mut self, sent: usize) {
         if self.waits.take().is_some() {
-            let (kept, dropped) = (self.buffer.len(), std::mem::take(&mut self.dropped));
+            self.take_in_waiting();
+            let (kept, dropped) = (sent + self.buffer.len(), std::mem::take(&mut self.dropped));
             (self.report)(&format!(
                 "{} is back. Messages kept for it: {kept}; dropped: {dropped}.",
                 self.destination

@@ -1,102 +1,116 @@
-//! From series to the rows of a table: the same points that a plot of them has.
+//! From messages to the rows of a table: the evaluator's sink for `export`.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::io;
-use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::ops::Range;
 
 use super::Table;
 use crate::Value;
-use crate::series::{Curve, Point, Position};
-use crate::signal::{Calculator, Signal, SourceId};
+use crate::series::{Column, Point, Span, SpanKind};
+use crate::signal::{Decoder, Evaluator, Outputs, Signal, SourceId, name_with_sender};
 use crate::topic::Topic;
-use crate::wire::Message;
+use crate::wire::{self, DecodeError, Message};
 
-/// For how long a point waits for messages that are late.
-const PATIENCE: f64 = 2.0;
-const MARK_SECONDS: f64 = 0.25;
-
-/// Writes the points of some signals as messages pass, each once it can no longer change.
-pub struct SignalExport {
-    columns: Vec<Column>,
-    calculator: Calculator,
-    marks: VecDeque<Mark>,
+/// Writes the points of some signals as messages pass, each once it is final.
+pub struct Export {
+    series: Vec<Exported>,
+    decoder: Decoder,
+    evaluator: Evaluator,
+    /// For each call whose messages may not all be written: their last arrival, and how many
+    /// messages had been taken by then.
+    unwritten: VecDeque<(f64, u64)>,
     taken: u64,
     written: u64,
+    /// How many messages could not be decoded, and what was wrong with the first.
+    unreadable: Option<(u64, Topic, DecodeError)>,
 }
 
-struct Column {
+struct Exported {
     name: String,
     signal: Signal,
-    /// For each sender: its next point, and the time of the one before.
-    next: HashMap<Arc<str>, (Position, f64)>,
+    /// It is a field with no name of its own, whose values are written as they were sent.
+    is_plain: bool,
     rows: u64,
+    untimed: u64,
 }
 
-/// How far the fields were at one moment.
-struct Mark {
-    at: f64,
-    taken: u64,
-    /// By a member's place and a sender.
-    ends: HashMap<(usize, Arc<str>), Position>,
+/// Consecutive rows of one sender.
+struct Rows<'a> {
+    series: usize,
+    sender: &'a str,
+    column: &'a Column,
+    span: &'a Span,
+    rows: Range<usize>,
+    /// It never goes back within one sender, so that sorting keeps each one's order.
+    arrived_at: f64,
 }
 
-impl SignalExport {
-    /// Each signal with its name. All must be of the default source.
-    pub fn new(signals: Vec<(String, Signal)>) -> Self {
-        let calculator = Calculator::new(signals.iter().map(|(_, it)| &it.key), 1);
-        let column = |(name, signal)| Column {
+impl Export {
+    /// Each signal with its name, and whether it is a plain field. All must be of the default source.
+    pub fn new(signals: Vec<(String, Signal, bool)>) -> Self {
+        let keys = || signals.iter().map(|(_, signal, _)| &signal.key);
+        let decoder = Decoder::new(keys(), 1);
+        let evaluator = Evaluator::new(keys());
+        let exported = |(name, signal, is_plain)| Exported {
             name,
             signal,
-            next: HashMap::new(),
+            is_plain,
             rows: 0,
+            untimed: 0,
         };
         Self {
-            columns: signals.into_iter().map(column).collect(),
-            calculator,
-            marks: VecDeque::new(),
+            series: signals.into_iter().map(exported).collect(),
+            decoder,
+            evaluator,
+            unwritten: VecDeque::new(),
             taken: 0,
             written: 0,
+            unreadable: None,
         }
     }
 
     /// The topics that it needs.
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
-        self.calculator.topics()
+        self.decoder.topics()
     }
 
     /// Whether a field is on the message's topic.
     pub fn reads(&self, message: &Message) -> bool {
-        self.calculator.reads(message)
+        self.decoder.reads(message)
     }
 
-    /// Takes the next messages, or none, at that time of arrival.
-    pub fn add(&mut self, messages: &[Message], now: f64, table: &mut Table) -> io::Result<()> {
-        self.taken += messages.len() as u64;
-        if self.columns.is_empty() {
-            self.written = self.taken;
-            return Ok(());
-        }
-        self.calculator.add(&SourceId::default(), messages);
-        if self
-            .marks
-            .back()
-            .is_none_or(|last| (now - last.at).abs() >= MARK_SECONDS)
+    /// Takes the next messages.
+    pub fn add(&mut self, messages: &[Message], table: &mut Table) -> io::Result<()> {
+        let columns = self.decoder.decode(messages);
+        if columns
+            .parts
+            .iter()
+            .any(|(_, intake)| intake.unreadable > 0)
         {
-            self.marks.push_back(self.mark(now));
-            let due = self
-                .marks
-                .iter()
-                .take_while(|mark| (now - mark.at).abs() >= PATIENCE)
-                .count();
-            let latest = self.marks.drain(..due).next_back();
-            if let Some(mark) = latest {
-                self.freeze(&mark, false);
-                self.write(table)?;
-                self.calculator.trim(Curve::frozen);
-            }
+            self.note_unreadable(messages);
         }
-        Ok(())
+        self.taken += messages.len() as u64;
+        let arrivals = messages.iter().map(Message::received_at);
+        self.unwritten
+            .extend(arrivals.reduce(f64::max).map(|at| (at, self.taken)));
+        self.write(table, |evaluator, sink| {
+            evaluator.add(&SourceId::default(), &columns, sink)
+        })
+    }
+
+    /// For a live source: nothing more has been received at that time.
+    pub fn wait_until(&mut self, now: f64, table: &mut Table) -> io::Result<()> {
+        let columns = self
+            .decoder
+            .silence_until(now - crate::series::HANDOVER_SECONDS);
+        self.write(table, |evaluator, sink| {
+            evaluator.add(&SourceId::default(), &columns, sink)
+        })
+    }
+
+    /// For a live source. `uptime` never jumps, and so shows whether `now` has.
+    pub fn compare_clocks(&mut self, now: f64, uptime: f64) {
+        self.decoder.clock.compare_with_uptime(now, uptime);
     }
 
     /// How many of the messages have all their rows in the table.
@@ -106,171 +120,129 @@ impl SignalExport {
 
     /// Writes what is left, and gives what the user should know.
     pub fn finish(&mut self, table: &mut Table) -> io::Result<Vec<String>> {
-        self.freeze(&self.mark(0.0), true);
-        self.write(table)?;
-        let warning = |Column {
-                           name, signal, rows, ..
-                       }: &Column| {
-            let shortfall = self
-                .calculator
-                .set
-                .get(&signal.key)?
-                .series
-                .notes
-                .shortfall();
-            let empty = || (*rows == 0).then(|| format!("No message gave a value for {name}."));
-            shortfall
-                .map(|cause| format!("{name}: {cause}"))
-                .or_else(empty)
-        };
-        Ok(self.columns.iter().filter_map(warning).collect())
-    }
-
-    fn mark(&self, at: f64) -> Mark {
-        let members = self.calculator.set.members.iter().enumerate();
-        let curves = members.flat_map(|(place, it)| {
-            it.series
-                .curves()
-                .map(move |(sender, curve)| ((place, sender.clone()), curve.line().end()))
+        self.write(table, Evaluator::finish)?;
+        let unreadable = self.unreadable.iter().map(|(count, topic, error)| {
+            format!("{count} of the messages could not be read. The first, on {topic:?}: {error}.")
         });
-        Mark {
-            at,
-            taken: self.taken,
-            ends: curves.collect(),
+        let outputs = self.evaluator.outputs();
+        let others = self.series.iter().filter_map(|it| it.warning(outputs));
+        Ok(unreadable.chain(others).collect())
+    }
+
+    fn note_unreadable(&mut self, messages: &[Message]) {
+        for message in messages.iter().filter(|it| self.decoder.reads(it)) {
+            if let Err(error) = wire::decode(message).payload {
+                self.unreadable
+                    .get_or_insert((0, message.topic().into(), error))
+                    .0 += 1;
+            }
         }
     }
 
-    /// A formula's points are at the same positions as those of its first field.
-    fn freeze(&mut self, mark: &Mark, is_end: bool) {
-        let set = &mut self.calculator.set;
-        let unsettled = set
-            .members
-            .iter()
-            .flat_map(|it| it.series.curves())
-            .filter_map(|(_, curve)| curve.unsettled_from());
-        let unsettled = unsettled.reduce(f64::min).filter(|_| !is_end);
-        for place in 0..set.members.len() {
-            let (source, field) = set.members[place].key.lead();
-            let lead = set
-                .place_of(&crate::signal::SeriesKey::field(
-                    source.clone(),
-                    field.clone(),
-                ))
-                .unwrap_or(place);
-            let (earlier, later) = set.members.split_at_mut(place);
-            for (sender, curve) in Arc::make_mut(&mut later[0].series).curves_mut() {
-                let marked = mark
-                    .ends
-                    .get(&(place, sender.clone()))
-                    .copied()
-                    .unwrap_or_default();
-                let own = unsettled.map_or(marked, |time| {
-                    marked.min(curve.line().position_after(time.next_down()))
-                });
-                curve.freeze(
-                    earlier
-                        .get(lead)
-                        .and_then(|it| it.series.curve(sender))
-                        .map_or(own, Curve::frozen),
-                );
+    fn write(
+        &mut self,
+        table: &mut Table,
+        evaluate: impl FnOnce(&mut Evaluator, &mut dyn FnMut(Outputs<'_>)),
+    ) -> io::Result<()> {
+        let mut outcome = Ok(());
+        evaluate(&mut self.evaluator, &mut |outputs| {
+            if outcome.is_ok() {
+                outcome = write_round(&mut self.series, outputs, table);
             }
-        }
-        if unsettled.is_none() {
-            self.written = mark.taken;
-        }
-    }
-
-    fn write(&mut self, table: &mut Table) -> io::Result<()> {
-        for Column {
-            name,
-            signal,
-            next,
-            rows,
-        } in &mut self.columns
-        {
-            for (sender, curve) in self
-                .calculator
-                .set
-                .get(&signal.key)
-                .into_iter()
-                .flat_map(|it| it.series.curves())
-            {
-                let name = if signal.key.lead().1.split.is_empty() {
-                    name.clone()
-                } else {
-                    format!("{name} [{sender}]")
-                };
-                let ((next, latest), end) = (
-                    next.entry(sender.clone())
-                        .or_insert((Position::default(), f64::NAN)),
-                    curve.frozen(),
-                );
-                while let Some((run, at)) = curve.line().next_from(*next).filter(|(run, at)| {
-                    Position {
-                        run: run.number,
-                        at: *at,
-                    } < end
-                }) {
-                    *next = end.min(Position {
-                        run: run.number,
-                        at: run.held().end,
-                    });
-                    for point in run.range(at..next.at) {
-                        let value = value_of(signal, curve, point, latest);
-                        *rows += u64::from(table.row_in(
-                            &name,
-                            &signal.unit,
-                            Some(point.time),
-                            &value,
-                        )?);
-                    }
-                }
-            }
+        });
+        outcome?;
+        let waiting = self.evaluator.oldest_waiting().unwrap_or(f64::INFINITY);
+        while let Some((_, taken)) = self.unwritten.pop_front_if(|(at, _)| *at < waiting) {
+            self.written = taken;
         }
         Ok(())
     }
 }
 
-/// Writes the points that a curve has in a span, while `goes_on` says so of the share that is done.
-/// `shift` is added to their times.
-pub fn write_curve(
-    table: &mut Table,
-    name: &str,
-    signal: &Signal,
-    curve: &Curve,
-    span: RangeInclusive<f64>,
-    shift: f64,
-    goes_on: impl Fn(f64) -> bool,
-) -> io::Result<()> {
-    let (curve, mut latest) = (curve.complete(), f64::NAN);
-    let count = curve.line().count(&span) as f64;
-    for (_, point) in curve
-        .line()
-        .points(span)
-        .enumerate()
-        .take_while(|(index, _)| goes_on(*index as f64 / count))
-    {
-        let value = value_of(signal, &curve, point, &mut latest);
-        table.row_in(name, &signal.unit, Some(point.time + shift), &value)?;
+/// Writes a round's points in the order of their arrival.
+fn write_round(series: &mut [Exported], outputs: Outputs<'_>, table: &mut Table) -> io::Result<()> {
+    let mut all: Vec<Rows<'_>> = Vec::new();
+    for (place, exported) in series.iter().enumerate() {
+        for (sender, stream) in outputs
+            .get(&exported.signal.key)
+            .into_iter()
+            .flat_map(|it| &it.streams)
+        {
+            let mut arrived_at = f64::NEG_INFINITY;
+            for (span, rows) in stream
+                .column
+                .spans()
+                .filter(|(it, _)| it.kind != SpanKind::Timer)
+            {
+                arrived_at = arrived_at.max(span.arrived_at);
+                all.push(Rows {
+                    series: place,
+                    sender,
+                    column: &stream.column,
+                    span,
+                    rows,
+                    arrived_at,
+                });
+            }
+        }
     }
-    match curve.line().is_damaged() {
-        true => Err(io::Error::other(
-            "the recording's index was damaged, and is being built again",
-        )),
-        false => Ok(()),
-    }
+    all.sort_by(|a, b| a.arrived_at.total_cmp(&b.arrived_at));
+    all.iter()
+        .try_for_each(|rows| series[rows.series].write(rows, table))
 }
 
-/// `latest` is the time of the point before.
-fn value_of(signal: &Signal, curve: &Curve, point: Point, latest: &mut f64) -> Value {
-    // The gap that marks a clock's jump has the time of the point before it.
-    let is_repeat = std::mem::replace(latest, point.time) == point.time;
-    match point.value.is_nan() {
-        true => curve
-            .states()
-            .at(point.time)
-            .filter(|_| !is_repeat)
-            .map_or(Value::Null, |text| Value::from(&**text)),
-        false => signal.value_of(point),
+impl Exported {
+    fn write(&mut self, rows: &Rows<'_>, table: &mut Table) -> io::Result<()> {
+        let is_untimed = rows.span.kind == SpanKind::Untimed;
+        if is_untimed && !self.is_plain {
+            return Ok(());
+        }
+        let with_sender;
+        let name = if rows.sender.is_empty() {
+            &self.name
+        } else {
+            with_sender = name_with_sender(&self.name, rows.sender);
+            &with_sender
+        };
+        let values = &rows.column.values;
+        for row in rows.rows.clone() {
+            let time = Some(rows.column.times[row]).filter(|_| !is_untimed);
+            let is_written = match values.detail(row) {
+                Some(sent) if self.is_plain => {
+                    let value = self.signal.key.first_field().1.read(sent);
+                    table.row_read_as(name, "", time, sent, &value)?
+                }
+                sent => {
+                    let mut point = Point::finite(0.0, values.numbers[row]);
+                    sent.inspect(|sent| point.keep_digits_of(sent));
+                    let value = match values.text(row) {
+                        Some(text) => Value::from(text),
+                        None if point.value.is_nan() => continue,
+                        None => self.signal.value_of(point),
+                    };
+                    table.row_in(name, &self.signal.unit, time, &value)?
+                }
+            };
+            self.rows += u64::from(is_written);
+            self.untimed += u64::from(is_written && is_untimed);
+        }
+        Ok(())
+    }
+
+    fn warning(&self, outputs: Outputs<'_>) -> Option<String> {
+        let Self { name, untimed, .. } = self;
+        let mut notes = outputs.get(&self.signal.key)?.notes.clone();
+        notes.unreadable = 0;
+        if self.is_plain {
+            notes.unstamped = 0;
+            notes.late = 0;
+        }
+        match notes.shortfall() {
+            Some(cause) => Some(format!("{name}: {cause}")),
+            None if self.rows == 0 => Some(format!("No message gave a value for {name}.")),
+            None => {
+                (*untimed > 0).then(|| format!("{untimed} of the values of {name} have no time."))
+            }
+        }
     }
 }

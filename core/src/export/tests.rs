@@ -184,14 +184,14 @@ fn a_wide_table_has_a_column_of_numbers_or_of_text_for_each_series() {
 }
 
 #[test]
-fn a_signal_gives_each_point_once_however_late_its_messages_are() {
+fn a_signal_gives_each_point_once_and_counts_a_sample_that_is_too_late() {
     use crate::signal::tests::{sent, signals};
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.csv");
     let signal = signals("").compile("x + y", &Default::default()).unwrap();
     let (mut table, mut export) = (
         Table::create(&path, IfExists::Refuse, Form::default()).unwrap(),
-        SignalExport::new(vec![("z".into(), signal)]),
+        Export::new(vec![("z".into(), signal, false)]),
     );
     for n in 0..30_000 {
         // The other input is a second late, and one sample is later than anything waits for.
@@ -210,13 +210,15 @@ fn a_signal_gives_each_point_once_however_late_its_messages_are() {
                 .into_iter()
                 .chain(other),
         );
-        export.add(&messages, now, &mut table).unwrap();
+        export.add(&messages, &mut table).unwrap();
     }
+    assert!((29_000..30_200).contains(&export.written()));
+    let warnings = export.finish(&mut table).unwrap();
     assert!(
-        (29_000..30_200).contains(&export.written())
-            && export.finish(&mut table).unwrap().is_empty()
+        matches!(&warnings[..], [only] if only.contains("1 sample came late")),
+        "{warnings:?}"
     );
-    assert_eq!(table.finish().unwrap(), 30_000);
+    assert_eq!(table.finish().unwrap(), 29_999);
     for row in std::fs::read_to_string(path).unwrap().lines().skip(1) {
         let [time, value] =
             [1, 2].map(|column| row.split(',').nth(column).unwrap().parse::<f64>().unwrap());

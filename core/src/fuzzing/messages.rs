@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Target, joined, parts};
 use crate::bag::{Reader, Recording, Writer};
-use crate::series::{Epochs, Example, Field, Intake, Suggestion};
+use crate::series::{Arrival, Epochs, Example, Field, Intake, Suggestion};
 use crate::simulation::Tracker;
 use crate::store::AgentEvent;
 use crate::topic::Topic;
@@ -93,7 +93,7 @@ fn check_message(message: &Message) {
         let part = wire::decode_selection(message, &selection).unwrap();
         let samples = |payload: &Value| format!("{:?}", field.samples(payload, 1.0));
         assert_eq!(samples(&part), samples(&payload), "{field:?}");
-        Intake::default().add(field, &(&payload).into(), 1.0, &Epochs::default());
+        Intake::read(&[(Arrival::default(), message)], &[field], None, 1);
     }
 }
 

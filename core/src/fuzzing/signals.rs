@@ -43,7 +43,7 @@ fn check(input: &[u8]) {
         .into_iter()
         .chain(watcher.finish())
         .filter_map(|event| match event {
-            Event::Changed(change) => Some(change.is_raised),
+            Event::Changed(change) if !change.has_others_raised => Some(change.is_raised),
             _ => None,
         });
     assert!(

@@ -1,6 +1,6 @@
-//! Builds series on disk: first the fields, in one pass over the messages, and then each formula.
+//! Builds series on disk: the evaluator's sink for a whole source, in one pass over its messages.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,14 +8,11 @@ use std::sync::Arc;
 use super::IndexFolder;
 use super::folder::{Draft, Fingerprint};
 use crate::open_files::OptionalFile;
-use crate::series::{
-    Archive, ChunkCache, Intake, MAX_MOVED_POINTS, Overflow, Position, SavedSeries, Series,
-};
-use crate::signal::{Calculator, Decoded, Derivation, SeriesKey};
+use crate::series::{Archive, ChunkCache, Intake, MAX_MOVED_POINTS, Overflow, SavedSeries, Series};
+use crate::signal::{Columns, Decoder, Evaluator, Outputs, SeriesKey, SourceId};
 use crate::topic::Topic;
 use crate::wire::Message;
 
-const ROUND_POINTS: usize = 1 << 20;
 /// The folder and the disk are looked at whenever the files have grown by this much.
 const CHECKED_BYTES: u64 = 4 << 20;
 
@@ -29,14 +26,29 @@ pub struct Index {
     /// For the series that are being built. It is freed with the last of them.
     overflow: Arc<Overflow>,
     finished: HashMap<SeriesKey, (Arc<Series>, Arc<Archive>)>,
-    /// The fields that are being read, and their files.
-    calculator: Calculator,
-    files: Vec<(Arc<Archive>, Option<Draft>)>,
-    waiting: (Vec<Message>, usize),
-    /// The round before, which is added while the next is decoded.
-    decoded: Decoded,
+    pass: Pass,
     checked_bytes: Option<u64>,
     warnings: Vec<String>,
+}
+
+/// One reading of the messages.
+#[derive(Default)]
+struct Pass {
+    source: SourceId,
+    decoder: Decoder,
+    evaluator: Evaluator,
+    growing: Vec<Growing>,
+    waiting: Vec<Message>,
+    waiting_bytes: usize,
+    /// The round before, which is evaluated while the next is decoded.
+    decoded: Columns,
+}
+
+struct Growing {
+    key: SeriesKey,
+    series: Arc<Series>,
+    archive: Arc<Archive>,
+    draft: Option<Draft>,
 }
 
 impl Index {
@@ -48,10 +60,7 @@ impl Index {
             cache: Arc::default(),
             overflow: Arc::default(),
             finished: HashMap::new(),
-            calculator: Calculator::default(),
-            files: Vec::new(),
-            waiting: Default::default(),
-            decoded: Decoded::default(),
+            pass: Pass::default(),
             checked_bytes: None,
             warnings: Vec::new(),
         }
@@ -69,110 +78,57 @@ impl Index {
         }
     }
 
-    /// Opens the series that were built before, and forgets any others. Returns whether some
-    /// field is missing, so that every message must be added.
+    /// Opens the series that were built before, and forgets any others. Returns whether some is
+    /// missing, so that every message must be added. All must be of one source.
     pub fn begin(&mut self, keys: &[SeriesKey]) -> bool {
-        let parts = SeriesKey::parts(keys);
         self.drop_damaged();
-        self.finished.retain(|key, _| parts.contains(&key));
-        for key in &parts {
-            if !self.finished.contains_key(key) {
-                self.open(key);
+        self.finished.retain(|key, _| keys.contains(key));
+        self.pass = Pass::default();
+        self.overflow = Arc::default();
+        self.checked_bytes = None;
+        let mut missing: Vec<&SeriesKey> = Vec::new();
+        let mut seen = HashSet::new();
+        for key in keys.iter().filter(|key| seen.insert(*key)) {
+            if !self.finished.contains_key(key) && self.open(key).is_none() {
+                missing.push(key);
             }
         }
-        let missing = parts
-            .into_iter()
-            .filter(|key| key.as_field().is_some() && !self.finished.contains_key(key));
-        (self.calculator, self.waiting, self.checked_bytes) = (
-            Calculator::new(missing, usize::MAX),
-            Default::default(),
-            None,
-        );
-        self.decoded = Decoded::default();
-        self.overflow = Arc::default();
-        self.files.clear();
-        self.files = self
-            .calculator
-            .set
-            .members
-            .iter()
-            .map(|_| self.begin_file())
-            .collect();
-        !self.files.is_empty()
+        let Some(first) = missing.first() else {
+            return false;
+        };
+        self.pass = Pass {
+            source: first.first_field().0.clone(),
+            decoder: Decoder::new(missing.iter().copied(), usize::MAX),
+            evaluator: Evaluator::new(missing.iter().copied()),
+            growing: missing.iter().map(|key| self.begin_series(key)).collect(),
+            ..Pass::default()
+        };
+        true
     }
 
-    /// The topics of the missing fields.
+    /// The topics of the missing series.
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
-        self.calculator.topics()
+        self.pass.decoder.topics()
     }
 
     /// Takes the next messages.
     pub fn add(&mut self, mut messages: Vec<Message>) -> io::Result<()> {
-        self.waiting.1 += messages.iter().map(Message::footprint).sum::<usize>();
-        self.waiting.0.append(&mut messages);
-        if self.waiting.1 >= Intake::bytes_for_all_cores() {
-            self.read_waiting()
-        } else {
-            Ok(())
-        }
-    }
-
-    /// There are no more messages. `warnings` are about the source, and are kept with the series.
-    pub fn end_fields(&mut self, warnings: Vec<String>) -> io::Result<()> {
-        // The second round adds what the first has decoded.
-        self.read_waiting()?;
-        self.read_waiting()?;
-        for (member, (archive, _)) in self.calculator.set.members.iter_mut().zip(&self.files) {
-            store(Arc::make_mut(&mut member.series), archive, 0)?;
-        }
-        self.warnings = warnings;
-        for (member, file) in std::mem::take(&mut self.calculator)
-            .set
-            .members
-            .into_iter()
-            .zip(std::mem::take(&mut self.files))
-        {
-            self.finish(member.key, member.series, file);
+        self.pass.waiting_bytes += messages.iter().map(Message::footprint).sum::<usize>();
+        self.pass.waiting.append(&mut messages);
+        if self.pass.waiting_bytes >= Intake::bytes_for_all_cores() {
+            self.check_room()?;
+            self.pass.read_waiting()?;
         }
         Ok(())
     }
 
-    /// Works out the formulas. `goes_on` is shown each as it grows, with the share that is done.
-    pub fn derive(
-        &mut self,
-        keys: &[SeriesKey],
-        mut goes_on: impl FnMut(&SeriesKey, &Series, f64) -> bool,
-    ) -> io::Result<()> {
-        for key in SeriesKey::parts(keys) {
-            let inputs: Option<Vec<Arc<Series>>> =
-                key.inputs().map(|it| self.series(it).cloned()).collect();
-            let Some(inputs) =
-                inputs.filter(|it| !it.is_empty() && !self.finished.contains_key(key))
-            else {
-                continue;
-            };
-            let (inputs, file) = (
-                Vec::from_iter(inputs.iter().map(Arc::as_ref)),
-                self.begin_file(),
-            );
-            let (mut derivation, mut series, mut is_behind) =
-                (Derivation::default(), Series::default(), true);
-            self.checked_bytes = None;
-            while is_behind {
-                is_behind = derivation.advance(key, &inputs, &mut series, ROUND_POINTS);
-                self.check_room(std::slice::from_ref(&file.0))?;
-                store(&mut series, &file.0, 0)?;
-                if is_behind && !goes_on(key, &series, points_of(&series) / points_of(inputs[0])) {
-                    return Err(io::ErrorKind::Interrupted.into());
-                }
-            }
-            if self.drop_damaged() {
-                return Err(io::Error::new(
-                    io::ErrorKind::InvalidData,
-                    "a file of the index was damaged, and has been removed",
-                ));
-            }
-            self.finish(key.clone(), Arc::new(series), file);
+    /// There are no more messages. `warnings` are about the source, and are kept with the series.
+    pub fn end(&mut self, warnings: Vec<String>) -> io::Result<()> {
+        self.check_room()?;
+        self.pass.finish()?;
+        self.warnings = warnings;
+        for growing in std::mem::take(&mut self.pass).growing {
+            self.finish(growing);
         }
         Ok(())
     }
@@ -207,9 +163,8 @@ impl Index {
     /// Every series, and whether it is complete.
     pub(super) fn all(&self) -> impl Iterator<Item = (&SeriesKey, &Series, bool)> {
         let growing = self
-            .calculator
-            .set
-            .members
+            .pass
+            .growing
             .iter()
             .map(|it| (&it.key, &*it.series, false));
         growing.chain(
@@ -234,31 +189,23 @@ impl Index {
         Some(())
     }
 
-    fn begin_file(&self) -> (Arc<Archive>, Option<Draft>) {
+    fn begin_series(&self, key: &SeriesKey) -> Growing {
         let (file, draft) = self.folder.begin().ok().unzip();
-        (self.archive_in(file), draft)
+        Growing {
+            key: key.clone(),
+            series: Arc::default(),
+            archive: self.archive_in(file),
+            draft,
+        }
     }
 
     fn archive_in(&self, file: Option<OptionalFile>) -> Arc<Archive> {
         Archive::new(file, self.overflow.clone(), self.cache.clone())
     }
 
-    /// The last points of each curve stay in memory, where a late one can get among them.
-    fn read_waiting(&mut self) -> io::Result<()> {
-        let (messages, _) = std::mem::take(&mut self.waiting);
-        let archives = Vec::from_iter(self.files.iter().map(|(archive, _)| archive.clone()));
-        self.check_room(&archives)?;
-        let earlier = std::mem::take(&mut self.decoded);
-        self.decoded = self
-            .calculator
-            .add_overlapped(&messages, earlier, |at, series| {
-                store(series, &self.files[at].0, MAX_MOVED_POINTS)
-            })?;
-        Ok(())
-    }
-
-    fn check_room(&mut self, growing: &[Arc<Archive>]) -> io::Result<()> {
-        let size = growing.iter().map(|it| it.added_bytes()).sum();
+    fn check_room(&mut self) -> io::Result<()> {
+        let growing = &self.pass.growing;
+        let size = growing.iter().map(|it| it.archive.added_bytes()).sum();
         if self
             .checked_bytes
             .is_none_or(|checked| size >= checked + CHECKED_BYTES)
@@ -266,18 +213,19 @@ impl Index {
             self.checked_bytes = Some(size);
             self.folder.make_room(size)?;
             if size > 0 && !self.folder.has_room(CHECKED_BYTES) {
-                growing.iter().for_each(|it| it.spare_disk());
+                growing.iter().for_each(|it| it.archive.spare_disk());
             }
         }
         Ok(())
     }
 
-    fn finish(
-        &mut self,
-        key: SeriesKey,
-        series: Arc<Series>,
-        (archive, draft): (Arc<Archive>, Option<Draft>),
-    ) {
+    fn finish(&mut self, growing: Growing) {
+        let Growing {
+            key,
+            series,
+            archive,
+            draft,
+        } = growing;
         if let Some(draft) = draft
             && let Some(name) = self.name_of(&key)
             && self.is_recording_unchanged()
@@ -296,25 +244,53 @@ impl Index {
     }
 }
 
-fn store(series: &mut Series, archive: &Arc<Archive>, spare: usize) -> io::Result<()> {
-    for (_, curve) in series.curves_mut() {
-        let end = curve.line().end();
-        let unsettled = curve
-            .unsettled_from()
-            .filter(|_| spare > 0)
-            .map(|time| curve.line().position_after(time.next_down()));
-        let place = Position {
-            at: end.at.saturating_sub(spare),
-            ..end
-        };
-        curve.store_before(unsettled.map_or(place, |it| it.min(place)), archive)?;
+impl Pass {
+    /// Decodes the waiting messages, while those before them are evaluated.
+    fn read_waiting(&mut self) -> io::Result<()> {
+        let messages = std::mem::take(&mut self.waiting);
+        self.waiting_bytes = 0;
+        let earlier = std::mem::take(&mut self.decoded);
+        let mut stored = Ok(());
+        self.decoded = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().name("decoding".into());
+            let decoding = thread.spawn_scoped(scope, || self.decoder.decode(&messages))?;
+            self.evaluator.add(&self.source, &earlier, &mut |outputs| {
+                store(&mut self.growing, outputs, &mut stored);
+            });
+            let decoded = decoding.join();
+            io::Result::Ok(decoded.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })?;
+        stored
     }
-    Ok(())
+
+    fn finish(&mut self) -> io::Result<()> {
+        self.read_waiting()?;
+        let mut stored = Ok(());
+        let mut sink = |outputs: Outputs<'_>| store(&mut self.growing, outputs, &mut stored);
+        self.evaluator.add(&self.source, &self.decoded, &mut sink);
+        self.evaluator.finish(&mut sink);
+        stored
+    }
 }
 
-fn points_of(series: &Series) -> f64 {
-    series
-        .curves()
-        .map(|(_, curve)| curve.line().count(&crate::series::ALL_TIME))
-        .sum::<usize>() as f64
+/// The last points of each curve stay in memory until the end, so that a late one can get among
+/// them. `stored` keeps the first failure.
+fn store(all: &mut [Growing], outputs: Outputs<'_>, stored: &mut io::Result<()>) {
+    let spare = if outputs.has_ended {
+        0
+    } else {
+        MAX_MOVED_POINTS
+    };
+    for Growing {
+        key,
+        series,
+        archive,
+        ..
+    } in all
+    {
+        if stored.is_ok() && (outputs.add_to(series, key) || outputs.has_ended) {
+            let mut curves = Arc::make_mut(series).curves_mut();
+            *stored = curves.try_for_each(|(_, curve)| curve.store(spare, archive));
+        }
+    }
 }

@@ -115,17 +115,7 @@ impl Job {
                     .with_cache(cache.clone())
             });
             if index.drop_damaged() || wish != done {
-                // Each try can find another damaged part, which it removes.
-                let is_damaged = |built: &io::Result<()>| {
-                    built
-                        .as_ref()
-                        .is_err_and(|it| it.kind() == io::ErrorKind::InvalidData)
-                };
-                let mut tries = (0..=SeriesKey::parts(&wish.keys).len())
-                    .map(|_| self.build(index, &wish.keys, &reading));
-                let built = tries
-                    .find(|it| !is_damaged(it))
-                    .unwrap_or_else(|| Err(io::Error::other("its files keep being damaged")));
+                let built = self.build(index, &wish.keys, &reading);
                 let failure = built
                     .err()
                     .filter(|error| error.kind() != io::ErrorKind::Interrupted);
@@ -171,36 +161,21 @@ impl Job {
                     self.show(index, feed.progress(), None);
                 }
             }
-            index.end_fields(feed.take_news())?;
+            index.end(feed.take_news())?;
         }
-        self.show(index, None, None);
-        index.derive(keys, |key, series, share| {
-            if self.shown_at.elapsed() >= NEWS_PERIOD {
-                let mut indexed = Indexed {
-                    progress: Some(share),
-                    ..Indexed::clone(&self.indexed.load())
-                };
-                indexed
-                    .series
-                    .insert(key.clone(), (Arc::new(series.hasty()), false));
-                self.publish(indexed);
-            }
-            self.wants(&[key], reading.format)
-        })
+        Ok(())
     }
 
     fn wants(&self, keys: &[&SeriesKey], format: Option<Format>) -> bool {
         let wish = self.wish.load();
         !self.cancel.is_cancelled()
             && wish.format == format
-            && SeriesKey::parts(&wish.keys)
-                .iter()
-                .any(|it| keys.contains(it))
+            && wish.keys.iter().any(|it| keys.contains(&it))
     }
 
     fn show(&mut self, index: &Index, progress: Option<f64>, failure: Option<String>) {
         let series = index.all().map(|(key, series, is_complete)| {
-            (key.clone(), (Arc::new(series.hasty()), is_complete))
+            (key.clone(), (Arc::new(series.non_blocking()), is_complete))
         });
         self.publish(Indexed {
             series: series.collect(),

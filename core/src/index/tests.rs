@@ -39,11 +39,12 @@ fn recording(folder: &Path, spike: u32) -> PathBuf {
 }
 
 fn key() -> SeriesKey {
+    key_of("2 * highest(x, 0.01)")
+}
+
+fn key_of(formula: &str) -> SeriesKey {
     let signals = Signals::parse("[signals]\nx = { field = 't:/*', rate = 1000 }").unwrap();
-    signals
-        .compile("2 * highest(x, 0.01)", &"s".into())
-        .unwrap()
-        .key
+    signals.compile(formula, &"s".into()).unwrap().key
 }
 
 /// Also whether the messages had to be read.
@@ -52,9 +53,8 @@ fn line_of(path: &Path, folder: &IndexFolder, spike: u32) -> std::io::Result<(Li
     let must_read = index.begin(&[key()]);
     if must_read {
         index.add(messages(spike))?;
-        index.end_fields(Vec::new())?;
+        index.end(Vec::new())?;
     }
-    index.derive(&[key()], |_, _, _| true)?;
     Ok((
         index
             .series(&key())
@@ -114,6 +114,12 @@ fn the_folder_keeps_to_its_limit_loses_what_a_kill_has_left_and_can_be_deleted()
     folder.limit = Some(limit);
     std::fs::create_dir(&cache).unwrap();
     std::fs::write(cache.join("killed.part"), "half").unwrap();
+    for formula in ["x", "x + 1"] {
+        let mut index = Index::of_recording(&path, "", folder.clone());
+        index.begin(&[key_of(formula)]);
+        index.add(messages(7)).unwrap();
+        index.end(Vec::new()).unwrap();
+    }
     let (line, _) = line_of(&path, &folder, 7).unwrap();
     let sizes = Vec::from_iter(
         files_in(&cache)

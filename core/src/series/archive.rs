@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 
 use super::cache::{ChunkCache, Part};
 use super::chunk::{CHUNK_LEVEL, Chunk, Cover, LOWER_LEVELS};
-use super::columns;
+use super::encoding;
 use super::overflow::{Overflow, read_at};
 use super::point::Block;
 use crate::open_files::OptionalFile;
@@ -110,7 +110,7 @@ impl Archive {
     ) -> io::Result<Arc<StoredChunk>> {
         let mut records = record(packed(&blocks)?);
         let middle = records.len() as u64;
-        records.append(&mut record(columns::encode(chunk)));
+        records.append(&mut record(encoding::encode(chunk)));
         let start = match self.append_to_file(&records) {
             Ok(start) => start,
             Err(_) => OVERFLOW_START + self.overflow.append(&records)?,
@@ -172,9 +172,9 @@ impl Archive {
 }
 
 impl StoredChunk {
-    /// If they are not in memory and the reader `is_hasty`, they are only asked for.
-    pub(super) fn points(self: &Arc<Self>, is_hasty: bool) -> Option<Arc<Chunk>> {
-        self.points.load_full().or_else(|| match is_hasty {
+    /// If they are not in memory and the reader `is_non_blocking`, they are only asked for.
+    pub(super) fn points(self: &Arc<Self>, is_non_blocking: bool) -> Option<Arc<Chunk>> {
+        self.points.load_full().or_else(|| match is_non_blocking {
             true => self.ask_for(Part::Points),
             false => self.read_points(false),
         })
@@ -185,12 +185,12 @@ impl StoredChunk {
         self: &Arc<Self>,
         whole: &Block,
         cover: &Cover,
-        is_hasty: bool,
+        is_non_blocking: bool,
         take: &mut impl FnMut(Block),
     ) {
         let held = self.blocks.load();
         let read = held.is_none().then(|| {
-            if is_hasty {
+            if is_non_blocking {
                 self.ask_for(Part::Blocks)
             } else {
                 self.read_blocks(false)
@@ -207,7 +207,7 @@ impl StoredChunk {
                     node *= 2;
                     continue;
                 }
-                true => match points.get_or_insert_with(|| self.points(is_hasty)) {
+                true => match points.get_or_insert_with(|| self.points(is_non_blocking)) {
                     Some(chunk) => chunk.split(LOWER_LEVELS, node - LEAVES, cover, take),
                     None => take(blocks[node]),
                 },
@@ -218,7 +218,7 @@ impl StoredChunk {
         }
     }
 
-    /// Reads a part that a hasty reader has asked for.
+    /// Reads a part that a non-blocking reader has asked for.
     pub(super) fn fetch(self: &Arc<Self>, part: Part) {
         match part {
             Part::Blocks if self.blocks.load().is_none() => drop(self.read_blocks(true)),
@@ -263,7 +263,7 @@ impl StoredChunk {
         let chunk = Arc::new(self.archive.read_or_note(
             self.extent[1],
             self.extent[2],
-            columns::decode,
+            encoding::decode,
         )?);
         self.points.store(Some(chunk.clone()));
         self.archive

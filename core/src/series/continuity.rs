@@ -27,7 +27,10 @@ impl Continuity {
 
     /// Whether a line whose last point is `last` has been silent for too long at that time.
     pub fn has_ended(&self, last: Point, time: f64) -> bool {
-        time - last.time > self.pace.silence()
+        match self.pace.stale_after {
+            Some(seconds) => time - last.time > seconds,
+            None => !self.is_stepped && time - last.time > self.pace.silence(),
+        }
     }
 
     /// Whether a part of the span is a gap. The time before the line's first point is none.

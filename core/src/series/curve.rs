@@ -1,4 +1,4 @@
-//! What one sender has given a series, which takes its samples as they come.
+//! What one sender has given a series: it takes the evaluator's points, and keeps them for drawing.
 
 use std::io;
 use std::sync::Arc;
@@ -7,329 +7,231 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
 use super::chunk::CHUNK_POINTS;
-use super::clock::{Clock, Pace};
+use super::intake::label;
 use super::line::SavedLine;
-use super::{Line, Point, Position, States, Timing};
+use super::pace::{LEAST_SILENCE, Pace, Steps};
+use super::{Column, Line, Point, Position, Span, SpanKind, States, Values};
 
 /// A late point is put in its place only if that moves no more points than this.
 pub(crate) const MAX_MOVED_POINTS: usize = 1 << 16;
 
-const LONG_BATCH: usize = 256;
-
 /// What one sender gave a series.
 #[derive(Clone, Debug, Default)]
 pub struct Curve {
-    clock: Clock,
-    samples: Samples,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Samples {
     line: Line,
     states: States,
-    /// Points that are yet to be sorted into the line.
-    pending: Vec<Point>,
-    replaces: bool,
-    /// The points before this have been passed on, so a late one begins a new run.
-    frozen: Position,
-    change: Option<Change>,
+    pace: Pace,
+    message_steps: Steps,
+    /// The last point that came in order: its time, and its span.
+    latest: Option<(f64, Span)>,
+    /// What the next point that comes in order is parted from the line by.
+    parting: Option<Parting>,
+    /// The points before this are on disk, so a late one begins a new run.
+    stored: Position,
 }
 
-/// Where a curve differs from what it was when it was last asked.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Change {
-    pub run: u64,
-    pub time: f64,
-    /// Points have moved in time, rather than been added.
-    pub is_move: bool,
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Parting {
+    Gap,
+    Run,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedCurve(Pace, SavedLine, States);
 
-impl Change {
-    pub(crate) fn and(self, other: Option<Self>) -> Self {
-        let other = other.unwrap_or(self);
-        let earlier = if (other.run, other.time) < (self.run, self.time) {
-            other
-        } else {
-            self
-        };
-        Self {
-            is_move: self.is_move || other.is_move,
-            ..earlier
-        }
-    }
-}
-
 impl Curve {
     /// Its numbers.
     pub fn line(&self) -> &Line {
-        &self.samples.line
+        &self.line
     }
 
     /// Its texts.
     pub fn states(&self) -> &States {
-        &self.samples.states
+        &self.states
     }
 
     /// How often its sender sends.
     pub fn pace(&self) -> Pace {
-        self.clock.pace
+        self.pace
     }
 
     /// A copy that waits for the disk, and so has every point.
     pub fn complete(&self) -> Self {
         let mut curve = self.clone();
-        curve.set_hasty(false);
+        curve.set_non_blocking(false);
         curve
     }
 
-    /// The time from which points may still move, while a device's clock is being aligned.
-    pub(crate) fn unsettled_from(&self) -> Option<f64> {
-        self.clock.alignment.unsettled_from()
-    }
-
-    pub(crate) fn frozen(&self) -> Position {
-        self.samples.frozen
-    }
-
-    /// From now on, no point comes before that place.
-    pub(crate) fn freeze(&mut self, place: Position) {
-        self.samples.frozen = self.samples.frozen.max(place);
-    }
-
-    /// For a curve that is worked out from another, whose pace it takes. The caller changes what
-    /// is given from that time on.
-    pub(crate) fn edit(&mut self, pace: Pace, change: Option<Change>) -> (&mut Line, &mut States) {
-        self.clock.pace = pace;
-        self.samples.change = change
-            .map(|it| it.and(self.samples.change))
-            .or(self.samples.change);
-        (&mut self.samples.line, &mut self.samples.states)
-    }
-
-    pub(crate) fn take_change(&mut self) -> Option<Change> {
-        self.samples.change.take()
-    }
-
-    pub(crate) fn drop_before(&mut self, place: Position) {
-        self.samples.line.drop_before(place);
-    }
-
-    /// Freezes the points before that place, and moves them to the disk.
-    pub(crate) fn store_before(
-        &mut self,
-        place: Position,
-        archive: &Arc<Archive>,
-    ) -> io::Result<()> {
-        self.freeze(place);
-        self.samples.line.store_before(place, archive)
+    /// Moves all but the last `spare` points to the disk.
+    pub(crate) fn store(&mut self, spare: usize, archive: &Arc<Archive>) -> io::Result<()> {
+        let end = self.line.end();
+        let at = end.at.saturating_sub(spare);
+        self.stored = self.stored.max(Position { at, ..end });
+        self.line.store_before(self.stored, archive)
     }
 
     pub(crate) fn footprint(&self) -> usize {
-        self.samples.line.footprint() + self.samples.states.footprint()
+        self.line.footprint() + self.states.footprint()
     }
 
     /// Drops the oldest of everything, in proportion, until no more than `bytes` are taken.
     pub(crate) fn shrink_to(&mut self, bytes: usize) {
         let kept = bytes as f64 / self.footprint() as f64;
         if kept < 1.0 {
-            let Samples { line, states, .. } = &mut self.samples;
-            line.shrink_to((line.footprint() as f64 * kept) as usize);
-            states.keep_share(kept);
+            let line_bytes = self.line.footprint() as f64 * kept;
+            self.line.shrink_to(line_bytes as usize);
+            self.states.keep_share(kept);
         }
     }
 
-    /// One with no points, whose clock goes on from where this one's is.
-    pub(super) fn emptied(&self) -> Self {
-        Self {
-            clock: self.clock.clone(),
-            samples: Samples::default(),
-        }
+    pub(super) fn mark_cut(&mut self) {
+        self.line.mark_cut();
     }
 
-    pub(super) fn set_hasty(&mut self, is_hasty: bool) {
-        self.samples.line.set_hasty(is_hasty);
+    pub(super) fn set_non_blocking(&mut self, is_non_blocking: bool) {
+        self.line.set_non_blocking(is_non_blocking);
     }
 
     pub(super) fn saved(&self) -> SavedCurve {
-        SavedCurve(self.pace(), self.line().saved(), self.states().clone())
+        SavedCurve(self.pace, self.line.saved(), self.states.clone())
     }
 
-    pub(super) fn restored(
-        SavedCurve(pace, line, states): SavedCurve,
-        archive: &Arc<Archive>,
-    ) -> Self {
-        let mut curve = Self::default();
-        (curve.clock.pace, curve.samples.line, curve.samples.states) =
-            (pace, Line::restored(line, archive), states);
-        curve
+    pub(super) fn restored(saved: SavedCurve, archive: &Arc<Archive>) -> Self {
+        let SavedCurve(pace, line, states) = saved;
+        Self {
+            line: Line::restored(line, archive),
+            states,
+            pace,
+            ..Self::default()
+        }
     }
 
-    /// Takes the samples of one message. `states` has the index and the text of those that are
-    /// text.
-    pub(super) fn add(
-        &mut self,
-        arrived_at: f64,
-        points: &mut [Point],
-        states: Vec<(usize, Arc<str>)>,
-        timing: &Timing,
-    ) {
-        let Self { clock, samples } = self;
-        samples.replaces = timing.replaces;
-        let (mut states, mut index) = (states.into_iter().peekable(), 0);
-        // A clock can restart in the middle of a batch, and what came before belongs to the old
-        // one.
-        let silence = clock.pace.silence();
-        for part in points.chunk_by_mut(|a, b| b.time > a.time - silence) {
-            if clock.place(part, arrived_at, timing, &mut |from, by| {
-                samples.shift(from, by)
-            }) {
-                samples.break_before(part[0].time);
-            }
-            samples.take(part);
-            if states.peek().is_some() || !samples.states.is_empty() {
-                for (at, point) in (index..).zip(&*part) {
-                    samples.states.note(
-                        point.time,
-                        states
-                            .next_if(|(next, _)| *next == at)
-                            .map(|(_, text)| text),
-                    );
+    /// If it `replaces`, a point takes the place of an earlier one of the same time.
+    pub(super) fn add(&mut self, column: &Column, replaces: bool) {
+        let mut points: Vec<Point> = Vec::new();
+        for (span, rows) in column.spans() {
+            let first = column.times[rows.start];
+            match span.kind {
+                SpanKind::Untimed => continue,
+                SpanKind::Timer => {
+                    if !column.values.has_value(rows.start) {
+                        self.parting.get_or_insert(Parting::Gap);
+                    }
+                    continue;
+                }
+                SpanKind::Late => {}
+                SpanKind::Stray => {
+                    self.begin_run(&mut points, replaces);
+                    self.parting = Some(Parting::Run);
+                }
+                _ => {
+                    self.part_before(first, span, &mut points, replaces);
+                    self.follow_pace(column.times[rows.end - 1], span);
                 }
             }
-            index += part.len();
-        }
-    }
-
-    /// Puts what has been added into the line.
-    pub(super) fn settle(&mut self) {
-        let Self { clock, samples } = self;
-        clock
-            .alignment
-            .apply(&mut |from, by| samples.shift(from, by));
-        samples.sort_in();
-    }
-}
-
-impl Samples {
-    /// A long batch that comes in its turn goes straight to the line.
-    fn take(&mut self, points: &[Point]) {
-        let follows = |latest: Point| {
-            let is_in_order =
-                |a: &Point, b: &Point| a.time < b.time || (a.time == b.time && !self.replaces);
-            latest.time < points[0].time && points.is_sorted_by(is_in_order)
-        };
-        if points.len() >= LONG_BATCH
-            && self.pending.is_empty()
-            && self.line.latest().is_some_and(follows)
-        {
-            self.line.replace_last(0, points);
-            return self.note_change(points[0].time, false);
-        }
-        self.pending.extend_from_slice(points);
-        if points.len() >= LONG_BATCH || self.pending.len() >= CHUNK_POINTS {
-            self.sort_in();
-        }
-    }
-
-    fn break_before(&mut self, time: f64) {
-        self.sort_in();
-        match self.line.latest() {
-            Some(latest) if latest.time <= time => {
-                self.pending.push(Point::new(latest.time, f64::NAN))
+            let start = points.len();
+            let numbers = &column.values.numbers[rows.clone()];
+            let samples = column.times[rows.clone()].iter().zip(numbers);
+            points.extend(samples.map(|(&time, &number)| Point::finite(time, number)));
+            if column.values.has_details() || !self.states.is_empty() {
+                for (point, row) in points[start..].iter_mut().zip(rows) {
+                    self.add_detail(point, &column.values, row);
+                }
             }
-            Some(_) => self.begin_run(),
-            None => {}
+            if points.len() >= CHUNK_POINTS {
+                self.sort_in(&mut points, replaces);
+            }
+        }
+        self.sort_in(&mut points, replaces);
+    }
+
+    fn add_detail(&mut self, point: &mut Point, values: &Values, row: usize) {
+        if let Some(sent) = values.detail(row) {
+            point.keep_digits_of(sent);
+        }
+        let text = values.text(row).map(label);
+        if self.states.at(point.time).map(|it| &**it) != text {
+            self.states.note(point.time, text.map(Arc::from));
         }
     }
 
-    fn begin_run(&mut self) {
+    /// Puts a gap before a span that follows one, or begins a run if the time goes back there.
+    fn part_before(&mut self, time: f64, span: &Span, points: &mut Vec<Point>, replaces: bool) {
+        let parting = self.parting.take();
+        let Some((latest, latest_span)) = self.latest else {
+            return;
+        };
+        // No time has passed while the computer slept, but the line has a gap there.
+        let is_far = time - latest > latest_span.stale_after + LEAST_SILENCE;
+        let follows_gap = span.follows_gap() || parting.is_some() || is_far;
+        let goes_back = time < latest - LEAST_SILENCE || (follows_gap && time < latest);
+        if goes_back || parting == Some(Parting::Run) {
+            self.begin_run(points, replaces);
+        } else if follows_gap && time > latest {
+            let held = latest_span.stale_after.min((time - latest) / 2.0);
+            points.push(Point::new(latest + held, f64::NAN));
+            if !self.states.is_empty() {
+                self.states.note(latest + held, None);
+            }
+        }
+    }
+
+    fn follow_pace(&mut self, time: f64, span: &Span) {
+        if let Some((latest, latest_span)) = self.latest
+            && latest_span.arrived_at != span.arrived_at
+            && time > latest
+        {
+            self.pace.period = self.message_steps.add(time - latest);
+        }
+        self.pace.lead = time - span.arrived_at;
+        self.pace.stale_after = Some(span.stale_after).filter(|it| it.is_finite());
+        self.latest = Some((time, *span));
+    }
+
+    fn begin_run(&mut self, points: &mut Vec<Point>, replaces: bool) {
+        self.sort_in(points, replaces);
         self.line.begin_run(self.line.end().run + 1);
     }
 
-    fn note_change(&mut self, time: f64, is_move: bool) {
-        self.change = Some(
-            Change {
-                run: self.line.end().run,
-                time,
-                is_move,
-            }
-            .and(self.change),
-        );
-    }
-
-    /// Moves the latest run's points from that time on.
-    fn shift(&mut self, from: f64, by: f64) {
-        self.sort_in();
-        let Some(run) = self.line.runs.back() else {
-            return;
-        };
-        let frozen = if self.frozen.run == run.number {
-            self.frozen.at
-        } else {
-            0
-        };
-        let first = run.partition_point(|time| time < from).max(frozen);
-        let moved = Vec::from_iter(run.range(first..run.held().end).map(|it| Point {
-            time: it.time + by,
-            ..it
-        }));
-        self.line.replace_last(moved.len(), &[]);
-        self.note_change(from + by.min(0.0), true);
-        if self
-            .line
-            .latest()
-            .zip(moved.first())
-            .is_some_and(|(before, first)| first.time < before.time)
-        {
-            self.begin_run();
-        }
-        self.line.replace_last(0, &moved);
-        for (time, state) in self.states.take_from(from) {
-            self.states.note(time + by, state);
-        }
-    }
-
-    fn sort_in(&mut self) {
-        let Some(earliest) = self.pending.iter().map(|point| point.time).reduce(f64::min) else {
-            return;
-        };
-        let later = self.line.runs.back().and_then(|run| {
-            let at =
-                run.partition_point(|time| time < earliest || (time == earliest && !self.replaces));
-            let is_movable = run.held().end - at <= MAX_MOVED_POINTS
-                && Position {
-                    run: run.number,
-                    at,
-                } >= self.frozen;
-            is_movable.then(|| Vec::from_iter(run.range(at..run.held().end)))
-        });
-        let mut points = later.unwrap_or_else(|| {
-            self.begin_run();
-            Vec::new()
-        });
-        let (moved, pending) = (points.len(), std::mem::take(&mut self.pending));
-        if moved == 0 {
-            points = pending
-        } else {
-            points.extend(pending)
-        }
+    /// Moves the points into the line, each to its place.
+    fn sort_in(&mut self, points: &mut Vec<Point>, replaces: bool) {
         if !points.is_sorted_by(|a, b| a.time <= b.time) {
             points.sort_by(|a, b| a.time.total_cmp(&b.time));
         }
-        if self.replaces {
-            // The gap that marks a jump has the same time as the point before it, and must not
-            // replace that point.
+        let Some(earliest) = points.first().map(|point| point.time) else {
+            return;
+        };
+        let later = self.later_points(earliest, replaces).unwrap_or_else(|| {
+            self.line.begin_run(self.line.end().run + 1);
+            Vec::new()
+        });
+        let moved = later.len();
+        if moved > 0 {
+            points.splice(0..0, later);
+            points.sort_by(|a, b| a.time.total_cmp(&b.time));
+        }
+        if replaces {
             points.reverse();
-            points.dedup_by(|earlier, later| earlier.time == later.time && !later.value.is_nan());
+            points.dedup_by(|earlier, later| earlier.time == later.time);
             points.reverse();
         }
-        self.line.replace_last(moved, &points);
-        self.note_change(earliest, false);
+        self.line.replace_last(moved, points);
+        points.clear();
+    }
+
+    /// Those that a point of that time goes before. There are none if they cannot be moved.
+    fn later_points(&self, time: f64, replaces: bool) -> Option<Vec<Point>> {
+        let run = self.line.runs.back()?;
+        let is_earlier = |other: f64| other < time || (other == time && !replaces);
+        if run.last().is_none_or(|last| is_earlier(last.time)) {
+            return Some(Vec::new());
+        }
+        let at = run.partition_point(is_earlier);
+        let place = Position {
+            run: run.number,
+            at,
+        };
+        let is_movable = run.held().end - at <= MAX_MOVED_POINTS && place >= self.stored;
+        is_movable.then(|| Vec::from_iter(run.range(at..run.held().end)))
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::stamp::{FURTHEST, seconds_of};
-use super::{Sample, TimeUnit};
+use super::{Sample, Stamp, TimeUnit};
 use crate::simulation::{EPOCH_TOPIC, payload_on};
 use crate::wire::Message;
 
@@ -29,11 +29,6 @@ impl Epochs {
         }
     }
 
-    /// Whether that epoch is known with other times, as when a second run has begun.
-    pub(crate) fn is_changed_by(&self, (number, times): &(i64, [f64; 2])) -> bool {
-        self.0.get(number).is_some_and(|known| known != times)
-    }
-
     pub(crate) fn are_known(&self) -> bool {
         !self.0.is_empty()
     }
@@ -52,7 +47,10 @@ impl Epochs {
             .iter_mut()
             .filter(|sample| sample.unit == Some(TimeUnit::Epochs))
         {
-            sample.time = sample.time.and_then(|number| self.start_of(number));
+            let start = sample
+                .stamp
+                .and_then(|number| self.start_of(number.seconds));
+            sample.stamp = start.map(Stamp::at);
         }
     }
 }

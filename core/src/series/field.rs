@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{TimeUnit, dates, stamp};
+use super::{Stamp, TimeUnit, dates};
 use crate::pointer::Payload;
 use crate::topic::Topic;
 use crate::{Pointer, Value};
@@ -31,6 +31,9 @@ pub struct Field {
     /// Only the samples of payloads that have these values count.
     #[serde(default, rename = "where", skip_serializing_if = "BTreeMap::is_empty")]
     pub conditions: BTreeMap<Pointer, serde_json::Value>,
+    /// Whether its last value holds through any silence, however steadily it has been sent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hold: bool,
 }
 
 /// When samples were taken. The default is the time of arrival.
@@ -53,8 +56,8 @@ pub struct Timing {
 /// One value of a field.
 #[derive(Clone, Copy, Debug)]
 pub struct Sample<'a> {
-    /// In seconds. `None` if the payload lacks the field's stamp: no other time is used instead.
-    pub time: Option<f64>,
+    /// There is none if the field goes by arrival, or if the payload lacks its time.
+    pub stamp: Option<Stamp>,
     /// The unit that a number was read in as the time.
     pub unit: Option<TimeUnit>,
     /// As it was sent.
@@ -83,6 +86,7 @@ impl Field {
             split: Vec::new(),
             decimal_comma: false,
             conditions: BTreeMap::new(),
+            hold: false,
         }
     }
 
@@ -114,12 +118,7 @@ impl Field {
         if unit == Some(TimeUnit::Day) {
             let day = dates::Day::around(arrived_at);
             for sample in samples.iter_mut().filter(|it| it.unit == unit) {
-                sample.time = sample.time.map(|seconds| day.instant(seconds));
-            }
-        }
-        if let Some(rate) = self.timing.spacing_rate() {
-            for (later, sample) in samples.iter_mut().rev().enumerate() {
-                sample.time = sample.time.map(|time| time - later as f64 / rate);
+                sample.stamp = sample.stamp.map(|it| Stamp::on_day(it, &day));
             }
         }
         samples
@@ -153,16 +152,12 @@ impl Field {
         unit: Option<TimeUnit>,
         arrived_at: f64,
     ) -> Sample<'a> {
-        let reading = match &self.timing.stamp {
-            Some(stamp) => payload
-                .find(stamp, indices)
-                .and_then(|it| stamp::read(&self.read(it), unit, arrived_at)),
-            None => Some((arrived_at, None)),
-        };
-        let (time, unit) = reading.unzip();
+        let sent = self.timing.stamp.as_ref();
+        let sent = sent.and_then(|pointer| payload.find(pointer, indices));
+        let reading = sent.and_then(|it| Stamp::read(&self.read(it), unit, arrived_at));
         Sample {
-            time,
-            unit: unit.flatten(),
+            stamp: reading.map(|(stamp, _)| stamp),
+            unit: reading.and_then(|(_, unit)| unit),
             value,
         }
     }
@@ -196,6 +191,13 @@ impl Field {
                 take(self.sender(payload, indices, name), sample);
             }
         });
+    }
+
+    /// Whether the two have their samples from the same senders' messages.
+    pub(crate) fn has_senders_of(&self, other: &Self) -> bool {
+        self.topic == other.topic
+            && self.split == other.split
+            && self.conditions == other.conditions
     }
 
     /// Every place in a payload that it reads.
@@ -259,7 +261,7 @@ impl Timing {
     /// Whether a clock of the sender's own is moved onto another, which takes its messages in
     /// order.
     pub(crate) fn follows_a_device(&self) -> bool {
-        (self.aligned && self.stamp.is_some()) || self.spacing_rate().is_some()
+        (self.aligned && self.stamp.is_some()) || self.valid_rate().is_some()
     }
 
     /// The unit that is given, or else the one that the stamp's key names.
@@ -273,10 +275,8 @@ impl Timing {
         self.stamp.as_ref().is_some_and(Pointer::unrolls)
     }
 
-    /// The rate, if it is what spaces a batch.
-    pub(super) fn spacing_rate(&self) -> Option<f64> {
-        self.rate
-            .filter(|rate| rate.is_finite() && *rate >= 1e-9 && !self.has_own_times())
+    pub(super) fn valid_rate(&self) -> Option<f64> {
+        self.rate.filter(|rate| rate.is_finite() && *rate >= 1e-9)
     }
 }
 
@@ -317,8 +317,9 @@ mod tests {
             &mut String::new(),
             |sender, samples| {
                 shown.extend(samples.iter().map(|it| {
-                    format!("{}={}[{sender}]", it.time.unwrap_or(f64::NAN), it.value)
-                        .replace("[]", "")
+                    let by_arrival = field.timing.stamp.is_none().then_some(100.0);
+                    let time = it.stamp.map(|stamp| stamp.seconds).or(by_arrival);
+                    format!("{}={}[{sender}]", time.unwrap_or(f64::NAN), it.value).replace("[]", "")
                 }));
             },
         );
@@ -379,10 +380,6 @@ mod tests {
         );
         let columns = |field: &mut Field| field.timing.stamp = "/t/*".parse().ok();
         check(r#"{"t":[1],"v":[5,6]}"#, "t:/v/*", columns, "1=5 NaN=6");
-        let spaced = |field: &mut Field| {
-            (field.timing.stamp, field.timing.rate) = ("/t".parse().ok(), Some(2.0));
-        };
-        check(r#"{"t":9,"v":[5,6,7]}"#, "t:/v/*", spaced, "8=5 8.5=6 9=7");
         let labelled = |field: &mut Field| {
             field.split = vec!["/id".parse().unwrap(), "/d/*/n".parse().unwrap()];
         };

@@ -69,7 +69,7 @@ impl Line {
     /// A copy that waits for the disk, and so has every point.
     pub fn complete(&self) -> Self {
         let mut line = self.clone();
-        line.set_hasty(false);
+        line.set_non_blocking(false);
         line
     }
 
@@ -182,32 +182,6 @@ impl Line {
             })
     }
 
-    /// The place after the last point up to that time.
-    pub(crate) fn position_after(&self, time: f64) -> Position {
-        let place = |run: &Run| Position {
-            run: run.number,
-            at: run.partition_point(|it| it <= time),
-        };
-        self.run_at(time).map(place).unwrap_or_default()
-    }
-
-    /// The run of the first point from that place on, and the point's position in it.
-    pub(crate) fn next_from(&self, place: Position) -> Option<(&Run, usize)> {
-        let later = self
-            .runs
-            .range(self.runs.partition_point(|run| run.number < place.run)..);
-        later
-            .map(|run| {
-                (
-                    run,
-                    run.held()
-                        .start
-                        .max(if run.number == place.run { place.at } else { 0 }),
-                )
-            })
-            .find(|(run, at)| *at < run.held().end)
-    }
-
     pub(crate) fn mark_cut(&mut self) {
         self.is_cut = true;
     }
@@ -230,18 +204,6 @@ impl Line {
                     .max(run.first_in_memory()),
                 points,
             );
-        }
-    }
-
-    /// Drops points before that place, a few thousand at a time.
-    pub(crate) fn drop_before(&mut self, place: Position) {
-        while self
-            .runs
-            .pop_front_if(|run| run.number < place.run)
-            .is_some()
-        {}
-        if let Some(run) = self.runs.front_mut().filter(|run| run.number == place.run) {
-            while run.held().start + super::chunk::CHUNK_POINTS <= place.at && run.drop_oldest() {}
         }
     }
 
@@ -282,8 +244,10 @@ impl Line {
         }
     }
 
-    pub(super) fn set_hasty(&mut self, is_hasty: bool) {
-        self.runs.iter_mut().for_each(|run| run.is_hasty = is_hasty);
+    pub(super) fn set_non_blocking(&mut self, is_non_blocking: bool) {
+        self.runs
+            .iter_mut()
+            .for_each(|run| run.is_non_blocking = is_non_blocking);
     }
 
     pub(super) fn footprint(&self) -> usize {

@@ -1,15 +1,15 @@
 //! From payloads to points over time: where a field is, when its samples were taken, and the
 //! indexed lines that plots are drawn from.
 
-mod alignment;
 mod archive;
+mod arrival;
 mod cache;
 mod chunk;
-mod clock;
-mod columns;
+mod column;
 mod continuity;
 mod curve;
 mod dates;
+mod encoding;
 mod epochs;
 mod field;
 mod intake;
@@ -17,6 +17,7 @@ mod lane;
 mod line;
 mod outline;
 mod overflow;
+mod pace;
 mod pages;
 mod point;
 mod run;
@@ -24,28 +25,33 @@ mod senders;
 mod stamp;
 mod states;
 mod suggest;
+mod timeline;
 
 pub(crate) use archive::Archive;
+pub(crate) use arrival::{Arrival, ArrivalClock, HANDOVER_SECONDS};
 pub(crate) use cache::ChunkCache;
-pub use clock::Pace;
+pub(crate) use column::{Column, Detail, Span, SpanKind, Values};
 pub use continuity::Continuity;
 pub use curve::Curve;
-pub(crate) use curve::{Change, MAX_MOVED_POINTS};
+pub(crate) use curve::MAX_MOVED_POINTS;
 pub(crate) use epochs::Epochs;
 pub use field::{Field, FieldError, Sample, Timing};
-pub(crate) use intake::Intake;
+pub(crate) use intake::{Entry, Intake};
 pub use lane::{Band, Lane};
 pub(crate) use line::Position;
 pub use line::{Line, Statistics};
 pub(crate) use overflow::Overflow;
+pub(crate) use pace::LEAST_SILENCE;
+pub use pace::Pace;
 pub use point::Point;
 pub(crate) use run::Run;
 pub(crate) use senders::SavedSeries;
 pub use senders::{MAX_SENDERS, Notes, Series};
-pub use stamp::TimeUnit;
 pub(crate) use stamp::seconds_of;
+pub use stamp::{Stamp, TimeUnit};
 pub use states::{State, States};
 pub use suggest::{ENVELOPE, Example, MAX_SUGGESTED_LINES, Suggestion};
+pub(crate) use timeline::{Batch, Timeline};
 
 /// Every time that there is.
 pub const ALL_TIME: std::ops::RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;

@@ -46,24 +46,10 @@ impl Point {
         Self::new(time, if value.is_finite() { value } else { f64::NAN })
     }
 
-    /// A gap, unless the value is a number.
-    pub(super) fn of(time: f64, sent: &Value) -> Self {
-        if let Value::Float(value) = *sent {
-            return Self::finite(time, value);
-        }
-        let number = sent.as_number();
-        let value = number
-            .as_ref()
-            .and_then(Value::as_point)
-            .unwrap_or(f64::NAN);
-        let remainder: i16 = match number {
-            Some(Value::Integer(whole)) => (whole - value as i128).try_into().unwrap_or(0),
-            _ => 0,
-        };
-        Self {
-            time,
-            value,
-            remainder,
+    /// For a point whose value was sent as that.
+    pub(crate) fn keep_digits_of(&mut self, sent: &Value) {
+        if let Some(Value::Integer(whole)) = sent.as_number() {
+            self.remainder = (whole - self.value as i128).try_into().unwrap_or(0);
         }
     }
 

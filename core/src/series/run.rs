@@ -30,7 +30,7 @@ pub(crate) struct Run {
     stored_chunks: usize,
     chunk_bytes: usize,
     /// A chunk on disk is asked for, and not waited for.
-    pub(super) is_hasty: bool,
+    pub(super) is_non_blocking: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -63,7 +63,7 @@ impl Run {
     pub(crate) fn get(&self, at: usize) -> Option<Point> {
         match self.chunks.get(at / CHUNK_POINTS)? {
             Slot::Held(chunk) => chunk.get(at % CHUNK_POINTS),
-            Slot::Stored(stored) => stored.points(self.is_hasty)?.get(at % CHUNK_POINTS),
+            Slot::Stored(stored) => stored.points(self.is_non_blocking)?.get(at % CHUNK_POINTS),
         }
     }
 
@@ -150,28 +150,6 @@ impl Run {
             }
         }
         has(positions.clone()).then_some(positions.start)
-    }
-
-    /// The same, for the last one.
-    pub(crate) fn rfind(
-        &self,
-        mut positions: Range<usize>,
-        has_it: impl Fn(&Block, usize) -> bool,
-    ) -> Option<usize> {
-        let has = |part: Range<usize>| {
-            self.summary(part.clone())
-                .is_some_and(|it| has_it(&it, part.len()))
-        };
-        has(positions.clone()).then_some(())?;
-        while positions.len() > 1 {
-            let middle = aligned_middle(&positions);
-            if has(middle..positions.end) {
-                positions.start = middle
-            } else {
-                positions.end = middle
-            }
-        }
-        Some(positions.start)
     }
 
     /// Covers the points in `span`, in order, with about the largest blocks that last at most
@@ -308,7 +286,7 @@ impl Run {
     fn chunk(&self, number: usize) -> Option<Arc<Chunk>> {
         match self.chunks.get(number)? {
             Slot::Held(chunk) => Some(chunk.clone()),
-            Slot::Stored(stored) => stored.points(self.is_hasty),
+            Slot::Stored(stored) => stored.points(self.is_non_blocking),
         }
     }
 
@@ -413,7 +391,7 @@ impl Run {
         match self.chunks.get(index >> depth)? {
             Slot::Held(chunk) => chunk.block(level, index % (1 << depth)),
             Slot::Stored(stored) => stored
-                .points(self.is_hasty)?
+                .points(self.is_non_blocking)?
                 .block(level, index % (1 << depth)),
         }
     }
@@ -428,7 +406,9 @@ impl Run {
         let depth = CHUNK_LEVEL.checked_sub(level);
         match depth.and_then(|depth| Some((self.chunks.get(index >> depth)?, index % (1 << depth))))
         {
-            Some((Slot::Stored(stored), _)) => stored.split(block, cover, self.is_hasty, take),
+            Some((Slot::Stored(stored), _)) => {
+                stored.split(block, cover, self.is_non_blocking, take)
+            }
             Some((Slot::Held(chunk), inside)) if level == LOWER_LEVELS => {
                 chunk.split(level, inside, cover, take)
             }
@@ -462,7 +442,11 @@ mod tests {
             0,
             &sent
                 .each_ref()
-                .map(|value| Point::of(0.0, value))
+                .map(|value| {
+                    let mut point = Point::finite(0.0, value.as_point().unwrap());
+                    point.keep_digits_of(value);
+                    point
+                })
                 .repeat(2000),
         );
         run.store_before(usize::MAX, &Archive::scratch()).unwrap();
@@ -529,7 +513,6 @@ mod tests {
             prop_assert_eq!(format!("{:?}", run.summary(inside.clone())), format!("{scan:?}"));
             let is_high = |at: &usize| plain[*at].value > 120.0;
             prop_assert_eq!(run.find(inside.clone(), |it, _| it.max > 120.0), inside.clone().find(is_high));
-            prop_assert_eq!(run.rfind(inside.clone(), |it, _| it.max > 120.0), inside.clone().rfind(is_high));
         }
     }
 }

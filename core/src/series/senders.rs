@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
 use super::curve::SavedCurve;
-use super::{Curve, Intake, TimeUnit, Timing};
+use super::{Column, Curve, Field, Intake, TimeUnit};
 use crate::text::counted;
 
 /// The most senders that one field is split into.
@@ -22,16 +22,23 @@ pub struct Series {
 }
 
 /// Why a series may lack points that were expected.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Notes {
     /// The unit in which the latest stamp was read, if it was a number.
     pub unit: Option<TimeUnit>,
+    /// Only the speed of the stamps has told that.
+    pub is_unit_guessed: bool,
     /// How many messages lacked the field's stamp, and so gave no point.
     pub unstamped: u64,
     /// How many messages came from senders past [`MAX_SENDERS`].
     pub crowded_out: u64,
     /// How many messages on its topic could not be read.
     pub unreadable: u64,
+    /// How many samples came after later ones had been passed on.
+    pub late: u64,
+    /// The input for whose silence a formula has no value now.
+    #[serde(skip)]
+    pub stale_input: Option<Field>,
     /// Why a formula has gaps, or an index is incomplete.
     pub trouble: Option<String>,
 }
@@ -66,8 +73,36 @@ impl Notes {
                 "{} on its topic could not be read.",
                 messages(*count)
             )),
+            Self {
+                late: count @ 1.., ..
+            } => Some(format!(
+                "{} came late. A filter, or a formula of several signals, leaves those out.",
+                counted(*count as usize, "sample")
+            )),
             _ => None,
         }
+    }
+
+    pub(crate) fn add(&mut self, intake: &Intake) {
+        self.unit = intake.unit.or(self.unit);
+        self.unreadable += intake.unreadable;
+    }
+
+    /// Those of a formula. Inputs often share their messages, so it has the greatest of each count.
+    pub(crate) fn of_inputs<'a>(inputs: impl Iterator<Item = &'a Self>) -> Self {
+        let mut notes = Self::default();
+        for input in inputs {
+            notes.unit = notes.unit.or(input.unit);
+            notes.is_unit_guessed |= input.is_unit_guessed;
+            notes.unstamped = notes.unstamped.max(input.unstamped);
+            notes.crowded_out = notes.crowded_out.max(input.crowded_out);
+            notes.unreadable = notes.unreadable.max(input.unreadable);
+            notes.late = notes.late.max(input.late);
+            if notes.trouble.is_none() {
+                notes.trouble.clone_from(&input.trouble);
+            }
+        }
+        notes
     }
 }
 
@@ -86,73 +121,22 @@ impl Series {
         self.curves.iter_mut()
     }
 
-    pub(crate) fn curve_mut(&mut self, sender: &Arc<str>) -> &mut Curve {
-        self.curves.entry(sender.clone()).or_default()
-    }
-
-    pub(crate) fn add(&mut self, parts: Vec<Intake>, timing: &Timing) {
-        parts
-            .into_iter()
-            .for_each(|part| self.add_part(part, timing));
-        self.curves.values_mut().for_each(Curve::settle);
-    }
-
-    fn add_part(&mut self, intake: Intake, timing: &Timing) {
-        let Intake {
-            arrivals,
-            mut points,
-            states,
-            unit,
-            unreadable,
-            ..
-        } = intake;
-        let (mut points, mut states) = (points.as_mut_slice(), states.into_iter());
-        self.notes.unit = unit.or(self.notes.unit);
-        self.notes.unreadable += unreadable;
-        for arrivals in arrivals.chunk_by(|a, b| Arc::ptr_eq(&a.sender, &b.sender)) {
-            let name = &arrivals[0].sender;
-            if self.curves.len() < MAX_SENDERS {
-                self.curve_mut(name);
-            }
-            let mut curve: Option<&mut Curve> = self.curves.get_mut(name);
-            for arrival in arrivals {
-                let points = points.split_off_mut(..arrival.points).unwrap_or_default();
-                let states = Vec::from_iter(states.by_ref().take(arrival.states));
-                self.notes.unstamped += u64::from(arrival.points == 0);
-                match &mut curve {
-                    Some(curve) => curve.add(arrival.at, points, states, timing),
-                    None => self.notes.crowded_out += 1,
-                }
-            }
-        }
+    pub(crate) fn add(&mut self, sender: &Arc<str>, column: &Column, replaces: bool) {
+        let curve = self.curves.entry(sender.clone()).or_default();
+        curve.add(column, replaces);
     }
 
     /// Says that points before those that it has were never read.
     pub(crate) fn mark_cut(&mut self) {
-        for curve in self.curves.values_mut() {
-            curve.edit(curve.pace(), None).0.mark_cut();
-        }
-    }
-
-    /// One with no points, whose clocks go on from where this one's are.
-    pub(crate) fn emptied(&self) -> Self {
-        let curves = self
-            .curves
-            .iter()
-            .map(|(name, curve)| (name.clone(), curve.emptied()));
-        Self {
-            curves: curves.collect(),
-            notes: Notes::default(),
-        }
+        self.curves.values_mut().for_each(Curve::mark_cut);
     }
 
     /// A copy for a view, which never waits for the disk.
-    pub(crate) fn hasty(&self) -> Self {
+    pub(crate) fn non_blocking(&self) -> Self {
         let mut series = self.clone();
-        series
-            .curves
-            .values_mut()
-            .for_each(|curve| curve.set_hasty(true));
+        for curve in series.curves.values_mut() {
+            curve.set_non_blocking(true);
+        }
         series
     }
 

@@ -11,6 +11,20 @@ use crate::Value;
 /// Further from 1970 than this, in seconds, a number is not a time: calendars end there.
 pub(crate) const FURTHEST: f64 = 2.5e11;
 
+/// Whole numbers in this range of seconds are dates. Others may count anything.
+const LIKELY_DATES: std::ops::Range<f64> = 1e9..4e9;
+
+/// A time that a payload gives, on its sender's clock.
+#[derive(Clone, Copy, Debug)]
+pub struct Stamp {
+    /// Since 1970, or since the sender's clock began.
+    pub seconds: f64,
+    /// What `seconds` is rounded by, which near today's date is up to 120 ns.
+    residual: f32,
+    /// It is a small whole number, and nothing has said that it counts seconds.
+    pub(super) has_unknown_unit: bool,
+}
+
 /// What a number that is a time counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names say it")]
@@ -31,6 +45,60 @@ pub enum TimeUnit {
     Epochs,
 }
 
+impl Stamp {
+    pub(super) fn at(seconds: f64) -> Self {
+        Self::of_parts(seconds, 0.0)
+    }
+
+    /// Of a value and, if that is a number, with the unit that it was read in.
+    pub(super) fn read(
+        value: &Value,
+        unit: Option<TimeUnit>,
+        arrived_at: f64,
+    ) -> Option<(Self, Option<TimeUnit>)> {
+        let (seconds, read_in) = read(value, unit, arrived_at)?;
+        let mut stamp = Self::at(seconds);
+        match (value, read_in) {
+            (Value::Integer(whole), Some(read_in)) if let Ok(whole) = i64::try_from(*whole) => {
+                let count = read_in.symbol_and_count().1 as i64;
+                if seconds.abs() > 1e6 && count > 1 {
+                    let fraction = (whole % count) as f64 / count as f64;
+                    stamp = Self::of_parts((whole / count) as f64, fraction);
+                }
+                stamp.has_unknown_unit = unit.is_none()
+                    && read_in == TimeUnit::Seconds
+                    && !LIKELY_DATES.contains(&seconds);
+            }
+            (Value::Object(_), _) if let Some([whole, fraction]) = pair(value) => {
+                stamp = Self::of_parts(whole, fraction);
+            }
+            _ => {}
+        }
+        Some((stamp, read_in))
+    }
+
+    /// For seconds since midnight.
+    pub(super) fn on_day(self, day: &dates::Day) -> Self {
+        let whole = self.seconds.floor();
+        Self::of_parts(day.instant(whole), self.seconds - whole)
+    }
+
+    /// The seconds after an earlier one, to the nanosecond.
+    #[inline]
+    pub(super) fn since(self, earlier: Self) -> f64 {
+        (self.seconds - earlier.seconds) + f64::from(self.residual - earlier.residual)
+    }
+
+    fn of_parts(whole: f64, fraction: f64) -> Self {
+        let seconds = whole + fraction;
+        Self {
+            seconds,
+            residual: ((whole - seconds) + fraction) as f32,
+            has_unknown_unit: false,
+        }
+    }
+}
+
 impl TimeUnit {
     /// Every one.
     pub const ALL: &[Self] = &[
@@ -42,21 +110,26 @@ impl TimeUnit {
         Self::Epochs,
     ];
 
-    /// The unit that a key's name gives, as `millis` and `t_us` do.
+    /// The unit that a key's last word gives, as in `millis`, `t_us`, `timeMs` and `TimeUS`.
     pub(super) fn of_key(key: &str) -> Option<Self> {
-        let ending = key.rsplit('_').next()?;
-        let names = [
-            ("s", Self::Seconds),
-            ("ms", Self::Milliseconds),
-            ("millis", Self::Milliseconds),
-            ("us", Self::Microseconds),
-            ("micros", Self::Microseconds),
-            ("ns", Self::Nanoseconds),
-            ("nanos", Self::Nanoseconds),
-        ];
-        names
-            .into_iter()
-            .find_map(|(name, unit)| name.eq_ignore_ascii_case(ending).then_some(unit))
+        let word = last_word(key).to_ascii_lowercase();
+        let joined = word.strip_prefix("timestamp").or(word.strip_prefix("time"));
+        // `times` and `timestamps` are plurals.
+        Some(
+            match joined.filter(|unit| unit.len() > 1).unwrap_or(&word) {
+                "s" | "sec" | "secs" | "seconds" => Self::Seconds,
+                "ms" | "msec" | "msecs" | "milli" | "millis" | "milliseconds" => Self::Milliseconds,
+                "us" | "µs" | "usec" | "usecs" | "micro" | "micros" | "microseconds" => {
+                    Self::Microseconds
+                }
+                "ns" | "nsec" | "nsecs" | "nano" | "nanos" | "nanoseconds" => Self::Nanoseconds,
+                _ => return None,
+            },
+        )
+    }
+
+    pub(super) fn per_second(self) -> f64 {
+        self.symbol_and_count().1 as f64
     }
 
     /// The unit in which that number is a date after 1973.
@@ -117,7 +190,10 @@ pub(super) fn read(
             let (seconds, _) = read(date, Some(TimeUnit::Milliseconds), arrived_at)?;
             Some((seconds, None))
         }
-        Value::Object(_) => Some((pair(value).filter(|it| it.abs() < FURTHEST)?, None)),
+        Value::Object(_) => {
+            let [whole, fraction] = pair(value)?;
+            (whole.abs() < FURTHEST).then_some((whole + fraction, None))
+        }
         Value::Text(text) | Value::Time(text) => match value.as_number() {
             Some(number) => read(&number, unit, arrived_at),
             None => Some((dates::of_text(text.trim(), arrived_at)?, None)),
@@ -154,7 +230,7 @@ fn count(value: &Value, unit: Option<TimeUnit>) -> Option<(f64, Option<TimeUnit>
 }
 
 /// Whole seconds and their fraction, as ROS, Protocol Buffers, C and Rust name them.
-fn pair(value: &Value) -> Option<f64> {
+fn pair(value: &Value) -> Option<[f64; 2]> {
     const WHOLE: [&str; 6] = [
         "sec",
         "secs",
@@ -179,7 +255,20 @@ fn pair(value: &Value) -> Option<f64> {
         .map(|it| it / 1e9)
         .or_else(|| Some(part(&MICROS)? / 1e6));
     // Protocol Buffers leave out a zero. Any other key means that this is something else.
-    Some(part(&WHOLE)? + fraction.or((value.entries().len() == 1).then_some(0.0))?)
+    let fraction = fraction.or((value.entries().len() == 1).then_some(0.0));
+    Some([part(&WHOLE)?, fraction?])
+}
+
+/// Words end at a sign, and before a capital that follows a small letter.
+fn last_word(key: &str) -> &str {
+    let key = key.trim_end_matches([')', ']']);
+    let word = key
+        .rsplit(|it: char| !it.is_alphabetic())
+        .next()
+        .unwrap_or(key);
+    let begins_word = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+    let start = word.as_bytes().windows(2).rposition(begins_word);
+    &word[start.map_or(0, |before| before + 1)..]
 }
 
 #[cfg(test)]
@@ -213,6 +302,30 @@ mod tests {
         ] {
             assert_eq!(seconds(json, None), Some(1_750_000_000.5), "{json}");
         }
+    }
+
+    #[test]
+    fn a_keys_last_word_gives_its_unit_in_any_spelling() {
+        let keys =
+            "timeMs TimeUS time_usec t-ns TIME_MS timems time(s) millis times ts status items";
+        let units = keys
+            .split(' ')
+            .map(|key| TimeUnit::of_key(key).map_or("?".into(), |it| it.to_string()));
+        assert_eq!(
+            Vec::from_iter(units).join(" "),
+            "ms us us ns ms ms s ms ? ? ? ?"
+        );
+    }
+
+    #[test]
+    fn a_step_between_stamps_keeps_its_nanoseconds() {
+        let stamp = |json: &str| {
+            let value = crate::wire::parse_json(json.as_bytes()).unwrap();
+            Stamp::read(&value, None, 1.75e9).unwrap().0
+        };
+        let step =
+            stamp("1750000000500000107").since(stamp(r#"{"sec":1750000000,"nsec":500000000}"#));
+        assert!((step - 107e-9).abs() < 1e-12, "{step}");
     }
 
     #[test]

@@ -92,14 +92,6 @@ impl States {
         self.drop_oldest(self.changes.len().saturating_sub(MAX_CHANGES));
     }
 
-    /// Removes the changes from that time on, and gives them.
-    pub(crate) fn take_from(&mut self, time: f64) -> VecDeque<(f64, State)> {
-        match self.changes.partition_point(|&(at, _)| at < time) {
-            kept if kept < self.changes.len() => Arc::make_mut(&mut self.changes).split_off(kept),
-            _ => VecDeque::new(),
-        }
-    }
-
     pub(super) fn footprint(&self) -> usize {
         self.changes.len() * CHANGE_BYTES
     }

@@ -53,7 +53,7 @@ pub(super) struct Cadence {
 
 impl Times {
     fn of(signal: &Signal) -> Self {
-        let (_, field) = signal.key.lead();
+        let (_, field) = signal.key.first_field();
         let timing = &field.timing;
         let has_own_stamps = timing.stamp.as_ref().is_some_and(|it| it.unrolls());
         if field.pointer.unrolls() {
@@ -98,7 +98,11 @@ impl Cadence {
             Times::Measured => has_repeats,
             Times::Arrivals(_) | Times::Spread => has_repeats || mean > BUNCHING * share(0.25),
         };
-        let is_even = share(0.005) > 0.75 * median && share(0.95) < 1.25 * median;
+        // Where samples are lost, a long step is a whole number of the usual ones.
+        let is_whole = |step: f64| (step / median - (step / median).round()).abs() < 0.25;
+        let has_usual_steps =
+            share(0.8) < 1.25 * median && [0.85, 0.9, 0.95].map(share).into_iter().all(is_whole);
+        let is_even = share(0.005) > 0.75 * median && has_usual_steps;
         let mut cadence = Self {
             times,
             pattern: Pattern::Irregular,

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::filter::{Figure, Filter};
+use super::evaluator::{Figure, Filter};
 use super::key::Recipe;
-use super::program::{Operator, Program, Step};
+use super::program::{Operator, Program, Step, Times};
 use super::syntax::{self, Expression, FormulaError, Name};
 use super::{Body, SeriesKey, Signal, Signals, SourceId};
 use crate::settings::near_miss;
@@ -168,6 +168,13 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    /// One series for both of an alarm's formulas, each of which has compiled by itself.
+    pub(super) fn verdicts(&mut self, when: &str, until: &str) -> Result<Signal, FormulaError> {
+        let parts = vec![syntax::parse(when)?, syntax::parse(until)?];
+        let tree = Expression::Operation(Operator::Verdicts, parts);
+        self.operand(&tree)?.into_signal(when)
+    }
+
     fn input(&mut self, Name { text, place }: &Name) -> Result<Operand, FormulaError> {
         if let Some(first) = self.open.iter().position(|open| open == text) {
             let circle = crate::text::list(&self.open[first..], 5);
@@ -186,17 +193,21 @@ impl<'a> Compiler<'a> {
         let mut builder = Builder::default();
         let unit = self.emit(tree, &mut builder)?.unwrap_or_default();
         let Builder { steps, mut inputs } = builder;
-        Ok(match &steps[..] {
+        let program = Program {
+            steps,
+            times: times_of(tree),
+        };
+        Ok(match &program.steps[..] {
             [Step::Input(_)] => Operand::Signal(inputs.remove(0)),
             [only] => Operand::Constant(only.clone()),
             _ if inputs.is_empty() => {
-                let result = Program(steps).run(&[], 1);
-                let text = result.texts.into_iter().flatten().next();
-                Operand::Constant(text.map_or(Step::Number(result.numbers[0]), Step::Text))
+                let result = program.run(&[], 1);
+                let text = result.text(0).map(|text| Step::Text(text.into()));
+                Operand::Constant(text.unwrap_or(Step::Number(result.numbers[0])))
             }
             _ => Operand::Signal(Signal {
                 unit,
-                ..SeriesKey::new(Recipe::Program(Program(steps), inputs)).into()
+                ..SeriesKey::new(Recipe::Program(program, inputs)).into()
             }),
         })
     }
@@ -227,7 +238,12 @@ impl<'a> Compiler<'a> {
         };
         let mut units = Vec::new();
         for part in parts {
-            units.extend(self.emit(part, builder)?);
+            // A sum inside a comparison, or a comparison inside a sum, keeps its own times.
+            if times_of(part) != operator.times() && names_several(part) {
+                units.extend(builder.add(self.operand(part)?));
+            } else {
+                units.extend(self.emit(part, builder)?);
+            }
         }
         let times = if matches!(operator, O::Min | O::Max) {
             parts.len() - 1
@@ -308,6 +324,21 @@ impl Builder {
             }
         }
     }
+}
+
+fn times_of(tree: &Expression) -> Times {
+    match tree {
+        Expression::Operation(operator, _) => operator.times(),
+        _ => Times::Fastest,
+    }
+}
+
+fn names_several(tree: &Expression) -> bool {
+    let names = tree.names();
+    let mut names = names.into_iter().map(|name| &name.text);
+    names
+        .next()
+        .is_some_and(|first| names.any(|it| it != first))
 }
 
 /// There is none for a function with a memory.

@@ -69,6 +69,8 @@ struct Entry {
     split: Vec<Pointer>,
     #[serde(skip_serializing_if = "Not::not")]
     decimal_comma: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    hold: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     scale: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -177,6 +179,7 @@ impl Entry {
             split: self.split,
             decimal_comma: self.decimal_comma,
             conditions: self.conditions,
+            hold: self.hold,
         };
         Ok(Body::Field(Box::new(field), self.source))
     }
@@ -203,6 +206,7 @@ impl Entry {
             conditions: field.conditions,
             split: field.split,
             decimal_comma: field.decimal_comma,
+            hold: field.hold,
             ..Self::default()
         }
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::filter::Filter;
+use super::evaluator::Filter;
 use super::program::Program;
 use crate::Value;
 use crate::series::{Field, Point};
@@ -46,7 +46,6 @@ struct Node {
 #[derive(Debug)]
 pub(super) enum Recipe {
     Field(SourceId, Field),
-    /// It has a point at each time of its first input.
     Program(Program, Vec<Signal>),
     Filter(Filter, Signal),
 }
@@ -93,13 +92,19 @@ impl SeriesKey {
         }
     }
 
-    /// The field at whose times it has its points.
-    pub fn lead(&self) -> (&SourceId, &Field) {
+    /// The field that it is, or the first that it is made from.
+    pub fn first_field(&self) -> (&SourceId, &Field) {
         match self.recipe() {
             Recipe::Field(source, field) => (source, field),
-            Recipe::Program(_, inputs) => inputs[0].key.lead(),
-            Recipe::Filter(_, input) => input.key.lead(),
+            Recipe::Program(_, inputs) => inputs[0].key.first_field(),
+            Recipe::Filter(_, input) => input.key.first_field(),
         }
+    }
+
+    /// The first of its fields that is split, whose senders it has.
+    pub fn split_field(&self) -> Option<(&SourceId, &Field)> {
+        let mut fields = self.fields().into_iter();
+        fields.find(|(_, field)| !field.split.is_empty())
     }
 
     /// Every field that it is made from.
@@ -138,6 +143,15 @@ impl SeriesKey {
     }
 }
 
+/// The name of one sender's line or alarm, such as `oil [tank]`.
+pub fn name_with_sender(name: &str, sender: &str) -> String {
+    if sender.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{name} [{sender}]")
+    }
+}
+
 impl Recipe {
     pub(super) fn inputs(&self) -> &[Signal] {
         match self {
@@ -152,6 +166,12 @@ impl Signal {
     /// The quantity that a value of its series stands for.
     pub fn apply(&self, value: f64) -> f64 {
         self.scale * value + self.offset
+    }
+
+    pub(super) fn apply_to(&self, values: &mut [f64]) {
+        if self.scale != 1.0 || self.offset != 0.0 {
+            values.iter_mut().for_each(|it| *it = self.apply(*it));
+        }
     }
 
     /// The same, with every digit that was sent unless it is scaled.

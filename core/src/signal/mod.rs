@@ -1,19 +1,15 @@
 //! Named fields, formulas, spectra and the judging of alarms: values in, values out.
 //!
-//! A formula becomes a small graph of series. Each part of it is worked out from its inputs' lines
-//! and its own last points, and keeps no other state. So filling in from history, keeping up, and
-//! correcting for a late message are the same code.
+//! A formula becomes a small graph of series, which the evaluator works out.
 
 mod cadence;
-mod calculator;
 mod compile;
+mod decoder;
 mod definition;
-mod derivation;
 pub mod distribution;
+mod evaluator;
 mod file;
 mod file_faults;
-mod filter;
-mod join;
 mod judge;
 mod key;
 mod merging;
@@ -21,7 +17,6 @@ mod names;
 mod program;
 mod rule;
 mod segments;
-mod set;
 mod spectrogram;
 mod spectrum;
 mod syntax;
@@ -29,17 +24,16 @@ mod taper;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub(crate) use calculator::{Calculator, Decoded};
 pub use compile::FUNCTIONS;
+pub(crate) use decoder::{Columns, Decoder};
 pub use definition::{Body, Definition, Rgb};
-pub(crate) use derivation::Derivation;
+pub(crate) use evaluator::{Clocks, Evaluator, Outputs};
 pub use file::{Edit, SignalsError};
-pub(crate) use judge::Judge;
-pub use judge::Transition;
-pub use key::{SeriesKey, Signal, SourceId};
+pub use judge::{Blindness, Outages, SightChange, Transition};
+pub(crate) use judge::{Finding, Judge};
+pub use key::{SeriesKey, Signal, SourceId, name_with_sender};
 pub use names::Signals;
 pub use rule::{Capture, Rule};
-pub(crate) use set::SeriesSet;
 pub use spectrogram::Spectrogram;
 pub use spectrum::{Peak, Spectrum};
 pub use syntax::{FormulaError, quoted_name};

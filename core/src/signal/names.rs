@@ -6,6 +6,7 @@ use super::compile::Compiler;
 use super::syntax::{self, is_in_word};
 use super::{Body, Definition, Edit, FormulaError, Rule, Signal, SourceId, quoted_name};
 use crate::text::excerpt;
+use crate::topic::Topic;
 
 const MAX_NAME_CHARS: usize = 80;
 /// Of signals, and of alarms.
@@ -97,6 +98,31 @@ impl Signals {
             signals: self.in_order(names).into_iter().filter_map(entry).collect(),
             alarms: BTreeMap::new(),
         }
+    }
+
+    /// The topics that its alarms read, each with its source.
+    pub fn alarm_topics(&self, home: &SourceId) -> BTreeSet<(SourceId, Topic)> {
+        let mut names = Vec::new();
+        for rule in self.alarms.values() {
+            names.extend(
+                rule.when
+                    .iter()
+                    .chain(&rule.until)
+                    .flat_map(|it| Self::names_in(it)),
+            );
+            names.extend(rule.silent.clone());
+        }
+        let topic_of = |definition: Definition| match definition.body {
+            Body::Field(field, source) => {
+                Some((source.unwrap_or_else(|| home.clone()), field.topic))
+            }
+            Body::Formula(_) => None,
+        };
+        self.subset(&names)
+            .signals
+            .into_values()
+            .filter_map(topic_of)
+            .collect()
     }
 
     /// The signals that a formula names. There are none if it cannot be read.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::series::State;
+use crate::Value;
+use crate::series::Values;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operator {
@@ -37,6 +38,8 @@ pub(super) enum Operator {
     Max,
     Floor,
     Round,
+    /// For an alarm: the truth of `when`, plus three times that of `until`. A gap counts as 2.
+    Verdicts,
 }
 
 #[derive(Clone, Debug)]
@@ -47,52 +50,50 @@ pub(super) enum Step {
     Apply(Operator),
 }
 
-/// Steps for a stack, each operator after its operands.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Program(pub Vec<Step>);
+pub(super) struct Program {
+    /// For a stack, each operator after its operands.
+    pub steps: Vec<Step>,
+    pub times: Times,
+}
 
-/// A number that is not finite is a gap, unless there is a text in its place.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Column {
-    pub numbers: Vec<f64>,
-    /// It is empty if there is no text at all.
-    pub texts: Vec<State>,
+/// At which of its inputs' samples a program has points.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Times {
+    #[default]
+    Fastest,
+    All,
 }
 
 impl Program {
-    pub(super) fn run(&self, inputs: &[Column], rows: usize) -> Column {
-        let mut stack: Vec<Column> = Vec::new();
-        for step in &self.0 {
-            let column = match step {
-                Step::Number(number) => Column {
-                    numbers: vec![*number; rows],
-                    texts: Vec::new(),
-                },
-                // A field reads such a text as a number too.
-                Step::Text(text) => {
-                    match text.trim().parse().ok().filter(|it: &f64| it.is_finite()) {
-                        Some(number) => Column {
-                            numbers: vec![number; rows],
-                            texts: Vec::new(),
-                        },
-                        None => Column {
-                            numbers: vec![f64::NAN; rows],
-                            texts: vec![Some(text.clone()); rows],
-                        },
-                    }
-                }
+    pub(super) fn run(&self, inputs: &[Values], rows: usize) -> Values {
+        let mut stack: Vec<Values> = Vec::new();
+        for step in &self.steps {
+            let values = match step {
+                Step::Number(number) => Values::of_numbers(vec![*number; rows]),
+                Step::Text(text) => repeated_text(text, rows),
                 Step::Input(index) => inputs[*index].clone(),
                 Step::Apply(operator) => operator.apply(&mut || stack.pop().unwrap_or_default()),
             };
-            stack.push(column);
+            stack.push(values);
         }
         stack.pop().unwrap_or_default()
     }
 }
 
 impl Operator {
+    pub(super) fn times(self) -> Times {
+        use Operator::*;
+        match self {
+            Equal | Unequal | Less | AtMost | Greater | AtLeast | And | Or | Not | Verdicts => {
+                Times::All
+            }
+            _ => Times::Fastest,
+        }
+    }
+
     /// `pop` gives the operands, the last first.
-    fn apply(self, pop: &mut dyn FnMut() -> Column) -> Column {
+    fn apply(self, pop: &mut dyn FnMut() -> Values) -> Values {
         let last = pop();
         match self {
             Self::Add => pop().with(&last, |a, b| a + b),
@@ -111,8 +112,9 @@ impl Operator {
             Self::AtMost => pop().with(&last, |a, b| (a <= b).into()),
             Self::Greater => pop().with(&last, |a, b| (a > b).into()),
             Self::AtLeast => pop().with(&last, |a, b| (a >= b).into()),
-            Self::And => pop().with(&last, |a, b| (a != 0.0 && b != 0.0).into()),
-            Self::Or => pop().with(&last, |a, b| (a != 0.0 || b != 0.0).into()),
+            Self::And => pop().decided_by(0.0, &last),
+            Self::Or => pop().decided_by(1.0, &last),
+            Self::Verdicts => pop().zip(&last, |a, b| truth(a) + 3.0 * truth(b)),
             Self::Equal => pop().equals(&last),
             Self::Unequal => pop().equals(&last).map(|same| 1.0 - same),
             Self::If => {
@@ -136,11 +138,38 @@ impl Operator {
     }
 }
 
-impl Column {
-    fn text(&self, row: usize) -> Option<&Arc<str>> {
-        self.texts.get(row)?.as_ref()
+/// The operators of formulas. Any that is not `and`, `or` or `if` gives a gap for a gap.
+trait Operations: Sized {
+    fn map(self, function: impl Fn(f64) -> f64) -> Self;
+    fn zip(self, other: &Self, function: impl Fn(f64, f64) -> f64) -> Self;
+    fn equals(self, other: &Self) -> Self;
+    fn choose(self, if_true: &Self, if_false: &Self) -> Self;
+
+    fn with(self, other: &Self, function: impl Fn(f64, f64) -> f64) -> Self {
+        self.zip(other, |a, b| {
+            if a.is_finite() & b.is_finite() {
+                function(a, b)
+            } else {
+                f64::NAN
+            }
+        })
     }
 
+    /// `and` or `or`. One side that has the `decisive` truth is enough, whatever the other is.
+    fn decided_by(self, decisive: f64, other: &Self) -> Self {
+        self.zip(other, |a, b| {
+            if truth(a) == decisive || truth(b) == decisive {
+                decisive
+            } else if a.is_finite() && b.is_finite() {
+                1.0 - decisive
+            } else {
+                f64::NAN
+            }
+        })
+    }
+}
+
+impl Operations for Values {
     fn map(mut self, function: impl Fn(f64) -> f64) -> Self {
         for a in &mut self.numbers {
             *a = if a.is_finite() {
@@ -149,65 +178,57 @@ impl Column {
                 f64::NAN
             };
         }
-        Self {
-            numbers: self.numbers,
-            texts: Vec::new(),
-        }
+        Self::of_numbers(self.numbers)
     }
 
-    fn with(mut self, other: &Self, function: impl Fn(f64, f64) -> f64) -> Self {
+    fn zip(mut self, other: &Self, function: impl Fn(f64, f64) -> f64) -> Self {
         for (a, b) in self.numbers.iter_mut().zip(&other.numbers) {
-            *a = if a.is_finite() & b.is_finite() {
-                function(*a, *b)
-            } else {
-                f64::NAN
-            };
+            *a = function(*a, *b);
         }
-        Self {
-            numbers: self.numbers,
-            texts: Vec::new(),
-        }
+        Self::of_numbers(self.numbers)
     }
 
     fn equals(self, other: &Self) -> Self {
-        let has_value = |column: &Self, row: usize| {
-            column.numbers[row].is_finite() || column.text(row).is_some()
+        let answer = |row: usize| match (self.text(row), other.text(row)) {
+            _ if !self.has_value(row) || !other.has_value(row) => f64::NAN,
+            (None, None) => (self.numbers[row] == other.numbers[row]).into(),
+            (a, b) => (a == b).into(),
         };
-        let is_same = |row: usize| match (self.text(row), other.text(row)) {
-            (None, None) => self.numbers[row] == other.numbers[row],
-            (a, b) => a == b,
-        };
-        let answer = |row: usize| {
-            if has_value(&self, row) && has_value(other, row) {
-                is_same(row).into()
-            } else {
-                f64::NAN
-            }
-        };
-        Self {
-            numbers: (0..self.numbers.len()).map(answer).collect(),
-            texts: Vec::new(),
-        }
+        Self::of_numbers((0..self.len()).map(answer).collect())
     }
 
     /// Only the branch that is taken must have a value.
     fn choose(self, if_true: &Self, if_false: &Self) -> Self {
-        let branches = || {
-            let branch = |it: &f64| {
-                it.is_finite()
-                    .then_some(if *it == 0.0 { if_false } else { if_true })
-            };
-            self.numbers.iter().map(branch).enumerate()
-        };
-        let has_texts = !if_true.texts.is_empty() || !if_false.texts.is_empty();
-        Self {
-            numbers: branches()
-                .map(|(row, it)| it.map_or(f64::NAN, |it| it.numbers[row]))
-                .collect(),
-            texts: branches()
-                .take_while(|_| has_texts)
-                .map(|(row, it)| it?.text(row).cloned())
-                .collect(),
+        let mut chosen = Self::default();
+        for (row, &condition) in self.numbers.iter().enumerate() {
+            let branch = if condition == 0.0 { if_false } else { if_true };
+            if condition.is_finite() {
+                let text = branch.text(row).and(branch.detail(row));
+                chosen.push(branch.numbers[row], text.cloned());
+            } else {
+                chosen.push(f64::NAN, None);
+            }
         }
+        chosen
     }
+}
+
+/// 0 for false, 1 for true, and 2 for a gap.
+pub(super) fn truth(value: f64) -> f64 {
+    if value.is_finite() {
+        (value != 0.0).into()
+    } else {
+        2.0
+    }
+}
+
+/// A text that is a number counts as that, as in a field.
+fn repeated_text(text: &str, rows: usize) -> Values {
+    if let Some(number) = text.trim().parse().ok().filter(|it: &f64| it.is_finite()) {
+        return Values::of_numbers(vec![number; rows]);
+    }
+    let detail = Arc::new(Value::from(text));
+    let mut values = Values::default();
+    (0..rows).for_each(|_| values.push(f64::NAN, Some(detail.clone())));
+    values
 }

@@ -45,7 +45,9 @@ pub struct Capture {
 /// The series that a rule judges.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Trigger {
-    Condition { when: Signal, until: Option<Signal> },
+    Condition(Signal),
+    /// Both `when` and `until`, as [`Operator::Verdicts`](super::program::Operator::Verdicts) has them.
+    Verdicts(Signal),
     Silence(SeriesKey),
 }
 
@@ -81,13 +83,13 @@ impl Rule {
             compiled.map_err(|error| format!("in `{key}`, {error}"))
         };
         match (&self.when, &self.silent, &self.until) {
-            (Some(when), None, until) => Ok(Trigger::Condition {
-                when: condition("when", when)?,
-                until: until
-                    .as_ref()
-                    .map(|text| condition("until", text))
-                    .transpose()?,
-            }),
+            (Some(when), None, None) => Ok(Trigger::Condition(condition("when", when)?)),
+            (Some(when), None, Some(until)) => {
+                condition("when", when)?;
+                condition("until", until)?;
+                let both = compiler.verdicts(when, until);
+                Ok(Trigger::Verdicts(both.map_err(|error| error.to_string())?))
+            }
             (None, Some(_), Some(_)) => {
                 Err("`silent` is cleared by the next sample, and takes no `until`".to_owned())
             }
@@ -130,12 +132,10 @@ impl Rule {
 }
 
 impl Trigger {
-    pub(super) fn keys(&self) -> Vec<&SeriesKey> {
+    pub(super) fn key(&self) -> &SeriesKey {
         match self {
-            Self::Condition { when, until } => {
-                [when].into_iter().chain(until).map(|it| &it.key).collect()
-            }
-            Self::Silence(key) => vec![key],
+            Self::Condition(signal) | Self::Verdicts(signal) => &signal.key,
+            Self::Silence(key) => key,
         }
     }
 }

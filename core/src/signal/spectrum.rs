@@ -268,6 +268,14 @@ mod tests {
     }
 
     #[test]
+    fn a_tone_keeps_its_amplitude_though_a_tenth_of_the_arrivals_are_lost() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let kept = Vec::from_iter((0..1200).filter(|_| random.u8(..10) > 0));
+        let times = kept.into_iter().map(|n| [f64::from(n) / 20.0; 2]);
+        check(of_tone(2.0, &signal(None, None), times).peaks[0], 2.0, 1.0);
+    }
+
+    #[test]
     fn a_drift_and_a_tone_too_slow_for_a_segment_are_no_peaks() {
         for (taper, _) in Taper::NAMED {
             for slow in [|t: f64| 50.0 * t, |t: f64| 50.0 * (TAU * 0.3 * t).sin()] {

@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 
+pub(crate) use super::evaluator::tests::{FORMULAS, day, series_of};
 use super::*;
 use crate::series::ALL_TIME;
 use crate::wire::Message;
@@ -29,11 +30,8 @@ pub(crate) fn sent(at: f64, topic: &str, entries: &str) -> Message {
 
 fn values_in_batches(formula: &str, messages: &[Message], batch: usize) -> Vec<f64> {
     let signal = signals("").compile(formula, &"s".into()).unwrap();
-    let mut calculator = Calculator::new([&signal.key], 1);
-    messages
-        .chunks(batch)
-        .for_each(|few| calculator.add(&"s".into(), few));
-    let curves = calculator.set.get(&signal.key).unwrap().series.curves();
+    let series = series_of(&signal.key, messages, batch);
+    let curves = series.curves();
     curves
         .flat_map(|(_, curve)| curve.line().points(ALL_TIME))
         .map(|it| signal.apply(it.value))
@@ -76,15 +74,24 @@ fn a_missing_input_or_an_infinite_result_is_a_gap() {
     for formula in [
         "x^0",
         "min(x, 1)",
-        "x > 1 or true",
+        "x > 1 or false",
+        "x > 1 and true",
         "not x",
         "x != 1",
         "if(x, 1, 1)",
     ] {
-        check(formula, &samples(&[f64::NAN]), "[NaN]");
+        let found = values_in_batches(formula, &samples(&[1.0, f64::NAN]), 1);
+        assert!(found[0].is_finite() && found[1].is_nan(), "{formula}");
     }
-    check("1 / x > 5", &samples(&[0.0]), "[NaN]");
-    check("x + y", &samples(&[0.0]), "[NaN]");
+    check("1 / x > 5", &samples(&[1.0, 0.0]), "[0.0, NaN]");
+    check("x + y", &samples(&[0.0]), "[]");
+}
+
+#[test]
+fn a_gap_that_cannot_change_the_result_is_none() {
+    check("x > 1 or y > 1", &samples(&[2.0, 0.0]), "[1.0, NaN]");
+    check("y > 1 and x > 1", &samples(&[0.0, 2.0]), "[0.0, NaN]");
+    check("if(x > 1, 7, y)", &samples(&[2.0, 0.0]), "[7.0, NaN]");
 }
 
 #[test]
@@ -158,22 +165,44 @@ fn a_butterworth_filter_halves_the_power_at_its_frequency_and_starts_with_no_ste
 }
 
 #[test]
-fn inputs_meet_by_time_in_any_order_of_arrival() {
+fn inputs_meet_by_time_whichever_topic_comes_first() {
     let x = |t: f64| sent(2.0, "t", &format!(r#""t":{t},"x":1"#));
     let y = |t: f64, y: u32| sent(2.0, "u", &format!(r#""t":{t},"y":{y}"#));
-    let mut messages = [
-        x(0.0),
-        x(0.5),
-        x(1.0),
-        x(1.5),
-        y(0.25, 10),
-        y(1.0, 20),
-        y(1.75, 30),
-    ];
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..50 {
-        check("integral(x * y)", &messages, "[NaN, 0.0, 7.5, 17.5]");
-        random.shuffle(&mut messages);
+        let mut xs = [0.0, 0.5, 1.0, 1.5].map(x).into_iter();
+        let mut ys = [y(0.25, 10), y(1.0, 20), y(1.75, 30)].into_iter();
+        let mut turns = [true, true, true, true, false, false, false];
+        random.shuffle(&mut turns);
+        let messages = turns.map(|is_x| if is_x { xs.next() } else { ys.next() }.unwrap());
+        // The first of y gives a point too, since x has no period yet.
+        let found = values_in_batches("integral(x * y)", &messages, random.usize(1..8));
+        assert_eq!(
+            Vec::from_iter(found.into_iter().filter(|it| !it.is_nan())),
+            [0.0, 2.5, 10.0, 20.0]
+        );
+    }
+}
+
+#[test]
+fn bunched_arrivals_add_no_time_to_an_integral() {
+    let flushed = |t: f64| (t / 2.5).ceil() * 2.5 + t % 2.5 * 1e-4;
+    let stalled = |t: f64| if (30.0..33.0).contains(&t) { 33.0 } else { t };
+    for (arrival, extra) in [
+        (flushed as fn(f64) -> f64, ""),
+        (flushed, ", rate = 20"),
+        (stalled, ""),
+    ] {
+        let signals = signals(&format!("v = {{ field = 't:/v'{extra} }}"));
+        let key = signals.compile("integral(v)", &"s".into()).unwrap().key;
+        let times = (0..2400).map(|n| arrival(f64::from(n) / 20.0 + 0.01));
+        let series = series_of(
+            &key,
+            &Vec::from_iter(times.map(|at| sent(at, "t", r#""v":1"#))),
+            99,
+        );
+        let total = series.curve("").unwrap().line().latest().unwrap().value;
+        assert!((117.0..120.5).contains(&total), "{total} with {extra:?}");
     }
 }
 

@@ -37,6 +37,15 @@ pub struct Feed {
     news: Vec<String>,
 }
 
+/// What a live source has failed to deliver.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Losses {
+    /// Why messages are being missed now.
+    pub outage: Option<&'static str>,
+    /// It grows with each outage and each skipped message.
+    pub count: u64,
+}
+
 impl Feed {
     /// A source that does not answer the first time is an error.
     pub fn open(source: &Source, request: &Request) -> Result<Self, SourceError> {
@@ -128,6 +137,18 @@ impl Feed {
             std::mem::take(&mut self.news),
         ]
         .concat()
+    }
+
+    /// As of the last time that it received.
+    pub fn losses(&self) -> Losses {
+        let outage = self.trouble.map(|trouble| match trouble {
+            FULL => "the queue on the server is full",
+            _ => "the source is gone",
+        });
+        Losses {
+            outage: outage.filter(|_| self.is_listening),
+            count: self.outages + self.stream.skipped(),
+        }
     }
 
     /// For a recording, the share of it that has been read.

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 pub use address::{Address, Source};
 pub use connection::{Connection, Request};
-pub use feed::Feed;
+pub use feed::{Feed, Losses};
 pub use identity::Identity;
 pub use network::{JoinError, JoinOptions, Network};
 pub use outlet::Outlet;

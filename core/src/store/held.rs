@@ -62,15 +62,14 @@ impl Held {
     /// A series may be half changed, and a message that it was reading may be the cause.
     pub(crate) fn recover(&mut self) {
         self.restarts += 1;
-        let count = |source: &SourceId, topic: &Topic| {
-            Some(self.sources.get(source)?.topics.get(topic)?.history.count())
-        };
-        self.series
-            .restart(|source, field| Some(count(source, &field.topic).unwrap_or(0)));
+        self.series.skip_all_held(&self.sources);
     }
 
     /// Keeps the series of these keys, and no others. Those of one recording are its indexer's.
-    pub(super) fn keep(&mut self, keys: Vec<&SeriesKey>) {
+    pub(super) fn keep(&mut self, claimed: &[&SeriesKey]) {
+        // A formula's fields are kept too, since they tell why it has no value.
+        let mut keys = SeriesKey::parts(claimed.iter().copied());
+        keys.retain(|key| key.as_field().is_some() || claimed.contains(key));
         let is_of =
             |key: &SeriesKey, id: &SourceId| key.fields().iter().all(|(source, _)| *source == id);
         for (id, indexer) in &self.indexers {
@@ -104,6 +103,7 @@ impl Held {
                     .map_or_else(crate::now, Message::received_at),
             );
         }
+        source.look_at_clock();
         let knew_epochs = source.epochs.are_known();
         let is_plotted = |topic: &_| self.series.reads(topic);
         for missed in &unseen {
@@ -118,14 +118,15 @@ impl Held {
         // Such series have counted epochs so far, and can now have simulated times.
         if source.epochs.are_known() && !knew_epochs {
             self.series.restart(|source, field| {
-                (source == id && field.timing.unit == Some(TimeUnit::Epochs)).then_some(0)
+                source == id && field.timing.unit == Some(TimeUnit::Epochs)
             });
         }
     }
 
-    /// Gives each series a slice of what it has not had. Returns whether there was any.
-    pub(super) fn advance_series(&mut self) -> bool {
-        let advance = self.series.advance(&self.sources);
+    /// Gives each series a slice of what it has not had. Returns whether there was any. With
+    /// `is_idle`, no message waits to be taken in.
+    pub(super) fn advance_series(&mut self, is_idle: bool) -> bool {
+        let advance = self.series.advance(&self.sources, is_idle);
         self.reserve.note_work(advance.working_bytes);
         for (id, span) in advance.unread {
             if let Some(source) = self.sources.get_mut(&id) {
@@ -141,12 +142,12 @@ impl Held {
         };
         source.declare(format);
         self.inspected.retain(|(probe, _)| probe.source != *id);
-        self.series.restart(|source, _| (source == id).then_some(0));
+        self.series.restart(|source, _| source == id);
     }
 
     /// Empties a source and its series.
     pub(super) fn clear(&mut self, id: &SourceId) {
-        self.series.restart(|source, _| (source == id).then_some(0));
+        self.series.restart(|source, _| source == id);
         self.inspected.retain(|(probe, _)| probe.source != *id);
         self.reserve = Reserve::default();
         let source = self.sources.entry(id.clone()).or_default();
@@ -173,6 +174,8 @@ impl Held {
         let shown: usize = self.inspected.iter().map(|(_, it)| it.footprint).sum();
         let budget = self.budget - for_indexes;
         let budget = budget - (shown + self.reserve.bytes()).min(budget - budget / 6);
+        self.series
+            .use_spare(budget.saturating_sub(self.used_bytes()) / 2);
         if self.used_bytes() <= budget {
             return;
         }

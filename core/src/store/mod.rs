@@ -43,7 +43,11 @@ use crate::{Waker, Worker};
 /// The memory for messages and series, unless another amount is chosen.
 pub const DEFAULT_BUDGET_BYTES: usize = 512 << 20;
 
-/// Takes in messages until it is dropped. Its methods return at once, and take effect in order.
+/// More than the claims of a full layout, and of the one that replaces it.
+const MAX_COMMANDS: usize = 8192;
+
+/// Takes in messages until it is dropped. Its methods take effect in order, and wait only if
+/// thousands have not yet.
 #[derive(Debug)]
 pub struct Store {
     snapshot: Arc<ArcSwap<Snapshot>>,
@@ -55,9 +59,10 @@ impl Store {
     /// An empty store. `waker` is called when a new snapshot is worth showing.
     pub fn start(budget_bytes: usize, waker: Waker) -> io::Result<Self> {
         let snapshot: Arc<ArcSwap<Snapshot>> = Arc::default();
-        let (commands, inbox) = crossbeam_channel::unbounded();
+        let (commands, inbox) = crossbeam_channel::bounded(MAX_COMMANDS);
         let (cache, news) = (Arc::<ChunkCache>::default(), commands.clone());
-        let on_index = Waker::new(move || _ = news.send(Command::ShowIndexes));
+        // The worker may be waiting for these threads, so they must not wait for it.
+        let on_index = Waker::new(move || _ = news.try_send(Command::ShowIndexes));
         let ingest = Ingest::new(
             budget_bytes,
             snapshot.clone(),
@@ -66,7 +71,7 @@ impl Store {
             on_index,
         );
         let check = commands.clone();
-        let on_fetch = Waker::new(move || _ = check.send(Command::CheckIndexes));
+        let on_fetch = Waker::new(move || _ = check.try_send(Command::CheckIndexes));
         let _workers = [
             Worker::spawn("store", move |cancel| ingest.run(&inbox, &cancel))?,
             Worker::spawn("fetcher", move |cancel| cache.serve(&cancel, &on_fetch))?,

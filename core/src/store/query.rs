@@ -60,7 +60,7 @@ impl Answer<'_> {
 impl Snapshot {
     /// A series that has been claimed, and whether it has had all of its messages.
     pub fn series(&self, key: &SeriesKey) -> Option<(&Series, bool)> {
-        let indexed = || self.indexes.get(key.lead().0)?.series.get(key);
+        let indexed = || self.indexes.get(key.first_field().0)?.series.get(key);
         indexed()
             .or_else(|| self.series.get(key))
             .map(|(series, is_complete)| (&**series, *is_complete))
@@ -70,7 +70,7 @@ impl Snapshot {
     pub fn index_failure(&self, key: &SeriesKey) -> Option<&String> {
         let is_complete = self.series(key).is_some_and(|(_, is_complete)| is_complete);
         self.indexes
-            .get(key.lead().0)?
+            .get(key.first_field().0)?
             .failure
             .as_ref()
             .filter(|_| !is_complete)

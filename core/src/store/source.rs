@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::topic::HeldTopic;
 use super::{AgentEvent, HeldMessages, TopicHistory};
 use crate::bag::{MAX_NOTES, Note};
-use crate::series::Epochs;
+use crate::series::{Arrival, ArrivalClock, Epochs, HANDOVER_SECONDS};
 use crate::simulation::Tracker;
 use crate::stream::Unseen;
 use crate::topic::Topic;
@@ -49,8 +49,12 @@ pub(super) struct HeldSource {
     history: SourceHistory,
     /// The latest snapshot, unless something has changed since.
     snapshot: Option<Arc<SourceHistory>>,
-    last_at: Option<f64>,
-    next_order: u32,
+    clock: ArrivalClock,
+    last: Option<Arrival>,
+    /// The uptime at which messages were last taken in.
+    taken_at: f64,
+    /// No more messages will come.
+    pub has_ended: bool,
     /// When silent topics were last looked for.
     tidied_at: f64,
 }
@@ -166,7 +170,7 @@ impl HeldSource {
     /// `count` messages were lost after the last that came, and before that time.
     pub(crate) fn note_gap(&mut self, count: u64, until: f64) {
         self.history.skipped += count;
-        self.note_unread(self.last_at.unwrap_or(until)..=until);
+        self.note_unread(self.last.map_or(until, |it| it.at)..=until);
     }
 
     /// The series lack messages of that span.
@@ -223,36 +227,45 @@ impl HeldSource {
     }
 
     pub(super) fn held(&self) -> HeldMessages {
-        let mut messages = Vec::from_iter(
-            self.topics
-                .values()
-                .flat_map(|it| it.messages.iter().cloned()),
-        );
-        messages.sort_by_key(|it| it.order.wrapping_sub(self.next_order));
+        let mut held = Vec::from_iter(self.topics.values().flat_map(|it| it.arrivals_from(0)));
+        held.sort_by_key(|(arrival, _)| arrival.number);
+        let messages = Vec::from_iter(held.into_iter().map(|(_, message)| message.clone()));
         HeldMessages {
             messages,
             missing: self.history.skipped + self.history.evicted,
         }
     }
 
+    /// Messages are about to be added.
+    pub(super) fn look_at_clock(&mut self) {
+        self.taken_at = crate::uptime();
+        self.clock.compare_with_uptime(crate::now(), self.taken_at);
+    }
+
+    /// The moment up to which it has every message. With `is_idle`, none waits to be taken in.
+    pub(super) fn moment(&self, is_idle: bool) -> Option<Arrival> {
+        let mut moment = self.last?;
+        if is_idle && !self.has_ended {
+            moment.at += (crate::uptime() - self.taken_at - HANDOVER_SECONDS).max(0.0);
+        }
+        Some(moment)
+    }
+
     /// Returns by how many bytes it has grown, at most.
-    pub(super) fn add(
-        &mut self,
-        mut message: Message,
-        is_plotted: &dyn Fn(&Topic) -> bool,
-    ) -> usize {
-        (message.order, self.next_order) = (self.next_order, self.next_order.wrapping_add(1));
+    pub(super) fn add(&mut self, message: Message, is_plotted: &dyn Fn(&Topic) -> bool) -> usize {
         let (at, bytes) = (message.received_at(), message.footprint());
-        (self.last_at, self.snapshot) = (Some(at), None);
+        let arrival = self.clock.next(at);
+        self.last = Some(arrival);
+        self.snapshot = None;
         if let Some(topic) = self.topics.get_mut(message.topic()) {
-            topic.push(message);
+            topic.push(message, arrival);
             return bytes;
         }
         let Some((topic, entry_bytes)) = self.add_topic(message.topic(), at, is_plotted) else {
             self.history.skipped += 1;
             return 0;
         };
-        topic.push(message);
+        topic.push(message, arrival);
         bytes + entry_bytes
     }
 

@@ -42,7 +42,7 @@ impl Store {
     pub fn tee(&self, source: SourceId) -> (Receiver<HeldMessages>, Stream, Tee) {
         let ((reply, held), (inlet, stream)) = (crossbeam_channel::bounded(1), Stream::lossy());
         let (id, commands) = (super::claim::next_id(), self.commands.clone());
-        inlet.on_confirmation(Waker::new(move || _ = commands.send(Command::Confirm)));
+        inlet.on_confirmation(Waker::new(move || _ = commands.try_send(Command::Confirm)));
         self.send(Command::Copy {
             source,
             reply,

@@ -95,7 +95,8 @@ fn under_the_budget_a_slow_topic_is_spared_and_a_series_outlives_its_messages() 
     }
     let _claim = store.claim(key("derivative(v)"));
     until(&store, |history| {
-        Some(line(history, "derivative(v)")?.at(95_500.0)?.value == 1.0)
+        let line = line(history, "derivative(v)")?;
+        Some(line.at(99_500.0)?.value == 1.0 && line.cut_at()? > 95_000.0)
     });
 }
 

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::series::Arrival;
 use crate::stream::Unseen;
 use crate::wire::{Format, Message};
 
@@ -39,6 +40,17 @@ pub(super) struct HeldTopic {
     pub messages: VecDeque<Message>,
     pub footprint: usize,
     pub history: Arc<TopicHistory>,
+    eras: VecDeque<Era>,
+}
+
+/// What consecutive messages share of their arrivals, and so do not hold themselves.
+#[derive(Clone, Copy, Debug)]
+struct Era {
+    /// The number of the first of them in their topic.
+    first: u64,
+    /// This plus a message's order is its number in its source.
+    base: u64,
+    correction: f64,
 }
 
 impl HeldTopic {
@@ -59,6 +71,7 @@ impl HeldTopic {
             messages: VecDeque::new(),
             footprint: 0,
             history: Arc::new(history),
+            eras: VecDeque::new(),
         }
     }
 
@@ -72,13 +85,53 @@ impl HeldTopic {
         )
     }
 
+    /// The held messages from that number on, with their arrivals.
+    pub(super) fn arrivals_from(&self, first: u64) -> impl Iterator<Item = (Arrival, &Message)> {
+        let first = first.clamp(self.history.first_held, self.history.count);
+        let later = self
+            .messages
+            .range((first - self.history.first_held) as usize..);
+        let mut place = self
+            .eras
+            .partition_point(|it| it.first <= first)
+            .saturating_sub(1);
+        later.zip(first..).map(move |(message, number)| {
+            if self
+                .eras
+                .get(place + 1)
+                .is_some_and(|it| it.first == number)
+            {
+                place += 1;
+            }
+            let arrival = Arrival {
+                number: self.eras[place].base + u64::from(message.order),
+                at: message.received_at(),
+                correction: self.eras[place].correction,
+            };
+            (arrival, message)
+        })
+    }
+
     /// How many messages had come by that time, counting all that are no longer held.
     pub(super) fn count_until(&self, time: f64) -> u64 {
         self.history.first_held
             + self.messages.partition_point(|it| it.received_at() <= time) as u64
     }
 
-    pub(super) fn push(&mut self, message: Message) {
+    pub(super) fn push(&mut self, mut message: Message, arrival: Arrival) {
+        message.order = arrival.number as u32;
+        let era = Era {
+            first: self.history.count,
+            base: arrival.number - u64::from(message.order),
+            correction: arrival.correction,
+        };
+        if self
+            .eras
+            .back()
+            .is_none_or(|it| it.base != era.base || it.correction != era.correction)
+        {
+            self.eras.push_back(era);
+        }
         let history = Arc::make_mut(&mut self.history);
         history.count += 1;
         history.add(message.received_at(), 1, message.size() as u64);
@@ -111,6 +164,13 @@ impl HeldTopic {
         self.messages.shrink_to(self.messages.len() * 2);
         let dropped = (before - self.messages.len()) as u64;
         Arc::make_mut(&mut self.history).first_held += dropped;
+        while self
+            .eras
+            .get(1)
+            .is_some_and(|it| it.first <= self.history.first_held)
+        {
+            self.eras.pop_front();
+        }
         dropped
     }
 }
@@ -247,10 +307,10 @@ mod tests {
         for hertz in [0.5, 100.0] {
             let mut topic = HeldTopic::new(1000.0);
             for n in 0..=(60.0 * hertz) as u32 {
-                topic.push(Message::new(
-                    1000.0 + f64::from(n) / hertz,
-                    &["t", "123456789"],
-                ));
+                topic.push(
+                    Message::new(1000.0 + f64::from(n) / hertz, &["t", "123456789"]),
+                    Arrival::default(),
+                );
             }
             let topic = topic.summarise();
             assert!((topic.count_until(1030.0) / hertz - 30.0).abs() < 2.0);

@@ -30,6 +30,8 @@ const INSPECT_PERIOD: Duration = Duration::from_millis(100);
 /// A rest between rounds lets messages gather, so that a round's fixed cost is shared, and a
 /// source need not wake this thread for each one.
 const REST: Duration = Duration::from_millis(4);
+/// While a point waits for other inputs, the time is looked at this often.
+const TICK: Duration = Duration::from_millis(50);
 const LONG_ROUND: Duration = Duration::from_millis(100);
 /// What one round takes from one source, so that none can starve another.
 const ROUND_MESSAGES: usize = 4096;
@@ -126,7 +128,7 @@ impl Ingest {
         let started = Instant::now();
         let taken_at = crate::now();
         let has_messages = self.take_in();
-        let has_points = self.held.advance_series();
+        let has_points = self.held.advance_series(!has_messages);
         self.held.keep_budget();
         // A snapshot that waited for the next long round would be old, and hold on to much.
         let is_busy = has_points && started.elapsed() >= LONG_ROUND;
@@ -206,6 +208,7 @@ impl Ingest {
             .or(self.wake_due)
             .into_iter()
             .chain(self.inspection.due)
+            .chain(self.held.series.is_waiting().then(|| Instant::now() + TICK))
             .min()
         {
             Some(deadline) => select.ready_deadline(deadline),
@@ -236,7 +239,7 @@ impl Ingest {
                 Wanted::Series(key) => Some(key),
                 Wanted::Message(_) => None,
             });
-            self.held.keep(keys.collect());
+            self.held.keep(&Vec::from_iter(keys));
         }
     }
 
@@ -372,7 +375,11 @@ impl Ingest {
             self.held.keep_budget();
         }
         if has_ended {
-            self.streams.remove(place);
+            let (source, _) = self.streams.remove(place);
+            self.held
+                .sources
+                .entry(source)
+                .and_modify(|it| it.has_ended = true);
         }
         if is_urgent {
             self.wake_due = Some(Instant::now());

@@ -36,6 +36,8 @@ pub(super) struct Captures {
     latest: Option<Recording>,
     /// Messages before this number are in a recording that had to stop, and go in no other.
     floor: u64,
+    /// The arrival of the oldest message that has not been judged yet.
+    pub oldest_waiting: Option<f64>,
 }
 
 struct Recording {
@@ -61,6 +63,7 @@ impl Captures {
             ring: Ring::default(),
             latest: None,
             floor: 0,
+            oldest_waiting: None,
         }
     }
 
@@ -68,8 +71,21 @@ impl Captures {
         self.seconds = seconds;
     }
 
+    pub(super) fn is_wanted(&self) -> bool {
+        self.seconds.is_some() || self.latest.is_some()
+    }
+
+    /// This computer's clock has been set forward by that much.
+    pub(super) fn shift(&mut self, seconds: f64) {
+        self.ring.shift(seconds);
+        if let Some(latest) = &mut self.latest {
+            latest.from += seconds;
+            latest.until += seconds;
+        }
+    }
+
     pub(super) fn hold(&mut self, messages: &[Message]) {
-        if self.seconds.is_some() || self.latest.is_some() {
+        if self.is_wanted() {
             self.ring.add(messages);
         }
     }
@@ -121,7 +137,8 @@ impl Captures {
 
     /// Writes what has been held, completes what has ended by that time, and frees the ring.
     pub(super) fn write(&mut self, now: f64, events: &mut Vec<Event>) {
-        let oldest = now - self.seconds.map_or(0.0, |seconds| seconds + LATENESS);
+        let judged = self.oldest_waiting.map_or(now, |at| at.min(now));
+        let oldest = judged - self.seconds.map_or(0.0, |seconds| seconds + LATENESS);
         if self.latest.as_ref().is_some_and(|it| it.until < oldest) {
             self.close(events);
         } else {
@@ -235,8 +252,8 @@ impl Recording {
         loop {
             let mut few = Vec::new();
             let mut bytes = 0;
-            for message in ring.since(self.next) {
-                if message.received_at() > self.until || bytes >= BYTES_PER_WRITE {
+            for (at, message) in ring.timed_since(self.next) {
+                if at > self.until || bytes >= BYTES_PER_WRITE {
                     break;
                 }
                 bytes += bag::size_of(message);

@@ -41,6 +41,7 @@ impl Rig {
             is_raised: true,
             time: second.into(),
             arrived_at: second.into(),
+            ..Transition::default()
         };
         self.captures
             .begin(&raising, Capture { before, after }, &mut self.events);

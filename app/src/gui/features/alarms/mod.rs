@@ -1,20 +1,21 @@
 //! Runs the alarms on a live network, and keeps what they have raised until it is acknowledged.
 
-mod coverage;
 mod editor;
+mod outages;
+mod troubles;
 mod view;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use coverage::Coverage;
 pub use editor::AlarmForm;
 use mads_core::alarm::{AlarmService, AlarmStatus, Episode, Order};
 use mads_core::settings::Endpoint;
-use mads_core::signal::{Signals, SourceId};
+use mads_core::signal::{Outages, Signals, SourceId};
 use mads_core::source::{JoinOptions, Source};
-use mads_core::text::{self, counted, excerpt};
+use mads_core::text::{self, excerpt};
+use mads_core::topic::Topic;
 use mads_core::wire::Format;
 pub use view::{alarm_banner, alarms_ui, open_alarms_ui};
 
@@ -24,7 +25,6 @@ use crate::gui::features::network::ALARMS_FILE;
 use crate::gui::features::signals::SignalsModel;
 use crate::gui::features::sources::{OpenSource, Sources};
 use crate::gui::kit::theme::Tone;
-use crate::units;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum AlarmsIntent {
@@ -43,7 +43,9 @@ pub struct AlarmsModel {
     status: Arc<AlarmStatus>,
     /// The revision of the signals that it runs.
     kept: Option<u64>,
-    coverage: Coverage,
+    /// The topics that the alarms read.
+    topics: BTreeSet<(SourceId, Topic)>,
+    outages: Outages,
     /// The sources that it reads, with when each was opened.
     listening: Vec<(SourceId, f64, Option<Format>)>,
     /// Where changes are published, if any are: the window's own address, and whether that is
@@ -100,7 +102,7 @@ impl AlarmsModel {
 
     /// The latest first.
     pub fn open(&self) -> Vec<OpenAlarm<'_>> {
-        let mut by_name: BTreeMap<&str, OpenAlarm<'_>> = BTreeMap::new();
+        let mut by_name: BTreeMap<(&str, &str), OpenAlarm<'_>> = BTreeMap::new();
         for episode in self
             .episodes()
             .iter()
@@ -108,7 +110,7 @@ impl AlarmsModel {
             .filter(|it| !it.is_acknowledged || it.cleared_at.is_none())
         {
             by_name
-                .entry(&episode.alarm)
+                .entry((&episode.alarm, &episode.sender))
                 .or_insert(OpenAlarm {
                     latest: episode,
                     unacknowledged: 0,
@@ -120,33 +122,11 @@ impl AlarmsModel {
         open
     }
 
-    /// Why something may have been missed, and whether that can be dismissed.
-    pub fn troubles(&self) -> Vec<(String, bool)> {
-        let missed = self.status.missed.map(|(count, at)| {
-            format!(
-                "The alarms have not seen {}, which came too fast. The last was at {}.",
-                counted(count as usize, "message"),
-                units::local_time(at, "%H:%M:%S")
-            )
-        });
-        let past = missed.into_iter().chain(
-            self.status
-                .troubles
-                .iter()
-                .chain(&self.coverage.past)
-                .cloned(),
-        );
-        self.coverage
-            .present()
-            .map(|it| (it, false))
-            .chain(past.map(|it| (it, true)))
-            .collect()
+    pub fn troubles(&self) -> Vec<troubles::Trouble> {
+        troubles::of(&self.status)
     }
 
     pub fn update(&mut self, intent: AlarmsIntent) {
-        if intent == AlarmsIntent::DismissTroubles {
-            self.coverage.past.clear();
-        }
         self.send(match intent {
             AlarmsIntent::Acknowledge(alarm, number) => Order::Acknowledge(alarm, number),
             AlarmsIntent::DismissTroubles => Order::DismissTroubles,
@@ -183,11 +163,15 @@ impl AlarmsModel {
             self.alert(effects);
         }
         if std::mem::replace(&mut self.kept, model.revision()) != self.kept {
-            self.coverage.keep(signals, &home.id);
+            self.topics = signals.alarm_topics(&home.id);
             self.send(Order::Keep(signals.clone()));
         }
         self.listen(sources);
-        self.coverage.refresh(sources, &broker.status.state);
+        let outages = outages::outages(&self.topics, sources, &broker.status.state);
+        if outages != self.outages {
+            self.outages = outages.clone();
+            self.send(Order::Outages(outages));
+        }
         self.announce(signals, home, broker, effects);
     }
 
@@ -202,15 +186,15 @@ impl AlarmsModel {
         let (episodes, restored) = (&self.status.episodes, self.status.restored);
         let (known, new) = episodes
             .split_at(episodes.partition_point(|it| it.number <= self.alerted.max(restored)));
-        let is_waiting = |name: &String| {
+        let is_waiting = |new: &Episode| {
             known
                 .iter()
-                .any(|it| it.number > restored && !it.is_acknowledged && it.alarm == *name)
+                .any(|it| it.number > restored && !it.is_acknowledged && it.title() == new.title())
         };
         let news = BTreeMap::from_iter(
             new.iter()
-                .filter(|it| !is_waiting(&it.alarm))
-                .map(|it| (&it.alarm, &it.cause)),
+                .filter(|it| !is_waiting(it))
+                .map(|it| (it.title(), &it.cause)),
         );
         match news.first_key_value() {
             Some((name, cause)) if news.len() == 1 => effects
@@ -230,9 +214,9 @@ impl AlarmsModel {
         let is_needed = |(place, source): &(usize, &OpenSource)| {
             source.is_live()
                 && self
-                    .coverage
-                    .sources()
-                    .any(|id| *place == 0 || *id == source.id)
+                    .topics
+                    .iter()
+                    .any(|(id, _)| *place == 0 || *id == source.id)
         };
         let needed = Vec::from_iter(
             sources

@@ -1,10 +1,11 @@
 //! The Alarms pane, the alarms among the problems, and their banner.
 
 use eframe::egui::{RichText, ScrollArea, Ui};
-use mads_core::alarm::Episode;
-use mads_core::signal::Rule;
+use mads_core::alarm::{BlindSpan, Episode};
+use mads_core::signal::{Blindness, Rule};
 use mads_core::text::{counted, excerpt};
 
+use super::troubles::{Remedy, Trouble};
 use super::{AlarmsIntent, AlarmsModel, OpenAlarm};
 use crate::gui::features::plots::{PlotsInputs, PlotsIntent, Timeline};
 use crate::gui::features::signals::SignalsIntent;
@@ -51,8 +52,7 @@ pub fn alarms_ui(
     ScrollArea::vertical()
         .auto_shrink(false)
         .follow_focus(ui, |ui| {
-            troubles_ui(ui, model, intents);
-            ui.spacing_mut().item_spacing.y = 0.0;
+            let spacing = std::mem::take(&mut ui.spacing_mut().item_spacing.y);
             let open = model.open();
             for (name, rule) in &inputs.signals.alarms {
                 row(ui, name, |ui| {
@@ -60,20 +60,78 @@ pub fn alarms_ui(
                         ui,
                         name,
                         rule,
-                        open.iter().find(|it| it.latest.alarm == *name),
+                        open.iter()
+                            .filter(|it| it.latest.alarm == *name)
+                            .min_by_key(|it| it.latest.cleared_at.is_some()),
+                        model.status.blind.get(name),
                         intents,
                     )
                 });
             }
-            if !model.episodes().is_empty() {
-                widgets::section(ui, "History");
-            }
-            for episode in model.episodes().iter().rev() {
-                row(ui, episode.number, |ui| {
-                    episode_ui(ui, episode, model, inputs, intents)
-                });
-            }
+            // An alarm's own row says that it is blind.
+            let mut troubles = model.troubles();
+            troubles.retain(|it| !matches!(it.remedy, Remedy::None));
+            ui.spacing_mut().item_spacing.y = spacing;
+            troubles_ui(ui, troubles, intents);
+            ui.spacing_mut().item_spacing.y = 0.0;
+            history_ui(ui, model, inputs, intents);
         });
+}
+
+/// The raisings and the blind spans, the latest first.
+fn history_ui(
+    ui: &mut Ui,
+    model: &AlarmsModel,
+    inputs: PlotsInputs<'_>,
+    intents: &mut Vec<Intent>,
+) {
+    let mut episodes = model.episodes().iter().rev().peekable();
+    let mut spans = model.status.blind_spans.iter().enumerate().rev().peekable();
+    if episodes.peek().is_some() || spans.peek().is_some() {
+        widgets::section(ui, "History");
+    }
+    loop {
+        let raised_at = episodes
+            .peek()
+            .map_or(f64::NEG_INFINITY, |it| it.arrived_at);
+        if let Some((place, span)) = spans.next_if(|(_, it)| it.from >= raised_at) {
+            row(ui, ("blind", place), |ui| {
+                blind_span_ui(ui, span, inputs.sources.now)
+            });
+        } else if let Some(episode) = episodes.next() {
+            row(ui, episode.number, |ui| {
+                episode_ui(ui, episode, model, inputs, intents)
+            });
+        } else {
+            break;
+        }
+    }
+}
+
+fn blind_span_ui(ui: &mut Ui, span: &BlindSpan, now: f64) {
+    let length = match span.to {
+        Some(to) => format!("blind for {}", format::interval(to - span.from)),
+        None => "still blind".to_owned(),
+    };
+    let text = format!(
+        "{}, {length}: {}",
+        span.alarm.as_deref().unwrap_or("All alarms"),
+        span.cause
+    );
+    widgets::sides(
+        ui,
+        |_| {},
+        |ui| {
+            ui.spacing_mut().item_spacing.x = 6.0;
+            ui.label(
+                RichText::new(time_of_day(span.from, now))
+                    .monospace()
+                    .size(11.5)
+                    .weak(),
+            );
+            widgets::cell(ui, RichText::new(text).weak());
+        },
+    );
 }
 
 /// A row that is out of view only takes its room.
@@ -95,6 +153,7 @@ fn rule_ui(
     name: &str,
     rule: &Rule,
     open: Option<&OpenAlarm<'_>>,
+    blindness: Option<&Blindness>,
     intents: &mut Vec<Intent>,
 ) {
     let buttons = |ui: &mut Ui| {
@@ -112,16 +171,19 @@ fn rule_ui(
         ui.spacing_mut().item_spacing.x = 6.0;
         let (tone, state) = match open {
             Some(open) if open.latest.cleared_at.is_none() => (Tone::Error, "is raised"),
+            _ if blindness.is_some() => (Tone::Warning, "is blind"),
             Some(_) => (Tone::Warning, "was raised"),
             None => (Tone::Good, "is quiet"),
         };
         widgets::spoken_as(widgets::tone_icon(ui, tone), format!("{name} {state}"))
             .on_hover_text(format!("It {state}"));
         ui.label(excerpt(name, 24));
-        widgets::cell(
-            ui,
-            RichText::new(excerpt(&rule.describe(), 200)).small().weak(),
-        );
+        let detail = match blindness {
+            Some(blindness) => RichText::new(format!("Blind: {}", blindness.cause))
+                .color(palette(ui.visuals()).warning),
+            None => RichText::new(excerpt(&rule.describe(), 200)).weak(),
+        };
+        widgets::cell(ui, detail.small());
     });
 }
 
@@ -148,7 +210,7 @@ fn episode_ui(
                     .size(11.5)
                     .color(colour),
             );
-            widgets::cell(ui, format!("{}, {}", episode.alarm, length(episode)))
+            widgets::cell(ui, format!("{}, {}", episode.title(), length(episode)))
                 .on_hover_text(&episode.cause);
         },
     );
@@ -193,7 +255,10 @@ fn evidence_ui(
 }
 
 fn moment(episode: &Episode, now: f64) -> String {
-    let start = *episode.arrivals(now).start();
+    time_of_day(*episode.arrivals(now).start(), now)
+}
+
+fn time_of_day(start: f64, now: f64) -> String {
     let is_today = units::local_time(start, "%F") == units::local_time(now, "%F");
     units::local_time(
         start,
@@ -235,7 +300,7 @@ fn headline(
     };
     format!(
         "Alarm {}: {}, at {}, {}.{earlier}",
-        latest.alarm,
+        latest.title(),
         excerpt(&latest.cause, 200),
         moment(latest, now),
         length(latest)
@@ -275,23 +340,35 @@ pub fn open_alarms_ui(
             };
             widgets::sides(ui, buttons, |_| {});
         };
-        ui.push_id(&open.latest.alarm, |ui| widgets::card(ui, card));
+        ui.push_id(open.latest.title(), |ui| widgets::card(ui, card));
     }
-    troubles_ui(ui, model, intents);
+    troubles_ui(ui, model.troubles(), intents);
 }
 
-fn troubles_ui(ui: &mut Ui, model: &AlarmsModel, intents: &mut Vec<Intent>) {
-    for (text, is_past) in model.troubles() {
-        ui.horizontal_top(|ui| {
-            widgets::notice(ui, Tone::Warning, &text, |ui| {
-                if is_past
-                    && widgets::icon_button(ui, icons::X, "Dismiss what the alarms have missed")
-                        .clicked()
+fn troubles_ui(ui: &mut Ui, troubles: Vec<Trouble>, intents: &mut Vec<Intent>) {
+    for trouble in troubles {
+        let button = |ui: &mut Ui| match &trouble.remedy {
+            Remedy::None => {}
+            Remedy::Dismiss => {
+                if widgets::icon_button(ui, icons::X, "Dismiss what the alarms have missed")
+                    .clicked()
                 {
                     intents.push(AlarmsIntent::DismissTroubles.into());
                 }
-            })
-        });
+            }
+            Remedy::Forget(alarm) => {
+                if widgets::icon_button(
+                    ui,
+                    icons::CHECK,
+                    "Acknowledge, and forget the sender that has gone",
+                )
+                .clicked()
+                {
+                    intents.push(AlarmsIntent::Acknowledge(Some(alarm.clone()), 0).into());
+                }
+            }
+        };
+        ui.horizontal_top(|ui| widgets::notice(ui, Tone::Warning, &trouble.text, button));
     }
 }
 

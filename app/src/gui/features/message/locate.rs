@@ -115,7 +115,7 @@ impl Sought {
         let times = samples
             .iter()
             .filter(|it| self.has_value_of(it))
-            .filter_map(|it| it.time);
+            .filter_map(|it| Some(it.stamp?.seconds));
         let off = times
             .map(|time| (time - self.time).abs())
             .reduce(f64::min)?;

@@ -170,7 +170,9 @@ impl Waiting {
     pub fn proceed(&self, sources: &Sources) -> bool {
         let history = &sources.history;
         let is_being_indexed = |key: &mads_core::store::SeriesKey| {
-            let is_recorded = sources.get(key.lead().0).is_some_and(|it| !it.is_live());
+            let is_recorded = sources
+                .get(key.first_field().0)
+                .is_some_and(|it| !it.is_live());
             is_recorded
                 && history.index_failure(key).is_none()
                 && history

@@ -101,9 +101,9 @@ impl Search {
             .layout
             .time
             .cursors_on(&timeline)
-            .map(|[a, _]| a - plotted.shift(signal.key.lead().0, &timeline));
+            .map(|[a, _]| a - plotted.shift(signal.key.first_field().0, &timeline));
         let mut fields = signal.key.fields();
-        fields.sort_by_key(|it| *it != signal.key.lead());
+        fields.sort_by_key(|it| *it != signal.key.first_field());
         let key_of =
             |(source, field): (&SourceId, &Field)| SeriesKey::field(source.clone(), field.clone());
         let inputs = Vec::from_iter(fields.into_iter().map(key_of));
@@ -198,7 +198,7 @@ impl Search {
         if close > 0.0 && close < time.seconds(&timeline) {
             time.set_seconds(&timeline, close);
         }
-        let marked = found.time + plotted.shift(self.signal.key.lead().0, &timeline);
+        let marked = found.time + plotted.shift(self.signal.key.first_field().0, &timeline);
         time.mark(&timeline, marked);
         effects.request(PlotsIntent::GoTo(time));
         if let Some(mut sample) = found.sample {

@@ -11,6 +11,7 @@ use std::time::SystemTime;
 pub use conditions::{Conditions, condition_value, conditions_ui, values_in_words};
 pub use editor::SignalForm;
 pub use formula::{Vocabulary, formula_ui};
+use mads_core::series::Field;
 use mads_core::signal::{Body, Edit, Signal, Signals};
 use mads_core::store::Claim;
 use mads_core::text;
@@ -31,6 +32,8 @@ pub enum SignalsIntent {
     Rename(String, String),
     Remove(String),
     RemoveAlarm(String),
+    /// The signals of this field keep their last value through any silence.
+    Hold(Box<Field>),
     /// Works this out from what is held, for as long as it is being edited.
     Preview(Option<Signal>),
     /// With none, the window's own file.
@@ -137,6 +140,7 @@ impl SignalsModel {
             SignalsIntent::RemoveAlarm(name) => {
                 _ = self.edit(vec![Edit::Alarm(name, None)], effects)
             }
+            SignalsIntent::Hold(field) => self.hold(&field, effects),
             SignalsIntent::Preview(signal) => {
                 self.preview = signal.map(|it| effects.store.claim(it.key))
             }
@@ -208,6 +212,16 @@ impl SignalsModel {
             self.sync(effects);
         }
         true
+    }
+
+    fn hold(&mut self, field: &Field, effects: &mut Effects) {
+        let mut held = self.signals.clone();
+        for definition in held.signals.values_mut() {
+            if let Body::Field(own, _) = &mut definition.body {
+                own.hold |= **own == *field;
+            }
+        }
+        self.edit(self.signals.edits_to(&held), effects);
     }
 
     fn remove(&mut self, name: String, effects: &mut Effects) {

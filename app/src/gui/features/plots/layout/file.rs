@@ -218,7 +218,7 @@ pub fn assert_opens_whole(old: &Value) {
             stored.insert("name".into(), name.as_str().into());
             let signal = layout.own_signals().resolve(name, &trace.source).unwrap();
             assert_eq!(
-                (signal.key.lead(), signal.scale, signal.offset),
+                (signal.key.first_field(), signal.scale, signal.offset),
                 (
                     (&trace.source, &trace.field),
                     trace.style.scale,

@@ -12,7 +12,13 @@ use crate::gui::features::signals::values_in_words;
 impl Trace {
     /// There is none if there is no such signal.
     pub fn of_signal(name: &str, home: &SourceId, signals: &Signals) -> Option<Self> {
-        let field = signals.resolve(name, home).ok()?.key.lead().1.clone();
+        let field = signals
+            .resolve(name, home)
+            .ok()?
+            .key
+            .first_field()
+            .1
+            .clone();
         let mut trace = Self {
             name: Some(name.to_owned()),
             ..Self::of_field(home.clone(), field)
@@ -95,7 +101,7 @@ impl Trace {
                 None => Ok(SeriesKey::field(self.source.clone(), self.field.clone())),
                 Some(Err(error)) => Err(error.cause),
                 Some(Ok(signal)) => {
-                    self.field = signal.key.lead().1.clone();
+                    self.field = signal.key.first_field().1.clone();
                     (self.style.scale, self.style.offset, self.style.unit) =
                         (signal.scale, signal.offset, signal.unit);
                     Ok(signal.key)

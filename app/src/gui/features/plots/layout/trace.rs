@@ -99,7 +99,7 @@ impl Trace {
 
     /// The source whose clock it goes by.
     pub fn lead_source(&self) -> &SourceId {
-        self.key().map_or(&self.source, |key| key.lead().0)
+        self.key().map_or(&self.source, |key| key.first_field().0)
     }
 
     pub fn is_formula(&self) -> bool {

@@ -10,6 +10,7 @@ use super::scene::{Reading, Strand};
 use super::{Dragged, Medium, Tile, drag_source, trace_form};
 use crate::gui::features::plots::layout::Plot;
 use crate::gui::features::plots::{PlotLayout, View};
+use crate::gui::features::signals::SignalsIntent;
 use crate::gui::intent::Intent;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{format, icons, widgets};
@@ -78,8 +79,12 @@ fn entries_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
             }
             // Padding keeps the entries still while the digits change.
             let padded = format!("{value:<width$} ", width = 8 + unit.chars().count());
-            let fixed: f32 = 57.0
-                + if shows_value {
+            let fixed: f32 =
+                57.0 + if strand.stale_input.is_some() {
+                    50.0
+                } else {
+                    0.0
+                } + if shows_value {
                     CHAR_WIDTH * padded.chars().count() as f32
                 } else {
                     0.0
@@ -232,7 +237,8 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
             let taken = 4
                 + unit.chars().count()
                 + 7 * usize::from(style.is_on_right_axis)
-                + 3 * usize::from(strand.warning.is_some());
+                + 3 * usize::from(strand.warning.is_some())
+                + 5 * usize::from(strand.stale_input.is_some());
             let name = shortened(
                 strand.label.as_ref().unwrap_or(&strand.name),
                 ((name_width / 6.8) as usize).saturating_sub(taken).max(3),
@@ -434,5 +440,20 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, intents: &mut
         let icon =
             ui.label(RichText::new(icons::WARNING).color(Tone::Warning.colour(ui.visuals())));
         widgets::spoken_as(icon, warning).on_hover_text(warning);
+    }
+    if let Some(input) = strand
+        .stale_input
+        .as_ref()
+        .filter(|_| tile.medium == Medium::Screen)
+    {
+        let link = ui.link(RichText::new("Hold").small());
+        let help = format!("Go on with the last value of {input}, as for a set-point");
+        if link
+            .accessible_name(format!("Hold the last value of {input}"))
+            .on_hover_text(help)
+            .clicked()
+        {
+            intents.push(SignalsIntent::Hold(Box::new(input.clone())).into());
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use eframe::egui::{Color32, Ui};
-use mads_core::series::{Continuity, Curve, Lane, MAX_SENDERS, Point, Statistics};
+use mads_core::series::{Continuity, Curve, Field, Lane, MAX_SENDERS, Point, Statistics};
 use mads_core::store::{Answer, Detail, SenderLine};
 use mads_core::text::{counted, excerpt};
 
@@ -72,6 +72,8 @@ pub struct Strand<'a> {
     /// Where its history begins, if that is cut by the budget.
     pub cut_at: Option<f64>,
     pub warning: Option<String>,
+    /// The input of a formula that has stopped coming while others go on.
+    pub stale_input: Option<Field>,
 }
 
 #[derive(Clone, Default)]
@@ -195,6 +197,7 @@ impl<'a> Scene<'a> {
                 statistics: figures.map(|it| it.scaled(trace.style.scale, trace.style.offset)),
                 is_partial: measured.is_partial(),
                 cut_at: sender.and_then(|it| Some(it.line.cut_at()? + shift)),
+                stale_input: answer.notes.stale_input.clone(),
                 warning: warning(
                     trace,
                     &answer,
@@ -299,13 +302,18 @@ impl<'a> Scene<'a> {
         if let Some(epoch) = epoch_seconds {
             outline = line::with_gaps(&outline, epoch, grain);
         }
+        // A steady sender's last step, or state, ends when it goes stale.
+        let last = sender.line.latest().zip(sender.curve.pace().stale_after);
+        let end = last.map_or(strand.end, |(last, seconds)| {
+            strand.end.min(last.time + shift + seconds)
+        });
         if strand.is_stepped {
-            outline = line::stepped(&outline, strand.end);
+            outline = line::stepped(&outline, end);
         }
         strand.outline = line::clipped(outline, &self.span);
         strand.lane = sender.curve.states().lane(
             &(self.span.start() - shift..=self.span.end() - shift),
-            strand.end - shift,
+            end - shift,
             f64::from(lanes::LEAST_WIDTH) * grain,
         );
     }
@@ -413,6 +421,8 @@ fn warning(
             "Its times are {} from their arrival. Align them, or drag it to a plot of its own.",
             format::interval(curve.pace().lead.abs())
         ))
+    } else if let Some(input) = &notes.stale_input {
+        Some(format!("Its input {input} has stopped coming."))
     } else if notes.crowded_out > 0 {
         Some(format!("Only the first {MAX_SENDERS} senders are drawn."))
     } else if notes.unstamped > 0 {
@@ -422,6 +432,12 @@ fn warning(
         ))
     } else if notes.unreadable > 0 {
         Some(format!("{} could not be read.", messages(notes.unreadable)))
+    } else if notes.late > 0 {
+        notes.shortfall()
+    } else if let Some(unit) = notes.unit.filter(|_| notes.is_unit_guessed) {
+        Some(format!(
+            "Its stamps are taken as {unit}, going by how fast they advance."
+        ))
     } else {
         let dropped = curve
             .map(|it| it.states().dropped())

@@ -278,6 +278,12 @@ fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
     if tile.plot.view.is_of_one_message() {
         return;
     }
+    widgets::form_row(ui, "", |ui| {
+        ui.checkbox(
+            &mut trace.field.hold,
+            "Its last value holds through any silence",
+        )
+    });
     let history = &tile.plotted.sources.history;
     let clocks_in = |it: &std::sync::Arc<mads_core::store::Inspected>| {
         Some(

@@ -1,25 +1,25 @@
-use super::*;
-use crate::series::{ALL_TIME, Epochs, Field, Intake, MAX_SENDERS, Series};
+use std::sync::Arc;
+
+use crate::series::{ALL_TIME, Curve, Field, MAX_SENDERS, Series};
+use crate::signal::tests::series_of;
+use crate::signal::{SeriesKey, SourceId};
+use crate::wire::Message;
 
 const ARRIVAL: f64 = 1000.0;
 
+fn series_at(field: &Field, payloads: impl Iterator<Item = (f64, String)>) -> Arc<Series> {
+    let messages = Vec::from_iter(payloads.map(|(at, json)| Message::new(at, &["t", &json])));
+    series_of(
+        &SeriesKey::field(SourceId::default(), field.clone()),
+        &messages,
+        7,
+    )
+}
+
 /// The series of payloads that arrive one second apart.
-fn series(field: &Field, payloads: &[String]) -> Series {
-    let mut series = Series::default();
-    for (json, n) in payloads.iter().zip(0..) {
-        let (payload, mut intake) = (
-            crate::wire::parse_json(json.as_bytes()).unwrap(),
-            Intake::default(),
-        );
-        intake.add(
-            field,
-            &(&payload).into(),
-            ARRIVAL + f64::from(n),
-            &Epochs::default(),
-        );
-        series.add(vec![intake], &field.timing);
-    }
-    series
+fn series(field: &Field, payloads: &[String]) -> Arc<Series> {
+    let arrivals = (0..).map(|n| ARRIVAL + f64::from(n));
+    series_at(field, arrivals.zip(payloads.iter().cloned()))
 }
 
 /// What is drawn, as `time=value`, with `|` where the line breaks.
@@ -47,27 +47,18 @@ fn stamped(aligned: bool, samples: &[(i32, i32)]) -> String {
     drawn(&series(&field, &payloads.collect::<Vec<_>>()))
 }
 
-fn values_of(field: &Field, values: &[&str]) -> Series {
+fn values_of(field: &Field, values: &[&str]) -> Arc<Series> {
     let payloads: Vec<String> = values.iter().map(|v| format!(r#"{{"v":{v}}}"#)).collect();
     series(field, &payloads)
 }
 
 #[test]
 fn a_line_breaks_where_this_computers_clock_is_set() {
-    let (field, mut series): (Field, _) = ("t:".parse().unwrap(), Series::default());
-    let mut intake = Intake::default();
-    for (n, arrival) in [100.0, 101.0, 100.5, 101.5, 40.0, 41.0]
-        .into_iter()
-        .enumerate()
-    {
-        intake.add(
-            &field,
-            &(&crate::Value::from(n as f64)).into(),
-            arrival,
-            &Epochs::default(),
-        );
-    }
-    series.add(vec![intake], &field.timing);
+    let arrivals = [100.0, 101.0, 100.5, 101.5, 40.0, 41.0].into_iter();
+    let series = series_at(
+        &"t:".parse().unwrap(),
+        arrivals.zip((0..).map(|n| n.to_string())),
+    );
     assert_eq!(
         drawn(&series).trim_matches(['|', ' ']),
         "100=0 101=1 | 100.5=2 101.5=3 | 40=4 41=5"
@@ -102,27 +93,15 @@ fn device(has_stamps: bool, seconds: u32, speed: f64, delay: impl Fn(u32) -> Opt
         true => (field.timing.stamp, field.timing.aligned) = ("/*/0".parse().ok(), true),
         false => field.timing.rate = Some(100.0),
     }
-    let mut series = Series::default();
-    for (batch, delay) in (0..seconds * 10).filter_map(|batch| Some((batch, delay(batch)?))) {
+    let payload = |batch: u32| {
         let own = |n: u32| f64::from(batch * 10 + n) / 100.0;
-        let row = |n: u32| {
-            crate::Value::Array(vec![
-                (77.0 + own(n)).into(),
-                (ARRIVAL + own(n) / speed).into(),
-            ])
-        };
-        let (payload, mut intake) = (
-            crate::Value::Array((0..10).map(row).collect()),
-            Intake::default(),
-        );
-        intake.add(
-            &field,
-            &(&payload).into(),
-            ARRIVAL + own(9) / speed + delay,
-            &Epochs::default(),
-        );
-        series.add(vec![intake], &field.timing);
-    }
+        let rows = Vec::from_iter((0..10).map(|n| [77.0 + own(n), ARRIVAL + own(n) / speed]));
+        Some((
+            ARRIVAL + own(9) / speed + delay(batch)?,
+            format!("{rows:?}"),
+        ))
+    };
+    let series = series_at(&field, (0..seconds * 10).filter_map(payload));
     series.curve("").unwrap().clone()
 }
 
@@ -245,11 +224,11 @@ fn a_field_that_changes_type_keeps_its_numbers_and_labels_its_text() {
 #[test]
 fn batches_follow_each_other_whatever_the_jitter_of_their_arrival() {
     let mut field: Field = "t:/v/*".parse().unwrap();
-    let batches = ["[1,2]", "[3,4,5]", "[6,7]"];
+    let batches = ["[1,2]", "[3]", "[4,5,6]"];
     field.timing.rate = Some(2.0);
     assert_eq!(
         drawn(&values_of(&field, &batches)),
-        "999=1 999.5=2 1000=3 1000.5=4 1001=5 1001.5=6 1002=7"
+        "999.5=1 1000=2 1000.5=3 1001=4 1001.5=5 1002=6"
     );
     field.timing.rate = Some(8.0);
     assert_eq!(

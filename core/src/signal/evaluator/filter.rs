@@ -1,0 +1,321 @@
+//! The functions that have a memory. Each keeps its own state, and sees each sample once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::butterworth::Butterworth;
+use super::window::{Average, Figure, Peak};
+use super::{Output, Stream};
+use crate::series::{Column, LEAST_SILENCE, Span, SpanKind, TimeUnit};
+use crate::signal::Signal;
+
+/// While an input holds, the result is worked out this often, and later after this share of its age.
+const TICK_SECONDS: f64 = 0.25;
+const TICK_SHARE: f64 = 1.0 / 32.0;
+/// After this many cycles, a filter is within a millionth of a held value.
+const SETTLING_CYCLES: f64 = 3.5;
+
+const ABOVE_NYQUIST: &str = "A filter's frequency is not below half of its signal's sample rate.";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::signal) enum Filter {
+    Derivative,
+    Integral,
+    /// Over that many seconds.
+    Window(Figure, f64),
+    /// The mean of that many samples, or of those since a gap.
+    Average(usize),
+    /// With the frequency in hertz.
+    LowPass(f64),
+    HighPass(f64),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct FilterNode(BTreeMap<Arc<str>, State>);
+
+/// One sender's. Each filter uses a part of it.
+#[derive(Clone, Debug, Default)]
+struct State {
+    /// The last sample's value, unless that was a gap, and whether it holds until the next.
+    previous: Option<f64>,
+    is_held: bool,
+    total: f64,
+    /// The seconds, or the samples, that a window has seen.
+    clock: f64,
+    /// The previous sample followed a gap, so it stands for as long as the next does.
+    lacks_weight: bool,
+    average: Average,
+    peak: Peak,
+    butterworth: Butterworth,
+    hold: Option<Hold>,
+}
+
+/// A held value, for as long as it still moves the result. Alarms and other formulas go by that.
+#[derive(Clone, Copy, Debug)]
+struct Hold {
+    span: Span,
+    time: f64,
+    value: f64,
+    /// The seconds after `time` at which the result is next worked out.
+    age: f64,
+}
+
+/// A sample, and how it follows the one before.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub value: f64,
+    pub seconds: f64,
+    /// There is none after a gap.
+    pub previous: Option<f64>,
+    /// Time has passed for which nothing is known, rather than one sample's value.
+    follows_silence: bool,
+    /// The previous value has held for all of those seconds, and then changed at once.
+    pub was_held: bool,
+    pub period: f64,
+}
+
+impl FilterNode {
+    /// `now` is in elapsed time.
+    pub(super) fn run(
+        &mut self,
+        filter: Filter,
+        signal: &Signal,
+        input: &Output,
+        now: f64,
+        output: &mut Output,
+    ) {
+        output.notes = input.notes.clone();
+        output.watermark = input.watermark;
+        output
+            .streams
+            .retain(|sender, _| input.streams.contains_key(sender));
+        for (sender, source) in &input.streams {
+            let state = self.0.entry(sender.clone()).or_default();
+            let stream = output.stream(sender);
+            stream.watermark = source.watermark;
+            source.pass_misses_to(stream);
+            state.run(filter, signal, source, &mut stream.column);
+            state.tick_until(filter, source.watermark.min(now), &mut stream.column);
+            if state.butterworth.is_too_fast {
+                output.notes.trouble = Some(ABOVE_NYQUIST.to_owned());
+            }
+        }
+    }
+}
+
+impl State {
+    fn run(&mut self, filter: Filter, signal: &Signal, input: &Stream, out: &mut Column) {
+        let input = &input.column;
+        match filter {
+            Filter::Derivative => self.each(filter, signal, input, out, |_, step| {
+                (step.value - step.previous.unwrap_or(f64::NAN)) / step.seconds
+            }),
+            Filter::Integral => self.each(filter, signal, input, out, Self::integrate),
+            Filter::Window(Figure::Mean, seconds) => {
+                self.each(filter, signal, input, out, |state, step| {
+                    state.mean(step, seconds, |value| value)
+                })
+            }
+            Filter::Window(Figure::Rms, seconds) => {
+                self.each(filter, signal, input, out, |state, step| {
+                    state.mean(step, seconds, |value| value * value).sqrt()
+                })
+            }
+            Filter::Window(figure, seconds) => {
+                let sign = if figure == Figure::Lowest { -1.0 } else { 1.0 };
+                self.each(filter, signal, input, out, |state, step| {
+                    state.peak(step, seconds, sign)
+                });
+            }
+            Filter::Average(count) => {
+                self.each(filter, signal, input, out, |state, step| {
+                    state.average(step, count)
+                });
+            }
+            Filter::LowPass(hertz) => self.each(filter, signal, input, out, |state, step| {
+                state.butterworth.next(step, hertz)[0]
+            }),
+            Filter::HighPass(hertz) => self.each(filter, signal, input, out, |state, step| {
+                state.butterworth.next(step, hertz)[1]
+            }),
+        }
+    }
+
+    /// Gives `function` each sample that is in order. A gap gives a gap.
+    #[inline]
+    fn each(
+        &mut self,
+        filter: Filter,
+        signal: &Signal,
+        input: &Column,
+        out: &mut Column,
+        mut function: impl FnMut(&mut Self, Step) -> f64,
+    ) {
+        let is_simulated = signal.key.first_field().1.timing.unit == Some(TimeUnit::Epochs);
+        for (span, rows) in input.spans().filter(|(span, _)| span.is_in_order()) {
+            self.tick_until(filter, input.times[rows.start] + span.offset, out);
+            if span.kind == SpanKind::Timer {
+                if !input.values.numbers[rows.start].is_finite() {
+                    self.hold = None;
+                    out.extend(input, *span, rows);
+                }
+                continue;
+            }
+            out.spans.push(*span);
+            out.times.extend_from_slice(&input.times[rows.clone()]);
+            out.values.numbers.extend(rows.clone().map(|row| {
+                let seconds = span.step_before(row, rows.start, &input.times);
+                let value = signal.apply(input.values.numbers[row]);
+                let step = self.step_to(value, seconds, span, row == rows.start);
+                let result = function(self, step);
+                if value.is_finite() && result.is_finite() {
+                    result
+                } else {
+                    f64::NAN
+                }
+            }));
+            let held = self.previous.filter(|_| self.is_held && !is_simulated);
+            self.hold = held.map(|value| Hold {
+                span: *span,
+                time: input.times[rows.end - 1],
+                value,
+                age: LEAST_SILENCE,
+            });
+        }
+    }
+
+    /// Adds what a held value makes of the result before that elapsed time.
+    #[inline]
+    fn tick_until(&mut self, filter: Filter, until: f64, out: &mut Column) {
+        while let Some(hold) = self
+            .hold
+            .take_if(|it| it.time + it.span.offset + it.age < until)
+        {
+            let Some((result, settles_at)) = self.while_held(filter, &hold) else {
+                return;
+            };
+            out.spans.push(Span {
+                length: 1,
+                kind: SpanKind::Timer,
+                arrived_at: hold.span.arrived_at + hold.age,
+                first_step: 0.0,
+                ..hold.span
+            });
+            out.times.push(hold.time + hold.age);
+            out.values.numbers.push(result);
+            let age = (hold.age + TICK_SECONDS.max(TICK_SHARE * hold.age)).min(settles_at);
+            self.hold = (hold.age < settles_at).then_some(Hold { age, ..hold });
+        }
+    }
+
+    /// The result at a held value's age, and the age from which it stays as it is. This changes
+    /// nothing of what the next sample gives.
+    fn while_held(&mut self, filter: Filter, hold: &Hold) -> Option<(f64, f64)> {
+        let Hold { value, age, .. } = *hold;
+        match filter {
+            Filter::Derivative | Filter::Average(_) => None,
+            Filter::Integral => (value != 0.0).then_some((self.total + value * age, f64::INFINITY)),
+            Filter::Window(figure, seconds) => {
+                let start = self.clock + age - seconds;
+                let mut mean = |value: f64| self.average.with_held(start, age.min(seconds), value);
+                let result = match figure {
+                    Figure::Mean => mean(value),
+                    Figure::Rms => mean(value * value).sqrt(),
+                    Figure::Highest => self.peak.since(start).max(value),
+                    Figure::Lowest => (-self.peak.since(start)).min(value),
+                };
+                Some((result, seconds))
+            }
+            Filter::LowPass(hertz) | Filter::HighPass(hertz) => {
+                let [low, high] = self.butterworth.while_held(value, age, hertz);
+                let is_low = matches!(filter, Filter::LowPass(_));
+                Some((if is_low { low } else { high }, SETTLING_CYCLES / hertz))
+            }
+        }
+    }
+
+    #[inline]
+    fn step_to(&mut self, value: f64, seconds: f64, span: &Span, is_first: bool) -> Step {
+        let follows_silence = is_first && span.follows_gap();
+        if follows_silence {
+            self.previous = None;
+        }
+        let step = Step {
+            value,
+            seconds,
+            previous: self.previous,
+            follows_silence,
+            was_held: self.is_held && seconds > LEAST_SILENCE,
+            period: span.period,
+        };
+        self.previous = value.is_finite().then_some(value);
+        self.is_held = span.stale_after.is_infinite();
+        step
+    }
+
+    /// Nothing is added for a gap, and the total goes on after it.
+    #[inline]
+    fn integrate(&mut self, step: Step) -> f64 {
+        match step.previous {
+            Some(previous) if step.was_held => self.total += previous * step.seconds,
+            Some(previous) if step.value.is_finite() => {
+                self.total += (previous + step.value) / 2.0 * step.seconds;
+            }
+            _ => {}
+        }
+        self.total
+    }
+
+    /// A sample stands for the step before it, and a held value for the step after it.
+    #[inline]
+    fn mean(&mut self, step: Step, seconds: f64, of: impl Fn(f64) -> f64) -> f64 {
+        let before = self.clock;
+        self.clock += step.seconds;
+        match step.previous {
+            Some(previous) if step.was_held => {
+                self.average.add(self.clock, step.seconds, of(previous));
+            }
+            Some(previous) if self.lacks_weight => {
+                self.average.add(before, step.seconds, of(previous));
+            }
+            _ => {}
+        }
+        self.lacks_weight = step.follows_silence || self.clock == 0.0;
+        if step.value.is_finite() && !step.was_held && !self.lacks_weight {
+            self.average.add(self.clock, step.seconds, of(step.value));
+        }
+        let mean = self.average.since(self.clock - seconds, rounding(seconds));
+        mean.unwrap_or(of(step.value))
+    }
+
+    /// With a `sign` of -1 it gives the least value.
+    #[inline]
+    fn peak(&mut self, step: Step, seconds: f64, sign: f64) -> f64 {
+        self.clock += step.seconds;
+        if let Some(previous) = step.previous
+            && step.was_held
+        {
+            self.peak.add(self.clock, sign * previous);
+        }
+        if step.value.is_finite() {
+            self.peak.add(self.clock, sign * step.value);
+        }
+        sign * self.peak.since(self.clock - seconds + rounding(seconds))
+    }
+
+    #[inline]
+    fn average(&mut self, step: Step, count: usize) -> f64 {
+        if step.previous.is_none() {
+            self.average = Average::default();
+        }
+        self.clock += 1.0;
+        self.average.add(self.clock, 1.0, step.value);
+        let mean = self.average.since(self.clock - count as f64, 0.0);
+        mean.unwrap_or(f64::NAN)
+    }
+}
+
+/// Rounding must not decide about a sample that is exactly as old as a window is long.
+fn rounding(seconds: f64) -> f64 {
+    (seconds / 1000.0).min(1e-6)
+}

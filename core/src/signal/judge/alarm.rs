@@ -355,7 +355,7 @@ impl Alarm {
             Some(Blindness {
                 cause: names.cause(self.key(), sender, outputs),
                 is_initial,
-                is_of_one_sender: is_stale && self.conditions.len() > 1,
+                is_of_one_sender: is_stale && self.conditions.values().any(|it| !it.is_stale),
             })
         });
         match blindness {

@@ -3,37 +3,46 @@
 use std::io;
 use std::path::PathBuf;
 
-use eframe::egui::{self, CentralPanel, Frame, Ui, ViewportCommand};
+use eframe::egui::{self, Ui, ViewportCommand};
 use mads_core::file::IfExists;
 use mads_core::index::IndexFolder;
 
-use super::confirm::{self, Facts};
 use crate::awake::Need;
-use crate::gui::effects::{Effects, Outcome, SessionId};
-use crate::gui::features::plots::dragged_ui;
-use crate::gui::features::recording::report_unfinished;
-use crate::gui::features::settings::SettingsIntent;
-use crate::gui::features::sources::{ConnectInputs, Rooms, player_ui};
-use crate::gui::intent::Intent;
+use crate::folders::NAME;
 use crate::gui::kit::focus::Focus;
 use crate::gui::kit::theme;
-use crate::gui::kit::theme::{Tone, palette};
-use crate::gui::session::{Phase, Session, Sessions};
-use crate::gui::shell::preferences::PreferencesFile;
-use crate::gui::shell::{self, Dialog, Origin, Purpose, Shell, ShellIntent, Views};
-use crate::gui::{Args, NAME};
+use crate::gui::kit::theme::Tone;
+use crate::gui::model::args::Args;
+use crate::gui::model::confirm;
+use crate::gui::model::confirm::Facts;
+use crate::gui::model::effects::{Effects, Envelope, Outcome, SessionId};
+use crate::gui::model::intent::{Dialog, Intent, Purpose, SettingsIntent, ShellIntent};
+use crate::gui::model::preferences::PreferencesFile;
+use crate::gui::model::recording::report_unfinished;
+use crate::gui::model::session::{Phase, Session, Sessions};
+use crate::gui::model::sources::Rooms;
+use crate::gui::pages::plots::save_report;
+use crate::gui::shell::{Origin, Shell, ShellInputs};
 
 pub struct Studio {
     sessions: Sessions,
     shell: Shell,
     rooms: Rooms,
-    views: Views,
     focus: Focus,
     title: String,
-    /// The session that the dialogs and the views are about.
+    /// The session that the dialogs and the pages are about.
     shown: SessionId,
     /// Dropped last, so that it finishes the jobs that closing the other fields has queued.
     effects: Effects,
+}
+
+/// A signal has told the program to end.
+struct Signalled;
+
+impl Outcome for Signalled {
+    fn outlives_its_session(&self) -> bool {
+        true
+    }
 }
 
 impl Studio {
@@ -65,7 +74,6 @@ impl Studio {
             ),
             rooms: Rooms::new(!args.broker.no_discovery),
             sessions: Sessions::start(args, problem, &mut effects),
-            views: Views::default(),
             focus: Focus::default(),
             title: String::new(),
             shown: effects.session(),
@@ -76,7 +84,7 @@ impl Studio {
     /// A call, from any thread, that closes the window with no questions.
     pub fn quitter(&self) -> impl Fn() + Send + use<> {
         let outbox = self.effects.outbox();
-        move || outbox.send(Outcome::Signalled)
+        move || outbox.send(Signalled)
     }
 
     pub fn runs_a_broker(&self) -> bool {
@@ -116,17 +124,25 @@ impl Studio {
                     .files
                     .update(intent, self.sessions.folder(), effects)
             }
+            Intent::Report(request) => {
+                if let Some(session) = self.sessions.open() {
+                    save_report(request, session.plots_inputs(), effects);
+                }
+            }
             intent => self.sessions.update(intent, effects),
         }
         self.follow_up(origin);
     }
 
-    fn take_in(&mut self, outcome: Outcome) {
-        match outcome {
-            Outcome::Request(intent) => self.apply(intent, Origin::Job),
-            Outcome::Signalled => self.carry_out(ShellIntent::Quit.into(), Origin::Job),
-            Outcome::Rooms(outcome) => self.rooms.take_in(outcome),
-            outcome => self.sessions.take_in(outcome, &mut self.effects),
+    fn take_in(&mut self, mut envelope: Envelope) {
+        if let Some(intent) = envelope.take() {
+            self.apply(intent, Origin::Job);
+        } else if let Some(Signalled) = envelope.take() {
+            self.carry_out(ShellIntent::Quit.into(), Origin::Job);
+        } else if let Some(outcome) = envelope.take() {
+            self.rooms.take_in(outcome);
+        } else {
+            self.sessions.take_in(envelope, &mut self.effects);
         }
         self.follow_up(Origin::Job);
     }
@@ -138,7 +154,6 @@ impl Studio {
             self.shell.dialogs.end_session();
             if self.sessions.open().is_some() {
                 self.shell.begin_session();
-                self.views.reset();
             }
         }
         for intent in self.effects.take_requests() {
@@ -148,67 +163,15 @@ impl Studio {
     }
 
     fn draw(&mut self, ui: &mut Ui, intents: &mut Vec<Intent>) {
-        let (session, preferences) = (self.sessions.open(), self.effects.preferences());
-        let command = self.shell.take_pane_command(ui.ctx());
-        let connect = ConnectInputs {
-            saved: &preferences.connections,
+        let inputs = ShellInputs {
+            sessions: &self.sessions,
+            preferences: self.effects.preferences(),
             rooms: &self.rooms,
-            exchanges: self.sessions.exchanges.as_ref(),
-            keys: self.sessions.key_flags(),
+            tasks: &self.effects.tasks,
         };
-        if self.shell.dialogs.shown().is_none() {
-            shell::take_keys(ui.ctx(), session, &self.effects.panes_on_show, intents);
-        }
-        if let Some(session) = session {
-            shell::toolbar_ui(ui, session, preferences, intents);
-        }
-        shell::banners_ui(
-            ui,
-            session,
-            &self.effects.tasks,
-            &self.shell.notices,
-            intents,
-        );
-        if let Some(session) = session {
-            player_ui(ui, session.plots_inputs(), intents);
-        }
-        let mut on_show = Vec::new();
-        let panel = CentralPanel::default().frame(Frame::new().fill(palette(ui.visuals()).frame));
-        panel.show(ui, |ui| match &self.sessions.phase {
-            Phase::Open(session) => {
-                let has_edits = session.settings.draft.is_unsaved();
-                self.shell.dock.offer(|pane| shell::applies(pane, session));
-                self.shell.dock.ui(ui, has_edits, &mut |ui, pane| {
-                    on_show.push(pane);
-                    self.views
-                        .pane_ui(ui, pane, session, preferences, command, intents);
-                });
-            }
-            Phase::Opening | Phase::Closing { .. } => {
-                ui.centered_and_justified(Ui::spinner);
-            }
-            Phase::Welcome => {
-                let (recent, installed) = (&preferences.files, &self.sessions.installed);
-                shell::welcome_ui(
-                    ui,
-                    recent,
-                    installed,
-                    connect,
-                    &mut self.views.dialogs.connect,
-                    intents,
-                );
-            }
-        });
-        dragged_ui(ui);
-        self.views.dialogs.ui(
-            ui.ctx(),
-            self.shell.dialogs.shown(),
-            session,
-            connect,
-            intents,
-        );
-        if on_show != self.effects.panes_on_show {
-            self.effects.panes_on_show = on_show;
+        let on_show = self.shell.ui(ui, inputs, intents);
+        if on_show != self.effects.pages_on_show {
+            self.effects.pages_on_show = on_show;
             ui.ctx().request_repaint();
         }
     }
@@ -217,17 +180,18 @@ impl Studio {
 impl eframe::App for Studio {
     /// Runs also while the window is hidden.
     fn logic(&mut self, context: &egui::Context, _frame: &mut eframe::Frame) {
-        (self.effects.now, self.effects.uptime) = (mads_core::now(), mads_core::uptime());
+        self.effects.now = mads_core::now();
+        self.effects.uptime = mads_core::uptime();
         if context.input(|input| input.viewport().minimized) == Some(true) {
-            self.effects.panes_on_show.clear();
+            self.effects.pages_on_show.clear();
         }
         // Outcomes are taken first, so that the statuses that are read next are at least as new.
         let outcomes = self.effects.take_outcomes();
         self.sessions.refresh(&mut self.effects);
         self.follow_up(Origin::Job);
-        for (session, outcome) in outcomes {
-            if self.effects.accepts(session, &outcome) {
-                self.take_in(outcome);
+        for envelope in outcomes {
+            if envelope.is_for(self.effects.session()) {
+                self.take_in(envelope);
                 context.request_repaint_after_secs(0.02);
             }
         }

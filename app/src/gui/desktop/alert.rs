@@ -5,7 +5,7 @@ use std::path::Path;
 
 use mads_core::text::printable;
 
-use crate::gui::NAME;
+use crate::folders::NAME;
 
 /// Waits until the user has closed the dialog. A user at a terminal reads the failure there
 /// instead.

@@ -20,7 +20,10 @@ const FLUSH_TIME: Duration = Duration::from_secs(2);
 pub fn folder(folders: &ProjectDirs) -> PathBuf {
     #[cfg(target_os = "macos")]
     if let Some(user) = directories::BaseDirs::new() {
-        return user.home_dir().join("Library/Logs").join(crate::gui::NAME);
+        return user
+            .home_dir()
+            .join("Library/Logs")
+            .join(crate::folders::NAME);
     }
     folders
         .state_dir()

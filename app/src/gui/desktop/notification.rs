@@ -5,7 +5,7 @@ use std::sync::Once;
 use eframe::egui::{Context, UserAttentionType, ViewportCommand};
 use mads_core::Worker;
 
-use crate::gui::NAME;
+use crate::folders::NAME;
 
 /// The bundle's identifier on macOS, and the AppUserModelID on Windows.
 #[cfg(any(windows, target_os = "macos", test))]
@@ -57,7 +57,7 @@ fn introduce_program() -> anyhow::Result<()> {
     if let Some(folders) = crate::folders::of_user() {
         let icon = folders.data_local_dir().join("mads-studio.png");
         std::fs::create_dir_all(folders.data_local_dir())?;
-        std::fs::write(&icon, crate::gui::ICON_PNG)?;
+        std::fs::write(&icon, super::ICON_PNG)?;
         key.set_string("IconUri", icon.to_string_lossy())?;
     }
     Ok(())

@@ -2,17 +2,14 @@
 
 use eframe::egui::{Context, Vec2, ViewportBuilder, ViewportCommand, vec2};
 
-use crate::gui::shell::preferences::WindowMemory;
-
 const FIRST: [f32; 2] = [1360.0, 840.0];
 const SMALLEST: [f32; 2] = [860.0, 520.0];
 /// For the title bar and a task bar, whose sizes no system tells.
 const BARS: Vec2 = vec2(20.0, 90.0);
 
-pub fn sized(viewport: ViewportBuilder, memory: Option<WindowMemory>) -> ViewportBuilder {
+pub fn sized(viewport: ViewportBuilder, remembered: Option<[f32; 2]>) -> ViewportBuilder {
     viewport
-        .with_inner_size(Vec2::from(memory.map_or(FIRST, |it| it.size)).max(SMALLEST.into()))
-        .with_maximized(memory.is_some_and(|it| it.is_maximised))
+        .with_inner_size(Vec2::from(remembered.unwrap_or(FIRST)).max(SMALLEST.into()))
         .with_clamp_size_to_monitor_size(true)
         .with_min_inner_size(SMALLEST)
 }

@@ -1,4 +1,4 @@
-//! What every view is made of. It knows no feature.
+//! What every view is made of. It knows nothing of the model.
 
 pub mod focus;
 pub mod format;

@@ -16,7 +16,7 @@ pub const SERIES_SHADES: usize = 3 * SERIES_COLOURS;
 
 /// The colours of one theme.
 pub struct Palette {
-    /// Behind the toolbar and the tabs.
+    /// Behind the toolbar and the rail.
     pub frame: Color32,
     pub pane: Color32,
     /// Behind text fields and plots.

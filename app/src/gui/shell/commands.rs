@@ -5,17 +5,18 @@ use mads_core::admin::Rights;
 use mads_core::broker::Command;
 use mads_core::settings::Edit;
 
-use super::{Dialog, FileIntent, Pane, PaneCommand, Purpose, ShellIntent, applies};
-use crate::gui::features::broker::BrokerIntent;
-use crate::gui::features::plots::{Change, PlotLayout, PlotsIntent};
-use crate::gui::features::problems::ProblemsIntent;
-use crate::gui::features::recording::{Recorders, RecordingIntent, record_intent};
-use crate::gui::features::runs::{Runs, export_intent, keep_intent};
-use crate::gui::features::settings::SettingsIntent;
-use crate::gui::features::sources::OpenSource;
-use crate::gui::intent::Intent;
-use crate::gui::session::{Session, SessionIntent};
-use crate::gui::shell::preferences::ThemeChoice;
+use crate::gui::model::intent::{
+    BrokerIntent, Dialog, FileIntent, Intent, Page, Pane, PaneCommand, PlotsIntent, ProblemsIntent,
+    Purpose, RecordingIntent, SessionIntent, SettingsIntent, ShellIntent,
+};
+use crate::gui::model::layout::{Change, PlotLayout};
+use crate::gui::model::preferences::ThemeChoice;
+use crate::gui::model::recording::Recorders;
+use crate::gui::model::runs::Runs;
+use crate::gui::model::session::Session;
+use crate::gui::model::sources::OpenSource;
+use crate::gui::pages::agents::{export_intent, keep_intent};
+use crate::gui::parts::record::record_intent;
 
 pub const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
 
@@ -34,6 +35,8 @@ pub const OTHER_KEYS: [(&str, &str); 6] = [
 
 pub struct MenuItem {
     pub label: String,
+    /// More words by which the palette finds it.
+    pub keywords: &'static str,
     pub keys: Option<KeyboardShortcut>,
     /// Whether its keys work in a text field too.
     pub interrupts_typing: bool,
@@ -44,10 +47,15 @@ impl MenuItem {
     pub fn new(label: impl Into<String>, intent: impl Into<Intent>) -> Self {
         Self {
             label: label.into(),
+            keywords: "",
             keys: None,
             interrupts_typing: false,
             intent: intent.into(),
         }
+    }
+
+    pub fn found_by(self, keywords: &'static str) -> Self {
+        Self { keywords, ..self }
     }
 
     fn on(self, modifiers: Modifiers, key: Key) -> Self {
@@ -97,7 +105,9 @@ pub fn of_menu() -> [Vec<MenuItem>; 3] {
                 ShellIntent::Open(Dialog::Commands),
             )
             .always_on(Key::K),
-            MenuItem::new("Help", ShellIntent::Open(Dialog::Help)).on_function_key(Key::F1),
+            MenuItem::new("Help", ShellIntent::Open(Dialog::Help))
+                .found_by("manual")
+                .on_function_key(Key::F1),
             MenuItem::new("Reset the layout", ShellIntent::ResetLayout),
         ],
         vec![MenuItem::new("Quit", ShellIntent::Quit).always_on(Key::Q)],
@@ -116,7 +126,7 @@ pub fn themes() -> [(ThemeChoice, &'static str); 3] {
 pub fn take_keys(
     context: &Context,
     session: Option<&Session>,
-    on_show: &[Pane],
+    on_show: &[Page],
     intents: &mut Vec<Intent>,
 ) {
     let is_press = |event: &Event| matches!(event, Event::Key { pressed: true, .. });
@@ -125,7 +135,7 @@ pub fn take_keys(
     }
     let is_typing = context.text_edit_focused() || Popup::is_any_open(context);
     // Undo is for what the user sees, and the settings come first.
-    let undoes_plots = on_show.contains(&Pane::Plots) && !on_show.contains(&Pane::Settings);
+    let undoes_plots = on_show.contains(&Page::Plots) && !on_show.contains(&Page::Settings);
     let is_meant = |item: &MenuItem| match item.intent {
         Intent::Plots(PlotsIntent::Undo | PlotsIntent::Redo) => undoes_plots,
         Intent::Settings(SettingsIntent::Edit(Edit::Undo | Edit::Redo)) => !undoes_plots,
@@ -185,28 +195,72 @@ pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
     items
 }
 
+/// Each pane with its name, the words that also find it, and its digit.
+const PANES: [(Pane, &str, &str, Option<Key>); 15] = [
+    (Pane::Plots, "the plots", "pane page", Some(Key::Num1)),
+    (
+        Pane::Broker,
+        "the broker",
+        "pane page log addresses",
+        Some(Key::Num2),
+    ),
+    (
+        Pane::Settings,
+        "the settings",
+        "pane page mads.ini edit",
+        Some(Key::Num3),
+    ),
+    (
+        Pane::Tester,
+        "the tester",
+        "pane page match",
+        Some(Key::Num4),
+    ),
+    (
+        Pane::Routing,
+        "the routing graph",
+        "pane mads.ini",
+        Some(Key::Num5),
+    ),
+    (
+        Pane::Security,
+        "the security",
+        "pane keys encryption",
+        Some(Key::Num6),
+    ),
+    (
+        Pane::Problems,
+        "the problems",
+        "pane drawer",
+        Some(Key::Num7),
+    ),
+    (
+        Pane::Agents,
+        "the agents",
+        "pane page runs queues",
+        Some(Key::Num8),
+    ),
+    (Pane::Topics, "the topics", "pane tree", None),
+    (Pane::Signals, "the signals", "pane tree formulas", None),
+    (Pane::Sources, "the source", "pane sources history", None),
+    (Pane::Message, "the message", "pane", None),
+    (Pane::Publish, "the form to publish", "pane send", None),
+    (Pane::Events, "the events", "pane timeline", None),
+    (Pane::Alarms, "the alarms", "pane drawer", None),
+];
+
 fn of_panes(session: &Session) -> impl Iterator<Item = MenuItem> {
-    Pane::GROUPS
+    let offered = PANES
         .into_iter()
-        .rev()
-        .flatten()
-        .filter(|pane| applies(**pane, session))
-        .map(|&pane| {
-            let label = format!("Show the pane {}", pane.title());
-            let item = MenuItem::new(label, ShellIntent::Tell(PaneCommand::Enter(pane)));
-            let digit = match pane {
-                Pane::Plots => Key::Num1,
-                Pane::Broker => Key::Num2,
-                Pane::Settings => Key::Num3,
-                Pane::Tester => Key::Num4,
-                Pane::Routing => Key::Num5,
-                Pane::Security => Key::Num6,
-                Pane::Problems => Key::Num7,
-                Pane::Agents => Key::Num8,
-                _ => return item,
-            };
-            item.always_on(digit)
-        })
+        .filter(|(pane, ..)| session.has_pane(*pane));
+    offered.map(|(pane, name, keywords, digit)| {
+        let enter = ShellIntent::Tell(PaneCommand::Enter(pane));
+        let item = MenuItem::new(format!("Show {name}"), enter).found_by(keywords);
+        match digit {
+            Some(digit) => item.always_on(digit),
+            None => item,
+        }
+    })
 }
 
 fn recording(source: &OpenSource, recorders: &Recorders, runs: &Runs) -> MenuItem {

@@ -7,21 +7,23 @@ use eframe::egui::{Context, Frame, Id, Label, Modal, RichText, ScrollArea, TextE
 use mads_core::file::IfExists;
 use mads_core::settings::review::DiffLine;
 
+use super::commands;
+use super::connect::{ConnectForm, ConnectInputs};
 use super::forms::Forms;
-use super::help::help_ui;
+use super::manual::ManualView;
 use super::palette::Palette;
-use super::{Contents, Dialog, Purpose, ShellIntent, commands};
-use crate::gui::confirm::Question;
-use crate::gui::features::notes::NotesIntent;
-use crate::gui::features::signals::SignalsIntent;
-use crate::gui::features::sources::{ConnectForm, ConnectInputs};
-use crate::gui::intent::Intent;
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::widgets;
-use crate::gui::session::{Session, SessionIntent};
+use crate::gui::model::intent::{
+    Contents, Dialog, Intent, NotesIntent, Page, Purpose, Question, SessionIntent, ShellIntent,
+    SignalsIntent,
+};
+use crate::gui::model::session::Session;
 
 const WIDTH: f32 = 490.0;
+
 const DIFF_WIDTH: f32 = 680.0;
+const MANUAL_WIDTH: f32 = 960.0;
 
 #[derive(Default)]
 pub struct DialogView {
@@ -30,6 +32,7 @@ pub struct DialogView {
     path: String,
     palette: Palette,
     forms: Forms,
+    manual: Option<ManualView>,
 }
 
 impl DialogView {
@@ -38,11 +41,15 @@ impl DialogView {
         context: &Context,
         dialog: Option<&Dialog>,
         session: Option<&Session>,
+        page: Option<Page>,
         connect: ConnectInputs<'_>,
         intents: &mut Vec<Intent>,
     ) {
         if dialog != Some(&Dialog::Commands) {
             self.palette = Palette::default();
+        }
+        if dialog != Some(&Dialog::Help) {
+            self.manual = None;
         }
         self.forms.follow(dialog, intents);
         let Some(dialog) = dialog else { return };
@@ -55,7 +62,11 @@ impl DialogView {
             .show(context, |ui| {
                 let has_diff =
                     matches!(dialog, Dialog::Question(question) if !question.diff.is_empty());
-                ui.set_width(if has_diff { DIFF_WIDTH } else { WIDTH });
+                ui.set_width(match dialog {
+                    Dialog::Help => MANUAL_WIDTH.min(context.content_rect().width() - 90.0),
+                    _ if has_diff => DIFF_WIDTH,
+                    _ => WIDTH,
+                });
                 ui.spacing_mut().item_spacing.y = 10.0;
                 match dialog {
                     // The focus must not pass from one question's button to that of the next.
@@ -67,7 +78,10 @@ impl DialogView {
                     Dialog::TypePath(purpose) => path_ui(ui, purpose, &mut self.path, &mut chosen),
                     Dialog::Commands => self.palette.ui(ui, session, &mut chosen),
                     Dialog::Help => {
-                        help_ui(ui);
+                        let manual = self
+                            .manual
+                            .get_or_insert_with(|| ManualView::about(page, session));
+                        manual.ui(ui);
                         ui.horizontal(|ui| {
                             widgets::right_aligned(ui, |ui| {
                                 if widgets::primary_button(ui, true, "", "Close the help").clicked()

@@ -2,33 +2,10 @@
 
 use std::collections::VecDeque;
 
-use mads_core::store::SourceId;
-
-use super::Purpose;
-use crate::gui::confirm::Question;
-use crate::gui::features::plots::PlotId;
-use crate::gui::intent::Intent;
+use crate::gui::model::intent::{Dialog, Intent};
 
 /// Past this many, the last dialog in the queue is dropped.
 const MAX_DIALOGS: usize = 16;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Dialog {
-    Question(Box<Question>),
-    /// For a path, where the system has no dialog of its own.
-    TypePath(Purpose),
-    Connect,
-    Commands,
-    Help,
-    /// The signal of that name, or a new formula.
-    Signal(Option<String>),
-    Alarm(Option<String>),
-    /// A note on that source, at that time.
-    Note(SourceId, f64),
-    /// A picture of that plot, or of all.
-    Report(Option<PlotId>),
-    Condition(PlotId),
-}
 
 /// Where an intent came from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,6 +67,7 @@ impl Dialogs {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gui::model::intent::Purpose;
 
     #[test]
     fn a_late_dialog_waits_and_one_that_the_user_opens_covers_the_rest() {

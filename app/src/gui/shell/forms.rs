@@ -2,12 +2,9 @@
 
 use eframe::egui::Ui;
 
-use super::Dialog;
-use crate::gui::features::alarms::AlarmForm;
-use crate::gui::features::notes::note_ui;
-use crate::gui::features::plots::{PlotsInputs, Report, condition_ui, report_form_ui};
-use crate::gui::features::signals::{SignalForm, SignalsIntent};
-use crate::gui::intent::Intent;
+use crate::gui::model::intent::{Dialog, Intent, Report, SignalsIntent};
+use crate::gui::model::plots::PlotsInputs;
+use crate::gui::pages::plots::{AlarmForm, SignalForm, condition_ui, note_ui, report_form_ui};
 
 #[derive(Default)]
 pub struct Forms {

@@ -1,74 +1,61 @@
-//! What surrounds the panes: the dock, the toolbar, notices, dialogs, the palette and preferences.
+//! What surrounds the pages: the rail, the toolbar, the drawer, notices, dialogs and the manual.
 
+mod arrangement;
 mod banners;
 mod commands;
+mod connect;
 mod dialog_view;
 mod dialogs;
-mod dock;
+mod drawer;
 mod files;
 mod forms;
-mod help;
+mod manual;
+mod pages;
 mod palette;
-mod panes;
-pub mod preferences;
+mod player;
+mod rail;
 mod toolbar;
+mod view;
 mod welcome;
 
-pub use banners::{Banner, banners_ui};
-pub use commands::take_keys;
+use arrangement::Arrangement;
+use dialog_view::DialogView;
 use dialogs::Dialogs;
-pub use dialogs::{Dialog, Origin};
-use dock::Dock;
-pub use dock::Pane;
+pub use dialogs::Origin;
 use eframe::egui::{Context, ViewportCommand};
 use files::Files;
-pub use files::{Contents, FileIntent, Purpose};
-pub use panes::{PaneCommand, Views, applies};
-use preferences::{Preferences, ThemeChoice, WindowMemory};
-pub use toolbar::toolbar_ui;
-pub use welcome::welcome_ui;
+use pages::Pages;
+pub use view::ShellInputs;
 
-use crate::gui::confirm::Question;
-use crate::gui::effects::{Effects, TaskId};
-use crate::gui::intent::Intent;
 use crate::gui::kit::focus;
 use crate::gui::kit::theme::Tone;
-use crate::gui::session::SessionIntent;
+use crate::gui::model::effects::Effects;
+use crate::gui::model::intent::{
+    Banner, Dialog, Intent, Pane, PaneCommand, Question, SessionIntent, ShellIntent,
+};
+use crate::gui::model::preferences::{Preferences, WindowMemory};
 
 const MAX_NOTICES: usize = 3;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum ShellIntent {
-    Open(Dialog),
-    CloseDialog,
-    /// Chooses among the answers of the question on show.
-    Answer(usize),
-    Notify(Banner),
-    DismissNotice(String),
-    Show(Pane),
-    /// Shows the command's pane, which then carries it out.
-    Tell(PaneCommand),
-    ResetLayout,
-    SetTheme(ThemeChoice),
-    CancelTask(TaskId),
-    Quit,
-}
-
 pub struct Shell {
-    pub dock: Dock,
     pub dialogs: Dialogs,
     pub files: Files,
-    pub notices: Vec<Banner>,
     pub is_quitting: bool,
     /// Preferences that could not be read are not written after each click.
     pub may_store_layout: bool,
+    arrangement: Arrangement,
+    pages: Pages,
+    dialog_view: DialogView,
+    notices: Vec<Banner>,
     pane_command: Option<PaneCommand>,
 }
 
 impl Shell {
     pub fn new(preferences: &Preferences, has_file_dialogs: bool, may_store_layout: bool) -> Self {
         Self {
-            dock: Dock::restore(&preferences.layout),
+            arrangement: Arrangement::restore(&preferences.layout),
+            pages: Pages::default(),
+            dialog_view: DialogView::default(),
             dialogs: Dialogs::default(),
             files: Files {
                 has_dialogs: has_file_dialogs,
@@ -92,12 +79,15 @@ impl Shell {
                 self.notices.push(notice);
             }
             ShellIntent::DismissNotice(text) => self.notices.retain(|shown| shown.text != text),
-            ShellIntent::Show(pane) => self.dock.show(pane),
+            ShellIntent::Show(pane) => self.show(pane),
+            ShellIntent::GoTo(page) => self.arrangement.show(page),
+            ShellIntent::ShowBeside(page) => self.arrangement.show_beside(page),
+            ShellIntent::ToggleDrawer => self.arrangement.is_drawer_open ^= true,
             ShellIntent::Tell(command) => {
-                self.dock.show(command.pane());
+                self.show(command.pane());
                 self.pane_command = Some(command);
             }
-            ShellIntent::ResetLayout => self.dock = Dock::default(),
+            ShellIntent::ResetLayout => self.arrangement = Arrangement::default(),
             ShellIntent::SetTheme(theme) => {
                 effects.remember(move |preferences| preferences.theme = theme)
             }
@@ -120,8 +110,18 @@ impl Shell {
             .open(Dialog::Question(Box::new(question)), origin);
     }
 
+    fn show(&mut self, pane: Pane) {
+        match pane.page() {
+            Some(page) => {
+                self.arrangement.show(page);
+                self.pages.get_mut(page).reveal(pane);
+            }
+            None => self.arrangement.is_drawer_open = true,
+        }
+    }
+
     /// The command for this frame. It waits until a closed dialog has let go of the focus.
-    pub fn take_pane_command(&mut self, context: &Context) -> Option<PaneCommand> {
+    fn take_pane_command(&mut self, context: &Context) -> Option<PaneCommand> {
         let command = self.pane_command.take_if(|_| focus::is_free(context));
         if self.pane_command.is_some() && self.dialogs.shown().is_none() {
             context.request_repaint();
@@ -131,6 +131,7 @@ impl Shell {
 
     /// Errors and offers are about the session before, but for an offer to open a recording.
     pub fn begin_session(&mut self) {
+        self.pages = Pages::default();
         let opens_recording =
             |intent: &Intent| matches!(intent, Intent::Session(SessionIntent::OpenRecording(_)));
         self.notices.retain(|it| {
@@ -139,7 +140,7 @@ impl Shell {
     }
 
     pub fn store_layout(&self, effects: &mut Effects) {
-        let layout = self.dock.saved();
+        let layout = self.arrangement.saved();
         if layout != effects.preferences().layout {
             effects.remember(move |preferences| preferences.layout = layout.clone());
         }

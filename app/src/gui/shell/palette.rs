@@ -3,13 +3,13 @@
 use eframe::egui::{Button, Grid, Key, Modifiers, RichText, ScrollArea, Ui, vec2};
 use mads_core::text::excerpt;
 
-use super::commands::{self, MenuItem, OTHER_KEYS};
-use super::{Pane, PaneCommand, ShellIntent};
-use crate::gui::features::message::{MessageIntent, Selected};
-use crate::gui::features::settings::SettingsIntent;
-use crate::gui::intent::Intent;
+use super::commands;
+use super::commands::{MenuItem, OTHER_KEYS};
 use crate::gui::kit::widgets;
-use crate::gui::session::Session;
+use crate::gui::model::intent::{
+    Intent, MessageIntent, Pane, PaneCommand, Selected, SettingsIntent, ShellIntent,
+};
+use crate::gui::model::session::Session;
 
 /// Of each kind: topics and sections.
 const MAX_FOUND: usize = 20;
@@ -93,7 +93,7 @@ impl Palette {
         };
         let mut found: Vec<MenuItem> = commands::all(session)
             .into_iter()
-            .filter(|command| fits(&command.label))
+            .filter(|command| fits(&format!("{} {}", command.label, command.keywords)))
             .collect();
         let Some(session) = session.filter(|_| !words.is_empty()) else {
             return found;

@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use eframe::egui::{self, Button, Frame, Image, RichText, ScrollArea, TextureHandle, Ui, Vec2};
 use mads_core::file::IfExists;
 
-use super::{Dialog, FileIntent, Purpose, ShellIntent};
-use crate::gui::features::sources::{ConnectForm, ConnectInputs};
-use crate::gui::intent::Intent;
+use super::connect::{ConnectForm, ConnectInputs};
+use crate::folders::NAME;
+use crate::gui::desktop::ICON_PNG;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{icons, theme, widgets};
-use crate::gui::session::SessionIntent;
-use crate::gui::shell::preferences::FileMemory;
-use crate::gui::{ICON_PNG, NAME};
+use crate::gui::model::intent::{Dialog, FileIntent, Intent, Purpose, SessionIntent, ShellIntent};
+use crate::gui::model::preferences::FileMemory;
 
 const WIDTH: f32 = 560.0;
+
 const RECENT_FILES: usize = 4;
 
 pub fn welcome_ui(

@@ -1,6 +1,7 @@
 //! Small pieces that several views use.
 
 mod form;
+mod panels;
 mod table;
 mod toolbar;
 
@@ -11,6 +12,7 @@ use eframe::egui::{
     TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
 };
 pub use form::{dialog_buttons, form_row, listed, number, numbers, typed_path, typed_value};
+pub use panels::{NARROW_PAGE, bottom_panel, centre_panel, left_panel, right_panel};
 pub use table::table;
 pub use toolbar::{lock, settings_uri, state_pill};
 
@@ -121,6 +123,17 @@ pub fn choice<T: Copy + PartialEq>(ui: &mut Ui, chosen: &mut T, options: &[(T, &
         }
         for (value, label) in ordered {
             ui.selectable_value(chosen, value, label);
+        }
+    });
+}
+
+/// A [`choice`] between the parts of a page.
+pub fn tabs<T: Copy + PartialEq>(ui: &mut Ui, chosen: &mut T, options: &[(T, &str)]) {
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for &(value, label) in options {
+            ui.selectable_value(chosen, value, label)
+                .accessible_name(format!("{label} tab"));
         }
     });
 }

@@ -1,0 +1,351 @@
+//! What the window asks before it does something that could cost messages, edits or privacy.
+
+mod facts;
+#[cfg(test)]
+mod tests;
+
+pub use facts::Facts;
+use mads_core::broker::Command;
+use mads_core::settings::{Exposure, Role};
+use mads_core::text::counted;
+use mads_core::topic::CONTROL;
+
+use crate::gui::model::broker::lockout_warning;
+use crate::gui::model::intent::{
+    Answer, BrokerIntent, Intent, OpeningId, Outgoing, PublishIntent, Question, RecordingIntent,
+    SecurityIntent, SessionIntent, SettingsIntent, ShellIntent, SignalsIntent, SourcesIntent,
+};
+
+const OPENING_UP: &str = "Let other computers connect?";
+
+/// The question that an intent raises, if it raises one.
+pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
+    let ask = |title: &str, paragraphs: &[String], label| {
+        with_one_answer(title, paragraphs.into(), label, vec![intent.clone()])
+    };
+    match intent {
+        Intent::Shell(ShellIntent::Quit) => about_quitting(facts),
+        Intent::Session(SessionIntent::Leave) => leaving(
+            "Leave this network?",
+            cost_of_leaving(facts),
+            intent.clone(),
+        ),
+        Intent::Session(SessionIntent::Switch { to, .. }) => about_switching(facts, *to),
+        Intent::Broker(BrokerIntent::Command(Command::Start | Command::Relaunch)) => {
+            about_launching(facts, facts.unconsented, intent)
+        }
+        Intent::Settings(SettingsIntent::OpenToNetwork(is_open)) => {
+            let draft = facts.draft.filter(|_| *is_open && !facts.may_listen_widely);
+            let opened = draft.and_then(|draft| draft.with_broker_host("*").ok());
+            about_launching(
+                facts,
+                opened.and_then(|it| Exposure::of(&it, "broker")).as_ref(),
+                intent,
+            )
+        }
+        Intent::Settings(SettingsIntent::Commit(review)) => {
+            let question = ask("Save these changes?", &review.effects, "Save and serve")?;
+            Some(Question {
+                diff: review.diff.clone(),
+                ..question
+            })
+        }
+        Intent::Broker(BrokerIntent::Command(Command::Stop)) => {
+            let effect =
+                "Nothing passes between agents until it starts again, and messages may be lost.";
+            ask("Stop the broker?", &about_agents(facts, effect), "Stop now")
+        }
+        Intent::Broker(BrokerIntent::Control(command)) => {
+            let text = "A command cannot be sent to one agent. Every agent that accepts remote \
+                        control gets it.";
+            ask(
+                &format!("Send {} to every agent?", command.name()),
+                &[format!("{text} {}", command.effect())],
+                "Send to all",
+            )
+        }
+        Intent::Security(SecurityIntent::Encrypt(true)) => {
+            let effect = "The broker restarts, and agents cannot connect until they are started \
+                          with --crypto and a key that it knows.";
+            ask(
+                "Turn on encryption?",
+                &about_agents(facts, effect),
+                "Encrypt",
+            )
+        }
+        Intent::Security(SecurityIntent::Encrypt(false)) => {
+            let text = "Anybody who can reach the broker can then read and send every message. \
+                        Agents started with --crypto can no longer connect.";
+            ask("Turn off encryption?", &[text.into()], "Stop encrypting")
+        }
+        Intent::Security(SecurityIntent::Revoke(key)) => {
+            let name = &key.name;
+            let text = format!(
+                "Whoever uses it is disconnected, and cannot connect again. Its file is renamed \
+                 {name}.pub.revoked."
+            );
+            let is_ours = facts
+                .route
+                .is_some_and(|(route, _)| route.keys.contains(&key.key));
+            let lockout =
+                is_ours.then(|| "This window uses that key, and is locked out at once.".to_owned());
+            ask(
+                &format!("Revoke the key {name}?"),
+                &Vec::from_iter(lockout.into_iter().chain([text])),
+                "Revoke now",
+            )
+        }
+        Intent::Publish(PublishIntent::Send(Outgoing { topic, .. }))
+            if topic.starts_with(CONTROL) =>
+        {
+            let text =
+                "Every agent that accepts remote control gets this topic, and may restart or end.";
+            ask(
+                &format!("Publish on {topic:?}?"),
+                &[text.into()],
+                "Send to all",
+            )
+        }
+        Intent::Recording(RecordingIntent::Replay { .. }) => {
+            let text = "Agents cannot tell its messages from live ones, and will act on them. Its \
+                        commands and agent events are left out.";
+            ask("Publish this recording?", &[text.into()], "Publish now")
+        }
+        Intent::Signals(SignalsIntent::Remove(name)) => ask(
+            &format!("Remove the signal {name}?"),
+            &["It is taken out of the file of signals.".into()],
+            "Remove it",
+        ),
+        Intent::Signals(SignalsIntent::RemoveAlarm(name)) => ask(
+            &format!("Remove the alarm {name}?"),
+            &["Its history and its recordings stay.".into()],
+            "Remove it",
+        ),
+        Intent::Sources(SourcesIntent::Clear(_)) => {
+            let text = "This source's messages and plotted points are forgotten. The plots stay, \
+                        and so does any recording.";
+            ask("Clear the history?", &[text.into()], "Clear now")
+        }
+        Intent::Sources(SourcesIntent::Close(id)) => {
+            let (_, file) = facts.recordings.iter().find(|(source, _)| *source == id)?;
+            ask(
+                "Close this source?",
+                &[ending_a_recording(file)],
+                "Close now",
+            )
+        }
+        _ => None,
+    }
+}
+
+fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
+    let quit = vec![
+        SettingsIntent::DiscardDraft.into(),
+        ShellIntent::Quit.into(),
+    ];
+    let mut question = with_one_answer(
+        "Quit MADS Studio?",
+        cost_of_leaving(facts),
+        "Quit now",
+        quit,
+    )?;
+    let has_agents = !facts.is_demo && !facts.runs_elsewhere && facts.connected_agents > 0;
+    if facts.has_edits {
+        // If agents are connected, a second question about them follows the save.
+        question.answers.push(Answer {
+            label: "Save and quit",
+            intents: vec![SettingsIntent::SaveAndQuit.into()],
+        });
+    } else if has_agents && facts.runs_as_its_file_says {
+        let offer = "mads-broker can take over with no window, after a short gap. This window \
+                     takes the network back when it opens the file again.";
+        question.paragraphs.push(offer.to_owned());
+        question.answers.push(Answer {
+            label: "Hand over and quit",
+            intents: vec![SessionIntent::HandOver.into()],
+        });
+    } else if has_agents {
+        let reason = "mads-broker cannot take over, because the file is not what this broker runs \
+                      with. Correct it, or relaunch, first.";
+        question.paragraphs.push(reason.to_owned());
+    }
+    Some(question)
+}
+
+fn about_switching(facts: &Facts<'_>, to: OpeningId) -> Option<Question> {
+    let (_, risks) = facts.next.filter(|(id, _)| *id == to)?;
+    let (mut title, mut paragraphs) = ("Leave this network?", cost_of_leaving(facts));
+    if let Some(problem) = &risks.doubt {
+        title = "Serve it without encryption?";
+        paragraphs.push(format!(
+            "{problem} So it is not known whether this file was served encrypted. To encrypt from \
+             the first moment, start with --crypto and --keys_dir."
+        ));
+    }
+    if let Some(exposure) = &risks.exposure {
+        title = OPENING_UP;
+        paragraphs.extend(describe(exposure, risks.is_encrypted));
+    }
+    let switch = SessionIntent::Switch {
+        to,
+        may_listen_widely: risks.exposure.is_some(),
+    };
+    let mut question = leaving(title, paragraphs, switch.into())?;
+    // Opening it would record that it is not encrypted, so a doubt leaves no such choice.
+    if risks.exposure.is_some() && risks.doubt.is_none() {
+        let intents = vec![
+            SettingsIntent::DiscardDraft.into(),
+            SessionIntent::EditOnly(to).into(),
+        ];
+        question.answers.insert(
+            0,
+            Answer {
+                label: "Edit without serving",
+                intents,
+            },
+        );
+    }
+    Some(question)
+}
+
+/// `exposure` is what the launch would open that the user has not agreed to.
+fn about_launching(
+    facts: &Facts<'_>,
+    exposure: Option<&Exposure>,
+    intent: &Intent,
+) -> Option<Question> {
+    let effect = "Connections stay open, unless their address or their encryption changes.";
+    let mut agents = about_agents(facts, effect);
+    let stranding = |(role, old, new): &(Role, u16, u16)| {
+        format!(
+            "The port for {role}s moves from {old} to {new}. Running agents go on trying {old}, \
+             so each must be restarted."
+        )
+    };
+    agents.extend(
+        facts
+            .moving_ports
+            .iter()
+            .filter(|_| facts.connected_agents > 0)
+            .map(stranding),
+    );
+    agents.extend(
+        facts
+            .route
+            .and_then(|(route, served)| route.obstacle_in(served))
+            .as_deref()
+            .map(lockout_warning),
+    );
+    let Some(exposure) = exposure else {
+        return with_one_answer(
+            "Relaunch the broker?",
+            agents,
+            "Relaunch now",
+            vec![intent.clone()],
+        );
+    };
+    let paragraphs = [describe(exposure, facts.is_encrypted), agents].concat();
+    with_one_answer(
+        OPENING_UP,
+        paragraphs,
+        "Continue",
+        vec![Command::AllowListeningWidely.into(), intent.clone()],
+    )
+}
+
+/// A yes to leaving is a yes to losing the edits, so they do not come back at the next start.
+fn leaving(title: &str, paragraphs: Vec<String>, intent: Intent) -> Option<Question> {
+    with_one_answer(
+        title,
+        paragraphs,
+        "Continue",
+        vec![SettingsIntent::DiscardDraft.into(), intent],
+    )
+}
+
+/// With nothing to say there is no question.
+fn with_one_answer(
+    title: &str,
+    paragraphs: Vec<String>,
+    label: &'static str,
+    intents: Vec<Intent>,
+) -> Option<Question> {
+    (!paragraphs.is_empty()).then(|| Question {
+        title: title.to_owned(),
+        paragraphs,
+        diff: Vec::new(),
+        answers: vec![Answer { label, intents }],
+    })
+}
+
+fn cost_of_leaving(facts: &Facts<'_>) -> Vec<String> {
+    let mut costs = Vec::new();
+    if !facts.is_demo && !facts.runs_elsewhere {
+        costs = about_agents(facts, "Without the broker, nothing passes between agents.");
+    }
+    if facts.alarms > 0 && !facts.is_demo {
+        costs.push(format!(
+            "This window watches {}, and nothing else does.",
+            counted(facts.alarms, "alarm")
+        ));
+    }
+    if facts.has_edits {
+        costs.push("The settings have edits that are not saved.".into());
+    }
+    costs.extend(
+        facts
+            .recordings
+            .iter()
+            .map(|(_, file)| ending_a_recording(file)),
+    );
+    costs.extend(
+        facts
+            .tasks
+            .iter()
+            .map(|title| format!("{title} is not finished.")),
+    );
+    costs
+}
+
+/// A paragraph, if any agent is connected.
+fn about_agents(facts: &Facts<'_>, effect: &str) -> Vec<String> {
+    match facts.connected_agents {
+        0 => Vec::new(),
+        1 => vec![format!("1 agent is connected. {effect}")],
+        count => vec![format!(
+            "{} are connected. {effect}",
+            counted(count, "agent")
+        )],
+    }
+}
+
+fn ending_a_recording(file: &str) -> String {
+    format!("This ends the recording {file}, which keeps all that has come so far.")
+}
+
+fn describe(exposure: &Exposure, is_encrypted: bool) -> Vec<String> {
+    let addresses: Vec<String> = exposure.addresses.iter().map(ToString::to_string).collect();
+    let who = if is_encrypted {
+        "Anybody on the network who has a known key"
+    } else {
+        "Anybody on the network"
+    };
+    let mut paragraphs = vec![format!(
+        "This file makes the broker listen on {}. {who} can then read the whole file, and read \
+         and send every message.",
+        addresses.join(", ")
+    )];
+    if exposure.is_editable {
+        paragraphs.push(
+            "Whoever has the edit password or an editor's key can change the file, and so run \
+             code on the agents."
+                .into(),
+        );
+    }
+    if !exposure.attachments.is_empty() {
+        let line = |(agent, path): &(String, String)| format!("\n•  {path}  (to {agent})");
+        let files: String = exposure.attachments.iter().map(line).collect();
+        paragraphs.push(format!("It also hands out these files:{files}"));
+    }
+    paragraphs
+}

@@ -1,0 +1,127 @@
+//! What can be asked about plots and signals.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use derive_more::From;
+use mads_core::export::Form;
+use mads_core::file::IfExists;
+use mads_core::series::Field;
+use mads_core::signal::{Edit, Signal, Taper};
+use mads_core::store::SourceId;
+
+use crate::gui::model::layout::{Change, PlotId, PlotLayout, TimeView, Trace};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Goal {
+    /// Of the trace with that index: of one sender's line, or of all.
+    Maximum(usize, Option<Arc<str>>),
+    Minimum(usize, Option<Arc<str>>),
+    /// The next time after cursor A at which this formula begins to hold.
+    Condition(String),
+}
+
+/// What a table is to have.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableContents {
+    pub columns: Vec<TableColumn>,
+    pub form: Form,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableColumn {
+    pub trace: Trace,
+    /// On the trace's own clock.
+    pub span: RangeInclusive<f64>,
+    /// What brings its times to the plot's clock.
+    pub shift: f64,
+    pub window: Taper,
+}
+
+#[derive(Clone, Debug, PartialEq, From)]
+pub enum PlotsIntent {
+    #[from]
+    Change(Change),
+    Undo,
+    Redo,
+    /// Freezes the plots as given, and shows them.
+    GoTo(TimeView),
+    /// Goes to a moment of that plot.
+    Find(PlotId, Goal),
+    /// Adds a run that has just been opened to the plots of other runs' results.
+    IncludeRun(SourceId),
+    /// Shows that recording in place of the session's own plots, or with none goes back to those.
+    Visit(Option<SourceId>),
+    /// Adds that recording's lines to the session's own plots, or takes them off.
+    Overlay(SourceId, bool),
+    /// This file is being recorded from the session's network.
+    NoteRecording(PathBuf),
+    /// A signal has got another name.
+    Rename(String, String),
+    OpenLayout(PathBuf),
+    UseLayout(Box<PlotLayout>),
+    Export {
+        contents: TableContents,
+        path: PathBuf,
+        if_exists: IfExists,
+    },
+}
+
+/// Only the Plots page can carry this out, since it draws the plots again.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SaveReport {
+    pub report: Report,
+    pub path: PathBuf,
+    pub if_exists: IfExists,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
+    /// With none, it has all.
+    pub plot: Option<PlotId>,
+    pub title: String,
+    /// In pixels.
+    pub size: [usize; 2],
+    pub is_dark: bool,
+    pub medium: Medium,
+}
+
+impl Report {
+    pub const SIDES: RangeInclusive<usize> = 300..=6000;
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self {
+            plot: None,
+            title: String::new(),
+            size: [1600, 900],
+            is_dark: false,
+            medium: Medium::Bitmap,
+        }
+    }
+}
+
+/// What the plots are drawn for. Only the screen has controls.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Medium {
+    Screen,
+    Bitmap,
+    Vector,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SignalsIntent {
+    Edit(Vec<Edit>),
+    /// Also where it is used, and in the plots.
+    Rename(String, String),
+    Remove(String),
+    RemoveAlarm(String),
+    /// The signals of this field keep their last value through any silence.
+    Hold(Box<Field>),
+    /// Works this out from what is held, for as long as it is being edited.
+    Preview(Option<Signal>),
+    /// With none, the window's own file.
+    UseFile(Option<PathBuf>),
+}

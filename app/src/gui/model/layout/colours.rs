@@ -1,0 +1,91 @@
+//! Which colour each trace has. It is stored, so it outlasts other traces and a restart.
+
+use mads_core::signal::Rgb;
+
+use super::PlotLayout;
+use super::trace::Trace;
+use crate::gui::kit::theme::{SERIES_COLOURS, SERIES_SHADES, stored_colour};
+
+impl PlotLayout {
+    pub(super) fn assign_colours(&mut self) {
+        for plot in 0..self.plots.len() {
+            for index in 0..self.plots[plot].traces.len() {
+                self.plots[plot].traces[index].style.color = Some(self.colour_for(plot, index));
+            }
+        }
+    }
+
+    fn colour_for(&self, plot: usize, index: usize) -> Rgb {
+        let (beside, trace) = (&self.plots[plot].traces, &self.plots[plot].traces[index]);
+        // One signal of several runs needs a colour for each.
+        let is_of_first_source = self
+            .traces()
+            .find(|it| it.is_like(trace))
+            .is_some_and(|it| it.source == trace.source);
+        let chosen = trace
+            .name
+            .as_ref()
+            .filter(|_| is_of_first_source)
+            .and_then(|name| self.signals.get(name)?.color);
+        let elsewhere = || {
+            self.traces()
+                .filter(|it| it.is_same(trace))
+                .find_map(|it| it.style.color)
+        };
+        let count = |traces: &mut dyn Iterator<Item = &Trace>, number: usize| {
+            traces
+                .filter(|it| it.style.color == Some(stored_colour(number)))
+                .count()
+        };
+        let least_used = || {
+            let use_of = |&number: &usize| {
+                (
+                    count(&mut beside.iter(), number),
+                    number / SERIES_COLOURS,
+                    count(&mut self.traces(), number),
+                )
+            };
+            stored_colour((0..SERIES_SHADES).min_by_key(use_of).unwrap_or_default())
+        };
+        chosen
+            .or(trace.style.color)
+            .or_else(elsewhere)
+            .unwrap_or_else(least_used)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mads_core::signal::Signals;
+
+    use super::super::Plot;
+    use super::*;
+
+    #[test]
+    fn a_field_has_one_colour_in_every_plot_and_after_a_restart() {
+        let trace = |name| Trace::of_field("s".into(), format!("t:/{name}").parse().unwrap());
+        let plot = |names: &str| Plot {
+            traces: names.chars().map(trace).collect(),
+            ..Plot::default()
+        };
+        let numbers = |layout: &mut PlotLayout| {
+            layout.resolve(&Signals::default());
+            Vec::from_iter(layout.traces().map(|it| {
+                (0..)
+                    .find(|&number| it.style.color == Some(stored_colour(number)))
+                    .unwrap()
+            }))
+        };
+        let mut layout = PlotLayout {
+            plots: vec![plot("abc"), plot("db")],
+            ..PlotLayout::default()
+        };
+        assert_eq!(numbers(&mut layout), [0, 1, 2, 3, 1]);
+        layout.plots[0].traces.remove(0);
+        layout.plots[1].traces.push(trace('e'));
+        assert_eq!(
+            numbers(&mut PlotLayout::restore(&layout.stored()).unwrap()),
+            [1, 2, 3, 1, 0]
+        );
+    }
+}

@@ -1,0 +1,316 @@
+//! A layout as it is stored: in a layout file, and in the preferences.
+
+use std::io::Read as _;
+use std::path::Path;
+
+use mads_core::signal::{Body, Definition, Signals, SourceId, quoted_name};
+use mads_core::text::to_exact_text;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::naming::likely_name;
+use super::trace::{Style, Trace};
+use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout};
+
+/// The version of the format. A change that an older program would misread raises it.
+const VERSION: u64 = 2;
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// What version 1 had where version 2 has a formula.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Filter {
+    #[default]
+    None,
+    Derivative,
+    Average(usize),
+}
+
+impl PlotLayout {
+    pub fn is_of_this_version(stored: &Value) -> bool {
+        stored["version"] == VERSION
+    }
+
+    /// The signals that it brings with it.
+    pub fn own_signals(&self) -> Signals {
+        Signals {
+            signals: self.signals.clone(),
+            ..Signals::default()
+        }
+    }
+
+    pub fn stored(&self) -> Value {
+        let mut stored = serde_json::Map::from_iter([("version".to_owned(), VERSION.into())]);
+        if let Ok(Value::Object(rest)) = serde_json::to_value(self) {
+            stored.extend(rest);
+        }
+        stored.into()
+    }
+
+    /// The layout, or why that is not one.
+    pub fn restore(stored: &Value) -> Result<Self, String> {
+        match stored["version"]
+            .as_u64()
+            .filter(|_| stored["plots"].is_array())
+        {
+            Some(1..=VERSION) => {}
+            Some(3..) => return Err("it is from a newer MADS Studio".to_owned()),
+            _ => return Err("it is not a layout of plots".to_owned()),
+        }
+        let mut layout = Self::deserialize(stored).map_err(|error| error.to_string())?;
+        if layout.plots.len() > MAX_PLOTS
+            || layout
+                .plots
+                .iter()
+                .any(|plot| plot.traces.len() > MAX_TRACES)
+        {
+            return Err(format!(
+                "it has more than {MAX_PLOTS} plots, or {MAX_TRACES} fields in one"
+            ));
+        }
+        if stored["version"] == 1 {
+            layout
+                .migrate_filters(stored)
+                .map_err(|error| error.to_string())?;
+        }
+        layout.own_signals().check()?;
+        layout.plots.retain(|plot| !plot.traces.is_empty());
+        for size in layout
+            .plots
+            .iter_mut()
+            .filter_map(|plot| plot.size.as_mut())
+        {
+            *size = size.map(|share| share.clamp(0.1, 10.0));
+        }
+        layout.columns = layout.columns.clamp(1, MAX_COLUMNS);
+
+        Ok(layout)
+    }
+
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let read = || -> Result<Self, String> {
+            let mut bytes: Vec<u8> = Vec::new();
+            let file = std::fs::File::open(path)
+                .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+            if file.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
+                return Err(format!("it is over {} MiB", MAX_FILE_BYTES >> 20));
+            }
+            let json = to_exact_text(&bytes).map_err(|error| error.to_string())?;
+            Self::restore(
+                &serde_json::from_str(&json)
+                    .map_err(|error| format!("it is not JSON ({error})"))?,
+            )
+        };
+        read().map_err(|reason| format!("Cannot use {}: {reason}.", path.display()))
+    }
+
+    /// A layout of one source fits any other, such as a recording of it.
+    pub fn move_to(&mut self, source: &SourceId) {
+        let first = self.traces().next().map(|trace| trace.source.clone());
+        if self
+            .traces()
+            .all(|trace| Some(&trace.source) == first.as_ref())
+        {
+            let traces = self.plots.iter_mut().flat_map(|plot| &mut plot.traces);
+            for trace in traces {
+                trace.source = source.clone();
+            }
+        }
+    }
+
+    /// For a source that is now reached by another address.
+    pub fn rename_source(&mut self, old: &SourceId, new: &SourceId) {
+        for trace in self.traces_mut().filter(|it| it.source == *old) {
+            trace.source = new.clone();
+        }
+    }
+
+    /// With those plots of another that it lacks, after its own.
+    pub fn followed_by(mut self, other: Self) -> Result<Self, String> {
+        let is_same = |a: &Plot, b: &Plot| {
+            a.view == b.view
+                && a.thresholds == b.thresholds
+                && a.traces.len() == b.traces.len()
+                && a.traces.iter().zip(&b.traces).all(|(a, b)| a.is_same(b))
+        };
+        for plot in other.plots {
+            if !self.plots.iter().any(|known| is_same(known, &plot)) {
+                self.plots.push(plot);
+            }
+        }
+        for (name, definition) in other.signals {
+            self.signals.entry(name).or_insert(definition);
+        }
+        if self.plots.len() > MAX_PLOTS {
+            return Err(format!("there would be more than {MAX_PLOTS} plots"));
+        }
+        Ok(self)
+    }
+
+    fn migrate_filters(&mut self, stored: &Value) -> serde_json::Result<()> {
+        let mut signals = Signals::default();
+        for (place, plot) in self
+            .plots
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, it)| !it.view.is_of_one_message())
+        {
+            for (index, trace) in plot.traces.iter_mut().enumerate() {
+                let filter =
+                    Option::deserialize(&stored["plots"][place]["traces"][index]["filter"])?;
+                trace.name = as_formula(trace, filter.unwrap_or_default(), &mut signals);
+            }
+        }
+        self.signals = signals.signals;
+        Ok(())
+    }
+}
+
+/// Gives the name of a signal with the same values. The scale and the offset came after the filter.
+fn as_formula(trace: &Trace, filter: Filter, signals: &mut Signals) -> Option<String> {
+    let Style {
+        scale,
+        offset,
+        ref unit,
+        ..
+    } = trace.style;
+    let (word, rest, unit) = match filter {
+        Filter::None => return None,
+        // A user may have corrected the unit already.
+        Filter::Derivative if unit.is_empty() || unit.contains("/s") => {
+            ("derivative", String::new(), unit.clone())
+        }
+        Filter::Derivative => ("derivative", String::new(), format!("{unit}/s")),
+        Filter::Average(count) => (
+            "average",
+            format!(", {}", count.clamp(1, 10_000_000)),
+            unit.clone(),
+        ),
+    };
+    let raw = Trace::of_field(trace.source.clone(), trace.field.clone()).named_in(signals, None);
+    let body = Body::Formula(format!("{word}({}{rest})", quoted_name(&raw)));
+    Some(signals.adopt(
+        &format!("{}_{word}", likely_name(&trace.field)),
+        Definition {
+            body,
+            scale,
+            offset,
+            unit,
+            color: None,
+        },
+    ))
+}
+
+/// Checks that all of a version 1 layout is in its migrated form.
+#[cfg(test)]
+#[track_caller]
+pub fn assert_opens_whole(old: &Value) {
+    let layout = PlotLayout::restore(old).unwrap();
+    let (mut expected, mut new) = (old.clone(), layout.stored());
+    expected["version"] = VERSION.into();
+    new.as_object_mut().unwrap().remove("signals");
+    for (place, plot) in layout.plots.iter().enumerate() {
+        for (index, trace) in plot.traces.iter().enumerate() {
+            let stored = expected["plots"][place]["traces"][index]
+                .as_object_mut()
+                .unwrap();
+            let filter = stored.remove("filter").unwrap();
+            assert_eq!(trace.name.is_some(), filter != "none");
+            let Some(name) = &trace.name else { continue };
+            stored.insert("name".into(), name.as_str().into());
+            let signal = layout.own_signals().resolve(name, &trace.source).unwrap();
+            assert_eq!(
+                (signal.key.first_field(), signal.scale, signal.offset),
+                (
+                    (&trace.source, &trace.field),
+                    trace.style.scale,
+                    trace.style.offset
+                )
+            );
+            let Body::Formula(text) = &layout.signals[name].body else {
+                panic!("{name} is a field")
+            };
+            assert!(
+                text.starts_with("derivative(") && filter == "derivative"
+                    || text.ends_with(&format!(", {})", filter["average"])),
+                "{text}"
+            );
+        }
+    }
+    assert_eq!(new, expected);
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const VERSION_1: &str = include_str!("../../../../../tests/fixtures/plots-v1.json");
+
+    fn read(contents: &str) -> Result<PlotLayout, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, contents).unwrap();
+        PlotLayout::read(file.path())
+    }
+
+    #[test]
+    fn version_1_opens_whole_however_an_editor_saved_it() {
+        let layout = read(&format!(
+            "\u{feff}{}",
+            VERSION_1.trim_end().replace('\n', "\r\n")
+        ))
+        .unwrap();
+        let stored = serde_json::from_str(VERSION_1).unwrap();
+        assert_opens_whole(&stored);
+        assert_eq!(
+            layout.stored(),
+            PlotLayout::restore(&stored).unwrap().stored()
+        );
+        assert_eq!(layout.plots[0].traces[1].field.topic.as_bytes(), b"a\xff");
+    }
+
+    #[test]
+    fn what_a_release_wrote_opens_whole() {
+        let stored = include_str!("../../../../../tests/fixtures/7b03d88/layout.json");
+        assert_opens_whole(&serde_json::from_str(stored).unwrap());
+    }
+
+    #[test]
+    fn version_2_opens_whole() {
+        let stored = include_str!("../../../../../tests/fixtures/plots-v2.json");
+        assert_eq!(
+            read(stored).unwrap().stored(),
+            serde_json::from_str::<Value>(stored).unwrap()
+        );
+    }
+
+    #[test]
+    fn another_file_is_refused_with_the_reason() {
+        for (contents, reason) in [
+            ("", "not JSON"),
+            ("[]", "not a layout"),
+            (r#"{"version":1}"#, "not a layout"),
+            (r#"{"version":3,"plots":[]}"#, "newer"),
+            (&VERSION_1.replace("/d/*/1", "d"), "begins with /"),
+            (&" ".repeat(5 << 20), "over 4 MiB"),
+        ] {
+            assert!(read(contents).unwrap_err().contains(reason), "{reason}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_changed_layout_is_refused_or_survives_being_stored(at in 0..VERSION_1.len(), text in "[-0-9e\"/~\\[]{0,3}") {
+            let mut changed = VERSION_1.to_owned();
+            changed.replace_range(at..=at, &text);
+            if let Ok(layout) = read(&changed) {
+                prop_assert_eq!(PlotLayout::restore(&layout.stored()).unwrap().stored(), layout.stored());
+                prop_assert!(layout.time.seconds(&super::super::Timeline::Live) > 0.0 && layout.columns > 0);
+            }
+        }
+    }
+}

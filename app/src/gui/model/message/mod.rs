@@ -1,0 +1,139 @@
+//! The selected topic, and the one of its messages that is on show.
+
+mod locate;
+mod preview;
+
+use std::sync::Arc;
+
+use locate::{Located, Locator};
+use mads_core::Pointer;
+use mads_core::store::{Inspected, Probe, Which};
+pub use preview::Preview;
+
+use crate::gui::kit::picture::Decoded;
+use crate::gui::kit::theme::Tone;
+use crate::gui::model::effects::Outcome;
+use crate::gui::model::effects::{Claims, Effects};
+use crate::gui::model::intent::{MessageIntent, Pane, Selected};
+use crate::gui::model::layout::{Change, Choice, Target};
+use crate::gui::model::sources::{OpenSource, Sources};
+
+pub enum MessageOutcome {
+    /// The picture in the selected blob, or why there is none.
+    Previewed(Result<Decoded, String>),
+}
+
+impl Outcome for MessageOutcome {}
+
+#[derive(Default)]
+pub struct MessageModel {
+    pub selected: Option<Selected>,
+    locator: Option<Locator>,
+    pub preview: Preview,
+    claim: Claims<Probe>,
+}
+
+impl Selected {
+    /// Its message, once that is decoded.
+    pub fn inspected<'a>(&self, sources: &'a Sources) -> Option<&'a Arc<Inspected>> {
+        sources.history.inspected(&self.probe(sources))
+    }
+
+    fn probe(&self, sources: &Sources) -> Probe {
+        let playback = sources.get(&self.source).and_then(OpenSource::playback);
+        let present = playback.map_or(Which::Latest, |it| Which::At(it.position));
+        let which = self
+            .held
+            .map(Which::Number)
+            .or(self.found)
+            .unwrap_or(present);
+        Probe::new(self.source.clone(), self.topic.clone(), which)
+    }
+}
+
+impl MessageModel {
+    pub fn selected(&self) -> Option<&Selected> {
+        self.selected.as_ref()
+    }
+
+    pub fn update(&mut self, intent: MessageIntent, effects: &mut Effects) {
+        match intent {
+            MessageIntent::Select(selected) => {
+                self.selected = Some(selected);
+                self.locator = None;
+                effects.show(Pane::Message);
+            }
+            MessageIntent::ShowFound(sought) => {
+                self.selected = Some(Selected {
+                    found: Some(Which::At(sought.arrival)),
+                    ..Selected::new(&sought.source, &sought.field.topic)
+                });
+                self.locator = Some(Locator::new(*sought));
+                effects.show(Pane::Message);
+            }
+            MessageIntent::ForgetFound => {
+                self.locator = None;
+                if let Some(selected) = &mut self.selected {
+                    selected.found = None;
+                }
+            }
+            MessageIntent::ShowLatest(source) => {
+                if let Some(selected) = self.selected.as_mut().filter(|it| it.source == source) {
+                    selected.held = None;
+                }
+            }
+        }
+    }
+
+    pub fn take_in(
+        &mut self,
+        MessageOutcome::Previewed(decoded): MessageOutcome,
+        effects: &Effects,
+    ) {
+        self.preview.show(decoded, &effects.context);
+    }
+
+    pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
+        self.selected
+            .take_if(|selected| sources.get(&selected.source).is_none());
+        self.locate(sources, effects);
+        let mut probes = Vec::from_iter(self.selected.as_ref().map(|it| it.probe(sources)));
+        probes.extend(self.locator.iter().flat_map(|it| it.probes(sources)));
+        self.claim
+            .keep(probes, |probe| effects.store.inspect(probe));
+        let shown = self
+            .selected
+            .as_ref()
+            .and_then(|selected| selected.inspected(sources));
+        self.preview.follow(shown, effects);
+        if let Some((selected, shown)) = self.selected.as_mut().zip(shown)
+            && std::mem::take(&mut selected.is_to_be_plotted)
+        {
+            match Choice::suggested(&selected.source, shown, &Pointer::default()) {
+                Ok(choice) => effects.request(Change::Add(choice, Target::Fitting)),
+                Err(reason) => effects.notify(Tone::Info, reason),
+            }
+        }
+    }
+
+    fn locate(&mut self, sources: &Sources, effects: &mut Effects) {
+        let (Some(locator), Some(selected)) = (&mut self.locator, &mut self.selected) else {
+            self.locator = None;
+            return;
+        };
+        match locator.locate(sources) {
+            Located::Number(number) => selected.found = Some(Which::Number(number)),
+            Located::Nowhere
+                if sources
+                    .get(&selected.source)
+                    .is_some_and(OpenSource::is_live) =>
+            {
+                let text = "The message of that sample is not at hand. The nearest one is shown.";
+                effects.notify(Tone::Info, text);
+            }
+            // That part of a recording may still be on its way.
+            Located::Nowhere | Located::NotYet => return,
+        }
+        self.locator = None;
+    }
+}

@@ -1,0 +1,344 @@
+//! The plots: their layout, the series that they claim, and what is worked out from those.
+
+mod analysis;
+mod dashboard;
+mod export;
+mod origin;
+mod plotted;
+mod runs;
+mod search;
+mod senders;
+mod timeline;
+
+use std::collections::BTreeMap;
+
+use analysis::Analyses;
+pub use analysis::{Analysis, Figures, Part};
+use dashboard::Dashboard;
+use mads_core::alarm::Episode;
+use mads_core::signal::Signals;
+use mads_core::store::{Probe, SeriesKey, SourceId};
+pub use origin::Origin;
+pub use plotted::Plotted;
+use search::{Found, Mark, Search};
+pub use senders::narrowed_signal;
+pub use timeline::is_off_arrival;
+
+use crate::gui::kit::theme::Tone;
+use crate::gui::model::effects::Outcome;
+use crate::gui::model::effects::{Claims, Effects};
+use crate::gui::model::intent::{
+    Goal, MessageIntent, Pane, PlaybackIntent, PlotsIntent, Selected, SourcesIntent,
+};
+use crate::gui::model::layout::{Change, PlotId, PlotLayout};
+use crate::gui::model::signals::SignalsModel;
+use crate::gui::model::sources::{OpenSource, Sources};
+
+pub enum PlotsOutcome {
+    Analysed(PlotId, Box<Analysis>),
+    /// What was searched for, and where it is.
+    Found(Goal, Option<Found>),
+    /// The present signals of the other network that this recording is of, if they can be read.
+    SignalsOfOrigin(SourceId, Option<Signals>),
+}
+
+impl Outcome for PlotsOutcome {}
+
+#[derive(Default)]
+pub struct PlotsModel {
+    pub shown: Dashboard,
+    /// The key of the session's signals, if they are remembered.
+    network: Option<String>,
+    /// The recording that is on show, and the session's own plots, which wait meanwhile.
+    visit: Option<(SourceId, Dashboard)>,
+    /// The open recordings, to notice those that come and go.
+    recordings: Vec<SourceId>,
+    pub analyses: Analyses,
+    pub search: Option<Search>,
+    mark: Option<Mark>,
+    exports: Vec<export::Waiting>,
+    series: Claims<SeriesKey>,
+    messages: Claims<Probe>,
+}
+
+/// All that plots are drawn from.
+#[derive(Clone, Copy)]
+pub struct PlotsInputs<'a> {
+    pub model: &'a PlotsModel,
+    pub sources: &'a Sources,
+    pub signals: &'a Signals,
+    pub episodes: &'a [Episode],
+}
+
+impl<'a> PlotsInputs<'a> {
+    /// The source whose fields a new formula is made from.
+    pub fn home(&self) -> SourceId {
+        let plotted = self.plotted();
+        let shown = plotted.layout.traces().find(|it| {
+            self.sources.get(&it.source).is_some() && plotted.source_to_name(it).is_none()
+        });
+        self.model
+            .visited()
+            .or(shown.map(|it| &it.source))
+            .or(self.sources.most_useful().map(|it| &it.id))
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    pub fn plotted(&self) -> Plotted<'a> {
+        Plotted {
+            layout: self.model.layout(),
+            sources: self.sources,
+        }
+    }
+}
+
+impl PlotsModel {
+    /// The plots that were last shown with the session's first source. `network` is the key of its
+    /// signals.
+    pub fn restore(network: &str, sources: &Sources, effects: &mut Effects) -> Self {
+        let Some(first) = sources.first() else {
+            return Self::default();
+        };
+        let shown = match first.playback() {
+            Some(it) => {
+                Dashboard::of_recording(&first.id, &it.recording, Some(network), None, effects)
+            }
+            None => Dashboard::of_network(network.to_owned(), &first.id, effects),
+        };
+        Self {
+            shown,
+            network: Some(network.to_owned()),
+            recordings: sources.iter().map(|it| it.id.clone()).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn layout(&self) -> &PlotLayout {
+        &self.shown.layout
+    }
+
+    /// The session's own, also while a recording is on show.
+    pub fn own_layout(&self) -> &PlotLayout {
+        &self
+            .visit
+            .as_ref()
+            .map_or(&self.shown, |(_, own)| own)
+            .layout
+    }
+
+    /// The recording that is shown in place of the session's own plots.
+    pub fn visited(&self) -> Option<&SourceId> {
+        Some(&self.visit.as_ref()?.0)
+    }
+
+    /// The condition that was searched for last, and in which plot.
+    pub fn last_condition(&self) -> Option<(PlotId, &Goal)> {
+        self.search.as_ref()?.condition()
+    }
+
+    pub fn update(
+        &mut self,
+        intent: PlotsIntent,
+        sources: &Sources,
+        signals: &Signals,
+        selected: Option<&Selected>,
+        effects: &mut Effects,
+    ) {
+        let plotted = Plotted {
+            layout: &self.shown.layout,
+            sources,
+        };
+        match intent {
+            PlotsIntent::Change(change) => self.change(change, signals, effects),
+            PlotsIntent::Undo => self.shown.undo(true, effects),
+            PlotsIntent::Redo => self.shown.undo(false, effects),
+            PlotsIntent::GoTo(time) => {
+                self.change(Change::Time(time), signals, effects);
+                effects.show(Pane::Plots);
+            }
+            PlotsIntent::Find(plot, goal) => {
+                self.search = Search::begin(plotted, plot, goal, signals, effects)
+            }
+            PlotsIntent::IncludeRun(id) => self.shown.include_run(&id, sources, effects),
+            PlotsIntent::Visit(id) => self.visit(id, sources, effects),
+            PlotsIntent::Overlay(id, is_on) => {
+                self.visit(None, sources, effects);
+                self.shown.overlay(&id, is_on, sources, effects);
+            }
+            PlotsIntent::NoteRecording(path) => self
+                .visit
+                .as_ref()
+                .map_or(&self.shown, |(_, own)| own)
+                .note_recording(path, effects),
+            PlotsIntent::Rename(old, new) => {
+                let renamed = BTreeMap::from([(old, new)]);
+                self.dashboards()
+                    .for_each(|it| it.rename(&renamed, effects));
+            }
+            PlotsIntent::OpenLayout(path) => {
+                effects.with_files(move |outbox| match PlotLayout::read(&path) {
+                    Ok(layout) => outbox.request(PlotsIntent::UseLayout(Box::new(layout))),
+                    Err(reason) => outbox.notify(Tone::Error, reason),
+                })
+            }
+            PlotsIntent::UseLayout(mut layout) => {
+                let home = self
+                    .visited()
+                    .or(selected.map(|it| &it.source))
+                    .or(sources.first().map(|it| &it.id));
+                if let Some(home) = home
+                    && layout
+                        .traces()
+                        .all(|trace| sources.get(&trace.source).is_none())
+                {
+                    layout.move_to(home);
+                }
+                self.shown.replace(*layout, effects);
+                effects.show(Pane::Plots);
+            }
+            PlotsIntent::Export {
+                contents,
+                path,
+                if_exists,
+            } => self
+                .exports
+                .push(export::start(plotted, contents, path, if_exists, effects)),
+        }
+    }
+
+    pub fn take_in(&mut self, outcome: PlotsOutcome, sources: &Sources, effects: &mut Effects) {
+        match outcome {
+            PlotsOutcome::Analysed(plot, analysis) => {
+                self.analyses.take_in(plot, *analysis, effects)
+            }
+            PlotsOutcome::SignalsOfOrigin(id, signals) => {
+                if self.visited() == Some(&id) {
+                    self.shown.take_signals_of_origin(signals);
+                }
+            }
+            PlotsOutcome::Found(goal, found) => {
+                let plotted = Plotted {
+                    layout: &self.shown.layout,
+                    sources,
+                };
+                if let Some(search) = self.search.as_mut().filter(|it| it.goal == goal) {
+                    self.mark = search.show(found, plotted, effects).or(self.mark.take());
+                }
+            }
+        }
+    }
+
+    pub fn refresh(&mut self, sources: &Sources, signals: &SignalsModel, effects: &mut Effects) {
+        self.follow_recordings(sources, effects);
+        self.shown.refresh(signals, effects);
+        for (timeline, seconds) in (Plotted {
+            layout: &self.shown.layout,
+            sources,
+        })
+        .whole_spans()
+        {
+            self.shown.layout.time.resize(&timeline, seconds);
+        }
+        let plotted = Plotted {
+            layout: &self.shown.layout,
+            sources,
+        };
+        let waiting = self.visit.iter().flat_map(|(_, own)| own.layout.keys());
+        let shown = plotted
+            .layout
+            .keys()
+            .into_iter()
+            .chain(plotted.sender_keys());
+        self.series.keep(shown.chain(waiting).collect(), |key| {
+            effects.store.claim(key)
+        });
+        self.messages
+            .keep(plotted.probes(), |probe| effects.store.inspect(probe));
+        self.analyses.refresh(plotted, effects);
+        self.exports.retain(|it| !it.proceed(sources));
+        if let Some(search) = &mut self.search {
+            search.refresh(sources, effects);
+        }
+        if self.mark.take_if(|it| it.is_left(plotted)).is_some() {
+            effects.request(MessageIntent::ForgetFound);
+        }
+    }
+
+    /// Stores the layouts that have changed.
+    pub fn store_layout(&mut self, effects: &mut Effects) {
+        self.dashboards().for_each(|it| it.store(effects));
+    }
+
+    fn dashboards(&mut self) -> impl Iterator<Item = &mut Dashboard> {
+        self.visit
+            .iter_mut()
+            .map(|(_, own)| own)
+            .chain([&mut self.shown])
+    }
+
+    fn change(&mut self, mut change: Change, signals: &Signals, effects: &mut Effects) {
+        match &mut change {
+            Change::Add(choice, _) => {
+                choice
+                    .traces
+                    .iter_mut()
+                    .for_each(|trace| trace.take_known_name(signals));
+                effects.show(Pane::Plots);
+            }
+            Change::Time(time) => {
+                for (source, position) in time.take_seeks() {
+                    for step in [PlaybackIntent::Play(false), PlaybackIntent::Seek(position)] {
+                        effects.request(SourcesIntent::Playback(source.clone(), step));
+                    }
+                }
+            }
+            _ => {}
+        }
+        self.shown.change(change, effects);
+    }
+
+    /// A recording that is added is what the user wants to see. A run joins the other runs instead.
+    fn follow_recordings(&mut self, sources: &Sources, effects: &mut Effects) {
+        let open = sources
+            .iter()
+            .filter(|it| !it.is_live() && sources.run_of(it).is_none());
+        let earlier =
+            std::mem::replace(&mut self.recordings, open.map(|it| it.id.clone()).collect());
+        if let Some(added) = self
+            .recordings
+            .iter()
+            .rfind(|it| !earlier.contains(it))
+            .filter(|_| sources.are_several())
+        {
+            self.visit(Some(added.clone()), sources, effects);
+        }
+        for closed in earlier.iter().filter(|it| sources.get(it).is_none()) {
+            if self.visited() == Some(closed) {
+                self.visit(None, sources, effects);
+            }
+            self.dashboards()
+                .for_each(|it| it.overlay(closed, false, sources, effects));
+        }
+    }
+
+    fn visit(&mut self, recording: Option<SourceId>, sources: &Sources, effects: &mut Effects) {
+        self.store_layout(effects);
+        if let Some((_, own)) = self.visit.take() {
+            self.shown = own;
+        }
+        if let Some(id) = recording
+            && let Some(playback) = sources.get(&id).and_then(OpenSource::playback)
+        {
+            let other = Dashboard::of_recording(
+                &id,
+                &playback.recording,
+                self.network.as_deref(),
+                Some(&self.shown.layout),
+                effects,
+            );
+            self.visit = Some((id, std::mem::replace(&mut self.shown, other)));
+            effects.show(Pane::Plots);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The network that a recording is of, whose plots and signals it gets.
+
+use mads_core::bag::Recording;
+use mads_core::source::{Address, Source};
+
+use crate::gui::model::layout::PlotLayout;
+use crate::gui::model::preferences::Preferences;
+
+/// Each has a network's key.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    /// This window made the recording.
+    Known(String),
+    /// It was first opened beside that network, or has most of its lines.
+    Guessed(String),
+}
+
+impl Origin {
+    pub fn of(recording: &Recording, preferences: &Preferences) -> Option<Self> {
+        let path = recording.path();
+        if let Some((_, key)) = preferences.recorded.iter().find(|(it, _)| it == path) {
+            return Some(Self::Known(key.clone()));
+        }
+        let earlier = preferences.reached.get(&*path.to_string_lossy());
+        let guess = earlier.or_else(|| likeliest(recording, preferences))?;
+        Some(Self::Guessed(guess.clone()))
+    }
+
+    pub fn key(&self) -> &String {
+        let (Self::Known(key) | Self::Guessed(key)) = self;
+        key
+    }
+
+    /// An address at which no broker has been recognised yet may be any network's.
+    pub(super) fn is_surely_not(&self, network: &str, preferences: &Preferences) -> bool {
+        let Self::Known(key) = self else {
+            return false;
+        };
+        let is_of_broker = key.starts_with("tcp://") || matches!(key.parse(), Ok(Address::Room(_)));
+        key != network && (!is_of_broker || preferences.reached.contains_key(key))
+    }
+}
+
+/// The plots that are kept under a key, as far as a recording has their topics.
+pub(super) fn stored_for(
+    recording: &Recording,
+    key: &str,
+    preferences: &Preferences,
+) -> Option<PlotLayout> {
+    fitted(
+        PlotLayout::restore(preferences.plots.get(key)?).ok()?,
+        recording,
+    )
+}
+
+pub(super) fn fitted(mut layout: PlotLayout, recording: &Recording) -> Option<PlotLayout> {
+    let source = layout
+        .traces()
+        .find(|it| recording.has_topic(&it.field.topic))?
+        .source
+        .clone();
+    layout.retain(|it| it.source == source && recording.has_topic(&it.field.topic));
+    Some(layout)
+}
+
+fn likeliest<'a>(recording: &Recording, preferences: &'a Preferences) -> Option<&'a String> {
+    if recording.simulations().run().is_some() {
+        return None;
+    }
+    // What stays under an address that has been merged into another key is out of date.
+    let is_merged = |key: &String| {
+        preferences.reached.contains_key(key) && !preferences.networks.values().any(|it| it == key)
+    };
+    let networks = preferences
+        .plots
+        .keys()
+        .filter(|key| Source::recording(key.as_ref()).is_none() && !is_merged(key));
+    let lines = |key| Some(stored_for(recording, key, preferences)?.traces().count());
+    let counted = networks.filter_map(|key| Some((key, lines(key)?)));
+    Some(counted.max_by_key(|(_, count)| *count)?.0)
+}

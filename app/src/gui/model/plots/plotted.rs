@@ -1,0 +1,114 @@
+//! A layout together with the sources that it draws from.
+
+use std::sync::Arc;
+
+use mads_core::series::{ALL_TIME, Curve};
+use mads_core::store::{Probe, SourceId, Which};
+
+use crate::gui::model::layout::{PlotLayout, Timeline, Trace, values_in_words};
+use crate::gui::model::sources::{OpenSource, Sources};
+
+#[derive(Clone, Copy)]
+pub struct Plotted<'a> {
+    pub layout: &'a PlotLayout,
+    pub sources: &'a Sources,
+}
+
+impl<'a> Plotted<'a> {
+    /// Each sender's name and curve.
+    pub fn curves(
+        &self,
+        trace: &Trace,
+    ) -> impl Iterator<Item = (&'a Arc<str>, &'a Curve)> + use<'a> {
+        let series = trace.key().and_then(|key| self.sources.history.series(key));
+        series.into_iter().flat_map(|(series, _)| series.curves())
+    }
+
+    /// Its name or its field, with the sender, the source and the scale where those tell it from
+    /// another.
+    pub fn series_name(&self, trace: &Trace, sender: Option<&str>) -> String {
+        let mut name = trace.title();
+        let is_rival =
+            |it: &Trace| it.is_like(trace) && it.source == trace.source && !it.is_same(trace);
+        if self.layout.traces().any(is_rival) {
+            name.extend((trace.style.scale != 1.0).then(|| format!(" × {}", trace.style.scale)));
+            name.extend((trace.style.offset != 0.0).then(|| format!(" {:+}", trace.style.offset)));
+        }
+        if trace.name.is_none() && !trace.field.conditions.is_empty() {
+            name += &format!(" [{}]", values_in_words(&trace.field.conditions));
+        }
+        if let Some(sender) = sender {
+            name += &format!(" [{sender}]");
+        }
+        let source = self.sources.get(&trace.source);
+        let is_first = self
+            .sources
+            .first()
+            .is_some_and(|first| first.id == trace.source);
+        let is_only_one = source.is_some_and(|it| it.bound().is_some() || !it.is_live())
+            && self.layout.traces().all(|it| it.source == trace.source);
+        if !is_first && !is_only_one {
+            name += &format!(
+                " ({})",
+                source.map_or_else(|| trace.source.to_string(), OpenSource::name)
+            );
+        }
+        name
+    }
+
+    /// Whether its values hold until the next.
+    pub fn is_stepped(&self, trace: &Trace) -> bool {
+        // Between 0 and 1, only those two values equal their squares.
+        let is_switch = |(_, curve): (_, &Curve)| {
+            let figures = curve.line().statistics(ALL_TIME);
+            figures.is_none_or(|it| {
+                it.min >= 0.0
+                    && it.max <= 1.0
+                    && (it.rms().powi(2) - it.mean).abs() <= 1e-9 * it.mean
+            })
+        };
+        trace.style.is_stepped || (trace.style.may_be_switch && self.curves(trace).all(is_switch))
+    }
+
+    /// The source that a signal made from this trace must name. The first source needs no name, and
+    /// a recording or a run stands in for it.
+    pub fn source_to_name(&self, trace: &Trace) -> Option<SourceId> {
+        let mut others = self.sources.iter().skip(1);
+        others
+            .any(|it| it.id == trace.source && it.is_live() && !it.is_run())
+            .then(|| trace.source.clone())
+    }
+
+    /// For a view of one message: cursor A, or else the end of the span. It is none for the latest.
+    pub fn moment_of(&self, trace: &Trace) -> Option<f64> {
+        let (source, time) = (trace.lead_source(), &self.layout.time);
+        let (timeline, present) = self.sources.present(source);
+        let cursor = |on: &Timeline| Some(time.cursors_on(on)?[0] - self.shift(source, on));
+        let end = time
+            .frozen_at(&timeline)
+            .or((timeline != Timeline::Live).then_some(present));
+        cursor(&timeline)
+            .or_else(|| cursor(&Timeline::Overlay))
+            .or(end)
+    }
+
+    pub fn probe_of(&self, trace: &Trace) -> Probe {
+        Probe::new(
+            trace.lead_source().clone(),
+            trace.field.topic.clone(),
+            self.moment_of(trace).map_or(Which::Latest, Which::At),
+        )
+    }
+
+    pub(super) fn probes(&self) -> Vec<Probe> {
+        let plots = self
+            .layout
+            .plots
+            .iter()
+            .filter(|plot| plot.view.is_of_one_message());
+        plots
+            .flat_map(|plot| &plot.traces)
+            .map(|trace| self.probe_of(trace))
+            .collect()
+    }
+}

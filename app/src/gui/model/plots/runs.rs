@@ -1,0 +1,159 @@
+//! Plots of simulation runs: their time, and the same field across several runs.
+
+use mads_core::amqp::Exchange;
+use mads_core::series::{Curve, TimeUnit};
+use mads_core::simulation::SENDER_KEY;
+use mads_core::store::SourceId;
+use mads_core::text::excerpt;
+
+use super::plotted::Plotted;
+use crate::gui::model::layout::{MAX_TRACES, Plot, PlotLayout, Trace};
+use crate::gui::model::preferences::Preferences;
+use crate::gui::model::sources::{OpenRun, Sources};
+
+impl Trace {
+    /// Whether it is a result or a forecast, in simulated time.
+    pub fn is_simulated(&self) -> bool {
+        self.field.timing.replaces
+    }
+
+    pub fn is_by_epoch(&self) -> bool {
+        self.field.timing.unit == Some(TimeUnit::Epochs)
+    }
+}
+
+impl Plot {
+    /// Adds that source's line for each of its own for which `is_wanted`, unless it has that
+    /// already.
+    pub(super) fn include(&mut self, run: &SourceId, is_wanted: impl Fn(&Trace) -> bool) {
+        for index in 0..self.traces.len() {
+            let trace = self.traces[index].on_source(run);
+            let is_shown = self.traces.iter().any(|it| it.is_same(&trace));
+            if !is_shown && is_wanted(&trace) {
+                self.traces.push(trace);
+            }
+        }
+    }
+}
+
+impl Plotted<'_> {
+    /// For how long a simulated value holds: an epoch, or a step of its time series.
+    pub fn hold(&self, trace: &Trace, curve: &Curve) -> Option<f64> {
+        let run = self
+            .sources
+            .get(&trace.source)
+            .and_then(|it| self.sources.run_of(it));
+        let epoch = run
+            .filter(|_| trace.is_by_epoch())
+            .and_then(|it| it.run.epochs().rev().take(3).find_map(|it| it.simulated));
+        let period = Some(curve.pace().period)
+            .filter(|it| *it > 0.0)
+            .unwrap_or(1.0);
+        trace
+            .is_simulated()
+            .then(|| epoch.map_or(period, |[start, end]| end - start))
+    }
+
+    /// Such as `Load2 RealPower (Winter)`, which a legend has room for.
+    pub fn result_label(&self, trace: &Trace, sender: &str) -> Option<String> {
+        let is_by_component = trace
+            .field
+            .split
+            .iter()
+            .any(|it| it.steps() == [SENDER_KEY]);
+        let run = self.sources.run_of(self.sources.get(&trace.source)?)?;
+        let steps = trace.field.pointer.steps().iter().map(String::as_str);
+        let quantity =
+            Vec::from_iter(steps.filter(|step| !["Value", "Values", "Series", "*"].contains(step)))
+                .join("/");
+        let is_alike = |other: &Trace| {
+            other.field.pointer == trace.field.pointer
+                && !other.is_same(trace)
+                && other.source == trace.source
+        };
+        let mut label = format!("{} {quantity}", excerpt(sender, 24));
+        // One component can send a quantity on several topics, as a grid does for its buses.
+        if let Some((_, place)) = trace.field.topic.to_string().rsplit_once('.')
+            && self.layout.traces().any(is_alike)
+            && !sender.starts_with(place)
+        {
+            label += &format!(" at {}", excerpt(place, 16));
+        }
+        if self.layout.traces().any(|it| it.source != trace.source)
+            || self.sources.runs().nth(1).is_some()
+        {
+            label += &format!(" ({})", excerpt(run.name(), 24));
+        }
+        (is_by_component && trace.name.is_none()).then_some(label)
+    }
+
+    /// The plot with the lines of every open run, unless it has those already.
+    pub fn compared(&self, plot: &Plot) -> Option<Plot> {
+        plot.traces.iter().find(|it| it.is_simulated())?;
+        let mut wider = plot.clone();
+        for run in self.sources.runs() {
+            wider.include(&run.source.id, |trace| {
+                trace.is_simulated() && has_topic(run, trace)
+            });
+        }
+        wider.traces.truncate(MAX_TRACES);
+        (wider.traces.len() > plot.traces.len()).then_some(wider)
+    }
+}
+
+impl PlotLayout {
+    /// Gives a new run the plots of the others. Runs that are no longer open leave those plots, and
+    /// in a full plot so do the oldest lines. Returns whether anything has changed.
+    pub(super) fn include_run(&mut self, id: &SourceId, sources: &Sources) -> bool {
+        if self.traces().any(|it| it.source == *id) {
+            return false;
+        }
+        // A live run has sent nothing yet.
+        let recorded = sources
+            .get(id)
+            .filter(|it| !it.is_live())
+            .and_then(|it| sources.run_of(it));
+        for plot in &mut self.plots {
+            plot.include(id, |trace| {
+                trace.is_simulated() && recorded.is_none_or(|run| has_topic(run, trace))
+            });
+            if plot.traces.iter().any(|it| it.source == *id) {
+                plot.traces
+                    .retain(|it| !it.is_simulated() || sources.get(&it.source).is_some());
+                plot.traces
+                    .drain(..plot.traces.len().saturating_sub(MAX_TRACES));
+            }
+        }
+        self.traces().any(|it| it.source == *id)
+    }
+
+    /// For a recorded run: the plots that were used on the platform, at best with that very run.
+    pub(super) fn of_platform(run: OpenRun<'_>, preferences: &Preferences) -> Option<Self> {
+        let is_own = |trace: &Trace| {
+            trace
+                .source
+                .to_string()
+                .parse::<Exchange>()
+                .is_ok_and(|it| run.run.exchange == Some(it.name))
+        };
+        let stored = preferences
+            .plots
+            .iter()
+            .filter(|(key, _)| Exchange::is_meant(key));
+        let mut layout = stored
+            .filter_map(|(_, it)| Self::restore(it).ok())
+            .max_by_key(|it| {
+                (
+                    it.traces().any(is_own),
+                    it.traces()
+                        .any(|trace| trace.is_simulated() && has_topic(run, trace)),
+                )
+            })?;
+        layout.retain(|it| it.is_simulated() && has_topic(run, it));
+        Some(layout).filter(|it| !it.plots.is_empty())
+    }
+}
+
+fn has_topic(run: OpenRun<'_>, trace: &Trace) -> bool {
+    run.run.senders().contains_key(&trace.field.topic)
+}

@@ -1,0 +1,160 @@
+//! Sending a message on a source's network.
+
+use mads_core::broker::{Identity, Peer, State};
+use mads_core::source::Outlet;
+use mads_core::text::{self, counted};
+
+use crate::gui::kit::theme::Tone;
+use crate::gui::model::broker::BrokerModel;
+use crate::gui::model::effects::Effects;
+use crate::gui::model::effects::Outcome;
+use crate::gui::model::intent::{Outgoing, PublishIntent};
+use crate::gui::model::sources::{AGENT_NAME, OpenSource, Sources};
+use crate::units;
+
+/// A message has left.
+pub struct PublishOutcome {
+    topic: String,
+    /// The connections that it goes to, which only the broker knows.
+    receivers: Option<Vec<u64>>,
+}
+
+impl Outcome for PublishOutcome {}
+
+#[derive(Default)]
+pub struct PublishModel {
+    /// What became of the last message, and whether that is a warning.
+    pub latest: Option<(String, bool)>,
+}
+
+impl PublishModel {
+    pub fn update(
+        &mut self,
+        intent: PublishIntent,
+        broker: &BrokerModel,
+        sources: &Sources,
+        effects: &mut Effects,
+    ) {
+        match intent {
+            PublishIntent::Send(message) => {
+                self.latest = None;
+                send(message, broker, sources, effects);
+            }
+            PublishIntent::Save(message) => {
+                effects.remember(move |preferences| preferences.messages.push(message.clone()))
+            }
+            PublishIntent::Forget(message) => effects
+                .remember(move |preferences| preferences.messages.retain(|it| *it != message)),
+        }
+    }
+
+    pub fn take_in(
+        &mut self,
+        PublishOutcome { topic, receivers }: PublishOutcome,
+        broker: &BrokerModel,
+        effects: &Effects,
+    ) {
+        let published = format!(
+            "Published on {topic:?} at {}",
+            units::local_time(effects.now, "%H:%M:%S")
+        );
+        let is_window = |id: &u64| {
+            broker
+                .status
+                .peers
+                .iter()
+                .any(|peer| peer.id == *id && is_window(peer))
+        };
+        let receivers =
+            receivers.map(|ids| Vec::from_iter(ids.into_iter().filter(|id| !is_window(id))));
+        self.latest = Some(match receivers.as_deref() {
+            None => (
+                format!("{published}. Only the other side knows who receives it."),
+                false,
+            ),
+            Some([]) => (format!("{published}, but nobody subscribes to it."), true),
+            Some(ids) => {
+                let agents = broker
+                    .status
+                    .peers
+                    .iter()
+                    .filter(|peer| ids.contains(&peer.id))
+                    .filter_map(|it| it.agent.as_ref());
+                let delay = if broker.status.state == State::Paused {
+                    ", after the pause"
+                } else {
+                    ""
+                };
+                (
+                    format!("{published} to {}{delay}.", subscribers(agents, ids.len())),
+                    false,
+                )
+            }
+        });
+    }
+}
+
+/// Whether its broker can be asked to publish, and who subscribes.
+pub fn is_administered(source: &OpenSource, broker: &BrokerModel, sources: &Sources) -> bool {
+    broker.rights.control && sources.first().is_some_and(|first| first.id == source.id)
+}
+
+/// A window watches everything, which would hide that no agent subscribes.
+pub fn is_window(peer: &Peer) -> bool {
+    peer.agent.as_ref().is_some_and(|it| it.name == AGENT_NAME)
+}
+
+/// Such as `3 subscribers (logger, led and 1 unnamed)`.
+pub fn subscribers<'a>(named: impl Iterator<Item = &'a Identity>, count: usize) -> String {
+    let names = Vec::from_iter(named.map(|it| &it.name));
+    let (all, list) = (counted(count, "subscriber"), text::list(&names, 3));
+    match count - names.len() {
+        _ if names.is_empty() => all,
+        0 => format!("{all} ({list})"),
+        unnamed => format!("{all} ({list}, and {unnamed} unnamed)"),
+    }
+}
+
+fn send(message: Outgoing, broker: &BrokerModel, sources: &Sources, effects: &mut Effects) {
+    let Outgoing {
+        to,
+        topic,
+        payload,
+        encoding,
+    } = message;
+    let Some(source) = sources.get(&to) else {
+        return;
+    };
+    if is_administered(source, broker, sources) {
+        return broker.publish(
+            topic.clone(),
+            payload,
+            encoding,
+            effects,
+            |receivers, outbox| {
+                outbox.send(PublishOutcome {
+                    topic,
+                    receivers: Some(receivers),
+                })
+            },
+        );
+    }
+    let destination = broker.destination_on(source);
+    // The job ignores cancellation, so a closing window waits until the message is sent.
+    effects.spawn(move |outbox, _| {
+        let send = || -> anyhow::Result<Vec<String>> {
+            let (destination, options) = destination()?;
+            let mut outlet = Outlet::open(&destination, &options)?;
+            outlet.publish(&topic, payload, encoding)?;
+            Ok(outlet.finish()?.warnings())
+        };
+        match send() {
+            Ok(warnings) if warnings.is_empty() => outbox.send(PublishOutcome {
+                topic,
+                receivers: None,
+            }),
+            Ok(warnings) => outbox.notify(Tone::Warning, warnings.join(" ")),
+            Err(error) => outbox.notify(Tone::Error, format!("Nothing was sent: {error:#}")),
+        }
+    });
+}

@@ -1,0 +1,214 @@
+//! What is on show: the models, from when a network or a recording is opened
+//! until it is left.
+
+mod handover;
+mod installed;
+mod keeping;
+mod memory;
+mod opening;
+mod panes;
+mod passwords;
+mod phase;
+mod start;
+
+pub use opening::Risks;
+pub use phase::{Phase, Sessions};
+
+use crate::awake::Need;
+use crate::demo;
+use crate::folders::NAME;
+use crate::gui::model::alarms::AlarmsModel;
+use crate::gui::model::broker::BrokerModel;
+use crate::gui::model::effects::{Effects, Envelope, Outbox};
+use crate::gui::model::intent::Intent;
+use crate::gui::model::message::MessageModel;
+use crate::gui::model::network::NetworkModel;
+use crate::gui::model::notes;
+use crate::gui::model::plots::{PlotsInputs, PlotsModel};
+use crate::gui::model::problems::ProblemsModel;
+use crate::gui::model::publish::PublishModel;
+use crate::gui::model::recording::Recorders;
+use crate::gui::model::runs::Runs;
+use crate::gui::model::security::SecurityModel;
+use crate::gui::model::settings::SettingsModel;
+use crate::gui::model::signals::SignalsModel;
+use crate::gui::model::sources::Sources;
+
+pub struct Session {
+    /// The settings file, the source or the demo.
+    name: String,
+    demo: Option<(demo::Agents, tempfile::TempDir)>,
+    pub alarms: AlarmsModel,
+    pub broker: BrokerModel,
+    pub message: MessageModel,
+    network: NetworkModel,
+    pub plots: PlotsModel,
+    pub problems: ProblemsModel,
+    pub publish: PublishModel,
+    pub recorders: Recorders,
+    pub runs: Runs,
+    pub security: SecurityModel,
+    pub settings: SettingsModel,
+    pub signals: SignalsModel,
+    pub sources: Sources,
+}
+
+impl Session {
+    /// For the window's title bar.
+    pub fn title(&self) -> String {
+        let edited = if self.settings.draft.is_unsaved() {
+            " (edited)"
+        } else {
+            ""
+        };
+        format!("{NAME} – {}{edited}", self.name)
+    }
+
+    pub fn runs_a_broker(&self) -> bool {
+        self.broker.file().is_some() && self.broker.status.state.is_up()
+    }
+
+    pub fn watched_alarms(&self) -> usize {
+        if self.alarms.is_running() {
+            self.signals.signals().alarms.len()
+        } else {
+            0
+        }
+    }
+
+    pub fn need_to_stay_awake(&self) -> Option<Need> {
+        let awaits_runs = self.sources.iter().any(|source| {
+            let choices = self.runs.choices(&source.id);
+            choices.is_some_and(|it| it.keeps_in.is_some())
+        });
+        let serves_agents = self.runs_a_broker() && self.broker.status.connected_agents() > 0;
+        // The demo's agents are simulated, and sleep with the computer.
+        if serves_agents && self.demo.is_none() {
+            Some(Need::Agents)
+        } else if awaits_runs || self.recorders.iter().next().is_some() {
+            Some(Need::Recording)
+        } else if self.watched_alarms() > 0 {
+            Some(Need::Alarms)
+        } else {
+            None
+        }
+    }
+
+    pub fn plots_inputs(&self) -> PlotsInputs<'_> {
+        PlotsInputs {
+            model: &self.plots,
+            sources: &self.sources,
+            signals: self.signals.signals(),
+            episodes: self.alarms.episodes(),
+        }
+    }
+
+    fn update(&mut self, intent: Intent, effects: &mut Effects) {
+        let Self {
+            broker, sources, ..
+        } = self;
+        match intent {
+            Intent::Alarms(intent) => self.alarms.update(intent),
+            Intent::Broker(intent) => broker.update(intent, effects),
+            Intent::Message(intent) => self.message.update(intent, effects),
+            Intent::Network(intent) => {
+                let step = self.network.update(intent);
+                self.follow_network(step, effects);
+            }
+            Intent::Notes(intent) => notes::update(intent, broker, sources, effects),
+            Intent::Plots(intent) => self.plots.update(
+                intent,
+                sources,
+                self.signals.signals(),
+                self.message.selected(),
+                effects,
+            ),
+            Intent::Problems(intent) => self.problems.update(intent, broker, sources, effects),
+            Intent::Publish(intent) => self.publish.update(intent, broker, sources, effects),
+            Intent::Recording(intent) => self.recorders.update(intent, broker, sources, effects),
+            Intent::Runs(intent) => self.runs.update(intent, sources, effects),
+            Intent::Security(intent) => self.security.update(intent, broker, effects),
+            Intent::Settings(intent) => self.settings.update(intent, broker, effects),
+            Intent::Signals(intent) => self.signals.update(intent, effects),
+            Intent::Sources(intent) => sources.update(intent, effects),
+            Intent::Shell(_) | Intent::Files(_) | Intent::Report(_) | Intent::Session(_) => {}
+        }
+    }
+
+    /// Gives an outcome to the model whose `take_in` has its type.
+    fn take_in(&mut self, mut envelope: Envelope, effects: &mut Effects) {
+        if let Some(outcome) = envelope.take() {
+            self.alarms.take_in(outcome, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.broker.take_in(outcome, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.message.take_in(outcome, effects);
+        } else if let Some(outcome) = envelope.take() {
+            let step = self.network.take_in(outcome, effects);
+            self.follow_network(step, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.plots.take_in(outcome, &self.sources, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.problems.take_in(outcome, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.publish.take_in(outcome, &self.broker, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.recorders.take_in(outcome, &self.sources, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.security.take_in(outcome, &self.broker, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.settings.take_in(outcome, &self.broker, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.signals.take_in(outcome, effects);
+        } else {
+            debug_assert!(false, "no model takes this outcome");
+        }
+    }
+
+    /// Reads what the workers know now.
+    fn refresh(&mut self, effects: &mut Effects) {
+        self.sources.refresh(effects);
+        self.network.refresh(&self.sources, effects);
+        self.broker.refresh(&self.sources, effects);
+        self.settings
+            .refresh(&self.broker.status, &self.sources.live_topics, effects);
+        self.problems
+            .refresh(&self.broker, &self.settings.draft, &self.sources, effects);
+        self.recorders.refresh(&self.broker, &self.sources, effects);
+        self.runs.refresh(&self.sources, &self.recorders, effects);
+        self.message.refresh(&self.sources, effects);
+        self.signals.refresh(effects);
+        if self.network.is_known() {
+            self.alarms
+                .refresh(&self.signals, &self.broker, &self.sources, effects);
+        }
+        self.plots.refresh(&self.sources, &self.signals, effects);
+    }
+
+    /// Stores what is to be remembered. Stopping waits for sockets, so that is a job, which ends
+    /// with `then` once the ports are free.
+    fn close(mut self, effects: &mut Effects, then: impl FnOnce(&Outbox) + Send + 'static) {
+        self.store(effects);
+        effects.tasks.cancel_shown();
+        for source in self.sources.iter() {
+            effects.store.close(source.id.clone());
+        }
+        let Self {
+            demo,
+            alarms,
+            broker,
+            sources,
+            recorders,
+            ..
+        } = self;
+        effects.with_broker(move |outbox| {
+            // In this order alarms are published, the demo's agents say goodbye, and a recording
+            // gets the last messages.
+            let (agents, folder) = demo.unzip();
+            drop((alarms, agents, broker, sources, folder));
+            recorders.finish(outbox);
+            then(outbox);
+        });
+        effects.next_session();
+    }
+}

@@ -1,0 +1,245 @@
+//! Reads all that a session needs. These functions wait for the disk, so jobs call them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context as _;
+use mads_core::Progress;
+use mads_core::admin::Login;
+use mads_core::file::{self, Access, IfExists};
+use mads_core::index::IndexFolder;
+use mads_core::settings::{self, Addresses, Draft, DraftStore, Endpoint, Exposure, Settings};
+use mads_core::source::Source;
+
+use super::installed;
+use super::memory::{Choice, first_memory, with_flags};
+use super::phase::SessionOutcome;
+use crate::demo;
+use crate::gui::kit::theme::Tone;
+use crate::gui::model::args::Args;
+use crate::gui::model::effects::{Outbox, key_store};
+use crate::gui::model::preferences::{FileMemory, PreferencesFile, SavedConnection};
+use crate::gui::model::sources::{Guest, join_options};
+
+const STARTER: &str = include_str!("../../../../../assets/starter.ini");
+
+/// A session that is ready to begin.
+pub struct Opening {
+    pub(super) first: Box<First>,
+    pub(super) risks: Risks,
+}
+
+/// A session's first source.
+#[allow(clippy::large_enum_variant, reason = "it travels in a box")]
+pub(super) enum First {
+    Hosted(Hosted),
+    Guest(Guest),
+}
+
+/// A settings file that the window is to serve.
+pub(super) struct Hosted {
+    pub draft: Draft,
+    pub memory: FileMemory,
+    pub store: Option<DraftStore>,
+    pub purpose: Purpose,
+    /// For the demo: the folder of its file, and where its agents connect.
+    pub demo: Option<(tempfile::TempDir, Endpoint)>,
+}
+
+/// What a settings file is opened for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Serving,
+    /// It is new, so it is served and its settings are shown.
+    Creating,
+    /// The broker stays stopped.
+    Editing,
+}
+
+/// What the user must agree to before a file is served.
+#[derive(Debug, Default)]
+pub struct Risks {
+    /// What it opens to other computers, unless the user has agreed to that before.
+    pub exposure: Option<Exposure>,
+    pub is_encrypted: bool,
+    /// Why it is not known whether it was served encrypted.
+    pub doubt: Option<String>,
+}
+
+impl Opening {
+    pub(super) fn guest(guest: Guest) -> Self {
+        Self {
+            first: Box::new(First::Guest(guest)),
+            risks: Risks::default(),
+        }
+    }
+
+    pub(super) fn hosted(hosted: Hosted, risks: Risks) -> Self {
+        Self {
+            first: Box::new(First::Hosted(hosted)),
+            risks,
+        }
+    }
+
+    pub(super) fn stay_stopped(&mut self) {
+        if let First::Hosted(hosted) = &mut *self.first {
+            hosted.purpose = Purpose::Editing;
+        }
+    }
+
+    pub(super) fn allow_listening_widely(&mut self) {
+        if let First::Hosted(hosted) = &mut *self.first {
+            hosted.memory.may_listen_widely = true;
+        }
+    }
+}
+
+pub(super) fn report(prepared: anyhow::Result<Opening>, outbox: &Outbox) {
+    if let Err(error) = &prepared {
+        outbox.notify(Tone::Error, format!("{error:#}"));
+    }
+    outbox.send(SessionOutcome::Prepared(prepared.ok()));
+}
+
+/// `earlier_problem` is why the preferences could not be read at the start.
+pub(super) fn file(
+    path: PathBuf,
+    choice: Choice,
+    mut args: Args,
+    preferences: &PreferencesFile,
+    earlier_problem: Option<String>,
+) -> anyhow::Result<Opening> {
+    if choice == Choice::Created {
+        let create = || {
+            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            file::write(&path, STARTER.as_bytes(), IfExists::Refuse, Access::Usual)
+        };
+        create().with_context(|| format!("Cannot create {}", path.display()))?;
+    }
+    let path = std::path::absolute(path)?;
+    let text = settings::read_text(&path)?;
+    args.keys.own.prefix = args.keys.own.prefix.or_else(|| installed::prefix_of(&path));
+    let fresh = first_memory(path)?;
+    let (files, doubt) = match preferences.read() {
+        Ok(preferences) => (preferences.files, earlier_problem),
+        Err(problem) => (Vec::new(), Some(problem)),
+    };
+    let known = files
+        .into_iter()
+        .filter(|known| known.is_of_same_file(&fresh));
+    let known = known.min_by_key(|known| !known.encrypted);
+    let doubt = doubt.filter(|_| known.is_none() && choice != Choice::Created);
+    let memory = with_flags(known, fresh, &args, choice)?;
+    let unconsented = Settings::parse(text.as_str())
+        .ok()
+        .filter(|_| !memory.may_listen_widely);
+    let risks = Risks {
+        exposure: unconsented.and_then(|settings| Exposure::of(&settings, "broker")),
+        is_encrypted: memory.encrypted,
+        doubt: doubt.filter(|_| !memory.encrypted),
+    };
+    let store = preferences
+        .folder()
+        .map(|folder| DraftStore::new(folder, &memory.path));
+    let draft = match store.as_ref().and_then(DraftStore::draft) {
+        Some(unsaved) if unsaved.text != text => Draft::restored(unsaved.base, unsaved.text, &text),
+        _ => Draft::new(text),
+    };
+    Ok(Opening::hosted(
+        Hosted {
+            draft,
+            memory,
+            store,
+            purpose: if choice == Choice::Created {
+                Purpose::Creating
+            } else {
+                Purpose::Serving
+            },
+            demo: None,
+        },
+        risks,
+    ))
+}
+
+/// The demo runs from a file of its own, with the ports of `like` if that is given.
+pub(super) fn demo(like: Option<PathBuf>) -> anyhow::Result<Opening> {
+    let ports = match like {
+        None => settings::free_ports()?,
+        Some(path) => {
+            let addresses = Addresses::of(&Settings::read(&path)?, "broker")?;
+            let [Some(a), Some(b), Some(c)] = addresses.by_role().map(|(_, at)| at.port()) else {
+                anyhow::bail!("The demo needs three tcp ports in {}", path.display());
+            };
+            [a, b, c]
+        }
+    };
+    let folder = tempfile::Builder::new().prefix("mads-demo-").tempdir()?;
+    let path = folder.path().join("mads.ini");
+    let heading = "# The demo's settings. Change what you like: this copy goes when the demo ends.";
+    let text = format!(
+        "{heading}\n\n{}\n{}",
+        settings::loopback_sections(ports),
+        demo::SECTIONS
+    );
+    std::fs::write(&path, &text)?;
+    let hosted = Hosted {
+        draft: Draft::new(text),
+        purpose: Purpose::Serving,
+        store: Some(DraftStore::new(folder.path(), &path)),
+        memory: FileMemory {
+            room: "demo".to_owned(),
+            ..first_memory(path)?
+        },
+        demo: Some((folder, Endpoint::tcp("127.0.0.1", ports[2]))),
+    };
+    Ok(Opening::hosted(hosted, Risks::default()))
+}
+
+/// Reads the keys or the password, if there are any.
+pub(super) fn attachment(connection: SavedConnection) -> anyhow::Result<Opening> {
+    if let Source::Exchange(mut exchange) = connection.address.parse()? {
+        if connection.is_password_stored {
+            exchange.password = Some(key_store::read(&exchange.account())?);
+        }
+        return Ok(Opening::guest(Guest::Exchange(
+            Box::new(exchange),
+            connection,
+        )));
+    }
+    let (mut options, mut login) = (join_options(), Login::default());
+    // Without it the traffic can still be watched, and the window asks for it.
+    login.password = connection
+        .is_password_stored
+        .then(|| key_store::read(&connection.address).ok())
+        .flatten();
+    if let Some(keys) = &connection.keys {
+        login.editor = keys
+            .editor
+            .as_ref()
+            .map(|name| keys.folder().credentials(name, &keys.broker))
+            .transpose()?;
+        options.credentials = Some(keys.folder().credentials(&keys.own, &keys.broker)?);
+    }
+    Ok(Opening::guest(Guest::Network(
+        connection.address.parse()?,
+        connection,
+        Box::new((options, login)),
+    )))
+}
+
+pub(super) fn recording(
+    path: &Path,
+    indexes: &IndexFolder,
+    progress: &Progress,
+) -> anyhow::Result<Opening> {
+    let path = std::path::absolute(path)?;
+    let recording = indexes
+        .survey(&path, progress)
+        .map_err(|error| anyhow::anyhow!("Not opened: {error}."))?;
+    anyhow::ensure!(
+        recording.messages() > 0,
+        "{} has no whole message in it.",
+        path.display()
+    );
+    Ok(Opening::guest(Guest::Recording(Arc::new(recording))))
+}

@@ -1,0 +1,364 @@
+//! How one session follows another. The next is prepared first, so a failure leaves the old one.
+
+use std::path::{Path, PathBuf};
+
+use mads_core::amqp::{Exchange, Topology};
+use mads_core::broker::State;
+use mads_core::source::Source;
+
+use super::memory::Choice;
+use super::opening::{Opening, Risks};
+use super::{Session, handover, installed, opening, passwords};
+use crate::cli::KeyFlags;
+use crate::gui::kit::format;
+use crate::gui::kit::theme::Tone;
+use crate::gui::model::args::Args;
+use crate::gui::model::effects::{Effects, Envelope, Outcome};
+use crate::gui::model::intent::{Intent, OpeningId, PlotsIntent, SessionIntent};
+use crate::gui::model::preferences::SavedConnection;
+use crate::gui::model::sources::{ExchangeList, Guest, join_options};
+
+pub enum Phase {
+    Welcome,
+    /// The first session is being prepared.
+    Opening,
+    Open(Box<Session>),
+    /// The last one's ports are being freed.
+    Closing {
+        next: Option<Opening>,
+    },
+}
+
+pub enum SessionOutcome {
+    /// There is none if preparing it has failed, or was cancelled.
+    Prepared(Option<Opening>),
+    Closed,
+    /// `mads-broker` did not start, for this reason, so the window takes the network back.
+    NotHandedOver(Opening, String),
+    Installed(Vec<PathBuf>),
+    Listed(ExchangeList),
+}
+
+impl Outcome for SessionOutcome {
+    fn outlives_its_session(&self) -> bool {
+        true
+    }
+}
+
+pub struct Sessions {
+    pub phase: Phase,
+    /// The settings files of the MADS installations on this computer.
+    pub installed: Vec<PathBuf>,
+    pub exchanges: Option<ExchangeList>,
+    /// It waits for the user's answer. A later one takes its place.
+    prepared: Option<Opening>,
+    latest: OpeningId,
+    args: Args,
+    /// Why the preferences could not be read at the start.
+    preferences_problem: Option<String>,
+}
+
+impl Sessions {
+    /// Opens what the command line names, or else the usual file.
+    pub fn start(args: Args, preferences_problem: Option<String>, effects: &mut Effects) -> Self {
+        let mut this = Self {
+            phase: Phase::Welcome,
+            installed: Vec::new(),
+            exchanges: None,
+            prepared: None,
+            latest: OpeningId::default(),
+            args: args.clone(),
+            preferences_problem,
+        };
+        let named = args.file.or(args.broker.settings);
+        let recording = named
+            .as_deref()
+            .or(args.opened.as_deref())
+            .and_then(Source::recording);
+        match args.attach.or(recording) {
+            Some(Source::Recording(path)) => this.prepare_recording(path, effects),
+            Some(Source::Exchange(exchange)) => {
+                this.prepare(effects, || Ok(Opening::guest(Guest::exchange(exchange))))
+            }
+            Some(Source::Network(address)) => {
+                let editor = args.keys.editor_keys().map(|(_, name, _)| name);
+                let connection = SavedConnection::new(address.to_string(), args.keys.client_keys())
+                    .with_editor_key(editor)
+                    .with_password_from(effects.preferences());
+                this.prepare(effects, || opening::attachment(connection));
+            }
+            None if args.demo => this.prepare(effects, || opening::demo(named)),
+            None if let Some(path) = named => this.prepare_file(path, Choice::Named, effects),
+            None if let Some(path) = args.opened => {
+                this.prepare_file(path, Choice::Picked, effects)
+            }
+            None => {
+                let usual = args.keys.own.prefix().find_settings();
+                if let Some(path) = usual.or(effects.preferences().reopens.clone()) {
+                    this.prepare_file(path, Choice::Found, effects);
+                }
+            }
+        }
+        effects
+            .spawn(|outbox, _| outbox.send(SessionOutcome::Installed(installed::settings_files())));
+        this
+    }
+
+    pub fn open(&self) -> Option<&Session> {
+        match &self.phase {
+            Phase::Open(session) => Some(session),
+            Phase::Welcome | Phase::Opening | Phase::Closing { .. } => None,
+        }
+    }
+
+    pub fn prepared(&self) -> Option<(OpeningId, &Risks)> {
+        Some((self.latest, &self.prepared.as_ref()?.risks))
+    }
+
+    pub fn key_flags(&self) -> &KeyFlags {
+        &self.args.keys.own
+    }
+
+    /// Where a file dialog begins.
+    pub fn folder(&self) -> Option<&Path> {
+        let broker = &self.open()?.broker;
+        broker.file().filter(|_| !broker.is_demo)?.path.parent()
+    }
+
+    pub fn refresh(&mut self, effects: &mut Effects) {
+        if let Phase::Open(session) = &mut self.phase {
+            session.refresh(effects);
+        }
+    }
+
+    /// For any other intent than its own, there must be a session.
+    pub fn update(&mut self, intent: Intent, effects: &mut Effects) {
+        match (intent, &mut self.phase) {
+            (Intent::Session(intent), _) => self.change(intent, effects),
+            (intent, Phase::Open(session)) => session.update(intent, effects),
+            (Intent::Plots(PlotsIntent::OpenLayout(_)), _) => {
+                effects.notify(
+                    Tone::Info,
+                    "Open a network or a recording first, and then its layout.",
+                );
+            }
+            _ => {}
+        }
+        self.leave_if_empty(effects);
+    }
+
+    pub fn take_in(&mut self, mut envelope: Envelope, effects: &mut Effects) {
+        if let Some(outcome) = envelope.take() {
+            self.advance(outcome, effects);
+        } else if let Phase::Open(session) = &mut self.phase {
+            session.take_in(envelope, effects);
+        }
+        self.leave_if_empty(effects);
+    }
+
+    /// For when the window closes. The file opens again at the next start.
+    pub fn close_for_good(&mut self, effects: &mut Effects) {
+        if let Some(session) = self.take_session() {
+            session.close(effects, |_| {});
+        }
+    }
+
+    fn change(&mut self, intent: SessionIntent, effects: &mut Effects) {
+        match intent {
+            SessionIntent::OpenFile(path) => self.prepare_file(path, Choice::Picked, effects),
+            SessionIntent::CreateFile(path) => self.prepare_file(path, Choice::Created, effects),
+            SessionIntent::OpenRecording(path) => self.prepare_recording(path, effects),
+            SessionIntent::StartDemo => self.prepare(effects, || opening::demo(None)),
+            SessionIntent::Attach(connection) => {
+                let connection = connection.with_password_from(effects.preferences());
+                // The system's key store may wait for the user.
+                self.show_spinner();
+                effects.spawn(|outbox, _| opening::report(opening::attachment(connection), outbox));
+            }
+            SessionIntent::Bind {
+                exchange,
+                bindings,
+                stores_password,
+            } => {
+                self.show_spinner();
+                passwords::bind(*exchange, bindings, stores_password, effects);
+            }
+            SessionIntent::ListExchanges(exchange) => self.list_exchanges(*exchange, effects),
+            SessionIntent::Forget(address) => passwords::forget(address, effects),
+            SessionIntent::Switch {
+                to,
+                may_listen_widely,
+            } => {
+                if let Some(mut opening) = self.prepared.take_if(|_| to == self.latest) {
+                    if may_listen_widely {
+                        opening.allow_listening_widely();
+                    }
+                    self.switch(Some(opening), effects);
+                }
+            }
+            SessionIntent::EditOnly(to) => {
+                if let Some(mut opening) = self.prepared.take_if(|_| to == self.latest) {
+                    opening.stay_stopped();
+                    self.switch(Some(opening), effects);
+                }
+            }
+            SessionIntent::Leave => self.switch(None, effects),
+            SessionIntent::HandOver => {
+                if let Some(session) = self.take_session() {
+                    handover::start(*session, &self.args, effects);
+                }
+            }
+        }
+    }
+
+    fn advance(&mut self, outcome: SessionOutcome, effects: &mut Effects) {
+        match outcome {
+            SessionOutcome::Prepared(opening) => {
+                if matches!(self.phase, Phase::Opening) {
+                    self.phase = Phase::Welcome;
+                }
+                if let Some(opening) = opening {
+                    self.offer(opening, effects);
+                }
+            }
+            SessionOutcome::Closed => {
+                if let Phase::Closing { next } = &mut self.phase {
+                    let next = next.take();
+                    self.begin(next, effects);
+                }
+            }
+            SessionOutcome::NotHandedOver(opening, reason) => {
+                self.begin(Some(opening), effects);
+                effects.notify(
+                    Tone::Error,
+                    format!("mads-broker did not take over: {reason}"),
+                );
+            }
+            SessionOutcome::Installed(files) => self.installed = files,
+            SessionOutcome::Listed(list) => self.exchanges = Some(list),
+        }
+    }
+
+    /// A guest source is added to the open session, unless that session's broker has failed.
+    fn offer(&mut self, opening: Opening, effects: &mut Effects) {
+        match (*opening.first, &mut self.phase) {
+            (opening::First::Guest(guest), Phase::Open(session))
+                if !matches!(session.broker.status.state, State::Failed(_)) =>
+            {
+                effects.show(guest.first_pane());
+                session.sources.add(guest, effects);
+            }
+            (first, _) => {
+                self.prepared = Some(Opening {
+                    first: Box::new(first),
+                    ..opening
+                });
+                self.latest = self.latest.next();
+                effects.request(SessionIntent::Switch {
+                    to: self.latest,
+                    may_listen_widely: false,
+                });
+            }
+        }
+    }
+
+    fn switch(&mut self, next: Option<Opening>, effects: &mut Effects) {
+        if let Some(session) = self.take_session() {
+            if session.broker.file().is_some() && !session.broker.is_demo {
+                effects.remember(|preferences| preferences.reopens = None);
+            }
+            session.close(effects, |outbox| outbox.send(SessionOutcome::Closed));
+        }
+        match &mut self.phase {
+            Phase::Closing { next: waiting } => *waiting = next,
+            _ => self.begin(next, effects),
+        }
+    }
+
+    fn begin(&mut self, opening: Option<Opening>, effects: &mut Effects) {
+        self.phase = Phase::Welcome;
+        let Some(opening) = opening else { return };
+        effects.next_session();
+        match Session::start(opening, &self.args, effects) {
+            Ok(session) => self.phase = Phase::Open(Box::new(session)),
+            Err(error) => effects.notify(Tone::Error, format!("Cannot start: {error:#}")),
+        }
+    }
+
+    fn leave_if_empty(&mut self, effects: &mut Effects) {
+        if self
+            .open()
+            .is_some_and(|session| session.sources.first().is_none())
+        {
+            self.switch(None, effects);
+        }
+    }
+
+    /// The phase is then `Closing`, and the caller closes it.
+    fn take_session(&mut self) -> Option<Box<Session>> {
+        match std::mem::replace(&mut self.phase, Phase::Closing { next: None }) {
+            Phase::Open(session) => Some(session),
+            other => {
+                self.phase = other;
+                None
+            }
+        }
+    }
+
+    fn prepare_file(&mut self, path: PathBuf, choice: Choice, effects: &mut Effects) {
+        let (args, problem) = (self.args.clone(), self.preferences_problem.clone());
+        let preferences = effects.preferences_file().clone();
+        self.prepare(effects, move || {
+            opening::file(path, choice, args, &preferences, problem)
+        });
+    }
+
+    fn prepare_recording(&mut self, path: PathBuf, effects: &mut Effects) {
+        self.show_spinner();
+        let indexes = effects.indexes.clone();
+        effects.spawn_shown(
+            format!("Reading {}", format::file_name(&path)),
+            move |outbox, progress| {
+                let read = opening::recording(&path, &indexes, progress);
+                if progress.cancel.is_cancelled() {
+                    outbox.send(SessionOutcome::Prepared(None));
+                } else {
+                    // If it were still listed, the window would ask about leaving it unfinished.
+                    progress.cancel.cancel();
+                    opening::report(read, outbox);
+                }
+            },
+        );
+    }
+
+    fn prepare(
+        &mut self,
+        effects: &mut Effects,
+        job: impl FnOnce() -> anyhow::Result<Opening> + Send + 'static,
+    ) {
+        self.show_spinner();
+        effects.with_files(|outbox| opening::report(job(), outbox));
+    }
+
+    fn list_exchanges(&mut self, exchange: Exchange, effects: &mut Effects) {
+        self.exchanges = Some(ExchangeList {
+            account: exchange.account(),
+            names: None,
+        });
+        effects.spawn(move |outbox, _| {
+            let names = Topology::fetch(&exchange, join_options().timeout)
+                .map(|it| it.topic_exchanges().map(str::to_owned).collect());
+            let names = Some(names.map_err(|error| error.to_string()));
+            outbox.send(SessionOutcome::Listed(ExchangeList {
+                account: exchange.account(),
+                names,
+            }));
+        });
+    }
+
+    fn show_spinner(&mut self) {
+        if matches!(self.phase, Phase::Welcome) {
+            self.phase = Phase::Opening;
+        }
+    }
+}

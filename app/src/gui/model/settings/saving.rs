@@ -1,0 +1,163 @@
+//! The review before a save, and the save.
+
+use mads_core::broker::Command;
+use mads_core::settings::{SaveError, Tag, review};
+
+use super::{SettingsModel, SettingsOutcome};
+use crate::gui::kit::theme::Tone;
+use crate::gui::model::broker::{BrokerModel, lockout_warning};
+use crate::gui::model::effects::Effects;
+use crate::gui::model::intent::{
+    Answer, Contents, Dialog, FileIntent, Pane, Purpose, Question, Rejected, Review,
+    SettingsIntent, ShellIntent,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum AfterSave {
+    Nothing,
+    Relaunch,
+    Quit,
+}
+
+impl SettingsModel {
+    pub(super) fn review(&mut self, broker: &BrokerModel, effects: &mut Effects) {
+        let has_changes = self.draft.is_unsaved() && !self.draft.has_conflict();
+        let rejected: Vec<String> = self.rejected.iter().map(Rejected::sentence).collect();
+        if !has_changes && !rejected.is_empty() {
+            return effects.notify(
+                Tone::Error,
+                format!("Nothing was saved. {}", rejected.join(" ")),
+            );
+        }
+        let Some(settings) = self.draft.settings().ok().filter(|_| has_changes).cloned() else {
+            // There is nothing to compare, and the save gives the reason if it refuses.
+            return self.save(AfterSave::Nothing, broker, effects);
+        };
+        if std::mem::replace(&mut self.is_reviewing, true) {
+            return;
+        }
+        let (saved, status) = (self.draft.saved().to_owned(), broker.status.clone());
+        let (live, route) = (self.draft.live_topics().to_vec(), broker.route.clone());
+        effects.spawn(move |outbox, _| {
+            let obstacle = route.and_then(|route| route.obstacle_in(&settings));
+            let review = Review {
+                diff: review::diff(&saved, settings.text()),
+                effects: [
+                    obstacle
+                        .as_deref()
+                        .map(lockout_warning)
+                        .into_iter()
+                        .collect(),
+                    rejected,
+                    review::effects(
+                        &saved,
+                        &settings,
+                        &Vec::from_iter(status.agent_names()),
+                        &live,
+                    ),
+                ]
+                .concat(),
+                text: settings.text().to_owned(),
+                saved,
+            };
+            outbox.send(SettingsOutcome::Reviewed(Box::new(review)));
+        });
+    }
+
+    pub(super) fn commit(&self, review: Review, broker: &BrokerModel, effects: &mut Effects) {
+        if review.text == self.draft.text() {
+            self.write(review.saved, AfterSave::Nothing, broker, effects);
+        } else {
+            // The draft has changed since the review began, so it is reviewed again.
+            effects.request(SettingsIntent::Save);
+        }
+    }
+
+    pub(super) fn save(&self, after: AfterSave, broker: &BrokerModel, effects: &mut Effects) {
+        self.write(self.draft.saved().to_owned(), after, broker, effects);
+    }
+
+    /// Writes the draft, if the file still holds `base`.
+    fn write(&self, base: String, after: AfterSave, broker: &BrokerModel, effects: &mut Effects) {
+        let (text, store) = (self.draft.text().to_owned(), self.store.clone());
+        if let Some(flaw) = self.draft.flaw() {
+            effects.show(Pane::Settings);
+            return effects.request(not_saved(&flaw, text));
+        }
+        broker.drive(effects, move |admin, outbox| {
+            match admin.save_settings(Tag::of(&base), &text) {
+                Ok(()) => {}
+                Err(SaveError::Conflict { on_disk }) => {
+                    return outbox.send(SettingsOutcome::ChangedOnDisk(on_disk));
+                }
+                Err(error) => return outbox.request(not_saved(&error.to_string(), text)),
+            }
+            if let Some(store) = store.filter(|_| base != text)
+                && let Err(error) = store.add_version(base)
+            {
+                outbox.notify(
+                    Tone::Warning,
+                    format!("Saved, but the earlier version is not kept: {error}"),
+                );
+            }
+            // The result is not needed: the broker's status shows it, and `confirm` reads that.
+            let _ = admin.command(if after == AfterSave::Relaunch {
+                Command::Relaunch
+            } else {
+                Command::Reload
+            });
+            outbox.send(SettingsOutcome::Saved(text, after));
+        });
+    }
+}
+
+fn not_saved(reason: &str, text: String) -> ShellIntent {
+    let copy = FileIntent::Browse(Purpose::Write(
+        "mads.ini".to_owned(),
+        Contents::Settings(text),
+    ));
+    ShellIntent::Open(Dialog::Question(Box::new(Question {
+        title: "The settings were not saved".to_owned(),
+        paragraphs: vec![
+            format!("The reason: {reason}."),
+            "Your edits are still here.".to_owned(),
+        ],
+        diff: Vec::new(),
+        answers: vec![Answer {
+            label: "Save a copy…",
+            intents: vec![copy.into()],
+        }],
+    })))
+}
+
+#[cfg(test)]
+mod tests {
+    use mads_core::settings::{Draft, Edit};
+
+    use super::*;
+    use crate::gui::model::intent::Intent;
+
+    #[test]
+    fn a_job_makes_the_review_and_only_the_reviewed_text_is_saved() {
+        let (mut effects, mut broker) = (Effects::for_test(), BrokerModel::default());
+        broker.rights.edit = true;
+        let mut model = SettingsModel::new(Draft::new("[a]\n".into()), None, &mut effects);
+        model.update(Edit::Type("[b]\n".into()).into(), &broker, &mut effects);
+        model.update(SettingsIntent::Save, &broker, &mut effects);
+        assert_eq!(effects.take_requests(), []);
+        let Some(SettingsOutcome::Reviewed(review)) = effects.next_outcome().take() else {
+            panic!("another outcome")
+        };
+        assert_eq!(
+            String::from_iter(review.diff.iter().map(|line| line.mark)),
+            "-+"
+        );
+
+        model.update(Edit::Type("[c]\n".into()).into(), &broker, &mut effects);
+        model.update(SettingsIntent::Commit(review), &broker, &mut effects);
+        assert_eq!(
+            effects.take_requests(),
+            [Intent::from(SettingsIntent::Save)]
+        );
+    }
+}

@@ -1,0 +1,137 @@
+//! A source other than the window's own broker, read and ready to be opened.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Context as _;
+use mads_core::admin::Login;
+use mads_core::amqp::Exchange;
+use mads_core::bag::{Ending, Recording};
+use mads_core::simulation::MANAGEMENT_EXCHANGE;
+use mads_core::source::{Address, Connection, JoinOptions, Request, Source};
+use mads_core::store::SourceId;
+use mads_core::topic::{Subscription, Syntax};
+
+use super::notes::load_notes;
+use super::playback::Playback;
+use super::source::{Attached, Bound, Kind, OpenSource};
+use crate::gui::kit::theme::Tone;
+use crate::gui::model::effects::Effects;
+use crate::gui::model::intent::Pane;
+use crate::gui::model::preferences::SavedConnection;
+
+/// The name under which brokers log this window.
+pub const AGENT_NAME: &str = "studio";
+
+pub enum Guest {
+    Network(Address, SavedConnection, Box<(JoinOptions, Login)>),
+    Exchange(Box<Exchange>, SavedConnection),
+    Recording(Arc<Recording>),
+}
+
+impl Guest {
+    /// An exchange with no filter, so that every routing key is received.
+    pub fn exchange(exchange: Exchange) -> Self {
+        let saved = SavedConnection::new(exchange.to_string(), None);
+        Self::Exchange(Box::new(exchange), saved)
+    }
+
+    /// The pane to show when this source is opened.
+    pub fn first_pane(&self) -> Pane {
+        match self {
+            Self::Exchange(exchange, _) if exchange.name == MANAGEMENT_EXCHANGE => Pane::Agents,
+            _ => Pane::Topics,
+        }
+    }
+
+    pub(super) fn id(&self) -> SourceId {
+        match self {
+            Self::Network(address, ..) => address.to_string().as_str().into(),
+            Self::Exchange(exchange, _) => exchange.to_string().as_str().into(),
+            Self::Recording(recording) => recording.path().to_string_lossy().as_ref().into(),
+        }
+    }
+
+    pub fn open(self, effects: &mut Effects) -> anyhow::Result<OpenSource> {
+        let id = self.id();
+        let mut request = Request::default();
+        let (live, kind) = match self {
+            Self::Network(address, saved, credentials) => {
+                let (options, login) = *credentials;
+                (request.topics, request.join) = (saved.watched.clone(), options.clone());
+                request.format = saved.format;
+                let attached = Attached {
+                    address: address.clone(),
+                    saved,
+                    options,
+                    remote: None,
+                    login,
+                };
+                (Source::Network(address), Kind::Attached(Box::new(attached)))
+            }
+            Self::Exchange(exchange, saved) => {
+                (request.topics, request.format) = (saved.watched.clone(), saved.format);
+                let bound = Bound {
+                    exchange: (*exchange).clone(),
+                    saved,
+                    monitor: None,
+                    survey: None,
+                };
+                request.consumer.follows_components = true;
+                (Source::Exchange(*exchange), Kind::Exchange(Box::new(bound)))
+            }
+            Self::Recording(recording) => {
+                for warning in recording.warnings() {
+                    effects.notify(Tone::Warning, warning);
+                }
+                let path = recording.path().to_owned();
+                if recording.warnings().is_empty() {
+                    warn_if_cut(path.clone(), effects);
+                }
+                let playback = Playback::new(recording).context("the recording is empty")?;
+                let source =
+                    OpenSource::new(id.clone(), Kind::Recording(playback), Vec::new(), effects);
+                load_notes(id.clone(), &path, effects);
+                effects.store.index(id, path, effects.indexes.clone());
+                return Ok(source);
+            }
+        };
+        let mut source = OpenSource::new(id, kind, request.topics.clone(), effects);
+        // A connection that is typed again has the format that it had.
+        let known = effects
+            .preferences()
+            .connections
+            .iter()
+            .find(|it| it.address == source.id.to_string());
+        source.declare(request.format.or(known.and_then(|it| it.format)), effects);
+        source.connection = Some(Arc::new(Connection::open(
+            &live,
+            &request,
+            source.inlet.clone(),
+            effects.waker(),
+        )?));
+        Ok(source)
+    }
+}
+
+/// A killed recorder mostly leaves whole records, in which a survey finds nothing wrong.
+fn warn_if_cut(path: PathBuf, effects: &mut Effects) {
+    effects.with_files(move |outbox| {
+        if let Some(warning) = Ending::warning_for(&path) {
+            outbox.notify(Tone::Warning, warning);
+        }
+    });
+}
+
+pub fn join_options() -> JoinOptions {
+    let mut options = JoinOptions::default();
+    options.name = AGENT_NAME.to_owned();
+    options
+}
+
+pub fn subscriptions(watched: &[String]) -> Vec<Subscription> {
+    watched
+        .iter()
+        .map(|text| Subscription::new(Syntax::Mads, text))
+        .collect()
+}

@@ -1,0 +1,181 @@
+//! Small plots outside the pane: of a formula that is being typed, and of a whole recording.
+
+use eframe::egui::{Rect, Shape, Ui, UiBuilder, pos2, vec2};
+use mads_core::signal::Signal;
+use mads_core::store::Detail;
+
+use super::axes::Axis;
+use super::chart::{Chart, Margins};
+use super::{chart, line};
+use crate::gui::kit::theme::palette;
+use crate::gui::kit::{format, widgets};
+use crate::gui::model::intent::Medium;
+use crate::gui::model::layout::View;
+use crate::gui::model::plots::Plotted;
+use crate::gui::model::sources::{OpenSource, Sources};
+
+const PREVIEW_HEIGHT: f32 = 130.0;
+
+const PREVIEW_SECONDS: f64 = 10.0;
+
+/// The latest of a signal that has been claimed. It takes its room also without one.
+pub fn preview_ui(ui: &mut Ui, signal: Option<&Signal>, sources: &Sources) {
+    let (_, area) = ui.allocate_space(vec2(ui.available_width(), PREVIEW_HEIGHT));
+    let ui = &mut ui.new_child(UiBuilder::new().max_rect(area).id_salt("preview"));
+    let series = signal
+        .and_then(|it| sources.history.series(&it.key))
+        .map(|(series, _)| series);
+    let curves = || {
+        series
+            .into_iter()
+            .flat_map(|it| it.curves())
+            .map(|(_, curve)| curve)
+    };
+    let Some((signal, latest)) = signal.zip(
+        curves()
+            .filter_map(|it| it.line().latest())
+            .max_by(|a, b| a.time.total_cmp(&b.time)),
+    ) else {
+        ui.painter()
+            .rect_filled(area, 4, palette(ui.visuals()).well);
+        ui.centered_and_justified(|ui| {
+            widgets::hint(
+                ui,
+                if signal.is_some() {
+                    "It has no values yet."
+                } else {
+                    "Its values appear here as you type."
+                },
+            )
+        });
+        return;
+    };
+    let span = latest.time
+        - curves()
+            .map(|it| 20.0 * it.pace().period)
+            .fold(PREVIEW_SECONDS, f64::max)..=latest.time;
+    let answer = sources.history.query(
+        &signal.key,
+        span.clone(),
+        Detail {
+            columns: area.width() as usize,
+            holds_values: false,
+        },
+    );
+    let scaled = |points: &[[f64; 2]]| {
+        line::clipped(
+            points
+                .iter()
+                .map(|&[time, value]| [time, signal.apply(value)])
+                .collect(),
+            &span,
+        )
+    };
+    let outlines = Vec::from_iter(answer.lines.iter().map(|it| scaled(&it.outline)));
+    let y = Axis::fitting(
+        outlines.iter().flatten().map(|it| it[1]),
+        false,
+        chart::labels_that_fit(ui)[1],
+    );
+    let chart = Chart::show(
+        ui,
+        Axis::of_time(&span, area.width() - y.width(), false),
+        y,
+        Margins::default(),
+    );
+    for (index, outline) in outlines.iter().enumerate() {
+        line::paint(
+            &chart,
+            &chart.y,
+            outline,
+            palette(ui.visuals()).series_colour(index),
+            true,
+            Medium::Screen,
+        );
+    }
+    let value = format!(
+        "Preview: {} {}",
+        format::reading(signal.apply(latest.value)),
+        signal.unit
+    );
+    chart.caption(
+        ui,
+        answer.notes.trouble.as_deref().unwrap_or(value.trim_end()),
+    );
+}
+
+/// Behind a player's slider: the first line that is plotted of the recording, what is in view, and
+/// the notes.
+pub fn overview_ui(ui: &Ui, area: Rect, plotted: Plotted<'_>, source: &OpenSource) {
+    let Some(playback) = source.playback() else {
+        return;
+    };
+    let (colours, painter, (from, to)) = (
+        palette(ui.visuals()),
+        ui.painter_at(area.expand(1.0)),
+        playback.span.clone().into_inner(),
+    );
+    let x = |time: f64| {
+        area.left() + area.width() * ((time - from) / (to - from).max(1e-9)).clamp(-1.0, 2.0) as f32
+    };
+    painter.rect_filled(area, 3, colours.well);
+    let (timeline, position) = plotted.sources.present(&source.id);
+    let in_view = plotted.layout.time.span(&timeline, position);
+    if plotted
+        .layout
+        .plots
+        .iter()
+        .any(|it| plotted.timeline_of(it).0 == timeline)
+    {
+        painter.rect_filled(
+            Rect::from_x_y_ranges(x(*in_view.start())..=x(*in_view.end()), area.y_range()),
+            0,
+            colours.accent.gamma_multiply(0.14),
+        );
+    }
+    let mut traces = plotted
+        .layout
+        .plots
+        .iter()
+        .filter(|it| it.view == View::Time)
+        .flat_map(|it| &it.traces);
+    if let Some(trace) = traces.find(|it| *it.lead_source() == source.id && !it.style.is_hidden)
+        && let Some((_, curve)) = plotted.curves(trace).next()
+    {
+        let outline = curve
+            .line()
+            .outline(from..=to, area.width() as usize / 2, f64::INFINITY);
+        let axis = Axis::fitting(
+            outline.iter().map(|it| trace.style.apply(it[1])),
+            false,
+            0.0,
+        );
+        let points = outline.iter().filter(|it| !it[1].is_nan()).map(|it| {
+            pos2(
+                x(it[0]),
+                area.bottom() - area.height() * axis.share(trace.style.apply(it[1])) as f32,
+            )
+        });
+        let mut strokes = super::strokes::Strokes::new(
+            trace
+                .style
+                .color
+                .map_or(colours.accent, |it| colours.shown(it))
+                .gamma_multiply(0.7),
+            ui.pixels_per_point(),
+        );
+        Vec::from_iter(points)
+            .windows(2)
+            .filter(|ends| ends[0] != ends[1])
+            .for_each(|ends| strokes.add(ends[0], ends[1]));
+        painter.add(strokes.finish());
+    }
+    for note in plotted.sources.notes_of(&source.id) {
+        let tip = pos2(x(note.time), area.top() + 7.0);
+        painter.add(Shape::convex_polygon(
+            vec![tip + vec2(-4.0, -7.0), tip + vec2(4.0, -7.0), tip],
+            colours.warning,
+            eframe::egui::Stroke::NONE,
+        ));
+    }
+}

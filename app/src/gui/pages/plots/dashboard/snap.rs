@@ -1,0 +1,162 @@
+//! From the pointer to the sample or the edge that is meant.
+
+use eframe::egui::{Pos2, vec2};
+
+use super::Tile;
+use super::axes::Axis;
+use super::chart::Chart;
+use super::scene::Strand;
+use crate::gui::model::layout::{Style, View};
+
+/// A spike this near to the pointer, in points, is the one that is meant.
+const REACH: f32 = 4.0;
+
+const MOST_SEARCHED: usize = 1 << 16;
+
+/// How far, in points, a change of state is looked for.
+const MOST_GRAINS: f64 = 200.0;
+
+/// The drawn sample that is nearest to the pointer: its strand's index, and its time.
+pub fn sample(
+    chart: &Chart,
+    tile: Tile<'_>,
+    right: Option<&Axis>,
+    pointer: Pos2,
+) -> Option<(usize, f64)> {
+    let [from, at, to] = [-REACH, 0.0, REACH].map(|by| chart.values_at(pointer + vec2(by, 0.0))[0]);
+    let mut candidates: Vec<(f32, usize, f64)> = Vec::new();
+    for (index, strand) in tile.scene.strands.iter().enumerate() {
+        let style = &tile.plot.traces[strand.trace].style;
+        let Some(line) = strand
+            .curve
+            .map(|it| it.line())
+            .filter(|_| !style.is_hidden && tile.plot.view == View::Time)
+        else {
+            continue;
+        };
+        // A mark of a rare state is met like a spike, at any height.
+        for (time, _) in &strand.lane.marks {
+            let off = (chart.screen_x(time + strand.shift) - pointer.x).abs();
+            if off <= REACH {
+                candidates.push((off, index, time + strand.shift));
+            }
+        }
+        let axis = right.filter(|_| style.is_on_right_axis).unwrap_or(&chart.y);
+        let points = line
+            .extremes(from - strand.shift..=to - strand.shift)
+            .into_iter()
+            .flatten()
+            .chain(line.nearest(at - strand.shift));
+        for point in points
+            .filter(|it| !it.value.is_nan() && tile.scene.span.contains(&(it.time + strand.shift)))
+        {
+            let time = point.time + strand.shift;
+            let off = chart.screen(axis, [time, style.apply(point.value)]) - pointer;
+            // Further to the side, only the time counts: the pointer is not on a steep line.
+            candidates.push((
+                if off.x.abs() <= REACH + 0.5 {
+                    off.length()
+                } else {
+                    1e4 + off.x.abs() + off.y.abs() / 100.0
+                },
+                index,
+                time,
+            ));
+        }
+    }
+    candidates
+        .into_iter()
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, index, time)| (index, time))
+}
+
+/// The nearest change of state, or where the line crosses the middle between its low and its high
+/// level.
+pub fn edge(strand: &Strand<'_>, style: &Style, near: f64, grain: f64) -> Option<f64> {
+    let curve = strand.curve?;
+    let nearest = |a: &f64, b: &f64| (a - near).abs().total_cmp(&(b - near).abs());
+    let reach = 2.0 * f64::from(REACH) * grain;
+    // An outline has only the extremes of each column, so the samples themselves decide.
+    let exact = |(level, drawn): (f64, f64)| {
+        let own = drawn - strand.shift;
+        let span = own - 2.0 * grain..=own + 2.0 * grain;
+        let line = curve.line();
+        let points = (line.at(*span.start()).into_iter())
+            .chain(line.points(span.clone()).take(MOST_SEARCHED))
+            .chain(line.after(*span.end()));
+        let points =
+            Vec::from_iter(points.map(|it| [it.time + strand.shift, style.apply(it.value)]));
+        crossings(&points, level, strand.is_stepped)
+            .min_by(nearest)
+            .unwrap_or(drawn)
+    };
+    let own = near - strand.shift;
+    let changes = curve
+        .states()
+        .changes(own - MOST_GRAINS * grain..=own + MOST_GRAINS * grain, grain);
+    drawn_edge(&strand.outline, near, reach)
+        .map(exact)
+        .into_iter()
+        .chain(changes.iter().skip(1).map(|it| it.0 + strand.shift))
+        .min_by(nearest)
+}
+
+/// The level and the time of the nearest edge. A spike counts only within `reach` of it.
+fn drawn_edge(outline: &[[f64; 2]], near: f64, reach: f64) -> Option<(f64, f64)> {
+    let edge_at = |level: f64| {
+        let times = crossings(outline, level, false);
+        Some((
+            level,
+            times.min_by(|a, b| (a - near).abs().total_cmp(&(b - near).abs()))?,
+        ))
+    };
+    let values = Vec::from_iter(outline.iter().map(|it| it[1]).filter(|it| !it.is_nan()));
+    let [least, most] = range_without_spikes(&values, 1)?;
+    let [low, high] = [5, 3, 1]
+        .into_iter()
+        .find_map(|width| range_without_spikes(&values, width))?;
+    let middle = least.midpoint(most);
+    let spike = edge_at(middle)
+        .filter(|(_, time)| !(low..=high).contains(&middle) && (time - near).abs() <= reach);
+    spike.or_else(|| edge_at(low.midpoint(high)))
+}
+
+/// Of the running median of that many values, unless it is constant.
+fn range_without_spikes(values: &[f64], width: usize) -> Option<[f64; 2]> {
+    let medians = values.windows(width).map(|window| {
+        let mut window = window.to_vec();
+        *window.select_nth_unstable_by(width / 2, f64::total_cmp).1
+    });
+    let range = medians
+        .map(|it| [it; 2])
+        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+    range.filter(|[low, high]| low < high)
+}
+
+/// The times at which a line passes that level. Steps do so at their later point.
+fn crossings(points: &[[f64; 2]], level: f64, is_stepped: bool) -> impl Iterator<Item = f64> {
+    points.windows(2).filter_map(move |pair| {
+        let [from, before] = pair[0];
+        let [to, after] = pair[1];
+        let share = (level - before) / (after - before);
+        let time = from + share * (to - from);
+        (0.0..=1.0)
+            .contains(&share)
+            .then_some(if is_stepped { to } else { time })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edge_lies_between_its_samples_and_a_spike_counts_only_under_the_pointer() {
+        let values = [0, 0, 0, 2, 10, 10, 10, 10, 6, 0, 0, 0, 0, 900, 0, 0, 0];
+        let outline = Vec::from_iter((0..).zip(values).map(|(n, it)| [f64::from(n), it.into()]));
+        let edge = |near: f64| drawn_edge(&outline, near, 0.3).unwrap();
+        assert_eq!(edge(1.0), (5.0, 3.375));
+        assert_eq!(edge(9.0), (5.0, 8.0 + 1.0 / 6.0));
+        assert_eq!(edge(12.4), (450.0, 12.5));
+    }
+}

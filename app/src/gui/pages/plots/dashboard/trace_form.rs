@@ -1,0 +1,408 @@
+//! The form of one trace: its field, its time, and what is done to its values.
+
+use eframe::egui::{Button, Grid, Id, Popup, Response, RichText, Ui};
+use mads_core::Pointer;
+use mads_core::series::{Example, TimeUnit};
+use mads_core::signal::{Body, Definition, Edit, Rgb, Signals};
+use mads_core::text::excerpt;
+
+use super::conditions::conditions_ui;
+use super::scene::Strand;
+use super::{Tile, actions};
+use crate::gui::kit::theme::{SERIES_COLOURS, palette, stored_colour};
+use crate::gui::kit::{icons, theme, widgets};
+use crate::gui::model::intent::{
+    Dialog, Intent, MessageIntent, Selected, ShellIntent, SignalsIntent,
+};
+use crate::gui::model::layout::{Change, Style, Target, Trace};
+
+const WIDTH: f32 = 430.0;
+
+const MAX_OFFERED_CLOCKS: usize = 6;
+
+pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand<'_>, intents: &mut Vec<Intent>) {
+    let shown = &tile.plot.traces[strand.trace];
+    if button.clicked() && !shown.is_formula() {
+        // The form offers the clocks of the message on show.
+        intents.push(
+            MessageIntent::Select(Selected::new(shown.lead_source(), &shown.field.topic)).into(),
+        );
+    }
+    // The legend is laid out anew as the form changes the trace, and the form must outlast that.
+    let strands = tile
+        .scene
+        .strands
+        .iter()
+        .filter(|it| it.trace == strand.trace);
+    let id = form_id(tile, strand.trace);
+    if button.clicked() {
+        button
+            .ctx
+            .data_mut(|data| data.insert_temp(id, strand.sender.to_owned()));
+    }
+    let clicked: Option<String> = button.ctx.data(|data| data.get_temp(id));
+    let owner = strands.min_by_key(|it| Some(it.sender) != clicked.as_deref());
+    if !owner.is_some_and(|it| std::ptr::eq(it, strand)) {
+        return;
+    }
+    widgets::form_popup(button).id(id).show(|ui| {
+        ui.reset_style();
+        ui.set_width(WIDTH);
+        // A change to one sender's line makes that a trace of its own.
+        let sender = actions::meant_sender(ui, tile, strand);
+        let line = sender.and_then(|it| tile.plotted.line_of(shown, it));
+        let original = line.as_ref().unwrap_or(shown);
+        let mut trace = original.clone();
+        let title = actions::title(ui, tile, strand);
+        let removal = if tile.plotted.curves(shown).count() > 1 {
+            "Remove all"
+        } else {
+            "Remove"
+        };
+        let (is_removed, _) = widgets::sides(
+            ui,
+            |ui| widgets::button(ui, icons::TRASH, removal).clicked(),
+            |ui| {
+                widgets::cell(
+                    ui,
+                    RichText::new(excerpt(&title, 200)).font(theme::bold(13.5)),
+                )
+            },
+        );
+        Grid::new("trace")
+            .num_columns(2)
+            .min_col_width(56.0)
+            .show(ui, |ui| {
+                if !shown.is_formula() {
+                    actions::sender_row(ui, tile, strand);
+                }
+                widgets::form_row(ui, "Name", |ui| name_ui(ui, tile, &mut trace, intents));
+                value_row(ui, &mut trace.style);
+                if !tile.plot.view.is_of_one_message() {
+                    widgets::form_row(ui, "Draw", |ui| draw_ui(ui, strand, &mut trace.style));
+                }
+                // The rows above are of a formula's signal, which has all of its senders.
+                if shown.is_formula() {
+                    actions::sender_row(ui, tile, strand);
+                }
+                let before = intents.len();
+                actions::line_rows(ui, tile, strand, None, intents);
+                match definition_of(tile, shown).map(|it| &it.body) {
+                    Some(Body::Formula(text)) => widgets::form_row(ui, "Formula", |ui| {
+                        if ui
+                            .link(excerpt(text, 50))
+                            .accessible_name("Edit the formula")
+                            .clicked()
+                        {
+                            intents
+                                .push(ShellIntent::Open(Dialog::Signal(shown.name.clone())).into());
+                        }
+                    }),
+                    _ => field_rows(ui, tile, &mut trace),
+                }
+                if intents.len() > before {
+                    ui.close();
+                }
+            });
+        if is_removed {
+            ui.close();
+            intents.push(tile.edit(|plot| drop(plot.traces.remove(strand.trace))));
+        } else if trace != *original && line.is_some() {
+            Popup::open_id(ui.ctx(), form_id(tile, tile.plot.traces.len()));
+            intents.push(Change::Add(trace.into(), Target::Plot(tile.plot.id)).into());
+        } else if trace != *original {
+            intents.extend(redefinition(tile, shown, &trace));
+            intents.push(tile.edit(|plot| plot.traces[strand.trace] = trace));
+        }
+    });
+}
+
+fn form_id(tile: Tile<'_>, trace: usize) -> Id {
+    Id::unique((tile.plot.id, trace))
+}
+
+fn definition_of<'a>(tile: Tile<'a>, trace: &Trace) -> Option<&'a Definition> {
+    tile.inputs.signals.signals.get(trace.name.as_ref()?)
+}
+
+/// A change to a named line is a change to its signal, and so holds in every plot.
+fn redefinition(tile: Tile<'_>, old: &Trace, new: &Trace) -> Option<Intent> {
+    let known = definition_of(tile, old)?;
+    let changed = match &known.body {
+        Body::Field(_, source) => Definition {
+            color: known.color,
+            ..new.definition(source.clone())
+        },
+        Body::Formula(_) => {
+            // A formula that is only another signal has that one's scale within its own.
+            let factor = if new.style.scale == old.style.scale || old.style.scale == 0.0 {
+                1.0
+            } else {
+                new.style.scale / old.style.scale
+            };
+            let inner_offset = old.style.offset - known.offset;
+            let unit = if new.style.unit == old.style.unit && factor == 1.0 {
+                &known.unit
+            } else {
+                &new.style.unit
+            };
+            let scale = if old.style.scale == 0.0 {
+                new.style.scale
+            } else {
+                known.scale * factor
+            };
+            Definition {
+                scale,
+                offset: new.style.offset - inner_offset * factor,
+                unit: unit.clone(),
+                ..known.clone()
+            }
+        }
+    };
+    Some(SignalsIntent::Edit(vec![Edit::Signal(old.name.clone()?, Some(changed.clone()))]).into())
+        .filter(|_| changed != *known)
+}
+
+fn name_ui(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace, intents: &mut Vec<Intent>) {
+    let signals = tile.inputs.signals;
+    let define = |name: &str, definition: Definition| {
+        Intent::from(SignalsIntent::Edit(vec![Edit::Signal(
+            name.to_owned(),
+            Some(definition),
+        )]))
+    };
+    let free = |text: &str| match text.trim() {
+        taken if signals.signals.contains_key(taken) => {
+            Err("another signal has that name".to_owned())
+        }
+        name => Signals::check_name(name).map(|()| name.to_owned()),
+    };
+    match (
+        widgets::typed_value(
+            ui,
+            "Name of the line",
+            trace.name.as_deref().unwrap_or(""),
+            "none",
+            140.0,
+            free,
+        ),
+        &trace.name,
+    ) {
+        (Some(new), Some(old)) => intents.push(SignalsIntent::Rename(old.clone(), new).into()),
+        (Some(new), None) => {
+            intents.push(define(
+                &new,
+                trace.definition(tile.plotted.source_to_name(trace)),
+            ));
+            trace.name = Some(new);
+        }
+        (None, _) => {}
+    }
+    if let Some(colour) = colour_ui(ui, trace.style.color) {
+        intents.extend(
+            trace
+                .name
+                .as_ref()
+                .zip(definition_of(tile, trace))
+                .map(|(name, it)| {
+                    define(
+                        name,
+                        Definition {
+                            color: Some(colour),
+                            ..it.clone()
+                        },
+                    )
+                }),
+        );
+        intents.push(Change::Recolour(Box::new(trace.clone()), colour).into());
+        trace.style.color = Some(colour);
+    }
+}
+
+fn colour_ui(ui: &mut Ui, current: Option<Rgb>) -> Option<Rgb> {
+    let (colours, mut chosen) = (palette(ui.visuals()), None);
+    for (number, colour) in (1..).zip((0..SERIES_COLOURS).map(stored_colour)) {
+        let outline = if current == Some(colour) {
+            (2.0, colours.text)
+        } else {
+            (0.0, colours.line)
+        };
+        let swatch = Button::new("")
+            .fill(colours.shown(colour))
+            .stroke(outline)
+            .min_size([18.0; 2].into())
+            .small();
+        chosen = chosen.or(ui
+            .add(swatch)
+            .accessible_name(format!("Colour {number}"))
+            .clicked()
+            .then_some(colour));
+    }
+    let shown = current.map(String::from).unwrap_or_default();
+    chosen.or(widgets::typed_value(
+        ui,
+        "Colour",
+        &shown,
+        "#rrggbb",
+        70.0,
+        |text| Rgb::try_from(text.trim().to_owned()),
+    ))
+}
+
+fn draw_ui(ui: &mut Ui, strand: &Strand<'_>, style: &mut Style) {
+    let mut is_stepped = strand.is_stepped;
+    if ui.checkbox(&mut is_stepped, "As steps").changed() {
+        (style.is_stepped, style.may_be_switch) = (is_stepped, false);
+    }
+    ui.checkbox(&mut style.is_on_right_axis, "On the right axis");
+}
+
+fn field_rows(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace) {
+    widgets::form_row(ui, "Field", |ui| {
+        let typed = widgets::typed_value(
+            ui,
+            "Pointer",
+            &trace.field.pointer.to_string(),
+            "/data/*/1",
+            300.0,
+            str::parse,
+        );
+        trace.field.pointer = typed.unwrap_or(std::mem::take(&mut trace.field.pointer));
+    });
+    widgets::form_row(ui, "", |ui| {
+        ui.checkbox(
+            &mut trace.field.decimal_comma,
+            "Read texts such as \"18,5\" as numbers",
+        )
+    });
+    if tile.plot.view.is_of_one_message() {
+        return;
+    }
+    widgets::form_row(ui, "", |ui| {
+        ui.checkbox(
+            &mut trace.field.hold,
+            "Its last value holds through any silence",
+        )
+    });
+    let history = &tile.plotted.sources.history;
+    let clocks_in = |it: &std::sync::Arc<mads_core::store::Inspected>| {
+        Some(
+            Example::new(&trace.field.topic, it.decoded.payload.as_ref().ok()?, None)
+                .arrived_at(it.message.received_at())
+                .clocks(),
+        )
+    };
+    let clocks = history
+        .inspected(&tile.plotted.probe_of(trace))
+        .and_then(clocks_in)
+        .unwrap_or_default();
+    let unit_read = trace
+        .key()
+        .and_then(|key| history.series(key)?.0.notes.unit);
+    let unrolls = trace.field.pointer.unrolls();
+    let timing = &mut trace.field.timing;
+    widgets::form_row(ui, "Time", |ui| {
+        if ui
+            .selectable_label(timing.stamp.is_none(), "Arrival")
+            .clicked()
+        {
+            timing.stamp = None;
+        }
+        for mut clock in clocks.into_iter().take(MAX_OFFERED_CLOCKS) {
+            let Some(stamp) = clock
+                .stamp
+                .as_ref()
+                .filter(|stamp| unrolls || !stamp.unrolls())
+            else {
+                continue;
+            };
+            if ui
+                .selectable_label(timing.stamp == clock.stamp, excerpt(&stamp.to_string(), 24))
+                .clicked()
+            {
+                clock.rate = timing.rate;
+                *timing = clock;
+            }
+        }
+        let stamp = timing
+            .stamp
+            .as_ref()
+            .map(Pointer::to_string)
+            .unwrap_or_default();
+        if let Some(typed) =
+            widgets::typed_value(ui, "Time pointer", &stamp, "or a pointer", 110.0, pointers)
+        {
+            timing.stamp = typed.into_iter().next();
+        }
+    });
+    if timing.stamp.is_some() {
+        widgets::form_row(ui, "", |ui| {
+            let guessed = unit_read.filter(|_| timing.unit.is_none());
+            let auto = guessed.map_or("By size".to_owned(), |unit| format!("By size: {unit}"));
+            ui.selectable_value(&mut timing.unit, None, auto);
+            for &unit in TimeUnit::ALL {
+                ui.selectable_value(&mut timing.unit, Some(unit), unit.to_string());
+            }
+            ui.checkbox(&mut timing.aligned, "Align with arrival")
+                .on_hover_text(
+                    "Shifts a device's own clock to the time of day, so that it fits beside other \
+                     fields",
+                );
+        });
+    }
+    if !timing.stamp.as_ref().is_some_and(Pointer::unrolls) {
+        widgets::form_row(ui, "Rate", |ui| {
+            let rate = timing.rate.map(|rate| rate.to_string()).unwrap_or_default();
+            if let Some(typed) = widgets::typed_value(
+                ui,
+                "Sample rate",
+                &rate,
+                if unrolls {
+                    "spread evenly"
+                } else {
+                    "as they come"
+                },
+                110.0,
+                widgets::number,
+            ) {
+                timing.rate = typed.filter(|rate| *rate > 0.0);
+            }
+            ui.weak("samples per second");
+        });
+    }
+    widgets::form_row(ui, "Where", |ui| {
+        conditions_ui(ui, &mut trace.field.conditions)
+    });
+    widgets::form_row(ui, "Split by", |ui| {
+        let split = Vec::from_iter(trace.field.split.iter().map(Pointer::to_string)).join(", ");
+        if let Some(typed) =
+            widgets::typed_value(ui, "Split by", &split, "/agent_id", 300.0, pointers)
+        {
+            trace.field.split = typed;
+        }
+    });
+}
+
+fn pointers(text: &str) -> Result<Vec<Pointer>, mads_core::PointerError> {
+    widgets::listed(text).map(str::parse).collect()
+}
+
+fn value_row(ui: &mut Ui, style: &mut Style) {
+    widgets::form_row(ui, "Value", |ui| {
+        for (sign, name, number) in [
+            ("×", "Scale", &mut style.scale),
+            ("+", "Offset", &mut style.offset),
+        ] {
+            ui.weak(sign);
+            let typed =
+                widgets::typed_value(ui, name, &number.to_string(), "", 70.0, widgets::number);
+            *number = typed.flatten().unwrap_or(*number);
+        }
+        ui.weak("in");
+        if let Some(unit) = widgets::typed_value(ui, "Unit", &style.unit, "unit", 70.0, |text| {
+            Ok::<_, String>(text.trim().to_owned())
+        }) {
+            style.unit = unit;
+        }
+    });
+}

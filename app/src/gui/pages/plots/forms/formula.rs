@@ -1,0 +1,181 @@
+//! The field in which a formula is typed, with completion and its errors in place.
+
+use std::ops::Range;
+
+use eframe::egui::text::{CCursor, CCursorRange};
+use eframe::egui::{Key, Modifiers, RichText, TextEdit, TextStyle, Ui, vec2};
+use mads_core::signal::{Body, FUNCTIONS, Signal, Signals, SourceId, quoted_name};
+use mads_core::text::excerpt;
+
+use crate::gui::kit::theme::palette;
+use crate::gui::kit::{format, widgets};
+use crate::gui::model::intent::{Intent, SignalsIntent};
+use crate::gui::model::plots::PlotsInputs;
+
+const MAX_OFFERS: usize = 12;
+
+/// Room for two rows of offers and an error, so that nothing moves while the user types.
+const HELP_HEIGHT: f32 = 84.0;
+
+/// What a formula can name: the signals, and the plotted fields under names that they would get.
+pub struct Vocabulary<'a> {
+    named: &'a Signals,
+    pub all: Signals,
+    /// The source of the fields that name none.
+    pub home: SourceId,
+}
+
+impl<'a> Vocabulary<'a> {
+    pub fn of(inputs: PlotsInputs<'a>) -> Self {
+        let (plotted, mut all) = (inputs.plotted(), inputs.signals.clone());
+        for trace in plotted
+            .layout
+            .plots
+            .iter()
+            .filter(|it| !it.view.is_of_one_message())
+            .flat_map(|it| &it.traces)
+        {
+            trace.named_in(&mut all, plotted.source_to_name(trace));
+        }
+        Self {
+            named: inputs.signals,
+            all,
+            home: inputs.home(),
+        }
+    }
+
+    /// The signals with `change`, and with the plotted fields that these formulas name.
+    pub fn with(&self, formulas: &[&String], change: impl FnOnce(&mut Signals)) -> Signals {
+        let mut signals = self.named.clone();
+        let used = Vec::from_iter(formulas.iter().flat_map(|it| Signals::names_in(it)));
+        signals.signals.extend(self.all.subset(&used).signals);
+        change(&mut signals);
+        signals
+    }
+
+    /// The intent that makes the signals so.
+    pub fn edit(&self, formulas: &[&String], change: impl FnOnce(&mut Signals)) -> Intent {
+        SignalsIntent::Edit(self.named.edits_to(&self.with(formulas, change))).into()
+    }
+
+    /// What to insert and what it means. Those that begin with `word` come first.
+    fn offers(&self, word: &str) -> Vec<(String, String)> {
+        let signals = self.all.signals.iter().map(|(name, it)| match &it.body {
+            Body::Field(field, _) => (quoted_name(name), field.to_string()),
+            Body::Formula(text) => (quoted_name(name), text.clone()),
+        });
+        let functions = FUNCTIONS.iter().map(|(usage, meaning)| {
+            (
+                usage[..=usage.find('(').unwrap_or(0)].to_owned(),
+                format!("{usage}: {meaning}"),
+            )
+        });
+        let word = word.to_lowercase();
+        let mut offers = Vec::from_iter(
+            signals
+                .chain(functions)
+                .filter(|(text, _)| text.to_lowercase().contains(&word)),
+        );
+        offers.sort_by_key(|(text, _)| !text.to_lowercase().starts_with(&word));
+        offers.truncate(MAX_OFFERS);
+        offers
+    }
+}
+
+/// Gives the formula's signal unless it has an error, and whether Enter was pressed.
+pub fn formula_ui(
+    ui: &mut Ui,
+    name: &str,
+    hint: &str,
+    text: &mut String,
+    vocabulary: &Vocabulary<'_>,
+) -> (Option<Signal>, bool) {
+    let (id, error_colour) = (ui.scope_id().with(name), palette(ui.visuals()).error);
+    let mut state = TextEdit::load_state(ui.ctx(), id).unwrap_or_default();
+    let word = word_before(
+        text,
+        state
+            .cursor
+            .char_range()
+            .map_or(usize::MAX, |it| it.primary.index.into()),
+    );
+    let offers = vocabulary.offers(&text[word.clone()]);
+    // Tab completes a word, and otherwise moves on as usual.
+    let completion = offers
+        .first()
+        .map(|(it, _)| it)
+        .filter(|it| !word.is_empty() && **it != text[word.clone()]);
+    let has_focus = ui.memory(|memory| memory.has_focus(id));
+    let mut taken = completion.filter(|_| {
+        has_focus && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Tab))
+    });
+    let field = widgets::text_edit(text, hint, f32::INFINITY)
+        .id(id)
+        .font(TextStyle::Monospace)
+        .lock_focus(completion.is_some())
+        .show(ui);
+    let response = field.response.response.clone().accessible_name(name);
+    if ui.memory(|memory| memory.focused().is_none()) && text.is_empty() {
+        response.request_focus();
+    }
+
+    let compiled = vocabulary.all.compile(text, &vocabulary.home);
+    ui.allocate_ui(vec2(ui.available_width(), HELP_HEIGHT), |ui| {
+        ui.set_min_height(HELP_HEIGHT);
+        ui.spacing_mut().item_spacing = vec2(4.0, 4.0);
+        ui.horizontal_wrapped(|ui| {
+            for (offer, meaning) in &offers {
+                if ui
+                    .add(widgets::chip(&excerpt(offer, 24)).small())
+                    .accessible_name(format!("Insert {offer}"))
+                    .on_hover_text(excerpt(meaning, 200))
+                    .clicked()
+                {
+                    taken = Some(offer);
+                }
+            }
+        });
+        if let Some(error) = compiled.as_ref().err().filter(|_| !text.trim().is_empty()) {
+            let [from, to] = [error.place.start, error.place.end].map(|at| {
+                field.galley.pos_from_cursor(CCursor::new(
+                    text.get(..at).map_or(0, |it| it.chars().count()),
+                ))
+            });
+            let [left, right] = [from.left(), to.left().max(from.left() + 7.0)]
+                .map(|x| response.rect.x_range().clamp(field.galley_pos.x + x));
+            ui.painter().hline(
+                left..=right,
+                field.galley_pos.y + from.bottom() + 1.0,
+                (2.0, error_colour),
+            );
+            ui.label(RichText::new(format::capitalised(&error.cause)).color(error_colour));
+        }
+    });
+    if let Some(offer) = taken.filter(|_| text.get(word.clone()).is_some()) {
+        text.replace_range(word.clone(), offer);
+        state
+            .cursor
+            .set_char_range(Some(CCursorRange::one(CCursor::new(
+                text[..word.start + offer.len()].chars().count(),
+            ))));
+        state.store(ui.ctx(), id);
+        response.request_focus();
+    }
+    (compiled.ok(), widgets::entered(&response))
+}
+
+/// The bytes of the name that ends after that many characters.
+fn word_before(text: &str, chars: usize) -> Range<usize> {
+    let end = text
+        .char_indices()
+        .nth(chars)
+        .map_or(text.len(), |(at, _)| at);
+    let start = text[..end]
+        .trim_end_matches(|c: char| c.is_alphanumeric() || c == '_')
+        .len();
+    if text[start..end].starts_with(|c: char| c.is_ascii_digit()) {
+        end..end
+    } else {
+        start..end
+    }
+}

@@ -1,0 +1,136 @@
+//! The menu of a value: copying it, and every way to plot it, whatever the guess was.
+
+use eframe::egui::Ui;
+use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Timing};
+use mads_core::{Pointer, Value};
+
+use super::{Shown, rows};
+use crate::gui::model::intent::Intent;
+use crate::gui::model::layout::{Change, Choice, Target, View};
+
+pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec<Intent>) {
+    let (source, topic) = (&shown.selected.source, &shown.selected.topic);
+    let Ok(payload) = &shown.inspected.decoded.payload else {
+        return;
+    };
+    let Some(value) = place.find(payload) else {
+        return;
+    };
+    ui.reset_style();
+    eframe::egui::containers::menu::menu_style(ui.style_mut());
+    if ui.button("Copy the value").clicked() {
+        ui.ctx().copy_text(rows::copied(value));
+    }
+    if ui.button("Copy the pointer").clicked() {
+        ui.ctx().copy_text(place.to_string());
+    }
+    if ui
+        .button("Copy as TOPIC:/pointer")
+        .on_hover_text("As mads-inspect export takes it")
+        .clicked()
+    {
+        ui.ctx()
+            .copy_text(Field::new(topic.clone(), place.clone()).to_string());
+    }
+    ui.separator();
+    let example = Example::new(topic, payload, shown.inspected.previous.as_ref())
+        .arrived_at(shown.inspected.message.received_at());
+    let suggested = Choice::suggested(source, shown.inspected, place).ok();
+    let lines = suggested.clone().filter(|choice| choice.view == View::Time);
+    let mut ways = vec![("In a new plot", suggested)];
+    for (label, view) in [
+        ("As a readout", View::Readout),
+        ("As a spectrum", View::Spectrum),
+        ("As a spectrogram", View::Spectrogram),
+        ("As a histogram", View::Histogram),
+    ] {
+        ways.push((label, lines.clone().map(|choice| choice.viewed_as(view))));
+    }
+    ways.push((
+        "As an XY path",
+        lines
+            .filter(|it| it.traces.len() > 1)
+            .map(|it| it.viewed_as(View::Xy)),
+    ));
+    let choice = |fields: Vec<Field>| Some(Choice::of_fields(source, fields));
+    let itself = || choice(vec![example.field(place.clone())]);
+    match value.opened() {
+        Value::Array(items) => {
+            let (label, batch) = as_batch(&example, place, items);
+            let each = (0..items.len().min(MAX_SUGGESTED_LINES))
+                .map(|index| example.field(place.child(index)));
+            let is_vector = items.len() <= MAX_SUGGESTED_LINES
+                && items.iter().any(|it| it.as_point().is_some());
+            ways.extend([
+                (label, choice(batch)),
+                (
+                    "As a line for each item",
+                    choice(each.collect()).filter(|_| is_vector),
+                ),
+                (
+                    "As a curve of this message",
+                    itself().map(|it| it.viewed_as(View::Curve)),
+                ),
+                (
+                    "As a heat map",
+                    itself().map(|it| it.viewed_as(View::HeatMap)),
+                ),
+            ]);
+        }
+        _ if ways[0]
+            .1
+            .as_ref()
+            .is_some_and(|it| it.traces.iter().any(|trace| trace.field.pointer.unrolls())) =>
+        {
+            ways.push((
+                "This item alone",
+                itself().filter(|_| value.entries().is_empty()),
+            ));
+        }
+        _ => {}
+    }
+    for (label, choice) in ways {
+        if let Some(choice) = choice.filter(|choice| !choice.traces.is_empty())
+            && ui.button(label).clicked()
+        {
+            intents.push(Change::Add(choice, Target::New).into());
+        }
+    }
+}
+
+/// The array as samples that follow each other. Rows are timed by their first column.
+fn as_batch(example: &Example<'_>, place: &Pointer, items: &[Value]) -> (&'static str, Vec<Field>) {
+    let every = place.child(Pointer::EVERY);
+    match items.first() {
+        Some(Value::Array(cells)) => {
+            let column = |index: usize| {
+                let mut field = example.field(every.child(index));
+                field.timing = Timing {
+                    stamp: Some(every.child(0)),
+                    aligned: true,
+                    ..Timing::default()
+                };
+                field
+            };
+            (
+                "As rows that begin with their time",
+                (1..cells.len().min(MAX_SUGGESTED_LINES + 1))
+                    .map(column)
+                    .collect(),
+            )
+        }
+        Some(Value::Object(entries)) => {
+            let numbers = entries
+                .iter()
+                .filter(|(_, value)| value.as_point().is_some())
+                .take(MAX_SUGGESTED_LINES);
+            (
+                "As samples in a row",
+                numbers
+                    .map(|(key, _)| example.field(every.child(key)))
+                    .collect(),
+            )
+        }
+        _ => ("As samples in a row", vec![example.field(every)]),
+    }
+}

@@ -1,0 +1,369 @@
+//! The Message pane: the latest or an earlier payload of the selected topic.
+
+mod menu;
+mod raw;
+mod rows;
+mod tree;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
+use mads_core::broker::Peer;
+use mads_core::series::Field;
+use mads_core::store::Inspected;
+use mads_core::text::{self, counted, excerpt};
+use mads_core::wire::{DecodeError, Format};
+use mads_core::{Pointer, Value};
+use rows::{Row, Unfolded};
+
+use crate::gui::kit::theme::Tone;
+use crate::gui::kit::{format, icons, theme, widgets};
+use crate::gui::model::intent::{Intent, MessageIntent, Selected, SourcesIntent};
+use crate::gui::model::layout::{Change, Choice, PlotLayout, Target, View};
+use crate::gui::model::message::{MessageModel, Preview};
+use crate::gui::model::sources::Sources;
+use crate::units;
+
+/// A payload with more rows than this gets a search field.
+const FEW_ROWS: usize = 24;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Mode {
+    #[default]
+    Tree,
+    Diff,
+    Text,
+    Hex,
+}
+
+#[derive(Default)]
+pub struct MessageView {
+    mode: Mode,
+    search: String,
+    unfolded: Unfolded,
+    /// The message that the rows and the text were made from.
+    shown: Option<Arc<Inspected>>,
+    rows: Option<Vec<Row>>,
+    text: Option<raw::Text>,
+}
+
+/// The message on show, and where it is from.
+#[derive(Clone, Copy)]
+struct Shown<'a> {
+    sources: &'a Sources,
+    layout: &'a PlotLayout,
+    preview: &'a Preview,
+    selected: &'a Selected,
+    inspected: &'a Inspected,
+}
+
+impl MessageView {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        model: &MessageModel,
+        sources: &Sources,
+        layout: &PlotLayout,
+        peers: &[Peer],
+        intents: &mut Vec<Intent>,
+    ) {
+        let Some(selected) = &model.selected else {
+            let sentence = "Click a topic to read its messages. Then click any number to plot it.";
+            return widgets::empty(ui, icons::BRACKETS_CURLY, sentence);
+        };
+        let topic = sources
+            .history
+            .source(&selected.source)
+            .and_then(|it| it.topic(&selected.topic));
+        let (inspected, held) = (
+            selected.inspected(sources).cloned(),
+            topic.map(|it| it.held()),
+        );
+        let Some((inspected, held)) = inspected.zip(held) else {
+            return widgets::empty(
+                ui,
+                icons::BRACKETS_CURLY,
+                "Waiting for a message on this topic.",
+            );
+        };
+        match self.shown.replace(inspected.clone()) {
+            Some(earlier) if Arc::ptr_eq(&earlier, &inspected) => {}
+            Some(earlier) if earlier.message.topic() == inspected.message.topic() => {
+                (self.rows, self.text) = (None, None)
+            }
+            _ => (self.rows, self.text, self.unfolded, self.search) = Default::default(),
+        }
+        let shown = Shown {
+            sources,
+            layout,
+            preview: &model.preview,
+            selected,
+            inspected: &inspected,
+        };
+        ui.spacing_mut().item_spacing.y = 4.0;
+        self.title_ui(ui, selected);
+        history_ui(ui, shown, &held, intents);
+        widgets::cell(ui, RichText::new(summary(&inspected)).small().weak());
+        if let Some(id) = inspected.message.publisher() {
+            let publisher = peers.iter().find(|peer| peer.id == id);
+            let name = match publisher {
+                Some(peer) => format!("{peer:#}"),
+                // The list of connections can be a moment behind.
+                None if sources.now - inspected.message.received_at() < 1.0 => {
+                    "a new connection".to_owned()
+                }
+                None => "a connection that has closed".to_owned(),
+            };
+            widgets::cell(ui, RichText::new(format!("From {name}")).small().weak());
+        }
+        match (&inspected.decoded.payload, self.mode) {
+            (Ok(payload), Mode::Tree | Mode::Diff) => self.rows_ui(ui, shown, payload, intents),
+            (Ok(payload), Mode::Text) => self
+                .text
+                .get_or_insert_with(|| raw::Text::of(payload))
+                .ui(ui),
+            (Ok(_), Mode::Hex) => raw::hex_ui(ui, &inspected.message),
+            (Err(error), _) => {
+                unreadable_ui(ui, error, shown, intents);
+                raw::hex_ui(ui, &inspected.message);
+            }
+        }
+    }
+
+    fn title_ui(&mut self, ui: &mut Ui, selected: &Selected) {
+        let modes = [
+            (Mode::Tree, "Tree"),
+            (Mode::Diff, "Diff"),
+            (Mode::Text, "Text"),
+            (Mode::Hex, "Hex"),
+        ];
+        let (before, name) = (self.mode, excerpt(&selected.topic.to_string(), 200));
+        widgets::sides(
+            ui,
+            |ui| {
+                ui.spacing_mut().button_padding.x = 6.0;
+                widgets::choice(ui, &mut self.mode, &modes);
+            },
+            |ui| widgets::cell(ui, RichText::new(name).font(theme::bold(13.5))),
+        );
+        self.rows.take_if(|_| self.mode != before);
+    }
+
+    fn rows_ui(
+        &mut self,
+        ui: &mut Ui,
+        shown: Shown<'_>,
+        payload: &Value,
+        intents: &mut Vec<Intent>,
+    ) {
+        let (previous, is_diff) = (shown.inspected.previous.as_ref(), self.mode == Mode::Diff);
+        if shown.inspected.decoded.blob_bytes.is_some() && !is_diff {
+            preview_ui(ui, shown, intents);
+        }
+        let rows = self
+            .rows
+            .get_or_insert_with(|| match (is_diff, self.search.trim()) {
+                (true, _) => previous
+                    .map(|previous| rows::differences(payload, previous))
+                    .unwrap_or_default(),
+                (false, "") => rows::tree(payload, previous, &self.unfolded),
+                (false, words) => rows::found(payload, words),
+            });
+        let is_searched = !is_diff
+            && (rows.len() > FEW_ROWS || !self.search.is_empty())
+            && widgets::text_field(
+                ui,
+                &mut self.search,
+                "Search fields",
+                "Search the fields",
+                f32::INFINITY,
+            )
+            .changed();
+        if rows.is_empty() {
+            widgets::hint(
+                ui,
+                match (is_diff, previous) {
+                    (true, None) => {
+                        "There is no readable message before this one to compare it with."
+                    }
+                    (true, Some(_)) => "It is the same as the message before.",
+                    (false, _) => "No field has all these words in its pointer.",
+                },
+            );
+        }
+        if tree::rows_ui(ui, shown, rows, is_diff, &mut self.unfolded, intents) || is_searched {
+            self.rows = None;
+            ui.ctx().request_repaint();
+        }
+    }
+}
+
+fn unreadable_ui(ui: &mut Ui, error: &DecodeError, shown: Shown<'_>, intents: &mut Vec<Intent>) {
+    let id = &shown.selected.source;
+    let (cause, offers) = match error {
+        DecodeError::Undeclared(cause) => (
+            &**cause,
+            &[
+                ("JSON", Some(Format::Json)),
+                ("MsgPack", Some(Format::MsgPack)),
+            ][..],
+        ),
+        _ if shown.sources.get(id).is_some_and(|it| it.format.is_some()) => {
+            (error, &[("MADS", None)][..])
+        }
+        _ => (error, &[][..]),
+    };
+    widgets::notice(
+        ui,
+        Tone::Warning,
+        &format!("Shown as bytes: {}", excerpt(&cause.to_string(), 300)),
+        |_| {},
+    );
+    if !offers.is_empty() {
+        ui.horizontal_wrapped(|ui| {
+            ui.weak("Read this source as");
+            for &(name, format) in offers {
+                if ui
+                    .button(name)
+                    .accessible_name(format!("Read as {name}"))
+                    .clicked()
+                {
+                    intents.push(SourcesIntent::Declare(id.clone(), format).into());
+                }
+            }
+        });
+    }
+}
+
+/// Steps and slides through the messages that are held.
+fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Vec<Intent>) {
+    let (number, last): (u64, u64) = (
+        shown.selected.held.unwrap_or(shown.inspected.number),
+        held.end.saturating_sub(1),
+    );
+    let kept = shown.selected.held.or(shown.selected.found.map(|_| number));
+    let mut wanted = kept;
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        if widgets::icon_button_if(
+            ui,
+            number > held.start,
+            icons::CARET_LEFT,
+            "The message before",
+        )
+        .clicked()
+        {
+            wanted = Some(number - 1);
+        }
+        if widgets::icon_button_if(ui, number < last, icons::CARET_RIGHT, "The message after")
+            .clicked()
+        {
+            wanted = Some((number + 1).max(held.start));
+        }
+        widgets::right_aligned(ui, |ui| {
+            let hold = ui.add(Button::selectable(wanted.is_some(), "Hold"));
+            if hold
+                .on_hover_text("Keep this message on show while newer ones arrive")
+                .clicked()
+            {
+                wanted = wanted.is_none().then_some(number);
+            }
+            ui.add_space(4.0);
+            ui.spacing_mut().slider_width = (ui.available_width() - 4.0).max(20.0);
+            let is_following = wanted.is_none()
+                && shown
+                    .sources
+                    .get(&shown.selected.source)
+                    .is_some_and(|it| it.is_live());
+            let mut place = if is_following {
+                last
+            } else {
+                number.clamp(held.start.min(last), last)
+            };
+            let slider = Slider::new(&mut place, held.start.min(last)..=last)
+                .show_value(false)
+                .smart_aim(false);
+            let help = format!(
+                "{} held",
+                counted((held.end - held.start) as usize, "message")
+            );
+            if widgets::slider(ui, slider)
+                .accessible_name("Message history")
+                .on_hover_text(help)
+                .changed()
+            {
+                wanted = Some(place);
+            }
+        });
+    });
+    if wanted != kept {
+        intents.push(
+            MessageIntent::Select(Selected {
+                held: wanted,
+                found: None,
+                ..shown.selected.clone()
+            })
+            .into(),
+        );
+    }
+}
+
+fn preview_ui(ui: &mut Ui, shown: Shown<'_>, intents: &mut Vec<Intent>) {
+    match &shown.preview.picture {
+        Some(Ok(picture)) => {
+            if widgets::button(ui, icons::CHART_LINE, "Show beside the plots").clicked() {
+                let field = Field::new(shown.selected.topic.clone(), Pointer::default());
+                intents.push(
+                    Change::Add(
+                        Choice::of_fields(&shown.selected.source, vec![field])
+                            .viewed_as(View::Camera),
+                        Target::New,
+                    )
+                    .into(),
+                );
+            }
+            let [width, height] = picture.size;
+            let room = vec2(
+                ui.available_width(),
+                (ui.available_height() * 0.6).max(60.0),
+            );
+            let image = Image::new(&picture.texture)
+                .fit_to_exact_size(room)
+                .corner_radius(4);
+            let name = format!("A picture of {width} by {height} pixels");
+            ui.add(image.alt_text(&name)).on_hover_text(name);
+        }
+        Some(Err(reason)) => {
+            widgets::hint(ui, format!("No preview: {}.", excerpt(reason, 200)));
+        }
+        None => {}
+    }
+}
+
+fn summary(
+    Inspected {
+        number,
+        message,
+        decoded,
+        ..
+    }: &Inspected,
+) -> String {
+    let compression = if decoded.compressed {
+        ", compressed"
+    } else {
+        ""
+    };
+    let mut parts = vec![
+        format!("No. {}", text::count(number + 1)),
+        units::local_time(message.received_at(), "%H:%M:%S%.3f"),
+        units::bytes(message.size() as f64),
+        format!("{}{compression}", format::payload_format(decoded.format)),
+    ];
+    parts.extend(
+        decoded
+            .blob_bytes
+            .map(|bytes| format!("blob of {}", units::bytes(bytes as f64))),
+    );
+    parts.join(" · ")
+}

@@ -1,0 +1,98 @@
+//! What the user must not miss about the broker.
+
+use mads_core::admin::Contact;
+use mads_core::broker::{Command, State};
+use mads_core::text::{self, counted};
+
+use crate::gui::kit::theme::Tone;
+use crate::gui::model::broker::{BrokerModel, Rival};
+use crate::gui::model::intent::{Banner, BrokerIntent, Pane, SessionIntent, ShellIntent};
+use crate::gui::model::preferences::{FileMemory, SavedConnection};
+use crate::units;
+
+pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
+    let status = &broker.status;
+    let edit = || {
+        (
+            "Edit the settings",
+            ShellIntent::Show(Pane::Settings).into(),
+        )
+    };
+    let mut banners: Vec<Banner> = Vec::new();
+    if let Contact::Stale { since, reason } = &broker.contact {
+        let text = format!(
+            "What is shown of the broker is from {}, and may no longer be true. Still trying: {reason}",
+            units::local_time(*since, "%H:%M:%S")
+        );
+        return vec![Banner::new(Tone::Error, text, [])];
+    }
+    match &status.state {
+        State::Paused => {
+            let held = counted(status.counters.held as usize, "message");
+            let (tone, fate) = match status.counters.dropped {
+                0 => (
+                    Tone::Warning,
+                    "They are delivered, in order, when you resume.".to_owned(),
+                ),
+                lost => (
+                    Tone::Error,
+                    format!("Lost in pauses so far: {}.", text::count(lost)),
+                ),
+            };
+            let text = format!("Forwarding is paused, with {held} held. {fate}");
+            banners.push(Banner::new(
+                tone,
+                text,
+                [("Resume forwarding", Command::Resume.into())],
+            ));
+        }
+        State::Failed(failure) => {
+            let retry = ("Try again", Command::Start.into());
+            let mut failed = Banner::new(
+                Tone::Error,
+                format!("The broker did not start: {failure}"),
+                [edit(), retry],
+            );
+            if let Some(Rival { uri, process }) =
+                broker.rival.clone().filter(|_| failure.occupant.is_some())
+            {
+                let keys = broker.file().and_then(FileMemory::client_keys);
+                failed.text += ". A MADS broker is running there.";
+                if process.is_some() {
+                    failed.buttons = vec![("Take over", BrokerIntent::TakeOver.into())];
+                }
+                failed.buttons.push((
+                    "Connect to it",
+                    SessionIntent::Attach(SavedConnection::new(uri.to_string(), keys)).into(),
+                ));
+            }
+            return vec![failed];
+        }
+        _ => {}
+    }
+    if let Some(problem) = &status.file_problem {
+        banners.push(Banner::new(
+            Tone::Warning,
+            format!("Agents get the last good settings, because {problem}"),
+            [],
+        ));
+    }
+    if let Some(problem) = &status.relaunch_problem {
+        banners.push(Banner::new(
+            Tone::Error,
+            format!("The relaunch failed, so the earlier addresses stay: {problem}"),
+            [edit()],
+        ));
+    }
+    if status.counters.overflows > broker.overflows_seen {
+        let text = "A subscriber fell too far behind and was disconnected, so it lost messages. \
+                    The log names it.";
+        let show = BrokerIntent::ShowOverflows.into();
+        banners.push(Banner::new(
+            Tone::Error,
+            text.to_owned(),
+            [("Show the log", show)],
+        ));
+    }
+    banners
+}

@@ -1,0 +1,182 @@
+//! The bar under the panes with which a recording is played, scrubbed and published.
+
+use eframe::egui::{
+    Button, ComboBox, Frame, Key, Margin, Modifiers, Panel, Popup, RichText, Slider, Ui,
+};
+use mads_core::text::excerpt;
+
+use crate::gui::kit::theme::palette;
+use crate::gui::kit::{format, icons, widgets};
+use crate::gui::model::intent::{
+    Intent, PlaybackIntent, PlotsIntent, RecordingIntent, SourcesIntent,
+};
+use crate::gui::model::plots::PlotsInputs;
+use crate::gui::model::sources::{OpenSource, Playback, Sources};
+use crate::gui::pages::plots::overview_ui;
+use crate::units;
+
+const SPEEDS: [f64; 7] = [0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 100.0];
+
+pub fn player_ui(ui: &mut Ui, inputs: PlotsInputs<'_>, intents: &mut Vec<Intent>) {
+    let sources = inputs.sources;
+    if sources.iter().all(OpenSource::is_live) {
+        return;
+    }
+    let frame = Frame::new()
+        .fill(palette(ui.visuals()).frame)
+        .inner_margin(Margin::symmetric(8, 6));
+    Panel::bottom("playback")
+        .frame(frame)
+        .show_separator_line(false)
+        .show(ui, |ui| {
+            for source in sources.iter() {
+                let Some(playback) = source.playback() else {
+                    continue;
+                };
+                ui.push_id(&source.id, |ui| {
+                    ui.horizontal(|ui| bar_ui(ui, inputs, source, playback, intents))
+                });
+            }
+        });
+}
+
+fn bar_ui(
+    ui: &mut Ui,
+    inputs: PlotsInputs<'_>,
+    source: &OpenSource,
+    playback: &Playback,
+    intents: &mut Vec<Intent>,
+) {
+    let sources = inputs.sources;
+    let control = |intent| Intent::from(SourcesIntent::Playback(source.id.clone(), intent));
+    let (icon, label) = if playback.is_playing {
+        (icons::PAUSE, "Pause the recording")
+    } else {
+        (icons::PLAY, "Play the recording")
+    };
+    let button = ui
+        .add(Button::new(icon).min_size([34.0, 0.0].into()))
+        .accessible_name(label);
+    if button.on_hover_text(format!("{label} (Space)")).clicked()
+        || widgets::is_free_key_pressed(ui, Modifiers::NONE, Key::Space)
+    {
+        intents.push(control(PlaybackIntent::Play(!playback.is_playing)));
+    }
+    let speeds = ComboBox::from_id_salt("speed")
+        .width(58.0)
+        .height(300.0)
+        .selected_text(format!("{}×", playback.speed));
+    let speeds = speeds.show_ui(ui, |ui| {
+        for speed in SPEEDS {
+            if widgets::option(ui, speed == playback.speed, format!("{speed}×")) {
+                intents.push(control(PlaybackIntent::Speed(speed)));
+            }
+        }
+    });
+    speeds.response.accessible_name("Speed");
+    if sources.are_several() {
+        let is_visited = inputs.model.visited() == Some(&source.id);
+        let name = ui
+            .selectable_label(is_visited, excerpt(&source.name(), 24))
+            .accessible_name(format!("The plots of {}", source.name()));
+        if name
+            .on_hover_text("Shows the plots of this recording")
+            .clicked()
+        {
+            let is_first = sources.first().is_some_and(|it| it.id == source.id);
+            intents.push(
+                PlotsIntent::Visit((!is_visited && !is_first).then(|| source.id.clone())).into(),
+            );
+        }
+    }
+    let (from, to) = (*playback.span.start(), *playback.span.end());
+    let time = RichText::new(units::local_time(playback.position, "%H:%M:%S%.3f")).monospace();
+    let spoken = format!(
+        "At {} of {}",
+        format::interval(playback.position - from),
+        format::interval(to - from)
+    );
+    widgets::spoken_as(ui.label(time), &spoken).on_hover_text(spoken);
+    widgets::right_aligned(ui, |ui| {
+        replay_ui(ui, sources, source, playback, intents);
+        ui.weak(format::interval(to - from));
+        if let Some(share) = sources.history.indexing(&source.id) {
+            ui.weak(format!("Indexing: {:.0} %", (100.0 * share).floor()))
+                .on_hover_text(
+                    "The plots fill in as the file is read. The next time they are there at once.",
+                );
+        }
+        ui.spacing_mut().slider_width = ui.available_width().max(40.0);
+        overview_ui(
+            ui,
+            ui.available_rect_before_wrap().shrink2([6.0, 0.0].into()),
+            inputs.plotted(),
+            source,
+        );
+        let mut elapsed = playback.position - from;
+        let slider = Slider::new(&mut elapsed, 0.0..=to - from)
+            .show_value(false)
+            .smart_aim(false);
+        let slider =
+            widgets::slider_with_no_rail(ui, slider).accessible_name("Position in the recording");
+        // A slider misses a tap that begins and ends within one frame.
+        let tap = ui.input(|input| {
+            input
+                .pointer
+                .latest_pos()
+                .filter(|_| input.pointer.primary_pressed() && input.pointer.primary_released())
+        });
+        if let Some(tap) = tap.filter(|_| slider.contains_pointer()) {
+            let share = (tap.x - slider.rect.left()) / slider.rect.width();
+            intents.push(control(PlaybackIntent::Seek(
+                from + f64::from(share) * (to - from),
+            )));
+        } else if slider.changed() {
+            intents.push(control(PlaybackIntent::Seek(from + elapsed)));
+        }
+    });
+}
+
+fn replay_ui(
+    ui: &mut Ui,
+    sources: &Sources,
+    source: &OpenSource,
+    playback: &Playback,
+    intents: &mut Vec<Intent>,
+) {
+    let networks: Vec<&OpenSource> = sources
+        .iter()
+        .filter(|source| source.takes_messages())
+        .collect();
+    let button = widgets::button_if(ui, !networks.is_empty(), icons::PAPER_PLANE_TILT, "Replay")
+        .on_hover_text("Publish the recording on a network, at this speed")
+        .on_disabled_hover_text(
+            "Connect to a network in the Sources, and publish the recording on it",
+        );
+    Popup::menu(&button).show(|ui| {
+        let is_midway =
+            playback.span.start() < &playback.position && &playback.position < playback.span.end();
+        let starts = [
+            ("the start", f64::NEG_INFINITY),
+            ("here", playback.position),
+        ];
+        for network in networks {
+            for (place, from) in starts.into_iter().take(1 + usize::from(is_midway)) {
+                if ui
+                    .button(format!("To {}, from {place}", network.name()))
+                    .clicked()
+                {
+                    let (recording, to) = (source.id.clone(), network.id.clone());
+                    intents.push(
+                        RecordingIntent::Replay {
+                            recording,
+                            to,
+                            from,
+                        }
+                        .into(),
+                    );
+                }
+            }
+        }
+    });
+}

@@ -58,16 +58,16 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
         .sees_no("Settings tab");
     user.clicks("Record each run")
         .chooses(&kept)
-        .clicks("Sources tab")
+        .goes_to("Sources")
         .sees("Stop recording Base");
     let big = begin(&mut user, &platform, "../=Big", "big", 2, 20);
 
     say(&mut user, &big, [epoch(3), ready("Roof", 3), epoch(3)]);
-    user.clicks("Agents tab")
+    user.goes_to("Agents")
         .clicks("Show ../=Big")
         .sees("Component Load: holds it up")
         .sees("Component Roof: ready");
-    user.clicks("Problems tab").sees("Load holds up ../=Big");
+    user.goes_to("Problems").sees("Load holds up ../=Big");
     say(
         &mut user,
         &big,
@@ -84,12 +84,12 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
     user.sees("../=Big failed in epoch 3: Load. No such file")
         .sees("cannot be used")
         .sees_no("holds up ../=Big");
-    user.clicks("Events tab")
+    user.goes_to("Events")
         .clicks("Events of ../=Big")
         .sees("Load: error No such file")
         .sees("Manager: epoch sent again 3");
 
-    user.clicks("Topics tab")
+    user.goes_to("Topics")
         .types("Filter topics", "result")
         .double_clicks("Topic Result");
     user.sees("Result:/P/Value [Load] is 22 kW")
@@ -113,7 +113,7 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
             .flat_map(|number| whole_epoch(number, 10))
             .chain([state("stopped")]),
     );
-    user.clicks("Sources tab")
+    user.goes_to("Sources")
         .sees("Base. Finished with epoch 6 of 6")
         .sees("Recorded 33 messages")
         .sees_no("Stop recording ../=Big");
@@ -146,7 +146,7 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
     user.clicks("Export the results…")
         .chooses(&home.path().join("big.csv"))
         .sees("Wrote 4 rows");
-    user.clicks("Plots tab")
+    user.goes_to("Plots")
         .sees("Result:/P/Value [Load] is 22 kW")
         .sees("Result:/P/Value [Load] (Base) is 16 kW");
     drop(user);
@@ -154,7 +154,7 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
     let mut user = User::start(&["--attach", &platform.address], Some(home.path()));
     let _third = begin(&mut user, &platform, "Third", "third", 1, 30);
     user.sees("Stop recording each run")
-        .clicks("Plots tab")
+        .goes_to("Plots")
         .sees("Result:/P/Value [Load] is 31 kW")
         .sees_no("is not open");
     user.waits("its bag", |_| files_in(&kept).len() == 3);
@@ -204,13 +204,13 @@ fn the_demo_has_a_warning_and_an_earlier_run_is_one_click_away() {
 
     let _demo = Running::start(INSPECT, &["demo", &platform.address, "--seconds=60"]);
     user.sees("A sunny day. Running")
-        .clicks("Routing tab")
+        .goes_to("Routing")
         .clicks("Routing of A sunny day")
         .sees("Grid component");
-    user.clicks("Problems tab")
+    user.goes_to("Problems")
         .sees("Battery has warned in A sunny day")
         .sees("Grid holds up A sunny day");
-    user.clicks("Topics tab").types("Filter topics", "voltage");
+    user.goes_to("Topics").types("Filter topics", "voltage");
     user.double_clicks("Topic NetworkState.Street.Voltage.House")
         .sees("/Magnitude/Value [Grid 3]");
 }
@@ -230,7 +230,7 @@ fn after_a_restart_every_live_run_is_recorded_and_a_part_is_called_so() {
     );
     say(&mut user, &old, [state("running")]);
     user.clicks("Record each run").chooses(&kept);
-    user.clicks("Sources tab")
+    user.goes_to("Sources")
         .sees("Stop recording Old")
         .sees("Stop recording Gone");
     drop(user);
@@ -245,7 +245,7 @@ fn after_a_restart_every_live_run_is_recorded_and_a_part_is_called_so() {
         say(&mut user, run, [state("stopped")]);
     }
     user.sees("The recording has only a part of")
-        .clicks("Agents tab")
+        .goes_to("Agents")
         .sees("Show procem.dead")
         .sees_no("Show gone");
     user.sees("Finished with epoch 4")
@@ -268,7 +268,7 @@ fn a_first_run_is_found_though_its_start_was_missed_and_takes_one_that_comes_lat
     let [run, platform] =
         ["procem.first", "procem-management"].map(|name| Client::at(&SHARED, &vhost, name));
     say(&mut user, &run, [state("running"), epoch(1)]);
-    user.clicks("Agents tab").sees("id. Running: epoch 1");
+    user.goes_to("Agents").sees("id. Running: epoch 1");
 
     let second = Client::at(&SHARED, &vhost, "procem.second");
     user.sees("Show procem.second");

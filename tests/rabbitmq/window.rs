@@ -31,15 +31,15 @@ fn the_form_binds_and_the_panes_work_and_no_password_is_stored() {
         .sees("Hall.Temp:/T/Value is 21 °C");
 
     client.bind("form", "Set");
-    user.clicks("Publish tab")
+    user.goes_to("Publish")
         .types("Topic to publish on", "Set")
         .clicks("Publish")
         .sees("Published on");
     assert_eq!(client.receive("form").1, "{}");
-    user.clicks("Sources tab")
+    user.goes_to("Sources")
         .enters("Topics to watch on form", "Hall.#");
     client.publish_when_bound("Hall.Door", "1");
-    user.clicks("Tester tab")
+    user.goes_to("Tester")
         .types("Subscription to test", "Hall.*")
         .clicks("What the subscription catches")
         .sees("Catches 2 of 3 topics");
@@ -72,16 +72,16 @@ fn an_exchange_is_picked_from_the_servers_list_and_its_real_queues_answer() {
         .clicks("Connect to the exchange a-house")
         .sees("Connected");
     client.publish("LivingRoom.Temperature.T1", "1");
-    user.clicks("Tester tab")
+    user.goes_to("Tester")
         .types("Topic to test", "LivingRoom.Temperature.T1");
     user.sees("Received by 2 queues")
         .sees("y receives it")
         .sees("z receives it")
         .sees("misses:");
-    user.clicks("Agents tab")
+    user.goes_to("Agents")
         .sees("Queue y: 1 waiting, 0 reading")
         .sees("Queue w: 0 waiting");
-    user.clicks("Routing tab")
+    user.goes_to("Routing")
         .sees("z queue, 1 waiting, unread")
         .sees("LivingRoom.Temperature.T1 topic");
 }
@@ -95,8 +95,8 @@ fn without_the_api_the_window_says_what_it_cannot_see() {
     let mut user = User::start(&["--attach", &address], None);
     user.waits("a binding", |_| client.publish("k", "1"));
     user.sees("Topic k");
-    for pane in ["Tester tab", "Routing tab", "Agents tab", "Problems tab"] {
-        user.clicks(pane)
+    for pane in ["Tester", "Routing", "Agents", "Problems"] {
+        user.goes_to(pane)
             .sees("queues cannot be seen: cannot use the management API")
             .sees_no("receives it");
     }

@@ -24,11 +24,11 @@ fn a_killed_agent_is_lost_in_every_pane_and_explains_why_another_gets_nothing() 
             .clicks("Why does it get nothing?")
             .sees("It should come from scale (lost)");
         assert!(user.window.state_mut().take_alerts()[0].contains("is lost"));
-        user.clicks("Events tab")
+        user.goes_to("Events")
             .sees("Lane of scale: lost")
             .sees_no("Lane of scale: startup");
-        user.clicks("Routing tab").sees("scale agent, lost");
-        user.clicks("Broker tab")
+        user.goes_to("Routing").sees("scale agent, lost");
+        user.goes_to("Broker")
             .types("Filter the log", "LOST")
             .sees("Agent scale on")
             .sees_no("Sending settings");
@@ -47,14 +47,14 @@ fn problems_have_fixes_that_are_reviewed_and_can_be_silenced() {
             publish(&scale.publisher, "Force", "1");
             user.can_see("2 problems in the network")
         });
-        user.clicks("Problems tab")
+        user.goes_to("Problems")
             .sees("The file has [spare]")
             .clicks("Silence: missing-section");
         user.sees("1 silenced problem")
             .clicks("Subscribe to Force")
             .clicks("Save and serve");
         site.wait_until_served("sub_topic = ['Force']");
-        user.clicks("Problems tab")
+        user.goes_to("Problems")
             .sees("runs with older settings")
             .sees_no("gets nothing from");
     });
@@ -69,11 +69,10 @@ fn a_board_is_checked_when_it_asks_and_gets_the_form_that_it_reads() {
             .write_all(&encoded(&["", "v2.4.0", "settings", "led"]))
             .unwrap();
         read_message(&mut asking);
-        user.clicks("Problems tab")
-            .sees("does not give timecode_fps");
+        user.goes_to("Problems").sees("does not give timecode_fps");
         let mut board = greeted(site.ports[1], "SUB");
         board.write_all(&encoded(&["\x01led"])).unwrap();
-        user.clicks("Publish tab")
+        user.goes_to("Publish")
             .types("Topic to publish on", "led")
             .sees("It goes to 1 subscriber (led)")
             .clicks("Publish");
@@ -101,9 +100,9 @@ fn a_relaunch_that_moves_a_port_warns_first_and_keeps_the_stranded_listed() {
             .clicks("Relaunch")
             .sees("each must be restarted")
             .clicks("Relaunch now");
-        user.clicks("Problems tab")
+        user.goes_to("Problems")
             .sees("cannot reach the broker since the relaunch");
-        user.clicks("Settings tab")
+        user.goes_to("Settings")
             .sees("These still use the old settings: scale");
     });
 }
@@ -126,7 +125,7 @@ fn losses_and_silenced_problems_survive_a_restart_of_the_window() {
     });
     user.sees("Agent scale: lost")
         .sees("No problems in the network");
-    user.clicks("Events tab").sees("Lane of scale: lost");
+    user.goes_to("Events").sees("Lane of scale: lost");
     assert!(user.window.state_mut().take_alerts().is_empty());
 }
 
@@ -148,7 +147,7 @@ fn a_broker_elsewhere_takes_only_its_password_and_is_shown_as_stale_while_it_is_
         .presses(Key::F6)
         .sees("Forwarding is paused");
 
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .presses_with(Modifiers::COMMAND, Key::Z)
         .sees("Saved and being served")
         .clicks("Section broker")

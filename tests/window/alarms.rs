@@ -53,7 +53,7 @@ fn an_overload_is_caught_unplotted_and_unwatched_and_stays_until_it_is_acknowled
     assert!(user.window.state_mut().take_alerts().is_empty());
     user.clicks("Acknowledge")
         .sees("No problems in the network")
-        .clicks("Alarms tab")
+        .goes_to("Alarms")
         .sees("force_high, for ");
 }
 
@@ -61,7 +61,7 @@ fn an_overload_is_caught_unplotted_and_unwatched_and_stays_until_it_is_acknowled
 fn an_alarm_says_when_its_topic_is_not_watched_and_a_silence_raises_one() {
     let (_site, mut user, _publisher) = watching([r#"{"level":1}"#]);
     user.clicks("Plot /level: 1")
-        .clicks("Alarms tab")
+        .goes_to("Alarms")
         .clicks("Alarm…")
         .clicks("When a signal is silent");
     user.types("Condition", "level")
@@ -69,7 +69,7 @@ fn an_alarm_says_when_its_topic_is_not_watched_and_a_silence_raises_one() {
         .enters("Seconds that it must last", "0.3")
         .clicks("Watch for it");
     user.sees("alarm is raised")
-        .clicks("Sources tab")
+        .goes_to("Sources")
         .enters("Topics to watch on This broker", "other");
     user.sees("Blind: the topic \"t\" is left out in Sources");
     user.enters("Topics to watch on This broker", "t")
@@ -99,7 +99,7 @@ fn a_note_on_a_network_is_a_marker_event_that_a_recording_keeps() {
         "{event}"
     );
     user.sees("No problems in the network")
-        .clicks("Agents tab")
+        .goes_to("Agents")
         .sees_no("Agent studio");
     user.clicks("Stop recording").sees("Recorded");
     assert_eq!(

@@ -22,7 +22,7 @@ fn the_function_keys_work_in_a_text_field_too() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
     user.presses(Key::F6).sees("Forwarding is paused");
-    user.clicks("Broker tab")
+    user.goes_to("Broker")
         .types("Room name", "lab")
         .presses(Key::F5)
         .sees_no("Forwarding is paused");
@@ -36,7 +36,7 @@ fn a_relaunch_asks_while_agents_are_connected_and_moves_to_the_edited_port() {
     let _agent = site.link("t");
     user.sees("2 other connections");
     site.ports[2] = mads_core::settings::free_ports().unwrap()[2];
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .clicks("Section broker")
         .types("settings_address port", &site.ports[2].to_string())
         .saves();
@@ -70,12 +70,12 @@ fn an_agent_shows_what_is_inferred_what_it_really_subscribes_to_and_its_older_se
         user.clicks("Agent plot: running")
             .sees("plot  inferred")
             .sees("oven, rig/+");
-        user.clicks("Problems tab")
+        user.goes_to("Problems")
             .sees("plot takes \"rig/+\" literally");
-        user.clicks("Tester tab")
+        user.goes_to("Tester")
             .types("Topic to test", "oven")
             .sees("plot (127.0.0.1:")
-            .clicks("Agents tab");
+            .goes_to("Agents");
 
         publish(
             &site.publisher("agent_event"),
@@ -136,7 +136,7 @@ fn an_overflow_shows_with_its_peer() {
             .send_multipart([vec![b't'], vec![0; 1 << 20]], 0)
             .unwrap()
     });
-    user.clicks("Plots tab")
+    user.goes_to("Plots")
         .clicks("Show the log")
         .sees("Overflow: disconnected the subscriber at 127.0.0.1:");
 }
@@ -166,7 +166,7 @@ fn closing_with_agents_asks_and_a_failed_hand_over_takes_the_network_back() {
 fn the_doctor_names_what_is_wrong() {
     let site = Site::new("[filter]\nattachment = 'gone.plugin'\n");
     let mut user = User::hosting(&site);
-    user.clicks("Problems tab")
+    user.goes_to("Problems")
         .clicks("Test the connection")
         .sees("gone.plugin is not a readable file")
         .sees("serves its settings")

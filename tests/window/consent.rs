@@ -23,8 +23,8 @@ fn turning_on_encryption_keeps_the_addresses_whatever_the_file_says() {
     let site = Site::new("");
     let mut user = picking(&site);
     open_on_disk(&site);
-    user.clicks("Settings tab").sees("Relaunch to apply");
-    user.clicks("Security tab")
+    user.goes_to("Settings").sees("Relaunch to apply");
+    user.goes_to("Security")
         .clicks("Turn on encryption")
         .sees("Encrypted");
     user.sees("Only the keys below can connect, and only from the broker's computer.");
@@ -34,7 +34,7 @@ fn turning_on_encryption_keeps_the_addresses_whatever_the_file_says() {
 fn a_relaunch_is_judged_by_the_file_and_not_by_the_edits() {
     let site = Site::new("[oven]\nperiod = 1\n");
     let mut user = picking(&site);
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .clicks("Section oven")
         .types("period", "2");
     open_on_disk(&site);
@@ -43,7 +43,7 @@ fn a_relaunch_is_judged_by_the_file_and_not_by_the_edits() {
     user.sees("Let other computers connect?")
         .sees("listen on tcp://*")
         .clicks("Cancel");
-    user.clicks("Security tab")
+    user.goes_to("Security")
         .sees("Only programs on the broker's computer");
 }
 

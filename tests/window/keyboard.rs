@@ -82,7 +82,7 @@ fn a_topic_is_read_plotted_zoomed_and_frozen() {
 fn typing_in_the_tester_tests_a_topic_and_leaves_the_broker_running() {
     let site = Site::new("[log]\nsub_topic = ['te']\n");
     let mut user = User::hosting(&site);
-    user.clicks("Tester tab")
+    user.goes_to("Tester")
         .writes("tem")
         .presses(Key::P)
         .writes("p");
@@ -95,7 +95,7 @@ fn typing_in_the_tester_tests_a_topic_and_leaves_the_broker_running() {
 fn a_form_that_a_click_opens_takes_what_is_typed_and_the_broker_does_not() {
     let site = Site::new("[log]\n");
     let mut user = User::hosting(&site);
-    user.clicks("Settings tab").clicks("Section log");
+    user.goes_to("Settings").clicks("Section log");
     user.clicks("Add a setting")
         .writes("pin")
         .sees("Add pin as text");

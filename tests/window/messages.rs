@@ -78,7 +78,7 @@ fn a_message_is_published_in_either_format_here_and_on_another_broker() {
         (&mut host, "Plain JSON", Format::Json),
         (&mut guest, "MsgPack", Format::MsgPack),
     ] {
-        user.clicks("Publish tab")
+        user.goes_to("Publish")
             .types("Topic to publish on", "oven")
             .clicks("Form of the message")
             .clicks(label);
@@ -105,7 +105,7 @@ fn a_message_is_published_in_either_format_here_and_on_another_broker() {
 fn agent_events_are_listed_and_lead_to_their_moment_in_the_plots() {
     let (_site, mut user, publisher) = watching([r#"{"v":1}"#]);
     user.clicks("Plot /v: 1")
-        .clicks("Events tab")
+        .goes_to("Events")
         .sees("No agent has reported yet");
     publish(
         &publisher,
@@ -130,7 +130,7 @@ fn a_message_that_is_published_just_before_quitting_arrives() {
     let (_publisher, subscriber) = site.link("oven");
     let guest = User::start(&["--attach", &site.uri()], None);
     for (mut user, number) in [(guest, "1"), (host, "2")] {
-        user.clicks("Publish tab")
+        user.goes_to("Publish")
             .types("Topic to publish on", "oven")
             .types("Payload to publish", number);
         user.presses_with(Modifiers::COMMAND, Key::Enter);

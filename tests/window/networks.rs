@@ -95,7 +95,7 @@ fn another_network_at_the_same_address_shares_nothing_unless_the_user_says_so() 
     let broker = other_broker(&other);
     user.sees("Another network answers")
         .sees("Nothing is plotted");
-    user.clicks("Signals tab").sees("To name a line");
+    user.goes_to("Signals").sees("To name a line");
     drop(broker);
 
     let broker = other_broker(&site);
@@ -143,7 +143,7 @@ fn what_was_kept_under_two_addresses_of_one_broker_is_all_found() {
         let mut user = attached(&address, preferences);
         shows(&mut user, &site, "force_2 is 30");
         user.sees("force is 6")
-            .clicks("Alarms tab")
+            .goes_to("Alarms")
             .sees("force_2 > 20");
     }
     let file = signals_file(&site.uri(), preferences);

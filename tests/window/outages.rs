@@ -108,7 +108,7 @@ fn an_alarm_that_is_raised_while_a_broker_elsewhere_is_away_is_published_after_t
     });
     drop(broker);
     user.sees("Alarm quiet")
-        .clicks("Alarms tab")
+        .goes_to("Alarms")
         .sees("is held back");
     let _broker = other_broker(&site);
     assert!(receive(&agent).contains(r#""state":"raised""#));

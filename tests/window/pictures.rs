@@ -18,12 +18,12 @@ const LAYOUT: &str = r#"{"version": 1, "seconds": 10, "shows_statistics": true, 
     {"view": "spectrum", "traces": [
         {"source": "s", "topic": "rig", "pointer": "/force", "timing": {"stamp": "/t", "unit": "s"}}]}]}"#;
 
-/// The group of tabs on the right. The toolbar above it has a port that differs in each run.
+/// The rail and the page. The toolbar above it has a port that differs in each run.
 #[track_caller]
 fn check(user: &mut User, name: &str) {
     user.does([eframe::egui::Event::PointerGone]);
     user.window.run_steps(20);
-    let corner = user.place_of("Plots tab").min;
+    let corner = user.place_of("Plots page").min;
     let window = user.window.render().unwrap();
     let (x, y) = (corner.x as u32, corner.y as u32);
     let pane = image::imageops::crop_imm(&window, x, y, window.width() - x, 600).to_image();
@@ -41,11 +41,11 @@ fn at_the_smallest_size(mut user: User, theme: &str) -> User {
 fn settings_tester_and_routing() {
     let site = Site::new(AGENTS);
     let mut user = at_the_smallest_size(User::hosting(&site), "Light theme");
-    user.clicks("Settings tab").clicks("Section plot");
+    user.goes_to("Settings").clicks("Section plot");
     check(user.sees("Saved and being served"), "settings");
-    user.clicks("Tester tab").types("Topic to test", "oven2");
+    user.goes_to("Tester").types("Topic to test", "oven2");
     check(user.sees("plot receives it"), "tester");
-    check(user.clicks("Routing tab").sees("plot agent"), "routing");
+    check(user.goes_to("Routing").sees("plot agent"), "routing");
 }
 
 #[test]

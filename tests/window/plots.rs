@@ -270,7 +270,7 @@ fn a_plot_is_saved_as_a_table_and_as_a_picture() {
 #[test]
 fn an_export_of_a_part_of_a_large_history_says_so() {
     let (site, mut user, publisher) = watching([r#"{"v":[0]}"#]);
-    user.clicks("Sources tab").enters("History budget", "16");
+    user.goes_to("Sources").enters("History budget", "16");
     user.right_clicks("Plot /v: 1 item")
         .clicks("As samples in a row")
         .sees("t:/v/* is 0");

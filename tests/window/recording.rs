@@ -134,8 +134,9 @@ fn a_recording_is_replayed_after_a_question_and_can_be_cancelled() {
         publish(&publisher, "hello", "9");
         agent.poll(zmq::POLLIN, 100).unwrap() > 0
     });
-    user.clicks("Sources tab")
-        .clicks("Add a recording")
+    user.goes_to("Plots")
+        .clicks("Add to the tree")
+        .clicks("Add a recording…")
         .chooses(&path);
     user.clicks("Replay")
         .clicks("To This broker, from the start")
@@ -163,7 +164,7 @@ fn a_recording_that_a_release_wrote_opens_whole() {
     assert_eq!(read_bag(bag.as_ref()).len(), 1598);
     let mut user = User::start(&[bag], None);
     user.clicks("Topic clock").sees("Plot /millis: 63910");
-    user.clicks("Sources tab").sees("1,598 messages over");
+    user.goes_to("Sources").sees("1,598 messages over");
 }
 
 #[test]

@@ -7,7 +7,7 @@ const AGENTS: &str = "[oven]\n#@ type=source pos=0,0\n[door]\n#@ pos=0,100\n[plo
 fn the_graph_shows_what_is_declared_beside_what_is_observed() {
     let site = Site::new(AGENTS);
     let mut user = User::hosting(&site);
-    user.clicks("Routing tab")
+    user.goes_to("Routing")
         .sees("oven topic, silent")
         .sees("door topic, silent, unread");
     let publisher = site.publisher("");
@@ -26,11 +26,11 @@ fn dragging_a_topic_onto_an_agent_subscribes_it_and_positions_are_kept() {
     let site = Site::new(AGENTS);
     let before = site.read();
     let mut user = User::hosting(&site);
-    user.clicks("Routing tab")
+    user.goes_to("Routing")
         .sees("Saved positions")
         .drags("door topic", "plot agent")
         .sees_no("unread");
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .saves()
         .sees("Saved and being served");
     assert_eq!(

@@ -5,7 +5,7 @@ use crate::user::User;
 fn encryption_is_turned_on_a_client_let_in_and_then_revoked() {
     let mut site = Site::new("");
     let mut user = User::hosting(&site);
-    user.clicks("Security tab")
+    user.goes_to("Security")
         .sees("Only programs on the broker's computer");
     user.clicks("Turn on encryption")
         .sees("Encrypted")
@@ -51,7 +51,7 @@ fn encryption_is_turned_on_a_client_let_in_and_then_revoked() {
 fn a_network_never_comes_back_unencrypted_by_itself() {
     let mut site = Site::new("");
     User::hosting(&site)
-        .clicks("Security tab")
+        .goes_to("Security")
         .clicks("Turn on encryption")
         .sees("Encrypted");
     let mut user = User::hosting(&site);
@@ -75,12 +75,12 @@ fn encryption_is_remembered_under_another_path_and_despite_another_window() {
     let mut second = User::start(&[site.path().to_str().unwrap()], preferences);
     second.sees("Failed");
     first
-        .clicks("Security tab")
+        .goes_to("Security")
         .clicks("Turn on encryption")
         .sees("Encrypted");
     drop(first);
     second
-        .clicks("Broker tab")
+        .goes_to("Broker")
         .types("Room name", "lab")
         .presses(eframe::egui::Key::Enter)
         .sees("Room name");

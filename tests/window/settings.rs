@@ -15,7 +15,7 @@ fn an_edit_in_a_form_is_served_live_and_changes_nothing_else() {
                     .replace("The oven", "The kiln")
             );
             std::fs::write(site.path(), &before).unwrap();
-            user.clicks("Settings tab")
+            user.goes_to("Settings")
                 .clicks("Section oven")
                 .sees("The kiln")
                 .types("period", "fast")
@@ -40,7 +40,7 @@ fn an_edit_in_a_form_is_served_live_and_changes_nothing_else() {
 fn text_and_forms_stay_in_step_and_broken_text_is_not_saved() {
     with_each_broker("[oven]\nperiod = 100\n", |site, user| {
         let before = site.read();
-        user.clicks("Settings tab")
+        user.goes_to("Settings")
             .clicks("File text")
             .types("Settings text", &before.replace("= 100", "= fast"));
         user.sees(&format!("Line {}", before.lines().count()))
@@ -64,7 +64,7 @@ fn text_and_forms_stay_in_step_and_broken_text_is_not_saved() {
 #[test]
 fn a_change_from_outside_is_loaded_but_never_replaces_an_edit_or_is_replaced_unasked() {
     with_each_broker("[oven]\nperiod = 1\n", |site, user| {
-        user.clicks("Settings tab")
+        user.goes_to("Settings")
             .clicks("Section oven")
             .sees("period");
         site.write("[oven]\nperiod = 2\n");
@@ -90,7 +90,7 @@ fn a_failed_save_keeps_the_file_and_the_edit() {
     permissions.set_readonly(true);
     std::fs::set_permissions(site.path(), permissions).unwrap();
     let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .clicks("Section oven")
         .types("period", "2")
         .saves();
@@ -121,7 +121,7 @@ fn a_failed_save_keeps_the_file_and_the_edit() {
 fn closing_with_unsaved_edits_asks_first() {
     let site = Site::new("[oven]\nperiod = 1\n");
     let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .clicks("Section oven")
         .types("period", "2")
         .closes()
@@ -146,7 +146,7 @@ fn a_broken_file_opens_at_its_fault_and_the_broker_starts_once_that_is_mended() 
 fn a_three_agent_network_is_built_with_the_forms_alone() {
     with_each_broker("", |site, user| {
         let before = site.read();
-        user.clicks("Settings tab");
+        user.goes_to("Settings");
         for (name, template) in [
             ("oven", "Publisher"),
             ("pid", "Filter"),
@@ -185,7 +185,7 @@ fn a_rename_keeps_the_routes_and_says_how_to_start_the_agent() {
     with_each_broker(
         "[imu] # left\nrate = 5\n[log]\nsub_topic = ['imu']\n",
         |site, user| {
-            user.clicks("Settings tab")
+            user.goes_to("Settings")
                 .types("Search the settings", "RATE")
                 .sees_no("Section log")
                 .clicks("Section imu");
@@ -218,7 +218,7 @@ fn a_rename_keeps_the_routes_and_says_how_to_start_the_agent() {
 #[test]
 fn problems_show_as_they_are_typed_and_a_click_mends_them() {
     with_each_broker("[oven]\n[plot]\nsub_topic = ['oven']\n", |site, user| {
-        user.clicks("Settings tab")
+        user.goes_to("Settings")
             .sees("No problems")
             .clicks("File text");
         user.types(
@@ -246,7 +246,7 @@ fn problems_show_as_they_are_typed_and_a_click_mends_them() {
 fn tables_and_lists_of_plugins_have_fields_and_secrets_are_masked() {
     let site = Site::new("[p]\ntoken = 'hunter2'\nsize = {x = 1.5}\n[[p.axis]]\non = true\n");
     let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .clicks("Section p")
         .sees("Reveal token");
     assert!(!user.text_of("token").contains("hunter2"));
@@ -264,7 +264,7 @@ fn an_earlier_version_can_be_restored() {
     let site = Site::new("[oven]\nperiod = 1\n");
     let first = site.read();
     let mut user = User::hosting(&site);
-    user.clicks("Settings tab").clicks("Section oven");
+    user.goes_to("Settings").clicks("Section oven");
     for period in ["2", "3"] {
         user.types("period", period)
             .saves()
@@ -272,7 +272,7 @@ fn an_earlier_version_can_be_restored() {
     }
     drop(user);
     let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .clicks("Earlier versions")
         .clicks("Restore the version of 2 saves ago");
     user.clicks("Save")
@@ -286,7 +286,7 @@ fn an_earlier_version_can_be_restored() {
 fn a_draft_survives_a_crash_but_not_a_choice_to_drop_it() {
     let site = Site::new("[oven]\nperiod = 1\n");
     let mut user = User::hosting(&site);
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .clicks("Section oven")
         .types("period", "2");
     // A crash leaves only what is on disk while the window is still open.
@@ -320,14 +320,14 @@ fn a_draft_survives_a_crash_but_not_a_choice_to_drop_it() {
     drop(user);
     start()
         .sees("Running")
-        .clicks("Settings tab")
+        .goes_to("Settings")
         .sees("Saved and being served");
 }
 
 #[test]
 fn a_topic_that_is_typed_but_not_entered_is_in_the_review_and_the_save() {
     with_each_broker("[a]\n", |site, user| {
-        user.clicks("Settings tab")
+        user.goes_to("Settings")
             .clicks("Section a")
             .types("Add to sub_topic", "cmd");
         user.clicks("Save")

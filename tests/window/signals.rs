@@ -64,7 +64,7 @@ fn a_formula_is_completed_previewed_and_filled_in_with_nothing_named_first() {
         .clicks("Plot it")
         .sees("speed is 5");
 
-    user.clicks("Signals tab")
+    user.goes_to("Signals")
         .clicks("Edit the signal east")
         .types("Name of the signal", "x")
         .clicks("Apply");
@@ -113,7 +113,7 @@ fn another_file_is_used_followed_and_left_alone_while_it_has_an_error() {
         .unwrap()
     };
     write("v * 2");
-    user.clicks("Signals tab")
+    user.goes_to("Signals")
         .clicks("The file of the signals")
         .clicks("Use another file…")
         .chooses(&path);
@@ -146,7 +146,7 @@ fn a_layout_brings_its_signals_and_takes_no_name_that_is_in_use() {
         .presses(Key::Escape);
     user.drops(&path)
         .sees("twice is 100")
-        .clicks("Signals tab")
+        .goes_to("Signals")
         .clicks("Plot the signal x")
         .sees("x is 3");
 }
@@ -206,7 +206,7 @@ fn the_editor_of_a_signal_sets_where() {
         .clicks("Change t:/v")
         .enters("Name of the line", "x");
     user.presses(Key::Escape)
-        .clicks("Signals tab")
+        .goes_to("Signals")
         .clicks("Edit the signal x");
     user.enters("Where 1", "/ch = 1")
         .clicks("Apply")
@@ -226,9 +226,9 @@ fn an_input_that_has_stopped_is_named_and_can_be_held() {
     );
     std::fs::write(&file, signals).unwrap();
     let mut user = User::hosting(&site);
-    user.clicks("Signals tab")
+    user.goes_to("Signals")
         .clicks("Plot the signal sum")
-        .clicks("Alarms tab")
+        .goes_to("Alarms")
         .sees("high is blind");
     let publisher = site.publisher("");
     let send = |topic: &str| publish(&publisher, topic, r#"{"v":[1,1]}"#);

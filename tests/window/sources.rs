@@ -7,7 +7,7 @@ fn narrowing_stops_asking_publishers_for_everything_and_spares_the_agents() {
     assert_eq!(publisher.recv_bytes(0).unwrap(), b"\x01agent_event");
     let agent = site.subscriber("imu");
     assert_eq!(publisher.recv_bytes(0).unwrap(), b"\x01imu");
-    user.clicks("Sources tab")
+    user.goes_to("Sources")
         .sees("Watching everything makes publishers send");
     user.enters("Topics to watch on This broker", "lab/+/force");
     assert_eq!(publisher.recv_bytes(0).unwrap(), b"\x01lab/");
@@ -16,14 +16,14 @@ fn narrowing_stops_asking_publishers_for_everything_and_spares_the_agents() {
         publish(&publisher, topic, "7");
     }
     assert_eq!(receive(&agent), "7");
-    user.clicks("Topics tab")
+    user.goes_to("Topics")
         .sees("Narrowed")
         .sees("Topic lab/1/force")
         .sees_no("speed")
         .sees_no("Topic imu");
 
     // The window and the agent want one prefix, and the window's leaving must not cancel it.
-    user.clicks("Sources tab")
+    user.goes_to("Sources")
         .enters("Topics to watch on This broker", "imu");
     user.enters("Topics to watch on This broker", "other");
     while publisher.recv_bytes(0).unwrap() != b"\x01other" {}
@@ -35,8 +35,9 @@ fn another_broker_is_watched_beside_our_own_and_remembered() {
     let (site, mut user, _publisher) = watching([r#"{"v":1}"#]);
     let (other, _its_window, its_publisher) = watching(["{}"]);
     user.clicks("Plot /v: 1")
-        .clicks("Sources tab")
-        .clicks("Add a network")
+        .goes_to("Plots")
+        .clicks("Add to the tree")
+        .clicks("Add a network…")
         .types("Broker address", &other.uri());
     user.clicks("Watch some topics only")
         .types("Topics to watch", "far")
@@ -47,7 +48,7 @@ fn another_broker_is_watched_beside_our_own_and_remembered() {
     user.double_clicks("Topic far")
         .sees(&format!("far:/v ({}) is 2", other.uri()))
         .sees("t:/v is 1");
-    user.clicks("Sources tab")
+    user.goes_to("Sources")
         .clicks(&format!("Close {}", other.uri()))
         .sees("is not open");
     drop(user);
@@ -66,7 +67,7 @@ fn another_broker_is_watched_beside_our_own_and_remembered() {
 fn a_full_history_says_how_far_back_it_reaches_and_can_be_cleared() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
-    user.clicks("Sources tab").enters("History budget", "16");
+    user.goes_to("Sources").enters("History budget", "16");
     let (publisher, bulk) = (site.publisher(""), vec![0; 1 << 20]);
     (0..30).for_each(|_| publisher.send_multipart([&b"t"[..], &bulk], 0).unwrap());
     user.sees("The busiest topic has its last")

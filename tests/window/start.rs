@@ -21,7 +21,7 @@ fn a_file_opened_on_the_start_screen_gives_a_broker_that_agents_can_join() {
     publish(&publisher, "oven", "181");
     assert_eq!(receive(&subscriber), "181");
     user.sees("Agent oven: running")
-        .clicks("Broker tab")
+        .goes_to("Broker")
         .sees("Sending settings to agent oven (v2.5.2)")
         .sees("Topic oven");
 
@@ -69,7 +69,7 @@ fn ports_taken_by_a_broker_lead_to_attaching_to_it() {
         .clicks("Connect to it")
         .sees("Connected");
     publish(&site.publisher(""), "oven", "1");
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .sees("Read-only")
         .clicks("Section oven")
         .sees("gain");
@@ -103,7 +103,7 @@ fn the_demo_plots_with_no_click_and_has_an_overlap_to_find() {
     user.sees("horizontal is ").sees("sensor:/temperature is 2");
     user.sees("Spectrogram · dark")
         .waits("the vibration", |user| !user.can_see("is no value"));
-    user.clicks("Tester tab")
+    user.goes_to("Tester")
         .sees("sensor_backup reaches thermostat");
     user.closes().waits("the window to close", User::has_closed);
 }

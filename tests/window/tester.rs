@@ -8,7 +8,7 @@ const AGENTS: &str =
 fn a_topic_shows_its_receivers_with_the_matching_bytes() {
     let site = Site::new(AGENTS);
     let mut user = User::hosting(&site);
-    user.clicks("Tester tab")
+    user.goes_to("Tester")
         .types("Topic to test", "sensor_2")
         .sees("plot receives it")
         .sees("sensor_2, matched at \"sensor\"");
@@ -24,8 +24,7 @@ fn a_topic_shows_its_receivers_with_the_matching_bytes() {
 fn a_live_topic_is_caught_and_found_to_overlap() {
     let site = Site::new(AGENTS);
     let mut user = User::hosting(&site);
-    user.clicks("Tester tab")
-        .sees("None: no topic's name begins");
+    user.goes_to("Tester").sees("None: no topic's name begins");
     let publisher = site.publisher("");
     publish(&publisher, "sensor_backup", "1");
     user.sees("sensor_backup reaches plot, which asked only for sensor");
@@ -39,7 +38,7 @@ fn a_live_topic_is_caught_and_found_to_overlap() {
 fn a_miss_is_explained_in_each_syntax() {
     let site = Site::new(AGENTS);
     let mut user = User::hosting(&site);
-    user.clicks("Tester tab")
+    user.goes_to("Tester")
         .types("Topic to test", "Sensor")
         .sees("misses: they differ in upper and lower case");
     user.types("Topic to test", "room.7.temp")
@@ -59,7 +58,7 @@ fn the_matrix_has_real_subscriptions_and_the_one_that_agents_add() {
     let site = Site::new(AGENTS);
     let mut user = User::hosting(&site);
     let _subscriber = site.subscriber("sen");
-    user.clicks("Tester tab")
+    user.goes_to("Tester")
         .clicks("Whole matrix")
         .sees("sensor reaches plot, 127.0.0.1:")
         .sees("alarm reaches nobody");
@@ -72,10 +71,10 @@ fn the_matrix_has_real_subscriptions_and_the_one_that_agents_add() {
 fn an_overlap_is_mended_with_a_click() {
     let site = Site::new(&format!("{AGENTS}[sensor_backup]\n"));
     let mut user = User::hosting(&site);
-    user.clicks("Tester tab")
+    user.goes_to("Tester")
         .clicks("Subscribe plot to sensor/#")
         .sees("no agent gets a wrong topic")
-        .clicks("Settings tab");
+        .goes_to("Settings");
     user.clicks("Save")
         .sees("Routes that end: sensor_backup → plot.")
         .clicks("Save and serve");

@@ -8,7 +8,7 @@ use crate::user::{User, watching};
 
 fn editing(site: &Site, section: &str) -> User {
     let mut user = User::hosting(site);
-    user.clicks("Settings tab")
+    user.goes_to("Settings")
         .clicks(&format!("Section {section}"));
     user
 }
@@ -23,7 +23,7 @@ fn publish_starts_in_the_form_that_boards_read_and_counts_its_receivers() {
     )
     .unwrap();
     let mut user = User::hosting(&site);
-    user.clicks("Publish tab").sees("Arduino boards read it");
+    user.goes_to("Publish").sees("Arduino boards read it");
     user.types("Topic to publish on", "lamp")
         .clicks("Publish")
         .sees("nobody subscribes");
@@ -42,7 +42,7 @@ fn publish_starts_in_the_form_that_boards_read_and_counts_its_receivers() {
     user.clicks("Saved messages").clicks("Save this message");
     drop(user);
     let mut user = User::hosting(&site);
-    user.clicks("Publish tab")
+    user.goes_to("Publish")
         .clicks("Saved messages")
         .clicks("lamp  [true]");
     assert_eq!(user.text_of("Payload to publish"), "[true]");
@@ -52,7 +52,7 @@ fn publish_starts_in_the_form_that_boards_read_and_counts_its_receivers() {
 fn a_banner_moves_nothing_and_letters_do_nothing() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
-    let before = ["Topics tab", "Publish tab"].map(|it| user.place_of(it));
+    let before = ["Plots page", "Help"].map(|it| user.place_of(it));
     for key in [Key::P, Key::X, Key::R, Key::P] {
         user.presses(key);
     }
@@ -60,10 +60,7 @@ fn a_banner_moves_nothing_and_letters_do_nothing() {
     publish(&publisher, "t", "1");
     assert_eq!(crate::support::receive(&subscriber), "1");
     user.presses(Key::F6).sees("Forwarding is paused");
-    assert_eq!(
-        ["Topics tab", "Publish tab"].map(|it| user.place_of(it)),
-        before
-    );
+    assert_eq!(["Plots page", "Help"].map(|it| user.place_of(it)), before);
     assert!(!user.can_see("Relaunching"));
     user.presses(Key::F1)
         .sees("Plot a sensor")
@@ -157,19 +154,19 @@ fn a_file_that_opens_to_the_network_can_be_edited_without_being_served() {
 fn the_graph_draws_every_declared_output_and_edits_agents_and_topics() {
     let site = Site::new("[smooth]\nsub_topic = ['raw']\npub_topic = 'smooth'\n[raw]\n");
     let mut user = User::hosting(&site);
-    user.clicks("Routing tab")
+    user.goes_to("Routing")
         .sees("smooth topic")
         .right_clicks("raw topic")
         .clicks("Rename the topic…");
     user.writes("adc").presses(Key::Enter).saves();
     site.wait_until_served("sub_topic = ['adc']\npub_topic = 'smooth'\n[raw]\npub_topic = \"adc\"");
-    user.clicks("Routing tab")
+    user.goes_to("Routing")
         .right_clicks("raw agent")
         .clicks("Rename the agent…");
     user.writes("board")
         .presses(Key::Enter)
         .sees("Section board");
-    user.clicks("Routing tab")
+    user.goes_to("Routing")
         .right_clicks("smooth agent")
         .clicks("Delete the agent")
         .sees_no("smooth agent");
@@ -186,7 +183,7 @@ fn live_topics_count_and_the_tester_says_when_it_answers_from_unsaved_edits() {
     (0..20).for_each(|n| publish(&publisher, &format!("live{n:02}"), "1"));
     user.sees_no("that \"liv\" matches")
         .clicks("Subscribe to sensor/#");
-    user.clicks("Tester tab")
+    user.goes_to("Tester")
         .sees("include unsaved edits")
         .saves()
         .sees_no("include unsaved edits");

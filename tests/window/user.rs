@@ -142,6 +142,50 @@ impl User {
         self.does([Event::PointerMoved(pos), press(true), press(false)])
     }
 
+    /// Clicks the way to a page, or to a part of one.
+    #[track_caller]
+    pub fn goes_to(&mut self, place: &str) -> &mut Self {
+        match place {
+            "Plots" | "Topics" | "Signals" => self.clicks("Plots page"),
+            "Publish" => self.clicks("Plots page").clicks("Publish…"),
+            "Sources" => self.clicks("Plots page").clicks_first("Source "),
+            "Settings" => self.clicks("mads.ini page").clicks("Settings tab"),
+            "Routing" if self.can_see("Routing page") => self.clicks("Routing page"),
+            "Routing" => self.clicks("mads.ini page").clicks("Routing tab"),
+            "Tester" => self.clicks("Tester page"),
+            "Agents" | "Events" => {
+                let names = ["Agents page", "Runs page", "Queues page"];
+                let named = |user: &Self| names.into_iter().find(|it| user.can_see(it));
+                let name = named(self.waits(place, |user| named(user).is_some())).unwrap();
+                self.clicks(name)
+            }
+            "Broker" => self.clicks("Broker page").clicks("Status tab"),
+            "Security" => self.clicks("Broker page").clicks("Security tab"),
+            "Problems" | "Alarms" if self.can_see("Close the drawer") => self,
+            "Problems" | "Alarms" => self
+                .clicks_first(" in the network")
+                .sees("Close the drawer"),
+            _ => panic!("there is no {place}"),
+        }
+    }
+
+    /// For a control of whose name only a part is known.
+    #[track_caller]
+    pub fn clicks_first(&mut self, part: &str) -> &mut Self {
+        self.sees(part);
+        let control = self
+            .window
+            .query_all_by_label_contains(part)
+            .next()
+            .unwrap();
+        let label = control
+            .accesskit_node()
+            .label()
+            .or(control.value())
+            .unwrap();
+        self.clicks(&label)
+    }
+
     /// Replaces the text of a field.
     #[track_caller]
     pub fn types(&mut self, label: &str, text: &str) -> &mut Self {
@@ -332,7 +376,7 @@ pub fn watching(payloads: impl IntoIterator<Item = impl AsRef<str>>) -> (Site, U
         publisher.send_multipart(["t", json.as_ref()], 0).unwrap();
         count += 1;
     }
-    user.clicks("Plots tab")
+    user.goes_to("Plots")
         .clicks("Topic t")
         .sees(&format!("No. {count} "));
     (site, user, publisher)

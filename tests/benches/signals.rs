@@ -116,15 +116,15 @@ fn count(store: &Store, key: &mads_core::store::SeriesKey) -> usize {
     let history = store.snapshot();
     history
         .series(key)
-        .and_then(|(it, _)| it.curves().next())
-        .map_or(0, |(_, it)| it.line().count(&mads_core::series::ALL_TIME))
+        .and_then(|(it, _)| it.lines().next())
+        .map_or(0, |(_, it)| it.count(&mads_core::series::ALL_TIME))
 }
 
 /// Points for each second of processor time, as the formula fills in from the history.
 fn formula_rate(store: &Store, formula: &str, round: u32, points: usize) -> f64 {
     // Another scale makes it another series, so that nothing is kept from the last round.
     let mut signals = axes();
-    signals.signals.get_mut("x").unwrap().scale = (round + 1).into();
+    signals.signals.get_mut("x").unwrap().calibration.scale = (round + 1).into();
     let (key, before) = (
         signals.compile(formula, &"s".into()).unwrap().key,
         cpu_seconds(std::process::id()),

@@ -69,7 +69,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let mut export = Export::new(signals.collect());
     let form = Form {
         is_wide: args.wide,
-        has_units: chosen.iter().any(|it| !it.signal.unit.is_empty()),
+        has_units: chosen
+            .iter()
+            .any(|it| !it.signal.calibration.unit.is_empty()),
         has_iso_times: args.time_format == TimeFormat::Iso,
         has_bom: args.bom,
         is_spectrum: false,
@@ -101,7 +103,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         .filter(|it| it.signal.key.split_field().is_none())
     {
         table
-            .expect(&whole.name, &whole.signal.unit)
+            .expect(&whole.name, &whole.signal.calibration.unit)
             .map_err(failed)?;
     }
     let ending = loop {

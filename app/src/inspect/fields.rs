@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mads_core::Pointer;
-use mads_core::series::{Field, TimeUnit};
+use mads_core::series::{Field, TimeUnit, Timing};
 use mads_core::signal::{SeriesKey, Signal, Signals, SourceId};
 use mads_core::text::excerpt;
 
@@ -112,13 +112,19 @@ impl Args {
         }
     }
 
-    fn completed(&self, mut field: Field) -> Field {
-        field.timing.stamp.clone_from(&self.time);
-        (field.timing.unit, field.timing.rate, field.timing.aligned) =
-            (self.time_unit, self.rate, self.align);
-        field.decimal_comma = self.decimal_comma;
-        field.split.clone_from(&self.split);
-        field
+    fn completed(&self, field: Field) -> Field {
+        Field {
+            timing: Timing {
+                stamp: self.time.clone(),
+                unit: self.time_unit,
+                rate: self.rate,
+                aligned: self.align,
+                replaces: false,
+            },
+            split: self.split.clone(),
+            decimal_comma: self.decimal_comma,
+            ..field
+        }
     }
 }
 

@@ -45,15 +45,15 @@ impl Args {
                 let series = index
                     .series(&it.signal.key)
                     .context("the index is incomplete")?;
-                results.extend(series.curves().map(|(sender, curve)| {
-                    (it.name_for(sender), measure(curve.line(), &it.signal))
-                }));
-                if series.curves().len() == 0 {
+                results.extend(
+                    series
+                        .lines()
+                        .map(|(sender, line)| (it.name_for(sender), measure(line, &it.signal))),
+                );
+                if series.lines().len() == 0 {
                     results.push((it.name.clone(), measure(&Line::default(), &it.signal)));
                 }
-                let is_cut = series
-                    .curves()
-                    .any(|(_, curve)| curve.line().cut_at().is_some());
+                let is_cut = series.lines().any(|(_, line)| line.cut_at().is_some());
                 anyhow::ensure!(
                     !is_cut,
                     "the time of {} jumps back too often to be kept. Check its --time, or --split its senders",

@@ -27,7 +27,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let of = |line: &_, signal: &mads_core::signal::Signal| {
         (
             Spectrum::of(line, &ALL_TIME, signal, args.window, &Cancel::default()),
-            signal.unit.clone(),
+            signal.calibration.unit.clone(),
         )
     };
     let lines = args.measure.each_line(common, of)?;

@@ -66,11 +66,10 @@ pub fn run(args: &measure::Args, common: &Common) -> anyhow::Result<()> {
 
 fn figures(line: &Line, signal: &Signal) -> Option<Figures> {
     let (statistics, mut extremes) = (
-        line.statistics(ALL_TIME)?
-            .scaled(signal.scale, signal.offset),
+        line.statistics(ALL_TIME)?.calibrated(&signal.calibration),
         line.extremes(ALL_TIME)?,
     );
-    if signal.scale < 0.0 {
+    if signal.calibration.scale < 0.0 {
         extremes.reverse();
     }
     Some(Figures {
@@ -82,6 +81,6 @@ fn figures(line: &Line, signal: &Signal) -> Option<Figures> {
         std: Some(statistics.std),
         min_at: Some(extremes[0].time),
         max_at: Some(extremes[1].time),
-        unit: signal.unit.clone(),
+        unit: signal.calibration.unit.clone(),
     })
 }

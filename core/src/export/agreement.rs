@@ -13,12 +13,9 @@ use crate::{Cancel, Waker};
 /// As the rows of a table, in order.
 fn rows_of(series: &Series) -> Vec<String> {
     let mut rows = Vec::new();
-    for (sender, curve) in series.curves() {
-        let curve = curve.complete();
-        let points = curve
-            .line()
-            .points(ALL_TIME)
-            .filter(|it| it.value.is_finite());
+    for (sender, line) in series.lines() {
+        let line = line.complete();
+        let points = line.points(ALL_TIME).filter(|it| it.value.is_finite());
         rows.extend(points.map(|it| row(&name_with_sender("y", sender), it.time, it.value)));
     }
     rows.sort();

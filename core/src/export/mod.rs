@@ -1,6 +1,6 @@
 //! Series, and the results of simulations, as tables, in CSV or Parquet; and messages as MCAP.
 
-mod curve;
+mod line;
 mod mcap;
 mod messages;
 mod output;
@@ -11,7 +11,7 @@ mod signals;
 mod table;
 mod wide;
 
-pub use curve::write_curve;
+pub use line::write_line;
 pub use result_table::ResultTable;
 pub use results::ResultExport;
 pub use signals::Export;

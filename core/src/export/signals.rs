@@ -220,7 +220,7 @@ impl Exported {
                         None if point.value.is_nan() => continue,
                         None => self.signal.value_of(point),
                     };
-                    table.row_in(name, &self.signal.unit, time, &value)?
+                    table.row_in(name, &self.signal.calibration.unit, time, &value)?
                 }
             };
             self.rows += u64::from(is_written);

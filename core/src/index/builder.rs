@@ -273,7 +273,7 @@ impl Pass {
     }
 }
 
-/// The last points of each curve stay in memory until the end, so that a late one can get among
+/// The last points of each line stay in memory until the end, so that a late one can get among
 /// them. `stored` keeps the first failure.
 fn store(all: &mut [Growing], outputs: Outputs<'_>, stored: &mut io::Result<()>) {
     let spare = if outputs.has_ended {
@@ -289,8 +289,8 @@ fn store(all: &mut [Growing], outputs: Outputs<'_>, stored: &mut io::Result<()>)
     } in all
     {
         if stored.is_ok() && (outputs.add_to(series, key) || outputs.has_ended) {
-            let mut curves = Arc::make_mut(series).curves_mut();
-            *stored = curves.try_for_each(|(_, curve)| curve.store(spare, archive));
+            let mut lines = Arc::make_mut(series).lines_mut();
+            *stored = lines.try_for_each(|(_, line)| line.store(spare, archive));
         }
     }
 }

@@ -56,13 +56,7 @@ fn line_of(path: &Path, folder: &IndexFolder, spike: u32) -> std::io::Result<(Li
         index.end(Vec::new())?;
     }
     Ok((
-        index
-            .series(&key())
-            .unwrap()
-            .curve("")
-            .unwrap()
-            .line()
-            .clone(),
+        index.series(&key()).unwrap().line("").unwrap().clone(),
         must_read,
     ))
 }

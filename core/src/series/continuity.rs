@@ -55,9 +55,9 @@ impl Continuity {
         }
         let grain = longest.max((span.end() - span.start()) / SEARCHED_PARTS);
         let mut is_found = false;
-        for run in line.runs() {
+        for sweep in line.sweeps() {
             let mut previous = f64::INFINITY;
-            run.cover(span, grain, &mut |block| {
+            sweep.cover(span, grain, &mut |block| {
                 is_found |= block.from - previous > longest;
                 previous = block.to;
             });
@@ -69,8 +69,8 @@ impl Continuity {
 impl Line {
     /// The point that follows the one that [`Line::at`] gives, unless the clock jumps back there.
     pub fn after(&self, time: f64) -> Option<Point> {
-        let run = self.run_at(time)?;
-        run.get(run.within(&(time..=time)).end)
+        let sweep = self.sweep_at(time)?;
+        sweep.get(sweep.within(&(time..=time)).end)
     }
 }
 

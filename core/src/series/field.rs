@@ -258,6 +258,17 @@ fn is_same(found: &Value, wanted: &serde_json::Value) -> bool {
 }
 
 impl Timing {
+    /// Without what has no effect: a unit or an alignment with no stamp, and a rate that is none.
+    pub fn effective(&self) -> Self {
+        let mut timing = self.clone();
+        timing.rate = self.valid_rate();
+        if self.stamp.is_none() {
+            timing.unit = None;
+            timing.aligned = false;
+        }
+        timing
+    }
+
     /// Whether a clock of the sender's own is moved onto another, which takes its messages in
     /// order.
     pub(crate) fn follows_a_device(&self) -> bool {

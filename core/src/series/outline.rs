@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::point::Block;
-use super::run::Run;
+use super::sweep::Sweep;
 use super::{Line, Point};
 
 impl Line {
@@ -18,22 +18,22 @@ impl Line {
     ) -> Vec<[f64; 2]> {
         let width: f64 = (span.end() - span.start()) / columns.max(1) as f64;
         let mut outline: Vec<[f64; 2]> = Vec::new();
-        for run in &self.runs {
-            let columns = columns_of(run, &span, width);
+        for sweep in &self.sweeps {
+            let columns = columns_of(sweep, &span, width);
             trace(&columns, width, silence.max(3.0 * width), &mut outline);
         }
         outline
     }
 }
 
-fn columns_of(run: &Run, span: &RangeInclusive<f64>, width: f64) -> Vec<Block> {
-    let inside = run.within(span);
+fn columns_of(sweep: &Sweep, span: &RangeInclusive<f64>, width: f64) -> Vec<Block> {
+    let inside = sweep.within(span);
     let block = |point: Point| Block::of([point.time, point.value]);
     // One point on each side carries the line to the edge.
-    let before = inside.start.checked_sub(1).and_then(|at| run.get(at));
+    let before = inside.start.checked_sub(1).and_then(|at| sweep.get(at));
     let mut columns = Vec::from_iter(before.map(block));
     let mut edge = f64::NEG_INFINITY;
-    run.cover(span, width, &mut |next| match columns.last_mut() {
+    sweep.cover(span, width, &mut |next| match columns.last_mut() {
         Some(column) if next.from < edge => *column = column.join_outlines(next),
         _ => {
             // Columns are fixed in time, not to the view, so that a moving plot does not shimmer.
@@ -41,7 +41,7 @@ fn columns_of(run: &Run, span: &RangeInclusive<f64>, width: f64) -> Vec<Block> {
             columns.push(next);
         }
     });
-    columns.extend(run.get(inside.end).map(block));
+    columns.extend(sweep.get(inside.end).map(block));
     columns
 }
 

@@ -1,4 +1,4 @@
-//! A series: a curve for each sender.
+//! A series: a line for each sender.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,17 +6,17 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
-use super::curve::SavedCurve;
-use super::{Column, Curve, Field, Intake, TimeUnit};
+use super::line::SavedLine;
+use super::{Column, Field, Intake, Line, TimeUnit};
 use crate::text::counted;
 
 /// The most senders that one field is split into.
 pub const MAX_SENDERS: usize = 128;
 
-/// The curves of a field or a formula.
+/// The lines of a field or a formula.
 #[derive(Clone, Debug, Default)]
 pub struct Series {
-    curves: BTreeMap<Arc<str>, Curve>,
+    lines: BTreeMap<Arc<str>, Line>,
     /// What was noticed while it was made.
     pub notes: Notes,
 }
@@ -45,7 +45,7 @@ pub struct Notes {
 
 /// A series as an archive's table has it.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct SavedSeries(Vec<(Arc<str>, SavedCurve)>, Notes);
+pub(crate) struct SavedSeries(Vec<(Arc<str>, SavedLine)>, Notes);
 
 impl Notes {
     /// The first reason for which points are missing, as a sentence.
@@ -107,56 +107,53 @@ impl Notes {
 }
 
 impl Series {
-    /// Each sender's name and curve. A field that is not split has one, with an empty name.
-    pub fn curves(&self) -> impl ExactSizeIterator<Item = (&Arc<str>, &Curve)> {
-        self.curves.iter()
+    /// Each sender's name and line. A field that is not split has one, with an empty name.
+    pub fn lines(&self) -> impl ExactSizeIterator<Item = (&Arc<str>, &Line)> {
+        self.lines.iter()
     }
 
-    /// One sender's curve.
-    pub fn curve(&self, sender: &str) -> Option<&Curve> {
-        self.curves.get(sender)
+    /// One sender's line.
+    pub fn line(&self, sender: &str) -> Option<&Line> {
+        self.lines.get(sender)
     }
 
-    pub(crate) fn curves_mut(&mut self) -> impl Iterator<Item = (&Arc<str>, &mut Curve)> {
-        self.curves.iter_mut()
+    pub(crate) fn lines_mut(&mut self) -> impl Iterator<Item = (&Arc<str>, &mut Line)> {
+        self.lines.iter_mut()
     }
 
     pub(crate) fn add(&mut self, sender: &Arc<str>, column: &Column, replaces: bool) {
-        let curve = self.curves.entry(sender.clone()).or_default();
-        curve.add(column, replaces);
+        let line = self.lines.entry(sender.clone()).or_default();
+        line.add(column, replaces);
     }
 
     /// Says that points before those that it has were never read.
     pub(crate) fn mark_cut(&mut self) {
-        self.curves.values_mut().for_each(Curve::mark_cut);
+        self.lines.values_mut().for_each(Line::mark_cut);
     }
 
     /// A copy for a view, which never waits for the disk.
     pub(crate) fn non_blocking(&self) -> Self {
         let mut series = self.clone();
-        for curve in series.curves.values_mut() {
-            curve.set_non_blocking(true);
+        for line in series.lines.values_mut() {
+            line.set_non_blocking(true);
         }
         series
     }
 
     pub(crate) fn saved(&self) -> SavedSeries {
-        let curves = self
-            .curves
+        let lines = self
+            .lines
             .iter()
-            .map(|(name, curve)| (name.clone(), curve.saved()));
-        SavedSeries(curves.collect(), self.notes.clone())
+            .map(|(name, line)| (name.clone(), line.saved()));
+        SavedSeries(lines.collect(), self.notes.clone())
     }
 
-    pub(crate) fn restored(
-        SavedSeries(curves, notes): SavedSeries,
-        archive: &Arc<Archive>,
-    ) -> Self {
-        let curves = curves
+    pub(crate) fn restored(SavedSeries(lines, notes): SavedSeries, archive: &Arc<Archive>) -> Self {
+        let lines = lines
             .into_iter()
-            .map(|(name, curve)| (name, Curve::restored(curve, archive)));
+            .map(|(name, line)| (name, Line::restored(line, archive)));
         Self {
-            curves: curves.collect(),
+            lines: lines.collect(),
             notes,
         }
     }

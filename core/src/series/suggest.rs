@@ -91,7 +91,7 @@ impl<'a> Example<'a> {
         }
     }
 
-    /// The values at `pointer`, with a curve for each sender. They go by a simulation's epoch, else
+    /// The values at `pointer`, with a line for each sender. They go by a simulation's epoch, else
     /// by the message's own stamp, else by their arrival.
     pub fn field(&self, pointer: Pointer) -> Field {
         let epoch = self.epoch_clock();

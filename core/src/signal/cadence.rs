@@ -208,12 +208,15 @@ impl Cadence {
     }
 }
 
-/// Between the latest neighbours that are both numbers, in the run that has most of the span.
+/// Between the latest neighbours that are both numbers, in the sweep that has most of the span.
 fn sorted_steps(line: &Line, span: &RangeInclusive<f64>) -> Option<Vec<f64>> {
-    let run = line.runs().iter().max_by_key(|it| it.within(span).len())?;
-    let inside = run.within(span);
+    let sweep = line
+        .sweeps()
+        .iter()
+        .max_by_key(|it| it.within(span).len())?;
+    let inside = sweep.within(span);
     let start = inside.end.saturating_sub(JUDGED_SAMPLES).max(inside.start);
-    let points = run.read(start..inside.end);
+    let points = sweep.read(start..inside.end);
     let pairs = points
         .windows(2)
         .filter(|pair| !pair[0][1].is_nan() && !pair[1][1].is_nan());

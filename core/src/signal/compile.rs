@@ -7,6 +7,7 @@ use super::key::Recipe;
 use super::program::{Operator, Program, Step, Times};
 use super::syntax::{self, Expression, FormulaError, Name};
 use super::{Body, SeriesKey, Signal, Signals, SourceId};
+use crate::series::Calibration;
 use crate::settings::near_miss;
 use crate::text::excerpt;
 
@@ -120,25 +121,14 @@ impl<'a> Compiler<'a> {
                 compiled?
             }
         };
-        let scaled = |value: f64| definition.scale * value + definition.offset;
+        let calibration = &definition.calibration;
         let operand = match operand {
             Operand::Constant(Step::Number(number)) => {
-                Operand::Constant(Step::Number(scaled(number)))
+                Operand::Constant(Step::Number(calibration.apply(number)))
             }
-            Operand::Signal(Signal {
-                key,
-                scale,
-                offset,
-                unit,
-            }) => Operand::Signal(Signal {
-                key,
-                scale: definition.scale * scale,
-                offset: scaled(offset),
-                unit: if definition.unit.is_empty() && definition.scale == 1.0 {
-                    unit
-                } else {
-                    definition.unit.clone()
-                },
+            Operand::Signal(inner) => Operand::Signal(Signal {
+                key: inner.key,
+                calibration: calibration.after(&inner.calibration),
             }),
             text => text,
         };
@@ -206,8 +196,8 @@ impl<'a> Compiler<'a> {
                 Operand::Constant(text.unwrap_or(Step::Number(result.numbers[0])))
             }
             _ => Operand::Signal(Signal {
-                unit,
-                ..SeriesKey::new(Recipe::Program(program, inputs)).into()
+                key: SeriesKey::new(Recipe::Program(program, inputs)),
+                calibration: Calibration::of_unit(unit),
             }),
         })
     }
@@ -286,7 +276,7 @@ impl<'a> Compiler<'a> {
             _ if size.fract() == 0.0 && size <= MAX_AVERAGED => Filter::Average(size as usize),
             _ => return Err(refuse("takes a whole number of samples, up to 10 million")),
         };
-        let unit = match (filter, input.unit.as_str()) {
+        let unit = match (filter, input.calibration.unit.as_str()) {
             (_, "") => String::new(),
             (Filter::Derivative, unit) if unit.ends_with("/s") => format!("{unit}²"),
             (Filter::Derivative, unit) => format!("{unit}/s"),
@@ -299,8 +289,8 @@ impl<'a> Compiler<'a> {
             (_, unit) => unit.to_owned(),
         };
         Ok(Signal {
-            unit,
-            ..SeriesKey::new(Recipe::Filter(filter, input)).into()
+            key: SeriesKey::new(Recipe::Filter(filter, input)),
+            calibration: Calibration::of_unit(unit),
         })
     }
 }
@@ -315,7 +305,7 @@ impl Builder {
             Operand::Signal(signal) => {
                 let (known, unit) = (
                     self.inputs.iter().position(|it| *it == signal),
-                    signal.unit.clone(),
+                    signal.calibration.unit.clone(),
                 );
                 self.steps
                     .push(Step::Input(known.unwrap_or(self.inputs.len())));

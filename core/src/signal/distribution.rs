@@ -99,7 +99,7 @@ pub fn path(axes: [Coordinate<'_>; 2], span: &RangeInclusive<f64>, cancel: &Canc
     }
     let [across, up] = axes.map(|axis| {
         axis.line.statistics(span.clone()).map_or(1.0, |it| {
-            ((it.max - it.min) * axis.signal.scale.abs() / CELLS).max(f64::MIN_POSITIVE)
+            ((it.max - it.min) * axis.signal.calibration.scale.abs() / CELLS).max(f64::MIN_POSITIVE)
         })
     });
     let mut cells: HashMap<[i64; 2], [f64; 2], foldhash::fast::FixedState> = HashMap::default();

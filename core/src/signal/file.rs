@@ -245,7 +245,14 @@ mod tests {
         ));
         let signals = Signals::read(&path).unwrap();
         assert_eq!((signals.signals.len(), signals.alarms.len()), (6, 2));
-        assert_eq!(signals.resolve("load", &"s".into()).unwrap().offset, -2.5);
+        assert_eq!(
+            signals
+                .resolve("load", &"s".into())
+                .unwrap()
+                .calibration
+                .offset,
+            -2.5
+        );
         let copy = Signals::edit_file(
             &folder.path().join("new.toml"),
             &Signals::default().edits_to(&signals),

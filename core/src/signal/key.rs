@@ -11,7 +11,7 @@ use sha2::{Digest as _, Sha256};
 use super::evaluator::Filter;
 use super::program::Program;
 use crate::Value;
-use crate::series::{Field, Point};
+use crate::series::{Calibration, Field, Point};
 
 /// The name of a source, such as its address.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -26,12 +26,8 @@ pub struct SeriesKey(Arc<Node>);
 pub struct Signal {
     /// Its points.
     pub key: SeriesKey,
-    /// Each value is multiplied by this.
-    pub scale: f64,
-    /// And then this is added.
-    pub offset: f64,
-    /// It is empty if there is none.
-    pub unit: String,
+    /// Its scale, its offset and its unit.
+    pub calibration: Calibration,
 }
 
 #[derive(Debug)]
@@ -66,10 +62,8 @@ impl SeriesKey {
         };
         let digest = |source: &str, of_input: fn(&Node) -> u128| {
             let mut hash = Sha256::new_with_prefix(&own).chain_update(source);
-            for Signal {
-                key, scale, offset, ..
-            } in recipe.inputs()
-            {
+            for Signal { key, calibration } in recipe.inputs() {
+                let Calibration { scale, offset, .. } = calibration;
                 hash.update(of_input(&key.0).to_le_bytes());
                 hash.update([scale.to_le_bytes(), offset.to_le_bytes()].as_flattened());
             }
@@ -165,18 +159,18 @@ impl Recipe {
 impl Signal {
     /// The quantity that a value of its series stands for.
     pub fn apply(&self, value: f64) -> f64 {
-        self.scale * value + self.offset
+        self.calibration.apply(value)
     }
 
     pub(super) fn apply_to(&self, values: &mut [f64]) {
-        if self.scale != 1.0 || self.offset != 0.0 {
+        if !self.calibration.is_identity() {
             values.iter_mut().for_each(|it| *it = self.apply(*it));
         }
     }
 
     /// The same, with every digit that was sent unless it is scaled.
     pub fn value_of(&self, point: Point) -> Value {
-        if (self.scale, self.offset) == (1.0, 0.0) {
+        if self.calibration.is_identity() {
             point.exact()
         } else {
             self.apply(point.value).into()
@@ -188,9 +182,7 @@ impl From<SeriesKey> for Signal {
     fn from(key: SeriesKey) -> Self {
         Self {
             key,
-            scale: 1.0,
-            offset: 0.0,
-            unit: String::new(),
+            calibration: Calibration::default(),
         }
     }
 }

@@ -90,7 +90,9 @@ impl Signals {
     fn renamed_successor(&self, definition: &Definition) -> Option<String> {
         let alike = || {
             let all = self.signals.iter();
-            all.filter(|(_, it)| it.body == definition.body && it.unit == definition.unit)
+            all.filter(|(_, it)| {
+                it.body == definition.body && it.calibration.unit == definition.calibration.unit
+            })
         };
         let twin = alike().find(|(_, it)| it.measures_the_same(definition));
         Some(twin.or_else(|| alike().next())?.0.clone())

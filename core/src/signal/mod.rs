@@ -7,6 +7,7 @@ mod compile;
 mod decoder;
 mod definition;
 pub mod distribution;
+mod entry;
 mod evaluator;
 mod file;
 mod file_faults;

@@ -8,7 +8,7 @@ use realfft::{RealFftPlanner, RealToComplex};
 use super::cadence::{Between, Cadence};
 use super::{Signal, Taper};
 use crate::Cancel;
-use crate::series::{Line, Run};
+use crate::series::{Line, Sweep};
 
 pub(super) const FEWEST_SAMPLES: usize = 16;
 const READ_AT_ONCE: usize = 1 << 16;
@@ -27,7 +27,7 @@ pub(super) struct Stretches<'a> {
 }
 
 pub(super) struct Stretch<'a> {
-    run: &'a Run,
+    sweep: &'a Sweep,
     pub positions: Range<usize>,
     /// The positions before which one sample is missing, with no point in its place.
     holes: Vec<usize>,
@@ -72,8 +72,8 @@ impl<'a> Stretches<'a> {
             cadence: Cadence::of(line, signal, span)?,
         };
         let mut count: usize = 0;
-        for run in line.runs() {
-            count += found.add_run(run, run.within(span), cancel);
+        for sweep in line.sweeps() {
+            count += found.add_sweep(sweep, sweep.within(span), cancel);
         }
         found.gaps = count.saturating_sub(1);
         let total = |part: fn(&Fit) -> f64| found.all.iter().map(|it| part(&it.fit)).sum::<f64>();
@@ -83,11 +83,11 @@ impl<'a> Stretches<'a> {
     }
 
     /// Gives how many stretches it has found, with those that are too short to keep.
-    fn add_run(&mut self, run: &'a Run, inside: Range<usize>, cancel: &Cancel) -> usize {
+    fn add_sweep(&mut self, sweep: &'a Sweep, inside: Range<usize>, cancel: &Cancel) -> usize {
         let parts = inside.clone().step_by(READ_AT_ONCE);
         let points = parts
             .take_while(|_| !cancel.is_cancelled())
-            .flat_map(|start| run.read(start..inside.end.min(start + READ_AT_ONCE)));
+            .flat_map(|start| sweep.read(start..inside.end.min(start + READ_AT_ONCE)));
         let mut open: Option<Stretch<'a>> = None;
         let mut latest: f64 = 0.0;
         let mut count: usize = 0;
@@ -103,7 +103,7 @@ impl<'a> Stretches<'a> {
                         .add((stretch.len() - 1) as f64, latest - stretch.began);
                 }
                 let blanks = at - stretch.positions.end;
-                let later = || run.range(at..inside.end).map(|it| it.time);
+                let later = || sweep.range(at..inside.end).map(|it| it.time);
                 match self.cadence.between(latest, time, blanks, later) {
                     Between::Nothing => {}
                     Between::OneMissing => stretch.holes.extend((blanks == 0).then_some(at)),
@@ -112,7 +112,7 @@ impl<'a> Stretches<'a> {
             }
             count += usize::from(open.is_none());
             let stretch = open.get_or_insert_with(|| Stretch {
-                run,
+                sweep,
                 positions: at..at,
                 holes: Vec::new(),
                 fit: Fit::default(),
@@ -127,7 +127,7 @@ impl<'a> Stretches<'a> {
 
     fn keep(&mut self, stretch: Option<Stretch<'a>>) {
         if let Some(stretch) = stretch.filter(|it| it.positions.len() >= FEWEST_SAMPLES) {
-            let numbers = stretch.run.summary(stretch.positions.clone());
+            let numbers = stretch.sweep.summary(stretch.positions.clone());
             self.filled += stretch.len() - numbers.map_or(0, |it| it.count as usize);
             self.all.push(stretch);
         }
@@ -159,7 +159,7 @@ impl Stretch<'_> {
 
     /// That many samples from a position on. Those that are missing are filled in.
     fn read(&self, start: usize, length: usize) -> Option<Vec<[f64; 2]>> {
-        let mut points = self.run.read(start..start + length);
+        let mut points = self.sweep.read(start..start + length);
         if points.len() < length {
             return None;
         }

@@ -71,7 +71,7 @@ impl Spectrogram {
                 };
                 column.resize(powers.len(), 0.0);
                 for (shown, power) in column.iter_mut().zip(powers) {
-                    *shown = shown.max((power.sqrt() * signal.scale.abs()) as f32);
+                    *shown = shown.max((power.sqrt() * signal.calibration.scale.abs()) as f32);
                 }
             }
         }

@@ -78,10 +78,10 @@ impl Spectrum {
         }
         let amplitudes = Vec::from_iter(
             sums.into_iter()
-                .map(|sum| (sum / segments as f64).sqrt() * signal.scale.abs()),
+                .map(|sum| (sum / segments as f64).sqrt() * signal.calibration.scale.abs()),
         );
         let resolution = 1.0 / (length as f64 * stretches.step);
-        let level = line.statistics(span.clone())?.mean * signal.scale;
+        let level = line.statistics(span.clone())?.mean * signal.calibration.scale;
         Some(Self {
             peaks: peaks(&amplitudes, resolution, taper, level),
             resolution,
@@ -293,7 +293,10 @@ mod tests {
         let value = |t: f64| 1e6 + 80.0 * (TAU * 61.37 * t).sin() + 5.0 * (TAU * 407.9 * t).cos();
         let line = Line::from_iter(times.map(|t| [1.8e9 + t, value(t)]));
         let signal = Signal {
-            scale: -0.5,
+            calibration: crate::series::Calibration {
+                scale: -0.5,
+                ..Default::default()
+            },
             ..stamped()
         };
         Spectrum::of(&line, &ALL_TIME, &signal, taper, &Cancel::default()).unwrap()

@@ -31,9 +31,9 @@ pub(crate) fn sent(at: f64, topic: &str, entries: &str) -> Message {
 fn values_in_batches(formula: &str, messages: &[Message], batch: usize) -> Vec<f64> {
     let signal = signals("").compile(formula, &"s".into()).unwrap();
     let series = series_of(&signal.key, messages, batch);
-    let curves = series.curves();
-    curves
-        .flat_map(|(_, curve)| curve.line().points(ALL_TIME))
+    let lines = series.lines();
+    lines
+        .flat_map(|(_, line)| line.points(ALL_TIME))
         .map(|it| signal.apply(it.value))
         .collect()
 }
@@ -201,7 +201,7 @@ fn bunched_arrivals_add_no_time_to_an_integral() {
             &Vec::from_iter(times.map(|at| sent(at, "t", r#""v":1"#))),
             99,
         );
-        let total = series.curve("").unwrap().line().latest().unwrap().value;
+        let total = series.line("").unwrap().latest().unwrap().value;
         assert!((117.0..120.5).contains(&total), "{total} with {extra:?}");
     }
 }
@@ -291,7 +291,13 @@ fn formulas_that_share_their_parts_cost_no_more_than_those() {
 
 #[test]
 fn a_unit_is_passed_on_only_where_it_is_beyond_doubt() {
-    let unit = |formula: &str| signals("").compile(formula, &"s".into()).unwrap().unit;
+    let unit = |formula: &str| {
+        signals("")
+            .compile(formula, &"s".into())
+            .unwrap()
+            .calibration
+            .unit
+    };
     let formulas = [
         "derivative(x)",
         "derivative(derivative(x))",

@@ -159,11 +159,11 @@ impl Held {
         self.message_bytes + self.series_bytes
     }
 
-    /// Cuts the largest curves, and then the largest topics, down to a common size, so that a
-    /// chatty one never evicts a slow one. Curves come first, with up to three quarters of the
+    /// Cuts the largest lines, and then the largest topics, down to a common size, so that a
+    /// chatty one never evicts a slow one. Lines come first, with up to three quarters of the
     /// budget, so they outlive the messages.
     pub(crate) fn keep_budget(&mut self) {
-        self.series_bytes = self.series.curve_sizes().sum();
+        self.series_bytes = self.series.line_sizes().sum();
         let for_indexes = if self.indexers.is_empty() {
             0
         } else {
@@ -184,9 +184,9 @@ impl Held {
         let room = (budget - budget / 64).saturating_sub(fixed);
         // The latest message must stay, to be read and shown.
         let for_messages = (room / 4).max(self.reserve.largest_message().min(room));
-        let share: usize = fair_share(self.series.curve_sizes().collect(), room - for_messages);
-        self.series.shrink_curves_to(share);
-        self.series_bytes = self.series.curve_sizes().sum();
+        let share: usize = fair_share(self.series.line_sizes().collect(), room - for_messages);
+        self.series.shrink_lines_to(share);
+        self.series_bytes = self.series.line_sizes().sum();
 
         let share: usize = fair_share(
             self.topic_sizes().collect(),

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{SeriesKey, Snapshot};
-use crate::series::{Curve, Line, Notes, Series, Statistics};
+use crate::series::{Line, Notes, Series, Statistics};
 
 /// How much of each line a query draws.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,10 +39,8 @@ pub struct SenderLine<'a> {
     pub outline: Vec<[f64; 2]>,
     /// Of the span.
     pub statistics: Option<Statistics>,
-    /// For reading single points.
+    /// The whole of it, with its states and its pace.
     pub line: &'a Line,
-    /// Its states and its pace.
-    pub curve: &'a Curve,
 }
 
 impl Answer<'_> {
@@ -88,16 +86,13 @@ impl Snapshot {
         let requests = self.cache.requests();
         let lines = found
             .into_iter()
-            .flat_map(|(series, _)| series.curves())
-            .map(|(sender, curve)| {
-                let (line, gap) = (
-                    curve.line(),
-                    if detail.holds_values {
-                        f64::INFINITY
-                    } else {
-                        curve.pace().gap()
-                    },
-                );
+            .flat_map(|(series, _)| series.lines())
+            .map(|(sender, line)| {
+                let gap = if detail.holds_values {
+                    f64::INFINITY
+                } else {
+                    line.pace().gap()
+                };
                 let outline =
                     (detail.columns > 0).then(|| line.outline(span.clone(), detail.columns, gap));
                 SenderLine {
@@ -105,14 +100,13 @@ impl Snapshot {
                     outline: outline.unwrap_or_default(),
                     statistics: line.statistics(span.clone()),
                     line,
-                    curve,
                 }
             });
         let lines: Vec<SenderLine<'_>> = lines.collect();
         let mut sources = Vec::from_iter(key.fields().into_iter().map(|(source, _)| source));
         sources.dedup();
         // The gaps are in times of arrival, from which a sender's own clock may be far.
-        let lead = lines.first().map_or(0.0, |it| it.curve.pace().lead);
+        let lead = lines.first().map_or(0.0, |it| it.line.pace().lead);
         let gaps = sources
             .into_iter()
             .filter_map(|id| self.source(id))

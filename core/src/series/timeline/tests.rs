@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::series::{ALL_TIME, Curve, Field, MAX_SENDERS, Series};
+use crate::series::{ALL_TIME, Field, Line, MAX_SENDERS, Series};
 use crate::signal::tests::series_of;
 use crate::signal::{SeriesKey, SourceId};
 use crate::wire::Message;
@@ -24,10 +24,8 @@ fn series(field: &Field, payloads: &[String]) -> Arc<Series> {
 
 /// What is drawn, as `time=value`, with `|` where the line breaks.
 fn drawn(series: &Series) -> String {
-    let (_, curve) = series.curves().next().unwrap();
-    let outline = curve
-        .line()
-        .outline(0.0..=2000.0, 2_000_000, curve.pace().gap());
+    let (_, line) = series.lines().next().unwrap();
+    let outline = line.outline(0.0..=2000.0, 2_000_000, line.pace().gap());
     let point = |&[time, value]: &[f64; 2]| {
         if value.is_nan() {
             "|".to_owned()
@@ -69,7 +67,7 @@ fn a_line_breaks_where_this_computers_clock_is_set() {
 fn states_past_the_limit_are_counted() {
     let values = Vec::from_iter((0..100_000 + 3).map(|n| ["\"on\"", "\"off\""][n % 2]));
     let series = values_of(&"t:/v".parse().unwrap(), &values);
-    assert_eq!(series.curves().next().unwrap().1.states().dropped(), 3);
+    assert_eq!(series.lines().next().unwrap().1.states().dropped(), 3);
 }
 
 #[test]
@@ -87,7 +85,7 @@ fn lines_go_on_after_a_restart_with_nothing_drawn_across_it() {
 }
 
 /// Batches of 0.1 s at 100 Hz. Each value is its sample's true time, and `delay` is of a batch.
-fn device(has_stamps: bool, seconds: u32, speed: f64, delay: impl Fn(u32) -> Option<f64>) -> Curve {
+fn device(has_stamps: bool, seconds: u32, speed: f64, delay: impl Fn(u32) -> Option<f64>) -> Line {
     let mut field: Field = "t:/*/1".parse().unwrap();
     match has_stamps {
         true => (field.timing.stamp, field.timing.aligned) = ("/*/0".parse().ok(), true),
@@ -102,34 +100,30 @@ fn device(has_stamps: bool, seconds: u32, speed: f64, delay: impl Fn(u32) -> Opt
         ))
     };
     let series = series_at(&field, (0..seconds * 10).filter_map(payload));
-    series.curve("").unwrap().clone()
+    series.line("").unwrap().clone()
 }
 
-fn worst_error(curve: &Curve) -> f64 {
-    curve
-        .line()
-        .points(ALL_TIME)
+fn worst_error(line: &Line) -> f64 {
+    line.points(ALL_TIME)
         .map(|it| (it.time - it.value).abs())
         .fold(0.0, f64::max)
 }
 
-fn gaps(curve: &Curve) -> usize {
-    let outline = curve
-        .line()
-        .outline(0.0..=2000.0, 2_000_000, curve.pace().gap());
+fn gaps(line: &Line) -> usize {
+    let outline = line.outline(0.0..=2000.0, 2_000_000, line.pace().gap());
     outline.iter().filter(|[_, value]| value.is_nan()).count()
 }
 
 #[test]
 fn the_least_delay_counts_and_earlier_points_move_with_it() {
     for (has_stamps, late) in [(true, 1.5), (false, 1.5), (true, 20.0)] {
-        let curve = device(has_stamps, 30, 1.0, |batch| {
+        let line = device(has_stamps, 30, 1.0, |batch| {
             Some((late - f64::from(batch) / 10.0).max(0.0))
         });
         assert!(
-            worst_error(&curve) < 1e-5 && gaps(&curve) == 0,
+            worst_error(&line) < 1e-5 && gaps(&line) == 0,
             "{}",
-            worst_error(&curve)
+            worst_error(&line)
         );
     }
 }
@@ -144,11 +138,11 @@ fn a_stall_of_the_network_moves_nothing_for_good() {
                 0.0
             })
         };
-        let curve = device(has_stamps, 120, 1.0, stall);
+        let line = device(has_stamps, 120, 1.0, stall);
         assert!(
-            worst_error(&curve) < 1e-5 && gaps(&curve) == 0,
+            worst_error(&line) < 1e-5 && gaps(&line) == 0,
             "{}",
-            worst_error(&curve)
+            worst_error(&line)
         );
     }
 }
@@ -156,12 +150,12 @@ fn a_stall_of_the_network_moves_nothing_for_good() {
 #[test]
 fn a_lost_batch_is_a_gap_and_what_follows_keeps_its_time() {
     for has_stamps in [true, false] {
-        let curve = device(has_stamps, 10, 1.0, |batch| (batch != 70).then_some(0.0));
+        let line = device(has_stamps, 10, 1.0, |batch| (batch != 70).then_some(0.0));
         assert!(
-            worst_error(&curve) < 1e-5 && gaps(&curve) == 1,
+            worst_error(&line) < 1e-5 && gaps(&line) == 1,
             "{} {}",
-            worst_error(&curve),
-            gaps(&curve)
+            worst_error(&line),
+            gaps(&line)
         );
     }
 }
@@ -169,11 +163,11 @@ fn a_lost_batch_is_a_gap_and_what_follows_keeps_its_time() {
 #[test]
 fn a_clock_that_drifts_is_followed_with_no_break() {
     for speed in [0.9997, 1.0003] {
-        let curve = device(true, 900, speed, |batch| Some(f64::from(batch % 7) / 500.0));
+        let line = device(true, 900, speed, |batch| Some(f64::from(batch % 7) / 500.0));
         assert!(
-            worst_error(&curve) < 0.04 && gaps(&curve) == 0,
+            worst_error(&line) < 0.04 && gaps(&line) == 0,
             "{}",
-            worst_error(&curve)
+            worst_error(&line)
         );
     }
 }
@@ -207,7 +201,7 @@ fn a_field_that_changes_type_keeps_its_numbers_and_labels_its_text() {
     let series = values_of(&"t:/v".parse().unwrap(), &values);
     assert_eq!(drawn(&series), "1000=1 | 1005=2.5 |");
     let states = series
-        .curves()
+        .lines()
         .next()
         .unwrap()
         .1
@@ -251,7 +245,7 @@ fn senders_past_the_limit_are_counted() {
         .collect();
     let series = series(&field, &payloads);
     assert_eq!(
-        (series.curves().len(), series.notes.crowded_out),
+        (series.lines().len(), series.notes.crowded_out),
         (MAX_SENDERS, 8)
     );
 }

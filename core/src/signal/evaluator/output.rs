@@ -73,7 +73,7 @@ impl<'a> Outputs<'a> {
             // A formula's line begins with its first value.
             let has_begun = || {
                 let has_value = |row| column.values.has_value(row);
-                series.curve(sender).is_some() || (0..column.times.len()).any(has_value)
+                series.line(sender).is_some() || (0..column.times.len()).any(has_value)
             };
             if !column.is_empty() && (key.as_field().is_some() || has_begun()) {
                 Arc::make_mut(series).add(sender, column, replaces);

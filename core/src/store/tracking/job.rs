@@ -109,7 +109,7 @@ impl Job {
 
     /// Whether it has had all the messages that are held. A clock's first ones wait for a moment.
     pub(super) fn is_complete(&self) -> bool {
-        let is_settling = self.key.as_field().is_some() && self.series.curves().len() == 0;
+        let is_settling = self.key.as_field().is_some() && self.series.lines().len() == 0;
         !(self.is_behind || is_settling && self.is_waiting())
     }
 
@@ -153,7 +153,7 @@ impl Job {
             self.evaluator.finish(&mut sink);
             self.is_finished = true;
         }
-        if self.is_cut && self.series.curves().len() > 0 {
+        if self.is_cut && self.series.lines().len() > 0 {
             Arc::make_mut(&mut self.series).mark_cut();
             self.is_cut = false;
         }

@@ -93,16 +93,16 @@ impl Tracking {
             .collect()
     }
 
-    pub(super) fn curve_sizes(&self) -> impl Iterator<Item = usize> {
-        let curves = self.jobs.values().flat_map(|job| job.series.curves());
-        curves.map(|(_, curve)| curve.footprint())
+    pub(super) fn line_sizes(&self) -> impl Iterator<Item = usize> {
+        let lines = self.jobs.values().flat_map(|job| job.series.lines());
+        lines.map(|(_, line)| line.footprint())
     }
 
-    pub(super) fn shrink_curves_to(&mut self, bytes: usize) {
+    pub(super) fn shrink_lines_to(&mut self, bytes: usize) {
         for Job { series, .. } in self.jobs.values_mut() {
-            if series.curves().any(|(_, curve)| curve.footprint() > bytes) {
-                let curves = Arc::make_mut(series).curves_mut();
-                curves.for_each(|(_, curve)| curve.shrink_to(bytes));
+            if series.lines().any(|(_, line)| line.footprint() > bytes) {
+                let lines = Arc::make_mut(series).lines_mut();
+                lines.for_each(|(_, line)| line.shrink_to(bytes));
             }
         }
     }

@@ -71,13 +71,19 @@ impl Choice {
     /// Switches and pins are drawn as steps, since they may be sent only when they change. So are a
     /// simulation's results, which hold for an epoch.
     fn styled_for(mut self, payload: &Value) -> Self {
-        for Trace { field, style, .. } in &mut self.traces {
+        for Trace {
+            field,
+            calibration,
+            style,
+            ..
+        } in &mut self.traces
+        {
             let is_switch = |sample: &Sample<'_>| {
                 matches!(sample.value, Value::Bool(_) | Value::Integer(0 | 1))
             };
             style.is_stepped = field.timing.replaces;
             style.may_be_switch = field.samples(payload, 0.0).iter().all(is_switch);
-            style.unit = unit_of(&field.pointer, payload).unwrap_or_default();
+            calibration.unit = unit_of(&field.pointer, payload).unwrap_or_default();
         }
         self
     }

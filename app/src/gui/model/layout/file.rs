@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::naming::likely_name;
-use super::trace::{Style, Trace};
+use super::trace::Trace;
 use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout};
 
 /// The version of the format. A change that an older program would misread raises it.
@@ -169,24 +169,17 @@ impl PlotLayout {
 
 /// Gives the name of a signal with the same values. The scale and the offset came after the filter.
 fn as_formula(trace: &Trace, filter: Filter, signals: &mut Signals) -> Option<String> {
-    let Style {
-        scale,
-        offset,
-        ref unit,
-        ..
-    } = trace.style;
-    let (word, rest, unit) = match filter {
+    let mut calibration = trace.calibration.clone();
+    let (word, rest) = match filter {
         Filter::None => return None,
-        // A user may have corrected the unit already.
-        Filter::Derivative if unit.is_empty() || unit.contains("/s") => {
-            ("derivative", String::new(), unit.clone())
+        Filter::Derivative => {
+            // A user may have corrected the unit already.
+            if !calibration.unit.is_empty() && !calibration.unit.contains("/s") {
+                calibration.unit += "/s";
+            }
+            ("derivative", String::new())
         }
-        Filter::Derivative => ("derivative", String::new(), format!("{unit}/s")),
-        Filter::Average(count) => (
-            "average",
-            format!(", {}", count.clamp(1, 10_000_000)),
-            unit.clone(),
-        ),
+        Filter::Average(count) => ("average", format!(", {}", count.clamp(1, 10_000_000))),
     };
     let raw = Trace::of_field(trace.source.clone(), trace.field.clone()).named_in(signals, None);
     let body = Body::Formula(format!("{word}({}{rest})", quoted_name(&raw)));
@@ -194,9 +187,7 @@ fn as_formula(trace: &Trace, filter: Filter, signals: &mut Signals) -> Option<St
         &format!("{}_{word}", likely_name(&trace.field)),
         Definition {
             body,
-            scale,
-            offset,
-            unit,
+            calibration,
             color: None,
         },
     ))
@@ -221,11 +212,15 @@ pub fn assert_opens_whole(old: &Value) {
             stored.insert("name".into(), name.as_str().into());
             let signal = layout.own_signals().resolve(name, &trace.source).unwrap();
             assert_eq!(
-                (signal.key.first_field(), signal.scale, signal.offset),
+                (
+                    signal.key.first_field(),
+                    signal.calibration.scale,
+                    signal.calibration.offset
+                ),
                 (
                     (&trace.source, &trace.field),
-                    trace.style.scale,
-                    trace.style.offset
+                    trace.calibration.scale,
+                    trace.calibration.offset
                 )
             );
             let Body::Formula(text) = &layout.signals[name].body else {

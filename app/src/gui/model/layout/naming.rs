@@ -34,9 +34,7 @@ impl Trace {
     pub fn definition(&self, source: Option<SourceId>) -> Definition {
         Definition {
             body: Body::Field(Box::new(as_stored(&self.field)), source),
-            scale: self.style.scale,
-            offset: self.style.offset,
-            unit: self.style.unit.clone(),
+            calibration: self.calibration.clone(),
             color: self.style.color,
         }
     }
@@ -83,11 +81,9 @@ impl Trace {
         let was_field = self.key().is_some_and(|key| key.as_field().is_some());
         self.name
             .take_if(|name| was_field && !signals.signals.contains_key(name));
-        let (own, style) = (as_stored(&self.field), &self.style);
-        let is_twin = |field: &Field, it: &Definition| {
-            *field == own
-                && (it.scale, it.offset, &it.unit) == (style.scale, style.offset, &style.unit)
-        };
+        let own = as_stored(&self.field);
+        let is_twin =
+            |field: &Field, it: &Definition| *field == own && it.calibration == self.calibration;
         self.name = self
             .name
             .clone()
@@ -103,8 +99,7 @@ impl Trace {
                 Some(Err(error)) => Err(error.cause),
                 Some(Ok(signal)) => {
                     self.field = signal.key.first_field().1.clone();
-                    (self.style.scale, self.style.offset, self.style.unit) =
-                        (signal.scale, signal.offset, signal.unit);
+                    self.calibration = signal.calibration;
                     Ok(signal.key)
                 }
             },
@@ -164,10 +159,8 @@ pub fn likely_name(field: &Field) -> String {
 
 /// A signals file has no room for what has no effect.
 fn as_stored(field: &Field) -> Field {
-    let mut field = field.clone();
-    let has_stamp = field.timing.stamp.is_some();
-    field.timing.aligned &= has_stamp;
-    field.timing.unit.take_if(|_| !has_stamp);
-    field.timing.rate.take_if(|rate| *rate < 1e-9);
-    field
+    Field {
+        timing: field.timing.effective(),
+        ..field.clone()
+    }
 }

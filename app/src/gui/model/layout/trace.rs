@@ -1,7 +1,7 @@
 //! One field or named signal in a plot, and how it is drawn.
 
 use mads_core::Pointer;
-use mads_core::series::Field;
+use mads_core::series::{Calibration, Field};
 use mads_core::signal::{Rgb, SeriesKey, Signal, SourceId};
 use mads_core::topic::Topic;
 use serde::{Deserialize, Serialize};
@@ -10,12 +10,14 @@ use serde::{Deserialize, Serialize};
 pub struct Trace {
     /// For a signal, the source of its fields that name none.
     pub source: SourceId,
-    /// The signal that it shows. The field, scale, offset and unit are then copies of the signal's.
+    /// The signal that it shows. The field and the calibration are then copies of the signal's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// For a formula, the field at whose times it has its points.
     #[serde(flatten)]
     pub field: Field,
+    #[serde(flatten)]
+    pub calibration: Calibration,
     #[serde(flatten)]
     pub style: Style,
     /// Its series, or why it has none. It is worked out after each change.
@@ -23,13 +25,10 @@ pub struct Trace {
     pub(super) series: Option<Result<SeriesKey, String>>,
 }
 
-/// How a series' values become what is drawn.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// How a trace is drawn.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Style {
-    pub scale: f64,
-    pub offset: f64,
-    pub unit: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub color: Option<Rgb>,
     /// Whether a value holds until the next.
@@ -41,33 +40,13 @@ pub struct Style {
     pub is_hidden: bool,
 }
 
-impl Default for Style {
-    fn default() -> Self {
-        Self {
-            scale: 1.0,
-            offset: 0.0,
-            unit: String::new(),
-            color: None,
-            is_stepped: false,
-            may_be_switch: false,
-            is_on_right_axis: false,
-            is_hidden: false,
-        }
-    }
-}
-
-impl Style {
-    pub fn apply(&self, value: f64) -> f64 {
-        self.scale * value + self.offset
-    }
-}
-
 impl Trace {
     pub fn of_field(source: SourceId, field: Field) -> Self {
         Self {
             source,
             name: None,
             field,
+            calibration: Calibration::default(),
             style: Style::default(),
             series: None,
         }
@@ -78,17 +57,9 @@ impl Trace {
     }
 
     pub fn signal(&self) -> Option<Signal> {
-        let Style {
-            scale,
-            offset,
-            ref unit,
-            ..
-        } = self.style;
         Some(Signal {
             key: self.key()?.clone(),
-            scale,
-            offset,
-            unit: unit.clone(),
+            calibration: self.calibration.clone(),
         })
     }
 
@@ -121,7 +92,7 @@ impl Trace {
         let scaling = |it: &Self| {
             it.name
                 .is_none()
-                .then_some([it.style.scale, it.style.offset])
+                .then_some([it.calibration.scale, it.calibration.offset])
         };
         self.is_like(other) && self.source == other.source && scaling(self) == scaling(other)
     }
@@ -167,8 +138,8 @@ impl Trace {
                 .parent()
                 .filter(|parent| !parent.steps().is_empty() && !trace.is_formula())
         };
-        (&self.source, &self.field.topic, &self.style.unit)
-            == (&other.source, &other.field.topic, &other.style.unit)
+        (&self.source, &self.field.topic, &self.calibration.unit)
+            == (&other.source, &other.field.topic, &other.calibration.unit)
             && parent(self).is_some_and(|own| Some(own) == parent(other))
     }
 }

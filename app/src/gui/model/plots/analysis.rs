@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use mads_core::Cancel;
-use mads_core::series::{Continuity, Curve, Line};
+use mads_core::series::{Continuity, Line};
 use mads_core::signal::distribution::{self, Coordinate, Path};
 use mads_core::signal::{Signal, Spectrogram, Spectrum, Taper};
 use mads_core::store::Inspected;
@@ -130,7 +130,7 @@ impl Slot {
             .first()
             .filter(|_| plot.view == View::Camera)
             .and_then(|it| plotted.sources.history.inspected(&plotted.probe_of(it)));
-        let (request, curves) = Request::of(plot, plotted, message);
+        let (request, lines) = Request::of(plot, plotted, message);
         if let Some((_, cancel, _)) = self
             .running
             .take_if(|(running, ..)| !running.leads_to(&request))
@@ -146,7 +146,7 @@ impl Slot {
             .done
             .as_ref()
             .is_none_or(|it| it.request.differs_from(&request));
-        if !is_wanted || self.running.is_some() || (curves.is_empty() && message.is_none()) {
+        if !is_wanted || self.running.is_some() || (lines.is_empty() && message.is_none()) {
             return;
         } else if self.done.is_some() && !self.is_outdated && effects.uptime < self.rests_until {
             return effects
@@ -154,12 +154,12 @@ impl Slot {
                 .request_repaint_after_secs((self.rests_until - effects.uptime) as f32);
         }
         let (id, message, cancel) = (plot.id, message.cloned(), Cancel::default());
-        let curves = Vec::from_iter(curves.into_iter().map(Curve::complete));
+        let lines = Vec::from_iter(lines.into_iter().map(Line::complete));
         self.running = Some((request.clone(), cancel.clone(), effects.uptime));
         effects.spawn(move |outbox, closing| {
             let stop = cancel.clone();
             let _on_closing = closing.on_cancel(move || stop.cancel());
-            let figures = request.work_out(&curves, message, &cancel);
+            let figures = request.work_out(&lines, message, &cancel);
             if !cancel.is_cancelled() {
                 outbox.send(PlotsOutcome::Analysed(
                     id,
@@ -183,7 +183,7 @@ impl Request {
         plot: &Plot,
         plotted: Plotted<'a>,
         message: Option<&Arc<Inspected>>,
-    ) -> (Self, Vec<&'a Curve>) {
+    ) -> (Self, Vec<&'a Line>) {
         let (time, (timeline, edge)) = (&plotted.layout.time, plotted.timeline_of(plot));
         let span = if plot.view.has_time_axis() {
             time.span(&timeline, edge)
@@ -202,7 +202,7 @@ impl Request {
             is_following: is_moving && time.frozen_at(&timeline).is_none(),
             message_at: message.map(|it| it.message.received_at()),
         };
-        let mut curves = Vec::new();
+        let mut lines = Vec::new();
         let shown = plot
             .traces
             .iter()
@@ -213,7 +213,7 @@ impl Request {
         {
             let shift = plotted.shift(trace.lead_source(), &timeline);
             let is_stepped = plotted.is_stepped(trace);
-            for (sender, curve) in plotted.curves(trace) {
+            for (sender, line) in plotted.lines(trace) {
                 if plotted.is_shown_apart(plot, trace, sender) {
                     continue;
                 }
@@ -224,11 +224,11 @@ impl Request {
                     signal: signal.clone(),
                     is_stepped,
                 });
-                request.spans.push((own.clone(), curve.line().count(&own)));
-                curves.push(curve);
+                request.spans.push((own.clone(), line.count(&own)));
+                lines.push(line);
             }
         }
-        (request, curves)
+        (request, lines)
     }
 
     fn is_of_same(&self, other: &Self) -> bool {
@@ -254,13 +254,12 @@ impl Request {
 
     fn work_out(
         &self,
-        curves: &[Curve],
+        lines: &[Line],
         message: Option<Arc<Inspected>>,
         cancel: &Cancel,
     ) -> Figures {
-        let mut inputs = curves
+        let mut inputs = lines
             .iter()
-            .map(Curve::line)
             .zip(&self.parts)
             .zip(&self.spans)
             .map(|((line, part), (span, _))| (line, &part.signal, span));
@@ -285,7 +284,7 @@ impl Request {
                 let figures = inputs.clone().filter_map(|(line, signal, span)| {
                     Some(
                         line.statistics(span.clone())?
-                            .scaled(signal.scale, signal.offset),
+                            .calibrated(&signal.calibration),
                     )
                 });
                 let (low, high, most) = figures
@@ -311,14 +310,14 @@ impl Request {
                 )
             }
             _ => {
-                let mut axes = curves
+                let mut axes = lines
                     .iter()
                     .zip(&self.parts)
-                    .map(|(curve, part)| Coordinate {
-                        line: curve.line(),
+                    .map(|(line, part)| Coordinate {
+                        line,
                         signal: &part.signal,
                         continuity: Continuity {
-                            pace: curve.pace(),
+                            pace: line.pace(),
                             is_stepped: part.is_stepped,
                         },
                     });

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crossbeam_channel::{Sender, select};
 use mads_core::Progress;
-use mads_core::export::{Form, Table, write_curve};
+use mads_core::export::{Form, Table, write_line};
 use mads_core::file::IfExists;
-use mads_core::series::{ALL_TIME, Curve};
+use mads_core::series::{ALL_TIME, Line};
 use mads_core::signal::{Signal, Spectrum};
 use mads_core::store::{Claim, Detail};
 use mads_core::text::{self, counted};
@@ -31,7 +31,7 @@ pub struct Waiting {
 struct Part {
     name: String,
     signal: Signal,
-    curve: Curve,
+    line: Line,
     column: TableColumn,
     is_partial: bool,
 }
@@ -64,7 +64,9 @@ impl TableContents {
                 }
             }
         }
-        let has_units = columns.iter().any(|it| !it.trace.style.unit.is_empty());
+        let has_units = columns
+            .iter()
+            .any(|it| !it.trace.calibration.unit.is_empty());
         Self {
             columns,
             form: Form {
@@ -177,9 +179,9 @@ impl Waiting {
             .filter_map(|(name, it)| Some((name, it, it.trace.signal()?)))
         {
             let answer = history.query(&signal.key, column.span.clone(), Detail::default());
-            for line in &answer.lines {
+            for found in &answer.lines {
                 let own = if answer.lines.len() > 1 {
-                    format!("{name} [{}]", line.sender)
+                    format!("{name} [{}]", found.sender)
                 } else {
                     name.clone()
                 };
@@ -193,7 +195,7 @@ impl Waiting {
                 parts.push(Part {
                     name,
                     signal: signal.clone(),
-                    curve: line.curve.complete(),
+                    line: found.line.complete(),
                     column: column.clone(),
                     is_partial: answer.lacks_samples(),
                 });
@@ -219,7 +221,7 @@ fn write_table(
         Part {
             name,
             signal,
-            curve,
+            line,
             column,
             is_partial,
         },
@@ -231,26 +233,27 @@ fn write_table(
             name.clone()
         };
         let goes_on = |share: f64| progress.goes_on((done as f64 + share) / parts.len() as f64);
-        table.expect(&name, &signal.unit)?;
+        table.expect(&name, &signal.calibration.unit)?;
         if !form.is_spectrum {
-            write_curve(
+            write_line(
                 &mut table,
                 &name,
                 signal,
-                curve,
+                line,
                 column.span.clone(),
                 column.shift,
                 goes_on,
             )?;
-        } else if let Some(spectrum) = Spectrum::of(
-            curve.line(),
-            &column.span,
-            signal,
-            column.window,
-            &progress.cancel,
-        ) {
+        } else if let Some(spectrum) =
+            Spectrum::of(line, &column.span, signal, column.window, &progress.cancel)
+        {
             for [hertz, amplitude] in spectrum.bins() {
-                table.row_in(&name, &signal.unit, Some(hertz), &amplitude.into())?;
+                table.row_in(
+                    &name,
+                    &signal.calibration.unit,
+                    Some(hertz),
+                    &amplitude.into(),
+                )?;
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mads_core::series::{ALL_TIME, Curve};
+use mads_core::series::{ALL_TIME, Line};
 use mads_core::store::{Probe, SourceId, Which};
 
 use crate::gui::model::layout::{PlotLayout, Timeline, Trace, values_in_words};
@@ -15,13 +15,10 @@ pub struct Plotted<'a> {
 }
 
 impl<'a> Plotted<'a> {
-    /// Each sender's name and curve.
-    pub fn curves(
-        &self,
-        trace: &Trace,
-    ) -> impl Iterator<Item = (&'a Arc<str>, &'a Curve)> + use<'a> {
+    /// Each sender's name and line.
+    pub fn lines(&self, trace: &Trace) -> impl Iterator<Item = (&'a Arc<str>, &'a Line)> + use<'a> {
         let series = trace.key().and_then(|key| self.sources.history.series(key));
-        series.into_iter().flat_map(|(series, _)| series.curves())
+        series.into_iter().flat_map(|(series, _)| series.lines())
     }
 
     /// Its name or its field, with the sender, the source and the scale where those tell it from
@@ -31,8 +28,13 @@ impl<'a> Plotted<'a> {
         let is_rival =
             |it: &Trace| it.is_like(trace) && it.source == trace.source && !it.is_same(trace);
         if self.layout.traces().any(is_rival) {
-            name.extend((trace.style.scale != 1.0).then(|| format!(" × {}", trace.style.scale)));
-            name.extend((trace.style.offset != 0.0).then(|| format!(" {:+}", trace.style.offset)));
+            name.extend(
+                (trace.calibration.scale != 1.0).then(|| format!(" × {}", trace.calibration.scale)),
+            );
+            name.extend(
+                (trace.calibration.offset != 0.0)
+                    .then(|| format!(" {:+}", trace.calibration.offset)),
+            );
         }
         if trace.name.is_none() && !trace.field.conditions.is_empty() {
             name += &format!(" [{}]", values_in_words(&trace.field.conditions));
@@ -59,15 +61,15 @@ impl<'a> Plotted<'a> {
     /// Whether its values hold until the next.
     pub fn is_stepped(&self, trace: &Trace) -> bool {
         // Between 0 and 1, only those two values equal their squares.
-        let is_switch = |(_, curve): (_, &Curve)| {
-            let figures = curve.line().statistics(ALL_TIME);
+        let is_switch = |(_, line): (_, &Line)| {
+            let figures = line.statistics(ALL_TIME);
             figures.is_none_or(|it| {
                 it.min >= 0.0
                     && it.max <= 1.0
                     && (it.rms().powi(2) - it.mean).abs() <= 1e-9 * it.mean
             })
         };
-        trace.style.is_stepped || (trace.style.may_be_switch && self.curves(trace).all(is_switch))
+        trace.style.is_stepped || (trace.style.may_be_switch && self.lines(trace).all(is_switch))
     }
 
     /// The source that a signal made from this trace must name. The first source needs no name, and

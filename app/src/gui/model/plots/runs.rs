@@ -1,7 +1,7 @@
 //! Plots of simulation runs: their time, and the same field across several runs.
 
 use mads_core::amqp::Exchange;
-use mads_core::series::{Curve, TimeUnit};
+use mads_core::series::{Line, TimeUnit};
 use mads_core::simulation::SENDER_KEY;
 use mads_core::store::SourceId;
 use mads_core::text::excerpt;
@@ -38,7 +38,7 @@ impl Plot {
 
 impl Plotted<'_> {
     /// For how long a simulated value holds: an epoch, or a step of its time series.
-    pub fn hold(&self, trace: &Trace, curve: &Curve) -> Option<f64> {
+    pub fn hold(&self, trace: &Trace, line: &Line) -> Option<f64> {
         let run = self
             .sources
             .get(&trace.source)
@@ -46,7 +46,7 @@ impl Plotted<'_> {
         let epoch = run
             .filter(|_| trace.is_by_epoch())
             .and_then(|it| it.run.epochs().rev().take(3).find_map(|it| it.simulated));
-        let period = Some(curve.pace().period)
+        let period = Some(line.pace().period)
             .filter(|it| *it > 0.0)
             .unwrap_or(1.0);
         trace

@@ -1,6 +1,6 @@
 //! Finding a moment in all that a source has: an extreme, or where a condition begins to hold.
 
-use mads_core::series::{ALL_TIME, Curve, Field, Line, Point, Series};
+use mads_core::series::{ALL_TIME, Field, Line, Point, Series};
 use mads_core::signal::{Signal, Signals};
 use mads_core::store::{Claim, SeriesKey, SourceId};
 
@@ -174,16 +174,15 @@ impl Search {
         };
         let (timeline, mut time): (Timeline, _) =
             (plotted.timeline_of(plot).0, plotted.layout.time.clone());
-        let curves = plotted
+        let lines = plotted
             .sources
             .history
             .series(&self.signal.key)
             .into_iter()
-            .flat_map(|(it, _)| it.curves());
-        let steps = curves.filter_map(|(_, it)| {
-            it.line()
-                .span()
-                .map(|span| (span.end() - span.start()) / it.line().count(&span) as f64)
+            .flat_map(|(it, _)| it.lines());
+        let steps = lines.filter_map(|(_, it)| {
+            it.span()
+                .map(|span| (span.end() - span.start()) / it.count(&span) as f64)
         });
         let close = SAMPLES_IN_VIEW * steps.fold(0.0, f64::max);
         if close > 0.0 && close < time.seconds(&timeline) {
@@ -214,8 +213,8 @@ fn find<'a>(
     after: Option<f64>,
 ) -> Option<(&'a str, Point)> {
     let lines = series
-        .curves()
-        .map(|(sender, curve)| (&**sender, curve.line().complete()));
+        .lines()
+        .map(|(sender, line)| (&**sender, line.complete()));
     let (sign, only) = match goal {
         Goal::Maximum(_, only) => (1.0, only),
         Goal::Minimum(_, only) => (-1.0, only),
@@ -244,12 +243,12 @@ fn onset(line: &Line, after: Option<f64>) -> Option<Point> {
 fn sample_at(inputs: &[(SeriesKey, Series)], sender: &str, time: f64) -> Option<Sought> {
     let sample_of = |(key, series): &(SeriesKey, Series)| {
         let (source, field) = key.as_field()?;
-        let only = || series.curves().next().map(|(_, curve)| curve);
-        let curve: Curve = series.curve(sender).or_else(only)?.complete();
-        let point = curve.line().at(time)?;
+        let only = || series.lines().next().map(|(_, line)| line);
+        let line: Line = series.line(sender).or_else(only)?.complete();
+        let point = line.at(time)?;
         // A batch or a coarse stamp can have several samples at one time.
-        let is_alone = curve.line().count(&(point.time..=point.time)) == 1;
-        let value = match curve.states().at(point.time) {
+        let is_alone = line.count(&(point.time..=point.time)) == 1;
+        let value = match line.states().at(point.time) {
             Some(text) => Sent::Text(text.clone()),
             None if is_alone && !point.value.is_nan() => Sent::Number(point.value),
             None => Sent::Unknown,
@@ -259,8 +258,8 @@ fn sample_at(inputs: &[(SeriesKey, Series)], sender: &str, time: f64) -> Option<
             field: field.clone(),
             time: point.time,
             value,
-            arrival: point.time - curve.pace().lead,
-            reach: curve.pace().silence(),
+            arrival: point.time - line.pace().lead,
+            reach: line.pace().silence(),
         })
     };
     let samples = inputs.iter().filter_map(sample_of);

@@ -10,7 +10,7 @@ use crate::gui::model::layout::{Conditions, Plot, Trace, condition_value, values
 impl Plotted<'_> {
     /// What picks that sender's messages, if the trace has it and others.
     pub fn conditions_of(&self, trace: &Trace, sender: &str) -> Option<Conditions> {
-        let senders = || self.curves(trace).map(|(name, _)| &**name);
+        let senders = || self.lines(trace).map(|(name, _)| &**name);
         if senders().count() < 2 || !senders().any(|it| it == sender) {
             return None;
         }
@@ -22,13 +22,13 @@ impl Plotted<'_> {
         let mut conditions = Conditions::new();
         for pointer in split {
             let (series, is_complete) = self.sources.history.series(&key_at(trace, pointer))?;
-            let Some(curve) = series.curve(sender) else {
+            let Some(line) = series.line(sender) else {
                 // This sender has no such key, unless its messages are yet to be read.
                 is_complete.then_some(())?;
                 continue;
             };
-            let latest = curve.line().latest()?;
-            let value = match curve.states().at(latest.time) {
+            let latest = line.latest()?;
+            let value = match line.states().at(latest.time) {
                 Some(text) => text.to_string().into(),
                 None => condition_value(&latest.exact().to_string()),
             };
@@ -67,7 +67,7 @@ impl Plotted<'_> {
         let mut keys: Vec<SeriesKey> = Vec::new();
         for trace in self.layout.traces() {
             let split = &trace.field.split;
-            let senders = || self.curves(trace).map(|(name, _)| name);
+            let senders = || self.lines(trace).map(|(name, _)| name);
             if senders().count() > 1 && senders().any(|it| words_of(it, split).is_none()) {
                 keys.extend(split.iter().map(|pointer| key_at(trace, pointer)));
             }

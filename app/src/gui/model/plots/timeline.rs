@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use mads_core::series::Curve;
+use mads_core::series::Line;
 use mads_core::store::SourceId;
 
 use super::plotted::Plotted;
@@ -12,11 +12,11 @@ use crate::gui::model::sources::OpenSource;
 /// Stamps further than this from their arrival, in seconds, would be off the screen.
 const NEAR_ARRIVAL: f64 = 5.0;
 
-pub fn is_off_arrival(trace: &Trace, curve: &Curve) -> bool {
+pub fn is_off_arrival(trace: &Trace, line: &Line) -> bool {
     let timing = &trace.field.timing;
     timing.stamp.is_some()
         && !timing.aligned
-        && (trace.is_by_epoch() || curve.pace().lead.abs() > NEAR_ARRIVAL)
+        && (trace.is_by_epoch() || line.pace().lead.abs() > NEAR_ARRIVAL)
 }
 
 impl<'a> Plotted<'a> {
@@ -80,11 +80,11 @@ impl<'a> Plotted<'a> {
         timeline: &Timeline,
         span: &RangeInclusive<f64>,
     ) -> RangeInclusive<f64> {
-        let curve = self.curves(trace).next().map(|(_, curve)| curve);
-        let lead = curve
+        let line = self.lines(trace).next().map(|(_, line)| line);
+        let lead = line
             .filter(|it| is_off_arrival(trace, it))
             .map_or(0.0, |it| it.pace().lead);
-        let batch = curve
+        let batch = line
             .filter(|_| trace.field.pointer.unrolls())
             .map_or(0.0, |it| it.pace().period);
         let shift = self.shift(trace.lead_source(), timeline) + lead;
@@ -153,8 +153,8 @@ impl<'a> Plotted<'a> {
             .flat_map(|_| self.layout.traces())
             .filter(|it| it.lead_source() == first);
         let ends = of_source
-            .flat_map(|it| self.curves(it))
-            .filter_map(|(_, curve)| Some(*curve.line().span()?.end()));
+            .flat_map(|it| self.lines(it))
+            .filter_map(|(_, line)| Some(*line.span()?.end()));
         (
             timeline,
             ends.filter(|end| *end < present + NEAR_ARRIVAL)
@@ -166,16 +166,16 @@ impl<'a> Plotted<'a> {
         let is_on_stamps = matches!(timeline, Timeline::Stamps(_));
         let mut spans: Vec<RangeInclusive<f64>> = Vec::new();
         for trace in &plot.traces {
-            let curves = self
-                .curves(trace)
+            let lines = self
+                .lines(trace)
                 .filter(|(_, it)| is_off_arrival(trace, it) == is_on_stamps);
             let playback = self
                 .sources
                 .get(trace.lead_source())
                 .and_then(OpenSource::playback)
                 .filter(|_| !is_on_stamps);
-            let own = curves
-                .filter_map(|(_, it)| it.line().span())
+            let own = lines
+                .filter_map(|(_, it)| it.span())
                 .chain(playback.map(|it| it.span.clone()));
             let shift = self.shift(trace.lead_source(), timeline);
             spans.extend(own.map(|it| it.start() + shift..=it.end() + shift));
@@ -185,15 +185,15 @@ impl<'a> Plotted<'a> {
             .reduce(|a, b| a.start().min(*b.start())..=a.end().max(*b.end()))
     }
 
-    /// Where each curve ends, if it is on a clock of its own.
+    /// Where each line ends, if it is on a clock of its own.
     fn stamp_ends<'t>(
         &'t self,
         traces: impl IntoIterator<Item = &'t Trace>,
     ) -> impl Iterator<Item = Option<f64>> {
         traces.into_iter().flat_map(move |trace| {
-            self.curves(trace).map(move |(_, curve)| {
-                let end = curve.line().latest()?.time + self.hold(trace, curve).unwrap_or(0.0);
-                is_off_arrival(trace, curve).then_some(end)
+            self.lines(trace).map(move |(_, line)| {
+                let end = line.latest()?.time + self.hold(trace, line).unwrap_or(0.0);
+                is_off_arrival(trace, line).then_some(end)
             })
         })
     }

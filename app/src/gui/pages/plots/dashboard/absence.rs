@@ -1,6 +1,6 @@
 //! Why a line has no value.
 
-use mads_core::series::{Curve, Field};
+use mads_core::series::{Field, Line};
 use mads_core::store::{Answer, SeriesKey, SourceId};
 use mads_core::text::excerpt;
 
@@ -12,7 +12,7 @@ use crate::gui::model::sources::Sources;
 pub fn cause(
     trace: &Trace,
     answer: &Answer<'_>,
-    curve: Option<&Curve>,
+    line: Option<&Line>,
     moment: Option<f64>,
     sources: &Sources,
 ) -> String {
@@ -26,7 +26,7 @@ pub fn cause(
     if answer.is_catching_up && answer.notes.trouble.is_none() {
         return "still being read".to_owned();
     }
-    let line = curve.map(Curve::line).filter(|it| it.span().is_some());
+    let line = line.filter(|it| it.span().is_some());
     if let Some((line, moment)) = line.zip(moment)
         && line.at(moment).is_none()
     {
@@ -90,7 +90,7 @@ fn of_field(
     let key = SeriesKey::field(source.clone(), field.clone());
     let (series, _) = sources.history.series(&key)?;
     let name = excerpt(&field.to_string(), 40);
-    if series.curves().all(|(_, it)| it.line().span().is_none()) {
+    if series.lines().all(|(_, it)| it.span().is_none()) {
         return Some(match series.notes.shortfall() {
             Some(shortfall) => format!("{name}: {}", shortfall.trim_end_matches('.')),
             None if field.conditions.is_empty() => format!("no message has {name}"),
@@ -100,11 +100,11 @@ fn of_field(
             ),
         });
     }
-    series.curves().find_map(|(_, curve)| {
-        let last = moment.map_or(curve.line().latest(), |it| curve.line().at(it))?;
+    series.lines().find_map(|(_, line)| {
+        let last = moment.map_or(line.latest(), |it| line.at(it))?;
         last.value
             .is_nan()
-            .then(|| match curve.states().at(last.time) {
+            .then(|| match line.states().at(last.time) {
                 Some(text) => format!("{name} is the text {:?}", excerpt(text, 20)),
                 None => format!("{name} is null, missing or not a number"),
             })

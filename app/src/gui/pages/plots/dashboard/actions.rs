@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eframe::egui::{Frame, Grid, Id, Popup, Response, RichText, SetOpenCommand, Ui};
 use mads_core::text::excerpt;
 
-use super::scene::Strand;
+use super::scene::PlotLine;
 use super::shortcuts::{Limit, Subject};
 use super::{Pointed, Tile, axes, marks, plot_form};
 use crate::gui::kit::{theme, widgets};
@@ -28,24 +28,21 @@ pub fn menu_ui(
             ui.reset_style();
             ui.set_width(390.0);
             let before = intents.len();
-            let strands = &tile.scene.strands;
-            let Some(strand) = pointed
-                .and_then(|it| strands.get(it.strand))
-                .or(strands.first())
-            else {
+            let lines = &tile.scene.lines;
+            let Some(line) = pointed.and_then(|it| lines.get(it.line)).or(lines.first()) else {
                 return;
             };
-            let index = strand.trace;
+            let index = line.trace;
             widgets::cell(
                 ui,
-                RichText::new(excerpt(&title(ui, tile, strand), 200)).font(theme::bold(13.5)),
+                RichText::new(excerpt(&title(ui, tile, line), 200)).font(theme::bold(13.5)),
             );
             Grid::new("menu")
                 .num_columns(2)
                 .min_col_width(48.0)
                 .show(ui, |ui| {
-                    sender_row(ui, tile, strand);
-                    line_rows(ui, tile, strand, pointed.and_then(|it| it.level), intents);
+                    sender_row(ui, tile, line);
+                    line_rows(ui, tile, line, pointed.and_then(|it| it.level), intents);
                     if let Some(pointed) = pointed {
                         widgets::form_row(ui, "Here", |ui| {
                             here_ui(ui, tile, index, pointed.time, intents)
@@ -59,52 +56,51 @@ pub fn menu_ui(
         });
 }
 
-/// The one sender that a strand's form and menu are about, unless they are about its whole trace.
-pub fn meant_sender<'a>(ui: &Ui, tile: Tile<'_>, strand: &Strand<'a>) -> Option<&'a str> {
+/// The one sender that a line's form and menu are about, unless they are about its whole trace.
+pub fn meant_sender<'a>(ui: &Ui, tile: Tile<'_>, line: &PlotLine<'a>) -> Option<&'a str> {
     let is_for_all: bool = ui
-        .data(|data| data.get_temp(scope_id(tile, strand)))
+        .data(|data| data.get_temp(scope_id(tile, line)))
         .unwrap_or(false);
-    let trace = &tile.plot.traces[strand.trace];
-    (!is_for_all && tile.plotted.conditions_of(trace, strand.sender).is_some())
-        .then_some(strand.sender)
+    let trace = &tile.plot.traces[line.trace];
+    (!is_for_all && tile.plotted.conditions_of(trace, line.sender).is_some()).then_some(line.sender)
 }
 
-pub fn title(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>) -> String {
-    let trace = &tile.plot.traces[strand.trace];
+pub fn title(ui: &Ui, tile: Tile<'_>, line: &PlotLine<'_>) -> String {
+    let trace = &tile.plot.traces[line.trace];
     tile.plotted
-        .series_name(trace, meant_sender(ui, tile, strand))
+        .series_name(trace, meant_sender(ui, tile, line))
 }
 
 /// Where a trace has several senders, chooses between this one and all.
-pub fn sender_row(ui: &mut Ui, tile: Tile<'_>, strand: &Strand<'_>) {
-    let trace = &tile.plot.traces[strand.trace];
-    if tile.plotted.curves(trace).count() < 2 {
+pub fn sender_row(ui: &mut Ui, tile: Tile<'_>, line: &PlotLine<'_>) {
+    let trace = &tile.plot.traces[line.trace];
+    if tile.plotted.lines(trace).count() < 2 {
         return;
     }
-    let one = format!("Only {}", excerpt(strand.sender, 24));
+    let one = format!("Only {}", excerpt(line.sender, 24));
     let mut options = vec![(false, one.as_str()), (true, "All senders")];
-    if tile.plotted.conditions_of(trace, strand.sender).is_none() {
+    if tile.plotted.conditions_of(trace, line.sender).is_none() {
         options.remove(0);
     }
-    let was_for_all = meant_sender(ui, tile, strand).is_none();
+    let was_for_all = meant_sender(ui, tile, line).is_none();
     let mut is_for_all = was_for_all;
     widgets::form_row(ui, "For", |ui| {
         widgets::choice(ui, &mut is_for_all, &options)
     });
     if is_for_all != was_for_all {
-        ui.data_mut(|data| data.insert_temp(scope_id(tile, strand), is_for_all));
+        ui.data_mut(|data| data.insert_temp(scope_id(tile, line), is_for_all));
     }
 }
 
-fn scope_id(tile: Tile<'_>, strand: &Strand<'_>) -> Id {
-    Id::unique(("is for all senders", tile.plot.id, strand.trace))
+fn scope_id(tile: Tile<'_>, line: &PlotLine<'_>) -> Id {
+    Id::unique(("is for all senders", tile.plot.id, line.trace))
 }
 
 /// `level` is the value that was pointed at.
 pub fn line_rows(
     ui: &mut Ui,
     tile: Tile<'_>,
-    strand: &Strand<'_>,
+    line: &PlotLine<'_>,
     level: Option<f64>,
     intents: &mut Vec<Intent>,
 ) {
@@ -115,8 +111,8 @@ pub fn line_rows(
     let subject = Subject {
         inputs: tile.inputs,
         plot: tile.plot,
-        trace: &tile.plot.traces[strand.trace],
-        sender: meant_sender(ui, tile, strand),
+        trace: &tile.plot.traces[line.trace],
+        sender: meant_sender(ui, tile, line),
     };
     widgets::form_row(ui, "Add", |ui| {
         for (label, shortcut) in subject.shortcuts() {
@@ -140,8 +136,8 @@ pub fn line_rows(
     widgets::form_row(ui, "Go to", |ui| {
         let sender = subject.sender.map(Arc::from);
         for (label, goal) in [
-            ("Maximum", Goal::Maximum(strand.trace, sender.clone())),
-            ("Minimum", Goal::Minimum(strand.trace, sender)),
+            ("Maximum", Goal::Maximum(line.trace, sender.clone())),
+            ("Minimum", Goal::Minimum(line.trace, sender)),
         ] {
             intents.extend(
                 ui.button(label)
@@ -156,7 +152,7 @@ pub fn line_rows(
     });
     if subject.can_have_alarm() {
         widgets::form_row(ui, "Alarm", |ui| {
-            for limit in limits(tile, subject, strand, level)
+            for limit in limits(tile, subject, line, level)
                 .into_iter()
                 .chain([Limit::Silence])
             {
@@ -178,7 +174,7 @@ pub fn line_rows(
 fn limits(
     tile: Tile<'_>,
     subject: Subject<'_>,
-    strand: &Strand<'_>,
+    line: &PlotLine<'_>,
     pointed: Option<f64>,
 ) -> Vec<Limit> {
     let thresholds = tile
@@ -189,7 +185,7 @@ fn limits(
         .filter(|it| tile.plot.view == View::Time && Some(*it) != pointed);
     let levels = pointed.into_iter().chain(thresholds);
     let mut limits = Vec::from_iter(levels.filter_map(|it| subject.limit_at(it)).take(4));
-    let in_view = strand.statistics.map(|it| [it.min, it.max]);
+    let in_view = line.statistics.map(|it| [it.min, it.max]);
     let ranges = in_view.into_iter().chain(subject.recent_range());
     if limits.is_empty()
         && let Some([low, high]) = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])

@@ -76,7 +76,7 @@ impl Array {
         let number = |value: Option<&Value>| {
             value
                 .and_then(|it| trace.field.read(it).as_point())
-                .map_or(f64::NAN, |it| trace.style.apply(it))
+                .map_or(f64::NAN, |it| trace.calibration.apply(it))
         };
         let (values, columns): (Vec<f64>, usize) = match items.first() {
             Some(Value::Array(first)) => {
@@ -158,17 +158,17 @@ pub fn curve_ui(ui: &mut Ui, tile: Tile<'_>, cache: &mut Cache) {
         cache
             .arrays
             .iter()
-            .zip(&tile.scene.strands)
+            .zip(&tile.scene.lines)
             .skip(x.iter().len())
     };
     let paths: Vec<Vec<[f64; 2]>> = drawn().map(|(array, _)| path(array)).collect();
     let chart = Chart::around(ui, tile.plot, &paths);
-    for (path, (_, strand)) in paths.iter().zip(drawn()) {
-        line::paint(&chart, &chart.y, path, strand.colour, true, tile.medium);
+    for (path, (_, line)) in paths.iter().zip(drawn()) {
+        line::paint(&chart, &chart.y, path, line.colour, true, tile.medium);
     }
     overlays::thresholds(ui, &chart, &tile.plot.thresholds);
     let against = x.map_or("their index".to_owned(), |_| {
-        excerpt(&tile.scene.strands[0].name, 40)
+        excerpt(&tile.scene.lines[0].name, 40)
     });
     chart.caption(
         ui,

@@ -77,7 +77,7 @@ pub fn shared_unit(plot: &Plot) -> String {
         .iter()
         .skip(usize::from(plot.view == View::Xy))
         .filter(|it| !it.style.is_hidden && !it.style.is_on_right_axis);
-    let mut units = Vec::from_iter(on_left.map(|it| &it.style.unit));
+    let mut units = Vec::from_iter(on_left.map(|it| &it.calibration.unit));
     units.dedup();
     if let [only] = units[..] {
         only.clone()

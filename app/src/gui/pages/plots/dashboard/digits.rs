@@ -1,4 +1,4 @@
-//! How many digits a strand's figures get. All get the same, so that they line up and stay still.
+//! How many digits a line's figures get. All get the same, so that they line up and stay still.
 
 use mads_core::series::Statistics;
 

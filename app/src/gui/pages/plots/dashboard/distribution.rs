@@ -12,8 +12,8 @@ use crate::gui::kit::{format, widgets};
 use crate::gui::model::plots::Figures;
 
 pub fn xy_ui(ui: &mut Ui, tile: Tile<'_>) {
-    let (strands, paths) = match tile.analysis() {
-        Some((strands, Figures::Paths(paths))) if paths.len() > 1 => (strands, paths),
+    let (lines, paths) = match tile.analysis() {
+        Some((lines, Figures::Paths(paths))) if paths.len() > 1 => (lines, paths),
         _ if tile.plot.traces.len() > 1 => {
             return widgets::empty(ui, "", "Waiting for values of two fields.");
         }
@@ -31,37 +31,37 @@ pub fn xy_ui(ui: &mut Ui, tile: Tile<'_>) {
         &Vec::from_iter(paths.iter().map(|it| it.points.clone())),
     );
     let is_drawable = |point: &&[f64; 2]| point.iter().all(|&value| axes::is_drawable(value));
-    for (Path { points, is_scatter }, strand) in paths.iter().zip(&strands) {
+    for (Path { points, is_scatter }, line) in paths.iter().zip(&lines) {
         if *is_scatter {
             let dot = |&point: &[f64; 2]| {
                 Shape::rect_filled(
                     Rect::from_center_size(chart.screen(&chart.y, point), [2.0; 2].into()),
                     0,
-                    strand.colour,
+                    line.colour,
                 )
             };
             chart
                 .painter
                 .extend(points.iter().filter(is_drawable).map(dot));
         } else if let Some(last) = points.last() {
-            line::paint(&chart, &chart.y, points, strand.colour, false, tile.medium);
+            line::paint(&chart, &chart.y, points, line.colour, false, tile.medium);
             chart.painter.extend(
-                Some(last).filter(is_drawable).map(|&it| {
-                    Shape::circle_filled(chart.screen(&chart.y, it), 4.0, strand.colour)
-                }),
+                Some(last)
+                    .filter(is_drawable)
+                    .map(|&it| Shape::circle_filled(chart.screen(&chart.y, it), 4.0, line.colour)),
             );
         }
     }
     overlays::thresholds(ui, &chart, &tile.plot.thresholds);
     chart.caption(
         ui,
-        &format!("X is {}{}", excerpt(&strands[0].name, 40), tile.remark()),
+        &format!("X is {}{}", excerpt(&lines[0].name, 40), tile.remark()),
     );
     nearest_point_tag(ui, &chart, paths.iter().flat_map(|it| &it.points));
 }
 
 pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
-    let Some((strands, Figures::Histograms(range, counts))) = tile.analysis() else {
+    let Some((lines, Figures::Histograms(range, counts))) = tile.analysis() else {
         return widgets::empty(ui, "", "Waiting for values.");
     };
     let ([across, up], bins) = (
@@ -85,7 +85,7 @@ pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
     );
     let edge =
         |bin: usize| range.start() + (range.end() - range.start()) * bin as f64 / bins as f64;
-    for (counts, strand) in counts.iter().zip(strands) {
+    for (counts, line) in counts.iter().zip(lines) {
         for (bin, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
             let bar = Rect::from_two_pos(
                 chart.screen(&chart.y, [edge(bin), 0.0]),
@@ -96,7 +96,7 @@ pub fn histogram_ui(ui: &mut Ui, tile: Tile<'_>) {
             chart.painter.rect_filled(
                 bar.shrink2([0.5, 0.0].into()),
                 0,
-                strand.colour.gamma_multiply(0.6),
+                line.colour.gamma_multiply(0.6),
             );
         }
     }

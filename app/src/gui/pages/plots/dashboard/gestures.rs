@@ -79,7 +79,7 @@ pub fn follow(
             }
             _ if modifiers.command && *timeline == Timeline::Overlay => Drag::Shift(
                 sample_near(origin).map_or(tile.plot.traces.len() - 1, |(index, _)| {
-                    tile.scene.strands[index].trace
+                    tile.scene.lines[index].trace
                 }),
             ),
             Some(index) => Drag::Cursor(index),
@@ -90,24 +90,24 @@ pub fn follow(
         chart.values_at(chart.frame.clamp(pointer)),
         sample_near(pointer),
     );
-    let (strand, grain) = (
-        &tile.scene.strands[sample.map_or(0, |(index, _)| index)],
+    let (line, grain) = (
+        &tile.scene.lines[sample.map_or(0, |(index, _)| index)],
         tile.scene.seconds() / f64::from(chart.frame.width()),
     );
-    let style = &tile.plot.traces[strand.trace].style;
+    let trace = &tile.plot.traces[line.trace];
     let on_sample = sample
         .map(|(_, time)| time)
         .filter(|time| (time - at).abs() <= grain * f64::from(REACH))
         .unwrap_or(at);
     if response.secondary_clicked() {
         let level = right
-            .filter(|_| style.is_on_right_axis)
+            .filter(|_| trace.style.is_on_right_axis)
             .map_or(level, |axis| axis.value(chart.y.share(level)));
         let step =
             (chart.y.value(1.0) - chart.y.value(0.0)).min(level.abs().max(1e-30) * 10.0) / 20.0;
         let level = super::axes::rounded(level, step).filter(|_| tile.plot.view == View::Time);
         shared.pointed = Some(Pointed {
-            strand: sample.map_or(0, |(index, _)| index),
+            line: sample.map_or(0, |(index, _)| index),
             time: on_sample,
             level,
         });
@@ -121,7 +121,7 @@ pub fn follow(
             let snapped = match time.snap {
                 Snap::Anywhere => None,
                 Snap::Samples => sample.map(|(_, time)| time),
-                Snap::Edges => snap::edge(strand, style, at, grain),
+                Snap::Edges => snap::edge(line, &trace.calibration, at, grain),
             };
             if let Some((_, cursors)) = &mut time.cursors {
                 cursors[index] = snapped.unwrap_or(at);

@@ -1,11 +1,11 @@
-//! Each strand's states, as a lane of labelled bands.
+//! Each line's states, as a lane of labelled bands.
 
 use eframe::egui::{Align2, Color32, Rangef, Rect, TextStyle, Ui, pos2};
 use mads_core::series::Band;
 use mads_core::text::{self, excerpt};
 
 use super::chart::Chart;
-use super::scene::Strand;
+use super::scene::PlotLine;
 use crate::gui::kit::theme::palette;
 
 /// Of a lane that is beside numbers.
@@ -19,38 +19,38 @@ const LEAST_LABELLED_WIDTH: f32 = 14.0;
 /// A mark is labelled if the next is this far away.
 const ROOM_FOR_A_TAG: f32 = 60.0;
 
-pub fn paint(ui: &Ui, chart: &Chart, strands: &[Strand<'_>], are_thin: bool) {
-    let strands = Vec::from_iter(strands.iter().filter(|it| !it.lane.is_empty()));
+pub fn paint(ui: &Ui, chart: &Chart, lines: &[PlotLine<'_>], are_thin: bool) {
+    let lines = Vec::from_iter(lines.iter().filter(|it| !it.lane.is_empty()));
     let height = if are_thin {
         THIN_HEIGHT
     } else {
-        (chart.frame.height() - 4.0) / strands.len() as f32
+        (chart.frame.height() - 4.0) / lines.len() as f32
     };
-    for (row, strand) in strands.into_iter().enumerate() {
+    for (row, line) in lines.into_iter().enumerate() {
         let top = chart.frame.top() + 3.0 + row as f32 * height;
         let rows = Rangef::new(top, top + height - 2.0);
-        for band in &strand.lane.bands {
-            paint_band(ui, chart, strand, band, rows);
+        for band in &line.lane.bands {
+            paint_band(ui, chart, line, band, rows);
         }
-        paint_marks(ui, chart, strand, rows);
-        chart.speak(ui, ("lane", row), spoken(strand));
+        paint_marks(ui, chart, line, rows);
+        chart.speak(ui, ("lane", row), spoken(line));
     }
 }
 
 /// States that take turns too fast to be told apart lie above each other.
-fn paint_band(ui: &Ui, chart: &Chart, strand: &Strand<'_>, band: &Band, rows: Rangef) {
+fn paint_band(ui: &Ui, chart: &Chart, line: &PlotLine<'_>, band: &Band, rows: Rangef) {
     let [left, right] = [band.from, band.to].map(|time| {
         chart
             .frame
             .x_range()
-            .clamp(chart.screen_x(time + strand.shift))
+            .clamp(chart.screen_x(time + line.shift))
     });
     let area = Rect::from_x_y_ranges(left..=right.max(left + 1.0), rows);
     let height = rows.span() / band.texts.len() as f32;
     for (index, text) in band.texts.iter().enumerate() {
         let top = rows.min + index as f32 * height;
         let stripe = area.with_min_y(top).with_max_y(top + height);
-        let colour = colour_of(ui, strand, text);
+        let colour = colour_of(ui, line, text);
         chart
             .painter
             .rect_filled(stripe, 0, colour.gamma_multiply(0.28));
@@ -67,12 +67,12 @@ fn paint_band(ui: &Ui, chart: &Chart, strand: &Strand<'_>, band: &Band, rows: Ra
     }
 }
 
-fn paint_marks(ui: &Ui, chart: &Chart, strand: &Strand<'_>, rows: Rangef) {
-    let place = |time: f64| chart.screen_x(time + strand.shift);
-    let marks = &strand.lane.marks;
+fn paint_marks(ui: &Ui, chart: &Chart, line: &PlotLine<'_>, rows: Rangef) {
+    let place = |time: f64| chart.screen_x(time + line.shift);
+    let marks = &line.lane.marks;
     for (index, (time, text)) in marks.iter().enumerate() {
         let x = place(*time);
-        let colour = colour_of(ui, strand, text);
+        let colour = colour_of(ui, line, text);
         chart.painter.vline(x, rows, (LEAST_WIDTH, colour));
         if marks
             .get(index + 1)
@@ -85,9 +85,9 @@ fn paint_marks(ui: &Ui, chart: &Chart, strand: &Strand<'_>, rows: Rangef) {
 }
 
 /// Neighbours in the palette differ most, so states are coloured in their order of coming.
-fn colour_of(ui: &Ui, strand: &Strand<'_>, text: &str) -> Color32 {
+fn colour_of(ui: &Ui, line: &PlotLine<'_>, text: &str) -> Color32 {
     let colours = palette(ui.visuals());
-    let number = strand.curve.and_then(|it| it.states().number_of(text));
+    let number = line.data.and_then(|it| it.states().number_of(text));
     number.map_or(colours.weak, |number| colours.series_colour(number))
 }
 
@@ -101,9 +101,9 @@ fn label(band: &Band) -> String {
     }
 }
 
-fn spoken(strand: &Strand<'_>) -> String {
-    let bands = strand.lane.bands.iter().map(label);
-    let marks = strand.lane.marks.iter();
+fn spoken(line: &PlotLine<'_>) -> String {
+    let bands = line.lane.bands.iter().map(label);
+    let marks = line.lane.marks.iter();
     let parts = bands.chain(marks.map(|(_, it)| format!("briefly {}", excerpt(it, 20))));
-    format!("States of {}: {}", strand.name, text::list(parts, 8))
+    format!("States of {}: {}", line.name, text::list(parts, 8))
 }

@@ -1,4 +1,4 @@
-//! A plot's legend: each strand's name and value, and on request a table of figures.
+//! A plot's legend: each line's name and value, and on request a table of figures.
 
 use eframe::egui::{
     Align, Button, FontId, Label, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2,
@@ -6,7 +6,7 @@ use eframe::egui::{
 use mads_core::text::{excerpt, printable};
 
 use super::digits::Digits;
-use super::scene::{Reading, Strand};
+use super::scene::{PlotLine, Reading};
 use super::{Tile, trace_form};
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{format, icons, widgets};
@@ -65,25 +65,25 @@ fn entries_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
     let shows_value =
         matches!(tile.plot.view, View::Time | View::Xy) && tile.medium == Medium::Screen;
     ui.horizontal_wrapped(|ui| {
-        for (index, strand) in tile.scene.strands.iter().enumerate() {
-            let unit = &tile.plot.traces[strand.trace].style.unit;
-            let mut value = value_text(tile, strand, &strand.reading, unit, plain_digits(strand));
-            let is_hidden = tile.plot.traces[strand.trace].style.is_hidden;
-            let cause = if is_hidden { None } else { absence(ui, strand) };
+        for (index, line) in tile.scene.lines.iter().enumerate() {
+            let unit = &tile.plot.traces[line.trace].calibration.unit;
+            let mut value = value_text(tile, line, &line.reading, unit, plain_digits(line));
+            let is_hidden = tile.plot.traces[line.trace].style.is_hidden;
+            let cause = if is_hidden { None } else { absence(ui, line) };
             let mut whole = value.clone();
             if let Some(cause) = cause {
                 // The name keeps about half of a row.
                 let chars = ((room / 2.0 / CHAR_WIDTH) as usize).max(12);
                 value += &format!(": {}", excerpt(cause, chars));
                 whole += &format!(": {cause}");
-            } else if let Some(age) = stale_remark(ui, strand) {
+            } else if let Some(age) = stale_remark(ui, line) {
                 value += &format!(", {age}");
                 whole.clone_from(&value);
             }
             // Padding keeps the entries still while the digits change.
             let padded = format!("{value:<width$} ", width = 8 + unit.chars().count());
             let fixed: f32 =
-                57.0 + if strand.stale_input.is_some() {
+                57.0 + if line.stale_input.is_some() {
                     50.0
                 } else {
                     0.0
@@ -93,7 +93,7 @@ fn entries_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
                     0.0
                 };
             let name = tail(
-                strand.label.as_ref().unwrap_or(&strand.name),
+                line.label.as_ref().unwrap_or(&line.name),
                 (((room - fixed) / 7.0) as usize).clamp(8, 60),
             );
             if index > 0
@@ -105,15 +105,15 @@ fn entries_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
                 name_ui(ui, tile, index, &name, intents);
                 if shows_value {
                     ui.add_space(5.0);
-                    let colour = if strand.stale_for.is_some() || cause.is_some() {
+                    let colour = if line.stale_for.is_some() || cause.is_some() {
                         palette(ui.visuals()).weak
                     } else {
-                        strand.colour
+                        line.colour
                     };
                     let label =
                         Label::new(RichText::new(padded).monospace().color(colour)).extend();
                     let label =
-                        widgets::spoken_as(ui.add(label), format!("{} is {whole}", strand.name));
+                        widgets::spoken_as(ui.add(label), format!("{} is {whole}", line.name));
                     if let Some(cause) = cause {
                         label.on_hover_text(cause);
                     }
@@ -127,9 +127,9 @@ fn entries_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
 }
 
 /// Such as `12 s ago`.
-pub fn stale_remark(ui: &Ui, strand: &Strand<'_>) -> Option<String> {
-    let (age, period) = format::age(strand.stale_for?);
-    if strand.has_ended {
+pub fn stale_remark(ui: &Ui, line: &PlotLine<'_>) -> Option<String> {
+    let (age, period) = format::age(line.stale_for?);
+    if line.has_ended {
         return Some("at its end".to_owned());
     }
     ui.ctx().request_repaint_after_secs(period as f32);
@@ -137,33 +137,33 @@ pub fn stale_remark(ui: &Ui, strand: &Strand<'_>) -> Option<String> {
 }
 
 /// Why it has no value.
-pub fn absence<'a>(ui: &Ui, strand: &'a Strand<'_>) -> Option<&'a String> {
-    let cause = strand.absence.as_ref()?;
+pub fn absence<'a>(ui: &Ui, line: &'a PlotLine<'_>) -> Option<&'a String> {
+    let cause = line.absence.as_ref()?;
     // Of the causes, only a silence changes without news, and that needs a line to have begun.
-    if strand.curve.is_some() {
+    if line.data.is_some() {
         ui.ctx().request_repaint_after_secs(1.0);
     }
     Some(cause)
 }
 
 /// A count or a switch is shown as the whole number that it is.
-pub fn plain_digits(strand: &Strand<'_>) -> Digits {
-    let mut values = strand
+pub fn plain_digits(line: &PlotLine<'_>) -> Digits {
+    let mut values = line
         .statistics
         .iter()
         .flat_map(|it| [it.min, it.max])
-        .chain(strand.reading.number());
+        .chain(line.reading.number());
     if values.all(|it| it.fract() == 0.0) {
         Digits::Decimals(0)
     } else {
-        Digits::of(strand.statistics, strand.reading.number())
+        Digits::of(line.statistics, line.reading.number())
     }
 }
 
 /// Columns that do not fit are on further pages, so that no figure is ever cut.
 fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
-    let strands = &tile.scene.strands;
-    let has_cursors = strands.iter().any(|strand| strand.at_cursors.is_some());
+    let lines = &tile.scene.lines;
+    let has_cursors = lines.iter().any(|line| line.at_cursors.is_some());
     let mut titles = if has_cursors {
         vec!["A", "B", "B − A"]
     } else {
@@ -174,11 +174,7 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
             .into_iter()
             .filter(|_| tile.plotted.layout.shows_statistics),
     );
-    let rows = Vec::from_iter(
-        strands
-            .iter()
-            .map(|strand| cells(ui, tile, strand, has_cursors)),
-    );
+    let rows = Vec::from_iter(lines.iter().map(|line| cells(ui, tile, line, has_cursors)));
     let longest = |column: usize| {
         rows.iter()
             .filter_map(|row| row.get(column))
@@ -233,27 +229,27 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
             cell(ui, column, RichText::new(titles[column]).small().weak());
         }
     });
-    for (index, (strand, row)) in strands.iter().zip(&rows).enumerate() {
+    for (index, (line, row)) in lines.iter().zip(&rows).enumerate() {
         ui.horizontal(|ui| {
-            let style = &tile.plot.traces[strand.trace].style;
-            let unit = excerpt(&style.unit, 8);
+            let style = &tile.plot.traces[line.trace].style;
+            let unit = excerpt(&tile.plot.traces[line.trace].calibration.unit, 8);
             let taken = 4
                 + unit.chars().count()
                 + 7 * usize::from(style.is_on_right_axis)
-                + 3 * usize::from(strand.warning.is_some())
-                + 5 * usize::from(strand.stale_input.is_some());
+                + 3 * usize::from(line.warning.is_some())
+                + 5 * usize::from(line.stale_input.is_some());
             let name = shortened(
-                strand.label.as_ref().unwrap_or(&strand.name),
+                line.label.as_ref().unwrap_or(&line.name),
                 ((name_width / 6.8) as usize).saturating_sub(taken).max(3),
             );
             row_ui(ui, &mut |ui| {
                 name_ui(ui, tile, index, &name, intents);
                 ui.weak(&unit);
             });
-            if let (None, Some(cause)) = (strand.curve, &strand.absence) {
+            if let (None, Some(cause)) = (line.data, &line.absence) {
                 let text = RichText::new(format!("no value: {cause}")).weak();
                 let label = ui.add(Label::new(text).truncate());
-                widgets::spoken_as(label, format!("{} is no value: {cause}", strand.name));
+                widgets::spoken_as(label, format!("{} is no value: {cause}", line.name));
                 return;
             }
             for (column, text) in columns
@@ -267,16 +263,16 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
                 );
                 let label = widgets::spoken_as(
                     label,
-                    format!("{} of {} is {text}", titles[column], strand.name),
+                    format!("{} of {} is {text}", titles[column], line.name),
                 );
                 if text.starts_with('≈') {
-                    label.on_hover_text(if strand.is_partial {
+                    label.on_hover_text(if line.is_partial {
                         "It leaves out samples that were skipped, are no longer held, or are \
                          still being read."
                     } else {
                         "The line has a gap in this span."
                     });
-                } else if let Some(cause) = &strand.absence {
+                } else if let Some(cause) = &line.absence {
                     label.on_hover_text(cause);
                 }
             }
@@ -284,10 +280,10 @@ fn table_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
     }
 }
 
-fn cells(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>, has_cursors: bool) -> Vec<String> {
-    let digits = Digits::of(strand.statistics, strand.reading.number());
-    let value = |reading: &Reading| value_text(tile, strand, reading, "", digits);
-    let mut cells = match &strand.at_cursors {
+fn cells(ui: &Ui, tile: Tile<'_>, line: &PlotLine<'_>, has_cursors: bool) -> Vec<String> {
+    let digits = Digits::of(line.statistics, line.reading.number());
+    let value = |reading: &Reading| value_text(tile, line, reading, "", digits);
+    let mut cells = match &line.at_cursors {
         Some([a, b]) => vec![
             value(a),
             value(b),
@@ -297,19 +293,19 @@ fn cells(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>, has_cursors: bool) -> Vec
                 .unwrap_or_default(),
         ],
         None if has_cursors => vec![String::new(); 3],
-        None => vec![stale_remark(ui, strand).map_or_else(
-            || value(&strand.reading),
-            |age| format!("{}, {age}", value(&strand.reading)),
+        None => vec![stale_remark(ui, line).map_or_else(
+            || value(&line.reading),
+            |age| format!("{}, {age}", value(&line.reading)),
         )],
     };
-    let figures = strand
+    let figures = line
         .statistics
         .iter()
         .flat_map(|it| [it.min, it.max, it.mean, it.rms(), it.std, it.max - it.min]);
     cells.extend(figures.map(|figure| {
         format!(
             "{}{}",
-            if strand.is_partial || strand.has_gap {
+            if line.is_partial || line.has_gap {
                 "≈"
             } else {
                 ""
@@ -336,12 +332,12 @@ fn pages(widths: &[f32], room: f32) -> Vec<std::ops::Range<usize>> {
 
 fn value_text(
     tile: Tile<'_>,
-    strand: &Strand<'_>,
+    line: &PlotLine<'_>,
     reading: &Reading,
     unit: &str,
     digits: Digits,
 ) -> String {
-    if tile.plot.traces[strand.trace].style.is_hidden {
+    if tile.plot.traces[line.trace].style.is_hidden {
         "hidden".to_owned()
     } else {
         reading.text(unit, |value| digits.show(value))
@@ -383,9 +379,9 @@ fn tail(name: &str, chars: usize) -> String {
 }
 
 fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, intents: &mut Vec<Intent>) {
-    let strand = &tile.scene.strands[index];
-    let trace = &tile.plot.traces[strand.trace];
-    let (is_hidden, name) = (trace.style.is_hidden, &strand.name);
+    let line = &tile.scene.lines[index];
+    let trace = &tile.plot.traces[line.trace];
+    let (is_hidden, name) = (trace.style.is_hidden, &line.name);
     let swatch = ui.add(
         Button::new("")
             .frame(false)
@@ -394,7 +390,7 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, intents: &mut
     let colour = if is_hidden {
         palette(ui.visuals()).line
     } else {
-        strand.colour
+        line.colour
     };
     let bar = eframe::egui::Rect::from_center_size(
         swatch.rect.center(),
@@ -412,7 +408,7 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, intents: &mut
             for trace in &mut plot.traces {
                 trace.style.is_hidden |= is_alone;
             }
-            plot.traces[strand.trace].style.is_hidden = !is_alone && !is_hidden;
+            plot.traces[line.trace].style.is_hidden = !is_alone && !is_hidden;
         }));
     }
     let side = if trace.style.is_on_right_axis && tile.plot.view == View::Time {
@@ -436,15 +432,15 @@ fn name_ui(ui: &mut Ui, tile: Tile<'_>, index: usize, shown: &str, intents: &mut
         excerpt(name, 200)
     );
     drag_source(&button, || {
-        Some(Dragged::Trace(tile.plot.id, strand.trace, shown.to_owned()))
+        Some(Dragged::Trace(tile.plot.id, line.trace, shown.to_owned()))
     });
-    trace_form::popup_ui(&button.on_hover_text(help), tile, strand, intents);
-    if let Some(warning) = &strand.warning {
+    trace_form::popup_ui(&button.on_hover_text(help), tile, line, intents);
+    if let Some(warning) = &line.warning {
         let icon =
             ui.label(RichText::new(icons::WARNING).color(Tone::Warning.colour(ui.visuals())));
         widgets::spoken_as(icon, warning).on_hover_text(warning);
     }
-    if let Some(input) = strand
+    if let Some(input) = line
         .stale_input
         .as_ref()
         .filter(|_| tile.medium == Medium::Screen)

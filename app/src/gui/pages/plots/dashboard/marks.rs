@@ -126,9 +126,9 @@ pub fn offset(tile: Tile<'_>, source: &SourceId) -> f64 {
     match tile.scene.timeline {
         Timeline::Stamps(_) => tile
             .scene
-            .strands
+            .lines
             .iter()
-            .find_map(|it| it.curve)
+            .find_map(|it| it.data)
             .map_or(0.0, |it| it.pace().lead),
         _ => tile.plotted.shift(source, &tile.scene.timeline),
     }

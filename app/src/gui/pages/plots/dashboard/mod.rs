@@ -39,7 +39,7 @@ use eframe::egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Ui, UiBuild
 use grid::Grid;
 use mads_core::text::{self, excerpt};
 pub use previews::{overview_ui, preview_ui};
-use scene::{Scene, Strand};
+use scene::{PlotLine, Scene};
 
 use super::drag::drop_zone;
 use crate::gui::kit::focus::FollowFocus as _;
@@ -74,7 +74,7 @@ struct Shared {
 #[derive(Clone, Copy)]
 struct Pointed {
     /// Its index in the scene.
-    strand: usize,
+    line: usize,
     time: f64,
     level: Option<f64>,
 }
@@ -270,17 +270,17 @@ impl<'a> Tile<'a> {
         Change::Replace(plot).into()
     }
 
-    /// What has been worked out for this plot, and the strand of each of its parts.
-    fn analysis(&self) -> Option<(Vec<&'a Strand<'a>>, &'a Figures)> {
+    /// What has been worked out for this plot, and the line of each of its parts.
+    fn analysis(&self) -> Option<(Vec<&'a PlotLine<'a>>, &'a Figures)> {
         let (analysis, _) = self.inputs.model.analyses.get(self.plot.id)?;
-        let strand = |part: &Part| {
+        let line = |part: &Part| {
             self.scene
-                .strands
+                .lines
                 .iter()
                 .find(|it| (it.trace, it.sender) == (part.trace, &*part.sender))
         };
         Some((
-            analysis.parts().iter().map(strand).collect::<Option<_>>()?,
+            analysis.parts().iter().map(line).collect::<Option<_>>()?,
             &analysis.figures,
         ))
     }
@@ -289,7 +289,7 @@ impl<'a> Tile<'a> {
     fn remark(&self) -> &'static str {
         match self.inputs.model.analyses.get(self.plot.id) {
             Some((_, true)) => ", being worked out again",
-            _ if self.scene.strands.iter().any(|it| it.is_partial) => ", with samples missing",
+            _ if self.scene.lines.iter().any(|it| it.is_partial) => ", with samples missing",
             _ if !self.plot.view.has_time_axis()
                 && self
                     .plotted

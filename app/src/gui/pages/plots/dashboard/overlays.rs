@@ -23,9 +23,9 @@ pub fn missing_data(ui: &Ui, chart: &Chart, scene: &Scene<'_>) {
         area
     };
     let cut_at = scene
-        .strands
+        .lines
         .iter()
-        .filter_map(|strand| strand.cut_at)
+        .filter_map(|line| line.cut_at)
         .reduce(f64::max);
     if let Some(cut_at) = cut_at.filter(|cut_at| cut_at > scene.span.start()) {
         let area = shade(*scene.span.start(), cut_at, colours.weak);

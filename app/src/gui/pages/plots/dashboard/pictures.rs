@@ -61,7 +61,7 @@ pub fn spectrogram_ui(
     shared: &mut Shared,
     intents: &mut Vec<Intent>,
 ) {
-    let Some((strands, Figures::Spectrogram(Some(spectrogram)))) = tile.analysis() else {
+    let Some((lines, Figures::Spectrogram(Some(spectrogram)))) = tile.analysis() else {
         let chart = time::chart(
             ui,
             tile,
@@ -86,7 +86,7 @@ pub fn spectrogram_ui(
         resolution,
         columns,
     } = spectrogram;
-    let (strand, bins) = (strands[0], columns.iter().map(Vec::len).fold(1, usize::max));
+    let (line, bins) = (lines[0], columns.iter().map(Vec::len).fold(1, usize::max));
     let fixed = |ends: [f64; 2]| Axis::fixed(ends, false, chart::labels_that_fit(ui)[1]);
     let y = tile
         .plot
@@ -120,7 +120,7 @@ pub fn spectrogram_ui(
     .max(1.0) as usize;
     let rows = bins.div_ceil(pooled);
     let corner =
-        |time: f64, bin: f64| chart.screen(&chart.y, [time + strand.shift, bin * resolution]);
+        |time: f64, bin: f64| chart.screen(&chart.y, [time + line.shift, bin * resolution]);
     let area = Rect::from_two_pos(
         corner(*span.start(), -0.5),
         corner(*span.end(), (rows * pooled) as f64 - 0.5),
@@ -132,8 +132,8 @@ pub fn spectrogram_ui(
             .painter
             .image(texture.id(), area, WHOLE, Color32::WHITE);
     }
-    let of = if tile.scene.strands.len() > 1 {
-        format!(" of {}", excerpt(&strand.name, 30))
+    let of = if tile.scene.lines.len() > 1 {
+        format!(" of {}", excerpt(&line.name, 30))
     } else {
         String::new()
     };
@@ -163,7 +163,7 @@ pub fn spectrogram_ui(
         if let Some((bin, &amplitude)) = in_row.max_by(|a, b| a.1.total_cmp(b.1)) {
             let (hertz, unit) = (
                 super::axes::value_label(bin as f64 * resolution, *resolution),
-                &tile.plot.traces[strand.trace].style.unit,
+                &tile.plot.traces[line.trace].calibration.unit,
             );
             chart.pointer_tag(
                 ui,

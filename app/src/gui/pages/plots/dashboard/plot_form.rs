@@ -11,7 +11,7 @@ use crate::gui::model::layout::{Change, Plot, Trace, View};
 const WIDTH: f32 = 420.0;
 
 pub fn button_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
-    let first = tile.scene.strands.first().map_or("", |strand| &strand.name);
+    let first = tile.scene.lines.first().map_or("", |line| &line.name);
     let button = widgets::icon_button(ui, icons::DOTS_THREE, "View, axis, export");
     widgets::form_popup(&button.accessible_name(format!("Options of the plot of {first}"))).show(
         |ui| {

@@ -25,15 +25,15 @@ pub fn preview_ui(ui: &mut Ui, signal: Option<&Signal>, sources: &Sources) {
     let series = signal
         .and_then(|it| sources.history.series(&it.key))
         .map(|(series, _)| series);
-    let curves = || {
+    let lines = || {
         series
             .into_iter()
-            .flat_map(|it| it.curves())
-            .map(|(_, curve)| curve)
+            .flat_map(|it| it.lines())
+            .map(|(_, line)| line)
     };
     let Some((signal, latest)) = signal.zip(
-        curves()
-            .filter_map(|it| it.line().latest())
+        lines()
+            .filter_map(|it| it.latest())
             .max_by(|a, b| a.time.total_cmp(&b.time)),
     ) else {
         ui.painter()
@@ -51,7 +51,7 @@ pub fn preview_ui(ui: &mut Ui, signal: Option<&Signal>, sources: &Sources) {
         return;
     };
     let span = latest.time
-        - curves()
+        - lines()
             .map(|it| 20.0 * it.pace().period)
             .fold(PREVIEW_SECONDS, f64::max)..=latest.time;
     let answer = sources.history.query(
@@ -96,7 +96,7 @@ pub fn preview_ui(ui: &mut Ui, signal: Option<&Signal>, sources: &Sources) {
     let value = format!(
         "Preview: {} {}",
         format::reading(signal.apply(latest.value)),
-        signal.unit
+        signal.calibration.unit
     );
     chart.caption(
         ui,
@@ -140,20 +140,18 @@ pub fn overview_ui(ui: &Ui, area: Rect, plotted: Plotted<'_>, source: &OpenSourc
         .filter(|it| it.view == View::Time)
         .flat_map(|it| &it.traces);
     if let Some(trace) = traces.find(|it| *it.lead_source() == source.id && !it.style.is_hidden)
-        && let Some((_, curve)) = plotted.curves(trace).next()
+        && let Some((_, line)) = plotted.lines(trace).next()
     {
-        let outline = curve
-            .line()
-            .outline(from..=to, area.width() as usize / 2, f64::INFINITY);
+        let outline = line.outline(from..=to, area.width() as usize / 2, f64::INFINITY);
         let axis = Axis::fitting(
-            outline.iter().map(|it| trace.style.apply(it[1])),
+            outline.iter().map(|it| trace.calibration.apply(it[1])),
             false,
             0.0,
         );
         let points = outline.iter().filter(|it| !it[1].is_nan()).map(|it| {
             pos2(
                 x(it[0]),
-                area.bottom() - area.height() * axis.share(trace.style.apply(it[1])) as f32,
+                area.bottom() - area.height() * axis.share(trace.calibration.apply(it[1])) as f32,
             )
         });
         let mut strokes = super::strokes::Strokes::new(

@@ -4,42 +4,42 @@ use eframe::egui::text::LayoutJob;
 use eframe::egui::{Align2, Rect, Sense, TextStyle, Ui, vec2};
 use mads_core::text::excerpt;
 
-use super::scene::Strand;
+use super::scene::PlotLine;
 use super::{Tile, axes, legend};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{icons, theme, widgets};
 use crate::gui::model::layout::Timeline;
 
 pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
-    let is_shown = |strand: &&Strand<'_>| !tile.plot.traces[strand.trace].style.is_hidden;
-    let strands: Vec<&Strand<'_>> = tile.scene.strands.iter().filter(is_shown).collect();
+    let is_shown = |line: &&PlotLine<'_>| !tile.plot.traces[line.trace].style.is_hidden;
+    let lines: Vec<&PlotLine<'_>> = tile.scene.lines.iter().filter(is_shown).collect();
     let area = ui.available_rect_before_wrap();
     let colours = palette(ui.visuals());
     ui.painter().rect_filled(area, 4, colours.well);
     // Cells about three times as wide as they are high suit a number.
-    let columns: usize = ((strands.len() as f32 * area.aspect_ratio() / 3.0)
+    let columns: usize = ((lines.len() as f32 * area.aspect_ratio() / 3.0)
         .sqrt()
         .round() as usize)
-        .clamp(1, strands.len().max(1));
-    let size = area.size() / vec2(columns as f32, strands.len().div_ceil(columns) as f32);
+        .clamp(1, lines.len().max(1));
+    let size = area.size() / vec2(columns as f32, lines.len().div_ceil(columns) as f32);
     let frozen = frozen_remark(tile);
-    for (index, strand) in strands.into_iter().enumerate() {
+    for (index, line) in lines.into_iter().enumerate() {
         let cell = Rect::from_min_size(
             area.min + size * vec2((index % columns) as f32, (index / columns) as f32),
             size,
         );
-        let text = strand
+        let text = line
             .reading
-            .text(&tile.plot.traces[strand.trace].style.unit, |value| {
-                legend::plain_digits(strand).show(value)
+            .text(&tile.plot.traces[line.trace].calibration.unit, |value| {
+                legend::plain_digits(line).show(value)
             });
-        let warning = warning(ui, tile, strand);
+        let warning = warning(ui, tile, line);
         let colour = if warning.is_some() {
             colours.warning
-        } else if frozen.is_some() || strand.absence.is_some() {
+        } else if frozen.is_some() || line.absence.is_some() {
             colours.weak
         } else {
-            strand.colour
+            line.colour
         };
         // Whole steps of size keep the font's cache small, and the digits still.
         let fitting: f32 =
@@ -51,14 +51,14 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
         painter.text(
             drawn.center_top(),
             Align2::CENTER_BOTTOM,
-            excerpt(&strand.name, 48),
+            excerpt(&line.name, 48),
             small.clone(),
             colours.weak,
         );
         let marks = (frozen.iter().map(|text| format!("{} {text}", icons::PAUSE)))
             .chain(warning.map(|text| format!("{} {text}", icons::WARNING)));
         let marks = Vec::from_iter(marks).join("  ");
-        let remark = strand.absence.clone().unwrap_or(marks);
+        let remark = line.absence.clone().unwrap_or(marks);
         let rows = (cell.bottom() - drawn.bottom()) / ui.text_style_height(&TextStyle::Body);
         let mut job = LayoutJob::simple(remark.clone(), small, colour, size.x - 8.0);
         job.wrap.max_rows = (rows as usize).max(1);
@@ -69,7 +69,7 @@ pub fn readout_ui(ui: &mut Ui, tile: Tile<'_>) {
         let response = ui.interact(cell, ui.scope_id().with(index), Sense::hover());
         let response = widgets::spoken_as(
             response,
-            format!("Readout of {}: {text} {remark}", strand.name),
+            format!("Readout of {}: {text} {remark}", line.name),
         );
         if is_cut {
             response.on_hover_text(remark);
@@ -94,10 +94,9 @@ fn frozen_remark(tile: Tile<'_>) -> Option<String> {
     Some(format!("{word} at {time}"))
 }
 
-fn warning(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>) -> Option<String> {
+fn warning(ui: &Ui, tile: Tile<'_>, line: &PlotLine<'_>) -> Option<String> {
     let is_passed = |threshold: &f64| {
-        strand
-            .reading
+        line.reading
             .number()
             .is_some_and(|value| value > *threshold)
     };
@@ -111,9 +110,9 @@ fn warning(ui: &Ui, tile: Tile<'_>, strand: &Strand<'_>) -> Option<String> {
     let remarks = passed
         .map(|threshold| format!("above {threshold}"))
         .into_iter()
-        .chain(match strand.absence {
+        .chain(match line.absence {
             Some(_) => None,
-            None => legend::stale_remark(ui, strand),
+            None => legend::stale_remark(ui, line),
         });
     remarks.reduce(|a, b| format!("{a}, {b}"))
 }

@@ -4,14 +4,16 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use eframe::egui::{Color32, Ui};
-use mads_core::series::{Continuity, Curve, Field, Lane, MAX_SENDERS, Point, Statistics};
+use mads_core::series::{
+    Calibration, Continuity, Field, Lane, Line, MAX_SENDERS, Point, Statistics,
+};
 use mads_core::store::{Answer, Detail, SenderLine};
 use mads_core::text::{counted, excerpt};
 
 use super::{absence, lanes, line};
 use crate::gui::kit::format;
 use crate::gui::kit::theme::{SERIES_SHADES, palette};
-use crate::gui::model::layout::{Plot, Style, Timeline, Trace, View};
+use crate::gui::model::layout::{Plot, Timeline, Trace, View};
 use crate::gui::model::plots::{Plotted, is_off_arrival};
 
 /// No younger value is called stale, however fast its sender was.
@@ -26,7 +28,7 @@ pub struct Scene<'a> {
     pub is_simulated: bool,
     /// Whether something in view moves as time passes.
     pub is_scrolling: bool,
-    pub strands: Vec<Strand<'a>>,
+    pub lines: Vec<PlotLine<'a>>,
     /// Where messages were skipped.
     pub gaps: Vec<RangeInclusive<f64>>,
     hover: Option<f64>,
@@ -35,12 +37,12 @@ pub struct Scene<'a> {
 
 /// One sender's part of a trace. A trace that has no sender yet has one too.
 #[derive(Default)]
-pub struct Strand<'a> {
+pub struct PlotLine<'a> {
     /// The trace's index in its plot.
     pub trace: usize,
     pub sender: &'a str,
-    pub curve: Option<&'a Curve>,
-    /// What brings the curve's times to the timeline.
+    pub data: Option<&'a Line>,
+    /// What brings the times of its data to the timeline.
     pub shift: f64,
     pub name: String,
     /// A shorter name for the legend.
@@ -51,7 +53,7 @@ pub struct Strand<'a> {
     pub is_stepped: bool,
     /// For a time plot, the line to draw.
     pub outline: Vec<[f64; 2]>,
-    /// On the curve's own clock.
+    /// On its sender's own clock.
     pub lane: Lane,
     /// At the pointer, or else at the end of the span.
     pub reading: Reading,
@@ -125,19 +127,19 @@ impl<'a> Scene<'a> {
             timeline,
             edge,
             is_scrolling: false,
-            strands: Vec::new(),
+            lines: Vec::new(),
             gaps: Vec::new(),
         };
         (0..plot.traces.len()).for_each(|index| scene.add(plotted, plot, index));
         scene.colour(ui, plot);
-        let has_ink = |it: &Strand<'_>| {
+        let has_ink = |it: &PlotLine<'_>| {
             !it.outline.is_empty()
                 || !it.lane.is_empty()
                 || (plot.view == View::Spectrogram && it.statistics.is_some())
         };
         scene.is_scrolling = scene.timeline == Timeline::Live
             && !time.is_frozen()
-            && scene.strands.iter().any(has_ink);
+            && scene.lines.iter().any(has_ink);
         scene
     }
 
@@ -179,10 +181,10 @@ impl<'a> Scene<'a> {
                 continue;
             }
             let figures = measured.lines.get(place).and_then(|it| it.statistics);
-            let mut strand = Strand {
+            let mut line = PlotLine {
                 trace: index,
                 sender: sender.map_or("", |it| it.sender),
-                curve: sender.map(|it| it.curve),
+                data: sender.map(|it| it.line),
                 shift,
                 name: plotted.series_name(
                     trace,
@@ -193,53 +195,47 @@ impl<'a> Scene<'a> {
                 label: sender.and_then(|it| plotted.result_label(trace, it.sender)),
                 end: self.edge,
                 is_stepped,
-                statistics: figures.map(|it| it.scaled(trace.style.scale, trace.style.offset)),
+                statistics: figures.map(|it| it.calibrated(&trace.calibration)),
                 is_partial: measured.is_partial(),
                 cut_at: sender.and_then(|it| Some(it.line.cut_at()? + shift)),
                 stale_input: answer.notes.stale_input.clone(),
                 warning: warning(
                     trace,
                     &answer,
-                    sender.map(|it| it.curve),
+                    sender.map(|it| it.line),
                     plotted,
                     &self.timeline,
                 ),
-                ..Strand::default()
+                ..PlotLine::default()
             };
             if let Some(sender) = sender {
-                let hold = plotted.hold(trace, sender.curve);
-                self.read(&mut strand, sender.curve, trace, hold, plotted);
+                let hold = plotted.hold(trace, sender.line);
+                self.read(&mut line, sender.line, trace, hold, plotted);
                 // The rest of it has only not been read yet.
-                if strand
-                    .stale_for
-                    .take_if(|_| answer.is_catching_up)
-                    .is_some()
-                {
-                    strand.reading = Reading::Nothing;
+                if line.stale_for.take_if(|_| answer.is_catching_up).is_some() {
+                    line.reading = Reading::Nothing;
                 }
                 if plotted.layout.shows_statistics && hold.is_none() {
                     let span = cursors.as_ref().unwrap_or(&self.span);
-                    strand.has_gap = self.has_gap(&strand, sender.curve, span);
+                    line.has_gap = self.has_gap(&line, sender.line, span);
                 }
                 if is_drawn {
                     self.draw(
-                        &mut strand,
+                        &mut line,
                         sender,
-                        &trace.style,
+                        &trace.calibration,
                         hold.filter(|_| trace.is_by_epoch()),
                     );
                 }
             }
-            let is_read = self.hover.is_none() || strand.curve.is_none();
-            if is_read
-                && matches!(strand.reading, Reading::Nothing)
-                && !plot.view.is_of_one_message()
+            let is_read = self.hover.is_none() || line.data.is_none();
+            if is_read && matches!(line.reading, Reading::Nothing) && !plot.view.is_of_one_message()
             {
                 let moment = (!self.is_live(plotted, trace)).then(|| self.span.end() - shift);
-                let cause = absence::cause(trace, &answer, strand.curve, moment, plotted.sources);
-                strand.absence = Some(cause);
+                let cause = absence::cause(trace, &answer, line.data, moment, plotted.sources);
+                line.absence = Some(cause);
             }
-            self.strands.push(strand);
+            self.lines.push(line);
         }
     }
 
@@ -250,16 +246,16 @@ impl<'a> Scene<'a> {
             && plotted.layout.time.frozen_at(&self.timeline).is_none()
     }
 
-    fn has_gap(&self, strand: &Strand<'_>, curve: &Curve, span: &RangeInclusive<f64>) -> bool {
-        let pace = curve.pace();
+    fn has_gap(&self, line: &PlotLine<'_>, data: &Line, span: &RangeInclusive<f64>) -> bool {
+        let pace = data.pace();
         // Samples that are still on their way are not missing.
         let present = match self.timeline {
-            Timeline::Stamps(_) => strand.end,
-            _ => strand.end + pace.lead.min(0.0),
+            Timeline::Stamps(_) => line.end,
+            _ => line.end + pace.lead.min(0.0),
         };
-        let own = span.start() - strand.shift..=span.end().min(present) - strand.shift;
-        let is_stepped = strand.is_stepped;
-        Continuity { pace, is_stepped }.has_gap(curve.line(), &own)
+        let own = span.start() - line.shift..=span.end().min(present) - line.shift;
+        let is_stepped = line.is_stepped;
+        Continuity { pace, is_stepped }.has_gap(data, &own)
     }
 
     /// A trace's further senders take the colours that the plot does not have yet.
@@ -275,42 +271,42 @@ impl<'a> Scene<'a> {
             .filter(|it| !own.contains(it))
             .cycle();
         let mut previous = None;
-        for strand in &mut self.strands {
-            let is_further = previous.replace(strand.trace) == Some(strand.trace);
-            strand.colour = is_further
+        for line in &mut self.lines {
+            let is_further = previous.replace(line.trace) == Some(line.trace);
+            line.colour = is_further
                 .then(|| spare.next())
                 .flatten()
-                .unwrap_or(own[strand.trace]);
+                .unwrap_or(own[line.trace]);
         }
     }
 
     fn draw(
         &self,
-        strand: &mut Strand<'_>,
+        line: &mut PlotLine<'_>,
         sender: &SenderLine<'_>,
-        style: &Style,
+        calibration: &Calibration,
         epoch_seconds: Option<f64>,
     ) {
-        let (shift, grain) = (strand.shift, self.seconds() / self.columns as f64);
+        let (shift, grain) = (line.shift, self.seconds() / self.columns as f64);
         let mut outline = Vec::from_iter(
             sender
                 .outline
                 .iter()
-                .map(|&[time, value]| [time + shift, style.apply(value)]),
+                .map(|&[time, value]| [time + shift, calibration.apply(value)]),
         );
         if let Some(epoch) = epoch_seconds {
             outline = line::with_gaps(&outline, epoch, grain);
         }
         // A steady sender's last step, or state, ends when it goes stale.
-        let last = sender.line.latest().zip(sender.curve.pace().stale_after);
-        let end = last.map_or(strand.end, |(last, seconds)| {
-            strand.end.min(last.time + shift + seconds)
+        let last = sender.line.latest().zip(sender.line.pace().stale_after);
+        let end = last.map_or(line.end, |(last, seconds)| {
+            line.end.min(last.time + shift + seconds)
         });
-        if strand.is_stepped {
+        if line.is_stepped {
             outline = line::stepped(&outline, end);
         }
-        strand.outline = line::clipped(outline, &self.span);
-        strand.lane = sender.curve.states().lane(
+        line.outline = line::clipped(outline, &self.span);
+        line.lane = sender.line.states().lane(
             &(self.span.start() - shift..=self.span.end() - shift),
             end - shift,
             f64::from(lanes::LEAST_WIDTH) * grain,
@@ -320,36 +316,37 @@ impl<'a> Scene<'a> {
     /// `hold` is for how long a simulated value holds.
     fn read(
         &self,
-        strand: &mut Strand<'_>,
-        curve: &Curve,
+        line: &mut PlotLine<'_>,
+        data: &Line,
         trace: &Trace,
         hold: Option<f64>,
         plotted: Plotted<'_>,
     ) {
-        let (line, time, shift) = (curve.line(), &plotted.layout.time, strand.shift);
+        let time = &plotted.layout.time;
+        let shift = line.shift;
         let playback = plotted
             .sources
             .get(trace.lead_source())
             .and_then(|it| it.playback());
-        match (line.latest().zip(hold), playback) {
-            (Some((latest, hold)), _) => strand.end = latest.time + hold,
+        match (data.latest().zip(hold), playback) {
+            (Some((latest, hold)), _) => line.end = latest.time + hold,
             (None, Some(playback)) if self.timeline == Timeline::Overlay => {
-                strand.end = playback.span.end() + shift
+                line.end = playback.span.end() + shift
             }
             _ => {}
         }
-        let (end, is_stepped) = (strand.end, strand.is_stepped);
-        let reach = curve.pace().silence().max(self.seconds() / 100.0);
+        let (end, is_stepped) = (line.end, line.is_stepped);
+        let reach = data.pace().silence().max(self.seconds() / 100.0);
         let is_simulated_at = |time: f64, hold: f64| {
             time <= end
-                && (!trace.is_by_epoch() || line.at(time).is_some_and(|it| time <= it.time + hold))
+                && (!trace.is_by_epoch() || data.at(time).is_some_and(|it| time <= it.time + hold))
         };
         let reading = |point: Option<Point>, own: f64| match point.filter(|it| !it.value.is_nan()) {
             Some(point) => Reading::Number {
                 time: point.time + shift,
-                value: trace.style.apply(point.value),
+                value: trace.calibration.apply(point.value),
             },
-            None => curve
+            None => data
                 .states()
                 .at(own)
                 .cloned()
@@ -358,50 +355,50 @@ impl<'a> Scene<'a> {
         // A line is read at its nearest point, unless the time is in a gap.
         let at = |time: f64| match time - shift {
             own if hold.is_some_and(|hold| !is_simulated_at(own, hold)) => Reading::Nothing,
-            own if is_stepped => reading(line.at(own), own),
+            own if is_stepped => reading(data.at(own), own),
             own => reading(
-                line.nearest(own)
+                data.nearest(own)
                     .filter(|it| (it.time - own).abs() <= reach),
                 own,
             ),
         };
-        strand.at_cursors = time
+        line.at_cursors = time
             .cursors_on(&self.timeline)
             .map(|cursors| cursors.map(at));
         if let Some(moment) = self
             .hover
             .or((hold.is_some() && time.is_frozen()).then_some(*self.span.end()))
         {
-            strand.reading = at(moment);
+            line.reading = at(moment);
             return;
         }
         let own_end = self.span.end() - shift;
         let is_live = self.is_live(plotted, trace);
         let last = if is_live {
-            line.latest()
+            data.latest()
         } else {
-            line.at(own_end)
+            data.at(own_end)
         };
-        strand.reading = reading(last, last.filter(|_| is_live).map_or(own_end, |it| it.time));
+        line.reading = reading(last, last.filter(|_| is_live).map_or(own_end, |it| it.time));
         let present = if is_live {
-            plotted.sources.now + curve.pace().lead
+            plotted.sources.now + data.pace().lead
         } else {
             own_end
         };
-        strand.has_ended = self.timeline == Timeline::Overlay
+        line.has_ended = self.timeline == Timeline::Overlay
             && playback.is_some_and(|it| own_end > *it.span.end());
-        let usual = curve.pace().silence().max(LEAST_STALE_SECONDS);
-        strand.stale_for = last
+        let usual = data.pace().silence().max(LEAST_STALE_SECONDS);
+        line.stale_for = last
             .map(|it| present - it.time)
             .filter(|age| *age > usual && hold.is_none());
     }
 }
 
-/// Why a strand may not look as expected.
+/// Why a line may not look as expected.
 fn warning(
     trace: &Trace,
     answer: &Answer<'_>,
-    curve: Option<&Curve>,
+    data: Option<&Line>,
     plotted: Plotted<'_>,
     timeline: &Timeline,
 ) -> Option<String> {
@@ -413,12 +410,12 @@ fn warning(
         Some(format!("Its source, {}, is not open.", trace.lead_source()))
     } else if notes.trouble.is_some() {
         notes.trouble.clone()
-    } else if let Some(curve) =
-        curve.filter(|it| !matches!(timeline, Timeline::Stamps(_)) && is_off_arrival(trace, it))
+    } else if let Some(data) =
+        data.filter(|it| !matches!(timeline, Timeline::Stamps(_)) && is_off_arrival(trace, it))
     {
         Some(format!(
             "Its times are {} from their arrival. Align them, or drag it to a plot of its own.",
-            format::interval(curve.pace().lead.abs())
+            format::interval(data.pace().lead.abs())
         ))
     } else if let Some(input) = &notes.stale_input {
         Some(format!("Its input {input} has stopped coming."))
@@ -438,7 +435,7 @@ fn warning(
             "Its stamps are taken as {unit}, going by how fast they advance."
         ))
     } else {
-        let dropped = curve
+        let dropped = data
             .map(|it| it.states().dropped())
             .filter(|count| *count > 0)?;
         Some(format!(

@@ -1,6 +1,6 @@
 //! The formulas and alarms that one click makes from a line. Nothing has to be named first.
 
-use mads_core::series::{ALL_TIME, Curve};
+use mads_core::series::{ALL_TIME, Calibration, Line};
 use mads_core::signal::{Body, Capture, Rule, Signals, quoted_name};
 
 use crate::gui::kit::theme::Tone;
@@ -91,7 +91,7 @@ impl Subject<'_> {
                 let squares = self
                     .components()
                     .map(|it| format!("{}^2", quoted_name(&self.name(it, &mut signals))));
-                unit.clone_from(&self.trace.style.unit);
+                unit.clone_from(&self.trace.calibration.unit);
                 (
                     "magnitude".to_owned(),
                     format!("sqrt({})", Vec::from_iter(squares).join(" + ")),
@@ -101,7 +101,7 @@ impl Subject<'_> {
         let name = signals.adopt(
             &wish,
             mads_core::signal::Definition {
-                unit,
+                calibration: Calibration::of_unit(unit),
                 ..Body::Formula(formula).into()
             },
         );
@@ -141,8 +141,8 @@ impl Subject<'_> {
         let [low, high] = self.recent_range().unwrap_or([level; 2]);
         let above = (high <= level).then_some(Limit::Above(level));
         let below = (low >= level).then_some(Limit::Below(level));
-        let figures = self.curves().find_map(|it| it.line().statistics(ALL_TIME));
-        if figures.is_some_and(|it| self.trace.style.apply(it.mean) > level) {
+        let figures = self.lines().find_map(|it| it.statistics(ALL_TIME));
+        if figures.is_some_and(|it| self.trace.calibration.apply(it.mean) > level) {
             below.or(above)
         } else {
             above.or(below)
@@ -151,14 +151,13 @@ impl Subject<'_> {
 
     /// The least and the greatest of its latest values, whatever is in view.
     pub fn recent_range(&self) -> Option<[f64; 2]> {
-        let style = &self.trace.style;
-        let range_of = |curve: &Curve| {
-            let end = curve.line().latest()?.time;
-            let figures = curve.line().statistics(end - RECENT_SECONDS..=end)?;
-            let figures = figures.scaled(style.scale, style.offset);
+        let range_of = |line: &Line| {
+            let end = line.latest()?.time;
+            let figures = line.statistics(end - RECENT_SECONDS..=end)?;
+            let figures = figures.calibrated(&self.trace.calibration);
             Some([figures.min, figures.max])
         };
-        let ranges = self.curves().filter_map(range_of);
+        let ranges = self.lines().filter_map(range_of);
         ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
 
@@ -173,7 +172,7 @@ impl Subject<'_> {
             Limit::Above(level) => ("high", condition('>', level), Some(level)),
             Limit::Below(level) => ("low", condition('<', level), Some(level)),
             Limit::Silence => {
-                let usual = self.curves().map(|it| it.pace().silence());
+                let usual = self.lines().map(|it| it.pace().silence());
                 (
                     "silent",
                     Rule {
@@ -212,10 +211,10 @@ impl Subject<'_> {
 
     fn components(&self) -> impl Iterator<Item = &Trace> {
         let is_alike = |it: &&Trace| {
-            (&it.source, &it.style.unit, it.is_formula())
+            (&it.source, &it.calibration.unit, it.is_formula())
                 == (
                     &self.trace.source,
-                    &self.trace.style.unit,
+                    &self.trace.calibration.unit,
                     self.trace.is_formula(),
                 )
         };
@@ -226,10 +225,10 @@ impl Subject<'_> {
             .filter(|it| !it.style.is_hidden)
     }
 
-    fn curves(&self) -> impl Iterator<Item = &Curve> {
-        let all = self.inputs.plotted().curves(self.trace);
+    fn lines(&self) -> impl Iterator<Item = &Line> {
+        let all = self.inputs.plotted().lines(self.trace);
         all.filter(|(name, _)| self.sender.is_none_or(|it| it == &***name))
-            .map(|(_, curve)| curve)
+            .map(|(_, line)| line)
     }
 
     /// Of a signal for that trace, or for its line of the sender that is meant.
@@ -272,7 +271,7 @@ impl Subject<'_> {
     }
 
     fn sample_rate(&self) -> f64 {
-        let lines = self.curves().map(Curve::line);
+        let lines = self.lines();
         let rates = lines.filter_map(|line| {
             line.span()
                 .map(|span| (line.count(&span) - 1) as f64 / (span.end() - span.start()))

@@ -1,12 +1,13 @@
 //! From the pointer to the sample or the edge that is meant.
 
 use eframe::egui::{Pos2, vec2};
+use mads_core::series::Calibration;
 
 use super::Tile;
 use super::axes::Axis;
 use super::chart::Chart;
-use super::scene::Strand;
-use crate::gui::model::layout::{Style, View};
+use super::scene::PlotLine;
+use crate::gui::model::layout::{Trace, View};
 
 /// A spike this near to the pointer, in points, is the one that is meant.
 const REACH: f32 = 4.0;
@@ -16,7 +17,7 @@ const MOST_SEARCHED: usize = 1 << 16;
 /// How far, in points, a change of state is looked for.
 const MOST_GRAINS: f64 = 200.0;
 
-/// The drawn sample that is nearest to the pointer: its strand's index, and its time.
+/// The drawn sample that is nearest to the pointer: its line's index, and its time.
 pub fn sample(
     chart: &Chart,
     tile: Tile<'_>,
@@ -25,33 +26,34 @@ pub fn sample(
 ) -> Option<(usize, f64)> {
     let [from, at, to] = [-REACH, 0.0, REACH].map(|by| chart.values_at(pointer + vec2(by, 0.0))[0]);
     let mut candidates: Vec<(f32, usize, f64)> = Vec::new();
-    for (index, strand) in tile.scene.strands.iter().enumerate() {
-        let style = &tile.plot.traces[strand.trace].style;
-        let Some(line) = strand
-            .curve
-            .map(|it| it.line())
+    for (index, line) in tile.scene.lines.iter().enumerate() {
+        let Trace {
+            calibration, style, ..
+        } = &tile.plot.traces[line.trace];
+        let Some(data) = line
+            .data
             .filter(|_| !style.is_hidden && tile.plot.view == View::Time)
         else {
             continue;
         };
         // A mark of a rare state is met like a spike, at any height.
-        for (time, _) in &strand.lane.marks {
-            let off = (chart.screen_x(time + strand.shift) - pointer.x).abs();
+        for (time, _) in &line.lane.marks {
+            let off = (chart.screen_x(time + line.shift) - pointer.x).abs();
             if off <= REACH {
-                candidates.push((off, index, time + strand.shift));
+                candidates.push((off, index, time + line.shift));
             }
         }
         let axis = right.filter(|_| style.is_on_right_axis).unwrap_or(&chart.y);
-        let points = line
-            .extremes(from - strand.shift..=to - strand.shift)
+        let points = data
+            .extremes(from - line.shift..=to - line.shift)
             .into_iter()
             .flatten()
-            .chain(line.nearest(at - strand.shift));
+            .chain(data.nearest(at - line.shift));
         for point in points
-            .filter(|it| !it.value.is_nan() && tile.scene.span.contains(&(it.time + strand.shift)))
+            .filter(|it| !it.value.is_nan() && tile.scene.span.contains(&(it.time + line.shift)))
         {
-            let time = point.time + strand.shift;
-            let off = chart.screen(axis, [time, style.apply(point.value)]) - pointer;
+            let time = point.time + line.shift;
+            let off = chart.screen(axis, [time, calibration.apply(point.value)]) - pointer;
             // Further to the side, only the time counts: the pointer is not on a steep line.
             candidates.push((
                 if off.x.abs() <= REACH + 0.5 {
@@ -72,32 +74,31 @@ pub fn sample(
 
 /// The nearest change of state, or where the line crosses the middle between its low and its high
 /// level.
-pub fn edge(strand: &Strand<'_>, style: &Style, near: f64, grain: f64) -> Option<f64> {
-    let curve = strand.curve?;
+pub fn edge(line: &PlotLine<'_>, calibration: &Calibration, near: f64, grain: f64) -> Option<f64> {
+    let data = line.data?;
     let nearest = |a: &f64, b: &f64| (a - near).abs().total_cmp(&(b - near).abs());
     let reach = 2.0 * f64::from(REACH) * grain;
     // An outline has only the extremes of each column, so the samples themselves decide.
     let exact = |(level, drawn): (f64, f64)| {
-        let own = drawn - strand.shift;
+        let own = drawn - line.shift;
         let span = own - 2.0 * grain..=own + 2.0 * grain;
-        let line = curve.line();
-        let points = (line.at(*span.start()).into_iter())
-            .chain(line.points(span.clone()).take(MOST_SEARCHED))
-            .chain(line.after(*span.end()));
+        let points = (data.at(*span.start()).into_iter())
+            .chain(data.points(span.clone()).take(MOST_SEARCHED))
+            .chain(data.after(*span.end()));
         let points =
-            Vec::from_iter(points.map(|it| [it.time + strand.shift, style.apply(it.value)]));
-        crossings(&points, level, strand.is_stepped)
+            Vec::from_iter(points.map(|it| [it.time + line.shift, calibration.apply(it.value)]));
+        crossings(&points, level, line.is_stepped)
             .min_by(nearest)
             .unwrap_or(drawn)
     };
-    let own = near - strand.shift;
-    let changes = curve
+    let own = near - line.shift;
+    let changes = data
         .states()
         .changes(own - MOST_GRAINS * grain..=own + MOST_GRAINS * grain, grain);
-    drawn_edge(&strand.outline, near, reach)
+    drawn_edge(&line.outline, near, reach)
         .map(exact)
         .into_iter()
-        .chain(changes.iter().skip(1).map(|it| it.0 + strand.shift))
+        .chain(changes.iter().skip(1).map(|it| it.0 + line.shift))
         .min_by(nearest)
 }
 

@@ -8,7 +8,7 @@ use mads_core::text::counted;
 use super::axes::Axis;
 use super::chart::{Chart, Margins};
 use super::gestures::SCROLL_PER_ZOOM;
-use super::scene::Strand;
+use super::scene::PlotLine;
 use super::{Tile, axes, chart, line, overlays};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{format, widgets};
@@ -25,7 +25,7 @@ const LISTED_PEAKS: usize = 8;
 const REACH: f32 = 10.0;
 
 struct Shown<'a> {
-    strand: &'a Strand<'a>,
+    line: &'a PlotLine<'a>,
     spectrum: &'a Spectrum,
     bins: &'a Line,
 }
@@ -36,18 +36,18 @@ pub fn decibels(amplitude: f64) -> f64 {
 
 pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
     let mut shown: Vec<Shown<'_>> = Vec::new();
-    if let Some((strands, Figures::Spectra(spectra))) = tile.analysis() {
-        shown.extend(strands.into_iter().zip(spectra).filter_map(|(strand, it)| {
+    if let Some((lines, Figures::Spectra(spectra))) = tile.analysis() {
+        shown.extend(lines.into_iter().zip(spectra).filter_map(|(line, it)| {
             it.as_ref().map(|(spectrum, bins)| Shown {
-                strand,
+                line,
                 spectrum,
                 bins,
             })
         }));
     }
     if shown.is_empty() {
-        let is_awaited = tile.analysis().is_none()
-            && tile.scene.strands.iter().any(|it| it.statistics.is_some());
+        let is_awaited =
+            tile.analysis().is_none() && tile.scene.lines.iter().any(|it| it.statistics.is_some());
         return widgets::empty(
             ui,
             "",
@@ -134,7 +134,7 @@ pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
             &chart,
             &chart.y,
             outline,
-            it.strand.colour,
+            it.line.colour,
             false,
             tile.medium,
         );
@@ -146,7 +146,7 @@ pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
             false => format!(
                 "{} {}",
                 format::reading(peak.amplitude),
-                tile.plot.traces[it.strand.trace].style.unit
+                tile.plot.traces[it.line.trace].calibration.unit
             ),
         };
         [
@@ -162,10 +162,10 @@ pub fn spectrum_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
         chart.painter.circle_filled(
             chart.screen(&chart.y, [peak.hz, height(peak.amplitude)]),
             2.5,
-            it.strand.colour,
+            it.line.colour,
         );
         if has_list {
-            peak_row(ui, &chart, row, it.strand, describe(it, peak));
+            peak_row(ui, &chart, row, it.line, describe(it, peak));
         }
     }
     let first = peaks
@@ -219,7 +219,7 @@ fn peak_row(
     ui: &Ui,
     chart: &Chart,
     row: usize,
-    strand: &Strand<'_>,
+    line: &PlotLine<'_>,
     [hertz, amplitude]: [String; 2],
 ) {
     let area = Rect::from_min_size(
@@ -232,7 +232,7 @@ fn peak_row(
             Align2::RIGHT_CENTER,
             text,
             FontId::monospace(11.5),
-            strand.colour,
+            line.colour,
         );
     }
     chart.speak(ui, ("peak", row), format!("Peak at {hertz}, {amplitude}"));

@@ -4,7 +4,7 @@ use eframe::egui::{Align2, Ui};
 
 use super::axes::Axis;
 use super::chart::{Chart, Margins};
-use super::scene::{Reading, Strand};
+use super::scene::{PlotLine, Reading};
 use super::{Shared, Tile, chart, gestures, lanes, legend, line, marks, overlays};
 use crate::gui::kit::format;
 use crate::gui::kit::theme::palette;
@@ -14,14 +14,14 @@ use crate::units;
 
 pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut Vec<Intent>) {
     let Tile { plot, scene, .. } = tile;
-    let is_on_right = |strand: &Strand<'_>| plot.traces[strand.trace].style.is_on_right_axis;
+    let is_on_right = |line: &PlotLine<'_>| plot.traces[line.trace].style.is_on_right_axis;
     let values = |on_right: bool| {
-        let strands = scene
-            .strands
+        let lines = scene
+            .lines
             .iter()
-            .filter(move |strand| is_on_right(strand) == on_right);
-        strands
-            .flat_map(|strand| &strand.outline)
+            .filter(move |line| is_on_right(line) == on_right);
+        lines
+            .flat_map(|line| &line.outline)
             .map(|&[_, value]| value)
     };
     let mut left = chart::value_axis(
@@ -30,9 +30,9 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
         values(false).chain(plot.thresholds.iter().copied()),
     );
     let banded = scene
-        .strands
+        .lines
         .iter()
-        .filter(|strand| !strand.lane.is_empty())
+        .filter(|line| !line.lane.is_empty())
         .count();
     let headroom: f32 =
         (banded as f32 * lanes::THIN_HEIGHT / (ui.available_height() - 20.0)).min(0.5);
@@ -43,18 +43,18 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
     if !has_numbers && plot.range.is_none() && plot.thresholds.is_empty() {
         left.marks.clear();
     }
-    let first_on_right = scene.strands.iter().find(|strand| is_on_right(strand));
+    let first_on_right = scene.lines.iter().find(|line| is_on_right(line));
     let right =
         first_on_right.map(|_| Axis::fitting(values(true), false, chart::labels_that_fit(ui)[1]));
 
     let chart = chart(ui, tile, left, right.as_ref(), shared);
-    if let Some((strand, axis)) = first_on_right.zip(right.as_ref()) {
-        chart.label_right_axis(ui, axis, strand.colour);
+    if let Some((line, axis)) = first_on_right.zip(right.as_ref()) {
+        chart.label_right_axis(ui, axis, line.colour);
     }
     chart.response.clone().accessible_name(spoken(tile, &chart));
 
     overlays::missing_data(ui, &chart, scene);
-    lanes::paint(ui, &chart, &scene.strands, has_numbers || right.is_some());
+    lanes::paint(ui, &chart, &scene.lines, has_numbers || right.is_some());
     // One run must show through another.
     let opacity: f32 = if scene.timeline == Timeline::Overlay {
         0.7
@@ -66,40 +66,37 @@ pub fn time_ui(ui: &mut Ui, tile: Tile<'_>, shared: &mut Shared, intents: &mut V
         .hover
         .as_ref()
         .and_then(|(on, time)| (*on == scene.timeline).then_some(*time));
-    for (index, strand) in scene.strands.iter().enumerate() {
+    for (index, line) in scene.lines.iter().enumerate() {
         let (axis, style) = (
             right
                 .as_ref()
-                .filter(|_| is_on_right(strand))
+                .filter(|_| is_on_right(line))
                 .unwrap_or(&chart.y),
-            &plot.traces[strand.trace].style,
+            &plot.traces[line.trace].style,
         );
         line::paint(
             &chart,
             axis,
-            &strand.outline,
-            strand.colour.gamma_multiply(opacity),
-            !strand.is_stepped,
+            &line.outline,
+            line.colour.gamma_multiply(opacity),
+            !line.is_stepped,
             tile.medium,
         );
         if let (Some(hover), Reading::Number { time, value }, false) =
-            (hover, &strand.reading, style.is_hidden)
+            (hover, &line.reading, style.is_hidden)
         {
-            let at = chart.screen(
-                axis,
-                [if strand.is_stepped { hover } else { *time }, *value],
-            );
+            let at = chart.screen(axis, [if line.is_stepped { hover } else { *time }, *value]);
             marked.push((index, at, *value));
         }
     }
     for (index, at, value) in marked {
-        let strand = &scene.strands[index];
+        let line = &scene.lines[index];
         chart
             .painter
-            .circle(at, 3.5, strand.colour, (1.0, palette(ui.visuals()).well));
+            .circle(at, 3.5, line.colour, (1.0, palette(ui.visuals()).well));
         // The legend has the cursors' values then.
-        if strand.at_cursors.is_some() {
-            chart.pointer_tag(ui, index, at, &legend::plain_digits(strand).show(value));
+        if line.at_cursors.is_some() {
+            chart.pointer_tag(ui, index, at, &legend::plain_digits(line).show(value));
         }
     }
     if plot.is_log && values(false).any(|value| value <= 0.0) {
@@ -181,7 +178,7 @@ pub fn finish(
 fn spoken(tile: Tile<'_>, chart: &Chart) -> String {
     let [low, high] = [0.0, 1.0].map(|share| format::reading(chart.y.value(share)));
     let seconds = format::interval(tile.scene.seconds());
-    let first = tile.scene.strands.first().map_or("", |strand| &strand.name);
+    let first = tile.scene.lines.first().map_or("", |line| &line.name);
     let clock = if tile.scene.is_simulated {
         " of simulated time"
     } else {

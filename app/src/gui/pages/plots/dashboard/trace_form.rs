@@ -2,12 +2,12 @@
 
 use eframe::egui::{Button, Grid, Id, Popup, Response, RichText, Ui};
 use mads_core::Pointer;
-use mads_core::series::{Example, TimeUnit};
+use mads_core::series::{Calibration, Example, TimeUnit};
 use mads_core::signal::{Body, Definition, Edit, Rgb, Signals};
 use mads_core::text::excerpt;
 
 use super::conditions::conditions_ui;
-use super::scene::Strand;
+use super::scene::PlotLine;
 use super::{Tile, actions};
 use crate::gui::kit::theme::{SERIES_COLOURS, palette, stored_colour};
 use crate::gui::kit::{icons, theme, widgets};
@@ -20,8 +20,8 @@ const WIDTH: f32 = 430.0;
 
 const MAX_OFFERED_CLOCKS: usize = 6;
 
-pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand<'_>, intents: &mut Vec<Intent>) {
-    let shown = &tile.plot.traces[strand.trace];
+pub fn popup_ui(button: &Response, tile: Tile<'_>, line: &PlotLine<'_>, intents: &mut Vec<Intent>) {
+    let shown = &tile.plot.traces[line.trace];
     if button.clicked() && !shown.is_formula() {
         // The form offers the clocks of the message on show.
         intents.push(
@@ -29,32 +29,28 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand<'_>, intents:
         );
     }
     // The legend is laid out anew as the form changes the trace, and the form must outlast that.
-    let strands = tile
-        .scene
-        .strands
-        .iter()
-        .filter(|it| it.trace == strand.trace);
-    let id = form_id(tile, strand.trace);
+    let lines = tile.scene.lines.iter().filter(|it| it.trace == line.trace);
+    let id = form_id(tile, line.trace);
     if button.clicked() {
         button
             .ctx
-            .data_mut(|data| data.insert_temp(id, strand.sender.to_owned()));
+            .data_mut(|data| data.insert_temp(id, line.sender.to_owned()));
     }
     let clicked: Option<String> = button.ctx.data(|data| data.get_temp(id));
-    let owner = strands.min_by_key(|it| Some(it.sender) != clicked.as_deref());
-    if !owner.is_some_and(|it| std::ptr::eq(it, strand)) {
+    let owner = lines.min_by_key(|it| Some(it.sender) != clicked.as_deref());
+    if !owner.is_some_and(|it| std::ptr::eq(it, line)) {
         return;
     }
     widgets::form_popup(button).id(id).show(|ui| {
         ui.reset_style();
         ui.set_width(WIDTH);
         // A change to one sender's line makes that a trace of its own.
-        let sender = actions::meant_sender(ui, tile, strand);
-        let line = sender.and_then(|it| tile.plotted.line_of(shown, it));
-        let original = line.as_ref().unwrap_or(shown);
+        let sender = actions::meant_sender(ui, tile, line);
+        let own_trace = sender.and_then(|it| tile.plotted.line_of(shown, it));
+        let original = own_trace.as_ref().unwrap_or(shown);
         let mut trace = original.clone();
-        let title = actions::title(ui, tile, strand);
-        let removal = if tile.plotted.curves(shown).count() > 1 {
+        let title = actions::title(ui, tile, line);
+        let removal = if tile.plotted.lines(shown).count() > 1 {
             "Remove all"
         } else {
             "Remove"
@@ -74,19 +70,19 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand<'_>, intents:
             .min_col_width(56.0)
             .show(ui, |ui| {
                 if !shown.is_formula() {
-                    actions::sender_row(ui, tile, strand);
+                    actions::sender_row(ui, tile, line);
                 }
                 widgets::form_row(ui, "Name", |ui| name_ui(ui, tile, &mut trace, intents));
-                value_row(ui, &mut trace.style);
+                value_row(ui, &mut trace.calibration);
                 if !tile.plot.view.is_of_one_message() {
-                    widgets::form_row(ui, "Draw", |ui| draw_ui(ui, strand, &mut trace.style));
+                    widgets::form_row(ui, "Draw", |ui| draw_ui(ui, line, &mut trace.style));
                 }
                 // The rows above are of a formula's signal, which has all of its senders.
                 if shown.is_formula() {
-                    actions::sender_row(ui, tile, strand);
+                    actions::sender_row(ui, tile, line);
                 }
                 let before = intents.len();
-                actions::line_rows(ui, tile, strand, None, intents);
+                actions::line_rows(ui, tile, line, None, intents);
                 match definition_of(tile, shown).map(|it| &it.body) {
                     Some(Body::Formula(text)) => widgets::form_row(ui, "Formula", |ui| {
                         if ui
@@ -106,13 +102,13 @@ pub fn popup_ui(button: &Response, tile: Tile<'_>, strand: &Strand<'_>, intents:
             });
         if is_removed {
             ui.close();
-            intents.push(tile.edit(|plot| drop(plot.traces.remove(strand.trace))));
-        } else if trace != *original && line.is_some() {
+            intents.push(tile.edit(|plot| drop(plot.traces.remove(line.trace))));
+        } else if trace != *original && own_trace.is_some() {
             Popup::open_id(ui.ctx(), form_id(tile, tile.plot.traces.len()));
             intents.push(Change::Add(trace.into(), Target::Plot(tile.plot.id)).into());
         } else if trace != *original {
             intents.extend(redefinition(tile, shown, &trace));
-            intents.push(tile.edit(|plot| plot.traces[strand.trace] = trace));
+            intents.push(tile.edit(|plot| plot.traces[line.trace] = trace));
         }
     });
 }
@@ -133,34 +129,34 @@ fn redefinition(tile: Tile<'_>, old: &Trace, new: &Trace) -> Option<Intent> {
             color: known.color,
             ..new.definition(source.clone())
         },
-        Body::Formula(_) => {
-            // A formula that is only another signal has that one's scale within its own.
-            let factor = if new.style.scale == old.style.scale || old.style.scale == 0.0 {
-                1.0
-            } else {
-                new.style.scale / old.style.scale
-            };
-            let inner_offset = old.style.offset - known.offset;
-            let unit = if new.style.unit == old.style.unit && factor == 1.0 {
-                &known.unit
-            } else {
-                &new.style.unit
-            };
-            let scale = if old.style.scale == 0.0 {
-                new.style.scale
-            } else {
-                known.scale * factor
-            };
-            Definition {
-                scale,
-                offset: new.style.offset - inner_offset * factor,
-                unit: unit.clone(),
-                ..known.clone()
-            }
-        }
+        Body::Formula(_) => Definition {
+            calibration: recalibrated(&known.calibration, &old.calibration, &new.calibration),
+            ..known.clone()
+        },
     };
     Some(SignalsIntent::Edit(vec![Edit::Signal(old.name.clone()?, Some(changed.clone()))]).into())
         .filter(|_| changed != *known)
+}
+
+/// A formula's `own` calibration once that of its trace goes from `old` to `new`. They differ for a
+/// formula that is only another signal, whose calibration comes first.
+fn recalibrated(own: &Calibration, old: &Calibration, new: &Calibration) -> Calibration {
+    let factor = if new.scale == old.scale || old.scale == 0.0 {
+        1.0
+    } else {
+        new.scale / old.scale
+    };
+    let inner_offset = old.offset - own.offset;
+    let keeps_unit = new.unit == old.unit && factor == 1.0;
+    Calibration {
+        scale: if old.scale == 0.0 {
+            new.scale
+        } else {
+            own.scale * factor
+        },
+        offset: new.offset - inner_offset * factor,
+        unit: if keeps_unit { &own.unit } else { &new.unit }.clone(),
+    }
 }
 
 fn name_ui(ui: &mut Ui, tile: Tile<'_>, trace: &mut Trace, intents: &mut Vec<Intent>) {
@@ -249,8 +245,8 @@ fn colour_ui(ui: &mut Ui, current: Option<Rgb>) -> Option<Rgb> {
     ))
 }
 
-fn draw_ui(ui: &mut Ui, strand: &Strand<'_>, style: &mut Style) {
-    let mut is_stepped = strand.is_stepped;
+fn draw_ui(ui: &mut Ui, line: &PlotLine<'_>, style: &mut Style) {
+    let mut is_stepped = line.is_stepped;
     if ui.checkbox(&mut is_stepped, "As steps").changed() {
         (style.is_stepped, style.may_be_switch) = (is_stepped, false);
     }
@@ -387,11 +383,11 @@ fn pointers(text: &str) -> Result<Vec<Pointer>, mads_core::PointerError> {
     widgets::listed(text).map(str::parse).collect()
 }
 
-fn value_row(ui: &mut Ui, style: &mut Style) {
+fn value_row(ui: &mut Ui, calibration: &mut Calibration) {
     widgets::form_row(ui, "Value", |ui| {
         for (sign, name, number) in [
-            ("×", "Scale", &mut style.scale),
-            ("+", "Offset", &mut style.offset),
+            ("×", "Scale", &mut calibration.scale),
+            ("+", "Offset", &mut calibration.offset),
         ] {
             ui.weak(sign);
             let typed =
@@ -399,10 +395,12 @@ fn value_row(ui: &mut Ui, style: &mut Style) {
             *number = typed.flatten().unwrap_or(*number);
         }
         ui.weak("in");
-        if let Some(unit) = widgets::typed_value(ui, "Unit", &style.unit, "unit", 70.0, |text| {
-            Ok::<_, String>(text.trim().to_owned())
-        }) {
-            style.unit = unit;
+        if let Some(unit) =
+            widgets::typed_value(ui, "Unit", &calibration.unit, "unit", 70.0, |text| {
+                Ok::<_, String>(text.trim().to_owned())
+            })
+        {
+            calibration.unit = unit;
         }
     });
 }

@@ -1,7 +1,7 @@
 //! The form for a new formula, or for a signal that has a name.
 
 use eframe::egui::{RichText, Ui};
-use mads_core::series::Field;
+use mads_core::series::{Calibration, Field};
 use mads_core::signal::{Body, Definition, Signal, Signals};
 
 use super::formula::{Vocabulary, formula_ui};
@@ -33,7 +33,7 @@ impl SignalForm {
         });
         let (name, unit) = old
             .as_ref()
-            .map(|(name, it)| (name.clone(), it.unit.clone()))
+            .map(|(name, it)| (name.clone(), it.calibration.unit.clone()))
             .unwrap_or_default();
         let conditions = match old.as_ref().map(|(_, it)| &it.body) {
             Some(Body::Field(field, _)) => field.conditions.clone(),
@@ -188,7 +188,10 @@ impl SignalForm {
             old_name.clone(),
             Definition {
                 body,
-                unit: self.unit.trim().to_owned(),
+                calibration: Calibration {
+                    unit: self.unit.trim().to_owned(),
+                    ..old.calibration
+                },
                 ..old
             },
         );

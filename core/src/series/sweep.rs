@@ -14,11 +14,11 @@ use super::point::{Block, Point};
 /// What a chunk adds to the upper levels.
 const UPPER_BYTES: usize = (2 << (CHUNK_LEVEL - LOWER_LEVELS)) * size_of::<Option<Block>>();
 
-/// A stretch of a line in which time does not go back. Chunks let it grow without being moved,
+/// A part of a line in which time does not go back. Chunks let it grow without being moved,
 /// and be copied without its points. A position counts from the first point that it ever had.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Run {
-    /// Its place among all the runs that its line has had.
+pub(crate) struct Sweep {
+    /// Its place among all the sweeps that its line has had.
     pub number: u64,
     /// None is empty, and all but the last are full. Those on disk come first.
     chunks: Pages<Slot>,
@@ -39,15 +39,15 @@ enum Slot {
     Stored(Arc<StoredChunk>),
 }
 
-/// A run as an archive's table has it.
+/// A sweep as an archive's table has it.
 #[derive(Serialize, Deserialize)]
-pub(super) struct SavedRun {
+pub(super) struct SavedSweep {
     number: u64,
     chunks: Vec<(Extent, Block)>,
     rest: Vec<Point>,
 }
 
-impl Run {
+impl Sweep {
     pub(super) fn numbered(number: u64) -> Self {
         Self {
             number,
@@ -254,33 +254,34 @@ impl Run {
         matches!(self.chunks.get(0), Some(Slot::Stored(stored)) if stored.archive.is_damaged())
     }
 
-    pub(super) fn saved(&self) -> SavedRun {
+    pub(super) fn saved(&self) -> SavedSweep {
         let entry = |number: usize| match self.chunks.get(number)? {
             Slot::Stored(stored) => Some((stored.extent, self.block(CHUNK_LEVEL, number)?)),
             Slot::Held(_) => None,
         };
-        SavedRun {
+        SavedSweep {
             number: self.number,
             chunks: (0..self.stored_chunks).filter_map(entry).collect(),
             rest: self.range(self.first_in_memory()..self.held.end).collect(),
         }
     }
 
-    pub(super) fn restored(saved: SavedRun, archive: &Arc<Archive>) -> Self {
-        let mut run = Self::numbered(saved.number);
+    pub(super) fn restored(saved: SavedSweep, archive: &Arc<Archive>) -> Self {
+        let mut sweep = Self::numbered(saved.number);
         if !saved.chunks.is_empty() {
-            run.upper
+            sweep
+                .upper
                 .resize_with(CHUNK_LEVEL - LOWER_LEVELS + 1, Pages::default);
-            (run.stored_chunks, run.held) =
+            (sweep.stored_chunks, sweep.held) =
                 (saved.chunks.len(), 0..saved.chunks.len() * CHUNK_POINTS);
             for (number, (extent, block)) in saved.chunks.into_iter().enumerate() {
-                *run.chunks.slot(number) = Some(Slot::Stored(archive.chunk_at(extent)));
-                *run.upper[CHUNK_LEVEL - LOWER_LEVELS].slot(number) = Some(block);
+                *sweep.chunks.slot(number) = Some(Slot::Stored(archive.chunk_at(extent)));
+                *sweep.upper[CHUNK_LEVEL - LOWER_LEVELS].slot(number) = Some(block);
             }
-            run.reindex(CHUNK_LEVEL + 1, run.held());
+            sweep.reindex(CHUNK_LEVEL + 1, sweep.held());
         }
-        run.replace_from(run.held.end, &saved.rest);
-        run
+        sweep.replace_from(sweep.held.end, &saved.rest);
+        sweep
     }
 
     fn chunk(&self, number: usize) -> Option<Arc<Chunk>> {
@@ -437,8 +438,8 @@ mod tests {
     #[test]
     fn long_integers_keep_every_digit_on_disk_too() {
         let sent = [0, u64::MAX.into(), -9_007_199_254_740_993, 7].map(Value::Integer);
-        let mut run = Run::default();
-        run.replace_from(
+        let mut sweep = Sweep::default();
+        sweep.replace_from(
             0,
             &sent
                 .each_ref()
@@ -449,10 +450,10 @@ mod tests {
                 })
                 .repeat(2000),
         );
-        run.store_before(usize::MAX, &Archive::scratch()).unwrap();
+        sweep.store_before(usize::MAX, &Archive::scratch()).unwrap();
         for start in [0, 7996] {
             assert_eq!(
-                Vec::from_iter(run.range(start..start + 4).map(|point| point.exact())),
+                Vec::from_iter(sweep.range(start..start + 4).map(|point| point.exact())),
                 sent
             );
         }
@@ -460,17 +461,17 @@ mod tests {
 
     #[test]
     fn a_wide_view_reads_as_many_blocks_as_it_has_columns() {
-        let mut run = Run::default();
+        let mut sweep = Sweep::default();
         let points = Vec::from_iter((0..1 << 20).map(|n| Point::new(n.into(), 1.0)));
-        run.replace_from(0, &points);
-        run.drop_oldest();
+        sweep.replace_from(0, &points);
+        sweep.drop_oldest();
         for (grain, most) in [(f64::INFINITY, 40), (65_536.0, 40)] {
             let (mut blocks, mut count) = (0, 0);
-            run.cover(&(0.0..=2e6), grain, &mut |block| {
+            sweep.cover(&(0.0..=2e6), grain, &mut |block| {
                 (blocks, count) = (blocks + 1, count + block.count)
             });
             assert!(
-                blocks <= most && count == run.held.len() as u64,
+                blocks <= most && count == sweep.held.len() as u64,
                 "{blocks} {count}"
             );
         }
@@ -485,34 +486,34 @@ mod tests {
             is_on_disk: bool,
             seed: u64,
         ) {
-            let (mut run, mut plain) = (Run::default(), Vec::<Point>::new());
+            let (mut sweep, mut plain) = (Sweep::default(), Vec::<Point>::new());
             let (mut random, archive) = (fastrand::Rng::with_seed(seed), Archive::scratch());
             for (taken_back, added, frees) in rounds {
                 if frees && is_on_disk {
-                    run.store_before(usize::MAX, &archive).unwrap();
-                    run = Run::restored(run.saved(), &archive);
+                    sweep.store_before(usize::MAX, &archive).unwrap();
+                    sweep = Sweep::restored(sweep.saved(), &archive);
                 } else if frees {
-                    run.drop_oldest();
+                    sweep.drop_oldest();
                 }
-                let kept = plain.len().saturating_sub(taken_back).max(run.first_in_memory());
+                let kept = plain.len().saturating_sub(taken_back).max(sweep.first_in_memory());
                 plain.truncate(kept);
                 for _ in 0..added {
                     let time = plain.last().map_or(0.0, |last| last.time) + f64::from(random.u8(0..3));
                     plain.push(Point::new(time, if random.bool() { f64::NAN } else { random.i8(..).into() }));
                 }
-                run.replace_from(kept, &plain[kept..]);
+                sweep.replace_from(kept, &plain[kept..]);
             }
-            let start = plain[random.usize(run.held())].time;
+            let start = plain[random.usize(sweep.held())].time;
             let span = start..=start + f64::from(random.u16(..9000));
-            let inside = run.within(&span);
-            prop_assert_eq!(inside.len(), plain[run.held()].iter().filter(|it| span.contains(&it.time)).count());
+            let inside = sweep.within(&span);
+            prop_assert_eq!(inside.len(), plain[sweep.held()].iter().filter(|it| span.contains(&it.time)).count());
             let scan = Block::of_all(&Vec::from_iter(plain[inside.clone()].iter().map(|it| [it.time, it.value])));
             let mut blocks = Vec::new();
-            run.cover(&span, f64::from(random.u16(..)), &mut |block| blocks.push(block));
+            sweep.cover(&span, f64::from(random.u16(..)), &mut |block| blocks.push(block));
             prop_assert_eq!(format!("{:?}", blocks.into_iter().reduce(Block::join)), format!("{scan:?}"));
-            prop_assert_eq!(format!("{:?}", run.summary(inside.clone())), format!("{scan:?}"));
+            prop_assert_eq!(format!("{:?}", sweep.summary(inside.clone())), format!("{scan:?}"));
             let is_high = |at: &usize| plain[*at].value > 120.0;
-            prop_assert_eq!(run.find(inside.clone(), |it, _| it.max > 120.0), inside.clone().find(is_high));
+            prop_assert_eq!(sweep.find(inside.clone(), |it, _| it.max > 120.0), inside.clone().find(is_high));
         }
     }
 }

@@ -1,113 +1,37 @@
-//! What one sender has given a series: it takes the evaluator's points, and keeps them for drawing.
+//! How a line takes the evaluator's points: its gaps, its late points, and the jumps of its clock.
 
-use std::io;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::archive::Archive;
-use super::chunk::CHUNK_POINTS;
-use super::intake::label;
-use super::line::SavedLine;
-use super::pace::{LEAST_SILENCE, Pace, Steps};
-use super::{Column, Line, Point, Position, Span, SpanKind, States, Values};
+use super::{Line, Position};
+use crate::series::chunk::CHUNK_POINTS;
+use crate::series::intake::label;
+use crate::series::pace::{LEAST_SILENCE, Steps};
+use crate::series::{Column, Point, Span, SpanKind, Values};
 
 /// A late point is put in its place only if that moves no more points than this.
 pub(crate) const MAX_MOVED_POINTS: usize = 1 << 16;
 
-/// What one sender gave a series.
+/// What a line remembers in order to take its next points.
 #[derive(Clone, Debug, Default)]
-pub struct Curve {
-    line: Line,
-    states: States,
-    pace: Pace,
+pub(super) struct Growth {
     message_steps: Steps,
     /// The last point that came in order: its time, and its span.
     latest: Option<(f64, Span)>,
     /// What the next point that comes in order is parted from the line by.
     parting: Option<Parting>,
-    /// The points before this are on disk, so a late one begins a new run.
-    stored: Position,
+    /// The points before this are on disk, so a late one begins a new sweep.
+    pub stored: Position,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Parting {
     Gap,
-    Run,
+    Sweep,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct SavedCurve(Pace, SavedLine, States);
-
-impl Curve {
-    /// Its numbers.
-    pub fn line(&self) -> &Line {
-        &self.line
-    }
-
-    /// Its texts.
-    pub fn states(&self) -> &States {
-        &self.states
-    }
-
-    /// How often its sender sends.
-    pub fn pace(&self) -> Pace {
-        self.pace
-    }
-
-    /// A copy that waits for the disk, and so has every point.
-    pub fn complete(&self) -> Self {
-        let mut curve = self.clone();
-        curve.set_non_blocking(false);
-        curve
-    }
-
-    /// Moves all but the last `spare` points to the disk.
-    pub(crate) fn store(&mut self, spare: usize, archive: &Arc<Archive>) -> io::Result<()> {
-        let end = self.line.end();
-        let at = end.at.saturating_sub(spare);
-        self.stored = self.stored.max(Position { at, ..end });
-        self.line.store_before(self.stored, archive)
-    }
-
-    pub(crate) fn footprint(&self) -> usize {
-        self.line.footprint() + self.states.footprint()
-    }
-
-    /// Drops the oldest of everything, in proportion, until no more than `bytes` are taken.
-    pub(crate) fn shrink_to(&mut self, bytes: usize) {
-        let kept = bytes as f64 / self.footprint() as f64;
-        if kept < 1.0 {
-            let line_bytes = self.line.footprint() as f64 * kept;
-            self.line.shrink_to(line_bytes as usize);
-            self.states.keep_share(kept);
-        }
-    }
-
-    pub(super) fn mark_cut(&mut self) {
-        self.line.mark_cut();
-    }
-
-    pub(super) fn set_non_blocking(&mut self, is_non_blocking: bool) {
-        self.line.set_non_blocking(is_non_blocking);
-    }
-
-    pub(super) fn saved(&self) -> SavedCurve {
-        SavedCurve(self.pace, self.line.saved(), self.states.clone())
-    }
-
-    pub(super) fn restored(saved: SavedCurve, archive: &Arc<Archive>) -> Self {
-        let SavedCurve(pace, line, states) = saved;
-        Self {
-            line: Line::restored(line, archive),
-            states,
-            pace,
-            ..Self::default()
-        }
-    }
-
+impl Line {
     /// If it `replaces`, a point takes the place of an earlier one of the same time.
-    pub(super) fn add(&mut self, column: &Column, replaces: bool) {
+    pub(crate) fn add(&mut self, column: &Column, replaces: bool) {
         let mut points: Vec<Point> = Vec::new();
         for (span, rows) in column.spans() {
             let first = column.times[rows.start];
@@ -115,14 +39,14 @@ impl Curve {
                 SpanKind::Untimed => continue,
                 SpanKind::Timer => {
                     if !column.values.has_value(rows.start) {
-                        self.parting.get_or_insert(Parting::Gap);
+                        self.growth.parting.get_or_insert(Parting::Gap);
                     }
                     continue;
                 }
                 SpanKind::Late => {}
                 SpanKind::Stray => {
-                    self.begin_run(&mut points, replaces);
-                    self.parting = Some(Parting::Run);
+                    self.end_sweep(&mut points, replaces);
+                    self.growth.parting = Some(Parting::Sweep);
                 }
                 _ => {
                     self.part_before(first, span, &mut points, replaces);
@@ -155,18 +79,18 @@ impl Curve {
         }
     }
 
-    /// Puts a gap before a span that follows one, or begins a run if the time goes back there.
+    /// Puts a gap before a span that follows one, or begins a sweep if the time goes back there.
     fn part_before(&mut self, time: f64, span: &Span, points: &mut Vec<Point>, replaces: bool) {
-        let parting = self.parting.take();
-        let Some((latest, latest_span)) = self.latest else {
+        let parting = self.growth.parting.take();
+        let Some((latest, latest_span)) = self.growth.latest else {
             return;
         };
         // No time has passed while the computer slept, but the line has a gap there.
         let is_far = time - latest > latest_span.stale_after + LEAST_SILENCE;
         let follows_gap = span.follows_gap() || parting.is_some() || is_far;
         let goes_back = time < latest - LEAST_SILENCE || (follows_gap && time < latest);
-        if goes_back || parting == Some(Parting::Run) {
-            self.begin_run(points, replaces);
+        if goes_back || parting == Some(Parting::Sweep) {
+            self.end_sweep(points, replaces);
         } else if follows_gap && time > latest {
             let held = latest_span.stale_after.min((time - latest) / 2.0);
             points.push(Point::new(latest + held, f64::NAN));
@@ -177,20 +101,20 @@ impl Curve {
     }
 
     fn follow_pace(&mut self, time: f64, span: &Span) {
-        if let Some((latest, latest_span)) = self.latest
+        if let Some((latest, latest_span)) = self.growth.latest
             && latest_span.arrived_at != span.arrived_at
             && time > latest
         {
-            self.pace.period = self.message_steps.add(time - latest);
+            self.pace.period = self.growth.message_steps.add(time - latest);
         }
         self.pace.lead = time - span.arrived_at;
         self.pace.stale_after = Some(span.stale_after).filter(|it| it.is_finite());
-        self.latest = Some((time, *span));
+        self.growth.latest = Some((time, *span));
     }
 
-    fn begin_run(&mut self, points: &mut Vec<Point>, replaces: bool) {
+    fn end_sweep(&mut self, points: &mut Vec<Point>, replaces: bool) {
         self.sort_in(points, replaces);
-        self.line.begin_run(self.line.end().run + 1);
+        self.begin_sweep();
     }
 
     /// Moves the points into the line, each to its place.
@@ -202,7 +126,7 @@ impl Curve {
             return;
         };
         let later = self.later_points(earliest, replaces).unwrap_or_else(|| {
-            self.line.begin_run(self.line.end().run + 1);
+            self.begin_sweep();
             Vec::new()
         });
         let moved = later.len();
@@ -215,23 +139,23 @@ impl Curve {
             points.dedup_by(|earlier, later| earlier.time == later.time);
             points.reverse();
         }
-        self.line.replace_last(moved, points);
+        self.replace_last(moved, points);
         points.clear();
     }
 
     /// Those that a point of that time goes before. There are none if they cannot be moved.
     fn later_points(&self, time: f64, replaces: bool) -> Option<Vec<Point>> {
-        let run = self.line.runs.back()?;
+        let sweep = self.sweeps.back()?;
         let is_earlier = |other: f64| other < time || (other == time && !replaces);
-        if run.last().is_none_or(|last| is_earlier(last.time)) {
+        if sweep.last().is_none_or(|last| is_earlier(last.time)) {
             return Some(Vec::new());
         }
-        let at = run.partition_point(is_earlier);
+        let at = sweep.partition_point(is_earlier);
         let place = Position {
-            run: run.number,
+            sweep: sweep.number,
             at,
         };
-        let is_movable = run.held().end - at <= MAX_MOVED_POINTS && place >= self.stored;
-        is_movable.then(|| Vec::from_iter(run.range(at..run.held().end)))
+        let is_movable = sweep.held().end - at <= MAX_MOVED_POINTS && place >= self.growth.stored;
+        is_movable.then(|| Vec::from_iter(sweep.range(at..sweep.held().end)))
     }
 }

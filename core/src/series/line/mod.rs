@@ -1,4 +1,6 @@
-//! Numbers over time.
+//! One sender's numbers and texts over time.
+
+mod growth;
 
 use std::collections::VecDeque;
 use std::io;
@@ -7,12 +9,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::growth::Growth;
+pub(crate) use self::growth::MAX_MOVED_POINTS;
 use super::archive::Archive;
 use super::point::{Block, Point};
-use super::run::{Run, SavedRun};
+use super::sweep::{SavedSweep, Sweep};
+use super::{Calibration, Pace, States};
 
-/// Each jump back in time begins a run. Past this many runs, the oldest is dropped.
-const MAX_RUNS: usize = 4096;
+/// Each jump back in time begins a sweep. Past this many sweeps, the oldest is dropped.
+const MAX_SWEEPS: usize = 4096;
 
 /// The points of one sender's series. No query scans the whole line, and clones share the points.
 ///
@@ -20,15 +25,18 @@ const MAX_RUNS: usize = 4096;
 /// the rest. A job that needs every point takes [`Line::complete`].
 #[derive(Clone, Debug, Default)]
 pub struct Line {
-    pub(super) runs: VecDeque<Run>,
+    pub(super) sweeps: VecDeque<Sweep>,
     is_cut: bool,
+    states: States,
+    pace: Pace,
+    growth: Growth,
 }
 
 /// A place in a line, which stays the same while older points go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Position {
-    pub run: u64,
-    pub at: usize,
+struct Position {
+    sweep: u64,
+    at: usize,
 }
 
 /// Figures over the points of a span, gaps aside.
@@ -44,7 +52,12 @@ pub struct Statistics {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct SavedLine(Vec<SavedRun>, bool);
+pub(super) struct SavedLine {
+    sweeps: Vec<SavedSweep>,
+    is_cut: bool,
+    states: States,
+    pace: Pace,
+}
 
 impl Statistics {
     /// The root of the mean square.
@@ -52,20 +65,31 @@ impl Statistics {
         self.mean.hypot(self.std)
     }
 
-    /// The figures of `scale * value + offset`.
-    pub fn scaled(self, scale: f64, offset: f64) -> Self {
-        let [low, high, mean] = [self.min, self.max, self.mean].map(|value| scale * value + offset);
+    /// The figures of the calibrated values.
+    pub fn calibrated(self, calibration: &Calibration) -> Self {
+        let [low, high, mean] =
+            [self.min, self.max, self.mean].map(|value| calibration.apply(value));
         Self {
             count: self.count,
             min: low.min(high),
             max: low.max(high),
             mean,
-            std: scale.abs() * self.std,
+            std: calibration.scale.abs() * self.std,
         }
     }
 }
 
 impl Line {
+    /// Its texts.
+    pub fn states(&self) -> &States {
+        &self.states
+    }
+
+    /// How often its sender sends.
+    pub fn pace(&self) -> Pace {
+        self.pace
+    }
+
     /// A copy that waits for the disk, and so has every point.
     pub fn complete(&self) -> Self {
         let mut line = self.clone();
@@ -75,38 +99,39 @@ impl Line {
 
     /// Whether some of its points could not be read from the disk, and were left out.
     pub fn is_damaged(&self) -> bool {
-        self.runs.iter().any(Run::is_damaged)
+        self.sweeps.iter().any(Sweep::is_damaged)
     }
 
     /// The last point since the clock last jumped.
     pub fn latest(&self) -> Option<Point> {
-        self.runs.back()?.last()
+        self.sweeps.back()?.last()
     }
 
     /// From its earliest time to its latest.
     pub fn span(&self) -> Option<RangeInclusive<f64>> {
-        let spans = self.runs.iter().filter_map(Run::span);
+        let spans = self.sweeps.iter().filter_map(Sweep::span);
         spans.reduce(|a, b| a.start().min(*b.start())..=a.end().max(*b.end()))
     }
 
     /// The time of the oldest point, if older ones have been dropped to stay within a limit.
     pub fn cut_at(&self) -> Option<f64> {
-        Some(*self.runs.front().filter(|_| self.is_cut)?.span()?.start())
+        Some(*self.sweeps.front().filter(|_| self.is_cut)?.span()?.start())
     }
 
     /// The last point up to that time. Where the clock has passed it twice, the later pass counts.
     pub fn at(&self, time: f64) -> Option<Point> {
-        let run = self.run_at(time)?;
-        run.get(run.within(&(time..=time)).end.checked_sub(1)?)
+        let sweep = self.sweep_at(time)?;
+        sweep
+            .get(sweep.within(&(time..=time)).end.checked_sub(1)?)
             .filter(|it| it.time <= time)
     }
 
     /// The point that is nearest to that time, on either side.
     pub fn nearest(&self, time: f64) -> Option<Point> {
         let distance = |point: &Point| (point.time - time).abs();
-        let around = self.runs.iter().rev().flat_map(|run| {
-            let next = run.within(&(time..=time)).end;
-            [next.saturating_sub(1), next].map(|at| run.get(at))
+        let around = self.sweeps.iter().rev().flat_map(|sweep| {
+            let next = sweep.within(&(time..=time)).end;
+            [next.saturating_sub(1), next].map(|at| sweep.get(at))
         });
         around
             .flatten()
@@ -115,21 +140,24 @@ impl Line {
 
     /// Every point in a span, gaps included.
     pub fn points(&self, span: RangeInclusive<f64>) -> impl Iterator<Item = Point> {
-        self.runs
+        self.sweeps
             .iter()
-            .flat_map(move |run| run.range(run.within(&span)))
+            .flat_map(move |sweep| sweep.range(sweep.within(&span)))
     }
 
     /// How many points a span has, gaps included.
     pub fn count(&self, span: &RangeInclusive<f64>) -> usize {
-        self.runs.iter().map(|run| run.within(span).len()).sum()
+        self.sweeps
+            .iter()
+            .map(|sweep| sweep.within(span).len())
+            .sum()
     }
 
     /// There are none if the span has no number.
     pub fn statistics(&self, span: RangeInclusive<f64>) -> Option<Statistics> {
         let mut total = Block::of([0.0, f64::NAN]);
-        for run in &self.runs {
-            run.cover(&span, f64::INFINITY, &mut |block| total = total.join(block));
+        for sweep in &self.sweeps {
+            sweep.cover(&span, f64::INFINITY, &mut |block| total = total.join(block));
         }
         (total.count > 0).then(|| Statistics {
             count: total.count,
@@ -157,28 +185,28 @@ impl Line {
         })
     }
 
-    pub(crate) fn runs(&self) -> &VecDeque<Run> {
-        &self.runs
+    pub(crate) fn sweeps(&self) -> &VecDeque<Sweep> {
+        &self.sweeps
     }
 
-    /// The run that has the value at that time.
-    pub(crate) fn run_at(&self, time: f64) -> Option<&Run> {
+    /// The sweep that has the value at that time.
+    pub(crate) fn sweep_at(&self, time: f64) -> Option<&Sweep> {
         let begun = self
-            .runs
+            .sweeps
             .iter()
-            .filter_map(|run| Some((run, run.span().filter(|it| *it.start() <= time)?)));
+            .filter_map(|sweep| Some((sweep, sweep.span().filter(|it| *it.start() <= time)?)));
         // Of equals this takes the last.
         let latest = begun.max_by(|(_, a), (_, b)| a.end().min(time).total_cmp(&b.end().min(time)));
         Some(latest?.0)
     }
 
     /// The place after its last point.
-    pub(crate) fn end(&self) -> Position {
-        self.runs
+    fn end(&self) -> Position {
+        self.sweeps
             .back()
-            .map_or_else(Position::default, |run| Position {
-                run: run.number,
-                at: run.held().end,
+            .map_or_else(Position::default, |sweep| Position {
+                sweep: sweep.number,
+                at: sweep.held().end,
             })
     }
 
@@ -186,85 +214,99 @@ impl Line {
         self.is_cut = true;
     }
 
-    pub(crate) fn begin_run(&mut self, number: u64) {
-        if self.runs.len() == MAX_RUNS {
-            self.runs.pop_front();
+    fn begin_sweep(&mut self) {
+        let number = self.end().sweep + 1;
+        if self.sweeps.len() == MAX_SWEEPS {
+            self.sweeps.pop_front();
             self.is_cut = true;
         }
-        self.runs.push_back(Run::numbered(number));
+        self.sweeps.push_back(Sweep::numbered(number));
     }
 
-    /// Replaces the last `count` points of the latest run, as far as they are in memory.
-    pub(crate) fn replace_last(&mut self, count: usize, points: &[Point]) {
-        if let Some(run) = self.runs.back_mut() {
-            run.replace_from(
-                run.held()
+    /// Replaces the last `count` points of the latest sweep, as far as they are in memory.
+    fn replace_last(&mut self, count: usize, points: &[Point]) {
+        if let Some(sweep) = self.sweeps.back_mut() {
+            sweep.replace_from(
+                sweep
+                    .held()
                     .end
                     .saturating_sub(count)
-                    .max(run.first_in_memory()),
+                    .max(sweep.first_in_memory()),
                 points,
             );
         }
     }
 
-    /// Moves the points before that place to the disk, a few thousand at a time.
-    pub(super) fn store_before(
-        &mut self,
-        place: Position,
-        archive: &Arc<Archive>,
-    ) -> io::Result<()> {
-        for run in self
-            .runs
-            .iter_mut()
-            .take_while(|run| run.number <= place.run)
-        {
-            run.store_before(
-                if run.number == place.run {
-                    place.at
-                } else {
-                    usize::MAX
-                },
-                archive,
-            )?;
+    /// Moves all but the last `spare` points to the disk, a few thousand at a time.
+    pub(crate) fn store(&mut self, spare: usize, archive: &Arc<Archive>) -> io::Result<()> {
+        let mut place = self.end();
+        place.at = place.at.saturating_sub(spare);
+        place = place.max(self.growth.stored);
+        self.growth.stored = place;
+        for sweep in &mut self.sweeps {
+            if sweep.number < place.sweep {
+                sweep.store_before(usize::MAX, archive)?;
+            } else if sweep.number == place.sweep {
+                sweep.store_before(place.at, archive)?;
+            }
         }
         Ok(())
     }
 
     pub(super) fn saved(&self) -> SavedLine {
-        SavedLine(self.runs.iter().map(Run::saved).collect(), self.is_cut)
+        SavedLine {
+            sweeps: self.sweeps.iter().map(Sweep::saved).collect(),
+            is_cut: self.is_cut,
+            states: self.states.clone(),
+            pace: self.pace,
+        }
     }
 
-    pub(super) fn restored(SavedLine(runs, is_cut): SavedLine, archive: &Arc<Archive>) -> Self {
+    pub(super) fn restored(saved: SavedLine, archive: &Arc<Archive>) -> Self {
+        let sweeps = saved.sweeps.into_iter();
         Self {
-            runs: runs
-                .into_iter()
-                .map(|run| Run::restored(run, archive))
-                .collect(),
-            is_cut,
+            sweeps: sweeps.map(|it| Sweep::restored(it, archive)).collect(),
+            is_cut: saved.is_cut,
+            states: saved.states,
+            pace: saved.pace,
+            growth: Growth::default(),
         }
     }
 
     pub(super) fn set_non_blocking(&mut self, is_non_blocking: bool) {
-        self.runs
+        self.sweeps
             .iter_mut()
-            .for_each(|run| run.is_non_blocking = is_non_blocking);
+            .for_each(|sweep| sweep.is_non_blocking = is_non_blocking);
     }
 
-    pub(super) fn footprint(&self) -> usize {
-        self.runs.iter().map(Run::footprint).sum()
+    pub(crate) fn footprint(&self) -> usize {
+        self.points_footprint() + self.states.footprint()
+    }
+
+    /// Drops the oldest of everything, in proportion, until no more than `bytes` are taken.
+    pub(crate) fn shrink_to(&mut self, bytes: usize) {
+        let kept = bytes as f64 / self.footprint() as f64;
+        if kept < 1.0 {
+            self.shrink_points_to((self.points_footprint() as f64 * kept) as usize);
+            self.states.keep_share(kept);
+        }
+    }
+
+    fn points_footprint(&self) -> usize {
+        self.sweeps.iter().map(Sweep::footprint).sum()
     }
 
     /// Drops the oldest points until no more than `bytes` are taken, or only the last few are left.
-    pub(super) fn shrink_to(&mut self, bytes: usize) {
-        let mut taken = self.footprint();
+    fn shrink_points_to(&mut self, bytes: usize) {
+        let mut taken = self.points_footprint();
         while taken > bytes
-            && let (count, Some(run)) = (self.runs.len(), self.runs.front_mut())
+            && let (count, Some(sweep)) = (self.sweeps.len(), self.sweeps.front_mut())
         {
-            taken -= run.footprint();
-            if run.drop_oldest() {
-                taken += run.footprint();
+            taken -= sweep.footprint();
+            if sweep.drop_oldest() {
+                taken += sweep.footprint();
             } else if count > 1 {
-                self.runs.pop_front();
+                self.sweeps.pop_front();
             } else {
                 return;
             }
@@ -277,9 +319,9 @@ impl Line {
         span: &RangeInclusive<f64>,
         has_it: impl Fn(&Block) -> bool,
     ) -> Option<Point> {
-        self.runs
+        self.sweeps
             .iter()
-            .find_map(|run| run.get(run.find(run.within(span), |block, _| has_it(block))?))
+            .find_map(|sweep| sweep.get(sweep.find(sweep.within(span), |block, _| has_it(block))?))
     }
 }
 
@@ -288,7 +330,7 @@ impl FromIterator<[f64; 2]> for Line {
     fn from_iter<I: IntoIterator<Item = [f64; 2]>>(points: I) -> Self {
         let point = |[time, value]: [f64; 2]| Point::new(time, value);
         let mut line = Self::default();
-        line.begin_run(0);
+        line.begin_sweep();
         line.replace_last(0, &Vec::from_iter(points.into_iter().map(point)));
         line
     }
@@ -304,7 +346,11 @@ mod tests {
         let figures = line.statistics(0.5..=3.0).unwrap();
         assert_eq!((figures.count, figures.min, figures.max), (2, -7.0, 1.0));
         assert_eq!((figures.mean, figures.rms(), figures.std), (-3.0, 5.0, 4.0));
-        let scaled = figures.scaled(-2.0, 2.0);
+        let scaled = figures.calibrated(&Calibration {
+            scale: -2.0,
+            offset: 2.0,
+            unit: String::new(),
+        });
         assert_eq!((scaled.min, scaled.max, scaled.mean), (0.0, 16.0, 8.0));
         assert_eq!(scaled.std, 8.0);
         assert_eq!(

@@ -25,7 +25,7 @@ const LAYERS: [&[&str]; 10] = [
     &["health", "index", "alarm"],
     &["broker"],
     &["store", "admin"],
-    &["export", "bridge"],
+    &["export", "bridge", "python_agent"],
 ];
 /// These serve the tests only.
 const UNLAYERED: [&str; 4] = ["lib", "layers", "testing", "fuzzing"];

@@ -12,6 +12,7 @@ use super::connect::{ConnectForm, ConnectInputs};
 use super::forms::Forms;
 use super::manual::ManualView;
 use super::palette::Palette;
+use super::python_agent::python_agent_ui;
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::widgets;
 use crate::gui::model::intent::{
@@ -23,6 +24,7 @@ use crate::gui::model::session::Session;
 const WIDTH: f32 = 490.0;
 
 const DIFF_WIDTH: f32 = 680.0;
+const CODE_WIDTH: f32 = 740.0;
 const MANUAL_WIDTH: f32 = 960.0;
 
 #[derive(Default)]
@@ -64,6 +66,7 @@ impl DialogView {
                     matches!(dialog, Dialog::Question(question) if !question.diff.is_empty());
                 ui.set_width(match dialog {
                     Dialog::Help => MANUAL_WIDTH.min(context.content_rect().width() - 90.0),
+                    Dialog::PythonAgent(_) => CODE_WIDTH.min(context.content_rect().width() - 90.0),
                     _ if has_diff => DIFF_WIDTH,
                     _ => WIDTH,
                 });
@@ -98,6 +101,9 @@ impl DialogView {
                         ui.heading("Connect to a network");
                         self.connect.ui(ui, connect, &mut chosen);
                         widgets::dialog_buttons(ui, |_| {});
+                    }
+                    Dialog::PythonAgent(name) if let Some(session) = session => {
+                        python_agent_ui(ui, name, session, &mut chosen)
                     }
                     _ => match session {
                         Some(session) => {

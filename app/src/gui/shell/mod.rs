@@ -13,6 +13,7 @@ mod manual;
 mod pages;
 mod palette;
 mod player;
+mod python_agent;
 mod rail;
 mod toolbar;
 mod view;

@@ -7,7 +7,7 @@ use super::commands;
 use super::commands::{MenuItem, OTHER_KEYS};
 use crate::gui::kit::widgets;
 use crate::gui::model::intent::{
-    Intent, MessageIntent, Pane, PaneCommand, Selected, SettingsIntent, ShellIntent,
+    Dialog, Intent, MessageIntent, Pane, PaneCommand, Selected, SettingsIntent, ShellIntent,
 };
 use crate::gui::model::session::Session;
 
@@ -119,19 +119,27 @@ impl Palette {
             });
             found.extend(fitting.take(MAX_FOUND));
         }
-        let sections = session.settings.draft.routing().agents.iter().map(|agent| {
-            MenuItem::new(
-                format!("Edit the section {}", excerpt(&agent.name, 200)),
-                SettingsIntent::OpenSection(agent.name.clone()),
-            )
-        });
-        found.extend(
-            sections
-                .filter(|command| fits(&command.label))
-                .take(MAX_FOUND),
-        );
+        for row_of in [section_row, python_row] {
+            let agents = session.settings.draft.routing().agents.iter();
+            let rows = agents.map(|agent| row_of(&agent.name));
+            found.extend(rows.filter(|row| fits(&row.label)).take(MAX_FOUND));
+        }
         found
     }
+}
+
+fn section_row(name: &str) -> MenuItem {
+    MenuItem::new(
+        format!("Edit the section {}", excerpt(name, 200)),
+        SettingsIntent::OpenSection(name.to_owned()),
+    )
+}
+
+fn python_row(name: &str) -> MenuItem {
+    MenuItem::new(
+        format!("Get a Python agent for {}", excerpt(name, 200)),
+        ShellIntent::Open(Dialog::PythonAgent(name.to_owned())),
+    )
 }
 
 /// Choosing a topic to read, rather than to plot, also moves the focus to the Message pane.

@@ -73,6 +73,8 @@ pub enum Dialog {
     /// A picture of that plot, or of all.
     Report(Option<PlotId>),
     Condition(PlotId),
+    /// A Python agent for the section of that name.
+    PythonAgent(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]

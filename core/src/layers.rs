@@ -16,6 +16,7 @@ const LAYERS: [&[&str]; 10] = [
         "open_files",
         "file",
         "sockets",
+        "severity",
     ],
     &["topic", "wire", "keys", "password", "stream", "simulation"],
     &["settings", "zmtp"],

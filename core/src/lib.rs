@@ -72,6 +72,7 @@ mod listen;
 mod open_files;
 mod pointer;
 mod progress;
+mod severity;
 mod sockets;
 mod stream;
 #[cfg(test)]
@@ -85,6 +86,7 @@ pub use clock::{Elapsed, now, uptime};
 pub use open_files::raise_open_file_limit;
 pub use pointer::{Pointer, PointerError};
 pub use progress::Progress;
+pub use severity::Severity;
 pub use value::Value;
 pub use worker::{Waker, Worker};
 

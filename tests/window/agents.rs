@@ -33,7 +33,7 @@ fn a_killed_agent_is_lost_in_every_pane_and_explains_why_another_gets_nothing() 
             .sees("Agent scale on")
             .sees_no("Sending settings");
         user.clicks("1 problem in the network")
-            .clicks("It is meant to be off")
+            .clicks("I stopped it")
             .sees("No problems in the network");
     });
 }
@@ -57,6 +57,21 @@ fn problems_have_fixes_that_are_reviewed_and_can_be_silenced() {
         user.goes_to("Problems")
             .sees("runs with older settings")
             .sees_no("gets nothing from");
+    });
+}
+
+#[test]
+fn while_there_are_edits_the_count_has_the_findings_of_the_draft_and_each_once() {
+    let file =
+        "[scale]\npub_topic = 'force'\n[a]\nsub_topic = ['oven']\n[b]\nsub_topic = ['kiln']\n";
+    with_each_broker(file, |_, user| {
+        user.sees("2 problems in the network")
+            .goes_to("Settings")
+            .clicks("Section a")
+            .clicks("Delete this agent")
+            .sees("1 problem in the network");
+        user.presses_with(Modifiers::COMMAND, Key::Z)
+            .sees("2 problems in the network");
     });
 }
 

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use mads_core::Severity;
 use mads_core::admin::Client;
-use mads_core::settings::{self, Finding, Settings, Severity};
+use mads_core::settings::{self, Finding, Settings};
 use serde_json::json;
 
 use super::admin::Administered;

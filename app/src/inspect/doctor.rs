@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use mads_core::health::{Check, Examination, Verdict};
+use mads_core::Severity;
+use mads_core::health::{Check, Examination};
 use mads_core::settings::Endpoint;
 use mads_core::source::{Source, SourceError};
 use serde_json::json;
@@ -51,20 +52,22 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
 
     let checks = examination.run();
     if common.json {
-        let entry = |check: &Check| {
-            let status = check.verdict.to_string();
-            json!({ "check": check.name, "status": status, "message": check.message })
-        };
+        let entry = |check: &Check| json!({ "check": check.name, "status": check.status(), "message": check.message });
         say(serde_json::Value::from_iter(checks.iter().map(entry)))?;
     } else {
         for check in &checks {
             say(format!(
                 "{:<8} {:<11} {}",
-                check.verdict, check.name, check.message
+                check.status(),
+                check.name,
+                check.message
             ))?;
         }
     }
-    if checks.iter().any(|check| check.verdict == Verdict::Failed) {
+    if checks
+        .iter()
+        .any(|check| check.severity == Some(Severity::Error))
+    {
         return Err(Exit(1).into());
     }
     Ok(())

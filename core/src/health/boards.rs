@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{AgentState, Facts, Problem, Remedy};
+use crate::Severity;
 use crate::Value;
-use crate::settings::{Fix, Role, Settings, Severity};
+use crate::settings::{Fix, Role, Settings};
 
 /// The version that a board gives. Unlike MADS 2.4.0 itself, it speaks ZMTP 3.0.
 pub(crate) const BOARD_VERSION: &str = "v2.4.0";

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Facts, Identity, Peer, Problem, Remedy};
-use crate::settings::{Agent, Fix, Role, Severity};
+use crate::Severity;
+use crate::settings::{Agent, Fix, Role};
 use crate::topic::{CLOCKSYNC, Subscription, Syntax, Topic};
 use crate::wire::{Encoding, Form};
 

@@ -1,7 +1,8 @@
 //! Follows the way from the publishers to one agent, and says where it is broken.
 
-use super::{AgentState, AgentStatus, Peer, Problem, Verdict};
-use crate::settings::{Role, Routing, Severity};
+use super::{AgentState, AgentStatus, Check, Checks, Peer, Problem};
+use crate::Severity;
+use crate::settings::{Role, Routing};
 use crate::text::{self, counted};
 use crate::topic::Subscription;
 
@@ -19,18 +20,15 @@ pub struct Observation<'a> {
 }
 
 /// The reasons why an agent gets nothing, the worst first; or else what it does get.
-pub fn why_nothing_arrives(agent: &AgentStatus, seen: Observation<'_>) -> Vec<(Verdict, String)> {
+pub fn why_nothing_arrives(agent: &AgentStatus, seen: Observation<'_>) -> Vec<Check> {
     let name = &agent.name;
-    let mut answers = Vec::new();
+    let mut checks = Checks::default();
     let is_about_it = |it: &&Problem| {
         it.severity != Severity::Note && (it.code == "paused" || it.agent.as_ref() == Some(name))
     };
-    answers.extend(
-        seen.problems
-            .iter()
-            .filter(is_about_it)
-            .map(|it| (Verdict::Failed, it.message.clone())),
-    );
+    for problem in seen.problems.iter().filter(is_about_it) {
+        checks.fail("problem", &problem.message);
+    }
 
     let subscriptions = seen
         .routing
@@ -53,20 +51,24 @@ pub fn why_nothing_arrives(agent: &AgentStatus, seen: Observation<'_>) -> Vec<(V
         )),
         AgentState::Running | AgentState::Lost => None,
     };
-    answers.extend(obstacle.map(|text| (Verdict::Failed, text)));
-    answers.extend(subscriptions.iter().map(|it| of_subscription(it, seen)));
+    if let Some(obstacle) = obstacle {
+        checks.fail("agent", obstacle);
+    }
+    for subscription in subscriptions {
+        check_subscription(subscription, seen, &mut checks);
+    }
     if agent.state == AgentState::Running && agent.delivered_rate > 0.0 {
         let count = counted(agent.delivered as usize, "message");
-        answers.push((
-            Verdict::Ok,
+        checks.pass(
+            "traffic",
             format!("The broker has passed it {count}, and goes on doing so."),
-        ));
+        );
     }
-    answers.sort_by_key(|(verdict, _)| std::cmp::Reverse(*verdict));
-    answers
+    checks.0.sort_by_key(Check::rank);
+    checks.0
 }
 
-fn of_subscription(subscription: &Subscription, seen: Observation<'_>) -> (Verdict, String) {
+fn check_subscription(subscription: &Subscription, seen: Observation<'_>, checks: &mut Checks) {
     let shown = format!("{:?}", subscription.text());
     let is_match = |topic: &[u8]| subscription.matches(topic);
     let senders = seen
@@ -89,14 +91,12 @@ fn of_subscription(subscription: &Subscription, seen: Observation<'_>) -> (Verdi
     );
     if !senders.is_empty() {
         return match are_silent {
-            true => (
-                Verdict::Warning,
+            true => checks.warn("subscription",
                 format!(
                     "{shown} matches what came from {senders}, but nothing has come in the last 5 s."
                 ),
             ),
-            false => (
-                Verdict::Ok,
+            false => checks.pass("subscription",
                 format!("{shown} matches what comes from {senders}."),
             ),
         };
@@ -121,12 +121,12 @@ fn of_subscription(subscription: &Subscription, seen: Observation<'_>) -> (Verdi
             .map(state),
         4,
     ) {
-        declared if declared.is_empty() => (
-            Verdict::Failed,
+        declared if declared.is_empty() => checks.fail(
+            "subscription",
             format!("Nobody publishes a topic that {shown} matches."),
         ),
-        declared => (
-            Verdict::Failed,
+        declared => checks.fail(
+            "subscription",
             format!("Nothing comes on {shown}. It should come from {declared}."),
         ),
     }

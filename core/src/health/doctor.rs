@@ -1,12 +1,11 @@
 //! Finds out why agents cannot join, or soon will not.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Problem, network, system};
+use super::{Check, Checks, Problem, network, system};
 use crate::keys::KeyFolder;
-use crate::settings::{BrokerConfig, Prefix, Settings, Severity};
+use crate::settings::{BrokerConfig, Prefix, Settings};
 use crate::source::{Address, JoinOptions};
 
 /// What to examine.
@@ -28,31 +27,6 @@ pub struct Examination {
     pub timeout: Duration,
 }
 
-/// How a check came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    /// Nothing to do.
-    Ok,
-    /// It works, but not as well as it could, or not for long.
-    Warning,
-    /// It does not work.
-    Failed,
-}
-
-/// One finding.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Check {
-    /// What was checked, in one word.
-    pub name: &'static str,
-    /// How it came out.
-    pub verdict: Verdict,
-    /// What was found and, unless all is well, what to do.
-    pub message: String,
-}
-
-#[derive(Default)]
-pub(super) struct Findings(pub Vec<Check>);
-
 impl Default for Examination {
     fn default() -> Self {
         Self {
@@ -67,57 +41,32 @@ impl Default for Examination {
     }
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Ok => "ok",
-            Self::Warning => "warning",
-            Self::Failed => "failed",
-        })
-    }
-}
-
-impl Findings {
-    pub(super) fn add(&mut self, name: &'static str, verdict: Verdict, message: impl ToString) {
-        let message = crate::text::printable(&message.to_string());
-        self.0.push(Check {
-            name,
-            verdict,
-            message,
-        });
-    }
-}
-
 impl Examination {
     /// Runs every check that applies. It takes a few seconds, and changes nothing.
     pub fn run(&self) -> Vec<Check> {
-        let mut findings = Findings::default();
+        let mut checks = Checks::default();
         if let Some(exchange) = &self.exchange {
             match crate::amqp::check(exchange, self.timeout) {
-                Ok(()) => findings.add(
-                    "exchange",
-                    Verdict::Ok,
-                    format!("{exchange} is there, and lets us in"),
-                ),
-                Err(error) => findings.add("exchange", Verdict::Failed, error),
+                Ok(()) => checks.pass("exchange", format!("{exchange} is there, and lets us in")),
+                Err(error) => checks.fail("exchange", error),
             }
-            return findings.0;
+            return checks.0;
         }
-        let file = self.check_file(&mut findings);
+        let file = self.check_file(&mut checks);
         let own = file.as_ref().map(|(_, config)| &config.addresses);
-        if let Some(options) = self.check_keys(&mut findings) {
-            network::check_broker(self.address.as_ref(), own, &options, &mut findings);
+        if let Some(options) = self.check_keys(&mut checks) {
+            network::check_broker(self.address.as_ref(), own, &options, &mut checks);
         }
         if let Some((settings, config)) = &file {
-            check_computer(settings, config, &self.prefix, &mut findings);
+            check_computer(settings, config, &self.prefix, &mut checks);
         }
         if self.listen_for_rooms {
-            network::check_rooms(&mut findings);
+            network::check_rooms(&mut checks);
         }
-        findings.0
+        checks.0
     }
 
-    fn check_file(&self, findings: &mut Findings) -> Option<(Settings, BrokerConfig)> {
+    fn check_file(&self, checks: &mut Checks) -> Option<(Settings, BrokerConfig)> {
         let path = self.settings_path.as_ref()?;
         let read = || -> Result<(Settings, (BrokerConfig, Vec<String>)), String> {
             let settings = Settings::read(path).map_err(|error| error.to_string())?;
@@ -126,25 +75,17 @@ impl Examination {
             Ok((settings, config))
         };
         let (settings, (config, warnings)) = read()
-            .map_err(|error| findings.add("settings", Verdict::Failed, error))
+            .map_err(|error| checks.fail("settings", error))
             .ok()?;
-        findings.add(
-            "settings",
-            Verdict::Ok,
-            format!("{} is valid", path.display()),
-        );
+        checks.pass("settings", format!("{} is valid", path.display()));
         for warning in warnings {
-            findings.add(
-                "settings",
-                Verdict::Warning,
-                format!("{warning}. Correct that in the file."),
-            );
+            checks.warn("settings", format!("{warning}. Correct that in the file."));
         }
         Some((settings, config))
     }
 
     /// The options to join with; none if the keys are not usable.
-    fn check_keys(&self, findings: &mut Findings) -> Option<JoinOptions> {
+    fn check_keys(&self, checks: &mut Checks) -> Option<JoinOptions> {
         let mut options = JoinOptions {
             name: "doctor".to_owned(),
             timeout: self.timeout,
@@ -153,11 +94,10 @@ impl Examination {
         if let Some((folder, own, broker)) = &self.keys {
             let fix =
                 "Make a pair with `mads-inspect keypair`, and copy the broker's public key here.";
-            let failed = |error| findings.add("keys", Verdict::Failed, format!("{error}. {fix}"));
+            let failed = |error| checks.fail("keys", format!("{error}. {fix}"));
             options.credentials = Some(folder.credentials(own, broker).map_err(failed).ok()?);
-            findings.add(
+            checks.pass(
                 "keys",
-                Verdict::Ok,
                 format!("{own}.key, {own}.pub and {broker}.pub hold valid keys"),
             );
         }
@@ -171,39 +111,26 @@ pub(crate) fn problems_of_computer(
     config: &BrokerConfig,
     prefix: &Prefix,
 ) -> Vec<Problem> {
-    let mut findings = Findings::default();
-    check_computer(settings, config, prefix, &mut findings);
-    let problem = |check: Check| {
-        let severity = match check.verdict {
-            Verdict::Ok => return None,
-            // Linux's own defaults cause this, and it costs only speed.
-            Verdict::Warning if check.name == "buffers" => Severity::Note,
-            Verdict::Warning => Severity::Warning,
-            Verdict::Failed => Severity::Error,
-        };
-        Some(Problem::new(
-            check.name,
-            severity,
-            check.message,
-            "Checked on the broker's computer.",
-        ))
-    };
-    findings.0.into_iter().filter_map(problem).collect()
+    let mut checks = Checks::default();
+    check_computer(settings, config, prefix, &mut checks);
+    let all = checks.0.into_iter();
+    all.filter_map(|check| check.into_problem("Checked on the broker's computer."))
+        .collect()
 }
 
 fn check_computer(
     settings: &Settings,
     config: &BrokerConfig,
     prefix: &Prefix,
-    findings: &mut Findings,
+    checks: &mut Checks,
 ) {
-    check_attachments(settings, prefix, findings);
-    system::check_open_files(config, findings);
-    system::check_buffer_caps(config, findings);
+    check_attachments(settings, prefix, checks);
+    system::check_open_files(config, checks);
+    system::check_buffer_caps(config, checks);
 }
 
 /// An attachment is code, so it is only looked at, never loaded.
-fn check_attachments(settings: &Settings, prefix: &Prefix, findings: &mut Findings) {
+fn check_attachments(settings: &Settings, prefix: &Prefix, checks: &mut Checks) {
     for (agent, _) in settings.sections() {
         let Some(written) = settings.attachment_of(agent) else {
             continue;
@@ -211,13 +138,12 @@ fn check_attachments(settings: &Settings, prefix: &Prefix, findings: &mut Findin
         let path = prefix.attachment(written);
         let shown = path.display();
         if path.is_file() && std::fs::File::open(&path).is_ok() {
-            findings.add("attachment", Verdict::Ok, format!("[{agent}] gets {shown}"));
+            checks.pass("attachment", format!("[{agent}] gets {shown}"));
         } else {
             let fix = "Correct the path; a relative one starts at the broker's program, or at \
                            bin under --prefix.";
-            findings.add(
+            checks.fail(
                 "attachment",
-                Verdict::Failed,
                 format!("[{agent}]: {shown} is not a readable file. {fix}"),
             );
         }

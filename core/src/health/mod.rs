@@ -1,7 +1,8 @@
-//! How a network is doing: facts go in, and findings come out.
+//! How a network is doing: facts go in, and problems come out.
 
 mod agent;
 mod boards;
+mod check;
 mod compatibility;
 mod diagnosis;
 mod doctor;
@@ -19,11 +20,12 @@ mod topics;
 pub(crate) use agent::ADMINISTRATOR;
 pub use agent::{AgentState, AgentStatus, Change, ChangeKind, is_tool};
 pub(crate) use boards::BOARD_VERSION;
+pub use check::Check;
+use check::Checks;
 pub use compatibility::readable_encoding;
 pub use diagnosis::{Observation, why_nothing_arrives};
-use doctor::Findings;
+pub use doctor::Examination;
 pub(crate) use doctor::problems_of_computer;
-pub use doctor::{Check, Examination, Verdict};
 pub use peer::{Count, Identity, Peer, Traffic};
 pub(crate) use problem::{Facts, Request, problems_of_agents};
 pub use problem::{Problem, Remedy};

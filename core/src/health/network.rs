@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::{Findings, Verdict};
+use super::Checks;
 use crate::Value;
 use crate::discovery::{Listener, Room};
 use crate::settings::{Addresses, Endpoint, Role};
@@ -17,7 +17,7 @@ pub(super) fn check_broker(
     named: Option<&Address>,
     own: Option<&Addresses>,
     options: &JoinOptions,
-    findings: &mut Findings,
+    checks: &mut Checks,
 ) {
     let held: Vec<(Role, &Endpoint)> = own
         .iter()
@@ -35,16 +35,12 @@ pub(super) fn check_broker(
         .map(|address| Network::join(address, options))
     {
         Some(Ok(network)) => {
-            check_network(&network, findings);
+            check_network(&network, checks);
             is_own_running = Some(network.uri()) == settings_at.as_ref();
         }
-        Some(Err(error)) => findings.add("broker", Verdict::Failed, error),
+        Some(Err(error)) => checks.fail("broker", error),
         None if own.is_some() => {
-            findings.add(
-                "broker",
-                Verdict::Warning,
-                "No broker is running with this file. Start one.",
-            );
+            checks.warn("broker", "No broker is running with this file. Start one.");
         }
         None => {}
     }
@@ -59,19 +55,15 @@ pub(super) fn check_broker(
     let strangers = held
         .iter()
         .filter(|&&(role, at)| !(is_own_running && speaks_as(role, at, options)));
-    let before = findings.0.len();
+    let before = checks.0.len();
     for (role, at) in strangers {
         let key = role.socket_name();
         let message =
             format!("{at} is held by another program. Stop that, or change {key}_address.");
-        findings.add("ports", Verdict::Failed, message);
+        checks.fail("ports", message);
     }
-    if findings.0.len() == before {
-        findings.add(
-            "ports",
-            Verdict::Ok,
-            "No other program holds the broker's ports",
-        );
+    if checks.0.len() == before {
+        checks.pass("ports", "No other program holds the broker's ports");
     }
 }
 
@@ -86,48 +78,32 @@ fn client_kind(role: Role) -> zmq::SocketType {
     [zmq::PUB, zmq::SUB, zmq::REQ][role as usize]
 }
 
-fn check_network(network: &Network, findings: &mut Findings) {
-    findings.add(
-        "broker",
-        Verdict::Ok,
-        format!("{} serves its settings", network.uri()),
-    );
+fn check_network(network: &Network, checks: &mut Checks) {
+    checks.pass("broker", format!("{} serves its settings", network.uri()));
     let version = network.version();
     if version == crate::PROTOCOL_VERSION {
-        findings.add(
-            "version",
-            Verdict::Ok,
-            format!("It serves agents of MADS {version}"),
-        );
+        checks.pass("version", format!("It serves agents of MADS {version}"));
     } else {
         let message = format!(
             "It is MADS {version}, and refuses agents of any other minor version. Use agents that \
              match."
         );
-        findings.add("version", Verdict::Warning, message);
+        checks.warn("version", message);
     }
     for role in [Role::Publisher, Role::Subscriber] {
         match network.connect(role, client_kind(role)) {
-            Ok(_) => findings.add(
-                role.socket_name(),
-                Verdict::Ok,
-                format!("A {role} can connect"),
-            ),
+            Ok(_) => checks.pass(role.socket_name(), format!("A {role} can connect")),
             Err(error) => {
                 let fix =
                     "Check that the ports in [agents] are those in [broker], and the firewall.";
-                findings.add(
-                    role.socket_name(),
-                    Verdict::Failed,
-                    format!("{error} {fix}"),
-                );
+                checks.fail(role.socket_name(), format!("{error} {fix}"));
             }
         }
     }
-    check_transport(network, findings);
+    check_transport(network, checks);
 }
 
-fn check_transport(network: &Network, findings: &mut Findings) {
+fn check_transport(network: &Network, checks: &mut Checks) {
     let reply = network.ask("transport").unwrap_or_default();
     let offer = reply
         .first()
@@ -147,46 +123,42 @@ fn check_transport(network: &Network, findings: &mut Findings) {
             .and_then(|ipc| ipc.get(role)?.as_str())
             .is_some_and(|at| !at.is_empty())
     };
-    let (verdict, message) = if !has("frontend") || !has("backend") {
-        (
-            Verdict::Ok,
-            "The broker offers no ipc, so agents use tcp".into(),
-        )
+    if !has("frontend") || !has("backend") {
+        checks.pass("ipc", "The broker offers no ipc, so agents use tcp");
     } else if offer.get("host_token").and_then(Value::as_str) != Some(&crate::host::token()) {
-        (
-            Verdict::Ok,
-            "The broker is on another computer, so agents here use tcp".into(),
-        )
+        checks.pass(
+            "ipc",
+            "The broker is on another computer, so agents here use tcp",
+        );
     } else if let Some(gone) = offered.iter().copied().find(is_gone) {
         let fix = "Relaunch the broker, or run agents as its user.";
-        (
-            Verdict::Warning,
+        checks.warn(
+            "ipc",
             format!("{gone} cannot be seen from here, so agents use tcp. {fix}"),
-        )
+        );
     } else {
-        (
-            Verdict::Ok,
+        checks.pass(
+            "ipc",
             format!("Agents on this computer use ipc: {}", offered.join(", ")),
-        )
-    };
-    findings.add("ipc", verdict, message);
+        );
+    }
 }
 
-pub(super) fn check_rooms(findings: &mut Findings) {
+pub(super) fn check_rooms(checks: &mut Checks) {
     match Listener::start(crate::Waker::default()) {
         Ok(listener) => {
             std::thread::sleep(LISTEN_TIME);
-            judge_rooms(&listener.rooms(), findings);
+            judge_rooms(&listener.rooms(), checks);
         }
         Err(error) => {
             let message =
                 format!("{error}. Agents here need the broker's address instead of its room.");
-            findings.add("room", Verdict::Warning, message);
+            checks.warn("room", message);
         }
     }
 }
 
-fn judge_rooms(rooms: &[Room], findings: &mut Findings) {
+fn judge_rooms(rooms: &[Room], checks: &mut Checks) {
     // One broker advertises from each of its interfaces, so the address cannot tell two apart.
     let mut brokers: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
     for room in rooms {
@@ -197,15 +169,14 @@ fn judge_rooms(rooms: &[Room], findings: &mut Findings) {
             .insert(format!("{}:{port}", room.hostname));
     }
     if brokers.is_empty() {
-        findings.add("room", Verdict::Ok, "No room is advertised on this network");
+        checks.pass("room", "No room is advertised on this network");
     }
     for (room, owners) in brokers {
         let count = owners.len();
         let owners = Vec::from_iter(owners).join(" and ");
         if count == 1 {
-            findings.add(
+            checks.pass(
                 "room",
-                Verdict::Ok,
                 format!("Room '{room}' is advertised by {owners} alone"),
             );
         } else {
@@ -213,7 +184,7 @@ fn judge_rooms(rooms: &[Room], findings: &mut Findings) {
                 "Room '{room}' is advertised by {owners}, so agents may join either. Give each \
                  its own with --room."
             );
-            findings.add("room", Verdict::Failed, message);
+            checks.fail("room", message);
         }
     }
 }
@@ -235,9 +206,9 @@ mod tests {
             room("shop", "a", "10.0.0.1"),
             room("shop", "b", "10.0.0.2"),
         ];
-        let mut findings = Findings::default();
-        judge_rooms(&rooms, &mut findings);
-        let verdicts: Vec<_> = findings.0.iter().map(|check| check.verdict).collect();
-        assert_eq!(verdicts, [Verdict::Ok, Verdict::Failed]);
+        let mut checks = Checks::default();
+        judge_rooms(&rooms, &mut checks);
+        let severities: Vec<_> = checks.0.iter().map(|check| check.severity).collect();
+        assert_eq!(severities, [None, Some(crate::Severity::Error)]);
     }
 }

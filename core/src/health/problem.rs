@@ -3,7 +3,8 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{AgentState, AgentStatus, Peer, boards, compatibility};
-use crate::settings::{Fix, Role, Settings, Severity, near_miss};
+use crate::Severity;
+use crate::settings::{Fix, Role, Settings, near_miss};
 use crate::text::{self, printable};
 
 /// One thing that is wrong.
@@ -43,6 +44,12 @@ pub enum Remedy {
     RestartAgents,
     /// Accept that the lost agent of this name is off.
     Forget(String),
+    /// Acknowledge the episodes of that alarm, up to this number.
+    Acknowledge(String, u64),
+    /// Make that alarm forget its senders that have gone.
+    ForgetSenders(String),
+    /// Take note of what the alarms have missed.
+    DismissMissed,
 }
 
 /// A request for the settings, by something that has not connected since.
@@ -63,7 +70,8 @@ pub(crate) struct Facts<'a> {
 }
 
 impl Problem {
-    pub(crate) fn new(
+    /// Control characters in its texts are made visible.
+    pub fn new(
         code: &str,
         severity: Severity,
         message: impl AsRef<str>,
@@ -94,7 +102,8 @@ impl Problem {
         }
     }
 
-    pub(crate) fn with(self, remedy: impl Into<Option<Remedy>>) -> Self {
+    /// Adds what would put it right.
+    pub fn with(self, remedy: impl Into<Option<Remedy>>) -> Self {
         Self {
             remedy: remedy.into(),
             ..self

@@ -1,8 +1,8 @@
 //! What is wrong with the queues of an exchange.
 
 use super::Problem;
+use crate::Severity;
 use crate::amqp::{DEPTH_PERIOD, QueueStatus};
-use crate::settings::Severity;
 use crate::text::{counted, excerpt};
 
 /// A healthy queue holds a few messages, and what came in the last moments.

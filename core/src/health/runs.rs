@@ -1,7 +1,7 @@
 //! What is wrong with a simulation run.
 
 use super::Problem;
-use crate::settings::Severity;
+use crate::Severity;
 use crate::simulation::{Failure, Run, Skipped, Tracker, Warnings};
 use crate::text::{counted, excerpt};
 

@@ -1,10 +1,10 @@
 //! The checks of this computer's limits.
 
-use super::{Findings, Verdict};
+use super::Checks;
 use crate::settings::{BrokerConfig, SocketOptions};
 
 #[cfg(unix)]
-pub(super) fn check_open_files(config: &BrokerConfig, findings: &mut Findings) {
+pub(super) fn check_open_files(config: &BrokerConfig, checks: &mut Checks) {
     /// What the broker needs for itself.
     const RESERVED: u64 = 34;
     let Ok(limit) = crate::open_files::limit_for(config.max_open_files) else {
@@ -13,20 +13,20 @@ pub(super) fn check_open_files(config: &BrokerConfig, findings: &mut Findings) {
     let agents = limit.saturating_sub(RESERVED) / 2;
     let found = format!("A limit of {limit} open files allows about {agents} agents");
     if limit >= 1024 {
-        findings.add("open-files", Verdict::Ok, found);
+        checks.pass("open-files", found);
     } else {
         let message =
             format!("{found}. Raise max_open_files in [broker], or the system's hard limit.");
-        findings.add("open-files", Verdict::Warning, message);
+        checks.warn("open-files", message);
     }
 }
 
 /// Windows has no such limit.
 #[cfg(not(unix))]
-pub(super) fn check_open_files(_config: &BrokerConfig, _findings: &mut Findings) {}
+pub(super) fn check_open_files(_config: &BrokerConfig, _checks: &mut Checks) {}
 
 /// Linux silently caps socket buffers. Elsewhere these files do not exist.
-pub(super) fn check_buffer_caps(config: &BrokerConfig, findings: &mut Findings) {
+pub(super) fn check_buffer_caps(config: &BrokerConfig, checks: &mut Checks) {
     let SocketOptions {
         tcp_buffers: tcp,
         ipc_buffers: ipc,
@@ -41,9 +41,8 @@ pub(super) fn check_buffer_caps(config: &BrokerConfig, findings: &mut Findings) 
             .max(for_ipc.filter(|_| config.ipc.enabled))
             .unwrap_or(0);
         if cap >= wanted {
-            findings.add(
+            checks.pass(
                 "buffers",
-                Verdict::Ok,
                 format!("net.core.{name} allows the buffers that are asked for"),
             );
         } else {
@@ -51,7 +50,8 @@ pub(super) fn check_buffer_caps(config: &BrokerConfig, findings: &mut Findings) 
                 "net.core.{name} cuts buffers of {wanted} bytes to {cap}, which slows large \
                  messages. Run `sudo sysctl -w net.core.{name}={wanted}`."
             );
-            findings.add("buffers", Verdict::Warning, message);
+            // Linux's own defaults cause this, and it costs only speed.
+            checks.note("buffers", message);
         }
     }
 }

@@ -188,7 +188,7 @@ fn an_agent_that_gets_nothing_is_told_whose_turn_it_is() {
     let answers = Vec::from_iter(
         why_nothing_arrives(&agents[1], seen)
             .into_iter()
-            .map(|(_, text)| text),
+            .map(|check| check.message),
     );
     assert_eq!(
         answers,
@@ -204,6 +204,6 @@ fn a_problem_of_a_later_release_is_read_without_what_is_new_in_it() {
     let json = r#"{"code": "new", "severity": "error", "message": "m", "colour": 1, "remedy": {"reboot": 3}}"#;
     assert_eq!(
         serde_json::from_str::<Problem>(json).unwrap(),
-        Problem::new("new", crate::settings::Severity::Error, "m", "")
+        Problem::new("new", crate::Severity::Error, "m", "")
     );
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::{Problem, Remedy};
-use crate::settings::{Agent, Finding, Fix, Routing, Settings, Severity, check_routed, near_miss};
+use crate::Severity;
+use crate::settings::{Agent, Finding, Fix, Routing, Settings, check_routed, near_miss};
 use crate::topic::{Subscription, SubscriptionIndex, is_reserved};
 
 /// The search for near misses ends after this many pairs of a subscription and a topic.
 const MAX_COMPARISONS: usize = 100_000;
+const OF_THE_SETTINGS: &str = " of the settings.";
 
 pub(crate) fn problems_of_file(settings: &Settings, live: &[String]) -> Vec<Problem> {
     let routing = Routing::of(settings);
@@ -26,13 +28,20 @@ impl From<&Finding> for Problem {
             finding.code,
             finding.severity,
             &finding.message,
-            format!("Line {} of the settings.", finding.line),
+            format!("Line {}{OF_THE_SETTINGS}", finding.line),
         );
         Self {
             agent: finding.path.first().cloned(),
             ..problem
         }
         .with(finding.fix.clone().map(Remedy::Edit))
+    }
+}
+
+impl Problem {
+    /// Whether it was made from a [`Finding`]. Only its evidence says so in the edit protocol.
+    pub fn is_in_file(&self) -> bool {
+        self.evidence.starts_with("Line ") && self.evidence.ends_with(OF_THE_SETTINGS)
     }
 }
 

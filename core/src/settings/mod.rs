@@ -27,7 +27,7 @@ pub(crate) mod watch;
 pub use addresses::{Addresses, ConfigError, Exposure, Role};
 pub use agents::Template;
 pub(crate) use broker_config::{BrokerConfig, IpcConfig};
-pub use check::{Finding, Fix, Severity, check};
+pub use check::{Finding, Fix, check};
 pub(crate) use check::{check_routed, near_miss};
 pub use document::{SectionKind, Settings};
 pub use draft::{Draft, Edit};

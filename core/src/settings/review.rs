@@ -6,7 +6,8 @@ use std::time::Duration;
 use similar::{ChangeTag, TextDiff};
 
 use super::document::split_mark;
-use super::{BrokerConfig, Routing, Settings, Severity, check};
+use super::{BrokerConfig, Routing, Settings, check};
+use crate::Severity;
 use crate::text;
 use crate::topic::SubscriptionIndex;
 

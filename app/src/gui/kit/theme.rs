@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eframe::egui::{
     self, Color32, FontData, FontFamily, FontId, Stroke, TextStyle, Theme, Visuals, vec2,
 };
-use mads_core::settings::Severity;
+use mads_core::Severity;
 use mads_core::signal::Rgb;
 
 use super::icons;
@@ -136,8 +136,14 @@ impl From<Severity> for Tone {
         match severity {
             Severity::Error => Self::Error,
             Severity::Warning => Self::Warning,
-            _ => Self::Info,
+            Severity::Note => Self::Info,
         }
+    }
+}
+
+impl From<Option<Severity>> for Tone {
+    fn from(severity: Option<Severity>) -> Self {
+        severity.map_or(Self::Good, Self::from)
     }
 }
 

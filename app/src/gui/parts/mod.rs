@@ -4,4 +4,3 @@ pub mod chooser;
 pub mod contact;
 pub mod page;
 pub mod record;
-pub mod verdict;

@@ -5,9 +5,9 @@ mod exchange;
 
 use std::time::Duration;
 
+use mads_core::Severity;
 use mads_core::admin::Client;
 use mads_core::health::Problem;
-use mads_core::settings::Severity;
 use mads_core::source::Source;
 use serde_json::{Value, json};
 

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::Supervisor;
+use crate::Severity;
 use crate::broker::State;
 use crate::discovery::Advertising;
 use crate::health::{self, Facts, Problem, Remedy};
-use crate::settings::{Role, Settings, Severity, Tag};
+use crate::settings::{Role, Settings, Tag};
 use crate::text::{self, counted};
 
 const MAX_PROBLEMS: usize = 1000;

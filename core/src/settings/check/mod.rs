@@ -4,25 +4,12 @@ mod addresses;
 mod topics;
 mod values;
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::{EditError, Routing, Settings, SyntaxError};
+use crate::Severity;
 
-/// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// MADS cannot use this.
-    Error,
-    /// It runs, but probably not as meant.
-    Warning,
-    /// Worth knowing.
-    Note,
-}
-
-/// One problem in a settings file.
+/// A place in a settings file, and what is wrong there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     /// How much it matters.
@@ -256,16 +243,6 @@ pub(crate) fn near_miss<'a>(
         .filter(|&(distance, _)| distance <= allowed)
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        })
-    }
 }
 
 #[cfg(test)]

@@ -2,19 +2,21 @@
 
 mod outages;
 mod troubles;
+pub mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use mads_core::Severity;
 use mads_core::alarm::{AlarmService, AlarmStatus, Episode, Order};
+use mads_core::health::{Problem, Remedy};
 use mads_core::settings::Endpoint;
 use mads_core::signal::{Outages, Signals, SourceId};
 use mads_core::source::{JoinOptions, Source};
-use mads_core::text::{self, excerpt};
+use mads_core::text::{self, counted, excerpt};
 use mads_core::topic::Topic;
 use mads_core::wire::Format;
-pub use troubles::{Remedy, Trouble};
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::broker::BrokerModel;
@@ -54,6 +56,29 @@ pub struct AlarmsModel {
 pub struct OpenAlarm<'a> {
     pub latest: &'a Episode,
     pub unacknowledged: usize,
+}
+
+impl OpenAlarm<'_> {
+    pub fn problem(&self, now: f64) -> Problem {
+        let latest = self.latest;
+        let mut message = format!(
+            "Alarm {}: {}, at {}, {}.",
+            latest.title(),
+            excerpt(&latest.cause, 200),
+            wording::moment(latest, now),
+            wording::length(latest)
+        );
+        if self.unacknowledged > 1 {
+            let earlier = counted(self.unacknowledged - 1, "other raising");
+            message += &format!(" {earlier} came before it.");
+        }
+        let severity = match self.unacknowledged {
+            0 => Severity::Warning,
+            _ => Severity::Error,
+        };
+        Problem::new("alarm", severity, message, "")
+            .with(Remedy::Acknowledge(latest.alarm.clone(), latest.number))
+    }
 }
 
 impl AlarmsModel {
@@ -116,8 +141,11 @@ impl AlarmsModel {
         open
     }
 
-    pub fn troubles(&self) -> Vec<Trouble> {
-        troubles::of(&self.status)
+    /// The open alarms, and then what the alarms cannot or could not see.
+    pub fn problems(&self, now: f64) -> Vec<Problem> {
+        let mut problems = Vec::from_iter(self.open().iter().map(|it| it.problem(now)));
+        problems.extend(troubles::of(&self.status));
+        problems
     }
 
     pub fn update(&mut self, intent: AlarmsIntent) {

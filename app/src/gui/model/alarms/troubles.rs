@@ -1,28 +1,17 @@
-//! What the alarms cannot or could not see, as sentences. One cause is one sentence.
+//! What the alarms cannot or could not see, as problems. One cause is one problem.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use mads_core::alarm::{AlarmStatus, BlindSpan};
-use mads_core::text;
+use mads_core::health::{Problem, Remedy};
+use mads_core::{Severity, text};
 
 use crate::units;
 
 const MAX_OF_A_KIND: usize = 10;
 
-pub struct Trouble {
-    pub text: String,
-    pub remedy: Remedy,
-}
-
-pub enum Remedy {
-    None,
-    Dismiss,
-    /// Forget the senders of this alarm that have gone.
-    Forget(String),
-}
-
 /// Those of now first. An outage in the night is still told in the morning.
-pub fn of(status: &AlarmStatus) -> Vec<Trouble> {
+pub fn of(status: &AlarmStatus) -> Vec<Problem> {
     let spans = || status.blind_spans.iter();
     let lasting = by_cause(spans().filter(|it| it.to.is_none()));
     let present = lasting.iter().take(MAX_OF_A_KIND).map(|(cause, spans)| {
@@ -33,22 +22,18 @@ pub fn of(status: &AlarmStatus) -> Vec<Trouble> {
                 .get(*name)
                 .is_some_and(|it| it.is_of_one_sender)
         });
-        Trouble {
-            text: format!("{} blind: {cause}.", subject(spans, "is", "are")),
-            remedy: forgetful.cloned().map_or(Remedy::None, Remedy::Forget),
-        }
+        let message = format!("{} blind: {cause}.", subject(spans, "is", "are"));
+        Problem::new("alarm-blind", Severity::Warning, message, "")
+            .with(forgetful.cloned().map(Remedy::ForgetSenders))
     });
     let ended = by_cause(spans().filter(|it| it.to.is_some() && !it.is_dismissed));
     let past = ended
         .iter()
         .take(MAX_OF_A_KIND)
         .map(|(cause, spans)| past_sentence(cause, spans));
-    let dismissable = past
-        .chain(status.troubles.iter().cloned())
-        .map(|text| Trouble {
-            text,
-            remedy: Remedy::Dismiss,
-        });
+    let dismissable = past.chain(status.troubles.iter().cloned()).map(|text| {
+        Problem::new("alarm-missed", Severity::Warning, text, "").with(Remedy::DismissMissed)
+    });
     present.chain(dismissable).collect()
 }
 

@@ -1,6 +1,7 @@
 //! What has been typed in a form, and could not go into the file.
 
-use mads_core::settings::{Edit, Finding, Settings, Severity};
+use mads_core::Severity;
+use mads_core::settings::{Edit, Finding, Settings};
 use mads_core::text::excerpt;
 
 /// It stays in its field, and among the problems, until it is corrected or given up.

@@ -1,18 +1,23 @@
 //! All that is wrong with the network, less what the user has silenced; and the doctor's checks.
 
+mod exchanges;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use mads_core::health::{Check, Examination, Problem, problem_of_queue, problems_of_run};
-use mads_core::settings::{Draft, Severity};
-use mads_core::text::excerpt;
+use exchanges::ExchangeProblems;
+use mads_core::Severity;
+use mads_core::alarm::AlarmStatus;
+use mads_core::health::{Check, Examination, Problem};
 
+use crate::gui::model::alarms::AlarmsModel;
 use crate::gui::model::broker::BrokerModel;
-use crate::gui::model::effects::Effects;
-use crate::gui::model::effects::Outcome;
+use crate::gui::model::effects::{Effects, Outcome};
 use crate::gui::model::intent::{Pane, ProblemsIntent};
-use crate::gui::model::sources::{OpenSource, Sources, queues_unknown};
+use crate::gui::model::settings::SettingsModel;
+use crate::gui::model::sources::{OpenSource, Sources};
 
+/// A run is held up by what does not arrive, so the list is also made anew by the clock.
 const LISTING_SECONDS: f64 = 0.2;
 
 pub enum ProblemsOutcome {
@@ -21,17 +26,38 @@ pub enum ProblemsOutcome {
 
 impl Outcome for ProblemsOutcome {}
 
+/// The models that know of something wrong.
+#[derive(Clone, Copy)]
+pub struct ProblemsInputs<'a> {
+    pub alarms: &'a AlarmsModel,
+    pub broker: &'a BrokerModel,
+    pub settings: &'a SettingsModel,
+    pub sources: &'a Sources,
+}
+
+/// Changes whenever the list would.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Revision {
+    draft: u64,
+    rejected_entries: usize,
+    live_topics: u64,
+    sources: usize,
+    is_observed: bool,
+}
+
+#[derive(Default)]
 pub struct ProblemsModel {
+    /// The errors and warnings that are not silenced, the worst first. The toolbar counts these.
+    pub open: Vec<Problem>,
+    pub notes: Vec<Problem>,
+    pub silenced_problems: Vec<Problem>,
+    /// What those were made from, and when.
     of_broker: Arc<[Problem]>,
-    of_exchanges: Vec<Problem>,
-    /// When those were worked out, and of how many sources.
+    of_exchanges: ExchangeProblems,
+    alarm_status: Arc<AlarmStatus>,
+    revision: Option<Revision>,
     listed_at: f64,
-    source_count: usize,
-    /// Why the queues of an exchange are not checked.
-    pub hidden_queues: Option<String>,
-    /// For a broker that cannot be observed: the revisions of the settings and of the live topics
-    /// that `of_broker` is of.
-    made_from: Option<(u64, u64)>,
+    /// The keys of the silenced problems.
     silenced: BTreeSet<String>,
     /// What the silenced problems are remembered under, if they are.
     network: Option<String>,
@@ -47,18 +73,8 @@ pub struct ProblemsModel {
 impl ProblemsModel {
     pub fn new(usual: Examination) -> Self {
         Self {
-            of_broker: Arc::default(),
-            of_exchanges: Vec::new(),
-            listed_at: 0.0,
-            source_count: 0,
-            hidden_queues: None,
-            made_from: None,
-            silenced: BTreeSet::new(),
-            network: None,
-            announced: BTreeSet::new(),
             usual,
-            is_examining: false,
-            checks: None,
+            ..Self::default()
         }
     }
 
@@ -71,19 +87,12 @@ impl ProblemsModel {
             .cloned()
             .unwrap_or_default();
         self.network = Some(network);
+        self.revision = None;
     }
 
-    /// The errors and warnings that are not silenced.
-    pub fn open(&self) -> impl Iterator<Item = &Problem> {
-        self.all()
-            .filter(|it| it.severity != Severity::Note && !self.is_silenced(it))
-    }
-
-    /// The worst first, silenced ones too.
-    pub fn all(&self) -> impl Iterator<Item = &Problem> {
-        let mut all = Vec::from_iter(self.of_broker.iter().chain(&self.of_exchanges));
-        all.sort_by_key(|it| it.severity);
-        all.into_iter()
+    /// Why the queues of an exchange are not checked.
+    pub fn hidden_queues(&self) -> Option<&str> {
+        self.of_exchanges.hidden_queues.as_deref()
     }
 
     pub fn update(
@@ -104,6 +113,7 @@ impl ProblemsModel {
                     }
                 };
                 change(&mut self.silenced);
+                self.revision = None;
                 if let Some(network) = self.network.clone() {
                     effects.remember(move |preferences| {
                         _ = change(preferences.silenced.entry(network.clone()).or_default())
@@ -122,87 +132,61 @@ impl ProblemsModel {
         self.checks = Some((effects.now, checks));
     }
 
-    /// Of a broker that cannot be observed, only the file can be judged.
-    pub fn refresh(
-        &mut self,
-        broker: &BrokerModel,
-        draft: &Draft,
-        sources: &Sources,
-        effects: &mut Effects,
-    ) {
-        self.check_exchanges(sources, effects);
-        let made_from = Some((draft.revision(), sources.live_topics.revision));
-        if broker.rights.observe && !Arc::ptr_eq(&self.of_broker, &broker.status.problems) {
-            (self.of_broker, self.made_from) = (broker.status.problems.clone(), None);
-            self.announce_losses(broker, effects);
-        } else if !broker.rights.observe
-            && std::mem::replace(&mut self.made_from, made_from) != made_from
-        {
-            let findings = draft
-                .findings()
-                .iter()
-                .filter(|_| broker.status.served.is_some());
-            let mut problems = Vec::from_iter(findings.map(Problem::from));
-            problems.sort_by_key(|it| it.severity);
-            self.of_broker = problems.into();
-        }
-    }
-
-    /// A run is held up by what does not arrive, so this goes by the clock.
-    fn check_exchanges(&mut self, sources: &Sources, effects: &mut Effects) {
+    pub fn refresh(&mut self, inputs: ProblemsInputs<'_>, effects: &mut Effects) {
+        let ProblemsInputs {
+            alarms,
+            broker,
+            settings,
+            sources,
+        } = inputs;
         if sources
             .iter()
             .any(|it| it.bound().is_some() && !it.has_ended())
         {
             effects.context.request_repaint_after_secs(1.0);
         }
-        let count = sources.iter().len();
-        if std::mem::replace(&mut self.source_count, count) == count
-            && effects.uptime - self.listed_at < LISTING_SECONDS
-        {
+        let revision = Some(Revision {
+            draft: settings.draft.revision(),
+            rejected_entries: settings.rejected.len(),
+            live_topics: sources.live_topics.revision,
+            sources: sources.iter().len(),
+            is_observed: broker.rights.observe,
+        });
+        let is_due =
+            self.revision != revision || effects.uptime - self.listed_at >= LISTING_SECONDS;
+        let has_broker_news = !Arc::ptr_eq(&self.of_broker, &broker.status.problems);
+        if !is_due && !has_broker_news && Arc::ptr_eq(&self.alarm_status, &alarms.status) {
             return;
         }
-        let earlier = std::mem::take(&mut self.of_exchanges);
-        (self.listed_at, self.hidden_queues) = (effects.uptime, None);
-        let mut queues = BTreeSet::new();
-        for (source, tracker) in sources
-            .iter()
-            .filter_map(|it| Some((it, sources.simulations(it)?)))
-        {
-            let (name, now) = sources
-                .run_of(source)
-                .map_or((source.name(), sources.now), |it| {
-                    (it.name().to_owned(), it.now)
-                });
-            let found = problems_of_run(tracker, &name, now);
-            let is_news = |it: &&Problem| {
-                source.is_live() && it.code == "run-failed" && !earlier.contains(it)
-            };
-            effects.alerts.extend(
-                found
-                    .iter()
-                    .filter(is_news)
-                    .map(|it| excerpt(&it.message, 200)),
-            );
-            self.of_exchanges.extend(found);
-            match source.survey().zip(source.bound()) {
-                Some((Ok(topology), bound)) => {
-                    let bound = topology.queues_of(&bound.exchange.name).unwrap_or_default();
-                    let unseen = bound
-                        .into_iter()
-                        .filter(|(queue, _)| queues.insert(&queue.name));
-                    self.of_exchanges
-                        .extend(unseen.filter_map(|(queue, _)| problem_of_queue(queue)));
-                }
-                Some((Err(cause), _)) => self.hidden_queues = Some(queues_unknown(Some(cause))),
-                None => {}
-            }
+        if is_due {
+            self.of_exchanges.check(sources, effects);
+            self.listed_at = effects.uptime;
         }
+        self.revision = revision;
+        self.of_broker = broker.status.problems.clone();
+        self.alarm_status = alarms.status.clone();
+
+        let mut all = alarms.problems(sources.now);
+        all.extend(problems_of_network(broker, settings));
+        all.extend(self.of_exchanges.problems.iter().cloned());
+        self.sort(all);
+        if has_broker_news {
+            self.announce_losses(broker, effects);
+        }
+    }
+
+    fn sort(&mut self, mut all: Vec<Problem>) {
+        all.sort_by_key(|it| it.severity);
+        self.silenced_problems = all
+            .extract_if(.., |it| self.silenced.contains(&it.key()))
+            .collect();
+        self.notes = all.split_off(all.partition_point(|it| it.severity != Severity::Note));
+        self.open = all;
     }
 
     /// One that was lost before this window looked is in the list, and is no news.
     fn announce_losses(&mut self, broker: &BrokerModel, effects: &mut Effects) {
-        let losses = Vec::from_iter(self.open().filter(|it| it.code == "agent-lost"));
+        let losses = Vec::from_iter(self.open.iter().filter(|it| it.code == "agent-lost"));
         let is_recent = |problem: &Problem| {
             let agents = broker
                 .status
@@ -230,10 +214,6 @@ impl ProblemsModel {
         self.announced = losses.into_iter().map(Problem::key).collect();
     }
 
-    pub fn is_silenced(&self, problem: &Problem) -> bool {
-        !self.silenced.is_empty() && self.silenced.contains(&problem.key())
-    }
-
     fn examine(&mut self, broker: &BrokerModel, sources: &Sources, effects: &mut Effects) {
         effects.show(Pane::Problems);
         if std::mem::replace(&mut self.is_examining, true) {
@@ -257,4 +237,23 @@ impl ProblemsModel {
         }
         effects.spawn(move |outbox, _| outbox.send(ProblemsOutcome::Examined(examination.run())));
     }
+}
+
+/// The draft's findings take the place of the served file's while there are edits, and when the
+/// broker does not report its own.
+fn problems_of_network(broker: &BrokerModel, settings: &SettingsModel) -> Vec<Problem> {
+    let draft = &settings.draft;
+    let mut problems = Vec::new();
+    if broker.rights.observe {
+        problems.extend_from_slice(&broker.status.problems);
+    }
+    if draft.is_unsaved() || (!broker.rights.observe && broker.status.served.is_some()) {
+        problems.retain(|it| !it.is_in_file());
+        problems.extend(draft.findings().iter().map(Problem::from));
+    }
+    if let Ok(parsed) = draft.settings() {
+        let rejected = settings.rejected.iter();
+        problems.extend(rejected.map(|it| Problem::from(&it.finding(parsed))));
+    }
+    problems
 }

@@ -25,7 +25,7 @@ use crate::gui::model::message::MessageModel;
 use crate::gui::model::network::NetworkModel;
 use crate::gui::model::notes;
 use crate::gui::model::plots::{PlotsInputs, PlotsModel};
-use crate::gui::model::problems::ProblemsModel;
+use crate::gui::model::problems::{ProblemsInputs, ProblemsModel};
 use crate::gui::model::publish::PublishModel;
 use crate::gui::model::recording::Recorders;
 use crate::gui::model::runs::Runs;
@@ -172,8 +172,6 @@ impl Session {
         self.broker.refresh(&self.sources, effects);
         self.settings
             .refresh(&self.broker.status, &self.sources.live_topics, effects);
-        self.problems
-            .refresh(&self.broker, &self.settings.draft, &self.sources, effects);
         self.recorders.refresh(&self.broker, &self.sources, effects);
         self.runs.refresh(&self.sources, &self.recorders, effects);
         self.message.refresh(&self.sources, effects);
@@ -182,6 +180,13 @@ impl Session {
             self.alarms
                 .refresh(&self.signals, &self.broker, &self.sources, effects);
         }
+        let inputs = ProblemsInputs {
+            alarms: &self.alarms,
+            broker: &self.broker,
+            settings: &self.settings,
+            sources: &self.sources,
+        };
+        self.problems.refresh(inputs, effects);
         self.plots.refresh(&self.sources, &self.signals, effects);
     }
 

@@ -3,21 +3,19 @@
 use eframe::egui::{RichText, ScrollArea, Ui};
 use mads_core::alarm::{BlindSpan, Episode};
 use mads_core::signal::{Blindness, Rule};
-use mads_core::text::{counted, excerpt};
+use mads_core::text::excerpt;
 
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{format, icons, widgets};
-use crate::gui::model::alarms::{AlarmsModel, OpenAlarm, Remedy, Trouble};
+use crate::gui::model::alarms::wording::{length, moment, time_of_day};
+use crate::gui::model::alarms::{AlarmsModel, OpenAlarm};
 use crate::gui::model::intent::{
     AlarmsIntent, Banner, Dialog, Intent, Pane, PlotsIntent, SessionIntent, ShellIntent,
     SignalsIntent,
 };
 use crate::gui::model::layout::Timeline;
 use crate::gui::model::plots::PlotsInputs;
-use crate::units;
-
-const MAX_CARDS: usize = 50;
 
 /// `corner_ui` draws at the right of the heading.
 pub fn alarms_ui(
@@ -252,130 +250,34 @@ fn evidence_ui(
     }
 }
 
-fn moment(episode: &Episode, now: f64) -> String {
-    time_of_day(*episode.arrivals(now).start(), now)
-}
-
-fn time_of_day(start: f64, now: f64) -> String {
-    let is_today = units::local_time(start, "%F") == units::local_time(now, "%F");
-    units::local_time(
-        start,
-        if is_today {
-            "%H:%M:%S"
-        } else {
-            "%b %-d %H:%M:%S"
-        },
-    )
-}
-
-fn length(episode: &Episode) -> String {
-    let times = if episode.raisings > 1 {
-        format!(", {} times", episode.raisings)
-    } else {
-        String::new()
-    };
-    match episode.cleared_at {
-        None => format!("still raised{times}"),
-        Some(_) if episode.is_cut_short => format!("until the watch ended{times}"),
-        Some(end) => format!("for {}{times}", format::interval(end - episode.raised_at)),
-    }
-}
-
-fn headline(
-    OpenAlarm {
-        latest,
-        unacknowledged,
-    }: &OpenAlarm<'_>,
-    now: f64,
-) -> String {
-    let earlier = if *unacknowledged > 1 {
-        format!(
-            " {} came before it.",
-            counted(unacknowledged - 1, "other raising")
-        )
-    } else {
-        String::new()
-    };
-    format!(
-        "Alarm {}: {}, at {}, {}.{earlier}",
-        latest.title(),
-        excerpt(&latest.cause, 200),
-        moment(latest, now),
-        length(latest)
-    )
-}
-
 fn acknowledgement(episode: &Episode) -> Intent {
     AlarmsIntent::Acknowledge(Some(episode.alarm.clone()), episode.number).into()
 }
 
-/// For the list of problems.
-pub fn open_alarms_ui(
+/// The buttons of an open alarm in the list of problems, drawn from the right.
+pub fn open_alarm_buttons_ui(
     ui: &mut Ui,
+    number: u64,
     model: &AlarmsModel,
     inputs: PlotsInputs<'_>,
     intents: &mut Vec<Intent>,
 ) {
-    for open in model.open().iter().take(MAX_CARDS) {
-        let card = |ui: &mut Ui| {
-            ui.spacing_mut().item_spacing.y = 2.0;
-            widgets::statement(
-                ui,
-                if open.unacknowledged > 0 {
-                    Tone::Error
-                } else {
-                    Tone::Warning
-                },
-                &headline(open, inputs.sources.now),
-            );
-            let buttons = |ui: &mut Ui| {
-                if open.unacknowledged > 0
-                    && widgets::button(ui, icons::CHECK, "Acknowledge").clicked()
-                {
-                    intents.push(acknowledgement(open.latest));
-                }
-                evidence_ui(ui, open.latest, model, inputs, true, intents);
-            };
-            widgets::sides(ui, buttons, |_| {});
-        };
-        ui.push_id(open.latest.title(), |ui| widgets::card(ui, card));
+    let Some(episode) = model.episodes().iter().rfind(|it| it.number == number) else {
+        return;
+    };
+    if !episode.is_acknowledged && widgets::button(ui, icons::CHECK, "Acknowledge").clicked() {
+        intents.push(acknowledgement(episode));
     }
-    troubles_ui(ui, model.troubles(), intents);
-}
-
-fn troubles_ui(ui: &mut Ui, troubles: Vec<Trouble>, intents: &mut Vec<Intent>) {
-    for trouble in troubles {
-        let button = |ui: &mut Ui| match &trouble.remedy {
-            Remedy::None => {}
-            Remedy::Dismiss => {
-                if widgets::icon_button(ui, icons::X, "Dismiss what the alarms have missed")
-                    .clicked()
-                {
-                    intents.push(AlarmsIntent::DismissTroubles.into());
-                }
-            }
-            Remedy::Forget(alarm) => {
-                if widgets::icon_button(
-                    ui,
-                    icons::CHECK,
-                    "Acknowledge, and forget the sender that has gone",
-                )
-                .clicked()
-                {
-                    intents.push(AlarmsIntent::Acknowledge(Some(alarm.clone()), 0).into());
-                }
-            }
-        };
-        ui.horizontal_top(|ui| widgets::notice(ui, Tone::Warning, &trouble.text, button));
-    }
+    evidence_ui(ui, episode, model, inputs, true, intents);
 }
 
 /// For the latest alarm that waits to be acknowledged.
 pub fn alarm_banner(model: &AlarmsModel, now: f64) -> Option<Banner> {
     let open = model.open().into_iter().find(|it| it.unacknowledged > 0)?;
+    let problem = open.problem(now);
     Some(Banner::new(
-        Tone::Error,
-        headline(&open, now),
+        problem.severity.into(),
+        problem.message,
         [
             ("Details", ShellIntent::Show(Pane::Problems).into()),
             ("Acknowledge", acknowledgement(open.latest)),

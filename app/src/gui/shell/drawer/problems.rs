@@ -3,56 +3,35 @@
 use eframe::egui::{Button, CollapsingHeader, Label, RichText, ScrollArea, Ui};
 use mads_core::admin::Rights;
 use mads_core::broker::Command;
-use mads_core::health::{Check, Problem, Remedy, Verdict};
-use mads_core::settings::{Edit, Severity};
+use mads_core::health::{Check, Problem, Remedy};
+use mads_core::settings::Edit;
 use mads_core::text::{counted, excerpt};
 
-use super::alarms::open_alarms_ui;
+use super::alarms::open_alarm_buttons_ui;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{icons, widgets};
-use crate::gui::model::alarms::AlarmsModel;
 use crate::gui::model::intent::{
-    BrokerIntent, Control, Intent, Pane, ProblemsIntent, SettingsIntent, ShellIntent,
+    AlarmsIntent, BrokerIntent, Control, Intent, Pane, ProblemsIntent, SettingsIntent, ShellIntent,
 };
 use crate::gui::model::problems::ProblemsModel;
 use crate::gui::model::session::Session;
 use crate::gui::model::sources::OpenSource;
-use crate::gui::parts::verdict::verdict_tone;
 use crate::units;
 
 /// Each costs the layout of its text in every frame.
 const MAX_SHOWN: usize = 100;
 
-fn tone_of(problem: &Problem) -> Tone {
-    match problem.severity {
-        Severity::Error => Tone::Error,
-        Severity::Warning => Tone::Warning,
-        Severity::Note => Tone::Info,
-    }
-}
-
 /// It says nothing while the list is stale.
 pub fn problems_button_ui(
     ui: &mut Ui,
     model: &ProblemsModel,
-    alarms: &AlarmsModel,
     is_stale: bool,
     intents: &mut Vec<Intent>,
 ) {
-    let (raised, troubles) = (alarms.open().len(), alarms.troubles().len());
-    let (count, colours) = (
-        model.open().count() + raised + troubles,
-        palette(ui.visuals()),
-    );
-    let tone = (raised > 0)
-        .then_some(Tone::Error)
-        .or(model.open().next().map(tone_of))
-        .unwrap_or(if troubles > 0 {
-            Tone::Warning
-        } else {
-            Tone::Good
-        });
+    let count = model.open.len();
+    let colours = palette(ui.visuals());
+    let tone = Tone::from(model.open.first().map(|worst| worst.severity));
     let (text, name, colour) = match count {
         _ if is_stale => (
             format!("{}  Not known", icons::QUESTION),
@@ -92,17 +71,13 @@ pub fn problems_ui(
     intents: &mut Vec<Intent>,
 ) {
     let Session {
-        alarms,
         broker,
         problems: model,
+        sources,
         ..
     } = session;
-    let inputs = session.plots_inputs();
-    let open = Vec::from_iter(model.open());
-    let (count, has_broker) = (
-        open.len() + alarms.open().len() + alarms.troubles().len(),
-        inputs.sources.first().is_some_and(OpenSource::is_broker),
-    );
+    let count = model.open.len();
+    let has_broker = sources.first().is_some_and(OpenSource::is_broker);
     widgets::sides(
         ui,
         |ui| {
@@ -140,8 +115,7 @@ pub fn problems_ui(
     ScrollArea::vertical()
         .auto_shrink(false)
         .follow_focus(ui, |ui| {
-            open_alarms_ui(ui, alarms, inputs, intents);
-            if let Some(reason) = &model.hidden_queues {
+            if let Some(reason) = model.hidden_queues() {
                 widgets::statement(ui, Tone::Info, reason);
             }
             if !has_broker {
@@ -165,21 +139,17 @@ pub fn problems_ui(
                      all the time. What goes wrong appears here.",
                 );
             }
-            list_ui(ui, &open, false, broker.rights, intents);
-            let (silenced, heard): (Vec<&Problem>, Vec<&Problem>) =
-                model.all().partition(|it| model.is_silenced(it));
-            let notes =
-                Vec::from_iter(heard.into_iter().filter(|it| it.severity == Severity::Note));
-            for (problems, noun, is_silenced) in
-                [(notes, "note", false), (silenced, "silenced problem", true)]
-            {
-                if !problems.is_empty() {
-                    CollapsingHeader::new(counted(problems.len(), noun))
-                        .id_salt(noun)
-                        .show_unindented(ui, |ui| {
-                            list_ui(ui, &problems, is_silenced, broker.rights, intents)
-                        });
-                }
+            list_ui(ui, &model.open, false, session, intents);
+            if !model.notes.is_empty() {
+                CollapsingHeader::new(counted(model.notes.len(), "note"))
+                    .id_salt("notes")
+                    .show_unindented(ui, |ui| list_ui(ui, &model.notes, false, session, intents));
+            }
+            let silenced = &model.silenced_problems;
+            if !silenced.is_empty() {
+                CollapsingHeader::new(counted(silenced.len(), "silenced problem"))
+                    .id_salt("silenced")
+                    .show_unindented(ui, |ui| list_ui(ui, silenced, true, session, intents));
             }
             if let Some((at, checks)) = &model.checks {
                 checks_ui(ui, *at, checks);
@@ -189,15 +159,15 @@ pub fn problems_ui(
 
 fn list_ui(
     ui: &mut Ui,
-    problems: &[&Problem],
+    problems: &[Problem],
     is_silenced: bool,
-    rights: Rights,
+    session: &Session,
     intents: &mut Vec<Intent>,
 ) {
     for (place, problem) in problems.iter().take(MAX_SHOWN).enumerate() {
         ui.push_id((is_silenced, place, &problem.code), |ui| {
             widgets::card(ui, |ui| {
-                problem_ui(ui, problem, is_silenced, rights, intents)
+                problem_ui(ui, problem, is_silenced, session, intents)
             })
         });
     }
@@ -205,7 +175,7 @@ fn list_ui(
         widgets::hint(
             ui,
             format!(
-                "{} more follow. `mads-inspect status` lists them.",
+                "{} more follow, and appear as these are put right.",
                 problems.len() - MAX_SHOWN
             ),
         );
@@ -216,51 +186,76 @@ fn problem_ui(
     ui: &mut Ui,
     problem: &Problem,
     is_silenced: bool,
-    rights: Rights,
+    session: &Session,
     intents: &mut Vec<Intent>,
 ) {
     ui.spacing_mut().item_spacing.y = 2.0;
-    widgets::statement(ui, tone_of(problem), &excerpt(&problem.message, 600));
+    widgets::statement(ui, problem.severity.into(), &excerpt(&problem.message, 600));
+    let mut evidence = excerpt(&problem.evidence, 600);
+    if let Some(Remedy::Edit(fix)) = &problem.remedy
+        && let Some(note) = fix.note()
+    {
+        evidence += &format!(" The fix: {}.", note.to_lowercase().replace("mads", "MADS"));
+    }
     widgets::sides(
         ui,
-        |ui| {
-            let (icon, verb) = if is_silenced {
-                (icons::EYE, "Show again")
-            } else {
-                (icons::EYE_SLASH, "Silence")
-            };
-            if widgets::icon_button(ui, icon, &format!("{verb}: {}", problem.code)).clicked() {
-                intents.push(ProblemsIntent::Silence(problem.key(), !is_silenced).into());
-            }
-            if let Some((label, steps)) = problem
-                .remedy
-                .as_ref()
-                .and_then(|it| steps_of(it, problem, rights))
-            {
-                let button = widgets::button(ui, icons::WRENCH, &excerpt(&label, 44));
-                if button.clicked() {
-                    intents.extend(steps);
-                }
-            }
-        },
+        |ui| buttons_ui(ui, problem, is_silenced, session, intents),
         |ui| {
             ui.add_space(23.0);
-            let note = match &problem.remedy {
-                Some(Remedy::Edit(fix)) => fix.note().map(|note| {
-                    format!(" The fix: {}.", note.to_lowercase().replace("mads", "MADS"))
-                }),
-                _ => None,
-            };
-            ui.add(
-                Label::new(
-                    RichText::new(excerpt(&problem.evidence, 600) + &note.unwrap_or_default())
-                        .small()
-                        .weak(),
-                )
-                .wrap(),
-            );
+            ui.add(Label::new(RichText::new(evidence).small().weak()).wrap());
         },
     );
+}
+
+fn buttons_ui(
+    ui: &mut Ui,
+    problem: &Problem,
+    is_silenced: bool,
+    session: &Session,
+    intents: &mut Vec<Intent>,
+) {
+    // What an alarm says is acknowledged, and never hidden for good.
+    if !problem.code.starts_with("alarm") {
+        let (icon, verb) = if is_silenced {
+            (icons::EYE, "Show again")
+        } else {
+            (icons::EYE_SLASH, "Silence")
+        };
+        if widgets::icon_button(ui, icon, &format!("{verb}: {}", problem.code)).clicked() {
+            intents.push(ProblemsIntent::Silence(problem.key(), !is_silenced).into());
+        }
+    }
+    let rights = session.broker.rights;
+    match &problem.remedy {
+        Some(Remedy::Acknowledge(_, number)) => {
+            open_alarm_buttons_ui(
+                ui,
+                *number,
+                &session.alarms,
+                session.plots_inputs(),
+                intents,
+            );
+        }
+        Some(Remedy::ForgetSenders(alarm)) => {
+            let name = "Acknowledge, and forget the sender that has gone";
+            if widgets::icon_button(ui, icons::CHECK, name).clicked() {
+                intents.push(AlarmsIntent::Acknowledge(Some(alarm.clone()), 0).into());
+            }
+        }
+        Some(Remedy::DismissMissed) => {
+            if widgets::icon_button(ui, icons::X, "Dismiss what the alarms have missed").clicked() {
+                intents.push(AlarmsIntent::DismissTroubles.into());
+            }
+        }
+        Some(remedy) => {
+            if let Some((label, steps)) = steps_of(remedy, problem, rights)
+                && widgets::button(ui, icons::WRENCH, &excerpt(&label, 44)).clicked()
+            {
+                intents.extend(steps);
+            }
+        }
+        None => {}
+    }
 }
 
 /// There are none if this window may not take them. An edit is reviewed and saved like any other.
@@ -293,36 +288,29 @@ fn steps_of(remedy: &Remedy, problem: &Problem, rights: Rights) -> Option<(Strin
             "Restart all agents",
             BrokerIntent::Control(Control::Restart).into(),
         ),
-        Remedy::Forget(name) => command(
-            "It is meant to be off",
-            Command::Forget(name.clone()).into(),
-        ),
+        Remedy::Forget(name) => command("I stopped it", Command::Forget(name.clone()).into()),
+        Remedy::Acknowledge(..) | Remedy::ForgetSenders(_) | Remedy::DismissMissed => None,
     }
 }
 
 fn checks_ui(ui: &mut Ui, at: f64, checks: &[Check]) {
-    let count = |verdict: Verdict| {
-        checks
-            .iter()
-            .filter(|check| check.verdict == verdict)
-            .count()
-    };
-    let warnings = counted(count(Verdict::Warning), "warning");
+    let count = |status: &str| checks.iter().filter(|it| it.status() == status).count();
+    let warnings = counted(count("warning"), "warning");
     widgets::section(
         ui,
         &format!(
             "The test at {}: {} passed, {warnings}, {} failed",
             units::local_time(at, "%H:%M:%S"),
-            count(Verdict::Ok),
-            count(Verdict::Failed)
+            count("ok"),
+            count("failed")
         ),
     );
     let mut worst_first = Vec::from_iter(checks);
-    worst_first.sort_by_key(|check| std::cmp::Reverse(check.verdict));
+    worst_first.sort_by_key(|check| check.rank());
     for check in worst_first {
         ui.horizontal_top(|ui| {
             widgets::column(ui, 78.0, |ui| ui.label(RichText::new(check.name).weak()));
-            widgets::statement(ui, verdict_tone(check.verdict), &check.message);
+            widgets::statement(ui, check.severity.into(), &check.message);
         });
     }
 }

@@ -48,13 +48,7 @@ pub fn toolbar_ui(
                         None => record_ui(ui, source, recorders, false, intents),
                     }
                     if session.has_pane(Pane::Problems) {
-                        problems_button_ui(
-                            ui,
-                            &session.problems,
-                            &session.alarms,
-                            broker.is_stale(),
-                            intents,
-                        );
+                        problems_button_ui(ui, &session.problems, broker.is_stale(), intents);
                     }
                 };
                 if broker.rights.observe {

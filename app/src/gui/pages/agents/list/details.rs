@@ -16,7 +16,6 @@ use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::{Intent, SettingsIntent};
 use crate::gui::model::security::agent_flags;
 use crate::gui::pages::agents::events::{Happening, happenings};
-use crate::gui::parts::verdict::verdict_tone;
 use crate::units;
 
 const LISTED: usize = 12;
@@ -72,8 +71,8 @@ pub fn details_ui(
         };
         widgets::card(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            for (verdict, text) in why_nothing_arrives(agent, seen).iter().take(LISTED) {
-                widgets::statement(ui, verdict_tone(*verdict), text);
+            for check in why_nothing_arrives(agent, seen).iter().take(LISTED) {
+                widgets::statement(ui, check.severity.into(), &check.message);
             }
         });
     }

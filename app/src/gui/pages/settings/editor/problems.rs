@@ -1,7 +1,8 @@
 //! What the checks have found, each with its fix.
 
 use eframe::egui::{Button, Frame, Label, Margin, Panel, RichText, ScrollArea, Ui};
-use mads_core::settings::{Edit, Finding, Severity};
+use mads_core::Severity;
+use mads_core::settings::{Edit, Finding};
 use mads_core::text::{counted, excerpt};
 
 use crate::gui::kit::theme::Tone;

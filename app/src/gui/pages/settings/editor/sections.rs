@@ -1,8 +1,9 @@
 //! The list of a file's sections, with a search and a way to add an agent.
 
 use eframe::egui::{Button, RichText, ScrollArea, Ui, vec2};
+use mads_core::Severity;
 use mads_core::Value;
-use mads_core::settings::{Edit, Finding, Settings, Severity, Template};
+use mads_core::settings::{Edit, Finding, Settings, Template};
 use mads_core::text::excerpt;
 
 use super::Inputs;

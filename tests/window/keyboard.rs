@@ -57,7 +57,7 @@ fn a_topic_is_read_plotted_zoomed_and_frozen() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
     publish(&site.publisher(""), "oven", r#"{"celsius":181}"#);
-    user.sees("Topic oven").commands("show topics");
+    user.commands("show topics").sees("Topic oven");
     user.tabs_to("Topic oven", 10).presses(Key::Enter);
     user.tabs_to("Plot /celsius", 20);
     user.presses_with(Modifiers::SHIFT, Key::F10);

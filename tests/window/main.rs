@@ -11,6 +11,7 @@ mod measuring;
 mod messages;
 mod networks;
 mod outages;
+mod pages;
 mod payloads;
 #[cfg(target_os = "linux")]
 mod pictures;

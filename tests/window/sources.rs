@@ -48,7 +48,7 @@ fn another_broker_is_watched_beside_our_own_and_remembered() {
     user.double_clicks("Topic far")
         .sees(&format!("far:/v ({}) is 2", other.uri()))
         .sees("t:/v is 1");
-    user.goes_to("Sources")
+    user.clicks(&format!("Source {}", other.uri()))
         .clicks(&format!("Close {}", other.uri()))
         .sees("is not open");
     drop(user);

@@ -20,9 +20,11 @@ fn a_file_opened_on_the_start_screen_gives_a_broker_that_agents_can_join() {
     let (publisher, subscriber) = site.link("oven");
     publish(&publisher, "oven", "181");
     assert_eq!(receive(&subscriber), "181");
-    user.sees("Agent oven: running")
+    user.goes_to("Agents")
+        .sees("Agent oven: running")
         .goes_to("Broker")
         .sees("Sending settings to agent oven (v2.5.2)")
+        .goes_to("Topics")
         .sees("Topic oven");
 
     drop(user);
@@ -81,7 +83,7 @@ fn ports_taken_by_a_broker_lead_to_attaching_to_it() {
     user.sees_no("still trying");
     let publisher = site.publisher("");
     publish(&publisher, "back", "1");
-    user.sees("Topic back");
+    user.goes_to("Topics").sees("Topic back");
 }
 
 #[test]

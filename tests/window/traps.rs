@@ -63,6 +63,7 @@ fn a_banner_moves_nothing_and_letters_do_nothing() {
     assert_eq!(["Plots page", "Help"].map(|it| user.place_of(it)), before);
     assert!(!user.can_see("Relaunching"));
     user.presses(Key::F1)
+        .clicks("Chapter The window")
         .sees("Plot a sensor")
         .clicks("Close the help");
 }

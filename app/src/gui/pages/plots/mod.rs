@@ -83,12 +83,12 @@ impl PageView for PlotsPage {
         if width < widgets::NARROW_PAGE {
             return widgets::centre_panel(ui, |ui| self.narrow_ui(ui, inputs, intents));
         }
-        let tree_width = (width * 0.2).clamp(215.0, 380.0);
+        let tree_width = (width * 0.19).clamp(205.0, 380.0);
         widgets::left_panel(ui, "tree", tree_width, |ui| {
             self.tree_ui(ui, inputs, intents)
         });
         if self.details.is_some() {
-            let details_width = (width * 0.26).clamp(290.0, 440.0);
+            let details_width = (width * 0.25).clamp(285.0, 440.0);
             widgets::right_panel(ui, "details", details_width, |ui| {
                 self.details_ui(ui, inputs, intents)
             });

@@ -93,7 +93,7 @@ fn name_ui(ui: &mut Ui, name: &str, inputs: PlotsInputs<'_>, intents: &mut Vec<I
         .on_hover_text(format!(
             "{meaning}\nClick to plot it, or drag it to a plot."
         ));
-    if ui.available_width() > 30.0 {
+    if matches!(definition.body, Body::Formula(_)) && ui.available_width() > 30.0 {
         widgets::cell(ui, RichText::new(meaning).small().weak());
     }
     let trace = || Trace::of_signal(name, &inputs.home(), inputs.signals);

@@ -71,7 +71,7 @@ fn an_alarm_says_when_its_topic_is_not_watched_and_a_silence_raises_one() {
     user.sees("alarm is raised")
         .goes_to("Sources")
         .enters("Topics to watch on This broker", "other");
-    user.sees("Blind: the topic \"t\" is left out in Sources");
+    user.sees("Blind: the topic \"t\" is not among the topics to watch");
     user.enters("Topics to watch on This broker", "t")
         .sees("was blind from");
     user.clicks("Dismiss what the alarms have missed")

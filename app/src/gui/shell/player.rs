@@ -150,9 +150,7 @@ fn replay_ui(
         .collect();
     let button = widgets::button_if(ui, !networks.is_empty(), icons::PAPER_PLANE_TILT, "Replay")
         .on_hover_text("Publish the recording on a network, at this speed")
-        .on_disabled_hover_text(
-            "Connect to a network in the Sources, and publish the recording on it",
-        );
+        .on_disabled_hover_text("Connect to a network, and publish the recording on it");
     Popup::menu(&button).show(|ui| {
         let is_midway =
             playback.span.start() < &playback.position && &playback.position < playback.span.end();

@@ -31,6 +31,6 @@ fn cause(id: &SourceId, topic: &Topic, sources: &Sources, state: &State) -> Opti
         ))
     } else {
         (!source.watched.is_empty() && !source.watched.iter().any(matches))
-            .then(|| format!("the topic {topic:?} is left out in Sources"))
+            .then(|| format!("the topic {topic:?} is not among the topics to watch"))
     }
 }

@@ -73,6 +73,9 @@ pub trait Admin: Send + Sync {
     /// Returns once the command has taken effect, or with the reason why it has not.
     fn command(&self, command: Command) -> Result<Reply, Failure>;
 
+    /// What its file holds now, even if that cannot be served.
+    fn read_settings(&self) -> Result<String, SaveError>;
+
     /// Saves a text that was made from the version `base`, unless the file has changed since.
     fn save_settings(&self, base: Tag, text: &str) -> Result<(), SaveError>;
 }
@@ -106,6 +109,10 @@ impl Admin for Broker {
 
     fn command(&self, command: Command) -> Result<Reply, Failure> {
         self.command(command)
+    }
+
+    fn read_settings(&self) -> Result<String, SaveError> {
+        Ok(settings::read_text(self.settings_path())?)
     }
 
     fn save_settings(&self, base: Tag, text: &str) -> Result<(), SaveError> {

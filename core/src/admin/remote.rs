@@ -181,6 +181,11 @@ impl Admin for Remote {
             .map_err(Failure::new)
     }
 
+    fn read_settings(&self) -> Result<String, SaveError> {
+        self.ask(|client: &mut Client| client.get().map(|(_, text)| text))
+            .map_err(|error| SaveError::Remote(error.to_string()))
+    }
+
     fn save_settings(&self, base: Tag, text: &str) -> Result<(), SaveError> {
         let text = text.to_owned();
         // An etag is the broker's own business, so the texts are compared.

@@ -80,6 +80,8 @@ pub struct Status {
     pub unconsented: Option<Exposure>,
     /// Why the file, as it is now, is not what is served.
     pub file_problem: Option<String>,
+    /// The version of the file, while that is not TOML.
+    pub broken_tag: Option<Tag>,
     /// Whether the file's keys for the broker differ from those that it runs with.
     pub needs_relaunch: bool,
     /// The data ports that a relaunch would move: whose, from where, and to where.

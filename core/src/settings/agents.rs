@@ -85,11 +85,18 @@ impl Settings {
     }
 
     /// Renames a topic for its publishers, and for each agent that would no longer receive it.
-    pub(crate) fn rename_topic(&self, name: &str, new_name: &str) -> Result<Self, EditError> {
+    /// What arrived only by an overlap of names does not follow; `live` topics count for that.
+    pub(crate) fn rename_topic(
+        &self,
+        name: &str,
+        new_name: &str,
+        live: &[String],
+    ) -> Result<Self, EditError> {
         if new_name.is_empty() || new_name.contains(['+', '#']) {
             return Err(wrong_kind(&[new_name], "a name that a topic can have"));
         }
-        let (routing, mut settings) = (Routing::of(self), self.clone());
+        let routing = Routing::of(self);
+        let mut settings = self.clone();
         let set = |settings: &Self, path: &[&str], text: &str| {
             settings.set(path, &toml_string(text, settings.source_of(path)))
         };
@@ -98,13 +105,22 @@ impl Settings {
             if agent.publishes.as_deref() == Some(name) {
                 settings = set(&settings, &[&agent.name, "pub_topic"], new_name)?;
             }
-            // A subscription that also brings other topics stays.
+            let is_topic = |text: &str| {
+                live.iter().any(|it| it == text) || routing.topics().any(|it| it == text)
+            };
+            // `name/#` stays if it also brings other topics.
             let is_for_it_alone = |it: &Subscription| {
-                it.text().trim_end_matches("/#") == name
-                    && !routing
+                let brings_others = || {
+                    routing
                         .topics()
                         .any(|other| other != name && it.matches(other.as_bytes()))
+                };
+                it.text() == name
+                    || (it.text().strip_suffix("/#") == Some(name) && !brings_others())
             };
+            let would_miss_it = agent.receives(name.as_bytes())
+                && !agent.receives(new_name.as_bytes())
+                && agent.mistakes_for(name, is_topic).is_none();
             settings = match agent.subscriptions.iter().position(is_for_it_alone) {
                 Some(at) => {
                     let (index, text) = (
@@ -122,9 +138,7 @@ impl Settings {
                         &text,
                     )?
                 }
-                None if agent.receives(name.as_bytes()) && !agent.receives(new_name.as_bytes()) => {
-                    settings.push_item(&key, &toml_string(new_name, None))?
-                }
+                None if would_miss_it => settings.push_item(&key, &toml_string(new_name, None))?,
                 None => settings,
             };
         }
@@ -282,7 +296,7 @@ mod tests {
         assert_eq!(
             Settings::parse(before)
                 .unwrap()
-                .rename_topic("t", "n/1")
+                .rename_topic("t", "n/1", &[])
                 .unwrap()
                 .text(),
             after

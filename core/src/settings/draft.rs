@@ -248,7 +248,8 @@ impl Draft {
     /// The file holds this text, which the draft was saved as.
     pub fn mark_saved(&mut self, text: String) {
         self.revision += u64::from(text != self.saved);
-        (self.saved, self.outside) = (text, None);
+        self.saved = text;
+        self.outside = None;
     }
 
     /// The new text, or `None` if the edit needs no further step, as with undo and redo.
@@ -271,7 +272,9 @@ impl Draft {
             Edit::DuplicateAgent { name, copy } => settings()?.duplicate_agent(&name, &copy)?,
             Edit::RenameAgent { name, new_name } => settings()?.rename_agent(&name, &new_name)?,
             Edit::DeleteAgent(name) => settings()?.delete_agent(&name)?,
-            Edit::RenameTopic { name, new_name } => settings()?.rename_topic(&name, &new_name)?,
+            Edit::RenameTopic { name, new_name } => {
+                settings()?.rename_topic(&name, &new_name, &self.live_topics)?
+            }
             Edit::Fix(fix) => return Ok(Some(fix.apply(&self.text)?.into())),
             Edit::Type(plain) => {
                 return Ok(Some(retyped(&self.text, &self.plain_text(), &plain).into()));

@@ -72,6 +72,18 @@ impl Settings {
         )
     }
 
+    /// With every address of `[broker]` that reaches other computers moved to loopback.
+    pub fn kept_to_this_computer(&self) -> Result<Self, EditError> {
+        let kept = self.with_broker_host("127.0.0.1")?;
+        let outward = kept.edit_address("broker")?.filter(|at| !at.is_local());
+        let Some(port) = outward.and_then(|at| at.port()) else {
+            return Ok(kept);
+        };
+        let path = ["broker", "edit_address"];
+        let moved = Endpoint::tcp("127.0.0.1", port).to_string();
+        kept.set(&path, &super::toml_string(&moved, kept.source_of(&path)))
+    }
+
     /// The file that checks the edit password of these settings, which are at `path`.
     pub fn password_file(&self, path: &Path) -> PathBuf {
         let written = self

@@ -5,7 +5,7 @@ use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
 use super::syntax::line_at;
-use super::{MAX_FILE_BYTES, Settings, SyntaxError};
+use super::{MAX_FILE_BYTES, Settings, SyntaxError, Tag};
 
 /// Why a settings file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +24,11 @@ pub enum LoadError {
     #[error("{} is empty", .path.display())]
     Empty { path: PathBuf },
     #[error("{}, {error}", .path.display())]
-    Syntax { path: PathBuf, error: SyntaxError },
+    Syntax {
+        path: PathBuf,
+        error: SyntaxError,
+        version: Tag,
+    },
 }
 
 impl Settings {
@@ -35,9 +39,14 @@ impl Settings {
 
     pub(super) fn from_file(path: &Path, text: String) -> Result<Self, LoadError> {
         let path = path.to_owned();
+        let version = Tag::of(&text);
         match Self::parse(text) {
             Ok(settings) if settings.is_blank() => Err(LoadError::Empty { path }),
-            parsed => parsed.map_err(|error| LoadError::Syntax { path, error }),
+            parsed => parsed.map_err(|error| LoadError::Syntax {
+                path,
+                error,
+                version,
+            }),
         }
     }
 
@@ -86,7 +95,7 @@ mod tests {
             (b"\xef\xbb\xbf\r\n", "is empty"),
             (b"\xff\xfe[\0a\0]\0", "line 1: not UTF-8"),
             (b"[a]\n# velocit\xe0\n", "line 2: not UTF-8"),
-            (b"[a]\n[a]\n", "line 2: duplicate key"),
+            (b"[a]\n[a]\n", "line 2: this name is used twice"),
             (&[b'#'; MAX_FILE_BYTES + 1], "larger than 4 MiB"),
         ];
         for (bytes, cause) in cases {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use similar::{ChangeTag, TextDiff};
 
 use super::document::split_mark;
-use super::{BrokerConfig, Routing, Settings, check};
+use super::{Agent, BrokerConfig, Routing, Settings, check};
 use crate::Severity;
 use crate::text;
 use crate::topic::SubscriptionIndex;
@@ -15,6 +15,7 @@ const CONTEXT_LINES: usize = 2;
 /// After this the diff is still right, but no longer the shortest.
 const DIFF_TIME: Duration = Duration::from_secs(1);
 const MOST_NAMED: usize = 8;
+const MOST_ROUTES: usize = 200;
 
 /// One line of a diff.
 #[derive(Clone, Debug, PartialEq)]
@@ -98,7 +99,8 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str], live: &[String])
         .into_iter()
         .filter(|name| differs(&["agents"]) || differs(&[name]))
         .collect();
-    let (before, after) = (routes(&saved, live), routes(draft, live));
+    let before = Routes::of(&saved, live);
+    let after = Routes::of(draft, live);
     let lists = [
         (
             "Running agents that need a restart to apply this",
@@ -108,13 +110,23 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str], live: &[String])
             "Running agents that lose their section, and would not start again",
             text::list(orphaned, MOST_NAMED),
         ),
+        ("New routes", after.named_beyond(&before)),
+        ("Routes that end", before.named_beyond(&after)),
         (
-            "New routes",
-            text::list(after.difference(&before), MOST_NAMED),
+            "Agents that now take every topic",
+            text::list(after.catch_alls.difference(&before.catch_alls), MOST_NAMED),
         ),
         (
-            "Routes that end",
-            text::list(before.difference(&after), MOST_NAMED),
+            "Agents that no longer take every topic",
+            text::list(before.catch_alls.difference(&after.catch_alls), MOST_NAMED),
+        ),
+        (
+            "New topics for those that take all",
+            after.caught_beyond(&before),
+        ),
+        (
+            "Topics that end for those that take all",
+            before.caught_beyond(&after),
         ),
     ];
     sentences.extend(
@@ -129,30 +141,62 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str], live: &[String])
     sentences
 }
 
-/// Such as `oven → logger`, for each topic and each agent that receives it.
-fn routes(settings: &Settings, live: &[String]) -> BTreeSet<String> {
-    let routing = Routing::of(settings);
-    let (names, subscriptions): (Vec<&str>, Vec<_>) = routing
-        .agents
-        .iter()
-        .flat_map(|agent| agent.subscriptions.iter().map(|it| (&*agent.name, it)))
-        .unzip();
-    let (index, names) = (SubscriptionIndex::new(subscriptions), &names);
-    let of_topic = |topic: &str| {
-        Vec::from_iter(
-            index
-                .matching(topic.as_bytes())
-                .into_iter()
-                .map(|at| format!("{topic} → {}", names[at])),
+/// Who receives what. An agent that takes everything is named once, and not for each topic.
+struct Routes {
+    /// Each topic with an agent that asks for it.
+    named: BTreeSet<(String, String)>,
+    catch_alls: BTreeSet<String>,
+    topics: BTreeSet<String>,
+}
+
+impl Routes {
+    fn of(settings: &Settings, live: &[String]) -> Self {
+        let routing = Routing::of(settings);
+        let (catch_alls, others): (Vec<&Agent>, Vec<&Agent>) = routing
+            .agents
+            .iter()
+            .partition(|it| it.receives_everything());
+        let (names, subscriptions): (Vec<&str>, Vec<_>) = others
+            .iter()
+            .flat_map(|agent| agent.subscriptions.iter().map(|it| (&*agent.name, it)))
+            .unzip();
+        let index = SubscriptionIndex::new(subscriptions);
+        let mut topics = routing.topics_in_use();
+        topics.extend(live.iter().map(String::as_str));
+        let mut named = BTreeSet::new();
+        for topic in &topics {
+            for at in index.matching(topic.as_bytes()) {
+                named.insert(((*topic).to_owned(), names[at].to_owned()));
+            }
+        }
+        Self {
+            named,
+            catch_alls: catch_alls.iter().map(|it| it.name.clone()).collect(),
+            topics: topics.into_iter().map(str::to_owned).collect(),
+        }
+    }
+
+    /// The routes that `other` lacks.
+    fn named_beyond(&self, other: &Self) -> String {
+        let lacking = self
+            .named
+            .difference(&other.named)
+            .filter(|(topic, agent)| {
+                !(other.catch_alls.contains(agent) && other.topics.contains(topic))
+            });
+        text::list(
+            lacking.map(|(topic, agent)| format!("{topic} → {agent}")),
+            MOST_ROUTES,
         )
-    };
-    routing
-        .topics()
-        .chain(live.iter().map(String::as_str))
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .flat_map(of_topic)
-        .collect()
+    }
+
+    /// The topics that `other` lacks, if some agent takes everything in both.
+    fn caught_beyond(&self, other: &Self) -> String {
+        if self.catch_alls.is_disjoint(&other.catch_alls) {
+            return String::new();
+        }
+        text::list(self.topics.difference(&other.topics), MOST_NAMED)
+    }
 }
 
 #[cfg(test)]
@@ -187,6 +231,27 @@ mod tests {
             "[broker]",
             "[broker]\nipc = false",
             &["a relaunch to apply this."],
+        );
+    }
+
+    #[test]
+    fn an_agent_that_takes_everything_is_named_once_and_hides_no_route() {
+        check(
+            "[door]",
+            "[door]\nsub_topic = 'sensor'\n[logger]\nsub_topic = ['']",
+            &[
+                "New routes: sensor → door.",
+                "now take every topic: logger.",
+            ],
+        );
+        let saved = "[logger]\nsub_topic = ['']\n";
+        let draft = Settings::parse(format!("{saved}[a]\n[b]\nsub_topic = 'a'\n")).unwrap();
+        assert_eq!(
+            effects(saved, &draft, &[], &[]),
+            [
+                "New routes: a → b.",
+                "New topics for those that take all: a."
+            ]
         );
     }
 

@@ -1,10 +1,11 @@
 //! Who publishes and who receives, as a settings file declares it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use super::{SectionKind, Settings};
+use super::renaming::TopicNames;
+use super::{Fix, SectionKind, Settings};
 use crate::Value;
-use crate::topic::{Subscription, Syntax};
+use crate::topic::{Subscription, SubscriptionIndex, Syntax};
 
 const MAX_HARMLESS_OVERLAPS: usize = 1000;
 
@@ -37,6 +38,8 @@ pub struct Overlap {
     pub long: String,
     /// Agents that ask for `short`, and get `long` for no other reason.
     pub wrongly_reached: Vec<String>,
+    /// A new name for one of the two, if any agent is wrongly reached.
+    pub renaming: Option<Fix>,
 }
 
 impl Agent {
@@ -78,6 +81,21 @@ impl Agent {
             .filter(|sub| sub.matches(long.as_bytes()));
         catching.clone().next().is_some() && catching.all(|sub| sub.text() == short)
     }
+
+    /// Whether a subscription other than a catch-all matches.
+    pub fn asks_for(&self, topic: &str) -> bool {
+        let mut named = self.subscriptions.iter().filter(|sub| !sub.is_catch_all());
+        named.any(|sub| sub.matches(topic.as_bytes()))
+    }
+
+    /// The other topic that it asks for, if only that brings it `topic`.
+    pub fn mistakes_for(&self, topic: &str, is_topic: impl Fn(&str) -> bool) -> Option<&str> {
+        let mut subscriptions = self.subscriptions.iter();
+        let asked = subscriptions
+            .find(|sub| sub.matches(topic.as_bytes()))?
+            .text();
+        (asked != topic && is_topic(asked) && self.gets_by_accident(asked, topic)).then_some(asked)
+    }
 }
 
 impl Routing {
@@ -101,13 +119,25 @@ impl Routing {
             .filter_map(|agent| agent.publishes.as_deref())
     }
 
+    /// Those topics, less that of each agent which only receives. Such an agent has one merely by
+    /// default, so it counts only if somebody asks for it.
+    pub fn topics_in_use(&self) -> BTreeSet<&str> {
+        let subscriptions = self.agents.iter().flat_map(|agent| &agent.subscriptions);
+        let asked = SubscriptionIndex::new(subscriptions.filter(|sub| !sub.is_catch_all()));
+        let mut topics = BTreeSet::new();
+        for agent in &self.agents {
+            let is_meant = agent.declares_topic || agent.subscriptions.is_empty();
+            let topic = agent.publishes.as_deref();
+            topics.extend(topic.filter(|topic| is_meant || asked.matches(topic.as_bytes())));
+        }
+        topics
+    }
+
     /// The overlapping pairs among the declared topics and `also`. Pairs that send an agent the
     /// wrong topic come first. Of the other pairs, only the first thousand are given.
     pub fn overlaps<'a>(&'a self, also: impl IntoIterator<Item = &'a str>) -> Vec<Overlap> {
-        let mut names: Vec<&str> = self.topics().chain(also).collect();
-        names.retain(|name| !name.is_empty());
-        names.sort_unstable();
-        names.dedup();
+        let taken = TopicNames::new(self, also);
+        let names = Vec::from_iter(taken.all.iter().copied().filter(|name| !name.is_empty()));
         let mut subscribers: HashMap<&str, Vec<&Agent>> = HashMap::new();
         for agent in &self.agents {
             for subscription in &agent.subscriptions {
@@ -134,10 +164,16 @@ impl Routing {
                 let mut wrongly_reached: Vec<String> =
                     misled.map(|agent| agent.name.clone()).collect();
                 wrongly_reached.dedup();
+                let renaming = if wrongly_reached.is_empty() {
+                    None
+                } else {
+                    taken.separate(short, &[long])
+                };
                 overlaps.push(Overlap {
                     short: short.to_owned(),
                     long: long.to_owned(),
                     wrongly_reached,
+                    renaming,
                 });
             }
         }

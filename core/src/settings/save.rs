@@ -49,9 +49,12 @@ pub fn edit_file(
     change: impl Fn(&Settings) -> Result<Settings, EditError>,
 ) -> Result<(), SaveError> {
     update(path, || {
-        let settings = Settings::parse(read_text(path)?).map_err(|error| LoadError::Syntax {
+        let text = read_text(path)?;
+        let version = Tag::of(&text);
+        let settings = Settings::parse(text).map_err(|error| LoadError::Syntax {
             path: path.to_owned(),
             error,
+            version,
         })?;
         Ok(change(&settings)?.text().into())
     })

@@ -1,5 +1,6 @@
 //! Says why a text is not TOML, in the terms of somebody who took it for classic INI.
 
+use super::complaints::in_plain_words;
 use super::{limits, toml_string};
 
 /// Where and why a text is not TOML.
@@ -43,7 +44,7 @@ impl SyntaxError {
             }
             None => Self {
                 line,
-                message: complaint.trim().replace('\n', ": "),
+                message: in_plain_words(complaint),
                 mended: None,
             },
         }

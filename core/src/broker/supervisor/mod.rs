@@ -427,6 +427,13 @@ impl Supervisor {
     fn follow_file(&mut self, file: Result<Settings, LoadError>) {
         let problem = file.as_ref().err().map(LoadError::to_string);
         let earlier = std::mem::replace(&mut self.status.file_problem, problem.clone());
+        self.status.broken_tag = match &file {
+            Err(LoadError::Syntax { version, .. }) => Some(*version),
+            _ => None,
+        };
+        if earlier != problem && self.status.relaunch_problem == earlier {
+            self.status.relaunch_problem = None;
+        }
         let settings = match file {
             Ok(settings) if earlier.is_some() || self.status.served.as_ref() != Some(&settings) => {
                 settings

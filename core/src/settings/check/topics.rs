@@ -1,10 +1,11 @@
 //! Checks who would receive what.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::{Checker, Fix, Severity, Step, near_miss, owned};
-use crate::Value;
-use crate::settings::{Agent, Routing, Settings, toml_string};
+use crate::settings::fix::resubscribe;
+use crate::settings::renaming::TopicNames;
+use crate::settings::{Agent, Routing, toml_string};
 use crate::topic::{AGENT_EVENT, CONTROL, Subscription, SubscriptionIndex, Syntax, reserved};
 
 /// Looking for the topic that was meant takes a pass over all of them.
@@ -14,7 +15,7 @@ const MAX_STRAYS: usize = 20;
 
 /// Which subscriptions match which published topics. Each text and each topic is listed once.
 struct Matches<'a> {
-    published: BTreeSet<&'a str>,
+    published: TopicNames<'a>,
     topics_of: HashMap<&'a str, Vec<&'a str>>,
     subscriptions_of: HashMap<&'a str, Vec<&'a str>>,
     /// The agents that have each subscription.
@@ -23,7 +24,8 @@ struct Matches<'a> {
 
 impl<'a> Matches<'a> {
     fn of(routing: &'a Routing, live: &'a [String]) -> Self {
-        let (mut distinct, mut holders_of) = (Vec::new(), HashMap::<&str, Vec<&str>>::new());
+        let mut distinct = Vec::new();
+        let mut holders_of: HashMap<&str, Vec<&str>> = HashMap::new();
         for agent in &routing.agents {
             for subscription in &agent.subscriptions {
                 let holders = holders_of.entry(subscription.text()).or_default();
@@ -32,13 +34,10 @@ impl<'a> Matches<'a> {
             }
         }
         let index = SubscriptionIndex::new(distinct.iter().copied());
-        let published: BTreeSet<&str> = routing
-            .topics()
-            .chain(live.iter().map(String::as_str))
-            .collect();
-        let (mut topics_of, mut subscriptions_of): (HashMap<_, Vec<_>>, HashMap<_, Vec<_>>) =
-            Default::default();
-        for &topic in &published {
+        let published = TopicNames::new(routing, live.iter().map(String::as_str));
+        let mut topics_of: HashMap<_, Vec<_>> = HashMap::new();
+        let mut subscriptions_of: HashMap<_, Vec<_>> = HashMap::new();
+        for &topic in &published.all {
             for text in index
                 .matching(topic.as_bytes())
                 .into_iter()
@@ -58,13 +57,10 @@ impl<'a> Matches<'a> {
 
     /// If `text` is a topic's whole name: the first other topics that it alone brings to the agent.
     fn strays(&self, agent: &Agent, held: &HashSet<&str>, text: &str) -> Vec<&'a str> {
-        let is_named = self.published.contains(text) && !held.contains("") && !held.contains("#");
-        let caught = self
-            .topics_of
-            .get(text)
-            .filter(|_| is_named)
-            .into_iter()
-            .flatten();
+        if !self.published.all.contains(text) || held.contains("") || held.contains("#") {
+            return Vec::new();
+        }
+        let caught = self.topics_of.get(text).into_iter().flatten();
         let is_stray = |topic: &&str| {
             let mut others = self.subscriptions_of[topic]
                 .iter()
@@ -100,7 +96,7 @@ impl Checker<'_> {
                     let mut candidates = reserved()
                         .collect::<Vec<&str>>()
                         .into_iter()
-                        .chain(matches.published.iter().copied());
+                        .chain(matches.published.all.iter().copied());
                     let meant = (guesses <= MAX_GUESSES).then(|| near_miss(text, &mut candidates));
                     self.no_publisher(&path, text, meant.flatten());
                 }
@@ -116,7 +112,8 @@ impl Checker<'_> {
                 .find(|reserved| topic.starts_with(reserved))
             {
                 let message = format!(
-                    "Whoever subscribes to MADS's own topic {reserved} also gets {topic:?}."
+                    "Whoever subscribes to MADS's own topic {reserved} also gets {topic:?} from {}.",
+                    agent.name
                 );
                 self.add(
                     Severity::Warning,
@@ -132,7 +129,10 @@ impl Checker<'_> {
                     Severity::Note,
                     "no-subscriber",
                     &path,
-                    format!("No agent in this file subscribes to {topic:?}."),
+                    format!(
+                        "No agent in this file subscribes to {topic:?}, which {} publishes.",
+                        agent.name
+                    ),
                     None,
                 );
             }
@@ -164,14 +164,14 @@ impl Checker<'_> {
             Severity::Warning,
             "wildcard",
             path,
-            format!("In {text:?}, {problem}."),
+            format!("{} subscribes to {text:?}, but {problem}.", path[0]),
             fix,
         );
         true
     }
 
     fn no_publisher(&mut self, path: &[&str; 3], text: &str, meant: Option<&str>) {
-        let mut message = format!("No agent in this file publishes a topic that {text:?} matches.");
+        let mut message = format!("{} has no publisher for {text:?} in this file.", path[0]);
         message.extend(meant.map(|meant| format!(" Is it {meant:?}?")));
         let fix = meant.map(|meant| self.resubscription(path, meant));
         self.add(Severity::Warning, "no-publisher", path, message, fix);
@@ -186,25 +186,33 @@ impl Checker<'_> {
         matches: &Matches<'_>,
     ) {
         let text = subscription.text();
-        // `name/#` still matches what is below the name.
-        let exact_fix = |topic: &str| {
-            let rest = topic
-                .strip_prefix(text)
-                .filter(|_| matches.published.contains(text))?;
-            (!rest.is_empty() && !rest.starts_with('/')).then(|| Fix {
-                label: crate::text::printable(&format!("Subscribe to {text}/#")),
-                ..self.resubscription(path, &format!("{text}/#"))
-            })
+        let fix_for = |strays: &[&str]| {
+            if !matches.published.all.contains(text) || strays.contains(&text) {
+                return None;
+            }
+            // `name/#` still matches what is below the name.
+            let is_beside = |topic: &&str| {
+                topic
+                    .strip_prefix(text)
+                    .is_some_and(|rest| !rest.starts_with('/'))
+            };
+            let exact = strays
+                .iter()
+                .any(is_beside)
+                .then(|| Fix::exact_subscription(self.settings, &agent.name, text));
+            Fix::either(exact, matches.published.separate(text, strays))
         };
         let own = agent
             .publishes
             .as_deref()
             .filter(|own| subscription.matches(own.as_bytes()));
         let strays = matches.strays(agent, held, text);
-        let (loop_fix, overlap_fix) = (
-            own.and_then(exact_fix),
-            strays.iter().copied().find_map(exact_fix),
-        );
+        let loop_fix = own.and_then(|own| fix_for(&[own]));
+        let overlap_fix = if strays.is_empty() {
+            None
+        } else {
+            fix_for(&strays)
+        };
         if let Some(own) = own {
             let message = format!(
                 "{} receives its own messages: {text:?} matches its topic {own:?}.",
@@ -219,8 +227,9 @@ impl Checker<'_> {
                 count => format!(" and {count} more"),
             };
             let message = format!(
-                "{text:?} also catches {first:?}{others}, since a subscription matches by its \
-                 beginning."
+                "{} asks for {text:?}, and also gets {first:?}{others}, since a subscription \
+                 matches by its beginning.",
+                agent.name
             );
             self.add(
                 Severity::Warning,
@@ -262,19 +271,5 @@ impl Checker<'_> {
             steps.extend(resubscribe(self.settings, holder, topic, &moved));
         }
         Fix::new(format!("Move to {moved}"), steps)
-    }
-}
-
-/// The steps that replace one of an agent's subscriptions.
-pub(super) fn resubscribe(settings: &Settings, agent: &str, old: &str, new: &str) -> Vec<Step> {
-    let set = |path: &[&str]| {
-        let is_it = settings.get(path).and_then(Value::as_str) == Some(old);
-        is_it.then(|| Step::Set(owned(path), toml_string(new, settings.source_of(path))))
-    };
-    match settings.get(&[agent, "sub_topic"]) {
-        Some(Value::Array(items)) => (0..items.len())
-            .filter_map(|index| set(&[agent, "sub_topic", &index.to_string()]))
-            .collect(),
-        _ => set(&[agent, "sub_topic"]).into_iter().collect(),
     }
 }

@@ -103,8 +103,9 @@ pub fn start_in(field: &Response, is_opening: bool) {
 
 /// Call this inside a scroll area, after its contents.
 pub fn scroll_into_view(ui: &Ui) {
-    let Some(control) = focused(ui.ctx()).filter(|_| is_by_keyboard(ui.ctx())) else {
-        return;
+    let control = match focused(ui.ctx()) {
+        Some(control) if is_by_keyboard(ui.ctx()) => control,
+        _ => return,
     };
     let is_inside =
         control.layer_id == ui.layer_id() && ui.min_rect().expand(1.0).contains_rect(control.rect);

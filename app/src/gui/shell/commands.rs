@@ -142,7 +142,8 @@ pub fn take_keys(
         _ => true,
     };
     for item in all(session).into_iter().filter(is_meant) {
-        if let Some(keys) = item.keys.filter(|_| item.interrupts_typing || !is_typing)
+        if let Some(keys) = item.keys
+            && (item.interrupts_typing || !is_typing)
             && context.input_mut(|input| input.consume_shortcut(&keys))
         {
             intents.push(item.intent);

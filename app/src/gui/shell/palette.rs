@@ -95,8 +95,9 @@ impl Palette {
             .into_iter()
             .filter(|command| fits(&format!("{} {}", command.label, command.keywords)))
             .collect();
-        let Some(session) = session.filter(|_| !words.is_empty()) else {
-            return found;
+        let session = match session {
+            Some(session) if !words.is_empty() => session,
+            _ => return found,
         };
         let history = &session.sources.history;
         for (verb, is_to_be_plotted) in [("Read", false), ("Plot", true)] {

@@ -270,12 +270,10 @@ impl AlarmsModel {
         broker: &BrokerModel,
         effects: &mut Effects,
     ) {
-        let address = broker
-            .status
-            .bound
-            .as_ref()
-            .filter(|_| home.is_own())
-            .map(|it| it.settings.clone());
+        let address = match &broker.status.bound {
+            Some(bound) if home.is_own() => Some(bound.settings.clone()),
+            _ => None,
+        };
         let publishes = signals.alarms.values().any(|it| it.publish.is_some())
             && (address.is_some() || !home.is_own());
         let wanted = publishes.then(|| (address, broker.file().is_some_and(|it| it.encrypted)));

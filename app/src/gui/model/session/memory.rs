@@ -45,7 +45,11 @@ pub(super) fn with_flags(
     args: &Args,
     choice: Choice,
 ) -> io::Result<FileMemory> {
-    let known = known.filter(|_| choice != Choice::Created);
+    let known = if choice == Choice::Created {
+        None
+    } else {
+        known
+    };
     let is_new = known.is_none();
     let mut memory = match known {
         Some(known) => FileMemory {

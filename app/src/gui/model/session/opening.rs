@@ -128,16 +128,20 @@ pub(super) fn file(
         .into_iter()
         .filter(|known| known.is_of_same_file(&fresh));
     let known = known.min_by_key(|known| !known.encrypted);
-    let doubt = doubt.filter(|_| known.is_none() && choice != Choice::Created);
+    let is_unknown = known.is_none() && choice != Choice::Created;
     let memory = with_flags(known, fresh, &args, choice)?;
-    let unconsented = Settings::parse(text.as_str())
-        .ok()
-        .filter(|_| !memory.may_listen_widely);
-    let risks = Risks {
-        exposure: unconsented.and_then(|settings| Exposure::of(&settings, "broker")),
+    let mut risks = Risks {
         is_encrypted: memory.encrypted,
-        doubt: doubt.filter(|_| !memory.encrypted),
+        ..Risks::default()
     };
+    if !memory.may_listen_widely
+        && let Ok(settings) = Settings::parse(text.as_str())
+    {
+        risks.exposure = Exposure::of(&settings, "broker");
+    }
+    if is_unknown && !memory.encrypted {
+        risks.doubt = doubt;
+    }
     let store = preferences
         .folder()
         .map(|folder| DraftStore::new(folder, &memory.path));

@@ -26,7 +26,7 @@ pub(super) fn bind(
         forget(connection.address.clone(), effects);
     }
     effects.spawn(move |outbox, _| {
-        if let Some(password) = exchange.password.as_ref().filter(|_| stores_password) {
+        if stores_password && let Some(password) = &exchange.password {
             connection.is_password_stored = key_store::write(&exchange.account(), password, outbox);
         }
         let guest = Guest::Exchange(Box::new(exchange), connection);

@@ -122,7 +122,10 @@ impl Sessions {
     /// Where a file dialog begins.
     pub fn folder(&self) -> Option<&Path> {
         let broker = &self.open()?.broker;
-        broker.file().filter(|_| !broker.is_demo)?.path.parent()
+        if broker.is_demo {
+            return None;
+        }
+        broker.file()?.path.parent()
     }
 
     pub fn refresh(&mut self, effects: &mut Effects) {

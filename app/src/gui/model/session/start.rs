@@ -63,10 +63,9 @@ impl Session {
         let stand_in = settings_at.zip(memory.handed_to.take_if(|_| purpose != Purpose::Editing));
         let mut options = broker_options(&memory, source.inlet.clone(), args, effects);
         options.starts_stopped = purpose == Purpose::Editing || stand_in.is_some();
-        options.history_path = store
-            .as_ref()
-            .filter(|_| demo.is_none())
-            .map(DraftStore::history_path);
+        if demo.is_none() {
+            options.history_path = store.as_ref().map(DraftStore::history_path);
+        }
         let broker = Broker::start(options)?;
         let name = memory.real_path.to_string_lossy().into_owned();
         let mut session = Self::new(source, name, demo.is_none(), args, effects);

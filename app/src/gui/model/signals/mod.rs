@@ -170,7 +170,9 @@ impl SignalsModel {
 
     /// Writes what is not saved yet, as the session ends.
     pub fn store(&mut self, effects: &mut Effects) {
-        if let Some(file) = self.file.as_mut().filter(|_| !self.unsaved.is_empty()) {
+        if let Some(file) = &mut self.file
+            && !self.unsaved.is_empty()
+        {
             file.is_syncing = false;
             self.sync(effects);
         }

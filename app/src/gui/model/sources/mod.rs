@@ -86,17 +86,15 @@ impl Sources {
     /// Its `marker` events, and those that are stored beside a recording.
     pub fn notes_of(&self, id: &SourceId) -> impl Iterator<Item = &Note> + use<'_> {
         let playback = self.get(id).and_then(OpenSource::playback);
-        let live = self
-            .history
-            .source(id)
-            .filter(|_| playback.is_none())
+        let history = match playback {
+            Some(_) => None,
+            None => self.history.source(id),
+        };
+        let live = history.into_iter().flat_map(|it| it.notes());
+        let stored = playback
             .into_iter()
-            .flat_map(|it| it.notes());
-        live.chain(
-            playback
-                .into_iter()
-                .flat_map(|it| it.recording.notes().iter().chain(&it.notes)),
-        )
+            .flat_map(|it| it.recording.notes().iter().chain(&it.notes));
+        live.chain(stored)
     }
 
     pub fn takes_notes(&self, id: &SourceId) -> bool {

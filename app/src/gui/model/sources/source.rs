@@ -98,14 +98,12 @@ impl OpenSource {
     }
 
     pub fn name(&self) -> String {
+        if let Some(run) = &self.run_name
+            && (self.is_run() || !self.is_live())
+        {
+            return run.shown.clone();
+        }
         match &self.kind {
-            _ if let Some(run) = self
-                .run_name
-                .as_ref()
-                .filter(|_| self.is_run() || !self.is_live()) =>
-            {
-                run.shown.clone()
-            }
             Kind::Own => "This broker".to_owned(),
             Kind::Attached(_) => self.id.to_string(),
             Kind::Exchange(bound) => excerpt(&bound.exchange.name, 255),

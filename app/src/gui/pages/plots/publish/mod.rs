@@ -108,11 +108,9 @@ impl PublishView {
             },
             |ui| self.form_ui(ui, destination, inputs),
         );
-        if let Some(payload) = self
-            .payload
-            .as_ref()
-            .ok()
-            .filter(|_| self.is_ready() && (is_clicked || was_pressed))
+        if (is_clicked || was_pressed)
+            && self.is_ready()
+            && let Ok(payload) = &self.payload
         {
             let (to, topic) = (destination.id.clone(), self.message.topic.clone());
             intents.push(

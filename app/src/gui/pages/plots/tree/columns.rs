@@ -86,7 +86,9 @@ impl Column {
             Some(Order::Bandwidth) => format::bandwidth(figures.bandwidth),
             Some(Order::Size) => units::bytes(figures.size as f64),
             Some(_) => text::count(figures.messages),
-            None if let Some(subject) = subject.filter(|_| self.is_sparkline) => {
+            None if self.is_sparkline
+                && let Some(subject) = subject =>
+            {
                 widgets::sparkline(
                     ui,
                     vec2(46.0, 14.0),

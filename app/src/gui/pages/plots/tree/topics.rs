@@ -48,7 +48,6 @@ impl Topics {
         let anchor = self
             .rows
             .get(top)
-            .filter(|_| self.scrolled > 0.0)
             .map(|row| self.tree.nodes[row.node].key.clone());
         let is_rebuilt = self.rebuild(ui, sources);
         let is_measured = is_rebuilt || (sources.now - self.measured_at).abs() >= 1.0;
@@ -87,7 +86,10 @@ impl Topics {
                 .fold(0.0, f32::max)
                 .clamp(110.0, 170.0);
         }
-        let anchor = anchor.filter(|_| is_rebuilt && is_as_listed)?;
+        if self.scrolled <= 0.0 || !is_rebuilt || !is_as_listed {
+            return None;
+        }
+        let anchor = anchor?;
         let place = self
             .rows
             .iter()

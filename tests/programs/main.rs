@@ -19,6 +19,8 @@ mod matching;
 #[cfg(target_os = "linux")]
 mod outages;
 mod packaging;
+#[cfg(unix)]
+mod python_agent;
 mod recording;
 mod runs;
 mod scale;

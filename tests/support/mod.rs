@@ -5,6 +5,8 @@
 pub mod agents;
 pub mod programs;
 pub mod proxy;
+#[cfg(unix)]
+pub mod python;
 pub mod simulation;
 pub mod zmtp;
 

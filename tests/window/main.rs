@@ -16,6 +16,7 @@ mod payloads;
 #[cfg(target_os = "linux")]
 mod pictures;
 mod plots;
+mod python_agent;
 mod recording;
 mod routing;
 mod runs;

@@ -1,5 +1,5 @@
 use crate::support::{Site, publish};
-use crate::user::User;
+use crate::user::{User, other_broker, with_each_broker};
 
 const AGENTS: &str =
     "[sensor]\n[plot]\nsub_topic = ['sensor']\n[alarm]\nsub_topic = ['room/+/temp']\n";
@@ -79,4 +79,75 @@ fn an_overlap_is_mended_with_a_click() {
         .sees("Routes that end: sensor_backup → plot.")
         .clicks("Save and serve");
     site.wait_until_served("sub_topic = ['sensor/#']");
+}
+
+#[test]
+fn after_the_fix_of_an_overlap_every_page_gives_the_same_answer() {
+    let rest = "[sensor]\n[sensor_backup]\n[thermostat]\nsub_topic = ['sensor']\n";
+    with_each_broker(rest, |site, user| {
+        let thermostat = site.agent("thermostat", &["sensor"]);
+        let publishers = ["sensor", "sensor_backup"].map(|name| (name, site.agent(name, &[])));
+        user.goes_to("Tester")
+            .clicks("Who receives sensor_backup?")
+            .sees("thermostat receives it. ");
+        for (name, agent) in &publishers {
+            publish(&agent.publisher, name, "1");
+        }
+        user.clicks("Subscribe thermostat to sensor/#")
+            .sees("thermostat receives it until you save and restart it")
+            .saves()
+            .sees("thermostat receives it until it is restarted")
+            .sees("sensor_backup still reaches thermostat");
+        assert!(!user.can_see("no agent gets a wrong topic") && !user.can_see("misses"));
+        user.goes_to("Problems")
+            .sees("it still receives sensor_backup.");
+        user.goes_to("Agents")
+            .clicks("Agent thermostat: running")
+            .sees("sensor, sensor_backup");
+
+        drop(thermostat);
+        let _thermostat = site.agent("thermostat", &["sensor"]);
+        user.sees_no("sensor, sensor_backup")
+            .sees_no("older settings")
+            .goes_to("Tester")
+            .sees("thermostat is sent it and discards it")
+            .sees("No agent receives it")
+            .sees("no agent gets a wrong topic");
+        user.clicks("Test sensor").sees("thermostat receives it. ");
+    });
+}
+
+#[test]
+fn an_old_agent_is_not_offered_a_wildcard() {
+    let site = Site::new(&format!("{AGENTS}[sensor_backup]\n"));
+    let mut user = User::hosting(&site);
+    user.goes_to("Tester").sees("Subscribe plot to sensor/#");
+    site.ask(&["v2.3.0", "settings", "plot"]).unwrap();
+    let _subscriber = site.subscriber("sensor");
+    user.sees("A wildcard would not work for plot");
+    assert!(!user.can_see("Subscribe plot to sensor/#"));
+}
+
+#[test]
+fn without_rights_only_the_settings_are_claimed() {
+    let mut site = Site::new(AGENTS);
+    site.open_to_editors();
+    let _broker = other_broker(&site);
+    let mut user = User::start(&["--attach", &site.uri()], None);
+    user.goes_to("Tester")
+        .types("Topic to test", "sensor")
+        .sees("plot receives it, if it runs with these settings")
+        .sees("does not tell who is connected");
+}
+
+#[test]
+fn a_click_stays_on_the_page_unless_it_says_where_it_goes() {
+    let site = Site::new(AGENTS);
+    let mut user = User::hosting(&site);
+    user.goes_to("Tester")
+        .types("Subscription to test", "sens")
+        .clicks("Who receives sensor?")
+        .sees("plot receives it when it runs")
+        .clicks("Go to [plot] in mads.ini")
+        .sees_no("Topic to test");
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mads_core::admin::Client;
 use mads_core::amqp::Topology;
-use mads_core::health::receivers_of;
+use mads_core::health::{Observation, receivers_of};
 use mads_core::settings::{Routing, Settings};
 use mads_core::source::{Source, SourceError};
 use mads_core::topic::{SlipIndex, Subscription, SubscriptionIndex, Syntax};
@@ -128,9 +128,13 @@ fn ask(source: &Source, topics: &[String], common: &Common) -> anyhow::Result<()
             let routing = Settings::parse(text)
                 .map(|it| Routing::of(&it))
                 .unwrap_or_default();
-            let agents = |topic: &String| {
-                Vec::from_iter(receivers_of(topic.as_bytes(), &status.peers, &routing))
+            let seen = Observation {
+                routing: &routing,
+                agents: &status.agents,
+                peers: &status.peers,
+                problems: &status.problems,
             };
+            let agents = |topic: &String| Vec::from_iter(receivers_of(topic.as_bytes(), seen));
             topics.iter().map(agents).collect()
         }
         Source::Recording(path) => return Err(SourceError::NotANetwork(path.clone()).into()),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Facts, Identity, Peer, Problem, Remedy};
+use super::{Facts, Identity, Peer, Problem, Remedy, Subscriber};
 use crate::Severity;
 use crate::settings::{Agent, Fix, Role};
 use crate::topic::{CLOCKSYNC, Subscription, Syntax, Topic};
@@ -37,7 +37,12 @@ impl Identity {
         ])
     }
 
-    fn kind(&self) -> String {
+    /// Whether it takes `+` and `#` as plain characters. One whose version is not known does not.
+    pub(super) fn lacks_wildcards(&self) -> bool {
+        self.is_board || self.release().is_some_and(|release| release < WILDCARDS)
+    }
+
+    pub(super) fn kind(&self) -> String {
         if self.is_board {
             "a board".to_owned()
         } else {
@@ -76,7 +81,7 @@ pub(super) fn problems(facts: Facts<'_>) -> Vec<Problem> {
                 .get(topic)
                 .and_then(|forms| forms.iter().find(|(form, _)| !reader.reads(**form)));
             if let Some((form, publisher)) = unreadable
-                && keeps(reader, topic, facts)
+                && keeps(peer, reader, topic, facts)
                 && reported.insert((&reader.name, topic))
             {
                 let message = format!(
@@ -109,12 +114,10 @@ fn subscribers(facts: Facts<'_>) -> impl Iterator<Item = (&Peer, &Identity)> {
 }
 
 /// An agent with patterns drops some of what the broker passes to it.
-fn keeps(reader: &Identity, topic: &Topic, facts: Facts<'_>) -> bool {
-    let has_patterns = |agent: &Agent| agent.subscriptions.iter().any(|it| !it.is_prefix());
-    let filter = Agent::of(facts.settings, &reader.name)
-        .filter(|agent| has_patterns(agent) && !reader.is_board);
+fn keeps(peer: &Peer, reader: &Identity, topic: &Topic, facts: Facts<'_>) -> bool {
+    let section = Agent::of(facts.settings, &reader.name);
     topic.as_bytes() != CLOCKSYNC.as_bytes()
-        && filter.is_none_or(|agent| agent.receives(topic.as_bytes()))
+        && Subscriber::of(peer, section.as_ref(), facts.agents).keeps(topic.as_bytes())
 }
 
 /// There is none unless the publisher obeys its settings, and every subscriber reads the new form.
@@ -148,7 +151,9 @@ fn other_form(publisher: &Peer, topic: &Topic, facts: Facts<'_>) -> Option<Remed
 }
 
 fn literal_wildcard(peer: &Peer, reader: &Identity) -> Option<Problem> {
-    reader.release().filter(|release| *release < WILDCARDS)?;
+    if !reader.lacks_wildcards() {
+        return None;
+    }
     let mut texts = peer.topics.iter().map(Topic::to_string);
     let pattern = texts.find(|text| !Subscription::new(Syntax::Mads, text).is_prefix())?;
     let message = format!(

@@ -11,6 +11,7 @@ mod peer;
 mod problem;
 mod queues;
 mod receivers;
+mod reception;
 mod runs;
 mod system;
 #[cfg(test)]
@@ -30,6 +31,8 @@ pub use peer::{Count, Identity, Peer, Traffic};
 pub(crate) use problem::{Facts, Request, problems_of_agents};
 pub use problem::{Problem, Remedy};
 pub use queues::{is_queue_undecided, problem_of_queue};
-pub use receivers::receivers_of;
+pub use receivers::{feeders_of, receivers_of};
+pub use reception::{Answer, Listener, Reason, Reception, Share, listeners};
+use reception::Subscriber;
 pub use runs::problems_of_run;
 pub(crate) use topics::problems_of_file;

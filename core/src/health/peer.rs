@@ -81,6 +81,9 @@ pub struct Identity {
     pub inferred: bool,
     /// Whether it uses MADS's Arduino library.
     pub is_board: bool,
+    /// For a subscriber, its section's entries as they were when it started, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sub_topic: Option<Arc<[String]>>,
 }
 
 impl Peer {

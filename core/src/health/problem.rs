@@ -1,10 +1,12 @@
 //! What is wrong with a network now, and what would put it right.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{AgentState, AgentStatus, Peer, boards, compatibility};
+use super::{AgentState, AgentStatus, Peer, Subscriber, boards, compatibility};
 use crate::Severity;
-use crate::settings::{Fix, Role, Settings, near_miss};
+use crate::settings::{Agent, Fix, Role, Settings, near_miss};
 use crate::text::{self, printable};
 
 /// One thing that is wrong.
@@ -122,7 +124,7 @@ fn known_remedy<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Remedy>, D
 }
 
 pub(crate) fn problems_of_agents(facts: Facts<'_>) -> Vec<Problem> {
-    let mut problems = Vec::from_iter(facts.agents.iter().filter_map(state_problem));
+    let mut problems = Vec::from_iter(facts.agents.iter().filter_map(|it| state_problem(it, facts)));
     problems.extend(facts.peers.iter().filter_map(backlog));
     problems.extend(
         facts
@@ -135,7 +137,7 @@ pub(crate) fn problems_of_agents(facts: Facts<'_>) -> Vec<Problem> {
     problems
 }
 
-fn state_problem(agent: &AgentStatus) -> Option<Problem> {
+fn state_problem(agent: &AgentStatus, facts: Facts<'_>) -> Option<Problem> {
     const STRANDED: &str =
         "A relaunch changed a port or the encryption, and agents read those only when they start.";
     let who = agent.name_and_host();
@@ -174,10 +176,14 @@ fn state_problem(agent: &AgentStatus) -> Option<Problem> {
         }
         AgentState::Running if agent.has_older_settings => {
             let message = format!("{who} runs with older settings. Restart it.");
-            let evidence = format!(
+            let mut evidence = format!(
                 "[{}] or [agents] has changed since it fetched them.",
                 agent.name
             );
+            let unwanted = text::list(unwanted_topics(agent, facts), 4);
+            if !unwanted.is_empty() {
+                evidence += &format!(" Until it is restarted, it still receives {unwanted}.");
+            }
             // A board takes no commands.
             Problem::new("older-settings", Severity::Warning, message, evidence)
                 .with((!agent.is_board).then_some(Remedy::RestartAgents))
@@ -185,6 +191,24 @@ fn state_problem(agent: &AgentStatus) -> Option<Problem> {
         _ => return None,
     };
     Some(problem.of_agent(&agent.name))
+}
+
+/// Those that an agent has been sent and keeps, and that its section no longer asks for.
+fn unwanted_topics(agent: &AgentStatus, facts: Facts<'_>) -> BTreeSet<String> {
+    let section = Agent::of(facts.settings, &agent.name);
+    let is_asked_for = |topic: &[u8]| section.as_ref().is_some_and(|it| it.receives(topic));
+    let mut unwanted = BTreeSet::new();
+    let peers = facts.peers.iter();
+    for peer in peers.filter(|peer| agent.connections.contains(&peer.id)) {
+        let subscriber = Subscriber::of(peer, section.as_ref(), std::slice::from_ref(agent));
+        for (topic, _) in &peer.traffic.by_topic {
+            let bytes = topic.as_bytes();
+            if subscriber.by_section(bytes).is_some() && !is_asked_for(bytes) {
+                unwanted.insert(topic.to_string());
+            }
+        }
+    }
+    unwanted
 }
 
 fn backlog(peer: &Peer) -> Option<Problem> {

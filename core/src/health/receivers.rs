@@ -1,33 +1,32 @@
-//! Who gets a topic from a broker now.
+//! Who gets a topic from a broker now, and who feeds an agent.
 
 use std::collections::BTreeSet;
 
-use super::{Peer, is_tool};
-use crate::settings::Routing;
-use crate::topic::Topic;
+use super::{Observation, Peer, Subscriber, is_tool};
+use crate::settings::Role;
 
 /// The agents by name, and other subscribers by address.
-pub fn receivers_of(topic: &[u8], peers: &[Peer], routing: &Routing) -> BTreeSet<String> {
-    let subscribers = peers.iter().filter(|peer| peer.receives(topic));
+pub fn receivers_of(topic: &[u8], seen: Observation<'_>) -> BTreeSet<String> {
+    let subscribers = seen.peers.iter().filter(|peer| peer.receives(topic));
     subscribers
-        .filter(|peer| keeps(peer, topic, routing))
+        .filter(|peer| subscriber_of(peer, seen).keeps(topic))
         .map(name_of)
         .collect()
 }
 
-/// For a pattern the broker is given only its beginning, and the agent drops the rest.
-fn keeps(peer: &Peer, topic: &[u8], routing: &Routing) -> bool {
-    let declared = peer.agent.as_ref().and_then(|it| routing.agent(&it.name));
-    let subscriptions = declared.map_or(&[][..], |it| &it.subscriptions);
-    let wants = |prefix: &Topic| {
-        let mut behind = subscriptions
-            .iter()
-            .filter(|it| it.wire_prefix().as_bytes() == prefix.as_bytes())
-            .peekable();
-        topic.starts_with(prefix.as_bytes())
-            && (behind.peek().is_none() || behind.any(|it| it.matches(topic)))
-    };
-    peer.topics.iter().any(wants)
+/// Those who have published something that these connections receive and keep.
+pub fn feeders_of(connections: &[u64], seen: Observation<'_>) -> BTreeSet<String> {
+    let own = seen.peers.iter().filter(|it| connections.contains(&it.id));
+    let own = Vec::from_iter(own.map(|peer| subscriber_of(peer, seen)));
+    let is_kept = |topic: &[u8]| own.iter().any(|it| it.keeps(topic));
+    let feeds = |peer: &&Peer| peer.role == Role::Publisher && peer.own_topics().any(is_kept);
+    seen.peers.iter().filter(feeds).map(name_of).collect()
+}
+
+fn subscriber_of(peer: &Peer, seen: Observation<'_>) -> Subscriber {
+    let agent = peer.agent.as_ref();
+    let section = agent.and_then(|it| seen.routing.agent(&it.name));
+    Subscriber::of(peer, section, seen.agents)
 }
 
 /// Only the time of connecting suggests a tool's name, so that may be any other program.

@@ -25,6 +25,7 @@ fn peer(role: Role, name: &str, version: &str, topic: &str, forms: &[Form]) -> P
             version: version.into(),
             inferred: true,
             is_board,
+            sub_topic: None,
         }),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +52,9 @@ pub(super) struct Topics {
     pub publishes: Option<String>,
     /// What its subscriber tells the broker: from MADS 2.4.1, and before.
     pub prefixes: [BTreeSet<Topic>; 2],
+    /// The entries behind those. An older history does not have them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sub_topic: Option<Arc<[String]>>,
 }
 
 /// How a connection's topics go with an instance.
@@ -73,6 +77,7 @@ impl Topics {
         };
         Self {
             publishes: agent.publishes.clone(),
+            sub_topic: Some(entries_of(agent)),
             prefixes: [
                 prefixes(Subscription::wire_prefix),
                 prefixes(Subscription::text),
@@ -106,6 +111,22 @@ impl Instance {
             at,
             topics: Agent::of(settings, name).as_ref().map(Topics::of),
             ..Self::default()
+        }
+    }
+
+    pub(super) fn sub_topic(&self) -> Option<&Arc<[String]>> {
+        self.topics.as_ref()?.sub_topic.as_ref()
+    }
+
+    /// `current` is the digest of the served settings for this agent.
+    pub(super) fn has_older_settings(&self, current: Tag, served: &Settings) -> bool {
+        match (self.digest, self.sub_topic()) {
+            (Some(digest), _) => digest != current,
+            // Its request was not seen, but its subscriptions are those of an earlier text.
+            (None, Some(entries)) => {
+                Agent::of(served, &self.name).is_none_or(|now| entries_of(&now) != *entries)
+            }
+            (None, None) => false,
         }
     }
 
@@ -145,6 +166,11 @@ impl Instance {
         };
         self.digest.is_some() && peer.since - self.at <= seconds
     }
+}
+
+fn entries_of(agent: &Agent) -> Arc<[String]> {
+    let subscriptions = agent.subscriptions.iter();
+    subscriptions.map(|it| it.text().to_owned()).collect()
 }
 
 /// Stands for the values that an agent reads. Comments and other agents' keys do not count.

@@ -180,7 +180,7 @@ impl Roster {
     /// Every connection, oldest first, with its agent where that can be told.
     pub(super) fn peers(&self) -> impl Iterator<Item = Peer> {
         self.peers.values().map(|peer| Peer {
-            agent: self.identity(peer.id),
+            agent: self.identity(peer),
             ..peer.clone()
         })
     }
@@ -286,7 +286,7 @@ impl Roster {
             let Some(mut peer) = self.peers.remove(&id) else {
                 continue;
             };
-            peer.agent = self.identity(id);
+            peer.agent = self.identity(&peer);
             if let Some(label) = self
                 .labels
                 .remove(&id)
@@ -314,14 +314,18 @@ impl Roster {
         left
     }
 
-    fn identity(&self, peer: u64) -> Option<Identity> {
-        let label = self.labels.get(&peer)?;
+    fn identity(&self, peer: &Peer) -> Option<Identity> {
+        let label = self.labels.get(&peer.id)?;
         let instance = self.instances.get(&label.instance)?;
         Some(Identity {
             name: instance.name.clone(),
             version: instance.version.clone(),
             inferred: label.basis != Basis::Certain,
             is_board: instance.is_board,
+            sub_topic: match peer.role {
+Role::Subscriber => instance.sub_topic().cloned(),
+_ => None,
+},
         })
     }
 

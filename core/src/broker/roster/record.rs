@@ -284,9 +284,8 @@ impl Roster {
             let mut fetched = live
                 .iter()
                 .filter_map(|id| self.instances.get(id))
-                .chain(latest)
-                .filter_map(|it| it.digest);
-            status.has_older_settings = is_at_work && fetched.any(|digest| digest != current);
+                .chain(latest);
+            status.has_older_settings = is_at_work && fetched.any(|it| it.has_older_settings(current, served));
         }
         self.peers = peers;
         self.history

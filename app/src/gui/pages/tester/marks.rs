@@ -8,6 +8,14 @@ use mads_core::topic::Subscription;
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::widgets;
 
+/// Takes at most that share of the width, and leaves the rest for what follows.
+pub fn short_topic_ui(ui: &mut Ui, topic: &str, subscription: &Subscription, share: f32) {
+    ui.scope(|ui| {
+        ui.set_max_width(ui.available_width() * share);
+        topic_ui(ui, topic, subscription);
+    });
+}
+
 /// What is spelt out is underlined as well as coloured; what a wildcard took is slanted.
 pub fn topic_ui(ui: &mut Ui, topic: &str, subscription: &Subscription) -> Response {
     let matched = subscription.matched(topic.as_bytes()).unwrap_or_default();

@@ -5,11 +5,13 @@ use std::ops::Range;
 
 use eframe::egui::epaint::TextShape;
 use eframe::egui::{
-    Align2, FontId, Painter, Pos2, Rect, Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, pos2, vec2,
+    Align2, FontId, Label, Painter, Pos2, Rect, RichText, Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, pos2, vec2,
 };
+use mads_core::health::{Answer, Listener};
 use mads_core::text::{self, excerpt};
 
-use super::names::{KnownTopic, Listener, Names, Origin};
+use super::names::{KnownTopic, Names, PlainSubscriber};
+use super::rows::Look;
 use crate::gui::kit::theme::{Palette, palette};
 use crate::gui::kit::{focus, widgets};
 
@@ -18,13 +20,48 @@ const CELL: Vec2 = vec2(28.0, 22.0);
 /// The room for the names of topics, and for the slanted names of subscribers.
 const HEADERS: Vec2 = vec2(200.0, 104.0);
 
+const LEGEND: [(Answer, &str); 5] = [
+    (Answer::Receives, "receives it"),
+    (Answer::WhenRunning, "when it runs"),
+    (Answer::UntilRestarted, "until restarted"),
+    (Answer::OnceRestarted, "once restarted"),
+    (Answer::Discards, "discards it"),
+];
+
+#[derive(Clone, Copy)]
+enum Column<'a> {
+    Plain(&'a PlainSubscriber),
+    Judged(&'a Listener),
+}
+
+impl<'a> Column<'a> {
+    fn name(self) -> &'a str {
+        match self {
+            Self::Plain(subscriber) => &subscriber.name,
+            Self::Judged(listener) => &listener.name,
+        }
+    }
+
+    fn answer(self, topic: &str) -> Answer {
+        match self {
+            Self::Judged(listener) => listener.reception(topic).answer,
+            Self::Plain(subscriber) => {
+                let mut subscriptions = subscriber.subscriptions.iter();
+                if subscriptions.any(|it| it.matches(topic.as_bytes())) {
+                    Answer::Receives
+                } else {
+                    Answer::Misses
+                }
+            }
+        }
+    }
+}
+
 /// Returns the topic that was clicked.
-pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
-    let listeners: Vec<&Listener> = names
-        .listeners
-        .iter()
-        .filter(|listener| !listener.subscriptions.is_empty())
-        .collect();
+pub fn matrix_ui(ui: &mut Ui, names: &Names, plain: &[PlainSubscriber]) -> Option<String> {
+    let judged = names.listeners.iter().filter(|it| it.subscribes());
+    let mut listeners = Vec::from_iter(plain.iter().map(Column::Plain));
+    listeners.extend(judged.map(Column::Judged));
     if listeners.is_empty() {
         widgets::hint(
             ui,
@@ -34,16 +71,7 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
         return None;
     }
     let colours = palette(ui.visuals());
-    ui.horizontal_wrapped(|ui| {
-        for (dot, meaning) in [
-            ("●", "receives it"),
-            ("○", "by a subscription that agents add by themselves"),
-        ] {
-            ui.colored_label(colours.accent, dot);
-            ui.weak(meaning);
-        }
-        ui.colored_label(colours.good, "Live connections are in green.");
-    });
+    legend_ui(ui);
     let size = HEADERS + CELL * vec2(listeners.len() as f32 + 3.0, names.topics.len() as f32);
     let mut clicked = None;
     ScrollArea::both()
@@ -91,17 +119,13 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
 
                 for column in in_view(0, listeners.len()) {
                     let centre = pos2(column_x(column), line.center().y);
-                    match listeners[column].catching(&topic.name) {
-                        Some((_, true)) => {
-                            ui.painter_at(cells)
-                                .circle_stroke(centre, 4.0, (1.3, colours.accent))
-                        }
-                        Some((_, false)) => {
-                            ui.painter_at(cells)
-                                .circle_filled(centre, 4.5, colours.accent)
-                        }
-                        None => continue,
-                    };
+                    let answer = listeners[column].answer(&topic.name);
+                    if answer != Answer::Misses {
+                        let look = Look::of(answer, ui);
+                        let font = FontId::proportional(15.0);
+                        let painter = ui.painter_at(cells);
+                        painter.text(centre, Align2::CENTER_CENTER, look.icon, font, look.colour);
+                    }
                 }
                 // This looks at every column, so it waits until somebody asks.
                 let summary = || summary(topic, &listeners);
@@ -130,11 +154,22 @@ pub fn matrix_ui(ui: &mut Ui, names: &Names) -> Option<String> {
     clicked
 }
 
-fn summary(topic: &KnownTopic, listeners: &[&Listener]) -> String {
-    let receivers = listeners
-        .iter()
-        .filter(|listener| listener.catching(&topic.name).is_some());
-    let reached = text::list(receivers.map(|listener| &listener.name), 12);
+fn legend_ui(ui: &mut Ui) {
+    ui.horizontal_wrapped(|ui| {
+        for (answer, meaning) in LEGEND {
+            let look = Look::of(answer, ui);
+            let text = RichText::new(format!("{} {meaning} ", look.icon)).color(look.colour);
+            ui.add(Label::new(text).extend());
+        }
+    });
+}
+
+fn summary(topic: &KnownTopic, listeners: &[Column<'_>]) -> String {
+    let receivers = listeners.iter().filter(|column| {
+        let answer = column.answer(&topic.name);
+        answer.receives_now() || answer.receives_later() || answer == Answer::Sent
+    });
+    let reached = text::list(receivers.map(|column| column.name()), 12);
     format!(
         "{} reaches {}",
         excerpt(&topic.name, 80),
@@ -171,18 +206,12 @@ fn topic_name(painter: &Painter, at: Pos2, topic: &KnownTopic, colours: &Palette
     );
 }
 
-fn listener_name(painter: &Painter, at: Pos2, listener: &Listener, colours: &Palette) {
-    let (name, colour) = match listener.origin {
-        Origin::File => (listener.name.clone(), colours.text),
-        Origin::Connection => (
-            listener
-                .agent
-                .as_ref()
-                .map_or(listener.name.clone(), |agent| format!("live: {agent}")),
-            colours.good,
-        ),
-        Origin::Typed => (listener.name.clone(), colours.accent),
+fn listener_name(painter: &Painter, at: Pos2, column: Column<'_>, colours: &Palette) {
+    let colour = match column {
+        Column::Judged(listener) if !listener.is_agent => colours.weak,
+        _ => colours.text,
     };
-    let text = painter.layout_no_wrap(excerpt(&name, 18), FontId::proportional(12.0), colour);
+    let name = column.name();
+    let text = painter.layout_no_wrap(excerpt(name, 18), FontId::proportional(12.0), colour);
     painter.add(TextShape::new(at, text, colour).with_angle(-FRAC_PI_4));
 }

@@ -1,58 +1,35 @@
-//! The Tester pane: which subscriptions match a topic, and why.
+//! The Tester page: who receives a topic, what a subscription catches, and which names overlap.
 
-mod answers;
+mod catches;
 mod marks;
 mod matrix;
 mod names;
 mod overlaps;
 mod queues;
+mod receivers;
+mod rows;
+mod suggestions;
+mod trial;
 
-use eframe::egui::{ComboBox, Frame, Margin, Panel, Popup, RichText, ScrollArea, TextStyle, Ui};
-use mads_core::settings::Draft;
+use eframe::egui::{Frame, Margin, Panel, ScrollArea, Ui};
 use mads_core::store::SourceId;
-use mads_core::text::{counted, excerpt};
-use mads_core::topic::Syntax;
-use names::{Names, Trial};
+use names::{Names, PlainSubscriber, plain_subscribers};
+use trial::Trial;
 
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{focus, icons, widgets};
-use crate::gui::model::broker::BrokerModel;
-use crate::gui::model::intent::Pane;
-use crate::gui::model::intent::{Intent, SettingsIntent};
+use crate::gui::model::intent::{Intent, Pane, SettingsIntent};
 use crate::gui::model::session::Session;
 use crate::gui::model::sources::{OpenSource, Sources};
 use crate::gui::parts::chooser::chooser_ui;
 use crate::gui::parts::page::{PageInputs, PageView};
 
-const MAX_SUGGESTIONS: usize = 12;
-
-const MAX_VERDICTS: usize = 6;
-
-/// Each syntax with its name, an example, and its rule.
-const SYNTAXES: [(Syntax, &str, &str, &str); 3] = [
-    (
-        Syntax::Mads,
-        "MADS",
-        "sens, room/+/temp",
-        "A subscription catches every topic that begins with it. With + (one level) or # (the \
-         rest), it matches by levels between slashes.",
-    ),
-    (
-        Syntax::Prefix,
-        "ZeroMQ",
-        "sens",
-        "A subscription catches every topic that begins with it. There are no wildcards, as for \
-         agents before MADS 2.4.1.",
-    ),
-    (
-        Syntax::Amqp,
-        "AMQP",
-        "room.*.temp, door.#",
-        "A pattern matches the whole topic, by words between dots: * is one word, and # any \
-         number of them.",
-    ),
-];
+const OVERLAPS_WIDTH: f32 = 330.0;
+/// Rows are hard to follow when they are wider.
+const MAX_LIST_WIDTH: f32 = 800.0;
+/// On a narrower page, the overlaps are below the answers.
+const TWO_COLUMNS: f32 = 800.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Mode {
@@ -62,11 +39,18 @@ enum Mode {
     Matrix,
 }
 
+const MODES: [(Mode, &str); 3] = [
+    (Mode::Topic, "Who receives the topic"),
+    (Mode::Subscription, "What the subscription catches"),
+    (Mode::Matrix, "Whole matrix"),
+];
+
 #[derive(Clone, Copy)]
 struct TesterInputs<'a> {
-    pub broker: &'a BrokerModel,
-    pub draft: &'a Draft,
-    pub sources: &'a Sources,
+    session: &'a Session,
+    source: &'a OpenSource,
+    /// The session's settings are about that source.
+    has_settings: bool,
 }
 
 #[derive(Default)]
@@ -85,260 +69,176 @@ impl PageView for TesterPage {
         Some((icons::FLASK, "Tester"))
     }
 
-    fn ui(&mut self, ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>) {
-        let Session {
-            broker,
-            settings,
-            sources,
-            ..
-        } = inputs.session;
-        let draft = &settings.draft;
+    fn ui(&mut self, ui: &mut Ui, page: PageInputs<'_>, intents: &mut Vec<Intent>) {
+        let session = page.session;
+        let Some(source) = self.chosen_source(&session.sources) else {
+            return;
+        };
+        let is_first = session.sources.first().is_some_and(|it| it.id == source.id);
+        let inputs = TesterInputs {
+            session,
+            source,
+            has_settings: is_first && source.bound().is_none(),
+        };
+        self.refresh(inputs);
+        if inputs.has_settings && session.settings.draft.is_unsaved() {
+            unsaved_ui(ui, intents);
+        }
+        let has_side = inputs.has_settings && ui.available_width() >= TWO_COLUMNS;
+        if has_side {
+            widgets::right_panel(ui, "overlaps", OVERLAPS_WIDTH, |ui| {
+                let area = ScrollArea::vertical().auto_shrink(false);
+                area.follow_focus(ui, |ui| self.overlaps_ui(ui, session, intents));
+            });
+        }
         widgets::centre_panel(ui, |ui| {
-            inputs.begin_pane(ui, Pane::Tester);
-            self.trial_ui(
-                ui,
-                TesterInputs {
-                    broker,
-                    draft,
-                    sources,
-                },
-                intents,
-            );
+            self.source_ui(ui, inputs);
+            page.begin_pane(ui, Pane::Tester);
+            self.trial_ui(ui);
+            self.refresh(inputs);
+            ui.add_space(2.0);
+            ui.horizontal(|ui| widgets::choice(ui, &mut self.mode, &MODES));
+            ui.separator();
+            if self.mode == Mode::Matrix {
+                return self.matrix_ui(ui, inputs);
+            }
+            let area = ScrollArea::vertical().auto_shrink(false);
+            area.follow_focus(ui, |ui| {
+                ui.set_max_width(ui.available_width().min(MAX_LIST_WIDTH));
+                self.answers_ui(ui, inputs, intents);
+                if inputs.has_settings && !has_side {
+                    ui.add_space(12.0);
+                    self.overlaps_ui(ui, session, intents);
+                }
+            });
         });
     }
 }
 
 impl TesterPage {
-    fn trial_ui(&mut self, ui: &mut Ui, inputs: TesterInputs<'_>, intents: &mut Vec<Intent>) {
-        let Some(source) = self.source_ui(ui, inputs) else {
-            return;
-        };
-        let has_settings = inputs
-            .sources
-            .first()
-            .is_some_and(|first| first.id == source.id && first.bound().is_none());
-        // It asks for text, so a field takes the focus.
-        let pass = ui.ctx().cumulative_pass_nr();
-        if std::mem::replace(&mut self.shown_in, pass) + 1 < pass && !ui.ctx().text_edit_focused() {
-            focus::give_to_next(ui);
-        }
-        self.inputs_ui(ui);
-        if has_settings && inputs.draft.is_unsaved() {
-            unsaved_ui(ui, intents);
-        }
-        if has_settings {
-            self.names.refresh(inputs, &self.trial)
-        } else {
-            self.names.refresh_from_traffic(inputs, source, &self.trial)
-        }
-        self.verdict_ui(ui);
-        ui.add_space(2.0);
-        ui.horizontal(|ui| {
-            let modes = [
-                (Mode::Topic, "Who receives the topic"),
-                (Mode::Subscription, "What the subscription catches"),
-                (Mode::Matrix, "Whole matrix"),
-            ];
-            widgets::choice(ui, &mut self.mode, &modes);
-        });
-        if self.mode == Mode::Matrix {
-            if let Some(topic) = matrix::matrix_ui(ui, &self.names) {
-                (self.trial.topic, self.mode) = (topic, Mode::Topic);
-            }
-            return;
-        }
-        ScrollArea::vertical()
-            .auto_shrink(false)
-            .follow_focus(ui, |ui| {
-                if self.mode == Mode::Topic {
-                    self.suggestions_ui(ui);
-                    match source.bound() {
-Some(bound) => queues::receivers_ui(ui, source, &bound.exchange.name, &self.trial.topic),
-None if has_settings && source.is_broker() => answers::receivers_ui(ui, &self.names, &self.trial.topic),
-None => _ = widgets::hint(ui, "Who receives a topic is not known for this source. Its topics can still be tested against a subscription."),
-}
-
-                } else {
-                    answers::catches_ui(
-                        ui,
-                        &self.names,
-                        &self.trial.subscriptions(),
-                        has_settings.then(|| inputs.draft.routing()),
-                    );
-                }
-                if has_settings && self.trial.syntax != Syntax::Amqp {
-                    overlaps::overlaps_ui(ui, &self.names.overlaps, inputs, intents);
-                }
-            });
-    }
-
-    fn source_ui<'a>(&mut self, ui: &mut Ui, inputs: TesterInputs<'a>) -> Option<&'a OpenSource> {
-        let known = self.source.as_ref().and_then(|id| inputs.sources.get(id));
-        let offered = Vec::from_iter(inputs.sources.iter());
-        let source = chooser_ui(
-            ui,
-            "Test on",
-            &offered,
-            known.or(inputs.sources.most_useful())?,
-        );
-        if self.source.replace(source.id.clone()).as_ref() != Some(&source.id) {
-            (self.names, self.trial.syntax) = (Names::default(), source.syntax());
-        }
+    fn chosen_source<'a>(&mut self, sources: &'a Sources) -> Option<&'a OpenSource> {
+        let known = self.source.as_ref().and_then(|id| sources.get(id));
+        let source = known.or(sources.most_useful())?;
+        self.choose(source);
         Some(source)
     }
 
-    fn inputs_ui(&mut self, ui: &mut Ui) {
-        let trial = &mut self.trial;
-        let (_, name, example, rule) = SYNTAXES
-            .into_iter()
-            .find(|(syntax, ..)| *syntax == trial.syntax)
-            .unwrap_or(SYNTAXES[0]);
-        let width = (ui.available_width() - 124.0) / 2.0;
-        ui.horizontal_top(|ui| {
-            let fields = [
-                ("Topic", "sensor_1", &mut trial.topic),
-                ("Subscription", example, &mut trial.subscription),
-            ];
-            for (title, example, text) in fields {
-                ui.vertical(|ui| {
-                    ui.spacing_mut().item_spacing.y = 2.0;
-                    ui.label(RichText::new(title).small().weak());
-                    let field = widgets::text_edit(text, &format!("such as {example}"), width)
-                        .id_salt(title)
-                        .font(TextStyle::Monospace);
-                    ui.add(field).accessible_name(format!("{title} to test"));
-                });
-            }
-            ui.vertical(|ui| {
-                ui.spacing_mut().item_spacing.y = 2.0;
-                ui.label(RichText::new("Rules of").small().weak());
-                let menu = ComboBox::from_id_salt("syntax")
-                    .width(100.0)
-                    .selected_text(name)
-                    .show_ui(ui, |ui| {
-                        for (syntax, name, ..) in SYNTAXES {
-                            if widgets::option(ui, trial.syntax == syntax, name) {
-                                trial.syntax = syntax;
-                            }
-                        }
-                    });
-                menu.response.accessible_name("Syntax");
-            });
-        });
-        ui.add(eframe::egui::Label::new(RichText::new(rule).small().weak()).wrap());
+    fn choose(&mut self, source: &OpenSource) {
+        if self.source.as_ref() != Some(&source.id) {
+            self.source = Some(source.id.clone());
+            self.names = Names::default();
+            self.trial.syntax = source.syntax();
+        }
     }
 
-    /// Whether the two that are typed match each other.
-    fn verdict_ui(&self, ui: &mut Ui) {
-        let topic = &self.trial.topic;
-        if topic.is_empty() || self.trial.subscription.is_empty() {
+    fn refresh(&mut self, inputs: TesterInputs<'_>) {
+        let typed = &self.trial.topic;
+        if self.source.as_ref() != Some(&inputs.source.id) {
+            // Another source was chosen in this frame, and the next one shows it.
             return;
         }
-        let subscriptions = self.trial.subscriptions();
-        for subscription in subscriptions.iter().take(MAX_VERDICTS) {
-            ui.horizontal(|ui| {
-                let miss = subscription.miss(topic);
-                widgets::tone_icon(
-                    ui,
-                    if miss.is_some() {
-                        Tone::Error
-                    } else {
-                        Tone::Good
-                    },
-                );
-                if subscriptions.len() > 1 {
-                    ui.monospace(excerpt(subscription.text(), 30));
-                }
-                if let Some(miss) = miss {
-                    widgets::cell(ui, format!("No match: {}.", excerpt(&miss.reason, 200)));
-                } else {
-                    ui.label("They match:");
-                    marks::topic_ui(ui, topic, subscription);
-                }
-            });
-        }
-        if subscriptions.len() > MAX_VERDICTS {
-            ui.weak(format!("… and {} more", subscriptions.len() - MAX_VERDICTS));
+        if inputs.has_settings {
+            self.names.refresh(inputs.session, typed);
+        } else {
+            let sources = &inputs.session.sources;
+            self.names
+                .refresh_from_traffic(sources, inputs.source, typed);
         }
     }
 
-    fn suggestions_ui(&mut self, ui: &mut Ui) {
-        let typed: &str = &self.trial.topic;
-        let known = || {
-            self.names
-                .topics
-                .iter()
-                .filter(|topic| topic.is_known)
-                .map(|topic| &topic.name)
-        };
-        let is_complete = known().any(|name| name == typed);
-        let fitting: Vec<&String> = known()
-            .filter(|name| is_complete || name.contains(typed))
-            .collect();
-        let mut picked = None;
-        let mut chip_ui = |ui: &mut Ui, name: &String| {
-            let shown = excerpt(name, 40);
-            if ui
-                .add(widgets::chip(&shown).selected(name == typed))
-                .accessible_name(format!("Test {shown}"))
-                .clicked()
-            {
-                picked = Some(name.clone());
-            }
-        };
-        ui.horizontal_wrapped(|ui| {
-            ui.spacing_mut().item_spacing = [4.0, 4.0].into();
-            for name in fitting.iter().take(MAX_SUGGESTIONS) {
-                chip_ui(ui, name);
-            }
-            if fitting.len() > MAX_SUGGESTIONS {
-                let all = widgets::button(
-                    ui,
-                    icons::CARET_DOWN,
-                    &format!("All {}", counted(fitting.len(), "topic")),
-                );
-                Popup::menu(&all).width(320.0).show(|ui| {
-                    let area = ScrollArea::vertical()
-                        .max_height(300.0)
-                        .auto_shrink([false, true]);
-                    area.show_rows(
-                        ui,
-                        ui.spacing().interact_size.y,
-                        fitting.len(),
-                        |ui, range| {
-                            fitting[range].iter().for_each(|name| chip_ui(ui, name));
-                        },
-                    );
-                });
-            }
-        });
-        if let Some(name) = picked {
-            self.trial.topic = name;
+    fn ask_about(&mut self, topic: Option<String>) {
+        if let Some(topic) = topic {
+            self.trial.topic = topic;
+            self.mode = Mode::Topic;
         }
+    }
+
+    fn source_ui(&mut self, ui: &mut Ui, inputs: TesterInputs<'_>) {
+        let offered = Vec::from_iter(inputs.session.sources.iter());
+        self.choose(chooser_ui(ui, "Test on", &offered, inputs.source));
+    }
+
+    fn trial_ui(&mut self, ui: &mut Ui) {
+        // The page asks for text, so a field takes the focus when it opens.
+        let pass = ui.ctx().cumulative_pass_nr();
+        let has_just_opened = self.shown_in + 1 < pass;
+        self.shown_in = pass;
+        if has_just_opened && !ui.ctx().text_edit_focused() {
+            focus::give_to_next(ui);
+        }
+        let before = self.trial.clone();
+        self.trial.ui(ui);
+        // While only one field is filled in, typing shows the answers for that one.
+        let Trial {
+            topic,
+            subscription,
+            ..
+        } = &self.trial;
+        if self.mode == Mode::Topic && topic.is_empty() && *subscription != before.subscription {
+            self.mode = Mode::Subscription;
+        }
+        if self.mode == Mode::Subscription && subscription.is_empty() && *topic != before.topic {
+            self.mode = Mode::Topic;
+        }
+    }
+
+    fn answers_ui(&mut self, ui: &mut Ui, inputs: TesterInputs<'_>, intents: &mut Vec<Intent>) {
+        let TesterInputs {
+            session,
+            source,
+            has_settings,
+        } = inputs;
+        let topics = &self.names.topics;
+        if self.mode == Mode::Subscription {
+            let routing = has_settings.then(|| session.settings.draft.routing());
+            let picked = catches::catches_ui(ui, topics, &self.trial.subscriptions(), routing);
+            return self.ask_about(picked);
+        }
+        let topic = &self.trial.topic;
+        let picked = suggestions::suggestions_ui(ui, topics, topic);
+        if let Some(bound) = source.bound() {
+            queues::receivers_ui(ui, source, &bound.exchange.name, topic);
+        } else if has_settings && source.is_broker() {
+            receivers::receivers_ui(ui, &self.names, topic, &session.broker, intents);
+        } else {
+            let text = "Who receives a topic is not known for this source. Its topics can still \
+                        be tested against a subscription.";
+            widgets::hint(ui, text);
+        }
+        self.ask_about(picked);
+    }
+
+    fn matrix_ui(&mut self, ui: &mut Ui, inputs: TesterInputs<'_>) {
+        let mut plain = Vec::new();
+        if !self.trial.subscription.is_empty() {
+            plain.push(PlainSubscriber {
+                name: format!("{:?}", self.trial.subscription),
+                subscriptions: self.trial.subscriptions(),
+            });
+        }
+        if !inputs.has_settings {
+            plain.extend(plain_subscribers(inputs.source));
+        }
+        let picked = matrix::matrix_ui(ui, &self.names, &plain);
+        self.ask_about(picked);
+    }
+
+    fn overlaps_ui(&mut self, ui: &mut Ui, session: &Session, intents: &mut Vec<Intent>) {
+        let picked = overlaps::overlaps_ui(ui, &self.names.overlaps, session, intents);
+        self.ask_about(picked);
     }
 }
 
-/// Says that the answers are not yet what agents get.
 fn unsaved_ui(ui: &mut Ui, intents: &mut Vec<Intent>) {
-    let frame = Frame::new().inner_margin(Margin {
-        top: 4,
-        ..Margin::ZERO
-    });
-    Panel::bottom("unsaved")
-        .frame(frame)
+    let panel = Panel::bottom("unsaved")
+        .frame(Frame::new().inner_margin(Margin::same(8)))
         .resizable(false)
-        .show_separator_line(false)
-        .show(ui, |ui| {
-            widgets::notice(
-                ui,
-                Tone::Warning,
-                "These answers include unsaved edits of the settings.",
-                |ui| {
-                    intents.extend(widgets::notice_buttons(
-                        ui,
-                        vec![("Save", SettingsIntent::Save.into())],
-                    ));
-                },
-            );
+        .show_separator_line(false);
+    panel.show(ui, |ui| {
+        let text = "These answers include unsaved edits of the settings.";
+        widgets::notice(ui, Tone::Warning, text, |ui| {
+            let buttons = vec![("Save", SettingsIntent::Save.into())];
+            intents.extend(widgets::notice_buttons(ui, buttons));
         });
+    });
 }

@@ -1,32 +1,30 @@
-//! The topics and the subscriptions that the tester knows of, and where each comes from.
+//! The topics and the subscribers that the tester knows of, and what it has worked out from them.
 
 use std::sync::Arc;
 
-use mads_core::broker::Peer;
-use mads_core::settings::{Overlap, Role};
-use mads_core::topic::{CLOCKSYNC, CONTROL, Subscription, Syntax, is_reserved};
+use mads_core::broker::Status;
+use mads_core::health::{Answer, Listener, Observation, Reason, Reception, listeners};
+use mads_core::settings::Overlap;
+use mads_core::topic::{CONTROL, Subscription, Syntax, is_reserved};
 
-use super::TesterInputs;
-use crate::gui::kit::widgets;
-use crate::gui::model::sources::OpenSource;
-
-/// What the user has typed and chosen.
-#[derive(Clone, Default, PartialEq)]
-pub struct Trial {
-    pub topic: String,
-    pub subscription: String,
-    pub syntax: Syntax,
-}
+use super::rows::MAX_TRIED;
+use crate::gui::model::session::Session;
+use crate::gui::model::sources::{OpenSource, Sources};
 
 #[derive(Default)]
 pub struct Names {
     /// In order of name.
     pub topics: Vec<KnownTopic>,
+    /// The agents and the other connections of a broker.
     pub listeners: Vec<Listener>,
-    pub overlaps: Vec<Overlap>,
-    /// The inputs from which the topics and the listeners were made.
-    topics_from: Option<(u64, u64)>,
-    listeners_from: Option<(u64, Trial, Arc<[Peer]>)>,
+    /// Their answers for the typed topic, those that need attention first.
+    pub rows: Vec<Row>,
+    pub overlaps: Vec<JudgedOverlap>,
+    declared_overlaps: Vec<Overlap>,
+    /// What each was made from.
+    topics_from: Option<[u64; 2]>,
+    listeners_from: Option<Moment>,
+    rows_for: Option<String>,
 }
 
 pub struct KnownTopic {
@@ -35,226 +33,220 @@ pub struct KnownTopic {
     pub is_known: bool,
 }
 
-/// Somebody who subscribes.
-pub struct Listener {
-    /// For a connection, its agent's name, if that is known.
-    pub agent: Option<String>,
+pub struct Row {
+    /// Its place among the listeners.
+    pub listener: usize,
+    pub reception: Reception,
+    pub reason: Reason,
+}
+
+pub struct JudgedOverlap {
+    pub overlap: Overlap,
+    /// Agents for which the draft mends it, and which go on getting the longer topic.
+    pub still_reached: Vec<(String, Answer)>,
+    /// Those of the wrongly reached that a wildcard would leave with nothing.
+    pub without_wildcards: Vec<String>,
+}
+
+/// Somebody whose subscriptions are all that is known of it.
+pub struct PlainSubscriber {
     pub name: String,
-    pub origin: Origin,
     pub subscriptions: Vec<Subscription>,
-    /// Those that the agent adds by itself.
-    pub automatic: Vec<Subscription>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
-    /// A section of the settings.
-    File,
-    /// A live connection, with the prefixes that it really gave the broker.
-    Connection,
-    Typed,
-}
-
-impl Trial {
-    fn listener(&self) -> Option<Listener> {
-        let typed = || {
-            Listener::new(
-                format!("{:?}", self.subscription),
-                Origin::Typed,
-                self.subscriptions(),
-            )
-        };
-        (!self.subscription.is_empty()).then(typed)
-    }
-
-    /// Commas separate several. With none typed, it is the empty one.
-    pub fn subscriptions(&self) -> Vec<Subscription> {
-        let parted = |text| Subscription::new(self.syntax, text);
-        if self.subscription.contains(',') {
-            widgets::listed(&self.subscription).map(parted).collect()
-        } else {
-            vec![parted(&self.subscription)]
-        }
-    }
+struct Moment {
+    draft_revision: u64,
+    status: Arc<Status>,
+    is_stale: bool,
 }
 
 impl KnownTopic {
+    fn known(name: impl ToString) -> Self {
+        Self {
+            name: name.to_string(),
+            is_known: true,
+        }
+    }
+
     pub fn is_reserved(&self) -> bool {
         is_reserved(&self.name)
     }
 }
 
-impl Listener {
-    fn new(name: String, origin: Origin, subscriptions: Vec<Subscription>) -> Self {
-        Self {
-            agent: None,
-            name,
-            origin,
-            subscriptions,
-            automatic: Vec::new(),
-        }
-    }
-
-    /// The first subscription that matches, and whether it is one that the agent adds by itself.
-    pub fn catching(&self, topic: &str) -> Option<(&Subscription, bool)> {
-        let own = self
-            .subscriptions
-            .iter()
-            .map(|subscription| (subscription, false));
-        own.chain(
-            self.automatic
-                .iter()
-                .map(|subscription| (subscription, true)),
-        )
-        .find(|(subscription, _)| subscription.matches(topic.as_bytes()))
+impl JudgedOverlap {
+    pub fn is_harmful(&self) -> bool {
+        !self.overlap.wrongly_reached.is_empty() || !self.still_reached.is_empty()
     }
 }
 
 impl Names {
-    pub fn refresh(&mut self, inputs: TesterInputs<'_>, trial: &Trial) {
-        let revision = inputs.draft.revision();
-        if self
-            .topics_from
-            .replace((revision, inputs.sources.live_topics.revision))
-            != Some((revision, inputs.sources.live_topics.revision))
-        {
-            let live = inputs.sources.live_topics.names.iter().map(String::as_str);
-            let mut names: Vec<&str> = live.chain(inputs.draft.routing().topics()).collect();
-            names.sort();
-            names.dedup();
-            self.overlaps = inputs.draft.routing().overlaps(names.iter().copied());
-            if let Err(index) = names.binary_search(&CONTROL) {
-                names.insert(index, CONTROL);
-            }
-            self.topics = names
-                .into_iter()
-                .map(|name| KnownTopic {
-                    name: name.to_owned(),
-                    is_known: true,
-                })
-                .collect();
+    pub fn refresh(&mut self, session: &Session, typed: &str) {
+        let has_new_topics = self.refresh_topics(session);
+        let has_new_listeners = self.refresh_listeners(session);
+        if has_new_topics || has_new_listeners {
+            self.judge_overlaps();
         }
-        self.add_typed(trial);
-        let peers = inputs.broker.status.peers.clone();
-        let made_from = Some((revision, trial.clone(), peers.clone()));
-        if self.listeners_from != made_from {
-            (self.listeners, self.listeners_from) = (listeners(inputs, trial, &peers), made_from);
+        if has_new_listeners || self.rows_for.as_deref() != Some(typed) {
+            self.rows_for = Some(typed.to_owned());
+            self.judge_topic(typed);
         }
+        self.add_typed(typed);
     }
 
-    /// For a source that has no settings here, the listeners are this window and any queues.
-    pub fn refresh_from_traffic(
-        &mut self,
-        inputs: TesterInputs<'_>,
-        source: &OpenSource,
-        trial: &Trial,
-    ) {
-        if let Some(history) = inputs.sources.history.source(&source.id)
-            && self.topics_from.replace((0, history.revision())) != Some((0, history.revision()))
+    /// For a source that has no settings here.
+    pub fn refresh_from_traffic(&mut self, sources: &Sources, source: &OpenSource, typed: &str) {
+        if let Some(history) = sources.history.source(&source.id)
+            && self.topics_from != Some([0, history.revision()])
         {
-            self.topics = history
-                .topics()
-                .map(|(name, _)| KnownTopic {
-                    name: name.to_string(),
-                    is_known: true,
-                })
-                .collect();
+            self.topics_from = Some([0, history.revision()]);
+            self.topics = Vec::from_iter(history.topics().map(|(name, _)| KnownTopic::known(name)));
             self.topics.sort_by(|a, b| a.name.cmp(&b.name));
         }
-        self.add_typed(trial);
-        let everything = if source.syntax() == Syntax::Amqp {
-            "#"
-        } else {
-            ""
+        self.add_typed(typed);
+    }
+
+    /// Returns whether they have changed.
+    fn refresh_topics(&mut self, session: &Session) -> bool {
+        let draft = &session.settings.draft;
+        let live = &session.sources.live_topics;
+        let revisions = [draft.revision(), live.revision];
+        if self.topics_from.replace(revisions) == Some(revisions) {
+            return false;
+        }
+        let live = live.names.iter().map(String::as_str);
+        self.declared_overlaps = draft.routing().overlaps(live.clone());
+        let mut names = Vec::from_iter(live.chain(draft.routing().topics()).chain([CONTROL]));
+        names.sort_unstable();
+        names.dedup();
+        self.topics = Vec::from_iter(names.into_iter().map(KnownTopic::known));
+        true
+    }
+
+    /// Returns whether they have changed.
+    fn refresh_listeners(&mut self, session: &Session) -> bool {
+        let draft = &session.settings.draft;
+        let broker = &session.broker;
+        let is_current = |last: &Moment| {
+            last.draft_revision == draft.revision()
+                && Arc::ptr_eq(&last.status, &broker.status)
+                && last.is_stale == broker.is_stale()
         };
-        let watched = source
-            .watched
-            .iter()
-            .map(String::as_str)
-            .chain(source.watched.is_empty().then_some(everything));
-        let own = watched
-            .map(|text| Subscription::new(source.syntax(), text))
-            .collect();
-        self.listeners = trial
-            .listener()
-            .into_iter()
-            .chain([Listener::new(
-                "this window".to_owned(),
-                Origin::Connection,
-                own,
-            )])
-            .chain(queues(source))
-            .collect();
-    }
-
-    fn add_typed(&mut self, trial: &Trial) {
-        self.topics.retain(|topic| topic.is_known);
-        if let Err(index) = self
-            .topics
-            .binary_search_by(|topic| topic.name.cmp(&trial.topic))
-            && !trial.topic.is_empty()
-        {
-            self.topics.insert(
-                index,
-                KnownTopic {
-                    name: trial.topic.clone(),
-                    is_known: false,
-                },
-            );
+        if self.listeners_from.as_ref().is_some_and(is_current) {
+            return false;
         }
-    }
-}
-
-fn queues(source: &OpenSource) -> impl Iterator<Item = Listener> {
-    let server = source
-        .survey()
-        .and_then(|it| it.as_ref().ok())
-        .zip(source.bound());
-    let queues = server.and_then(|(topology, bound)| topology.queues_of(&bound.exchange.name).ok());
-    queues.into_iter().flatten().map(|(queue, bindings)| {
-        Listener::new(
-            queue.name.clone(),
-            Origin::Connection,
-            bindings.into_iter().cloned().collect(),
-        )
-    })
-}
-
-fn listeners(inputs: TesterInputs<'_>, trial: &Trial, peers: &[Peer]) -> Vec<Listener> {
-    let declared = inputs.draft.routing().agents.iter().map(|agent| {
-        let own: Vec<Subscription> = agent
-            .subscriptions
-            .iter()
-            .map(|sub| Subscription::new(trial.syntax, sub.text()))
-            .collect();
-        let added = [CONTROL]
-            .into_iter()
-            .chain((!own.is_empty()).then_some(CLOCKSYNC));
-        Listener {
-            automatic: added
-                .filter(|_| trial.syntax != Syntax::Amqp)
-                .map(|name| Subscription::new(Syntax::Prefix, name))
-                .collect(),
-            ..Listener::new(agent.name.clone(), Origin::File, own)
-        }
-    });
-    let connected = peers
-        .iter()
-        .filter(|peer| peer.role == Role::Subscriber && trial.syntax != Syntax::Amqp)
-        .map(|peer| {
-            let prefixes = peer
-                .topics
-                .iter()
-                .map(|prefix| Subscription::new(Syntax::Prefix, prefix.to_string()));
-            Listener {
-                agent: peer.agent.as_ref().map(|agent| agent.name.clone()),
-                ..Listener::new(format!("{peer:#}"), Origin::Connection, prefixes.collect())
-            }
+        self.listeners_from = Some(Moment {
+            draft_revision: draft.revision(),
+            status: broker.status.clone(),
+            is_stale: broker.is_stale(),
         });
-    trial
-        .listener()
-        .into_iter()
-        .chain(declared)
-        .chain(connected)
-        .collect()
+        // The last word of a broker that no longer answers says nothing of the present.
+        let unknown = Status::default();
+        let status = if broker.is_stale() {
+            &unknown
+        } else {
+            &broker.status
+        };
+        let seen = Observation {
+            routing: match broker.status.served {
+                Some(_) => &broker.routing,
+                None => draft.routing(),
+            },
+            agents: &status.agents,
+            peers: &status.peers,
+            problems: &status.problems,
+        };
+        self.listeners = listeners(draft.routing(), seen);
+        true
+    }
+
+    fn judge_topic(&mut self, topic: &str) {
+        let mut judged = Vec::new();
+        for (place, listener) in self.listeners.iter().enumerate() {
+            let reception = listener.reception(topic);
+            let is_concerned = listener.is_agent && listener.subscribes();
+            if is_concerned || reception.answer != Answer::Misses {
+                judged.push((place, reception));
+            }
+        }
+        judged.sort_by_key(|(_, reception)| reception.answer);
+        self.rows.clear();
+        for (place, reception) in judged {
+            let reason = if self.rows.len() < MAX_TRIED {
+                self.listeners[place].reason(topic, &reception)
+            } else {
+                Reason::default()
+            };
+            self.rows.push(Row {
+                listener: place,
+                reception,
+                reason,
+            });
+        }
+        self.rows
+            .sort_by_key(|row| (row.reception.answer, !row.reason.is_slip));
+    }
+
+    fn judge_overlaps(&mut self) {
+        let behind = Vec::from_iter(self.listeners.iter().filter(|it| it.is_behind_draft()));
+        let old = Vec::from_iter(self.listeners.iter().filter(|it| it.lacks_wildcards()));
+        let judge = |overlap: &Overlap| JudgedOverlap {
+            overlap: overlap.clone(),
+            still_reached: behind
+                .iter()
+                .filter_map(|listener| still_reached(listener, overlap))
+                .collect(),
+            without_wildcards: old
+                .iter()
+                .map(|listener| listener.name.clone())
+                .filter(|name| overlap.wrongly_reached.contains(name))
+                .collect(),
+        };
+        self.overlaps = self.declared_overlaps.iter().map(judge).collect();
+        self.overlaps.sort_by_key(|it| !it.is_harmful());
+    }
+
+    fn add_typed(&mut self, typed: &str) {
+        self.topics.retain(|topic| topic.is_known);
+        let place = self.topics.binary_search_by(|it| (*it.name).cmp(typed));
+        if let Err(index) = place
+            && !typed.is_empty()
+        {
+            let topic = KnownTopic {
+                name: typed.to_owned(),
+                is_known: false,
+            };
+            self.topics.insert(index, topic);
+        }
+    }
+}
+
+fn still_reached(listener: &Listener, overlap: &Overlap) -> Option<(String, Answer)> {
+    let reception = listener.reception(&overlap.long);
+    let is_ending = reception.answer.receives_now() && reception.answer != Answer::Receives;
+    let is_by_accident = reception.subscription?.text() == overlap.short;
+    (is_ending && is_by_accident).then(|| (listener.name.clone(), reception.answer))
+}
+
+/// For a source that has no settings here: this window, and any queues.
+pub fn plain_subscribers(source: &OpenSource) -> Vec<PlainSubscriber> {
+    let syntax = source.syntax();
+    let mut own = Vec::from_iter(source.watched.iter().map(|it| Subscription::new(syntax, it)));
+    if own.is_empty() {
+        let everything = if syntax == Syntax::Amqp { "#" } else { "" };
+        own.push(Subscription::new(syntax, everything));
+    }
+    let mut subscribers = vec![PlainSubscriber {
+        name: "this window".to_owned(),
+        subscriptions: own,
+    }];
+    if let Some(Ok(topology)) = source.survey()
+        && let Some(bound) = source.bound()
+        && let Ok(queues) = topology.queues_of(&bound.exchange.name)
+    {
+        subscribers.extend(queues.into_iter().map(|(queue, bindings)| PlainSubscriber {
+            name: queue.name.clone(),
+            subscriptions: bindings.into_iter().cloned().collect(),
+        }));
+    }
+    subscribers
 }

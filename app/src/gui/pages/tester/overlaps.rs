@@ -1,114 +1,137 @@
-//! Topics whose names begin alike.
+//! Topics whose names begin alike, and the ways to keep them apart.
 
-use eframe::egui::{Label, Ui};
-use mads_core::settings::{Edit, Fix, Overlap};
+use eframe::egui::{Button, Label, Ui};
+use mads_core::settings::{Edit, Fix, Overlap, Settings};
 use mads_core::text::{self, excerpt};
 use mads_core::topic::{Subscription, Syntax};
 
-use super::{TesterInputs, marks};
+use super::marks;
+use super::names::JudgedOverlap;
+use super::receivers::restart_button;
+use super::rows::more_ui;
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::intent::Intent;
+use crate::gui::model::session::Session;
 
 const MAX_LISTED: usize = 30;
+const MAX_AGENTS: usize = 6;
 
+/// Returns the topic whose receivers the user has asked for.
 pub fn overlaps_ui(
     ui: &mut Ui,
-    overlaps: &[Overlap],
-    inputs: TesterInputs<'_>,
+    overlaps: &[JudgedOverlap],
+    session: &Session,
     intents: &mut Vec<Intent>,
-) {
-    widgets::section(ui, "Overlapping names");
-    widgets::hint(
-        ui,
-        if overlaps.is_empty() {
-            "None: no topic's name begins with another's."
-        } else {
-            "A subscription matches by its beginning, so one to the shorter name catches the \
-             longer too."
-        },
-    );
-    for overlap in overlaps.iter().take(MAX_LISTED) {
-        widgets::card(ui, |ui| overlap_ui(ui, overlap, inputs, intents));
-    }
-    if overlaps.len() > MAX_LISTED {
-        ui.weak(format!("… and {} more", overlaps.len() - MAX_LISTED));
-    }
-}
-
-fn overlap_ui(
-    ui: &mut Ui,
-    Overlap {
-        short,
-        long,
-        wrongly_reached,
-        ..
-    }: &Overlap,
-    inputs: TesterInputs<'_>,
-    intents: &mut Vec<Intent>,
-) {
-    ui.spacing_mut().item_spacing.y = 2.0;
-    let subscription = Subscription::new(Syntax::Prefix, short);
-    ui.horizontal(|ui| {
-        widgets::tone_icon(
-            ui,
-            if wrongly_reached.is_empty() {
-                Tone::Info
-            } else {
-                Tone::Warning
-            },
-        );
-        marks::topic_ui(ui, short, &subscription);
-        ui.weak("also catches");
-        marks::topic_ui(ui, long, &subscription);
-    });
-    if wrongly_reached.is_empty() {
-        widgets::hint(ui, "So far, no agent gets a wrong topic because of this.");
-        return;
-    }
-    let (agents, shown) = (text::list(wrongly_reached, 6), excerpt(short, 60));
-    ui.add(
-        Label::new(format!(
-            "{} reaches {agents}, which asked only for {shown}.",
-            excerpt(long, 60)
-        ))
-        .wrap(),
-    );
-    if long
-        .strip_prefix(short.as_str())
-        .is_some_and(|rest| rest.starts_with('/'))
-    {
-        widgets::hint(
-            ui,
-            "It is one level below. If you do not want it, you must rename it.",
-        );
-        return;
-    }
-    widgets::hint(
-        ui,
-        format!(
-            "Rename one of the two, or subscribe to {shown}/#, which needs MADS 2.4.1 or later."
-        ),
-    );
-    if let Some(settings) = inputs
-        .draft
-        .settings()
-        .ok()
-        .filter(|_| inputs.broker.rights.edit)
-    {
-        ui.add_space(4.0);
-        ui.horizontal_wrapped(|ui| {
-            for agent in wrongly_reached.iter().take(6) {
-                if widgets::button(
-                    ui,
-                    icons::WRENCH,
-                    &format!("Subscribe {} to {shown}/#", excerpt(agent, 40)),
-                )
-                .clicked()
-                {
-                    intents.push(Edit::Fix(Fix::exact_subscription(settings, agent, short)).into());
-                }
+) -> Option<String> {
+    widgets::heading(ui, "Overlapping names");
+    let introduction = if overlaps.is_empty() {
+        "None: no topic's name begins with another's."
+    } else {
+        "A subscription matches by its beginning, so one to the shorter name catches the longer \
+         too."
+    };
+    widgets::hint(ui, introduction);
+    let mut picked = None;
+    for judged in overlaps.iter().take(MAX_LISTED) {
+        widgets::card(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 4.0;
+            title_ui(ui, judged);
+            effects_ui(ui, judged, session, intents);
+            let long = &judged.overlap.long;
+            let question = format!("Who receives {}?", excerpt(long, 24));
+            if ui.link(question).clicked() {
+                picked = Some(long.clone());
             }
         });
     }
+    more_ui(ui, overlaps.len(), MAX_LISTED);
+    picked
+}
+
+fn title_ui(ui: &mut Ui, judged: &JudgedOverlap) {
+    let Overlap { short, long, .. } = &judged.overlap;
+    let subscription = Subscription::new(Syntax::Prefix, short);
+    let tone = if judged.is_harmful() {
+        Tone::Warning
+    } else {
+        Tone::Info
+    };
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 5.0;
+        widgets::tone_icon(ui, tone);
+        marks::short_topic_ui(ui, short, &subscription, 0.3);
+        ui.weak("also catches");
+        marks::topic_ui(ui, long, &subscription);
+    });
+}
+
+fn effects_ui(ui: &mut Ui, judged: &JudgedOverlap, session: &Session, intents: &mut Vec<Intent>) {
+    let overlap = &judged.overlap;
+    let short = excerpt(&overlap.short, 60);
+    let long = excerpt(&overlap.long, 60);
+    if !judged.is_harmful() {
+        widgets::hint(ui, "So far, no agent gets a wrong topic because of this.");
+    }
+    for (agent, answer) in judged.still_reached.iter().take(MAX_AGENTS) {
+        let agent = excerpt(agent, 60);
+        ui.add(Label::new(format!("{long} still reaches {agent}: it {answer}.")).wrap());
+    }
+    more_ui(ui, judged.still_reached.len(), MAX_AGENTS);
+    let mut answers = judged.still_reached.iter().map(|(_, answer)| answer);
+    if answers.any(|answer| answer.awaits_restart()) {
+        restart_button(ui, &session.broker, intents);
+    }
+    if overlap.wrongly_reached.is_empty() {
+        return;
+    }
+    let agents = text::list(&overlap.wrongly_reached, MAX_AGENTS);
+    let text = format!("{long} reaches {agents}, which asked only for {short}.");
+    ui.add(Label::new(text).wrap());
+    widgets::hint(ui, advice(judged));
+    if let Ok(settings) = session.settings.draft.settings()
+        && session.broker.rights.edit
+    {
+        fixes_ui(ui, judged, settings, intents);
+    }
+}
+
+/// `name/#` still matches what is below the name.
+fn is_one_level_below(overlap: &Overlap) -> bool {
+    let rest = overlap.long.strip_prefix(&overlap.short);
+    rest.is_some_and(|rest| rest.starts_with('/'))
+}
+
+fn advice(judged: &JudgedOverlap) -> String {
+    if is_one_level_below(&judged.overlap) {
+        "It is one level below. If you do not want it, you must rename it.".to_owned()
+    } else if judged.without_wildcards.is_empty() {
+        let short = excerpt(&judged.overlap.short, 60);
+        format!("Rename one of the two, or subscribe to {short}/#, which needs MADS 2.4.1 or later.")
+    } else {
+        let old = text::list(&judged.without_wildcards, MAX_AGENTS);
+        format!("Rename one of the two. A wildcard would not work for {old}: it needs MADS 2.4.1.")
+    }
+}
+
+fn fixes_ui(ui: &mut Ui, judged: &JudgedOverlap, settings: &Settings, intents: &mut Vec<Intent>) {
+    let overlap = &judged.overlap;
+    //RENAMING
+    if is_one_level_below(overlap) {
+        return;
+    }
+    let agents = overlap.wrongly_reached.iter();
+    let capable = agents.filter(|it| !judged.without_wildcards.contains(it));
+    for agent in capable.take(MAX_AGENTS) {
+        let short = excerpt(&overlap.short, 60);
+        if fix_button(ui, &format!("Subscribe {} to {short}/#", excerpt(agent, 40))) {
+            let fix = Fix::exact_subscription(settings, agent, &overlap.short);
+            intents.push(Edit::Fix(fix).into());
+        }
+    }
+}
+
+fn fix_button(ui: &mut Ui, label: &str) -> bool {
+    let button = Button::new(widgets::with_icon(icons::WRENCH, label)).wrap();
+    ui.add(button).accessible_name(label).clicked()
 }

@@ -4,8 +4,8 @@ use eframe::egui::{RichText, Ui};
 use mads_core::amqp::Route;
 use mads_core::text::{counted, excerpt};
 
-use super::answers::{MAX_MISSES, MAX_ROWS, MAX_TRIED, miss_ui, more_ui, name_width};
 use super::marks;
+use super::rows::{Look, MAX_MISSES, MAX_ROWS, MAX_TRIED, miss_ui, more_ui, name_ui, reason_ui, row_ui};
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::widgets;
 use crate::gui::model::sources::{OpenSource, queues_unknown};
@@ -76,13 +76,14 @@ fn route_ui(ui: &mut Ui, route: &Route<'_>, exchange: &str, key: &str) {
     if route.queue.consumers == Some(0) {
         reason += "; nobody reads it now";
     }
-    ui.horizontal(|ui| {
-        widgets::tone_icon(ui, Tone::Good);
-        let name = excerpt(&route.queue.name, 60);
-        widgets::column(ui, name_width(ui), |ui| {
-            widgets::spoken_as(widgets::cell(ui, &name), format!("{name} receives it"))
-        });
-        widgets::column(ui, 150.0, |ui| marks::topic_ui(ui, key, route.binding));
-        widgets::cell(ui, RichText::new(reason).weak());
+    let look = Look::of_tone(Tone::Good, ui);
+    let headline = |ui: &mut Ui| {
+        let spoken = format!("{} receives it", excerpt(&route.queue.name, 60));
+        widgets::spoken_as(name_ui(ui, &route.queue.name), spoken);
+        ui.label(RichText::new("receives it").color(look.colour));
+    };
+    row_ui(ui, look, headline, |ui| {
+        marks::short_topic_ui(ui, key, route.binding, 0.5);
+        reason_ui(ui, &reason);
     });
 }

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use eframe::egui::{Grid, Label, RichText, Ui};
-use mads_core::broker::Peer;
-use mads_core::health::{AgentStatus, Observation, why_nothing_arrives};
+use mads_core::health::{AgentStatus, Observation, feeders_of, why_nothing_arrives};
 use mads_core::settings::Role;
 use mads_core::text::{self, excerpt};
 
@@ -62,13 +61,13 @@ pub fn details_ui(
         },
         |ui| widgets::heading(ui, &excerpt(&agent.name_and_host(), 40)),
     );
-    if *is_asking_why {
         let seen = Observation {
             routing: &broker.routing,
             agents: &status.agents,
             peers: &status.peers,
             problems: &status.problems,
         };
+    if *is_asking_why {
         widgets::card(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for check in why_nothing_arrives(agent, seen).iter().take(LISTED) {
@@ -120,7 +119,7 @@ pub fn details_ui(
         (
             "Is fed by",
             or(
-                text::list(feeders(&own, &status.peers), LISTED),
+                text::list(feeders_of(&agent.connections, seen), LISTED),
                 "nobody".to_owned(),
             ),
         ),
@@ -154,25 +153,6 @@ pub fn details_ui(
     {
         event_ui(ui, event);
     }
-}
-
-/// Those who have published something that these connections receive.
-fn feeders(own: &[&Peer], peers: &[Peer]) -> BTreeSet<String> {
-    let feeds = |peer: &&Peer| {
-        peer.role == Role::Publisher
-            && peer
-                .own_topics()
-                .any(|topic| own.iter().any(|it| it.receives(topic)))
-    };
-    peers
-        .iter()
-        .filter(feeds)
-        .map(|peer| {
-            peer.agent
-                .as_ref()
-                .map_or_else(|| peer.to_string(), |it| it.name.clone())
-        })
-        .collect()
 }
 
 fn command_for(name: &str, broker: &BrokerModel) -> Option<String> {

@@ -1,5 +1,6 @@
 //! The tree that a payload or a settings file holds.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -78,6 +79,34 @@ impl Value {
             Self::Object(entries) => entries,
             _ => &[],
         }
+    }
+
+    /// Whether both say the same. Unlike with `==`, NaN is the same as NaN, and neither the order
+    /// of keys nor the spelling of JSON in a string counts.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        match (self.opened(), other.opened()) {
+            (Self::Float(a), Self::Float(b)) => {
+                a.total_cmp(b).is_eq() || (a.is_nan() && b.is_nan())
+            }
+            (Self::Array(a), Self::Array(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_same_as(b))
+            }
+            (a @ Self::Object(_), b @ Self::Object(_)) => {
+                let ours = a.by_key();
+                let theirs = b.by_key();
+                let has_same = |(key, value): (&&str, &&Self)| {
+                    theirs.get(key).is_some_and(|it| it.is_same_as(value))
+                };
+                ours.len() == theirs.len() && ours.iter().all(has_same)
+            }
+            (a, b) => a == b,
+        }
+    }
+
+    /// The entries of an object, to look up many. Of repeated keys the last counts.
+    pub fn by_key(&self) -> HashMap<&str, &Value> {
+        let entries = self.entries().iter();
+        entries.map(|(key, value)| (key.as_str(), value)).collect()
     }
 
     /// The text of a string.

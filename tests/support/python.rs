@@ -21,7 +21,9 @@ impl Running {
     pub fn python(script: &Path) -> Self {
         let log = std::fs::File::create(script.with_extension("log")).unwrap();
         let mut command = Command::new(&*PYTHON);
-        command.args(["-u", "-X", "utf8", "-W", "error"]).arg(script);
+        command
+            .args(["-u", "-X", "utf8", "-W", "error"])
+            .arg(script);
         command.stdout(log.try_clone().unwrap());
         Self::spawn(command.stderr(Stdio::from(log)))
     }

@@ -34,8 +34,7 @@ fn the_saved_agent_runs_and_stops() {
 fn unsaved_edits_of_the_section_are_pointed_out() {
     let site = Site::new("[sensor]\n[sensor_2]\n[plot]\nsub_topic = ['sensor']\n");
     let mut user = User::hosting(&site);
-    user.goes_to("Tester")
-        .clicks("Subscribe plot to sensor/#");
+    user.goes_to("Tester").clicks("Subscribe plot to sensor/#");
     asks_for_agent(&mut user, "plot");
     user.sees("This section has unsaved edits")
         .sees("def handle(");

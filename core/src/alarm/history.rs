@@ -9,12 +9,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::capture::NEAR_ARRIVAL;
-use crate::file::{self, Access, IfExists};
+use crate::file::{JsonFormat, Owner, Unusable};
 use crate::signal::{SightChange, Transition};
-use crate::text::to_exact_text;
 
-/// The version of the file's format. Version 1 had no senders and no blind spans.
-const VERSION: u64 = 2;
+/// Version 1 had no senders and no blind spans.
+const FORMAT: JsonFormat = JsonFormat::new("a history of alarms", 2);
 const MAX_EPISODES: usize = 2000;
 const MAX_BLIND_SPANS: usize = 4000;
 /// A raising this soon after a clearing is part of the same episode.
@@ -125,27 +124,15 @@ pub fn merge_histories(from: &Path, into: &Path) -> io::Result<()> {
 
 impl History {
     /// What still lasted when it was written has ended by now, for all that is known.
-    pub(super) fn read(path: &Path) -> io::Result<Self> {
-        let mut history: Self = match std::fs::read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            bytes => serde_json::from_str(&to_exact_text(&bytes?)?)?,
-        };
-        if history.version > VERSION {
-            return Err(io::Error::other("it is from a newer MADS Studio"));
-        }
+    pub(super) fn read(path: &Path) -> Result<Self, Unusable> {
+        let mut history: Self = FORMAT.load(path, Owner::Program)?.unwrap_or_default();
         history.end_all(history.watched_until.unwrap_or(f64::NEG_INFINITY));
         Ok(history)
     }
 
     pub(super) fn write(&mut self, path: &Path) -> io::Result<()> {
-        self.version = VERSION;
-        path.parent().map_or(Ok(()), file::create_private_folder)?;
-        file::write(
-            path,
-            &serde_json::to_vec(self)?,
-            IfExists::Replace,
-            Access::Private,
-        )
+        self.version = FORMAT.version;
+        FORMAT.store(path, Owner::Program, self)
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -104,13 +104,37 @@ impl AlarmService {
         history_path: Option<PathBuf>,
         waker: Waker,
     ) -> io::Result<Self> {
-        let ((orders, inbox), status) = (
-            crossbeam_channel::bounded(MAX_ORDERS),
-            Arc::<ArcSwap<AlarmStatus>>::default(),
-        );
+        Self::spawn(waker, move |inbox, cancel, show| {
+            Job::new(home, folder, history_path).run(inbox, cancel, show)
+        })
+    }
+
+    /// The same with no history, and with recordings in a temporary folder that goes with it.
+    pub fn start_temporary(home: SourceId, waker: Waker) -> io::Result<Self> {
+        Self::spawn(waker, move |inbox, cancel, show| {
+            match tempfile::tempdir() {
+                Ok(folder) => {
+                    Job::new(home, folder.path().to_owned(), None).run(inbox, cancel, show)
+                }
+                Err(error) => show(AlarmStatus {
+                    troubles: vec![format!(
+                        "No alarm is watched, because there is no temporary folder: {error}."
+                    )],
+                    ..AlarmStatus::default()
+                }),
+            }
+        })
+    }
+
+    fn spawn(
+        waker: Waker,
+        work: impl FnOnce(&Receiver<Order>, &Cancel, &dyn Fn(AlarmStatus)) + Send + 'static,
+    ) -> io::Result<Self> {
+        let (orders, inbox) = crossbeam_channel::bounded(MAX_ORDERS);
+        let status = Arc::<ArcSwap<AlarmStatus>>::default();
         let shared = status.clone();
         let _worker = Worker::spawn("alarms", move |cancel| {
-            Job::new(home, folder, history_path).run(&inbox, &cancel, |status| {
+            work(&inbox, &cancel, &|status| {
                 shared.store(Arc::new(status));
                 waker.wake();
             });
@@ -140,12 +164,14 @@ impl Job {
         let history = history_path
             .as_deref()
             .map_or(Ok(History::default()), History::read)
-            .unwrap_or_else(|error| {
-                let path = history_path.take().unwrap_or_default();
-                status.troubles.push(format!(
-                    "{} cannot be read ({error}), so new alarms are not kept in it.",
-                    path.display()
-                ));
+            .unwrap_or_else(|unusable| {
+                let consequence = if unusable.kept_as.is_some() {
+                    "The alarms' history begins anew"
+                } else {
+                    history_path = None;
+                    "New alarms are not stored"
+                };
+                status.troubles.push(format!("{consequence}: {unusable}."));
                 History::default()
             });
         status.restored = history.episodes.last().map_or(0, |last| last.number);

@@ -403,3 +403,39 @@ fn a_history_of_version_2_opens_whole() {
     let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
     assert_eq!(json(&std::fs::read_to_string(merged).unwrap()), json(text));
 }
+
+#[test]
+fn the_history_that_a_release_wrote_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("alarms.json");
+    let text = include_str!("../../../tests/fixtures/7a617c7/alarms.json");
+    std::fs::write(&path, text).unwrap();
+    let history = history::History::read(&path).unwrap();
+    let expected: serde_json::Value = serde_json::from_str(text).unwrap();
+    assert_eq!(
+        serde_json::to_value(history.episodes).unwrap(),
+        expected["episodes"]
+    );
+    assert_eq!(history.watched_until, expected["watched_until"].as_f64());
+}
+
+#[test]
+fn a_damaged_history_is_set_aside_and_a_newer_one_is_left_alone() {
+    for (text, kept_as, cause) in [
+        ("{", "alarms.damaged", "damaged"),
+        (r#"{"version":3}"#, "alarms.json", "newer"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("alarms.json");
+        std::fs::write(&path, text).unwrap();
+        let recordings = folder.path().to_owned();
+        let service =
+            AlarmService::start("s".into(), recordings, Some(path), Waker::default()).unwrap();
+        service.send(Order::Keep(signals("[alarms.a]\nwhen = 'x > 5'")));
+        crate::testing::until(|| service.status().troubles.concat().contains(cause));
+        drop(service);
+        let kept = std::fs::read_to_string(folder.path().join(kept_as));
+        assert_eq!(kept.unwrap(), text);
+        assert!(folder.path().join("alarms.json").exists());
+    }
+}

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::to_exact_text;
+use crate::file::{JsonFormat, Owner};
 use crate::wire::{self, Message};
 use crate::{Value, file, topic};
 
-/// The version of the file's format.
-const VERSION: u64 = 1;
+const FORMAT: JsonFormat = JsonFormat::new("a file of notes", 1);
 /// The most notes of one source that are kept.
 pub const MAX_NOTES: usize = 5000;
 const MAX_TEXT_CHARS: usize = 1000;
@@ -83,14 +82,8 @@ impl Note {
 
     /// Those that are stored beside a recording.
     pub fn read_beside(recording: &Path) -> io::Result<Vec<Self>> {
-        let stored: NotesFile = match std::fs::read(Self::file_beside(recording)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => NotesFile::default(),
-            bytes => serde_json::from_str(&to_exact_text(&bytes?)?)?,
-        };
-        if stored.version > VERSION {
-            return Err(io::Error::other("it is from a newer MADS Studio"));
-        }
-        Ok(stored.notes)
+        let stored: Option<NotesFile> = FORMAT.load(&Self::file_beside(recording), Owner::User)?;
+        Ok(stored.unwrap_or_default().notes)
     }
 
     /// Changes those, and gives them as they are then. A file that cannot be read is left alone.
@@ -99,7 +92,7 @@ impl Note {
         change: impl Fn(&mut Vec<Self>),
     ) -> io::Result<Vec<Self>> {
         let mut stored = NotesFile {
-            version: VERSION,
+            version: FORMAT.version,
             notes: Vec::new(),
         };
         file::update(&Self::file_beside(recording), || -> io::Result<Vec<u8>> {

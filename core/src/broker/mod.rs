@@ -70,6 +70,8 @@ pub struct Options {
     pub watched: Vec<Subscription>,
     /// Where the agents' comings and goings are kept across restarts.
     pub history_path: Option<PathBuf>,
+    /// Who chose that path.
+    pub history_owner: crate::file::Owner,
     /// Called when the status or the log has changed.
     pub waker: Waker,
 }
@@ -155,6 +157,7 @@ impl Options {
             tap: None,
             watched: Vec::new(),
             history_path: None,
+            history_owner: crate::file::Owner::User,
             waker: Waker::default(),
         }
     }

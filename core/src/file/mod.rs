@@ -4,6 +4,7 @@ mod access;
 mod lock;
 mod path;
 mod staging;
+mod versioned;
 
 use std::fs::{self, File};
 use std::io::{self, Read as _, Seek as _, SeekFrom, Write};
@@ -14,6 +15,7 @@ use backon::{BlockingRetryable as _, ConstantBuilder};
 pub(crate) use path::{link_target, open_stream};
 pub(crate) use staging::StagingFolder;
 use tempfile::TempPath;
+pub use versioned::{Flaw, JsonFormat, Owner, Unusable};
 
 /// The most that a power cut can take from a file that grows.
 const SYNC_PERIOD: Duration = Duration::from_secs(5);

@@ -32,7 +32,7 @@ pub(crate) use problem::{Facts, Request, problems_of_agents};
 pub use problem::{Problem, Remedy};
 pub use queues::{is_queue_undecided, problem_of_queue};
 pub use receivers::{feeders_of, receivers_of};
-pub use reception::{Answer, Listener, Reason, Reception, Share, listeners};
 use reception::Subscriber;
+pub use reception::{Answer, Listener, Reason, Reception, Share, listeners};
 pub use runs::problems_of_run;
 pub(crate) use topics::problems_of_file;

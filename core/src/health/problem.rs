@@ -124,7 +124,12 @@ fn known_remedy<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Remedy>, D
 }
 
 pub(crate) fn problems_of_agents(facts: Facts<'_>) -> Vec<Problem> {
-    let mut problems = Vec::from_iter(facts.agents.iter().filter_map(|it| state_problem(it, facts)));
+    let mut problems = Vec::from_iter(
+        facts
+            .agents
+            .iter()
+            .filter_map(|it| state_problem(it, facts)),
+    );
     problems.extend(facts.peers.iter().filter_map(backlog));
     problems.extend(
         facts

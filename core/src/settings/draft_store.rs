@@ -5,10 +5,9 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::file::{self, Access, IfExists};
+use crate::file::{self, JsonFormat, Owner, Unusable};
 
-/// The version of the files' format.
-const VERSION: u64 = 1;
+const FORMAT: JsonFormat = JsonFormat::new("a stored text of the settings", 1);
 const MAX_VERSIONS: usize = 30;
 const DRAFT: &str = "draft.json";
 
@@ -61,7 +60,7 @@ impl DraftStore {
     }
 
     /// The edits that were not saved, if there are any.
-    pub fn draft(&self) -> Option<StoredText> {
+    pub fn draft(&self) -> Result<Option<StoredText>, Unusable> {
         read(&self.folder.join(DRAFT))
     }
 
@@ -69,16 +68,17 @@ impl DraftStore {
     pub fn set_draft(&self, draft: Option<(String, String)>) -> io::Result<()> {
         match draft {
             Some((base, text)) => self.write(DRAFT, text, base),
-            None if self.draft().is_some() => fs::remove_file(self.folder.join(DRAFT)),
+            // One that cannot be used was reported when the file was opened, and stays.
+            None if matches!(self.draft(), Ok(Some(_))) => fs::remove_file(self.folder.join(DRAFT)),
             None => Ok(()),
         }
     }
 
-    /// The latest first.
+    /// The latest first. Those that cannot be used stay in the folder.
     pub fn versions(&self) -> Vec<StoredText> {
         self.version_files()
             .iter()
-            .filter_map(|path| read(path))
+            .filter_map(|path| read(path).ok()?)
             .collect()
     }
 
@@ -98,6 +98,7 @@ impl DraftStore {
         self.version_files()
             .iter()
             .skip(MAX_VERSIONS)
+            .filter(|path| read(path).is_ok())
             .try_for_each(fs::remove_file)
     }
 
@@ -110,45 +111,38 @@ impl DraftStore {
                 self.folder.join(path.file_name().unwrap_or_default()),
             )?;
         }
-        match other.draft() {
+        match other.draft()? {
             None => Ok(()),
-            Some(draft) if self.draft().is_some() => self.add_version(draft.text),
+            Some(draft) if self.draft()?.is_some() => self.add_version(draft.text),
             Some(draft) => self.write(DRAFT, draft.text, draft.base),
         }
     }
 
     fn version_files(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let saved =
-            entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("saved-"));
-        let mut paths: Vec<PathBuf> = saved.map(|entry| entry.path()).collect();
+        let is_version = |entry: &fs::DirEntry| {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            name.starts_with("saved-") && name.ends_with(".json")
+        };
+        let mut paths = Vec::from_iter(entries.filter(is_version).map(|entry| entry.path()));
         paths.sort_by(|a, b| b.cmp(a));
         paths
     }
 
     fn write(&self, name: &str, text: String, base: String) -> io::Result<()> {
-        // Settings hold passwords.
-        file::create_private_folder(&self.folder)?;
         let stored = StoredText {
-            version: VERSION,
+            version: FORMAT.version,
             file: self.file.clone(),
             time: crate::now(),
             text,
             base,
         };
-        file::write(
-            &self.folder.join(name),
-            &serde_json::to_vec(&stored)?,
-            IfExists::Replace,
-            Access::Private,
-        )
+        FORMAT.store(&self.folder.join(name), Owner::Program, &stored)
     }
 }
 
-fn read(path: &Path) -> Option<StoredText> {
-    serde_json::from_slice(&fs::read(path).ok()?)
-        .ok()
-        .filter(|stored: &StoredText| stored.version <= VERSION)
+fn read(path: &Path) -> Result<Option<StoredText>, Unusable> {
+    FORMAT.load(path, Owner::Program)
 }
 
 #[cfg(test)]
@@ -167,11 +161,37 @@ mod tests {
         .unwrap();
         let draft = DraftStore::new(preferences.path(), Path::new("/srv/rig/mads.ini"))
             .draft()
+            .unwrap()
             .unwrap();
         assert_eq!(
             (&*draft.base, &*draft.text, draft.time),
             ("[a]\r\n", "[a]\r\nx = 'è'\r\n", 1_798_000_000.5)
         );
+    }
+
+    #[test]
+    fn what_cannot_be_used_is_neither_replaced_nor_removed() {
+        let preferences = tempfile::tempdir().unwrap();
+        let store = DraftStore::new(preferences.path(), Path::new("mads.ini"));
+        let path = |name: &str| store.folder().join(name);
+        let edits = || Some((String::new(), "[a]".to_owned()));
+        let newer = r#"{"version":2}"#;
+        fs::create_dir_all(store.folder()).unwrap();
+        for name in [DRAFT, "saved-0.json"] {
+            fs::write(path(name), newer).unwrap();
+        }
+        assert!(store.draft().unwrap_err().to_string().contains("newer"));
+        assert!(store.set_draft(edits()).is_err());
+        store.set_draft(None).unwrap();
+        (0..=MAX_VERSIONS).for_each(|_| store.add_version(String::new()).unwrap());
+        for name in [DRAFT, "saved-0.json"] {
+            assert_eq!(fs::read_to_string(path(name)).unwrap(), newer);
+        }
+
+        fs::write(path(DRAFT), "{\"text\": \"[mine").unwrap();
+        assert!(store.draft().unwrap_err().to_string().contains("damaged"));
+        store.set_draft(edits()).unwrap();
+        assert!(fs::read(path("draft.damaged")).unwrap().ends_with(b"[mine"));
     }
 
     #[test]

@@ -261,6 +261,21 @@ mod tests {
     }
 
     #[test]
+    fn what_a_release_wrote_opens_whole() {
+        let text = include_str!("../../../tests/fixtures/7a617c7/signals.toml");
+        let (folder, path) = file(text);
+        let signals = Signals::read(&path).unwrap();
+        let copy = folder.path().join("new.toml");
+        Signals::edit_file(&copy, &Signals::default().edits_to(&signals)).unwrap();
+        let parsed = |text: &str| {
+            let settings = crate::settings::Settings::parse(text).unwrap();
+            settings.get(&[]).unwrap().clone()
+        };
+        let written = std::fs::read_to_string(copy).unwrap();
+        assert!(parsed(&written).is_same_as(&parsed(text)), "{written}");
+    }
+
+    #[test]
     fn an_edit_keeps_comments_and_line_ends_and_never_breaks_the_file() {
         let text = "# mine\r\n[signals]\r\nx = \"t:/x\" # raw\r\n\r\n[alarms.a]\r\n# why\r\nwhen = \"x > 1\" # hot\r\n";
         let (_folder, path) = file(text);

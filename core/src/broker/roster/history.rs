@@ -1,19 +1,19 @@
 //! What the roster keeps across restarts, in a JSON file.
 
 use std::io;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::Roster;
 use super::instance::Instance;
 use super::record::Record;
+use crate::file::{JsonFormat, Owner, Unusable};
 use crate::health::{AgentStatus, Change};
 
-/// A change that an older program would misread raises it.
-const VERSION: u64 = 1;
+const FORMAT: JsonFormat = JsonFormat::new("a history of agents", 1);
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Serialize, Deserialize)]
 struct Stored {
     version: u64,
     saved_at: f64,
@@ -23,7 +23,7 @@ struct Stored {
 }
 
 impl Roster {
-    pub(in crate::broker) fn stored(&self, now: f64) -> serde_json::Result<Vec<u8>> {
+    pub(in crate::broker) fn store(&self, path: &Path, owner: Owner, now: f64) -> io::Result<()> {
         let connected = std::collections::HashSet::<u64>::from_iter(
             self.labels.values().map(|label| label.instance),
         );
@@ -52,8 +52,8 @@ impl Roster {
                 ..AgentStatus::default()
             }
         };
-        serde_json::to_vec(&Stored {
-            version: VERSION,
+        let stored = Stored {
+            version: FORMAT.version,
             saved_at: now,
             agents: self.records.values().map(lasting).collect(),
             instances: instances
@@ -63,17 +63,19 @@ impl Roster {
                 })
                 .collect(),
             changes: self.history.iter().cloned().collect(),
-        })
+        };
+        FORMAT.store(path, owner, &stored)
     }
 
-    pub(in crate::broker) fn restore(bytes: &[u8], now: f64) -> io::Result<Self> {
-        let stored: Stored = serde_json::from_str(&crate::text::to_exact_text(bytes)?)?;
-        if stored.version != VERSION {
-            return Err(io::Error::other(format!(
-                "it has version {}, and this program reads {VERSION}",
-                stored.version
-            )));
-        }
+    /// There is none if there is no file.
+    pub(in crate::broker) fn restore(
+        path: &Path,
+        owner: Owner,
+        now: f64,
+    ) -> Result<Option<Self>, Unusable> {
+        let Some(stored) = FORMAT.load::<Stored>(path, owner)? else {
+            return Ok(None);
+        };
         let mut roster = Self {
             records: stored.agents.into_iter().map(Record::restored).collect(),
             history: stored.changes.into(),
@@ -88,6 +90,6 @@ impl Roster {
         }
         // After a crash, some are still listed as running.
         roster.disconnect_all(stored.saved_at);
-        Ok(roster)
+        Ok(Some(roster))
     }
 }

@@ -323,9 +323,9 @@ impl Roster {
             inferred: label.basis != Basis::Certain,
             is_board: instance.is_board,
             sub_topic: match peer.role {
-Role::Subscriber => instance.sub_topic().cloned(),
-_ => None,
-},
+                Role::Subscriber => instance.sub_topic().cloned(),
+                _ => None,
+            },
         })
     }
 

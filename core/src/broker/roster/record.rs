@@ -285,7 +285,8 @@ impl Roster {
                 .iter()
                 .filter_map(|id| self.instances.get(id))
                 .chain(latest);
-            status.has_older_settings = is_at_work && fetched.any(|it| it.has_older_settings(current, served));
+            status.has_older_settings =
+                is_at_work && fetched.any(|it| it.has_older_settings(current, served));
         }
         self.peers = peers;
         self.history

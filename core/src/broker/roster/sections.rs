@@ -21,7 +21,7 @@ impl Sections {
             let Topics {
                 publishes,
                 prefixes: [prefixes, _],
-..
+                ..
             } = Topics::of(&agent);
             if let Some(topic) = publishes {
                 sections

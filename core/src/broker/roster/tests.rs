@@ -1,4 +1,5 @@
 use super::*;
+use crate::file::Owner;
 use crate::health::{AgentState, ChangeKind};
 
 const INI: &str =
@@ -254,7 +255,12 @@ fn a_restart_keeps_the_losses_and_the_names_of_those_that_reconnect() {
     rig.wait(1.0);
     rig.close(&door, false);
     rig.wait(4.0);
-    rig.roster = Roster::restore(&rig.roster.stored(rig.now).unwrap(), rig.now).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("agents.json");
+    rig.roster.store(&path, Owner::User, rig.now).unwrap();
+    rig.roster = Roster::restore(&path, Owner::User, rig.now)
+        .unwrap()
+        .unwrap();
     rig.peers.clear();
     rig.wait(60.0);
     assert_eq!(
@@ -285,22 +291,29 @@ fn a_restart_keeps_the_losses_and_the_names_of_those_that_reconnect() {
 
 #[test]
 fn version_1_of_the_history_opens_whole_and_a_newer_one_is_refused() {
-    let stored = include_str!("../../../../tests/fixtures/agents-v1.json");
-    let roster = Roster::restore(format!("\u{feff}{stored}").as_bytes(), 2e9).unwrap();
-    let expected: serde_json::Value = serde_json::from_str(stored).unwrap();
-    let again = roster
-        .stored(expected["saved_at"].as_f64().unwrap())
-        .unwrap();
-    assert_eq!(
-        serde_json::from_slice::<serde_json::Value>(&again).unwrap(),
-        expected
-    );
-    assert!(
-        Roster::restore(b"{\"version\": 2}", 0.0)
-            .unwrap_err()
-            .to_string()
-            .contains("version 2")
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("agents.json");
+    let restore = |text: &str| {
+        std::fs::write(&path, text).unwrap();
+        Roster::restore(&path, Owner::User, 2e9)
+    };
+    let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    for stored in [
+        include_str!("../../../../tests/fixtures/agents-v1.json"),
+        include_str!("../../../../tests/fixtures/7a617c7/agents.json"),
+    ] {
+        let roster = restore(&format!("\u{feff}{stored}")).unwrap().unwrap();
+        let saved_at = json(stored)["saved_at"].as_f64().unwrap();
+        roster.store(&path, Owner::User, saved_at).unwrap();
+        assert_eq!(json(&std::fs::read_to_string(&path).unwrap()), json(stored));
+    }
+    for (text, cause) in [
+        (r#"{"version": 2}"#, "version 2"),
+        (r#"{"version": 1, "theme": "dark"}"#, "missing field"),
+    ] {
+        assert!(restore(text).unwrap_err().to_string().contains(cause));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), text);
+    }
 }
 
 #[test]

@@ -1,13 +1,10 @@
 //! Keeps the agents' states in the status, in the log and in the history file.
 
 use std::collections::BTreeSet;
-use std::io;
-use std::path::Path;
 
 use super::Supervisor;
 use crate::broker::roster::Roster;
 use crate::broker::{Level, LogLine};
-use crate::file::{self, Access, IfExists};
 use crate::health::{AgentState, Change, ChangeKind};
 use crate::text::{self, counted};
 
@@ -137,23 +134,21 @@ impl Supervisor {
         self.roll_call = None;
     }
 
-    /// A file that cannot be read is left as it is.
     pub(super) fn restore_history(&mut self) {
         let Some(path) = self.options.history_path.clone() else {
             return;
         };
-        match std::fs::read(&path).and_then(|bytes| Roster::restore(&bytes, crate::now())) {
-            Ok(roster) => self.roster = roster,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => {
-                self.options.history_path = None;
-                self.log(
-                    Level::Warning,
-                    format!(
-                        "No history of the agents is kept, because {} cannot be read: {error}",
-                        path.display()
-                    ),
-                );
+        match Roster::restore(&path, self.options.history_owner, crate::now()) {
+            Ok(Some(roster)) => self.roster = roster,
+            Ok(None) => {}
+            Err(unusable) => {
+                let consequence = if unusable.kept_as.is_some() {
+                    "The agents' history begins anew"
+                } else {
+                    self.options.history_path = None;
+                    "No history of the agents is kept"
+                };
+                self.log(Level::Warning, format!("{consequence}: {unusable}"));
             }
         }
     }
@@ -172,7 +167,9 @@ impl Supervisor {
         let Some(path) = self.options.history_path.as_deref().filter(|_| is_due) else {
             return;
         };
-        let outcome = write(path, &self.roster);
+        let outcome = self
+            .roster
+            .store(path, self.options.history_owner, crate::now());
         if let Err(error) = &outcome
             && !self.saving.has_failed
         {
@@ -187,16 +184,6 @@ impl Supervisor {
             has_failed: outcome.is_err(),
         };
     }
-}
-
-fn write(path: &Path, roster: &Roster) -> io::Result<()> {
-    path.parent().map_or(Ok(()), file::create_private_folder)?;
-    file::write(
-        path,
-        &roster.stored(crate::now())?,
-        IfExists::Replace,
-        Access::Private,
-    )
 }
 
 fn line_for(

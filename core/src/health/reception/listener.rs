@@ -122,7 +122,10 @@ impl Listener {
         let shown = quoted(subscription);
         let matching = self.why_it_matches(topic, subscription);
         let text = match reception.answer {
-            Answer::CannotRead => self.unreadable_problem(topic).unwrap_or_default().to_owned(),
+            Answer::CannotRead => self
+                .unreadable_problem(topic)
+                .unwrap_or_default()
+                .to_owned(),
             Answer::NotSubscribed => {
                 format!("its section has {shown}, but no connection of it has asked for that")
             }
@@ -203,9 +206,8 @@ impl Listener {
     }
 
     fn read_sections(&mut self, saved: Option<&Agent>, draft: Option<&Agent>) {
-        let entries = |section: Option<&Agent>| {
-            section.map_or_else(Vec::new, |it| it.subscriptions.clone())
-        };
+        let entries =
+            |section: Option<&Agent>| section.map_or_else(Vec::new, |it| it.subscriptions.clone());
         self.has_section = draft.is_some();
         self.saved = entries(saved);
         self.draft = entries(draft);

@@ -1,7 +1,7 @@
 use super::Answer::*;
 use super::*;
-use crate::health::{AgentState, AgentStatus, Identity, Observation, Peer, Problem, Traffic};
 use crate::Severity;
+use crate::health::{AgentState, AgentStatus, Identity, Observation, Peer, Problem, Traffic};
 use crate::settings::{Role, Routing, Settings};
 
 const NEW: &str = "v2.4.1";
@@ -158,7 +158,9 @@ fn nothing_is_claimed_of_agents_that_the_broker_does_not_show() {
 
 #[test]
 fn instances_share_a_row_with_the_answer_that_needs_attention() {
-    let case = Case::new("s/#", "s/#").running(NEW, "s/#").running(NEW, "s");
+    let case = Case::new("s/#", "s/#")
+        .running(NEW, "s/#")
+        .running(NEW, "s");
     let share = Some(Share { count: 1, total: 2 });
     assert_eq!(case.check("s2", UntilRestarted, "").share, share);
     assert_eq!(case.check("s", Receives, "").share, None);

@@ -35,7 +35,7 @@ impl Outcome for AlarmsOutcome {}
 #[derive(Default)]
 pub struct AlarmsModel {
     /// There is none for a recording.
-    service: Option<(AlarmService, Option<tempfile::TempDir>)>,
+    service: Option<AlarmService>,
     pub status: Arc<AlarmStatus>,
     /// The revision of the signals that it runs.
     kept: Option<u64>,
@@ -84,18 +84,14 @@ impl OpenAlarm<'_> {
 impl AlarmsModel {
     /// `folder` is where the window keeps the files of that network.
     pub fn start(home: &OpenSource, folder: Option<&Path>, effects: &mut Effects) -> Self {
-        let start = || {
-            let temporary = folder.is_none().then(tempfile::tempdir).transpose()?;
-            let place = folder
-                .or(temporary.as_ref().map(|it| it.path()))
-                .unwrap_or(Path::new(""));
-            let service = AlarmService::start(
+        let start = || match folder {
+            Some(folder) => AlarmService::start(
                 home.id.clone(),
-                crate::folders::alarm_recordings(place),
-                folder.map(|it| it.join(ALARMS_FILE)),
+                crate::folders::alarm_recordings(folder),
+                Some(folder.join(ALARMS_FILE)),
                 effects.waker(),
-            )?;
-            Ok::<_, std::io::Error>((service, temporary))
+            ),
+            None => AlarmService::start_temporary(home.id.clone(), effects.waker()),
         };
         let started = home.is_live().then(start).transpose();
         let service = started
@@ -177,7 +173,7 @@ impl AlarmsModel {
         sources: &Sources,
         effects: &mut Effects,
     ) {
-        let (Some((service, _)), Some(home)) = (&self.service, sources.first()) else {
+        let (Some(service), Some(home)) = (&self.service, sources.first()) else {
             return;
         };
         let (status, signals) = (service.status(), model.signals());
@@ -198,7 +194,7 @@ impl AlarmsModel {
     }
 
     fn send(&self, order: Order) {
-        if let Some((service, _)) = &self.service {
+        if let Some(service) = &self.service {
             service.send(order);
         }
     }

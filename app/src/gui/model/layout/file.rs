@@ -1,10 +1,9 @@
 //! A layout as it is stored: in a layout file, and in the preferences.
 
-use std::io::Read as _;
 use std::path::Path;
 
+use mads_core::file::{Flaw, JsonFormat, Owner};
 use mads_core::signal::{Body, Definition, Signals, SourceId, quoted_name};
-use mads_core::text::to_exact_text;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -15,7 +14,10 @@ use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout};
 /// The version of the format. A change that an older program would misread raises it.
 const VERSION: u64 = 2;
 
-const MAX_FILE_BYTES: u64 = 4 << 20;
+const FORMAT: JsonFormat = JsonFormat {
+    max_bytes: 4 << 20,
+    ..JsonFormat::new("a layout of plots", VERSION)
+};
 
 /// What version 1 had where version 2 has a formula.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
@@ -50,15 +52,11 @@ impl PlotLayout {
 
     /// The layout, or why that is not one.
     pub fn restore(stored: &Value) -> Result<Self, String> {
-        match stored["version"]
-            .as_u64()
-            .filter(|_| stored["plots"].is_array())
-        {
-            Some(1..=VERSION) => {}
-            Some(3..) => return Err("it is from a newer MADS Studio".to_owned()),
-            _ => return Err("it is not a layout of plots".to_owned()),
-        }
-        let mut layout = Self::deserialize(stored).map_err(|error| error.to_string())?;
+        let mut layout: Self = match FORMAT.decode(stored) {
+            Ok(layout) if stored["plots"].is_array() => layout,
+            Ok(_) => return Err(Flaw::Foreign(FORMAT.name).to_string()),
+            Err(flaw) => return Err(flaw.to_string()),
+        };
         if layout.plots.len() > MAX_PLOTS
             || layout
                 .plots
@@ -89,20 +87,12 @@ impl PlotLayout {
     }
 
     pub fn read(path: &Path) -> Result<Self, String> {
-        let read = || -> Result<Self, String> {
-            let mut bytes: Vec<u8> = Vec::new();
-            let file = std::fs::File::open(path)
-                .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-            if file.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
-                return Err(format!("it is over {} MiB", MAX_FILE_BYTES >> 20));
-            }
-            let json = to_exact_text(&bytes).map_err(|error| error.to_string())?;
-            Self::restore(
-                &serde_json::from_str(&json)
-                    .map_err(|error| format!("it is not JSON ({error})"))?,
-            )
+        let layout = match FORMAT.load(path, Owner::User) {
+            Ok(Some(stored)) => Self::restore(&stored),
+            Ok(None) => Err("there is no such file".to_owned()),
+            Err(unusable) => Err(unusable.flaw.to_string()),
         };
-        read().map_err(|reason| format!("Cannot use {}: {reason}.", path.display()))
+        layout.map_err(|reason| format!("Cannot use {}: {reason}.", path.display()))
     }
 
     /// A layout of one source fits any other, such as a recording of it.
@@ -193,11 +183,14 @@ fn as_formula(trace: &Trace, filter: Filter, signals: &mut Signals) -> Option<St
     ))
 }
 
-/// Checks that all of a version 1 layout is in its migrated form.
+/// Checks that all of a layout is there, and all of one of version 1 in its migrated form.
 #[cfg(test)]
 #[track_caller]
 pub fn assert_opens_whole(old: &Value) {
     let layout = PlotLayout::restore(old).unwrap();
+    if old["version"] != 1 {
+        return assert_eq!(layout.stored(), *old);
+    }
     let (mut expected, mut new) = (old.clone(), layout.stored());
     expected["version"] = VERSION.into();
     new.as_object_mut().unwrap().remove("signals");
@@ -268,8 +261,12 @@ mod tests {
 
     #[test]
     fn what_a_release_wrote_opens_whole() {
-        let stored = include_str!("../../../../../tests/fixtures/7b03d88/layout.json");
-        assert_opens_whole(&serde_json::from_str(stored).unwrap());
+        for stored in [
+            include_str!("../../../../../tests/fixtures/7b03d88/layout.json"),
+            include_str!("../../../../../tests/fixtures/7a617c7/layout.json"),
+        ] {
+            assert_opens_whole(&serde_json::from_str(stored).unwrap());
+        }
     }
 
     #[test]

@@ -3,23 +3,23 @@
 mod choices;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::path::{Path, PathBuf};
 
 pub use choices::{RunChoices, SavedMessage};
 use eframe::egui::{Context, ThemePreference};
 use mads_core::broker::Encryption;
-use mads_core::file;
+use mads_core::file::{self, JsonFormat, Owner};
 use mads_core::keys::KeyFolder;
 use mads_core::settings::Prefix;
 use mads_core::source::Identity;
 use mads_core::store::DEFAULT_BUDGET_BYTES;
-use mads_core::text::to_exact_text;
 use mads_core::wire::Format;
 use serde::{Deserialize, Serialize};
 
-/// The version of the file's format. A change that an older program would misread raises it.
-const VERSION: u64 = 1;
+const FORMAT: JsonFormat = JsonFormat {
+    may_omit_version: true,
+    ..JsonFormat::new("a file of preferences", 1)
+};
 
 const MAX_CONNECTIONS: usize = 50;
 
@@ -287,10 +287,8 @@ impl PreferencesFile {
 
     /// What is needed before there is a window. What is wrong with the file is reported later.
     pub fn window(&self) -> Option<WindowMemory> {
-        let bytes = std::fs::read(self.0.as_ref()?).ok()?;
-        serde_json::from_str::<Preferences>(&to_exact_text(&bytes).ok()?)
-            .ok()?
-            .window
+        let stored: Preferences = FORMAT.load(self.0.as_ref()?, Owner::User).ok()??;
+        stored.window
     }
 
     /// The preferences, or why they cannot be read.
@@ -300,39 +298,9 @@ impl PreferencesFile {
         };
         // It may not exist yet, and some file systems have no permissions.
         let _ = file::make_private(path);
-        match std::fs::read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Preferences::default()),
-            Err(error) => Err(format!("Cannot read {}: {error}.", path.display())),
-            Ok(bytes) => {
-                let whole = to_exact_text(&bytes)
-                    .and_then(|json| Ok(serde_json::from_str::<serde_json::Value>(&json)?));
-                if whole
-                    .as_ref()
-                    .is_ok_and(|whole| whole["version"].as_u64() > Some(VERSION))
-                {
-                    return Err(format!(
-                        "{} is from a newer MADS Studio, and is left as it is.",
-                        path.display()
-                    ));
-                }
-                whole
-                    .and_then(|whole| Ok(serde_json::from_value(whole)?))
-                    .map_err(|error| {
-                        let mut aside = path.with_extension("damaged");
-                        while aside.exists() {
-                            aside.as_mut_os_string().push("~");
-                        }
-                        let kept = if file::rename(path, &aside).is_ok() {
-                            &aside
-                        } else {
-                            path
-                        };
-                        format!(
-                            "The preferences are damaged ({error}), and are kept as {}.",
-                            kept.display()
-                        )
-                    })
-            }
+        match FORMAT.load(path, Owner::Program) {
+            Ok(stored) => Ok(stored.unwrap_or_default()),
+            Err(unusable) => Err(format!("The preferences cannot be used: {unusable}.")),
         }
     }
 
@@ -344,7 +312,7 @@ impl PreferencesFile {
         let changed = || {
             let mut preferences = self.read()?;
             change(&mut preferences);
-            preferences.version = VERSION;
+            preferences.version = FORMAT.version;
             serde_json::to_vec_pretty(&preferences).map_err(|error| error.to_string())
         };
         let written =
@@ -386,6 +354,9 @@ mod tests {
         for stored in [
             include_str!("../../../../../tests/fixtures/7b03d88/studio-measuring.json"),
             include_str!("../../../../../tests/fixtures/7b03d88/studio-operating.json"),
+            include_str!("../../../../../tests/fixtures/7a617c7/studio-measuring.json"),
+            include_str!("../../../../../tests/fixtures/7a617c7/studio-operating.json"),
+            include_str!("../../../../../tests/fixtures/7a617c7/studio-simulating.json"),
         ] {
             let (_folder, file) = file_with(stored);
             file.update(|_| {}).unwrap();

@@ -45,6 +45,7 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
             }
             Err(error) => {
                 let hosted = Hosted {
+                    draft_problem: None,
                     draft: Draft::new(text),
                     memory,
                     store,

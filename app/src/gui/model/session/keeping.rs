@@ -42,7 +42,11 @@ impl Session {
             let store = store_of(&key, folder);
             self.settings = SettingsModel::new(Draft::new(String::new()), None, effects);
             effects.with_files(move |outbox| {
-                outbox.send(SettingsOutcome::Restored(store.draft(), store))
+                let unsaved = store.draft().unwrap_or_else(|unusable| {
+                    outbox.notify(Tone::Warning, super::opening::not_restored(&unusable));
+                    None
+                });
+                outbox.send(SettingsOutcome::Restored(unsaved, store))
             });
         }
         let playback = first.playback();

@@ -39,6 +39,8 @@ pub(super) enum First {
 /// A settings file that the window is to serve.
 pub(super) struct Hosted {
     pub draft: Draft,
+    /// Why the edits that were left unsaved are not in the draft.
+    pub draft_problem: Option<String>,
     pub memory: FileMemory,
     pub store: Option<DraftStore>,
     pub purpose: Purpose,
@@ -94,6 +96,10 @@ impl Opening {
     }
 }
 
+pub(super) fn not_restored(draft: &file::Unusable) -> String {
+    format!("Edits that were not saved last time are not restored: {draft}.")
+}
+
 pub(super) fn report(prepared: anyhow::Result<Opening>, outbox: &Outbox) {
     if let Err(error) = &prepared {
         outbox.notify(Tone::Error, format!("{error:#}"));
@@ -145,13 +151,16 @@ pub(super) fn file(
     let store = preferences
         .folder()
         .map(|folder| DraftStore::new(folder, &memory.path));
-    let draft = match store.as_ref().and_then(DraftStore::draft) {
+    let stored = store.as_ref().map_or(Ok(None), DraftStore::draft);
+    let draft_problem = stored.as_ref().err().map(not_restored);
+    let draft = match stored.unwrap_or_default() {
         Some(unsaved) if unsaved.text != text => Draft::restored(unsaved.base, unsaved.text, &text),
         _ => Draft::new(text),
     };
     Ok(Opening::hosted(
         Hosted {
             draft,
+            draft_problem,
             memory,
             store,
             purpose: if choice == Choice::Created {
@@ -187,6 +196,7 @@ pub(super) fn demo(like: Option<PathBuf>) -> anyhow::Result<Opening> {
     );
     std::fs::write(&path, &text)?;
     let hosted = Hosted {
+        draft_problem: None,
         draft: Draft::new(text),
         purpose: Purpose::Serving,
         store: Some(DraftStore::new(folder.path(), &path)),

@@ -54,7 +54,11 @@ impl Session {
             store,
             purpose,
             demo,
+            draft_problem,
         } = hosted;
+        if let Some(problem) = draft_problem {
+            effects.notify(Tone::Warning, problem);
+        }
         let source = OpenSource::own(memory.watched.clone(), effects);
         let settings_at = Settings::parse(draft.saved())
             .ok()
@@ -66,6 +70,7 @@ impl Session {
         if demo.is_none() {
             options.history_path = store.as_ref().map(DraftStore::history_path);
         }
+        options.history_owner = mads_core::file::Owner::Program;
         let broker = Broker::start(options)?;
         let name = memory.real_path.to_string_lossy().into_owned();
         let mut session = Self::new(source, name, demo.is_none(), args, effects);

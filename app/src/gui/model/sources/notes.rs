@@ -6,6 +6,7 @@ use std::path::Path;
 use mads_core::bag::Note;
 use mads_core::store::SourceId;
 
+use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::SourcesIntent;
@@ -27,8 +28,8 @@ pub fn with_notes_file(
         Err(error) => outbox.notify(
             Tone::Error,
             format!(
-                "Cannot use the notes in {}: {error}.",
-                Note::file_beside(&path).display()
+                "Cannot use the notes of {}: {error}.",
+                format::file_name(&path)
             ),
         ),
     });

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use eframe::egui::epaint::TextShape;
 use eframe::egui::{
-    Align2, FontId, Label, Painter, Pos2, Rect, RichText, Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, pos2, vec2,
+    Align2, FontId, Label, Painter, Pos2, Rect, RichText, Role, ScrollArea, Sense, Ui, Vec2,
+    WidgetInfo, pos2, vec2,
 };
 use mads_core::health::{Answer, Listener};
 use mads_core::text::{self, excerpt};

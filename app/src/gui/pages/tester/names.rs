@@ -230,7 +230,12 @@ fn still_reached(listener: &Listener, overlap: &Overlap) -> Option<(String, Answ
 /// For a source that has no settings here: this window, and any queues.
 pub fn plain_subscribers(source: &OpenSource) -> Vec<PlainSubscriber> {
     let syntax = source.syntax();
-    let mut own = Vec::from_iter(source.watched.iter().map(|it| Subscription::new(syntax, it)));
+    let mut own = Vec::from_iter(
+        source
+            .watched
+            .iter()
+            .map(|it| Subscription::new(syntax, it)),
+    );
     if own.is_empty() {
         let everything = if syntax == Syntax::Amqp { "#" } else { "" };
         own.push(Subscription::new(syntax, everything));

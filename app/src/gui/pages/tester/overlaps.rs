@@ -107,7 +107,9 @@ fn advice(judged: &JudgedOverlap) -> String {
         "It is one level below. If you do not want it, you must rename it.".to_owned()
     } else if judged.without_wildcards.is_empty() {
         let short = excerpt(&judged.overlap.short, 60);
-        format!("Rename one of the two, or subscribe to {short}/#, which needs MADS 2.4.1 or later.")
+        format!(
+            "Rename one of the two, or subscribe to {short}/#, which needs MADS 2.4.1 or later."
+        )
     } else {
         let old = text::list(&judged.without_wildcards, MAX_AGENTS);
         format!("Rename one of the two. A wildcard would not work for {old}: it needs MADS 2.4.1.")
@@ -124,7 +126,10 @@ fn fixes_ui(ui: &mut Ui, judged: &JudgedOverlap, settings: &Settings, intents: &
     let capable = agents.filter(|it| !judged.without_wildcards.contains(it));
     for agent in capable.take(MAX_AGENTS) {
         let short = excerpt(&overlap.short, 60);
-        if fix_button(ui, &format!("Subscribe {} to {short}/#", excerpt(agent, 40))) {
+        if fix_button(
+            ui,
+            &format!("Subscribe {} to {short}/#", excerpt(agent, 40)),
+        ) {
             let fix = Fix::exact_subscription(settings, agent, &overlap.short);
             intents.push(Edit::Fix(fix).into());
         }

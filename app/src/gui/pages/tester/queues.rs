@@ -5,7 +5,9 @@ use mads_core::amqp::Route;
 use mads_core::text::{counted, excerpt};
 
 use super::marks;
-use super::rows::{Look, MAX_MISSES, MAX_ROWS, MAX_TRIED, miss_ui, more_ui, name_ui, reason_ui, row_ui};
+use super::rows::{
+    Look, MAX_MISSES, MAX_ROWS, MAX_TRIED, miss_ui, more_ui, name_ui, reason_ui, row_ui,
+};
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::widgets;
 use crate::gui::model::sources::{OpenSource, queues_unknown};

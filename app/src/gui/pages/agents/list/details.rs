@@ -61,12 +61,12 @@ pub fn details_ui(
         },
         |ui| widgets::heading(ui, &excerpt(&agent.name_and_host(), 40)),
     );
-        let seen = Observation {
-            routing: &broker.routing,
-            agents: &status.agents,
-            peers: &status.peers,
-            problems: &status.problems,
-        };
+    let seen = Observation {
+        routing: &broker.routing,
+        agents: &status.agents,
+        peers: &status.peers,
+        problems: &status.problems,
+    };
     if *is_asking_why {
         widgets::card(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;

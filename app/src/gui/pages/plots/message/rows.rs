@@ -107,7 +107,7 @@ pub fn found(payload: &Value, words: &str) -> Vec<Row> {
 /// What was added, removed or changed.
 pub fn differences(payload: &Value, previous: &Value) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
-    compare(
+    list_differences(
         Some(payload),
         Some(previous),
         &Pointer::default(),
@@ -119,23 +119,27 @@ pub fn differences(payload: &Value, previous: &Value) -> Vec<Row> {
     rows
 }
 
-fn compare(value: Option<&Value>, before: Option<&Value>, place: &Pointer, rows: &mut Vec<Row>) {
+fn list_differences(
+    value: Option<&Value>,
+    before: Option<&Value>,
+    place: &Pointer,
+    rows: &mut Vec<Row>,
+) {
     match (value.map(Value::opened), before.map(Value::opened)) {
-        _ if rows.len() >= MANY_ROWS || value == before => {}
+        _ if rows.len() >= MANY_ROWS || is_unchanged(value, before) => {}
         (Some(Value::Array(items)), Some(Value::Array(earlier))) => {
-            let differing =
-                (0..items.len().max(earlier.len())).filter(|&at| items.get(at) != earlier.get(at));
+            let differing = (0..items.len().max(earlier.len()))
+                .filter(|&at| !is_unchanged(items.get(at), earlier.get(at)));
             for at in differing.take(MANY_ROWS) {
-                compare(items.get(at), earlier.get(at), &place.child(at), rows);
+                list_differences(items.get(at), earlier.get(at), &place.child(at), rows);
             }
         }
-        (Some(value @ Value::Object(entries)), Some(Value::Object(earlier)))
+        (Some(value @ Value::Object(entries)), Some(before @ Value::Object(earlier)))
             if child_count(value).is_some() =>
         {
-            let mut left: HashMap<&str, &Value> =
-                earlier.iter().map(|(key, it)| (key.as_str(), it)).collect();
+            let mut left = before.by_key();
             for (key, child) in children(value, entries.len()) {
-                compare(
+                list_differences(
                     Some(child),
                     left.remove(key.as_str()),
                     &place.child(key),
@@ -146,7 +150,7 @@ fn compare(value: Option<&Value>, before: Option<&Value>, place: &Pointer, rows:
                 .iter()
                 .filter(|(key, _)| left.contains_key(key.as_str()))
             {
-                compare(None, Some(gone), &place.child(key), rows);
+                list_differences(None, Some(gone), &place.child(key), rows);
             }
         }
         (Some(value), before) => rows.extend(
@@ -159,6 +163,12 @@ fn compare(value: Option<&Value>, before: Option<&Value>, place: &Pointer, rows:
         }),
         (None, None) => {}
     }
+}
+
+fn is_unchanged(value: Option<&Value>, before: Option<&Value>) -> bool {
+    value
+        .zip(before)
+        .is_some_and(|(now, was)| now.is_same_as(was))
 }
 
 /// `before` is what the previous payload has at this place, if that payload is known.
@@ -190,7 +200,7 @@ fn list(
     if listed == 0
         && before
             .flatten()
-            .is_some_and(|before| !is_same(value, before))
+            .is_some_and(|before| !value.is_same_as(before))
         && row.change == Change::Same
     {
         row.change = Change::Changed(row.text.clone());
@@ -255,32 +265,20 @@ fn date_in(value: &Value) -> Option<&str> {
     }
 }
 
-/// A container is judged by its size, and NaN is the same as NaN.
+/// A container is judged by its size, since its children have rows of their own.
 fn change(value: &Value, before: Option<&Value>) -> Change {
     let Some(before) = before else {
         return Change::Added;
     };
-    let is_whole_text = !matches!(value, Value::Text(_) | Value::Bytes(_));
-    match text_of(before) {
-        was if was == text_of(value) && (is_whole_text || value == before) => Change::Same,
-        was => Change::Changed(was),
-    }
-}
-
-/// As `==`, but NaN is the same as NaN.
-fn is_same(value: &Value, before: &Value) -> bool {
-    match (value, before) {
-        (Value::Float(a), Value::Float(b)) => a.total_cmp(b).is_eq(),
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len()
-                && a.iter()
-                    .zip(b)
-                    .all(|(a, b)| a.0 == b.0 && is_same(&a.1, &b.1))
-        }
-        _ => value == before,
+    let was = text_of(before);
+    let is_same = match child_count(value) {
+        Some(_) => was == text_of(value),
+        None => value.is_same_as(before),
+    };
+    if is_same {
+        Change::Same
+    } else {
+        Change::Changed(was)
     }
 }
 
@@ -377,6 +375,24 @@ mod tests {
         let is_marked =
             |last| tree(&batch(last), Some(&batch(8)), &Unfolded::new())[0].change != Change::Same;
         assert_eq!([8, 9].map(is_marked), [false, true]);
+    }
+
+    #[test]
+    fn a_folded_row_is_marked_exactly_when_a_comparison_lists_something() {
+        let batch = |item: &str| parsed(&format!(r#"{{"v":[0,1,2,3,4,5,6,7,{item}]}}"#));
+        for (before, after, is_changed) in [
+            (r#"{"a":1,"b":NaN}"#, r#"{"b":NaN,"a":1}"#, false),
+            (r#"{"a":1,"b":2}"#, r#"{"a":1,"c":2}"#, true),
+            ("0.0", "-0.0", true),
+            ("1", "1.0", true),
+            ("[1]", "[1,1]", true),
+        ] {
+            let before = batch(before);
+            let after = batch(after);
+            let folded = &tree(&after, Some(&before), &Unfolded::new())[0];
+            assert_eq!(folded.change != Change::Same, is_changed, "{after}");
+            assert_eq!(!differences(&after, &before).is_empty(), is_changed);
+        }
     }
 
     #[test]

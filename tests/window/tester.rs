@@ -126,6 +126,8 @@ fn an_old_agent_is_not_offered_a_wildcard() {
     let _subscriber = site.subscriber("sensor");
     user.sees("A wildcard would not work for plot");
     assert!(!user.can_see("Subscribe plot to sensor/#"));
+    user.clicks_first("Rename sensor")
+        .sees("None: no topic's name begins");
 }
 
 #[test]

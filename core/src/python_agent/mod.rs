@@ -105,13 +105,9 @@ impl PythonAgent {
 
 /// Whether another agent subscribes to its topic, other than by taking everything.
 fn is_asked_for(agent: &Agent, routing: &Routing) -> bool {
-    let Some(topic) = &agent.publishes else {
-        return false;
-    };
-    let others = routing.agents.iter().filter(|it| it.name != agent.name);
-    others
-        .flat_map(|it| &it.subscriptions)
-        .any(|it| !it.is_catch_all() && it.matches(topic.as_bytes()))
+    let topic = agent.publishes.as_deref();
+    let mut others = routing.agents.iter().filter(|it| it.name != agent.name);
+    topic.is_some_and(|topic| others.any(|it| it.asks_for(topic)))
 }
 
 /// Only an agent that may meet MsgPack gets the code to read it.

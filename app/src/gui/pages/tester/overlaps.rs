@@ -118,7 +118,11 @@ fn advice(judged: &JudgedOverlap) -> String {
 
 fn fixes_ui(ui: &mut Ui, judged: &JudgedOverlap, settings: &Settings, intents: &mut Vec<Intent>) {
     let overlap = &judged.overlap;
-    //RENAMING
+    if let Some(fix) = &overlap.renaming
+        && fix_button(ui, fix.label())
+    {
+        intents.push(Edit::Fix(fix.clone()).into());
+    }
     if is_one_level_below(overlap) {
         return;
     }

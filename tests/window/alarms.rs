@@ -65,7 +65,7 @@ fn an_alarm_says_when_its_topic_is_not_watched_and_a_silence_raises_one() {
         .clicks("Alarm…")
         .clicks("When a signal is silent");
     user.types("Condition", "level")
-        .sees("needs `for`")
+        .sees("needs for, the seconds")
         .enters("Seconds that it must last", "0.3")
         .clicks("Watch for it");
     user.sees("alarm is raised")

@@ -7,7 +7,6 @@ use eframe::egui::{Align, Layout, Tooltip, Ui};
 use mads_core::settings::TypedNumber;
 
 use super::text_edit;
-use crate::gui::kit::format;
 
 /// A row of a two-column grid, whose controls wrap.
 pub fn form_row<R>(ui: &mut Ui, label: &str, add: impl FnOnce(&mut Ui) -> R) -> R {
@@ -56,8 +55,7 @@ pub fn typed_value<T, E: Display>(
                 (1.0, colour),
                 eframe::egui::StrokeKind::Inside,
             );
-            Tooltip::for_widget(&field)
-                .show(|ui| ui.colored_label(colour, format::capitalised(&error.to_string())));
+            Tooltip::for_widget(&field).show(|ui| super::error_text(ui, &error.to_string()));
         }
     }
     if !is_left {

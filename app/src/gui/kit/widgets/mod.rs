@@ -2,6 +2,7 @@
 
 mod form;
 mod panels;
+mod prose;
 mod table;
 mod toolbar;
 
@@ -13,6 +14,7 @@ use eframe::egui::{
 };
 pub use form::{dialog_buttons, form_row, listed, number, numbers, typed_path, typed_value};
 pub use panels::{NARROW_PAGE, bottom_panel, centre_panel, left_panel, right_panel};
+pub use prose::{error_text, prose};
 pub use table::table;
 pub use toolbar::{lock, settings_uri, state_pill};
 
@@ -159,7 +161,7 @@ pub fn section(ui: &mut Ui, text: &str) {
 
 /// Quiet text that wraps.
 pub fn hint(ui: &mut Ui, text: impl Into<String>) -> Response {
-    ui.add(Label::new(RichText::new(text).weak()).wrap())
+    ui.add(Label::new(prose(ui, &text.into(), RichText::weak)).wrap())
 }
 
 /// Text on one line, cut to fit, with the whole of it as a tooltip.
@@ -247,6 +249,7 @@ pub fn statement(ui: &mut Ui, tone: Tone, text: &str) {
             })
         };
         padded(3).show(ui, |ui| tone_icon(ui, tone));
+        let text = prose(ui, text, |part| part);
         padded(4).show(ui, |ui| ui.add(Label::new(text).wrap().selectable(true)));
     });
 }

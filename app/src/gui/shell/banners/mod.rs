@@ -7,10 +7,9 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use broker::broker_banners;
-use eframe::egui::text::LayoutJob;
 use eframe::egui::{
-    Align, FontId, Frame, Label, Layout, Margin, Panel, Popup, PopupCloseBehavior, RichText,
-    ScrollArea, Ui, vec2,
+    Align, Frame, Label, Layout, Margin, Panel, Popup, PopupCloseBehavior, RichText, ScrollArea,
+    Ui, vec2,
 };
 use recording::recording_banners;
 
@@ -139,12 +138,8 @@ fn banner_ui(ui: &mut Ui, banner: &Banner, can_dismiss: bool, intents: &mut Vec<
         buttons_ui(ui, banner, can_dismiss, intents);
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             widgets::tone_icon(ui, banner.tone);
-            let mut text = LayoutJob::simple(
-                banner.text.clone(),
-                FontId::proportional(12.5),
-                colours.text,
-                ui.available_width(),
-            );
+            let mut text =
+                widgets::prose(ui, &banner.text, |part| part.size(12.5).color(colours.text));
             text.wrap.max_rows = 2;
             ui.add(Label::new(text).wrap().selectable(true));
         });

@@ -202,7 +202,8 @@ fn problem_ui(
         |ui| buttons_ui(ui, problem, is_silenced, session, intents),
         |ui| {
             ui.add_space(23.0);
-            ui.add(Label::new(RichText::new(evidence).small().weak()).wrap());
+            let evidence = widgets::prose(ui, &evidence, |part| part.small().weak());
+            ui.add(Label::new(evidence).wrap());
         },
     );
 }

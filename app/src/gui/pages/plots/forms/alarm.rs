@@ -1,11 +1,10 @@
 //! The form of one alarm.
 
-use eframe::egui::{Grid, RichText, Ui};
+use eframe::egui::{Grid, Ui};
 use mads_core::signal::{Capture, Rule, Signals, quoted_name};
 
 use super::formula::{Vocabulary, formula_ui};
-use crate::gui::kit::theme::palette;
-use crate::gui::kit::{format, widgets};
+use crate::gui::kit::widgets;
 use crate::gui::model::intent::Intent;
 use crate::gui::model::plots::PlotsInputs;
 
@@ -93,7 +92,7 @@ impl AlarmForm {
             .err()
             .filter(|_| compiled.is_some())
             .map_or("", String::as_str);
-        ui.label(RichText::new(format::capitalised(cause)).color(palette(ui.visuals()).error));
+        widgets::error_text(ui, cause);
         widgets::dialog_buttons(ui, |ui| {
             if widgets::primary_button(ui, checked.is_ok(), "", "Watch for it").clicked() {
                 intents.push(vocabulary.edit(&[&self.subject, &self.until], |signals| {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use eframe::egui::text::{CCursor, CCursorRange};
-use eframe::egui::{Key, Modifiers, RichText, TextEdit, TextStyle, Ui, vec2};
+use eframe::egui::{Key, Modifiers, TextEdit, TextStyle, Ui, vec2};
 use mads_core::signal::{Body, FUNCTIONS, Signal, Signals, SourceId, quoted_name};
 use mads_core::text::excerpt;
 
 use crate::gui::kit::theme::palette;
-use crate::gui::kit::{format, widgets};
+use crate::gui::kit::widgets;
 use crate::gui::model::intent::{Intent, SignalsIntent};
 use crate::gui::model::plots::PlotsInputs;
 
@@ -148,7 +148,7 @@ pub fn formula_ui(
                 field.galley_pos.y + from.bottom() + 1.0,
                 (2.0, error_colour),
             );
-            ui.label(RichText::new(format::capitalised(&error.cause)).color(error_colour));
+            widgets::error_text(ui, &error.cause);
         }
     });
     if let Some(offer) = taken.filter(|_| text.get(word.clone()).is_some()) {

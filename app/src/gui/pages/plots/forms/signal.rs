@@ -1,12 +1,11 @@
 //! The form for a new formula, or for a signal that has a name.
 
-use eframe::egui::{RichText, Ui};
+use eframe::egui::Ui;
 use mads_core::series::{Calibration, Field};
 use mads_core::signal::{Body, Definition, Signal, Signals};
 
 use super::formula::{Vocabulary, formula_ui};
-use crate::gui::kit::theme::palette;
-use crate::gui::kit::{format, widgets};
+use crate::gui::kit::widgets;
 use crate::gui::model::intent::{Intent, PlotsIntent, SignalsIntent};
 use crate::gui::model::layout::{Change, Conditions, Target, Trace};
 use crate::gui::model::plots::PlotsInputs;
@@ -106,7 +105,7 @@ impl SignalForm {
             }
         });
         if let Some(Err(cause)) = &result {
-            ui.label(RichText::new(format::capitalised(cause)).color(palette(ui.visuals()).error));
+            widgets::error_text(ui, cause);
         }
     }
 

@@ -1,9 +1,11 @@
+use egui_kittest::kittest::Queryable as _;
+
 use crate::client::Client;
 use crate::server::SHARED;
 use crate::user::User;
 
 #[test]
-fn the_form_binds_and_the_panes_work_and_no_password_is_stored() {
+fn the_form_binds_and_the_pages_work_and_no_password_is_stored() {
     let (client, folder) = (Client::new(&SHARED, "form"), tempfile::tempdir().unwrap());
     let mut user = User::start(&[], Some(folder.path()));
     user.clicks("RabbitMQ")
@@ -62,14 +64,18 @@ fn an_exchange_is_picked_from_the_servers_list_and_its_real_queues_answer() {
     }
     let mut user = User::start(&[], None);
     user.clicks("RabbitMQ")
-        .types("Host on RabbitMQ", &format!("127.0.0.1:{}", SHARED.port))
+        .types("Host on RabbitMQ", "127.0.0.1")
+        .types("Port on RabbitMQ", &SHARED.port.to_string())
         .types("API on RabbitMQ", &SHARED.api());
     user.types("User on RabbitMQ", "lab")
         .clicks("List the exchanges")
         .sees("refused the user");
+    let connect = user.window.get_by_label("Connect").rect();
     user.types("Password on RabbitMQ", "s3cret")
         .clicks("List the exchanges")
-        .clicks("Connect to the exchange a-house")
+        .sees("Connect to the exchange a-house");
+    assert_eq!(user.window.get_by_label("Connect").rect(), connect);
+    user.clicks("Connect to the exchange a-house")
         .sees("Connected");
     client.publish("LivingRoom.Temperature.T1", "1");
     user.goes_to("Tester")
@@ -95,9 +101,10 @@ fn without_the_api_the_window_says_what_it_cannot_see() {
     let mut user = User::start(&["--attach", &address], None);
     user.waits("a binding", |_| client.publish("k", "1"));
     user.sees("Topic k");
-    for pane in ["Tester", "Routing", "Agents", "Problems"] {
-        user.goes_to(pane)
+    for page in ["Tester", "Routing", "Agents", "Problems"] {
+        user.goes_to(page)
             .sees("queues cannot be seen: cannot use the management API")
-            .sees_no("receives it");
+            .sees_no("receives it")
+            .sees_no("`");
     }
 }

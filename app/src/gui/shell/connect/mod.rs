@@ -39,6 +39,7 @@ pub struct ConnectForm {
 
 impl ConnectForm {
     pub fn ui(&mut self, ui: &mut Ui, inputs: ConnectInputs<'_>, intents: &mut Vec<Intent>) {
+        let was_amqp = self.is_amqp;
         ui.horizontal(|ui| {
             widgets::choice(
                 ui,
@@ -47,7 +48,11 @@ impl ConnectForm {
             )
         });
         if self.is_amqp {
-            self.exchange.ui(ui, inputs.exchanges, intents)
+            self.exchange.ui(ui, inputs.exchanges, intents);
+            // This form is the longer one, and its Connect must be in view.
+            if !was_amqp {
+                ui.scroll_to_cursor(None);
+            }
         } else {
             self.broker_ui(ui, inputs, intents)
         }
@@ -56,8 +61,8 @@ impl ConnectForm {
                 if let Ok(Source::Exchange(exchange)) = chosen.address.parse()
                     && !chosen.is_password_stored =>
             {
-                (self.is_amqp, self.exchange) =
-                    (true, ExchangeForm::of(&exchange, &chosen.watched));
+                self.is_amqp = true;
+                self.exchange = ExchangeForm::of(&exchange, &chosen.watched);
             }
             chosen => intents.extend(chosen.map(|it| SessionIntent::Attach(it.clone()).into())),
         }
@@ -124,7 +129,11 @@ impl ConnectForm {
                 }
             });
         }
-        let mut chosen = address.ok().filter(|_| is_asked || was_entered);
+        let mut chosen = if is_asked || was_entered {
+            address.ok()
+        } else {
+            None
+        };
         if let Some(room) = rooms_ui(ui, inputs.rooms) {
             self.address = format!("room:{}", room.name);
             // An encrypted room needs the keys filled in first.
@@ -145,9 +154,8 @@ impl ConnectForm {
                     broker.to_owned(),
                 )
             });
-            let watched = widgets::listed(&self.watched)
-                .filter(|_| self.is_narrowed)
-                .map(str::to_owned);
+            let watched = if self.is_narrowed { &self.watched } else { "" };
+            let watched = widgets::listed(watched).map(str::to_owned);
             intents.push(
                 SessionIntent::Attach(SavedConnection {
                     watched: watched.collect(),

@@ -53,12 +53,12 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
     let kept = home.path().join("runs");
     let mut user = User::start(&["--attach", &platform.address], Some(home.path()));
     let base = begin(&mut user, &platform, "Base", "base", 4, 10);
-    user.sees("Base. Running: epoch 4 of 6")
-        .sees_no("Broker tab")
-        .sees_no("Settings tab");
+    user.goes_to("Agents")
+        .sees("Base. Running: epoch 4 of 6")
+        .sees_no("Broker page")
+        .sees_no("mads.ini page");
     user.clicks("Record each run")
         .chooses(&kept)
-        .goes_to("Sources")
         .sees("Stop recording Base");
     let big = begin(&mut user, &platform, "../=Big", "big", 2, 20);
 
@@ -85,7 +85,7 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
         .sees("cannot be used")
         .sees_no("holds up ../=Big");
     user.goes_to("Events")
-        .clicks("Events of ../=Big")
+        .sees("Events of ../=Big")
         .sees("Load: error No such file")
         .sees("Manager: epoch sent again 3");
 
@@ -113,7 +113,7 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
             .flat_map(|number| whole_epoch(number, 10))
             .chain([state("stopped")]),
     );
-    user.goes_to("Sources")
+    user.goes_to("Agents")
         .sees("Base. Finished with epoch 6 of 6")
         .sees("Recorded 33 messages")
         .sees_no("Stop recording ../=Big");
@@ -139,9 +139,11 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
     );
 
     let mut user = User::start(&[bags[1].to_str().unwrap()], Some(home.path()));
-    user.sees("../=Big. Failed in epoch 3: Load")
+    user.goes_to("Agents")
+        .sees("../=Big. Failed in epoch 3: Load")
         .sees("Component Load: failed")
         .drops(&bags[0])
+        .goes_to("Agents")
         .sees("Show Base");
     user.clicks("Export the results…")
         .chooses(&home.path().join("big.csv"))
@@ -158,6 +160,19 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
         .sees("Result:/P/Value [Load] is 31 kW")
         .sees_no("is not open");
     user.waits("its bag", |_| files_in(&kept).len() == 3);
+
+    user.clicks("Stop recording each run")
+        .goes_to("Agents")
+        .sees("Open the recording Third-")
+        .clicks("Close Third")
+        .sees_no("Show Third");
+    drop(user);
+    let mut user = User::start(&["--attach", &platform.address], Some(home.path()));
+    user.goes_to("Agents")
+        .clicks_first("Open the recording Base-")
+        .sees("Source Base")
+        .goes_to("Agents")
+        .sees("Base. Finished with epoch 6 of 6");
 }
 
 #[test]
@@ -179,7 +194,8 @@ fn a_run_that_has_ended_is_still_recorded_and_exported_whole() {
         !run.publish("A", "1"),
         "our binding would keep the exchange alive"
     );
-    user.clicks("Export the results…")
+    user.goes_to("Agents")
+        .clicks("Export the results…")
         .chooses(&home.path().join("late.csv"))
         .sees("Wrote 2 rows");
     let table = std::fs::read_to_string(home.path().join("late.csv")).unwrap();
@@ -195,7 +211,7 @@ fn the_demo_has_a_warning_and_an_earlier_run_is_one_click_away() {
     let platform = Client::at(&SHARED, &vhost, "procem-management");
     let earlier = Client::at(&SHARED, &vhost, "procem.earlier");
     let mut user = User::start(&["--attach", &platform.address], None);
-    user.clicks("Open the run procem.earlier");
+    user.goes_to("Agents").clicks("Open the run procem.earlier");
     say(&mut user, &earlier, [epoch(5)]);
     user.sees("Running: epoch 5");
     earlier.delete_exchange();
@@ -230,7 +246,7 @@ fn after_a_restart_every_live_run_is_recorded_and_a_part_is_called_so() {
     );
     say(&mut user, &old, [state("running")]);
     user.clicks("Record each run").chooses(&kept);
-    user.goes_to("Sources")
+    user.goes_to("Agents")
         .sees("Stop recording Old")
         .sees("Stop recording Gone");
     drop(user);

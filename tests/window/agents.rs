@@ -1,4 +1,4 @@
-//! The Agents and Problems panes, each with the window's own broker and with one elsewhere.
+//! The Agents page and the problems, each with the window's own broker and with one elsewhere.
 
 use eframe::egui::{Key, Modifiers};
 
@@ -9,10 +9,10 @@ use crate::user::{User, with_each_broker};
 const LAB: &str = "[scale]\npub_topic = 'force'\n[display]\nsub_topic = ['force']\n[spare]\n";
 
 #[test]
-fn a_killed_agent_is_lost_in_every_pane_and_explains_why_another_gets_nothing() {
+fn a_killed_agent_is_lost_on_every_page_and_explains_why_another_gets_nothing() {
     with_each_broker(LAB, |site, user| {
         let (scale, display) = (site.agent("scale", &[]), site.agent("display", &["force"]));
-        user.sees("2 running, 1 not started");
+        user.goes_to("Agents").sees("2 running, 1 not started");
         publish(&scale.publisher, "force", "1");
         assert_eq!(receive(&display.subscriber), "1");
         user.clicks("Agent display: running")
@@ -36,6 +36,29 @@ fn a_killed_agent_is_lost_in_every_pane_and_explains_why_another_gets_nothing() 
             .clicks("I stopped it")
             .sees("No problems in the network");
     });
+}
+
+#[test]
+fn a_click_on_an_agent_or_on_its_event_shows_its_details_and_stays_on_the_page() {
+    let site = Site::new(LAB);
+    let mut user = User::hosting(&site);
+    let _scale = site.agent("scale", &[]);
+    user.goes_to("Agents").clicks("Agent spare: not started");
+    let row = user.place_of("Agent spare");
+    assert!(user.place_of("Start command").left() > row.right());
+    assert!(user.place_of("Lane of scale").top() > row.bottom());
+    user.clicks("Python agent…")
+        .sees("spare")
+        .presses(Key::Escape);
+    user.clicks("scale: startup")
+        .sees("-n scale")
+        .sees("Agent spare");
+
+    user.window.set_size([560.0, 700.0].into());
+    user.clicks("Events tab")
+        .sees("Lane of scale")
+        .sees_no("Start command");
+    user.clicks("Agent display: not started").sees("-n display");
 }
 
 #[test]
@@ -103,7 +126,7 @@ fn a_board_is_checked_when_it_asks_and_gets_the_form_that_it_reads() {
 fn a_relaunch_that_moves_a_port_warns_first_and_keeps_the_stranded_listed() {
     with_each_broker(LAB, |site, user| {
         let _scale = site.agent("scale", &[]);
-        user.sees("1 running");
+        user.goes_to("Agents").sees("1 running");
         let moved = mads_core::settings::free_ports().unwrap()[0].to_string();
         std::fs::write(
             site.path(),
@@ -114,8 +137,10 @@ fn a_relaunch_that_moves_a_port_warns_first_and_keeps_the_stranded_listed() {
         user.sees("older settings")
             .clicks("Relaunch")
             .sees("each must be restarted")
-            .clicks("Relaunch now");
-        user.goes_to("Problems")
+            .clicks("Relaunch now")
+            .sees("was relaunched");
+        user.sees("1 problem in the network")
+            .goes_to("Problems")
             .sees("cannot reach the broker since the relaunch");
         user.goes_to("Settings")
             .sees("These still use the old settings: scale");
@@ -127,13 +152,14 @@ fn losses_and_silenced_problems_survive_a_restart_of_the_window() {
     let site = Site::new(LAB);
     let mut user = User::hosting(&site);
     let (scale, display) = (site.agent("scale", &[]), site.agent("display", &["force"]));
-    user.sees("2 running");
+    user.goes_to("Agents").sees("2 running");
     drop(scale);
     user.clicks("1 problem in the network")
         .clicks("Silence: agent-lost")
         .sees("1 silenced problem");
     drop(user);
     let mut user = User::hosting(&site);
+    user.goes_to("Agents");
     // libzmq subscribes again only when its socket is used.
     user.waits("its return", |user| {
         display.subscriber.poll(zmq::POLLIN, 0).is_ok() && user.can_see("Agent display: running")
@@ -152,7 +178,9 @@ fn a_broker_elsewhere_takes_only_its_password_and_is_shown_as_stale_while_it_is_
     let mut user = User::start(&["--attach", &site.uri()], Some(site.folder.path()));
     user.enters("Edit password", "guess")
         .sees("refused that password")
-        .signs_in();
+        .writes(crate::support::agents::PASSWORD)
+        .presses(Key::Enter)
+        .sees("Running");
     drop(broker);
     user.sees("No link")
         .sees("may no longer be true")

@@ -1,4 +1,4 @@
-use eframe::egui::Key;
+use eframe::egui::{Key, Modifiers};
 
 use crate::support::{Site, is_silent, publish, receive};
 use crate::user::{User, with_each_broker};
@@ -34,7 +34,7 @@ fn a_relaunch_asks_while_agents_are_connected_and_moves_to_the_edited_port() {
     let mut site = Site::new("");
     let mut user = User::hosting(&site);
     let _agent = site.link("t");
-    user.sees("2 other connections");
+    user.goes_to("Agents").sees("2 other connections");
     site.ports[2] = mads_core::settings::free_ports().unwrap()[2];
     user.goes_to("Settings")
         .clicks("Section broker")
@@ -49,6 +49,56 @@ fn a_relaunch_asks_while_agents_are_connected_and_moves_to_the_edited_port() {
         .clicks("Relaunch now")
         .sees_no("Relaunch to apply");
     site.wait_until_served(&site.uri());
+}
+
+#[test]
+fn a_relaunch_says_that_it_has_happened_but_only_if_it_has() {
+    with_each_broker("", |site, user| {
+        let good = site.read();
+        let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = taken.local_addr().unwrap().port();
+        let moved = good.replace(&format!(":{}", site.ports[0]), &format!(":{port}"));
+        std::fs::write(site.path(), moved).unwrap();
+        user.goes_to("Problems")
+            .sees("older settings of its own")
+            .clicks("Relaunch")
+            .sees("The last relaunch failed");
+        assert!(!user.can_see("was relaunched"));
+
+        std::fs::write(site.path(), good).unwrap();
+        user.clicks("Relaunch").sees("The broker was relaunched at");
+    });
+}
+
+#[test]
+fn the_toolbar_and_the_whole_broker_page_fit_a_small_window() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    user.window.set_size([1024.0, 700.0].into());
+    user.goes_to("Broker");
+    let toolbar = ["Record", "in the network", "Copy the settings address"];
+    let places = toolbar.map(|label| user.place_of(label));
+    assert!(places.windows(2).all(|it| it[0].right() <= it[1].left()));
+    for label in [
+        "Room name",
+        "Filter the log",
+        "Turn on encryption",
+        "Client name",
+    ] {
+        let place = user.place_of(label);
+        assert!(
+            place.right() <= 1024.0 && place.bottom() <= 700.0,
+            "{label}"
+        );
+    }
+    user.hovers("Relaunch").sees("Relaunch the broker");
+
+    user.window.set_size([560.0, 700.0].into());
+    user.sees_no("Turn on encryption")
+        .presses_with(Modifiers::COMMAND, Key::Num6)
+        .sees("Turn on encryption")
+        .presses_with(Modifiers::COMMAND, Key::Num2)
+        .sees("Filter the log");
 }
 
 #[test]
@@ -67,7 +117,8 @@ fn an_agent_shows_what_is_inferred_what_it_really_subscribes_to_and_its_older_se
         site.ask(&["v2.3.0", "settings", "plot"]).unwrap();
         let subscriber = site.subscriber("oven");
         subscriber.set_subscribe(b"rig/+").unwrap();
-        user.clicks("Agent plot: running")
+        user.goes_to("Agents")
+            .clicks("Agent plot: running")
             .sees("plot  inferred")
             .sees("oven, rig/+");
         user.goes_to("Problems")
@@ -94,7 +145,8 @@ fn a_connection_with_no_name_says_what_is_known_of_it() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
     let subscriber = site.subscriber("control");
-    user.clicks("1 other connection")
+    user.goes_to("Agents")
+        .clicks("1 other connection")
         .hovers("unnamed")
         .sees("It listens only for commands");
     subscriber.set_subscribe(b"oven").unwrap();
@@ -104,7 +156,8 @@ fn a_connection_with_no_name_says_what_is_known_of_it() {
 fn control_commands_are_confirmed_and_the_logger_can_be_paused() {
     with_each_broker("", |site, user| {
         let ((publisher, control), (_, metadata)) = (site.link("control"), site.link("metadata"));
-        user.clicks("Tell all agents")
+        user.goes_to("Agents")
+            .clicks("Tell all agents")
             .clicks("Shut down")
             .sees("Every agent that accepts remote control");
         assert!(is_silent(&control));
@@ -146,12 +199,14 @@ fn closing_with_agents_asks_and_a_failed_hand_over_takes_the_network_back() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
     let _agent = site.link("t");
-    user.sees("2 other connections")
+    user.goes_to("Agents")
+        .sees("2 other connections")
         .closes()
         .sees("1 agent is connected");
     // There is no mads-broker beside a test program.
     user.clicks("Hand over and quit")
         .sees("mads-broker did not take over")
+        .goes_to("Agents")
         .sees("2 other connections");
     assert!(!user.has_closed());
     site.write("[broken");
@@ -181,12 +236,15 @@ fn each_connection_shows_its_exact_count_and_a_message_names_its_publisher() {
     for n in 0..1234 {
         publish(&publisher, if n < 1200 { "t" } else { "u" }, "1");
     }
-    user.clicks("1 other connection")
+    user.goes_to("Plots")
         .clicks("Topic t")
         .sees("From 127.0.0.1:");
-    user.hovers("1,234")
+    user.goes_to("Agents")
+        .clicks("1 other connection")
+        .hovers("1,234")
         .sees("1,200 messages")
         .sees("34 messages");
     drop(publisher);
-    user.sees("From a connection that has closed");
+    user.goes_to("Plots")
+        .sees("From a connection that has closed");
 }

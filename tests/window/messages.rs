@@ -118,7 +118,8 @@ fn agent_events_are_listed_and_lead_to_their_moment_in_the_plots() {
         r#"{"name":"imu","hostname":"rig","event":"message","info":{"error":"no port"}}"#,
     );
     user.sees("imu on rig: startup")
-        .clicks("imu on rig: message no port")
+        .sees("imu on rig: message no port")
+        .clicks("Show on the plots: message of imu")
         .sees("Follow")
         .sees("A of t:/v");
 }

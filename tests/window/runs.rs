@@ -3,6 +3,7 @@
 use eframe::egui::{Event, Key, Modifiers, PointerButton};
 
 use crate::measuring::{START, rig, with_rig};
+use crate::support::simulation::{epoch, ready, start, state, whole_epoch};
 use crate::support::{read_bag, write_bag};
 use crate::user::{User, watching};
 
@@ -130,4 +131,37 @@ fn two_runs_are_aligned_by_their_starts_by_a_number_and_by_a_drag() {
     user.waits("one run to move", |user| {
         user.can_see("A of rig:/d/*/1 (b.bag) is 2500") != user.can_see("A of rig:/d/*/1 is 2500")
     });
+}
+
+#[test]
+fn the_row_of_a_run_names_all_who_hold_it_up_however_narrow_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.bag");
+    let slow = "dummy_component_with_a_name_that_is_long";
+    let mut messages = vec![start("Base", "base", 6), state("running")];
+    messages.extend(whole_epoch(1, 0));
+    messages.extend([
+        ready(slow, 1),
+        epoch(2),
+        ready("Load", 2),
+        ready("Roof", 2),
+        epoch(2),
+    ]);
+    let times = (0..).map(|second| START + f64::from(second));
+    write_bag(
+        &path,
+        times
+            .zip(messages)
+            .map(|(at, (topic, json))| (at, topic, json)),
+    );
+
+    let mut user = User::start(&[path.to_str().unwrap()], None);
+    user.window.set_size([1024.0, 700.0].into());
+    user.goes_to("Agents").sees("Times slowest");
+    let answer = user.place_of(&format!("by {slow}."));
+    assert!(answer.height() > 25.0, "it wraps");
+    assert!(answer.right() <= user.place_of("Close Base").left());
+    user.clicks("Export the results…")
+        .chooses(&folder.path().join("run.csv"))
+        .sees("Wrote 2 rows");
 }

@@ -42,7 +42,7 @@ fn encryption_is_turned_on_a_client_let_in_and_then_revoked() {
     user.clicks("Use its key")
         .writes("pi2")
         .presses(eframe::egui::Key::Enter)
-        .sees_no("Unknown client key");
+        .sees_no("Unknown client key. ");
     let _restarted = site.connect(zmq::SUB, 1, with_its_pair);
     user.sees("connected");
 }

@@ -159,12 +159,14 @@ impl User {
                 let name = named(self.waits(place, |user| named(user).is_some())).unwrap();
                 self.clicks(name)
             }
-            "Broker" => self.clicks("Broker page").clicks("Status tab"),
-            "Security" => self.clicks("Broker page").clicks("Security tab"),
+            "Broker" | "Security" => self.clicks("Broker page"),
             "Problems" | "Alarms" if self.can_see("Close the drawer") => self,
-            "Problems" | "Alarms" => self
-                .clicks_first(" in the network")
-                .sees("Close the drawer"),
+            "Problems" | "Alarms" => {
+                // The count in its name may change at any moment.
+                let count = " in the network";
+                self.sees(count).window.get_by_label_contains(count).click();
+                self.sees("Close the drawer")
+            }
             _ => panic!("there is no {place}"),
         }
     }

@@ -1,4 +1,4 @@
-//! What a pane shows while the broker cannot be observed, and the way in.
+//! What a page shows while the broker cannot be observed, and the way in.
 
 use eframe::egui::Ui;
 use mads_core::admin::Contact;

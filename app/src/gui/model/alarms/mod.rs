@@ -272,7 +272,7 @@ impl AlarmsModel {
         };
         let publishes = signals.alarms.values().any(|it| it.publish.is_some())
             && (address.is_some() || !home.is_own());
-        let wanted = publishes.then(|| (address, broker.file().is_some_and(|it| it.encrypted)));
+        let wanted = publishes.then(|| (address, broker.is_encrypted()));
         if std::mem::replace(&mut self.announcing, wanted) == self.announcing {
             return;
         }

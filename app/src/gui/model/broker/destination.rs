@@ -5,7 +5,6 @@ use mads_core::source::{JoinOptions, Source};
 use mads_core::wire::Encoding;
 
 use super::BrokerModel;
-use crate::gui::model::preferences::FileMemory;
 use crate::gui::model::sources::{Kind, OpenSource, join_options};
 
 impl BrokerModel {
@@ -34,7 +33,7 @@ impl BrokerModel {
             }
             Kind::Exchange(bound) => Some(Source::Exchange(bound.exchange.clone())),
             Kind::Own => {
-                own_keys = self.file().and_then(FileMemory::client_keys);
+                own_keys = self.client_keys();
                 self.status
                     .bound
                     .as_ref()

@@ -1,5 +1,6 @@
 //! The broker that the session is about, in this window or elsewhere.
 
+mod capabilities;
 mod destination;
 mod elsewhere;
 mod lockout;
@@ -22,9 +23,10 @@ use mads_core::{Value, topic};
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Outcome;
 use crate::gui::model::effects::{Effects, Outbox};
-use crate::gui::model::intent::{BrokerIntent, Pane, SecurityIntent, SourcesIntent};
+use crate::gui::model::intent::{BrokerIntent, Pane, SecurityIntent, ShellIntent, SourcesIntent};
 use crate::gui::model::preferences::FileMemory;
 use crate::gui::model::sources::{Sources, subscriptions};
+use crate::units;
 
 const MAX_LOG_LINES: usize = 2000;
 
@@ -32,6 +34,7 @@ pub enum BrokerOutcome {
     /// A broker answers at the address that ours could not bind.
     RivalFound(Rival),
     SignInEnded,
+    Relaunched,
     /// The system's key store has the password for this address.
     PasswordStored(String),
 }
@@ -65,8 +68,8 @@ pub struct BrokerModel {
     /// The broker that answers on the ports which this one could not bind.
     pub rival: Option<Rival>,
     pub overflows_seen: u64,
-    /// When the user last asked for a relaunch.
-    pub relaunched_at: Option<f64>,
+    /// The notice of the latest relaunch, which that of the next replaces.
+    relaunch_notice: Option<String>,
 }
 
 impl BrokerModel {
@@ -79,7 +82,7 @@ impl BrokerModel {
         }
     }
 
-    /// How its file is served, if that is on this computer.
+    /// The file that this window serves, for what needs that file itself.
     pub fn file(&self) -> Option<&FileMemory> {
         self.file.as_ref()
     }
@@ -189,6 +192,7 @@ impl BrokerModel {
     pub fn take_in(&mut self, outcome: BrokerOutcome, effects: &mut Effects) {
         match outcome {
             BrokerOutcome::RivalFound(rival) => self.rival = Some(rival),
+            BrokerOutcome::Relaunched => self.tell_of_relaunch(effects),
             BrokerOutcome::SignInEnded => self.is_signing_in = false,
             BrokerOutcome::PasswordStored(address) => {
                 effects.request(SourcesIntent::NotePasswordStored(address.as_str().into()))
@@ -206,11 +210,13 @@ impl BrokerModel {
     fn read(&mut self, effects: &mut Effects) {
         let Some(admin) = &self.admin else { return };
         let was_observed = self.rights.observe;
-        (self.rights, self.contact, self.route) = (admin.rights(), admin.contact(), admin.route());
+        self.rights = admin.rights();
+        self.contact = admin.contact();
+        self.route = admin.route();
         let earlier = std::mem::replace(&mut self.status, admin.status());
         if !was_observed {
-            (self.watched_since, self.overflows_seen) =
-                (effects.now, self.status.counters.overflows);
+            self.watched_since = effects.now;
+            self.overflows_seen = self.status.counters.overflows;
         }
         if earlier.served_tag != self.status.served_tag {
             self.routing = self
@@ -244,7 +250,6 @@ impl BrokerModel {
 
     fn command(&mut self, command: Command, effects: &mut Effects) {
         match command.clone() {
-            Command::Relaunch => self.relaunched_at = Some(effects.uptime),
             Command::SetRoom(room) => {
                 self.remember(effects, move |file| file.room.clone_from(&room))
             }
@@ -267,15 +272,28 @@ impl BrokerModel {
                     && (admin.status().relaunch_problem.is_some()
                         || matches!(admin.status().state, State::Failed(_)))
             };
-            if let Err(failure) = admin.command(command)
-                && !is_shown()
-            {
-                outbox.notify(
+            let is_relaunch = command == Command::Relaunch;
+            match admin.command(command) {
+                Ok(_) if is_relaunch => outbox.send(BrokerOutcome::Relaunched),
+                Err(failure) if !is_shown() => outbox.notify(
                     Tone::Error,
                     format!("That was not done, because {failure}."),
-                );
+                ),
+                _ => {}
             }
         });
+    }
+
+    /// A relaunch is too quick to be seen.
+    fn tell_of_relaunch(&mut self, effects: &mut Effects) {
+        let text = units::local_time(
+            effects.now,
+            "The broker was relaunched at %H:%M:%S, with its saved settings.",
+        );
+        if let Some(earlier) = self.relaunch_notice.replace(text.clone()) {
+            effects.request(ShellIntent::DismissNotice(earlier));
+        }
+        effects.notify(Tone::Good, text);
     }
 
     fn tell_agents(&self, topic: &str, entry: (&str, Value), effects: &mut Effects) {

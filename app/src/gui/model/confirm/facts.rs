@@ -57,13 +57,13 @@ impl<'a> Facts<'a> {
         } = session;
         Self {
             connected_agents: broker.status.connected_agents(),
-            runs_elsewhere: broker.file().is_none(),
+            runs_elsewhere: !broker.ends_with_window(),
             moving_ports: &broker.status.moving_ports,
             route: broker.route.as_ref().zip(broker.status.served.as_ref()),
             is_demo: broker.is_demo,
             alarms: session.watched_alarms(),
-            is_encrypted: broker.file().is_some_and(|file| file.encrypted),
-            may_listen_widely: broker.file().is_some_and(|file| file.may_listen_widely),
+            is_encrypted: broker.is_encrypted(),
+            may_listen_widely: broker.may_listen_widely(),
             unconsented: broker.status.unconsented.as_ref(),
             runs_as_its_file_says: broker.status.runs_as_its_file_says(),
             has_edits: settings.draft.is_unsaved(),

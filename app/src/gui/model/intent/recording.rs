@@ -47,6 +47,8 @@ pub enum RunsIntent {
     Choose(SourceId, RunChoices),
     /// Records each of them in this folder. With none, it stops doing so.
     Keep(SourceId, Option<PathBuf>),
+    /// Reads the folders of recorded runs again.
+    ListRecorded,
     Export {
         source: SourceId,
         path: PathBuf,

@@ -23,9 +23,19 @@ pub struct RunChoices {
     pub plots: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keeps_in: Option<PathBuf>,
+    /// Where runs were recorded until that was stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_in: Option<PathBuf>,
     /// The exchanges of the runs that are being recorded, which are joined again after a restart.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub unfinished: BTreeSet<String>,
+}
+
+impl RunChoices {
+    /// Where the recorded runs are.
+    pub fn folder(&self) -> Option<&PathBuf> {
+        self.keeps_in.as_ref().or(self.kept_in.as_ref())
+    }
 }
 
 impl Default for RunChoices {
@@ -34,6 +44,7 @@ impl Default for RunChoices {
             opens: true,
             plots: true,
             keeps_in: None,
+            kept_in: None,
             unfinished: BTreeSet::new(),
         }
     }

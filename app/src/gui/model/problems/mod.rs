@@ -224,7 +224,7 @@ impl ProblemsModel {
             examination.prefix = file.prefix();
             examination.settings_path = Some(file.path.clone());
             examination.listen_for_rooms &= !broker.is_demo;
-            examination.keys = file.client_keys();
+            examination.keys = broker.client_keys();
         } else if let Some(bound) = sources.first().and_then(OpenSource::bound) {
             examination.exchange = Some(bound.exchange.clone());
         } else if let Some(attached) = sources.first().and_then(OpenSource::attached) {

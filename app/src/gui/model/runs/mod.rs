@@ -2,13 +2,17 @@
 
 mod export;
 mod platform;
+mod recorded;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use mads_core::source::Link;
 use mads_core::store::SourceId;
 pub use platform::listed_runs;
 use platform::{Platform, runs_of};
+use recorded::Listing;
+pub use recorded::RecordedRuns;
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
@@ -19,6 +23,7 @@ use crate::gui::model::sources::{OpenSource, Sources};
 
 #[derive(Default)]
 pub struct Runs {
+    pub recorded: RecordedRuns,
     platforms: BTreeMap<SourceId, Platform>,
     /// The runs that the plots have been told of.
     known: BTreeSet<SourceId>,
@@ -37,24 +42,8 @@ impl Runs {
     pub fn update(&mut self, intent: RunsIntent, sources: &Sources, effects: &mut Effects) {
         match intent {
             RunsIntent::Choose(source, choices) => self.choose(source, choices, effects),
-            RunsIntent::Keep(id, folder) => {
-                let keeps_in = folder.map(|it| std::path::absolute(&it).unwrap_or(it));
-                for run in sources
-                    .get(&id)
-                    .filter(|_| keeps_in.is_none())
-                    .into_iter()
-                    .flat_map(|it| runs_of(it, sources))
-                {
-                    if !run.has_ended() && self.kept.remove(&run.id) {
-                        effects.request(RecordingIntent::Stop(run.id.clone()));
-                    }
-                }
-                let choices = RunChoices {
-                    keeps_in,
-                    ..self.choices(&id).cloned().unwrap_or_default()
-                };
-                self.choose(id, choices, effects);
-            }
+            RunsIntent::Keep(id, folder) => self.keep(id, folder, sources, effects),
+            RunsIntent::ListRecorded => self.recorded.list(effects),
             RunsIntent::Export {
                 source,
                 path,
@@ -67,6 +56,10 @@ impl Runs {
         }
     }
 
+    pub fn take_in(&mut self, listing: Listing) {
+        self.recorded.listing = listing;
+    }
+
     pub fn refresh(&mut self, sources: &Sources, recorders: &Recorders, effects: &mut Effects) {
         let is_open = |id: &SourceId| sources.get(id).is_some();
         self.platforms.retain(|id, _| is_open(id));
@@ -77,6 +70,12 @@ impl Runs {
             self.follow_platform(source, sources, recorders, effects);
         }
         self.tell_of_parts(sources, recorders, effects);
+        let folders = self
+            .platforms
+            .values()
+            .filter_map(|it| it.choices.folder().cloned());
+        self.recorded
+            .refresh(folders.collect(), sources, recorders, effects);
         for recorded in sources
             .runs()
             .map(|it| it.source)
@@ -86,6 +85,29 @@ impl Runs {
                 effects.request(PlotsIntent::IncludeRun(recorded.id.clone()));
             }
         }
+    }
+
+    fn keep(
+        &mut self,
+        id: SourceId,
+        folder: Option<PathBuf>,
+        sources: &Sources,
+        effects: &mut Effects,
+    ) {
+        let mut choices = self.choices(&id).cloned().unwrap_or_default();
+        if let Some(folder) = folder {
+            choices.keeps_in = Some(std::path::absolute(&folder).unwrap_or(folder));
+            choices.kept_in = None;
+        } else if let Some(platform) = sources.get(&id) {
+            choices.kept_in = choices.folder().cloned();
+            choices.keeps_in = None;
+            for run in runs_of(platform, sources) {
+                if !run.has_ended() && self.kept.remove(&run.id) {
+                    effects.request(RecordingIntent::Stop(run.id.clone()));
+                }
+            }
+        }
+        self.choose(id, choices, effects);
     }
 
     fn choose(&mut self, source: SourceId, choices: RunChoices, effects: &mut Effects) {

@@ -11,7 +11,6 @@ use crate::gui::model::effects::{Effects, Outbox};
 use crate::gui::model::intent::{
     Banner, Contents, FileIntent, Intent, Purpose, SecurityIntent, ShellIntent,
 };
-use crate::gui::model::preferences::FileMemory;
 
 pub enum SecurityOutcome {
     /// What the folder holds.
@@ -29,7 +28,7 @@ pub struct SecurityModel {
 
 impl SecurityModel {
     pub fn update(&self, intent: SecurityIntent, broker: &BrokerModel, effects: &mut Effects) {
-        let Some(keys) = broker.file().map(FileMemory::keys) else {
+        let Some(keys) = broker.key_folder() else {
             // The folder is on the broker's computer, and the status lists it.
             return match intent {
                 SecurityIntent::AddClient(name, Some(key)) => {

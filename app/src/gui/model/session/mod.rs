@@ -65,7 +65,7 @@ impl Session {
     }
 
     pub fn runs_a_broker(&self) -> bool {
-        self.broker.file().is_some() && self.broker.status.state.is_up()
+        self.broker.ends_with_window() && self.broker.status.state.is_up()
     }
 
     pub fn watched_alarms(&self) -> usize {
@@ -154,6 +154,8 @@ impl Session {
             self.publish.take_in(outcome, &self.broker, effects);
         } else if let Some(outcome) = envelope.take() {
             self.recorders.take_in(outcome, &self.sources, effects);
+        } else if let Some(outcome) = envelope.take() {
+            self.runs.take_in(outcome);
         } else if let Some(outcome) = envelope.take() {
             self.security.take_in(outcome, &self.broker, effects);
         } else if let Some(outcome) = envelope.take() {

@@ -267,7 +267,7 @@ impl Sessions {
 
     fn switch(&mut self, next: Option<Opening>, effects: &mut Effects) {
         if let Some(session) = self.take_session() {
-            if session.broker.file().is_some() && !session.broker.is_demo {
+            if session.broker.ends_with_window() && !session.broker.is_demo {
                 effects.remember(|preferences| preferences.reopens = None);
             }
             session.close(effects, |outbox| outbox.send(SessionOutcome::Closed));

@@ -1,5 +1,6 @@
 //! The Agents page, which is about runs and queues where the source is an exchange.
 
+mod columns;
 mod events;
 mod list;
 mod runs;
@@ -7,77 +8,216 @@ mod runs;
 use eframe::egui::Ui;
 use events::{EventsInputs, EventsView};
 use list::{AgentsInputs, AgentsView};
-use runs::{RunsInputs, RunsView};
+use runs::RunsView;
 pub use runs::{export_intent, keep_intent, keep_ui};
 
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::intent::{Intent, Pane};
 use crate::gui::model::session::Session;
+use crate::gui::parts::contact::ContactView;
 use crate::gui::parts::page::{PageInputs, PageView};
 
 #[derive(Default)]
 pub struct AgentsPage {
+    /// In a session that has both a broker and exchanges.
+    prefers_agents: bool,
+    /// What a narrow page shows under its table.
+    lower: Lower,
     agents: AgentsView,
-    events: EventsView,
     runs: RunsView,
+    events: EventsView,
+    contact: ContactView,
+}
+
+/// What the page's table lists.
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    Agents,
+    /// The broker does not tell this window of its agents.
+    UnknownAgents,
+    Runs,
+    /// Those of exchanges that have no runs.
+    Queues,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Lower {
+    #[default]
+    Details,
+    Events,
 }
 
 impl PageView for AgentsPage {
     fn label(&self, session: &Session) -> Option<(&'static str, &'static str)> {
-        let sources = &session.sources;
-        let has_runs =
-            sources.runs().next().is_some() || sources.iter().any(|it| sources.is_management(it));
-        if session.has_pane(Pane::Broker) {
-            Some((icons::CPU, "Agents"))
-        } else if has_runs {
-            Some((icons::CPU, "Runs"))
+        let title = if session.has_pane(Pane::Broker) {
+            "Agents"
+        } else if runs::has_runs(&session.sources) {
+            "Runs"
         } else if session.has_pane(Pane::Agents) {
-            Some((icons::CPU, "Queues"))
+            "Queues"
+        } else if session.has_pane(Pane::Events) {
+            "Agents"
         } else {
-            session
-                .has_pane(Pane::Events)
-                .then_some((icons::CPU, "Agents"))
+            return None;
+        };
+        Some((icons::CPU, title))
+    }
+
+    fn reveal(&mut self, pane: Pane) {
+        if pane == Pane::Events {
+            self.lower = Lower::Events;
         }
     }
 
     fn ui(&mut self, ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>) {
-        let session = inputs.session;
-        if !session.has_pane(Pane::Agents) {
-            return widgets::centre_panel(ui, |ui| self.events_ui(ui, inputs, intents));
-        }
-        if session.has_pane(Pane::Events) {
-            let height = ui.available_height() * 0.3;
-            widgets::bottom_panel(ui, "events", height, |ui| {
-                self.events_ui(ui, inputs, intents)
+        let Some(subject) = self.subject(inputs.session) else {
+            return widgets::centre_panel(ui, |ui| self.events_ui(ui, None, inputs, intents));
+        };
+        let room = ui.available_size();
+        let has_details = matches!(subject, Subject::Agents | Subject::Runs);
+        if has_details && room.x < widgets::NARROW_PAGE {
+            widgets::bottom_panel(ui, "lower", room.y * 0.55, |ui| {
+                self.lower_ui(ui, subject, inputs, intents)
             });
-        }
-        widgets::centre_panel(ui, |ui| {
-            inputs.begin_pane(ui, Pane::Agents);
-            inputs.dim_if_stale(ui);
-            let Session {
-                broker,
-                runs,
-                sources,
-                ..
-            } = session;
-            if !self.runs.ui(ui, RunsInputs { runs, sources }, intents) {
-                self.agents
-                    .ui(ui, AgentsInputs { broker, sources }, intents);
+        } else {
+            if has_details {
+                let share = if subject == Subject::Runs { 0.45 } else { 0.34 };
+                // Each subject keeps its own width.
+                let name = if subject == Subject::Runs {
+                    "run"
+                } else {
+                    "agent"
+                };
+                widgets::right_panel(ui, name, (room.x * share).clamp(300.0, 640.0), |ui| {
+                    self.details_ui(ui, subject, inputs, intents)
+                });
             }
-        });
+            if inputs.session.has_pane(Pane::Events) {
+                widgets::bottom_panel(ui, "events", room.y * 0.42, |ui| {
+                    self.events_ui(ui, Some(subject), inputs, intents)
+                });
+            }
+        }
+        widgets::centre_panel(ui, |ui| self.table_ui(ui, subject, inputs, intents));
     }
 }
 
 impl AgentsPage {
-    fn events_ui(&mut self, ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>) {
+    /// A recording of a MADS network has only events.
+    fn subject(&self, session: &Session) -> Option<Subject> {
+        let has_exchanges = !runs::listed_sources(&session.sources).is_empty();
+        if session.has_pane(Pane::Broker) && (self.prefers_agents || !has_exchanges) {
+            Some(if session.broker.rights.observe {
+                Subject::Agents
+            } else {
+                Subject::UnknownAgents
+            })
+        } else if runs::has_runs(&session.sources) {
+            Some(Subject::Runs)
+        } else {
+            has_exchanges.then_some(Subject::Queues)
+        }
+    }
+
+    fn table_ui(
+        &mut self,
+        ui: &mut Ui,
+        subject: Subject,
+        inputs: PageInputs<'_>,
+        intents: &mut Vec<Intent>,
+    ) {
         let session = inputs.session;
+        let Session {
+            broker, sources, ..
+        } = session;
+        inputs.begin_pane(ui, Pane::Agents);
+        if session.has_pane(Pane::Broker) && !runs::listed_sources(sources).is_empty() {
+            let subjects = [(true, "The broker's agents"), (false, "Exchanges and runs")];
+            ui.horizontal(|ui| widgets::choice(ui, &mut self.prefers_agents, &subjects));
+        }
+        match subject {
+            Subject::Agents => {
+                inputs.dim_if_stale(ui);
+                if self
+                    .agents
+                    .table_ui(ui, AgentsInputs { broker, sources }, intents)
+                {
+                    self.lower = Lower::Details;
+                }
+            }
+            Subject::UnknownAgents => self.contact.ui(ui, broker, intents),
+            Subject::Runs => {
+                if self.runs.table_ui(ui, session, intents) {
+                    self.lower = Lower::Details;
+                }
+            }
+            Subject::Queues => self.runs.queues_ui(ui, sources),
+        }
+    }
+
+    fn lower_ui(
+        &mut self,
+        ui: &mut Ui,
+        subject: Subject,
+        inputs: PageInputs<'_>,
+        intents: &mut Vec<Intent>,
+    ) {
+        widgets::tabs(
+            ui,
+            &mut self.lower,
+            &[(Lower::Details, "Details"), (Lower::Events, "Events")],
+        );
+        let lower = self.lower;
+        ui.push_id(lower as u8, |ui| match lower {
+            Lower::Details => self.details_ui(ui, subject, inputs, intents),
+            Lower::Events => self.events_ui(ui, Some(subject), inputs, intents),
+        });
+    }
+
+    fn details_ui(
+        &mut self,
+        ui: &mut Ui,
+        subject: Subject,
+        inputs: PageInputs<'_>,
+        intents: &mut Vec<Intent>,
+    ) {
+        let Session {
+            broker, sources, ..
+        } = inputs.session;
+        if subject == Subject::Runs {
+            self.runs.details_ui(ui, sources, intents);
+        } else {
+            inputs.dim_if_stale(ui);
+            self.agents
+                .details_ui(ui, AgentsInputs { broker, sources }, intents);
+        }
+    }
+
+    fn events_ui(
+        &mut self,
+        ui: &mut Ui,
+        subject: Option<Subject>,
+        inputs: PageInputs<'_>,
+        intents: &mut Vec<Intent>,
+    ) {
+        let session = inputs.session;
+        let is_of_runs = subject == Some(Subject::Runs);
         inputs.begin_pane(ui, Pane::Events);
         let inputs = EventsInputs {
             sources: &session.sources,
             broker: &session.broker,
+            run: if is_of_runs {
+                self.runs.chosen(&session.sources)
+            } else {
+                None
+            },
             selected: session.message.selected(),
             time: &session.plots.layout().time,
         };
-        self.events.ui(ui, inputs, intents);
+        match self.events.ui(ui, inputs, intents) {
+            Some(component) if is_of_runs => self.runs.choose_component(component),
+            Some(agent) => self.agents.choose(agent),
+            None => {}
+        }
     }
 }

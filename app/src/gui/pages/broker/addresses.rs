@@ -16,6 +16,11 @@ pub fn addresses_ui(
 ) {
     ui.spacing_mut().item_spacing.y = 3.0;
     widgets::heading(ui, "Give agents this address");
+    ui.label(
+        RichText::new("An agent fetches its settings there: start it with -s ADDRESS.")
+            .small()
+            .weak(),
+    );
     if broker.status.settings_uris.is_empty() {
         widgets::hint(ui, "The broker has none while it is not running.");
     }
@@ -23,13 +28,17 @@ pub fn addresses_ui(
         let uri = entry.uri.to_string();
         widgets::sides(
             ui,
+            |ui| widgets::copy_button(ui, &uri, &format!("Copy {uri}")),
             |ui| {
-                widgets::copy_button(ui, &uri, &format!("Copy {uri}"));
-                ui.label(RichText::new(&entry.label).small().weak());
+                widgets::cell(ui, RichText::new(&uri).monospace());
+                // A cell with no room still takes that of its dots.
+                if ui.available_width() > 24.0 {
+                    widgets::cell(ui, RichText::new(&entry.label).small().weak());
+                }
             },
-            |ui| widgets::cell(ui, RichText::new(&uri).monospace()),
         );
     }
+    ui.add_space(4.0);
 
     let mut is_open = broker.status.is_open_to_network();
     let obstacles = [

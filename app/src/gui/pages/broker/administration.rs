@@ -1,4 +1,4 @@
-//! The part of the Security pane about administering a broker from another computer.
+//! Administering a broker from another computer.
 
 use eframe::egui::{CollapsingHeader, RichText, Ui};
 use mads_core::broker::Status;

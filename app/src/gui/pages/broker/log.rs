@@ -19,7 +19,8 @@ pub struct Filter {
 }
 
 pub fn log_ui(ui: &mut Ui, whole: &VecDeque<LogLine>, filter: &mut Filter) {
-    let (word, is_only_trouble) = (filter.text.trim().to_lowercase(), filter.is_only_trouble);
+    let word = filter.text.trim().to_lowercase();
+    let is_only_trouble = filter.is_only_trouble;
     let is_shown = |line: &&LogLine| {
         (!is_only_trouble || matches!(line.level, Level::Warning | Level::Error))
             && (word.is_empty() || line.text.to_lowercase().contains(&word))
@@ -37,13 +38,13 @@ pub fn log_ui(ui: &mut Ui, whole: &VecDeque<LogLine>, filter: &mut Filter) {
                 );
             }
             ui.checkbox(&mut filter.is_only_trouble, "Warnings and errors only");
-            widgets::text_field(ui, &mut filter.text, "Filter the log", "Filter", 140.0);
+            widgets::text_field(ui, &mut filter.text, "Filter the log", "Filter", 110.0);
         },
         |ui| {
             widgets::heading(ui, "Log");
             if let Some(first) = whole.front().filter(|first| first.number > 0) {
                 let count = counted(first.number as usize, "older line");
-                ui.label(RichText::new(format!("without {count}")).small().weak());
+                widgets::cell(ui, RichText::new(format!("without {count}")).small().weak());
             }
         },
     );

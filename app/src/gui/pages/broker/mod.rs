@@ -2,6 +2,7 @@
 
 mod addresses;
 mod administration;
+mod keys;
 mod log;
 mod security;
 mod traffic;
@@ -10,20 +11,19 @@ use eframe::egui::{ScrollArea, Ui};
 use security::SecurityView;
 
 use crate::gui::kit::focus::FollowFocus as _;
-use crate::gui::kit::icons;
-use crate::gui::kit::widgets;
-use crate::gui::model::broker::BrokerModel;
-use crate::gui::model::intent::Intent;
-use crate::gui::model::intent::Pane;
+use crate::gui::kit::{icons, widgets};
+use crate::gui::model::intent::{Intent, Pane};
 use crate::gui::model::session::Session;
 use crate::gui::parts::contact::ContactView;
 use crate::gui::parts::page::{PageInputs, PageView};
 
-/// The log keeps at least this much of the pane.
-const LOG_SHARE: f32 = 0.4;
+/// The log keeps at least this much of the height.
+const LOG_SHARE: f32 = 0.35;
+const WIDTH_FOR_TWO_CARDS: f32 = 550.0;
 
 #[derive(Default)]
 pub struct BrokerPage {
+    /// A narrow page shows either that or all the rest.
     shows_security: bool,
     security: SecurityView,
     /// The room's name while it is being typed.
@@ -44,52 +44,65 @@ impl PageView for BrokerPage {
     }
 
     fn ui(&mut self, ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>) {
-        let Session {
-            broker,
-            security,
-            settings,
-            sources,
-            ..
-        } = inputs.session;
+        let broker = &inputs.session.broker;
+        if !broker.rights.observe {
+            return widgets::centre_panel(ui, |ui| {
+                inputs.begin_pane(ui, Pane::Broker);
+                inputs.begin_pane(ui, Pane::Security);
+                self.contact.ui(ui, broker, intents);
+            });
+        }
+        let width = ui.available_width();
+        if width >= widgets::NARROW_PAGE {
+            widgets::right_panel(ui, "security", (width * 0.36).clamp(320.0, 560.0), |ui| {
+                self.security_ui(ui, inputs, intents)
+            });
+            return widgets::centre_panel(ui, |ui| self.status_ui(ui, inputs, intents));
+        }
         widgets::centre_panel(ui, |ui| {
             widgets::tabs(
                 ui,
                 &mut self.shows_security,
                 &[(false, "Status"), (true, "Security")],
             );
-            inputs.dim_if_stale(ui);
             if self.shows_security {
-                inputs.begin_pane(ui, Pane::Security);
-                self.security.ui(ui, security, broker, sources.now, intents);
+                self.security_ui(ui, inputs, intents);
             } else {
-                inputs.begin_pane(ui, Pane::Broker);
-                self.status_ui(ui, broker, settings.draft.is_unsaved(), intents);
+                self.status_ui(ui, inputs, intents);
             }
         });
     }
 }
 
 impl BrokerPage {
-    fn status_ui(
-        &mut self,
-        ui: &mut Ui,
-        broker: &BrokerModel,
-        has_edits: bool,
-        intents: &mut Vec<Intent>,
-    ) {
-        if !broker.rights.observe {
-            return self.contact.ui(ui, broker, intents);
-        }
+    fn security_ui(&mut self, ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>) {
+        let Session {
+            broker,
+            security,
+            sources,
+            ..
+        } = inputs.session;
+        inputs.begin_pane(ui, Pane::Security);
+        inputs.dim_if_stale(ui);
+        self.security.ui(ui, security, broker, sources.now, intents);
+    }
+
+    fn status_ui(&mut self, ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>) {
+        let Session {
+            broker, settings, ..
+        } = inputs.session;
+        inputs.begin_pane(ui, Pane::Broker);
+        inputs.dim_if_stale(ui);
+        let has_edits = settings.draft.is_unsaved();
+        let mut addresses = |ui: &mut Ui| {
+            widgets::card(ui, |ui| {
+                addresses::addresses_ui(ui, broker, has_edits, &mut self.room, intents)
+            })
+        };
+        let traffic = |ui: &mut Ui| widgets::card(ui, |ui| traffic::traffic_ui(ui, &broker.status));
         let cards = ScrollArea::vertical().max_height(ui.available_height() * (1.0 - LOG_SHARE));
         cards.follow_focus(ui, |ui| {
-            let mut addresses = |ui: &mut Ui| {
-                widgets::card(ui, |ui| {
-                    addresses::addresses_ui(ui, broker, has_edits, &mut self.room, intents)
-                })
-            };
-            let traffic =
-                |ui: &mut Ui| widgets::card(ui, |ui| traffic::traffic_ui(ui, &broker.status));
-            if ui.available_width() > 620.0 {
+            if ui.available_width() >= WIDTH_FOR_TWO_CARDS {
                 ui.columns_const(|[left, right]| {
                     addresses(left);
                     traffic(right);

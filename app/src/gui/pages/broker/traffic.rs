@@ -14,11 +14,19 @@ const SECONDS: usize = 120;
 pub fn traffic_ui(ui: &mut Ui, status: &Status) {
     ui.spacing_mut().item_spacing.y = 3.0;
     ui.spacing_mut().interact_size.y = 18.0;
-    let (counters, colours) = (&status.counters, palette(ui.visuals()));
+    let counters = &status.counters;
+    let colours = palette(ui.visuals());
     let rate = status.rates.back().copied().unwrap_or_default();
     widgets::sides(
         ui,
-        |ui| ui.weak(format::bandwidth(rate.bytes_out)),
+        |ui| {
+            ui.weak(format!(
+                "{}  ·  {}",
+                format::rate(rate.messages_out),
+                format::bandwidth(rate.bytes_out)
+            ))
+            .on_hover_text("What is forwarded now")
+        },
         |ui| widgets::heading(ui, "Traffic"),
     );
     let mut history: Vec<f64> = vec![0.0; SECONDS.saturating_sub(status.rates.len())];
@@ -35,7 +43,11 @@ pub fn traffic_ui(ui: &mut Ui, status: &Status) {
     ));
 
     let row = |ui: &mut Ui, name: String, value: RichText| {
-        widgets::sides(ui, |ui| ui.label(value), |ui| ui.weak(name));
+        widgets::sides(
+            ui,
+            |ui| ui.label(value),
+            |ui| widgets::cell(ui, RichText::new(name).weak()),
+        );
     };
     let total = |count: Count| {
         RichText::new(format!(

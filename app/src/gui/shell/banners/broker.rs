@@ -7,7 +7,7 @@ use mads_core::text::{self, counted};
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::broker::{BrokerModel, Rival};
 use crate::gui::model::intent::{Banner, BrokerIntent, Pane, SessionIntent, ShellIntent};
-use crate::gui::model::preferences::{FileMemory, SavedConnection};
+use crate::gui::model::preferences::SavedConnection;
 use crate::units;
 
 pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
@@ -56,7 +56,7 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
             if let Some(Rival { uri, process }) =
                 broker.rival.clone().filter(|_| failure.occupant.is_some())
             {
-                let keys = broker.file().and_then(FileMemory::client_keys);
+                let keys = broker.client_keys();
                 failed.text += ". A MADS broker is running there.";
                 if process.is_some() {
                     failed.buttons = vec![("Take over", BrokerIntent::TakeOver.into())];

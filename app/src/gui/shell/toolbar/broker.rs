@@ -10,7 +10,8 @@ use crate::gui::kit::{format, icons, widgets};
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::{Intent, SessionIntent};
 
-const RELAUNCH_SECONDS: f64 = 0.8;
+const WIDTH_FOR_RATES: f32 = 500.0;
+const WIDTH_FOR_ROOM: f32 = 300.0;
 
 /// `record` draws the buttons that follow the controls.
 pub fn broker_toolbar_ui(
@@ -23,15 +24,6 @@ pub fn broker_toolbar_ui(
     match state {
         _ if broker.is_stale() => {
             widgets::state_pill(ui, Some(Tone::Error), icons::CIRCLE_DASHED, "No link")
-        }
-        // A relaunch is too quick to be seen.
-        State::Running
-            if broker
-                .relaunched_at
-                .is_some_and(|at| mads_core::uptime() - at < RELAUNCH_SECONDS) =>
-        {
-            ui.ctx().request_repaint_after_secs(0.2);
-            widgets::state_pill(ui, Some(Tone::Info), icons::ARROWS_CLOCKWISE, "Starting")
         }
         State::Running => widgets::state_pill(ui, Some(Tone::Good), icons::CHECK_CIRCLE, "Running"),
         State::Paused => widgets::state_pill(ui, Some(Tone::Warning), icons::PAUSE, "Paused"),
@@ -46,18 +38,20 @@ pub fn broker_toolbar_ui(
             .add_enabled(is_enabled, button)
             .accessible_name(label)
             .on_hover_text(help)
+            .on_disabled_hover_text(help)
             .clicked()
         {
             intents.push(command.into());
         }
     };
-    let (is_up, rights) = (state.is_up(), broker.rights);
+    let is_up = state.is_up();
+    let rights = broker.rights;
     if *state == State::Paused {
         control(
             rights.control,
             icons::PLAY,
             "Resume",
-            "Deliver the held messages, and continue (F5)",
+            "Resume forwarding: the broker delivers the messages that it holds (F5)",
             Command::Resume,
         );
     } else {
@@ -65,7 +59,7 @@ pub fn broker_toolbar_ui(
             is_up && rights.control,
             icons::PAUSE,
             "Pause",
-            "Hold messages instead of forwarding them (F6)",
+            "Pause forwarding: the broker holds messages until you resume (F6)",
             Command::Pause,
         );
     }
@@ -73,7 +67,7 @@ pub fn broker_toolbar_ui(
         is_up && rights.control,
         icons::ARROWS_CLOCKWISE,
         "Relaunch",
-        "Apply the saved [broker] settings",
+        "Relaunch the broker, to apply the saved [broker] settings",
         Command::Relaunch,
     );
     if !rights.configure {
@@ -106,13 +100,16 @@ pub fn broker_toolbar_ui(
     };
     ui.add_space(4.0);
     widgets::right_aligned(ui, |ui| {
-        if !broker.is_stale() {
+        // The address matters most. The Broker page has the rates and the room too.
+        if !broker.is_stale() && ui.available_width() >= WIDTH_FOR_RATES {
             rates_ui(ui, broker.status.rates.back().copied().unwrap_or_default());
         }
         if broker.status.encrypted {
             widgets::lock(ui);
         }
-        room_ui(ui, broker);
+        if ui.available_width() >= WIDTH_FOR_ROOM {
+            room_ui(ui, broker);
+        }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             let help = format!(
                 "The settings address to give to agents ({}). The Broker page lists the others.",
@@ -124,7 +121,8 @@ pub fn broker_toolbar_ui(
 }
 
 fn room_ui(ui: &mut Ui, broker: &BrokerModel) {
-    let (room, advertising) = (excerpt(&broker.status.room, 14), &broker.status.advertising);
+    let room = excerpt(&broker.status.room, 14);
+    let advertising = &broker.status.advertising;
     let colours = palette(ui.visuals());
     let (icon, colour) = match advertising {
         Advertising::On => (icons::BROADCAST, colours.text),
@@ -136,21 +134,7 @@ fn room_ui(ui: &mut Ui, broker: &BrokerModel) {
 }
 
 fn rates_ui(ui: &mut Ui, rate: Rate) {
-    let sides = [
-        (
-            "out",
-            "Forwarded to subscribers",
-            rate.messages_out,
-            rate.bytes_out,
-        ),
-        (
-            "in",
-            "Received from publishers",
-            rate.messages_in,
-            rate.bytes_in,
-        ),
-    ];
-    for (word, help, messages, bytes) in sides {
+    let rate_ui = |ui: &mut Ui, word: &str, help: &str, messages: f64, bytes: f64| {
         ui.scope(|ui| {
             ui.set_min_width(76.0);
             ui.spacing_mut().item_spacing.x = 4.0;
@@ -158,5 +142,19 @@ fn rates_ui(ui: &mut Ui, rate: Rate) {
                 .on_hover_text(format!("{help}: {}", format::bandwidth(bytes)));
             ui.weak(word);
         });
-    }
+    };
+    rate_ui(
+        ui,
+        "out",
+        "Forwarded to subscribers",
+        rate.messages_out,
+        rate.bytes_out,
+    );
+    rate_ui(
+        ui,
+        "in",
+        "Received from publishers",
+        rate.messages_in,
+        rate.bytes_in,
+    );
 }

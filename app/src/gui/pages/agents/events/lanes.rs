@@ -14,7 +14,7 @@ const LANE_HEIGHT: f32 = 14.0;
 
 const NAME_WIDTH: f32 = 92.0;
 
-/// The lanes take at most this share of the pane, and scroll past it.
+/// The lanes take at most this share of the room, and scroll past it.
 const LANES_SHARE: f32 = 0.5;
 
 /// `end` is the latest time of which anything is known.

@@ -1,4 +1,4 @@
-//! The Events pane: when agents started, stopped and spoke up, as lanes and as a list.
+//! When agents started, stopped and spoke up, as lanes and as a list.
 
 mod happening;
 mod lanes;
@@ -10,7 +10,7 @@ use mads_core::store::SourceId;
 use mads_core::text::{counted, excerpt};
 
 use crate::gui::kit::widgets::ROW_HEIGHT;
-use crate::gui::kit::{icons, widgets};
+use crate::gui::kit::{icons, theme, widgets};
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::{Intent, PlotsIntent, Selected};
 use crate::gui::model::layout::{TimeView, Timeline};
@@ -22,6 +22,8 @@ use crate::units;
 pub struct EventsInputs<'a> {
     pub sources: &'a Sources,
     pub broker: &'a BrokerModel,
+    /// The run that is chosen on the page. With none, the source is chosen here.
+    pub run: Option<&'a OpenSource>,
     pub selected: Option<&'a Selected>,
     pub time: &'a TimeView,
 }
@@ -34,45 +36,67 @@ pub struct EventsView {
 }
 
 impl EventsView {
-    pub fn ui(&mut self, ui: &mut Ui, inputs: EventsInputs<'_>, intents: &mut Vec<Intent>) {
-        let EventsInputs {
-            sources,
-            broker,
-            selected,
-            ..
-        } = inputs;
-        let has_events = |it: &&OpenSource| {
-            it.is_broker()
-                || sources
-                    .history
-                    .source(&it.id)
-                    .is_some_and(|it| !it.events().is_empty())
-        };
-        let offered = Vec::from_iter(sources.iter().filter(has_events));
-        let find = |id: &SourceId| offered.iter().find(|it| it.id == *id);
-        let usual = self
-            .chosen
-            .as_ref()
-            .and_then(find)
-            .or(selected.and_then(|it| find(&it.source)))
-            .or(offered.first());
-        let source = usual.map(|usual| chooser_ui(ui, "Events of", &offered, usual));
-        if let Some(clicked) = source.filter(|it| Some(&it.id) != usual.map(|it| &it.id)) {
-            self.chosen = Some(clicked.id.clone());
+    /// Returns the agent whose event was clicked.
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        inputs: EventsInputs<'_>,
+        intents: &mut Vec<Intent>,
+    ) -> Option<String> {
+        let source = inputs.run.or_else(|| self.source_ui(ui, inputs));
+        let mut events = happenings(source, inputs.sources, inputs.broker);
+        let title = inputs
+            .run
+            .map_or("Events".to_owned(), |it| format!("Events of {}", it.name()));
+        widgets::sides(
+            ui,
+            |ui| {
+                if events.iter().any(Happening::is_epoch) {
+                    ui.checkbox(&mut self.hides_epochs, "Leave out the usual epochs");
+                }
+            },
+            |ui| widgets::cell(ui, RichText::new(title).font(theme::bold(13.5))),
+        );
+        if self.hides_epochs {
+            events.retain(|it| !it.is_epoch());
         }
-        let mut events = happenings(source, sources, broker);
-        if events.iter().any(Happening::is_epoch) {
-            ui.checkbox(&mut self.hides_epochs, "Leave out the usual epochs");
-            events.retain(|it| !(self.hides_epochs && it.is_epoch()));
-        }
-        match source.filter(|_| !events.is_empty()) {
-            Some(open) => events_ui(ui, open, &events, inputs, intents),
-            None => widgets::empty(
+        match source {
+            Some(source) if !events.is_empty() => {
+                return events_ui(ui, source, &events, inputs, intents);
+            }
+            _ if inputs.run.is_some() => widgets::empty(
+                ui,
+                icons::FLAG,
+                "A run's epochs, warnings and errors appear here.",
+            ),
+            _ => widgets::empty(
                 ui,
                 icons::FLAG,
                 "No agent has reported yet. Start-ups, shutdowns, losses, errors and markers appear here.",
             ),
         }
+        None
+    }
+
+    fn source_ui<'a>(&mut self, ui: &mut Ui, inputs: EventsInputs<'a>) -> Option<&'a OpenSource> {
+        let sources = inputs.sources;
+        let has_events = |source: &&OpenSource| {
+            let history = sources.history.source(&source.id);
+            source.is_broker() || history.is_some_and(|it| !it.events().is_empty())
+        };
+        let offered = Vec::from_iter(sources.iter().filter(has_events));
+        let mut wanted = self
+            .chosen
+            .iter()
+            .chain(inputs.selected.map(|it| &it.source));
+        let usual = wanted
+            .find_map(|id| offered.iter().find(|it| it.id == *id))
+            .or(offered.first())?;
+        let shown = chooser_ui(ui, "Events of", &offered, usual);
+        if shown.id != usual.id {
+            self.chosen = Some(shown.id.clone());
+        }
+        Some(shown)
     }
 }
 
@@ -82,7 +106,7 @@ fn events_ui(
     events: &[Happening<'_>],
     inputs: EventsInputs<'_>,
     intents: &mut Vec<Intent>,
-) {
+) -> Option<String> {
     let EventsInputs {
         sources,
         broker,
@@ -112,28 +136,44 @@ fn events_ui(
             .request_repaint_after_secs((10.0 - sources.now % 10.0) as f32);
     }
     ui.spacing_mut().item_spacing.y = 0.0;
-    ScrollArea::vertical().auto_shrink(false).show_rows(
-        ui,
-        ROW_HEIGHT,
-        events.len(),
-        |ui, range| {
-            for event in events.iter().rev().skip(range.start).take(range.len()) {
-                if event_ui(ui, event) {
-                    let mut time = time.clone();
-                    time.freeze(
-                        &timeline,
-                        (event.at + time.seconds(&timeline) / 2.0).min(end),
-                    );
-                    time.cursors = Some((timeline.clone(), [event.at; 2]));
-                    if let Some(at) = event.simulated_at {
-                        time = inputs.time.clone();
-                        time.mark_simulated(Timeline::Stamps(open.id.clone()), at);
-                    }
-                    intents.push(PlotsIntent::GoTo(time).into());
-                }
+    let show = |event: &Happening<'_>| {
+        let mut time = time.clone();
+        if let Some(at) = event.simulated_at {
+            time.mark_simulated(Timeline::Stamps(open.id.clone()), at);
+        } else {
+            time.freeze(
+                &timeline,
+                (event.at + time.seconds(&timeline) / 2.0).min(end),
+            );
+            time.cursors = Some((timeline.clone(), [event.at; 2]));
+        }
+        Intent::from(PlotsIntent::GoTo(time))
+    };
+    let mut clicked = None;
+    let area = ScrollArea::vertical()
+        .auto_shrink(false)
+        .min_scrolled_height(0.0);
+    area.show_rows(ui, ROW_HEIGHT, events.len(), |ui, range| {
+        for event in events.iter().rev().skip(range.start).take(range.len()) {
+            let name = format!(
+                "Show on the plots: {} of {}",
+                excerpt(event.kind, 60),
+                excerpt(event.agent, 60)
+            );
+            let (to_plots, is_clicked) = widgets::sides(
+                ui,
+                |ui| widgets::icon_button(ui, icons::CHART_LINE, &name),
+                |ui| event_ui(ui, event),
+            );
+            if to_plots.clicked() {
+                intents.push(show(event));
             }
-        },
-    );
+            if is_clicked {
+                clicked = Some(event.agent.to_owned());
+            }
+        }
+    });
+    clicked
 }
 
 /// Returns whether it was clicked.
@@ -150,6 +190,7 @@ fn event_ui(ui: &mut Ui, event: &Happening<'_>) -> bool {
         eframe::egui::Atom::grow(),
     );
     let button = eframe::egui::Button::selectable(false, atoms)
+        .gap(7.0)
         .truncate()
         .min_size(vec2(ui.available_width(), ROW_HEIGHT));
     let place = if event.host.is_empty() {
@@ -159,7 +200,5 @@ fn event_ui(ui: &mut Ui, event: &Happening<'_>) -> bool {
     };
     let whole = format!("{agent}{place}: {kind} {detail}");
     let button = ui.add(button).accessible_name(whole.trim_end());
-    button
-        .on_hover_text(format!("{whole}\nClick to see that moment in the plots."))
-        .clicked()
+    button.on_hover_text(whole).clicked()
 }

@@ -7,7 +7,7 @@ use crate::gui::kit::{icons, widgets};
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::{BrokerIntent, Control, Intent};
 
-pub fn commands_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>) {
+pub fn tell_all_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>) {
     let menu = widgets::button_if(
         ui,
         broker.status.state.is_up() && broker.rights.control,
@@ -25,23 +25,23 @@ pub fn commands_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>)
             }
         }
     });
-    if let Some(is_paused) = broker.status.logger_paused {
-        let (icon, label) = if is_paused {
-            (icons::PLAY, "Resume the logger")
+}
+
+/// It draws nothing until a logger has said what it does.
+pub fn logger_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>) {
+    let Some(is_paused) = broker.status.logger_paused else {
+        return;
+    };
+    ui.horizontal(|ui| {
+        let button = if is_paused {
+            widgets::badge(ui, Tone::Warning, "The logger is paused");
+            widgets::button_if(ui, broker.rights.control, icons::PLAY, "Resume the logger")
         } else {
-            (icons::PAUSE, "Pause the logger")
+            widgets::badge(ui, Tone::Good, "The logger is writing");
+            widgets::button_if(ui, broker.rights.control, icons::PAUSE, "Pause the logger")
         };
-        if widgets::button_if(ui, broker.rights.control, icon, label).clicked() {
+        if button.clicked() {
             intents.push(BrokerIntent::PauseLogger(!is_paused).into());
         }
-        let (tone, text) = if is_paused {
-            (Tone::Warning, "paused")
-        } else {
-            (Tone::Good, "writing")
-        };
-        widgets::spoken_as(
-            widgets::badge(ui, tone, text),
-            format!("The logger is {text}"),
-        );
-    }
+    });
 }

@@ -1,9 +1,8 @@
-//! A table of connections.
+//! A card for each connection.
 
 use std::cmp::Reverse;
 
-use eframe::egui::{Align, Grid, Layout, RichText, Ui, vec2};
-use egui_extras::{Column, TableBuilder};
+use eframe::egui::{Align, Grid, RichText, Ui, vec2};
 use mads_core::broker::{Count, Peer, Traffic};
 use mads_core::settings::Role;
 use mads_core::text::{self, counted, excerpt};
@@ -11,71 +10,57 @@ use mads_core::topic::Topic;
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::widgets;
-use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::units;
 
-/// Each column's title and width; the topics take the rest.
-const COLUMNS: [(&str, f32); 5] = [
-    ("Connection of", 160.0),
-    ("Role", 66.0),
-    ("From", 130.0),
-    ("Age", 44.0),
-    ("Messages", 70.0),
-];
+const LINE_HEIGHT: f32 = 18.0;
+
+/// Three lines, and the margins of their card.
+const CARD_HEIGHT: f32 = 3.0 * LINE_HEIGHT + 20.0;
 
 /// A connection's details name this many of its busiest topics.
 const LISTED_TOPICS: usize = 12;
 
 pub fn connections_ui(ui: &mut Ui, peers: &[&Peer], now: f64) {
-    ui.spacing_mut().item_spacing = vec2(8.0, 0.0);
-    let table = TableBuilder::new(ui)
-        .id_salt("connections")
-        .striped(true)
-        .vscroll(false)
-        .cell_layout(Layout::left_to_right(Align::Center));
-    let table = COLUMNS.iter().fold(table, |table, &(_, width)| {
-        table.column(Column::exact(width).clip(true))
-    });
-    let table = table
-        .column(Column::remainder().clip(true))
-        .header(ROW_HEIGHT, |mut row| {
-            for title in COLUMNS
-                .map(|(title, _)| title)
-                .into_iter()
-                .chain(["Topics"])
-            {
-                row.col(|ui| {
-                    ui.label(RichText::new(title).small().weak());
-                });
-            }
-        });
-    table.body(|body| {
-        body.rows(ROW_HEIGHT, peers.len(), |mut row| {
-            let peer = peers[row.index()];
-            row.col(|ui| agent_ui(ui, peer));
-            row.col(|ui| {
-                ui.weak(peer.role.to_string());
+    for peer in peers {
+        // A card that is out of view only takes its room.
+        if ui
+            .clip_rect()
+            .y_range()
+            .expand(CARD_HEIGHT)
+            .contains(ui.cursor().top())
+        {
+            ui.push_id(peer.id, |ui| {
+                widgets::card(ui, |ui| connection_ui(ui, peer, now))
             });
-            row.col(|ui| {
-                widgets::cell(
-                    ui,
-                    RichText::new(peer.address.map_or("ipc".to_owned(), |at| at.to_string()))
-                        .weak(),
-                );
-            });
-            row.col(|ui| {
-                widgets::age(ui, peer.since, now)
-                    .on_hover_text(units::local_time(peer.since, "Since %Y-%m-%d %H:%M:%S"));
-            });
-            row.col(|ui| {
-                widgets::right_aligned(ui, |ui| {
-                    ui.label(text::count(peer.traffic.total.messages))
-                        .on_hover_ui(|ui| counts_ui(ui, &peer.traffic));
-                });
-            });
-            row.col(|ui| topics_ui(ui, peer));
-        });
-    });
+        } else {
+            ui.allocate_space(vec2(0.0, CARD_HEIGHT));
+        }
+    }
+}
+
+fn connection_ui(ui: &mut Ui, peer: &Peer, now: f64) {
+    ui.spacing_mut().item_spacing = vec2(6.0, 0.0);
+    ui.spacing_mut().interact_size.y = LINE_HEIGHT;
+    widgets::sides(
+        ui,
+        |ui| {
+            ui.label(counted(peer.traffic.total.messages as usize, "message"))
+                .on_hover_ui(|ui| counts_ui(ui, &peer.traffic));
+        },
+        |ui| agent_ui(ui, peer),
+    );
+    let place = peer
+        .address
+        .map_or("over ipc".to_owned(), |at| format!("at {at}"));
+    widgets::sides(
+        ui,
+        |ui| {
+            widgets::age(ui, peer.since, now)
+                .on_hover_text(units::local_time(peer.since, "Since %Y-%m-%d %H:%M:%S"));
+        },
+        |ui| widgets::cell(ui, RichText::new(format!("{} {place}", peer.role)).weak()),
+    );
+    ui.horizontal(|ui| topics_ui(ui, peer));
 }
 
 fn agent_ui(ui: &mut Ui, peer: &Peer) {
@@ -147,10 +132,8 @@ fn topics_ui(ui: &mut Ui, peer: &Peer) {
         ));
     }
     if peer.falling_behind {
-        let (bytes, age) = (
-            units::bytes(traffic.queued_bytes as f64),
-            units::duration(traffic.queued_seconds),
-        );
+        let bytes = units::bytes(traffic.queued_bytes as f64);
+        let age = units::duration(traffic.queued_seconds);
         widgets::badge(ui, Tone::Error, &format!("{bytes}, {age} behind")).on_hover_text(
             "It reads too slowly. This much waits for it, and the oldest message has waited this \
              long.",

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use eframe::egui::{Grid, Label, RichText, Ui};
+use eframe::egui::{Button, Grid, Label, RichText, Ui};
 use mads_core::health::{AgentStatus, Observation, feeders_of, why_nothing_arrives};
 use mads_core::settings::Role;
 use mads_core::text::{self, excerpt};
@@ -10,9 +10,10 @@ use mads_core::text::{self, excerpt};
 use super::AgentsInputs;
 use super::connections::{connections_ui, topic_name};
 use super::start_command::start_command;
+use super::table::state_text;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::broker::BrokerModel;
-use crate::gui::model::intent::{Intent, SettingsIntent};
+use crate::gui::model::intent::{Dialog, Intent, SettingsIntent, ShellIntent};
 use crate::gui::model::security::agent_flags;
 use crate::gui::pages::agents::events::{Happening, happenings};
 use crate::units;
@@ -22,17 +23,18 @@ const LISTED: usize = 12;
 const LISTED_EVENTS: usize = 5;
 
 pub fn unchosen_ui(ui: &mut Ui, broker: &BrokerModel) {
-    if !broker.status.agent_names().is_empty() {
+    let hint = "Click an agent to see its topics, its connections and the command that starts it.";
+    if broker.status.agent_names().is_empty()
+        && let Some(example) = command_for("feedback", broker)
+    {
+        widgets::heading(ui, "No agent is running");
         widgets::hint(
             ui,
-            "Click an agent to see its connections, its topics and its events.",
-        );
-    } else if let Some(example) = command_for("feedback", broker) {
-        widgets::hint(
-            ui,
-            "No agent is running. Click one for the command that starts it. Each takes the settings address, as in:",
+            format!("{hint} Each takes the settings address, as in:"),
         );
         command_ui(ui, &example);
+    } else {
+        widgets::empty(ui, icons::CPU, hint);
     }
 }
 
@@ -44,23 +46,23 @@ pub fn details_ui(
     intents: &mut Vec<Intent>,
 ) {
     let AgentsInputs { broker, sources } = inputs;
-    let (status, section) = (&broker.status, broker.routing.agent(&agent.name));
-    widgets::sides(
-        ui,
-        |ui| {
-            if section.is_some()
-                && widgets::button(ui, icons::SLIDERS_HORIZONTAL, "Its settings").clicked()
-            {
-                intents.push(SettingsIntent::OpenSection(agent.name.clone()).into());
-            }
-            ui.toggle_value(
-                is_asking_why,
-                widgets::with_icon(icons::QUESTION, "Why does it get nothing?"),
-            )
-            .accessible_name("Why does it get nothing?");
-        },
-        |ui| widgets::heading(ui, &excerpt(&agent.name_and_host(), 40)),
-    );
+    let status = &broker.status;
+    let section = broker.routing.agent(&agent.name);
+    title_ui(ui, agent);
+    ui.horizontal_wrapped(|ui| {
+        if section.is_some() {
+            section_buttons_ui(ui, &agent.name, intents);
+        }
+        let question = "Why does it get nothing?";
+        let button = Button::new(widgets::with_icon(icons::QUESTION, question));
+        if ui
+            .add(button.selected(*is_asking_why))
+            .accessible_name(question)
+            .clicked()
+        {
+            *is_asking_why = !*is_asking_why;
+        }
+    });
     let seen = Observation {
         routing: &broker.routing,
         agents: &status.agents,
@@ -134,43 +136,81 @@ pub fn details_ui(
                 ui.add(Label::new(text).wrap());
                 ui.end_row();
             }
-            if let Some(command) = command_for(&agent.name, broker).filter(|_| !agent.is_board) {
-                ui.weak("Starts with");
-                command_ui(ui, &command);
-                ui.end_row();
-            }
         });
+    if !agent.is_board
+        && let Some(command) = command_for(&agent.name, broker)
+    {
+        widgets::section(ui, "Start command");
+        command_ui(ui, &command);
+    }
     if !own.is_empty() {
+        widgets::section(ui, "Connections");
         connections_ui(ui, &own, sources.now);
     }
-    let events = happenings(sources.first(), sources, broker);
-    ui.add_space(4.0);
-    for event in events
-        .iter()
-        .rev()
-        .filter(|it| it.agent == agent.name)
-        .take(LISTED_EVENTS)
-    {
+    let mut events = happenings(sources.first(), sources, broker);
+    events.retain(|it| it.agent == agent.name);
+    if !events.is_empty() {
+        widgets::section(ui, "Its latest events");
+    }
+    for event in events.iter().rev().take(LISTED_EVENTS) {
         event_ui(ui, event);
     }
 }
 
+fn title_ui(ui: &mut Ui, agent: &AgentStatus) {
+    widgets::sides(
+        ui,
+        |ui| ui.label(state_text(agent.state, ui.visuals())),
+        |ui| widgets::cell(ui, RichText::new(excerpt(&agent.name, 60)).heading()),
+    );
+    let mut facts = Vec::new();
+    if let Some(host) = &agent.host {
+        facts.push(format!("On {}", excerpt(host, 60)));
+    }
+    if agent.is_board {
+        facts.push("A board".to_owned());
+    } else if let Some(version) = &agent.version {
+        facts.push(format!("MADS {}", excerpt(version, 20)));
+    }
+    if let Some(at) = agent.last_seen {
+        facts.push(units::local_time(at, "Last seen %b %-d %H:%M:%S"));
+    }
+    if !facts.is_empty() {
+        widgets::hint(ui, facts.join("  ·  "));
+    }
+}
+
+fn section_buttons_ui(ui: &mut Ui, section: &str, intents: &mut Vec<Intent>) {
+    if widgets::button(ui, icons::SLIDERS_HORIZONTAL, "Its settings").clicked() {
+        intents.push(SettingsIntent::OpenSection(section.to_owned()).into());
+    }
+    let python = widgets::button(ui, icons::BRACKETS_CURLY, "Python agent…");
+    if python
+        .on_hover_text("Shows a Python script that runs as this agent")
+        .clicked()
+    {
+        intents.push(ShellIntent::Open(Dialog::PythonAgent(section.to_owned())).into());
+    }
+}
+
 fn command_for(name: &str, broker: &BrokerModel) -> Option<String> {
-    let flags = broker.status.encrypted.then(|| {
-        agent_flags(
-            "NAME",
-            broker.file().map_or("broker", |it| &it.key_name),
-            "FOLDER",
-        )
-    });
+    let keys = broker.key_folder();
+    let broker_key = keys.as_ref().map_or("broker", |it| &it.key_name);
+    let flags = broker
+        .status
+        .encrypted
+        .then(|| agent_flags("NAME", broker_key, "FOLDER"));
     start_command(name, broker.routing.agent(name), &broker.status, flags)
 }
 
 fn command_ui(ui: &mut Ui, command: &str) {
-    ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 2.0;
-        widgets::copy_button(ui, command, "Copy the command");
-        widgets::cell(ui, RichText::new(text::printable(command)).monospace());
+    widgets::card(ui, |ui| {
+        ui.horizontal_top(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            widgets::copy_button(ui, command, "Copy the command");
+            let text = RichText::new(text::printable(command)).monospace();
+            ui.add(Label::new(text).wrap().selectable(true));
+        });
     });
 }
 

@@ -1,7 +1,6 @@
 //! One row for each agent.
 
-use eframe::egui::{Align, Button, Color32, Layout, RichText, Sense, Ui, Visuals, vec2};
-use egui_extras::{Column, TableBuilder, TableRow};
+use eframe::egui::{Button, RichText, Ui, Visuals};
 use mads_core::health::{AgentState, AgentStatus};
 use mads_core::text::{counted, excerpt};
 
@@ -9,28 +8,42 @@ use super::Choice;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::gui::kit::{format, icons, widgets};
+use crate::gui::pages::agents::columns::{self, Column};
 use crate::units;
 
-/// Each column's title and width; remarks take the rest.
-const COLUMNS: [(&str, f32); 7] = [
-    ("Agent", 136.0),
-    ("State", 88.0),
-    ("Host", 84.0),
-    ("Version", 48.0),
-    ("Last seen", 56.0),
-    ("Sends", 50.0),
-    ("Gets", 50.0),
+#[derive(Clone, Copy)]
+enum Kind {
+    Name,
+    State,
+    Host,
+    Version,
+    LastSeen,
+    Sends,
+    Gets,
+    Remarks,
+}
+
+const COLUMNS: [Column<Kind>; 8] = [
+    Column::new(Kind::Name, "Agent", 110.0).wide(),
+    Column::new(Kind::State, "State", 88.0),
+    Column::new(Kind::Host, "Host", 76.0).wide().expendable(1),
+    Column::new(Kind::Version, "Version", 48.0).expendable(3),
+    Column::new(Kind::LastSeen, "Last seen", 56.0).expendable(2),
+    Column::new(Kind::Sends, "Sends", 48.0),
+    Column::new(Kind::Gets, "Gets", 48.0),
+    Column::new(Kind::Remarks, "", 96.0).wide(),
 ];
 
-/// The icon and the colour of a state.
-fn state_look(state: AgentState, visuals: &Visuals) -> (&'static str, Color32) {
+/// A state, with its icon and in its colour.
+pub fn state_text(state: AgentState, visuals: &Visuals) -> RichText {
     let colours = palette(visuals);
-    match state {
+    let (icon, colour) = match state {
         AgentState::Running => (icons::CHECK_CIRCLE, colours.good),
         AgentState::Lost => (icons::X_CIRCLE, colours.error),
         AgentState::Stopped => (icons::MINUS_CIRCLE, colours.weak),
         AgentState::NotStarted => (icons::CIRCLE_DASHED, colours.weak),
-    }
+    };
+    RichText::new(format!("{icon} {state}")).color(colour)
 }
 
 /// Returns the row that was clicked.
@@ -41,34 +54,7 @@ pub fn table_ui(
     chosen: Option<&Choice>,
     now: f64,
 ) -> Option<Choice> {
-    ui.spacing_mut().item_spacing = vec2(8.0, 0.0);
-    ui.style_mut().interaction.selectable_labels = false;
-    // Names get a share of any room to spare.
-    let spare = (ui.available_width() - 760.0).clamp(0.0, 240.0) / 2.0;
-    let table = TableBuilder::new(ui)
-        .id_salt("agents")
-        .striped(true)
-        .sense(Sense::click())
-        .auto_shrink(false)
-        .min_scrolled_height(0.0)
-        .cell_layout(Layout::left_to_right(Align::Center));
-    let width = |(title, width): (&str, f32)| {
-        if matches!(title, "Agent" | "Host") {
-            width + spare
-        } else {
-            width
-        }
-    };
-    let table = COLUMNS.into_iter().fold(table, |table, column| {
-        table.column(Column::exact(width(column)).clip(true))
-    });
-    let table = table
-        .column(Column::remainder().clip(true))
-        .header(ROW_HEIGHT, |mut row| {
-            for (title, _) in COLUMNS {
-                row.col(|ui| _ = ui.label(RichText::new(title).small().weak()));
-            }
-        });
+    let (table, kinds) = columns::table(ui, "agents", &COLUMNS);
     let mut clicked = None;
     table.body(|body| {
         body.rows(
@@ -80,32 +66,14 @@ pub fn table_ui(
                     Choice::Agent(it.name.clone(), it.address)
                 });
                 row.set_selected(chosen == Some(&choice));
-                let (name, spoken) = match agent {
-                    Some(agent) => (
-                        RichText::new(excerpt(&agent.name, 60)),
-                        format!("Agent {}: {}", excerpt(&agent.name, 60), agent.state),
-                    ),
-                    None => (
-                        RichText::new(counted(others, "other connection")).weak(),
-                        counted(others, "other connection"),
-                    ),
-                };
-    let mut is_pressed = false;
-row.col(|ui| {
-is_pressed = ui.add(Button::new(name).frame(false).truncate()).accessible_name(spoken).clicked();
-
-if agent.is_some_and(|it| it.is_inferred) {
-let help = "Inferred: it has not said who it is. The name fits its computer, its time of connecting and its topics.";
-
-ui.label(RichText::new("inferred").small().weak()).on_hover_text(help);
-
-}
-
-});
-
-            match agent {
-                    Some(agent) => cells(&mut row, agent, now),
-                    None => (0..COLUMNS.len()).for_each(|_| _ = row.col(|_| {})),
+                let mut is_pressed = false;
+                for &kind in &kinds {
+                    row.col(|ui| match (kind, agent) {
+                        (Kind::Name, Some(agent)) => is_pressed = name_ui(ui, agent),
+                        (Kind::Name, None) => is_pressed = others_ui(ui, others),
+                        (_, Some(agent)) => cell_ui(ui, kind, agent, now),
+                        (_, None) => {}
+                    });
                 }
                 if is_pressed || row.response().clicked() {
                     clicked = Some(choice);
@@ -116,46 +84,54 @@ ui.label(RichText::new("inferred").small().weak()).on_hover_text(help);
     clicked
 }
 
-fn cells(row: &mut TableRow<'_, '_>, agent: &AgentStatus, now: f64) {
+/// Returns whether it was pressed.
+fn name_ui(ui: &mut Ui, agent: &AgentStatus) -> bool {
+    let name = excerpt(&agent.name, 60);
+    let button = ui
+        .add(Button::new(&name).frame(false).truncate())
+        .accessible_name(format!("Agent {name}: {}", agent.state));
+    if agent.is_inferred {
+        let help = "Inferred: it has not said who it is. The name fits its computer, its time of \
+                    connecting and its topics.";
+        ui.label(RichText::new("inferred").small().weak())
+            .on_hover_text(help);
+    }
+    button.clicked()
+}
+
+fn others_ui(ui: &mut Ui, count: usize) -> bool {
+    let text = RichText::new(counted(count, "other connection")).weak();
+    ui.add(Button::new(text).frame(false).truncate()).clicked()
+}
+
+fn cell_ui(ui: &mut Ui, kind: Kind, agent: &AgentStatus, now: f64) {
     let is_running = agent.state == AgentState::Running;
-    row.col(|ui| {
-        let (icon, colour) = state_look(agent.state, ui.visuals());
-        ui.label(RichText::new(format!("{icon} {}", agent.state)).color(colour));
-    });
-    let version = agent
-        .version
-        .as_deref()
-        .map(|it| if agent.is_board { "board" } else { it });
-    for text in [agent.host.as_deref(), version] {
-        row.col(|ui| {
-            _ = widgets::cell(
-                ui,
-                RichText::new(excerpt(text.unwrap_or_default(), 60)).weak(),
-            )
-        });
-    }
-    row.col(|ui| match agent.last_seen {
-        Some(at) => {
-            _ = widgets::age(ui, at, now).on_hover_text(units::local_time(at, "%Y-%m-%d %H:%M:%S"))
+    let weak_ui = |ui: &mut Ui, text: Option<&str>| {
+        widgets::cell(
+            ui,
+            RichText::new(excerpt(text.unwrap_or_default(), 60)).weak(),
+        );
+    };
+    let rate_ui = |ui: &mut Ui, rate: f64, total: u64| {
+        ui.label(format::rate(rate))
+            .on_hover_text(format!("{} so far", counted(total as usize, "message")));
+    };
+    match kind {
+        Kind::State => {
+            ui.label(state_text(agent.state, ui.visuals()));
         }
-        None => _ = ui.weak(if is_running { "now" } else { "" }),
-    });
-    for (rate, total) in [
-        (agent.published_rate, agent.published),
-        (agent.delivered_rate, agent.delivered),
-    ] {
-        let text = if is_running {
-            format::rate(rate)
-        } else {
-            String::new()
-        };
-        row.col(|ui| {
-            _ = ui
-                .label(text)
-                .on_hover_text(format!("{} so far", counted(total as usize, "message")))
-        });
+        Kind::Host => weak_ui(ui, agent.host.as_deref()),
+        Kind::Version if agent.is_board => weak_ui(ui, Some("board")),
+        Kind::Version => weak_ui(ui, agent.version.as_deref()),
+        Kind::LastSeen if let Some(at) = agent.last_seen => {
+            widgets::age(ui, at, now).on_hover_text(units::local_time(at, "%Y-%m-%d %H:%M:%S"));
+        }
+        Kind::LastSeen if is_running => weak_ui(ui, Some("now")),
+        Kind::Sends if is_running => rate_ui(ui, agent.published_rate, agent.published),
+        Kind::Gets if is_running => rate_ui(ui, agent.delivered_rate, agent.delivered),
+        Kind::Remarks => remarks_ui(ui, agent),
+        Kind::Name | Kind::LastSeen | Kind::Sends | Kind::Gets => {}
     }
-    row.col(|ui| remarks_ui(ui, agent));
 }
 
 fn remarks_ui(ui: &mut Ui, agent: &AgentStatus) {

@@ -10,16 +10,36 @@ use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::gui::kit::{format, icons, widgets};
 use crate::gui::model::sources::OpenRun;
+use crate::gui::pages::agents::columns::{self, Column};
 
-const COLUMNS: [(&str, f32); 7] = [
-    ("Component", 0.2),
-    ("State", 0.15),
-    ("Delay", 0.1),
-    ("Mean", 0.1),
-    ("Longest", 0.1),
-    ("Was last", 0.1),
-    ("Delay in the latest epochs", 0.25),
+#[derive(Clone, Copy)]
+enum Kind {
+    Name,
+    State,
+    Delay,
+    Mean,
+    Longest,
+    TimesSlowest,
+    Bars,
+}
+
+const COLUMNS: [Column<Kind>; 7] = [
+    Column::new(Kind::Name, "Component", 90.0).wide(),
+    Column::new(Kind::State, "State", 86.0),
+    Column::new(Kind::Delay, "Delay", 50.0),
+    Column::new(Kind::Mean, "Mean", 50.0).expendable(2),
+    Column::new(Kind::Longest, "Longest", 50.0).expendable(3),
+    Column::new(Kind::TimesSlowest, "Times slowest", 80.0),
+    Column::new(Kind::Bars, "Latest delays", 80.0)
+        .wide()
+        .expendable(1),
 ];
+
+struct State {
+    icon: &'static str,
+    word: &'static str,
+    tone: Option<Tone>,
+}
 
 const EPOCHS_IN_A_ROW: usize = 40;
 
@@ -50,10 +70,16 @@ pub(super) fn components_ui(ui: &mut Ui, open: OpenRun<'_>, chosen: &mut Option<
         .frame(frame)
         .resizable(false)
         .exact_size((ui.available_height() * 0.4).min(170.0));
-    panel.show(ui, |ui| match components.iter().find(|(name, _)| chosen.as_deref() == Some(name)) {
-        Some((name, component)) => details_ui(ui, open.run, name, component),
-        None => _ = widgets::hint(ui, "A delay is the time from the start of an epoch until the component is ready. Click a row to see each epoch's."),
-    });
+    let shown = components
+        .iter()
+        .find(|(name, _)| chosen.as_deref() == Some(name));
+    if let Some((name, component)) = shown {
+        panel.show(ui, |ui| details_ui(ui, open.run, name, component));
+    } else {
+        let help = "A delay is the time from the start of an epoch until the component is ready. \
+                    Click a row to see each epoch's.";
+        ui.label(RichText::new(help).small().weak());
+    }
     let latest = Vec::from_iter(
         open.run
             .epochs()
@@ -72,59 +98,34 @@ pub(super) fn components_ui(ui: &mut Ui, open: OpenRun<'_>, chosen: &mut Option<
         top,
         late: open.run.hold_up_seconds(),
     };
-    widgets::table(ui, "components", &COLUMNS).body(|body| {
+    let (table, kinds) = columns::table(ui, "components", &COLUMNS);
+    table.body(|body| {
         body.rows(ROW_HEIGHT, components.len(), |mut row| {
             let (name, component) = components[row.index()];
-            let (shown, (icon, word, tone)) = (excerpt(name, 60), state_of(name, component, open));
+            let state = state_of(name, component, open);
             row.set_selected(chosen.as_deref() == Some(name));
             let mut is_pressed = false;
-            row.col(|ui| {
-                if let Some(warnings) = open.run.warnings.get(name) {
-                    widgets::tone_icon(ui, Tone::Warning)
-                        .on_hover_text(counted(warnings.count as usize, "warning"));
-                }
-                is_pressed = ui
-                    .add(Button::new(&shown).frame(false).truncate())
-                    .accessible_name(format!("Component {shown}: {word}"))
-                    .clicked();
-            });
-            row.col(|ui| {
-                let colour = tone.map_or(palette(ui.visuals()).weak, |it| it.colour(ui.visuals()));
-                ui.label(RichText::new(format!("{icon} {word}")).color(colour));
-            });
-            let waiting = open
-                .run
-                .epoch()
-                .filter(|_| tone == Some(Tone::Warning))
-                .map(|it| (open.now - it.heard_at).round());
-            let delay = waiting.or_else(|| {
-                open.run
-                    .epochs()
-                    .rev()
-                    .take(2)
-                    .find_map(|epoch| component.delay_in(epoch))
-            });
-            for seconds in [
-                delay,
-                component.mean_delay(),
-                component.longest.map(|(seconds, _)| seconds),
-            ] {
-                row.col(|ui| _ = ui.label(seconds.map(format::interval).unwrap_or_default()));
+            for &kind in &kinds {
+                row.col(|ui| {
+                    let response = match kind {
+                        Kind::Name => name_ui(ui, name, &state, open.run),
+                        Kind::State => state_ui(ui, &state),
+                        Kind::Delay => seconds_ui(ui, latest_delay(component, open)),
+                        Kind::Mean => seconds_ui(ui, component.mean_delay()),
+                        Kind::Longest => {
+                            seconds_ui(ui, component.longest.map(|(seconds, _)| seconds))
+                        }
+                        Kind::TimesSlowest => ui
+                            .label(text::count(component.times_last.into()))
+                            .on_hover_text("In how many epochs it was the last to be ready"),
+                        Kind::Bars => {
+                            let size = vec2(ui.available_width(), ROW_HEIGHT - 6.0);
+                            bars_ui(ui, size, component, &latest, scale)
+                        }
+                    };
+                    is_pressed |= response.clicked();
+                });
             }
-            row.col(|ui| {
-                _ = ui
-                    .label(text::count(component.times_last.into()))
-                    .on_hover_text("In how many epochs it was the last to be ready")
-            });
-            row.col(|ui| {
-                _ = bars_ui(
-                    ui,
-                    vec2(ui.available_width(), ROW_HEIGHT - 6.0),
-                    component,
-                    &latest,
-                    scale,
-                )
-            });
             if is_pressed || row.response().clicked() {
                 *chosen = Some(name.to_owned());
             }
@@ -132,26 +133,55 @@ pub(super) fn components_ui(ui: &mut Ui, open: OpenRun<'_>, chosen: &mut Option<
     });
 }
 
-fn state_of(
-    name: &str,
-    component: &Component,
-    OpenRun { run, now, .. }: OpenRun<'_>,
-) -> (&'static str, &'static str, Option<Tone>) {
+fn name_ui(ui: &mut Ui, name: &str, state: &State, run: &Run) -> Response {
+    if let Some(warnings) = run.warnings.get(name) {
+        widgets::tone_icon(ui, Tone::Warning)
+            .on_hover_text(counted(warnings.count as usize, "warning"));
+    }
+    let shown = excerpt(name, 60);
+    ui.add(Button::new(&shown).frame(false).truncate())
+        .accessible_name(format!("Component {shown}: {}", state.word))
+        .on_hover_text(shown)
+}
+
+fn state_ui(ui: &mut Ui, state: &State) -> Response {
+    let weak = palette(ui.visuals()).weak;
+    let colour = state.tone.map_or(weak, |it| it.colour(ui.visuals()));
+    ui.colored_label(colour, format!("{} {}", state.icon, state.word))
+}
+
+fn seconds_ui(ui: &mut Ui, seconds: Option<f64>) -> Response {
+    ui.label(seconds.map(format::interval).unwrap_or_default())
+}
+
+/// While it holds the run up, that is the time so far.
+fn latest_delay(component: &Component, OpenRun { run, now, .. }: OpenRun<'_>) -> Option<f64> {
+    if run.state() == RunState::Running && run.awaits(component) && run.is_held_up(now) {
+        return run.epoch().map(|it| (now - it.heard_at).round());
+    }
+    run.epochs()
+        .rev()
+        .take(2)
+        .find_map(|epoch| component.delay_in(epoch))
+}
+
+fn state_of(name: &str, component: &Component, OpenRun { run, now, .. }: OpenRun<'_>) -> State {
+    let state = |icon, word, tone| State { icon, word, tone };
     match run.state() {
         _ if run.failure.as_ref().is_some_and(|it| it.is_of(name)) => {
-            (icons::X_CIRCLE, "failed", Some(Tone::Error))
+            state(icons::X_CIRCLE, "failed", Some(Tone::Error))
         }
-        RunState::Failed | RunState::Finished => (icons::MINUS_CIRCLE, "stopped", None),
+        RunState::Failed | RunState::Finished => state(icons::MINUS_CIRCLE, "stopped", None),
         RunState::Running if run.awaits(component) && run.is_held_up(now) => {
-            (icons::WARNING, "holds it up", Some(Tone::Warning))
+            state(icons::WARNING, "holds it up", Some(Tone::Warning))
         }
         RunState::Running if run.awaits(component) => {
-            (icons::CIRCLE_DASHED, "awaited", Some(Tone::Info))
+            state(icons::CIRCLE_DASHED, "awaited", Some(Tone::Info))
         }
         RunState::Running if run.epoch().is_some_and(|it| component.is_ready_in(it)) => {
-            (icons::CHECK_CIRCLE, "ready", Some(Tone::Good))
+            state(icons::CHECK_CIRCLE, "ready", Some(Tone::Good))
         }
-        RunState::Running => (icons::QUESTION, "not known", None),
+        RunState::Running => state(icons::QUESTION, "not known", None),
     }
 }
 
@@ -187,9 +217,10 @@ fn details_ui(ui: &mut Ui, run: &Run, name: &str, component: &Component) {
         return;
     };
     let caption = format!(
-        "Its delay in epochs {} to {}. The longest was {}, in epoch {at}.",
+        "Its delay in epochs {} to {}. The mean is {}. The longest was {}, in epoch {at}.",
         first.number,
         last.number,
+        format::interval(component.mean_delay().unwrap_or(longest)),
         format::interval(longest)
     );
     ui.label(RichText::new(caption).small().weak());
@@ -240,10 +271,8 @@ fn bars_ui(
         else {
             continue;
         };
-        let (left, height) = (
-            rect.left() + place as f32 * width,
-            ((delay / top) as f32 * rect.height()).max(1.0),
-        );
+        let left = rect.left() + place as f32 * width;
+        let height = ((delay / top) as f32 * rect.height()).max(1.0);
         let colour: Color32 = if late.is_some_and(|late| delay >= late) {
             colours.warning
         } else {

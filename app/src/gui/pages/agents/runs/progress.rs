@@ -1,6 +1,6 @@
-//! How far a run has come, in three lines.
+//! How far a run has come, and who holds it up.
 
-use eframe::egui::{ProgressBar, RichText, Ui};
+use eframe::egui::{Label, ProgressBar, RichText, Ui};
 use mads_core::simulation::RunState;
 use mads_core::source::Link;
 use mads_core::text::{self, excerpt};
@@ -21,10 +21,8 @@ pub fn progress_ui(ui: &mut Ui, open: OpenRun<'_>) {
     };
     let colour = tone.colour(ui.visuals());
     let headline = excerpt(&run.to_string(), 120);
-    let label = widgets::cell(
-        ui,
-        RichText::new(format!("{} {headline}", tone.icon())).color(colour),
-    );
+    let label = ui
+        .add(Label::new(RichText::new(format!("{} {headline}", tone.icon())).color(colour)).wrap());
     widgets::spoken_as(label, format!("{}. {headline}", open.name()));
     if let Some((epoch, planned)) = epoch.zip(run.planned_epochs) {
         ui.scope(|ui| {
@@ -38,44 +36,37 @@ pub fn progress_ui(ui: &mut Ui, open: OpenRun<'_>) {
     }
     let detail = detail(open);
     if !detail.is_empty() {
-        widgets::cell(ui, RichText::new(detail).weak());
+        ui.add(Label::new(detail).wrap());
     }
 }
 
 fn detail(OpenRun { source, run, now }: OpenRun<'_>) -> String {
-    let awaited = text::list(run.awaited(), 3);
-    let mut parts: Vec<String> = Vec::new();
-    match (&run.failure, run.epoch()) {
-        (Some(failure), _) => return excerpt(&failure.description, 600),
-        (None, Some(epoch)) if run.state() == RunState::Running => {
-            let is_heard = source.is_live() && matches!(source.link, Link::Up { .. });
-            if !is_heard {
-                parts.push(
-                    if source.is_live() {
-                        "Not heard now."
-                    } else {
-                        "The recording ends here."
-                    }
-                    .to_owned(),
-                );
-            }
-            parts.extend(
-                run.seconds_left(now)
-                    .filter(|_| is_heard)
-                    .map(|left| format!("{} left.", units::duration(left.round()))),
-            );
-            let waited = units::duration(now - epoch.heard_at);
-            match (run.is_held_up(now), awaited.as_str()) {
-                (true, "") => parts.push(format!("Held up for {waited}.")),
-                (true, _) => parts.push(format!("Held up for {waited} by {awaited}.")),
-                (false, "") => {}
-                (false, _) => parts.push(format!("Waiting for {awaited}.")),
+    if let Some(failure) = &run.failure {
+        return excerpt(&failure.description, 600);
+    }
+    if run.state() != RunState::Running {
+        return units::local_time(run.last_at, "It ended at %H:%M:%S.");
+    }
+    let mut parts = Vec::new();
+    match &source.link {
+        _ if !source.is_live() => parts.push("The recording ends here.".to_owned()),
+        Link::Up { .. } => {
+            if let Some(left) = run.seconds_left(now) {
+                parts.push(format!("{} left.", units::duration(left.round())));
             }
         }
-        (None, _) => parts.push(format!(
-            "It ended at {}.",
-            units::local_time(run.last_at, "%H:%M:%S")
-        )),
+        Link::Ended(reason) => parts.push(format!("Ended: {reason}.")),
+        _ => parts.push("Not heard now.".to_owned()),
+    }
+    if let Some(epoch) = run.epoch() {
+        let awaited = text::list(run.awaited(), 3);
+        let waited = units::duration(now - epoch.heard_at);
+        match (run.is_held_up(now), awaited.as_str()) {
+            (true, "") => parts.push(format!("Held up for {waited}.")),
+            (true, _) => parts.push(format!("Held up for {waited} by {awaited}.")),
+            (false, "") => {}
+            (false, _) => parts.push(format!("Waiting for {awaited}.")),
+        }
     }
     parts.join(" ")
 }

@@ -1,6 +1,6 @@
 //! The queues that are bound to an exchange.
 
-use eframe::egui::{RichText, Ui};
+use eframe::egui::{Response, RichText, Ui};
 use mads_core::amqp::{AmqpError, QueueStatus};
 use mads_core::health::problem_of_queue;
 use mads_core::text::{self, excerpt};
@@ -10,14 +10,25 @@ use crate::gui::kit::theme::palette;
 use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::gui::kit::{format, icons, widgets};
 use crate::gui::model::sources::{OpenSource, queues_unknown};
+use crate::gui::pages::agents::columns::{self, Column};
 
-const COLUMNS: [(&str, f32); 6] = [
-    ("Queue", 0.3),
-    ("Messages", 0.11),
-    ("Consumers", 0.11),
-    ("In", 0.09),
-    ("Out", 0.09),
-    ("Bindings", 0.3),
+#[derive(Clone, Copy)]
+enum Kind {
+    Name,
+    Messages,
+    Consumers,
+    Incoming,
+    Outgoing,
+    Bindings,
+}
+
+const COLUMNS: [Column<Kind>; 6] = [
+    Column::new(Kind::Name, "Queue", 90.0).wide(),
+    Column::new(Kind::Messages, "Messages", 56.0),
+    Column::new(Kind::Consumers, "Consumers", 64.0),
+    Column::new(Kind::Incoming, "In", 38.0).expendable(1),
+    Column::new(Kind::Outgoing, "Out", 38.0).expendable(1),
+    Column::new(Kind::Bindings, "Bindings", 60.0).wide(),
 ];
 
 /// An error has no cause while the server has not answered.
@@ -52,42 +63,45 @@ pub(super) fn queues_ui(ui: &mut Ui, source: &OpenSource) {
         caption += " A ? is one that it does not give.";
     }
     ui.label(RichText::new(caption).small().weak());
-    widgets::table(ui, "queues", &COLUMNS).body(|body| {
+    let (table, kinds) = columns::table(ui, "queues", &COLUMNS);
+    table.body(|body| {
         body.rows(ROW_HEIGHT, queues.len(), |mut row| {
             let (queue, bindings) = &queues[row.index()];
+            for &kind in &kinds {
+                row.col(|ui| _ = cell_ui(ui, kind, queue, bindings));
+            }
+        });
+    });
+}
+
+fn cell_ui(ui: &mut Ui, kind: Kind, queue: &QueueStatus, bindings: &[&Subscription]) -> Response {
+    let count = |count: Option<u64>| count.map_or("?".to_owned(), text::count);
+    let rate = |rate: Option<f64>| rate.map_or("?".to_owned(), format::rate);
+    match kind {
+        Kind::Name => {
             let name = excerpt(&queue.name, 255);
-            let [messages, consumers] =
-                [queue.messages, queue.consumers].map(|it| it.map_or("?".to_owned(), text::count));
-            let [incoming, outgoing] =
-                [queue.incoming, queue.outgoing].map(|it| it.map_or("?".to_owned(), format::rate));
             let (shown, held) = match queue.is_stream {
                 true => (format!("{name} (stream)"), "kept"),
                 false => (name.clone(), "waiting"),
             };
-            row.col(|ui| {
-                _ = widgets::spoken_as(
-                    widgets::cell(ui, &shown),
-                    format!("Queue {name}: {messages} {held}, {consumers} reading"),
-                )
-            });
-            row.col(|ui| {
-                let colours = palette(ui.visuals());
-                ui.label(
-                    RichText::new(messages)
-                        .color(problem_of_queue(queue).map_or(colours.text, |_| colours.warning)),
-                );
-            });
-            for text in [consumers, incoming, outgoing] {
-                row.col(|ui| _ = ui.label(text));
-            }
-            row.col(|ui| {
-                _ = widgets::cell(
-                    ui,
-                    RichText::new(text::list(bindings.iter().map(|it| it.text()), 20))
-                        .monospace()
-                        .weak(),
-                )
-            });
-        });
-    });
+            let spoken = format!(
+                "Queue {name}: {} {held}, {} reading",
+                count(queue.messages),
+                count(queue.consumers)
+            );
+            widgets::spoken_as(widgets::cell(ui, shown), spoken)
+        }
+        Kind::Messages if problem_of_queue(queue).is_some() => {
+            let text = format!("{} {}", icons::WARNING, count(queue.messages));
+            widgets::cell(ui, RichText::new(text).color(palette(ui.visuals()).warning))
+        }
+        Kind::Messages => widgets::cell(ui, count(queue.messages)),
+        Kind::Consumers => ui.label(count(queue.consumers)),
+        Kind::Incoming => ui.label(rate(queue.incoming)),
+        Kind::Outgoing => ui.label(rate(queue.outgoing)),
+        Kind::Bindings => {
+            let patterns = text::list(bindings.iter().map(|it| it.text()), 20);
+            widgets::cell(ui, RichText::new(patterns).monospace().weak())
+        }
+    }
 }

@@ -13,7 +13,7 @@ use crate::gui::model::intent::{FileIntent, Intent};
 use crate::gui::model::session::Session;
 
 /// What the dialog needs above and below the code.
-const ROOM_AROUND_CODE: f32 = 340.0;
+const ROOM_AROUND_CODE: f32 = 265.0;
 const CONFIRMATION_SECONDS: f64 = 1.5;
 
 pub fn python_agent_ui(ui: &mut Ui, name: &str, session: &Session, chosen: &mut Vec<Intent>) {
@@ -112,7 +112,7 @@ fn purpose(agent: &PythonAgent) -> String {
     } else {
         "It gives each message that it receives to handle()."
     };
-    format!("{work} Put your own code there. It gets its topics from the broker when it starts.")
+    format!("{work} Put your own code there.")
 }
 
 fn unsaved_warning(name: &str, session: &Session) -> Option<&'static str> {

@@ -45,7 +45,7 @@ const SCENES: [(&str, &[&str], bool); 8] = [
         ],
         true,
     ),
-    ("Tester's matrix", &["Tester tab", "Whole matrix"], false),
+    ("Tester's matrix", &["Tester tab", "Matrix"], false),
     ("Routing", &["Routing tab"], false),
 ];
 

@@ -1,4 +1,5 @@
 use eframe::egui::{Key, Modifiers};
+use mads_core::settings::DraftStore;
 
 use crate::support::Site;
 use crate::user::User;
@@ -38,4 +39,17 @@ fn unsaved_edits_of_the_section_are_pointed_out() {
     asks_for_agent(&mut user, "plot");
     user.sees("This section has unsaved edits")
         .sees("def handle(");
+}
+
+#[test]
+fn a_section_that_is_only_in_the_draft_is_pointed_out() {
+    let site = Site::new("");
+    let preferences = site.folder.path().join("preferences");
+    let edits = (site.read(), site.read() + "[scale]\n");
+    let store = DraftStore::new(&preferences, &site.path());
+    store.set_draft(Some(edits)).unwrap();
+    let mut user = User::start(&["-s", site.path().to_str().unwrap()], Some(&preferences));
+    user.sees("are back in");
+    asks_for_agent(&mut user, "scale");
+    user.sees("This section is not saved yet");
 }

@@ -182,3 +182,17 @@ fn the_palette_reaches_topics_sections_and_the_broker_from_the_keyboard() {
         .presses(Key::Enter)
         .sees("Paused");
 }
+
+#[test]
+fn a_draft_from_a_newer_release_is_named_and_left_alone() {
+    let site = Site::new("");
+    let preferences = site.folder.path().join("preferences");
+    let store = mads_core::settings::DraftStore::new(&preferences, &site.path());
+    let draft = store.folder().join("draft.json");
+    std::fs::create_dir_all(store.folder()).unwrap();
+    std::fs::write(&draft, r#"{"version":2}"#).unwrap();
+    let mut user = User::start(&["-s", site.path().to_str().unwrap()], Some(&preferences));
+    user.sees("draft.json is left as it is, because it is from a newer MADS Studio");
+    drop(user);
+    assert_eq!(std::fs::read_to_string(draft).unwrap(), r#"{"version":2}"#);
+}

@@ -59,7 +59,7 @@ fn the_matrix_has_real_subscriptions_and_the_one_that_agents_add() {
     let mut user = User::hosting(&site);
     let _subscriber = site.subscriber("sen");
     user.goes_to("Tester")
-        .clicks("Whole matrix")
+        .clicks("Matrix")
         .sees("sensor reaches plot, 127.0.0.1:")
         .sees("alarm reaches nobody");
     user.clicks("control reaches plot, alarm")
@@ -115,6 +115,23 @@ fn after_the_fix_of_an_overlap_every_page_gives_the_same_answer() {
             .sees("no agent gets a wrong topic");
         user.clicks("Test sensor").sees("thermostat receives it. ");
     });
+}
+
+#[test]
+fn a_renamed_topic_overlaps_until_its_publisher_is_restarted() {
+    let site = Site::new(&format!("{AGENTS}[sensor_backup]\n"));
+    let mut user = User::hosting(&site);
+    let backup = site.agent("sensor_backup", &[]);
+    publish(&backup.publisher, "sensor_backup", "1");
+    user.goes_to("Tester")
+        .clicks("Who receives sensor_backup?")
+        .sees("it asked only for sensor")
+        .clicks_first("Rename sensor_backup")
+        .sees("That ends once you save and restart sensor_backup.")
+        .saves()
+        .sees("That ends once you restart sensor_backup.");
+    drop(backup);
+    user.sees("Nobody publishes sensor_backup any more.");
 }
 
 #[test]

@@ -33,6 +33,6 @@ pub use problem::{Problem, Remedy};
 pub use queues::{is_queue_undecided, problem_of_queue};
 pub use receivers::{feeders_of, receivers_of};
 use reception::Subscriber;
-pub use reception::{Answer, Listener, Reason, Reception, Share, listeners};
+pub use reception::{Answer, Listener, Reason, Reception, Share, Supply, listeners};
 pub use runs::problems_of_run;
 pub(crate) use topics::problems_of_file;

@@ -76,14 +76,17 @@ impl Case {
             .in_state(AgentState::Running, version)
     }
 
-    fn listeners(&self) -> Vec<Listener> {
-        let seen = Observation {
+    fn seen(&self) -> Observation<'_> {
+        Observation {
             routing: &self.saved,
             agents: &self.agents,
             peers: &self.peers,
             problems: &self.problems,
-        };
-        listeners(&self.draft, seen)
+        }
+    }
+
+    fn listeners(&self) -> Vec<Listener> {
+        listeners(&self.draft, self.seen())
     }
 
     /// Checks that `a` has one row, with this answer and a reason that has these words.
@@ -221,4 +224,23 @@ fn a_form_that_it_cannot_read_is_not_received() {
     case.problems.push(problem.of_agent("a").on_topic("s"));
     case.check("s", CannotRead, "MsgPack");
     case.check("s2", Receives, "");
+}
+
+#[test]
+fn a_renamed_topic_comes_until_its_publisher_is_restarted() {
+    let supply = |case: &Case| Supply::of("a", &case.draft, case.seen());
+    let sender = || vec!["a".to_owned()];
+    let mut case = Case::new("s", "s").running(NEW, "a");
+    case.peers[0].role = Role::Publisher;
+    assert_eq!(supply(&case), Supply::Lasting);
+    case.draft.agents[0].publishes = Some("b".to_owned());
+    assert_eq!(supply(&case), Supply::UntilSavedAndRestarted(sender()));
+    case.saved = case.draft.clone();
+    assert_eq!(supply(&case), Supply::Lasting, "its program's own choice");
+    case.agents[0].has_older_settings = true;
+    assert_eq!(supply(&case), Supply::UntilRestarted(sender()));
+    case.agents.clear();
+    assert_eq!(supply(&case), Supply::Lasting, "an unnamed sender");
+    case.peers.clear();
+    assert_eq!(supply(&case), Supply::Ended);
 }

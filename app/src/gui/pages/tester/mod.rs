@@ -42,7 +42,7 @@ enum Mode {
 const MODES: [(Mode, &str); 3] = [
     (Mode::Topic, "Who receives the topic"),
     (Mode::Subscription, "What the subscription catches"),
-    (Mode::Matrix, "Whole matrix"),
+    (Mode::Matrix, "Matrix"),
 ];
 
 #[derive(Clone, Copy)]
@@ -97,7 +97,12 @@ impl PageView for TesterPage {
             self.trial_ui(ui);
             self.refresh(inputs);
             ui.add_space(2.0);
-            ui.horizontal(|ui| widgets::choice(ui, &mut self.mode, &MODES));
+            ui.horizontal_wrapped(|ui| {
+                ui.spacing_mut().item_spacing.x = 2.0;
+                for (mode, label) in MODES {
+                    ui.selectable_value(&mut self.mode, mode, label);
+                }
+            });
             ui.separator();
             if self.mode == Mode::Matrix {
                 return self.matrix_ui(ui, inputs);

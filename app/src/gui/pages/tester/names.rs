@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mads_core::broker::Status;
-use mads_core::health::{Answer, Listener, Observation, Reason, Reception, listeners};
+use mads_core::health::{Answer, Listener, Observation, Reason, Reception, Supply, listeners};
 use mads_core::settings::Overlap;
 use mads_core::topic::{CONTROL, Subscription, Syntax, is_reserved};
 
@@ -31,6 +31,8 @@ pub struct KnownTopic {
     pub name: String,
     /// It is in the settings or the traffic, or is one of MADS's own, rather than only typed.
     pub is_known: bool,
+    /// It is neither one of MADS's own, nor merely the default of an agent that only receives.
+    pub has_data: bool,
 }
 
 pub struct Row {
@@ -38,10 +40,14 @@ pub struct Row {
     pub listener: usize,
     pub reception: Reception,
     pub reason: Reason,
+    /// The shorter topic that it asks for, if only that brings it this one.
+    pub asked_for: Option<String>,
 }
 
 pub struct JudgedOverlap {
     pub overlap: Overlap,
+    /// That of the longer topic.
+    pub supply: Supply,
     /// Agents for which the draft mends it, and which go on getting the longer topic.
     pub still_reached: Vec<(String, Answer)>,
     /// Those of the wrongly reached that a wildcard would leave with nothing.
@@ -65,6 +71,7 @@ impl KnownTopic {
         Self {
             name: name.to_string(),
             is_known: true,
+            has_data: true,
         }
     }
 
@@ -75,7 +82,9 @@ impl KnownTopic {
 
 impl JudgedOverlap {
     pub fn is_harmful(&self) -> bool {
-        !self.overlap.wrongly_reached.is_empty() || !self.still_reached.is_empty()
+        let is_misdelivered =
+            !self.overlap.wrongly_reached.is_empty() && self.supply != Supply::Ended;
+        is_misdelivered || !self.still_reached.is_empty()
     }
 }
 
@@ -84,9 +93,9 @@ impl Names {
         let has_new_topics = self.refresh_topics(session);
         let has_new_listeners = self.refresh_listeners(session);
         if has_new_topics || has_new_listeners {
-            self.judge_overlaps();
+            self.judge_overlaps(session);
         }
-        if has_new_listeners || self.rows_for.as_deref() != Some(typed) {
+        if has_new_topics || has_new_listeners || self.rows_for.as_deref() != Some(typed) {
             self.rows_for = Some(typed.to_owned());
             self.judge_topic(typed);
         }
@@ -115,10 +124,15 @@ impl Names {
         }
         let live = live.names.iter().map(String::as_str);
         self.declared_overlaps = draft.routing().overlaps(live.clone());
-        let mut names = Vec::from_iter(live.chain(draft.routing().topics()).chain([CONTROL]));
-        names.sort_unstable();
-        names.dedup();
-        self.topics = Vec::from_iter(names.into_iter().map(KnownTopic::known));
+        let mut in_use = draft.routing().topics_in_use();
+        in_use.extend(live);
+        let mut names = in_use.clone();
+        names.extend(draft.routing().topics().chain([CONTROL]));
+        let topic = |name: &str| KnownTopic {
+            has_data: in_use.contains(name) && !is_reserved(name),
+            ..KnownTopic::known(name)
+        };
+        self.topics = Vec::from_iter(names.into_iter().map(topic));
         true
     }
 
@@ -139,23 +153,7 @@ impl Names {
             status: broker.status.clone(),
             is_stale: broker.is_stale(),
         });
-        // The last word of a broker that no longer answers says nothing of the present.
-        let unknown = Status::default();
-        let status = if broker.is_stale() {
-            &unknown
-        } else {
-            &broker.status
-        };
-        let seen = Observation {
-            routing: match broker.status.served {
-                Some(_) => &broker.routing,
-                None => draft.routing(),
-            },
-            agents: &status.agents,
-            peers: &status.peers,
-            problems: &status.problems,
-        };
-        self.listeners = listeners(draft.routing(), seen);
+        self.listeners = listeners(draft.routing(), observation(session));
         true
     }
 
@@ -169,6 +167,8 @@ impl Names {
             }
         }
         judged.sort_by_key(|(_, reception)| reception.answer);
+        let overlaps = self.overlaps.iter().map(|judged| &judged.overlap);
+        let overlaps = Vec::from_iter(overlaps.filter(|it| it.long == topic));
         self.rows.clear();
         for (place, reception) in judged {
             let reason = if self.rows.len() < MAX_TRIED {
@@ -176,7 +176,10 @@ impl Names {
             } else {
                 Reason::default()
             };
+            let name = &self.listeners[place].name;
+            let accident = overlaps.iter().find(|it| it.wrongly_reached.contains(name));
             self.rows.push(Row {
+                asked_for: accident.map(|it| it.short.clone()),
                 listener: place,
                 reception,
                 reason,
@@ -186,11 +189,21 @@ impl Names {
             .sort_by_key(|row| (row.reception.answer, !row.reason.is_slip));
     }
 
-    fn judge_overlaps(&mut self) {
+    fn judge_overlaps(&mut self, session: &Session) {
+        let sees_senders = session.broker.rights.observe && !session.broker.is_stale();
+        let supply_of = |overlap: &Overlap| {
+            if sees_senders && !overlap.wrongly_reached.is_empty() {
+                let draft = session.settings.draft.routing();
+                Supply::of(&overlap.long, draft, observation(session))
+            } else {
+                Supply::Lasting
+            }
+        };
         let behind = Vec::from_iter(self.listeners.iter().filter(|it| it.is_behind_draft()));
         let old = Vec::from_iter(self.listeners.iter().filter(|it| it.lacks_wildcards()));
         let judge = |overlap: &Overlap| JudgedOverlap {
             overlap: overlap.clone(),
+            supply: supply_of(overlap),
             still_reached: behind
                 .iter()
                 .filter_map(|listener| still_reached(listener, overlap))
@@ -214,10 +227,31 @@ impl Names {
             let topic = KnownTopic {
                 name: typed.to_owned(),
                 is_known: false,
+                has_data: false,
             };
             self.topics.insert(index, topic);
         }
     }
+}
+
+fn observation(session: &Session) -> Observation<'_> {
+    let broker = &session.broker;
+    let mut seen = Observation {
+        routing: match broker.status.served {
+            Some(_) => &broker.routing,
+            None => session.settings.draft.routing(),
+        },
+        agents: &[],
+        peers: &[],
+        problems: &[],
+    };
+    // The last word of a broker that no longer answers says nothing of the present.
+    if !broker.is_stale() {
+        seen.agents = &broker.status.agents;
+        seen.peers = &broker.status.peers;
+        seen.problems = &broker.status.problems;
+    }
+    seen
 }
 
 fn still_reached(listener: &Listener, overlap: &Overlap) -> Option<(String, Answer)> {

@@ -1,6 +1,7 @@
 //! Topics whose names begin alike, and the ways to keep them apart.
 
 use eframe::egui::{Button, Label, Ui};
+use mads_core::health::Supply;
 use mads_core::settings::{Edit, Fix, Overlap, Settings};
 use mads_core::text::{self, excerpt};
 use mads_core::topic::{Subscription, Syntax};
@@ -70,6 +71,10 @@ fn effects_ui(ui: &mut Ui, judged: &JudgedOverlap, session: &Session, intents: &
     let overlap = &judged.overlap;
     let short = excerpt(&overlap.short, 60);
     let long = excerpt(&overlap.long, 60);
+    if judged.supply == Supply::Ended {
+        widgets::hint(ui, format!("Nobody publishes {long} any more."));
+        return;
+    }
     if !judged.is_harmful() {
         widgets::hint(ui, "So far, no agent gets a wrong topic because of this.");
     }
@@ -88,11 +93,27 @@ fn effects_ui(ui: &mut Ui, judged: &JudgedOverlap, session: &Session, intents: &
     let agents = text::list(&overlap.wrongly_reached, MAX_AGENTS);
     let text = format!("{long} reaches {agents}, which asked only for {short}.");
     ui.add(Label::new(text).wrap());
-    widgets::hint(ui, advice(judged));
-    if let Ok(settings) = session.settings.draft.settings()
-        && session.broker.rights.edit
-    {
-        fixes_ui(ui, judged, settings, intents);
+    match &judged.supply {
+        Supply::UntilSavedAndRestarted(senders) => {
+            let senders = text::list(senders, MAX_AGENTS);
+            widgets::hint(
+                ui,
+                format!("That ends once you save and restart {senders}."),
+            );
+        }
+        Supply::UntilRestarted(senders) => {
+            let senders = text::list(senders, MAX_AGENTS);
+            widgets::hint(ui, format!("That ends once you restart {senders}."));
+            restart_button(ui, &session.broker, intents);
+        }
+        Supply::Lasting | Supply::Ended => {
+            widgets::hint(ui, advice(judged));
+            if let Ok(settings) = session.settings.draft.settings()
+                && session.broker.rights.edit
+            {
+                fixes_ui(ui, judged, settings, intents);
+            }
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use eframe::egui::{RichText, Ui};
 use mads_core::broker::State;
 use mads_core::health::{Answer, Listener, Share};
 use mads_core::text::{self, counted, excerpt};
-use mads_core::topic::is_reserved;
+use mads_core::topic::{CONTROL, is_reserved};
 
 use super::marks;
 use super::names::{Names, Row};
@@ -38,7 +38,7 @@ pub fn receivers_ui(
         agent_ui(ui, &names.listeners[row.listener], row, topic, intents);
     }
     more_ui(ui, names.rows.len(), MAX_ROWS);
-    if topic != mads_core::topic::CONTROL {
+    if topic != CONTROL {
         publishers_ui(ui, &names.listeners);
     }
     let awaits_restart = |row: &Row| row.reception.answer.awaits_restart();
@@ -89,6 +89,7 @@ fn agent_ui(ui: &mut Ui, listener: &Listener, row: &Row, topic: &str, intents: &
     let answer = row.reception.answer;
     let look = match answer {
         Answer::Misses => Look::of_miss(row.reason.is_slip, ui),
+        Answer::Receives if row.asked_for.is_some() => Look::of_tone(Tone::Warning, ui),
         _ => Look::of(answer, ui),
     };
     let name = excerpt(&listener.name, 60);
@@ -110,8 +111,10 @@ fn agent_ui(ui: &mut Ui, listener: &Listener, row: &Row, topic: &str, intents: &
     let details = |ui: &mut Ui| {
         if let Some(subscription) = &row.reception.subscription
             && subscription.matches(topic.as_bytes())
+            && !subscription.is_catch_all()
         {
             marks::short_topic_ui(ui, topic, subscription, 0.5);
+            ui.add_space(4.0);
         }
         reason_ui(ui, &reason_of(row));
     };
@@ -119,13 +122,14 @@ fn agent_ui(ui: &mut Ui, listener: &Listener, row: &Row, topic: &str, intents: &
 }
 
 fn reason_of(row: &Row) -> String {
-    match row.reception.share {
-        Some(Share { count, total }) => {
-            let share = format!("this holds for {count} of its {total} instances");
-            format!("{}; {share}", row.reason.text)
-        }
-        None => row.reason.text.clone(),
+    let mut reason = row.reason.text.clone();
+    if let Some(asked) = &row.asked_for {
+        reason += &format!("; it asked only for {}", excerpt(asked, 60));
     }
+    if let Some(Share { count, total }) = row.reception.share {
+        reason += &format!("; this holds for {count} of its {total} instances");
+    }
+    reason
 }
 
 fn section_button(ui: &mut Ui, listener: &Listener, intents: &mut Vec<Intent>) {

@@ -5,7 +5,7 @@ use mads_core::health::Answer;
 use mads_core::text::{self, excerpt};
 use mads_core::topic::Miss;
 
-use crate::gui::kit::theme::{Tone, palette};
+use crate::gui::kit::theme::{Tone, bold, palette};
 use crate::gui::kit::{icons, widgets};
 
 /// Longer lists are cut, with a line that says so. The matrix has everything.
@@ -84,7 +84,7 @@ pub fn row_ui(
 }
 
 pub fn name_ui(ui: &mut Ui, name: &str) -> Response {
-    let font = crate::gui::kit::theme::bold(13.0);
+    let font = bold(13.0);
     ui.label(RichText::new(excerpt(name, 32)).font(font))
 }
 

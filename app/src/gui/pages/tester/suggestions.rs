@@ -1,6 +1,6 @@
 //! The known topics, to pick one from.
 
-use eframe::egui::{Popup, ScrollArea, Ui};
+use eframe::egui::{Button, Popup, RichText, ScrollArea, Ui};
 use mads_core::text::{counted, excerpt};
 
 use super::names::KnownTopic;
@@ -8,18 +8,25 @@ use crate::gui::kit::{icons, widgets};
 
 const MAX_SUGGESTIONS: usize = 12;
 
-/// Returns the one that was clicked.
+/// Those with data come first. Returns the one that was clicked.
 pub fn suggestions_ui(ui: &mut Ui, topics: &[KnownTopic], typed: &str) -> Option<String> {
-    let known = topics.iter().filter(|it| it.is_known).map(|it| &it.name);
-    let is_complete = known.clone().any(|name| name == typed);
-    let fitting = Vec::from_iter(known.filter(|name| is_complete || name.contains(typed)));
+    let known = topics.iter().filter(|it| it.is_known);
+    let is_complete = known.clone().any(|it| it.name == typed);
+    let mut fitting = Vec::from_iter(known.filter(|it| is_complete || it.name.contains(typed)));
+    fitting.sort_by_key(|it| !it.has_data);
     let mut picked = None;
-    let mut chips_ui = |ui: &mut Ui, names: &[&String]| {
-        for &name in names {
-            let shown = excerpt(name, 40);
-            let chip = ui.add(widgets::chip(&shown).selected(name == typed));
-            if chip.accessible_name(format!("Test {shown}")).clicked() {
-                picked = Some(name.clone());
+    let mut chips_ui = |ui: &mut Ui, topics: &[&KnownTopic]| {
+        for topic in topics {
+            let shown = excerpt(&topic.name, 40);
+            let is_chosen = topic.name == typed;
+            let chip = if topic.has_data || is_chosen {
+                widgets::chip(&shown).selected(is_chosen)
+            } else {
+                Button::new(RichText::new(&shown).monospace().weak()).corner_radius(12)
+            };
+            let chip = ui.add(chip).accessible_name(format!("Test {shown}"));
+            if chip.clicked() {
+                picked = Some(topic.name.clone());
             }
         }
     };

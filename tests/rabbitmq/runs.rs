@@ -170,7 +170,9 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
     let mut user = User::start(&["--attach", &platform.address], Some(home.path()));
     user.goes_to("Agents")
         .clicks_first("Open the recording Base-")
-        .sees("Source Base")
+        .waits("the recording", |user| {
+            user.can_see("Source Base") || user.can_see("Show Base")
+        })
         .goes_to("Agents")
         .sees("Base. Finished with epoch 6 of 6");
 }

@@ -83,7 +83,7 @@ fn settings_uri(settings: &Settings, session: &Session) -> Result<Endpoint, Stri
 }
 
 fn key_files(session: &Session) -> Option<KeyFiles> {
-    let Some(file) = session.broker.file() else {
+    let Some(keys) = session.broker.key_folder() else {
         let keys = session.sources.first()?.attached()?.saved.keys.clone()?;
         return Some(KeyFiles {
             folder: keys.folder,
@@ -92,12 +92,12 @@ fn key_files(session: &Session) -> Option<KeyFiles> {
         });
     };
     let pairs = session.security.pairs.iter().map(String::as_str);
-    let clients = pairs.filter(|name| *name != file.key_name);
+    let clients = pairs.filter(|name| *name != keys.key_name);
     let client = clients.min_by_key(|name| *name != "client");
-    file.encrypted.then(|| KeyFiles {
-        folder: file.key_folder.clone(),
+    session.broker.is_encrypted().then(|| KeyFiles {
+        folder: keys.folder.path().to_owned(),
         client: client.unwrap_or("client").to_owned(),
-        broker: file.key_name.clone(),
+        broker: keys.key_name.clone(),
     })
 }
 

@@ -95,7 +95,7 @@ impl BrokerModel {
     }
 
     pub(super) fn look_for_rival(&self, uri: Endpoint, effects: &mut Effects) {
-        let own_path = self.file().map(|it| it.real_path.clone());
+        let own_path = self.file.as_ref().map(|it| it.real_path.clone());
         effects.spawn(move |outbox, cancel| {
             let mut options = join_options();
             options.cancel = cancel.clone();

@@ -51,7 +51,7 @@ impl PageView for AgentsPage {
     fn label(&self, session: &Session) -> Option<(&'static str, &'static str)> {
         let title = if session.has_pane(Pane::Broker) {
             "Agents"
-        } else if runs::has_runs(&session.sources) {
+        } else if runs::has_runs(session) {
             "Runs"
         } else if session.has_pane(Pane::Agents) {
             "Queues"
@@ -81,19 +81,16 @@ impl PageView for AgentsPage {
             });
         } else {
             if has_details {
-                let share = if subject == Subject::Runs { 0.45 } else { 0.34 };
-                // Each subject keeps its own width.
-                let name = if subject == Subject::Runs {
-                    "run"
-                } else {
-                    "agent"
+                let (name, share) = match subject {
+                    Subject::Runs => ("run", 0.46),
+                    _ => ("agent", 0.34),
                 };
                 widgets::right_panel(ui, name, (room.x * share).clamp(300.0, 640.0), |ui| {
                     self.details_ui(ui, subject, inputs, intents)
                 });
             }
             if inputs.session.has_pane(Pane::Events) {
-                widgets::bottom_panel(ui, "events", room.y * 0.42, |ui| {
+                widgets::bottom_panel(ui, "events", room.y * 0.38, |ui| {
                     self.events_ui(ui, Some(subject), inputs, intents)
                 });
             }
@@ -112,7 +109,7 @@ impl AgentsPage {
             } else {
                 Subject::UnknownAgents
             })
-        } else if runs::has_runs(&session.sources) {
+        } else if runs::has_runs(session) {
             Some(Subject::Runs)
         } else {
             has_exchanges.then_some(Subject::Queues)

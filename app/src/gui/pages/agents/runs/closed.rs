@@ -83,7 +83,7 @@ pub fn recorded_ui(
     if !recorded.has_places() {
         return;
     }
-    ui.add_space(8.0);
+    ui.add_space(4.0);
     widgets::sides(
         ui,
         |ui| {

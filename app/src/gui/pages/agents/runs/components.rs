@@ -24,13 +24,13 @@ enum Kind {
 }
 
 const COLUMNS: [Column<Kind>; 7] = [
-    Column::new(Kind::Name, "Component", 90.0).wide(),
-    Column::new(Kind::State, "State", 86.0),
-    Column::new(Kind::Delay, "Delay", 50.0),
+    Column::new(Kind::Name, "Component", 80.0).wide(),
+    Column::new(Kind::State, "State", 84.0),
+    Column::new(Kind::Delay, "Delay", 48.0),
     Column::new(Kind::Mean, "Mean", 50.0).expendable(2),
     Column::new(Kind::Longest, "Longest", 50.0).expendable(3),
-    Column::new(Kind::TimesSlowest, "Times slowest", 80.0),
-    Column::new(Kind::Bars, "Latest delays", 80.0)
+    Column::new(Kind::TimesSlowest, "Times slowest", 78.0),
+    Column::new(Kind::Bars, "Latest delays", 74.0)
         .wide()
         .expendable(1),
 ];
@@ -75,11 +75,10 @@ pub(super) fn components_ui(ui: &mut Ui, open: OpenRun<'_>, chosen: &mut Option<
         .find(|(name, _)| chosen.as_deref() == Some(name));
     if let Some((name, component)) = shown {
         panel.show(ui, |ui| details_ui(ui, open.run, name, component));
-    } else {
-        let help = "A delay is the time from the start of an epoch until the component is ready. \
-                    Click a row to see each epoch's.";
-        ui.label(RichText::new(help).small().weak());
     }
+    let help = "A delay is the time from the start of an epoch until the component is ready. \
+                Click a row to see each epoch's.";
+    ui.label(RichText::new(help).small().weak());
     let latest = Vec::from_iter(
         open.run
             .epochs()

@@ -4,12 +4,11 @@ use eframe::egui::{Button, Checkbox, RichText, Ui};
 use mads_core::store::SourceId;
 
 use crate::gui::kit::theme::palette;
-use crate::gui::kit::{icons, widgets};
+use crate::gui::kit::icons;
 use crate::gui::model::intent::{FileIntent, Intent, Purpose, RunsIntent};
 use crate::gui::model::preferences::RunChoices;
 
 pub fn choices_ui(ui: &mut Ui, source: &SourceId, known: &RunChoices, intents: &mut Vec<Intent>) {
-    widgets::section(ui, "New runs");
     let mut choices = known.clone();
     let mut keeps = known.keeps_in.is_some();
     ui.horizontal_wrapped(|ui| {

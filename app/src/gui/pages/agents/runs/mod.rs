@@ -28,11 +28,12 @@ pub struct RunsView {
 }
 
 /// Whether any source is a run, or announces runs.
-pub fn has_runs(sources: &Sources) -> bool {
+pub fn has_runs(session: &Session) -> bool {
+    let sources = &session.sources;
     sources.runs().next().is_some()
         || sources
             .iter()
-            .any(|it| it.is_run() || sources.is_management(it))
+            .any(|it| it.is_run() || session.runs.choices(&it.id).is_some())
 }
 
 /// The exchanges and the recorded runs. Those that only announce runs come last.
@@ -64,6 +65,11 @@ impl RunsView {
     pub fn table_ui(&mut self, ui: &mut Ui, session: &Session, intents: &mut Vec<Intent>) -> bool {
         let sources = &session.sources;
         let chosen = self.chosen(sources).map(|it| &it.id);
+        let platforms = Vec::from_iter(
+            sources
+                .iter()
+                .filter_map(|it| Some((it, session.runs.choices(&it.id)?))),
+        );
         let mut was_clicked = false;
         let area = ScrollArea::vertical()
             .id_salt("runs")
@@ -71,6 +77,11 @@ impl RunsView {
             .min_scrolled_height(0.0);
         area.follow_focus(ui, |ui| {
             widgets::heading(ui, "Runs");
+            for (platform, choices) in &platforms {
+                ui.push_id(("choices", &platform.id), |ui| {
+                    keeping::choices_ui(ui, &platform.id, choices, intents)
+                });
+            }
             for source in listed_sources(sources) {
                 let is_chosen = chosen == Some(&source.id);
                 let row = |ui: &mut Ui| row::row_ui(ui, source, session, is_chosen, intents);
@@ -79,13 +90,10 @@ impl RunsView {
                     was_clicked = true;
                 }
             }
-            for source in sources.iter() {
-                if let Some(choices) = session.runs.choices(&source.id) {
-                    ui.push_id(("platform", &source.id), |ui| {
-                        keeping::choices_ui(ui, &source.id, choices, intents);
-                        closed::on_server_ui(ui, source, sources, intents);
-                    });
-                }
+            for (platform, _) in &platforms {
+                ui.push_id(("server", &platform.id), |ui| {
+                    closed::on_server_ui(ui, platform, sources, intents)
+                });
             }
             closed::recorded_ui(ui, &session.runs.recorded, sources, intents);
         });

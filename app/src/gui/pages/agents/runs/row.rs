@@ -1,6 +1,8 @@
 //! The row of a run or an exchange. It grows as high as its texts need.
 
-use eframe::egui::{Align, Button, Frame, Layout, Margin, RichText, Sense, Ui, UiBuilder, vec2};
+use eframe::egui::{
+    Align, Button, Frame, Layout, Margin, RichText, Sense, Ui, UiBuilder, Vec2, vec2,
+};
 use mads_core::source::Link;
 use mads_core::text::counted;
 
@@ -10,7 +12,7 @@ use crate::gui::kit::theme::palette;
 use crate::gui::kit::{icons, theme, widgets};
 use crate::gui::model::intent::{Intent, SourcesIntent};
 use crate::gui::model::session::Session;
-use crate::gui::model::sources::{OpenSource, Sources};
+use crate::gui::model::sources::OpenSource;
 use crate::gui::parts::record::record_ui;
 
 const BUTTONS_WIDTH: f32 = 114.0;
@@ -60,9 +62,9 @@ fn cells_ui(
     cell(ui, room - name_width, |ui| {
         ui.add_space(4.0);
         match sources.run_of(source) {
-            Some(run) => progress_ui(ui, run),
+            Some(run) => never_shrinking(ui, |ui| progress_ui(ui, run)),
             None => {
-                widgets::hint(ui, summary(source, sources));
+                widgets::hint(ui, summary(source, session));
             }
         }
     });
@@ -84,6 +86,21 @@ fn cell<R>(ui: &mut Ui, width: f32, add: impl FnOnce(&mut Ui) -> R) -> R {
         .inner
 }
 
+/// Who is awaited changes in every epoch, and the rows below must not jump with that.
+fn never_shrinking(ui: &mut Ui, add: impl FnOnce(&mut Ui)) {
+    let id = ui.scope_id().with("largest");
+    let width = ui.available_width();
+    let largest: Vec2 = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+    let drawn = ui.scope(|ui| {
+        if largest.x == width {
+            ui.set_min_height(largest.y);
+        }
+        add(ui);
+    });
+    let size = vec2(width, drawn.response.rect.height());
+    ui.data_mut(|data| data.insert_temp(id, size));
+}
+
 fn buttons_ui(ui: &mut Ui, source: &OpenSource, session: &Session, intents: &mut Vec<Intent>) {
     if widgets::icon_button(ui, icons::X, &format!("Close {}", source.name())).clicked() {
         intents.push(SourcesIntent::Close(source.id.clone()).into());
@@ -95,15 +112,15 @@ fn buttons_ui(ui: &mut Ui, source: &OpenSource, session: &Session, intents: &mut
 }
 
 /// Of a source that has no run.
-fn summary(source: &OpenSource, sources: &Sources) -> String {
+fn summary(source: &OpenSource, session: &Session) -> String {
     if let Link::Ended(reason) = &source.link {
         return format!("Ended: {reason}.");
     }
     if source.is_run() {
         return "Nothing has been heard from this run yet.".to_owned();
     }
-    if sources.is_management(source) {
-        return "Runs are announced on this exchange.".to_owned();
+    if session.runs.choices(&source.id).is_some() {
+        return "It announces the runs.".to_owned();
     }
     match queues::of(source) {
         Ok(queues) => format!("{} bound to it.", counted(queues.len(), "queue")),

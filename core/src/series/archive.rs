@@ -42,7 +42,7 @@ pub(super) type Extent = [u64; 3];
 const LEAVES: usize = 1 << (CHUNK_LEVEL - LOWER_LEVELS);
 
 /// A chunk's blocks. The halves of block `n` are `2n` and `2n + 1`, and block 1 is the whole.
-type Tree = [Block; 2 * LEAVES];
+pub(super) type Tree = [Block; 2 * LEAVES];
 
 /// A chunk on disk. Its blocks are read apart from its points, as a wide view needs only those.
 #[derive(Debug)]
@@ -180,28 +180,30 @@ impl StoredChunk {
         })
     }
 
-    /// Covers its points with their parts. `whole` stands in for what is not in memory yet.
+    /// The same for its blocks.
+    pub(super) fn blocks(self: &Arc<Self>, is_non_blocking: bool) -> Option<Arc<Tree>> {
+        self.blocks.load_full().or_else(|| match is_non_blocking {
+            true => self.ask_for(Part::Blocks),
+            false => self.read_blocks(false),
+        })
+    }
+
+    /// Covers the points of a block of its tree with their parts. That block, which is `whole`,
+    /// stands in for what is not in memory yet.
     pub(super) fn split(
         self: &Arc<Self>,
+        top: usize,
         whole: &Block,
         cover: &Cover,
         is_non_blocking: bool,
         take: &mut impl FnMut(Block),
     ) {
-        let held = self.blocks.load();
-        let read = held.is_none().then(|| {
-            if is_non_blocking {
-                self.ask_for(Part::Blocks)
-            } else {
-                self.read_blocks(false)
-            }
-        });
-        let Some(blocks) = held.as_ref().or(read.iter().flatten().next()) else {
+        let Some(blocks) = self.blocks(is_non_blocking) else {
             return take(*whole);
         };
         let mut points: Option<Option<Arc<Chunk>>> = None;
-        let mut node: usize = 2;
-        while node > 1 {
+        let mut node = top;
+        loop {
             match cover.must_split(&blocks[node], take) {
                 true if node < LEAVES => {
                     node *= 2;
@@ -214,7 +216,13 @@ impl StoredChunk {
                 false => {}
             }
             // On to the second half of the nearest block whose first half is done.
-            node = (node + 1) >> (node + 1).trailing_zeros();
+            while node > top && node % 2 == 1 {
+                node /= 2;
+            }
+            if node == top {
+                return;
+            }
+            node += 1;
         }
     }
 

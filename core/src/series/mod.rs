@@ -23,6 +23,7 @@ mod point;
 mod senders;
 mod stamp;
 mod states;
+mod strips;
 mod suggest;
 mod sweep;
 mod timeline;

@@ -10,6 +10,7 @@ use super::archive::{Archive, Extent, StoredChunk};
 use super::chunk::{BLOCK_POINTS, CHUNK_LEVEL, CHUNK_POINTS, Chunk, Cover, LOWER_LEVELS};
 use super::pages::Pages;
 use super::point::{Block, Point};
+use super::strips::Strips;
 
 /// What a chunk adds to the upper levels.
 const UPPER_BYTES: usize = (2 << (CHUNK_LEVEL - LOWER_LEVELS)) * size_of::<Option<Block>>();
@@ -26,6 +27,7 @@ pub(crate) struct Sweep {
     /// one list, since a wide view reads it from end to end. For the chunks on disk they begin
     /// at [`CHUNK_LEVEL`].
     upper: Vec<Pages<Block>>,
+    strips: Strips,
     held: Range<usize>,
     stored_chunks: usize,
     chunk_bytes: usize,
@@ -172,14 +174,42 @@ impl Sweep {
         // With evenly spaced points, the blocks of this level are the largest that fit.
         let columns = ((own.end().min(cover.to) - own.start().max(cover.from)) / grain).max(1.0);
         let blocks_in_a_column = (inside.len() as f64 / columns) as usize / BLOCK_POINTS;
-        let is_stored = inside.start < self.stored_chunks * CHUNK_POINTS;
+        let fitting = blocks_in_a_column.max(1).ilog2() as usize;
+        let first = self.cover_from_strip(fitting, &inside, &cover, take);
+        let is_stored = first < self.stored_chunks * CHUNK_POINTS;
         let least = if is_stored { CHUNK_LEVEL } else { LOWER_LEVELS };
-        let level = (blocks_in_a_column.max(1).ilog2() as usize)
-            .clamp(least, LOWER_LEVELS + self.upper.len() - 1);
+        let level = fitting.clamp(least, LOWER_LEVELS + self.upper.len() - 1);
         let size = BLOCK_POINTS << level;
-        for index in inside.start / size..inside.end.div_ceil(size) {
+        for index in first / size..inside.end.div_ceil(size) {
             self.descend(level, index, &cover, take);
         }
+    }
+
+    /// Covers those of the points `inside` that are on disk, if a strip of that level has them.
+    /// Returns the first position that is left to cover.
+    fn cover_from_strip(
+        &self,
+        level: usize,
+        inside: &Range<usize>,
+        cover: &Cover,
+        take: &mut impl FnMut(Block),
+    ) -> usize {
+        let end = inside.end.div_ceil(CHUNK_POINTS).min(self.stored_chunks);
+        let chunks = inside.start / CHUNK_POINTS..end;
+        let tree_of = |number| self.stored(number)?.blocks(self.is_non_blocking);
+        let Some(strip) = self.strips.get(level, chunks.clone(), tree_of) else {
+            return inside.start;
+        };
+        for number in chunks {
+            for (node, block) in strip.of_chunk(number) {
+                if cover.must_split(block, take)
+                    && let Some(stored) = self.stored(number)
+                {
+                    stored.split(node, block, cover, self.is_non_blocking, take);
+                }
+            }
+        }
+        end * CHUNK_POINTS
     }
 
     /// Replaces the points from position `start` on. They must be in memory.
@@ -288,6 +318,13 @@ impl Sweep {
         match self.chunks.get(number)? {
             Slot::Held(chunk) => Some(chunk.clone()),
             Slot::Stored(stored) => stored.points(self.is_non_blocking),
+        }
+    }
+
+    fn stored(&self, number: usize) -> Option<&Arc<StoredChunk>> {
+        match self.chunks.get(number)? {
+            Slot::Stored(stored) => Some(stored),
+            Slot::Held(_) => None,
         }
     }
 
@@ -408,7 +445,7 @@ impl Sweep {
         match depth.and_then(|depth| Some((self.chunks.get(index >> depth)?, index % (1 << depth))))
         {
             Some((Slot::Stored(stored), _)) => {
-                stored.split(block, cover, self.is_non_blocking, take)
+                stored.split(1, block, cover, self.is_non_blocking, take)
             }
             Some((Slot::Held(chunk), inside)) if level == LOWER_LEVELS => {
                 chunk.split(level, inside, cover, take)
@@ -473,6 +510,31 @@ mod tests {
             assert!(
                 blocks <= most && count == sweep.held.len() as u64,
                 "{blocks} {count}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_wide_view_of_a_line_on_disk_has_each_point_once_wherever_it_moves() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut time = 0.0;
+        let points = Vec::from_iter((0..50 * CHUNK_POINTS + 700).map(|_| {
+            time += if random.u16(..2000) == 0 { 500.0 } else { 1.0 };
+            Point::new(time, random.i8(..).into())
+        }));
+        let mut sweep = Sweep::default();
+        sweep.replace_from(0, &points);
+        sweep.store_before(usize::MAX, &Archive::scratch()).unwrap();
+        for _ in 0..60 {
+            let span = time * 0.4 * random.f64()..=time * (0.7 + 0.4 * random.f64());
+            let grain = f64::from(random.u16(200..6000));
+            let mut blocks: Vec<Block> = Vec::new();
+            sweep.cover(&span, grain, &mut |block| blocks.push(block));
+            assert!(blocks.iter().all(|it| it.to - it.from <= grain));
+            assert!(blocks.is_sorted_by(|a, b| a.to < b.from));
+            assert_eq!(
+                format!("{:?}", blocks.into_iter().reduce(Block::join)),
+                format!("{:?}", sweep.summary(sweep.within(&span)))
             );
         }
     }

@@ -10,7 +10,8 @@ use crate::awake::Wakefulness;
 use crate::gui::app::Studio;
 #[cfg(target_os = "macos")]
 use crate::gui::desktop::macos;
-use crate::gui::desktop::{notification, size};
+use crate::gui::desktop::notification;
+use crate::gui::desktop::size::Placing;
 use crate::gui::model::args::Args;
 
 pub struct DesktopApp {
@@ -18,7 +19,7 @@ pub struct DesktopApp {
     wakefulness: Wakefulness,
     #[cfg(target_os = "macos")]
     no_nap: Option<macos::NoNap>,
-    is_fitted: bool,
+    placing: Placing,
     _on_signal: OnCancel,
 }
 
@@ -28,6 +29,7 @@ impl DesktopApp {
         context: &egui::Context,
         args: Args,
         preferences: Option<PathBuf>,
+        placing: Placing,
         signalled: &Cancel,
     ) -> io::Result<Self> {
         let wakefulness = Wakefulness::start(|warning| log::warn!("{warning}"))?;
@@ -38,7 +40,7 @@ impl DesktopApp {
             wakefulness,
             #[cfg(target_os = "macos")]
             no_nap: None,
-            is_fitted: false,
+            placing,
             _on_signal,
         })
     }
@@ -46,7 +48,7 @@ impl DesktopApp {
 
 impl eframe::App for DesktopApp {
     fn logic(&mut self, context: &egui::Context, frame: &mut eframe::Frame) {
-        self.is_fitted = self.is_fitted || size::fit_to_screen(context);
+        self.placing.proceed(context);
         self.studio.logic(context, frame);
         for text in self.studio.take_alerts() {
             notification::show(text, context);

@@ -64,10 +64,9 @@ fn show_window(args: Args, preferences: Option<PathBuf>, signalled: &Cancel) -> 
         "{NAME} {} starts, with the {renderer} renderer",
         env!("CARGO_PKG_VERSION")
     );
-    let options = window_options(
-        renderer,
-        PreferencesFile::in_folder(preferences.clone()).window(),
-    )?;
+    let memory = PreferencesFile::in_folder(preferences.clone()).window();
+    let options = window_options(renderer, memory)?;
+    let placing = size::Placing::new(memory.is_some_and(|it| it.is_maximised));
     #[cfg(target_os = "macos")]
     let requests = macos::Requests::listen();
 
@@ -79,7 +78,7 @@ fn show_window(args: Args, preferences: Option<PathBuf>, signalled: &Cancel) -> 
             opened: macos::take_opened_file(),
             ..args
         };
-        let app = DesktopApp::new(&context.egui_ctx, args, preferences, signalled)?;
+        let app = DesktopApp::new(&context.egui_ctx, args, preferences, placing, signalled)?;
         #[cfg(target_os = "macos")]
         requests.deliver_to(&context.egui_ctx);
         Ok(Box::new(app) as Box<dyn eframe::App>)

@@ -16,6 +16,8 @@ use mads_core::store::DEFAULT_BUDGET_BYTES;
 use mads_core::wire::Format;
 use serde::{Deserialize, Serialize};
 
+use crate::gui::desktop::size;
+
 const FORMAT: JsonFormat = JsonFormat {
     may_omit_version: true,
     ..JsonFormat::new("a file of preferences", 1)
@@ -153,16 +155,18 @@ impl From<ThemeChoice> for ThemePreference {
 impl WindowMemory {
     pub fn now(context: &Context, earlier: Option<Self>) -> Option<Self> {
         let window = context.input(|input| input.viewport().clone());
-        let is_maximised = window
-            .maximized
-            .filter(|_| window.minimized != Some(true))?;
-        let size = (context.viewport_rect().size() * context.zoom_factor())
-            .round()
-            .into();
-        Some(Self {
-            size: earlier.filter(|_| is_maximised).map_or(size, |it| it.size),
-            is_maximised,
-        })
+        if window.minimized == Some(true) {
+            return None;
+        }
+        let is_maximised = window.maximized?;
+        let size = if is_maximised {
+            earlier.map_or(size::FIRST, |it| it.size)
+        } else {
+            (context.viewport_rect().size() * context.zoom_factor())
+                .round()
+                .into()
+        };
+        Some(Self { size, is_maximised })
     }
 }
 

@@ -28,6 +28,7 @@ mod start;
 #[path = "../support/mod.rs"]
 mod support;
 mod tester;
+mod tiles;
 mod topics;
 mod traps;
 mod user;

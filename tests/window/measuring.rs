@@ -207,22 +207,6 @@ fn a_cursor_snaps_to_an_edge_and_comes_back_from_outside_the_view() {
 }
 
 #[test]
-fn figures_that_do_not_fit_are_on_another_page() {
-    let (_site, mut user, _publisher) = ramp();
-    user.clicks("Statistics")
-        .clicks("Cursors")
-        .right_clicks("Plot /w")
-        .clicks("In a new plot");
-    user.clicks("Layout")
-        .clicks("2 columns")
-        .presses(Key::Escape)
-        .sees_no("P-P of t:/w");
-    user.clicks("More figures").waits("the last page", |user| {
-        user.can_see("Std of t:/w") || user.can_see("RMS of t:/w")
-    });
-}
-
-#[test]
 fn a_camera_tile_stays_with_another_topic_and_with_a_freeze() {
     let site = Site::new("");
     let (mut user, publisher) = (User::hosting(&site), site.publisher(""));
@@ -234,7 +218,8 @@ fn a_camera_tile_stays_with_another_topic_and_with_a_freeze() {
     };
     send(4);
     publish(&publisher, "t", r#"{"v":1}"#);
-    user.clicks("Topic cam")
+    user.goes_to("Plots")
+        .clicks("Topic cam")
         .clicks("Show beside the plots")
         .clicks("Topic t")
         .sees("Camera picture of 4 by 4")

@@ -7,7 +7,7 @@ use crate::user::{User, watching, wheel};
 /// How many points are marked on the plotted lines.
 fn points_drawn(user: &User) -> usize {
     let is_in_plot =
-        |shape: &&ClippedShape| shape.clip_rect.left() > 480.0 && shape.clip_rect.height() > 300.0;
+        |shape: &&ClippedShape| shape.clip_rect.left() > 340.0 && shape.clip_rect.height() > 300.0;
     let points = |shape: &ClippedShape| match &shape.shape {
         Shape::Circle(mark) if mark.radius == 2.2 => 1,
         _ => 0,
@@ -35,7 +35,8 @@ fn a_click_on_a_number_plots_its_history_and_what_follows() {
     };
     send(20.5);
     send(21.5);
-    user.clicks("Topic oven")
+    user.goes_to("Plots")
+        .clicks("Topic oven")
         .clicks("Plot /air/a~1b: 21.5")
         .sees("oven:/air/a~1b is 21.500");
     user.waits("the line", |user| points_drawn(user) >= 2);
@@ -271,7 +272,8 @@ fn a_plot_is_saved_as_a_table_and_as_a_picture() {
 fn an_export_of_a_part_of_a_large_history_says_so() {
     let (site, mut user, publisher) = watching([r#"{"v":[0]}"#]);
     user.goes_to("Sources").enters("History budget", "16");
-    user.right_clicks("Plot /v: 1 item")
+    user.clicks("Message tab")
+        .right_clicks("Plot /v: 1 item")
         .clicks("As samples in a row")
         .sees("t:/v/* is 0");
     let batch = |value: &str| format!(r#"{{"v":[{}]}}"#, vec![value; 100_000].join(","));

@@ -21,7 +21,7 @@ use crate::gui::model::preferences::PreferencesFile;
 use crate::gui::model::recording::report_unfinished;
 use crate::gui::model::session::{Phase, Session, Sessions};
 use crate::gui::model::sources::Rooms;
-use crate::gui::pages::plots::save_report;
+use crate::gui::pages::plots::{save_report, view_kinds};
 use crate::gui::shell::{Origin, Shell, ShellInputs};
 
 pub struct Studio {
@@ -59,6 +59,7 @@ impl Studio {
         let problem = read.as_ref().err().cloned();
         let mut effects = Effects::start(context, read.unwrap_or_default(), file)?;
         effects.indexes = indexes;
+        effects.views = view_kinds();
         if let Some(problem) = &problem {
             effects.notify(
                 Tone::Warning,

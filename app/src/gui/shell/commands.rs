@@ -5,17 +5,20 @@ use mads_core::admin::Rights;
 use mads_core::broker::Command;
 use mads_core::settings::Edit;
 
+use crate::gui::kit::theme::Tone;
 use crate::gui::model::intent::{
     BrokerIntent, Dialog, FileIntent, Intent, Page, Pane, PaneCommand, PlotsIntent, ProblemsIntent,
     Purpose, RecordingIntent, SessionIntent, SettingsIntent, ShellIntent,
 };
-use crate::gui::model::layout::{Change, PlotLayout};
+use crate::gui::model::layout::Change;
+use crate::gui::model::plots::Plotted;
 use crate::gui::model::preferences::ThemeChoice;
 use crate::gui::model::recording::Recorders;
 use crate::gui::model::runs::Runs;
 use crate::gui::model::session::Session;
 use crate::gui::model::sources::OpenSource;
 use crate::gui::pages::agents::{export_intent, keep_intent};
+use crate::gui::pages::plots::table_exports;
 use crate::gui::parts::record::record_intent;
 
 pub const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
@@ -157,7 +160,6 @@ pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
     if let Some(
         session @ Session {
             broker,
-            plots,
             recorders,
             runs,
             sources,
@@ -178,7 +180,7 @@ pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
                 export_intent(run),
             )
         }));
-        items.extend(of_plots(plots.layout()));
+        items.extend(of_plots(session.plots_inputs().plotted()));
         items.extend(
             session
                 .alarms
@@ -315,7 +317,8 @@ fn of_broker(rights: Rights) -> impl Iterator<Item = MenuItem> {
         .flat_map(|(_, items)| items)
 }
 
-fn of_plots(layout: &PlotLayout) -> Vec<MenuItem> {
+fn of_plots(plotted: Plotted<'_>) -> Vec<MenuItem> {
+    let layout = plotted.layout;
     let tell = |label: &str, command| MenuItem::new(label, ShellIntent::Tell(command));
     let mut commands: Vec<MenuItem> = Vec::new();
     if !layout.plots.is_empty() {
@@ -327,17 +330,13 @@ fn of_plots(layout: &PlotLayout) -> Vec<MenuItem> {
             (1, "B", Modifiers::ALT | Modifiers::SHIFT),
             (0, "A", Modifiers::ALT),
         ];
-        for (index, name, modifiers) in cursors
-            .into_iter()
-            .filter(|_| layout.time.cursors.is_some())
-        {
-            commands.extend(sides.map(|(side, key, sign)| {
-                tell(
-                    &format!("Move cursor {name} {side}"),
-                    PaneCommand::MoveCursor(index, sign / 100.0),
-                )
-                .on(modifiers, key)
-            }));
+        if layout.time.cursors.is_some() {
+            for (index, name, modifiers) in cursors {
+                commands.extend(sides.map(|(side, key, sign)| {
+                    let command = PaneCommand::MoveCursor(index, sign / 100.0);
+                    tell(&format!("Move cursor {name} {side}"), command).on(modifiers, key)
+                }));
+            }
         }
         commands.extend(sides.map(|(side, key, sign)| {
             tell(
@@ -350,7 +349,8 @@ fn of_plots(layout: &PlotLayout) -> Vec<MenuItem> {
             MenuItem::new(
                 "Save a picture of the plots…",
                 ShellIntent::Open(Dialog::Report(None)),
-            ),
+            )
+            .found_by("export report image png svg screenshot"),
             tell("Zoom the plots in", PaneCommand::Zoom(0.5)).on(Modifiers::NONE, Key::Plus),
             tell("Zoom the plots out", PaneCommand::Zoom(2.0)).on(Modifiers::NONE, Key::Minus),
             tell(
@@ -359,15 +359,29 @@ fn of_plots(layout: &PlotLayout) -> Vec<MenuItem> {
             ),
         ]);
     }
+    let first = layout.of_series().next();
+    // With no plot they are still found, and say what to do first.
+    let advice = || Intent::notify(Tone::Info, "Plot a field first: double-click a topic.");
+    let search = first.map_or_else(advice, |it| {
+        ShellIntent::Open(Dialog::Condition(it.id)).into()
+    });
+    commands
+        .push(MenuItem::new("Search the plots for a condition…", search).found_by("find go to"));
+    for (label, export) in table_exports(plotted) {
+        let intent = if first.is_some() { export } else { advice() };
+        commands.push(MenuItem::new(label, intent).found_by("save table data excel spreadsheet"));
+    }
     commands.extend([
         MenuItem::new("Redo in the plots", PlotsIntent::Redo)
             .on(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z),
         MenuItem::new("Undo in the plots", PlotsIntent::Undo).on(Modifiers::COMMAND, Key::Z),
-        MenuItem::new("New formula…", ShellIntent::Open(Dialog::Signal(None))),
+        MenuItem::new("New formula…", ShellIntent::Open(Dialog::Signal(None)))
+            .found_by("signal filter"),
         MenuItem::new(
             "Statistics of the plots",
             Change::Statistics(!layout.shows_statistics),
-        ),
+        )
+        .found_by("mean minimum maximum rms"),
         MenuItem::new(
             "Open a layout of plots…",
             FileIntent::Browse(Purpose::OpenLayout),

@@ -1,7 +1,8 @@
-//! The bar under the panes with which a recording is played, scrubbed and published.
+//! The bar under the pages with which a recording is played, scrubbed and published.
 
 use eframe::egui::{
-    Button, ComboBox, Frame, Key, Margin, Modifiers, Panel, Popup, RichText, Slider, Ui,
+    Button, ComboBox, Frame, Key, Label, Margin, Modifiers, Panel, Popup, Rect, RichText, Slider,
+    Ui,
 };
 use mads_core::text::excerpt;
 
@@ -89,7 +90,8 @@ fn bar_ui(
             );
         }
     }
-    let (from, to) = (*playback.span.start(), *playback.span.end());
+    let from = *playback.span.start();
+    let to = *playback.span.end();
     let time = RichText::new(units::local_time(playback.position, "%H:%M:%S%.3f")).monospace();
     let spoken = format!(
         "At {} of {}",
@@ -99,20 +101,13 @@ fn bar_ui(
     widgets::spoken_as(ui.label(time), &spoken).on_hover_text(spoken);
     widgets::right_aligned(ui, |ui| {
         replay_ui(ui, sources, source, playback, intents);
-        ui.weak(format::interval(to - from));
-        if let Some(share) = sources.history.indexing(&source.id) {
-            ui.weak(format!("Indexing: {:.0} %", (100.0 * share).floor()))
-                .on_hover_text(
-                    "The plots fill in as the file is read. The next time they are there at once.",
-                );
-        }
+        ui.weak(format!("{} long", format::interval(to - from)));
         ui.spacing_mut().slider_width = ui.available_width().max(40.0);
-        overview_ui(
-            ui,
-            ui.available_rect_before_wrap().shrink2([6.0, 0.0].into()),
-            inputs.plotted(),
-            source,
-        );
+        let track = ui.available_rect_before_wrap().shrink2([6.0, 0.0].into());
+        overview_ui(ui, track, inputs.plotted(), source);
+        if let Some(share) = sources.history.indexing(&source.id) {
+            indexing_ui(ui, track, share);
+        }
         let mut elapsed = playback.position - from;
         let slider = Slider::new(&mut elapsed, 0.0..=to - from)
             .show_value(false)
@@ -121,12 +116,16 @@ fn bar_ui(
             widgets::slider_with_no_rail(ui, slider).accessible_name("Position in the recording");
         // A slider misses a tap that begins and ends within one frame.
         let tap = ui.input(|input| {
-            input
-                .pointer
-                .latest_pos()
-                .filter(|_| input.pointer.primary_pressed() && input.pointer.primary_released())
+            let is_tap = input.pointer.primary_pressed() && input.pointer.primary_released();
+            if is_tap {
+                input.pointer.latest_pos()
+            } else {
+                None
+            }
         });
-        if let Some(tap) = tap.filter(|_| slider.contains_pointer()) {
+        if let Some(tap) = tap
+            && slider.contains_pointer()
+        {
             let share = (tap.x - slider.rect.left()) / slider.rect.width();
             intents.push(control(PlaybackIntent::Seek(
                 from + f64::from(share) * (to - from),
@@ -135,6 +134,16 @@ fn bar_ui(
             intents.push(control(PlaybackIntent::Seek(from + elapsed)));
         }
     });
+}
+
+/// It lies on the track, which so keeps its length when the text goes.
+fn indexing_ui(ui: &mut Ui, track: Rect, share: f64) {
+    let text = format!("Indexing the file: {:.0} % done", (100.0 * share).floor());
+    let colours = palette(ui.visuals());
+    let text = RichText::new(text)
+        .small()
+        .background_color(colours.control);
+    ui.place(track, Label::new(text).truncate());
 }
 
 fn replay_ui(
@@ -164,7 +173,8 @@ fn replay_ui(
                     .button(format!("To {}, from {place}", network.name()))
                     .clicked()
                 {
-                    let (recording, to) = (source.id.clone(), network.id.clone());
+                    let recording = source.id.clone();
+                    let to = network.id.clone();
                     intents.push(
                         RecordingIntent::Replay {
                             recording,

@@ -23,6 +23,7 @@ pub use tasks::Tasks;
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::intent::{Intent, Page, Pane, ShellIntent};
+use crate::gui::model::layout::ViewKind;
 use crate::gui::model::preferences::{Preferences, PreferencesFile};
 
 /// When this many outcomes are queued, a job that sends another waits for the window.
@@ -48,6 +49,8 @@ pub struct Effects {
     pub alerts: Vec<String>,
     /// Those that the last frame drew. What only a hidden page needs is not worked out.
     pub pages_on_show: Vec<Page>,
+    /// The kinds of plot that the window can draw.
+    pub views: Vec<ViewKind>,
     pub indexes: IndexFolder,
     pub store: Store,
 }
@@ -81,6 +84,7 @@ impl Effects {
             tasks: Tasks::default(),
             alerts: Vec::new(),
             pages_on_show: Vec::new(),
+            views: Vec::new(),
             indexes: IndexFolder::default(),
         })
     }

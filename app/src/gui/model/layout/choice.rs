@@ -19,7 +19,7 @@ pub struct Choice {
 impl From<Trace> for Choice {
     fn from(trace: Trace) -> Self {
         Self {
-            view: View::Time,
+            view: View::TIME,
             traces: vec![trace],
         }
     }
@@ -29,7 +29,7 @@ impl Choice {
     pub fn of_fields(source: &SourceId, fields: Vec<Field>) -> Self {
         let trace = |field: Field| Trace::of_field(source.clone(), field);
         Self {
-            view: View::Time,
+            view: View::TIME,
             traces: fields.into_iter().map(trace).collect(),
         }
     }
@@ -55,7 +55,7 @@ impl Choice {
             }
             Suggestion::Lines(fields) => Ok(Self::of_fields(source, fields).styled_for(payload)),
             Suggestion::Grid(field) => {
-                Ok(Self::of_fields(source, vec![field]).viewed_as(View::HeatMap))
+                Ok(Self::of_fields(source, vec![field]).viewed_as(View::HEAT_MAP))
             }
             _ => Err(format!(
                 "That has more than {MAX_SUGGESTED_LINES} numbers. Search the message, and pick \

@@ -1,12 +1,38 @@
 //! Which colour each trace has. It is stored, so it outlasts other traces and a restart.
 
+use std::collections::BTreeSet;
+
 use mads_core::signal::Rgb;
 
 use super::PlotLayout;
 use super::trace::Trace;
 use crate::gui::kit::theme::{SERIES_COLOURS, SERIES_SHADES, stored_colour};
 
+/// Past this many, the colours of components that are no longer plotted are forgotten.
+const MAX_COMPONENTS: usize = 1000;
+
 impl PlotLayout {
+    /// Gives a colour to each of the plotted components that has none, and returns whether there
+    /// was one.
+    pub fn colour_components(&mut self, plotted: &BTreeSet<String>) -> bool {
+        if plotted.iter().all(|it| self.components.contains_key(it)) {
+            return false;
+        }
+        if self.components.len() > MAX_COMPONENTS {
+            self.components.retain(|name, _| plotted.contains(name));
+        }
+        for name in plotted {
+            if !self.components.contains_key(name) {
+                let uses =
+                    |colour: &Rgb| self.components.values().filter(|it| *it == colour).count();
+                let least_used = (0..SERIES_SHADES).map(stored_colour).min_by_key(uses);
+                self.components
+                    .extend(least_used.map(|it| (name.clone(), it)));
+            }
+        }
+        true
+    }
+
     pub(super) fn assign_colours(&mut self) {
         for plot in 0..self.plots.len() {
             for index in 0..self.plots[plot].traces.len() {
@@ -16,20 +42,22 @@ impl PlotLayout {
     }
 
     fn colour_for(&self, plot: usize, index: usize) -> Rgb {
-        let (beside, trace) = (&self.plots[plot].traces, &self.plots[plot].traces[index]);
-        // One signal of several runs needs a colour for each.
+        let beside = &self.plots[plot].traces;
+        let trace = &self.plots[plot].traces[index];
+        // One signal of several recordings needs a colour for each. Runs differ by their dashes.
         let is_of_first_source = self
             .traces()
             .find(|it| it.is_like(trace))
             .is_some_and(|it| it.source == trace.source);
-        let chosen = trace
-            .name
-            .as_ref()
-            .filter(|_| is_of_first_source)
-            .and_then(|name| self.signals.get(name)?.color);
+        let chosen = match &trace.name {
+            Some(name) if is_of_first_source || trace.is_simulated() => {
+                self.signals.get(name).and_then(|it| it.color)
+            }
+            _ => None,
+        };
         let elsewhere = || {
             self.traces()
-                .filter(|it| it.is_same(trace))
+                .filter(|it| it.shares_colour_with(trace))
                 .find_map(|it| it.style.color)
         };
         let count = |traces: &mut dyn Iterator<Item = &Trace>, number: usize| {

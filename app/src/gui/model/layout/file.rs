@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::naming::likely_name;
 use super::trace::Trace;
-use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout};
+use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout, View};
 
 /// The version of the format. A change that an older program would misread raises it.
 const VERSION: u64 = 2;
@@ -18,6 +18,9 @@ const FORMAT: JsonFormat = JsonFormat {
     max_bytes: 4 << 20,
     ..JsonFormat::new("a layout of plots", VERSION)
 };
+
+/// The views in which version 1 took no notice of a filter.
+const UNFILTERED_VIEWS: [View; 3] = [View::named("curve"), View::HEAT_MAP, View::named("camera")];
 
 /// What version 1 had where version 2 has a formula.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
@@ -73,7 +76,6 @@ impl PlotLayout {
                 .map_err(|error| error.to_string())?;
         }
         layout.own_signals().check()?;
-        layout.plots.retain(|plot| !plot.traces.is_empty());
         for size in layout
             .plots
             .iter_mut()
@@ -132,6 +134,9 @@ impl PlotLayout {
         for (name, definition) in other.signals {
             self.signals.entry(name).or_insert(definition);
         }
+        for (name, colour) in other.components {
+            self.components.entry(name).or_insert(colour);
+        }
         if self.plots.len() > MAX_PLOTS {
             return Err(format!("there would be more than {MAX_PLOTS} plots"));
         }
@@ -144,7 +149,7 @@ impl PlotLayout {
             .plots
             .iter_mut()
             .enumerate()
-            .filter(|(_, it)| !it.view.is_of_one_message())
+            .filter(|(_, it)| !UNFILTERED_VIEWS.contains(&it.view))
         {
             for (index, trace) in plot.traces.iter_mut().enumerate() {
                 let filter =
@@ -191,7 +196,8 @@ pub fn assert_opens_whole(old: &Value) {
     if old["version"] != 1 {
         return assert_eq!(layout.stored(), *old);
     }
-    let (mut expected, mut new) = (old.clone(), layout.stored());
+    let mut expected = old.clone();
+    let mut new = layout.stored();
     expected["version"] = VERSION.into();
     new.as_object_mut().unwrap().remove("signals");
     for (place, plot) in layout.plots.iter().enumerate() {

@@ -8,6 +8,7 @@ mod naming;
 mod time;
 mod trace;
 mod undo;
+mod view;
 
 use std::collections::BTreeMap;
 
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 pub use time::{Snap, TimeView, Timeline};
 pub use trace::{Style, Trace};
 pub use undo::Undo;
+pub use view::{Analyse, Features, Figures, Material, Samples, View, ViewKind};
 
 pub const MAX_PLOTS: usize = 48;
 
@@ -41,10 +43,13 @@ pub struct PlotLayout {
     /// The signals that it shows, and those that they are made from.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub signals: BTreeMap<String, Definition>,
+    /// The colour of each component of a simulation.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub components: BTreeMap<String, Rgb>,
     /// How it is exported.
     #[serde(skip)]
     pub table_form: Form,
-    /// The plot that fills the pane for now.
+    /// The plot that fills the page for now.
     #[serde(skip)]
     pub enlarged: Option<PlotId>,
 }
@@ -59,6 +64,9 @@ pub struct Plot {
     #[serde(skip)]
     pub id: PlotId,
     pub view: View,
+    /// Those of its view. They are looked up after each change.
+    #[serde(skip)]
+    pub features: Features,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub title: String,
     /// Of the left axis, in place of the unit.
@@ -73,24 +81,10 @@ pub struct Plot {
     /// The ends of the left axis, unless it follows the values.
     pub range: Option<[f64; 2]>,
     pub thresholds: Vec<f64>,
-    /// In a curve, whether the first array gives the others their X.
-    pub first_is_x: bool,
     pub traces: Vec<Trace>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum View {
-    #[default]
-    Time,
-    Xy,
-    Spectrum,
-    Spectrogram,
-    Histogram,
-    Readout,
-    Curve,
-    HeatMap,
-    Camera,
+    /// What only its own kind of plot understands.
+    #[serde(flatten)]
+    pub options: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -116,8 +110,9 @@ pub enum Change {
     Add(Choice, Target),
     /// Takes off every plot the traces that draw this place in a payload.
     Withdraw(SourceId, Topic, Pointer),
-    /// Replaces the plot of the same id. One that has no traces left goes.
-    Replace(Plot),
+    /// Replaces the plots of the same ids.
+    Replace(Vec<Plot>),
+    Remove(PlotId),
     /// Moves a plot's trace, by its index.
     Move(PlotId, usize, Target),
     /// Swaps a plot with the one before it.
@@ -127,6 +122,7 @@ pub enum Change {
     Forget(String),
     /// Gives that trace this colour in every plot.
     Recolour(Box<Trace>, Rgb),
+    RecolourComponent(String, Rgb),
     TableForm(Form),
     Enlarge(Option<PlotId>),
     Columns(usize),
@@ -143,6 +139,7 @@ impl Default for PlotLayout {
             time: TimeView::default(),
             plots: Vec::new(),
             signals: BTreeMap::new(),
+            components: BTreeMap::new(),
             table_form: Form::default(),
             enlarged: None,
         }
@@ -154,29 +151,6 @@ impl Default for PlotId {
     fn default() -> Self {
         static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
         Self(NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed))
-    }
-}
-
-impl View {
-    pub const NAMED: [(Self, &str); 9] = [
-        (Self::Time, "Time"),
-        (Self::Xy, "XY"),
-        (Self::Spectrum, "Spectrum"),
-        (Self::Spectrogram, "Spectrogram"),
-        (Self::Histogram, "Histogram"),
-        (Self::Readout, "Readout"),
-        (Self::Curve, "Curve"),
-        (Self::HeatMap, "Heat map"),
-        (Self::Camera, "Camera"),
-    ];
-
-    /// Whether it shows a part of one message, rather than a series.
-    pub fn is_of_one_message(self) -> bool {
-        matches!(self, Self::Curve | Self::HeatMap | Self::Camera)
-    }
-
-    pub fn has_time_axis(self) -> bool {
-        matches!(self, Self::Time | Self::Spectrogram)
     }
 }
 
@@ -193,22 +167,33 @@ impl PlotLayout {
         self.plots.get(self.index_of(id)?)
     }
 
-    /// Removes the other traces, and the plots that have none left.
+    /// Removes the other traces.
     pub fn retain(&mut self, keeps: impl Fn(&Trace) -> bool) {
+        for plot in &mut self.plots {
+            plot.traces.retain(&keeps);
+        }
+    }
+
+    /// Gives each plot the features of its view, and removes those that have nothing to show.
+    pub fn resolve_views(&mut self, kinds: &[ViewKind]) {
+        for plot in &mut self.plots {
+            let kind = plot.view.kind_in(kinds);
+            plot.features = kind.map(|it| it.features).unwrap_or_default();
+        }
         self.plots
-            .iter_mut()
-            .for_each(|plot| plot.traces.retain(&keeps));
-        self.plots.retain(|plot| !plot.traces.is_empty());
+            .retain(|plot| !plot.features.needs_traces || !plot.traces.is_empty());
         self.enlarged = self.enlarged.filter(|&id| self.index_of(id).is_some());
+    }
+
+    /// The plots that show series, and not a part of one message.
+    pub fn of_series(&self) -> impl Iterator<Item = &Plot> {
+        let plots = self.plots.iter();
+        plots.filter(|plot| !plot.features.is_of_one_message && !plot.traces.is_empty())
     }
 
     /// The series that the store must keep.
     pub fn keys(&self) -> Vec<SeriesKey> {
-        let plots = self
-            .plots
-            .iter()
-            .filter(|plot| !plot.view.is_of_one_message());
-        plots
+        self.of_series()
             .flat_map(|plot| &plot.traces)
             .filter_map(|trace| trace.key().cloned())
             .collect()
@@ -216,32 +201,32 @@ impl PlotLayout {
 
     /// An error says what there was no room for.
     pub fn change(&mut self, change: Change) -> Result<(), String> {
-        let mut result = Ok(());
         match change {
             Change::Add(Choice { view, traces }, target) => {
                 self.enlarged = self.enlarged.filter(|&id| target == Target::Plot(id));
                 if traces.iter().any(|trace| trace.field.timing.replaces) {
                     self.time.expect_simulated_time();
                 }
-                result = self.add(view, traces, target);
+                self.add(&view, traces, target)?;
             }
             Change::Withdraw(source, topic, place) => {
                 self.retain(|trace| !trace.draws(&source, &topic, &place))
             }
-            Change::Replace(plot) => {
-                if let Some(index) = self.index_of(plot.id) {
-                    self.plots[index] = plot;
+            Change::Replace(plots) => {
+                for plot in plots {
+                    if let Some(index) = self.index_of(plot.id) {
+                        self.plots[index] = plot;
+                    }
                 }
             }
+            Change::Remove(id) => self.plots.retain(|plot| plot.id != id),
             Change::Move(from, index, target) => {
-                let plot = self.index_of(from).filter(|_| target != Target::Plot(from));
-                if let Some(plot) = plot
+                if target != Target::Plot(from)
+                    && let Some(plot) = self.index_of(from)
                     && let Some(trace) = self.plots[plot].traces.get(index).cloned()
                 {
-                    result = self.add(self.plots[plot].view, vec![trace], target);
-                    result
-                        .is_ok()
-                        .then(|| self.plots[plot].traces.remove(index));
+                    self.add(&self.plots[plot].view.clone(), vec![trace], target)?;
+                    self.plots[plot].traces.remove(index);
                 }
             }
             Change::Raise(id) => {
@@ -259,8 +244,11 @@ impl PlotLayout {
             Change::Forget(name) => self.retain(|trace| trace.name.as_ref() != Some(&name)),
             Change::Recolour(trace, colour) => self
                 .traces_mut()
-                .filter(|it| it.is_same(&trace))
+                .filter(|it| it.shares_colour_with(&trace))
                 .for_each(|it| it.style.color = Some(colour)),
+            Change::RecolourComponent(name, colour) => {
+                self.components.insert(name, colour);
+            }
             Change::TableForm(form) => self.table_form = form,
             Change::Enlarge(id) => self.enlarged = id,
             Change::Columns(columns) => self.columns = columns,
@@ -268,55 +256,51 @@ impl PlotLayout {
             Change::Time(time) => self.time = time,
             Change::Clear => *self = Self::default(),
         }
-        self.retain(|_| true);
-        result
+        Ok(())
     }
 
-    fn add(&mut self, view: View, traces: Vec<Trace>, mut target: Target) -> Result<(), String> {
+    fn add(&mut self, view: &View, traces: Vec<Trace>, mut target: Target) -> Result<(), String> {
+        if target == Target::New {
+            let index = self.add_plot(view)?;
+            target = Target::Plot(self.plots[index].id);
+        }
         for trace in traces {
-            if target == Target::Fitting
-                && view == View::Time
-                && self
-                    .plots
-                    .iter()
-                    .filter(|it| it.view == view)
-                    .flat_map(|it| &it.traces)
-                    .any(|shown| shown.is_same(&trace))
-            {
+            let has_it = |plot: &Plot| plot.traces.iter().any(|it| it.is_same(&trace));
+            let mut time_plots = self.plots.iter().filter(|it| it.view == View::TIME);
+            if target == Target::Fitting && *view == View::TIME && time_plots.any(has_it) {
                 continue;
             }
             let is_home = |plot: &Plot| match target {
                 Target::Plot(id) => plot.id == id,
-                Target::Fitting => {
-                    plot.view == view && plot.traces.iter().any(|it| it.is_sibling_of(&trace))
-                }
-                Target::New => false,
+                _ => plot.view == *view && plot.traces.iter().any(|it| it.is_sibling_of(&trace)),
             };
-            let index = self
-                .plots
-                .iter()
-                .position(is_home)
-                .unwrap_or(self.plots.len());
-            if index == MAX_PLOTS {
-                return Err(format!(
-                    "There is room for {MAX_PLOTS} plots. Remove one first."
-                ));
-            }
-            self.plots.extend((index == self.plots.len()).then(|| Plot {
-                view,
-                ..Plot::default()
-            }));
+            let index = match self.plots.iter().position(is_home) {
+                Some(index) => index,
+                None => self.add_plot(view)?,
+            };
             let plot = &mut self.plots[index];
             if plot.traces.len() == MAX_TRACES {
                 return Err(format!("A plot has room for {MAX_TRACES} fields."));
             }
-            plot.traces
-                .extend((!plot.traces.iter().any(|it| it.is_same(&trace))).then_some(trace));
-            if target == Target::New {
-                target = Target::Plot(plot.id);
+            if !has_it(plot) {
+                plot.traces.push(trace);
             }
         }
         Ok(())
+    }
+
+    /// Gives its index.
+    fn add_plot(&mut self, view: &View) -> Result<usize, String> {
+        if self.plots.len() == MAX_PLOTS {
+            return Err(format!(
+                "There is room for {MAX_PLOTS} plots. Remove one first."
+            ));
+        }
+        self.plots.push(Plot {
+            view: view.clone(),
+            ..Plot::default()
+        });
+        Ok(self.plots.len() - 1)
     }
 
     fn index_of(&self, id: PlotId) -> Option<usize> {
@@ -331,6 +315,15 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn kind(view: View, features: Features) -> ViewKind {
+        ViewKind {
+            view,
+            label: "",
+            features,
+            analyse: None,
+        }
+    }
 
     fn layout_of(pointers: &[&str]) -> PlotLayout {
         let mut layout = PlotLayout::default();
@@ -353,7 +346,8 @@ mod tests {
     fn siblings_share_a_plot_and_an_emptied_plot_goes() {
         let mut layout = layout_of(&["/a/x", "/t", "/a/y", "/h", "/t", "/d/*/1", "/d/*/2"]);
         assert_eq!(shown(&layout), "/a/x/a/y /t /h /d/*/1/d/*/2");
-        let (from, to) = (layout.plots[1].id, layout.plots[2].id);
+        let from = layout.plots[1].id;
+        let to = layout.plots[2].id;
         layout
             .change(Change::Move(from, 0, Target::Plot(to)))
             .unwrap();
@@ -364,7 +358,37 @@ mod tests {
                 "/d/7/1".parse().unwrap(),
             ))
             .unwrap();
+        layout.resolve_views(&[kind(View::TIME, Features::of_series())]);
         assert_eq!(shown(&layout), "/a/x/a/y /h/t /d/*/2");
+    }
+
+    #[test]
+    fn a_plot_that_needs_no_traces_stays_without_any_until_it_is_removed() {
+        let buttons = View::named("buttons");
+        let kinds = [
+            kind(View::TIME, Features::of_series()),
+            kind(buttons.clone(), Features::default()),
+        ];
+        let mut layout = layout_of(&["/t"]);
+        let choice = Choice {
+            view: buttons.clone(),
+            traces: Vec::new(),
+        };
+        layout.change(Change::Add(choice, Target::New)).unwrap();
+        let target = Target::Plot(layout.plots[1].id);
+        layout
+            .change(Change::Move(layout.plots[0].id, 0, target))
+            .unwrap();
+        layout.retain(|_| false);
+
+        let mut layout = PlotLayout::restore(&layout.stored()).unwrap();
+        layout.resolve_views(&kinds);
+        assert_eq!(
+            Vec::from_iter(layout.plots.iter().map(|it| &it.view)),
+            [&buttons]
+        );
+        layout.change(Change::Remove(layout.plots[0].id)).unwrap();
+        assert!(layout.plots.is_empty());
     }
 
     #[test]
@@ -374,7 +398,8 @@ mod tests {
             .chain(["/t".into()])
             .collect();
         let mut layout = layout_of(&Vec::from_iter(pointers.iter().map(String::as_str)));
-        let (before, [full, other]) = (shown(&layout), [0, 1].map(|index| layout.plots[index].id));
+        let before = shown(&layout);
+        let [full, other] = [0, 1].map(|index| layout.plots[index].id);
         assert!(
             layout
                 .change(Change::Move(other, 0, Target::Plot(full)))

@@ -17,8 +17,17 @@ pub enum Timeline {
     Recording(SourceId),
     /// Times from payloads that are far from their arrival. It ends at the newest of them.
     Stamps(SourceId),
+    /// The time of simulations, which all runs share.
+    Simulated,
     /// For a plot of sources on different clocks: the seconds since each one's origin.
     Overlay,
+}
+
+impl Timeline {
+    /// Whether its times come from the payloads, and say nothing of their arrival.
+    pub fn is_of_stamps(&self) -> bool {
+        matches!(self, Self::Stamps(_) | Self::Simulated)
+    }
 }
 
 /// Where a dragged cursor comes to rest.
@@ -117,7 +126,8 @@ impl TimeView {
     }
 
     pub fn follow(&mut self) {
-        (self.frozen, self.cursors) = (Vec::new(), None);
+        self.frozen = Vec::new();
+        self.cursors = None;
     }
 
     /// Between the cursors if those are apart, and otherwise what is in view.
@@ -134,7 +144,7 @@ impl TimeView {
 
     pub fn seconds(&self, timeline: &Timeline) -> f64 {
         let own = match timeline {
-            Timeline::Stamps(_) => self.stamp_seconds,
+            Timeline::Stamps(_) | Timeline::Simulated => self.stamp_seconds,
             Timeline::Overlay => Some(self.overlay_seconds.0),
             Timeline::Live | Timeline::Recording(_) => None,
         };
@@ -151,7 +161,7 @@ impl TimeView {
     pub fn shows_whole(&self, timeline: &Timeline) -> bool {
         match timeline {
             Timeline::Overlay => !self.overlay_seconds.1,
-            Timeline::Stamps(_) if self.stamp_seconds.is_some() => self.fits_runs,
+            _ if timeline.is_of_stamps() && self.stamp_seconds.is_some() => self.fits_runs,
             _ => self.is_whole,
         }
     }
@@ -161,7 +171,9 @@ impl TimeView {
             .retain(|(frozen, _)| !is_whole || frozen != timeline);
         match timeline {
             Timeline::Overlay => self.overlay_seconds.1 = !is_whole,
-            Timeline::Stamps(_) if self.stamp_seconds.is_some() => self.fits_runs = is_whole,
+            _ if timeline.is_of_stamps() && self.stamp_seconds.is_some() => {
+                self.fits_runs = is_whole
+            }
             _ => self.is_whole = is_whole,
         }
     }
@@ -169,7 +181,7 @@ impl TimeView {
     /// Changes the span, and leaves whether it follows all that there is.
     pub fn resize(&mut self, timeline: &Timeline, seconds: f64) {
         let own = match timeline {
-            Timeline::Stamps(_) => self.stamp_seconds.as_mut(),
+            Timeline::Stamps(_) | Timeline::Simulated => self.stamp_seconds.as_mut(),
             Timeline::Overlay => Some(&mut self.overlay_seconds.0),
             Timeline::Live | Timeline::Recording(_) => None,
         };
@@ -186,7 +198,8 @@ impl TimeView {
     }
 
     /// Puts the cursors at that time, and moves the view only if that may not show it.
-    pub fn mark_simulated(&mut self, timeline: Timeline, time: f64) {
+    pub fn mark_simulated(&mut self, time: f64) {
+        let timeline = Timeline::Simulated;
         if !self.fits_runs || self.is_frozen() {
             self.freeze(&timeline, time + self.seconds(&timeline) / 2.0);
         }
@@ -195,7 +208,8 @@ impl TimeView {
 
     pub(super) fn expect_simulated_time(&mut self) {
         if self.stamp_seconds.is_none() {
-            (self.stamp_seconds, self.fits_runs) = (Some(86_400.0), true);
+            self.stamp_seconds = Some(86_400.0);
+            self.fits_runs = true;
         }
     }
 }

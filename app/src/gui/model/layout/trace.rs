@@ -1,7 +1,7 @@
 //! One field or named signal in a plot, and how it is drawn.
 
 use mads_core::Pointer;
-use mads_core::series::{Calibration, Field};
+use mads_core::series::{Calibration, Field, TimeUnit};
 use mads_core::signal::{Rgb, SeriesKey, Signal, SourceId};
 use mads_core::topic::Topic;
 use serde::{Deserialize, Serialize};
@@ -97,6 +97,20 @@ impl Trace {
         self.is_like(other) && self.source == other.source && scaling(self) == scaling(other)
     }
 
+    /// Whether it is a result or a forecast, in simulated time.
+    pub fn is_simulated(&self) -> bool {
+        self.field.timing.replaces
+    }
+
+    pub fn is_by_epoch(&self) -> bool {
+        self.field.timing.unit == Some(TimeUnit::Epochs)
+    }
+
+    /// A result has one colour in all runs.
+    pub fn shares_colour_with(&self, other: &Self) -> bool {
+        self.is_same(other) || (self.is_simulated() && self.is_like(other))
+    }
+
     /// The same of another source, which gets a colour of its own.
     pub fn on_source(&self, source: &SourceId) -> Self {
         let style = Style {
@@ -113,7 +127,8 @@ impl Trace {
 
     /// Whether it draws the value at `place`, or every item of the array there.
     pub fn draws(&self, source: &SourceId, topic: &Topic, place: &Pointer) -> bool {
-        let (steps, wanted) = (self.field.pointer.steps(), place.steps());
+        let steps = self.field.pointer.steps();
+        let wanted = place.steps();
         let fits = |(step, wanted): (&String, &String)| {
             step == wanted || (step == Pointer::EVERY && wanted.parse::<usize>().is_ok())
         };

@@ -26,11 +26,15 @@ impl Undo {
     }
 
     pub fn note(&mut self, before: PlotLayout, after: &PlotLayout, now: f64) {
-        if (&before.plots, before.columns) == (&after.plots, after.columns) {
+        if before.plots == after.plots
+            && before.columns == after.columns
+            && before.components == after.components
+        {
             return;
         }
         let shape = |it: &PlotLayout| {
-            Vec::from_iter(it.plots.iter().map(|it| (it.id, it.view, it.traces.len())))
+            let plots = it.plots.iter();
+            Vec::from_iter(plots.map(|it| (it.id, it.view.clone(), it.traces.len())))
         };
         let is_adjustment = shape(&before) == shape(after);
         let goes_on = is_adjustment
@@ -42,7 +46,8 @@ impl Undo {
                 .drain(..self.earlier.len().saturating_sub(MAX_STEPS - 1));
             self.earlier.push(before);
         }
-        (self.later, self.adjusted_at) = (Vec::new(), is_adjustment.then_some(now));
+        self.later.clear();
+        self.adjusted_at = is_adjustment.then_some(now);
     }
 
     /// The span of time and the cursors stay as they are.
@@ -55,6 +60,9 @@ impl Undo {
         if let Some(mut other) = from.pop() {
             if !layout.plots.is_empty() {
                 other.time = layout.time.clone();
+            }
+            for (name, colour) in &layout.components {
+                other.components.entry(name.clone()).or_insert(*colour);
             }
             to.push(std::mem::replace(layout, other));
         }

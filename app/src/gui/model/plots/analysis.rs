@@ -1,30 +1,23 @@
-//! Spectra, histograms, paths and camera pictures. They read every sample of a span, so jobs make
-//! them.
+//! Runs each plot's analysis, such as a spectrum, as a job, and again when its samples change.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use mads_core::Cancel;
-use mads_core::series::{Continuity, Line};
-use mads_core::signal::distribution::{self, Coordinate, Path};
-use mads_core::signal::{Signal, Spectrogram, Spectrum, Taper};
+use mads_core::series::Line;
+use mads_core::signal::{Signal, Taper};
 use mads_core::store::Inspected;
 
 use super::PlotsOutcome;
 use super::plotted::Plotted;
-use crate::gui::kit::picture;
-use crate::gui::kit::picture::Decoded;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::Page;
-use crate::gui::model::layout::{Plot, PlotId, View};
+use crate::gui::model::layout::{Analyse, Figures, Material, Plot, PlotId, Samples, View};
 
 /// While new samples keep coming, a job rests this long, or for three times what it took.
 const LEAST_REST_SECONDS: f64 = 0.08;
-
-const MAX_BINS: usize = 80;
-
-const SPECTROGRAM_COLUMNS: usize = 400;
 
 #[derive(Default)]
 pub struct Analyses(HashMap<PlotId, Slot>);
@@ -32,27 +25,22 @@ pub struct Analyses(HashMap<PlotId, Slot>);
 #[derive(Default)]
 struct Slot {
     done: Option<Arc<Analysis>>,
-    /// What a job is working on, and since when.
-    running: Option<(Request, Cancel, f64)>,
+    running: Option<Job>,
     rests_until: f64,
     /// What is done is of another span than the one that the user has chosen since.
     is_outdated: bool,
 }
 
-pub struct Analysis {
+/// Dropping it cancels it.
+struct Job {
     request: Request,
-    pub figures: Figures,
+    cancel: Cancel,
+    started_at: f64,
 }
 
-/// Each list has an item for each of [`Analysis::parts`].
-pub enum Figures {
-    /// With its bins as a line.
-    Spectra(Vec<Option<(Spectrum, Line)>>),
-    Spectrogram(Option<Spectrogram>),
-    Histograms(RangeInclusive<f64>, Vec<Vec<u64>>),
-    /// The first part is X, and has an empty one.
-    Paths(Vec<Path>),
-    Picture(Arc<Inspected>, Result<Decoded, String>),
+pub struct Analysis {
+    request: Request,
+    figures: Figures,
 }
 
 /// One sender's line of a trace.
@@ -82,6 +70,10 @@ impl Analysis {
     pub fn parts(&self) -> &[Part] {
         &self.request.parts
     }
+
+    pub fn figures<T: Any>(&self) -> Option<&T> {
+        self.figures.downcast_ref()
+    }
 }
 
 impl Analyses {
@@ -92,51 +84,48 @@ impl Analyses {
     }
 
     pub fn refresh(&mut self, plotted: Plotted<'_>, effects: &mut Effects) {
-        let is_analysed = |plot: &&Plot| {
-            matches!(
-                plot.view,
-                View::Xy | View::Spectrum | View::Spectrogram | View::Histogram | View::Camera
-            )
-        };
-        self.0
-            .retain(|id, _| plotted.layout.plot(*id).filter(is_analysed).is_some());
-        if effects.pages_on_show.contains(&Page::Plots) {
-            for plot in plotted.layout.plots.iter().filter(is_analysed) {
-                self.0
-                    .entry(plot.id)
-                    .or_default()
-                    .refresh(plot, plotted, effects);
+        self.0.retain(|id, _| plotted.layout.plot(*id).is_some());
+        let is_on_show = effects.pages_on_show.contains(&Page::Plots);
+        for plot in &plotted.layout.plots {
+            match plot.view.kind_in(&effects.views).and_then(|it| it.analyse) {
+                Some(analyse) if is_on_show => {
+                    let slot = self.0.entry(plot.id).or_default();
+                    slot.refresh(plot, analyse, plotted, effects);
+                }
+                Some(_) => {}
+                None => drop(self.0.remove(&plot.id)),
             }
         }
     }
 
     pub fn take_in(&mut self, plot: PlotId, analysis: Analysis, effects: &Effects) {
         if let Some(slot) = self.0.get_mut(&plot)
-            && let Some((.., since)) = slot
-                .running
-                .take_if(|(request, ..)| *request == analysis.request)
+            && let Some(job) = slot.running.take_if(|it| it.request == analysis.request)
         {
-            slot.rests_until =
-                effects.uptime + LEAST_REST_SECONDS.max(3.0 * (effects.uptime - since));
-            (slot.done, slot.is_outdated) = (Some(Arc::new(analysis)), false);
+            let took = effects.uptime - job.started_at;
+            slot.rests_until = effects.uptime + LEAST_REST_SECONDS.max(3.0 * took);
+            slot.done = Some(Arc::new(analysis));
+            slot.is_outdated = false;
         }
     }
 }
 
 impl Slot {
-    fn refresh(&mut self, plot: &Plot, plotted: Plotted<'_>, effects: &mut Effects) {
-        let message = plot
-            .traces
-            .first()
-            .filter(|_| plot.view == View::Camera)
-            .and_then(|it| plotted.sources.history.inspected(&plotted.probe_of(it)));
+    fn refresh(
+        &mut self,
+        plot: &Plot,
+        analyse: Analyse,
+        plotted: Plotted<'_>,
+        effects: &mut Effects,
+    ) {
+        let message = match plot.traces.first() {
+            Some(trace) if plot.features.is_of_one_message => {
+                plotted.sources.history.inspected(&plotted.probe_of(trace))
+            }
+            _ => None,
+        };
         let (request, lines) = Request::of(plot, plotted, message);
-        if let Some((_, cancel, _)) = self
-            .running
-            .take_if(|(running, ..)| !running.leads_to(&request))
-        {
-            cancel.cancel();
-        }
+        self.running.take_if(|it| !it.request.leads_to(&request));
         self.done.take_if(|it| !it.request.is_of_same(&request));
         self.is_outdated = self
             .done
@@ -153,13 +142,24 @@ impl Slot {
                 .context
                 .request_repaint_after_secs((self.rests_until - effects.uptime) as f32);
         }
-        let (id, message, cancel) = (plot.id, message.cloned(), Cancel::default());
+        let id = plot.id;
+        let message = message.cloned();
         let lines = Vec::from_iter(lines.into_iter().map(Line::complete));
-        self.running = Some((request.clone(), cancel.clone(), effects.uptime));
+        let cancel = Cancel::default();
+        self.running = Some(Job {
+            request: request.clone(),
+            cancel: cancel.clone(),
+            started_at: effects.uptime,
+        });
         effects.spawn(move |outbox, closing| {
             let stop = cancel.clone();
             let _on_closing = closing.on_cancel(move || stop.cancel());
-            let figures = request.work_out(&lines, message, &cancel);
+            let figures = analyse(&Material {
+                samples: request.samples(&lines),
+                window: request.window,
+                message,
+                cancel: &cancel,
+            });
             if !cancel.is_cancelled() {
                 outbox.send(PlotsOutcome::Analysed(
                     id,
@@ -170,11 +170,9 @@ impl Slot {
     }
 }
 
-impl Drop for Slot {
+impl Drop for Job {
     fn drop(&mut self) {
-        self.running
-            .iter()
-            .for_each(|(_, cancel, _)| cancel.cancel());
+        self.cancel.cancel();
     }
 }
 
@@ -184,8 +182,9 @@ impl Request {
         plotted: Plotted<'a>,
         message: Option<&Arc<Inspected>>,
     ) -> (Self, Vec<&'a Line>) {
-        let (time, (timeline, edge)) = (&plotted.layout.time, plotted.timeline_of(plot));
-        let span = if plot.view.has_time_axis() {
+        let time = &plotted.layout.time;
+        let (timeline, edge) = plotted.timeline_of(plot);
+        let span = if plot.features.has_time_axis {
             time.span(&timeline, edge)
         } else {
             time.measured(&timeline, edge)
@@ -195,7 +194,7 @@ impl Request {
             .filter_map(|it| plotted.sources.get(it.lead_source()))
             .any(|it| it.playback().is_none_or(|it| it.is_playing));
         let mut request = Self {
-            view: plot.view,
+            view: plot.view.clone(),
             window: plot.spectrum.window,
             parts: Vec::new(),
             spans: Vec::new(),
@@ -207,7 +206,7 @@ impl Request {
             .traces
             .iter()
             .enumerate()
-            .filter(|(_, it)| !it.style.is_hidden && !plot.view.is_of_one_message());
+            .filter(|(_, it)| !it.style.is_hidden && !plot.features.is_of_one_message);
         for (index, trace, signal) in
             shown.filter_map(|(index, it)| Some((index, it, it.signal()?)))
         {
@@ -232,7 +231,7 @@ impl Request {
     }
 
     fn is_of_same(&self, other: &Self) -> bool {
-        (self.view, self.window, &self.parts) == (other.view, other.window, &other.parts)
+        self.view == other.view && self.window == other.window && self.parts == other.parts
     }
 
     /// Whether `later` is only this with more samples, or moved on by time.
@@ -252,81 +251,14 @@ impl Request {
             || (self.spans != later.spans && (has_samples || !self.leads_to(later)))
     }
 
-    fn work_out(
-        &self,
-        lines: &[Line],
-        message: Option<Arc<Inspected>>,
-        cancel: &Cancel,
-    ) -> Figures {
-        let mut inputs = lines
-            .iter()
-            .zip(&self.parts)
-            .zip(&self.spans)
-            .map(|((line, part), (span, _))| (line, &part.signal, span));
-        match (self.view, message) {
-            (_, Some(message)) => Figures::Picture(message.clone(), picture::decode(&message)),
-            (View::Spectrum, _) => {
-                let spectra = inputs.map(|(line, signal, span)| {
-                    Spectrum::of(line, span, signal, self.window, cancel)
-                });
-                Figures::Spectra(
-                    spectra
-                        .map(|it| it.map(|it| (it.clone(), it.bins().collect())))
-                        .collect(),
-                )
-            }
-            (View::Spectrogram, _) => {
-                Figures::Spectrogram(inputs.next().and_then(|(line, signal, span)| {
-                    Spectrogram::of(line, span, signal, self.window, SPECTROGRAM_COLUMNS, cancel)
-                }))
-            }
-            (View::Histogram, _) => {
-                let figures = inputs.clone().filter_map(|(line, signal, span)| {
-                    Some(
-                        line.statistics(span.clone())?
-                            .calibrated(&signal.calibration),
-                    )
-                });
-                let (low, high, most) = figures
-                    .map(|it| (it.min, it.max, it.count))
-                    .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1), a.2.max(b.2)))
-                    .unwrap_or_default();
-                let margin: f64 = if low < high {
-                    0.0
-                } else {
-                    (low.abs() * 0.01).max(0.5)
-                };
-                let (range, bins) = (
-                    low - margin..=high + margin,
-                    (2 * most.isqrt() as usize).clamp(5, MAX_BINS),
-                );
-                Figures::Histograms(
-                    range.clone(),
-                    inputs
-                        .map(|(line, signal, span)| {
-                            distribution::histogram(line, signal, span, range.clone(), bins, cancel)
-                        })
-                        .collect(),
-                )
-            }
-            _ => {
-                let mut axes = lines
-                    .iter()
-                    .zip(&self.parts)
-                    .map(|(line, part)| Coordinate {
-                        line,
-                        signal: &part.signal,
-                        continuity: Continuity {
-                            pace: line.pace(),
-                            is_stepped: part.is_stepped,
-                        },
-                    });
-                let x = axes.next();
-                let paths = axes
-                    .zip(self.spans.iter().skip(1))
-                    .filter_map(|(y, (span, _))| Some(distribution::path([x?, y], span, cancel)));
-                Figures::Paths([Path::default()].into_iter().chain(paths).collect())
-            }
-        }
+    fn samples<'a>(&'a self, lines: &'a [Line]) -> Vec<Samples<'a>> {
+        let parts = lines.iter().zip(&self.parts).zip(&self.spans);
+        let samples = parts.map(|((line, part), (span, _))| Samples {
+            line,
+            signal: &part.signal,
+            span,
+            is_stepped: part.is_stepped,
+        });
+        samples.collect()
     }
 }

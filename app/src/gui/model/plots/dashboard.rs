@@ -1,6 +1,6 @@
 //! A layout that is remembered, can be undone, and follows the signals.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use mads_core::bag::Recording;
@@ -12,9 +12,7 @@ use super::{PlotsOutcome, origin};
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::SignalsIntent;
-use crate::gui::model::layout::{
-    Change, MAX_TRACES, PlotLayout, TimeView, Timeline, Trace, Undo, View,
-};
+use crate::gui::model::layout::{Change, MAX_TRACES, PlotLayout, TimeView, Timeline, Trace, Undo};
 use crate::gui::model::network::{home_in_layout, signals_file};
 use crate::gui::model::signals::SignalsModel;
 use crate::gui::model::sources::{OpenSource, Sources};
@@ -66,6 +64,7 @@ impl Dashboard {
         };
         let mut layout = layout.unwrap_or_default();
         layout.rename_source(&home_in_layout(&key), home);
+        layout.resolve_views(&effects.views);
         Self {
             layout,
             key: Some(key),
@@ -93,7 +92,7 @@ impl Dashboard {
         let foreign = origin
             .as_ref()
             .filter(|it| network.is_some_and(|own| it.is_surely_not(own, preferences)));
-        let layout = stored.unwrap_or_else(|| {
+        let mut layout = stored.unwrap_or_else(|| {
             let of_session = beside.and_then(|it| origin::fitted(it.clone(), recording));
             let of_origin = origin
                 .as_ref()
@@ -113,6 +112,7 @@ impl Dashboard {
                 .set_whole(&Timeline::Recording(id.clone()), true);
             layout
         });
+        layout.resolve_views(&effects.views);
         let merge = match foreign {
             Some(origin) => {
                 read_signals_of(origin.key().clone(), id.clone(), effects);
@@ -168,13 +168,14 @@ impl Dashboard {
     }
 
     pub fn include_run(&mut self, id: &SourceId, sources: &Sources, effects: &Effects) {
-        let recorded = sources
-            .get(id)
-            .filter(|it| !it.is_live() && self.layout.plots.is_empty());
-        if let Some(layout) = recorded
-            .and_then(|it| PlotLayout::of_platform(sources.run_of(it)?, effects.preferences()))
+        if self.layout.plots.is_empty()
+            && let Some(source) = sources.get(id).filter(|it| !it.is_live())
+            && let Some(run) = sources.run_of(source)
+            && let Some(mut layout) = PlotLayout::of_platform(run, effects.preferences())
         {
-            (self.layout, self.merge) = (layout, Some(Merge::Import));
+            layout.resolve_views(&effects.views);
+            self.layout = layout;
+            self.merge = Some(Merge::Import);
         }
         if self.layout.include_run(id, sources) {
             self.touch(effects);
@@ -202,7 +203,7 @@ impl Dashboard {
         }
         self.edit(effects, |layout| {
             for plot in &mut layout.plots {
-                if is_on && matches!(plot.view, View::Time | View::Spectrum | View::Histogram) {
+                if is_on && plot.features.takes_overlays {
                     plot.include(id, is_there);
                     plot.traces.truncate(MAX_TRACES);
                 } else if !is_on && plot.traces.iter().any(|it| it.source != *id) {
@@ -210,6 +211,13 @@ impl Dashboard {
                 }
             }
         });
+    }
+
+    /// This is no step to undo.
+    pub fn colour_components(&mut self, plotted: &BTreeSet<String>, effects: &Effects) {
+        if self.layout.colour_components(plotted) {
+            self.changed_at = Some(effects.uptime);
+        }
     }
 
     pub fn note_recording(&self, path: PathBuf, effects: &mut Effects) {
@@ -285,6 +293,7 @@ impl Dashboard {
     fn edit<T>(&mut self, effects: &Effects, change: impl FnOnce(&mut PlotLayout) -> T) -> T {
         let before = self.layout.clone();
         let result = change(&mut self.layout);
+        self.layout.resolve_views(&effects.views);
         if before.plots != self.layout.plots {
             self.resolved_with = None;
         }
@@ -296,7 +305,8 @@ impl Dashboard {
     }
 
     fn touch(&mut self, effects: &Effects) {
-        (self.changed_at, self.resolved_with) = (Some(effects.uptime), None);
+        self.changed_at = Some(effects.uptime);
+        self.resolved_with = None;
     }
 }
 

@@ -8,7 +8,7 @@ use mads_core::Progress;
 use mads_core::export::{Form, Table, write_line};
 use mads_core::file::IfExists;
 use mads_core::series::{ALL_TIME, Line};
-use mads_core::signal::{Signal, Spectrum};
+use mads_core::signal::{Signal, Spectrum, name_with_sender};
 use mads_core::store::{Claim, Detail};
 use mads_core::text::{self, counted};
 
@@ -45,7 +45,10 @@ impl TableContents {
         is_spectrum: bool,
     ) -> Self {
         let mut columns: Vec<TableColumn> = Vec::new();
-        for plot in plots.into_iter().filter(|it| !it.view.is_of_one_message()) {
+        for plot in plots
+            .into_iter()
+            .filter(|it| !it.features.is_of_one_message)
+        {
             let (timeline, edge) = plotted.timeline_of(plot);
             let span = if is_all {
                 ALL_TIME
@@ -172,7 +175,8 @@ impl Waiting {
         {
             return false;
         }
-        let (mut parts, mut taken) = (Vec::new(), HashSet::new());
+        let mut parts = Vec::new();
+        let mut taken = HashSet::new();
         for (name, column, signal) in self
             .columns
             .iter()
@@ -180,11 +184,7 @@ impl Waiting {
         {
             let answer = history.query(&signal.key, column.span.clone(), Detail::default());
             for found in &answer.lines {
-                let own = if answer.lines.len() > 1 {
-                    format!("{name} [{}]", found.sender)
-                } else {
-                    name.clone()
-                };
+                let own = name_with_sender(name, found.sender);
                 // One field can be plotted on two clocks.
                 let mut names = [own.clone()]
                     .into_iter()

@@ -4,22 +4,24 @@ mod analysis;
 mod dashboard;
 mod export;
 mod origin;
+mod overlays;
 mod plotted;
 mod runs;
 mod search;
 mod senders;
 mod timeline;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use analysis::Analyses;
-pub use analysis::{Analysis, Figures, Part};
+pub use analysis::{Analysis, Part};
 use dashboard::Dashboard;
 use mads_core::alarm::Episode;
 use mads_core::signal::Signals;
 use mads_core::store::{Probe, SeriesKey, SourceId};
 pub use origin::Origin;
 pub use plotted::Plotted;
+pub use runs::component_of;
 use search::{Found, Mark, Search};
 pub use senders::narrowed_signal;
 pub use timeline::is_off_arrival;
@@ -53,6 +55,8 @@ pub struct PlotsModel {
     visit: Option<(SourceId, Dashboard)>,
     /// The open recordings, to notice those that come and go.
     recordings: Vec<SourceId>,
+    /// Recordings that are being opened for the overlays that were stored.
+    reopening: BTreeSet<SourceId>,
     pub analyses: Analyses,
     pub search: Option<Search>,
     mark: Option<Mark>,
@@ -107,6 +111,7 @@ impl PlotsModel {
             None => Dashboard::of_network(network.to_owned(), &first.id, effects),
         };
         Self {
+            reopening: overlays::reopen(&shown.layout, sources, effects),
             shown,
             network: Some(network.to_owned()),
             recordings: sources.iter().map(|it| it.id.clone()).collect(),
@@ -232,12 +237,13 @@ impl PlotsModel {
     pub fn refresh(&mut self, sources: &Sources, signals: &SignalsModel, effects: &mut Effects) {
         self.follow_recordings(sources, effects);
         self.shown.refresh(signals, effects);
-        for (timeline, seconds) in (Plotted {
+        let plotted = Plotted {
             layout: &self.shown.layout,
             sources,
-        })
-        .whole_spans()
-        {
+        };
+        let whole_spans = plotted.whole_spans();
+        self.shown.colour_components(&plotted.components(), effects);
+        for (timeline, seconds) in whole_spans {
             self.shown.layout.time.resize(&timeline, seconds);
         }
         let plotted = Plotted {
@@ -305,11 +311,10 @@ impl PlotsModel {
             .filter(|it| !it.is_live() && sources.run_of(it).is_none());
         let earlier =
             std::mem::replace(&mut self.recordings, open.map(|it| it.id.clone()).collect());
-        if let Some(added) = self
-            .recordings
-            .iter()
-            .rfind(|it| !earlier.contains(it))
-            .filter(|_| sources.are_several())
+        let mut added = Vec::from_iter(self.recordings.iter().filter(|it| !earlier.contains(it)));
+        added.retain(|it| !self.reopening.remove(it));
+        if let Some(added) = added.pop()
+            && sources.are_several()
         {
             self.visit(Some(added.clone()), sources, effects);
         }

@@ -72,6 +72,13 @@ impl<'a> Plotted<'a> {
         trace.style.is_stepped || (trace.style.may_be_switch && self.lines(trace).all(is_switch))
     }
 
+    /// Whether it has had texts, and never a number.
+    pub fn is_text(&self, trace: &Trace) -> bool {
+        let lines = || self.lines(trace).map(|(_, line)| line);
+        lines().any(|it| !it.states().is_empty())
+            && lines().all(|it| it.statistics(ALL_TIME).is_none())
+    }
+
     /// The source that a signal made from this trace must name. The first source needs no name, and
     /// a recording or a run stands in for it.
     pub fn source_to_name(&self, trace: &Trace) -> Option<SourceId> {
@@ -83,7 +90,8 @@ impl<'a> Plotted<'a> {
 
     /// For a view of one message: cursor A, or else the end of the span. It is none for the latest.
     pub fn moment_of(&self, trace: &Trace) -> Option<f64> {
-        let (source, time) = (trace.lead_source(), &self.layout.time);
+        let source = trace.lead_source();
+        let time = &self.layout.time;
         let (timeline, present) = self.sources.present(source);
         let cursor = |on: &Timeline| Some(time.cursors_on(on)?[0] - self.shift(source, on));
         let end = time
@@ -107,7 +115,7 @@ impl<'a> Plotted<'a> {
             .layout
             .plots
             .iter()
-            .filter(|plot| plot.view.is_of_one_message());
+            .filter(|plot| plot.features.is_of_one_message);
         plots
             .flat_map(|plot| &plot.traces)
             .map(|trace| self.probe_of(trace))

@@ -1,26 +1,19 @@
 //! Plots of simulation runs: their time, and the same field across several runs.
 
+use std::collections::BTreeSet;
+
+use mads_core::Pointer;
 use mads_core::amqp::Exchange;
-use mads_core::series::{Line, TimeUnit};
+use mads_core::series::Line;
 use mads_core::simulation::SENDER_KEY;
 use mads_core::store::SourceId;
 use mads_core::text::excerpt;
 
 use super::plotted::Plotted;
+use super::senders::words_of;
 use crate::gui::model::layout::{MAX_TRACES, Plot, PlotLayout, Trace};
 use crate::gui::model::preferences::Preferences;
 use crate::gui::model::sources::{OpenRun, Sources};
-
-impl Trace {
-    /// Whether it is a result or a forecast, in simulated time.
-    pub fn is_simulated(&self) -> bool {
-        self.field.timing.replaces
-    }
-
-    pub fn is_by_epoch(&self) -> bool {
-        self.field.timing.unit == Some(TimeUnit::Epochs)
-    }
-}
 
 impl Plot {
     /// Adds that source's line for each of its own for which `is_wanted`, unless it has that
@@ -36,32 +29,72 @@ impl Plot {
     }
 }
 
-impl Plotted<'_> {
+/// The component whose result that sender's line is. A named signal has a colour of its own.
+pub fn component_of<'a>(trace: &'a Trace, sender: &'a str) -> Option<&'a str> {
+    if !trace.is_simulated() || trace.name.is_some() {
+        return None;
+    }
+    let is_key = |pointer: &Pointer| pointer.steps() == [SENDER_KEY];
+    let field = &trace.field;
+    if let Some((_, name)) = field.conditions.iter().find(|(at, _)| is_key(at)) {
+        return name.as_str();
+    }
+    let place = field.split.iter().position(is_key)?;
+    let name = words_of(sender, &field.split).map_or(sender, |words| words[place]);
+    (!name.is_empty()).then_some(name)
+}
+
+impl<'a> Plotted<'a> {
+    pub fn run_of(&self, trace: &Trace) -> Option<OpenRun<'a>> {
+        self.sources.run_of(self.sources.get(&trace.source)?)
+    }
+
+    /// The runs whose results are plotted, each with its place among the open runs.
+    pub fn runs(&self) -> Vec<(usize, OpenRun<'a>)> {
+        let is_plotted = |run: &OpenRun<'_>| {
+            self.layout
+                .traces()
+                .any(|it| it.is_simulated() && it.source == run.source.id)
+        };
+        let runs = self.sources.runs().enumerate();
+        runs.filter(|(_, run)| is_plotted(run)).collect()
+    }
+
     /// For how long a simulated value holds: an epoch, or a step of its time series.
     pub fn hold(&self, trace: &Trace, line: &Line) -> Option<f64> {
-        let run = self
-            .sources
-            .get(&trace.source)
-            .and_then(|it| self.sources.run_of(it));
-        let epoch = run
-            .filter(|_| trace.is_by_epoch())
-            .and_then(|it| it.run.epochs().rev().take(3).find_map(|it| it.simulated));
+        if !trace.is_simulated() {
+            return None;
+        }
+        let epoch = match self.run_of(trace) {
+            Some(it) if trace.is_by_epoch() => {
+                it.run.epochs().rev().take(3).find_map(|it| it.simulated)
+            }
+            _ => None,
+        };
         let period = Some(line.pace().period)
             .filter(|it| *it > 0.0)
             .unwrap_or(1.0);
-        trace
-            .is_simulated()
-            .then(|| epoch.map_or(period, |[start, end]| end - start))
+        Some(epoch.map_or(period, |[start, end]| end - start))
     }
 
-    /// Such as `Load2 RealPower (Winter)`, which a legend has room for.
+    /// The components whose results are plotted.
+    pub(super) fn components(&self) -> BTreeSet<String> {
+        let results = self.layout.traces().filter(|it| it.is_simulated());
+        let components = results.flat_map(|trace| {
+            self.lines(trace)
+                .filter_map(|(sender, _)| component_of(trace, sender))
+        });
+        components.map(str::to_owned).collect()
+    }
+
+    /// Such as `Load2 RealPower`, which a legend has room for.
     pub fn result_label(&self, trace: &Trace, sender: &str) -> Option<String> {
         let is_by_component = trace
             .field
             .split
             .iter()
             .any(|it| it.steps() == [SENDER_KEY]);
-        let run = self.sources.run_of(self.sources.get(&trace.source)?)?;
+        self.run_of(trace)?;
         let steps = trace.field.pointer.steps().iter().map(String::as_str);
         let quantity =
             Vec::from_iter(steps.filter(|step| !["Value", "Values", "Series", "*"].contains(step)))
@@ -78,11 +111,6 @@ impl Plotted<'_> {
             && !sender.starts_with(place)
         {
             label += &format!(" at {}", excerpt(place, 16));
-        }
-        if self.layout.traces().any(|it| it.source != trace.source)
-            || self.sources.runs().nth(1).is_some()
-        {
-            label += &format!(" ({})", excerpt(run.name(), 24));
         }
         (is_by_component && trace.name.is_none()).then_some(label)
     }
@@ -150,7 +178,7 @@ impl PlotLayout {
                 )
             })?;
         layout.retain(|it| it.is_simulated() && has_topic(run, it));
-        Some(layout).filter(|it| !it.plots.is_empty())
+        Some(layout).filter(|it| it.traces().next().is_some())
     }
 }
 

@@ -9,7 +9,7 @@ use super::plotted::Plotted;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::{Goal, MessageIntent, PlotsIntent, Sent, Sought};
-use crate::gui::model::layout::{PlotId, Timeline};
+use crate::gui::model::layout::PlotId;
 use crate::gui::model::sources::Sources;
 
 /// The view closes in until it has about this many samples.
@@ -172,8 +172,8 @@ impl Search {
             effects.notify(Tone::Info, text);
             return None;
         };
-        let (timeline, mut time): (Timeline, _) =
-            (plotted.timeline_of(plot).0, plotted.layout.time.clone());
+        let (timeline, _) = plotted.timeline_of(plot);
+        let mut time = plotted.layout.time.clone();
         let lines = plotted
             .sources
             .history

@@ -107,7 +107,7 @@ fn narrow(field: &mut Field, conditions: &Conditions) {
 
 /// A sender's name is its values with spaces between them. There are none if a value is missing or
 /// has a space itself.
-fn words_of<'a>(sender: &'a str, split: &[Pointer]) -> Option<Vec<&'a str>> {
+pub(super) fn words_of<'a>(sender: &'a str, split: &[Pointer]) -> Option<Vec<&'a str>> {
     let words = match split {
         [_] => vec![sender],
         _ => sender.split(' ').collect(),

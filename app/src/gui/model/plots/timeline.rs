@@ -8,6 +8,7 @@ use mads_core::store::SourceId;
 use super::plotted::Plotted;
 use crate::gui::model::layout::{Plot, Timeline, Trace};
 use crate::gui::model::sources::OpenSource;
+use crate::units::is_date;
 
 /// Stamps further than this from their arrival, in seconds, would be off the screen.
 const NEAR_ARRIVAL: f64 = 5.0;
@@ -34,6 +35,12 @@ impl<'a> Plotted<'a> {
         let newest = self
             .stamp_ends(&plot.traces)
             .reduce(|a, b| Some(a?.max(b?)));
+        if plot.traces.iter().any(Trace::is_simulated)
+            && newest != Some(None)
+            && let Some(end) = self.simulated_end(newest.flatten())
+        {
+            return (Timeline::Simulated, end);
+        }
         let Some(newest) = newest.flatten() else {
             return self.arrival_timeline(plot, first);
         };
@@ -84,9 +91,10 @@ impl<'a> Plotted<'a> {
         let lead = line
             .filter(|it| is_off_arrival(trace, it))
             .map_or(0.0, |it| it.pace().lead);
-        let batch = line
-            .filter(|_| trace.field.pointer.unrolls())
-            .map_or(0.0, |it| it.pace().period);
+        let batch = match line {
+            Some(line) if trace.field.pointer.unrolls() => line.pace().period,
+            _ => 0.0,
+        };
         let shift = self.shift(trace.lead_source(), timeline) + lead;
         span.start() - shift..=span.end() - shift + batch
     }
@@ -102,10 +110,10 @@ impl<'a> Plotted<'a> {
                 continue;
             }
             let whole = self.extent_of(plot, &timeline);
-            let end = whole
-                .as_ref()
-                .filter(|_| matches!(timeline, Timeline::Recording(_)))
-                .map_or(edge, |it| *it.end());
+            let end = match (&whole, &timeline) {
+                (Some(whole), Timeline::Recording(_)) => *whole.end(),
+                _ => edge,
+            };
             // Rounding must not leave the first sample out.
             let Some(seconds) = whole.map(|it| (end - it.start()) * (1.0 + 1e-9) + 1e-6) else {
                 continue;
@@ -123,6 +131,15 @@ impl<'a> Plotted<'a> {
         plot.traces
             .iter()
             .filter(move |it| sources.get(it.lead_source()).is_some())
+    }
+
+    /// The plots of all runs end together. One whose `own` end is only the number of an epoch
+    /// cannot share an axis with dates.
+    fn simulated_end(&self, own: Option<f64>) -> Option<f64> {
+        let results = self.layout.traces().filter(|it| it.is_simulated());
+        let ends = self.stamp_ends(results).flatten();
+        ends.filter(|&end| own.is_none_or(|own| is_date(own) == is_date(end)))
+            .reduce(f64::max)
     }
 
     fn arrival_timeline(&self, plot: &Plot, first: &SourceId) -> (Timeline, f64) {
@@ -163,17 +180,16 @@ impl<'a> Plotted<'a> {
     }
 
     fn extent_of(&self, plot: &Plot, timeline: &Timeline) -> Option<RangeInclusive<f64>> {
-        let is_on_stamps = matches!(timeline, Timeline::Stamps(_));
+        let is_on_stamps = timeline.is_of_stamps();
         let mut spans: Vec<RangeInclusive<f64>> = Vec::new();
         for trace in &plot.traces {
             let lines = self
                 .lines(trace)
                 .filter(|(_, it)| is_off_arrival(trace, it) == is_on_stamps);
-            let playback = self
-                .sources
-                .get(trace.lead_source())
-                .and_then(OpenSource::playback)
-                .filter(|_| !is_on_stamps);
+            let playback = match self.sources.get(trace.lead_source()) {
+                Some(source) if !is_on_stamps => source.playback(),
+                _ => None,
+            };
             let own = lines
                 .filter_map(|(_, it)| it.span())
                 .chain(playback.map(|it| it.span.clone()));

@@ -162,6 +162,8 @@ impl Session {
             self.settings.take_in(outcome, &self.broker, effects);
         } else if let Some(outcome) = envelope.take() {
             self.signals.take_in(outcome, effects);
+        } else if let Some(guest) = envelope.take() {
+            self.sources.add(guest, effects);
         } else {
             debug_assert!(false, "no model takes this outcome");
         }

@@ -16,7 +16,7 @@ use super::notes::load_notes;
 use super::playback::Playback;
 use super::source::{Attached, Bound, Kind, OpenSource};
 use crate::gui::kit::theme::Tone;
-use crate::gui::model::effects::Effects;
+use crate::gui::model::effects::{Effects, Outcome};
 use crate::gui::model::intent::Pane;
 use crate::gui::model::preferences::SavedConnection;
 
@@ -28,6 +28,9 @@ pub enum Guest {
     Exchange(Box<Exchange>, SavedConnection),
     Recording(Arc<Recording>),
 }
+
+/// A job has read it, to be added to the session.
+impl Outcome for Guest {}
 
 impl Guest {
     /// An exchange with no filter, so that every routing key is received.

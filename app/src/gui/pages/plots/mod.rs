@@ -1,24 +1,35 @@
 //! The Plots page: the tree of topics and signals, the plots, and the details of the selection.
 
+mod axes;
+mod chart;
 mod dashboard;
 mod drag;
 mod forms;
+mod gestures;
+mod legend;
+mod menus;
 mod message;
+mod previews;
 mod publish;
 mod report;
+mod scene;
 mod source;
+mod stack;
+mod tiles;
 mod tree;
 
 use dashboard::PlotsView;
-pub use dashboard::overview_ui;
 pub use drag::dragged_ui;
 use eframe::egui::Ui;
 pub use forms::{AlarmForm, SignalForm, condition_ui, note_ui, report_form_ui};
 use mads_core::admin::Contact;
 use mads_core::store::SourceId;
+pub use menus::exports::table_exports;
 use message::MessageView;
+pub use previews::overview_ui;
 use publish::{PublishInputs, PublishView};
 pub use report::save_report;
+pub use tiles::view_kinds;
 use tree::TreeView;
 
 use crate::gui::kit::{icons, widgets};

@@ -13,7 +13,7 @@ use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::gui::kit::{icons, theme, widgets};
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::{Intent, PlotsIntent, Selected};
-use crate::gui::model::layout::{TimeView, Timeline};
+use crate::gui::model::layout::TimeView;
 use crate::gui::model::sources::{OpenSource, Sources};
 use crate::gui::parts::chooser::chooser_ui;
 use crate::units;
@@ -139,7 +139,7 @@ fn events_ui(
     let show = |event: &Happening<'_>| {
         let mut time = time.clone();
         if let Some(at) = event.simulated_at {
-            time.mark_simulated(Timeline::Stamps(open.id.clone()), at);
+            time.mark_simulated(at);
         } else {
             time.freeze(
                 &timeline,

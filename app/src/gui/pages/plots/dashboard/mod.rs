@@ -1,92 +1,44 @@
-//! The Plots pane: the layout's plots as tiles, over one shared span of time.
+//! The layout's plots as tiles, under their toolbar and over their table of figures.
 
-mod absence;
-mod actions;
-mod arrays;
-mod axes;
 mod bars;
-mod chart;
-mod conditions;
-mod controls;
-mod digits;
-mod distribution;
-mod exports;
-mod gestures;
+mod cursor_bar;
 mod grid;
-mod heat;
-mod lanes;
-mod legend;
-mod line;
-mod marks;
-mod overlays;
-mod pictures;
-mod plot_form;
-mod previews;
-mod readout;
-mod scene;
-mod shortcuts;
-mod snap;
-mod spectrum;
-mod strokes;
-mod time;
-mod trace_form;
+mod layout_form;
+mod toolbar;
 
 use std::collections::HashMap;
 
-use chart::Margins;
-pub use conditions::conditions_ui;
 use eframe::egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder};
-use grid::Grid;
+use grid::{Cell, Grid};
 use mads_core::text::{self, excerpt};
-pub use previews::{overview_ui, preview_ui};
-use scene::{PlotLine, Scene};
 
 use super::drag::drop_zone;
+use super::legend::{self, Table, TableView};
+use super::menus;
+use super::scene::{Scene, TileInputs};
+use super::stack::{LABELS_HEIGHT, Stacks};
+use super::tiles::{Tile, tile_for};
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::{icons, theme, widgets};
 use crate::gui::model::intent::{Intent, Medium, PaneCommand, Report};
-use crate::gui::model::layout::{Change, Plot, PlotId, Target, Timeline, View};
-use crate::gui::model::plots::{Figures, Part, PlotsInputs, Plotted};
+use crate::gui::model::layout::{Change, Plot, PlotId, PlotLayout, Target, Timeline};
+use crate::gui::model::plots::PlotsInputs;
 
 const FRAME_SECONDS: f32 = 1.0 / 30.0;
 
+/// On the screen, a table that would take more of the height scrolls.
+const MOST_FOR_THE_TABLE: f32 = 0.4;
+
+const TABLE_GAP: f32 = 6.0;
+
 #[derive(Default)]
 pub struct PlotsView {
-    shared: Shared,
+    stacks: Stacks,
     /// Where each timeline ended in the last frame.
     timelines: Vec<(Timeline, f64)>,
     plot_count: usize,
-    caches: HashMap<PlotId, (arrays::Cache, pictures::Cache)>,
-}
-
-/// What keeps the plots aligned. Each frame draws with the values found in the previous frame.
-#[derive(Default)]
-struct Shared {
-    margins: Margins,
-    needed_margins: Margins,
-    hover: Option<(Timeline, f64)>,
-    next_hover: Option<(Timeline, f64)>,
-    drag: Option<gestures::Drag>,
-    pointed: Option<Pointed>,
-}
-
-/// Where a time plot's menu was opened.
-#[derive(Clone, Copy)]
-struct Pointed {
-    /// Its index in the scene.
-    line: usize,
-    time: f64,
-    level: Option<f64>,
-}
-
-/// What every part of a tile is drawn from.
-#[derive(Clone, Copy)]
-struct Tile<'a> {
-    inputs: PlotsInputs<'a>,
-    plotted: Plotted<'a>,
-    plot: &'a Plot,
-    scene: &'a Scene<'a>,
-    medium: Medium,
+    tiles: HashMap<PlotId, Box<dyn Tile>>,
+    table: TableView,
 }
 
 impl PlotsView {
@@ -97,107 +49,131 @@ impl PlotsView {
         command: Option<PaneCommand>,
         intents: &mut Vec<Intent>,
     ) {
-        let (layout, pane) = (inputs.model.layout(), ui.max_rect());
-        controls::controls_ui(ui, inputs, command, &self.timelines, intents);
-        let strip = Rect::from_x_y_ranges(pane.x_range(), pane.top()..=ui.cursor().top() - 2.0);
+        let layout = inputs.model.layout();
+        let page = ui.max_rect();
+        toolbar::toolbar_ui(ui, inputs, command, &self.timelines, intents);
+        let strip = page.with_max_y(ui.cursor().top() - 2.0);
         bars::bars_ui(ui, inputs, &self.timelines, intents);
-        self.begin_frame(ui);
-        self.caches.retain(|id, _| layout.plot(*id).is_some());
+        self.timelines.clear();
+        self.tiles.retain(|id, tile| {
+            layout
+                .plot(*id)
+                .is_some_and(|it| it.view == tile.kind().view)
+        });
+        let mut area = ui.available_rect_before_wrap();
         if layout.plots.is_empty() {
-            let area = ui.available_rect_before_wrap();
             let sentence = "Nothing is plotted yet. Double-click a topic, or click any number in \
                             its message, or drag one here.";
             widgets::empty(ui, icons::CHART_LINE, sentence);
             return drop_zone(ui, area, Target::New, "Drop here to plot it", intents);
         }
-        ScrollArea::vertical()
-            .auto_shrink(false)
-            .follow_focus(ui, |ui| {
-                self.tiles_ui(ui, inputs, layout.enlarged, Medium::Screen, intents)
-            });
+        let plots = shown(layout, layout.enlarged);
+        let table = self.table.table(ui, inputs.plotted(), &plots);
+        let table_area = take_room_for(table.as_ref(), &mut area, MOST_FOR_THE_TABLE);
+        ui.scope_builder(UiBuilder::new().max_rect(area), |ui| {
+            ScrollArea::vertical()
+                .auto_shrink(false)
+                .follow_focus(ui, |ui| {
+                    self.tiles_ui(ui, inputs, &plots, Medium::Screen, intents)
+                })
+        });
+        if let Some(table) = table {
+            let mut ui = ui.new_child(UiBuilder::new().max_rect(table_area).id_salt("figures"));
+            ScrollArea::vertical()
+                .min_scrolled_height(0.0)
+                .auto_shrink(false)
+                .show(&mut ui, |ui| table.ui(ui));
+        }
         drop_zone(ui, strip, Target::New, "Drop here for a new plot", intents);
     }
 
-    /// Margins settle in the second frame.
-    pub(super) fn report_ui(&mut self, ui: &mut Ui, inputs: PlotsInputs<'_>, report: &Report) {
+    /// Returns how much more height the picture needs, as a picture cannot scroll.
+    pub(super) fn report_ui(
+        &mut self,
+        ui: &mut Ui,
+        inputs: PlotsInputs<'_>,
+        report: &Report,
+    ) -> f32 {
+        let plotted = inputs.plotted();
         if !report.title.is_empty() {
             ui.label(RichText::new(text::printable(&report.title)).font(theme::bold(18.0)));
         }
-        if let Some(caption) = bars::caption(inputs, &self.timelines) {
+        if let Some(caption) = cursor_bar::caption(plotted, &self.timelines) {
             widgets::hint(ui, caption);
         }
-        self.begin_frame(ui);
-        self.tiles_ui(
-            ui,
-            inputs,
-            report.plot.or(inputs.model.layout().enlarged),
-            report.medium,
-            &mut Vec::new(),
-        );
-    }
-
-    fn begin_frame(&mut self, ui: &Ui) {
-        let shared = &mut self.shared;
-        let (margins, hover) = (
-            std::mem::take(&mut shared.needed_margins),
-            shared.next_hover.take(),
-        );
-        if (margins, &hover) != (shared.margins, &shared.hover) {
-            ui.ctx().request_repaint_after_secs(FRAME_SECONDS / 2.0);
+        if plotted.runs().len() > 1 {
+            ui.horizontal_wrapped(|ui| legend::runs_key_ui(ui, plotted));
         }
-        (shared.margins, shared.hover) = (margins, hover);
         self.timelines.clear();
+        let plots = shown(plotted.layout, report.plot.or(plotted.layout.enlarged));
+        let mut area = ui.available_rect_before_wrap();
+        let table = self.table.table(ui, plotted, &plots);
+        let table_area = take_room_for(table.as_ref(), &mut area, f32::INFINITY);
+        if let Some(table) = table {
+            table.ui(&mut ui.new_child(UiBuilder::new().max_rect(table_area).id_salt("figures")));
+        }
+        let room = area.height();
+        area.max.y = area.max.y.max(area.min.y);
+        let mut ui = ui.new_child(UiBuilder::new().max_rect(area));
+        let needed = self.tiles_ui(&mut ui, inputs, &plots, report.medium, &mut Vec::new());
+        needed - room
     }
 
+    /// Returns the height that they take.
     fn tiles_ui(
         &mut self,
         ui: &mut Ui,
         inputs: PlotsInputs<'_>,
-        only: Option<PlotId>,
+        plots: &[&Plot],
         medium: Medium,
         intents: &mut Vec<Intent>,
-    ) {
+    ) -> f32 {
         let plotted = inputs.plotted();
-        let grid = Grid::allocate(ui, plotted.layout, only, medium);
+        let grid = Grid::allocate(ui, plotted, plots, medium);
         // A plot that is added must not be missed below the others.
-        if std::mem::replace(&mut self.plot_count, plotted.layout.plots.len()) + 1
-            == self.plot_count
-            && let Some((_, last)) = grid.rows.iter().flatten().last()
+        let count_before = std::mem::replace(&mut self.plot_count, plotted.layout.plots.len());
+        if count_before + 1 == self.plot_count
+            && let Some(last) = grid.cells().last()
         {
-            ui.scroll_to_rect(*last, None);
+            ui.scroll_to_rect(last.rect, None);
         }
-        for &(plot, rect) in grid
-            .rows
-            .iter()
-            .flatten()
-            .filter(|(_, rect)| ui.is_rect_visible(*rect))
-            .collect::<Vec<_>>()
-        {
-            let scene = Scene::of(ui, plotted, plot, rect.width(), self.shared.hover.as_ref());
+        for cell in grid.cells() {
+            let Cell { plot, rect, .. } = *cell;
+            if !ui.is_rect_visible(rect) {
+                continue;
+            }
+            let hover = self.stacks.gestures.hover.as_ref();
+            let scene = Scene::of(ui, plotted, plot, rect.width(), hover);
+            let tile = TileInputs {
+                inputs,
+                plotted,
+                plot,
+                scene: &scene,
+                stack: grid.stack_of(cell),
+                medium,
+            };
             let mut ui = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(plot.id));
             ui.shrink_clip_rect(rect.expand(2.0));
-            self.tile_ui(
-                &mut ui,
-                Tile {
-                    inputs,
-                    plotted,
-                    plot,
-                    scene: &scene,
-                    medium,
-                },
-                intents,
-            );
+            self.tile_ui(&mut ui, tile, intents);
+            self.follow_time(&ui, &scene);
             drop_zone(&ui, rect, Target::Plot(plot.id), "", intents);
         }
+        self.stacks.pin_hidden_axes(ui);
         intents.extend(grid.resize_ui(ui).map(Intent::from));
+        if self.stacks.end_frame(ui) {
+            ui.ctx().request_repaint_after_secs(FRAME_SECONDS / 2.0);
+        }
+        grid.height
     }
 
-    fn tile_ui(&mut self, ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
-        let Tile { plot, scene, .. } = tile;
+    fn tile_ui(&mut self, ui: &mut Ui, tile: TileInputs<'_>, intents: &mut Vec<Intent>) {
+        let plot = tile.plot;
         let ground = ui.interact(ui.max_rect(), ui.scope_id().with("ground"), Sense::hover());
         let is_right_clicked = ui.rect_contains_pointer(ground.rect)
             && ui.input(|input| input.pointer.secondary_clicked());
-        self.shared.pointed.take_if(|_| is_right_clicked);
+        if is_right_clicked {
+            self.stacks.gestures.pointed = None;
+        }
         ui.spacing_mut().item_spacing.y = 2.0;
         if !plot.title.is_empty() {
             widgets::cell(
@@ -205,36 +181,44 @@ impl PlotsView {
                 RichText::new(excerpt(&plot.title, 200)).font(theme::bold(13.5)),
             );
         }
+        // The legend leaves the larger half to the plot.
+        let legend_room = (ui.available_height() - LABELS_HEIGHT) / 2.0;
         ui.horizontal_top(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
-                header_ui(ui, tile, intents)
+                if tile.medium == Medium::Screen {
+                    buttons_ui(ui, tile, intents);
+                }
+                ui.vertical(|ui| legend::legend_ui(ui, tile, legend_room, intents));
             })
         });
-        let (arrays, picture) = self.caches.entry(plot.id).or_default();
-        match plot.view {
-            View::Time => time::time_ui(ui, tile, &mut self.shared, intents),
-            View::Xy => distribution::xy_ui(ui, tile),
-            View::Spectrum => spectrum::spectrum_ui(ui, tile, intents),
-            View::Spectrogram => {
-                pictures::spectrogram_ui(ui, tile, picture, &mut self.shared, intents)
-            }
-            View::Histogram => distribution::histogram_ui(ui, tile),
-            View::Readout => readout::readout_ui(ui, tile),
-            View::Curve => arrays::curve_ui(ui, tile, arrays),
-            View::HeatMap => heat::heat_ui(ui, tile, arrays),
-            View::Camera => pictures::camera_ui(ui, tile, picture),
+        if !self.tiles.contains_key(&plot.id) {
+            self.tiles
+                .extend(tile_for(&plot.view).map(|it| (plot.id, it)));
         }
-        actions::menu_ui(
+        match self.tiles.get_mut(&plot.id) {
+            Some(own) => own.ui(ui, tile, &mut self.stacks, intents),
+            None => {
+                let view = excerpt(&plot.view.to_string(), 40);
+                let sentence =
+                    format!("This release has no view named {view:?}. The plot is kept as it is.");
+                widgets::empty(ui, "", &sentence);
+            }
+        }
+        menus::line_menu_ui(
             &ground,
             is_right_clicked,
             tile,
-            self.shared.pointed,
+            self.stacks.gestures.pointed,
             intents,
         );
-        if self
-            .timelines
-            .iter()
-            .all(|(known, _)| *known != scene.timeline)
+    }
+
+    fn follow_time(&mut self, ui: &Ui, scene: &Scene<'_>) {
+        if !scene.lines.is_empty()
+            && self
+                .timelines
+                .iter()
+                .all(|(known, _)| *known != scene.timeline)
         {
             self.timelines
                 .push((scene.timeline.clone(), *scene.span.end()));
@@ -248,59 +232,32 @@ impl PlotsView {
     }
 }
 
-/// Drawn from the right.
-fn header_ui(ui: &mut Ui, tile: Tile<'_>, intents: &mut Vec<Intent>) {
-    if tile.medium == Medium::Screen {
-        plot_form::button_ui(ui, tile, intents);
-        if let Some(wider) = tile.plotted.compared(tile.plot) {
-            let button = ui
-                .small_button("Compare runs")
-                .on_hover_text("Adds these fields from every open run");
-            intents.extend(button.clicked().then(|| Change::Replace(wider).into()));
-        }
-    }
-    ui.vertical(|ui| legend::legend_ui(ui, tile, intents));
+fn shown(layout: &PlotLayout, only: Option<PlotId>) -> Vec<&Plot> {
+    let plots = layout.plots.iter();
+    plots
+        .filter(|plot| only.is_none_or(|id| id == plot.id))
+        .collect()
 }
 
-impl<'a> Tile<'a> {
-    /// The intent that changes this plot.
-    fn edit(&self, change: impl FnOnce(&mut Plot)) -> Intent {
-        let mut plot = self.plot.clone();
-        change(&mut plot);
-        Change::Replace(plot).into()
-    }
+/// Takes it off the bottom of the `area`, up to that share of its height.
+fn take_room_for(table: Option<&Table>, area: &mut Rect, most: f32) -> Rect {
+    let Some(table) = table else {
+        return Rect::NOTHING;
+    };
+    let height = table.height(area.width()).min(most * area.height());
+    let room = area.with_min_y(area.bottom() - height);
+    area.max.y = room.top() - TABLE_GAP;
+    room
+}
 
-    /// What has been worked out for this plot, and the line of each of its parts.
-    fn analysis(&self) -> Option<(Vec<&'a PlotLine<'a>>, &'a Figures)> {
-        let (analysis, _) = self.inputs.model.analyses.get(self.plot.id)?;
-        let line = |part: &Part| {
-            self.scene
-                .lines
-                .iter()
-                .find(|it| (it.trace, it.sender) == (part.trace, &*part.sender))
-        };
-        Some((
-            analysis.parts().iter().map(line).collect::<Option<_>>()?,
-            &analysis.figures,
-        ))
-    }
-
-    /// What a caption must add about that analysis.
-    fn remark(&self) -> &'static str {
-        match self.inputs.model.analyses.get(self.plot.id) {
-            Some((_, true)) => ", being worked out again",
-            _ if self.scene.lines.iter().any(|it| it.is_partial) => ", with samples missing",
-            _ if !self.plot.view.has_time_axis()
-                && self
-                    .plotted
-                    .layout
-                    .time
-                    .between_cursors(&self.scene.timeline)
-                    .is_some() =>
-            {
-                ", between the cursors"
-            }
-            _ => "",
-        }
+/// Drawn from the right.
+fn buttons_ui(ui: &mut Ui, tile: TileInputs<'_>, intents: &mut Vec<Intent>) {
+    ui.spacing_mut().item_spacing.x = 2.0;
+    let first = tile.scene.lines.first().map_or("", |line| &line.name);
+    let button = widgets::icon_button(ui, icons::DOTS_THREE, "View, axis, export")
+        .accessible_name(format!("Options of the plot of {first}"));
+    menus::plot_form_ui(&button, tile, intents);
+    if tile.plotted.layout.enlarged.is_some() && ui.small_button("Show all").clicked() {
+        intents.push(Change::Enlarge(None).into());
     }
 }

@@ -74,12 +74,10 @@ impl AlarmForm {
             .num_columns(2)
             .show(ui, |ui| self.rows_ui(ui, &usual_name));
 
-        let (name, rule) = (
-            Some(self.name.trim())
-                .filter(|it| !it.is_empty())
-                .unwrap_or(&usual_name),
-            self.rule(),
-        );
+        let name = Some(self.name.trim())
+            .filter(|it| !it.is_empty())
+            .unwrap_or(&usual_name);
+        let rule = self.rule();
         let is_taken =
             inputs.signals.alarms.contains_key(name) && self.old.as_deref() != Some(name);
         let checked = if is_taken {

@@ -4,17 +4,15 @@ use std::ops::Range;
 
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{Key, Modifiers, TextEdit, TextStyle, Ui, vec2};
-use mads_core::signal::{Body, FUNCTIONS, Signal, Signals, SourceId, quoted_name};
-use mads_core::text::excerpt;
+use mads_core::signal::{Signal, Signals, SourceId};
 
+use super::offers::Offers;
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::widgets;
 use crate::gui::model::intent::{Intent, SignalsIntent};
 use crate::gui::model::plots::PlotsInputs;
 
-const MAX_OFFERS: usize = 12;
-
-/// Room for two rows of offers and an error, so that nothing moves while the user types.
+/// Room for the two rows of offers and an error, so that nothing moves while the user types.
 const HELP_HEIGHT: f32 = 84.0;
 
 /// What a formula can name: the signals, and the plotted fields under names that they would get.
@@ -27,14 +25,9 @@ pub struct Vocabulary<'a> {
 
 impl<'a> Vocabulary<'a> {
     pub fn of(inputs: PlotsInputs<'a>) -> Self {
-        let (plotted, mut all) = (inputs.plotted(), inputs.signals.clone());
-        for trace in plotted
-            .layout
-            .plots
-            .iter()
-            .filter(|it| !it.view.is_of_one_message())
-            .flat_map(|it| &it.traces)
-        {
+        let plotted = inputs.plotted();
+        let mut all = inputs.signals.clone();
+        for trace in plotted.layout.of_series().flat_map(|it| &it.traces) {
             trace.named_in(&mut all, plotted.source_to_name(trace));
         }
         Self {
@@ -57,29 +50,6 @@ impl<'a> Vocabulary<'a> {
     pub fn edit(&self, formulas: &[&String], change: impl FnOnce(&mut Signals)) -> Intent {
         SignalsIntent::Edit(self.named.edits_to(&self.with(formulas, change))).into()
     }
-
-    /// What to insert and what it means. Those that begin with `word` come first.
-    fn offers(&self, word: &str) -> Vec<(String, String)> {
-        let signals = self.all.signals.iter().map(|(name, it)| match &it.body {
-            Body::Field(field, _) => (quoted_name(name), field.to_string()),
-            Body::Formula(text) => (quoted_name(name), text.clone()),
-        });
-        let functions = FUNCTIONS.iter().map(|(usage, meaning)| {
-            (
-                usage[..=usage.find('(').unwrap_or(0)].to_owned(),
-                format!("{usage}: {meaning}"),
-            )
-        });
-        let word = word.to_lowercase();
-        let mut offers = Vec::from_iter(
-            signals
-                .chain(functions)
-                .filter(|(text, _)| text.to_lowercase().contains(&word)),
-        );
-        offers.sort_by_key(|(text, _)| !text.to_lowercase().starts_with(&word));
-        offers.truncate(MAX_OFFERS);
-        offers
-    }
 }
 
 /// Gives the formula's signal unless it has an error, and whether Enter was pressed.
@@ -90,7 +60,8 @@ pub fn formula_ui(
     text: &mut String,
     vocabulary: &Vocabulary<'_>,
 ) -> (Option<Signal>, bool) {
-    let (id, error_colour) = (ui.scope_id().with(name), palette(ui.visuals()).error);
+    let id = ui.scope_id().with(name);
+    let error_colour = palette(ui.visuals()).error;
     let mut state = TextEdit::load_state(ui.ctx(), id).unwrap_or_default();
     let word = word_before(
         text,
@@ -99,16 +70,16 @@ pub fn formula_ui(
             .char_range()
             .map_or(usize::MAX, |it| it.primary.index.into()),
     );
-    let offers = vocabulary.offers(&text[word.clone()]);
+    let offers = Offers::for_word(&text[word.clone()], &vocabulary.all);
     // Tab completes a word, and otherwise moves on as usual.
-    let completion = offers
-        .first()
-        .map(|(it, _)| it)
-        .filter(|it| !word.is_empty() && **it != text[word.clone()]);
-    let has_focus = ui.memory(|memory| memory.has_focus(id));
-    let mut taken = completion.filter(|_| {
-        has_focus && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Tab))
-    });
+    let completion = offers.completion();
+    let mut taken = None;
+    if completion.is_some()
+        && ui.memory(|memory| memory.has_focus(id))
+        && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Tab))
+    {
+        taken = completion;
+    }
     let field = widgets::text_edit(text, hint, f32::INFINITY)
         .id(id)
         .font(TextStyle::Monospace)
@@ -123,19 +94,10 @@ pub fn formula_ui(
     ui.allocate_ui(vec2(ui.available_width(), HELP_HEIGHT), |ui| {
         ui.set_min_height(HELP_HEIGHT);
         ui.spacing_mut().item_spacing = vec2(4.0, 4.0);
-        ui.horizontal_wrapped(|ui| {
-            for (offer, meaning) in &offers {
-                if ui
-                    .add(widgets::chip(&excerpt(offer, 24)).small())
-                    .accessible_name(format!("Insert {offer}"))
-                    .on_hover_text(excerpt(meaning, 200))
-                    .clicked()
-                {
-                    taken = Some(offer);
-                }
-            }
-        });
-        if let Some(error) = compiled.as_ref().err().filter(|_| !text.trim().is_empty()) {
+        taken = offers.ui(ui).or(taken);
+        if let Err(error) = &compiled
+            && !text.trim().is_empty()
+        {
             let [from, to] = [error.place.start, error.place.end].map(|at| {
                 field.galley.pos_from_cursor(CCursor::new(
                     text.get(..at).map_or(0, |it| it.chars().count()),
@@ -151,7 +113,9 @@ pub fn formula_ui(
             widgets::error_text(ui, &error.cause);
         }
     });
-    if let Some(offer) = taken.filter(|_| text.get(word.clone()).is_some()) {
+    if let Some(offer) = taken
+        && text.get(word.clone()).is_some()
+    {
         text.replace_range(word.clone(), offer);
         state
             .cursor

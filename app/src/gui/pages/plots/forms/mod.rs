@@ -4,6 +4,7 @@ mod alarm;
 mod dialogs;
 mod formula;
 mod note;
+mod offers;
 mod signal;
 
 pub use alarm::AlarmForm;

@@ -9,7 +9,8 @@ use crate::gui::kit::widgets;
 use crate::gui::model::intent::{Intent, PlotsIntent, SignalsIntent};
 use crate::gui::model::layout::{Change, Conditions, Target, Trace};
 use crate::gui::model::plots::PlotsInputs;
-use crate::gui::pages::plots::dashboard::{conditions_ui, preview_ui};
+use crate::gui::pages::plots::menus::conditions_ui;
+use crate::gui::pages::plots::previews::preview_ui;
 
 pub struct SignalForm {
     /// The signal that it changes.

@@ -7,6 +7,7 @@ use mads_core::{Pointer, Value};
 use super::{Shown, rows};
 use crate::gui::model::intent::Intent;
 use crate::gui::model::layout::{Change, Choice, Target, View};
+use crate::gui::pages::plots::tiles::{curve, histogram, readout, spectrogram, spectrum, xy};
 
 pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec<Intent>) {
     let (source, topic) = (&shown.selected.source, &shown.selected.topic);
@@ -36,13 +37,13 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
     let example = Example::new(topic, payload, shown.inspected.previous.as_ref())
         .arrived_at(shown.inspected.message.received_at());
     let suggested = Choice::suggested(source, shown.inspected, place).ok();
-    let lines = suggested.clone().filter(|choice| choice.view == View::Time);
+    let lines = suggested.clone().filter(|choice| choice.view == View::TIME);
     let mut ways = vec![("In a new plot", suggested)];
     for (label, view) in [
-        ("As a readout", View::Readout),
-        ("As a spectrum", View::Spectrum),
-        ("As a spectrogram", View::Spectrogram),
-        ("As a histogram", View::Histogram),
+        ("As a readout", readout::VIEW),
+        ("As a spectrum", spectrum::VIEW),
+        ("As a spectrogram", spectrogram::VIEW),
+        ("As a histogram", histogram::VIEW),
     ] {
         ways.push((label, lines.clone().map(|choice| choice.viewed_as(view))));
     }
@@ -50,7 +51,7 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
         "As an XY path",
         lines
             .filter(|it| it.traces.len() > 1)
-            .map(|it| it.viewed_as(View::Xy)),
+            .map(|it| it.viewed_as(xy::VIEW)),
     ));
     let choice = |fields: Vec<Field>| Some(Choice::of_fields(source, fields));
     let itself = || choice(vec![example.field(place.clone())]);
@@ -69,11 +70,11 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
                 ),
                 (
                     "As a curve of this message",
-                    itself().map(|it| it.viewed_as(View::Curve)),
+                    itself().map(|it| it.viewed_as(curve::VIEW)),
                 ),
                 (
                     "As a heat map",
-                    itself().map(|it| it.viewed_as(View::HeatMap)),
+                    itself().map(|it| it.viewed_as(View::HEAT_MAP)),
                 ),
             ]);
         }

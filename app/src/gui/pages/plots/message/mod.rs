@@ -20,9 +20,10 @@ use rows::{Row, Unfolded};
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{format, icons, theme, widgets};
 use crate::gui::model::intent::{Intent, MessageIntent, Selected, SourcesIntent};
-use crate::gui::model::layout::{Change, Choice, PlotLayout, Target, View};
+use crate::gui::model::layout::{Change, Choice, PlotLayout, Target};
 use crate::gui::model::message::{MessageModel, Preview};
 use crate::gui::model::sources::Sources;
+use crate::gui::pages::plots::tiles::camera;
 use crate::units;
 
 /// A payload with more rows than this gets a search field.
@@ -317,7 +318,7 @@ fn preview_ui(ui: &mut Ui, shown: Shown<'_>, intents: &mut Vec<Intent>) {
                 intents.push(
                     Change::Add(
                         Choice::of_fields(&shown.selected.source, vec![field])
-                            .viewed_as(View::Camera),
+                            .viewed_as(camera::VIEW),
                         Target::New,
                     )
                     .into(),

@@ -24,7 +24,8 @@ use crate::gui::model::plots::PlotsInputs;
 /// A larger picture has the same layout, with larger text.
 const USUAL_SIZE: Vec2 = Vec2::new(1000.0, 560.0);
 
-const LEAST_ROW_HEIGHT: f32 = 140.0;
+/// Plots that do not fit are drawn again with smaller text, up to this many times.
+const MAX_ATTEMPTS: usize = 6;
 
 /// What has been drawn, in a form that a job can take.
 struct Drawing {
@@ -68,63 +69,65 @@ pub fn save_report(request: SaveReport, inputs: PlotsInputs<'_>, effects: &mut E
 
 impl Drawing {
     fn of(report: &Report, inputs: PlotsInputs<'_>) -> Self {
-        let (context, pixels) = (
-            Context::default(),
-            Vec2::from(report.size.map(|side| side as f32)),
-        );
+        let context = Context::default();
         theme::install(&context);
         context.set_theme(if report.is_dark {
             Theme::Dark
         } else {
             Theme::Light
         });
-        let layout = inputs.model.layout();
-        let rows = if report.plot.or(layout.enlarged).is_some() {
-            1
-        } else {
-            layout.plots.len().div_ceil(layout.columns)
-        };
-        // A screen would scroll, but a picture must have room for every row.
-        let scale = (pixels / USUAL_SIZE)
-            .min_elem()
-            .max(1.0)
-            .min(pixels.y / (LEAST_ROW_HEIGHT * (rows as f32 + 0.5)));
-        let ground = palette(&context.global_style().visuals).well;
+        let pixels = Vec2::from(report.size.map(|side| side as f32));
         let mut drawing = Self {
+            ground: palette(&context.global_style().visuals).well,
             context,
             shapes: Vec::new(),
             textures: HashMap::new(),
-            ground,
             size: report.size,
-            scale,
+            scale: (pixels / USUAL_SIZE).min_elem().max(1.0),
         };
         let mut view = PlotsView::default();
-        for second in 0..4 {
-            let screen_rect = Some(Rect::from_min_size([0.0; 2].into(), pixels / scale));
-            let mut input = RawInput {
-                screen_rect,
-                time: Some(second.into()),
-                ..RawInput::default()
-            };
-            input
-                .viewports
-                .entry(ViewportId::ROOT)
-                .or_default()
-                .native_pixels_per_point = Some(scale);
-            let mut output = drawing.context.run_ui(input, |ui| {
-                CentralPanel::default()
-                    .frame(Frame::new().inner_margin(14))
-                    .show(ui, |ui| view.report_ui(ui, inputs, report));
-            });
-            for (id, deltas) in output.textures_delta.set.drain() {
-                deltas
-                    .into_iter()
-                    .for_each(|delta| drawing.update_texture(id, delta));
+        for _ in 0..MAX_ATTEMPTS {
+            // What one frame finds, such as the margins, is used in the next.
+            drawing.draw(&mut view, report, inputs);
+            let lack = drawing.draw(&mut view, report, inputs);
+            if lack <= 0.0 {
+                break;
             }
-            output.textures_delta.free.clear();
-            drawing.shapes = output.shapes;
+            // With smaller text the legends take fewer rows, so half the way may be enough.
+            let height = pixels.y / drawing.scale;
+            let share = height / (height + lack + 1.0);
+            drawing.scale *= if share < 0.6 { share.sqrt() } else { share };
         }
+        drawing.draw(&mut view, report, inputs);
+        drawing.draw(&mut view, report, inputs);
         drawing
+    }
+
+    /// One frame. Returns how much more height it needs.
+    fn draw(&mut self, view: &mut PlotsView, report: &Report, inputs: PlotsInputs<'_>) -> f32 {
+        let size = Vec2::from(self.size.map(|side| side as f32)) / self.scale;
+        let mut input = RawInput {
+            screen_rect: Some(Rect::from_min_size([0.0; 2].into(), size)),
+            time: Some(self.context.cumulative_frame_nr() as f64),
+            ..RawInput::default()
+        };
+        let viewport = input.viewports.entry(ViewportId::ROOT).or_default();
+        viewport.native_pixels_per_point = Some(self.scale);
+        let mut lack = 0.0;
+        let mut output = self.context.run_ui(input, |ui| {
+            let panel = CentralPanel::default().frame(Frame::new().inner_margin(14));
+            lack = panel
+                .show(ui, |ui| view.report_ui(ui, inputs, report))
+                .inner;
+        });
+        for (id, deltas) in output.textures_delta.set.drain() {
+            for delta in deltas {
+                self.update_texture(id, delta);
+            }
+        }
+        output.textures_delta.free.clear();
+        self.shapes = output.shapes;
+        lack
     }
 
     fn update_texture(
@@ -154,10 +157,8 @@ fn png(picture: &ColorImage) -> io::Result<Vec<u8>> {
             .iter()
             .flat_map(Color32::to_srgba_unmultiplied),
     );
-    let ([width, height], mut out) = (
-        picture.size.map(|side| side as u32),
-        Cursor::new(Vec::new()),
-    );
+    let [width, height] = picture.size.map(|side| side as u32);
+    let mut out = Cursor::new(Vec::new());
     image::write_buffer_with_format(
         &mut out,
         &bytes,

@@ -42,12 +42,10 @@ fn fill(
     let side = |from: [f64; 2], to: [f64; 2], [x, y]: [f64; 2]| {
         (to[0] - from[0]) * (y - from[1]) - (to[1] - from[1]) * (x - from[0])
     };
-    let (area, bounds) = (
-        side(a, b, c),
-        Rect::from_points(&corners.map(|it| it.pos))
-            .expand(0.5)
-            .intersect(clip),
-    );
+    let area = side(a, b, c);
+    let bounds = Rect::from_points(&corners.map(|it| it.pos))
+        .expand(0.5)
+        .intersect(clip);
     for y in bounds.top().round() as usize..bounds.bottom().round() as usize {
         for x in bounds.left().round() as usize..bounds.right().round() as usize {
             // A little off its centre, a pixel is never on an edge that two triangles share.
@@ -85,10 +83,8 @@ fn sample((texture, options): &(ColorImage, TextureOptions), uv: Pos2) -> Color3
     if options.magnification == TextureFilter::Nearest || uv == Pos2::ZERO {
         return texel(at.x, at.y);
     }
-    let (corner, rest) = (
-        (at - Vec2::splat(0.5)).floor(),
-        at - Vec2::splat(0.5) - (at - Vec2::splat(0.5)).floor(),
-    );
+    let corner = (at - Vec2::splat(0.5)).floor();
+    let rest = at - Vec2::splat(0.5) - (at - Vec2::splat(0.5)).floor();
     let row = |y: f32| texel(corner.x, y).lerp_to_gamma(texel(corner.x + 1.0, y), rest.x);
     row(corner.y).lerp_to_gamma(row(corner.y + 1.0), rest.y)
 }

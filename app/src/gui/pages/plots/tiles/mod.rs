@@ -1,0 +1,43 @@
+//! The kinds of plot. Each is a folder that implements [`Tile`], and has a line in [`all`].
+
+mod array;
+pub mod camera;
+pub mod curve;
+mod heat_map;
+pub mod histogram;
+mod picture;
+pub mod readout;
+mod rows;
+pub mod spectrogram;
+pub mod spectrum;
+mod tile;
+mod time;
+pub mod xy;
+
+pub use tile::Tile;
+
+use crate::gui::model::layout::{View, ViewKind};
+
+/// One of each kind, in the order in which they are offered.
+fn all() -> Vec<Box<dyn Tile>> {
+    vec![
+        Box::new(time::TimeTile),
+        Box::new(xy::XyTile),
+        Box::new(spectrum::SpectrumTile),
+        Box::new(spectrogram::SpectrogramTile::default()),
+        Box::new(histogram::HistogramTile),
+        Box::new(readout::ReadoutTile),
+        Box::new(curve::CurveTile::default()),
+        Box::new(heat_map::HeatMapTile::default()),
+        Box::new(camera::CameraTile::default()),
+    ]
+}
+
+pub fn view_kinds() -> Vec<ViewKind> {
+    all().iter().map(|tile| tile.kind()).collect()
+}
+
+/// A new tile of that kind. There is none for a view of a later release.
+pub fn tile_for(view: &View) -> Option<Box<dyn Tile>> {
+    all().into_iter().find(|tile| tile.kind().view == *view)
+}

@@ -192,7 +192,7 @@ fn a_broker_elsewhere_takes_only_its_password_and_is_shown_as_stale_while_it_is_
 
     user.goes_to("Settings")
         .presses_with(Modifiers::COMMAND, Key::Z)
-        .sees("Saved and being served")
+        .sees("Saved, in use")
         .clicks("Section broker")
         .clicks("remote_edit")
         .clicks("Save");

@@ -65,3 +65,23 @@ fn a_late_question_waits_for_the_open_dialog() {
     user.sees_no("Let other computers connect?")
         .sees(&site.uri());
 }
+
+#[test]
+fn a_file_that_would_listen_widely_can_be_kept_to_this_computer() {
+    let site = Site::new("[oven]\n");
+    let private = site.read();
+    std::fs::write(site.path(), private.replace("tcp://127.0.0.1", "tcp://*")).unwrap();
+    let mut user = User::start(&[], Some(site.folder.path()));
+    user.drops(&site.path())
+        .clicks("Only this computer")
+        .sees("Running");
+    assert_eq!(site.served_to("oven"), Some(private.clone()));
+
+    std::fs::write(site.path(), private.replace("tcp://127.0.0.1", "tcp://*")).unwrap();
+    user.clicks("Relaunch to apply")
+        .clicks("Only this computer")
+        .sees_no("Relaunch to apply");
+    site.wait_until_served(&private);
+    user.goes_to("Security")
+        .sees("Only programs on the broker's computer");
+}

@@ -28,7 +28,7 @@ impl User {
     }
 
     #[track_caller]
-    fn tabs_to(&mut self, label: &str, most: usize) -> &mut Self {
+    pub fn tabs_to(&mut self, label: &str, most: usize) -> &mut Self {
         self.sees(label);
         let is_reached = (0..most).any(|_| self.presses(Key::Tab).has_focus_on(label));
         assert!(is_reached, "{most} tabs do not reach {label}");
@@ -42,6 +42,7 @@ fn an_agent_is_added_given_a_setting_and_saved() {
     let mut user = User::hosting(&site);
     user.commands("new agent").sees("Name of the agent");
     user.writes("oven").presses(Key::Enter).sees("Section oven");
+    user.presses(Key::Enter).sees_no("Name of the agent");
     user.tabs_to("Add a setting", 20).presses(Key::Enter);
     user.writes("note").presses(Key::ArrowDown);
     user.presses(Key::Enter).sees("Remove note").writes("hot");

@@ -42,7 +42,7 @@ fn settings_tester_and_routing() {
     let site = Site::new(AGENTS);
     let mut user = at_the_smallest_size(User::hosting(&site), "Light theme");
     user.goes_to("Settings").clicks("Section plot");
-    check(user.sees("Saved and being served"), "settings");
+    check(user.sees("Saved, in use"), "settings");
     user.goes_to("Tester").types("Topic to test", "oven2");
     check(user.sees("plot receives it"), "tester");
     check(user.goes_to("Routing").sees("plot agent"), "routing");

@@ -25,7 +25,7 @@ fn an_edit_in_a_form_is_served_live_and_changes_nothing_else() {
                 .presses(Key::Enter)
                 .sees("Edited, not saved");
             assert_eq!(site.read(), before);
-            user.saves().sees("Saved and being served");
+            user.saves().sees("Saved, in use");
 
             let after = before
                 .replace("= 100 ", "= 250 ")
@@ -50,7 +50,7 @@ fn text_and_forms_stay_in_step_and_broken_text_is_not_saved() {
         assert_eq!(site.read(), before);
 
         user.types("Settings text", &before.replace("= 100", "= 7"))
-            .clicks("Forms")
+            .clicks("Graph")
             .clicks("Section oven")
             .sees("period");
         assert_eq!(user.text_of("period"), "7");
@@ -73,7 +73,6 @@ fn a_change_from_outside_is_loaded_but_never_replaces_an_edit_or_is_replaced_una
 
         site.write("[oven]\nperiod = 4 and broken\n");
         user.sees("last good settings")
-            .saves()
             .sees("Something else has changed the file");
         assert!(site.read().contains("broken"));
         user.clicks("Keep my edits")
@@ -146,23 +145,23 @@ fn a_broken_file_opens_at_its_fault_and_the_broker_starts_once_that_is_mended() 
 fn a_three_agent_network_is_built_with_the_forms_alone() {
     with_each_broker("", |site, user| {
         let before = site.read();
-        user.goes_to("Settings");
+        user.goes_to("Settings").clicks("New agent");
         for (name, template) in [
             ("oven", "Publisher"),
             ("pid", "Filter"),
             ("relay", "Subscriber"),
         ] {
-            user.clicks("New agent")
-                .types("Name of the agent", name)
+            user.types("Name of the agent", name)
                 .clicks(template)
                 .clicks("Add the agent");
         }
-        user.types("Add to sub_topic", "pi")
+        user.clicks("Done")
+            .types("Add to sub_topic", "pi")
             .clicks("Subscribe it to pid");
         user.clicks("Add a setting")
             .types("Name of the setting", "pins")
             .clicks("Add pins as a list of numbers");
-        user.clicks("Add an item to pins").types("pins.1", "17");
+        user.clicks("Add an item to pins").writes("17");
         user.clicks("Section pid").clicks("Subscribe it to oven");
         user.clicks("Add a setting")
             .types("Name of the setting", "wire")
@@ -175,7 +174,7 @@ fn a_three_agent_network_is_built_with_the_forms_alone() {
             .sees("+ [relay]")
             .clicks("Save and serve");
         let added = "\n[oven]\npub_topic = \"oven\"\nperiod = 100\n\n[pid]\nsub_topic = [\"oven\"]\npub_topic = \"pid\"\nwire_format = \"msgpack\"\n\n[relay]\nsub_topic = [\"pid\"]\npins = [0, 17]\n";
-        user.sees("Saved and being served");
+        user.sees("Saved, in use");
         assert_eq!(site.read(), before + added);
     });
 }
@@ -205,7 +204,7 @@ fn a_rename_keeps_the_routes_and_says_how_to_start_the_agent() {
             user.clicks("Section left")
                 .clicks("Delete this agent")
                 .saves()
-                .sees("Saved and being served");
+                .sees("Saved, in use");
             assert!(
                 site.read()
                     .ends_with("['imu']\n\n[right] # left\nrate = 5\npub_topic = \"imu\"\n")
@@ -228,7 +227,7 @@ fn problems_show_as_they_are_typed_and_a_click_mends_them() {
         .sees("not classic INI")
         .clicks("Correct the line");
         user.sees("Is it sub_topic?")
-            .clicks("Forms")
+            .clicks("Graph")
             .clicks(&format!("Line {}", site.read().lines().count() + 1))
             .clicks("Remove sub_topics")
             .sees("No problems");
@@ -266,9 +265,7 @@ fn an_earlier_version_can_be_restored() {
     let mut user = User::hosting(&site);
     user.goes_to("Settings").clicks("Section oven");
     for period in ["2", "3"] {
-        user.types("period", period)
-            .saves()
-            .sees("Saved and being served");
+        user.types("period", period).saves().sees("Saved, in use");
     }
     drop(user);
     let mut user = User::hosting(&site);
@@ -278,7 +275,7 @@ fn an_earlier_version_can_be_restored() {
     user.clicks("Save")
         .sees("- period = 3")
         .presses_with(Modifiers::COMMAND, Key::S)
-        .sees("Saved and being served");
+        .sees("Saved, in use");
     assert_eq!(site.read(), first);
 }
 
@@ -321,7 +318,7 @@ fn a_draft_survives_a_crash_but_not_a_choice_to_drop_it() {
     start()
         .sees("Running")
         .goes_to("Settings")
-        .sees("Saved and being served");
+        .sees("Saved, in use");
 }
 
 #[test]
@@ -335,4 +332,72 @@ fn a_topic_that_is_typed_but_not_entered_is_in_the_review_and_the_save() {
             .clicks("Save and serve");
         site.wait_until_served("sub_topic = [\"cmd\"]");
     });
+}
+
+#[test]
+fn a_file_that_another_editor_breaks_is_shown_at_its_fault_until_it_is_mended() {
+    with_each_broker("[oven]\nname = \"a\"\n", |site, user| {
+        let good = site.read();
+        let line = format!("Line {}", good.lines().count());
+        std::fs::write(site.path(), good.replace("\"a\"", "\"a")).unwrap();
+        user.goes_to("Plots")
+            .clicks("Show the line")
+            .sees(&line)
+            .sees("A closing \" is missing");
+        user.sees("The file cannot be used");
+        assert!(user.text_of("Settings text").ends_with("name = \"a\n"));
+
+        // The same fault in another text is followed too.
+        std::fs::write(site.path(), good.replace("\"a\"", "\"b")).unwrap();
+        user.waits("the new text", |user| {
+            user.text_of("Settings text").ends_with("\"b\n")
+        });
+        user.clicks("Relaunch").sees("last good settings");
+        std::fs::write(site.path(), &good).unwrap();
+        user.sees("Saved, in use").sees_no("closing \" is missing");
+        assert_eq!(user.text_of("Settings text"), good);
+
+        std::fs::write(site.path(), good.replace("\"a\"", "\"c")).unwrap();
+        user.sees(&line)
+            .types("Settings text", &good.replace("\"a\"", "\"c\""));
+        user.sees_no("closing \" is missing")
+            .saves()
+            .sees_no("last good settings");
+        site.wait_until_served("name = \"c\"");
+    });
+}
+
+#[test]
+fn a_broker_that_a_broken_file_has_stopped_starts_once_another_editor_mends_it() {
+    let site = Site::new("[oven\n");
+    let mut user = User::start(&[site.path().to_str().unwrap()], None);
+    user.sees("did not start");
+    site.write("[oven]\n");
+    user.sees("Saved, in use").sees_no("did not start");
+}
+
+#[test]
+fn a_fix_whose_review_is_dismissed_leaves_no_edit() {
+    let site = Site::new("[t]\n[t_spare]\n[plot]\nsub_topic = ['t']\n");
+    let mut user = User::hosting(&site);
+    user.goes_to("Plots")
+        .goes_to("Problems")
+        .clicks("Rename t_spare to spare_t");
+    user.sees("Routes that end: t_spare → plot.")
+        .clicks("Cancel");
+    user.sees_no("Save these changes?").sees("Saved, in use");
+    user.goes_to("Plots")
+        .clicks("Rename t_spare to spare_t")
+        .clicks("Save and serve");
+    site.wait_until_served("[t_spare]\npub_topic = \"spare_t\"\n[plot]\nsub_topic = ['t']\n");
+}
+
+#[test]
+fn a_section_offers_its_python_agent() {
+    let site = Site::new("[oven]\n");
+    let mut user = User::hosting(&site);
+    user.goes_to("Settings")
+        .clicks("Section oven")
+        .clicks("Python agent…")
+        .sees("pyzmq");
 }

@@ -112,7 +112,8 @@ fn enter_twice_keeps_a_new_agent_and_a_deletion_can_be_undone() {
     user.clicks("New agent")
         .writes("oven")
         .presses(Key::Enter)
-        .sees("Section oven");
+        .sees("Section oven")
+        .presses(Key::Enter);
     user.waits("the focus", |user| user.has_focus_on("pub_topic"))
         .presses(Key::Enter);
     user.sees("No agent in this file subscribes");
@@ -144,7 +145,7 @@ fn a_file_that_opens_to_the_network_can_be_edited_without_being_served() {
     user.clicks("Section a")
         .types("x", "2")
         .saves()
-        .sees("Saved, not being served");
+        .sees("Saved, not in use");
     assert!(site.read().contains("x = 2") && site.served_to("a").is_none());
     user.clicks("Start")
         .sees("Let other computers connect?")

@@ -149,9 +149,9 @@ impl User {
             "Plots" | "Topics" | "Signals" => self.clicks("Plots page"),
             "Publish" => self.clicks("Plots page").clicks("Publish…"),
             "Sources" => self.clicks("Plots page").clicks_first("Source "),
-            "Settings" => self.clicks("mads.ini page").clicks("Settings tab"),
+            "Settings" => self.clicks("mads.ini page"),
             "Routing" if self.can_see("Routing page") => self.clicks("Routing page"),
-            "Routing" => self.clicks("mads.ini page").clicks("Routing tab"),
+            "Routing" => self.clicks("mads.ini page").clicks("Graph"),
             "Tester" => self.clicks("Tester page"),
             "Agents" | "Events" => {
                 let names = ["Agents page", "Runs page", "Queues page"];

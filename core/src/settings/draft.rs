@@ -233,6 +233,17 @@ impl Draft {
         Ok(())
     }
 
+    /// The settings as they would be after an edit, which is not made.
+    pub fn preview(&self, edit: Edit) -> Result<Settings, EditError> {
+        let mut trial = Self::new(self.text.clone());
+        trial.live_topics.clone_from(&self.live_topics);
+        match trial.draft_after(edit)? {
+            Some(edited) => edited.parsed,
+            None => trial.parsed,
+        }
+        .map_err(EditError::WouldBreak)
+    }
+
     /// The file holds this text. It is taken, unless that would lose an edit.
     pub fn follow_disk(&mut self, text: &str) {
         if text == self.saved || text == self.text {

@@ -131,7 +131,7 @@ impl Fix {
         if self.steps.iter().any(has_wildcard) {
             Some("Needs MADS 2.4.1 or later")
         } else if self.renaming.is_some() {
-            Some("A new name for the topic works with any MADS")
+            Some("Works with any MADS")
         } else {
             None
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::fix::{Fix, Step, owned};
 use super::renaming::TopicNames;
-use super::{Agent, Draft, toml_string};
+use super::{Agent, Draft, Settings, toml_string};
 use crate::text::{counted, excerpt, list};
 use crate::topic::{Subscription, is_reserved};
 
@@ -101,6 +101,12 @@ impl Draft {
         (!steps.is_empty()).then(|| Fix::new(DELETE, steps))
     }
 
+    /// The edit after which `agent` publishes on `topic`, or on none if that is empty.
+    pub fn publishing(&self, agent: &str, topic: &str) -> Option<Fix> {
+        let step = publishing(self.settings().ok()?, agent, topic);
+        Some(Fix::new(format!("Publish on {topic:?}"), vec![step]))
+    }
+
     /// The edit after which `receiver` gets what `sender` publishes. A sender with no topic gets
     /// its name as one.
     pub fn joining(&self, sender: &str, receiver: &str) -> Option<Fix> {
@@ -108,9 +114,7 @@ impl Draft {
         let published = self.routing().agent(sender)?.publishes.as_deref();
         let mut steps = Vec::new();
         if published.is_none() {
-            let path = [sender, "pub_topic"];
-            let toml = toml_string(sender, settings.source_of(&path));
-            steps.push(Step::Set(owned(&path), toml));
+            steps.push(publishing(settings, sender, sender));
         }
         let topic = published.unwrap_or(sender);
         if !self.routing().agent(receiver)?.subscribes_to(topic) {
@@ -126,6 +130,11 @@ impl Agent {
         let mut texts = self.subscriptions.iter().map(Subscription::text);
         texts.any(|text| text == topic || text.strip_suffix("/#") == Some(topic))
     }
+}
+
+fn publishing(settings: &Settings, agent: &str, topic: &str) -> Step {
+    let path = [agent, "pub_topic"];
+    Step::Set(owned(&path), toml_string(topic, settings.source_of(&path)))
 }
 
 fn subscribing(agent: &str, text: &str) -> Step {

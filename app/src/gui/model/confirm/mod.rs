@@ -18,6 +18,10 @@ use crate::gui::model::intent::{
 
 const OPENING_UP: &str = "Let other computers connect?";
 
+const STAYING_LOCAL: &str = "Only this computer";
+
+const HOW_TO_STAY_LOCAL: &str = "If all your agents run here, choose Only this computer. That changes those addresses in the file to 127.0.0.1.";
+
 /// The question that an intent raises, if it raises one.
 pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
     let ask = |title: &str, paragraphs: &[String], label| {
@@ -32,10 +36,16 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
         ),
         Intent::Session(SessionIntent::Switch { to, .. }) => about_switching(facts, *to),
         Intent::Broker(BrokerIntent::Command(Command::Start | Command::Relaunch)) => {
-            about_launching(facts, facts.unconsented, intent)
+            let mut question = about_launching(facts, facts.unconsented, intent)?;
+            // That answer saves the draft, which must not carry edits that nobody has reviewed.
+            if facts.unconsented.is_some() && !facts.has_edits {
+                offer_staying_local(&mut question, SettingsIntent::OpenToNetwork(false).into());
+            }
+            Some(question)
         }
         Intent::Settings(SettingsIntent::OpenToNetwork(is_open)) => {
-            let draft = facts.draft.filter(|_| *is_open && !facts.may_listen_widely);
+            let needs_consent = *is_open && !facts.may_listen_widely;
+            let draft = if needs_consent { facts.draft } else { None };
             let opened = draft.and_then(|draft| draft.with_broker_host("*").ok());
             about_launching(
                 facts,
@@ -174,7 +184,8 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
 
 fn about_switching(facts: &Facts<'_>, to: OpeningId) -> Option<Question> {
     let (_, risks) = facts.next.filter(|(id, _)| *id == to)?;
-    let (mut title, mut paragraphs) = ("Leave this network?", cost_of_leaving(facts));
+    let mut title = "Leave this network?";
+    let mut paragraphs = cost_of_leaving(facts);
     if let Some(problem) = &risks.doubt {
         title = "Serve it without encryption?";
         paragraphs.push(format!(
@@ -205,7 +216,20 @@ fn about_switching(facts: &Facts<'_>, to: OpeningId) -> Option<Question> {
             },
         );
     }
+    if risks.exposure.is_some() {
+        offer_staying_local(&mut question, SessionIntent::KeepLocal(to).into());
+    }
     Some(question)
+}
+
+/// The answer goes just before the likeliest.
+fn offer_staying_local(question: &mut Question, intent: Intent) {
+    question.paragraphs.push(HOW_TO_STAY_LOCAL.to_owned());
+    let answer = Answer {
+        label: STAYING_LOCAL,
+        intents: vec![intent],
+    };
+    question.answers.insert(question.answers.len() - 1, answer);
 }
 
 /// `exposure` is what the launch would open that the user has not agreed to.
@@ -222,13 +246,9 @@ fn about_launching(
              so each must be restarted."
         )
     };
-    agents.extend(
-        facts
-            .moving_ports
-            .iter()
-            .filter(|_| facts.connected_agents > 0)
-            .map(stranding),
-    );
+    if facts.connected_agents > 0 {
+        agents.extend(facts.moving_ports.iter().map(stranding));
+    }
     agents.extend(
         facts
             .route

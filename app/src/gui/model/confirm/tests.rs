@@ -168,11 +168,11 @@ fn every_launch_that_would_open_the_network_needs_consent() {
         Command::Relaunch.into(),
         SettingsIntent::OpenToNetwork(true).into(),
     ] {
-        check(
-            &opened_on_disk,
-            intent.clone(),
-            "Let other computers connect? Continue",
-        );
+        let expected = match intent {
+            Intent::Settings(_) => "Let other computers connect? Continue",
+            _ => "Let other computers connect? Only this computer / Continue",
+        };
+        check(&opened_on_disk, intent.clone(), expected);
         assert_eq!(
             agreed(&opened_on_disk, intent.clone()),
             [Command::AllowListeningWidely.into(), intent]
@@ -220,7 +220,7 @@ fn a_new_session_gets_consent_only_from_a_question_that_names_its_addresses() {
             ..busy()
         };
         let other = if consents {
-            "Edit without serving / "
+            "Edit without serving / Only this computer / "
         } else {
             ""
         };

@@ -48,6 +48,8 @@ pub enum Sent {
 #[derive(Clone, Debug, PartialEq)]
 pub enum MessageIntent {
     Select(Selected),
+    /// The same, without going to the page of messages.
+    Peek(Selected),
     /// Lets go of a held message, if it is from this source.
     ShowLatest(SourceId),
     /// Shows the message that carried a sample.

@@ -70,9 +70,6 @@ pub enum PaneCommand {
     /// Takes the focus.
     Enter(Pane),
     NewAgent,
-    /// For the section that is on show.
-    RenameAgent,
-    RenameTopic,
     FreezeOrFollow,
     /// Multiplies the plots' span of time.
     Zoom(f64),
@@ -86,7 +83,7 @@ impl PaneCommand {
     pub fn pane(self) -> Pane {
         match self {
             Self::Enter(pane) => pane,
-            Self::NewAgent | Self::RenameAgent | Self::RenameTopic => Pane::Settings,
+            Self::NewAgent => Pane::Settings,
             Self::FreezeOrFollow | Self::Zoom(_) | Self::Pan(_) | Self::MoveCursor(..) => {
                 Pane::Plots
             }

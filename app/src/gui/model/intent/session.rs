@@ -45,6 +45,8 @@ pub enum SessionIntent {
     },
     /// The same, where the broker stays stopped.
     EditOnly(OpeningId),
+    /// Moves the addresses in that file to loopback, and opens it again.
+    KeepLocal(OpeningId),
     /// Goes back to the start screen.
     Leave,
     /// Quits, and leaves `mads-broker` running in the window's place.

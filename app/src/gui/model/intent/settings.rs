@@ -13,6 +13,8 @@ pub struct Review {
     pub text: String,
     pub diff: Vec<DiffLine>,
     pub effects: Vec<String>,
+    /// An edit that is in `text`, but not yet in the draft.
+    pub proposal: Option<Edit>,
 }
 
 #[derive(Clone, Debug, PartialEq, From)]
@@ -24,6 +26,10 @@ pub enum SettingsIntent {
     DropRejected(Rejected),
     /// Shows the form of this section.
     OpenSection(String),
+    /// Shows this line of the text.
+    OpenLine(usize),
+    /// As `Save`, with one more edit. That is made only if the save is agreed to.
+    Propose(Edit),
     /// Works out what a save would change, and goes on to `Commit`.
     Save,
     /// Saves the text that was reviewed.

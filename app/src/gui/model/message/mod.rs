@@ -63,6 +63,10 @@ impl MessageModel {
                 self.locator = None;
                 effects.show(Pane::Message);
             }
+            MessageIntent::Peek(selected) => {
+                self.selected = Some(selected);
+                self.locator = None;
+            }
             MessageIntent::ShowFound(sought) => {
                 self.selected = Some(Selected {
                     found: Some(Which::At(sought.arrival)),

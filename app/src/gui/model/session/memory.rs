@@ -16,6 +16,8 @@ pub(super) enum Choice {
     /// Where `mads-broker` would look, or as last time. The command line's flags are for it too.
     Found,
     Picked,
+    /// Picked, and to be changed so that it listens on this computer only.
+    KeptLocal,
     Created,
 }
 
@@ -60,7 +62,7 @@ pub(super) fn with_flags(
         None => fresh,
     };
     memory.prefix.clone_from(&args.keys.own.prefix);
-    if !is_new && choice == Choice::Picked {
+    if !is_new && matches!(choice, Choice::Picked | Choice::KeptLocal) {
         return Ok(memory);
     }
     memory.may_listen_widely |= choice == Choice::Named;

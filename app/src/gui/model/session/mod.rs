@@ -175,7 +175,7 @@ impl Session {
         self.network.refresh(&self.sources, effects);
         self.broker.refresh(&self.sources, effects);
         self.settings
-            .refresh(&self.broker.status, &self.sources.live_topics, effects);
+            .refresh(&self.broker, &self.sources.live_topics, effects);
         self.recorders.refresh(&self.broker, &self.sources, effects);
         self.runs.refresh(&self.sources, &self.recorders, effects);
         self.message.refresh(&self.sources, effects);

@@ -122,6 +122,9 @@ pub(super) fn file(
         };
         create().with_context(|| format!("Cannot create {}", path.display()))?;
     }
+    if choice == Choice::KeptLocal {
+        settings::edit_file(&path, Settings::kept_to_this_computer)?;
+    }
     let path = std::path::absolute(path)?;
     let text = settings::read_text(&path)?;
     args.keys.own.prefix = args.keys.own.prefix.or_else(|| installed::prefix_of(&path));

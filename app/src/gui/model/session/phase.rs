@@ -205,6 +205,13 @@ impl Sessions {
                     self.switch(Some(opening), effects);
                 }
             }
+            SessionIntent::KeepLocal(to) => {
+                if let Some(opening) = self.prepared.take_if(|_| to == self.latest)
+                    && let opening::First::Hosted(hosted) = *opening.first
+                {
+                    self.prepare_file(hosted.memory.path, Choice::KeptLocal, effects);
+                }
+            }
             SessionIntent::Leave => self.switch(None, effects),
             SessionIntent::HandOver => {
                 if let Some(session) = self.take_session() {

@@ -1,9 +1,11 @@
 //! Editing the settings file, and saving it.
 
+mod following;
 mod saving;
 
-use mads_core::broker::{Command, State, Status};
-use mads_core::settings::{Draft, DraftStore, Edit, StoredText, Tag};
+use following::FileState;
+use mads_core::broker::{Command, State};
+use mads_core::settings::{Draft, DraftStore, Edit, StoredText};
 use saving::AfterSave;
 
 use crate::gui::kit::theme::Tone;
@@ -14,7 +16,7 @@ use crate::gui::model::intent::{Banner, Pane, Rejected, Review, SettingsIntent, 
 use crate::gui::model::sources::LiveTopics;
 
 pub const RESTORED: &str =
-    "Edits that were not saved last time are back in the Settings. Revert drops them.";
+    "Edits that were not saved last time are back on the mads.ini page. Revert drops them.";
 
 /// While the user types, the draft is stored only this often.
 const DRAFT_PERIOD_SECONDS: f64 = 0.5;
@@ -25,6 +27,8 @@ pub enum SettingsOutcome {
     Saved(String, AfterSave),
     /// The file was found to hold this instead of what was loaded.
     ChangedOnDisk(String),
+    /// The text of a file that the broker does not serve, and what the broker said of it then.
+    Unserved(String, FileState),
     /// The earlier texts of the file, the latest first.
     Versions(Vec<StoredText>),
     DraftStored,
@@ -34,6 +38,20 @@ pub enum SettingsOutcome {
 
 impl Outcome for SettingsOutcome {}
 
+/// A place in the file.
+pub enum Place {
+    Section(String),
+    Line(usize),
+}
+
+/// The place that the page was last asked to show.
+#[derive(Default)]
+pub struct Sought {
+    /// Rises with each request.
+    pub number: u64,
+    pub place: Option<Place>,
+}
+
 pub struct SettingsModel {
     pub draft: Draft,
     pub rejected: Vec<Rejected>,
@@ -41,10 +59,9 @@ pub struct SettingsModel {
     undo_offer: Option<String>,
     /// The revision of the live topics that the draft has.
     live_revision: u64,
-    /// The section whose form is on show.
-    pub section: String,
-    /// The version that the broker was last seen to serve.
-    served: Option<Tag>,
+    pub sought: Sought,
+    /// What the broker last said of its file.
+    file_state: FileState,
     is_reviewing: bool,
     /// Where the draft and the earlier versions are kept, if anywhere.
     store: Option<DraftStore>,
@@ -62,8 +79,8 @@ impl SettingsModel {
             rejected: Vec::new(),
             undo_offer: None,
             live_revision: 0,
-            section: String::new(),
-            served: None,
+            sought: Sought::default(),
+            file_state: FileState::default(),
             is_reviewing: false,
             store,
             versions: Vec::new(),
@@ -81,7 +98,11 @@ impl SettingsModel {
     pub fn update(&mut self, intent: SettingsIntent, broker: &BrokerModel, effects: &mut Effects) {
         match intent {
             SettingsIntent::OpenSection(name) => {
-                self.section = name;
+                self.seek(Place::Section(name));
+                effects.show(Pane::Settings);
+            }
+            SettingsIntent::OpenLine(line) => {
+                self.seek(Place::Line(line));
                 effects.show(Pane::Settings);
             }
             _ if !broker.rights.edit && intent != SettingsIntent::DiscardDraft => {}
@@ -93,14 +114,20 @@ impl SettingsModel {
             SettingsIntent::DropRejected(entry) => {
                 self.rejected.retain(|it| !it.is_of_same_field(&entry))
             }
-            SettingsIntent::Save => self.review(broker, effects),
+            SettingsIntent::Save => self.review(None, broker, effects),
+            SettingsIntent::Propose(edit) => self.review(Some(edit), broker, effects),
             SettingsIntent::Commit(review) => self.commit(*review, broker, effects),
             SettingsIntent::SaveAndQuit => self.save(AfterSave::Quit, broker, effects),
             SettingsIntent::OpenToNetwork(is_open) => {
                 let Ok(settings) = self.draft.settings() else {
                     return;
                 };
-                match settings.with_broker_host(if is_open { "*" } else { "127.0.0.1" }) {
+                let moved = if is_open {
+                    settings.with_broker_host("*").map_err(Into::into)
+                } else {
+                    settings.kept_to_this_computer()
+                };
+                match moved {
                     Ok(moved) => {
                         self.edit(Edit::Replace(moved.text().to_owned()), effects);
                         self.save(AfterSave::Relaunch, broker, effects);
@@ -142,17 +169,19 @@ impl SettingsModel {
                 self.draft.follow_disk(&text);
                 effects.show(Pane::Settings);
             }
+            SettingsOutcome::Unserved(text, state) => self.take_unserved(&text, &state),
             SettingsOutcome::Versions(versions) => self.versions = versions,
             SettingsOutcome::Restored(unsaved, store) => {
-                if let Some(StoredText { base, text, .. }) =
-                    unsaved.filter(|_| !self.draft.is_unsaved())
+                if let Some(StoredText { base, text, .. }) = unsaved
+                    && !self.draft.is_unsaved()
                 {
                     self.draft
                         .replace_with(Draft::restored(base.clone(), text, &base));
-                    self.served = None;
+                    self.file_state = FileState::default();
                     effects.notify(Tone::Info, RESTORED);
                 }
-                (self.store, self.stored_revision) = (Some(store), self.draft.revision());
+                self.store = Some(store);
+                self.stored_revision = self.draft.revision();
                 self.list_versions(effects);
             }
             SettingsOutcome::DraftStored => {
@@ -161,22 +190,11 @@ impl SettingsModel {
         }
     }
 
-    pub fn refresh(&mut self, status: &Status, live: &LiveTopics, effects: &mut Effects) {
+    pub fn refresh(&mut self, broker: &BrokerModel, live: &LiveTopics, effects: &mut Effects) {
         if std::mem::replace(&mut self.live_revision, live.revision) != live.revision {
             self.draft.set_live_topics(&live.names);
         }
-        if let Some(served) = &status.served
-            && self.served != status.served_tag
-        {
-            self.served = status.served_tag;
-            if self.draft.text().is_empty() && !self.draft.can_undo() {
-                // The first text of a broker elsewhere is no step that could be undone.
-                self.draft
-                    .replace_with(Draft::new(served.text().to_owned()));
-            } else {
-                self.draft.follow_disk(served.text());
-            }
-        }
+        self.follow_file(broker, effects);
         if self.store.is_some() && self.stored_revision != self.draft.revision() {
             if effects.uptime >= self.next_store_at {
                 self.store_draft(effects);
@@ -192,10 +210,14 @@ impl SettingsModel {
     pub fn store_draft(&mut self, effects: &mut Effects) {
         // Edits are stored again, since a write may have failed, or another window removed them.
         let is_due = self.stored_revision != self.draft.revision() || self.draft.is_unsaved();
-        let Some(store) = self.store.clone().filter(|_| is_due) else {
+        let Some(store) = self.store.clone() else {
             return;
         };
-        (self.stored_revision, self.next_store_at) = (self.draft.revision(), f64::INFINITY);
+        if !is_due {
+            return;
+        }
+        self.stored_revision = self.draft.revision();
+        self.next_store_at = f64::INFINITY;
         let edits = self
             .draft
             .is_unsaved()
@@ -230,7 +252,7 @@ impl SettingsModel {
                 )));
             }
             Edit::AddAgent(name, _) | Edit::DuplicateAgent { copy: name, .. } => {
-                self.section = name
+                self.seek(Place::Section(name))
             }
             Edit::RenameAgent { name, new_name } => {
                 let advice = format!(
@@ -238,10 +260,15 @@ impl SettingsModel {
                      start that agent under its new name: -n {new_name}."
                 );
                 effects.notify(Tone::Info, advice);
-                self.section = new_name;
+                self.seek(Place::Section(new_name));
             }
             _ => {}
         }
+    }
+
+    fn seek(&mut self, place: Place) {
+        self.sought.number += 1;
+        self.sought.place = Some(place);
     }
 
     fn list_versions(&self, effects: &mut Effects) {

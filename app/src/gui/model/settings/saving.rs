@@ -1,7 +1,7 @@
 //! The review before a save, and the save.
 
 use mads_core::broker::Command;
-use mads_core::settings::{SaveError, Tag, review};
+use mads_core::settings::{Edit, EditError, SaveError, Tag, review};
 
 use super::{SettingsModel, SettingsOutcome};
 use crate::gui::kit::theme::Tone;
@@ -20,8 +20,15 @@ pub enum AfterSave {
 }
 
 impl SettingsModel {
-    pub(super) fn review(&mut self, broker: &BrokerModel, effects: &mut Effects) {
-        let has_changes = self.draft.is_unsaved() && !self.draft.has_conflict();
+    /// A `proposal` is reviewed with the draft, and made only if the user agrees to the save.
+    pub(super) fn review(
+        &mut self,
+        proposal: Option<Edit>,
+        broker: &BrokerModel,
+        effects: &mut Effects,
+    ) {
+        let has_changes =
+            (self.draft.is_unsaved() || proposal.is_some()) && !self.draft.has_conflict();
         let rejected: Vec<String> = self.rejected.iter().map(Rejected::sentence).collect();
         if !has_changes && !rejected.is_empty() {
             return effects.notify(
@@ -29,42 +36,50 @@ impl SettingsModel {
                 format!("Nothing was saved. {}", rejected.join(" ")),
             );
         }
-        let Some(settings) = self.draft.settings().ok().filter(|_| has_changes).cloned() else {
+        if !has_changes || (proposal.is_none() && self.draft.settings().is_err()) {
             // There is nothing to compare, and the save gives the reason if it refuses.
             return self.save(AfterSave::Nothing, broker, effects);
+        }
+        let settings = match &proposal {
+            Some(edit) => self.draft.preview(edit.clone()),
+            None => self
+                .draft
+                .settings()
+                .cloned()
+                .map_err(|error| EditError::WouldBreak(error.clone())),
+        };
+        let settings = match settings {
+            Ok(settings) => settings,
+            Err(error) => return effects.notify(Tone::Error, format!("Not changed: {error}.")),
         };
         if std::mem::replace(&mut self.is_reviewing, true) {
             return;
         }
-        let (saved, status) = (self.draft.saved().to_owned(), broker.status.clone());
-        let (live, route) = (self.draft.live_topics().to_vec(), broker.route.clone());
+        let saved = self.draft.saved().to_owned();
+        let live = self.draft.live_topics().to_vec();
+        let status = broker.status.clone();
+        let route = broker.route.clone();
         effects.spawn(move |outbox, _| {
             let obstacle = route.and_then(|route| route.obstacle_in(&settings));
+            let running = Vec::from_iter(status.agent_names());
+            let mut sentences = Vec::from_iter(obstacle.as_deref().map(lockout_warning));
+            sentences.extend(rejected);
+            sentences.extend(review::effects(&saved, &settings, &running, &live));
             let review = Review {
                 diff: review::diff(&saved, settings.text()),
-                effects: [
-                    obstacle
-                        .as_deref()
-                        .map(lockout_warning)
-                        .into_iter()
-                        .collect(),
-                    rejected,
-                    review::effects(
-                        &saved,
-                        &settings,
-                        &Vec::from_iter(status.agent_names()),
-                        &live,
-                    ),
-                ]
-                .concat(),
+                effects: sentences,
                 text: settings.text().to_owned(),
                 saved,
+                proposal,
             };
             outbox.send(SettingsOutcome::Reviewed(Box::new(review)));
         });
     }
 
-    pub(super) fn commit(&self, review: Review, broker: &BrokerModel, effects: &mut Effects) {
+    pub(super) fn commit(&mut self, review: Review, broker: &BrokerModel, effects: &mut Effects) {
+        if let Some(edit) = review.proposal {
+            self.edit(edit, effects);
+        }
         if review.text == self.draft.text() {
             self.write(review.saved, AfterSave::Nothing, broker, effects);
         } else {
@@ -79,7 +94,8 @@ impl SettingsModel {
 
     /// Writes the draft, if the file still holds `base`.
     fn write(&self, base: String, after: AfterSave, broker: &BrokerModel, effects: &mut Effects) {
-        let (text, store) = (self.draft.text().to_owned(), self.store.clone());
+        let text = self.draft.text().to_owned();
+        let store = self.store.clone();
         if let Some(flaw) = self.draft.flaw() {
             effects.show(Pane::Settings);
             return effects.request(not_saved(&flaw, text));
@@ -92,7 +108,8 @@ impl SettingsModel {
                 }
                 Err(error) => return outbox.request(not_saved(&error.to_string(), text)),
             }
-            if let Some(store) = store.filter(|_| base != text)
+            if let Some(store) = store
+                && base != text
                 && let Err(error) = store.add_version(base)
             {
                 outbox.notify(
@@ -132,7 +149,7 @@ fn not_saved(reason: &str, text: String) -> ShellIntent {
 
 #[cfg(test)]
 mod tests {
-    use mads_core::settings::{Draft, Edit};
+    use mads_core::settings::Draft;
 
     use super::*;
     use crate::gui::model::intent::Intent;

@@ -2,22 +2,27 @@
 
 use mads_core::admin::Contact;
 use mads_core::broker::{Command, State};
+use mads_core::settings::Draft;
 use mads_core::text::{self, counted};
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::broker::{BrokerModel, Rival};
-use crate::gui::model::intent::{Banner, BrokerIntent, Pane, SessionIntent, ShellIntent};
+use crate::gui::model::intent::{
+    Banner, BrokerIntent, Pane, SessionIntent, SettingsIntent, ShellIntent,
+};
 use crate::gui::model::preferences::SavedConnection;
 use crate::units;
 
-pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
+pub fn broker_banners(broker: &BrokerModel, draft: &Draft) -> Vec<Banner> {
     let status = &broker.status;
-    let edit = || {
-        (
+    let edit = || match draft.settings() {
+        Err(error) => ("Show the line", SettingsIntent::OpenLine(error.line).into()),
+        Ok(_) => (
             "Edit the settings",
             ShellIntent::Show(Pane::Settings).into(),
-        )
+        ),
     };
+    let is_mended = status.file_problem.is_some() && draft.is_unsaved() && draft.flaw().is_none();
     let mut banners: Vec<Banner> = Vec::new();
     if let Contact::Stale { since, reason } = &broker.contact {
         let text = format!(
@@ -46,6 +51,10 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
                 [("Resume forwarding", Command::Resume.into())],
             ));
         }
+        State::Failed(_) if is_mended => {
+            let text = "The broker starts once you save the corrected settings.";
+            return vec![Banner::new(Tone::Info, text.to_owned(), [])];
+        }
         State::Failed(failure) => {
             let retry = ("Try again", Command::Start.into());
             let mut failed = Banner::new(
@@ -53,8 +62,8 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
                 format!("The broker did not start: {failure}"),
                 [edit(), retry],
             );
-            if let Some(Rival { uri, process }) =
-                broker.rival.clone().filter(|_| failure.occupant.is_some())
+            if failure.occupant.is_some()
+                && let Some(Rival { uri, process }) = broker.rival.clone()
             {
                 let keys = broker.client_keys();
                 failed.text += ". A MADS broker is running there.";
@@ -70,14 +79,24 @@ pub fn broker_banners(broker: &BrokerModel) -> Vec<Banner> {
         }
         _ => {}
     }
-    if let Some(problem) = &status.file_problem {
+    if is_mended {
+        let text = "Agents get the last good settings until you save yours.";
+        banners.push(Banner::new(Tone::Info, text.to_owned(), []));
+    } else if let Some(problem) = &status.file_problem {
+        // The cause comes before the path, which can be longer than the banner.
+        let cause = match draft.settings() {
+            Err(error) if !draft.is_unsaved() => format!("the file has a fault in {error}"),
+            _ => problem.clone(),
+        };
         banners.push(Banner::new(
             Tone::Warning,
-            format!("Agents get the last good settings, because {problem}"),
-            [],
+            format!("Agents get the last good settings, because {cause}"),
+            [edit()],
         ));
     }
-    if let Some(problem) = &status.relaunch_problem {
+    if let Some(problem) = &status.relaunch_problem
+        && status.relaunch_problem != status.file_problem
+    {
         banners.push(Banner::new(
             Tone::Error,
             format!("The relaunch failed, so the earlier addresses stay: {problem}"),

@@ -97,12 +97,13 @@ fn states(ui: &Ui, session: Option<&Session>, tasks: &Tasks) -> Vec<Banner> {
         alarms,
         broker,
         recorders,
+        settings,
         signals,
         sources,
         ..
     }) = session
     {
-        banners.extend(broker_banners(broker));
+        banners.extend(broker_banners(broker, &settings.draft));
         let problems = sources.iter().filter_map(OpenSource::problem);
         banners.extend(problems.map(|problem| Banner::new(Tone::Warning, problem, [])));
         banners.extend(recording_banners(recorders, sources.now));

@@ -195,7 +195,11 @@ fn problem_ui(
     if let Some(Remedy::Edit(fix)) = &problem.remedy
         && let Some(note) = fix.note()
     {
-        evidence += &format!(" The fix: {}.", note.to_lowercase().replace("mads", "MADS"));
+        evidence += &format!(
+            " {}: {}.",
+            fix.label(),
+            note.to_lowercase().replace("mads", "MADS")
+        );
     }
     widgets::sides(
         ui,
@@ -249,10 +253,17 @@ fn buttons_ui(
             }
         }
         Some(remedy) => {
-            if let Some((label, steps)) = steps_of(remedy, problem, rights)
-                && widgets::button(ui, icons::WRENCH, &excerpt(&label, 44)).clicked()
+            let choices = match remedy {
+                Remedy::Edit(fix) => fix.choices().cloned().map(Remedy::Edit).collect(),
+                other => vec![other.clone()],
+            };
+            for (label, steps) in choices
+                .iter()
+                .filter_map(|it| steps_of(it, problem, rights))
             {
-                intents.extend(steps);
+                if widgets::button(ui, icons::WRENCH, &excerpt(&label, 44)).clicked() {
+                    intents.extend(steps);
+                }
             }
         }
         None => {}
@@ -270,7 +281,7 @@ fn steps_of(remedy: &Remedy, problem: &Problem, rights: Rights) -> Option<(Strin
             });
         rights
             .edit
-            .then(|| (label, vec![edit.into(), show, SettingsIntent::Save.into()]))
+            .then(|| (label, vec![show, SettingsIntent::Propose(edit).into()]))
     };
     let command =
         |label: &str, intent: Intent| rights.control.then(|| (label.to_owned(), vec![intent]));

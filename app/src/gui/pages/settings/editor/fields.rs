@@ -5,7 +5,7 @@ use mads_core::Value;
 use mads_core::settings::{Edit, Endpoint, Key, KeyType, Settings, TypedNumber, toml_string};
 use mads_core::text::{counted, excerpt};
 
-use super::Inputs;
+use super::super::inputs::Inputs;
 use super::typed::Typed;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::intent::{FileIntent, Intent, Purpose, Refusal};

@@ -1,7 +1,8 @@
 //! Finding a word in the file's text.
 
-use eframe::egui::{Align, Key, Response, Ui};
+use eframe::egui::{Response, Ui};
 use mads_core::settings::Draft;
+use mads_core::text::counted;
 
 use crate::gui::kit::{icons, widgets};
 
@@ -34,41 +35,37 @@ impl Finder {
             .copied()
     }
 
-    /// Returns the line to go to, if the user has asked for one.
+    /// Says how often `word` is found, and returns the line to go to, if the user has asked for one.
     pub fn ui(
         &mut self,
         ui: &mut Ui,
         draft: &Draft,
-        field: impl FnOnce(&mut Ui) -> (Response, String),
+        field: &Response,
+        word: &str,
     ) -> Option<usize> {
-        let row = ui.with_layout(eframe::egui::Layout::left_to_right(Align::Min), |ui| {
-            let (field, word) = field(ui);
-            let has_any = self.first_from(draft, &word, 0).is_some();
-            let is_clicked =
-                widgets::icon_button_if(ui, has_any, icons::CARET_DOWN, "Find the next (Enter)")
-                    .clicked();
-            let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-            if is_entered {
-                field.request_focus();
-            }
-            if !word.is_empty() {
-                widgets::column(ui, 150.0, |ui| match self.lines.binary_search(&self.line) {
-                    Ok(index) => ui.weak(format!(
-                        "Line {}: {} of {}",
-                        self.line,
-                        index + 1,
-                        self.lines.len()
-                    )),
-                    Err(_) => ui.weak(format!(
-                        "In {}",
-                        mads_core::text::counted(self.lines.len(), "line")
-                    )),
-                });
-            }
-            let from = self.line + usize::from(!field.changed());
-            (field.changed() || is_clicked || is_entered)
-                .then(|| self.first_from(draft, &word, from))?
+        let has_any = self.first_from(draft, word, 0).is_some();
+        if word.is_empty() {
+            return None;
+        }
+        let row = ui.horizontal(|ui| {
+            let next =
+                widgets::icon_button_if(ui, has_any, icons::CARET_DOWN, "Find the next (Enter)");
+            ui.weak(match self.lines.binary_search(&self.line) {
+                Ok(index) => format!("Line {}: {} of {}", self.line, index + 1, self.lines.len()),
+                Err(_) => format!("In {}", counted(self.lines.len(), "line")),
+            });
+            next.clicked()
         });
-        row.inner
+        let is_entered = widgets::entered(field);
+        if is_entered {
+            field.request_focus();
+        }
+        if field.changed() {
+            self.first_from(draft, word, self.line)
+        } else if row.inner || is_entered {
+            self.first_from(draft, word, self.line + 1)
+        } else {
+            None
+        }
     }
 }

@@ -5,14 +5,14 @@ use mads_core::Value;
 use mads_core::settings::{Edit, Key, SectionKind, Settings, keys_of};
 use mads_core::text::excerpt;
 
-use super::Inputs;
+use super::super::inputs::Inputs;
 use super::fields::Setting;
-use super::naming::{NameForm, Named};
+use super::naming::{NameForm, Named, rename_topic_ui};
 use super::new_key::NewKey;
 use super::row::{is_found, row_ui};
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::{focus, icons, widgets};
-use crate::gui::model::intent::{Intent, PaneCommand};
+use crate::gui::model::intent::{Dialog, Intent, ShellIntent};
 
 /// Keys that are shown even while they are absent, by the kind of section.
 const ALWAYS_SHOWN: [(SectionKind, &[&str]); 3] = [
@@ -39,7 +39,7 @@ pub struct Form {
 }
 
 impl Form {
-    pub(super) fn ui(
+    pub fn ui(
         &mut self,
         ui: &mut Ui,
         inputs: Inputs<'_>,
@@ -66,7 +66,7 @@ impl Form {
         if std::mem::replace(&mut self.heights_of, section.to_owned()) != section {
             self.heights.clear();
         }
-        self.heights.resize(names.len(), 34.0);
+        self.heights.resize(names.len(), 56.0);
         if takes_focus {
             self.added = names.first().map(|&name| name.to_owned());
         }
@@ -100,11 +100,14 @@ impl Form {
                             focus::give_to_next(ui);
                         }
                         let mut more = |ui: &mut Ui, intents: &mut Vec<Intent>| {
-                            if name == "pub_topic" && inputs.is_editable {
-                                intents.extend(
-                                    rename_topic_ui(ui, inputs, section, &mut self.new_name)
-                                        .map(Intent::from),
-                                );
+                            if name == "pub_topic"
+                                && inputs.is_editable
+                                && let Some(agent) = inputs.draft.routing().agent(section)
+                                && let Some(topic) = &agent.publishes
+                            {
+                                let link = ui
+                                    .link(RichText::new("Rename it with its subscribers…").small());
+                                rename_topic_ui(&link, topic, &mut self.new_name, intents);
                             }
                         };
                         ui.push_id(name, |ui| row_ui(ui, &setting, intents, &mut more));
@@ -148,10 +151,9 @@ impl Form {
                 named: Named::Agent(settings),
                 note: "The copy has the same keys. With a pub_topic, it shares that topic.",
                 verb: "Make the copy",
-                is_asked: false,
             };
             let button = widgets::icon_button(ui, icons::COPY, "Duplicate this agent");
-            if let Some(copy) = form.ui(&button, &mut self.new_name, |_| {}) {
+            if let Some(copy) = form.ui(&button, &mut self.new_name) {
                 intents.push(
                     Edit::DuplicateAgent {
                         name: name.clone(),
@@ -163,11 +165,10 @@ impl Form {
             let form = NameForm {
                 note: "Its topic stays the same. The agent must then be started under the new name.",
                 verb: "Rename",
-                is_asked: inputs.command == Some(PaneCommand::RenameAgent),
                 ..form
             };
             let button = widgets::icon_button(ui, icons::PENCIL_SIMPLE, "Rename this agent");
-            if let Some(new_name) = form.ui(&button, &mut self.new_name, |_| {}) {
+            if let Some(new_name) = form.ui(&button, &mut self.new_name) {
                 intents.push(Edit::RenameAgent { name, new_name }.into());
             }
         };
@@ -197,27 +198,13 @@ impl Form {
                     .weak(),
             );
         }
+        if kind == SectionKind::Agent
+            && widgets::button(ui, icons::BRACKETS_CURLY, "Python agent…")
+                .on_hover_text("A short program for this section, to copy and run")
+                .clicked()
+        {
+            intents.push(ShellIntent::Open(Dialog::PythonAgent(section.to_owned())).into());
+        }
         ui.add_space(4.0);
     }
-}
-
-fn rename_topic_ui(
-    ui: &mut Ui,
-    inputs: Inputs<'_>,
-    section: &str,
-    typed: &mut String,
-) -> Option<Edit> {
-    let routing = inputs.draft.routing();
-    let name = routing.agent(section)?.publishes.clone()?;
-    let link = ui.link(RichText::new("Rename it with its subscribers…").small());
-    let form = NameForm {
-        named: Named::Topic,
-        note: "Every agent that publishes or receives it is changed too.",
-        verb: "Rename the topic",
-        is_asked: inputs.command == Some(PaneCommand::RenameTopic),
-    };
-    Some(Edit::RenameTopic {
-        new_name: form.ui(&link, typed, |_| {})?,
-        name,
-    })
 }

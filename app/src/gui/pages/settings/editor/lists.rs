@@ -6,7 +6,7 @@ use mads_core::settings::{Edit, KeyType, toml_string};
 use mads_core::text::excerpt;
 
 use super::fields::{MAX_ITEMS, Setting, count_shown, is_number};
-use super::typed::take_undo_keys;
+use super::typed::{focus_when_added, take_undo_keys};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::intent::{Intent, SettingsIntent};
@@ -16,7 +16,7 @@ const MAX_SUGGESTIONS: usize = 6;
 const PENDING: &str = "pending item";
 
 /// Whether an item has been typed that is not in its list yet.
-pub(super) fn has_pending_item(ui: &Ui) -> bool {
+pub fn has_pending_item(ui: &Ui) -> bool {
     let seen_in: Option<u64> = ui.data(|data| data.get_temp(Id::unique(PENDING)));
     seen_in.is_some_and(|pass| pass + 1 >= ui.ctx().cumulative_pass_nr())
 }
@@ -27,7 +27,12 @@ impl Setting<'_> {
         let is_numbers = items.iter().all(is_number);
         let boxes = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing = vec2(4.0, 4.0);
-            for index in (0..items.len().min(MAX_ITEMS)).filter(|_| is_numbers) {
+            let shown = if is_numbers {
+                items.len().min(MAX_ITEMS)
+            } else {
+                0
+            };
+            for index in 0..shown {
                 let step = index.to_string();
                 if ui.available_size_before_wrap().x < 72.0 {
                     ui.end_row();
@@ -44,6 +49,7 @@ impl Setting<'_> {
                 .clicked()
             {
                 intents.push(Edit::RepeatLastItem(self.owned_path()).into());
+                focus_when_added(ui, self.child(&items.len().to_string()).owned_path());
             }
             // An empty list would be taken for one of texts.
             if is_numbers
@@ -152,7 +158,8 @@ impl Setting<'_> {
         let own = routing
             .agent(self.path[0])
             .and_then(|agent| agent.publishes.as_deref());
-        let (mut offered, word): (Vec<&str>, String) = (Vec::new(), typed.to_lowercase());
+        let mut offered: Vec<&str> = Vec::new();
+        let word = typed.to_lowercase();
         for topic in declared.chain(self.inputs.live_topics.iter().map(String::as_str)) {
             if topic.to_lowercase().contains(&word)
                 && !topic.is_empty()
@@ -170,7 +177,8 @@ impl Setting<'_> {
             return (None, false);
         }
         offered.extend((items.is_empty() && typed.is_empty()).then_some(""));
-        let (mut clicked, mut is_pointed_at) = (None, false);
+        let mut clicked = None;
+        let mut is_pointed_at = false;
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing = vec2(10.0, 0.0);
             ui.spacing_mut().interact_size.y = 18.0;

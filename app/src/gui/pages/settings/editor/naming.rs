@@ -1,9 +1,10 @@
 //! The small forms that ask for a new name.
 
-use eframe::egui::{Response, RichText, SetOpenCommand, Ui};
-use mads_core::settings::{SectionKind, Settings};
+use eframe::egui::{Response, RichText};
+use mads_core::settings::{Edit, SectionKind, Settings};
 
 use crate::gui::kit::{focus, widgets};
+use crate::gui::model::intent::Intent;
 
 /// What a name is wanted for.
 #[derive(Clone, Copy)]
@@ -17,30 +18,19 @@ pub struct NameForm<'a> {
     pub note: &'a str,
     /// The label of the button that confirms.
     pub verb: &'a str,
-    /// Opens it without a click.
-    pub is_asked: bool,
 }
 
 impl NameForm<'_> {
     /// Shows the form under `button`, and gives the name once it is confirmed.
-    pub fn ui(
-        &self,
-        button: &Response,
-        name: &mut String,
-        more: impl FnOnce(&mut Ui),
-    ) -> Option<String> {
-        let mut form = widgets::form_popup(button);
-        if self.is_asked {
-            form = form.open_memory(SetOpenCommand::Bool(true));
-        }
-        let shown = form.show(|ui| {
+    pub fn ui(&self, button: &Response, name: &mut String) -> Option<String> {
+        let shown = widgets::form_popup(button).show(|ui| {
             ui.set_max_width(280.0);
             let label = match self.named {
                 Named::Agent(_) => "Name of the agent",
                 Named::Topic => "Name of the topic",
             };
             let field = widgets::text_field(ui, name, label, "Name, such as oven", 250.0);
-            focus::start_in(&field, button.clicked() || self.is_asked);
+            focus::start_in(&field, button.clicked());
             let problem = self.named.problem(name.trim());
             if let Some(problem) = problem {
                 ui.label(
@@ -52,7 +42,6 @@ impl NameForm<'_> {
             if !self.note.is_empty() {
                 widgets::hint(ui, self.note);
             }
-            more(ui);
             let is_usable = problem.is_none() && !name.trim().is_empty();
             let is_confirmed = widgets::primary_button(ui, is_usable, "", self.verb).clicked()
                 || (is_usable && widgets::entered(&field));
@@ -65,8 +54,31 @@ impl NameForm<'_> {
     }
 }
 
+/// The form under `button` that renames a topic. Returns the new name, once it is confirmed.
+pub fn rename_topic_ui(
+    button: &Response,
+    topic: &str,
+    typed: &mut String,
+    intents: &mut Vec<Intent>,
+) -> Option<String> {
+    let form = NameForm {
+        named: Named::Topic,
+        note: "Every agent that publishes it or asks for it is changed too.",
+        verb: "Rename the topic",
+    };
+    let new_name = form.ui(button, typed)?;
+    intents.push(
+        Edit::RenameTopic {
+            name: topic.to_owned(),
+            new_name: new_name.clone(),
+        }
+        .into(),
+    );
+    Some(new_name)
+}
+
 impl Named<'_> {
-    fn problem(self, name: &str) -> Option<&'static str> {
+    pub fn problem(self, name: &str) -> Option<&'static str> {
         match self {
             Self::Agent(settings) => (settings.get(&[name]).is_some()
                 || settings.kind_of(name) != SectionKind::Agent)

@@ -1,10 +1,12 @@
 //! One key's row in a form.
 
 use eframe::egui::{Id, Label, RichText, Ui};
+use mads_core::Value;
 use mads_core::settings::{Edit, Effect, Key};
 use mads_core::text::excerpt;
 
-use super::fields::Setting;
+use super::super::inputs::is_overlap;
+use super::fields::{Setting, is_number};
 use super::{problems, sections, typed};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{format, icons, widgets};
@@ -18,35 +20,29 @@ pub fn row_ui(
     intents: &mut Vec<Intent>,
     more: &mut dyn FnMut(&mut Ui, &mut Vec<Intent>),
 ) {
-    let (is_editable, nested) = (setting.inputs.is_editable, setting.nested());
+    let nested = setting.nested();
     let mut is_open = true;
     ui.horizontal_top(|ui| {
-        let name_width = (ui.available_width() * 0.32).clamp(130.0, 240.0);
-        is_open = widgets::column(ui, name_width, |ui| {
-            name_ui(ui, setting, !nested.is_empty())
-        });
+        ui.add_space(12.0 * (setting.path.len() - 2) as f32);
         ui.vertical(|ui| {
             ui.spacing_mut().item_spacing.y = 3.0;
-            let width = (ui.available_width() - 44.0).clamp(60.0, 420.0);
+            let name_width = (ui.available_width() * 0.5).min(220.0);
+            let can_fold = !nested.is_empty();
+            let is_one_line = has_short_field(setting) && fits(setting, name_width);
+            if !is_one_line {
+                is_open = name_ui(ui, setting, can_fold);
+            }
             ui.horizontal_top(|ui| {
-                ui.vertical(|ui| {
-                    ui.set_width(width);
-                    ui.add_enabled_ui(is_editable, |ui| setting.field_ui(ui, intents));
-                });
-                if is_editable
-                    && setting.value().is_some()
-                    && widgets::icon_button(ui, icons::X, &format!("Remove {}", setting.name()))
-                        .clicked()
-                {
-                    intents.push(Edit::Unset(setting.owned_path()).into());
+                if is_one_line {
+                    is_open = widgets::column(ui, name_width, |ui| name_ui(ui, setting, can_fold));
                 }
+                value_ui(ui, setting, intents);
             });
-            ui.set_max_width(width + 30.0);
             remarks_ui(ui, setting, nested.is_empty(), intents);
             more(ui, intents);
         });
     });
-    ui.add_space(2.0);
+    ui.add_space(4.0);
     for step in nested.iter().filter(|_| is_open) {
         ui.push_id(step, |ui| {
             row_ui(ui, &setting.child(step), intents, &mut |_, _| {})
@@ -54,9 +50,38 @@ pub fn row_ui(
     }
 }
 
+fn has_short_field(setting: &Setting<'_>) -> bool {
+    match setting.value() {
+        Some(Value::Bool(_)) => true,
+        Some(value) => is_number(value),
+        None => false,
+    }
+}
+
+/// Whether its name can be read whole in that width.
+fn fits(setting: &Setting<'_>, width: f32) -> bool {
+    let characters = setting.path.last().map_or(0, |name| name.chars().count());
+    characters as f32 * 7.8 <= width
+}
+
+/// The field, and the button that removes the key.
+fn value_ui(ui: &mut Ui, setting: &Setting<'_>, intents: &mut Vec<Intent>) {
+    let is_editable = setting.inputs.is_editable;
+    let width = (ui.available_width() - 42.0).clamp(50.0, 420.0);
+    ui.vertical(|ui| {
+        ui.set_width(width);
+        ui.add_enabled_ui(is_editable, |ui| setting.field_ui(ui, intents));
+    });
+    if is_editable
+        && setting.value().is_some()
+        && widgets::icon_button(ui, icons::X, &format!("Remove {}", setting.name())).clicked()
+    {
+        intents.push(Edit::Unset(setting.owned_path()).into());
+    }
+}
+
 /// Returns whether the rows inside it are to be shown.
 fn name_ui(ui: &mut Ui, setting: &Setting<'_>, can_fold: bool) -> bool {
-    ui.add_space(12.0 * (setting.path.len() - 2) as f32);
     let mut name = RichText::new(excerpt(setting.path.last().unwrap_or(&""), 120)).monospace();
     let is_found = is_found(setting);
     if is_found {
@@ -85,7 +110,8 @@ fn name_ui(ui: &mut Ui, setting: &Setting<'_>, can_fold: bool) -> bool {
 
 /// Whether its key or its value has what is being searched for.
 pub fn is_found(setting: &Setting<'_>) -> bool {
-    let (word, key) = (setting.inputs.searched, setting.path.last().unwrap_or(&""));
+    let word = setting.inputs.searched;
+    let key = setting.path.last().unwrap_or(&"");
     !word.is_empty()
         && setting
             .value()
@@ -106,7 +132,7 @@ fn remarks_ui(ui: &mut Ui, setting: &Setting<'_>, has_own_items: bool, intents: 
         .draft
         .findings()
         .iter()
-        .filter(|it| it.path == setting.path)
+        .filter(|it| it.path == setting.path && !is_overlap(it))
     {
         problems::in_place_ui(ui, finding, inputs.is_editable, intents);
     }
@@ -120,9 +146,7 @@ fn remarks_ui(ui: &mut Ui, setting: &Setting<'_>, has_own_items: bool, intents: 
             .wrap(),
         );
     } else if let Some(key) = setting.key {
-        let line = Label::new(RichText::new(key.help).small().weak())
-            .truncate()
-            .show_tooltip_when_elided(false);
+        let line = Label::new(RichText::new(key.help).small().weak()).wrap();
         ui.add(line).on_hover_text(help(key));
     }
 }

@@ -1,107 +1,84 @@
-//! The list of a file's sections, with a search and a way to add an agent.
+//! The list of a file's sections.
 
 use eframe::egui::{Button, RichText, ScrollArea, Ui, vec2};
-use mads_core::Severity;
-use mads_core::Value;
-use mads_core::settings::{Edit, Finding, Settings, Template};
+use mads_core::settings::Finding;
 use mads_core::text::excerpt;
+use mads_core::{Severity, Value};
 
-use super::Inputs;
-use super::naming::{NameForm, Named};
+use super::super::inputs::{Inputs, is_overlap};
+use super::super::selection::{Action, Selection};
+use crate::gui::kit::focus;
 use crate::gui::kit::theme::Tone;
-use crate::gui::kit::widgets::ROW_HEIGHT;
-use crate::gui::kit::{focus, icons, widgets};
-use crate::gui::model::intent::{Intent, SettingsIntent};
-
-const TEMPLATES: [(Template, &str, &str); 4] = [
-    (
-        Template::Source,
-        "Publisher",
-        "reads a sensor and publishes",
-    ),
-    (
-        Template::Filter,
-        "Filter",
-        "receives, computes and publishes",
-    ),
-    (Template::Sink, "Subscriber", "only receives"),
-    (Template::Logger, "Logger", "writes everything to MongoDB"),
-];
+use crate::gui::kit::widgets::{self, ROW_HEIGHT};
 
 #[derive(Default)]
 pub struct SectionList {
     /// The sections that fit the search, and the search and the revision that they were found for.
     found: Vec<String>,
     found_for: Option<(String, u64)>,
-    new_name: String,
-    template: usize,
     /// The section that was last scrolled into view.
     revealed: String,
 }
 
-/// The chosen section or, while that does not exist, the first.
-pub(super) fn selected<'a>(inputs: Inputs<'_>, settings: &'a Settings) -> Option<&'a str> {
-    let names = || settings.sections().map(|(name, _)| name);
-    names()
-        .find(|name| *name == inputs.section)
-        .or_else(|| names().next())
-}
-
 impl SectionList {
-    pub(super) fn ui(
-        &mut self,
-        ui: &mut Ui,
-        inputs: Inputs<'_>,
-        settings: &Settings,
-        intents: &mut Vec<Intent>,
-    ) {
-        let wanted = Some((inputs.searched.to_owned(), inputs.draft.revision()));
-        let is_new_search = self
-            .found_for
-            .as_ref()
-            .is_some_and(|(word, _)| word != inputs.searched);
-        if let Some((word, _)) = wanted.as_ref().filter(|_| wanted != self.found_for) {
-            self.found = settings
-                .sections()
-                .filter(|(name, value)| mentions(name, value, word))
-                .map(|(name, _)| name.to_owned())
-                .collect();
-            self.found_for = wanted;
+    pub fn found(&self) -> &[String] {
+        &self.found
+    }
+
+    /// Follows the search, which selects its first finding. While the text is not TOML, the list
+    /// stays as it was.
+    pub fn search(&mut self, inputs: Inputs<'_>, actions: &mut Vec<Action>) {
+        let word = inputs.searched;
+        let wanted = Some((word.to_owned(), inputs.draft.revision()));
+        let Ok(settings) = inputs.draft.settings() else {
+            return;
+        };
+        if wanted == self.found_for {
+            return;
         }
-        if self.found.is_empty() {
+        let earlier = std::mem::replace(&mut self.found_for, wanted);
+        self.found = settings
+            .sections()
+            .filter(|(name, value)| mentions(name, value, word))
+            .map(|(name, _)| name.to_owned())
+            .collect();
+        let is_new_search = !word.is_empty() && earlier.is_some_and(|(earlier, _)| earlier != word);
+        let selected = inputs.selection.section();
+        if is_new_search
+            && self
+                .found
+                .iter()
+                .all(|name| Some(name.as_str()) != selected)
+            && let Some(first) = self.found.first()
+        {
+            actions.push(Action::Select(Selection::Section(first.clone())));
+        }
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, inputs: Inputs<'_>, actions: &mut Vec<Action>) {
+        if inputs.draft.settings().is_err() {
+            ui.disable();
+        } else if self.found.is_empty() && !inputs.searched.is_empty() {
             widgets::hint(ui, "No section has that.");
         }
-        let selected = selected(inputs, settings).unwrap_or_default();
-        if is_new_search
-            && !inputs.searched.is_empty()
-            && self.found.iter().all(|name| name != selected)
-        {
-            intents.extend(
-                self.found
-                    .first()
-                    .cloned()
-                    .map(|it| SettingsIntent::OpenSection(it).into()),
-            );
-        }
+        let selected = inputs.selection.section();
         ui.spacing_mut().item_spacing.y = 1.0;
-        let mut area = ScrollArea::vertical().auto_shrink(false);
+        let mut area = ScrollArea::vertical()
+            .id_salt("sections")
+            .auto_shrink(false);
         // One that was chosen elsewhere, as in the graph, may be out of view.
-        if std::mem::replace(&mut self.revealed, selected.to_owned()) != selected
+        if let Some(selected) = selected
+            && std::mem::replace(&mut self.revealed, selected.to_owned()) != selected
             && let Some(index) = self.found.iter().position(|name| name == selected)
         {
-            area = area.vertical_scroll_offset(
-                (index as f32 * (ROW_HEIGHT + 1.0) - ui.available_height() / 2.0).max(0.0),
-            );
+            let offset = index as f32 * (ROW_HEIGHT + 1.0) - ui.available_height() / 2.0;
+            area = area.vertical_scroll_offset(offset.max(0.0));
         }
         area.show_rows(ui, ROW_HEIGHT, self.found.len(), |ui, range| {
             for name in &self.found[range] {
                 let shown = excerpt(name, 60);
-                let button = Button::selectable(name == selected, shown.as_str()).right_text(mark(
-                    ui,
-                    name,
-                    inputs.draft.findings(),
-                ));
-                let button = button
+                let button = Button::selectable(Some(name.as_str()) == selected, shown.as_str())
+                    .right_text(mark(ui, name, inputs.draft.findings()))
                     .truncate()
                     .min_size(vec2(ui.available_width(), ROW_HEIGHT));
                 if ui
@@ -110,47 +87,19 @@ impl SectionList {
                     .clicked()
                 {
                     self.revealed.clone_from(name);
-                    intents.push(SettingsIntent::OpenSection(name.clone()).into());
-                    ui.ctx().request_repaint();
+                    actions.push(Action::Select(Selection::Section(name.clone())));
                 }
             }
             focus::scroll_into_view(ui);
         });
     }
-
-    /// Returns whether an agent was added.
-    pub(super) fn add_ui(
-        &mut self,
-        ui: &mut Ui,
-        settings: &Settings,
-        is_asked: bool,
-        intents: &mut Vec<Intent>,
-    ) -> bool {
-        let button = Button::new(widgets::with_icon(icons::PLUS, "New agent"))
-            .min_size(vec2(ui.available_width(), 0.0));
-        let button = ui.add(button).accessible_name("New agent");
-        let form = NameForm {
-            named: Named::Agent(settings),
-            note: "",
-            verb: "Add the agent",
-            is_asked,
-        };
-        let name = form.ui(&button, &mut self.new_name, |ui| {
-            for (index, (_, name, help)) in TEMPLATES.into_iter().enumerate() {
-                ui.radio_value(&mut self.template, index, format!("{name}: {help}"))
-                    .accessible_name(name);
-            }
-        });
-        name.map(|name| intents.push(Edit::AddAgent(name, TEMPLATES[self.template].0).into()))
-            .is_some()
-    }
 }
 
 /// The icon of a section's worst problem.
 fn mark(ui: &Ui, section: &str, findings: &[Finding]) -> RichText {
-    let own = findings
-        .iter()
-        .filter(|finding| finding.path.first().is_some_and(|name| name == section));
+    let own = findings.iter().filter(|finding| {
+        finding.path.first().is_some_and(|name| name == section) && !is_overlap(finding)
+    });
     match own
         .map(|finding| finding.severity)
         .min()

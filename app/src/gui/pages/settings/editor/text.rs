@@ -9,7 +9,7 @@ use eframe::egui::{
 };
 use mads_core::settings::Edit;
 
-use super::Inputs;
+use super::super::inputs::Inputs;
 use super::highlight::highlight;
 use super::typed::take_undo_keys;
 use crate::gui::kit::theme::{Tone, palette};
@@ -108,11 +108,10 @@ impl TextView {
 /// The numbers at the left of the lines in view, what is found in them, and the problems at their
 /// right.
 fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, inputs: Inputs<'_>) {
-    let (findings, word) = (
-        inputs.draft.findings(),
-        Vec::from_iter(inputs.searched.chars()),
-    );
-    let (colours, visible) = (palette(ui.visuals()), ui.clip_rect());
+    let findings = inputs.draft.findings();
+    let word = Vec::from_iter(inputs.searched.chars());
+    let colours = palette(ui.visuals());
+    let visible = ui.clip_rect();
     let font = TextStyle::Monospace.resolve(ui.style());
     let first = galley
         .rows

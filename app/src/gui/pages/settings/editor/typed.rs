@@ -1,6 +1,7 @@
 //! A text field that changes the file at each key press.
 
-use eframe::egui::{Id, Key, Label, Modifiers, RichText, TextStyle, Ui};
+use eframe::egui::text::{CCursor, CCursorRange};
+use eframe::egui::{Id, Key, Label, Modifiers, Response, RichText, TextEdit, TextStyle, Ui};
 use mads_core::Value;
 use mads_core::settings::Edit;
 
@@ -40,7 +41,11 @@ impl Typed<'_> {
         intents: &mut Vec<Intent>,
         to_toml: impl Fn(&str, bool) -> Result<String, Refusal>,
     ) {
-        let (id, setting) = (self.id(), self.setting);
+        let id = self.id();
+        let setting = self.setting;
+        if was_just_added(ui, &setting.path) {
+            ui.memory_mut(|memory| memory.request_focus(id));
+        }
         let source = setting.settings.source_of(&setting.path);
         let rejected = setting
             .inputs
@@ -50,7 +55,9 @@ impl Typed<'_> {
         let has_focus = ui.memory(|memory| memory.has_focus(id));
         let is_undoing = has_focus && take_undo_keys(ui, intents);
         let kept: Option<Typing> = ui.data(|data| data.get_temp(id));
-        let mut typing = kept.filter(|_| has_focus).unwrap_or_else(|| Typing {
+        let is_going_on = has_focus && ui.memory(|memory| memory.had_focus_last_frame(id));
+        let kept = if is_going_on { kept } else { None };
+        let mut typing = kept.unwrap_or_else(|| Typing {
             text: rejected.map_or(self.current, |it| &it.text).to_owned(),
             before: source.map(str::to_owned),
             was_float: matches!(setting.value(), Some(Value::Float(_))),
@@ -60,6 +67,9 @@ impl Typed<'_> {
             .font(TextStyle::Monospace)
             .password(self.is_masked);
         let field = ui.add(field).accessible_name(&self.name);
+        if field.gained_focus() && !field.is_pointer_button_down_on() && !field.clicked() {
+            select_all(&field, &typing.text);
+        }
         let path = setting.owned_path();
         match field
             .changed()
@@ -76,12 +86,11 @@ impl Typed<'_> {
                         None => Edit::Unset(path.clone()).into(),
                     }
                 }));
-                let (field, text) = (self.name.clone(), typing.text.clone());
                 intents.push(
                     SettingsIntent::Reject(Rejected {
                         path,
-                        field,
-                        text,
+                        field: self.name.clone(),
+                        text: typing.text.clone(),
                         refusal,
                     })
                     .into(),
@@ -100,6 +109,46 @@ impl Typed<'_> {
             }
         });
     }
+}
+
+/// What is typed next then replaces the field's text.
+pub fn select_all(field: &Response, text: &str) {
+    let mut state = TextEdit::load_state(&field.ctx, field.id).unwrap_or_default();
+    let all = CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()));
+    state.cursor.set_char_range(Some(all));
+    state.store(&field.ctx, field.id);
+}
+
+/// An item that an edit is about to add.
+#[derive(Clone)]
+struct Added {
+    path: Vec<String>,
+    frame: u64,
+}
+
+/// The first field at or under that path takes the focus in the next frame.
+pub fn focus_when_added(ui: &Ui, path: Vec<String>) {
+    let frame = ui.ctx().cumulative_frame_nr() + 1;
+    ui.data_mut(|data| data.insert_temp(added_id(), Added { path, frame }));
+}
+
+fn was_just_added(ui: &Ui, path: &[&str]) -> bool {
+    let added: Option<Added> = ui.data(|data| data.get_temp(added_id()));
+    let frame = ui.ctx().cumulative_frame_nr();
+    let is_it = added.is_some_and(|it| {
+        it.frame == frame
+            && path
+                .get(..it.path.len())
+                .is_some_and(|start| start == it.path)
+    });
+    if is_it {
+        ui.data_mut(|data| data.remove::<Added>(added_id()));
+    }
+    is_it
+}
+
+fn added_id() -> Id {
+    Id::unique("added item")
 }
 
 /// Why an entry is not in the file, under its field.

@@ -1,64 +1,65 @@
-//! Draws the graph, and takes the gestures on it.
+//! The gestures on the graph: selecting, joining, renaming and deleting.
 
-use eframe::egui::emath::TSTransform;
-use eframe::egui::epaint::CubicBezierShape;
-use eframe::egui::text::{LayoutJob, TextWrapping};
-use eframe::egui::{
-    Align2, Color32, FontId, Painter, Pos2, Rect, Response, Role, Sense, Shape, Stroke, StrokeKind,
-    Ui, WidgetInfo, vec2,
-};
-use mads_core::settings::{Agent, Edit, toml_string};
+use eframe::egui::{Button, CursorIcon, Key, Modifiers, Response, Sense, StrokeKind, Ui};
+use mads_core::settings::{Edit, Removal};
 use mads_core::text::excerpt;
 
-use super::RoutingInputs;
-use super::graph::{Graph, Kind, Layout, Node};
-use super::status::Status;
-use crate::gui::kit::theme::{Palette, Tone, palette};
-use crate::gui::kit::{format, theme};
-use crate::gui::model::intent::{
-    Intent, MessageIntent, Pane, PaneCommand, Selected, SettingsIntent, ShellIntent,
-};
-use crate::gui::model::sources::OpenSource;
-
-const ZOOM_LIMITS: (f32, f32) = (0.1, 2.5);
-
-/// Below this, small text is only noise.
-const NOTES_ZOOM: f32 = 0.6;
+use super::super::inputs::Inputs;
+use super::super::selection::{Action, Line, Selection};
+use super::graph::{Link, Node};
+use super::joining::Joining;
+use super::paint::{Drawing, Emphasis, Path};
+use super::renaming::{Progress, Renaming};
+use super::scene::{NodeInView, Scene, Shown};
+use super::stage::Stage;
+use crate::gui::kit::theme::{Tone, palette};
+use crate::gui::kit::{focus, widgets};
+use crate::gui::model::intent::Intent;
 
 #[derive(Default)]
 pub struct Canvas {
-    /// From the graph to the pane. Until the user moves it, the whole graph is kept in view.
-    view: Option<TSTransform>,
+    pub stage: Stage,
+    /// The node that a new line starts from, by a drag, by the menu or by a key.
+    joining_from: Option<Selection>,
+    renaming: Option<Renaming>,
+    /// The node that gets the focus back after its renaming.
+    renamed: Option<Selection>,
+    /// The selection that was last brought into view.
+    revealed: Selection,
+    /// The line whose menu is open, if it is not that of the background.
+    menu_line: Option<Line>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Shown<'a> {
-    pub graph: &'a Graph,
-    pub layout: &'a Layout,
-    pub statuses: &'a [Status],
-    pub source: &'a OpenSource,
+/// What the gestures of one frame ask for.
+pub struct Requests<'a> {
+    pub actions: &'a mut Vec<Action>,
+    pub intents: &'a mut Vec<Intent>,
 }
 
-struct Drawing<'a> {
-    painter: Painter,
-    view: TSTransform,
-    colours: &'a Palette,
+impl Requests<'_> {
+    fn select(&mut self, selection: Selection) {
+        self.actions.push(Action::Select(selection));
+    }
 }
 
 impl Canvas {
+    pub fn is_joining(&self) -> bool {
+        self.joining_from.is_some()
+    }
+
     pub fn ui(
         &mut self,
         ui: &mut Ui,
-        Shown {
-            graph,
-            layout,
-            statuses,
-            source,
-        }: Shown<'_>,
-        inputs: RoutingInputs<'_>,
-        intents: &mut Vec<Intent>,
+        shown: Shown<'_>,
+        inputs: Inputs<'_>,
+        requests: &mut Requests<'_>,
     ) {
-        let (frame, background) = ui.allocate_exact_size(ui.available_size(), Sense::drag());
+        let (frame, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+        let canvas = ui.interact(
+            frame,
+            ui.scope_id().with("canvas"),
+            Sense::CLICK | Sense::DRAG,
+        );
         let colours = palette(ui.visuals());
         ui.painter().rect(
             frame,
@@ -67,336 +68,294 @@ impl Canvas {
             (1.0, colours.line),
             StrokeKind::Inside,
         );
-        let view = self.follow_gestures(ui, &background, layout.bounds());
         let drawing = Drawing {
             painter: ui.painter_at(frame.shrink(1.0)),
-            view,
+            view: self.stage.advance(ui, &canvas, shown.graph),
             colours,
         };
-
-        let respond = |(index, node): (usize, &Node)| {
-            let sense = if node.is_topic() && source.is_broker() {
-                Sense::click_and_drag()
-            } else {
-                Sense::click()
-            };
-            let id = background.id.with((node.noun(), &node.name));
-            let response = ui.interact((view * layout.nodes[index]).intersect(frame), id, sense);
-            let noun = node.noun();
-            response.widget_info(|| {
-                WidgetInfo::labeled(
-                    Role::Button,
-                    true,
-                    format!("{} {noun}{}", node.label(), statuses[index].spoken()),
-                )
-            });
-            response
-        };
-        let responses: Vec<Response> = graph.nodes.iter().enumerate().map(respond).collect();
-        let dragged = responses
-            .iter()
-            .position(|node| node.dragged() || node.drag_stopped());
-        let pointer = ui.input(|input| input.pointer.latest_pos());
-        let pointed = responses
-            .iter()
-            .position(|node| node.has_focus() || (node.contains_pointer() && pointer.is_some()));
-
-        let mut incoming: Vec<usize> = vec![0; graph.nodes.len()];
-        for edge in &graph.edges {
-            incoming[edge.to] += 1;
-        }
-        for (index, edge) in graph.edges.iter().enumerate() {
-            let is_near = pointed
-                .filter(|_| dragged.is_none())
-                .map(|node| node == edge.from || node == edge.to);
-            let topic = &statuses[graph.topic_of(edge)];
-            let is_flowing = topic.is_flowing && !statuses[edge.to].is_down;
-            // A topic's rate is not that of any one of several publishers.
-            let is_shared = graph.nodes[edge.to].is_topic() && incoming[edge.to] > 1;
-            let rate = topic.rate.filter(|_| is_flowing && !is_shared);
-            drawing.edge(
-                &layout.curves(graph, index),
-                edge.is_accidental,
-                is_flowing,
-                rate,
-                is_near,
-            );
-        }
-        for (index, (node, response)) in graph.nodes.iter().zip(responses).enumerate() {
-            drawing.node(
-                node,
-                layout.nodes[index],
-                &statuses[index],
-                pointed == Some(index),
-            );
-            if let Some(topic) = dragged.filter(|_| pointed == Some(index) && node.is_agent())
-                && ui.input(|input| input.pointer.any_released())
-            {
-                intents.push(subscribe(inputs, &node.name, &graph.nodes[topic].name));
-            }
-            if source.is_broker() {
-                menu_ui(&response, node, inputs, intents);
-            }
-            let (help, intent): (&str, Intent) = match node.kind {
-                Kind::Agent { .. } => (
-                    "Click for its settings. Right-click for more.",
-                    SettingsIntent::OpenSection(node.name.clone()).into(),
-                ),
-                Kind::Topic { .. } => (
-                    "Click for its messages",
-                    MessageIntent::Select(Selected::new(&source.id, &node.name.as_str().into()))
-                        .into(),
-                ),
-                Kind::Component | Kind::Queue => (
-                    "Click for the list of them",
-                    ShellIntent::Show(Pane::Agents).into(),
-                ),
-            };
-            let help = format!(
-                "{}{}\n{help}",
-                excerpt(&node.name, 200),
-                statuses[index].spoken()
-            );
-            intents.extend(response.on_hover_text(help).clicked().then_some(intent));
-        }
-        if let Some((topic, pointer)) = dragged.zip(pointer) {
-            drawing.painter.line_segment(
-                [view * layout.nodes[topic].right_center(), pointer],
-                (2.0, colours.accent),
-            );
-            drawing.painter.circle_filled(pointer, 4.0, colours.accent);
-        }
-    }
-
-    fn follow_gestures(&mut self, ui: &Ui, background: &Response, bounds: Rect) -> TSTransform {
-        let frame = background.rect;
-        let into_pane = TSTransform::from_translation(frame.min.to_vec2());
-        let mut view = self.view.unwrap_or_else(|| {
-            let scale: f32 = ((frame.size() - vec2(32.0, 32.0)) / bounds.size())
-                .min_elem()
-                .clamp(ZOOM_LIMITS.0, 1.1);
-            TSTransform::new(
-                frame.size() / 2.0 - bounds.center().to_vec2() * scale,
-                scale,
-            )
-        });
-        let before = view;
-        view.translation += background.drag_delta();
-        if let Some(pointer) = ui
-            .input(|input| input.pointer.hover_pos())
-            .filter(|_| ui.rect_contains_pointer(frame))
+        if self.revealed != *inputs.selection
+            && let Some(node) = shown.graph.find(inputs.selection)
         {
-            let factor =
-                ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 500.0).exp());
-            let factor = (view.scaling * factor).clamp(ZOOM_LIMITS.0, ZOOM_LIMITS.1) / view.scaling;
-            view = TSTransform::new((pointer - frame.min) * (1.0 - factor), factor) * view;
+            self.revealed = inputs.selection.clone();
+            self.stage.reveal(node);
         }
-        if view != before {
-            self.view = Some(view);
-        }
-        into_pane * view
-    }
-}
-
-fn menu_ui(response: &Response, node: &Node, inputs: RoutingInputs<'_>, intents: &mut Vec<Intent>) {
-    let is_publisher = |agent: &&Agent| agent.publishes.as_ref() == Some(&node.name);
-    let publisher = || {
-        inputs
-            .draft
-            .routing()
-            .agents
-            .iter()
-            .find(is_publisher)
-            .map(|it| &it.name)
-    };
-    if !inputs.broker.rights.edit || !(node.is_agent() || publisher().is_some()) {
-        return;
-    }
-    response.context_menu(|ui| {
-        let section = if node.is_agent() {
-            Some(&node.name)
-        } else {
-            publisher()
-        };
-        let open = || SettingsIntent::OpenSection(section.cloned().unwrap_or_default()).into();
-        let (label, rename) = if node.is_agent() {
-            ("Rename the agent…", PaneCommand::RenameAgent)
-        } else {
-            ("Rename the topic…", PaneCommand::RenameTopic)
-        };
-        if node.is_agent() && ui.button("Edit its settings").clicked() {
-            intents.push(open());
-        }
-        if ui.button(label).clicked() {
-            intents.extend([open(), ShellIntent::Tell(rename).into()]);
-        }
-        if node.is_agent() && ui.button("Delete the agent").clicked() {
-            intents.push(Edit::DeleteAgent(node.name.clone()).into());
-        }
-    });
-}
-
-fn subscribe(inputs: RoutingInputs<'_>, agent: &str, topic: &str) -> Intent {
-    let is_subscribed = inputs
-        .draft
-        .routing()
-        .agent(agent)
-        .is_some_and(|agent| agent.subscriptions.iter().any(|sub| sub.text() == topic));
-    if !inputs.broker.rights.edit {
-        Intent::notify(
-            Tone::Info,
-            "The settings of another broker cannot be changed from here.",
-        )
-    } else if is_subscribed {
-        Intent::notify(
-            Tone::Info,
-            format!("{agent} subscribes to {topic} already."),
-        )
-    } else {
-        Edit::PushItem(
-            vec![agent.to_owned(), "sub_topic".to_owned()],
-            toml_string(topic, None),
-        )
-        .into()
-    }
-}
-
-impl Drawing<'_> {
-    /// Whole sizes only, since each size fills the font atlas anew.
-    fn sized(&self, font: FontId) -> FontId {
-        FontId::new(
-            (font.size * self.view.scaling).round().max(3.0),
-            font.family,
-        )
-    }
-
-    fn node(&self, node: &Node, rect: Rect, status: &Status, is_pointed: bool) {
-        let (rect, zoom, colours) = (self.view * rect, self.view.scaling, self.colours);
-        if !self.painter.clip_rect().intersects(rect) {
-            return;
-        }
-        let (radius, fill, font) = match node.kind {
-            Kind::Agent { .. } | Kind::Component => {
-                (5.0, colours.tint(colours.accent), theme::bold(13.0))
-            }
-            Kind::Queue => (0.0, colours.tint(colours.good), FontId::proportional(13.0)),
-            Kind::Topic { .. } => (20.0, colours.control, FontId::monospace(12.5)),
-        };
-        let fault = status.tone.map(|tone| {
-            if tone == Tone::Error {
-                colours.error
-            } else {
-                colours.warning
-            }
-        });
-        let line = if is_pointed {
-            colours.accent
-        } else if let Some(colour) = fault {
-            colours.line.lerp_to_gamma(colour, 0.8)
-        } else {
-            colours.line.lerp_to_gamma(colours.text, 0.15)
-        };
-        self.painter.rect(
-            rect,
-            radius * zoom,
-            fill,
-            (if is_pointed { 2.0 } else { 1.0 }, line),
-            StrokeKind::Inside,
+        let scene = Scene::new(
+            ui,
+            &canvas,
+            shown,
+            &self.stage.layout,
+            &drawing,
+            inputs.selection,
         );
-        let has_note = !status.note.is_empty() && zoom >= NOTES_ZOOM;
-        // When zoomed out, the note is hidden and the name grows to fill the width.
-        let spare: f32 =
-            (node.size().x - 14.0) / (node.label().chars().count().max(1) as f32 * 7.6);
-        let font = FontId {
-            size: font.size
-                * if zoom < NOTES_ZOOM {
-                    spare.clamp(1.0, 1.45)
-                } else {
-                    1.0
-                },
-            ..font
-        };
-        let lift = vec2(0.0, if has_note { 7.0 * zoom } else { 0.0 });
-        self.painter.text(
-            rect.center() - lift,
-            Align2::CENTER_CENTER,
-            node.label(),
-            self.sized(font),
-            colours.text,
-        );
-        if has_note {
-            let colour = fault.unwrap_or(colours.weak);
-            let mut note = LayoutJob::simple_singleline(
-                status.note.clone(),
-                self.sized(FontId::proportional(10.5)),
-                colour,
-            );
-            note.wrap = TextWrapping::truncate_at_width(rect.width() - 14.0 * zoom);
-            let note = self.painter.layout_job(note);
-            self.painter
-                .galley(rect.center() + lift * 1.2 - note.size() / 2.0, note, colour);
+        if let Some(start) = scene.nodes.iter().find(|it| it.response.drag_started()) {
+            self.joining_from = Some(shown.graph.nodes[start.index].selection());
         }
+        scene.paint(&self.stage.layout, &drawing, self.is_joining());
+        if self.is_joining() {
+            return self.joining_ui(ui, &canvas, &scene, &drawing, inputs, requests);
+        }
+        for node in &scene.nodes {
+            self.node_ui(ui, node, shown, requests);
+        }
+        self.lines_ui(ui, &canvas, &scene, inputs, requests);
+        self.renaming_ui(ui, shown, &drawing, inputs, requests);
     }
 
-    /// `is_near` says whether it touches the node under the pointer, if there is one.
-    fn edge(
-        &self,
-        curves: &[[Pos2; 4]],
-        is_accidental: bool,
-        is_flowing: bool,
-        rate: Option<f64>,
-        is_near: Option<bool>,
+    fn node_ui(
+        &mut self,
+        ui: &Ui,
+        NodeInView { index, response }: &NodeInView,
+        shown: Shown<'_>,
+        requests: &mut Requests<'_>,
     ) {
-        let (zoom, colours) = (self.view.scaling, self.colours);
-        let colour = match (is_accidental, is_flowing) {
-            (true, _) => colours.warning,
-            (false, true) => colours.accent,
-            (false, false) => colours.weak,
-        };
-        let colour = colour.gamma_multiply(if is_near == Some(false) { 0.2 } else { 0.9 });
-        let stroke = Stroke::new(
-            (if is_near == Some(true) { 2.2 } else { 1.4 } * zoom).max(1.0),
-            colour,
-        );
-        let on_screen = |curve: &[Pos2; 4]| {
-            CubicBezierShape::from_points_stroke(
-                curve.map(|point| self.view * point),
-                false,
-                Color32::TRANSPARENT,
-                stroke,
-            )
-        };
-        for curve in curves.iter().map(on_screen) {
-            if is_accidental {
-                self.painter.extend(Shape::dashed_line(
-                    &curve.flatten(Some(0.3)),
-                    stroke,
-                    5.0,
-                    4.0,
-                ));
-            } else {
-                self.painter.add(curve);
-            }
+        let node = &shown.graph.nodes[*index];
+        if self.renamed.take_if(|it| *it == node.selection()).is_some() {
+            response.request_focus();
         }
-        let (Some(first), Some(&[_, _, before_tip, tip])) = (curves.first(), curves.last()) else {
-            return;
-        };
-        let back = (before_tip.x - tip.x).signum() * 7.0;
-        let arrow =
-            [tip, tip + vec2(back, -3.5), tip + vec2(back, 3.5)].map(|point| self.view * point);
-        self.painter
-            .add(Shape::convex_polygon(arrow.into(), colour, Stroke::NONE));
-        if let Some(rate) = rate.filter(|_| zoom >= NOTES_ZOOM && is_near != Some(false)) {
-            let text = self.painter.layout_no_wrap(
-                format::rate(rate),
-                self.sized(FontId::proportional(10.5)),
-                colours.text,
+        if response.clicked() || response.secondary_clicked() {
+            response.request_focus();
+            // It is under the pointer, so it is not moved into view.
+            self.revealed = node.selection();
+            requests.select(node.selection());
+        }
+        if response.hovered() && focus::is_free(ui.ctx()) && self.renaming.is_none() {
+            let help = if shown.is_editable {
+                "\nDrag from it to join it to another."
+            } else {
+                ""
+            };
+            let text = format!(
+                "{}{}{help}",
+                excerpt(&node.name, 200),
+                shown.statuses[*index].spoken()
             );
-            let label = Align2::CENTER_BOTTOM
-                .anchor_size(on_screen(first).sample(0.45) - vec2(0.0, 2.0), text.size());
-            self.painter
-                .rect_filled(label, 3, colours.well.gamma_multiply(0.85));
-            self.painter.galley(label.min, text, colours.text);
+            response.clone().on_hover_text(text);
+        }
+        if !shown.is_editable {
+            return;
+        }
+        if response.double_clicked() || takes_key(response, Key::F2) {
+            self.renaming = Renaming::of(node);
+        }
+        if takes_key(response, Key::J) {
+            self.joining_from = Some(node.selection());
+        }
+        if node.is_agent() && takes_delete(response) {
+            requests
+                .intents
+                .push(Edit::DeleteAgent(node.name.clone()).into());
+        }
+        response.context_menu(|ui| self.node_menu_ui(ui, node, requests));
+    }
+
+    fn node_menu_ui(&mut self, ui: &mut Ui, node: &Node, requests: &mut Requests<'_>) {
+        if menu_item(ui, "Join it to…", "J") {
+            self.joining_from = Some(node.selection());
+        }
+        if let Some(renaming) = Renaming::of(node)
+            && menu_item(ui, &format!("Rename the {}…", node.noun()), "F2")
+        {
+            self.renaming = Some(renaming);
+        }
+        if node.is_agent() && menu_item(ui, "Delete the agent", "Delete") {
+            requests
+                .intents
+                .push(Edit::DeleteAgent(node.name.clone()).into());
         }
     }
+
+    /// A click near a line is one on the background, so both are handled here.
+    fn lines_ui(
+        &mut self,
+        ui: &Ui,
+        canvas: &Response,
+        scene: &Scene<'_>,
+        inputs: Inputs<'_>,
+        requests: &mut Requests<'_>,
+    ) {
+        let Shown {
+            graph, is_editable, ..
+        } = scene.shown;
+        let is_clicked = |it: &Response| it.clicked() || it.secondary_clicked();
+        if scene.pointed_line.is_some() {
+            ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
+        } else if is_clicked(canvas) {
+            self.menu_line = None;
+            requests.select(Selection::Nothing);
+        }
+        for (number, drawn) in scene.lines.iter().enumerate() {
+            let line = || graph.line_of(&drawn.edge);
+            let is_pointed = scene.pointed_line == Some(number);
+            if (is_pointed && is_clicked(canvas)) || drawn.handle.as_ref().is_some_and(is_clicked) {
+                self.menu_line = Some(line());
+                requests.select(Selection::Line(line()));
+                drawn.handle.iter().for_each(Response::request_focus);
+            }
+            if is_editable && let Some(handle) = &drawn.handle {
+                if takes_delete(handle) {
+                    delete(&line(), inputs, requests);
+                }
+                handle.context_menu(|ui| line_menu_ui(ui, &line(), inputs, requests));
+            }
+        }
+        if is_editable {
+            canvas.context_menu(|ui| match &self.menu_line {
+                Some(line) => line_menu_ui(ui, line, inputs, requests),
+                None if menu_item(ui, "New agent…", "") => {
+                    requests.actions.push(Action::NewAgent)
+                }
+                None => {}
+            });
+        }
+    }
+
+    fn joining_ui(
+        &mut self,
+        ui: &Ui,
+        canvas: &Response,
+        scene: &Scene<'_>,
+        drawing: &Drawing<'_>,
+        inputs: Inputs<'_>,
+        requests: &mut Requests<'_>,
+    ) {
+        let graph = scene.shown.graph;
+        let layout = &self.stage.layout;
+        if ui.input(|input| input.key_pressed(Key::Escape)) || !focus::is_free(ui.ctx()) {
+            self.joining_from = None;
+        }
+        let Some(from) = self.joining_from.as_ref().and_then(|it| graph.find(it)) else {
+            self.joining_from = None;
+            return;
+        };
+        let is_by_keyboard = focus::is_by_keyboard(ui.ctx());
+        let focused = scene.focused().filter(|&it| is_by_keyboard && it != from);
+        let to = focused.or(scene.pointed);
+        let joining = to.and_then(|to| Joining::of(graph, inputs.draft, from, to));
+        if let Some((to, joining)) = to.zip(joining.as_ref()) {
+            for stray in &joining.strays {
+                if let Some(path) = drawing.path(&layout.free_curves(stray.from, stray.to)) {
+                    drawing.line(&path, Link::Accidental, false, Emphasis::Pointed);
+                }
+            }
+            if joining.edit.is_some()
+                && let Some(path) =
+                    drawing.path(&layout.free_curves(joining.via.unwrap_or(from), to))
+            {
+                drawing.line(&path, Link::Plain, true, Emphasis::Pointed);
+            }
+            let colour = match joining.edit {
+                None => drawing.colours.weak,
+                Some(_) if joining.strays.is_empty() => drawing.colours.accent,
+                Some(_) => drawing.colours.warning,
+            };
+            let place = drawing.view * layout.nodes[to];
+            drawing.caption(place, joining.sentence.clone(), colour);
+            let spoken = ui.interact(place, canvas.id.with("joining"), Sense::hover());
+            widgets::spoken_as(spoken, &joining.sentence);
+        } else if let Some(pointer) = ui.input(|input| input.pointer.latest_pos()) {
+            let points = vec![drawing.view * layout.nodes[from].right_center(), pointer];
+            drawing.line(&Path { points }, Link::Plain, true, Emphasis::Pointed);
+        }
+        ui.ctx().set_cursor_icon(CursorIcon::Crosshair);
+
+        let is_released = ui.input(|input| input.pointer.any_released());
+        if !is_released && !scene.nodes.iter().any(|it| it.response.clicked()) {
+            return;
+        }
+        self.joining_from = None;
+        let chosen = scene
+            .nodes
+            .iter()
+            .find(|it| it.response.clicked())
+            .map(|it| it.index);
+        let end = chosen.or(scene.pointed);
+        match end.and_then(|to| Joining::of(graph, inputs.draft, from, to)) {
+            Some(Joining {
+                edit: Some(edit),
+                agent,
+                ..
+            }) => {
+                requests.intents.push(edit.into());
+                self.revealed = Selection::Section(agent);
+                requests.select(self.revealed.clone());
+            }
+            Some(refused) => requests
+                .intents
+                .push(Intent::notify(Tone::Info, refused.sentence)),
+            // A click that slips a little is still a click.
+            None if end == Some(from) => requests.select(graph.nodes[from].selection()),
+            None => {}
+        }
+    }
+
+    fn renaming_ui(
+        &mut self,
+        ui: &mut Ui,
+        shown: Shown<'_>,
+        drawing: &Drawing<'_>,
+        inputs: Inputs<'_>,
+        requests: &mut Requests<'_>,
+    ) {
+        let Some(mut renaming) = self.renaming.take() else {
+            return;
+        };
+        let (Some(index), Ok(settings)) =
+            (shown.graph.find(&renaming.node), inputs.draft.settings())
+        else {
+            return;
+        };
+        let place = drawing.view * self.stage.layout.nodes[index];
+        let after = match renaming.ui(ui, &shown.graph.nodes[index], place, settings, drawing) {
+            Progress::Typing => {
+                self.renaming = Some(renaming);
+                return;
+            }
+            Progress::Cancelled => renaming.node,
+            Progress::Done(edit, renamed) => {
+                requests.intents.push(edit.into());
+                requests.select(renamed.clone());
+                renamed
+            }
+        };
+        if focus::is_by_keyboard(ui.ctx()) {
+            self.renamed = Some(after);
+        }
+    }
+}
+
+fn line_menu_ui(ui: &mut Ui, line: &Line, inputs: Inputs<'_>, requests: &mut Requests<'_>) {
+    if menu_item(ui, "Delete this line", "Delete") {
+        delete(line, inputs, requests);
+    }
+}
+
+/// A line that cannot go alone is selected instead, so that its form says why.
+fn delete(line: &Line, inputs: Inputs<'_>, requests: &mut Requests<'_>) {
+    match line.route(inputs.draft).map(|it| it.removal) {
+        Some(Removal::Plain(fix)) => requests.intents.push(Edit::Fix(fix).into()),
+        Some(Removal::Shared { .. }) => {
+            requests.select(Selection::Line(line.clone()));
+            let text = "That line cannot go alone. Its form says why, and what would end it.";
+            requests.intents.push(Intent::notify(Tone::Info, text));
+        }
+        None => {}
+    }
+}
+
+fn menu_item(ui: &mut Ui, label: &str, key: &str) -> bool {
+    ui.add(Button::new(label).shortcut_text(key))
+        .accessible_name(label)
+        .clicked()
+}
+
+fn takes_key(control: &Response, key: Key) -> bool {
+    control.has_focus()
+        && control
+            .ctx
+            .input_mut(|input| input.consume_key(Modifiers::NONE, key))
+}
+
+/// A Mac's key of that name is Backspace.
+fn takes_delete(control: &Response) -> bool {
+    takes_key(control, Key::Delete) || takes_key(control, Key::Backspace)
 }

@@ -1,12 +1,14 @@
 //! What is observed of each node of the graph.
 
+use std::collections::{HashMap, HashSet};
+
 use mads_core::health::{AgentState, problem_of_queue};
 use mads_core::text;
 
-use super::RoutingInputs;
-use super::graph::{Graph, Kind, Node, Origin};
+use super::graph::{Graph, Kind, NOTE_CHAR_WIDTH, Node, Origin};
 use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
+use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::sources::{OpenSource, Sources};
 
 /// A topic that has had no message for this long is called silent.
@@ -14,8 +16,8 @@ const SILENCE_SECONDS: f64 = 30.0;
 
 #[derive(Default)]
 pub struct Status {
-    /// A few words under the node's name.
-    pub note: String,
+    /// A few words under the node's name, those that matter most last.
+    remarks: Vec<String>,
     /// Only a fault has a colour.
     pub tone: Option<Tone>,
     /// For an agent that is known not to run: nothing flows into it.
@@ -25,20 +27,42 @@ pub struct Status {
     pub is_flowing: bool,
 }
 
-pub fn of_nodes(graph: &Graph, inputs: RoutingInputs<'_>) -> Vec<Status> {
+pub fn of_nodes(graph: &Graph, broker: &BrokerModel, sources: &Sources) -> Vec<Status> {
+    let mut states: HashMap<&str, Vec<AgentState>> = HashMap::new();
+    if !broker.is_stale() {
+        for agent in broker.status.agents.iter() {
+            states.entry(&agent.name).or_default().push(agent.state);
+        }
+    }
+    let near_misses = broker
+        .status
+        .problems
+        .iter()
+        .filter(|it| it.code == "near-miss");
+    let missing: HashSet<&str> = near_misses.filter_map(|it| it.agent.as_deref()).collect();
     let status = |node: &Node| match node.kind {
         Kind::Agent {
-            receives_everything,
-        } => of_agent(&node.name, receives_everything, inputs),
-        Kind::Topic { origin, is_read } => of_topic(&node.name, origin, is_read, graph, inputs),
+            lacks_publisher, ..
+        } => {
+            let states = states
+                .get(node.name.as_str())
+                .map_or(&[][..], Vec::as_slice);
+            of_agent(
+                node,
+                states,
+                lacks_publisher,
+                missing.contains(node.name.as_str()),
+            )
+        }
+        Kind::Topic { origin, .. } => of_topic(node, origin, sources),
         Kind::Component | Kind::Queue => Status::default(),
     };
     graph.nodes.iter().map(status).collect()
 }
 
 pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec<Status> {
-    let noted = |note: &str, tone: Option<Tone>| Status {
-        note: note.to_owned(),
+    let noted = |remarks: &[&str], tone: Option<Tone>| Status {
+        remarks: said(remarks),
         tone,
         ..Status::default()
     };
@@ -54,10 +78,10 @@ pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec
                 .and_then(|it| it.run.failure.as_ref())
                 .is_some_and(|it| it.is_of(&node.name)) =>
         {
-            noted("failed", Some(Tone::Error))
+            noted(&["failed"], Some(Tone::Error))
         }
         Kind::Component if holding_up.contains(&node.name.as_str()) => {
-            noted("holds it up", Some(Tone::Warning))
+            noted(&["holds it up"], Some(Tone::Warning))
         }
         Kind::Queue
             if let Some(Ok(topology)) = source.survey()
@@ -69,10 +93,7 @@ pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec
                 .map(|it| format!("{} {held}", text::count(it)))
                 .unwrap_or_default();
             noted(
-                &words([
-                    (!waiting.is_empty(), &waiting),
-                    (queue.consumers == Some(0), "unread"),
-                ]),
+                &[&waiting, word_if(queue.consumers == Some(0), "unread")],
                 problem_of_queue(queue).map(|_| Tone::Warning),
             )
         }
@@ -82,17 +103,13 @@ pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec
                 .source(&source.id)
                 .and_then(|it| it.topic(&node.name.as_str().into()));
             let rate = held
-                .filter(|_| source.is_live())
                 .map(|it| it.rates(sources.history.counted_until(sources.now)).0)
-                .filter(|rate| *rate > 0.0);
+                .filter(|rate| source.is_live() && *rate > 0.0);
             // It is the sum for all its senders, so it is not written on their lines.
             let pace = rate.map(format::rate).unwrap_or_default();
             Status {
                 is_flowing: rate.is_some(),
-                ..noted(
-                    &words([(rate.is_some(), &pace), (!is_read, "no queue")]),
-                    None,
-                )
+                ..noted(&[&pace, word_if(!is_read, "no queue")], None)
             }
         }
         _ => Status::default(),
@@ -100,98 +117,100 @@ pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec
     graph.nodes.iter().map(status).collect()
 }
 
-fn of_agent(name: &str, receives_everything: bool, inputs: RoutingInputs<'_>) -> Status {
-    let RoutingInputs { broker, draft, .. } = inputs;
-    let states = broker
-        .status
-        .agents
-        .iter()
-        .filter(|it| it.name == name && !broker.is_stale())
-        .map(|it| it.state);
-    let state = states
-        .clone()
-        .find(|it| *it == AgentState::Lost)
-        .or(states.clone().find(|it| *it == AgentState::Running))
-        .or(states.clone().next());
-    let lacks_publisher = draft.findings().iter().any(|it| {
-        it.code == "no-publisher" && it.path.first().is_some_and(|section| section == name)
-    });
-    let misses_topic = broker
-        .status
-        .problems
-        .iter()
-        .any(|it| it.code == "near-miss" && it.agent.as_deref() == Some(name));
-    let is_unfed = lacks_publisher || misses_topic;
+/// `states` are those of each of its instances.
+fn of_agent(
+    node: &Node,
+    states: &[AgentState],
+    lacks_publisher: bool,
+    misses_topic: bool,
+) -> Status {
+    let state = [AgentState::Lost, AgentState::Running]
+        .into_iter()
+        .find(|it| states.contains(it))
+        .or(states.first().copied());
     let word = state.map(|it| it.to_string()).unwrap_or_default();
+    let miss = word_if(misses_topic && !lacks_publisher, "misses a topic");
     Status {
-        note: words([
-            (state.is_some(), &word),
-            (is_unfed, "not fed"),
-            (receives_everything, "gets all"),
-        ]),
+        remarks: said(&[&word, &node.remark, miss]),
         tone: if state == Some(AgentState::Lost) {
             Some(Tone::Error)
         } else {
-            is_unfed.then_some(Tone::Warning)
+            (lacks_publisher || misses_topic).then_some(Tone::Warning)
         },
-        is_down: state.is_some() && states.clone().all(|it| it != AgentState::Running),
-        rate: None,
-        is_flowing: false,
+        is_down: state.is_some() && !states.contains(&AgentState::Running),
+        ..Status::default()
     }
 }
 
-fn of_topic(
-    name: &str,
-    origin: Origin,
-    is_read: bool,
-    graph: &Graph,
-    inputs: RoutingInputs<'_>,
-) -> Status {
-    let sources = inputs.sources;
-    let held = sources
-        .first()
-        .and_then(|first| sources.history.source(&first.id)?.topic(&name.into()));
+fn of_topic(node: &Node, origin: Origin, sources: &Sources) -> Status {
+    let held = sources.first().and_then(|first| {
+        sources
+            .history
+            .source(&first.id)?
+            .topic(&node.name.as_str().into())
+    });
     let rate = held
         .filter(|it| sources.now - it.last_at() < SILENCE_SECONDS)
         .map(|it| it.rates(sources.history.counted_until(sources.now)).0);
-    let is_silent = rate.is_none() && origin != Origin::Reserved;
-    let is_unread = !is_read && graph.catch_alls.is_empty();
-    let note = words([
-        (origin == Origin::Reserved, "reserved"),
-        (origin == Origin::Undeclared, "undeclared"),
-        (is_silent, "silent"),
-        (is_unread, "unread"),
-        (
-            !is_read && !is_unread && origin == Origin::Declared,
-            "catch-all only",
-        ),
-    ]);
+    let is_silent = rate.is_none() && matches!(origin, Origin::Declared | Origin::Undeclared);
     // A topic that has never flowed is not a fault: its agent may just not be in use.
+    let is_fault = origin == Origin::Missing || (is_silent && held.is_some());
     Status {
-        note,
-        tone: (is_silent && held.is_some()).then_some(Tone::Warning),
+        remarks: said(&[
+            word_if(origin == Origin::Reserved, "reserved"),
+            word_if(origin == Origin::Undeclared, "undeclared"),
+            word_if(is_silent, "silent"),
+            &node.remark,
+        ]),
+        tone: is_fault.then_some(Tone::Warning),
         is_down: false,
         rate,
         is_flowing: rate.is_some(),
     }
 }
 
-fn words<const N: usize>(remarks: [(bool, &str); N]) -> String {
-    Vec::from_iter(
-        remarks
-            .into_iter()
-            .filter_map(|(holds, word)| holds.then_some(word)),
-    )
-    .join(", ")
+fn word_if(holds: bool, word: &str) -> &str {
+    if holds { word } else { "" }
+}
+
+fn said(remarks: &[&str]) -> Vec<String> {
+    remarks
+        .iter()
+        .filter(|it| !it.is_empty())
+        .map(|&it| it.to_owned())
+        .collect()
 }
 
 impl Status {
+    pub fn note(&self) -> String {
+        self.remarks.join(", ")
+    }
+
+    /// As much of the note as fits that width. A colour never comes without its word.
+    pub fn note_within(&self, width: f32) -> String {
+        let fits = |note: &String| note.chars().count() as f32 * NOTE_CHAR_WIDTH <= width;
+        let whole = self.note();
+        if fits(&whole) {
+            return whole;
+        }
+        let is_alarming = |remark: &&String| match self.tone {
+            Some(Tone::Error) => true,
+            Some(_) => *remark == "silent",
+            None => false,
+        };
+        let chosen = self
+            .remarks
+            .iter()
+            .find(is_alarming)
+            .or(self.remarks.last());
+        chosen.cloned().unwrap_or_default()
+    }
+
     pub fn spoken(&self) -> String {
-        let parts = self
-            .rate
-            .map(format::rate)
-            .into_iter()
-            .chain((!self.note.is_empty()).then(|| self.note.clone()));
-        parts.map(|part| format!(", {part}")).collect()
+        let rate = self.rate.map(format::rate);
+        rate.iter()
+            .chain(&self.remarks)
+            .map(|part| format!(", {part}"))
+            .collect()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use mads_core::topic::Topic;
 
-use super::{Edge, Graph, Kind, MAX_AGENTS, MAX_EDGES, Node, Origin};
+use super::{Edge, Graph, Kind, Link, MAX_AGENTS, MAX_EDGES, Node, Origin};
 use crate::gui::model::sources::{OpenSource, Sources};
 
 const MAX_TOPICS: usize = 60;
@@ -43,7 +43,8 @@ impl Graph {
         while shown < MAX_TOPICS
             && let Some(topic) = topics.next()
         {
-            let (name, queues) = (topic.to_string(), queues_of(topic));
+            let name = topic.to_string();
+            let queues = queues_of(topic);
             let is_wanted = |other: &&str| fits(&name) || fits(other);
             let senders = Vec::from_iter(senders_of(topic).filter(is_wanted));
             let readers = Vec::from_iter(queues.iter().flatten().copied().filter(is_wanted));
@@ -78,13 +79,10 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn add_topic(&mut self, name: String, is_read: bool, senders: &[&'a str], queues: &[&'a str]) {
         let topic = self.graph.nodes.len();
-        self.graph.nodes.push(Node {
-            name,
-            kind: Kind::Topic {
-                origin: Origin::Declared,
-                is_read,
-            },
-        });
+        let origin = Origin::Declared;
+        self.graph
+            .nodes
+            .push(Node::new(name, Kind::Topic { origin, is_read }));
         for (names, kind) in [(senders, Kind::Component), (queues, Kind::Queue)] {
             for name in names {
                 let Some(other) = self.place_of(name, kind) else {
@@ -99,7 +97,7 @@ impl<'a> Builder<'a> {
                     true => self.graph.edges.push(Edge {
                         from,
                         to,
-                        is_accidental: false,
+                        link: Link::Plain,
                     }),
                     false => self.graph.left_out += 1,
                 }
@@ -108,17 +106,15 @@ impl<'a> Builder<'a> {
     }
 
     fn place_of(&mut self, name: &'a str, kind: Kind) -> Option<usize> {
-        let (has_room, graph) = (self.places.len() < MAX_AGENTS, &mut self.graph);
+        let has_room = self.places.len() < MAX_AGENTS;
+        let graph = &mut self.graph;
         *self
             .places
             .entry((kind == Kind::Queue, name))
             .or_insert_with(|| {
                 graph.left_out += usize::from(!has_room);
                 has_room.then(|| {
-                    graph.nodes.push(Node {
-                        name: name.to_owned(),
-                        kind,
-                    });
+                    graph.nodes.push(Node::new(name, kind));
                     graph.nodes.len() - 1
                 })
             })

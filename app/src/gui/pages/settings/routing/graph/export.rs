@@ -3,8 +3,8 @@
 use eframe::egui::{Pos2, Rect};
 use mads_core::text::{self, printable};
 
-use super::Graph;
 use super::layout::Layout;
+use super::{Graph, Link, Origin};
 use crate::gui::kit::format;
 
 /// Graphviz text. `notes` has a line for each node.
@@ -21,7 +21,11 @@ pub fn dot(graph: &Graph, notes: &[String]) -> String {
         out += &format!("  label=\"{}\";\n", escaped(&caption(graph)));
     }
     for (index, (node, note)) in graph.nodes.iter().zip(notes).enumerate() {
-        let shape = if !node.is_topic() { "box" } else { "ellipse" };
+        let shape = match node.origin() {
+            None => "box",
+            Some(Origin::Missing) => "ellipse, style=dashed",
+            Some(_) => "ellipse",
+        };
         let note = if note.is_empty() {
             String::new()
         } else {
@@ -33,7 +37,7 @@ pub fn dot(graph: &Graph, notes: &[String]) -> String {
         );
     }
     for edge in &graph.edges {
-        let style = if edge.is_accidental {
+        let style = if edge.link == Link::Accidental {
             " [style=dashed, label=\"by prefix\"]"
         } else {
             ""
@@ -51,7 +55,9 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
         layout.bounds()
     }
     .expand(36.0);
-    let (Pos2 { x, y }, width, height) = (frame.min, frame.width(), frame.height());
+    let Pos2 { x, y } = frame.min;
+    let width = frame.width();
+    let height = frame.height();
     let mut out = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width:.0}\" height=\"{height:.0}\" \
          viewBox=\"{x:.0} {y:.0} {width:.0} {height:.0}\" font-family=\"sans-serif\" \
@@ -79,7 +85,7 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
             .iter()
             .map(|&[_, a, b, c]| format!("C{} {} {}", point(a), point(b), point(c)))
             .collect();
-        let stroke = if edge.is_accidental {
+        let stroke = if edge.link == Link::Accidental {
             "stroke=\"#b87500\" stroke-dasharray=\"5 4\""
         } else {
             "stroke=\"#626975\""
@@ -90,12 +96,13 @@ pub fn svg(graph: &Graph, layout: &Layout, notes: &[String]) -> String {
         );
     }
     for ((node, rect), note) in graph.nodes.iter().zip(&layout.nodes).zip(notes) {
-        let (radius, fill): (u8, &str) = if !node.is_topic() {
-            (5, "#dce9f9")
-        } else {
-            (20, "#f3f4f7")
+        let (radius, fill): (u8, &str) = match node.origin() {
+            None => (5, "#dce9f9"),
+            Some(Origin::Missing) => (20, "none"),
+            Some(_) => (20, "#f3f4f7"),
         };
-        let (Pos2 { x, y }, middle) = (rect.min, rect.center());
+        let Pos2 { x, y } = rect.min;
+        let middle = rect.center();
         let baseline = middle.y + if note.is_empty() { 4.5 } else { -2.0 };
         out += &format!(
             "<g text-anchor=\"middle\"><title>{}</title><rect x=\"{x:.1}\" y=\"{y:.1}\" \
@@ -124,7 +131,7 @@ pub fn caption(graph: &Graph) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::tests::graph;
+    use super::super::file::tests::graph;
     use super::*;
 
     #[test]
@@ -136,7 +143,7 @@ mod tests {
             dot.contains(r#"label="a\"];\\u000a\\N\nsilent"];"#) && dot.contains("n0 -> n1;"),
             "{dot}"
         );
-        let svg = svg(&graph, &Layout::automatic(&graph), &notes);
+        let svg = svg(&graph, &Layout::automatic(&graph, 1.3), &notes);
         assert!(
             svg.contains(">&lt;b&gt;&amp;</text>") && !svg.contains("<b>"),
             "{svg}"

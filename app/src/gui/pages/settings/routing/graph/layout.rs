@@ -6,34 +6,41 @@ use rust_sugiyama::configure::{Config, RankingType};
 use super::Graph;
 
 /// Between columns, and between the nodes of one.
-const GAP: Vec2 = vec2(56.0, 14.0);
+pub(super) const GAP: Vec2 = vec2(46.0, 16.0);
 
 /// Between parts that are not connected.
-const PART_GAP: Vec2 = vec2(60.0, 22.0);
-
-/// The shape to aim for, as width over height.
-const ASPECT: f32 = 1.3;
+pub(super) const PART_GAP: Vec2 = vec2(44.0, 22.0);
 
 /// A graph that is lower than this fits any pane, and needs no second column.
-const MIN_HEIGHT: f32 = 480.0;
-
-/// MADS's editor has no boxes for topics, so its positions need spreading out.
-const SAVED_STRETCH: Vec2 = vec2(1.9, 1.0);
+const MIN_HEIGHT: f32 = 400.0;
 
 /// Past this many, long edges go straight rather than around nodes.
 const MAX_WAYPOINTS: usize = 1500;
 
+/// A cubic Bézier curve.
+pub type Curve = [Pos2; 4];
+
 #[derive(Debug, Default)]
 pub struct Layout {
     pub nodes: Vec<Rect>,
-    /// For each edge, the points between its two ends that it passes through.
-    waypoints: Vec<Vec<Pos2>>,
+    /// For each edge, the points between its two ends that it passes through. One that the layout
+    /// has not made room for has no such list, and finds its own way.
+    pub(super) waypoints: Vec<Option<Vec<Pos2>>>,
 }
 
 impl Layout {
+    /// The best layout for a canvas whose width over its height is `aspect`.
+    pub fn tidy(graph: &Graph, aspect: f32) -> Self {
+        if graph.positions.is_empty() {
+            Self::automatic(graph, aspect)
+        } else {
+            Self::from_positions(graph, |name| graph.positions.get(name).copied())
+        }
+    }
+
     /// The layout library keeps a lane free for each long edge, but does not say where. So a
     /// first pass finds the columns, and a second places those lanes as nodes of our own.
-    pub fn automatic(graph: &Graph) -> Self {
+    pub(super) fn automatic(graph: &Graph, aspect: f32) -> Self {
         let mut sizes: Vec<Vec2> = graph.nodes.iter().map(super::Node::size).collect();
         let links: Vec<(usize, usize)> = graph
             .edges
@@ -63,9 +70,10 @@ impl Layout {
                 (to, from)
             };
             let between: usize = (columns[right] - columns[left]).saturating_sub(1);
-            let mut lane: Vec<usize> = (sizes.len()..sizes.len() + between)
-                .filter(|_| sizes.len() < count + MAX_WAYPOINTS)
-                .collect();
+            let mut lane: Vec<usize> = Vec::new();
+            if sizes.len() < count + MAX_WAYPOINTS {
+                lane.extend(sizes.len()..sizes.len() + between);
+            }
             sizes.extend(lane.iter().map(|_| Vec2::ZERO));
             let chain = [&[left], lane.as_slice(), &[right]].concat();
             steps.extend(chain.windows(2).map(|pair| (pair[0], pair[1])));
@@ -74,68 +82,15 @@ impl Layout {
             }
             lanes.push(lane);
         }
-        let mut rects = pack(parts(&sizes, &steps, true), sizes.len());
+        let mut rects = pack(parts(&sizes, &steps, true), sizes.len(), aspect);
         let waypoints = lanes
             .iter()
-            .map(|lane| lane.iter().map(|&node| rects[node].center()).collect())
+            .map(|lane| Some(lane.iter().map(|&node| rects[node].center()).collect()))
             .collect();
         rects.truncate(count);
         Self {
             nodes: rects,
             waypoints,
-        }
-    }
-
-    /// Agents go where `saved` says, each topic beside its publisher, and the rest in rows below.
-    pub fn from_positions(graph: &Graph, saved: impl Fn(&str) -> Option<[f32; 2]>) -> Self {
-        let mut nodes = vec![Rect::NOTHING; graph.nodes.len()];
-        let place = |nodes: &mut Vec<Rect>, index: usize, corner: Pos2| {
-            let mut rect = Rect::from_min_size(corner, graph.nodes[index].size());
-            while let Some(taken) = nodes
-                .iter()
-                .find(|other| other.expand(GAP.y / 2.0).intersects(rect))
-            {
-                rect = rect.translate(vec2(0.0, taken.bottom() + GAP.y - rect.top()));
-            }
-            nodes[index] = rect;
-        };
-        let agents = || {
-            graph
-                .nodes
-                .iter()
-                .enumerate()
-                .filter(|(_, node)| node.is_agent())
-        };
-        for (index, position) in
-            agents().filter_map(|(index, node)| Some((index, saved(&node.name)?)))
-        {
-            let within_reach = Vec2::from(position).clamp(Vec2::splat(-1e5), Vec2::splat(1e5));
-            place(&mut nodes, index, (within_reach * SAVED_STRETCH).to_pos2());
-        }
-        let placed = nodes
-            .iter()
-            .fold(Rect::NOTHING, |all, &rect| all.union(rect));
-        let below = if placed.is_positive() {
-            placed.left_bottom() + vec2(0.0, 50.0)
-        } else {
-            Pos2::ZERO
-        };
-        // Agents come before topics, so a publisher is placed before its topic.
-        for index in 0..graph.nodes.len() {
-            let publisher = graph
-                .edges
-                .iter()
-                .find(|edge| edge.to == index && !graph.nodes[index].is_agent());
-            let corner = publisher.map_or(below, |edge| {
-                nodes[edge.from].right_top() + vec2(GAP.x * 0.7, 0.0)
-            });
-            if !nodes[index].is_positive() {
-                place(&mut nodes, index, corner);
-            }
-        }
-        Self {
-            nodes,
-            waypoints: vec![Vec::new(); graph.edges.len()],
         }
     }
 
@@ -147,39 +102,82 @@ impl Layout {
         self.waypoints
             .iter()
             .flatten()
+            .flatten()
             .fold(nodes, |all, &point| all.union(Rect::from_pos(point)))
     }
 
-    /// An edge as cubic Bézier curves, from the side of one node to the side of the other.
-    pub fn curves(&self, graph: &Graph, index: usize) -> Vec<[Pos2; 4]> {
-        let (from, to) = (
-            self.nodes[graph.edges[index].from],
-            self.nodes[graph.edges[index].to],
-        );
+    /// Moves each node by that share of its way to `target`. Returns whether all have arrived.
+    pub fn approach(&mut self, target: &Self, share: f32) -> bool {
+        self.waypoints.fill(None);
+        let mut has_arrived = true;
+        for (rect, goal) in self.nodes.iter_mut().zip(&target.nodes) {
+            *rect = rect.lerp_towards(goal, share);
+            has_arrived &= rect.min.distance(goal.min) < 1.0;
+        }
+        has_arrived
+    }
+
+    /// The graph's edge of that number, from the side of one node to the side of the other.
+    pub fn curves(&self, graph: &Graph, index: usize) -> Vec<Curve> {
+        let edge = &graph.edges[index];
+        let Some(waypoints) = &self.waypoints[index] else {
+            return self.free_curves(edge.from, edge.to);
+        };
+        let from = self.nodes[edge.from];
+        let to = self.nodes[edge.to];
+        let is_forward = to.center().x >= from.center().x;
+        let direction = if is_forward { 1.0 } else { -1.0 };
         // A backward edge is drawn lower, to avoid a forward edge between the same nodes.
-        let (start, end, direction): (Pos2, Pos2, f32) = if to.center().x >= from.center().x {
-            (from.right_center(), to.left_center(), 1.0)
+        let lower = vec2(0.0, 11.0);
+        let start = if is_forward {
+            from.right_center()
         } else {
-            (
-                from.left_center() + vec2(0.0, 11.0),
-                to.right_center() + vec2(0.0, 11.0),
-                -1.0,
-            )
+            from.left_center() + lower
+        };
+        let end = if is_forward {
+            to.left_center()
+        } else {
+            to.right_center() + lower
         };
         // A lane is straight for as long as a column is wide.
-        let lanes = self.waypoints[index]
+        let lanes = waypoints
             .iter()
             .flat_map(|&point| [-1.0, 1.0].map(|side| point + vec2(side * direction * 48.0, 0.0)));
         let points: Vec<Pos2> = [start].into_iter().chain(lanes).chain([end]).collect();
-        let curve = |pair: &[Pos2]| {
-            let pull = vec2(
-                direction * ((pair[1].x - pair[0].x).abs() / 2.0).max(12.0),
-                0.0,
-            );
-            [pair[0], pair[0] + pull, pair[1] - pull, pair[1]]
-        };
-        points.windows(2).map(curve).collect()
+        points
+            .windows(2)
+            .map(|pair| level_curve(pair[0], pair[1], direction))
+            .collect()
     }
+
+    /// From the right of one node to the left of another. To go back, it runs between two rows.
+    pub fn free_curves(&self, from: usize, to: usize) -> Vec<Curve> {
+        let start = self.nodes[from].right_center();
+        let goal = self.nodes[to];
+        let end = goal.left_center();
+        if end.x > start.x + 8.0 {
+            return vec![level_curve(start, end, 1.0)];
+        }
+        let lane = if start.y < end.y - 1.0 {
+            goal.top() - PART_GAP.y / 2.0
+        } else {
+            goal.bottom() + PART_GAP.y / 2.0
+        };
+        let turn = vec2(26.0, 0.0);
+        let right = pos2(start.x, lane);
+        let left = pos2(end.x, lane);
+        vec![
+            [start, start + turn, right + turn, right],
+            level_curve(right, left, -1.0),
+            [left, left - turn, end - turn, end],
+        ]
+    }
+}
+
+/// A curve that is level at both ends. `direction` is 1 to the right, and -1 to the left.
+fn level_curve(start: Pos2, end: Pos2, direction: f32) -> Curve {
+    let pull = vec2(direction * ((end.x - start.x).abs() / 2.0).max(12.0), 0.0);
+    [start, start + pull, end - pull, end]
 }
 
 /// Each connected part, laid out by itself. The library works from the top down, so the axes swap.
@@ -218,7 +216,7 @@ fn parts(sizes: &[Vec2], links: &[(usize, usize)], is_final: bool) -> Vec<Vec<(u
 }
 
 /// Stacks the parts in columns, the largest first, at the height that fills a pane best.
-fn pack(parts: Vec<Vec<(usize, Rect)>>, count: usize) -> Vec<Rect> {
+fn pack(parts: Vec<Vec<(usize, Rect)>>, count: usize, aspect: f32) -> Vec<Rect> {
     let bounds = |part: &[(usize, Rect)]| {
         part.iter()
             .fold(Rect::NOTHING, |all, (_, rect)| all.union(*rect))
@@ -239,7 +237,8 @@ fn pack(parts: Vec<Vec<(usize, Rect)>>, count: usize) -> Vec<Rect> {
         .sum();
     // For a limit on the height: where each part's corner goes, and how much room they all take.
     let stack = |limit: f32| -> (Vec<Pos2>, Vec2) {
-        let (mut corner, mut size) = (Pos2::ZERO, Vec2::ZERO);
+        let mut corner = Pos2::ZERO;
+        let mut size = Vec2::ZERO;
         let place = |(bounds, _): &(Rect, _)| {
             if corner.y > 0.0 && corner.y + bounds.height() > limit {
                 corner = pos2(size.x + PART_GAP.x, 0.0);
@@ -253,7 +252,7 @@ fn pack(parts: Vec<Vec<(usize, Rect)>>, count: usize) -> Vec<Rect> {
     let trials = (1..=12)
         .rev()
         .map(|twelfths| stack(total * twelfths as f32 / 12.0));
-    let best = trials.min_by_key(|(_, size)| (size.x / ASPECT).max(size.y).max(MIN_HEIGHT) as u32);
+    let best = trials.min_by_key(|(_, size)| (size.x / aspect).max(size.y).max(MIN_HEIGHT) as u32);
 
     let mut rects = vec![Rect::ZERO; count];
     for ((bounds, part), corner) in parts.iter().zip(best.unwrap_or_default().0) {
@@ -266,7 +265,7 @@ fn pack(parts: Vec<Vec<(usize, Rect)>>, count: usize) -> Vec<Rect> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::tests::graph;
+    use super::super::file::tests::graph;
     use super::*;
 
     #[track_caller]
@@ -297,7 +296,7 @@ mod tests {
             };
             let text: String = (0..agents).map(&mut section).collect();
             let graph = graph(&text, &["stray"], "");
-            assert_apart(&Layout::automatic(&graph), &text);
+            assert_apart(&Layout::automatic(&graph, 1.3), &text);
             assert_apart(
                 &Layout::from_positions(&graph, |name| name.ends_with('1').then_some([5.0, 5.0])),
                 &text,
@@ -309,7 +308,7 @@ mod tests {
     fn a_chain_runs_from_left_to_right_unless_positions_are_saved() {
         let graph = graph("[c]\nsub_topic = 'b'\n[b]\nsub_topic = 'a'\n[a]\n", &[], "");
         let order = |layout: Layout| layout.nodes[..3].is_sorted_by_key(|rect| rect.left());
-        assert!(!order(Layout::automatic(&graph)));
+        assert!(!order(Layout::automatic(&graph, 1.3)));
         assert!(order(Layout::from_positions(&graph, |name| Some([
             300.0 * "cba".find(name)? as f32,
             0.0

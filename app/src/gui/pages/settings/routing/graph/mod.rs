@@ -2,24 +2,28 @@
 
 mod exchange;
 pub mod export;
+mod file;
 mod layout;
+mod placing;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use eframe::egui::{Vec2, vec2};
-pub use layout::Layout;
-use mads_core::settings::{Agent, Routing};
+pub use file::Scope;
+pub use layout::{Curve, Layout};
 use mads_core::text::excerpt;
-use mads_core::topic::{is_reserved, reserved};
 
-/// Past this a drawing cannot be read, and its layout is slow. A filter shows the rest.
-const MAX_AGENTS: usize = 120;
+use super::super::selection::{Line, Selection};
 
-const MAX_UNDECLARED_TOPICS: usize = 40;
+/// Past this a drawing cannot be read, and its layout is slow. A search shows the rest.
+pub const MAX_AGENTS: usize = 120;
 
 const MAX_EDGES: usize = 600;
 
 const LABEL_CHARS: usize = 24;
+
+/// About how wide a character of a node's note is.
+pub const NOTE_CHAR_WIDTH: f32 = 5.1;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Graph {
@@ -29,18 +33,24 @@ pub struct Graph {
     pub catch_alls: Vec<String>,
     /// Agents, topics and edges that did not fit.
     pub left_out: usize,
+    /// Where MADS's own editor has placed agents, if that is to be followed.
+    pub positions: BTreeMap<String, [f32; 2]>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct Node {
     pub name: String,
     pub kind: Kind,
+    /// What the file alone says about it, if anything.
+    pub remark: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Agent {
         receives_everything: bool,
+        /// One of its subscriptions matches no topic.
+        lacks_publisher: bool,
     },
     /// A process of a simulation run.
     Component,
@@ -59,27 +69,42 @@ pub enum Origin {
     Undeclared,
     /// One of MADS's own.
     Reserved,
+    /// A subscription that matches no topic.
+    Missing,
 }
 
 /// From an agent to its topic, or from a topic to an agent that receives it.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
     pub from: usize,
     pub to: usize,
+    pub link: Link,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Link {
+    Plain,
     /// The agent asked for another topic, whose name this one begins with.
-    pub is_accidental: bool,
+    Accidental,
+    /// The agent asked for everything.
+    CatchAll,
 }
 
 impl Node {
+    fn new(name: impl Into<String>, kind: Kind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            remark: String::new(),
+        }
+    }
+
     pub fn label(&self) -> String {
         // The keys of an exchange are long, and differ at their ends.
+        let is_key = self.is_topic() && self.name.contains('.');
         excerpt(
             &self.name,
-            if self.is_topic() && self.name.contains('.') {
-                2 * LABEL_CHARS
-            } else {
-                LABEL_CHARS
-            },
+            if is_key { 2 * LABEL_CHARS } else { LABEL_CHARS },
         )
     }
 
@@ -88,7 +113,15 @@ impl Node {
     }
 
     pub fn is_topic(&self) -> bool {
-        matches!(self.kind, Kind::Topic { .. })
+        self.origin().is_some()
+    }
+
+    /// Only a topic has one.
+    pub fn origin(&self) -> Option<Origin> {
+        match self.kind {
+            Kind::Topic { origin, .. } => Some(origin),
+            _ => None,
+        }
     }
 
     pub fn noun(&self) -> &'static str {
@@ -102,139 +135,51 @@ impl Node {
 
     /// Room for the label and for a line of notes under it.
     pub fn size(&self) -> Vec2 {
-        let has_short_notes = matches!(
-            self.kind,
-            Kind::Agent {
-                receives_everything: false
-            }
-        );
-        let for_notes: f32 = if has_short_notes { 112.0 } else { 120.0 };
         let for_label = self.label().chars().count() as f32 * 7.8 + 26.0;
-        vec2(for_label.max(for_notes), 40.0)
+        let for_remark = self.remark.chars().count() as f32 * NOTE_CHAR_WIDTH + 22.0;
+        vec2(for_label.max(for_remark.min(190.0)).max(100.0), 40.0)
+    }
+
+    /// What a click on it selects.
+    pub fn selection(&self) -> Selection {
+        let name = self.name.clone();
+        match self.kind {
+            Kind::Agent { .. } => Selection::Section(name),
+            Kind::Topic { .. } => Selection::Topic(name),
+            Kind::Component | Kind::Queue => Selection::Peer(name),
+        }
     }
 }
 
 impl Graph {
-    /// `live` are the topics seen. A filter keeps the nodes that match, and their neighbours.
-    pub fn of(routing: &Routing, live: &[String], filter: &str) -> Self {
-        let filter = filter.trim().to_lowercase();
-        let fits = |name: &str| filter.is_empty() || name.to_lowercase().contains(&filter);
-        let declared: BTreeSet<&str> = routing.topics().collect();
-        let seen: BTreeSet<&str> = live.iter().map(String::as_str).collect();
-        let fitting: Vec<&str> = declared
-            .iter()
-            .copied()
-            .filter(|name| fits(name))
-            .take(MAX_AGENTS)
-            .collect();
-        let is_shown = |agent: &&Agent| {
-            fits(&agent.name)
-                || agent.publishes.as_deref().is_some_and(fits)
-                || fitting.iter().any(|topic| asks_for(agent, topic))
-        };
-        let mut agents: Vec<&Agent> = routing.agents.iter().filter(is_shown).collect();
-        let mut left_out = agents.split_off(agents.len().min(MAX_AGENTS)).len();
-
-        let is_asked_for = |topic: &str| agents.iter().any(|agent| asks_for(agent, topic));
-        let mut topics: BTreeMap<&str, Origin> = BTreeMap::new();
-        let own_topics = agents.iter().filter_map(|agent| {
-            let topic = agent.publishes.as_deref()?;
-            // A sink has a topic only because every section has one by default.
-            let is_sink = !agent.subscriptions.is_empty()
-                && !agent.declares_topic
-                && !seen.contains(topic)
-                && !is_asked_for(topic);
-            (!is_sink).then_some(topic)
-        });
-        let wanted = declared
-            .iter()
-            .copied()
-            .filter(|topic| is_asked_for(topic))
-            .take(MAX_AGENTS);
-        topics.extend(
-            own_topics
-                .chain(wanted)
-                .map(|topic| (topic, Origin::Declared)),
-        );
-        for topic in reserved().filter(|topic| is_asked_for(topic)) {
-            topics.entry(topic).or_insert(Origin::Reserved);
-        }
-        let mut undeclared = seen
-            .iter()
-            .copied()
-            .filter(|name| !declared.contains(name) && !is_reserved(name) && fits(name));
-        topics.extend(
-            undeclared
-                .by_ref()
-                .take(MAX_UNDECLARED_TOPICS)
-                .map(|topic| (topic, Origin::Undeclared)),
-        );
-        left_out += undeclared.count();
-
-        let mut graph = Self {
-            catch_alls: routing
-                .agents
-                .iter()
-                .filter(|agent| agent.receives_everything())
-                .map(|agent| agent.name.clone())
-                .collect(),
-            left_out,
-            ..Self::default()
-        };
-        for agent in &agents {
-            let kind = Kind::Agent {
-                receives_everything: agent.receives_everything(),
-            };
-            graph.nodes.push(Node {
-                name: agent.name.clone(),
-                kind,
-            });
-        }
-        for (topic, origin) in topics {
-            let is_read = routing.agents.iter().any(|agent| asks_for(agent, topic));
-            graph.nodes.push(Node {
-                name: topic.to_owned(),
-                kind: Kind::Topic { origin, is_read },
-            });
-            graph.connect_last(&agents, |name| {
-                declared.contains(name) || seen.contains(name)
-            });
-        }
-        graph.left_out += graph
-            .edges
-            .split_off(graph.edges.len().min(MAX_EDGES))
-            .len();
-        graph
+    /// The node that is selected, if it is drawn.
+    pub fn find(&self, selection: &Selection) -> Option<usize> {
+        self.nodes.iter().position(|node| match selection {
+            Selection::Section(name) => node.is_agent() && node.name == *name,
+            Selection::Topic(name) => node.is_topic() && node.name == *name,
+            Selection::Peer(name) => !node.is_agent() && !node.is_topic() && node.name == *name,
+            Selection::Line(_) | Selection::Nothing => false,
+        })
     }
 
-    /// Adds the edges of the topic that was added last.
-    fn connect_last(&mut self, agents: &[&Agent], is_topic: impl Fn(&str) -> bool) {
-        let (at, topic) = (
-            self.nodes.len() - 1,
-            self.nodes.last().map_or("", |node| &node.name),
-        );
-        for (index, agent) in agents.iter().enumerate() {
-            if agent.publishes.as_deref() == Some(topic) {
-                self.edges.push(Edge {
-                    from: index,
-                    to: at,
-                    is_accidental: false,
-                });
-            }
-            if asks_for(agent, topic) {
-                let mut asked = agent
-                    .subscriptions
-                    .iter()
-                    .map(|subscription| subscription.text());
-                let is_accidental = asked.any(|name| {
-                    name != topic && is_topic(name) && agent.gets_by_accident(name, topic)
-                });
-                self.edges.push(Edge {
-                    from: at,
-                    to: index,
-                    is_accidental,
-                });
-            }
+    /// The two nodes of a line, in the order of its edge.
+    pub fn ends_of(&self, line: &Line) -> Option<(usize, usize)> {
+        let topic = self.find(&Selection::Topic(line.topic.clone()))?;
+        let agent = self.find(&Selection::Section(line.agent.clone()))?;
+        Some(if line.is_publishing {
+            (agent, topic)
+        } else {
+            (topic, agent)
+        })
+    }
+
+    pub fn line_of(&self, edge: &Edge) -> Line {
+        let is_publishing = self.nodes[edge.to].is_topic();
+        let agent = if is_publishing { edge.from } else { edge.to };
+        Line {
+            topic: self.nodes[self.topic_of(edge)].name.clone(),
+            agent: self.nodes[agent].name.clone(),
+            is_publishing,
         }
     }
 
@@ -246,75 +191,38 @@ impl Graph {
             edge.from
         }
     }
-}
 
-fn asks_for(agent: &Agent, topic: &str) -> bool {
-    agent
-        .subscriptions
-        .iter()
-        .any(|subscription| !subscription.is_catch_all() && subscription.matches(topic.as_bytes()))
-}
-
-#[cfg(test)]
-mod tests {
-    use mads_core::settings::Settings;
-
-    use super::*;
-
-    pub(super) fn graph(text: &str, live: &[&str], filter: &str) -> Graph {
-        let live: Vec<String> = live.iter().map(|&name| name.into()).collect();
-        Graph::of(&Routing::of(&Settings::parse(text).unwrap()), &live, filter)
-    }
-
-    const RIG: &str =
-        "[oven]\n[oven2]\n[fan]\n[plot]\nsub_topic = ['oven']\n[logger]\nsub_topic = ['']\n";
-
-    #[test]
-    fn a_catch_all_has_a_box_but_no_lines_and_the_default_topics_of_sinks_stay_out() {
-        let graph = graph(RIG, &["oven", "stray", "agent_event"], "");
-        let name = |index: usize| &graph.nodes[index].name;
-        let edges: Vec<_> = graph
-            .edges
-            .iter()
-            .map(|e| {
-                format!(
-                    "{}{}{}",
-                    name(e.from),
-                    if e.is_accidental { "~" } else { ">" },
-                    name(e.to)
-                )
-            })
-            .collect();
-        assert_eq!(
-            edges,
-            [
-                "fan>fan",
-                "oven>oven",
-                "oven>plot",
-                "oven2>oven2",
-                "oven2~plot"
-            ]
-        );
-        assert_eq!(
-            (graph.nodes.len(), graph.catch_alls),
-            (9, vec!["logger".to_owned()])
-        );
-        assert_eq!(
-            graph.nodes[8].kind,
-            Kind::Topic {
-                origin: Origin::Undeclared,
-                is_read: false
-            }
-        );
-    }
-
-    #[test]
-    fn a_filter_keeps_the_neighbours() {
-        let names: Vec<_> = graph(RIG, &[], "OVEN2")
-            .nodes
-            .into_iter()
-            .map(|node| node.name)
-            .collect();
-        assert_eq!(names, ["oven2", "plot", "oven", "oven2"]);
+    /// The edges by which agents that take everything get a topic, or by which one gets each.
+    pub fn catch_all_edges(&self, node: usize) -> Vec<Edge> {
+        let takes_all = |node: &Node| {
+            matches!(
+                node.kind,
+                Kind::Agent {
+                    receives_everything: true,
+                    ..
+                }
+            )
+        };
+        let flows = |node: &Node| node.origin().is_some_and(|it| it != Origin::Missing);
+        let edge = |other: usize| {
+            let (from, to) = if self.nodes[node].is_topic() {
+                (node, other)
+            } else {
+                (other, node)
+            };
+            let is_drawn = || {
+                self.edges
+                    .iter()
+                    .any(|it| (it.from, it.to) == (from, to) || (it.from, it.to) == (to, from))
+            };
+            (flows(&self.nodes[from]) && takes_all(&self.nodes[to]) && !is_drawn()).then_some(
+                Edge {
+                    from,
+                    to,
+                    link: Link::CatchAll,
+                },
+            )
+        };
+        (0..self.nodes.len()).filter_map(edge).collect()
     }
 }

@@ -24,29 +24,29 @@ const FRAMES: usize = 60;
 /// A name, what to click to get there, and whether the last of those gets a key in each frame.
 const SCENES: [(&str, &[&str], bool); 8] = [
     ("Topics and Broker", &[], false),
-    ("Forms", &["Settings tab", "Section stage0002"], false),
+    ("Forms", &["mads.ini page", "Section stage0002"], false),
     (
         "Forms, typing",
-        &["Settings tab", "Section stage0002", "pub_topic"],
+        &["mads.ini page", "Section stage0002", "pub_topic"],
         true,
     ),
-    ("File text", &["Settings tab", "File text"], false),
+    ("File text", &["mads.ini page", "File text"], false),
     (
         "File text, typing",
-        &["Settings tab", "File text", "Settings text"],
+        &["mads.ini page", "File text", "Settings text"],
         true,
     ),
     (
         "Tester, typing",
         &[
-            "Tester tab",
+            "Tester page",
             "What the subscription catches",
             "Subscription to test",
         ],
         true,
     ),
-    ("Tester's matrix", &["Tester tab", "Matrix"], false),
-    ("Routing", &["Routing tab"], false),
+    ("Tester's matrix", &["Tester page", "Matrix"], false),
+    ("Routing", &["mads.ini page"], false),
 ];
 
 fn main() {
@@ -81,7 +81,7 @@ fn frame_ms(lines: usize, topics: usize, clicks: &[&str], is_typing: bool) -> f6
     (0..topics)
         .rev()
         .for_each(|n| publish(&publisher, &format!("line/{n:04}"), "{\"v\":1}"));
-    user.sees("Topic line/0000");
+    user.goes_to("Plots").sees("Topic line/0000");
     let (field, clicks) = clicks
         .split_last()
         .filter(|_| is_typing)

@@ -1,4 +1,5 @@
 use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2};
+use egui_kittest::kittest::Queryable as _;
 
 use crate::support::{Site, publish};
 use crate::user::User;
@@ -253,4 +254,17 @@ fn a_typed_topic_lights_its_receivers_and_a_double_click_renames_in_place() {
         .presses(Key::Enter);
     user.sees("In this file, kiln goes to plot.").saves();
     site.wait_until_served("[oven]\npub_topic = \"kiln\"\n[plot]\nsub_topic = ['kiln']\n");
+}
+
+#[test]
+fn an_overlap_has_its_fixes_in_one_place_at_every_size() {
+    let site = Site::new("[imu]\n[imu_b]\n[plot]\nsub_topic = ['imu']\n");
+    let mut user = at_the_graph(&site);
+    user.clicks("Section plot");
+    for size in [[1024.0, 700.0], [1024.0, 480.0], [560.0, 700.0]] {
+        user.window.set_size(size.into());
+        user.rests();
+        let fixes = user.window.query_all_by_label("Rename imu_b to b_imu");
+        assert_eq!(fixes.count(), 1, "at {size:?}");
+    }
 }

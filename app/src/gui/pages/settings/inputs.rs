@@ -6,6 +6,17 @@ use super::selection::Selection;
 use crate::gui::model::intent::Rejected;
 use crate::gui::model::session::Session;
 
+/// The one part of the page that explains an overlap and offers its fixes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OverlapPlace {
+    /// The card under the graph.
+    Card,
+    /// The list of problems, while the graph is hidden or has too little room.
+    List,
+    /// The form. A narrow page has no room for fixes in the list, which only leads there.
+    Form,
+}
+
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub session: &'a Session,
@@ -16,6 +27,7 @@ pub struct Inputs<'a> {
     /// What is being searched for, in lower case.
     pub searched: &'a str,
     pub is_editable: bool,
+    pub overlaps_in: OverlapPlace,
 }
 
 impl<'a> Inputs<'a> {
@@ -28,11 +40,11 @@ impl<'a> Inputs<'a> {
             rejected: &session.settings.rejected,
             searched,
             is_editable: session.broker.rights.edit,
+            overlaps_in: OverlapPlace::Card,
         }
     }
 }
 
-/// The graph shows these, so the rest of the page does not.
 pub fn is_overlap(finding: &Finding) -> bool {
     finding.code == "prefix-overlap"
 }

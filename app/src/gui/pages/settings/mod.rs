@@ -10,7 +10,7 @@ mod selection;
 use details::Details;
 use editor::{Finder, NewAgent, Problems, SectionList, TextView};
 use eframe::egui::{Frame, Key, Margin, Modifiers, Panel, Response, Ui};
-use inputs::Inputs;
+use inputs::{Inputs, OverlapPlace};
 use mads_core::source::Address;
 use routing::GraphView;
 use selection::{Action, Selection};
@@ -23,6 +23,9 @@ use crate::gui::parts::page::{PageInputs, PageView};
 
 /// A page that is narrower has its header in two rows.
 const ONE_ROW_HEADER: f32 = 860.0;
+
+/// With less height than this, the card of an overlap would leave too little of the graph.
+const HEIGHT_FOR_CARD: f32 = 440.0;
 
 const SECTIONS_WIDTH: f32 = 156.0;
 
@@ -185,6 +188,23 @@ impl SettingsPage {
         if !is_narrow && self.mode == Mode::Sections {
             self.mode = Mode::Graph;
         }
+        // A narrow page has the form below, and only while something is selected.
+        let has_form_below = is_narrow && *inputs.selection != Selection::Nothing;
+        let form_height = room.y * 0.4;
+        let height = if has_form_below {
+            room.y - form_height
+        } else {
+            room.y
+        };
+        let overlaps_in = match self.mode {
+            Mode::Graph if height >= HEIGHT_FOR_CARD => OverlapPlace::Card,
+            _ if is_narrow => OverlapPlace::Form,
+            _ => OverlapPlace::List,
+        };
+        let inputs = Inputs {
+            overlaps_in,
+            ..inputs
+        };
         let frame = Frame::new().inner_margin(Margin::symmetric(10, 8));
         let header = Panel::top("header").frame(frame).resizable(false);
         let search = header
@@ -194,9 +214,7 @@ impl SettingsPage {
             })
             .inner;
         self.sections.search(inputs, actions);
-        let shows_overlaps = self.mode != Mode::Graph;
-        self.problems
-            .ui(ui, inputs, shows_overlaps, actions, intents);
+        self.problems.ui(ui, inputs, actions, intents);
         saving::consequences_ui(ui, inputs, intents);
         if !is_narrow {
             widgets::left_panel(ui, "sections", SECTIONS_WIDTH, |ui| {
@@ -206,8 +224,8 @@ impl SettingsPage {
             widgets::right_panel(ui, "details", width, |ui| {
                 self.details.ui(ui, inputs, actions, intents)
             });
-        } else {
-            widgets::bottom_panel(ui, "details below", room.y * 0.32, |ui| {
+        } else if has_form_below {
+            widgets::bottom_panel(ui, "details below", form_height, |ui| {
                 self.details.ui(ui, inputs, actions, intents)
             });
         }

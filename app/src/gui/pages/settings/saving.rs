@@ -55,6 +55,7 @@ pub fn buttons_ui(ui: &mut Ui, inputs: Inputs<'_>, intents: &mut Vec<Intent>) {
             intents.push(Edit::Undo.into());
         }
         ui.spacing_mut().item_spacing.x = 10.0;
+        ui.add_space(6.0);
         let state = state(ui, inputs);
         widgets::cell(ui, state);
         if ui.available_width() > 50.0 {

@@ -210,6 +210,22 @@ fn problem_ui(
             ui.add(Label::new(evidence).wrap());
         },
     );
+    if let Some(Remedy::Edit(fix)) = &problem.remedy {
+        for other in fix.choices().skip(1) {
+            let remedy = Remedy::Edit(other.clone());
+            if let Some(steps) = steps_of(&remedy, problem, session.broker.rights) {
+                ui.horizontal(|ui| {
+                    widgets::right_aligned(ui, |ui| remedy_button_ui(ui, steps, intents))
+                });
+            }
+        }
+    }
+}
+
+fn remedy_button_ui(ui: &mut Ui, (label, steps): (String, Vec<Intent>), intents: &mut Vec<Intent>) {
+    if widgets::button(ui, icons::WRENCH, &excerpt(&label, 44)).clicked() {
+        intents.extend(steps);
+    }
 }
 
 fn buttons_ui(
@@ -253,17 +269,8 @@ fn buttons_ui(
             }
         }
         Some(remedy) => {
-            let choices = match remedy {
-                Remedy::Edit(fix) => fix.choices().cloned().map(Remedy::Edit).collect(),
-                other => vec![other.clone()],
-            };
-            for (label, steps) in choices
-                .iter()
-                .filter_map(|it| steps_of(it, problem, rights))
-            {
-                if widgets::button(ui, icons::WRENCH, &excerpt(&label, 44)).clicked() {
-                    intents.extend(steps);
-                }
+            if let Some(steps) = steps_of(remedy, problem, rights) {
+                remedy_button_ui(ui, steps, intents);
             }
         }
         None => {}

@@ -8,7 +8,7 @@ use crate::gui::kit::{focus, icons, widgets};
 use crate::gui::model::intent::Intent;
 
 /// Narrow enough to leave the graph in view.
-const WIDTH: f32 = 150.0;
+const WIDTH: f32 = 146.0;
 
 struct Kind {
     template: Template,
@@ -103,7 +103,7 @@ impl NewAgent {
         let problem = Named::Agent(settings).problem(&name);
         let remark = match problem {
             Some(problem) => RichText::new(problem).color(ui.visuals().error_fg_color),
-            None => RichText::new("Enter adds it. Then the next.").weak(),
+            None => RichText::new("Press Enter after each.").weak(),
         };
         ui.add(Label::new(remark.small()).truncate());
         let has_chosen = self.kinds_ui(ui);

@@ -5,7 +5,7 @@ use mads_core::Severity;
 use mads_core::settings::{Edit, Finding, Fix};
 use mads_core::text::{counted, excerpt};
 
-use super::super::inputs::{Inputs, is_overlap};
+use super::super::inputs::{Inputs, OverlapPlace, is_overlap};
 use super::super::selection::Action;
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{format, icons, widgets};
@@ -15,7 +15,7 @@ const ROW_HEIGHT: f32 = 26.0;
 
 const ROWS_IN_VIEW: usize = 3;
 
-/// On a page that is lower, only an error unfolds the list by itself.
+/// On a page that is lower, or narrow, only an error unfolds the list by itself.
 const LOW_PAGE: f32 = 460.0;
 
 #[derive(Default)]
@@ -30,7 +30,6 @@ impl Problems {
         &mut self,
         ui: &mut Ui,
         inputs: Inputs<'_>,
-        shows_overlaps: bool,
         actions: &mut Vec<Action>,
         intents: &mut Vec<Intent>,
     ) {
@@ -40,9 +39,11 @@ impl Problems {
         }
         let mut findings = Vec::from_iter(rejected.iter().chain(inputs.draft.findings()));
         let count = findings.len();
-        findings.retain(|it| shows_overlaps || !is_overlap(it));
+        findings.retain(|it| inputs.overlaps_in != OverlapPlace::Card || !is_overlap(it));
         findings.sort_by_key(|finding| finding.severity);
-        let urgent = if ui.available_height() < LOW_PAGE {
+        let is_small =
+            ui.available_height() < LOW_PAGE || ui.available_width() < widgets::NARROW_PAGE;
+        let urgent = if is_small {
             Severity::Error
         } else {
             Severity::Warning
@@ -129,8 +130,10 @@ fn row_ui(
     intents: &mut Vec<Intent>,
 ) {
     let section = finding.path.first();
+    // Where there is no room for them, the row leads to the form, which has them.
+    let has_room = section.is_none() || ui.available_width() + 20.0 >= widgets::NARROW_PAGE;
     let fixes = |ui: &mut Ui| {
-        if is_editable {
+        if is_editable && has_room {
             for fix in finding.fix.iter().flat_map(Fix::choices) {
                 fix_button_ui(ui, fix, intents);
             }

@@ -5,7 +5,7 @@ use mads_core::Value;
 use mads_core::settings::{Edit, Effect, Key};
 use mads_core::text::excerpt;
 
-use super::super::inputs::is_overlap;
+use super::super::inputs::{OverlapPlace, is_overlap};
 use super::fields::{Setting, is_number};
 use super::{problems, sections, typed};
 use crate::gui::kit::theme::palette;
@@ -132,7 +132,8 @@ fn remarks_ui(ui: &mut Ui, setting: &Setting<'_>, has_own_items: bool, intents: 
         .draft
         .findings()
         .iter()
-        .filter(|it| it.path == setting.path && !is_overlap(it))
+        .filter(|it| it.path == setting.path)
+        .filter(|it| !is_overlap(it) || inputs.overlaps_in == OverlapPlace::Form)
     {
         problems::in_place_ui(ui, finding, inputs.is_editable, intents);
     }

@@ -16,12 +16,12 @@ use canvas::{Canvas, Requests};
 use eframe::egui::{Popup, RichText, Ui};
 use graph::{Graph, Link, MAX_AGENTS, Node, Scope, export};
 use mads_core::store::SourceId;
-use mads_core::text;
+use mads_core::{broker, text};
 use overlaps::OverlapCard;
 use scene::Shown;
 use status::Status;
 
-use super::inputs::Inputs;
+use super::inputs::{Inputs, OverlapPlace};
 use super::selection::{Action, Selection};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{icons, widgets};
@@ -68,7 +68,7 @@ pub struct GraphView {
     graph: Graph,
     statuses: Vec<Status>,
     /// The broker's status that those are from, and when they were made.
-    statuses_from: Option<(Arc<mads_core::broker::Status>, f64)>,
+    statuses_from: Option<(Arc<broker::Status>, f64)>,
     canvas: Canvas,
     overlap: OverlapCard,
 }
@@ -120,7 +120,10 @@ impl GraphView {
         } else {
             self.remarks_ui(ui, inputs, source, is_of_file, intents);
         }
-        if is_of_file && !self.is_accident(inputs.selection) {
+        if is_of_file
+            && inputs.overlaps_in == OverlapPlace::Card
+            && !self.is_accident(inputs.selection)
+        {
             self.overlap.ui(ui, inputs, intents);
         }
         let is_editable = is_of_file && inputs.is_editable;

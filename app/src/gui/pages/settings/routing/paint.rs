@@ -13,7 +13,7 @@ use crate::gui::kit::theme::{Palette, Tone};
 use crate::gui::kit::{format, icons, theme};
 
 /// Below this, small text is only noise.
-const NOTES_ZOOM: f32 = 0.7;
+const NOTES_ZOOM: f32 = 0.66;
 
 /// How something stands out from the rest of the graph.
 #[derive(Clone, Copy, PartialEq)]
@@ -158,6 +158,13 @@ impl Drawing<'_> {
             )
         };
         self.words(node, place, note, colour);
+        // The note is hidden at this size, and colour must not be the only sign.
+        if zoom < NOTES_ZOOM
+            && !is_hollow
+            && let Some((tone, colour)) = status.tone.zip(fault)
+        {
+            self.badge(place.left_top(), tone.icon(), colour);
+        }
         if has_handle {
             let size = if emphasis == Emphasis::Pointed {
                 5.0
@@ -279,16 +286,21 @@ impl Drawing<'_> {
                 .add(Shape::convex_polygon(arrow.into(), colour, Stroke::NONE));
         }
         if link == Link::Accidental {
-            let middle = path.middle();
-            self.painter.circle_filled(middle, 8.0, colours.well);
-            self.painter.text(
-                middle,
-                Align2::CENTER_CENTER,
-                icons::WARNING,
-                FontId::proportional(13.0),
-                colour,
-            );
+            self.badge(path.middle(), icons::WARNING, colour);
         }
+    }
+
+    fn badge(&self, centre: Pos2, icon: &str, colour: Color32) {
+        let size = (18.0 * self.view.scaling).round().clamp(9.0, 13.0);
+        self.painter
+            .circle_filled(centre, 0.6 * size, self.colours.well);
+        self.painter.text(
+            centre,
+            Align2::CENTER_CENTER,
+            icon,
+            FontId::proportional(size),
+            colour,
+        );
     }
 
     pub fn rate(&self, path: &Path, rate: f64) {

@@ -12,7 +12,8 @@ use crate::gui::kit::{focus, widgets};
 pub struct Renaming {
     pub node: Selection,
     typed: String,
-    is_opening: bool,
+    /// How many frames it has been shown for.
+    frames: u32,
 }
 
 pub enum Progress {
@@ -30,7 +31,7 @@ impl Renaming {
         is_in_file.then(|| Self {
             node: node.selection(),
             typed: node.name.clone(),
-            is_opening: true,
+            frames: 0,
         })
     }
 
@@ -51,9 +52,10 @@ impl Renaming {
         let mut ui = ui.new_child(UiBuilder::new().max_rect(rect).layout(layout));
         let label = format!("New name of the {}", node.noun());
         let field = widgets::text_field(&mut ui, &mut self.typed, &label, "", rect.width());
-        let is_opening = std::mem::take(&mut self.is_opening);
-        focus::start_in(&field, is_opening);
-        if is_opening {
+        focus::start_in(&field, self.frames == 0);
+        self.frames += 1;
+        // A field drops its selection until it has had the focus for a frame.
+        if self.frames <= 3 && self.typed == node.name {
             select_all(&field, &self.typed);
         }
 

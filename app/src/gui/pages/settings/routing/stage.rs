@@ -94,7 +94,8 @@ impl Stage {
     pub fn advance(&mut self, ui: &Ui, canvas: &Response, graph: &Graph) -> TSTransform {
         let frame = canvas.rect;
         let now = ui.input(|input| input.time);
-        let is_resized = std::mem::replace(&mut self.size, frame.size()) != frame.size();
+        // The height also changes with the problems below, which is no reason for a jump.
+        let is_resized = std::mem::replace(&mut self.size, frame.size()).x != frame.width();
         if let Some(pointer) = ui.input(|input| input.pointer.latest_pos()) {
             self.is_held = frame.contains(pointer);
         }
@@ -166,7 +167,10 @@ impl Stage {
         if zoom < MIN_LEGIBLE_ZOOM && !self.shows_all {
             TSTransform::new(MARGIN - bounds.min.to_vec2() * CORNER_ZOOM, CORNER_ZOOM)
         } else {
-            centred(bounds, self.size, zoom.clamp(MIN_ZOOM, MAX_FITTED_ZOOM))
+            // Spare height goes below, where new agents and the overlaps' card appear.
+            let mut view = centred(bounds, self.size, zoom.clamp(MIN_ZOOM, MAX_FITTED_ZOOM));
+            view.translation.y -= ((view * bounds).top() - 2.0 * MARGIN.y).max(0.0);
+            view
         }
     }
 }

@@ -14,6 +14,9 @@ pub(super) const PART_GAP: Vec2 = vec2(44.0, 22.0);
 /// A graph that is lower than this fits any pane, and needs no second column.
 const MIN_HEIGHT: f32 = 400.0;
 
+/// How far a line that turns back swings out.
+const TURN: f32 = 26.0;
+
 /// Past this many, long edges go straight rather than around nodes.
 const MAX_WAYPOINTS: usize = 1500;
 
@@ -163,11 +166,17 @@ impl Layout {
         } else {
             goal.bottom() + PART_GAP.y / 2.0
         };
-        let turn = vec2(26.0, 0.0);
+        // Lines to one node keep apart, and go round what is wider than their start.
+        let lane = lane + (from % 3) as f32 * 4.0 - 4.0;
+        let passage = Rect::from_two_pos(start, pos2(start.x + TURN, lane));
+        let passed = self.nodes.iter().filter(|it| it.intersects(passage));
+        let overhang = passed.fold(0.0_f32, |most, it| most.max(it.right() - start.x));
+        let wide_turn = vec2(TURN + 1.5 * overhang, 0.0);
+        let turn = vec2(TURN, 0.0);
         let right = pos2(start.x, lane);
         let left = pos2(end.x, lane);
         vec![
-            [start, start + turn, right + turn, right],
+            [start, start + wide_turn, right + wide_turn, right],
             level_curve(right, left, -1.0),
             [left, left - turn, end - turn, end],
         ]

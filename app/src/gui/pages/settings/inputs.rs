@@ -11,9 +11,9 @@ use crate::gui::model::session::Session;
 pub enum OverlapPlace {
     /// The card under the graph.
     Card,
-    /// The list of problems, while the graph is hidden or has too little room.
+    /// The list of problems, while the text is shown in place of the graph.
     List,
-    /// The form. A narrow page has no room for fixes in the list, which only leads there.
+    /// The form of the agent. On a small page the list is folded, and leads there.
     Form,
 }
 

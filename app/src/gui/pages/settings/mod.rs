@@ -198,8 +198,8 @@ impl SettingsPage {
         };
         let overlaps_in = match self.mode {
             Mode::Graph if height >= HEIGHT_FOR_CARD => OverlapPlace::Card,
-            _ if is_narrow => OverlapPlace::Form,
-            _ => OverlapPlace::List,
+            Mode::Text if height >= HEIGHT_FOR_CARD && !is_narrow => OverlapPlace::List,
+            _ => OverlapPlace::Form,
         };
         let inputs = Inputs {
             overlaps_in,

@@ -16,7 +16,7 @@ const ROW_HEIGHT: f32 = 26.0;
 const ROWS_IN_VIEW: usize = 3;
 
 /// On a page that is lower, or narrow, only an error unfolds the list by itself.
-const LOW_PAGE: f32 = 460.0;
+const LOW_PAGE: f32 = 390.0;
 
 #[derive(Default)]
 pub struct Problems {

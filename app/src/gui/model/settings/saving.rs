@@ -5,7 +5,7 @@ use mads_core::settings::{Edit, EditError, SaveError, Tag, review};
 
 use super::{SettingsModel, SettingsOutcome};
 use crate::gui::kit::theme::Tone;
-use crate::gui::model::broker::{BrokerModel, lockout_warning};
+use crate::gui::model::broker::{BrokerModel, BrokerOutcome, lockout_warning};
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::{
     Answer, Contents, Dialog, FileIntent, Pane, Purpose, Question, Rejected, Review,
@@ -117,12 +117,12 @@ impl SettingsModel {
                     format!("Saved, but the earlier version is not kept: {error}"),
                 );
             }
-            // The result is not needed: the broker's status shows it, and `confirm` reads that.
-            let _ = admin.command(if after == AfterSave::Relaunch {
-                Command::Relaunch
-            } else {
-                Command::Reload
-            });
+            // The broker's status shows a failure, and `confirm` reads that.
+            if after != AfterSave::Relaunch {
+                let _ = admin.command(Command::Reload);
+            } else if admin.command(Command::Relaunch).is_ok() {
+                outbox.send(BrokerOutcome::Relaunched);
+            }
             outbox.send(SettingsOutcome::Saved(text, after));
         });
     }

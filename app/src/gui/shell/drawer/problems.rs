@@ -264,7 +264,8 @@ fn buttons_ui(
             }
         }
         Some(Remedy::DismissMissed) => {
-            if widgets::icon_button(ui, icons::X, "Dismiss what the alarms have missed").clicked() {
+            let dismiss = widgets::icon_button(ui, icons::X, "Dismiss what the alarms have missed");
+            if dismiss.clicked() {
                 intents.push(AlarmsIntent::DismissTroubles.into());
             }
         }

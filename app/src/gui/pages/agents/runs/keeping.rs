@@ -3,8 +3,8 @@
 use eframe::egui::{Button, Checkbox, RichText, Ui};
 use mads_core::store::SourceId;
 
-use crate::gui::kit::theme::palette;
 use crate::gui::kit::icons;
+use crate::gui::kit::theme::palette;
 use crate::gui::model::intent::{FileIntent, Intent, Purpose, RunsIntent};
 use crate::gui::model::preferences::RunChoices;
 

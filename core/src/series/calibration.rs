@@ -31,6 +31,7 @@ impl Calibration {
     }
 
     /// The quantity that a value stands for.
+    #[inline]
     pub fn apply(&self, value: f64) -> f64 {
         self.scale * value + self.offset
     }

@@ -1,4 +1,4 @@
-//! What a series is drawn from, and the samples that one payload gives it.
+//! What a series is drawn from.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -7,8 +7,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Stamp, TimeUnit, dates};
-use crate::pointer::Payload;
+use super::sampler::Sampler;
+use super::{Stamp, TimeUnit};
 use crate::topic::Topic;
 use crate::{Pointer, Value};
 
@@ -101,96 +101,7 @@ impl Field {
 
     /// The samples in a payload, in the order in which they are written.
     pub fn samples<'a>(&self, payload: &'a Value, arrived_at: f64) -> Vec<Sample<'a>> {
-        self.samples_in(&payload.into(), arrived_at)
-    }
-
-    /// The same, for a payload that other fields read too.
-    pub(crate) fn samples_in<'a>(&self, payload: &Payload<'a>, arrived_at: f64) -> Vec<Sample<'a>> {
-        let unit = self.timing.known_unit();
-        let has_own_times = self.timing.has_own_times();
-        let mut samples: Vec<Sample<'a>> = Vec::new();
-        self.visit(payload, |value, indices| {
-            samples.push(match samples.first() {
-                Some(&first) if !has_own_times => Sample { value, ..first },
-                _ => self.sample_at(payload, value, indices, unit, arrived_at),
-            });
-        });
-        if unit == Some(TimeUnit::Day) {
-            let day = dates::Day::around(arrived_at);
-            for sample in samples.iter_mut().filter(|it| it.unit == unit) {
-                sample.stamp = sample.stamp.map(|it| Stamp::on_day(it, &day));
-            }
-        }
-        samples
-    }
-
-    /// The values in a payload and the first one's sample, if all surely have that one's time and
-    /// sender. It is the usual case, and needs no sample for each.
-    pub(crate) fn batch_in<'a>(
-        &self,
-        payload: &Payload<'a>,
-        arrived_at: f64,
-    ) -> Option<(&'a [Value], Sample<'a>)> {
-        let unit = self.timing.known_unit();
-        if unit == Some(TimeUnit::Day) || self.pointers().skip(1).any(Pointer::unrolls) {
-            return None;
-        }
-        let values = payload
-            .items(&self.pointer)
-            .filter(|_| self.meets_conditions(payload, &[]))?;
-        Some((
-            values,
-            self.sample_at(payload, values.first()?, &[], unit, arrived_at),
-        ))
-    }
-
-    fn sample_at<'a>(
-        &self,
-        payload: &Payload<'a>,
-        value: &'a Value,
-        indices: &[usize],
-        unit: Option<TimeUnit>,
-        arrived_at: f64,
-    ) -> Sample<'a> {
-        let sent = self.timing.stamp.as_ref();
-        let sent = sent.and_then(|pointer| payload.find(pointer, indices));
-        let reading = sent.and_then(|it| Stamp::read(&self.read(it), unit, arrived_at));
-        Sample {
-            stamp: reading.map(|(stamp, _)| stamp),
-            unit: reading.and_then(|(_, unit)| unit),
-            value,
-        }
-    }
-
-    fn meets_conditions(&self, payload: &Payload<'_>, indices: &[usize]) -> bool {
-        self.conditions.iter().all(|(at, wanted)| {
-            payload
-                .find(at, indices)
-                .is_some_and(|found| is_same(found, wanted))
-        })
-    }
-
-    /// Calls `take` in order for each group of samples with one sender, which the values at `split`
-    /// name. `name` is a buffer for the sender's name, reused between messages.
-    pub(crate) fn by_sender<'a>(
-        &self,
-        payload: &Payload<'_>,
-        samples: &'a [Sample<'a>],
-        name: &mut String,
-        mut take: impl FnMut(&str, &'a [Sample<'a>]),
-    ) {
-        if !self.split.iter().any(Pointer::unrolls) {
-            if !samples.is_empty() {
-                take(self.sender(payload, &[], name), samples);
-            }
-            return;
-        }
-        let mut rest = samples;
-        self.visit(payload, |_, indices| {
-            if let Some(sample) = rest.split_off(..1) {
-                take(self.sender(payload, indices, name), sample);
-            }
-        });
+        Sampler::new(self).samples(&payload.into(), arrived_at)
     }
 
     /// Whether the two have their samples from the same senders' messages.
@@ -206,54 +117,6 @@ impl Field {
             .chain(&self.timing.stamp)
             .chain(&self.split)
             .chain(self.conditions.keys())
-    }
-
-    /// Visits each of its values that meets the conditions.
-    fn visit<'a>(&self, payload: &Payload<'a>, mut take: impl FnMut(&'a Value, &[usize])) {
-        if self.conditions.is_empty() {
-            return payload.visit(&self.pointer, take);
-        }
-        payload.visit(&self.pointer, |value, indices| {
-            if self.meets_conditions(payload, indices) {
-                take(value, indices);
-            }
-        });
-    }
-
-    pub(super) fn sender<'n>(
-        &self,
-        payload: &Payload<'_>,
-        indices: &[usize],
-        name: &'n mut String,
-    ) -> &'n str {
-        name.clear();
-        for value in self.split.iter().filter_map(|at| payload.find(at, indices)) {
-            if !name.is_empty() {
-                name.push(' ');
-            }
-            match value {
-                Value::Text(text) => name.push_str(text),
-                other => name.push_str(&other.to_string()),
-            }
-        }
-        name
-    }
-}
-
-/// A number matches however it is written, as firmware often sends one in a string.
-fn is_same(found: &Value, wanted: &serde_json::Value) -> bool {
-    match wanted {
-        serde_json::Value::String(text) => match found {
-            Value::Integer(whole) => whole.to_string() == *text,
-            _ => found.as_str() == Some(text),
-        },
-        serde_json::Value::Bool(flag) => found.as_bool() == Some(*flag),
-        _ => match (found.as_number(), wanted.as_i64()) {
-            (Some(Value::Integer(whole)), Some(wanted)) => whole == i128::from(wanted),
-            _ => found
-                .as_point()
-                .is_some_and(|number| wanted.as_f64() == Some(number)),
-        },
     }
 }
 
@@ -276,7 +139,7 @@ impl Timing {
     }
 
     /// The unit that is given, or else the one that the stamp's key names.
-    fn known_unit(&self) -> Option<TimeUnit> {
+    pub(super) fn known_unit(&self) -> Option<TimeUnit> {
         self.unit
             .or_else(|| TimeUnit::of_key(self.stamp.as_ref()?.last_key()?))
     }
@@ -308,93 +171,5 @@ impl FromStr for Field {
 impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.topic, self.pointer)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Each sample as `time=value[sender]`, for a message that arrives at 100.
-    #[track_caller]
-    fn check(json: &str, field: &str, prepare: fn(&mut Field), expected: &str) {
-        let payload = crate::wire::parse_json(json.as_bytes()).unwrap();
-        let mut field: Field = field.parse().unwrap();
-        prepare(&mut field);
-        let mut shown = Vec::new();
-        field.by_sender(
-            &(&payload).into(),
-            &field.samples(&payload, 100.0),
-            &mut String::new(),
-            |sender, samples| {
-                shown.extend(samples.iter().map(|it| {
-                    let by_arrival = field.timing.stamp.is_none().then_some(100.0);
-                    let time = it.stamp.map(|stamp| stamp.seconds).or(by_arrival);
-                    format!("{}={}[{sender}]", time.unwrap_or(f64::NAN), it.value).replace("[]", "")
-                }));
-            },
-        );
-        assert_eq!(shown.join(" "), expected);
-    }
-
-    #[test]
-    fn awkward_keys_stay_apart() {
-        let json = r#"{"a.b":1,"a/b":2,"a":{"b":3},"a~1b":4,"a b":5,"":6,"*":7,"r":[8]}"#;
-        let pointers = ["/a.b", "/a~1b", "/a/b", "/a~01b", "/a b", "/", "/*", "/r/0"];
-        for (pointer, value) in pointers.iter().zip(1..) {
-            check(
-                json,
-                &format!("a:b/c:{pointer}"),
-                |_| {},
-                &format!("100={value}"),
-            );
-        }
-        for absent in ["t:/r/1", "t:/r/00", "t:/r/+0", "t:/a/b/c"] {
-            check(json, absent, |_| {}, "");
-        }
-        check("7", "t:", |_| {}, "100=7");
-    }
-
-    #[test]
-    fn a_keys_name_gives_its_unit_at_any_size() {
-        let millis = |field: &mut Field| field.timing.stamp = "/millis".parse().ok();
-        check(r#"{"millis":5000,"v":1}"#, "t:/v", millis, "5=1");
-        check(r#"{"v":2}"#, "t:/v", millis, "NaN=2");
-        let counter = |field: &mut Field| field.timing.stamp = "/T_US/*".parse().ok();
-        let json = r#"{"T_US":[99000000000,101000000000],"v":[1,2]}"#;
-        check(json, "t:/v/*", counter, "99000=1 101000=2");
-        let unix = |field: &mut Field| field.timing.stamp = "/epoch".parse().ok();
-        check(
-            r#"{"epoch":1750000000500,"v":1}"#,
-            "t:/v",
-            unix,
-            "1750000000.5=1",
-        );
-    }
-
-    #[test]
-    fn a_condition_chooses_among_messages_and_rows() {
-        let second =
-            |field: &mut Field| field.conditions = [("/d/*/id".parse().unwrap(), 2.into())].into();
-        let json = r#"{"d":[{"id":1,"v":5},{"id":"2","v":6},{"id":2.0,"v":7},{"v":8}]}"#;
-        check(json, "t:/d/*/v", second, "100=6 100=7");
-    }
-
-    #[test]
-    fn times_and_senders_run_in_step_with_a_batch() {
-        let rows = |field: &mut Field| field.timing.stamp = "/d/*/0".parse().ok();
-        check(
-            r#"{"d":[[1,5],[2],[3,null]]}"#,
-            "t:/d/*/1",
-            rows,
-            "1=5 3=null",
-        );
-        let columns = |field: &mut Field| field.timing.stamp = "/t/*".parse().ok();
-        check(r#"{"t":[1],"v":[5,6]}"#, "t:/v/*", columns, "1=5 NaN=6");
-        let labelled = |field: &mut Field| {
-            field.split = vec!["/id".parse().unwrap(), "/d/*/n".parse().unwrap()];
-        };
-        let json = r#"{"id":4,"d":[{"n":"a","v":1},{"n":"b","v":2}]}"#;
-        check(json, "t:/d/*/v", labelled, "100=1[4 a] 100=2[4 b]");
     }
 }

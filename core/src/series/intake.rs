@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 
+use super::sampler::Sampler;
 use super::timeline::Batch;
 use super::{Arrival, Epochs, Field, Sample, Stamp, TimeUnit, Values};
 use crate::pointer::Payload;
@@ -18,6 +19,8 @@ const MANY_SAMPLES: usize = 1 << 17;
 
 /// Each thread takes this much at a time, so that none waits long for another.
 const PART_BYTES: usize = 16 << 10;
+/// A sender's name is looked for among this many before it is stored again.
+const RECENT_SENDERS: usize = 8;
 /// The most characters that are kept of a state or a sender's name.
 pub(super) const MAX_LABEL_CHARS: usize = 120;
 
@@ -28,25 +31,36 @@ static CORES: LazyLock<usize> =
 #[derive(Debug, Default)]
 pub(crate) struct Intake {
     pub entries: Vec<Entry>,
+    /// Of all its messages. The fields of a topic share them.
+    arrivals: Arc<[Arrival]>,
+    senders: Vec<Arc<str>>,
     stamps: Vec<Stamp>,
     values: Values,
     pub unit: Option<TimeUnit>,
     pub unreadable: u64,
-    name: String,
     /// About what the largest payload took while it was decoded. Only one field's intake has it.
     decoded_bytes: usize,
 }
 
-/// What one message holds for one sender.
+/// What one message holds for one sender, as places in its intake. It is small, since there is one
+/// for each single value.
 #[derive(Debug)]
 pub(crate) struct Entry {
-    pub arrival: Arrival,
-    /// Consecutive entries of one sender share this allocation.
-    pub sender: Arc<str>,
-    /// The message lacks the field's time for these samples.
-    pub is_untimed: bool,
-    stamps: Range<usize>,
-    rows: Range<usize>,
+    message: u32,
+    sender: u32,
+    stamps: Range<u32>,
+    rows: Range<u32>,
+}
+
+impl Entry {
+    /// It may miss that two entries have the same sender, but is never wrong in saying so.
+    pub(crate) fn shares_sender(&self, other: &Self) -> bool {
+        self.sender == other.sender
+    }
+
+    pub(crate) fn samples(&self) -> usize {
+        self.rows.len()
+    }
 }
 
 impl Intake {
@@ -64,40 +78,12 @@ impl Intake {
         epochs: Option<&Epochs>,
         most_threads: usize,
     ) -> Vec<Vec<Self>> {
-        let pointers = fields.iter().flat_map(|field| field.pointers());
-        let selection = Selection::of(pointers.map(Pointer::steps));
-        let read_part = |messages: &[(Arrival, &Message)]| {
-            let with_room = |_| Self {
-                entries: Vec::with_capacity(messages.len()),
-                values: Values::of_numbers(Vec::with_capacity(messages.len())),
-                ..Self::default()
-            };
-            let mut intakes: Vec<Self> = fields.iter().map(with_room).collect();
-            for (arrival, message) in messages {
-                let Ok(payload) = wire::decode_selection(message, &selection) else {
-                    intakes.iter_mut().for_each(|intake| intake.unreadable += 1);
-                    continue;
-                };
-                let shared = (&payload).into();
-                for (field, intake) in fields.iter().zip(&mut intakes) {
-                    intake.add(field, &shared, *arrival, epochs);
-                }
-                drop(shared);
-                if let Some(first) = intakes.first_mut()
-                    && first.samples() >= MANY_SAMPLES
-                {
-                    let bytes = message.payload_bytes() + 2 * payload.footprint();
-                    first.decoded_bytes = first.decoded_bytes.max(bytes);
-                }
-                payload.discard();
-            }
-            intakes
-        };
+        let reading = Reading::new(fields, epochs);
         let bytes: usize = messages.iter().map(|(_, it)| it.footprint()).sum();
         let most_threads = most_threads.min(*CORES).min(messages.len());
         let threads = (bytes / BYTES_FOR_A_THREAD).min(most_threads).max(1);
         if threads == 1 {
-            return Vec::from_iter(read_part(messages).into_iter().map(|it| vec![it]));
+            return Vec::from_iter(reading.read(messages).into_iter().map(|it| vec![it]));
         }
         let size = messages.len().div_ceil(bytes / PART_BYTES);
         let mut results: Vec<Vec<Self>> = Vec::from_iter(messages.chunks(size).map(|_| Vec::new()));
@@ -105,7 +91,7 @@ impl Intake {
         let next = || waiting.lock().next();
         let work = || {
             while let Some((part, result)) = next() {
-                *result = read_part(part);
+                *result = reading.read(part);
             }
         };
         std::thread::scope(|scope| {
@@ -124,12 +110,22 @@ impl Intake {
         by_field
     }
 
+    #[inline]
+    pub(crate) fn arrival(&self, entry: &Entry) -> Arrival {
+        self.arrivals[entry.message as usize]
+    }
+
+    pub(crate) fn sender(&self, entry: &Entry) -> &Arc<str> {
+        &self.senders[entry.sender as usize]
+    }
+
+    #[inline]
     pub(crate) fn batch(&self, entry: &Entry) -> Batch<'_> {
         Batch {
-            arrival: entry.arrival,
-            stamps: &self.stamps[entry.stamps.clone()],
+            arrival: self.arrival(entry),
+            stamps: &self.stamps[widened(&entry.stamps)],
             values: &self.values,
-            rows: entry.rows.clone(),
+            rows: widened(&entry.rows),
         }
     }
 
@@ -146,56 +142,57 @@ impl Intake {
     pub(crate) fn footprint(&self) -> usize {
         size_of::<Self>()
             + self.entries.capacity() * size_of::<Entry>()
+            + size_of_val(&*self.arrivals)
             + self.stamps.capacity() * size_of::<Stamp>()
             + self.values.footprint()
     }
 
+    /// `message` is the payload's place among its messages.
     fn add(
         &mut self,
-        field: &Field,
+        sampler: &Sampler<'_>,
         payload: &Payload<'_>,
-        arrival: Arrival,
+        message: u32,
+        sender: &str,
         epochs: Option<&Epochs>,
     ) {
-        let mut name = std::mem::take(&mut self.name);
+        let field = sampler.field;
+        let arrived_at = self.arrivals[message as usize].at;
         let place = |samples: &mut [Sample<'_>]| {
             if let Some(epochs) = epochs {
                 epochs.place(samples);
             }
         };
-        if let Some((values, mut first)) = field.batch_in(payload, arrival.at) {
+        if let Some((values, mut first)) = sampler.batch(payload, arrived_at) {
             place(std::slice::from_mut(&mut first));
-            let sender = field.sender(payload, &[], &mut name);
-            self.add_entry(field, arrival, sender, &[first], values.iter());
-        } else {
-            let mut samples = field.samples_in(payload, arrival.at);
-            place(&mut samples);
-            field.by_sender(payload, &samples, &mut name, |sender, samples| {
-                for part in samples.chunk_by(|a, b| a.stamp.is_some() == b.stamp.is_some()) {
-                    let timed = if field.timing.has_own_times() {
-                        part
-                    } else {
-                        &part[..1]
-                    };
-                    let values = part.iter().map(|it| it.value);
-                    self.add_entry(field, arrival, sender, timed, values);
-                }
-            });
+            return self.add_entry(field, message, sender, &[first], values.iter());
         }
-        self.name = name;
+        let mut samples = sampler.samples(payload, arrived_at);
+        place(&mut samples);
+        sampler.by_sender(payload, &samples, sender, |sender, samples| {
+            for part in samples.chunk_by(|a, b| a.stamp.is_some() == b.stamp.is_some()) {
+                let timed = if sampler.has_own_times {
+                    part
+                } else {
+                    &part[..1]
+                };
+                let values = part.iter().map(|it| it.value);
+                self.add_entry(field, message, sender, timed, values);
+            }
+        });
     }
 
     /// `timed` is the first sample, or all of them if each has a time of its own.
     fn add_entry<'a>(
         &mut self,
         field: &Field,
-        arrival: Arrival,
+        message: u32,
         sender: &str,
         timed: &[Sample<'_>],
         values: impl ExactSizeIterator<Item = &'a Value>,
     ) {
-        let first_stamp = self.stamps.len();
-        let first_row = self.values.len();
+        let first_stamp = self.stamps.len() as u32;
+        let first_row = self.values.len() as u32;
         self.unit = timed[0].unit.or(self.unit);
         self.stamps.extend(timed.iter().filter_map(|it| it.stamp));
         self.values.numbers.reserve(values.len());
@@ -208,20 +205,22 @@ impl Intake {
                 _ => self.add_unusual(field, value),
             }
         }
-        let sender = label(sender);
-        let known = self.entries.last().map(|last| &last.sender);
+        let sender = self.place_of(label(sender)) as u32;
         self.entries.push(Entry {
-            arrival,
-            sender: match known {
-                Some(known) if (known.is_empty() && sender.is_empty()) || **known == *sender => {
-                    known.clone()
-                }
-                _ => sender.into(),
-            },
-            is_untimed: field.timing.stamp.is_some() && timed[0].stamp.is_none(),
-            stamps: first_stamp..self.stamps.len(),
-            rows: first_row..self.values.len(),
+            message,
+            sender,
+            stamps: first_stamp..self.stamps.len() as u32,
+            rows: first_row..self.values.len() as u32,
         });
+    }
+
+    fn place_of(&mut self, sender: &str) -> usize {
+        let mut recent = (0..self.senders.len()).rev().take(RECENT_SENDERS);
+        let known = recent.find(|&at| is_same_name(&self.senders[at], sender));
+        known.unwrap_or_else(|| {
+            self.senders.push(sender.into());
+            self.senders.len() - 1
+        })
     }
 
     fn add_unusual(&mut self, field: &Field, sent: &Value) {
@@ -235,6 +234,72 @@ impl Intake {
         let detail = says_more.then(|| Arc::new(sent.clone()));
         self.values.push(number.unwrap_or(f64::NAN), detail);
     }
+}
+
+/// What decodes messages for some fields of one topic.
+struct Reading<'a> {
+    samplers: Vec<Sampler<'a>>,
+    /// For each of them: whether its senders are told apart as those of the one before are.
+    shares_split: Vec<bool>,
+    selection: Selection,
+    epochs: Option<&'a Epochs>,
+}
+
+impl<'a> Reading<'a> {
+    fn new(fields: &[&'a Field], epochs: Option<&'a Epochs>) -> Self {
+        let pointers = fields.iter().flat_map(|field| field.pointers());
+        let shares_split = |at: usize| at > 0 && fields[at].split == fields[at - 1].split;
+        Self {
+            samplers: fields.iter().map(|field| Sampler::new(field)).collect(),
+            shares_split: (0..fields.len()).map(shares_split).collect(),
+            selection: Selection::of(pointers.map(Pointer::steps)),
+            epochs,
+        }
+    }
+
+    /// Gives an intake for each field.
+    fn read(&self, messages: &[(Arrival, &Message)]) -> Vec<Intake> {
+        let arrivals: Arc<[Arrival]> = messages.iter().map(|(arrival, _)| *arrival).collect();
+        let with_room = |_| Intake {
+            entries: Vec::with_capacity(messages.len()),
+            arrivals: arrivals.clone(),
+            values: Values::of_numbers(Vec::with_capacity(messages.len())),
+            ..Intake::default()
+        };
+        let mut intakes: Vec<Intake> = self.samplers.iter().map(with_room).collect();
+        let mut sender = String::new();
+        for (place, (_, message)) in (0..).zip(messages) {
+            let Ok(payload) = wire::decode_selection(message, &self.selection) else {
+                intakes.iter_mut().for_each(|intake| intake.unreadable += 1);
+                continue;
+            };
+            let shared = (&payload).into();
+            for (at, sampler) in self.samplers.iter().enumerate() {
+                if !self.shares_split[at] {
+                    sampler.name_sender(&shared, &[], &mut sender);
+                }
+                intakes[at].add(sampler, &shared, place, &sender, self.epochs);
+            }
+            drop(shared);
+            if let Some(first) = intakes.first_mut()
+                && first.samples() >= MANY_SAMPLES
+            {
+                let bytes = message.payload_bytes() + 2 * payload.footprint();
+                first.decoded_bytes = first.decoded_bytes.max(bytes);
+            }
+            payload.discard();
+        }
+        intakes
+    }
+}
+
+fn widened(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+/// Most names are empty, and `memcmp` can be slow on the dangling pointer of an empty string.
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
+    a.len() == b.len() && (a.is_empty() || a == b)
 }
 
 pub(super) fn label(text: &str) -> &str {

@@ -42,13 +42,15 @@ impl Steps {
     /// Gives the second longest, so that a single silence does not count but a slower rate soon
     /// does.
     pub(super) fn add(&mut self, step: f64) -> f64 {
-        self.0.rotate_right(1);
+        self.0.copy_within(..STEPS - 1, 1);
         self.0[0] = step;
-        let mut longest: f64 = 0.0;
-        let mut second: f64 = 0.0;
+        let mut longest = 0.0;
+        let mut second = 0.0;
+        // Comparisons are much faster than `f64::max`, which has to look for NaN.
         for step in self.0 {
-            second = second.max(longest.min(step));
-            longest = longest.max(step);
+            let shorter = if step < longest { step } else { longest };
+            second = if shorter > second { shorter } else { second };
+            longest = if step > longest { step } else { longest };
         }
         if second > 0.0 { second } else { longest }
     }

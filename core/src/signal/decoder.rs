@@ -1,6 +1,6 @@
 //! Reads a source's messages into the columns that an evaluator takes. It can run on another thread.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::SeriesKey;
@@ -22,12 +22,17 @@ pub(crate) struct Columns {
 
 #[derive(Debug, Default)]
 pub(crate) struct Decoder {
-    fields: HashMap<Topic, Vec<SeriesKey>>,
+    /// The fields of each topic, and where those are.
+    fields: Vec<Vec<SeriesKey>>,
+    places: HashMap<Topic, usize>,
     /// They are followed only if a field is timed by them.
     epochs: Option<Epochs>,
     pub clock: ArrivalClock,
     threads: usize,
 }
+
+/// Messages, by the place of their topic's fields.
+type ByTopic<'a> = BTreeMap<usize, Vec<(Arrival, &'a Message)>>;
 
 impl Decoder {
     /// It decodes on up to that many threads.
@@ -43,12 +48,16 @@ impl Decoder {
     /// From now on it reads the fields that these are made from.
     pub(crate) fn keep<'a>(&mut self, keys: impl IntoIterator<Item = &'a SeriesKey>) {
         self.fields.clear();
+        self.places.clear();
         for key in SeriesKey::parts(keys) {
             let Some((_, field)) = key.as_field() else {
                 continue;
             };
-            let of_topic = self.fields.entry(field.topic.clone()).or_default();
-            of_topic.push(key.clone());
+            let place = *self.places.entry(field.topic.clone()).or_insert_with(|| {
+                self.fields.push(Vec::new());
+                self.fields.len() - 1
+            });
+            self.fields[place].push(key.clone());
             if field.timing.unit == Some(TimeUnit::Epochs) {
                 self.epochs.get_or_insert_default();
             }
@@ -58,17 +67,17 @@ impl Decoder {
     /// The topics that it needs.
     pub(crate) fn topics(&self) -> impl Iterator<Item = Topic> {
         let epochs = self.epochs.as_ref().map(|_| EPOCH_TOPIC.into());
-        self.fields.keys().cloned().chain(epochs)
+        self.places.keys().cloned().chain(epochs)
     }
 
     pub(crate) fn reads(&self, message: &Message) -> bool {
-        self.fields.contains_key(message.topic())
+        self.places.contains_key(message.topic())
     }
 
     /// Takes the source's next messages, on any topics.
     pub(crate) fn decode(&mut self, messages: &[Message]) -> Columns {
         let mut columns = Columns::default();
-        let mut by_topic: HashMap<&[u8], Vec<(Arrival, &Message)>> = HashMap::new();
+        let mut by_topic: ByTopic<'_> = ByTopic::new();
         for message in messages {
             let arrival = self.clock.next(message.received_at());
             columns.until = Some(arrival);
@@ -79,9 +88,8 @@ impl Decoder {
                 self.read(std::mem::take(&mut by_topic), &mut columns);
                 self.epochs.get_or_insert_default().add(epoch);
             }
-            if self.reads(message) {
-                let of_topic = by_topic.entry(message.topic()).or_default();
-                of_topic.push((arrival, message));
+            if let Some(&place) = self.places.get(message.topic()) {
+                by_topic.entry(place).or_default().push((arrival, message));
             }
         }
         self.read(by_topic, &mut columns);
@@ -96,10 +104,10 @@ impl Decoder {
         }
     }
 
-    fn read(&self, by_topic: HashMap<&[u8], Vec<(Arrival, &Message)>>, columns: &mut Columns) {
-        for (topic, messages) in by_topic {
+    fn read(&self, by_topic: ByTopic<'_>, columns: &mut Columns) {
+        for (place, messages) in by_topic {
             columns.read(
-                &self.fields[topic],
+                &self.fields[place],
                 &messages,
                 self.epochs.as_ref(),
                 self.threads,

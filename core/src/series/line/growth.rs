@@ -15,12 +15,19 @@ pub(crate) const MAX_MOVED_POINTS: usize = 1 << 16;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Growth {
     message_steps: Steps,
-    /// The last point that came in order: its time, and its span.
-    latest: Option<(f64, Span)>,
+    latest: Option<Latest>,
     /// What the next point that comes in order is parted from the line by.
     parting: Option<Parting>,
     /// The points before this are on disk, so a late one begins a new sweep.
     pub stored: Position,
+}
+
+/// The last point that came in order.
+#[derive(Clone, Copy, Debug)]
+struct Latest {
+    time: f64,
+    arrived_at: f64,
+    stale_after: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +39,7 @@ enum Parting {
 impl Line {
     /// If it `replaces`, a point takes the place of an earlier one of the same time.
     pub(crate) fn add(&mut self, column: &Column, replaces: bool) {
-        let mut points: Vec<Point> = Vec::new();
+        let mut points: Vec<Point> = Vec::with_capacity(column.times.len().min(2 * CHUNK_POINTS));
         for (span, rows) in column.spans() {
             let first = column.times[rows.start];
             match span.kind {
@@ -82,34 +89,38 @@ impl Line {
     /// Puts a gap before a span that follows one, or begins a sweep if the time goes back there.
     fn part_before(&mut self, time: f64, span: &Span, points: &mut Vec<Point>, replaces: bool) {
         let parting = self.growth.parting.take();
-        let Some((latest, latest_span)) = self.growth.latest else {
+        let Some(latest) = self.growth.latest else {
             return;
         };
         // No time has passed while the computer slept, but the line has a gap there.
-        let is_far = time - latest > latest_span.stale_after + LEAST_SILENCE;
+        let is_far = time - latest.time > latest.stale_after + LEAST_SILENCE;
         let follows_gap = span.follows_gap() || parting.is_some() || is_far;
-        let goes_back = time < latest - LEAST_SILENCE || (follows_gap && time < latest);
+        let goes_back = time < latest.time - LEAST_SILENCE || (follows_gap && time < latest.time);
         if goes_back || parting == Some(Parting::Sweep) {
             self.end_sweep(points, replaces);
-        } else if follows_gap && time > latest {
-            let held = latest_span.stale_after.min((time - latest) / 2.0);
-            points.push(Point::new(latest + held, f64::NAN));
+        } else if follows_gap && time > latest.time {
+            let held = latest.stale_after.min((time - latest.time) / 2.0);
+            points.push(Point::new(latest.time + held, f64::NAN));
             if !self.states.is_empty() {
-                self.states.note(latest + held, None);
+                self.states.note(latest.time + held, None);
             }
         }
     }
 
     fn follow_pace(&mut self, time: f64, span: &Span) {
-        if let Some((latest, latest_span)) = self.growth.latest
-            && latest_span.arrived_at != span.arrived_at
-            && time > latest
+        if let Some(latest) = self.growth.latest
+            && latest.arrived_at != span.arrived_at
+            && time > latest.time
         {
-            self.pace.period = self.growth.message_steps.add(time - latest);
+            self.pace.period = self.growth.message_steps.add(time - latest.time);
         }
         self.pace.lead = time - span.arrived_at;
         self.pace.stale_after = Some(span.stale_after).filter(|it| it.is_finite());
-        self.growth.latest = Some((time, *span));
+        self.growth.latest = Some(Latest {
+            time,
+            arrived_at: span.arrived_at,
+            stale_after: span.stale_after,
+        });
     }
 
     fn end_sweep(&mut self, points: &mut Vec<Point>, replaces: bool) {

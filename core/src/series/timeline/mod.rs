@@ -122,6 +122,11 @@ impl Timeline {
         self.unit.unit
     }
 
+    /// It cannot if the message lacks the field's stamp.
+    pub(crate) fn can_time(&self, batch: &Batch<'_>) -> bool {
+        !self.rules.is_stamped || !batch.stamps.is_empty()
+    }
+
     pub(crate) fn add(&mut self, batch: &Batch<'_>, out: &mut Column) {
         if batch.stamps.len() < 2 {
             return self.add_part(batch, out);

@@ -43,7 +43,7 @@ pub(super) struct Placer {
 }
 
 /// The last sample that came in order.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Latest {
     arrival: Arrival,
     stamp: Option<Stamp>,
@@ -98,7 +98,7 @@ impl Placer {
 
     /// Whether its stamp is too far from the latest to be on the same clock.
     pub(super) fn is_off(&self, batch: &Batch<'_>) -> bool {
-        let Some((latest, step)) = self.latest.zip(self.stamp_step(batch)) else {
+        let Some((latest, step)) = self.latest.as_ref().zip(self.stamp_step(batch)) else {
             return false;
         };
         self.is_jump(step, batch.arrival.elapsed() - latest.arrival.elapsed())
@@ -164,7 +164,7 @@ impl Placer {
         if self.rules.holds {
             span.stale_after = f64::INFINITY;
         }
-        if let Some(latest) = self.latest {
+        if let Some(latest) = &self.latest {
             let elapsed = (first + span.offset) - (latest.time + latest.span.offset);
             let step = self.step_from(latest, batch, first).unwrap_or(elapsed);
             let setting = (latest.arrival.correction - batch.arrival.correction).abs();
@@ -193,7 +193,7 @@ impl Placer {
     }
 
     /// From the latest sample to a batch's first, where the sender's own clock gives that.
-    fn step_from(&self, latest: Latest, batch: &Batch<'_>, first: f64) -> Option<f64> {
+    fn step_from(&self, latest: &Latest, batch: &Batch<'_>, first: f64) -> Option<f64> {
         if let Some(rate) = self.rules.counting_rate {
             return Some(1.0 / rate);
         }
@@ -223,12 +223,12 @@ impl Placer {
 
     /// From the latest stamp to the batch's last.
     fn stamp_step(&self, batch: &Batch<'_>) -> Option<f64> {
-        Some(batch.stamps.last()?.since(self.latest?.stamp?) / self.per_second)
+        Some(batch.stamps.last()?.since(self.latest.as_ref()?.stamp?) / self.per_second)
     }
 
     /// How many of its first samples belong before the latest one.
     fn late_samples(&self, batch: &Batch<'_>, decision: Decision) -> usize {
-        let Some(latest) = self.latest.and_then(|it| it.stamp) else {
+        let Some(latest) = self.latest.as_ref().and_then(|it| it.stamp) else {
             return 0;
         };
         if decision.is_stray {
@@ -246,7 +246,7 @@ impl Placer {
 
     /// For samples that are drawn, but that nothing follows from.
     fn place_apart(&self, batch: &Batch<'_>, count: u64, decision: Decision, out: &mut Column) {
-        let Some(latest) = self.latest else { return };
+        let Some(latest) = &self.latest else { return };
         let age = -self.stamp_step(batch).unwrap_or(0.0);
         let is_wild = decision.is_stray && !(0.0..USUAL_DELAYS.end).contains(&age);
         let mut span = Span {
@@ -271,7 +271,7 @@ impl Placer {
 
     /// Learns the sender's pace. Gives the time since the message before, unless a gap lies between.
     fn follow_message(&mut self, batch: &Batch<'_>, decision: Decision) -> Option<f64> {
-        let latest = self.latest?;
+        let latest = self.latest.as_ref()?;
         let waited = batch.arrival.elapsed() - latest.arrival.elapsed();
         let step = self.stamp_step(batch).unwrap_or(waited);
         if step > 0.0 {
@@ -310,7 +310,10 @@ impl Placer {
     fn cadence(&mut self, batch: &Batch<'_>, since_message: Option<f64>) -> Cadence {
         let may_be_bunched = !self.rules.is_stamped;
         let dejittered = since_message.map(|it| self.dejitter.add(it, batch.len(), may_be_bunched));
-        let known_period = self.latest.map_or(f64::INFINITY, |it| it.span.period);
+        let known_period = self
+            .latest
+            .as_ref()
+            .map_or(f64::INFINITY, |it| it.span.period);
         let mut cadence = Cadence {
             step: dejittered,
             period: self.dejitter.mean().unwrap_or(known_period),
@@ -365,6 +368,7 @@ impl Placer {
         }
     }
 
+    #[inline]
     fn put_times(&self, batch: &Batch<'_>, count: u64, step: Option<f64>, times: &mut Vec<f64>) {
         let start = times.len();
         if let Some(rate) = self.rules.counting_rate {
@@ -374,10 +378,15 @@ impl Placer {
             times.extend(indexes.map(|index| (first + f64::from(index)) * step));
         } else if batch.stamps.len() == batch.len() {
             times.extend(batch.stamps.iter().map(|it| it.seconds / self.per_second));
+        } else if batch.len() == 1 {
+            times.push(batch.arrival.at);
         } else {
             // A batch with neither times nor a rate is spread over the time since the last message.
             let last = self.own_time(batch, count, 0);
-            let room = self.latest.map_or(0.0, |it| last - self.message_time(it));
+            let room = self
+                .latest
+                .as_ref()
+                .map_or(0.0, |it| last - self.message_time(it));
             let step = step.unwrap_or(0.0).min(room.max(0.0) / batch.len() as f64);
             times.extend(
                 (0..batch.len())
@@ -385,7 +394,7 @@ impl Placer {
                     .map(|later| last - later as f64 * step),
             );
         }
-        if let Some(alignment) = self.alignment {
+        if let Some(alignment) = &self.alignment {
             let correction = match self.is_on_arrival_clock() {
                 true => batch.arrival.correction,
                 false => 0.0,
@@ -396,7 +405,7 @@ impl Placer {
         }
     }
 
-    fn message_time(&self, latest: Latest) -> f64 {
+    fn message_time(&self, latest: &Latest) -> f64 {
         let stamp = latest.stamp.map(|it| it.seconds / self.per_second);
         stamp.unwrap_or(latest.arrival.at)
     }
@@ -405,7 +414,7 @@ impl Placer {
     /// wrong, and no later delay is taken for a late delivery.
     fn has_right_clock(&mut self, arrival: Arrival, stamp: f64, decision: Decision) -> bool {
         let delay = arrival.at - stamp;
-        let Some(latest) = self.latest else {
+        let Some(latest) = &self.latest else {
             return USUAL_DELAYS.contains(&delay);
         };
         let was_set = (latest.arrival.correction - arrival.correction).abs() > LEAST_SILENCE;

@@ -26,6 +26,7 @@ impl Butterworth {
     }
 
     /// The low and the band part, from the filter's exact response to a step.
+    #[cold]
     fn after_hold(&self, value: f64, seconds: f64, hertz: f64) -> [f64; 2] {
         let angle = SQRT_2 * PI * hertz * seconds;
         let decay = (-angle).exp();
@@ -38,9 +39,11 @@ impl Butterworth {
     }
 
     /// Gives the low and the high part. After a gap it starts as if the value had always been there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next(&mut self, step: Step, hertz: f64) -> [f64; 2] {
-        if let Some(previous) = step.previous.filter(|_| step.was_held) {
+        if step.was_held
+            && let Some(previous) = step.previous
+        {
             [self.low, self.band] = self.after_hold(previous, step.seconds, hertz);
             self.high = step.value - self.low - SQRT_2 * self.band;
             return [self.low, self.high];

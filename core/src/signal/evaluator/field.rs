@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Output;
 use crate::series::{
-    Arrival, Batch, Column, Entry, Field, MAX_SENDERS, Notes, Span, SpanKind, TimeUnit, Timeline,
+    Arrival, Batch, Column, Entry, Field, Intake, MAX_SENDERS, Notes, Span, SpanKind, TimeUnit,
+    Timeline, is_same_name,
 };
 
 #[derive(Clone, Debug)]
@@ -57,33 +58,38 @@ impl FieldNode {
     }
 
     /// Whether those are single values of known senders, timed by arrivals from that moment on.
-    pub(super) fn expects(&self, entries: &[Entry], moment: Arrival) -> bool {
-        let follows =
-            |it: &Entry| it.arrival.correction == moment.correction && it.arrival.at >= moment.at;
-        let mut by_sender = entries.chunk_by(|a, b| Arc::ptr_eq(&a.sender, &b.sender));
+    pub(super) fn expects(&self, intake: &Intake, entries: &[Entry], moment: Arrival) -> bool {
+        let follows = |entry: &Entry| {
+            let arrival = intake.arrival(entry);
+            arrival.correction == moment.correction && arrival.at >= moment.at
+        };
+        let mut by_sender = entries.chunk_by(Entry::shares_sender);
         self.unheard.allowed_lateness() == 0.0
             && entries.iter().all(follows)
-            && by_sender.all(|same| self.places.contains_key(&same[0].sender))
+            && by_sender.all(|same| self.places.contains_key(intake.sender(&same[0])))
     }
 
-    /// Gives the sender's deadline, if it now holds a message.
+    /// Takes consecutive entries of one sender. Gives its deadline, if it now holds a message.
     pub(super) fn add(
         &mut self,
-        entry: &Entry,
-        batch: &Batch<'_>,
+        intake: &Intake,
+        entries: &[Entry],
         now: f64,
         notes: &mut Notes,
     ) -> Option<f64> {
-        let Some(place) = self.place_of(&entry.sender, now) else {
-            notes.crowded_out += 1;
+        let Some(place) = self.place_of(intake.sender(&entries[0]), now) else {
+            notes.crowded_out += entries.len() as u64;
             return None;
         };
         let sender = self.touch(place, now);
-        if entry.is_untimed {
-            notes.unstamped += 1;
-            sender.add_untimed(batch);
-        } else {
-            sender.timeline.add(batch, &mut sender.column);
+        for entry in entries {
+            let batch = intake.batch(entry);
+            if sender.timeline.can_time(&batch) {
+                sender.timeline.add(&batch, &mut sender.column);
+            } else {
+                notes.unstamped += 1;
+                sender.add_untimed(&batch);
+            }
         }
         sender.timeline.deadline()
     }
@@ -154,7 +160,7 @@ impl FieldNode {
         if self
             .senders
             .get(self.latest)
-            .is_some_and(|it| it.name.len() == name.len() && (name.is_empty() || it.name == *name))
+            .is_some_and(|it| is_same_name(&it.name, name))
         {
             return Some(self.latest);
         }

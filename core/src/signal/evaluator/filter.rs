@@ -161,19 +161,18 @@ impl State {
                 }
                 continue;
             }
+            let start = out.times.len();
             out.spans.push(*span);
             out.times.extend_from_slice(&input.times[rows.clone()]);
-            out.values.numbers.extend(rows.clone().map(|row| {
-                let seconds = span.step_before(row, rows.start, &input.times);
-                let value = signal.apply(input.values.numbers[row]);
-                let step = self.step_to(value, seconds, span, row == rows.start);
-                let result = function(self, step);
-                if value.is_finite() && result.is_finite() {
-                    result
-                } else {
-                    f64::NAN
-                }
-            }));
+            let numbers = &mut out.values.numbers;
+            numbers.extend_from_slice(&input.values.numbers[rows.clone()]);
+            self.replace_each(
+                signal,
+                span,
+                &out.times[start..],
+                &mut numbers[start..],
+                &mut function,
+            );
             let held = self.previous.filter(|_| self.is_held && !is_simulated);
             self.hold = held.map(|value| Hold {
                 span: *span,
@@ -181,6 +180,26 @@ impl State {
                 value,
                 age: LEAST_SILENCE,
             });
+        }
+    }
+
+    /// Replaces the samples of a span by their results. As a function of its own, it keeps the state
+    /// in registers.
+    #[inline(never)]
+    fn replace_each(
+        &mut self,
+        signal: &Signal,
+        span: &Span,
+        times: &[f64],
+        numbers: &mut [f64],
+        function: &mut impl FnMut(&mut Self, Step) -> f64,
+    ) {
+        for (row, number) in numbers.iter_mut().enumerate() {
+            let value = signal.apply(*number);
+            let step = self.step_to(value, span.step_before(row, 0, times), span, row == 0);
+            let result = function(self, step);
+            let is_valid = value.is_finite() && result.is_finite();
+            *number = if is_valid { result } else { f64::NAN };
         }
     }
 

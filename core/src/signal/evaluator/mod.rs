@@ -147,17 +147,16 @@ impl Evaluator {
 
     /// Takes a source's next columns. Those of fields that it does not have are passed over.
     pub(crate) fn add(&mut self, source: &SourceId, columns: &Columns, sink: Sink<'_>) {
-        let numbers = columns.first..=columns.until.map_or(u64::MAX, |it| it.number);
+        let last = columns.until.map_or(u64::MAX, |it| it.number);
         let mut parts = Vec::new();
         for (key, intake) in &columns.parts {
             if let Some(&place) = self.places.get(key) {
                 self.outputs[place].notes.add(intake);
+                let number_of = |entry: &Entry| intake.arrival(entry).number;
                 let start = intake
                     .entries
-                    .partition_point(|it| it.arrival.number < *numbers.start());
-                let end = intake
-                    .entries
-                    .partition_point(|it| it.arrival.number <= *numbers.end());
+                    .partition_point(|it| number_of(it) < columns.first);
+                let end = intake.entries.partition_point(|it| number_of(it) <= last);
                 parts.push(Part {
                     place,
                     intake,
@@ -267,7 +266,7 @@ impl Evaluator {
             return false;
         };
         let is_plain = |part: &Part<'_>| match &self.nodes[part.place].kind {
-            Kind::Field(field) => field.expects(part.entries, moment),
+            Kind::Field(field) => field.expects(part.intake, part.entries, moment),
             _ => false,
         };
         self.deadline.is_none()
@@ -278,8 +277,8 @@ impl Evaluator {
     /// This keeps each field's state in the processor's cache.
     fn take_in_by_field(&mut self, parts: &[Part<'_>]) {
         for part in parts {
-            for entry in part.entries {
-                self.take_in(part, entry, entry.arrival.elapsed());
+            for entries in part.entries.chunk_by(Entry::shares_sender) {
+                self.take_in(part, entries, part.intake.arrival(&entries[0]).elapsed());
             }
             self.commit_touched();
         }
@@ -292,28 +291,31 @@ impl Evaluator {
         moment: &mut Option<Arrival>,
         sink: Sink<'_>,
     ) {
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(parts.iter().map(|it| it.entries.len()).sum());
         for part in parts {
-            entries.extend(part.entries.iter().map(|it| (it.arrival.number, part, it)));
+            entries.extend(part.entries.iter().map(|entry| (part, entry)));
         }
-        entries.sort_by_key(|(number, ..)| *number);
-        for message in entries.chunk_by(|a, b| a.0 == b.0) {
-            let (.., Entry { arrival, .. }) = message[0];
-            self.advance(source, moment, *arrival, sink);
-            for (_, part, entry) in message {
-                self.take_in(part, entry, moment.unwrap_or(*arrival).elapsed());
+        let arrival_of = |(part, entry): &(&Part<'_>, &Entry)| part.intake.arrival(entry);
+        entries.sort_by_key(|it| arrival_of(it).number);
+        for message in entries.chunk_by(|a, b| arrival_of(a).number == arrival_of(b).number) {
+            let arrival = arrival_of(&message[0]);
+            self.advance(source, moment, arrival, sink);
+            let now = moment.unwrap_or(arrival).elapsed();
+            for (part, entry) in message {
+                self.take_in(part, std::slice::from_ref(entry), now);
             }
             self.commit(source, *moment, sink);
         }
     }
 
-    fn take_in(&mut self, part: &Part<'_>, entry: &Entry, now: f64) {
+    /// The entries are of one sender.
+    fn take_in(&mut self, part: &Part<'_>, entries: &[Entry], now: f64) {
         let Kind::Field(field) = &mut self.nodes[part.place].kind else {
             return;
         };
-        let batch = part.intake.batch(entry);
-        self.samples_in_round += batch.rows.len();
-        if let Some(deadline) = field.add(entry, &batch, now, &mut self.outputs[part.place].notes) {
+        self.samples_in_round += entries.iter().map(Entry::samples).sum::<usize>();
+        let notes = &mut self.outputs[part.place].notes;
+        if let Some(deadline) = field.add(part.intake, entries, now, notes) {
             lower(&mut self.deadline, deadline);
         }
         if self.touched.last() != Some(&part.place) {

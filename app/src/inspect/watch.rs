@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context as _;
 use mads_core::alarm::{Announcer, Event, Watcher};
-use mads_core::signal::{Outages, SightChange, Signals, SourceId, name_with_sender};
+use mads_core::signal::{Finding, Outages, SightChange, Signals, SourceId, name_with_sender};
 use mads_core::source::{Address, Losses, Source};
 use mads_core::text::counted;
 
@@ -143,7 +143,7 @@ impl Reporter<'_> {
                 .map(Event::Trouble),
         ) {
             match event {
-                Event::Changed(change) => {
+                Event::Found(Finding::Changed(change)) => {
                     let rule = self.signals.alarms.get(&change.alarm);
                     if let Some((announcer, topic)) = self
                         .announcer
@@ -166,8 +166,8 @@ impl Reporter<'_> {
                         (false, false) => super::say(format!("{time}  {title} is cleared"))?,
                     }
                 }
-                Event::Sight(change) => tell_of_sight(&change),
-                Event::NeverSaw(alarm) => {
+                Event::Found(Finding::Sight(change)) => tell_of_sight(&change),
+                Event::Found(Finding::NeverSaw(alarm)) => {
                     self.has_failed = true;
                     cli::complain(&format!("The alarm {alarm} never had a value."));
                 }

@@ -12,7 +12,7 @@ use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
 
 use super::history::History;
 use super::{Announcer, BlindSpan, Episode, Event, Watcher};
-use crate::signal::{Blindness, Outages, Signals, SourceId};
+use crate::signal::{Blindness, Finding, Outages, Signals, SourceId};
 use crate::source::{JoinOptions, Source};
 use crate::stream::Stream;
 use crate::wire::{Format, Message};
@@ -87,6 +87,8 @@ struct Job {
     outages: Outages,
     /// When the last round was, if it had alarms to run.
     watched_at: Option<f64>,
+    /// When the watcher was last told the time.
+    ticked_at: Instant,
     streams: Vec<(SourceId, Stream, Option<Format>)>,
     announcer: Option<Announcer>,
     history: History,
@@ -182,6 +184,7 @@ impl Job {
             signals: Signals::default(),
             outages: Outages::new(),
             watched_at: None,
+            ticked_at: Instant::now(),
             streams: Vec::new(),
             announcer: None,
             history,
@@ -366,6 +369,7 @@ impl Job {
         let now = crate::now();
         self.watcher.compare_clocks(now, crate::uptime());
         let mut is_behind = false;
+        let mut has_messages = false;
         let mut events = Vec::new();
         self.streams.retain(|(source, stream, format)| {
             let mut messages: Vec<Message> = Vec::new();
@@ -394,12 +398,15 @@ impl Job {
                     .for_each(|it| it.declare(*format));
                 messages.append(&mut arrived.messages);
             };
+            has_messages |= !messages.is_empty();
             events.append(&mut self.watcher.add(source, &messages));
             stream.confirm_received();
             is_behind |= stop.is_none();
             stop != Some(TryRecvError::Disconnected)
         });
-        if !is_behind {
+        // Messages tell the time themselves, but only that of their own source.
+        if !is_behind && (!has_messages || self.ticked_at.elapsed() >= TICK) {
+            self.ticked_at = Instant::now();
             events.append(&mut self.watcher.wait_until(now));
         }
         events.extend(
@@ -416,7 +423,7 @@ impl Job {
         for event in events {
             self.has_news = true;
             match event {
-                Event::Changed(transition) => {
+                Event::Found(Finding::Changed(transition)) => {
                     let rule = self.watcher.rule(&transition.alarm);
                     let cause = rule.map(|it| it.describe()).unwrap_or_default();
                     if let Some(topic) = rule.and_then(|it| it.publish.clone())
@@ -427,8 +434,8 @@ impl Job {
                     }
                     self.history.add(transition, cause);
                 }
-                Event::Sight(change) => self.history.add_sight(change),
-                Event::NeverSaw(_) => {}
+                Event::Found(Finding::Sight(change)) => self.history.add_sight(change),
+                Event::Found(Finding::NeverSaw(_)) => {}
                 Event::Recording(alarm, path) => {
                     if let Some(episode) = self.history.latest(&alarm) {
                         episode.recording.get_or_insert(path.clone());

@@ -3,6 +3,7 @@ use std::path::Path;
 use super::*;
 use crate::Waker;
 use crate::bag::Reader;
+use crate::signal::Finding;
 use crate::signal::tests::{samples, sent, signals};
 use crate::stream::Stream;
 use crate::wire::Message;
@@ -32,13 +33,13 @@ fn check(rule: &str, messages: &[Message], expected: &str) {
 
 fn in_brief(events: Vec<Event>) -> String {
     let brief = |event: Event| match event {
-        Event::Changed(it) => format!(
+        Event::Found(Finding::Changed(it)) => format!(
             "{}{}{}",
             if it.is_raised { '+' } else { '-' },
             it.sender,
             it.time
         ),
-        Event::Sight(it) => format!(
+        Event::Found(Finding::Sight(it)) => format!(
             "{}{}",
             if it.blindness.is_some() { '?' } else { '!' },
             it.at
@@ -50,7 +51,7 @@ fn in_brief(events: Vec<Event>) -> String {
 
 fn causes(events: &[Event]) -> Vec<&str> {
     let changes = events.iter().filter_map(|event| match event {
-        Event::Sight(change) => change.blindness.as_ref(),
+        Event::Found(Finding::Sight(change)) => change.blindness.as_ref(),
         _ => None,
     });
     changes.map(|it| it.cause.as_str()).collect()
@@ -166,7 +167,8 @@ fn each_sender_is_judged_by_itself_and_named() {
     check(&rule, &messages, "+a5 +b6 -a8 -b10 ?24");
     let mut found = events(&rule, &messages, 1, Path::new(""));
     assert_eq!(causes(&found), ["by [b] has stopped coming"]);
-    found.retain(|it| matches!(it, Event::Changed(change) if change.is_published()));
+    found
+        .retain(|it| matches!(it, Event::Found(Finding::Changed(change)) if change.is_published()));
     assert_eq!(in_brief(found), "+a5 +b6 -b10");
     check(
         &format!("silent = 'by'\nfor = 3{BY_SENDER}"),
@@ -317,7 +319,10 @@ fn an_alarm_that_cannot_see_says_so_once() {
         Path::new(""),
     );
     assert_eq!(causes(&found), ["x comes with no time"]);
-    assert_eq!(found.last(), Some(&Event::NeverSaw("a".into())));
+    assert_eq!(
+        found.last(),
+        Some(&Event::Found(Finding::NeverSaw("a".into())))
+    );
 }
 
 #[test]

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 
 use super::capture::Captures;
 use crate::series::HANDOVER_SECONDS;
-use crate::signal::{
-    Blindness, Finding, Judge, Outages, Rule, SightChange, Signals, SourceId, Transition,
-};
+use crate::signal::{Blindness, Finding, Judge, Outages, Rule, Signals, SourceId};
 use crate::topic::Topic;
 use crate::wire::Message;
 
@@ -30,12 +28,8 @@ pub struct Watcher {
 /// What a watcher has to tell.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    /// An alarm has been raised, or cleared.
-    Changed(Transition),
-    /// An alarm has gone blind, is blind for another cause, or sees again.
-    Sight(SightChange),
-    /// At the end: the condition of this alarm never had a value.
-    NeverSaw(String),
+    /// Something has happened to an alarm.
+    Found(Finding),
     /// The latest raising of this alarm is being recorded in this file.
     Recording(String, PathBuf),
     /// This file is complete, and has this many messages. A raising soon after can reopen it.
@@ -161,16 +155,12 @@ impl Watcher {
     fn act_on(&mut self, findings: Vec<Finding>) -> Vec<Event> {
         let mut events = Vec::new();
         for finding in findings {
-            match finding {
-                Finding::Changed(change) => {
-                    events.push(Event::Changed(change.clone()));
-                    let capture = self.rule(&change.alarm).and_then(|it| it.record);
-                    if let Some(capture) = capture.filter(|_| change.is_raised) {
-                        self.captures.begin(&change, capture, &mut events);
-                    }
-                }
-                Finding::Sight(change) => events.push(Event::Sight(change)),
-                Finding::NeverSaw(alarm) => events.push(Event::NeverSaw(alarm)),
+            events.push(Event::Found(finding.clone()));
+            if let Finding::Changed(change) = finding
+                && change.is_raised
+                && let Some(capture) = self.rule(&change.alarm).and_then(|it| it.record)
+            {
+                self.captures.begin(&change, capture, &mut events);
             }
         }
         if self.captures.is_wanted() {

@@ -2,7 +2,7 @@
 
 use super::{Target, joined, texts};
 use crate::alarm::{Event, Watcher};
-use crate::signal::{Rule, Signals};
+use crate::signal::{Finding, Rule, Signals};
 use crate::wire::Message;
 
 const FILE: &str = "[signals]\nx = { field = 't:/d/*/1', time = '/d/*/0', align = true }\ny = { \
@@ -43,7 +43,9 @@ fn check(input: &[u8]) {
         .into_iter()
         .chain(watcher.finish())
         .filter_map(|event| match event {
-            Event::Changed(change) if !change.has_others_raised => Some(change.is_raised),
+            Event::Found(Finding::Changed(change)) if !change.has_others_raised => {
+                Some(change.is_raised)
+            }
             _ => None,
         });
     assert!(

@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use crate::Value;
 
+/// Spans whose offsets differ by no more are on one clock, so their times can be compared.
+pub(crate) const SAME_CLOCK_SECONDS: f64 = 0.25;
+
 /// A value as it was sent, where its number does not say all: a text, or a long integer.
 pub(crate) type Detail = Option<Arc<Value>>;
 

@@ -33,7 +33,7 @@ pub(crate) use archive::Archive;
 pub(crate) use arrival::{Arrival, ArrivalClock, HANDOVER_SECONDS};
 pub(crate) use cache::ChunkCache;
 pub use calibration::Calibration;
-pub(crate) use column::{Column, Detail, Span, SpanKind, Values};
+pub(crate) use column::{Column, Detail, SAME_CLOCK_SECONDS, Span, SpanKind, Values};
 pub use continuity::Continuity;
 pub(crate) use epochs::Epochs;
 pub use field::{Field, FieldError, Sample, Timing};

@@ -84,15 +84,10 @@ impl FilterNode {
         now: f64,
         output: &mut Output,
     ) {
-        output.notes = input.notes.clone();
-        output.watermark = input.watermark;
-        output
-            .streams
-            .retain(|sender, _| input.streams.contains_key(sender));
+        output.follow(input);
         for (sender, source) in &input.streams {
             let state = self.0.entry(sender.clone()).or_default();
             let stream = output.stream(sender);
-            stream.watermark = source.watermark;
             source.pass_misses_to(stream);
             state.run(filter, signal, source, &mut stream.column);
             state.tick_until(filter, source.watermark.min(now), &mut stream.column);

@@ -175,14 +175,9 @@ fn clock_of(input: &SeriesKey) -> Clock {
 
 /// With one input there is nothing to wait for, and late samples are worked out too.
 fn run_on_one(program: &Program, signal: &Signal, input: &Output, output: &mut Output) {
-    output.notes = input.notes.clone();
-    output.watermark = input.watermark;
-    output
-        .streams
-        .retain(|sender, _| input.streams.contains_key(sender));
+    output.follow(input);
     for (sender, source) in &input.streams {
         let stream = output.stream(sender);
-        stream.watermark = source.watermark;
         stream.missed = source.missed;
         if source.column.is_empty() {
             continue;

@@ -116,6 +116,17 @@ impl Output {
         self.streams.entry(sender.clone()).or_default()
     }
 
+    /// Takes on the senders, the watermarks and the notes of its only input.
+    pub(super) fn follow(&mut self, input: &Self) {
+        self.notes.clone_from(&input.notes);
+        self.watermark = input.watermark;
+        self.streams
+            .retain(|sender, _| input.streams.contains_key(sender));
+        for (sender, source) in &input.streams {
+            self.stream(sender).watermark = source.watermark;
+        }
+    }
+
     pub(super) fn end_round(&mut self) {
         for stream in self.streams.values_mut() {
             if !stream.column.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::series::Span;
 use crate::signal::evaluator::{Latest, Output, Stream};
-use crate::signal::{Body, Outputs, SeriesKey, Signals, SourceId};
+use crate::signal::{Body, Outputs, SeriesKey, Signals, SourceId, name_with_sender};
 
 /// The names that a file gives to fields.
 #[derive(Default)]
@@ -22,13 +22,17 @@ impl Names {
         Self(names)
     }
 
-    /// Why a series has no value for that sender.
-    pub(super) fn cause(&self, key: &SeriesKey, sender: &str, outputs: Outputs<'_>) -> String {
-        let fields = SeriesKey::parts([key])
-            .into_iter()
-            .filter(|it| it.as_field().is_some());
-        let faults =
-            fields.filter_map(|field| Some((fault_of(outputs.get(field)?, sender)?, field)));
+    /// Why a series, which is made from those fields, has no value for that sender.
+    pub(super) fn cause(
+        &self,
+        key: &SeriesKey,
+        fields: &[SeriesKey],
+        sender: &str,
+        outputs: Outputs<'_>,
+    ) -> String {
+        let faults = fields
+            .iter()
+            .filter_map(|field| Some((fault_of(outputs.get(field)?, sender)?, field)));
         let Some((fault, field)) = faults.min_by_key(|(fault, _)| *fault) else {
             let trouble = outputs.get(key).and_then(|it| it.notes.trouble.as_deref());
             return match trouble {
@@ -43,23 +47,17 @@ impl Names {
             Some(name) => name.clone(),
             None => field.first_field().1.to_string(),
         };
-        if !sender.is_empty() && !field.first_field().1.split.is_empty() {
-            name = format!("{name} [{sender}]");
+        if !field.first_field().1.split.is_empty() {
+            name = name_with_sender(&name, sender);
         }
         match fault {
-            Fault::Unheard => {
-                let notes = outputs
-                    .get(field)
-                    .map(|it| it.notes.clone())
-                    .unwrap_or_default();
-                if notes.unstamped > 0 {
-                    format!("{name} comes with no time")
-                } else if notes.unreadable > 0 {
+            Fault::Unheard => match outputs.get(field).map(|it| &it.notes) {
+                Some(notes) if notes.unstamped > 0 => format!("{name} comes with no time"),
+                Some(notes) if notes.unreadable > 0 => {
                     format!("the messages of {name} cannot be read")
-                } else {
-                    format!("{name} has had no value at {}", field.first_field().1)
                 }
-            }
+                _ => format!("{name} has had no value at {}", field.first_field().1),
+            },
             Fault::Stale => format!("{name} has stopped coming"),
             Fault::NoNumber => format!("{name} comes with no number"),
             Fault::Interrupted => format!("samples of {name} are missing"),

@@ -2,16 +2,14 @@
 
 use std::ops::Range;
 
-use super::alarm::{Step, StepKind};
-use crate::series::{Column, LEAST_SILENCE, Span, SpanKind};
+use super::step::{Step, StepKind};
+use crate::series::{Column, LEAST_SILENCE, SAME_CLOCK_SECONDS, Span, SpanKind};
 use crate::signal::evaluator::Stream;
 use crate::signal::program::truth;
 use crate::signal::rule::Trigger;
 
 /// Rounding must not decide whether a condition has held for long enough.
 const ROUNDING: f64 = 1e-6;
-/// Two points whose offsets differ by more are on different clocks.
-const SAME_CLOCK_SECONDS: f64 = 0.25;
 
 /// What a sender's points are judged by.
 pub(super) struct Terms<'a> {

@@ -3,8 +3,10 @@
 mod alarm;
 mod cause;
 mod condition;
+mod senders;
 mod sight;
 mod silence;
+mod step;
 
 use std::collections::BTreeMap;
 
@@ -18,7 +20,7 @@ use crate::wire::Message;
 
 /// What a judge has found.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Finding {
+pub enum Finding {
     /// An alarm has been raised, or cleared.
     Changed(Transition),
     /// An alarm has gone blind, is blind for another cause, or sees again.
@@ -97,13 +99,8 @@ impl Judge {
         }
         self.names = Names::of(signals, home);
         self.has_new_alarms = true;
-        let keys = Vec::from_iter(self.alarms.values().map(Alarm::key));
-        self.evaluator.keep(keys.iter().copied());
-        let fields = Vec::from_iter(
-            SeriesKey::parts(keys)
-                .into_iter()
-                .filter(|it| it.as_field().is_some()),
-        );
+        self.evaluator.keep(self.alarms.values().map(Alarm::key));
+        let fields = Vec::from_iter(self.alarms.values().flat_map(|it| &it.fields));
         for source in fields.iter().map(|it| it.first_field().0).chain([home]) {
             self.decoders
                 .entry(source.clone())
@@ -156,7 +153,9 @@ impl Judge {
     /// Takes a source's next messages.
     pub(crate) fn add(&mut self, source: &SourceId, messages: &[Message]) -> Vec<Finding> {
         let mut findings = Vec::new();
-        if let Some(first) = messages.first().filter(|_| self.has_new_alarms) {
+        if self.has_new_alarms
+            && let Some(first) = messages.first()
+        {
             findings = self.wait_until(first.received_at());
         }
         if let Some(decoder) = self.decoders.get_mut(source) {
@@ -196,7 +195,7 @@ impl Judge {
     /// These are all the outages that there are now.
     pub(crate) fn set_outages(&mut self, outages: &Outages) {
         for alarm in self.alarms.values_mut() {
-            let mut fields = alarm.key().fields().into_iter();
+            let mut fields = alarm.fields.iter().map(SeriesKey::first_field);
             let cause = fields.find_map(|(id, it)| outages.get(&(id.clone(), it.topic.clone())));
             alarm.outage = cause.cloned();
         }
@@ -205,7 +204,7 @@ impl Judge {
     /// Some of a source's messages are missing before the next, for that cause.
     pub(crate) fn miss(&mut self, source: &SourceId, cause: &str) {
         for alarm in self.alarms.values_mut() {
-            if alarm.key().fields().iter().any(|(id, _)| *id == source) {
+            if alarm.fields.iter().any(|it| it.first_field().0 == source) {
                 alarm.missing = Some(cause.to_owned());
             }
         }
@@ -235,7 +234,12 @@ impl Judge {
         let mut oldest_waiting = None;
         for alarm in self.alarms.values_mut().filter(|it| it.is_of_silence()) {
             let waiting = *oldest_waiting.get_or_insert_with(|| self.evaluator.oldest_waiting());
-            alarm.listen(self.evaluator.outputs(), waiting, &mut findings);
+            alarm.listen(
+                self.evaluator.outputs(),
+                &self.names,
+                waiting,
+                &mut findings,
+            );
         }
         findings
     }

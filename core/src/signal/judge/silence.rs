@@ -1,6 +1,6 @@
 //! Follows when one sender was last heard.
 
-use super::alarm::{Step, StepKind};
+use super::step::{Step, StepKind};
 use crate::series::{Arrival, SpanKind};
 use crate::signal::evaluator::Stream;
 

@@ -2,12 +2,10 @@
 
 use std::cmp::Ordering;
 
-use crate::series::{Column, Span, SpanKind};
+use crate::series::{Column, SAME_CLOCK_SECONDS, Span, SpanKind};
 use crate::signal::evaluator::Stream;
 use crate::signal::evaluator::output::Latest;
 
-/// Two clocks whose offsets differ by less are one, so their samples meet by their stamps.
-pub(super) const SAME_CLOCK_SECONDS: f64 = 0.25;
 /// The results of one simulated epoch are expected within this time of each other.
 const EPOCH_SECONDS: f64 = 30.0;
 /// By this much a sample's elapsed time may be off, while its clock's offset is being followed.

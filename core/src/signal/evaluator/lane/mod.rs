@@ -4,11 +4,11 @@
 mod input;
 
 pub(super) use input::Clock;
-use input::{Event, Input, SAME_CLOCK_SECONDS, WOBBLE_SECONDS};
+use input::{Event, Input, WOBBLE_SECONDS};
 
 use super::Stream;
 use super::output::Latest;
-use crate::series::{Span, SpanKind, Values};
+use crate::series::{SAME_CLOCK_SECONDS, Span, SpanKind, Values};
 use crate::signal::Signal;
 use crate::signal::program::{Program, Times};
 

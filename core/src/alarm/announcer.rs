@@ -30,6 +30,8 @@ pub struct Announcer {
     /// Dropped before the worker, which ends when this is empty and gone.
     changes: Sender<Change>,
     destinations: Sender<Destination>,
+    /// For taking back a destination that the worker has not needed yet.
+    unused_destination: Receiver<Destination>,
     failure: Sender<String>,
     failures: Receiver<String>,
     ending: Receiver<Result<(), SourceError>>,
@@ -84,10 +86,10 @@ impl Announcer {
     /// Changes wait until it is given one.
     pub(super) fn without_destination() -> io::Result<Self> {
         let (changes, waiting) = crossbeam_channel::bounded(MAX_WAITING);
-        let (destinations, new_destinations) = crossbeam_channel::unbounded();
+        let (destinations, new_destinations) = crossbeam_channel::bounded(1);
         let (failure, failures) = crossbeam_channel::bounded(MAX_FAILURES);
         let courier = Courier {
-            destinations: new_destinations,
+            destinations: new_destinations.clone(),
             destination: None,
             outlet: None,
             subscriptions: BTreeSet::new(),
@@ -101,6 +103,7 @@ impl Announcer {
             ending,
             changes,
             destinations,
+            unused_destination: new_destinations,
             failure,
             failures,
             _worker: Worker::spawn_with("announcer", cancel, work)?,
@@ -111,7 +114,8 @@ impl Announcer {
     pub(super) fn direct(&self, source: Source, mut options: JoinOptions) {
         // The last changes are sent also when a signal has ended the watch.
         options.cancel = Cancel::default();
-        let _ = self.destinations.send(Destination { source, options });
+        let _ = self.unused_destination.try_recv();
+        let _ = self.destinations.try_send(Destination { source, options });
     }
 
     /// Returns at once.

@@ -90,17 +90,25 @@ impl Chunk {
     }
 
     pub(super) fn replace_from(&mut self, position: usize, points: &[Point]) {
+        self.replace_numbers(position, points.iter().map(|it| [it.time, it.value]));
+        for (at, point) in (position..).zip(points).filter(|(_, it)| it.remainder != 0) {
+            self.remainders.resize(at, 0);
+            self.remainders.push(point.remainder);
+        }
+    }
+
+    /// The same for times and values that have no remainders.
+    pub(super) fn replace_numbers(
+        &mut self,
+        position: usize,
+        points: impl ExactSizeIterator<Item = [f64; 2]>,
+    ) {
         self.points.truncate(position);
         self.remainders.truncate(position);
         // Growing by powers of two ends at exactly a chunk.
         let room = (position + points.len()).next_power_of_two();
         self.points.reserve_exact(room - position);
-        self.points
-            .extend(points.iter().map(|point| [point.time, point.value]));
-        for (at, point) in (position..).zip(points).filter(|(_, it)| it.remainder != 0) {
-            self.remainders.resize(at, 0);
-            self.remainders.push(point.remainder);
-        }
+        self.points.extend(points);
         self.reindex(position);
     }
 

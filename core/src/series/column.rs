@@ -104,6 +104,7 @@ impl Values {
         self.numbers.push(number);
     }
 
+    #[inline]
     pub(crate) fn extend(&mut self, other: &Self, rows: Range<usize>) {
         let known = other.details.len();
         if rows.start < known {

@@ -1,36 +1,23 @@
 //! What some messages hold for one field. It is decoded apart from the evaluator, on any thread.
 
-use std::ops::Range;
-use std::sync::{Arc, LazyLock};
-
-use parking_lot::Mutex;
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use super::sampler::Sampler;
 use super::timeline::Batch;
 use super::{Arrival, Epochs, Field, Sample, Stamp, TimeUnit, Values};
+use crate::Value;
 use crate::pointer::Payload;
-use crate::wire::{self, Message, Selection};
-use crate::{Pointer, Value};
 
-const BYTES_FOR_A_THREAD: usize = 400 << 10;
-
-/// With fewer, what their payload takes is not worth measuring.
-const MANY_SAMPLES: usize = 1 << 17;
-
-/// Each thread takes this much at a time, so that none waits long for another.
-const PART_BYTES: usize = 16 << 10;
 /// A sender's name is looked for among this many before it is stored again.
 const RECENT_SENDERS: usize = 8;
 /// The most characters that are kept of a state or a sender's name.
 pub(super) const MAX_LABEL_CHARS: usize = 120;
 
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-
 /// The columns of one field.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Intake {
-    pub entries: Vec<Entry>,
+    entries: Vec<Entry>,
     /// Of all its messages. The fields of a topic share them.
     arrivals: Arc<[Arrival]>,
     senders: Vec<Arc<str>>,
@@ -39,7 +26,7 @@ pub(crate) struct Intake {
     pub unit: Option<TimeUnit>,
     pub unreadable: u64,
     /// About what the largest payload took while it was decoded. Only one field's intake has it.
-    decoded_bytes: usize,
+    pub(super) decoded_bytes: usize,
 }
 
 /// What one message holds for one sender, as places in its intake. It is small, since there is one
@@ -64,50 +51,34 @@ impl Entry {
 }
 
 impl Intake {
-    /// Messages of this size keep all the cores busy for much longer than their threads take to start.
-    pub(crate) fn bytes_for_all_cores() -> usize {
-        4 * BYTES_FOR_A_THREAD * *CORES
+    /// With room for one value of each message.
+    pub(super) fn new(arrivals: Arc<[Arrival]>) -> Self {
+        Self {
+            entries: Vec::with_capacity(arrivals.len()),
+            values: Values::of_numbers(Vec::with_capacity(arrivals.len())),
+            arrivals,
+            senders: Vec::new(),
+            stamps: Vec::new(),
+            unit: None,
+            unreadable: 0,
+            decoded_bytes: 0,
+        }
     }
 
-    /// For each field, what the messages hold, in one part or several. Each message is decoded
-    /// once, and many bytes are shared among up to `most_threads`. With no `epochs`, a time that
-    /// counts those stays a number.
-    pub(crate) fn read(
-        messages: &[(Arrival, &Message)],
-        fields: &[&Field],
-        epochs: Option<&Epochs>,
-        most_threads: usize,
-    ) -> Vec<Vec<Self>> {
-        let reading = Reading::new(fields, epochs);
-        let bytes: usize = messages.iter().map(|(_, it)| it.footprint()).sum();
-        let most_threads = most_threads.min(*CORES).min(messages.len());
-        let threads = (bytes / BYTES_FOR_A_THREAD).min(most_threads).max(1);
-        if threads == 1 {
-            return Vec::from_iter(reading.read(messages).into_iter().map(|it| vec![it]));
+    /// Those of the messages with these numbers.
+    pub(crate) fn entries_of(&self, numbers: &RangeInclusive<u64>) -> &[Entry] {
+        let ends = [self.arrivals.first(), self.arrivals.last()];
+        if ends.iter().flatten().all(|it| numbers.contains(&it.number)) {
+            return &self.entries;
         }
-        let size = messages.len().div_ceil(bytes / PART_BYTES);
-        let mut results: Vec<Vec<Self>> = Vec::from_iter(messages.chunks(size).map(|_| Vec::new()));
-        let waiting = Mutex::new(messages.chunks(size).zip(&mut results));
-        let next = || waiting.lock().next();
-        let work = || {
-            while let Some((part, result)) = next() {
-                *result = reading.read(part);
-            }
-        };
-        std::thread::scope(|scope| {
-            for _ in 1..threads {
-                let helper = std::thread::Builder::new().name("decoding".into());
-                let _this_thread_does_its_share = helper.spawn_scoped(scope, work);
-            }
-            work();
-        });
-        let mut by_field: Vec<Vec<Self>> = fields.iter().map(|_| Vec::new()).collect();
-        for part in results {
-            for (parts, intake) in by_field.iter_mut().zip(part) {
-                parts.push(intake);
-            }
-        }
-        by_field
+        let number_of = |entry: &Entry| self.arrival(entry).number;
+        let start = self
+            .entries
+            .partition_point(|it| number_of(it) < *numbers.start());
+        let end = self
+            .entries
+            .partition_point(|it| number_of(it) <= *numbers.end());
+        &self.entries[start..end]
     }
 
     #[inline]
@@ -148,7 +119,7 @@ impl Intake {
     }
 
     /// `message` is the payload's place among its messages.
-    fn add(
+    pub(super) fn add(
         &mut self,
         sampler: &Sampler<'_>,
         payload: &Payload<'_>,
@@ -233,63 +204,6 @@ impl Intake {
         };
         let detail = says_more.then(|| Arc::new(sent.clone()));
         self.values.push(number.unwrap_or(f64::NAN), detail);
-    }
-}
-
-/// What decodes messages for some fields of one topic.
-struct Reading<'a> {
-    samplers: Vec<Sampler<'a>>,
-    /// For each of them: whether its senders are told apart as those of the one before are.
-    shares_split: Vec<bool>,
-    selection: Selection,
-    epochs: Option<&'a Epochs>,
-}
-
-impl<'a> Reading<'a> {
-    fn new(fields: &[&'a Field], epochs: Option<&'a Epochs>) -> Self {
-        let pointers = fields.iter().flat_map(|field| field.pointers());
-        let shares_split = |at: usize| at > 0 && fields[at].split == fields[at - 1].split;
-        Self {
-            samplers: fields.iter().map(|field| Sampler::new(field)).collect(),
-            shares_split: (0..fields.len()).map(shares_split).collect(),
-            selection: Selection::of(pointers.map(Pointer::steps)),
-            epochs,
-        }
-    }
-
-    /// Gives an intake for each field.
-    fn read(&self, messages: &[(Arrival, &Message)]) -> Vec<Intake> {
-        let arrivals: Arc<[Arrival]> = messages.iter().map(|(arrival, _)| *arrival).collect();
-        let with_room = |_| Intake {
-            entries: Vec::with_capacity(messages.len()),
-            arrivals: arrivals.clone(),
-            values: Values::of_numbers(Vec::with_capacity(messages.len())),
-            ..Intake::default()
-        };
-        let mut intakes: Vec<Intake> = self.samplers.iter().map(with_room).collect();
-        let mut sender = String::new();
-        for (place, (_, message)) in (0..).zip(messages) {
-            let Ok(payload) = wire::decode_selection(message, &self.selection) else {
-                intakes.iter_mut().for_each(|intake| intake.unreadable += 1);
-                continue;
-            };
-            let shared = (&payload).into();
-            for (at, sampler) in self.samplers.iter().enumerate() {
-                if !self.shares_split[at] {
-                    sampler.name_sender(&shared, &[], &mut sender);
-                }
-                intakes[at].add(sampler, &shared, place, &sender, self.epochs);
-            }
-            drop(shared);
-            if let Some(first) = intakes.first_mut()
-                && first.samples() >= MANY_SAMPLES
-            {
-                let bytes = message.payload_bytes() + 2 * payload.footprint();
-                first.decoded_bytes = first.decoded_bytes.max(bytes);
-            }
-            payload.discard();
-        }
-        intakes
     }
 }
 

@@ -20,6 +20,7 @@ mod overflow;
 mod pace;
 mod pages;
 mod point;
+mod reading;
 mod sampler;
 mod senders;
 mod stamp;

@@ -65,6 +65,7 @@ impl<'f> Sampler<'f> {
         Some((values, first))
     }
 
+    #[inline(always)]
     fn sample_at<'a>(
         &self,
         payload: &Payload<'a>,
@@ -72,8 +73,14 @@ impl<'f> Sampler<'f> {
         indices: &[usize],
         arrived_at: f64,
     ) -> Sample<'a> {
-        let sent = self.field.timing.stamp.as_ref();
-        let sent = sent.and_then(|pointer| payload.find(pointer, indices));
+        let Some(pointer) = &self.field.timing.stamp else {
+            return Sample {
+                stamp: None,
+                unit: None,
+                value,
+            };
+        };
+        let sent = payload.find(pointer, indices);
         let reading = sent.and_then(|it| Stamp::read(&self.field.read(it), self.unit, arrived_at));
         Sample {
             stamp: reading.map(|(stamp, _)| stamp),

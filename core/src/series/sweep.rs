@@ -213,20 +213,42 @@ impl Sweep {
     }
 
     /// Replaces the points from position `start` on. They must be in memory.
-    pub(super) fn replace_from(&mut self, start: usize, mut points: &[Point]) {
-        let changed = start..self.held.end.max(start + points.len());
-        self.held.end = start + points.len();
+    pub(super) fn replace_from(&mut self, start: usize, points: &[Point]) {
+        self.rewrite(start, points.len(), |chunk, at, part| {
+            chunk.replace_from(at, &points[part])
+        });
+    }
+
+    /// Adds points that come after its last. A number that is not finite is a gap.
+    pub(super) fn append(&mut self, times: &[f64], numbers: &[f64]) {
+        self.rewrite(self.held.end, times.len(), |chunk, at, part| {
+            let samples = times[part.clone()].iter().zip(&numbers[part]);
+            let points = samples.map(|(&time, &number)| Point::finite(time, number));
+            chunk.replace_numbers(at, points.map(|it| [it.time, it.value]));
+        });
+    }
+
+    /// Has `write` put `count` points in place of those from `start` on. It is given each chunk, a
+    /// position in that, and which of the points go there.
+    fn rewrite(
+        &mut self,
+        start: usize,
+        count: usize,
+        write: impl Fn(&mut Chunk, usize, Range<usize>),
+    ) {
+        let changed = start..self.held.end.max(start + count);
+        self.held.end = start + count;
+        let mut written = 0;
         for number in start / CHUNK_POINTS..changed.end.div_ceil(CHUNK_POINTS) {
             let kept = start.saturating_sub(number * CHUNK_POINTS);
-            let added = points
-                .split_off(..points.len().min(CHUNK_POINTS - kept))
-                .unwrap_or_default();
+            let added = (count - written).min(CHUNK_POINTS - kept);
             let mut chunk = self.take_chunk(number).unwrap_or_default();
-            if kept + added.len() > 0 {
-                Arc::make_mut(&mut chunk).replace_from(kept, added);
+            if kept + added > 0 {
+                write(Arc::make_mut(&mut chunk), kept, written..written + added);
                 self.chunk_bytes += chunk.footprint();
                 *self.chunks.slot(number) = Some(Slot::Held(chunk));
             }
+            written += added;
         }
         self.reindex(LOWER_LEVELS, changed);
     }

@@ -36,10 +36,64 @@ enum Parting {
     Sweep,
 }
 
+impl Latest {
+    fn of(time: f64, span: &Span) -> Self {
+        Self {
+            time,
+            arrived_at: span.arrived_at,
+            stale_after: span.stale_after,
+        }
+    }
+
+    fn is_just_before(&self, time: f64) -> bool {
+        self.time <= time && !self.is_long_before(time)
+    }
+
+    /// No time has passed while the computer slept, but the line has a gap there.
+    fn is_long_before(&self, time: f64) -> bool {
+        time - self.time > self.stale_after + LEAST_SILENCE
+    }
+}
+
 impl Line {
     /// If it `replaces`, a point takes the place of an earlier one of the same time.
     pub(crate) fn add(&mut self, column: &Column, replaces: bool) {
-        let mut points: Vec<Point> = Vec::with_capacity(column.times.len().min(2 * CHUNK_POINTS));
+        if !replaces && self.is_continued_by(column) {
+            self.append(column);
+        } else {
+            self.merge(column, replaces);
+        }
+    }
+
+    /// Whether it has only numbers, which follow the line's last in order and with no gap.
+    fn is_continued_by(&self, column: &Column) -> bool {
+        let (Some(mut latest), Some(last)) = (self.growth.latest, self.latest()) else {
+            return false;
+        };
+        let times = &column.times;
+        let is_unbroken = column.spans().all(|(span, rows)| {
+            let earlier = std::mem::replace(&mut latest, Latest::of(times[rows.end - 1], span));
+            span.kind == SpanKind::Continues && earlier.is_just_before(times[rows.start])
+        });
+        is_unbroken
+            && self.growth.parting.is_none()
+            && self.states.is_empty()
+            && !column.values.has_details()
+            && times.first().is_some_and(|first| last.time <= *first)
+            && is_ascending(times)
+    }
+
+    fn append(&mut self, column: &Column) {
+        for (span, rows) in column.spans() {
+            self.follow_pace(column.times[rows.end - 1], span);
+        }
+        if let Some(sweep) = self.sweeps.back_mut() {
+            sweep.append(&column.times, &column.values.numbers);
+        }
+    }
+
+    fn merge(&mut self, column: &Column, replaces: bool) {
+        let mut points: Vec<Point> = Vec::new();
         for (span, rows) in column.spans() {
             let first = column.times[rows.start];
             match span.kind {
@@ -92,9 +146,7 @@ impl Line {
         let Some(latest) = self.growth.latest else {
             return;
         };
-        // No time has passed while the computer slept, but the line has a gap there.
-        let is_far = time - latest.time > latest.stale_after + LEAST_SILENCE;
-        let follows_gap = span.follows_gap() || parting.is_some() || is_far;
+        let follows_gap = span.follows_gap() || parting.is_some() || latest.is_long_before(time);
         let goes_back = time < latest.time - LEAST_SILENCE || (follows_gap && time < latest.time);
         if goes_back || parting == Some(Parting::Sweep) {
             self.end_sweep(points, replaces);
@@ -116,11 +168,7 @@ impl Line {
         }
         self.pace.lead = time - span.arrived_at;
         self.pace.stale_after = Some(span.stale_after).filter(|it| it.is_finite());
-        self.growth.latest = Some(Latest {
-            time,
-            arrived_at: span.arrived_at,
-            stale_after: span.stale_after,
-        });
+        self.growth.latest = Some(Latest::of(time, span));
     }
 
     fn end_sweep(&mut self, points: &mut Vec<Point>, replaces: bool) {
@@ -168,5 +216,71 @@ impl Line {
         };
         let is_movable = sweep.held().end - at <= MAX_MOVED_POINTS && place >= self.growth.stored;
         is_movable.then(|| Vec::from_iter(sweep.range(at..sweep.held().end)))
+    }
+}
+
+/// It never stops early, which lets the compiler compare several at once.
+fn is_ascending(times: &[f64]) -> bool {
+    let pairs = times.iter().zip(times.iter().skip(1));
+    pairs.fold(true, |so_far, (a, b)| so_far & (a <= b))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::series::ALL_TIME;
+
+    /// Mostly one that goes on from `time`, and now and then one with any irregularity.
+    fn column(random: &mut fastrand::Rng, time: &mut f64) -> Column {
+        use SpanKind::{AfterGap, AfterJump, Continues, Late, Stray, Timer};
+        let mut column = Column::default();
+        for _ in 0..random.usize(1..4) {
+            let rare = [AfterGap, AfterJump, Late, Stray, Timer];
+            let span = Span {
+                length: random.usize(1..200),
+                kind: rare.get(random.usize(..60)).copied().unwrap_or(Continues),
+                offset: 0.0,
+                arrived_at: *time,
+                first_step: 0.0,
+                step: None,
+                period: 0.01,
+                stale_after: 2.0,
+            };
+            *time += [9.0, -9.0].get(random.usize(..40)).unwrap_or(&0.0);
+            for _ in 0..span.length {
+                *time += [-0.5, 0.0].get(random.usize(..2000)).unwrap_or(&0.01);
+                column.times.push(*time);
+                let number = [f64::INFINITY].get(random.usize(..50)).copied();
+                column.values.push(number.unwrap_or(random.f64()), None);
+            }
+            column.spans.push(span);
+        }
+        column
+    }
+
+    #[test]
+    fn appending_gives_the_line_that_merging_gives() {
+        let random = &mut fastrand::Rng::with_seed(1);
+        let mut line = Line::default();
+        let mut merged = Line::default();
+        let mut time = 0.0;
+        let mut appended = 0;
+        for _ in 0..400 {
+            let column = column(random, &mut time);
+            appended += usize::from(line.is_continued_by(&column));
+            line.add(&column, false);
+            merged.merge(&column, false);
+        }
+        let described = |line: &Line| {
+            let points = Vec::from_iter(line.points(ALL_TIME));
+            let figures = line.statistics(ALL_TIME);
+            format!(
+                "{points:?} {figures:?} {:?} {}",
+                line.pace,
+                line.sweeps.len()
+            )
+        };
+        assert!((100..380).contains(&appended), "{appended}");
+        assert!(described(&line) == described(&merged));
     }
 }

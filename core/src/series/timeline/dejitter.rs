@@ -47,7 +47,7 @@ impl Dejitter {
 
     /// Takes a message that comes `step` after the one before, and gives the spacing of its samples.
     /// That is 0 while it cannot be known. Unless it `may_be_bunched`, a short step is a true one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, step: f64, samples: usize, may_be_bunched: bool) -> f64 {
         self.seconds += step;
         self.samples += samples as u64;

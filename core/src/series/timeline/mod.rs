@@ -127,7 +127,16 @@ impl Timeline {
         !self.rules.is_stamped || !batch.stamps.is_empty()
     }
 
+    #[inline]
     pub(crate) fn add(&mut self, batch: &Batch<'_>, out: &mut Column) {
+        if !self.rules.is_stamped && !self.rules.is_batched && !self.rules.is_simulated {
+            self.placer.place_single(batch, out);
+        } else {
+            self.add_timed(batch, out);
+        }
+    }
+
+    fn add_timed(&mut self, batch: &Batch<'_>, out: &mut Column) {
         if batch.stamps.len() < 2 {
             return self.add_part(batch, out);
         }

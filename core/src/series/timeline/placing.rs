@@ -51,6 +51,22 @@ struct Latest {
     time: f64,
 }
 
+/// A batch in order, whose samples have got their times.
+struct Placed {
+    arrival: Arrival,
+    length: usize,
+    /// The times of its first sample and of its last, and what turns those into elapsed time.
+    first: f64,
+    last: f64,
+    offset: f64,
+    /// Its last.
+    stamp: Option<Stamp>,
+    /// From the sample before, where the sender's own clock gives that.
+    own_step: Option<f64>,
+    /// As far as that clock has shown it.
+    kind: SpanKind,
+}
+
 /// How the samples of a batch follow each other.
 struct Cadence {
     step: Option<f64>,
@@ -135,27 +151,81 @@ impl Placer {
         out: &mut Column,
     ) -> Option<f64> {
         let late = self.late_samples(batch, decision);
-        if late > 0 {
-            let after = (batch.len() - late) as u64;
-            self.place_apart(&batch.part(0..late), count - after, decision, out);
+        if late == 0 {
+            return Some(self.place_in_order(batch, count, decision, out));
         }
-        if late == batch.len() {
-            return None;
-        }
-        let batch = &batch.part(late..batch.len());
-        let since_message = self.follow_message(batch, decision);
+        let after = (batch.len() - late) as u64;
+        self.place_apart(&batch.part(0..late), count - after, decision, out);
+        let rest = batch.part(late..batch.len());
+        (after > 0).then(|| self.place_in_order(&rest, count, decision, out))
+    }
+
+    /// The same for a single value that goes by its arrival. It is the commonest kind, and has no
+    /// clock of its own to follow.
+    #[inline]
+    pub(super) fn place_single(&mut self, batch: &Batch<'_>, out: &mut Column) {
+        let arrival = batch.arrival;
+        let since_message = self.follow_message(arrival, None, false);
+        let cadence = self.cadence(1, None, since_message);
+        out.times.push(arrival.at);
+        out.values.extend(batch.values, batch.rows.clone());
+        let placed = Placed {
+            arrival,
+            length: 1,
+            first: arrival.at,
+            last: arrival.at,
+            offset: arrival.correction,
+            stamp: None,
+            own_step: None,
+            kind: SpanKind::Continues,
+        };
+        self.add_span(&placed, &cadence, out);
+    }
+
+    fn place_in_order(
+        &mut self,
+        batch: &Batch<'_>,
+        count: u64,
+        decision: Decision,
+        out: &mut Column,
+    ) -> f64 {
+        let since_message =
+            self.follow_message(batch.arrival, self.stamp_step(batch), decision.has_jumped);
         let has_moved = self.align(batch, count, decision);
-        let cadence = self.cadence(batch, since_message);
+        let cadence = self.cadence(batch.len(), batch.spacing(self.per_second), since_message);
         let start = out.times.len();
         self.put_times(batch, count, cadence.step, &mut out.times);
         out.values.extend(batch.values, batch.rows.clone());
         let first = out.times[start];
         let last = out.times[out.times.len() - 1];
-        let mut span = Span {
+        let kind = if decision.has_jumped {
+            SpanKind::AfterJump
+        } else if has_moved {
+            SpanKind::AfterGap
+        } else {
+            SpanKind::Continues
+        };
+        let placed = Placed {
+            arrival: batch.arrival,
             length: batch.len(),
-            kind: SpanKind::Continues,
+            first,
+            last,
             offset: self.offset_to_elapsed(batch.arrival, first, last, decision),
-            arrived_at: batch.arrival.at,
+            stamp: batch.stamps.last().copied(),
+            own_step: self.own_step(batch, first),
+            kind,
+        };
+        self.add_span(&placed, &cadence, out);
+        first + placed.offset
+    }
+
+    #[inline(always)]
+    fn add_span(&mut self, placed: &Placed, cadence: &Cadence, out: &mut Column) {
+        let mut span = Span {
+            length: placed.length,
+            kind: SpanKind::Continues,
+            offset: placed.offset,
+            arrived_at: placed.arrival.at,
             first_step: 0.0,
             step: cadence.step,
             period: cadence.period,
@@ -165,13 +235,12 @@ impl Placer {
             span.stale_after = f64::INFINITY;
         }
         if let Some(latest) = &self.latest {
-            let elapsed = (first + span.offset) - (latest.time + latest.span.offset);
-            let step = self.step_from(latest, batch, first).unwrap_or(elapsed);
-            let setting = (latest.arrival.correction - batch.arrival.correction).abs();
+            let elapsed = (placed.first + span.offset) - (latest.time + latest.span.offset);
+            let step = placed.own_step.unwrap_or(elapsed);
+            let setting = (latest.arrival.correction - placed.arrival.correction).abs();
             let was_set = self.is_on_arrival_clock() && setting > LEAST_SETBACK;
-            if decision.has_jumped {
-                span.kind = SpanKind::AfterJump;
-            } else if has_moved || was_set || step > latest.span.stale_after {
+            span.kind = placed.kind;
+            if span.kind == SpanKind::Continues && (was_set || step > latest.span.stale_after) {
                 span.kind = SpanKind::AfterGap;
             }
             span.first_step = if span.follows_gap() {
@@ -184,19 +253,19 @@ impl Placer {
         }
         out.spans.push(span);
         self.latest = Some(Latest {
-            arrival: batch.arrival,
-            stamp: batch.stamps.last().copied(),
+            arrival: placed.arrival,
+            stamp: placed.stamp,
             span,
-            time: last,
+            time: placed.last,
         });
-        Some(first + span.offset)
     }
 
     /// From the latest sample to a batch's first, where the sender's own clock gives that.
-    fn step_from(&self, latest: &Latest, batch: &Batch<'_>, first: f64) -> Option<f64> {
+    fn own_step(&self, batch: &Batch<'_>, first: f64) -> Option<f64> {
         if let Some(rate) = self.rules.counting_rate {
             return Some(1.0 / rate);
         }
+        let latest = self.latest.as_ref()?;
         let stamp = latest.stamp?;
         Some(if batch.stamps.len() == batch.len() {
             batch.stamps[0].since(stamp) / self.per_second
@@ -270,22 +339,28 @@ impl Placer {
     }
 
     /// Learns the sender's pace. Gives the time since the message before, unless a gap lies between.
-    fn follow_message(&mut self, batch: &Batch<'_>, decision: Decision) -> Option<f64> {
+    #[inline(always)]
+    fn follow_message(
+        &mut self,
+        arrival: Arrival,
+        stamp_step: Option<f64>,
+        has_jumped: bool,
+    ) -> Option<f64> {
         let latest = self.latest.as_ref()?;
-        let waited = batch.arrival.elapsed() - latest.arrival.elapsed();
-        let step = self.stamp_step(batch).unwrap_or(waited);
+        let waited = arrival.elapsed() - latest.arrival.elapsed();
+        let step = stamp_step.unwrap_or(waited);
         if step > 0.0 {
             self.message_period = self.message_steps.add(step);
         }
         let stale_after = self.steadiness.stale_after();
-        let step = if decision.has_jumped { waited } else { step };
+        let step = if has_jumped { waited } else { step };
         self.steadiness.add(step.max(0.0));
         let longest = match stale_after {
             f64::INFINITY if self.rules.is_batched => 3.0 * self.message_period,
             f64::INFINITY => LEAST_SILENCE,
             stale_after => stale_after,
         };
-        if decision.has_jumped || step > longest {
+        if has_jumped || step > longest {
             self.dejitter
                 .pause(if stale_after.is_finite() { step } else { 0.0 });
             return None;
@@ -307,9 +382,15 @@ impl Placer {
         alignment.is_some_and(|it| it.follow(first, last, delay, now))
     }
 
-    fn cadence(&mut self, batch: &Batch<'_>, since_message: Option<f64>) -> Cadence {
+    #[inline(always)]
+    fn cadence(
+        &mut self,
+        samples: usize,
+        spacing: Option<Spacing>,
+        since_message: Option<f64>,
+    ) -> Cadence {
         let may_be_bunched = !self.rules.is_stamped;
-        let dejittered = since_message.map(|it| self.dejitter.add(it, batch.len(), may_be_bunched));
+        let dejittered = since_message.map(|it| self.dejitter.add(it, samples, may_be_bunched));
         let known_period = self
             .latest
             .as_ref()
@@ -321,10 +402,10 @@ impl Placer {
             is_dejittered: true,
         };
         if self.steadiness.stale_after().is_infinite() && since_message.is_none() {
-            cadence.period = known_period.max(self.message_period / batch.len() as f64);
+            cadence.period = known_period.max(self.message_period / samples as f64);
         }
         let mut longest_step = None;
-        if let Some(spacing) = batch.spacing(self.per_second) {
+        if let Some(spacing) = spacing {
             cadence.step = self.even_step(&spacing);
             cadence.is_dejittered = spacing.repeats;
             if spacing.is_even {
@@ -336,13 +417,13 @@ impl Placer {
             cadence.step = Some(1.0 / rate);
             cadence.period = 1.0 / rate;
             cadence.is_dejittered = true;
-            if self.rules.counting_rate.is_some() && batch.len() > 1 {
+            if self.rules.counting_rate.is_some() && samples > 1 {
                 longest_step = Some(1.0 / rate);
             }
         }
         if let Some(step) = longest_step {
             // Half a batch, so that a lost one is a gap and the jitter of its stamps is none.
-            cadence.stale_after = (2.5 * step).max(cadence.period * batch.len() as f64 / 2.0);
+            cadence.stale_after = (2.5 * step).max(cadence.period * samples as f64 / 2.0);
         }
         cadence
     }
@@ -368,7 +449,6 @@ impl Placer {
         }
     }
 
-    #[inline]
     fn put_times(&self, batch: &Batch<'_>, count: u64, step: Option<f64>, times: &mut Vec<f64>) {
         let start = times.len();
         if let Some(rate) = self.rules.counting_rate {
@@ -378,8 +458,6 @@ impl Placer {
             times.extend(indexes.map(|index| (first + f64::from(index)) * step));
         } else if batch.stamps.len() == batch.len() {
             times.extend(batch.stamps.iter().map(|it| it.seconds / self.per_second));
-        } else if batch.len() == 1 {
-            times.push(batch.arrival.at);
         } else {
             // A batch with neither times nor a rate is spread over the time since the last message.
             let last = self.own_time(batch, count, 0);

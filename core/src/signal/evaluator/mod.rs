@@ -147,20 +147,15 @@ impl Evaluator {
 
     /// Takes a source's next columns. Those of fields that it does not have are passed over.
     pub(crate) fn add(&mut self, source: &SourceId, columns: &Columns, sink: Sink<'_>) {
-        let last = columns.until.map_or(u64::MAX, |it| it.number);
+        let numbers = columns.first..=columns.until.map_or(u64::MAX, |it| it.number);
         let mut parts = Vec::new();
         for (key, intake) in &columns.parts {
             if let Some(&place) = self.places.get(key) {
                 self.outputs[place].notes.add(intake);
-                let number_of = |entry: &Entry| intake.arrival(entry).number;
-                let start = intake
-                    .entries
-                    .partition_point(|it| number_of(it) < columns.first);
-                let end = intake.entries.partition_point(|it| number_of(it) <= last);
                 parts.push(Part {
                     place,
                     intake,
-                    entries: &intake.entries[start..end],
+                    entries: intake.entries_of(&numbers),
                 });
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eframe::egui::text::LayoutJob;
+use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{
     Align, Align2, FontId, Frame, Galley, Id, Margin, Pos2, Rect, ScrollArea, TextBuffer, TextEdit,
     TextStyle, Ui, pos2,
@@ -150,13 +150,12 @@ fn margins_ui(ui: &Ui, galley: &Galley, origin: Pos2, inputs: Inputs<'_>) {
                 colour.gamma_multiply(0.12),
             );
             let note = format!("{} {}", tone.icon(), finding.message);
-            ui.painter().text(
-                line.right_top() + [20.0, 0.0].into(),
-                Align2::LEFT_TOP,
-                note,
-                FontId::proportional(12.0),
-                colour,
-            );
+            let start = line.right_top() + [20.0, 0.0].into();
+            let mut note = LayoutJob::simple_singleline(note, FontId::proportional(12.0), colour);
+            note.wrap =
+                TextWrapping::truncate_at_width((visible.right() - start.x - 12.0).max(0.0));
+            ui.painter()
+                .galley(start, ui.painter().layout_job(note), colour);
         }
         ui.painter().text(
             pos2(origin.x - 12.0, line.top()),

@@ -7,13 +7,10 @@ use eframe::egui::{
     Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, vec2,
 };
 
-use super::graph::{Curve, Kind, Link, Node, Origin};
+use super::graph::{Curve, Kind, Link, NOTES_ZOOM, Node, Origin};
 use super::status::Status;
 use crate::gui::kit::theme::{Palette, Tone};
 use crate::gui::kit::{format, icons, theme};
-
-/// Below this, small text is only noise.
-const NOTES_ZOOM: f32 = 0.66;
 
 /// How something stands out from the rest of the graph.
 #[derive(Clone, Copy, PartialEq)]
@@ -248,7 +245,7 @@ impl Drawing<'_> {
             _ => colours.weak,
         };
         let colour = colour.gamma_multiply(if emphasis == Emphasis::Faded {
-            0.25
+            0.35
         } else {
             0.9
         });

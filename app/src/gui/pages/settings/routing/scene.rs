@@ -215,6 +215,8 @@ impl<'a> Scene<'a> {
                     Emphasis::Lit
                 }
                 Some(node) if node == edge.from || node == edge.to => Emphasis::Pointed,
+                // A line that has just been made by accident must not fade.
+                Some(_) if edge.link == Link::Accidental => Emphasis::Usual,
                 Some(_) => Emphasis::Faded,
                 None if is_testing => Emphasis::Faded,
                 None => Emphasis::Usual,

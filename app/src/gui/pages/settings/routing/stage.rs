@@ -48,7 +48,7 @@ impl Stage {
     /// Takes a new graph, and forgets the view.
     pub fn start(&mut self, graph: &Graph, size: Vec2) {
         *self = Self {
-            layout: Layout::tidy(graph, aspect(size)),
+            layout: Layout::tidy(graph, size - 2.0 * MARGIN),
             ..Self::default()
         };
     }
@@ -129,7 +129,7 @@ impl Stage {
 
     fn tidy(&mut self, graph: &Graph) {
         self.is_untidy = false;
-        self.next_layout = Some(Layout::tidy(graph, aspect(self.size)));
+        self.next_layout = Some(Layout::tidy(graph, self.size - 2.0 * MARGIN));
         self.next_view = Some(self.fitted());
     }
 
@@ -159,11 +159,12 @@ impl Stage {
     }
 
     fn fitted(&self) -> TSTransform {
-        let bounds = self.next_layout.as_ref().unwrap_or(&self.layout).bounds();
+        let layout = self.next_layout.as_ref().unwrap_or(&self.layout);
+        let bounds = layout.bounds();
         if !bounds.is_positive() {
             return TSTransform::IDENTITY;
         }
-        let zoom = ((self.size - 2.0 * MARGIN) / bounds.size()).min_elem();
+        let zoom = layout.zoom_for(self.size - 2.0 * MARGIN);
         if zoom < MIN_LEGIBLE_ZOOM && !self.shows_all {
             TSTransform::new(MARGIN - bounds.min.to_vec2() * CORNER_ZOOM, CORNER_ZOOM)
         } else {
@@ -173,10 +174,6 @@ impl Stage {
             view
         }
     }
-}
-
-fn aspect(size: Vec2) -> f32 {
-    (size.x / size.y.max(1.0)).clamp(0.7, 2.5)
 }
 
 fn centred(rect: Rect, size: Vec2, zoom: f32) -> TSTransform {

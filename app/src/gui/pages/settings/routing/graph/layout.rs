@@ -3,7 +3,7 @@
 use eframe::egui::{Pos2, Rect, Vec2, pos2, vec2};
 use rust_sugiyama::configure::{Config, RankingType};
 
-use super::Graph;
+use super::{Graph, NOTES_ZOOM};
 
 /// Between columns, and between the nodes of one.
 pub(super) const GAP: Vec2 = vec2(46.0, 16.0);
@@ -13,6 +13,9 @@ pub(super) const PART_GAP: Vec2 = vec2(44.0, 22.0);
 
 /// A graph that is lower than this fits any pane, and needs no second column.
 const MIN_HEIGHT: f32 = 400.0;
+
+/// Rows have more lines that turn back, so they must be clearly larger to be worth it.
+const MIN_ROWS_ZOOM: f32 = 0.85;
 
 /// How far a line that turns back swings out.
 const TURN: f32 = 26.0;
@@ -32,13 +35,26 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The best layout for a canvas whose width over its height is `aspect`.
-    pub fn tidy(graph: &Graph, aspect: f32) -> Self {
-        if graph.positions.is_empty() {
-            Self::automatic(graph, aspect)
-        } else {
-            Self::from_positions(graph, |name| graph.positions.get(name).copied())
+    /// The best layout for that much room.
+    pub fn tidy(graph: &Graph, room: Vec2) -> Self {
+        if !graph.positions.is_empty() {
+            return Self::from_positions(graph, |name| graph.positions.get(name).copied());
         }
+        let aspect = (room.x / room.y.max(1.0)).clamp(0.7, 2.5);
+        let flowing = Self::automatic(graph, aspect);
+        if flowing.zoom_for(room) < NOTES_ZOOM {
+            // A short chain in a narrow room is easier to read with a row for each agent.
+            let rows = Self::from_positions(graph, |_| None);
+            if rows.zoom_for(room) > MIN_ROWS_ZOOM {
+                return rows;
+            }
+        }
+        flowing
+    }
+
+    /// The zoom at which it fills that much room.
+    pub fn zoom_for(&self, room: Vec2) -> f32 {
+        (room / self.bounds().size()).min_elem()
     }
 
     /// The layout library keeps a lane free for each long edge, but does not say where. So a
@@ -310,6 +326,17 @@ mod tests {
                 &Layout::from_positions(&graph, |name| name.ends_with('1').then_some([5.0, 5.0])),
                 &text,
             );
+        }
+    }
+
+    #[test]
+    fn a_chain_can_be_read_in_a_narrow_room_too() {
+        let text = "[a]\n[b]\nsub_topic = 'a'\n[c]\nsub_topic = 'b'\npub_topic = 'c'\n";
+        let graph = graph(text, &[], "");
+        for room in [vec2(440.0, 420.0), vec2(900.0, 200.0)] {
+            let layout = Layout::tidy(&graph, room);
+            assert_apart(&layout, text);
+            assert!(layout.zoom_for(room) > 1.0, "{room:?}");
         }
     }
 

@@ -22,6 +22,9 @@ const MAX_EDGES: usize = 600;
 
 const LABEL_CHARS: usize = 24;
 
+/// Below this zoom a note could not be read, so it is hidden.
+pub const NOTES_ZOOM: f32 = 0.66;
+
 /// About how wide a character of a node's note is.
 pub const NOTE_CHAR_WIDTH: f32 = 5.1;
 

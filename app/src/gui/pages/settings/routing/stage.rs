@@ -6,7 +6,7 @@
 use eframe::egui::emath::TSTransform;
 use eframe::egui::{Rect, Response, Ui, Vec2, vec2};
 
-use super::graph::{Graph, Layout};
+use super::graph::{Graph, Layout, NOTES_ZOOM};
 
 const MIN_ZOOM: f32 = 0.1;
 const MAX_ZOOM: f32 = 2.5;
@@ -14,7 +14,10 @@ const MAX_FITTED_ZOOM: f32 = 1.1;
 
 /// A graph that would be smaller than this opens at one corner, at a size that can be read.
 const MIN_LEGIBLE_ZOOM: f32 = 0.33;
-const CORNER_ZOOM: f32 = 0.8;
+const CORNER_ZOOM: f32 = 0.9;
+
+/// So does one with more nodes than this, unless their notes could be read.
+const MANY_NODES: usize = 100;
 
 /// Around a fitted graph. It has room for the lines that turn back.
 const MARGIN: Vec2 = vec2(24.0, 20.0);
@@ -165,7 +168,12 @@ impl Stage {
             return TSTransform::IDENTITY;
         }
         let zoom = layout.zoom_for(self.size - 2.0 * MARGIN);
-        if zoom < MIN_LEGIBLE_ZOOM && !self.shows_all {
+        let smallest = if layout.nodes.len() > MANY_NODES {
+            NOTES_ZOOM
+        } else {
+            MIN_LEGIBLE_ZOOM
+        };
+        if zoom < smallest && !self.shows_all {
             TSTransform::new(MARGIN - bounds.min.to_vec2() * CORNER_ZOOM, CORNER_ZOOM)
         } else {
             // Spare height goes below, where new agents and the overlaps' card appear.

@@ -300,7 +300,7 @@ pub(super) mod tests {
     #[test]
     fn a_subscription_with_no_publisher_is_drawn_and_named_beside_those_that_have_one() {
         let graph = graph(
-            "[a]\n[b]\nsub_topic = ['a', 'htc', 'live/+', 'control']\n",
+            "[bus]\n[b]\nsub_topic = ['bus', 'htc', 'live/+', 'control']\n",
             &["live/1"],
             "",
         );
@@ -312,7 +312,7 @@ pub(super) mod tests {
         assert_eq!(
             Vec::from_iter(inputs.map(|node| (node.name.as_str(), node.origin().unwrap()))),
             [
-                ("a", Origin::Declared),
+                ("bus", Origin::Declared),
                 ("control", Origin::Reserved),
                 ("htc", Origin::Missing),
                 ("live/1", Origin::Undeclared)

@@ -139,10 +139,10 @@ mod tests {
 
     #[test]
     fn an_edit_moves_no_node_and_a_new_one_covers_none() {
-        let before = graph("[a]\n[b]\n[c]\nsub_topic = ['a']\n", &[], "");
+        let before = graph("[e]\n[f]\n[g]\nsub_topic = ['e']\n", &[], "");
         let layout = Layout::automatic(&before, 1.3);
         let after = graph(
-            "[a]\nsub_topic = ['b', 'x']\n[b]\n[z]\nsub_topic = ['a']\n",
+            "[e]\nsub_topic = ['f', 'x']\n[f]\n[z]\nsub_topic = ['e']\n",
             &["live"],
             "",
         );

@@ -151,7 +151,10 @@ fn a_cursor_lies_under_the_spike_that_it_has_found() {
         .sees("A of rig:/d/*/1 is 2500");
     let frame = user.does([Event::PointerGone]).place_of("Time plot");
     let ink = ink_in(&user, frame);
-    let cursor = ink.iter().rposition(|it| it.is_dash).unwrap();
+    let cursor = ink
+        .iter()
+        .rposition(|it| it.is_dash && it.colour.a() > 100)
+        .unwrap();
     let spike = ink.iter().position(|it| !it.is_dash).unwrap();
     assert!(cursor < spike);
 }

@@ -13,7 +13,7 @@ use crate::gui::pages::plots::stack::LABELS_HEIGHT;
 
 /// With an even share of the height, a plot has this much under its legend, and no less than the
 /// legend has. If that does not fit, the page scrolls.
-const LEAST_PLOT_HEIGHT: f32 = 76.0;
+const LEAST_PLOT_HEIGHT: f32 = 64.0;
 
 /// However small its share, a tile has room for one row of its legend, and two labels on each axis.
 const LEAST_SIZE: Vec2 = vec2(170.0, 66.0);

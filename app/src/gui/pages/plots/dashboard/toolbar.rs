@@ -212,6 +212,7 @@ impl Toolbar<'_> {
     }
 
     fn menu_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) {
+        ui.set_width(370.0);
         for Tool { icon, name, intent } in self.tools() {
             let item = ui.add_enabled_ui(intent.is_some(), |ui| {
                 widgets::list_item(ui, widgets::with_icon(icon, name))

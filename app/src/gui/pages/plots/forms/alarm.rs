@@ -85,11 +85,10 @@ impl AlarmForm {
         } else {
             Signals::check_name(name).and_then(|()| vocabulary.all.check_rule(&rule))
         };
-        let cause = checked
-            .as_ref()
-            .err()
-            .filter(|_| compiled.is_some())
-            .map_or("", String::as_str);
+        let cause = match &checked {
+            Err(cause) if compiled.is_some() => cause,
+            _ => "",
+        };
         widgets::error_text(ui, cause);
         widgets::dialog_buttons(ui, |ui| {
             if widgets::primary_button(ui, checked.is_ok(), "", "Watch for it").clicked() {
@@ -156,13 +155,18 @@ impl AlarmForm {
 
     fn rule(&self) -> Rule {
         let typed = |text: &str| Some(text.trim().to_owned()).filter(|it| !it.is_empty());
-        Rule {
-            when: typed(&self.subject).filter(|_| !self.is_silence),
-            silent: typed(self.subject.trim().trim_matches('`')).filter(|_| self.is_silence),
+        let mut rule = Rule {
             seconds: self.seconds,
-            until: typed(&self.until).filter(|_| !self.is_silence),
             record: self.records.then_some(self.capture),
             publish: typed(&self.topic),
+            ..Rule::default()
+        };
+        if self.is_silence {
+            rule.silent = typed(self.subject.trim().trim_matches('`'));
+        } else {
+            rule.when = typed(&self.subject);
+            rule.until = typed(&self.until);
         }
+        rule
     }
 }

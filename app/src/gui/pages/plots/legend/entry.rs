@@ -144,7 +144,7 @@ impl<'a> Entry<'a> {
             if ui.available_size_before_wrap().x < CHAR_WIDTH * text.text().chars().count() as f32 {
                 ui.end_row();
             }
-            ui.add(Label::new(text).extend());
+            ui.horizontal(|ui| ui.add(Label::new(text).extend()));
         }
     }
 

@@ -67,7 +67,8 @@ impl TableView {
         let mut rows = Vec::new();
         let mut listed: Vec<(&Trace, &str)> = Vec::new();
         for plot in plots.iter().filter(|it| !it.features.is_of_one_message) {
-            if !layout.shows_statistics && !(has_cursors && plot.features.draws_lines) {
+            let is_read_by_cursors = has_cursors && plot.features.draws_lines;
+            if !layout.shows_statistics && !is_read_by_cursors {
                 continue;
             }
             for line in Scene::of(ui, plotted, plot, 0.0, None).lines {

@@ -43,7 +43,9 @@ pub fn warning(
         Some(format!("{} could not be read.", messages(notes.unreadable)))
     } else if notes.late > 0 {
         notes.shortfall()
-    } else if let Some(unit) = notes.unit.filter(|_| notes.is_unit_guessed) {
+    } else if let Some(unit) = notes.unit
+        && notes.is_unit_guessed
+    {
         Some(format!(
             "Its stamps are taken as {unit}, going by how fast they advance."
         ))

@@ -14,18 +14,20 @@ const NAME_GAP: f32 = 6.0;
 /// Cursors that are nearer than this have their names on their outer sides.
 const NAME_ROOM: f32 = 30.0;
 
-pub fn paint_lines(ui: &Ui, chart: &Chart, tile: TileInputs<'_>) {
+pub fn paint_lines(ui: &Ui, chart: &Chart, tile: TileInputs<'_>, opacity: f32) {
     let colours = palette(ui.visuals());
     let cursors = tile.plotted.layout.time.cursors_on(&tile.scene.timeline);
     for time in cursors.into_iter().flatten() {
         let x = chart.screen_x(time);
         let ends = [pos2(x, chart.frame.top()), pos2(x, chart.frame.bottom())];
         // With dashes, it is not taken for a part of the data.
-        let dashes = Shape::dashed_line(&ends, Stroke::new(1.0, colours.text), 4.0, 3.0);
-        chart.painter.extend(dashes);
+        let stroke = Stroke::new(1.0, colours.text.gamma_multiply(opacity));
+        chart
+            .painter
+            .extend(Shape::dashed_line(&ends, stroke, 4.0, 3.0));
     }
     if let Some(time) = tile.scene.hover {
-        let stroke = (1.0, colours.weak.gamma_multiply(0.7));
+        let stroke = (1.0, colours.weak.gamma_multiply(0.7 * opacity));
         chart
             .painter
             .vline(chart.screen_x(time), chart.frame.y_range(), stroke);

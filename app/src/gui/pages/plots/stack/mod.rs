@@ -68,10 +68,7 @@ impl Stacks {
         if has_heading {
             marks::paint_heading(ui, &chart, tile);
         }
-        // A cursor must not hide the spike that it is on.
-        if tile.plot.features.draws_lines {
-            cursors::paint_lines(ui, &chart, tile);
-        }
+        cursors::paint_lines(ui, &chart, tile, 1.0);
         chart
     }
 
@@ -83,9 +80,13 @@ impl Stacks {
         tile: TileInputs<'_>,
         intents: &mut Vec<Intent>,
     ) {
-        if !tile.plot.features.draws_lines {
-            cursors::paint_lines(ui, chart, tile);
-        }
+        // A cursor must show on a line that fills the plot, but not hide the spike that it is on.
+        let opacity = if tile.plot.features.draws_lines {
+            0.35
+        } else {
+            1.0
+        };
+        cursors::paint_lines(ui, chart, tile, opacity);
         marks::paint(ui, chart, tile);
         cursors::paint_tags(ui, chart, tile);
         self.gestures.follow(ui, chart, tile, intents);

@@ -35,6 +35,21 @@ fn a_live_topic_is_caught_and_found_to_overlap() {
 }
 
 #[test]
+fn a_topic_whose_publisher_has_gone_no_longer_overlaps_on_any_page() {
+    let site = Site::new(AGENTS);
+    let mut user = User::hosting(&site);
+    let publisher = site.publisher("");
+    for _ in 0..2 {
+        publish(&publisher, "sensor_backup", "1");
+    }
+    user.goes_to("Routing").sees("sensor_backup");
+    drop(publisher);
+    user.sees_no("sensor_backup");
+    user.goes_to("Tester").sees("None: no topic's name begins");
+    user.goes_to("Topics").sees("Topic sensor_backup");
+}
+
+#[test]
 fn a_miss_is_explained_in_each_syntax() {
     let site = Site::new(AGENTS);
     let mut user = User::hosting(&site);

@@ -174,6 +174,9 @@ impl Session {
         self.sources.refresh(effects);
         self.network.refresh(&self.sources, effects);
         self.broker.refresh(&self.sources, effects);
+        let knows_peers = self.broker.rights.observe && self.broker.status.state.is_up();
+        self.sources
+            .list_topics(knows_peers.then_some(&self.broker.status.peers));
         self.settings
             .refresh(&self.broker, &self.sources.live_topics, effects);
         self.recorders.refresh(&self.broker, &self.sources, effects);

@@ -2,6 +2,7 @@
 
 mod exchanges;
 mod guest;
+mod live_topics;
 mod notes;
 mod playback;
 mod rooms;
@@ -12,7 +13,9 @@ use std::sync::Arc;
 
 pub use exchanges::ExchangeList;
 pub use guest::{AGENT_NAME, Guest, join_options, subscriptions};
+pub use live_topics::LiveTopics;
 use mads_core::bag::Note;
+use mads_core::broker::Peer;
 use mads_core::store::{Snapshot, SourceId};
 pub use notes::with_notes_file;
 pub use playback::Playback;
@@ -25,9 +28,6 @@ use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::{MessageIntent, RecordingIntent, SourcesIntent};
 use crate::gui::model::layout::Timeline;
 
-/// While new topics arrive, the list of names is rebuilt only this often, in seconds per topic.
-const LISTING_SECONDS: f64 = 5e-5;
-
 pub struct Sources {
     /// The settings, the tester and the graph are about the first.
     open: Vec<OpenSource>,
@@ -38,14 +38,6 @@ pub struct Sources {
     /// The same on a clock that never jumps.
     pub uptime: f64,
     pub live_topics: LiveTopics,
-}
-
-/// The names of the first source's topics, in order.
-#[derive(Default)]
-pub struct LiveTopics {
-    pub names: Vec<String>,
-    pub revision: u64,
-    listed_at: f64,
 }
 
 impl Sources {
@@ -174,25 +166,15 @@ impl Sources {
             source.follow_playback(elapsed, effects);
         }
         self.follow_runs(effects);
-        self.list_topics();
     }
 
-    fn list_topics(&mut self) {
-        let listed = &self.live_topics;
-        if let Some(source) = self
-            .first()
-            .and_then(|first| self.history.source(&first.id))
-            && source.revision() != listed.revision
-            && self.uptime - listed.listed_at >= LISTING_SECONDS * listed.names.len() as f64
+    /// `peers` are the connections of the first source's broker, where those are known.
+    pub fn list_topics(&mut self, peers: Option<&[Peer]>) {
+        if let Some(first) = self.open.first()
+            && let Some(history) = self.history.source(&first.id)
         {
-            self.live_topics = LiveTopics {
-                names: source
-                    .topics()
-                    .map(|(topic, _)| topic.to_string())
-                    .collect(),
-                revision: source.revision(),
-                listed_at: self.uptime,
-            };
+            self.live_topics
+                .refresh(history, peers, self.now, self.uptime);
         }
     }
 

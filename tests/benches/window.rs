@@ -23,7 +23,7 @@ const FRAMES: usize = 60;
 
 /// A name, what to click to get there, and whether the last of those gets a key in each frame.
 const SCENES: [(&str, &[&str], bool); 8] = [
-    ("Topics and Broker", &[], false),
+    ("Topics", &[], false),
     ("Forms", &["mads.ini page", "Section stage0002"], false),
     (
         "Forms, typing",

@@ -146,7 +146,8 @@ mod tests {
     #[test]
     fn it_reaches_children_waits_and_callbacks_but_not_parents() {
         let parent = Cancel::default();
-        let (child, other) = (parent.child(), parent.child());
+        let child = parent.child();
+        let other = parent.child();
         let (sender, calls) = crossbeam_channel::unbounded();
         let note = |name: &'static str| {
             let sender = sender.clone();

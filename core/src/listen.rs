@@ -31,7 +31,8 @@ pub(crate) fn bind(at: &Endpoint) -> io::Result<(Socket, Endpoint)> {
 
 /// As in libzmq, a name is that of an interface, never of a host.
 fn resolve(at: &Endpoint) -> io::Result<SocketAddr> {
-    let (name, port) = (at.host().unwrap_or_default(), at.port().unwrap_or(0));
+    let name = at.host().unwrap_or_default();
+    let port = at.port().unwrap_or(0);
     let address = match name {
         "*" => Some((Ipv4Addr::UNSPECIFIED, port).into()),
         "localhost" => Some((Ipv4Addr::LOCALHOST, port).into()),

@@ -52,7 +52,8 @@ fn run(
     options: &JoinOptions,
     behaviour: &mut dyn Behaviour,
 ) -> anyhow::Result<Ending> {
-    let (name, network) = (&options.name, Network::join(address, options)?);
+    let name = &options.name;
+    let network = Network::join(address, options)?;
     // On somebody else's network there is no section for a simulated agent.
     let settings = match network.settings().get(&[name]) {
         Some(_) => network.settings().clone(),

@@ -20,11 +20,15 @@ pub struct Agents(Vec<Worker>);
 
 /// Runs the agents, and cancels `ended` once all of them have been told to shut down.
 pub fn start(uri: &Endpoint, options: &JoinOptions, ended: &Cancel) -> io::Result<Agents> {
-    let (mut agents, last_out) = (Agents(Vec::new()), Arc::new(CancelOnDrop(ended.clone())));
+    let mut agents = Agents(Vec::new());
+    let last_out = Arc::new(CancelOnDrop(ended.clone()));
     for (name, behaviour) in rig::agents() {
-        let (uri, mut options, last_out) = (uri.clone(), options.clone(), last_out.clone());
+        let uri = uri.clone();
+        let mut options = options.clone();
+        let last_out = last_out.clone();
         agents.0.push(Worker::spawn(name, move |cancel| {
-            (options.name, options.cancel) = (name.to_owned(), cancel);
+            options.name = name.to_owned();
+            options.cancel = cancel;
             agent::live(&uri.into(), &options, behaviour);
             drop(last_out);
         })?);

@@ -29,13 +29,12 @@ impl Console {
         is_daemon: bool,
         log: Option<RotatingLog>,
     ) -> anyhow::Result<()> {
-        let (stop, (hang_up, hang_ups)) = (Cancel::default(), Waker::channel());
+        let stop = Cancel::default();
+        let (hang_up, hang_ups) = Waker::channel();
         let on_signal = hang_up.clone();
         signals::listen(stop.clone(), move || on_signal.wake())?;
-        let (pid, path) = (
-            std::process::id(),
-            options.settings_path.display().to_string(),
-        );
+        let pid = std::process::id();
+        let path = options.settings_path.display().to_string();
         let news;
         (options.waker, news) = Waker::channel();
         let mut console = Self {

@@ -108,7 +108,8 @@ impl Terminal {
         } else {
             "\n"
         };
-        let (skipped, mut text) = (self.skipped.take(), format!("{line}{end}"));
+        let skipped = self.skipped.take();
+        let mut text = format!("{line}{end}");
         if skipped > 0 {
             text =
                 format!("{skipped} lines were skipped, because the output was not read{end}{text}");

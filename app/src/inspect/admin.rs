@@ -111,7 +111,9 @@ impl Administered {
 }
 
 fn log(mut broker: Administered, follows: bool, as_json: bool) -> anyhow::Result<()> {
-    let (mut next, mut started_at, mut is_down) = (0, None, false);
+    let mut next = 0;
+    let mut started_at = None;
+    let mut is_down = false;
     loop {
         match broker.ask(|client| client.log_from(next)) {
             // A broker that has started again counts from 0.
@@ -124,7 +126,8 @@ fn log(mut broker: Administered, follows: bool, as_json: bool) -> anyhow::Result
                 continue;
             }
             Ok((_, lines)) => {
-                (next, is_down) = (lines.last().map_or(next, |last| last.number + 1), false);
+                next = lines.last().map_or(next, |last| last.number + 1);
+                is_down = false;
                 lines.iter().try_for_each(|line| print(line, as_json))?;
             }
             Err(error) => match error.downcast_ref() {

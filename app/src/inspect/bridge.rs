@@ -43,7 +43,8 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
     let _awake = Wakefulness::while_reading(&args.source, Need::Relaying)?;
     let mut bridge = Bridge::new(args.source, args.dest);
-    (bridge.is_two_way, bridge.topics) = (args.both, args.topic);
+    bridge.is_two_way = args.both;
+    bridge.topics = args.topic;
     bridge.format = args.format;
     bridge.id = args.id.unwrap_or(bridge.id);
     bridge.buffer_bytes = args.buffer.map_or(bridge.buffer_bytes, |mib| {

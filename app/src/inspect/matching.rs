@@ -122,7 +122,8 @@ fn ask(source: &Source, topics: &[String], common: &Common) -> anyhow::Result<()
         }
         Source::Network(address) => {
             let mut broker = Administered::at(address.clone(), common)?;
-            let (status, (_, text)) = (broker.ask(Client::status)?, broker.ask(Client::get)?);
+            let status = broker.ask(Client::status)?;
+            let (_, text) = broker.ask(Client::get)?;
             // The broker goes on with the last good settings, so a bad file does not change who
             // receives.
             let routing = Settings::parse(text)

@@ -31,7 +31,8 @@ impl Args {
         common: &Common,
         measure: impl Fn(&Line, &Signal) -> T,
     ) -> anyhow::Result<Vec<(String, T)>> {
-        let (chosen, request) = (self.fields.resolve()?, self.listen.request(common)?);
+        let chosen = self.fields.resolve()?;
+        let request = self.listen.request(common)?;
         let mut index = match &self.listen.source {
             Source::Recording(path) => {
                 Index::of_recording(path, &self.reading(&request, &chosen), folders::indexes())

@@ -50,8 +50,10 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         ..Replay::new(&args.file)
     };
     let options = common.join_options()?;
-    let (progress, meter) = (Progress::new(options.cancel.clone()), Meter::new());
-    let (shared, shown) = (progress.clone(), meter.clone());
+    let progress = Progress::new(options.cancel.clone());
+    let meter = Meter::new();
+    let shared = progress.clone();
+    let shown = meter.clone();
     let redrawing = Worker::spawn("meter", move |cancel| {
         while cancel.sleep(REDRAW_PERIOD) {
             shown.show(shared.share());

@@ -103,7 +103,8 @@ fn complain_of(warnings: &[String]) {
 
 impl Output {
     fn create(args: &Args, is_live: bool) -> anyhow::Result<Self> {
-        let (path, topics) = (&args.file, &args.listen.topic);
+        let path = &args.file;
+        let topics = &args.listen.topic;
         if let Some(mib) = args.rotate_mib {
             let keep = args.keep.map_or(usize::MAX, |count| count as usize);
             return Ok(Self::Parts(Box::new(Rotation::create(

@@ -17,7 +17,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let (listener, stop) = (Listener::start(Waker::default())?, Cancel::default());
+    let listener = Listener::start(Waker::default())?;
+    let stop = Cancel::default();
     cli::signals::stop_on_signals(&stop)?;
     stop.sleep(args.seconds);
     let rooms = listener.rooms();

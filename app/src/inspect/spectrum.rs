@@ -66,10 +66,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
             json!({"hz": hz, "amplitude": spectrum.amplitudes, "peaks": spectrum.peaks}),
         )?);
     }
-    let (peaks, segments) = (
-        counted(spectrum.peaks.len(), "peak"),
-        counted(spectrum.segments, "segment"),
-    );
+    let peaks = counted(spectrum.peaks.len(), "peak");
+    let segments = counted(spectrum.segments, "segment");
     super::say(format!(
         "{name}: {peaks}, in bins of {:.4} Hz from {segments}",
         spectrum.resolution

@@ -65,10 +65,8 @@ pub fn run(args: &measure::Args, common: &Common) -> anyhow::Result<()> {
 }
 
 fn figures(line: &Line, signal: &Signal) -> Option<Figures> {
-    let (statistics, mut extremes) = (
-        line.statistics(ALL_TIME)?.calibrated(&signal.calibration),
-        line.extremes(ALL_TIME)?,
-    );
+    let statistics = line.statistics(ALL_TIME)?.calibrated(&signal.calibration);
+    let mut extremes = line.extremes(ALL_TIME)?;
     if signal.calibration.scale < 0.0 {
         extremes.reverse();
     }

@@ -39,8 +39,10 @@ pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
     let mut listener = args.open(&request)?.with_meter();
     let is_live = listener.is_live();
     let redraws = is_live && !common.json && io::stdout().is_terminal();
-    let (mut tally, started_at) = (Tally::default(), Instant::now());
-    let (mut drawn_at, mut drawn_lines): (Instant, u16) = (started_at, 0);
+    let mut tally = Tally::default();
+    let started_at = Instant::now();
+    let mut drawn_at: Instant = started_at;
+    let mut drawn_lines: u16 = 0;
     let ending = loop {
         match listener.next() {
             Ok(Some(messages)) => {

@@ -154,10 +154,8 @@ impl Reporter<'_> {
                         announcer.send(topic, &change);
                     }
                     self.has_failed |= change.is_raised;
-                    let (time, cause) = (
-                        units::moment(change.time),
-                        rule.map(|it| it.describe()).unwrap_or_default(),
-                    );
+                    let time = units::moment(change.time);
+                    let cause = rule.map(|it| it.describe()).unwrap_or_default();
                     let title = name_with_sender(&change.alarm, &change.sender);
                     match (self.is_json, change.is_raised) {
                         (true, _) if change.is_published() => super::say(change.payload())?,

@@ -163,7 +163,8 @@ impl Client {
 
     /// For the calls that follow.
     pub fn set_password(&mut self, password: Option<Password>) {
-        (self.login.password, self.secrets) = (password, None);
+        self.login.password = password;
+        self.secrets = None;
     }
 
     /// The broker at this moment, without its settings.

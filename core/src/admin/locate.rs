@@ -108,7 +108,8 @@ impl Client {
             .settings()
             .clone();
         let address = settings.edit_address("broker").ok().flatten();
-        (self.served_tag, self.served) = (None, Some(settings));
+        self.served_tag = None;
+        self.served = Some(settings);
         Ok(address.and_then(|at| at.port()))
     }
 }

@@ -71,13 +71,11 @@ impl Remote {
             ..Known::default()
         }));
         let (jobs, waiting) = crossbeam_channel::bounded::<Job>(16);
-        let (options, shared) = (
-            JoinOptions {
-                cancel: Cancel::default(),
-                ..options.clone()
-            },
-            known.clone(),
-        );
+        let options = JoinOptions {
+            cancel: Cancel::default(),
+            ..options.clone()
+        };
+        let shared = known.clone();
         let cancel = options.cancel.clone();
         let follow = move || {
             let client = Client::new(address, &options, login);
@@ -234,7 +232,8 @@ impl Follower {
                     since: self.heard_at,
                     reason: error.to_string(),
                 };
-                (known.rights.control, known.rights.manage_keys) = (false, false);
+                known.rights.control = false;
+                known.rights.manage_keys = false;
             }),
         }
         outcome.unwrap_or(often)
@@ -261,7 +260,8 @@ impl Follower {
             .map(|it| it.tag().to_string())
             .unwrap_or_default();
         let (status, outcome) = self.client.news(Some(self.log_position.1), Some(etag))?;
-        let (mut status, mut log) = (Arc::unwrap_or_clone(status), outcome.log);
+        let mut status = Arc::unwrap_or_clone(status);
+        let mut log = outcome.log;
         if self.log_position.0 != status.started_at && self.log_position.1 > 0 {
             log = self.client.log_from(0)?.1;
             self.log_position.1 = 0;
@@ -306,8 +306,10 @@ impl Follower {
                     ..LogLine::new(line.level, line.text)
                 });
             }
-            (known.rights, known.contact, known.route, known.status) =
-                (rights, Contact::Live, Some(route), status.into());
+            known.rights = rights;
+            known.contact = Contact::Live;
+            known.route = Some(route);
+            known.status = status.into();
         });
         Ok(())
     }
@@ -369,8 +371,10 @@ impl Follower {
         };
         let route = rights.edit.then(|| self.route());
         self.post(|known| {
-            (known.rights, known.contact, known.route, known.status) =
-                (rights, contact, route, status.into())
+            known.rights = rights;
+            known.contact = contact;
+            known.route = route;
+            known.status = status.into();
         });
     }
 

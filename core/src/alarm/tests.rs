@@ -366,7 +366,8 @@ fn an_episode_stays_across_a_restart_until_it_is_acknowledged() {
         )
         .unwrap()
     };
-    let (service, (inlet, stream)) = (start(), Stream::lossy());
+    let service = start();
+    let (inlet, stream) = Stream::lossy();
     service.send(Order::Keep(signals("[alarms.a]\nwhen = 'x > 5'")));
     service.send(Order::Listen(vec![("s".into(), stream, None)]));
     inlet.put_now(&[x(0.0, 0.0, 9.0), x(0.1, 0.1, 0.0), x(0.2, 0.2, 9.0)]);

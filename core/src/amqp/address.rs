@@ -105,7 +105,8 @@ impl Exchange {
             },
             ..AMQPUri::default()
         };
-        (uri.authority.host, uri.authority.port) = (self.host.clone(), self.port);
+        uri.authority.host = self.host.clone();
+        uri.authority.port = self.port;
         uri.vhost = short("virtual host", &self.vhost)?.to_string();
         let login = &mut uri.authority.userinfo;
         login.username.clone_from(&self.user);

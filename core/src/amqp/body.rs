@@ -51,7 +51,8 @@ pub(super) fn compression(properties: &Properties) -> Compression {
 /// The body and the properties of a message that has kept them.
 pub(crate) fn parts(message: &Message) -> Option<(&[u8], Properties)> {
     let mut frames = message.frames().skip(PROPERTIES_FRAME - 1);
-    let (body, properties) = (frames.next()?, Properties(frames.next()?.to_vec()));
+    let body = frames.next()?;
+    let properties = Properties(frames.next()?.to_vec());
     Some((frames.next().unwrap_or(body), properties))
 }
 

@@ -226,7 +226,8 @@ impl Work {
             self.tell_of_overflow(queue.fullness.take_proven_overflow());
             let is_quiet = deliveries.is_empty() && Instant::now() >= check_due;
             if self.pass_on(&deliveries, queue) && ending.is_none() {
-                (ending, check_due) = (Some("the run has stopped"), Instant::now() + LAST_WORDS);
+                ending = Some("the run has stopped");
+                check_due = Instant::now() + LAST_WORDS;
             }
             let bindings = self.shared.bindings.load_full();
             match ending {
@@ -298,8 +299,10 @@ impl Work {
     }
 
     fn pass_on_now(&mut self, deliveries: &[Delivery], queue: &Queue) -> bool {
-        let (is_named, now) = (self.exchange.queue.is_some(), crate::now());
-        let (mut messages, mut blocker): (Vec<Message>, _) = (Vec::new(), None);
+        let is_named = self.exchange.queue.is_some();
+        let now = crate::now();
+        let mut messages: Vec<Message> = Vec::new();
+        let mut blocker: _ = None;
         for Delivery {
             tag,
             is_redelivered,

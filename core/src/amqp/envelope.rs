@@ -102,7 +102,8 @@ impl Properties {
             Width::Table => [&length(value), value].concat(),
         });
         self.0.splice(whole, sized.unwrap_or_default());
-        let (flags, flag) = (&mut self.0[index / 8], 0x80 >> (index % 8));
+        let flags = &mut self.0[index / 8];
+        let flag = 0x80 >> (index % 8);
         *flags = if value.is_some() {
             *flags | flag
         } else {

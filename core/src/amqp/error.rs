@@ -106,7 +106,8 @@ impl Exchange {
     }
 
     pub(super) fn connecting_error(&self, error: &lapin::Error) -> AmqpError {
-        let (server, user) = (self.server(), self.user.clone());
+        let server = self.server();
+        let user = self.user.clone();
         match code(error) {
             Some(ACCESS_REFUSED) => AmqpError::Login { server, user },
             Some(NOT_ALLOWED) => AmqpError::Vhost {

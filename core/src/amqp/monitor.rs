@@ -32,8 +32,9 @@ impl Monitor {
             latest: Arc::default(),
             cancel: Cancel::default(),
         };
-        let (exchange, latest, cancel) =
-            (exchange.clone(), this.latest.clone(), this.cancel.clone());
+        let exchange = exchange.clone();
+        let latest = this.latest.clone();
+        let cancel = this.cancel.clone();
         let work = move || {
             let mut surveyor = Surveyor::new(&exchange, TIMEOUT);
             loop {

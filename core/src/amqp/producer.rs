@@ -152,7 +152,8 @@ impl Producer {
             mandatory: true,
             ..Default::default()
         };
-        let (key, properties) = (ShortString::default(), BasicProperties::default());
+        let key = ShortString::default();
+        let properties = BasicProperties::default();
         let confirmation = self.server.call(self.channel.basic_publish(
             self.name.clone(),
             key,

@@ -149,10 +149,12 @@ impl Queue {
         let exchange = short("exchange's name", &self.server.exchange.name)?;
         self.binds += patterns.len();
         if self.binds > BINDS_PER_CHANNEL {
-            (self.binding, self.binds) = (self.server.channel()?, 0);
+            self.binding = self.server.channel()?;
+            self.binds = 0;
         }
         for pattern in patterns {
-            let (queue, options) = (self.name.clone(), QueueBindOptions::default());
+            let queue = self.name.clone();
+            let options = QueueBindOptions::default();
             self.server.call(self.binding.queue_bind(
                 queue,
                 exchange.clone(),
@@ -163,7 +165,8 @@ impl Queue {
         }
         let earlier = std::mem::replace(&mut self.bindings, bindings.clone());
         for old in earlier.patterns.difference(patterns) {
-            let (queue, exchange) = (self.name.clone(), exchange.clone());
+            let queue = self.name.clone();
+            let exchange = exchange.clone();
             self.server.call(self.binding.queue_unbind(
                 queue,
                 exchange,

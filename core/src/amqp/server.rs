@@ -67,11 +67,10 @@ pub(crate) fn are_the_same(
     if (&a.vhost, &a.name) != (&b.vhost, &b.name) {
         return Ok(false);
     }
-    let (a, b) = (
-        Server::connect(a, timeout, cancel)?,
-        Server::connect(b, timeout, cancel)?,
-    );
-    let (here, there) = (a.channel()?, b.channel()?);
+    let a = Server::connect(a, timeout, cancel)?;
+    let b = Server::connect(b, timeout, cancel)?;
+    let here = a.channel()?;
+    let there = b.channel()?;
     let own = QueueDeclareOptions::exclusive().auto_delete();
     let Ok(queue) = a.try_call(here.queue_declare("".into(), own, FieldTable::default()))? else {
         // This user may not make queues.
@@ -179,10 +178,8 @@ impl Server {
     }
 
     fn declare(&self, options: ExchangeDeclareOptions) -> Result<Channel, AmqpError> {
-        let (channel, name) = (
-            self.channel()?,
-            short("exchange's name", &self.exchange.name)?,
-        );
+        let channel = self.channel()?;
+        let name = short("exchange's name", &self.exchange.name)?;
         self.call(channel.exchange_declare(
             name,
             ExchangeKind::Topic,

@@ -213,8 +213,8 @@ impl Topology {
     /// name.
     pub fn routes(&self, exchange: &str, key: &[u8]) -> Result<Vec<Route<'_>>, AmqpError> {
         let mut found: BTreeMap<&str, Route<'_>> = BTreeMap::new();
-        let (mut waiting, mut visited) =
-            (VecDeque::from([self.router(exchange)?]), BTreeSet::new());
+        let mut waiting = VecDeque::from([self.router(exchange)?]);
+        let mut visited = BTreeSet::new();
         while let Some((exchange, router)) = waiting.pop_front() {
             if !visited.insert(exchange) {
                 continue;

@@ -106,7 +106,8 @@ async fn relay(
     to: impl AsyncWrite + Unpin,
     edit: impl Fn(u8, &mut Vec<u8>) -> Option<()>,
 ) -> io::Result<()> {
-    let (mut to, mut payload) = (BufWriter::with_capacity(BUFFER_BYTES, to), Vec::new());
+    let mut to = BufWriter::with_capacity(BUFFER_BYTES, to);
+    let mut payload = Vec::new();
     loop {
         if futures_util::FutureExt::now_or_never(from.fill_buf())
             .is_none_or(|ready| !ready.is_ok_and(|it| !it.is_empty()))
@@ -121,11 +122,9 @@ async fn relay(
         {
             return tokio::io::copy(&mut from, &mut to).await.map(drop);
         }
-        let (kind, channel, size) = (
-            from.read_u8().await?,
-            from.read_u16().await?,
-            from.read_u32().await?,
-        );
+        let kind = from.read_u8().await?;
+        let channel = from.read_u16().await?;
+        let size = from.read_u32().await?;
         payload.clear();
         (&mut from)
             .take(size.into())
@@ -196,7 +195,8 @@ impl Envelopes {
         match (kind, *payload.first_chunk::<4>()?) {
             // Publish: it ends with the length of its empty key, and its flags.
             (METHOD, [0, 60, 0, 40]) => {
-                let (key, at) = (&self.to_send.front()?.key, payload.len() - 2);
+                let key = &self.to_send.front()?.key;
+                let at = payload.len() - 2;
                 payload.splice(
                     at..=at,
                     [key.len() as u8].into_iter().chain(key.iter().copied()),

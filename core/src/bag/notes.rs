@@ -129,10 +129,8 @@ mod tests {
     #[test]
     fn version_1_opens_whole_and_a_damaged_file_is_left_alone() {
         let folder = tempfile::tempdir().unwrap();
-        let (bag, file) = (
-            folder.path().join("a.bag"),
-            folder.path().join("a.bag.notes.json"),
-        );
+        let bag = folder.path().join("a.bag");
+        let file = folder.path().join("a.bag.notes.json");
         std::fs::write(
             &file,
             format!(

@@ -78,7 +78,8 @@ impl Reader {
 
     /// The next messages. There are none only at the end.
     pub(crate) fn next_few(&mut self) -> Result<Vec<Message>, BagError> {
-        let (start, mut messages): (u64, Vec<Message>) = (self.left.start, Vec::new());
+        let start: u64 = self.left.start;
+        let mut messages: Vec<Message> = Vec::new();
         while !self.left.is_empty() && (messages.is_empty() || self.left.start - start < FEW_BYTES)
         {
             match self
@@ -94,7 +95,8 @@ impl Reader {
             }
         }
         if self.left.is_empty() && self.damaged.0 > 1 {
-            let (path, (count, bytes)) = (self.path.display(), std::mem::take(&mut self.damaged));
+            let path = self.path.display();
+            let (count, bytes) = std::mem::take(&mut self.damaged);
             self.warnings.push(format!(
                 "{path} is damaged in {count} places, of {bytes} bytes in all."
             ));
@@ -103,7 +105,8 @@ impl Reader {
     }
 
     fn pass_damage(&mut self) -> io::Result<()> {
-        let (path, at) = (self.path.display(), self.left.start);
+        let path = self.path.display();
+        let at = self.left.start;
         let next = self.records.after_damage(at)?;
         self.left.start = next.unwrap_or(self.left.end);
         let lost = self.left.start - at;

@@ -113,7 +113,8 @@ fn record(
 ) -> Result<(), BagError> {
     loop {
         let is_last = cancel.is_cancelled();
-        let (mut messages, mut bytes): (Vec<Message>, usize) = (Vec::new(), 0);
+        let mut messages: Vec<Message> = Vec::new();
+        let mut bytes: usize = 0;
         while bytes < WRITE_BYTES
             && let Ok(Arrived {
                 skipped,
@@ -133,7 +134,8 @@ fn record(
         stream.confirm_received();
         {
             let mut status = status.lock();
-            (status.messages, status.bytes) = (writer.count(), writer.bytes());
+            status.messages = writer.count();
+            status.bytes = writer.bytes();
             status.missing = stream.skipped();
             let warnings = writer.admission().warnings();
             status.warning = (!warnings.is_empty()).then(|| warnings.join(" "));

@@ -170,7 +170,8 @@ impl Recording {
         let Some((middle, piece)) = nearest else {
             return &[];
         };
-        let (mut chosen, mut taken) = (middle..middle + 1, piece.footprint);
+        let mut chosen = middle..middle + 1;
+        let mut taken = piece.footprint;
         while chosen.len() < self.survey.pieces.len() {
             let goes_back = chosen.end == self.survey.pieces.len()
                 || (chosen.start > 0 && middle - chosen.start < chosen.end - middle);

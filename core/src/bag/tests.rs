@@ -28,7 +28,8 @@ fn written(messages: &[Message]) -> (tempfile::TempDir, PathBuf) {
 }
 
 fn read(path: &Path) -> Result<(Vec<Message>, Vec<String>), BagError> {
-    let (mut reader, mut all) = (Reader::open(path)?, Vec::new());
+    let mut reader = Reader::open(path)?;
+    let mut all = Vec::new();
     loop {
         match reader.next_few()? {
             few if few.is_empty() => return Ok((all, reader.take_warnings())),
@@ -105,8 +106,10 @@ fn any_part_of_a_large_recording_loads_within_the_given_memory() {
 
 #[test]
 fn a_recorder_writes_what_came_while_it_ran() {
-    let (messages, folder) = (numbered(5000, 500), tempfile::tempdir().unwrap());
-    let (path, (inlet, _unread)) = (folder.path().join("a.bag"), Stream::lossy());
+    let messages = numbered(5000, 500);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.bag");
+    let (inlet, _unread) = Stream::lossy();
     inlet.put(&messages[..10], &Cancel::default());
     let recorder = Recorder::start(
         Writer::create(&path, IfExists::Refuse, &[]).unwrap(),
@@ -154,10 +157,8 @@ fn settings_and_commands_are_recorded_only_by_name() {
     );
 
     let folder = tempfile::tempdir().unwrap();
-    let (path, named) = (
-        folder.path().join("a.bag"),
-        ["control", "info", "agent_event"],
-    );
+    let path = folder.path().join("a.bag");
+    let named = ["control", "info", "agent_event"];
     let mut writer = Writer::create(&path, IfExists::Refuse, &named.map(String::from)).unwrap();
     writer.write(&sent).unwrap();
     writer.finish().unwrap();

@@ -66,7 +66,8 @@ impl Writer {
             path: folder.to_owned(),
             cause,
         })?;
-        let (mut path, mut number) = (folder.join(format!("{stem}.bag")), 1);
+        let mut path = folder.join(format!("{stem}.bag"));
+        let mut number = 1;
         loop {
             match Self::create(&path, IfExists::Refuse, &[])
                 .and_then(|mut it| it.publish().map(|()| it))
@@ -91,7 +92,8 @@ impl Writer {
     /// Hands these messages to the system. Call it now and then even with none, so that the last
     /// ones are synced.
     pub fn write(&mut self, messages: &[Message]) -> Result<(), BagError> {
-        let (mut records, mut offsets) = (Vec::new(), Vec::new());
+        let mut records = Vec::new();
+        let mut offsets = Vec::new();
         for message in messages {
             let Some(message) = self.admission.admit(message) else {
                 continue;

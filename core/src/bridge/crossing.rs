@@ -33,7 +33,8 @@ pub(super) enum Fate {
 
 impl Crossing {
     pub(super) fn new(bridge: &Bridge, is_back: bool) -> Self {
-        let (chosen_in, other) = (bridge.source.syntax(), bridge.destination.syntax());
+        let chosen_in = bridge.source.syntax();
+        let other = bridge.destination.syntax();
         let (from, to) = if is_back {
             (other, chosen_in)
         } else {

@@ -64,11 +64,10 @@ impl Guard {
             before: Vec::new(),
             after: Vec::new(),
         }));
-        let (shared, has_listened) = (surroundings.clone(), options.cancel.child());
-        let (listened, bell) = (
-            has_listened.clone(),
-            Bell::new(&options.cancel).map_err(JoinError::from)?,
-        );
+        let shared = surroundings.clone();
+        let has_listened = options.cancel.child();
+        let listened = has_listened.clone();
+        let bell = Bell::new(&options.cancel).map_err(JoinError::from)?;
         let worker = Worker::spawn_with("loop guard", options.cancel.clone(), move || {
             watch(ends, &shared, &listened, &bell, &options);
             bridge.cancel();
@@ -189,7 +188,8 @@ impl End {
 
     fn announce(&mut self, wanted: BTreeSet<Vec<u8>>) {
         if let Self::Broker(_, Some(connections)) = self {
-            let (socket, announced) = (&connections.subscriber.socket, &connections.announced);
+            let socket = &connections.subscriber.socket;
+            let announced = &connections.announced;
             let added = wanted
                 .difference(announced)
                 .try_for_each(|it| socket.set_subscribe(it));

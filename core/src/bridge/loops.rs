@@ -64,7 +64,8 @@ impl Hop {
     }
 
     fn shares_a_topic_with(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.subscriptions(), other.subscriptions());
+        let ours = self.subscriptions();
+        let theirs = other.subscriptions();
         ours.is_empty()
             || theirs.is_empty()
             || ours.iter().any(|a| theirs.iter().any(|b| a.intersects(b)))
@@ -227,7 +228,8 @@ mod tests {
                 announced.filter_map(|bytes| Route::parse(&bytes)).collect()
             };
             for ((from, to, _), it) in bridges.iter().zip(&mut all) {
-                (it.before, it.after) = (heard_at(from), heard_at(to));
+                it.before = heard_at(from);
+                it.after = heard_at(to);
                 it.before.retain(|route| route.from.is_some());
                 it.after.retain(|route| route.from.is_none());
                 if is_exchange(from) {

@@ -184,10 +184,8 @@ impl<'a> Relay<'a> {
             Err(due) if Instant::now() >= *due => return self.reconnect(),
             _ => return,
         };
-        let (is_from_exchange, place) = (
-            matches!(self.source, Source::Exchange(_)),
-            &self.guard.place,
-        );
+        let is_from_exchange = matches!(self.source, Source::Exchange(_));
+        let place = &self.guard.place;
         let sent = self
             .buffer
             .range(..count)
@@ -268,7 +266,8 @@ impl<'a> Relay<'a> {
     fn announce_return(&mut self, sent: usize) {
         if self.waits.take().is_some() {
             self.take_in_waiting();
-            let (kept, dropped) = (sent + self.buffer.len(), std::mem::take(&mut self.dropped));
+            let kept = sent + self.buffer.len();
+            let dropped = std::mem::take(&mut self.dropped);
             (self.report)(&format!(
                 "{} is back. Messages kept for it: {kept}; dropped: {dropped}.",
                 self.destination
@@ -292,7 +291,8 @@ impl<'a> Relay<'a> {
         if let Some(warning) = self.crossing.warning() {
             (self.report)(&warning);
         }
-        let (left, dropped) = (self.buffer.len(), self.dropped);
+        let left = self.buffer.len();
+        let dropped = self.dropped;
         if left > 0 || dropped > 0 {
             (self.report)(&format!(
                 "Messages still waiting for {}: {left}; dropped: {dropped}.",

@@ -66,8 +66,10 @@ impl Readers {
     /// Starts threads until there are that many.
     pub(super) fn grow_to(&mut self, count: usize) -> io::Result<()> {
         while self.workers.len() < count {
-            let (waiting, in_flight) = (self.waiting.clone(), self.in_flight.clone());
-            let (engine, reporter) = (self.engine.clone(), self.reporter.clone());
+            let waiting = self.waiting.clone();
+            let in_flight = self.in_flight.clone();
+            let engine = self.engine.clone();
+            let reporter = self.reporter.clone();
             self.workers.push(Worker::spawn("attachments", move |_| {
                 for Attachment {
                     peer,
@@ -151,7 +153,8 @@ mod tests {
 
     #[test]
     fn replies_share_a_copy_until_the_file_changes() {
-        let (file, in_flight) = (tempfile::NamedTempFile::new().unwrap(), InFlight::default());
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let in_flight = InFlight::default();
         fs::write(&file, "old").unwrap();
         let [first, second] = [(); 2].map(|()| in_flight.read(file.path()).unwrap());
         assert!(Arc::ptr_eq(&first.0, &second.0));

@@ -172,7 +172,8 @@ mod platform {
             .recursive(true)
             .mode(0o700)
             .create(folder)?;
-        let (link, target) = (fs::symlink_metadata(folder)?, fs::metadata(folder)?);
+        let link = fs::symlink_metadata(folder)?;
+        let target = fs::metadata(folder)?;
         if link.uid() != raw::user_id() || target.uid() != raw::user_id() {
             Err(io::Error::other("it belongs to another user"))
         } else if target.mode() & 0o077 == 0 {

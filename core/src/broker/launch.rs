@@ -107,15 +107,13 @@ impl Launched {
         self.listeners.append(&mut fresh);
         let [frontend, backend, own] =
             wanted.map(|(role, at)| self.find(role, at).map_or(at, |it| &it.bound).clone());
-        (self.config, self.keys, self.bound) = (
-            config.clone(),
-            keys,
-            Addresses {
-                frontend,
-                backend,
-                settings: own,
-            },
-        );
+        self.config = config.clone();
+        self.keys = keys;
+        self.bound = Addresses {
+            frontend,
+            backend,
+            settings: own,
+        };
         for (role, at) in wanted {
             self.announce(role, at);
         }
@@ -235,7 +233,8 @@ impl Launched {
 
     /// The socket file that a socket is to be offered on too, if any.
     fn file_for(&self, role: Role) -> Option<Endpoint> {
-        let (config, bound) = (&self.config.ipc, self.bound.by_role()[role as usize].1);
+        let config = &self.config.ipc;
+        let bound = self.bound.by_role()[role as usize].1;
         if !config.enabled {
             return None;
         }

@@ -177,7 +177,8 @@ impl Broker {
         let (commands, inbox) = mpsc::channel(MAX_WAITING_COMMANDS);
         let settings_path = options.settings_path.clone();
         let cell = Arc::new(StatusCell::new(options.waker.clone()));
-        let (shared, runtime) = (cell.clone(), worker::runtime()?);
+        let shared = cell.clone();
+        let runtime = worker::runtime()?;
         let own_commands = commands.downgrade();
         let supervisor = Worker::spawn("broker", move |_| {
             runtime.block_on(Supervisor::run(options, shared, inbox, own_commands));

@@ -188,7 +188,8 @@ mod tests {
 
     fn ask(frames: &[&str]) -> (Vec<String>, Option<String>) {
         let frames: Vec<&[u8]> = frames.iter().map(|frame| frame.as_bytes()).collect();
-        let (answers, request) = (answers(), Request::parse(&frames));
+        let answers = answers();
+        let request = Request::parse(&frames);
         let reply = answers.reply(&request, 1.05);
         let text = reply
             .into_iter()

@@ -137,10 +137,8 @@ mod tests {
 
     #[test]
     fn a_room_is_listed_once_until_it_falls_silent() {
-        let (room, start) = (
-            Room::parse(LEAST.as_bytes(), SENDER).unwrap(),
-            Instant::now(),
-        );
+        let room = Room::parse(LEAST.as_bytes(), SENDER).unwrap();
+        let start = Instant::now();
         let mut rooms = Rooms::default();
         assert!(rooms.hear(room.clone(), start));
         assert!(!rooms.hear(room.clone(), start + Duration::from_secs(3)));

@@ -19,7 +19,8 @@ pub fn write_line(
     shift: f64,
     goes_on: impl Fn(f64) -> bool,
 ) -> io::Result<()> {
-    let (line, mut latest) = (line.complete(), f64::NAN);
+    let line = line.complete();
+    let mut latest = f64::NAN;
     let count = line.count(&span) as f64;
     for (_, point) in line
         .points(span)

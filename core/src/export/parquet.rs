@@ -46,14 +46,12 @@ pub(super) struct Nullable<T> {
 
 impl Parquet {
     pub(super) fn new(scratch: File, form: Form) -> io::Result<Self> {
-        let ([across, up], units) = (
-            form.axes(),
-            if form.has_units {
-                "required binary unit (STRING);"
-            } else {
-                ""
-            },
-        );
+        let [across, up] = form.axes();
+        let units = if form.has_units {
+            "required binary unit (STRING);"
+        } else {
+            ""
+        };
         let columns = format!(
             "required binary series (STRING); optional double {across}; optional double {up}; optional binary text (STRING);"
         );

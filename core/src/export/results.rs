@@ -121,10 +121,8 @@ impl ResultExport {
 
     fn collect(&mut self, message: &Message) -> Option<()> {
         let payload = wire::decode(message).payload.ok()?;
-        let (epoch, component) = (
-            payload.get("EpochNumber")?.as_i64()?,
-            payload.get(SENDER_KEY)?.as_str()?,
-        );
+        let epoch = payload.get("EpochNumber")?.as_i64()?;
+        let component = payload.get(SENDER_KEY)?.as_str()?;
         let ids = self
             .tracker
             .run()
@@ -140,7 +138,8 @@ impl ResultExport {
         {
             return None;
         }
-        let (topic, component): (Topic, Arc<str>) = (message.topic().into(), component.into());
+        let topic: Topic = message.topic().into();
+        let component: Arc<str> = component.into();
         let Rows { rows, places } = self.waiting.entry(epoch).or_default();
         let before = rows.len();
         let mut add = |Leaf {
@@ -240,7 +239,8 @@ fn visit(at: Leaf<'_>, take: &mut dyn FnMut(Leaf<'_>)) -> Option<()> {
         (_, Some(Value::Array(times)), Some(series)) => {
             let times = times.iter().map(seconds_of).collect::<Option<Vec<f64>>>()?;
             series.entries().iter().try_for_each(|(name, block)| {
-                let (place, unit) = (&child(at.place, name), unit_of(block).unwrap_or_default());
+                let place = &child(at.place, name);
+                let unit = unit_of(block).unwrap_or_default();
                 let Value::Array(values) = block.get("Values")? else {
                     return None;
                 };

@@ -181,7 +181,8 @@ impl Table {
         sent: &Value,
         value: &Value,
     ) -> io::Result<bool> {
-        let (number, state) = (value.as_number(), value.as_state());
+        let number = value.as_number();
+        let state = value.as_state();
         match (&mut self.format, &number, state) {
             (_, None, None) => return Ok(false),
             (Format::Wide { rows, .. }, ..) => {

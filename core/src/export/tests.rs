@@ -84,7 +84,8 @@ fn a_live_table_holds_the_rows_that_it_calls_safe_even_if_it_is_never_finished()
 #[test]
 fn parquet_keeps_every_group_of_rows_across_snapshots() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, long_name) = (folder.path().join("a.parquet"), "t".repeat(1 << 20));
+    let path = folder.path().join("a.parquet");
+    let long_name = "t".repeat(1 << 20);
     let mut table = Table::create_live(&path, IfExists::Refuse, Form::default()).unwrap();
     for n in 1..70 {
         table
@@ -106,10 +107,8 @@ fn the_results_of_two_runs_in_one_recording_keep_their_names_in_parquet() {
     use crate::simulation::tests::{epoch, said, state};
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.parquet");
-    let (mut table, mut export) = (
-        ResultTable::create(&path, IfExists::Refuse).unwrap(),
-        ResultExport::new(None),
-    );
+    let mut table = ResultTable::create(&path, IfExists::Refuse).unwrap();
+    let mut export = ResultExport::new(None);
     let result = |rest: &str| said(0.0, "R", "a", &format!(r#""EpochNumber":2,{rest}"#));
     let next = said(
         0.0,
@@ -189,20 +188,16 @@ fn a_signal_gives_each_point_once_and_counts_a_sample_that_is_too_late() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.csv");
     let signal = signals("").compile("x + y", &Default::default()).unwrap();
-    let (mut table, mut export) = (
-        Table::create(&path, IfExists::Refuse, Form::default()).unwrap(),
-        Export::new(vec![("z".into(), signal, false)]),
-    );
+    let mut table = Table::create(&path, IfExists::Refuse, Form::default()).unwrap();
+    let mut export = Export::new(vec![("z".into(), signal, false)]);
     for n in 0..30_000 {
         // The other input is a second late, and one sample is later than anything waits for.
-        let (now, t) = (
-            f64::from(n) / 100.0,
-            if n == 20_000 {
-                197.005
-            } else {
-                f64::from(n) / 100.0
-            },
-        );
+        let now = f64::from(n) / 100.0;
+        let t = if n == 20_000 {
+            197.005
+        } else {
+            f64::from(n) / 100.0
+        };
         let other = (n % 100 == 0)
             .then(|| sent(now, "u", &format!(r#""t":{},"y":{}"#, now - 1.0, now - 1.0)));
         let messages = Vec::from_iter(

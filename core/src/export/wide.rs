@@ -53,7 +53,8 @@ impl Wide {
     pub(super) fn add(&mut self, heading: &str, time: Option<f64>, cell: Cell) -> io::Result<()> {
         let column = self.column(heading)?;
         if let Cell::Text(text, _) = &cell {
-            (self.columns[column].1, self.bytes) = (true, self.bytes + text.len());
+            self.columns[column].1 = true;
+            self.bytes = self.bytes + text.len();
         }
         self.bytes += size_of::<Entry>();
         self.entries.push((time.unwrap_or(f64::NAN), column, cell));
@@ -79,16 +80,14 @@ impl Wide {
         };
         let mut parts: Vec<Part> = self.parts.drain(..).map(read).collect();
         parts.push(Box::new(self.sorted().into_iter().map(Ok)));
-        let (mut heads, mut order): (Vec<Option<Entry>>, _) =
-            (vec![None; parts.len()], BinaryHeap::new());
+        let mut heads: Vec<Option<Entry>> = vec![None; parts.len()];
+        let mut order: _ = BinaryHeap::new();
         let mut waiting = Vec::from_iter(0..parts.len());
         // The rows of one time, and how many of them each column has filled.
-        let (mut rows, mut depths, mut open, mut count) = (
-            Vec::<Vec<Option<Cell>>>::new(),
-            vec![0; self.columns.len()],
-            f64::NAN,
-            0,
-        );
+        let mut rows = Vec::<Vec<Option<Cell>>>::new();
+        let mut depths = vec![0; self.columns.len()];
+        let mut open = f64::NAN;
+        let mut count = 0;
         loop {
             for part in waiting.drain(..) {
                 heads[part] = parts[part].next().transpose()?;
@@ -113,7 +112,8 @@ impl Wide {
             if depths[column] == rows.len() {
                 rows.push(vec![None; self.columns.len()]);
             }
-            (rows[depths[column]][column], open) = (Some(cell), time);
+            rows[depths[column]][column] = Some(cell);
+            open = time;
             depths[column] += 1;
         }
     }
@@ -125,7 +125,8 @@ impl Wide {
     }
 
     fn write_part(&mut self) -> io::Result<()> {
-        let (entries, mut out) = (self.sorted(), BufWriter::new(tempfile::tempfile()?));
+        let entries = self.sorted();
+        let mut out = BufWriter::new(tempfile::tempfile()?);
         entries.iter().try_for_each(|entry| {
             rmp_serde::encode::write(&mut out, entry).map_err(io::Error::other)
         })?;

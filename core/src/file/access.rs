@@ -10,7 +10,8 @@ mod platform {
 
     /// Fails unless `to` ends up with exactly the access of `from`.
     pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
-        let (old, new) = (fs::metadata(from)?, fs::metadata(to)?);
+        let old = fs::metadata(from)?;
+        let new = fs::metadata(to)?;
         if (old.uid(), old.gid()) != (new.uid(), new.gid()) {
             chown(to, Some(old.uid()), Some(old.gid()))?;
         }
@@ -44,14 +45,10 @@ mod platform {
     #[expect(unsafe_code, reason = "no crate wraps this call")]
     fn copy_attributes(from: &Path, to: &Path) -> io::Result<()> {
         use std::os::fd::AsRawFd as _;
-        let (from, to) = (
-            fs::File::open(from)?,
-            fs::File::options().write(true).open(to)?,
-        );
-        let (state, parts) = (
-            std::ptr::null_mut(),
-            libc::COPYFILE_ACL | libc::COPYFILE_XATTR,
-        );
+        let from = fs::File::open(from)?;
+        let to = fs::File::options().write(true).open(to)?;
+        let state = std::ptr::null_mut();
+        let parts = libc::COPYFILE_ACL | libc::COPYFILE_XATTR;
         // SAFETY: both descriptors are open, and the state may be null.
         match unsafe { libc::fcopyfile(from.as_raw_fd(), to.as_raw_fd(), state, parts) } {
             0 => Ok(()),
@@ -82,8 +79,10 @@ mod platform {
     const DESCRIPTOR_BYTES: u32 = 65 << 10;
 
     pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
-        let (from, to) = (wide(from), wide(to));
-        let (mut buffer, mut needed) = (vec![0_u64; DESCRIPTOR_BYTES as usize / 8], 0);
+        let from = wide(from);
+        let to = wide(to);
+        let mut buffer = vec![0_u64; DESCRIPTOR_BYTES as usize / 8];
+        let mut needed = 0;
         let descriptor = buffer.as_mut_ptr().cast();
         // SAFETY: both names end in NUL. The first call fills the aligned buffer, within its size,
         // with the descriptor that the second reads.
@@ -101,7 +100,8 @@ mod platform {
 
     pub(crate) fn make_private(path: &Path) -> io::Result<()> {
         let owner_and_system = windows_sys::w!("D:P(A;;FA;;;OW)(A;;FA;;;SY)");
-        let (path, no_size) = (wide(path), std::ptr::null_mut());
+        let path = wide(path);
+        let no_size = std::ptr::null_mut();
         let mut descriptor = std::ptr::null_mut();
         // SAFETY: both texts end in NUL. The descriptor is used only if it was made, and then
         // freed.

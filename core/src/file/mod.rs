@@ -306,7 +306,8 @@ impl NewFile {
         if self.access == Access::Private {
             access::make_private(&self.target)?;
         }
-        let (old, new) = (target.metadata()?.len(), self.file.metadata()?.len());
+        let old = target.metadata()?.len();
+        let new = self.file.metadata()?.len();
         let mut copy = |start: u64, end: u64| {
             self.file.seek(SeekFrom::Start(start))?;
             target.seek(SeekFrom::Start(start))?;

@@ -73,7 +73,8 @@ pub(super) fn problems(facts: Facts<'_>) -> Vec<Problem> {
             flowing.entry(topic).or_default().insert(*form, publisher);
         }
     }
-    let (mut problems, mut reported) = (Vec::new(), BTreeSet::new());
+    let mut problems = Vec::new();
+    let mut reported = BTreeSet::new();
     for (peer, reader) in subscribers(facts) {
         problems.extend(literal_wildcard(peer, reader));
         for (topic, _) in &peer.traffic.by_topic {

@@ -8,7 +8,8 @@ use crate::text::{counted, excerpt};
 /// The worst first. `name` is what the user knows the run or its source by, and `now` is the latest
 /// time of which anything is known.
 pub fn problems_of_run(tracker: &Tracker, name: &str, now: f64) -> Vec<Problem> {
-    let (name, mut problems) = (excerpt(name, 80), Vec::new());
+    let name = excerpt(name, 80);
+    let mut problems = Vec::new();
     if let Some(run) = tracker.run() {
         problems.extend(run.failure.as_ref().map(|it| failure(it, &name)));
         problems.extend(hold_ups(run, &name, now));

@@ -193,7 +193,8 @@ impl Fingerprint {
                 (about.ino(), about.ctime(), about.ctime_nsec())
             ))
         };
-        let (mut file, mut sample) = (File::open(path)?, Vec::new());
+        let mut file = File::open(path)?;
+        let mut sample = Vec::new();
         for part in 0..=SAMPLES {
             file.seek(SeekFrom::Start(
                 about.len().saturating_sub(SAMPLE_BYTES) / SAMPLES * part,

@@ -62,7 +62,8 @@ impl Indexer {
         waker: Waker,
     ) -> io::Result<Self> {
         let (wish, indexed): (Arc<ArcSwap<Wish>>, Arc<ArcSwap<Indexed>>) = Default::default();
-        let ((nudge, nudges), cancel) = (Waker::channel(), Cancel::default());
+        let (nudge, nudges) = Waker::channel();
+        let cancel = Cancel::default();
         let job = Job {
             path,
             wish: wish.clone(),
@@ -98,7 +99,8 @@ impl Indexer {
 
 impl Job {
     fn run(mut self, nudges: &Receiver<()>, folder: &IndexFolder, cache: &Arc<ChunkCache>) {
-        let (mut done, mut index) = (Wish::default(), None);
+        let mut done = Wish::default();
+        let mut index = None;
         loop {
             crossbeam_channel::select! {
                 recv(self.cancel.receiver()) -> _ => return,

@@ -101,7 +101,8 @@ fn an_index_is_used_again_but_never_for_a_file_that_has_changed() {
 #[test]
 fn the_folder_keeps_to_its_limit_loses_what_a_kill_has_left_and_can_be_deleted() {
     let home = tempfile::tempdir().unwrap();
-    let (cache, path) = (home.path().join("cache"), recording(home.path(), 7));
+    let cache = home.path().join("cache");
+    let path = recording(home.path(), 7);
     let mut folder = IndexFolder::at(cache.clone());
     // It has room for two of the three series.
     let limit = 1_300_000;
@@ -131,7 +132,8 @@ fn the_folder_keeps_to_its_limit_loses_what_a_kill_has_left_and_can_be_deleted()
 #[test]
 fn a_view_gets_the_real_samples_without_waiting_and_damage_is_mended() {
     let home = tempfile::tempdir().unwrap();
-    let (cache, path) = (home.path().join("cache"), recording(home.path(), 7));
+    let cache = home.path().join("cache");
+    let path = recording(home.path(), 7);
     for is_damaged in [false, true] {
         if is_damaged {
             for file in files_in(&cache) {

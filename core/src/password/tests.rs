@@ -13,10 +13,8 @@ fn hex(bytes: Digest) -> String {
 
 #[test]
 fn the_file_a_proof_and_a_signature_are_those_of_mads() {
-    let (password, salt) = (
-        Password::from("open sesame".to_owned()),
-        std::array::from_fn(|at| at as u8),
-    );
+    let password = Password::from("open sesame".to_owned());
+    let salt = std::array::from_fn(|at| at as u8);
     let cost = Cost::new(1, 8192).unwrap();
     let verifier = Verifier::new(&password, salt, cost).unwrap();
     assert_eq!(verifier.to_string(), FILE);

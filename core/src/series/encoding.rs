@@ -78,7 +78,8 @@ fn read_values(bytes: &mut &[u8], points: &mut [[f64; 2]]) -> Option<()> {
         }
         return Some(());
     };
-    let (short, mut whole) = (bytes.split_off(..2 * points.len())?, 0_i32);
+    let short = bytes.split_off(..2 * points.len())?;
+    let mut whole = 0_i32;
     for ([_, value], &step) in points.iter_mut().zip(short.as_chunks().0) {
         match i16::from_le_bytes(step) {
             LONG_VALUE => {
@@ -95,7 +96,9 @@ fn read_values(bytes: &mut &[u8], points: &mut [[f64; 2]]) -> Option<()> {
 }
 
 fn write_times(points: &[[f64; 2]], bytes: &mut Vec<u8>) {
-    let (mut previous, mut step, mut long): (i64, i64, Vec<u8>) = (0, 0, Vec::new());
+    let mut previous: i64 = 0;
+    let mut step: i64 = 0;
+    let mut long: Vec<u8> = Vec::new();
     bytes.extend(points.iter().map(|[time, _]| {
         let bits = time.to_bits().cast_signed();
         let next = bits.wrapping_sub(std::mem::replace(&mut previous, bits));
@@ -110,7 +113,9 @@ fn write_times(points: &[[f64; 2]], bytes: &mut Vec<u8>) {
 }
 
 fn read_times(bytes: &mut &[u8], points: &mut [[f64; 2]]) -> Option<()> {
-    let (short, mut bits, mut step) = (bytes.split_off(..points.len())?, 0_i64, 0_i64);
+    let short = bytes.split_off(..points.len())?;
+    let mut bits = 0_i64;
+    let mut step = 0_i64;
     for ([time, _], change) in points.iter_mut().zip(short) {
         step = step.wrapping_add(match change.cast_signed() {
             LONG_TIME => i64::from_le_bytes(take(bytes)?),
@@ -134,7 +139,8 @@ mod tests {
 
     /// Gives the bytes that a point takes.
     fn round_trip(value: fn(&mut Rng) -> f64) -> usize {
-        let (mut random, mut time) = (Rng::with_seed(3), -5.0_f64);
+        let mut random = Rng::with_seed(3);
+        let mut time = -5.0_f64;
         let odd = [f64::NAN, -0.0, 1e300, -3e9, f64::INFINITY, 0.1 + 0.2];
         let point = |_| match random.u8(..100) {
             0 => {

@@ -52,7 +52,8 @@ fn trace(columns: &[Block], width: f64, silence: f64, outline: &mut Vec<[f64; 2]
             outline.push(point);
         }
     };
-    let (mut previous, mut is_upward): (Option<&Block>, bool) = (None, false);
+    let mut previous: Option<&Block> = None;
+    let mut is_upward: bool = false;
     for column in columns {
         // Adjacent columns need no first and last points: the difference would not show.
         if previous.is_none_or(|previous| column.from - previous.to > width) {

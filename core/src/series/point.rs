@@ -83,7 +83,8 @@ impl Block {
         [block.to, block.last] = *points.last()?;
         block.count = 0;
         // A comparison passes over a NaN too, and is faster than `f64::min`.
-        let (mut min, mut max) = (f64::INFINITY, f64::NEG_INFINITY);
+        let mut min = f64::INFINITY;
+        let mut max = f64::NEG_INFINITY;
         for &[_, value] in points {
             min = if value < min { value } else { min };
             max = if value > max { value } else { max };
@@ -94,16 +95,19 @@ impl Block {
             block.count += 1;
         }
         if block.count > 0 {
-            (block.min, block.max) = (min, max);
+            block.min = min;
+            block.max = max;
         }
         Some(block)
     }
 
     pub(crate) fn join(self, next: Self) -> Self {
         let mut joined = self.join_outlines(next);
-        (joined.sum, joined.squares) = (0.0, 0.0);
+        joined.sum = 0.0;
+        joined.squares = 0.0;
         for part in [self, next].into_iter().filter(|part| part.count > 0) {
-            let (above, count) = (part.min - joined.min, part.count as f64);
+            let above = part.min - joined.min;
+            let count = part.count as f64;
             joined.sum += part.sum + count * above;
             joined.squares += part.squares + above * (2.0 * part.sum + count * above);
         }

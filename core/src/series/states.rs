@@ -52,10 +52,8 @@ impl States {
     /// The changes in a span, after the one that holds at its start. Of those within `grain`
     /// seconds of each other, only the first and the last are given.
     pub fn changes(&self, span: RangeInclusive<f64>, grain: f64) -> Vec<(f64, State)> {
-        let (mut at, end) = (
-            self.after(*span.start()).saturating_sub(1),
-            self.after(*span.end()),
-        );
+        let mut at = self.after(*span.start()).saturating_sub(1);
+        let end = self.after(*span.end());
         let mut changes = Vec::new();
         while at < end {
             let next = if grain > 0.0 {

@@ -356,7 +356,8 @@ fn search<'a>(payload: &'a Value, start: Pointer, mut visit: impl FnMut(&Pointer
 /// Time by the stamps at `pointer`, of which `example` is one.
 fn timing(pointer: Pointer, example: &Value, arrived_at: f64) -> Option<Timing> {
     let key = pointer.last_key().unwrap_or_default();
-    let (unit, replaces) = (TimeUnit::of_key(key), key.eq_ignore_ascii_case("timeindex"));
+    let unit = TimeUnit::of_key(key);
+    let replaces = key.eq_ignore_ascii_case("timeindex");
     let (seconds, read_as) = stamp::read(example, unit, arrived_at)?;
     let is_time_of_day = read_as == Some(TimeUnit::Seconds)
         && (0.0..86_400.0).contains(&seconds)

@@ -105,10 +105,8 @@ impl Sweep {
 
     /// Of the points at those positions. It takes time in proportion to their number's logarithm.
     pub(crate) fn summary(&self, positions: Range<usize>) -> Option<Block> {
-        let (mut at, end) = (
-            positions.start.max(self.held.start),
-            positions.end.min(self.held.end),
-        );
+        let mut at = positions.start.max(self.held.start);
+        let end = positions.end.min(self.held.end);
         let mut total: Option<Block> = None;
         while at < end {
             let longest = at.trailing_zeros().min((end - at).ilog2()) as usize;
@@ -324,8 +322,8 @@ impl Sweep {
             sweep
                 .upper
                 .resize_with(CHUNK_LEVEL - LOWER_LEVELS + 1, Pages::default);
-            (sweep.stored_chunks, sweep.held) =
-                (saved.chunks.len(), 0..saved.chunks.len() * CHUNK_POINTS);
+            sweep.stored_chunks = saved.chunks.len();
+            sweep.held = 0..saved.chunks.len() * CHUNK_POINTS;
             for (number, (extent, block)) in saved.chunks.into_iter().enumerate() {
                 *sweep.chunks.slot(number) = Some(Slot::Stored(archive.chunk_at(extent)));
                 *sweep.upper[CHUNK_LEVEL - LOWER_LEVELS].slot(number) = Some(block);
@@ -360,10 +358,8 @@ impl Sweep {
 
     /// Each chunk that has some of those positions, and where they are in it.
     fn parts(&self, positions: Range<usize>) -> impl Iterator<Item = (Arc<Chunk>, Range<usize>)> {
-        let (start, end) = (
-            positions.start.max(self.held.start),
-            positions.end.min(self.held.end),
-        );
+        let start = positions.start.max(self.held.start);
+        let end = positions.end.min(self.held.end);
         let numbers = start / CHUNK_POINTS..if start < end {
             end.div_ceil(CHUNK_POINTS)
         } else {
@@ -388,10 +384,8 @@ impl Sweep {
 
     /// Where the early times end. That is a whole chunk while it is not read from the disk.
     fn search(&self, is_early: impl Fn(f64) -> bool) -> Range<usize> {
-        let (mut low, mut high) = (
-            self.held.start / CHUNK_POINTS,
-            self.held.end.div_ceil(CHUNK_POINTS),
-        );
+        let mut low = self.held.start / CHUNK_POINTS;
+        let mut high = self.held.end.div_ceil(CHUNK_POINTS);
         while low < high {
             let middle = low.midpoint(high);
             if self
@@ -419,10 +413,8 @@ impl Sweep {
     /// Works out the upper blocks over those points anew, and any level that is needed now.
     fn reindex(&mut self, lowest: usize, changed: Range<usize>) {
         for level in lowest.. {
-            let (size, is_new) = (
-                BLOCK_POINTS << level,
-                level - LOWER_LEVELS == self.upper.len(),
-            );
+            let size = BLOCK_POINTS << level;
+            let is_new = level - LOWER_LEVELS == self.upper.len();
             if is_new && level > LOWER_LEVELS && size > 2 * self.held.len() {
                 break;
             } else if is_new {
@@ -525,9 +517,11 @@ mod tests {
         sweep.replace_from(0, &points);
         sweep.drop_oldest();
         for (grain, most) in [(f64::INFINITY, 40), (65_536.0, 40)] {
-            let (mut blocks, mut count) = (0, 0);
+            let mut blocks = 0;
+            let mut count = 0;
             sweep.cover(&(0.0..=2e6), grain, &mut |block| {
-                (blocks, count) = (blocks + 1, count + block.count)
+                blocks = blocks + 1;
+                count = count + block.count;
             });
             assert!(
                 blocks <= most && count == sweep.held.len() as u64,
@@ -570,8 +564,10 @@ mod tests {
             is_on_disk: bool,
             seed: u64,
         ) {
-            let (mut sweep, mut plain) = (Sweep::default(), Vec::<Point>::new());
-            let (mut random, archive) = (fastrand::Rng::with_seed(seed), Archive::scratch());
+            let mut sweep = Sweep::default();
+            let mut plain = Vec::<Point>::new();
+            let mut random = fastrand::Rng::with_seed(seed);
+            let archive = Archive::scratch();
             for (taken_back, added, frees) in rounds {
                 if frees && is_on_disk {
                     sweep.store_before(usize::MAX, &archive).unwrap();

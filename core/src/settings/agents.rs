@@ -123,10 +123,8 @@ impl Settings {
                 && agent.mistakes_for(name, is_topic).is_none();
             settings = match agent.subscriptions.iter().position(is_for_it_alone) {
                 Some(at) => {
-                    let (index, text) = (
-                        at.to_string(),
-                        agent.subscriptions[at].text().replacen(name, new_name, 1),
-                    );
+                    let index = at.to_string();
+                    let text = agent.subscriptions[at].text().replacen(name, new_name, 1);
                     let item = [key[0], key[1], &index];
                     set(
                         &settings,

@@ -56,7 +56,8 @@ impl BrokerConfig {
         let addresses = Addresses::of(settings, section)?;
         if let Some((a, b)) = addresses.clash() {
             let at = addresses.by_role()[b as usize].1;
-            let (a, b) = (a.socket_name(), b.socket_name());
+            let a = a.socket_name();
+            let b = b.socket_name();
             let message = format!("{a}_address and {b}_address in [{section}] both use {at}");
             return Err(ConfigError(message));
         }

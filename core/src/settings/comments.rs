@@ -39,7 +39,8 @@ impl Settings {
 
     /// Where the space and the comments before and after it are.
     fn decor_of(&self, path: &[&str]) -> Option<[Option<Range<usize>>; 2]> {
-        let (item, (key, parent)) = (self.item(path)?, path.split_last()?);
+        let item = self.item(path)?;
+        let (key, parent) = path.split_last()?;
         let (before, after) = match item.as_table() {
             Some(table) => (table.decor(), table.decor()),
             None => (

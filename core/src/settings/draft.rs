@@ -350,7 +350,8 @@ fn retyped(real: &str, before: &str, after: &str) -> String {
     let same = |(a, b): &(u8, u8)| a == b;
     let head =
         before.floor_char_boundary(before.bytes().zip(after.bytes()).take_while(same).count());
-    let (old, new) = (&before[head..], &after[head..]);
+    let old = &before[head..];
+    let new = &after[head..];
     let tail = old
         .bytes()
         .rev()
@@ -414,7 +415,8 @@ mod tests {
                 .collect()
         };
         for _ in 0..5000 {
-            let (before, after) = (text() + "\n", text());
+            let before = text() + "\n";
+            let after = text();
             let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
             assert_eq!(retyped(&windows(&before), &before, &after), windows(&after));
         }

@@ -146,7 +146,8 @@ impl Settings {
             &mut lines,
         );
         lines.sort_by_key(|range| range.start);
-        let (mut text, mut done): (String, usize) = (String::new(), 0);
+        let mut text: String = String::new();
+        let mut done: usize = 0;
         for range in lines {
             text += &self.body()[range.start.max(done)..range.end.max(done)];
             done = done.max(range.end);
@@ -301,7 +302,8 @@ impl Settings {
         let comma = self.comma_after(item.end);
         let end = comma.map_or(item.end, |comma| comma + 1);
         let line = self.line_start_at(item.start)..self.line_end_at(end);
-        let (before, after) = (&text[line.start..item.start], &text[end..line.end]);
+        let before = &text[line.start..item.start];
+        let after = &text[end..line.end];
         let is_alone = before.trim().is_empty()
             && (after.trim().is_empty() || after.trim_start().starts_with('#'));
         let range = match (comma, before.trim_end().strip_suffix(',')) {
@@ -365,8 +367,9 @@ impl Settings {
     /// Replaces ranges of the text. One that lies inside an earlier one goes with it.
     pub(super) fn splice(&self, mut edits: Vec<(Range<usize>, String)>) -> Result<Self, EditError> {
         edits.sort_by_key(|(range, _)| range.start);
-        let (old, mut new, mut done): (&str, String, usize) =
-            (self.body(), split_mark(self.text()).0.to_owned(), 0);
+        let old: &str = self.body();
+        let mut new: String = split_mark(self.text()).0.to_owned();
+        let mut done: usize = 0;
         for (range, replacement) in edits {
             new += &old[done..range.start.max(done)];
             new += &replacement;

@@ -21,7 +21,8 @@ struct Level {
 /// Checks a file or, if it `is_value`, what would follow the `=` of a key.
 pub(super) fn check(text: &str, mut is_value: bool) -> Result<(), SyntaxError> {
     let mut open: Vec<Level> = Vec::new();
-    let (mut depth, mut values) = (0, 0);
+    let mut depth = 0;
+    let mut values = 0;
     for token in toml_parser::Source::new(text).lex() {
         match token.kind() {
             TokenKind::Dot if !is_value => (depth, values) = (depth + 1, values + 1),

@@ -26,10 +26,8 @@ impl TypedNumber {
         let Some((whole, fraction)) = typed.split_once(',') else {
             return Self::Plain(in_its_type(typed.to_owned()));
         };
-        let (decimal, digits) = (
-            format!("{whole}.{fraction}"),
-            whole.trim_start_matches(['+', '-']),
-        );
+        let decimal = format!("{whole}.{fraction}");
+        let digits = whole.trim_start_matches(['+', '-']);
         if is_digits(digits)
             && digits.len() <= 3
             && !digits.starts_with('0')

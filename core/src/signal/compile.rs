@@ -303,10 +303,8 @@ impl Builder {
                 None
             }
             Operand::Signal(signal) => {
-                let (known, unit) = (
-                    self.inputs.iter().position(|it| *it == signal),
-                    signal.calibration.unit.clone(),
-                );
+                let known = self.inputs.iter().position(|it| *it == signal);
+                let unit = signal.calibration.unit.clone();
                 self.steps
                     .push(Step::Input(known.unwrap_or(self.inputs.len())));
                 self.inputs.extend(known.is_none().then_some(signal));

@@ -279,7 +279,8 @@ mod tests {
     fn an_edit_keeps_comments_and_line_ends_and_never_breaks_the_file() {
         let text = "# mine\r\n[signals]\r\nx = \"t:/x\" # raw\r\n\r\n[alarms.a]\r\n# why\r\nwhen = \"x > 1\" # hot\r\n";
         let (_folder, path) = file(text);
-        let (before, mut after) = (Signals::read(&path).unwrap(), Signals::read(&path).unwrap());
+        let before = Signals::read(&path).unwrap();
+        let mut after = Signals::read(&path).unwrap();
         after.alarms.get_mut("a").unwrap().seconds = 2.0;
         after
             .signals

@@ -117,7 +117,8 @@ impl SeriesKey {
                 parts.push(key);
             }
         }
-        let (mut seen, mut parts) = (HashSet::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut parts = Vec::new();
         keys.into_iter()
             .for_each(|key| add(key, &mut seen, &mut parts));
         parts

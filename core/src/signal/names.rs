@@ -224,7 +224,8 @@ impl Signals {
         &'a self,
         names: impl IntoIterator<Item = &'a String>,
     ) -> Vec<&'a String> {
-        let (mut seen, mut order) = (BTreeSet::new(), Vec::new());
+        let mut seen = BTreeSet::new();
+        let mut order = Vec::new();
         let mut stack: Vec<(&String, bool)> = names.into_iter().map(|name| (name, false)).collect();
         stack.reverse();
         while let Some((name, is_ready)) = stack.pop() {

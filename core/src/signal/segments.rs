@@ -223,7 +223,8 @@ impl Transform {
 
     /// Where the segments of a stretch begin. They overlap by half or more, and cover all of it.
     pub(super) fn starts(&self, stretch: &Range<usize>) -> impl Iterator<Item = usize> + use<> {
-        let (first, spare) = (stretch.start, stretch.len().checked_sub(self.weights.len()));
+        let first = stretch.start;
+        let spare = stretch.len().checked_sub(self.weights.len());
         let hops = spare.map_or(0, |spare| spare.div_ceil(self.weights.len() / 2));
         spare.into_iter().flat_map(move |spare| {
             (0..=hops)
@@ -288,7 +289,8 @@ impl Transform {
             while next + 1 < points.len() && points[next][0] < time {
                 next += 1;
             }
-            let ([from, before], [to, after]) = (points[next - 1], points[next]);
+            let [from, before] = points[next - 1];
+            let [to, after] = points[next];
             before
                 + ((time - from) / (to - from).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
                     * (after - before)

@@ -33,10 +33,8 @@ impl Spectrogram {
         most_columns: usize,
         cancel: &Cancel,
     ) -> Option<Self> {
-        let (seconds, stretches) = (
-            span.end() - span.start(),
-            Stretches::of(line, signal, span, cancel)?,
-        );
+        let seconds = span.end() - span.start();
+        let stretches = Stretches::of(line, signal, span, cancel)?;
         let wanted = ((seconds / stretches.step) as usize / SEGMENTS_IN_VIEW)
             .clamp(4 * FEWEST_SAMPLES, LONGEST_SEGMENT);
         let length: usize = 1 << wanted.min(stretches.usual_length()).ilog2();
@@ -44,10 +42,8 @@ impl Spectrogram {
         // Columns and segments are fixed in time, not to the view, so that a moving plot does not
         // shimmer.
         let width = (1.001 * hop as f64 * stretches.step).max(seconds / most_columns as f64);
-        let (width, mut transform) = (
-            ((4.0 * width.log2()).ceil() / 4.0).exp2(),
-            Transform::new(length, &stretches, taper),
-        );
+        let width = ((4.0 * width.log2()).ceil() / 4.0).exp2();
+        let mut transform = Transform::new(length, &stretches, taper);
         let first = (span.start() / width).floor();
         let mut columns: Vec<Vec<f32>> =
             vec![Vec::new(); ((span.end() / width).floor() - first) as usize + 1];

@@ -63,7 +63,8 @@ impl Spectrum {
             long => (1 << (long / 2).ilog2()).clamp(SHORT_STRETCH, LONGEST_SEGMENT),
         };
         let mut transform = Transform::new(length, &stretches, taper);
-        let (mut sums, mut segments) = (vec![0.0; length / 2 + 1], 0);
+        let mut sums = vec![0.0; length / 2 + 1];
+        let mut segments = 0;
         for stretch in &stretches.all {
             for start in transform.starts(&stretch.positions) {
                 if cancel.is_cancelled() {
@@ -118,7 +119,8 @@ fn peaks(amplitudes: &[f64], resolution: f64, taper: Taper, level: f64) -> Vec<P
                 .all(|by| near(at + by) <= amplitudes[at] && near(at - by) < amplitudes[at])
     };
     let mut peaks = Vec::from_iter((lowest..amplitudes.len()).filter(is_peak).map(|at| {
-        let (below, above) = (amplitudes[at - 1], amplitudes.get(at + 1).copied());
+        let below = amplitudes[at - 1];
+        let above = amplitudes.get(at + 1).copied();
         let offset = above.map_or(0.0, |above| {
             offset_of(taper, below / amplitudes[at], above / amplitudes[at])
         });
@@ -135,7 +137,8 @@ fn peaks(amplitudes: &[f64], resolution: f64, taper: Taper, level: f64) -> Vec<P
 /// How far a tone is from its highest bin, in bins, going by the shares that the two beside it
 /// have.
 fn offset_of(taper: Taper, below: f64, above: f64) -> f64 {
-    let (mut low, mut high): (f64, f64) = (0.0, 0.5);
+    let mut low: f64 = 0.0;
+    let mut high: f64 = 0.5;
     for _ in 0..30 {
         let middle = low.midpoint(high);
         let is_further = taper.response(1.0 - middle) < below.max(above) * taper.response(middle);

@@ -74,7 +74,8 @@ pub(super) fn parse(text: &str) -> Result<Expression, FormulaError> {
     preceded(blanks, formula)
         .parse(Input::new(text))
         .map_err(|error| {
-            let (at, rest) = (error.offset(), &text[error.offset()..]);
+            let at = error.offset();
+            let rest = &text[error.offset()..];
             let cause = match error.inner().context().next() {
                 Some(expected) => format!("expected {expected}"),
                 None if rest.starts_with('=') && !rest.starts_with("==") => {

@@ -75,10 +75,8 @@ impl Tracker {
             false => return,
         };
         if let Err(reason) = outcome {
-            let (count, topic) = (
-                self.skipped.as_ref().map_or(0, |it| it.count) + 1,
-                Topic::from(topic),
-            );
+            let count = self.skipped.as_ref().map_or(0, |it| it.count) + 1;
+            let topic = Topic::from(topic);
             if self.is_of_simulations() {
                 let detail = format!("a message on {topic:?}: {reason}");
                 tell(Event {
@@ -134,7 +132,8 @@ impl Tracker {
                 false => begins && is_other && run.exchange.is_none(),
             };
             if is_next {
-                (self.run, self.earlier_runs) = (None, self.earlier_runs + 1);
+                self.run = None;
+                self.earlier_runs = self.earlier_runs + 1;
             } else if is_other {
                 return Err("it belongs to another run");
             }
@@ -204,7 +203,8 @@ fn apply(
         }
         Content::Result => None,
     };
-    (run.id, run.last_at) = (run.id.take().or(run_id), at);
+    run.id = run.id.take().or(run_id);
+    run.last_at = at;
     if let Some(sender) = &sender {
         run.note_sender(topic, sender);
     }

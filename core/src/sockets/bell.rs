@@ -20,7 +20,8 @@ impl Bell {
         // A socket's own context could not be closed while a waker is still about.
         static CONTEXT: LazyLock<zmq::Context> = LazyLock::new(zmq::Context::new);
         let endpoint = super::private_endpoint();
-        let (button, socket) = (CONTEXT.socket(zmq::PAIR)?, CONTEXT.socket(zmq::PAIR)?);
+        let button = CONTEXT.socket(zmq::PAIR)?;
+        let socket = CONTEXT.socket(zmq::PAIR)?;
         button.set_linger(0)?;
         socket.bind(&endpoint)?;
         button.connect(&endpoint)?;

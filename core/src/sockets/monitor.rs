@@ -27,7 +27,8 @@ pub(crate) enum Event {
 
 impl Monitored {
     pub(crate) fn new(context: &zmq::Context, kind: zmq::SocketType) -> zmq::Result<Self> {
-        let (socket, events) = (context.socket(kind)?, context.socket(zmq::PAIR)?);
+        let socket = context.socket(kind)?;
+        let events = context.socket(zmq::PAIR)?;
         socket.set_linger(0)?;
         // At a limit, libzmq's I/O thread would wait for us.
         events.set_rcvhwm(0)?;

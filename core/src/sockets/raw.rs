@@ -125,10 +125,8 @@ pub(crate) struct Answers {
 
 #[cfg(target_os = "linux")]
 pub(crate) fn answers(socket: &socket2::Socket) -> Answers {
-    let (descriptor, mut length) = (
-        std::os::fd::AsRawFd::as_raw_fd(socket),
-        size_of::<libc::tcp_info>() as libc::socklen_t,
-    );
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(socket);
+    let mut length = size_of::<libc::tcp_info>() as libc::socklen_t;
     // SAFETY: all zeros is a valid `tcp_info`, and the system writes at most `length` bytes of it.
     let info = unsafe {
         let mut info: libc::tcp_info = std::mem::zeroed();

@@ -93,12 +93,10 @@ impl Connection {
             )?),
             Source::Recording(path) => {
                 let progress = Progress::default();
-                let (path, request, link, shared) = (
-                    path.clone(),
-                    request.clone(),
-                    link.clone(),
-                    progress.clone(),
-                );
+                let path = path.clone();
+                let request = request.clone();
+                let link = link.clone();
+                let shared = progress.clone();
                 let read = move || {
                     link.set(match read(&path, &request, &inlet, &link, &shared) {
                         Ok(()) => Link::Ended("the recording has ended"),
@@ -188,7 +186,8 @@ fn read(
         reader.restrict(part.clone());
     }
     link.set(Link::UP);
-    let (watch, mut elapsed) = (watch(&request.topics), Elapsed::default());
+    let watch = watch(&request.topics);
+    let mut elapsed = Elapsed::default();
     let mut is_over = false;
     let mut has_warned = false;
     while !is_over && progress.goes_on(reader.progress()) {
@@ -208,10 +207,8 @@ fn read(
         messages.retain(|message| {
             elapsed.advance(message.received_at());
             // A recording has its times to the microsecond.
-            let (seconds, from) = (
-                (elapsed.seconds() * 1e6).round() / 1e6,
-                request.from.unwrap_or(0.0),
-            );
+            let seconds = (elapsed.seconds() * 1e6).round() / 1e6;
+            let from = request.from.unwrap_or(0.0);
             is_over |= request.seconds.is_some_and(|limit| seconds > from + limit)
                 || request.to.is_some_and(|to| seconds >= to);
             !is_over && seconds >= from && watch.takes(message.topic())

@@ -157,13 +157,12 @@ impl Feed {
     }
 
     fn report_missing(&mut self) {
-        let (count, (told, _)) = (self.stream.skipped(), self.missing);
+        let count = self.stream.skipped();
+        let (told, _) = self.missing;
         if count > told {
             self.missing = (count, Instant::now());
-            let (count, mib) = (
-                counted((count - told) as usize, "message"),
-                NETWORK_BUFFER >> 20,
-            );
+            let count = counted((count - told) as usize, "message");
+            let mib = NETWORK_BUFFER >> 20;
             self.news.push(format!(
                 "{count} missing: more than {mib} MiB were waiting to be read."
             ));

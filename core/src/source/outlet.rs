@@ -112,10 +112,8 @@ impl Outlet {
     ) -> Result<(), SourceError> {
         match &mut self.way {
             Way::Broker(frontend) if is_from_exchange => {
-                let (json, compresses) = (
-                    message.frames().last().unwrap_or_default(),
-                    frontend.network.encoding() == Encoding::Json,
-                );
+                let json = message.frames().last().unwrap_or_default();
+                let compresses = frontend.network.encoding() == Encoding::Json;
                 let frames = wire::encode_json(message.topic(), json, compresses)
                     .map_err(io::Error::other)?;
                 frontend.send(

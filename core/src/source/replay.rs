@@ -67,9 +67,11 @@ impl Replay {
         let mut feed = Feed::open(&Source::Recording(self.path.clone()), &request)?;
         let mut outlet = Outlet::open(to, options)?;
         let mut reserved = ReservedTopics::new(Purpose::Replay, &self.topics);
-        let (mut recorded, mut due) = (Elapsed::default(), Duration::ZERO);
+        let mut recorded = Elapsed::default();
+        let mut due = Duration::ZERO;
         let mut started_at: Option<Instant> = None;
-        let (mut bytes, size) = (0, std::fs::metadata(&self.path)?.len().max(1));
+        let mut bytes = 0;
+        let size = std::fs::metadata(&self.path)?.len().max(1);
         'file: while !progress.cancel.is_cancelled()
             && let Some(messages) = feed.receive(Duration::MAX)?
         {

@@ -163,7 +163,8 @@ impl Receiver {
 
     /// Returns when it is cancelled, or when the broker has gone and all that it sent is passed on.
     fn listen(&self, backend: &mut Backend) -> zmq::Result<()> {
-        let (mut frames, mut batch) = (Vec::new(), Batch::default());
+        let mut frames = Vec::new();
+        let mut batch = Batch::default();
         let mut has_gone = false;
         while !self.cancel.is_cancelled()
             && (!self.inlet.is_lossless() || self.inlet.wait_for_room(&self.cancel))
@@ -172,7 +173,8 @@ impl Receiver {
             let Monitored { socket, events } = &backend.zmq;
             has_gone |= std::iter::from_fn(|| backend.zmq.next_event())
                 .any(|it| matches!(it, Event::Disconnected));
-            let (mut count, mut bytes) = (0, 0);
+            let mut count = 0;
+            let mut bytes = 0;
             while count < BURST_MESSAGES
                 && bytes < BURST_BYTES
                 && sockets::receive(socket, &mut frames)?
@@ -200,7 +202,8 @@ impl Receiver {
 impl Backend {
     fn follow(&mut self, watch: Arc<Watch>) -> zmq::Result<()> {
         if !Arc::ptr_eq(&self.watch, &watch) {
-            let (old, new) = (prefixes(&self.watch), prefixes(&watch));
+            let old = prefixes(&self.watch);
+            let new = prefixes(&watch);
             new.difference(&old)
                 .try_for_each(|prefix| self.zmq.socket.set_subscribe(prefix))?;
             old.difference(&new)

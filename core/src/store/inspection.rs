@@ -76,7 +76,8 @@ impl Probe {
 /// Decodes what the probes ask for now, and returns whether any of it is new.
 pub(super) fn refresh<'a>(held: &mut Held, probes: impl Iterator<Item = &'a Probe>) -> bool {
     let mut known = std::mem::take(&mut held.inspected);
-    let (old_count, mut has_news) = (known.len(), false);
+    let old_count = known.len();
+    let mut has_news = false;
     for probe in probes {
         if let Some(inspected) = find(held, probe, &known) {
             has_news |= !known[..old_count]

@@ -60,7 +60,8 @@ impl Store {
     pub fn start(budget_bytes: usize, waker: Waker) -> io::Result<Self> {
         let snapshot: Arc<ArcSwap<Snapshot>> = Arc::default();
         let (commands, inbox) = crossbeam_channel::bounded(MAX_COMMANDS);
-        let (cache, news) = (Arc::<ChunkCache>::default(), commands.clone());
+        let cache = Arc::<ChunkCache>::default();
+        let news = commands.clone();
         // The worker may be waiting for these threads, so they must not wait for it.
         let on_index = Waker::new(move || _ = news.try_send(Command::ShowIndexes));
         let ingest = Ingest::new(

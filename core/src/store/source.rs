@@ -145,7 +145,8 @@ impl HeldSource {
     }
 
     pub(super) fn declare(&mut self, format: Option<Format>) {
-        (self.format, self.snapshot) = (format, None);
+        self.format = format;
+        self.snapshot = None;
         for topic in self.topics.values_mut() {
             // A history that nobody shares is summarised anew.
             Arc::make_mut(&mut topic.history);
@@ -253,7 +254,8 @@ impl HeldSource {
 
     /// Returns by how many bytes it has grown, at most.
     pub(super) fn add(&mut self, message: Message, is_plotted: &dyn Fn(&Topic) -> bool) -> usize {
-        let (at, bytes) = (message.received_at(), message.footprint());
+        let at = message.received_at();
+        let bytes = message.footprint();
         let arrival = self.clock.next(at);
         self.last = Some(arrival);
         self.snapshot = None;
@@ -364,10 +366,8 @@ mod tests {
 
     #[test]
     fn events_past_the_limit_are_counted() {
-        let (mut source, event) = (
-            HeldSource::default(),
-            Message::new(0.0, &["agent_event", r#"{"event":"startup"}"#]),
-        );
+        let mut source = HeldSource::default();
+        let event = Message::new(0.0, &["agent_event", r#"{"event":"startup"}"#]);
         (0..MAX_EVENTS + 2).for_each(|_| source.take_note_of(&event));
         assert_eq!(
             (

@@ -40,8 +40,10 @@ impl Store {
     /// The same, with a stream of the messages that follow those. The source's messages count as
     /// confirmed only once that stream has confirmed them too.
     pub fn tee(&self, source: SourceId) -> (Receiver<HeldMessages>, Stream, Tee) {
-        let ((reply, held), (inlet, stream)) = (crossbeam_channel::bounded(1), Stream::lossy());
-        let (id, commands) = (super::claim::next_id(), self.commands.clone());
+        let (reply, held) = crossbeam_channel::bounded(1);
+        let (inlet, stream) = Stream::lossy();
+        let id = super::claim::next_id();
+        let commands = self.commands.clone();
         inlet.on_confirmation(Waker::new(move || _ = commands.try_send(Command::Confirm)));
         self.send(Command::Copy {
             source,

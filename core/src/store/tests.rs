@@ -136,10 +136,8 @@ fn a_probe_finds_a_message_and_the_one_before() {
 #[test]
 fn a_large_message_on_show_counts_against_the_budget() {
     let (store, inlet) = open(16 << 20);
-    let (probe, payload) = (
-        Probe::new("s".into(), "t".into(), Which::Latest),
-        format!("[{}0]", "0,".repeat(300_000)),
-    );
+    let probe = Probe::new("s".into(), "t".into(), Which::Latest);
+    let payload = format!("[{}0]", "0,".repeat(300_000));
     inlet.put_now(&vec![Message::new(0.0, &["t", &payload]); 25]);
     until(&store, |history| Some(history.used_bytes() > 14 << 20));
     let _claim = store.inspect(probe.clone());
@@ -220,7 +218,8 @@ fn the_worker_goes_on_after_a_panic_and_says_so() {
 #[test]
 fn a_series_lasts_until_its_last_claim_is_dropped() {
     let (store, inlet) = open(DEFAULT_BUDGET_BYTES);
-    let (plot, export) = (store.claim(key("v")), store.claim(key("v")));
+    let plot = store.claim(key("v"));
+    let export = store.claim(key("v"));
     drop(plot);
     send(&inlet, 0..10, |_| "fast");
     until(&store, |history| {

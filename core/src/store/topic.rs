@@ -272,13 +272,16 @@ impl TopicHistory {
                     .get(2 * part..2 * part + 2)
                     .map_or(0, |it| it[0].saturating_add(it[1]))
             };
-            (*counts, *seconds) = (std::array::from_fn(pair), 2.0 * *seconds);
+            *counts = std::array::from_fn(pair);
+            *seconds = 2.0 * *seconds;
         }
         let count = &mut counts[(((at - self.first_at) / *seconds) as usize).min(PARTS - 1)];
         *count = count.saturating_add(few);
         let [a, b, c, _] = self.waits;
         self.waits = [at - self.last_at, a, b, c];
-        (self.total, self.bytes, self.last_at) = (self.total + number, self.bytes + size, at);
+        self.total = self.total + number;
+        self.bytes = self.bytes + size;
+        self.last_at = at;
     }
 
     /// The longest wait before any of the last few messages, or the mean wait if that is longer.

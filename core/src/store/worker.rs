@@ -96,7 +96,8 @@ impl Ingest {
         on_index: Waker,
     ) -> Self {
         let mut held = Held::default();
-        (held.budget, held.cache) = (budget, cache);
+        held.budget = budget;
+        held.cache = cache;
         Self {
             held,
             snapshot,
@@ -192,7 +193,8 @@ impl Ingest {
     }
 
     fn show_at_once(&mut self) {
-        (self.publication.due, self.wake_due) = (Some(Instant::now()), Some(Instant::now()));
+        self.publication.due = Some(Instant::now());
+        self.wake_due = Some(Instant::now());
     }
 
     fn wait(&self, commands: &Receiver<Command>, cancel: &Cancel) {
@@ -336,8 +338,11 @@ impl Ingest {
                 .filter(|(teed, _)| teed == source)
                 .map(|(_, inlet)| inlet)
         };
-        let (mut count, mut bytes, mut has_news, mut has_ended, mut is_urgent) =
-            (0, 0, false, false, false);
+        let mut count = 0;
+        let mut bytes = 0;
+        let mut has_news = false;
+        let mut has_ended = false;
+        let mut is_urgent = false;
         self.held.reserve.note_waiting(stream.waiting_bytes());
         // Once it is late, all that waits is taken, so that the topics' figures are of the present.
         // The series then catch up from what is held.

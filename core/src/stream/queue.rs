@@ -421,9 +421,8 @@ impl Inlet {
 
     /// Whether the first stream has room, and whether any has.
     pub(crate) fn room(&self) -> (bool, bool) {
-        let (queues, takes) = (self.queues.load(), |queue: &Queue| {
-            queue.is_open() && queue.has_room()
-        });
+        let queues = self.queues.load();
+        let takes = |queue: &Queue| queue.is_open() && queue.has_room();
         (queues.first().is_some_and(takes), queues.iter().any(takes))
     }
 

@@ -107,7 +107,8 @@ impl Patterns {
         }
         let mut at = 0;
         for step in steps {
-            let (new, node) = (self.0.len(), &mut self.0[at]);
+            let new = self.0.len();
+            let node = &mut self.0[at];
             at = *match step {
                 b"#" => node.any_number.get_or_insert(new),
                 _ if step == any_one => node.any_one.get_or_insert(new),

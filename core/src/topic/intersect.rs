@@ -14,7 +14,8 @@ enum Step<'a> {
 impl Subscription {
     /// Whether some topic matches both, where a `/` of MADS's is a `.` of AMQP's.
     pub(crate) fn intersects(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.steps(), other.steps());
+        let ours = self.steps();
+        let theirs = other.steps();
         // Whether the first so many steps of each can stand for the same levels.
         let mut fits = vec![vec![false; theirs.len() + 2]; ours.len() + 2];
         fits[0][0] = true;
@@ -23,7 +24,8 @@ impl Subscription {
                 match (ours.get(i), theirs.get(j)) {
                     _ if !fits[i][j] => {}
                     (Some(Step::AnyNumber), _) | (_, Some(Step::AnyNumber)) => {
-                        (fits[i + 1][j], fits[i][j + 1]) = (true, true);
+                        fits[i + 1][j] = true;
+                        fits[i][j + 1] = true;
                     }
                     (Some(&a), Some(&b)) => fits[i + 1][j + 1] |= share_a_level(a, b),
                     _ => {}
@@ -83,10 +85,8 @@ mod tests {
             ("data", Amqp, "cmd.#", false),
         ];
         for (ours, syntax, theirs, expected) in cases {
-            let (a, b) = (
-                Subscription::new(Mads, ours),
-                Subscription::new(syntax, theirs),
-            );
+            let a = Subscription::new(Mads, ours);
+            let b = Subscription::new(syntax, theirs);
             assert_eq!(
                 [a.intersects(&b), b.intersects(&a)],
                 [expected; 2],

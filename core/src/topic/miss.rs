@@ -18,7 +18,8 @@ impl SlipIndex {
     /// Indexes the subscriptions with their likely typos corrected.
     pub fn new<'a>(subscriptions: impl IntoIterator<Item = &'a Subscription>) -> Self {
         let forms = |subscription: &Subscription| {
-            let (syntax, text) = (subscription.syntax(), subscription.text());
+            let syntax = subscription.syntax();
+            let text = subscription.text();
             let mut forms = Self::forms(text).map(|text| Subscription::new(syntax, text));
             if subscription.misused_wildcard().is_some() {
                 let stem = text.split(['*', '+', '#']).next().unwrap_or_default();

@@ -143,7 +143,8 @@ fn match_words(pattern: &str, key: &[u8]) -> Option<Matched> {
     let steps: Vec<&str> = pattern.split('.').filter(|_| !pattern.is_empty()).collect();
     let words: Vec<Range<usize>> = split(key, b'.').filter(|_| !key.is_empty()).collect();
     let mut is_literal = vec![false; words.len()];
-    let (mut step, mut word): (usize, usize) = (0, 0);
+    let mut step: usize = 0;
+    let mut word: usize = 0;
     let mut retry = None;
     while word < words.len() {
         match steps.get(step) {
@@ -153,12 +154,14 @@ fn match_words(pattern: &str, key: &[u8]) -> Option<Matched> {
             }
             Some(&text) if text == "*" || text.as_bytes() == &key[words[word].clone()] => {
                 is_literal[word] = text != "*";
-                (step, word) = (step + 1, word + 1);
+                step = step + 1;
+                word = word + 1;
             }
             _ => {
                 let (after_hash, taken) = retry?;
                 is_literal[taken] = false;
-                (step, word) = (after_hash, taken + 1);
+                step = after_hash;
+                word = taken + 1;
                 retry = Some((step, word));
             }
         }

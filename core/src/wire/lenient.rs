@@ -29,7 +29,9 @@ struct Scan<'a> {
 /// `NaN`, `inf` and numbers past the largest become `null`, and half a surrogate pair U+FFFD.
 pub(super) fn standardise(source: &str) -> Standard<'_> {
     let source = source.trim_end_matches(|c: char| c == '\0' || c.is_ascii_whitespace());
-    let (bytes, mut at, mut depth) = (source.as_bytes(), 0, 0);
+    let bytes = source.as_bytes();
+    let mut at = 0;
+    let mut depth = 0;
     let mut scan = Scan {
         source,
         out: String::new(),

@@ -183,7 +183,8 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
             {}
             return Ok(self.array_of(items));
         }
-        let (selection, mut skipped): (&Selection, usize) = (self.selection, 0);
+        let selection: &Selection = self.selection;
+        let mut skipped: usize = 0;
         loop {
             match selection.under_index(items.len() + skipped) {
                 Some(wanted) => {
@@ -206,7 +207,8 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut entries: Vec<(String, Value)> = Vec::new();
-        let (selection, mut position): (&Selection, usize) = (self.selection, 0);
+        let selection: &Selection = self.selection;
+        let mut position: usize = 0;
         while let Some(key) = map.next_key_seed(self.selecting(&WHOLE))? {
             let key = key_text(key, position);
             position += 1;

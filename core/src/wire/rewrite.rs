@@ -72,13 +72,17 @@ fn msgpack_entries(mut rest: &[u8]) -> Option<Vec<Entry<'_>>> {
 
 /// Splits the text by hand, because JSON parsers refuse the bare `NaN` that a payload may hold.
 fn json_entries(text: &[u8]) -> Option<Vec<Entry<'_>>> {
-    let (mut entries, mut key) = (Vec::new(), None);
-    let (mut depth, mut start) = (0_usize, 0);
-    let (mut in_string, mut escaped) = (false, false);
+    let mut entries = Vec::new();
+    let mut key = None;
+    let mut depth = 0_usize;
+    let mut start = 0;
+    let mut in_string = false;
+    let mut escaped = false;
     for (at, &byte) in text.iter().enumerate() {
         match (byte, depth) {
             _ if in_string => {
-                (in_string, escaped) = (byte != b'"' || escaped, byte == b'\\' && !escaped)
+                in_string = byte != b'"' || escaped;
+                escaped = byte == b'\\' && !escaped;
             }
             (b'"' | b'[', 0) => return None,
             (b'"', _) => in_string = true,

@@ -44,7 +44,9 @@ fn read(reference: &Value) -> Option<Vec<u8>> {
     static HOST: LazyLock<String> = LazyLock::new(crate::host::token);
     let text = |key: &str| reference.get(key)?.as_str();
     let number = |key: &str| u64::try_from(reference.get(key)?.as_i64()?).ok();
-    let (slot, sequence, size) = (number("slot")?, number("seq")?, number("size")?);
+    let slot = number("slot")?;
+    let sequence = number("seq")?;
+    let size = number("size")?;
     let is_ring = |name: &&str| {
         name.strip_prefix("/mads_")
             .is_some_and(|id| id.len() == 16 && id.bytes().all(|it| it.is_ascii_hexdigit()))
@@ -64,7 +66,8 @@ fn read(reference: &Value) -> Option<Vec<u8>> {
             .first_chunk()
             .map(|bytes| u32::from_ne_bytes(*bytes))
     };
-    let (slots, slot_bytes) = (u64::from(half_word(12)?), word(16)?);
+    let slots = u64::from(half_word(12)?);
+    let slot_bytes = word(16)?;
     let stride = slot_bytes.checked_next_multiple_of(PAGE_BYTES)?;
     let data_at = (RECORD_BYTES * (1 + slots)).next_multiple_of(PAGE_BYTES);
     let nonce = String::from_iter(head[48..].iter().map(|byte| format!("{byte:02x}")));

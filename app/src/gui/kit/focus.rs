@@ -87,7 +87,8 @@ pub fn give_to_next(ui: &Ui) {
 /// Gives the focus to the first field of a form. The click that opens the form counts as one
 /// beside the field, and takes the focus away again, so it is also given in the frame after.
 pub fn start_in(field: &Response, is_opening: bool) {
-    let (context, id) = (&field.ctx, field.id.with("opened in"));
+    let context = &field.ctx;
+    let id = field.id.with("opened in");
     let frame = context.cumulative_frame_nr();
     if is_opening {
         context.data_mut(|data| data.insert_temp(id, frame));

@@ -17,10 +17,8 @@ pub fn decode(inspected: &Inspected) -> Result<Decoded, String> {
     let bytes = inspected.message.blob().unwrap_or_default();
     let mut image = match image::guess_format(bytes) {
         Ok(format @ (image::ImageFormat::Png | image::ImageFormat::Jpeg)) => {
-            let (mut reader, mut limits) = (
-                ImageReader::with_format(Cursor::new(bytes), format),
-                Limits::default(),
-            );
+            let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+            let mut limits = Limits::default();
             limits.max_alloc = Some(MAX_DECODED_BYTES);
             reader.limits(limits);
             reader.decode().map_err(|error| error.to_string())?
@@ -51,7 +49,8 @@ fn pixels(metadata: &Value, bytes: &[u8]) -> Option<DynamicImage> {
             .ok()
             .filter(|&side| side > 0)
     };
-    let (width, height) = (side("width")?, side("height")?);
+    let width = side("width")?;
+    let height = side("height")?;
     let count = (width as usize).checked_mul(height as usize)?;
     match (bytes.len() / count, bytes.len() % count) {
         (1, 0) => {

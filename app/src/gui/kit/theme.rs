@@ -115,7 +115,8 @@ impl Palette {
 
     /// When the colours repeat, they are blended with the text's colour, so that the rounds differ.
     pub fn series_colour(&self, index: usize) -> Color32 {
-        let (round, place) = (index / self.series.len(), index % self.series.len());
+        let round = index / self.series.len();
+        let place = index % self.series.len();
         self.series[place].lerp_to_gamma(self.text, [0.0, 0.35, 0.6][round % 3])
     }
 
@@ -241,9 +242,12 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     style.interaction.selectable_labels = false;
 
     let visuals = &mut style.visuals;
-    (visuals.panel_fill, visuals.window_fill) = (palette.pane, palette.pane);
-    (visuals.extreme_bg_color, visuals.faint_bg_color) = (palette.well, palette.stripe);
-    (visuals.warn_fg_color, visuals.error_fg_color) = (palette.warning, palette.error);
+    visuals.panel_fill = palette.pane;
+    visuals.window_fill = palette.pane;
+    visuals.extreme_bg_color = palette.well;
+    visuals.faint_bg_color = palette.stripe;
+    visuals.warn_fg_color = palette.warning;
+    visuals.error_fg_color = palette.error;
     visuals.weak_text_color = Some(palette.weak);
     visuals.hyperlink_color = palette.accent;
     visuals.window_stroke = Stroke::new(1.0, palette.line);
@@ -261,7 +265,8 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     ];
     for (state, emphasis) in states {
         let fill = palette.control.lerp_to_gamma(palette.text, emphasis);
-        (state.bg_fill, state.weak_bg_fill) = (fill, fill);
+        state.bg_fill = fill;
+        state.weak_bg_fill = fill;
         state.bg_stroke = Stroke::new(
             1.0,
             palette.line.lerp_to_gamma(palette.text, emphasis * 2.0),

@@ -174,7 +174,10 @@ mod tests {
                 include_str!("../../../../tests/fixtures/7b03d88/studio-operating.json"),
                 Page::Broker,
             ),
-            (include_str!("../../../../tests/fixtures/7a617c7/studio-operating.json"), Page::Plots),
+            (
+                include_str!("../../../../tests/fixtures/7a617c7/studio-operating.json"),
+                Page::Plots,
+            ),
         ] {
             let preferences: serde_json::Value = serde_json::from_str(stored).unwrap();
             check(&preferences["layout"], page, None);

@@ -58,7 +58,8 @@ impl DialogView {
         let frame = Frame::popup(&context.global_style())
             .inner_margin(20)
             .corner_radius(10);
-        let (mut chosen, mut answer) = (Vec::new(), None);
+        let mut chosen = Vec::new();
+        let mut answer = None;
         let modal = Modal::new(Id::unique("dialog"))
             .frame(frame)
             .show(context, |ui| {

@@ -71,7 +71,8 @@ mod tests {
 
     #[test]
     fn a_late_dialog_waits_and_one_that_the_user_opens_covers_the_rest() {
-        let (mut dialogs, late) = (Dialogs::default(), Dialog::TypePath(Purpose::Open));
+        let mut dialogs = Dialogs::default();
+        let late = Dialog::TypePath(Purpose::Open);
         dialogs.open(Dialog::Connect, Origin::User);
         for _ in 0..2 {
             dialogs.open(late.clone(), Origin::Job);

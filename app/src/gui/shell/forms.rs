@@ -26,7 +26,9 @@ impl Forms {
                     .take()
                     .map(|_| SignalsIntent::Preview(None).into()),
             );
-            (self.of, self.alarm, self.note) = (dialog.cloned(), None, String::new());
+            self.of = dialog.cloned();
+            self.alarm = None;
+            self.note = String::new();
         }
     }
 

@@ -71,7 +71,8 @@ impl Report {
             ..Request::default()
         };
         let mut feed = Feed::open(&source, &request)?;
-        let (mut simulations, started) = (Tracker::default(), Instant::now());
+        let mut simulations = Tracker::default();
+        let started = Instant::now();
         let mut now = mads_core::now();
         while let Some(messages) = feed.receive(time.saturating_sub(started.elapsed()))? {
             messages.iter().for_each(|it| _ = simulations.add(it));
@@ -94,7 +95,8 @@ impl Report {
     }
 
     pub fn print(&self, as_json: bool) -> anyhow::Result<()> {
-        let (run, problems) = (self.simulations.run(), self.problems());
+        let run = self.simulations.run();
+        let problems = self.problems();
         if as_json {
             return Ok(say(json!({
                 "queues": self.queues.as_ref().map(|queues| Value::from_iter(queues.iter().map(queue_json))),

@@ -86,7 +86,8 @@ impl Sockets {
             .as_socket()
             .map(|it| SocketAddr::new(it.ip().to_canonical(), it.port()));
         let process = address.map_or_else(|| raw::peer_process(&socket), |_| None);
-        let (id, mut stream) = (next_id(), TcpStream::from_std(socket.into()));
+        let id = next_id();
+        let mut stream = TcpStream::from_std(socket.into());
         self.registry
             .register(&mut stream, Token(id as usize), Interest::READABLE)?;
         let link = Link {

@@ -158,7 +158,8 @@ impl From<Order> for Command {
 
 impl EventLoop {
     fn run(&mut self) -> io::Result<()> {
-        let (mut events, mut seconds) = (Events::with_capacity(1024), 0.0);
+        let mut events = Events::with_capacity(1024);
+        let mut seconds = 0.0;
         loop {
             match self
                 .poll

@@ -76,8 +76,11 @@ impl Editing {
     /// Opens and closes sockets as the launch, the password file and the keys now ask. A failure
     /// here never stops the broker.
     pub(super) fn follow(&mut self, launched: Option<&Launched>, options: &Options) {
-        let (mut problems, mut policy) = (Vec::new(), Policy::default());
-        let (mut own_file, mut mads_file, mut address) = (None, None, None);
+        let mut problems = Vec::new();
+        let mut policy = Policy::default();
+        let mut own_file = None;
+        let mut mads_file = None;
+        let mut address = None;
         if let Some(launched @ Launched { config, .. }) = launched {
             let edit = &config.edit;
             // The agents' socket files have the same folder, and the log says if that fails.
@@ -120,7 +123,8 @@ impl Editing {
             }
         }
         let bound = |wanted: Option<Endpoint>| Some(self.find(&wanted?)?.bound.clone());
-        let (socket, address) = (bound(own_file), bound(address));
+        let socket = bound(own_file);
+        let address = bound(address);
         self.offer = Offer {
             socket,
             port: address.as_ref().and_then(Endpoint::port),

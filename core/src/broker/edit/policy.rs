@@ -63,7 +63,8 @@ impl Policy {
 
 /// With no good key in it, a folder that has a bad one must not count as empty.
 fn editors_in(folder: &Path) -> Result<Vec<NamedKey>, String> {
-    let (mut keys, mut problem) = (Vec::new(), None);
+    let mut keys = Vec::new();
+    let mut problem = None;
     for file in KeyFolder::new(folder).public_keys() {
         match file {
             Ok(key) => keys.push(key),

@@ -68,7 +68,8 @@ pub(super) fn put(
 
 /// Settings hold passwords, so a copy is private.
 fn back_up(path: &Path, contents: &[u8], most: usize, now: Timestamp) -> io::Result<()> {
-    let (mut kept, stamp) = (backups_of(path)?, now.strftime("%Y%m%d-%H%M%S").to_string());
+    let mut kept = backups_of(path)?;
+    let stamp = now.strftime("%Y%m%d-%H%M%S").to_string();
     kept.sort();
     let number = kept
         .iter()
@@ -124,10 +125,8 @@ mod tests {
     #[test]
     fn six_saves_in_a_second_keep_the_last_three_texts_and_touch_no_other_file() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, now) = (
-            folder.path().join("mads.ini"),
-            "2026-01-02T03:04:05Z".parse().unwrap(),
-        );
+        let path = folder.path().join("mads.ini");
+        let now = "2026-01-02T03:04:05Z".parse().unwrap();
         fs::write(&path, "n = 0").unwrap();
         fs::write(folder.path().join("mads.ini.by-hand-in-june.bak"), "mine").unwrap();
         for n in 1..=6 {

@@ -61,7 +61,8 @@ impl Service {
         if !is_ipc && !policy.admits(request.key_name.is_some()) {
             return reply(error("not authorized"));
         }
-        let (verifier, now) = (policy.verifier.filter(|_| !is_ipc), crate::uptime());
+        let verifier = policy.verifier.filter(|_| !is_ipc);
+        let now = crate::uptime();
         if command == "hello" {
             let greeting = verifier.map_or(Ok(serde_json::json!({"auth": "none"})), |it| {
                 self.gate.challenge(&it, now)
@@ -206,8 +207,8 @@ impl Service {
     }
 
     fn command(&self, command: Command) -> Result<Reply, Failure> {
-        let ((reply, outcome), ending) =
-            (oneshot::channel(), || Failure::new("the broker is ending"));
+        let (reply, outcome) = oneshot::channel();
+        let ending = || Failure::new("the broker is ending");
         let commands = self.commands.upgrade().ok_or_else(ending)?;
         commands
             .blocking_send((command, reply))

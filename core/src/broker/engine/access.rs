@@ -66,8 +66,10 @@ mod tests {
 
     #[test]
     fn the_key_is_always_needed_and_the_whitelist_only_over_tcp() {
-        let (known, stranger) = (PublicKey([1; 32]), PublicKey([2; 32]));
-        let (listed, other) = (IpAddr::from([10, 0, 0, 1]), IpAddr::from([10, 0, 0, 2]));
+        let known = PublicKey([1; 32]);
+        let stranger = PublicKey([2; 32]);
+        let listed = IpAddr::from([10, 0, 0, 1]);
+        let other = IpAddr::from([10, 0, 0, 2]);
         let own = KeyPair {
             secret: [0; 32],
             public: PublicKey([0; 32]),

@@ -191,7 +191,8 @@ pub(crate) fn check_stream(input: &[u8]) {
     let Some((&choice, bytes)) = input.split_first() else {
         return;
     };
-    let (role, is_greeted) = (Role::ALL[usize::from(choice) % 3], choice & 0x80 == 0);
+    let role = Role::ALL[usize::from(choice) % 3];
+    let is_greeted = choice & 0x80 == 0;
     let deliveries = [bytes.len().max(1), 1 + usize::from(choice >> 2 & 31)].map(|step| {
         let mut rig = Rig::new(
             |setup| {
@@ -202,7 +203,8 @@ pub(crate) fn check_stream(input: &[u8]) {
             },
             None,
         );
-        let (subscriber, publisher) = (rig.subscriber(b""), rig.connect(Role::Publisher, 1));
+        let subscriber = rig.subscriber(b"");
+        let publisher = rig.connect(Role::Publisher, 1);
         let peer = if is_greeted {
             rig.connect(role, 1)
         } else {
@@ -229,7 +231,8 @@ pub(crate) fn check_stream(input: &[u8]) {
 }
 
 pub(crate) fn stream_seeds() -> Vec<Vec<u8>> {
-    let (long, ping) = (message(&[b"t", &[7; 300], b""]), b"\x04\x07\x04PING\0\0");
+    let long = message(&[b"t", &[7; 300], b""]);
+    let ping = b"\x04\x07\x04PING\0\0";
     vec![
         [&[0][..], &long, ping, b"\x01\x01a", ping, b"\x00\x01b"].concat(),
         [

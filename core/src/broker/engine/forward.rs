@@ -147,7 +147,8 @@ impl<L: Links> Engine<L> {
 
     fn hold(&mut self, publisher: Option<PeerId>, bytes: &[u8], spans: &[Span]) {
         let Some(pause) = &mut self.pause else { return };
-        let (limit, was_full) = (self.setup.max_queue_bytes, pause.refused() > 0);
+        let limit = self.setup.max_queue_bytes;
+        let was_full = pause.refused() > 0;
         let messages = spans.iter().map(|span| span.count.messages).sum();
         let refused = pause.push(bytes, messages, publisher, self.now.unix, limit);
         self.meters.held.fetch_add(messages - refused, Relaxed);

@@ -260,7 +260,8 @@ impl<L: Links> Engine<L> {
 
     pub(super) fn on_writable(&mut self, id: PeerId) {
         if let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.is_blocked) {
-            (peer.is_blocked, peer.liveness.drained_at) = (false, self.now.uptime);
+            peer.is_blocked = false;
+            peer.liveness.drained_at = self.now.uptime;
             self.write_later(id);
         }
     }
@@ -454,6 +455,7 @@ impl<L: Links> Engine<L> {
         for (id, refusal) in denied {
             self.dismiss(id, Departure::Refused(refusal));
         }
-        (self.reports.peers_have_changed, self.tick_due) = (true, self.now.uptime);
+        self.reports.peers_have_changed = true;
+        self.tick_due = self.now.uptime;
     }
 }

@@ -50,7 +50,8 @@ impl PauseBuffer {
         if bytes.len() > room {
             let (count, length) = frame::messages(&bytes[..room])
                 .fold((0, 0), |(count, length), it| (count + 1, length + it.len()));
-            (refused, bytes) = (messages - count, &bytes[..length]);
+            refused = messages - count;
+            bytes = &bytes[..length];
         }
         self.refused += refused;
         if !bytes.is_empty() {

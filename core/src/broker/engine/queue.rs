@@ -141,7 +141,8 @@ impl Queue {
             .chunks
             .iter()
             .map(|chunk| &chunk.bytes[std::mem::take(&mut taken)..]);
-        let (mut size, mut skipped) = (0, 0);
+        let mut size = 0;
+        let mut skipped = 0;
         for mut piece in pieces.chain([&self.tail[..]]) {
             piece = &piece[std::mem::take(&mut skipped)..];
             while let Some(header) = Header::parse(piece) {

@@ -145,7 +145,8 @@ impl<L: Links> Engine<L> {
         if peer.greeting_left > 0 {
             return Ok(bytes.len().min(peer.greeting_left));
         }
-        let (limits, mut length) = (self.limits_of(peer.role), 0);
+        let limits = self.limits_of(peer.role);
+        let mut length = 0;
         while let Some(header) = Header::parse(&bytes[length..]) {
             let sealed = if peer.unsealed.is_some() {
                 BOX_BYTES
@@ -256,7 +257,8 @@ impl<L: Links> Engine<L> {
                 },
             );
         }
-        (peer.key, peer.key_name) = (key, decision.ok().flatten().map(str::to_owned));
+        peer.key = key;
+        peer.key_name = decision.ok().flatten().map(str::to_owned);
         let decision = decision.map(drop);
         let answered = peer
             .codec

@@ -38,7 +38,8 @@ impl<L: Links> Engine<L> {
         }
         let request = Request::parse(body);
         if matches!(request, Request::Admin { .. }) {
-            (peer.is_administrator, self.reports.peers_have_changed) = (true, true);
+            peer.is_administrator = true;
+            self.reports.peers_have_changed = true;
         }
         if let Request::Settings { version, agent } = request {
             let short = |text: &str| text.chars().take(MAX_NAME_CHARS).collect();

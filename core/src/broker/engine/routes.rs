@@ -105,7 +105,8 @@ impl Routes {
     /// Every prefix of a topic sorts before it, and so does every prefix that is left to find
     /// before the nearest key. So this skips what does not match.
     pub(super) fn matching(&self, topic: &[u8]) -> Vec<PeerId> {
-        let (mut found, mut rest) = (Vec::new(), Some(topic));
+        let mut found = Vec::new();
+        let mut rest = Some(topic);
         while let Some(topic) = rest
             && let Some((key, holders)) = self
                 .holders
@@ -145,7 +146,8 @@ mod tests {
             prefixes in proptest::collection::vec("[ab]{0,4}", 0..8),
             topic in "[abc]{0,5}",
         ) {
-            let (mut routes, mut expected) = (Routes::default(), Vec::new());
+            let mut routes = Routes::default();
+            let mut expected = Vec::new();
             for (peer, prefix) in (0..).zip(&prefixes) {
                 routes.subscribe(prefix.as_str().into(), peer);
                 expected.extend(topic.starts_with(prefix).then_some(peer));

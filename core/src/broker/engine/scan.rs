@@ -87,7 +87,10 @@ impl Scanner {
         found.commands.clear();
         found.unfinished = None;
         // The frames are read at `from`, and belong at `to`. The two differ after a command.
-        let (mut start, mut from, mut to, mut size) = (0, self.length, self.length, self.size);
+        let mut start = 0;
+        let mut from = self.length;
+        let mut to = self.length;
+        let mut size = self.size;
         let mut outcome = Ok(());
         while let Some(header) = Header::parse(&bytes[from..]) {
             outcome = if header.is_command() {
@@ -116,16 +119,20 @@ impl Scanner {
             if from != to {
                 bytes.copy_within(from..end, to);
             }
-            (from, to, size) = (end, to + header.total(), size + header.size);
+            from = end;
+            to = to + header.total();
+            size = size + header.size;
             if !header.has_more() {
                 found.add(bytes, start..to, size);
-                (start, size) = (to, 0);
+                start = to;
+                size = 0;
             }
         }
         if from != to {
             bytes.copy_within(from.., to);
         }
-        (found.complete, found.filled) = (start, bytes.len() - (from - to));
+        found.complete = start;
+        found.filled = bytes.len() - (from - to);
         *self = Self {
             length: to - start,
             size,

@@ -161,7 +161,8 @@ impl<L: Links> Engine<L> {
             peer.wire
                 .add(chunk, u64::from(output.peek().is_none()), self.now.uptime);
         }
-        (peer.codec, peer.liveness.drained_at) = (Some(codec), self.now.uptime);
+        peer.codec = Some(codec);
+        peer.liveness.drained_at = self.now.uptime;
         match outcome {
             Ok(()) => {
                 self.write_later(id);

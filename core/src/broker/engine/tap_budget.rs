@@ -34,7 +34,9 @@ impl TapBudget {
 
     pub(super) fn takes(&mut self, topic: &[u8], bytes: usize, arrived_at: f64) -> bool {
         if self.second != arrived_at as i64 {
-            (self.second, self.taken, self.taken_beyond) = (arrived_at as i64, 0, [0; SLOTS]);
+            self.second = arrived_at as i64;
+            self.taken = 0;
+            self.taken_beyond = [0; SLOTS];
         }
         let (taken, limit): (&mut usize, usize) = match self.taken < self.bytes_per_second {
             true => (&mut self.taken, self.bytes_per_second),

@@ -70,7 +70,8 @@ impl<L: Links> Engine<L> {
     }
 
     fn check_liveness(&mut self) {
-        let (now, heartbeat) = (self.now, self.setup.heartbeat);
+        let now = self.now;
+        let heartbeat = self.setup.heartbeat;
         let (mut gone, mut pinged): (Vec<(PeerId, Departure)>, Vec<PeerId>) = Default::default();
         for (&id, peer) in &self.peers {
             self.reports.traffic_has_changed |= peer.queued_bytes() > 0;
@@ -103,7 +104,8 @@ impl<L: Links> Engine<L> {
     }
 
     fn report_peers(&mut self) {
-        let (reports, now) = (&mut self.reports, self.now);
+        let reports = &mut self.reports;
+        let now = self.now;
         if reports.peers_have_changed
             || (reports.traffic_has_changed && now.uptime >= reports.traffic_due)
         {
@@ -119,8 +121,8 @@ impl<L: Links> Engine<L> {
                 // A queue that is reported must also be reported when it has gone.
                 reports.traffic_has_changed =
                     self.peers.values().any(|peer| peer.queued_bytes() > 0);
-                (reports.peers_have_changed, reports.traffic_due) =
-                    (false, now.uptime + REPORT_SECONDS - TICK_SECONDS / 2.0);
+                reports.peers_have_changed = false;
+                reports.traffic_due = now.uptime + REPORT_SECONDS - TICK_SECONDS / 2.0;
             }
         }
     }

@@ -90,10 +90,8 @@ impl Roster {
             held.insert((label.instance, peer.role), peer);
         }
         if let Some(instance) = self.instances.get_mut(&label.instance) {
-            (
-                instance.closed_at[peer.role as usize],
-                instance.left_at[peer.role as usize],
-            ) = (None, None);
+            instance.closed_at[peer.role as usize] = None;
+            instance.left_at[peer.role as usize] = None;
             instance.has_connected |= label.basis > Basis::Timing;
             instance.is_board |= instance.is_board_with(peer);
         }
@@ -106,7 +104,8 @@ impl Roster {
         served: &Settings,
         held: &mut Held<'a>,
     ) {
-        let (address, earlier) = (self.address_of(peer), self.labels.get(&peer.id).copied());
+        let address = self.address_of(peer);
+        let earlier = self.labels.get(&peer.id).copied();
         if earlier.is_some_and(|label| label.basis > claim.basis) {
             return;
         }

@@ -155,15 +155,17 @@ impl Roster {
     /// The agents that were connected when the broker last ran reconnect with no request.
     pub(super) fn expect_agents(&mut self, now: f64) {
         for instance in self.instances.values_mut().filter(|it| it.is_expected) {
-            (instance.awaited_until, instance.is_expected) = ([now + RETURN_SECONDS; 2], false);
+            instance.awaited_until = [now + RETURN_SECONDS; 2];
+            instance.is_expected = false;
         }
     }
 
     /// Brings everything up to date, and returns the connections that have left, with their agents.
     pub(super) fn update(&mut self, served: &Settings, now: f64) -> Vec<Peer> {
         if self.served.replace(served.tag()) != Some(served.tag()) {
-            (self.sections, self.digests, self.needs_labels) =
-                (Sections::of(served), HashMap::new(), true);
+            self.sections = Sections::of(served);
+            self.digests = HashMap::new();
+            self.needs_labels = true;
         }
         self.relabel(served, now);
         let left = self.remove_leaving(now);

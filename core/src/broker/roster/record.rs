@@ -96,7 +96,8 @@ impl Record {
             .fold(0.0, f64::max);
         status.connections = peers.iter().map(|(peer, _)| peer.id).collect();
         if peers.is_empty() {
-            (status.published_rate, status.delivered_rate) = (0.0, 0.0);
+            status.published_rate = 0.0;
+            status.delivered_rate = 0.0;
         }
     }
 
@@ -109,8 +110,9 @@ impl Record {
     ) -> Option<(ChangeKind, f64)> {
         let is_running = self.status.state == AgentState::Running;
         if is_present {
-            (self.status.state, self.status.last_seen, self.gone_at) =
-                (AgentState::Running, None, None);
+            self.status.state = AgentState::Running;
+            self.status.last_seen = None;
+            self.gone_at = None;
             return (!is_running).then_some((ChangeKind::Connected, now));
         }
         let gone_at = *self.gone_at.get_or_insert(now);
@@ -121,7 +123,8 @@ impl Record {
             }
             _ => return None,
         };
-        (self.status.state, self.status.last_seen) = (state, Some(gone_at));
+        self.status.state = state;
+        self.status.last_seen = Some(gone_at);
         Some((kind, gone_at))
     }
 
@@ -188,7 +191,8 @@ impl Roster {
             .filter(|it| it.status.state == AgentState::Running)
         {
             record.count(&[], now);
-            (record.status.state, record.status.last_seen) = (AgentState::NotStarted, Some(now));
+            record.status.state = AgentState::NotStarted;
+            record.status.last_seen = Some(now);
             self.history
                 .push_back(record.change(ChangeKind::BrokerStopped, now));
         }
@@ -249,7 +253,8 @@ impl Roster {
         };
         for (key, record) in &mut self.records {
             let peers = connections.get(key).map_or(&[][..], Vec::as_slice);
-            let (live, latest) = (live(peers), self.instances.get(&record.instance));
+            let live = live(peers);
+            let latest = self.instances.get(&record.instance);
             record.count(peers, counted_at);
             if let Some((kind, at)) = record.follow(
                 !live.is_empty(),
@@ -303,7 +308,8 @@ impl Roster {
         let host = self.host_of(instance);
         let record = self.records.entry(key.clone()).or_default();
         let status = &mut record.status;
-        (status.name, status.address) = (key.name.clone(), key.address);
+        status.name = key.name.clone();
+        status.address = key.address;
         // Its computer's name comes with its first event, and its history must stay one agent's.
         if let Some(earlier) = status
             .host
@@ -319,7 +325,8 @@ impl Roster {
             }
         }
         status.version = Some(instance.version.clone()).filter(|it| !it.is_empty());
-        (status.is_board, record.instance) = (instance.is_board, id);
+        status.is_board = instance.is_board;
+        record.instance = id;
         if let Some((kind, at)) = record.follow(true, false, now) {
             self.news.push(record.change(kind, at));
             self.history.push_back(record.change(kind, at));

@@ -43,7 +43,8 @@ impl Rig {
     }
 
     fn connect(&mut self, role: Role, topics: &[&str]) -> u64 {
-        (self.next_id, self.now) = (self.next_id + 1, self.now + 0.001);
+        self.next_id = self.next_id + 1;
+        self.now = self.now + 0.001;
         self.peers.push(Peer {
             id: self.next_id,
             role,
@@ -137,10 +138,8 @@ fn connections_are_named_by_their_topics_their_host_and_their_time() {
 fn a_killed_agent_is_lost_though_the_subscribers_of_all_look_alike() {
     for (killed, swapped) in [(0, 0), (0, 1), (1, 0)] {
         let mut rig = Rig::new();
-        let (names, ids) = (
-            ["oven", "door"],
-            ["oven", "door"].map(|name| rig.start(name)),
-        );
+        let names = ["oven", "door"];
+        let ids = ["oven", "door"].map(|name| rig.start(name));
         rig.wait(2.0);
         assert_eq!(rig.names(), "oven oven door door");
         // The order of connecting may have misled it about whose subscriber is whose.

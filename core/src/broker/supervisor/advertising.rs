@@ -43,7 +43,8 @@ impl Supervisor {
 
     pub(super) fn follow_advertising(&mut self) {
         let state = self.advertising.borrow().clone();
-        let (room, port) = (&self.options.room, discovery::PORT);
+        let room = &self.options.room;
+        let port = discovery::PORT;
         match &state {
             Advertising::On => self.log(
                 Level::Banner,

@@ -83,7 +83,8 @@ impl Supervisor {
             .launched
             .as_ref()
             .and(self.options.encryption.as_ref())?;
-        let (mut keys, mut problems) = (Vec::new(), Vec::new());
+        let mut keys = Vec::new();
+        let mut problems = Vec::new();
         for file in encryption.folder.public_keys() {
             match file {
                 Ok(key) => keys.push(key),

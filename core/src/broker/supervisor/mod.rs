@@ -307,7 +307,8 @@ impl Supervisor {
         match &mut self.launched {
             Some(launched) => launched.change_to(&self.options, config, &served)?,
             None => {
-                let (meters, reporter) = (&self.cell.meters, &self.reporter);
+                let meters = &self.cell.meters;
+                let reporter = &self.reporter;
                 self.launched = Some(Launched::new(
                     &self.options,
                     config,
@@ -332,10 +333,8 @@ impl Supervisor {
         }
         self.log(Level::Banner, format!("Timecode FPS: {fps}"));
         if let Some(encryption) = &self.options.encryption {
-            let (count, folder) = (
-                self.status.authorised.len(),
-                encryption.folder.path().display(),
-            );
+            let count = self.status.authorised.len();
+            let folder = encryption.folder.path().display();
             self.log(
                 Level::Banner,
                 format!("Encryption is on: the {count} keys in {folder} are allowed"),
@@ -394,7 +393,8 @@ impl Supervisor {
 
     /// Brings into the status what depends on the launch, the file and the interfaces.
     fn describe_launch(&mut self) {
-        let (launched, status) = (self.launched.as_ref(), &mut self.status);
+        let launched = self.launched.as_ref();
+        let status = &mut self.status;
         let interfaces = host::interfaces();
         self.roster.own_addresses = interfaces.iter().map(|own| own.ip.into()).collect();
         status.bound = launched.map(|launched| launched.bound.clone());
@@ -403,10 +403,12 @@ impl Supervisor {
             .map(|launched| launched.authorised())
             .unwrap_or_default();
         status.settings_uris = launched.map_or_else(Vec::new, |launched| {
-            let (bound, file) = (&launched.bound.settings, launched.settings_file.as_ref());
+            let bound = &launched.bound.settings;
+            let file = launched.settings_file.as_ref();
             status::settings_uris(bound, file, &interfaces, &host::name())
         });
-        let (served, section) = (status.served.as_ref(), &self.options.section);
+        let served = status.served.as_ref();
+        let section = &self.options.section;
         status.needs_relaunch = launched
             .zip(served)
             .is_some_and(|(it, served)| it.config.needs_relaunch_for(served, section));

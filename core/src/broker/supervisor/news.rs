@@ -101,10 +101,8 @@ impl Supervisor {
             ),
         };
         if lost.messages > 0 {
-            let (count, mib) = (
-                counted(lost.messages as usize, "message"),
-                lost.bytes as f64 / f64::from(1 << 20),
-            );
+            let count = counted(lost.messages as usize, "message");
+            let mib = lost.bytes as f64 / f64::from(1 << 20);
             text += &format!(". It loses {count} ({mib:.1} MiB)");
         }
         self.cell.log(LogLine::new(level, text));
@@ -139,7 +137,8 @@ impl Supervisor {
             .iter()
             .find(|it| Some(it.key) == new.unknown_key)
         {
-            (new.reason, new.is_revoked) = (format!("Revoked key {}", revoked.name), true);
+            new.reason = format!("Revoked key {}", revoked.name);
+            new.is_revoked = true;
         }
         let refusals = &mut self.status.refusals;
         let kind = |refusal: &Refusal| (refusal.host, refusal.reason.clone(), refusal.unknown_key);
@@ -162,7 +161,8 @@ impl Supervisor {
 
     /// Silence is added in steps, and then not at all, so that an idle window can rest.
     fn note_rate(&mut self, rate: Rate) {
-        let (rates, silence) = (&mut self.status.rates, Rate::default());
+        let rates = &mut self.status.rates;
+        let silence = Rate::default();
         if rate == silence {
             if rates.iter().all(|&past| past == silence) {
                 return;
@@ -181,7 +181,8 @@ impl Supervisor {
     }
 
     pub(super) fn tick(&mut self) {
-        let (counters, now) = (self.cell.meters.read(), Instant::now());
+        let counters = self.cell.meters.read();
+        let now = Instant::now();
         let seconds = (now - std::mem::replace(&mut self.counted_at, now)).as_secs_f64();
         let rate = Rate::between(&self.status.counters, &counters, seconds);
         self.note_rate(rate);

@@ -58,7 +58,8 @@ impl Supervisor {
     }
 
     fn recheck(&mut self, settings: &Settings) {
-        let (checked, now) = (&mut self.checked, crate::uptime());
+        let checked = &mut self.checked;
+        let now = crate::uptime();
         let is_new = checked.settings.replace(settings.tag()) != Some(settings.tag());
         if is_new || now - checked.file.0 >= RECHECK_SECONDS[0] {
             let publishers = self
@@ -69,8 +70,8 @@ impl Supervisor {
             let topics = BTreeSet::from_iter(publishers.flat_map(|peer| peer.topics.iter()));
             let live = Vec::from_iter(topics.into_iter().map(ToString::to_string));
             if is_new || live != checked.live {
-                (checked.file, checked.live) =
-                    ((now, health::problems_of_file(settings, &live)), live);
+                checked.file = (now, health::problems_of_file(settings, &live));
+                checked.live = live;
             }
         }
         match &self.launched {
@@ -87,7 +88,8 @@ impl Supervisor {
 
     fn problems_of_broker(&self) -> Vec<Problem> {
         use Severity::{Error, Warning};
-        let (status, mut problems) = (&self.status, Vec::new());
+        let status = &self.status;
+        let mut problems = Vec::new();
         match &status.state {
             State::Paused => {
                 let evidence = format!(

@@ -15,7 +15,9 @@ fn described(timing: &Timing) -> String {
 }
 
 fn suggested(previous: Option<&str>, json: &str, place: &str) -> String {
-    let (topic, payload, previous) = ("t".into(), parsed(json), previous.map(parsed));
+    let topic = "t".into();
+    let payload = parsed(json);
+    let previous = previous.map(parsed);
     let line = |field: &Field| format!("{}{}", field.pointer, described(&field.timing));
     match Example::new(&topic, &payload, previous.as_ref()).suggest(&place.parse().unwrap()) {
         Suggestion::Lines(lines) => lines.iter().map(line).collect::<Vec<_>>().join(" "),

@@ -38,7 +38,8 @@ fn drawn(series: &Series) -> String {
 
 fn stamped(aligned: bool, samples: &[(i32, i32)]) -> String {
     let mut field: Field = "t:/v".parse().unwrap();
-    (field.timing.stamp, field.timing.aligned) = ("/t".parse().ok(), aligned);
+    field.timing.stamp = "/t".parse().ok();
+    field.timing.aligned = aligned;
     let payloads = samples
         .iter()
         .map(|(t, v)| format!(r#"{{"t":{t},"v":{v}}}"#));
@@ -253,7 +254,8 @@ fn senders_past_the_limit_are_counted() {
 #[test]
 fn a_newer_forecast_replaces_the_older_where_they_overlap() {
     let mut field: Field = "t:/v/*/1".parse().unwrap();
-    (field.timing.stamp, field.timing.replaces) = ("/v/*/0".parse().ok(), true);
+    field.timing.stamp = "/v/*/0".parse().ok();
+    field.timing.replaces = true;
     let series = values_of(
         &field,
         &["[[100,1],[200,1],[300,1]]", "[[200,2],[300,2],[400,2]]"],

@@ -24,7 +24,8 @@ impl Checker<'_> {
     }
 
     fn check_address(&mut self, path: &[&str; 2], text: &str) {
-        let (name, is_file) = (path[1], path[1].ends_with("_ipc"));
+        let name = path[1];
+        let is_file = path[1].ends_with("_ipc");
         let message = match text.parse::<Endpoint>() {
             Ok(Endpoint::Tcp { .. }) if is_file => format!("{name} must start with ipc://."),
             Ok(_) => return,
@@ -49,7 +50,8 @@ impl Checker<'_> {
         let Some((first, second)) = addresses.clash() else {
             return;
         };
-        let (all, key) = (addresses.by_role(), second.address_key());
+        let all = addresses.by_role();
+        let key = second.address_key();
         let at = all[second as usize].1;
         let is_free = |port: &u16| all.iter().all(|(_, other)| other.port() != Some(*port));
         let free = at.port().and_then(|port| (port..=u16::MAX).find(is_free));

@@ -257,7 +257,8 @@ impl Checker<'_> {
 
     /// Moves an agent's topic under `data/`, and updates the subscriptions that name it exactly.
     fn move_topic(&self, matches: &Matches<'_>, agent: &Agent, topic: &str) -> Fix {
-        let (moved, path) = (format!("data/{topic}"), [&agent.name, "pub_topic"]);
+        let moved = format!("data/{topic}");
+        let path = [&agent.name, "pub_topic"];
         let mut steps = vec![Step::Set(
             owned(&path),
             toml_string(&moved, self.settings.source_of(&path)),

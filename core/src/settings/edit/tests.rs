@@ -189,7 +189,8 @@ proptest! {
         let text = if is_windows { format!("\u{feff}{}", TANGLED.replace('\n', "\r\n")) } else { TANGLED.to_owned() };
         let mut settings = Settings::parse(text).unwrap();
         for (round, (kind, index, toml)) in edits.into_iter().enumerate() {
-            let (mut expected, mut found) = (Vec::new(), Vec::new());
+            let mut expected = Vec::new();
+            let mut found = Vec::new();
             leaves(&settings, &[], &mut expected);
             let at = index.index(expected.len());
             let mut key = expected[at].0.clone();
@@ -208,7 +209,8 @@ proptest! {
             prop_assert_eq!(found, expected);
 
             // One stretch of bytes changed, and no comment went but the key's own.
-            let (old, new) = (settings.text(), edited.text());
+            let old = settings.text();
+            let new = edited.text();
             let head = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
             let tail = old.bytes().skip(head).rev().zip(new.bytes().skip(head).rev()).take_while(|(a, b)| a == b).count();
             let own_lines = settings.source_of(&steps).map_or(0, |source| source.lines().count());

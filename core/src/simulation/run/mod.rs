@@ -233,7 +233,8 @@ impl Run {
 
     /// At the usual pace. Nothing can be said of a run that is held up.
     pub fn seconds_left(&self, now: f64) -> Option<f64> {
-        let (epoch, usual) = (self.epoch()?, self.usual_seconds()?);
+        let epoch = self.epoch()?;
+        let usual = self.usual_seconds()?;
         let later = f64::from(self.planned_epochs?.checked_sub(epoch.number)?);
         let goes_on = self.state() == RunState::Running && !self.is_held_up(now);
         goes_on.then(|| later * usual + (usual - (now - epoch.heard_at)).clamp(0.0, usual))
@@ -243,7 +244,8 @@ impl Run {
         self.name = Some(start.name.clone())
             .filter(|name| Some(name) != start.id.as_ref() && *name != start.exchange)
             .or(self.name.take());
-        (self.exchange, self.planned_epochs) = (Some(start.exchange.clone()), start.planned_epochs);
+        self.exchange = Some(start.exchange.clone());
+        self.planned_epochs = start.planned_epochs;
         self.has_plan_of_components = !start.components.is_empty();
         for name in &start.components {
             // An announcement names no more than there is room for.
@@ -366,7 +368,8 @@ impl Run {
         component.ready_message = id.map(|it| it.number);
         self.repeats.is_answered = true;
         if number == epoch.number && epoch.is_timed {
-            let (epoch, index) = (Arc::make_mut(epoch), component.index);
+            let epoch = Arc::make_mut(epoch);
+            let index = component.index;
             let delay = (at - epoch.heard_at).max(0.0);
             epoch
                 .delays
@@ -392,7 +395,8 @@ impl Run {
         if let Some((known, _)) = self.components.get_key_value(name) {
             return Ok(known.clone());
         }
-        let (name, index): (Arc<str>, usize) = (name.into(), self.components.len());
+        let name: Arc<str> = name.into();
+        let index: usize = self.components.len();
         if index == MAX_COMPONENTS {
             return Err("the run has 5,000 components already");
         }

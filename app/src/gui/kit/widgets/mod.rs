@@ -369,10 +369,8 @@ pub fn fold_button(
 /// A slider with a slim rail and a small handle.
 pub fn slider(ui: &mut Ui, slider: Slider<'_>) -> Response {
     let slim = |ui: &mut Ui| {
-        (
-            ui.spacing_mut().interact_size.y,
-            ui.spacing_mut().slider_rail_height,
-        ) = (16.0, 4.0);
+        ui.spacing_mut().interact_size.y = 16.0;
+        ui.spacing_mut().slider_rail_height = 4.0;
         let colours = palette(ui.visuals());
         ui.visuals_mut().widgets.inactive.bg_fill = colours.line;
         ui.visuals_mut().selection.bg_fill = colours.accent;

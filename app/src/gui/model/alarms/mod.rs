@@ -176,7 +176,8 @@ impl AlarmsModel {
         let (Some(service), Some(home)) = (&self.service, sources.first()) else {
             return;
         };
-        let (status, signals) = (service.status(), model.signals());
+        let status = service.status();
+        let signals = model.signals();
         if !Arc::ptr_eq(&std::mem::replace(&mut self.status, status), &self.status) {
             self.alert(effects);
         }
@@ -201,7 +202,8 @@ impl AlarmsModel {
 
     /// An alarm that waits to be acknowledged is no news when it is raised again.
     fn alert(&mut self, effects: &mut Effects) {
-        let (episodes, restored) = (&self.status.episodes, self.status.restored);
+        let episodes = &self.status.episodes;
+        let restored = self.status.restored;
         let (known, new) = episodes
             .split_at(episodes.partition_point(|it| it.number <= self.alerted.max(restored)));
         let is_waiting = |new: &Episode| {
@@ -278,7 +280,8 @@ impl AlarmsModel {
         }
         self.requests += 1;
         if publishes {
-            let (request, destination) = (self.requests, broker.destination_on(home));
+            let request = self.requests;
+            let destination = broker.destination_on(home);
             effects.spawn(move |outbox, _| {
                 outbox.send(AlarmsOutcome(request, destination().map(Box::new)))
             });

@@ -154,10 +154,8 @@ fn quitting_offers_what_would_save_the_work() {
 
 #[test]
 fn every_launch_that_would_open_the_network_needs_consent() {
-    let (exposure, private) = (
-        exposure(),
-        Settings::parse(loopback_sections([1, 2, 3])).unwrap(),
-    );
+    let exposure = exposure();
+    let private = Settings::parse(loopback_sections([1, 2, 3])).unwrap();
     let opened_on_disk = Facts {
         unconsented: Some(&exposure),
         draft: Some(&private),

@@ -41,7 +41,8 @@ fn a_stalled_disk_refuses_more_jobs_and_does_not_hold_up_the_broker() {
 
 #[test]
 fn no_job_outlives_the_window_and_none_is_left_undone() {
-    let (mut effects, done) = (Effects::for_test(), Arc::new(AtomicUsize::new(0)));
+    let mut effects = Effects::for_test();
+    let done = Arc::new(AtomicUsize::new(0));
     let [a, b, c] = [(); 3].map(|()| done.clone());
     effects.with_files(|_| panic!("the next job must still run"));
     effects.with_files(move |_| _ = a.fetch_add(1, Relaxed));

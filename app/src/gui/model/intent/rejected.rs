@@ -32,7 +32,8 @@ impl From<&str> for Refusal {
 
 impl Rejected {
     pub fn sentence(&self) -> String {
-        let (text, section) = (excerpt(&self.text, 40), excerpt(&self.path[0], 40));
+        let text = excerpt(&self.text, 40);
+        let section = excerpt(&self.path[0], 40);
         format!(
             "The entry \"{text}\" for {} in [{section}] is rejected, so that key keeps its old value.",
             self.field

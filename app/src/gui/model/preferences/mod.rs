@@ -189,7 +189,8 @@ impl FileMemory {
     pub fn set_encryption(&mut self, keys: Option<&Encryption>) {
         self.encrypted = keys.is_some();
         if let Some(Encryption { folder, key_name }) = keys {
-            (self.key_folder, self.key_name) = (folder.path().to_owned(), key_name.clone());
+            self.key_folder = folder.path().to_owned();
+            self.key_name = key_name.clone();
         }
     }
 

@@ -107,7 +107,8 @@ pub fn is_window(peer: &Peer) -> bool {
 /// Such as `3 subscribers (logger, led and 1 unnamed)`.
 pub fn subscribers<'a>(named: impl Iterator<Item = &'a Identity>, count: usize) -> String {
     let names = Vec::from_iter(named.map(|it| &it.name));
-    let (all, list) = (counted(count, "subscriber"), text::list(&names, 3));
+    let all = counted(count, "subscriber");
+    let list = text::list(&names, 3);
     match count - names.len() {
         _ if names.is_empty() => all,
         0 => format!("{all} ({list})"),

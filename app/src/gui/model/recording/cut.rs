@@ -91,11 +91,9 @@ fn write(
     if_exists: IfExists,
     progress: &Progress,
 ) -> anyhow::Result<(u64, Vec<String>)> {
-    let (mut file, mut warnings, mut notes) = (
-        MessageFile::create(path, if_exists, &[], false)?,
-        Vec::new(),
-        Vec::new(),
-    );
+    let mut file = MessageFile::create(path, if_exists, &[], false)?;
+    let mut warnings = Vec::new();
+    let mut notes = Vec::new();
     let mut add = |mut messages: Vec<mads_core::wire::Message>| {
         messages.retain(|it| span.contains(&it.received_at()));
         messages

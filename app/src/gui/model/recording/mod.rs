@@ -132,11 +132,9 @@ impl Recorders {
             effects.request(PlotsIntent::NoteRecording(path.clone()));
         }
         let (tee, recorder) = if source.is_run() {
-            let ((held, stream, tee), outbox, name) = (
-                effects.store.tee(id.clone()),
-                effects.outbox(),
-                source.name(),
-            );
+            let (held, stream, tee) = effects.store.tee(id.clone());
+            let outbox = effects.outbox();
+            let name = source.name();
             let earlier = move || {
                 let held = held.recv().unwrap_or_default();
                 if held.missing > 0 {
@@ -162,7 +160,8 @@ impl Recorders {
         };
         match recorder {
             Ok(recorder) => {
-                let (started_at, status) = (effects.uptime, RecorderStatus::default());
+                let started_at = effects.uptime;
+                let status = RecorderStatus::default();
                 self.running.insert(
                     id,
                     Running {

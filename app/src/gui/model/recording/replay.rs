@@ -20,14 +20,10 @@ pub fn start(
     effects: &mut Effects,
 ) {
     let mut replay = Replay::new(playback.recording.path());
-    (replay.speed, replay.from) = (
-        playback.speed,
-        Some(from - playback.span.start()).filter(|it| *it > 0.0),
-    );
-    let (destination, name) = (
-        broker.destination_on(network),
-        format::file_name(&replay.path),
-    );
+    replay.speed = playback.speed;
+    replay.from = Some(from - playback.span.start()).filter(|it| *it > 0.0);
+    let destination = broker.destination_on(network);
+    let name = format::file_name(&replay.path);
     effects.spawn_shown(format!("Publishing {name}"), move |outbox, progress| {
         let announce = |wait: Duration| {
             let wait = units::duration(wait.as_secs_f64().round());

@@ -24,11 +24,10 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
     let Some(memory) = session.broker.file().cloned() else {
         return session.close(effects, |outbox| outbox.send(SessionOutcome::Closed));
     };
-    let (text, store) = (
-        session.settings.draft.saved().to_owned(),
-        session.settings.store().cloned(),
-    );
-    let (args, preferences) = (args.clone(), effects.preferences_file().clone());
+    let text = session.settings.draft.saved().to_owned();
+    let store = session.settings.store().cloned();
+    let args = args.clone();
+    let preferences = effects.preferences_file().clone();
     session.close(effects, move |outbox| {
         let history = store.as_ref().map(DraftStore::history_path);
         match start_headless(

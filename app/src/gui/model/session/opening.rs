@@ -223,7 +223,8 @@ pub(super) fn attachment(connection: SavedConnection) -> anyhow::Result<Opening>
             connection,
         )));
     }
-    let (mut options, mut login) = (join_options(), Login::default());
+    let mut options = join_options();
+    let mut login = Login::default();
     // Without it the traffic can still be watched, and the window asks for it.
     login.password = connection
         .is_password_stored

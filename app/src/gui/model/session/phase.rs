@@ -316,7 +316,8 @@ impl Sessions {
     }
 
     fn prepare_file(&mut self, path: PathBuf, choice: Choice, effects: &mut Effects) {
-        let (args, problem) = (self.args.clone(), self.preferences_problem.clone());
+        let args = self.args.clone();
+        let problem = self.preferences_problem.clone();
         let preferences = effects.preferences_file().clone();
         self.prepare(effects, move || {
             opening::file(path, choice, args, &preferences, problem)

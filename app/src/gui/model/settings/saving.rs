@@ -156,7 +156,8 @@ mod tests {
 
     #[test]
     fn a_job_makes_the_review_and_only_the_reviewed_text_is_saved() {
-        let (mut effects, mut broker) = (Effects::for_test(), BrokerModel::default());
+        let mut effects = Effects::for_test();
+        let mut broker = BrokerModel::default();
         broker.rights.edit = true;
         let mut model = SettingsModel::new(Draft::new("[a]\n".into()), None, &mut effects);
         model.update(Edit::Type("[b]\n".into()).into(), &broker, &mut effects);

@@ -140,7 +140,8 @@ impl SignalsModel {
         if path != file.path() {
             return self.sync(effects);
         }
-        (file.look, file.fault) = (look, read.as_ref().err().cloned());
+        file.look = look;
+        file.fault = read.as_ref().err().cloned();
         self.revision.get_or_insert(0);
         if let Ok(stored) = read {
             // Edits that were stored as the session moved may be reported twice.
@@ -158,7 +159,8 @@ impl SignalsModel {
             .as_mut()
             .filter(|it| !it.is_syncing && effects.uptime - it.looked_at >= LOOKING_SECONDS)
         {
-            let (path, known) = (file.path().to_owned(), file.look);
+            let path = file.path().to_owned();
+            let known = file.look;
             file.looked_at = effects.uptime;
             effects.with_files(move |outbox| {
                 if look_at(&path) != known {
@@ -241,7 +243,8 @@ impl SignalsModel {
 
     fn set(&mut self, signals: Signals) {
         if signals != self.signals {
-            (self.signals, self.revision) = (signals, self.revision.map(|it| it + 1));
+            self.signals = signals;
+            self.revision = self.revision.map(|it| it + 1);
         }
     }
 
@@ -250,11 +253,9 @@ impl SignalsModel {
         let Some(file) = self.file.as_mut().filter(|it| !it.is_syncing) else {
             return;
         };
-        let (path, is_own, edits) = (
-            file.path().to_owned(),
-            file.chosen.is_none(),
-            self.unsaved.clone(),
-        );
+        let path = file.path().to_owned();
+        let is_own = file.chosen.is_none();
+        let edits = self.unsaved.clone();
         let borrowed = file.borrowed.clone();
         file.is_syncing = true;
         effects.with_files(move |outbox| {

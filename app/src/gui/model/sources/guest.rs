@@ -61,7 +61,8 @@ impl Guest {
         let (live, kind) = match self {
             Self::Network(address, saved, credentials) => {
                 let (options, login) = *credentials;
-                (request.topics, request.join) = (saved.watched.clone(), options.clone());
+                request.topics = saved.watched.clone();
+                request.join = options.clone();
                 request.format = saved.format;
                 let attached = Attached {
                     address: address.clone(),
@@ -73,7 +74,8 @@ impl Guest {
                 (Source::Network(address), Kind::Attached(Box::new(attached)))
             }
             Self::Exchange(exchange, saved) => {
-                (request.topics, request.format) = (saved.watched.clone(), saved.format);
+                request.topics = saved.watched.clone();
+                request.format = saved.format;
                 let bound = Bound {
                     exchange: (*exchange).clone(),
                     saved,

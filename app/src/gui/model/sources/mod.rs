@@ -150,7 +150,8 @@ impl Sources {
 
     pub fn refresh(&mut self, effects: &mut Effects) {
         let elapsed = effects.uptime - self.uptime;
-        (self.now, self.uptime) = (effects.now, effects.uptime);
+        self.now = effects.now;
+        self.uptime = effects.uptime;
         let earlier = std::mem::replace(&mut self.history, effects.store.snapshot());
         if earlier.restarts() < self.history.restarts() {
             effects.notify(

@@ -53,7 +53,8 @@ impl Rooms {
     pub fn refresh(&mut self, is_wanted: bool, effects: &mut Effects) {
         match self.state {
             State::Idle if is_wanted => {
-                let (start, waker) = (self.start, effects.waker());
+                let start = self.start;
+                let waker = effects.waker();
                 self.state = State::Starting;
                 effects.spawn(move |outbox, _| outbox.send(RoomsOutcome::Started(start(waker))));
             }
@@ -76,13 +77,11 @@ mod tests {
     #[test]
     fn the_port_is_bound_off_the_windows_thread() {
         let start = |_| Err(io::Error::other(std::thread::current().name().unwrap()));
-        let (mut rooms, mut effects) = (
-            Rooms {
-                start,
-                ..Rooms::new(true)
-            },
-            Effects::for_test(),
-        );
+        let mut rooms = Rooms {
+            start,
+            ..Rooms::new(true)
+        };
+        let mut effects = Effects::for_test();
         rooms.refresh(true, &mut effects);
         rooms.take_in(effects.next_outcome().take().unwrap());
         assert_eq!(rooms.list().unwrap_err(), "task");

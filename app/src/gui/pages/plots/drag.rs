@@ -32,10 +32,8 @@ pub fn dragged_ui(ui: &Ui) {
         Dragged::Choice(choice) => text::list(choice.traces.iter().map(|trace| trace.title()), 3),
         Dragged::Trace(.., name) => name.clone(),
     };
-    let (id, pointer) = (
-        ui.scope_id().with("dragged"),
-        eframe::egui::PopupAnchor::Pointer,
-    );
+    let id = ui.scope_id().with("dragged");
+    let pointer = eframe::egui::PopupAnchor::Pointer;
     eframe::egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), id, pointer)
         .gap(14.0)
         .show(|ui| ui.add(Label::new(widgets::with_icon(icons::CHART_LINE, &name)).extend()));
@@ -45,7 +43,8 @@ pub fn drop_zone(ui: &Ui, rect: Rect, target: Target, invitation: &str, intents:
     let Some(dragged) = DragAndDrop::payload::<Dragged>(ui.ctx()) else {
         return;
     };
-    let (colours, is_under_pointer) = (palette(ui.visuals()), ui.rect_contains_pointer(rect));
+    let colours = palette(ui.visuals());
+    let is_under_pointer = ui.rect_contains_pointer(rect);
     if !invitation.is_empty() {
         ui.painter()
             .rect_filled(rect, 6, colours.tint(colours.accent));

@@ -87,7 +87,8 @@ fn state_ui(ui: &mut Ui, source: &OpenSource, sources: &Sources) {
     let run = sources.run_of(source);
     match &source.kind {
         Kind::Recording(playback) => {
-            let (from, to) = (*playback.span.start(), *playback.span.end());
+            let from = *playback.span.start();
+            let to = *playback.span.end();
             let count = counted(playback.recording.messages() as usize, "message");
             let began = units::local_time(from, "%Y-%m-%d %H:%M");
             widgets::hint(
@@ -141,14 +142,12 @@ fn watch_ui(ui: &mut Ui, source: &OpenSource) -> Option<Intent> {
     let name = source.name();
     widgets::section(ui, "Topics to watch");
     let listed = |text: &str| Ok::<_, String>(widgets::listed(text).map(str::to_owned).collect());
-    let (label, hint) = (
-        format!("Topics to watch on {name}"),
-        if source.bound().is_some() {
-            "Every key, or: Epoch, *.Load.#"
-        } else {
-            "Every topic, or: imu, lab/+/force"
-        },
-    );
+    let label = format!("Topics to watch on {name}");
+    let hint = if source.bound().is_some() {
+        "Every key, or: Epoch, *.Load.#"
+    } else {
+        "Every topic, or: imu, lab/+/force"
+    };
     let typed = widgets::typed_value(
         ui,
         &label,
@@ -203,7 +202,8 @@ fn losses_ui(ui: &mut Ui, history: &SourceHistory, now: f64) {
         widgets::statement(ui, Tone::Warning, &text);
     }
     if let Some(since) = history.whole_since() {
-        let (reach, gone) = (units::duration(now - since), text::count(history.evicted()));
+        let reach = units::duration(now - since);
+        let gone = text::count(history.evicted());
         widgets::hint(
             ui,
             format!(

@@ -18,7 +18,8 @@ pub fn source_toolbar_ui(
     if !source.is_live() {
         return recording_ui(ui, source, intents);
     }
-    let (attached, bound) = (source.attached(), source.bound());
+    let attached = source.attached();
+    let bound = source.bound();
     match source.link {
         Link::Up { .. } => {
             widgets::state_pill(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Connected")

@@ -65,11 +65,10 @@ fn any_sizes_splits_and_partial_writes_give_each_subscriber_its_messages_in_orde
     let mut random = fastrand::Rng::with_seed(15);
     let mut rig = Rig::new(|setup| setup.max_queue_bytes = usize::MAX, None);
     let prefixes: [&[u8]; 3] = [b"", b"a", b"ab"];
-    let (subscribers, publisher) = (
-        prefixes.map(|it| rig.subscriber(it)),
-        rig.connect(Role::Publisher, 0),
-    );
-    let (mut stream, mut expected) = (Vec::new(), [(); 3].map(|()| Vec::new()));
+    let subscribers = prefixes.map(|it| rig.subscriber(it));
+    let publisher = rig.connect(Role::Publisher, 0);
+    let mut stream = Vec::new();
+    let mut expected = [(); 3].map(|()| Vec::new());
     for number in 0..3000_u32 {
         let topic: &[u8] = random.choice([&b"a"[..], b"ab", b"ab", b"b"]).unwrap();
         let most = if number % 100 == 0 { 21 } else { 13 };
@@ -110,7 +109,8 @@ fn any_sizes_splits_and_partial_writes_give_each_subscriber_its_messages_in_orde
 #[test]
 fn a_ping_between_the_frames_of_a_message_is_answered_and_left_out() {
     let mut rig = rig();
-    let (subscriber, publisher) = (rig.subscriber(b""), rig.connect(Role::Publisher, 1));
+    let subscriber = rig.subscriber(b"");
+    let publisher = rig.connect(Role::Publisher, 1);
     rig.send(publisher, b"\x01\x01t\x04\x08\x04PING\0\0x\x00\x02hi");
     assert_eq!(rig.take(subscriber), message(&[b"t", b"hi"]));
     assert_eq!(rig.take(publisher), b"\x04\x06\x04PONGx");
@@ -119,7 +119,8 @@ fn a_ping_between_the_frames_of_a_message_is_answered_and_left_out() {
 #[test]
 fn each_peer_has_exact_counts_by_topic_and_the_rest_together() {
     let mut rig = rig();
-    let (subscriber, publisher) = (rig.subscriber(b"0"), rig.connect(Role::Publisher, 0));
+    let subscriber = rig.subscriber(b"0");
+    let publisher = rig.connect(Role::Publisher, 0);
     for number in (0..1000).chain([0, 0]) {
         rig.send(
             publisher,
@@ -159,11 +160,9 @@ fn each_peer_has_exact_counts_by_topic_and_the_rest_together() {
 #[test]
 fn the_subscriber_that_is_owed_most_goes_and_its_loss_is_exact() {
     let mut rig = rig();
-    let (slow, stuck, publisher) = (
-        rig.subscriber(b"a"),
-        rig.subscriber(b"b"),
-        rig.connect(Role::Publisher, 0),
-    );
+    let slow = rig.subscriber(b"a");
+    let stuck = rig.subscriber(b"b");
+    let publisher = rig.connect(Role::Publisher, 0);
     let [a, b] = [b"a", b"b"].map(|topic| message(&[topic, &[0; 1000]]));
     rig.make_room(slow, 0);
     rig.make_room(stuck, 2 * b.len() + 500);
@@ -182,10 +181,8 @@ fn the_subscriber_that_is_owed_most_goes_and_its_loss_is_exact() {
 fn stalled_subscribers_share_one_copy_and_one_large_message_may_pass_the_bound() {
     let mut rig = rig();
     let subscribers = [(); 20].map(|()| rig.subscriber(b""));
-    let (publisher, large) = (
-        rig.connect(Role::Publisher, 0),
-        message(&[b"t", &vec![1; 6 * MIB]]),
-    );
+    let publisher = rig.connect(Role::Publisher, 0);
+    let large = message(&[b"t", &vec![1; 6 * MIB]]);
     subscribers.iter().for_each(|&id| rig.make_room(id, 0));
     rig.send(publisher, &large);
     assert!((6 * MIB..9 * MIB).contains(&rig.engine.backlog.bytes()));
@@ -290,7 +287,8 @@ fn our_mechanism_is_named_after_the_peers_or_after_a_wait() {
 #[test]
 fn peers_that_never_read_are_dropped() {
     let mut rig = rig();
-    let (subscriber, board) = (rig.subscriber(b"t"), rig.connect(Role::Publisher, 0));
+    let subscriber = rig.subscriber(b"t");
+    let board = rig.connect(Role::Publisher, 0);
     rig.make_room(board, 0);
     let churn = [1, 0]
         .map(|kind| message(&[&[vec![kind], vec![b'x'; 1000]].concat()]))
@@ -336,10 +334,8 @@ fn a_heartbeat_spares_a_subscriber_that_is_working_through_its_queue() {
         time_to_live: Duration::ZERO,
     };
     let mut rig = Rig::new(|setup| setup.heartbeat = Some(heartbeat), None);
-    let (subscriber, publisher) = (
-        rig.connect(Role::Subscriber, 1),
-        rig.connect(Role::Publisher, 0),
-    );
+    let subscriber = rig.connect(Role::Subscriber, 1);
+    let publisher = rig.connect(Role::Publisher, 0);
     rig.send(subscriber, &message(&[b"\x01"]));
     rig.make_room(subscriber, 0);
     rig.send(publisher, &message(&[b"t", &[0; 1000]]));
@@ -355,10 +351,8 @@ fn a_heartbeat_spares_a_subscriber_that_is_working_through_its_queue() {
 #[test]
 fn a_full_pause_counts_each_publishers_loss_and_its_release_cuts_nobody() {
     let mut rig = rig();
-    let (subscribers, publisher) = (
-        [(); 8].map(|()| rig.subscriber(b"")),
-        rig.connect(Role::Publisher, 0),
-    );
+    let subscribers = [(); 8].map(|()| rig.subscriber(b""));
+    let publisher = rig.connect(Role::Publisher, 0);
     let sent = message(&[b"t", &[0; 1000]]);
     rig.engine.handle(Order::Pause);
     (0..5000).for_each(|_| rig.send(publisher, &sent));
@@ -385,7 +379,9 @@ fn the_tap_names_the_publisher_and_counts_by_topic_what_it_does_not_copy() {
     ]
     .concat();
     (0..1000).for_each(|_| rig.send(publisher, &batch));
-    let (mut totals, mut copied, mut skipped) = ([0, 0], 0, 0);
+    let mut totals = [0, 0];
+    let mut copied = 0;
+    let mut skipped = 0;
     for _ in 0..2 {
         while let Ok(arrived) = stream.try_receive() {
             for message in &arrived.messages {
@@ -396,10 +392,8 @@ fn the_tap_names_the_publisher_and_counts_by_topic_what_it_does_not_copy() {
                 assert_eq!(unseen.bytes, 100 * unseen.messages);
                 totals[usize::from(unseen.topic == "b".into())] += unseen.messages;
             }
-            (copied, skipped) = (
-                copied + arrived.messages.len() as u64,
-                skipped + arrived.skipped,
-            );
+            copied = copied + arrived.messages.len() as u64;
+            skipped = skipped + arrived.skipped;
         }
         rig.wait(1.0);
     }

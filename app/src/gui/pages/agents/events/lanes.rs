@@ -90,7 +90,9 @@ pub fn lanes_ui(ui: &mut Ui, events: &[Happening<'_>], end: f64) {
 fn lane_ui(ui: &mut Ui, agent: &str, events: &[&Happening<'_>], [start, end]: [f64; 2]) {
     let (row, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), LANE_HEIGHT), Sense::hover());
-    let (painter, colours, y) = (ui.painter_at(row), palette(ui.visuals()), row.center().y);
+    let painter = ui.painter_at(row);
+    let colours = palette(ui.visuals());
+    let y = row.center().y;
     let x = |time: f64| {
         row.left()
             + NAME_WIDTH

@@ -10,7 +10,8 @@ use crate::gui::model::layout::{Change, Choice, Target, View};
 use crate::gui::pages::plots::tiles::{curve, histogram, readout, spectrogram, spectrum, xy};
 
 pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec<Intent>) {
-    let (source, topic) = (&shown.selected.source, &shown.selected.topic);
+    let source = &shown.selected.source;
+    let topic = &shown.selected.topic;
     let Ok(payload) = &shown.inspected.decoded.payload else {
         return;
     };

@@ -77,10 +77,8 @@ impl MessageView {
             .history
             .source(&selected.source)
             .and_then(|it| it.topic(&selected.topic));
-        let (inspected, held) = (
-            selected.inspected(sources).cloned(),
-            topic.map(|it| it.held()),
-        );
+        let inspected = selected.inspected(sources).cloned();
+        let held = topic.map(|it| it.held());
         let Some((inspected, held)) = inspected.zip(held) else {
             return widgets::empty(
                 ui,
@@ -91,7 +89,8 @@ impl MessageView {
         match self.shown.replace(inspected.clone()) {
             Some(earlier) if Arc::ptr_eq(&earlier, &inspected) => {}
             Some(earlier) if earlier.message.topic() == inspected.message.topic() => {
-                (self.rows, self.text) = (None, None)
+                self.rows = None;
+                self.text = None;
             }
             _ => (self.rows, self.text, self.unfolded, self.search) = Default::default(),
         }
@@ -139,7 +138,8 @@ impl MessageView {
             (Mode::Text, "Text"),
             (Mode::Hex, "Hex"),
         ];
-        let (before, name) = (self.mode, excerpt(&selected.topic.to_string(), 200));
+        let before = self.mode;
+        let name = excerpt(&selected.topic.to_string(), 200);
         widgets::sides(
             ui,
             |ui| {
@@ -158,7 +158,8 @@ impl MessageView {
         payload: &Value,
         intents: &mut Vec<Intent>,
     ) {
-        let (previous, is_diff) = (shown.inspected.previous.as_ref(), self.mode == Mode::Diff);
+        let previous = shown.inspected.previous.as_ref();
+        let is_diff = self.mode == Mode::Diff;
         if shown.inspected.decoded.blob_bytes.is_some() && !is_diff {
             preview_ui(ui, shown, intents);
         }
@@ -239,10 +240,8 @@ fn unreadable_ui(ui: &mut Ui, error: &DecodeError, shown: Shown<'_>, intents: &m
 
 /// Steps and slides through the messages that are held.
 fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Vec<Intent>) {
-    let (number, last): (u64, u64) = (
-        shown.selected.held.unwrap_or(shown.inspected.number),
-        held.end.saturating_sub(1),
-    );
+    let number: u64 = shown.selected.held.unwrap_or(shown.inspected.number);
+    let last: u64 = held.end.saturating_sub(1);
     let kept = shown.selected.held.or(shown.selected.found.map(|_| number));
     let mut wanted = kept;
     ui.horizontal(|ui| {

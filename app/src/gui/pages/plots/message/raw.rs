@@ -65,8 +65,8 @@ pub fn hex_ui(ui: &mut Ui, message: &Message) {
                         '·'
                     }
                 };
-                let (hex, letters): (String, String) =
-                    (units::hex(bytes, " "), bytes.iter().map(letter).collect());
+                let hex: String = units::hex(bytes, " ");
+                let letters: String = bytes.iter().map(letter).collect();
                 return RichText::new(format!(
                     "{:04x}  {hex:<width$} {letters}",
                     (row - 1) * per_row,

@@ -77,7 +77,8 @@ pub fn tree(payload: &Value, previous: Option<&Value>, unfolded: &Unfolded) -> V
 /// The values whose pointer has all the words in it.
 pub fn found(payload: &Value, words: &str) -> Vec<Row> {
     let words: Vec<String> = words.split_whitespace().map(str::to_lowercase).collect();
-    let (mut rows, mut seen): (Vec<Row>, usize) = (Vec::new(), 0);
+    let mut rows: Vec<Row> = Vec::new();
+    let mut seen: usize = 0;
     let mut waiting = vec![(Pointer::default(), payload)];
     while let Some((place, value)) = waiting.pop() {
         if rows.len() == MANY_ROWS || seen > MAX_SEARCHED {
@@ -186,7 +187,8 @@ fn list(
     );
     row.label = excerpt(place.steps().last().map_or("payload", String::as_str), 40);
     row.depth = place.steps().len().saturating_sub(1);
-    let (depth, is_array) = (row.depth, matches!(value.opened(), Value::Array(_)));
+    let depth = row.depth;
+    let is_array = matches!(value.opened(), Value::Array(_));
     let Some(count) = child_count(value) else {
         return rows.push(row);
     };

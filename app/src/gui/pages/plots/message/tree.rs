@@ -70,7 +70,8 @@ fn row_ui(
     shows_old: bool,
     intents: &mut Vec<Intent>,
 ) -> Option<usize> {
-    let (colours, line) = (palette(ui.visuals()), ui.max_rect());
+    let colours = palette(ui.visuals());
+    let line = ui.max_rect();
     let (mark, colour) = match row.change {
         Change::Same => ("", colours.weak),
         Change::Added => ("+", colours.good),
@@ -172,7 +173,8 @@ fn comma_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, intents: &mut Vec<Intent>)
 
 /// A fixed `width` keeps the target still while the digits change.
 fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut Vec<Intent>) {
-    let (source, topic) = (&shown.selected.source, &shown.selected.topic);
+    let source = &shown.selected.source;
+    let topic = &shown.selected.topic;
     let is_plotted = shown
         .layout
         .traces()

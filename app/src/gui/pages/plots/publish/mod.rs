@@ -112,7 +112,8 @@ impl PublishView {
             && self.is_ready()
             && let Ok(payload) = &self.payload
         {
-            let (to, topic) = (destination.id.clone(), self.message.topic.clone());
+            let to = destination.id.clone();
+            let topic = self.message.topic.clone();
             intents.push(
                 PublishIntent::Send(Outgoing {
                     to,

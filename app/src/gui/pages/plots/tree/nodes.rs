@@ -283,7 +283,8 @@ mod tests {
             "lab/2/speed",
             "z/",
         ];
-        let (mut tree, mut listing) = (Tree::default(), Listing::default());
+        let mut tree = Tree::default();
+        let mut listing = Listing::default();
         tree.add_source(&"s".into(), names.map(Topic::from).into());
         tree.measure(|_, topic| Figures {
             rate: topic.as_bytes().len() as f64,

@@ -91,7 +91,8 @@ impl Form {
                             ui.scroll_to_cursor(Some(Align::Center));
                             is_new_search = false;
                         }
-                        let (top, view) = (ui.cursor().top(), ui.clip_rect().expand(400.0));
+                        let top = ui.cursor().top();
+                        let view = ui.clip_rect().expand(400.0);
                         if top + *height < view.top() || top > view.bottom() {
                             ui.add_space(*height);
                             continue;

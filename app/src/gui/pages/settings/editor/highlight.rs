@@ -16,10 +16,8 @@ enum Token {
 }
 
 pub fn highlight(ui: &Ui, text: &str) -> LayoutJob {
-    let (colours, font) = (
-        palette(ui.visuals()),
-        TextStyle::Monospace.resolve(ui.style()),
-    );
+    let colours = palette(ui.visuals());
+    let font = TextStyle::Monospace.resolve(ui.style());
     let mut job = LayoutJob::default();
     for (token, part) in text.split_inclusive('\n').flat_map(tokens) {
         let colour = match token {
@@ -47,7 +45,8 @@ fn tokens(line: &str) -> impl Iterator<Item = (Token, &str)> {
             .split('#')
             .next()
             .is_some_and(|code| code.contains(','));
-    let (mut rest, mut is_value) = (line, false);
+    let mut rest = line;
+    let mut is_value = false;
     std::iter::from_fn(move || {
         let (token, length): (Token, usize) = match rest.chars().next()? {
             '#' => (Token::Comment, rest.len()),

@@ -1,5 +1,7 @@
 //! Naming fields, and formulas over them.
 
+use std::time::{Duration, Instant};
+
 use eframe::egui::{Event, Key};
 
 use crate::plots::ramp;
@@ -230,14 +232,29 @@ fn an_input_that_has_stopped_is_named_and_can_be_held() {
         .clicks("Plot the signal sum")
         .goes_to("Alarms")
         .sees("high is blind");
+    // The sensors keep their own pace, however slow the frames are.
     let publisher = site.publisher("");
-    let send = |topic: &str| publish(&publisher, topic, r#"{"v":[1,1]}"#);
+    let (choose_topics, chosen) = crossbeam_channel::unbounded::<&[&str]>();
+    let sensors = std::thread::spawn(move || {
+        let mut topics: &[&str] = &["x", "u"];
+        let mut due = Instant::now();
+        loop {
+            due += Duration::from_millis(20);
+            match chosen.recv_deadline(due) {
+                Ok(others) => topics = others,
+                Err(error) if error.is_disconnected() => break,
+                Err(_) => {}
+            }
+            for topic in topics {
+                publish(&publisher, topic, r#"{"v":[1,1]}"#);
+            }
+        }
+    });
     user.waits("both inputs", |user| {
-        ["x", "u"].into_iter().for_each(send);
         user.can_see("sum is 2") && user.can_see("high is quiet")
     });
+    choose_topics.send(&["x"]).unwrap();
     user.waits("the silence of u", |user| {
-        send("x");
         user.can_see("Its input u:/v/* has stopped coming") && user.can_see("Blind: u has stopped")
     });
     user.clicks("Hold the last value of u:/v/*");
@@ -247,7 +264,8 @@ fn an_input_that_has_stopped_is_named_and_can_be_held() {
             .contains("hold = true")
     });
     user.waits("the held value", |user| {
-        send("x");
         user.can_see("sum is 2") && !user.can_see("Its input")
     });
+    drop(choose_topics);
+    sensors.join().unwrap();
 }

@@ -1,6 +1,6 @@
 //! Which colour each trace has. It is stored, so it outlasts other traces and a restart.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use mads_core::signal::Rgb;
 
@@ -14,23 +14,33 @@ const MAX_COMPONENTS: usize = 1000;
 impl PlotLayout {
     /// Gives a colour to each of the plotted components that has none, and returns whether there
     /// was one.
-    pub fn colour_components(&mut self, plotted: &BTreeSet<String>) -> bool {
-        if plotted.iter().all(|it| self.components.contains_key(it)) {
+    pub fn colour_components(&mut self, plotted: &BTreeMap<String, Option<Rgb>>) -> bool {
+        if plotted.keys().all(|it| self.components.contains_key(it)) {
             return false;
         }
         if self.components.len() > MAX_COMPONENTS {
-            self.components.retain(|name, _| plotted.contains(name));
+            self.components.retain(|name, _| plotted.contains_key(name));
         }
-        for name in plotted {
+        for (name, chosen) in plotted {
             if !self.components.contains_key(name) {
                 let uses =
                     |colour: &Rgb| self.components.values().filter(|it| *it == colour).count();
                 let least_used = (0..SERIES_SHADES).map(stored_colour).min_by_key(uses);
-                self.components
-                    .extend(least_used.map(|it| (name.clone(), it)));
+                // The lines of other components may have come from the same trace.
+                let colour = chosen.filter(|it| uses(it) == 0).or(least_used);
+                self.components.extend(colour.map(|it| (name.clone(), it)));
             }
         }
         true
+    }
+
+    /// The colour of its signal, or else its own if that is none of those that are given out.
+    pub fn chosen_colour(&self, trace: &Trace) -> Option<Rgb> {
+        let signal = trace.name.as_ref().and_then(|name| self.signals.get(name));
+        let is_chosen = |colour: &Rgb| (0..SERIES_SHADES).all(|it| stored_colour(it) != *colour);
+        signal
+            .and_then(|it| it.color)
+            .or(trace.style.color.filter(is_chosen))
     }
 
     pub(super) fn assign_colours(&mut self) {
@@ -88,6 +98,19 @@ mod tests {
 
     use super::super::Plot;
     use super::*;
+
+    #[test]
+    fn one_component_keeps_a_colour_that_was_chosen_for_its_trace() {
+        let mut layout = PlotLayout::default();
+        let mut trace = Trace::of_field("s".into(), "t:/v".parse().unwrap());
+        trace.style.color = Some(stored_colour(3));
+        assert_eq!(layout.chosen_colour(&trace), None);
+        trace.style.color = Some(Rgb([1, 2, 3]));
+        let chosen = layout.chosen_colour(&trace);
+        layout.colour_components(&["Grid", "Load"].map(|it| (it.to_owned(), chosen)).into());
+        assert_eq!(layout.components["Grid"], Rgb([1, 2, 3]));
+        assert_eq!(layout.components["Load"], stored_colour(0));
+    }
 
     #[test]
     fn a_field_has_one_colour_in_every_plot_and_after_a_restart() {

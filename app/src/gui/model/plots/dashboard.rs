@@ -1,10 +1,10 @@
 //! A layout that is remembered, can be undone, and follows the signals.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use mads_core::bag::Recording;
-use mads_core::signal::Signals;
+use mads_core::signal::{Rgb, Signals};
 use mads_core::store::SourceId;
 
 use super::origin::Origin;
@@ -214,7 +214,11 @@ impl Dashboard {
     }
 
     /// This is no step to undo.
-    pub fn colour_components(&mut self, plotted: &BTreeSet<String>, effects: &Effects) {
+    pub fn colour_components(
+        &mut self,
+        plotted: &BTreeMap<String, Option<Rgb>>,
+        effects: &Effects,
+    ) {
         if self.layout.colour_components(plotted) {
             self.changed_at = Some(effects.uptime);
         }

@@ -1,10 +1,11 @@
 //! Plots of simulation runs: their time, and the same field across several runs.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use mads_core::Pointer;
 use mads_core::amqp::Exchange;
 use mads_core::series::Line;
+use mads_core::signal::Rgb;
 use mads_core::simulation::SENDER_KEY;
 use mads_core::store::SourceId;
 use mads_core::text::excerpt;
@@ -77,14 +78,19 @@ impl<'a> Plotted<'a> {
         Some(epoch.map_or(period, |[start, end]| end - start))
     }
 
-    /// The components whose results are plotted.
-    pub(super) fn components(&self) -> BTreeSet<String> {
-        let results = self.layout.traces().filter(|it| it.is_simulated());
-        let components = results.flat_map(|trace| {
-            self.lines(trace)
-                .filter_map(|(sender, _)| component_of(trace, sender))
-        });
-        components.map(str::to_owned).collect()
+    /// The components whose results are plotted, each with a colour that the user has chosen for one.
+    pub(super) fn components(&self) -> BTreeMap<String, Option<Rgb>> {
+        let mut components = BTreeMap::new();
+        for trace in self.layout.traces().filter(|it| it.is_simulated()) {
+            let chosen = self.layout.chosen_colour(trace);
+            for (sender, _) in self.lines(trace) {
+                if let Some(name) = component_of(trace, sender) {
+                    let colour: &mut Option<Rgb> = components.entry(name.to_owned()).or_default();
+                    *colour = colour.or(chosen);
+                }
+            }
+        }
+        components
     }
 
     /// Such as `Load2 RealPower`, which a legend has room for.

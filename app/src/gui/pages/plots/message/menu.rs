@@ -40,17 +40,22 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
     let suggested = Choice::suggested(source, shown.inspected, place).ok();
     let lines = suggested.clone().filter(|choice| choice.view == View::TIME);
     let mut ways = vec![("In a new plot", suggested)];
+    ways.push((
+        "As a readout",
+        lines.clone().map(|it| it.viewed_as(readout::VIEW)),
+    ));
+    let is_text = matches!(value.opened(), Value::Text(_)) && value.as_point().is_none();
+    let numbers = if is_text { None } else { lines };
     for (label, view) in [
-        ("As a readout", readout::VIEW),
         ("As a spectrum", spectrum::VIEW),
         ("As a spectrogram", spectrogram::VIEW),
         ("As a histogram", histogram::VIEW),
     ] {
-        ways.push((label, lines.clone().map(|choice| choice.viewed_as(view))));
+        ways.push((label, numbers.clone().map(|choice| choice.viewed_as(view))));
     }
     ways.push((
         "As an XY path",
-        lines
+        numbers
             .filter(|it| it.traces.len() > 1)
             .map(|it| it.viewed_as(xy::VIEW)),
     ));

@@ -84,6 +84,17 @@ fn problems_have_fixes_that_are_reviewed_and_can_be_silenced() {
 }
 
 #[test]
+fn an_agent_that_has_lost_its_section_is_not_told_to_restart() {
+    let site = Site::new("[oven]\n");
+    let mut user = User::hosting(&site);
+    let _oven = site.agent("oven", &[]);
+    user.sees("oven agent, running");
+    site.write("[kiln]\n");
+    user.goes_to("Problems").sees("has lost its section");
+    assert!(!user.can_see("Restart all agents"));
+}
+
+#[test]
 fn while_there_are_edits_the_count_has_the_findings_of_the_draft_and_each_once() {
     let file =
         "[scale]\npub_topic = 'force'\n[a]\nsub_topic = ['oven']\n[b]\nsub_topic = ['kiln']\n";
@@ -92,6 +103,10 @@ fn while_there_are_edits_the_count_has_the_findings_of_the_draft_and_each_once()
             .goes_to("Settings")
             .clicks("Section a")
             .clicks("Delete this agent")
+            .goes_to("Problems")
+            .sees("It is in the saved file, and not in your edits")
+            .sees("2 problems in the network")
+            .saves()
             .sees("1 problem in the network");
         user.presses_with(Modifiers::COMMAND, Key::Z)
             .sees("2 problems in the network");

@@ -57,6 +57,7 @@ fn a_recording_tells_of_a_stop_of_the_windows_own_broker() {
         .chooses(&site.folder.path().join("run.bag"))
         .sees("Stop recording");
     user.clicks("Stop")
+        .sees("Stopped")
         .clicks("Stop recording")
         .sees("The recording lacks what was sent since")
         .sees("the broker was not running");

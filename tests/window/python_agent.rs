@@ -49,7 +49,7 @@ fn a_section_that_is_only_in_the_draft_is_pointed_out() {
     let store = DraftStore::new(&preferences, &site.path());
     store.set_draft(Some(edits)).unwrap();
     let mut user = User::start(&["-s", site.path().to_str().unwrap()], Some(&preferences));
-    user.sees("are back in");
+    user.sees("are back on");
     asks_for_agent(&mut user, "scale");
     user.sees("This section is not saved yet");
 }

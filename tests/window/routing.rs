@@ -268,3 +268,28 @@ fn an_overlap_has_its_fixes_in_one_place_at_every_size() {
         assert_eq!(fixes.count(), 1, "at {size:?}");
     }
 }
+
+#[test]
+fn a_line_flows_only_while_the_running_agent_gets_its_topic() {
+    let site = Site::new(AGENTS);
+    let mut user = at_the_graph(&site);
+    let _plot = site.agent("plot", &["oven"]);
+    let publisher = site.publisher("");
+    user.drags("door topic", "plot agent");
+    user.waits("both topics", |user| {
+        publish(&publisher, "door", "1");
+        publish(&publisher, "oven", "1");
+        user.can_see("Line from topic oven to plot, flowing")
+            && user.can_see("Line from topic door to plot")
+            && !user.can_see("door topic, silent")
+    });
+    assert!(!user.can_see("door to plot, flowing"));
+
+    // On a narrow page the click on the line opens its form below the graph.
+    user.window.set_size([1024.0, 700.0].into());
+    user.clicks("Split").clicks("Tester at the right");
+    user.clicks("Line from topic oven to plot, flowing")
+        .sees("Delete the line")
+        .presses(Key::Delete)
+        .sees("still read");
+}

@@ -1,5 +1,6 @@
 //! Follows the way from the publishers to one agent, and says where it is broken.
 
+use super::receivers::feeders_of;
 use super::{AgentState, AgentStatus, Check, Checks, Peer, Problem};
 use crate::Severity;
 use crate::settings::{Role, Routing};
@@ -57,7 +58,13 @@ pub fn why_nothing_arrives(agent: &AgentStatus, seen: Observation<'_>) -> Vec<Ch
     for subscription in subscriptions {
         check_subscription(subscription, seen, &mut checks);
     }
-    if agent.state == AgentState::Running && agent.delivered_rate > 0.0 {
+    let is_sent_messages = agent.state == AgentState::Running && agent.delivered_rate > 0.0;
+    if is_sent_messages && feeders_of(&agent.connections, seen).is_empty() {
+        checks.warn(
+            "traffic",
+            "It is sent messages, but no connected publisher has a topic that it keeps.",
+        );
+    } else if is_sent_messages {
         let count = counted(agent.delivered as usize, "message");
         checks.pass(
             "traffic",

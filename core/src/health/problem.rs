@@ -179,6 +179,16 @@ fn state_problem(agent: &AgentStatus, facts: Facts<'_>) -> Option<Problem> {
             let evidence = "That connection ended, as after a fault of the link, and only the other has come back.";
             Problem::new("half-connected", Severity::Error, message, evidence)
         }
+        AgentState::Running
+            if agent.has_older_settings && facts.settings.get(&[&agent.name]).is_none() =>
+        {
+            let message = format!("{who} has lost its section, so it would not start again.");
+            let evidence = format!(
+                "It runs with the settings that it fetched. Put [{}] back, or start it under the name of another section.",
+                agent.name
+            );
+            Problem::new("older-settings", Severity::Warning, message, evidence)
+        }
         AgentState::Running if agent.has_older_settings => {
             let message = format!("{who} runs with older settings. Restart it.");
             let mut evidence = format!(

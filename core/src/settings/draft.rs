@@ -1,6 +1,6 @@
 //! The settings as the user is editing them. Forms and text change one draft, with one history.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use super::check::check_routed;
 use super::document::split_mark;
@@ -70,6 +70,10 @@ pub struct Draft {
     routing: Routing,
     /// The topics in the traffic, which count as published.
     live_topics: Vec<String>,
+    /// Those of them that an edit has taken from their publishers. They end at the next restart.
+    ending_topics: HashSet<String>,
+    /// Whether `routing` is that of the served settings, in place of a broken file's.
+    has_served_routing: bool,
     /// Rises with each change of the draft, or of what is saved.
     revision: u64,
     undo: VecDeque<String>,
@@ -101,6 +105,8 @@ impl Draft {
             routing: parsed.as_ref().map(Routing::of).unwrap_or_default(),
             findings: check(parsed.as_ref()),
             live_topics: Vec::new(),
+            ending_topics: HashSet::new(),
+            has_served_routing: false,
             parsed,
             saved: text.clone(),
             text,
@@ -137,8 +143,15 @@ impl Draft {
             .filter(|it| !crate::topic::is_reserved(it))
             .cloned()
             .collect();
-        if let Ok(settings) = &self.parsed {
-            self.findings = check_routed(settings, &self.routing, &self.live_topics);
+        self.check();
+    }
+
+    /// A broken file with no edits routes nothing itself, so the settings that are served stand in.
+    pub fn fall_back_to(&mut self, served: &Settings) {
+        if self.parsed.is_err() && !self.is_unsaved() && !self.has_served_routing {
+            self.routing = Routing::of(served);
+            self.has_served_routing = true;
+            self.revision += 1;
         }
     }
 
@@ -333,15 +346,37 @@ impl Draft {
 
     fn set_draft(&mut self, Parsed { text, parsed }: Parsed) {
         self.parsed = parsed;
-        self.findings = match &self.parsed {
-            Ok(settings) => {
-                self.routing = Routing::of(settings);
-                check_routed(settings, &self.routing, &self.live_topics)
-            }
-            Err(error) => check(Err(error)),
-        };
+        if let Ok(settings) = &self.parsed {
+            let earlier = std::mem::replace(&mut self.routing, Routing::of(settings));
+            self.has_served_routing = false;
+            let declared: HashSet<&str> = self.routing.topics().collect();
+            let dropped = earlier.topics().filter(|it| !declared.contains(it));
+            self.ending_topics.extend(dropped.map(str::to_owned));
+            self.ending_topics
+                .retain(|it| !declared.contains(it.as_str()));
+        }
+        self.check();
         self.text = text;
         self.revision += 1;
+    }
+
+    fn check(&mut self) {
+        let settings = match &self.parsed {
+            Ok(settings) => settings,
+            Err(error) => {
+                self.findings = check(Err(error));
+                return;
+            }
+        };
+        if self.ending_topics.is_empty() {
+            self.findings = check_routed(settings, &self.routing, &self.live_topics);
+            return;
+        }
+        let live = self.live_topics.iter().cloned();
+        let (ending, lasting): (Vec<String>, Vec<String>) =
+            live.partition(|it| self.ending_topics.contains(it));
+        self.ending_topics = ending.into_iter().collect();
+        self.findings = check_routed(settings, &self.routing, &lasting);
     }
 }
 
@@ -440,6 +475,41 @@ mod tests {
         assert_eq!(after(Edit::Undo), "[a]\nx = 25\n");
         assert_eq!(after(Edit::Undo), "[a]\nx = 1\n");
         assert_eq!(after(Edit::Redo), "[a]\nx = 25\n");
+    }
+
+    #[test]
+    fn a_topic_that_an_edit_takes_from_its_publisher_no_longer_counts_as_sent() {
+        let text = "[a]\n[b]\npub_topic = 'a2'\n[c]\nsub_topic = ['a']\n";
+        let overlaps = |draft: &Draft| {
+            draft
+                .findings()
+                .iter()
+                .any(|it| it.code == "prefix-overlap")
+        };
+        let mut draft = Draft::new(text.to_owned());
+        draft.set_live_topics(&["a2".to_owned()]);
+        assert!(overlaps(&draft));
+        draft
+            .apply(Edit::Replace(text.replace("a2", "z")), 0.0)
+            .unwrap();
+        assert!(!overlaps(&draft));
+        draft.apply(Edit::Undo, 0.0).unwrap();
+        assert!(overlaps(&draft));
+    }
+
+    #[test]
+    fn a_broken_file_has_the_routes_that_are_served_and_not_those_of_dropped_edits() {
+        let served = Settings::parse("[served]\n").unwrap();
+        let mut draft = Draft::new(served.text().to_owned());
+        draft
+            .apply(Edit::Replace("[dropped]\n".to_owned()), 0.0)
+            .unwrap();
+        draft.follow_disk("[broken");
+        draft.fall_back_to(&served);
+        assert!(draft.routing().agent("dropped").is_some());
+        draft.apply(Edit::Revert, 0.0).unwrap();
+        draft.fall_back_to(&served);
+        assert!(draft.routing().agent("served").is_some());
     }
 
     #[test]

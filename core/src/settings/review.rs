@@ -100,7 +100,10 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str], live: &[String])
         .filter(|name| differs(&["agents"]) || differs(&[name]))
         .collect();
     let before = Routes::of(&saved, live);
-    let after = Routes::of(draft, live);
+    // A topic that the draft takes from its publisher ends when that is restarted.
+    let declared = Routes::of(&saved, &[]).topics;
+    let undeclared = Vec::from_iter(live.iter().filter(|it| !declared.contains(*it)).cloned());
+    let after = Routes::of(draft, &undeclared);
     let lists = [
         (
             "Running agents that need a restart to apply this",
@@ -253,6 +256,13 @@ mod tests {
                 "New topics for those that take all: a."
             ]
         );
+    }
+
+    #[test]
+    fn a_route_ends_when_its_topic_is_changed_although_that_is_still_sent() {
+        let draft = Settings::parse(SAVED.replace("gain = nan", "pub_topic = 'hot'")).unwrap();
+        let found = effects(SAVED, &draft, &[], &["oven".into()]);
+        assert_eq!(found, ["Routes that end: oven → plot."]);
     }
 
     #[test]

@@ -32,12 +32,28 @@ pub struct DialogView {
     /// The start screen has the same form.
     pub connect: ConnectForm,
     path: String,
+    is_asking_for_path: bool,
     palette: Palette,
     forms: Forms,
     manual: Option<ManualView>,
 }
 
 impl DialogView {
+    /// A new file is offered in the folder of the last path, under its own name.
+    fn suggest_path(&mut self, dialog: Option<&Dialog>) {
+        if let Some(Dialog::TypePath(purpose)) = dialog
+            && let Some(name) = purpose.suggested_name()
+            && !self.is_asking_for_path
+            && !self.path.is_empty()
+        {
+            self.path = Path::new(&self.path)
+                .with_file_name(name)
+                .display()
+                .to_string();
+        }
+        self.is_asking_for_path = matches!(dialog, Some(Dialog::TypePath(_)));
+    }
+
     pub fn ui(
         &mut self,
         context: &Context,
@@ -53,6 +69,7 @@ impl DialogView {
         if dialog != Some(&Dialog::Help) {
             self.manual = None;
         }
+        self.suggest_path(dialog);
         self.forms.follow(dialog, intents);
         let Some(dialog) = dialog else { return };
         let frame = Frame::popup(&context.global_style())

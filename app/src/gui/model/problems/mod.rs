@@ -239,8 +239,8 @@ impl ProblemsModel {
     }
 }
 
-/// The draft's findings take the place of the served file's while there are edits, and when the
-/// broker does not report its own.
+/// The draft's findings count while there are edits, and when the broker does not report its own.
+/// What the edits mend stays wrong until they are saved.
 fn problems_of_network(broker: &BrokerModel, settings: &SettingsModel) -> Vec<Problem> {
     let draft = &settings.draft;
     let mut problems = Vec::new();
@@ -248,8 +248,15 @@ fn problems_of_network(broker: &BrokerModel, settings: &SettingsModel) -> Vec<Pr
         problems.extend_from_slice(&broker.status.problems);
     }
     if draft.is_unsaved() || (!broker.rights.observe && broker.status.served.is_some()) {
-        problems.retain(|it| !it.is_in_file());
-        problems.extend(draft.findings().iter().map(Problem::from));
+        let of_draft = Vec::from_iter(draft.findings().iter().map(Problem::from));
+        let messages: BTreeSet<&String> = of_draft.iter().map(|it| &it.message).collect();
+        problems.retain(|it| !it.is_in_file() || !messages.contains(&it.message));
+        for served in problems.iter_mut().filter(|it| it.is_in_file()) {
+            served.evidence =
+                "It is in the saved file, and not in your edits. Save them.".to_owned();
+            served.remedy = None;
+        }
+        problems.extend(of_draft);
     }
     if let Ok(parsed) = draft.settings() {
         let rejected = settings.rejected.iter();

@@ -195,6 +195,9 @@ impl SettingsModel {
             self.draft.set_live_topics(&live.names);
         }
         self.follow_file(broker, effects);
+        if let Some(served) = &broker.status.served {
+            self.draft.fall_back_to(served);
+        }
         if self.store.is_some() && self.stored_revision != self.draft.revision() {
             if effects.uptime >= self.next_store_at {
                 self.store_draft(effects);
@@ -257,7 +260,8 @@ impl SettingsModel {
             Edit::RenameAgent { name, new_name } => {
                 let advice = format!(
                     "{name} is now {new_name}, and its topic is the same. Once this is saved, \
-                     start that agent under its new name: -n {new_name}."
+                     start that agent under its new name: -n {}.",
+                    shlex::try_quote(&new_name).unwrap_or_default()
                 );
                 effects.notify(Tone::Info, advice);
                 self.seek(Place::Section(new_name));

@@ -155,7 +155,10 @@ fn consequences(inputs: Inputs<'_>) -> Vec<Banner> {
         let buttons = [("Relaunch to apply", Command::Relaunch.into())];
         notices.push(Banner::new(Tone::Info, text.to_owned(), buttons));
     }
-    let outdated = list(status.agents_with_older_settings(), 8);
+    // One whose section has gone would not start again, and is among the problems.
+    let served = &inputs.session.broker.routing;
+    let outdated = status.agents_with_older_settings().into_iter();
+    let outdated = list(outdated.filter(|name| served.agent(name).is_some()), 8);
     if !outdated.is_empty() {
         let text = format!(
             "Agents read their settings only when they start. These still use the old settings: {outdated}."

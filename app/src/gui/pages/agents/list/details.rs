@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use eframe::egui::{Button, Grid, Label, RichText, Ui};
+use mads_core::broker::Peer;
 use mads_core::health::{AgentStatus, Observation, feeders_of, why_nothing_arrives};
 use mads_core::settings::Role;
 use mads_core::text::{self, excerpt};
+use mads_core::topic::{Subscription, Syntax};
 
 use super::AgentsInputs;
 use super::connections::{connections_ui, topic_name};
@@ -88,7 +90,7 @@ pub fn details_ui(
         let topics = own
             .iter()
             .filter(|it| it.role == role)
-            .flat_map(|peer| peer.topics.iter().map(|topic| topic_name(topic, peer)));
+            .flat_map(|peer| names_of_topics(peer));
         text::list(BTreeSet::from_iter(topics), LISTED)
     };
     let declared = |topics: String| {
@@ -155,6 +157,27 @@ pub fn details_ui(
     for event in events.iter().rev().take(LISTED_EVENTS) {
         event_ui(ui, event);
     }
+}
+
+/// A subscriber's prefix is shown as the patterns that it stands for, where those are known.
+fn names_of_topics(peer: &Peer) -> Vec<String> {
+    let told = peer
+        .agent
+        .iter()
+        .filter_map(|it| it.sub_topic.as_deref())
+        .flatten();
+    let entries = Vec::from_iter(told.map(|text| Subscription::new(Syntax::Mads, text)));
+    let mut names = Vec::new();
+    for topic in peer.topics.iter() {
+        let is_behind = |it: &&Subscription| it.wire_prefix().as_bytes() == topic.as_bytes();
+        let behind = Vec::from_iter(entries.iter().filter(is_behind));
+        if peer.role == Role::Subscriber && behind.iter().any(|it| it.text() != it.wire_prefix()) {
+            names.extend(behind.iter().map(|it| it.text().to_owned()));
+        } else {
+            names.push(topic_name(topic, peer));
+        }
+    }
+    names
 }
 
 fn title_ui(ui: &mut Ui, agent: &AgentStatus) {

@@ -30,7 +30,7 @@ const COLUMNS: [Column<Kind>; 8] = [
     Column::new(Kind::Version, "Version", 48.0).expendable(3),
     Column::new(Kind::LastSeen, "Last seen", 56.0).expendable(2),
     Column::new(Kind::Sends, "Sends", 48.0),
-    Column::new(Kind::Gets, "Gets", 48.0),
+    Column::new(Kind::Gets, "Is sent", 52.0),
     Column::new(Kind::Remarks, "", 96.0).wide(),
 ];
 

@@ -199,6 +199,14 @@ impl Canvas {
             }
         }
         if is_editable {
+            // On a narrow page the click opens the form, and the line loses the focus.
+            if let Selection::Line(line) = inputs.selection
+                && [Key::Delete, Key::Backspace]
+                    .into_iter()
+                    .any(|key| widgets::is_free_key_pressed(ui, Modifiers::NONE, key))
+            {
+                delete(line, inputs, requests);
+            }
             canvas.context_menu(|ui| match &self.menu_line {
                 Some(line) => line_menu_ui(ui, line, inputs, requests),
                 None if menu_item(ui, "New agent…", "") => {

@@ -147,7 +147,7 @@ impl Drawing<'_> {
                 .rect(place, radius, fill, outline, StrokeKind::Inside);
         }
         let (note, colour) = if emphasis == Emphasis::Lit && node.is_agent() {
-            (format!("{} receives it", icons::CHECK), colours.good)
+            (format!("{} subscribed", icons::CHECK), colours.good)
         } else {
             (
                 status.note_within(rect.width() - 14.0),

@@ -152,8 +152,15 @@ impl<'a> Scene<'a> {
                     Link::Accidental => ", by accident",
                     Link::CatchAll => ", with all others",
                 };
+                let statuses = self.shown.statuses;
+                let topic = &statuses[graph.topic_of(&edge)];
+                let flow = if to.is_agent() && topic.flows_to(to, &statuses[edge.to]) {
+                    ", flowing"
+                } else {
+                    ""
+                };
                 let name = format!(
-                    "Line from {} {} to {}{how}",
+                    "Line from {} {} to {}{how}{flow}",
                     from.noun(),
                     from.label(),
                     to.label()
@@ -222,7 +229,7 @@ impl<'a> Scene<'a> {
                 None => Emphasis::Usual,
             };
             let topic = &statuses[graph.topic_of(edge)];
-            let is_flowing = topic.is_flowing && !statuses[edge.to].is_down;
+            let is_flowing = topic.flows_to(&graph.nodes[edge.to], &statuses[edge.to]);
             drawing.line(path, edge.link, is_flowing, emphasis);
             // A topic's rate is not that of any one of several publishers.
             let is_shared = graph.nodes[edge.to].is_topic() && publishers[edge.to] > 1;

@@ -1,8 +1,8 @@
 //! What is observed of each node of the graph.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use mads_core::health::{AgentState, problem_of_queue};
+use mads_core::health::{AgentState, Observation, problem_of_queue, receivers_of};
 use mads_core::text;
 
 use super::graph::{Graph, Kind, NOTE_CHAR_WIDTH, Node, Origin};
@@ -25,6 +25,8 @@ pub struct Status {
     /// Messages per second, for a topic that is not silent.
     pub rate: Option<f64>,
     pub is_flowing: bool,
+    /// For a topic that flows, the agents that get it now, where the broker tells.
+    pub receivers: Option<BTreeSet<String>>,
 }
 
 pub fn of_nodes(graph: &Graph, broker: &BrokerModel, sources: &Sources) -> Vec<Status> {
@@ -54,7 +56,7 @@ pub fn of_nodes(graph: &Graph, broker: &BrokerModel, sources: &Sources) -> Vec<S
                 missing.contains(node.name.as_str()),
             )
         }
-        Kind::Topic { origin, .. } => of_topic(node, origin, sources),
+        Kind::Topic { origin, .. } => of_topic(node, origin, broker, sources),
         Kind::Component | Kind::Queue => Status::default(),
     };
     graph.nodes.iter().map(status).collect()
@@ -142,7 +144,7 @@ fn of_agent(
     }
 }
 
-fn of_topic(node: &Node, origin: Origin, sources: &Sources) -> Status {
+fn of_topic(node: &Node, origin: Origin, broker: &BrokerModel, sources: &Sources) -> Status {
     let held = sources.first().and_then(|first| {
         sources
             .history
@@ -155,17 +157,36 @@ fn of_topic(node: &Node, origin: Origin, sources: &Sources) -> Status {
     let is_silent = rate.is_none() && matches!(origin, Origin::Declared | Origin::Undeclared);
     // A topic that has never flowed is not a fault: its agent may just not be in use.
     let is_fault = origin == Origin::Missing || (is_silent && held.is_some());
+    let mut receivers = None;
+    if rate.is_some() && broker.rights.observe {
+        let seen = Observation {
+            routing: &broker.routing,
+            agents: &broker.status.agents,
+            peers: &broker.status.peers,
+            problems: &[],
+        };
+        let mut names = receivers_of(node.name.as_bytes(), seen);
+        names.retain(|name| seen.agents.iter().any(|it| it.name == *name));
+        receivers = Some(names);
+    }
+    // The node's own remark is from the file, which a running agent may not have read yet.
+    let is_still_read = node.remark == "unread" && receivers.iter().any(|it| !it.is_empty());
     Status {
         remarks: said(&[
             word_if(origin == Origin::Reserved, "reserved"),
             word_if(origin == Origin::Undeclared, "undeclared"),
             word_if(is_silent, "silent"),
-            &node.remark,
+            if is_still_read {
+                "still read"
+            } else {
+                &node.remark
+            },
         ]),
         tone: is_fault.then_some(Tone::Warning),
         is_down: false,
         rate,
         is_flowing: rate.is_some(),
+        receivers,
     }
 }
 
@@ -182,6 +203,13 @@ fn said(remarks: &[&str]) -> Vec<String> {
 }
 
 impl Status {
+    /// Whether this topic's messages go along a line to that node.
+    pub fn flows_to(&self, node: &Node, status: &Status) -> bool {
+        let is_left_out =
+            node.is_agent() && self.receivers.iter().any(|it| !it.contains(&node.name));
+        self.is_flowing && !status.is_down && !is_left_out
+    }
+
     pub fn note(&self) -> String {
         self.remarks.join(", ")
     }

@@ -94,7 +94,7 @@ impl PageView for PlotsPage {
         if width < widgets::NARROW_PAGE {
             return widgets::centre_panel(ui, |ui| self.narrow_ui(ui, inputs, intents));
         }
-        let tree_width = (width * 0.19).clamp(205.0, 380.0);
+        let tree_width = (width * 0.2).clamp(205.0, 380.0);
         widgets::left_panel(ui, "tree", tree_width, |ui| {
             self.tree_ui(ui, inputs, intents)
         });

@@ -21,7 +21,7 @@ pub fn drawer_ui(ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>)
         }))
         .show_separator_line(false)
         .resizable(true)
-        .default_size(room * 0.4)
+        .default_size(room * 0.35)
         .size_range(120.0..=(room * 0.8).max(120.0));
     panel.show(ui, |ui| {
         ui.painter()

@@ -9,6 +9,8 @@ use super::row::INDENT;
 use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::gui::model::sources::Sources;
 
+/// Those of a row, and the place of its caret.
+const NAME_MARGINS: f32 = 15.0;
 const SETTLING_SECONDS: f64 = 32.0;
 /// While topics pour in, the tree is made anew only this often, in seconds for each node.
 const REBUILD_SECONDS: f64 = 5e-5;
@@ -84,7 +86,8 @@ impl Topics {
                 .iter()
                 .map(width)
                 .fold(0.0, f32::max)
-                .clamp(110.0, 170.0);
+                .clamp(95.0, 170.0)
+                + NAME_MARGINS;
         }
         if self.scrolled <= 0.0 || !is_rebuilt || !is_as_listed {
             return None;

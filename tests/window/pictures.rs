@@ -18,7 +18,7 @@ const LAYOUT: &str = r#"{"version": 1, "seconds": 10, "shows_statistics": true, 
     {"view": "spectrum", "traces": [
         {"source": "s", "topic": "rig", "pointer": "/force", "timing": {"stamp": "/t", "unit": "s"}}]}]}"#;
 
-/// The rail and the page. The toolbar above it has a port that differs in each run.
+/// The rail and the page. The bars above and below them differ in each run.
 #[track_caller]
 fn check(user: &mut User, name: &str) {
     user.does([eframe::egui::Event::PointerGone]);
@@ -26,7 +26,7 @@ fn check(user: &mut User, name: &str) {
     let corner = user.place_of("Plots page").min;
     let window = user.window.render().unwrap();
     let (x, y) = (corner.x as u32, corner.y as u32);
-    let pane = image::imageops::crop_imm(&window, x, y, window.width() - x, 600).to_image();
+    let pane = image::imageops::crop_imm(&window, x, y, window.width() - x, 585).to_image();
     let options = SnapshotOptions::new().output_path("../tests/window/pictures");
     image_snapshot_options(&pane, name, &options);
 }
@@ -45,7 +45,8 @@ fn settings_tester_and_routing() {
     check(user.sees("Saved, in use"), "settings");
     user.goes_to("Tester").types("Topic to test", "oven2");
     check(user.sees("plot receives it"), "tester");
-    check(user.goes_to("Routing").sees("plot agent"), "routing");
+    user.goes_to("Routing").types("Test a topic", "oven2");
+    check(user.sees("oven2 goes to plot"), "routing");
 }
 
 #[test]
@@ -68,5 +69,6 @@ fn plots() {
         .clicks("Open a layout")
         .chooses(&layout);
     user.sees("Max of rig:/force is 2").sees("Peak at 2");
+    user.sees("rig:/state is cutting");
     check(&mut user, "plots");
 }

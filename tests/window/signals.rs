@@ -235,21 +235,23 @@ fn an_input_that_has_stopped_is_named_and_can_be_held() {
     // The sensors keep their own pace, however slow the frames are.
     let publisher = site.publisher("");
     let (choose_topics, chosen) = crossbeam_channel::unbounded::<&[&str]>();
-    let sensors = std::thread::spawn(move || {
-        let mut topics: &[&str] = &["x", "u"];
-        let mut due = Instant::now();
-        loop {
-            due += Duration::from_millis(20);
-            match chosen.recv_deadline(due) {
-                Ok(others) => topics = others,
-                Err(error) if error.is_disconnected() => break,
-                Err(_) => {}
+    let sensors = std::thread::Builder::new()
+        .name("sensors".to_owned())
+        .spawn(move || {
+            let mut topics: &[&str] = &["x", "u"];
+            let mut due = Instant::now();
+            loop {
+                due += Duration::from_millis(20);
+                match chosen.recv_deadline(due) {
+                    Ok(others) => topics = others,
+                    Err(error) if error.is_disconnected() => break,
+                    Err(_) => {}
+                }
+                for topic in topics {
+                    publish(&publisher, topic, r#"{"v":[1,1]}"#);
+                }
             }
-            for topic in topics {
-                publish(&publisher, topic, r#"{"v":[1,1]}"#);
-            }
-        }
-    });
+        });
     user.waits("both inputs", |user| {
         user.can_see("sum is 2") && user.can_see("high is quiet")
     });
@@ -267,5 +269,5 @@ fn an_input_that_has_stopped_is_named_and_can_be_held() {
         user.can_see("sum is 2") && !user.can_see("Its input")
     });
     drop(choose_topics);
-    sensors.join().unwrap();
+    sensors.unwrap().join().unwrap();
 }

@@ -302,7 +302,7 @@ impl Work {
         let is_named = self.exchange.queue.is_some();
         let now = crate::now();
         let mut messages: Vec<Message> = Vec::new();
-        let mut blocker: _ = None;
+        let mut blocker = None;
         for Delivery {
             tag,
             is_redelivered,

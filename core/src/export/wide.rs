@@ -54,7 +54,7 @@ impl Wide {
         let column = self.column(heading)?;
         if let Cell::Text(text, _) = &cell {
             self.columns[column].1 = true;
-            self.bytes = self.bytes + text.len();
+            self.bytes += text.len();
         }
         self.bytes += size_of::<Entry>();
         self.entries.push((time.unwrap_or(f64::NAN), column, cell));
@@ -81,7 +81,7 @@ impl Wide {
         let mut parts: Vec<Part> = self.parts.drain(..).map(read).collect();
         parts.push(Box::new(self.sorted().into_iter().map(Ok)));
         let mut heads: Vec<Option<Entry>> = vec![None; parts.len()];
-        let mut order: _ = BinaryHeap::new();
+        let mut order = BinaryHeap::new();
         let mut waiting = Vec::from_iter(0..parts.len());
         // The rows of one time, and how many of them each column has filled.
         let mut rows = Vec::<Vec<Option<Cell>>>::new();

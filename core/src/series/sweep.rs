@@ -520,8 +520,8 @@ mod tests {
             let mut blocks = 0;
             let mut count = 0;
             sweep.cover(&(0.0..=2e6), grain, &mut |block| {
-                blocks = blocks + 1;
-                count = count + block.count;
+                blocks += 1;
+                count += block.count;
             });
             assert!(
                 blocks <= most && count == sweep.held.len() as u64,

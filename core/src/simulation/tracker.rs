@@ -133,7 +133,7 @@ impl Tracker {
             };
             if is_next {
                 self.run = None;
-                self.earlier_runs = self.earlier_runs + 1;
+                self.earlier_runs += 1;
             } else if is_other {
                 return Err("it belongs to another run");
             }

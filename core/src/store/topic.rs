@@ -273,14 +273,14 @@ impl TopicHistory {
                     .map_or(0, |it| it[0].saturating_add(it[1]))
             };
             *counts = std::array::from_fn(pair);
-            *seconds = 2.0 * *seconds;
+            *seconds *= 2.0;
         }
         let count = &mut counts[(((at - self.first_at) / *seconds) as usize).min(PARTS - 1)];
         *count = count.saturating_add(few);
         let [a, b, c, _] = self.waits;
         self.waits = [at - self.last_at, a, b, c];
-        self.total = self.total + number;
-        self.bytes = self.bytes + size;
+        self.total += number;
+        self.bytes += size;
         self.last_at = at;
     }
 

@@ -154,8 +154,8 @@ fn match_words(pattern: &str, key: &[u8]) -> Option<Matched> {
             }
             Some(&text) if text == "*" || text.as_bytes() == &key[words[word].clone()] => {
                 is_literal[word] = text != "*";
-                step = step + 1;
-                word = word + 1;
+                step += 1;
+                word += 1;
             }
             _ => {
                 let (after_hash, taken) = retry?;

@@ -120,8 +120,8 @@ impl Scanner {
                 bytes.copy_within(from..end, to);
             }
             from = end;
-            to = to + header.total();
-            size = size + header.size;
+            to += header.total();
+            size += header.size;
             if !header.has_more() {
                 found.add(bytes, start..to, size);
                 start = to;

@@ -43,8 +43,8 @@ impl Rig {
     }
 
     fn connect(&mut self, role: Role, topics: &[&str]) -> u64 {
-        self.next_id = self.next_id + 1;
-        self.now = self.now + 0.001;
+        self.next_id += 1;
+        self.now += 0.001;
         self.peers.push(Peer {
             id: self.next_id,
             role,

@@ -224,12 +224,15 @@ pub(super) fn attachment(connection: SavedConnection) -> anyhow::Result<Opening>
         )));
     }
     let mut options = join_options();
-    let mut login = Login::default();
     // Without it the traffic can still be watched, and the window asks for it.
-    login.password = connection
+    let password = connection
         .is_password_stored
         .then(|| key_store::read(&connection.address).ok())
         .flatten();
+    let mut login = Login {
+        password,
+        ..Login::default()
+    };
     if let Some(keys) = &connection.keys {
         login.editor = keys
             .editor

@@ -392,8 +392,8 @@ fn the_tap_names_the_publisher_and_counts_by_topic_what_it_does_not_copy() {
                 assert_eq!(unseen.bytes, 100 * unseen.messages);
                 totals[usize::from(unseen.topic == "b".into())] += unseen.messages;
             }
-            copied = copied + arrived.messages.len() as u64;
-            skipped = skipped + arrived.skipped;
+            copied += arrived.messages.len() as u64;
+            skipped += arrived.skipped;
         }
         rig.wait(1.0);
     }

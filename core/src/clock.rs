@@ -20,21 +20,38 @@ pub fn uptime() -> f64 {
 /// The time that has passed in a series of arrivals. A step back of the clock counts as zero.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Elapsed {
-    previous: Option<f64>,
+    /// The latest arrival since the clock was last set back.
+    latest: Option<f64>,
     seconds: f64,
+    /// How far the last arrival was behind that.
+    lag: f64,
 }
 
 impl Elapsed {
-    /// Takes the next arrival, and gives the seconds since the one before.
+    /// A shorter step back, in seconds, is a message out of order, and not a clock that was set.
+    pub const MAX_DISORDER: f64 = 2.0;
+
+    /// Takes the next arrival, and gives the seconds by which it moves the time on.
     pub fn advance(&mut self, time: f64) -> f64 {
-        let step = (time - self.previous.replace(time).unwrap_or(time)).max(0.0);
-        self.seconds += step;
-        step
+        let step = time - self.latest.unwrap_or(time);
+        if step < 0.0 && -step < Self::MAX_DISORDER {
+            self.lag = -step;
+            return 0.0;
+        }
+        self.latest = Some(time);
+        self.lag = 0.0;
+        self.seconds += step.max(0.0);
+        step.max(0.0)
     }
 
     /// Since the first arrival.
     pub fn seconds(&self) -> f64 {
         self.seconds
+    }
+
+    /// From the first arrival to the last one taken, which is less if that was out of order.
+    pub fn of_last(&self) -> f64 {
+        self.seconds - self.lag
     }
 }
 
@@ -56,6 +73,17 @@ mod tests {
         let mut elapsed = Elapsed::default();
         let steps = [5000.0, 5002.0, 1402.0, 1406.0].map(|time| elapsed.advance(time));
         assert_eq!((steps, elapsed.seconds()), ([0.0, 2.0, 0.0, 4.0], 6.0));
+    }
+
+    #[test]
+    fn arrivals_out_of_order_add_no_time() {
+        let mut elapsed = Elapsed::default();
+        let places = [10.0, 11.0, 10.5, 12.0, 11.5].map(|time| {
+            elapsed.advance(time);
+            elapsed.of_last()
+        });
+        assert_eq!(places, [0.0, 1.0, 0.5, 2.0, 1.5]);
+        assert_eq!(elapsed.seconds(), 2.0);
     }
 
     #[test]

@@ -20,7 +20,7 @@ const LAYERS: [&[&str]; 10] = [
     ],
     &["topic", "wire", "keys", "password", "stream", "simulation"],
     &["settings", "zmtp"],
-    &["series", "discovery", "amqp", "bag", "listen"],
+    &["series", "discovery", "amqp", "bag", "recording", "listen"],
     &["signal"],
     &["source"],
     &["health", "index", "alarm"],

@@ -53,6 +53,7 @@ pub mod index;
 pub mod keys;
 pub mod password;
 pub mod python_agent;
+pub mod recording;
 pub mod series;
 pub mod settings;
 pub mod signal;

@@ -208,7 +208,7 @@ fn open(path: &Path, points: usize) -> (f64, f64, (Store, mads_core::store::Clai
     let (start, folder, mut memory) = (Instant::now(), index_folder(path), 0.0_f64);
     folder.survey(path, &Default::default()).unwrap();
     let store = Store::start(DEFAULT_BUDGET_BYTES, Waker::default()).unwrap();
-    store.index("s".into(), path.into(), folder);
+    store.index("s".into(), path, folder);
     let claim = store.claim(key());
     while store
         .snapshot()

@@ -5,7 +5,7 @@ mod interrupted;
 
 use std::path::{Path, PathBuf};
 
-use mads_core::bag::Recording;
+use mads_core::recording::Survey;
 use serde_json::Value;
 
 use crate::support::programs::{INSPECT, run};
@@ -50,9 +50,7 @@ fn bags_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn messages_in(path: &Path) -> u64 {
-    Recording::survey(path, &Default::default())
-        .unwrap()
-        .messages()
+    Survey::of(path, &Default::default()).unwrap().messages()
 }
 
 #[test]

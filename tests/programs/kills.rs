@@ -1,7 +1,7 @@
 //! A program that is killed while it writes leaves a file that opens.
 
 use mads_core::Progress;
-use mads_core::bag::Recording;
+use mads_core::recording::Survey;
 
 use crate::start;
 use crate::support::programs::{INSPECT, Running, run};
@@ -45,9 +45,7 @@ fn a_kill_during_a_recording_leaves_its_messages_in_order() {
     });
     drop(recorder);
 
-    let held = Recording::survey(&path, &Progress::default())
-        .unwrap()
-        .messages();
+    let held = Survey::of(&path, &Progress::default()).unwrap().messages();
     let (code, printed, _) = run(INSPECT, &["echo", "--json", path.to_str().unwrap()]);
     let payload =
         |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["payload"].as_u64();

@@ -169,7 +169,7 @@ fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
         }
         recording.join().unwrap()
     });
-    let survey = mads_core::bag::Recording::survey(&copy, &Default::default()).unwrap();
+    let survey = mads_core::recording::Survey::of(&copy, &Default::default()).unwrap();
     assert_eq!(survey.warnings(), [""; 0]);
     assert_eq!(Ending::of(&copy).unwrap(), Ending::Cut);
     let kept = survey.messages();

@@ -103,7 +103,7 @@ fn a_note_on_a_network_is_a_marker_event_that_a_recording_keeps() {
         .sees_no("Agent studio");
     user.clicks("Stop recording").sees("Recorded");
     assert_eq!(
-        mads_core::bag::Recording::survey(&path, &Default::default())
+        mads_core::recording::Survey::of(&path, &Default::default())
             .unwrap()
             .notes()[0]
             .text,

@@ -4,7 +4,6 @@ use std::io;
 use std::path::PathBuf;
 
 use eframe::egui::{self, Ui, ViewportCommand};
-use mads_core::file::IfExists;
 use mads_core::index::IndexFolder;
 
 use crate::awake::Need;
@@ -215,11 +214,11 @@ impl eframe::App for Studio {
     }
 
     fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
-        let dropped = |file: &egui::DroppedFileHandle| {
-            Purpose::Open.intent(file.path().to_owned(), IfExists::Refuse)
-        };
-        let mut intents: Vec<Intent> =
-            ui.input(|input| input.raw.dropped_files.iter().map(dropped).collect());
+        let dropped = ui.input(|input| {
+            let files = input.raw.dropped_files.iter();
+            files.map(|file| file.path().to_owned()).collect()
+        });
+        let mut intents = Purpose::Open.intents(dropped);
         self.focus.begin(ui.ctx());
         self.draw(ui, &mut intents);
         self.focus.end(ui.ctx());

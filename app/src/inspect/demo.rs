@@ -22,7 +22,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let address = match &args.dest {
         Source::Network(address) => address,
         Source::Exchange(exchange) => return simulate(exchange, args, common),
-        recording => return Err(SourceError::NotANetwork(recording.to_string().into()).into()),
+        recording => return Err(SourceError::NotANetwork(recording.to_string()).into()),
     };
     // The agents would keep trying in silence, so a wrong address is found here.
     let options = common.join_options()?;

@@ -35,7 +35,7 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
         Some(Source::Network(network)) => address = Some(network),
         Some(Source::Exchange(exchange)) => examination.exchange = Some(exchange),
         Some(recording) => {
-            return Err(SourceError::NotANetwork(recording.to_string().into()).into());
+            return Err(SourceError::NotANetwork(recording.to_string()).into());
         }
         None => {}
     }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, anyhow};
 use mads_core::Progress;
-use mads_core::bag::Recording;
 use mads_core::export::{Export, Form, ResultExport, ResultTable, Table};
+use mads_core::recording::Survey;
 use mads_core::series::Timing;
 use mads_core::source::Source;
 
@@ -139,16 +139,16 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
 /// A run is recorded first: its table is whole only at its end, and live rows must survive a kill.
 fn export_results(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let Source::Recording(path) = &args.listen.source else {
+    let Source::Recording(location) = args.listen.settled_source() else {
         anyhow::bail!(
             "--results takes a recording. Make one of the run with `mads-inspect record`"
         );
     };
-    let recording = Recording::survey(path, &Progress::default())?;
+    let recording = Survey::of(location.clone(), &Progress::default())?;
     let run = recording
         .simulations()
         .run()
-        .with_context(|| format!("{} has no simulation run", path.display()))?;
+        .with_context(|| format!("{location} has no simulation run"))?;
     let mut export = ResultExport::new(Some(run.name().to_owned()));
     let mut listener = args.listen.open(&args.listen.request(common)?)?;
     if !args.is_to_standard_output() {

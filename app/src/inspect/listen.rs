@@ -1,7 +1,7 @@
 //! What the commands that listen share: their flags, and the loop that feeds them.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use mads_core::Cancel;
@@ -19,7 +19,7 @@ const TURN_PERIOD: Duration = Duration::from_millis(250);
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// The network (such as localhost or tcp://rig:9092) or exchange to listen to, or a .bag
+    /// The network (such as localhost or tcp://rig:9092) or exchange to listen to, or a recording
     pub source: Source,
 
     /// A prefix or a pattern with + and #, or for an exchange with * and #; repeat it for several
@@ -60,18 +60,24 @@ impl Args {
     pub fn request(&self, common: &Common) -> anyhow::Result<Request> {
         self.part.check(&self.source)?;
         Ok(Request {
-            from: self.part.from,
-            to: self.part.to,
             topics: self.topic.clone(),
             format: self.format,
             join: common.join_options()?,
             seconds: self.seconds.map(|limit| limit.as_secs_f64()),
-            ..Request::default()
+            ..self.part.request()
         })
     }
 
+    /// The source, to be read as the flags say.
+    pub fn settled_source(&self) -> Source {
+        match &self.source {
+            Source::Recording(location) => Source::Recording(self.part.settled(location)),
+            live => live.clone(),
+        }
+    }
+
     pub fn open(&self, request: &Request) -> anyhow::Result<Listener> {
-        let feed = Feed::open(&self.source, request)?;
+        let feed = Feed::open(&self.settled_source(), request)?;
         let limit = self.seconds.filter(|_| feed.progress().is_none());
         Ok(Listener {
             feed,
@@ -103,11 +109,11 @@ impl Args {
 
     /// Not even `--force` replaces the source.
     pub fn check_output(&self, output: &Path) -> anyhow::Result<()> {
-        let is_source = |source: &Path| {
+        let is_source = |source: &PathBuf| {
             output.is_file() && same_file::is_same_file(source, output).unwrap_or(false)
         };
         match &self.source {
-            Source::Recording(source) if is_source(source) => {
+            Source::Recording(source) if source.files().iter().any(is_source) => {
                 anyhow::bail!("{} is the recording that is being read", output.display())
             }
             _ => Ok(()),

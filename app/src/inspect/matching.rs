@@ -138,7 +138,9 @@ fn ask(source: &Source, topics: &[String], common: &Common) -> anyhow::Result<()
             let agents = |topic: &String| Vec::from_iter(receivers_of(topic.as_bytes(), seen));
             topics.iter().map(agents).collect()
         }
-        Source::Recording(path) => return Err(SourceError::NotANetwork(path.clone()).into()),
+        Source::Recording(recording) => {
+            return Err(SourceError::NotANetwork(recording.to_string()).into());
+        }
     };
     if common.json {
         return Ok(say(serde_json::Value::from_iter(

@@ -33,10 +33,12 @@ impl Args {
     ) -> anyhow::Result<Vec<(String, T)>> {
         let chosen = self.fields.resolve()?;
         let request = self.listen.request(common)?;
-        let mut index = match &self.listen.source {
-            Source::Recording(path) => {
-                Index::of_recording(path, &self.reading(&request, &chosen), folders::indexes())
-            }
+        let mut index = match self.listen.settled_source() {
+            Source::Recording(location) => Index::of_recording(
+                location,
+                &self.reading(&request, &chosen),
+                folders::indexes(),
+            ),
             _ => Index::temporary(),
         };
         let mut attempt = || -> anyhow::Result<Option<Vec<(String, T)>>> {

@@ -1,8 +1,8 @@
 //! `mads-inspect play`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
+use mads_core::recording::Location;
 use mads_core::source::{Replay, Source};
 use mads_core::text::counted;
 use mads_core::{Progress, Worker};
@@ -16,8 +16,8 @@ const REDRAW_PERIOD: Duration = Duration::from_millis(100);
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The recording
-    #[arg(value_name = "FILE.bag")]
-    file: PathBuf,
+    #[arg(value_name = "RECORDING", value_parser = recording)]
+    recording: Location,
 
     /// The network to publish on, such as localhost or tcp://rig:9092
     dest: Source,
@@ -40,14 +40,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    args.part.check(&Source::Recording(args.file.clone()))?;
+    args.part
+        .check(&Source::Recording(args.recording.clone()))?;
     let replay = Replay {
+        span: args.part.span(),
         from: args.part.from,
         to: args.part.to,
         speed: args.speed,
         topics: args.topic.clone(),
         max_gap: args.max_gap.unwrap_or(Duration::MAX),
-        ..Replay::new(&args.file)
+        ..Replay::new(args.part.settled(&args.recording))
     };
     let options = common.join_options()?;
     let progress = Progress::new(options.cancel.clone());
@@ -79,6 +81,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         ))?;
     }
     Ok(())
+}
+
+/// Any other name is that of a file too.
+fn recording(text: &str) -> anyhow::Result<Location> {
+    Ok(Location::parse(text)?.unwrap_or_else(|| text.into()))
 }
 
 fn speed(text: &str) -> Result<f64, &'static str> {

@@ -8,7 +8,6 @@ mod reader;
 mod recorder;
 mod records;
 mod rotation;
-mod survey;
 mod writer;
 
 pub use admission::Admission;
@@ -19,7 +18,6 @@ pub use notes::{MAX_NOTES, Note};
 pub(crate) use reader::Reader;
 pub use recorder::{Recorder, RecorderStatus};
 pub use rotation::Rotation;
-pub use survey::{Part, Recording};
 pub use writer::Writer;
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::file::IfExists;
+use crate::recording::{Part, Survey};
 use crate::stream::Stream;
 use crate::wire::Message;
 use crate::{Cancel, Progress, Waker};
@@ -77,7 +78,7 @@ fn a_file_cut_anywhere_gives_its_whole_records_and_warns_of_the_rest() {
 fn any_part_of_a_large_recording_loads_within_the_given_memory() {
     let messages = numbered(4000, 1000);
     let (_folder, path) = written(&messages);
-    let recording = Recording::survey(&path, &Progress::default()).unwrap();
+    let recording = Survey::of(&path, &Progress::default()).unwrap();
     assert_eq!(
         (recording.messages(), recording.span()),
         (4000, Some(1e9..=1e9 + 999.75))
@@ -87,14 +88,15 @@ fn any_part_of_a_large_recording_loads_within_the_given_memory() {
         (1e9 + 600.0, 1 << 20, 400..1000),
         (1e9, 1 << 30, 4000..4001),
     ] {
-        let Part { span, bytes } = recording.part_around(time, bytes).unwrap();
-        let mut reader = Reader::open(&path).unwrap();
-        reader.restrict(bytes);
-        let batches = std::iter::repeat_with(|| reader.next_few().unwrap());
-        let loaded: Vec<Message> = batches
-            .take_while(|few| !few.is_empty())
-            .flatten()
-            .collect();
+        let span = recording.span_around(time, bytes).unwrap();
+        let part = Part {
+            shortcut: Some(recording.shortcut_to(span.clone().into())),
+            ..Part::default()
+        };
+        let whole = recording.location().open();
+        let mut reader = whole.read(&part, &Cancel::default()).unwrap();
+        let batches = std::iter::from_fn(|| reader.next_batch().unwrap());
+        let loaded: Vec<Message> = batches.flatten().collect();
         assert!(count.contains(&loaded.len()) && span.contains(&time));
         assert!(
             loaded.iter().eq(messages

@@ -28,6 +28,12 @@ pub struct Writer {
 }
 
 impl Writer {
+    /// Whether a name is that of a bag.
+    pub fn is_meant(path: &Path) -> bool {
+        path.extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("bag"))
+    }
+
     /// Begins a recording of what these subscriptions bring. It gets its name when it is published
     /// or finished.
     pub fn create(

@@ -147,7 +147,9 @@ impl End {
             Source::Exchange(exchange) => {
                 Self::Exchange(amqp::identity(exchange, options.timeout, &options.cancel)?)
             }
-            Source::Recording(path) => return Err(SourceError::NotANetwork(path.clone())),
+            Source::Recording(recording) => {
+                return Err(SourceError::NotANetwork(recording.to_string()));
+            }
         })
     }
 

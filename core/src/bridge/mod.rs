@@ -114,8 +114,8 @@ impl Bridge {
     /// Refuses equal sides. One broker under two names passes here, but the guard detects it.
     fn check_sides(&self, options: &JoinOptions) -> Result<(), BridgeError> {
         let are_the_same = match (&self.source, &self.destination) {
-            (Source::Recording(path), _) => {
-                return Err(SourceError::NotANetwork(path.clone()).into());
+            (Source::Recording(recording), _) => {
+                return Err(SourceError::NotANetwork(recording.to_string()).into());
             }
             (Source::Exchange(a), Source::Exchange(b)) => {
                 amqp::are_the_same(a, b, options.timeout, &options.cancel)

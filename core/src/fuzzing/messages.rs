@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::{Target, joined, parts};
-use crate::bag::{Reader, Recording, Writer};
+use crate::bag::{Reader, Writer};
+use crate::recording::Survey;
 use crate::series::{Arrival, Epochs, Example, Field, Intake, Suggestion};
 use crate::simulation::Tracker;
 use crate::store::AgentEvent;
@@ -101,7 +102,7 @@ fn check_message(message: &Message) {
 fn check_bag(input: &[u8]) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, input).unwrap();
-    let Ok(recording) = Recording::survey(file.path(), &Progress::default()) else {
+    let Ok(recording) = Survey::of(file.path(), &Progress::default()) else {
         return;
     };
     let frames = |messages: &[Message]| {

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::IndexFolder;
 use super::folder::{Draft, Fingerprint};
 use crate::open_files::OptionalFile;
+use crate::recording::Location;
 use crate::series::{Archive, ChunkCache, Intake, MAX_MOVED_POINTS, Overflow, SavedSeries, Series};
 use crate::signal::{Columns, Decoder, Evaluator, Outputs, SeriesKey, SourceId};
 use crate::topic::Topic;
@@ -21,7 +21,7 @@ const CHECKED_BYTES: u64 = 4 << 20;
 pub struct Index {
     folder: IndexFolder,
     /// The recording and how it is read, if the series are to be kept.
-    origin: Option<(PathBuf, String, Fingerprint)>,
+    origin: Option<(Location, String, Fingerprint)>,
     cache: Arc<ChunkCache>,
     /// For the series that are being built. It is freed with the last of them.
     overflow: Arc<Overflow>,
@@ -67,10 +67,10 @@ impl Index {
     }
 
     /// For a recording. `reading` is all that decides which of its messages are read, and how.
-    pub fn of_recording(path: &Path, reading: &str, folder: IndexFolder) -> Self {
-        let origin = Fingerprint::of(path, reading)
-            .ok()
-            .map(|it| (path.to_owned(), reading.to_owned(), it));
+    pub fn of_recording(location: impl Into<Location>, reading: &str, folder: IndexFolder) -> Self {
+        let location = location.into();
+        let origin =
+            Fingerprint::of(&location, reading).map(|it| (location, reading.to_owned(), it));
         Self {
             folder,
             origin,
@@ -127,8 +127,9 @@ impl Index {
         self.check_room()?;
         self.pass.finish()?;
         self.warnings = warnings;
+        let is_unchanged = self.is_recording_unchanged();
         for growing in std::mem::take(&mut self.pass).growing {
-            self.finish(growing);
+            self.finish(growing, is_unchanged);
         }
         Ok(())
     }
@@ -219,7 +220,7 @@ impl Index {
         Ok(())
     }
 
-    fn finish(&mut self, growing: Growing) {
+    fn finish(&mut self, growing: Growing, is_recording_unchanged: bool) {
         let Growing {
             key,
             series,
@@ -228,7 +229,7 @@ impl Index {
         } = growing;
         if let Some(draft) = draft
             && let Some(name) = self.name_of(&key)
-            && self.is_recording_unchanged()
+            && is_recording_unchanged
             && archive.finish(&(series.saved(), &self.warnings)).is_ok()
         {
             // The folder may have been deleted meanwhile. The file is open, and serves until then.
@@ -238,9 +239,11 @@ impl Index {
     }
 
     fn is_recording_unchanged(&self) -> bool {
-        self.origin.as_ref().is_some_and(|(path, reading, known)| {
-            Fingerprint::of(path, reading).is_ok_and(|it| it == *known)
-        })
+        self.origin
+            .as_ref()
+            .is_some_and(|(location, reading, known)| {
+                Fingerprint::of(location, reading) == Some(*known)
+            })
     }
 }
 

@@ -1,27 +1,24 @@
 //! The files of the indexes: their names, their limit, and which recording each is of.
 
 use std::fs::{self, File};
-use std::io::{self, Read as _, Seek as _, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use sha2::{Digest as _, Sha256};
 use tempfile::TempPath;
 
-use crate::bag::{BagError, Recording};
 use crate::open_files::OptionalFile;
+use crate::recording::{Location, RecordingError, Survey};
 use crate::series::Archive;
 use crate::{Progress, file};
 
 /// It is part of each file's name. Any change to the format, or to what a series has, raises it.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 /// The most that the folder holds. The files that were used longest ago go first.
 pub const MAX_INDEX_BYTES: u64 = 20 << 30;
 const FINISHED: &str = "index";
 const UNFINISHED: &str = "part";
-/// How much of a recording is compared, for file systems whose dates say too little.
-const SAMPLES: u64 = 64;
-const SAMPLE_BYTES: u64 = 4096;
 
 /// Where indexes are kept. The default keeps none.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +27,7 @@ pub struct IndexFolder {
     pub(super) limit: Option<u64>,
 }
 
-/// A recording as it is now. Any change to the file gives another.
+/// A recording as it is now. Any change to it gives another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Fingerprint(u128);
 
@@ -47,26 +44,31 @@ impl IndexFolder {
     }
 
     /// Surveys a recording, unless that has been done before.
-    pub fn survey(&self, path: &Path, progress: &Progress) -> Result<Recording, BagError> {
-        let name = || Some(Fingerprint::of(path, "survey").ok()?.name(0));
+    pub fn survey(
+        &self,
+        location: impl Into<Location>,
+        progress: &Progress,
+    ) -> Result<Survey, RecordingError> {
+        let location = location.into();
+        let name = || Some(Fingerprint::of(&location, "survey")?.name(0));
         let before = name();
         let archive_in = |file| Archive::new(Some(file), Default::default(), Default::default());
         let known = before
             .as_ref()
             .and_then(|name| archive_in(self.open(name)?).table().ok());
-        if let Some(survey) = known {
-            return Ok(Recording::restored(path, survey));
+        if let Some(findings) = known {
+            return Ok(Survey::restored(location, findings));
         }
-        let recording = Recording::survey(path, progress)?;
+        let survey = Survey::of(location.clone(), progress)?;
         let is_whole = !progress.cancel.is_cancelled() && before == name();
-        if let Some((survey, name)) = recording.saved().zip(before).filter(|_| is_whole) {
+        if is_whole && let Some((findings, name)) = survey.saved().zip(before) {
             // Without it, the recording is only surveyed again.
             let _ = self.begin().and_then(|(file, draft)| {
-                archive_in(file).finish(survey)?;
+                archive_in(file).finish(findings)?;
                 self.keep(draft, &name)
             });
         }
-        Ok(recording)
+        Ok(survey)
     }
 
     pub(super) fn limit(&self) -> u64 {
@@ -165,50 +167,15 @@ impl IndexFolder {
 
 impl Fingerprint {
     /// `reading` is all else that decides which messages are read, and how.
-    pub(super) fn of(path: &Path, reading: &str) -> io::Result<Self> {
-        let about = fs::metadata(path)?;
-        if !about.is_file() {
-            return Err(io::ErrorKind::InvalidInput.into());
-        }
+    pub(super) fn of(location: &Location, reading: &str) -> Option<Self> {
+        let version = location.open().version()?;
         // Times that name no zone are local.
         let zone = jiff::tz::TimeZone::system();
         let offsets = [0, 1_719_792_000, 1_735_689_600]
             .map(|it| zone.to_offset(jiff::Timestamp::constant(it, 0)));
-        let facts = (
-            VERSION,
-            reading,
-            zone.iana_name(),
-            offsets,
-            about.len(),
-            about.modified()?,
-            about.created().ok(),
-        );
-        let hash = Sha256::new_with_prefix(format!("{facts:?}"));
-        #[cfg(unix)]
-        let hash = {
-            // No program can set the time of the last change back.
-            use std::os::unix::fs::MetadataExt as _;
-            hash.chain_update(format!(
-                "{:?}",
-                (about.ino(), about.ctime(), about.ctime_nsec())
-            ))
-        };
-        let mut file = File::open(path)?;
-        let mut sample = Vec::new();
-        for part in 0..=SAMPLES {
-            file.seek(SeekFrom::Start(
-                about.len().saturating_sub(SAMPLE_BYTES) / SAMPLES * part,
-            ))?;
-            (&file)
-                .take(SAMPLE_BYTES + SAMPLES)
-                .read_to_end(&mut sample)?;
-        }
-        Ok(Self(
-            hash.chain_update(sample)
-                .finalize()
-                .first_chunk()
-                .map_or(0, |bytes| u128::from_le_bytes(*bytes)),
-        ))
+        let facts = (VERSION, reading, zone.iana_name(), offsets, version);
+        let digest = Sha256::digest(format!("{facts:?}"));
+        Some(Self(u128::from_le_bytes(*digest.first_chunk()?)))
     }
 
     pub(super) fn name(self, series: u128) -> String {

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,6 +9,7 @@ use arc_swap::ArcSwap;
 use crossbeam_channel::Receiver;
 
 use super::{Index, IndexFolder};
+use crate::recording::Location;
 use crate::series::{ChunkCache, Series};
 use crate::signal::SeriesKey;
 use crate::source::{Feed, Request, Source};
@@ -45,7 +45,7 @@ struct Wish {
 }
 
 struct Job {
-    path: PathBuf,
+    location: Location,
     wish: Arc<ArcSwap<Wish>>,
     indexed: Arc<ArcSwap<Indexed>>,
     waker: Waker,
@@ -56,7 +56,7 @@ struct Job {
 impl Indexer {
     /// `waker` is called when there is more to show.
     pub(crate) fn start(
-        path: PathBuf,
+        location: Location,
         folder: IndexFolder,
         cache: Arc<ChunkCache>,
         waker: Waker,
@@ -65,7 +65,7 @@ impl Indexer {
         let (nudge, nudges) = Waker::channel();
         let cancel = Cancel::default();
         let job = Job {
-            path,
+            location,
             wish: wish.clone(),
             indexed: indexed.clone(),
             waker,
@@ -113,8 +113,12 @@ impl Job {
                 ..Request::default()
             };
             let index: &mut Index = index.get_or_insert_with(|| {
-                Index::of_recording(&self.path, &reading.of_recording(), folder.clone())
-                    .with_cache(cache.clone())
+                Index::of_recording(
+                    self.location.clone(),
+                    &reading.of_recording(),
+                    folder.clone(),
+                )
+                .with_cache(cache.clone())
             });
             if index.drop_damaged() || wish != done {
                 let built = self.build(index, &wish.keys, &reading);
@@ -145,7 +149,7 @@ impl Job {
         reading: &Request,
     ) -> io::Result<()> {
         if index.begin(keys) {
-            let mut feed = Feed::open(&Source::Recording(self.path.clone()), reading)
+            let mut feed = Feed::open(&Source::Recording(self.location.clone()), reading)
                 .map_err(io::Error::other)?;
             self.show(index, Some(0.0), None);
             while let Some(messages) = feed.receive(NEWS_PERIOD).map_err(io::Error::other)? {

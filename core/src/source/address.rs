@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::net::Ipv6Addr;
-use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use super::SourceError;
 use crate::amqp::Exchange;
+use crate::recording::Location;
 use crate::settings::{Endpoint, EndpointError};
 use crate::topic::Syntax;
 
@@ -19,17 +19,11 @@ pub enum Source {
     Network(Address),
     /// A topic exchange of an AMQP server.
     Exchange(Exchange),
-    /// A bag file.
-    Recording(PathBuf),
+    /// Messages that are stored.
+    Recording(Location),
 }
 
 impl Source {
-    /// The recording at that path, if it is named as one.
-    pub fn recording(path: &Path) -> Option<Self> {
-        let is_bag = path.extension()?.eq_ignore_ascii_case("bag");
-        is_bag.then(|| Self::Recording(path.to_owned()))
-    }
-
     /// How its subscriptions are written.
     pub fn syntax(&self) -> Syntax {
         match self {
@@ -39,19 +33,16 @@ impl Source {
     }
 }
 
-/// Reads the path of a `.bag`, an [`Exchange`] or an [`Address`].
+/// Reads a [`Location`], an [`Exchange`] or an [`Address`].
 impl FromStr for Source {
     type Err = SourceError;
 
     fn from_str(text: &str) -> Result<Self, SourceError> {
-        let is_address = text.contains("://") || text.starts_with("room:");
-        Ok(
-            match Self::recording(Path::new(text)).filter(|_| !is_address) {
-                Some(recording) => recording,
-                None if Exchange::is_meant(text) => Self::Exchange(text.parse()?),
-                None => Self::Network(text.parse()?),
-            },
-        )
+        Ok(match Location::parse(text)? {
+            Some(location) => Self::Recording(location),
+            None if Exchange::is_meant(text) => Self::Exchange(text.parse()?),
+            None => Self::Network(text.parse()?),
+        })
     }
 }
 
@@ -60,7 +51,7 @@ impl fmt::Display for Source {
         match self {
             Self::Network(address) => address.fmt(f),
             Self::Exchange(exchange) => exchange.fmt(f),
-            Self::Recording(path) => path.display().fmt(f),
+            Self::Recording(location) => location.fmt(f),
         }
     }
 }

@@ -1,15 +1,13 @@
 //! The one way to open a source of any kind.
 
-use std::ops::Range;
-use std::path::Path;
-
+use super::reading::read;
 use super::{JoinOptions, Network, Source, SourceError, Subscriber};
 use crate::amqp::{Consumer, ConsumerOptions};
-use crate::bag::{BagError, Ending, Reader};
+use crate::recording::{Shortcut, Span};
 use crate::stream::{Inlet, Link, LinkCell};
 use crate::topic::{Subscription, Syntax, Watch};
 use crate::wire::Format;
-use crate::{Elapsed, Progress, Waker, Worker};
+use crate::{Progress, Waker, Worker};
 
 /// What is wanted of a source.
 #[derive(Clone, Debug, Default)]
@@ -22,8 +20,10 @@ pub struct Request {
     pub consumer: ConsumerOptions,
     /// For a [`Feed`](super::Feed): what each message's last frame is, if it is not from MADS.
     pub format: Option<Format>,
-    /// Of a recording, only these bytes, as its survey gave them.
-    pub part: Option<Range<u64>>,
+    /// Of a recording, only the messages that arrived then.
+    pub span: Span,
+    /// Where its survey has found those.
+    pub shortcut: Option<Shortcut>,
     /// Of a recording, only from this many seconds after its first message.
     pub from: Option<f64>,
     /// And only before this many.
@@ -40,7 +40,7 @@ impl Request {
             (
                 &self.topics,
                 self.format,
-                &self.part,
+                self.span,
                 self.from,
                 self.to,
                 self.seconds
@@ -91,14 +91,14 @@ impl Connection {
                 inlet,
                 link.clone(),
             )?),
-            Source::Recording(path) => {
+            Source::Recording(location) => {
                 let progress = Progress::default();
-                let path = path.clone();
+                let location = location.clone();
                 let request = request.clone();
                 let link = link.clone();
                 let shared = progress.clone();
                 let read = move || {
-                    link.set(match read(&path, &request, &inlet, &link, &shared) {
+                    link.set(match read(&location, &request, &inlet, &link, &shared) {
                         Ok(()) => Link::Ended("the recording has ended"),
                         Err(error) => Link::Failed(error.to_string()),
                     });
@@ -172,48 +172,4 @@ fn watch(topics: &[String]) -> Watch {
         .iter()
         .map(|text| Subscription::new(Syntax::Mads, text));
     subscriptions.collect::<Vec<_>>().into()
-}
-
-fn read(
-    path: &Path,
-    request: &Request,
-    inlet: &Inlet,
-    link: &LinkCell,
-    progress: &Progress,
-) -> Result<(), BagError> {
-    let mut reader = Reader::open(path)?;
-    if let Some(part) = &request.part {
-        reader.restrict(part.clone());
-    }
-    link.set(Link::UP);
-    let watch = watch(&request.topics);
-    let mut elapsed = Elapsed::default();
-    let mut is_over = false;
-    let mut has_warned = false;
-    while !is_over && progress.goes_on(reader.progress()) {
-        let mut messages = reader.next_few()?;
-        for warning in reader.take_warnings() {
-            link.warn(warning);
-            has_warned = true;
-        }
-        is_over = messages.is_empty();
-        if is_over
-            && !has_warned
-            && request.part.is_none()
-            && let Some(warning) = Ending::warning_for(path)
-        {
-            link.warn(warning);
-        }
-        messages.retain(|message| {
-            elapsed.advance(message.received_at());
-            // A recording has its times to the microsecond.
-            let seconds = (elapsed.seconds() * 1e6).round() / 1e6;
-            let from = request.from.unwrap_or(0.0);
-            is_over |= request.seconds.is_some_and(|limit| seconds > from + limit)
-                || request.to.is_some_and(|to| seconds >= to);
-            !is_over && seconds >= from && watch.takes(message.topic())
-        });
-        is_over |= !inlet.put(&messages, &progress.cancel);
-    }
-    Ok(())
 }

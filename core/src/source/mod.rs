@@ -8,12 +8,12 @@ mod identity;
 mod network;
 mod outlet;
 mod publisher;
+mod reading;
 mod replay;
 mod subscriber;
 mod uplink;
 
 use std::io;
-use std::path::PathBuf;
 
 pub use address::{Address, Source};
 pub use connection::{Connection, Request};
@@ -26,6 +26,7 @@ pub use replay::{Replay, Replayed};
 pub use subscriber::Subscriber;
 
 use crate::amqp::AmqpError;
+use crate::recording::RecordingError;
 use crate::settings::EndpointError;
 pub use crate::stream::{Inlet, Link, Stream, Tally};
 
@@ -40,10 +41,12 @@ pub enum SourceError {
     #[error(transparent)]
     Amqp(#[from] AmqpError),
     #[error(transparent)]
+    Recording(#[from] RecordingError),
+    #[error(transparent)]
     Io(#[from] io::Error),
     /// The reason that a [`Link`] gave.
     #[error("{0}")]
     Link(String),
-    #[error("{} is a recording, and this takes a network", .0.display())]
-    NotANetwork(PathBuf),
+    #[error("{0} is a recording, and this takes a network")]
+    NotANetwork(String),
 }

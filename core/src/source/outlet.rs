@@ -56,7 +56,9 @@ impl Outlet {
                 options.timeout,
                 &options.cancel,
             )?)),
-            Source::Recording(path) => return Err(SourceError::NotANetwork(path.clone())),
+            Source::Recording(recording) => {
+                return Err(SourceError::NotANetwork(recording.to_string()));
+            }
         };
         let tally = Tally::default();
         Ok(Self { way, tally })

@@ -1,9 +1,9 @@
 //! Publishes a recording.
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::{Feed, JoinOptions, Outlet, Request, Source, SourceError};
+use crate::recording::{Location, Span};
 use crate::topic::{Purpose, ReservedTopics};
 use crate::{Elapsed, Progress};
 
@@ -14,7 +14,7 @@ const LONG_WAIT: Duration = Duration::from_secs(5);
 #[derive(Clone, Debug)]
 pub struct Replay {
     /// The recording.
-    pub path: PathBuf,
+    pub recording: Location,
     /// Subscriptions that choose the messages; all if there are none. MADS's commands, settings and
     /// reports of agents are sent only if one of these is exactly their topic.
     pub topics: Vec<String>,
@@ -23,6 +23,8 @@ pub struct Replay {
     /// The longest wait between two messages.
     pub max_gap: Duration,
     /// The part to publish, as [`Request`] has it.
+    pub span: Span,
+    /// Its start, in seconds after the first message.
     pub from: Option<f64>,
     /// Its end.
     pub to: Option<f64>,
@@ -39,9 +41,10 @@ pub struct Replayed {
 
 impl Replay {
     /// All of a recording, at its own pace.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
+    pub fn new(recording: impl Into<Location>) -> Self {
         Self {
-            path: path.into(),
+            recording: recording.into(),
+            span: Span::default(),
             topics: Vec::new(),
             speed: 1.0,
             max_gap: Duration::MAX,
@@ -60,23 +63,24 @@ impl Replay {
     ) -> Result<Replayed, SourceError> {
         let request = Request {
             topics: self.topics.clone(),
+            span: self.span,
             from: self.from,
             to: self.to,
             ..Request::default()
         };
-        let mut feed = Feed::open(&Source::Recording(self.path.clone()), &request)?;
+        let mut feed = Feed::open(&Source::Recording(self.recording.clone()), &request)?;
         let mut outlet = Outlet::open(to, options)?;
         let mut reserved = ReservedTopics::new(Purpose::Replay, &self.topics);
         let mut recorded = Elapsed::default();
         let mut due = Duration::ZERO;
         let mut started_at: Option<Instant> = None;
-        let mut bytes = 0;
-        let size = std::fs::metadata(&self.path)?.len().max(1);
         'file: while !progress.cancel.is_cancelled()
             && let Some(messages) = feed.receive(Duration::MAX)?
         {
-            for message in &messages {
-                bytes += crate::bag::size_of(message);
+            // The feed reads ahead, so its progress is approached a message at a time.
+            let begun = progress.share();
+            let step = (feed.progress().unwrap_or(0.0) - begun) / messages.len() as f64;
+            for (done, message) in messages.iter().enumerate() {
                 if reserved.withholds(message.topic()) {
                     continue;
                 }
@@ -85,7 +89,7 @@ impl Replay {
                 if wait >= LONG_WAIT {
                     announce(wait);
                 }
-                if !progress.goes_on(bytes as f64 / size as f64)
+                if !progress.goes_on(begun + step * (done + 1) as f64)
                     || !(wait.is_zero() || progress.cancel.sleep(wait))
                 {
                     break 'file;

@@ -16,7 +16,6 @@ mod tracking;
 mod worker;
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
@@ -34,6 +33,7 @@ pub use topic::TopicHistory;
 use worker::{Command, Ingest};
 
 use crate::index::IndexFolder;
+use crate::recording::Location;
 use crate::series::ChunkCache;
 pub use crate::signal::{SeriesKey, SourceId};
 use crate::stream::{Inlet, Stream};
@@ -86,8 +86,8 @@ impl Store {
 
     /// Until the source is closed, its series cover the whole of that recording, whichever of its
     /// messages are held. They are read from an index, which is built as they are claimed.
-    pub fn index(&self, source: SourceId, recording: PathBuf, folder: IndexFolder) {
-        self.send(Command::Index(source, recording, folder));
+    pub fn index(&self, source: SourceId, recording: impl Into<Location>, folder: IndexFolder) {
+        self.send(Command::Index(source, recording.into(), folder));
     }
 
     /// Begins the history of a source anew, and gives the inlet that feeds it.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,6 +13,7 @@ use super::claim::Wanted;
 use super::held::Held;
 use super::{HeldMessages, Snapshot, SourceId, inspection};
 use crate::index::{IndexFolder, Indexer};
+use crate::recording::Location;
 use crate::series::ChunkCache;
 use crate::simulation::START_TOPIC;
 use crate::stream::{Inlet, Stream};
@@ -43,7 +43,7 @@ const LATE_SECONDS: Range<f64> = 0.2..600.0;
 #[derive(Debug)]
 pub(super) enum Command {
     Open(SourceId, Stream),
-    Index(SourceId, PathBuf, IndexFolder),
+    Index(SourceId, Location, IndexFolder),
     /// An index has grown.
     ShowIndexes,
     /// Parts of them have been read for a view, or have turned out to be damaged.
@@ -257,10 +257,14 @@ impl Ingest {
                 self.held.indexers.remove(&source);
                 self.begin_anew(source, None);
             }
-            Command::Index(source, path, folder) => {
+            Command::Index(source, location, folder) => {
                 // Without a thread for it, the series are those of the messages that are held.
-                let indexer =
-                    Indexer::start(path, folder, self.held.cache.clone(), self.on_index.clone());
+                let indexer = Indexer::start(
+                    location,
+                    folder,
+                    self.held.cache.clone(),
+                    self.on_index.clone(),
+                );
                 self.held
                     .indexers
                     .extend(indexer.ok().map(|it| (source, it)));

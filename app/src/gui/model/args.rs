@@ -10,7 +10,7 @@ use crate::cli::{BrokerFlags, ClientKeyFlags};
 #[derive(Clone, Debug, clap::Parser)]
 #[command(name = "mads-studio")]
 pub struct Args {
-    /// The settings file to serve, or a .bag to open
+    /// The settings file to serve, or a recording to open
     #[arg(conflicts_with = "settings")]
     pub(in crate::gui) file: Option<PathBuf>,
 
@@ -26,7 +26,7 @@ pub struct Args {
     pub(in crate::gui) demo: bool,
 
     /// Inspect another broker instead of running one: tcp://host:port, host, room:NAME,
-    /// sub://host:port, amqp://… or a .bag
+    /// sub://host:port, amqp://… or a recording
     #[arg(long, value_name = "SOURCE", conflicts_with_all = ["file", "settings", "demo"])]
     pub(in crate::gui) attach: Option<Source>,
 

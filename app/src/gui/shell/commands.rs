@@ -99,6 +99,10 @@ pub fn of_menu() -> [Vec<MenuItem>; 3] {
                 "Open a recording…",
                 FileIntent::Browse(Purpose::OpenRecording),
             ),
+            MenuItem::new(
+                "Open a folder as one recording…",
+                FileIntent::Browse(Purpose::OpenFolder),
+            ),
             MenuItem::new("Try the demo", SessionIntent::StartDemo),
             MenuItem::new("Back to the start screen", SessionIntent::Leave),
         ],

@@ -228,6 +228,7 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
     let (title, verb) = match purpose {
         Purpose::Open => ("Open a settings file", "Open"),
         Purpose::OpenRecording => ("Open a recording", "Open"),
+        Purpose::OpenFolder => ("Open a folder as one recording", "Open"),
         Purpose::OpenLayout => ("Open a layout of plots", "Open"),
         Purpose::Record(..) => ("Record to a new file", "Start recording"),
         Purpose::Create => ("Create a settings file", "Create"),

@@ -1,12 +1,13 @@
 //! Asking for a path, and writing a file there.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::time::{Duration, Instant};
 
 use futures_lite::future;
 use mads_core::file::{self, Access, IfExists};
+use mads_core::recording::Location;
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
@@ -14,6 +15,9 @@ use crate::gui::model::intent::{Contents, Dialog, FileIntent, Purpose, ShellInte
 
 /// Without a desktop portal, the dialog reports a cancellation sooner than a person could cancel.
 const FASTEST_CANCEL: Duration = Duration::from_millis(600);
+
+/// The paths that a dialog ends with.
+type Picked = Pin<Box<dyn Future<Output = Vec<PathBuf>> + Send>>;
 
 pub struct Files {
     /// Whether the system's file dialogs are used.
@@ -51,48 +55,58 @@ fn browse(purpose: Purpose, folder: Option<&Path>, effects: &mut Effects) {
         dialog = dialog.set_directory(folder);
     }
     // macOS makes a dialog only on the main thread. Any thread may wait for it.
-    let picked: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match &purpose {
+    let picked: Picked = match &purpose {
         // macOS merges all filters, and takes `*` for an extension.
-        Purpose::Open if cfg!(target_os = "macos") => Box::pin(dialog.pick_file()),
+        Purpose::Open if cfg!(target_os = "macos") => one(dialog.pick_file()),
         Purpose::Open => {
             dialog = dialog.add_filter("MADS settings", &["ini", "toml"]);
-            Box::pin(dialog.add_filter("All files", &["*"]).pick_file())
+            one(dialog.add_filter("All files", &["*"]).pick_file())
         }
         Purpose::OpenRecording => {
-            Box::pin(dialog.add_filter("MADS recordings", &["bag"]).pick_file())
+            let extensions = Vec::from_iter(Location::extensions());
+            let files = dialog.add_filter("Recordings", &extensions).pick_files();
+            Box::pin(async { files.await.iter().flatten().map(PathBuf::from).collect() })
         }
-        Purpose::OpenLayout => {
-            Box::pin(dialog.add_filter("Layouts of plots", &["json"]).pick_file())
-        }
-        Purpose::UseSignals => Box::pin(dialog.add_filter("Signals", &["toml"]).pick_file()),
-        Purpose::Create => Box::pin(named(dialog, "mads.ini").save_file()),
+        Purpose::OpenLayout => one(dialog.add_filter("Layouts of plots", &["json"]).pick_file()),
+        Purpose::UseSignals => one(dialog.add_filter("Signals", &["toml"]).pick_file()),
+        Purpose::Create => one(named(dialog, "mads.ini").save_file()),
         Purpose::Write(name, _)
         | Purpose::Record(name, _)
         | Purpose::Export(name, _)
         | Purpose::Report(name, _)
         | Purpose::Cut(name, ..)
-        | Purpose::ExportRun(name, _) => Box::pin(named(dialog, name).save_file()),
-        Purpose::KeepRuns(_) | Purpose::KeyFolder => Box::pin(dialog.pick_folder()),
-        Purpose::Setting(path) if path.last().is_some_and(|key| key.ends_with("_dir")) => {
-            Box::pin(dialog.pick_folder())
+        | Purpose::ExportRun(name, _) => one(named(dialog, name).save_file()),
+        Purpose::OpenFolder | Purpose::KeepRuns(_) | Purpose::KeyFolder => {
+            one(dialog.pick_folder())
         }
-        Purpose::Setting(_) => Box::pin(dialog.pick_file()),
+        Purpose::Setting(path) if path.last().is_some_and(|key| key.ends_with("_dir")) => {
+            one(dialog.pick_folder())
+        }
+        Purpose::Setting(_) => one(dialog.pick_file()),
     };
     let opened_at = Instant::now();
     effects.spawn(move |outbox, cancel| {
         let closed = async {
             cancel.cancelled().await;
-            None
+            Vec::new()
         };
-        match future::block_on(future::or(picked, closed)) {
-            // The system's dialog has already asked whether to replace a file that is there.
-            Some(file) => outbox.request(purpose.intent(file.path().to_owned(), IfExists::Replace)),
-            None if opened_at.elapsed() < FASTEST_CANCEL => {
+        let paths = future::block_on(future::or(picked, closed));
+        match &paths[..] {
+            [] if opened_at.elapsed() < FASTEST_CANCEL => {
                 outbox.request(ShellIntent::Open(Dialog::TypePath(purpose)))
             }
-            None => {}
+            // The system's dialog has already asked whether to replace a file that is there.
+            [path] => outbox.request(purpose.intent(path.clone(), IfExists::Replace)),
+            _ => purpose
+                .intents(paths)
+                .into_iter()
+                .for_each(|it| outbox.request(it)),
         }
     });
+}
+
+fn one(file: impl Future<Output = Option<rfd::FileHandle>> + Send + 'static) -> Picked {
+    Box::pin(async { file.await.iter().map(PathBuf::from).collect() })
 }
 
 /// Windows adds an extension to a typed name only if a filter has it.

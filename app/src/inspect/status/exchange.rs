@@ -1,11 +1,11 @@
 //! What `mads-inspect status` prints of an exchange, or of a recording of one.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use mads_core::Cancel;
 use mads_core::amqp::{AmqpError, Exchange, QueueStatus, Surveyor};
 use mads_core::health::{Problem, is_queue_undecided, problem_of_queue, problems_of_run};
+use mads_core::recording::Location;
 use mads_core::simulation::{Run, Tracker};
 use mads_core::source::{Feed, Request, Source};
 use mads_core::text::{self, counted};
@@ -33,13 +33,12 @@ struct BoundQueue {
 }
 
 impl Report {
-    pub fn of_recording(path: &Path, part: &crate::inspect::part::Args) -> anyhow::Result<Self> {
-        let request = Request {
-            from: part.from,
-            to: part.to,
-            ..Default::default()
-        };
-        let mut feed = Feed::open(&Source::Recording(path.to_owned()), &request)?;
+    pub fn of_recording(
+        location: &Location,
+        part: &crate::inspect::part::Args,
+    ) -> anyhow::Result<Self> {
+        let source = Source::Recording(part.settled(location));
+        let mut feed = Feed::open(&source, &part.request())?;
         let mut report = Self {
             queues: None,
             simulations: Tracker::default(),

@@ -37,8 +37,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         Source::Exchange(exchange) => {
             exchange::Report::of_exchange(exchange, args.seconds, common)?.print(common.json)
         }
-        Source::Recording(path) => {
-            exchange::Report::of_recording(path, &args.part)?.print(common.json)
+        Source::Recording(location) => {
+            exchange::Report::of_recording(location, &args.part)?.print(common.json)
         }
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use mads_core::broker::Encryption;
 use mads_core::file::IfExists;
+use mads_core::recording::Location;
 use mads_core::settings::{Edit, toml_string};
-use mads_core::source::Source;
 use mads_core::store::SourceId;
 
 use super::Intent;
@@ -33,6 +33,8 @@ pub enum Purpose {
     /// Settings, a recording or a layout, by the name's ending.
     Open,
     OpenRecording,
+    /// A folder whose files are one recording.
+    OpenFolder,
     OpenLayout,
     Create,
     Write(String, Contents),
@@ -73,12 +75,14 @@ impl Purpose {
             .extension()
             .is_some_and(|it| it.eq_ignore_ascii_case("json"));
         match self {
-            Self::Open if Source::recording(&path).is_some() => {
-                SessionIntent::OpenRecording(path).into()
+            Self::Open | Self::OpenRecording if let Some(location) = Location::of_name(&path) => {
+                SessionIntent::OpenRecording(location).into()
             }
             Self::Open if is_json => PlotsIntent::OpenLayout(path).into(),
             Self::Open => SessionIntent::OpenFile(path).into(),
-            Self::OpenRecording => SessionIntent::OpenRecording(path).into(),
+            Self::OpenRecording | Self::OpenFolder => {
+                SessionIntent::OpenRecording(path.into()).into()
+            }
             Self::OpenLayout => PlotsIntent::OpenLayout(path).into(),
             Self::Create => SessionIntent::CreateFile(path).into(),
             Self::Write(_, contents) => FileIntent::Write {
@@ -123,6 +127,22 @@ impl Purpose {
             Self::KeyFolder => BrokerIntent::UseKeyFolder(path).into(),
             Self::Setting(key) => Edit::Set(key, toml_string(&path.to_string_lossy(), None)).into(),
         }
+    }
+
+    /// What is to be done with files that are opened together. Their recordings are one.
+    pub fn intents(self, paths: Vec<PathBuf>) -> Vec<Intent> {
+        let (recordings, others): (Vec<_>, Vec<_>) = paths
+            .into_iter()
+            .partition(|path| Location::of_name(path).is_some());
+        let others = others
+            .into_iter()
+            .map(|path| self.clone().intent(path, IfExists::Refuse));
+        let recording = Location::of_paths(recordings).map(SessionIntent::OpenRecording);
+        recording
+            .map(Intent::from)
+            .into_iter()
+            .chain(others)
+            .collect()
     }
 
     pub fn suggested_name(&self) -> Option<&str> {

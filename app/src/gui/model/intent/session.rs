@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use mads_core::amqp::Exchange;
+use mads_core::recording::Location;
 
 use crate::gui::model::preferences::SavedConnection;
 
@@ -26,7 +27,7 @@ impl OpeningId {
 pub enum SessionIntent {
     OpenFile(PathBuf),
     CreateFile(PathBuf),
-    OpenRecording(PathBuf),
+    OpenRecording(Location),
     StartDemo,
     Attach(SavedConnection),
     Bind {

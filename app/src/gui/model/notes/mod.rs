@@ -3,6 +3,7 @@
 use mads_core::bag::Note;
 use mads_core::topic::AGENT_EVENT;
 
+use crate::gui::kit::theme::Tone;
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::{NotesIntent, Outgoing, PublishIntent};
@@ -23,13 +24,19 @@ pub fn update(intent: NotesIntent, broker: &BrokerModel, sources: &Sources, effe
             encoding,
         }));
     };
+    let Some(path) = playback.recording.location().path() else {
+        return effects.notify(
+            Tone::Error,
+            "Notes are kept beside a file, and this recording has none.",
+        );
+    };
     let change = move |notes: &mut Vec<Note>| {
         notes.retain(|it| *it != note);
         notes.extend(is_added.then(|| note.clone()));
     };
     with_notes_file(
         id,
-        playback.recording.path(),
+        path,
         move |path| Note::change_beside(path, change),
         effects,
     );

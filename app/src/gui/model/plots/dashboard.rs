@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mads_core::bag::Recording;
+use mads_core::recording::Survey;
 use mads_core::signal::{Rgb, Signals};
 use mads_core::store::SourceId;
 
@@ -78,7 +78,7 @@ impl Dashboard {
     /// session's signals, and `beside` has the session's plots.
     pub fn of_recording(
         id: &SourceId,
-        recording: &Recording,
+        recording: &Survey,
         network: Option<&str>,
         beside: Option<&PlotLayout>,
         effects: &mut Effects,

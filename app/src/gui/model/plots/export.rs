@@ -93,7 +93,8 @@ pub fn start(
         plotted
             .sources
             .iter()
-            .filter_map(|it| Some(it.playback()?.recording.path().to_owned())),
+            .filter_map(|it| it.playback())
+            .flat_map(|it| it.recording.files().to_vec()),
     );
     effects.spawn_shown(
         format!("Exporting to {}", format::file_name(&path)),

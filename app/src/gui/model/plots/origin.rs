@@ -1,7 +1,7 @@
 //! The network that a recording is of, whose plots and signals it gets.
 
-use mads_core::bag::Recording;
-use mads_core::source::{Address, Source};
+use mads_core::recording::{Location, Survey};
+use mads_core::source::Address;
 
 use crate::gui::model::layout::PlotLayout;
 use crate::gui::model::preferences::Preferences;
@@ -16,12 +16,13 @@ pub enum Origin {
 }
 
 impl Origin {
-    pub fn of(recording: &Recording, preferences: &Preferences) -> Option<Self> {
-        let path = recording.path();
-        if let Some((_, key)) = preferences.recorded.iter().find(|(it, _)| it == path) {
+    pub fn of(recording: &Survey, preferences: &Preferences) -> Option<Self> {
+        let location = recording.location();
+        let is_its_file = |file: &_| location.paths().contains(file);
+        if let Some((_, key)) = preferences.recorded.iter().find(|(it, _)| is_its_file(it)) {
             return Some(Self::Known(key.clone()));
         }
-        let earlier = preferences.reached.get(&*path.to_string_lossy());
+        let earlier = preferences.reached.get(&location.to_string());
         let guess = earlier.or_else(|| likeliest(recording, preferences))?;
         Some(Self::Guessed(guess.clone()))
     }
@@ -43,7 +44,7 @@ impl Origin {
 
 /// The plots that are kept under a key, as far as a recording has their topics.
 pub(super) fn stored_for(
-    recording: &Recording,
+    recording: &Survey,
     key: &str,
     preferences: &Preferences,
 ) -> Option<PlotLayout> {
@@ -53,7 +54,7 @@ pub(super) fn stored_for(
     )
 }
 
-pub(super) fn fitted(mut layout: PlotLayout, recording: &Recording) -> Option<PlotLayout> {
+pub(super) fn fitted(mut layout: PlotLayout, recording: &Survey) -> Option<PlotLayout> {
     let source = layout
         .traces()
         .find(|it| recording.has_topic(&it.field.topic))?
@@ -63,7 +64,7 @@ pub(super) fn fitted(mut layout: PlotLayout, recording: &Recording) -> Option<Pl
     Some(layout)
 }
 
-fn likeliest<'a>(recording: &Recording, preferences: &'a Preferences) -> Option<&'a String> {
+fn likeliest<'a>(recording: &Survey, preferences: &'a Preferences) -> Option<&'a String> {
     if recording.simulations().run().is_some() {
         return None;
     }
@@ -74,7 +75,7 @@ fn likeliest<'a>(recording: &Recording, preferences: &'a Preferences) -> Option<
     let networks = preferences
         .plots
         .keys()
-        .filter(|key| Source::recording(key.as_ref()).is_none() && !is_merged(key));
+        .filter(|key| Location::of_name(key.as_ref()).is_none() && !is_merged(key));
     let lines = |key| Some(stored_for(recording, key, preferences)?.traces().count());
     let counted = networks.filter_map(|key| Some((key, lines(key)?)));
     Some(counted.max_by_key(|(_, count)| *count)?.0)

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use crossbeam_channel::Receiver;
 use mads_core::Progress;
-use mads_core::bag::{Note, Recording};
+use mads_core::bag::Note;
 use mads_core::export::MessageFile;
 use mads_core::file::IfExists;
+use mads_core::recording::Survey;
 use mads_core::source::{Feed, Request, Source};
 use mads_core::store::HeldMessages;
 use mads_core::text::counted;
@@ -22,7 +23,7 @@ use crate::gui::model::sources::OpenSource;
 
 enum Origin {
     /// With the notes that are stored beside it.
-    File(Arc<Recording>, Option<Format>, Vec<Note>),
+    File(Arc<Survey>, Option<Format>, Vec<Note>),
     /// With the time from which no message of it has been lost.
     Memory(Receiver<HeldMessages>, f64),
 }
@@ -111,11 +112,12 @@ fn write(
         }
         Origin::File(recording, format, beside) => {
             let request = Request {
-                part: Some(recording.bytes_within(span).unwrap_or_default()),
+                span: span.clone().into(),
+                shortcut: Some(recording.shortcut_to(span.clone().into())),
                 format,
                 ..Request::default()
             };
-            let mut feed = Feed::open(&Source::Recording(recording.path().to_owned()), &request)?;
+            let mut feed = Feed::open(&Source::Recording(recording.location().clone()), &request)?;
             while let Some(messages) = feed.receive(Duration::from_millis(100))? {
                 add(messages)?;
                 anyhow::ensure!(
@@ -137,7 +139,7 @@ fn write(
         );
     }
     let count = file.finish()?;
-    if !notes.is_empty() && Source::recording(path).is_some() {
+    if !notes.is_empty() {
         Note::change_beside(path, |stored| stored.clone_from(&notes))?;
     }
     Ok((count, warnings))

@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use mads_core::bag::{Note, Recorder, RecorderStatus, Writer};
 use mads_core::file::IfExists;
 use mads_core::simulation::file_stem;
-use mads_core::source::Source;
 use mads_core::store::{SourceId, Tee};
 use mads_core::text::{self, counted};
 use outages::Outages;
@@ -217,7 +216,7 @@ impl Recorders {
         let Some(watched) = sources.get(&id).map(|source| source.watched.clone()) else {
             return;
         };
-        if Source::recording(&path).is_none() {
+        if !Writer::is_meant(&path) {
             path.as_mut_os_string().push(".bag");
             if_exists = IfExists::Refuse;
         }
@@ -239,7 +238,8 @@ impl Recorders {
     fn files_in_use(&self, sources: &Sources) -> Vec<PathBuf> {
         let played = sources
             .iter()
-            .filter_map(|it| Some(it.playback()?.recording.path().to_owned()));
+            .filter_map(|it| it.playback())
+            .flat_map(|it| it.recording.files().to_vec());
         played
             .chain(self.running.values().map(|it| it.path.clone()))
             .collect()

@@ -5,7 +5,6 @@ use std::time::Duration;
 use mads_core::source::{Replay, Replayed};
 use mads_core::text::counted;
 
-use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::effects::Effects;
@@ -19,11 +18,11 @@ pub fn start(
     broker: &BrokerModel,
     effects: &mut Effects,
 ) {
-    let mut replay = Replay::new(playback.recording.path());
+    let mut replay = Replay::new(playback.recording.location().clone());
     replay.speed = playback.speed;
     replay.from = Some(from - playback.span.start()).filter(|it| *it > 0.0);
     let destination = broker.destination_on(network);
-    let name = format::file_name(&replay.path);
+    let name = replay.recording.name();
     effects.spawn_shown(format!("Publishing {name}"), move |outbox, progress| {
         let announce = |wait: Duration| {
             let wait = units::duration(wait.as_secs_f64().round());

@@ -64,7 +64,7 @@ fn report(path: &Path, outbox: &Outbox) {
         when.unwrap_or_default(),
         path.display()
     );
-    let open = SessionIntent::OpenRecording(path.to_owned());
+    let open = SessionIntent::OpenRecording(path.into());
     let notice = Banner::new(Tone::Warning, text, [("Open it", open.into())]);
     outbox.request(ShellIntent::Notify(notice));
 }

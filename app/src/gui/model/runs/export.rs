@@ -8,6 +8,7 @@ use crossbeam_channel::Receiver;
 use mads_core::Progress;
 use mads_core::export::{ResultExport, ResultTable};
 use mads_core::file::IfExists;
+use mads_core::recording::Location;
 use mads_core::source::{Feed, Request, Source};
 use mads_core::store::HeldMessages;
 use mads_core::text::counted;
@@ -19,12 +20,12 @@ use crate::gui::model::sources::OpenRun;
 
 enum Messages {
     Held(Receiver<HeldMessages>),
-    Recorded(PathBuf),
+    Recorded(Location),
 }
 
 pub fn start(run: OpenRun<'_>, path: PathBuf, if_exists: IfExists, effects: &mut Effects) {
     let messages = match run.source.playback() {
-        Some(playback) => Messages::Recorded(playback.recording.path().to_owned()),
+        Some(playback) => Messages::Recorded(playback.recording.location().clone()),
         None => Messages::Held(effects.store.held(run.source.id.clone())),
     };
     let export = ResultExport::new(Some(run.run.name().to_owned()));
@@ -75,8 +76,9 @@ fn write(
             Vec::from_iter((missing > 0).then_some(lack))
         }
         Messages::Recorded(recording) => {
+            let is_output = |file: &PathBuf| same_file::is_same_file(file, path).unwrap_or(false);
             anyhow::ensure!(
-                !same_file::is_same_file(&recording, path).unwrap_or(false),
+                !recording.files().iter().any(is_output),
                 "it is the recording that is being read"
             );
             let mut feed = Feed::open(&Source::Recording(recording), &Request::default())?;

@@ -1,13 +1,14 @@
 //! Reads all that a session needs. These functions wait for the disk, so jobs call them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Context as _;
+use anyhow::{Context as _, anyhow};
 use mads_core::Progress;
 use mads_core::admin::Login;
 use mads_core::file::{self, Access, IfExists};
 use mads_core::index::IndexFolder;
+use mads_core::recording::Location;
 use mads_core::settings::{self, Addresses, Draft, DraftStore, Endpoint, Exposure, Settings};
 use mads_core::source::Source;
 
@@ -19,7 +20,7 @@ use crate::gui::kit::theme::Tone;
 use crate::gui::model::args::Args;
 use crate::gui::model::effects::{Outbox, key_store};
 use crate::gui::model::preferences::{FileMemory, PreferencesFile, SavedConnection};
-use crate::gui::model::sources::{Guest, join_options};
+use crate::gui::model::sources::{Guest, join_options, offer_to_settle};
 
 const STARTER: &str = include_str!("../../../../../assets/starter.ini");
 
@@ -248,19 +249,30 @@ pub(super) fn attachment(connection: SavedConnection) -> anyhow::Result<Opening>
     )))
 }
 
+/// Reads a recording, and reports the session or why there is none.
 pub(super) fn recording(
-    path: &Path,
+    location: Location,
     indexes: &IndexFolder,
     progress: &Progress,
-) -> anyhow::Result<Opening> {
-    let path = std::path::absolute(path)?;
-    let recording = indexes
-        .survey(&path, progress)
-        .map_err(|error| anyhow::anyhow!("Not opened: {error}."))?;
-    anyhow::ensure!(
-        recording.messages() > 0,
-        "{} has no whole message in it.",
-        path.display()
-    );
-    Ok(Opening::guest(Guest::Recording(Arc::new(recording))))
+    outbox: &Outbox,
+) {
+    let location = location.clone().absolute().unwrap_or(location);
+    let survey = indexes.survey(location.clone(), progress);
+    if progress.cancel.is_cancelled() {
+        return outbox.send(SessionOutcome::Prepared(None));
+    }
+    // If it were still listed, the window would ask about leaving it unfinished.
+    progress.cancel.cancel();
+    let prepared = match survey {
+        Ok(survey) if survey.messages() == 0 => {
+            Err(anyhow!("{location} has no whole message in it."))
+        }
+        Ok(survey) => Ok(Opening::guest(Guest::Recording(Arc::new(survey)))),
+        Err(error) if let Some(offer) = offer_to_settle(&location, &error) => {
+            outbox.request(offer);
+            return outbox.send(SessionOutcome::Prepared(None));
+        }
+        Err(error) => Err(anyhow!("Not opened: {error}.")),
+    };
+    report(prepared, outbox);
 }

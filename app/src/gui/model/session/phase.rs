@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use mads_core::amqp::{Exchange, Topology};
 use mads_core::broker::State;
+use mads_core::recording::Location;
 use mads_core::source::Source;
 
 use super::memory::Choice;
 use super::opening::{Opening, Risks};
 use super::{Session, handover, installed, opening, passwords};
 use crate::cli::KeyFlags;
-use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::args::Args;
 use crate::gui::model::effects::{Effects, Envelope, Outcome};
@@ -74,9 +74,10 @@ impl Sessions {
         let recording = named
             .as_deref()
             .or(args.opened.as_deref())
-            .and_then(Source::recording);
+            .and_then(Location::of_name)
+            .map(Source::Recording);
         match args.attach.or(recording) {
-            Some(Source::Recording(path)) => this.prepare_recording(path, effects),
+            Some(Source::Recording(location)) => this.prepare_recording(location, effects),
             Some(Source::Exchange(exchange)) => {
                 this.prepare(effects, || Ok(Opening::guest(Guest::exchange(exchange))))
             }
@@ -170,7 +171,7 @@ impl Sessions {
         match intent {
             SessionIntent::OpenFile(path) => self.prepare_file(path, Choice::Picked, effects),
             SessionIntent::CreateFile(path) => self.prepare_file(path, Choice::Created, effects),
-            SessionIntent::OpenRecording(path) => self.prepare_recording(path, effects),
+            SessionIntent::OpenRecording(location) => self.prepare_recording(location, effects),
             SessionIntent::StartDemo => self.prepare(effects, || opening::demo(None)),
             SessionIntent::Attach(connection) => {
                 let connection = connection.with_password_from(effects.preferences());
@@ -319,26 +320,23 @@ impl Sessions {
         let args = self.args.clone();
         let problem = self.preferences_problem.clone();
         let preferences = effects.preferences_file().clone();
-        self.prepare(effects, move || {
-            opening::file(path, choice, args, &preferences, problem)
+        self.show_spinner();
+        effects.with_files(move |outbox| {
+            if matches!(choice, Choice::Named | Choice::Picked) && path.is_dir() {
+                outbox.request(SessionIntent::OpenRecording(path.into()));
+            } else {
+                let prepared = opening::file(path, choice, args, &preferences, problem);
+                opening::report(prepared, outbox);
+            }
         });
     }
 
-    fn prepare_recording(&mut self, path: PathBuf, effects: &mut Effects) {
+    fn prepare_recording(&mut self, location: Location, effects: &mut Effects) {
         self.show_spinner();
         let indexes = effects.indexes.clone();
         effects.spawn_shown(
-            format!("Reading {}", format::file_name(&path)),
-            move |outbox, progress| {
-                let read = opening::recording(&path, &indexes, progress);
-                if progress.cancel.is_cancelled() {
-                    outbox.send(SessionOutcome::Prepared(None));
-                } else {
-                    // If it were still listed, the window would ask about leaving it unfinished.
-                    progress.cancel.cancel();
-                    opening::report(read, outbox);
-                }
-            },
+            format!("Reading {}", location.name()),
+            move |outbox, progress| opening::recording(location, &indexes, progress, outbox),
         );
     }
 

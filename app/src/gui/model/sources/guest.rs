@@ -1,12 +1,11 @@
 //! A source other than the window's own broker, read and ready to be opened.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context as _;
 use mads_core::admin::Login;
 use mads_core::amqp::Exchange;
-use mads_core::bag::{Ending, Recording};
+use mads_core::recording::{DateOrder, Location, RecordingError, Survey};
 use mads_core::simulation::MANAGEMENT_EXCHANGE;
 use mads_core::source::{Address, Connection, JoinOptions, Request, Source};
 use mads_core::store::SourceId;
@@ -17,7 +16,7 @@ use super::playback::Playback;
 use super::source::{Attached, Bound, Kind, OpenSource};
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::{Effects, Outcome};
-use crate::gui::model::intent::Pane;
+use crate::gui::model::intent::{Banner, Pane, SessionIntent, ShellIntent};
 use crate::gui::model::preferences::SavedConnection;
 
 /// The name under which brokers log this window.
@@ -26,7 +25,7 @@ pub const AGENT_NAME: &str = "studio";
 pub enum Guest {
     Network(Address, SavedConnection, Box<(JoinOptions, Login)>),
     Exchange(Box<Exchange>, SavedConnection),
-    Recording(Arc<Recording>),
+    Recording(Arc<Survey>),
 }
 
 /// A job has read it, to be added to the session.
@@ -51,7 +50,7 @@ impl Guest {
         match self {
             Self::Network(address, ..) => address.to_string().as_str().into(),
             Self::Exchange(exchange, _) => exchange.to_string().as_str().into(),
-            Self::Recording(recording) => recording.path().to_string_lossy().as_ref().into(),
+            Self::Recording(recording) => recording.location().to_string().as_str().into(),
         }
     }
 
@@ -89,15 +88,14 @@ impl Guest {
                 for warning in recording.warnings() {
                     effects.notify(Tone::Warning, warning);
                 }
-                let path = recording.path().to_owned();
-                if recording.warnings().is_empty() {
-                    warn_if_cut(path.clone(), effects);
-                }
+                let location = recording.location().clone();
                 let playback = Playback::new(recording).context("the recording is empty")?;
                 let source =
                     OpenSource::new(id.clone(), Kind::Recording(playback), Vec::new(), effects);
-                load_notes(id.clone(), &path, effects);
-                effects.store.index(id, path, effects.indexes.clone());
+                if let Some(path) = location.path() {
+                    load_notes(id.clone(), path, effects);
+                }
+                effects.store.index(id, location, effects.indexes.clone());
                 return Ok(source);
             }
         };
@@ -119,13 +117,27 @@ impl Guest {
     }
 }
 
-/// A killed recorder mostly leaves whole records, in which a survey finds nothing wrong.
-fn warn_if_cut(path: PathBuf, effects: &mut Effects) {
-    effects.with_files(move |outbox| {
-        if let Some(warning) = Ending::warning_for(&path) {
-            outbox.notify(Tone::Warning, warning);
-        }
-    });
+/// A notice that asks how a recording is to be read, if that is why it has not opened.
+pub fn offer_to_settle(location: &Location, error: &RecordingError) -> Option<ShellIntent> {
+    let RecordingError::AmbiguousDates { example, .. } = error else {
+        return None;
+    };
+    let open = |order| {
+        let mut settled = location.clone();
+        settled.options.dates = Some(order);
+        SessionIntent::OpenRecording(settled).into()
+    };
+    let name = location.name();
+    let text = format!("{name} has dates such as {example}. Does the day or the month come first?");
+    let buttons = [
+        ("Day first", open(DateOrder::DayFirst)),
+        ("Month first", open(DateOrder::MonthFirst)),
+    ];
+    Some(ShellIntent::Notify(Banner::new(
+        Tone::Warning,
+        text,
+        buttons,
+    )))
 }
 
 pub fn join_options() -> JoinOptions {

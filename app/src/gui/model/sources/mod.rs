@@ -12,7 +12,7 @@ mod source;
 use std::sync::Arc;
 
 pub use exchanges::ExchangeList;
-pub use guest::{AGENT_NAME, Guest, join_options, subscriptions};
+pub use guest::{AGENT_NAME, Guest, join_options, offer_to_settle, subscriptions};
 pub use live_topics::LiveTopics;
 use mads_core::bag::Note;
 use mads_core::broker::Peer;

@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use mads_core::bag::{Note, Recording};
+use mads_core::bag::Note;
+use mads_core::recording::Survey;
 use mads_core::source::{Connection, Request, Source};
 
 use super::source::{Kind, OpenSource};
@@ -13,7 +14,7 @@ use crate::gui::model::intent::PlaybackIntent;
 use crate::units;
 
 pub struct Playback {
-    pub recording: Arc<Recording>,
+    pub recording: Arc<Survey>,
     pub span: RangeInclusive<f64>,
     /// The part whose messages are in the store, or on their way there. Plots have the whole file.
     pub loaded: Option<RangeInclusive<f64>>,
@@ -26,7 +27,7 @@ pub struct Playback {
 
 impl Playback {
     /// Starts paused at its end, so that all of it is in view. `None` for an empty file.
-    pub(super) fn new(recording: Arc<Recording>) -> Option<Self> {
+    pub(super) fn new(recording: Arc<Survey>) -> Option<Self> {
         let span = recording.span()?;
         Some(Self {
             recording,
@@ -85,16 +86,17 @@ impl OpenSource {
         }
         let wanted = playback
             .recording
-            .part_around(playback.position, part_bytes(effects));
-        let Some(wanted) = wanted.filter(|it| Some(&it.span) != playback.loaded.as_ref()) else {
+            .span_around(playback.position, part_bytes(effects));
+        let Some(wanted) = wanted.filter(|it| Some(it) != playback.loaded.as_ref()) else {
             return;
         };
-        playback.loaded = Some(wanted.span);
+        playback.loaded = Some(wanted.clone());
         self.inlet = effects.store.open(self.id.clone());
         effects.dispose(self.connection.take());
-        let file = Source::Recording(playback.recording.path().to_owned());
+        let file = Source::Recording(playback.recording.location().clone());
         let request = Request {
-            part: Some(wanted.bytes),
+            span: wanted.clone().into(),
+            shortcut: Some(playback.recording.shortcut_to(wanted.into())),
             ..Request::default()
         };
         match Connection::open(&file, &request, self.inlet.clone(), effects.waker()) {

@@ -12,7 +12,6 @@ use mads_core::wire::Format;
 
 use super::playback::Playback;
 use super::runs::RunName;
-use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::BrokerIntent;
@@ -107,7 +106,7 @@ impl OpenSource {
             Kind::Own => "This broker".to_owned(),
             Kind::Attached(_) => self.id.to_string(),
             Kind::Exchange(bound) => excerpt(&bound.exchange.name, 255),
-            Kind::Recording(playback) => format::file_name(playback.recording.path()),
+            Kind::Recording(playback) => playback.recording.location().name(),
         }
     }
 

@@ -235,7 +235,7 @@ fn evidence_ui(
         intents.extend(
             open.on_disabled_hover_text("It is still being recorded")
                 .clicked()
-                .then(|| SessionIntent::OpenRecording(path.clone()).into()),
+                .then(|| SessionIntent::OpenRecording(path.into()).into()),
         );
     }
     if episode.number > model.status.restored

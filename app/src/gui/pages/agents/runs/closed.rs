@@ -104,7 +104,7 @@ pub fn recorded_ui(
     let open = Vec::from_iter(
         sources
             .iter()
-            .filter_map(|it| Some(it.playback()?.recording.path())),
+            .filter_map(|it| it.playback()?.recording.location().path()),
     );
     for run in &recorded.listing.runs {
         // A row that is out of view only takes its room.
@@ -125,7 +125,7 @@ pub fn recorded_ui(
             .add_enabled_ui(!open.contains(&run.path.as_path()), row)
             .inner
         {
-            intents.push(SessionIntent::OpenRecording(run.path.clone()).into());
+            intents.push(SessionIntent::OpenRecording(run.path.clone().into()).into());
         }
     }
 }

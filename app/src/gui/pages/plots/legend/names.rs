@@ -23,7 +23,10 @@ pub fn shortened(name: &str, chars: usize) -> String {
     };
     let for_source = chars.saturating_sub(own.chars().count() + 3).max(chars / 2);
     if source.chars().count() > for_source {
-        source = source.strip_suffix(".bag").unwrap_or(source);
+        let stem = |extension| source.strip_suffix(extension)?.strip_suffix('.');
+        source = mads_core::recording::Location::extensions()
+            .find_map(stem)
+            .unwrap_or(source);
     }
     let for_own = chars.saturating_sub(for_source.min(source.chars().count()) + 3);
     format!(

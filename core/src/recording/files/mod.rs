@@ -1,0 +1,187 @@
+//! Files and folders as one recording. A file's format goes by the end of its name.
+
+mod merge;
+mod version;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf, is_separator};
+use std::sync::Arc;
+
+use self::merge::Merge;
+use super::{Options, Part, Reader, Recording, RecordingError, bag};
+use crate::Cancel;
+
+type Read = fn(&Path, &Part, Options) -> Result<Box<dyn Reader>, RecordingError>;
+
+#[derive(Debug)]
+pub(super) struct Format {
+    pub extension: &'static str,
+    read: Read,
+}
+
+/// The first is the usual one: that of a file with any other name, and of a folder that has it.
+pub(super) static FORMATS: &[Format] = &[Format::new("bag", bag::read)];
+
+#[derive(Debug)]
+pub(super) struct Files {
+    paths: Vec<PathBuf>,
+    options: Options,
+}
+
+#[derive(Debug)]
+struct File {
+    path: PathBuf,
+    options: Options,
+}
+
+impl Format {
+    const fn new(extension: &'static str, read: Read) -> Self {
+        Self { extension, read }
+    }
+
+    fn is_of(&self, path: &Path) -> bool {
+        path.extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case(self.extension))
+    }
+}
+
+pub(super) fn format_of(path: &Path) -> Option<&'static Format> {
+    FORMATS.iter().find(|format| format.is_of(path))
+}
+
+/// Whether a text is a path, and so is no host's name: `./night` or `night/`, but not `night`.
+pub(super) fn is_written_as_path(text: &str) -> bool {
+    (text.contains(is_separator) && !has_port(text)) || text == "." || text == ".."
+}
+
+/// Whether a text is like `rig:9092/`.
+pub(super) fn has_port(text: &str) -> bool {
+    let parts = text.trim_end_matches('/').split_once(':');
+    parts.is_some_and(|(host, port)| !host.contains(is_separator) && port.parse::<u16>().is_ok())
+}
+
+pub(super) fn name_of(paths: &[PathBuf]) -> String {
+    let name = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or(path.as_os_str());
+        name.to_string_lossy().into_owned()
+    };
+    match paths {
+        [] => String::new(),
+        [only] => name(only),
+        [first, others @ ..] => format!("{} and {} more", name(first), others.len()),
+    }
+}
+
+impl Files {
+    pub(super) fn new(paths: Vec<PathBuf>, options: Options) -> Self {
+        Self { paths, options }
+    }
+
+    /// With the files of each folder in its place.
+    pub(super) fn paths(&self) -> Result<Vec<PathBuf>, RecordingError> {
+        let mut paths = Vec::new();
+        for path in &self.paths {
+            if path.is_dir() {
+                paths.extend(recordings_in(path)?);
+            } else {
+                paths.push(path.clone());
+            }
+        }
+        Ok(paths)
+    }
+
+    fn files(&self) -> Result<Vec<File>, RecordingError> {
+        let options = self.options;
+        let paths = self.paths()?.into_iter();
+        Ok(paths.map(|path| File { path, options }).collect())
+    }
+}
+
+impl Recording for Files {
+    fn read(&self, part: &Part, cancel: &Cancel) -> Result<Box<dyn Reader>, RecordingError> {
+        let files = self.files()?;
+        match &files[..] {
+            [only] => only.read(part, cancel),
+            _ => Ok(Box::new(Merge::new(files, part, cancel)?)),
+        }
+    }
+
+    fn version(&self) -> Option<String> {
+        self.files().ok()?.iter().map(File::version).collect()
+    }
+
+    fn members(&self) -> Result<Vec<Arc<dyn Recording>>, RecordingError> {
+        let shared = |file| Arc::new(file) as Arc<dyn Recording>;
+        Ok(self.files()?.into_iter().map(shared).collect())
+    }
+}
+
+impl Recording for File {
+    fn read(&self, part: &Part, _: &Cancel) -> Result<Box<dyn Reader>, RecordingError> {
+        let format = format_of(&self.path).unwrap_or(&FORMATS[0]);
+        (format.read)(&self.path, part, self.options)
+    }
+
+    fn version(&self) -> Option<String> {
+        let contents = version::of(&self.path).ok()?;
+        // A table's topic is in its name.
+        let name = self.path.file_name();
+        Some(format!("{:?}", (name, self.options, contents)))
+    }
+}
+
+/// A folder's bags, in the order of their names. Tables beside bags are mostly exports of them, so
+/// other formats count only where there is no bag.
+fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>, RecordingError> {
+    let failed = |cause| RecordingError::reading(folder.display(), cause);
+    let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+    let mut paths = Vec::new();
+    for entry in folder.read_dir().map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        let path = entry.path();
+        if format_of(&path).is_some() && !is_hidden(&entry.file_name()) && !path.is_dir() {
+            paths.push(path);
+        }
+    }
+    if paths.iter().any(|path| FORMATS[0].is_of(path)) {
+        paths.retain(|path| FORMATS[0].is_of(path));
+    }
+    if paths.is_empty() {
+        let text = format!("the folder {} has no recording", folder.display());
+        return Err(RecordingError::Unreadable(text));
+    }
+    paths.sort_by_cached_key(|path| (Numbered::of(path), path.clone()));
+    Ok(paths)
+}
+
+/// The name of a file that may be one of the parts `NAME-0001.bag`, `NAME-0002.bag` and so on.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Numbered {
+    name: PathBuf,
+    number: Option<u32>,
+}
+
+impl Numbered {
+    fn of(path: &Path) -> Self {
+        let stem = path.file_stem().and_then(OsStr::to_str).unwrap_or_default();
+        if let Some((name, digits)) = stem.rsplit_once('-')
+            && let Ok(number) = digits.parse::<u32>()
+            && digits == format!("{number:04}")
+            && FORMATS[0].is_of(path)
+        {
+            return Self {
+                name: path.with_file_name(name),
+                number: Some(number),
+            };
+        }
+        Self {
+            name: path.to_owned(),
+            number: None,
+        }
+    }
+
+    fn is_followed_by(&self, other: &Self) -> bool {
+        let next = self.number.and_then(|it| it.checked_add(1));
+        self.name == other.name && next.is_some() && next == other.number
+    }
+}

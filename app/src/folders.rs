@@ -1,10 +1,13 @@
 //! Where the programs keep their own files.
 
+use std::path::Path;
 #[cfg(feature = "gui")]
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use directories::ProjectDirs;
+use mads_core::broker::StateFolder;
 use mads_core::index::IndexFolder;
+use mads_core::settings::DraftStore;
 
 pub const NAME: &str = "MADS Studio";
 
@@ -17,6 +20,12 @@ pub fn indexes() -> IndexFolder {
     of_user()
         .map(|it| IndexFolder::at(it.cache_dir().join("index")))
         .unwrap_or_default()
+}
+
+/// The one that the window also uses for that settings file.
+pub fn state_of_broker(settings: &Path, section: &str) -> Option<StateFolder> {
+    let store = DraftStore::new(of_user()?.config_dir(), settings);
+    Some(StateFolder::of_file(&store, section))
 }
 
 /// Where the alarms record, given the folder with their network's other files. Those are among the

@@ -26,6 +26,7 @@ mod runs;
 mod scale;
 mod senders;
 mod settings;
+mod state;
 #[path = "../support/mod.rs"]
 mod support;
 mod unattended;

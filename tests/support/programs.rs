@@ -20,6 +20,7 @@ impl Running {
     }
 
     pub fn spawn(command: &mut Command) -> Self {
+        keep_state_private(command);
         Self(command.stdin(Stdio::null()).spawn().unwrap())
     }
 
@@ -61,10 +62,26 @@ pub fn run(program: &str, args: &[&str]) -> (i32, String, String) {
         status,
         stdout,
         stderr,
-    } = Command::new(program).args(args).output().unwrap();
+    } = keep_state_private(Command::new(program).args(args))
+        .output()
+        .unwrap();
     (
         status.code().unwrap(),
         String::from_utf8(stdout).unwrap(),
         String::from_utf8(stderr).unwrap(),
     )
+}
+
+/// Unless the test has chosen, a broker gets a new state folder, and none of the real user's.
+fn keep_state_private(command: &mut Command) -> &mut Command {
+    let is_state = |arg: &std::ffi::OsStr| arg.to_string_lossy().starts_with("--state");
+    let has_chosen = command.get_args().any(is_state)
+        || command
+            .get_envs()
+            .any(|(name, _)| name == "XDG_CONFIG_HOME");
+    if command.get_program() == BROKER && !has_chosen {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        command.arg("--state").arg(folder.keep());
+    }
+    command
 }

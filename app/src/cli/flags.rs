@@ -23,6 +23,11 @@ pub struct BrokerFlags {
     /// Do not advertise the broker, or listen for others
     #[arg(long)]
     pub no_discovery: bool,
+
+    /// The broker's private folder, for all that must outlive a restart
+    /// [default: one for each settings file, among the user's preferences]
+    #[arg(long, value_name = "DIR")]
+    pub state: Option<PathBuf>,
 }
 
 /// Where keys are, and whether to use them.

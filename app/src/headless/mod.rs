@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use console::Console;
-use mads_core::broker::Options;
+use mads_core::broker::{Options, StateFolder};
 use mads_core::settings::section_of_program;
 
 use crate::cli::{self, BrokerFlags, KeyFlags};
@@ -26,7 +26,7 @@ struct Args {
     #[arg(short, long)]
     daemon: bool,
 
-    /// Keep the agents' states, arrivals and losses in this file, across restarts
+    /// Keep the agents' states, arrivals and losses in this file, not in the state folder
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
 
@@ -68,8 +68,25 @@ fn options(args: &Args) -> anyhow::Result<Options> {
     options.discovery = !args.broker.no_discovery;
     options.encryption = args.keys.encryption();
     options.prefix = prefix;
+    options.state = match &args.broker.state {
+        Some(path) => Some(StateFolder::at(path)),
+        // The broker will say that there is no such file.
+        None if !options.settings_path.exists() => None,
+        None => usual_state(&options),
+    };
     options.history_path.clone_from(&args.history);
     // Whoever runs this program has named the file, and so its addresses.
     options.may_listen_widely = true;
     Ok(options)
+}
+
+fn usual_state(options: &Options) -> Option<StateFolder> {
+    let folder = crate::folders::state_of_broker(&options.settings_path, &options.section);
+    if folder.is_none() {
+        cli::complain(
+            "mads-broker: this user has no home folder, so nothing is kept across a restart. \
+             Name a state folder with --state.",
+        );
+    }
+    folder
 }

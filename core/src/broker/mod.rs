@@ -16,6 +16,7 @@ mod refusal;
 pub(crate) mod reply;
 mod report;
 mod roster;
+mod state;
 mod status;
 mod supervisor;
 
@@ -26,6 +27,7 @@ use std::sync::Arc;
 pub use counters::{Counters, Rate};
 pub use log::{Level, LogLine};
 pub use refusal::Refusal;
+pub use state::StateFolder;
 use status::StatusCell;
 pub use status::{Failure, SettingsUri, State, Status};
 use supervisor::Supervisor;
@@ -68,7 +70,9 @@ pub struct Options {
     pub tap: Option<Inlet>,
     /// What the tap gets; everything if there are no subscriptions.
     pub watched: Vec<Subscription>,
-    /// Where the agents' comings and goings are kept across restarts.
+    /// Holds all that must outlive a restart. Without one, nothing does.
+    pub state: Option<StateFolder>,
+    /// Where the agents' comings and goings are kept, if not in the state folder.
     pub history_path: Option<PathBuf>,
     /// Who chose that path.
     pub history_owner: crate::file::Owner,
@@ -156,6 +160,7 @@ impl Options {
             encryption: None,
             tap: None,
             watched: Vec::new(),
+            state: None,
             history_path: None,
             history_owner: crate::file::Owner::User,
             waker: Waker::default(),

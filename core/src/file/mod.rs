@@ -1,6 +1,7 @@
 //! The one way to write a file: locked, complete before it gets its name, and with its access kept.
 
 mod access;
+mod folder;
 mod lock;
 mod path;
 mod staging;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use backon::{BlockingRetryable as _, ConstantBuilder};
+pub(crate) use folder::FolderLock;
 pub(crate) use path::{link_target, open_stream};
 pub(crate) use staging::StagingFolder;
 use tempfile::TempPath;

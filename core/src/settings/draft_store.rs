@@ -54,11 +54,6 @@ impl DraftStore {
         &self.folder
     }
 
-    /// Where the window's broker keeps what it knows of this file's agents.
-    pub fn history_path(&self) -> PathBuf {
-        self.folder.join("agents.json")
-    }
-
     /// The edits that were not saved, if there are any.
     pub fn draft(&self) -> Result<Option<StoredText>, Unusable> {
         read(&self.folder.join(DRAFT))

@@ -1,7 +1,10 @@
 //! The command line of `mads-studio`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
+use mads_core::broker::StateFolder;
+use mads_core::settings::DraftStore;
 use mads_core::source::Source;
 
 use crate::cli::{BrokerFlags, ClientKeyFlags};
@@ -22,7 +25,7 @@ pub struct Args {
     pub(in crate::gui) broker: BrokerFlags,
 
     /// Run a broker on loopback with simulated agents; with a file, on that file's ports
-    #[arg(long, conflicts_with = "crypto")]
+    #[arg(long, conflicts_with_all = ["crypto", "state"])]
     pub(in crate::gui) demo: bool,
 
     /// Inspect another broker instead of running one: tcp://host:port, host, room:NAME,
@@ -36,4 +39,23 @@ pub struct Args {
 
     #[command(flatten)]
     pub(in crate::gui) keys: ClientKeyFlags,
+
+    /// The first file that is served, to which `--state` belongs.
+    #[arg(skip)]
+    pub(in crate::gui) first_served: Arc<OnceLock<PathBuf>>,
+}
+
+impl Args {
+    /// For the broker of that file. Two networks must not share one.
+    pub(in crate::gui) fn state_folder(
+        &self,
+        real_path: &Path,
+        store: Option<&DraftStore>,
+    ) -> Option<StateFolder> {
+        let first = self.first_served.get_or_init(|| real_path.to_owned());
+        match &self.broker.state {
+            Some(path) if first == real_path => Some(StateFolder::at(path)),
+            _ => store.map(|store| StateFolder::of_file(store, "broker")),
+        }
+    }
 }

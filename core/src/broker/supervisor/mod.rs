@@ -5,6 +5,7 @@ mod agents;
 mod keys;
 mod news;
 mod problems;
+mod state;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -48,6 +49,7 @@ pub(super) struct Supervisor {
     saving: agents::Saving,
     checked: problems::Checked,
     editing: Editing,
+    state: state::StateAccess,
     logger_heard_at: Instant,
     counted_at: Instant,
     /// Seconds of silence that have not been added to the rates in the status yet.
@@ -60,7 +62,7 @@ pub(super) struct Supervisor {
 impl Supervisor {
     /// Runs until the handle, and with it the sender of commands, is dropped.
     pub(super) async fn run(
-        options: Options,
+        mut options: Options,
         cell: Arc<StatusCell>,
         mut commands: mpsc::Receiver<Request>,
         own_commands: mpsc::WeakSender<Request>,
@@ -81,6 +83,7 @@ impl Supervisor {
                 section: options.section.clone(),
                 ..Status::default()
             },
+            state: state::StateAccess::new(&mut options),
             options,
             editing: Editing::new(cell.clone(), own_commands, &reporter),
             cell,
@@ -103,6 +106,7 @@ impl Supervisor {
         this.restore_history();
         this.roster.own_name = host::name();
         if this.options.starts_stopped {
+            this.release_state();
             this.follow_file(Settings::read(&this.options.settings_path));
             this.status.state = State::Stopped;
         } else {
@@ -131,6 +135,7 @@ impl Supervisor {
                     this.tick();
                     this.follow_keys().await;
                     this.follow_editing();
+                    this.follow_state();
                     this.save_history(false);
                 }
             }
@@ -215,6 +220,7 @@ impl Supervisor {
 
     fn start(&mut self) -> Result<(), Failure> {
         self.status.relaunch_problem = None;
+        self.hold_state();
         let outcome = self.read_config().and_then(|config| self.launch(config));
         outcome.map_err(|failure| self.fail(failure))
     }
@@ -252,6 +258,7 @@ impl Supervisor {
 
     fn relaunch(&mut self) -> Result<(), Failure> {
         self.log(Level::Info, "Relaunching");
+        self.hold_state();
         let outcome = self.read_config().and_then(|config| self.launch(config));
         self.status.relaunch_problem = outcome.as_ref().err().map(ToString::to_string);
         let Err(failure) = outcome else { return Ok(()) };
@@ -367,6 +374,7 @@ impl Supervisor {
         self.roster.disconnect_all(crate::now());
         self.saving.is_due |= !self.status.history.is_empty();
         self.save_history(true);
+        self.release_state();
         self.status.state = State::Stopped;
         self.describe_launch();
     }

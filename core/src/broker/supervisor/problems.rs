@@ -156,6 +156,7 @@ impl Supervisor {
                 format!("The room is {}.", status.advertising),
             ));
         }
+        problems.extend(self.state_problem());
         problems.extend(self.editing.problems.iter().map(|cause| {
             Problem::new(
                 "remote-edit",

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context as _, bail};
 use mads_core::Worker;
-use mads_core::settings::{Draft, DraftStore};
+use mads_core::broker::StateFolder;
+use mads_core::settings::Draft;
 
 use super::Session;
 use super::opening::{Hosted, Opening, Risks};
@@ -29,11 +30,11 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
     let args = args.clone();
     let preferences = effects.preferences_file().clone();
     session.close(effects, move |outbox| {
-        let history = store.as_ref().map(DraftStore::history_path);
+        let state = args.state_folder(&memory.real_path, store.as_ref());
         match start_headless(
             &memory,
             &args,
-            history.as_deref(),
+            state.as_ref(),
             preferences.broker_log().as_deref(),
         ) {
             Ok(process) => {
@@ -62,7 +63,7 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
 fn start_headless(
     memory: &FileMemory,
     args: &Args,
-    history: Option<&Path>,
+    state: Option<&StateFolder>,
     log: Option<&Path>,
 ) -> anyhow::Result<u32> {
     let name = format!("mads-broker{}", std::env::consts::EXE_SUFFIX);
@@ -80,8 +81,8 @@ fn start_headless(
     if let Some(prefix) = &memory.prefix {
         command.arg("--prefix").arg(prefix);
     }
-    if let Some(path) = history {
-        command.arg("--history").arg(path);
+    if let Some(folder) = state {
+        command.arg("--state").arg(folder.path());
     }
     if let Some(path) = log {
         command.arg("--log").arg(path);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mads_core::broker::{Broker, Options};
 use mads_core::health::Examination;
-use mads_core::settings::{Addresses, Draft, DraftStore, Settings};
+use mads_core::settings::{Addresses, Draft, Settings};
 use mads_core::source::{Inlet, JoinOptions};
 
 use super::Session;
@@ -68,9 +68,8 @@ impl Session {
         let mut options = broker_options(&memory, source.inlet.clone(), args, effects);
         options.starts_stopped = purpose == Purpose::Editing || stand_in.is_some();
         if demo.is_none() {
-            options.history_path = store.as_ref().map(DraftStore::history_path);
+            options.state = args.state_folder(&memory.real_path, store.as_ref());
         }
-        options.history_owner = mads_core::file::Owner::Program;
         let broker = Broker::start(options)?;
         let name = memory.real_path.to_string_lossy().into_owned();
         let mut session = Self::new(source, name, demo.is_none(), args, effects);

@@ -6,6 +6,7 @@ mod administration;
 mod analysis;
 #[cfg(target_os = "linux")]
 mod awake;
+mod choosing;
 mod commands;
 mod defaults;
 mod delivery;

@@ -6,6 +6,7 @@ mod agents;
 mod alarms;
 mod broker;
 mod consent;
+mod filter;
 mod keyboard;
 mod measuring;
 mod messages;

@@ -58,12 +58,16 @@ fn a_condition_is_found_each_time_that_it_begins_to_hold() {
         .clicks("Change t:/load")
         .clicks("A condition…")
         .enters("Condition", "load > 5")
-        .sees("A of load is 7");
+        .sees("A of load is 7")
+        .sees("1 of 2 hits");
     let next = "Go to the next time that the condition holds";
     user.clicks(next)
         .sees("A of load is 9")
         .clicks(next)
         .sees("does not begin to hold again");
+    user.clicks("2 hits")
+        .clicks("Go to hit 1")
+        .sees("A of load is 7");
 }
 
 #[test]

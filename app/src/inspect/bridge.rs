@@ -31,6 +31,9 @@ pub struct Args {
     #[arg(long)]
     format: Option<Format>,
 
+    #[command(flatten)]
+    content: super::content::Args,
+
     /// The mark that --both puts in mads_relay_path [default: made from the two sides]
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     id: Option<String>,
@@ -46,6 +49,7 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
     bridge.is_two_way = args.both;
     bridge.topics = args.topic;
     bridge.format = args.format;
+    bridge.predicate = args.content.predicate;
     bridge.id = args.id.unwrap_or(bridge.id);
     bridge.buffer_bytes = args.buffer.map_or(bridge.buffer_bytes, |mib| {
         usize::from(mib).saturating_mul(1 << 20)

@@ -2,13 +2,16 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context as _, anyhow};
 use mads_core::Progress;
-use mads_core::export::{Export, Form, ResultExport, ResultTable, Table};
+use mads_core::export::{Export, Form, Leaves, ResultExport, ResultTable, Table};
 use mads_core::recording::Survey;
 use mads_core::series::Timing;
+use mads_core::signal::Signal;
 use mads_core::source::Source;
+use mads_core::text;
 
 use super::fields::{self, Chosen};
 use super::{Common, listen};
@@ -27,9 +30,14 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["field", "signals", "time", "rate", "split", "decimal_comma", "wide", "time_format", "bom"])]
     results: bool,
 
-    /// Write a row for each time, with a column for each series
+    /// Write a row for each time, with a column for each series; with no --field, for each value
+    /// of --topic
     #[arg(long)]
     wide: bool,
+
+    /// With --wide: write a row at each multiple of this many seconds, with the values that hold then
+    #[arg(long, value_name = "S", requires = "wide", value_parser = super::seconds)]
+    every: Option<Duration>,
 
     /// How CSV has its times
     #[arg(long, value_name = "FORMAT", default_value = "seconds")]
@@ -62,11 +70,15 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     if args.results {
         return export_results(args, common);
     }
-    let chosen = args.fields.resolve()?;
-    let signals = chosen
-        .iter()
-        .map(|it| (it.name.clone(), it.signal.clone(), it.is_plain));
-    let mut export = Export::new(signals.collect());
+    let mut leaves = args.leaves()?;
+    let mut chosen = match leaves {
+        Some(_) => Vec::new(),
+        None => args.fields.resolve()?,
+    };
+    let mut export = Export::new(signals_of(&chosen));
+    if let Some(step) = args.every {
+        export.resample(step);
+    }
     let form = Form {
         is_wide: args.wide,
         has_units: chosen
@@ -78,6 +90,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     };
     let mut request = args.listen.request(common)?;
     request.topics = args.listen.subscriptions_for(export.topics());
+    request.needs_epochs = chosen.iter().any(Chosen::needs_epochs);
     let may_wait = |it: &Chosen| {
         it.signal
             .key
@@ -98,17 +111,26 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     };
     let failed = |error| args.failure(error);
     let mut table = create(&args.output, super::if_exists(args.force), form).map_err(failed)?;
-    for whole in chosen
-        .iter()
-        .filter(|it| it.signal.key.split_field().is_none())
-    {
-        table
-            .expect(&whole.name, &whole.signal.calibration.unit)
-            .map_err(failed)?;
-    }
+    add_columns(&chosen, &mut table).map_err(failed)?;
     let ending = loop {
         let asked_at = mads_core::now();
-        let next = listener.next_of(|message| export.reads(message));
+        let next = listener.next_of(|message| match &leaves {
+            Some(leaves) => leaves.reads(message),
+            None => export.reads(message),
+        });
+        if let (Some(leaves), Ok(Some(messages))) = (&mut leaves, &next) {
+            let fields = leaves.add(messages).map_err(failed)?;
+            let new = Vec::from_iter(
+                fields
+                    .into_iter()
+                    .map(|it| args.fields.plain(it.to_string(), it)),
+            );
+            if !new.is_empty() {
+                add_columns(&new, &mut table).map_err(failed)?;
+                export.include(signals_of(&new));
+                chosen.extend(new);
+            }
+        }
         if listener.is_live() {
             export.compare_clocks(mads_core::now(), mads_core::uptime());
         }
@@ -127,7 +149,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         }
     };
     listener.check_complete()?;
-    let warnings = export.finish(&mut table).map_err(failed)?;
+    let mut warnings = export.finish(&mut table).map_err(failed)?;
+    if chosen.is_empty() {
+        let topics = text::list(&args.listen.topic, 5);
+        warnings.push(format!("No message on {topics} gave a value."));
+    }
     table.finish().map_err(failed)?;
     listener.confirm();
     drop(listener);
@@ -135,6 +161,19 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         cli::complain(warning);
     }
     ending
+}
+
+fn signals_of(chosen: &[Chosen]) -> Vec<(String, Signal, bool)> {
+    let signal = |it: &Chosen| (it.name.clone(), it.signal.clone(), it.is_plain);
+    chosen.iter().map(signal).collect()
+}
+
+/// A split series gets its columns as its senders appear.
+fn add_columns(chosen: &[Chosen], table: &mut Table) -> io::Result<()> {
+    let mut whole = chosen
+        .iter()
+        .filter(|it| it.signal.key.split_field().is_none());
+    whole.try_for_each(|it| table.expect(&it.name, &it.signal.calibration.unit))
 }
 
 /// A run is recorded first: its table is whole only at its end, and live rows must survive a kill.
@@ -150,7 +189,9 @@ fn export_results(args: &Args, common: &Common) -> anyhow::Result<()> {
         .run()
         .with_context(|| format!("{location} has no simulation run"))?;
     let mut export = ResultExport::new(Some(run.name().to_owned()));
-    let mut listener = args.listen.open(&args.listen.request(common)?)?;
+    let mut request = args.listen.request(common)?;
+    request.needs_epochs = true;
+    let mut listener = args.listen.open(&request)?;
     if !args.is_to_standard_output() {
         listener = listener.with_meter();
     }
@@ -172,6 +213,24 @@ fn export_results(args: &Args, common: &Common) -> anyhow::Result<()> {
 }
 
 impl Args {
+    /// What finds the columns of a wide table that names no field.
+    fn leaves(&self) -> anyhow::Result<Option<Leaves>> {
+        let topics = &self.listen.topic;
+        if !self.fields.field.is_empty() {
+            Ok(None)
+        } else if self.fields.needs_epochs() {
+            Err(cli::misuse(
+                "--time-unit epoch takes a --field. For every value of a run, use --results",
+            ))
+        } else if self.wide && !topics.is_empty() {
+            Ok(Some(Leaves::new(self.listen.source.syntax(), topics)))
+        } else {
+            Err(cli::misuse(
+                "name a series with --field, or take every value of a topic with --topic T --wide",
+            ))
+        }
+    }
+
     fn is_to_standard_output(&self) -> bool {
         self.output.as_os_str() == "-"
     }

@@ -90,11 +90,9 @@ impl Args {
     fn choose(&self, text: &str, signals: &Signals) -> anyhow::Result<Chosen> {
         let shown = excerpt(text, 100);
         match (text.parse::<Field>(), &self.signals) {
-            (Ok(field), _) if !signals.signals.contains_key(text) => Ok(Chosen {
-                name: text.to_owned(),
-                signal: SeriesKey::field(SourceId::default(), self.completed(field)).into(),
-                is_plain: true,
-            }),
+            (Ok(field), _) if !signals.signals.contains_key(text) => {
+                Ok(self.plain(text.to_owned(), field))
+            }
             (Err(error), None) => Err(cli::misuse(format!(
                 "invalid value '{shown}' for '--field <FIELD>': {error}"
             ))),
@@ -109,6 +107,20 @@ impl Args {
                     file.clone().unwrap_or_default().display()
                 ),
             },
+        }
+    }
+
+    /// Whether the flags time a field by a simulation's epochs.
+    pub fn needs_epochs(&self) -> bool {
+        self.time_unit == Some(TimeUnit::Epochs)
+    }
+
+    /// A field, with the time and the senders that the flags give.
+    pub fn plain(&self, name: String, field: Field) -> Chosen {
+        Chosen {
+            name,
+            signal: SeriesKey::field(SourceId::default(), self.completed(field)).into(),
+            is_plain: true,
         }
     }
 
@@ -129,6 +141,14 @@ impl Args {
 }
 
 impl Chosen {
+    /// Whether its times are those of a simulation's epochs.
+    pub fn needs_epochs(&self) -> bool {
+        let fields = self.signal.key.fields();
+        fields
+            .iter()
+            .any(|(_, it)| it.timing.unit == Some(TimeUnit::Epochs))
+    }
+
     /// The name of one sender's line.
     pub fn name_for(&self, sender: &str) -> String {
         mads_core::signal::name_with_sender(&self.name, sender)

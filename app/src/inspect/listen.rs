@@ -31,6 +31,9 @@ pub struct Args {
     #[arg(long)]
     format: Option<Format>,
 
+    #[command(flatten)]
+    content: super::content::Args,
+
     /// Stop after this many messages
     #[arg(short = 'n', long, value_name = "COUNT")]
     count: Option<usize>,
@@ -62,6 +65,7 @@ impl Args {
         Ok(Request {
             topics: self.topic.clone(),
             format: self.format,
+            predicate: self.content.predicate.clone(),
             join: common.join_options()?,
             seconds: self.seconds.map(|limit| limit.as_secs_f64()),
             ..self.part.request()

@@ -32,7 +32,8 @@ impl Args {
         measure: impl Fn(&Line, &Signal) -> T,
     ) -> anyhow::Result<Vec<(String, T)>> {
         let chosen = self.fields.resolve()?;
-        let request = self.listen.request(common)?;
+        let mut request = self.listen.request(common)?;
+        request.needs_epochs = chosen.iter().any(Chosen::needs_epochs);
         let mut index = match self.listen.settled_source() {
             Source::Recording(location) => Index::of_recording(
                 location,

@@ -3,6 +3,7 @@
 mod admin;
 mod bridge;
 mod check;
+mod content;
 mod demo;
 mod doctor;
 mod echo;

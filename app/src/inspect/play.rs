@@ -35,6 +35,17 @@ pub struct Args {
     #[arg(long, value_name = "SUBSCRIPTION")]
     topic: Vec<String>,
 
+    /// Begin again at the end, until interrupted
+    #[arg(long = "loop")]
+    loops: bool,
+
+    /// Move each message's timestamp and timecode to now
+    #[arg(long)]
+    restamp: bool,
+
+    #[command(flatten)]
+    content: super::content::Args,
+
     #[command(flatten)]
     part: super::part::Args,
 }
@@ -47,6 +58,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         from: args.part.from,
         to: args.part.to,
         speed: args.speed,
+        loops: args.loops,
+        restamps: args.restamp,
+        predicate: args.content.predicate.clone(),
         topics: args.topic.clone(),
         max_gap: args.max_gap.unwrap_or(Duration::MAX),
         ..Replay::new(args.part.settled(&args.recording))

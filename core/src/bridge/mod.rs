@@ -11,6 +11,7 @@ use guard::Guard;
 use loops::Hop;
 use relay::Relay;
 
+use crate::signal::Predicate;
 use crate::source::{Feed, JoinOptions, Outlet, Request, Source, SourceError};
 use crate::wire::Format;
 use crate::{Cancel, amqp};
@@ -29,6 +30,8 @@ pub struct Bridge {
     pub topics: Vec<String>,
     /// What the last frame of a message from a network as `source` is, if it is not from MADS.
     pub format: Option<Format>,
+    /// Only the messages for which this holds cross, in either direction.
+    pub predicate: Option<Predicate>,
     /// The mark, in a payload's `mads_relay_path`.
     pub id: String,
     /// How much waits, in each direction, while the far side is down. Past it the oldest go.
@@ -64,6 +67,7 @@ impl Bridge {
             is_two_way: false,
             topics: Vec::new(),
             format: None,
+            predicate: None,
             id: format!(
                 "bridge-{:08x}",
                 crc32fast::hash((crate::host::name() + &sides.concat()).as_bytes())
@@ -144,6 +148,7 @@ impl Bridge {
         };
         let mut request = Request {
             join: options.clone(),
+            predicate: self.predicate.clone(),
             format: self
                 .format
                 .filter(|_| !is_back && matches!(from, Source::Network(_))),

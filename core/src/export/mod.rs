@@ -1,5 +1,7 @@
 //! Series, and the results of simulations, as tables, in CSV or Parquet; and messages as MCAP.
 
+mod grid;
+mod leaves;
 mod line;
 mod mcap;
 mod messages;
@@ -11,6 +13,7 @@ mod signals;
 mod table;
 mod wide;
 
+pub use leaves::Leaves;
 pub use line::write_line;
 pub use result_table::ResultTable;
 pub use results::ResultExport;

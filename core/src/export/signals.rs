@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::io;
 use std::ops::Range;
+use std::time::Duration;
 
 use super::Table;
+use super::grid::Grid;
 use crate::Value;
 use crate::series::{Column, Point, Span, SpanKind};
 use crate::signal::{Decoder, Evaluator, Outputs, Signal, SourceId, name_with_sender};
@@ -16,6 +18,7 @@ pub struct Export {
     series: Vec<Exported>,
     decoder: Decoder,
     evaluator: Evaluator,
+    grid: Option<Grid>,
     /// For each call whose messages may not all be written: their last arrival, and how many
     /// messages had been taken by then.
     unwritten: VecDeque<(f64, u64)>,
@@ -48,9 +51,22 @@ struct Rows<'a> {
 impl Export {
     /// Each signal with its name, and whether it is a plain field. All must be of the default source.
     pub fn new(signals: Vec<(String, Signal, bool)>) -> Self {
-        let keys = || signals.iter().map(|(_, signal, _)| &signal.key);
-        let decoder = Decoder::new(keys(), 1);
-        let evaluator = Evaluator::new(keys());
+        let mut export = Self {
+            series: Vec::new(),
+            decoder: Decoder::new([], 1),
+            evaluator: Evaluator::default(),
+            grid: None,
+            unwritten: VecDeque::new(),
+            taken: 0,
+            written: 0,
+            unreadable: None,
+        };
+        export.include(signals);
+        export
+    }
+
+    /// Writes these too, from the next messages on.
+    pub fn include(&mut self, signals: Vec<(String, Signal, bool)>) {
         let exported = |(name, signal, is_plain)| Exported {
             name,
             signal,
@@ -58,15 +74,15 @@ impl Export {
             rows: 0,
             untimed: 0,
         };
-        Self {
-            series: signals.into_iter().map(exported).collect(),
-            decoder,
-            evaluator,
-            unwritten: VecDeque::new(),
-            taken: 0,
-            written: 0,
-            unreadable: None,
-        }
+        self.series.extend(signals.into_iter().map(exported));
+        let keys = || self.series.iter().map(|it| &it.signal.key);
+        self.decoder.keep(keys());
+        self.evaluator.keep(keys());
+    }
+
+    /// In place of its samples, writes each series' value at every multiple of `step`.
+    pub fn resample(&mut self, step: Duration) {
+        self.grid = Some(Grid::new(step));
     }
 
     /// The topics that it needs.
@@ -126,7 +142,8 @@ impl Export {
         });
         let outputs = self.evaluator.outputs();
         let others = self.series.iter().filter_map(|it| it.warning(outputs));
-        Ok(unreadable.chain(others).collect())
+        let left_out = self.grid.as_ref().and_then(Grid::warning);
+        Ok(unreadable.chain(others).chain(left_out).collect())
     }
 
     fn note_unreadable(&mut self, messages: &[Message]) {
@@ -147,7 +164,10 @@ impl Export {
         let mut outcome = Ok(());
         evaluate(&mut self.evaluator, &mut |outputs| {
             if outcome.is_ok() {
-                outcome = write_round(&mut self.series, outputs, table);
+                outcome = match &mut self.grid {
+                    Some(grid) => write_grid(grid, &mut self.series, outputs, table),
+                    None => write_round(&mut self.series, outputs, table),
+                };
             }
         });
         outcome?;
@@ -189,6 +209,32 @@ fn write_round(series: &mut [Exported], outputs: Outputs<'_>, table: &mut Table)
     all.sort_by(|a, b| a.arrived_at.total_cmp(&b.arrived_at));
     all.iter()
         .try_for_each(|rows| series[rows.series].write(rows, table))
+}
+
+fn write_grid(
+    grid: &mut Grid,
+    series: &mut [Exported],
+    outputs: Outputs<'_>,
+    table: &mut Table,
+) -> io::Result<()> {
+    let keys = Vec::from_iter(series.iter().map(|it| it.signal.key.clone()));
+    grid.add(&keys, outputs, &mut |place, sender, column| {
+        for (span, rows) in column.spans() {
+            for gap in rows.clone().filter(|&row| !column.values.has_value(row)) {
+                table.expect_time(column.times[gap])?;
+            }
+            let rows = Rows {
+                series: place,
+                sender,
+                column,
+                span,
+                rows,
+                arrived_at: span.arrived_at,
+            };
+            series[place].write(&rows, table)?;
+        }
+        Ok(())
+    })
 }
 
 impl Exported {

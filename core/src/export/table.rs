@@ -171,6 +171,14 @@ impl Table {
         }
     }
 
+    /// Gives a wide table a row at that time, even if it stays empty.
+    pub(super) fn expect_time(&mut self, time: f64) -> io::Result<()> {
+        match &mut self.format {
+            Format::Wide { rows, .. } => rows.add_time(time),
+            Format::Csv(_) | Format::Parquet(_) => Ok(()),
+        }
+    }
+
     /// The same as [`Table::row_in`] for a value that a field has read as another, as with a
     /// decimal comma.
     pub(super) fn row_read_as(

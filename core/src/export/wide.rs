@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 const PART_BYTES: usize = 128 << 20;
 /// As many as a spreadsheet has.
-const MAX_COLUMNS: usize = 16_000;
+pub(super) const MAX_COLUMNS: usize = 16_000;
+/// That of an entry which only makes sure of its row.
+const NO_COLUMN: usize = usize::MAX;
 
 #[derive(Default)]
 pub(super) struct Wide {
@@ -41,13 +43,16 @@ impl Wide {
         if let Some(&place) = self.places.get(heading) {
             return Ok(place);
         } else if self.columns.len() == MAX_COLUMNS {
-            return Err(io::Error::other(format!(
-                "a wide table has at most {MAX_COLUMNS} series"
-            )));
+            return Err(too_many_columns());
         }
         self.places.insert(heading.to_owned(), self.columns.len());
         self.columns.push((heading.to_owned(), false));
         Ok(self.columns.len() - 1)
+    }
+
+    /// Gives that time a row, even if no series has a value then.
+    pub(super) fn add_time(&mut self, time: f64) -> io::Result<()> {
+        self.push((time, NO_COLUMN, Cell::Number(f64::NAN)))
     }
 
     pub(super) fn add(&mut self, heading: &str, time: Option<f64>, cell: Cell) -> io::Result<()> {
@@ -56,8 +61,12 @@ impl Wide {
             self.columns[column].1 = true;
             self.bytes += text.len();
         }
+        self.push((time.unwrap_or(f64::NAN), column, cell))
+    }
+
+    fn push(&mut self, entry: Entry) -> io::Result<()> {
         self.bytes += size_of::<Entry>();
-        self.entries.push((time.unwrap_or(f64::NAN), column, cell));
+        self.entries.push(entry);
         if self.bytes >= PART_BYTES {
             self.write_part()
         } else {
@@ -109,12 +118,14 @@ impl Wide {
             let Some((time, column, cell)) = next else {
                 return Ok(count);
             };
-            if depths[column] == rows.len() {
+            open = time;
+            if depths.get(column).copied().unwrap_or(0) == rows.len() {
                 rows.push(vec![None; self.columns.len()]);
             }
-            rows[depths[column]][column] = Some(cell);
-            open = time;
-            depths[column] += 1;
+            if let Some(depth) = depths.get_mut(column) {
+                rows[*depth][column] = Some(cell);
+                *depth += 1;
+            }
         }
     }
 
@@ -135,6 +146,10 @@ impl Wide {
         self.parts.push((file, entries.len()));
         Ok(())
     }
+}
+
+pub(super) fn too_many_columns() -> io::Error {
+    io::Error::other(format!("a wide table has at most {MAX_COLUMNS} series"))
 }
 
 /// An integer that sorts as the time does, with NaN last.

@@ -10,6 +10,8 @@ use super::{SyntaxError, Tag, limits};
 use crate::Value;
 use crate::wire::Encoding;
 
+pub(crate) const DEFAULT_TIMECODE_FPS: u32 = 25;
+
 /// Valid TOML, with the exact text that it came from. Cloning is cheap.
 #[derive(Clone, Debug)]
 pub struct Settings(Arc<Parsed>);
@@ -120,7 +122,9 @@ impl Settings {
             .get(&["agents", "timecode_fps"])
             .and_then(Value::as_i64);
         let usable = written.and_then(|fps| u32::try_from(fps).ok());
-        usable.filter(|&fps| fps > 0).unwrap_or(25)
+        usable
+            .filter(|&fps| fps > 0)
+            .unwrap_or(DEFAULT_TIMECODE_FPS)
     }
 
     /// The form in which the agent of that section publishes. Unless its own keys or `[agents]`

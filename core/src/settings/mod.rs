@@ -33,6 +33,7 @@ pub use agents::Template;
 pub(crate) use broker_config::{BrokerConfig, IpcConfig};
 pub use check::{Finding, check};
 pub(crate) use check::{check_routed, near_miss};
+pub(crate) use document::DEFAULT_TIMECODE_FPS;
 pub use document::{SectionKind, Settings};
 pub use draft::{Draft, Edit};
 pub use draft_store::{DraftStore, StoredText};

@@ -4,6 +4,7 @@ use super::reading::read;
 use super::{JoinOptions, Network, Source, SourceError, Subscriber};
 use crate::amqp::{Consumer, ConsumerOptions};
 use crate::recording::{Shortcut, Span};
+use crate::signal::Predicate;
 use crate::stream::{Inlet, Link, LinkCell};
 use crate::topic::{Subscription, Syntax, Watch};
 use crate::wire::Format;
@@ -20,6 +21,10 @@ pub struct Request {
     pub consumer: ConsumerOptions,
     /// For a [`Feed`](super::Feed): what each message's last frame is, if it is not from MADS.
     pub format: Option<Format>,
+    /// For a [`Feed`](super::Feed): only the messages for which this holds.
+    pub predicate: Option<Predicate>,
+    /// Whether the messages that steer a simulation pass all the same, since they tell its times.
+    pub needs_epochs: bool,
     /// Of a recording, only the messages that arrived then.
     pub span: Span,
     /// Where its survey has found those.
@@ -40,6 +45,7 @@ impl Request {
             (
                 &self.topics,
                 self.format,
+                self.predicate.as_ref().map(|it| (it, self.needs_epochs)),
                 self.span,
                 self.from,
                 self.to,

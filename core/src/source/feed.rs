@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Select};
 
+use super::sieve::Sieve;
 use super::{Connection, JoinError, Request, Source, SourceError};
 use crate::stream::{Arrived, Link, Stream};
 use crate::text::counted;
@@ -34,6 +35,7 @@ pub struct Feed {
     outages: u64,
     missing: (u64, Instant),
     format: Option<Format>,
+    sieve: Option<Sieve>,
     news: Vec<String>,
 }
 
@@ -77,6 +79,13 @@ impl Feed {
                 outages: 0,
                 missing: (0, Instant::now()),
                 format: request.format,
+                sieve: (request.predicate.clone()).map(|it| {
+                    Sieve::new(
+                        it,
+                        request.needs_epochs,
+                        matches!(source, Source::Exchange(_)),
+                    )
+                }),
                 news: Vec::new(),
             }),
         }
@@ -100,21 +109,23 @@ impl Feed {
         if self.cancel.is_cancelled() {
             self.stop_listening();
         }
-        match (self.stream.try_receive(), link) {
-            (Ok(Arrived { mut messages, .. }), _) => {
-                messages.iter_mut().for_each(|it| it.declare(self.format));
-                Ok(Some(messages))
-            }
+        match (self.take_waiting(), link) {
+            (Some(messages), _) => Ok(Some(messages)),
             _ if self.is_listening => Ok(Some(Vec::new())),
             (_, Link::Failed(reason)) => Err(SourceError::Link(reason)),
-            _ => Ok(None),
+            _ => {
+                self.news
+                    .extend(self.sieve.as_mut().and_then(Sieve::take_warning));
+                Ok(None)
+            }
         }
     }
 
     /// The first `count` of the messages received are safe, even if this program is killed. An
     /// exchange's named queue keeps the others for the next time.
     pub fn confirm(&self, count: u64) {
-        self.stream.confirm(count);
+        let sifted = self.sieve.as_ref().map(|it| it.confirm(count));
+        self.stream.confirm(sifted.unwrap_or(count));
     }
 
     /// Stops listening to a live source. What has arrived is still received, and then comes the
@@ -154,6 +165,26 @@ impl Feed {
     /// For a recording, the share of it that has been read.
     pub fn progress(&self) -> Option<f64> {
         self.connection.progress()
+    }
+
+    /// An empty batch stands for a silence, so it goes on through all that is waiting until the
+    /// predicate has chosen something.
+    fn take_waiting(&mut self) -> Option<Vec<Message>> {
+        let mut waiting = self.stream.deliveries.len();
+        let mut taken = None;
+        while let Ok(Arrived { mut messages, .. }) = self.stream.try_receive() {
+            messages.iter_mut().for_each(|it| it.declare(self.format));
+            let Some(sieve) = &mut self.sieve else {
+                return Some(messages);
+            };
+            sieve.sift(&mut messages);
+            if !messages.is_empty() || waiting <= 1 {
+                return Some(messages);
+            }
+            waiting -= 1;
+            taken = Some(messages);
+        }
+        taken
     }
 
     fn report_missing(&mut self) {

@@ -10,6 +10,8 @@ mod outlet;
 mod publisher;
 mod reading;
 mod replay;
+mod restamp;
+mod sieve;
 mod subscriber;
 mod uplink;
 

@@ -9,7 +9,7 @@ use super::uplink::Uplink;
 use super::{JoinError, JoinOptions, Network, Source, SourceError, Tally};
 use crate::Value;
 use crate::amqp::Producer;
-use crate::settings::Role;
+use crate::settings::{DEFAULT_TIMECODE_FPS, Role};
 use crate::stream::NO_SUBSCRIBER;
 use crate::wire::{self, Encoding, Message};
 
@@ -69,6 +69,14 @@ impl Outlet {
         match &self.way {
             Way::Broker(frontend) => frontend.network.encoding(),
             Way::Exchange(_) => Encoding::PlainJson,
+        }
+    }
+
+    /// The steps per second of the timecodes at the destination.
+    pub(super) fn timecode_fps(&self) -> u32 {
+        match &self.way {
+            Way::Broker(frontend) => frontend.network.settings().timecode_fps(),
+            Way::Exchange(_) => DEFAULT_TIMECODE_FPS,
         }
     }
 

@@ -30,6 +30,8 @@ pub enum Which {
     At(f64),
     /// The one with this number. A topic's first is 0.
     Number(u64),
+    /// Of those that came at just this time, the one with this many before it.
+    Exactly(f64, u64),
 }
 
 /// A message, decoded for display.
@@ -66,6 +68,14 @@ impl Probe {
             Which::Latest => u64::MAX,
             Which::At(time) => topic.count_until(time).saturating_sub(1),
             Which::Number(number) => number,
+            Which::Exactly(time, rank) => {
+                let numbered = (topic.history.held().start..).zip(&topic.messages);
+                let mut same = numbered.filter(|(_, it)| it.received_at() == time);
+                match same.nth(rank as usize) {
+                    Some((number, _)) => number,
+                    None => topic.count_until(time).saturating_sub(1),
+                }
+            }
         };
         wanted
             .max(topic.history.held().start)

@@ -6,6 +6,7 @@ use super::worker::Command;
 use super::{SourceId, Store};
 use crate::Waker;
 use crate::stream::Stream;
+use crate::topic::Topic;
 use crate::wire::Message;
 
 /// The messages of one source that a store holds.
@@ -37,7 +38,24 @@ impl Store {
         held
     }
 
-    /// The same, with a stream of the messages that follow those. The source's messages count as
+    /// Those of one topic, from that number on, with the number of the first.
+    pub fn held_on(
+        &self,
+        source: SourceId,
+        topic: Topic,
+        from: u64,
+    ) -> Receiver<(u64, Vec<Message>)> {
+        let (reply, held) = crossbeam_channel::bounded(1);
+        self.send(Command::CopyTopic {
+            source,
+            topic,
+            from,
+            reply,
+        });
+        held
+    }
+
+    /// As [`Store::held`], with a stream of the messages that follow those. The source's messages count as
     /// confirmed only once that stream has confirmed them too.
     pub fn tee(&self, source: SourceId) -> (Receiver<HeldMessages>, Stream, Tee) {
         let (reply, held) = crossbeam_channel::bounded(1);

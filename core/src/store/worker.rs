@@ -17,6 +17,7 @@ use crate::recording::Location;
 use crate::series::ChunkCache;
 use crate::simulation::START_TOPIC;
 use crate::stream::{Inlet, Stream};
+use crate::topic::Topic;
 use crate::wire::{Format, Message};
 use crate::{Cancel, Waker};
 
@@ -58,6 +59,12 @@ pub(super) enum Command {
         source: SourceId,
         reply: Sender<HeldMessages>,
         tee: Option<(u64, Inlet)>,
+    },
+    CopyTopic {
+        source: SourceId,
+        topic: Topic,
+        from: u64,
+        reply: Sender<(u64, Vec<Message>)>,
     },
     /// The sender is dropped once that is done.
     EndTee(u64, Sender<()>),
@@ -285,6 +292,18 @@ impl Ingest {
                     .map(|it| reply.send(it.held()));
                 self.tees
                     .extend(tee.map(|(id, inlet)| (id, (source, inlet))));
+            }
+            Command::CopyTopic {
+                source,
+                topic,
+                from,
+                reply,
+            } => {
+                if let Some(topic) = self.held.topic(&source, &topic) {
+                    let first = from.max(topic.history.held().start);
+                    let messages = topic.arrivals_from(first).map(|(_, it)| it.clone());
+                    let _ = reply.send((first, messages.collect()));
+                }
             }
             Command::EndTee(id, _done) => {
                 if let Some((source, _)) = self.tees.get(&id).cloned() {

@@ -24,7 +24,7 @@ pub(crate) use header::header;
 pub use message::Message;
 pub(crate) use message::pack_frame;
 pub use parse::parse_json;
-pub(crate) use rewrite::rewrite;
+pub(crate) use rewrite::{replace_values, rewrite};
 pub(crate) use selection::Selection;
 pub(crate) use shared_blob::is_reference;
 

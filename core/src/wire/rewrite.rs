@@ -22,7 +22,7 @@ pub(crate) fn rewrite(
     let layout = Layout::of(message).ok()?;
     let bytes = layout.uncompressed().ok()?;
     let is_kept = |(key, _): &Entry<'_>| !removed.contains(&key.as_str());
-    let mut payload = if layout.format == Format::MsgPack {
+    let payload = if layout.format == Format::MsgPack {
         let mut entries = msgpack_entries(&bytes)?;
         entries.retain(is_kept);
         let mut out = Vec::new();
@@ -39,8 +39,84 @@ pub(crate) fn rewrite(
         let kept = json_entries(&bytes)?.into_iter().filter(is_kept);
         let mut entries: Vec<&[u8]> = kept.map(|(_, bytes)| bytes).collect();
         entries.extend(added.as_ref().map(String::as_bytes));
-        [b"{", &entries.join(&b","[..])[..], b"}"].concat()
+        json_object(&entries)
     };
+    with_payload(message, &layout, payload)
+}
+
+/// The message with the values under `keys` as `change` gives them, each in its place. There is
+/// none if it changes nothing.
+pub(crate) fn replace_values(
+    message: &Message,
+    keys: &[&str],
+    change: impl Fn(&str, &Value) -> Option<Value>,
+) -> Option<Message> {
+    let layout = Layout::of(message).ok()?;
+    let bytes = layout.uncompressed().ok()?;
+    let is_packed = layout.format == Format::MsgPack;
+    let old_entries = if is_packed {
+        msgpack_entries(&bytes)?
+    } else {
+        json_entries(&bytes)?
+    };
+    let replaced = |(key, entry): &Entry<'_>| {
+        if !keys.contains(&key.as_str()) {
+            return None;
+        }
+        if is_packed {
+            let old = parse_msgpack_parts(&[b"\x81", *entry].concat(), &WHOLE).ok()?;
+            let mut out = rmp_serde::to_vec(key).ok()?;
+            pack(&change(key, old.get(key)?)?, &mut out)?;
+            Some(out)
+        } else {
+            let old = parse_json(&json_object(&[entry])).ok()?;
+            let new = change(key, old.get(key)?)?;
+            Some(format!("{}:{new}", Value::from(key.as_str())).into_bytes())
+        }
+    };
+    let new_entries = Vec::from_iter(old_entries.iter().map(replaced));
+    new_entries.iter().flatten().next()?;
+    let both = new_entries.iter().zip(&old_entries);
+    let entries = Vec::from_iter(both.map(|(new, (_, old))| new.as_deref().unwrap_or(old)));
+    let payload = if is_packed {
+        let mut out = Vec::new();
+        rmp::encode::write_map_len(&mut out, entries.len().try_into().ok()?).ok()?;
+        [out, entries.concat()].concat()
+    } else {
+        json_object(&entries)
+    };
+    with_payload(message, &layout, payload)
+}
+
+fn json_object(entries: &[&[u8]]) -> Vec<u8> {
+    [b"{", &entries.join(&b","[..])[..], b"}"].concat()
+}
+
+/// Unlike serde, it writes a time as MsgPack's own type.
+fn pack(value: &Value, out: &mut Vec<u8>) -> Option<()> {
+    const TIMESTAMP: i8 = -1;
+    match value {
+        Value::Time(text) => {
+            let instant: jiff::Timestamp = text.parse().ok()?;
+            let nanos = u64::try_from(instant.subsec_nanosecond()).ok()?;
+            let seconds = u64::try_from(instant.as_second()).ok()?;
+            rmp::encode::write_ext_meta(out, 8, TIMESTAMP).ok()?;
+            out.extend((nanos << 34 | seconds).to_be_bytes());
+        }
+        Value::Object(entries) => {
+            rmp::encode::write_map_len(out, entries.len().try_into().ok()?).ok()?;
+            for (key, value) in entries {
+                rmp::encode::write_str(out, key).ok()?;
+                pack(value, out)?;
+            }
+        }
+        other => rmp_serde::encode::write(out, other).ok()?,
+    }
+    Some(())
+}
+
+/// Compresses the payload as the old one was.
+fn with_payload(message: &Message, layout: &Layout<'_>, mut payload: Vec<u8>) -> Option<Message> {
     match layout.compression {
         Compression::None => {}
         Compression::Snappy => payload = snap::raw::Encoder::new().compress_vec(&payload).ok()?,

@@ -1,15 +1,15 @@
 //! The bar under the pages with which a recording is played, scrubbed and published.
 
 use eframe::egui::{
-    Button, ComboBox, Frame, Key, Label, Margin, Modifiers, Panel, Popup, Rect, RichText, Slider,
-    Ui,
+    Button, ComboBox, Frame, Id, Key, Label, Margin, Modifiers, Panel, Popup, PopupCloseBehavior,
+    Rect, RichText, Slider, Ui,
 };
 use mads_core::text::excerpt;
 
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{format, icons, widgets};
 use crate::gui::model::intent::{
-    Intent, PlaybackIntent, PlotsIntent, RecordingIntent, SourcesIntent,
+    Intent, PlaybackIntent, PlotsIntent, RecordingIntent, ReplayOptions, SourcesIntent,
 };
 use crate::gui::model::plots::PlotsInputs;
 use crate::gui::model::sources::{OpenSource, Playback, Sources};
@@ -160,7 +160,9 @@ fn replay_ui(
     let button = widgets::button_if(ui, !networks.is_empty(), icons::PAPER_PLANE_TILT, "Replay")
         .on_hover_text("Publish the recording on a network, at this speed")
         .on_disabled_hover_text("Connect to a network, and publish the recording on it");
-    Popup::menu(&button).show(|ui| {
+    let menu = Popup::menu(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+    menu.show(|ui| {
+        let options = replay_options_ui(ui, button.id.with("options"));
         let is_midway =
             playback.span.start() < &playback.position && &playback.position < playback.span.end();
         let starts = [
@@ -180,11 +182,24 @@ fn replay_ui(
                             recording,
                             to,
                             from,
+                            options,
                         }
                         .into(),
                     );
+                    ui.close();
                 }
             }
         }
     });
+}
+
+fn replay_options_ui(ui: &mut Ui, id: Id) -> ReplayOptions {
+    let mut options: ReplayOptions = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+    ui.checkbox(&mut options.loops, "Loop")
+        .on_hover_text("Begins again at the end, until you cancel it");
+    ui.checkbox(&mut options.restamps, "Fresh stamps")
+        .on_hover_text("Moves each message's timestamp and timecode to now");
+    ui.separator();
+    ui.data_mut(|data| data.insert_temp(id, options));
+    options
 }

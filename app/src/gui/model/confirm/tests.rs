@@ -79,6 +79,7 @@ fn what_cannot_be_taken_back_is_always_asked() {
         recording: "a".into(),
         to: "b".into(),
         from: 0.0,
+        options: Default::default(),
     };
     for (intent, expected) in [
         (

@@ -56,6 +56,10 @@ pub enum MessageIntent {
     ShowFound(Box<Sought>),
     /// Lets go of that message.
     ForgetFound,
+    /// Shows only the selected topic's messages that have these words, or meet this formula.
+    Filter(String),
+    /// Holds one of those on show.
+    ShowHit(Which),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +70,8 @@ pub struct Selected {
     pub held: Option<u64>,
     /// The message that a search has led to.
     pub found: Option<Which>,
+    /// The hit of a filter that is on show while none is held.
+    pub latest_hit: Option<Which>,
     /// The whole topic is plotted once one of its messages is decoded.
     pub is_to_be_plotted: bool,
 }
@@ -77,6 +83,7 @@ impl Selected {
             topic: topic.clone(),
             held: None,
             found: None,
+            latest_hit: None,
             is_to_be_plotted: false,
         }
     }

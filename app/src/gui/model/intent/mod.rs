@@ -26,7 +26,7 @@ pub use places::{Page, Pane, PaneCommand};
 pub use plots::{
     Goal, Medium, PlotsIntent, Report, SaveReport, SignalsIntent, TableColumn, TableContents,
 };
-pub use recording::{NotesIntent, RecordingIntent, RunsIntent};
+pub use recording::{NotesIntent, RecordingIntent, ReplayOptions, RunsIntent};
 pub use rejected::{Refusal, Rejected};
 pub use session::{NetworkIntent, OpeningId, SessionIntent};
 pub use settings::{Review, SettingsIntent};

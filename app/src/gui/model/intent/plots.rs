@@ -49,6 +49,8 @@ pub enum PlotsIntent {
     GoTo(TimeView),
     /// Goes to a moment of that plot.
     Find(PlotId, Goal),
+    /// Goes to that one of the times at which the last condition begins to hold.
+    GoToOnset(usize),
     /// Adds a run that has just been opened to the plots of other runs' results.
     IncludeRun(SourceId),
     /// Shows that recording in place of the session's own plots, or with none goes back to those.

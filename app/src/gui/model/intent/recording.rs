@@ -38,7 +38,16 @@ pub enum RecordingIntent {
         recording: SourceId,
         to: SourceId,
         from: f64,
+        options: ReplayOptions,
     },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ReplayOptions {
+    /// It begins again at its end, until it is cancelled.
+    pub loops: bool,
+    /// Each message's `timestamp` and `timecode` are moved to now.
+    pub restamps: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,6 +2,7 @@
 
 mod locate;
 mod preview;
+mod search;
 
 use std::sync::Arc;
 
@@ -9,18 +10,20 @@ use locate::{Located, Locator};
 use mads_core::Pointer;
 use mads_core::store::{Inspected, Probe, Which};
 pub use preview::Preview;
+pub use search::Search;
 
 use crate::gui::kit::picture::Decoded;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Outcome;
 use crate::gui::model::effects::{Claims, Effects};
-use crate::gui::model::intent::{MessageIntent, Pane, Selected};
+use crate::gui::model::intent::{MessageIntent, Pane, PlaybackIntent, Selected, SourcesIntent};
 use crate::gui::model::layout::{Change, Choice, Target};
 use crate::gui::model::sources::{OpenSource, Sources};
 
 pub enum MessageOutcome {
     /// The picture in the selected blob, or why there is none.
     Previewed(Result<Decoded, String>),
+    Found(search::Findings),
 }
 
 impl Outcome for MessageOutcome {}
@@ -29,6 +32,7 @@ impl Outcome for MessageOutcome {}
 pub struct MessageModel {
     pub selected: Option<Selected>,
     locator: Option<Locator>,
+    search: Option<Search>,
     pub preview: Preview,
     claim: Claims<Probe>,
 }
@@ -46,6 +50,7 @@ impl Selected {
             .held
             .map(Which::Number)
             .or(self.found)
+            .or(self.latest_hit)
             .unwrap_or(present);
         Probe::new(self.source.clone(), self.topic.clone(), which)
     }
@@ -54,6 +59,18 @@ impl Selected {
 impl MessageModel {
     pub fn selected(&self) -> Option<&Selected> {
         self.selected.as_ref()
+    }
+
+    /// The filter on the selected topic, and what it has found.
+    pub fn search(&self) -> Option<&Search> {
+        self.search.as_ref()
+    }
+
+    /// The place among its hits of the one that is on show.
+    pub fn shown_hit(&self) -> Option<usize> {
+        let selected = self.selected.as_ref()?;
+        let which = selected.found.or(selected.latest_hit)?;
+        self.search.as_ref()?.place_of(which)
     }
 
     pub fn update(&mut self, intent: MessageIntent, effects: &mut Effects) {
@@ -73,12 +90,34 @@ impl MessageModel {
                     ..Selected::new(&sought.source, &sought.field.topic)
                 });
                 self.locator = Some(Locator::new(*sought));
+                self.search = None;
                 effects.show(Pane::Message);
             }
             MessageIntent::ForgetFound => {
                 self.locator = None;
                 if let Some(selected) = &mut self.selected {
                     selected.found = None;
+                }
+            }
+            MessageIntent::Filter(text) => {
+                self.locator = None;
+                self.search = None;
+                if let Some(selected) = &mut self.selected
+                    && !text.trim().is_empty()
+                {
+                    selected.held = None;
+                    selected.found = None;
+                    self.search = Some(Search::new(selected, &text));
+                }
+            }
+            MessageIntent::ShowHit(which) => {
+                let Some(selected) = &mut self.selected else {
+                    return;
+                };
+                selected.found = Some(which);
+                if let Which::Exactly(time, _) = which {
+                    let seek = PlaybackIntent::Seek(time);
+                    effects.request(SourcesIntent::Playback(selected.source.clone(), seek));
                 }
             }
             MessageIntent::ShowLatest(source) => {
@@ -89,18 +128,19 @@ impl MessageModel {
         }
     }
 
-    pub fn take_in(
-        &mut self,
-        MessageOutcome::Previewed(decoded): MessageOutcome,
-        effects: &Effects,
-    ) {
-        self.preview.show(decoded, &effects.context);
+    pub fn take_in(&mut self, outcome: MessageOutcome, effects: &Effects) {
+        match (outcome, &mut self.search) {
+            (MessageOutcome::Previewed(decoded), _) => self.preview.show(decoded, &effects.context),
+            (MessageOutcome::Found(findings), Some(search)) => search.take_in(findings, effects),
+            (MessageOutcome::Found(_), None) => {}
+        }
     }
 
     pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
         self.selected
             .take_if(|selected| sources.get(&selected.source).is_none());
         self.locate(sources, effects);
+        self.follow_search(sources, effects);
         let mut probes = Vec::from_iter(self.selected.as_ref().map(|it| it.probe(sources)));
         probes.extend(self.locator.iter().flat_map(|it| it.probes(sources)));
         self.claim
@@ -117,6 +157,21 @@ impl MessageModel {
                 Ok(choice) => effects.request(Change::Add(choice, Target::Fitting)),
                 Err(reason) => effects.notify(Tone::Info, reason),
             }
+        }
+    }
+
+    fn follow_search(&mut self, sources: &Sources, effects: &mut Effects) {
+        let Some(selected) = &mut self.selected else {
+            self.search = None;
+            return;
+        };
+        self.search.take_if(|it| !it.is_of(selected));
+        selected.latest_hit = None;
+        if let Some(search) = &mut self.search {
+            search.refresh(sources, effects);
+            let playback = sources.get(&selected.source).and_then(OpenSource::playback);
+            let place = search.place_at(playback.map_or(f64::INFINITY, |it| it.position));
+            selected.latest_hit = place.map(|it| search.hits[it].which);
         }
     }
 

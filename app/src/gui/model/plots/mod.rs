@@ -22,6 +22,7 @@ use mads_core::store::{Probe, SeriesKey, SourceId};
 pub use origin::Origin;
 pub use plotted::Plotted;
 pub use runs::component_of;
+pub use search::Onsets;
 use search::{Found, Mark, Search};
 pub use senders::narrowed_signal;
 pub use timeline::is_off_arrival;
@@ -39,7 +40,7 @@ use crate::gui::model::sources::{OpenSource, Sources};
 pub enum PlotsOutcome {
     Analysed(PlotId, Box<Analysis>),
     /// What was searched for, and where it is.
-    Found(Goal, Option<Found>),
+    Found(Goal, Option<Found>, Onsets),
     /// The present signals of the other network that this recording is of, if they can be read.
     SignalsOfOrigin(SourceId, Option<Signals>),
 }
@@ -165,6 +166,9 @@ impl PlotsModel {
             PlotsIntent::Find(plot, goal) => {
                 self.search = Search::begin(plotted, plot, goal, signals, effects)
             }
+            PlotsIntent::GoToOnset(place) => {
+                self.search.iter_mut().for_each(|it| it.choose(place));
+            }
             PlotsIntent::IncludeRun(id) => self.shown.include_run(&id, sources, effects),
             PlotsIntent::Visit(id) => self.visit(id, sources, effects),
             PlotsIntent::Overlay(id, is_on) => {
@@ -222,13 +226,15 @@ impl PlotsModel {
                     self.shown.take_signals_of_origin(signals);
                 }
             }
-            PlotsOutcome::Found(goal, found) => {
+            PlotsOutcome::Found(goal, found, onsets) => {
                 let plotted = Plotted {
                     layout: &self.shown.layout,
                     sources,
                 };
                 if let Some(search) = self.search.as_mut().filter(|it| it.goal == goal) {
-                    self.mark = search.show(found, plotted, effects).or(self.mark.take());
+                    self.mark = search
+                        .show(found, onsets, plotted, effects)
+                        .or(self.mark.take());
                 }
             }
         }

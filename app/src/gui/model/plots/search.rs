@@ -14,6 +14,7 @@ use crate::gui::model::sources::Sources;
 
 /// The view closes in until it has about this many samples.
 const SAMPLES_IN_VIEW: f64 = 2000.0;
+const MAX_ONSETS: usize = 10_000;
 
 pub struct Search {
     pub goal: Goal,
@@ -22,10 +23,23 @@ pub struct Search {
     /// On the signal's own clock.
     after: Option<f64>,
     stage: Stage,
+    onsets: Onsets,
+    /// The onset that the user has picked from the list.
+    chosen: Option<(String, Point)>,
     /// The fields that the signal is made from, the leading one first.
     inputs: Vec<SeriesKey>,
     /// They keep a condition's series for the next search.
     _claims: Vec<Claim>,
+}
+
+/// Each time that a condition begins to hold.
+#[derive(Default)]
+pub struct Onsets {
+    /// Each with its sender, in order of time.
+    pub listed: Vec<(String, Point)>,
+    pub has_more: bool,
+    /// The one that the search has gone to.
+    pub shown: Option<usize>,
 }
 
 pub struct Found {
@@ -104,6 +118,8 @@ impl Search {
             plot: id,
             after,
             stage: Stage::Waiting,
+            onsets: Onsets::default(),
+            chosen: None,
             _claims: claimed.map(|it| effects.store.claim(it.clone())).collect(),
             inputs,
             signal,
@@ -112,6 +128,16 @@ impl Search {
 
     pub fn condition(&self) -> Option<(PlotId, &Goal)> {
         matches!(self.goal, Goal::Condition(_)).then_some((self.plot, &self.goal))
+    }
+
+    pub fn onsets(&self) -> Option<&Onsets> {
+        (!self.onsets.listed.is_empty()).then_some(&self.onsets)
+    }
+
+    /// Goes to one of them.
+    pub fn choose(&mut self, place: usize) {
+        self.chosen = self.onsets.listed.get(place).cloned();
+        self.stage = Stage::Waiting;
     }
 
     pub fn is_busy(&self) -> bool {
@@ -132,9 +158,18 @@ impl Search {
             let goal = self.goal.clone();
             let signal = self.signal.clone();
             let after = self.after;
+            let chosen = self.chosen.take();
             self.stage = Stage::Running;
             effects.spawn(move |outbox, _| {
-                let found = find(&goal, &series, &signal, after).map(|(sender, point)| {
+                let target = match &chosen {
+                    Some((sender, point)) => Some((sender.as_str(), *point)),
+                    None => find(&goal, &series, &signal, after),
+                };
+                let onsets = match goal {
+                    Goal::Condition(_) => Onsets::of(&series, target),
+                    _ => Onsets::default(),
+                };
+                let found = target.map(|(sender, point)| {
                     let mut sample = sample_at(&inputs, sender, point.time).map(Box::new);
                     if let Some(sample) = &mut sample
                         && signal.key.as_field().is_some()
@@ -146,7 +181,7 @@ impl Search {
                         sample,
                     }
                 });
-                outbox.send(PlotsOutcome::Found(goal, found));
+                outbox.send(PlotsOutcome::Found(goal, found, onsets));
             });
         } else if let Some(failure) = keys.find_map(|it| sources.history.index_failure(it)) {
             self.stage = Stage::Done;
@@ -157,10 +192,12 @@ impl Search {
     pub fn show(
         &mut self,
         found: Option<Found>,
+        onsets: Onsets,
         plotted: Plotted<'_>,
         effects: &mut Effects,
     ) -> Option<Mark> {
         self.stage = Stage::Done;
+        self.onsets = onsets;
         let Some((found, plot)) = found.zip(plotted.layout.plot(self.plot)) else {
             let text = match (&self.goal, self.after) {
                 (Goal::Condition(text), Some(_)) => {
@@ -205,6 +242,33 @@ impl Search {
     }
 }
 
+impl Onsets {
+    fn of(series: &Series, shown: Option<(&str, Point)>) -> Self {
+        let mut listed = Vec::new();
+        for (sender, line) in series.lines() {
+            let line = line.complete();
+            let next = |last: &Point| onset(&line, Some(last.time));
+            let points = std::iter::successors(onset(&line, None), next);
+            listed.extend(
+                points
+                    .take(MAX_ONSETS + 1)
+                    .map(|it| (sender.to_string(), it)),
+            );
+        }
+        listed.sort_by(|a, b| a.1.time.total_cmp(&b.1.time));
+        let has_more = listed.len() > MAX_ONSETS;
+        listed.truncate(MAX_ONSETS);
+        let is_shown = |(sender, point): &(String, Point)| {
+            shown.is_some_and(|it| it.0 == sender && it.1.time == point.time)
+        };
+        Self {
+            shown: listed.iter().position(is_shown),
+            listed,
+            has_more,
+        }
+    }
+}
+
 /// The sender and its point.
 fn find<'a>(
     goal: &Goal,
@@ -236,7 +300,12 @@ fn onset(line: &Line, after: Option<f64>) -> Option<Point> {
         Some(after) => line.first_that_is(false, &(after..=f64::INFINITY))?.time,
         None => f64::NEG_INFINITY,
     };
-    line.first_that_is(true, &(from..=f64::INFINITY))
+    let first = line.first_that_is(true, &(from..=f64::INFINITY))?;
+    if Some(first.time) == after {
+        // The samples of one time are one moment.
+        return line.first_that_is(true, &(first.time.next_up()..=f64::INFINITY));
+    }
+    Some(first)
 }
 
 /// Of the input whose sample gave the point at that time, which is the one that had the latest.

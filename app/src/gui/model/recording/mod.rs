@@ -110,11 +110,12 @@ impl Recorders {
                 recording,
                 to,
                 from,
+                options,
             } => {
                 if let Some(playback) = sources.get(&recording).and_then(OpenSource::playback)
                     && let Some(network) = sources.get(&to)
                 {
-                    replay::start(playback, from, network, broker, effects);
+                    replay::start(playback, from, options, network, broker, effects);
                 }
             }
         }

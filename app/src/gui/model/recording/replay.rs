@@ -8,22 +8,28 @@ use mads_core::text::counted;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::effects::Effects;
+use crate::gui::model::intent::ReplayOptions;
 use crate::gui::model::sources::{OpenSource, Playback};
 use crate::units;
 
 pub fn start(
     playback: &Playback,
     from: f64,
+    options: ReplayOptions,
     network: &OpenSource,
     broker: &BrokerModel,
     effects: &mut Effects,
 ) {
     let mut replay = Replay::new(playback.recording.location().clone());
     replay.speed = playback.speed;
+    replay.loops = options.loops;
+    replay.restamps = options.restamps;
     replay.from = Some(from - playback.span.start()).filter(|it| *it > 0.0);
     let destination = broker.destination_on(network);
     let name = replay.recording.name();
-    effects.spawn_shown(format!("Publishing {name}"), move |outbox, progress| {
+    let manner = if options.loops { " in a loop" } else { "" };
+    let title = format!("Publishing {name}{manner}");
+    effects.spawn_shown(title, move |outbox, progress| {
         let announce = |wait: Duration| {
             let wait = units::duration(wait.as_secs_f64().round());
             outbox.notify(

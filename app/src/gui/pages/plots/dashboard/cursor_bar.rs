@@ -121,6 +121,9 @@ fn cursor_tools_ui(
     {
         intents.push(PlotsIntent::Find(plot, goal.clone()).into());
     }
+    if let Some(onsets) = inputs.model.search.as_ref().and_then(|it| it.onsets()) {
+        super::onsets::onsets_ui(ui, onsets, intents);
+    }
     let chosen = SNAPS
         .iter()
         .find(|(snap, _)| *snap == time.snap)

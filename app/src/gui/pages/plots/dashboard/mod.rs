@@ -4,6 +4,7 @@ mod bars;
 mod cursor_bar;
 mod grid;
 mod layout_form;
+mod onsets;
 mod toolbar;
 
 use std::collections::HashMap;

@@ -1,5 +1,6 @@
 //! The Message pane: the latest or an earlier payload of the selected topic.
 
+mod filter;
 mod menu;
 mod raw;
 mod rows;
@@ -9,6 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
+use filter::FilterView;
 use mads_core::broker::Peer;
 use mads_core::series::Field;
 use mads_core::store::Inspected;
@@ -42,6 +44,7 @@ enum Mode {
 pub struct MessageView {
     mode: Mode,
     search: String,
+    filter: FilterView,
     unfolded: Unfolded,
     /// The message that the rows and the text were made from.
     shown: Option<Arc<Inspected>>,
@@ -103,7 +106,13 @@ impl MessageView {
         };
         ui.spacing_mut().item_spacing.y = 4.0;
         self.title_ui(ui, selected);
-        history_ui(ui, shown, &held, intents);
+        self.filter.ui(ui, model, intents);
+        if model.search().is_none_or(|it| it.failure.is_some()) {
+            history_ui(ui, shown, &held, intents);
+        } else if let Some(reason) = filter::why_not_shown(model, &inspected) {
+            widgets::hint(ui, reason);
+            return;
+        }
         widgets::cell(ui, RichText::new(summary(&inspected)).small().weak());
         if let Some(id) = inspected.message.publisher() {
             let publisher = peers.iter().find(|peer| peer.id == id);

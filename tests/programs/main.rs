@@ -8,6 +8,8 @@ mod analysis;
 mod awake;
 mod choosing;
 mod commands;
+#[cfg(feature = "mongodb")]
+mod database;
 mod defaults;
 mod delivery;
 mod differential;

@@ -3,6 +3,8 @@
 #![allow(dead_code, reason = "each test program uses a part")]
 
 pub mod agents;
+#[cfg(feature = "mongodb")]
+pub mod mongo;
 pub mod programs;
 pub mod proxy;
 #[cfg(unix)]

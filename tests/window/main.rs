@@ -6,6 +6,8 @@ mod agents;
 mod alarms;
 mod broker;
 mod consent;
+#[cfg(feature = "mongodb")]
+mod database;
 mod filter;
 mod keyboard;
 mod measuring;

@@ -44,7 +44,7 @@ use crate::cli::{self, ClientKeyFlags};
     after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path, room:NAME or \
                   amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME]. \
                   A SOURCE can also be a recording (.bag, .mcap, .csv, .tsv, .parquet, .jsonl or ./folder), \
-                  or sub://host:port for a plain ZeroMQ publisher. \
+                  mongodb://host/DATABASE[?simulation=ID], or sub://host:port for a plain ZeroMQ publisher. \
                   A settings FILE can be a broker's: tcp://host:port, ipc://path or room:NAME."
 )]
 struct Args {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use super::files::{self, Files};
-use super::{Recording, RecordingError};
+use super::{Database, Recording, RecordingError};
 
 /// Stands between the names of several files.
 const JOINER: &str = " + ";
@@ -22,6 +22,7 @@ pub struct Location {
 enum Place {
     /// Files and folders, of which there is at least one.
     Paths(Vec<PathBuf>),
+    Database(Box<Database>),
 }
 
 /// What a recording may leave open.
@@ -43,7 +44,9 @@ pub enum DateOrder {
 impl Location {
     /// The recording that a user's text names. There is none if it names something else.
     pub fn parse(text: &str) -> Result<Option<Self>, RecordingError> {
-        if text.contains("://") || text.starts_with("room:") {
+        if Database::is_meant(text) {
+            return Ok(Some(text.parse::<Database>()?.into()));
+        } else if text.contains("://") || text.starts_with("room:") {
             return Ok(None);
         }
         Ok(Self::of_name(Path::new(text))
@@ -57,6 +60,9 @@ impl Location {
             files::format_of(path).is_some() || path.to_string_lossy().ends_with(is_separator)
         };
         let text = name.to_string_lossy();
+        if Database::is_meant(&text) {
+            return text.parse::<Database>().ok().map(Self::from);
+        }
         let several = Vec::from_iter(text.split(JOINER).map(PathBuf::from));
         if several.len() > 1 && several.iter().all(is_meant) {
             return Self::of_paths(several);
@@ -92,6 +98,7 @@ impl Location {
                     }
                 }
             }
+            Place::Database(_) => {}
         }
         Ok(self)
     }
@@ -106,6 +113,7 @@ impl Location {
     pub fn open(&self) -> Arc<dyn Recording> {
         match &self.place {
             Place::Paths(paths) => Arc::new(Files::new(paths.clone(), self.options)),
+            Place::Database(database) => Arc::new((**database).clone()),
         }
     }
 
@@ -113,6 +121,15 @@ impl Location {
     pub fn paths(&self) -> &[PathBuf] {
         match &self.place {
             Place::Paths(paths) => paths,
+            Place::Database(_) => &[],
+        }
+    }
+
+    /// The database, if it is one.
+    pub fn database(&self) -> Option<&Database> {
+        match &self.place {
+            Place::Database(database) => Some(database),
+            _ => None,
         }
     }
 
@@ -125,6 +142,7 @@ impl Location {
     pub fn name(&self) -> String {
         match &self.place {
             Place::Paths(paths) => files::name_of(paths),
+            Place::Database(database) => database.short_name(),
         }
     }
 }
@@ -138,6 +156,15 @@ impl<P: AsRef<Path>> From<P> for Location {
     }
 }
 
+impl From<Database> for Location {
+    fn from(database: Database) -> Self {
+        Self {
+            place: Place::Database(Box::new(database)),
+            options: Options::default(),
+        }
+    }
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.place {
@@ -145,6 +172,7 @@ impl fmt::Display for Location {
                 let names = Vec::from_iter(paths.iter().map(|it| it.to_string_lossy()));
                 f.write_str(&names.join(JOINER))
             }
+            Place::Database(database) => database.fmt(f),
         }
     }
 }

@@ -4,6 +4,7 @@
 mod bag;
 mod files;
 mod location;
+mod mongo;
 mod part;
 mod survey;
 
@@ -11,6 +12,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 pub use location::{DateOrder, Location, Options};
+pub use mongo::{Database, LoggerDatabase, StoredRun};
 pub use part::{Part, Shortcut, Span};
 pub use survey::Survey;
 

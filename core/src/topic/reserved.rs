@@ -18,7 +18,7 @@ pub const CLOCKSYNC: &str = "clocksync";
 /// The broker's table of subscriptions, if `subscription_table` is on.
 pub(crate) const SUBSCRIPTIONS: &str = "subscriptions";
 /// Where agents publish their settings when they are told to.
-const INFO: &str = "info";
+pub const INFO: &str = "info";
 
 /// The keys of an `agent_event` that hold the agent's settings, and so its passwords.
 pub(crate) const SETTINGS_KEYS: [&str; 2] = ["settings", "modified_settings"];

@@ -42,6 +42,8 @@ impl Shell {
             saved: &preferences.connections,
             rooms,
             exchanges: sessions.exchanges.as_ref(),
+            stored_runs: sessions.stored_runs.as_ref(),
+            session,
             keys: sessions.key_flags(),
         };
         let mut offered = Vec::new();

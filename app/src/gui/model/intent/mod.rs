@@ -28,7 +28,7 @@ pub use plots::{
 };
 pub use recording::{NotesIntent, RecordingIntent, ReplayOptions, RunsIntent};
 pub use rejected::{Refusal, Rejected};
-pub use session::{NetworkIntent, OpeningId, SessionIntent};
+pub use session::{NetworkIntent, OpeningId, PasswordUse, SessionIntent};
 pub use settings::{Review, SettingsIntent};
 pub use shell::{Answer, Banner, Dialog, Question, ShellIntent, TaskId};
 pub use sources::{PlaybackIntent, SourcesIntent};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mads_core::amqp::Exchange;
-use mads_core::recording::Location;
+use mads_core::recording::{Database, Location};
 
 use crate::gui::model::preferences::SavedConnection;
 
@@ -23,11 +23,23 @@ impl OpeningId {
     }
 }
 
+/// What the system's key store is to have of a password.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PasswordUse {
+    /// What it has already, which is used if no password is given.
+    AsBefore,
+    Store,
+    /// Nothing.
+    Once,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum SessionIntent {
     OpenFile(PathBuf),
     CreateFile(PathBuf),
     OpenRecording(Location),
+    /// Opens it as a recording or, if it has several runs, lists them.
+    OpenDatabase(Box<Database>, PasswordUse),
     StartDemo,
     Attach(SavedConnection),
     Bind {

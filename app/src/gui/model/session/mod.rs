@@ -1,6 +1,7 @@
 //! What is on show: the models, from when a network or a recording is opened
 //! until it is left.
 
+mod databases;
 mod handover;
 mod installed;
 mod keeping;
@@ -11,6 +12,7 @@ mod passwords;
 mod phase;
 mod start;
 
+pub use databases::Reached;
 pub use opening::Risks;
 pub use phase::{Phase, Sessions};
 

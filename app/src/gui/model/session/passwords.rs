@@ -1,6 +1,7 @@
 //! Which connections have their passwords in the system's key store.
 
 use mads_core::amqp::Exchange;
+use mads_core::recording::Database;
 use mads_core::source::Source;
 
 use super::opening::Opening;
@@ -39,6 +40,7 @@ pub(super) fn forget(address: String, effects: &mut Effects) {
     let account = |known: &SavedConnection| match known.address.parse() {
         _ if !known.is_password_stored => None,
         Ok(Source::Exchange(exchange)) => Some(exchange.account()),
+        Ok(Source::Recording(location)) => location.database().map(Database::account),
         _ => Some(known.address.clone()),
     };
     let (gone, kept): (Vec<_>, Vec<_>) = effects

@@ -1,6 +1,7 @@
 //! How one session follows another. The next is prepared first, so a failure leaves the old one.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use mads_core::amqp::{Exchange, Topology};
 use mads_core::broker::State;
@@ -9,12 +10,14 @@ use mads_core::source::Source;
 
 use super::memory::Choice;
 use super::opening::{Opening, Risks};
-use super::{Session, handover, installed, opening, passwords};
+use super::{Reached, Session, databases, handover, installed, opening, passwords};
 use crate::cli::KeyFlags;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::args::Args;
 use crate::gui::model::effects::{Effects, Envelope, Outcome};
-use crate::gui::model::intent::{Intent, OpeningId, PlotsIntent, SessionIntent};
+use crate::gui::model::intent::{
+    Dialog, Intent, OpeningId, PasswordUse, PlotsIntent, SessionIntent, ShellIntent,
+};
 use crate::gui::model::preferences::SavedConnection;
 use crate::gui::model::sources::{ExchangeList, Guest, join_options};
 
@@ -37,6 +40,7 @@ pub enum SessionOutcome {
     NotHandedOver(Opening, String),
     Installed(Vec<PathBuf>),
     Listed(ExchangeList),
+    Reached(Box<Reached>),
 }
 
 impl Outcome for SessionOutcome {
@@ -50,6 +54,8 @@ pub struct Sessions {
     /// The settings files of the MADS installations on this computer.
     pub installed: Vec<PathBuf>,
     pub exchanges: Option<ExchangeList>,
+    /// The LogWriter's database that was last opened, with its runs.
+    pub stored_runs: Option<Arc<Reached>>,
     /// It waits for the user's answer. A later one takes its place.
     prepared: Option<Opening>,
     latest: OpeningId,
@@ -65,6 +71,7 @@ impl Sessions {
             phase: Phase::Welcome,
             installed: Vec::new(),
             exchanges: None,
+            stored_runs: None,
             prepared: None,
             latest: OpeningId::default(),
             args: args.clone(),
@@ -77,7 +84,13 @@ impl Sessions {
             .and_then(Location::of_name)
             .map(Source::Recording);
         match args.attach.or(recording) {
-            Some(Source::Recording(location)) => this.prepare_recording(location, effects),
+            Some(Source::Recording(location)) => match location.database() {
+                Some(database) => {
+                    this.show_spinner();
+                    databases::reach(database.clone(), PasswordUse::AsBefore, effects);
+                }
+                None => this.prepare_recording(location, effects),
+            },
             Some(Source::Exchange(exchange)) => {
                 this.prepare(effects, || Ok(Opening::guest(Guest::exchange(exchange))))
             }
@@ -172,6 +185,10 @@ impl Sessions {
             SessionIntent::OpenFile(path) => self.prepare_file(path, Choice::Picked, effects),
             SessionIntent::CreateFile(path) => self.prepare_file(path, Choice::Created, effects),
             SessionIntent::OpenRecording(location) => self.prepare_recording(location, effects),
+            SessionIntent::OpenDatabase(database, password_use) => {
+                self.show_spinner();
+                databases::reach(*database, password_use, effects);
+            }
             SessionIntent::StartDemo => self.prepare(effects, || opening::demo(None)),
             SessionIntent::Attach(connection) => {
                 let connection = connection.with_password_from(effects.preferences());
@@ -247,6 +264,21 @@ impl Sessions {
             }
             SessionOutcome::Installed(files) => self.installed = files,
             SessionOutcome::Listed(list) => self.exchanges = Some(list),
+            SessionOutcome::Reached(reached) => self.open_database(*reached, effects),
+        }
+    }
+
+    fn open_database(&mut self, reached: Reached, effects: &mut Effects) {
+        let connection = reached.connection.clone();
+        effects.remember(move |preferences| preferences.remember_connection(connection.clone()));
+        if reached.runs.is_empty() {
+            return self.prepare_recording(reached.database.into(), effects);
+        }
+        self.stored_runs = Some(Arc::new(reached));
+        // The start screen has that dialog's form.
+        match self.phase {
+            Phase::Opening | Phase::Welcome => self.phase = Phase::Welcome,
+            _ => effects.request(ShellIntent::Open(Dialog::Connect)),
         }
     }
 

@@ -42,6 +42,14 @@ impl Guest {
     pub fn first_pane(&self) -> Pane {
         match self {
             Self::Exchange(exchange, _) if exchange.name == MANAGEMENT_EXCHANGE => Pane::Agents,
+            Self::Recording(recording)
+                if recording
+                    .location()
+                    .database()
+                    .is_some_and(|it| it.simulation.is_some()) =>
+            {
+                Pane::Agents
+            }
             _ => Pane::Topics,
         }
     }

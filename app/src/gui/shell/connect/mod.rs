@@ -1,19 +1,25 @@
-//! The form for attaching to somebody else's broker, or to an exchange.
+//! The form for attaching to somebody else's broker or to an exchange, or for opening a database.
 
+mod database;
 mod exchange;
 
+use std::sync::Arc;
+
+use database::DatabaseForm;
 use eframe::egui::{Button, Grid, RichText, ScrollArea, Ui};
 use exchange::ExchangeForm;
 use mads_core::discovery::Room;
 use mads_core::keys::KeyFolder;
+use mads_core::recording::Database;
 use mads_core::source::{Address, Source};
 use mads_core::text::{self, excerpt};
 
 use crate::cli::KeyFlags;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::{icons, widgets};
-use crate::gui::model::intent::{Intent, SessionIntent};
+use crate::gui::model::intent::{Intent, PasswordUse, SessionIntent};
 use crate::gui::model::preferences::SavedConnection;
+use crate::gui::model::session::{Reached, Session};
 use crate::gui::model::sources::{ExchangeList, Rooms};
 
 #[derive(Clone, Copy)]
@@ -21,13 +27,25 @@ pub struct ConnectInputs<'a> {
     pub saved: &'a [SavedConnection],
     pub rooms: &'a Rooms,
     pub exchanges: Option<&'a ExchangeList>,
+    pub stored_runs: Option<&'a Arc<Reached>>,
+    /// Its settings may name a logger's database.
+    pub session: Option<&'a Session>,
     /// They give the usual key folder.
     pub keys: &'a KeyFlags,
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Kind {
+    #[default]
+    Broker,
+    Exchange,
+    Database,
+}
+
 #[derive(Default)]
 pub struct ConnectForm {
-    is_amqp: bool,
+    kind: Kind,
+    database: DatabaseForm,
     exchange: ExchangeForm,
     address: String,
     is_encrypted: bool,
@@ -39,30 +57,41 @@ pub struct ConnectForm {
 
 impl ConnectForm {
     pub fn ui(&mut self, ui: &mut Ui, inputs: ConnectInputs<'_>, intents: &mut Vec<Intent>) {
-        let was_amqp = self.is_amqp;
-        ui.horizontal(|ui| {
-            widgets::choice(
-                ui,
-                &mut self.is_amqp,
-                &[(false, "MADS broker"), (true, "RabbitMQ")],
-            )
-        });
-        if self.is_amqp {
-            self.exchange.ui(ui, inputs.exchanges, intents);
-            // This form is the longer one, and its Connect must be in view.
-            if !was_amqp {
-                ui.scroll_to_cursor(None);
-            }
-        } else {
-            self.broker_ui(ui, inputs, intents)
+        let before = self.kind;
+        if self.database.take_new_runs(inputs.stored_runs) {
+            self.kind = Kind::Database;
+        }
+        let kinds = [
+            (Kind::Broker, "MADS broker"),
+            (Kind::Exchange, "RabbitMQ"),
+            (Kind::Database, "MongoDB"),
+        ];
+        ui.horizontal(|ui| widgets::choice(ui, &mut self.kind, &kinds));
+        match self.kind {
+            Kind::Broker => self.broker_ui(ui, inputs, intents),
+            Kind::Exchange => self.exchange.ui(ui, inputs.exchanges, intents),
+            Kind::Database => self.database.ui(ui, inputs.session, intents),
+        }
+        // These forms are longer, and their buttons must be in view.
+        if self.kind != before && self.kind != Kind::Broker {
+            ui.scroll_to_cursor(None);
         }
         match remembered_ui(ui, inputs.saved, intents) {
             Some(chosen)
                 if let Ok(Source::Exchange(exchange)) = chosen.address.parse()
                     && !chosen.is_password_stored =>
             {
-                self.is_amqp = true;
+                self.kind = Kind::Exchange;
                 self.exchange = ExchangeForm::of(&exchange, &chosen.watched);
+            }
+            Some(chosen) if let Ok(database) = chosen.address.parse::<Database>() => {
+                if database.user.is_some() && !chosen.is_password_stored {
+                    self.kind = Kind::Database;
+                    self.database.fill_in(database);
+                } else {
+                    let open = SessionIntent::OpenDatabase(database.into(), PasswordUse::AsBefore);
+                    intents.push(open.into());
+                }
             }
             chosen => intents.extend(chosen.map(|it| SessionIntent::Attach(it.clone()).into())),
         }
@@ -88,6 +117,8 @@ impl ConnectForm {
         );
         if mads_core::amqp::Exchange::is_meant(&self.address) {
             widgets::hint(ui, "That is an exchange: choose RabbitMQ above.");
+        } else if Database::is_meant(&self.address) {
+            widgets::hint(ui, "That is a database: choose MongoDB above.");
         } else if let Err(error) = &address
             && !self.address.is_empty()
         {

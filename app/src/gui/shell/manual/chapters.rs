@@ -18,6 +18,7 @@ pub const CHAPTERS: &[Chapter] = &chapters![
     "plots.md",
     "signals.md",
     "recording.md",
+    "databases.md",
     "agents.md",
     "broker.md",
     "administration.md",

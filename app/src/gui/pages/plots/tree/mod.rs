@@ -19,7 +19,9 @@ use topics::Topics;
 
 use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::gui::kit::{icons, widgets};
-use crate::gui::model::intent::{Dialog, FileIntent, Intent, Pane, Purpose, ShellIntent};
+use crate::gui::model::intent::{
+    Dialog, FileIntent, Intent, Pane, PasswordUse, Purpose, SessionIntent, ShellIntent,
+};
 use crate::gui::model::session::Session;
 use crate::gui::model::sources::OpenSource;
 
@@ -222,6 +224,13 @@ fn buttons_ui(ui: &mut Ui, session: &Session, intents: &mut Vec<Intent>) {
         for (label, intent) in items {
             if ui.button(label).clicked() {
                 intents.push(intent);
+            }
+        }
+        for database in session.logger_databases() {
+            let label = format!("Add the logger's database, {}", database.short_name());
+            if ui.button(label).clicked() {
+                let open = SessionIntent::OpenDatabase(database.into(), PasswordUse::AsBefore);
+                intents.push(open.into());
             }
         }
     });

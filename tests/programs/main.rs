@@ -15,6 +15,7 @@ mod delivery;
 mod differential;
 mod encryption;
 mod faults;
+mod formats;
 mod forwarding;
 mod kills;
 mod lifecycle;

@@ -9,6 +9,7 @@ mod consent;
 #[cfg(feature = "mongodb")]
 mod database;
 mod filter;
+mod formats;
 mod keyboard;
 mod measuring;
 mod messages;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Seek as _, Write};
 use std::sync::Arc;
 
-use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
+use parquet::basic::Compression;
 use parquet::column::writer::ColumnCloseResult;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType};
 use parquet::errors::ParquetError;
@@ -13,10 +13,9 @@ use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::types::Type;
 
 use super::Form;
-use super::wide::{Cell, Wide};
 use crate::Value;
 
-const GROUP_BYTES: usize = 32 << 20;
+pub(super) const GROUP_BYTES: usize = 32 << 20;
 
 pub(super) struct Parquet {
     /// Holds the full groups of rows, encoded.
@@ -172,85 +171,7 @@ pub(super) fn writer<W: Write + Send>(
     writer_of(out, parquet::schema::parser::parse_message_type(schema)?)
 }
 
-/// A column is of doubles, unless it has any text. Gives the number of rows.
-pub(super) fn write_wide(wide: &mut Wide, form: Form, out: impl Write + Send) -> io::Result<u64> {
-    let columns = Vec::from_iter(
-        [(form.axes()[0].to_owned(), false)]
-            .into_iter()
-            .chain(wide.columns.clone()),
-    );
-    let field = |(name, has_text): &(String, bool)| {
-        let kind = Type::primitive_type_builder(
-            name,
-            if *has_text {
-                Physical::BYTE_ARRAY
-            } else {
-                Physical::DOUBLE
-            },
-        );
-        kind.with_repetition(Repetition::OPTIONAL)
-            .with_logical_type(has_text.then_some(LogicalType::String))
-            .build()
-            .map(Arc::new)
-    };
-    let fields = columns.iter().map(field).collect::<Result<_, _>>()?;
-    let mut file = writer_of(
-        out,
-        Type::group_type_builder("series")
-            .with_fields(fields)
-            .build()?,
-    )?;
-    let mut group: Vec<(Nullable<f64>, Nullable<ByteArray>)> =
-        columns.iter().map(|_| Default::default()).collect();
-    let mut write_group = |group: &mut [(Nullable<f64>, Nullable<ByteArray>)]| {
-        let mut writer = file.next_row_group()?;
-        for ((numbers, texts), (_, has_text)) in group.iter_mut().map(std::mem::take).zip(&columns)
-        {
-            if *has_text {
-                texts.write_to::<ByteArrayType>(&mut writer)?
-            } else {
-                numbers.write_to::<DoubleType>(&mut writer)?
-            }
-        }
-        writer.close().map(drop)
-    };
-    let mut bytes = 0;
-    let rows = wide.rows(|time, cells| {
-        let time = time.map(Cell::Number);
-        for ((cell, (numbers, texts)), (_, has_text)) in [&time]
-            .into_iter()
-            .chain(cells)
-            .zip(&mut group)
-            .zip(&columns)
-        {
-            match cell {
-                Some(Cell::Text(text, _)) => {
-                    bytes += text.len();
-                    texts.push(Some((**text).into()));
-                }
-                Some(Cell::Number(number)) if *has_text => {
-                    texts.push(Some(number.to_string().as_str().into()))
-                }
-                Some(Cell::Number(number)) => numbers.push(Some(*number)),
-                None if *has_text => texts.push(None),
-                None => numbers.push(None),
-            }
-            bytes += 16;
-        }
-        if bytes >= GROUP_BYTES {
-            bytes = 0;
-            write_group(&mut group)?;
-        }
-        Ok(())
-    })?;
-    if bytes > 0 {
-        write_group(&mut group)?;
-    }
-    file.close()?;
-    Ok(rows)
-}
-
-fn writer_of<W: Write + Send>(
+pub(super) fn writer_of<W: Write + Send>(
     out: W,
     schema: Type,
 ) -> Result<SerializedFileWriter<W>, ParquetError> {

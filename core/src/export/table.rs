@@ -6,8 +6,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::output::{Output, is_parquet};
-use super::parquet::{Parquet, write_wide};
+use super::parquet::Parquet;
 use super::wide::{Cell, Wide};
+use super::wide_parquet::write_wide;
 use crate::Value;
 use crate::file::IfExists;
 use crate::text::printable;

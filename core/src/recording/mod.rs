@@ -2,11 +2,20 @@
 //! chooses among them.
 
 mod bag;
+mod csv;
 mod files;
+mod lines;
 mod location;
+mod mcap;
 mod mongo;
+mod parquet;
 mod part;
+mod sorting;
 mod survey;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -16,6 +25,7 @@ pub use mongo::{Database, LoggerDatabase, StoredRun};
 pub use part::{Part, Shortcut, Span};
 pub use survey::Survey;
 
+use self::files::FileRequest;
 use crate::Cancel;
 use crate::wire::Message;
 

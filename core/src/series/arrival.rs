@@ -1,5 +1,7 @@
 //! When messages arrived, on a clock that never jumps.
 
+use crate::Elapsed;
+
 /// A smaller difference between the time of day and the uptime is no setting of the clock.
 const LEAST_JUMP_SECONDS: f64 = 1.0;
 
@@ -14,6 +16,8 @@ pub(crate) struct Arrival {
     pub at: f64,
     /// What undoes the settings of that clock so far.
     pub correction: f64,
+    /// The part of that which is for this message alone, since it is out of order.
+    pub lag: f64,
 }
 
 /// Numbers a source's messages, and notices when this computer's clock has been set.
@@ -31,16 +35,27 @@ impl Arrival {
     pub(crate) fn elapsed(self) -> f64 {
         self.at + self.correction
     }
+
+    /// How far the clock has been set back so far.
+    pub(crate) fn setback(self) -> f64 {
+        self.correction - self.lag
+    }
 }
 
 impl ArrivalClock {
-    /// A step back takes no time.
+    /// A step back takes no time. A short one is disorder, and does not move later messages.
     pub(crate) fn next(&mut self, at: f64) -> Arrival {
         let mut arrival = self.look_at(at);
-        if let Some(latest) = self.latest {
-            arrival.number = latest.number + 1;
-            if arrival.elapsed() < latest.elapsed() {
+        if let Some(latest) = &mut self.latest {
+            latest.number += 1;
+            arrival.number = latest.number;
+            let step_back = latest.elapsed() - arrival.elapsed();
+            if step_back > 0.0 {
                 arrival.correction = latest.elapsed() - at;
+                if step_back < Elapsed::MAX_DISORDER {
+                    arrival.lag = step_back;
+                    return arrival;
+                }
             }
         }
         self.latest = Some(arrival);
@@ -82,6 +97,17 @@ impl ArrivalClock {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn disorder_does_not_stretch_the_time() {
+        let mut clock = ArrivalClock::default();
+        let arrivals = [11.0, 10.0, 13.0, 12.0, 14.0].map(|at| clock.next(at));
+        assert_eq!(
+            arrivals.map(Arrival::elapsed),
+            [11.0, 11.0, 13.0, 13.0, 14.0]
+        );
+        assert_eq!(arrivals.map(Arrival::setback), [0.0; 5]);
+    }
 
     #[test]
     fn no_setting_of_the_clock_takes_time() {

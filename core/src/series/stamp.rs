@@ -176,6 +176,12 @@ pub(crate) fn seconds_of(date: &Value) -> Option<f64> {
     Some(read(date, None, crate::now())?.0)
 }
 
+/// The seconds that a value stands for, in the unit that its key names if it is a number. Of
+/// several readings it takes the one nearest to `near`.
+pub(crate) fn seconds_under_key(value: &Value, key: &str, near: f64) -> Option<f64> {
+    Some(read(value, TimeUnit::of_key(key), near)?.0)
+}
+
 /// The seconds that a value stands for and, if it is a number, the unit that it was read in. Of
 /// several readings it takes the one nearest to `arrived_at`.
 pub(super) fn read(

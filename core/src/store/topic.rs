@@ -51,6 +51,7 @@ struct Era {
     /// This plus a message's order is its number in its source.
     base: u64,
     correction: f64,
+    lag: f64,
 }
 
 impl HeldTopic {
@@ -107,6 +108,7 @@ impl HeldTopic {
                 number: self.eras[place].base + u64::from(message.order),
                 at: message.received_at(),
                 correction: self.eras[place].correction,
+                lag: self.eras[place].lag,
             };
             (arrival, message)
         })
@@ -124,12 +126,11 @@ impl HeldTopic {
             first: self.history.count,
             base: arrival.number - u64::from(message.order),
             correction: arrival.correction,
+            lag: arrival.lag,
         };
-        if self
-            .eras
-            .back()
-            .is_none_or(|it| it.base != era.base || it.correction != era.correction)
-        {
+        if self.eras.back().is_none_or(|it| {
+            it.base != era.base || it.correction != era.correction || it.lag != era.lag
+        }) {
             self.eras.push_back(era);
         }
         let history = Arc::make_mut(&mut self.history);

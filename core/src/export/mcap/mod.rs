@@ -56,6 +56,7 @@ impl McapWriter {
     ) -> io::Result<Self> {
         let encoded = Encoded::default();
         let writer = mcap::WriteOptions::new()
+            .compression(None)
             .disable_seeking(true)
             .library(concat!("MADS Studio ", env!("CARGO_PKG_VERSION")))
             .create(NoSeek::new(encoded.clone()))

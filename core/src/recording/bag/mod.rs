@@ -1,8 +1,8 @@
 //! MADS's bags as recordings.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::{Options, Part, Reader, RecordingError};
+use super::{FileRequest, Reader, RecordingError};
 use crate::bag::{self, BagError, Ending};
 use crate::wire::Message;
 
@@ -14,19 +14,15 @@ struct BagReader {
     warnings: Vec<String>,
 }
 
-pub(super) fn read(
-    path: &Path,
-    part: &Part,
-    _: Options,
-) -> Result<Box<dyn Reader>, RecordingError> {
-    let mut records = bag::Reader::open(path)?;
-    let positions = part.positions();
+pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError> {
+    let mut records = bag::Reader::open(request.path)?;
+    let positions = request.part.positions();
     let checks_ending = positions.is_none();
     if let Some(bytes) = positions {
         records.restrict(bytes);
     }
     Ok(Box::new(BagReader {
-        path: path.to_owned(),
+        path: request.path.to_owned(),
         records,
         checks_ending,
         warnings: Vec::new(),

@@ -4,14 +4,16 @@ mod merge;
 mod version;
 
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
+use std::{fs, io};
 
 use self::merge::Merge;
-use super::{Options, Part, Reader, Recording, RecordingError, bag};
+use super::{Options, Part, Reader, Recording, RecordingError, bag, csv, lines, mcap, parquet};
 use crate::Cancel;
 
-type Read = fn(&Path, &Part, Options) -> Result<Box<dyn Reader>, RecordingError>;
+type Read = fn(&FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError>;
 
 #[derive(Debug)]
 pub(super) struct Format {
@@ -20,7 +22,14 @@ pub(super) struct Format {
 }
 
 /// The first is the usual one: that of a file with any other name, and of a folder that has it.
-pub(super) static FORMATS: &[Format] = &[Format::new("bag", bag::read)];
+pub(super) static FORMATS: &[Format] = &[
+    Format::new("bag", bag::read),
+    Format::new("mcap", mcap::read),
+    Format::new("csv", csv::read),
+    Format::new("tsv", csv::read),
+    Format::new("parquet", parquet::read),
+    Format::new("jsonl", lines::read),
+];
 
 #[derive(Debug)]
 pub(super) struct Files {
@@ -32,6 +41,34 @@ pub(super) struct Files {
 struct File {
     path: PathBuf,
     options: Options,
+}
+
+/// What a format is asked to read.
+pub(super) struct FileRequest<'a> {
+    pub path: &'a Path,
+    pub part: &'a Part,
+    pub options: Options,
+    pub cancel: &'a Cancel,
+}
+
+impl FileRequest<'_> {
+    pub(super) fn open(&self) -> io::Result<fs::File> {
+        // Opening a pipe would wait for ever, and a device may never end.
+        if !fs::metadata(self.path)?.is_file() {
+            return Err(io::Error::other("it is not an ordinary file"));
+        }
+        fs::File::open(self.path)
+    }
+
+    /// The file's name without its ending.
+    pub(super) fn stem(&self) -> String {
+        let stem = self.path.file_stem().unwrap_or_default();
+        stem.to_string_lossy().into_owned()
+    }
+
+    pub(super) fn error(&self, cause: impl Display) -> RecordingError {
+        RecordingError::reading(self.path.display(), cause)
+    }
 }
 
 impl Format {
@@ -117,9 +154,14 @@ impl Recording for Files {
 }
 
 impl Recording for File {
-    fn read(&self, part: &Part, _: &Cancel) -> Result<Box<dyn Reader>, RecordingError> {
+    fn read(&self, part: &Part, cancel: &Cancel) -> Result<Box<dyn Reader>, RecordingError> {
         let format = format_of(&self.path).unwrap_or(&FORMATS[0]);
-        (format.read)(&self.path, part, self.options)
+        (format.read)(&FileRequest {
+            path: &self.path,
+            part,
+            options: self.options,
+            cancel,
+        })
     }
 
     fn version(&self) -> Option<String> {

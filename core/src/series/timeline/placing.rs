@@ -237,7 +237,7 @@ impl Placer {
         if let Some(latest) = &self.latest {
             let elapsed = (placed.first + span.offset) - (latest.time + latest.span.offset);
             let step = placed.own_step.unwrap_or(elapsed);
-            let setting = (latest.arrival.correction - placed.arrival.correction).abs();
+            let setting = (latest.arrival.setback() - placed.arrival.setback()).abs();
             let was_set = self.is_on_arrival_clock() && setting > LEAST_SETBACK;
             span.kind = placed.kind;
             if span.kind == SpanKind::Continues && (was_set || step > latest.span.stale_after) {

@@ -60,7 +60,7 @@ fn a_line_breaks_where_this_computers_clock_is_set() {
     );
     assert_eq!(
         drawn(&series).trim_matches(['|', ' ']),
-        "100=0 101=1 | 100.5=2 101.5=3 | 40=4 41=5"
+        "100=0 100.5=2 101=1 101.5=3 | 40=4 41=5"
     );
 }
 

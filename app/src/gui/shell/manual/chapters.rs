@@ -19,6 +19,7 @@ pub const CHAPTERS: &[Chapter] = &chapters![
     "signals.md",
     "recording.md",
     "databases.md",
+    "formats.md",
     "agents.md",
     "broker.md",
     "administration.md",

@@ -1,0 +1,143 @@
+//! The Parquet form of a wide table.
+//!
+//! Each group of rows has a description of every column, which is held until the end. So a group
+//! is measured by its values alone, and is larger where there are more columns.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use parquet::basic::{LogicalType, Repetition, Type as Physical};
+use parquet::data_type::{ByteArray, ByteArrayType, DoubleType};
+use parquet::errors::ParquetError;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::Type;
+
+use super::Form;
+use super::parquet::{GROUP_BYTES, write_column, writer_of};
+use super::wide::{Cell, Wide};
+
+const GROUP_BYTES_FOR_A_COLUMN: usize = 8 << 10;
+/// A value and the number of its row.
+const VALUE_BYTES: usize = 12;
+
+struct Group {
+    columns: Vec<Column>,
+    rows: u32,
+    bytes: usize,
+}
+
+/// The values of one column, with no room for its empty cells.
+#[derive(Default)]
+struct Column {
+    has_text: bool,
+    rows: Vec<u32>,
+    numbers: Vec<f64>,
+    texts: Vec<ByteArray>,
+}
+
+/// A column is of doubles, unless it has any text. Gives the number of rows.
+pub(super) fn write_wide(wide: &mut Wide, form: Form, out: impl Write + Send) -> io::Result<u64> {
+    let time = (form.axes()[0].to_owned(), false);
+    let headings = || std::iter::once(&time).chain(&wide.columns);
+    let fields = headings().map(|(name, has_text)| field(name, *has_text));
+    let schema = Type::group_type_builder("series")
+        .with_fields(fields.collect::<Result<_, _>>()?)
+        .build()?;
+    let mut file = writer_of(out, schema)?;
+    let columns = headings().map(|(_, has_text)| Column {
+        has_text: *has_text,
+        ..Column::default()
+    });
+    let mut group = Group {
+        columns: columns.collect(),
+        rows: 0,
+        bytes: 0,
+    };
+    let limit = GROUP_BYTES.max(group.columns.len() * GROUP_BYTES_FOR_A_COLUMN);
+    let rows = wide.rows(|time, cells| {
+        group.add(time, cells);
+        if group.bytes >= limit {
+            group.write_to(&mut file)?;
+        }
+        Ok(())
+    })?;
+    if group.rows > 0 {
+        group.write_to(&mut file)?;
+    }
+    file.close()?;
+    Ok(rows)
+}
+
+fn field(name: &str, has_text: bool) -> Result<Arc<Type>, ParquetError> {
+    let physical = if has_text {
+        Physical::BYTE_ARRAY
+    } else {
+        Physical::DOUBLE
+    };
+    Type::primitive_type_builder(name, physical)
+        .with_repetition(Repetition::OPTIONAL)
+        .with_logical_type(has_text.then_some(LogicalType::String))
+        .build()
+        .map(Arc::new)
+}
+
+impl Group {
+    fn add(&mut self, time: Option<f64>, cells: &[Option<Cell>]) {
+        let time = time.map(Cell::Number);
+        for (cell, column) in std::iter::once(&time).chain(cells).zip(&mut self.columns) {
+            if let Some(cell) = cell {
+                self.bytes += column.add(self.rows, cell);
+            }
+        }
+        self.rows += 1;
+    }
+
+    /// It is empty afterwards.
+    fn write_to(
+        &mut self,
+        file: &mut SerializedFileWriter<impl Write + Send>,
+    ) -> Result<(), ParquetError> {
+        let mut group = file.next_row_group()?;
+        let mut levels = vec![0; self.rows as usize];
+        for column in &mut self.columns {
+            levels.fill(0);
+            for row in std::mem::take(&mut column.rows) {
+                levels[row as usize] = 1;
+            }
+            if column.has_text {
+                write_column::<ByteArrayType>(
+                    &mut group,
+                    &std::mem::take(&mut column.texts),
+                    Some(&levels),
+                )?;
+            } else {
+                write_column::<DoubleType>(
+                    &mut group,
+                    &std::mem::take(&mut column.numbers),
+                    Some(&levels),
+                )?;
+            }
+        }
+        self.rows = 0;
+        self.bytes = 0;
+        group.close().map(drop)
+    }
+}
+
+impl Column {
+    /// Gives the memory that it takes.
+    fn add(&mut self, row: u32, cell: &Cell) -> usize {
+        self.rows.push(row);
+        let text = match cell {
+            Cell::Number(number) if !self.has_text => {
+                self.numbers.push(*number);
+                return VALUE_BYTES;
+            }
+            Cell::Number(number) => ByteArray::from(number.to_string().as_str()),
+            Cell::Text(text, _) => ByteArray::from(&**text),
+        };
+        let bytes = VALUE_BYTES + size_of::<ByteArray>() + text.len();
+        self.texts.push(text);
+        bytes
+    }
+}

@@ -1,0 +1,230 @@
+//! Parquet tables. They are read a block of rows at a time, and an empty cell costs next to nothing.
+
+mod column;
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{Read as _, Seek as _, SeekFrom};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use parquet::basic::Repetition;
+use parquet::errors::ParquetError;
+use parquet::file::reader::{FileReader as _, SerializedFileReader};
+use parquet::record::reader::{ReaderIter, TreeBuilder};
+use parquet::schema::types::{SchemaDescriptor, Type};
+
+use self::column::{Column, value_of};
+use super::table::{self, Cell, Heading, MAX_COLUMNS, Rows};
+use super::{FileRequest, Reader, RecordingError};
+use crate::Value;
+
+/// A file's description of its columns is held whole, at several times this size.
+const MAX_FOOTER_BYTES: u32 = 32 << 20;
+const BLOCK_CELLS: usize = 256 << 10;
+const MAX_BLOCK_ROWS: usize = 1024;
+
+/// The cells that a row has, each after its column.
+type Row = Vec<(usize, Value)>;
+
+struct ParquetRows {
+    file: Rc<SerializedFileReader<File>>,
+    heading: Heading,
+    next_group: usize,
+    group: Group,
+    block: VecDeque<Row>,
+    /// The present row.
+    cells: Vec<Value>,
+    filled: Vec<usize>,
+    rows_read: u64,
+}
+
+/// A group of rows that is being read.
+#[derive(Default)]
+struct Group {
+    rows_left: usize,
+    flat: Vec<Column>,
+    /// The columns of lists and structures, and their rows.
+    nested: Option<(Vec<usize>, ReaderIter)>,
+}
+
+pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError> {
+    let file = request.open().map_err(|cause| request.error(cause))?;
+    let file = Rc::new(guarded(|| open(file)).map_err(|cause| request.error(cause))?);
+    let fields = file.metadata().file_metadata().schema().get_fields();
+    let heading = Heading {
+        names: fields.iter().map(|it| it.name().to_owned()).collect(),
+        ..Heading::default()
+    };
+    table::read(request, || {
+        Ok(ParquetRows {
+            file: file.clone(),
+            heading: heading.clone(),
+            next_group: 0,
+            group: Group::default(),
+            block: VecDeque::new(),
+            cells: vec![Value::Null; heading.names.len()],
+            filled: Vec::new(),
+            rows_read: 0,
+        })
+    })
+}
+
+fn open(mut file: File) -> Result<SerializedFileReader<File>, ParquetError> {
+    let refusal = |cause: String| Err(ParquetError::General(cause));
+    let mut end = [0; 8];
+    let has_end = file
+        .seek(SeekFrom::End(-8))
+        .and_then(|_| file.read_exact(&mut end));
+    let [a, b, c, d, magic @ ..] = end;
+    if has_end.is_err() || !magic.starts_with(b"PAR") {
+        return refusal("it is not Parquet, or it is cut short".to_owned());
+    } else if u32::from_le_bytes([a, b, c, d]) > MAX_FOOTER_BYTES {
+        let limit = MAX_FOOTER_BYTES >> 20;
+        return refusal(format!(
+            "the description of its columns is past the limit of {limit} MiB"
+        ));
+    }
+    let reader = SerializedFileReader::new(file)?;
+    if reader
+        .metadata()
+        .file_metadata()
+        .schema_descr()
+        .num_columns()
+        > MAX_COLUMNS
+    {
+        return refusal(format!("it has more than {MAX_COLUMNS} columns"));
+    }
+    Ok(reader)
+}
+
+/// The library panics on some damaged files.
+fn guarded<T>(job: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, String> {
+    match catch_unwind(AssertUnwindSafe(job)) {
+        Ok(Ok(result)) => Ok(result),
+        Ok(Err(ParquetError::General(cause))) => Err(crate::text::excerpt(&cause, 200)),
+        Ok(Err(error)) => Err(error.to_string()),
+        Err(_) => Err("it is damaged".to_owned()),
+    }
+}
+
+impl ParquetRows {
+    fn block_rows(&self) -> usize {
+        let columns = self
+            .file
+            .metadata()
+            .file_metadata()
+            .schema_descr()
+            .num_columns();
+        (BLOCK_CELLS / columns.max(1)).clamp(1, MAX_BLOCK_ROWS)
+    }
+
+    fn open_group(&self) -> Result<Group, ParquetError> {
+        let reader = self.file.get_row_group(self.next_group)?;
+        let schema = self.file.metadata().file_metadata().schema_descr();
+        let fields = schema.root_schema().get_fields();
+        let is_flat = |field: &Type| {
+            field.is_primitive() && field.get_basic_info().repetition() != Repetition::REPEATED
+        };
+        let mut group = Group {
+            rows_left: usize::try_from(reader.metadata().num_rows())?,
+            ..Group::default()
+        };
+        for (leaf, descriptor) in schema.columns().iter().enumerate() {
+            let place = schema.get_column_root_idx(leaf);
+            if is_flat(&fields[place]) {
+                group.flat.push(Column::new(
+                    place,
+                    descriptor.clone(),
+                    reader.get_column_reader(leaf)?,
+                ));
+            }
+        }
+        let nested = Vec::from_iter((0..fields.len()).filter(|it| !is_flat(&fields[*it])));
+        if !nested.is_empty() {
+            let root = Type::group_type_builder("nested")
+                .with_fields(nested.iter().map(|it| fields[*it].clone()).collect())
+                .build()?;
+            let rows = TreeBuilder::new()
+                .with_batch_size(self.block_rows())
+                .as_iter(Arc::new(SchemaDescriptor::new(Arc::new(root))), &*reader)?;
+            group.nested = Some((nested, rows));
+        } else if group.flat.is_empty() {
+            group.rows_left = 0;
+        }
+        Ok(group)
+    }
+
+    /// The block stays empty at the end.
+    fn read_block(&mut self) -> Result<(), ParquetError> {
+        while self.group.rows_left == 0 {
+            self.group = Group::default();
+            if self.next_group == self.file.num_row_groups() {
+                return Ok(());
+            }
+            self.group = self.open_group()?;
+            self.next_group += 1;
+        }
+        let mut block = vec![Row::new(); self.block_rows().min(self.group.rows_left)];
+        self.group.rows_left -= block.len();
+        for column in &mut self.group.flat {
+            column.add_to(&mut block)?;
+        }
+        if let Some((places, rows)) = &mut self.group.nested {
+            for (row, read) in block.iter_mut().zip(rows) {
+                let read = read?;
+                let values = read.get_column_iter().map(|(_, field)| value_of(field));
+                row.extend(places.iter().copied().zip(values));
+            }
+        }
+        self.block = block.into();
+        Ok(())
+    }
+}
+
+impl Rows for ParquetRows {
+    fn heading(&self) -> &Heading {
+        &self.heading
+    }
+
+    fn advance(&mut self) -> Result<bool, String> {
+        if self.block.is_empty() {
+            let next = self.rows_read + 1;
+            guarded(|| self.read_block())
+                .map_err(|cause| format!("from row {next} on: {cause}"))?;
+        }
+        for column in self.filled.drain(..) {
+            self.cells[column] = Value::Null;
+        }
+        let Some(row) = self.block.pop_front() else {
+            return Ok(false);
+        };
+        self.rows_read += 1;
+        for (column, value) in row.into_iter().filter(|(_, it)| *it != Value::Null) {
+            self.cells[column] = value;
+            self.filled.push(column);
+        }
+        Ok(true)
+    }
+
+    fn filled(&self) -> &[usize] {
+        &self.filled
+    }
+
+    fn cell(&self, column: usize) -> Option<Cell<'_>> {
+        match self.cells.get(column)? {
+            Value::Null => None,
+            value => Some(Cell::Typed(value)),
+        }
+    }
+
+    fn place(&self) -> String {
+        format!("row {}", self.rows_read)
+    }
+
+    fn progress(&self) -> f64 {
+        let rows = self.file.metadata().file_metadata().num_rows();
+        (self.rows_read as f64 / rows.max(1) as f64).min(1.0)
+    }
+}

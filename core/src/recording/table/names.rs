@@ -1,0 +1,184 @@
+//! What the name of a column says: whether it is a time, and its place in a payload.
+
+use super::shape::Step;
+use crate::Pointer;
+use crate::value::array_index;
+
+const TIMES: &[&str] = &[
+    "time",
+    "times",
+    "timestamp",
+    "timestamps",
+    "stamp",
+    "datetime",
+    "date",
+    "ts",
+    "elapsed",
+    "epoch",
+    "unixtime",
+    "utc",
+    "millis",
+    "micros",
+    "nanos",
+    "seconds",
+    "secs",
+    "sec",
+    "milliseconds",
+    "microseconds",
+    "tempo",
+    "ora",
+    "orario",
+    "zeit",
+    "uhrzeit",
+    "zeitstempel",
+    "datum",
+    "temps",
+    "heure",
+    "tiempo",
+    "fecha",
+    "hora",
+    "aika",
+];
+const UNITS: &[&str] = &[
+    "s", "sec", "secs", "second", "seconds", "ms", "msec", "us", "µs", "usec", "ns", "nsec", "min",
+    "minutes", "h", "hr", "hours", "d", "days",
+];
+const QUALIFIERS: &[&str] = &[
+    "unix", "local", "iso", "gmt", "rel", "relative", "abs", "absolute", "test", "in", "of", "day",
+    "and", "log", "system",
+];
+
+/// How surely a name is that of the rows' time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likelihood {
+    /// Such as `Time (s)`.
+    Sure,
+    /// Such as `sensor_time`, which is the time only if it never goes back.
+    Possible,
+    /// Such as `created_at`, which is the time only if it has dates.
+    IfDated,
+}
+
+pub(in crate::recording) fn is_time_name(name: &str) -> bool {
+    likelihood(name) == Some(Likelihood::Sure)
+}
+
+pub(super) fn likelihood(name: &str) -> Option<Likelihood> {
+    let (bare, bracketed) = name.split_once(['(', '[']).unwrap_or((name, ""));
+    let words = words_of(bare);
+    let among = |list: &[&str], word: &String| list.contains(&word.as_str());
+    let is_plain = |word| among(TIMES, word) || among(UNITS, word) || among(QUALIFIERS, word);
+    if let [first, rest @ ..] = &words[..]
+        && first == "t"
+    {
+        // `T` and `t (°C)` are temperatures.
+        let unit = [rest, &words_of(bracketed)[..]].concat();
+        let is_time = match &unit[..] {
+            [] => !bare.contains('T'),
+            _ => unit.iter().all(is_plain),
+        };
+        return is_time.then_some(Likelihood::Sure);
+    }
+    let has_time = |word: &String| word.contains("time") || word == "stamp";
+    if words.iter().any(|it| among(TIMES, it)) && words.iter().all(is_plain) {
+        Some(Likelihood::Sure)
+    } else if words.iter().any(has_time) || words == ["ms"] {
+        Some(Likelihood::Possible)
+    } else if words
+        .last()
+        .is_none_or(|it| ["at", "data", "day", "date"].contains(&it.as_str()))
+    {
+        Some(Likelihood::IfDated)
+    } else {
+        None
+    }
+}
+
+/// In small letters. A word ends at a sign, and before a capital that follows a small letter.
+pub(super) fn words_of(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut follows_small = false;
+    for letter in name.chars() {
+        if follows_small && letter.is_uppercase() {
+            spaced.push(' ');
+        }
+        follows_small = letter.is_lowercase();
+        match letter {
+            // The Greek letter and the sign for micro look alike.
+            'μ' => spaced.push('µ'),
+            _ => spaced.extend(letter.to_lowercase()),
+        }
+    }
+    let words = spaced.split(|it: char| !it.is_alphanumeric());
+    words
+        .filter(|it| !it.is_empty())
+        .map(String::from)
+        .collect()
+}
+
+/// The place that `a.b[0]` or `/a/b/0` stands for. Other names, such as `Temp. (C)` and `PM2.5`,
+/// are one key.
+pub(super) fn steps_of(name: &str) -> Vec<Step> {
+    let steps = match name.parse::<Pointer>() {
+        Ok(pointer) if !name.is_empty() => steps_of_pointer(&pointer),
+        _ if is_prose(name) => Vec::new(),
+        _ => steps_of_dotted(name),
+    };
+    match steps.first() {
+        Some(Step::Key(_)) => steps,
+        _ => vec![Step::Key(name.to_owned())],
+    }
+}
+
+/// A row has one of the values that a `*` has unrolled.
+pub(super) fn steps_of_pointer(pointer: &Pointer) -> Vec<Step> {
+    let step = |text: &String| match text.as_str() {
+        Pointer::EVERY => Step::Index(0),
+        _ => step_of(text),
+    };
+    pointer.steps().iter().map(step).collect()
+}
+
+pub(super) fn steps_of_dotted(name: &str) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for mut segment in name.split('.') {
+        let mut indices = Vec::new();
+        while let Some((before, digits)) =
+            segment.strip_suffix(']').and_then(|it| it.rsplit_once('['))
+            && let Some(index) = array_index(digits)
+            && !before.ends_with(' ')
+        {
+            indices.push(Step::Index(index));
+            segment = before;
+        }
+        if !segment.is_empty() || indices.is_empty() {
+            steps.push(step_of(segment));
+        }
+        steps.extend(indices.into_iter().rev());
+    }
+    steps
+}
+
+fn step_of(text: &str) -> Step {
+    array_index(text).map_or_else(|| Step::Key(text.to_owned()), Step::Index)
+}
+
+/// Whether any of its dots is a full stop or a decimal point, or is within a unit.
+fn is_prose(name: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let segments = Vec::from_iter(name.split('.'));
+    segments.windows(2).any(|pair| {
+        let [before, after] = [pair[0], pair[1]];
+        let is_decimal = before.ends_with(is_digit)
+            && after.starts_with(is_digit)
+            && array_index(before).is_none();
+        let is_in_brackets =
+            before.matches(['(', '[']).count() > before.matches([')', ']']).count();
+        before.is_empty()
+            || after.is_empty()
+            || before.ends_with(' ')
+            || after.starts_with(' ')
+            || is_decimal
+            || is_in_brackets
+    })
+}

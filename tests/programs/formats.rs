@@ -1,0 +1,84 @@
+use crate::support::programs::{INSPECT, run};
+use crate::support::write_bag;
+
+/// 2026-03-04T10:00:00Z.
+const TEN: f64 = 1_772_618_400.0;
+
+/// The values of `t:/v`, and what was said beside them.
+#[track_caller]
+fn values(source: &std::path::Path, flags: &[&str]) -> (Vec<u32>, String) {
+    let command = ["export", source.to_str().unwrap(), "--field=t:/v"];
+    let (code, table, remarks) = run(INSPECT, &[&command, flags].concat());
+    assert_eq!(code, 0, "{remarks}");
+    let value = |row: &str| row.rsplit(',').next().unwrap().parse().unwrap();
+    (table.lines().skip(1).map(value).collect(), remarks)
+}
+
+#[test]
+fn a_span_is_cut_from_any_format_even_with_neighbours_swapped() {
+    let folder = tempfile::tempdir().unwrap();
+    let bag = folder.path().join("a.bag");
+    let order = [0].into_iter().chain((0..20).map(|it| (it ^ 1) + 1));
+    write_bag(
+        &bag,
+        order.map(|it| (TEN + f64::from(it) / 2.0, "t", format!(r#"{{"v":{it}}}"#))),
+    );
+    let names = ["a.bag", "a.mcap", "a.csv", "a.parquet", "a.jsonl"];
+    let paths = names.map(|it| folder.path().join(it));
+    let [from, mcap, csv, parquet, lines] = paths.each_ref().map(|it| it.to_str().unwrap());
+    run(INSPECT, &["record", from, mcap]);
+    for table in [csv, parquet] {
+        run(INSPECT, &["export", from, "--field=t:/v", "-o", table]);
+    }
+    std::fs::write(lines, run(INSPECT, &["echo", from, "--json"]).1).unwrap();
+    for path in &paths {
+        for flags in [
+            [
+                "--since=2026-03-04T10:00:06Z",
+                "--until=2026-03-04T11:00:08+01:00",
+            ],
+            ["--from=6", "--to=8"],
+        ] {
+            let (mut found, _) = values(path, &flags);
+            found.sort_unstable();
+            assert_eq!(found, [12, 13, 14, 15], "{path:?} {flags:?}");
+        }
+        let (found, remarks) = values(path, &["--until=2026-01-01"]);
+        assert!(
+            found.is_empty() && remarks.contains("in that span of time"),
+            "{remarks}"
+        );
+    }
+    assert_eq!(run(INSPECT, &["top", "127.0.0.1:1", "--since=2h"]).0, 2);
+}
+
+#[test]
+fn a_flag_settles_the_order_of_dates() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = folder.path().join("t.csv");
+    std::fs::write(&table, "time,v\n03/04/2026 10:00:00,1\n").unwrap();
+    let (code, _, error) = run(INSPECT, &["top", table.to_str().unwrap()]);
+    assert!(
+        code == 1 && error.contains("03/04/2026") && error.contains("--dates"),
+        "{error}"
+    );
+    let in_april = |order| {
+        values(&table, &["--since=2026-04-01", "--dates", order])
+            .0
+            .len()
+    };
+    assert_eq!(["day-first", "month-first"].map(in_april), [1, 0]);
+}
+
+#[test]
+fn no_file_of_the_source_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = folder.path().join("t.csv");
+    std::fs::write(&table, "time,v\n1,1\n").unwrap();
+    let [source, output] = [folder.path(), &table].map(|it| it.to_str().unwrap());
+    let (code, _, error) = run(
+        INSPECT,
+        &["export", source, "--field=t:/v", "--force", "-o", output],
+    );
+    assert!(code == 1 && error.contains("is being read"), "{error}");
+}

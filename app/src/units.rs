@@ -32,6 +32,17 @@ pub fn local_time(unix_seconds: f64, format: &str) -> String {
     time_in(TimeZone::system(), unix_seconds, format)
 }
 
+/// The time of day, after the date unless that is today's.
+#[cfg(feature = "gui")]
+pub fn dated_time(unix_seconds: f64, now: f64) -> String {
+    let format = if local_time(unix_seconds, "%F") == local_time(now, "%F") {
+        "%H:%M:%S"
+    } else {
+        "%a %b %-d %H:%M:%S"
+    };
+    local_time(unix_seconds, format)
+}
+
 /// Closer to 0 than this, a time counts from a start-up or from midnight, and is no date.
 pub fn is_date(time: f64) -> bool {
     time.abs() >= 1e8

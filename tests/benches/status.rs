@@ -1,4 +1,5 @@
-//! The time that `mads-inspect status` takes for 500 running agents, beside that for none.
+//! The time that `mads-inspect status` takes for 1,000 running agents, beside that for none; and
+//! the processor time that requests for the settings cost a broker which has them.
 
 #![allow(
     clippy::unwrap_used,
@@ -6,16 +7,17 @@
     reason = "a benchmark reports by printing"
 )]
 
+mod process;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use support::programs::{BROKER, INSPECT, Running, run};
 use support::zmtp::{encoded, greeted};
 use support::{Site, until};
 
-const AGENTS: usize = 500;
+const AGENTS: usize = 1000;
 const ROUNDS: usize = 21;
 
 fn main() {
@@ -28,7 +30,7 @@ fn main() {
     };
     let site = Site::new(&String::from_iter((0..AGENTS).map(section)));
     site.use_ipc();
-    let _broker = Running::start_quietly(
+    let broker = Running::start_quietly(
         BROKER,
         &["-d", "--no-discovery", "-s", site.path().to_str().unwrap()],
     );
@@ -72,4 +74,20 @@ fn main() {
         "status: {idle:.1} ms with no agent running, {busy:.1} ms with {AGENTS} ({:.1} times)",
         busy / idle
     );
+
+    // Those that only await commands look alike, which makes naming them dear.
+    let _commands = Vec::from_iter((0..AGENTS).map(|_| {
+        let mut peer = greeted(site.ports[1], "SUB");
+        std::io::Write::write_all(&mut peer, &encoded(&["\x01control"])).unwrap();
+        peer
+    }));
+    std::thread::sleep(Duration::from_secs(2));
+    let before = process::cpu_seconds(broker.0.id());
+    let start = Instant::now();
+    for _ in 0..50 {
+        site.served_to("inspector").unwrap();
+        std::thread::sleep(Duration::from_millis(200));
+    }
+    let share = (process::cpu_seconds(broker.0.id()) - before) / start.elapsed().as_secs_f64();
+    println!("five requests a second: {:.1} % of a core", 100.0 * share);
 }

@@ -17,6 +17,7 @@ mod encryption;
 mod faults;
 mod formats;
 mod forwarding;
+mod health;
 mod kills;
 mod lifecycle;
 mod matching;

@@ -10,6 +10,7 @@ mod consent;
 mod database;
 mod filter;
 mod formats;
+mod health;
 mod keyboard;
 mod measuring;
 mod messages;

@@ -147,7 +147,6 @@ impl Running<'_> {
             ("name", self.name.into()),
             ("settings", self.section.clone()),
             ("settings_path", Value::Text(self.network.uri().to_string())),
-            ("timecode_offset", 0.0.into()),
             ("version", mads_core::PROTOCOL_VERSION.into()),
         ]);
         self.publish(topic::AGENT_EVENT, payload);

@@ -91,6 +91,11 @@ impl Administered {
             .transpose()
     }
 
+    /// Returns whether the time has passed with no signal.
+    pub fn wait(&self, time: Duration) -> bool {
+        self.cancel.sleep(time)
+    }
+
     /// Asks the user for the password if the broker wants one.
     pub fn ask<T>(
         &mut self,
@@ -141,7 +146,7 @@ fn log(mut broker: Administered, follows: bool, as_json: bool) -> anyhow::Result
                 _ => return Err(error),
             },
         }
-        if !follows || !broker.cancel.sleep(FOLLOWING_PERIOD) {
+        if !follows || !broker.wait(FOLLOWING_PERIOD) {
             return Ok(());
         }
     }

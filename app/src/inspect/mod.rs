@@ -20,6 +20,7 @@ mod password;
 mod play;
 mod publish;
 mod record;
+mod restart;
 mod rooms;
 mod spectrum;
 mod stats;
@@ -93,6 +94,8 @@ enum Command {
     Edit(edit::Command),
     #[command(flatten)]
     Admin(admin::Command),
+    #[command(flatten)]
+    Agent(restart::Command),
     /// Set the password with which other computers can administer a broker
     Password(password::Args),
     /// Make a key pair for an encrypted network
@@ -133,6 +136,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args, &common),
         Command::Edit(command) => edit::run(&command, &common),
         Command::Admin(command) => admin::run(command, &common),
+        Command::Agent(command) => restart::run(command, &common),
         Command::Password(args) => password::run(&args, &common),
         Command::Keypair(args) => keypair::run(&args, &common),
     })

@@ -154,7 +154,7 @@ impl Tally {
                     "{}/s",
                     units::bytes(per_second(count.bytes - count.drawn.1, seconds))
                 ),
-                &topic.to_string(),
+                &topic.label(),
             ])
         });
         [line(["Messages", "Rate", "Size", "Bandwidth", "Topic"])]

@@ -200,6 +200,13 @@ impl Client {
                 Vec::new(),
             ),
             Command::Forget(agent) => (Action::Forget { agent }, Vec::new()),
+            Command::Tell(instruction, agents) => (
+                Action::Tell {
+                    instruction,
+                    agents,
+                },
+                Vec::new(),
+            ),
             // It follows its files by itself.
             Command::Reload | Command::Refresh => return Ok(Reply::Done),
             _ => {
@@ -211,7 +218,9 @@ impl Client {
         let may_move = matches!(action, Action::Relaunch | Action::Quit);
         let outcome = self.call(Call::Action(action), &frames, ACTION_TIME);
         self.link.take_if(|_| may_move);
-        Ok(outcome?.receivers.map_or(Reply::Done, Reply::Published))
+        let outcome = outcome?;
+        let called = outcome.roll_call.map_or(Reply::Done, Reply::Called);
+        Ok(outcome.receivers.map_or(called, Reply::Published))
     }
 
     /// The file as it is on the broker's disk, with its etag.

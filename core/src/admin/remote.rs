@@ -425,20 +425,29 @@ impl Follower {
 }
 
 fn shift_times(status: &mut Status, seconds: f64) {
-    let peers = Arc::make_mut(&mut status.peers)
-        .iter_mut()
-        .map(|it| &mut it.since);
-    let agents = Arc::make_mut(&mut status.agents)
-        .iter_mut()
-        .filter_map(|it| it.last_seen.as_mut());
-    let history = Arc::make_mut(&mut status.history)
-        .iter_mut()
-        .map(|it| &mut it.at);
-    for time in peers
-        .chain(agents)
-        .chain(history)
-        .chain(status.refusals.iter_mut().map(|it| &mut it.last_at))
-    {
+    let mut times: Vec<&mut f64> = Vec::new();
+    for peer in Arc::make_mut(&mut status.peers) {
+        times.push(&mut peer.since);
+        times.extend(&mut peer.traffic.last_at);
+        times.extend(&mut peer.traffic.stalled_since);
+    }
+    for agent in Arc::make_mut(&mut status.agents) {
+        times.extend(&mut agent.last_seen);
+        times.extend(&mut agent.lost_at);
+        times.extend(&mut agent.last_message);
+        times.extend(agent.last_error.as_mut().map(|it| &mut it.at));
+        times.extend(agent.silence.as_mut().map(|it| &mut it.since));
+    }
+    let problems = Arc::make_mut(&mut status.problems).iter_mut();
+    times.extend(problems.filter_map(|it| it.since.as_mut()));
+    times.extend(
+        Arc::make_mut(&mut status.history)
+            .iter_mut()
+            .map(|it| &mut it.at),
+    );
+    times.extend(status.refusals.iter_mut().map(|it| &mut it.last_at));
+    times.extend(status.roll_calls.iter_mut().map(|it| &mut it.at));
+    for time in times {
         *time += seconds;
     }
 }

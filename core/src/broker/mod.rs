@@ -34,6 +34,7 @@ use supervisor::Supervisor;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::Waker;
+use crate::health::Instruction;
 pub use crate::health::{Count, Identity, Peer, Traffic};
 use crate::keys::{KeyFolder, NamedKey, PublicKey};
 use crate::settings::{Addresses, Endpoint, Prefix, Role};
@@ -121,8 +122,11 @@ pub enum Command {
     Enrol(NamedKey),
     /// Sets a client's key aside, and disconnects its holders.
     Revoke(PublicKey),
-    /// Takes the lost agent of that name as not started.
+    /// Takes what is lost of these agents as not started, and dismisses their errors. See
+    /// [`AgentStatus::is_meant_by`](crate::health::AgentStatus::is_meant_by).
     Forget(String),
+    /// Sends a command to these agents' connections alone. The status has its roll call.
+    Tell(Instruction, Vec<String>),
     /// Makes the engine's thread panic.
     #[cfg(test)]
     Panic,
@@ -135,6 +139,8 @@ pub enum Reply {
     Done,
     /// The ids of the connections that a published message goes to.
     Published(Vec<u64>),
+    /// The number of the roll call that follows the agents.
+    Called(u64),
 }
 
 /// A broker, which runs until this is dropped. Its ports are free when the drop returns.

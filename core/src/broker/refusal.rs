@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::Denial;
 use crate::keys::PublicKey;
+use crate::settings::Role;
 
 /// Attempts to connect that were refused, from one host and for one reason.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,9 @@ pub struct Refusal {
     pub unknown_key: Option<PublicKey>,
     /// Whether that key was allowed once, and has been revoked.
     pub is_revoked: bool,
+    /// If its kind of socket was the reason: that kind, such as `PUB`, and the socket that it tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub misplaced: Option<(String, Role)>,
     /// How many times.
     pub attempts: u64,
     /// The last time, in seconds since the Unix epoch.
@@ -31,8 +35,20 @@ impl Refusal {
             reason: reason.to_owned(),
             unknown_key: None,
             is_revoked: false,
+            misplaced: None,
             attempts: 1,
             last_at: now,
+        }
+    }
+
+    pub(super) fn at_wrong_port(host: Option<IpAddr>, tried: Role, kind: String, now: f64) -> Self {
+        let reason = format!(
+            "Its {kind} socket does not fit the {} port",
+            tried.socket_name()
+        );
+        Self {
+            misplaced: Some((kind, tried)),
+            ..Self::new(host, &reason, now)
         }
     }
 

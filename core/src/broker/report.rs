@@ -6,10 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use tokio::sync::mpsc;
 
-use super::engine::Departure;
+use super::engine::{Beats, Departure, Overheard};
 use super::{Count, Level, LogLine, Peer, Refusal};
 use crate::settings::Settings;
-use crate::wire::Message;
 
 const MAX_WAITING_REPORTS: usize = 8192;
 
@@ -24,12 +23,9 @@ pub(super) enum Report {
     },
     /// An agent was given the settings.
     Fetched(Fetch),
-    /// A copy of a message on a topic that says who a publisher is, or what agents are doing.
-    Overheard {
-        /// There is none if the broker itself has sent it.
-        peer: Option<u64>,
-        message: Message,
-    },
+    /// Messages that say who a publisher is or what agents are doing, and samples of data.
+    Overheard(Vec<Overheard>),
+    Beats(Beats),
     /// An administrator was not let in.
     Refused(Refusal),
     /// A connection has ended, with these counts.

@@ -11,7 +11,7 @@ use super::log::Journal;
 use super::{Addresses, Counters, LogLine, Peer, Rate, Refusal};
 use crate::Waker;
 use crate::discovery::Advertising;
-use crate::health::{AgentState, AgentStatus, Change, Problem, is_tool};
+use crate::health::{AgentState, AgentStatus, Change, Problem, RollCall, is_tool};
 use crate::host::Interface;
 use crate::keys::{NamedKey, PublicKey};
 use crate::settings::{Endpoint, Exposure, Role, Settings, Tag};
@@ -106,6 +106,8 @@ pub struct Status {
     pub agents: Arc<[AgentStatus]>,
     /// Their comings and goings, the oldest first.
     pub history: Arc<[Change]>,
+    /// The latest commands to them, and what they have done.
+    pub roll_calls: Vec<RollCall>,
     /// All that is wrong, the worst first.
     pub problems: Arc<[Problem]>,
     /// Whether the logger is paused, if one has said so in the last few seconds.
@@ -164,15 +166,6 @@ impl Status {
             .len()
             .max(connections[0])
             .max(connections[1])
-    }
-
-    /// The agents that would read other values if they started again.
-    pub fn agents_with_older_settings(&self) -> BTreeSet<&str> {
-        self.agents
-            .iter()
-            .filter(|agent| agent.has_older_settings)
-            .map(|agent| agent.name.as_str())
-            .collect()
     }
 }
 

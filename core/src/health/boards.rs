@@ -23,7 +23,7 @@ pub(super) fn problems(facts: Facts<'_>) -> Vec<Problem> {
         .requests
         .iter()
         .filter(|it| it.is_board)
-        .map(|it| &it.name);
+        .map(|it| &it.agent.name);
     let names = BTreeSet::from_iter(running.chain(asking));
     names
         .into_iter()

@@ -25,7 +25,7 @@ pub fn why_nothing_arrives(agent: &AgentStatus, seen: Observation<'_>) -> Vec<Ch
     let name = &agent.name;
     let mut checks = Checks::default();
     let is_about_it = |it: &&Problem| {
-        it.severity != Severity::Note && (it.code == "paused" || it.agent.as_ref() == Some(name))
+        it.severity != Severity::Note && (it.code == "paused" || it.concerns(agent))
     };
     for problem in seen.problems.iter().filter(is_about_it) {
         checks.fail("problem", &problem.message);

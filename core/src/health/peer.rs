@@ -40,7 +40,7 @@ pub struct Peer {
     /// Whether it speaks ZMTP 3.0, as boards do, rather than 3.1.
     #[serde(default)]
     pub has_old_protocol: bool,
-    /// Whether a message has waited for it for over a second.
+    /// Whether a message has waited for it for over a second, or it has stopped reading.
     pub falling_behind: bool,
     /// Whether its computer answers nothing. The connection is kept for its return.
     #[serde(default)]
@@ -61,6 +61,15 @@ pub struct Traffic {
     pub by_topic: Vec<(Topic, Count)>,
     /// The forms in which a publisher has sent those topics in the last minute.
     pub forms: Vec<(Topic, Form)>,
+    /// A publisher's messages that were one frame of JSON. They are only in the total.
+    #[serde(skip_serializing_if = "super::is_default")]
+    pub without_topic: u64,
+    /// When a publisher last sent on a topic of its own, in seconds since the Unix epoch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_at: Option<f64>,
+    /// Since when a subscriber has taken nothing of what it was sent, if that is long.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stalled_since: Option<f64>,
     /// What waits for it.
     pub queued_bytes: u64,
     /// For how long the oldest of that has waited.
@@ -79,6 +88,9 @@ pub struct Identity {
     pub version: String,
     /// The connection did not say so itself: the name fits its host, its timing and its topics.
     pub inferred: bool,
+    /// Another agent would fit as well.
+    #[serde(skip_serializing_if = "super::is_default")]
+    pub is_guess: bool,
     /// Whether it uses MADS's Arduino library.
     pub is_board: bool,
     /// For a subscriber, its section's entries as they were when it started, if that is known.
@@ -121,7 +133,11 @@ impl fmt::Display for Peer {
         let Some(agent) = &self.agent else {
             return f.write_str(&place);
         };
-        let doubt = if agent.inferred { ", inferred" } else { "" };
+        let doubt = match (agent.is_guess, agent.inferred) {
+            (true, _) => ", a guess",
+            (false, true) => ", inferred",
+            (false, false) => "",
+        };
         if f.alternate() {
             write!(f, "{} ({place}{doubt})", agent.name)
         } else {

@@ -1,13 +1,11 @@
 //! What is wrong with a network now, and what would put it right.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{AgentState, AgentStatus, Peer, Subscriber, boards, compatibility};
+use super::{AgentKey, AgentStatus, Peer};
 use crate::Severity;
-use crate::settings::{Agent, Fix, Role, Settings, near_miss};
-use crate::text::{self, printable};
+use crate::settings::{Fix, Settings};
+use crate::text::printable;
 
 /// One thing that is wrong.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +21,12 @@ pub struct Problem {
     pub evidence: String,
     /// The agent or the section that it is about.
     pub agent: Option<String>,
+    /// The rows of agents that it is about, if it tells namesakes apart or is about several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub concerned: Vec<AgentKey>,
+    /// When it began, in seconds since the Unix epoch, if that is known.
+    #[serde(default)]
+    pub since: Option<f64>,
     /// The topic that it is about.
     pub topic: Option<String>,
     /// What would put it right, where that is clear.
@@ -42,9 +46,9 @@ pub enum Remedy {
     Resume,
     /// Relaunch the broker.
     Relaunch,
-    /// Tell all agents to restart.
-    RestartAgents,
-    /// Accept that the lost agent of this name is off.
+    /// Tell these agents to restart. Each is an [`AgentStatus::target`].
+    Restart(Vec<String>),
+    /// Accept that these agents are off, and take note of their errors.
     Forget(String),
     /// Acknowledge the episodes of that alarm, up to this number.
     Acknowledge(String, u64),
@@ -55,11 +59,15 @@ pub enum Remedy {
 }
 
 /// A request for the settings, by something that has not connected since.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Request {
-    pub name: String,
+    pub agent: AgentKey,
     pub host: String,
     pub is_board: bool,
+    /// Of its first attempt, in seconds since the Unix epoch.
+    pub at: f64,
+    /// It has a section, and its time to connect is over.
+    pub has_failed: bool,
 }
 
 /// What the broker sees.
@@ -85,6 +93,8 @@ impl Problem {
             message: printable(message.as_ref()),
             evidence: printable(evidence.as_ref()),
             agent: None,
+            concerned: Vec::new(),
+            since: None,
             topic: None,
             remedy: None,
         }
@@ -94,6 +104,30 @@ impl Problem {
         Self {
             agent: Some(name.to_owned()),
             ..self
+        }
+    }
+
+    pub(crate) fn of_agents(mut self, agents: &[&AgentStatus]) -> Self {
+        self.concerned = agents.iter().map(|it| it.key()).collect();
+        match agents {
+            [only] => self.of_agent(&only.name),
+            _ => self,
+        }
+    }
+
+    pub(crate) fn since(self, at: impl Into<Option<f64>>) -> Self {
+        Self {
+            since: at.into(),
+            ..self
+        }
+    }
+
+    /// Whether it is about that agent.
+    pub fn concerns(&self, agent: &AgentStatus) -> bool {
+        if self.concerned.is_empty() {
+            self.agent.as_ref() == Some(&agent.name)
+        } else {
+            self.concerned.iter().any(|key| agent.is(key))
         }
     }
 
@@ -121,161 +155,4 @@ impl Problem {
 /// A later release may offer a remedy that this one lacks.
 fn known_remedy<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Remedy>, D::Error> {
     Ok(Remedy::deserialize(serde_json::Value::deserialize(input)?).ok())
-}
-
-pub(crate) fn problems_of_agents(facts: Facts<'_>) -> Vec<Problem> {
-    let mut problems = Vec::from_iter(
-        facts
-            .agents
-            .iter()
-            .filter_map(|it| state_problem(it, facts)),
-    );
-    problems.extend(facts.peers.iter().filter_map(backlog));
-    problems.extend(
-        facts
-            .requests
-            .iter()
-            .filter_map(|it| missing_section(it, facts)),
-    );
-    problems.extend(compatibility::problems(facts));
-    problems.extend(boards::problems(facts));
-    problems
-}
-
-fn state_problem(agent: &AgentStatus, facts: Facts<'_>) -> Option<Problem> {
-    const STRANDED: &str =
-        "A relaunch changed a port or the encryption, and agents read those only when they start.";
-    let who = agent.name_and_host();
-    let problem = match agent.state {
-        AgentState::Lost => {
-            let (message, evidence) = match agent.is_stranded {
-                true => (
-                    format!(
-                        "{who} is lost: it cannot reach the broker since the relaunch. Start it again."
-                    ),
-                    STRANDED,
-                ),
-                false if !agent.connections.is_empty() => (
-                    format!("{who} is lost: its computer or its link is down."),
-                    "Its computer answers nothing. Its connections and its messages are kept for its return.",
-                ),
-                false => (
-                    format!(
-                        "{who} is lost: it was killed or has crashed, or its computer or its link is down."
-                    ),
-                    "Its connections ended, and it sent no shutdown event.",
-                ),
-            };
-            Problem::new("agent-lost", Severity::Error, message, evidence)
-                .with(Remedy::Forget(agent.name.clone()))
-        }
-        AgentState::Running if agent.is_stranded => {
-            let message =
-                format!("{who} has lost one of its connections in the relaunch. Restart it.");
-            Problem::new("stranded", Severity::Error, message, STRANDED).with(Remedy::RestartAgents)
-        }
-        AgentState::Running if let Some(role) = agent.lacks => {
-            let message = format!("{who} has lost its {role}, and has not noticed. Restart it.");
-            let evidence = "That connection ended, as after a fault of the link, and only the other has come back.";
-            Problem::new("half-connected", Severity::Error, message, evidence)
-        }
-        AgentState::Running
-            if agent.has_older_settings && facts.settings.get(&[&agent.name]).is_none() =>
-        {
-            let message = format!("{who} has lost its section, so it would not start again.");
-            let evidence = format!(
-                "It runs with the settings that it fetched. Put [{}] back, or start it under the name of another section.",
-                agent.name
-            );
-            Problem::new("older-settings", Severity::Warning, message, evidence)
-        }
-        AgentState::Running if agent.has_older_settings => {
-            let message = format!("{who} runs with older settings. Restart it.");
-            let mut evidence = format!(
-                "[{}] or [agents] has changed since it fetched them.",
-                agent.name
-            );
-            let unwanted = text::list(unwanted_topics(agent, facts), 4);
-            if !unwanted.is_empty() {
-                evidence += &format!(" Until it is restarted, it still receives {unwanted}.");
-            }
-            // A board takes no commands.
-            Problem::new("older-settings", Severity::Warning, message, evidence)
-                .with((!agent.is_board).then_some(Remedy::RestartAgents))
-        }
-        _ => return None,
-    };
-    Some(problem.of_agent(&agent.name))
-}
-
-/// Those that an agent has been sent and keeps, and that its section no longer asks for.
-fn unwanted_topics(agent: &AgentStatus, facts: Facts<'_>) -> BTreeSet<String> {
-    let section = Agent::of(facts.settings, &agent.name);
-    let is_asked_for = |topic: &[u8]| section.as_ref().is_some_and(|it| it.receives(topic));
-    let mut unwanted = BTreeSet::new();
-    let peers = facts.peers.iter();
-    for peer in peers.filter(|peer| agent.connections.contains(&peer.id)) {
-        let subscriber = Subscriber::of(peer, section.as_ref(), std::slice::from_ref(agent));
-        for (topic, _) in &peer.traffic.by_topic {
-            let bytes = topic.as_bytes();
-            if subscriber.by_section(bytes).is_some() && !is_asked_for(bytes) {
-                unwanted.insert(topic.to_string());
-            }
-        }
-    }
-    unwanted
-}
-
-fn backlog(peer: &Peer) -> Option<Problem> {
-    let traffic =
-        (peer.role == Role::Subscriber && peer.falling_behind).then_some(&peer.traffic)?;
-    let who = peer.agent.as_ref().map_or_else(
-        || format!("The subscriber at {peer}"),
-        |agent| agent.name.clone(),
-    );
-    let message = format!(
-        "{who} reads too slowly. When the queues are full, it is disconnected and loses what waits."
-    );
-    let evidence = format!(
-        "{} bytes wait for it, the oldest for {:.0} s.",
-        text::count(traffic.queued_bytes),
-        traffic.queued_seconds
-    );
-    Some(Problem {
-        agent: peer.agent.as_ref().map(|agent| agent.name.clone()),
-        ..Problem::new("falling-behind", Severity::Warning, message, evidence)
-    })
-}
-
-fn missing_section(Request { name, host, .. }: &Request, facts: Facts<'_>) -> Option<Problem> {
-    if facts.settings.get(&[name]).is_some() {
-        return None;
-    }
-    let near = near_miss(name, facts.settings.sections().map(|(section, _)| section));
-    let advice = near.map_or(
-        "Add one, or start it with -n and the name of another.".to_owned(),
-        |near| format!("The file has [{near}]."),
-    );
-    let is_in_use = |section: &str| {
-        facts
-            .agents
-            .iter()
-            .any(|it| it.name == section && it.state == AgentState::Running)
-    };
-    let remedy = match near {
-        Some(near) if !is_in_use(near) => Remedy::RenameAgent(near.to_owned(), name.clone()),
-        _ => Remedy::Edit(Fix::setting(
-            format!("Add [{name}]"),
-            name,
-            &[("pub_topic", name)],
-        )),
-    };
-    let message =
-        format!("The agent {name} cannot start, because there is no section [{name}]. {advice}");
-    let evidence = format!("It asked for the settings from {host}, and did not connect.");
-    Some(
-        Problem::new("missing-section", Severity::Error, message, evidence)
-            .of_agent(name)
-            .with(remedy),
-    )
 }

@@ -25,7 +25,7 @@ fn peer(role: Role, name: &str, version: &str, topic: &str, forms: &[Form]) -> P
             version: version.into(),
             inferred: true,
             is_board,
-            sub_topic: None,
+            ..Identity::default()
         }),
     }
 }
@@ -111,9 +111,12 @@ fn no_fix_is_offered_that_would_only_move_the_fault_to_another_reader() {
 fn each_limit_of_a_board_is_named() {
     const GOOD: &str = "[agents]\nfrontend_address = 'tcp://localhost:9090' # in\nbackend_address = 'tcp://localhost:9091'\ntimecode_fps = 25\n[led]\npin = 1\n";
     let asking = [Request {
-        name: "led".into(),
-        host: "10.0.0.9".into(),
+        agent: AgentKey {
+            name: "led".into(),
+            address: None,
+        },
         is_board: true,
+        ..Request::default()
     }];
     assert_eq!(
         problems(

@@ -53,7 +53,7 @@ pub(crate) use stamp::{seconds_of, seconds_under_key};
 pub use states::{State, States};
 pub use suggest::{ENVELOPE, Example, MAX_SUGGESTED_LINES, Suggestion};
 pub(crate) use sweep::Sweep;
-pub(crate) use timeline::{Batch, Timeline};
+pub(crate) use timeline::{Batch, Steadiness, Timeline};
 
 /// Every time that there is.
 pub const ALL_TIME: std::ops::RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Endpoint, EndpointError, Settings};
 use crate::Value;
-use crate::topic::{AGENT_EVENT, CLOCKSYNC, CONTROL};
+use crate::topic::{AGENT_EVENT, CLOCKSYNC, CONTROL, INFO};
 
 /// Which of the broker's three sockets a connection is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -38,12 +38,11 @@ impl Role {
 
     /// Whether agents use this topic on its socket by themselves.
     pub(crate) fn is_automatic(self, name: &[u8]) -> bool {
-        let second = if self == Self::Publisher {
-            AGENT_EVENT
-        } else {
-            CONTROL
+        let topics: &[&str] = match self {
+            Self::Publisher => &[CLOCKSYNC, AGENT_EVENT, INFO],
+            Self::Subscriber | Self::Settings => &[CLOCKSYNC, CONTROL],
         };
-        name == CLOCKSYNC.as_bytes() || name == second.as_bytes()
+        topics.iter().any(|it| it.as_bytes() == name)
     }
 }
 

@@ -3,6 +3,7 @@
 mod addresses;
 mod agents;
 mod broker_config;
+mod changes;
 mod check;
 mod comments;
 mod complaints;
@@ -31,6 +32,7 @@ pub(crate) mod watch;
 pub use addresses::{Addresses, ConfigError, Exposure, Role};
 pub use agents::Template;
 pub(crate) use broker_config::{BrokerConfig, IpcConfig};
+pub(crate) use changes::AgentValues;
 pub use check::{Finding, check};
 pub(crate) use check::{check_routed, near_miss};
 pub(crate) use document::DEFAULT_TIMECODE_FPS;

@@ -46,12 +46,16 @@ impl Agent {
     /// The agent of that section, if there is one. A key of the wrong type counts as absent.
     pub(crate) fn of(settings: &Settings, name: &str) -> Option<Self> {
         let section = settings.get(&[name])?;
+        (settings.kind_of(name) == SectionKind::Agent).then(|| Self::of_section(name, section))
+    }
+
+    pub(crate) fn of_section(name: &str, section: &Value) -> Self {
         let topic = section
             .get("pub_topic")
             .and_then(Value::as_str)
             .unwrap_or(name);
         let entries = section.get("sub_topic").and_then(Value::as_strings);
-        (settings.kind_of(name) == SectionKind::Agent).then(|| Self {
+        Self {
             name: name.to_owned(),
             publishes: (!topic.is_empty()).then(|| topic.to_owned()),
             declares_topic: section.get("pub_topic").is_some(),
@@ -60,7 +64,7 @@ impl Agent {
                 .into_iter()
                 .map(|entry| Subscription::new(Syntax::Mads, entry))
                 .collect(),
-        })
+        }
     }
 
     /// Whether one of its subscriptions matches every topic.

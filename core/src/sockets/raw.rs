@@ -114,6 +114,21 @@ pub(crate) fn peer_process(_socket: &socket2::Socket) -> Option<u32> {
     None
 }
 
+/// The memory that Linux holds for what was written to an ipc socket, and not yet read.
+#[cfg(target_os = "linux")]
+pub(crate) fn unread_bytes(socket: &socket2::Socket) -> usize {
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(socket);
+    let mut bytes: c_int = 0;
+    // SAFETY: the socket is open, and this request writes one `c_int`.
+    unsafe { libc::ioctl(descriptor, libc::TIOCOUTQ, &raw mut bytes) };
+    usize::try_from(bytes).unwrap_or(0)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn unread_bytes(_socket: &socket2::Socket) -> usize {
+    0
+}
+
 /// What Linux knows of a tcp peer's answers. One that only reads nothing still acknowledges.
 #[cfg(target_os = "linux")]
 pub(crate) struct Answers {

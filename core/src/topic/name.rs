@@ -39,6 +39,29 @@ impl Topic {
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
+
+    /// Its text for a list, where an empty one would not show.
+    pub fn label(&self) -> String {
+        match self.as_bytes() {
+            [] => "(no topic)".to_owned(),
+            _ => self.to_string(),
+        }
+    }
+}
+
+/// Whether a first frame looks like JSON, as when a script sends a payload with no topic.
+pub(crate) fn is_payload(frame: &[u8]) -> bool {
+    let [open @ (b'{' | b'['), rest @ ..] = frame else {
+        return false;
+    };
+    matches!(
+        (open, rest.trim_ascii()),
+        (b'{', [b'}'] | [b'"', .., b'}'])
+            | (
+                b'[',
+                [b']'] | [b'"' | b'{' | b'[' | b'-' | b'0'..=b'9', .., b']']
+            )
+    )
 }
 
 impl From<&[u8]> for Topic {

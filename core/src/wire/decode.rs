@@ -217,7 +217,7 @@ impl<'a> Layout<'a> {
         match frames.count() {
             0 => Ok(Self {
                 payload: first,
-                position: 1,
+                position: message.has_topic().into(),
                 format: Format::Json,
                 compression,
                 blob,

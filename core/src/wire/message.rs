@@ -82,7 +82,8 @@ impl Message {
         })
     }
 
-    /// The first frame, unless that is the only one and is declared to be the payload.
+    /// The first frame, unless that is the only one, and is declared to be the payload or looks
+    /// like JSON.
     pub fn topic(&self) -> &[u8] {
         self.frames()
             .next()
@@ -101,8 +102,10 @@ impl Message {
         self.declared = format;
     }
 
-    fn has_topic(&self) -> bool {
-        self.declared.is_none() || self.frames().nth(1).is_some()
+    pub(super) fn has_topic(&self) -> bool {
+        let mut frames = self.frames();
+        let looks_like_payload = frames.next().is_some_and(crate::topic::is_payload);
+        (self.declared.is_none() && !looks_like_payload) || frames.next().is_some()
     }
 
     /// The bytes in all its frames.

@@ -46,7 +46,8 @@ pub(crate) enum Fault {
     /// One side encrypts and the other does not.
     OtherMechanism,
     OtherServerKey,
-    OtherSocketType,
+    /// With its kind, such as `PUB`.
+    OtherSocketType(String),
     TooLarge,
     Other(String),
 }
@@ -197,7 +198,8 @@ impl From<Error> for Fault {
                 Self::OtherServerKey
             }
             Error::HandshakeFailed(text) if text.starts_with("incompatible socket") => {
-                Self::OtherSocketType
+                let kind = text.rsplit('=').next().unwrap_or_default();
+                Self::OtherSocketType(kind.to_uppercase())
             }
             other => Self::Other(other.to_string()),
         }

@@ -1,7 +1,8 @@
 //! What `mads-inspect status` prints of a broker.
 
+use mads_core::Severity;
 use mads_core::broker::{Peer, State, Status};
-use mads_core::health::{AgentState, AgentStatus};
+use mads_core::health::{AgentState, AgentStatus, Problem};
 use mads_core::text::{self, counted, excerpt};
 use serde_json::{Value, json};
 
@@ -58,7 +59,7 @@ pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
             version,
             &published,
             &delivered,
-            &remark(agent),
+            &remark(agent, &status.problems),
         ])?;
     }
     say("")?;
@@ -87,19 +88,33 @@ pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
     print_problems(&status.problems)
 }
 
-fn remark(agent: &AgentStatus) -> String {
+fn remark(agent: &AgentStatus, problems: &[Problem]) -> String {
     let seen = agent
         .last_seen
         .map(|at| units::local_time(at, "last seen %Y-%m-%d %H:%M:%S"));
-    let marks = [
-        (agent.is_inferred, "inferred"),
-        (agent.has_older_settings, "older settings"),
-    ];
-    let marks = marks
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .map(|(_, mark)| mark.to_owned());
-    Vec::from_iter(seen.into_iter().chain(marks)).join(", ")
+    let mut remarks = Vec::from_iter(seen);
+    let is_about_it =
+        |it: &&Problem| it.severity != Severity::Note && !it.is_in_file() && it.concerns(agent);
+    remarks.extend(
+        problems
+            .iter()
+            .filter(is_about_it)
+            .map(|it| it.code.clone()),
+    );
+    remarks.dedup();
+    if agent.instances > 1 {
+        remarks.push(counted(agent.instances, "instance"));
+    }
+    if agent.restarts > 0 {
+        remarks.push(counted(agent.restarts as usize, "restart"));
+    }
+    if agent.is_inferred {
+        remarks.push("inferred".to_owned());
+    }
+    if agent.has_guessed_subscriber {
+        remarks.push("its subscriber is a guess".to_owned());
+    }
+    remarks.join(", ")
 }
 
 fn agent_json(agent: &AgentStatus) -> Value {
@@ -112,6 +127,11 @@ fn agent_json(agent: &AgentStatus) -> Value {
         "published": agent.published,
         "delivered": agent.delivered,
         "has_older_settings": agent.has_older_settings,
+        "instances": agent.instances,
+        "restarts": agent.restarts,
+        "clock_offset": agent.clock_offset,
+        "last_message": agent.last_message,
+        "last_error": agent.last_error.as_ref().map(|it| &it.text),
     })
 }
 

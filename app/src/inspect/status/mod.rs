@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::admin::Administered;
 use super::{Common, say};
+use crate::units;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -52,10 +53,13 @@ fn print_problems(problems: &[Problem]) -> anyhow::Result<()> {
         code,
         message,
         evidence,
+        since,
         ..
     } in problems
     {
-        say(format!("{severity} ({code}): {message} {evidence}"))?;
+        let since = since.map(|at| units::local_time(at, " Since %Y-%m-%d %H:%M:%S."));
+        let since = since.unwrap_or_default();
+        say(format!("{severity} ({code}): {message} {evidence}{since}"))?;
     }
     Ok(())
 }
@@ -68,5 +72,6 @@ fn problem_json(problem: &Problem) -> Value {
         "agent": problem.agent,
         "topic": problem.topic,
         "evidence": problem.evidence,
+        "since": problem.since,
     })
 }

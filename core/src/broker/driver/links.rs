@@ -251,6 +251,11 @@ impl Links for Sockets {
         written
     }
 
+    fn unread_bytes(&self, peer: PeerId) -> usize {
+        let link = self.links.get(&peer);
+        link.map_or(0, |it| raw::unread_bytes(&SockRef::from(&it.stream)))
+    }
+
     fn close(&mut self, peer: PeerId) {
         if let Some(mut link) = self.links.remove(&peer) {
             let _closing_does_it_too = self.registry.deregister(&mut link.stream);

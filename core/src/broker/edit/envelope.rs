@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::broker::{LogLine, Status};
+use crate::health::Instruction;
 use crate::settings::Endpoint;
 
 /// The command of the edit protocol whose argument is an [`Envelope`].
@@ -52,6 +53,10 @@ pub(crate) enum Action {
     Forget {
         agent: String,
     },
+    Tell {
+        instruction: Instruction,
+        agents: Vec<String>,
+    },
 }
 
 /// The reply to any call.
@@ -67,6 +72,7 @@ pub(crate) struct Outcome {
     pub log: Vec<LogLine>,
     pub settings: Option<String>,
     pub receivers: Option<Vec<u64>>,
+    pub roll_call: Option<u64>,
 }
 
 /// Where a broker can be administered now. Its settings socket says so to anybody.

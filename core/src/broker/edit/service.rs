@@ -198,8 +198,10 @@ impl Service {
             Call::Action(action) => {
                 let (name, command) = command_for(action, frames, caller)?;
                 self.log(Level::Info, format!("{name} by {caller}"));
-                if let Reply::Published(receivers) = self.command(command)? {
-                    outcome.receivers = Some(receivers);
+                match self.command(command)? {
+                    Reply::Published(receivers) => outcome.receivers = Some(receivers),
+                    Reply::Called(number) => outcome.roll_call = Some(number),
+                    Reply::Done => {}
                 }
             }
         }
@@ -297,6 +299,10 @@ fn command_for(
         ),
         Action::Revoke { key } => ("revoke", Command::Revoke(parse(&key)?)),
         Action::Forget { agent } => ("forget", Command::Forget(agent)),
+        Action::Tell {
+            instruction,
+            agents,
+        } => (instruction.name(), Command::Tell(instruction, agents)),
     })
 }
 

@@ -5,29 +5,23 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::backlog::Cursor;
 use super::buffer::Buffer;
 use super::editors::Exchange;
+use super::ledger::Ledger;
 use super::queue::Queue;
+use super::reading::Reading;
 use super::scan::Scanner;
 use super::{Arrival, ListenerId, Now, PeerId};
 use crate::broker::{Count, Peer, Traffic};
 use crate::keys::PublicKey;
 use crate::settings::Role;
 use crate::topic::Topic;
-use crate::wire::Form;
 use crate::zmtp::codec::{Codec, GREETING_BYTES};
-use crate::zmtp::frame::{self, Header};
+use crate::zmtp::frame::Header;
 
-/// A peer's further topics, and those with longer names, are counted together.
-pub(crate) const MAX_COUNTED_TOPICS: usize = 256;
-const MAX_TOPIC_BYTES: usize = 256;
 /// A subscriber whose messages wait this long is shown as falling behind.
 const BEHIND_SECONDS: f64 = 1.0;
-/// A topic counts as sent in a form for this long after the last such message.
-const FORM_SECONDS: f64 = 60.0;
 
 pub(super) struct Connection {
     pub role: Role,
@@ -70,6 +64,9 @@ pub(super) struct Connection {
     pub is_administrator: bool,
     pub exchange: Exchange,
     pub ledger: Ledger,
+    /// When its data is next sampled, in seconds of uptime.
+    pub sample_due: f64,
+    pub reading: Reading,
     pub liveness: Liveness,
 }
 
@@ -82,22 +79,6 @@ pub(super) struct Input {
     pub unfinished: Option<(Header, usize)>,
     /// The bytes of its earlier frames, if the codec has taken those.
     pub in_codec: usize,
-}
-
-/// What a publisher has sent, or what has been passed to a subscriber.
-#[derive(Default)]
-pub(super) struct Ledger {
-    total: Count,
-    by_topic: HashMap<Topic, Tally>,
-    pub dropped: u64,
-}
-
-#[derive(Default)]
-struct Tally {
-    count: Count,
-    /// When a message was last looked at, and when each form was last seen.
-    sampled_at: f64,
-    forms: [Option<f32>; Form::ALL.len()],
 }
 
 /// In seconds of uptime.
@@ -141,6 +122,8 @@ impl Connection {
             is_administrator: false,
             exchange: Exchange::default(),
             ledger: Ledger::default(),
+            sample_due: 0.0,
+            reading: Reading::default(),
             liveness: Liveness {
                 heard_at: now.uptime,
                 drained_at: now.uptime,
@@ -181,21 +164,16 @@ impl Connection {
     }
 
     pub(super) fn describe(&self, id: PeerId, now: Now) -> Peer {
-        let mut by_topic: Vec<(Topic, Count)> = self
-            .ledger
-            .by_topic
-            .iter()
-            .map(|(topic, tally)| (topic.clone(), tally.count))
-            .collect();
-        by_topic.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let traffic = self.ledger.traffic(now);
         let topics = match self.role {
-            Role::Publisher => by_topic.iter().map(|(topic, _)| topic.clone()).collect(),
+            Role::Publisher => traffic.by_topic.iter().map(|it| it.0.clone()).collect(),
             Role::Subscriber | Role::Settings => {
                 let list = || self.prefixes.iter().cloned().collect();
                 self.listed_prefixes.get_or_init(list).clone()
             }
         };
         let queued_seconds = self.queued_seconds(now);
+        let stalled_since = self.stalled_since(now);
         Peer {
             id,
             role: self.role,
@@ -206,16 +184,14 @@ impl Connection {
             process: self.process,
             has_old_protocol: !self.takes_commands,
             falling_behind: self.role == Role::Subscriber
-                && queued_seconds >= BEHIND_SECONDS
+                && (queued_seconds >= BEHIND_SECONDS || stalled_since.is_some())
                 && !self.is_unanswering,
             is_unanswering: self.is_unanswering,
             traffic: Traffic {
-                total: self.ledger.total,
-                by_topic,
-                forms: self.ledger.forms(now.uptime),
                 queued_bytes: self.queued_bytes() as u64,
                 queued_seconds,
-                dropped: self.ledger.dropped,
+                stalled_since: stalled_since.map(|at| (now.unix - (now.uptime - at)).round()),
+                ..traffic
             },
             agent: None,
         }
@@ -234,67 +210,5 @@ impl Liveness {
     pub(super) fn hear(&mut self, now: f64) {
         self.heard_at = now;
         self.doubted_since = None;
-    }
-}
-
-impl Ledger {
-    /// Returns whether the topic is new to it.
-    pub(super) fn add(&mut self, topic: &[u8], count: Count) -> bool {
-        self.tally(topic, count, |_| {})
-    }
-
-    /// The same for a publisher. Once in each turn, it notes the form of the first of `messages`.
-    pub(super) fn add_published(
-        &mut self,
-        topic: &[u8],
-        count: Count,
-        messages: &[u8],
-        now: f64,
-    ) -> bool {
-        self.tally(topic, count, |tally| {
-            if std::mem::replace(&mut tally.sampled_at, now) != now {
-                let mut frames = frame::frames(messages);
-                if let (Some((first, _)), Some((second, body))) = (frames.next(), frames.next())
-                    && first.has_more()
-                {
-                    tally.forms[Form::of(body, second.has_more()) as usize] = Some(now as f32);
-                }
-            }
-        })
-    }
-
-    fn tally(&mut self, topic: &[u8], count: Count, then: impl FnOnce(&mut Tally)) -> bool {
-        self.total += count;
-        if let Some(known) = self.by_topic.get_mut(topic) {
-            known.count += count;
-            then(known);
-            return false;
-        }
-        let has_room = self.by_topic.len() < MAX_COUNTED_TOPICS && topic.len() <= MAX_TOPIC_BYTES;
-        if has_room {
-            then(self.by_topic.entry(topic.into()).or_insert(Tally {
-                count,
-                sampled_at: f64::NAN,
-                ..Tally::default()
-            }));
-        }
-        has_room
-    }
-
-    fn forms(&self, now: f64) -> Vec<(Topic, Form)> {
-        let mut forms = Vec::new();
-        for (topic, tally) in &self.by_topic {
-            let is_recent = |form: &Form| {
-                tally.forms[*form as usize].is_some_and(|at| now - f64::from(at) < FORM_SECONDS)
-            };
-            forms.extend(
-                Form::ALL
-                    .into_iter()
-                    .filter(is_recent)
-                    .map(|form| (topic.clone(), form)),
-            );
-        }
-        forms.sort_unstable();
-        forms
     }
 }

@@ -53,6 +53,10 @@ impl Links for FakeLinks {
         wire.outbound.len() - before
     }
 
+    fn unread_bytes(&self, peer: PeerId) -> usize {
+        self.wires[&peer].outbound.len()
+    }
+
     fn close(&mut self, peer: PeerId) {
         self.wires.get_mut(&peer).unwrap().is_closed = true;
     }

@@ -6,24 +6,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::backlog::{LaneId, Run};
 use super::buffer::Buffer;
+use super::overhearing::is_overheard;
 use super::pause::PauseBuffer;
 use super::scan::{Scanned, Span};
 use super::{Engine, Links, PeerId};
-use crate::broker::report::{Report, Reporter};
 use crate::broker::{Count, Level};
 use crate::topic;
-use crate::wire::Message;
 use crate::zmtp::frame;
 
-/// These say who a publisher is, and what agents are doing.
-const OVERHEARD: [&str; 4] = [
-    topic::AGENT_EVENT,
-    topic::CLOCKSYNC,
-    topic::CONTROL,
-    topic::LOGGER_STATUS,
-];
-/// Longer messages on the overheard topics are not copied.
-const MAX_OVERHEARD_BYTES: usize = 64 << 10;
 /// While other publishers wait, a smaller batch is written together with theirs.
 const GATHERED_BYTES: usize = 16 << 10;
 
@@ -74,14 +64,31 @@ impl<L: Links> Engine<L> {
     pub(super) fn publish(&mut self, frames: &[Vec<u8>]) {
         let mut bytes = Vec::new();
         frame::put_message(&mut bytes, frames);
-        if frames
-            .first()
-            .is_some_and(|topic| topic == topic::CONTROL.as_bytes())
-        {
-            overhear(&self.reporter, None, &bytes, self.now.unix);
+        let topic = frames.first().map_or(&[][..], Vec::as_slice);
+        if topic == topic::CONTROL.as_bytes() {
+            self.overhearing.copy(None, &bytes, 1, self.now);
+            self.overhearing.report_copies(&self.reporter, self.now);
+        } else if topic != topic::SUBSCRIPTIONS.as_bytes() {
+            self.overhearing.beat(None, topic, self.now);
         }
         let spans = Scanned::of(&mut bytes).spans;
         self.on_messages(None, bytes.into(), &spans);
+    }
+
+    /// The message goes ahead of their backlog.
+    pub(super) fn send_to(&mut self, subscribers: &[PeerId], frames: &[Vec<u8>]) {
+        let mut bytes = Vec::new();
+        frame::put_message(&mut bytes, frames);
+        let topic = frames.first().map_or(&[][..], Vec::as_slice);
+        let count = Count::one(frames.iter().map(Vec::len).sum());
+        for &id in subscribers {
+            if let Some(peer) = self.peers.get_mut(&id) {
+                peer.ledger.add_passed(topic, count);
+                peer.outbox().copy(&bytes, 1, self.now.uptime);
+                self.write_later(id);
+            }
+        }
+        self.reports.traffic_has_changed = true;
     }
 
     pub(super) fn pause(&mut self) {
@@ -125,20 +132,23 @@ impl<L: Links> Engine<L> {
         let mut total = Count::default();
         for span in spans {
             let name = &bytes[span.topic.clone()];
+            let messages = &bytes[span.range.clone()];
             total += span.count;
-            self.reports.peers_have_changed |= peer.ledger.add_published(
-                name,
-                span.count,
-                &bytes[span.range.clone()],
-                self.now.uptime,
-            );
-            if OVERHEARD.iter().any(|it| it.as_bytes() == name) {
-                overhear(
-                    &self.reporter,
-                    Some(id),
-                    &bytes[span.range.clone()],
-                    self.now.unix,
-                );
+            let noted = peer
+                .ledger
+                .add_published(name, span.count, messages, self.now);
+            self.reports.peers_have_changed |= noted.is_new_topic;
+            if is_overheard(name) {
+                self.overhearing
+                    .copy(Some(id), messages, span.count.messages, self.now);
+                if name == topic::CONTROL.as_bytes() || name == topic::INFO.as_bytes() {
+                    self.overhearing.hurry(&self.reporter, self.now);
+                }
+            } else if noted.is_beat {
+                self.overhearing.beat(Some(id), name, self.now);
+                if self.now.uptime >= peer.sample_due {
+                    peer.sample_due = self.overhearing.sample(id, messages, self.now);
+                }
             }
         }
         self.meters.received.add(total);
@@ -196,7 +206,7 @@ impl<L: Links> Engine<L> {
                     routed.subscribers.push(*id);
                 }
                 peer.owed_of_batch += topic.length;
-                peer.ledger.add(route.topic.as_bytes(), topic.count);
+                peer.ledger.add_passed(route.topic.as_bytes(), topic.count);
             }
         }
         self.reports.traffic_has_changed = true;
@@ -287,19 +297,5 @@ impl<L: Links> Engine<L> {
             peer.wire.advance(skipped);
             bytes -= skipped;
         }
-    }
-}
-
-/// Copies the latest of these messages for the supervisor.
-fn overhear(reporter: &Reporter, peer: Option<PeerId>, messages: &[u8], now: f64) {
-    if let Some(latest) = frame::messages(messages)
-        .last()
-        .filter(|it| it.len() <= MAX_OVERHEARD_BYTES)
-    {
-        let frames: Vec<&[u8]> = frame::frames(latest).map(|(_, body)| body).collect();
-        reporter.send(Report::Overheard {
-            peer,
-            message: Message::new(now, &frames),
-        });
     }
 }

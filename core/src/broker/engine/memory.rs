@@ -13,6 +13,7 @@ use super::buffer::Buffer;
 pub(crate) struct Memory(Arc<AtomicUsize>);
 
 /// Counts in a [`Memory`] until it is dropped.
+#[derive(Debug)]
 pub(super) struct Charge {
     memory: Memory,
     bytes: usize,

@@ -15,10 +15,13 @@ mod fake;
 mod forward;
 mod intake;
 mod lane;
+mod ledger;
 mod memory;
+mod overhearing;
 mod pause;
 mod queue;
 mod reach;
+mod reading;
 mod receive;
 mod requests;
 mod routes;
@@ -50,6 +53,10 @@ pub(crate) use fake::{check_stream, stream_seeds};
 use foldhash::HashMap;
 use intake::Intake;
 pub(super) use memory::Memory;
+#[cfg(test)]
+pub(super) use overhearing::Beat;
+use overhearing::Overhearing;
+pub(super) use overhearing::{Beats, Overheard, is_overheard};
 use pause::PauseBuffer;
 use routes::Routes;
 pub(super) use scan::Limits;
@@ -65,7 +72,7 @@ use super::reply::Answers;
 use super::report::{Report, Reporter};
 use super::{Count, Refusal};
 use crate::settings::{Heartbeat, Role};
-use crate::topic::Watch;
+use crate::topic::{self, Watch};
 use crate::zmtp::codec::{Codec, SocketKind};
 
 /// Never used twice in one process.
@@ -80,6 +87,10 @@ pub(super) trait Links {
     /// Returns how much was taken. If that is not all, [`Engine::on_writable`] follows once there
     /// is room, or [`Engine::on_readable`] if the peer has gone.
     fn write(&mut self, peer: PeerId, slices: &[IoSlice<'_>]) -> usize;
+
+    /// What an ipc peer has not read of what was written, in any unit. It is 0 if the system does
+    /// not tell.
+    fn unread_bytes(&self, peer: PeerId) -> usize;
 
     fn close(&mut self, peer: PeerId);
 
@@ -141,8 +152,12 @@ pub(super) enum Order {
     /// The reply names the subscribers that it goes to.
     Publish(Vec<Vec<u8>>, crossbeam_channel::Sender<Vec<PeerId>>),
     Watch(Watch),
+    /// Sends the frames to these subscribers alone, even in a pause.
+    SendTo(Vec<PeerId>, Vec<Vec<u8>>),
     /// Asks publishers for the agents' events, whoever else wants them.
     Overhear,
+    /// The same for their answers on `info`; or no longer.
+    HearAnswers(bool),
     /// Reports the peers now, rather than at a tick.
     Report,
     Reply(PeerId, Vec<Bytes>),
@@ -190,6 +205,8 @@ pub(super) struct Engine<L> {
     pool: Pool,
     scanned: Scanned,
     reports: Reports,
+    overhearing: Overhearing,
+    hears_answers: bool,
     meters: Arc<Meters>,
     reporter: Reporter,
 }
@@ -224,6 +241,8 @@ impl<L: Links> Engine<L> {
             pool: Pool::default(),
             scanned: Scanned::default(),
             reports: Reports::default(),
+            overhearing: Overhearing::default(),
+            hears_answers: false,
             meters,
             reporter,
         }
@@ -281,10 +300,12 @@ impl<L: Links> Engine<L> {
             }
             Order::Watch(watch) => self.watch(watch),
             Order::Report => self.report_peers_now(),
-            Order::Overhear => {
-                _ = self
-                    .demand
-                    .change(true, crate::topic::AGENT_EVENT.as_bytes())
+            Order::SendTo(ids, frames) => self.send_to(&ids, &frames),
+            Order::Overhear => _ = self.demand.change(true, topic::AGENT_EVENT.as_bytes()),
+            Order::HearAnswers(is_on) => {
+                if std::mem::replace(&mut self.hears_answers, is_on) != is_on {
+                    self.demand.change(is_on, topic::INFO.as_bytes());
+                }
             }
             Order::Reply(id, frames) => {
                 self.reply(id, frames);
@@ -360,11 +381,12 @@ impl<L: Links> Engine<L> {
         }
     }
 
-    /// Whether no peer is owed anything.
+    /// Whether no peer is owed anything, or owes the answer to a PING.
     pub(super) fn has_sent_all(&self) -> bool {
-        self.peers
-            .values()
-            .all(|peer| peer.queued_bytes() == 0 && peer.codec.is_some())
+        self.peers.values().all(|peer| {
+            let owes_answer = peer.address.is_some() && peer.liveness.doubted_since.is_some();
+            peer.queued_bytes() == 0 && peer.codec.is_some() && !owes_answer
+        })
     }
 
     pub(super) fn close_listener(&mut self, listener: ListenerId) {
@@ -386,7 +408,10 @@ impl<L: Links> Engine<L> {
             self.links.write(id, &peer.wire.slices(send::MAX_SLICES));
         }
         let is_cut = matches!(departure, Departure::Overflow | Departure::Dropped(_));
-        if is_cut && peer.role == Role::Subscriber {
+        // Its answer to a PING would reset a closed socket, which would lose what that still holds.
+        let owes_answer =
+            matches!(departure, Departure::Closed) && peer.liveness.doubted_since.is_some();
+        if (is_cut || owes_answer) && peer.role == Role::Subscriber {
             self.links.close_gracefully(id);
         } else {
             self.links.close(id);
@@ -410,6 +435,7 @@ impl<L: Links> Engine<L> {
         self.meters
             .overflows
             .fetch_add(matches!(departure, Departure::Overflow).into(), Relaxed);
+        self.overhearing.report_copies_of(id, &self.reporter);
         let carried_data = peer.is_ready && peer.role != Role::Settings;
         if carried_data || !matches!(departure, Departure::Left | Departure::Closed) {
             self.reporter.send(Report::Departed {

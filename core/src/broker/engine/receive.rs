@@ -299,7 +299,15 @@ impl<L: Links> Engine<L> {
             Fault::OtherMechanism if peer.unsealed.is_some() => "It does not use encryption",
             Fault::OtherMechanism => "It uses encryption, and this broker does not",
             Fault::OtherServerKey => "It has another broker's public key",
-            Fault::OtherSocketType => "Its kind of socket does not fit this port",
+            Fault::OtherSocketType(kind) => {
+                let host = peer.address.map(|it| it.ip());
+                return Departure::Refused(Refusal::at_wrong_port(
+                    host,
+                    peer.role,
+                    kind,
+                    self.now.unix,
+                ));
+            }
             Fault::Unknown | Fault::Other(_) => {
                 "It does not speak ZMTP 3, the protocol of ZeroMQ 4"
             }

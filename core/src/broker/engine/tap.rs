@@ -7,7 +7,7 @@ use super::scan::Span;
 use super::tap_budget::TapBudget;
 use crate::broker::Count;
 use crate::stream::{Batch, Inlet, Unseen};
-use crate::topic::{Topic, Watch};
+use crate::topic::{self, Topic, Watch};
 use crate::zmtp::frame;
 
 /// The counts of what was not copied are handed over this often.
@@ -84,7 +84,8 @@ impl Tap {
                 span.count
             };
             if missed.messages > 0 {
-                self.count(topic, missed, arrived_at);
+                let listed_as = if topic::is_payload(topic) { &[] } else { topic };
+                self.count(listed_as, missed, arrived_at);
             }
         }
     }

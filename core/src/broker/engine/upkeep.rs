@@ -33,10 +33,15 @@ impl<L: Links> Engine<L> {
     pub(super) fn tick(&mut self) -> f64 {
         self.shed_stalled_senders();
         self.check_liveness();
+        self.check_readers();
         self.greet_those_who_wait();
         self.shed_stalled_holders();
         self.shed_overflow();
         self.report_peers();
+        self.overhearing.report_copies(&self.reporter, self.now);
+        let has_publishers = !self.publishers.is_empty();
+        self.overhearing
+            .report_beats(has_publishers, &self.reporter, self.now);
         self.publish_table();
         self.pool.trim();
         let periods = self
@@ -101,6 +106,7 @@ impl<L: Links> Engine<L> {
     pub(super) fn report_peers_now(&mut self) {
         self.reports.traffic_due = self.now.uptime;
         self.report_peers();
+        self.overhearing.report_copies(&self.reporter, self.now);
     }
 
     fn report_peers(&mut self) {

@@ -6,15 +6,17 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::health::{BOARD_VERSION, Peer, is_tool};
-use crate::settings::{Agent, Role, Settings, Tag};
+use crate::health::{AgentKey, BOARD_VERSION, Peer, SenderClock, is_tool};
+use crate::settings::{Agent, AgentValues, Role, Settings, Tag};
 use crate::topic::{Subscription, Topic};
 
 /// An agent connects within this long of fetching its settings, and a tool sooner.
 pub(super) const START_UP_SECONDS: f64 = 5.0;
 const TOOL_START_UP_SECONDS: f64 = 2.0;
 /// The two times come from different turns of the engine.
-const SLACK_SECONDS: f64 = 0.05;
+pub(super) const SLACK_SECONDS: f64 = 0.05;
+/// A script that only publishes, sends no event and ends this soon has done what it was for.
+const ONE_SHOT_SECONDS: f64 = 8.0;
 
 /// A program from when it fetched the settings, or was first recognised.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,6 +32,9 @@ pub(super) struct Instance {
     pub digest: Option<Tag>,
     /// As its section had them then. There are none if it had no section.
     pub topics: Option<Topics>,
+    /// Those are from its start-up event, since the served settings have no section for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_own_settings: bool,
     pub is_board: bool,
     /// A connection has been recognised as its own.
     pub has_connected: bool,
@@ -45,6 +50,42 @@ pub(super) struct Instance {
     /// The same for one that ended in any way.
     #[serde(skip)]
     pub left_at: [Option<f64>; 2],
+    /// The values that it fetched.
+    #[serde(skip)]
+    pub fetched: Option<AgentValues>,
+    /// Of the first in a row of requests that no connection followed.
+    #[serde(skip)]
+    pub first_asked_at: f64,
+    /// A connection that could be its own has come and gone.
+    #[serde(skip)]
+    pub may_have_connected: bool,
+    /// Its start, until that is counted.
+    #[serde(skip)]
+    pub start: Option<Start>,
+    /// It has sent a start-up event.
+    #[serde(skip)]
+    pub has_announced: bool,
+    #[serde(skip)]
+    pub has_subscribed: bool,
+    /// It has closed a connection, and it is not yet decided whether it has ended properly.
+    #[serde(skip)]
+    pub has_just_left: bool,
+    /// It has ended properly, and that is counted.
+    #[serde(skip)]
+    pub is_over: bool,
+    /// Those that its agent's record does not have yet.
+    #[serde(skip)]
+    pub errors: Vec<String>,
+    #[serde(skip)]
+    pub clock: SenderClock,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Start {
+    /// With new connections.
+    Anew,
+    /// A second start-up event on the same connection.
+    InPlace,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -114,6 +155,50 @@ impl Instance {
         }
     }
 
+    pub(super) fn fetching(
+        name: &str,
+        address: Option<IpAddr>,
+        at: f64,
+        settings: &Settings,
+    ) -> Self {
+        Self {
+            digest: Some(digest(settings, name)),
+            fetched: Some(AgentValues::of(settings, name)),
+            first_asked_at: at,
+            start: Some(Start::Anew),
+            ..Self::new(name, address, at, settings)
+        }
+    }
+
+    pub(super) fn key(&self) -> AgentKey {
+        AgentKey {
+            name: self.name.clone(),
+            address: self.address,
+        }
+    }
+
+    pub(super) fn is_awaited(&self, now: f64) -> bool {
+        self.awaited_until.iter().any(|until| now < *until)
+    }
+
+    pub(super) fn was_seen_starting(&self) -> bool {
+        self.digest.is_some() || self.has_announced
+    }
+
+    /// For one that has just left.
+    pub(super) fn is_one_shot(&self, now: f64) -> bool {
+        let is_script = !self.has_announced && !self.has_subscribed && !self.is_board;
+        is_script && now - self.at < ONE_SHOT_SECONDS
+    }
+
+    /// There are none if it is not known what it fetched.
+    pub(super) fn changes_in(&self, served: &Settings) -> Vec<String> {
+        let fetched = self.fetched.as_ref();
+        fetched
+            .map(|it| it.changes_in(served, &self.name))
+            .unwrap_or_default()
+    }
+
     pub(super) fn sub_topic(&self) -> Option<&Arc<[String]>> {
         self.topics.as_ref()?.sub_topic.as_ref()
     }
@@ -122,6 +207,7 @@ impl Instance {
     pub(super) fn has_older_settings(&self, current: Tag, served: &Settings) -> bool {
         match (self.digest, self.sub_topic()) {
             (Some(digest), _) => digest != current,
+            (None, _) if self.has_own_settings => false,
             // Its request was not seen, but its subscriptions are those of an earlier text.
             (None, Some(entries)) => {
                 Agent::of(served, &self.name).is_none_or(|now| entries_of(&now) != *entries)

@@ -3,13 +3,14 @@
 //! An agent names itself when it fetches the settings, but on another connection than those that
 //! carry data. Only an `agent_event` names one of those for certain.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
 
-use super::instance::{Fit, Instance, START_UP_SECONDS};
-use super::{Claim, InstanceId, Roster};
-use crate::health::Peer;
-use crate::settings::{Role, Settings};
+use super::claims::Claim;
+use super::instance::{Fit, Instance, START_UP_SECONDS, Start, Topics};
+use super::{InstanceId, Roster};
+use crate::health::{Peer, is_tool};
+use crate::settings::{Agent, Role, Settings};
 use crate::topic::{CONTROL, Topic};
 
 /// A connection that follows no request gets a name only at this age. By then an agent has sent
@@ -23,7 +24,7 @@ pub(super) struct Label {
     pub basis: Basis,
 }
 
-/// How well a label is founded. The first two are worked out anew at each change.
+/// How well a label is founded. The first two are guesses, which are made anew when an agent goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Basis {
     /// Only its time fits, which is no sign of life.
@@ -54,10 +55,17 @@ impl Roster {
         let earlier = std::mem::take(&mut self.labels);
         let mut held = Held::new();
         let data_peers = || peers.values().filter(|peer| peer.role != Role::Settings);
+        let keeps_guesses = !std::mem::take(&mut self.doubts_guesses);
+        let mut processes = HashSet::new();
+        let publishers = data_peers().filter(|peer| peer.role == Role::Publisher);
+        self.shared_processes = publishers
+            .filter_map(|peer| peer.process.filter(|it| !processes.insert(*it)))
+            .collect();
         for peer in data_peers() {
+            let is_settled = keeps_guesses && now - peer.since > 2.0 * START_UP_SECONDS;
             if let Some(&label) = earlier
                 .get(&peer.id)
-                .filter(|label| self.still_holds(label, peer))
+                .filter(|label| self.still_holds(label, peer, is_settled))
             {
                 self.give(peer, label, &mut held);
             }
@@ -77,10 +85,37 @@ impl Roster {
         self.peers = peers;
     }
 
-    fn still_holds(&self, label: &Label, peer: &Peer) -> bool {
-        let fits =
-            |instance: &Instance| peer.role == Role::Publisher || instance.fit(peer).is_some();
-        label.basis >= Basis::Firm && self.instances.get(&label.instance).is_some_and(fits)
+    /// Guessing again for each of a thousand subscribers that look alike would take long, so the
+    /// best guess that can be had is kept once it has settled.
+    fn still_holds(&self, label: &Label, peer: &Peer, is_settled: bool) -> bool {
+        let Some(instance) = self.instances.get(&label.instance) else {
+            return false;
+        };
+        let fits = instance.fit(peer).is_some();
+        match label.basis {
+            Basis::Certain => true,
+            Basis::Firm => fits || peer.role == Role::Publisher,
+            Basis::Likely => fits && is_settled,
+            Basis::Timing => {
+                fits && is_settled && instance.has_connected && peer.awaits_only_commands()
+            }
+        }
+    }
+
+    /// Most events only repeat what is known of their connection, which needs no new labels.
+    pub(super) fn follow_known_claims(&mut self) {
+        let is_known = |peer: &u64, claim: &mut Claim| {
+            let label = self
+                .labels
+                .get(peer)
+                .filter(|it| it.basis == Basis::Certain);
+            let instance = label.and_then(|it| self.instances.get(&it.instance));
+            instance.is_some_and(|it| it.name == claim.name) && !claim.has_started
+        };
+        for (peer, claim) in Vec::from_iter(self.claims.extract_if(is_known)) {
+            self.take_in(self.labels[&peer].instance, claim, Start::InPlace);
+        }
+        self.needs_labels |= self.claims.keys().any(|peer| self.peers.contains_key(peer));
     }
 
     fn give<'a>(&mut self, peer: &'a Peer, label: Label, held: &mut Held<'a>) {
@@ -93,6 +128,7 @@ impl Roster {
             instance.closed_at[peer.role as usize] = None;
             instance.left_at[peer.role as usize] = None;
             instance.has_connected |= label.basis > Basis::Timing;
+            instance.has_subscribed |= peer.role == Role::Subscriber;
             instance.is_board |= instance.is_board_with(peer);
         }
     }
@@ -121,23 +157,65 @@ impl Roster {
         let fitting = self.instances.iter().filter(is_its).map(|(id, _)| *id);
         let found =
             fitting.max_by_key(|id| (earlier.is_some_and(|label| label.instance == *id), *id));
-        let id = found
-            .unwrap_or_else(|| self.add(Instance::new(&claim.name, address, peer.since, served)));
-        if let Some(instance) = self.instances.get_mut(&id) {
-            instance.version = claim
-                .version
-                .unwrap_or(std::mem::take(&mut instance.version));
-            instance.hostname = claim.hostname.or(instance.hostname.take());
-            instance.has_shut_down = claim.has_shut_down.unwrap_or(instance.has_shut_down);
+        let id = found.unwrap_or_else(|| {
+            let mut instance = Instance::new(&claim.name, address, peer.since, served);
+            instance.start = claim.has_started.then_some(Start::Anew);
+            self.add(instance)
+        });
+        let label = Label {
+            instance: id,
+            basis: claim.basis,
+        };
+        let start = if earlier == Some(label) {
+            Start::InPlace
+        } else {
+            Start::Anew
+        };
+        self.take_in(id, claim, start);
+        self.give(peer, label, held);
+    }
+
+    /// `start` is what a start-up event means, if it is not the instance's first.
+    fn take_in(&mut self, id: InstanceId, claim: Claim, start: Start) {
+        if claim.has_started && start == Start::InPlace {
+            self.adopt_later_request(id);
         }
-        self.give(
-            peer,
-            Label {
-                instance: id,
-                basis: claim.basis,
-            },
-            held,
-        );
+        let Some(instance) = self.instances.get_mut(&id) else {
+            return;
+        };
+        if let Some(version) = claim.version {
+            instance.version = version;
+        }
+        instance.hostname = claim.hostname.or(instance.hostname.take());
+        instance.has_shut_down = claim.has_shut_down.unwrap_or(instance.has_shut_down);
+        instance.errors.extend(claim.errors);
+        if let Some(offset) = claim.clock_offset {
+            instance.clock.note_event(offset);
+        }
+        if claim.has_started && std::mem::replace(&mut instance.has_announced, true) {
+            instance.start = Some(start);
+        }
+        if let Some(section) = claim.section
+            && instance.topics.is_none()
+            && !is_tool(&instance.name)
+        {
+            instance.topics = Some(Topics::of(&Agent::of_section(&instance.name, &section)));
+            instance.has_own_settings = true;
+        }
+    }
+
+    /// A program that starts again on the same connections may have fetched the settings again.
+    fn adopt_later_request(&mut self, id: InstanceId) {
+        let key = self.instances.get(&id).map(Instance::key);
+        let mut later = self.instances.range(id + 1..).rev().map(|(_, it)| it);
+        let request = later
+            .find(|it| !it.has_connected && Some(it.key()) == key)
+            .cloned();
+        if let Some((instance, request)) = self.instances.get_mut(&id).zip(request) {
+            instance.digest = request.digest;
+            instance.fetched = request.fetched;
+            instance.topics = request.topics;
+        }
     }
 
     /// Those with the fewest candidates choose first.
@@ -217,7 +295,9 @@ impl Roster {
         );
         let sibling = |it: &Candidate| held.get(&(it.id, other_role(peer.role)));
         let shares_process = |it: &Candidate| {
-            peer.process.is_some() && sibling(it).is_some_and(|other| other.process == peer.process)
+            peer.process
+                .is_some_and(|it| !self.shared_processes.contains(&it))
+                && sibling(it).is_some_and(|other| other.process == peer.process)
         };
         if found.iter().filter(|it| shares_process(it)).count() == 1 {
             found.retain(shares_process);

@@ -1,9 +1,18 @@
 //! Works out which agent is behind each connection, and how each agent is doing.
 
+mod activity;
+mod addressing;
+mod calls;
+mod census;
+mod claims;
+mod clock;
 mod history;
 mod instance;
+mod lives;
 mod matching;
 mod record;
+mod requests;
+mod rows;
 mod sections;
 #[cfg(test)]
 mod tests;
@@ -11,42 +20,65 @@ mod tests;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::net::IpAddr;
 
+use calls::Calls;
+pub(super) use calls::Sending;
+use claims::Claim;
+pub(super) use clock::Clock;
+pub(super) use history::WRITING_SECONDS;
 use instance::{Instance, START_UP_SECONDS};
 use matching::{Basis, Label, SETTLING_SECONDS};
-use record::{AgentKey, Record};
+use record::Record;
 use sections::Sections;
 
-use super::report::Fetch;
-use crate::Value;
-use crate::health::{ADMINISTRATOR, BOARD_VERSION, Change, Identity, Peer, Request};
-use crate::settings::{Role, Settings, Tag, near_miss};
+use super::engine::Beats;
+use crate::health::{AgentKey, Change, Identity, Peer, Silences};
+use crate::settings::{Role, Settings, Tag};
+use crate::topic::Topic;
 
 const MAX_INSTANCES: usize = 4096;
-const MAX_NAME_CHARS: usize = 128;
 /// How long an agent has to reconnect once the broker has closed its connection, or is back.
 const RETURN_SECONDS: f64 = 30.0;
-/// A request that no connection follows is a problem after the first of these, and until the
-/// second.
-const UNANSWERED_SECONDS: [f64; 2] = [1.5, 3600.0];
 
 type InstanceId = u64;
 
+/// How a connection has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Ending {
+    /// Its program or its link has ended it.
+    Left,
+    /// A relaunch has.
+    Closed,
+    /// The broker no longer lets it in.
+    Denied,
+}
+
+/// Its times are those of its [`Clock`], unless they are said to be times of day.
 #[derive(Debug, Default)]
 pub(super) struct Roster {
+    pub clock: Clock,
+    pub is_paused: bool,
+    /// Whether publishers have been asked for `info`.
+    pub hears_answers: bool,
     /// This computer's addresses.
     pub own_addresses: Vec<IpAddr>,
     pub own_name: String,
     peers: BTreeMap<u64, Peer>,
     /// When the engine last counted them.
     counted_at: f64,
-    /// Those that have left since the last update, and whether the broker closed them.
-    leaving: Vec<(u64, bool)>,
+    /// Those that have left since the last update.
+    leaving: Vec<(u64, Ending)>,
     instances: BTreeMap<InstanceId, Instance>,
     next_id: InstanceId,
+    /// For the data connections.
     labels: HashMap<u64, Label>,
+    /// For the connections that have asked for the settings.
+    askers: HashMap<u64, InstanceId>,
     /// What connections have said of themselves since the last update.
     claims: HashMap<u64, Claim>,
     needs_labels: bool,
+    doubts_guesses: bool,
+    /// Those with several publishers, which therefore tell nothing of their subscribers.
+    shared_processes: HashSet<u32>,
     served: Option<Tag>,
     sections: Sections,
     /// Of the served settings, for the agents that were asked about.
@@ -56,108 +88,47 @@ pub(super) struct Roster {
     history: VecDeque<Change>,
     /// Those that the log does not have yet.
     news: Vec<Change>,
-}
-
-#[derive(Debug)]
-struct Claim {
-    name: String,
-    version: Option<String>,
-    hostname: Option<String>,
-    basis: Basis,
-    has_shut_down: Option<bool>,
-    at: f64,
+    silences: Silences,
+    /// The reports of arrivals since the last update, and where the one before them ended.
+    beats: Vec<Beats>,
+    heard_until: f64,
+    watched: Vec<Topic>,
+    has_new_subscriptions: bool,
+    calls: Calls,
 }
 
 impl Roster {
+    /// Takes the time of day and the uptime, and gives the roster's time.
+    pub(super) fn time_at(&mut self, unix: f64, uptime: f64) -> f64 {
+        if self.clock.compare(unix, uptime) {
+            // Other computers' clocks may have been set at the same moment.
+            for instance in self
+                .instances
+                .values_mut()
+                .filter(|it| it.address.is_some())
+            {
+                instance.clock.forget();
+            }
+        }
+        self.clock.of_uptime(uptime)
+    }
+
     /// The list is whole but for those that have just left, which stay until the next update.
     pub(super) fn set_peers(&mut self, peers: Vec<Peer>, have_changed: bool, now: f64) {
-        let listed = HashSet::<u64>::from_iter(
-            peers
-                .iter()
-                .map(|peer| peer.id)
-                .chain(self.leaving.iter().map(|(id, _)| *id)),
-        );
-        self.leaving.extend(
-            self.peers
-                .keys()
-                .filter(|id| !listed.contains(id))
-                .map(|&id| (id, false)),
-        );
-        self.peers
-            .extend(peers.into_iter().map(|peer| (peer.id, peer)));
-        self.needs_labels |= have_changed;
+        let mut listed = HashSet::<u64>::from_iter(peers.iter().map(|peer| peer.id));
+        listed.extend(self.leaving.iter().map(|(id, _)| *id));
+        let gone = self.peers.keys().filter(|id| !listed.contains(id));
+        self.leaving.extend(gone.map(|&id| (id, Ending::Left)));
+        for peer in peers {
+            self.set_peer(peer, have_changed);
+        }
         self.counted_at = now;
     }
 
     /// `peer` has its last counts.
-    pub(super) fn note_departure(&mut self, peer: Peer, was_closed: bool) {
-        self.leaving.push((peer.id, was_closed));
-        self.peers.insert(peer.id, peer);
-        self.needs_labels = true;
-    }
-
-    pub(super) fn note_fetch(&mut self, fetch: &Fetch) {
-        if fetch.agent == ADMINISTRATOR {
-            return;
-        }
-        let instance = Instance {
-            version: fetch.version.clone(),
-            digest: Some(instance::digest(&fetch.settings, &fetch.agent)),
-            is_board: fetch.has_old_protocol && fetch.version == BOARD_VERSION,
-            ..Instance::new(
-                &fetch.agent,
-                self.remote(fetch.host),
-                fetch.at,
-                &fetch.settings,
-            )
-        };
-        let instance = self.add(instance);
-        self.labels.insert(
-            fetch.peer,
-            Label {
-                instance,
-                basis: Basis::Certain,
-            },
-        );
-        self.needs_labels = true;
-    }
-
-    /// Takes in an `agent_event`.
-    pub(super) fn note_event(&mut self, peer: u64, event: &Value, now: f64) {
-        let has_shut_down = match event.get("event").and_then(Value::as_str) {
-            Some("shutdown") => Some(true),
-            Some("startup") => Some(false),
-            _ => self
-                .claims
-                .get(&peer)
-                .and_then(|earlier| earlier.has_shut_down),
-        };
-        self.note_claim(peer, event, Basis::Certain, has_shut_down, now);
-    }
-
-    /// Takes in a message on `clocksync`. Only some kinds have their sender's name.
-    pub(super) fn note_clock(&mut self, peer: u64, message: &Value, now: f64) {
-        let is_named = self.claims.contains_key(&peer)
-            || self
-                .labels
-                .get(&peer)
-                .is_some_and(|label| label.basis >= Basis::Firm);
-        if !is_named
-            && matches!(
-                message.get("type").and_then(Value::as_str),
-                Some("announce" | "pong")
-            )
-        {
-            self.note_claim(peer, message, Basis::Firm, None, now);
-        }
-    }
-
-    /// The agents that were connected when the broker last ran reconnect with no request.
-    pub(super) fn expect_agents(&mut self, now: f64) {
-        for instance in self.instances.values_mut().filter(|it| it.is_expected) {
-            instance.awaited_until = [now + RETURN_SECONDS; 2];
-            instance.is_expected = false;
-        }
+    pub(super) fn note_departure(&mut self, peer: Peer, ending: Ending) {
+        self.leaving.push((peer.id, ending));
+        self.set_peer(peer, true);
     }
 
     /// Brings everything up to date, and returns the connections that have left, with their agents.
@@ -167,12 +138,21 @@ impl Roster {
             self.digests = HashMap::new();
             self.needs_labels = true;
         }
-        self.relabel(served, now);
+        self.follow_known_claims();
+        let is_young = |it: &Peer| it.role != Role::Settings && now - it.since < SETTLING_SECONDS;
+        let has_young = self.peers.values().any(is_young);
+        if self.needs_labels {
+            self.label_peers(served, now);
+        }
+        self.follow_activity(now);
         let left = self.remove_leaving(now);
         // Their places are free now.
-        self.needs_labels |= !left.is_empty();
-        self.relabel(served, now);
+        if self.doubts_guesses {
+            self.label_peers(served, now);
+        }
+        self.needs_labels = has_young;
         self.update_records(served, now);
+        self.follow_calls(now);
         self.claims
             .retain(|_, claim| now - claim.at < START_UP_SECONDS);
         self.drop_ended_instances(now);
@@ -183,6 +163,7 @@ impl Roster {
     pub(super) fn peers(&self) -> impl Iterator<Item = Peer> {
         self.peers.values().map(|peer| Peer {
             agent: self.identity(peer),
+            since: self.clock.unix(peer.since),
             ..peer.clone()
         })
     }
@@ -195,134 +176,71 @@ impl Roster {
         self.history.iter().cloned()
     }
 
-    /// The latest request under each name that no connection has followed.
-    pub(super) fn unanswered_requests(&self, now: f64) -> Vec<Request> {
-        let latest: BTreeMap<&str, &Instance> =
-            self.instances.values().map(|it| (&*it.name, it)).collect();
-        let is_corrected = |wrong: &Instance| {
-            let later = latest
-                .values()
-                .filter(|it| it.at > wrong.at && it.has_connected)
-                .map(|it| &*it.name);
-            near_miss(&wrong.name, later).is_some()
-        };
-        let is_unanswered = |it: &&&Instance| {
-            let [from, until] = UNANSWERED_SECONDS;
-            !it.has_connected
-                && !it.is_tool()
-                && (it.topics.is_none() || it.is_board)
-                && (from..until).contains(&(now - it.at))
-        };
-        let unanswered = latest
-            .values()
-            .rev()
-            .filter(is_unanswered)
-            .take(100)
-            .filter(|it| !is_corrected(it));
-        unanswered
-            .map(|it| Request {
-                name: it.name.clone(),
-                host: self.host_of(it),
-                is_board: it.is_board,
-            })
-            .collect()
-    }
-
-    fn note_claim(
-        &mut self,
-        peer: u64,
-        payload: &Value,
-        basis: Basis,
-        has_shut_down: Option<bool>,
-        at: f64,
-    ) {
-        let text = |key: &str| {
-            let whole = payload.get(key)?.as_str().filter(|text| !text.is_empty())?;
-            Some(whole.chars().take(MAX_NAME_CHARS).collect::<String>())
-        };
-        if let Some(name) = text("name") {
-            self.claims.insert(
-                peer,
-                Claim {
-                    name,
-                    version: text("version"),
-                    hostname: text("hostname"),
-                    basis,
-                    has_shut_down,
-                    at,
-                },
-            );
+    fn set_peer(&mut self, mut peer: Peer, may_have_changed: bool) {
+        let earlier = self.peers.get(&peer.id);
+        peer.since = earlier.map_or(self.clock.of_unix(peer.since), |it| it.since);
+        let is_same =
+            |it: &Peer| it.topics == peer.topics && it.is_unanswering == peer.is_unanswering;
+        if may_have_changed && peer.role != Role::Settings && !earlier.is_some_and(is_same) {
             self.needs_labels = true;
+            self.has_new_subscriptions |= peer.role == Role::Subscriber;
         }
-    }
-
-    fn relabel(&mut self, served: &Settings, now: f64) {
-        let is_young = |peer: &Peer| now - peer.since < SETTLING_SECONDS;
-        if std::mem::replace(&mut self.needs_labels, self.peers.values().any(is_young)) {
-            let is_asking = |id: &u64| {
-                self.peers
-                    .get(id)
-                    .is_none_or(|peer| peer.role == Role::Settings)
-            };
-            let is_current = |id: &u64, label: &Label| {
-                self.peers.contains_key(id)
-                    || self
-                        .instances
-                        .get(&label.instance)
-                        .is_some_and(|it| now - it.at < START_UP_SECONDS)
-            };
-            let asking = Vec::from_iter(
-                self.labels
-                    .iter()
-                    .filter(|(id, label)| is_asking(id) && is_current(id, label))
-                    .map(|(id, label)| (*id, *label)),
-            );
-            self.label_peers(served, now);
-            self.labels.extend(asking);
-        }
+        self.peers.insert(peer.id, peer);
     }
 
     fn remove_leaving(&mut self, now: f64) -> Vec<Peer> {
         let mut left = Vec::new();
-        for (id, was_closed) in std::mem::take(&mut self.leaving) {
+        for (id, ending) in std::mem::take(&mut self.leaving) {
             let Some(mut peer) = self.peers.remove(&id) else {
                 continue;
             };
             peer.agent = self.identity(&peer);
-            if let Some(label) = self
-                .labels
-                .remove(&id)
-                .filter(|_| peer.role != Role::Settings)
-            {
-                self.retire(&peer, label, now);
-                if let Some(instance) = self
-                    .instances
-                    .get_mut(&label.instance)
-                    .filter(|it| it.has_connected)
-                {
-                    let place = peer.role as usize;
-                    instance.awaited_until[place] = now
-                        + if was_closed {
-                            RETURN_SECONDS
-                        } else {
-                            START_UP_SECONDS
-                        };
-                    instance.closed_at[place] = was_closed.then_some(now);
-                    instance.left_at[place] = (label.basis >= Basis::Firm).then_some(now);
-                }
+            self.has_new_subscriptions |= peer.role == Role::Subscriber;
+            self.credit_requests_with(&peer);
+            if let Some(label) = self.labels.remove(&id) {
+                self.retire(&peer, label, ending == Ending::Denied, now);
+                self.await_return(peer.role, label, ending, now);
             }
             left.push(peer);
         }
         left
     }
 
+    fn await_return(&mut self, role: Role, label: Label, ending: Ending, now: f64) {
+        let Some(instance) = self.instances.get_mut(&label.instance) else {
+            return;
+        };
+        self.doubts_guesses |= !instance.is_tool();
+        if !instance.has_connected {
+            return;
+        }
+        let place = role as usize;
+        let was_closed = ending == Ending::Closed;
+        let seconds = if was_closed {
+            RETURN_SECONDS
+        } else {
+            START_UP_SECONDS
+        };
+        instance.awaited_until[place] = now + seconds;
+        instance.closed_at[place] = was_closed.then_some(now);
+        instance.left_at[place] = (label.basis >= Basis::Firm).then_some(now);
+        instance.has_just_left |= ending == Ending::Left && label.basis > Basis::Timing;
+    }
+
     fn identity(&self, peer: &Peer) -> Option<Identity> {
-        let label = self.labels.get(&peer.id)?;
-        let instance = self.instances.get(&label.instance)?;
+        let Label { instance, basis } = match self.askers.get(&peer.id) {
+            Some(&instance) => Label {
+                instance,
+                basis: Basis::Certain,
+            },
+            None => *self.labels.get(&peer.id)?,
+        };
+        let instance = self.instances.get(&instance)?;
         Some(Identity {
             name: instance.name.clone(),
             version: instance.version.clone(),
-            inferred: label.basis != Basis::Certain,
+            inferred: basis != Basis::Certain,
+            is_guess: basis < Basis::Firm,
             is_board: instance.is_board,
             sub_topic: match peer.role {
                 Role::Subscriber => instance.sub_topic().cloned(),
@@ -339,21 +257,24 @@ impl Roster {
 
     /// Of those with no connection, each agent keeps its latest.
     fn drop_ended_instances(&mut self, now: f64) {
-        let connected =
-            HashSet::<InstanceId>::from_iter(self.labels.values().map(|label| label.instance));
-        let latest: HashMap<AgentKey, InstanceId> = self
-            .instances
-            .iter()
-            .filter(|(_, it)| !it.is_tool())
-            .map(|(id, it)| (AgentKey::of(it), *id))
+        let instances = &self.instances;
+        self.askers.retain(|peer, id| {
+            let is_recent = |it: &Instance| now - it.at < START_UP_SECONDS;
+            self.peers.contains_key(peer) || instances.get(id).is_some_and(is_recent)
+        });
+        let mut connected = HashSet::<InstanceId>::from_iter(self.askers.values().copied());
+        connected.extend(self.labels.values().map(|label| label.instance));
+        let agents = instances.iter().filter(|(_, it)| !it.is_tool());
+        let latest: HashMap<_, InstanceId> = agents
+            .map(|(id, it)| ((&it.name, it.address), *id))
             .collect();
+        let latest = HashSet::<InstanceId>::from_iter(latest.into_values());
         let mut excess = self.instances.len().saturating_sub(MAX_INSTANCES);
         self.instances.retain(|id, it| {
-            let is_awaited = it.is_expected
-                || now - it.at < 2.0 * START_UP_SECONDS
-                || it.awaited_until.iter().any(|until| now < *until);
-            let is_kept = connected.contains(id)
-                || (excess == 0 && (is_awaited || latest.get(&AgentKey::of(it)) == Some(id)));
+            let is_awaited =
+                it.is_expected || now - it.at < 2.0 * START_UP_SECONDS || it.is_awaited(now);
+            let is_kept =
+                connected.contains(id) || (excess == 0 && (is_awaited || latest.contains(id)));
             excess = excess.saturating_sub(usize::from(!is_kept));
             is_kept
         });
@@ -364,7 +285,7 @@ impl Roster {
     }
 
     /// Nothing for this computer, where an agent may fetch over tcp and then connect over ipc.
-    fn remote(&self, host: Option<IpAddr>) -> Option<IpAddr> {
+    pub(super) fn remote(&self, host: Option<IpAddr>) -> Option<IpAddr> {
         host.filter(|ip| !ip.is_loopback() && !self.own_addresses.contains(ip))
     }
 

@@ -1,68 +1,77 @@
-//! Each agent's state and counts, from the connections that are its own.
+//! One agent's state and counts.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::net::IpAddr;
+use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
-
-use super::instance::{self, Instance};
+use super::InstanceId;
+use super::census::{Census, GRACE_SECONDS};
+use super::clock::Clock;
 use super::matching::{Basis, Label};
-use super::{InstanceId, Roster};
-use crate::health::{AgentState, AgentStatus, Change, ChangeKind, Peer};
-use crate::settings::{Role, Settings};
+use crate::health::{AgentState, AgentStatus, Change, ChangeKind, Loss, Peer, ReportedError};
+use crate::settings::Role;
 
-/// Boards reconnect each minute, so an agent counts as gone only after this long.
-const GRACE_SECONDS: f64 = 3.0;
-/// One of an agent's two connections counts as missing after this long.
-const RECONNECTING_SECONDS: f64 = 10.0;
 const RATE_SECONDS: f64 = 5.0;
-/// The engine reports counts each second for as long as they change.
-const SILENCE_SECONDS: f64 = 1.5;
-const MAX_RECORDS: usize = 4096;
-const MAX_CHANGES: usize = 2000;
+/// After this many errors of one start, each further one waits twice as long for a place in the
+/// history as the one before, up to an hour.
+const PROMPT_ERRORS: i32 = 3;
+const LONGEST_ERROR_WAIT_SECONDS: f64 = 3600.0;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct AgentKey {
-    name: String,
-    address: Option<IpAddr>,
-}
+/// A data connection, and how it is known to be the agent's.
+pub(super) type Labelled<'a> = (&'a Peer, Label);
 
 #[derive(Debug, Default)]
 pub(super) struct Record {
     pub status: AgentStatus,
-    /// The one that had a connection last.
-    instance: InstanceId,
+    pub census: Census,
+    /// The one that had a connection last, and all that have one which answers.
+    pub instance: InstanceId,
+    pub live: Vec<InstanceId>,
     gone_at: Option<f64>,
+    /// Until then, an end or a start is what it was told to do.
+    pub told_until: f64,
+    /// It ran when the broker stopped.
+    pub interruption: Option<Interruption>,
+    /// Since then the broker has started again, and it must be back by this time.
+    pub due_back: Option<f64>,
+    /// The history has its latest loss.
+    pub is_loss_told: bool,
+    /// It has been passed something, so its stamps may be others'.
+    pub has_input: bool,
+    /// The instance that reported the last error.
+    pub erring: InstanceId,
+    /// How many errors of that instance the history has, and when it got the last.
+    told_errors: i32,
+    error_told_at: f64,
     /// What its earlier connections have published and been passed.
     retired: [u64; 2],
     /// Both totals, at the times of the last few counts.
     samples: VecDeque<(f64, [u64; 2])>,
 }
 
-impl AgentKey {
-    pub(super) fn of(instance: &Instance) -> Self {
-        Self {
-            name: instance.name.clone(),
-            address: instance.address,
-        }
-    }
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Interruption {
+    /// In seconds since the Unix epoch.
+    pub at: f64,
+    pub was_clean: bool,
 }
 
 impl Record {
-    pub(super) fn restored(status: AgentStatus) -> (AgentKey, Self) {
-        (
-            AgentKey {
-                name: status.name.clone(),
-                address: status.address,
-            },
-            Self {
-                status,
-                ..Self::default()
-            },
-        )
+    pub(super) fn restored(status: AgentStatus) -> Self {
+        let is_lost = status.state == AgentState::Lost;
+        Self {
+            census: Census::restored(status.restarts, is_lost),
+            is_loss_told: is_lost,
+            status,
+            ..Self::default()
+        }
     }
 
-    fn count(&mut self, peers: &[(&Peer, Label)], at: f64) {
+    /// Keeps the counts of a connection that has left.
+    pub(super) fn retire(&mut self, peer: &Peer) {
+        self.retired[peer.role as usize] += peer.traffic.total.messages;
+        self.status.last_message = peer.traffic.last_at.or(self.status.last_message);
+    }
+
+    pub(super) fn count(&mut self, peers: &[Labelled<'_>], at: f64) {
         let mut totals = self.retired;
         for (peer, _) in peers {
             totals[peer.role as usize] += peer.traffic.total.messages;
@@ -80,273 +89,157 @@ impl Record {
             let rate = |place: usize| {
                 totals[place].saturating_sub(earlier[place]) as f64 / (at - since).max(0.5)
             };
-            [self.status.published_rate, self.status.delivered_rate] = [0, 1].map(rate);
+            self.status.published_rate = rate(0);
+            self.status.delivered_rate = rate(1);
         }
         let status = &mut self.status;
         let subscribers = || {
             peers
                 .iter()
                 .filter(|(peer, _)| peer.role == Role::Subscriber)
-                .map(|(peer, _)| &peer.traffic)
         };
+        let queues = || subscribers().map(|(peer, _)| &peer.traffic);
         [status.published, status.delivered] = totals;
-        status.queued_bytes = subscribers().map(|it| it.queued_bytes).sum();
-        status.queued_seconds = subscribers()
-            .map(|it| it.queued_seconds)
-            .fold(0.0, f64::max);
+        status.queued_bytes = queues().map(|it| it.queued_bytes).sum();
+        status.queued_seconds = queues().map(|it| it.queued_seconds).fold(0.0, f64::max);
         status.connections = peers.iter().map(|(peer, _)| peer.id).collect();
+        let sent_at = peers.iter().filter_map(|(peer, _)| peer.traffic.last_at);
+        status.last_message = sent_at.reduce(f64::max).or(status.last_message);
+        // Those that only await commands are all passed the same.
+        status.has_guessed_subscriber = subscribers()
+            .any(|(peer, label)| label.basis == Basis::Timing && !peer.awaits_only_commands());
+        let mut passed = queues().flat_map(|it| &it.by_topic);
+        self.has_input = passed.any(|(topic, _)| !Role::Subscriber.is_automatic(topic.as_bytes()));
         if peers.is_empty() {
             status.published_rate = 0.0;
             status.delivered_rate = 0.0;
+        } else {
+            status.is_inferred = peers.iter().all(|(_, label)| label.basis != Basis::Certain);
         }
     }
 
-    /// Returns what has happened, if it has come or gone.
-    fn follow(
+    /// It has a connection. Returns the change, if that is news.
+    pub(super) fn be_present(&mut self, at: f64) -> Option<Change> {
+        let earlier = std::mem::replace(&mut self.status.state, AgentState::Running);
+        self.status.last_seen = None;
+        self.gone_at = None;
+        self.interruption = None;
+        self.due_back = None;
+        if earlier == AgentState::Running {
+            return None;
+        }
+        self.status.loss = Loss::default();
+        self.status.lost_at = None;
+        Some(self.change(ChangeKind::Connected, at))
+    }
+
+    /// It has none.
+    pub(super) fn be_absent(
         &mut self,
-        is_present: bool,
         has_shut_down: bool,
+        clock: Clock,
         now: f64,
-    ) -> Option<(ChangeKind, f64)> {
-        let is_running = self.status.state == AgentState::Running;
-        if is_present {
-            self.status.state = AgentState::Running;
-            self.status.last_seen = None;
-            self.gone_at = None;
-            return (!is_running).then_some((ChangeKind::Connected, now));
-        }
+    ) -> Option<Change> {
         let gone_at = *self.gone_at.get_or_insert(now);
-        let (state, kind) = match has_shut_down {
-            true if is_running => (AgentState::Stopped, ChangeKind::Stopped),
-            false if is_running && now - gone_at >= GRACE_SECONDS => {
-                (AgentState::Lost, ChangeKind::Lost)
-            }
-            _ => return None,
-        };
-        self.status.state = state;
-        self.status.last_seen = Some(gone_at);
-        Some((kind, gone_at))
+        if self.status.state != AgentState::Running {
+            return None;
+        }
+        let at = clock.unix(gone_at);
+        if has_shut_down {
+            self.status.state = AgentState::Stopped;
+            self.status.last_seen = Some(at);
+            return Some(self.change(ChangeKind::Stopped, at));
+        }
+        (now - gone_at >= GRACE_SECONDS).then(|| {
+            self.status.last_seen = Some(at);
+            self.be_lost(at)
+        })
     }
 
-    fn change(&self, kind: ChangeKind, at: f64) -> Change {
+    pub(super) fn be_lost(&mut self, at: f64) -> Change {
+        self.status.state = AgentState::Lost;
+        self.status.lost_at = Some(at);
+        self.due_back = None;
+        self.is_loss_told = true;
+        self.change(ChangeKind::Lost, at)
+    }
+
+    /// Takes the census into the status. Returns the change, if an instance is newly lost.
+    pub(super) fn follow_census(&mut self, clock: Clock, now: f64) -> Option<Change> {
+        let status = &mut self.status;
+        status.restarts = self.census.restarts;
+        status.recent_crashes = match status.state {
+            AgentState::Running | AgentState::Lost => self.census.recent_crashes(now),
+            AgentState::Stopped | AgentState::NotStarted => 0,
+        };
+        if status.state == AgentState::Lost {
+            status.lost_instances = 0;
+            self.census.lost = 0;
+            return None;
+        }
+        let earlier = std::mem::replace(&mut status.lost_instances, self.census.lost);
+        if self.census.lost == 0 {
+            status.lost_at = None;
+        }
+        if self.census.lost <= earlier {
+            return None;
+        }
+        let at = clock.unix(self.census.missing_since);
+        status.lost_at = Some(at);
+        self.is_loss_told = true;
+        Some(self.change(ChangeKind::InstanceLost, at))
+    }
+
+    /// Returns the change, unless the history has had enough of these for now.
+    pub(super) fn note_error(
+        &mut self,
+        instance: InstanceId,
+        text: String,
+        clock: Clock,
+        now: f64,
+    ) -> Option<Change> {
+        if std::mem::replace(&mut self.erring, instance) != instance {
+            self.told_errors = 0;
+        }
+        let is_repeated = self
+            .status
+            .current_error()
+            .is_some_and(|it| it.text == text);
+        let wait = match self.told_errors {
+            0 => 0.0,
+            1..PROMPT_ERRORS if !is_repeated => 0.0,
+            count => (5.0 * 2_f64.powi(count)).min(LONGEST_ERROR_WAIT_SECONDS),
+        };
+        let at = clock.unix(now);
+        self.status.last_error = Some(ReportedError {
+            at,
+            text: text.clone(),
+            is_current: true,
+        });
+        if now - self.error_told_at < wait {
+            return None;
+        }
+        self.told_errors += 1;
+        self.error_told_at = now;
+        Some(Change {
+            detail: text,
+            ..self.change(ChangeKind::Error, at)
+        })
+    }
+
+    pub(super) fn dismiss_error(&mut self) {
+        if let Some(error) = &mut self.status.last_error {
+            error.is_current = false;
+        }
+    }
+
+    pub(super) fn change(&self, kind: ChangeKind, at: f64) -> Change {
         Change {
             at,
             agent: self.status.name.clone(),
             host: self.status.host.clone().unwrap_or_default(),
             kind,
-        }
-    }
-}
-
-impl Roster {
-    /// One for each section, in the file's order, and then for each other agent that was seen.
-    pub(in crate::broker) fn agents(&self) -> Vec<AgentStatus> {
-        let mut seen: BTreeMap<&str, Vec<AgentStatus>> = BTreeMap::new();
-        for Record { status, .. } in self.records.values() {
-            seen.entry(&status.name).or_default().push(status.clone());
-        }
-        let mut agents = Vec::new();
-        for name in &self.sections.names {
-            let unseen = || {
-                vec![AgentStatus {
-                    name: name.clone(),
-                    ..AgentStatus::default()
-                }]
-            };
-            agents.extend(seen.remove(name.as_str()).unwrap_or_else(unseen));
-        }
-        agents.extend(
-            seen.into_values()
-                .flatten()
-                .filter(|it| it.state != AgentState::NotStarted),
-        );
-        agents
-    }
-
-    /// Takes the lost agents of that name as not started. Returns whether there was one.
-    pub(in crate::broker) fn forget(&mut self, name: &str) -> bool {
-        let before = self.records.len();
-        self.records
-            .retain(|key, record| key.name != name || record.status.state != AgentState::Lost);
-        self.records.len() < before
-    }
-
-    /// The broker has stopped, so it knows nothing more of those that were running.
-    pub(in crate::broker) fn disconnect_all(&mut self, now: f64) {
-        let connected = self.labels.values().map(|label| label.instance);
-        for id in Vec::from_iter(connected) {
-            self.instances
-                .entry(id)
-                .and_modify(|it| it.is_expected = it.has_connected);
-        }
-        for instance in self.instances.values_mut() {
-            instance.is_expected |= instance.awaited_until.iter().any(|until| now < *until);
-            (instance.closed_at, instance.left_at) = Default::default();
-        }
-        self.peers.clear();
-        self.labels.clear();
-        for record in self
-            .records
-            .values_mut()
-            .filter(|it| it.status.state == AgentState::Running)
-        {
-            record.count(&[], now);
-            record.status.state = AgentState::NotStarted;
-            record.status.last_seen = Some(now);
-            self.history
-                .push_back(record.change(ChangeKind::BrokerStopped, now));
-        }
-    }
-
-    /// Keeps the counts of a connection that has left.
-    pub(super) fn retire(&mut self, peer: &Peer, label: Label, now: f64) {
-        let Some(instance) = self
-            .instances
-            .get(&label.instance)
-            .filter(|it| !it.is_tool())
-        else {
-            return;
-        };
-        let key = AgentKey::of(instance);
-        // It may have come and gone between two updates.
-        if label.basis > Basis::Timing && !peer.is_unanswering {
-            self.arrive(&key, label.instance, now);
-        }
-        if let Some(record) = self.records.get_mut(&key) {
-            record.retired[peer.role as usize] += peer.traffic.total.messages;
-        }
-    }
-
-    pub(super) fn update_records(&mut self, served: &Settings, now: f64) {
-        let mut connections: HashMap<AgentKey, Vec<(&Peer, Label)>> = HashMap::new();
-        let peers = std::mem::take(&mut self.peers);
-        for peer in peers.values().filter(|peer| peer.role != Role::Settings) {
-            if let Some(&label) = self.labels.get(&peer.id)
-                && let Some(instance) = self
-                    .instances
-                    .get(&label.instance)
-                    .filter(|it| !it.is_tool())
-            {
-                connections
-                    .entry(AgentKey::of(instance))
-                    .or_default()
-                    .push((peer, label));
-            }
-        }
-        let live = |peers: &[(&Peer, Label)]| {
-            Vec::from_iter(
-                peers
-                    .iter()
-                    .filter(|(peer, label)| label.basis > Basis::Timing && !peer.is_unanswering)
-                    .map(|(_, label)| label.instance),
-            )
-        };
-        for (key, peers) in &connections {
-            if let Some(&latest) = live(peers).iter().max() {
-                self.arrive(key, latest, now);
-            }
-        }
-        let counted_at = if now - self.counted_at < SILENCE_SECONDS {
-            self.counted_at
-        } else {
-            now
-        };
-        for (key, record) in &mut self.records {
-            let peers = connections.get(key).map_or(&[][..], Vec::as_slice);
-            let live = live(peers);
-            let latest = self.instances.get(&record.instance);
-            record.count(peers, counted_at);
-            if let Some((kind, at)) = record.follow(
-                !live.is_empty(),
-                latest.is_some_and(|it| it.has_shut_down),
-                now,
-            ) {
-                self.news.push(record.change(kind, at));
-                self.history.push_back(record.change(kind, at));
-            }
-            let status = &mut record.status;
-            let is_long_ago = |at: &f64| now - at >= GRACE_SECONDS;
-            status.is_stranded = latest.is_some_and(|it| {
-                !it.has_shut_down && it.closed_at.iter().flatten().any(is_long_ago)
-            });
-            let has_lost = |role: &Role| {
-                latest
-                    .and_then(|it| it.left_at[*role as usize])
-                    .is_some_and(|at| now - at >= RECONNECTING_SECONDS)
-            };
-            status.lacks = [Role::Publisher, Role::Subscriber]
-                .into_iter()
-                .find(has_lost)
-                .filter(|_| !live.is_empty());
-            if !peers.is_empty() {
-                status.is_inferred = peers.iter().all(|(_, label)| label.basis != Basis::Certain);
-            }
-            let is_at_work = status.state == AgentState::Running || status.is_stranded;
-            let current = *self
-                .digests
-                .entry(key.name.clone())
-                .or_insert_with(|| instance::digest(served, &key.name));
-            let mut fetched = live
-                .iter()
-                .filter_map(|id| self.instances.get(id))
-                .chain(latest);
-            status.has_older_settings =
-                is_at_work && fetched.any(|it| it.has_older_settings(current, served));
-        }
-        self.peers = peers;
-        self.history
-            .drain(..self.history.len().saturating_sub(MAX_CHANGES));
-    }
-
-    fn arrive(&mut self, key: &AgentKey, id: InstanceId, now: f64) {
-        if !self.records.contains_key(key) {
-            self.make_room_for(key);
-        }
-        let Some(instance) = self.instances.get(&id) else {
-            return;
-        };
-        let host = self.host_of(instance);
-        let record = self.records.entry(key.clone()).or_default();
-        let status = &mut record.status;
-        status.name = key.name.clone();
-        status.address = key.address;
-        // Its computer's name comes with its first event, and its history must stay one agent's.
-        if let Some(earlier) = status
-            .host
-            .replace(host.clone())
-            .filter(|earlier| *earlier != host)
-        {
-            for change in self
-                .history
-                .iter_mut()
-                .filter(|it| it.agent == key.name && it.host == earlier)
-            {
-                change.host.clone_from(&host);
-            }
-        }
-        status.version = Some(instance.version.clone()).filter(|it| !it.is_empty());
-        status.is_board = instance.is_board;
-        record.instance = id;
-        if let Some((kind, at)) = record.follow(true, false, now) {
-            self.news.push(record.change(kind, at));
-            self.history.push_back(record.change(kind, at));
-        }
-    }
-
-    /// An agent that appears at a new address has moved there, as with a new lease from DHCP.
-    fn make_room_for(&mut self, key: &AgentKey) {
-        let has_ended = |record: &Record| record.status.state != AgentState::Running;
-        self.records
-            .retain(|other, record| other.name != key.name || !has_ended(record));
-        if self.records.len() >= MAX_RECORDS {
-            let seen = |record: &Record| record.status.last_seen.unwrap_or(f64::MAX);
-            let oldest = self
-                .records
-                .iter()
-                .min_by(|a, b| seen(a.1).total_cmp(&seen(b.1)))
-                .map(|(key, _)| key.clone());
-            self.records
-                .retain(|other, record| Some(other) != oldest.as_ref() || !has_ended(record));
+            detail: String::new(),
         }
     }
 }

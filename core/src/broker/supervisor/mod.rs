@@ -2,6 +2,7 @@
 
 mod advertising;
 mod agents;
+mod history;
 mod keys;
 mod news;
 mod problems;
@@ -21,7 +22,7 @@ use super::edit::envelope::Offer;
 use super::engine::{Departure, Order};
 use super::launch::Launched;
 use super::report::{Report, Reporter};
-use super::roster::Roster;
+use super::roster::{Clock, Roster};
 use super::status::{self, StatusCell};
 use super::{Command, Count, Failure, Level, Options, Reply, Request, State, Status};
 use crate::discovery::Advertising;
@@ -45,8 +46,9 @@ pub(super) struct Supervisor {
     roster: Roster,
     /// Connections that have ended in a way that is worth a line, until their agents are known.
     departures: HashMap<u64, (Departure, Count)>,
-    roll_call: Option<agents::RollCall>,
-    saving: agents::Saving,
+    /// Until when publishers are asked for their answers to `info`.
+    hearing_until: f64,
+    saving: history::Saving,
     checked: problems::Checked,
     editing: Editing,
     state: state::StateAccess,
@@ -94,7 +96,7 @@ impl Supervisor {
             advertising,
             roster: Roster::default(),
             departures: HashMap::new(),
-            roll_call: None,
+            hearing_until: 0.0,
             saving: Default::default(),
             checked: Default::default(),
             logger_heard_at: Instant::now(),
@@ -103,7 +105,9 @@ impl Supervisor {
             key_problems: Vec::new(),
             revoked: Vec::new(),
         };
+        this.roster.clock = Clock::start();
         this.restore_history();
+        this.follow_watched();
         this.roster.own_name = host::name();
         if this.options.starts_stopped {
             this.release_state();
@@ -149,6 +153,9 @@ impl Supervisor {
     }
 
     fn handle(&mut self, command: Command) -> Result<Reply, Failure> {
+        if let Command::Publish(frames) = &command {
+            self.prepare_for(frames);
+        }
         match (command, &mut self.launched) {
             (Command::Start | Command::Relaunch, None) => self.start()?,
             (Command::Relaunch, Some(_)) => self.relaunch()?,
@@ -158,7 +165,7 @@ impl Supervisor {
                 self.stop();
                 self.log(Level::Info, "Stopped");
             }
-            (Command::Pause | Command::Resume | Command::Publish(_), None) => {
+            (Command::Pause | Command::Resume | Command::Publish(_) | Command::Tell(..), None) => {
                 return Err(Failure::new("the broker is not running"));
             }
             (Command::Pause, Some(launched)) if self.status.state == State::Running => {
@@ -185,6 +192,7 @@ impl Supervisor {
                     launched.carry_out(Order::Watch(watched.clone().into()));
                 }
                 self.options.watched = watched;
+                self.follow_watched();
             }
             (Command::SetRoom(room), _) => {
                 (self.status.room, self.options.room) = (room.clone(), room);
@@ -207,7 +215,13 @@ impl Supervisor {
             }
             (Command::Enrol(key), _) => self.enrol(&key)?,
             (Command::Revoke(key), _) => self.revoke(key)?,
-            (Command::Forget(agent), _) => self.saving.is_due |= self.roster.forget(&agent),
+            (Command::Forget(target), _) => {
+                self.roster.forget(&target);
+                self.saving.is_due = true;
+            }
+            (Command::Tell(instruction, targets), Some(_)) => {
+                return self.tell(instruction, &targets);
+            }
             #[cfg(test)]
             (Command::Panic, launched) => {
                 if let Some(launched) = launched {
@@ -333,7 +347,8 @@ impl Supervisor {
         };
         self.describe_launch();
         self.read_revoked();
-        self.roster.expect_agents(crate::now());
+        let now = self.now();
+        self.roster.expect_agents(now);
         self.follow_editing();
         if let Some(launched) = &mut self.launched {
             launched.accept_peers();
@@ -371,7 +386,7 @@ impl Supervisor {
         self.follow_editing();
         self.follow_reports();
         self.follow_agents();
-        self.roster.disconnect_all(crate::now());
+        self.roster.disconnect_all(crate::now(), true);
         self.saving.is_due |= !self.status.history.is_empty();
         self.save_history(true);
         self.release_state();

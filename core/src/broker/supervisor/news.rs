@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::Supervisor;
-use crate::broker::engine::Departure;
+use crate::broker::engine::{Departure, is_overheard};
 use crate::broker::launch::Launched;
 use crate::broker::report::Report;
+use crate::broker::roster::Ending;
 use crate::broker::{Count, Level, LogLine, Peer, Rate, Refusal};
 use crate::text::counted;
 use crate::{Value, topic, wire};
@@ -28,13 +29,14 @@ impl Supervisor {
     }
 
     pub(super) fn follow_report(&mut self, report: Report) {
+        let now = self.now();
         match report {
             Report::Log(line) => self.cell.log(line),
             Report::Peers {
                 peers,
                 have_changed,
             } => {
-                self.roster.set_peers(peers, have_changed, crate::now());
+                self.roster.set_peers(peers, have_changed, now);
             }
             Report::Fetched(fetch) => {
                 let text = format!(
@@ -43,10 +45,14 @@ impl Supervisor {
                 );
                 self.cell.log(LogLine::new(Level::Info, text));
                 self.roster.note_fetch(&fetch);
-                self.note_start(&fetch.agent);
             }
             Report::Refused(refusal) => self.note_refusal(refusal),
-            Report::Overheard { peer, message } => self.overhear(peer, &message),
+            Report::Overheard(copies) => {
+                for copy in copies {
+                    self.overhear(copy.peer, &copy.message);
+                }
+            }
+            Report::Beats(beats) => self.roster.note_beats(beats),
             Report::Departed {
                 peer,
                 departure,
@@ -56,13 +62,17 @@ impl Supervisor {
     }
 
     fn note_departure(&mut self, peer: Peer, departure: Departure, lost: Count) {
-        let was_closed = matches!(departure, Departure::Closed) && self.launched.is_some();
+        let ending = match departure {
+            Departure::Closed => Ending::Closed,
+            Departure::Refused(_) => Ending::Denied,
+            _ => Ending::Left,
+        };
         match departure {
             Departure::Refused(refusal) if lost.messages == 0 => self.note_refusal(refusal),
             Departure::Left | Departure::Closed if lost.messages == 0 => {}
             departure => _ = self.departures.insert(peer.id, (departure, lost)),
         }
-        self.roster.note_departure(peer, was_closed);
+        self.roster.note_departure(peer, ending);
     }
 
     pub(super) fn log_departures(&mut self, left: &[Peer]) {
@@ -109,14 +119,20 @@ impl Supervisor {
     }
 
     fn overhear(&mut self, peer: Option<u64>, message: &wire::Message) {
+        let name = str::from_utf8(message.topic()).unwrap_or_default();
+        if let Some(peer) = peer
+            && !is_overheard(message.topic())
+        {
+            return self.roster.note_sample(peer, message);
+        }
         let Ok(payload) = wire::decode(message).payload else {
             return;
         };
-        match (str::from_utf8(message.topic()).unwrap_or_default(), peer) {
-            (topic::AGENT_EVENT, Some(peer)) => {
-                self.roster.note_event(peer, &payload, crate::now())
-            }
-            (topic::CLOCKSYNC, Some(peer)) => self.roster.note_clock(peer, &payload, crate::now()),
+        let at = message.received_at();
+        match (name, peer) {
+            (topic::AGENT_EVENT, Some(peer)) => self.roster.note_event(peer, &payload, at),
+            (topic::CLOCKSYNC, Some(peer)) => self.roster.note_clock(peer, &payload, at),
+            (topic::INFO, Some(peer)) => self.roster.note_info(peer, &payload, at),
             (topic::CONTROL, _)
                 if let Some(command) = payload.get("cmd").and_then(Value::as_str) =>
             {

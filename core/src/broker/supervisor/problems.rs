@@ -1,12 +1,12 @@
 //! Keeps the list of problems in the status.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::Supervisor;
 use crate::Severity;
-use crate::broker::State;
+use crate::broker::{Refusal, State};
 use crate::discovery::Advertising;
-use crate::health::{self, Facts, Problem, Remedy};
+use crate::health::{self, AgentState, Facts, Loss, Problem, Remedy};
 use crate::settings::{Role, Settings, Tag};
 use crate::text::{self, counted};
 
@@ -23,6 +23,8 @@ pub(super) struct Checked {
     live: Vec<String>,
     file: (f64, Vec<Problem>),
     computer: (f64, Vec<Problem>),
+    /// When each problem that is listed began, by its key.
+    beginnings: HashMap<String, f64>,
 }
 
 impl Supervisor {
@@ -30,7 +32,8 @@ impl Supervisor {
         let mut problems = self.problems_of_broker();
         if let Some(settings) = self.status.served.clone() {
             self.recheck(&settings);
-            let requests = self.roster.unanswered_requests(crate::now());
+            let now = self.now();
+            let requests = self.roster.unanswered_requests(now);
             problems.extend(health::problems_of_agents(Facts {
                 settings: &settings,
                 agents: &self.status.agents,
@@ -54,6 +57,17 @@ impl Supervisor {
                 format!("{} are left out.", text::count(excess.len() as u64)),
             )
         }));
+        let earlier = std::mem::take(&mut self.checked.beginnings);
+        for problem in &mut problems {
+            let key = problem.key();
+            let since = earlier
+                .get(&key)
+                .copied()
+                .or(problem.since)
+                .unwrap_or_else(crate::now);
+            problem.since = Some(since);
+            self.checked.beginnings.insert(key, since);
+        }
         self.status.problems = problems.into();
     }
 
@@ -173,25 +187,65 @@ impl Supervisor {
                 cause,
             )
         }));
-        for refusal in status
-            .refusals
-            .iter()
-            .filter(|it| crate::now() - it.last_at < REFUSAL_SECONDS)
-        {
-            let place = refusal
-                .host
-                .map_or("this computer".to_owned(), |host| host.to_string());
-            let message = format!("A client at {place} was refused: {}.", refusal.reason);
-            problems.push(Problem::new(
-                "refused",
-                Warning,
-                message,
-                format!(
-                    "It has made {}.",
-                    counted(refusal.attempts as usize, "attempt")
-                ),
-            ));
-        }
+        let refusals = status.refusals.iter();
+        let recent = refusals.filter(|it| crate::now() - it.last_at < REFUSAL_SECONDS);
+        problems.extend(recent.filter_map(|it| self.problem_of_refusal(it)));
         problems
+    }
+
+    /// There is none if an agent's loss says the same.
+    fn problem_of_refusal(&self, refusal: &Refusal) -> Option<Problem> {
+        let address = self.roster.remote(refusal.host);
+        let mut lost = self
+            .status
+            .agents
+            .iter()
+            .filter(|it| it.state == AgentState::Lost);
+        if refusal.is_revoked && lost.any(|it| it.loss == Loss::Denied && it.address == address) {
+            return None;
+        }
+        let place = refusal
+            .host
+            .map_or("this computer".to_owned(), |host| host.to_string());
+        let attempts = format!(
+            "It has made {}.",
+            counted(refusal.attempts as usize, "attempt")
+        );
+        let (Some((kind, tried)), Some(bound)) = (&refusal.misplaced, &self.status.bound) else {
+            let message = format!("A client at {place} was refused: {}.", refusal.reason);
+            return Some(Problem::new(
+                "refused",
+                Severity::Warning,
+                message,
+                attempts,
+            ));
+        };
+        let socket_of = |role: Role| {
+            let (_, at) = bound.by_role()[role as usize];
+            let number = at
+                .port()
+                .map_or(at.to_string(), |port| format!("port {port}"));
+            format!("{number} (the {})", role.socket_name())
+        };
+        let advice = match kind.as_str() {
+            "PUB" | "XPUB" => format!("Publish to {}", socket_of(Role::Publisher)),
+            "SUB" | "XSUB" => format!("Subscribe at {}", socket_of(Role::Subscriber)),
+            "REQ" | "DEALER" => format!("Ask at {}", socket_of(Role::Settings)),
+            _ => format!(
+                "Use a PUB socket at {}, or a SUB socket at {}",
+                socket_of(Role::Publisher),
+                socket_of(Role::Subscriber)
+            ),
+        };
+        let message = format!(
+            "A {kind} socket at {place} connects to {}, where it cannot work. {advice}.",
+            socket_of(*tried)
+        );
+        Some(Problem::new(
+            "wrong-port",
+            Severity::Warning,
+            message,
+            attempts,
+        ))
     }
 }

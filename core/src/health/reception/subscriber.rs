@@ -127,7 +127,7 @@ impl From<&AgentStatus> for Identity {
             version: agent.version.clone().unwrap_or_default(),
             inferred: agent.is_inferred,
             is_board: agent.is_board,
-            sub_topic: None,
+            ..Self::default()
         }
     }
 }

@@ -19,6 +19,7 @@ pub(crate) use batch::Batch;
 use batch::HeldBatch;
 use lateness::Lateness;
 use placing::{Decision, Placer};
+pub(crate) use steadiness::Steadiness;
 use unit::UnitGuess;
 
 use super::pace::LEAST_SILENCE;

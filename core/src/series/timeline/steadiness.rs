@@ -14,7 +14,7 @@ const HICCUP_SECONDS: f64 = 1.0;
 const STALE_PERIODS: f64 = 10.0;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Steadiness {
+pub(crate) struct Steadiness {
     /// Since the latest burst of messages began.
     interval: f64,
     /// The pace that is being tried: its period, and for how many intervals and how long it has held.
@@ -28,13 +28,13 @@ pub(super) struct Steadiness {
 
 impl Steadiness {
     /// It is infinite unless the sender is steady.
-    pub(super) fn stale_after(&self) -> f64 {
+    pub(crate) fn stale_after(&self) -> f64 {
         let silence = |period: f64| (STALE_PERIODS * period).max(LEAST_SILENCE);
         self.steady_period.map_or(f64::INFINITY, silence)
     }
 
     /// Takes the time from one message to the next.
-    pub(super) fn add(&mut self, step: f64) {
+    pub(crate) fn add(&mut self, step: f64) {
         self.interval += step;
         if self.interval <= self.period / 2.0 {
             return;

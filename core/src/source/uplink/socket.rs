@@ -99,7 +99,7 @@ fn lost_connection(error: io::Error) -> io::Error {
 
 pub(super) fn broken_protocol(fault: Fault) -> io::Error {
     io::Error::other(match fault {
-        Fault::OtherSocketType => "that port is not for publishers".to_owned(),
+        Fault::OtherSocketType(_) => "that port is not for publishers".to_owned(),
         Fault::Other(reason) => reason,
         _ => "it does not answer as a MADS broker does".to_owned(),
     })

@@ -1,5 +1,6 @@
 //! The broker that the session is about, in this window or elsewhere.
 
+mod agents;
 mod capabilities;
 mod destination;
 mod elsewhere;
@@ -142,7 +143,7 @@ impl BrokerModel {
             };
             match send() {
                 Ok(Reply::Published(receivers)) => on_sent(receivers, outbox),
-                Ok(Reply::Done) => {}
+                Ok(_) => {}
                 Err(error) => {
                     outbox.notify(Tone::Error, format!("Nothing was sent, because {error}."))
                 }
@@ -153,8 +154,8 @@ impl BrokerModel {
     pub fn update(&mut self, intent: BrokerIntent, effects: &mut Effects) {
         match intent {
             BrokerIntent::Command(command) => self.command(command, effects),
-            BrokerIntent::Control(control) => {
-                self.tell_agents(topic::CONTROL, ("cmd", control.name().into()), effects)
+            BrokerIntent::TellAll(instruction) => {
+                self.tell_agents(topic::CONTROL, ("cmd", instruction.name().into()), effects)
             }
             BrokerIntent::PauseLogger(pause) => {
                 self.tell_agents(topic::METADATA, ("pause", Value::Bool(pause)), effects)
@@ -217,6 +218,9 @@ impl BrokerModel {
         if !was_observed {
             self.watched_since = effects.now;
             self.overflows_seen = self.status.counters.overflows;
+        }
+        if was_observed && earlier.started_at == self.status.started_at {
+            self.tell_of_calls(&earlier.roll_calls, effects);
         }
         if earlier.served_tag != self.status.served_tag {
             self.routing = self

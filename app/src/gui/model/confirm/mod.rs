@@ -6,6 +6,7 @@ mod tests;
 
 pub use facts::Facts;
 use mads_core::broker::Command;
+use mads_core::health::Instruction;
 use mads_core::settings::{Exposure, Role};
 use mads_core::text::counted;
 use mads_core::topic::CONTROL;
@@ -65,14 +66,25 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
                 "Nothing passes between agents until it starts again, and messages may be lost.";
             ask("Stop the broker?", &about_agents(facts, effect), "Stop now")
         }
-        Intent::Broker(BrokerIntent::Control(command)) => {
-            let text = "A command cannot be sent to one agent. Every agent that accepts remote \
-                        control gets it.";
+        Intent::Broker(BrokerIntent::TellAll(instruction)) => {
+            let effect = match instruction {
+                Instruction::Restart => "Each starts again, with the settings as they are now.",
+                Instruction::Shutdown => {
+                    "Each ends, and has to be started again on its own computer."
+                }
+                Instruction::Info => "Each publishes its settings on the topic info.",
+            };
             ask(
-                &format!("Send {} to every agent?", command.name()),
-                &[format!("{text} {}", command.effect())],
+                &format!("Send {} to every agent?", instruction.name()),
+                &[format!(
+                    "Every agent that accepts remote control gets it. {effect}"
+                )],
                 "Send to all",
             )
+        }
+        Intent::Broker(BrokerIntent::Command(Command::Tell(Instruction::Shutdown, _))) => {
+            let text = "It ends, and has to be started again on its own computer.";
+            ask("Stop this agent?", &[text.into()], "Stop it now")
         }
         Intent::Security(SecurityIntent::Encrypt(true)) => {
             let effect = "The broker restarts, and agents cannot connect until they are started \

@@ -3,7 +3,6 @@ use mads_core::settings::{Settings, loopback_sections};
 use mads_core::wire::Encoding;
 
 use super::*;
-use crate::gui::model::intent::Control;
 use crate::gui::model::session::Risks;
 
 /// The title, and the labels of the answers.
@@ -87,7 +86,15 @@ fn what_cannot_be_taken_back_is_always_asked() {
             "Turn off encryption? Stop encrypting",
         ),
         (
-            BrokerIntent::Control(Control::Shutdown).into(),
+            Command::Tell(Instruction::Shutdown, vec!["a".into()]).into(),
+            "Stop this agent? Stop it now",
+        ),
+        (
+            Command::Tell(Instruction::Restart, vec!["a".into()]).into(),
+            "",
+        ),
+        (
+            BrokerIntent::TellAll(Instruction::Shutdown).into(),
             "Send shutdown to every agent? Send to all",
         ),
         (

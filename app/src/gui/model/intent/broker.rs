@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use derive_more::From;
 use mads_core::broker::Command;
+use mads_core::health::Instruction;
 use mads_core::keys::{NamedKey, PublicKey};
 use mads_core::password::Password;
 
@@ -12,7 +13,7 @@ pub enum BrokerIntent {
     #[from]
     Command(Command),
     /// Sends a command to every agent.
-    Control(Control),
+    TellAll(Instruction),
     PauseLogger(bool),
     /// Narrows what the window sees to these subscriptions, or widens it if there are none.
     Watch(Vec<String>),
@@ -26,32 +27,6 @@ pub enum BrokerIntent {
     },
     /// Stops the broker that serves this window's file, and serves it from here.
     TakeOver,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Control {
-    Restart,
-    Shutdown,
-    Info,
-}
-
-impl Control {
-    /// As agents know it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Restart => "restart",
-            Self::Shutdown => "shutdown",
-            Self::Info => "info",
-        }
-    }
-
-    pub fn effect(self) -> &'static str {
-        match self {
-            Self::Restart => "Each starts again, with the settings as they are now.",
-            Self::Shutdown => "Each ends, and has to be started again on its own computer.",
-            Self::Info => "Each publishes its settings on the topic info.",
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -16,7 +16,7 @@ mod shell;
 mod sources;
 
 pub use alarms::{AlarmsIntent, ProblemsIntent};
-pub use broker::{BrokerIntent, Control, SecurityIntent};
+pub use broker::{BrokerIntent, SecurityIntent};
 use derive_more::From;
 pub use files::{Contents, FileIntent, Purpose};
 use mads_core::broker::Command;

@@ -1,14 +1,16 @@
 //! All that is wrong with the network, less what the user has silenced; and the doctor's checks.
 
+mod agents;
 mod exchanges;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+pub use agents::word_for;
 use exchanges::ExchangeProblems;
 use mads_core::Severity;
 use mads_core::alarm::AlarmStatus;
-use mads_core::health::{Check, Examination, Problem};
+use mads_core::health::{AgentKey, AgentStatus, Check, Examination, Problem};
 
 use crate::gui::model::alarms::AlarmsModel;
 use crate::gui::model::broker::BrokerModel;
@@ -49,6 +51,7 @@ struct Revision {
 pub struct ProblemsModel {
     /// The errors and warnings that are not silenced, the worst first. The toolbar counts these.
     pub open: Vec<Problem>,
+    by_agent: HashMap<String, Vec<usize>>,
     pub notes: Vec<Problem>,
     pub silenced_problems: Vec<Problem>,
     /// What those were made from, and when.
@@ -61,8 +64,8 @@ pub struct ProblemsModel {
     silenced: BTreeSet<String>,
     /// What the silenced problems are remembered under, if they are.
     network: Option<String>,
-    /// The keys of the losses that the user has been told of.
-    announced: BTreeSet<String>,
+    /// The agents whose losses the user has been told of.
+    announced: BTreeSet<AgentKey>,
     /// The options from the command line, which apply to every examination.
     usual: Examination,
     pub is_examining: bool,
@@ -181,37 +184,31 @@ impl ProblemsModel {
             .extract_if(.., |it| self.silenced.contains(&it.key()))
             .collect();
         self.notes = all.split_off(all.partition_point(|it| it.severity != Severity::Note));
+        self.by_agent = agents::index(&all);
         self.open = all;
     }
 
     /// One that was lost before this window looked is in the list, and is no news.
     fn announce_losses(&mut self, broker: &BrokerModel, effects: &mut Effects) {
-        let losses = Vec::from_iter(self.open.iter().filter(|it| it.code == "agent-lost"));
-        let is_recent = |problem: &Problem| {
-            let agents = broker
-                .status
-                .agents
-                .iter()
-                .filter(|it| problem.agent.as_ref() == Some(&it.name));
-            agents
-                .filter_map(|it| it.last_seen)
-                .any(|at| at >= broker.watched_since)
+        let is_lost = |it: &&AgentStatus| {
+            let is_recent = it.lost_at.is_some_and(|at| at >= broker.watched_since);
+            (is_recent || it.recent_crashes > 0) && self.of_agent(it).next().is_some()
         };
-        let news = losses
-            .iter()
-            .filter(|it| !self.announced.contains(&it.key()) && is_recent(it));
+        let lost = Vec::from_iter(broker.status.agents.iter().filter(is_lost));
+        let news = lost.iter().filter(|it| !self.announced.contains(&it.key()));
         match Vec::from_iter(news)[..] {
             [] => {}
-            [only] => effects.alerts.push(only.message.clone()),
+            [only] => effects
+                .alerts
+                .extend(self.of_agent(only).next().map(|it| it.message.clone())),
             ref several => {
-                let names =
-                    mads_core::text::list(several.iter().filter_map(|it| it.agent.as_ref()), 5);
+                let names = mads_core::text::list(several.iter().map(|it| &it.name), 5);
                 effects
                     .alerts
                     .push(format!("These agents are lost: {names}."));
             }
         }
-        self.announced = losses.into_iter().map(Problem::key).collect();
+        self.announced = lost.into_iter().map(AgentStatus::key).collect();
     }
 
     fn examine(&mut self, broker: &BrokerModel, sources: &Sources, effects: &mut Effects) {

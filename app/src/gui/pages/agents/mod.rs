@@ -135,10 +135,7 @@ impl AgentsPage {
         match subject {
             Subject::Agents => {
                 inputs.dim_if_stale(ui);
-                if self
-                    .agents
-                    .table_ui(ui, AgentsInputs { broker, sources }, intents)
-                {
+                if self.agents.table_ui(ui, AgentsInputs::of(session), intents) {
                     self.lower = Lower::Details;
                 }
             }
@@ -178,15 +175,12 @@ impl AgentsPage {
         inputs: PageInputs<'_>,
         intents: &mut Vec<Intent>,
     ) {
-        let Session {
-            broker, sources, ..
-        } = inputs.session;
         if subject == Subject::Runs {
-            self.runs.details_ui(ui, sources, intents);
+            self.runs.details_ui(ui, &inputs.session.sources, intents);
         } else {
             inputs.dim_if_stale(ui);
             self.agents
-                .details_ui(ui, AgentsInputs { broker, sources }, intents);
+                .details_ui(ui, AgentsInputs::of(inputs.session), intents);
         }
     }
 

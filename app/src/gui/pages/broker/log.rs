@@ -26,7 +26,8 @@ pub fn log_ui(ui: &mut Ui, whole: &VecDeque<LogLine>, filter: &mut Filter) {
             && (word.is_empty() || line.text.to_lowercase().contains(&word))
     };
     let log = Vec::from_iter(whole.iter().filter(is_shown));
-    let stamp = |line: &LogLine| units::local_time(line.time, "%H:%M:%S");
+    let now = mads_core::now();
+    let stamp = |line: &LogLine| units::dated_time(line.time, now);
     widgets::sides(
         ui,
         |ui| {

@@ -1,5 +1,6 @@
 //! Saving, going back, and what a save leaves to be done.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use eframe::egui::{Frame, Margin, Panel, Popup, RichText, ScrollArea, Ui};
@@ -12,7 +13,7 @@ use super::inputs::Inputs;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{format, icons, widgets};
-use crate::gui::model::intent::{Banner, BrokerIntent, Control, Intent, SettingsIntent};
+use crate::gui::model::intent::{Banner, Intent, SettingsIntent};
 use crate::units;
 
 /// They take the rest of a row, from its right.
@@ -155,19 +156,23 @@ fn consequences(inputs: Inputs<'_>) -> Vec<Banner> {
         let buttons = [("Relaunch to apply", Command::Relaunch.into())];
         notices.push(Banner::new(Tone::Info, text.to_owned(), buttons));
     }
-    // One whose section has gone would not start again, and is among the problems.
-    let served = &inputs.session.broker.routing;
-    let outdated = status.agents_with_older_settings().into_iter();
-    let outdated = list(outdated.filter(|name| served.agent(name).is_some()), 8);
+    let broker = &inputs.session.broker;
+    let outdated = BTreeSet::from_iter(broker.outdated_agents().into_iter().map(|it| &it.name));
     if !outdated.is_empty() {
         let text = format!(
-            "Agents read their settings only when they start. These still use the old settings: {outdated}."
+            "Agents read their settings only when they start. These still use the old settings: {}.",
+            list(&outdated, 8)
         );
-        let buttons = [(
-            "Restart all agents",
-            BrokerIntent::Control(Control::Restart).into(),
-        )];
-        notices.push(Banner::new(Tone::Info, text, buttons));
+        let label = if outdated.len() == 1 {
+            "Restart it"
+        } else {
+            "Restart them"
+        };
+        let mut notice = Banner::new(Tone::Info, text, []);
+        notice
+            .buttons
+            .extend(broker.restart_of_outdated().map(|it| (label, it)));
+        notices.push(notice);
     }
     notices
 }

@@ -12,7 +12,7 @@ use super::rows::{Look, MAX_ROWS, more_ui, name_ui, reason_ui, row_ui};
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::broker::BrokerModel;
-use crate::gui::model::intent::{BrokerIntent, Control, Intent, SettingsIntent};
+use crate::gui::model::intent::{Intent, SettingsIntent};
 
 pub fn receivers_ui(
     ui: &mut Ui,
@@ -48,12 +48,12 @@ pub fn receivers_ui(
 }
 
 pub fn restart_button(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>) {
-    if broker.rights.control
-        && widgets::button(ui, icons::ARROWS_CLOCKWISE, "Restart all agents")
-            .on_hover_text("MADS has no command for one agent alone")
-            .clicked()
-    {
-        intents.push(BrokerIntent::Control(Control::Restart).into());
+    let Some(restart) = broker.restart_of_outdated() else {
+        return;
+    };
+    let label = "Restart the agents with older settings";
+    if widgets::button(ui, icons::ARROWS_CLOCKWISE, label).clicked() {
+        intents.push(restart);
     }
 }
 

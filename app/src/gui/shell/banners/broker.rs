@@ -103,6 +103,9 @@ pub fn broker_banners(broker: &BrokerModel, draft: &Draft) -> Vec<Banner> {
             [edit()],
         ));
     }
+    if let Some(call) = broker.open_call() {
+        banners.push(Banner::new(Tone::Info, call.summary(), []));
+    }
     if status.counters.overflows > broker.overflows_seen {
         let text = "A subscriber fell too far behind and was disconnected, so it lost messages. \
                     The log names it.";

@@ -3,7 +3,7 @@
 use eframe::egui::{Button, CollapsingHeader, Label, RichText, ScrollArea, Ui};
 use mads_core::admin::Rights;
 use mads_core::broker::Command;
-use mads_core::health::{Check, Problem, Remedy};
+use mads_core::health::{Check, Instruction, Problem, Remedy};
 use mads_core::settings::Edit;
 use mads_core::text::{counted, excerpt};
 
@@ -12,7 +12,7 @@ use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::intent::{
-    AlarmsIntent, BrokerIntent, Control, Intent, Pane, ProblemsIntent, SettingsIntent, ShellIntent,
+    AlarmsIntent, Intent, Pane, ProblemsIntent, SettingsIntent, ShellIntent,
 };
 use crate::gui::model::problems::ProblemsModel;
 use crate::gui::model::session::Session;
@@ -192,6 +192,12 @@ fn problem_ui(
     ui.spacing_mut().item_spacing.y = 2.0;
     widgets::statement(ui, problem.severity.into(), &excerpt(&problem.message, 600));
     let mut evidence = excerpt(&problem.evidence, 600);
+    if let Some(since) = problem.since
+        && !problem.is_in_file()
+    {
+        let time = units::dated_time(since, session.sources.now);
+        evidence = format!("Since {time}  ·  {evidence}");
+    }
     if let Some(Remedy::Edit(fix)) = &problem.remedy
         && let Some(note) = fix.note()
     {
@@ -273,6 +279,15 @@ fn buttons_ui(
             if let Some(steps) = steps_of(remedy, problem, rights) {
                 remedy_button_ui(ui, steps, intents);
             }
+            // An error that did no harm needs no restart.
+            if let Remedy::Restart(targets) = remedy
+                && let [target] = &targets[..]
+                && problem.code == "agent-error"
+                && rights.control
+                && widgets::icon_button(ui, icons::CHECK, "Dismiss the error").clicked()
+            {
+                intents.push(Command::Forget(target.clone()).into());
+            }
         }
         None => {}
     }
@@ -304,11 +319,22 @@ fn steps_of(remedy: &Remedy, problem: &Problem, rights: Rights) -> Option<(Strin
         ),
         Remedy::Resume => command("End the pause", Command::Resume.into()),
         Remedy::Relaunch => command("Relaunch to apply", Command::Relaunch.into()),
-        Remedy::RestartAgents => command(
-            "Restart all agents",
-            BrokerIntent::Control(Control::Restart).into(),
+        Remedy::Restart(targets) => command(
+            if targets.len() == 1 {
+                "Restart it"
+            } else {
+                "Restart them"
+            },
+            Command::Tell(Instruction::Restart, targets.clone()).into(),
         ),
-        Remedy::Forget(name) => command("I stopped it", Command::Forget(name.clone()).into()),
+        Remedy::Forget(target) => {
+            let label = match problem.concerned.len() {
+                _ if problem.code == "agent-error" => "Dismiss the error",
+                0 | 1 => "I stopped it",
+                _ => "I stopped them",
+            };
+            command(label, Command::Forget(target.clone()).into())
+        }
         Remedy::Acknowledge(..) | Remedy::ForgetSenders(_) | Remedy::DismissMissed => None,
     }
 }

@@ -1,10 +1,11 @@
 mod bounds;
 mod outages;
+mod watching;
 
 use std::time::Duration;
 
-use super::connection::MAX_COUNTED_TOPICS;
 use super::fake::{Rig, handshake, message};
+use super::ledger::MAX_COUNTED_TOPICS;
 use super::*;
 use crate::broker::Peer;
 use crate::settings::{Prefix, Settings};

@@ -54,29 +54,37 @@ impl<'a> From<&'a AgentEvent> for Happening<'a> {
 }
 
 impl<'a> From<&'a Change> for Happening<'a> {
-    fn from(
-        Change {
-            at,
-            agent,
-            host,
-            kind,
-        }: &'a Change,
-    ) -> Self {
-        let (word, detail) = match kind {
-            ChangeKind::Connected => ("connected", ""),
-            ChangeKind::Stopped => ("shutdown", ""),
-            ChangeKind::Lost => ("lost", ""),
-            ChangeKind::BrokerStopped => ("disconnected", "(the broker stopped)"),
+    fn from(change: &'a Change) -> Self {
+        use ChangeKind as Kind;
+        let (kind, detail) = match change.kind {
+            Kind::Connected => ("connected", ""),
+            Kind::Stopped => ("shutdown", ""),
+            Kind::Lost => ("lost", ""),
+            Kind::InstanceLost => ("instance lost", "(others still run)"),
+            Kind::Crashed => ("crashed", "(and started again)"),
+            Kind::Error => ("error", change.detail.as_str()),
+            Kind::BrokerStopped => ("disconnected", "(the broker stopped)"),
+            Kind::BrokerLost => (
+                "disconnected",
+                "(the broker was killed, or its computer went down)",
+            ),
         };
         Self {
-            at: *at,
-            agent,
-            host,
-            kind: word,
+            at: change.at,
+            agent: &change.agent,
+            host: &change.host,
+            kind,
             detail,
-            is_running: Some(*kind == ChangeKind::Connected),
+            is_running: match change.kind {
+                Kind::Connected => Some(true),
+                Kind::InstanceLost | Kind::Crashed | Kind::Error => None,
+                Kind::Stopped | Kind::Lost | Kind::BrokerStopped | Kind::BrokerLost => Some(false),
+            },
             simulated_at: None,
-            is_error: *kind == ChangeKind::Lost,
+            is_error: !matches!(
+                change.kind,
+                Kind::Connected | Kind::Stopped | Kind::BrokerStopped
+            ),
         }
     }
 }
@@ -120,10 +128,11 @@ pub fn happenings<'a>(
         let near = all[all.partition_point(|it| it.at < seen.at - SAME_SECONDS)..]
             .iter()
             .take_while(|it| it.at <= seen.at + SAME_SECONDS);
-        seen.is_error
-            || !near
-                .into_iter()
-                .any(|own| (own.agent, own.is_running) == (seen.agent, seen.is_running))
+        let mut own = near.filter(|it| it.agent == seen.agent);
+        match seen.kind {
+            "error" => !own.any(|it| it.is_error),
+            _ => seen.is_error || !own.any(|it| it.is_running == seen.is_running),
+        }
     };
     let seen = Vec::from_iter(
         broker

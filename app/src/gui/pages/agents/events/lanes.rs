@@ -56,8 +56,8 @@ pub fn lanes_ui(ui: &mut Ui, events: &[Happening<'_>], end: f64) {
         } else {
             String::new()
         };
-        let format = if end - start > 86_400.0 {
-            "%m-%d %H:%M"
+        let format = if units::local_time(start, "%F") != units::local_time(end, "%F") {
+            "%a %b %-d %H:%M"
         } else {
             "%H:%M:%S"
         };

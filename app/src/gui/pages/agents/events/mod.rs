@@ -163,7 +163,7 @@ fn events_ui(
             let (to_plots, is_clicked) = widgets::sides(
                 ui,
                 |ui| widgets::icon_button(ui, icons::CHART_LINE, &name),
-                |ui| event_ui(ui, event),
+                |ui| event_ui(ui, event, end),
             );
             if to_plots.clicked() {
                 intents.push(show(event));
@@ -177,12 +177,12 @@ fn events_ui(
 }
 
 /// Returns whether it was clicked.
-fn event_ui(ui: &mut Ui, event: &Happening<'_>) -> bool {
+fn event_ui(ui: &mut Ui, event: &Happening<'_>, end: f64) -> bool {
     let (icon, colour) = event.look(ui.visuals());
     let [agent, kind, detail] =
         [event.agent, event.kind, event.detail].map(|text| excerpt(text, 300));
     let atoms = (
-        RichText::new(units::local_time(event.at, "%H:%M:%S"))
+        RichText::new(units::dated_time(event.at, end))
             .monospace()
             .weak(),
         RichText::new(icon).color(colour),

@@ -1,11 +1,44 @@
-//! The commands that reach all agents, and the logger.
+//! The commands to one agent, to all, and to the logger.
 
 use eframe::egui::{Popup, Ui};
+use mads_core::broker::Command;
+use mads_core::health::{AgentStatus, Instruction};
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::broker::BrokerModel;
-use crate::gui::model::intent::{BrokerIntent, Control, Intent};
+use crate::gui::model::intent::{BrokerIntent, Intent};
+
+/// It draws nothing for an agent that no command can reach.
+pub fn tell_one_ui(
+    ui: &mut Ui,
+    agent: &AgentStatus,
+    broker: &BrokerModel,
+    intents: &mut Vec<Intent>,
+) {
+    if !agent.takes_commands() {
+        return;
+    }
+    for (icon, label, instruction, help) in [
+        (
+            icons::ARROWS_CLOCKWISE,
+            "Restart agent",
+            Instruction::Restart,
+            "Only this agent starts again, with the settings as they are now",
+        ),
+        (
+            icons::STOP,
+            "Stop agent",
+            Instruction::Shutdown,
+            "Only this agent ends",
+        ),
+    ] {
+        let button = widgets::button_if(ui, broker.rights.control, icon, label);
+        if button.on_hover_text(help).clicked() {
+            intents.push(Command::Tell(instruction, vec![agent.target()]).into());
+        }
+    }
+}
 
 pub fn tell_all_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>) {
     let menu = widgets::button_if(
@@ -16,12 +49,12 @@ pub fn tell_all_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>)
     );
     Popup::menu(&menu).show(|ui| {
         for (label, command) in [
-            ("Restart", Control::Restart),
-            ("Shut down", Control::Shutdown),
-            ("Report their settings", Control::Info),
+            ("Restart", Instruction::Restart),
+            ("Shut down", Instruction::Shutdown),
+            ("Report their settings", Instruction::Info),
         ] {
             if ui.button(label).clicked() {
-                intents.push(BrokerIntent::Control(command).into());
+                intents.push(BrokerIntent::TellAll(command).into());
             }
         }
     });

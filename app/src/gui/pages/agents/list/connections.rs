@@ -79,17 +79,20 @@ fn agent_ui(ui: &mut Ui, peer: &Peer) {
         return;
     };
     let name = excerpt(&agent.name, 60);
-    let basis = if agent.inferred {
-        "Inferred from its computer, its time of connecting and its topics"
-    } else {
-        "The connection gave this name itself"
+    let (mark, basis) = match (agent.is_guess, agent.inferred) {
+        (true, _) => ("  a guess", "It would fit another agent as well"),
+        (false, true) => (
+            "  inferred",
+            "Inferred from its computer, its time of connecting and its topics",
+        ),
+        (false, false) => ("", "The connection gave this name itself"),
     };
     let mut text = eframe::egui::text::LayoutJob::default();
     let mut append =
         |part: RichText| part.append_to(&mut text, ui.style(), Default::default(), Align::Center);
     append(RichText::new(&name).color(ui.visuals().text_color()));
     if agent.inferred {
-        append(RichText::new("  inferred").small().weak());
+        append(RichText::new(mark).small().weak());
     }
     widgets::cell(ui, text).on_hover_text(format!("{basis}.{key}"));
 }
@@ -131,7 +134,10 @@ fn topics_ui(ui: &mut Ui, peer: &Peer) {
             units::bytes(traffic.queued_bytes as f64)
         ));
     }
-    if peer.falling_behind {
+    if peer.falling_behind && traffic.queued_bytes == 0 {
+        widgets::badge(ui, Tone::Error, "not reading")
+            .on_hover_text("It has not taken what it was sent 10 s ago.");
+    } else if peer.falling_behind {
         let bytes = units::bytes(traffic.queued_bytes as f64);
         let age = units::duration(traffic.queued_seconds);
         widgets::badge(ui, Tone::Error, &format!("{bytes}, {age} behind")).on_hover_text(
@@ -159,6 +165,6 @@ fn topics_ui(ui: &mut Ui, peer: &Peer) {
 pub fn topic_name(topic: &Topic, peer: &Peer) -> String {
     match topic.as_bytes() {
         [] if peer.role == Role::Subscriber => "everything".to_owned(),
-        _ => topic.to_string(),
+        _ => topic.label(),
     }
 }

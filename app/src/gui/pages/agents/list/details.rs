@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use eframe::egui::{Button, Grid, Label, RichText, Ui};
 use mads_core::broker::Peer;
-use mads_core::health::{AgentStatus, Observation, feeders_of, why_nothing_arrives};
+use mads_core::health::{AgentStatus, Problem, feeders_of, why_nothing_arrives};
 use mads_core::settings::Role;
 use mads_core::text::{self, excerpt};
 use mads_core::topic::{Subscription, Syntax};
 
 use super::AgentsInputs;
+use super::commands::tell_one_ui;
 use super::connections::{connections_ui, topic_name};
 use super::start_command::start_command;
-use super::table::state_text;
+use super::state::state_text;
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::{Dialog, Intent, SettingsIntent, ShellIntent};
@@ -47,11 +48,20 @@ pub fn details_ui(
     is_asking_why: &mut bool,
     intents: &mut Vec<Intent>,
 ) {
-    let AgentsInputs { broker, sources } = inputs;
+    let AgentsInputs {
+        broker,
+        problems,
+        sources,
+    } = inputs;
     let status = &broker.status;
     let section = broker.routing.agent(&agent.name);
-    title_ui(ui, agent);
+    title_ui(ui, agent, problems.of_agent(agent).next());
+    for problem in problems.of_agent(agent).take(LISTED_EVENTS) {
+        let text = format!("{} {}", problem.message, problem.evidence);
+        widgets::statement(ui, problem.severity.into(), &excerpt(&text, 600));
+    }
     ui.horizontal_wrapped(|ui| {
+        tell_one_ui(ui, agent, broker, intents);
         if section.is_some() {
             section_buttons_ui(ui, &agent.name, intents);
         }
@@ -65,12 +75,7 @@ pub fn details_ui(
             *is_asking_why = !*is_asking_why;
         }
     });
-    let seen = Observation {
-        routing: &broker.routing,
-        agents: &status.agents,
-        peers: &status.peers,
-        problems: &status.problems,
-    };
+    let seen = broker.observation();
     if *is_asking_why {
         widgets::card(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
@@ -133,7 +138,7 @@ pub fn details_ui(
         .spacing([12.0, 2.0])
         .min_row_height(18.0)
         .show(ui, |ui| {
-            for (title, text) in facts {
+            for (title, text) in facts.into_iter().chain(conduct_of(agent, sources.now)) {
                 ui.weak(title);
                 ui.add(Label::new(text).wrap());
                 ui.end_row();
@@ -155,8 +160,38 @@ pub fn details_ui(
         widgets::section(ui, "Its latest events");
     }
     for event in events.iter().rev().take(LISTED_EVENTS) {
-        event_ui(ui, event);
+        event_ui(ui, event, sources.now);
     }
+}
+
+/// What it has done, as far as there is anything to say.
+fn conduct_of(agent: &AgentStatus, now: f64) -> Vec<(&'static str, String)> {
+    let mut facts = Vec::new();
+    if let Some(at) = agent.last_message {
+        facts.push(("Last message", units::dated_time(at, now)));
+    }
+    if agent.instances > 1 {
+        facts.push(("Instances", agent.instances.to_string()));
+    }
+    if agent.restarts > 0 {
+        facts.push(("Restarts", text::count(agent.restarts)));
+    }
+    if let Some(offset) = agent.clock_offset {
+        let side = if offset > 0.0 { "ahead of" } else { "behind" };
+        let clock = match offset.abs() {
+            ..1.0 => "within a second of the broker's".to_owned(),
+            seconds => format!("{} {side} the broker's", units::duration(seconds.round())),
+        };
+        facts.push(("Clock", clock));
+    }
+    if let Some(error) = agent.last_error.as_ref().filter(|it| !it.is_current) {
+        let time = units::dated_time(error.at, now);
+        facts.push((
+            "Earlier error",
+            format!("{time}: {}", excerpt(&error.text, 300)),
+        ));
+    }
+    facts
 }
 
 /// A subscriber's prefix is shown as the patterns that it stands for, where those are known.
@@ -180,10 +215,10 @@ fn names_of_topics(peer: &Peer) -> Vec<String> {
     names
 }
 
-fn title_ui(ui: &mut Ui, agent: &AgentStatus) {
+fn title_ui(ui: &mut Ui, agent: &AgentStatus, worst: Option<&Problem>) {
     widgets::sides(
         ui,
-        |ui| ui.label(state_text(agent.state, ui.visuals())),
+        |ui| ui.label(state_text(agent, worst, ui.visuals())),
         |ui| widgets::cell(ui, RichText::new(excerpt(&agent.name, 60)).heading()),
     );
     let mut facts = Vec::new();
@@ -237,12 +272,12 @@ fn command_ui(ui: &mut Ui, command: &str) {
     });
 }
 
-fn event_ui(ui: &mut Ui, event: &Happening<'_>) {
+fn event_ui(ui: &mut Ui, event: &Happening<'_>, now: f64) {
     let (icon, colour) = event.look(ui.visuals());
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.horizontal(|ui| {
         ui.label(
-            RichText::new(units::local_time(event.at, "%m-%d %H:%M:%S"))
+            RichText::new(units::dated_time(event.at, now))
                 .monospace()
                 .weak(),
         );

@@ -4,6 +4,7 @@ mod commands;
 mod connections;
 mod details;
 mod start_command;
+mod state;
 mod table;
 
 use std::collections::HashSet;
@@ -11,20 +12,32 @@ use std::net::IpAddr;
 
 use eframe::egui::{RichText, ScrollArea, Ui};
 use mads_core::broker::{Peer, Status};
-use mads_core::health::{AgentState, AgentStatus};
+use mads_core::health::AgentStatus;
 use mads_core::settings::Role;
-use mads_core::text::counted;
 
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::{theme, widgets};
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::Intent;
+use crate::gui::model::problems::ProblemsModel;
+use crate::gui::model::session::Session;
 use crate::gui::model::sources::Sources;
 
 #[derive(Clone, Copy)]
 pub struct AgentsInputs<'a> {
     pub broker: &'a BrokerModel,
+    pub problems: &'a ProblemsModel,
     pub sources: &'a Sources,
+}
+
+impl<'a> AgentsInputs<'a> {
+    pub fn of(session: &'a Session) -> Self {
+        Self {
+            broker: &session.broker,
+            problems: &session.problems,
+            sources: &session.sources,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -56,7 +69,9 @@ impl AgentsView {
         inputs: AgentsInputs<'_>,
         intents: &mut Vec<Intent>,
     ) -> bool {
-        let AgentsInputs { broker, sources } = inputs;
+        let AgentsInputs {
+            broker, problems, ..
+        } = inputs;
         let status = &broker.status;
         widgets::sides(
             ui,
@@ -67,7 +82,7 @@ impl AgentsView {
             |ui| {
                 widgets::cell(
                     ui,
-                    RichText::new(summary(&status.agents)).font(theme::bold(13.5)),
+                    RichText::new(state::summary(&status.agents, problems)).font(theme::bold(13.5)),
                 )
             },
         );
@@ -87,8 +102,7 @@ impl AgentsView {
             other => other.clone(),
         };
         let others = other_connections(status).len();
-        let Some(clicked) = table::table_ui(ui, &shown, others, chosen.as_ref(), sources.now)
-        else {
+        let Some(clicked) = table::table_ui(ui, &shown, others, chosen.as_ref(), inputs) else {
             return false;
         };
         self.chosen = Some(clicked);
@@ -136,25 +150,4 @@ fn find<'a>(
         .iter()
         .filter(|it| it.name == name)
         .min_by_key(|it| it.address != address)
-}
-
-fn summary(agents: &[AgentStatus]) -> String {
-    let states = [
-        AgentState::Running,
-        AgentState::Lost,
-        AgentState::Stopped,
-        AgentState::NotStarted,
-    ];
-    let counts = states.map(|state| (agents.iter().filter(|it| it.state == state).count(), state));
-    let parts = Vec::from_iter(
-        counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, state)| format!("{count} {state}")),
-    );
-    if parts.is_empty() {
-        counted(0, "agent")
-    } else {
-        parts.join(", ")
-    }
 }

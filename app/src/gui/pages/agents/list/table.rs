@@ -1,13 +1,14 @@
 //! One row for each agent.
 
-use eframe::egui::{Button, RichText, Ui, Visuals};
+use eframe::egui::{Button, RichText, Ui};
 use mads_core::health::{AgentState, AgentStatus};
 use mads_core::text::{counted, excerpt};
 
-use super::Choice;
-use crate::gui::kit::theme::{Tone, palette};
+use super::state::state_text;
+use super::{AgentsInputs, Choice};
 use crate::gui::kit::widgets::ROW_HEIGHT;
-use crate::gui::kit::{format, icons, widgets};
+use crate::gui::kit::{format, widgets};
+use crate::gui::model::problems::{ProblemsModel, word_for};
 use crate::gui::pages::agents::columns::{self, Column};
 use crate::units;
 
@@ -31,20 +32,8 @@ const COLUMNS: [Column<Kind>; 8] = [
     Column::new(Kind::LastSeen, "Last seen", 56.0).expendable(2),
     Column::new(Kind::Sends, "Sends", 48.0),
     Column::new(Kind::Gets, "Is sent", 52.0),
-    Column::new(Kind::Remarks, "", 96.0).wide(),
+    Column::new(Kind::Remarks, "", 110.0).wide(),
 ];
-
-/// A state, with its icon and in its colour.
-pub fn state_text(state: AgentState, visuals: &Visuals) -> RichText {
-    let colours = palette(visuals);
-    let (icon, colour) = match state {
-        AgentState::Running => (icons::CHECK_CIRCLE, colours.good),
-        AgentState::Lost => (icons::X_CIRCLE, colours.error),
-        AgentState::Stopped => (icons::MINUS_CIRCLE, colours.weak),
-        AgentState::NotStarted => (icons::CIRCLE_DASHED, colours.weak),
-    };
-    RichText::new(format!("{icon} {state}")).color(colour)
-}
 
 /// Returns the row that was clicked.
 pub fn table_ui(
@@ -52,7 +41,7 @@ pub fn table_ui(
     agents: &[&AgentStatus],
     others: usize,
     chosen: Option<&Choice>,
-    now: f64,
+    inputs: AgentsInputs<'_>,
 ) -> Option<Choice> {
     let (table, kinds) = columns::table(ui, "agents", &COLUMNS);
     let mut clicked = None;
@@ -69,9 +58,11 @@ pub fn table_ui(
                 let mut is_pressed = false;
                 for &kind in &kinds {
                     row.col(|ui| match (kind, agent) {
-                        (Kind::Name, Some(agent)) => is_pressed = name_ui(ui, agent),
+                        (Kind::Name, Some(agent)) => {
+                            is_pressed = name_ui(ui, agent, inputs.problems)
+                        }
                         (Kind::Name, None) => is_pressed = others_ui(ui, others),
-                        (_, Some(agent)) => cell_ui(ui, kind, agent, now),
+                        (_, Some(agent)) => cell_ui(ui, kind, agent, inputs),
                         (_, None) => {}
                     });
                 }
@@ -85,11 +76,22 @@ pub fn table_ui(
 }
 
 /// Returns whether it was pressed.
-fn name_ui(ui: &mut Ui, agent: &AgentStatus) -> bool {
+fn name_ui(ui: &mut Ui, agent: &AgentStatus, problems: &ProblemsModel) -> bool {
     let name = excerpt(&agent.name, 60);
+    let mut spoken = format!("Agent {name}: {}", agent.state);
+    for word in problems
+        .of_agent(agent)
+        .filter_map(|it| word_for(it, agent))
+    {
+        spoken += &format!(", {word}");
+    }
     let button = ui
         .add(Button::new(&name).frame(false).truncate())
-        .accessible_name(format!("Agent {name}: {}", agent.state));
+        .accessible_name(spoken);
+    if agent.instances > 1 {
+        ui.weak(format!("×{}", agent.instances))
+            .on_hover_text(format!("{} run", counted(agent.instances, "instance")));
+    }
     if agent.is_inferred {
         let help = "Inferred: it has not said who it is. The name fits its computer, its time of \
                     connecting and its topics.";
@@ -104,7 +106,9 @@ fn others_ui(ui: &mut Ui, count: usize) -> bool {
     ui.add(Button::new(text).frame(false).truncate()).clicked()
 }
 
-fn cell_ui(ui: &mut Ui, kind: Kind, agent: &AgentStatus, now: f64) {
+fn cell_ui(ui: &mut Ui, kind: Kind, agent: &AgentStatus, inputs: AgentsInputs<'_>) {
+    let now = inputs.sources.now;
+    let silent_since = agent.silence.as_ref().map(|it| it.since);
     let is_running = agent.state == AgentState::Running;
     let weak_ui = |ui: &mut Ui, text: Option<&str>| {
         widgets::cell(
@@ -118,38 +122,40 @@ fn cell_ui(ui: &mut Ui, kind: Kind, agent: &AgentStatus, now: f64) {
     };
     match kind {
         Kind::State => {
-            ui.label(state_text(agent.state, ui.visuals()));
+            let worst = inputs.problems.of_agent(agent).next();
+            ui.label(state_text(agent, worst, ui.visuals()));
         }
         Kind::Host => weak_ui(ui, agent.host.as_deref()),
         Kind::Version if agent.is_board => weak_ui(ui, Some("board")),
         Kind::Version => weak_ui(ui, agent.version.as_deref()),
-        Kind::LastSeen if let Some(at) = agent.last_seen => {
+        Kind::LastSeen if let Some(at) = agent.last_seen.or(silent_since) => {
             widgets::age(ui, at, now).on_hover_text(units::local_time(at, "%Y-%m-%d %H:%M:%S"));
         }
         Kind::LastSeen if is_running => weak_ui(ui, Some("now")),
         Kind::Sends if is_running => rate_ui(ui, agent.published_rate, agent.published),
+        Kind::Gets if is_running && agent.has_guessed_subscriber => {
+            let rate = RichText::new(format!("{}?", format::rate(agent.delivered_rate)));
+            ui.label(rate.weak().italics()).on_hover_text(
+                "A guess: only the time of connecting suggests which subscriber is this agent's.",
+            );
+        }
         Kind::Gets if is_running => rate_ui(ui, agent.delivered_rate, agent.delivered),
-        Kind::Remarks => remarks_ui(ui, agent),
+        Kind::Remarks => remarks_ui(ui, agent, inputs.problems),
         Kind::Name | Kind::LastSeen | Kind::Sends | Kind::Gets => {}
     }
 }
 
-fn remarks_ui(ui: &mut Ui, agent: &AgentStatus) {
+fn remarks_ui(ui: &mut Ui, agent: &AgentStatus, problems: &ProblemsModel) {
     ui.spacing_mut().item_spacing.x = 4.0;
-    if agent.queued_seconds >= 1.0 {
-        let help = format!(
-            "It reads too slowly: {} wait for it.",
-            units::bytes(agent.queued_bytes as f64)
-        );
-        widgets::badge(
-            ui,
-            Tone::Error,
-            &format!("{} behind", units::duration(agent.queued_seconds)),
-        )
-        .on_hover_text(help);
-    }
-    if agent.has_older_settings {
-        widgets::badge(ui, Tone::Warning, "older settings")
-            .on_hover_text("Its settings have changed since it fetched them. Restart it.");
-    }
+    let mut worded = problems
+        .of_agent(agent)
+        .filter_map(|it| Some((it, word_for(it, agent)?)));
+    let Some((worst, word)) = worded.next() else {
+        return;
+    };
+    let text = match worded.count() {
+        0 => word.to_owned(),
+        more => format!("{word} +{more}"),
+    };
+    widgets::badge(ui, worst.severity.into(), &text).on_hover_text(excerpt(&worst.message, 300));
 }

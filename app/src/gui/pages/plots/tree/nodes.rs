@@ -98,11 +98,7 @@ impl Tree {
         let root = self.add_node((source.clone(), String::new()), None);
         let mut known: HashMap<String, usize> = HashMap::new();
         for topic in topics {
-            let name = if topic.as_bytes().is_empty() {
-                "(empty)".into()
-            } else {
-                topic.to_string()
-            };
+            let name = topic.label();
             let ends = name
                 .match_indices(['/', '.'])
                 .map(|(at, _)| at)

@@ -244,7 +244,7 @@ impl GraphView {
         self.statuses = if is_exchange(source, sources) {
             status::of_exchange(&self.graph, source, sources)
         } else {
-            status::of_nodes(&self.graph, broker, sources)
+            status::of_nodes(&self.graph, inputs.session)
         };
     }
 

@@ -1,14 +1,16 @@
 //! What is observed of each node of the graph.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
-use mads_core::health::{AgentState, Observation, problem_of_queue, receivers_of};
+use mads_core::health::{AgentState, AgentStatus, problem_of_queue, receivers_of};
 use mads_core::text;
 
 use super::graph::{Graph, Kind, NOTE_CHAR_WIDTH, Node, Origin};
 use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::broker::BrokerModel;
+use crate::gui::model::problems::{ProblemsModel, word_for};
+use crate::gui::model::session::Session;
 use crate::gui::model::sources::{OpenSource, Sources};
 
 /// A topic that has had no message for this long is called silent.
@@ -29,32 +31,25 @@ pub struct Status {
     pub receivers: Option<BTreeSet<String>>,
 }
 
-pub fn of_nodes(graph: &Graph, broker: &BrokerModel, sources: &Sources) -> Vec<Status> {
-    let mut states: HashMap<&str, Vec<AgentState>> = HashMap::new();
+pub fn of_nodes(graph: &Graph, session: &Session) -> Vec<Status> {
+    let Session {
+        broker,
+        problems,
+        sources,
+        ..
+    } = session;
+    let mut rows: HashMap<&str, Vec<&AgentStatus>> = HashMap::new();
     if !broker.is_stale() {
         for agent in broker.status.agents.iter() {
-            states.entry(&agent.name).or_default().push(agent.state);
+            rows.entry(&agent.name).or_default().push(agent);
         }
     }
-    let near_misses = broker
-        .status
-        .problems
-        .iter()
-        .filter(|it| it.code == "near-miss");
-    let missing: HashSet<&str> = near_misses.filter_map(|it| it.agent.as_deref()).collect();
     let status = |node: &Node| match node.kind {
         Kind::Agent {
             lacks_publisher, ..
         } => {
-            let states = states
-                .get(node.name.as_str())
-                .map_or(&[][..], Vec::as_slice);
-            of_agent(
-                node,
-                states,
-                lacks_publisher,
-                missing.contains(node.name.as_str()),
-            )
+            let agents = rows.get(node.name.as_str()).map_or(&[][..], Vec::as_slice);
+            of_agent(node, agents, lacks_publisher, problems)
         }
         Kind::Topic { origin, .. } => of_topic(node, origin, broker, sources),
         Kind::Component | Kind::Queue => Status::default(),
@@ -119,27 +114,35 @@ pub fn of_exchange(graph: &Graph, source: &OpenSource, sources: &Sources) -> Vec
     graph.nodes.iter().map(status).collect()
 }
 
-/// `states` are those of each of its instances.
+/// `agents` are its rows: one for each computer.
 fn of_agent(
     node: &Node,
-    states: &[AgentState],
+    agents: &[&AgentStatus],
     lacks_publisher: bool,
-    misses_topic: bool,
+    problems: &ProblemsModel,
 ) -> Status {
+    let is_any = |state: &AgentState| agents.iter().any(|it| it.state == *state);
     let state = [AgentState::Lost, AgentState::Running]
         .into_iter()
-        .find(|it| states.contains(it))
-        .or(states.first().copied());
+        .find(is_any)
+        .or(agents.first().map(|it| it.state));
     let word = state.map(|it| it.to_string()).unwrap_or_default();
-    let miss = word_if(misses_topic && !lacks_publisher, "misses a topic");
+    let worst = agents
+        .iter()
+        .flat_map(|agent| problems.of_agent(agent).map(move |it| (it, *agent)));
+    // The node's own remark says that nobody publishes its topic.
+    let worst = worst
+        .filter(|(it, _)| !lacks_publisher || it.code != "near-miss")
+        .min_by_key(|(it, _)| it.severity);
+    let trouble = worst.and_then(|(problem, agent)| word_for(problem, agent));
     Status {
-        remarks: said(&[&word, &node.remark, miss]),
-        tone: if state == Some(AgentState::Lost) {
-            Some(Tone::Error)
-        } else {
-            (lacks_publisher || misses_topic).then_some(Tone::Warning)
+        remarks: said(&[&word, &node.remark, trouble.unwrap_or_default()]),
+        tone: match worst {
+            _ if state == Some(AgentState::Lost) => Some(Tone::Error),
+            Some((problem, _)) => Some(problem.severity.into()),
+            None => lacks_publisher.then_some(Tone::Warning),
         },
-        is_down: state.is_some() && !states.contains(&AgentState::Running),
+        is_down: state.is_some() && !is_any(&AgentState::Running),
         ..Status::default()
     }
 }
@@ -159,12 +162,7 @@ fn of_topic(node: &Node, origin: Origin, broker: &BrokerModel, sources: &Sources
     let is_fault = origin == Origin::Missing || (is_silent && held.is_some());
     let mut receivers = None;
     if rate.is_some() && broker.rights.observe {
-        let seen = Observation {
-            routing: &broker.routing,
-            agents: &broker.status.agents,
-            peers: &broker.status.peers,
-            problems: &[],
-        };
+        let seen = broker.observation();
         let mut names = receivers_of(node.name.as_bytes(), seen);
         names.retain(|name| seen.agents.iter().any(|it| it.name == *name));
         receivers = Some(names);

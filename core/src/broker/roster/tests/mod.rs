@@ -1,4 +1,9 @@
+mod calls;
+mod health;
+
 use super::*;
+use crate::Value;
+use crate::broker::report::Fetch;
 use crate::file::Owner;
 use crate::health::{AgentState, ChangeKind};
 
@@ -83,7 +88,12 @@ impl Rig {
 
     fn close(&mut self, ids: &[u64], by_the_broker: bool) {
         for peer in self.peers.extract_if(.., |it| ids.contains(&it.id)) {
-            self.roster.note_departure(peer, by_the_broker);
+            let ending = if by_the_broker {
+                Ending::Closed
+            } else {
+                Ending::Left
+            };
+            self.roster.note_departure(peer, ending);
         }
         self.wait(0.0);
     }
@@ -257,9 +267,8 @@ fn a_restart_keeps_the_losses_and_the_names_of_those_that_reconnect() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("agents.json");
     rig.roster.store(&path, Owner::User, rig.now).unwrap();
-    rig.roster = Roster::restore(&path, Owner::User, rig.now)
-        .unwrap()
-        .unwrap();
+    rig.roster = Roster::default();
+    rig.roster.restore(&path, Owner::User, rig.now).unwrap();
     rig.peers.clear();
     rig.wait(60.0);
     assert_eq!(
@@ -282,32 +291,36 @@ fn a_restart_keeps_the_losses_and_the_names_of_those_that_reconnect() {
         of_oven,
         [
             ChangeKind::Connected,
-            ChangeKind::BrokerStopped,
+            ChangeKind::BrokerLost,
             ChangeKind::Connected
         ]
     );
 }
 
 #[test]
-fn version_1_of_the_history_opens_whole_and_a_newer_one_is_refused() {
+fn each_version_of_the_history_opens_whole_and_a_newer_one_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("agents.json");
     let restore = |text: &str| {
         std::fs::write(&path, text).unwrap();
-        Roster::restore(&path, Owner::User, 2e9)
+        let mut roster = Roster::default();
+        roster.restore(&path, Owner::User, 2e9).map(|()| roster)
     };
     let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
     for stored in [
-        include_str!("../../../../tests/fixtures/agents-v1.json"),
-        include_str!("../../../../tests/fixtures/7a617c7/agents.json"),
+        include_str!("../../../../../tests/fixtures/agents-v1.json"),
+        include_str!("../../../../../tests/fixtures/agents-v2.json"),
+        include_str!("../../../../../tests/fixtures/7a617c7/agents.json"),
     ] {
-        let roster = restore(&format!("\u{feff}{stored}")).unwrap().unwrap();
+        let roster = restore(&format!("\u{feff}{stored}")).unwrap();
         let saved_at = json(stored)["saved_at"].as_f64().unwrap();
         roster.store(&path, Owner::User, saved_at).unwrap();
-        assert_eq!(json(&std::fs::read_to_string(&path).unwrap()), json(stored));
+        let mut expected = json(stored);
+        expected["version"] = 2.into();
+        assert_eq!(json(&std::fs::read_to_string(&path).unwrap()), expected);
     }
     for (text, cause) in [
-        (r#"{"version": 2}"#, "version 2"),
+        (r#"{"version": 3}"#, "version 3"),
         (r#"{"version": 1, "theme": "dark"}"#, "missing field"),
     ] {
         assert!(restore(text).unwrap_err().to_string().contains(cause));

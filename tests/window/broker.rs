@@ -118,7 +118,7 @@ fn an_agent_shows_what_is_inferred_what_it_really_subscribes_to_and_its_older_se
         let subscriber = site.subscriber("oven");
         subscriber.set_subscribe(b"rig/+").unwrap();
         user.goes_to("Agents")
-            .clicks("Agent plot: running")
+            .clicks("Agent plot: running, literal wildcard")
             .sees("plot  inferred")
             .sees("oven, rig/+");
         user.goes_to("Problems")

@@ -33,9 +33,10 @@ pub(super) struct Connection {
     pub key_name: Option<String>,
     /// It is away while another thread encrypts a large message.
     pub codec: Option<Codec>,
-    /// How much of its greeting has yet to come, and the part of ours that has yet to go.
+    /// How much of its greeting has yet to come.
     pub greeting_left: usize,
-    pub own_greeting: Vec<u8>,
+    /// The part of our handshake that waits for its next step.
+    pub withheld: Vec<u8>,
     pub is_ready: bool,
     pub takes_commands: bool,
     pub input: Input,
@@ -103,7 +104,7 @@ impl Connection {
             key_name: None,
             codec: Some(codec),
             greeting_left: GREETING_BYTES,
-            own_greeting: Vec::new(),
+            withheld: Vec::new(),
             is_ready: false,
             takes_commands: false,
             input: Input::default(),

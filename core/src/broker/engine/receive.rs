@@ -198,7 +198,7 @@ impl<L: Links> Engine<L> {
             let role = peer.role;
             let fed = codec.feed(rest.split_to(length));
             if GREETING_BYTES - peer.greeting_left > VERSION_BYTES {
-                self.end_greeting(id);
+                self.send_withheld(id);
             }
             self.take_codec_output(id);
             fed.map_err(|fault| self.departure_for(id, fault))?;
@@ -264,6 +264,14 @@ impl<L: Links> Engine<L> {
             .codec
             .as_mut()
             .map_or(Ok(()), |codec| codec.admit(decision.is_ok()));
+        // libzmq leaves without naming its kind of socket if it first reads that ours does not fit.
+        if let Some(codec) = &mut peer.codec
+            && codec.takes_commands()
+            && decision.is_ok()
+            && key.is_none()
+        {
+            peer.withheld.extend(codec.take_output().concat());
+        }
         self.take_codec_output(id);
         decision.map_err(|denial| {
             Departure::Refused(Refusal::denied(host, denial, key, self.now.unix))

@@ -69,20 +69,20 @@ impl<L: Links> Engine<L> {
             && let Some(codec) = &mut peer.codec
         {
             let mut first = codec.take_output().concat();
-            peer.own_greeting = first.split_off(VERSION_BYTES);
+            peer.withheld = first.split_off(VERSION_BYTES);
             peer.wire.copy(&first, 0, self.now.uptime);
             self.write_later(id);
         }
     }
 
-    pub(super) fn end_greeting(&mut self, id: PeerId) {
+    pub(super) fn send_withheld(&mut self, id: PeerId) {
         if let Some(peer) = self
             .peers
             .get_mut(&id)
-            .filter(|peer| !peer.own_greeting.is_empty())
+            .filter(|peer| !peer.withheld.is_empty())
         {
             peer.wire
-                .copy(&std::mem::take(&mut peer.own_greeting), 0, self.now.uptime);
+                .copy(&std::mem::take(&mut peer.withheld), 0, self.now.uptime);
             self.write_later(id);
         }
     }

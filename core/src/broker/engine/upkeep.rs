@@ -64,13 +64,13 @@ impl<L: Links> Engine<L> {
         self.write_later(id);
     }
 
-    /// A peer may want all of our greeting before it goes on with its own.
+    /// A peer may want our part of the handshake before it goes on with its own.
     fn greet_those_who_wait(&mut self) {
         let waiting = self.peers.iter().filter(|(_, peer)| {
-            !peer.own_greeting.is_empty() && self.now.uptime - peer.since.uptime >= GREETING_SECONDS
+            !peer.withheld.is_empty() && self.now.uptime - peer.since.uptime >= GREETING_SECONDS
         });
         for id in Vec::from_iter(waiting.map(|(&id, _)| id)) {
-            self.end_greeting(id);
+            self.send_withheld(id);
         }
     }
 

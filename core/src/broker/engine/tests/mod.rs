@@ -260,7 +260,7 @@ fn a_handshake_is_bounded_in_time_and_size_and_an_old_peer_is_named() {
         (
             handshake(Role::Subscriber, 0),
             0.0,
-            "does not fit this port",
+            "SUB socket does not fit the frontend port",
         ),
     ] {
         let id = rig.accept(Role::Publisher);

@@ -23,7 +23,7 @@ const LAYERS: [&[&str]; 10] = [
     &["series", "discovery", "amqp", "bag", "recording", "listen"],
     &["signal"],
     &["source"],
-    &["health", "index", "alarm"],
+    &["health", "index", "alarm", "plan"],
     &["broker"],
     &["store", "admin"],
     &["export", "bridge", "python_agent"],

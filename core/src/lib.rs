@@ -52,6 +52,7 @@ pub mod health;
 pub mod index;
 pub mod keys;
 pub mod password;
+pub mod plan;
 pub mod python_agent;
 pub mod recording;
 pub mod series;

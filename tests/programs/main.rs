@@ -25,6 +25,8 @@ mod matching;
 mod outages;
 mod packaging;
 #[cfg(unix)]
+mod plans;
+#[cfg(unix)]
 mod python_agent;
 mod recording;
 mod runs;

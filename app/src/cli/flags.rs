@@ -15,6 +15,10 @@ pub struct BrokerFlags {
     #[arg(short, long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
 
+    /// Also run the processes of this director.toml, and stand in for its broker
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+
     /// The room to advertise on the local network [default: mads]
     #[arg(short, long, value_name = "NAME", num_args = 0..=1, default_missing_value = DEFAULT_ROOM)]
     #[arg(value_parser = NonEmptyStringValueParser::new())]

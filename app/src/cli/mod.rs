@@ -2,6 +2,7 @@
 
 mod flags;
 mod manuals;
+pub mod plan;
 pub mod signals;
 
 use std::io::{self, Write as _};
@@ -77,18 +78,20 @@ fn wrong_call(name: &str, error: &clap::Error) -> ExitCode {
         let _ = error.print();
         return (error.exit_code() as u8).into();
     }
+    complain(&format!("{name}: {}", cause_of(error)));
+    complain(&format!("Try '{name} --help'."));
+    2.into()
+}
+
+/// Without the advice on usage that follows it.
+fn cause_of(error: &clap::Error) -> String {
     let text = error.render().to_string();
     let cause: Vec<&str> = text
         .lines()
         .take_while(|line| !line.is_empty())
         .map(str::trim)
         .collect();
-    complain(&format!(
-        "{name}: {}",
-        cause.join(" ").trim_start_matches("error: ")
-    ));
-    complain(&format!("Try '{name} --help'."));
-    2.into()
+    cause.join(" ").trim_start_matches("error: ").to_owned()
 }
 
 /// Writes one line to standard error. If that is closed there is nobody to tell.

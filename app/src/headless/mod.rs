@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use console::Console;
 use mads_core::broker::{Options, StateFolder};
+use mads_core::plan::Setup;
 use mads_core::settings::section_of_program;
 
 use crate::cli::{self, BrokerFlags, KeyFlags};
@@ -34,12 +35,19 @@ struct Args {
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
 
+    /// For the window's hand-over: go on with this plan, and run only approved commands
+    #[arg(long, value_name = "FILE", hide = true, conflicts_with = "plan")]
+    continue_plan: Option<PathBuf>,
+
     #[command(flatten)]
     keys: KeyFlags,
 }
 
 pub fn main() -> ExitCode {
-    cli::run(|args: Args| {
+    cli::run(|mut args: Args| {
+        if let Some(plan) = args.broker.plan.clone() {
+            cli::plan::take_flags(&plan, &mut args.broker, &mut args.keys)?;
+        }
         let options = options(&args)?;
         let log = args.log.as_deref().map(RotatingLog::open).transpose()?;
         Console::run(options, args.daemon, log)
@@ -66,6 +74,10 @@ fn options(args: &Args) -> anyhow::Result<Options> {
     }
     options.room = args.broker.room.clone().unwrap_or(options.room);
     options.discovery = !args.broker.no_discovery;
+    options.plan = match &args.broker.plan {
+        Some(plan) => Some(Setup::Run(std::path::absolute(plan)?)),
+        None => args.continue_plan.clone().map(Setup::Offer),
+    };
     options.encryption = args.keys.encryption();
     options.prefix = prefix;
     options.state = match &args.broker.state {

@@ -26,12 +26,15 @@ pub enum Command {
     Relaunch { source: Address },
     /// Stop a broker on this computer
     Quit { source: Address },
-    /// Print a broker's log
+    /// Print a broker's log, or the output of one of its processes
     Log {
         source: Address,
         /// Go on printing new lines
         #[arg(short, long)]
         follow: bool,
+        /// A process of its plan
+        #[arg(long, value_name = "NAME")]
+        process: Option<String>,
     },
 }
 
@@ -43,8 +46,17 @@ pub struct Administered {
 
 pub fn run(command: Command, common: &Common) -> anyhow::Result<()> {
     let (source, order, news) = match command {
-        Command::Log { source, follow } => {
-            return log(Administered::at(source, common)?, follow, common.json);
+        Command::Log {
+            source,
+            follow,
+            process,
+        } => {
+            return log(
+                Administered::at(source, common)?,
+                process,
+                follow,
+                common.json,
+            );
         }
         Command::Pause { source } => (
             source,
@@ -115,25 +127,85 @@ impl Administered {
     }
 }
 
-fn log(mut broker: Administered, follows: bool, as_json: bool) -> anyhow::Result<()> {
+/// Lines of a log, and where to go on from.
+struct Batch {
+    /// Tells its broker from one that has replaced it.
+    started_at: f64,
+    lines: Vec<LogLine>,
+    next: u64,
+}
+
+fn log_from(client: &mut Client, next: u64) -> Result<Batch, AdminError> {
+    let (status, lines) = client.log_from(next)?;
+    Ok(Batch {
+        started_at: status.started_at,
+        next: lines.last().map_or(next, |last| last.number + 1),
+        lines,
+    })
+}
+
+/// One who follows gets a line once it is whole.
+fn output_from(
+    client: &mut Client,
+    process: &str,
+    next: u64,
+    follows: bool,
+) -> Result<Batch, AdminError> {
+    let started_at = client.status()?.started_at;
+    let request = broker::Command::ReadOutput {
+        process: Some(process.to_owned()),
+        after: next,
+    };
+    let mut output = client.command(request)?.into_output();
+    output.lines.retain(|line| !(follows && line.is_open));
+    let lines = output.lines.into_iter().map(|line| LogLine {
+        number: line.number,
+        time: line.time,
+        level: Level::Info,
+        text: match (line.is_note, line.process == process) {
+            (true, _) => format!("--- {}: {}", line.process, line.text),
+            (false, true) => line.text,
+            (false, false) => format!("{}: {}", line.process, line.text),
+        },
+    });
+    Ok(Batch {
+        started_at,
+        lines: lines.collect(),
+        next: output.revision,
+    })
+}
+
+fn log(
+    mut broker: Administered,
+    process: Option<String>,
+    follows: bool,
+    as_json: bool,
+) -> anyhow::Result<()> {
     let mut next = 0;
     let mut started_at = None;
     let mut is_down = false;
     loop {
-        match broker.ask(|client| client.log_from(next)) {
+        let batch = broker.ask(|client| match &process {
+            Some(process) => output_from(client, process, next, follows),
+            None => log_from(client, next),
+        });
+        match batch {
             // A broker that has started again counts from 0.
-            Ok((status, _))
+            Ok(batch)
                 if started_at
-                    .replace(status.started_at)
-                    .is_some_and(|at| at != status.started_at) =>
+                    .replace(batch.started_at)
+                    .is_some_and(|at| at != batch.started_at) =>
             {
                 next = 0;
                 continue;
             }
-            Ok((_, lines)) => {
-                next = lines.last().map_or(next, |last| last.number + 1);
+            Ok(batch) => {
+                next = batch.next;
                 is_down = false;
-                lines.iter().try_for_each(|line| print(line, as_json))?;
+                batch
+                    .lines
+                    .iter()
+                    .try_for_each(|line| print(line, as_json))?;
             }
             Err(error) => match error.downcast_ref() {
                 Some(AdminError::Join(JoinError::Cancelled)) if follows => return Ok(()),

@@ -17,6 +17,7 @@ mod measure;
 mod meter;
 mod part;
 mod password;
+mod plan;
 mod play;
 mod publish;
 mod record;
@@ -88,6 +89,10 @@ enum Command {
     Match(matching::Args),
     /// Show a broker's agents, or an exchange's queues and run, and their problems
     Status(status::Args),
+    /// Check a director.toml, and list its processes in order
+    Plan(plan::Args),
+    /// Start a process of a broker's plan
+    Start(plan::StartArgs),
     /// List the problems in a settings file
     Check(check::Args),
     #[command(flatten)]
@@ -133,6 +138,8 @@ pub fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(args, &common),
         Command::Match(args) => matching::run(&args, &common),
         Command::Status(args) => status::run(&args, &common),
+        Command::Plan(args) => plan::run(&args, &common),
+        Command::Start(args) => plan::start(args, &common),
         Command::Check(args) => check::run(&args, &common),
         Command::Edit(command) => edit::run(&command, &common),
         Command::Admin(command) => admin::run(command, &common),

@@ -9,6 +9,7 @@ use crate::health::ADMINISTRATOR;
 use crate::keys::Credentials;
 use crate::password::proof::{self, ClientSecrets, Cost, Transcript};
 use crate::password::{Password, from_base64};
+use crate::plan::Order;
 use crate::settings::{Endpoint, Settings};
 use crate::sockets::Monitored;
 use crate::source::{Address, JoinError, JoinOptions};
@@ -185,6 +186,12 @@ impl Client {
             Command::Resume => (Action::Resume, Vec::new()),
             Command::Relaunch => (Action::Relaunch, Vec::new()),
             Command::Stop => (Action::Quit, Vec::new()),
+            Command::HandOver => (Action::HandOver, Vec::new()),
+            Command::Plan(order) => (action_for(order)?, Vec::new()),
+            Command::ReadOutput { process, after } => {
+                let outcome = self.call(Call::Output { process, after }, &[], Duration::ZERO)?;
+                return Ok(Reply::Output(outcome.output.unwrap_or_default()));
+            }
             Command::Publish(frames) => (Action::Publish, frames),
             Command::Enrol(named) => (
                 Action::Enrol {
@@ -215,7 +222,7 @@ impl Client {
                 ));
             }
         };
-        let may_move = matches!(action, Action::Relaunch | Action::Quit);
+        let may_move = matches!(action, Action::Relaunch | Action::Quit | Action::HandOver);
         let outcome = self.call(Call::Action(action), &frames, ACTION_TIME);
         self.link.take_if(|_| may_move);
         let outcome = outcome?;
@@ -369,6 +376,21 @@ fn results(mut reply: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, AdminError> {
         (b"error", [message]) => Err(AdminError::Refused(excerpt(&to_text(message), 1000))),
         _ => Err(bad("it is not of MADS's edit service")),
     }
+}
+
+fn action_for(order: Order) -> Result<Action, AdminError> {
+    Ok(match order {
+        Order::StartAll => Action::StartAll,
+        Order::StopAll => Action::StopAll,
+        Order::Start(name) => Action::StartProcess { name },
+        Order::Stop(name) => Action::StopProcess { name },
+        Order::Restart(name) => Action::RestartProcess { name },
+        Order::Input { process, line } => Action::Input { process, line },
+        Order::Approve(_) => {
+            let reason = "commands are approved only where the broker runs";
+            return Err(AdminError::Refused(reason.into()));
+        }
+    })
 }
 
 fn bad(reason: impl ToString) -> AdminError {

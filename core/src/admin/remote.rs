@@ -41,6 +41,7 @@ struct Known {
     route: Option<Route>,
     status: Arc<Status>,
     journal: Journal,
+    skew: f64,
 }
 
 struct Follower {
@@ -175,8 +176,12 @@ impl Admin for Remote {
     }
 
     fn command(&self, command: Command) -> Result<Reply, Failure> {
-        self.ask(|client| client.command(command))
-            .map_err(Failure::new)
+        let mut reply = self.ask(|client| client.command(command));
+        if let Ok(Reply::Output(output)) = &mut reply {
+            let skew = self.known.lock().skew;
+            output.lines.iter_mut().for_each(|line| line.time += skew);
+        }
+        reply.map_err(Failure::new)
     }
 
     fn read_settings(&self) -> Result<String, SaveError> {
@@ -308,6 +313,7 @@ impl Follower {
             }
             known.rights = rights;
             known.contact = Contact::Live;
+            known.skew = self.skew;
             known.route = Some(route);
             known.status = status.into();
         });
@@ -445,6 +451,8 @@ fn shift_times(status: &mut Status, seconds: f64) {
             .iter_mut()
             .map(|it| &mut it.at),
     );
+    let processes = Arc::make_mut(&mut status.processes).iter_mut();
+    times.extend(processes.filter_map(|it| it.since.as_mut()));
     times.extend(status.refusals.iter_mut().map(|it| &mut it.last_at));
     times.extend(status.roll_calls.iter_mut().map(|it| &mut it.at));
     for time in times {

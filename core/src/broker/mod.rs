@@ -37,6 +37,7 @@ use crate::Waker;
 use crate::health::Instruction;
 pub use crate::health::{Count, Identity, Peer, Traffic};
 use crate::keys::{KeyFolder, NamedKey, PublicKey};
+use crate::plan::{self, Output};
 use crate::settings::{Addresses, Endpoint, Prefix, Role};
 use crate::stream::Inlet;
 use crate::topic::Subscription;
@@ -77,6 +78,8 @@ pub struct Options {
     pub history_path: Option<PathBuf>,
     /// Who chose that path.
     pub history_owner: crate::file::Owner,
+    /// The plan whose processes it owns.
+    pub plan: Option<plan::Setup>,
     /// Called when the status or the log has changed.
     pub waker: Waker,
 }
@@ -95,8 +98,20 @@ pub struct Encryption {
 pub enum Command {
     /// Binds the ports, if they are not bound.
     Start,
-    /// Delivers what waits, for up to two seconds, and releases the ports.
+    /// Ends the plan's processes, delivers what waits, for up to two seconds, and releases the
+    /// ports.
     Stop,
+    /// The same, but the processes run on, for the next broker with this state folder.
+    HandOver,
+    /// Returns once the plan has taken the order. The status shows how that goes on.
+    Plan(plan::Order),
+    /// Asks what the plan's processes have printed.
+    ReadOutput {
+        /// Without one, all of them.
+        process: Option<String>,
+        /// The revision of an earlier answer, or 0.
+        after: u64,
+    },
     /// Holds messages instead of forwarding them. Settings are still served.
     Pause,
     /// Forwards what was held, in order, and goes on.
@@ -141,6 +156,8 @@ pub enum Reply {
     Published(Vec<u64>),
     /// The number of the roll call that follows the agents.
     Called(u64),
+    /// What processes have printed.
+    Output(Output),
 }
 
 /// A broker, which runs until this is dropped. Its ports are free when the drop returns.
@@ -169,7 +186,18 @@ impl Options {
             state: None,
             history_path: None,
             history_owner: crate::file::Owner::User,
+            plan: None,
             waker: Waker::default(),
+        }
+    }
+}
+
+impl Reply {
+    /// The answer to [`Command::ReadOutput`].
+    pub fn into_output(self) -> Output {
+        match self {
+            Self::Output(output) => output,
+            _ => Output::default(),
         }
     }
 }

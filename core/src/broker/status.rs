@@ -14,6 +14,7 @@ use crate::discovery::Advertising;
 use crate::health::{AgentState, AgentStatus, Change, Problem, RollCall, is_tool};
 use crate::host::Interface;
 use crate::keys::{NamedKey, PublicKey};
+use crate::plan::{PlanStatus, ProcessStatus};
 use crate::settings::{Endpoint, Exposure, Role, Settings, Tag};
 
 /// Whether the broker is at work.
@@ -65,6 +66,8 @@ pub struct Status {
     pub path: String,
     /// The section of that with its own keys.
     pub section: String,
+    /// Its state folder, likewise.
+    pub state_folder: Option<String>,
     /// Its addresses, while it has them.
     pub bound: Option<Addresses>,
     /// Where other computers can administer it, if they can.
@@ -108,6 +111,10 @@ pub struct Status {
     pub history: Arc<[Change]>,
     /// The latest commands to them, and what they have done.
     pub roll_calls: Vec<RollCall>,
+    /// The file that lists its processes.
+    pub plan: Option<PlanStatus>,
+    /// Those processes, in the plan's order.
+    pub processes: Arc<[ProcessStatus]>,
     /// All that is wrong, the worst first.
     pub problems: Arc<[Problem]>,
     /// Whether the logger is paused, if one has said so in the last few seconds.
@@ -131,6 +138,23 @@ impl Status {
             .filter(|it| it.state == AgentState::Running)
             .map(|it| it.name.as_str())
             .collect()
+    }
+
+    /// The process of that name, the instances of that table, or else those that run that agent.
+    pub fn processes_named(&self, name: &str) -> Vec<&ProcessStatus> {
+        let called = Vec::from_iter(self.processes.iter().filter(|it| it.is_called(name)));
+        if !called.is_empty() {
+            return called;
+        }
+        let of_agent = self.processes.iter();
+        let mut found = Vec::from_iter(of_agent.filter(|it| it.section.as_deref() == Some(name)));
+        // A plan may keep another variant of an agent at hand.
+        if found.iter().any(|it| it.is_active()) {
+            found.retain(|it| it.is_active());
+        } else if found.iter().any(|it| it.is_enabled) {
+            found.retain(|it| it.is_enabled);
+        }
+        found
     }
 
     /// The connections that a message on that topic would go to.

@@ -7,7 +7,7 @@ use mads_core::text::{self, counted, excerpt};
 use serde_json::{Value, json};
 
 use super::{print_problems, problem_json};
-use crate::inspect::say;
+use crate::inspect::{plan, say};
 use crate::units;
 
 pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
@@ -21,6 +21,7 @@ pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
             "state": state,
             "agents": Value::from_iter(status.agents.iter().map(agent_json)),
             "connections": Value::from_iter(status.peers.iter().map(connection_json)),
+            "processes": plan::processes_json(status),
             "problems": Value::from_iter(status.problems.iter().map(problem_json)),
         }))?);
     }
@@ -63,6 +64,7 @@ pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
         ])?;
     }
     say("")?;
+    plan::print_processes(status)?;
     for peer in status.peers.iter() {
         let topics = text::list(
             peer.topics

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::broker::{LogLine, Status};
 use crate::health::Instruction;
+use crate::plan::Output;
 use crate::settings::Endpoint;
 
 /// The command of the edit protocol whose argument is an [`Envelope`].
@@ -30,6 +31,12 @@ pub(crate) enum Call {
         /// The served text is sent if its tag is another than this one.
         etag: Option<String>,
     },
+    /// Of one process of the plan, or of all.
+    Output {
+        process: Option<String>,
+        #[serde(default)]
+        after: u64,
+    },
     #[serde(untagged)]
     Action(Action),
 }
@@ -41,6 +48,22 @@ pub(crate) enum Action {
     Resume,
     Relaunch,
     Quit,
+    HandOver,
+    StartAll,
+    StopAll,
+    StartProcess {
+        name: String,
+    },
+    StopProcess {
+        name: String,
+    },
+    RestartProcess {
+        name: String,
+    },
+    Input {
+        process: String,
+        line: String,
+    },
     /// The message's frames follow the envelope.
     Publish,
     Enrol {
@@ -71,6 +94,7 @@ pub(crate) struct Outcome {
     pub status: Option<Arc<Status>>,
     pub log: Vec<LogLine>,
     pub settings: Option<String>,
+    pub output: Option<Output>,
     pub receivers: Option<Vec<u64>>,
     pub roll_call: Option<u64>,
 }

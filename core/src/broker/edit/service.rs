@@ -16,6 +16,7 @@ use crate::broker::report::Reporter;
 use crate::broker::status::StatusCell;
 use crate::broker::{Command, Failure, Level, Reply, Request};
 use crate::keys::{NamedKey, PublicKey};
+use crate::plan::Order;
 use crate::settings::Tag;
 
 const MAX_FRAMES: usize = 8;
@@ -195,13 +196,17 @@ impl Service {
                     .unwrap_or_default();
                 outcome.status = Some(status);
             }
+            Call::Output { process, after } => {
+                let reply = self.command(Command::ReadOutput { process, after })?;
+                outcome.output = Some(reply.into_output());
+            }
             Call::Action(action) => {
                 let (name, command) = command_for(action, frames, caller)?;
                 self.log(Level::Info, format!("{name} by {caller}"));
                 match self.command(command)? {
                     Reply::Published(receivers) => outcome.receivers = Some(receivers),
                     Reply::Called(number) => outcome.roll_call = Some(number),
-                    Reply::Done => {}
+                    Reply::Done | Reply::Output(_) => {}
                 }
             }
         }
@@ -269,7 +274,13 @@ fn command_for(
         PublicKey::parse(key).ok_or_else(|| Failure::new("a key is 40 characters of Z85"))
     };
     Ok(match action {
-        Action::Quit if caller.request.host.is_some() => {
+        // A process may be a shell, or take its input for commands in another way.
+        Action::Input { .. } if caller.request.host.is_some() => {
+            return Err(Failure::new(
+                "a process takes input only from its own computer",
+            ));
+        }
+        Action::Quit | Action::HandOver if caller.request.host.is_some() => {
             return Err(Failure::new(
                 "it can be stopped only from its own computer, since nobody could start it again from afar",
             ));
@@ -286,6 +297,18 @@ fn command_for(
         Action::Resume => ("resume", Command::Resume),
         Action::Relaunch => ("relaunch", Command::Relaunch),
         Action::Quit => ("quit", Command::Stop),
+        Action::HandOver => ("hand-over", Command::HandOver),
+        Action::StartAll => ("start of all processes", Command::Plan(Order::StartAll)),
+        Action::StopAll => ("stop of all processes", Command::Plan(Order::StopAll)),
+        Action::StartProcess { name } => ("start of a process", Command::Plan(Order::Start(name))),
+        Action::StopProcess { name } => ("stop of a process", Command::Plan(Order::Stop(name))),
+        Action::RestartProcess { name } => {
+            ("restart of a process", Command::Plan(Order::Restart(name)))
+        }
+        Action::Input { process, line } => (
+            "input to a process",
+            Command::Plan(Order::Input { process, line }),
+        ),
         Action::Publish => (
             "publish",
             Command::Publish(frames.iter().map(|it| it.to_vec()).collect()),

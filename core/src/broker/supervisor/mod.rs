@@ -5,6 +5,7 @@ mod agents;
 mod history;
 mod keys;
 mod news;
+mod plan;
 mod problems;
 mod state;
 
@@ -54,6 +55,7 @@ pub(super) struct Supervisor {
     state: state::StateAccess,
     logger_heard_at: Instant,
     counted_at: Instant,
+    processes: plan::Processes,
     /// Seconds of silence that have not been added to the rates in the status yet.
     silent_seconds: usize,
     /// What is wrong in the key folder, as far as the log has said.
@@ -83,6 +85,10 @@ impl Supervisor {
                 started_at: crate::now(),
                 path: options.settings_path.display().to_string(),
                 section: options.section.clone(),
+                state_folder: options
+                    .state
+                    .as_ref()
+                    .map(|it| it.path().display().to_string()),
                 ..Status::default()
             },
             state: state::StateAccess::new(&mut options),
@@ -101,6 +107,7 @@ impl Supervisor {
             checked: Default::default(),
             logger_heard_at: Instant::now(),
             counted_at: Instant::now(),
+            processes: Default::default(),
             silent_seconds: 0,
             key_problems: Vec::new(),
             revoked: Vec::new(),
@@ -164,6 +171,15 @@ impl Supervisor {
             (Command::Stop, Some(_)) => {
                 self.stop();
                 self.log(Level::Info, "Stopped");
+            }
+            (Command::HandOver, _) => {
+                self.hand_plan_over();
+                return self.handle(Command::Stop);
+            }
+            (Command::Plan(order), _) => self.order_plan(order)?,
+            (Command::ReadOutput { process, after }, _) => {
+                let output = self.read_output(process.as_deref(), after)?;
+                return Ok(Reply::Output(output));
             }
             (Command::Pause | Command::Resume | Command::Publish(_) | Command::Tell(..), None) => {
                 return Err(Failure::new("the broker is not running"));
@@ -369,6 +385,7 @@ impl Supervisor {
             );
         }
         self.advertise();
+        self.begin_plan();
         Ok(())
     }
 
@@ -381,6 +398,7 @@ impl Supervisor {
     }
 
     fn stop(&mut self) {
+        self.end_plan();
         self.launched = None;
         self.advertise();
         self.follow_editing();
@@ -492,6 +510,7 @@ impl Supervisor {
     fn post(&mut self) {
         self.follow_reports();
         self.follow_agents();
+        self.follow_plan();
         self.list_problems();
         self.cell.post(&self.status);
     }

@@ -47,6 +47,7 @@ impl Supervisor {
                     .cloned(),
             );
         }
+        self.add_problems_of_plan(&mut problems);
         problems.sort_by_key(|problem| problem.severity);
         let excess = problems.split_off(problems.len().min(MAX_PROBLEMS));
         problems.extend(excess.first().map(|worst| {

@@ -15,13 +15,14 @@ use crate::support::{Site, until};
 
 fn write_plan(site: &Site, tables: &str) -> std::path::PathBuf {
     let path = site.folder.path().join("director.toml");
-    let broker = "broker.command = 'mads broker --no-discovery --state state'\n";
+    let broker = "broker.command = 'mads broker --no-discovery'\n";
     std::fs::write(&path, format!("{broker}{tables}")).unwrap();
     path
 }
 
 fn start_program(site: &Site, plan: &Path) -> Running {
-    let broker = Running::start_quietly(BROKER, &["--plan", plan.to_str().unwrap()]);
+    let state = format!("--state={}", site.folder.path().join("state").display());
+    let broker = Running::start_quietly(BROKER, &[&state, "--plan", plan.to_str().unwrap()]);
     site.wait_until_served("[agents]");
     broker
 }

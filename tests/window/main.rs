@@ -20,6 +20,8 @@ mod pages;
 mod payloads;
 #[cfg(target_os = "linux")]
 mod pictures;
+#[cfg(unix)]
+mod plans;
 mod plots;
 mod python_agent;
 mod recording;

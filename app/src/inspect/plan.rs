@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
+use mads_core::admin::Client;
 use mads_core::broker::{Command, Status};
 use mads_core::plan::{Order, Plan, ProcessState, ProcessStatus};
 use mads_core::source::Address;
@@ -66,52 +67,53 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
 pub fn start(args: StartArgs, common: &Common) -> anyhow::Result<()> {
     let mut broker = Administered::at(args.source, common)?;
-    carry_out(&mut broker, Order::Start, &args.name, common)
+    let before = broker.ask(Client::status)?;
+    let order = Command::Plan(Order::Start(args.name.clone()));
+    broker.ask(|client| client.command(order.clone()))?;
+    wait_for(&before.processes_named(&args.name), &mut broker, common)
 }
 
-/// Returns once the processes of that name have gone, or run.
-pub fn carry_out(
+/// Returns once these processes, as they were before an order, have gone or are back.
+pub fn wait_for(
+    before: &[&ProcessStatus],
     broker: &mut Administered,
-    order: fn(String) -> Order,
-    name: &str,
     common: &Common,
 ) -> anyhow::Result<()> {
-    let before = broker.ask(|client| client.status())?;
-    let names = Vec::from_iter(before.processes_named(name).into_iter().map(|it| &it.name));
-    broker.ask(|client| client.command(Command::Plan(order(name.to_owned()))))?;
-    let is_settled = |process: &&ProcessStatus| {
-        let is_on_its_way = matches!(
-            process.state,
-            ProcessState::Waiting | ProcessState::Starting
-        );
-        process.crash.is_some() || !(process.is_ending || is_on_its_way)
-    };
     let start = Instant::now();
-    loop {
-        let status = broker.ask(|client| client.status())?;
-        let processes = Vec::from_iter(
-            status
-                .processes
-                .iter()
-                .filter(|it| names.contains(&&it.name)),
-        );
-        if processes.iter().all(is_settled) || start.elapsed() > PATIENCE {
-            return processes.into_iter().try_for_each(|it| report(it, common));
-        }
-        if !broker.wait(POLL_PERIOD) {
-            bail!("cancelled");
+    for earlier in before {
+        loop {
+            let status = broker.ask(Client::status)?;
+            // One that the plan no longer lists is forgotten when it has gone.
+            let Some(process) = status.processes.iter().find(|it| it.name == earlier.name) else {
+                break;
+            };
+            let name = &process.name;
+            if let Some(crash) = &process.crash {
+                bail!("{name} has failed: {}", crash.last_lines.join(" | "));
+            }
+            match what_is_missing(process, earlier) {
+                None if common.json => break,
+                None => break say(format!("{name} is {}.", process.state))?,
+                Some(missing) if start.elapsed() > PATIENCE => bail!("{name} {missing}"),
+                Some(_) if broker.wait(POLL_PERIOD) => {}
+                Some(_) => {
+                    bail!("the wait was interrupted, and the broker goes on with the command")
+                }
+            }
         }
     }
+    Ok(())
 }
 
-fn report(process: &ProcessStatus, common: &Common) -> anyhow::Result<()> {
-    let name = &process.name;
-    match (&process.crash, process.state) {
-        (Some(crash), _) => bail!("{name} has failed: {}", crash.last_lines.join(" | ")),
-        _ if process.is_ending => bail!("{name} does not end, though it was killed"),
-        (_, ProcessState::Starting) => bail!("{name} runs, but has not passed its ready test"),
-        _ if common.json => Ok(()),
-        (_, state) => Ok(say(format!("{name} is {state}."))?),
+fn what_is_missing(process: &ProcessStatus, earlier: &ProcessStatus) -> Option<&'static str> {
+    match process.state {
+        _ if process.is_ending => Some("does not end, though it was killed"),
+        ProcessState::Waiting => Some("has not started"),
+        ProcessState::Starting => Some("runs, but has not passed its ready test"),
+        ProcessState::Running if earlier.agent.is_some() && process.agent.is_none() => {
+            Some("runs, but has not joined the network again")
+        }
+        _ => None,
     }
 }
 

@@ -9,22 +9,22 @@ use mads_core::health::Instruction;
 use mads_core::source::Address;
 
 use super::admin::Administered;
-use super::{Common, say};
+use super::{Common, plan, say};
 
 const POLLING_PERIOD: Duration = Duration::from_millis(200);
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Restart one agent, and wait until it is back
+    /// Restart one agent or process, and wait until it is back
     Restart(Args),
-    /// Stop one agent, and wait until it has gone
+    /// Stop one agent or process, and wait until it has gone
     Stop(Args),
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     source: Address,
-    /// The agent's name, or NAME@HOST for that of one computer
+    /// The name of an agent or of a plan's process, or NAME@HOST for that of one computer
     name: String,
 }
 
@@ -34,8 +34,12 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<()> {
         Command::Stop(args) => (Instruction::Shutdown, args),
     };
     let mut broker = Administered::at(source, common)?;
+    let before = broker.ask(Client::status)?;
+    let processes = before.processes_meant_by(&name);
     let order = broker::Command::Tell(instruction, vec![name]);
-    let Reply::Called(number) = broker.ask(|client| client.command(order.clone()))? else {
+    let reply = broker.ask(|client| client.command(order.clone()))?;
+    plan::wait_for(&processes, &mut broker, common)?;
+    let Reply::Called(number) = reply else {
         return Ok(());
     };
     loop {

@@ -9,7 +9,8 @@ use crate::settings::{BrokerConfig, Endpoint, Settings};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Route {
     pub(super) section: String,
-    pub(super) is_ipc: bool,
+    /// Whether it is reached over a socket file, and so from its own computer.
+    pub is_ipc: bool,
     /// Our address, as the broker sees it.
     pub(super) caller: Option<IpAddr>,
     /// Where it is looked for, unless that is by its room.

@@ -157,6 +157,19 @@ impl Status {
         found
     }
 
+    /// Those that a command to `NAME` or `NAME@HOST` goes to, in place of an agent on this computer.
+    pub fn processes_meant_by(&self, target: &str) -> Vec<&ProcessStatus> {
+        let mut agents = self.agents.iter();
+        let agent = agents.find(|it| it.address.is_none() && it.is_meant_by(target));
+        let found = self.processes_named(agent.map_or(target, |it| &it.name));
+        let is_connected = agent.is_some_and(|it| !it.connections.is_empty());
+        if is_connected && !found.iter().any(|it| it.state.is_alive()) {
+            // It was started in another way.
+            return Vec::new();
+        }
+        found
+    }
+
     /// The connections that a message on that topic would go to.
     pub fn subscribers_of(&self, topic: &[u8]) -> impl Iterator<Item = &Peer> {
         self.peers.iter().filter(move |peer| peer.receives(topic))

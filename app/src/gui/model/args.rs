@@ -13,7 +13,7 @@ use crate::cli::{BrokerFlags, ClientKeyFlags};
 #[derive(Clone, Debug, clap::Parser)]
 #[command(name = "mads-studio")]
 pub struct Args {
-    /// The settings file to serve, or a recording to open
+    /// The settings file to serve, a director.toml to run, or a recording to open
     #[arg(conflicts_with = "settings")]
     pub(in crate::gui) file: Option<PathBuf>,
 
@@ -25,12 +25,12 @@ pub struct Args {
     pub(in crate::gui) broker: BrokerFlags,
 
     /// Run a broker on loopback with simulated agents; with a file, on that file's ports
-    #[arg(long, conflicts_with_all = ["crypto", "state"])]
+    #[arg(long, conflicts_with_all = ["crypto", "state", "plan"])]
     pub(in crate::gui) demo: bool,
 
     /// Inspect another broker instead of running one: tcp://host:port, host, room:NAME,
     /// sub://host:port, amqp://… or a recording
-    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["file", "settings", "demo"])]
+    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["file", "settings", "demo", "plan"])]
     pub(in crate::gui) attach: Option<Source>,
 
     /// Ask for typed paths instead of opening the system's file dialogs

@@ -13,6 +13,7 @@ pub mod layout;
 pub mod message;
 pub mod network;
 pub mod notes;
+pub mod plan;
 pub mod plots;
 pub mod preferences;
 pub mod problems;

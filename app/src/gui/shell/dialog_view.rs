@@ -157,7 +157,7 @@ fn question_ui(ui: &mut Ui, question: &Question) -> Option<usize> {
         diff_ui(ui, &question.diff);
         // The keys that opened it also say yes.
         if ui.input_mut(|input| input.consume_shortcut(&commands::SAVE)) {
-            chosen = Some(0);
+            chosen = question.answers.len().checked_sub(1);
         }
     }
     ScrollArea::vertical()

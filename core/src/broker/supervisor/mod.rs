@@ -236,7 +236,10 @@ impl Supervisor {
                 self.saving.is_due = true;
             }
             (Command::Tell(instruction, targets), Some(_)) => {
-                return self.tell(instruction, &targets);
+                let targets = self.tell_processes(instruction, targets)?;
+                if !targets.is_empty() {
+                    return self.tell(instruction, &targets);
+                }
             }
             #[cfg(test)]
             (Command::Panic, launched) => {

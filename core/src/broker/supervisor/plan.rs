@@ -1,12 +1,12 @@
 //! Runs the plan while the broker is up, and tells which process is which agent.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 
 use super::Supervisor;
 use crate::Severity;
 use crate::broker::{Failure, Level, Peer, Status};
-use crate::health::{AgentState, Problem, is_tool, problems_of_plan};
+use crate::health::{AgentState, Instruction, Problem, is_tool, problems_of_plan};
 use crate::plan::{Order, Output, ProcessStatus, Runner};
 use crate::settings::{Role, SectionKind};
 use crate::text::{excerpt, list};
@@ -109,6 +109,37 @@ impl Supervisor {
         Ok(())
     }
 
+    /// Carries out a command for the targets that the plan runs, and returns the others.
+    pub(super) fn tell_processes(
+        &mut self,
+        instruction: Instruction,
+        targets: Vec<String>,
+    ) -> Result<Vec<String>, Failure> {
+        let order_for = match instruction {
+            Instruction::Restart => Order::Restart,
+            Instruction::Shutdown => Order::Stop,
+            Instruction::Info => return Ok(targets),
+        };
+        self.follow_plan();
+        let mut names = BTreeSet::new();
+        let mut others = Vec::new();
+        for target in targets {
+            let processes = self.status.processes_meant_by(&target);
+            if processes.is_empty() {
+                others.push(target);
+                continue;
+            }
+            names.extend(processes.into_iter().map(|it| it.name.clone()));
+            let elsewhere = self.status.agents.iter().filter(|it| it.address.is_some());
+            let namesakes = elsewhere.filter(|it| it.is_meant_by(&target) && it.takes_commands());
+            others.extend(namesakes.map(|it| it.target()));
+        }
+        for name in names {
+            self.order_plan(order_for(name))?;
+        }
+        Ok(others)
+    }
+
     /// With no name, that of all processes.
     pub(super) fn read_output(&self, name: Option<&str>, revision: u64) -> Result<Output, Failure> {
         let processes = match name {
@@ -143,7 +174,7 @@ impl Supervisor {
     fn expect_ends<'a>(&mut self, processes: impl IntoIterator<Item = &'a ProcessStatus>) {
         for process in processes.into_iter().filter(|it| it.state.is_alive()) {
             if let Some(agent) = process.agent.as_ref().or(process.section.as_ref()) {
-                let _ = agent; // EXPECT
+                self.roster.expect_restart(agent, self.now());
             }
         }
     }

@@ -5,7 +5,6 @@ use super::run::Run;
 use crate::Severity;
 use crate::plan::record::{Entry, Record};
 use crate::plan::system::{Exit, Table, Tree};
-use crate::text::counted;
 
 /// After a hand-over that nobody took up within this time, only what still runs goes on.
 const HAND_OVER_SECONDS: f64 = 60.0;
@@ -30,8 +29,11 @@ impl Driver {
             self.take_over_one(entry, is_handed_over);
         }
         if !self.runs.is_empty() {
-            let count = counted(self.runs.len(), "running command");
-            (self.log)(Severity::Note, format!("Took over {count} of the plan"));
+            let count = self.runs.len();
+            (self.log)(
+                Severity::Note,
+                format!("Running processes taken over: {count}"),
+            );
         }
     }
 

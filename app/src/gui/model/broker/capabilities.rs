@@ -12,6 +12,16 @@ impl BrokerModel {
         self.file.is_some()
     }
 
+    /// Whether this window can write the commands of its plan.
+    pub fn can_edit_plan(&self) -> bool {
+        self.file.is_some() && !self.is_demo && self.status.state.is_up()
+    }
+
+    /// Whether its processes take lines of input from this window.
+    pub fn takes_input(&self) -> bool {
+        self.rights.control && self.route.as_ref().is_none_or(|it| it.is_ipc)
+    }
+
     /// Whether it encrypts, or will once it is started.
     pub fn is_encrypted(&self) -> bool {
         self.file

@@ -76,11 +76,17 @@ impl BrokerModel {
             let mut options = join_options();
             options.timeout = std::time::Duration::from_secs(1);
             let mut other = Client::new(uri.into(), &options, Login::default());
-            if other
-                .status()
-                .is_ok_and(|it| it.process == process && (is_asked || it.state == State::Running))
+            if let Ok(status) = other.status()
+                && status.process == process
+                && (is_asked || status.state == State::Running)
             {
-                match other.command(Command::Stop) {
+                // Its processes can be found only through the state folder.
+                let is_shared = status.state_folder == own.status().state_folder;
+                let command = match is_shared && !status.processes.is_empty() {
+                    true => Command::HandOver,
+                    false => Command::Stop,
+                };
+                match other.command(command) {
                     Ok(_) => outbox.notify(
                         Tone::Info,
                         "This window has taken the network back from mads-broker.",

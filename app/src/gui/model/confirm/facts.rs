@@ -1,6 +1,7 @@
 //! What the policy needs to know.
 
 use mads_core::admin::Route;
+use mads_core::broker::Status;
 use mads_core::settings::{Exposure, Role, Settings};
 use mads_core::store::SourceId;
 
@@ -12,6 +13,8 @@ use crate::gui::model::session::{Risks, Session, Sessions};
 #[derive(Debug, Default)]
 pub struct Facts<'a> {
     pub connected_agents: usize,
+    /// For the plan and its processes.
+    pub status: Option<&'a Status>,
     /// Whether the broker goes on without this window.
     pub runs_elsewhere: bool,
     /// The data ports that a relaunch would move: whose, from where, and to where.
@@ -57,6 +60,7 @@ impl<'a> Facts<'a> {
         } = session;
         Self {
             connected_agents: broker.status.connected_agents(),
+            status: Some(&broker.status),
             runs_elsewhere: !broker.ends_with_window(),
             moving_ports: &broker.status.moving_ports,
             route: broker.route.as_ref().zip(broker.status.served.as_ref()),

@@ -1,6 +1,7 @@
 //! What the window asks before it does something that could cost messages, edits or privacy.
 
 mod facts;
+mod plan;
 #[cfg(test)]
 mod tests;
 
@@ -28,6 +29,9 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
     let ask = |title: &str, paragraphs: &[String], label| {
         with_one_answer(title, paragraphs.into(), label, vec![intent.clone()])
     };
+    if let Some(question) = plan::about_commands(facts, intent) {
+        return Some(question);
+    }
     match intent {
         Intent::Shell(ShellIntent::Quit) => about_quitting(facts),
         Intent::Session(SessionIntent::Leave) => leaving(
@@ -55,7 +59,8 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             )
         }
         Intent::Settings(SettingsIntent::Commit(review)) => {
-            let question = ask("Save these changes?", &review.effects, "Save and serve")?;
+            let mut question = ask("Save these changes?", &review.effects, "Save and serve")?;
+            plan::offer_restart(&mut question, facts, review);
             Some(Question {
                 diff: review.diff.clone(),
                 ..question
@@ -64,7 +69,9 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
         Intent::Broker(BrokerIntent::Command(Command::Stop)) => {
             let effect =
                 "Nothing passes between agents until it starts again, and messages may be lost.";
-            ask("Stop the broker?", &about_agents(facts, effect), "Stop now")
+            let mut costs = about_agents(facts, effect);
+            costs.extend(plan::about_processes(facts));
+            ask("Stop the broker?", &costs, "Stop now")
         }
         Intent::Broker(BrokerIntent::TellAll(instruction)) => {
             let effect = match instruction {
@@ -171,7 +178,9 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
         "Quit now",
         quit,
     )?;
-    let has_agents = !facts.is_demo && !facts.runs_elsewhere && facts.connected_agents > 0;
+    let has_processes = plan::about_processes(facts).is_some();
+    let is_in_use = facts.connected_agents > 0 || has_processes;
+    let has_agents = !facts.is_demo && !facts.runs_elsewhere && is_in_use;
     if facts.has_edits {
         // If agents are connected, a second question about them follows the save.
         question.answers.push(Answer {
@@ -181,7 +190,10 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
     } else if has_agents && facts.runs_as_its_file_says {
         let offer = "mads-broker can take over with no window, after a short gap. This window \
                      takes the network back when it opens the file again.";
-        question.paragraphs.push(offer.to_owned());
+        question.paragraphs.push(match has_processes {
+            true => format!("{offer} The processes then go on running."),
+            false => offer.to_owned(),
+        });
         question.answers.push(Answer {
             label: "Hand over and quit",
             intents: vec![SessionIntent::HandOver.into()],
@@ -314,6 +326,7 @@ fn cost_of_leaving(facts: &Facts<'_>) -> Vec<String> {
     let mut costs = Vec::new();
     if !facts.is_demo && !facts.runs_elsewhere {
         costs = about_agents(facts, "Without the broker, nothing passes between agents.");
+        costs.extend(plan::about_processes(facts));
     }
     if facts.alarms > 0 && !facts.is_demo {
         costs.push(format!(

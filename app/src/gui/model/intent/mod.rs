@@ -7,6 +7,7 @@ mod broker;
 mod files;
 mod message;
 mod places;
+mod plan;
 mod plots;
 mod recording;
 mod rejected;
@@ -23,6 +24,7 @@ use mads_core::broker::Command;
 use mads_core::settings::Edit;
 pub use message::{MessageIntent, Outgoing, PublishIntent, Selected, Sent, Sought};
 pub use places::{Page, Pane, PaneCommand};
+pub use plan::PlanIntent;
 pub use plots::{
     Goal, Medium, PlotsIntent, Report, SaveReport, SignalsIntent, TableColumn, TableContents,
 };
@@ -54,6 +56,8 @@ pub enum Intent {
     Network(NetworkIntent),
     #[from(NotesIntent)]
     Notes(NotesIntent),
+    #[from(PlanIntent)]
+    Plan(PlanIntent),
     #[from(PlotsIntent, Change)]
     Plots(PlotsIntent),
     #[from(ProblemsIntent)]

@@ -133,6 +133,9 @@ pub struct FileMemory {
     /// The process of the `mads-broker` that the window has left in its place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub handed_to: Option<u32>,
+    /// The plan that was last opened for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PathBuf>,
     /// The MADS installation that it is served for. It is found anew each time.
     #[serde(skip)]
     pub prefix: Option<PathBuf>,
@@ -171,6 +174,12 @@ impl WindowMemory {
 }
 
 impl FileMemory {
+    /// Where its plan is, or would be.
+    pub fn plan_path(&self) -> PathBuf {
+        let beside = || self.path.with_file_name(mads_core::plan::FILE_NAME);
+        self.plan.clone().unwrap_or_else(beside)
+    }
+
     pub fn prefix(&self) -> Prefix {
         self.prefix
             .as_deref()

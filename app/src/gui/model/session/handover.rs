@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context as _, bail};
-use mads_core::Worker;
 use mads_core::broker::StateFolder;
 use mads_core::settings::Draft;
+use mads_core::{Worker, broker};
 
 use super::Session;
 use super::opening::{Hosted, Opening, Risks};
@@ -29,6 +29,9 @@ pub(super) fn start(session: Session, args: &Args, effects: &mut Effects) {
     let store = session.settings.store().cloned();
     let args = args.clone();
     let preferences = effects.preferences_file().clone();
+    session.broker.drive(effects, |admin, _| {
+        let _stopped_in_any_case = admin.command(broker::Command::HandOver);
+    });
     session.close(effects, move |outbox| {
         let state = args.state_folder(&memory.real_path, store.as_ref());
         match start_headless(
@@ -73,6 +76,7 @@ fn start_headless(
     command
         .args(["--daemon", &format!("--room={}", memory.room), "--settings"])
         .arg(&memory.path);
+    command.arg("--continue-plan").arg(memory.plan_path());
     if memory.encrypted {
         command
             .args([&format!("--crypto={}", memory.key_name), "--keys_dir"])

@@ -36,6 +36,7 @@ pub(super) fn first_memory(path: PathBuf) -> io::Result<FileMemory> {
         may_listen_widely: false,
         watched: Vec::new(),
         handed_to: None,
+        plan: None,
         prefix: None,
     })
 }

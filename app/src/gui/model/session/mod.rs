@@ -26,6 +26,7 @@ use crate::gui::model::intent::Intent;
 use crate::gui::model::message::MessageModel;
 use crate::gui::model::network::NetworkModel;
 use crate::gui::model::notes;
+use crate::gui::model::plan::PlanModel;
 use crate::gui::model::plots::{PlotsInputs, PlotsModel};
 use crate::gui::model::problems::{ProblemsInputs, ProblemsModel};
 use crate::gui::model::publish::PublishModel;
@@ -44,6 +45,7 @@ pub struct Session {
     pub broker: BrokerModel,
     pub message: MessageModel,
     network: NetworkModel,
+    pub plan: PlanModel,
     pub plots: PlotsModel,
     pub problems: ProblemsModel,
     pub publish: PublishModel,
@@ -118,6 +120,7 @@ impl Session {
                 self.follow_network(step, effects);
             }
             Intent::Notes(intent) => notes::update(intent, broker, sources, effects),
+            Intent::Plan(intent) => self.plan.update(intent, broker, effects),
             Intent::Plots(intent) => self.plots.update(
                 intent,
                 sources,
@@ -149,6 +152,8 @@ impl Session {
             let step = self.network.take_in(outcome, effects);
             self.follow_network(step, effects);
         } else if let Some(outcome) = envelope.take() {
+            self.plan.take_in(outcome);
+        } else if let Some(outcome) = envelope.take() {
             self.plots.take_in(outcome, &self.sources, effects);
         } else if let Some(outcome) = envelope.take() {
             self.problems.take_in(outcome, effects);
@@ -176,6 +181,7 @@ impl Session {
         self.sources.refresh(effects);
         self.network.refresh(&self.sources, effects);
         self.broker.refresh(&self.sources, effects);
+        self.plan.refresh(&self.broker, effects);
         let knows_peers = self.broker.rights.observe && self.broker.status.state.is_up();
         self.sources
             .list_topics(knows_peers.then_some(&self.broker.status.peers));

@@ -1,6 +1,6 @@
 //! Reads all that a session needs. These functions wait for the disk, so jobs call them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context as _, anyhow};
@@ -8,6 +8,7 @@ use mads_core::Progress;
 use mads_core::admin::Login;
 use mads_core::file::{self, Access, IfExists};
 use mads_core::index::IndexFolder;
+use mads_core::plan::Plan;
 use mads_core::recording::Location;
 use mads_core::settings::{self, Addresses, Draft, DraftStore, Endpoint, Exposure, Settings};
 use mads_core::source::Source;
@@ -15,12 +16,12 @@ use mads_core::source::Source;
 use super::installed;
 use super::memory::{Choice, first_memory, with_flags};
 use super::phase::SessionOutcome;
-use crate::demo;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::args::Args;
 use crate::gui::model::effects::{Outbox, key_store};
 use crate::gui::model::preferences::{FileMemory, PreferencesFile, SavedConnection};
 use crate::gui::model::sources::{Guest, join_options, offer_to_settle};
+use crate::{cli, demo};
 
 const STARTER: &str = include_str!("../../../../../assets/starter.ini");
 
@@ -53,6 +54,8 @@ pub(super) struct Hosted {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Serving,
+    /// A plan has named it, and is started once it is served.
+    RunningPlan,
     /// It is new, so it is served and its settings are shown.
     Creating,
     /// The broker stays stopped.
@@ -108,9 +111,10 @@ pub(super) fn report(prepared: anyhow::Result<Opening>, outbox: &Outbox) {
     outbox.send(SessionOutcome::Prepared(prepared.ok()));
 }
 
-/// `earlier_problem` is why the preferences could not be read at the start.
+/// The file is one of settings, or a plan that leads to one. `earlier_problem` is why the
+/// preferences could not be read at the start.
 pub(super) fn file(
-    path: PathBuf,
+    mut path: PathBuf,
     choice: Choice,
     mut args: Args,
     preferences: &PreferencesFile,
@@ -122,6 +126,11 @@ pub(super) fn file(
             file::write(&path, STARTER.as_bytes(), IfExists::Refuse, Access::Usual)
         };
         create().with_context(|| format!("Cannot create {}", path.display()))?;
+    }
+    let mut plan = None;
+    if args.broker.plan.as_ref() == Some(&path) || Plan::is_one(&path) {
+        plan = Some(std::path::absolute(&path)?);
+        path = settings_of_plan(&path, &mut args)?;
     }
     if choice == Choice::KeptLocal {
         settings::edit_file(&path, Settings::kept_to_this_computer)?;
@@ -139,7 +148,18 @@ pub(super) fn file(
         .filter(|known| known.is_of_same_file(&fresh));
     let known = known.min_by_key(|known| !known.encrypted);
     let is_unknown = known.is_none() && choice != Choice::Created;
-    let memory = with_flags(known, fresh, &args, choice)?;
+    let purpose = match choice {
+        Choice::Created => Purpose::Creating,
+        _ if plan.is_some() => Purpose::RunningPlan,
+        _ => Purpose::Serving,
+    };
+    // A plan's flags count even for a file that is known.
+    let choice = match choice {
+        Choice::Picked | Choice::KeptLocal if plan.is_some() => Choice::Found,
+        other => other,
+    };
+    let mut memory = with_flags(known, fresh, &args, choice)?;
+    memory.plan = plan.or(memory.plan.filter(|it| it.exists()));
     let mut risks = Risks {
         is_encrypted: memory.encrypted,
         ..Risks::default()
@@ -167,15 +187,32 @@ pub(super) fn file(
             draft_problem,
             memory,
             store,
-            purpose: if choice == Choice::Created {
-                Purpose::Creating
-            } else {
-                Purpose::Serving
-            },
+            purpose,
             demo: None,
         },
         risks,
     ))
+}
+
+/// Also gives `args` the flags of the plan's broker.
+fn settings_of_plan(plan: &Path, args: &mut Args) -> anyhow::Result<PathBuf> {
+    // A settings file on the command line is only for the plan beside it there.
+    args.broker.settings = match args.broker.plan.as_deref() == Some(plan) {
+        true => args.file.take().or(args.broker.settings.take()),
+        false => None,
+    };
+    cli::plan::take_flags(plan, &mut args.broker, &mut args.keys.own)?;
+    let installed = args.keys.own.prefix().etc().join("mads.ini");
+    let installed = Some(installed).filter(|it| it.exists());
+    let found = args.broker.settings.take().or(installed);
+    found
+        .or_else(|| installed::settings_files().into_iter().next())
+        .with_context(|| {
+            format!(
+                "There is no mads.ini for {}. Put one beside it, or name one with -s in the command of its broker.",
+                plan.display()
+            )
+        })
 }
 
 /// The demo runs from a file of its own, with the ports of `like` if that is given.

@@ -77,7 +77,7 @@ impl Sessions {
             args: args.clone(),
             preferences_problem,
         };
-        let named = args.file.or(args.broker.settings);
+        let named = args.broker.plan.or(args.file).or(args.broker.settings);
         let recording = named
             .as_deref()
             .or(args.opened.as_deref())
@@ -227,7 +227,11 @@ impl Sessions {
                 if let Some(opening) = self.prepared.take_if(|_| to == self.latest)
                     && let opening::First::Hosted(hosted) = *opening.first
                 {
-                    self.prepare_file(hosted.memory.path, Choice::KeptLocal, effects);
+                    let path = match hosted.purpose {
+                        opening::Purpose::RunningPlan => hosted.memory.plan_path(),
+                        _ => hosted.memory.path,
+                    };
+                    self.prepare_file(path, Choice::KeptLocal, effects);
                 }
             }
             SessionIntent::Leave => self.switch(None, effects),

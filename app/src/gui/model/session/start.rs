@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mads_core::broker::{Broker, Options};
 use mads_core::health::Examination;
+use mads_core::plan::Setup;
 use mads_core::settings::{Addresses, Draft, Settings};
 use mads_core::source::{Inlet, JoinOptions};
 
@@ -20,6 +21,7 @@ use crate::gui::model::intent::{MessageIntent, Pane, PlotsIntent, SecurityIntent
 use crate::gui::model::layout::PlotLayout;
 use crate::gui::model::message::MessageModel;
 use crate::gui::model::network::NetworkModel;
+use crate::gui::model::plan::PlanModel;
 use crate::gui::model::plots::PlotsModel;
 use crate::gui::model::preferences::FileMemory;
 use crate::gui::model::problems::ProblemsModel;
@@ -68,6 +70,7 @@ impl Session {
         let mut options = broker_options(&memory, source.inlet.clone(), args, effects);
         options.starts_stopped = purpose == Purpose::Editing || stand_in.is_some();
         if demo.is_none() {
+            options.plan = Some(Setup::Offer(memory.plan_path()));
             options.state = args.state_folder(&memory.real_path, store.as_ref());
         }
         let broker = Broker::start(options)?;
@@ -101,7 +104,10 @@ impl Session {
             let needs_attention =
                 purpose != Purpose::Serving || draft.is_unsaved() || draft.settings().is_err();
             let has_plots = !session.plots.layout().plots.is_empty();
-            effects.show(if has_plots && !needs_attention {
+            effects.show(if purpose == Purpose::RunningPlan {
+                session.plan.start_when_listed();
+                Pane::Agents
+            } else if has_plots && !needs_attention {
                 Pane::Plots
             } else {
                 Pane::Settings
@@ -155,6 +161,7 @@ impl Session {
             message: MessageModel::default(),
             network: NetworkModel::new(name, &source, is_remembered, effects)
                 .hearing_rooms(!args.broker.no_discovery),
+            plan: PlanModel::default(),
             plots: PlotsModel::default(),
             problems: ProblemsModel::new(examination),
             publish: PublishModel::default(),

@@ -9,7 +9,7 @@ const GAP: f32 = 8.0;
 
 #[derive(Clone, Copy)]
 pub struct Column<K> {
-    kind: K,
+    pub kind: K,
     title: &'static str,
     least_width: f32,
     /// Its part of the room to spare.

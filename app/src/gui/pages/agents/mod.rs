@@ -3,11 +3,13 @@
 mod columns;
 mod events;
 mod list;
+mod processes;
 mod runs;
 
 use eframe::egui::Ui;
 use events::{EventsInputs, EventsView};
 use list::{AgentsInputs, AgentsView};
+use processes::{OutputInputs, OutputView};
 use runs::RunsView;
 pub use runs::{export_intent, keep_intent, keep_ui};
 
@@ -21,9 +23,10 @@ use crate::gui::parts::page::{PageInputs, PageView};
 pub struct AgentsPage {
     /// In a session that has both a broker and exchanges.
     prefers_agents: bool,
-    /// What a narrow page shows under its table.
+    /// What is shown under the table, where that has tabs.
     lower: Lower,
     agents: AgentsView,
+    output: OutputView,
     runs: RunsView,
     events: EventsView,
     contact: ContactView,
@@ -42,8 +45,13 @@ enum Subject {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Lower {
+    /// On a wide page the details are at the side, and this stands for the first of the others.
     #[default]
     Details,
+    /// Of the chosen process.
+    Output,
+    /// Of all processes and the broker.
+    Log,
     Events,
 }
 
@@ -77,7 +85,7 @@ impl PageView for AgentsPage {
         let has_details = matches!(subject, Subject::Agents | Subject::Runs);
         if has_details && room.x < widgets::NARROW_PAGE {
             widgets::bottom_panel(ui, "lower", room.y * 0.55, |ui| {
-                self.lower_ui(ui, subject, inputs, intents)
+                self.lower_ui(ui, subject, true, inputs, intents)
             });
         } else {
             if has_details {
@@ -89,7 +97,11 @@ impl PageView for AgentsPage {
                     self.details_ui(ui, subject, inputs, intents)
                 });
             }
-            if inputs.session.has_pane(Pane::Events) {
+            if has_plan(subject, inputs.session) {
+                widgets::bottom_panel(ui, "output", room.y * 0.46, |ui| {
+                    self.lower_ui(ui, subject, false, inputs, intents)
+                });
+            } else if inputs.session.has_pane(Pane::Events) {
                 widgets::bottom_panel(ui, "events", room.y * 0.38, |ui| {
                     self.events_ui(ui, Some(subject), inputs, intents)
                 });
@@ -135,7 +147,9 @@ impl AgentsPage {
         match subject {
             Subject::Agents => {
                 inputs.dim_if_stale(ui);
-                if self.agents.table_ui(ui, AgentsInputs::of(session), intents) {
+                if self.agents.table_ui(ui, AgentsInputs::of(session), intents)
+                    && self.lower != Lower::Output
+                {
                     self.lower = Lower::Details;
                 }
             }
@@ -153,17 +167,38 @@ impl AgentsPage {
         &mut self,
         ui: &mut Ui,
         subject: Subject,
+        has_details: bool,
         inputs: PageInputs<'_>,
         intents: &mut Vec<Intent>,
     ) {
-        widgets::tabs(
-            ui,
-            &mut self.lower,
-            &[(Lower::Details, "Details"), (Lower::Events, "Events")],
-        );
+        let Session { broker, plan, .. } = inputs.session;
+        let mut tabs = Vec::from_iter(has_details.then_some((Lower::Details, "Details")));
+        if has_plan(subject, inputs.session) {
+            tabs.extend([(Lower::Output, "Output"), (Lower::Log, "Log")]);
+        }
+        tabs.push((Lower::Events, "Events"));
+        if tabs.iter().all(|(tab, _)| *tab != self.lower) {
+            self.lower = tabs[0].0;
+        }
+        widgets::tabs(ui, &mut self.lower, &tabs);
         let lower = self.lower;
+        let process = match lower {
+            Lower::Output => self.agents.chosen_process(&broker.status),
+            _ => None,
+        };
         ui.push_id(lower as u8, |ui| match lower {
             Lower::Details => self.details_ui(ui, subject, inputs, intents),
+            Lower::Output if process.is_none() => {
+                widgets::empty(ui, icons::LIST, "Click a process to see what it prints.");
+            }
+            Lower::Output | Lower::Log => {
+                let inputs = OutputInputs {
+                    broker,
+                    output: &plan.output,
+                    process,
+                };
+                self.output.ui(ui, inputs, intents);
+            }
             Lower::Events => self.events_ui(ui, Some(subject), inputs, intents),
         });
     }
@@ -211,4 +246,8 @@ impl AgentsPage {
             None => {}
         }
     }
+}
+
+fn has_plan(subject: Subject, session: &Session) -> bool {
+    subject == Subject::Agents && !session.broker.status.processes.is_empty()
 }

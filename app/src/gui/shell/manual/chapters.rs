@@ -21,6 +21,7 @@ pub const CHAPTERS: &[Chapter] = &chapters![
     "databases.md",
     "formats.md",
     "agents.md",
+    "plans.md",
     "broker.md",
     "administration.md",
     "security.md",

@@ -19,6 +19,7 @@ use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::{Dialog, Intent, SettingsIntent, ShellIntent};
 use crate::gui::model::security::agent_flags;
 use crate::gui::pages::agents::events::{Happening, happenings};
+use crate::gui::pages::agents::processes::{self, Row};
 use crate::units;
 
 const LISTED: usize = 12;
@@ -27,7 +28,10 @@ const LISTED_EVENTS: usize = 5;
 
 pub fn unchosen_ui(ui: &mut Ui, broker: &BrokerModel) {
     let hint = "Click an agent to see its topics, its connections and the command that starts it.";
-    if broker.status.agent_names().is_empty()
+    if !broker.status.processes.is_empty() {
+        let hint = "Click a row to start or stop it, and to see its command, its topics and its connections.";
+        widgets::empty(ui, icons::CPU, hint);
+    } else if broker.status.agent_names().is_empty()
         && let Some(example) = command_for("feedback", broker)
     {
         widgets::heading(ui, "No agent is running");
@@ -43,7 +47,37 @@ pub fn unchosen_ui(ui: &mut Ui, broker: &BrokerModel) {
 
 pub fn details_ui(
     ui: &mut Ui,
+    row: Row<'_>,
+    inputs: AgentsInputs<'_>,
+    is_asking_why: &mut bool,
+    intents: &mut Vec<Intent>,
+) {
+    if row.process.is_some() {
+        processes::details_ui(
+            ui,
+            &row,
+            inputs.broker,
+            inputs.problems,
+            inputs.sources.now,
+            intents,
+        );
+    }
+    if let Some(agent) = row.agent {
+        agent_ui(
+            ui,
+            agent,
+            row.process.is_some(),
+            inputs,
+            is_asking_why,
+            intents,
+        );
+    }
+}
+
+fn agent_ui(
+    ui: &mut Ui,
     agent: &AgentStatus,
+    has_process: bool,
     inputs: AgentsInputs<'_>,
     is_asking_why: &mut bool,
     intents: &mut Vec<Intent>,
@@ -55,13 +89,23 @@ pub fn details_ui(
     } = inputs;
     let status = &broker.status;
     let section = broker.routing.agent(&agent.name);
-    title_ui(ui, agent, problems.of_agent(agent).next());
-    for problem in problems.of_agent(agent).take(LISTED_EVENTS) {
+    if has_process {
+        widgets::section(ui, &format!("Its agent, {}", excerpt(&agent.name, 40)));
+    } else {
+        title_ui(ui, agent, problems.of_agent(agent).next());
+    }
+    // The process's own details have its failure.
+    let others = problems
+        .of_agent(agent)
+        .filter(|it| it.code != "process-failed");
+    for problem in others.take(LISTED_EVENTS) {
         let text = format!("{} {}", problem.message, problem.evidence);
         widgets::statement(ui, problem.severity.into(), &excerpt(&text, 600));
     }
     ui.horizontal_wrapped(|ui| {
-        tell_one_ui(ui, agent, broker, intents);
+        if !has_process {
+            tell_one_ui(ui, agent, broker, intents);
+        }
         if section.is_some() {
             section_buttons_ui(ui, &agent.name, intents);
         }
@@ -145,6 +189,7 @@ pub fn details_ui(
             }
         });
     if !agent.is_board
+        && !has_process
         && let Some(command) = command_for(&agent.name, broker)
     {
         widgets::section(ui, "Start command");

@@ -12,9 +12,10 @@ use std::net::IpAddr;
 
 use eframe::egui::{RichText, ScrollArea, Ui};
 use mads_core::broker::{Peer, Status};
-use mads_core::health::AgentStatus;
+use mads_core::plan::ProcessStatus;
 use mads_core::settings::Role;
 
+use super::processes::{self, Row};
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::{theme, widgets};
 use crate::gui::model::broker::BrokerModel;
@@ -52,11 +53,40 @@ pub struct AgentsView {
 #[derive(Clone, PartialEq)]
 enum Choice {
     Agent(String, Option<IpAddr>),
+    Process(String),
     /// The connections of inspectors, and those with no name.
     Others,
 }
 
+impl Choice {
+    fn of(row: &Row<'_>) -> Self {
+        match (row.process, row.agent) {
+            (Some(process), _) => Self::Process(process.name.clone()),
+            (None, Some(agent)) => Self::Agent(agent.name.clone(), agent.address),
+            (None, None) => Self::Others,
+        }
+    }
+}
+
 impl AgentsView {
+    pub fn chosen_process<'a>(&self, status: &'a Status) -> Option<&'a ProcessStatus> {
+        self.chosen_row(&processes::rows(status))?.process
+    }
+
+    /// An agent that was chosen before it started has another address afterwards.
+    fn chosen_row<'a>(&self, rows: &[Row<'a>]) -> Option<Row<'a>> {
+        let mut rows = rows.iter().copied();
+        match self.chosen.as_ref()? {
+            Choice::Process(name) => {
+                rows.find(|row| row.process.is_some_and(|it| it.name == *name))
+            }
+            Choice::Agent(name, address) => rows
+                .filter(|row| row.agent.is_some_and(|it| it.name == *name))
+                .min_by_key(|row| row.agent.is_some_and(|it| it.address != *address)),
+            Choice::Others => None,
+        }
+    }
+
     pub fn choose(&mut self, agent: String) {
         self.chosen = Some(Choice::Agent(agent, None));
         self.is_asking_why = false;
@@ -73,6 +103,7 @@ impl AgentsView {
             broker, problems, ..
         } = inputs;
         let status = &broker.status;
+        let mut shown = processes::rows(status);
         widgets::sides(
             ui,
             |ui| {
@@ -82,25 +113,17 @@ impl AgentsView {
             |ui| {
                 widgets::cell(
                     ui,
-                    RichText::new(state::summary(&status.agents, problems)).font(theme::bold(13.5)),
+                    RichText::new(state::summary(&shown, problems)).font(theme::bold(13.5)),
                 )
             },
         );
+        processes::all_buttons_ui(ui, broker, intents);
         commands::logger_ui(ui, broker, intents);
 
+        let chosen = self.chosen_row(&shown).map(|row| Choice::of(&row));
+        let chosen = chosen.or(self.chosen.clone());
         let filter = self.filter.trim().to_lowercase();
-        let mut shown = Vec::from_iter(status.agents.iter());
-        if !filter.is_empty() {
-            shown.retain(|it| it.name_and_host().to_lowercase().contains(&filter));
-        }
-        // What has never run comes last. The others keep their places, so that no row moves as it
-        // changes.
-        shown.sort_by_key(|it| it.host.is_none());
-        let chosen = match &self.chosen {
-            Some(Choice::Agent(name, address)) => find(&status.agents, name, *address)
-                .map(|it| Choice::Agent(it.name.clone(), it.address)),
-            other => other.clone(),
-        };
+        shown.retain(|row| row.matches(&filter));
         let others = other_connections(status).len();
         let Some(clicked) = table::table_ui(ui, &shown, others, chosen.as_ref(), inputs) else {
             return false;
@@ -116,18 +139,15 @@ impl AgentsView {
             .id_salt("details")
             .auto_shrink(false)
             .min_scrolled_height(0.0);
-        area.follow_focus(ui, |ui| match &self.chosen {
-            Some(Choice::Others) => {
+        let row = self.chosen_row(&processes::rows(status));
+        area.follow_focus(ui, |ui| match row {
+            Some(row) => details::details_ui(ui, row, inputs, &mut self.is_asking_why, intents),
+            None if self.chosen == Some(Choice::Others) => {
                 widgets::heading(ui, "Other connections");
                 widgets::hint(ui, "Those of inspectors, and those that fit no agent.");
                 connections::connections_ui(ui, &other_connections(status), inputs.sources.now);
             }
-            Some(Choice::Agent(name, address))
-                if let Some(agent) = find(&status.agents, name, *address) =>
-            {
-                details::details_ui(ui, agent, inputs, &mut self.is_asking_why, intents);
-            }
-            _ => details::unchosen_ui(ui, inputs.broker),
+            None => details::unchosen_ui(ui, inputs.broker),
         });
     }
 }
@@ -138,16 +158,4 @@ fn other_connections(status: &Status) -> Vec<&Peer> {
     peers
         .filter(|it| it.role != Role::Settings && !owned.contains(&it.id))
         .collect()
-}
-
-/// An agent that was chosen before it started has another address afterwards.
-fn find<'a>(
-    agents: &'a [AgentStatus],
-    name: &str,
-    address: Option<IpAddr>,
-) -> Option<&'a AgentStatus> {
-    agents
-        .iter()
-        .filter(|it| it.name == name)
-        .min_by_key(|it| it.address != address)
 }

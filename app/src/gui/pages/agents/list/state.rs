@@ -7,6 +7,7 @@ use mads_core::text::counted;
 use crate::gui::kit::icons;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::model::problems::ProblemsModel;
+use crate::gui::pages::agents::processes::Row;
 
 /// Its state, with an icon and in its colour.
 pub fn state_text(agent: &AgentStatus, worst: Option<&Problem>, visuals: &Visuals) -> RichText {
@@ -24,7 +25,8 @@ pub fn state_text(agent: &AgentStatus, worst: Option<&Problem>, visuals: &Visual
 }
 
 /// Such as `9 running (2 with problems), 1 lost`.
-pub fn summary(agents: &[AgentStatus], problems: &ProblemsModel) -> String {
+pub fn summary(rows: &[Row<'_>], problems: &ProblemsModel) -> String {
+    let (failed, others): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(|it| it.has_failed());
     let mut parts = Vec::new();
     for state in [
         AgentState::Running,
@@ -32,10 +34,8 @@ pub fn summary(agents: &[AgentStatus], problems: &ProblemsModel) -> String {
         AgentState::Stopped,
         AgentState::NotStarted,
     ] {
-        let alike = || agents.iter().filter(|it| it.state == state);
-        let troubled = alike()
-            .filter(|it| problems.of_agent(it).next().is_some())
-            .count();
+        let alike = || others.iter().filter(|it| it.state() == state);
+        let troubled = alike().filter(|it| it.has_problem(problems)).count();
         match alike().count() {
             0 => {}
             count if state != AgentState::Running || troubled == 0 => {
@@ -44,6 +44,9 @@ pub fn summary(agents: &[AgentStatus], problems: &ProblemsModel) -> String {
             count if troubled == 1 => parts.push(format!("{count} {state} (1 with a problem)")),
             count => parts.push(format!("{count} {state} ({troubled} with problems)")),
         }
+    }
+    if !failed.is_empty() {
+        parts.push(format!("{} failed", failed.len()));
     }
     if parts.is_empty() {
         counted(0, "agent")

@@ -10,6 +10,7 @@ use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::gui::kit::{format, widgets};
 use crate::gui::model::problems::{ProblemsModel, word_for};
 use crate::gui::pages::agents::columns::{self, Column};
+use crate::gui::pages::agents::processes::{self, Row};
 use crate::units;
 
 #[derive(Clone, Copy)]
@@ -21,48 +22,51 @@ enum Kind {
     LastSeen,
     Sends,
     Gets,
+    Processor,
+    Memory,
     Remarks,
 }
 
-const COLUMNS: [Column<Kind>; 8] = [
+const COLUMNS: [Column<Kind>; 10] = [
     Column::new(Kind::Name, "Agent", 110.0).wide(),
     Column::new(Kind::State, "State", 88.0),
-    Column::new(Kind::Host, "Host", 76.0).wide().expendable(1),
-    Column::new(Kind::Version, "Version", 48.0).expendable(3),
-    Column::new(Kind::LastSeen, "Last seen", 56.0).expendable(2),
+    Column::new(Kind::Host, "Host", 76.0).wide().expendable(2),
+    Column::new(Kind::Version, "Version", 48.0).expendable(4),
+    Column::new(Kind::LastSeen, "Last seen", 56.0).expendable(3),
     Column::new(Kind::Sends, "Sends", 48.0),
     Column::new(Kind::Gets, "Is sent", 52.0),
+    Column::new(Kind::Processor, "Processor", 56.0).expendable(1),
+    Column::new(Kind::Memory, "Memory", 60.0).expendable(1),
     Column::new(Kind::Remarks, "", 110.0).wide(),
 ];
 
 /// Returns the row that was clicked.
 pub fn table_ui(
     ui: &mut Ui,
-    agents: &[&AgentStatus],
+    rows: &[Row<'_>],
     others: usize,
     chosen: Option<&Choice>,
     inputs: AgentsInputs<'_>,
 ) -> Option<Choice> {
-    let (table, kinds) = columns::table(ui, "agents", &COLUMNS);
+    let mut wanted = COLUMNS.to_vec();
+    if inputs.broker.status.processes.is_empty() {
+        wanted.retain(|it| !matches!(it.kind, Kind::Processor | Kind::Memory));
+    }
+    let (table, kinds) = columns::table(ui, "agents", &wanted);
     let mut clicked = None;
     table.body(|body| {
         body.rows(
             ROW_HEIGHT,
-            agents.len() + usize::from(others > 0),
+            rows.len() + usize::from(others > 0),
             |mut row| {
-                let agent = agents.get(row.index());
-                let choice = agent.map_or(Choice::Others, |it| {
-                    Choice::Agent(it.name.clone(), it.address)
-                });
+                let shown = rows.get(row.index());
+                let choice = shown.map_or(Choice::Others, Choice::of);
                 row.set_selected(chosen == Some(&choice));
                 let mut is_pressed = false;
                 for &kind in &kinds {
-                    row.col(|ui| match (kind, agent) {
-                        (Kind::Name, Some(agent)) => {
-                            is_pressed = name_ui(ui, agent, inputs.problems)
-                        }
+                    row.col(|ui| match (kind, shown) {
+                        (_, Some(shown)) => is_pressed |= row_cell_ui(ui, kind, shown, inputs),
                         (Kind::Name, None) => is_pressed = others_ui(ui, others),
-                        (_, Some(agent)) => cell_ui(ui, kind, agent, inputs),
                         (_, None) => {}
                     });
                 }
@@ -73,6 +77,35 @@ pub fn table_ui(
         );
     });
     clicked
+}
+
+/// Returns whether it was pressed.
+fn row_cell_ui(ui: &mut Ui, kind: Kind, row: &Row<'_>, inputs: AgentsInputs<'_>) -> bool {
+    let now = inputs.sources.now;
+    if let Some(process) = row.process {
+        let usage = process.usage.as_ref();
+        match kind {
+            Kind::Name => return processes::name_ui(ui, row, now),
+            Kind::State => {
+                processes::stage_ui(ui, row, inputs.problems, now);
+                return false;
+            }
+            Kind::Processor if let Some(usage) = usage => {
+                ui.label(format!("{:.0} %", usage.processor));
+            }
+            Kind::Memory if let Some(usage) = usage => {
+                ui.label(units::bytes(usage.memory as f64));
+            }
+            Kind::Remarks => processes::remarks_ui(ui, process),
+            _ => {}
+        }
+    }
+    match (kind, row.agent) {
+        (Kind::Name, Some(agent)) => return name_ui(ui, agent, inputs.problems),
+        (_, Some(agent)) => cell_ui(ui, kind, agent, inputs),
+        (_, None) => {}
+    }
+    false
 }
 
 /// Returns whether it was pressed.
@@ -141,7 +174,7 @@ fn cell_ui(ui: &mut Ui, kind: Kind, agent: &AgentStatus, inputs: AgentsInputs<'_
         }
         Kind::Gets if is_running => rate_ui(ui, agent.delivered_rate, agent.delivered),
         Kind::Remarks => remarks_ui(ui, agent, inputs.problems),
-        Kind::Name | Kind::LastSeen | Kind::Sends | Kind::Gets => {}
+        _ => {}
     }
 }
 

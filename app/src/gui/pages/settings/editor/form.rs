@@ -10,6 +10,7 @@ use super::fields::Setting;
 use super::naming::{NameForm, Named, rename_topic_ui};
 use super::new_key::NewKey;
 use super::row::{is_found, row_ui};
+use super::start_command::start_command_ui;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::{focus, icons, widgets};
 use crate::gui::model::intent::{Dialog, Intent, ShellIntent};
@@ -125,6 +126,9 @@ impl Form {
                             let path = [vec![section.to_owned()], key].concat();
                             intents.push(Edit::Set(path, toml.to_owned()).into());
                         }
+                    }
+                    if kind == SectionKind::Agent {
+                        start_command_ui(ui, section, &inputs.session.broker, intents);
                     }
                     ui.add_space(8.0);
                 });

@@ -11,6 +11,7 @@ mod new_key;
 mod problems;
 mod row;
 mod sections;
+mod start_command;
 mod text;
 mod typed;
 

@@ -1,0 +1,12 @@
+//! What the page shows of a plan's processes.
+
+mod colours;
+mod details;
+mod output;
+mod rows;
+mod state;
+
+pub use details::{all_buttons_ui, details_ui, name_ui, remarks_ui, stage_ui};
+pub use output::{OutputInputs, OutputView};
+pub use rows::{Row, rows};
+use state::Stage;

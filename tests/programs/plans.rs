@@ -4,6 +4,7 @@ use std::path::Path;
 
 use mads_core::admin::{Client, Login};
 use mads_core::broker::{Broker, Command};
+use mads_core::health::{AgentState, Instruction};
 use mads_core::plan::{Order, ProcessState, Setup};
 use mads_core::source::JoinOptions;
 use serde_json::Value;
@@ -131,4 +132,24 @@ fn the_settings_file_is_never_run_as_a_plan() {
     let status = start(&site, &site.path()).status();
     let problem = status.problems.iter().find(|it| it.code == "plan").unwrap();
     assert!(problem.evidence.contains("administrators can edit"));
+}
+
+#[test]
+fn a_command_to_an_agent_goes_to_its_process_and_is_no_loss() {
+    let site = Site::new("[scale]\npub_topic = 'force'\n");
+    let broker = start(
+        &site,
+        &write_plan(&site, "a.command = 'cat; weigh -n scale'"),
+    );
+    until("its start", || broker.status().processes[0].pid.is_some());
+    let agent = site.agent("scale", &[]);
+    until("the agent", || broker.status().processes[0].agent.is_some());
+    let stop = Command::Tell(Instruction::Shutdown, vec!["scale@localhost".into()]);
+    broker.command(stop).unwrap();
+    drop(agent);
+    until("both ends", || {
+        let status = broker.status();
+        !status.processes[0].is_active() && status.agent_names().is_empty()
+    });
+    assert_eq!(broker.status().agents[0].state, AgentState::Stopped);
 }

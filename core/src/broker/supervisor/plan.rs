@@ -6,7 +6,7 @@ use std::io;
 use super::Supervisor;
 use crate::Severity;
 use crate::broker::{Failure, Level, Peer, Status};
-use crate::health::{AgentState, Instruction, Problem, is_tool, problems_of_plan};
+use crate::health::{AgentKey, AgentState, Instruction, Problem, is_tool, problems_of_plan};
 use crate::plan::{Order, Output, ProcessStatus, Runner};
 use crate::settings::{Role, SectionKind};
 use crate::text::{excerpt, list};
@@ -174,7 +174,8 @@ impl Supervisor {
     fn expect_ends<'a>(&mut self, processes: impl IntoIterator<Item = &'a ProcessStatus>) {
         for process in processes.into_iter().filter(|it| it.state.is_alive()) {
             if let Some(agent) = process.agent.as_ref().or(process.section.as_ref()) {
-                self.roster.expect_restart(agent, self.now());
+                let now = self.now();
+                self.roster.expect_restart(agent, now);
             }
         }
     }
@@ -193,14 +194,11 @@ impl Supervisor {
         let status = &self.status;
         let failed = status.processes.iter().filter(|it| it.crash.is_some());
         let explained = Vec::from_iter(failed.filter_map(|it| it.section.as_ref()));
-        let is_only_here = |name: &String| {
-            let mut namesakes = status.agents.iter().filter(|it| it.name == *name);
-            namesakes.all(|it| it.address.is_none())
-        };
+        let is_explained =
+            |agent: &AgentKey| agent.address.is_none() && explained.contains(&&agent.name);
         problems.retain(|problem| {
-            let agent = problem.agent.as_ref();
-            let is_explained = agent.is_some_and(|it| explained.contains(&it) && is_only_here(it));
-            !(is_explained && CONSEQUENCES.contains(&problem.code.as_str()))
+            !CONSEQUENCES.contains(&problem.code.as_str())
+                || !problem.concerned.iter().all(is_explained)
         });
         problems.extend(problems_of_plan(status.plan.as_ref(), &status.processes));
         problems.extend(

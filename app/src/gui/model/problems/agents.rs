@@ -30,6 +30,8 @@ pub(super) fn index(problems: &[Problem]) -> HashMap<String, Vec<usize>> {
 pub fn word_for(problem: &Problem, agent: &AgentStatus) -> Option<&'static str> {
     Some(match problem.code.as_str() {
         "agent-lost" if agent.state == AgentState::Lost => return None,
+        "process-failed" | "process-waiting" => return None,
+        "process-not-ready" => "not ready",
         "agent-lost" => "instance lost",
         "agent-silent" => "silent",
         "agent-error" => "error",

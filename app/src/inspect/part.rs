@@ -1,7 +1,7 @@
 //! The flags that narrow a recording, or settle how it is read.
 
 use jiff::tz::TimeZone;
-use mads_core::recording::{DateOrder, Location, Span};
+use mads_core::recording::{DateOrder, DecimalMark, Location, Span};
 use mads_core::source::{Request, Source};
 
 use crate::cli::misuse;
@@ -28,6 +28,16 @@ pub struct Args {
     /// How a table's dates such as 03/04/2026 are read
     #[arg(long, value_name = "ORDER")]
     dates: Option<Dates>,
+
+    /// The decimal mark of a table with numbers such as 1,250
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Decimal {
+    Point,
+    Comma,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -83,6 +93,10 @@ impl Args {
         settled.options.dates = self.dates.map(|dates| match dates {
             Dates::DayFirst => DateOrder::DayFirst,
             Dates::MonthFirst => DateOrder::MonthFirst,
+        });
+        settled.options.decimal = self.decimal.map(|mark| match mark {
+            Decimal::Point => DecimalMark::Point,
+            Decimal::Comma => DecimalMark::Comma,
         });
         settled
     }

@@ -30,6 +30,17 @@ enum Place {
 pub struct Options {
     /// How to read a date such as 03/04/2026.
     pub dates: Option<DateOrder>,
+    /// How to read a number such as 1,250.
+    pub decimal: Option<DecimalMark>,
+}
+
+/// What stands before a number's fraction. The other mark is between thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// 1,250 is 1250.
+    Point,
+    /// 1,250 is 1.25.
+    Comma,
 }
 
 /// Which of a date's first two numbers is the day.

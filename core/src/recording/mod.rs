@@ -20,7 +20,7 @@ mod text;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-pub use location::{DateOrder, Location, Options};
+pub use location::{DateOrder, DecimalMark, Location, Options};
 pub use mongo::{Database, LoggerDatabase, StoredRun};
 pub use part::{Part, Shortcut, Span};
 pub use survey::Survey;
@@ -82,6 +82,16 @@ pub enum RecordingError {
         "{recording} has dates such as {example}, whose day could come first or second. Settle that with --dates day-first or --dates month-first"
     )]
     AmbiguousDates {
+        /// Its name.
+        recording: String,
+        /// As it is written there.
+        example: String,
+    },
+    /// It has numbers that [`Options::decimal`] must settle.
+    #[error(
+        "{recording} has numbers such as {example}, whose comma could be before a fraction or between thousands. Settle that with --decimal comma or --decimal point"
+    )]
+    AmbiguousNumbers {
         /// Its name.
         recording: String,
         /// As it is written there.

@@ -234,6 +234,22 @@ fn the_order_of_a_date_is_settled_by_any_row_or_by_the_user() {
 }
 
 #[test]
+fn a_comma_that_could_mean_two_things_is_settled_by_the_user() {
+    let folder = Folder::new();
+    let mut location = Location::from(folder.with("a.csv", "t,v\n0,\"1,250\"\n"));
+    let error = read(location.clone()).unwrap_err().to_string();
+    assert!(
+        error.contains("1,250") && error.contains("--decimal"),
+        "{error}"
+    );
+    for (mark, value) in [(DecimalMark::Point, "1250"), (DecimalMark::Comma, "1.25")] {
+        location.options.decimal = Some(mark);
+        let expected = format!(r#"0 a {{"t":0,"v":{value}}}"#);
+        assert_eq!(read(location.clone()).unwrap().lines(), [expected]);
+    }
+}
+
+#[test]
 fn damage_is_refused_with_its_line() {
     let start = "Title\r\n\r\ntime,v\r\n0,1\r\n\r\n1,2\r\n";
     let cases = [

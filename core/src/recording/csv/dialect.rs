@@ -23,6 +23,8 @@ pub(super) struct Dialect {
     pub heading: Heading,
     /// The lines of the title, the header and the units.
     pub lines_before_rows: u64,
+    /// A number that could be read in two ways.
+    pub doubt: Option<String>,
 }
 
 /// The first lines, as one separator splits them.
@@ -247,11 +249,18 @@ impl Sample {
             }
         };
         let (before, rows) = self.rows.split_at(first_row);
-        heading.numbers = Numbers::of(rows.iter().flat_map(|it| &it.cells).map(String::as_str));
+        let cells = rows.iter().flat_map(|it| &it.cells).map(String::as_str);
+        heading.numbers = Numbers::of(cells.clone());
+        // Another separator is mostly chosen because the comma is decimal.
+        let doubt = match self.separator {
+            b',' => Numbers::doubt(cells).map(String::from),
+            _ => None,
+        };
         Dialect {
             separator: self.separator,
             quote,
             heading,
+            doubt,
             lines_before_rows: before.last().map_or(0, |it| it.last_line),
         }
     }

@@ -5,7 +5,7 @@ mod records;
 
 use self::dialect::{Dialect, is_comment};
 use self::records::Records;
-use super::table::{self, Cell, Heading, MAX_COLUMNS, Rows};
+use super::table::{self, Cell, Heading, MAX_COLUMNS, Numbers, Rows};
 use super::text::Text;
 use super::{FileRequest, Reader, RecordingError};
 use crate::text::counted;
@@ -25,12 +25,18 @@ pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, Recordi
             .and_then(Text::new)
             .map_err(|it| it.to_string())
     };
-    let dialect = text()
+    let mut dialect = text()
         .and_then(Dialect::of)
         .map_err(|cause| request.error(cause))?;
     if dialect.heading.names.len() > MAX_COLUMNS {
         let line = dialect.lines_before_rows.max(1);
         return Err(request.error(format!("line {line} has more than {MAX_COLUMNS} columns")));
+    }
+    if let Some(mark) = request.options.decimal {
+        dialect.heading.numbers = Numbers::with(mark);
+    } else if let Some(example) = dialect.doubt.take() {
+        let recording = request.path.display().to_string();
+        return Err(RecordingError::AmbiguousNumbers { recording, example });
     }
     table::read(request, || {
         let mut records = Records::new(text()?, dialect.separator, dialect.quote);
@@ -42,6 +48,14 @@ pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, Recordi
             short: None,
         })
     })
+}
+
+impl CsvRows {
+    /// A logger that is started again may add its header again.
+    fn repeats_header(&self) -> bool {
+        let mut names = self.heading.names.iter().enumerate();
+        names.len() > 1 && names.all(|(column, name)| self.records.cell(column) == name)
+    }
 }
 
 impl Rows for CsvRows {
@@ -59,7 +73,7 @@ impl Rows for CsvRows {
             let Some(last) = self.filled.last() else {
                 continue;
             };
-            if is_comment(records.cell(0)) {
+            if is_comment(records.cell(0)) || self.repeats_header() {
                 continue;
             } else if *last >= columns {
                 let place = self.place();

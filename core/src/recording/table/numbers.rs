@@ -1,6 +1,7 @@
 //! Numbers as spreadsheets write them: with a decimal comma, or with marks between thousands.
 
 use crate::Value;
+use crate::recording::DecimalMark;
 
 /// These group digits in any country.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -15,14 +16,7 @@ pub(in crate::recording) struct Numbers {
 impl Numbers {
     /// As some of its cells show. Only they can tell what 1,250 is.
     pub(in crate::recording) fn of<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Self {
-        let is_decimal = |mark: char| {
-            let other = if mark == '.' { ',' } else { '.' };
-            cells.clone().any(|cell| {
-                cell.contains(mark)
-                    && read_with(cell, mark, Some(other)).is_some()
-                    && read_with(cell, other, Some(mark)).is_none()
-            })
-        };
+        let is_decimal = |mark| cells.clone().any(|cell| shows_decimal(cell, mark));
         let has_both = |cell: &str| cell.contains('.') && cell.contains(',') && is_number(cell);
         let grouping = match (is_decimal('.'), is_decimal(',')) {
             (true, false) => Some(','),
@@ -30,6 +24,30 @@ impl Numbers {
             _ => None,
         };
         Self { grouping }
+    }
+
+    /// As the user says.
+    pub(in crate::recording) fn with(decimal: DecimalMark) -> Self {
+        let grouping = match decimal {
+            DecimalMark::Point => ',',
+            DecimalMark::Comma => '.',
+        };
+        Self {
+            grouping: Some(grouping),
+        }
+    }
+
+    /// A cell such as 1,250, if no other shows what its comma is.
+    pub(in crate::recording) fn doubt<'a>(
+        mut cells: impl Iterator<Item = &'a str> + Clone,
+    ) -> Option<&'a str> {
+        if cells
+            .clone()
+            .any(|it| shows_decimal(it, '.') || shows_decimal(it, ','))
+        {
+            return None;
+        }
+        cells.find(|it| it.contains(',') && read_with(it, ',', None).is_some())
     }
 
     pub(super) fn groups_with_points(self) -> bool {
@@ -48,6 +66,14 @@ impl Numbers {
                 .or_else(|| text.contains(',').then(|| with_comma(Some('.')))?),
         }
     }
+}
+
+/// Whether it is a number only if that is its decimal mark.
+fn shows_decimal(cell: &str, mark: char) -> bool {
+    let other = if mark == '.' { ',' } else { '.' };
+    cell.contains(mark)
+        && read_with(cell, mark, Some(other)).is_some()
+        && read_with(cell, other, Some(mark)).is_none()
 }
 
 /// Whether it is one in any table.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Context as _;
 use mads_core::admin::Login;
 use mads_core::amqp::Exchange;
-use mads_core::recording::{DateOrder, Location, RecordingError, Survey};
+use mads_core::recording::{DateOrder, DecimalMark, Location, Options, RecordingError, Survey};
 use mads_core::simulation::MANAGEMENT_EXCHANGE;
 use mads_core::source::{Address, Connection, JoinOptions, Request, Source};
 use mads_core::store::SourceId;
@@ -127,25 +127,44 @@ impl Guest {
 
 /// A notice that asks how a recording is to be read, if that is why it has not opened.
 pub fn offer_to_settle(location: &Location, error: &RecordingError) -> Option<ShellIntent> {
-    let RecordingError::AmbiguousDates { example, .. } = error else {
-        return None;
-    };
-    let open = |order| {
+    let open = |options| {
         let mut settled = location.clone();
-        settled.options.dates = Some(order);
+        settled.options = options;
         SessionIntent::OpenRecording(settled).into()
     };
+    let with_dates = |order| {
+        open(Options {
+            dates: Some(order),
+            ..location.options
+        })
+    };
+    let with_decimal = |mark| {
+        open(Options {
+            decimal: Some(mark),
+            ..location.options
+        })
+    };
     let name = location.name();
-    let text = format!("{name} has dates such as {example}. Does the day or the month come first?");
-    let buttons = [
-        ("Day first", open(DateOrder::DayFirst)),
-        ("Month first", open(DateOrder::MonthFirst)),
-    ];
-    Some(ShellIntent::Notify(Banner::new(
-        Tone::Warning,
-        text,
-        buttons,
-    )))
+    let notice = match error {
+        RecordingError::AmbiguousDates { example, .. } => Banner::new(
+            Tone::Warning,
+            format!("{name} has dates such as {example}. Does the day or the month come first?"),
+            [
+                ("Day first", with_dates(DateOrder::DayFirst)),
+                ("Month first", with_dates(DateOrder::MonthFirst)),
+            ],
+        ),
+        RecordingError::AmbiguousNumbers { example, .. } => Banner::new(
+            Tone::Warning,
+            format!("{name} has numbers such as {example}. What does the comma mark?"),
+            [
+                ("Decimals", with_decimal(DecimalMark::Comma)),
+                ("Thousands", with_decimal(DecimalMark::Point)),
+            ],
+        ),
+        RecordingError::Unreadable(_) => return None,
+    };
+    Some(ShellIntent::Notify(notice))
 }
 
 pub fn join_options() -> JoinOptions {

@@ -29,7 +29,13 @@ pub fn duration(seconds: f64) -> String {
 
 /// Local time in a `strftime` format.
 pub fn local_time(unix_seconds: f64, format: &str) -> String {
-    time_in(TimeZone::system(), unix_seconds, format)
+    // A table's seconds from its start are the same in every zone.
+    let zone = if is_date(unix_seconds) {
+        TimeZone::system()
+    } else {
+        TimeZone::UTC
+    };
+    time_in(zone, unix_seconds, format)
 }
 
 /// The time of day, after the date unless that is today's.

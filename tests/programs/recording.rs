@@ -170,7 +170,7 @@ fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
         recording.join().unwrap()
     });
     let survey = mads_core::recording::Survey::of(&copy, &Default::default()).unwrap();
-    assert_eq!(survey.warnings(), [""; 0]);
+    assert_eq!(survey.warnings(), [Ending::warning_for(&copy).unwrap()]);
     assert_eq!(Ending::of(&copy).unwrap(), Ending::Cut);
     let kept = survey.messages();
     assert!(code == 1 && (1..20).contains(&kept), "{errors}");

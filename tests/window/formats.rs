@@ -59,6 +59,7 @@ fn the_window_asks_which_number_of_a_date_is_the_day() {
         .sees("ref.csv has dates such as 03/04/2026")
         .clicks("Day first")
         .sees_no("has dates such as")
+        .clicks("Topic ref")
         .clicks("Plot /v: 2")
         .sees("ref:/v is 2")
         .goes_to("Sources")
@@ -82,14 +83,16 @@ fn files_that_are_dropped_together_are_one_recording_and_so_is_a_folder() {
         let dropped = &mut user.window.input_mut().dropped_files;
         dropped.push(std::sync::Arc::new(Dropped(path)));
     }
-    user.clicks("Plot /v: 8")
+    user.clicks("Topic t")
+        .clicks("Plot /v: 8")
         .goes_to("Sources")
         .sees("a.bag and 1 more")
         .sees("3 messages over 3");
 
     User::start(&[], None)
         .drops(&night)
+        .clicks("Topic t")
         .clicks("Plot /v: 3")
         .goes_to("Sources")
-        .sees("2 messages over 2");
+        .sees("2 messages over 2 s, from 1 s");
 }

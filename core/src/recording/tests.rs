@@ -120,6 +120,7 @@ fn a_table_is_the_same_in_any_spelling() {
         "sep=|\ntime|Force (°)\n0|1.5\n0.5|2.25\n1|-3\n",
         "\"time\",\"Force (°)\"\n\"0\",\"1,5\"\n\"0,5\",\"2,25\"\n\"1\",\"-3\"\n",
         "# a remark\ntime, Force (°)\n0, 1.5\n# 9, 9\n0.5, +2.25\n1, -3\n",
+        "time,Force (°)\n0,1.5\ntime,Force (°)\n0.5,2.25\n1,-3\n",
         "# time,Force (°)\n0,1.5\n0.5,225e-2\n1,-3\n",
     ].map(Vec::from));
     for bytes in spellings {

@@ -198,7 +198,7 @@ impl Dashboard {
         if is_on && !self.layout.traces().any(is_there) {
             return effects.notify(
                 Tone::Info,
-                "Plot a field that the recording has too, and then lay the recording over it.",
+                "The recording has none of the plotted topics. Select its topic, and drag a value onto a plot.",
             );
         }
         self.edit(effects, |layout| {

@@ -16,7 +16,7 @@ use super::playback::Playback;
 use super::source::{Attached, Bound, Kind, OpenSource};
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::{Effects, Outcome};
-use crate::gui::model::intent::{Banner, Pane, SessionIntent, ShellIntent};
+use crate::gui::model::intent::{Answer, Dialog, Pane, Question, SessionIntent, ShellIntent};
 use crate::gui::model::preferences::SavedConnection;
 
 /// The name under which brokers log this window.
@@ -125,46 +125,51 @@ impl Guest {
     }
 }
 
-/// A notice that asks how a recording is to be read, if that is why it has not opened.
+/// A question about how a recording is to be read, if that is why it has not opened.
 pub fn offer_to_settle(location: &Location, error: &RecordingError) -> Option<ShellIntent> {
-    let open = |options| {
+    let answer = |label, options| {
         let mut settled = location.clone();
         settled.options = options;
-        SessionIntent::OpenRecording(settled).into()
+        Answer {
+            label,
+            intents: vec![SessionIntent::OpenRecording(settled).into()],
+        }
     };
-    let with_dates = |order| {
-        open(Options {
-            dates: Some(order),
-            ..location.options
-        })
+    let with_dates = |order| Options {
+        dates: Some(order),
+        ..location.options
     };
-    let with_decimal = |mark| {
-        open(Options {
-            decimal: Some(mark),
-            ..location.options
-        })
+    let with_decimal = |mark| Options {
+        decimal: Some(mark),
+        ..location.options
     };
     let name = location.name();
-    let notice = match error {
-        RecordingError::AmbiguousDates { example, .. } => Banner::new(
-            Tone::Warning,
-            format!("{name} has dates such as {example}. Does the day or the month come first?"),
+    let question = |title: &str, text, answers: [Answer; 2]| Question {
+        title: title.to_owned(),
+        paragraphs: vec![text],
+        diff: Vec::new(),
+        answers: answers.into(),
+    };
+    let question = match error {
+        RecordingError::AmbiguousDates { example, .. } => question(
+            "Does the day or the month come first?",
+            format!("{name} has dates such as {example}."),
             [
-                ("Day first", with_dates(DateOrder::DayFirst)),
-                ("Month first", with_dates(DateOrder::MonthFirst)),
+                answer("Month first", with_dates(DateOrder::MonthFirst)),
+                answer("Day first", with_dates(DateOrder::DayFirst)),
             ],
         ),
-        RecordingError::AmbiguousNumbers { example, .. } => Banner::new(
-            Tone::Warning,
-            format!("{name} has numbers such as {example}. What does the comma mark?"),
+        RecordingError::AmbiguousNumbers { example, .. } => question(
+            "Does the comma mark decimals or thousands?",
+            format!("{name} has numbers such as {example}."),
             [
-                ("Decimals", with_decimal(DecimalMark::Comma)),
-                ("Thousands", with_decimal(DecimalMark::Point)),
+                answer("Decimals", with_decimal(DecimalMark::Comma)),
+                answer("Thousands", with_decimal(DecimalMark::Point)),
             ],
         ),
         RecordingError::Unreadable(_) => return None,
     };
-    Some(ShellIntent::Notify(notice))
+    Some(ShellIntent::Open(Dialog::Question(Box::new(question))))
 }
 
 pub fn join_options() -> JoinOptions {

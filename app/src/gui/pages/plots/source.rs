@@ -90,7 +90,11 @@ fn state_ui(ui: &mut Ui, source: &OpenSource, sources: &Sources) {
             let from = *playback.span.start();
             let to = *playback.span.end();
             let count = counted(playback.recording.messages() as usize, "message");
-            let began = units::local_time(from, "%Y-%m-%d %H:%M");
+            let began = if units::is_date(from) {
+                units::local_time(from, "%Y-%m-%d %H:%M")
+            } else {
+                units::moment(from)
+            };
             widgets::hint(
                 ui,
                 format!(

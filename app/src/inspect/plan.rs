@@ -52,7 +52,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     for instance in &plan.instances {
         let remark = match (&instance.broker, instance.is_enabled) {
             (Some(_), _) => "  (our broker stands in for it)",
-            (None, false) => "  (not enabled)",
+            (None, false) => "  (disabled)",
             (None, true) => "",
         };
         let launch = &instance.launch;

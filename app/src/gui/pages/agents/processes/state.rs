@@ -70,7 +70,7 @@ impl Stage {
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
-            Self::Disabled => "not enabled",
+            Self::Disabled => "disabled",
             Self::Stopped => "stopped",
             Self::Waiting => "waiting",
             Self::Starting => "starting",

@@ -37,6 +37,13 @@ fn a_database_opens_with_a_password_that_is_not_stored() {
 }
 
 #[test]
+fn a_mistyped_address_does_not_show_its_password() {
+    User::start(&["mongodb://me:SECRET@127.0.0.1"], None)
+        .sees("needs the database's name")
+        .sees_no("SECRET");
+}
+
+#[test]
 fn a_settings_file_offers_its_loggers_database() {
     let Some(mongod) = Mongod::start() else {
         return;

@@ -11,17 +11,17 @@ fn a_filter_follows_the_live_messages_that_pass_it() {
         watching([r#"{"v":7,"s":"Hot"}"#, r#"{"v":9}"#, r#"{"v":1}"#]);
     user.sees("Plot /v: 1")
         .enters(FIELD, "`/v` > 5")
-        .sees("2 hits in 3 messages")
+        .sees("2 hits in 3")
         .sees("Plot /v: 9");
     publish(&publisher, "t", r#"{"v":6}"#);
     publish(&publisher, "t", r#"{"v":2}"#);
-    user.sees("3 hits in 5 messages").sees("Plot /v: 6");
+    user.sees("3 hits in 5").sees("Plot /v: 6");
     user.clicks("Hit 1: /v: 7").sees("Plot /v: 7");
     user.clicks("The hit after").sees("Plot /v: 9");
     user.clicks("Hold").sees("Plot /v: 6");
     user.clicks("Clear the filter").sees("Plot /v: 2");
     user.enters(FIELD, "hot")
-        .sees("1 hit in 5 messages")
+        .sees("1 hit in 5")
         .sees("Plot /v: 7");
     user.clicks("Clear the filter")
         .enters(FIELD, "`/v` > 99")
@@ -46,7 +46,7 @@ fn a_search_of_a_recording_tells_apart_messages_of_one_time() {
     let mut user = User::start(&[path.to_str().unwrap()], None);
     user.clicks("Topic t")
         .enters(FIELD, "`/v` % 400 == 4")
-        .sees("3 hits in 500 messages")
+        .sees("3 hits in 500")
         .sees("Plot /v: 804");
     user.clicks("Hit 2: /v: 404")
         .sees("Plot /v: 404")

@@ -149,7 +149,8 @@ impl Job {
         reading: &Request,
     ) -> io::Result<()> {
         if index.begin(keys) {
-            let mut feed = Feed::open(&Source::Recording(self.location.clone()), reading)
+            let request = reading.clone().narrowed_to(index.topics());
+            let mut feed = Feed::open(&Source::Recording(self.location.clone()), &request)
                 .map_err(io::Error::other)?;
             self.show(index, Some(0.0), None);
             while let Some(messages) = feed.receive(NEWS_PERIOD).map_err(io::Error::other)? {

@@ -6,7 +6,7 @@ use crate::amqp::{Consumer, ConsumerOptions};
 use crate::recording::{Shortcut, Span};
 use crate::signal::Predicate;
 use crate::stream::{Inlet, Link, LinkCell};
-use crate::topic::{Subscription, Syntax, Watch};
+use crate::topic::{Subscription, Syntax, Topic, Watch, is_reserved};
 use crate::wire::Format;
 use crate::{Progress, Waker, Worker};
 
@@ -38,6 +38,19 @@ pub struct Request {
 }
 
 impl Request {
+    /// Asks a recording for little more than these topics, where subscriptions can name them.
+    pub fn narrowed_to(mut self, topics: impl IntoIterator<Item = Topic>) -> Self {
+        let name_of = |topic: Topic| {
+            let name = topic.to_string();
+            let catches_it = Subscription::new(Syntax::Mads, &name).matches(topic.as_bytes());
+            // To name a reserved topic would be to ask for the agents' settings in it.
+            (catches_it && !is_reserved(&name)).then_some(name)
+        };
+        let names: Option<Vec<String>> = topics.into_iter().map(name_of).collect();
+        self.topics = names.unwrap_or_default();
+        self
+    }
+
     /// All that decides which messages a recording gives, and how they are read.
     pub fn of_recording(&self) -> String {
         format!(

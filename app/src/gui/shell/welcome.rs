@@ -51,7 +51,7 @@ pub fn welcome_ui(
                 file,
                 |ui| files_ui(ui, recent, installed, intents),
             );
-            let network = "Watch a broker that is already running, or a RabbitMQ exchange, or open a database.";
+            let network = "Watch a running broker or a RabbitMQ exchange, or open a database.";
             choice_ui(
                 ui,
                 icons::PLUGS_CONNECTED,

@@ -10,7 +10,7 @@ use mads_core::signal::Predicate;
 use mads_core::source::{Feed, Request, Source};
 use mads_core::store::{SourceId, Which};
 use mads_core::text::excerpt;
-use mads_core::topic::{self, Topic};
+use mads_core::topic::Topic;
 use mads_core::wire::{self, Message};
 
 use super::MessageOutcome;
@@ -232,17 +232,12 @@ impl Job {
     fn search_recording(
         &self,
         recording: &Source,
-        mut request: Request,
+        request: Request,
         topic: &Topic,
         outbox: &Outbox,
         cancel: &Cancel,
     ) {
-        let name = topic.to_string();
-        // To name a reserved topic would be to ask for the agents' settings in it.
-        let is_plain = !name.contains(['+', '#']) && !topic::is_reserved(&name);
-        if is_plain && name.as_bytes() == topic.as_bytes() {
-            request.topics = vec![name];
-        }
+        let mut request = request.narrowed_to([topic.clone()]);
         request.join.cancel = (*self.token).clone();
         let mut findings = self.findings();
         let mut search = || -> anyhow::Result<()> {

@@ -9,7 +9,7 @@ use mads_core::admin::Login;
 use mads_core::file::{self, Access, IfExists};
 use mads_core::index::IndexFolder;
 use mads_core::plan::Plan;
-use mads_core::recording::Location;
+use mads_core::recording::{Database, Location};
 use mads_core::settings::{self, Addresses, Draft, DraftStore, Endpoint, Exposure, Settings};
 use mads_core::source::Source;
 
@@ -120,6 +120,11 @@ pub(super) fn file(
     preferences: &PreferencesFile,
     earlier_problem: Option<String>,
 ) -> anyhow::Result<Opening> {
+    let name = path.to_string_lossy();
+    if Database::is_meant(&name) {
+        // An error about a file would repeat the password in a mistyped address.
+        name.parse::<Database>()?;
+    }
     if choice == Choice::Created {
         let create = || {
             path.parent().map_or(Ok(()), std::fs::create_dir_all)?;

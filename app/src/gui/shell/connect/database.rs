@@ -12,6 +12,7 @@ use crate::gui::model::session::{Reached, Session};
 use crate::units;
 
 const USUAL_ADDRESS: &str = "localhost/mads";
+const RUNS_HEIGHT: f32 = 165.0;
 
 #[derive(Default)]
 pub struct DatabaseForm {
@@ -87,7 +88,7 @@ impl DatabaseForm {
 
     /// Returns whether Enter was pressed in a field.
     fn login_ui(&mut self, ui: &mut Ui) -> bool {
-        let width = (ui.available_width() - 130.0) / 2.0;
+        let width = (ui.available_width() - 113.0) / 2.0;
         let mut was_entered = false;
         Grid::new("database")
             .num_columns(4)
@@ -147,7 +148,8 @@ fn runs_ui(ui: &mut Ui, listed: &Reached, intents: &mut Vec<Intent>) {
     );
     let area = ScrollArea::vertical()
         .id_salt("stored runs")
-        .max_height(150.0);
+        .min_scrolled_height(RUNS_HEIGHT)
+        .max_height(RUNS_HEIGHT);
     area.show_rows(ui, widgets::ROW_HEIGHT, listed.runs.len(), |ui, places| {
         for run in &listed.runs[places] {
             if run_ui(ui, run) {

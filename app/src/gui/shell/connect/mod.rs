@@ -58,7 +58,8 @@ pub struct ConnectForm {
 impl ConnectForm {
     pub fn ui(&mut self, ui: &mut Ui, inputs: ConnectInputs<'_>, intents: &mut Vec<Intent>) {
         let before = self.kind;
-        if self.database.take_new_runs(inputs.stored_runs) {
+        let has_new_runs = self.database.take_new_runs(inputs.stored_runs);
+        if has_new_runs {
             self.kind = Kind::Database;
         }
         let kinds = [
@@ -73,7 +74,7 @@ impl ConnectForm {
             Kind::Database => self.database.ui(ui, inputs.session, intents),
         }
         // These forms are longer, and their buttons must be in view.
-        if self.kind != before && self.kind != Kind::Broker {
+        if has_new_runs || (self.kind != before && self.kind != Kind::Broker) {
             ui.scroll_to_cursor(None);
         }
         match remembered_ui(ui, inputs.saved, intents) {

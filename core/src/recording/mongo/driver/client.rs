@@ -137,7 +137,9 @@ impl Client {
             let mut names = Vec::new();
             let mut listed = self.database.list_collections().await?;
             while let Some(it) = listed.try_next().await? {
-                if it.collection_type != CollectionType::View && !it.name.starts_with("system.") {
+                if it.collection_type == CollectionType::Collection
+                    && !it.name.starts_with("system.")
+                {
                     names.push(it.name);
                 }
             }

@@ -76,16 +76,11 @@ impl FilterView {
         is_held: bool,
         intents: &mut Vec<Intent>,
     ) {
-        let mut text = format!(
-            "{} in {}",
-            counted(search.count as usize, "hit"),
-            counted(search.searched as usize, "message")
-        );
-        if let Some(share) = search.progress {
-            text += &format!(", at {:.0} %", (100.0 * share).floor());
-        } else if search.count > search.hits.len() as u64 {
-            text += &format!(", {} listed", count(search.hits.len() as u64));
-        }
+        let hits = counted(search.count as usize, "hit");
+        let text = match search.progress {
+            Some(share) => format!("{hits} at {:.0} %", (100.0 * share).floor()),
+            None => format!("{hits} in {}", count(search.searched)),
+        };
         let show =
             |place: Option<usize>| Some(MessageIntent::ShowHit(search.hits.get(place?)?.which));
         widgets::sides(
@@ -162,6 +157,15 @@ impl FilterView {
                 }
             }
         });
+        if search.count > search.hits.len() as u64 {
+            let listed = count(search.hits.len() as u64);
+            widgets::cell(
+                ui,
+                RichText::new(format!("{listed} are listed."))
+                    .small()
+                    .weak(),
+            );
+        }
         ui.separator();
     }
 }

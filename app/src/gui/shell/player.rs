@@ -195,10 +195,14 @@ fn replay_ui(
 
 fn replay_options_ui(ui: &mut Ui, id: Id) -> ReplayOptions {
     let mut options: ReplayOptions = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-    ui.checkbox(&mut options.loops, "Loop")
-        .on_hover_text("Begins again at the end, until you cancel it");
-    ui.checkbox(&mut options.restamps, "Fresh stamps")
-        .on_hover_text("Moves each message's timestamp and timecode to now");
+    ui.scope(|ui| {
+        // A menu's own style would leave the boxes with no outline.
+        ui.reset_style();
+        ui.checkbox(&mut options.loops, "Loop")
+            .on_hover_text("Begins again at the end, until you cancel it");
+        ui.checkbox(&mut options.restamps, "Fresh stamps")
+            .on_hover_text("Moves each message's timestamp and timecode to now");
+    });
     ui.separator();
     ui.data_mut(|data| data.insert_temp(id, options));
     options

@@ -59,6 +59,15 @@ impl Census {
         is_crash
     }
 
+    /// When the instance went that one which starts now replaces. It may not have been missed yet.
+    pub(super) fn vacant_since(&self, now: f64) -> f64 {
+        if self.missing > 0 {
+            self.missing_since
+        } else {
+            now
+        }
+    }
+
     /// An instance has ended properly.
     pub(super) fn end(&mut self) {
         self.expected = self.expected.saturating_sub(1);

@@ -90,7 +90,10 @@ impl Roster {
             record.dismiss_error();
         }
         if !std::mem::take(&mut record.is_loss_told) && has_crashed {
-            let change = record.change(ChangeKind::Crashed, self.clock.unix(now));
+            let change = record.change(
+                ChangeKind::Crashed,
+                self.clock.unix(record.census.vacant_since(now)),
+            );
             self.tell_of(change);
         }
     }

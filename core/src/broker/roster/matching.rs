@@ -24,14 +24,16 @@ pub(super) struct Label {
     pub basis: Basis,
 }
 
-/// How well a label is founded. The first two are guesses, which are made anew when an agent goes.
+/// How well a label is founded. Those below `Firm` are made anew when an agent goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Basis {
     /// Only its time fits, which is no sign of life.
     Timing,
     /// Its topics fit, and so they do for another agent.
     Likely,
-    /// No other agent fits.
+    /// No other agent fits, but an inspector that has just asked could have any topics.
+    Probable,
+    /// Nothing else fits.
     Firm,
     /// It has said so.
     Certain,
@@ -95,7 +97,7 @@ impl Roster {
         match label.basis {
             Basis::Certain => true,
             Basis::Firm => fits || peer.role == Role::Publisher,
-            Basis::Likely => fits && is_settled,
+            Basis::Likely | Basis::Probable => fits && is_settled,
             Basis::Timing => {
                 fits && is_settled && instance.has_connected && peer.awaits_only_commands()
             }
@@ -240,6 +242,8 @@ impl Roster {
         let mut choices = Vec::from_iter(peers.into_iter().map(with_candidates));
         choices.sort_by_key(|(_, (candidates, _))| candidates.len());
         for (peer, (mut candidates, is_firm)) in choices {
+            let instances = candidates.iter().map(|it| &self.instances[&it.id]);
+            let has_no_rival = are_one_agent(instances.filter(|it| !it.is_tool()));
             candidates.retain(|it| !held.contains_key(&(it.id, peer.role)));
             let was_chosen = |it: &Candidate| {
                 earlier
@@ -259,7 +263,11 @@ impl Roster {
                 },
                 Some(best) if best.fit == Fit::Match => Label {
                     instance: best.id,
-                    basis: Basis::Likely,
+                    basis: if has_no_rival {
+                        Basis::Probable
+                    } else {
+                        Basis::Likely
+                    },
                 },
                 Some(best) => Label {
                     instance: best.id,

@@ -240,7 +240,7 @@ impl Roster {
             name: instance.name.clone(),
             version: instance.version.clone(),
             inferred: basis != Basis::Certain,
-            is_guess: basis < Basis::Firm,
+            is_guess: basis <= Basis::Likely,
             is_board: instance.is_board,
             sub_topic: match peer.role {
                 Role::Subscriber => instance.sub_topic().cloned(),

@@ -10,6 +10,8 @@ use crate::health::{AgentState, AgentStatus, Change, ChangeKind, Loss, Peer, Rep
 use crate::settings::Role;
 
 const RATE_SECONDS: f64 = 5.0;
+/// A computer counts as not answering once nothing has come from it for this long.
+const UNANSWERED_SECONDS: f64 = 20.0;
 /// After this many errors of one start, each further one waits twice as long for a place in the
 /// history as the one before, up to an hour.
 const PROMPT_ERRORS: i32 = 3;
@@ -137,6 +139,7 @@ impl Record {
     pub(super) fn be_absent(
         &mut self,
         has_shut_down: bool,
+        is_unanswering: bool,
         clock: Clock,
         now: f64,
     ) -> Option<Change> {
@@ -144,7 +147,12 @@ impl Record {
         if self.status.state != AgentState::Running {
             return None;
         }
-        let at = clock.unix(gone_at);
+        let unnoticed = if is_unanswering {
+            UNANSWERED_SECONDS
+        } else {
+            0.0
+        };
+        let at = clock.unix(gone_at - unnoticed);
         if has_shut_down {
             self.status.state = AgentState::Stopped;
             self.status.last_seen = Some(at);

@@ -242,7 +242,8 @@ impl Roster {
         let mut changes = Vec::new();
         if record.live.is_empty() {
             let has_shut_down = latest.is_some_and(|it| it.has_shut_down);
-            changes.extend(record.be_absent(has_shut_down, self.clock, now));
+            let is_unanswering = peers.iter().any(|(peer, _)| peer.is_unanswering);
+            changes.extend(record.be_absent(has_shut_down, is_unanswering, self.clock, now));
         }
         if record.due_back.is_some_and(|due| now >= due) && !may_be_back {
             record.status.loss = Loss::BrokerRestart;

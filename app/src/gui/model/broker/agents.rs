@@ -6,7 +6,7 @@ use mads_core::health::{AgentStatus, Instruction, Observation, RollCall};
 use super::BrokerModel;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
-use crate::gui::model::intent::Intent;
+use crate::gui::model::intent::{Intent, ShellIntent};
 
 impl BrokerModel {
     /// What it sees now.
@@ -45,7 +45,7 @@ impl BrokerModel {
     }
 
     /// Says what has come of the commands that have ended since those of the last status.
-    pub(super) fn tell_of_calls(&self, earlier: &[RollCall], effects: &mut Effects) {
+    pub(super) fn tell_of_calls(&mut self, earlier: &[RollCall], effects: &mut Effects) {
         let was_over = |call: &RollCall| {
             earlier
                 .iter()
@@ -62,7 +62,12 @@ impl BrokerModel {
             } else {
                 Tone::Warning
             };
-            effects.notify(tone, call.summary());
+            let text = call.summary();
+            if let Some(earlier) = self.call_notice.take() {
+                effects.request(ShellIntent::DismissNotice(earlier));
+            }
+            self.call_notice = call.has_succeeded().then(|| text.clone());
+            effects.notify(tone, text);
         }
     }
 }

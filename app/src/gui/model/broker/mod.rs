@@ -71,6 +71,8 @@ pub struct BrokerModel {
     pub overflows_seen: u64,
     /// The notice of the latest relaunch, which that of the next replaces.
     relaunch_notice: Option<String>,
+    /// The same for the latest command that its agents have obeyed.
+    call_notice: Option<String>,
 }
 
 impl BrokerModel {
@@ -209,7 +211,9 @@ impl BrokerModel {
     }
 
     fn read(&mut self, effects: &mut Effects) {
-        let Some(admin) = &self.admin else { return };
+        let Some(admin) = self.admin.clone() else {
+            return;
+        };
         let was_observed = self.rights.observe;
         self.rights = admin.rights();
         self.contact = admin.contact();

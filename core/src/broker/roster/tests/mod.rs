@@ -187,6 +187,36 @@ fn an_inspector_is_never_taken_for_an_agent_with_the_same_topics() {
 }
 
 #[test]
+fn a_name_is_a_guess_only_if_another_agent_would_fit_and_an_event_can_tell_its_topics() {
+    let mut rig = Rig::new();
+    _ = ["inspector", "log", "first", "second"].map(|name| rig.fetch(name));
+    rig.connect(Role::Subscriber, &[""]);
+    rig.connect(Role::Subscriber, &["b"]);
+    rig.connect(Role::Subscriber, &["a"]);
+    let guesses = |rig: &Rig| {
+        Vec::from_iter(
+            rig.roster
+                .peers()
+                .take(3)
+                .map(|it| it.agent.unwrap().is_guess),
+        )
+    };
+    rig.wait(0.2);
+    assert_eq!(guesses(&rig), [false, true, true]);
+    for (name, topic) in [("first", "a"), ("second", "b")] {
+        let publisher = rig.connect(Role::Publisher, &[]);
+        let event = format!(
+            r#"{{"name":"{name}","event":"startup","settings":{{"sub_topic":["{topic}"]}}}}"#
+        );
+        let event = crate::wire::parse_json(event.as_bytes()).unwrap();
+        rig.roster.note_event(publisher, &event, rig.now);
+    }
+    rig.wait(0.2);
+    assert_eq!(rig.names(), "log second first first second");
+    assert_eq!(guesses(&rig), [false; 3]);
+}
+
+#[test]
 fn a_process_leads_from_a_publisher_to_its_subscriber() {
     let mut rig = Rig::new();
     _ = ["oven", "door"].map(|name| rig.start(name));

@@ -35,6 +35,8 @@ pub(super) enum Cell {
 
 /// A time or NaN, a column, and its value.
 type Entry = (f64, usize, Cell);
+/// The cells that a row has, each after its column.
+pub(super) type SparseRow = Vec<(usize, Cell)>;
 type Part = Box<dyn Iterator<Item = io::Result<Entry>>>;
 
 impl Wide {
@@ -74,11 +76,26 @@ impl Wide {
         }
     }
 
-    /// Gives each row in order of time. Two samples of one series at one time take two rows, and
-    /// each sample with no time takes one at the end.
+    /// The same as [`Self::sparse_rows`], with a place for every column.
     pub(super) fn rows(
         &mut self,
         mut take: impl FnMut(Option<f64>, &[Option<Cell>]) -> io::Result<()>,
+    ) -> io::Result<u64> {
+        let mut cells = vec![None; self.columns.len()];
+        self.sparse_rows(|time, row| {
+            cells.fill(None);
+            for (column, cell) in row {
+                cells[column] = Some(cell);
+            }
+            take(time, &cells)
+        })
+    }
+
+    /// Gives each row in order of time. Two samples of one series at one time take two rows, and
+    /// each sample with no time takes one at the end.
+    pub(super) fn sparse_rows(
+        &mut self,
+        mut take: impl FnMut(Option<f64>, SparseRow) -> io::Result<()>,
     ) -> io::Result<u64> {
         let read = |(file, count): (File, usize)| -> Part {
             let mut reader = BufReader::new(file);
@@ -93,7 +110,7 @@ impl Wide {
         let mut order = BinaryHeap::new();
         let mut waiting = Vec::from_iter(0..parts.len());
         // The rows of one time, and how many of them each column has filled.
-        let mut rows = Vec::<Vec<Option<Cell>>>::new();
+        let mut rows = Vec::<SparseRow>::new();
         let mut depths = vec![0; self.columns.len()];
         let mut open = f64::NAN;
         let mut count = 0;
@@ -111,19 +128,20 @@ impl Wide {
                 .and_then(|Reverse((_, part))| heads[*waiting.push_mut(part)].take());
             if next.as_ref().is_none_or(|(time, ..)| *time != open) {
                 count += rows.len() as u64;
-                rows.drain(..)
-                    .try_for_each(|row| take((!open.is_nan()).then_some(open), &row))?;
-                depths.fill(0);
+                for row in rows.drain(..) {
+                    row.iter().for_each(|(column, _)| depths[*column] = 0);
+                    take((!open.is_nan()).then_some(open), row)?;
+                }
             }
             let Some((time, column, cell)) = next else {
                 return Ok(count);
             };
             open = time;
             if depths.get(column).copied().unwrap_or(0) == rows.len() {
-                rows.push(vec![None; self.columns.len()]);
+                rows.push(SparseRow::new());
             }
             if let Some(depth) = depths.get_mut(column) {
-                rows[*depth][column] = Some(cell);
+                rows[*depth].push((column, cell));
                 *depth += 1;
             }
         }

@@ -14,7 +14,7 @@ use parquet::schema::types::Type;
 
 use super::Form;
 use super::parquet::{GROUP_BYTES, write_column, writer_of};
-use super::wide::{Cell, Wide};
+use super::wide::{Cell, SparseRow, Wide};
 
 const GROUP_BYTES_FOR_A_COLUMN: usize = 8 << 10;
 /// A value and the number of its row.
@@ -54,7 +54,7 @@ pub(super) fn write_wide(wide: &mut Wide, form: Form, out: impl Write + Send) ->
         bytes: 0,
     };
     let limit = GROUP_BYTES.max(group.columns.len() * GROUP_BYTES_FOR_A_COLUMN);
-    let rows = wide.rows(|time, cells| {
+    let rows = wide.sparse_rows(|time, cells| {
         group.add(time, cells);
         if group.bytes >= limit {
             group.write_to(&mut file)?;
@@ -82,12 +82,12 @@ fn field(name: &str, has_text: bool) -> Result<Arc<Type>, ParquetError> {
 }
 
 impl Group {
-    fn add(&mut self, time: Option<f64>, cells: &[Option<Cell>]) {
-        let time = time.map(Cell::Number);
-        for (cell, column) in std::iter::once(&time).chain(cells).zip(&mut self.columns) {
-            if let Some(cell) = cell {
-                self.bytes += column.add(self.rows, cell);
-            }
+    fn add(&mut self, time: Option<f64>, cells: SparseRow) {
+        if let Some(time) = time {
+            self.bytes += self.columns[0].add(self.rows, &Cell::Number(time));
+        }
+        for (series, cell) in cells {
+            self.bytes += self.columns[series + 1].add(self.rows, &cell);
         }
         self.rows += 1;
     }

@@ -204,6 +204,29 @@ impl KeyFolder {
         Ok(archive.finish()?.into_inner())
     }
 
+    /// Makes the folder if it is not there, so that only this user can enter it.
+    fn make_private(&self) -> Result<(), KeyError> {
+        file::create_private_folder(&self.0).map_err(|cause| KeyError::Unwritable {
+            path: self.0.clone(),
+            cause,
+        })
+    }
+
+    /// The public key of the pair of that name, which is made if there is none.
+    pub fn pair_or_new(&self, name: &str) -> Result<PublicKey, KeyError> {
+        self.make_private()?;
+        match self.generate(name, IfExists::Refuse) {
+            Err(KeyError::Exists { .. }) => Ok(self.pair(name)?.public),
+            made => made,
+        }
+    }
+
+    /// Stores the public key of a broker, in place of any other of that name.
+    pub fn store_broker_key(&self, name: &str, key: PublicKey) -> Result<(), KeyError> {
+        let path = self.new_file(name, "pub")?;
+        self.write(&path, key, IfExists::Replace, Access::Usual)
+    }
+
     /// Makes a new pair. Only its owner can read the secret file.
     pub fn generate(&self, name: &str, if_exists: IfExists) -> Result<PublicKey, KeyError> {
         let files = [self.new_file(name, "key")?, self.new_file(name, "pub")?];

@@ -1,3 +1,6 @@
+use mads_core::broker::{Broker, Options, StateFolder};
+use mads_core::settings::DraftStore;
+
 use crate::support::{Site, until};
 use crate::user::User;
 
@@ -101,4 +104,149 @@ fn with_damaged_preferences_a_file_is_not_served_unencrypted_unasked() {
     user.sees("Serve it without encryption?");
     assert_eq!(site.served_to("a"), None);
     user.clicks("Continue").sees("Running");
+}
+
+/// The folder that a window on the site's computer would use too.
+fn state_of(site: &Site) -> StateFolder {
+    StateFolder::of_file(&DraftStore::new(site.folder.path(), &site.path()), "broker")
+}
+
+fn broker_with_state(site: &Site) -> Broker {
+    let mut options = Options::new(site.path());
+    options.discovery = false;
+    options.state = Some(state_of(site));
+    options.encryption_trial_seconds = 8.0;
+    let broker = Broker::start(options).unwrap();
+    broker.wait_until_started().unwrap();
+    broker
+}
+
+fn at_the_desk(site: &Site, args: &[&str]) -> User {
+    User::start(args, Some(&site.folder.path().join("desk")))
+}
+
+fn encrypt_from_the_desk(site: &Site) -> User {
+    let mut user = at_the_desk(site, &["--attach", &site.uri()]);
+    user.signs_in()
+        .goes_to("Security")
+        .clicks("Turn on encryption")
+        .clicks("Encrypt");
+    user
+}
+
+#[test]
+fn an_administrator_sees_who_is_locked_out_encrypts_and_lets_an_agent_in() {
+    let mut site = Site::new("[pump]\n");
+    site.open_to_editors();
+    let broker = broker_with_state(&site);
+    let _pump = site.agent("pump", &[]);
+    until("the agent", || {
+        broker.status().agent_names().contains("pump")
+    });
+    let mut user = at_the_desk(&site, &["--attach", &site.uri()]);
+    user.signs_in()
+        .goes_to("Security")
+        .clicks("Turn on encryption")
+        .sees("a key that the broker knows: pump on")
+        .clicks("Encrypt")
+        .sees("Encryption is on, and stays on")
+        .sees("in use here")
+        .sees("mads-inspect stop-encrypting");
+    assert!(!user.can_see("Turn off encryption"));
+    assert_eq!(site.served_to("plain"), None);
+
+    let bundle = site.folder.path().join("pi.zip");
+    user.types("Client name", "pi")
+        .clicks("Make a key pair")
+        .sees("Revoke pi")
+        .clicks("Save the files that pi needs")
+        .chooses(&bundle)
+        .sees("Wrote");
+    let keys = state_of(&site).keys().folder;
+    assert!(keys.path().join("pi.pub").is_file() && !keys.has_secret("pi"));
+    drop(user);
+    drop(broker);
+
+    let _broker = broker_with_state(&site);
+    at_the_desk(&site, &[]).signs_in().sees("Encrypted");
+    let mut user = at_the_desk(&site, &["--attach", &site.uri()]);
+    user.signs_in().sees("Encrypted");
+    assert!(state_of(&site).stop_encrypting().unwrap());
+    user.clicks("Connect without encryption")
+        .sees("Not signed in")
+        .sees_no("Encrypted");
+}
+
+#[test]
+fn a_window_that_cannot_come_back_follows_the_broker_to_plain_text() {
+    let mut site = Site::new("");
+    site.open_to_editors();
+    let _broker = broker_with_state(&site);
+    // With an editor's key there, the window's own does not reach the edit port.
+    let editors = mads_core::keys::KeyFolder::new(state_of(&site).join("keys/editors"));
+    editors.pair_or_new("somebody").unwrap();
+    encrypt_from_the_desk(&site)
+        .sees("Reconnecting with the new keys")
+        .sees("Encryption is off again")
+        .sees("Running")
+        .sees("Turn on encryption");
+    site.wait_until_served("[broker]");
+}
+
+#[test]
+fn the_broker_s_own_user_turns_it_off_in_the_window() {
+    let mut site = Site::new("");
+    site.open_to_editors();
+    let broker = broker_with_state(&site);
+    encrypt_from_the_desk(&site).sees("Encryption is on, and stays on");
+    drop(broker);
+    let mut user = User::hosting(&site);
+    user.sees("Encrypted")
+        .goes_to("Security")
+        .sees("Revoke window-");
+    assert_eq!(site.served_to("plain"), None);
+    user.clicks("Turn off encryption")
+        .clicks("Stop encrypting")
+        .sees_no("Encrypted");
+    drop(user);
+    let _user = User::hosting(&site);
+    site.wait_until_served("[broker]");
+}
+
+#[cfg(unix)]
+#[test]
+fn its_own_user_also_switches_a_broker_that_runs_beside_the_window() {
+    let site = Site::new("");
+    site.use_ipc();
+    let broker = broker_with_state(&site);
+    at_the_desk(&site, &["--attach", &site.uri()])
+        .sees("Running")
+        .goes_to("Security")
+        .clicks("Turn on encryption")
+        .clicks("Encrypt")
+        .sees("Encryption is on, and stays on")
+        .clicks("Turn off encryption")
+        .clicks("Stop encrypting")
+        .sees("Turn on encryption");
+    assert!(!broker.status().encrypted);
+}
+
+#[test]
+fn a_reopened_window_reconnects_and_says_that_it_is_not_signed_in() {
+    let mut site = Site::new("");
+    site.open_to_editors();
+    let _broker = broker_with_state(&site);
+    at_the_desk(&site, &["--attach", &site.uri()]).signs_in();
+    let mut user = at_the_desk(&site, &[]);
+    user.sees("Not signed in")
+        .sees("Problems are not known now")
+        .clicks("Sign in…")
+        .signs_in()
+        .sees_no("not signed in")
+        .clicks("Pause")
+        .sees("Administration: pause, asked for by 127.0.0.1")
+        .clicks("Disconnect")
+        .sees("See it at work");
+    drop(user);
+    at_the_desk(&site, &[]).sees("See it at work");
 }

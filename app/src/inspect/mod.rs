@@ -26,6 +26,7 @@ mod rooms;
 mod spectrum;
 mod stats;
 mod status;
+mod stop_encrypting;
 mod top;
 mod watch;
 
@@ -105,6 +106,8 @@ enum Command {
     Password(password::Args),
     /// Make a key pair for an encrypted network
     Keypair(keypair::Args),
+    /// Turn off encryption that an administrator has turned on, as the broker's own user
+    StopEncrypting(stop_encrypting::Args),
 }
 
 #[derive(Debug, clap::Args)]
@@ -146,6 +149,7 @@ pub fn main() -> ExitCode {
         Command::Agent(command) => restart::run(command, &common),
         Command::Password(args) => password::run(&args, &common),
         Command::Keypair(args) => keypair::run(&args, &common),
+        Command::StopEncrypting(args) => stop_encrypting::run(&args, &common),
     })
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::broker::edit::envelope::{self, Action, Call, Envelope, Outcome};
 use crate::broker::{Command, LogLine, Reply, Status};
 use crate::health::ADMINISTRATOR;
-use crate::keys::Credentials;
+use crate::keys::{Credentials, NamedKey, PublicKey};
 use crate::password::proof::{self, ClientSecrets, Cost, Transcript};
 use crate::password::{Password, from_base64};
 use crate::plan::Order;
@@ -206,6 +206,12 @@ impl Client {
                 },
                 Vec::new(),
             ),
+            Command::TryEncryption(NamedKey { name, key }) => {
+                let key = key.to_string();
+                (Action::TryEncryption { name, key }, Vec::new())
+            }
+            Command::KeepEncryption => (Action::KeepEncryption, Vec::new()),
+            Command::SetEncryption(None) => (Action::StopEncrypting, Vec::new()),
             Command::Forget(agent) => (Action::Forget { agent }, Vec::new()),
             Command::Tell(instruction, agents) => (
                 Action::Tell {
@@ -222,10 +228,17 @@ impl Client {
                 ));
             }
         };
-        let may_move = matches!(action, Action::Relaunch | Action::Quit | Action::HandOver);
+        let may_move = matches!(
+            action,
+            Action::Relaunch | Action::Quit | Action::HandOver | Action::TryEncryption { .. }
+        );
         let outcome = self.call(Call::Action(action), &frames, ACTION_TIME);
         self.link.take_if(|_| may_move);
         let outcome = outcome?;
+        if let Some(key) = outcome.key {
+            let key = PublicKey::parse(&key).ok_or_else(|| bad("its key is malformed"))?;
+            return Ok(Reply::Encrypting(key));
+        }
         let called = outcome.roll_call.map_or(Reply::Done, Reply::Called);
         Ok(outcome.receivers.map_or(called, Reply::Published))
     }

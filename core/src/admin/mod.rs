@@ -21,12 +21,14 @@ pub struct Rights {
     pub observe: bool,
     /// Pause, resume and relaunch it, and publish through it.
     pub control: bool,
-    /// Stop and start it, and change its room and its encryption.
+    /// Stop and start it, change its room, and encrypt it with keys of the user's choice.
     pub configure: bool,
     /// Save its settings.
     pub edit: bool,
     /// Enrol and revoke its clients' keys.
     pub manage_keys: bool,
+    /// Turn its encryption off.
+    pub stop_encrypting: bool,
 }
 
 /// How current what is known of a broker is, and why more may not be done.
@@ -88,6 +90,7 @@ impl Admin for Broker {
             configure: true,
             edit: true,
             manage_keys: true,
+            stop_encrypting: true,
         }
     }
 

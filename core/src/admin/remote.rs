@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use super::{Admin, AdminError, Client, Contact, Login, Rights, Route};
 use crate::broker::log::Journal;
 use crate::broker::{Command, Failure, LogLine, Reply, SettingsUri, State, Status};
+use crate::keys::{NamedKey, PublicKey};
 use crate::password::Password;
 use crate::settings::{SaveError, Settings, Tag};
 use crate::source::{Address, JoinOptions, Network};
@@ -116,6 +117,26 @@ impl Remote {
             follower.client.set_password(Some(password));
             follower.was_refused = false;
         });
+    }
+
+    /// Makes the broker encrypt, and gives its public key. `own` is the only key that then gets
+    /// in. Unless a `Remote` that has it signs in within a minute, the broker goes back.
+    pub fn try_encryption(&self, own: PublicKey) -> Result<PublicKey, AdminError> {
+        let host = crate::host::name().replace(|c: char| !c.is_alphanumeric(), "-");
+        let command = Command::TryEncryption(NamedKey {
+            name: format!("window-{host}"),
+            key: own,
+        });
+        match self.ask(|client| client.command(command))? {
+            Reply::Encrypting(key) => Ok(key),
+            _ => Err(AdminError::BadReply("it has no key".into())),
+        }
+    }
+
+    /// What it signs in with now.
+    pub fn login(&self) -> Login {
+        self.run(|follower| follower.client.login.clone())
+            .unwrap_or_default()
     }
 
     /// Asks the broker now. It does not wait for that.
@@ -239,6 +260,7 @@ impl Follower {
                 };
                 known.rights.control = false;
                 known.rights.manage_keys = false;
+                known.rights.stop_encrypting = false;
             }),
         }
         outcome.unwrap_or(often)
@@ -303,7 +325,13 @@ impl Follower {
             configure: false,
             edit: true,
             manage_keys: is_private && status.encrypted,
+            stop_encrypting: route.is_ipc && status.kept_encryption.is_some(),
         };
+        let awaited = status.kept_encryption.as_ref().and_then(|it| it.awaited);
+        if awaited.is_some_and(|key| route.keys.contains(&key)) {
+            // The next status says whether this has worked.
+            let _ = self.client.command(Command::KeepEncryption);
+        }
         self.post(|known| {
             for line in log {
                 known.journal.push(LogLine {

@@ -9,6 +9,7 @@ mod driver;
 pub(crate) mod edit;
 pub(crate) mod engine;
 pub(crate) mod ipc;
+mod kept_encryption;
 mod launch;
 mod listener;
 pub(crate) mod log;
@@ -25,6 +26,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use counters::{Counters, Rate};
+pub use kept_encryption::{KeptEncryption, TRIAL_SECONDS};
 pub use log::{Level, LogLine};
 pub use refusal::Refusal;
 pub use state::StateFolder;
@@ -68,6 +70,8 @@ pub struct Options {
     pub may_listen_widely: bool,
     /// With this set, only clients whose keys are in its folder get in.
     pub encryption: Option<Encryption>,
+    /// How long [`Command::TryEncryption`] waits for [`Command::KeepEncryption`].
+    pub encryption_trial_seconds: f64,
     /// Gets a copy of the watched messages. Publishers then send those, whoever else wants them.
     pub tap: Option<Inlet>,
     /// What the tap gets; everything if there are no subscriptions.
@@ -125,6 +129,11 @@ pub enum Command {
     /// Starts again on the same addresses, with or without encryption. If that fails the broker
     /// stays down.
     SetEncryption(Option<Encryption>),
+    /// Encrypts with keys in the state folder, and lets in this one. It goes back to plain text
+    /// unless [`Command::KeepEncryption`] follows in time.
+    TryEncryption(NamedKey),
+    /// Keeps the encryption that is on trial, also across restarts.
+    KeepEncryption,
     /// Reads the settings and the clients' keys now, rather than within a second.
     Reload,
     /// Brings the connections and their counts in the status up to this moment.
@@ -158,6 +167,8 @@ pub enum Reply {
     Called(u64),
     /// What processes have printed.
     Output(Output),
+    /// The public key with which it encrypts from now on.
+    Encrypting(PublicKey),
 }
 
 /// A broker, which runs until this is dropped. Its ports are free when the drop returns.
@@ -181,6 +192,7 @@ impl Options {
             discovery: true,
             may_listen_widely: false,
             encryption: None,
+            encryption_trial_seconds: TRIAL_SECONDS,
             tap: None,
             watched: Vec::new(),
             state: None,

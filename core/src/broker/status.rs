@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counters::Meters;
 use super::log::Journal;
-use super::{Addresses, Counters, LogLine, Peer, Rate, Refusal};
+use super::{Addresses, Counters, KeptEncryption, LogLine, Peer, Rate, Refusal};
 use crate::Waker;
 use crate::discovery::Advertising;
 use crate::health::{AgentState, AgentStatus, Change, Problem, RollCall, is_tool};
@@ -97,6 +97,8 @@ pub struct Status {
     pub advertising: Advertising,
     /// Whether it runs with encryption.
     pub encrypted: bool,
+    /// If that was turned on by an administrator, and is kept in the state folder.
+    pub kept_encryption: Option<KeptEncryption>,
     /// Its own public key, with encryption.
     pub own_key: Option<PublicKey>,
     /// The keys that get in, with encryption.

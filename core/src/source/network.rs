@@ -40,7 +40,7 @@ pub enum JoinError {
     HangsUp { at: Endpoint },
     #[error("{at} is encrypted: joining it takes keys")]
     NeedsKeys { at: Endpoint },
-    #[error("{at} is not encrypted: join it without keys")]
+    #[error("{at} {}", JoinError::TAKES_NO_KEYS)]
     TakesNoKeys { at: Endpoint },
     #[error("{at} refused our key or our address: it needs our public key in its key folder")]
     Denied { at: Endpoint },
@@ -77,6 +77,11 @@ impl Default for JoinOptions {
             cancel: Cancel::default(),
         }
     }
+}
+
+impl JoinError {
+    /// How the text of [`JoinError::TakesNoKeys`] ends. A link keeps only the text of its failure.
+    pub const TAKES_NO_KEYS: &str = "is not encrypted: join it without keys";
 }
 
 impl From<zmq::Error> for JoinError {

@@ -91,7 +91,7 @@ fn key_files(session: &Session) -> Option<KeyFiles> {
             broker: keys.broker,
         });
     };
-    let pairs = session.security.pairs.iter().map(String::as_str);
+    let pairs = session.security.listing.pairs.iter().map(String::as_str);
     let clients = pairs.filter(|name| *name != keys.key_name);
     let client = clients.min_by_key(|name| *name != "client");
     session.broker.is_encrypted().then(|| KeyFiles {

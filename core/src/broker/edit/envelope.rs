@@ -73,6 +73,13 @@ pub(crate) enum Action {
     Revoke {
         key: String,
     },
+    /// The one request that may carry a key over a plain link: the caller's public one.
+    TryEncryption {
+        name: String,
+        key: String,
+    },
+    KeepEncryption,
+    StopEncrypting,
     Forget {
         agent: String,
     },
@@ -97,6 +104,8 @@ pub(crate) struct Outcome {
     pub output: Option<Output>,
     pub receivers: Option<Vec<u64>>,
     pub roll_call: Option<u64>,
+    /// The broker's public key, in Z85, once it has begun to encrypt.
+    pub key: Option<String>,
 }
 
 /// Where a broker can be administered now. Its settings socket says so to anybody.

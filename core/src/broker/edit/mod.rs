@@ -133,7 +133,7 @@ impl Editing {
         self.address = address;
         for problem in problems.iter().filter(|it| !self.problems.contains(it)) {
             self.reporter
-                .log(Level::Warning, format!("Settings editing: {problem}"));
+                .log(Level::Warning, format!("Administration: {problem}"));
         }
         self.problems = problems;
     }

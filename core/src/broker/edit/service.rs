@@ -159,7 +159,9 @@ impl Service {
             ),
             Err(NotSaved::Failed(reason)) => (reason.clone(), error(reason)),
         };
-        self.log(Level::Info, format!("put by {caller}: {outcome}"));
+        // As MADS's broker words it.
+        let line = format!("Settings editing: put by {caller}: {outcome}");
+        self.reporter.log(Level::Info, line);
         if is_saved {
             // The status says so if the file cannot be served.
             let _ = self.command(Command::Reload);
@@ -202,9 +204,10 @@ impl Service {
             }
             Call::Action(action) => {
                 let (name, command) = command_for(action, frames, caller)?;
-                self.log(Level::Info, format!("{name} by {caller}"));
+                self.log(Level::Info, format!("{name}, asked for by {caller}"));
                 match self.command(command)? {
                     Reply::Published(receivers) => outcome.receivers = Some(receivers),
+                    Reply::Encrypting(key) => outcome.key = Some(key.to_string()),
                     Reply::Called(number) => outcome.roll_call = Some(number),
                     Reply::Done | Reply::Output(_) => {}
                 }
@@ -237,8 +240,7 @@ impl Service {
     }
 
     fn log(&self, level: Level, text: String) {
-        self.reporter
-            .log(level, format!("Settings editing: {text}"));
+        self.reporter.log(level, format!("Administration: {text}"));
     }
 }
 
@@ -290,6 +292,16 @@ fn command_for(
                 "keys are changed only over an encrypted link, or from the broker's own computer",
             ));
         }
+        Action::KeepEncryption if !caller.is_private => {
+            return Err(Failure::new(
+                "encryption is kept only over an encrypted link",
+            ));
+        }
+        Action::StopEncrypting if caller.request.host.is_some() => {
+            return Err(Failure::new(
+                "only the broker's own user, on its computer, can turn encryption off",
+            ));
+        }
         Action::Publish if frames.is_empty() => {
             return Err(Failure::new("a message has at least one frame"));
         }
@@ -321,6 +333,12 @@ fn command_for(
             }),
         ),
         Action::Revoke { key } => ("revoke", Command::Revoke(parse(&key)?)),
+        Action::TryEncryption { name, key } => {
+            let key = parse(&key)?;
+            ("encrypt", Command::TryEncryption(NamedKey { name, key }))
+        }
+        Action::KeepEncryption => ("keep encrypting", Command::KeepEncryption),
+        Action::StopEncrypting => ("stop encrypting", Command::SetEncryption(None)),
         Action::Forget { agent } => ("forget", Command::Forget(agent)),
         Action::Tell {
             instruction,

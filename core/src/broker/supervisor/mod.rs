@@ -2,6 +2,7 @@
 
 mod advertising;
 mod agents;
+mod encryption;
 mod history;
 mod keys;
 mod news;
@@ -61,6 +62,8 @@ pub(super) struct Supervisor {
     /// What is wrong in the key folder, as far as the log has said.
     key_problems: Vec<String>,
     revoked: Vec<NamedKey>,
+    /// When encryption that is on trial goes off again.
+    trial_ends_at: f64,
 }
 
 impl Supervisor {
@@ -111,6 +114,7 @@ impl Supervisor {
             silent_seconds: 0,
             key_problems: Vec::new(),
             revoked: Vec::new(),
+            trial_ends_at: 0.0,
         };
         this.roster.clock = Clock::start();
         this.restore_history();
@@ -147,6 +151,7 @@ impl Supervisor {
                     this.follow_keys().await;
                     this.follow_editing();
                     this.follow_state();
+                    this.follow_encryption();
                     this.save_history(false);
                 }
             }
@@ -218,12 +223,11 @@ impl Supervisor {
                 self.options.may_listen_widely = true;
                 self.describe_launch();
             }
-            (Command::SetEncryption(encryption), _) => {
-                self.options.encryption = encryption;
-                if self.status.state != State::Stopped {
-                    self.restart()?;
-                }
+            (Command::SetEncryption(encryption), _) => self.set_encryption(encryption)?,
+            (Command::TryEncryption(key), _) => {
+                return self.try_encryption(&key).map(Reply::Encrypting);
             }
+            (Command::KeepEncryption, _) => self.keep_encryption()?,
             (Command::Reload, _) => {
                 self.follow_file(Settings::read(&self.options.settings_path));
                 self.reload_keys();
@@ -254,7 +258,10 @@ impl Supervisor {
     fn start(&mut self) -> Result<(), Failure> {
         self.status.relaunch_problem = None;
         self.hold_state();
-        let outcome = self.read_config().and_then(|config| self.launch(config));
+        let outcome = self
+            .restore_encryption()
+            .and_then(|()| self.read_config())
+            .and_then(|config| self.launch(config));
         outcome.map_err(|failure| self.fail(failure))
     }
 

@@ -1,10 +1,10 @@
 //! What a view can ask about the broker, besides its rights, in place of where it runs.
 
-use mads_core::broker::Encryption;
+use mads_core::admin::Contact;
+use mads_core::broker::{Encryption, StateFolder};
 use mads_core::keys::KeyFolder;
 
 use super::BrokerModel;
-use crate::gui::model::preferences::FileMemory;
 
 impl BrokerModel {
     /// Whether it stops when this window closes.
@@ -24,9 +24,10 @@ impl BrokerModel {
 
     /// Whether it encrypts, or will once it is started.
     pub fn is_encrypted(&self) -> bool {
+        let is_kept = self.status.kept_encryption.is_some();
         self.file
             .as_ref()
-            .map_or(self.status.encrypted, |it| it.encrypted)
+            .map_or(self.status.encrypted, |it| it.encrypted || is_kept)
     }
 
     /// Whether the user has agreed here that it listens beyond this computer.
@@ -36,11 +37,25 @@ impl BrokerModel {
 
     /// Its key folder and its key's name, if this window can read and write there.
     pub fn key_folder(&self) -> Option<Encryption> {
-        self.file.as_ref().map(FileMemory::keys)
+        let file = self.file.as_ref()?;
+        Some(match &self.status.kept_encryption {
+            Some(kept) => StateFolder::at(&kept.folder).keys(),
+            None => file.keys(),
+        })
     }
 
     /// The keys in that folder with which this window can join it as a client.
     pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
-        self.file.as_ref().and_then(FileMemory::client_keys)
+        if !self.is_encrypted() {
+            return None;
+        }
+        // A broker accepts its own key.
+        let Encryption { folder, key_name } = self.key_folder()?;
+        Some((folder, key_name.clone(), key_name))
+    }
+
+    /// Whether it would tell more, and take commands, for its edit password.
+    pub fn needs_password(&self) -> bool {
+        matches!(self.contact, Contact::NeedsPassword { .. })
     }
 }

@@ -24,7 +24,7 @@ use mads_core::{Value, topic};
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Outcome;
 use crate::gui::model::effects::{Effects, Outbox};
-use crate::gui::model::intent::{BrokerIntent, Pane, SecurityIntent, ShellIntent, SourcesIntent};
+use crate::gui::model::intent::{BrokerIntent, Pane, ShellIntent, SourcesIntent};
 use crate::gui::model::preferences::FileMemory;
 use crate::gui::model::sources::{Sources, subscriptions};
 use crate::units;
@@ -169,7 +169,6 @@ impl BrokerModel {
             BrokerIntent::UseKeyFolder(path) => {
                 let path = std::path::absolute(&path).unwrap_or(path);
                 self.remember(effects, move |file| file.key_folder.clone_from(&path));
-                effects.request(SecurityIntent::Refresh);
             }
             BrokerIntent::SignIn {
                 password,

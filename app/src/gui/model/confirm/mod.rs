@@ -1,5 +1,6 @@
 //! What the window asks before it does something that could cost messages, edits or privacy.
 
+mod encryption;
 mod facts;
 mod plan;
 #[cfg(test)]
@@ -93,15 +94,11 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
             let text = "It ends, and has to be started again on its own computer.";
             ask("Stop this agent?", &[text.into()], "Stop it now")
         }
-        Intent::Security(SecurityIntent::Encrypt(true)) => {
-            let effect = "The broker restarts, and agents cannot connect until they are started \
-                          with --crypto and a key that it knows.";
-            ask(
-                "Turn on encryption?",
-                &about_agents(facts, effect),
-                "Encrypt",
-            )
-        }
+        Intent::Security(SecurityIntent::Encrypt(true)) => ask(
+            "Turn on encryption?",
+            &encryption::consequences(facts),
+            "Encrypt",
+        ),
         Intent::Security(SecurityIntent::Encrypt(false)) => {
             let text = "Anybody who can reach the broker can then read and send every message. \
                         Agents started with --crypto can no longer connect.";

@@ -52,6 +52,9 @@ pub struct Preferences {
     /// The settings file that was being served last, unless the user has left it since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reopens: Option<PathBuf>,
+    /// The address that was being watched last, if that was later, and the user has not left it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reconnects: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub window: Option<WindowMemory>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -206,12 +209,6 @@ impl FileMemory {
     pub fn encryption(&self) -> Option<Encryption> {
         self.encrypted.then(|| self.keys())
     }
-
-    /// The folder and two key names for joining this file's broker, which accepts its own key.
-    pub fn client_keys(&self) -> Option<(KeyFolder, String, String)> {
-        self.encryption()
-            .map(|own| (own.folder, own.key_name.clone(), own.key_name))
-    }
 }
 
 impl SavedConnection {
@@ -259,6 +256,12 @@ impl Preferences {
         self.history_mib.map_or(DEFAULT_BUDGET_BYTES, |mib| {
             mib.max(16).saturating_mul(1 << 20)
         })
+    }
+
+    /// The one to make again when the window opens.
+    pub fn last_connection(&self) -> Option<&SavedConnection> {
+        let address = self.reconnects.as_ref()?;
+        self.connections.iter().find(|it| it.address == *address)
     }
 
     pub fn remember_connection(&mut self, connection: SavedConnection) {

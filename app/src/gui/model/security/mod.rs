@@ -1,8 +1,13 @@
 //! Encryption, and the keys in the broker's folder.
 
+mod elsewhere;
+mod own_keys;
+
+use elsewhere::{Elsewhere, Trial};
 use mads_core::broker::{Command, Encryption};
 use mads_core::file::IfExists;
 use mads_core::keys::{KeyError, NamedKey};
+pub use own_keys::OwnKeys;
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::broker::BrokerModel;
@@ -11,32 +16,51 @@ use crate::gui::model::effects::{Effects, Outbox};
 use crate::gui::model::intent::{
     Banner, Contents, FileIntent, Intent, Purpose, SecurityIntent, ShellIntent,
 };
+use crate::gui::model::sources::Sources;
 
 pub enum SecurityOutcome {
     /// What the folder holds.
-    Listed(SecurityModel),
+    Listed(Listing),
+    OnTrial(Box<Trial>),
+    /// A broker that was on trial has been asked.
+    Asked {
+        has_gone_back: bool,
+    },
 }
 
 impl Outcome for SecurityOutcome {}
 
 #[derive(Default)]
 pub struct SecurityModel {
+    /// Where this window makes pairs: in its own broker's key folder, or else among its own keys.
+    pub folder: Option<Encryption>,
+    pub listing: Listing,
+    trial: Option<Trial>,
+}
+
+/// The files in a key folder.
+#[derive(Default)]
+pub struct Listing {
     pub keys: Vec<Result<NamedKey, String>>,
     /// The names of those whose secret key is there too.
     pub pairs: Vec<String>,
 }
 
 impl SecurityModel {
-    pub fn update(&self, intent: SecurityIntent, broker: &BrokerModel, effects: &mut Effects) {
+    /// Whether this window has turned on encryption, and the broker has not made that last yet.
+    pub fn is_on_trial(&self) -> bool {
+        self.trial.is_some()
+    }
+
+    pub fn update(
+        &self,
+        intent: SecurityIntent,
+        broker: &BrokerModel,
+        sources: &Sources,
+        effects: &mut Effects,
+    ) {
         let Some(keys) = broker.key_folder() else {
-            // The folder is on the broker's computer, and the status lists it.
-            return match intent {
-                SecurityIntent::AddClient(name, Some(key)) => {
-                    effects.request(Command::Enrol(NamedKey { name, key }))
-                }
-                SecurityIntent::Revoke(named) => effects.request(Command::Revoke(named.key)),
-                _ => {}
-            };
+            return self.update_elsewhere(intent, sources, effects);
         };
         if intent == SecurityIntent::Encrypt(false) {
             return effects.request(Command::SetEncryption(None));
@@ -45,40 +69,95 @@ impl SecurityModel {
             if let Err(error) = change_folder(intent, &keys, outbox) {
                 outbox.notify(Tone::Error, error);
             }
-            // A folder that is not there yet is made with the first key.
-            let files = keys
-                .folder
-                .path()
-                .exists()
-                .then(|| keys.folder.public_keys());
-            let files = files
-                .into_iter()
-                .flatten()
-                .map(|file| file.map_err(|error| error.to_string()));
-            let files: Vec<Result<NamedKey, String>> = files.collect();
-            let names = files.iter().flatten().map(|it| it.name.clone());
-            let pairs = names.filter(|name| keys.folder.has_secret(name)).collect();
-            outbox.send(SecurityOutcome::Listed(SecurityModel {
-                keys: files,
-                pairs,
-            }));
+            outbox.send(SecurityOutcome::Listed(Listing::of(&keys)));
         });
     }
 
     pub fn take_in(
         &mut self,
-        SecurityOutcome::Listed(listed): SecurityOutcome,
+        outcome: SecurityOutcome,
         broker: &BrokerModel,
         effects: &mut Effects,
     ) {
-        let status = &broker.status;
-        if status.encrypted
-            && status.state.is_up()
-            && status.authorised.iter().ne(listed.keys.iter().flatten())
-        {
-            effects.request(Command::Reload);
+        match outcome {
+            SecurityOutcome::Listed(listing) => {
+                let status = &broker.status;
+                if status.encrypted
+                    && status.state.is_up()
+                    && status.authorised.iter().ne(listing.keys.iter().flatten())
+                {
+                    effects.request(Command::Reload);
+                }
+                self.listing = listing;
+            }
+            SecurityOutcome::OnTrial(trial) => self.trial = Some(*trial),
+            SecurityOutcome::Asked { has_gone_back } => match self.trial.take() {
+                Some(trial) if has_gone_back => trial.go_back(effects),
+                Some(trial) => self.trial.insert(trial).ask_again(effects),
+                None => {}
+            },
         }
-        *self = listed;
+    }
+
+    pub fn refresh(&mut self, broker: &BrokerModel, sources: &Sources, effects: &mut Effects) {
+        self.trial.take_if(|trial| !trial.follow(broker, effects));
+        let folder = broker.key_folder().or_else(|| {
+            let elsewhere = Elsewhere::of(sources, effects).filter(Elsewhere::uses_own_keys)?;
+            Some(elsewhere.keys.for_clients())
+        });
+        if folder != self.folder {
+            self.folder = folder;
+            effects.request(SecurityIntent::Refresh);
+        }
+    }
+
+    /// The broker's key folder is on its own computer, and its status lists that.
+    fn update_elsewhere(&self, intent: SecurityIntent, sources: &Sources, effects: &mut Effects) {
+        match (intent, self.folder.clone()) {
+            (SecurityIntent::Encrypt(is_on), _) => match Elsewhere::of(sources, effects) {
+                Some(elsewhere) if is_on => elsewhere.turn_on(effects),
+                Some(elsewhere) => elsewhere.turn_off(effects),
+                None => effects.notify(Tone::Error, "This window has no folder to keep keys in."),
+            },
+            (SecurityIntent::AddClient(name, Some(key)), _) => {
+                effects.request(Command::Enrol(NamedKey { name, key }))
+            }
+            (SecurityIntent::AddClient(name, None), Some(keys)) => {
+                effects.with_files(move |outbox| {
+                    match keys.folder.generate(&name, IfExists::Refuse) {
+                        Ok(key) => {
+                            offer_files(&name, &keys, outbox);
+                            outbox.request(Command::Enrol(NamedKey { name, key }));
+                        }
+                        Err(error) => outbox.notify(Tone::Error, error),
+                    }
+                    outbox.send(SecurityOutcome::Listed(Listing::of(&keys)));
+                })
+            }
+            (SecurityIntent::Revoke(named), _) => effects.request(Command::Revoke(named.key)),
+            (SecurityIntent::Refresh, Some(keys)) => effects
+                .with_files(move |outbox| outbox.send(SecurityOutcome::Listed(Listing::of(&keys)))),
+            (SecurityIntent::AddClient(_, None) | SecurityIntent::Refresh, None) => {}
+        }
+    }
+}
+
+impl Listing {
+    fn of(Encryption { folder, .. }: &Encryption) -> Self {
+        // A folder that is not there yet is made with the first key.
+        if !folder.path().exists() {
+            return Self::default();
+        }
+        let files = folder.public_keys().into_iter();
+        let keys = Vec::from_iter(files.map(|file| file.map_err(|error| error.to_string())));
+        let names = keys.iter().flatten().map(|it| it.name.clone());
+        let pairs = names.filter(|name| folder.has_secret(name)).collect();
+        Self { keys, pairs }
+    }
+
+    /// Whether the secret key of exactly that public key is here.
+    pub fn has_pair(&self, named: &NamedKey) -> bool {
+        self.pairs.contains(&named.name) && self.keys.iter().flatten().any(|it| it == named)
     }
 }
 
@@ -118,18 +197,19 @@ fn change_folder(
                 Ok(_) | Err(KeyError::Exists { .. }) => {}
                 Err(error) => return Err(error),
             }
-            let flags = agent_flags(&name, key_name, "FOLDER");
-            let next = format!(
-                "Unpack the files of {name} in a folder on its computer, and start the agent with {flags}"
-            );
-            outbox.request(ShellIntent::Notify(Banner::new(
-                Tone::Good,
-                next,
-                [("Save its files…", save_files(&name, keys))],
-            )));
+            offer_files(&name, keys, outbox);
         }
         SecurityIntent::Revoke(named) => folder.revoke(named.key)?,
         SecurityIntent::Encrypt(false) | SecurityIntent::Refresh => {}
     }
     Ok(())
+}
+
+fn offer_files(name: &str, keys: &Encryption, outbox: &Outbox) {
+    let flags = agent_flags(name, &keys.key_name, "FOLDER");
+    let next = format!(
+        "Unpack the files of {name} in a folder on its computer, and start the agent with {flags}"
+    );
+    let save = ("Save its files…", save_files(name, keys));
+    outbox.request(ShellIntent::Notify(Banner::new(Tone::Good, next, [save])));
 }

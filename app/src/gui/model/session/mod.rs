@@ -132,7 +132,7 @@ impl Session {
             Intent::Publish(intent) => self.publish.update(intent, broker, sources, effects),
             Intent::Recording(intent) => self.recorders.update(intent, broker, sources, effects),
             Intent::Runs(intent) => self.runs.update(intent, sources, effects),
-            Intent::Security(intent) => self.security.update(intent, broker, effects),
+            Intent::Security(intent) => self.security.update(intent, broker, sources, effects),
             Intent::Settings(intent) => self.settings.update(intent, broker, effects),
             Intent::Signals(intent) => self.signals.update(intent, effects),
             Intent::Sources(intent) => sources.update(intent, effects),
@@ -182,6 +182,7 @@ impl Session {
         self.network.refresh(&self.sources, effects);
         self.broker.refresh(&self.sources, effects);
         self.plan.refresh(&self.broker, effects);
+        self.security.refresh(&self.broker, &self.sources, effects);
         let knows_peers = self.broker.rights.observe && self.broker.status.state.is_up();
         self.sources
             .list_topics(knows_peers.then_some(&self.broker.status.peers));

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, anyhow};
 use mads_core::Progress;
-use mads_core::admin::Login;
 use mads_core::file::{self, Access, IfExists};
 use mads_core::index::IndexFolder;
 use mads_core::plan::Plan;
@@ -20,7 +19,8 @@ use crate::gui::kit::theme::Tone;
 use crate::gui::model::args::Args;
 use crate::gui::model::effects::{Outbox, key_store};
 use crate::gui::model::preferences::{FileMemory, PreferencesFile, SavedConnection};
-use crate::gui::model::sources::{Guest, join_options, offer_to_settle};
+use crate::gui::model::security::OwnKeys;
+use crate::gui::model::sources::{Guest, offer_to_settle};
 use crate::{cli, demo};
 
 const STARTER: &str = include_str!("../../../../../assets/starter.ini");
@@ -256,7 +256,10 @@ pub(super) fn demo(like: Option<PathBuf>) -> anyhow::Result<Opening> {
 }
 
 /// Reads the keys or the password, if there are any.
-pub(super) fn attachment(connection: SavedConnection) -> anyhow::Result<Opening> {
+pub(super) fn attachment(
+    mut connection: SavedConnection,
+    preferences: &PreferencesFile,
+) -> anyhow::Result<Opening> {
     if let Source::Exchange(mut exchange) = connection.address.parse()? {
         if connection.is_password_stored {
             exchange.password = Some(key_store::read(&exchange.account())?);
@@ -266,32 +269,22 @@ pub(super) fn attachment(connection: SavedConnection) -> anyhow::Result<Opening>
             connection,
         )));
     }
-    let mut options = join_options();
+    if connection.keys.is_none()
+        && let Some(folder) = preferences.folder()
+    {
+        let own = OwnKeys::at(folder, &connection.address);
+        if own.are_needed(&connection.address.parse()?) {
+            connection.keys = Some(own.for_connection());
+        }
+    }
     // Without it the traffic can still be watched, and the window asks for it.
     let password = connection
         .is_password_stored
         .then(|| key_store::read(&connection.address).ok())
         .flatten();
-    let mut login = Login {
-        password,
-        ..Login::default()
-    };
-    if let Some(keys) = &connection.keys {
-        login.editor = keys
-            .editor
-            .as_ref()
-            .map(|name| keys.folder().credentials(name, &keys.broker))
-            .transpose()?;
-        options.credentials = Some(keys.folder().credentials(&keys.own, &keys.broker)?);
-    }
-    Ok(Opening::guest(Guest::Network(
-        connection.address.parse()?,
-        connection,
-        Box::new((options, login)),
-    )))
+    Ok(Opening::guest(Guest::network(connection, password)?))
 }
 
-/// Reads a recording, and reports the session or why there is none.
 pub(super) fn recording(
     location: Location,
     indexes: &IndexFolder,

@@ -97,9 +97,8 @@ impl Sessions {
             Some(Source::Network(address)) => {
                 let editor = args.keys.editor_keys().map(|(_, name, _)| name);
                 let connection = SavedConnection::new(address.to_string(), args.keys.client_keys())
-                    .with_editor_key(editor)
-                    .with_password_from(effects.preferences());
-                this.prepare(effects, || opening::attachment(connection));
+                    .with_editor_key(editor);
+                this.attach(connection, effects);
             }
             None if args.demo => this.prepare(effects, || opening::demo(named)),
             None if let Some(path) = named => this.prepare_file(path, Choice::Named, effects),
@@ -108,7 +107,11 @@ impl Sessions {
             }
             None => {
                 let usual = args.keys.own.prefix().find_settings();
-                if let Some(path) = usual.or(effects.preferences().reopens.clone()) {
+                if usual.is_none()
+                    && let Some(connection) = effects.preferences().last_connection()
+                {
+                    this.attach(connection.clone(), effects);
+                } else if let Some(path) = usual.or(effects.preferences().reopens.clone()) {
                     this.prepare_file(path, Choice::Found, effects);
                 }
             }
@@ -190,12 +193,7 @@ impl Sessions {
                 databases::reach(*database, password_use, effects);
             }
             SessionIntent::StartDemo => self.prepare(effects, || opening::demo(None)),
-            SessionIntent::Attach(connection) => {
-                let connection = connection.with_password_from(effects.preferences());
-                // The system's key store may wait for the user.
-                self.show_spinner();
-                effects.spawn(|outbox, _| opening::report(opening::attachment(connection), outbox));
-            }
+            SessionIntent::Attach(connection) => self.attach(connection, effects),
             SessionIntent::Bind {
                 exchange,
                 bindings,
@@ -314,6 +312,10 @@ impl Sessions {
             if session.broker.ends_with_window() && !session.broker.is_demo {
                 effects.remember(|preferences| preferences.reopens = None);
             }
+            let first = session.sources.first();
+            if first.is_none_or(|it| it.is_live() && !it.is_own()) {
+                effects.remember(|preferences| preferences.reconnects = None);
+            }
             session.close(effects, |outbox| outbox.send(SessionOutcome::Closed));
         }
         match &mut self.phase {
@@ -364,6 +366,16 @@ impl Sessions {
                 let prepared = opening::file(path, choice, args, &preferences, problem);
                 opening::report(prepared, outbox);
             }
+        });
+    }
+
+    fn attach(&mut self, connection: SavedConnection, effects: &mut Effects) {
+        let connection = connection.with_password_from(effects.preferences());
+        let preferences = effects.preferences_file().clone();
+        // The system's key store may wait for the user.
+        self.show_spinner();
+        effects.spawn(move |outbox, _| {
+            opening::report(opening::attachment(connection, &preferences), outbox)
         });
     }
 

@@ -17,7 +17,7 @@ use crate::gui::model::alarms::AlarmsModel;
 use crate::gui::model::args::Args;
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::effects::Effects;
-use crate::gui::model::intent::{MessageIntent, Pane, PlotsIntent, SecurityIntent, Selected};
+use crate::gui::model::intent::{MessageIntent, Pane, PlotsIntent, Selected};
 use crate::gui::model::layout::PlotLayout;
 use crate::gui::model::message::MessageModel;
 use crate::gui::model::network::NetworkModel;
@@ -96,6 +96,7 @@ impl Session {
             let served = memory.clone();
             effects.remember(move |preferences| {
                 preferences.remember(served.clone());
+                preferences.reconnects = None;
                 preferences.reopens = (purpose != Purpose::Editing).then(|| served.path.clone());
             });
             if draft.is_unsaved() {
@@ -118,13 +119,16 @@ impl Session {
         if let Some((uri, process)) = stand_in {
             session.broker.take_over(uri, process, false, effects);
         }
-        effects.request(SecurityIntent::Refresh);
         Ok(session)
     }
 
     fn watching(guest: Guest, args: &Args, effects: &mut Effects) -> anyhow::Result<Self> {
         let source = guest.open(effects)?;
         let name = source.id.to_string();
+        if source.is_live() {
+            let address = source.can_reconnect().then(|| name.clone());
+            effects.remember(move |preferences| preferences.reconnects.clone_from(&address));
+        }
         let mut session = Self::new(source, name, true, args, effects);
         session.open_what_is_kept(effects);
         let sources = &session.sources;

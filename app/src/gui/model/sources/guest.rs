@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Context as _;
 use mads_core::admin::Login;
 use mads_core::amqp::Exchange;
+use mads_core::password::Password;
 use mads_core::recording::{DateOrder, DecimalMark, Location, Options, RecordingError, Survey};
 use mads_core::simulation::MANAGEMENT_EXCHANGE;
 use mads_core::source::{Address, Connection, JoinOptions, Request, Source};
@@ -36,6 +37,22 @@ impl Guest {
     pub fn exchange(exchange: Exchange) -> Self {
         let saved = SavedConnection::new(exchange.to_string(), None);
         Self::Exchange(Box::new(exchange), saved)
+    }
+
+    /// A broker or a publisher. It reads the keys, if there are any.
+    pub fn network(saved: SavedConnection, password: Option<Password>) -> anyhow::Result<Self> {
+        let mut options = join_options();
+        let mut login = Login {
+            password,
+            editor: None,
+        };
+        if let Some(keys) = &saved.keys {
+            let credentials = |name: &String| keys.folder().credentials(name, &keys.broker);
+            login.editor = keys.editor.as_ref().map(credentials).transpose()?;
+            options.credentials = Some(credentials(&keys.own)?);
+        }
+        let address = saved.address.parse()?;
+        Ok(Self::Network(address, saved, Box::new((options, login))))
     }
 
     /// The pane to show when this source is opened.

@@ -128,6 +128,12 @@ impl OpenSource {
         self.bound().map_or(Syntax::Mads, |_| Syntax::Amqp)
     }
 
+    /// Whether a new window could open it with nothing typed, from the remembered connections.
+    pub fn can_reconnect(&self) -> bool {
+        let has_login = |it: &Bound| it.exchange.password.is_none() || it.saved.is_password_stored;
+        self.attached().is_some() || self.bound().is_some_and(has_login)
+    }
+
     pub fn has_ended(&self) -> bool {
         self.is_live() && matches!(self.link, Link::Ended(_))
     }

@@ -1,6 +1,7 @@
 //! The keys that the broker lets in.
 
 use eframe::egui::{RichText, Ui};
+use mads_core::admin::Route;
 use mads_core::broker::Encryption;
 use mads_core::keys::NamedKey;
 use mads_core::text::excerpt;
@@ -26,10 +27,15 @@ pub fn keys_ui(
 ) {
     let Some(folder) = broker.key_folder() else {
         for named in &broker.status.authorised {
+            let has_pair = model.listing.has_pair(named);
             let row = KeyRow {
                 named,
                 is_brokers_own: broker.status.own_key == Some(named.key),
-                pair_in: None,
+                pair_in: if has_pair {
+                    model.folder.as_ref()
+                } else {
+                    None
+                },
             };
             key_ui(ui, &row, broker, intents);
         }
@@ -37,25 +43,26 @@ pub fn keys_ui(
     };
     folder_ui(ui, &folder, broker.is_encrypted(), intents);
     // A copy under another name is the broker's own key too, and revoking takes every copy.
-    let own = model
+    let listing = &model.listing;
+    let own = listing
         .keys
         .iter()
         .flatten()
         .find(|it| it.name == folder.key_name);
-    for key in &model.keys {
+    for key in &listing.keys {
         match key {
             Ok(named) => {
                 let row = KeyRow {
                     named,
                     is_brokers_own: own.is_some_and(|it| it.key == named.key),
-                    pair_in: model.pairs.contains(&named.name).then_some(&folder),
+                    pair_in: listing.has_pair(named).then_some(&folder),
                 };
                 key_ui(ui, &row, broker, intents);
             }
             Err(problem) => widgets::statement(ui, Tone::Error, problem),
         }
     }
-    if model.keys.is_empty() {
+    if listing.keys.is_empty() {
         widgets::hint(
             ui,
             "None yet. The broker's own pair is made when you turn on encryption.",
@@ -107,7 +114,10 @@ fn key_ui(ui: &mut Ui, row: &KeyRow<'_>, broker: &BrokerModel, intents: &mut Vec
             }
         }
         let mut peers = broker.status.peers.iter();
-        if peers.any(|peer| peer.key_name.as_ref() == Some(&named.name)) {
+        let is_ours = |route: &Route| route.keys.contains(&named.key);
+        if broker.route.as_ref().is_some_and(is_ours) {
+            widgets::badge(ui, Tone::Good, "in use here");
+        } else if peers.any(|peer| peer.key_name.as_ref() == Some(&named.name)) {
             widgets::badge(ui, Tone::Good, "connected");
         }
     };

@@ -1,7 +1,7 @@
 //! Who can reach the broker, its keys, and whom it has refused.
 
-use eframe::egui::{ScrollArea, Ui};
-use mads_core::broker::Refusal;
+use eframe::egui::{Label, RichText, ScrollArea, Ui};
+use mads_core::broker::{KeptEncryption, Refusal};
 use mads_core::keys::PublicKey;
 use mads_core::text::counted;
 
@@ -41,11 +41,7 @@ impl SecurityView {
                 widgets::section(ui, "Allowed keys");
                 keys_ui(ui, model, broker, intents);
                 widgets::section(ui, "Add a client");
-                self.add_ui(ui, broker.key_folder().is_some(), intents);
-            } else if !status.encrypted {
-                let advice = "To encrypt, start that broker with `--crypto`. Its keys can then be \
-                              managed from here.";
-                widgets::hint(ui, advice);
+                self.add_ui(ui, model.folder.is_some(), intents);
             }
             widgets::section(ui, "Refused");
             if status.refusals.is_empty() {
@@ -58,7 +54,7 @@ impl SecurityView {
         });
     }
 
-    /// A pair is made only where the key folder is, so that no secret key crosses the network.
+    /// A pair is made only on this computer, so that no secret key crosses the network.
     fn add_ui(&mut self, ui: &mut Ui, can_make_pair: bool, intents: &mut Vec<Intent>) {
         widgets::hint(
             ui,
@@ -173,7 +169,12 @@ fn reach_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>) {
         ),
     };
     let button_ui = |ui: &mut Ui| {
-        if !broker.rights.configure {
+        let may_switch = if is_encrypted {
+            broker.rights.stop_encrypting
+        } else {
+            broker.rights.control
+        };
+        if !may_switch {
             return;
         }
         let label = if is_encrypted {
@@ -193,4 +194,28 @@ fn reach_ui(ui: &mut Ui, broker: &BrokerModel, intents: &mut Vec<Intent>) {
         widgets::heading(ui, &widgets::with_icon(icons::SHIELD_CHECK, "Security"))
     });
     widgets::notice(ui, tone, text, |_| {});
+    if let Some(kept) = &broker.status.kept_encryption {
+        kept_ui(ui, kept, broker.rights.stop_encrypting);
+    }
+}
+
+fn kept_ui(ui: &mut Ui, kept: &KeptEncryption, may_stop: bool) {
+    if kept.awaited.is_some() {
+        let text = "It goes back to plain text unless the administrator's window reconnects.";
+        return widgets::statement(ui, Tone::Warning, text);
+    }
+    if may_stop {
+        widgets::hint(ui, "It stays encrypted across restarts.");
+        return;
+    }
+    widgets::hint(
+        ui,
+        "It stays encrypted across restarts. To turn that off, the broker's own user runs this \
+         on its computer:",
+    );
+    let command = kept.command_to_stop();
+    ui.horizontal_top(|ui| {
+        widgets::copy_button(ui, &command, "Copy the command that turns off encryption");
+        ui.add(Label::new(RichText::new(command).monospace().size(11.5)).wrap());
+    });
 }

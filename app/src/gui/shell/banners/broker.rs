@@ -3,6 +3,7 @@
 use mads_core::admin::Contact;
 use mads_core::broker::{Command, State};
 use mads_core::settings::Draft;
+use mads_core::source::{JoinError, Link};
 use mads_core::text::{self, counted};
 
 use crate::gui::kit::theme::Tone;
@@ -11,6 +12,7 @@ use crate::gui::model::intent::{
     Banner, BrokerIntent, Pane, SessionIntent, SettingsIntent, ShellIntent,
 };
 use crate::gui::model::preferences::SavedConnection;
+use crate::gui::model::sources::OpenSource;
 use crate::units;
 
 pub fn broker_banners(broker: &BrokerModel, draft: &Draft) -> Vec<Banner> {
@@ -30,6 +32,12 @@ pub fn broker_banners(broker: &BrokerModel, draft: &Draft) -> Vec<Banner> {
             units::local_time(*since, "%H:%M:%S")
         );
         return vec![Banner::new(Tone::Error, text, [])];
+    }
+    if broker.needs_password() {
+        let text = "This window is not signed in. It sees the messages, but not the agents, their \
+                    problems or the log.";
+        let sign_in = ("Sign in…", ShellIntent::Show(Pane::Broker).into());
+        return vec![Banner::new(Tone::Warning, text.to_owned(), [sign_in])];
     }
     match &status.state {
         State::Paused => {
@@ -117,4 +125,22 @@ pub fn broker_banners(broker: &BrokerModel, draft: &Draft) -> Vec<Banner> {
         ));
     }
     banners
+}
+
+/// The window never drops a connection's keys unasked, since anybody could answer in plain text.
+pub fn plain_text_banner(source: &OpenSource) -> Option<Banner> {
+    let saved = &source.attached()?.saved;
+    if !matches!(&source.link, Link::Down(reason) if reason.ends_with(JoinError::TAKES_NO_KEYS)) {
+        return None;
+    }
+    let text = format!(
+        "The broker at {} does not encrypt now. Its own user may have turned that off.",
+        saved.address
+    );
+    let plain = SessionIntent::Attach(SavedConnection {
+        keys: None,
+        ..saved.clone()
+    });
+    let connect = ("Connect without encryption", plain.into());
+    Some(Banner::new(Tone::Error, text, [connect]))
 }

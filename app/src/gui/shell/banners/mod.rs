@@ -6,7 +6,7 @@ mod recording;
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use broker::broker_banners;
+use broker::{broker_banners, plain_text_banner};
 use eframe::egui::{
     Align, Frame, Label, Layout, Margin, Panel, Popup, PopupCloseBehavior, RichText, ScrollArea,
     Ui, vec2,
@@ -97,15 +97,24 @@ fn states(ui: &Ui, session: Option<&Session>, tasks: &Tasks) -> Vec<Banner> {
         alarms,
         broker,
         recorders,
+        security,
         settings,
         signals,
         sources,
         ..
     }) = session
     {
-        banners.extend(broker_banners(broker, &settings.draft));
-        let problems = sources.iter().filter_map(OpenSource::problem);
-        banners.extend(problems.map(|problem| Banner::new(Tone::Warning, problem, [])));
+        if security.is_on_trial() {
+            let text = "Reconnecting with the new keys. If that fails, the broker goes back to \
+                        plain text within a minute.";
+            banners.push(Banner::new(Tone::Info, text.to_owned(), []));
+        } else if let Some(banner) = sources.iter().find_map(plain_text_banner) {
+            banners.push(banner);
+        } else {
+            banners.extend(broker_banners(broker, &settings.draft));
+            let problems = sources.iter().filter_map(OpenSource::problem);
+            banners.extend(problems.map(|problem| Banner::new(Tone::Warning, problem, [])));
+        }
         banners.extend(recording_banners(recorders, sources.now));
         banners.extend(alarm_banner(alarms, sources.now));
         banners.extend(

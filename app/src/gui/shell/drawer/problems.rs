@@ -26,14 +26,14 @@ const MAX_SHOWN: usize = 100;
 pub fn problems_button_ui(
     ui: &mut Ui,
     model: &ProblemsModel,
-    is_stale: bool,
+    is_unknown: bool,
     intents: &mut Vec<Intent>,
 ) {
     let count = model.open.len();
     let colours = palette(ui.visuals());
     let tone = Tone::from(model.open.first().map(|worst| worst.severity));
     let (text, name, colour) = match count {
-        _ if is_stale => (
+        _ if is_unknown => (
             format!("{}  Not known", icons::QUESTION),
             "Problems are not known now".to_owned(),
             colours.weak,

@@ -48,13 +48,14 @@ pub fn toolbar_ui(
                         None => record_ui(ui, source, recorders, false, intents),
                     }
                     if session.has_pane(Pane::Problems) {
-                        problems_button_ui(ui, &session.problems, broker.is_stale(), intents);
+                        let is_unknown = broker.is_stale() || broker.needs_password();
+                        problems_button_ui(ui, &session.problems, is_unknown, intents);
                     }
                 };
                 if broker.rights.observe {
                     broker_toolbar_ui(ui, broker, record, intents);
                 } else {
-                    source_toolbar_ui(ui, source, record, intents);
+                    source_toolbar_ui(ui, source, broker.needs_password(), record, intents);
                 }
             });
         });

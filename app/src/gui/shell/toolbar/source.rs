@@ -12,6 +12,7 @@ use crate::gui::model::sources::OpenSource;
 pub fn source_toolbar_ui(
     ui: &mut Ui,
     source: &OpenSource,
+    needs_password: bool,
     record: impl FnOnce(&mut Ui, &mut Vec<Intent>),
     intents: &mut Vec<Intent>,
 ) {
@@ -21,6 +22,9 @@ pub fn source_toolbar_ui(
     let attached = source.attached();
     let bound = source.bound();
     match source.link {
+        Link::Up { .. } if needs_password => {
+            widgets::state_pill(ui, Some(Tone::Warning), icons::KEY, "Not signed in")
+        }
         Link::Up { .. } => {
             widgets::state_pill(ui, Some(Tone::Good), icons::PLUGS_CONNECTED, "Connected")
         }

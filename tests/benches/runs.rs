@@ -13,7 +13,7 @@ mod simulation;
 
 use std::process::Command;
 
-use mads_core::health::problems_of_run;
+use mads_core::health::problems_of_exchange;
 use mads_core::store::{SourceId, Store};
 use mads_core::wire::{self, Message};
 use mads_core::{Cancel, Waker};
@@ -107,7 +107,7 @@ fn follow(epochs: i64) {
             (run.epochs().len(), run.components().len()),
             (epochs as usize, COMPONENTS)
         );
-        assert!(problems_of_run(tracker, "", run.last_at).is_empty());
+        assert!(problems_of_exchange(tracker, "", run.last_at, &[]).is_empty());
     }
     println!(
         "{} {decoding} {}",

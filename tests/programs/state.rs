@@ -117,6 +117,18 @@ fn a_broker_that_cannot_write_there_says_so_and_forwards_until_it_can() {
     until("the problem to go", || state_problem(&broker).is_none());
 }
 
+#[test]
+fn a_write_that_fails_later_is_a_problem_too() {
+    let site = Site::new("[pump]\n");
+    let broker = start_in(&folder_of(&site), &site);
+    let obstacle = folder_of(&site).join("agents.json");
+    std::fs::create_dir(&obstacle).unwrap();
+    let _agent = site.agent("pump", &[]);
+    until("the problem", || state_problem(&broker).is_some());
+    std::fs::remove_dir(obstacle).unwrap();
+    until("it to go", || state_problem(&broker).is_none());
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn each_section_of_a_file_has_a_folder_and_the_first_is_the_window_s() {

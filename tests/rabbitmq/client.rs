@@ -126,6 +126,33 @@ impl Client {
         });
     }
 
+    /// Makes a queue as a process of SimCES does, which takes its messages and confirms none.
+    pub fn listen(&self, pattern: &str) -> lapin::Consumer {
+        self.runtime.block_on(async {
+            let exclusive = QueueDeclareOptions::exclusive();
+            let declaring = self
+                .channel
+                .queue_declare("".into(), exclusive, FieldTable::default());
+            let name = declaring.await.unwrap().name().clone();
+            let exchange = self.exchange.as_str().into();
+            let binding = self.channel.queue_bind(
+                name.clone(),
+                exchange,
+                pattern.into(),
+                QueueBindOptions::default(),
+                FieldTable::default(),
+            );
+            binding.await.unwrap();
+            let consuming = self.channel.basic_consume(
+                name,
+                "".into(),
+                Default::default(),
+                FieldTable::default(),
+            );
+            consuming.await.unwrap()
+        })
+    }
+
     /// How many messages wait in a queue.
     pub fn depth(&self, queue: &str) -> u32 {
         let passive = QueueDeclareOptions::default().passive();

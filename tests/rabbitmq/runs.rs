@@ -295,3 +295,36 @@ fn a_first_run_is_found_though_its_start_was_missed_and_takes_one_that_comes_lat
     say(&mut user, &second, [state("running"), epoch(1)]);
     user.sees("Second. Running: epoch 1 of 6");
 }
+
+#[test]
+fn a_frozen_component_a_killed_one_and_a_dead_manager_are_told_apart() {
+    let exchange = "procem.queues";
+    let observer = Client::new(&SHARED, exchange);
+    let process = |pattern: &str| {
+        let client = Client::new(&SHARED, exchange);
+        (client.listen(pattern), client)
+    };
+    let manager = process("Status.Ready");
+    let _roof = process("Epoch");
+    let load = process("Epoch");
+    let mut user = User::start(&["--attach", &observer.address], None);
+    user.sees("Connected");
+    let first = [state("running"), ready("Roof", 0), ready("Load", 0)];
+    say(&mut user, &observer, first);
+    say(&mut user, &observer, [epoch(1), ready("Roof", 1), epoch(1)]);
+    user.goes_to("Problems").sees("it is still connected");
+    user.waits("the consumer's host", |_| {
+        let queues = mads_core::amqp::Topology::fetch(
+            &observer.address.parse().unwrap(),
+            crate::support::PATIENCE,
+        )
+        .unwrap();
+        let bound = queues.queues_of(exchange).unwrap();
+        let mut readers = bound.iter().flat_map(|(queue, _)| &queue.readers);
+        readers.any(|it| it.contains(" at 127.0.0.1:"))
+    });
+    drop(load);
+    user.sees("Load has gone from").sees_no("holds up");
+    drop(manager);
+    user.sees("The manager of").sees_no("Load has gone from");
+}

@@ -74,7 +74,7 @@ fn problems_have_fixes_that_are_reviewed_and_can_be_silenced() {
             .sees("The file has [spare]")
             .clicks("Silence: missing-section");
         user.sees("1 silenced problem")
-            .clicks("Subscribe to Force")
+            .clicks("Change to \"Force\"")
             .clicks("Save and serve");
         site.wait_until_served("sub_topic = ['Force']");
         user.goes_to("Problems")
@@ -97,7 +97,7 @@ fn an_agent_that_has_lost_its_section_is_not_told_to_restart() {
 #[test]
 fn while_there_are_edits_the_count_has_the_findings_of_the_draft_and_each_once() {
     let file =
-        "[scale]\npub_topic = 'force'\n[a]\nsub_topic = ['oven']\n[b]\nsub_topic = ['kiln']\n";
+        "[scale]\npub_topic = 'force'\n[a]\nsub_topic = ['froce']\n[b]\nsub_topic = ['Force']\n";
     with_each_broker(file, |_, user| {
         user.sees("2 problems in the network")
             .goes_to("Settings")

@@ -4,6 +4,7 @@
 
 mod agents;
 mod alarms;
+mod boards;
 mod broker;
 mod consent;
 #[cfg(feature = "mongodb")]

@@ -206,6 +206,8 @@ fn a_topic_with_no_publisher_is_drawn_and_an_agent_can_be_dragged_onto_it() {
     let site = Site::new("[board]\n[imu]\n[fusion]\nsub_topic = ['imu', 'htc']\n");
     let mut user = at_the_graph(&site);
     user.sees("fusion agent, not started, no publisher for \"htc\"")
+        .sees("No problems in the network")
+        .clicks("1 note")
         .sees("fusion has no publisher for \"htc\"");
     user.drags("board agent", "htc topic, no publisher")
         .sees_no("no publisher")

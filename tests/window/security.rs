@@ -167,7 +167,7 @@ fn an_administrator_sees_who_is_locked_out_encrypts_and_lets_an_agent_in() {
     drop(user);
     drop(broker);
 
-    let _broker = broker_with_state(&site);
+    let broker = broker_with_state(&site);
     at_the_desk(&site, &[]).signs_in().sees("Encrypted");
     let mut user = at_the_desk(&site, &["--attach", &site.uri()]);
     user.signs_in().sees("Encrypted");
@@ -175,6 +175,14 @@ fn an_administrator_sees_who_is_locked_out_encrypts_and_lets_an_agent_in() {
     user.clicks("Connect without encryption")
         .sees("Not signed in")
         .sees_no("Encrypted");
+    drop(user);
+
+    // A broker that was plain for a while has not cost the window its keys.
+    let record = state_of(&site).join("encryption.json");
+    drop(broker);
+    std::fs::write(record, include_str!("../fixtures/encryption-v1.json")).unwrap();
+    let _broker = broker_with_state(&site);
+    at_the_desk(&site, &[]).signs_in().sees("Encrypted");
 }
 
 #[test]

@@ -180,7 +180,8 @@ fn live_topics_count_and_the_tester_says_when_it_answers_from_unsaved_edits() {
         "[sensor]\n[sensor2]\n[plot]\nsub_topic = ['sensor']\n[log]\nsub_topic = ['liv']\n",
     );
     let mut user = editing(&site, "plot");
-    user.sees("log has no publisher for \"liv\"")
+    user.clicks("1 note")
+        .sees("log has no publisher for \"liv\"")
         .sees("Needs MADS 2.4.1");
     let publisher = site.publisher("");
     (0..20).for_each(|n| publish(&publisher, &format!("live{n:02}"), "1"));

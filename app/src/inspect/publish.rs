@@ -28,6 +28,10 @@ pub struct Args {
     /// [default: if the served [agents] has compression = "none"]
     #[arg(long)]
     uncompressed: bool,
+
+    /// Add no time and host. They take about 105 of the 128 bytes that a board usually has room for.
+    #[arg(long)]
+    as_is: bool,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
@@ -39,7 +43,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     } else {
         outlet.encoding()
     };
-    outlet.publish(&args.topic, args.payload.clone(), encoding)?;
+    if args.as_is {
+        outlet.publish_as_is(&args.topic, &args.payload, encoding)?;
+    } else {
+        outlet.publish(&args.topic, args.payload.clone(), encoding)?;
+    }
     for warning in &outlet.finish()?.warnings() {
         cli::complain(warning);
     }

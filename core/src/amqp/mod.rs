@@ -31,4 +31,4 @@ pub use server::Declared;
 pub(crate) use server::{are_the_same, check, identity};
 pub use surveyor::{Survey, Surveyor};
 pub(crate) use topology::DEPTH_PERIOD;
-pub use topology::{QueueStatus, Route, Topology};
+pub use topology::{BoundQueue, QueueStatus, Route, Topology};

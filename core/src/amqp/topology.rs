@@ -35,6 +35,8 @@ pub struct QueueStatus {
     pub name: String,
     /// A stream keeps its messages after they are read.
     pub is_stream: bool,
+    /// Such a queue goes when the connection that made it ends.
+    pub is_exclusive: bool,
     /// Whether it is a named queue of ours that is full, or nearly.
     pub is_full: bool,
     /// Those that wait, and those that are delivered but not acknowledged.
@@ -43,6 +45,8 @@ pub struct QueueStatus {
     pub undelivered: Option<u64>,
     /// How many read it.
     pub consumers: Option<u64>,
+    /// Each of those, as in `guest at 10.0.0.7:50312`. They are asked for only while messages wait.
+    pub readers: Vec<String>,
     /// Messages per second that come in.
     pub incoming: Option<f64>,
     /// Messages per second that are delivered.
@@ -50,6 +54,9 @@ pub struct QueueStatus {
     /// `messages` over the last two minutes, the oldest first.
     pub depths: Vec<u64>,
 }
+
+/// A queue, and its bindings to one exchange.
+pub type BoundQueue<'a> = (&'a QueueStatus, Vec<&'a Subscription>);
 
 /// How a message gets into one queue.
 #[derive(Clone, Debug, PartialEq)]
@@ -119,13 +126,28 @@ impl Topology {
             "columns={QUEUE_COLUMNS}&lengths_age={DEPTH_SECONDS}&lengths_incr={DEPTH_PERIOD}\
              &enable_queue_totals=true"
         );
-        Ok(Self::of(
-            vhost,
-            exchanges,
-            &policies,
-            bindings,
-            &api.paged_list("queues", &query)?,
-        ))
+        let queues = api.paged_list("queues", &query)?;
+        let mut this = Self::of(vhost, exchanges, &policies, bindings, &queues);
+        if this.queues.values().any(|it| it.messages > Some(0)) {
+            // A server that keeps no statistics refuses this.
+            let consumers = api.list("consumers", "columns=queue.name,channel_details");
+            this.add_readers(&consumers.unwrap_or_default());
+        }
+        Ok(this)
+    }
+
+    fn add_readers(&mut self, consumers: &[Value]) {
+        for consumer in consumers {
+            let channel = &consumer["channel_details"];
+            let name = consumer["queue"]["name"].as_str().unwrap_or_default();
+            if let Some(queue) = self.queues.get_mut(name)
+                && let Some(user) = channel["user"].as_str()
+                && let Some(host) = channel["peer_host"].as_str()
+                && let Some(port) = channel["peer_port"].as_u64()
+            {
+                queue.readers.push(format!("{user} at {host}:{port}"));
+            }
+        }
     }
 
     fn of(
@@ -197,10 +219,7 @@ impl Topology {
     }
 
     /// The queues that are bound to an exchange, in order of name, each with its bindings.
-    pub fn queues_of(
-        &self,
-        exchange: &str,
-    ) -> Result<Vec<(&QueueStatus, Vec<&Subscription>)>, AmqpError> {
+    pub fn queues_of(&self, exchange: &str) -> Result<Vec<BoundQueue<'_>>, AmqpError> {
         let mut bound: BTreeMap<&str, Vec<&Subscription>> = BTreeMap::new();
         for (queue, pattern) in &self.router(exchange)?.1.to_queues {
             bound.entry(queue).or_default().push(pattern);
@@ -317,11 +336,13 @@ impl QueueStatus {
         Self {
             name,
             is_stream: listed["type"] == "stream",
+            is_exclusive: listed["exclusive"] == true,
             is_full: is_ours(listed)
                 && is_full(at_least("messages_ready"), at_least("message_bytes_ready")),
             messages,
             undelivered: listed["messages_ready"].as_u64(),
             consumers: listed["consumers"].as_u64(),
+            readers: Vec::new(),
             incoming: rate("publish_details"),
             outgoing: rate("deliver_get_details"),
             depths: samples

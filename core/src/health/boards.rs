@@ -1,8 +1,8 @@
-//! What MADS's Arduino library cannot read in a settings file.
+//! What MADS's Arduino library cannot read in a settings file, or receive.
 
 use std::collections::BTreeSet;
 
-use super::{AgentState, Facts, Problem, Remedy};
+use super::{AgentState, Facts, Peer, Problem, Remedy};
 use crate::Severity;
 use crate::Value;
 use crate::settings::{Fix, Role, Settings};
@@ -12,6 +12,35 @@ pub(crate) const BOARD_VERSION: &str = "v2.4.0";
 const NEEDED_KEYS: [&str; 3] = ["frontend_address", "backend_address", "timecode_fps"];
 const MAX_LINE_BYTES: usize = 127;
 const MAX_KEYS: usize = 8;
+/// A sketch chooses its own buffers. These are what those of the library's example hold.
+const USUAL_PAYLOAD_BYTES: usize = 128;
+const USUAL_TOPIC_BYTES: usize = 31;
+
+/// Why a board with the usual buffers drops that message, though it comes as plain JSON.
+pub fn too_long_for_board(topic: &str, payload: &Value) -> Option<String> {
+    let bytes = payload.to_string().len();
+    if bytes > USUAL_PAYLOAD_BYTES {
+        Some(format!(
+            "it has {bytes} bytes, and a board's usual buffer holds {USUAL_PAYLOAD_BYTES}"
+        ))
+    } else if topic.len() > USUAL_TOPIC_BYTES {
+        Some(format!(
+            "its topic has {} bytes, and a board's usual buffer holds {USUAL_TOPIC_BYTES}",
+            topic.len()
+        ))
+    } else {
+        None
+    }
+}
+
+impl Peer {
+    /// One with no name counts if it speaks the old protocol of boards.
+    pub fn may_be_board(&self) -> bool {
+        self.agent
+            .as_ref()
+            .map_or(self.has_old_protocol, |agent| agent.is_board)
+    }
+}
 
 pub(super) fn problems(facts: Facts<'_>) -> Vec<Problem> {
     let running = facts

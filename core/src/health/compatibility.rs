@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Facts, Identity, Peer, Problem, Remedy, Subscriber};
-use crate::Severity;
+use super::{AgentState, AgentStatus, Facts, Identity, Peer, Problem, Remedy, Subscriber};
 use crate::settings::{Agent, Fix, Role};
 use crate::topic::{CLOCKSYNC, Subscription, Syntax, Topic};
 use crate::wire::{Encoding, Form};
+use crate::{Severity, Value, text};
 
 const HEADERS: [u32; 3] = [2, 2, 0];
 const WILDCARDS: [u32; 3] = [2, 4, 1];
+/// The window and `mads-inspect` give a version of MADS, and read every form.
+const OUR_READERS: [&str; 2] = ["studio", "inspector"];
 
 impl Identity {
     /// Whether it can read that form. An agent whose version is not known is taken to.
     pub fn reads(&self, form: Form) -> bool {
         match (form, self.release()) {
+            _ if OUR_READERS.contains(&self.name.as_str()) => true,
             _ if self.is_board => form == Form::PlainJson,
             (Form::PlainJson | Form::MsgPack, Some(release)) => release >= HEADERS,
             (Form::BareJson, Some(release)) => release < HEADERS,
@@ -74,36 +77,58 @@ pub(super) fn problems(facts: Facts<'_>) -> Vec<Problem> {
         }
     }
     let mut problems = Vec::new();
-    let mut reported = BTreeSet::new();
+    let mut unreadable: BTreeMap<(&Topic, Form), BTreeMap<&str, &Identity>> = BTreeMap::new();
     for (peer, reader) in subscribers(facts) {
         problems.extend(literal_wildcard(peer, reader));
         for (topic, _) in &peer.traffic.by_topic {
-            let unreadable = flowing
-                .get(topic)
-                .and_then(|forms| forms.iter().find(|(form, _)| !reader.reads(**form)));
-            if let Some((form, publisher)) = unreadable
-                && keeps(peer, reader, topic, facts)
-                && reported.insert((&reader.name, topic))
-            {
-                let message = format!(
-                    "{} cannot read {topic}: it comes as {}, which {} does not read.",
-                    reader.name,
-                    form.name(),
-                    reader.kind()
-                );
-                let evidence =
-                    format!("The publisher {publisher:#} has sent that form in the last minute.");
-                let problem = Problem::new("unreadable-form", Severity::Error, message, evidence);
-                problems.push(
-                    problem
-                        .of_agent(&reader.name)
-                        .on_topic(topic)
-                        .with(other_form(publisher, topic, facts)),
-                );
+            for &form in flowing.get(topic).into_iter().flat_map(BTreeMap::keys) {
+                if !reader.reads(form) && keeps(peer, reader, topic, facts) {
+                    let readers = unreadable.entry((topic, form)).or_default();
+                    readers.insert(&reader.name, reader);
+                }
             }
         }
     }
+    for ((topic, form), readers) in unreadable {
+        let publisher = flowing[topic][&form];
+        problems.push(unreadable_form(publisher, topic, form, &readers, facts));
+    }
     problems
+}
+
+fn unreadable_form(
+    publisher: &Peer,
+    topic: &Topic,
+    form: Form,
+    readers: &BTreeMap<&str, &Identity>,
+    facts: Facts<'_>,
+) -> Problem {
+    let kinds = BTreeSet::from_iter(readers.values().map(|it| it.kind()));
+    let message = format!(
+        "{} cannot read {topic}: it comes as {}, which {} does not read.",
+        text::list(readers.keys(), 5),
+        form.name(),
+        Vec::from_iter(kinds).join(" or ")
+    );
+    let (advice, remedy) = way_out(publisher, topic, form, facts);
+    let evidence =
+        format!("The publisher {publisher:#} has sent that form in the last minute. {advice}");
+    let is_reader = |it: &&AgentStatus| {
+        it.state == AgentState::Running && readers.contains_key(it.name.as_str())
+    };
+    let rows = facts.agents.iter().filter(is_reader);
+    Problem {
+        agent: readers.keys().next().map(ToString::to_string),
+        concerned: rows.map(AgentStatus::key).collect(),
+        ..Problem::new(
+            "unreadable-form",
+            Severity::Error,
+            message,
+            evidence.trim_end(),
+        )
+    }
+    .on_topic(topic)
+    .with(remedy)
 }
 
 fn subscribers(facts: Facts<'_>) -> impl Iterator<Item = (&Peer, &Identity)> {
@@ -121,34 +146,74 @@ fn keeps(peer: &Peer, reader: &Identity, topic: &Topic, facts: Facts<'_>) -> boo
         && Subscriber::of(peer, section.as_ref(), facts.agents).keeps(topic.as_bytes())
 }
 
-/// There is none unless the publisher obeys its settings, and every subscriber reads the new form.
-fn other_form(publisher: &Peer, topic: &Topic, facts: Facts<'_>) -> Option<Remedy> {
-    let writer = publisher
-        .agent
-        .as_ref()
-        .filter(|it| !it.is_board && it.release() >= Some(HEADERS))?;
-    let readers = Vec::from_iter(
-        subscribers(facts)
-            .filter(|(peer, _)| peer.receives(topic.as_bytes()))
-            .map(|(_, reader)| reader),
-    );
+/// What to do, in words. There is a fix too if the publisher obeys its settings.
+fn way_out(
+    publisher: &Peer,
+    topic: &Topic,
+    sent: Form,
+    facts: Facts<'_>,
+) -> (String, Option<Remedy>) {
+    let receiving = subscribers(facts).filter(|(peer, _)| peer.receives(topic.as_bytes()));
+    let readers = Vec::from_iter(receiving.map(|(_, reader)| reader));
     let encoding = readable_encoding(&readers, Encoding::Json);
-    let form = Form::from(encoding);
-    let compression = if encoding == Encoding::PlainJson {
-        "none"
+    let wanted = Form::from(encoding);
+    if !readers.iter().all(|reader| reader.reads(wanted)) {
+        let advice = "No form suits all who subscribe. Upgrade those before MADS 2.2.";
+        return (advice.to_owned(), None);
+    }
+    let (compression, frames) = if encoding == Encoding::PlainJson {
+        (
+            "none",
+            r#"three frames: the topic, the header b"MADS\x01" + bytes(7), and the JSON"#,
+        )
     } else {
-        "snappy"
+        (
+            "snappy",
+            "two frames: the topic, and the JSON compressed with Snappy (snappy.compress in Python)",
+        )
     };
-    let keys = [("wire_format", "json"), ("compression", compression)];
-    let fix = Fix::setting(
-        format!("Make {} send {}", writer.name, form.name()),
-        &writer.name,
-        &keys,
-    );
-    readers
-        .iter()
-        .all(|reader| reader.reads(form))
-        .then_some(Remedy::Edit(fix))
+    let for_script = format!("The settings cannot change a script: make it send {frames}.");
+    let Some(writer) = &publisher.agent else {
+        return (for_script, None);
+    };
+    let name = &writer.name;
+    let is_set = |key: &str, text: &str| {
+        facts.settings.get(&[name, key]).and_then(Value::as_str) == Some(text)
+    };
+    let asks_for_msgpack = facts.settings.encoding_of(name) == Encoding::MsgPack;
+    let has_the_fix = is_set("compression", compression) && !asks_for_msgpack;
+    let mut agents = facts.agents.iter();
+    let is_outdated = agents.any(|it| it.name == *name && it.has_older_settings);
+    let is_unasked = sent == Form::BareJson || (sent == Form::MsgPack && !asks_for_msgpack);
+    match writer.release() {
+        _ if writer.is_board => {
+            let advice = "A board cannot send another form. Upgrade the reader to MADS 2.2.";
+            (advice.to_owned(), None)
+        }
+        Some(release) if release < HEADERS => {
+            let advice = format!("If {name} is built with MADS, upgrade it to 2.2. {for_script}");
+            (advice, None)
+        }
+        _ if has_the_fix && is_outdated => (
+            format!(
+                "Its settings ask for {} now: restart {name}.",
+                wanted.name()
+            ),
+            None,
+        ),
+        Some(_) if !has_the_fix && !is_unasked => {
+            let keys = [("wire_format", "json"), ("compression", compression)];
+            let fix = Fix::setting(format!("Make {name} send {}", wanted.name()), name, &keys);
+            // A script that has fetched the settings looks like an agent that sent no event.
+            let advice = if writer.inferred {
+                format!("If {name} is a script, make it send {frames}.")
+            } else {
+                String::new()
+            };
+            (advice, Some(Remedy::Edit(fix)))
+        }
+        _ => (for_script, None),
+    }
 }
 
 fn literal_wildcard(peer: &Peer, reader: &Identity) -> Option<Problem> {

@@ -6,6 +6,7 @@ mod check;
 mod compatibility;
 mod diagnosis;
 mod doctor;
+mod hold_up;
 mod judging;
 mod network;
 mod peer;
@@ -29,6 +30,7 @@ pub use agent::{
     AgentKey, AgentState, AgentStatus, Change, ChangeKind, Loss, ReportedError, Silence, is_tool,
 };
 pub(crate) use boards::BOARD_VERSION;
+pub use boards::too_long_for_board;
 pub use check::Check;
 use check::Checks;
 pub use compatibility::readable_encoding;
@@ -45,7 +47,7 @@ pub use receivers::{feeders_of, receivers_of};
 use reception::Subscriber;
 pub use reception::{Answer, Listener, Reason, Reception, Share, Supply, listeners};
 pub use roll_call::{Instruction, Response, RollCall};
-pub use runs::problems_of_run;
+pub use runs::{problems_of_exchange, sort_problems_of_runs};
 pub(crate) use sender_clock::{SenderClock, TOLERATED_SECONDS, offset_of_event, offset_of_stamp};
 pub(crate) use silence::Silences;
 pub(crate) use topics::problems_of_file;

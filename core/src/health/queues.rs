@@ -3,7 +3,7 @@
 use super::Problem;
 use crate::Severity;
 use crate::amqp::{DEPTH_PERIOD, QueueStatus};
-use crate::text::{counted, excerpt};
+use crate::text::{counted, excerpt, list};
 
 /// A healthy queue holds a few messages, and what came in the last moments.
 const FEW_MESSAGES: u64 = 10;
@@ -16,23 +16,31 @@ const STUCK_PERIODS: usize = 4;
 
 /// There is one if it is full, if it keeps growing, or if its consumer has stopped working it off.
 pub fn problem_of_queue(queue: &QueueStatus) -> Option<Problem> {
-    let name = excerpt(&queue.name, 80);
+    problem_of_queue_as(queue, &format!("The queue {}", excerpt(&queue.name, 80)))
+}
+
+/// The same, where `subject` begins its sentence.
+pub(super) fn problem_of_queue_as(queue: &QueueStatus, subject: &str) -> Option<Problem> {
     let holding = format!("It holds {}", counted(queue.messages? as usize, "message"));
     let problem = |message: String, evidence: String| {
         Problem::new("falling-behind", Severity::Warning, message, evidence).of_agent(&queue.name)
     };
     if queue.is_full {
-        let message = format!("The queue {name} is full, or nearly, and then drops its oldest.");
+        let message = format!("{subject} is full, or nearly, and then drops its oldest.");
         return Some(problem(message, format!("{holding}.")));
     }
     backlog(queue)?;
     let seconds = periods_of_growth(queue).or(periods_stuck(queue))? * DEPTH_PERIOD as usize;
     let message = match queue.is_read() {
-        Some(true) => {
-            format!("The queue {name} falls behind: its consumer is too slow, or is stuck.")
+        Some(true) if queue.readers.is_empty() => {
+            format!("{subject} falls behind: its consumer is too slow, or is stuck.")
         }
-        Some(false) => format!("The queue {name} keeps growing, and nobody reads it."),
-        None => format!("The queue {name} keeps growing."),
+        Some(true) => format!(
+            "{subject} falls behind: its consumer, {}, is too slow, or is stuck.",
+            list(&queue.readers, 3)
+        ),
+        Some(false) => format!("{subject} keeps growing, and nobody reads it."),
+        None => format!("{subject} keeps growing."),
     };
     let evidence = format!("{holding}, and has not shrunk for {seconds} s.");
     Some(problem(message, evidence))

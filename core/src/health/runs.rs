@@ -1,26 +1,70 @@
 //! What is wrong with a simulation run.
 
 use super::Problem;
+use super::hold_up::{HoldUp, Party};
+use super::queues::{problem_of_queue, problem_of_queue_as};
 use crate::Severity;
-use crate::simulation::{Failure, Run, Skipped, Tracker, Warnings};
-use crate::text::{counted, excerpt};
+use crate::amqp::BoundQueue;
+use crate::simulation::{Failure, Skipped, Tracker, Warnings};
+use crate::text::{counted, excerpt, list};
 
-/// The worst first. `name` is what the user knows the run or its source by, and `now` is the latest
-/// time of which anything is known.
-pub fn problems_of_run(tracker: &Tracker, name: &str, now: f64) -> Vec<Problem> {
+/// Those of its run and of its queues, the worst first. `name` is what the user knows the run or
+/// its source by, and `now` is the latest time of which anything is known.
+pub fn problems_of_exchange(
+    tracker: &Tracker,
+    name: &str,
+    now: f64,
+    queues: &[BoundQueue<'_>],
+) -> Vec<Problem> {
     let name = excerpt(name, 80);
     let mut problems = Vec::new();
     if let Some(run) = tracker.run() {
+        let hold_up = HoldUp::of(run, &name, now, queues);
         problems.extend(run.failure.as_ref().map(|it| failure(it, &name)));
-        problems.extend(hold_ups(run, &name, now));
+        problems.extend(hold_up.problems);
+        for (sender, warnings) in run.warnings.iter() {
+            problems.push(warning(sender, warnings, &name));
+        }
+        for bound in queues
+            .iter()
+            .filter(|it| !hold_up.explained.contains(&it.0))
+        {
+            problems.extend(backlog(bound, &name));
+        }
+    } else {
         problems.extend(
-            run.warnings
+            queues
                 .iter()
-                .map(|(sender, it)| warning(sender, it, &name)),
+                .filter_map(|(queue, _)| problem_of_queue(queue)),
         );
     }
     problems.extend(tracker.skipped().map(|it| skipped(it, &name)));
+    sort_problems_of_runs(&mut problems);
     problems
+}
+
+/// The worst first. A manager's come before others as bad, since nothing goes on without it.
+pub fn sort_problems_of_runs(problems: &mut [Problem]) {
+    let is_of_manager = |it: &Problem| {
+        it.code == "manager-lost" || (it.code == "epoch-held-up" && it.agent.is_none())
+    };
+    problems.sort_by_key(|it| (it.severity, !is_of_manager(it)));
+}
+
+fn backlog(bound @ (queue, bindings): &BoundQueue<'_>, run: &str) -> Option<Problem> {
+    let owner = match Party::of(bound) {
+        Party::Manager => "of the manager of",
+        Party::Component => "of a component of",
+        Party::Other => "on",
+    };
+    let subject = format!("The queue {} {owner} {run}", excerpt(&queue.name, 80));
+    let problem = problem_of_queue_as(queue, &subject)?;
+    let patterns = list(bindings.iter().map(|it| it.text()), 8);
+    let evidence = format!("{} It is bound to {patterns}.", problem.evidence);
+    Some(Problem {
+        evidence: crate::text::printable(&evidence),
+        ..problem
+    })
 }
 
 fn failure(
@@ -49,48 +93,6 @@ fn failure(
     match component {
         Some(component) => problem.of_agent(component),
         None => problem,
-    }
-}
-
-fn hold_ups(run: &Run, name: &str, now: f64) -> Vec<Problem> {
-    let Some(epoch) = run.epoch().filter(|_| run.is_held_up(now)) else {
-        return Vec::new();
-    };
-    let mut evidence = format!(
-        "Epoch {} has taken {:.0} s so far",
-        epoch.number,
-        now - epoch.heard_at
-    );
-    evidence.extend(
-        run.usual_seconds()
-            .map(|usual| format!(", and the usual is {usual:.2} s")),
-    );
-    if epoch.repeats > 0 {
-        evidence += &format!(
-            ". The manager has sent it again {}",
-            counted(epoch.repeats as usize, "time")
-        );
-    }
-    let problem = |message: String| {
-        Problem::new(
-            "epoch-held-up",
-            Severity::Warning,
-            message,
-            format!("{evidence}."),
-        )
-    };
-    let cause = match epoch.repeats {
-        0 => "Its manager may have stopped.",
-        _ => "Its manager waits for one whose name is not known.",
-    };
-    let awaited = run
-        .awaited()
-        .map(|it| problem(format!("{it} holds up {name}: it is not ready.")).of_agent(it));
-    match Vec::from_iter(awaited) {
-        nobody if nobody.is_empty() => vec![problem(format!(
-            "{name} is held up, though no known component is awaited. {cause}"
-        ))],
-        awaited => awaited,
     }
 }
 
@@ -142,12 +144,108 @@ fn in_epoch(number: Option<u32>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::amqp::QueueStatus;
     use crate::simulation::tests::{epoch, ready, said, steady, tracked};
+    use crate::topic::{Subscription, Syntax};
+    use crate::wire::Message;
+
+    /// Its one binding, and a depth that has not changed.
+    type Queue<'a> = (&'a str, u64);
+
+    /// Long after the last message.
+    fn with_queues(rest: &[Message], queues: &[Queue<'_>]) -> Vec<Problem> {
+        let queue = |(place, &(binding, depth)): (usize, &Queue<'_>)| {
+            let status = QueueStatus {
+                name: format!("amq_{place}"),
+                is_exclusive: true,
+                messages: Some(depth),
+                consumers: Some(1),
+                readers: vec![format!("sim at 10.0.0.{place}:5000")],
+                incoming: Some(0.0),
+                depths: vec![depth; 6],
+                ..QueueStatus::default()
+            };
+            (status, Subscription::new(Syntax::Amqp, binding))
+        };
+        let owned = Vec::from_iter(queues.iter().enumerate().map(queue));
+        let bound = Vec::from_iter(
+            owned
+                .iter()
+                .map(|(status, binding)| (status, vec![binding])),
+        );
+        problems_of_exchange(&tracked(&[&steady(3), rest]), "Winter", 99.0, &bound)
+    }
+
+    #[test]
+    fn the_queues_tell_who_has_gone_from_who_is_frozen() {
+        const MANAGER: Queue<'_> = ("Status.#", 0);
+        const IDLE: Queue<'_> = ("Epoch", 0);
+        let without_b = [epoch(8.0, 4), ready(8.5, "a", 4)];
+        let cases: [(&[Message], &[Queue<'_>], &str); 9] = [
+            (
+                &without_b,
+                &[MANAGER, IDLE, ("#", 0)],
+                "b has gone from Winter",
+            ),
+            (
+                &without_b,
+                &[MANAGER, IDLE, ("Epoch", 500)],
+                "b holds up Winter: it is still connected",
+            ),
+            (
+                &without_b,
+                &[MANAGER, IDLE, IDLE, IDLE],
+                "b holds up Winter: it is not ready",
+            ),
+            (
+                &without_b,
+                &[("#", 0)],
+                "b holds up Winter: it is not ready",
+            ),
+            (&without_b[..1], &[MANAGER], "a, b have gone"),
+            (&without_b[..1], &[MANAGER, IDLE], "Some of a, b have gone"),
+            (
+                &without_b,
+                &[IDLE, IDLE, ("#", 0)],
+                "The manager of Winter has gone",
+            ),
+            (&[], &[IDLE, IDLE], "The manager of Winter has gone"),
+            (
+                &[],
+                &[("Status.Ready", 2), IDLE, IDLE],
+                "manager is still connected",
+            ),
+        ];
+        for (rest, queues, expected) in cases {
+            let found = with_queues(rest, queues);
+            assert_eq!(found.len(), 1, "{found:?}");
+            assert!(found[0].message.contains(expected), "{found:?}");
+        }
+        let frozen = with_queues(&without_b, &[MANAGER, IDLE, ("Epoch", 500)]);
+        assert!(
+            frozen[0]
+                .evidence
+                .ends_with("amq_2, of sim at 10.0.0.2:5000, holds 500 messages.")
+        );
+    }
+
+    #[test]
+    fn a_dead_manager_comes_first_and_a_stalled_queue_has_its_consumer_and_its_run() {
+        let failed = Problem::new("run-failed", Severity::Error, "Another run", "");
+        let mut found = vec![failed];
+        found.extend(with_queues(&[], &[("#", 500), ("Epoch", 0), ("Epoch", 0)]));
+        sort_problems_of_runs(&mut found);
+        let codes = Vec::from_iter(found.iter().map(|it| it.code.as_str()));
+        assert_eq!(codes, ["manager-lost", "run-failed", "falling-behind"]);
+        let expected =
+            "The queue amq_0 on Winter falls behind: its consumer, sim at 10.0.0.0:5000,";
+        assert!(found[2].message.starts_with(expected), "{found:?}");
+    }
 
     #[test]
     fn each_trouble_names_its_component() {
         let found = |rest: &[_], now| {
-            let problems = problems_of_run(&tracked(&[&steady(3), rest]), "Winter", now);
+            let problems = problems_of_exchange(&tracked(&[&steady(3), rest]), "Winter", now, &[]);
             Vec::from_iter(
                 problems
                     .into_iter()

@@ -53,7 +53,6 @@ fn only_a_form_that_really_flows_to_a_reader_who_cannot_read_it_is_a_problem() {
         ("v2.0.0", Form::CompressedJson, None),
         ("v2.0.0", Form::PlainJson, Some("snappy")),
         ("v3.0.0", Form::MsgPack, None),
-        ("v3.0.0", Form::BareJson, Some("snappy")),
         ("", Form::MsgPack, None),
         ("board", Form::PlainJson, None),
         ("board", Form::CompressedJson, Some("none")),
@@ -75,6 +74,51 @@ fn only_a_form_that_really_flows_to_a_reader_who_cannot_read_it_is_a_problem() {
         });
         assert_eq!(compression, fix.map(Into::into), "{reader} {form:?}");
     }
+}
+
+#[test]
+fn a_script_is_told_which_frames_to_send_and_gets_no_fix_of_the_settings() {
+    const FIXED: &str = "[oven]\ncompression = 'none'\n";
+    for (text, is_named, form, reader, advice) in [
+        ("[oven]", false, Form::BareJson, "v3.0.0", "two frames"),
+        ("[oven]", true, Form::BareJson, "v3.0.0", "two frames"),
+        ("[oven]", true, Form::MsgPack, "v2.0.0", "two frames"),
+        (
+            "[oven]",
+            false,
+            Form::CompressedJson,
+            "board",
+            "three frames",
+        ),
+        (FIXED, true, Form::CompressedJson, "board", "three frames"),
+    ] {
+        let mut script = peer(Role::Publisher, "oven", "v3.0.0", "oven", &[form]);
+        if !is_named {
+            script.agent = None;
+        }
+        let reading = |name| peer(Role::Subscriber, name, reader, "oven", &[]);
+        let found = problems(
+            text,
+            &[script, reading("log"), reading("plot"), reading("studio")],
+            &[],
+        );
+        let [problem] = &found[..] else {
+            panic!("{found:?}");
+        };
+        assert!(problem.message.starts_with("log, plot cannot read oven"));
+        assert!(problem.evidence.contains("cannot change a script"));
+        assert!(problem.evidence.contains(advice), "{problem:?}");
+        assert_eq!(problem.remedy, None);
+    }
+}
+
+#[test]
+fn a_board_drops_what_is_past_its_usual_buffers() {
+    let of_size = |bytes: usize| crate::Value::Text("x".repeat(bytes - 2));
+    let loss = |topic: &str, bytes| too_long_for_board(topic, &of_size(bytes));
+    assert_eq!(loss(&"t".repeat(31), 128), None);
+    assert!(loss("t", 129).unwrap().contains("129 bytes"));
+    assert!(loss(&"t".repeat(32), 2).unwrap().contains("topic"));
 }
 
 #[test]

@@ -44,14 +44,9 @@ impl Fix {
     /// Makes `agent` ask for exactly the topic `name`, where it has that as a prefix. Topics below
     /// it, such as `name/x`, still match.
     pub fn exact_subscription(settings: &Settings, agent: &str, name: &str) -> Self {
-        Self::resubscription(settings, agent, name, &format!("{name}/#"))
-    }
-
-    pub(crate) fn resubscription(settings: &Settings, agent: &str, old: &str, new: &str) -> Self {
-        Self::new(
-            format!("Subscribe to {new}"),
-            resubscribe(settings, agent, old, new),
-        )
+        let exact = format!("{name}/#");
+        let steps = resubscribe(settings, agent, name, &exact);
+        Self::new(format!("Subscribe to {exact}"), steps)
     }
 
     /// Gives keys of one section these texts.

@@ -87,17 +87,27 @@ impl Outlet {
         mut payload: Value,
         encoding: Encoding,
     ) -> Result<(), SourceError> {
+        if let Way::Broker(frontend) = &self.way {
+            wire::stamp(&mut payload, frontend.network.settings().timecode_fps());
+        }
+        self.publish_as_is(topic, &payload, encoding)
+    }
+
+    /// The same with nothing added, as for a board, whose buffer is small.
+    pub fn publish_as_is(
+        &mut self,
+        topic: &str,
+        payload: &Value,
+        encoding: Encoding,
+    ) -> Result<(), SourceError> {
         match &mut self.way {
-            Way::Broker(frontend) => {
-                wire::stamp(&mut payload, frontend.network.settings().timecode_fps());
-                self.send(&Message::new(
-                    crate::now(),
-                    &wire::encode(topic.as_bytes(), &payload, encoding)
-                        .map_err(io::Error::other)?,
-                ))
+            Way::Broker(_) => {
+                let frames =
+                    wire::encode(topic.as_bytes(), payload, encoding).map_err(io::Error::other)?;
+                self.send(&Message::new(crate::now(), &frames))
             }
             Way::Exchange(producer) => {
-                Ok(producer.publish(topic, &payload, encoding, &mut self.tally)?)
+                Ok(producer.publish(topic, payload, encoding, &mut self.tally)?)
             }
         }
     }

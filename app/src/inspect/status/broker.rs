@@ -95,8 +95,9 @@ fn remark(agent: &AgentStatus, problems: &[Problem]) -> String {
         .last_seen
         .map(|at| units::local_time(at, "last seen %Y-%m-%d %H:%M:%S"));
     let mut remarks = Vec::from_iter(seen);
-    let is_about_it =
-        |it: &&Problem| it.severity != Severity::Note && !it.is_in_file() && it.concerns(agent);
+    let is_about_it = |it: &&Problem| {
+        it.severity != Severity::Note && !it.is_only_in_file() && it.concerns(agent)
+    };
     remarks.extend(
         problems
             .iter()

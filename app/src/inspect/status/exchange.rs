@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use mads_core::Cancel;
 use mads_core::amqp::{AmqpError, Exchange, QueueStatus, Surveyor};
-use mads_core::health::{Problem, is_queue_undecided, problem_of_queue, problems_of_run};
+use mads_core::health::{Problem, is_queue_undecided, problems_of_exchange};
 use mads_core::recording::Location;
 use mads_core::simulation::{Run, Tracker};
 use mads_core::source::{Feed, Request, Source};
 use mads_core::text::{self, counted};
+use mads_core::topic::Subscription;
 use serde_json::{Value, json};
 
 use super::{print_problems, problem_json};
@@ -29,7 +30,7 @@ pub struct Report {
 
 struct BoundQueue {
     status: QueueStatus,
-    bindings: Vec<String>,
+    bindings: Vec<Subscription>,
 }
 
 impl Report {
@@ -124,14 +125,9 @@ impl Report {
 
     fn problems(&self) -> Vec<Problem> {
         let name = self.simulations.run().map_or("The exchange", Run::name);
-        let mut problems = problems_of_run(&self.simulations, name, self.now);
-        problems.extend(
-            self.queues
-                .iter()
-                .flatten()
-                .filter_map(|it| problem_of_queue(&it.status)),
-        );
-        problems
+        let queues = self.queues.iter().flatten();
+        let bound = Vec::from_iter(queues.map(|it| (&it.status, it.bindings.iter().collect())));
+        problems_of_exchange(&self.simulations, name, self.now, &bound)
     }
 }
 
@@ -169,12 +165,13 @@ fn bound_queues(
     let queues = topology.queues_of(&exchange.name)?.into_iter();
     let owned = queues.map(|(status, bindings)| BoundQueue {
         status: status.clone(),
-        bindings: bindings.iter().map(|it| it.text().to_owned()).collect(),
+        bindings: bindings.into_iter().cloned().collect(),
     });
     Ok(owned.collect())
 }
 
 fn queue_line(BoundQueue { status, bindings }: &BoundQueue) -> String {
+    let bindings = texts(bindings);
     let count = |count: Option<u64>, noun: &str| match count {
         Some(count) => counted(count as usize, noun),
         None => format!("{noun}s not known"),
@@ -223,5 +220,9 @@ fn run_json(run: &Run) -> Value {
 }
 
 fn queue_json(BoundQueue { status, bindings }: &BoundQueue) -> Value {
-    json!({"name": status.name, "bindings": bindings, "messages": status.messages, "consumers": status.consumers})
+    json!({"name": status.name, "bindings": texts(bindings), "messages": status.messages, "consumers": status.consumers})
+}
+
+fn texts(bindings: &[Subscription]) -> Vec<&str> {
+    bindings.iter().map(Subscription::text).collect()
 }

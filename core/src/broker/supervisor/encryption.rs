@@ -115,6 +115,8 @@ impl Supervisor {
         };
         self.log(Level::Warning, format!("Encryption is off: {cause}"));
         self.forget_encryption();
+        // Those who were refused for lack of a key are welcome again.
+        self.status.refusals.clear();
         if self.launched.is_some() {
             let _shown_in_the_status = self.restart();
         }

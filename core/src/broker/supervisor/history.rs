@@ -16,7 +16,7 @@ pub(super) struct Saving {
     at: f64,
     confirmed_at: f64,
     pub is_due: bool,
-    has_failed: bool,
+    pub has_failed: bool,
 }
 
 impl Supervisor {

@@ -97,14 +97,21 @@ impl Supervisor {
     }
 
     pub(super) fn state_problem(&self) -> Option<Problem> {
-        let error = self.state.lock.as_ref()?.as_ref().err()?;
         let path = self.options.state.as_ref()?.path().display();
-        let evidence = if is_held_by_another(error) {
-            format!("Another broker is using {path}. Give each its own folder with --state.")
-        } else {
-            format!("Cannot write in {path}: {error}. Mend that, or name another with --state.")
+        let evidence = match self.state.lock.as_ref()? {
+            Err(error) if is_held_by_another(error) => {
+                format!("Another broker is using {path}. Give each its own folder with --state.")
+            }
+            Err(error) => {
+                format!("Cannot write in {path}: {error}. Mend that, or name another with --state.")
+            }
+            Ok(_) if self.state.has_history && self.saving.has_failed => {
+                format!("Cannot write {HISTORY_FILE} in {path}. The log has the cause.")
+            }
+            Ok(_) => return None,
         };
-        let message = "The broker has no state folder, so it keeps nothing across a restart.";
+        let message =
+            "The broker cannot use its state folder, so it keeps nothing across a restart.";
         Some(Problem::new(
             "state-folder",
             Severity::Warning,

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod topics;
+mod unfed;
 mod values;
 
 use super::fix::{Fix, Step, owned};
@@ -21,6 +22,8 @@ pub struct Finding {
     pub line: usize,
     /// What is wrong.
     pub message: String,
+    /// The topic that a subscription was probably meant to get.
+    pub topic: Option<String>,
     /// An edit that puts it right, where there is a clear one.
     pub fix: Option<Fix>,
 }
@@ -81,6 +84,7 @@ fn of_syntax(error: &SyntaxError) -> Finding {
             .chain(message)
             .chain(['.'])
             .collect(),
+        topic: None,
         fix: error
             .mended
             .clone()
@@ -107,6 +111,7 @@ impl Checker<'_> {
             path: owned(&path[..path.len().min(2)]),
             line: line.unwrap_or(1),
             message: crate::text::printable(&message),
+            topic: None,
             fix,
         });
     }

@@ -186,3 +186,96 @@ fn topics() {
     expect("'oven',", "'ov*',", "wildcard", 10, Some("  'ov',"));
     expect("sub_topic = 'power'", "", "no-subscriber", 13, None);
 }
+
+/// The findings that are not notes, for `plot` and the sections in `rest`.
+fn warnings(subscription: &str, rest: &str, live: &[&str]) -> Vec<Finding> {
+    let text = format!("[plot]\nsub_topic = ['{subscription}']\n{rest}");
+    let settings = Settings::parse(text).unwrap();
+    let live = Vec::from_iter(live.iter().map(ToString::to_string));
+    let mut found = check_routed(&settings, &Routing::of(&settings), &live);
+    found.retain(|it| it.severity != Severity::Note);
+    found
+}
+
+#[test]
+fn a_slip_is_one_warning_with_a_suggestion_whether_the_topic_flows_or_not() {
+    for (typed, topic, meant) in [
+        ("froce", "force", "force"),
+        ("Force", "force", "force"),
+        ("force ", "force", "force"),
+        ("ium", "imu", "imu"),
+        ("tmp", "temp", "temp"),
+        ("frce", "force", "force"),
+        ("lab.force", "lab/force", "lab/force"),
+        ("oven-door", "oven_door", "oven_door"),
+        ("ovendoor", "oven_door", "oven_door"),
+        ("senosr", "sensor/left", "sensor"),
+        ("senosr/", "sensor/left", "sensor/"),
+        ("Sens", "sensor1", "sens"),
+        ("senosr1", "sensor1", "sensor1"),
+        ("lab/+/froce", "lab/a/force", "lab/+/force"),
+        ("sensro/#", "sensor/a/b", "sensor/#"),
+        ("scale", "force", "force"),
+    ] {
+        let rest = format!("[scale]\npub_topic = '{topic}'\n");
+        for (live, code) in [(&[][..], "no-publisher"), (&[topic], "near-miss")] {
+            let [found] = &warnings(typed, &rest, live)[..] else {
+                panic!("{typed}: {:?}", warnings(typed, &rest, live));
+            };
+            assert_eq!(found.code, code);
+            let advice = format!("scale publishes {topic:?}. Is it {meant:?}?");
+            assert!(found.message.starts_with("plot gets nothing"), "{found:?}");
+            assert!(found.message.ends_with(&advice), "{found:?}");
+            assert_eq!(warnings(meant, &rest, live), []);
+        }
+    }
+    let rest = "[scale]\npub_topic = 'force'\n";
+    assert!(
+        warnings("scale", rest, &[])[0]
+            .message
+            .contains("the section [scale]")
+    );
+    assert_eq!(warnings("for*", rest, &["force"]).len(), 1);
+    assert_eq!(
+        warnings("Oven", "[oven1]\n[oven2]", &["oven1", "oven2"]).len(),
+        1
+    );
+}
+
+#[test]
+fn a_topic_for_commands_is_no_warning() {
+    for (typed, rest) in [
+        ("setpoint", "[oven]"),
+        ("oven_command", "[oven]"),
+        ("oven/set", "[oven]"),
+        ("motor/", "[motor_state]"),
+        ("sensor1", "[sensor2]"),
+        ("motor_x", "[motor_y]"),
+        ("fan", "[can]"),
+        ("pump", "[dump]\n[log]\nsub_topic = 'dump'"),
+        ("plot", "pub_topic = 'plot_state'"),
+        ("plot", "pub_topic = 'state'\n[log]\nsub_topic = 'plot'"),
+        ("targets", "pub_topic = 'target'"),
+        ("led", "[led]\npub_topic = ''"),
+        ("led", "[led]\npub_topic = 'state'\nsub_topic = 'led'"),
+    ] {
+        let mut found = warnings(typed, rest, &[]);
+        found.retain(|it| it.code != "self-loop");
+        assert_eq!(found, [], "{typed}");
+    }
+}
+
+#[test]
+fn a_publisher_s_slip_is_one_finding_for_all_its_readers() {
+    let text =
+        "[scale]\npub_topic = 'froce'\n[a]\nsub_topic = 'force'\n[b]\nsub_topic = ['force']\n";
+    let [found] = &findings(text)[..] else {
+        panic!("{:?}", findings(text));
+    };
+    assert!(found.message.starts_with("a, b get nothing"));
+    let fixes = Vec::from_iter(found.fix.as_ref().unwrap().choices());
+    assert_eq!(fixes.len(), 2);
+    for fix in fixes {
+        assert_eq!(findings(&fix.apply(text).unwrap()), []);
+    }
+}

@@ -2,24 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Checker, Fix, Severity, Step, near_miss, owned};
+use super::unfed::Unfed;
+use super::{Checker, Fix, Severity, Step, owned};
 use crate::settings::fix::resubscribe;
 use crate::settings::renaming::TopicNames;
 use crate::settings::{Agent, Routing, toml_string};
-use crate::topic::{AGENT_EVENT, CONTROL, Subscription, SubscriptionIndex, Syntax, reserved};
+use crate::topic::{AGENT_EVENT, CONTROL, Subscription, SubscriptionIndex, Syntax};
 
-/// Looking for the topic that was meant takes a pass over all of them.
-const MAX_GUESSES: usize = 50;
 /// Counting all the topics that each agent gets by accident would take agents times topics.
 const MAX_STRAYS: usize = 20;
 
 /// Which subscriptions match which published topics. Each text and each topic is listed once.
-struct Matches<'a> {
-    published: TopicNames<'a>,
-    topics_of: HashMap<&'a str, Vec<&'a str>>,
-    subscriptions_of: HashMap<&'a str, Vec<&'a str>>,
+pub(super) struct Matches<'a> {
+    pub published: TopicNames<'a>,
+    pub topics_of: HashMap<&'a str, Vec<&'a str>>,
+    pub subscriptions_of: HashMap<&'a str, Vec<&'a str>>,
     /// The agents that have each subscription.
-    holders_of: HashMap<&'a str, Vec<&'a str>>,
+    pub holders_of: HashMap<&'a str, Vec<&'a str>>,
 }
 
 impl<'a> Matches<'a> {
@@ -80,7 +79,7 @@ impl<'a> Matches<'a> {
 impl Checker<'_> {
     pub(super) fn check_topics(&mut self, routing: &Routing, live: &[String]) {
         let matches = Matches::of(routing, live);
-        let mut guesses = 0;
+        let mut unfed = Unfed::new(routing, live, &matches);
         for agent in &routing.agents {
             let held: HashSet<&str> = agent.subscriptions.iter().map(Subscription::text).collect();
             for (index, subscription) in agent.subscriptions.iter().enumerate() {
@@ -91,15 +90,8 @@ impl Checker<'_> {
                 }
                 if matches.topics_of.contains_key(text) {
                     self.check_caught(&path, agent, subscription, &held, &matches);
-                } else if !reserved().any(|topic| subscription.matches(topic.as_bytes())) {
-                    guesses += 1;
-                    let mut candidates = reserved()
-                        .collect::<Vec<&str>>()
-                        .into_iter()
-                        .chain(matches.published.all.iter().copied());
-                    let meant = (guesses <= MAX_GUESSES).then(|| near_miss(text, &mut candidates));
-                    self.no_publisher(&path, text, meant.flatten());
                 }
+                unfed.check(self, &path, subscription);
             }
         }
         for agent in &routing.agents {
@@ -124,6 +116,7 @@ impl Checker<'_> {
                 );
             } else if self.settings.get(&path).is_some()
                 && !matches.subscriptions_of.contains_key(topic)
+                && !unfed.suggested.contains(topic)
             {
                 self.add(
                     Severity::Note,
@@ -168,13 +161,6 @@ impl Checker<'_> {
             fix,
         );
         true
-    }
-
-    fn no_publisher(&mut self, path: &[&str; 3], text: &str, meant: Option<&str>) {
-        let mut message = format!("{} has no publisher for {text:?} in this file.", path[0]);
-        message.extend(meant.map(|meant| format!(" Is it {meant:?}?")));
-        let fix = meant.map(|meant| self.resubscription(path, meant));
-        self.add(Severity::Warning, "no-publisher", path, message, fix);
     }
 
     fn check_caught(

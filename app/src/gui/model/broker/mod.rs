@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use elsewhere::Rival;
 pub use lockout::lockout_warning;
 use mads_core::admin::{Admin, Contact, Remote, Rights, Route};
-use mads_core::broker::{Command, LogLine, Reply, SettingsUri, State, Status};
+use mads_core::broker::{Command, LogLine, Peer, Reply, SettingsUri, State, Status};
 use mads_core::health::readable_encoding;
 use mads_core::settings::Routing;
 use mads_core::source::Address;
@@ -110,6 +110,12 @@ impl BrokerModel {
         readable_encoding(&readers, self.encoding())
     }
 
+    /// Such a message gets no stamps, which would fill the board's buffer. An event needs them.
+    pub fn is_for_board(&self, topic: &str) -> bool {
+        let mut subscribers = self.status.subscribers_of(topic.as_bytes());
+        topic != topic::AGENT_EVENT && subscribers.any(Peer::may_be_board)
+    }
+
     /// Whether the status is the last that came from a broker that no longer answers.
     pub fn is_stale(&self) -> bool {
         matches!(self.contact, Contact::Stale { .. })
@@ -135,7 +141,9 @@ impl BrokerModel {
         effects: &mut Effects,
         on_sent: impl FnOnce(Vec<u64>, &Outbox) + Send + 'static,
     ) {
-        if let Some(settings) = &self.status.served {
+        if let Some(settings) = &self.status.served
+            && !self.is_for_board(&topic)
+        {
             wire::stamp(&mut payload, settings.timecode_fps());
         }
         self.drive(effects, move |admin, outbox| {

@@ -49,7 +49,7 @@ pub(super) fn consequences(facts: &Facts<'_>) -> Vec<String> {
         );
         paragraphs.push(
             "This window reconnects, and its plots begin anew. If it is not back within a \
-             minute, the broker goes back to plain text. After that, only the broker's own user \
+             minute, the broker goes back to plain text. Otherwise only the broker's own user \
              can turn encryption off."
                 .to_owned(),
         );

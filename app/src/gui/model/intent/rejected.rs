@@ -48,6 +48,7 @@ impl Rejected {
             path: self.path.clone(),
             line: settings.line_of(&path).unwrap_or(1),
             message: self.sentence(),
+            topic: None,
             fix: None,
         }
     }

@@ -12,7 +12,7 @@ pub(super) fn index(problems: &[Problem]) -> HashMap<String, Vec<usize>> {
     for (place, problem) in problems
         .iter()
         .enumerate()
-        .filter(|(_, it)| !it.is_in_file())
+        .filter(|(_, it)| !it.is_only_in_file())
     {
         let names = problem
             .concerned

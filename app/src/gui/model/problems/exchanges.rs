@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mads_core::health::{Problem, problem_of_queue, problems_of_run};
+use mads_core::health::{Problem, problems_of_exchange, sort_problems_of_runs};
 use mads_core::text::excerpt;
 
 use crate::gui::model::effects::Effects;
@@ -16,7 +16,7 @@ pub struct ExchangeProblems {
 }
 
 impl ExchangeProblems {
-    /// A live run that has newly failed raises an alert.
+    /// A live run that has newly failed, or lost its manager, raises an alert.
     pub fn check(&mut self, sources: &Sources, effects: &mut Effects) {
         let earlier = std::mem::take(self).problems;
         let mut seen_queues = BTreeSet::new();
@@ -24,27 +24,34 @@ impl ExchangeProblems {
             let Some(tracker) = sources.simulations(source) else {
                 continue;
             };
+            let queues = match source.survey().zip(source.bound()) {
+                Some((Ok(topology), bound)) => {
+                    topology.queues_of(&bound.exchange.name).unwrap_or_default()
+                }
+                Some((Err(cause), _)) => {
+                    self.hidden_queues = Some(queues_unknown(Some(cause)));
+                    Vec::new()
+                }
+                None => Vec::new(),
+            };
             let found = match sources.run_of(source) {
-                Some(run) => problems_of_run(tracker, run.name(), run.now),
-                None => problems_of_run(tracker, &source.name(), sources.now),
+                Some(run) => problems_of_exchange(tracker, run.name(), run.now, &queues),
+                None => problems_of_exchange(tracker, &source.name(), sources.now, &queues),
             };
             for problem in found {
-                if source.is_live() && problem.code == "run-failed" && !earlier.contains(&problem) {
+                let has_ended = matches!(problem.code.as_str(), "run-failed" | "manager-lost");
+                if source.is_live()
+                    && has_ended
+                    && earlier.iter().all(|it| it.key() != problem.key())
+                {
                     effects.alerts.push(excerpt(&problem.message, 200));
                 }
-                self.problems.push(problem);
-            }
-            match source.survey().zip(source.bound()) {
-                Some((Ok(topology), bound)) => {
-                    for (queue, _) in topology.queues_of(&bound.exchange.name).unwrap_or_default() {
-                        if seen_queues.insert(&queue.name) {
-                            self.problems.extend(problem_of_queue(queue));
-                        }
-                    }
+                // A queue may be bound to several exchanges.
+                if problem.code != "falling-behind" || seen_queues.insert(problem.agent.clone()) {
+                    self.problems.push(problem);
                 }
-                Some((Err(cause), _)) => self.hidden_queues = Some(queues_unknown(Some(cause))),
-                None => {}
             }
         }
+        sort_problems_of_runs(&mut self.problems);
     }
 }

@@ -1,8 +1,14 @@
 //! Sending a message on a source's network.
 
+use std::collections::BTreeSet;
+
+use mads_core::Value;
 use mads_core::broker::{Identity, Peer, State};
+use mads_core::health::too_long_for_board;
 use mads_core::source::Outlet;
 use mads_core::text::{self, counted};
+use mads_core::topic::AGENT_EVENT;
+use mads_core::wire::Encoding;
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::broker::BrokerModel;
@@ -17,6 +23,8 @@ pub struct PublishOutcome {
     topic: String,
     /// The connections that it goes to, which only the broker knows.
     receivers: Option<Vec<u64>>,
+    /// A sentence on who gets it and then drops it.
+    loss: Option<String>,
 }
 
 impl Outcome for PublishOutcome {}
@@ -50,7 +58,11 @@ impl PublishModel {
 
     pub fn take_in(
         &mut self,
-        PublishOutcome { topic, receivers }: PublishOutcome,
+        PublishOutcome {
+            topic,
+            receivers,
+            loss,
+        }: PublishOutcome,
         broker: &BrokerModel,
         effects: &Effects,
     ) {
@@ -67,7 +79,7 @@ impl PublishModel {
         };
         let receivers =
             receivers.map(|ids| Vec::from_iter(ids.into_iter().filter(|id| !is_window(id))));
-        self.latest = Some(match receivers.as_deref() {
+        let (text, is_warning) = match receivers.as_deref() {
             None => (
                 format!("{published}. Only the other side knows who receives it."),
                 false,
@@ -90,8 +102,46 @@ impl PublishModel {
                     false,
                 )
             }
+        };
+        self.latest = Some(match loss {
+            Some(loss) => (format!("{text} {loss}"), true),
+            None => (text, is_warning),
         });
     }
+}
+
+/// A sentence on the subscribers that would drop that message, if any would.
+pub fn loss(
+    topic: &str,
+    payload: &Value,
+    encoding: Encoding,
+    broker: &BrokerModel,
+) -> Option<String> {
+    let peers = Vec::from_iter(broker.status.subscribers_of(topic.as_bytes()));
+    let agents = peers.iter().filter_map(|it| it.agent.as_ref());
+    let left_out = agents.filter(|it| !it.reads(encoding.into()));
+    let left_out = BTreeSet::from_iter(left_out.map(|it| &it.name));
+    if !left_out.is_empty() {
+        return Some(format!(
+            "This form cannot be read by {}.",
+            text::list(left_out, 3)
+        ));
+    }
+    let boards = peers.iter().filter(|it| it.may_be_board());
+    let name = |peer: &&Peer| {
+        peer.agent
+            .as_ref()
+            .map_or(peer.to_string(), |it| it.name.clone())
+    };
+    let boards = BTreeSet::from_iter(boards.map(name));
+    if boards.is_empty() {
+        return None;
+    }
+    let cause = too_long_for_board(topic, payload)?;
+    Some(format!(
+        "It is probably dropped by {}: {cause}.",
+        text::list(boards, 3)
+    ))
 }
 
 /// Whether its broker can be asked to publish, and who subscribes.
@@ -127,6 +177,7 @@ fn send(message: Outgoing, broker: &BrokerModel, sources: &Sources, effects: &mu
         return;
     };
     if is_administered(source, broker, sources) {
+        let loss = loss(&topic, &payload, encoding, broker);
         return broker.publish(
             topic.clone(),
             payload,
@@ -136,23 +187,37 @@ fn send(message: Outgoing, broker: &BrokerModel, sources: &Sources, effects: &mu
                 outbox.send(PublishOutcome {
                     topic,
                     receivers: Some(receivers),
+                    loss,
                 })
             },
         );
     }
     let destination = broker.destination_on(source);
+    // The subscribers are not known, but boards read only this form.
+    let may_be_for_board =
+        source.is_broker() && encoding == Encoding::PlainJson && topic != AGENT_EVENT;
+    let mut loss = None;
+    if may_be_for_board {
+        loss = too_long_for_board(&topic, &payload)
+            .map(|cause| format!("A board would probably drop it: {cause}."));
+    }
     // The job ignores cancellation, so a closing window waits until the message is sent.
     effects.spawn(move |outbox, _| {
         let send = || -> anyhow::Result<Vec<String>> {
             let (destination, options) = destination()?;
             let mut outlet = Outlet::open(&destination, &options)?;
-            outlet.publish(&topic, payload, encoding)?;
+            if may_be_for_board {
+                outlet.publish_as_is(&topic, &payload, encoding)?;
+            } else {
+                outlet.publish(&topic, payload, encoding)?;
+            }
             Ok(outlet.finish()?.warnings())
         };
         match send() {
             Ok(warnings) if warnings.is_empty() => outbox.send(PublishOutcome {
                 topic,
                 receivers: None,
+                loss,
             }),
             Ok(warnings) => outbox.notify(Tone::Warning, warnings.join(" ")),
             Err(error) => outbox.notify(Tone::Error, format!("Nothing was sent: {error:#}")),

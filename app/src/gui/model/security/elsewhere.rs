@@ -74,7 +74,7 @@ impl Elsewhere {
             if let Err(failure) = self.remote.command(Command::SetEncryption(None)) {
                 return outbox.notify(Tone::Error, format!("It stays on, because {failure}."));
             }
-            self.keys.forget_broker();
+            self.keys.note_plain_text(true);
             reconnect_without_keys(self.saved, login, outbox);
         });
     }

@@ -12,6 +12,8 @@ use crate::gui::model::sources::join_options;
 
 const OWN: &str = "window";
 const BROKER: &str = "broker";
+/// An empty file, which is there while the broker was last found not to encrypt.
+const PLAIN_TEXT_MARK: &str = "not-in-use";
 
 /// A folder with the window's pair, the broker's public key, and the pairs made for agents.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,27 +49,35 @@ impl OwnKeys {
     }
 
     pub(super) fn store_broker_key(&self, key: PublicKey) -> Result<(), KeyError> {
+        self.note_plain_text(false);
         self.0.store_broker_key(BROKER, key)
     }
 
-    /// Whether there are any, and the broker has not gone back to plain text. It asks the broker.
+    /// Whether there are any, and the broker encrypts. It asks the broker, in the way that worked
+    /// last, since a try in the other way is a refusal among the broker's problems.
     pub fn are_needed(&self, address: &Address) -> bool {
         let Ok(credentials) = self.0.credentials(OWN, BROKER) else {
             return false;
         };
+        let was_plain = self.0.path().join(PLAIN_TEXT_MARK).exists();
         let mut options = join_options();
-        options.credentials = Some(credentials);
-        match Network::join(address, &options) {
-            Err(JoinError::TakesNoKeys { .. }) => {
-                self.forget_broker();
-                false
-            }
-            _ => true,
-        }
+        options.credentials = (!was_plain).then_some(credentials);
+        let is_plain = match Network::join(address, &options) {
+            Err(JoinError::TakesNoKeys { .. }) => true,
+            Err(JoinError::NeedsKeys { .. }) => false,
+            _ => was_plain,
+        };
+        self.note_plain_text(is_plain);
+        !is_plain
     }
 
-    /// Each try with keys is a refusal in the log of a plain broker.
-    pub(super) fn forget_broker(&self) {
-        let _ = std::fs::remove_file(self.0.path().join(format!("{BROKER}.pub")));
+    /// The keys stay, since another broker may have answered at that address for a while.
+    pub(super) fn note_plain_text(&self, is_plain: bool) {
+        let mark = self.0.path().join(PLAIN_TEXT_MARK);
+        let _costs_only_a_refusal = if is_plain {
+            std::fs::write(mark, "")
+        } else {
+            std::fs::remove_file(mark)
+        };
     }
 }

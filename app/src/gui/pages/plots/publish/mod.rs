@@ -13,7 +13,7 @@ use mads_core::Value;
 use mads_core::series::ENVELOPE;
 use mads_core::settings::Role;
 use mads_core::store::{Inspected, SourceId};
-use mads_core::text::{self, excerpt};
+use mads_core::text::excerpt;
 use mads_core::topic::is_reserved;
 use mads_core::wire::{self, DecodeError, Encoding};
 use saved::saved_ui;
@@ -24,7 +24,7 @@ use crate::gui::kit::{format, icons, widgets};
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::{Intent, Outgoing, PublishIntent, Selected};
 use crate::gui::model::preferences::SavedMessage;
-use crate::gui::model::publish::{PublishModel, is_administered, is_window, subscribers};
+use crate::gui::model::publish::{PublishModel, is_administered, is_window, loss, subscribers};
 use crate::gui::model::sources::{OpenSource, Sources};
 
 const SEND: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Enter);
@@ -129,7 +129,10 @@ impl PublishView {
         let before = match &self.payload {
             Err(error) => RichText::new(format::capitalised(&error.to_string()))
                 .color(ui.visuals().error_fg_color),
-            _ if is_observed => remark(ui, &audience(&self.message.topic, encoding, inputs.broker)),
+            Ok(payload) if is_observed => remark(
+                ui,
+                &audience(&self.message.topic, payload, encoding, inputs.broker),
+            ),
             _ if destination.bound().is_some() => {
                 RichText::new("The topic is the routing key.").weak()
             }
@@ -142,10 +145,10 @@ impl PublishView {
             .weak(),
         };
         ui.spacing_mut().item_spacing.y = 2.0;
-        for text in [before]
-            .into_iter()
-            .chain(inputs.model.latest.as_ref().map(|it| remark(ui, it)))
-        {
+        let latest = inputs.model.latest.as_ref();
+        let is_repeated = latest.is_some_and(|(text, _)| text.ends_with(before.text()));
+        let before = (!is_repeated).then_some(before);
+        for text in before.into_iter().chain(latest.map(|it| remark(ui, it))) {
             ui.add(Label::new(text.small()).wrap());
         }
     }
@@ -310,7 +313,7 @@ impl PublishView {
     }
 
     fn editor_ui(&mut self, ui: &mut Ui) {
-        let height = (ui.available_height() - 84.0).max(40.0);
+        let height = (ui.available_height() - 100.0).max(40.0);
         let area = ScrollArea::vertical()
             .max_height(height)
             .min_scrolled_height(height)
@@ -350,28 +353,27 @@ impl PublishView {
     }
 }
 
-/// Who would get a message, and a warning if any of them cannot read its form.
-fn audience(topic: &str, encoding: Encoding, broker: &BrokerModel) -> (String, bool) {
-    let peers = Vec::from_iter(
-        broker
-            .status
-            .subscribers_of(topic.as_bytes())
-            .filter(|it| !is_window(it)),
-    );
-    let agents = || peers.iter().filter_map(|it| it.agent.as_ref());
-    match text::list(
-        agents()
-            .filter(|it| !it.reads(encoding.into()))
-            .map(|it| &it.name),
-        3,
-    ) {
-        _ if peers.is_empty() => ("Nobody subscribes to this topic now.".to_owned(), false),
-        left_out if left_out.is_empty() => (
-            format!("It goes to {}.", subscribers(agents(), peers.len())),
-            false,
-        ),
-        left_out => (format!("This form cannot be read by {left_out}."), true),
+/// Who would get a message, or a warning if any of them would drop it.
+fn audience(
+    topic: &str,
+    payload: &Value,
+    encoding: Encoding,
+    broker: &BrokerModel,
+) -> (String, bool) {
+    let subscribed = broker.status.subscribers_of(topic.as_bytes());
+    let peers = Vec::from_iter(subscribed.filter(|it| !is_window(it)));
+    if peers.is_empty() {
+        return ("Nobody subscribes to this topic now.".to_owned(), false);
     }
+    if let Some(loss) = loss(topic, payload, encoding, broker) {
+        return (loss, true);
+    }
+    let agents = peers.iter().filter_map(|it| it.agent.as_ref());
+    let mut text = format!("It goes to {}.", subscribers(agents, peers.len()));
+    if broker.is_for_board(topic) {
+        text += " For a board, no time and host are added.";
+    }
+    (text, false)
 }
 
 fn remark(ui: &Ui, (text, is_warning): &(String, bool)) -> RichText {

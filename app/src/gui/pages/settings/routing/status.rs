@@ -1,6 +1,6 @@
 //! What is observed of each node of the graph.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use mads_core::health::{AgentState, AgentStatus, problem_of_queue, receivers_of};
 use mads_core::text;
@@ -35,6 +35,7 @@ pub fn of_nodes(graph: &Graph, session: &Session) -> Vec<Status> {
     let Session {
         broker,
         problems,
+        settings,
         sources,
         ..
     } = session;
@@ -44,12 +45,27 @@ pub fn of_nodes(graph: &Graph, session: &Session) -> Vec<Status> {
             rows.entry(&agent.name).or_default().push(agent);
         }
     }
+    // A subscription with no publisher is a fault only if it looks like a slip.
+    let slips = settings
+        .draft
+        .findings()
+        .iter()
+        .filter(|it| it.topic.is_some());
+    let missing: HashSet<&str> = slips
+        .filter_map(|it| Some(it.path.first()?.as_str()))
+        .collect();
     let status = |node: &Node| match node.kind {
         Kind::Agent {
             lacks_publisher, ..
         } => {
             let agents = rows.get(node.name.as_str()).map_or(&[][..], Vec::as_slice);
-            of_agent(node, agents, lacks_publisher, problems)
+            of_agent(
+                node,
+                agents,
+                lacks_publisher,
+                missing.contains(node.name.as_str()),
+                problems,
+            )
         }
         Kind::Topic { origin, .. } => of_topic(node, origin, broker, sources),
         Kind::Component | Kind::Queue => Status::default(),
@@ -119,6 +135,7 @@ fn of_agent(
     node: &Node,
     agents: &[&AgentStatus],
     lacks_publisher: bool,
+    has_slip: bool,
     problems: &ProblemsModel,
 ) -> Status {
     let is_any = |state: &AgentState| agents.iter().any(|it| it.state == *state);
@@ -140,7 +157,7 @@ fn of_agent(
         tone: match worst {
             _ if state == Some(AgentState::Lost) => Some(Tone::Error),
             Some((problem, _)) => Some(problem.severity.into()),
-            None => lacks_publisher.then_some(Tone::Warning),
+            None => has_slip.then_some(Tone::Warning),
         },
         is_down: state.is_some() && !is_any(&AgentState::Running),
         ..Status::default()
@@ -159,7 +176,7 @@ fn of_topic(node: &Node, origin: Origin, broker: &BrokerModel, sources: &Sources
         .map(|it| it.rates(sources.history.counted_until(sources.now)).0);
     let is_silent = rate.is_none() && matches!(origin, Origin::Declared | Origin::Undeclared);
     // A topic that has never flowed is not a fault: its agent may just not be in use.
-    let is_fault = origin == Origin::Missing || (is_silent && held.is_some());
+    let is_fault = is_silent && held.is_some();
     let mut receivers = None;
     if rate.is_some() && broker.rights.observe {
         let seen = broker.observation();

@@ -112,7 +112,8 @@ mod tests {
 
     #[test]
     fn a_broker_is_recognised_however_it_is_called() {
-        let cases: [(&str, Option<(&str, &[&str])>); 9] = [
+        type FolderAndArguments<'a> = (&'a str, &'a [&'a str]);
+        let cases: [(&str, Option<FolderAndArguments>); 9] = [
             ("mads broker", Some(("/p", &[]))),
             ("mads broker -s 'a b.ini'", Some(("/p", &["-s", "a b.ini"]))),
             (

@@ -8,7 +8,8 @@ mod owning;
 mod reading;
 mod reloading;
 mod run;
-#[cfg(all(test, unix))]
+#[cfg(unix)]
+#[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, HashMap};

@@ -70,7 +70,9 @@ fn problems_have_fixes_that_are_reviewed_and_can_be_silenced() {
             publish(&scale.publisher, "Force", "1");
             user.can_see("2 problems in the network")
         });
-        user.goes_to("Problems")
+        // The settings' page offers the same fix, as an edit that is not saved.
+        user.goes_to("Agents")
+            .goes_to("Problems")
             .sees("The file has [spare]")
             .clicks("Silence: missing-section");
         user.sees("1 silenced problem")

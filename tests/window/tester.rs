@@ -117,7 +117,7 @@ fn after_the_fix_of_an_overlap_every_page_gives_the_same_answer() {
         user.goes_to("Problems")
             .sees("it still receives sensor_backup.");
         user.goes_to("Agents")
-            .clicks("Agent thermostat: running")
+            .clicks("Agent thermostat: running, older settings")
             .sees("sensor, sensor_backup");
 
         drop(thermostat);

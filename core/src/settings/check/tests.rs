@@ -235,6 +235,12 @@ fn a_slip_is_one_warning_with_a_suggestion_whether_the_topic_flows_or_not() {
             .message
             .contains("the section [scale]")
     );
+    let read = "[door]\n[log]\nsub_topic = 'door'";
+    assert!(
+        warnings("dor", read, &[])[0]
+            .message
+            .ends_with("Is it \"door\"?")
+    );
     assert_eq!(warnings("for*", rest, &["force"]).len(), 1);
     assert_eq!(
         warnings("Oven", "[oven1]\n[oven2]", &["oven1", "oven2"]).len(),

@@ -258,7 +258,8 @@ fn with_wildcards_of(pattern: &str, topic: &str) -> Option<String> {
     of_topic.next().is_none().then(|| levels.join("/"))
 }
 
-/// Short words are too like each other, so they need more evidence: that nobody reads the other.
+/// Short words are too like each other, so a wrong letter in one counts only if nobody reads
+/// the other.
 fn is_slip(typed: &str, meant: &str, is_unread: bool) -> bool {
     if typed.trim().len().abs_diff(meant.trim().len()) > 2 {
         return false;
@@ -279,9 +280,9 @@ fn is_slip(typed: &str, meant: &str, is_unread: bool) -> bool {
     };
     let longest = typed.len().max(meant.len());
     let is_swap = longest >= 3 && letters(&typed) == letters(&meant);
+    let is_long_enough = longest >= 4 && (is_unread || typed.len() != meant.len());
     near_miss(&typed, [meant.as_str()].into_iter()).is_some()
-        || ((is_swap || longest >= 5 || (is_unread && longest >= 4))
-            && strsim::osa_distance(&typed, &meant) == 1)
+        || ((is_swap || is_long_enough) && strsim::osa_distance(&typed, &meant) == 1)
 }
 
 /// Such as `sensor1` and `sensor2`, or `motor_x` and `motor_y`.

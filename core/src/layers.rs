@@ -12,6 +12,7 @@ const LAYERS: [&[&str]; 10] = [
         "cancel",
         "progress",
         "worker",
+        "pipeline",
         "host",
         "open_files",
         "file",

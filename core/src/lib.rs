@@ -72,6 +72,7 @@ mod host;
 mod layers;
 mod listen;
 mod open_files;
+mod pipeline;
 mod pointer;
 mod progress;
 mod severity;

@@ -1,13 +1,15 @@
 //! A place in a payload.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Value;
+use crate::value::array_index;
 
 /// A JSON pointer (RFC 6901), in which `*` on an array stands for every element.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -28,7 +30,14 @@ pub enum PointerError {
 /// or each look-up would pass over all of them.
 pub(crate) struct Payload<'a> {
     root: &'a Value,
-    wide: RefCell<HashMap<*const Value, HashMap<&'a str, &'a Value>>>,
+    wide: RefCell<BTreeMap<*const Value, HashMap<&'a str, &'a Value>>>,
+}
+
+/// A value on a pointer's way, and the steps that are left.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a, 'p> {
+    value: &'a Value,
+    steps: &'p [String],
 }
 
 impl<'a> From<&'a Value> for Payload<'a> {
@@ -41,11 +50,17 @@ impl<'a> From<&'a Value> for Payload<'a> {
 }
 
 impl<'a> Payload<'a> {
-    fn child(&self, parent: &'a Value, step: &str) -> Option<&'a Value> {
+    #[inline(always)]
+    fn entry(&self, parent: &'a Value, step: &str) -> Option<&'a Value> {
         const WIDE: usize = 64;
         if parent.entries().len() < WIDE {
-            return parent.child(step);
+            parent.get(step)
+        } else {
+            self.entry_of_wide(parent, step)
         }
+    }
+
+    fn entry_of_wide(&self, parent: &'a Value, step: &str) -> Option<&'a Value> {
         let keys = || {
             parent
                 .entries()
@@ -63,49 +78,99 @@ impl<'a> Payload<'a> {
 
     /// The value that a pointer leads to when each `*` takes the next of `indices`.
     pub(crate) fn find(&self, pointer: &Pointer, indices: &[usize]) -> Option<&'a Value> {
-        pointer.follow(self.root, indices, |parent, step| self.child(parent, step))
+        self.find_from(self.approach(pointer)?, indices)
+    }
+
+    /// Follows a pointer up to the first array that it unrolls, or else to its end.
+    #[inline]
+    pub(crate) fn approach<'p>(&self, pointer: &'p Pointer) -> Option<Place<'a, 'p>> {
+        self.advance(self.root, &pointer.0)
+    }
+
+    /// The rest of [`Self::find`], for many samples that share the way so far.
+    #[inline(always)]
+    pub(crate) fn find_from(
+        &self,
+        mut place: Place<'a, '_>,
+        indices: &[usize],
+    ) -> Option<&'a Value> {
+        let mut indices = indices.iter();
+        while let Some((items, steps)) = place.unrolled() {
+            place = self.advance(items.get(*indices.next()?)?, steps)?;
+        }
+        Some(place.value)
     }
 
     /// The values that a pointer leads to, if they lie side by side: one, or the items of an array.
+    #[inline]
     pub(crate) fn items(&self, pointer: &Pointer) -> Option<&'a [Value]> {
-        let mut values = std::slice::from_ref(self.root);
-        for (place, step) in pointer.0.iter().enumerate() {
-            values = match values[0].opened() {
-                Value::Array(items) if step == Pointer::EVERY => {
-                    return (place + 1 == pointer.0.len()).then_some(items);
-                }
-                _ => std::slice::from_ref(self.child(&values[0], step)?),
-            };
+        let place = self.approach(pointer)?;
+        match place.unrolled() {
+            Some((items, steps)) => steps.is_empty().then_some(items),
+            None => Some(std::slice::from_ref(place.value)),
         }
-        Some(values)
     }
 
-    /// Visits every value that a pointer leads to, with the index that each `*` took.
-    pub(crate) fn visit(&self, pointer: &Pointer, mut take: impl FnMut(&'a Value, &[usize])) {
-        self.descend(self.root, &pointer.0, &mut Vec::new(), &mut take);
-    }
-
-    fn descend(
+    /// Visits every value that a pointer leads to, with the index that each `*` took. `indices` is
+    /// room for those, and is empty before and after.
+    pub(crate) fn visit(
         &self,
-        value: &'a Value,
+        pointer: &Pointer,
+        indices: &mut Vec<usize>,
+        mut take: impl FnMut(&'a Value, &[usize]),
+    ) {
+        let Some(place) = self.approach(pointer) else {
+            return;
+        };
+        match place.unrolled() {
+            Some((items, steps)) => self.visit_items(items, steps, indices, &mut take),
+            None => take(place.value, indices),
+        }
+    }
+
+    fn visit_items(
+        &self,
+        items: &'a [Value],
         steps: &[String],
         indices: &mut Vec<usize>,
         take: &mut impl FnMut(&'a Value, &[usize]),
     ) {
-        match (steps.split_first(), value.opened()) {
-            (None, _) => take(value, indices),
-            (Some((step, rest)), Value::Array(items)) if step == Pointer::EVERY => {
-                for (index, item) in items.iter().enumerate() {
-                    indices.push(index);
-                    self.descend(item, rest, indices, take);
-                    indices.pop();
-                }
+        let level = indices.len();
+        indices.push(0);
+        for (index, item) in items.iter().enumerate() {
+            let Some(place) = self.advance(item, steps) else {
+                continue;
+            };
+            indices[level] = index;
+            match place.unrolled() {
+                Some((items, steps)) => self.visit_items(items, steps, indices, take),
+                None => take(place.value, indices),
             }
-            (Some((step, rest)), _) => {
-                if let Some(child) = self.child(value, step) {
-                    self.descend(child, rest, indices, take);
-                }
-            }
+        }
+        indices.pop();
+    }
+
+    #[inline(always)]
+    fn advance<'p>(&self, mut value: &'a Value, mut steps: &'p [String]) -> Option<Place<'a, 'p>> {
+        while let [step, later @ ..] = steps {
+            value = match value.opened() {
+                Value::Array(_) if step == Pointer::EVERY => break,
+                Value::Array(items) => items.get(array_index(step)?)?,
+                _ => self.entry(value, step)?,
+            };
+            steps = later;
+        }
+        Some(Place { value, steps })
+    }
+}
+
+impl<'a, 'p> Place<'a, 'p> {
+    /// The items that its `*` stands for, and the steps from each. There are none at the end.
+    #[inline(always)]
+    fn unrolled(self) -> Option<(&'a [Value], &'p [String])> {
+        match (self.steps, self.value.opened()) {
+            ([_, later @ ..], Value::Array(items)) => Some((items, later)),
+            _ => None,
         }
     }
 }
@@ -153,21 +218,12 @@ impl Pointer {
         payload: &'a Value,
         indices: &[usize],
     ) -> Option<&'a Value> {
-        self.follow(payload, indices, Value::child)
-    }
-
-    fn follow<'a>(
-        &self,
-        payload: &'a Value,
-        indices: &[usize],
-        child: impl Fn(&'a Value, &str) -> Option<&'a Value>,
-    ) -> Option<&'a Value> {
         let mut indices = indices.iter();
         self.0
             .iter()
             .try_fold(payload, |value, step| match value.opened() {
                 Value::Array(items) if step == Self::EVERY => items.get(*indices.next()?),
-                _ => child(value, step),
+                _ => value.child(step),
             })
     }
 }

@@ -33,18 +33,6 @@ pub enum Value {
 }
 
 impl Value {
-    /// Drops it. A number owns nothing, and a call to drop each would take a tenth of the parsing.
-    pub(crate) fn discard(self) {
-        match self {
-            Self::Array(items) => items.into_iter().for_each(|item| match item {
-                Self::Float(_) | Self::Integer(_) => std::mem::forget(item),
-                other => other.discard(),
-            }),
-            Self::Object(entries) => entries.into_iter().for_each(|(_, it)| it.discard()),
-            _ => {}
-        }
-    }
-
     /// An object with these entries.
     pub fn object<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
         let owned = entries.into_iter().map(|(k, v)| (k.to_owned(), v));
@@ -52,12 +40,17 @@ impl Value {
     }
 
     /// The value under a key of an object. Of repeated keys the last counts, as for agents.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Value> {
         let mut entries = self.entries().iter().rev();
-        entries.find(|(k, _)| k == key).map(|(_, value)| value)
+        // Keys of one length mostly differ at their ends, which spares a call to compare them.
+        let last = key.as_bytes().last();
+        let is_key = |other: &str| other.as_bytes().last() == last && other == key;
+        entries.find(|(k, _)| is_key(k)).map(|(_, value)| value)
     }
 
     /// The value under one step of a pointer: a key, or an index as RFC 6901 writes it.
+    #[inline]
     pub fn child(&self, step: &str) -> Option<&Value> {
         match self.opened() {
             Self::Array(items) => items.get(array_index(step)?),
@@ -144,18 +137,20 @@ impl Value {
     }
 
     /// The point that this gives on a plot: a finite number, a boolean, or text that holds one.
+    #[inline(always)]
     pub fn as_point(&self) -> Option<f64> {
         let number: f64 = match self {
             Self::Bool(value) => f64::from(u8::from(*value)),
             Self::Integer(value) => *value as f64,
             Self::Float(value) => *value,
-            Self::Text(text) => text.trim().parse().ok()?,
+            Self::Text(text) => number_in(text)?,
             _ => return None,
         };
         number.is_finite().then_some(number)
     }
 
     /// That same point with every digit, as an integer or a float.
+    #[inline]
     pub(crate) fn as_number(&self) -> Option<Self> {
         let point = self.as_point()?;
         Some(match self {
@@ -241,11 +236,18 @@ impl fmt::Display for Value {
     }
 }
 
+fn number_in(text: &str) -> Option<f64> {
+    text.trim().parse().ok()
+}
+
 /// The index that a step of a pointer is, as RFC 6901 writes it.
+#[inline]
 pub(crate) fn array_index(step: &str) -> Option<usize> {
-    step.parse()
-        .ok()
-        .filter(|_| step == "0" || !step.starts_with(['0', '+']))
+    match step.as_bytes() {
+        [digit @ b'0'..=b'9'] => Some(usize::from(digit - b'0')),
+        [b'1'..=b'9', ..] => step.parse().ok(),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -138,7 +138,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
             Ok(Some(messages)) if messages.is_empty() && listener.is_live() => {
                 export.wait_until(asked_at, &mut table).map_err(failed)?;
             }
-            Ok(Some(messages)) => export.add(&messages, &mut table).map_err(failed)?,
+            Ok(Some(messages)) => export.add(messages, &mut table).map_err(failed)?,
             Ok(None) => break Ok(()),
             // Live rows cannot be had again.
             Err(error) if listener.is_live() => break Err(error),

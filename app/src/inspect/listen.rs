@@ -172,11 +172,12 @@ impl Listener {
         let Some(mut messages) = received? else {
             return Ok(None);
         };
+        let has_limit = self.left < usize::MAX;
         let is_last = |message: &Message| {
             self.left -= usize::from(is_counted(message));
             self.left == 0
         };
-        if let Some(last) = messages.iter().position(is_last) {
+        if has_limit && let Some(last) = messages.iter().position(is_last) {
             messages.truncate(last + 1);
         }
         self.taken += messages.len() as u64;

@@ -108,25 +108,50 @@ pub(super) fn encode(message: &Message, out: &mut Vec<u8>) -> bool {
     true
 }
 
-/// Reads what follows a record's length. There is no message if any of it is wrong.
-pub(super) fn decode(mut body: &[u8], has_crc: bool) -> Option<Message> {
-    if has_crc {
-        let (checked, crc) = body.split_last_chunk()?;
-        body = (crc32fast::hash(checked) == u32::from_le_bytes(*crc)).then_some(checked)?;
-    }
-    let nanoseconds = i64::from_le_bytes(take(&mut body)?);
-    let mut frames = vec![take_sized(&mut body)?];
-    for _ in 0..u32::from_le_bytes(take(&mut body)?) {
-        frames.push(take_sized(&mut body)?);
-    }
-    let seconds = (nanoseconds / 1_000_000_000) as f64 + (nanoseconds % 1_000_000_000) as f64 / 1e9;
-    body.is_empty().then(|| Message::new(seconds, &frames))
+/// A record in which nothing is wrong.
+pub(super) struct Record<'a> {
+    pub received_at: f64,
+    topic: &'a [u8],
+    /// Each after its size.
+    parts: &'a [u8],
 }
 
+impl<'a> Record<'a> {
+    /// Reads what follows a record's length.
+    #[inline]
+    pub(super) fn decode(mut body: &'a [u8], has_crc: bool) -> Option<Self> {
+        if has_crc {
+            let (checked, crc) = body.split_last_chunk()?;
+            body = (crc32fast::hash(checked) == u32::from_le_bytes(*crc)).then_some(checked)?;
+        }
+        let nanoseconds = i64::from_le_bytes(take(&mut body)?);
+        let topic = take_sized(&mut body)?;
+        let count = u32::from_le_bytes(take(&mut body)?);
+        let parts = body;
+        for _ in 0..count {
+            take_sized(&mut body)?;
+        }
+        let fraction = (nanoseconds % 1_000_000_000) as f64 / 1e9;
+        body.is_empty().then_some(Self {
+            received_at: (nanoseconds / 1_000_000_000) as f64 + fraction,
+            topic,
+            parts,
+        })
+    }
+
+    /// The topic first.
+    pub(super) fn frames(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let mut parts = self.parts;
+        std::iter::once(self.topic).chain(std::iter::from_fn(move || take_sized(&mut parts)))
+    }
+}
+
+#[inline]
 pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     bytes.split_off(..N)?.try_into().ok()
 }
 
+#[inline]
 fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = u32::from_le_bytes(take(bytes)?);
     bytes.split_off(..length as usize)

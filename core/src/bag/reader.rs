@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::BagError;
 use super::format::{self, FOOTER_BYTES, HEADER_BYTES, TRAILER_BYTES, take};
 use super::records::{FEW_BYTES, Records};
-use crate::wire::Message;
+use crate::wire::{Message, Packer};
 
 pub(crate) struct Reader {
     path: PathBuf,
@@ -76,19 +76,23 @@ impl Reader {
         std::mem::take(&mut self.warnings)
     }
 
-    /// The next messages. There are none only at the end.
+    /// The next messages. There are none only at the end. They share their memory.
     pub(crate) fn next_few(&mut self) -> Result<Vec<Message>, BagError> {
         let start: u64 = self.left.start;
-        let mut messages: Vec<Message> = Vec::new();
+        let mut messages = Packer::with_capacity(0, FEW_BYTES as usize * 5 / 4);
         while !self.left.is_empty() && (messages.is_empty() || self.left.start - start < FEW_BYTES)
         {
-            match self
-                .records
-                .read(self.left.start)
-                .map_err(BagError::reading(&self.path))?
-            {
-                Some((message, end)) => {
-                    messages.push(message);
+            let at = self.left.start;
+            let found = match self.records.read_buffered(at) {
+                None => self
+                    .records
+                    .read(at)
+                    .map_err(BagError::reading(&self.path))?,
+                buffered => buffered,
+            };
+            match found {
+                Some((record, end)) => {
+                    messages.add(record.received_at, None, record.frames());
                     self.left.start = end;
                 }
                 None => self.pass_damage().map_err(BagError::reading(&self.path))?,
@@ -101,7 +105,7 @@ impl Reader {
                 "{path} is damaged in {count} places, of {bytes} bytes in all."
             ));
         }
-        Ok(messages)
+        Ok(messages.into_shared())
     }
 
     fn pass_damage(&mut self) -> io::Result<()> {

@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{self, Read as _, Seek as _, SeekFrom};
 use std::ops::Range;
 
-use super::format::{self, MAX_RECORD_BYTES};
-use crate::wire::Message;
+use super::format::{MAX_RECORD_BYTES, Record};
 
 /// How much is read at a time.
 pub(super) const FEW_BYTES: u64 = 256 << 10;
@@ -39,8 +38,20 @@ impl Records {
         })
     }
 
+    /// The same as [`Self::read`] if that record is in memory and whole, as nearly all are.
+    #[inline]
+    pub(super) fn read_buffered(&self, at: u64) -> Option<(Record<'_>, u64)> {
+        let length = u32::from_le_bytes(*self.buffered(at..at + 4)?.first_chunk()?);
+        let end = at + 4 + u64::from(length);
+        if end > self.end {
+            return None;
+        }
+        let record = Record::decode(self.buffered(at + 4..end)?, self.has_crc)?;
+        Some((record, end))
+    }
+
     /// The whole record at that place, and where it ends.
-    pub(super) fn read(&mut self, at: u64) -> io::Result<Option<(Message, u64)>> {
+    pub(super) fn read(&mut self, at: u64) -> io::Result<Option<(Record<'_>, u64)>> {
         let Some(end) = self.stated_end(at)? else {
             return Ok(None);
         };
@@ -48,12 +59,14 @@ impl Records {
         if self.counted_end(at, end)? != Some(end) {
             return Ok(None);
         }
-        let has_crc = self.has_crc;
-        let message = format::decode(self.bytes(at + 4..end)?, has_crc);
-        if message.is_none() {
+        self.fill(at + 4..end)?;
+        let start = (at + 4 - self.buffer_at) as usize;
+        let body = &self.buffer[start..(end - self.buffer_at) as usize];
+        let record = Record::decode(body, self.has_crc);
+        if record.is_none() {
             self.effort = self.effort.saturating_sub(end - at);
         }
-        Ok(message.map(|message| (message, end)))
+        Ok(record.map(|record| (record, end)))
     }
 
     /// Where to go on after the damaged record at that place. There is none if the search has
@@ -92,13 +105,13 @@ impl Records {
     }
 
     fn begins_record(&mut self, at: u64) -> io::Result<bool> {
-        self.bytes(at..self.end.min(at + 16))?;
+        self.fill(at..self.end.min(at + 16))?;
         Ok(self
             .size_at(at + 12)?
             .is_some_and(|topic| topic <= MAX_SEARCHED_TOPIC_BYTES)
-            && match self.read(at)? {
+            && match self.read(at)?.map(|(_, end)| end) {
                 // With no checksum, chance could make one record, but hardly two.
-                Some((_, end)) => self.has_crc || self.is_boundary(end)?,
+                Some(end) => self.has_crc || self.is_boundary(end)?,
                 None => false,
             })
     }
@@ -150,7 +163,8 @@ impl Records {
         Ok(size.map(|bytes| u32::from_le_bytes(bytes).into()))
     }
 
-    fn bytes(&mut self, range: Range<u64>) -> io::Result<&[u8]> {
+    /// Brings those bytes into the buffer.
+    fn fill(&mut self, range: Range<u64>) -> io::Result<()> {
         if self.buffered(range.clone()).is_none() {
             let length = (range.end - range.start).max(FEW_BYTES);
             self.buffer.clear();
@@ -159,9 +173,11 @@ impl Records {
             (&self.file).take(length).read_to_end(&mut self.buffer)?;
         }
         self.buffered(range)
+            .map(drop)
             .ok_or(io::ErrorKind::UnexpectedEof.into())
     }
 
+    #[inline]
     fn buffered(&self, range: Range<u64>) -> Option<&[u8]> {
         let start = range.start.checked_sub(self.buffer_at)? as usize;
         self.buffer

@@ -31,9 +31,10 @@ fn exported(key: &SeriesKey, batches: &[&[Message]]) -> Vec<String> {
     let path = folder.path().join("a.csv");
     let mut table = Table::create(&path, IfExists::Refuse, Form::default()).unwrap();
     let mut export = Export::new(vec![("y".to_owned(), Signal::from(key.clone()), false)]);
-    batches
-        .iter()
-        .for_each(|it| export.add(it, &mut table).unwrap());
+    for batch in batches {
+        export.add(batch.to_vec(), &mut table).unwrap();
+        export.catch_up(&mut table).unwrap();
+    }
     export.finish(&mut table).unwrap();
     table.finish().unwrap();
     let mut reader = csv::Reader::from_path(path).unwrap();

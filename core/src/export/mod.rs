@@ -1,6 +1,8 @@
 //! Series, and the results of simulations, as tables, in CSV or Parquet; and messages as MCAP.
 
+mod csv_rows;
 mod grid;
+mod label;
 mod leaves;
 mod line;
 mod mcap;

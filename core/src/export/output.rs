@@ -27,6 +27,14 @@ impl Output {
         })
     }
 
+    /// Adds whole rows, which a reader sees at once. A file gets all of them or none.
+    pub(super) fn append(&mut self, rows: &[u8]) -> io::Result<()> {
+        match self {
+            Self::File(file) => file.append(rows),
+            Self::Stream(stream) => stream.write_all(rows).and_then(|()| stream.flush()),
+        }
+    }
+
     pub(super) fn finish(self) -> io::Result<()> {
         match self {
             Self::File(file) => file.finish(),

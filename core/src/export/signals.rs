@@ -1,22 +1,26 @@
 //! From messages to the rows of a table: the evaluator's sink for `export`.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Table;
 use super::grid::Grid;
+use super::label::Label;
 use crate::Value;
-use crate::series::{Column, Point, Span, SpanKind};
-use crate::signal::{Decoder, Evaluator, Outputs, Signal, SourceId, name_with_sender};
+use crate::series::{Column, Point, SpanKind};
+use crate::signal::{
+    Decoded, Evaluator, Outputs, ParallelDecoder, Signal, SourceId, name_with_sender,
+};
 use crate::topic::Topic;
 use crate::wire::{self, DecodeError, Message};
 
 /// Writes the points of some signals as messages pass, each once it is final.
 pub struct Export {
     series: Vec<Exported>,
-    decoder: Decoder,
+    decoding: ParallelDecoder,
     evaluator: Evaluator,
     grid: Option<Grid>,
     /// For each call whose messages may not all be written: their last arrival, and how many
@@ -33,17 +37,24 @@ struct Exported {
     signal: Signal,
     /// It is a field with no name of its own, whose values are written as they were sent.
     is_plain: bool,
+    /// By sender.
+    labels: BTreeMap<String, Arc<Label>>,
     rows: u64,
     untimed: u64,
 }
 
-/// Consecutive rows of one sender.
-struct Rows<'a> {
+/// What a round has for one sender of one series.
+struct Line<'a> {
     series: usize,
-    sender: &'a str,
+    label: Arc<Label>,
     column: &'a Column,
-    span: &'a Span,
+}
+
+/// Consecutive rows of a line.
+struct Rows {
+    line: usize,
     rows: Range<usize>,
+    is_untimed: bool,
     /// It never goes back within one sender, so that sorting keeps each one's order.
     arrived_at: f64,
 }
@@ -53,7 +64,7 @@ impl Export {
     pub fn new(signals: Vec<(String, Signal, bool)>) -> Self {
         let mut export = Self {
             series: Vec::new(),
-            decoder: Decoder::new([], 1),
+            decoding: ParallelDecoder::default(),
             evaluator: Evaluator::default(),
             grid: None,
             unwritten: VecDeque::new(),
@@ -71,12 +82,13 @@ impl Export {
             name,
             signal,
             is_plain,
+            labels: BTreeMap::new(),
             rows: 0,
             untimed: 0,
         };
         self.series.extend(signals.into_iter().map(exported));
         let keys = || self.series.iter().map(|it| &it.signal.key);
-        self.decoder.keep(keys());
+        self.decoding.keep(keys());
         self.evaluator.keep(keys());
     }
 
@@ -87,38 +99,31 @@ impl Export {
 
     /// The topics that it needs.
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
-        self.decoder.topics()
+        self.decoding.decoder.topics()
     }
 
     /// Whether a field is on the message's topic.
     pub fn reads(&self, message: &Message) -> bool {
-        self.decoder.reads(message)
+        self.decoding.decoder.reads(message)
     }
 
-    /// Takes the next messages.
-    pub fn add(&mut self, messages: &[Message], table: &mut Table) -> io::Result<()> {
-        let columns = self.decoder.decode(messages);
-        if columns
-            .parts
-            .iter()
-            .any(|(_, intake)| intake.unreadable > 0)
-        {
-            self.note_unreadable(messages);
+    /// Takes the next messages. Unless the table is live, a later call may write their rows.
+    pub fn add(&mut self, messages: Vec<Message>, table: &mut Table) -> io::Result<()> {
+        self.decoding.add(messages);
+        if table.is_live() {
+            return self.catch_up(table);
         }
-        self.taken += messages.len() as u64;
-        let arrivals = messages.iter().map(Message::received_at);
-        self.unwritten
-            .extend(arrivals.reduce(f64::max).map(|at| (at, self.taken)));
-        self.write(table, |evaluator, sink| {
-            evaluator.add(&SourceId::default(), &columns, sink)
-        })
+        while let Some(decoded) = self.decoding.next_due() {
+            self.evaluate(&decoded, table)?;
+        }
+        Ok(())
     }
 
     /// For a live source: nothing more has been received at that time.
     pub fn wait_until(&mut self, now: f64, table: &mut Table) -> io::Result<()> {
-        let columns = self
-            .decoder
-            .silence_until(now - crate::series::HANDOVER_SECONDS);
+        self.catch_up(table)?;
+        let until = now - crate::series::HANDOVER_SECONDS;
+        let columns = self.decoding.decoder.silence_until(until);
         self.write(table, |evaluator, sink| {
             evaluator.add(&SourceId::default(), &columns, sink)
         })
@@ -126,7 +131,7 @@ impl Export {
 
     /// For a live source. `uptime` never jumps, and so shows whether `now` has.
     pub fn compare_clocks(&mut self, now: f64, uptime: f64) {
-        self.decoder.clock.compare_with_uptime(now, uptime);
+        self.decoding.decoder.clock.compare_with_uptime(now, uptime);
     }
 
     /// How many of the messages have all their rows in the table.
@@ -136,6 +141,7 @@ impl Export {
 
     /// Writes what is left, and gives what the user should know.
     pub fn finish(&mut self, table: &mut Table) -> io::Result<Vec<String>> {
+        self.catch_up(table)?;
         self.write(table, Evaluator::finish)?;
         let unreadable = self.unreadable.iter().map(|(count, topic, error)| {
             format!("{count} of the messages could not be read. The first, on {topic:?}: {error}.")
@@ -146,8 +152,32 @@ impl Export {
         Ok(unreadable.chain(others).chain(left_out).collect())
     }
 
+    /// Evaluates every message that it has taken.
+    pub(super) fn catch_up(&mut self, table: &mut Table) -> io::Result<()> {
+        while let Some(decoded) = self.decoding.next() {
+            self.evaluate(&decoded, table)?;
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self, decoded: &Decoded, table: &mut Table) -> io::Result<()> {
+        let Decoded {
+            messages, columns, ..
+        } = decoded;
+        if columns.parts.iter().any(|(_, it)| it.unreadable > 0) {
+            self.note_unreadable(messages);
+        }
+        self.taken += messages.len() as u64;
+        let arrivals = messages.iter().map(Message::received_at);
+        self.unwritten
+            .extend(arrivals.reduce(f64::max).map(|at| (at, self.taken)));
+        self.write(table, |evaluator, sink| {
+            evaluator.add(&SourceId::default(), columns, sink)
+        })
+    }
+
     fn note_unreadable(&mut self, messages: &[Message]) {
-        for message in messages.iter().filter(|it| self.decoder.reads(it)) {
+        for message in messages.iter().filter(|it| self.decoding.decoder.reads(it)) {
             if let Err(error) = wire::decode(message).payload {
                 self.unreadable
                     .get_or_insert((0, message.topic().into(), error))
@@ -181,34 +211,52 @@ impl Export {
 
 /// Writes a round's points in the order of their arrival.
 fn write_round(series: &mut [Exported], outputs: Outputs<'_>, table: &mut Table) -> io::Result<()> {
-    let mut all: Vec<Rows<'_>> = Vec::new();
-    for (place, exported) in series.iter().enumerate() {
-        for (sender, stream) in outputs
-            .get(&exported.signal.key)
-            .into_iter()
-            .flat_map(|it| &it.streams)
-        {
-            let mut arrived_at = f64::NEG_INFINITY;
-            for (span, rows) in stream
-                .column
-                .spans()
-                .filter(|(it, _)| it.kind != SpanKind::Timer)
-            {
-                arrived_at = arrived_at.max(span.arrived_at);
-                all.push(Rows {
+    let mut lines: Vec<Line<'_>> = Vec::new();
+    for (place, exported) in series.iter_mut().enumerate() {
+        let output = outputs.get(&exported.signal.key);
+        for (sender, stream) in output.into_iter().flat_map(|it| &it.streams) {
+            if !stream.column.is_empty() {
+                lines.push(Line {
                     series: place,
-                    sender,
+                    label: exported.label_for(sender, table),
                     column: &stream.column,
-                    span,
-                    rows,
-                    arrived_at,
                 });
             }
         }
     }
+    let mut all: Vec<Rows> = Vec::new();
+    let is_alone = lines.len() == 1;
+    for (place, line) in lines.iter().enumerate() {
+        let mut arrived_at = f64::NEG_INFINITY;
+        for (span, rows) in line
+            .column
+            .spans()
+            .filter(|(it, _)| it.kind != SpanKind::Timer)
+        {
+            let is_untimed = span.kind == SpanKind::Untimed;
+            arrived_at = arrived_at.max(span.arrived_at);
+            match all.last_mut() {
+                // No other line's rows can come between them.
+                Some(last)
+                    if is_alone && last.rows.end == rows.start && last.is_untimed == is_untimed =>
+                {
+                    last.rows.end = rows.end;
+                }
+                _ => all.push(Rows {
+                    line: place,
+                    rows,
+                    is_untimed,
+                    arrived_at,
+                }),
+            }
+        }
+    }
     all.sort_by(|a, b| a.arrived_at.total_cmp(&b.arrived_at));
-    all.iter()
-        .try_for_each(|rows| series[rows.series].write(rows, table))
+    for rows in all {
+        let line = &lines[rows.line];
+        series[line.series].write(&line.label, line.column, rows.rows, rows.is_untimed, table)?;
+    }
+    Ok(())
 }
 
 fn write_grid(
@@ -219,44 +267,57 @@ fn write_grid(
 ) -> io::Result<()> {
     let keys = Vec::from_iter(series.iter().map(|it| it.signal.key.clone()));
     grid.add(&keys, outputs, &mut |place, sender, column| {
+        let exported = &mut series[place];
+        let label = exported.label_for(sender, table);
         for (span, rows) in column.spans() {
             for gap in rows.clone().filter(|&row| !column.values.has_value(row)) {
                 table.expect_time(column.times[gap])?;
             }
-            let rows = Rows {
-                series: place,
-                sender,
-                column,
-                span,
-                rows,
-                arrived_at: span.arrived_at,
-            };
-            series[place].write(&rows, table)?;
+            exported.write(&label, column, rows, span.kind == SpanKind::Untimed, table)?;
         }
         Ok(())
     })
 }
 
 impl Exported {
-    fn write(&mut self, rows: &Rows<'_>, table: &mut Table) -> io::Result<()> {
-        let is_untimed = rows.span.kind == SpanKind::Untimed;
+    fn label_for(&mut self, sender: &str, table: &Table) -> Arc<Label> {
+        if let Some(known) = self.labels.get(sender) {
+            return known.clone();
+        }
+        let unit = &self.signal.calibration.unit;
+        let label = if sender.is_empty() {
+            table.label(&self.name, unit)
+        } else {
+            table.label(&name_with_sender(&self.name, sender), unit)
+        };
+        self.labels.insert(sender.to_owned(), label.clone());
+        label
+    }
+
+    #[inline]
+    fn write(
+        &mut self,
+        label: &Arc<Label>,
+        column: &Column,
+        rows: Range<usize>,
+        is_untimed: bool,
+        table: &mut Table,
+    ) -> io::Result<()> {
         if is_untimed && !self.is_plain {
             return Ok(());
         }
-        let with_sender;
-        let name = if rows.sender.is_empty() {
-            &self.name
-        } else {
-            with_sender = name_with_sender(&self.name, rows.sender);
-            &with_sender
-        };
-        let values = &rows.column.values;
-        for row in rows.rows.clone() {
-            let time = Some(rows.column.times[row]).filter(|_| !is_untimed);
+        let Column { times, values, .. } = column;
+        if !is_untimed && !values.has_details() && self.signal.calibration.is_identity() {
+            let numbers = &values.numbers[rows.clone()];
+            self.rows += table.numbers(label, &times[rows.clone()], numbers)?;
+            return Ok(());
+        }
+        for row in rows {
+            let time = (!is_untimed).then_some(times[row]);
             let is_written = match values.detail(row) {
                 Some(sent) if self.is_plain => {
                     let value = self.signal.key.first_field().1.read(sent);
-                    table.row_read_as(name, "", time, sent, &value)?
+                    table.row_read_as(label, time, sent, &value)?
                 }
                 sent => {
                     let mut point = Point::finite(0.0, values.numbers[row]);
@@ -266,7 +327,7 @@ impl Exported {
                         None if point.value.is_nan() => continue,
                         None => self.signal.value_of(point),
                     };
-                    table.row_in(name, &self.signal.calibration.unit, time, &value)?
+                    table.row_read_as(label, time, &value, &value)?
                 }
             };
             self.rows += u64::from(is_written);

@@ -3,14 +3,18 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::csv_rows::{CsvRows, write_decimal};
+use super::label::Label;
 use super::output::{Output, is_parquet};
 use super::parquet::Parquet;
 use super::wide::{Cell, Wide};
 use super::wide_parquet::write_wide;
 use crate::Value;
 use crate::file::IfExists;
+use crate::series::Point;
 use crate::text::printable;
 
 /// CSV rows gather up to about this size, so that each write ends with a whole row.
@@ -45,10 +49,12 @@ pub struct Table {
     is_live: bool,
     is_terminal: bool,
     snapshot_due: Instant,
+    /// Of the latest row that was added by name.
+    label: Option<Arc<Label>>,
 }
 
 enum Format {
-    Csv(Box<csv::Writer<Vec<u8>>>),
+    Csv(CsvRows),
     Parquet(Box<Parquet>),
     Wide { rows: Box<Wide>, is_parquet: bool },
 }
@@ -62,7 +68,7 @@ impl Form {
         }
     }
 
-    fn heading<'a>(self, series: &'a str, unit: &str) -> Cow<'a, str> {
+    pub(super) fn heading<'a>(self, series: &'a str, unit: &str) -> Cow<'a, str> {
         if self.has_units && !unit.is_empty() {
             format!("{series} [{unit}]").into()
         } else {
@@ -70,22 +76,27 @@ impl Form {
         }
     }
 
-    fn time_cell(self, time: Option<f64>) -> String {
-        let instant =
-            |time: f64| jiff::Timestamp::from_microsecond((time * 1e6).round() as i64).ok();
-        match time
-            .filter(|_| self.has_iso_times && !self.is_spectrum)
-            .and_then(instant)
+    #[inline]
+    pub(super) fn write_time(self, time: Option<f64>, out: &mut String) {
+        let Some(time) = time else { return };
+        if self.has_iso_times
+            && !self.is_spectrum
+            && let Ok(instant) = jiff::Timestamp::from_microsecond((time * 1e6).round() as i64)
         {
-            Some(instant) => instant
-                .to_zoned(jiff::tz::TimeZone::system())
-                .strftime("%Y-%m-%dT%H:%M:%S%.6f%:z")
-                .to_string(),
-            None => time.map(|time| time.to_string()).unwrap_or_default(),
+            let local = instant.to_zoned(jiff::tz::TimeZone::system());
+            *out += &local.strftime("%Y-%m-%dT%H:%M:%S%.6f%:z").to_string();
+        } else {
+            write_decimal(time, out);
         }
     }
 
-    fn bom(self) -> &'static str {
+    fn time_cell(self, time: Option<f64>) -> String {
+        let mut cell = String::new();
+        self.write_time(time, &mut cell);
+        cell
+    }
+
+    pub(super) fn bom(self) -> &'static str {
         if self.has_bom { "\u{feff}" } else { "" }
     }
 }
@@ -109,13 +120,7 @@ impl Table {
             };
             Format::Parquet(Box::new(Parquet::new(scratch?, form)?))
         } else {
-            let head = format!(
-                "{}series,{}{}\n",
-                form.bom(),
-                form.axes().join(","),
-                if form.has_units { ",unit" } else { "" }
-            );
-            Format::Csv(Box::new(csv::Writer::from_writer(head.into_bytes())))
+            Format::Csv(CsvRows::new(form, is_terminal))
         };
         Ok(Self {
             form,
@@ -126,6 +131,7 @@ impl Table {
             is_live: false,
             is_terminal,
             snapshot_due: Instant::now(),
+            label: None,
         })
     }
 
@@ -160,7 +166,17 @@ impl Table {
         time: Option<f64>,
         value: &Value,
     ) -> io::Result<bool> {
-        self.row_read_as(series, unit, time, value, value)
+        let label = match self.label.take() {
+            Some(latest) if latest.is(series, unit) => latest,
+            _ => self.label(series, unit),
+        };
+        let outcome = self.row_read_as(&label, time, value, value);
+        self.label = Some(label);
+        outcome
+    }
+
+    pub(super) fn label(&self, series: &str, unit: &str) -> Arc<Label> {
+        Arc::new(Label::new(series, unit, self.form, self.is_terminal))
     }
 
     /// Gives a wide table that column now, so that the columns have the order in which they were
@@ -182,55 +198,66 @@ impl Table {
 
     /// The same as [`Table::row_in`] for a value that a field has read as another, as with a
     /// decimal comma.
+    #[inline]
     pub(super) fn row_read_as(
         &mut self,
-        series: &str,
-        unit: &str,
+        label: &Arc<Label>,
         time: Option<f64>,
         sent: &Value,
         value: &Value,
     ) -> io::Result<bool> {
-        let number = value.as_number();
-        let state = value.as_state();
-        match (&mut self.format, &number, state) {
-            (_, None, None) => return Ok(false),
-            (Format::Wide { rows, .. }, ..) => {
-                let is_exact = |point: &f64| {
-                    number
-                        .as_ref()
-                        .is_some_and(|it| matches!(it, Value::Float(_)) || point.abs() < 9e15)
-                };
-                let cell = match value
-                    .as_point()
-                    .filter(is_exact)
-                    .filter(|it| value.as_str().is_none_or(|text| text == it.to_string()))
-                {
-                    Some(number) => Cell::Number(number),
-                    None => Cell::Text(
-                        state.map_or_else(|| cell_of(value), Cow::from).into(),
-                        number.is_some(),
-                    ),
-                };
-                rows.add(&self.form.heading(series, unit), time, cell)?;
+        let point = value.as_point();
+        if point.is_none() && value.as_state().is_none() {
+            return Ok(false);
+        }
+        match &mut self.format {
+            Format::Wide { rows, .. } => rows.add(&label.heading, time, wide_cell(value))?,
+            Format::Parquet(table) => {
+                table.row(label, time, point, exact_text(sent, value, point))?
             }
-            (Format::Parquet(table), ..) => {
-                table.row(series, unit, time, number.as_ref(), sent.as_str().or(state))?
-            }
-            (Format::Csv(table), ..) => {
-                let [series, cell, unit] = [as_text(series), cell_of(value), as_text(unit)]
-                    .map(|text| shown(text, self.is_terminal));
-                table.write_record(
-                    [&*series, &self.form.time_cell(time), &cell, &unit]
-                        .iter()
-                        .take(3 + usize::from(self.form.has_units)),
-                )?;
-                if table.get_ref().len() >= CSV_BUFFER_BYTES {
+            Format::Csv(table) => {
+                table.add(label, time, value);
+                if table.text.len() >= CSV_BUFFER_BYTES {
                     self.write_out()?;
                 }
             }
         }
         self.rows += 1;
         Ok(true)
+    }
+
+    /// Adds a row for each number that is finite, and returns how many those are.
+    #[inline]
+    pub(super) fn numbers(
+        &mut self,
+        label: &Arc<Label>,
+        times: &[f64],
+        numbers: &[f64],
+    ) -> io::Result<u64> {
+        let before = self.rows;
+        for (&time, &number) in times.iter().zip(numbers).filter(|(_, it)| it.is_finite()) {
+            match &mut self.format {
+                Format::Wide { .. } => {
+                    let value = Point::new(time, number).exact();
+                    self.row_read_as(label, Some(time), &value, &value)?;
+                    continue;
+                }
+                // Adding zero makes -0 a plain zero, as in the other forms.
+                Format::Parquet(table) => table.row(label, Some(time), Some(number + 0.0), None)?,
+                Format::Csv(table) => {
+                    table.add_number(label, time, number);
+                    if table.text.len() >= CSV_BUFFER_BYTES {
+                        self.write_out()?;
+                    }
+                }
+            }
+            self.rows += 1;
+        }
+        Ok(self.rows - before)
+    }
+
+    pub(super) fn is_live(&self) -> bool {
+        self.is_live
     }
 
     /// Writes the rows if that is due. Returns whether all rows would survive a killed program.
@@ -261,14 +288,9 @@ impl Table {
     fn write_out(&mut self) -> io::Result<()> {
         match (&mut self.format, &mut self.output) {
             (Format::Csv(table), output) => {
-                let full = std::mem::replace(&mut **table, csv::Writer::from_writer(Vec::new()));
-                let rows = full.into_inner().map_err(|error| error.into_error())?;
-                match output {
-                    Output::File(file) => file.append(&rows)?,
-                    Output::Stream(stream) => {
-                        stream.write_all(&rows).and_then(|()| stream.flush())?
-                    }
-                }
+                let outcome = output.append(table.text.as_bytes());
+                table.text.clear();
+                outcome?;
             }
             (
                 Format::Wide {
@@ -291,6 +313,35 @@ impl Table {
             Output::File(file) if self.is_live => file.publish(),
             _ => Ok(()),
         }
+    }
+}
+
+/// A number or a state, as a wide table holds it.
+fn wide_cell(value: &Value) -> Cell {
+    let number = value.as_number();
+    let is_exact = |point: &f64| {
+        (matches!(number, Some(Value::Float(_))) || point.abs() < 9e15)
+            && value.as_str().is_none_or(|text| text == point.to_string())
+    };
+    match value.as_point().filter(is_exact) {
+        Some(point) => Cell::Number(point),
+        None => {
+            let text = value.as_state().map_or_else(|| cell_of(value), Cow::from);
+            Cell::Text(text.into(), number.is_some())
+        }
+    }
+}
+
+/// A string or an integer that its point does not print the same as.
+#[inline]
+fn exact_text<'a>(sent: &'a Value, value: &'a Value, point: Option<f64>) -> Option<Cow<'a, str>> {
+    match (sent.as_str().or(value.as_state()), value, point) {
+        (Some(text), _, Some(point)) if point.to_string() == text => None,
+        (Some(text), ..) => Some(text.into()),
+        (None, Value::Integer(whole), Some(point)) if point as i128 != *whole => {
+            Some(whole.to_string().into())
+        }
+        _ => None,
     }
 }
 
@@ -329,7 +380,7 @@ fn write_wide_csv(
     table.flush().map(|()| rows)
 }
 
-fn shown(text: Cow<'_, str>, is_terminal: bool) -> Cow<'_, str> {
+pub(super) fn shown(text: Cow<'_, str>, is_terminal: bool) -> Cow<'_, str> {
     if is_terminal {
         printable(&text).into()
     } else {

@@ -205,8 +205,9 @@ fn a_signal_gives_each_point_once_and_counts_a_sample_that_is_too_late() {
                 .into_iter()
                 .chain(other),
         );
-        export.add(&messages, &mut table).unwrap();
+        export.add(messages, &mut table).unwrap();
     }
+    export.catch_up(&mut table).unwrap();
     assert!((29_000..30_200).contains(&export.written()));
     let warnings = export.finish(&mut table).unwrap();
     assert!(

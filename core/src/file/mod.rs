@@ -6,6 +6,7 @@ mod lock;
 mod path;
 mod staging;
 mod versioned;
+mod writeback;
 
 use std::fs::{self, File};
 use std::io::{self, Read as _, Seek as _, SeekFrom, Write};
@@ -18,6 +19,7 @@ pub(crate) use path::{link_target, open_stream};
 pub(crate) use staging::StagingFolder;
 use tempfile::TempPath;
 pub use versioned::{Flaw, JsonFormat, Owner, Unusable};
+use writeback::Writeback;
 
 /// The most that a power cut can take from a file that grows.
 const SYNC_PERIOD: Duration = Duration::from_secs(5);
@@ -58,6 +60,7 @@ pub struct NewFile {
     /// A rename would change who has access, or cannot work.
     must_overwrite: bool,
     unsynced_since: Option<Instant>,
+    writeback: Writeback,
 }
 
 /// Makes a folder, and any above it, that only this user can enter.
@@ -203,6 +206,7 @@ impl NewFile {
             access,
             must_overwrite,
             unsynced_since: None,
+            writeback: Writeback::default(),
         })
     }
 
@@ -238,6 +242,7 @@ impl NewFile {
                 return Err(error);
             }
             self.unsynced_since.get_or_insert_with(Instant::now);
+            self.note_written(bytes.len());
         }
         self.sync_if_due()
     }
@@ -256,6 +261,13 @@ impl NewFile {
             self.file.sync_data()?;
         }
         Ok(())
+    }
+
+    /// A published file is synced by time instead.
+    fn note_written(&mut self, bytes: usize) {
+        if !self.is_published() {
+            self.writeback.add(&self.file, bytes);
+        }
     }
 
     /// Takes back the end of the file.
@@ -329,7 +341,9 @@ impl NewFile {
 
 impl Write for NewFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        let length = self.file.write(bytes)?;
+        self.note_written(length);
+        Ok(length)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -8,8 +8,8 @@ use super::IndexFolder;
 use super::folder::{Draft, Fingerprint};
 use crate::open_files::OptionalFile;
 use crate::recording::Location;
-use crate::series::{Archive, ChunkCache, Intake, MAX_MOVED_POINTS, Overflow, SavedSeries, Series};
-use crate::signal::{Columns, Decoder, Evaluator, Outputs, SeriesKey, SourceId};
+use crate::series::{Archive, ChunkCache, MAX_MOVED_POINTS, Overflow, SavedSeries, Series};
+use crate::signal::{Decoded, Evaluator, Outputs, ParallelDecoder, SeriesKey, SourceId};
 use crate::topic::Topic;
 use crate::wire::Message;
 
@@ -35,13 +35,9 @@ pub struct Index {
 #[derive(Default)]
 struct Pass {
     source: SourceId,
-    decoder: Decoder,
+    decoding: ParallelDecoder,
     evaluator: Evaluator,
     growing: Vec<Growing>,
-    waiting: Vec<Message>,
-    waiting_bytes: usize,
-    /// The round before, which is evaluated while the next is decoded.
-    decoded: Columns,
 }
 
 struct Growing {
@@ -98,26 +94,24 @@ impl Index {
         };
         self.pass = Pass {
             source: first.first_field().0.clone(),
-            decoder: Decoder::new(missing.iter().copied(), usize::MAX),
+            decoding: ParallelDecoder::new(missing.iter().copied()),
             evaluator: Evaluator::new(missing.iter().copied()),
             growing: missing.iter().map(|key| self.begin_series(key)).collect(),
-            ..Pass::default()
         };
         true
     }
 
     /// The topics of the missing series.
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
-        self.pass.decoder.topics()
+        self.pass.decoding.decoder.topics()
     }
 
     /// Takes the next messages.
-    pub fn add(&mut self, mut messages: Vec<Message>) -> io::Result<()> {
-        self.pass.waiting_bytes += messages.iter().map(Message::footprint).sum::<usize>();
-        self.pass.waiting.append(&mut messages);
-        if self.pass.waiting_bytes >= Intake::bytes_for_all_cores() {
+    pub fn add(&mut self, messages: Vec<Message>) -> io::Result<()> {
+        self.pass.decoding.add(messages);
+        while let Some(decoded) = self.pass.decoding.next_due() {
             self.check_room()?;
-            self.pass.read_waiting()?;
+            self.pass.evaluate(&decoded)?;
         }
         Ok(())
     }
@@ -248,29 +242,20 @@ impl Index {
 }
 
 impl Pass {
-    /// Decodes the waiting messages, while those before them are evaluated.
-    fn read_waiting(&mut self) -> io::Result<()> {
-        let messages = std::mem::take(&mut self.waiting);
-        self.waiting_bytes = 0;
-        let earlier = std::mem::take(&mut self.decoded);
+    fn evaluate(&mut self, decoded: &Decoded) -> io::Result<()> {
         let mut stored = Ok(());
-        self.decoded = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().name("decoding".into());
-            let decoding = thread.spawn_scoped(scope, || self.decoder.decode(&messages))?;
-            self.evaluator.add(&self.source, &earlier, &mut |outputs| {
-                store(&mut self.growing, outputs, &mut stored);
-            });
-            let decoded = decoding.join();
-            io::Result::Ok(decoded.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })?;
+        let mut sink = |outputs: Outputs<'_>| store(&mut self.growing, outputs, &mut stored);
+        self.evaluator
+            .add(&self.source, &decoded.columns, &mut sink);
         stored
     }
 
     fn finish(&mut self) -> io::Result<()> {
-        self.read_waiting()?;
+        while let Some(decoded) = self.decoding.next() {
+            self.evaluate(&decoded)?;
+        }
         let mut stored = Ok(());
         let mut sink = |outputs: Outputs<'_>| store(&mut self.growing, outputs, &mut stored);
-        self.evaluator.add(&self.source, &self.decoded, &mut sink);
         self.evaluator.finish(&mut sink);
         stored
     }

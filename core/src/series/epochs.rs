@@ -41,12 +41,9 @@ impl Epochs {
         (reckoned.abs() < FURTHEST).then_some(reckoned)
     }
 
-    /// Turns the times that count epochs into simulated time.
-    pub(crate) fn place(&self, samples: &mut [Sample<'_>]) {
-        for sample in samples
-            .iter_mut()
-            .filter(|sample| sample.unit == Some(TimeUnit::Epochs))
-        {
+    /// Turns a time that counts epochs into simulated time.
+    pub(crate) fn place(&self, sample: &mut Sample<'_>) {
+        if sample.unit == Some(TimeUnit::Epochs) {
             let start = sample
                 .stamp
                 .and_then(|number| self.start_of(number.seconds));

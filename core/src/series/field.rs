@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::sampler::Sampler;
 use super::{Stamp, TimeUnit};
 use crate::topic::Topic;
+use crate::wire::Selection;
 use crate::{Pointer, Value};
 
 /// A place in a topic's payloads, and how to tell its samples' times and senders.
@@ -101,7 +102,16 @@ impl Field {
 
     /// The samples in a payload, in the order in which they are written.
     pub fn samples<'a>(&self, payload: &'a Value, arrived_at: f64) -> Vec<Sample<'a>> {
-        Sampler::new(self).samples(&payload.into(), arrived_at)
+        let mut samples = Vec::new();
+        let take = |sample, _: &[usize]| samples.push(sample);
+        Sampler::new(self).each_sample(&payload.into(), arrived_at, &mut Vec::new(), take);
+        samples
+    }
+
+    /// The parts of a payload that any of these reads.
+    pub(crate) fn selection(fields: &[&Self]) -> Selection {
+        let pointers = fields.iter().flat_map(|field| field.pointers());
+        Selection::of(pointers.map(Pointer::steps))
     }
 
     /// Whether the two have their samples from the same senders' messages.

@@ -18,7 +18,7 @@ pub(super) const MAX_LABEL_CHARS: usize = 120;
 #[derive(Debug)]
 pub(crate) struct Intake {
     entries: Vec<Entry>,
-    /// Of all its messages. The fields of a topic share them.
+    /// Of all its messages, and maybe of others among them. Fields share them.
     arrivals: Arc<[Arrival]>,
     senders: Vec<Arc<str>>,
     stamps: Vec<Stamp>,
@@ -39,6 +39,15 @@ pub(crate) struct Entry {
     rows: Range<u32>,
 }
 
+/// Memory that serves one message after another.
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// The name of the message's sender, for the field at hand.
+    pub sender: String,
+    sender_of_sample: String,
+    indices: Vec<usize>,
+}
+
 impl Entry {
     /// It may miss that two entries have the same sender, but is never wrong in saying so.
     pub(crate) fn shares_sender(&self, other: &Self) -> bool {
@@ -51,11 +60,11 @@ impl Entry {
 }
 
 impl Intake {
-    /// With room for one value of each message.
-    pub(super) fn new(arrivals: Arc<[Arrival]>) -> Self {
+    /// With room for one value of each of that many messages.
+    pub(super) fn new(arrivals: Arc<[Arrival]>, messages: usize) -> Self {
         Self {
-            entries: Vec::with_capacity(arrivals.len()),
-            values: Values::of_numbers(Vec::with_capacity(arrivals.len())),
+            entries: Vec::with_capacity(messages),
+            values: Values::of_numbers(Vec::with_capacity(messages)),
             arrivals,
             senders: Vec::new(),
             stamps: Vec::new(),
@@ -118,71 +127,108 @@ impl Intake {
             + self.values.footprint()
     }
 
-    /// `message` is the payload's place among its messages.
+    /// `message` is the payload's place among the arrivals.
+    #[inline]
     pub(super) fn add(
         &mut self,
         sampler: &Sampler<'_>,
         payload: &Payload<'_>,
         message: u32,
-        sender: &str,
         epochs: Option<&Epochs>,
+        scratch: &mut Scratch,
     ) {
-        let field = sampler.field;
         let arrived_at = self.arrivals[message as usize].at;
-        let place = |samples: &mut [Sample<'_>]| {
-            if let Some(epochs) = epochs {
-                epochs.place(samples);
-            }
+        let Some((values, mut first)) = sampler.batch(payload, arrived_at) else {
+            return self.add_each(sampler, payload, message, epochs, scratch);
         };
-        if let Some((values, mut first)) = sampler.batch(payload, arrived_at) {
-            place(std::slice::from_mut(&mut first));
-            return self.add_entry(field, message, sender, &[first], values.iter());
+        if let Some(epochs) = epochs {
+            epochs.place(&mut first);
         }
-        let mut samples = sampler.samples(payload, arrived_at);
-        place(&mut samples);
-        sampler.by_sender(payload, &samples, sender, |sender, samples| {
-            for part in samples.chunk_by(|a, b| a.stamp.is_some() == b.stamp.is_some()) {
-                let timed = if sampler.has_own_times {
-                    part
-                } else {
-                    &part[..1]
-                };
-                let values = part.iter().map(|it| it.value);
-                self.add_entry(field, message, sender, timed, values);
-            }
-        });
-    }
-
-    /// `timed` is the first sample, or all of them if each has a time of its own.
-    fn add_entry<'a>(
-        &mut self,
-        field: &Field,
-        message: u32,
-        sender: &str,
-        timed: &[Sample<'_>],
-        values: impl ExactSizeIterator<Item = &'a Value>,
-    ) {
-        let first_stamp = self.stamps.len() as u32;
-        let first_row = self.values.len() as u32;
-        self.unit = timed[0].unit.or(self.unit);
-        self.stamps.extend(timed.iter().filter_map(|it| it.stamp));
+        self.begin_entry(message, &scratch.sender, first.unit);
+        self.add_stamp(first.stamp);
         self.values.numbers.reserve(values.len());
         for value in values {
-            match *value {
-                Value::Float(number) if number.is_finite() => self.values.numbers.push(number),
-                Value::Integer(whole) if let Ok(small) = i32::try_from(whole) => {
-                    self.values.numbers.push(small.into());
-                }
-                _ => self.add_unusual(field, value),
-            }
+            self.add_value(sampler.field, value);
         }
-        let sender = self.place_of(label(sender)) as u32;
+        self.extend_entry();
+    }
+
+    /// An entry has samples of one sender, and either all of them have a time or none.
+    fn add_each(
+        &mut self,
+        sampler: &Sampler<'_>,
+        payload: &Payload<'_>,
+        message: u32,
+        epochs: Option<&Epochs>,
+        scratch: &mut Scratch,
+    ) {
+        let arrived_at = self.arrivals[message as usize].at;
+        let mut was_stamped: Option<bool> = None;
+        let take = |mut sample: Sample<'_>, indices: &[usize]| {
+            if let Some(epochs) = epochs {
+                epochs.place(&mut sample);
+            }
+            let is_stamped = Some(sample.stamp.is_some());
+            let is_first = sampler.has_own_senders || was_stamped != is_stamped;
+            was_stamped = is_stamped;
+            if sampler.has_own_senders {
+                sampler.name_sender(payload, indices, &mut scratch.sender_of_sample);
+                self.begin_entry(message, &scratch.sender_of_sample, sample.unit);
+            } else if is_first {
+                self.begin_entry(message, &scratch.sender, sample.unit);
+            }
+            if is_first || sampler.has_own_times {
+                self.add_stamp(sample.stamp);
+            }
+            self.add_value(sampler.field, sample.value);
+            self.extend_entry();
+        };
+        sampler.each_sample(payload, arrived_at, &mut scratch.indices, take);
+    }
+
+    /// `unit` is that of its first sample's time.
+    #[inline(always)]
+    fn begin_entry(&mut self, message: u32, sender: &str, unit: Option<TimeUnit>) {
+        let stamp = self.stamps.len() as u32;
+        let row = self.values.len() as u32;
+        let sender = match self.senders.last() {
+            Some(latest) if is_same_name(latest, sender) => self.senders.len() - 1,
+            _ => self.place_of(label(sender)),
+        };
         self.entries.push(Entry {
             message,
-            sender,
-            stamps: first_stamp..self.stamps.len() as u32,
-            rows: first_row..self.values.len() as u32,
+            sender: sender as u32,
+            stamps: stamp..stamp,
+            rows: row..row,
         });
+        self.unit = unit.or(self.unit);
+    }
+
+    #[inline(always)]
+    fn add_stamp(&mut self, stamp: Option<Stamp>) {
+        if let Some(stamp) = stamp {
+            self.stamps.push(stamp);
+        }
+    }
+
+    /// Gives the last entry all that has been added since it began.
+    #[inline]
+    fn extend_entry(&mut self) {
+        if let Some(entry) = self.entries.last_mut() {
+            entry.stamps.end = self.stamps.len() as u32;
+            entry.rows.end = self.values.len() as u32;
+        }
+    }
+
+    #[inline(always)]
+    fn add_value(&mut self, field: &Field, value: &Value) {
+        match *value {
+            Value::Float(number) if number.is_finite() => self.values.numbers.push(number),
+            Value::Integer(whole) if let Ok(small) = i32::try_from(whole) => {
+                self.values.numbers.push(small.into());
+            }
+            _ => self.add_unusual(field, value),
+        }
     }
 
     fn place_of(&mut self, sender: &str) -> usize {

@@ -46,6 +46,7 @@ pub(crate) use overflow::Overflow;
 pub(crate) use pace::LEAST_SILENCE;
 pub use pace::Pace;
 pub use point::Point;
+pub(crate) use reading::Reading;
 pub(crate) use senders::SavedSeries;
 pub use senders::{MAX_SENDERS, Notes, Series};
 pub use stamp::{Stamp, TimeUnit};

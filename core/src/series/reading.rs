@@ -1,13 +1,14 @@
-//! Decodes the messages of one topic into an intake for each field, on several threads.
+//! Decodes the messages of one topic into an intake for each field.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::intake::Scratch;
 use super::sampler::Sampler;
 use super::{Arrival, Epochs, Field, Intake};
-use crate::Pointer;
-use crate::wire::{self, Message, Selection};
+use crate::pipeline::CORES;
+use crate::wire::{Message, PayloadReader, Selection};
 
 const BYTES_FOR_A_THREAD: usize = 400 << 10;
 
@@ -17,30 +18,29 @@ const MANY_SAMPLES: usize = 1 << 17;
 /// Each thread takes this much at a time, so that none waits long for another.
 const PART_BYTES: usize = 32 << 10;
 
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-
 impl Intake {
-    /// Messages of this size keep all the cores busy for much longer than their threads take to start.
-    pub(crate) fn bytes_for_all_cores() -> usize {
-        4 * BYTES_FOR_A_THREAD * *CORES
-    }
-
-    /// For each field, what the messages hold, in one part or several. Each message is decoded
-    /// once, and many bytes are shared among up to `most_threads`. With no `epochs`, a time that
-    /// counts those stays a number.
+    /// For each field, what the messages hold, in one part or several. Many bytes are shared among
+    /// up to `most_threads`.
     pub(crate) fn read(
         messages: &[(Arrival, &Message)],
         fields: &[&Field],
         epochs: Option<&Epochs>,
         most_threads: usize,
     ) -> Vec<Vec<Self>> {
-        let reading = Reading::new(fields, epochs);
+        let selection = Field::selection(fields);
+        let read = |messages: &[(Arrival, &Message)]| {
+            let arrivals = messages.iter().map(|(arrival, _)| *arrival).collect();
+            let mut reading = Reading::new(fields, &selection, epochs, &arrivals, messages.len());
+            for (place, (_, message)) in (0..).zip(messages) {
+                reading.add(place, message);
+            }
+            reading.finish()
+        };
         let bytes: usize = messages.iter().map(|(_, it)| it.footprint()).sum();
         let most_threads = most_threads.min(*CORES).min(messages.len());
         let threads = (bytes / BYTES_FOR_A_THREAD).min(most_threads).max(1);
         if threads == 1 {
-            return Vec::from_iter(reading.read(messages).into_iter().map(|it| vec![it]));
+            return Vec::from_iter(read(messages).into_iter().map(|it| vec![it]));
         }
         let size = messages.len().div_ceil(bytes / PART_BYTES);
         let mut results: Vec<Vec<Self>> = Vec::from_iter(messages.chunks(size).map(|_| Vec::new()));
@@ -48,7 +48,7 @@ impl Intake {
         let next = || waiting.lock().next();
         let work = || {
             while let Some((part, result)) = next() {
-                *result = reading.read(part);
+                *result = read(part);
             }
         };
         std::thread::scope(|scope| {
@@ -68,54 +68,77 @@ impl Intake {
     }
 }
 
-/// What decodes messages for some fields of one topic.
-struct Reading<'a> {
-    samplers: Vec<Sampler<'a>>,
-    /// For each of them: whether its senders are told apart as those of the one before are.
-    shares_split: Vec<bool>,
-    selection: Selection,
+/// Decodes each message of one topic once, for some fields of that topic.
+pub(crate) struct Reading<'a> {
+    fields: Vec<FieldReading<'a>>,
+    reader: PayloadReader<'a>,
     epochs: Option<&'a Epochs>,
+    scratch: Scratch,
+}
+
+struct FieldReading<'a> {
+    sampler: Sampler<'a>,
+    /// Its senders are told apart otherwise than those of the field before.
+    has_new_split: bool,
+    intake: Intake,
 }
 
 impl<'a> Reading<'a> {
-    fn new(fields: &[&'a Field], epochs: Option<&'a Epochs>) -> Self {
-        let pointers = fields.iter().flat_map(|field| field.pointers());
-        let shares_split = |at: usize| at > 0 && fields[at].split == fields[at - 1].split;
+    /// `selection` is that of the fields. With no `epochs`, a time that counts those stays a number.
+    /// About `expected` of the arrivals are of this topic.
+    pub(crate) fn new(
+        fields: &[&'a Field],
+        selection: &'a Selection,
+        epochs: Option<&'a Epochs>,
+        arrivals: &Arc<[Arrival]>,
+        expected: usize,
+    ) -> Self {
+        let reading = |(at, field): (usize, &&'a Field)| FieldReading {
+            sampler: Sampler::new(field),
+            has_new_split: at == 0 || field.split != fields[at - 1].split,
+            intake: Intake::new(arrivals.clone(), expected),
+        };
         Self {
-            samplers: fields.iter().map(|field| Sampler::new(field)).collect(),
-            shares_split: (0..fields.len()).map(shares_split).collect(),
-            selection: Selection::of(pointers.map(Pointer::steps)),
+            fields: fields.iter().enumerate().map(reading).collect(),
+            reader: PayloadReader::new(selection),
             epochs,
+            scratch: Scratch::default(),
+        }
+    }
+
+    /// `place` is the message's among the arrivals.
+    pub(crate) fn add(&mut self, place: u32, message: &Message) {
+        let Ok(value) = self.reader.read(message) else {
+            return self
+                .fields
+                .iter_mut()
+                .for_each(|it| it.intake.unreadable += 1);
+        };
+        let payload = value.into();
+        for field in &mut self.fields {
+            if field.has_new_split {
+                field
+                    .sampler
+                    .name_sender(&payload, &[], &mut self.scratch.sender);
+            }
+            field.intake.add(
+                &field.sampler,
+                &payload,
+                place,
+                self.epochs,
+                &mut self.scratch,
+            );
+        }
+        if let Some(FieldReading { intake, .. }) = self.fields.first_mut()
+            && intake.samples() >= MANY_SAMPLES
+        {
+            let bytes = message.payload_bytes() + 2 * value.footprint();
+            intake.decoded_bytes = intake.decoded_bytes.max(bytes);
         }
     }
 
     /// Gives an intake for each field.
-    fn read(&self, messages: &[(Arrival, &Message)]) -> Vec<Intake> {
-        let arrivals: Arc<[Arrival]> = messages.iter().map(|(arrival, _)| *arrival).collect();
-        let new = |_| Intake::new(arrivals.clone());
-        let mut intakes: Vec<Intake> = self.samplers.iter().map(new).collect();
-        let mut sender = String::new();
-        for (place, (_, message)) in (0..).zip(messages) {
-            let Ok(payload) = wire::decode_selection(message, &self.selection) else {
-                intakes.iter_mut().for_each(|intake| intake.unreadable += 1);
-                continue;
-            };
-            let shared = (&payload).into();
-            for (at, sampler) in self.samplers.iter().enumerate() {
-                if !self.shares_split[at] {
-                    sampler.name_sender(&shared, &[], &mut sender);
-                }
-                intakes[at].add(sampler, &shared, place, &sender, self.epochs);
-            }
-            drop(shared);
-            if let Some(first) = intakes.first_mut()
-                && first.samples() >= MANY_SAMPLES
-            {
-                let bytes = message.payload_bytes() + 2 * payload.footprint();
-                first.decoded_bytes = first.decoded_bytes.max(bytes);
-            }
-            payload.discard();
-        }
-        intakes
+    pub(crate) fn finish(self) -> Vec<Intake> {
+        Vec::from_iter(self.fields.into_iter().map(|it| it.intake))
     }
 }

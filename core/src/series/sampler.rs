@@ -1,7 +1,10 @@
 //! Finds a field's samples in payloads.
 
+use std::cell::LazyCell;
+use std::fmt::Write as _;
+
 use super::{Field, Sample, Stamp, TimeUnit, dates};
-use crate::pointer::Payload;
+use crate::pointer::{Payload, Place};
 use crate::{Pointer, Value};
 
 /// A field, with what is the same for all its payloads worked out once.
@@ -11,7 +14,7 @@ pub(super) struct Sampler<'f> {
     /// Each sample of a batch has a stamp.
     pub has_own_times: bool,
     /// Each sample of a batch has a sender.
-    has_own_senders: bool,
+    pub has_own_senders: bool,
     /// The samples of a payload share their time and their sender.
     is_uniform: bool,
 }
@@ -29,26 +32,40 @@ impl<'f> Sampler<'f> {
         }
     }
 
-    /// In the order in which they are written.
-    pub(super) fn samples<'a>(&self, payload: &Payload<'a>, arrived_at: f64) -> Vec<Sample<'a>> {
-        let mut samples: Vec<Sample<'a>> = Vec::new();
-        self.visit(payload, |value, indices| {
-            samples.push(match samples.first() {
-                Some(&first) if !self.has_own_times => Sample { value, ..first },
-                _ => self.sample_at(payload, value, indices, arrived_at),
-            });
-        });
-        if self.unit == Some(TimeUnit::Day) {
-            let day = dates::Day::around(arrived_at);
-            for sample in samples.iter_mut().filter(|it| it.unit == self.unit) {
-                sample.stamp = sample.stamp.map(|it| Stamp::on_day(it, &day));
+    /// Gives each sample that meets the conditions, in the order in which they are written, with
+    /// the index that each `*` took. `indices` is as for [`Payload::visit`].
+    pub(super) fn each_sample<'a>(
+        &self,
+        payload: &Payload<'a>,
+        arrived_at: f64,
+        indices: &mut Vec<usize>,
+        mut take: impl FnMut(Sample<'a>, &[usize]),
+    ) {
+        let day = LazyCell::new(|| dates::Day::around(arrived_at));
+        let stamps = self.stamps_in(payload);
+        // Unless each has a time of its own, all have that of the first.
+        let mut shared: Option<Sample<'a>> = None;
+        payload.visit(&self.field.pointer, indices, |value, indices| {
+            if !self.meets_conditions(payload, indices) {
+                return;
             }
-        }
-        samples
+            let mut sample = match shared {
+                Some(first) => Sample { value, ..first },
+                None => self.sample_at(payload, stamps, value, indices, arrived_at),
+            };
+            if shared.is_none() && sample.unit == Some(TimeUnit::Day) {
+                sample.stamp = sample.stamp.map(|it| it.on_day(&day));
+            }
+            if !self.has_own_times {
+                shared = Some(sample);
+            }
+            take(sample, indices);
+        });
     }
 
     /// The values in a payload and the first one's sample, if all surely have that one's time and
     /// sender. It is the usual case, and needs no sample for each.
+    #[inline]
     pub(super) fn batch<'a>(
         &self,
         payload: &Payload<'a>,
@@ -61,80 +78,60 @@ impl<'f> Sampler<'f> {
         if !self.meets_conditions(payload, &[]) {
             return None;
         }
-        let first = self.sample_at(payload, values.first()?, &[], arrived_at);
+        let stamps = self.stamps_in(payload);
+        let first = self.sample_at(payload, stamps, values.first()?, &[], arrived_at);
         Some((values, first))
+    }
+
+    #[inline]
+    fn stamps_in<'a>(&self, payload: &Payload<'a>) -> Option<Place<'a, 'f>> {
+        payload.approach(self.field.timing.stamp.as_ref()?)
     }
 
     #[inline(always)]
     fn sample_at<'a>(
         &self,
         payload: &Payload<'a>,
+        stamps: Option<Place<'a, 'f>>,
         value: &'a Value,
         indices: &[usize],
         arrived_at: f64,
     ) -> Sample<'a> {
-        let Some(pointer) = &self.field.timing.stamp else {
-            return Sample {
-                stamp: None,
-                unit: None,
-                value,
-            };
-        };
-        let sent = payload.find(pointer, indices);
-        let reading = sent.and_then(|it| Stamp::read(&self.field.read(it), self.unit, arrived_at));
-        Sample {
-            stamp: reading.map(|(stamp, _)| stamp),
-            unit: reading.and_then(|(_, unit)| unit),
+        let mut sample = Sample {
+            stamp: None,
+            unit: None,
             value,
+        };
+        if let Some(stamps) = stamps
+            && let Some(sent) = payload.find_from(stamps, indices)
+            && let Some((stamp, unit)) = self.read_stamp(sent, arrived_at)
+        {
+            sample.stamp = Some(stamp);
+            sample.unit = unit;
+        }
+        sample
+    }
+
+    #[inline(always)]
+    fn read_stamp(&self, sent: &Value, arrived_at: f64) -> Option<(Stamp, Option<TimeUnit>)> {
+        if self.field.decimal_comma {
+            Stamp::read(&self.field.read(sent), self.unit, arrived_at)
+        } else {
+            Stamp::read(sent, self.unit, arrived_at)
         }
     }
 
+    #[inline(always)]
     fn meets_conditions(&self, payload: &Payload<'_>, indices: &[usize]) -> bool {
-        self.field.conditions.iter().all(|(at, wanted)| {
-            payload
-                .find(at, indices)
-                .is_some_and(|found| is_same(found, wanted))
-        })
-    }
-
-    /// Calls `take` in order for each group of samples with one sender. That is `sender`, unless
-    /// each sample has its own.
-    pub(super) fn by_sender<'a>(
-        &self,
-        payload: &Payload<'_>,
-        samples: &'a [Sample<'a>],
-        sender: &str,
-        mut take: impl FnMut(&str, &'a [Sample<'a>]),
-    ) {
-        if !self.has_own_senders {
-            if !samples.is_empty() {
-                take(sender, samples);
-            }
-            return;
-        }
-        let mut name = String::new();
-        let mut rest = samples;
-        self.visit(payload, |_, indices| {
-            if let Some(sample) = rest.split_off(..1) {
-                self.name_sender(payload, indices, &mut name);
-                take(&name, sample);
-            }
-        });
-    }
-
-    /// Visits each of its values that meets the conditions.
-    fn visit<'a>(&self, payload: &Payload<'a>, mut take: impl FnMut(&'a Value, &[usize])) {
-        if self.field.conditions.is_empty() {
-            return payload.visit(&self.field.pointer, take);
-        }
-        payload.visit(&self.field.pointer, |value, indices| {
-            if self.meets_conditions(payload, indices) {
-                take(value, indices);
-            }
-        });
+        let is_met = |(at, wanted)| {
+            let found = payload.find(at, indices);
+            found.is_some_and(|found| is_same(found, wanted))
+        };
+        self.field.conditions.is_empty() || self.field.conditions.iter().all(is_met)
     }
 
     /// Replaces `name` by the values at the field's `split`.
+    #[inline]
     pub(super) fn name_sender(&self, payload: &Payload<'_>, indices: &[usize], name: &mut String) {
         name.clear();
         for value in self
@@ -148,6 +145,7 @@ impl<'f> Sampler<'f> {
             }
             match value {
                 Value::Text(text) => name.push_str(text),
+                Value::Integer(whole) => _ = write!(name, "{whole}"),
                 other => name.push_str(&other.to_string()),
             }
         }
@@ -184,19 +182,14 @@ mod tests {
         let mut shown = Vec::new();
         let sampler = Sampler::new(&field);
         let mut sender = String::new();
-        sampler.name_sender(&(&payload).into(), &[], &mut sender);
-        sampler.by_sender(
-            &(&payload).into(),
-            &field.samples(&payload, 100.0),
-            &sender,
-            |sender, samples| {
-                shown.extend(samples.iter().map(|it| {
-                    let by_arrival = field.timing.stamp.is_none().then_some(100.0);
-                    let time = it.stamp.map(|stamp| stamp.seconds).or(by_arrival);
-                    format!("{}={}[{sender}]", time.unwrap_or(f64::NAN), it.value).replace("[]", "")
-                }));
-            },
-        );
+        let payload = (&payload).into();
+        sampler.each_sample(&payload, 100.0, &mut Vec::new(), |it, indices| {
+            sampler.name_sender(&payload, indices, &mut sender);
+            let by_arrival = field.timing.stamp.is_none().then_some(100.0);
+            let time = it.stamp.map(|stamp| stamp.seconds).or(by_arrival);
+            let sample = format!("{}={}[{sender}]", time.unwrap_or(f64::NAN), it.value);
+            shown.push(sample.replace("[]", ""));
+        });
         assert_eq!(shown.join(" "), expected);
     }
 

@@ -51,7 +51,19 @@ impl Stamp {
     }
 
     /// Of a value and, if that is a number, with the unit that it was read in.
+    #[inline(always)]
     pub(super) fn read(
+        value: &Value,
+        unit: Option<TimeUnit>,
+        arrived_at: f64,
+    ) -> Option<(Self, Option<TimeUnit>)> {
+        match value {
+            Value::Float(_) => count(value, unit).map(|(seconds, unit)| (Self::at(seconds), unit)),
+            _ => Self::read_with_all_digits(value, unit, arrived_at),
+        }
+    }
+
+    fn read_with_all_digits(
         value: &Value,
         unit: Option<TimeUnit>,
         arrived_at: f64,
@@ -60,7 +72,7 @@ impl Stamp {
         let mut stamp = Self::at(seconds);
         match (value, read_in) {
             (Value::Integer(whole), Some(read_in)) if let Ok(whole) = i64::try_from(*whole) => {
-                let count = read_in.symbol_and_count().1 as i64;
+                let count = read_in.symbol_and_count().1;
                 if seconds.abs() > 1e6 && count > 1 {
                     let fraction = (whole % count) as f64 / count as f64;
                     stamp = Self::of_parts((whole / count) as f64, fraction);
@@ -142,7 +154,7 @@ impl TimeUnit {
         }
     }
 
-    fn symbol_and_count(self) -> (&'static str, i128) {
+    fn symbol_and_count(self) -> (&'static str, i64) {
         match self {
             Self::Seconds => ("s", 1),
             Self::Milliseconds => ("ms", 1_000),
@@ -221,16 +233,19 @@ pub(super) fn read(
     }
 }
 
+#[inline(always)]
 fn count(value: &Value, unit: Option<TimeUnit>) -> Option<(f64, Option<TimeUnit>)> {
     let number = value.as_point()?;
     let unit = unit.unwrap_or(TimeUnit::guess(number));
-    let count = unit.symbol_and_count().1;
     let seconds = match value {
         // Nanoseconds are past 2^53, so they are divided before they are rounded.
         Value::Integer(whole) if number.abs() > 9e15 => {
+            let count = i128::from(unit.symbol_and_count().1);
             (whole / count) as f64 + (whole % count) as f64 / count as f64
         }
-        _ => number / count as f64,
+        // A division is slow, even by one.
+        _ if unit == TimeUnit::Seconds => number,
+        _ => number / unit.per_second(),
     };
     (seconds.abs() < FURTHEST).then_some((seconds, Some(unit)))
 }

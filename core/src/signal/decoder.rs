@@ -1,13 +1,14 @@
-//! Reads a source's messages into the columns that an evaluator takes. It can run on another thread.
+//! Reads a source's messages into the columns that an evaluator takes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::SeriesKey;
-use crate::series::{Arrival, ArrivalClock, Epochs, Intake, TimeUnit};
+use crate::series::{Arrival, ArrivalClock, Epochs, Field, Intake, Reading, TimeUnit};
 use crate::simulation::EPOCH_TOPIC;
 use crate::topic::Topic;
-use crate::wire::Message;
+use crate::wire::{Message, Selection};
 
 /// What some messages of one source hold.
 #[derive(Clone, Debug, Default)]
@@ -22,78 +23,94 @@ pub(crate) struct Columns {
 
 #[derive(Debug, Default)]
 pub(crate) struct Decoder {
-    /// The fields of each topic, and where those are.
-    fields: Vec<Vec<SeriesKey>>,
-    places: HashMap<Topic, usize>,
+    wanted: Arc<Wanted>,
     /// They are followed only if a field is timed by them.
     epochs: Option<Epochs>,
     pub clock: ArrivalClock,
-    threads: usize,
 }
 
-/// Messages, by the place of their topic's fields.
-type ByTopic<'a> = BTreeMap<usize, Vec<(Arrival, &'a Message)>>;
+/// The fields of each topic, and where those are.
+#[derive(Debug, Default)]
+struct Wanted {
+    topics: Vec<TopicFields>,
+    places: foldhash::HashMap<Topic, usize>,
+}
+
+#[derive(Debug, Default)]
+struct TopicFields {
+    keys: Vec<SeriesKey>,
+    selection: Selection,
+}
+
+/// All that another thread needs to decode some messages.
+pub(super) struct Task {
+    wanted: Arc<Wanted>,
+    arrivals: Arc<[Arrival]>,
+}
 
 impl Decoder {
-    /// It decodes on up to that many threads.
-    pub(crate) fn new<'a>(keys: impl IntoIterator<Item = &'a SeriesKey>, threads: usize) -> Self {
-        let mut decoder = Self {
-            threads,
-            ..Self::default()
-        };
+    #[cfg(test)]
+    pub(crate) fn new<'a>(keys: impl IntoIterator<Item = &'a SeriesKey>) -> Self {
+        let mut decoder = Self::default();
         decoder.keep(keys);
         decoder
     }
 
     /// From now on it reads the fields that these are made from.
     pub(crate) fn keep<'a>(&mut self, keys: impl IntoIterator<Item = &'a SeriesKey>) {
-        self.fields.clear();
-        self.places.clear();
+        let mut wanted = Wanted::default();
         for key in SeriesKey::parts(keys) {
             let Some((_, field)) = key.as_field() else {
                 continue;
             };
-            let place = *self.places.entry(field.topic.clone()).or_insert_with(|| {
-                self.fields.push(Vec::new());
-                self.fields.len() - 1
+            let place = *wanted.places.entry(field.topic.clone()).or_insert_with(|| {
+                wanted.topics.push(TopicFields::default());
+                wanted.topics.len() - 1
             });
-            self.fields[place].push(key.clone());
+            wanted.topics[place].keys.push(key.clone());
             if field.timing.unit == Some(TimeUnit::Epochs) {
                 self.epochs.get_or_insert_default();
             }
         }
+        for topic in &mut wanted.topics {
+            topic.selection = Field::selection(&fields_of(&topic.keys));
+        }
+        self.wanted = Arc::new(wanted);
     }
 
     /// The topics that it needs.
     pub(crate) fn topics(&self) -> impl Iterator<Item = Topic> {
         let epochs = self.epochs.as_ref().map(|_| EPOCH_TOPIC.into());
-        self.places.keys().cloned().chain(epochs)
+        self.wanted.places.keys().cloned().chain(epochs)
     }
 
     pub(crate) fn reads(&self, message: &Message) -> bool {
-        self.places.contains_key(message.topic())
+        self.wanted.places.contains_key(message.topic())
     }
 
     /// Takes the source's next messages, on any topics.
     pub(crate) fn decode(&mut self, messages: &[Message]) -> Columns {
-        let mut columns = Columns::default();
-        let mut by_topic: ByTopic<'_> = ByTopic::new();
-        for message in messages {
-            let arrival = self.clock.next(message.received_at());
-            columns.until = Some(arrival);
-            if self.epochs.is_some()
-                && let Some(epoch) = Epochs::read(message)
-            {
+        let task = self.task(messages);
+        let Some(epochs) = &mut self.epochs else {
+            return task.decode(messages);
+        };
+        let mut columns = task.no_columns();
+        let mut start = 0;
+        for (end, message) in messages.iter().enumerate() {
+            if let Some(epoch) = Epochs::read(message) {
                 // A result goes by the epochs that were known when it came.
-                self.read(std::mem::take(&mut by_topic), &mut columns);
-                self.epochs.get_or_insert_default().add(epoch);
-            }
-            if let Some(&place) = self.places.get(message.topic()) {
-                by_topic.entry(place).or_default().push((arrival, message));
+                task.read(messages, start..end, Some(epochs), &mut columns);
+                epochs.add(epoch);
+                start = end;
             }
         }
-        self.read(by_topic, &mut columns);
+        task.read(messages, start..messages.len(), Some(epochs), &mut columns);
         columns
+    }
+
+    /// Takes them for another thread to decode, unless they depend on the epochs among them.
+    pub(super) fn task_for(&mut self, messages: &[Message]) -> Option<Task> {
+        self.epochs.is_none().then(|| self.task(messages))
     }
 
     /// Says that nothing has arrived until that time.
@@ -104,14 +121,63 @@ impl Decoder {
         }
     }
 
-    fn read(&self, by_topic: ByTopic<'_>, columns: &mut Columns) {
-        for (place, messages) in by_topic {
-            columns.read(
-                &self.fields[place],
-                &messages,
-                self.epochs.as_ref(),
-                self.threads,
-            );
+    fn task(&mut self, messages: &[Message]) -> Task {
+        let arrivals = messages.iter().map(|it| self.clock.next(it.received_at()));
+        Task {
+            arrivals: arrivals.collect(),
+            wanted: self.wanted.clone(),
+        }
+    }
+}
+
+impl Task {
+    /// The messages are those that it was made for.
+    pub(super) fn decode(&self, messages: &[Message]) -> Columns {
+        let mut columns = self.no_columns();
+        self.read(messages, 0..messages.len(), None, &mut columns);
+        columns
+    }
+
+    fn no_columns(&self) -> Columns {
+        Columns {
+            until: self.arrivals.last().copied(),
+            ..Columns::default()
+        }
+    }
+
+    /// It goes through them once, since another core has written them and they are slow to fetch.
+    fn read(
+        &self,
+        messages: &[Message],
+        part: Range<usize>,
+        epochs: Option<&Epochs>,
+        columns: &mut Columns,
+    ) {
+        let Wanted { topics, places } = &*self.wanted;
+        let expected = part.len().div_ceil(topics.len().max(1));
+        let mut readings: BTreeMap<usize, Box<Reading<'_>>> = BTreeMap::new();
+        for at in part {
+            let Some(&place) = places.get(messages[at].topic()) else {
+                continue;
+            };
+            let reading = readings.entry(place).or_insert_with(|| {
+                let TopicFields { keys, selection } = &topics[place];
+                Reading::new(
+                    &fields_of(keys),
+                    selection,
+                    epochs,
+                    &self.arrivals,
+                    expected,
+                )
+                .into()
+            });
+            reading.add(at as u32, &messages[at]);
+        }
+        for (place, reading) in readings {
+            let intakes = reading.finish().into_iter().map(Arc::new);
+            columns
+                .parts
+                .extend(topics[place].keys.iter().cloned().zip(intakes));
         }
     }
 }
@@ -125,13 +191,14 @@ impl Columns {
         epochs: Option<&Epochs>,
         threads: usize,
     ) {
-        let fields = Vec::from_iter(keys.iter().map(|key| key.first_field().1));
-        for (key, parts) in keys
-            .iter()
-            .zip(Intake::read(messages, &fields, epochs, threads))
-        {
+        let by_field = Intake::read(messages, &fields_of(keys), epochs, threads);
+        for (key, parts) in keys.iter().zip(by_field) {
             let parts = parts.into_iter().map(|part| (key.clone(), Arc::new(part)));
             self.parts.extend(parts);
         }
     }
+}
+
+fn fields_of(keys: &[SeriesKey]) -> Vec<&Field> {
+    Vec::from_iter(keys.iter().map(|key| key.first_field().1))
 }

@@ -43,9 +43,10 @@ impl Predicate {
             columns: vec![Values::default(); self.0.places.len()],
             owners: Vec::with_capacity(messages.len()),
         };
+        let mut reader = wire::PayloadReader::new(&self.0.selection);
         for (owner, message) in messages.iter().enumerate() {
-            if let Ok(payload) = wire::decode_selection(message, &self.0.selection) {
-                self.add_rows(&Payload::from(&payload), owner, &mut rows);
+            if let Ok(payload) = reader.read(message) {
+                self.add_rows(&Payload::from(payload), owner, &mut rows);
             }
         }
         let mut verdicts = vec![false; messages.len()];
@@ -72,7 +73,7 @@ impl Predicate {
         add_row(&[]);
         let mut visited = BTreeSet::new();
         for place in self.0.places.iter().take_while(|it| it.unrolls()) {
-            payload.visit(place, |_, indices| {
+            payload.visit(place, &mut Vec::new(), |_, indices| {
                 if visited.insert(indices.to_vec()) {
                     add_row(indices);
                 }

@@ -12,7 +12,7 @@ use crate::wire::{Format, Message};
 use crate::{Cancel, Waker};
 
 /// A file can wait, so little of it is read ahead.
-const RECORDING_READ_AHEAD: usize = 8 << 20;
+const RECORDING_READ_AHEAD: usize = 4 << 20;
 /// libzmq bounds its queue in messages of any size, so it is always emptied into this much.
 const NETWORK_BUFFER: usize = 256 << 20;
 /// Missing messages are reported no more often than this.
@@ -52,7 +52,7 @@ impl Feed {
     /// A source that does not answer the first time is an error.
     pub fn open(source: &Source, request: &Request) -> Result<Self, SourceError> {
         let (inlet, stream) = match source {
-            Source::Recording(_) => Stream::lossless_up_to(RECORDING_READ_AHEAD),
+            Source::Recording(_) => Stream::lossless_in_passing(RECORDING_READ_AHEAD),
             Source::Network(_) => Stream::lossy_up_to(NETWORK_BUFFER),
             Source::Exchange(_) => Stream::lossless(),
         };

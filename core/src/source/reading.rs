@@ -45,7 +45,7 @@ pub(super) fn read(
             is_empty &= !is_within;
             is_within && watch.takes(message.topic())
         });
-        if !inlet.put(&messages, &progress.cancel) {
+        if !inlet.pass_on(messages, &progress.cancel) {
             return Ok(());
         }
     }

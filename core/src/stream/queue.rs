@@ -1,6 +1,5 @@
 //! The queues between whatever receives messages and whatever looks at them.
 
-use std::num::NonZeroU64;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,7 +11,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TryRecvError};
 
 use super::blobs::SharedBlobs;
 use crate::topic::Topic;
-use crate::wire::{Message, pack_frame};
+use crate::wire::{Message, Packer};
 use crate::{Cancel, Waker};
 
 /// The most that waits in one stream. One burst may pass it, so that any size gets through.
@@ -24,6 +23,7 @@ pub struct Inlet {
     queues: Arc<ArcSwap<Vec<Queue>>>,
     feedback: Arc<Feedback>,
     is_lossless: bool,
+    shares_memory: bool,
     max_bytes: usize,
 }
 
@@ -73,8 +73,10 @@ pub(crate) struct Delivery {
 /// Copies of the messages of one burst, in one buffer.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
-    packed: Vec<u8>,
-    index: Vec<Entry>,
+    messages: Packer,
+    /// In place of copies, for a reader that keeps few.
+    shared: Vec<Message>,
+    shared_bytes: usize,
     /// Messages that were not even copied, because no stream had room.
     uncopied: u64,
     /// Messages that were left out from among the others, to spare the source.
@@ -82,14 +84,6 @@ pub(crate) struct Batch {
     /// For the first stream: what it has missed so far, by topic.
     pub unseen: Vec<Unseen>,
     blobs: SharedBlobs,
-}
-
-#[derive(Debug)]
-struct Entry {
-    received_at: f64,
-    publisher: Option<NonZeroU64>,
-    /// In the packed frames.
-    end: usize,
 }
 
 /// Messages on one topic that a stream has missed. They are among those that it counts as skipped.
@@ -128,17 +122,15 @@ impl Batch {
         publisher: Option<u64>,
         frames: impl Iterator<Item = &'a [u8]>,
     ) -> usize {
-        let mut size = 0;
-        for frame in frames {
-            pack_frame(&mut self.packed, frame);
-            size += frame.len();
-        }
-        self.index.push(Entry {
-            received_at,
-            publisher: publisher.and_then(NonZeroU64::new),
-            end: self.packed.len(),
-        });
-        size
+        self.messages.add(received_at, publisher, frames)
+    }
+
+    fn len(&self) -> usize {
+        self.messages.len() + self.shared.len()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     fn footprint(&self) -> usize {
@@ -146,10 +138,7 @@ impl Batch {
             .unseen
             .iter()
             .map(|it| size_of::<Unseen>() + it.topic.as_bytes().len());
-        size_of::<Self>()
-            + self.packed.capacity()
-            + self.index.capacity() * size_of::<Entry>()
-            + unseen.sum::<usize>()
+        size_of::<Self>() + self.messages.footprint() + self.shared_bytes + unseen.sum::<usize>()
     }
 }
 
@@ -167,11 +156,15 @@ impl Stream {
     /// A stream that holds up its subscriber while it is full. A broker cannot be held up, so as
     /// a tap it skips and counts then.
     pub fn lossless() -> (Inlet, Self) {
-        Self::lossless_up_to(MAX_WAITING_BYTES)
+        Self::new(true, MAX_WAITING_BYTES)
     }
 
-    pub(crate) fn lossless_up_to(bytes: usize) -> (Inlet, Self) {
-        Self::new(true, bytes)
+    /// The same for a reader that keeps few messages. Those of a burst share their memory, which
+    /// is much faster for small ones.
+    pub(crate) fn lossless_in_passing(bytes: usize) -> (Inlet, Self) {
+        let (mut inlet, stream) = Self::new(true, bytes);
+        inlet.shares_memory = true;
+        (inlet, stream)
     }
 
     fn new(is_lossless: bool, max_bytes: usize) -> (Inlet, Self) {
@@ -182,6 +175,7 @@ impl Stream {
                 on_confirmation: ArcSwap::default(),
             }),
             is_lossless,
+            shares_memory: false,
             max_bytes,
         };
         let stream = inlet.branch();
@@ -192,7 +186,7 @@ impl Stream {
     /// [`Stream::has_ended`] then tells.
     pub fn receive(&self, timeout: Duration) -> Vec<Message> {
         match self.deliveries.recv_timeout(timeout) {
-            Ok(delivery) => return self.unpack(&delivery.batch),
+            Ok(delivery) => return self.unpack(delivery.batch),
             // A loop that never asks about the end must not spin there.
             Err(RecvTimeoutError::Disconnected) if self.gauge.has_ended.swap(true, Relaxed) => {
                 std::thread::sleep(timeout)
@@ -260,7 +254,7 @@ impl Stream {
             }) => Ok(Arrived {
                 skipped: skipped_before,
                 unseen: batch.unseen.clone(),
-                messages: self.unpack(&batch),
+                messages: self.unpack(batch),
             }),
             Err(error) => match self.gauge.untold.swap(0, Relaxed) {
                 0 => Err(error),
@@ -272,20 +266,19 @@ impl Stream {
         }
     }
 
-    fn unpack(&self, batch: &Batch) -> Vec<Message> {
+    fn unpack(&self, mut batch: Arc<Batch>) -> Vec<Message> {
         self.gauge
             .waiting_bytes
             .fetch_sub(batch.footprint(), Relaxed);
-        self.gauge
-            .received
-            .fetch_add(batch.index.len() as u64, Relaxed);
+        self.gauge.received.fetch_add(batch.len() as u64, Relaxed);
         self.feedback.room.0.wake();
-        let mut start: usize = 0;
-        let message = |entry: &Entry| {
-            let packed = &batch.packed[std::mem::replace(&mut start, entry.end)..entry.end];
-            Message::from_packed(entry.received_at, entry.publisher, packed)
-        };
-        let mut messages = Vec::from_iter(batch.index.iter().map(message));
+        if !batch.shared.is_empty() {
+            return match Arc::get_mut(&mut batch) {
+                Some(only) => std::mem::take(&mut only.shared),
+                None => batch.shared.clone(),
+            };
+        }
+        let mut messages = batch.messages.copies();
         batch.blobs.fill_in(&mut messages);
         messages
     }
@@ -314,23 +307,21 @@ impl Queue {
 
     fn offer(&self, batch: &Arc<Batch>, has_room: bool) {
         self.skip(batch.passed_over + batch.uncopied);
-        if batch.index.is_empty() && batch.unseen.is_empty() {
+        if batch.is_empty() && batch.unseen.is_empty() {
             return;
         }
         if has_room {
             self.gauge
                 .waiting_bytes
                 .fetch_add(batch.footprint(), Relaxed);
-            self.gauge
-                .offered
-                .fetch_add(batch.index.len() as u64, Relaxed);
+            self.gauge.offered.fetch_add(batch.len() as u64, Relaxed);
             // The stream may have gone this instant.
             let _ = self.deliveries.send(Delivery {
                 skipped_before: self.gauge.untold.swap(0, Relaxed),
                 batch: batch.clone(),
             });
         } else {
-            self.skip(batch.index.len() as u64);
+            self.skip(batch.len() as u64);
         }
     }
 }
@@ -369,11 +360,28 @@ impl Inlet {
         is_taken
     }
 
-    pub(crate) fn put_now(&self, messages: &[Message]) {
-        let mut batch = Batch::default();
-        for message in messages {
-            batch.add(message.received_at(), message.publisher(), message.frames());
+    /// The same, which needs no copy for a stream that is [`Stream::lossless_in_passing`].
+    pub(crate) fn pass_on(&self, messages: Vec<Message>, cancel: &Cancel) -> bool {
+        if !self.shares_memory {
+            return self.put(&messages, cancel);
         }
+        let is_taken = self.wait_for_room(cancel);
+        if is_taken {
+            let mut batch = Batch {
+                shared_bytes: messages.iter().map(Message::footprint).sum(),
+                shared: Packer::compacted(messages),
+                ..Batch::default()
+            };
+            self.deliver(&mut batch, true);
+        }
+        is_taken
+    }
+
+    pub(crate) fn put_now(&self, messages: &[Message]) {
+        let mut batch = Batch {
+            messages: Packer::of(messages),
+            ..Batch::default()
+        };
         self.deliver(&mut batch, true);
     }
 
@@ -441,7 +449,7 @@ impl Inlet {
         received_at: f64,
         frames: &[impl Deref<Target = [u8]>],
     ) {
-        if batch.uncopied > 0 || (batch.index.is_empty() && !self.room().1) {
+        if batch.uncopied > 0 || (batch.is_empty() && !self.room().1) {
             batch.uncopied += 1;
         } else if crate::wire::is_reference(frames.get(1).map(|frame| &**frame))
             && let Some(whole) = Message::new(
@@ -459,10 +467,7 @@ impl Inlet {
     /// Hands over what has been collected, and leaves `batch` empty. Without `for_first` the first
     /// stream skips it, as the caller has counted on, even if it has room by now.
     pub(crate) fn deliver(&self, batch: &mut Batch, for_first: bool) {
-        if !batch.index.is_empty()
-            || !batch.unseen.is_empty()
-            || batch.uncopied + batch.passed_over > 0
-        {
+        if !batch.is_empty() || !batch.unseen.is_empty() || batch.uncopied + batch.passed_over > 0 {
             let batch = Arc::new(std::mem::take(batch));
             let queues = self.queues.load();
             // A branch that was made during a burst with holes starts with the next.

@@ -7,6 +7,9 @@ use flate2::read::{MultiGzDecoder, ZlibDecoder};
 
 use super::{DecodeError, MAX_PAYLOAD_BYTES};
 
+/// More bytes than these are not worth filling with zeros.
+const LONG_STRETCH: usize = 1 << 20;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Compression {
     None = 0,
@@ -43,38 +46,56 @@ impl Compression {
     }
 
     pub(crate) fn expand(self, bytes: &[u8]) -> Result<Cow<'_, [u8]>, DecodeError> {
-        Ok(match self {
-            Self::None => bytes.into(),
-            Self::Snappy => snappy(bytes)?.into(),
-            Self::Gzip => inflate("gzip", MultiGzDecoder::new(bytes))?.into(),
-            Self::Deflate => inflate("deflate", ZlibDecoder::new(bytes))?.into(),
-        })
+        if self == Self::None {
+            return Ok(bytes.into());
+        }
+        let mut expanded = Vec::new();
+        self.expand_in(bytes, &mut expanded)?;
+        Ok(expanded.into())
+    }
+
+    /// The same, where `buffer` takes what has to be expanded.
+    #[inline]
+    pub(super) fn expand_in<'a>(
+        self,
+        bytes: &'a [u8],
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8], DecodeError> {
+        match self {
+            Self::None => return Ok(bytes),
+            Self::Snappy => snappy(bytes, buffer)?,
+            Self::Gzip => inflate("gzip", MultiGzDecoder::new(bytes), buffer)?,
+            Self::Deflate => inflate("deflate", ZlibDecoder::new(bytes), buffer)?,
+        }
+        Ok(buffer)
     }
 }
 
-fn snappy(bytes: &[u8]) -> Result<Vec<u8>, DecodeError> {
+fn snappy(bytes: &[u8], out: &mut Vec<u8>) -> Result<(), DecodeError> {
     let failed = |error: snap::Error| {
         DecodeError::Compressed(
             "Snappy",
             error.to_string().trim_start_matches("snappy: ").to_owned(),
         )
     };
-    match snap::raw::decompress_len(bytes).map_err(failed)? {
-        length if length > MAX_PAYLOAD_BYTES => Err(DecodeError::TooLarge(length)),
-        _ => snap::raw::Decoder::new()
-            .decompress_vec(bytes)
-            .map_err(failed),
+    let length = snap::raw::decompress_len(bytes).map_err(failed)?;
+    if length > MAX_PAYLOAD_BYTES {
+        return Err(DecodeError::TooLarge(length));
     }
+    if length > out.len() + LONG_STRETCH {
+        // New zeros cost nothing until they are written over, and a damaged length writes few.
+        *out = vec![0; length];
+    }
+    out.resize(length, 0);
+    let mut decoder = snap::raw::Decoder::new();
+    decoder.decompress(bytes, out).map(drop).map_err(failed)
 }
 
-fn inflate(name: &'static str, decoder: impl Read) -> Result<Vec<u8>, DecodeError> {
-    let mut bytes = Vec::new();
-    match decoder
-        .take(MAX_PAYLOAD_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-    {
+fn inflate(name: &'static str, decoder: impl Read, out: &mut Vec<u8>) -> Result<(), DecodeError> {
+    out.clear();
+    match decoder.take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(out) {
         Ok(length) if length > MAX_PAYLOAD_BYTES => Err(DecodeError::ExpandsTooFar),
-        Ok(_) => Ok(bytes),
+        Ok(_) => Ok(()),
         Err(error) => Err(DecodeError::Compressed(name, error.to_string())),
     }
 }

@@ -1,14 +1,13 @@
 //! Finds the payload among a message's frames, and reads it.
 
-use std::borrow::Cow;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use super::embedded::open_strings;
 use super::header::Header;
-use super::parse::{parse_json_parts, parse_msgpack_parts};
-use super::selection::{Selection, WHOLE};
+use super::parse::parse;
+use super::selection::WHOLE;
 use super::{Compression, MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VALUES, Message};
 use crate::Value;
 
@@ -88,13 +87,18 @@ pub(super) struct Layout<'a> {
 
 /// Reads any form that a MADS agent sends. It never fails: what is wrong is part of the result.
 pub fn decode(message: &Message) -> Decoded {
-    match read(message, &WHOLE) {
-        Ok((layout, payload)) => Decoded {
+    let decoded = read(message, |layout| {
+        let mut expanded = Vec::new();
+        let bytes = layout.uncompressed_in(&mut expanded)?;
+        Ok(Decoded {
             format: layout.format,
             compressed: layout.compression != Compression::None,
-            payload: Ok(payload),
+            payload: Ok(parse(bytes, layout.format, &WHOLE)?),
             blob_bytes: layout.blob.map(<[u8]>::len),
-        },
+        })
+    });
+    match decoded {
+        Ok(decoded) => decoded,
         Err(error) => Decoded {
             format: Format::Raw,
             compressed: false,
@@ -111,34 +115,25 @@ pub(crate) fn decode_opened(message: &Message) -> Decoded {
     decoded
 }
 
-/// The same with only the selected parts. Other keys are left out, and other items are null. It
-/// fails exactly when [`decode`] does.
-pub(crate) fn decode_selection(
+/// Finds a message's payload for `parse`.
+#[inline]
+pub(super) fn read<T>(
     message: &Message,
-    selection: &Selection,
-) -> Result<Value, DecodeError> {
-    let (_, mut payload) = read(message, selection)?;
-    open_strings(&mut payload);
-    Ok(payload)
-}
-
-fn read<'a>(
-    message: &'a Message,
-    selection: &Selection,
-) -> Result<(Layout<'a>, Value), DecodeError> {
+    parse: impl FnOnce(Layout<'_>) -> Result<T, DecodeError>,
+) -> Result<T, DecodeError> {
     use DecodeError::{Compressed, Json, NoPayload, TooLarge, TooManyFrames, Undeclared};
     let is_undeclared =
         || message.declared.is_none() && message.parts().next().and_then(Header::parse).is_none();
-    let read = Layout::of(message)
-        .and_then(|layout| layout.read(selection).map(|payload| (layout, payload)));
-    read.map_err(|error| match error {
-        NoPayload | TooManyFrames(_) | Compressed(..) | Json(_) | TooLarge(_)
-            if is_undeclared() =>
-        {
-            Undeclared(error.into())
-        }
-        other => other,
-    })
+    Layout::of(message)
+        .and_then(parse)
+        .map_err(|error| match error {
+            NoPayload | TooManyFrames(_) | Compressed(..) | Json(_) | TooLarge(_)
+                if is_undeclared() =>
+            {
+                Undeclared(error.into())
+            }
+            other => other,
+        })
 }
 
 /// Reads `json` or `msgpack`.
@@ -178,6 +173,7 @@ impl Message {
 }
 
 impl<'a> Layout<'a> {
+    #[inline]
     pub(super) fn of(message: &'a Message) -> Result<Self, DecodeError> {
         if let Some((format, (position, payload))) = message
             .declared
@@ -226,27 +222,33 @@ impl<'a> Layout<'a> {
         }
     }
 
-    pub(crate) fn uncompressed(&self) -> Result<Cow<'a, [u8]>, DecodeError> {
-        self.compression.expand(self.payload)
-    }
-
-    fn read(&self, selection: &Selection) -> Result<Value, DecodeError> {
-        let bytes = self.uncompressed()?;
-        match self.format {
-            Format::MsgPack => parse_msgpack_parts(&bytes, selection),
-            _ => parse_json_parts(&bytes, selection),
-        }
+    #[inline]
+    pub(super) fn uncompressed_in<'b>(
+        &self,
+        buffer: &'b mut Vec<u8>,
+    ) -> Result<&'b [u8], DecodeError>
+    where
+        'a: 'b,
+    {
+        self.compression.expand_in(self.payload, buffer)
     }
 }
 
 /// Agents up to 2.0 could send their JSON uncompressed, in the same two frames. A Snappy block
 /// begins with its length, which for 123 bytes is `{`, so the first byte alone cannot tell.
 fn is_plain_json(frame: &[u8]) -> bool {
-    let could_begin_json = |byte: &u8| {
-        b"{[\" \t\r\n-0123456789tfniNI".contains(byte) || frame.starts_with("\u{feff}".as_bytes())
-    };
-    // As a Snappy length, such a byte means under 128 bytes, so trying to decompress is cheap.
-    frame.first().is_some_and(could_begin_json) && Compression::Snappy.expand(frame).is_err()
+    match frame {
+        [
+            b'{' | b'[' | b'"' | b' ' | b'\t' | b'\r' | b'\n' | b'-' | b'0'..=b'9',
+            ..,
+        ]
+        | [b't' | b'f' | b'n' | b'i' | b'N' | b'I', ..] => {
+            // As a Snappy length, such a byte means under 128 bytes.
+            let mut snappy = snap::raw::Decoder::new();
+            snappy.decompress(frame, &mut [0; 128]).is_err()
+        }
+        _ => frame.starts_with("\u{feff}".as_bytes()) && Compression::Snappy.expand(frame).is_err(),
+    }
 }
 
 #[cfg(test)]
@@ -254,6 +256,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::wire::{Selection, decode_selection};
 
     const JSON: &[u8] = br#"{"a":1}"#;
     const PACKED: &[u8] = b"\x81\xa1a\x01";

@@ -1,11 +1,9 @@
 //! A message as it crossed the wire.
 
 use std::num::NonZeroU64;
-use std::sync::Arc;
 
 use super::Format;
-
-const LENGTH_BYTES: usize = size_of::<usize>();
+use super::packed::Packed;
 
 /// The frames of one message, undecoded, and when it arrived. Cloning is cheap.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,27 +14,13 @@ pub struct Message {
     pub(super) declared: Option<Format>,
     /// Its place among the messages of its source, in a store. Many can have one time of arrival.
     pub(crate) order: u32,
-    /// Each frame after its length: one allocation, and none of libzmq's.
-    packed: Arc<[u8]>,
-}
-
-/// Appends a frame in the form that [`Message::from_packed`] takes.
-pub(crate) fn pack_frame(packed: &mut Vec<u8>, frame: &[u8]) {
-    packed.extend_from_slice(&frame.len().to_ne_bytes());
-    packed.extend_from_slice(frame);
+    pub(super) packed: Packed,
 }
 
 impl Message {
     /// A message of these frames, the topic first.
     pub fn new(received_at: f64, frames: &[impl AsRef<[u8]>]) -> Self {
-        let size = frames
-            .iter()
-            .map(|frame| LENGTH_BYTES + frame.as_ref().len());
-        let mut packed: Vec<u8> = Vec::with_capacity(size.sum());
-        for frame in frames {
-            pack_frame(&mut packed, frame.as_ref());
-        }
-        Self::from_packed(received_at, None, &packed)
+        Self::from_packed(received_at, None, Packed::of(frames))
     }
 
     /// The same arrival with other frames.
@@ -47,17 +31,17 @@ impl Message {
         }
     }
 
-    pub(crate) fn from_packed(
+    pub(super) fn from_packed(
         received_at: f64,
         publisher: Option<NonZeroU64>,
-        packed: &[u8],
+        packed: Packed,
     ) -> Self {
         Self {
             received_at,
             publisher,
             declared: None,
             order: 0,
-            packed: packed.into(),
+            packed,
         }
     }
 
@@ -73,22 +57,18 @@ impl Message {
 
     /// Every frame, the topic first.
     pub fn frames(&self) -> impl Iterator<Item = &[u8]> {
-        let mut rest: &[u8] = &self.packed;
-        std::iter::from_fn(move || {
-            let (length, after) = rest.split_first_chunk::<LENGTH_BYTES>()?;
-            let (frame, after) = after.split_at_checked(usize::from_ne_bytes(*length))?;
-            rest = after;
-            Some(frame)
-        })
+        self.packed.frames()
     }
 
     /// The first frame, unless that is the only one, and is declared to be the payload or looks
     /// like JSON.
+    #[inline]
     pub fn topic(&self) -> &[u8] {
-        self.frames()
-            .next()
-            .filter(|_| self.has_topic())
-            .unwrap_or_default()
+        if self.has_topic() {
+            self.frames().next().unwrap_or_default()
+        } else {
+            &[]
+        }
     }
 
     /// The frames after the topic.
@@ -102,10 +82,12 @@ impl Message {
         self.declared = format;
     }
 
+    #[inline]
     pub(super) fn has_topic(&self) -> bool {
         let mut frames = self.frames();
-        let looks_like_payload = frames.next().is_some_and(crate::topic::is_payload);
-        (self.declared.is_none() && !looks_like_payload) || frames.next().is_some()
+        let first = frames.next();
+        frames.next().is_some()
+            || (self.declared.is_none() && !first.is_some_and(crate::topic::is_payload))
     }
 
     /// The bytes in all its frames.

@@ -4,7 +4,7 @@ use serde::Deserialize as _;
 use serde::de::IgnoredAny;
 
 use super::decode::Layout;
-use super::parse::{key_text, parse_json, parse_msgpack_parts};
+use super::parse::{key_text, parse, parse_json};
 use super::selection::WHOLE;
 use super::{Compression, Format, Message};
 use crate::Value;
@@ -20,10 +20,11 @@ pub(crate) fn rewrite(
     added: Option<(&str, &Value)>,
 ) -> Option<Message> {
     let layout = Layout::of(message).ok()?;
-    let bytes = layout.uncompressed().ok()?;
+    let mut expanded = Vec::new();
+    let bytes = layout.uncompressed_in(&mut expanded).ok()?;
     let is_kept = |(key, _): &Entry<'_>| !removed.contains(&key.as_str());
     let payload = if layout.format == Format::MsgPack {
-        let mut entries = msgpack_entries(&bytes)?;
+        let mut entries = msgpack_entries(bytes)?;
         entries.retain(is_kept);
         let mut out = Vec::new();
         let count = entries.len() + usize::from(added.is_some());
@@ -36,7 +37,7 @@ pub(crate) fn rewrite(
         out
     } else {
         let added = added.map(|(key, value)| format!("{}:{value}", Value::from(key)));
-        let kept = json_entries(&bytes)?.into_iter().filter(is_kept);
+        let kept = json_entries(bytes)?.into_iter().filter(is_kept);
         let mut entries: Vec<&[u8]> = kept.map(|(_, bytes)| bytes).collect();
         entries.extend(added.as_ref().map(String::as_bytes));
         json_object(&entries)
@@ -52,19 +53,20 @@ pub(crate) fn replace_values(
     change: impl Fn(&str, &Value) -> Option<Value>,
 ) -> Option<Message> {
     let layout = Layout::of(message).ok()?;
-    let bytes = layout.uncompressed().ok()?;
+    let mut expanded = Vec::new();
+    let bytes = layout.uncompressed_in(&mut expanded).ok()?;
     let is_packed = layout.format == Format::MsgPack;
     let old_entries = if is_packed {
-        msgpack_entries(&bytes)?
+        msgpack_entries(bytes)?
     } else {
-        json_entries(&bytes)?
+        json_entries(bytes)?
     };
     let replaced = |(key, entry): &Entry<'_>| {
         if !keys.contains(&key.as_str()) {
             return None;
         }
         if is_packed {
-            let old = parse_msgpack_parts(&[b"\x81", *entry].concat(), &WHOLE).ok()?;
+            let old = parse(&[b"\x81", *entry].concat(), Format::MsgPack, &WHOLE).ok()?;
             let mut out = rmp_serde::to_vec(key).ok()?;
             pack(&change(key, old.get(key)?)?, &mut out)?;
             Some(out)
@@ -136,7 +138,7 @@ fn msgpack_entries(mut rest: &[u8]) -> Option<Vec<Entry<'_>>> {
     for _ in 0..rmp::decode::read_map_len(&mut rest).ok()? {
         let start = rest;
         skip_value(&mut rest)?;
-        let key = parse_msgpack_parts(&start[..start.len() - rest.len()], &WHOLE).ok()?;
+        let key = parse(&start[..start.len() - rest.len()], Format::MsgPack, &WHOLE).ok()?;
         skip_value(&mut rest)?;
         entries.push((
             key_text(key, entries.len()),

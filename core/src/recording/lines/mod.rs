@@ -8,7 +8,9 @@ use super::text::Text;
 use super::{BATCH_BYTES, FileRequest, Reader, RecordingError};
 use crate::Value;
 use crate::series::seconds_under_key;
-use crate::wire::{self, Compression, Encoding, Format, MAX_PAYLOAD_BYTES, Message};
+use crate::wire::{
+    self, Compression, Encoding, Format, MAX_PAYLOAD_BYTES, Message, PayloadReader, Selection,
+};
 
 struct LinesReader {
     path: PathBuf,
@@ -72,8 +74,16 @@ impl Form {
 }
 
 impl LinesReader {
+    /// A line that is a payload is passed on as it is, so only its time is built.
+    fn selection(&self) -> Selection {
+        match &self.form {
+            Some(Form::Payload(key)) => Selection::of(key.iter().map(std::slice::from_ref)),
+            _ => Selection::of(std::iter::once(&[][..])),
+        }
+    }
+
     /// There is none for an empty line, or at the end.
-    fn next_message(&mut self) -> Result<Option<Message>, String> {
+    fn next_message(&mut self, parser: &mut PayloadReader<'_>) -> Result<Option<Message>, String> {
         self.line.clear();
         self.lines_read += 1;
         let mut limited = (&mut self.text).take(MAX_PAYLOAD_BYTES as u64);
@@ -87,7 +97,7 @@ impl LinesReader {
         if self.line.trim_ascii().is_empty() {
             return Ok(None);
         }
-        let line = match wire::parse_json(&self.line) {
+        let line = match parser.read_json(&self.line) {
             Ok(line) => line,
             Err(_) if self.has_ended && self.form.is_some() => {
                 let path = self.path.display();
@@ -99,9 +109,9 @@ impl LinesReader {
             }
             Err(error) => return Err(error.to_string().replace(" line 1 column", " column")),
         };
-        self.form.get_or_insert_with(|| Form::of(&line));
+        self.form.get_or_insert_with(|| Form::of(line));
         let message = self
-            .message_of(&line)
+            .message_of(line)
             .ok_or("it is not of the same form as the first")?;
         self.previous = Some(message.received_at());
         let has_blob = matches!(self.form, Some(Form::Echoed)) && line.get("blob_bytes").is_some();
@@ -181,8 +191,10 @@ impl Reader for LinesReader {
         }
         let mut batch = Vec::new();
         let mut bytes = 0;
+        let selection = self.selection();
+        let mut parser = PayloadReader::new(&selection);
         while !self.has_ended && bytes < BATCH_BYTES {
-            let message = self.next_message().map_err(|cause| {
+            let message = self.next_message(&mut parser).map_err(|cause| {
                 RecordingError::reading(
                     self.path.display(),
                     format!("line {}: {cause}", self.lines_read),

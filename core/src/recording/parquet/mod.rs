@@ -166,7 +166,8 @@ impl ParquetRows {
             self.group = self.open_group()?;
             self.next_group += 1;
         }
-        let mut block = vec![Row::new(); self.block_rows().min(self.group.rows_left)];
+        let rows = self.block_rows().min(self.group.rows_left);
+        let mut block = Vec::from_iter((0..rows).map(|_| Row::with_capacity(self.cells.len())));
         self.group.rows_left -= block.len();
         for column in &mut self.group.flat {
             column.add_to(&mut block)?;

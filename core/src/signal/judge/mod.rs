@@ -102,9 +102,7 @@ impl Judge {
         self.evaluator.keep(self.alarms.values().map(Alarm::key));
         let fields = Vec::from_iter(self.alarms.values().flat_map(|it| &it.fields));
         for source in fields.iter().map(|it| it.first_field().0).chain([home]) {
-            self.decoders
-                .entry(source.clone())
-                .or_insert_with(|| Decoder::new([], 1));
+            self.decoders.entry(source.clone()).or_default();
         }
         for (source, decoder) in &mut self.decoders {
             decoder.keep(

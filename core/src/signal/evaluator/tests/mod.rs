@@ -42,7 +42,7 @@ fn evaluate(
     sink: &mut dyn FnMut(Outputs<'_>),
 ) {
     let source = key.first_field().0;
-    let mut decoder = Decoder::new([key], 1);
+    let mut decoder = Decoder::new([key]);
     let mut evaluator = Evaluator::new([key]);
     let mut last_at = f64::INFINITY;
     for batch in batches {

@@ -5,14 +5,27 @@
 use std::fs::{read_dir, read_to_string};
 
 pub fn resident_mib(id: u32) -> f64 {
-    let status = read_to_string(format!("/proc/{id}/status")).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    line.unwrap()
-        .trim_end_matches("kB")
-        .trim()
-        .parse::<f64>()
-        .unwrap()
-        / 1024.0
+    mib_of(id, "VmRSS:").unwrap()
+}
+
+/// The most that it has had. There is none once it has ended.
+pub fn peak_mib(id: u32) -> Option<f64> {
+    mib_of(id, "VmHWM:")
+}
+
+fn mib_of(id: u32, label: &str) -> Option<f64> {
+    let status = read_to_string(format!("/proc/{id}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(label))?;
+    let kib: f64 = line.trim_end_matches("kB").trim().parse().ok()?;
+    Some(kib / 1024.0)
+}
+
+/// The processor time of this process and of the programs that it has waited for, in steps of 10 ms.
+pub fn cpu_seconds_with_children() -> f64 {
+    let figures = read_to_string("/proc/self/stat").unwrap();
+    let (_, after_name) = figures.rsplit_once(") ").unwrap();
+    let ticks = after_name.split(' ').skip(11).take(4);
+    ticks.map(|it| it.parse::<f64>().unwrap()).sum::<f64>() / 100.0
 }
 
 /// The processor time of the threads that it has now.

@@ -21,7 +21,7 @@ pub struct Refusal {
     pub is_revoked: bool,
     /// If its kind of socket was the reason: that kind, such as `PUB`, and the socket that it tried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub misplaced: Option<(String, Role)>,
+    pub misplaced: Option<Box<(String, Role)>>,
     /// How many times.
     pub attempts: u64,
     /// The last time, in seconds since the Unix epoch.
@@ -47,7 +47,7 @@ impl Refusal {
             tried.socket_name()
         );
         Self {
-            misplaced: Some((kind, tried)),
+            misplaced: Some(Box::new((kind, tried))),
             ..Self::new(host, &reason, now)
         }
     }

@@ -212,7 +212,8 @@ impl Supervisor {
             "It has made {}.",
             counted(refusal.attempts as usize, "attempt")
         );
-        let (Some((kind, tried)), Some(bound)) = (&refusal.misplaced, &self.status.bound) else {
+        let (Some((kind, tried)), Some(bound)) = (refusal.misplaced.as_deref(), &self.status.bound)
+        else {
             let message = format!("A client at {place} was refused: {}.", refusal.reason);
             return Some(Problem::new(
                 "refused",

@@ -202,7 +202,7 @@ fn only_the_first_of_a_chain_is_named_whichever_stops() {
         let [oven, filter] = ["oven", "filter"].map(|name| lab.start(name)[0]);
         let work = |stopped: &'static str| {
             move |lab: &mut Lab, tick: u64| {
-                if stopped != "oven" && tick % 5 == 0 {
+                if stopped != "oven" && tick.is_multiple_of(5) {
                     lab.send(oven, "oven");
                     if stopped != "filter" {
                         lab.send(filter, "filter");

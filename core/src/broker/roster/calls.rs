@@ -134,7 +134,9 @@ impl Roster {
             address: None,
         };
         if let Some(record) = self.records.get_mut(&key) {
-            record.told_until = now + RESTARTING_SECONDS;
+            record.is_start_planned = true;
+            let instances = record.live.clone();
+            self.excuse_ends(&instances, now + RESTARTING_SECONDS);
         }
     }
 
@@ -228,12 +230,9 @@ impl Roster {
             asked: HashSet::new(),
         };
         for agent in agents {
-            let Some(record) = self.records.get_mut(&agent) else {
+            let Some(record) = self.records.get(&agent) else {
                 continue;
             };
-            if sent_at.is_some() && instruction != Instruction::Info {
-                record.told_until = now + RESTARTING_SECONDS;
-            }
             let name = match rows.get(&agent.name) {
                 Some(1) => agent.name.clone(),
                 _ => record.status.name_and_host(),
@@ -248,6 +247,7 @@ impl Roster {
                 sent_at,
             });
         }
+        self.note_sent(&call, now);
         self.calls.calls.push(call);
         self.calls.count
     }
@@ -324,13 +324,7 @@ impl Roster {
                 *response = Response::Ambiguous;
             }
         }
-        for errand in call.errands.iter().filter(|it| it.sent_at == Some(now)) {
-            if let Some(record) = self.records.get_mut(&errand.agent)
-                && call.shown.instruction != Instruction::Info
-            {
-                record.told_until = now + RESTARTING_SECONDS;
-            }
-        }
+        self.note_sent(call, now);
         if !subscribers.is_empty() {
             self.calls.sendings.push(Sending {
                 subscribers: subscribers.into_iter().collect(),
@@ -350,6 +344,23 @@ impl Roster {
         }
     }
 
+    /// Only the instances that have got the command end by it, and not those that replace them.
+    fn note_sent(&mut self, call: &Call, now: f64) {
+        for errand in &call.errands {
+            if errand.sent_at == Some(now) && call.shown.instruction != Instruction::Info {
+                self.excuse_ends(&errand.instances, now + ENDING_SECONDS);
+            }
+        }
+    }
+
+    fn excuse_ends(&mut self, instances: &[InstanceId], until: f64) {
+        for id in instances {
+            if let Some(instance) = self.instances.get_mut(id) {
+                instance.told_until = until;
+            }
+        }
+    }
+
     fn response_to(
         &mut self,
         instruction: Instruction,
@@ -360,7 +371,7 @@ impl Roster {
         let Some(sent_at) = errand.sent_at else {
             return Response::Awaited;
         };
-        let Some(record) = self.records.get(&errand.agent) else {
+        let Some(record) = self.records.get_mut(&errand.agent) else {
             return Response::NotBack;
         };
         let waited = now - sent_at;
@@ -384,6 +395,9 @@ impl Roster {
             _ if waited >= RESTARTING_SECONDS => {
                 if record.status.state == AgentState::Stopped {
                     self.declare_lost(&errand.agent, Loss::OwnRestart, now);
+                } else {
+                    let absent = errand.instances.len().saturating_sub(starts as usize);
+                    record.census.expect_again(absent);
                 }
                 Response::NotBack
             }

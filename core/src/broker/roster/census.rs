@@ -74,6 +74,13 @@ impl Census {
         self.ended += 1;
     }
 
+    /// This many of those that ended properly should have started again.
+    pub(super) fn expect_again(&mut self, count: usize) {
+        let count = count.min(self.ended);
+        self.ended -= count;
+        self.expected += count;
+    }
+
     /// Of the instances that run, `staying` have not said that they would end.
     pub(super) fn count(&mut self, running: usize, staying: usize, now: f64) {
         self.expected = self.expected.max(staying);

@@ -70,6 +70,9 @@ pub(super) struct Instance {
     /// It has closed a connection, and it is not yet decided whether it has ended properly.
     #[serde(skip)]
     pub has_just_left: bool,
+    /// Until then, its end is what it was told to do.
+    #[serde(skip)]
+    pub told_until: f64,
     /// It has ended properly, and that is counted.
     #[serde(skip)]
     pub is_over: bool,

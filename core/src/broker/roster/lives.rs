@@ -81,7 +81,8 @@ impl Roster {
         };
         let is_routine =
             record.status.is_board && now - record.census.last_start >= BOARD_PERIOD_SECONDS;
-        let is_planned = start == Start::InPlace || now < record.told_until || is_routine;
+        let is_planned =
+            std::mem::take(&mut record.is_start_planned) || start == Start::InPlace || is_routine;
         let has_crashed = record.census.start(others, is_planned, now);
         if !peers
             .iter()
@@ -123,7 +124,7 @@ impl Roster {
                 .filter(|(_, it)| it.instance == id && it.basis > Basis::Timing)
         };
         if own().next().is_none() && std::mem::take(&mut instance.has_just_left) {
-            instance.has_shut_down |= now < record.told_until || instance.is_one_shot(now);
+            instance.has_shut_down |= now < instance.told_until || instance.is_one_shot(now);
         }
         if instance.has_shut_down && own().all(|(peer, _)| peer.role != Role::Publisher) {
             instance.is_over = true;

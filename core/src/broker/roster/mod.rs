@@ -147,7 +147,10 @@ impl Roster {
         self.follow_activity(now);
         let left = self.remove_leaving(now);
         // Their places are free now.
-        if self.doubts_guesses {
+        if left
+            .iter()
+            .any(|it| it.role != Role::Settings && it.agent.is_some())
+        {
             self.label_peers(served, now);
         }
         self.needs_labels = has_young;

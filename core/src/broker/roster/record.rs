@@ -28,8 +28,8 @@ pub(super) struct Record {
     pub instance: InstanceId,
     pub live: Vec<InstanceId>,
     gone_at: Option<f64>,
-    /// Until then, an end or a start is what it was told to do.
-    pub told_until: f64,
+    /// Its next start is one that it was told to make.
+    pub is_start_planned: bool,
     /// It ran when the broker stopped.
     pub interruption: Option<Interruption>,
     /// Since then the broker has started again, and it must be back by this time.

@@ -69,7 +69,8 @@ fn has_died_of_its_error(agent: &AgentStatus) -> bool {
 fn reported_error(agent: &AgentStatus) -> Option<Problem> {
     let error = agent.current_error()?;
     let fate = match agent.state {
-        _ if has_died_of_its_error(agent) => ", and is lost",
+        AgentState::Lost if has_died_of_its_error(agent) => ", and is lost",
+        _ if has_died_of_its_error(agent) => ", and has lost an instance",
         AgentState::Stopped => ", and has stopped",
         _ => "",
     };
@@ -85,12 +86,12 @@ fn reported_error(agent: &AgentStatus) -> Option<Problem> {
 
 fn lost_instances(agent: &AgentStatus) -> Problem {
     let message = format!(
-        "{} has lost {}: killed, or crashed.",
+        "{} has lost {}.",
         agent.name_and_host(),
         counted(agent.lost_instances, "instance")
     );
     let evidence = format!(
-        "{} of {} still run. No shutdown event came.",
+        "{} of {} still run. The rest were killed, crashed, or did not return from a restart.",
         agent.instances,
         agent.instances + agent.lost_instances
     );

@@ -136,3 +136,24 @@ fn a_question_to_all_says_who_answered() {
             .ends_with("Did not answer: door. Answered: oven.")
     );
 }
+
+#[test]
+fn a_command_excuses_no_later_crash_and_no_instance_that_stays_away() {
+    for (returning, crashes) in [(2, true), (1, false)] {
+        let mut rig = Rig::new();
+        let old = [rig.start("oven"), rig.start("oven")];
+        rig.wait(20.0);
+        rig.tell(Restart, &["oven"]);
+        rig.close(old.as_flattened(), false);
+        let new = Vec::from_iter((0..returning).map(|_| rig.start("oven")));
+        rig.wait(2.0);
+        if crashes {
+            rig.close(&new[0], false);
+        }
+        for _ in 0..40 {
+            rig.wait(1.0);
+        }
+        let oven = &rig.roster.agents()[0];
+        assert_eq!([oven.instances, oven.lost_instances], [1, 1]);
+    }
+}

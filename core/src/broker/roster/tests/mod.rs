@@ -392,3 +392,18 @@ fn an_agent_is_lost_while_it_does_not_answer_and_may_return_on_either_connection
         assert_eq!(rig.roster.agents()[0].lacks, None);
     }
 }
+
+#[test]
+fn a_tools_name_goes_to_its_own_connection_once_another_that_had_it_has_left() {
+    let mut rig = Rig::new();
+    rig.fetch("studio");
+    let script = rig.connect(Role::Publisher, &[]);
+    rig.connect(Role::Publisher, &[]);
+    rig.wait(1.5);
+    assert_eq!(rig.names(), "studio ?");
+    for peer in rig.peers.extract_if(.., |it| it.id == script) {
+        rig.roster.note_departure(peer, Ending::Left);
+    }
+    rig.roster.update(&rig.settings, rig.now);
+    assert_eq!(rig.names(), "studio");
+}

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use eframe::egui::{Event, pos2};
+use egui_kittest::kittest::Queryable as _;
 
 use crate::client::Client;
 use crate::server::SHARED;
@@ -168,13 +169,15 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
         .sees_no("Show Third");
     drop(user);
     let mut user = User::start(&["--attach", &platform.address], Some(home.path()));
-    user.goes_to("Agents")
-        .clicks_first("Open the recording Base-")
-        .waits("the recording", |user| {
-            user.can_see("Source Base") || user.can_see("Show Base")
-        })
-        .goes_to("Agents")
-        .sees("Base. Finished with epoch 6 of 6");
+    // The server's runs, above it, are listed whenever its answer comes. So it is not clicked by place.
+    let label = "Open the recording Base-";
+    user.goes_to("Agents").sees(label);
+    user.window.get_by_label_contains(label).click_accesskit();
+    user.waits("the recording", |user| {
+        user.can_see("Source Base") || user.can_see("Show Base")
+    })
+    .goes_to("Agents")
+    .sees("Base. Finished with epoch 6 of 6");
 }
 
 #[test]

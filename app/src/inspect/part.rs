@@ -41,9 +41,11 @@ enum Decimal {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
+#[allow(clippy::enum_variant_names, reason = "they are the flag's values")]
 enum Dates {
     DayFirst,
     MonthFirst,
+    YearFirst,
 }
 
 impl Args {
@@ -93,6 +95,7 @@ impl Args {
         settled.options.dates = self.dates.map(|dates| match dates {
             Dates::DayFirst => DateOrder::DayFirst,
             Dates::MonthFirst => DateOrder::MonthFirst,
+            Dates::YearFirst => DateOrder::YearFirst,
         });
         settled.options.decimal = self.decimal.map(|mark| match mark {
             Decimal::Point => DecimalMark::Point,

@@ -43,13 +43,15 @@ pub enum DecimalMark {
     Comma,
 }
 
-/// Which of a date's first two numbers is the day.
+/// Which of a date's numbers comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
     /// 03/04 is in April.
     DayFirst,
     /// 03/04 is in March.
     MonthFirst,
+    /// 26-03-04 is in 2026.
+    YearFirst,
 }
 
 impl Location {

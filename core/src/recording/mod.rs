@@ -79,13 +79,16 @@ pub enum RecordingError {
     Unreadable(String),
     /// It has dates that [`Options::dates`] must settle.
     #[error(
-        "{recording} has dates such as {example}, whose day could come first or second. Settle that with --dates day-first or --dates month-first"
+        "{recording} has dates such as {example}, which could be read in several ways. Settle that with --dates day-first, {}",
+        if *could_begin_with_year { "--dates month-first or --dates year-first" } else { "or --dates month-first" }
     )]
     AmbiguousDates {
         /// Its name.
         recording: String,
         /// As it is written there.
         example: String,
+        /// Whether [`DateOrder::YearFirst`] is one of the ways.
+        could_begin_with_year: bool,
     },
     /// It has numbers that [`Options::decimal`] must settle.
     #[error(

@@ -1,3 +1,5 @@
+mod tables;
+
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -256,7 +258,7 @@ fn damage_is_refused_with_its_line() {
     let cases = [
         ("2,3,4\r\n".to_owned(), "line 7 has 3 cells"),
         (
-            "soon,3\r\n".to_owned(),
+            "soon,3\r\n3,4\r\n".to_owned(),
             "line 7: \"soon\" in the column \"time\"",
         ),
         ("2,\"3\r\n3,4\r\n".to_owned(), "line 7 has a quote"),

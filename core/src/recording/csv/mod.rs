@@ -3,7 +3,7 @@
 mod dialect;
 mod records;
 
-use self::dialect::{Dialect, is_comment};
+use self::dialect::{Dialect, is_comment, is_tag};
 use self::records::Records;
 use super::table::{self, Cell, Heading, MAX_COLUMNS, Numbers, Rows};
 use super::text::Text;
@@ -16,6 +16,10 @@ struct CsvRows {
     filled: Vec<usize>,
     /// How many rows end before the last column, and the line of the first.
     short: Option<(usize, u64)>,
+    /// Likewise, of whole rows that a `#` makes comments.
+    commented: Option<(usize, u64)>,
+    has_labels: bool,
+    remark: Option<String>,
 }
 
 pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError> {
@@ -46,6 +50,9 @@ pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, Recordi
             heading: dialect.heading.clone(),
             filled: Vec::new(),
             short: None,
+            commented: None,
+            has_labels: dialect.has_labels,
+            remark: dialect.remark.clone(),
         })
     })
 }
@@ -73,7 +80,12 @@ impl Rows for CsvRows {
             let Some(last) = self.filled.last() else {
                 continue;
             };
-            if is_comment(records.cell(0)) || self.repeats_header() {
+            let first = records.cell(0);
+            let is_tagged = is_tag(first) && records.len() == columns && columns > 1;
+            if self.repeats_header() || (is_comment(first) && !is_tagged) {
+                continue;
+            } else if is_tagged && is_comment(first) && !self.has_labels {
+                self.commented.get_or_insert_with(|| (0, records.line())).0 += 1;
                 continue;
             } else if *last >= columns {
                 let place = self.place();
@@ -107,11 +119,18 @@ impl Rows for CsvRows {
         self.records.text().progress()
     }
 
-    fn remark(&self) -> Option<String> {
-        let (count, line) = self.short?;
-        let count = counted(count, "row");
-        Some(format!(
-            "cells are missing at the end of {count}. The first is line {line}."
-        ))
+    fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::from_iter(self.remark.clone());
+        let tallies = [
+            ("cells are missing at the end of", self.short),
+            ("a # leaves out", self.commented),
+        ];
+        for (what, tally) in tallies {
+            if let Some((count, line)) = tally {
+                let count = counted(count, "row");
+                remarks.push(format!("{what} {count}. The first is line {line}."));
+            }
+        }
+        remarks
     }
 }

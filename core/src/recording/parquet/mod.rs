@@ -1,6 +1,7 @@
 //! Parquet tables. They are read a block of rows at a time, and an empty cell costs next to nothing.
 
 mod column;
+mod durations;
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -55,6 +56,7 @@ pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, Recordi
     let fields = file.metadata().file_metadata().schema().get_fields();
     let heading = Heading {
         names: fields.iter().map(|it| it.name().to_owned()).collect(),
+        units: durations::units_of(file.metadata().file_metadata()).unwrap_or_default(),
         ..Heading::default()
     };
     table::read(request, || {

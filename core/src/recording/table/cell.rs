@@ -28,7 +28,19 @@ pub(super) enum Author {
     Logger,
 }
 
+pub(in crate::recording) fn is_missing(text: &str) -> bool {
+    MISSING.iter().any(|it| text.eq_ignore_ascii_case(it))
+}
+
 impl<'a> Cell<'a> {
+    /// Whether it says that there is no time. `NaT` is how pandas and MATLAB do.
+    pub(super) fn lacks_time(self) -> bool {
+        match self {
+            Self::Typed(Value::Float(number)) => !number.is_finite(),
+            _ => self.text().is_some_and(|it| it == "NaT" || is_missing(it)),
+        }
+    }
+
     pub(super) fn text(self) -> Option<&'a str> {
         match self {
             Self::Written(text) => Some(text),
@@ -62,7 +74,7 @@ fn write_as_meant(text: &str, numbers: Numbers, out: &mut Vec<u8>) {
     match numbers.read(text) {
         Some(number) => write_json(&number, out),
         None if is("true") || is("false") => write_json(&is("true"), out),
-        None if MISSING.into_iter().any(is) => write_json(&Value::Null, out),
+        None if is_missing(text) => write_json(&Value::Null, out),
         None => write_json(text, out),
     }
 }

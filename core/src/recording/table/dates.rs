@@ -32,6 +32,10 @@ pub(super) struct Date<'a> {
     pair: [u32; 2],
     /// If its form says so.
     order: Option<DateOrder>,
+    /// The year, the month and the day if the year came first, where all have two digits.
+    reversed: Option<[u32; 3]>,
+    /// It is written as 26-03-24, as dates that begin with the year often are.
+    pub could_begin_with_year: bool,
     pub time: Option<&'a str>,
 }
 
@@ -41,6 +45,7 @@ pub(super) struct Time<'a> {
     /// The digits after the point.
     fraction: &'a str,
     zone: &'a str,
+    has_no_hours: bool,
 }
 
 pub(in crate::recording) fn is_date_or_time(text: &str) -> bool {
@@ -58,6 +63,10 @@ fn number(found: &Captures<'_>, group: usize) -> Option<u32> {
     found.get(group)?.as_str().parse().ok()
 }
 
+fn full_year(short: u32) -> u32 {
+    short + if short < 70 { 2000 } else { 1900 }
+}
+
 fn month_named(name: &str) -> Option<u32> {
     let start = name.get(..3)?;
     let place = MONTHS
@@ -69,13 +78,22 @@ fn month_named(name: &str) -> Option<u32> {
 impl<'a> Date<'a> {
     pub(super) fn of(text: &'a str) -> Option<Self> {
         let found = DATE.as_ref()?.captures(text)?;
+        let last = number(&found, 4)?;
+        let is_short = found[1].len() == 2 && found[4].len() == 2;
+        let reversed = match (number(&found, 1), number(&found, 3), last) {
+            (Some(year), Some(month @ 1..=12), 1..=31) if is_short => {
+                Some([full_year(year), month, last])
+            }
+            _ => None,
+        };
         let date = |year, pair, order| Self {
             year,
             pair,
             order,
+            reversed,
+            could_begin_with_year: reversed.is_some() && &found[2] == "-",
             time: found.get(5).map(|it| it.as_str()),
         };
-        let last = number(&found, 4)?;
         if found[1].len() == 4
             && let Some(year) = number(&found, 1)
         {
@@ -84,8 +102,7 @@ impl<'a> Date<'a> {
         }
         let year = match (found[4].len(), last) {
             (4, _) => last,
-            (2, 70..) => 1900 + last,
-            (2, _) => 2000 + last,
+            (2, _) => full_year(last),
             _ => return None,
         };
         Some(match (number(&found, 1), number(&found, 3), &found[2]) {
@@ -114,12 +131,14 @@ impl<'a> Date<'a> {
     }
 
     pub(super) fn depends_on_order(&self) -> bool {
-        self.has_open_order() && self.pair[0] != self.pair[1]
+        self.could_begin_with_year || (self.has_open_order() && self.pair[0] != self.pair[1])
     }
 
     /// The order, if only one makes a date of it.
     pub(super) fn only_order(&self) -> Option<DateOrder> {
         match self.pair {
+            [32..=99, _] if self.could_begin_with_year => Some(DateOrder::YearFirst),
+            _ if self.could_begin_with_year => None,
             [13..=31, 1..=12] => Some(DateOrder::DayFirst),
             [1..=12, 13..=31] => Some(DateOrder::MonthFirst),
             _ => None,
@@ -127,25 +146,28 @@ impl<'a> Date<'a> {
     }
 
     /// In ISO 8601, at that time of day.
-    pub(super) fn iso(&self, order: DateOrder, time: Option<&Time<'_>>) -> String {
-        let [month, day] = match self.order.unwrap_or(order) {
-            DateOrder::MonthFirst => self.pair,
-            DateOrder::DayFirst => [self.pair[1], self.pair[0]],
+    pub(super) fn iso(&self, order: DateOrder, time: Option<&Time<'_>>) -> Option<String> {
+        let [year, month, day] = match (self.order.unwrap_or(order), self.reversed) {
+            (_, Some(reversed)) if order == DateOrder::YearFirst => reversed,
+            (DateOrder::YearFirst, _) => return None,
+            (DateOrder::MonthFirst, _) => [self.year, self.pair[0], self.pair[1]],
+            (DateOrder::DayFirst, _) => [self.year, self.pair[1], self.pair[0]],
         };
-        let date = format!("{:04}-{month:02}-{day:02}", self.year);
+        let date = format!("{year:04}-{month:02}-{day:02}");
         let Some(Time {
             whole_seconds,
             fraction,
             zone,
+            ..
         }) = time
         else {
-            return date;
+            return Some(date);
         };
         let hour = whole_seconds / 3600;
         let minute = whole_seconds / 60 % 60;
         let second = whole_seconds % 60;
         let iso = format!("{date}T{hour:02}:{minute:02}:{second:02}.{fraction:0<9.9} {zone}");
-        iso.trim_end().to_owned()
+        Some(iso.trim_end().to_owned())
     }
 }
 
@@ -180,7 +202,13 @@ impl<'a> Time<'a> {
             whole_seconds: ((days * 24 + hours) * 60 + minutes) * 60 + seconds,
             fraction,
             zone: text_of(7),
+            has_no_hours,
         })
+    }
+
+    /// After how many seconds a clock that shows it begins again.
+    pub(super) fn period(&self) -> f64 {
+        if self.has_no_hours { 3600.0 } else { 86_400.0 }
     }
 
     /// Since midnight. There are none if anything follows the time.

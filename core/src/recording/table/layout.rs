@@ -115,6 +115,11 @@ impl Layout {
         Self::Columns(Columns::new(&names, places.collect(), author))
     }
 
+    /// Whether its numbers may be written in the manner of any country.
+    pub(super) fn is_anybodys(&self) -> bool {
+        matches!(self, Self::Columns(it) if matches!(it.author, Author::Anybody(_)))
+    }
+
     /// Whether its rows may come a series at a time.
     pub(super) fn is_by_series(&self) -> bool {
         matches!(self, Self::BySeries(_))

@@ -4,20 +4,23 @@ mod cell;
 mod clock;
 mod dates;
 mod layout;
+mod marks;
 mod names;
 mod numbers;
+mod pace;
 mod shape;
 
 use std::path::PathBuf;
 
-pub(super) use cell::Cell;
+pub(super) use cell::{Cell, is_missing};
 pub(super) use dates::is_date_or_time;
 pub(super) use layout::logged_topic;
-pub(super) use names::is_time_name;
+pub(super) use names::{is_time_name, is_unit};
 pub(super) use numbers::{Numbers, is_number};
 
 use self::clock::Clock;
 use self::layout::Layout;
+use self::marks::Marks;
 use super::sorting::{Sorted, Unsorted};
 use super::{BATCH_BYTES, FileRequest, Reader, RecordingError, Span};
 use crate::text::counted;
@@ -46,8 +49,8 @@ pub(super) trait Rows {
     fn progress(&self) -> f64;
 
     /// What was odd about the rows, once they have ended.
-    fn remark(&self) -> Option<String> {
-        None
+    fn remarks(&self) -> Vec<String> {
+        Vec::new()
     }
 }
 
@@ -55,7 +58,7 @@ pub(super) trait Rows {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Heading {
     pub names: Vec<String>,
-    /// From a row below the names, if it has one.
+    /// From a row below the names, or from the types of the columns.
     pub units: Vec<String>,
     pub numbers: Numbers,
 }
@@ -65,12 +68,15 @@ struct TableReader<R> {
     rows: R,
     clock: Clock,
     layout: Layout,
+    marks: Option<Marks>,
     span: Span,
     /// The frame that says that a payload is JSON.
     header: Vec<u8>,
     keys: Vec<f64>,
     /// How many rows have no time, and where the first is.
     untimed: Option<(usize, String)>,
+    /// The error of a row with a word for its time, which is a footer if no time follows.
+    footer: Option<String>,
     has_ended: bool,
     warnings: Vec<String>,
 }
@@ -84,11 +90,16 @@ pub(super) fn read<R: Rows + 'static>(
     let rows = open().map_err(|cause| request.error(cause))?;
     let layout = Layout::of(rows.heading(), clock.column(), request);
     let needs_sorting = layout.is_by_series() || clock.runs_backwards();
+    let heading = rows.heading();
+    let marks = (layout.is_anybodys() && request.options.decimal.is_none())
+        .then(|| Marks::new(heading.numbers, heading.names.len()));
     let reader = TableReader {
         path: request.path.to_owned(),
         rows,
         clock,
         layout,
+        marks,
+        footer: None,
         span: request.part.span,
         header: wire::header(Format::Json, Compression::None),
         keys: Vec::new(),
@@ -112,8 +123,7 @@ impl<R: Rows> TableReader<R> {
                 self.end();
                 break;
             }
-            let at_row = |cause| format!("{}: {cause}", self.rows.place());
-            let Some(time) = self.clock.read(&self.rows).map_err(at_row)? else {
+            let Some(time) = self.time_of_row()? else {
                 self.untimed.get_or_insert_with(|| (0, self.rows.place())).0 += 1;
                 continue;
             };
@@ -138,6 +148,25 @@ impl<R: Rows> TableReader<R> {
         Ok(())
     }
 
+    fn time_of_row(&mut self) -> Result<Option<f64>, String> {
+        let at_row = |cause| format!("{}: {cause}", self.rows.place());
+        match self.clock.read(&self.rows) {
+            Ok(None) => Ok(None),
+            Ok(Some(_)) if let Some(error) = self.footer.take() => Err(error),
+            Ok(time) => {
+                if let Some(marks) = &mut self.marks {
+                    marks.check(&self.rows).map_err(at_row)?;
+                }
+                Ok(time)
+            }
+            Err(cause) if self.clock.could_be_at_footer(&self.rows) => {
+                self.footer.get_or_insert_with(|| at_row(cause));
+                Ok(None)
+            }
+            Err(cause) => Err(at_row(cause)),
+        }
+    }
+
     fn end(&mut self) {
         self.has_ended = true;
         let path = self.path.display();
@@ -147,9 +176,9 @@ impl<R: Rows> TableReader<R> {
                 "Left out of {path}: {count} with no time. The first is {first}."
             ));
         }
-        let remark = self.rows.remark();
+        let remarks = self.rows.remarks().into_iter();
         self.warnings
-            .extend(remark.map(|it| format!("{path}: {it}")));
+            .extend(remarks.map(|it| format!("{path}: {it}")));
     }
 }
 

@@ -1,5 +1,10 @@
-//! What the name of a column says: whether it is a time, and its place in a payload.
+//! What the name of a column says: whether it is a time, in which zone, and its place in a payload.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::cell::is_missing;
 use super::shape::Step;
 use crate::Pointer;
 use crate::value::array_index;
@@ -48,6 +53,15 @@ const QUALIFIERS: &[&str] = &[
     "and", "log", "system",
 ];
 
+static UNIT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let metric = "[pnµμumcdhkMG]?(?:[msgNVAWJKTlLΩ]|Pa|Hz|Nm|Wh|Ah|VA|bar|rad|mol|[Oo]hms?)";
+    let other = "(?i:sec|seconds?|min|h|hr|rpm|U|rev|deg|deg ?[CF]|°[CF]?|%|%RH|volts?|amps?|in|ft|lbf?|kgf|psi|ppm|dB|lux|counts?|[µu]?strain|µε)";
+    let factor = format!("(?:{metric}|{other})(?:\\^?-?[23²³])?");
+    Regex::new(&format!("^(?:1/)?{factor}(?:[/*·. ]{factor})*$")).ok()
+});
+static OFFSET: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new("(?i:UTC|GMT) ?([-+])([0-9]{1,2}):?([0-9]{2})?").ok());
+
 /// How surely a name is that of the rows' time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Likelihood {
@@ -61,6 +75,23 @@ pub(super) enum Likelihood {
 
 pub(in crate::recording) fn is_time_name(name: &str) -> bool {
     likelihood(name) == Some(Likelihood::Sure)
+}
+
+/// Whether it is a usual unit of measurement.
+pub(in crate::recording) fn is_unit(text: &str) -> bool {
+    UNIT.as_ref().is_some_and(|it| it.is_match(text)) && (text == "nA" || !is_missing(text))
+}
+
+/// The zone in a name such as `Time (UTC)`, as it would follow a time.
+pub(super) fn zone_of(name: &str) -> Option<String> {
+    if let Some(found) = OFFSET.as_ref()?.captures(name) {
+        let minutes = found.get(3).map_or("00", |it| it.as_str());
+        return Some(format!("{}{:0>2}:{minutes}", &found[1], &found[2]));
+    }
+    let is_place = |it: &&str| it.contains('/') && jiff::tz::TimeZone::get(it).is_ok();
+    let place = name.split([' ', ',', '(', ')', '[', ']']).find(is_place);
+    let is_utc = words_of(name).iter().any(|it| it == "utc" || it == "gmt");
+    place.or(is_utc.then_some("UTC")).map(String::from)
 }
 
 pub(super) fn likelihood(name: &str) -> Option<Likelihood> {
@@ -84,6 +115,12 @@ pub(super) fn likelihood(name: &str) -> Option<Likelihood> {
         Some(Likelihood::Sure)
     } else if words.iter().any(has_time) || words == ["ms"] {
         Some(Likelihood::Possible)
+    } else if matches!(
+        words.first().map(String::as_str),
+        Some("index" | "unnamed" | "gmt")
+    ) {
+        // The first two are what pandas calls an index that has no name.
+        Some(Likelihood::IfDated)
     } else if words
         .last()
         .is_none_or(|it| ["at", "data", "day", "date"].contains(&it.as_str()))

@@ -11,19 +11,25 @@ const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 pub(in crate::recording) struct Numbers {
     /// The one of `.` and `,` that is between thousands, if either is.
     grouping: Option<char>,
+    /// Some cells have a decimal point, and some a decimal comma.
+    is_mixed: bool,
 }
 
 impl Numbers {
     /// As some of its cells show. Only they can tell what 1,250 is.
     pub(in crate::recording) fn of<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Self {
         let is_decimal = |mark| cells.clone().any(|cell| shows_decimal(cell, mark));
-        let has_both = |cell: &str| cell.contains('.') && cell.contains(',') && is_number(cell);
-        let grouping = match (is_decimal('.'), is_decimal(',')) {
+        let has_point = is_decimal('.');
+        let has_comma = is_decimal(',');
+        let grouping = match (has_point, has_comma) {
             (true, false) => Some(','),
-            (false, true) if cells.clone().any(has_both) => Some('.'),
+            (false, true) => Some('.'),
             _ => None,
         };
-        Self { grouping }
+        Self {
+            grouping,
+            is_mixed: has_point && has_comma,
+        }
     }
 
     /// As the user says.
@@ -34,6 +40,7 @@ impl Numbers {
         };
         Self {
             grouping: Some(grouping),
+            is_mixed: false,
         }
     }
 
@@ -50,7 +57,16 @@ impl Numbers {
         cells.find(|it| it.contains(',') && read_with(it, ',', None).is_some())
     }
 
-    pub(super) fn groups_with_points(self) -> bool {
+    /// Whether nothing has shown its decimal mark.
+    pub(super) fn is_open(self) -> bool {
+        self == Self::default()
+    }
+
+    pub(super) fn decimal(self) -> Option<char> {
+        self.grouping.map(|it| if it == '.' { ',' } else { '.' })
+    }
+
+    pub(in crate::recording) fn groups_with_points(self) -> bool {
         self.grouping == Some('.')
     }
 
@@ -69,7 +85,7 @@ impl Numbers {
 }
 
 /// Whether it is a number only if that is its decimal mark.
-fn shows_decimal(cell: &str, mark: char) -> bool {
+pub(super) fn shows_decimal(cell: &str, mark: char) -> bool {
     let other = if mark == '.' { ',' } else { '.' };
     cell.contains(mark)
         && read_with(cell, mark, Some(other)).is_some()
@@ -153,7 +169,7 @@ mod tests {
         let cases: [(&[&str], &str, Option<f64>); 13] = [
             (&[], "1,250", Some(1.25)),
             (&["0.5"], "1,250", Some(1250.0)),
-            (&["0,5"], "1.250", Some(1.25)),
+            (&["0,5"], "1.250", Some(1250.0)),
             (&["2.000,5"], "1.250", Some(1250.0)),
             (&[], "-1.234,5", Some(-1234.5)),
             (&[], "1,234.5", Some(1234.5)),

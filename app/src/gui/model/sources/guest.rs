@@ -161,17 +161,30 @@ pub fn offer_to_settle(location: &Location, error: &RecordingError) -> Option<Sh
         ..location.options
     };
     let name = location.name();
-    let question = |title: &str, text, answers: [Answer; 2]| Question {
+    let question = |title: &str, text, answers: Vec<Answer>| Question {
         title: title.to_owned(),
         paragraphs: vec![text],
         diff: Vec::new(),
-        answers: answers.into(),
+        answers,
     };
     let question = match error {
+        RecordingError::AmbiguousDates {
+            example,
+            could_begin_with_year: true,
+            ..
+        } => question(
+            "Does the year, the month or the day come first?",
+            format!("{name} has dates such as {example}."),
+            vec![
+                answer("Year first", with_dates(DateOrder::YearFirst)),
+                answer("Month first", with_dates(DateOrder::MonthFirst)),
+                answer("Day first", with_dates(DateOrder::DayFirst)),
+            ],
+        ),
         RecordingError::AmbiguousDates { example, .. } => question(
             "Does the day or the month come first?",
             format!("{name} has dates such as {example}."),
-            [
+            vec![
                 answer("Month first", with_dates(DateOrder::MonthFirst)),
                 answer("Day first", with_dates(DateOrder::DayFirst)),
             ],
@@ -179,7 +192,7 @@ pub fn offer_to_settle(location: &Location, error: &RecordingError) -> Option<Sh
         RecordingError::AmbiguousNumbers { example, .. } => question(
             "Does the comma mark decimals or thousands?",
             format!("{name} has numbers such as {example}."),
-            [
+            vec![
                 answer("Decimals", with_decimal(DecimalMark::Comma)),
                 answer("Thousands", with_decimal(DecimalMark::Point)),
             ],

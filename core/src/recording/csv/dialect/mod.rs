@@ -1,5 +1,7 @@
 //! Works out from its first lines how a table is written: its separator, and where its header is.
 
+mod header;
+
 use std::collections::BTreeMap;
 use std::io::BufRead;
 
@@ -25,6 +27,10 @@ pub(super) struct Dialect {
     pub lines_before_rows: u64,
     /// A number that could be read in two ways.
     pub doubt: Option<String>,
+    /// Why the header could be another line.
+    pub remark: Option<String>,
+    /// Whether the first column has text, so that `#1` in it is no comment.
+    pub has_labels: bool,
 }
 
 /// The first lines, as one separator splits them.
@@ -54,6 +60,12 @@ struct Fit {
 /// Such a line is passed over.
 pub(super) fn is_comment(first_cell: &str) -> bool {
     first_cell.starts_with('#') && first_cell != "#N/A"
+}
+
+/// Whether it could be a label such as `#1`, and not a comment.
+pub(super) fn is_tag(first_cell: &str) -> bool {
+    let rest = first_cell.strip_prefix('#');
+    rest.is_some_and(|it| it.starts_with(char::is_alphanumeric))
 }
 
 impl Dialect {
@@ -135,80 +147,15 @@ impl Sample {
             *widths.entry(row.cells.len()).or_insert(0) += 1;
         }
         let commonest = widths.into_iter().max_by_key(|(_, count)| *count);
+        let width = commonest.map_or(0, |(width, _)| width);
+        if separator == b' ' {
+            rows.iter_mut().for_each(|it| it.join_names(width));
+        }
         Self {
             separator,
-            width: commonest.map_or(0, |(width, _)| width),
             rows,
+            width,
         }
-    }
-
-    /// Which row has the names of the columns.
-    fn header(&self) -> Option<usize> {
-        let places = || 0..self.rows.len();
-        let is_wide = |place: &usize| {
-            let row = &self.rows[*place];
-            !row.is_comment()
-                && row.cells.len() >= self.width
-                && 2 * row.filled() >= self.width
-                && (row.filled() > 1 || self.width == 1 || row.cells[0].is_empty())
-        };
-        let is_above_values = |place: &usize| {
-            let below = self.rows[place + 1..].iter().find(|it| !it.is_comment());
-            !self.rows[*place].has_values() && below.is_some_and(Row::has_values)
-        };
-        let first_data = places().find(|it| is_wide(it) && self.rows[*it].is_all_values());
-        let above_data = || 0..first_data.unwrap_or(self.rows.len());
-        if let Some(place) = above_data().find(|it| self.names_a_time(*it)) {
-            return Some(place);
-        }
-        match above_data().filter(is_wide).find(is_above_values) {
-            Some(place @ 1..) if self.rows[place].is_bracketed() && is_wide(&(place - 1)) => {
-                Some(place - 1)
-            }
-            Some(place) => Some(place),
-            None => above_data().find(is_wide).or_else(|| {
-                // The header may be the last line of comment, or a damaged row may be the longer.
-                let place = first_data.unwrap_or(1).checked_sub(1)?;
-                let row = self.rows.get(place)?;
-                (first_data.is_none()
-                    || (row.is_comment() && row.cells.len() == self.width && self.width > 1))
-                    .then_some(place)
-            }),
-        }
-    }
-
-    /// Whether that row has the name of a time above one. A line such as `Date,2026-03-04` has not.
-    fn names_a_time(&self, place: usize) -> bool {
-        let row = &self.rows[place];
-        let is_property = row.filled() <= 2 && row.has_values();
-        let is_title = row.filled() == 1 && self.width > 1;
-        let rows_below = if row.is_comment() && row.cells[0] != "#" {
-            1
-        } else {
-            2
-        };
-        let is_above_value = |column: usize| {
-            let below = self.rows[place + 1..].iter().take(rows_below);
-            below
-                .into_iter()
-                .any(|it| it.values.get(column) == Some(&true))
-        };
-        let mut names = row.cells.iter().enumerate();
-        !is_property
-            && !is_title
-            && names.any(|(column, name)| is_above_value(column) && is_time_name(name))
-    }
-
-    /// Whether that row, which follows the header, has units: it has text where the next has none.
-    fn has_units_at(&self, place: usize) -> bool {
-        let [header, units, next, ..] = &self.rows[place - 1..] else {
-            return false;
-        };
-        let time = header.cells.iter().position(|it| is_time_name(it));
-        let is_above_time = time.is_some_and(|it| next.values.get(it) == Some(&true));
-        !units.has_values()
-            && !units.is_comment()
-            && (is_above_time || (units.is_bracketed() && next.has_values()))
     }
 
     fn fit(&self) -> Fit {
@@ -228,7 +175,8 @@ impl Sample {
 
     fn into_dialect(self, quote: u8) -> Dialect {
         let mut heading = Heading::default();
-        let first_row = match self.header() {
+        let header = self.header();
+        let first_row = match header {
             Some(header) => {
                 heading.names.clone_from(&self.rows[header].cells);
                 if let Some(name) = heading.names[0]
@@ -237,11 +185,11 @@ impl Sample {
                 {
                     heading.names[0] = name.trim().to_owned();
                 }
-                let has_units = self.has_units_at(header + 1);
-                if has_units {
+                let rows_of_units = self.rows_of_units(header);
+                if rows_of_units > 0 {
                     heading.units.clone_from(&self.rows[header + 1].cells);
                 }
-                header + 1 + usize::from(has_units)
+                header + 1 + rows_of_units
             }
             None => {
                 heading.names = vec![String::new(); self.width];
@@ -251,6 +199,15 @@ impl Sample {
         let (before, rows) = self.rows.split_at(first_row);
         let cells = rows.iter().flat_map(|it| &it.cells).map(String::as_str);
         heading.numbers = Numbers::of(cells.clone());
+        // Between commas, a cell such as "1,2" may be a list, and shows too little.
+        let has_both_marks = |it: &str| it.contains('.') && it.contains(',') && is_number(it);
+        if self.separator == b','
+            && heading.numbers.groups_with_points()
+            && !cells.clone().any(has_both_marks)
+        {
+            heading.numbers = Numbers::default();
+        }
+        let begins_with_time = heading.names.first().is_some_and(|it| is_time_name(it));
         // Another separator is mostly chosen because the comma is decimal.
         let doubt = match self.separator {
             b',' => Numbers::doubt(cells).map(String::from),
@@ -261,6 +218,8 @@ impl Sample {
             quote,
             heading,
             doubt,
+            remark: header.and_then(|it| self.doubt_about(it)),
+            has_labels: !begins_with_time && !rows.iter().any(|it| it.values[0]),
             lines_before_rows: before.last().map_or(0, |it| it.last_line),
         }
     }
@@ -273,7 +232,9 @@ impl Row {
 
     /// A header may begin with `#` for a column of numbers.
     fn is_comment(&self) -> bool {
-        is_comment(&self.cells[0]) && (self.cells[0] != "#" || self.filled() == 1)
+        let first = &self.cells[0];
+        let is_labelled = is_tag(first) && self.values.contains(&true);
+        is_comment(first) && !is_labelled && (first != "#" || self.filled() == 1)
     }
 
     fn has_values(&self) -> bool {
@@ -284,8 +245,23 @@ impl Row {
         self.values.iter().filter(|it| **it).count() == self.filled()
     }
 
-    fn is_bracketed(&self) -> bool {
-        let is_unit = |cell: &String| cell.is_empty() || cell.starts_with(['(', '[']);
-        self.cells.iter().all(is_unit)
+    /// Undoes the split at spaces within `Force (N)` and `# t`, in a row that has too many cells.
+    fn join_names(&mut self, width: usize) {
+        if self.cells.len() <= width || self.values.contains(&true) {
+            return;
+        }
+        let mut names: Vec<String> = Vec::new();
+        for cell in self.cells.drain(..) {
+            match names.last_mut() {
+                Some(name) if cell.starts_with(['(', '[']) => *name += &format!(" {cell}"),
+                _ => names.push(cell),
+            }
+        }
+        if names.len() > width.max(1) && names[0] == "#" {
+            names.remove(0);
+            names[0].insert_str(0, "# ");
+        }
+        self.values.truncate(names.len());
+        self.cells = names;
     }
 }

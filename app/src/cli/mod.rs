@@ -2,6 +2,7 @@
 
 mod flags;
 mod manuals;
+mod passwords;
 pub mod plan;
 pub mod signals;
 
@@ -85,7 +86,7 @@ fn wrong_call(name: &str, error: &clap::Error) -> ExitCode {
 
 /// Without the advice on usage that follows it.
 fn cause_of(error: &clap::Error) -> String {
-    let text = error.render().to_string();
+    let text = passwords::hidden_in(&error.render().to_string());
     let cause: Vec<&str> = text
         .lines()
         .take_while(|line| !line.is_empty())
@@ -96,19 +97,6 @@ fn cause_of(error: &clap::Error) -> String {
 
 /// Writes one line to standard error. If that is closed there is nobody to tell.
 pub fn complain(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(&without_passwords(line)));
-}
-
-/// An error quotes the wrong argument, which may be a malformed address with a password in it.
-fn without_passwords(line: &str) -> String {
-    let hide = |after_scheme: &str| {
-        let login = after_scheme.rsplit_once('@');
-        let parts = login.and_then(|(login, rest)| Some((login.split_once(':')?.0, rest)));
-        parts.map_or(after_scheme.to_owned(), |(user, rest)| {
-            format!("{user}:***@{rest}")
-        })
-    };
-    let mut parts = line.split("://");
-    let first = parts.next().map(str::to_owned);
-    Vec::from_iter(first.into_iter().chain(parts.map(hide))).join("://")
+    let line = passwords::hidden_in(line);
+    let _ = writeln!(io::stderr(), "{}", printable(&line));
 }

@@ -74,7 +74,7 @@ impl Grid {
                     for row in rows {
                         let sample = sample_at(&stream.column, row, span, shift);
                         if let Some(earlier) = &held {
-                            let end = self.first_tick_from(earlier.end_before(&sample));
+                            let end = self.end_of(earlier, &sample);
                             self.write(&earlier.sample, end, &mut sink)?;
                         }
                         held = Some(Held {
@@ -124,6 +124,22 @@ impl Grid {
             self.write(&held.sample, end, &mut |rows| sink(*place, sender, rows))?;
         }
         Ok(())
+    }
+
+    /// The tick at which the next sample takes over, on the held one's clock, which may have jumped.
+    fn end_of(&self, held: &Held, next: &Latest) -> i128 {
+        let Latest { time, span, .. } = &held.sample;
+        let has_jumped =
+            next.time < *time || (next.span.offset - span.offset).abs() > SAME_TIME_SECONDS;
+        if !has_jumped || (held.is_simulated && next.time >= *time) {
+            return self.first_tick_from(next.time);
+        }
+        // A jump may take no time, and the sample before it still has its own tick.
+        let own = self.first_tick_after(*time);
+        if held.is_simulated {
+            return own;
+        }
+        own.max(self.first_tick_from(next.elapsed() - span.offset))
     }
 
     /// Writes the rows from a sample to before the tick `end`. They are gaps once it is stale.
@@ -183,18 +199,6 @@ impl Grid {
 }
 
 impl Held {
-    /// When the next sample takes its place, on its own clock, which may have jumped since.
-    fn end_before(&self, next: &Latest) -> f64 {
-        let offset = self.sample.span.offset;
-        let has_jumped =
-            next.time < self.sample.time || (next.span.offset - offset).abs() > SAME_TIME_SECONDS;
-        if has_jumped && !self.is_simulated {
-            next.elapsed() - offset
-        } else {
-            next.time
-        }
-    }
-
     fn shares_clock(&self, other: &Self) -> bool {
         let apart = self.sample.span.offset - other.sample.span.offset;
         (self.is_simulated && other.is_simulated) || apart.abs() <= SAME_TIME_SECONDS

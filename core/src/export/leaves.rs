@@ -9,12 +9,24 @@ use crate::topic::{Subscription, Syntax, Topic};
 use crate::wire::{self, Message};
 use crate::{Pointer, Value};
 
+/// Every column of a topic is looked for in each of its messages, so the time would grow with
+/// their product if each message brought keys of its own.
+const MAX_ABSENT: usize = 1000;
+
 /// The places at which messages have had a number, a boolean or a text.
 #[derive(Debug)]
 pub struct Leaves {
     subscriptions: Vec<Subscription>,
-    topics: HashMap<Topic, Place>,
+    topics: HashMap<Topic, Shape>,
     count: usize,
+}
+
+/// What the messages of one topic have had.
+#[derive(Debug, Default)]
+struct Shape {
+    root: Place,
+    leaves: usize,
+    most_in_a_message: usize,
 }
 
 #[derive(Debug, Default)]
@@ -50,7 +62,7 @@ impl Leaves {
     pub fn add(&mut self, messages: &[Message]) -> io::Result<Vec<Field>> {
         let mut fields = Vec::new();
         for message in messages {
-            fields.extend(self.new_in(message));
+            fields.extend(self.new_in(message)?);
             if self.count + fields.len() > MAX_COLUMNS {
                 return Err(too_many_columns());
             }
@@ -59,33 +71,41 @@ impl Leaves {
         Ok(fields)
     }
 
-    fn new_in(&mut self, message: &Message) -> Vec<Field> {
+    fn new_in(&mut self, message: &Message) -> io::Result<Vec<Field>> {
         let mut found = Vec::new();
         if !self.reads(message) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let topic = Topic::from(message.topic());
         if let Ok(payload) = wire::decode_opened(message).payload {
             let known = self.topics.entry(topic.clone()).or_default();
-            known.add(&payload, &mut found);
+            let count = known.root.add(&payload, &mut found);
+            known.leaves += found.len();
+            known.most_in_a_message = known.most_in_a_message.max(count);
+            if known.leaves > known.most_in_a_message + MAX_ABSENT {
+                return Err(io::Error::other(format!(
+                    "the keys of {topic} keep changing: it would have over {MAX_ABSENT} more columns than any of its messages has values. Name the series with --field"
+                )));
+            }
         }
         let field =
             |steps: Vec<String>| Field::new(topic.clone(), Pointer::from_iter(steps.iter().rev()));
-        found.into_iter().map(field).collect()
+        Ok(found.into_iter().map(field).collect())
     }
 }
 
 impl Place {
-    /// `found` gets the steps to each new leaf, the last step first.
-    fn add(&mut self, value: &Value, found: &mut Vec<Vec<String>>) {
+    /// `found` gets the steps to each new leaf, the last step first. Gives the number of leaves.
+    fn add(&mut self, value: &Value, found: &mut Vec<Vec<String>>) -> usize {
+        let mut count = 0;
         match value.opened() {
             Value::Object(entries) => {
                 for (key, child) in entries {
                     let known = found.len();
-                    match self.keys.get_mut(key) {
+                    count += match self.keys.get_mut(key) {
                         Some(place) => place.add(child, found),
                         None => self.keys.entry(key.clone()).or_default().add(child, found),
-                    }
+                    };
                     found[known..]
                         .iter_mut()
                         .for_each(|it| it.push(key.clone()));
@@ -96,17 +116,20 @@ impl Place {
                 self.items.resize_with(length, Self::default);
                 for (index, (place, item)) in self.items.iter_mut().zip(items).enumerate() {
                     let known = found.len();
-                    place.add(item, found);
+                    count += place.add(item, found);
                     found[known..]
                         .iter_mut()
                         .for_each(|it| it.push(index.to_string()));
                 }
             }
-            leaf if !self.is_leaf && (leaf.as_point().is_some() || leaf.as_state().is_some()) => {
-                self.is_leaf = true;
-                found.push(Vec::new());
+            leaf if leaf.as_point().is_some() || leaf.as_state().is_some() => {
+                count = 1;
+                if !std::mem::replace(&mut self.is_leaf, true) {
+                    found.push(Vec::new());
+                }
             }
             _ => {}
         }
+        count
     }
 }

@@ -5,11 +5,12 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Seek as _};
+use std::io::{self, BufReader, BufWriter, Read, Seek as _, SeekFrom};
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-const PART_BYTES: usize = 128 << 20;
+const PART_BYTES: usize = 8 << 20;
 /// As many as a spreadsheet has.
 pub(super) const MAX_COLUMNS: usize = 16_000;
 /// That of an entry which only makes sure of its row.
@@ -22,8 +23,15 @@ pub(super) struct Wide {
     places: HashMap<String, usize>,
     entries: Vec<Entry>,
     bytes: usize,
-    /// Each sorted part, with the number of its entries.
-    parts: Vec<(File, usize)>,
+    scratch: Option<File>,
+    /// Where each sorted part begins in that file, with the number of its entries.
+    parts: Vec<(u64, usize)>,
+}
+
+/// One of several places at which a file is being read.
+struct Cursor {
+    file: Rc<File>,
+    position: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -97,14 +105,7 @@ impl Wide {
         &mut self,
         mut take: impl FnMut(Option<f64>, SparseRow) -> io::Result<()>,
     ) -> io::Result<u64> {
-        let read = |(file, count): (File, usize)| -> Part {
-            let mut reader = BufReader::new(file);
-            Box::new(
-                (0..count)
-                    .map(move |_| rmp_serde::from_read(&mut reader).map_err(io::Error::other)),
-            )
-        };
-        let mut parts: Vec<Part> = self.parts.drain(..).map(read).collect();
+        let mut parts = self.stored_parts();
         parts.push(Box::new(self.sorted().into_iter().map(Ok)));
         let mut heads: Vec<Option<Entry>> = vec![None; parts.len()];
         let mut order = BinaryHeap::new();
@@ -155,14 +156,40 @@ impl Wide {
 
     fn write_part(&mut self) -> io::Result<()> {
         let entries = self.sorted();
-        let mut out = BufWriter::new(tempfile::tempfile()?);
+        let file = match &mut self.scratch {
+            Some(file) => file,
+            None => self.scratch.insert(tempfile::tempfile()?),
+        };
+        self.parts.push((file.stream_position()?, entries.len()));
+        let mut out = BufWriter::new(file);
         entries.iter().try_for_each(|entry| {
             rmp_serde::encode::write(&mut out, entry).map_err(io::Error::other)
         })?;
-        let mut file = out.into_inner().map_err(|error| error.into_error())?;
-        file.rewind()?;
-        self.parts.push((file, entries.len()));
+        out.into_inner().map_err(|error| error.into_error())?;
         Ok(())
+    }
+
+    fn stored_parts(&mut self) -> Vec<Part> {
+        let Some(file) = self.scratch.take().map(Rc::new) else {
+            return Vec::new();
+        };
+        let read = |(position, count): (u64, usize)| -> Part {
+            let file = file.clone();
+            let mut reader = BufReader::new(Cursor { file, position });
+            let entry = move |_| rmp_serde::from_read(&mut reader).map_err(io::Error::other);
+            Box::new((0..count).map(entry))
+        };
+        self.parts.drain(..).map(read).collect()
+    }
+}
+
+impl Read for Cursor {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let mut file = &*self.file;
+        file.seek(SeekFrom::Start(self.position))?;
+        let count = file.read(out)?;
+        self.position += count as u64;
+        Ok(count)
     }
 }
 
@@ -193,7 +220,7 @@ mod tests {
         ];
         for (value, (name, time)) in (0..).zip(samples) {
             wide.add(name, time, Cell::Number(value.into())).unwrap();
-            if value == 2 {
+            if value == 2 || value == 4 {
                 wide.write_part().unwrap();
             }
         }

@@ -185,6 +185,58 @@ fn with_no_field_every_value_of_the_topic_is_a_column() {
 }
 
 #[test]
+fn keys_that_keep_changing_are_refused_but_a_long_array_is_not() {
+    let changing = Bag::of((0..1100).map(|n| (n.into(), "t", format!(r#"{{"k{n}":1}}"#))));
+    let (code, _, errors) = run(INSPECT, &["export", &changing.path, "--topic=t", "--wide"]);
+    assert!(
+        code == 1 && errors.contains("keys of t keep changing"),
+        "{errors}"
+    );
+    let long = Bag::of([(0.0, "t", format!("{:?}", [1; 1100]))]);
+    assert!(
+        long.run("export", &["--topic=t", "--wide"])
+            .0
+            .contains("t:/1099\n")
+    );
+}
+
+#[test]
+fn a_step_back_loses_no_row_of_a_grid_and_is_told_with_a_span() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.csv");
+    let path = file.to_str().unwrap();
+    std::fs::write(path, "t,F\n10,1\n11,2\n12,3\n0,4\n1,5\n2,6\n").unwrap();
+    let (_, table, _) = run(
+        INSPECT,
+        &["export", path, "--field=a:/F", "--wide", "--every=1"],
+    );
+    assert_eq!(table, "time,a:/F\n0,4\n1,5\n2,6\n10,1\n11,2\n12,3\n");
+
+    // The second group begins long after the span has ended.
+    let rows = String::from_iter((0..20_000).map(|time| format!("{time},1\n")));
+    std::fs::write(path, format!("t,F\n{rows}{rows}")).unwrap();
+    let (code, output, errors) = run(INSPECT, &["echo", path, "--from=2", "--to=4"]);
+    assert_eq!((code, output.lines().count()), (0, 2));
+    assert!(errors.contains("steps back by 19999 s"), "{errors}");
+}
+
+#[test]
+fn a_wrong_address_is_quoted_without_its_passwords() {
+    for address in [
+        "mongodb://u:x@127.0.0.1/a?tlsCertificateKeyFilePassword=S3cret",
+        "mongodb://127.0.0.1/a?password=a& S3cret",
+        "mongodb:/u:S3cret@127.0.0.1/a",
+    ] {
+        let (code, _, errors) = run(INSPECT, &["top", address]);
+        assert_eq!(code, 2);
+        assert!(
+            errors.contains("***") && !errors.contains("S3cret"),
+            "{errors}"
+        );
+    }
+}
+
+#[test]
 fn a_loop_keeps_its_pace_and_has_fresh_stamps() {
     let site = Site::new("");
     let _broker = start(&site);

@@ -122,6 +122,12 @@ impl Location {
         files.paths().unwrap_or_default()
     }
 
+    /// Whether it has a table or JSON lines, in which a step back in time may as well begin another
+    /// group of rows as be a clock that was set. It looks at the disk.
+    pub(crate) fn has_rows(&self) -> bool {
+        self.files().iter().any(|path| files::has_rows(path))
+    }
+
     /// It does no I/O.
     pub fn open(&self) -> Arc<dyn Recording> {
         match &self.place {

@@ -471,6 +471,40 @@ fn mcap_of_another_program_is_read_in_order_of_time() {
 }
 
 #[test]
+fn mcap_of_another_program_is_sorted_within_a_channel_and_within_a_chunk() {
+    const COUNT: u64 = 20_000;
+    let options = ::mcap::WriteOptions::new;
+    let all_over: fn(u64) -> u64 = |n| n * 7919 % COUNT;
+    let nearby: fn(u64) -> u64 = |n| n ^ 15;
+    for order in [all_over, nearby] {
+        for options in [
+            options().use_chunks(false),
+            options().chunk_size(None),
+            options().chunk_size(Some(20_000)),
+        ] {
+            let mut bytes = std::io::Cursor::new(Vec::new());
+            let mut writer = options.create(&mut bytes).unwrap();
+            let channel_id = writer
+                .add_channel(0, "t", "json", &Default::default())
+                .unwrap();
+            for n in 0..COUNT {
+                let header = MessageHeader {
+                    channel_id,
+                    sequence: 0,
+                    log_time: order(n) * 125_000_000,
+                    publish_time: 0,
+                };
+                writer.write_to_known_channel(&header, b"1").unwrap();
+            }
+            writer.finish().unwrap();
+            drop(writer);
+            let times = read_file("a.mcap", bytes.into_inner()).unwrap().times();
+            assert!(times.into_iter().eq((0..COUNT).map(|n| n as f64 / 8.0)));
+        }
+    }
+}
+
+#[test]
 fn our_own_mcap_keeps_its_order_and_its_blobs() {
     let mut messages = numbered("t", [50.0, 10.0]);
     messages.insert(1, Message::new(5.0, &["camera", r#"{"id":1}"#, "pixels"]));
@@ -512,6 +546,71 @@ fn json_lines_are_messages_in_each_form() {
         .unwrap_err()
         .to_string();
     assert!(error.contains("line 2: not JSON"), "{error}");
+}
+
+#[test]
+fn the_time_of_json_lines_is_found_on_any_line_and_read_as_a_tables() {
+    let times = |lines: &[&str]| read_file("a.jsonl", lines.join("\n")).map(|it| it.times());
+    let mut late = vec![r#"{"event":"start"}"#; 500];
+    late.extend([r#"{"t":7}"#, r#"{"t":null}"#, r#"{"t":9}"#]);
+    assert_eq!(times(&late).unwrap()[499..], [7.0, 7.0, 7.0, 9.0]);
+    for (line, time) in [
+        (
+            r#"{"date":"2026-03-24","time":"10:00:05"}"#,
+            local("2026-03-24T10:00:05"),
+        ),
+        (r#"{"time":"13/04/2026 10:00"}"#, local("2026-04-13T10:00")),
+        (r#"{"time":"10:00:05"}"#, 36_005.0),
+        (r#"{"stamp":{"sec":5,"nanosec":250000000}}"#, 5.25),
+        (
+            r#"{"time":{"$date":{"$numberLong":"1772618400500"}}}"#,
+            TEN + 0.5,
+        ),
+        (r#"{"time":[5,6]}"#, 0.0),
+    ] {
+        assert_eq!(times(&[line]), Ok(vec![time]), "{line}");
+    }
+    let doubtful = times(&[r#"{"time":"03/04/2026 10:00"}"#]);
+    assert!(matches!(
+        doubtful,
+        Err(RecordingError::AmbiguousDates { .. })
+    ));
+    let error = times(&[r#"{"time":1}"#, r#"{"time":"soon"}"#]).unwrap_err();
+    assert!(error.to_string().contains("line 2: \"soon\""), "{error}");
+    check(
+        "a.jsonl",
+        "{\"imu\":{\"x\":1}}\n{\"gps\":{\"timestamp\":7}}",
+        &[r#"7 imu {"x":1}"#, r#"7 gps {"timestamp":7}"#],
+    );
+}
+
+#[test]
+fn canonical_numbers_of_a_databases_export_are_numbers() {
+    check(
+        "a.jsonl",
+        concat!(
+            r#"{"_id":1,"timestamp":{"$date":{"$numberLong":"1500"}},"message":{"#,
+            r#""x":[{"$numberDouble":"1.5"},{"$numberInt":"3"},{"$numberDouble":"NaN"}],"#,
+            r#""n":{"$numberLong":"9007199254740993"},"at":{"$date":{"$numberLong":"100"}}}}"#
+        ),
+        &[
+            r#"1.5 a {"x":[1.5,3,null],"n":9007199254740993,"at":{"$date":"1970-01-01T00:00:00.100Z"}}"#,
+        ],
+    );
+}
+
+#[test]
+fn a_file_counts_once_and_an_empty_one_is_left_out() {
+    let folder = Folder::new();
+    folder.with("n-0001.bag", "");
+    let bag = folder.recorded("n-0002.bag", &numbered("a", [1.0, 2.0]));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(&bag, folder.path("latest.bag")).unwrap();
+    let both = Location::of_paths(vec![folder.0.path().to_owned(), bag.clone()]).unwrap();
+    assert_eq!(both.files(), [folder.path("n-0001.bag"), bag]);
+    let read = read(both).unwrap();
+    assert_eq!(read.times(), [1.0, 2.0]);
+    assert!(matches!(&read.warnings[..], [only] if only.contains("n-0001.bag is empty")));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Reads several files as one, in order of arrival. A file is open only while its messages are due.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use super::{File, Numbered};
 use crate::Cancel;
@@ -14,6 +14,8 @@ pub(super) struct Merge {
     files: usize,
     cancel: Cancel,
     warnings: Vec<String>,
+    /// The start of a file is read twice, and its warnings are given once.
+    given: HashSet<String>,
 }
 
 /// Files that are read one after another: the numbered parts of one recording keep their order,
@@ -38,17 +40,14 @@ impl Merge {
             files: files.len(),
             cancel: cancel.clone(),
             warnings: Vec::new(),
+            given: HashSet::new(),
         };
         for mut lane in lanes_of(files, part) {
-            let mut warnings = Vec::new();
-            lane.fill(cancel, &mut warnings)?;
-            match lane.next_time() {
-                Some(time) => {
-                    lane.reader = None;
-                    lane.messages = VecDeque::new();
-                    merge.waiting.push((time, lane));
-                }
-                None => merge.warnings.append(&mut warnings),
+            lane.fill(cancel, &mut merge.warnings)?;
+            if let Some(time) = lane.next_time() {
+                lane.reader = None;
+                lane.messages = VecDeque::new();
+                merge.waiting.push((time, lane));
             }
         }
         merge.waiting.sort_by(|(a, _), (b, _)| a.total_cmp(b));
@@ -103,7 +102,8 @@ impl Reader for Merge {
     }
 
     fn take_warnings(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.warnings)
+        let is_new = |warning: &String| self.given.insert(warning.clone());
+        self.warnings.drain(..).filter(is_new).collect()
     }
 }
 

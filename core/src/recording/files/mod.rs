@@ -1,5 +1,6 @@
 //! Files and folders as one recording. A file's format goes by the end of its name.
 
+mod distinct;
 mod merge;
 mod version;
 
@@ -12,6 +13,7 @@ use std::{fs, io};
 use self::merge::Merge;
 use super::{Options, Part, Reader, Recording, RecordingError, bag, csv, lines, mcap, parquet};
 use crate::Cancel;
+use crate::wire::Message;
 
 type Read = fn(&FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError>;
 
@@ -41,7 +43,11 @@ pub(super) struct Files {
 struct File {
     path: PathBuf,
     options: Options,
+    is_alone: bool,
 }
+
+/// Stands for a file that has nothing, and has the warning that says so.
+struct LeftOut(Vec<String>);
 
 /// What a format is asked to read.
 pub(super) struct FileRequest<'a> {
@@ -114,7 +120,7 @@ impl Files {
         Self { paths, options }
     }
 
-    /// With the files of each folder in its place.
+    /// With the files of each folder in its place, and each file once.
     pub(super) fn paths(&self) -> Result<Vec<PathBuf>, RecordingError> {
         let mut paths = Vec::new();
         for path in &self.paths {
@@ -124,13 +130,18 @@ impl Files {
                 paths.push(path.clone());
             }
         }
-        Ok(paths)
+        Ok(distinct::files_among(paths))
     }
 
     fn files(&self) -> Result<Vec<File>, RecordingError> {
-        let options = self.options;
-        let paths = self.paths()?.into_iter();
-        Ok(paths.map(|path| File { path, options }).collect())
+        let paths = self.paths()?;
+        let is_alone = paths.len() == 1;
+        let file = |path| File {
+            path,
+            options: self.options,
+            is_alone,
+        };
+        Ok(paths.into_iter().map(file).collect())
     }
 }
 
@@ -155,6 +166,12 @@ impl Recording for Files {
 
 impl Recording for File {
     fn read(&self, part: &Part, cancel: &Cancel) -> Result<Box<dyn Reader>, RecordingError> {
+        if !self.is_alone
+            && let Some(lack) = lack_of(&self.path)
+        {
+            let warning = format!("{} {lack}, and is left out.", self.path.display());
+            return Ok(Box::new(LeftOut(vec![warning])));
+        }
         let format = format_of(&self.path).unwrap_or(&FORMATS[0]);
         (format.read)(&FileRequest {
             path: &self.path,
@@ -172,6 +189,34 @@ impl Recording for File {
     }
 }
 
+impl Reader for LeftOut {
+    fn next_batch(&mut self) -> Result<Option<Vec<Message>>, RecordingError> {
+        Ok(None)
+    }
+
+    fn progress(&self) -> f64 {
+        1.0
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.0)
+    }
+}
+
+/// Why a file has nothing at all, as after a full disk or a loss of power.
+fn lack_of(path: &Path) -> Option<&'static str> {
+    match fs::metadata(path) {
+        Ok(about) if about.is_file() && about.len() == 0 => Some("is empty"),
+        Err(_) if path.is_symlink() => Some("is a link to no file"),
+        _ => None,
+    }
+}
+
+/// Whether its messages come in the order of its rows or lines, whatever their times.
+pub(super) fn has_rows(path: &Path) -> bool {
+    format_of(path).is_some_and(|it| !matches!(it.extension, "bag" | "mcap"))
+}
+
 /// A folder's bags, in the order of their names. Tables beside bags are mostly exports of them, so
 /// other formats count only where there is no bag.
 fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>, RecordingError> {
@@ -185,7 +230,10 @@ fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>, RecordingError> {
             paths.push(path);
         }
     }
-    if paths.iter().any(|path| FORMATS[0].is_of(path)) {
+    if paths
+        .iter()
+        .any(|path| FORMATS[0].is_of(path) && lack_of(path).is_none())
+    {
         paths.retain(|path| FORMATS[0].is_of(path));
     }
     if paths.is_empty() {

@@ -1,9 +1,13 @@
 //! JSON lines: those of `echo --json`, of the logger and its database, or any payload on each line.
 
+mod canonical;
+mod form;
+
 use std::io::{BufRead as _, Read as _};
 use std::path::PathBuf;
 
-use super::table::{is_time_name, logged_topic};
+use self::form::Form;
+use super::table::logged_topic;
 use super::text::Text;
 use super::{BATCH_BYTES, FileRequest, Reader, RecordingError};
 use crate::Value;
@@ -20,28 +24,16 @@ struct LinesReader {
     lines_read: u64,
     /// The frame that says that a payload is JSON.
     header: Vec<u8>,
-    /// There is none before the first message.
-    form: Option<Form>,
+    form: Form,
+    has_messages: bool,
     previous: Option<f64>,
     has_ended: bool,
     lacks_blobs: bool,
     warnings: Vec<String>,
 }
 
-/// What the lines are, as the first shows.
-#[derive(Clone)]
-enum Form {
-    /// `{"topic": …, "time": …, "payload": …}`
-    Echoed,
-    /// `{"_id": …, "timestamp": …, "message": …}`, as the logger's database exports it.
-    Document,
-    /// `{"TOPIC": PAYLOAD}`, as the logger wrote files up to MADS 2.5.
-    Logged,
-    /// A payload, with the key that has its time. With none, lines are numbered from 0.
-    Payload(Option<String>),
-}
-
 pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError> {
+    let form = Form::of(request)?;
     let text = request.open().and_then(Text::new);
     Ok(Box::new(LinesReader {
         path: request.path.to_owned(),
@@ -50,26 +42,22 @@ pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, Recordi
         line: Vec::new(),
         lines_read: 0,
         header: wire::header(Format::Json, Compression::None),
-        form: None,
-        previous: None,
+        previous: form.first_time(),
+        form,
+        has_messages: false,
         has_ended: false,
         lacks_blobs: false,
         warnings: Vec::new(),
     }))
 }
 
-impl Form {
-    fn of(line: &Value) -> Self {
-        let has = |keys: [&str; 3]| keys.iter().all(|key| line.get(key).is_some());
-        let is_time = |(key, value): &&(String, Value)| {
-            is_time_name(key) && seconds_under_key(value, key, 0.0).is_some()
-        };
-        match line.entries() {
-            _ if has(["topic", "time", "payload"]) => Self::Echoed,
-            _ if has(["_id", "timestamp", "message"]) => Self::Document,
-            [(_, payload)] if payload.get("timestamp").is_some() => Self::Logged,
-            entries => Self::Payload(entries.iter().find(is_time).map(|(key, _)| key.clone())),
-        }
+/// Gives its length, which is 0 at the end.
+fn read_line(text: &mut Text, line: &mut Vec<u8>) -> Result<usize, String> {
+    line.clear();
+    let mut limited = text.take(MAX_PAYLOAD_BYTES as u64);
+    match limited.read_until(b'\n', line) {
+        Ok(MAX_PAYLOAD_BYTES) => Err(format!("it is longer than {} MiB", MAX_PAYLOAD_BYTES >> 20)),
+        outcome => outcome.map_err(|it| it.to_string()),
     }
 }
 
@@ -77,29 +65,27 @@ impl LinesReader {
     /// A line that is a payload is passed on as it is, so only its time is built.
     fn selection(&self) -> Selection {
         match &self.form {
-            Some(Form::Payload(key)) => Selection::of(key.iter().map(std::slice::from_ref)),
+            Form::Timed(clock) => Selection::of(clock.keys().iter().map(std::slice::from_ref)),
+            Form::Numbered => Selection::of(std::iter::empty::<&[String]>()),
             _ => Selection::of(std::iter::once(&[][..])),
         }
     }
 
     /// There is none for an empty line, or at the end.
     fn next_message(&mut self, parser: &mut PayloadReader<'_>) -> Result<Option<Message>, String> {
-        self.line.clear();
         self.lines_read += 1;
-        let mut limited = (&mut self.text).take(MAX_PAYLOAD_BYTES as u64);
-        let length = limited
-            .read_until(b'\n', &mut self.line)
-            .map_err(|it| it.to_string())?;
-        if length == MAX_PAYLOAD_BYTES {
-            return Err(format!("it is longer than {} MiB", MAX_PAYLOAD_BYTES >> 20));
-        }
+        read_line(&mut self.text, &mut self.line)?;
         self.has_ended = !self.line.ends_with(b"\n");
         if self.line.trim_ascii().is_empty() {
             return Ok(None);
         }
+        let is_as_sent = matches!(self.form, Form::Echoed | Form::Logged(_));
+        if !is_as_sent && let Some(relaxed) = canonical::relaxed(&self.line) {
+            self.line = relaxed.to_string().into_bytes();
+        }
         let line = match parser.read_json(&self.line) {
             Ok(line) => line,
-            Err(_) if self.has_ended && self.form.is_some() => {
+            Err(_) if self.has_ended && self.has_messages => {
                 let path = self.path.display();
                 let line = self.lines_read;
                 self.warnings.push(format!(
@@ -109,12 +95,15 @@ impl LinesReader {
             }
             Err(error) => return Err(error.to_string().replace(" line 1 column", " column")),
         };
-        self.form.get_or_insert_with(|| Form::of(line));
+        if let Form::Timed(clock) = &mut self.form {
+            self.previous = clock.read(line)?.or(self.previous);
+        }
         let message = self
             .message_of(line)
             .ok_or("it is not of the same form as the first")?;
+        self.has_messages = true;
         self.previous = Some(message.received_at());
-        let has_blob = matches!(self.form, Some(Form::Echoed)) && line.get("blob_bytes").is_some();
+        let has_blob = matches!(self.form, Form::Echoed) && line.get("blob_bytes").is_some();
         if has_blob && !std::mem::replace(&mut self.lacks_blobs, true) {
             let path = self.path.display();
             self.warnings
@@ -132,7 +121,7 @@ impl LinesReader {
         let message = |time, topic: &str, json: &[u8]| {
             Message::new(time, &[topic.as_bytes(), &self.header, json])
         };
-        Some(match self.form.as_ref()? {
+        Some(match &self.form {
             Form::Echoed => Message::new(time_in(line, "time")?, &echoed_frames(line)?),
             Form::Document => {
                 let json = line.get("message").or(line.get("error"))?.to_string();
@@ -142,7 +131,7 @@ impl LinesReader {
                     json.as_bytes(),
                 )
             }
-            Form::Logged => {
+            Form::Logged(_) => {
                 let [(topic, payload)] = line.entries() else {
                     return None;
                 };
@@ -152,11 +141,9 @@ impl LinesReader {
                     payload.to_string().as_bytes(),
                 )
             }
-            Form::Payload(key) => {
-                let time = match key {
-                    Some(key) => time_in(line, key)?,
-                    None => self.previous.map_or(0.0, |it| it + 1.0),
-                };
+            Form::Timed(_) => message(self.previous?, &self.stem, self.line.trim_ascii()),
+            Form::Numbered => {
+                let time = self.previous.map_or(0.0, |it| it + 1.0);
                 message(time, &self.stem, self.line.trim_ascii())
             }
         })

@@ -1,19 +1,20 @@
 //! MCAP files. Channels of JSON and MsgPack give payloads, and others give their bytes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io::{Read as _, Seek as _};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use base64::Engine as _;
-use mcap::records::{MessageHeader, Record, op};
+use mcap::records::{ChunkIndex, MessageHeader, Record, op};
 use mcap::sans_io::{
     LinearReadEvent, LinearReader, LinearReaderOptions, SummaryReadEvent, SummaryReader,
     SummaryReaderOptions,
 };
 use mcap::{McapError, McapResult};
 
-use super::sorting::{Latest, Sorted, Unsorted};
+use super::sorting::{Sorted, Unsorted};
 use super::{BATCH_BYTES, FileRequest, Reader, RecordingError, Span};
 use crate::topic::Watch;
 use crate::wire::{self, Compression, Format, Message};
@@ -21,6 +22,8 @@ use crate::{Elapsed, Value};
 
 const MAX_RECORD_BYTES: usize = 1 << 30;
 const READ_BYTES: usize = 256 << 10;
+/// A larger chunk is not sorted in memory.
+const MAX_CHUNK_BYTES: u64 = 16 << 20;
 /// How the name of the library begins in the files that we write.
 const OUR_LIBRARY: &str = "MADS Studio";
 
@@ -31,6 +34,9 @@ struct McapReader {
     consumed: u64,
     records: LinearReader,
     contents: Contents,
+    /// The times of the chunks from the present one on, if it sorts each of them.
+    chunks: Option<VecDeque<RangeInclusive<f64>>>,
+    keys: Vec<f64>,
     has_ended: bool,
     warnings: Vec<String>,
 }
@@ -43,16 +49,15 @@ struct Contents {
     is_ours: Option<bool>,
     /// Those that are not wanted have none.
     channels: HashMap<u16, Option<Channel>>,
-    has_messages: bool,
+    /// Of all messages, wanted or not.
+    latest: Option<f64>,
     batch: Vec<Message>,
-    keys: Vec<f64>,
 }
 
 struct Channel {
     topic: String,
     /// The frame that names its format, if that is one that can be decoded.
     header: Option<Vec<u8>>,
-    latest: Latest,
 }
 
 pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError> {
@@ -72,25 +77,29 @@ pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, Recordi
             watch: request.part.watch(),
             is_ours: None,
             channels: HashMap::new(),
-            has_messages: false,
+            latest: None,
             batch: Vec::new(),
-            keys: Vec::new(),
         },
+        chunks: None,
+        keys: Vec::new(),
         has_ended: false,
         warnings: Vec::new(),
     };
     reader.read_until(|contents, _| contents.is_ours.is_some())?;
-    let is_in_order = reader.contents.is_ours == Some(true)
-        || has_chunks_in_order(request.open().map_err(failed)?, reader.size).unwrap_or(false);
-    Ok(if is_in_order {
+    if reader.contents.is_ours == Some(true) {
+        return Ok(Box::new(reader));
+    }
+    reader.chunks = chunks_in_order(request.open().map_err(failed)?, reader.size).unwrap_or(None);
+    Ok(if reader.chunks.is_some() {
         Box::new(reader)
     } else {
         Box::new(Sorted::new(reader))
     })
 }
 
-/// Whether the summary shows that. A converter may well write one channel after another.
-fn has_chunks_in_order(mut file: File, size: u64) -> McapResult<bool> {
+/// The times of each chunk, if the summary shows that they follow each other. A converter may well
+/// write one channel after another.
+fn chunks_in_order(mut file: File, size: u64) -> McapResult<Option<VecDeque<RangeInclusive<f64>>>> {
     let options = SummaryReaderOptions::default().with_file_size(size);
     let mut reader = SummaryReader::new_with_options(options);
     while let Some(event) = reader.next_event() {
@@ -107,11 +116,15 @@ fn has_chunks_in_order(mut file: File, size: u64) -> McapResult<bool> {
         .map(|it| it.chunk_indexes)
         .unwrap_or_default();
     chunks.sort_by_key(|it| it.chunk_start_offset);
-    let follows = |pair: &[mcap::records::ChunkIndex]| {
-        seconds(pair[0].message_end_time) - seconds(pair[1].message_start_time)
-            < Elapsed::MAX_DISORDER
+    let follows = |pair: &[ChunkIndex]| {
+        let overlap = seconds(pair[0].message_end_time) - seconds(pair[1].message_start_time);
+        overlap < Elapsed::MAX_DISORDER && pair[0].message_start_time <= pair[1].message_start_time
     };
-    Ok(chunks.len() > 1 && chunks.windows(2).all(follows))
+    let is_small = |chunk: &ChunkIndex| chunk.uncompressed_size <= MAX_CHUNK_BYTES;
+    let times = |it: &ChunkIndex| seconds(it.message_start_time)..=seconds(it.message_end_time);
+    let is_in_order =
+        !chunks.is_empty() && chunks.windows(2).all(follows) && chunks.iter().all(is_small);
+    Ok(is_in_order.then(|| chunks.iter().map(times).collect()))
 }
 
 fn seconds(nanoseconds: u64) -> f64 {
@@ -131,7 +144,7 @@ impl McapReader {
                     bytes += count;
                     continue;
                 }
-                Err(McapError::UnexpectedEof) if self.contents.has_messages => {
+                Err(McapError::UnexpectedEof) if self.contents.latest.is_some() => {
                     self.has_ended = true;
                     self.warnings.push(format!(
                         "{} is cut short: it is read up to its last whole message.",
@@ -150,6 +163,25 @@ impl McapReader {
             return Err(RecordingError::reading(self.path.display(), cause));
         }
         Ok(())
+    }
+
+    /// Within a chunk, messages may have any order, so they wait until no earlier one can come.
+    fn take_due(&mut self) -> Vec<Message> {
+        let Contents { batch, latest, .. } = &mut self.contents;
+        let Some(chunks) = &mut self.chunks else {
+            return std::mem::take(batch);
+        };
+        while chunks.front().is_some_and(|it| Some(*it.end()) < *latest) {
+            chunks.pop_front();
+        }
+        batch.sort_by(|a, b| a.received_at().total_cmp(&b.received_at()));
+        let due = match chunks.front() {
+            Some(chunk) if !self.has_ended => {
+                batch.partition_point(|it| it.received_at() <= *chunk.start())
+            }
+            _ => batch.len(),
+        };
+        batch.drain(..due).collect()
     }
 
     /// Gives the size of the record that it has read, if any.
@@ -199,7 +231,6 @@ impl Contents {
                     .or_insert(is_wanted.then(|| Channel {
                         topic: channel.topic,
                         header: format.map(|it| wire::header(it, Compression::None)),
-                        latest: Latest::default(),
                     }));
             }
             Record::Message { header, data } => self.add_message(&header, &data)?,
@@ -209,15 +240,14 @@ impl Contents {
     }
 
     fn add_message(&mut self, about: &MessageHeader, data: &[u8]) -> McapResult<()> {
-        self.has_messages = true;
         let time = seconds(about.log_time);
-        let channel = match self.channels.get_mut(&about.channel_id) {
+        self.latest = Some(self.latest.map_or(time, |it| it.max(time)));
+        let channel = match self.channels.get(&about.channel_id) {
             Some(Some(channel)) if self.span.contains(time) => channel,
             Some(_) => return Ok(()),
             None => return Err(McapError::UnknownChannel(about.sequence, about.channel_id)),
         };
         let topic = channel.topic.as_bytes();
-        self.keys.push(channel.latest.advance(time));
         self.batch.push(match &channel.header {
             _ if self.is_ours == Some(true)
                 && let Some((metadata, blob)) = blob_in(data) =>
@@ -250,10 +280,8 @@ impl Reader for McapReader {
             return Ok(None);
         }
         self.read_until(|_, bytes| bytes >= BATCH_BYTES)?;
-        let batch = std::mem::take(&mut self.contents.batch);
-        // Only the keys of this batch are kept.
-        let earlier = self.contents.keys.len() - batch.len();
-        self.contents.keys.drain(..earlier);
+        let batch = self.take_due();
+        self.keys = batch.iter().map(Message::received_at).collect();
         Ok(Some(batch))
     }
 
@@ -268,6 +296,6 @@ impl Reader for McapReader {
 
 impl Unsorted for McapReader {
     fn take_keys(&mut self) -> Vec<f64> {
-        std::mem::take(&mut self.contents.keys)
+        std::mem::take(&mut self.keys)
     }
 }

@@ -7,6 +7,7 @@ mod layout;
 mod marks;
 mod names;
 mod numbers;
+pub(super) mod objects;
 mod pace;
 mod shape;
 

@@ -153,3 +153,102 @@ fn a_command_to_an_agent_goes_to_its_process_and_is_no_loss() {
     });
     assert_eq!(broker.status().agents[0].state, AgentState::Stopped);
 }
+
+/// With the usual state folder, under the site's.
+fn start_as_user(site: &Site, plan: &Path) -> Running {
+    let mut command = std::process::Command::new(BROKER);
+    command.env("HOME", site.folder.path());
+    command.env("XDG_CONFIG_HOME", site.folder.path());
+    command.stdout(std::process::Stdio::null());
+    let broker = Running::spawn(command.arg("-d").arg("--plan").arg(plan));
+    site.wait_until_served("[agents]");
+    broker
+}
+
+fn id_of_first_process(site: &Site) -> String {
+    let ids = site.folder.path().join("id");
+    let read = || std::fs::read_to_string(&ids).unwrap_or_default();
+    until("its start", || read().ends_with('\n'));
+    let id = read().trim().to_owned();
+    std::fs::remove_file(ids).unwrap();
+    id
+}
+
+fn is_alive(id: &str) -> bool {
+    let (_, state, _) = run("ps", &["-o", "stat=", "-p", id]);
+    !state.trim().is_empty() && !state.contains('Z')
+}
+
+#[test]
+fn a_plan_that_names_other_settings_ends_what_its_killed_broker_has_left() {
+    let site = Site::new("");
+    site.use_ipc();
+    let plan = write_plan(&site, "a.command = 'echo $$ > id; sleep 600'");
+    let first = start_as_user(&site, &plan);
+    let earlier = id_of_first_process(&site);
+    drop(first);
+
+    std::fs::copy(site.path(), site.folder.path().join("b.ini")).unwrap();
+    let text = std::fs::read_to_string(&plan).unwrap();
+    std::fs::write(&plan, text.replace("mads broker", "mads broker -s b.ini")).unwrap();
+    let _second = start_as_user(&site, &plan);
+    assert!(is_alive(&id_of_first_process(&site)));
+    assert!(!is_alive(&earlier));
+    run(INSPECT, &["stop", &site.uri(), "a"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_end_that_no_broker_saw_is_logged_with_its_code_and_its_last_lines() {
+    let site = Site::new("");
+    site.use_ipc();
+    let plan = write_plan(
+        &site,
+        "a.command = 'echo $PPID > id; until test -e go; do sleep 0.05; done; echo lastwords; exit 9'",
+    );
+    let first = start_program(&site, &plan);
+    let leader = id_of_first_process(&site);
+    drop(first);
+    std::fs::write(site.folder.path().join("go"), "").unwrap();
+    until("its end", || !is_alive(&leader));
+
+    let _second = start_program(&site, &plan);
+    let expected = "a ended while no broker ran, with exit code 9. Its last lines: lastwords";
+    until("the report", || {
+        run(INSPECT, &["log", &site.uri()]).1.contains(expected)
+    });
+}
+
+#[test]
+fn a_second_interrupt_kills_the_processes() {
+    let site = Site::new("");
+    site.use_ipc();
+    let plan = write_plan(
+        &site,
+        "a.command = 'trap \"\" TERM; echo $$ > id; sleep 600'",
+    );
+    let mut command = std::process::Command::new(BROKER);
+    command.arg("--state").arg(site.folder.path().join("state"));
+    command.arg("-d").arg("--plan").arg(plan);
+    let mut broker = Running::spawn(command.stdout(std::process::Stdio::piped()));
+    let process = id_of_first_process(&site);
+    until("its status", || first_process(&site)["state"] == "running");
+    let id = broker.0.id().to_string();
+    run("kill", &["-INT", &id]);
+    let mut lines = broker.lines();
+    assert!(lines.any(|it| it.starts_with("Stopping 1 process")));
+    run("kill", &["-INT", &id]);
+    broker.0.wait().unwrap();
+    assert!(!is_alive(&process));
+}
+
+#[test]
+fn a_missing_section_is_the_one_problem_of_its_process() {
+    let site = Site::new("");
+    let broker = start(&site, &write_plan(&site, "a.command = 'false -n absent'"));
+    let has = |code: &str| broker.status().problems.iter().any(|it| it.code == code);
+    until("the failure", || has("process-failed"));
+    site.served_to("absent").unwrap();
+    until("the cause", || has("missing-section"));
+    assert!(!has("process-failed"));
+}

@@ -152,3 +152,17 @@ fn an_administrator_elsewhere_reads_and_stops_and_has_no_input() {
         .clicks("Stop a")
         .sees("Process a: stopped");
 }
+
+#[test]
+fn restart_runs_the_command_that_was_just_typed() {
+    let site = Site::new(LAB);
+    let mut user = running(&site, "scale.command = \"echo first\\nsleep 600\"");
+    user.clicks("Process scale: starting")
+        .sees("echo first\nsleep 600")
+        .clicks("Its settings")
+        .types("Command that starts it", "touch second; sleep 600")
+        .clicks("Restart this agent")
+        .waits("the new command", |_| {
+            site.folder.path().join("second").exists()
+        });
+}

@@ -39,7 +39,7 @@ pub fn take_flags(
     let plan = Plan::read(path)?;
     let beside = BrokerCall {
         folder: std::path::absolute(path)?.with_file_name(""),
-        arguments: Vec::new(),
+        ..BrokerCall::default()
     };
     let call = plan.broker().unwrap_or(&beside);
     let entry = Entry::try_parse_from(&call.arguments)

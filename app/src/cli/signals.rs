@@ -13,7 +13,7 @@ const INTERRUPTED: i32 = 130;
 static ENDS_AT_ONCE: AtomicBool = AtomicBool::new(false);
 
 /// Cancels `stop` at Ctrl-C, at SIGTERM, and when the terminal closes. A second Ctrl-C or SIGTERM
-/// ends the program at once. Call it once in a program.
+/// kills the processes of its plan, and ends the program at once. Call it once in a program.
 pub fn stop_on_signals(stop: &Cancel) -> io::Result<()> {
     let on_hang_up = stop.clone();
     listen(stop.clone(), move || on_hang_up.cancel())
@@ -46,14 +46,14 @@ pub fn listen(stop: Cancel, _on_hang_up: impl Fn() + Send + 'static) -> io::Resu
     ctrlc::set_handler(move || interrupt(&stop)).map_err(io::Error::other)
 }
 
-/// For when nothing is left to close cleanly.
-#[cfg(feature = "gui")]
+/// For when nothing is left to close cleanly, or the end has begun in another way.
 pub fn end_at_the_next_signal() {
     ENDS_AT_ONCE.store(true, Relaxed);
 }
 
 fn interrupt(stop: &Cancel) {
     if ENDS_AT_ONCE.swap(true, Relaxed) {
+        mads_core::plan::kill_processes();
         std::process::exit(INTERRUPTED);
     }
     stop.cancel();

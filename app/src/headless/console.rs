@@ -104,6 +104,17 @@ impl Console {
 
     /// Stopping by command, rather than by the drop, leaves time to print what it cost.
     fn stop(&mut self) {
+        let status = self.broker.status();
+        let alive = status.processes.iter().filter(|it| it.state.is_alive());
+        let count = alive.count();
+        if count > 0 {
+            signals::end_at_the_next_signal();
+            self.terminal.release_keys();
+            let noun = if count == 1 { "process" } else { "processes" };
+            self.terminal.say(&format!(
+                "Stopping {count} {noun}. Press Ctrl-C to kill what is left."
+            ));
+        }
         self.command(Command::Stop);
         self.print_log();
     }

@@ -86,6 +86,8 @@ fn options(args: &Args) -> anyhow::Result<Options> {
         None if !options.settings_path.exists() => None,
         None => usual_state(&options),
     };
+    let usual = crate::folders::state_of_broker(&options.settings_path, &options.section);
+    options.usual_states = usual.and_then(|it| it.path().parent().map(Path::to_owned));
     options.history_path.clone_from(&args.history);
     // Whoever runs this program has named the file, and so its addresses.
     options.may_listen_widely = true;

@@ -89,6 +89,13 @@ impl Terminal {
         Some(keys)
     }
 
+    /// Ctrl-C is a signal again.
+    pub fn release_keys(&mut self) {
+        if std::mem::take(&mut self.is_raw) {
+            let _ = crossterm::terminal::disable_raw_mode();
+        }
+    }
+
     pub fn say(&self, line: &str) {
         self.print(line, false);
     }
@@ -125,9 +132,7 @@ impl Drop for Terminal {
         // Dropping the only sender ends the thread.
         self.lines = crossbeam_channel::bounded(0).0;
         let _ = self.printed.recv_timeout(LAST_LINES_TIME);
-        if self.is_raw {
-            let _ = crossterm::terminal::disable_raw_mode();
-        }
+        self.release_keys();
     }
 }
 

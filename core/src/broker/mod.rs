@@ -78,6 +78,9 @@ pub struct Options {
     pub watched: Vec<Subscription>,
     /// Holds all that must outlive a restart. Without one, nothing does.
     pub state: Option<StateFolder>,
+    /// The folder of this user's usual state folders, where a killed broker may have left a record
+    /// of the plan's processes.
+    pub usual_states: Option<PathBuf>,
     /// Where the agents' comings and goings are kept, if not in the state folder.
     pub history_path: Option<PathBuf>,
     /// Who chose that path.
@@ -196,6 +199,7 @@ impl Options {
             tap: None,
             watched: Vec::new(),
             state: None,
+            usual_states: None,
             history_path: None,
             history_owner: crate::file::Owner::User,
             plan: None,

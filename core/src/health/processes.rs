@@ -43,7 +43,7 @@ fn problem_of(process: &ProcessStatus) -> Option<Problem> {
             account_of(crash),
         )
     } else if process.is_late {
-        let message = format!("The process {name} runs, but has not passed its ready test.");
+        let message = format!("The process {name} has not passed its ready test.");
         let evidence = "Those that come after it go on waiting.";
         Problem::new("process-not-ready", Severity::Warning, message, evidence)
     } else if process.waits_in_vain {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use regex::Regex;
 
-use crate::Cancel;
 use crate::source::{Address, JoinError, JoinOptions, Network};
+use crate::{Cancel, Worker};
 
 const DEFAULT_BROKER: &str = "tcp://localhost:9092";
 const CONNECT_TIME: Duration = Duration::from_millis(200);
@@ -72,9 +72,11 @@ fn seconds(duration: &str) -> Option<f64> {
 }
 
 impl Service {
-    /// Returns once it answers, or at the cancellation.
-    pub(super) fn wait_for_answer(&self, cancel: &Cancel) {
-        while !self.answers(cancel) && cancel.sleep(RETRY_PERIOD) {}
+    /// It ends once the service answers. With no thread to be had, the test is reported as late.
+    pub(super) fn probe(self) -> Option<Worker> {
+        let wait =
+            move |cancel: Cancel| while !self.answers(&cancel) && cancel.sleep(RETRY_PERIOD) {};
+        Worker::spawn("ready", wait).ok()
     }
 
     fn answers(&self, cancel: &Cancel) -> bool {

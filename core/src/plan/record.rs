@@ -19,6 +19,9 @@ pub(super) struct Record {
     pub version: u64,
     /// Its marks mean nothing after another.
     pub boot: String,
+    /// The path of the plan that its processes come from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<String>,
     /// When its owner left the processes on purpose, in seconds since the Unix epoch.
     pub handed_over_at: Option<f64>,
     /// The commands that the user has seen and agreed to.

@@ -2,16 +2,38 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::driver::{Driver, Logger, Shared};
 use super::machine::Refusal;
+use super::name::identity;
 use super::record::Record;
 use super::{Launch, Output, PlanStatus, ProcessStatus};
 use crate::{Waker, Worker};
 
 /// Of the input that a process has not taken yet.
 const MAX_INPUT_BYTES: usize = 4096;
+/// How long a program that must end now waits for its processes to be killed.
+const KILL_TIME: Duration = Duration::from_secs(2);
+
+/// All of this program's runners, since a signal is for the whole program.
+static RUNNERS: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());
+
+/// Kills the processes of every plan that this program runs, for when it must end at once.
+pub fn kill_processes() {
+    let runners = Vec::from_iter(RUNNERS.lock().iter().filter_map(Weak::upgrade));
+    for runner in &runners {
+        runner.state.lock().machine.kill_all();
+    }
+    let start = Instant::now();
+    let has_processes = |runner: &Arc<Shared>| !runner.state.lock().runs.is_empty();
+    while runners.iter().any(has_processes) && start.elapsed() < KILL_TIME {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
 
 /// Which plan a broker follows, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,10 +91,23 @@ impl Runner {
         Record::is_in(folder)
     }
 
+    /// Whether processes of that plan were running when this folder's record was last written.
+    pub(crate) fn has_left_running(folder: &Path, plan: &Path) -> bool {
+        Record::load(folder).is_ok_and(|record| {
+            let is_that_plan = |path| same_file::is_same_file(path, plan).unwrap_or(false);
+            record.processes.iter().any(|it| it.mark.is_some())
+                && record.plan.is_some_and(is_that_plan)
+        })
+    }
+
     /// Takes over what is recorded in `folder`, which no other runner may be using.
     pub(crate) fn start(setup: Option<Setup>, folder: PathBuf, log: Logger) -> io::Result<Self> {
         let shared = Arc::<Shared>::default();
         let driver = Driver::new(setup, folder, shared.clone(), log)?;
+        let mut runners = RUNNERS.lock();
+        runners.retain(|it| it.strong_count() > 0);
+        runners.push(Arc::downgrade(&shared));
+        drop(runners);
         let (waker, news) = Waker::channel();
         let driver = Worker::spawn("plan", move |cancel| driver.run(&news, &cancel))?;
         Ok(Self {
@@ -103,7 +138,7 @@ impl Runner {
             Order::Stop(name) => state.machine.stop(&name)?,
             Order::Restart(name) => state.machine.restart(&name)?,
             Order::Approve(launches) => state.machine.approve(launches),
-            Order::Input { process, line } => match state.runs.get_mut(&process) {
+            Order::Input { process, line } => match state.runs.get_mut(identity(&process)) {
                 None => return Err(Refusal::NotRunning(process)),
                 Some(run) if run.input.len() + line.len() >= MAX_INPUT_BYTES => {
                     return Err(Refusal::InputFull(process));
@@ -122,7 +157,7 @@ impl Runner {
         let state = self.shared.state.lock();
         let mut processes = state.machine.statuses(crate::uptime());
         for process in &mut processes {
-            if let Some(run) = state.runs.get(&process.name) {
+            if let Some(run) = state.runs.get(identity(&process.name)) {
                 process.pid = Some(run.pid);
                 process.since = Some(run.since);
                 process.usage.clone_from(&run.usage);

@@ -85,6 +85,8 @@ pub struct ProcessStatus {
     pub crash: Option<Crash>,
     /// With its children.
     pub usage: Option<Usage>,
+    /// Of its own connections, where the system tells which those are.
+    pub rates: Option<Rates>,
     /// The names that its command suggests for its agent.
     #[serde(skip)]
     pub(crate) likely_names: Arc<[String]>,
@@ -113,6 +115,16 @@ pub struct Usage {
     pub(crate) pids: Vec<u32>,
     #[serde(skip)]
     pub(crate) tcp_ports: Vec<u16>,
+}
+
+/// Messages per second.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rates {
+    /// What it sends.
+    pub published: f64,
+    /// What is passed to it.
+    pub delivered: f64,
 }
 
 impl ProcessState {

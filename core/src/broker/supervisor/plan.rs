@@ -1,13 +1,14 @@
 //! Runs the plan while the broker is up, and tells which process is which agent.
 
 use std::collections::{BTreeSet, HashMap};
-use std::io;
+use std::path::PathBuf;
+use std::{fs, io};
 
 use super::Supervisor;
 use crate::Severity;
-use crate::broker::{Failure, Level, Peer, Status};
+use crate::broker::{Failure, Level, Peer, StateFolder, Status};
 use crate::health::{AgentKey, AgentState, Instruction, Problem, is_tool, problems_of_plan};
-use crate::plan::{Order, Output, ProcessStatus, Runner};
+use crate::plan::{Order, Output, ProcessStatus, Rates, Runner, Setup};
 use crate::settings::{Role, SectionKind};
 use crate::text::{excerpt, list};
 
@@ -15,6 +16,8 @@ use crate::text::{excerpt, list};
 const FOLDER: &str = "processes";
 /// What the end of a process shows of its agent is not listed beside the process's failure.
 const CONSEQUENCES: [&str; 3] = ["agent-lost", "crash-loop", "failed-start"];
+/// A process's rates are measured over this time.
+const RATE_SECONDS: f64 = 2.0;
 
 #[derive(Default)]
 pub(super) struct Processes {
@@ -25,6 +28,43 @@ pub(super) struct Processes {
     temporary: Option<tempfile::TempDir>,
     /// The agent that each process was last seen to run.
     agents: HashMap<String, String>,
+    meters: HashMap<String, Meter>,
+    /// Other state folders have been searched for processes of the plan.
+    has_ended_strays: bool,
+}
+
+/// Makes rates of the counts of one process's connections.
+struct Meter {
+    at: f64,
+    published: u64,
+    delivered: u64,
+    rates: Rates,
+}
+
+impl Meter {
+    fn of(peers: &[&Peer], at: f64) -> Self {
+        let total = |role| {
+            let of_role = peers.iter().filter(|it| it.role == role);
+            of_role.map(|it| it.traffic.total.messages).sum()
+        };
+        Self {
+            at,
+            published: total(Role::Publisher),
+            delivered: total(Role::Subscriber),
+            rates: Rates::default(),
+        }
+    }
+
+    fn advance(&mut self, mut next: Self) {
+        let seconds = next.at - self.at;
+        if seconds >= RATE_SECONDS {
+            next.rates = Rates {
+                published: next.published.saturating_sub(self.published) as f64 / seconds,
+                delivered: next.delivered.saturating_sub(self.delivered) as f64 / seconds,
+            };
+            *self = next;
+        }
+    }
 }
 
 impl Supervisor {
@@ -60,12 +100,46 @@ impl Supervisor {
                     .join(FOLDER)
             }
         };
+        if matches!(setup, Some(Setup::Run(_))) {
+            self.end_strays();
+        }
         if setup.is_some() || Runner::has_run_in(&folder) {
-            let reporter = self.reporter.clone();
-            let log = move |severity, text: String| reporter.log(level_of(severity), text);
-            self.processes.runner = Some(Runner::start(setup, folder, Box::new(log))?);
+            self.processes.runner = Some(self.new_runner(setup, folder)?);
         }
         Ok(())
+    }
+
+    fn new_runner(&self, setup: Option<Setup>, folder: PathBuf) -> io::Result<Runner> {
+        let reporter = self.reporter.clone();
+        let log = move |severity, text: String| reporter.log(level_of(severity), text);
+        Runner::start(setup, folder, Box::new(log))
+    }
+
+    /// Stops what a killed broker of another settings file has left of this plan. Those processes
+    /// have the other settings, and would run twice.
+    fn end_strays(&mut self) {
+        if std::mem::replace(&mut self.processes.has_ended_strays, true) {
+            return;
+        }
+        let (Some(setup), Some(parent)) = (&self.options.plan, &self.options.usual_states) else {
+            return;
+        };
+        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+            let state = StateFolder::at(entry.path());
+            let folder = state.join(FOLDER);
+            if self.options.state.as_ref() != Some(&state)
+                && Runner::has_left_running(&folder, setup.path())
+                && let Ok(_lock) = state.hold()
+            {
+                let text = "Stopping what a broker with other settings has left of this plan";
+                self.log(Level::Info, text);
+                let offer = Setup::Offer(setup.path().to_owned());
+                match self.new_runner(Some(offer), folder) {
+                    Ok(runner) => drop(runner),
+                    Err(error) => self.log(Level::Error, format!("Cannot stop that: {error}")),
+                }
+            }
+        }
     }
 
     /// Returns once they have gone. The engine forwards meanwhile, so agents can say goodbye.
@@ -86,6 +160,9 @@ impl Supervisor {
     }
 
     pub(super) fn order_plan(&mut self, order: Order) -> Result<(), Failure> {
+        if matches!(order, Order::StartAll | Order::Start(_) | Order::Restart(_)) {
+            self.end_strays();
+        }
         self.follow_plan();
         let (name, order_for): (String, fn(String) -> Order) = match order {
             Order::Start(name) => (name, Order::Start),
@@ -186,6 +263,7 @@ impl Supervisor {
         let mut processes = runner.map(Runner::processes).unwrap_or_default();
         if !processes.is_empty() {
             join_agents(&mut processes, &mut self.processes.agents, &self.status);
+            measure_rates(&mut processes, &mut self.processes.meters, &self.status);
         }
         self.status.processes = processes.into();
     }
@@ -200,7 +278,17 @@ impl Supervisor {
             !CONSEQUENCES.contains(&problem.code.as_str())
                 || !problem.concerned.iter().all(is_explained)
         });
-        problems.extend(problems_of_plan(status.plan.as_ref(), &status.processes));
+        // The problem of a missing section names the cause of the failure, and has a remedy.
+        let missing = problems.iter().filter(|it| it.code == "missing-section");
+        let missing = Vec::from_iter(missing.filter_map(|it| it.agent.clone()));
+        let lacks_section = |process: &ProcessStatus| {
+            process.crash.is_some() && process.likely_names.iter().any(|it| missing.contains(it))
+        };
+        let others = status.processes.iter().filter(|it| !lacks_section(it));
+        problems.extend(problems_of_plan(
+            status.plan.as_ref(),
+            &Vec::from_iter(others.cloned()),
+        ));
         problems.extend(
             self.processes
                 .fault
@@ -261,6 +349,27 @@ fn join_agents(
         if process.agent.is_none() && unclaimed.iter().any(is_its_own) {
             process.agent.clone_from(&process.section);
         }
+    }
+}
+
+fn measure_rates(
+    processes: &mut [ProcessStatus],
+    meters: &mut HashMap<String, Meter>,
+    status: &Status,
+) {
+    let mut earlier = std::mem::take(meters);
+    for process in processes.iter_mut().filter(|it| it.agent.is_some()) {
+        let peers = Vec::from_iter(status.peers.iter().filter(|it| has_connection(process, it)));
+        if peers.is_empty() {
+            continue;
+        }
+        let mut meter = Meter::of(&peers, crate::uptime());
+        if let Some(mut known) = earlier.remove(&process.name) {
+            known.advance(meter);
+            meter = known;
+        }
+        process.rates = Some(meter.rates);
+        meters.insert(process.name.clone(), meter);
     }
 }
 

@@ -24,11 +24,12 @@ use reloading::Following;
 use run::Run;
 
 use super::machine::{Action, Machine};
+use super::name::identity;
 use super::output::Screens;
 use super::record::Record;
-use super::system::{Table, TcpSockets, Tree};
+use super::system::{Remains, Table, TcpSockets, Tree};
 use super::{Crash, Instance, PlanStatus, Setup, Usage, file};
-use crate::{Cancel, Severity};
+use crate::{Cancel, Severity, Worker};
 
 /// Between two passes: while something starts or ends, while anything runs, and otherwise.
 const BUSY_PERIOD: Duration = Duration::from_millis(10);
@@ -41,7 +42,6 @@ const FILE_SECONDS: f64 = 0.5;
 const MIN_SAMPLE_SECONDS: f64 = 0.25;
 /// The broker's end waits this long for a process that even a kill does not end.
 const GIVE_UP_SECONDS: f64 = 10.0;
-const LAST_LINES: usize = 5;
 
 /// Takes a line for the broker's log.
 pub(crate) type Logger = Box<dyn Fn(Severity, String) + Send>;
@@ -57,6 +57,7 @@ pub(super) struct Shared {
 pub(super) struct State {
     pub machine: Machine,
     pub plan: Option<PlanStatus>,
+    /// By identity.
     pub runs: HashMap<String, RunState>,
     pub is_handing_over: bool,
 }
@@ -77,7 +78,10 @@ pub(super) struct Driver {
     folder: PathBuf,
     log: Logger,
     table: Table,
+    /// By identity.
     runs: BTreeMap<String, Run>,
+    /// The `ready` tests of processes that have ended well. Each ends once it has passed.
+    probes: HashMap<String, Worker>,
     following: Option<Following>,
     /// As it was last stored.
     record: Record,
@@ -106,6 +110,7 @@ impl Driver {
             log,
             table: Table::new()?,
             runs: BTreeMap::new(),
+            probes: HashMap::new(),
             following: setup.map(Following::new),
             record: Record::default(),
             read_last: String::new(),
@@ -150,6 +155,7 @@ impl Driver {
         let start = crate::uptime();
         self.read_some_output();
         self.watch_runs();
+        self.watch_probes();
         let actions = self.shared.state.lock().machine.step(crate::uptime());
         self.carry_out(actions);
         self.remove_what_is_gone();
@@ -188,7 +194,7 @@ impl Driver {
             let mut state = self.shared.state.lock();
             if is_ready {
                 state.machine.note_ready(name);
-                (self.log)(Severity::Note, format!("Process {name} is ready"));
+                (self.log)(Severity::Note, format!("Process {} is ready", run.name));
             }
             let Some(shown) = state.runs.get_mut(name) else {
                 continue;
@@ -212,6 +218,21 @@ impl Driver {
         }
     }
 
+    fn watch_probes(&mut self) {
+        let awaited = self.shared.state.lock().machine.awaited_services();
+        self.probes.retain(|name, _| awaited.contains_key(name));
+        for (name, service) in awaited {
+            match self.probes.get_mut(&name).map(|it| it.has_ended()) {
+                Some(true) => {
+                    self.shared.state.lock().machine.note_ready(&name);
+                    (self.log)(Severity::Note, format!("Process {name} is ready"));
+                }
+                Some(false) => {}
+                None => self.probes.extend(service.probe().map(|it| (name, it))),
+            }
+        }
+    }
+
     fn carry_out(&mut self, actions: Vec<Action>) {
         let ends_any = actions.iter().any(|it| !matches!(it, Action::Spawn(_)));
         if ends_any || self.runs.values().any(|it| it.is_ending) {
@@ -222,15 +243,23 @@ impl Driver {
                 Action::Spawn(instance) => self.spawn(&instance),
                 Action::Terminate(name) => {
                     self.changed_at = crate::uptime();
-                    if let Some(run) = self.runs.get_mut(&name) {
+                    if let Some(run) = self.runs.get_mut(identity(&name)) {
                         run.is_ending = true;
                         run.tree.terminate(&self.table);
                     }
                 }
                 Action::Kill(name) => {
-                    if let Some(run) = self.runs.get_mut(&name) {
+                    if let Some(run) = self.runs.get_mut(identity(&name)) {
+                        run.is_ending = true;
                         run.tree.kill(&self.table);
                     }
+                }
+                Action::Decline(name) => {
+                    let cause =
+                        "its command has changed, and is not approved. Start it in the window";
+                    self.note(&name, &format!("Not started: {cause}"));
+                    let text = format!("Process {name} is not started: {cause}");
+                    (self.log)(Severity::Warning, text);
                 }
             }
         }
@@ -276,35 +305,38 @@ impl Driver {
             since,
             ..RunState::default()
         };
-        self.shared
-            .state
-            .lock()
-            .runs
-            .insert(run.name.clone(), shown);
-        self.runs.insert(run.name.clone(), run);
+        let key = identity(&run.name).to_owned();
+        self.shared.state.lock().runs.insert(key.clone(), shown);
+        self.runs.insert(key, run);
     }
 
     fn remove_what_is_gone(&mut self) {
         let is_gone = |_: &String, run: &mut Run| {
             run.is_ending && run.exit.is_some() && run.tree.is_gone(&self.table)
         };
-        for (name, mut run) in Vec::from_iter(self.runs.extract_if(.., is_gone)) {
+        for (_, mut run) in Vec::from_iter(self.runs.extract_if(.., is_gone)) {
             let _ = run.read(&self.shared.screens);
             run.end_line(&self.shared.screens);
             let code = run.exit.and_then(|it| it.code);
+            let name = run.name;
+            let remains = Remains::take(&self.stem_of(&name));
             run.tree.clean_up();
             self.conclude(&name, code);
+            if remains.had_children {
+                let text = "left programs in the background, which were ended with it. \
+                            To keep one running, start it without &";
+                self.note(&name, &format!("It {text}"));
+                (self.log)(Severity::Warning, format!("Process {name} {text}"));
+            }
         }
     }
 
     /// Tells all who need to know that nothing of a run is left.
     fn conclude(&mut self, name: &str, code: Option<i32>) {
         self.changed_at = crate::uptime();
-        let mut screens = self.shared.screens.lock();
-        let last_lines = screens.change(name, |screen, _| screen.last_words(LAST_LINES));
-        drop(screens);
+        let last_lines = self.last_lines(name);
         let mut state = self.shared.state.lock();
-        state.runs.remove(name);
+        state.runs.remove(identity(name));
         let end = Crash {
             exit_code: code,
             last_lines,
@@ -361,6 +393,7 @@ impl Driver {
 
     /// The path of a process's files, without their extensions. A name can be any text.
     fn stem_of(&self, name: &str) -> PathBuf {
+        let name = identity(name);
         let plain = |it: char| if it.is_ascii_alphanumeric() { it } else { '_' };
         let readable = String::from_iter(name.chars().take(40).map(plain));
         let hash = crc32fast::hash(name.as_bytes());

@@ -3,8 +3,9 @@
 use super::Driver;
 use super::run::Run;
 use crate::Severity;
+use crate::plan::name::identity;
 use crate::plan::record::{Entry, Record};
-use crate::plan::system::{Exit, Table, Tree};
+use crate::plan::system::{Exit, Remains, Table, Tree};
 
 /// After a hand-over that nobody took up within this time, only what still runs goes on.
 const HAND_OVER_SECONDS: f64 = 60.0;
@@ -56,7 +57,11 @@ impl Driver {
                 drop(state);
                 self.add_run(run, since);
             }
-            Some(Err(Exit { code })) if is_handed_over => {
+            Some(Err(Exit { code })) => {
+                self.show_unread_output(&name, &Remains::take(&stem).unread_output);
+                if !is_handed_over {
+                    return self.report_unseen_end(&name, code);
+                }
                 let mut state = self.shared.state.lock();
                 state.machine.restore(memory, true, now);
                 state.machine.note_exit(&name, code);
@@ -64,8 +69,22 @@ impl Driver {
                 self.conclude(&name, code);
             }
             None if is_handed_over => self.shared.state.lock().machine.restore(memory, false, now),
-            _ => {}
+            None => {}
         }
+    }
+
+    fn report_unseen_end(&mut self, name: &str, code: Option<i32>) {
+        let mut how = "while no broker ran".to_owned();
+        if let Some(code) = code {
+            how += &format!(", with exit code {code}");
+        }
+        let mut text = format!("Process {name} ended {how}");
+        let last_lines = self.last_lines(name);
+        if !last_lines.is_empty() {
+            text += &format!(". Its last lines: {}", last_lines.join(" | "));
+        }
+        self.note(name, &format!("Ended {how}"));
+        (self.log)(Severity::Warning, text);
     }
 
     pub(super) fn hand_over(&mut self) {
@@ -79,11 +98,19 @@ impl Driver {
         let boot = Table::boot();
         let state = self.shared.state.lock();
         let entries = state.machine.memories().map(|memory| Entry {
-            mark: self.runs.get(&memory.name).map(|run| run.tree.mark()),
-            since: state.runs.get(&memory.name).map(|run| run.since),
+            mark: self
+                .runs
+                .get(identity(&memory.name))
+                .map(|run| run.tree.mark()),
+            since: state.runs.get(identity(&memory.name)).map(|run| run.since),
             memory,
         });
+        let plan = match &self.following {
+            Some(following) => Some(following.setup.path().display().to_string()),
+            None => self.record.plan.clone(),
+        };
         let record = Record {
+            plan,
             version: Record::VERSION,
             boot,
             handed_over_at,

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Driver;
 use crate::Severity;
+use crate::plan::name::identity;
 use crate::plan::{Plan, PlanError, PlanStatus, Setup};
 use crate::settings::{self, LoadError};
 
@@ -11,7 +12,7 @@ use crate::settings::{self, LoadError};
 type Contents = Result<String, String>;
 
 pub(super) struct Following {
-    setup: Setup,
+    pub setup: Setup,
     seen: Option<Contents>,
     taken_up: Option<Contents>,
 }
@@ -75,7 +76,8 @@ impl Driver {
                 state.plan = Some(status);
             }
         }
-        let names = HashSet::<String>::from_iter(state.machine.memories().map(|it| it.name));
+        let memories = state.machine.memories();
+        let names = HashSet::<String>::from_iter(memories.map(|it| identity(&it.name).to_owned()));
         drop(state);
         self.shared.screens.lock().retain(|it| names.contains(it));
     }

@@ -67,11 +67,7 @@ impl Run {
 
     pub(super) fn test_readiness(&mut self, ready: Option<Ready>) {
         self.test = match ready {
-            Some(Ready::Answer(service)) => {
-                let probe = Worker::spawn("ready", move |cancel| service.wait_for_answer(&cancel));
-                // With no thread to be had, it is reported as late.
-                probe.ok().map(Test::Probe)
-            }
+            Some(Ready::Answer(service)) => service.probe().map(Test::Probe),
             Some(Ready::Log(pattern)) => Some(Test::Log {
                 pattern,
                 raw_tail: Vec::new(),

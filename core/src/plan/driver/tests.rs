@@ -117,6 +117,36 @@ fn a_process_that_ends_leaves_no_children() {
 }
 
 #[test]
+fn children_that_end_with_their_command_are_reported() {
+    for keys in ["", "tty = true"] {
+        for (command, has_children) in [("sleep 600 &", true), ("true", false)] {
+            let project = Project::new(command, keys);
+            let runner = project.open(Setup::Run);
+            wait_for_line(&runner, "Stopped");
+            drop(runner);
+            let runner = project.open(Setup::Offer);
+            wait_for_line(&runner, "Stopped");
+            let lines = runner.output(&["a".into()], 0).lines;
+            let is_reported = lines.iter().any(|it| it.text.contains("in the background"));
+            assert_eq!(is_reported, has_children, "{command} {keys}");
+        }
+    }
+}
+
+#[test]
+fn a_port_may_open_after_its_launcher_has_ended() {
+    let bind = |port| std::net::TcpListener::bind(("127.0.0.1", port)).unwrap();
+    let port = bind(0).local_addr().unwrap().port();
+    let keys = format!("ready = 'port:{port}'\n[b]\ncommand = 'touch ran'\nafter = 'a'");
+    let project = Project::new("true", &keys);
+    let runner = project.open(Setup::Run);
+    wait_for_line(&runner, "Stopped");
+    assert!(!project.path("ran").exists());
+    let _server = bind(port);
+    until(|| project.path("ran").exists());
+}
+
+#[test]
 fn an_id_that_another_process_has_by_now_is_left_alone() {
     let project = Project::new("echo $$ >> ids; sleep 600", "");
     let first = project.open(Setup::Run);

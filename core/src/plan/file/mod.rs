@@ -15,6 +15,7 @@ use super::ready::Ready;
 use crate::Value;
 use crate::file::{self, Access, IfExists};
 use crate::settings::{self, LoadError, SaveError, Settings, toml_string};
+use crate::text::excerpt;
 
 /// The name under which MADS looks for a plan.
 pub const FILE_NAME: &str = "director.toml";
@@ -138,6 +139,20 @@ impl Plan {
         let ordered = order::of(&entries)?;
         let mut instances = Vec::from_iter(ordered.iter().flat_map(|it| instances_of(it, folder)));
         keep_one_broker(&mut instances);
+        for instance in &instances {
+            let table = Table {
+                document,
+                name: &instance.table,
+            };
+            for command in instance.broker.iter().flat_map(|it| &it.skipped) {
+                let text = format!(
+                    "has \"{}\", which is not run, since our broker stands in for this entry. \
+                     Give it a table of its own",
+                    excerpt(command, 80)
+                );
+                warnings.push(table.remark(&["command"], &text));
+            }
+        }
         Ok(Self {
             instances,
             warnings,

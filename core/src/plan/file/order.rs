@@ -33,7 +33,6 @@ pub(super) fn of<'a>(entries: &'a [Entry<'a>]) -> Result<Vec<&'a Entry<'a>>, Str
         if let Some((table, number)) = entry.table.name.rsplit_once('[')
             && let Some(Ok(number)) = number.strip_suffix(']').map(str::parse::<u64>)
             && let Some(scaled) = by_name.get(table)
-            && scaled.scale > 1
             && (1..=scaled.scale).contains(&number)
         {
             return Err(entry.table.remark(&[], "is also the name of an instance"));

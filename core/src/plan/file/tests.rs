@@ -129,3 +129,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn other_commands_in_the_entry_of_the_broker_are_warned_of() {
+    let warnings = |command: &str| plan(&format!("b.command = '{command}'")).unwrap().warnings;
+    let found = warnings("touch pre && mads broker & python a.py");
+    assert!(found[0].starts_with("line 1: b.command has \"touch pre\", which is not run"));
+    assert!(found[1].contains("python a.py"));
+    assert_eq!(warnings("cd etc && mads broker >log 2>&1 &"), [""; 0]);
+}

@@ -10,7 +10,8 @@ use std::collections::{HashMap, HashSet};
 pub(super) use process::Memory;
 use process::{Phase, Process, Reason};
 
-use super::ready::Ready;
+use super::name::table_of;
+use super::ready::{Ready, Service};
 use super::{Crash, Instance, Launch, ProcessStatus};
 
 /// Between the request to end and the kill.
@@ -34,6 +35,8 @@ pub(super) enum Action {
     /// Asks the process of that name, and its children, to end.
     Terminate(String),
     Kill(String),
+    /// Tells that it stays down, because its command has changed to one that is not approved.
+    Decline(String),
 }
 
 /// Why an order was not taken.
@@ -54,7 +57,7 @@ impl Machine {
     pub(super) fn load(&mut self, instances: &[Instance]) {
         let mut earlier = std::mem::take(&mut self.processes);
         for instance in instances.iter().filter(|it| it.broker.is_none()) {
-            let known = earlier.iter().position(|it| it.name() == instance.name);
+            let known = earlier.iter().position(|it| it.is(&instance.name));
             let mut process = known.map(|index| earlier.remove(index)).unwrap_or_default();
             process.describe(instance.clone());
             self.processes.push(process);
@@ -95,13 +98,29 @@ impl Machine {
         }
     }
 
+    /// Kills all at once, with no request to end.
+    pub(super) fn kill_all(&mut self) {
+        for process in &mut self.processes {
+            process.stop(Reason::Stop);
+            if let Phase::Alive(run) = &mut process.phase {
+                run.kill_at = Some(f64::NEG_INFINITY);
+            }
+        }
+    }
+
     /// Starts it now, whatever it would wait for.
     pub(super) fn start(&mut self, name: &str) -> Result<(), Refusal> {
-        self.startable(name)?.start(true);
+        if !self.is_beyond_scale(name) {
+            self.startable(name)?.start(true);
+        }
         Ok(())
     }
 
+    /// An instance that a lower `scale` has removed is only stopped.
     pub(super) fn restart(&mut self, name: &str) -> Result<(), Refusal> {
+        if self.is_beyond_scale(name) {
+            return self.stop(name);
+        }
         let process = self.startable(name)?;
         process.stop(Reason::Stop);
         process.start(true);
@@ -123,6 +142,17 @@ impl Machine {
     pub(super) fn pending_test(&mut self, name: &str) -> Option<Ready> {
         let process = self.find(name).ok().filter(|it| it.holds_back_others())?;
         process.instance.ready.clone()
+    }
+
+    /// What must still answer for the processes that have ended well, by their names.
+    pub(super) fn awaited_services(&self) -> HashMap<String, Service> {
+        let awaited = |process: &Process| match (&process.phase, &process.instance.ready) {
+            (Phase::Finished { .. }, Some(Ready::Answer(service))) => {
+                Some((process.name().to_owned(), service.clone()))
+            }
+            _ => None,
+        };
+        self.processes.iter().filter_map(awaited).collect()
     }
 
     /// Its command has ended. Children of it may be left.
@@ -159,6 +189,7 @@ impl Machine {
                 let is_held = !is_urgent && after.is_some_and(|it| unready.contains(it));
                 if !may_run {
                     process.give_up();
+                    actions.push(Action::Decline(process.name().to_owned()));
                 } else if now >= until && !is_held {
                     process.note_spawn(now);
                     actions.push(Action::Spawn(Box::new(process.instance.clone())));
@@ -237,7 +268,7 @@ impl Machine {
         } else if is_alive {
             let mut process = Process::default();
             process.instance.name.clone_from(&memory.name);
-            process.instance.table.clone_from(&memory.name);
+            process.instance.table = table_of(&memory.name).to_owned();
             process.instance.launch = memory.running.clone().unwrap_or_default();
             process.restore(memory, is_alive, now);
             self.processes.push(process);
@@ -249,13 +280,21 @@ impl Machine {
     }
 
     fn find(&mut self, name: &str) -> Result<&mut Process, Refusal> {
-        let found = self.processes.iter_mut().find(|it| it.name() == name);
+        let found = self.processes.iter_mut().find(|it| it.is(name));
         found.ok_or_else(|| Refusal::Unknown(name.to_owned()))
+    }
+
+    fn is_beyond_scale(&self, name: &str) -> bool {
+        let mut listed = self.processes.iter().filter(|it| it.is_listed);
+        let found = self.processes.iter().find(|it| it.is(name));
+        found.is_some_and(|process| {
+            !process.is_listed && listed.any(|it| it.instance.table == process.instance.table)
+        })
     }
 
     fn startable(&mut self, name: &str) -> Result<&mut Process, Refusal> {
         let mut listed = self.processes.iter().filter(|it| it.is_listed);
-        match listed.find(|it| it.name() == name) {
+        match listed.find(|it| it.is(name)) {
             None => Err(Refusal::Unknown(name.to_owned())),
             Some(process) if !self.may_run(process) => Err(Refusal::Unapproved(name.to_owned())),
             Some(_) => self.find(name),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::plan::name::identity;
 use crate::plan::ready::Ready;
 use crate::plan::{Crash, Instance, Launch, ProcessState, ProcessStatus, command_line};
 
@@ -40,6 +41,11 @@ pub(super) enum Phase {
         is_urgent: bool,
     },
     Alive(Run),
+    /// It has ended well, as a launcher does, and its `ready` test goes on.
+    Finished {
+        /// When that run began.
+        since: f64,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -75,6 +81,9 @@ pub(in crate::plan) struct Memory {
     /// It runs and is to go on, or it waits to start.
     pub is_wanted: bool,
     pub has_been_ready: bool,
+    /// It has ended well, and its `ready` test goes on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_finished: bool,
     pub starts: u32,
     pub exit_code: Option<i32>,
     pub crash: Option<Crash>,
@@ -83,6 +92,11 @@ pub(in crate::plan) struct Memory {
 impl Process {
     pub(super) fn name(&self) -> &str {
         &self.instance.name
+    }
+
+    /// Whether that is its name, or would be at another `scale`.
+    pub(super) fn is(&self, name: &str) -> bool {
+        identity(self.name()) == identity(name)
     }
 
     pub(super) fn describe(&mut self, instance: Instance) {
@@ -144,11 +158,8 @@ impl Process {
     }
 
     pub(super) fn note_time(&mut self, now: f64) {
-        let Phase::Alive(run) = &self.phase else {
-            return;
-        };
-        let age = now - run.since;
-        if age >= STEADY_SECONDS && run.reason_to_end.is_none() {
+        let Some(age) = self.age(now) else { return };
+        if age >= STEADY_SECONDS && !self.is_ending() {
             self.forget_failures();
         }
         match self.instance.ready {
@@ -158,13 +169,20 @@ impl Process {
         }
     }
 
-    pub(super) fn note_ready(&mut self) {
-        if let Phase::Alive(run) = &mut self.phase
-            && run.reason_to_end.is_none()
-        {
-            run.is_ready = true;
-            self.has_been_ready = true;
+    fn age(&self, now: f64) -> Option<f64> {
+        match self.phase {
+            Phase::Alive(Run { since, .. }) | Phase::Finished { since } => Some(now - since),
+            _ => None,
         }
+    }
+
+    pub(super) fn note_ready(&mut self) {
+        match &mut self.phase {
+            Phase::Alive(run) if run.reason_to_end.is_none() => run.is_ready = true,
+            Phase::Finished { .. } => self.phase = Phase::Down,
+            _ => return,
+        }
+        self.has_been_ready = true;
     }
 
     pub(super) fn note_exit(&mut self, code: Option<i32>) {
@@ -184,8 +202,13 @@ impl Process {
             Some(Reason::Restart { is_urgent }) => self.wait(now, is_urgent),
             Some(Reason::Stop | Reason::StopInOrder) => {}
             _ if end.exit_code == Some(0) => {
-                // A step of preparation that is over before its delay has done its work.
-                self.has_been_ready |= matches!(self.instance.ready, Some(Ready::Delay(_)));
+                let can_pass = matches!(
+                    self.instance.ready,
+                    Some(Ready::Delay(_) | Ready::Answer(_))
+                );
+                if can_pass && !self.has_been_ready {
+                    self.phase = Phase::Finished { since: run.since };
+                }
                 self.forget_failures();
             }
             _ => {
@@ -226,16 +249,18 @@ impl Process {
         };
         status.state = match &self.phase {
             Phase::Down if self.crash.is_some() => ProcessState::Failed,
-            Phase::Down => ProcessState::Stopped,
+            Phase::Down | Phase::Finished { .. } => ProcessState::Stopped,
             Phase::Waiting { .. } => ProcessState::Waiting,
             Phase::Alive(run) if run.is_ready => ProcessState::Running,
             Phase::Alive(_) => ProcessState::Starting,
         };
         if let Phase::Alive(run) = &self.phase {
-            let has_test = matches!(self.instance.ready, Some(Ready::Answer(_) | Ready::Log(_)));
             status.has_older_command = run.launch != self.instance.launch;
-            status.is_late = has_test && !run.is_ready && now - run.since >= LATE_SECONDS;
         }
+        let has_test = matches!(self.instance.ready, Some(Ready::Answer(_) | Ready::Log(_)));
+        status.is_late = has_test
+            && status.state != ProcessState::Running
+            && self.age(now).is_some_and(|it| it >= LATE_SECONDS);
         status
     }
 
@@ -243,7 +268,8 @@ impl Process {
         let mut memory = Memory {
             name: self.name().to_owned(),
             running: None,
-            is_wanted: self.is_active(),
+            is_wanted: matches!(self.phase, Phase::Waiting { .. }),
+            is_finished: matches!(self.phase, Phase::Finished { .. }),
             has_been_ready: self.has_been_ready,
             starts: self.starts,
             exit_code: self.exit_code,
@@ -270,6 +296,8 @@ impl Process {
                 reason_to_end: (!memory.is_wanted).then_some(Reason::Stop),
                 ..Run::default()
             });
+        } else if memory.is_finished {
+            self.phase = Phase::Finished { since: now };
         } else if memory.is_wanted {
             self.wait(now, false);
         }

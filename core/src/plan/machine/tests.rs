@@ -16,12 +16,13 @@ fn started(text: &str) -> Machine {
     machine
 }
 
-/// Such as `+a -b !c`, for a start, a request to end, and a kill.
+/// Such as `+a -b !c ?d`, for a start, a request to end, a kill, and a start that is declined.
 fn step(machine: &mut Machine, now: f64) -> String {
     let actions = machine.step(now).into_iter().map(|action| match action {
         Action::Spawn(instance) => format!("+{}", instance.name),
         Action::Terminate(name) => format!("-{name}"),
         Action::Kill(name) => format!("!{name}"),
+        Action::Decline(name) => format!("?{name}"),
     });
     Vec::from_iter(actions).join(" ")
 }
@@ -167,13 +168,17 @@ fn no_order_and_no_relaunch_runs_a_command_that_is_not_approved() {
     assert_eq!(step(&mut machine, 0.0), "+a");
 
     for changed in ["command = 'y'", "command = 'x', workdir = 'other'"] {
+        load(&mut machine, "a.command = 'x'");
+        machine.start_all();
+        step(&mut machine, 0.0);
         load(
             &mut machine,
             &format!("a = {{ {changed}, relaunch = true }}"),
         );
         assert!(machine.restart("a").is_err());
         end(&mut machine, "a", 1, 1.0);
-        assert_eq!(step(&mut machine, 9.0), "");
+        assert_eq!(step(&mut machine, 9.0), "?a");
+        assert_eq!(step(&mut machine, 99.0), "");
     }
 }
 
@@ -187,12 +192,81 @@ fn the_next_owner_goes_on_where_the_last_one_was() {
     for name in ["b", "c", "d"] {
         end(&mut first, name, 3, 1.0);
     }
+    let mut second = next_owner(&first, text);
+    assert_eq!(second.statuses(0.0), first.statuses(0.0));
+    assert_eq!(step(&mut second, 0.0), "+d");
+}
+
+fn scaled(scale: u32) -> String {
+    format!("w = {{ command = 'x', scale = {scale} }}")
+}
+
+fn next_owner(first: &Machine, text: &str) -> Machine {
     let mut second = Machine::default();
     load(&mut second, text);
     for memory in first.memories() {
         let is_alive = memory.running.is_some();
         second.restore(memory, is_alive, 0.0);
     }
-    assert_eq!(second.statuses(0.0), first.statuses(0.0));
-    assert_eq!(step(&mut second, 0.0), "+d");
+    second
+}
+
+#[test]
+fn an_instance_stays_the_same_across_a_change_of_scale() {
+    for has_new_owner in [false, true] {
+        let rescale = |machine: &mut Machine, scale| match has_new_owner {
+            true => *machine = next_owner(machine, &scaled(scale)),
+            false => load(machine, &scaled(scale)),
+        };
+        let mut machine = started(&scaled(1));
+        assert_eq!(step(&mut machine, 0.0), "+w");
+        rescale(&mut machine, 2);
+        machine.start_all();
+        assert_eq!(step(&mut machine, 0.0), "+w[2]");
+
+        rescale(&mut machine, 1);
+        assert!(machine.statuses(0.0).iter().all(|it| it.table == "w"));
+        machine.start("w[2]").unwrap();
+        machine.start_all();
+        assert_eq!(step(&mut machine, 0.0), "");
+        machine.restart("w").unwrap();
+        machine.restart("w[2]").unwrap();
+        assert_eq!(step(&mut machine, 0.0), "-w[2] -w");
+        end(&mut machine, "w[1]", 143, 0.0);
+        end(&mut machine, "w[2]", 143, 0.0);
+        assert_eq!(step(&mut machine, 0.0), "+w");
+        assert_eq!(states(&machine), [ProcessState::Running]);
+    }
+}
+
+#[test]
+fn a_ready_test_goes_on_after_a_good_end() {
+    let text = "a = { command = 'x', ready = 'delay:5s' }\n\
+                b = { command = 'x', after = 'a' }\n\
+                c = { command = 'x', ready = 'port:5556' }\n\
+                d = { command = 'x', after = 'c' }";
+    let mut machine = started(text);
+    assert_eq!(step(&mut machine, 0.0), "+a +c");
+    end(&mut machine, "a", 0, 1.0);
+    end(&mut machine, "c", 0, 1.0);
+    assert_eq!(step(&mut machine, 4.9), "");
+    assert_eq!(step(&mut machine, 5.0), "+b");
+    let statuses = machine.statuses(10.0);
+    assert!(statuses[2].is_late && !statuses[3].waits_in_vain);
+
+    let mut machine = next_owner(&machine, text);
+    assert_eq!(Vec::from_iter(machine.awaited_services().keys()), ["c"]);
+    machine.note_ready("c");
+    assert_eq!(step(&mut machine, 11.0), "+d");
+    assert!(machine.awaited_services().is_empty());
+}
+
+#[test]
+fn a_kill_waits_for_nobody() {
+    let mut machine = started("a.command = 'x'\nb = { command = 'x', after = 'a' }");
+    step(&mut machine, 0.0);
+    machine.stop_all();
+    assert_eq!(step(&mut machine, 0.0), "-b");
+    machine.kill_all();
+    assert_eq!(step(&mut machine, 0.0), "!b !a");
 }

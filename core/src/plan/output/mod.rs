@@ -13,6 +13,8 @@ use screen::Screen;
 use serde::{Deserialize, Serialize};
 pub use style::{Span, Style};
 
+use super::name::identity;
+
 /// The most lines in one answer, which are the latest.
 const MAX_ANSWER_LINES: usize = 2000;
 
@@ -49,10 +51,10 @@ pub struct Output {
     pub revision: u64,
 }
 
-/// The screens of all processes, by name.
+/// The screens of all processes.
 #[derive(Debug, Default)]
 pub(super) struct Screens {
-    by_name: HashMap<String, Screen>,
+    by_identity: HashMap<String, Screen>,
     /// Counts the changes of all of them.
     revision: u64,
 }
@@ -64,19 +66,27 @@ impl Screens {
         name: &str,
         change: impl FnOnce(&mut Screen, &mut u64) -> T,
     ) -> T {
-        let screen = self.by_name.entry(name.to_owned()).or_default();
+        let screen = self
+            .by_identity
+            .entry(identity(name).to_owned())
+            .or_default();
         change(screen, &mut self.revision)
     }
 
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.by_identity.contains_key(identity(name))
+    }
+
+    /// `is_kept` gets each identity.
     pub(super) fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
-        self.by_name.retain(|name, _| is_kept(name));
+        self.by_identity.retain(|name, _| is_kept(name));
     }
 
     /// Of the processes with these names.
     pub(super) fn after(&self, revision: u64, names: &[String]) -> Output {
         let mut found = Vec::new();
         for name in names {
-            if let Some(screen) = self.by_name.get(name) {
+            if let Some(screen) = self.by_identity.get(identity(name)) {
                 let lines = screen.lines().filter(|it| it.revision > revision);
                 found.extend(lines.map(|line| (name, line)));
             }

@@ -4,7 +4,8 @@
 line=$MADS_STUDIO_COMMAND
 unset MADS_STUDIO_COMMAND
 # It must outlive the command. A signal that it ignored would be ignored by the command too.
-is_told=
+is_told= reader= writer=
+stem=${3%.*}
 trap is_told=yes TERM
 # Nothing runs until the broker has recorded it.
 read -r go || exit
@@ -16,13 +17,23 @@ else
   exec 3<&2 2>&1 4<>"$4"
   # This one ends once the terminal is closed and all its output has been passed on.
   (trap '' HUP TERM; exec cat -u <&3 2>/dev/null 4>&-) &
+  reader=$!
   cat -u <>"$2" >&3 2>/dev/null 4>&- &
+  writer=$!
   run "$@" <&4 >&4 2>&4 3>&- 4>&-
 fi
 code=$?
 echo $code >>"$3"
 trap '' TERM
+[ -n "$is_told" ] || for id in $(exec pgrep -g 0 2>/dev/null); do
+  case $id in "$$" | "$reader" | "$writer") ;; *) echo "$id" >>"$stem.children" ;; esac
+done
 exec 4>&-
 # Children that are ending get no second signal, and keep their terminal until they are done.
 if [ -n "$is_told" ]; then wait; else kill 0; fi
+# What is in a pipe is lost when its last user ends.
+if [ -s "$stem.owner" ] && ! kill -0 "$(cat "$stem.owner")" 2>/dev/null; then
+  sleep 0.2
+  dd if="$stem.out" of="$stem.unread" iflag=nonblock bs=65536 count=1 2>/dev/null
+fi
 exit $code

@@ -4,6 +4,7 @@
 //! open, so another program can take it over from its [`Mark`].
 
 mod ports;
+mod remains;
 mod table;
 #[cfg(unix)]
 mod unix;
@@ -11,6 +12,7 @@ mod unix;
 mod windows;
 
 pub(super) use ports::TcpSockets;
+pub(super) use remains::Remains;
 use serde::{Deserialize, Serialize};
 pub(super) use table::{ProcessId, Table};
 #[cfg(unix)]

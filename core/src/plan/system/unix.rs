@@ -21,6 +21,8 @@ const INPUT: &str = "in";
 const OUTPUT: &str = "out";
 /// Its first line is the command's id, and its second the exit code.
 const REPORT: &str = "run";
+/// Has the id of the program that reads its output.
+const OWNER: &str = "owner";
 
 pub(in crate::plan) struct Tree {
     leader: ProcessId,
@@ -48,6 +50,8 @@ impl Tree {
         make_named_pipe(&stem.with_extension(INPUT))?;
         make_named_pipe(&stem.with_extension(OUTPUT))?;
         let (input, output) = open_pipes(stem)?;
+        // A full disk is no reason not to start.
+        let _ = note_owner(stem);
         // As a reader of its own output, it is not ended by SIGPIPE while it has no owner.
         let mut both_ways = File::options();
         both_ways.read(true).write(true);
@@ -95,6 +99,8 @@ impl Tree {
         if table.look_up(mark.leader.pid) != Some(mark.leader) {
             return Err(reported_exit(stem));
         }
+        // A full disk is no reason to lose the process.
+        let _ = note_owner(stem);
         // With its pipes deleted it can still be watched and ended.
         let nowhere = || Ok((File::create("/dev/null")?, File::open("/dev/null")?));
         let pipes: io::Result<_> = open_pipes(stem).or_else(|_| nowhere());
@@ -276,8 +282,12 @@ fn open_pipes(stem: &Path) -> io::Result<(File, File)> {
     Ok((input, output))
 }
 
+fn note_owner(stem: &Path) -> io::Result<()> {
+    fs::write(stem.with_extension(OWNER), std::process::id().to_string())
+}
+
 fn remove_files(stem: &Path) {
-    for extension in [INPUT, OUTPUT, REPORT] {
+    for extension in [INPUT, OUTPUT, REPORT, OWNER] {
         let _ = fs::remove_file(stem.with_extension(extension));
     }
 }

@@ -10,6 +10,8 @@ pub enum PlanIntent {
     RestartWhenServed(Tag, Vec<String>),
     /// Writes a table's command in the plan, which is begun if there is none.
     SetCommand { table: String, command: String },
+    /// Restarts a table, once the broker has read the command that was last written for it.
+    RestartTable(String),
     /// Follows the output of that process, or of all.
     Follow(Option<String>),
 }

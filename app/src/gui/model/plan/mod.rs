@@ -18,6 +18,8 @@ use crate::gui::model::intent::PlanIntent;
 pub enum PlanOutcome {
     /// The answer to the request with this number. There is none if that has failed.
     Printed(u64, Option<Output>),
+    /// A command could not be written in the plan.
+    NotSaved,
 }
 
 impl Outcome for PlanOutcome {}
@@ -29,6 +31,19 @@ pub struct PlanModel {
     /// The plan was opened in order to run it, and its broker has not listed it yet.
     is_to_start: bool,
     restart_when_served: Option<(Tag, Vec<String>)>,
+    edit: Option<Edit>,
+}
+
+/// A change of a command that the broker has not read yet.
+struct Edit {
+    table: String,
+    earlier_command: Option<String>,
+    is_to_restart: bool,
+}
+
+fn command_of(table: &str, broker: &BrokerModel) -> Option<String> {
+    let mut listed = broker.status.processes.iter().filter(|it| !it.is_unlisted);
+    Some(listed.find(|it| it.table == table)?.written_command.clone())
 }
 
 impl PlanModel {
@@ -51,15 +66,26 @@ impl PlanModel {
             }
             PlanIntent::SetCommand { table, command } => {
                 self.offers.withhold_start();
+                self.edit = Some(Edit {
+                    table: table.clone(),
+                    earlier_command: command_of(&table, broker),
+                    is_to_restart: false,
+                });
                 set_command(table, command, broker, effects);
             }
+            PlanIntent::RestartTable(table) => match &mut self.edit {
+                Some(edit) if edit.table == table => edit.is_to_restart = true,
+                _ => effects.request(Command::Plan(Order::Restart(table))),
+            },
             PlanIntent::Follow(process) => self.output.follow(process),
         }
     }
 
     pub fn take_in(&mut self, outcome: PlanOutcome) {
-        let PlanOutcome::Printed(request, output) = outcome;
-        self.output.take_in(request, output);
+        match outcome {
+            PlanOutcome::Printed(request, output) => self.output.take_in(request, output),
+            PlanOutcome::NotSaved => self.edit = None,
+        }
     }
 
     pub fn refresh(&mut self, broker: &BrokerModel, effects: &mut Effects) {
@@ -70,6 +96,12 @@ impl PlanModel {
         let is_served = |(tag, _): &mut (Tag, _)| status.served_tag == Some(*tag);
         if let Some((_, names)) = self.restart_when_served.take_if(is_served) {
             effects.request(PlanIntent::Restart(names));
+        }
+        let is_read = |edit: &mut Edit| command_of(&edit.table, broker) != edit.earlier_command;
+        if let Some(edit) = self.edit.take_if(is_read)
+            && edit.is_to_restart
+        {
+            effects.request(Command::Plan(Order::Restart(edit.table)));
         }
         self.offers.refresh(broker, effects);
         self.output.refresh(broker, effects);
@@ -98,7 +130,10 @@ fn set_command(table: String, command: String, broker: &BrokerModel, effects: &m
                     format!("The command of {table} is saved in {name}."),
                 );
             }
-            Err(error) => outbox.notify(Tone::Error, format!("The plan has a fault: {error}.")),
+            Err(error) => {
+                outbox.send(PlanOutcome::NotSaved);
+                outbox.notify(Tone::Error, format!("The plan has a fault: {error}."));
+            }
         }
     });
 }

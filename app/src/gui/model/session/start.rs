@@ -72,6 +72,9 @@ impl Session {
         if demo.is_none() {
             options.plan = Some(Setup::Offer(memory.plan_path()));
             options.state = args.state_folder(&memory.real_path, store.as_ref());
+            options.usual_states = store
+                .as_ref()
+                .and_then(|it| Some(it.folder().parent()?.to_owned()));
         }
         let broker = Broker::start(options)?;
         let name = memory.real_path.to_string_lossy().into_owned();

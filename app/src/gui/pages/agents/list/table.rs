@@ -2,15 +2,17 @@
 
 use eframe::egui::{Button, RichText, Ui};
 use mads_core::health::{AgentState, AgentStatus};
+use mads_core::plan::ProcessStatus;
 use mads_core::text::{counted, excerpt};
 
 use super::state::state_text;
 use super::{AgentsInputs, Choice};
+use crate::gui::kit::theme::Tone;
 use crate::gui::kit::widgets::ROW_HEIGHT;
 use crate::gui::kit::{format, widgets};
 use crate::gui::model::problems::{ProblemsModel, word_for};
 use crate::gui::pages::agents::columns::{self, Column};
-use crate::gui::pages::agents::processes::{self, Row};
+use crate::gui::pages::agents::processes::{self, Remark, Row};
 use crate::units;
 
 #[derive(Clone, Copy)]
@@ -96,11 +98,15 @@ fn row_cell_ui(ui: &mut Ui, kind: Kind, row: &Row<'_>, inputs: AgentsInputs<'_>)
             Kind::Memory if let Some(usage) = usage => {
                 ui.label(units::bytes(usage.memory as f64));
             }
-            Kind::Remarks => processes::remarks_ui(ui, process),
+            Kind::Sends | Kind::Gets if row.is_one_of_several => {
+                own_rate_ui(ui, kind, process);
+                return false;
+            }
             _ => {}
         }
     }
     match (kind, row.agent) {
+        (Kind::Remarks, _) => remarks_ui(ui, row, inputs.problems),
         (Kind::Name, Some(agent)) => return name_ui(ui, agent, inputs.problems),
         (_, Some(agent)) => cell_ui(ui, kind, agent, inputs),
         (_, None) => {}
@@ -173,22 +179,44 @@ fn cell_ui(ui: &mut Ui, kind: Kind, agent: &AgentStatus, inputs: AgentsInputs<'_
             );
         }
         Kind::Gets if is_running => rate_ui(ui, agent.delivered_rate, agent.delivered),
-        Kind::Remarks => remarks_ui(ui, agent, inputs.problems),
         _ => {}
     }
 }
 
-fn remarks_ui(ui: &mut Ui, agent: &AgentStatus, problems: &ProblemsModel) {
-    ui.spacing_mut().item_spacing.x = 4.0;
-    let mut worded = problems
-        .of_agent(agent)
-        .filter_map(|it| Some((it, word_for(it, agent)?)));
-    let Some((worst, word)) = worded.next() else {
-        return;
+/// The rates of its agent are those of all the instances together.
+fn own_rate_ui(ui: &mut Ui, kind: Kind, process: &ProcessStatus) {
+    match (kind, process.rates) {
+        (Kind::Sends, Some(rates)) => _ = ui.label(format::rate(rates.published)),
+        (_, Some(rates)) => _ = ui.label(format::rate(rates.delivered)),
+        (_, None) if process.agent.is_some() => {
+            let help = "It is not known which of the agent's connections are this instance's.";
+            ui.weak("?").on_hover_text(help);
+        }
+        (_, None) => {}
+    }
+}
+
+/// There is room for one badge, so that counts the others.
+fn remarks_ui(ui: &mut Ui, row: &Row<'_>, problems: &ProblemsModel) {
+    let mut remarks = row.process.map(processes::remarks_on).unwrap_or_default();
+    if let Some(agent) = row.agent {
+        remarks.extend(problems.of_agent(agent).filter_map(|problem| {
+            Some(Remark {
+                tone: problem.severity.into(),
+                text: word_for(problem, agent)?.to_owned(),
+                help: excerpt(&problem.message, 300),
+            })
+        }));
+    }
+    remarks.sort_by_key(|it| !matches!(it.tone, Tone::Error));
+    let Some(first) = remarks.first() else { return };
+    let text = match remarks.len() - 1 {
+        0 => first.text.clone(),
+        more => format!("{} +{more}", first.text),
     };
-    let text = match worded.count() {
-        0 => word.to_owned(),
-        more => format!("{word} +{more}"),
-    };
-    widgets::badge(ui, worst.severity.into(), &text).on_hover_text(excerpt(&worst.message, 300));
+    widgets::badge(ui, first.tone, &text).on_hover_ui(|ui| {
+        for remark in &remarks {
+            ui.label(format!("{}: {}", remark.text, remark.help));
+        }
+    });
 }

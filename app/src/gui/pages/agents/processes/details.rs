@@ -128,7 +128,9 @@ fn facts_ui(ui: &mut Ui, process: &ProcessStatus) {
         ui.horizontal_top(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             widgets::copy_button(ui, &process.launch.command, "Copy the command");
-            let text = RichText::new(printable(&process.launch.command)).monospace();
+            let lines = process.launch.command.trim().lines();
+            let lines = Vec::from_iter(lines.map(|it| printable(&it.replace('\t', "    "))));
+            let text = RichText::new(lines.join("\n")).monospace();
             ui.add(Label::new(text).wrap().selectable(true));
         });
     });
@@ -156,30 +158,41 @@ fn crash_ui(ui: &mut Ui, crash: &Crash) {
     });
 }
 
-/// Badges for its row.
-pub fn remarks_ui(ui: &mut Ui, process: &ProcessStatus) {
-    let mut badge_ui = |tone, text: &str, help: &str| {
-        widgets::badge(ui, tone, text).on_hover_text(help);
+/// A word for the badge of a row.
+pub struct Remark {
+    pub tone: Tone,
+    pub text: String,
+    pub help: String,
+}
+
+pub fn remarks_on(process: &ProcessStatus) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    let mut add = |tone, text: &str, help: &str| {
+        remarks.push(Remark {
+            tone,
+            text: text.to_owned(),
+            help: help.to_owned(),
+        });
     };
     if let Some(crash) = &process.crash {
         let text = crash
             .exit_code
             .map_or("no exit code".to_owned(), |it| format!("exit code {it}"));
-        badge_ui(Tone::Error, &text, "Its output says why.");
+        add(Tone::Error, &text, "Its output says why.");
     }
     if let Some(other) = &process.waits_for {
         let text = format!("after {}", excerpt(other, 30));
-        badge_ui(Tone::Info, &text, "It starts when that process is ready.");
+        add(Tone::Info, &text, "It starts when that process is ready.");
     }
     if process.is_unlisted {
-        badge_ui(
+        add(
             Tone::Warning,
             "not in the plan",
             "It runs until you stop it.",
         );
     }
     if process.has_older_command {
-        badge_ui(
+        add(
             Tone::Warning,
             "older command",
             "The plan has changed. Restart it.",
@@ -187,6 +200,7 @@ pub fn remarks_ui(ui: &mut Ui, process: &ProcessStatus) {
     }
     if let Some(file) = &process.rebuilt {
         let help = format!("{} has changed. Restart it.", excerpt(file, 80));
-        badge_ui(Tone::Warning, "older program", &help);
+        add(Tone::Warning, "older program", &help);
     }
+    remarks
 }

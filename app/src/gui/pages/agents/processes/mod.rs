@@ -6,7 +6,7 @@ mod output;
 mod rows;
 mod state;
 
-pub use details::{all_buttons_ui, details_ui, name_ui, remarks_ui, stage_ui};
+pub use details::{Remark, all_buttons_ui, details_ui, name_ui, remarks_on, stage_ui};
 pub use output::{OutputInputs, OutputView};
 pub use rows::{Row, rows};
 use state::Stage;

@@ -12,6 +12,8 @@ use crate::gui::model::problems::ProblemsModel;
 pub struct Row<'a> {
     pub process: Option<&'a ProcessStatus>,
     pub agent: Option<&'a AgentStatus>,
+    /// Other processes of the plan run the same agent.
+    pub is_one_of_several: bool,
 }
 
 /// The plan's processes in its order, and then the other agents.
@@ -21,7 +23,9 @@ pub fn rows(status: &Status) -> Vec<Row<'_>> {
     for process in status.processes.iter() {
         let agent = status.agents.iter().find(|it| is_run_by(it, process));
         others.retain(|it| !is_run_by(it, process));
+        let mut siblings = status.processes.iter().filter(|it| it.name != process.name);
         rows.push(Row {
+            is_one_of_several: siblings.any(|it| it.agent.is_some() && it.agent == process.section),
             process: Some(process),
             agent,
         });
@@ -32,6 +36,7 @@ pub fn rows(status: &Status) -> Vec<Row<'_>> {
     rows.extend(others.into_iter().map(|agent| Row {
         process: None,
         agent: Some(agent),
+        is_one_of_several: false,
     }));
     rows
 }

@@ -3,8 +3,6 @@
 use std::convert::Infallible;
 
 use eframe::egui::{RichText, Ui};
-use mads_core::broker::Command;
-use mads_core::plan::Order;
 
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::broker::BrokerModel;
@@ -52,8 +50,9 @@ pub fn start_command_ui(
     if let Some(command) = typed.filter(|it| !it.is_empty() && it != current) {
         let table = table.to_owned();
         intents.push(PlanIntent::SetCommand { table, command }.into());
-    } else if is_started {
-        intents.push(Command::Plan(Order::Restart(table.to_owned())).into());
+    }
+    if is_started {
+        intents.push(PlanIntent::RestartTable(table.to_owned()).into());
     }
     let help =
         "It is saved at once, in the plan beside this file. The Agents page shows its output.";

@@ -64,7 +64,7 @@ fn started_by<'a>(intent: &Intent, status: &'a Status) -> Vec<&'a ProcessStatus>
 
 /// No part of a command can hide behind line ends or a long gap.
 fn visible(text: &str) -> String {
-    let text = printable(&text.replace('\n', " ⏎ "));
+    let text = printable(&text.replace('\n', " [new line] "));
     let words = text.split(' ').filter(|it| !it.is_empty());
     Vec::from_iter(words).join(" ")
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::evaluator::{Figure, Filter};
+use super::evaluator::Filter;
+use super::functions;
 use super::key::Recipe;
 use super::program::{Operator, Program, Step, Times};
 use super::syntax::{self, Expression, FormulaError, Name};
@@ -13,35 +14,6 @@ use crate::text::excerpt;
 
 const MAX_DEPTH: usize = 32;
 const MAX_PARTS: usize = 256;
-const MAX_AVERAGED: f64 = 1e7;
-
-/// Each function as it is written, and what it gives.
-#[rustfmt::skip]
-pub const FUNCTIONS: [(&str, &str); 23] = [
-    ("abs(x)", "The size, without the sign"),
-    ("atan2(y, x)", "The angle of a point, in radians"),
-    ("average(x, count)", "The mean of the last samples"),
-    ("cos(x)", "The cosine, of radians"),
-    ("derivative(x)", "The change per second"),
-    ("exp(x)", "e to that power"),
-    ("floor(x)", "Rounded down"),
-    ("highest(x, seconds)", "The greatest value in that time"),
-    ("highpass(x, hz)", "Without the frequencies below that"),
-    ("if(c, a, b)", "a where c holds, and otherwise b"),
-    ("integral(x)", "The sum over time"),
-    ("ln(x)", "The natural logarithm"),
-    ("log10(x)", "The logarithm to base 10"),
-    ("lowest(x, seconds)", "The least value in that time"),
-    ("lowpass(x, hz)", "Without the frequencies above that"),
-    ("max(a, b)", "The greatest of two or more"),
-    ("mean(x, seconds)", "The mean over that time"),
-    ("min(a, b)", "The least of two or more"),
-    ("rms(x, seconds)", "The root mean square over that time"),
-    ("round(x)", "The nearest whole number"),
-    ("sin(x)", "The sine, of radians"),
-    ("sqrt(x)", "The square root"),
-    ("tan(x)", "The tangent, of radians"),
-];
 
 /// Compiles the signals of one file, each once.
 pub(super) struct Compiler<'a> {
@@ -248,46 +220,35 @@ impl<'a> Compiler<'a> {
             operator,
             O::Add | O::Subtract | O::Negate | O::Abs | O::Min | O::Max
         ) && units.len() == 1;
-        Ok(units
-            .pop()
-            .map(|unit| if keeps_unit { unit } else { String::new() }))
+        Ok(units.pop().map(|unit| match operator {
+            O::Degrees => "°".to_owned(),
+            O::Radians => "rad".to_owned(),
+            _ if keeps_unit => unit,
+            _ => String::new(),
+        }))
     }
 
     fn filtered(&mut self, name: &Name, parts: &[Expression]) -> Result<Signal, FormulaError> {
         let refuse =
             |cause: &str| FormulaError::new(name.place.clone(), format!("{} {cause}", name.text));
-        let Operand::Signal(input) = self.operand(&parts[0])? else {
+        let Operand::Signal(mut input) = self.operand(&parts[0])? else {
             return Err(refuse("takes a signal first"));
         };
-        let size = match parts.get(1).map(|it| self.operand(it)).transpose()? {
-            Some(Operand::Constant(Step::Number(size))) if size > 0.0 && size.is_finite() => size,
-            Some(_) => return Err(refuse("takes a fixed number above 0 after the signal")),
-            None => 0.0,
-        };
-        let filter = match name.text.as_str() {
-            "derivative" => Filter::Derivative,
-            "integral" => Filter::Integral,
-            "mean" => Filter::Window(Figure::Mean, size),
-            "rms" => Filter::Window(Figure::Rms, size),
-            "lowest" => Filter::Window(Figure::Lowest, size),
-            "highest" => Filter::Window(Figure::Highest, size),
-            "lowpass" => Filter::LowPass(size),
-            "highpass" => Filter::HighPass(size),
-            _ if size.fract() == 0.0 && size <= MAX_AVERAGED => Filter::Average(size as usize),
-            _ => return Err(refuse("takes a whole number of samples, up to 10 million")),
-        };
-        let unit = match (filter, input.calibration.unit.as_str()) {
-            (_, "") => String::new(),
-            (Filter::Derivative, unit) if unit.ends_with("/s") => format!("{unit}²"),
-            (Filter::Derivative, unit) => format!("{unit}/s"),
-            (Filter::Integral, unit) if unit.ends_with("/s²") || unit.ends_with("/s") => unit
-                .strip_suffix('²')
-                .or(unit.strip_suffix("/s"))
-                .unwrap_or_default()
-                .to_owned(),
-            (Filter::Integral, unit) => format!("{unit}·s"),
-            (_, unit) => unit.to_owned(),
-        };
+        let mut sizes = Vec::new();
+        for part in &parts[1..] {
+            match (name.text.as_str(), self.operand(part)?) {
+                ("integral", Operand::Signal(reset)) => input = with_restarts(input, reset),
+                ("integral", _) => {
+                    return Err(refuse("takes a condition on a signal as its reset"));
+                }
+                (_, Operand::Constant(Step::Number(size))) if size > 0.0 && size.is_finite() => {
+                    sizes.push(size);
+                }
+                _ => return Err(refuse("takes a fixed number above 0 after the signal")),
+            }
+        }
+        let filter = functions::filter_of(&name.text, &sizes).map_err(refuse)?;
+        let unit = functions::unit_after(filter, &input.calibration.unit);
         Ok(Signal {
             key: SeriesKey::new(Recipe::Filter(filter, input)),
             calibration: Calibration::of_unit(unit),
@@ -314,6 +275,20 @@ impl Builder {
     }
 }
 
+/// The same values, marked where `reset` becomes true.
+fn with_restarts(signal: Signal, reset: Signal) -> Signal {
+    let calibration = Calibration::of_unit(signal.calibration.unit.clone());
+    let onsets = SeriesKey::new(Recipe::Filter(Filter::Onsets, reset));
+    let program = Program {
+        steps: vec![Step::Input(0)],
+        times: Times::WithRestarts,
+    };
+    Signal {
+        key: SeriesKey::new(Recipe::Program(program, vec![signal, onsets.into()])),
+        calibration,
+    }
+}
+
 fn times_of(tree: &Expression) -> Times {
     match tree {
         Expression::Operation(operator, _) => operator.times(),
@@ -334,39 +309,12 @@ fn operator_of(
     Name { text, place }: &Name,
     count: usize,
 ) -> Result<Option<Operator>, FormulaError> {
-    let name_of = |(usage, _): &(&'static str, &str)| usage.split('(').next().unwrap_or_default();
-    let Some((usage, _)) = FUNCTIONS.iter().find(|it| name_of(it) == text) else {
-        return Err(FormulaError::new(
-            place.clone(),
-            unknown("function", text, FUNCTIONS.iter().map(name_of)),
-        ));
+    let cause = match functions::usage_of(text) {
+        Some(usage) if functions::takes(usage, count) => return Ok(functions::operator_of(text)),
+        Some(usage) => format!("{text} is written as {usage}"),
+        None => unknown("function", text, functions::names()),
     };
-    let operator = match text.as_str() {
-        "abs" => Some(Operator::Abs),
-        "atan2" => Some(Operator::Atan2),
-        "cos" => Some(Operator::Cos),
-        "exp" => Some(Operator::Exp),
-        "floor" => Some(Operator::Floor),
-        "if" => Some(Operator::If),
-        "ln" => Some(Operator::Ln),
-        "log10" => Some(Operator::Log10),
-        "max" => Some(Operator::Max),
-        "min" => Some(Operator::Min),
-        "round" => Some(Operator::Round),
-        "sin" => Some(Operator::Sin),
-        "sqrt" => Some(Operator::Sqrt),
-        "tan" => Some(Operator::Tan),
-        _ => None,
-    };
-    let takes_more = matches!(operator, Some(Operator::Min | Operator::Max)) && count > 2;
-    if count == usage.split(',').count() || takes_more {
-        Ok(operator)
-    } else {
-        Err(FormulaError::new(
-            place.clone(),
-            format!("{text} is written as {usage}"),
-        ))
-    }
+    Err(FormulaError::new(place.clone(), cause))
 }
 
 fn unknown<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {

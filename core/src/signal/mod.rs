@@ -11,6 +11,7 @@ mod entry;
 mod evaluator;
 mod file;
 mod file_faults;
+mod functions;
 mod judge;
 mod key;
 mod merging;
@@ -27,11 +28,11 @@ mod taper;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub use compile::FUNCTIONS;
 pub(crate) use decoder::{Columns, Decoder};
 pub use definition::{Body, Definition, Rgb};
 pub(crate) use evaluator::{Clocks, Evaluator, Latest, Outputs};
 pub use file::{Edit, SignalsError};
+pub use functions::{FUNCTIONS, unit_of_integral};
 pub(crate) use judge::Judge;
 pub use judge::{Blindness, Finding, Outages, SightChange, Transition};
 pub use key::{SeriesKey, Signal, SourceId, name_with_sender};

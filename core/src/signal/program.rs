@@ -33,7 +33,12 @@ pub(super) enum Operator {
     Sin,
     Cos,
     Tan,
+    Asin,
+    Acos,
+    Atan,
     Atan2,
+    Degrees,
+    Radians,
     Min,
     Max,
     Floor,
@@ -63,6 +68,8 @@ pub(super) enum Times {
     #[default]
     Fastest,
     All,
+    /// Those of the first input. Each sample of the second restarts an integral.
+    WithRestarts,
 }
 
 impl Program {
@@ -132,6 +139,11 @@ impl Operator {
             Self::Sin => last.map(f64::sin),
             Self::Cos => last.map(f64::cos),
             Self::Tan => last.map(f64::tan),
+            Self::Asin => last.map(f64::asin),
+            Self::Acos => last.map(f64::acos),
+            Self::Atan => last.map(f64::atan),
+            Self::Degrees => last.map(f64::to_degrees),
+            Self::Radians => last.map(f64::to_radians),
             Self::Floor => last.map(f64::floor),
             Self::Round => last.map(f64::round),
         }

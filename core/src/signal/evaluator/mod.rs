@@ -5,11 +5,15 @@
 //! it makes no difference when formulas are worked out, except to a sample that comes behind its
 //! own watermark. Before such a one, they are always brought up to date.
 
+mod band_pass;
 mod butterworth;
+mod delay;
 mod field;
 mod filter;
 mod formula;
 mod lane;
+mod median;
+mod onsets;
 mod output;
 #[cfg(test)]
 pub(super) mod tests;

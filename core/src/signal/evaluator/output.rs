@@ -33,6 +33,8 @@ pub(crate) struct Stream {
     pub watermark: f64,
     /// From when to when this round has left out samples that came too late, in elapsed time.
     pub missed: Option<[f64; 2]>,
+    /// The rows of this round at which an integral starts again. Each begins a span.
+    pub restarts: Vec<usize>,
     /// The last sample in order of the rounds before.
     pub latest: Option<Latest>,
 }
@@ -134,6 +136,7 @@ impl Output {
                 stream.column.clear();
             }
             stream.missed = None;
+            stream.restarts.clear();
         }
     }
 }

@@ -2,6 +2,7 @@
 //! far as each has been heard or waited for.
 
 mod input;
+mod restarts;
 
 pub(super) use input::Clock;
 use input::{Event, Input, WOBBLE_SECONDS};
@@ -28,6 +29,8 @@ pub(super) struct Lane {
     last_has_value: bool,
     /// Its inputs have been on different clocks, so its points have the time of day.
     is_aligned: bool,
+    /// An integral is to start again at the next point.
+    is_restart_due: bool,
     /// How many samples came after it had passed their time.
     pub late: u64,
 }
@@ -51,6 +54,7 @@ impl Lane {
             last_point: None,
             last_has_value: false,
             is_aligned: false,
+            is_restart_due: false,
             late: 0,
         }
     }
@@ -173,6 +177,10 @@ impl Lane {
             return;
         }
         self.position = self.position.max(elapsed);
+        let has_restarts = self.times == Times::WithRestarts;
+        if has_restarts && self.pass_restart(group, event, rows) {
+            return;
+        }
         let Some(giver) = self.giver(group, elapsed) else {
             return;
         };
@@ -180,7 +188,7 @@ impl Lane {
             return;
         };
         let was_aligned = self.is_aligned;
-        self.is_aligned |= self.is_on_other_clock(giver, span.offset);
+        self.is_aligned |= !has_restarts && self.is_on_other_clock(giver, span.offset);
         span.first_step = match self.last_point {
             Some((last, _)) if group.contains(&last) => self.inputs[last].steps,
             Some((_, last_at)) => (elapsed - last_at).max(0.0),

@@ -16,7 +16,7 @@ use crate::wire::Message;
 
 const SEEDS: std::ops::Range<u64> = 0..6;
 
-pub(crate) const FORMULAS: [&str; 11] = [
+pub(crate) const FORMULAS: [&str; 17] = [
     "n",
     "w",
     "a * b - r",
@@ -28,6 +28,12 @@ pub(crate) const FORMULAS: [&str; 11] = [
     "if(door, mean(s, 3), a)",
     "a * mean(door, 5) + lowpass(door, 0.1)",
     "highest(n - a, 4)",
+    "integral(w, a > 3)",
+    "integral(s, door) + integral(m, r > 0)",
+    "a + integral(door, n > 2)",
+    "delay(m, 0.7) - std(n, 3) + delay(door, 5)",
+    "median(s, 4) + unwrap(r, 3) + degrees(atan(b))",
+    "bandpass(w, 2, 9) + bandpass(door, 0.05, 0.2)",
 ];
 
 /// Each sender's points in the order in which they came out, with every bit.
@@ -93,7 +99,7 @@ fn points(formula: &str, batches: &[&[Message]], is_live: bool, is_whole: bool) 
     points
 }
 
-fn changes(rule: &str, batches: &[&[Message]]) -> Vec<(String, bool, f64)> {
+pub(crate) fn changes(rule: &str, batches: &[&[Message]]) -> Vec<(String, bool, f64)> {
     let source = SourceId::default();
     let mut judge = Judge::default();
     judge.keep(&signals(&format!("[alarms.x]\n{rule}")), &source, 0.0);
@@ -221,6 +227,9 @@ fn the_points_and_the_alarms_are_those_of_the_plain_model() {
             ("derivative(a)", model::derivative(&a)),
             ("integral(a)", model::integral(&a)),
             ("highest(a, 7.01)", model::highest(&a, 7.01)),
+            ("integral(a, a > 2)", model::restarted_integral(&a, 2.0)),
+            ("median(a, 4)", model::median(&a, 4)),
+            ("unwrap(a, 3)", model::unwrapped(&a, 3.0)),
         ] {
             let found = points(formula, &batches, true, true);
             let found = listed(&found)

@@ -97,6 +97,54 @@ pub(super) fn highest(samples: &[Sample], seconds: f64) -> Vec<Sample> {
     samples.iter().map(point).collect()
 }
 
+/// It is 0 wherever the value has come above the limit.
+pub(super) fn restarted_integral(samples: &[Sample], limit: f64) -> Vec<Sample> {
+    let mut was_above = false;
+    let mut at_restart = 0.0;
+    let point = |(&(_, value), (time, total)): (&Sample, Sample)| {
+        let is_above = above(value, limit).unwrap_or(was_above);
+        if is_above && !was_above {
+            at_restart = total;
+        }
+        was_above = is_above;
+        (time, total - at_restart)
+    };
+    samples.iter().zip(integral(samples)).map(point).collect()
+}
+
+pub(super) fn median(samples: &[Sample], count: usize) -> Vec<Sample> {
+    let mut since_gap = Vec::new();
+    let point = |(before, (time, value)): (Option<Sample>, Sample)| {
+        if value.is_nan() {
+            return (time, value);
+        } else if before.is_none() {
+            since_gap.clear();
+        }
+        since_gap.push(value);
+        let mut last = since_gap[since_gap.len().saturating_sub(count)..].to_vec();
+        last.sort_by(f64::total_cmp);
+        (
+            time,
+            last[last.len() / 2].midpoint(last[(last.len() - 1) / 2]),
+        )
+    };
+    steps(samples).map(point).collect()
+}
+
+pub(super) fn unwrapped(samples: &[Sample], period: f64) -> Vec<Sample> {
+    let mut last = f64::NAN;
+    let point = |&(time, mut value): &Sample| {
+        while (value - last).abs() > period / 2.0 {
+            value -= period * (value - last).signum();
+        }
+        if value.is_finite() {
+            last = value;
+        }
+        (time, value)
+    };
+    samples.iter().map(point).collect()
+}
+
 /// When `value > limit` has been known to hold for that long, and when it no longer holds.
 pub(super) fn alarm(samples: &[Sample], limit: f64, seconds: f64) -> Vec<(bool, f64)> {
     let mut changes = Vec::new();

@@ -1,3 +1,5 @@
+mod functions;
+
 use proptest::prelude::*;
 
 pub(crate) use super::evaluator::tests::{FORMULAS, day, series_of};

@@ -1,10 +1,16 @@
 //! The functions that have a memory. Each keeps its own state, and sees each sample once.
 
+mod steps;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::band_pass::BandPass;
 use super::butterworth::Butterworth;
-use super::window::{Average, Figure, Peak};
+use super::delay::DelayLine;
+use super::median::Median;
+use super::onsets::Onsets;
+use super::window::{Average, Figure, Peak, Spread};
 use super::{Output, Stream};
 use crate::series::{Column, LEAST_SILENCE, Span, SpanKind, TimeUnit};
 use crate::signal::Signal;
@@ -25,9 +31,17 @@ pub(in crate::signal) enum Filter {
     Window(Figure, f64),
     /// The mean of that many samples, or of those since a gap.
     Average(usize),
+    Median(usize),
+    /// By that many seconds.
+    Delay(f64),
+    /// With the period after which the input wraps around.
+    Unwrap(f64),
     /// With the frequency in hertz.
     LowPass(f64),
     HighPass(f64),
+    BandPass([f64; 2]),
+    /// A point wherever the input becomes true.
+    Onsets,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,14 +53,22 @@ struct State {
     /// The last sample's value, unless that was a gap, and whether it holds until the next.
     previous: Option<f64>,
     is_held: bool,
+    /// An integral, or the turns that an angle has made.
     total: f64,
+    /// The last angle, also from before a gap.
+    angle: Option<f64>,
     /// The seconds, or the samples, that a window has seen.
     clock: f64,
     /// The previous sample followed a gap, so it stands for as long as the next does.
     lacks_weight: bool,
     average: Average,
+    spread: Average<Spread>,
     peak: Peak,
+    median: Median,
+    delay: DelayLine,
     butterworth: Butterworth,
+    band_pass: BandPass,
+    onsets: Onsets,
     hold: Option<Hold>,
 }
 
@@ -91,7 +113,7 @@ impl FilterNode {
             source.pass_misses_to(stream);
             state.run(filter, signal, source, &mut stream.column);
             state.tick_until(filter, source.watermark.min(now), &mut stream.column);
-            if state.butterworth.is_too_fast {
+            if state.butterworth.is_too_fast || state.band_pass.is_too_fast {
                 output.notes.trouble = Some(ABOVE_NYQUIST.to_owned());
             }
         }
@@ -100,7 +122,6 @@ impl FilterNode {
 
 impl State {
     fn run(&mut self, filter: Filter, signal: &Signal, input: &Stream, out: &mut Column) {
-        let input = &input.column;
         match filter {
             Filter::Derivative => self.each(filter, signal, input, out, |_, step| {
                 (step.value - step.previous.unwrap_or(f64::NAN)) / step.seconds
@@ -108,12 +129,20 @@ impl State {
             Filter::Integral => self.each(filter, signal, input, out, Self::integrate),
             Filter::Window(Figure::Mean, seconds) => {
                 self.each(filter, signal, input, out, |state, step| {
-                    state.mean(step, seconds, |value| value)
+                    state.weigh(step, seconds, |it| &mut it.average, |value| value)
                 })
             }
             Filter::Window(Figure::Rms, seconds) => {
                 self.each(filter, signal, input, out, |state, step| {
-                    state.mean(step, seconds, |value| value * value).sqrt()
+                    let square = |value: f64| value * value;
+                    state
+                        .weigh(step, seconds, |it| &mut it.average, square)
+                        .sqrt()
+                })
+            }
+            Filter::Window(Figure::Deviation, seconds) => {
+                self.each(filter, signal, input, out, |state, step| {
+                    state.weigh(step, seconds, |it| &mut it.spread, |value| value)
                 })
             }
             Filter::Window(figure, seconds) => {
@@ -127,12 +156,25 @@ impl State {
                     state.average(step, count)
                 });
             }
+            Filter::Median(count) => self.each(filter, signal, input, out, |state, step| {
+                state.median(step, count)
+            }),
+            Filter::Delay(seconds) => self.each(filter, signal, input, out, |state, step| {
+                state.delay(step, seconds)
+            }),
+            Filter::Unwrap(period) => self.each(filter, signal, input, out, |state, step| {
+                state.unwrapped(step.value, period)
+            }),
             Filter::LowPass(hertz) => self.each(filter, signal, input, out, |state, step| {
                 state.butterworth.next(step, hertz)[0]
             }),
             Filter::HighPass(hertz) => self.each(filter, signal, input, out, |state, step| {
                 state.butterworth.next(step, hertz)[1]
             }),
+            Filter::BandPass(band) => self.each(filter, signal, input, out, |state, step| {
+                state.band_pass.next(step, band)
+            }),
+            Filter::Onsets => self.onsets.run(signal, &input.column, out),
         }
     }
 
@@ -142,10 +184,11 @@ impl State {
         &mut self,
         filter: Filter,
         signal: &Signal,
-        input: &Column,
+        source: &Stream,
         out: &mut Column,
         mut function: impl FnMut(&mut Self, Step) -> f64,
     ) {
+        let input = &source.column;
         let is_simulated = signal.key.first_field().1.timing.unit == Some(TimeUnit::Epochs);
         for (span, rows) in input.spans().filter(|(span, _)| span.is_in_order()) {
             self.tick_until(filter, input.times[rows.start] + span.offset, out);
@@ -155,6 +198,10 @@ impl State {
                     out.extend(input, *span, rows);
                 }
                 continue;
+            }
+            if source.restarts.binary_search(&rows.start).is_ok() {
+                self.total = 0.0;
+                self.previous = None;
             }
             let start = out.times.len();
             out.spans.push(*span);
@@ -227,7 +274,16 @@ impl State {
     fn while_held(&mut self, filter: Filter, hold: &Hold) -> Option<(f64, f64)> {
         let Hold { value, age, .. } = *hold;
         match filter {
-            Filter::Derivative | Filter::Average(_) => None,
+            Filter::Derivative
+            | Filter::Average(_)
+            | Filter::Median(_)
+            | Filter::Unwrap(_)
+            | Filter::Onsets => None,
+            Filter::Delay(seconds) => {
+                let time = self.clock + age - seconds + rounding(seconds);
+                Some((self.delay.at(time), seconds))
+            }
+            Filter::BandPass(band) => Some(self.band_pass.while_held(age, band)),
             Filter::Integral => (value != 0.0).then_some((self.total + value * age, f64::INFINITY)),
             Filter::Window(figure, seconds) => {
                 let start = self.clock + age - seconds;
@@ -235,6 +291,7 @@ impl State {
                 let result = match figure {
                     Figure::Mean => mean(value),
                     Figure::Rms => mean(value * value).sqrt(),
+                    Figure::Deviation => self.spread.with_held(start, age.min(seconds), value),
                     Figure::Highest => self.peak.since(start).max(value),
                     Figure::Lowest => (-self.peak.since(start)).min(value),
                 };
@@ -265,67 +322,6 @@ impl State {
         self.previous = value.is_finite().then_some(value);
         self.is_held = span.stale_after.is_infinite();
         step
-    }
-
-    /// Nothing is added for a gap, and the total goes on after it.
-    #[inline]
-    fn integrate(&mut self, step: Step) -> f64 {
-        match step.previous {
-            Some(previous) if step.was_held => self.total += previous * step.seconds,
-            Some(previous) if step.value.is_finite() => {
-                self.total += (previous + step.value) / 2.0 * step.seconds;
-            }
-            _ => {}
-        }
-        self.total
-    }
-
-    /// A sample stands for the step before it, and a held value for the step after it.
-    #[inline]
-    fn mean(&mut self, step: Step, seconds: f64, of: impl Fn(f64) -> f64) -> f64 {
-        let before = self.clock;
-        self.clock += step.seconds;
-        match step.previous {
-            Some(previous) if step.was_held => {
-                self.average.add(self.clock, step.seconds, of(previous));
-            }
-            Some(previous) if self.lacks_weight => {
-                self.average.add(before, step.seconds, of(previous));
-            }
-            _ => {}
-        }
-        self.lacks_weight = step.follows_silence || self.clock == 0.0;
-        if step.value.is_finite() && !step.was_held && !self.lacks_weight {
-            self.average.add(self.clock, step.seconds, of(step.value));
-        }
-        let mean = self.average.since(self.clock - seconds, rounding(seconds));
-        mean.unwrap_or(of(step.value))
-    }
-
-    /// With a `sign` of -1 it gives the least value.
-    #[inline]
-    fn peak(&mut self, step: Step, seconds: f64, sign: f64) -> f64 {
-        self.clock += step.seconds;
-        if let Some(previous) = step.previous
-            && step.was_held
-        {
-            self.peak.add(self.clock, sign * previous);
-        }
-        if step.value.is_finite() {
-            self.peak.add(self.clock, sign * step.value);
-        }
-        sign * self.peak.since(self.clock - seconds + rounding(seconds))
-    }
-
-    #[inline]
-    fn average(&mut self, step: Step, count: usize) -> f64 {
-        if step.previous.is_none() {
-            self.average = Average::default();
-        }
-        self.clock += 1.0;
-        self.average.add(self.clock, 1.0, step.value);
-        let mean = self.average.since(self.clock - count as f64, 0.0);
-        mean.unwrap_or(f64::NAN)
     }
 }
 

@@ -4,6 +4,7 @@
 #![doc(hidden)]
 #![allow(missing_docs, reason = "not a public interface")]
 
+mod allocator;
 mod awake;
 mod cli;
 mod demo;

@@ -90,6 +90,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     };
     let mut request = args.listen.request(common)?;
     request.topics = args.listen.subscriptions_for(export.topics());
+    if args.listen.count().is_none() {
+        request.fields = export.fields();
+    }
     request.needs_epochs = chosen.iter().any(Chosen::needs_epochs);
     let may_wait = |it: &Chosen| {
         it.signal

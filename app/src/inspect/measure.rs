@@ -102,6 +102,9 @@ impl Args {
             let counted = topics_of(chosen);
             let topics = index.topics().chain(counted.iter().cloned());
             request.topics = self.listen.subscriptions_for(topics);
+            if self.listen.count().is_none() {
+                request.fields = index.fields();
+            }
             let mut listener = self.listen.open(&request)?.with_meter();
             while let Some(messages) = listener.next_of(|it| counted.contains(it.topic()))? {
                 index.add(messages).context(FAILED)?;

@@ -125,6 +125,7 @@ struct Common {
 }
 
 pub fn main() -> ExitCode {
+    crate::allocator::tune();
     cli::run(|Args { command, common }| match command {
         Command::Echo(args) => echo::run(&args, &common),
         Command::Top(args) => top::run(&args, &common),

@@ -18,6 +18,7 @@ use parquet::schema::types::Type;
 
 use super::Form;
 use super::label::Label;
+use crate::file::start_writeback;
 use crate::pipeline::Pipeline;
 
 pub(super) const GROUP_BYTES: usize = 32 << 20;
@@ -30,8 +31,11 @@ const NUMBERS_DICTIONARY_BYTES: usize = 64 << 10;
 
 pub(super) struct Parquet {
     /// Holds the full groups of rows, which another thread encodes.
-    scratch: Arc<Mutex<SerializedFileWriter<File>>>,
-    encoder: Pipeline<Result<(), ParquetError>>,
+    groups: Arc<Mutex<SerializedFileWriter<File>>>,
+    /// That file is the table itself, and not one from which it is copied.
+    is_in_place: bool,
+    /// It gives each group back, whose memory serves again.
+    encoder: Pipeline<Result<Group, ParquetError>>,
     schema: String,
     group: Group,
     has_units: bool,
@@ -56,7 +60,16 @@ pub(super) struct Nullable<T> {
 }
 
 impl Parquet {
-    pub(super) fn new(scratch: File, form: Form) -> io::Result<Self> {
+    /// It becomes that file, by [`Parquet::finish`].
+    pub(super) fn in_place(file: File, form: Form) -> io::Result<Self> {
+        Ok(Self {
+            is_in_place: true,
+            ..Self::in_scratch(file, form)?
+        })
+    }
+
+    /// It is copied from that file, by [`Parquet::write_to`].
+    pub(super) fn in_scratch(scratch: File, form: Form) -> io::Result<Self> {
         let [across, up] = form.axes();
         let units = if form.has_units {
             "required binary unit (STRING);"
@@ -68,7 +81,8 @@ impl Parquet {
         );
         let schema = format!("message series {{ {columns} {units} }}");
         Ok(Self {
-            scratch: Arc::new(Mutex::new(writer(scratch, &schema)?)),
+            groups: Arc::new(Mutex::new(writer(scratch, &schema)?)),
+            is_in_place: false,
             encoder: Pipeline::new("encoding", 1),
             schema,
             group: Group::default(),
@@ -85,26 +99,57 @@ impl Parquet {
         text: Option<Cow<'_, str>>,
     ) -> io::Result<()> {
         let group = &mut self.group;
-        match group.labels.last_mut() {
-            Some((last, rows)) if Arc::ptr_eq(last, label) => *rows += 1,
-            _ => group.labels.push((label.clone(), 1)),
-        }
-        group.bytes += label.heading.len() + text.as_deref().map_or(0, str::len);
+        group.add_label(label, 1);
+        group.bytes += text.as_deref().map_or(0, str::len);
         group.times.push(time);
         group.values.push(value);
         group.texts.push(text.as_deref().map(ByteArray::from));
-        if group.times.levels.len() >= GROUP_ROWS || group.bytes >= GROUP_BYTES {
-            self.end_group()?;
+        self.end_group_if_full()
+    }
+
+    /// Adds a row for each of the numbers, which are finite.
+    pub(super) fn numbers(
+        &mut self,
+        label: &Arc<Label>,
+        mut times: &[f64],
+        mut numbers: &[f64],
+    ) -> io::Result<()> {
+        while !numbers.is_empty() {
+            let group = &mut self.group;
+            let count = numbers.len().min(group.room_for(label));
+            group.add_label(label, count);
+            group.times.extend(times[..count].iter().copied());
+            // Adding zero makes -0 a plain zero, as in the other forms.
+            group
+                .values
+                .extend(numbers[..count].iter().map(|it| it + 0.0));
+            group.texts.skip(count);
+            times = &times[count..];
+            numbers = &numbers[count..];
+            self.end_group_if_full()?;
         }
         Ok(())
     }
 
+    pub(super) fn is_in_place(&self) -> bool {
+        self.is_in_place
+    }
+
+    /// Completes a file that is written in place.
+    pub(super) fn finish(&mut self) -> io::Result<()> {
+        self.wait_for_encoder()?;
+        let mut file = self.groups.lock();
+        if !self.group.labels.is_empty() {
+            self.group.write_to(&mut file, self.has_units)?;
+        }
+        file.finish()?;
+        file.flush()
+    }
+
     /// Writes a file of all the rows so far. The full groups are copied without being decoded.
     pub(super) fn write_to(&mut self, out: impl Write + Send) -> io::Result<()> {
-        while let Some(encoded) = self.encoder.take() {
-            encoded?;
-        }
-        let mut scratch = self.scratch.lock();
+        self.wait_for_encoder()?;
+        let mut scratch = self.groups.lock();
         scratch.flush()?;
         let mut file = writer(out, &self.schema)?;
         let copied = copy_groups(&scratch, &mut file);
@@ -118,15 +163,39 @@ impl Parquet {
         Ok(())
     }
 
-    fn end_group(&mut self) -> Result<(), ParquetError> {
-        if self.encoder.len() >= WAITING_GROUPS {
-            self.encoder.take().transpose()?;
+    #[inline]
+    fn end_group_if_full(&mut self) -> io::Result<()> {
+        if self.group.rows() >= GROUP_ROWS || self.group.bytes >= GROUP_BYTES {
+            self.end_group()?;
         }
-        let group = std::mem::take(&mut self.group);
-        let scratch = self.scratch.clone();
+        Ok(())
+    }
+
+    fn end_group(&mut self) -> Result<(), ParquetError> {
+        let mut next = Group::default();
+        if self.encoder.len() >= WAITING_GROUPS || self.encoder.has_result() {
+            next = self.encoder.take().transpose()?.unwrap_or_default();
+            next.clear();
+        }
+        let full = std::mem::replace(&mut self.group, next);
+        let groups = self.groups.clone();
         let has_units = self.has_units;
-        self.encoder
-            .start(move || group.write_to(&mut scratch.lock(), has_units));
+        let is_in_place = self.is_in_place;
+        self.encoder.start(move || {
+            let mut file = groups.lock();
+            full.write_to(&mut file, has_units)?;
+            if is_in_place {
+                start_writeback(file.inner());
+            }
+            Ok(full)
+        });
+        Ok(())
+    }
+
+    fn wait_for_encoder(&mut self) -> Result<(), ParquetError> {
+        while let Some(encoded) = self.encoder.take() {
+            encoded?;
+        }
         Ok(())
     }
 }
@@ -154,6 +223,33 @@ fn copy_groups(
 }
 
 impl Group {
+    fn rows(&self) -> usize {
+        self.times.levels.len()
+    }
+
+    /// How many rows of that series make it full.
+    fn room_for(&self, label: &Label) -> usize {
+        let by_bytes = (GROUP_BYTES - self.bytes).div_ceil(label.heading.len().max(1));
+        by_bytes.min(GROUP_ROWS - self.rows())
+    }
+
+    #[inline]
+    fn add_label(&mut self, label: &Arc<Label>, count: usize) {
+        match self.labels.last_mut() {
+            Some((last, rows)) if Arc::ptr_eq(last, label) => *rows += count,
+            _ => self.labels.push((label.clone(), count)),
+        }
+        self.bytes += count * label.heading.len();
+    }
+
+    fn clear(&mut self) {
+        self.labels.clear();
+        self.times.clear();
+        self.values.clear();
+        self.texts.clear();
+        self.bytes = 0;
+    }
+
     fn write_to(
         &self,
         file: &mut SerializedFileWriter<impl Write + Send>,
@@ -215,6 +311,21 @@ impl<T> Nullable<T> {
         if let Some(value) = value {
             self.present.push(value);
         }
+    }
+
+    fn extend(&mut self, values: impl ExactSizeIterator<Item = T>) {
+        self.levels.resize(self.levels.len() + values.len(), 1);
+        self.present.extend(values);
+    }
+
+    /// Adds that many rows with no value.
+    fn skip(&mut self, rows: usize) {
+        self.levels.resize(self.levels.len() + rows, 0);
+    }
+
+    fn clear(&mut self) {
+        self.present.clear();
+        self.levels.clear();
     }
 }
 

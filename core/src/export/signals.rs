@@ -10,7 +10,7 @@ use super::Table;
 use super::grid::Grid;
 use super::label::Label;
 use crate::Value;
-use crate::series::{Column, Point, SpanKind};
+use crate::series::{Column, Field, Point, SpanKind};
 use crate::signal::{
     Decoded, Evaluator, Outputs, ParallelDecoder, Signal, SourceId, name_with_sender,
 };
@@ -100,6 +100,11 @@ impl Export {
     /// The topics that it needs.
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
         self.decoding.decoder.topics()
+    }
+
+    /// The fields that it reads.
+    pub fn fields(&self) -> Vec<Field> {
+        self.decoding.decoder.fields()
     }
 
     /// Whether a field is on the message's topic.

@@ -105,6 +105,10 @@ impl Table {
     /// Parquet if the name ends in `.parquet`, and otherwise CSV. `-` is standard output. A file
     /// appears only when the table is finished.
     pub fn create(path: &Path, if_exists: IfExists, form: Form) -> io::Result<Self> {
+        Self::open(path, if_exists, form, false)
+    }
+
+    fn open(path: &Path, if_exists: IfExists, form: Form, is_live: bool) -> io::Result<Self> {
         let (output, is_terminal) = Output::create(path, if_exists)?;
         let format = if form.is_wide {
             Format::Wide {
@@ -112,13 +116,7 @@ impl Table {
                 is_parquet: is_parquet(path),
             }
         } else if is_parquet(path) {
-            let scratch = match &output {
-                Output::File(file) => {
-                    tempfile::tempfile_in(file.folder()).or_else(|_| tempfile::tempfile())
-                }
-                Output::Stream(_) => tempfile::tempfile(),
-            };
-            Format::Parquet(Box::new(Parquet::new(scratch?, form)?))
+            Format::Parquet(Box::new(parquet_for(&output, form, is_live)?))
         } else {
             Format::Csv(CsvRows::new(form, is_terminal))
         };
@@ -128,7 +126,7 @@ impl Table {
             output,
             rows: 0,
             safe_rows: 0,
-            is_live: false,
+            is_live,
             is_terminal,
             snapshot_due: Instant::now(),
             label: None,
@@ -138,10 +136,7 @@ impl Table {
     /// The same for a live source, whose rows cannot be had again: the file appears at once, and
     /// is whole at every moment, unless it is wide.
     pub fn create_live(path: &Path, if_exists: IfExists, form: Form) -> io::Result<Self> {
-        let mut table = Self {
-            is_live: !form.is_wide,
-            ..Self::create(path, if_exists, form)?
-        };
+        let mut table = Self::open(path, if_exists, form, !form.is_wide)?;
         if table.is_live && matches!(table.output, Output::File(_)) {
             table.write_out()?;
         }
@@ -234,6 +229,13 @@ impl Table {
         times: &[f64],
         numbers: &[f64],
     ) -> io::Result<u64> {
+        if let Format::Parquet(table) = &mut self.format
+            && numbers.iter().all(|it| it.is_finite())
+        {
+            table.numbers(label, times, numbers)?;
+            self.rows += numbers.len() as u64;
+            return Ok(numbers.len() as u64);
+        }
         let before = self.rows;
         for (&time, &number) in times.iter().zip(numbers).filter(|(_, it)| it.is_finite()) {
             match &mut self.format {
@@ -242,8 +244,7 @@ impl Table {
                     self.row_read_as(label, Some(time), &value, &value)?;
                     continue;
                 }
-                // Adding zero makes -0 a plain zero, as in the other forms.
-                Format::Parquet(table) => table.row(label, Some(time), Some(number + 0.0), None)?,
+                Format::Parquet(table) => table.numbers(label, &[time], &[number])?,
                 Format::Csv(table) => {
                     table.add_number(label, time, number);
                     if table.text.len() >= CSV_BUFFER_BYTES {
@@ -302,6 +303,7 @@ impl Table {
             (Format::Wide { rows, .. }, output) => {
                 self.rows = write_wide_csv(rows, self.form, self.is_terminal, output)?
             }
+            (Format::Parquet(table), _) if table.is_in_place() => table.finish()?,
             // Parquet ends with its index, so it cannot be added to.
             (Format::Parquet(table), Output::File(file)) => {
                 file.begin_again()?;
@@ -313,6 +315,17 @@ impl Table {
             Output::File(file) if self.is_live => file.publish(),
             _ => Ok(()),
         }
+    }
+}
+
+fn parquet_for(output: &Output, form: Form, is_live: bool) -> io::Result<Parquet> {
+    match output {
+        Output::File(file) if is_live => {
+            let scratch = tempfile::tempfile_in(file.folder()).or_else(|_| tempfile::tempfile());
+            Parquet::in_scratch(scratch?, form)
+        }
+        Output::File(file) => Parquet::in_place(file.handle()?, form),
+        Output::Stream(_) => Parquet::in_scratch(tempfile::tempfile()?, form),
     }
 }
 

@@ -82,6 +82,29 @@ fn a_live_table_holds_the_rows_that_it_calls_safe_even_if_it_is_never_finished()
 }
 
 #[test]
+fn parquet_keeps_batches_of_numbers_that_span_groups_of_rows() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.parquet");
+    let mut table = Table::create(&path, IfExists::Refuse, Form::default()).unwrap();
+    let label = table.label(&"t".repeat(1 << 20), "");
+    let times = Vec::from_iter((0..200).map(f64::from));
+    let mut numbers = times.clone();
+    numbers[150] = f64::NAN;
+    for rows in [0..50, 50..140, 140..200] {
+        table
+            .numbers(&label, &times[rows.clone()], &numbers[rows])
+            .unwrap();
+    }
+    assert!(!path.exists());
+    assert_eq!(table.finish().unwrap(), 199);
+    let expected = (0..200).filter(|n| *n != 150);
+    assert_eq!(
+        parquet_rows(&path),
+        Vec::from_iter(expected.map(|n| format!("{n}.0 {n}.0")))
+    );
+}
+
+#[test]
 fn parquet_keeps_every_group_of_rows_across_snapshots() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.parquet");

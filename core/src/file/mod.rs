@@ -20,6 +20,7 @@ pub(crate) use staging::StagingFolder;
 use tempfile::TempPath;
 pub use versioned::{Flaw, JsonFormat, Owner, Unusable};
 use writeback::Writeback;
+pub(crate) use writeback::start_writeback;
 
 /// The most that a power cut can take from a file that grows.
 const SYNC_PERIOD: Duration = Duration::from_secs(5);
@@ -297,6 +298,11 @@ impl NewFile {
 
     pub(crate) fn is_published(&self) -> bool {
         self.temporary.is_none()
+    }
+
+    /// Another handle of it, for a library that must own what it writes to.
+    pub(crate) fn handle(&self) -> io::Result<File> {
+        self.file.try_clone()
     }
 
     /// The folder in which it gets its name.

@@ -15,7 +15,7 @@ impl Writeback {
         self.waiting_bytes += bytes;
         if self.waiting_bytes >= STEP_BYTES {
             self.waiting_bytes = 0;
-            start(file);
+            start_writeback(file);
         }
     }
 }
@@ -23,11 +23,11 @@ impl Writeback {
 /// It does not wait for the disk. The sync at the end reports any failure.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "the standard library can only sync and wait")]
-fn start(file: &File) {
+pub(crate) fn start_writeback(file: &File) {
     use std::os::fd::AsRawFd as _;
     // SAFETY: the descriptor is open, and the call takes no memory of ours.
     unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
 }
 
 #[cfg(not(target_os = "linux"))]
-fn start(_: &File) {}
+pub(crate) fn start_writeback(_: &File) {}

@@ -8,7 +8,7 @@ use super::IndexFolder;
 use super::folder::{Draft, Fingerprint};
 use crate::open_files::OptionalFile;
 use crate::recording::Location;
-use crate::series::{Archive, ChunkCache, MAX_MOVED_POINTS, Overflow, SavedSeries, Series};
+use crate::series::{Archive, ChunkCache, Field, MAX_MOVED_POINTS, Overflow, SavedSeries, Series};
 use crate::signal::{Decoded, Evaluator, Outputs, ParallelDecoder, SeriesKey, SourceId};
 use crate::topic::Topic;
 use crate::wire::Message;
@@ -104,6 +104,11 @@ impl Index {
     /// The topics of the missing series.
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
         self.pass.decoding.decoder.topics()
+    }
+
+    /// The fields that those are made from.
+    pub fn fields(&self) -> Vec<Field> {
+        self.pass.decoding.decoder.fields()
     }
 
     /// Takes the next messages.

@@ -149,7 +149,8 @@ impl Job {
         reading: &Request,
     ) -> io::Result<()> {
         if index.begin(keys) {
-            let request = reading.clone().narrowed_to(index.topics());
+            let mut request = reading.clone().narrowed_to(index.topics());
+            request.fields = index.fields();
             let mut feed = Feed::open(&Source::Recording(self.location.clone()), &request)
                 .map_err(io::Error::other)?;
             self.show(index, Some(0.0), None);

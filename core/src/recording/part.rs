@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use crate::series::Field;
 use crate::topic::{Subscription, Syntax, Watch};
 
 /// Some of a recording's messages. The default is all of them.
@@ -11,6 +12,9 @@ pub struct Part {
     pub span: Span,
     /// Subscriptions in MADS's syntax; every topic if there are none.
     pub topics: Vec<String>,
+    /// If there are any, only these are taken from the messages. A format may then leave out the rest
+    /// of a payload, and a message that has none of them.
+    pub fields: Vec<Field>,
     /// Where a survey has found them. It only saves time.
     pub shortcut: Option<Shortcut>,
 }
@@ -47,6 +51,7 @@ impl Part {
         Self {
             span: self.span,
             topics: self.topics.clone(),
+            fields: self.fields.clone(),
             shortcut: positions.map(|it| Shortcut(vec![it.clone()])),
         }
     }

@@ -107,6 +107,7 @@ impl<'a> Reading<'a> {
     }
 
     /// `place` is the message's among the arrivals.
+    #[inline]
     pub(crate) fn add(&mut self, place: u32, message: &Message) {
         let Ok(value) = self.reader.read(message) else {
             return self

@@ -84,6 +84,12 @@ impl Decoder {
         self.wanted.places.keys().cloned().chain(epochs)
     }
 
+    pub(crate) fn fields(&self) -> Vec<Field> {
+        let of_topics = self.wanted.topics.iter();
+        let fields = of_topics.flat_map(|it| fields_of(&it.keys));
+        fields.cloned().collect()
+    }
+
     pub(crate) fn reads(&self, message: &Message) -> bool {
         self.wanted.places.contains_key(message.topic())
     }
@@ -156,8 +162,11 @@ impl Task {
         let Wanted { topics, places } = &*self.wanted;
         let expected = part.len().div_ceil(topics.len().max(1));
         let mut readings: BTreeMap<usize, Box<Reading<'_>>> = BTreeMap::new();
-        for at in part {
-            let Some(&place) = places.get(messages[at].topic()) else {
+        let mut at = part.start;
+        while at < part.end {
+            let topic = messages[at].topic();
+            let Some(&place) = places.get(topic) else {
+                at += 1;
                 continue;
             };
             let reading = readings.entry(place).or_insert_with(|| {
@@ -171,7 +180,13 @@ impl Task {
                 )
                 .into()
             });
-            reading.add(at as u32, &messages[at]);
+            loop {
+                reading.add(at as u32, &messages[at]);
+                at += 1;
+                if at == part.end || messages[at].topic() != topic {
+                    break;
+                }
+            }
         }
         for (place, reading) in readings {
             let intakes = reading.finish().into_iter().map(Arc::new);

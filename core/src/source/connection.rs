@@ -4,6 +4,7 @@ use super::reading::read;
 use super::{JoinOptions, Network, Source, SourceError, Subscriber};
 use crate::amqp::{Consumer, ConsumerOptions};
 use crate::recording::{Shortcut, Span};
+use crate::series::Field;
 use crate::signal::Predicate;
 use crate::stream::{Inlet, Link, LinkCell};
 use crate::topic::{Subscription, Syntax, Topic, Watch, is_reserved};
@@ -27,7 +28,11 @@ pub struct Request {
     pub needs_epochs: bool,
     /// Of a recording, only the messages that arrived then.
     pub span: Span,
-    /// Where its survey has found those.
+    /// Of a recording, all that is read from its payloads, if that is known: see [`Part::fields`].
+    ///
+    /// [`Part::fields`]: crate::recording::Part::fields
+    pub fields: Vec<Field>,
+    /// Where its survey has found the span.
     pub shortcut: Option<Shortcut>,
     /// Of a recording, only from this many seconds after its first message.
     pub from: Option<f64>,

@@ -15,6 +15,7 @@ pub(super) fn read(
     let mut part = Part {
         span: request.span,
         topics: request.topics.clone(),
+        fields: request.fields.clone(),
         shortcut: request.shortcut.clone(),
     };
     let watch = part.watch();
@@ -22,6 +23,9 @@ pub(super) fn read(
     if cut.is_some() {
         // Its seconds count from the first message of any topic.
         part.topics.clear();
+    }
+    if cut.is_some() || request.predicate.is_some() {
+        part.fields.clear();
     }
     let mut reader = location.open().read(&part, &progress.cancel)?;
     link.set(Link::UP);

@@ -7,9 +7,6 @@ use flate2::read::{MultiGzDecoder, ZlibDecoder};
 
 use super::{DecodeError, MAX_PAYLOAD_BYTES};
 
-/// More bytes than these are not worth filling with zeros.
-const LONG_STRETCH: usize = 1 << 20;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Compression {
     None = 0,
@@ -63,7 +60,7 @@ impl Compression {
     ) -> Result<&'a [u8], DecodeError> {
         match self {
             Self::None => return Ok(bytes),
-            Self::Snappy => snappy(bytes, buffer)?,
+            Self::Snappy => return snappy(bytes, buffer),
             Self::Gzip => inflate("gzip", MultiGzDecoder::new(bytes), buffer)?,
             Self::Deflate => inflate("deflate", ZlibDecoder::new(bytes), buffer)?,
         }
@@ -71,24 +68,27 @@ impl Compression {
     }
 }
 
-fn snappy(bytes: &[u8], out: &mut Vec<u8>) -> Result<(), DecodeError> {
-    let failed = |error: snap::Error| {
-        DecodeError::Compressed(
-            "Snappy",
-            error.to_string().trim_start_matches("snappy: ").to_owned(),
-        )
-    };
-    let length = snap::raw::decompress_len(bytes).map_err(failed)?;
-    if length > MAX_PAYLOAD_BYTES {
-        return Err(DecodeError::TooLarge(length));
-    }
-    if length > out.len() + LONG_STRETCH {
-        // New zeros cost nothing until they are written over, and a damaged length writes few.
-        *out = vec![0; length];
-    }
-    out.resize(length, 0);
+/// The buffer may be longer than the result, unless it was empty.
+#[inline]
+fn snappy<'a>(bytes: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8], DecodeError> {
     let mut decoder = snap::raw::Decoder::new();
-    decoder.decompress(bytes, out).map(drop).map_err(failed)
+    let mut outcome = decoder.decompress(bytes, buffer);
+    if let Err(snap::Error::BufferTooSmall { min, .. }) = outcome {
+        let length = min as usize;
+        if length > MAX_PAYLOAD_BYTES {
+            return Err(DecodeError::TooLarge(length));
+        }
+        // New zeros cost nothing until they are written over, and a damaged length writes few.
+        *buffer = vec![0; length];
+        outcome = decoder.decompress(bytes, buffer);
+    }
+    match outcome {
+        Ok(length) => Ok(&buffer[..length]),
+        Err(error) => {
+            let cause = error.to_string().trim_start_matches("snappy: ").to_owned();
+            Err(DecodeError::Compressed("Snappy", cause))
+        }
+    }
 }
 
 fn inflate(name: &'static str, decoder: impl Read, out: &mut Vec<u8>) -> Result<(), DecodeError> {

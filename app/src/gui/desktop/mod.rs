@@ -1,8 +1,6 @@
 //! What the window needs from the desktop that it runs on.
 
 pub mod alert;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub mod allocator;
 pub mod logfile;
 #[cfg(target_os = "macos")]
 pub mod macos;

@@ -12,8 +12,6 @@ use mads_core::Cancel;
 
 use crate::cli;
 use crate::folders::NAME;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-use crate::gui::desktop::allocator;
 use crate::gui::desktop::logfile::{self, LogFile};
 #[cfg(target_os = "macos")]
 use crate::gui::desktop::macos;
@@ -25,8 +23,7 @@ use crate::gui::model::args::Args;
 use crate::gui::model::preferences::{PreferencesFile, WindowMemory};
 
 pub fn main() -> ExitCode {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    allocator::return_large_blocks();
+    crate::allocator::tune();
     #[cfg(windows)]
     windows::attach_to_terminal();
     cli::run(|args: Args| {

@@ -3,7 +3,6 @@
 mod column;
 mod durations;
 
-use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{Read as _, Seek as _, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -32,9 +31,13 @@ type Row = Vec<(usize, Value)>;
 struct ParquetRows {
     file: Rc<SerializedFileReader<File>>,
     heading: Heading,
+    /// For each column.
+    is_needed: Vec<bool>,
     next_group: usize,
     group: Group,
-    block: VecDeque<Row>,
+    /// The rows that have been decoded, and the next of them. Their memory serves again.
+    block: Vec<Row>,
+    next_row: usize,
     /// The present row.
     cells: Vec<Value>,
     filled: Vec<usize>,
@@ -63,9 +66,11 @@ pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, Recordi
         Ok(ParquetRows {
             file: file.clone(),
             heading: heading.clone(),
+            is_needed: vec![true; heading.names.len()],
             next_group: 0,
             group: Group::default(),
-            block: VecDeque::new(),
+            block: Vec::new(),
+            next_row: 0,
             cells: vec![Value::Null; heading.names.len()],
             filled: Vec::new(),
             rows_read: 0,
@@ -135,7 +140,7 @@ impl ParquetRows {
         };
         for (leaf, descriptor) in schema.columns().iter().enumerate() {
             let place = schema.get_column_root_idx(leaf);
-            if is_flat(&fields[place]) {
+            if self.is_needed[place] && is_flat(&fields[place]) {
                 group.flat.push(Column::new(
                     place,
                     descriptor.clone(),
@@ -143,7 +148,8 @@ impl ParquetRows {
                 ));
             }
         }
-        let nested = Vec::from_iter((0..fields.len()).filter(|it| !is_flat(&fields[*it])));
+        let is_nested = |place: &usize| self.is_needed[*place] && !is_flat(&fields[*place]);
+        let nested = Vec::from_iter((0..fields.len()).filter(is_nested));
         if !nested.is_empty() {
             let root = Type::group_type_builder("nested")
                 .with_fields(nested.iter().map(|it| fields[*it].clone()).collect())
@@ -160,6 +166,8 @@ impl ParquetRows {
 
     /// The block stays empty at the end.
     fn read_block(&mut self) -> Result<(), ParquetError> {
+        let mut block = std::mem::take(&mut self.block);
+        self.next_row = 0;
         while self.group.rows_left == 0 {
             self.group = Group::default();
             if self.next_group == self.file.num_row_groups() {
@@ -169,7 +177,7 @@ impl ParquetRows {
             self.next_group += 1;
         }
         let rows = self.block_rows().min(self.group.rows_left);
-        let mut block = Vec::from_iter((0..rows).map(|_| Row::with_capacity(self.cells.len())));
+        block.resize_with(rows, Row::new);
         self.group.rows_left -= block.len();
         for column in &mut self.group.flat {
             column.add_to(&mut block)?;
@@ -181,7 +189,7 @@ impl ParquetRows {
                 row.extend(places.iter().copied().zip(values));
             }
         }
-        self.block = block.into();
+        self.block = block;
         Ok(())
     }
 }
@@ -192,7 +200,7 @@ impl Rows for ParquetRows {
     }
 
     fn advance(&mut self) -> Result<bool, String> {
-        if self.block.is_empty() {
+        if self.next_row == self.block.len() {
             let next = self.rows_read + 1;
             guarded(|| self.read_block())
                 .map_err(|cause| format!("from row {next} on: {cause}"))?;
@@ -200,15 +208,20 @@ impl Rows for ParquetRows {
         for column in self.filled.drain(..) {
             self.cells[column] = Value::Null;
         }
-        let Some(row) = self.block.pop_front() else {
+        let Some(row) = self.block.get_mut(self.next_row) else {
             return Ok(false);
         };
+        self.next_row += 1;
         self.rows_read += 1;
-        for (column, value) in row.into_iter().filter(|(_, it)| *it != Value::Null) {
+        for (column, value) in row.drain(..).filter(|(_, it)| *it != Value::Null) {
             self.cells[column] = value;
             self.filled.push(column);
         }
         Ok(true)
+    }
+
+    fn narrow(&mut self, is_needed: impl Fn(usize) -> bool) {
+        self.is_needed = (0..self.cells.len()).map(is_needed).collect();
     }
 
     fn filled(&self) -> &[usize] {

@@ -125,6 +125,11 @@ impl Clock {
         }
     }
 
+    /// Whether a time is read from that column.
+    pub(super) fn uses(&self, place: usize) -> bool {
+        matches!(self, Self::Column(it) if it.place == place || it.time_of_day == Some(place))
+    }
+
     /// Whether the newest row is the first.
     pub(super) fn runs_backwards(&self) -> bool {
         matches!(self, Self::Column(column) if column.runs_backwards)

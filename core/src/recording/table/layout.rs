@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::cell::{Author, Cell, unguarded};
 use super::names::{steps_of, steps_of_dotted, steps_of_pointer};
+use super::projection::keep_columns_of;
 use super::shape::{self, Route, Shape, Step};
 use super::{Heading, Rows};
 use crate::recording::FileRequest;
@@ -112,7 +113,16 @@ impl Layout {
         };
         let wanted = |(topic, _): &(String, _)| watch.takes(topic.as_bytes());
         let places = names.iter().enumerate().map(|it| place(it).filter(wanted));
-        Self::Columns(Columns::new(&names, places.collect(), author))
+        let fields = &request.part.fields;
+        Self::Columns(Columns::new(&names, places.collect(), author, fields))
+    }
+
+    /// Whether a message can have that column's cell.
+    pub(super) fn uses(&self, column: usize) -> bool {
+        match self {
+            Self::Columns(columns) => columns.place_of[column].is_some(),
+            Self::BySeries(_) => true,
+        }
     }
 
     /// Whether its numbers may be written in the manner of any country.
@@ -144,7 +154,12 @@ impl Layout {
 }
 
 impl Columns {
-    fn new(names: &[&str], places: Vec<Option<(String, Vec<Step>)>>, author: Author) -> Self {
+    fn new(
+        names: &[&str],
+        places: Vec<Option<(String, Vec<Step>)>>,
+        author: Author,
+        fields: &[Field],
+    ) -> Self {
         let mut columns = Vec::from_iter(
             places
                 .into_iter()
@@ -172,6 +187,7 @@ impl Columns {
             }
             shape.add(steps);
         }
+        keep_columns_of(fields, &mut columns);
         let place = |(column, (topic, steps)): &(usize, (String, Vec<Step>))| Place {
             topic: numbers[topic],
             route: shapes[numbers[topic]].route(steps),

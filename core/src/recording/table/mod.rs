@@ -9,6 +9,7 @@ mod names;
 mod numbers;
 pub(super) mod objects;
 mod pace;
+mod projection;
 mod shape;
 
 use std::path::PathBuf;
@@ -25,7 +26,7 @@ use self::marks::Marks;
 use super::sorting::{Sorted, Unsorted};
 use super::{BATCH_BYTES, FileRequest, Reader, RecordingError, Span};
 use crate::text::counted;
-use crate::wire::{self, Compression, Format, Message};
+use crate::wire::{self, Compression, Format, Message, Packer};
 
 /// The most columns that are read: more than a spreadsheet has.
 pub(super) const MAX_COLUMNS: usize = 20_000;
@@ -48,6 +49,9 @@ pub(super) trait Rows {
     fn place(&self) -> String;
 
     fn progress(&self) -> f64;
+
+    /// Before the first row: only the columns that `is_needed` will be looked at.
+    fn narrow(&mut self, _is_needed: impl Fn(usize) -> bool) {}
 
     /// What was odd about the rows, once they have ended.
     fn remarks(&self) -> Vec<String> {
@@ -88,8 +92,9 @@ pub(super) fn read<R: Rows + 'static>(
     open: impl Fn() -> Result<R, String>,
 ) -> Result<Box<dyn Reader>, RecordingError> {
     let clock = Clock::of(open().map_err(|cause| request.error(cause))?, request)?;
-    let rows = open().map_err(|cause| request.error(cause))?;
+    let mut rows = open().map_err(|cause| request.error(cause))?;
     let layout = Layout::of(rows.heading(), clock.column(), request);
+    rows.narrow(|column| layout.uses(column) || clock.uses(column));
     let needs_sorting = layout.is_by_series() || clock.runs_backwards();
     let heading = rows.heading();
     let marks = (layout.is_anybodys() && request.options.decimal.is_none())
@@ -116,7 +121,7 @@ pub(super) fn read<R: Rows + 'static>(
 }
 
 impl<R: Rows> TableReader<R> {
-    fn fill(&mut self, batch: &mut Vec<Message>) -> Result<(), String> {
+    fn fill(&mut self, batch: &mut Packer) -> Result<(), String> {
         let mut bytes = 0;
         self.keys.clear();
         for _ in 0..BATCH_ROWS {
@@ -132,9 +137,7 @@ impl<R: Rows> TableReader<R> {
                 continue;
             }
             let key = self.layout.write(&self.rows, time, |topic, json| {
-                let message = Message::new(time, &[topic.as_bytes(), &self.header, json]);
-                bytes += message.footprint();
-                batch.push(message);
+                bytes += batch.add(time, None, [topic.as_bytes(), &self.header, json]);
             });
             let key = if self.clock.runs_backwards() {
                 time
@@ -188,9 +191,9 @@ impl<R: Rows> Reader for TableReader<R> {
         if self.has_ended {
             return Ok(None);
         }
-        let mut batch = Vec::new();
+        let mut batch = Packer::default();
         match self.fill(&mut batch) {
-            Ok(()) => Ok(Some(batch)),
+            Ok(()) => Ok(Some(batch.into_shared())),
             Err(cause) => Err(RecordingError::reading(self.path.display(), cause)),
         }
     }

@@ -226,3 +226,43 @@ fn parquet_of_pandas_has_durations_and_an_index() {
         );
     }
 }
+
+#[test]
+fn only_the_columns_that_the_fields_need_are_read() {
+    let folder = Folder::new();
+    let text = "time,p.x,p.y,v[0],v[1],id\n1.5,2,3,4,5,a\n2.5,,6,,7,b\n";
+    let csv = folder.with("a.csv", text);
+    let lines = |path: &Path, fields: &[&str]| {
+        let part = Part {
+            fields: fields.iter().map(|it| it.parse().unwrap()).collect(),
+            ..Part::default()
+        };
+        read_part(path, &part).unwrap().lines()
+    };
+    assert_eq!(lines(&csv, &["a:/p/x"]), [r#"1.5 a {"p":{"x":2}}"#]);
+    assert_eq!(lines(&csv, &["a:/v/1"])[1], r#"2.5 a {"v":[null,7]}"#);
+    assert_eq!(
+        lines(&csv, &["a:/v/*", "a:/p"])[0],
+        r#"1.5 a {"p":{"x":2,"y":3},"v":[4,5]}"#
+    );
+    assert_eq!(lines(&csv, &["a:/absent"]), lines(&csv, &[]));
+
+    let parquet = folder.path("a.parquet");
+    let form = Form {
+        is_wide: true,
+        ..Form::default()
+    };
+    let mut table = Table::create(&parquet, IfExists::Refuse, form).unwrap();
+    for row in 0..3000 {
+        for (name, offset) in [("t:/x", 0.25), ("t:/y", 0.5)] {
+            let time = f64::from(row);
+            table
+                .row(name, Some(time), &(time + offset).into())
+                .unwrap();
+        }
+    }
+    table.finish().unwrap();
+    let read = lines(&parquet, &["t:/y"]);
+    assert_eq!(read.len(), 3000);
+    assert_eq!(read[2999], r#"2999 t {"y":2999.5}"#);
+}

@@ -7,6 +7,7 @@ mod alarms;
 mod boards;
 mod broker;
 mod consent;
+mod dashboards;
 #[cfg(feature = "mongodb")]
 mod database;
 mod filter;

@@ -410,7 +410,10 @@ fn a_plot_of_a_later_release_is_kept_with_its_options() {
         .chooses(&saved)
         .sees("Wrote");
     let saved: serde_json::Value = serde_json::from_slice(&std::fs::read(saved).unwrap()).unwrap();
-    assert_eq!(saved["plots"][0]["needle"], json!({"width": 3}));
+    assert_eq!(
+        saved["dashboards"][0]["plots"][0]["needle"],
+        json!({"width": 3})
+    );
     user.clicks("Options of the plot of ")
         .clicks("Remove this plot")
         .sees_no("no view named");

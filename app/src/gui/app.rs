@@ -29,6 +29,7 @@ pub struct Studio {
     rooms: Rooms,
     focus: Focus,
     title: String,
+    is_full_screen: bool,
     /// The session that the dialogs and the pages are about.
     shown: SessionId,
     /// Dropped last, so that it finishes the jobs that closing the other fields has queued.
@@ -76,6 +77,7 @@ impl Studio {
             sessions: Sessions::start(args, problem, &mut effects),
             focus: Focus::default(),
             title: String::new(),
+            is_full_screen: false,
             shown: effects.session(),
             effects,
         })
@@ -210,6 +212,11 @@ impl eframe::App for Studio {
         if title != self.title {
             context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;
+        }
+        let is_locked = self.sessions.open().is_some_and(|it| it.plots.is_locked);
+        if is_locked != self.is_full_screen {
+            context.send_viewport_cmd(ViewportCommand::Fullscreen(is_locked));
+            self.is_full_screen = is_locked;
         }
     }
 

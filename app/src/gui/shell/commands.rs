@@ -8,10 +8,10 @@ use mads_core::settings::Edit;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::intent::{
     BrokerIntent, Dialog, FileIntent, Intent, Page, Pane, PaneCommand, PlotsIntent, ProblemsIntent,
-    Purpose, RecordingIntent, SessionIntent, SettingsIntent, ShellIntent,
+    Purpose, RecordingIntent, SessionIntent, SettingsIntent, ShellIntent, TabsIntent,
 };
 use crate::gui::model::layout::Change;
-use crate::gui::model::plots::Plotted;
+use crate::gui::model::plots::{PlotsModel, Plotted};
 use crate::gui::model::preferences::ThemeChoice;
 use crate::gui::model::recording::Recorders;
 use crate::gui::model::runs::Runs;
@@ -184,6 +184,7 @@ pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
                 export_intent(run),
             )
         }));
+        items.extend(of_dashboards(&session.plots));
         items.extend(of_plots(session.plots_inputs().plotted()));
         items.extend(
             session
@@ -199,6 +200,40 @@ pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
     }
     items.extend(of_menu().into_iter().flatten());
     items.extend(themes().map(|(theme, label)| MenuItem::new(label, ShellIntent::SetTheme(theme))));
+    if session.is_some_and(|it| it.plots.is_locked) {
+        items.retain(|item| works_while_locked(&item.intent));
+    }
+    items
+}
+
+fn works_while_locked(intent: &Intent) -> bool {
+    match intent {
+        Intent::Plots(intent) => !intent.is_edit(),
+        Intent::Shell(ShellIntent::Tell(PaneCommand::Enter(_))) => false,
+        Intent::Shell(ShellIntent::Tell(command)) => command.pane() == Pane::Plots,
+        Intent::Shell(ShellIntent::Quit) => true,
+        _ => false,
+    }
+}
+
+fn of_dashboards(plots: &PlotsModel) -> Vec<MenuItem> {
+    let full_screen = PlotsIntent::FullScreen(!plots.is_locked);
+    let mut items = vec![
+        MenuItem::new("Full screen", full_screen)
+            .found_by("lock kiosk dashboard")
+            .on_function_key(Key::F11),
+        MenuItem::new("New dashboard", TabsIntent::New).found_by("tab"),
+    ];
+    let names = Vec::from_iter(plots.shown.iter().map(|it| &it.name));
+    if let Some(shown) = names.iter().position(|it| **it == plots.shown.name)
+        && names.len() > 1
+    {
+        let show = |step: usize| TabsIntent::Show(names[(shown + step) % names.len()].clone());
+        items.extend([
+            MenuItem::new("Next dashboard", show(1)).always_on(Key::PageDown),
+            MenuItem::new("Previous dashboard", show(names.len() - 1)).always_on(Key::PageUp),
+        ]);
+    }
     items
 }
 

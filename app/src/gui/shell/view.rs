@@ -52,6 +52,10 @@ impl Shell {
             offered = self.pages.offered(session);
             shown = shown_pages(&self.arrangement, &offered);
         }
+        let is_locked = session.is_some_and(|it| it.plots.is_locked);
+        if is_locked {
+            shown = vec![Page::Plots];
+        }
         if self.dialogs.shown().is_none() {
             commands::take_keys(ui.ctx(), session, &shown, intents);
         }
@@ -61,17 +65,15 @@ impl Shell {
         banners::banners_ui(ui, session, tasks, &self.notices, intents);
         if let Some(session) = session {
             player::player_ui(ui, session.plots_inputs(), intents);
-            rail::rail_ui(
-                ui,
-                &offered,
-                &shown,
-                session.settings.draft.is_unsaved(),
-                intents,
-            );
+            if !is_locked {
+                let has_edits = session.settings.draft.is_unsaved();
+                rail::rail_ui(ui, &offered, &shown, has_edits, intents);
+            }
         }
         let frame = Frame::new()
             .fill(palette(ui.visuals()).frame)
             .inner_margin(Margin {
+                left: if is_locked { 6 } else { 0 },
                 right: 6,
                 bottom: 4,
                 ..Margin::ZERO

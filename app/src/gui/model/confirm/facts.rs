@@ -36,6 +36,8 @@ pub struct Facts<'a> {
     pub recordings: Vec<(&'a SourceId, String)>,
     /// How many alarms are watched.
     pub alarms: usize,
+    /// The names of the dashboards that have plots, and are stored.
+    pub dashboards: Vec<&'a str>,
     /// The titles of the long jobs.
     pub tasks: Vec<&'a str>,
     /// The session that is ready to begin.
@@ -64,6 +66,10 @@ impl<'a> Facts<'a> {
             runs_elsewhere: !broker.ends_with_window(),
             moving_ports: &broker.status.moving_ports,
             route: broker.route.as_ref().zip(broker.status.served.as_ref()),
+            dashboards: (session.plots.shown.iter())
+                .filter(|it| !it.layout.plots.is_empty() && !it.is_temporary)
+                .map(|it| it.name.as_str())
+                .collect(),
             is_demo: broker.is_demo,
             alarms: session.watched_alarms(),
             is_encrypted: broker.is_encrypted(),

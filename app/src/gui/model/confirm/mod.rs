@@ -15,9 +15,11 @@ use mads_core::topic::CONTROL;
 
 use crate::gui::model::broker::lockout_warning;
 use crate::gui::model::intent::{
-    Answer, BrokerIntent, Intent, OpeningId, Outgoing, PublishIntent, Question, RecordingIntent,
-    SecurityIntent, SessionIntent, SettingsIntent, ShellIntent, SignalsIntent, SourcesIntent,
+    Answer, BrokerIntent, Intent, OpeningId, Outgoing, PlotsIntent, PublishIntent, Question,
+    RecordingIntent, SecurityIntent, SessionIntent, SettingsIntent, ShellIntent, SignalsIntent,
+    SourcesIntent, TabsIntent,
 };
+use crate::gui::model::layout::tab_label;
 
 const OPENING_UP: &str = "Let other computers connect?";
 
@@ -130,6 +132,15 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
                 &format!("Publish on {topic:?}?"),
                 &[text.into()],
                 "Send to all",
+            )
+        }
+        Intent::Plots(PlotsIntent::Tabs(TabsIntent::Close(name)))
+            if facts.dashboards.contains(&name.as_str()) =>
+        {
+            ask(
+                &format!("Close the dashboard {}?", tab_label(name)),
+                &["Its plots are removed, and that cannot be undone.".into()],
+                "Close it",
             )
         }
         Intent::Recording(RecordingIntent::Replay { .. }) => {

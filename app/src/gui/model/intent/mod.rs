@@ -27,6 +27,7 @@ pub use places::{Page, Pane, PaneCommand};
 pub use plan::PlanIntent;
 pub use plots::{
     Goal, Medium, PlotsIntent, Report, SaveReport, SignalsIntent, TableColumn, TableContents,
+    TabsIntent,
 };
 pub use recording::{NotesIntent, RecordingIntent, ReplayOptions, RunsIntent};
 pub use rejected::{Refusal, Rejected};
@@ -58,7 +59,7 @@ pub enum Intent {
     Notes(NotesIntent),
     #[from(PlanIntent)]
     Plan(PlanIntent),
-    #[from(PlotsIntent, Change)]
+    #[from(PlotsIntent, Change, TabsIntent)]
     Plots(PlotsIntent),
     #[from(ProblemsIntent)]
     Problems(ProblemsIntent),

@@ -11,7 +11,7 @@ use mads_core::series::Field;
 use mads_core::signal::{Edit, Signal, Taper};
 use mads_core::store::SourceId;
 
-use crate::gui::model::layout::{Change, PlotId, PlotLayout, TimeView, Trace};
+use crate::gui::model::layout::{Change, Dashboards, PlotId, PlotLayout, TimeView, Trace};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Goal {
@@ -43,6 +43,15 @@ pub struct TableColumn {
 pub enum PlotsIntent {
     #[from]
     Change(Change),
+    #[from]
+    Tabs(TabsIntent),
+    /// Shows it on a tab of its own.
+    AddDashboard {
+        name: String,
+        layout: Box<PlotLayout>,
+    },
+    /// Fills the screen with the dashboards and locks them against edits, or ends that.
+    FullScreen(bool),
     Undo,
     Redo,
     /// Freezes the plots as given, and shows them.
@@ -62,12 +71,45 @@ pub enum PlotsIntent {
     /// A signal has got another name.
     Rename(String, String),
     OpenLayout(PathBuf),
-    UseLayout(Box<PlotLayout>),
+    UseLayout(Box<Dashboards>),
     Export {
         contents: TableContents,
         path: PathBuf,
         if_exists: IfExists,
     },
+}
+
+/// A dashboard is known by its name. With none given, it is the one on show.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TabsIntent {
+    Show(String),
+    New,
+    Duplicate,
+    Rename(String),
+    MoveLeft,
+    Close(String),
+    /// Moves a plot to that dashboard.
+    MovePlot(PlotId, String),
+}
+
+impl PlotsIntent {
+    /// Whether it changes what the dashboards have, and not only which time or tab is on show.
+    pub fn is_edit(&self) -> bool {
+        match self {
+            Self::Change(change) => !matches!(
+                change,
+                Change::Time(_) | Change::Enlarge(_) | Change::Statistics(_)
+            ),
+            Self::Tabs(intent) => !matches!(intent, TabsIntent::Show(_)),
+            Self::AddDashboard { .. }
+            | Self::Undo
+            | Self::Redo
+            | Self::Overlay(..)
+            | Self::OpenLayout(_)
+            | Self::UseLayout(_) => true,
+            _ => false,
+        }
+    }
 }
 
 /// Only the Plots page can carry this out, since it draws the plots again.

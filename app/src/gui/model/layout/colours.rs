@@ -134,9 +134,6 @@ mod tests {
         assert_eq!(numbers(&mut layout), [0, 1, 2, 3, 1]);
         layout.plots[0].traces.remove(0);
         layout.plots[1].traces.push(trace('e'));
-        assert_eq!(
-            numbers(&mut PlotLayout::restore(&layout.stored()).unwrap()),
-            [1, 2, 3, 1, 0]
-        );
+        assert_eq!(numbers(&mut layout.after_a_restart()), [1, 2, 3, 1, 0]);
     }
 }

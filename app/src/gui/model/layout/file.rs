@@ -1,4 +1,4 @@
-//! A layout as it is stored: in a layout file, and in the preferences.
+//! Dashboards as they are stored: in a layout file, and in the preferences.
 
 use std::path::Path;
 
@@ -9,10 +9,13 @@ use serde_json::Value;
 
 use super::naming::likely_name;
 use super::trace::Trace;
-use super::{MAX_COLUMNS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout, View};
+use super::{
+    Dashboards, MAX_COLUMNS, MAX_DASHBOARDS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout, View,
+    free_name,
+};
 
 /// The version of the format. A change that an older program would misread raises it.
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 const FORMAT: JsonFormat = JsonFormat {
     max_bytes: 4 << 20,
@@ -32,17 +35,10 @@ enum Filter {
     Average(usize),
 }
 
-impl PlotLayout {
-    pub fn is_of_this_version(stored: &Value) -> bool {
-        stored["version"] == VERSION
-    }
-
-    /// The signals that it brings with it.
-    pub fn own_signals(&self) -> Signals {
-        Signals {
-            signals: self.signals.clone(),
-            ..Signals::default()
-        }
+impl Dashboards {
+    /// Whether its signals are a copy of its network's. Those of version 1 are made from its filters.
+    pub fn names_its_signals(stored: &Value) -> bool {
+        stored["version"] != 1
     }
 
     pub fn stored(&self) -> Value {
@@ -53,48 +49,75 @@ impl PlotLayout {
         stored.into()
     }
 
-    /// The layout, or why that is not one.
+    /// The dashboards, or why that is not a layout.
     pub fn restore(stored: &Value) -> Result<Self, String> {
-        let mut layout: Self = match FORMAT.decode(stored) {
-            Ok(layout) if stored["plots"].is_array() => layout,
-            Ok(_) => return Err(Flaw::Foreign(FORMAT.name).to_string()),
-            Err(flaw) => return Err(flaw.to_string()),
-        };
-        if layout.plots.len() > MAX_PLOTS
-            || layout
-                .plots
-                .iter()
-                .any(|plot| plot.traces.len() > MAX_TRACES)
-        {
-            return Err(format!(
-                "it has more than {MAX_PLOTS} plots, or {MAX_TRACES} fields in one"
-            ));
+        let mut dashboards = Self::decode(stored).map_err(|flaw| flaw.to_string())?;
+        if !(1..=MAX_DASHBOARDS).contains(&dashboards.all.len()) {
+            return Err(format!("it must have 1 to {MAX_DASHBOARDS} dashboards"));
         }
-        if stored["version"] == 1 {
-            layout
-                .migrate_filters(stored)
-                .map_err(|error| error.to_string())?;
+        for index in 0..dashboards.all.len() {
+            let earlier = Vec::from_iter(dashboards.all[..index].iter().map(|it| it.name.as_str()));
+            dashboards.all[index].name = free_name(&dashboards.all[index].name, &earlier);
         }
-        layout.own_signals().check()?;
-        for size in layout
-            .plots
-            .iter_mut()
-            .filter_map(|plot| plot.size.as_mut())
-        {
-            *size = size.map(|share| share.clamp(0.1, 10.0));
+        for layout in dashboards.layouts_mut() {
+            layout.check_size()?;
+            if stored["version"] == 1 {
+                layout
+                    .migrate_filters(stored)
+                    .map_err(|error| error.to_string())?;
+            }
+            layout.own_signals().check()?;
+            layout.clamp_shares();
         }
-        layout.columns = layout.columns.clamp(1, MAX_COLUMNS);
-
-        Ok(layout)
+        dashboards.shown = dashboards.shown.min(dashboards.all.len() - 1);
+        Ok(dashboards)
     }
 
     pub fn read(path: &Path) -> Result<Self, String> {
-        let layout = match FORMAT.load(path, Owner::User) {
+        let dashboards = match FORMAT.load(path, Owner::User) {
             Ok(Some(stored)) => Self::restore(&stored),
             Ok(None) => Err("there is no such file".to_owned()),
             Err(unusable) => Err(unusable.flaw.to_string()),
         };
-        layout.map_err(|reason| format!("Cannot use {}: {reason}.", path.display()))
+        dashboards.map_err(|reason| format!("Cannot use {}: {reason}.", path.display()))
+    }
+
+    /// Versions 1 and 2 are one dashboard, with no name.
+    fn decode(stored: &Value) -> Result<Self, Flaw> {
+        match stored["version"].as_u64() {
+            Some(1 | 2) if stored["plots"].is_array() => {
+                FORMAT.decode::<PlotLayout>(stored).map(Self::from)
+            }
+            Some(1 | 2) => Err(Flaw::Foreign(FORMAT.name)),
+            _ => FORMAT.decode(stored),
+        }
+    }
+}
+
+impl PlotLayout {
+    /// The signals that it brings with it.
+    pub fn own_signals(&self) -> Signals {
+        Signals {
+            signals: self.signals.clone(),
+            ..Signals::default()
+        }
+    }
+
+    fn check_size(&self) -> Result<(), String> {
+        let is_too_full = |plot: &Plot| plot.traces.len() > MAX_TRACES;
+        if self.plots.len() > MAX_PLOTS || self.plots.iter().any(is_too_full) {
+            return Err(format!(
+                "it has more than {MAX_PLOTS} plots, or {MAX_TRACES} fields in one"
+            ));
+        }
+        Ok(())
+    }
+
+    fn clamp_shares(&mut self) {
+        for size in self.plots.iter_mut().filter_map(|plot| plot.size.as_mut()) {
+            *size = size.map(|share| share.clamp(0.1, 10.0));
+        }
+        self.columns = self.columns.clamp(1, MAX_COLUMNS);
     }
 
     /// A layout of one source fits any other, such as a recording of it.
@@ -118,16 +141,16 @@ impl PlotLayout {
         }
     }
 
+    /// Whether both show the same, in the same order, however it is styled.
+    pub fn has_the_plots_of(&self, other: &Self) -> bool {
+        let mut pairs = self.plots.iter().zip(&other.plots);
+        self.plots.len() == other.plots.len() && pairs.all(|(a, b)| a.shows_the_same_as(b))
+    }
+
     /// With those plots of another that it lacks, after its own.
-    pub fn followed_by(mut self, other: Self) -> Result<Self, String> {
-        let is_same = |a: &Plot, b: &Plot| {
-            a.view == b.view
-                && a.thresholds == b.thresholds
-                && a.traces.len() == b.traces.len()
-                && a.traces.iter().zip(&b.traces).all(|(a, b)| a.is_same(b))
-        };
+    pub(super) fn followed_by(mut self, other: Self) -> Result<Self, String> {
         for plot in other.plots {
-            if !self.plots.iter().any(|known| is_same(known, &plot)) {
+            if !self.plots.iter().any(|it| it.shows_the_same_as(&plot)) {
                 self.plots.push(plot);
             }
         }
@@ -162,6 +185,16 @@ impl PlotLayout {
     }
 }
 
+impl Plot {
+    fn shows_the_same_as(&self, other: &Self) -> bool {
+        let mut pairs = self.traces.iter().zip(&other.traces);
+        self.view == other.view
+            && self.thresholds == other.thresholds
+            && self.traces.len() == other.traces.len()
+            && pairs.all(|(a, b)| a.is_same(b))
+    }
+}
+
 /// Gives the name of a signal with the same values. The scale and the offset came after the filter.
 fn as_formula(trace: &Trace, filter: Filter, signals: &mut Signals) -> Option<String> {
     let mut calibration = trace.calibration.clone();
@@ -188,17 +221,30 @@ fn as_formula(trace: &Trace, filter: Filter, signals: &mut Signals) -> Option<St
     ))
 }
 
-/// Checks that all of a layout is there, and all of one of version 1 in its migrated form.
+#[cfg(test)]
+impl PlotLayout {
+    pub fn after_a_restart(&self) -> Self {
+        let stored = Dashboards::from(self.clone()).stored();
+        Dashboards::restore(&stored).unwrap().all.remove(0).layout
+    }
+}
+
+/// Checks that all of a layout is there, and all of an older one in its migrated form.
 #[cfg(test)]
 #[track_caller]
 pub fn assert_opens_whole(old: &Value) {
-    let layout = PlotLayout::restore(old).unwrap();
-    if old["version"] != 1 {
-        return assert_eq!(layout.stored(), *old);
+    let dashboards = Dashboards::restore(old).unwrap();
+    if old["version"] == VERSION {
+        return assert_eq!(dashboards.stored(), *old);
     }
+    assert_eq!(dashboards.all.len(), 1);
+    let layout = &dashboards.all[0].layout;
+    let mut new = dashboards.stored()["dashboards"][0].take();
     let mut expected = old.clone();
-    let mut new = layout.stored();
-    expected["version"] = VERSION.into();
+    expected.as_object_mut().unwrap().remove("version");
+    if old["version"] == 2 {
+        return assert_eq!(new, expected);
+    }
     new.as_object_mut().unwrap().remove("signals");
     for (place, plot) in layout.plots.iter().enumerate() {
         for (index, trace) in plot.traces.iter().enumerate() {
@@ -242,11 +288,12 @@ mod tests {
     use super::*;
 
     const VERSION_1: &str = include_str!("../../../../../tests/fixtures/plots-v1.json");
+    const VERSION_3: &str = include_str!("../../../../../tests/fixtures/plots-v3.json");
 
-    fn read(contents: &str) -> Result<PlotLayout, String> {
+    fn read(contents: &str) -> Result<Dashboards, String> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, contents).unwrap();
-        PlotLayout::read(file.path())
+        Dashboards::read(file.path())
     }
 
     #[test]
@@ -260,9 +307,10 @@ mod tests {
         assert_opens_whole(&stored);
         assert_eq!(
             layout.stored(),
-            PlotLayout::restore(&stored).unwrap().stored()
+            Dashboards::restore(&stored).unwrap().stored()
         );
-        assert_eq!(layout.plots[0].traces[1].field.topic.as_bytes(), b"a\xff");
+        let plots = &layout.all[0].layout.plots;
+        assert_eq!(plots[0].traces[1].field.topic.as_bytes(), b"a\xff");
     }
 
     #[test]
@@ -276,12 +324,20 @@ mod tests {
     }
 
     #[test]
-    fn version_2_opens_whole() {
-        let stored = include_str!("../../../../../tests/fixtures/plots-v2.json");
-        assert_eq!(
-            read(stored).unwrap().stored(),
-            serde_json::from_str::<Value>(stored).unwrap()
-        );
+    fn versions_2_and_3_open_whole() {
+        for stored in [
+            include_str!("../../../../../tests/fixtures/plots-v2.json"),
+            VERSION_3,
+        ] {
+            assert_opens_whole(&serde_json::from_str(stored).unwrap());
+        }
+    }
+
+    #[test]
+    fn names_are_made_to_differ_and_a_dashboard_is_on_show() {
+        let opened = read(r#"{"version":3,"shown":9,"dashboards":[{},{"name":"Main"}]}"#).unwrap();
+        assert_eq!(opened.all[1].name, "Main 2");
+        assert_eq!(opened.shown, 1);
     }
 
     #[test]
@@ -290,7 +346,9 @@ mod tests {
             ("", "not JSON"),
             ("[]", "not a layout"),
             (r#"{"version":1}"#, "not a layout"),
-            (r#"{"version":3,"plots":[]}"#, "newer"),
+            (r#"{"version":3,"plots":[]}"#, "dashboards"),
+            (r#"{"version":3,"dashboards":[]}"#, "1 to 24 dashboards"),
+            (r#"{"version":4,"plots":[]}"#, "newer"),
             (&VERSION_1.replace("/d/*/1", "d"), "begins with /"),
             (&" ".repeat(5 << 20), "over 4 MiB"),
         ] {
@@ -302,12 +360,15 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn a_changed_layout_is_refused_or_survives_being_stored(at in 0..VERSION_1.len(), text in "[-0-9e\"/~\\[]{0,3}") {
-            let mut changed = VERSION_1.to_owned();
+        fn a_changed_layout_is_refused_or_survives_being_stored(is_old: bool, at: prop::sample::Index, text in "[-0-9e\"/~\\[]{0,3}") {
+            let mut changed = if is_old { VERSION_1 } else { VERSION_3 }.to_owned();
+            let at = at.index(changed.len());
             changed.replace_range(at..=at, &text);
             if let Ok(layout) = read(&changed) {
-                prop_assert_eq!(PlotLayout::restore(&layout.stored()).unwrap().stored(), layout.stored());
-                prop_assert!(layout.time.seconds(&super::super::Timeline::Live) > 0.0 && layout.columns > 0);
+                prop_assert_eq!(Dashboards::restore(&layout.stored()).unwrap().stored(), layout.stored());
+                for layout in layout.layouts() {
+                    prop_assert!(layout.time.seconds(&super::super::Timeline::Live) > 0.0 && layout.columns > 0);
+                }
             }
         }
     }

@@ -3,6 +3,7 @@
 mod choice;
 mod colours;
 mod conditions;
+mod dashboards;
 mod file;
 mod naming;
 mod time;
@@ -14,6 +15,9 @@ use std::collections::BTreeMap;
 
 pub use choice::Choice;
 pub use conditions::{Conditions, condition_value, values_in_words};
+pub use dashboards::{
+    Dashboards, MAX_DASHBOARDS, MAX_NAME_CHARS, NamedLayout, free_name, tab_label,
+};
 #[cfg(test)]
 pub use file::assert_opens_whole;
 use mads_core::Pointer;
@@ -108,6 +112,8 @@ pub enum Target {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     Add(Choice, Target),
+    /// Adds a whole plot, after the others.
+    Append(Box<Plot>),
     /// Takes off every plot the traces that draw this place in a payload.
     Withdraw(SourceId, Topic, Pointer),
     /// Replaces the plots of the same ids.
@@ -163,6 +169,11 @@ impl PlotLayout {
         self.plots.iter_mut().flat_map(|plot| &mut plot.traces)
     }
 
+    /// Each source that it names, as often as it does.
+    pub fn sources(&self) -> impl Iterator<Item = &SourceId> {
+        self.traces().map(|it| &it.source)
+    }
+
     pub fn plot(&self, id: PlotId) -> Option<&Plot> {
         self.plots.get(self.index_of(id)?)
     }
@@ -208,6 +219,11 @@ impl PlotLayout {
                     self.time.expect_simulated_time();
                 }
                 self.add(&view, traces, target)?;
+            }
+            Change::Append(plot) => {
+                let index = self.add_plot(&plot.view)?;
+                self.plots[index] = *plot;
+                self.enlarged = None;
             }
             Change::Withdraw(source, topic, place) => {
                 self.retain(|trace| !trace.draws(&source, &topic, &place))
@@ -381,7 +397,7 @@ mod tests {
             .unwrap();
         layout.retain(|_| false);
 
-        let mut layout = PlotLayout::restore(&layout.stored()).unwrap();
+        let mut layout = layout.after_a_restart();
         layout.resolve_views(&kinds);
         assert_eq!(
             Vec::from_iter(layout.plots.iter().map(|it| &it.view)),

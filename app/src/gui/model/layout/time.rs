@@ -125,6 +125,12 @@ impl TimeView {
         seeks
     }
 
+    /// Takes another's freeze and cursors, and keeps its own span.
+    pub fn take_moment_of(&mut self, other: &Self) {
+        self.frozen.clone_from(&other.frozen);
+        self.cursors.clone_from(&other.cursors);
+    }
+
     pub fn follow(&mut self) {
         self.frozen = Vec::new();
         self.cursors = None;

@@ -9,7 +9,7 @@ use mads_core::file::create_private_folder;
 use mads_core::settings::DraftStore;
 use mads_core::signal::{Signals, SourceId};
 
-use crate::gui::model::layout::PlotLayout;
+use crate::gui::model::layout::Dashboards;
 use crate::gui::model::preferences::Preferences;
 use crate::gui::model::sources::OWN_BROKER;
 
@@ -111,7 +111,7 @@ impl Kept {
         )?;
         into.take_in(&from)?;
         if let Some(stored) = &added.plots {
-            let mut layout = PlotLayout::restore(stored).map_err(anyhow::Error::msg)?;
+            let mut layout = Dashboards::restore(stored).map_err(anyhow::Error::msg)?;
             layout.rename_source(&home_in_layout(other), &home_in_layout(key));
             layout.rename(&renamed);
             self.take_in_plots(layout).map_err(anyhow::Error::msg)?;
@@ -148,9 +148,9 @@ impl Kept {
         Ok(BTreeMap::new())
     }
 
-    fn take_in_plots(&mut self, added: PlotLayout) -> Result<(), String> {
+    fn take_in_plots(&mut self, added: Dashboards) -> Result<(), String> {
         let layout = match &self.plots {
-            Some(stored) => PlotLayout::restore(stored)?.followed_by(added)?,
+            Some(stored) => Dashboards::restore(stored)?.followed_by(added)?,
             None => added,
         };
         self.plots = Some(layout.stored());

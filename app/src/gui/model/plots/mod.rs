@@ -9,6 +9,7 @@ mod plotted;
 mod runs;
 mod search;
 mod senders;
+mod tabs;
 mod timeline;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,6 +26,7 @@ pub use runs::component_of;
 pub use search::Onsets;
 use search::{Found, Mark, Search};
 pub use senders::narrowed_signal;
+pub use tabs::Tabs;
 pub use timeline::is_off_arrival;
 
 use crate::gui::kit::theme::Tone;
@@ -33,7 +35,7 @@ use crate::gui::model::effects::{Claims, Effects};
 use crate::gui::model::intent::{
     Goal, MessageIntent, Pane, PlaybackIntent, PlotsIntent, Selected, SourcesIntent,
 };
-use crate::gui::model::layout::{Change, PlotId, PlotLayout};
+use crate::gui::model::layout::{Change, Dashboards, PlotId, PlotLayout};
 use crate::gui::model::signals::SignalsModel;
 use crate::gui::model::sources::{OpenSource, Sources};
 
@@ -49,11 +51,13 @@ impl Outcome for PlotsOutcome {}
 
 #[derive(Default)]
 pub struct PlotsModel {
-    pub shown: Dashboard,
+    pub shown: Tabs,
+    /// The dashboards fill the screen, and cannot be edited.
+    pub is_locked: bool,
     /// The key of the session's signals, if they are remembered.
     network: Option<String>,
     /// The recording that is on show, and the session's own plots, which wait meanwhile.
-    visit: Option<(SourceId, Dashboard)>,
+    visit: Option<(SourceId, Tabs)>,
     /// The open recordings, to notice those that come and go.
     recordings: Vec<SourceId>,
     /// Recordings that are being opened for the overlays that were stored.
@@ -106,13 +110,11 @@ impl PlotsModel {
             return Self::default();
         };
         let shown = match first.playback() {
-            Some(it) => {
-                Dashboard::of_recording(&first.id, &it.recording, Some(network), None, effects)
-            }
-            None => Dashboard::of_network(network.to_owned(), &first.id, effects),
+            Some(it) => Tabs::of_recording(&first.id, &it.recording, Some(network), None, effects),
+            None => Tabs::of_network(network.to_owned(), &first.id, effects),
         };
         Self {
-            reopening: overlays::reopen(&shown.layout, sources, effects),
+            reopening: overlays::reopen(&shown, sources, effects),
             shown,
             network: Some(network.to_owned()),
             recordings: sources.iter().map(|it| it.id.clone()).collect(),
@@ -151,11 +153,29 @@ impl PlotsModel {
         selected: Option<&Selected>,
         effects: &mut Effects,
     ) {
+        if self.is_locked && intent.is_edit() {
+            if matches!(intent, PlotsIntent::OpenLayout(_)) {
+                effects.notify(Tone::Info, "Leave the full screen to open a layout.");
+            }
+            return;
+        }
         let plotted = Plotted {
             layout: &self.shown.layout,
             sources,
         };
         match intent {
+            PlotsIntent::Tabs(intent) => {
+                self.shown.update(intent, effects);
+                effects.show(Pane::Plots);
+            }
+            PlotsIntent::AddDashboard { name, layout } => {
+                self.shown.add(name, *layout, effects);
+                effects.show(Pane::Plots);
+            }
+            PlotsIntent::FullScreen(is_on) => {
+                self.is_locked = is_on;
+                effects.show(Pane::Plots);
+            }
             PlotsIntent::Change(change) => self.change(change, signals, effects),
             PlotsIntent::Undo => self.shown.undo(true, effects),
             PlotsIntent::Redo => self.shown.undo(false, effects),
@@ -186,25 +206,13 @@ impl PlotsModel {
                     .for_each(|it| it.rename(&renamed, effects));
             }
             PlotsIntent::OpenLayout(path) => {
-                effects.with_files(move |outbox| match PlotLayout::read(&path) {
+                effects.with_files(move |outbox| match Dashboards::read(&path) {
                     Ok(layout) => outbox.request(PlotsIntent::UseLayout(Box::new(layout))),
                     Err(reason) => outbox.notify(Tone::Error, reason),
                 })
             }
-            PlotsIntent::UseLayout(mut layout) => {
-                let home = self
-                    .visited()
-                    .or(selected.map(|it| &it.source))
-                    .or(sources.first().map(|it| &it.id));
-                if let Some(home) = home
-                    && layout
-                        .traces()
-                        .all(|trace| sources.get(&trace.source).is_none())
-                {
-                    layout.move_to(home);
-                }
-                self.shown.replace(*layout, effects);
-                effects.show(Pane::Plots);
+            PlotsIntent::UseLayout(dashboards) => {
+                self.open(*dashboards, sources, selected, effects)
             }
             PlotsIntent::Export {
                 contents,
@@ -223,7 +231,9 @@ impl PlotsModel {
             }
             PlotsOutcome::SignalsOfOrigin(id, signals) => {
                 if self.visited() == Some(&id) {
-                    self.shown.take_signals_of_origin(signals);
+                    for dashboard in self.shown.iter_mut() {
+                        dashboard.take_signals_of_origin(signals.clone());
+                    }
                 }
             }
             PlotsOutcome::Found(goal, found, onsets) => {
@@ -248,7 +258,8 @@ impl PlotsModel {
             sources,
         };
         let whole_spans = plotted.whole_spans();
-        self.shown.colour_components(&plotted.components(), effects);
+        let components = plotted.components();
+        self.shown.colour_components(&components, effects);
         for (timeline, seconds) in whole_spans {
             self.shown.layout.time.resize(&timeline, seconds);
         }
@@ -256,15 +267,8 @@ impl PlotsModel {
             layout: &self.shown.layout,
             sources,
         };
-        let waiting = self.visit.iter().flat_map(|(_, own)| own.layout.keys());
-        let shown = plotted
-            .layout
-            .keys()
-            .into_iter()
-            .chain(plotted.sender_keys());
-        self.series.keep(shown.chain(waiting).collect(), |key| {
-            effects.store.claim(key)
-        });
+        let keys = self.series_keys(sources);
+        self.series.keep(keys, |key| effects.store.claim(key));
         self.messages
             .keep(plotted.probes(), |probe| effects.store.inspect(probe));
         self.analyses.refresh(plotted, effects);
@@ -279,14 +283,49 @@ impl PlotsModel {
 
     /// Stores the layouts that have changed.
     pub fn store_layout(&mut self, effects: &mut Effects) {
-        self.dashboards().for_each(|it| it.store(effects));
+        self.shown.store(effects);
+        if let Some((_, own)) = &mut self.visit {
+            own.store(effects);
+        }
+    }
+
+    /// Those of every tab, so that a hidden one keeps its data.
+    fn series_keys(&self, sources: &Sources) -> Vec<SeriesKey> {
+        let waiting = self.visit.iter().flat_map(|(_, own)| own.iter());
+        let mut keys = Vec::new();
+        for Dashboard { layout, .. } in self.shown.iter().chain(waiting) {
+            keys.extend(layout.keys());
+            keys.extend(Plotted { layout, sources }.sender_keys());
+        }
+        keys
     }
 
     fn dashboards(&mut self) -> impl Iterator<Item = &mut Dashboard> {
-        self.visit
-            .iter_mut()
-            .map(|(_, own)| own)
-            .chain([&mut self.shown])
+        let waiting = self.visit.iter_mut().flat_map(|(_, own)| own.iter_mut());
+        waiting.chain(self.shown.iter_mut())
+    }
+
+    /// A layout none of whose sources is open is applied to the one that is being looked at.
+    fn open(
+        &mut self,
+        mut dashboards: Dashboards,
+        sources: &Sources,
+        selected: Option<&Selected>,
+        effects: &mut Effects,
+    ) {
+        let home = self
+            .visited()
+            .or(selected.map(|it| &it.source))
+            .or(sources.first().map(|it| &it.id));
+        for layout in dashboards.layouts_mut() {
+            if let Some(home) = home
+                && layout.sources().all(|it| sources.get(it).is_none())
+            {
+                layout.move_to(home);
+            }
+        }
+        self.shown.open(dashboards, effects);
+        effects.show(Pane::Plots);
     }
 
     fn change(&mut self, mut change: Change, signals: &Signals, effects: &mut Effects) {
@@ -341,11 +380,11 @@ impl PlotsModel {
         if let Some(id) = recording
             && let Some(playback) = sources.get(&id).and_then(OpenSource::playback)
         {
-            let other = Dashboard::of_recording(
+            let other = Tabs::of_recording(
                 &id,
                 &playback.recording,
                 self.network.as_deref(),
-                Some(&self.shown.layout),
+                Some(self.shown.dashboards()),
                 effects,
             );
             self.visit = Some((id, std::mem::replace(&mut self.shown, other)));

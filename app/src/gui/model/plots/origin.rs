@@ -1,9 +1,14 @@
 //! The network that a recording is of, whose plots and signals it gets.
 
 use mads_core::recording::{Location, Survey};
+use mads_core::signal::Signals;
 use mads_core::source::Address;
+use mads_core::store::SourceId;
 
-use crate::gui::model::layout::PlotLayout;
+use super::PlotsOutcome;
+use crate::gui::model::effects::Effects;
+use crate::gui::model::layout::{Dashboards, PlotLayout};
+use crate::gui::model::network::signals_file;
 use crate::gui::model::preferences::Preferences;
 
 /// Each has a network's key.
@@ -47,14 +52,18 @@ pub(super) fn stored_for(
     recording: &Survey,
     key: &str,
     preferences: &Preferences,
-) -> Option<PlotLayout> {
+) -> Option<Dashboards> {
     fitted(
-        PlotLayout::restore(preferences.plots.get(key)?).ok()?,
+        Dashboards::restore(preferences.plots.get(key)?).ok()?,
         recording,
     )
 }
 
-pub(super) fn fitted(mut layout: PlotLayout, recording: &Survey) -> Option<PlotLayout> {
+pub(super) fn fitted(dashboards: Dashboards, recording: &Survey) -> Option<Dashboards> {
+    dashboards.fitted(|layout| fitted_layout(layout, recording))
+}
+
+fn fitted_layout(mut layout: PlotLayout, recording: &Survey) -> Option<PlotLayout> {
     let source = layout
         .traces()
         .find(|it| recording.has_topic(&it.field.topic))?
@@ -76,7 +85,33 @@ fn likeliest<'a>(recording: &Survey, preferences: &'a Preferences) -> Option<&'a
         .plots
         .keys()
         .filter(|key| Location::of_name(key.as_ref()).is_none() && !is_merged(key));
-    let lines = |key| Some(stored_for(recording, key, preferences)?.traces().count());
+    let lines = |key| {
+        let dashboards = stored_for(recording, key, preferences)?;
+        Some(dashboards.layouts().flat_map(PlotLayout::traces).count())
+    };
     let counted = networks.filter_map(|key| Some((key, lines(key)?)));
     Some(counted.max_by_key(|(_, count)| *count)?.0)
+}
+
+/// A recording keeps the network that it was first taken for.
+pub(super) fn note_guess(id: &SourceId, network: &str, effects: &mut Effects) {
+    let path = id.to_string();
+    let network = network.to_owned();
+    if path != network && !effects.preferences().reached.contains_key(&path) {
+        effects.remember(move |preferences| {
+            preferences.reached.insert(path.clone(), network.clone());
+        });
+    }
+}
+
+pub(super) fn read_signals_of(network: String, recording: SourceId, effects: &mut Effects) {
+    let preferences = effects.preferences().clone();
+    let file = effects.preferences_file().clone();
+    effects.with_files(move |outbox| {
+        let path = file
+            .folder()
+            .map(|it| signals_file(&network, &preferences, it));
+        let signals = path.and_then(|path| Signals::read(&path).ok());
+        outbox.send(PlotsOutcome::SignalsOfOrigin(recording, signals));
+    });
 }

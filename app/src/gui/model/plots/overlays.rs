@@ -7,15 +7,15 @@ use std::sync::Arc;
 use mads_core::recording::Location;
 use mads_core::store::SourceId;
 
+use super::tabs::Tabs;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
-use crate::gui::model::layout::PlotLayout;
 use crate::gui::model::sources::{Guest, Sources, offer_to_settle};
 
 /// Gives the recordings that are on their way.
-pub fn reopen(layout: &PlotLayout, sources: &Sources, effects: &mut Effects) -> BTreeSet<SourceId> {
+pub fn reopen(tabs: &Tabs, sources: &Sources, effects: &mut Effects) -> BTreeSet<SourceId> {
     let mut overlaid = BTreeSet::new();
-    for plot in &layout.plots {
+    for plot in tabs.iter().flat_map(|it| &it.layout.plots) {
         let traces = || plot.traces.iter().filter(|it| !it.is_simulated());
         let own = BTreeSet::from_iter(traces().map(|it| &it.source));
         if own.len() > 1 {

@@ -12,7 +12,7 @@ use mads_core::text::excerpt;
 
 use super::plotted::Plotted;
 use super::senders::words_of;
-use crate::gui::model::layout::{MAX_TRACES, Plot, PlotLayout, Trace};
+use crate::gui::model::layout::{Dashboards, MAX_TRACES, Plot, PlotLayout, Trace};
 use crate::gui::model::preferences::Preferences;
 use crate::gui::model::sources::{OpenRun, Sources};
 
@@ -175,7 +175,9 @@ impl PlotLayout {
             .iter()
             .filter(|(key, _)| Exchange::is_meant(key));
         let mut layout = stored
-            .filter_map(|(_, it)| Self::restore(it).ok())
+            .filter_map(|(_, it)| Dashboards::restore(it).ok())
+            .flat_map(|it| it.all)
+            .map(|it| it.layout)
             .max_by_key(|it| {
                 (
                     it.traces().any(is_own),

@@ -161,7 +161,7 @@ impl From<ThemeChoice> for ThemePreference {
 impl WindowMemory {
     pub fn now(context: &Context, earlier: Option<Self>) -> Option<Self> {
         let window = context.input(|input| input.viewport().clone());
-        if window.minimized == Some(true) {
+        if window.minimized == Some(true) || window.fullscreen == Some(true) {
             return None;
         }
         let is_maximised = window.maximized?;

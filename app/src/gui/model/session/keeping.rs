@@ -73,9 +73,9 @@ impl Session {
                 self.network.gather(recognition, effects);
             }
             Some(Move::Arrive) => {
-                let had_plots = !self.plots.layout().plots.is_empty();
+                let had_plots = self.plots.shown.has_plots();
                 self.open_what_is_kept(effects);
-                if !had_plots && !self.plots.layout().plots.is_empty() {
+                if !had_plots && self.plots.shown.has_plots() {
                     effects.show(Pane::Plots);
                 }
             }

@@ -18,7 +18,7 @@ use crate::gui::model::args::Args;
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::{MessageIntent, Pane, PlotsIntent, Selected};
-use crate::gui::model::layout::PlotLayout;
+use crate::gui::model::layout::Dashboards;
 use crate::gui::model::message::MessageModel;
 use crate::gui::model::network::NetworkModel;
 use crate::gui::model::plan::PlanModel;
@@ -86,7 +86,7 @@ impl Session {
                 folder,
             ));
             session.name = "demo".to_owned();
-            let layout = PlotLayout::restore(&serde_json::from_str(DEMO_PLOTS)?)
+            let layout = Dashboards::restore(&serde_json::from_str(DEMO_PLOTS)?)
                 .map_err(anyhow::Error::msg)?;
             effects.request(MessageIntent::Select(Selected::new(
                 &OWN_BROKER.into(),
@@ -107,7 +107,7 @@ impl Session {
             }
             let needs_attention =
                 purpose != Purpose::Serving || draft.is_unsaved() || draft.settings().is_err();
-            let has_plots = !session.plots.layout().plots.is_empty();
+            let has_plots = session.plots.shown.has_plots();
             effects.show(if purpose == Purpose::RunningPlan {
                 session.plan.start_when_listed();
                 Pane::Agents

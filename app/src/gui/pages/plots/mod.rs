@@ -90,6 +90,9 @@ impl PageView for PlotsPage {
             self.has_offered_sign_in = true;
             self.details.get_or_insert(Details::Source);
         }
+        if inputs.session.plots.is_locked {
+            return widgets::centre_panel(ui, |ui| self.plots_ui(ui, inputs, intents));
+        }
         let width = ui.available_width();
         if width < widgets::NARROW_PAGE {
             return widgets::centre_panel(ui, |ui| self.narrow_ui(ui, inputs, intents));

@@ -1,6 +1,7 @@
 //! The bar that is always there: the menu, and what the session is about.
 
 mod broker;
+mod locked;
 mod source;
 
 use broker::broker_toolbar_ui;
@@ -30,6 +31,9 @@ pub fn toolbar_ui(
         .frame(frame)
         .show_separator_line(false)
         .show(ui, |ui| {
+            if session.plots.is_locked {
+                return locked::locked_toolbar_ui(ui, session, intents);
+            }
             ui.horizontal(|ui| {
                 let menu = widgets::icon_button(ui, icons::LIST, "Menu");
                 Popup::menu(&menu).show(|ui| menu_ui(ui, preferences, intents));
@@ -47,10 +51,7 @@ pub fn toolbar_ui(
                         Some(choices) => keep_ui(ui, &source.id, choices, intents),
                         None => record_ui(ui, source, recorders, false, intents),
                     }
-                    if session.has_pane(Pane::Problems) {
-                        let is_unknown = broker.is_stale() || broker.needs_password();
-                        problems_button_ui(ui, &session.problems, is_unknown, intents);
-                    }
+                    problems_ui(ui, session, intents);
                 };
                 if broker.rights.observe {
                     broker_toolbar_ui(ui, broker, record, intents);
@@ -59,6 +60,13 @@ pub fn toolbar_ui(
                 }
             });
         });
+}
+
+fn problems_ui(ui: &mut Ui, session: &Session, intents: &mut Vec<Intent>) {
+    if session.has_pane(Pane::Problems) {
+        let is_unknown = session.broker.is_stale() || session.broker.needs_password();
+        problems_button_ui(ui, &session.problems, is_unknown, intents);
+    }
 }
 
 fn menu_ui(ui: &mut Ui, preferences: &Preferences, intents: &mut Vec<Intent>) {

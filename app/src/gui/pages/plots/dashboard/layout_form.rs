@@ -4,13 +4,17 @@ use eframe::egui::{Grid, Ui};
 use mads_core::text::counted;
 
 use crate::gui::kit::{icons, widgets};
-use crate::gui::model::intent::{Dialog, FileIntent, Intent, Purpose, ShellIntent};
+use crate::gui::model::intent::{
+    Dialog, FileIntent, Intent, PlotsIntent, Purpose, ShellIntent, TabsIntent,
+};
 use crate::gui::model::layout::{Change, Choice, MAX_COLUMNS, Target};
-use crate::gui::model::plots::Plotted;
+use crate::gui::model::plots::PlotsInputs;
 use crate::gui::pages::plots::menus::exports;
 use crate::gui::pages::plots::tiles::view_kinds;
 
-pub fn layout_ui(ui: &mut Ui, plotted: Plotted<'_>, intents: &mut Vec<Intent>) {
+pub fn layout_ui(ui: &mut Ui, inputs: PlotsInputs<'_>, intents: &mut Vec<Intent>) {
+    let plotted = inputs.plotted();
+    let tabs = &inputs.model.shown;
     let layout = plotted.layout;
     let has_plots = !plotted.layout.plots.is_empty();
     ui.set_width(370.0);
@@ -24,6 +28,16 @@ pub fn layout_ui(ui: &mut Ui, plotted: Plotted<'_>, intents: &mut Vec<Intent>) {
             }
         });
         add_row(ui, intents);
+        widgets::form_row(ui, "Dashboard", |ui| {
+            if widgets::button(ui, icons::PLUS, "New tab").clicked() {
+                intents.push(TabsIntent::New.into());
+            }
+            let help = "Shows only the dashboards, locked against edits (F11)";
+            let button = widgets::button_if(ui, has_plots, icons::CORNERS_OUT, "Full screen");
+            if button.on_hover_text(help).clicked() {
+                intents.push(PlotsIntent::FullScreen(true).into());
+            }
+        });
         widgets::form_row(ui, "Layout", |ui| {
             if ui
                 .button("Open…")
@@ -32,13 +46,12 @@ pub fn layout_ui(ui: &mut Ui, plotted: Plotted<'_>, intents: &mut Vec<Intent>) {
             {
                 intents.push(FileIntent::Browse(Purpose::OpenLayout).into());
             }
-            if widgets::button_if(ui, has_plots, "", "Save…")
+            if widgets::button_if(ui, tabs.has_plots(), "", "Save…")
                 .accessible_name("Save the layout")
                 .clicked()
             {
-                intents.push(
-                    FileIntent::save_text("plots.json", format!("{:#}\n", layout.stored())).into(),
-                );
+                let text = format!("{:#}\n", tabs.dashboards().stored());
+                intents.push(FileIntent::save_text("plots.json", text).into());
             }
             if widgets::button_if(ui, has_plots, icons::TRASH, "Clear plots").clicked() {
                 intents.push(Change::Clear.into());

@@ -5,6 +5,7 @@ mod cursor_bar;
 mod grid;
 mod layout_form;
 mod onsets;
+mod tabs;
 mod toolbar;
 
 use std::collections::HashMap;
@@ -37,6 +38,8 @@ pub struct PlotsView {
     stacks: Stacks,
     /// Where each timeline ended in the last frame.
     timelines: Vec<(Timeline, f64)>,
+    /// The name of the dashboard that the last frame drew, and the number of its plots.
+    tab: String,
     plot_count: usize,
     tiles: HashMap<PlotId, Box<dyn Tile>>,
     table: TableView,
@@ -51,16 +54,21 @@ impl PlotsView {
         intents: &mut Vec<Intent>,
     ) {
         let layout = inputs.model.layout();
-        let page = ui.max_rect();
+        tabs::tabs_ui(ui, inputs.model, intents);
+        let page = ui.available_rect_before_wrap();
         toolbar::toolbar_ui(ui, inputs, command, &self.timelines, intents);
         let strip = page.with_max_y(ui.cursor().top() - 2.0);
         bars::bars_ui(ui, inputs, &self.timelines, intents);
         self.timelines.clear();
+        let tabs = &inputs.model.shown;
         self.tiles.retain(|id, tile| {
-            layout
-                .plot(*id)
-                .is_some_and(|it| it.view == tile.kind().view)
+            let plot = tabs.iter().find_map(|it| it.layout.plot(*id));
+            plot.is_some_and(|it| it.view == tile.kind().view)
         });
+        if self.tab != tabs.name {
+            self.tab.clone_from(&tabs.name);
+            self.plot_count = layout.plots.len();
+        }
         let mut area = ui.available_rect_before_wrap();
         if layout.plots.is_empty() {
             let sentence = "Nothing is plotted yet. Double-click a topic, or click any number in \
@@ -73,6 +81,7 @@ impl PlotsView {
         let table_area = take_room_for(table.as_ref(), &mut area, MOST_FOR_THE_TABLE);
         ui.scope_builder(UiBuilder::new().max_rect(area), |ui| {
             ScrollArea::vertical()
+                .id_salt(&tabs.name)
                 .auto_shrink(false)
                 .follow_focus(ui, |ui| {
                     self.tiles_ui(ui, inputs, &plots, Medium::Screen, intents)
@@ -160,7 +169,9 @@ impl PlotsView {
             drop_zone(&ui, rect, Target::Plot(plot.id), "", intents);
         }
         self.stacks.pin_hidden_axes(ui);
-        intents.extend(grid.resize_ui(ui).map(Intent::from));
+        if !inputs.model.is_locked {
+            intents.extend(grid.resize_ui(ui).map(Intent::from));
+        }
         if self.stacks.end_frame(ui) {
             ui.ctx().request_repaint_after_secs(FRAME_SECONDS / 2.0);
         }
@@ -170,7 +181,8 @@ impl PlotsView {
     fn tile_ui(&mut self, ui: &mut Ui, tile: TileInputs<'_>, intents: &mut Vec<Intent>) {
         let plot = tile.plot;
         let ground = ui.interact(ui.max_rect(), ui.scope_id().with("ground"), Sense::hover());
-        let is_right_clicked = ui.rect_contains_pointer(ground.rect)
+        let is_right_clicked = tile.is_editable()
+            && ui.rect_contains_pointer(ground.rect)
             && ui.input(|input| input.pointer.secondary_clicked());
         if is_right_clicked {
             self.stacks.gestures.pointed = None;
@@ -255,9 +267,11 @@ fn take_room_for(table: Option<&Table>, area: &mut Rect, most: f32) -> Rect {
 fn buttons_ui(ui: &mut Ui, tile: TileInputs<'_>, intents: &mut Vec<Intent>) {
     ui.spacing_mut().item_spacing.x = 2.0;
     let first = tile.scene.lines.first().map_or("", |line| &line.name);
-    let button = widgets::icon_button(ui, icons::DOTS_THREE, "View, axis, export")
-        .accessible_name(format!("Options of the plot of {first}"));
-    menus::plot_form_ui(&button, tile, intents);
+    if tile.is_editable() {
+        let button = widgets::icon_button(ui, icons::DOTS_THREE, "View, axis, export")
+            .accessible_name(format!("Options of the plot of {first}"));
+        menus::plot_form_ui(&button, tile, intents);
+    }
     if tile.plotted.layout.enlarged.is_some() && ui.small_button("Show all").clicked() {
         intents.push(Change::Enlarge(None).into());
     }

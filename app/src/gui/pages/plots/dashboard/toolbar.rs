@@ -192,6 +192,9 @@ impl Toolbar<'_> {
 
     /// Drawn from the right.
     fn tools_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) {
+        if self.inputs.model.is_locked {
+            return;
+        }
         ui.spacing_mut().item_spacing.x = 2.0;
         if self.is_compact {
             let more = widgets::icon_button(ui, icons::LIST, "More tools of the plots");
@@ -201,7 +204,7 @@ impl Toolbar<'_> {
             widgets::form_popup(&help).show(|ui| ui.add(Label::new(gestures::HELP).extend()));
         }
         let button = widgets::button(ui, self.icon(icons::SQUARES_FOUR), "Layout");
-        widgets::form_popup(&button).show(|ui| layout_ui(ui, self.inputs.plotted(), intents));
+        widgets::form_popup(&button).show(|ui| layout_ui(ui, self.inputs, intents));
         if !self.is_compact {
             for Tool { icon, name, intent } in self.tools().into_iter().rev() {
                 if widgets::icon_button_if(ui, intent.is_some(), icon, name).clicked() {

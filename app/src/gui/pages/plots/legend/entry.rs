@@ -180,11 +180,20 @@ impl<'a> Entry<'a> {
         self.tile.trace_of(self.line).style.is_on_right_axis && self.tile.plot.features.draws_lines
     }
 
+    fn if_editable(&self, sense: Sense) -> Sense {
+        if self.tile.is_editable() {
+            sense
+        } else {
+            Sense::hover()
+        }
+    }
+
     fn swatch_ui(&self, ui: &mut Ui, intents: &mut Vec<Intent>) {
         let Self { tile, line, .. } = *self;
         let is_hidden = tile.trace_of(line).style.is_hidden;
         let size = vec2(sample_width(line.pen), ROW_HEIGHT);
-        let swatch = ui.add(Button::new("").frame(false).min_size(size));
+        let swatch = Button::new("").frame(false).min_size(size);
+        let swatch = ui.add(swatch.sense(self.if_editable(Sense::click())));
         let mut pen = line.pen;
         if is_hidden {
             pen.colour = palette(ui.visuals()).line;
@@ -192,7 +201,7 @@ impl<'a> Entry<'a> {
         paint_sample(ui, swatch.rect, pen, swatch.hovered());
         let verb = if is_hidden { "Show" } else { "Hide" };
         let swatch = swatch.accessible_name(format!("{verb} {}", line.name));
-        if swatch.on_hover_text(verb).clicked() {
+        if tile.is_editable() && swatch.on_hover_text(verb).clicked() {
             let is_alone = ui.input(|input| input.modifiers.alt);
             intents.push(tile.edit(|plot| {
                 for trace in &mut plot.traces {
@@ -207,11 +216,14 @@ impl<'a> Entry<'a> {
         let Self { tile, line, .. } = *self;
         let button = Button::new(label)
             .frame(false)
-            .sense(Sense::click_and_drag())
+            .sense(self.if_editable(Sense::click_and_drag()))
             .wrap_mode(TextWrapMode::Extend);
         let button = ui
             .add(button)
             .accessible_name(format!("Change {}", line.name));
+        if !tile.is_editable() {
+            return;
+        }
         drag_source(&button, || {
             Some(Dragged::Trace(
                 tile.plot.id,
@@ -237,7 +249,7 @@ impl<'a> Entry<'a> {
             widgets::spoken_as(ui.label(icon), warning).on_hover_text(warning);
         }
         if let Some(input) = &self.line.stale_input
-            && self.tile.medium == Medium::Screen
+            && self.tile.is_editable()
         {
             let name = format!("Hold the last value of {input}");
             let link = ui

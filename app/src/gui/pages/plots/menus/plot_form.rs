@@ -4,7 +4,7 @@ use eframe::egui::{Grid, Response, Ui};
 
 use super::exports;
 use crate::gui::kit::{icons, widgets};
-use crate::gui::model::intent::{Dialog, Intent, ShellIntent};
+use crate::gui::model::intent::{Dialog, Intent, ShellIntent, TabsIntent};
 use crate::gui::model::layout::{Change, Plot, Trace};
 use crate::gui::pages::plots::scene::TileInputs;
 use crate::gui::pages::plots::tiles::{tile_for, view_kinds};
@@ -34,12 +34,31 @@ pub fn plot_form_ui(button: &Response, tile: TileInputs<'_>, intents: &mut Vec<I
             }
             let before = intents.len();
             widgets::form_row(ui, "Plot", |ui| commands_ui(ui, tile, intents));
+            move_row(ui, tile, intents);
             if intents.len() > before {
                 ui.close();
             }
         });
         if plot != *tile.plot {
             intents.push(Change::Replace(vec![plot]).into());
+        }
+    });
+}
+
+fn move_row(ui: &mut Ui, tile: TileInputs<'_>, intents: &mut Vec<Intent>) {
+    let tabs = &tile.inputs.model.shown;
+    let others = tabs.iter().filter(|it| it.name != tabs.name);
+    let others = Vec::from_iter(others.filter(|it| it.is_temporary == tabs.is_temporary));
+    if others.is_empty() {
+        return;
+    }
+    widgets::form_row(ui, "Move to", |ui| {
+        for other in others {
+            let button = ui.button(other.label());
+            let name = format!("Move to {}", other.label());
+            if button.accessible_name(name).clicked() {
+                intents.push(TabsIntent::MovePlot(tile.plot.id, other.name.clone()).into());
+            }
         }
     });
 }

@@ -32,6 +32,11 @@ impl<'a> TileInputs<'a> {
         &self.trace_of(line).calibration.unit
     }
 
+    /// Whether to offer what changes the plot. A picture and the full screen do not.
+    pub fn is_editable(&self) -> bool {
+        self.medium == Medium::Screen && !self.inputs.model.is_locked
+    }
+
     /// The intent that changes this plot.
     pub fn edit(&self, change: impl FnOnce(&mut Plot)) -> Intent {
         let mut plot = self.plot.clone();

@@ -1,0 +1,86 @@
+//! Several dashboards, the full screen, and readouts.
+
+use eframe::egui::{Key, Modifiers};
+
+use crate::user::{User, watching};
+
+#[test]
+fn one_dashboard_has_no_tabs_and_several_come_back_with_their_names() {
+    let (site, mut user, _publisher) = watching([r#"{"a":1,"b":2}"#]);
+    user.clicks("Plot /a: 1").sees("t:/a is 1");
+    assert!(!user.can_see("Dashboard Main"));
+    user.clicks("Layout")
+        .clicks("New tab")
+        .sees("Nothing is plotted yet")
+        .clicks("Plot /b: 2")
+        .clicks("Rename or close this dashboard")
+        .enters("Name of the dashboard", "Oven")
+        .presses(Key::Escape)
+        .clicks("Dashboard Main")
+        .sees("t:/a is 1")
+        .sees_no("t:/b is")
+        .presses_with(Modifiers::COMMAND, Key::PageDown)
+        .sees("t:/b is 2");
+    drop(user);
+
+    let mut user = User::hosting(&site);
+    user.sees("t:/b is no value")
+        .clicks("Options of the plot of t:/b")
+        .clicks("Move to Main")
+        .sees("Nothing is plotted yet")
+        .clicks("Dashboard Main")
+        .sees("t:/a is")
+        .sees("t:/b is")
+        .clicks("Rename or close this dashboard")
+        .clicks("Close")
+        .clicks("Close it")
+        .sees_no("Dashboard Oven")
+        .sees("Nothing is plotted yet");
+}
+
+#[test]
+fn a_saved_layout_has_every_tab() {
+    let (site, mut user, _publisher) = watching([r#"{"a":1,"b":2}"#]);
+    let path = site.folder.path().join("saved.json");
+    user.clicks("Plot /a: 1")
+        .clicks("Layout")
+        .clicks("New tab")
+        .clicks("Plot /b: 2")
+        .clicks("Layout")
+        .clicks("Save the layout")
+        .chooses(&path)
+        .sees("Wrote ");
+
+    let (_site, mut other, _publisher) = watching([r#"{"a":3,"b":4}"#]);
+    other
+        .drops(&path)
+        .sees("t:/b is 4")
+        .clicks("Dashboard Main")
+        .sees("t:/a is 3");
+}
+
+#[test]
+fn the_full_screen_takes_no_edit() {
+    let (site, mut user, _publisher) = watching([r#"{"a":1}"#]);
+    let path = site.folder.path().join("empty.json");
+    std::fs::write(&path, r#"{"version":2,"plots":[]}"#).unwrap();
+    user.clicks("Plot /a: 1")
+        .presses(Key::F11)
+        .sees("Leave the full screen")
+        .sees(" in the network");
+    for hidden in ["Plots page", "Topic t", "Layout", "Options of the plot"] {
+        assert!(!user.can_see(hidden), "{hidden}");
+    }
+    let plot = user.place_of("Time plot of t:/a").center();
+    user.right_clicks_at(plot)
+        .presses_with(Modifiers::COMMAND, Key::Z)
+        .clicks("Hide t:/a")
+        .drops(&path)
+        .sees("Leave the full screen to open a layout");
+    assert!(user.can_see("t:/a is 1") && !user.can_see("Remove this plot"));
+    user.clicks("Freeze")
+        .sees("Follow")
+        .presses(Key::Escape)
+        .sees("Plots page")
+        .sees("t:/a is 1");
+}

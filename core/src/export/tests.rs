@@ -87,7 +87,7 @@ fn parquet_keeps_batches_of_numbers_that_span_groups_of_rows() {
     let path = folder.path().join("a.parquet");
     let mut table = Table::create(&path, IfExists::Refuse, Form::default()).unwrap();
     let label = table.label(&"t".repeat(1 << 20), "");
-    let times = Vec::from_iter((0..200).map(f64::from));
+    let times = Vec::from_iter((1..=200).map(f64::from));
     let mut numbers = times.clone();
     numbers[150] = f64::NAN;
     for rows in [0..50, 50..140, 140..200] {
@@ -97,7 +97,7 @@ fn parquet_keeps_batches_of_numbers_that_span_groups_of_rows() {
     }
     assert!(!path.exists());
     assert_eq!(table.finish().unwrap(), 199);
-    let expected = (0..200).filter(|n| *n != 150);
+    let expected = (1..=200).filter(|n| *n != 151);
     assert_eq!(
         parquet_rows(&path),
         Vec::from_iter(expected.map(|n| format!("{n}.0 {n}.0")))

@@ -50,6 +50,7 @@ pub mod file;
 pub mod fuzzing;
 pub mod health;
 pub mod index;
+pub mod journal;
 pub mod keys;
 pub mod password;
 pub mod plan;

@@ -18,6 +18,7 @@ mod faults;
 mod formats;
 mod forwarding;
 mod health;
+mod journal;
 mod kept_encryption;
 mod kills;
 mod lifecycle;

@@ -1,5 +1,8 @@
 //! Agents that start as MADS's do, and a site that can be administered.
 
+use mads_core::admin::{Client, Login};
+use mads_core::source::JoinOptions;
+
 use super::{Site, publish, until};
 
 /// The password of [`Site::open_to_editors`].
@@ -40,6 +43,15 @@ impl Site {
         ));
         std::fs::write(self.folder.path().join("mads.ini.edit_password"), VERIFIER).unwrap();
         port
+    }
+
+    /// One who has the password.
+    pub fn administrator(&self) -> Client {
+        let login = Login {
+            password: Some(PASSWORD.to_owned().into()),
+            editor: None,
+        };
+        Client::new(self.uri().parse().unwrap(), &JoinOptions::default(), login)
     }
 
     /// Turns on the socket files, in a folder of its own.

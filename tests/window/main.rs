@@ -13,6 +13,7 @@ mod database;
 mod filter;
 mod formats;
 mod health;
+mod journal;
 mod keyboard;
 mod measuring;
 mod messages;

@@ -21,7 +21,7 @@ use crate::cli;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    listen: listen::Args,
+    pub listen: listen::Args,
 
     #[command(flatten)]
     fields: fields::Args,

@@ -17,7 +17,7 @@ use crate::{cli, folders};
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    listen: listen::Args,
+    pub listen: listen::Args,
 
     #[command(flatten)]
     pub fields: fields::Args,

@@ -10,6 +10,7 @@ mod echo;
 mod edit;
 mod export;
 mod fields;
+mod journal;
 mod keypair;
 mod listen;
 mod matching;
@@ -32,10 +33,12 @@ mod watch;
 
 use std::io::{self, Write as _};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use mads_core::Cancel;
 use mads_core::file::IfExists;
-use mads_core::source::JoinOptions;
+use mads_core::source::{JoinOptions, Source};
 use mads_core::text::printable;
 
 use crate::cli::{self, ClientKeyFlags};
@@ -47,6 +50,7 @@ use crate::cli::{self, ClientKeyFlags};
     after_help = "A SOURCE or DEST is tcp://host:port, host:port, host, ipc://path, room:NAME or \
                   amqp[s]://user:password@host:port/vhost?exchange=NAME[&queue=NAME]. \
                   A SOURCE can also be a recording (.bag, .mcap, .csv, .tsv, .parquet, .jsonl or ./folder), \
+                  a broker's journal (with --since), \
                   mongodb://host/DATABASE[?simulation=ID], or sub://host:port for a plain ZeroMQ publisher. \
                   A settings FILE can be a broker's: tcp://host:port, ipc://path or room:NAME."
 )]
@@ -122,11 +126,24 @@ struct Common {
 
     #[command(flatten)]
     keys: ClientKeyFlags,
+
+    /// What a signal cancels.
+    #[arg(skip)]
+    stop: OnceLock<Cancel>,
 }
 
 pub fn main() -> ExitCode {
     crate::allocator::tune();
-    cli::run(|Args { command, common }| match command {
+    cli::run(run)
+}
+
+fn run(args: Args) -> anyhow::Result<()> {
+    let mut command = args.command;
+    let common = args.common;
+    if let Some((source, part)) = command.reading() {
+        journal::stand_in(source, part, &common)?;
+    }
+    match command {
         Command::Echo(args) => echo::run(&args, &common),
         Command::Top(args) => top::run(&args, &common),
         Command::Export(args) => export::run(&args, &common),
@@ -151,7 +168,24 @@ pub fn main() -> ExitCode {
         Command::Password(args) => password::run(&args, &common),
         Command::Keypair(args) => keypair::run(&args, &common),
         Command::StopEncrypting(args) => stop_encrypting::run(&args, &common),
-    })
+    }
+}
+
+impl Command {
+    /// What it reads messages from, and which part of that.
+    fn reading(&mut self) -> Option<(&mut Source, &mut part::Args)> {
+        let listen = match self {
+            Self::Echo(listen) | Self::Top(listen) => listen,
+            Self::Export(args) => &mut args.listen,
+            Self::Stats(args) => &mut args.listen,
+            Self::Spectrum(args) => &mut args.measure.listen,
+            Self::Watch(args) => &mut args.listen,
+            Self::Record(args) => &mut args.listen,
+            Self::Play(args) => return Some((&mut args.recording, &mut args.part)),
+            _ => return None,
+        };
+        Some((&mut listen.source, &mut listen.part))
+    }
 }
 
 impl Common {
@@ -159,7 +193,10 @@ impl Common {
     fn join_options(&self) -> anyhow::Result<JoinOptions> {
         let mut options = JoinOptions::default();
         options.timeout = self.timeout;
-        cli::signals::stop_on_signals(&options.cancel)?;
+        if self.stop.set(options.cancel.clone()).is_ok() {
+            cli::signals::stop_on_signals(&options.cancel)?;
+        }
+        options.cancel = self.stop.get_or_init(Cancel::default).clone();
         if let Some((folder, own, broker)) = self.keys.client_keys() {
             options.credentials = Some(folder.credentials(&own, &broker)?);
         }

@@ -17,13 +17,14 @@ pub struct Args {
     #[arg(long, value_name = "S", value_parser = seconds)]
     pub to: Option<f64>,
 
-    /// Of a recording, only what arrived from then on: 2026-03-04T10:00, or 90s, 2h or 3d ago
+    /// Of a recording or a broker's journal, only what arrived from then on: 2026-03-04T10:00, or
+    /// 90s, 2h or 3d ago
     #[arg(long, value_name = "T", value_parser = moment)]
-    since: Option<f64>,
+    since: Option<Moment>,
 
-    /// Of a recording, only what arrived before then
+    /// Of a recording or a broker's journal, only what arrived before then
     #[arg(long, value_name = "T", value_parser = moment)]
-    until: Option<f64>,
+    until: Option<Moment>,
 
     /// How a table's dates such as 03/04/2026 are read
     #[arg(long, value_name = "ORDER")]
@@ -32,6 +33,13 @@ pub struct Args {
     /// The decimal mark of a table with numbers such as 1,250
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Moment {
+    time: f64,
+    /// If it was given as a time ago: how many seconds.
+    ago: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -57,13 +65,19 @@ impl Args {
             ))
         } else if is_live && !self.span().is_whole() {
             Err(misuse(
-                "--since and --until take a recording. For a live source, use --seconds",
+                "--since and --until take a recording, or a broker with a journal. For a live source, use --seconds",
             ))
-        } else if self.to.is_some_and(|to| to <= self.from.unwrap_or(0.0)) {
+        } else {
+            self.check_order()
+        }
+    }
+
+    pub fn check_order(&self) -> anyhow::Result<()> {
+        let Span { since, until } = self.span();
+        if self.to.is_some_and(|to| to <= self.from.unwrap_or(0.0)) {
             Err(misuse("--to must be later than --from"))
-        } else if self
-            .since
-            .zip(self.until)
+        } else if since
+            .zip(until)
             .is_some_and(|(since, until)| until <= since)
         {
             Err(misuse("--until must be later than --since"))
@@ -74,8 +88,15 @@ impl Args {
 
     pub fn span(&self) -> Span {
         Span {
-            since: self.since,
-            until: self.until,
+            since: self.since.map(|it| it.time),
+            until: self.until.map(|it| it.time),
+        }
+    }
+
+    /// Takes each time ago by another clock, which says `now`.
+    pub fn count_back_from(&mut self, now: f64) {
+        for moment in [&mut self.since, &mut self.until].into_iter().flatten() {
+            moment.time = moment.ago.map_or(moment.time, |seconds| now - seconds);
         }
     }
 
@@ -112,10 +133,11 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a number of seconds, 0 or more")
 }
 
-fn moment(text: &str) -> Result<f64, &'static str> {
-    ago(text)
-        .map(|seconds| mads_core::now() - seconds)
+fn moment(text: &str) -> Result<Moment, &'static str> {
+    let ago = ago(text);
+    ago.map(|seconds| mads_core::now() - seconds)
         .or_else(|| instant(text))
+        .map(|time| Moment { time, ago })
         .ok_or("expected a time such as 2026-03-04T10:00:00, or a time ago such as 90s, 2h or 3d")
 }
 
@@ -151,7 +173,8 @@ mod tests {
 
     #[test]
     fn a_moment_is_a_date_or_a_time_ago() {
-        assert_eq!(moment("2026-01-01T01:00:00.5+01:00"), Ok(1_767_225_600.5));
+        let date = moment("2026-01-01T01:00:00.5+01:00");
+        assert_eq!(date.unwrap().time, 1_767_225_600.5);
         assert_eq!(moment("2026-01-01"), moment("2026-01-01 00:00"));
         let spans = ["90s", "1.5h", "3d", "5m", "5 min", "250ms"].map(ago);
         assert_eq!(

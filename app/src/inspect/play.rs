@@ -1,5 +1,6 @@
 //! `mads-inspect play`.
 
+use std::path::Path;
 use std::time::Duration;
 
 use mads_core::recording::Location;
@@ -15,9 +16,9 @@ const REDRAW_PERIOD: Duration = Duration::from_millis(100);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The recording
+    /// The recording, or with --since a broker that keeps a journal
     #[arg(value_name = "RECORDING", value_parser = recording)]
-    recording: Location,
+    pub recording: Source,
 
     /// The network to publish on, such as localhost or tcp://rig:9092
     dest: Source,
@@ -47,12 +48,17 @@ pub struct Args {
     content: super::content::Args,
 
     #[command(flatten)]
-    part: super::part::Args,
+    pub part: super::part::Args,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    args.part
-        .check(&Source::Recording(args.recording.clone()))?;
+    args.part.check(&args.recording)?;
+    let Source::Recording(recording) = &args.recording else {
+        anyhow::bail!(
+            "there is no recording of that name. To play the journal of the broker at {}, add --since",
+            args.recording
+        );
+    };
     let replay = Replay {
         span: args.part.span(),
         from: args.part.from,
@@ -63,7 +69,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         predicate: args.content.predicate.clone(),
         topics: args.topic.clone(),
         max_gap: args.max_gap.unwrap_or(Duration::MAX),
-        ..Replay::new(args.part.settled(&args.recording))
+        ..Replay::new(args.part.settled(recording))
     };
     let options = common.join_options()?;
     let progress = Progress::new(options.cancel.clone());
@@ -97,9 +103,13 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Any other name is that of a file too.
-fn recording(text: &str) -> anyhow::Result<Location> {
-    Ok(Location::parse(text)?.unwrap_or_else(|| text.into()))
+/// A file may have any name.
+fn recording(text: &str) -> anyhow::Result<Source> {
+    Ok(match (Location::parse(text)?, text.parse()) {
+        (Some(location), _) => Source::Recording(location),
+        (None, Ok(address)) if !Path::new(text).exists() => Source::Network(address),
+        (None, _) => Source::Recording(text.into()),
+    })
 }
 
 fn speed(text: &str) -> Result<f64, &'static str> {

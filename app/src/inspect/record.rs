@@ -16,7 +16,7 @@ use crate::cli;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    listen: listen::Args,
+    pub listen: listen::Args,
 
     /// The recording to make: a .bag, or a .mcap for Foxglove and PlotJuggler
     #[arg(value_name = "FILE", value_parser = recording_path)]

@@ -13,7 +13,7 @@ use crate::cli;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    measure: measure::Args,
+    pub measure: measure::Args,
 
     /// hann, blackman-harris, flat-top or rectangular
     #[arg(long, value_name = "NAME", default_value = "hann")]

@@ -15,7 +15,7 @@ use crate::{cli, units};
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    listen: listen::Args,
+    pub listen: listen::Args,
 
     /// The file with the alarms and their signals
     #[arg(long, value_name = "FILE")]

@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::broker::edit::envelope::{self, Action, Call, Envelope, Outcome};
 use crate::broker::{Command, LogLine, Reply, Status};
 use crate::health::ADMINISTRATOR;
+use crate::journal::{Page, PageRequest};
 use crate::keys::{Credentials, NamedKey, PublicKey};
 use crate::password::proof::{self, ClientSecrets, Cost, Transcript};
 use crate::password::{Password, from_base64};
@@ -17,6 +18,8 @@ use crate::text::{excerpt, to_text};
 
 /// A relaunch or a stop first waits for subscribers, and a save for the disk.
 const ACTION_TIME: Duration = Duration::from_secs(15);
+/// A page of the journal may be a megabyte, on a slow link.
+const PAGE_TIME: Duration = Duration::from_secs(30);
 
 /// What an administrator on another computer shows.
 #[derive(Clone, Debug, Default)]
@@ -243,6 +246,33 @@ impl Client {
         Ok(outcome.receivers.map_or(called, Reply::Published))
     }
 
+    /// The time on the broker's clock, with its status.
+    pub fn time_and_status(&mut self) -> Result<(f64, Arc<Status>), AdminError> {
+        let (status, outcome) = self.news(None, None)?;
+        Ok((outcome.time, status))
+    }
+
+    /// Another for the same broker, which need not work out the password's secrets again.
+    pub(super) fn twin(&self) -> Self {
+        Self {
+            secrets: self.secrets.clone(),
+            ..Self::new(self.address.clone(), &self.options, self.login.clone())
+        }
+    }
+
+    /// With its blocks.
+    pub(super) fn journal_page(
+        &mut self,
+        request: &PageRequest,
+    ) -> Result<(Page, Vec<u8>), AdminError> {
+        let request = serde_json::to_vec(request).map_err(bad)?;
+        let [page, blocks] = self
+            .own_request(envelope::JOURNAL_COMMAND, &[&request], PAGE_TIME)?
+            .try_into()
+            .map_err(|_| bad("it lacks a part"))?;
+        Ok((serde_json::from_slice(&page).map_err(bad)?, blocks))
+    }
+
     /// The file as it is on the broker's disk, with its etag.
     pub fn get(&mut self) -> Result<(String, String), AdminError> {
         let [etag, text] = self
@@ -295,12 +325,22 @@ impl Client {
         })
         .map_err(bad)?;
         let arguments = Vec::from_iter([&envelope].into_iter().chain(frames).map(Vec::as_slice));
-        match self.request(envelope::COMMAND, &arguments, patience) {
-            Ok(results) => serde_json::from_slice(&results.concat()).map_err(bad),
+        let results = self.own_request(envelope::COMMAND, &arguments, patience)?;
+        serde_json::from_slice(&results.concat()).map_err(bad)
+    }
+
+    /// One that MADS's broker does not know.
+    fn own_request(
+        &mut self,
+        command: &str,
+        arguments: &[&[u8]],
+        patience: Duration,
+    ) -> Result<Vec<Vec<u8>>, AdminError> {
+        match self.request(command, arguments, patience) {
             Err(AdminError::Refused(reason)) if reason == "unknown command" => {
                 Err(AdminError::OnlyEdits)
             }
-            Err(error) => Err(error),
+            outcome => outcome,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The one way to drive a broker, whether it runs in this process or somewhere else.
 
 mod client;
+mod journal;
 mod locate;
 mod remote;
 mod route;
@@ -12,6 +13,7 @@ pub use remote::Remote;
 pub use route::Route;
 
 use crate::broker::{Broker, Command, Failure, LogLine, Reply, Status};
+use crate::recording::Recording;
 use crate::settings::{self, SaveError, Tag};
 
 /// What may be done with a broker. Its settings can always be read.
@@ -72,6 +74,10 @@ pub trait Admin: Send + Sync {
     /// The lines that are still held, from that number on. It never waits.
     fn log_from(&self, number: u64) -> Vec<LogLine>;
 
+    /// Its journal, with times on the broker's clock. There is none if it keeps none, or if that
+    /// may not be read. It never waits.
+    fn journal(&self) -> Option<Arc<dyn Recording>>;
+
     /// Returns once the command has taken effect, or with the reason why it has not.
     fn command(&self, command: Command) -> Result<Reply, Failure>;
 
@@ -108,6 +114,10 @@ impl Admin for Broker {
 
     fn log_from(&self, number: u64) -> Vec<LogLine> {
         self.log_from(number)
+    }
+
+    fn journal(&self) -> Option<Arc<dyn Recording>> {
+        self.journal()
     }
 
     fn command(&self, command: Command) -> Result<Reply, Failure> {

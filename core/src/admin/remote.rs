@@ -8,10 +8,11 @@ use crossbeam_channel::{Sender, select};
 use parking_lot::Mutex;
 
 use super::{Admin, AdminError, Client, Contact, Login, Rights, Route};
-use crate::broker::log::Journal;
+use crate::broker::log::Log;
 use crate::broker::{Command, Failure, LogLine, Reply, SettingsUri, State, Status};
 use crate::keys::{NamedKey, PublicKey};
 use crate::password::Password;
+use crate::recording::Recording;
 use crate::settings::{SaveError, Settings, Tag};
 use crate::source::{Address, JoinOptions, Network};
 use crate::{Cancel, Waker, Worker};
@@ -41,7 +42,8 @@ struct Known {
     contact: Contact,
     route: Option<Route>,
     status: Arc<Status>,
-    journal: Journal,
+    log: Log,
+    journal: Option<Arc<dyn Recording>>,
     skew: f64,
 }
 
@@ -193,7 +195,11 @@ impl Admin for Remote {
     }
 
     fn log_from(&self, number: u64) -> Vec<LogLine> {
-        self.known.lock().journal.from(number)
+        self.known.lock().log.from(number)
+    }
+
+    fn journal(&self) -> Option<Arc<dyn Recording>> {
+        self.known.lock().journal.clone()
     }
 
     fn command(&self, command: Command) -> Result<Reply, Failure> {
@@ -334,10 +340,14 @@ impl Follower {
         }
         self.post(|known| {
             for line in log {
-                known.journal.push(LogLine {
+                known.log.push(LogLine {
                     time: line.time + self.skew,
                     ..LogLine::new(line.level, line.text)
                 });
+            }
+            let journal = known.journal.take();
+            if status.journal.is_some() {
+                known.journal = journal.or_else(|| Some(self.client.journal()));
             }
             known.rights = rights;
             known.contact = Contact::Live;
@@ -407,6 +417,7 @@ impl Follower {
         self.post(|known| {
             known.rights = rights;
             known.contact = contact;
+            known.journal = None;
             known.route = route;
             known.status = status.into();
         });
@@ -444,7 +455,7 @@ impl Follower {
                 known.rights,
                 known.contact.clone(),
                 known.status.clone(),
-                known.journal.next_number(),
+                known.log.next_number(),
             )
         };
         let mut known = self.known.lock();

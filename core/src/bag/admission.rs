@@ -34,6 +34,12 @@ impl Admission {
         !self.reserved.leaves_out(topic)
     }
 
+    /// Whether they are recorded with no change, unless they refer to shared memory.
+    #[inline]
+    pub(crate) fn passes_as_it_is(&self, topic: &[u8]) -> bool {
+        self.reserved.rule(topic) == Rule::Pass
+    }
+
     /// Names and counts all that has been left out.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.missing.sentences("recorded");

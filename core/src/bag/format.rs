@@ -8,12 +8,13 @@
 //! | trailer | `MBTR`, u64 offset of the footer, u32 version |
 
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::wire::Message;
 
 /// The largest record that is written or read.
-pub(super) const MAX_RECORD_BYTES: usize = 1 << 30;
+pub(crate) const MAX_RECORD_BYTES: usize = 1 << 30;
 
 pub(super) const VERSION: u32 = 1;
 pub(super) const HAS_CRC: u32 = 1;
@@ -69,7 +70,7 @@ impl BagError {
 }
 
 /// Rounds to microseconds: in an `f64` of seconds since 1970, the finer digits are noise.
-pub(super) fn nanoseconds(seconds: f64) -> i64 {
+pub(crate) fn nanoseconds(seconds: f64) -> i64 {
     ((seconds * 1e6).round() as i64).saturating_mul(1000)
 }
 
@@ -92,24 +93,63 @@ pub(super) fn encode(message: &Message, out: &mut Vec<u8>) -> bool {
     if length > MAX_RECORD_BYTES {
         return false;
     }
-    let sized = |bytes: &[u8], out: &mut Vec<u8>| {
-        out.extend((bytes.len() as u32).to_le_bytes());
-        out.extend_from_slice(bytes);
-    };
     out.extend((length as u32).to_le_bytes());
     let start = out.len();
-    out.extend(nanoseconds(message.received_at()).to_le_bytes());
-    sized(message.frames().next().unwrap_or_default(), out);
-    out.extend((message.frames().skip(1).count() as u32).to_le_bytes());
-    for part in message.frames().skip(1) {
-        sized(part, out);
-    }
+    put_body(nanoseconds(message.received_at()), message.frames(), out);
     out.extend(crc32fast::hash(&out[start..]).to_le_bytes());
     true
 }
 
+/// The start of a bag.
+pub(crate) fn header(flags: u32) -> Vec<u8> {
+    [*HEADER, VERSION.to_le_bytes(), flags.to_le_bytes()].concat()
+}
+
+/// Appends a record with no CRC.
+#[inline]
+pub(crate) fn put_plain_record<'a>(
+    nanoseconds: i64,
+    frames: impl Iterator<Item = &'a [u8]>,
+    out: &mut Vec<u8>,
+) {
+    out.extend_from_slice(&[0; 4]);
+    let start = out.len();
+    put_body(nanoseconds, frames, out);
+    let length = (out.len() - start) as u32;
+    out[start - 4..start].copy_from_slice(&length.to_le_bytes());
+}
+
+/// The records with no CRC at the start of `bytes`, each with its place there.
+pub(crate) fn plain_records(bytes: &[u8]) -> impl Iterator<Item = (Record<'_>, Range<usize>)> {
+    let mut rest = bytes;
+    std::iter::from_fn(move || {
+        let start = bytes.len() - rest.len();
+        let record = Record::decode(take_sized(&mut rest)?, false)?;
+        Some((record, start..bytes.len() - rest.len()))
+    })
+}
+
+#[inline]
+fn put_body<'a>(nanoseconds: i64, mut frames: impl Iterator<Item = &'a [u8]>, out: &mut Vec<u8>) {
+    let put_sized = |bytes: &[u8], out: &mut Vec<u8>| {
+        out.extend_from_slice(&(bytes.len() as u32).to_le_bytes());
+        out.extend_from_slice(bytes);
+    };
+    out.extend_from_slice(&nanoseconds.to_le_bytes());
+    put_sized(frames.next().unwrap_or_default(), out);
+    let count_at = out.len();
+    out.extend_from_slice(&[0; 4]);
+    let mut count: u32 = 0;
+    for part in frames {
+        put_sized(part, out);
+        count += 1;
+    }
+    out[count_at..count_at + 4].copy_from_slice(&count.to_le_bytes());
+}
+
 /// A record in which nothing is wrong.
-pub(super) struct Record<'a> {
+pub(crate) struct Record<'a> {
+    pub nanoseconds: i64,
     pub received_at: f64,
     topic: &'a [u8],
     /// Each after its size.
@@ -133,6 +173,7 @@ impl<'a> Record<'a> {
         }
         let fraction = (nanoseconds % 1_000_000_000) as f64 / 1e9;
         body.is_empty().then_some(Self {
+            nanoseconds,
             received_at: (nanoseconds / 1_000_000_000) as f64 + fraction,
             topic,
             parts,
@@ -140,19 +181,19 @@ impl<'a> Record<'a> {
     }
 
     /// The topic first.
-    pub(super) fn frames(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    pub(crate) fn frames(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let mut parts = self.parts;
         std::iter::once(self.topic).chain(std::iter::from_fn(move || take_sized(&mut parts)))
     }
 }
 
 #[inline]
-pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+pub(crate) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     bytes.split_off(..N)?.try_into().ok()
 }
 
 #[inline]
-fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+pub(crate) fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = u32::from_le_bytes(take(bytes)?);
     bytes.split_off(..length as usize)
 }

@@ -2,7 +2,7 @@
 
 mod admission;
 mod ending;
-mod format;
+pub(crate) mod format;
 mod notes;
 mod reader;
 mod recorder;

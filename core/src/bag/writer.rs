@@ -47,12 +47,7 @@ impl Writer {
     }
 
     fn begin(path: &Path, mut file: NewFile, admission: Admission) -> Result<Self, BagError> {
-        let header = [
-            *format::HEADER,
-            format::VERSION.to_le_bytes(),
-            format::HAS_CRC.to_le_bytes(),
-        ];
-        file.append(&header.concat())
+        file.append(&format::header(format::HAS_CRC))
             .map_err(BagError::creating(path))?;
         Ok(Self {
             path: path.to_owned(),

@@ -47,9 +47,9 @@ impl LogLine {
 
 /// The latest lines.
 #[derive(Debug, Default)]
-pub(crate) struct Journal(VecDeque<LogLine>);
+pub(crate) struct Log(VecDeque<LogLine>);
 
-impl Journal {
+impl Log {
     pub(crate) fn next_number(&self) -> u64 {
         self.0.back().map_or(0, |last| last.number + 1)
     }
@@ -87,13 +87,13 @@ mod tests {
 
     #[test]
     fn an_unread_log_keeps_the_latest_lines_and_counts_the_rest() {
-        let mut journal = Journal::default();
+        let mut log = Log::default();
         for number in 0..MAX_LINES + 3 {
-            journal.push(LogLine::new(Level::Info, format!("{number}\n")));
+            log.push(LogLine::new(Level::Info, format!("{number}\n")));
         }
-        let lines = journal.from(0);
+        let lines = log.from(0);
         assert_eq!(lines[0].text, "3 log lines were skipped");
         assert_eq!((lines[1].number, &*lines[1].text), (3, "3\\u000a"));
-        assert_eq!(journal.from(MAX_LINES as u64 + 3), []);
+        assert_eq!(log.from(MAX_LINES as u64 + 3), []);
     }
 }

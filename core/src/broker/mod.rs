@@ -40,6 +40,7 @@ use crate::health::Instruction;
 pub use crate::health::{Count, Identity, Peer, Traffic};
 use crate::keys::{KeyFolder, NamedKey, PublicKey};
 use crate::plan::{self, Output};
+use crate::recording::Recording;
 use crate::settings::{Addresses, Endpoint, Prefix, Role};
 use crate::stream::Inlet;
 use crate::topic::Subscription;
@@ -78,6 +79,8 @@ pub struct Options {
     pub watched: Vec<Subscription>,
     /// Holds all that must outlive a restart. Without one, nothing does.
     pub state: Option<StateFolder>,
+    /// Where the journal is kept, if not in the state folder.
+    pub journal_folder: Option<PathBuf>,
     /// The folder of this user's usual state folders, where a killed broker may have left a record
     /// of the plan's processes.
     pub usual_states: Option<PathBuf>,
@@ -199,6 +202,7 @@ impl Options {
             tap: None,
             watched: Vec::new(),
             state: None,
+            journal_folder: None,
             usual_states: None,
             history_path: None,
             history_owner: crate::file::Owner::User,
@@ -276,6 +280,11 @@ impl Broker {
     /// The latest status.
     pub fn status(&self) -> Arc<Status> {
         self.cell.status()
+    }
+
+    /// Its journal, while it keeps one.
+    pub fn journal(&self) -> Option<Arc<dyn Recording>> {
+        Some(self.cell.catalog.lock().clone()?)
     }
 
     /// The counters at this instant. They run on across relaunches.

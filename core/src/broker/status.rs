@@ -7,12 +7,13 @@ use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
 
 use super::counters::Meters;
-use super::log::Journal;
+use super::log::Log;
 use super::{Addresses, Counters, KeptEncryption, LogLine, Peer, Rate, Refusal};
 use crate::Waker;
 use crate::discovery::Advertising;
 use crate::health::{AgentState, AgentStatus, Change, Problem, RollCall, is_tool};
 use crate::host::Interface;
+use crate::journal::{Catalog, JournalStatus};
 use crate::keys::{NamedKey, PublicKey};
 use crate::plan::{PlanStatus, ProcessStatus};
 use crate::settings::{Endpoint, Exposure, Role, Settings, Tag};
@@ -68,6 +69,8 @@ pub struct Status {
     pub section: String,
     /// Its state folder, likewise.
     pub state_folder: Option<String>,
+    /// What its journal holds, unless that is off.
+    pub journal: Option<Arc<JournalStatus>>,
     /// Its addresses, while it has them.
     pub bound: Option<Addresses>,
     /// Where other computers can administer it, if they can.
@@ -268,7 +271,9 @@ pub(super) fn settings_uris(
 pub(super) struct StatusCell {
     status: Mutex<Arc<Status>>,
     posted: Condvar,
-    journal: Mutex<Journal>,
+    log: Mutex<Log>,
+    /// What the journal holds, while there is one.
+    pub catalog: Mutex<Option<Arc<Catalog>>>,
     pub meters: Arc<Meters>,
     waker: Waker,
 }
@@ -278,7 +283,8 @@ impl StatusCell {
         Self {
             status: Mutex::default(),
             posted: Condvar::new(),
-            journal: Mutex::default(),
+            log: Mutex::default(),
+            catalog: Mutex::default(),
             meters: Arc::default(),
             waker,
         }
@@ -305,12 +311,12 @@ impl StatusCell {
     }
 
     pub(super) fn log(&self, line: LogLine) {
-        self.journal.lock().push(line);
+        self.log.lock().push(line);
         self.waker.wake();
     }
 
     pub(super) fn log_from(&self, number: u64) -> Vec<LogLine> {
-        self.journal.lock().from(number)
+        self.log.lock().from(number)
     }
 }
 

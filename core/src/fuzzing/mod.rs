@@ -6,6 +6,7 @@
 )]
 
 mod edits;
+mod journals;
 mod messages;
 mod requests;
 mod signals;
@@ -23,7 +24,7 @@ pub struct Target {
 }
 
 /// Every parser of ours that reads bytes from outside.
-pub const TARGETS: [Target; 8] = [
+pub const TARGETS: [Target; 9] = [
     Target {
         name: "zmtp",
         check: engine::check_stream,
@@ -31,6 +32,7 @@ pub const TARGETS: [Target; 8] = [
     },
     messages::FRAMES,
     messages::BAGS,
+    journals::JOURNALS,
     requests::REQUESTS,
     requests::ADVERTS,
     requests::PATTERNS,

@@ -21,6 +21,7 @@ pub(crate) struct Cost {
 }
 
 /// What an editor derives from the password. That is slow, so it is kept.
+#[derive(Clone)]
 pub(crate) struct ClientSecrets {
     pub salt: Salt,
     pub cost: Cost,

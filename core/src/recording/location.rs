@@ -23,6 +23,14 @@ enum Place {
     /// Files and folders, of which there is at least one.
     Paths(Vec<PathBuf>),
     Database(Box<Database>),
+    Given(Given),
+}
+
+/// A recording that no text can name, such as the journal of a broker.
+#[derive(Clone, Debug)]
+struct Given {
+    name: String,
+    recording: Arc<dyn Recording>,
 }
 
 /// What a recording may leave open.
@@ -94,6 +102,14 @@ impl Location {
         })
     }
 
+    /// A recording that is at hand, with the name under which it is shown.
+    pub fn of_recording(name: String, recording: Arc<dyn Recording>) -> Self {
+        Self {
+            place: Place::Given(Given { name, recording }),
+            options: Options::default(),
+        }
+    }
+
     /// How the names of recordings end, without the dot.
     pub fn extensions() -> impl Iterator<Item = &'static str> {
         files::FORMATS.iter().map(|format| format.extension)
@@ -111,7 +127,7 @@ impl Location {
                     }
                 }
             }
-            Place::Database(_) => {}
+            Place::Database(_) | Place::Given(_) => {}
         }
         Ok(self)
     }
@@ -133,6 +149,7 @@ impl Location {
         match &self.place {
             Place::Paths(paths) => Arc::new(Files::new(paths.clone(), self.options)),
             Place::Database(database) => Arc::new((**database).clone()),
+            Place::Given(given) => given.recording.clone(),
         }
     }
 
@@ -140,7 +157,7 @@ impl Location {
     pub fn paths(&self) -> &[PathBuf] {
         match &self.place {
             Place::Paths(paths) => paths,
-            Place::Database(_) => &[],
+            Place::Database(_) | Place::Given(_) => &[],
         }
     }
 
@@ -162,9 +179,18 @@ impl Location {
         match &self.place {
             Place::Paths(paths) => files::name_of(paths),
             Place::Database(database) => database.short_name(),
+            Place::Given(given) => given.name.clone(),
         }
     }
 }
+
+impl PartialEq for Given {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.recording, &other.recording)
+    }
+}
+
+impl Eq for Given {}
 
 impl<P: AsRef<Path>> From<P> for Location {
     fn from(path: P) -> Self {
@@ -192,6 +218,7 @@ impl fmt::Display for Location {
                 f.write_str(&names.join(JOINER))
             }
             Place::Database(database) => database.fmt(f),
+            Place::Given(given) => f.write_str(&given.name),
         }
     }
 }

@@ -4,6 +4,7 @@
 mod bag;
 mod csv;
 mod files;
+mod journal;
 mod lines;
 mod location;
 mod mcap;

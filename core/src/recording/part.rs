@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use crate::series::Field;
-use crate::topic::{Subscription, Syntax, Watch};
+use crate::topic::Watch;
 
 /// Some of a recording's messages. The default is all of them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,8 +36,7 @@ pub struct Shortcut(pub(super) Vec<Option<Range<u64>>>);
 impl Part {
     /// Tells which topics are wanted.
     pub(crate) fn watch(&self) -> Watch {
-        let subscription = |text: &String| Subscription::new(Syntax::Mads, text);
-        Vec::from_iter(self.topics.iter().map(subscription)).into()
+        Watch::of(&self.topics)
     }
 
     /// Two of [`Reader::position`](super::Reader::position), outside which nothing is wanted.

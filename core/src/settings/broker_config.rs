@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::keys::is_misspelt_whitelist;
-use super::{Addresses, ConfigError, EditConfig, Heartbeat, Role, Settings, SocketOptions};
+use super::{
+    Addresses, ConfigError, EditConfig, Heartbeat, JournalConfig, Role, Settings, SocketOptions,
+};
 use crate::Value;
 
 /// What `max_message_mib` allows beyond itself, for the topic and the headers.
@@ -17,6 +19,7 @@ pub(crate) struct BrokerConfig {
     pub addresses: Addresses,
     pub ipc: IpcConfig,
     pub edit: EditConfig,
+    pub journal: Option<JournalConfig>,
     pub socket: SocketOptions,
     pub heartbeat: Option<Heartbeat>,
     /// With no limit, these are as large as can be.
@@ -80,6 +83,7 @@ impl BrokerConfig {
             addresses,
             ipc,
             edit: EditConfig::read(&mut keys, settings.edit_address(section)?),
+            journal: JournalConfig::read(&mut keys),
             socket: SocketOptions::read(&mut keys),
             heartbeat: Heartbeat::read(&mut keys),
             max_frame_bytes: frame_bytes
@@ -142,7 +146,8 @@ pub(super) type Expected<T> = (&'static str, fn(&Value) -> Option<T>);
 pub(super) const BOOLEAN: Expected<bool> = ("true or false", Value::as_bool);
 pub(super) const INTEGER: Expected<i32> =
     ("a whole number", |value| value.as_i64()?.try_into().ok());
-const NOT_NEGATIVE: Expected<usize> = ("0 or more", |value| value.as_i64()?.try_into().ok());
+pub(super) const NOT_NEGATIVE: Expected<usize> =
+    ("0 or more", |value| value.as_i64()?.try_into().ok());
 pub(super) const TEXT: Expected<String> =
     ("text in quotes", |value| value.as_str().map(str::to_owned));
 pub(super) const POSITIVE: Expected<usize> = ("1 or more", |value| {

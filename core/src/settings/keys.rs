@@ -136,6 +136,8 @@ const BROKER: &[Row] = &[
     ("frontend_address", Address, "\"tcp://127.0.0.1:9090\"", "Where the broker listens for publishers. A host of * means every interface."),
     ("backend_address", Address, "\"tcp://127.0.0.1:9091\"", "Where the broker listens for subscribers."),
     ("settings_address", Address, "\"tcp://127.0.0.1:9092\"", "Where agents fetch this file: the address that you give them."),
+    ("journal_mib", Integer, "0", "Disk space, in MiB, in which the broker keeps the latest messages; 0 keeps none. MADS's own broker ignores it."),
+    ("journal_topics", Subscriptions, "[]", "The only topics that the journal keeps: those that begin with one of these, or fit one with + or #. Empty keeps all."),
     ("max_queue_mib", Integer, "256", "Memory, in MiB, for messages that wait during a pause or for slow subscribers. MADS's own broker ignores it."),
     ("max_message_mib", Integer, "256", "The largest message, in MiB, that a publisher may send; 0 allows any. MADS's own broker ignores it."),
     ("subscription_table", Bool, "false", "Publish the number of subscribers to each prefix, every second, on the topic subscriptions."),

@@ -92,6 +92,7 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str], live: &[String])
     {
         sentences.push("The broker needs a relaunch to apply this.".to_owned());
     }
+    sentences.extend(shrinking_of_journal(&saved, draft));
     let (orphaned, kept): (Vec<&str>, Vec<&str>) = running
         .iter()
         .partition(|name| saved.get(&[name]).is_some() && draft.get(&[name]).is_none());
@@ -142,6 +143,24 @@ pub fn effects(saved: &str, draft: &Settings, running: &[&str], live: &[String])
         sentences.push("No running agent and no route is affected.".to_owned());
     }
     sentences
+}
+
+fn shrinking_of_journal(saved: &Settings, draft: &Settings) -> Option<String> {
+    let size = |settings| {
+        Some(
+            BrokerConfig::of(settings, "broker")
+                .ok()?
+                .0
+                .journal?
+                .max_bytes,
+        )
+    };
+    let mib = size(draft)? >> 20;
+    (size(draft)? < size(saved)?).then(|| {
+        format!(
+            "The journal then deletes its oldest messages for good, until it fits in {mib} MiB."
+        )
+    })
 }
 
 /// Who receives what. An agent that takes everything is named once, and not for each topic.

@@ -102,7 +102,7 @@ impl Connection {
         let transport = match source {
             Source::Network(address) => Transport::Network(Subscriber::start(
                 address.clone(),
-                watch(topics),
+                Watch::of(topics),
                 join,
                 inlet,
                 link.clone(),
@@ -153,7 +153,7 @@ impl Connection {
     /// match.
     pub fn watch(&self, topics: &[String]) -> Result<(), SourceError> {
         match &self.transport {
-            Transport::Network(subscriber) => subscriber.watch(watch(topics)),
+            Transport::Network(subscriber) => subscriber.watch(Watch::of(topics)),
             Transport::Exchange(consumer) => consumer.watch(topics)?,
             Transport::Recording { .. } | Transport::Closed => {}
         }
@@ -189,11 +189,4 @@ impl Connection {
             Transport::Network(_) | Transport::Closed => self.transport = Transport::Closed,
         }
     }
-}
-
-fn watch(topics: &[String]) -> Watch {
-    let subscriptions = topics
-        .iter()
-        .map(|text| Subscription::new(Syntax::Mads, text));
-    subscriptions.collect::<Vec<_>>().into()
 }

@@ -205,6 +205,9 @@ impl Frontend {
         if self.uplink.wait_for_subscriptions(limit, is_wanted)? {
             self.uplink.send(message)?;
             tally.sent += 1;
+        } else if self.uplink.is_wanted_by_broker(topic) {
+            self.uplink.send(message)?;
+            tally.send_to_broker_alone(topic);
         } else {
             tally.refuse(NO_SUBSCRIBER, topic);
         }

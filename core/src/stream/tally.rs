@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::text::counted;
 use crate::topic::Topic;
 
 pub(crate) const NO_SUBSCRIBER: &str = "Nobody subscribes to";
+/// Such messages are sent all the same, for its journal or its alarms.
+const BROKER_ALONE: &str = "No agent subscribes to";
 const MAX_LISTED_TOPICS: usize = 10;
 const MAX_LISTED_BYTES: usize = 100;
 
@@ -32,6 +35,10 @@ impl Tally {
         let sentence = |(reason, (count, topics)): (&&str, &(u64, BTreeSet<Topic>))| {
             let names = Vec::from_iter(topics.iter().map(|topic| format!("{topic:?}"))).join(", ");
             match count {
+                _ if *reason == BROKER_ALONE => {
+                    let messages = counted(*count as usize, "message");
+                    format!("{NO_SUBSCRIBER} {names}, so only the broker itself got {messages}.")
+                }
                 1 => format!("{reason} {names}, so 1 message was not {verb}."),
                 _ => format!("{reason} {names}, so {count} messages were not {verb}."),
             }
@@ -39,15 +46,21 @@ impl Tally {
         self.unsent.iter().map(sentence).collect()
     }
 
-    /// Each reason, with each of the topics that it lists.
+    /// Each reason for not sending, with each of the topics that it lists.
     pub(crate) fn causes(&self) -> impl Iterator<Item = (&'static str, &Topic)> {
         self.unsent
             .iter()
+            .filter(|(reason, _)| **reason != BROKER_ALONE)
             .flat_map(|(reason, (_, topics))| topics.iter().map(|topic| (*reason, topic)))
     }
 
     pub(crate) fn has(&self, reason: &str) -> bool {
         self.unsent.contains_key(reason)
+    }
+
+    pub(crate) fn send_to_broker_alone(&mut self, topic: &[u8]) {
+        self.sent += 1;
+        self.refuse(BROKER_ALONE, topic);
     }
 
     pub(crate) fn refuse(&mut self, reason: &'static str, topic: &[u8]) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Subscription, SubscriptionIndex};
+use super::{Subscription, SubscriptionIndex, Syntax};
 
 /// What any of some subscriptions matches, or everything if there are none.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,12 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
+    /// Of subscriptions in MADS's syntax.
+    pub(crate) fn of(texts: &[String]) -> Self {
+        let subscription = |text: &String| Subscription::new(Syntax::Mads, text);
+        Vec::from_iter(texts.iter().map(subscription)).into()
+    }
+
     pub(crate) fn takes(&self, topic: &[u8]) -> bool {
         self.subscriptions.is_empty() || self.index.matches(topic)
     }

@@ -19,6 +19,9 @@ pub(crate) const GREETING_BYTES: usize = 64;
 pub(crate) const VERSION_BYTES: usize = 11;
 /// What encryption adds to a frame.
 pub(crate) const BOX_BYTES: usize = 33;
+/// A publisher with this identity is sent the broker's own subscriptions after the mark below.
+const READS_MARKS: &[u8] = b"mads-studio uplink";
+pub(crate) const OWN_PREFIX_MARK: &[u8] = b"\0broker:";
 
 /// The protocol's state for one peer.
 pub(crate) struct Codec(Box<Connection>);
@@ -26,7 +29,10 @@ pub(crate) struct Codec(Box<Connection>);
 pub(crate) enum Event {
     /// The peer has shown this key, or none, and waits for [`Codec::admit`].
     Applying(Option<PublicKey>),
-    Ready,
+    Ready {
+        /// See [`OWN_PREFIX_MARK`].
+        reads_marks: bool,
+    },
     Subscription {
         is_on: bool,
         prefix: Bytes,
@@ -85,7 +91,8 @@ impl Codec {
             },
             None => MechanismSetup::Null,
         };
-        let config = ConnectionConfig::new(proto::Role::Client, SocketKind::Pub);
+        let config = ConnectionConfig::new(proto::Role::Client, SocketKind::Pub)
+            .identity(Bytes::from_static(READS_MARKS));
         Self(Box::new(Connection::new(config.mechanism(mechanism))))
     }
 
@@ -100,7 +107,11 @@ impl Codec {
         }
         if let Some(event) = self.0.poll_event() {
             return Some(match event {
-                proto::Event::HandshakeSucceeded { .. } => Event::Ready,
+                proto::Event::HandshakeSucceeded {
+                    peer_properties, ..
+                } => Event::Ready {
+                    reads_marks: peer_properties.identity.as_deref() == Some(READS_MARKS),
+                },
                 proto::Event::Message(message) => Event::Message(Frames(message)),
                 proto::Event::Command(Command::Subscribe(prefix)) => Event::Subscription {
                     is_on: true,

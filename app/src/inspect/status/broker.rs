@@ -3,6 +3,7 @@
 use mads_core::Severity;
 use mads_core::broker::{Peer, State, Status};
 use mads_core::health::{AgentState, AgentStatus, Problem};
+use mads_core::journal::JournalStatus;
 use mads_core::text::{self, counted, excerpt};
 use serde_json::{Value, json};
 
@@ -30,6 +31,9 @@ pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
         counted(status.peers.len(), "connection"),
         status.path
     ))?;
+    if let Some(journal) = &status.journal {
+        say(journal_line(journal))?;
+    }
     let width = status
         .agents
         .iter()
@@ -88,6 +92,14 @@ pub fn print(status: &Status, as_json: bool) -> anyhow::Result<()> {
         say("")?;
     }
     print_problems(&status.problems)
+}
+
+fn journal_line(journal: &JournalStatus) -> String {
+    let reach = match journal.since() {
+        Some(time) => units::local_time(time, "reaches back to %Y-%m-%d %H:%M:%S"),
+        None => "is empty".to_owned(),
+    };
+    format!("Its journal {reach}, and takes {}.", journal.usage())
 }
 
 fn remark(agent: &AgentStatus, problems: &[Problem]) -> String {

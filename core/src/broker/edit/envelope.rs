@@ -12,6 +12,8 @@ use crate::settings::Endpoint;
 
 /// The command of the edit protocol whose argument is an [`Envelope`].
 pub(crate) const COMMAND: &str = "studio";
+/// The command whose argument is a request for a page of the journal.
+pub(crate) const JOURNAL_COMMAND: &str = "studio-journal";
 /// A change that an older program would misread raises it.
 pub(crate) const VERSION: u64 = 1;
 

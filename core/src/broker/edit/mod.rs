@@ -4,6 +4,7 @@
 
 pub(crate) mod envelope;
 mod gate;
+mod pages;
 mod policy;
 mod saving;
 mod service;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use envelope::Offer;
 use parking_lot::Mutex;
 use policy::Policy;
-use service::Service;
+use service::{Answer, Service};
 use tokio::sync::mpsc;
 
 use super::driver::{Command, Driver};
@@ -50,6 +51,7 @@ pub(super) struct Editing {
 struct Threads {
     /// It ends first, so that the engine still delivers its last reply.
     _service: Worker,
+    _pages: Worker,
     driver: Driver,
     requests: crossbeam_channel::Sender<EditRequest>,
 }
@@ -220,20 +222,27 @@ impl Editing {
             gate: gate::Gate::default(),
         };
         let engine = driver.mailbox.clone();
+        let (page_jobs, _pages) = pages::start()?;
         let _service = Worker::spawn("editing", move |cancel| {
             while let Ok(request) = crossbeam_channel::select_biased! {
                 recv(cancel.receiver()) -> _ => return,
                 recv(waiting) -> request => request,
             } {
                 let answer = service.answer(&request);
-                engine.send(Order::Reply(
-                    request.peer,
-                    [request.envelope, answer].concat(),
-                ));
+                let engine = engine.clone();
+                let reply = move |frames| {
+                    let frames = [request.envelope, frames].concat();
+                    engine.send(Order::Reply(request.peer, frames));
+                };
+                match answer {
+                    Answer::Now(frames) => reply(frames),
+                    Answer::Later(work) => _ = page_jobs.send(Box::new(move || reply(work()))),
+                }
             }
         })?;
         Ok(Threads {
             _service,
+            _pages,
             driver,
             requests,
         })

@@ -7,10 +7,10 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
-use super::Policy;
 use super::envelope::{self, Action, Call, Envelope, Outcome};
 use super::gate::{Gate, LOCKOUT_SECONDS, Rejection};
 use super::saving::{self, NotSaved};
+use super::{Policy, pages};
 use crate::broker::engine::EditRequest;
 use crate::broker::report::Reporter;
 use crate::broker::status::StatusCell;
@@ -32,7 +32,13 @@ pub(super) struct Service {
 }
 
 /// A reply's status and results.
-type Frames = Vec<Bytes>;
+pub(super) type Frames = Vec<Bytes>;
+
+pub(super) enum Answer {
+    Now(Frames),
+    /// It takes time, so it is for another thread to work out.
+    Later(Box<dyn FnOnce() -> Frames + Send>),
+}
 
 /// Who is asking.
 struct Caller<'a> {
@@ -45,13 +51,13 @@ struct Caller<'a> {
 
 impl Service {
     /// The reply repeats the request's version, so that editors of every release are served.
-    pub(super) fn answer(&mut self, request: &EditRequest) -> Frames {
+    pub(super) fn answer(&mut self, request: &EditRequest) -> Answer {
         let version = request
             .frames
             .first()
             .cloned()
             .unwrap_or(crate::PROTOCOL_VERSION.into());
-        let reply = |frames: Frames| [vec![version.clone()], frames].concat();
+        let reply = |frames: Frames| Answer::Now([vec![version.clone()], frames].concat());
         let ([_, command, auth, arguments @ ..], ..=MAX_FRAMES) =
             (&request.frames[..], request.frames.len())
         else {
@@ -86,13 +92,26 @@ impl Service {
                 return reply(vec!["auth".into(), "authentication failed".into()]);
             }
         };
-        let Some(mut frames) = self.carry_out(command, arguments, &caller).map(reply) else {
-            return reply(error("unknown command"));
+        let signer = verifier.zip(transcript);
+        let sign = {
+            let version = version.clone();
+            move |frames: Frames| {
+                let mut frames = [vec![version], frames].concat();
+                if let Some((verifier, transcript)) = signer {
+                    frames.push(Bytes::from_owner(verifier.sign(&transcript, &frames)));
+                }
+                frames
+            }
         };
-        if let Some((verifier, transcript)) = verifier.zip(transcript) {
-            frames.push(Bytes::from_owner(verifier.sign(&transcript, &frames)));
+        if command == envelope::JOURNAL_COMMAND {
+            let cell = self.cell.clone();
+            let request = arguments.concat();
+            return Answer::Later(Box::new(move || sign(pages::answer(&cell, &request))));
         }
-        frames
+        match self.carry_out(command, arguments, &caller) {
+            Some(frames) => Answer::Now(sign(frames)),
+            None => reply(error("unknown command")),
+        }
     }
 
     fn carry_out(
@@ -347,14 +366,14 @@ fn command_for(
     })
 }
 
-fn ok<const N: usize>(results: [impl Into<Bytes>; N]) -> Frames {
+pub(super) fn ok<const N: usize>(results: [impl Into<Bytes>; N]) -> Frames {
     ["ok".into()]
         .into_iter()
         .chain(results.map(Into::into))
         .collect()
 }
 
-fn error(message: impl ToString) -> Frames {
+pub(super) fn error(message: impl ToString) -> Frames {
     vec!["error".into(), message.to_string().into()]
 }
 

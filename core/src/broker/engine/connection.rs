@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::backlog::Cursor;
 use super::buffer::Buffer;
+use super::demand::Form;
 use super::editors::Exchange;
 use super::ledger::Ledger;
 use super::queue::Queue;
@@ -39,6 +40,8 @@ pub(super) struct Connection {
     pub withheld: Vec<u8>,
     pub is_ready: bool,
     pub takes_commands: bool,
+    /// It is one of our own publishers, which tell the broker's subscriptions from others'.
+    pub reads_marks: bool,
     pub input: Input,
     /// The bytes that are ready for its socket.
     pub wire: Queue,
@@ -107,6 +110,7 @@ impl Connection {
             withheld: Vec::new(),
             is_ready: false,
             takes_commands: false,
+            reads_marks: false,
             input: Input::default(),
             wire: Queue::default(),
             unsealed: is_encrypted.then(Queue::default),
@@ -131,6 +135,14 @@ impl Connection {
                 pinged_at: now.uptime,
                 doubted_since: None,
             },
+        }
+    }
+
+    pub(super) fn demand_form(&self) -> Form {
+        match (self.takes_commands, self.reads_marks) {
+            (false, _) => Form::Messages,
+            (true, false) => Form::Commands,
+            (true, true) => Form::Marked,
         }
     }
 

@@ -39,6 +39,7 @@ impl<L: Links> Engine<L> {
         if let Some(id) = publisher {
             self.count_received(id, batch.bytes(), spans);
         }
+        self.show_own_taps(publisher, batch.bytes(), spans);
         if self.pause.is_some() {
             return self.hold(publisher, batch.bytes(), spans);
         }

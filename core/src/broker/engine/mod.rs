@@ -14,10 +14,12 @@ mod editors;
 mod fake;
 mod forward;
 mod intake;
+mod journal_tap;
 mod lane;
 mod ledger;
 mod memory;
 mod overhearing;
+mod own_taps;
 mod pause;
 mod queue;
 mod reach;
@@ -52,11 +54,14 @@ pub(super) use editors::EditRequest;
 pub(crate) use fake::{check_stream, stream_seeds};
 use foldhash::HashMap;
 use intake::Intake;
+pub(super) use journal_tap::JournalTap;
 pub(super) use memory::Memory;
 #[cfg(test)]
 pub(super) use overhearing::Beat;
 use overhearing::Overhearing;
 pub(super) use overhearing::{Beats, Overheard, is_overheard};
+pub(super) use own_taps::OwnTap;
+use own_taps::OwnTaps;
 use pause::PauseBuffer;
 use routes::Routes;
 pub(super) use scan::Limits;
@@ -152,6 +157,8 @@ pub(super) enum Order {
     /// The reply names the subscribers that it goes to.
     Publish(Vec<Vec<u8>>, crossbeam_channel::Sender<Vec<PeerId>>),
     Watch(Watch),
+    TapForAlarms(Option<OwnTap>),
+    TapForJournal(Option<Box<JournalTap>>),
     /// Sends the frames to these subscribers alone, even in a pause.
     SendTo(Vec<PeerId>, Vec<Vec<u8>>),
     /// Asks publishers for the agents' events, whoever else wants them.
@@ -198,6 +205,7 @@ pub(super) struct Engine<L> {
     demand: Demand,
     pause: Option<PauseBuffer>,
     tap: Option<Tap>,
+    own_taps: OwnTaps,
     backlog: Backlog,
     allowances: Allowances,
     intake: Intake,
@@ -234,6 +242,7 @@ impl<L: Links> Engine<L> {
             demand: Demand::default(),
             pause: None,
             tap,
+            own_taps: OwnTaps::default(),
             backlog: Backlog::new(meters.queued.clone()),
             allowances: Allowances::default(),
             intake: Intake::default(),
@@ -299,6 +308,8 @@ impl<L: Links> Engine<L> {
                 self.publish(&frames);
             }
             Order::Watch(watch) => self.watch(watch),
+            Order::TapForAlarms(tap) => self.set_alarm_tap(tap),
+            Order::TapForJournal(tap) => self.set_journal_tap(tap),
             Order::Report => self.report_peers_now(),
             Order::SendTo(ids, frames) => self.send_to(&ids, &frames),
             Order::Overhear => _ = self.demand.change(true, topic::AGENT_EVENT.as_bytes()),
@@ -358,12 +369,9 @@ impl<L: Links> Engine<L> {
         if let Some(tap) = &mut self.tap {
             tap.deliver(self.now.uptime);
         }
+        let due = self.deliver_to_own_taps().min(self.tick_due);
         let is_busy = !self.readable.is_empty() || !self.writable.is_empty();
-        if is_busy {
-            0.0
-        } else {
-            self.tick_due - self.now.uptime
-        }
+        if is_busy { 0.0 } else { due - self.now.uptime }
     }
 
     /// Begins a stop: what a pause holds is released, and only the subscribers stay.

@@ -214,7 +214,7 @@ impl<L: Links> Engine<L> {
                 }
                 match event {
                     Event::Applying(key) => self.admit(id, key)?,
-                    Event::Ready => self.on_ready(id),
+                    Event::Ready { reads_marks } => self.on_ready(id, reads_marks),
                     Event::OtherCommand => {}
                     Event::Subscription { is_on, prefix } => {
                         self.on_subscription(id, is_on, &prefix)?
@@ -279,11 +279,12 @@ impl<L: Links> Engine<L> {
         answered.map_err(|fault| self.departure_for(id, fault))
     }
 
-    fn on_ready(&mut self, id: PeerId) {
+    fn on_ready(&mut self, id: PeerId, reads_marks: bool) {
         let Some(peer) = self.peers.get_mut(&id) else {
             return;
         };
         peer.is_ready = true;
+        peer.reads_marks = reads_marks;
         peer.takes_commands = peer
             .codec
             .as_ref()

@@ -88,8 +88,10 @@ impl<L: Links> Engine<L> {
                         "it does not read the subscriptions that are sent to it".into(),
                     ),
                 );
-            } else {
-                let changes = changes[usize::from(peer.takes_commands)].clone();
+                continue;
+            }
+            let changes = changes[peer.demand_form() as usize].clone();
+            if !changes.is_empty() {
                 peer.outbox().add(changes, 0, self.now.uptime);
                 self.write_later(id);
             }
@@ -100,7 +102,7 @@ impl<L: Links> Engine<L> {
         // Those changes are part of the whole already.
         self.tell_publishers();
         if let Some(peer) = self.peers.get_mut(&id) {
-            let whole = self.demand.whole(peer.takes_commands);
+            let whole = self.demand.whole(peer.demand_form());
             peer.outbox().add(whole, 0, self.now.uptime);
             self.publishers.insert(id);
         }

@@ -18,8 +18,14 @@ pub(super) struct TapBudget {
     bytes_per_second: usize,
     second: i64,
     taken: usize,
+    beyond: TopicBudget,
+}
+
+/// A little for each topic in each second.
+pub(super) struct TopicBudget {
+    second: i64,
     /// Topics whose names have the same hash share a place.
-    taken_beyond: [usize; SLOTS],
+    taken: [usize; SLOTS],
 }
 
 impl TapBudget {
@@ -28,7 +34,7 @@ impl TapBudget {
             bytes_per_second: BYTES_PER_CORE.saturating_mul(cores.max(2)),
             second: 0,
             taken: 0,
-            taken_beyond: [0; SLOTS],
+            beyond: TopicBudget::default(),
         }
     }
 
@@ -36,21 +42,39 @@ impl TapBudget {
         if self.second != arrived_at as i64 {
             self.second = arrived_at as i64;
             self.taken = 0;
-            self.taken_beyond = [0; SLOTS];
         }
-        let (taken, limit): (&mut usize, usize) = match self.taken < self.bytes_per_second {
-            true => (&mut self.taken, self.bytes_per_second),
-            false => (
-                &mut self.taken_beyond[FixedState::default().hash_one(topic) as usize % SLOTS],
-                BYTES_PER_TOPIC,
-            ),
-        };
-        let has_room: bool = *taken < limit;
-        if has_room {
-            *taken = taken.saturating_add(bytes + BYTES_PER_MESSAGE);
-        }
-        has_room
+        spend(&mut self.taken, bytes, self.bytes_per_second)
+            || self.beyond.takes(topic, bytes, arrived_at)
     }
+}
+
+impl TopicBudget {
+    pub(super) fn takes(&mut self, topic: &[u8], bytes: usize, arrived_at: f64) -> bool {
+        if self.second != arrived_at as i64 {
+            self.second = arrived_at as i64;
+            self.taken = [0; SLOTS];
+        }
+        let slot = FixedState::default().hash_one(topic) as usize % SLOTS;
+        spend(&mut self.taken[slot], bytes, BYTES_PER_TOPIC)
+    }
+}
+
+impl Default for TopicBudget {
+    fn default() -> Self {
+        Self {
+            second: 0,
+            taken: [0; SLOTS],
+        }
+    }
+}
+
+/// Returns whether there was room.
+fn spend(taken: &mut usize, bytes: usize, limit: usize) -> bool {
+    let has_room = *taken < limit;
+    if has_room {
+        *taken = taken.saturating_add(bytes + BYTES_PER_MESSAGE);
+    }
+    has_room
 }
 
 #[cfg(test)]

@@ -4,11 +4,13 @@ mod advertising;
 mod agents;
 mod encryption;
 mod history;
+mod journal;
 mod keys;
 mod news;
 mod plan;
 mod problems;
 mod state;
+mod taps;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,7 +23,7 @@ use tokio::time::MissedTickBehavior;
 
 use super::edit::Editing;
 use super::edit::envelope::Offer;
-use super::engine::{Departure, Order};
+use super::engine::{Departure, Order, OwnTap};
 use super::launch::Launched;
 use super::report::{Report, Reporter};
 use super::roster::{Clock, Roster};
@@ -29,6 +31,7 @@ use super::status::{self, StatusCell};
 use super::{Command, Count, Failure, Level, Options, Reply, Request, State, Status};
 use crate::discovery::Advertising;
 use crate::host;
+use crate::journal::Keeper;
 use crate::keys::NamedKey;
 use crate::settings::{self, Addresses, BrokerConfig, Exposure, LoadError, Settings};
 
@@ -40,6 +43,8 @@ pub(super) struct Supervisor {
     cell: Arc<StatusCell>,
     status: Status,
     launched: Option<Launched>,
+    journal: Option<Keeper>,
+    alarm_tap: Option<OwnTap>,
     reporter: Reporter,
     reports: mpsc::Receiver<Report>,
     /// Holds the advertiser, which ends when this is replaced.
@@ -99,6 +104,8 @@ impl Supervisor {
             editing: Editing::new(cell.clone(), own_commands, &reporter),
             cell,
             launched: None,
+            journal: None,
+            alarm_tap: None,
             reporter,
             reports,
             campaign: JoinSet::new(),
@@ -151,6 +158,7 @@ impl Supervisor {
                     this.follow_keys().await;
                     this.follow_editing();
                     this.follow_state();
+                    this.check_journal();
                     this.follow_encryption();
                     this.save_history(false);
                 }
@@ -375,6 +383,8 @@ impl Supervisor {
         self.read_revoked();
         let now = self.now();
         self.roster.expect_agents(now);
+        self.launch_journal();
+        self.restore_alarm_tap();
         self.follow_editing();
         if let Some(launched) = &mut self.launched {
             launched.accept_peers();
@@ -410,6 +420,7 @@ impl Supervisor {
     fn stop(&mut self) {
         self.end_plan();
         self.launched = None;
+        self.end_journal();
         self.advertise();
         self.follow_editing();
         self.follow_reports();
@@ -518,6 +529,7 @@ impl Supervisor {
     }
 
     fn post(&mut self) {
+        self.follow_journal();
         self.follow_reports();
         self.follow_agents();
         self.follow_plan();

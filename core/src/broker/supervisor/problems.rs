@@ -47,6 +47,7 @@ impl Supervisor {
                     .cloned(),
             );
         }
+        problems.extend(self.journal_problem());
         self.add_problems_of_plan(&mut problems);
         problems.sort_by_key(|problem| problem.severity);
         let excess = problems.split_off(problems.len().min(MAX_PROBLEMS));

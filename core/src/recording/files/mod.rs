@@ -11,8 +11,11 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use self::merge::Merge;
-use super::{Options, Part, Reader, Recording, RecordingError, bag, csv, lines, mcap, parquet};
+use super::{
+    Options, Part, Reader, Recording, RecordingError, bag, csv, journal, lines, mcap, parquet,
+};
 use crate::Cancel;
+use crate::journal::is_journal;
 use crate::wire::Message;
 
 type Read = fn(&FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError>;
@@ -31,7 +34,11 @@ pub(super) static FORMATS: &[Format] = &[
     Format::new("tsv", csv::read),
     Format::new("parquet", parquet::read),
     Format::new("jsonl", lines::read),
+    JOURNAL,
 ];
+
+/// A whole folder of it counts as one file.
+const JOURNAL: Format = Format::new("zst", journal::read);
 
 #[derive(Debug)]
 pub(super) struct Files {
@@ -124,7 +131,7 @@ impl Files {
     pub(super) fn paths(&self) -> Result<Vec<PathBuf>, RecordingError> {
         let mut paths = Vec::new();
         for path in &self.paths {
-            if path.is_dir() {
+            if path.is_dir() && !is_journal(path) {
                 paths.extend(recordings_in(path)?);
             } else {
                 paths.push(path.clone());
@@ -172,7 +179,11 @@ impl Recording for File {
             let warning = format!("{} {lack}, and is left out.", self.path.display());
             return Ok(Box::new(LeftOut(vec![warning])));
         }
-        let format = format_of(&self.path).unwrap_or(&FORMATS[0]);
+        let format = if is_journal(&self.path) {
+            &JOURNAL
+        } else {
+            format_of(&self.path).unwrap_or(&FORMATS[0])
+        };
         (format.read)(&FileRequest {
             path: &self.path,
             part,
@@ -214,7 +225,7 @@ fn lack_of(path: &Path) -> Option<&'static str> {
 
 /// Whether its messages come in the order of its rows or lines, whatever their times.
 pub(super) fn has_rows(path: &Path) -> bool {
-    format_of(path).is_some_and(|it| !matches!(it.extension, "bag" | "mcap"))
+    format_of(path).is_some_and(|it| !matches!(it.extension, "bag" | "mcap" | "zst"))
 }
 
 /// A folder's bags, in the order of their names. Tables beside bags are mostly exports of them, so

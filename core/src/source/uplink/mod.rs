@@ -19,6 +19,7 @@ use socket::{broken_protocol, carry, connect};
 use socket2::SockRef;
 use state::State;
 
+use super::publisher::prefix_of;
 use super::{JoinError, JoinOptions};
 use crate::settings::Endpoint;
 use crate::wire::Message;
@@ -94,6 +95,11 @@ impl Uplink {
     /// The prefixes that subscribers have, or had when the connection ended.
     pub(super) fn subscriptions(&self) -> BTreeSet<Vec<u8>> {
         self.state.lock().prefixes.clone()
+    }
+
+    /// Whether the broker's own journal or alarms take that topic.
+    pub(super) fn is_wanted_by_broker(&self, topic: &[u8]) -> bool {
+        prefix_of(&self.state.lock().brokers_prefixes, topic).is_some()
     }
 
     /// Waits at most that long for the subscriptions to be as wanted, and returns whether they are.

@@ -7,7 +7,7 @@ use std::time::Instant;
 use bytes::{Bytes, BytesMut};
 
 use crate::wire::Message;
-use crate::zmtp::codec::{Codec, Event, Fault, GREETING_BYTES};
+use crate::zmtp::codec::{Codec, Event, Fault, GREETING_BYTES, OWN_PREFIX_MARK};
 use crate::zmtp::frame::Header;
 
 /// A PING follows this much, so that a slow link can be told from a dead one.
@@ -24,6 +24,8 @@ pub(super) struct State {
     /// How much of that leads up to the last PING or message. The rest only answers heartbeats.
     awaited_bytes: usize,
     pub prefixes: BTreeSet<Vec<u8>>,
+    /// Those of the broker's own journal and alarms.
+    pub brokers_prefixes: BTreeSet<Vec<u8>>,
     pub sent: u64,
     /// For each PING that has no answer yet, the messages that were sent before it.
     pub pings: VecDeque<u64>,
@@ -45,6 +47,7 @@ impl State {
             unwritten: VecDeque::new(),
             awaited_bytes: 0,
             prefixes: BTreeSet::new(),
+            brokers_prefixes: BTreeSet::new(),
             sent: 0,
             pings: VecDeque::new(),
             bytes_since_ping: 0,
@@ -138,7 +141,7 @@ impl State {
 
     fn follow(&mut self, event: Event) {
         match event {
-            Event::Ready => self.is_ready = true,
+            Event::Ready { .. } => self.is_ready = true,
             Event::Subscription { is_on, prefix } => self.set_subscription(is_on, &prefix),
             Event::Message(frames) => {
                 for (is_on, prefix) in frames.subscriptions() {
@@ -150,10 +153,14 @@ impl State {
     }
 
     fn set_subscription(&mut self, is_on: bool, prefix: &[u8]) {
+        let (prefixes, prefix) = match prefix.strip_prefix(OWN_PREFIX_MARK) {
+            Some(own) => (&mut self.brokers_prefixes, own),
+            None => (&mut self.prefixes, prefix),
+        };
         if is_on {
-            self.prefixes.insert(prefix.to_vec());
+            prefixes.insert(prefix.to_vec());
         } else {
-            self.prefixes.remove(prefix);
+            prefixes.remove(prefix);
         }
     }
 }

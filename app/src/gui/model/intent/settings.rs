@@ -37,6 +37,8 @@ pub enum SettingsIntent {
     SaveAndQuit,
     /// Moves the broker to every interface or to loopback, saves, and relaunches.
     OpenToNetwork(bool),
+    /// Turns the broker's journal on or off, saves, and relaunches.
+    KeepJournal(bool),
     /// Drops the unsaved edits, and the copy of them that is kept against a crash.
     DiscardDraft,
 }

@@ -236,7 +236,7 @@ pub(super) fn demo(like: Option<PathBuf>) -> anyhow::Result<Opening> {
     let path = folder.path().join("mads.ini");
     let heading = "# The demo's settings. Change what you like: this copy goes when the demo ends.";
     let text = format!(
-        "{heading}\n\n{}\n{}",
+        "{heading}\n\n{}journal_mib = 64\n\n{}",
         settings::loopback_sections(ports),
         demo::SECTIONS
     );

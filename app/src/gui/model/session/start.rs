@@ -69,9 +69,12 @@ impl Session {
         let stand_in = settings_at.zip(memory.handed_to.take_if(|_| purpose != Purpose::Editing));
         let mut options = broker_options(&memory, source.inlet.clone(), args, effects);
         options.starts_stopped = purpose == Purpose::Editing || stand_in.is_some();
-        if demo.is_none() {
+        if let Some((folder, _)) = &demo {
+            options.journal_folder = Some(folder.path().join("journal"));
+        } else {
             options.plan = Some(Setup::Offer(memory.plan_path()));
             options.state = args.state_folder(&memory.real_path, store.as_ref());
+            options.journal_folder = crate::folders::journal_beside(options.state.as_ref());
             options.usual_states = store
                 .as_ref()
                 .and_then(|it| Some(it.folder().parent()?.to_owned()));

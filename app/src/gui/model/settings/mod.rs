@@ -5,7 +5,7 @@ mod saving;
 
 use following::FileState;
 use mads_core::broker::{Command, State};
-use mads_core::settings::{Draft, DraftStore, Edit, StoredText};
+use mads_core::settings::{Draft, DraftStore, Edit, JOURNAL_KEY, StoredText, USUAL_JOURNAL_MIB};
 use saving::AfterSave;
 
 use crate::gui::kit::theme::Tone;
@@ -134,6 +134,12 @@ impl SettingsModel {
                     }
                     Err(error) => effects.notify(Tone::Error, format!("Not changed: {error}.")),
                 }
+            }
+            SettingsIntent::KeepJournal(is_kept) => {
+                let key = vec![broker.status.section.clone(), JOURNAL_KEY.to_owned()];
+                let mib = if is_kept { USUAL_JOURNAL_MIB } else { 0 };
+                self.edit(Edit::Set(key, mib.to_string()), effects);
+                self.save(AfterSave::Relaunch, broker, effects);
             }
             SettingsIntent::DiscardDraft => {
                 self.edit(Edit::Revert, effects);

@@ -1,7 +1,8 @@
-//! The Broker page: its addresses, its traffic, its log and its security.
+//! The Broker page: its addresses, its traffic, its journal, its log and its security.
 
 mod addresses;
 mod administration;
+mod journal;
 mod keys;
 mod log;
 mod security;
@@ -89,12 +90,15 @@ impl BrokerPage {
 
     fn status_ui(&mut self, ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>) {
         let Session {
-            broker, settings, ..
+            broker,
+            settings,
+            sources,
+            ..
         } = inputs.session;
         inputs.begin_pane(ui, Pane::Broker);
         inputs.dim_if_stale(ui);
         let has_edits = settings.draft.is_unsaved();
-        let mut addresses = |ui: &mut Ui| {
+        let mut addresses = |ui: &mut Ui, intents: &mut Vec<Intent>| {
             widgets::card(ui, |ui| {
                 addresses::addresses_ui(ui, broker, has_edits, &mut self.room, intents)
             })
@@ -104,13 +108,16 @@ impl BrokerPage {
         cards.follow_focus(ui, |ui| {
             if ui.available_width() >= WIDTH_FOR_TWO_CARDS {
                 ui.columns_const(|[left, right]| {
-                    addresses(left);
+                    addresses(left, intents);
                     traffic(right);
                 });
             } else {
-                addresses(ui);
+                addresses(ui, intents);
                 traffic(ui);
             }
+            widgets::card(ui, |ui| {
+                journal::journal_ui(ui, broker, has_edits, sources.now, intents)
+            });
         });
         ui.add_space(4.0);
         log::log_ui(ui, &broker.log, &mut self.log_filter);

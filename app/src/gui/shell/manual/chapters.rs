@@ -17,6 +17,7 @@ pub const CHAPTERS: &[Chapter] = &chapters![
     "settings.md",
     "plots.md",
     "signals.md",
+    "journal.md",
     "recording.md",
     "databases.md",
     "formats.md",

@@ -1,0 +1,114 @@
+//! `journal.json`: what a journal knows besides its messages.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Gap, GapCause, MAX_LISTED_TOPICS};
+use crate::file::{JsonFormat, Owner};
+use crate::topic::Topic;
+
+const NAME: &str = "journal.json";
+const FORMAT: JsonFormat = JsonFormat::new("a journal's manifest", 1);
+const MAX_GAPS: usize = 500;
+/// Losses to overload that are closer together than this are one gap.
+const OVERLOAD_SECONDS: f64 = 10.0;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Manifest {
+    version: u64,
+    /// It is replaced whenever the past may gain messages.
+    pub id: String,
+    /// The journal has all up to this time, and perhaps more.
+    pub complete_until: Option<f64>,
+    pub gaps: Vec<Gap>,
+    /// Topics that have lost their oldest messages.
+    pub thinned: BTreeSet<Topic>,
+    #[serde(skip)]
+    pub is_unsaved: bool,
+}
+
+/// Whether a folder is a broker's journal.
+pub(crate) fn is_journal(folder: &Path) -> bool {
+    folder.join(NAME).is_file()
+}
+
+impl Manifest {
+    /// A new one if there is none, or if a damaged one could be set aside.
+    pub(super) fn load(folder: &Path, owner: Owner) -> io::Result<Self> {
+        let stored = match FORMAT.load(&folder.join(NAME), owner) {
+            Err(unusable) if unusable.kept_as.is_some() => None,
+            loaded => loaded?,
+        };
+        Ok(stored.unwrap_or_else(|| Self {
+            version: FORMAT.version,
+            id: new_id(),
+            complete_until: None,
+            gaps: Vec::new(),
+            thinned: BTreeSet::new(),
+            is_unsaved: true,
+        }))
+    }
+
+    pub(super) fn save(&mut self, folder: &Path, complete_until: f64) -> io::Result<()> {
+        self.complete_until = Some(complete_until);
+        FORMAT.store(&folder.join(NAME), Owner::Program, self)?;
+        self.is_unsaved = false;
+        Ok(())
+    }
+
+    pub(super) fn renew_id(&mut self) {
+        self.id = new_id();
+        self.is_unsaved = true;
+    }
+
+    /// Adds a gap, or makes the latest one longer.
+    pub(super) fn mark(&mut self, gap: Gap) {
+        let slack = match gap.cause {
+            GapCause::Overload => OVERLOAD_SECONDS,
+            _ => 0.0,
+        };
+        if let Some(last) = self.gaps.last_mut()
+            && last.cause == gap.cause
+            && (last.since..=last.until + slack).contains(&gap.since)
+        {
+            last.until = last.until.max(gap.until);
+            // A full disk can last for days, and is spared a write each few seconds.
+            self.is_unsaved |= gap.cause != GapCause::DiskFull;
+            return;
+        }
+        self.gaps.push(gap);
+        if self.gaps.len() > MAX_GAPS {
+            self.join_closest_gaps();
+        }
+        self.is_unsaved = true;
+    }
+
+    pub(super) fn note_thinned(&mut self, topic: &Topic) {
+        if self.thinned.len() < MAX_LISTED_TOPICS {
+            self.is_unsaved |= self.thinned.insert(topic.clone());
+        }
+    }
+
+    /// Forgetting a gap instead would make its span look whole.
+    fn join_closest_gaps(&mut self) {
+        let distance = |place: &usize| (self.gaps[*place].since - self.gaps[place - 1].until).abs();
+        let places = 1..self.gaps.len();
+        let Some(place) = places.min_by(|a, b| distance(a).total_cmp(&distance(b))) else {
+            return;
+        };
+        let later = self.gaps.remove(place);
+        let earlier = &mut self.gaps[place - 1];
+        if later.until - later.since > earlier.until - earlier.since {
+            earlier.cause = later.cause;
+        }
+        earlier.since = earlier.since.min(later.since);
+        earlier.until = earlier.until.max(later.until);
+    }
+}
+
+fn new_id() -> String {
+    format!("{:016x}", fastrand::u64(..))
+}

@@ -13,6 +13,7 @@ use crate::support::{PATIENCE, Site};
 
 /// Time for a subscription to reach the broker.
 pub const SETTLING: Duration = Duration::from_millis(150);
+const SINK_BYTES: usize = 4 << 20;
 
 /// Publishers take turns, as fast as they can, and each subscriber gets every message.
 #[derive(Clone, Copy)]
@@ -24,12 +25,13 @@ pub struct Flood {
 
 pub struct Load {
     poll: Poll,
+    events: Events,
     publishers: Vec<mio::net::TcpStream>,
     /// Each with the bytes that it has received.
     subscribers: Vec<(mio::net::TcpStream, usize)>,
     message_bytes: usize,
-    /// What a publisher writes in one turn.
-    chunk: Vec<u8>,
+    /// What a publisher writes in one turn. They have one length, and are used in rotation.
+    chunks: Vec<Vec<u8>>,
     /// The most bytes that are on their way, so that a correct broker loses none.
     window: usize,
     sent: usize,
@@ -92,10 +94,11 @@ impl Flood {
         let in_chunk = (in_flight / 4 / self.publishers).min((256 << 10) / message.len());
         Load {
             poll,
+            events: Events::with_capacity(64),
             publishers,
             subscribers,
             message_bytes: message.len(),
-            chunk: message.repeat(in_chunk.max(1)),
+            chunks: vec![message.repeat(in_chunk.max(1))],
             window: in_flight * message.len(),
             sent: 0,
         }
@@ -103,17 +106,55 @@ impl Flood {
 }
 
 impl Load {
+    /// Sends these payloads, of the same size, so that the messages do not compress to nothing.
+    pub fn vary(&mut self, payloads: &[String]) {
+        let message = |payload: &String| {
+            let mut frames = frames(0);
+            frames[2] = payload.clone().into_bytes();
+            encoded(&frames)
+        };
+        let in_chunk = self.chunks[0].len() / self.message_bytes;
+        let chunk = |payloads: &[String]| payloads.iter().flat_map(message).collect();
+        self.chunks = payloads.chunks_exact(in_chunk).map(chunk).collect();
+    }
+
     /// Messages per second to each subscriber.
     pub fn rate(&mut self, duration: Duration) -> f64 {
-        let (mut sink, mut events) = (vec![0; 4 << 20], Events::with_capacity(64));
-        let (start, before) = (Instant::now(), self.received());
+        self.rate_up_to(f64::MAX, duration)
+    }
+
+    /// The same, while no more than `most` a second are sent.
+    pub fn rate_up_to(&mut self, most: f64, duration: Duration) -> f64 {
+        let mut sink = vec![0; SINK_BYTES];
+        let start = Instant::now();
+        let before = self.received();
         while start.elapsed() < duration {
-            if self.send() + self.receive(&mut sink) == 0 {
-                self.poll.poll(&mut events, Some(PATIENCE)).unwrap();
-                assert!(!events.is_empty(), "messages were lost");
-            }
+            let due = start.elapsed().as_secs_f64() * most * self.message_bytes as f64;
+            self.step(before.saturating_add(due as usize), &mut sink);
         }
         ((self.received() - before) / self.message_bytes) as f64 / start.elapsed().as_secs_f64()
+    }
+
+    /// Waits for all that is on its way, and returns how many messages have been sent in all.
+    pub fn finish(mut self) -> u64 {
+        let mut sink = vec![0; SINK_BYTES];
+        let end = self.sent.next_multiple_of(self.chunks[0].len());
+        while self.received() < end {
+            self.step(end, &mut sink);
+        }
+        (end / self.message_bytes) as u64
+    }
+
+    /// It sends no more than `limit` bytes in all.
+    fn step(&mut self, limit: usize, sink: &mut [u8]) {
+        if self.send(limit) + self.receive(sink) > 0 {
+            return;
+        }
+        if self.received() == self.sent {
+            return std::thread::sleep(Duration::from_micros(200));
+        }
+        self.poll.poll(&mut self.events, Some(PATIENCE)).unwrap();
+        assert!(!self.events.is_empty(), "messages were lost");
     }
 
     fn received(&self) -> usize {
@@ -124,12 +165,15 @@ impl Load {
             .unwrap()
     }
 
-    fn send(&mut self) -> usize {
-        let (before, limit) = (self.sent, self.received() + self.window);
+    fn send(&mut self, limit: usize) -> usize {
+        let before = self.sent;
+        let limit = limit.min(self.received() + self.window);
+        let count = self.publishers.len();
         loop {
-            let (turn, offset) = (self.sent / self.chunk.len(), self.sent % self.chunk.len());
-            let (count, rest) = (self.publishers.len(), &self.chunk[offset..]);
-            if self.sent + rest.len() > limit {
+            let turn = self.sent / self.chunks[0].len();
+            let offset = self.sent % self.chunks[0].len();
+            let rest = &self.chunks[turn % self.chunks.len()][offset..];
+            if offset == 0 && self.sent + rest.len() > limit {
                 return self.sent - before;
             }
             let written = or_none(self.publishers[turn % count].write(rest));

@@ -27,7 +27,6 @@ pub fn state_of_broker(settings: &Path, section: &str) -> Option<StateFolder> {
 }
 
 /// Where the alarms record, given the folder with their network's other files.
-#[cfg(feature = "gui")]
 pub fn alarm_recordings(network: &Path) -> PathBuf {
     const FOLDER: &str = "recordings";
     in_local_data(network, FOLDER).unwrap_or_else(|| network.join(FOLDER))

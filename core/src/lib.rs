@@ -69,6 +69,7 @@ pub mod wire;
 mod cancel;
 mod clock;
 mod host;
+mod http;
 #[cfg(test)]
 mod layers;
 mod listen;
@@ -76,6 +77,7 @@ mod open_files;
 mod pipeline;
 mod pointer;
 mod progress;
+mod rate_limit;
 mod severity;
 mod sockets;
 mod stream;

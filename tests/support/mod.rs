@@ -10,6 +10,7 @@ pub mod proxy;
 #[cfg(unix)]
 pub mod python;
 pub mod simulation;
+pub mod webhook;
 pub mod zmtp;
 
 use std::path::PathBuf;

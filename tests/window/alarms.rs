@@ -2,8 +2,8 @@
 
 use eframe::egui::Key;
 
-use crate::support::{publish, receive};
-use crate::user::{User, watching};
+use crate::support::{Site, publish, receive};
+use crate::user::{User, other_broker, watching};
 
 #[test]
 fn an_overload_is_caught_unplotted_and_unwatched_and_stays_until_it_is_acknowledged() {
@@ -40,6 +40,7 @@ fn an_overload_is_caught_unplotted_and_unwatched_and_stays_until_it_is_acknowled
         .sees("Alarm on the plot: force_high");
     user.closes()
         .sees("This window watches 1 alarm")
+        .sees("The broker's alarms then go on running")
         .clicks("Cancel");
     drop(user);
 
@@ -58,9 +59,18 @@ fn an_overload_is_caught_unplotted_and_unwatched_and_stays_until_it_is_acknowled
 }
 
 #[test]
-fn an_alarm_says_when_its_topic_is_not_watched_and_a_silence_raises_one() {
-    let (_site, mut user, _publisher) = watching([r#"{"level":1}"#]);
-    user.clicks("Plot /level: 1")
+fn an_alarm_in_the_window_says_when_it_cannot_see_and_a_silence_raises_one() {
+    let mut site = Site::new("");
+    site.open_to_editors();
+    // With no state folder, it runs no alarm.
+    let _broker = other_broker(&site);
+    let mut user = User::start(&["--attach", &site.uri()], Some(site.folder.path()));
+    user.signs_in();
+    let publisher = site.publisher("");
+    publish(&publisher, "t", r#"{"level":1}"#);
+    let topics = format!("Topics to watch on {}", site.uri());
+    user.clicks("Topic t")
+        .clicks("Plot /level: 1")
         .goes_to("Alarms")
         .clicks("Alarm…")
         .clicks("When a signal is silent");
@@ -69,11 +79,11 @@ fn an_alarm_says_when_its_topic_is_not_watched_and_a_silence_raises_one() {
         .enters("Seconds that it must last", "0.3")
         .clicks("Watch for it");
     user.sees("alarm is raised")
+        .sees("alarm runs in this window")
         .goes_to("Sources")
-        .enters("Topics to watch on This broker", "other");
+        .enters(&topics, "other");
     user.sees("Blind: the topic \"t\" is not among the topics to watch");
-    user.enters("Topics to watch on This broker", "t")
-        .sees("was blind from");
+    user.enters(&topics, "t").sees("was blind from");
     user.clicks("Dismiss what the alarms have missed")
         .sees_no("was blind");
     user.clicks("Pause").sees("Blind: the broker is paused");

@@ -41,4 +41,5 @@ mod tester;
 mod tiles;
 mod topics;
 mod traps;
+mod unattended;
 mod user;

@@ -66,7 +66,11 @@ impl Console {
         loop {
             let status = console.broker.status();
             console.print_log();
-            wakefulness.set_need((status.connected_agents() > 0).then_some(Need::Agents));
+            let has_alarms = status.alarms.as_ref().is_some_and(|it| it.running > 0);
+            wakefulness.set_need(match status.connected_agents() {
+                0 => has_alarms.then_some(Need::Alarms),
+                _ => Some(Need::Agents),
+            });
             match status.state {
                 State::Failed(_) => return Err(Exit(1).into()),
                 // An administrator has told it to quit.

@@ -87,6 +87,8 @@ fn options(args: &Args) -> anyhow::Result<Options> {
         None => usual_state(&options),
     };
     options.journal_folder = crate::folders::journal_beside(options.state.as_ref());
+    let state = options.state.as_ref();
+    options.alarm_recordings = state.map(|it| crate::folders::alarm_recordings(it.path()));
     let usual = crate::folders::state_of_broker(&options.settings_path, &options.section);
     options.usual_states = usual.and_then(|it| it.path().parent().map(Path::to_owned));
     options.history_path.clone_from(&args.history);

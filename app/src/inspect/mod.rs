@@ -1,6 +1,7 @@
 //! `mads-inspect`: one file for each command.
 
 mod admin;
+mod alarms;
 mod bridge;
 mod check;
 mod content;
@@ -76,6 +77,8 @@ enum Command {
     Spectrum(spectrum::Args),
     /// Run the alarms of a signals file
     Watch(watch::Args),
+    /// List when a broker's alarms were raised, or acknowledge one
+    Alarms(alarms::Args),
     /// Record messages in MADS's bag format, or as MCAP
     Record(record::Args),
     /// Publish a recording
@@ -150,6 +153,7 @@ fn run(args: Args) -> anyhow::Result<()> {
         Command::Stats(args) => stats::run(&args, &common),
         Command::Spectrum(args) => spectrum::run(&args, &common),
         Command::Watch(args) => watch::run(&args, &common),
+        Command::Alarms(args) => alarms::run(args, &common),
         Command::Record(args) => record::run(&args, &common),
         Command::Play(args) => play::run(&args, &common),
         Command::Pub(args) => publish::run(&args, &common),

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Context as _;
-use mads_core::alarm::{Announcer, Event, Watcher};
+use mads_core::Waker;
+use mads_core::alarm::{Announcer, Event, Lookout, Notice, Notifier, Watcher};
 use mads_core::signal::{Finding, Outages, SightChange, Signals, SourceId, name_with_sender};
 use mads_core::source::{Address, Losses, Source};
 use mads_core::text::counted;
@@ -34,12 +35,17 @@ pub struct Args {
 struct Reporter<'a> {
     signals: &'a Signals,
     announcer: Option<Announcer>,
+    notifier: Option<Notifier>,
+    /// Why the last post failed, as far as that has been said.
+    posting_failure: Option<String>,
+    lookout: Lookout,
     is_json: bool,
     has_failed: bool,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let signals = Signals::read(&args.signals)?.without_sources();
+    let (signals, webhook) = Signals::read_with_webhook(&args.signals)?;
+    let signals = signals.without_sources();
     anyhow::ensure!(
         !signals.alarms.is_empty(),
         "{} has no alarms",
@@ -69,13 +75,20 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         }
         _ => None,
     };
+    let mut listener = args.listen.open(&request)?;
+    let notifier = match webhook {
+        Some(_) if listener.is_live() => Some(Notifier::start(webhook, None, Waker::default())?),
+        _ => None,
+    };
     let mut reporter = Reporter {
         signals: &signals,
         announcer,
+        notifier,
+        posting_failure: None,
+        lookout: Lookout::default(),
         is_json: common.json,
         has_failed: false,
     };
-    let mut listener = args.listen.open(&request)?;
     let mut known_losses = Losses::default();
     let mut watch = || -> anyhow::Result<()> {
         loop {
@@ -92,6 +105,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
                 Some(messages) => reporter.report(watcher.add(&SourceId::default(), &messages))?,
                 None => return listener.check_complete(),
             }
+            reporter.post_blindness(&watcher);
             listener.confirm();
         }
     };
@@ -99,6 +113,14 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     reporter.report(watcher.finish())?;
     ending?;
     reporter.announcer.map_or(Ok(()), Announcer::finish)?;
+    if let Some(left) = reporter.notifier.map(Notifier::finish) {
+        anyhow::ensure!(
+            left.waiting == 0,
+            "{} could not be posted to the webhook: {}",
+            counted(left.waiting, "notice"),
+            left.failure.unwrap_or_default()
+        );
+    }
     if args.fail && reporter.has_failed {
         Err(cli::Exit(1).into())
     } else {
@@ -135,6 +157,25 @@ fn tell_of_sight(change: &SightChange) {
 }
 
 impl Reporter<'_> {
+    fn post_blindness(&mut self, watcher: &Watcher) {
+        let Some(notifier) = &self.notifier else {
+            return;
+        };
+        let overdue = self.lookout.follow(watcher.blind(), mads_core::uptime());
+        for (alarm, blindness) in watcher.blind().filter(|it| overdue.contains(it.0)) {
+            notifier.send(Notice::blind(alarm, &blindness.cause, mads_core::now()));
+        }
+        let failure = notifier.status().failure;
+        if let Some(cause) = &failure
+            && failure != self.posting_failure
+        {
+            cli::complain(&format!(
+                "A post to the webhook is tried again, because {cause}."
+            ));
+        }
+        self.posting_failure = failure;
+    }
+
     fn report(&mut self, events: Vec<Event>) -> std::io::Result<()> {
         for event in events.into_iter().chain(
             self.announcer
@@ -157,6 +198,11 @@ impl Reporter<'_> {
                     let time = units::moment(change.time);
                     let cause = rule.map(|it| it.describe()).unwrap_or_default();
                     let title = name_with_sender(&change.alarm, &change.sender);
+                    if let Some(notifier) = &self.notifier
+                        && change.is_raised
+                    {
+                        notifier.send(Notice::raised(&title, &cause, change.arrived_at));
+                    }
                     match (self.is_json, change.is_raised) {
                         (true, _) if change.is_published() => super::say(change.payload())?,
                         (true, _) => {}

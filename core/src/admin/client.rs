@@ -195,6 +195,11 @@ impl Client {
                 let outcome = self.call(Call::Output { process, after }, &[], Duration::ZERO)?;
                 return Ok(Reply::Output(outcome.output.unwrap_or_default()));
             }
+            Command::Alarms(request) => {
+                let outcome = self.call(Call::Alarms { request }, &[], ACTION_TIME)?;
+                let answer = outcome.alarms.ok_or_else(|| bad("it has no answer"))?;
+                return Ok(Reply::Alarms(answer));
+            }
             Command::Publish(frames) => (Action::Publish, frames),
             Command::Enrol(named) => (
                 Action::Enrol {

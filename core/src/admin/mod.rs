@@ -1,16 +1,20 @@
 //! The one way to drive a broker, whether it runs in this process or somewhere else.
 
+mod alarms;
 mod client;
 mod journal;
 mod locate;
 mod remote;
 mod route;
+mod sharing;
 
 use std::sync::Arc;
 
+pub use alarms::{ask_about_alarms, fetch_recording, report_of};
 pub use client::{AdminError, Client, Login};
 pub use remote::Remote;
 pub use route::Route;
+pub use sharing::{Shared, SignalCopies};
 
 use crate::broker::{Broker, Command, Failure, LogLine, Reply, Status};
 use crate::recording::Recording;

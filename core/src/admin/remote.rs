@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::{Admin, AdminError, Client, Contact, Login, Rights, Route};
 use crate::broker::log::Log;
-use crate::broker::{Command, Failure, LogLine, Reply, SettingsUri, State, Status};
+use crate::broker::{AlarmAnswer, Command, Failure, LogLine, Reply, SettingsUri, State, Status};
 use crate::keys::{NamedKey, PublicKey};
 use crate::password::Password;
 use crate::recording::Recording;
@@ -204,9 +204,11 @@ impl Admin for Remote {
 
     fn command(&self, command: Command) -> Result<Reply, Failure> {
         let mut reply = self.ask(|client| client.command(command));
-        if let Ok(Reply::Output(output)) = &mut reply {
-            let skew = self.known.lock().skew;
-            output.lines.iter_mut().for_each(|line| line.time += skew);
+        let skew = self.known.lock().skew;
+        match &mut reply {
+            Ok(Reply::Output(output)) => output.lines.iter_mut().for_each(|line| line.time += skew),
+            Ok(Reply::Alarms(AlarmAnswer::Report(report))) => report.shift(skew),
+            _ => {}
         }
         reply.map_err(Failure::new)
     }

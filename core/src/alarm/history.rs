@@ -80,14 +80,31 @@ impl Episode {
         crate::signal::name_with_sender(&self.alarm, &self.sender)
     }
 
-    /// From its raising to its clearing or to `now`, on the clock of the arrivals.
-    pub fn arrivals(&self, now: f64) -> RangeInclusive<f64> {
-        let is_on_that_clock = (self.raised_at - self.arrived_at).abs() < NEAR_ARRIVAL;
-        let start = if is_on_that_clock {
+    /// Such as `Alarm hot: oil > 80`.
+    pub fn headline(&self) -> String {
+        super::status::headline(&self.title(), &self.cause)
+    }
+
+    /// When it was raised, on the clock of the arrivals.
+    pub fn began_at(&self) -> f64 {
+        if (self.raised_at - self.arrived_at).abs() < NEAR_ARRIVAL {
             self.raised_at
         } else {
             self.arrived_at
-        };
+        }
+    }
+
+    /// For one that is still raised when the watch ends, at that time.
+    pub fn cut_short(&mut self, now: f64) {
+        if self.cleared_at.is_none() {
+            self.cleared_at = Some(self.raised_at + (now - self.arrived_at).max(0.0));
+            self.is_cut_short = true;
+        }
+    }
+
+    /// From its raising to its clearing or to `now`.
+    pub fn arrivals(&self, now: f64) -> RangeInclusive<f64> {
+        let start = self.began_at();
         let end = self
             .cleared_at
             .map_or(now, |end| start + (end - self.raised_at));
@@ -141,16 +158,18 @@ impl History {
 
     /// The watch has ended at that time.
     pub(super) fn end_all(&mut self, now: f64) {
-        for episode in self
-            .episodes
-            .iter_mut()
-            .filter(|it| it.cleared_at.is_none())
-        {
-            episode.cleared_at = Some(episode.raised_at + (now - episode.arrived_at).max(0.0));
-            episode.is_cut_short = true;
-        }
+        self.cut_short(now, |_| true);
         for span in &mut self.blind_spans {
             span.to.get_or_insert(now.max(span.from));
+        }
+    }
+
+    /// The same for the episodes of some alarms.
+    pub(super) fn cut_short(&mut self, now: f64, is_meant: impl Fn(&str) -> bool) {
+        for episode in &mut self.episodes {
+            if is_meant(&episode.alarm) {
+                episode.cut_short(now);
+            }
         }
     }
 
@@ -170,6 +189,7 @@ impl History {
             Some(last) if !change.is_raised => _ = last.cleared_at.get_or_insert(change.time),
             Some(last) if !last.is_acknowledged && last.cleared_at.is_some_and(is_recent) => {
                 last.cleared_at = None;
+                last.is_cut_short = false;
                 last.raisings += 1;
             }
             _ if change.is_raised => self.episodes.push(Episode {

@@ -8,7 +8,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use ureq::Agent;
-use ureq::tls::{PemItem, RootCerts, TlsConfig};
+use ureq::tls::{PemItem, RootCerts};
 
 use super::{AmqpError, Exchange};
 use crate::text::excerpt;
@@ -50,24 +50,9 @@ impl Management {
                     },
                 ))
             });
-        #[allow(
-            deprecated,
-            reason = "AMQP uses ring too, because it builds for every target"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(provider.into())
-            .root_certs(roots);
-        // A proxy or a redirection would take the password somewhere else.
-        let config = Agent::config_builder()
-            .proxy(None)
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .timeout_global(Some(timeout))
-            .tls_config(tls.build());
         let login = exchange.uri()?.authority.userinfo;
         Ok(Self {
-            agent: config.build().into(),
+            agent: crate::http::agent(roots, timeout),
             base,
             vhost: exchange.vhost.clone(),
             authorization: format!(

@@ -3,6 +3,7 @@
 //! A [`Broker`] is a handle on a supervisor thread, which binds the addresses and hands them to
 //! the engine. Commands go in; a [`Status`] and a log come out.
 
+mod alarms;
 mod attachments;
 mod counters;
 mod driver;
@@ -25,6 +26,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use alarms::{AlarmAnswer, AlarmReport, AlarmRequest, AlarmSummary, Occurrence};
 pub use counters::{Counters, Rate};
 pub use kept_encryption::{KeptEncryption, TRIAL_SECONDS};
 pub use log::{Level, LogLine};
@@ -84,6 +86,8 @@ pub struct Options {
     /// The folder of this user's usual state folders, where a killed broker may have left a record
     /// of the plan's processes.
     pub usual_states: Option<PathBuf>,
+    /// Where the alarms record, if not in the state folder.
+    pub alarm_recordings: Option<PathBuf>,
     /// Where the agents' comings and goings are kept, if not in the state folder.
     pub history_path: Option<PathBuf>,
     /// Who chose that path.
@@ -122,6 +126,8 @@ pub enum Command {
         /// The revision of an earlier answer, or 0.
         after: u64,
     },
+    /// Asks about the signals and the alarms, or changes them.
+    Alarms(AlarmRequest),
     /// Holds messages instead of forwarding them. Settings are still served.
     Pause,
     /// Forwards what was held, in order, and goes on.
@@ -173,6 +179,8 @@ pub enum Reply {
     Called(u64),
     /// What processes have printed.
     Output(Output),
+    /// The answer about the signals and the alarms.
+    Alarms(AlarmAnswer),
     /// The public key with which it encrypts from now on.
     Encrypting(PublicKey),
 }
@@ -204,6 +212,7 @@ impl Options {
             state: None,
             journal_folder: None,
             usual_states: None,
+            alarm_recordings: None,
             history_path: None,
             history_owner: crate::file::Owner::User,
             plan: None,

@@ -26,6 +26,8 @@ pub(super) enum Report {
     /// Messages that say who a publisher is or what agents are doing, and samples of data.
     Overheard(Vec<Overheard>),
     Beats(Beats),
+    /// The alarms or the webhook have news.
+    Alarms,
     /// An administrator was not let in.
     Refused(Refusal),
     /// A connection has ended, with these counts.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counters::Meters;
 use super::log::Log;
-use super::{Addresses, Counters, KeptEncryption, LogLine, Peer, Rate, Refusal};
+use super::{Addresses, AlarmSummary, Counters, KeptEncryption, LogLine, Peer, Rate, Refusal};
 use crate::Waker;
 use crate::discovery::Advertising;
 use crate::health::{AgentState, AgentStatus, Change, Problem, RollCall, is_tool};
@@ -120,6 +120,8 @@ pub struct Status {
     pub plan: Option<PlanStatus>,
     /// Those processes, in the plan's order.
     pub processes: Arc<[ProcessStatus]>,
+    /// There is none unless it runs the alarms of its state folder.
+    pub alarms: Option<AlarmSummary>,
     /// All that is wrong, the worst first.
     pub problems: Arc<[Problem]>,
     /// Whether the logger is paused, if one has said so in the last few seconds.

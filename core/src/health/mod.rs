@@ -46,6 +46,7 @@ pub use queues::{is_queue_undecided, problem_of_queue};
 pub use receivers::{feeders_of, receivers_of};
 use reception::Subscriber;
 pub use reception::{Answer, Listener, Reason, Reception, Share, Supply, listeners};
+pub(crate) use rhythm::Pauses;
 pub use roll_call::{Instruction, Response, RollCall};
 pub use runs::{problems_of_exchange, sort_problems_of_runs};
 pub(crate) use sender_clock::{SenderClock, TOLERATED_SECONDS, offset_of_event, offset_of_stamp};

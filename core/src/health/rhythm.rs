@@ -13,8 +13,14 @@ const FORGETTING_SECONDS: f64 = 3600.0;
 pub(super) struct Rhythm {
     pub last_at: f64,
     steadiness: Steadiness,
-    /// The lengths of the silences from which it has returned, and when the last one ended.
-    pauses: VecDeque<f64>,
+    pauses: Pauses,
+}
+
+/// The silences from which something that works in cycles has returned.
+#[derive(Debug, Default)]
+pub(crate) struct Pauses {
+    lengths: VecDeque<f64>,
+    /// When the last one ended.
     resumed_at: f64,
 }
 
@@ -23,8 +29,7 @@ impl Rhythm {
         Self {
             last_at: at,
             steadiness: Steadiness::default(),
-            pauses: VecDeque::new(),
-            resumed_at: at,
+            pauses: Pauses::default(),
         }
     }
 
@@ -36,13 +41,9 @@ impl Rhythm {
             return;
         }
         if step > self.stale_after() {
-            self.pauses.push_front(step);
-            self.pauses.truncate(PAUSES);
-            self.resumed_at = at;
-        } else if !self.pauses.is_empty()
-            && at - self.resumed_at > FORGETTING_SECONDS.max(10.0 * self.usual_pause())
-        {
-            self.pauses.clear();
+            self.pauses.add(step, at);
+        } else {
+            self.pauses.forget_if_old(at);
         }
         self.steadiness.add(step);
     }
@@ -54,13 +55,35 @@ impl Rhythm {
 
     /// The same, but longer for one that works in cycles.
     pub(super) fn allowance(&self) -> f64 {
-        self.stale_after().max(2.0 * self.usual_pause())
+        self.stale_after().max(self.pauses.allowance())
+    }
+}
+
+impl Pauses {
+    pub(crate) fn add(&mut self, length: f64, ended_at: f64) {
+        self.lengths.push_front(length);
+        self.lengths.truncate(PAUSES);
+        self.resumed_at = ended_at;
+    }
+
+    /// For a moment at which it is at work.
+    pub(crate) fn forget_if_old(&mut self, now: f64) {
+        if !self.lengths.is_empty()
+            && now - self.resumed_at > FORGETTING_SECONDS.max(10.0 * self.usual())
+        {
+            self.lengths.clear();
+        }
+    }
+
+    /// How long the next may last.
+    pub(crate) fn allowance(&self) -> f64 {
+        2.0 * self.usual()
     }
 
     /// The longest from which it has twice returned.
-    fn usual_pause(&self) -> f64 {
-        let mut pauses = Vec::from_iter(self.pauses.iter().copied());
-        pauses.sort_by(|a, b| b.total_cmp(a));
-        pauses.get(1).copied().unwrap_or(0.0)
+    fn usual(&self) -> f64 {
+        let mut lengths = Vec::from_iter(self.lengths.iter().copied());
+        lengths.sort_by(|a, b| b.total_cmp(a));
+        lengths.get(1).copied().unwrap_or(0.0)
     }
 }

@@ -1,6 +1,6 @@
 //! The values that an agent reads from the settings, and how they have changed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::Settings;
 use crate::Value;
@@ -34,21 +34,52 @@ impl AgentValues {
             (&self.shared, "agents", "[agents] "),
         ] {
             let new = settings.get(&[section]).unwrap_or(&Value::Null);
-            let mut earlier: HashMap<&str, &Value> = old.by_key();
-            for (key, value) in new.entries() {
-                match earlier.remove(key.as_str()) {
-                    Some(before) if before.is_same_as(value) => {}
-                    before => changes.push(format!("{place}{}", change(key, before, Some(value)))),
-                }
-            }
-            let gone = old
-                .entries()
-                .iter()
-                .filter(|(key, _)| earlier.contains_key(key.as_str()));
-            changes.extend(gone.map(|(key, it)| format!("{place}{}", change(key, Some(it), None))));
+            changes.extend(
+                changes_between(old, new)
+                    .iter()
+                    .map(|it| format!("{place}{it}")),
+            );
         }
         changes
     }
+}
+
+impl Settings {
+    /// Each is a section's name, and words such as `period 500 → 250`.
+    pub(crate) fn changes_since(&self, earlier: &Self) -> Vec<(String, String)> {
+        let mut old_sections: BTreeMap<&str, &Value> = earlier.sections().collect();
+        let mut changes = Vec::new();
+        for (name, new) in self.sections() {
+            match old_sections.remove(name) {
+                Some(old) => {
+                    let within = changes_between(old, new);
+                    changes.extend(within.into_iter().map(|it| (name.to_owned(), it)));
+                }
+                None => changes.push((name.to_owned(), "is new".to_owned())),
+            }
+        }
+        for name in old_sections.into_keys() {
+            changes.push((name.to_owned(), "is gone".to_owned()));
+        }
+        changes
+    }
+}
+
+fn changes_between(old: &Value, new: &Value) -> Vec<String> {
+    let mut changes = Vec::new();
+    let mut earlier: HashMap<&str, &Value> = old.by_key();
+    for (key, value) in new.entries() {
+        match earlier.remove(key.as_str()) {
+            Some(before) if before.is_same_as(value) => {}
+            before => changes.push(change(key, before, Some(value))),
+        }
+    }
+    for (key, value) in old.entries() {
+        if earlier.contains_key(key.as_str()) {
+            changes.push(change(key, Some(value), None));
+        }
+    }
+    changes
 }
 
 fn change(key: &str, old: Option<&Value>, new: Option<&Value>) -> String {

@@ -3,6 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Error};
 
+use super::webhook::HOW_TO_WRITE;
 use crate::settings::{SyntaxError, TypedNumber, line_at};
 use crate::text::excerpt;
 
@@ -12,11 +13,19 @@ pub(super) fn of_syntax(text: &str, error: &Error) -> String {
     let fault = SyntaxError::at(text, offset, error.message());
     let written = text.lines().nth(fault.line - 1).unwrap_or_default();
     let cause = match (misspelt_number(written), &fault.mended) {
+        _ if may_hold_webhook(written) => HOW_TO_WRITE.to_owned(),
         (Some(cause), _) => cause,
         (None, Some(mended)) => format!("{}. Write {}", fault.message, mended.trim()),
         (None, None) => fault.message,
     };
     format!("line {}: {}", fault.line, excerpt(&cause, 400))
+}
+
+/// Such a line is never quoted.
+fn may_hold_webhook(line: &str) -> bool {
+    let line = line.trim_start().to_lowercase();
+    let is_of_notify = line.starts_with("url") || line.starts_with("notify");
+    is_of_notify || line.contains("http://") || line.contains("https://")
 }
 
 /// Why an entry cannot be read, with its line. `title` is such as `the signal "x"`.

@@ -9,7 +9,7 @@ mod definition;
 pub mod distribution;
 mod entry;
 mod evaluator;
-mod file;
+pub(crate) mod file;
 mod file_faults;
 mod functions;
 mod judge;
@@ -21,12 +21,14 @@ mod predicate;
 mod program;
 mod rule;
 mod segments;
+mod sharing;
 mod spectrogram;
 mod spectrum;
 mod syntax;
 mod taper;
 #[cfg(test)]
 pub(crate) mod tests;
+mod webhook;
 
 pub(crate) use decoder::{Columns, Decoder};
 pub use definition::{Body, Definition, Rgb};
@@ -44,3 +46,4 @@ pub use spectrogram::Spectrogram;
 pub use spectrum::{Peak, Spectrum};
 pub use syntax::{FormulaError, quoted_name};
 pub use taper::Taper;
+pub use webhook::Webhook;

@@ -102,16 +102,7 @@ impl Signals {
 
     /// The topics that its alarms read, each with its source.
     pub fn alarm_topics(&self, home: &SourceId) -> BTreeSet<(SourceId, Topic)> {
-        let mut names = Vec::new();
-        for rule in self.alarms.values() {
-            names.extend(
-                rule.when
-                    .iter()
-                    .chain(&rule.until)
-                    .flat_map(|it| Self::names_in(it)),
-            );
-            names.extend(rule.silent.clone());
-        }
+        let names = Vec::from_iter(self.alarms.values().flat_map(Rule::inputs));
         let topic_of = |definition: Definition| match definition.body {
             Body::Field(field, source) => {
                 Some((source.unwrap_or_else(|| home.clone()), field.topic))
@@ -261,6 +252,13 @@ impl Signals {
 }
 
 impl Rule {
+    /// The signals that it names.
+    pub fn inputs(&self) -> Vec<String> {
+        let formulas = self.when.iter().chain(&self.until);
+        let names = formulas.flat_map(|it| Signals::names_in(it));
+        names.chain(self.silent.clone()).collect()
+    }
+
     /// Follows signals from their old names to their new ones.
     pub(super) fn rename(&mut self, renamed: &BTreeMap<String, String>) {
         for formula in self.when.iter_mut().chain(&mut self.until) {

@@ -7,8 +7,9 @@ use mads_core::settings::Edit;
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::intent::{
-    BrokerIntent, Dialog, FileIntent, Intent, Page, Pane, PaneCommand, PlotsIntent, ProblemsIntent,
-    Purpose, RecordingIntent, SessionIntent, SettingsIntent, ShellIntent, TabsIntent,
+    AlarmsIntent, BrokerIntent, Dialog, FileIntent, Intent, Page, Pane, PaneCommand, PlotsIntent,
+    ProblemsIntent, Purpose, RecordingIntent, SessionIntent, SettingsIntent, ShellIntent,
+    TabsIntent,
 };
 use crate::gui::model::layout::Change;
 use crate::gui::model::plots::{PlotsModel, Plotted};
@@ -192,6 +193,16 @@ pub fn all(session: Option<&Session>) -> Vec<MenuItem> {
                 .is_running()
                 .then(|| MenuItem::new("New alarm…", ShellIntent::Open(Dialog::Alarm(None)))),
         );
+        if session.alarms.knows_the_past() {
+            let name = "Show what has happened in the last seven days";
+            items.push(MenuItem::new(name, AlarmsIntent::ShowRecap));
+        }
+        if session.broker.alarms().is_some() {
+            items.push(MenuItem::new(
+                "Post problems to a webhook…",
+                ShellIntent::Open(Dialog::Webhook),
+            ));
+        }
         items.push(MenuItem::new(
             "Test the connection",
             ProblemsIntent::Examine,

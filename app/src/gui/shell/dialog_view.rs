@@ -9,6 +9,7 @@ use mads_core::settings::review::DiffLine;
 
 use super::commands;
 use super::connect::{ConnectForm, ConnectInputs};
+use super::drawer::webhook_form_ui;
 use super::forms::Forms;
 use super::manual::ManualView;
 use super::palette::Palette;
@@ -33,6 +34,7 @@ pub struct DialogView {
     pub connect: ConnectForm,
     path: String,
     is_asking_for_path: bool,
+    webhook: String,
     palette: Palette,
     forms: Forms,
     manual: Option<ManualView>,
@@ -68,6 +70,9 @@ impl DialogView {
         }
         if dialog != Some(&Dialog::Help) {
             self.manual = None;
+        }
+        if dialog != Some(&Dialog::Webhook) {
+            self.webhook.clear();
         }
         self.suggest_path(dialog);
         self.forms.follow(dialog, intents);
@@ -122,6 +127,11 @@ impl DialogView {
                     }
                     Dialog::PythonAgent(name) if let Some(session) = session => {
                         python_agent_ui(ui, name, session, &mut chosen)
+                    }
+                    Dialog::Webhook
+                        if let Some(alarms) = session.and_then(|it| it.broker.alarms()) =>
+                    {
+                        webhook_form_ui(ui, &mut self.webhook, alarms.webhook.is_set, &mut chosen)
                     }
                     _ => match session {
                         Some(session) => {

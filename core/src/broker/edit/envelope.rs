@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::broker::{LogLine, Status};
+use crate::broker::{AlarmAnswer, AlarmRequest, LogLine, Status};
 use crate::health::Instruction;
 use crate::plan::Output;
 use crate::settings::Endpoint;
@@ -38,6 +38,9 @@ pub(crate) enum Call {
         process: Option<String>,
         #[serde(default)]
         after: u64,
+    },
+    Alarms {
+        request: AlarmRequest,
     },
     #[serde(untagged)]
     Action(Action),
@@ -104,6 +107,7 @@ pub(crate) struct Outcome {
     pub log: Vec<LogLine>,
     pub settings: Option<String>,
     pub output: Option<Output>,
+    pub alarms: Option<AlarmAnswer>,
     pub receivers: Option<Vec<u64>>,
     pub roll_call: Option<u64>,
     /// The broker's public key, in Z85, once it has begun to encrypt.

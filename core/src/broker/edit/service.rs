@@ -221,6 +221,14 @@ impl Service {
                 let reply = self.command(Command::ReadOutput { process, after })?;
                 outcome.output = Some(reply.into_output());
             }
+            Call::Alarms { request } => {
+                if let Some(name) = request.action() {
+                    self.log(Level::Info, format!("{name}, asked for by {caller}"));
+                }
+                if let Reply::Alarms(answer) = self.command(Command::Alarms(request))? {
+                    outcome.alarms = Some(answer);
+                }
+            }
             Call::Action(action) => {
                 let (name, command) = command_for(action, frames, caller)?;
                 self.log(Level::Info, format!("{name}, asked for by {caller}"));
@@ -228,7 +236,7 @@ impl Service {
                     Reply::Published(receivers) => outcome.receivers = Some(receivers),
                     Reply::Encrypting(key) => outcome.key = Some(key.to_string()),
                     Reply::Called(number) => outcome.roll_call = Some(number),
-                    Reply::Done | Reply::Output(_) => {}
+                    Reply::Done | Reply::Output(_) | Reply::Alarms(_) => {}
                 }
             }
         }

@@ -30,7 +30,9 @@ impl Supervisor {
         self.roster.is_paused = self.status.state != State::Running;
         let left = self.roster.update(&served, now);
         self.log_departures(&left);
-        for change in self.roster.take_news() {
+        let changes = self.roster.take_news();
+        self.tell_of_agents(&changes);
+        for change in changes {
             self.saving.is_due = true;
             self.cell.log(line_for(&change));
         }

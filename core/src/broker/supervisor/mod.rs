@@ -2,6 +2,7 @@
 
 mod advertising;
 mod agents;
+mod alarms;
 mod encryption;
 mod history;
 mod journal;
@@ -51,6 +52,7 @@ pub(super) struct Supervisor {
     campaign: JoinSet<()>,
     advertising: watch::Sender<Advertising>,
     roster: Roster,
+    alarms: alarms::Alarms,
     /// Connections that have ended in a way that is worth a line, until their agents are known.
     departures: HashMap<u64, (Departure, Count)>,
     /// Until when publishers are asked for their answers to `info`.
@@ -111,6 +113,7 @@ impl Supervisor {
             campaign: JoinSet::new(),
             advertising,
             roster: Roster::default(),
+            alarms: Default::default(),
             departures: HashMap::new(),
             hearing_until: 0.0,
             saving: Default::default(),
@@ -159,6 +162,7 @@ impl Supervisor {
                     this.follow_editing();
                     this.follow_state();
                     this.check_journal();
+                    this.tend_alarms();
                     this.follow_encryption();
                     this.save_history(false);
                 }
@@ -190,6 +194,9 @@ impl Supervisor {
                 return self.handle(Command::Stop);
             }
             (Command::Plan(order), _) => self.order_plan(order)?,
+            (Command::Alarms(request), _) => {
+                return self.answer_about_alarms(request).map(Reply::Alarms);
+            }
             (Command::ReadOutput { process, after }, _) => {
                 let output = self.read_output(process.as_deref(), after)?;
                 return Ok(Reply::Output(output));
@@ -266,6 +273,7 @@ impl Supervisor {
     fn start(&mut self) -> Result<(), Failure> {
         self.status.relaunch_problem = None;
         self.hold_state();
+        self.open_alarms();
         let outcome = self
             .restore_encryption()
             .and_then(|()| self.read_config())
@@ -307,6 +315,7 @@ impl Supervisor {
     fn relaunch(&mut self) -> Result<(), Failure> {
         self.log(Level::Info, "Relaunching");
         self.hold_state();
+        self.note_occurrence("The broker was relaunched.");
         let outcome = self.read_config().and_then(|config| self.launch(config));
         self.status.relaunch_problem = outcome.as_ref().err().map(ToString::to_string);
         let Err(failure) = outcome else { return Ok(()) };
@@ -419,6 +428,7 @@ impl Supervisor {
 
     fn stop(&mut self) {
         self.end_plan();
+        self.close_alarms();
         self.launched = None;
         self.end_journal();
         self.advertise();
@@ -533,7 +543,9 @@ impl Supervisor {
         self.follow_reports();
         self.follow_agents();
         self.follow_plan();
+        self.follow_alarms();
         self.list_problems();
+        self.tell_of_errors();
         self.cell.post(&self.status);
     }
 

@@ -52,6 +52,7 @@ impl Supervisor {
                     self.overhear(copy.peer, &copy.message);
                 }
             }
+            Report::Alarms => self.follow_alarms(),
             Report::Beats(beats) => self.roster.note_beats(beats),
             Report::Departed {
                 peer,

@@ -48,6 +48,7 @@ impl Supervisor {
             );
         }
         problems.extend(self.journal_problem());
+        problems.extend(self.problems_of_alarms());
         self.add_problems_of_plan(&mut problems);
         problems.sort_by_key(|problem| problem.severity);
         let excess = problems.split_off(problems.len().min(MAX_PROBLEMS));

@@ -58,7 +58,7 @@ pub struct SightChange {
 }
 
 /// Why an alarm cannot see.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Blindness {
     /// Such as "oil has stopped coming".
     pub cause: String,

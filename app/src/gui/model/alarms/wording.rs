@@ -1,6 +1,6 @@
 //! The words for when an alarm was raised, and for how long.
 
-use mads_core::alarm::Episode;
+use mads_core::alarm::{BlindSpan, Episode};
 
 use crate::gui::kit::format;
 use crate::units;
@@ -32,4 +32,14 @@ pub fn length(episode: &Episode) -> String {
         Some(_) if episode.is_cut_short => format!("until the watch ended{times}"),
         Some(end) => format!("for {}{times}", format::interval(end - episode.raised_at)),
     }
+}
+
+/// Such as `hot, blind for 3 min: oil has stopped coming`.
+pub fn blindness(span: &BlindSpan) -> String {
+    let length = match span.to {
+        Some(to) => format!("blind for {}", format::interval(to - span.from)),
+        None => "still blind".to_owned(),
+    };
+    let alarm = span.alarm.as_deref().unwrap_or("All alarms");
+    format!("{alarm}, {length}: {}", span.cause)
 }

@@ -1,7 +1,7 @@
 //! What a view can ask about the broker, besides its rights, in place of where it runs.
 
 use mads_core::admin::Contact;
-use mads_core::broker::{Encryption, StateFolder};
+use mads_core::broker::{AlarmSummary, Encryption, StateFolder};
 use mads_core::keys::KeyFolder;
 
 use super::BrokerModel;
@@ -20,6 +20,20 @@ impl BrokerModel {
     /// Whether its processes take lines of input from this window.
     pub fn takes_input(&self) -> bool {
         self.rights.control && self.route.as_ref().is_none_or(|it| it.is_ipc)
+    }
+
+    /// Whether the files that it names can be opened here.
+    pub fn shares_files(&self) -> bool {
+        self.file.is_some() || self.route.as_ref().is_some_and(|it| it.is_ipc)
+    }
+
+    /// There is none unless it tells this window, now, that it runs alarms.
+    pub fn alarms(&self) -> Option<&AlarmSummary> {
+        if self.rights.observe && self.contact == Contact::Live {
+            self.status.alarms.as_ref()
+        } else {
+            None
+        }
     }
 
     /// Whether it encrypts, or will once it is started.

@@ -132,6 +132,11 @@ impl BrokerModel {
         }
     }
 
+    /// For a long job, which must not hold up those that drive it.
+    pub fn admin(&self) -> Option<Arc<dyn Admin>> {
+        self.admin.clone()
+    }
+
     /// Sends a message to its subscribers. `on_sent` runs in the job, with their ids.
     pub fn publish(
         &self,

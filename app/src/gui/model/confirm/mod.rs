@@ -187,7 +187,7 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
         quit,
     )?;
     let has_processes = plan::about_processes(facts).is_some();
-    let is_in_use = facts.connected_agents > 0 || has_processes;
+    let is_in_use = facts.connected_agents > 0 || has_processes || facts.alarms > 0;
     let has_agents = !facts.is_demo && !facts.runs_elsewhere && is_in_use;
     if facts.has_edits {
         // If agents are connected, a second question about them follows the save.
@@ -198,10 +198,16 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
     } else if has_agents && facts.runs_as_its_file_says {
         let offer = "mads-broker can take over with no window, after a short gap. This window \
                      takes the network back when it opens the file again.";
-        question.paragraphs.push(match has_processes {
-            true => format!("{offer} The processes then go on running."),
-            false => offer.to_owned(),
-        });
+        question
+            .paragraphs
+            .push(match (has_processes, facts.alarms) {
+                (true, 0) => format!("{offer} The processes then go on running."),
+                (true, _) => {
+                    format!("{offer} The processes and the broker's alarms then go on running.")
+                }
+                (false, 0) => offer.to_owned(),
+                (false, _) => format!("{offer} The broker's alarms then go on running."),
+            });
         question.answers.push(Answer {
             label: "Hand over and quit",
             intents: vec![SessionIntent::HandOver.into()],

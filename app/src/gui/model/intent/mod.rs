@@ -26,8 +26,8 @@ pub use message::{MessageIntent, Outgoing, PublishIntent, Selected, Sent, Sought
 pub use places::{Page, Pane, PaneCommand};
 pub use plan::PlanIntent;
 pub use plots::{
-    Goal, Medium, PlotsIntent, Report, SaveReport, SignalsIntent, TableColumn, TableContents,
-    TabsIntent,
+    Goal, Medium, PlotsIntent, Report, SaveReport, SignalsIntent, Subject, TableColumn,
+    TableContents, TabsIntent,
 };
 pub use recording::{NotesIntent, RecordingIntent, ReplayOptions, RunsIntent};
 pub use rejected::{Refusal, Rejected};

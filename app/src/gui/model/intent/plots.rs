@@ -1,5 +1,7 @@
 //! What can be asked about plots and signals.
 
+use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,8 +10,9 @@ use derive_more::From;
 use mads_core::export::Form;
 use mads_core::file::IfExists;
 use mads_core::series::Field;
-use mads_core::signal::{Edit, Signal, Taper};
+use mads_core::signal::{Edit, Signal, Signals, Taper};
 use mads_core::store::SourceId;
+use mads_core::topic::Topic;
 
 use crate::gui::model::layout::{Change, Dashboards, PlotId, PlotLayout, TimeView, Trace};
 
@@ -20,6 +23,22 @@ pub enum Goal {
     Minimum(usize, Option<Arc<str>>),
     /// The next time after cursor A at which this formula begins to hold.
     Condition(String),
+}
+
+/// What shows something that has happened.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Signal(String),
+    Topic(Topic),
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Signal(name) => name.fmt(f),
+            Self::Topic(topic) => topic.fmt(f),
+        }
+    }
 }
 
 /// What a table is to have.
@@ -56,6 +75,11 @@ pub enum PlotsIntent {
     Redo,
     /// Freezes the plots as given, and shows them.
     GoTo(TimeView),
+    /// Goes to that time of the first source. If no dashboard has all the subjects, they get one.
+    ShowPast {
+        at: f64,
+        subjects: Vec<Subject>,
+    },
     /// Goes to a moment of that plot.
     Find(PlotId, Goal),
     /// Goes to that one of the times at which the last condition begins to hold.
@@ -166,6 +190,12 @@ pub enum SignalsIntent {
     Hold(Box<Field>),
     /// Works this out from what is held, for as long as it is being edited.
     Preview(Option<Signal>),
+    /// The file has been brought into step with the broker's, which has these. Some of the window's
+    /// may have got other names.
+    Follow {
+        signals: Box<Signals>,
+        renamed: BTreeMap<String, String>,
+    },
     /// With none, the window's own file.
     UseFile(Option<PathBuf>),
 }

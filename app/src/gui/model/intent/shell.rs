@@ -68,6 +68,8 @@ pub enum Dialog {
     /// The signal of that name, or a new formula.
     Signal(Option<String>),
     Alarm(Option<String>),
+    /// Where the broker posts problems.
+    Webhook,
     /// A note on that source, at that time.
     Note(SourceId, f64),
     /// A picture of that plot, or of all.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mads_core::alarm::merge_histories;
+use mads_core::alarm::{HISTORY_FILE, merge_histories};
 use mads_core::file::create_private_folder;
 use mads_core::settings::DraftStore;
 use mads_core::signal::{Signals, SourceId};
@@ -13,8 +13,8 @@ use crate::gui::model::layout::Dashboards;
 use crate::gui::model::preferences::Preferences;
 use crate::gui::model::sources::OWN_BROKER;
 
-pub const ALARMS_FILE: &str = "alarms.json";
-
+/// In a folder that a broker may have as its state folder, the usual name is the broker's.
+const WINDOWS_HISTORY_FILE: &str = "window-alarms.json";
 const SIGNALS_FILE: &str = "signals.toml";
 
 /// The part that is in the preferences. The rest is in the key's folder.
@@ -32,6 +32,16 @@ pub fn store_of(key: &str, folder: &Path) -> DraftStore {
 
 pub fn own_signals_file(key: &str, folder: &Path) -> PathBuf {
     store_of(key, folder).folder().join(SIGNALS_FILE)
+}
+
+/// That of the alarms which the window runs itself.
+pub fn history_file(key: &str, folder: &Path) -> PathBuf {
+    let name = if is_file(key) {
+        WINDOWS_HISTORY_FILE
+    } else {
+        HISTORY_FILE
+    };
+    store_of(key, folder).folder().join(name)
 }
 
 /// The one that the user has chosen, or else the window's own.
@@ -105,10 +115,7 @@ impl Kept {
         let renamed = self.take_in_signals(&added, other, key, folder)?;
         let from = store_of(other, folder);
         let into = store_of(key, folder);
-        merge_histories(
-            &from.folder().join(ALARMS_FILE),
-            &into.folder().join(ALARMS_FILE),
-        )?;
+        merge_histories(&history_file(other, folder), &history_file(key, folder))?;
         into.take_in(&from)?;
         if let Some(stored) = &added.plots {
             let mut layout = Dashboards::restore(stored).map_err(anyhow::Error::msg)?;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use kept::Kept;
 pub use kept::{
-    ALARMS_FILE, home_in_layout, own_signals_file, signals_file, store_of, take_in_signals_of,
+    history_file, home_in_layout, own_signals_file, signals_file, store_of, take_in_signals_of,
 };
 use mads_core::source::{Identity, Link};
 use mads_core::store::SourceId;
@@ -102,6 +102,11 @@ impl NetworkModel {
 
     pub fn key(&self) -> &str {
         &self.key
+    }
+
+    /// That of the broker to which the key belongs, once it has answered.
+    pub fn identity(&self) -> Option<&Identity> {
+        self.identity.as_ref()
     }
 
     /// Whether the alarms under the key may judge what comes.

@@ -5,6 +5,7 @@ mod dashboard;
 mod export;
 mod origin;
 mod overlays;
+mod past;
 mod plotted;
 mod runs;
 mod search;
@@ -21,6 +22,7 @@ use mads_core::alarm::Episode;
 use mads_core::signal::Signals;
 use mads_core::store::{Probe, SeriesKey, SourceId};
 pub use origin::Origin;
+use past::Moment;
 pub use plotted::Plotted;
 pub use runs::component_of;
 pub use search::Onsets;
@@ -65,6 +67,7 @@ pub struct PlotsModel {
     pub analyses: Analyses,
     pub search: Option<Search>,
     mark: Option<Mark>,
+    moment: Option<Moment>,
     exports: Vec<export::Waiting>,
     series: Claims<SeriesKey>,
     messages: Claims<Probe>,
@@ -183,6 +186,12 @@ impl PlotsModel {
                 self.change(Change::Time(time), signals, effects);
                 effects.show(Pane::Plots);
             }
+            PlotsIntent::ShowPast { at, subjects } => {
+                self.visit(None, sources, effects);
+                self.moment = Moment::new(at, subjects, sources, effects);
+                effects.context.request_repaint();
+                effects.show(Pane::Plots);
+            }
             PlotsIntent::Find(plot, goal) => {
                 self.search = Search::begin(plotted, plot, goal, signals, effects)
             }
@@ -252,6 +261,8 @@ impl PlotsModel {
 
     pub fn refresh(&mut self, sources: &Sources, signals: &SignalsModel, effects: &mut Effects) {
         self.follow_recordings(sources, effects);
+        self.moment
+            .take_if(|it| it.show(&mut self.shown, sources, signals.signals(), effects));
         self.shown.refresh(signals, effects);
         let plotted = Plotted {
             layout: &self.shown.layout,
@@ -269,8 +280,10 @@ impl PlotsModel {
         };
         let keys = self.series_keys(sources);
         self.series.keep(keys, |key| effects.store.claim(key));
+        let mut probes = plotted.probes();
+        probes.extend(self.moment.iter().flat_map(Moment::probes));
         self.messages
-            .keep(plotted.probes(), |probe| effects.store.inspect(probe));
+            .keep(probes, |probe| effects.store.inspect(probe));
         self.analyses.refresh(plotted, effects);
         self.exports.retain(|it| !it.proceed(sources));
         if let Some(search) = &mut self.search {

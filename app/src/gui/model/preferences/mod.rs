@@ -68,6 +68,12 @@ pub struct Preferences {
     /// For each network or recording whose signals are not in the window's own file.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub signal_files: BTreeMap<String, PathBuf>,
+    /// The networks whose brokers are not to get the signals that the window has kept for them.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unshared: BTreeSet<String>,
+    /// When the user last looked at each network, in seconds since the Unix epoch.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub looked: BTreeMap<String, f64>,
     /// Recordings that the window made, each with its network's key in `plots`. The latest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recorded: Vec<(PathBuf, String)>,

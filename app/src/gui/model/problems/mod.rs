@@ -158,7 +158,7 @@ impl ProblemsModel {
         let is_due =
             self.revision != revision || effects.uptime - self.listed_at >= LISTING_SECONDS;
         let has_broker_news = !Arc::ptr_eq(&self.of_broker, &broker.status.problems);
-        if !is_due && !has_broker_news && Arc::ptr_eq(&self.alarm_status, &alarms.status) {
+        if !is_due && !has_broker_news && Arc::ptr_eq(&self.alarm_status, alarms.status()) {
             return;
         }
         if is_due {
@@ -167,9 +167,9 @@ impl ProblemsModel {
         }
         self.revision = revision;
         self.of_broker = broker.status.problems.clone();
-        self.alarm_status = alarms.status.clone();
+        self.alarm_status = alarms.status().clone();
 
-        let mut all = alarms.problems(sources.now);
+        let mut all = alarms.problems();
         all.extend(problems_of_network(broker, settings));
         all.extend(self.of_exchanges.problems.iter().cloned());
         self.sort(all);
@@ -243,6 +243,8 @@ fn problems_of_network(broker: &BrokerModel, settings: &SettingsModel) -> Vec<Pr
     let mut problems = Vec::new();
     if broker.rights.observe {
         problems.extend_from_slice(&broker.status.problems);
+        // The window lists those together with its own alarms.
+        problems.retain(|it| !AlarmStatus::CODES.contains(&it.code.as_str()));
     }
     if draft.is_unsaved() || (!broker.rights.observe && broker.status.served.is_some()) {
         let of_draft = Vec::from_iter(draft.findings().iter().map(Problem::from));

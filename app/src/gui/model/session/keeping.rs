@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use mads_core::settings::{Draft, DraftStore};
+use mads_core::alarm::HISTORY_FILE;
+use mads_core::settings::Draft;
 
 use super::Session;
 use crate::gui::kit::theme::Tone;
-use crate::gui::model::alarms::AlarmsModel;
+use crate::gui::model::alarms::{AlarmsModel, Keeping};
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::Pane;
 use crate::gui::model::network::{
-    Move, own_signals_file, signals_file, store_of, take_in_signals_of,
+    Move, history_file, own_signals_file, signals_file, store_of, take_in_signals_of,
 };
 use crate::gui::model::plots::{Origin, PlotsModel};
 use crate::gui::model::settings::{SettingsModel, SettingsOutcome};
@@ -24,7 +25,16 @@ impl Session {
         };
         let key = self.network.key();
         let store = folder.map(|folder| store_of(key, folder));
-        self.alarms = AlarmsModel::start(first, store.as_ref().map(DraftStore::folder), effects);
+        let keeping = store.as_ref().zip(folder).map(|(store, folder)| Keeping {
+            key,
+            folder: store.folder(),
+            history: if self.has_state_elsewhere {
+                store.folder().join(HISTORY_FILE)
+            } else {
+                history_file(key, folder)
+            },
+        });
+        self.alarms = AlarmsModel::start(first, keeping, effects);
         self.signals = SignalsModel::open(key.to_owned(), folder, None, effects);
     }
 
@@ -88,6 +98,7 @@ impl Session {
         self.settings.store_draft(effects);
         self.plots.store_layout(effects);
         self.signals.store(effects);
+        self.alarms.store(&self.broker, effects);
     }
 }
 

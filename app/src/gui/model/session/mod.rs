@@ -19,7 +19,7 @@ pub use phase::{Phase, Sessions};
 use crate::awake::Need;
 use crate::demo;
 use crate::folders::NAME;
-use crate::gui::model::alarms::AlarmsModel;
+use crate::gui::model::alarms::{AlarmsInputs, AlarmsModel};
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::effects::{Effects, Envelope, Outbox};
 use crate::gui::model::intent::Intent;
@@ -41,6 +41,8 @@ pub struct Session {
     /// The settings file, the source or the demo.
     name: String,
     demo: Option<(demo::Agents, tempfile::TempDir)>,
+    /// The window's broker has another state folder than the one with the network's files.
+    has_state_elsewhere: bool,
     pub alarms: AlarmsModel,
     pub broker: BrokerModel,
     pub message: MessageModel,
@@ -72,12 +74,20 @@ impl Session {
         self.broker.ends_with_window() && self.broker.status.state.is_up()
     }
 
+    /// How many alarms would not be watched without this window.
     pub fn watched_alarms(&self) -> usize {
-        if self.alarms.is_running() {
-            self.signals.signals().alarms.len()
-        } else {
-            0
-        }
+        self.alarms
+            .count_ending_with_window(self.signals.signals(), &self.broker)
+    }
+
+    /// Whether the first source's messages of that time may be at hand, here or in a journal.
+    pub fn has_plots_of(&self, time: f64) -> bool {
+        let history = self
+            .sources
+            .first()
+            .and_then(|it| self.sources.history.source(&it.id));
+        let first_at = history.and_then(|it| it.first_at());
+        self.broker.status.journal.is_some() || first_at.is_some_and(|first| first <= time + 1.0)
     }
 
     pub fn need_to_stay_awake(&self) -> Option<Need> {
@@ -112,7 +122,7 @@ impl Session {
             broker, sources, ..
         } = self;
         match intent {
-            Intent::Alarms(intent) => self.alarms.update(intent),
+            Intent::Alarms(intent) => self.alarms.update(intent, broker, effects),
             Intent::Broker(intent) => broker.update(intent, effects),
             Intent::Message(intent) => self.message.update(intent, effects),
             Intent::Network(intent) => {
@@ -143,7 +153,7 @@ impl Session {
     /// Gives an outcome to the model whose `take_in` has its type.
     fn take_in(&mut self, mut envelope: Envelope, effects: &mut Effects) {
         if let Some(outcome) = envelope.take() {
-            self.alarms.take_in(outcome, effects);
+            self.alarms.take_in(outcome, &self.broker, effects);
         } else if let Some(outcome) = envelope.take() {
             self.broker.take_in(outcome, effects);
         } else if let Some(outcome) = envelope.take() {
@@ -193,8 +203,13 @@ impl Session {
         self.message.refresh(&self.sources, effects);
         self.signals.refresh(effects);
         if self.network.is_known() {
-            self.alarms
-                .refresh(&self.signals, &self.broker, &self.sources, effects);
+            let inputs = AlarmsInputs {
+                signals: &self.signals,
+                broker: &self.broker,
+                sources: &self.sources,
+                network: self.network.identity(),
+            };
+            self.alarms.refresh(inputs, effects);
         }
         let inputs = ProblemsInputs {
             alarms: &self.alarms,

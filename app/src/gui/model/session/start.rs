@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mads_core::broker::{Broker, Options};
+use mads_core::broker::{Broker, Options, StateFolder};
 use mads_core::health::Examination;
 use mads_core::plan::Setup;
 use mads_core::settings::{Addresses, Draft, Settings};
@@ -75,13 +75,20 @@ impl Session {
             options.plan = Some(Setup::Offer(memory.plan_path()));
             options.state = args.state_folder(&memory.real_path, store.as_ref());
             options.journal_folder = crate::folders::journal_beside(options.state.as_ref());
+            let state = options.state.as_ref();
+            options.alarm_recordings = state.map(|it| crate::folders::alarm_recordings(it.path()));
             options.usual_states = store
                 .as_ref()
                 .and_then(|it| Some(it.folder().parent()?.to_owned()));
         }
+        let usual_state = store
+            .as_ref()
+            .map(|it| StateFolder::of_file(it, &options.section));
+        let has_state_elsewhere = options.state != usual_state;
         let broker = Broker::start(options)?;
         let name = memory.real_path.to_string_lossy().into_owned();
         let mut session = Self::new(source, name, demo.is_none(), args, effects);
+        session.has_state_elsewhere = has_state_elsewhere;
         if let Some((folder, uri)) = demo {
             session.open_signals_and_alarms(Some(folder.path()), effects);
             session.demo = Some((
@@ -166,6 +173,7 @@ impl Session {
         Self {
             name: source.name(),
             demo: None,
+            has_state_elsewhere: false,
             alarms: AlarmsModel::default(),
             broker: BrokerModel::default(),
             message: MessageModel::default(),

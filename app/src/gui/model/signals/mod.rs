@@ -1,5 +1,6 @@
 //! A network's named signals and alarms, and the file that has them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -45,13 +46,15 @@ pub struct SignalsModel {
 pub struct SignalsFile {
     /// The name under which the choice of file is remembered.
     network: String,
-    own: PathBuf,
+    pub own: PathBuf,
     pub chosen: Option<PathBuf>,
     /// It is read while `own` does not exist, and is never written.
     borrowed: Option<PathBuf>,
     look: Look,
     looked_at: f64,
     is_syncing: bool,
+    /// How often it has been read.
+    readings: u64,
     fault: Option<String>,
 }
 
@@ -73,6 +76,7 @@ impl SignalsModel {
             look: None,
             looked_at: 0.0,
             is_syncing: false,
+            readings: 0,
             fault: None,
         };
         let mut model = Self {
@@ -124,6 +128,7 @@ impl SignalsModel {
             SignalsIntent::Preview(signal) => {
                 self.preview = signal.map(|it| effects.store.claim(it.key))
             }
+            SignalsIntent::Follow { signals, renamed } => self.follow(*signals, renamed, effects),
             SignalsIntent::UseFile(path) => {
                 self.use_file(path.and_then(|it| std::path::absolute(it).ok()), effects)
             }
@@ -141,6 +146,7 @@ impl SignalsModel {
             return self.sync(effects);
         }
         file.look = look;
+        file.readings += 1;
         file.fault = read.as_ref().err().cloned();
         self.revision.get_or_insert(0);
         if let Ok(stored) = read {
@@ -196,6 +202,25 @@ impl SignalsModel {
             self.sync(effects);
         }
         true
+    }
+
+    fn follow(
+        &mut self,
+        signals: Signals,
+        renamed: BTreeMap<String, String>,
+        effects: &mut Effects,
+    ) {
+        if signals == self.signals {
+            return;
+        }
+        if !renamed.is_empty() {
+            // The plots must get their new names together with the signals.
+            self.set(signals.with_edits(&self.unsaved));
+            for (old, new) in renamed {
+                effects.request(PlotsIntent::Rename(old, new));
+            }
+        }
+        self.sync(effects);
     }
 
     fn hold(&mut self, field: &Field, effects: &mut Effects) {
@@ -291,6 +316,11 @@ impl SignalsFile {
             Some(borrowed) if self.chosen.is_none() && self.look.is_none() => borrowed,
             _ => self.path(),
         }
+    }
+
+    /// It changes whenever the file may have. There is none while that is being read or written.
+    pub fn readings(&self) -> Option<u64> {
+        (!self.is_syncing).then_some(self.readings)
     }
 
     fn path(&self) -> &Path {

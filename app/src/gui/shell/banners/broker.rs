@@ -34,8 +34,8 @@ pub fn broker_banners(broker: &BrokerModel, draft: &Draft) -> Vec<Banner> {
         return vec![Banner::new(Tone::Error, text, [])];
     }
     if broker.needs_password() {
-        let text = "This window is not signed in. It sees the messages, but not the agents, their \
-                    problems or the log.";
+        let text = "This window is not signed in. It sees the messages, but not the broker's \
+                    agents, alarms or log.";
         let sign_in = ("Sign in…", ShellIntent::Show(Pane::Broker).into());
         return vec![Banner::new(Tone::Warning, text.to_owned(), [sign_in])];
     }

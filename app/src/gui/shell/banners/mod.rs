@@ -2,6 +2,7 @@
 
 mod broker;
 mod recording;
+mod sharing;
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use eframe::egui::{
     Ui, vec2,
 };
 use recording::recording_banners;
+use sharing::sharing_banner;
 
 use super::drawer::alarm_banner;
 use crate::gui::kit::theme::{Tone, palette};
@@ -117,11 +119,10 @@ fn states(ui: &Ui, session: Option<&Session>, tasks: &Tasks) -> Vec<Banner> {
         }
         banners.extend(recording_banners(recorders, sources.now));
         banners.extend(alarm_banner(alarms, sources.now));
-        banners.extend(
-            signals
-                .fault()
-                .map(|fault| Banner::new(Tone::Error, fault, [])),
-        );
+        match signals.fault() {
+            Some(fault) => banners.push(Banner::new(Tone::Error, fault, [])),
+            None => banners.extend(sharing_banner(alarms)),
+        }
     }
     for (title, task) in tasks.shown() {
         ui.ctx().request_repaint_after_secs(0.2);

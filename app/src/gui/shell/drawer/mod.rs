@@ -2,10 +2,13 @@
 
 mod alarms;
 mod problems;
+mod recap;
+mod webhook;
 
 pub use alarms::alarm_banner;
 use eframe::egui::{Frame, Margin, Panel, Ui};
 pub use problems::problems_button_ui;
+pub use webhook::webhook_form_ui;
 
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{icons, widgets};
@@ -37,13 +40,7 @@ pub fn drawer_ui(ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>)
             let width = ui.available_width() * 0.42;
             widgets::right_panel(ui, "alarms", width, |ui| {
                 inputs.begin_pane(ui, Pane::Alarms);
-                alarms::alarms_ui(
-                    ui,
-                    &session.alarms,
-                    session.plots_inputs(),
-                    close_ui,
-                    intents,
-                );
+                alarms::alarms_ui(ui, session, close_ui, intents);
             });
         }
         widgets::centre_panel(ui, |ui| {

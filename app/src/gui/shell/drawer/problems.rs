@@ -8,6 +8,7 @@ use mads_core::settings::Edit;
 use mads_core::text::{counted, excerpt};
 
 use super::alarms::open_alarm_buttons_ui;
+use super::recap::recap_ui;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{icons, widgets};
@@ -100,6 +101,15 @@ pub fn problems_ui(
             if model.is_examining {
                 ui.spinner();
             }
+            if session.alarms.knows_the_past() {
+                let past = widgets::button(ui, icons::CLOCK_COUNTER_CLOCKWISE, "Last 7 days");
+                if past
+                    .on_hover_text("Lists what the broker has seen happen")
+                    .clicked()
+                {
+                    intents.push(AlarmsIntent::ShowRecap.into());
+                }
+            }
         },
         |ui| {
             widgets::heading(
@@ -115,6 +125,9 @@ pub fn problems_ui(
     ScrollArea::vertical()
         .auto_shrink(false)
         .follow_focus(ui, |ui| {
+            if let Some(recap) = session.alarms.recap() {
+                recap_ui(ui, recap, session, intents);
+            }
             if let Some(reason) = model.hidden_queues() {
                 widgets::statement(ui, Tone::Info, reason);
             }
@@ -129,8 +142,8 @@ pub fn problems_ui(
             } else if !broker.rights.observe {
                 widgets::hint(
                     ui,
-                    "Only a broker that this window administers reports on its agents, its \
-                     traffic and its computer.",
+                    "Only a broker that this window administers reports on its alarms, its \
+                     agents, its traffic and its computer.",
                 );
             } else if count == 0 {
                 widgets::hint(
@@ -255,13 +268,7 @@ fn buttons_ui(
     let rights = session.broker.rights;
     match &problem.remedy {
         Some(Remedy::Acknowledge(_, number)) => {
-            open_alarm_buttons_ui(
-                ui,
-                *number,
-                &session.alarms,
-                session.plots_inputs(),
-                intents,
-            );
+            open_alarm_buttons_ui(ui, *number, session, intents);
         }
         Some(Remedy::ForgetSenders(alarm)) => {
             let name = "Acknowledge, and forget the sender that has gone";

@@ -18,6 +18,7 @@ pub const CHAPTERS: &[Chapter] = &chapters![
     "plots.md",
     "signals.md",
     "journal.md",
+    "alarms.md",
     "recording.md",
     "databases.md",
     "formats.md",

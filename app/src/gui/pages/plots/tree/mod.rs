@@ -93,12 +93,7 @@ impl TreeView {
                             .or(clicked.take());
                     });
                 } else if index == topic_rows {
-                    signals::heading_ui(
-                        ui,
-                        &session.signals,
-                        &mut self.are_signals_folded,
-                        intents,
-                    );
+                    signals::heading_ui(ui, session, &mut self.are_signals_folded, intents);
                 } else {
                     let name = signals[index - topic_rows - 1];
                     ui.scope_builder(row_scope(ui, name), |ui| {

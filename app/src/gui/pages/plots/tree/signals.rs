@@ -7,25 +7,24 @@ use mads_core::text::excerpt;
 use super::row::{INDENT, selectable_row};
 use crate::gui::kit::theme;
 use crate::gui::kit::{format, icons, widgets};
-use crate::gui::model::intent::{Dialog, FileIntent, Intent, Purpose, ShellIntent, SignalsIntent};
+use crate::gui::model::alarms::AlarmsModel;
+use crate::gui::model::intent::{
+    AlarmsIntent, Dialog, FileIntent, Intent, Purpose, ShellIntent, SignalsIntent,
+};
 use crate::gui::model::layout::{Change, Target, Trace, values_in_words};
 use crate::gui::model::plots::PlotsInputs;
-use crate::gui::model::signals::{SignalsFile, SignalsModel};
+use crate::gui::model::session::Session;
+use crate::gui::model::signals::SignalsFile;
 use crate::gui::pages::plots::drag::{Dragged, drag_source};
 
-pub fn heading_ui(
-    ui: &mut Ui,
-    model: &SignalsModel,
-    is_folded: &mut bool,
-    intents: &mut Vec<Intent>,
-) {
+pub fn heading_ui(ui: &mut Ui, session: &Session, is_folded: &mut bool, intents: &mut Vec<Intent>) {
     selectable_row(ui, false, |ui| {
         let title = RichText::new("Signals").font(theme::bold(13.0));
         *is_folded ^= widgets::fold_button(ui, !*is_folded, title, "the signals").clicked();
         widgets::right_aligned(ui, |ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            if let Some(file) = &model.file {
-                file_ui(ui, file, intents);
+            if let Some(file) = &session.signals.file {
+                file_ui(ui, file, &session.alarms, intents);
             }
             if widgets::icon_button(ui, icons::PLUS, "New formula…").clicked() {
                 intents.push(ShellIntent::Open(Dialog::Signal(None)).into());
@@ -34,11 +33,17 @@ pub fn heading_ui(
     });
 }
 
-fn file_ui(ui: &mut Ui, file: &SignalsFile, intents: &mut Vec<Intent>) {
+fn file_ui(ui: &mut Ui, file: &SignalsFile, alarms: &AlarmsModel, intents: &mut Vec<Intent>) {
     let button = widgets::icon_button(ui, icons::FOLDER_OPEN, "The file of the signals");
     Popup::menu(&button).show(|ui| {
         ui.weak(format::file_name(file.path_in_use()))
             .on_hover_text(file.path_in_use().display().to_string());
+        if alarms.are_signals_shared() {
+            ui.weak("The broker and its other desks have the same");
+        }
+        if alarms.offer().is_some() && ui.button("Move them to the broker").clicked() {
+            intents.push(AlarmsIntent::Share(true).into());
+        }
         if ui
             .button("Copy its path")
             .on_hover_text("For mads-inspect --signals")

@@ -32,7 +32,7 @@ const LAYERS: [&[&str]; 10] = [
         "recording",
         "listen",
     ],
-    &["signal"],
+    &["pose", "signal"],
     &["source"],
     &["health", "index", "alarm", "plan"],
     &["broker"],

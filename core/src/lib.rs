@@ -54,6 +54,7 @@ pub mod journal;
 pub mod keys;
 pub mod password;
 pub mod plan;
+pub mod pose;
 pub mod python_agent;
 pub mod recording;
 pub mod series;

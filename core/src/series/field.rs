@@ -35,6 +35,10 @@ pub struct Field {
     /// Whether its last value holds through any silence, however steadily it has been sent.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hold: bool,
+    /// For one number of a pose: where it may be inside the value at `pointer`. A value that lacks it
+    /// gives a gap, so all the numbers have the same times. It is never stored.
+    #[serde(skip)]
+    pub inner: Vec<Pointer>,
 }
 
 /// When samples were taken. The default is the time of arrival.
@@ -88,6 +92,7 @@ impl Field {
             decimal_comma: false,
             conditions: BTreeMap::new(),
             hold: false,
+            inner: Vec::new(),
         }
     }
 
@@ -98,6 +103,12 @@ impl Field {
             .then(|| value.as_comma_number())
             .flatten();
         number.map_or(Cow::Borrowed(value), |number| Cow::Owned(number.into()))
+    }
+
+    /// The first number at one of its `inner` places, or else NaN.
+    pub(super) fn inner_number(&self, whole: &Value) -> f64 {
+        let number = |place: &Pointer| self.read(place.find(whole)?).as_point();
+        self.inner.iter().find_map(number).unwrap_or(f64::NAN)
     }
 
     /// The samples in a payload, in the order in which they are written.

@@ -223,6 +223,7 @@ impl Intake {
     #[inline(always)]
     fn add_value(&mut self, field: &Field, value: &Value) {
         match *value {
+            _ if !field.inner.is_empty() => self.values.numbers.push(field.inner_number(value)),
             Value::Float(number) if number.is_finite() => self.values.numbers.push(number),
             Value::Integer(whole) if let Ok(small) = i32::try_from(whole) => {
                 self.values.numbers.push(small.into());

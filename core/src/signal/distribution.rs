@@ -18,6 +18,8 @@ const POINTS_BETWEEN_LOOKS: usize = 1 << 16;
 pub struct Path {
     /// A NaN is a gap.
     pub points: Vec<[f64; 2]>,
+    /// Of each point.
+    pub times: Vec<f64>,
     /// The points are samples from each part of the plane that has any, and are not to be joined.
     pub is_scatter: bool,
 }
@@ -30,6 +32,9 @@ pub struct Coordinate<'a> {
     pub signal: &'a Signal,
     pub continuity: Continuity,
 }
+
+/// A point of a path, after its time.
+type Timed = (f64, [f64; 2]);
 
 /// Goes through one axis's points.
 struct Walk<I: Iterator<Item = Point>> {
@@ -81,19 +86,23 @@ pub fn path(axes: [Coordinate<'_>; 2], span: &RangeInclusive<f64>, cancel: &Canc
         let time = nexts.map(|it| it.time).reduce(f64::min)?;
         let is_broken = walks.iter_mut().any(|it| !it.goes_on());
         let pair = walks.each_mut().map(|it| it.value_at(time));
-        Some(is_broken.then_some([f64::NAN; 2]).into_iter().chain([pair]))
+        let gap = is_broken.then_some((time, [f64::NAN; 2]));
+        Some(gap.into_iter().chain([(time, pair)]))
     });
     let pairs = steps.flatten();
     if axes.iter().all(|it| it.line.count(span) <= LONGEST_PATH) {
         // A value whose partner is missing must not stretch its axis.
-        let blanked = |pair: [f64; 2]| match pair.iter().any(|it| it.is_nan()) {
-            true => [f64::NAN; 2],
-            false => pair,
+        let blanked = |(time, pair): Timed| match pair.iter().any(|it| it.is_nan()) {
+            true => (time, [f64::NAN; 2]),
+            false => (time, pair),
         };
-        let mut points = Vec::from_iter(pairs.map(blanked).skip_while(|it| it[0].is_nan()));
-        points.dedup_by(|a, b| a[0].is_nan() && b[0].is_nan());
+        let is_gap = |(_, [x, _]): &Timed| x.is_nan();
+        let mut timed = Vec::from_iter(pairs.map(blanked).skip_while(is_gap));
+        timed.dedup_by(|a, b| is_gap(a) && is_gap(b));
+        let (times, points) = timed.into_iter().unzip();
         return Path {
             points,
+            times,
             is_scatter: false,
         };
     }
@@ -102,14 +111,16 @@ pub fn path(axes: [Coordinate<'_>; 2], span: &RangeInclusive<f64>, cancel: &Canc
             ((it.max - it.min) * axis.signal.calibration.scale.abs() / CELLS).max(f64::MIN_POSITIVE)
         })
     });
-    let mut cells: HashMap<[i64; 2], [f64; 2], foldhash::fast::FixedState> = HashMap::default();
-    for [x, y] in pairs.filter(|pair| !pair[0].is_nan() && !pair[1].is_nan()) {
+    let mut cells: HashMap<[i64; 2], Timed, foldhash::fast::FixedState> = HashMap::default();
+    for (time, [x, y]) in pairs.filter(|(_, [x, y])| !x.is_nan() && !y.is_nan()) {
         cells
             .entry([(x / across).floor() as i64, (y / up).floor() as i64])
-            .or_insert([x, y]);
+            .or_insert((time, [x, y]));
     }
+    let (times, points) = cells.into_values().unzip();
     Path {
-        points: cells.into_values().collect(),
+        points,
+        times,
         is_scatter: true,
     }
 }
@@ -220,6 +231,7 @@ mod tests {
             found.points,
             [[1.0, 5.0], [2.0, 6.0], [2.0, 7.0], [3.0, 7.0]]
         );
+        assert_eq!(found.times, [0.0, 0.0, 1.0, 2.0]);
     }
 
     #[test]

@@ -127,6 +127,7 @@ impl Entry {
             decimal_comma: self.decimal_comma,
             conditions: self.conditions,
             hold: self.hold,
+            inner: Vec::new(),
         };
         Ok(Body::Field(Box::new(field), self.source))
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::Value;
+use crate::pose::{roll_pitch_yaw, rotation_of};
 use crate::series::Values;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +44,8 @@ pub(super) enum Operator {
     Max,
     Floor,
     Round,
+    /// Roll, pitch or yaw, of the rotation that so many operands give.
+    Angle { axis: usize, operands: usize },
     /// For an alarm: the truth of `when`, plus three times that of `until`. A gap counts as 2.
     Verdicts,
 }
@@ -127,6 +130,12 @@ impl Operator {
             Self::If => {
                 let chosen = pop();
                 pop().choose(&chosen, &last)
+            }
+            Self::Angle { axis, operands } => {
+                let mut parts = vec![last];
+                parts.extend(std::iter::repeat_with(pop).take(operands - 1));
+                parts.reverse();
+                angles(&parts, axis)
             }
             Self::Not => last.map(|a| (a == 0.0).into()),
             Self::Negate => last.map(|a| -a),
@@ -223,6 +232,17 @@ impl Operations for Values {
         }
         chosen
     }
+}
+
+/// What is no rotation gives a gap.
+fn angles(parts: &[Values], axis: usize) -> Values {
+    let mut numbers = Vec::new();
+    let angle = |row: usize| {
+        numbers.clear();
+        numbers.extend(parts.iter().map(|it| it.numbers[row]));
+        rotation_of(&numbers).map_or(f64::NAN, |it| roll_pitch_yaw(it)[axis])
+    };
+    Values::of_numbers((0..parts[0].len()).map(angle).collect())
 }
 
 /// 0 for false, 1 for true, and 2 for a gap.

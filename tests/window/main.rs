@@ -34,6 +34,7 @@ mod security;
 mod settings;
 mod signals;
 mod sources;
+mod space;
 mod start;
 #[path = "../support/mod.rs"]
 mod support;

@@ -3,6 +3,7 @@
 mod agent;
 mod rig;
 mod simulation;
+mod tool;
 
 use std::io;
 use std::sync::Arc;

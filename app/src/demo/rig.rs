@@ -7,17 +7,19 @@ use mads_core::Value;
 use mads_core::topic::METADATA;
 
 use super::agent::Behaviour;
+use super::tool::Tool;
 
 const SAMPLE_RATE_HZ: f64 = 1000.0;
 const SECONDS_BETWEEN_SPIKES: f64 = 7.0;
 
 /// Each agent under the name of its section.
-pub fn agents() -> [(&'static str, Box<dyn Behaviour>); 6] {
+pub fn agents() -> [(&'static str, Box<dyn Behaviour>); 7] {
     [
         ("sensor", Box::new(Thermometer { bias: 0.0 })),
         ("sensor_backup", Box::new(Thermometer { bias: -1.8 })),
         ("imu", Box::new(Imu)),
         ("vibration", Box::new(Accelerometer)),
+        ("tool", Box::new(Tool)),
         ("thermostat", Box::<Thermostat>::default()),
         ("logger", Box::<Logger>::default()),
     ]

@@ -49,7 +49,7 @@ pub enum Orientation {
     /// The places of w, x, y and z.
     Quaternion([Pointer; 4]),
     /// Row by row.
-    Matrix([Pointer; 9]),
+    Matrix(Box<[Pointer; 9]>),
     /// Three angles.
     Euler {
         angles: [Pointer; 3],
@@ -80,6 +80,19 @@ impl Format {
         }
     }
 
+    /// Whether it has a rotation.
+    pub fn is_frame(&self) -> bool {
+        matches!(self, Self::Matrix { .. }) || self.orientation().is_some()
+    }
+
+    /// That of a frame that is sent in parts.
+    pub fn orientation(&self) -> Option<&Orientation> {
+        match self {
+            Self::Parts { orientation, .. } => orientation.as_ref(),
+            Self::Matrix { .. } | Self::Skeleton => None,
+        }
+    }
+
     /// Each of its numbers, in the order that [`Format::read`] takes.
     pub fn places(&self) -> Vec<Pointer> {
         match self {
@@ -101,9 +114,11 @@ impl Format {
     /// Those of its quaternion, its rotation matrix or its angles.
     pub fn rotation_places(&self) -> Vec<Pointer> {
         match self {
-            Self::Parts { orientation, .. } => {
-                orientation.iter().flat_map(Orientation::places).cloned().collect()
-            }
+            Self::Parts { orientation, .. } => orientation
+                .iter()
+                .flat_map(Orientation::places)
+                .cloned()
+                .collect(),
             Self::Matrix { is_flat } => ROTATION_CELLS.map(|it| cell(it, *is_flat)).into(),
             Self::Skeleton => Vec::new(),
         }
@@ -179,15 +194,38 @@ impl Format {
 
 impl Orientation {
     /// A quaternion in the four items of an array from `first` on.
-    pub fn of_items(array: &Pointer, first: usize, is_w_first: bool) -> Self {
-        let offsets = if is_w_first { [0, 1, 2, 3] } else { [3, 0, 1, 2] };
+    pub(super) fn of_items(array: &Pointer, first: usize, is_w_first: bool) -> Self {
+        let offsets = if is_w_first {
+            [0, 1, 2, 3]
+        } else {
+            [3, 0, 1, 2]
+        };
         Self::Quaternion(offsets.map(|offset| array.child(first + offset)))
+    }
+
+    /// For a quaternion in an array, whether its w comes before the others.
+    pub fn is_w_first(&self) -> Option<bool> {
+        let Self::Quaternion([w, x, ..]) = self else {
+            return None;
+        };
+        let index = |place: &Pointer| place.steps().last()?.parse::<usize>().ok();
+        Some(index(w)? < index(x)?)
+    }
+
+    /// For angles, whether they are taken as degrees.
+    pub fn is_in_degrees(&self) -> Option<bool> {
+        match self {
+            Self::Euler { is_in_degrees, .. } | Self::Heading { is_in_degrees, .. } => {
+                Some(*is_in_degrees)
+            }
+            Self::Quaternion(_) | Self::Matrix(_) => None,
+        }
     }
 
     fn places(&self) -> &[Pointer] {
         match self {
             Self::Quaternion(places) => places,
-            Self::Matrix(places) => places,
+            Self::Matrix(places) => &places[..],
             Self::Euler { angles, .. } => angles,
             Self::Heading { angle, .. } => std::slice::from_ref(angle),
         }

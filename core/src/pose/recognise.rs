@@ -20,6 +20,8 @@ const ROTATION_WORDS: [&str; 11] = [
 ];
 const FRAME_WORDS: [&str; 5] = ["h", "hmat", "pose", "transform", "frame"];
 const HEADING_KEYS: [&str; 4] = ["theta", "yaw", "heading", "delta"];
+/// A filter's heading in radians goes on past a full turn, so its size does not tell its unit.
+const RADIAN_KEYS: [&str; 2] = ["theta", "delta"];
 /// An object stands for the pose that it has under one of these.
 const HOLDER_KEYS: [&str; 3] = ["joints", "H", "pose"];
 
@@ -54,31 +56,72 @@ struct Part<'a> {
 }
 
 impl Guess {
-    /// For the value at that place of a payload.
+    /// For the value at that place of a payload. A rotation or a single number stands for the pose
+    /// that it is a part of, and an object for the pose that it holds.
     pub fn of(payload: &Value, place: &Pointer) -> Option<Self> {
-        let whole = Part {
-            place: Pointer::default(),
-            key: place.last_key().unwrap_or_default(),
-            value: place.find(payload)?.opened(),
-        };
-        if whole.value.entries().len() > MAX_KEYS {
+        if is_row_of_a_matrix(payload, place) {
             return None;
         }
-        let held = HOLDER_KEYS.iter().filter_map(|key| Self::of(payload, &place.child(key)));
-        let own = whole.formats().map(|formats| Self {
+        let own = Self::of_whole(payload, place);
+        let is_placed = |it: &Self| !it.formats[0].position_places().is_empty();
+        if own.as_ref().is_some_and(is_placed) {
+            return own;
+        }
+        let Some(around) = Self::around(payload, place) else {
+            return own;
+        };
+        Some(Self {
+            likelihood: own.map_or(Likelihood::Possible, |it| it.likelihood),
+            ..around
+        })
+    }
+
+    fn of_whole(payload: &Value, place: &Pointer) -> Option<Self> {
+        Part::at(payload, place)?;
+        let mut held = HOLDER_KEYS
+            .iter()
+            .filter_map(|key| Self::of_whole(payload, &place.child(key)));
+        let sure = held.find(|it| it.likelihood == Likelihood::Sure);
+        sure.or_else(|| Self::of_own(payload, place))
+    }
+
+    fn of_own(payload: &Value, place: &Pointer) -> Option<Self> {
+        let whole = Part::at(payload, place)?;
+        let formats = whole.formats()?;
+        Some(Self {
             place: place.clone(),
             likelihood: whole.likelihood(&formats[0]),
             formats,
-        });
-        let sure = held.into_iter().find(|it| it.likelihood == Likelihood::Sure);
-        sure.or(own)
+        })
+    }
+
+    /// The pose one level up, if it has its numbers from that place.
+    fn around(payload: &Value, place: &Pointer) -> Option<Self> {
+        let around = Self::of_own(payload, &place.parent()?)?;
+        let is_there = |number: &Pointer| number.steps().first() == place.steps().last();
+        let numbers = around.formats[0].places();
+        numbers.iter().any(is_there).then_some(around)
     }
 }
 
 impl<'a> Part<'a> {
+    /// There is none if it has too many keys.
+    fn at(payload: &'a Value, place: &'a Pointer) -> Option<Self> {
+        let value = place.find(payload)?.opened();
+        (value.entries().len() <= MAX_KEYS).then(|| Self {
+            place: Pointer::default(),
+            key: place.last_key().unwrap_or_default(),
+            value,
+        })
+    }
+
     /// There is one at least.
     fn formats(&self) -> Option<Vec<Format>> {
-        let is_joint = |name: &&str| self.value.get(name).is_some_and(|it| it.get("crd").is_some());
+        let is_joint = |name: &&str| {
+            self.value
+                .get(name)
+                .is_some_and(|it| it.get("crd").is_some())
+        };
         if JOINTS.iter().any(is_joint) {
             return Some(vec![Format::Skeleton]);
         }
@@ -123,13 +166,17 @@ impl<'a> Part<'a> {
             return self.quaternions(0);
         }
         let matrix = self.square_is_flat(3).map(|is_flat| {
-            Orientation::Matrix(std::array::from_fn(|cell| match is_flat {
+            let cells = std::array::from_fn(|cell| match is_flat {
                 true => self.place.child(cell),
                 false => self.place.child(cell / 3).child(cell % 3),
-            }))
+            });
+            Orientation::Matrix(Box::new(cells))
         });
         let found = matrix
-            .or_else(|| self.numbers_at(["w", "x", "y", "z"]).map(Orientation::Quaternion))
+            .or_else(|| {
+                self.numbers_at(["w", "x", "y", "z"])
+                    .map(Orientation::Quaternion)
+            })
             .or_else(|| self.named_orientation())
             .or_else(|| self.vector().map(|angles| self.euler(angles)));
         Vec::from_iter(found)
@@ -180,8 +227,11 @@ impl<'a> Part<'a> {
 
     /// `angles` are directly inside it.
     fn is_in_degrees(&self, angles: &[Pointer]) -> bool {
-        let angle = |place: &Pointer| self.value.child(place.steps().last()?)?.as_point();
-        self.is_named(&["deg", "degrees"]) || angles.iter().filter_map(angle).any(|it| it.abs() > TAU)
+        let keys = angles.iter().filter_map(|it| it.steps().last());
+        let mut sizes = keys
+            .filter(|key| !RADIAN_KEYS.iter().any(|it| it.eq_ignore_ascii_case(key)))
+            .filter_map(|key| self.value.child(key)?.as_point());
+        self.is_named(&["deg", "degrees"]) || sizes.any(|it| it.abs() > TAU)
     }
 
     fn likelihood(&self, format: &Format) -> Likelihood {
@@ -198,7 +248,9 @@ impl<'a> Part<'a> {
         let is_object = !self.value.entries().is_empty();
         let orientation = match format {
             Format::Skeleton => return Likelihood::Sure,
-            Format::Matrix { .. } if is_turned || is_named && pose.is_ok() => return Likelihood::Sure,
+            Format::Matrix { .. } if is_turned || is_named && pose.is_ok() => {
+                return Likelihood::Sure;
+            }
             Format::Matrix { .. } => return Likelihood::Possible,
             Format::Parts { orientation, .. } => orientation,
         };
@@ -246,8 +298,8 @@ impl<'a> Part<'a> {
     fn numbers_at<const N: usize>(&self, keys: [&str; N]) -> Option<[Pointer; N]> {
         let place = |wanted: &&str| {
             let mut entries = self.value.entries().iter().take(MAX_KEYS);
-            let (key, _) =
-                entries.find(|(key, value)| key.eq_ignore_ascii_case(wanted) && is_number(value))?;
+            let (key, _) = entries
+                .find(|(key, value)| key.eq_ignore_ascii_case(wanted) && is_number(value))?;
             Some(self.place.child(key))
         };
         let places: Option<Vec<Pointer>> = keys.iter().map(place).collect();
@@ -271,10 +323,20 @@ impl<'a> Part<'a> {
     }
 }
 
+fn is_row_of_a_matrix(payload: &Value, place: &Pointer) -> bool {
+    let Some(above) = place.parent() else {
+        return false;
+    };
+    let has_rows = |it: Part<'_>| [3, 4].map(|size| it.square_is_flat(size));
+    Part::at(payload, &above).is_some_and(|it| has_rows(it).contains(&Some(false)))
+}
+
 /// Of a short array of numbers.
 fn length_of(value: &Value) -> Option<usize> {
     match value {
-        Value::Array(items) if items.len() <= 16 && items.iter().all(is_number) => Some(items.len()),
+        Value::Array(items) if items.len() <= 16 && items.iter().all(is_number) => {
+            Some(items.len())
+        }
         _ => None,
     }
 }

@@ -31,6 +31,12 @@ impl Skeleton {
     /// How many joints a whole one has.
     pub const JOINT_COUNT: usize = JOINTS.len();
 
+    /// Whether that place is a joint, or its coordinates.
+    pub fn is_joint(place: &Pointer) -> bool {
+        let mut keys = place.steps().iter().rev().skip_while(|it| *it == "crd");
+        keys.next().is_some_and(|it| JOINTS.contains(&it.as_str()))
+    }
+
     /// The ends of each bone. None reaches across a joint that was not seen.
     pub fn bones(&self) -> impl Iterator<Item = [DVec3; 2]> {
         let joint = |name: &str| Some(self.joints.iter().find(|it| it.0 == name)?.1);
@@ -40,7 +46,8 @@ impl Skeleton {
 
     /// The three coordinates of each joint.
     pub(super) fn places() -> Vec<Pointer> {
-        let coordinates = |joint| ["0", "1", "2"].map(|axis| Pointer::from_iter([joint, "crd", axis]));
+        let coordinates =
+            |joint| ["0", "1", "2"].map(|axis| Pointer::from_iter([joint, "crd", axis]));
         JOINTS.into_iter().flat_map(coordinates).collect()
     }
 }

@@ -27,7 +27,9 @@ fn check(json: &str, expected: &str) {
             let degrees = roll_pitch_yaw(rotation).map(|it| it.to_degrees().round() as i32);
             format!("{at} {degrees:?}")
         }
-        Ok(Pose::Skeleton(it)) => format!("{} joints, {} bones", it.joints.len(), it.bones().count()),
+        Ok(Pose::Skeleton(it)) => {
+            format!("{} joints, {} bones", it.joints.len(), it.bones().count())
+        }
         Ok(Pose::Frame(_, Err(flaw))) | Err(flaw) => flaw.to_string(),
     };
     let readings = Vec::from_iter(guess.formats.iter().map(described)).join(" or ");
@@ -51,9 +53,19 @@ fn each_spelling_of_a_pose_is_recognised() {
     ] {
         check(json, turned);
     }
-    check(r#"{"a":{"x":1,"y":2,"theta":1.5708}}"#, "Sure [1, 2, 0] [0, 0, 90]");
+    check(
+        r#"{"a":{"x":1,"y":2,"theta":1.5708}}"#,
+        "Sure [1, 2, 0] [0, 0, 90]",
+    );
+    check(
+        r#"{"a":{"x":1,"y":2,"theta":7.854}}"#,
+        "Sure [1, 2, 0] [0, 0, 90]",
+    );
     check(r#"{"position_enc":[1,2,3]}"#, "Likely [1, 2, 3]");
-    check(r#"{"fusionPose":[0.5236,0,0]}"#, "Likely [0, 0, 0] [30, 0, 0]");
+    check(
+        r#"{"fusionPose":[0.5236,0,0]}"#,
+        "Likely [0, 0, 0] [30, 0, 0]",
+    );
     check(
         r#"{"joints":{"HIPL":{"crd":[1,2,3]},"KNEL":{"crd":[1,null,3]},"ANKL":{"crd":[1,0,3]},
             "HIPR":{"crd":[2,2,3]},"typ":"3D"}}"#,
@@ -72,7 +84,10 @@ fn an_array_does_not_say_the_order_of_its_quaternion() {
 #[test]
 fn other_numbers_are_not_taken_for_a_pose() {
     check(r#"{"accel":[1,2,3]}"#, "Possible [1, 2, 3]");
-    check(r#"{"cov":[[1,0,0],[0,1,0],[0,0,1]]}"#, "Possible [0, 0, 0] [0, 0, 0]");
+    check(
+        r#"{"cov":[[1,0,0],[0,1,0],[0,0,1]]}"#,
+        "Possible [0, 0, 0] [0, 0, 0]",
+    );
     let (pins, _) = guess(r#"{"pins":[0,0,0,1]}"#).unwrap();
     assert_eq!(pins.likelihood, Likelihood::Possible);
     for json in [r#"{"a":[1,2]}"#, r#"{"a":{"x":1,"y":2}}"#, r#"{"a":"x"}"#] {
@@ -81,11 +96,75 @@ fn other_numbers_are_not_taken_for_a_pose() {
 }
 
 #[test]
+fn a_part_of_a_pose_stands_for_the_whole_but_a_row_of_a_matrix_does_not() {
+    check(
+        r#"{"rotation":[0,0,1.5708],"position":[1,2,3]}"#,
+        "Likely [1, 2, 3] [0, 0, 90]",
+    );
+    check(
+        r#"{"x":1,"y":2,"theta":1.5708}"#,
+        "Possible [1, 2, 0] [0, 0, 90]",
+    );
+    check(r#"{"speed":5,"x":1,"y":2,"theta":1.5708}"#, "none");
+    let matrix = br#"{"H":[[1,0,0,0],[0,1,0,0],[0,0,1,0],[0,0,0,1]]}"#;
+    let payload = crate::wire::parse_json(matrix).unwrap();
+    assert_eq!(Guess::of(&payload, &"/H/3".parse().unwrap()), None);
+}
+
+#[test]
+fn no_payload_makes_a_guess_or_its_reading_panic() {
+    fn any_value(random: &mut fastrand::Rng, depth: usize) -> String {
+        let keys = "x y z w H R q pose position rotation theta joints NEC_ crd".split(' ');
+        let keys = Vec::from_iter(keys);
+        let scalars = ["0", "1", "-0.5", "1e308", "null", "true", "\"a\""];
+        let mut parts = Vec::new();
+        match random.usize(..3) {
+            0 if depth > 0 => {
+                for _ in 0..[0, 3, 4, 7, 9, 16][random.usize(..6)] {
+                    parts.push(any_value(random, depth / 2));
+                }
+                format!("[{}]", parts.join(","))
+            }
+            1 if depth > 0 => {
+                for _ in 0..random.usize(..6) {
+                    let key = keys[random.usize(..keys.len())];
+                    parts.push(format!("{key:?}:{}", any_value(random, depth - 1)));
+                }
+                format!("{{{}}}", parts.join(","))
+            }
+            _ => scalars[random.usize(..scalars.len())].to_owned(),
+        }
+    }
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut poses = 0;
+    for _ in 0..3000 {
+        let json = format!(r#"{{"pose":{}}}"#, any_value(&mut random, 3));
+        let Some((guess, value)) = guess(&json) else {
+            continue;
+        };
+        for pose in guess.formats.iter().flat_map(|it| it.read_value(&value)) {
+            assert!(pose.points().iter().all(|it| it.is_finite()), "{json}");
+            poses += 1;
+        }
+    }
+    assert!(poses > 0);
+}
+
+#[test]
 fn what_is_no_rotation_says_why() {
     let quaternion = r#"{"q":{"w":0,"x":0,"y":0,"z":0}}"#;
-    check(quaternion, "Possible the quaternion's length is 0.000, not 1");
-    check(r#"{"R":[2,0,0,0,1,0,0,0,1]}"#, "Possible the matrix stretches or shears");
-    check(r#"{"R":[-1,0,0,0,1,0,0,0,1]}"#, "Possible the matrix mirrors");
+    check(
+        quaternion,
+        "Possible the quaternion's length is 0.000, not 1",
+    );
+    check(
+        r#"{"R":[2,0,0,0,1,0,0,0,1]}"#,
+        "Possible the matrix stretches or shears",
+    );
+    check(
+        r#"{"R":[-1,0,0,0,1,0,0,0,1]}"#,
+        "Possible the matrix mirrors",
+    );
     let by_columns = r#"{"H":[1,0,0,0,0,1,0,0,0,0,1,0,5,6,7,1]}"#;
     check(by_columns, "Possible the matrix's last row is not 0 0 0 1");
 }
@@ -143,13 +222,26 @@ fn a_trail_breaks_at_a_null_at_a_silence_and_where_a_line_lacks_a_message() {
     let lines = [
         Line::from_iter(times.map(|it| [it, it])),
         Line::from_iter(times.map(|it| [it, if it == 2.0 { f64::NAN } else { it }])),
-        Line::from_iter(times.iter().filter(|it| ![5.0, 21.0].contains(*it)).map(|&it| [it, it])),
+        Line::from_iter(
+            times
+                .iter()
+                .filter(|it| ![5.0, 21.0].contains(*it))
+                .map(|&it| [it, it]),
+        ),
     ];
     let trail = with_track(&lines, |it| it.trail(&ALL_TIME, &Cancel::default()));
-    assert!(trail.points.iter().all(|it| it.position == DVec3::splat(it.time)));
+    assert!(
+        trail
+            .points
+            .iter()
+            .all(|it| it.position == DVec3::splat(it.time))
+    );
     let runs = trail.points.chunk_by(|_, next| next.is_joined);
     let runs = Vec::from_iter(runs.map(|run| Vec::from_iter(run.iter().map(|it| it.time))));
-    assert_eq!(runs, [vec![0.0, 1.0], vec![3.0, 4.0], vec![6.0], vec![20.0]]);
+    assert_eq!(
+        runs,
+        [vec![0.0, 1.0], vec![3.0, 4.0], vec![6.0], vec![20.0]]
+    );
 
     let at = |time| with_track(&lines, |it| it.at(time)).unwrap();
     assert_eq!(at(None), (20.0, Ok(Pose::Point(DVec3::splat(20.0)))));
@@ -172,11 +264,25 @@ fn a_thinned_trail_keeps_its_shape_its_spike_and_its_gap() {
     let trail = trail_of(&positions);
     let tolerance = trail.tolerance.unwrap();
     assert!(trail.points.len() <= Trail::MAX_POINTS && tolerance < 0.05);
-    assert!(trail.points.iter().any(|it| it.position == spike && it.time == 77.777));
+    assert!(
+        trail
+            .points
+            .iter()
+            .any(|it| it.position == spike && it.time == 77.777)
+    );
     let joined = trail.points.windows(2).filter(|it| it[1].is_joined);
     let segments = Vec::from_iter(joined.map(|it| [it[0].position, it[1].position]));
-    let is_drawn = |point| segments.iter().any(|it| distance_from_segment(point, *it) <= tolerance);
-    assert!(positions[..150_000].iter().step_by(1009).all(|it| is_drawn(*it)));
+    let is_drawn = |point| {
+        segments
+            .iter()
+            .any(|it| distance_from_segment(point, *it) <= tolerance)
+    };
+    assert!(
+        positions[..150_000]
+            .iter()
+            .step_by(1009)
+            .all(|it| is_drawn(*it))
+    );
     assert!(is_drawn(DVec3::splat(5.5)));
     assert!(segments.iter().all(|[a, b]| (a.z > 1.0) == (b.z > 1.0)));
     assert!(!is_drawn(DVec3::new(-0.5, -0.5, 0.0)));

@@ -99,7 +99,9 @@ impl Thinner {
 
     /// Each new cube holds eight whole old ones, so errors do not add up.
     fn coarsen(&mut self) {
-        let edge = self.edge.map_or_else(|| first_edge(&self.points), |it| 2.0 * it);
+        let edge = self
+            .edge
+            .map_or_else(|| first_edge(&self.points), |it| 2.0 * it);
         let entry = self.entry.take();
         self.edge = Some(edge);
         self.steps.clear();
@@ -113,7 +115,9 @@ impl Thinner {
 
 /// A power of two. It goes by the median step, so that one wild point does not blur the others.
 fn first_edge(points: &[Waypoint]) -> f64 {
-    let steps = points.windows(2).map(|it| it[0].position.distance(it[1].position));
+    let steps = points
+        .windows(2)
+        .map(|it| it[0].position.distance(it[1].position));
     let mut steps = Vec::from_iter(steps.filter(|it| *it > 0.0));
     let middle = steps.len() / 2;
     let usual = match steps.is_empty() {

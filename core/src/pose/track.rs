@@ -9,7 +9,7 @@ use super::{Flaw, Format, Pose};
 use crate::Cancel;
 use crate::series::{Calibration, Line, Point, Sweep};
 
-const POSES_BETWEEN_LOOKS: usize = 1 << 12;
+const POSES_BETWEEN_CANCEL_CHECKS: usize = 1 << 12;
 
 /// One sender's poses. Numbers are put together only if they are of the same message.
 #[derive(Clone, Debug)]
@@ -31,6 +31,8 @@ pub struct Trail {
     pub tolerance: Option<f64>,
     /// The time of the last pose that was read.
     pub end: Option<f64>,
+    /// How many positions it had before it was thinned.
+    pub positions: usize,
     /// How many poses had a quaternion or a matrix that is no rotation.
     pub flawed: usize,
 }
@@ -84,7 +86,10 @@ impl Track<'_> {
     /// It reads every pose of the span. A skeleton's is empty.
     pub fn trail(&self, span: &RangeInclusive<f64>, cancel: &Cancel) -> Trail {
         let mut trail = Trail::default();
-        let Some(lead) = self.lines.first().filter(|_| *self.format != Format::Skeleton) else {
+        if *self.format == Format::Skeleton {
+            return trail;
+        }
+        let Some(lead) = self.lines.first() else {
             return trail;
         };
         let longest_step = lead.pace().gap();
@@ -97,6 +102,7 @@ impl Track<'_> {
                 trail.flawed += usize::from(is_flawed(&pose));
                 let position = pose.ok().and_then(|it| it.position());
                 if let Some(position) = position {
+                    trail.positions += 1;
                     thinner.add(Waypoint {
                         time,
                         position,
@@ -122,7 +128,10 @@ impl Track<'_> {
         mut take: impl FnMut(f64, &[f64]),
     ) {
         // Where history was dropped, the lines may have kept different ones of the points of a time.
-        let cuts = self.lines.iter().filter_map(|it| Some(it.cut_at()?.next_up()));
+        let cuts = self
+            .lines
+            .iter()
+            .filter_map(|it| Some(it.cut_at()?.next_up()));
         let is_oldest = self.lines[0].sweeps().front().map(|it| it.number) == Some(lead.number);
         let start = match is_oldest {
             true => cuts.fold(*span.start(), f64::max),
@@ -140,7 +149,7 @@ impl Track<'_> {
         }
         let mut numbers = Vec::with_capacity(columns.len());
         for count in 0_usize.. {
-            if count.is_multiple_of(POSES_BETWEEN_LOOKS) && cancel.is_cancelled() {
+            if count.is_multiple_of(POSES_BETWEEN_CANCEL_CHECKS) && cancel.is_cancelled() {
                 return;
             }
             let mut time = f64::INFINITY;
@@ -148,7 +157,9 @@ impl Track<'_> {
                 let Some(next) = column.peek() else { return };
                 time = time.min(next.time);
             }
-            let points = columns.iter_mut().filter_map(|it| it.next_if(|it| it.time == time));
+            let points = columns
+                .iter_mut()
+                .filter_map(|it| it.next_if(|it| it.time == time));
             numbers.clear();
             numbers.extend(points.map(|it| it.value));
             if numbers.len() < columns.len() {

@@ -310,7 +310,9 @@ fn operator_of(
     count: usize,
 ) -> Result<Option<Operator>, FormulaError> {
     let cause = match functions::usage_of(text) {
-        Some(usage) if functions::takes(usage, count) => return Ok(functions::operator_of(text)),
+        Some(usage) if functions::takes(usage, count) => {
+            return Ok(functions::operator_of(text, count));
+        }
         Some(usage) => format!("{text} is written as {usage}"),
         None => unknown("function", text, functions::names()),
     };

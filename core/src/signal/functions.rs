@@ -7,7 +7,7 @@ const MAX_COUNT: f64 = 1e7;
 
 /// Each function as it is written, and what it gives.
 #[rustfmt::skip]
-pub const FUNCTIONS: [(&str, &str); 33] = [
+pub const FUNCTIONS: [(&str, &str); 36] = [
     ("abs(x)", "The size, without the sign"),
     ("acos(x)", "The angle with that cosine, in radians"),
     ("asin(x)", "The angle with that sine, in radians"),
@@ -33,14 +33,17 @@ pub const FUNCTIONS: [(&str, &str); 33] = [
     ("mean(x, seconds)", "The mean over that time"),
     ("median(x, count)", "The middle value of the last samples"),
     ("min(a, b)", "The least of two or more"),
+    ("pitch(w, x, y, z)", "Of a quaternion or a 3×3 matrix, in radians"),
     ("radians(x)", "From degrees to radians"),
     ("rms(x, seconds)", "The root mean square over that time"),
+    ("roll(w, x, y, z)", "Of a quaternion or a 3×3 matrix, in radians"),
     ("round(x)", "The nearest whole number"),
     ("sin(x)", "The sine, of radians"),
     ("sqrt(x)", "The square root"),
     ("std(x, seconds)", "The standard deviation over that time"),
     ("tan(x)", "The tangent, of radians"),
     ("unwrap(x, period)", "An angle that goes on past a full turn"),
+    ("yaw(w, x, y, z)", "Of a quaternion or a 3×3 matrix, in radians"),
 ];
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
@@ -57,13 +60,14 @@ pub(super) fn usage_of(name: &str) -> Option<&'static str> {
 pub(super) fn takes(usage: &str, count: usize) -> bool {
     match name_in(usage) {
         "min" | "max" => count >= 2,
+        "roll" | "pitch" | "yaw" => count == 4 || count == 9,
         "integral" => count <= 2,
         _ => count == usage.split(',').count(),
     }
 }
 
 /// There is none for a function with a memory.
-pub(super) fn operator_of(name: &str) -> Option<Operator> {
+pub(super) fn operator_of(name: &str, operands: usize) -> Option<Operator> {
     Some(match name {
         "abs" => Operator::Abs,
         "acos" => Operator::Acos,
@@ -79,11 +83,14 @@ pub(super) fn operator_of(name: &str) -> Option<Operator> {
         "log10" => Operator::Log10,
         "max" => Operator::Max,
         "min" => Operator::Min,
+        "pitch" => Operator::Angle { axis: 1, operands },
         "radians" => Operator::Radians,
+        "roll" => Operator::Angle { axis: 0, operands },
         "round" => Operator::Round,
         "sin" => Operator::Sin,
         "sqrt" => Operator::Sqrt,
         "tan" => Operator::Tan,
+        "yaw" => Operator::Angle { axis: 2, operands },
         _ => return None,
     })
 }

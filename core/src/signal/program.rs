@@ -45,7 +45,10 @@ pub(super) enum Operator {
     Floor,
     Round,
     /// Roll, pitch or yaw, of the rotation that so many operands give.
-    Angle { axis: usize, operands: usize },
+    Angle {
+        axis: usize,
+        operands: usize,
+    },
     /// For an alarm: the truth of `when`, plus three times that of `until`. A gap counts as 2.
     Verdicts,
 }

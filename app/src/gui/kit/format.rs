@@ -1,5 +1,7 @@
 //! Figures as the window shows them.
 
+use glam::{DQuat, DVec3};
+use mads_core::pose::roll_pitch_yaw;
 use mads_core::text;
 use mads_core::wire::Format;
 
@@ -69,6 +71,22 @@ pub fn reading(value: f64) -> String {
         }
         _ => format!("{value:.4e}"),
     }
+}
+
+/// Such as `0.25, 1, -3 m`.
+pub fn position(point: DVec3, unit: &str) -> String {
+    let coordinates = point.to_array().map(reading).join(", ");
+    format!("{coordinates} {}", text::excerpt(unit, 12))
+        .trim_end()
+        .to_owned()
+}
+
+/// Such as `roll 0.00°, pitch -12.50°, yaw 90.00°`.
+pub fn angles(rotation: DQuat) -> String {
+    // Adding zero takes the sign off a zero.
+    let rounded = |angle: f64| (angle.to_degrees() * 100.0).round() / 100.0 + 0.0;
+    let [roll, pitch, yaw] = roll_pitch_yaw(rotation).map(rounded);
+    format!("roll {roll:.2}°, pitch {pitch:.2}°, yaw {yaw:.2}°")
 }
 
 /// As the content of an XML element.

@@ -4,3 +4,4 @@ pub mod chooser;
 pub mod contact;
 pub mod page;
 pub mod record;
+pub mod rerun;

@@ -82,6 +82,8 @@ pub enum PlotsIntent {
     },
     /// Goes to a moment of that plot.
     Find(PlotId, Goal),
+    /// Plots the roll, the pitch and the yaw of that pose.
+    PlotAngles(Box<Trace>),
     /// Goes to that one of the times at which the last condition begins to hold.
     GoToOnset(usize),
     /// Adds a run that has just been opened to the plots of other runs' results.

@@ -6,6 +6,8 @@ mod conditions;
 mod dashboards;
 mod file;
 mod naming;
+mod poses;
+mod rerun;
 mod time;
 mod trace;
 mod undo;
@@ -24,6 +26,9 @@ use mads_core::Pointer;
 use mads_core::export::Form;
 use mads_core::signal::{Definition, Rgb, SeriesKey, SourceId, Taper};
 use mads_core::topic::Topic;
+pub use naming::likely_name;
+pub use rerun::{AXES_LENGTH, RerunSection};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use time::{Snap, TimeView, Timeline};
 pub use trace::{Style, Trace};
@@ -160,6 +165,24 @@ impl Default for PlotId {
     }
 }
 
+impl Plot {
+    /// One that is absent, or cannot be read, has its default.
+    pub fn option<T: DeserializeOwned + Default>(&self, name: &str) -> T {
+        let stored = self.options.get(name);
+        stored
+            .and_then(|it| T::deserialize(it).ok())
+            .unwrap_or_default()
+    }
+
+    /// The default is not stored.
+    pub fn set_option<T: Serialize + Default + PartialEq>(&mut self, name: &str, value: T) {
+        match serde_json::to_value(&value) {
+            Ok(stored) if !is_default(&value) => self.options.insert(name.to_owned(), stored),
+            _ => self.options.remove(name),
+        };
+    }
+}
+
 impl PlotLayout {
     pub fn traces(&self) -> impl Iterator<Item = &Trace> {
         self.plots.iter().flat_map(|plot| &plot.traces)
@@ -190,6 +213,7 @@ impl PlotLayout {
         for plot in &mut self.plots {
             let kind = plot.view.kind_in(kinds);
             plot.features = kind.map(|it| it.features).unwrap_or_default();
+            plot.fit_traces_to_view();
         }
         self.plots
             .retain(|plot| !plot.features.needs_traces || !plot.traces.is_empty());
@@ -206,7 +230,8 @@ impl PlotLayout {
     pub fn keys(&self) -> Vec<SeriesKey> {
         self.of_series()
             .flat_map(|plot| &plot.traces)
-            .filter_map(|trace| trace.key().cloned())
+            .flat_map(Trace::keys)
+            .cloned()
             .collect()
     }
 

@@ -48,6 +48,9 @@ impl Trace {
 
     /// A place in a payload that has a name is plotted under that, as it was defined.
     pub fn take_known_name(&mut self, signals: &Signals) {
+        if self.pose.is_some() {
+            return;
+        }
         let is_there = |field: &Field| {
             (&field.topic, &field.pointer, &field.conditions)
                 == (
@@ -77,6 +80,9 @@ impl Trace {
     }
 
     fn resolve(&mut self, signals: &Signals) {
+        if let Some(format) = self.pose.clone() {
+            return self.resolve_pose(&format);
+        }
         // A field outlasts its name.
         let was_field = self.key().is_some_and(|key| key.as_field().is_some());
         self.name

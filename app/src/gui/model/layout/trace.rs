@@ -1,6 +1,7 @@
 //! One field or named signal in a plot, and how it is drawn.
 
 use mads_core::Pointer;
+use mads_core::pose::Format;
 use mads_core::series::{Calibration, Field, TimeUnit};
 use mads_core::signal::{Rgb, SeriesKey, Signal, SourceId};
 use mads_core::topic::Topic;
@@ -16,6 +17,9 @@ pub struct Trace {
     /// For a formula, the field at whose times it has its points.
     #[serde(flatten)]
     pub field: Field,
+    /// How the value at that field is read, if it is a point, a frame or a skeleton.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pose: Option<Format>,
     #[serde(flatten)]
     pub calibration: Calibration,
     #[serde(flatten)]
@@ -23,6 +27,9 @@ pub struct Trace {
     /// Its series, or why it has none. It is worked out after each change.
     #[serde(skip)]
     pub(super) series: Option<Result<SeriesKey, String>>,
+    /// The series of each number of its pose. The first is its own.
+    #[serde(skip)]
+    pub(super) numbers: Vec<SeriesKey>,
 }
 
 /// How a trace is drawn.
@@ -46,14 +53,25 @@ impl Trace {
             source,
             name: None,
             field,
+            pose: None,
             calibration: Calibration::default(),
             style: Style::default(),
             series: None,
+            numbers: Vec::new(),
         }
     }
 
     pub fn key(&self) -> Option<&SeriesKey> {
         self.series.as_ref()?.as_ref().ok()
+    }
+
+    /// All the series that it is drawn from.
+    pub fn keys(&self) -> &[SeriesKey] {
+        match self.key() {
+            Some(_) if self.pose.is_some() => &self.numbers,
+            Some(key) => std::slice::from_ref(key),
+            None => &[],
+        }
     }
 
     pub fn signal(&self) -> Option<Signal> {
@@ -84,7 +102,9 @@ impl Trace {
 
     /// Whether both show one field or signal, of whichever source.
     pub fn is_like(&self, other: &Self) -> bool {
-        self.name == other.name && (self.name.is_some() || self.field == other.field)
+        self.name == other.name
+            && self.pose == other.pose
+            && (self.name.is_some() || self.field == other.field)
     }
 
     /// Whether both have the same values, however they are drawn.
@@ -140,8 +160,11 @@ impl Trace {
     }
 
     /// Fields in one nested object, such as `accel/x` and `accel/y`, mostly share their unit. Those
-    /// at the top of a payload mostly do not.
+    /// at the top of a payload mostly do not. The poses of one source share their space.
     pub(super) fn is_sibling_of(&self, other: &Self) -> bool {
+        if self.pose.is_some() && other.pose.is_some() {
+            return self.source == other.source;
+        }
         let parent = |trace: &Self| {
             let unrolled = trace
                 .field

@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use mads_core::Cancel;
+use mads_core::pose::Track;
 use mads_core::series::Line;
 use mads_core::signal::{Signal, Taper};
 use mads_core::store::Inspected;
@@ -42,6 +43,8 @@ pub struct Features {
     pub has_time_axis: bool,
     /// It draws its lines against that axis, where cursors read them.
     pub draws_lines: bool,
+    /// Its traces are poses, and not numbers.
+    pub shows_poses: bool,
     /// Its legend has each line's value.
     pub shows_values: bool,
     /// A recording can be laid over it.
@@ -63,6 +66,11 @@ pub struct Material<'a> {
 }
 
 pub struct Samples<'a> {
+    /// The index of its trace.
+    pub trace: usize,
+    pub sender: &'a str,
+    /// For a pose. `line` is then that of its first number.
+    pub track: Option<Track<'a>>,
     pub line: &'a Line,
     pub signal: &'a Signal,
     /// On the line's own clock.
@@ -71,9 +79,12 @@ pub struct Samples<'a> {
 }
 
 impl View {
-    /// These two are what a click on a value can give.
+    /// These three are what a click on a value can give.
     pub const TIME: Self = Self::named("time");
     pub const HEAT_MAP: Self = Self::named("heat_map");
+    pub const SPACE: Self = Self::named("3d");
+    /// A section for Rerun can ask for this too.
+    pub const SPECTRUM: Self = Self::named("spectrum");
 
     pub const fn named(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))

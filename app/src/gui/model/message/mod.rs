@@ -7,7 +7,6 @@ mod search;
 use std::sync::Arc;
 
 use locate::{Located, Locator};
-use mads_core::Pointer;
 use mads_core::store::{Inspected, Probe, Which};
 pub use preview::Preview;
 pub use search::Search;
@@ -153,8 +152,12 @@ impl MessageModel {
         if let Some((selected, shown)) = self.selected.as_mut().zip(shown)
             && std::mem::take(&mut selected.is_to_be_plotted)
         {
-            match Choice::suggested(&selected.source, shown, &Pointer::default()) {
-                Ok(choice) => effects.request(Change::Add(choice, Target::Fitting)),
+            match Choice::of_payload(&selected.source, shown) {
+                Ok(choices) => {
+                    for choice in choices {
+                        effects.request(Change::Add(choice, Target::Fitting));
+                    }
+                }
                 Err(reason) => effects.notify(Tone::Info, reason),
             }
         }

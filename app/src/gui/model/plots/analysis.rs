@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use mads_core::Cancel;
+use mads_core::pose::{Format, Track};
 use mads_core::series::Line;
 use mads_core::signal::{Signal, Taper};
 use mads_core::store::Inspected;
@@ -49,6 +50,7 @@ pub struct Part {
     pub trace: usize,
     pub sender: Arc<str>,
     signal: Signal,
+    pose: Option<Format>,
     is_stepped: bool,
 }
 
@@ -144,7 +146,8 @@ impl Slot {
         }
         let id = plot.id;
         let message = message.cloned();
-        let lines = Vec::from_iter(lines.into_iter().map(Line::complete));
+        let complete = |lines: Vec<&Line>| Vec::from_iter(lines.into_iter().map(Line::complete));
+        let lines = Vec::from_iter(lines.into_iter().map(complete));
         let cancel = Cancel::default();
         self.running = Some(Job {
             request: request.clone(),
@@ -177,11 +180,12 @@ impl Drop for Job {
 }
 
 impl Request {
+    /// Also gives the lines of each part: one, or those of a pose's numbers.
     fn of<'a>(
         plot: &Plot,
         plotted: Plotted<'a>,
         message: Option<&Arc<Inspected>>,
-    ) -> (Self, Vec<&'a Line>) {
+    ) -> (Self, Vec<Vec<&'a Line>>) {
         let time = &plotted.layout.time;
         let (timeline, edge) = plotted.timeline_of(plot);
         let span = if plot.features.has_time_axis {
@@ -212,19 +216,24 @@ impl Request {
         {
             let shift = plotted.shift(trace.lead_source(), &timeline);
             let is_stepped = plotted.is_stepped(trace);
-            for (sender, line) in plotted.lines(trace) {
+            for (sender, _) in plotted.lines(trace) {
                 if plotted.is_shown_apart(plot, trace, sender) {
                     continue;
                 }
+                let Some(own_lines) = plotted.lines_of(trace, sender) else {
+                    continue;
+                };
                 let own = span.start() - shift..=span.end() - shift;
                 request.parts.push(Part {
                     trace: index,
                     sender: sender.clone(),
                     signal: signal.clone(),
+                    pose: trace.pose.clone(),
                     is_stepped,
                 });
-                request.spans.push((own.clone(), line.count(&own)));
-                lines.push(line);
+                let count = own_lines.iter().map(|it| it.count(&own)).sum();
+                request.spans.push((own, count));
+                lines.push(own_lines);
             }
         }
         (request, lines)
@@ -251,10 +260,17 @@ impl Request {
             || (self.spans != later.spans && (has_samples || !self.leads_to(later)))
     }
 
-    fn samples<'a>(&'a self, lines: &'a [Line]) -> Vec<Samples<'a>> {
+    fn samples<'a>(&'a self, lines: &'a [Vec<Line>]) -> Vec<Samples<'a>> {
         let parts = lines.iter().zip(&self.parts).zip(&self.spans);
-        let samples = parts.map(|((line, part), (span, _))| Samples {
-            line,
+        let samples = parts.map(|((lines, part), (span, _))| Samples {
+            trace: part.trace,
+            sender: &part.sender,
+            track: part.pose.as_ref().map(|format| Track {
+                format,
+                calibration: &part.signal.calibration,
+                lines: lines.iter().collect(),
+            }),
+            line: &lines[0],
             signal: &part.signal,
             span,
             is_stepped: part.is_stepped,

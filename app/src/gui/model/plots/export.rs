@@ -17,7 +17,7 @@ use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::{TableColumn, TableContents};
-use crate::gui::model::layout::Plot;
+use crate::gui::model::layout::{Plot, Trace};
 use crate::gui::model::sources::Sources;
 
 /// An export that waits for the indexes of its recordings.
@@ -55,11 +55,12 @@ impl TableContents {
             } else {
                 plotted.layout.time.measured(&timeline, edge)
             };
-            for trace in plot.traces.iter().filter(|it| !it.style.is_hidden) {
+            let shown = plot.traces.iter().filter(|it| !it.style.is_hidden);
+            for trace in shown.flat_map(Trace::columns) {
                 let shift = plotted.shift(trace.lead_source(), &timeline);
-                if !columns.iter().any(|it| it.trace.is_same(trace)) {
+                if !columns.iter().any(|it| it.trace.is_same(&trace)) {
                     columns.push(TableColumn {
-                        trace: trace.clone(),
+                        trace,
                         span: span.start() - shift..=span.end() - shift,
                         shift,
                         window: plot.spectrum.window,

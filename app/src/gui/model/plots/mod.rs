@@ -1,6 +1,7 @@
 //! The plots: their layout, the series that they claim, and what is worked out from those.
 
 mod analysis;
+mod angles;
 mod dashboard;
 mod export;
 mod origin;
@@ -195,6 +196,7 @@ impl PlotsModel {
             PlotsIntent::Find(plot, goal) => {
                 self.search = Search::begin(plotted, plot, goal, signals, effects)
             }
+            PlotsIntent::PlotAngles(trace) => angles::plot(&trace, plotted, signals, effects),
             PlotsIntent::GoToOnset(place) => {
                 self.search.iter_mut().for_each(|it| it.choose(place));
             }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use mads_core::pose::{Format, Track};
 use mads_core::series::{ALL_TIME, Line};
 use mads_core::store::{Probe, SourceId, Which};
 
@@ -19,6 +20,22 @@ impl<'a> Plotted<'a> {
     pub fn lines(&self, trace: &Trace) -> impl Iterator<Item = (&'a Arc<str>, &'a Line)> + use<'a> {
         let series = trace.key().and_then(|key| self.sources.history.series(key));
         series.into_iter().flat_map(|(series, _)| series.lines())
+    }
+
+    /// One sender's line of each of a trace's series, once all have one.
+    pub fn lines_of(&self, trace: &Trace, sender: &str) -> Option<Vec<&'a Line>> {
+        let history = &self.sources.history;
+        let line = |key| history.series(key)?.0.line(sender);
+        trace.keys().iter().map(line).collect()
+    }
+
+    /// One sender's poses, if the trace has poses.
+    pub fn track(&self, trace: &'a Trace, sender: &str) -> Option<Track<'a>> {
+        Some(Track {
+            format: trace.pose.as_ref()?,
+            calibration: &trace.calibration,
+            lines: self.lines_of(trace, sender)?,
+        })
     }
 
     /// Its name or its field, with the sender, the source and the scale where those tell it from
@@ -116,8 +133,10 @@ impl<'a> Plotted<'a> {
             .plots
             .iter()
             .filter(|plot| plot.features.is_of_one_message);
+        let is_unsettled = |trace: &&Trace| trace.pose == Some(Format::Matrix { is_flat: None });
         plots
             .flat_map(|plot| &plot.traces)
+            .chain(self.layout.traces().filter(is_unsettled))
             .map(|trace| self.probe_of(trace))
             .collect()
     }

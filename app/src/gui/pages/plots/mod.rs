@@ -13,6 +13,7 @@ mod previews;
 mod publish;
 mod report;
 mod scene;
+mod short_name;
 mod source;
 mod stack;
 mod tiles;
@@ -37,6 +38,7 @@ use crate::gui::model::intent::{Intent, Pane};
 use crate::gui::model::session::Session;
 use crate::gui::parts::contact::ContactView;
 use crate::gui::parts::page::{PageInputs, PageView};
+use crate::gui::parts::rerun;
 
 #[derive(Default)]
 pub struct PlotsPage {
@@ -152,6 +154,10 @@ impl PlotsPage {
         inputs.begin_pane(ui, Pane::Plots);
         self.plots
             .ui(ui, inputs.session.plots_inputs(), inputs.command, intents);
+        let plots = &inputs.session.plots;
+        if plots.layout().plots.is_empty() && !plots.is_locked {
+            rerun::offer_ui(ui, inputs.session, intents);
+        }
     }
 
     fn details_ui(&mut self, ui: &mut Ui, inputs: PageInputs<'_>, intents: &mut Vec<Intent>) {

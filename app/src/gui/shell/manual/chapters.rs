@@ -16,6 +16,7 @@ pub const CHAPTERS: &[Chapter] = &chapters![
     "window.md",
     "settings.md",
     "plots.md",
+    "3d.md",
     "signals.md",
     "journal.md",
     "alarms.md",

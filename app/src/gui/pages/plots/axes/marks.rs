@@ -92,7 +92,7 @@ fn step_for(span: f64, parts: f64, steps: Steps) -> f64 {
 }
 
 /// 1, 2 or 5 times a power of ten.
-fn decimal_steps(size: f64) -> [f64; 2] {
+pub fn decimal_steps(size: f64) -> [f64; 2] {
     let unit = 10_f64.powf(size.log10().floor());
     neighbours(&[0.5, 1.0, 2.0, 5.0, 10.0].map(|digit| digit * unit), size)
 }

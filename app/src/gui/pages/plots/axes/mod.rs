@@ -7,6 +7,7 @@ mod ticks;
 use std::ops::RangeInclusive;
 
 pub use labels::{rounded, time_label, value_label};
+pub use marks::decimal_steps;
 pub use ticks::{Ruler, Tick, label_width};
 
 /// Beyond this, the arithmetic of the axes overflows.
@@ -82,6 +83,17 @@ impl Axis {
 
     pub fn titled(self, title: String) -> Self {
         Self { title, ..self }
+    }
+
+    pub fn span(&self) -> f64 {
+        self.high - self.low
+    }
+
+    /// Its middle stays.
+    pub fn resize(&mut self, span: f64) {
+        let middle = self.low.midpoint(self.high);
+        self.low = middle - span / 2.0;
+        self.high = middle + span / 2.0;
     }
 
     /// How far along the axis a value is, from 0 to 1. On a logarithmic axis, a value that is not

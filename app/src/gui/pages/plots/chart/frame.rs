@@ -37,6 +37,8 @@ pub struct Surround {
     pub right_axis: Option<(Axis, Color32)>,
     /// A chart further down has the labels of its X axis.
     pub shares_x_labels: bool,
+    /// One of the axes is widened, so that a unit is as long on both.
+    pub has_equal_scales: bool,
 }
 
 impl Margins {
@@ -50,7 +52,7 @@ impl Margins {
 
 impl Chart {
     /// Fills the `ui`. All gestures are left to the caller, since plots share their span.
-    pub fn show(ui: &mut Ui, x: Axis, y: Axis, surround: Surround) -> Self {
+    pub fn show(ui: &mut Ui, mut x: Axis, mut y: Axis, surround: Surround) -> Self {
         let area = ui.available_rect_before_wrap();
         let below = if surround.shares_x_labels {
             0.0
@@ -58,6 +60,11 @@ impl Chart {
             AXIS_HEIGHT
         };
         let height = (area.height() - below).max(LEAST_HEIGHT);
+        if surround.has_equal_scales {
+            // The width depends on this axis's labels, so X is made exact once those are known.
+            let width = (area.width() - margin_for(&[])).max(LEAST_WIDTH);
+            y.resize(y.span().max(x.span() * f64::from(height / width)));
+        }
         let y_ticks = Ruler::upright(height).ticks(&y);
         let (right, right_colour) = surround.right_axis.unzip();
         let right_ticks = right
@@ -74,6 +81,9 @@ impl Chart {
             pos2(area.left() + margins.left, area.top()),
             [width, height].into(),
         );
+        if surround.has_equal_scales {
+            x.resize(y.span() * f64::from(width / height));
+        }
         let overhang = [margins.left, area.right() - frame.right()];
         let x_ticks = Ruler::level(width, overhang).ticks(&x);
 
@@ -106,6 +116,34 @@ impl Chart {
             right,
             x_ticks,
             needed_margins,
+            frame,
+            response: ui.interact(frame, ui.scope_id().with("chart"), Sense::click_and_drag()),
+            painter: ui.painter().with_clip_rect(frame.shrink(1.0)),
+        }
+    }
+
+    /// Where [`Self::bare`] will be.
+    pub fn bare_frame(ui: &Ui) -> Rect {
+        let area = ui.available_rect_before_wrap();
+        Rect::from_min_size(
+            area.min,
+            area.size().max([LEAST_WIDTH, LEAST_HEIGHT].into()),
+        )
+    }
+
+    /// One with no labels, equal scales and 0 in its middle. `height` is the span of Y.
+    pub fn bare(ui: &mut Ui, height: f64) -> Self {
+        let frame = Self::bare_frame(ui);
+        let width = height * f64::from(frame.aspect_ratio());
+        let axis = |span: f64| Axis::fixed([-span / 2.0, span / 2.0], false);
+        paint_ground(ui, frame, &[], &[]);
+        ui.advance_cursor_after_rect(frame);
+        Self {
+            x: axis(width).unwrap_or_else(Axis::blank),
+            y: axis(height).unwrap_or_else(Axis::blank),
+            right: None,
+            x_ticks: Vec::new(),
+            needed_margins: Margins::default(),
             frame,
             response: ui.interact(frame, ui.scope_id().with("chart"), Sense::click_and_drag()),
             painter: ui.painter().with_clip_rect(frame.shrink(1.0)),

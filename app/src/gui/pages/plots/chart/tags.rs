@@ -8,7 +8,15 @@ use crate::gui::kit::theme::palette;
 use crate::gui::kit::{format, widgets};
 
 /// Small text on a ground that hides what is under it. It is moved, and wraps, to stay `inside`.
-pub fn paint_tag(ui: &Ui, inside: Rect, at: Pos2, anchor: Align2, text: String, colour: Color32) {
+/// Returns where it is.
+pub fn paint_tag(
+    ui: &Ui,
+    inside: Rect,
+    at: Pos2,
+    anchor: Align2,
+    text: String,
+    colour: Color32,
+) -> Rect {
     let painter = ui.painter_at(inside);
     let padding = vec2(4.0, 1.5);
     let font = TextStyle::Small.resolve(ui.style());
@@ -19,8 +27,10 @@ pub fn paint_tag(ui: &Ui, inside: Rect, at: Pos2, anchor: Align2, text: String, 
     let wanted = anchor.anchor_size(at, size).min;
     let corner = wanted.min(inside.max - size).max(inside.min);
     let ground = palette(ui.visuals()).well.gamma_multiply(0.88);
-    painter.rect_filled(Rect::from_min_size(corner, size), 3, ground);
+    let area = Rect::from_min_size(corner, size);
+    painter.rect_filled(area, 3, ground);
     painter.galley(corner + padding, galley, colour);
+    area
 }
 
 impl Chart {
@@ -88,18 +98,27 @@ impl Chart {
 
     /// Marks the point that is nearest to the pointer, with its values.
     pub fn tag_nearest<'a>(&self, ui: &Ui, points: impl Iterator<Item = &'a [f64; 2]>) {
-        let Some(pointer) = self.response.hover_pos() else {
-            return;
-        };
-        let distance = |point: &[f64; 2]| self.screen(&self.y, *point).distance_sq(pointer);
-        if let Some(&point) = points
-            .filter(|it| !distance(it).is_nan())
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
-        {
-            let at = self.screen(&self.y, point);
-            self.painter
-                .circle_stroke(at, 4.0, (1.0, palette(ui.visuals()).text));
-            self.pointer_tag(ui, 0, at, &point.map(format::reading).join(", "));
+        if let Some((point, ())) = self.nearest_to_pointer(points.map(|it| (*it, ()))) {
+            let values = point.map(format::reading).join(", ");
+            self.mark_pointed(ui, self.screen(&self.y, point), &values);
         }
+    }
+
+    /// Each point comes with what the caller wants to know of it.
+    pub fn nearest_to_pointer<T>(
+        &self,
+        points: impl Iterator<Item = ([f64; 2], T)>,
+    ) -> Option<([f64; 2], T)> {
+        let pointer = self.response.hover_pos()?;
+        let places = points.map(|it| (self.screen(&self.y, it.0), it));
+        let in_view = places.filter(|(at, _)| self.frame.contains(*at));
+        let distances = in_view.map(|(at, it)| (at.distance_sq(pointer), it));
+        Some(distances.min_by(|a, b| a.0.total_cmp(&b.0))?.1)
+    }
+
+    pub fn mark_pointed(&self, ui: &Ui, at: Pos2, text: &str) {
+        let colour = palette(ui.visuals()).text;
+        self.painter.circle_stroke(at, 4.0, (1.0, colour));
+        self.pointer_tag(ui, 0, at, text);
     }
 }

@@ -27,7 +27,8 @@ impl<'a> Vocabulary<'a> {
     pub fn of(inputs: PlotsInputs<'a>) -> Self {
         let plotted = inputs.plotted();
         let mut all = inputs.signals.clone();
-        for trace in plotted.layout.of_series().flat_map(|it| &it.traces) {
+        let traces = plotted.layout.of_series().flat_map(|it| &it.traces);
+        for trace in traces.filter(|it| it.pose.is_none()) {
             trace.named_in(&mut all, plotted.source_to_name(trace));
         }
         Self {

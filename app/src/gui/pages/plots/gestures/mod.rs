@@ -17,7 +17,7 @@ use crate::gui::model::intent::Intent;
 use crate::gui::model::layout::{Snap, Timeline};
 use crate::gui::pages::plots::axes;
 use crate::gui::pages::plots::chart::Chart;
-use crate::gui::pages::plots::scene::TileInputs;
+use crate::gui::pages::plots::scene::{PlotLine, TileInputs};
 
 pub const HELP: &str = "Wheel: zoom the time. Ctrl+wheel: zoom the values.
 Drag: look back. Right-drag or Shift+drag: zoom to a box.
@@ -79,6 +79,31 @@ impl Gestures {
         self.was_escape_taken = is_escape_taken(context);
         let earlier = std::mem::replace(&mut self.hover, self.next_hover.take());
         earlier != self.hover
+    }
+
+    /// For a plot with no time axis: marks a line's sample with its values and its time, and lets
+    /// the menu put a cursor there.
+    pub fn point_at(
+        &mut self,
+        ui: &Ui,
+        chart: &Chart,
+        tile: TileInputs<'_>,
+        (line, own_time): (&PlotLine<'_>, f64),
+        at: Pos2,
+        values: &str,
+    ) {
+        let time = own_time + line.shift;
+        let label = axes::time_label(time, 0.001, tile.scene.is_simulated());
+        chart.mark_pointed(ui, at, &format!("{values} at {label}"));
+        if chart.response.secondary_clicked() {
+            let mut lines = tile.scene.lines.iter();
+            let index = lines.position(|it| it.trace == line.trace && it.sender == line.sender);
+            self.pointed = index.map(|line| Pointed {
+                line,
+                time,
+                level: None,
+            });
+        }
     }
 
     pub fn follow(

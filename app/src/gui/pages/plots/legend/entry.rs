@@ -5,7 +5,6 @@ use std::sync::Arc;
 use eframe::egui::{Button, Label, Rect, RichText, Sense, TextStyle, TextWrapMode, Ui, vec2};
 use mads_core::text::excerpt;
 
-use super::names::shortened;
 use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{icons, widgets};
 use crate::gui::model::intent::{Intent, Medium, SignalsIntent};
@@ -13,6 +12,7 @@ use crate::gui::pages::plots::chart::Pen;
 use crate::gui::pages::plots::drag::{Dragged, drag_source};
 use crate::gui::pages::plots::menus::line_form_ui;
 use crate::gui::pages::plots::scene::{PlotLine, TileInputs};
+use crate::gui::pages::plots::short_name::shortened;
 
 pub const ROW_HEIGHT: f32 = 20.0;
 

@@ -6,13 +6,14 @@ use eframe::egui::{Align, FontId, Label, Layout, Response, RichText, Sense, Ui, 
 use mads_core::text::excerpt;
 
 use super::entry::{CHAR_WIDTH, paint_sample, sample_width};
-use super::names::{full_label, shortened};
+use super::names::full_label;
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::widgets;
 use crate::gui::model::layout::{Plot, Trace};
 use crate::gui::model::plots::Plotted;
 use crate::gui::pages::plots::chart::Pen;
 use crate::gui::pages::plots::scene::{PlotLine, Reading, Scene};
+use crate::gui::pages::plots::short_name::shortened;
 
 const ROW_HEIGHT: f32 = 18.0;
 
@@ -66,7 +67,9 @@ impl TableView {
         }
         let mut rows = Vec::new();
         let mut listed: Vec<(&Trace, &str)> = Vec::new();
-        for plot in plots.iter().filter(|it| !it.features.is_of_one_message) {
+        let has_figures =
+            |plot: &&&Plot| !plot.features.is_of_one_message && !plot.features.shows_poses;
+        for plot in plots.iter().filter(has_figures) {
             let is_read_by_cursors = has_cursors && plot.features.draws_lines;
             if !layout.shows_statistics && !is_read_by_cursors {
                 continue;

@@ -7,6 +7,7 @@ use mads_core::text::excerpt;
 
 use super::field_rows::field_rows;
 use super::line_menu;
+use super::pose_rows::pose_rows;
 use crate::gui::kit::theme::{SERIES_COLOURS, palette, stored_colour};
 use crate::gui::kit::{icons, theme, widgets};
 use crate::gui::model::intent::{
@@ -75,8 +76,11 @@ pub fn line_form_ui(
                 if !shown.is_formula() {
                     line_menu::sender_row(ui, tile, line);
                 }
-                widgets::form_row(ui, "Name", |ui| {
-                    name_ui(ui, tile, &mut trace, intents);
+                let is_pose = shown.pose.is_some();
+                widgets::form_row(ui, if is_pose { "Colour" } else { "Name" }, |ui| {
+                    if !is_pose {
+                        name_ui(ui, tile, &mut trace, intents);
+                    }
                     match component_of(shown, line.sender) {
                         Some(component) => component_colour_ui(ui, tile, component, intents),
                         None => trace_colour_ui(ui, tile, &mut trace, intents),
@@ -86,7 +90,9 @@ pub fn line_form_ui(
                 if !is_text {
                     value_row(ui, &mut trace.calibration);
                 }
-                if !is_text && !tile.plot.features.is_of_one_message {
+                if let Some(format) = &mut trace.pose {
+                    pose_rows(ui, format);
+                } else if !is_text && !tile.plot.features.is_of_one_message {
                     widgets::form_row(ui, "Draw", |ui| draw_ui(ui, line, &mut trace.style));
                 }
                 // The rows above are of a formula's signal, which has all of its senders.

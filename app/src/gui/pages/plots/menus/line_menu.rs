@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use eframe::egui::{Frame, Grid, Id, Popup, Response, RichText, SetOpenCommand, Ui};
+use mads_core::pose::Format;
 use mads_core::text::excerpt;
 
 use super::plot_form;
@@ -118,6 +119,12 @@ pub fn line_rows(
         trace: &tile.plot.traces[line.trace],
         sender: meant_sender(ui, tile, line),
     };
+    if let Some(format) = &subject.trace.pose {
+        if *format != Format::Skeleton {
+            widgets::form_row(ui, "Add", |ui| pose_plots_ui(ui, subject, format, intents));
+        }
+        return;
+    }
     let is_text = tile.plotted.is_text(subject.trace);
     if !is_text {
         add_row(ui, subject, intents);
@@ -154,6 +161,17 @@ pub fn line_rows(
                 }
             }
         });
+    }
+}
+
+fn pose_plots_ui(ui: &mut Ui, subject: Subject<'_>, format: &Format, intents: &mut Vec<Intent>) {
+    if format.is_frame() && ui.button("Roll, pitch and yaw").clicked() {
+        let trace = subject.alone(intents);
+        intents.push(PlotsIntent::PlotAngles(Box::new(trace)).into());
+    }
+    if !format.position_places().is_empty() && ui.button("Position over time").clicked() {
+        let choice = subject.alone(intents).into();
+        intents.push(Change::Add(choice, Target::New).into());
     }
 }
 

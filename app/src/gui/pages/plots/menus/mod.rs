@@ -6,6 +6,7 @@ mod field_rows;
 mod line_form;
 mod line_menu;
 mod plot_form;
+mod pose_rows;
 mod shortcuts;
 
 pub use conditions::conditions_ui;

@@ -68,7 +68,8 @@ fn views_ui(ui: &mut Ui, plot: &mut Plot) {
     let has_formula = plot.traces.iter().any(Trace::is_formula);
     for kind in view_kinds() {
         let lacks_traces = kind.features.needs_traces && plot.traces.is_empty();
-        if lacks_traces || (has_formula && kind.features.is_of_one_message) {
+        let needs_fields = kind.features.is_of_one_message || kind.features.shows_poses;
+        if lacks_traces || (has_formula && needs_fields) {
             continue;
         }
         if ui

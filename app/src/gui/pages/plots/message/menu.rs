@@ -4,6 +4,7 @@ use eframe::egui::Ui;
 use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Timing};
 use mads_core::{Pointer, Value};
 
+use super::poses::PoseOffer;
 use super::{Shown, rows};
 use crate::gui::model::intent::Intent;
 use crate::gui::model::layout::{Change, Choice, Target, View};
@@ -35,6 +36,9 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
             .copy_text(Field::new(topic.clone(), place.clone()).to_string());
     }
     ui.separator();
+    if let Some(offer) = PoseOffer::at(shown, place) {
+        offer.menu_ui(ui, intents);
+    }
     let example = Example::new(topic, payload, shown.inspected.previous.as_ref())
         .arrived_at(shown.inspected.message.received_at());
     let suggested = Choice::suggested(source, shown.inspected, place).ok();

@@ -2,6 +2,7 @@
 
 mod filter;
 mod menu;
+mod poses;
 mod raw;
 mod rows;
 mod tree;

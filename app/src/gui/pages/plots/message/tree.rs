@@ -5,6 +5,7 @@ use eframe::egui::{
     Sense, SetOpenCommand, Ui, vec2,
 };
 
+use super::poses::PoseOffer;
 use super::rows::{Change, Kind, PAGE, Row, Unfolded};
 use super::{Shown, menu};
 use crate::gui::kit::theme::{Tone, palette};
@@ -145,6 +146,11 @@ fn row_ui(
         _ => {
             value_ui(ui, shown, row, 132.0, intents);
             comma_ui(ui, shown, row, intents);
+            if let Kind::Container { .. } = row.kind
+                && let Some(offer) = PoseOffer::at(shown, &row.place)
+            {
+                offer.link_ui(ui, intents);
+            }
         }
     }
     wanted
@@ -207,7 +213,11 @@ fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut 
         .add(button)
         .accessible_name(format!("Plot {}: {}", row.place, row.text));
     let suggested = || Choice::suggested(source, shown.inspected, &row.place);
-    drag_source(&button, || suggested().ok().map(Dragged::Choice));
+    let pose = || PoseOffer::at(shown, &row.place);
+    drag_source(&button, || {
+        let choice = pose().and_then(|it| it.dragged());
+        choice.or_else(|| suggested().ok()).map(Dragged::Choice)
+    });
     let mut popup = Popup::context_menu(&button);
     if button.has_focus() && ui.input_mut(|input| input.consume_key(Modifiers::SHIFT, Key::F10)) {
         popup = popup.open_memory(SetOpenCommand::Bool(true));
@@ -227,6 +237,7 @@ fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut 
             _ if is_plotted => {
                 layout::Change::Withdraw(source.clone(), topic.clone(), row.place.clone()).into()
             }
+            _ if let Some(intent) = pose().and_then(|it| it.click()) => intent,
             Ok(choice) => layout::Change::Add(choice, Target::Fitting).into(),
             Err(reason) => Intent::notify(Tone::Info, reason),
         });

@@ -11,7 +11,7 @@ const LEAST_STALE_SECONDS: f64 = 2.0;
 
 impl Scene<'_> {
     /// Whether the trace is read at the present.
-    pub(super) fn is_live(&self, plotted: Plotted<'_>, trace: &Trace) -> bool {
+    pub fn is_live(&self, plotted: Plotted<'_>, trace: &Trace) -> bool {
         let source = plotted.sources.get(trace.lead_source());
         source.is_none_or(|it| it.playback().is_none())
             && plotted.layout.time.frozen_at(&self.timeline).is_none()

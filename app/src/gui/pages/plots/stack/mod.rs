@@ -59,6 +59,7 @@ impl Stacks {
             margins: self.margins.get(&column).copied().unwrap_or_default(),
             right_axis,
             shares_x_labels: !is_last,
+            ..Surround::default()
         };
         let x = Axis::of_time(&tile.scene.span, tile.scene.is_simulated());
         let chart = Chart::show(ui, x, left, surround);

@@ -8,10 +8,12 @@ pub mod histogram;
 mod picture;
 pub mod readout;
 mod rows;
+mod space;
 pub mod spectrogram;
 pub mod spectrum;
 mod tile;
 mod time;
+mod view_state;
 pub mod xy;
 
 pub use tile::Tile;
@@ -22,7 +24,8 @@ use crate::gui::model::layout::{View, ViewKind};
 fn all() -> Vec<Box<dyn Tile>> {
     vec![
         Box::new(time::TimeTile),
-        Box::new(xy::XyTile),
+        Box::new(xy::XyTile::default()),
+        Box::new(space::SpaceTile::default()),
         Box::new(spectrum::SpectrumTile),
         Box::new(spectrogram::SpectrogramTile::default()),
         Box::new(histogram::HistogramTile),

@@ -14,6 +14,7 @@ use super::start_command::start_command_ui;
 use crate::gui::kit::focus::FollowFocus as _;
 use crate::gui::kit::{focus, icons, widgets};
 use crate::gui::model::intent::{Dialog, Intent, ShellIntent};
+use crate::gui::parts::rerun;
 
 /// Keys that are shown even while they are absent, by the kind of section.
 const ALWAYS_SHOWN: [(SectionKind, &[&str]); 3] = [
@@ -202,6 +203,9 @@ impl Form {
                     .small()
                     .weak(),
             );
+        }
+        if let Some(keys) = settings.get(&[section]) {
+            rerun::button_ui(ui, inputs.session, section, keys, intents);
         }
         if kind == SectionKind::Agent
             && widgets::button(ui, icons::BRACKETS_CURLY, "Python agent…")

@@ -21,7 +21,7 @@ use crate::gui::pages::plots::gestures::take_zoom_factor;
 use crate::gui::pages::plots::scene::{TileInputs, clipped};
 use crate::gui::pages::plots::stack::Stacks;
 
-pub const VIEW: View = View::named("spectrum");
+pub const VIEW: View = View::SPECTRUM;
 
 pub struct SpectrumTile;
 

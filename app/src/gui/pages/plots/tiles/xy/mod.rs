@@ -1,22 +1,40 @@
 //! The other fields against the first, as paths.
 
-use eframe::egui::{Rect, Shape, Ui};
+mod zoom;
+
+use eframe::egui::{Checkbox, Rect, Shape, Ui};
 use mads_core::series::Continuity;
 use mads_core::signal::distribution::{self, Coordinate, Path};
 use mads_core::text::excerpt;
+use zoom::Zoom;
 
+use super::rows;
 use super::tile::Tile;
-use crate::gui::kit::widgets;
+use super::view_state::ViewState;
+use crate::gui::kit::{format, widgets};
 use crate::gui::model::intent::{Intent, Medium};
-use crate::gui::model::layout::{Features, Figures, Material, Samples, View, ViewKind};
+use crate::gui::model::layout::{Features, Figures, Material, Plot, Samples, View, ViewKind};
 use crate::gui::pages::plots::axes::{self, Axis};
 use crate::gui::pages::plots::chart::{Chart, Pen, Surround};
-use crate::gui::pages::plots::scene::TileInputs;
+use crate::gui::pages::plots::scene::{PlotLine, TileInputs};
 use crate::gui::pages::plots::stack::Stacks;
 
 pub const VIEW: View = View::named("xy");
 
-pub struct XyTile;
+const EQUAL_SCALES: &str = "has_equal_scales";
+const ZOOM: &str = "zoom";
+
+#[derive(Default)]
+pub struct XyTile {
+    zoom: ViewState<Option<Zoom>>,
+}
+
+/// One line against one of X.
+struct Pairing {
+    /// The index of that line.
+    y: usize,
+    path: Path,
+}
 
 impl Tile for XyTile {
     fn kind(&self) -> ViewKind {
@@ -27,46 +45,111 @@ impl Tile for XyTile {
                 shows_values: true,
                 ..Features::of_series()
             },
-            analyse: Some(paths),
+            analyse: Some(pairings),
         }
     }
 
-    fn ui(&mut self, ui: &mut Ui, tile: TileInputs<'_>, _: &mut Stacks, _: &mut Vec<Intent>) {
-        let figures = tile.figures::<Vec<Path>>();
-        let Some((paths, lines)) = figures.filter(|(paths, _)| !paths.is_empty()) else {
+    fn ui(
+        &mut self,
+        ui: &mut Ui,
+        tile: TileInputs<'_>,
+        stacks: &mut Stacks,
+        intents: &mut Vec<Intent>,
+    ) {
+        let figures = tile.figures::<Vec<Pairing>>();
+        let Some((pairings, lines)) = figures.filter(|(pairings, _)| !pairings.is_empty()) else {
             let sentence = if tile.plot.traces.len() > 1 {
-                "Waiting for values of two fields."
+                "Waiting for values of two fields from the same sender."
             } else {
                 "Drag a second field here. The first is X, and the others are Y."
             };
             return widgets::empty(ui, "", sentence);
         };
-        let points = || paths.iter().flat_map(|it| &it.points);
-        let x = Axis::fitting(points().map(|it| it[0]), false);
-        let y = tile.value_axis(points().map(|it| it[1]), tile.shared_unit(1));
-        let chart = Chart::show(ui, x, y, Surround::default());
-        for (path, line) in paths.iter().zip(&lines[1..]) {
-            paint_path(&chart, path, line.pen, tile.medium);
+        let points = || pairings.iter().flat_map(|it| &it.path.points);
+        let mut x = Axis::fitting(points().map(|it| it[0]), false);
+        let mut y = tile.value_axis(points().map(|it| it[1]), tile.shared_unit(1));
+        let zoom = self.zoom.get(tile, ZOOM);
+        if let Some([across, up]) = zoom.and_then(|it| it.axes(y.is_log)) {
+            x = across;
+            y = up.titled(y.title);
+        }
+        let surround = Surround {
+            has_equal_scales: tile.plot.option::<bool>(EQUAL_SCALES) && !y.is_log,
+            ..Surround::default()
+        };
+        let chart = Chart::show(ui, x, y, surround);
+        for pairing in pairings {
+            paint_path(&chart, &pairing.path, lines[pairing.y].pen, tile.medium);
         }
         chart.paint_thresholds(ui, &tile.plot.thresholds);
-        chart.caption(
-            ui,
-            &format!("X is {}{}", excerpt(&lines[0].name, 40), tile.remark()),
-        );
-        chart.tag_nearest(ui, points());
+        let name = tile.plotted.series_name(tile.trace_of(lines[0]), None);
+        let mut caption = format!("X is {}{}", excerpt(&name, 40), tile.remark());
+        if pairings.iter().any(|it| it.path.is_scatter) {
+            caption += " · thinned: a shorter span has every point";
+        }
+        chart.caption(ui, &caption);
+        point_at(ui, &chart, tile, pairings, &lines, stacks);
+        intents.extend(self.zoom.set(tile, ZOOM, Zoom::moved(zoom, ui, &chart)));
+    }
+
+    fn form_rows(&self, ui: &mut Ui, plot: &mut Plot) {
+        let range = plot.range;
+        rows::axis_row(ui, plot);
+        if plot.range != range {
+            plot.options.remove(ZOOM);
+        }
+        let mut are_equal: bool = plot.option(EQUAL_SCALES);
+        let checkbox = Checkbox::new(&mut are_equal, "Equal scales");
+        if widgets::form_row(ui, "", |ui| ui.add_enabled(!plot.is_log, checkbox)).changed() {
+            plot.set_option(EQUAL_SCALES, are_equal);
+        }
+        rows::thresholds_row(ui, plot);
     }
 }
 
-/// One for each line but the first, which is X.
-fn paths(material: &Material<'_>) -> Figures {
-    let mut paths: Vec<Path> = Vec::new();
-    if let [x, others @ ..] = &material.samples[..] {
-        for y in others {
-            let coordinates = [x, y].map(coordinate);
-            paths.push(distribution::path(coordinates, y.span, material.cancel));
+/// The first trace is X. Where two traces share senders, each sender has its own path.
+fn pairings(material: &Material<'_>) -> Figures {
+    let samples = Vec::from_iter(material.samples.iter().enumerate());
+    let mut traces = samples.chunk_by(|a, b| a.1.trace == b.1.trace);
+    let across = traces.next().unwrap_or_default();
+    let mut pairings: Vec<Pairing> = Vec::new();
+    for up in traces {
+        let pairs = || {
+            across
+                .iter()
+                .flat_map(|(_, x)| up.iter().map(move |y| (*x, *y)))
+        };
+        let shares_senders = pairs().any(|(x, (_, y))| x.sender == y.sender);
+        let is_unambiguous = !shares_senders && (across.len() == 1 || up.len() == 1);
+        for (x, (index, y)) in pairs() {
+            if x.sender == y.sender || is_unambiguous {
+                let path = distribution::path([x, y].map(coordinate), y.span, material.cancel);
+                pairings.push(Pairing { y: index, path });
+            }
         }
     }
-    Box::new(paths)
+    Box::new(pairings)
+}
+
+fn point_at(
+    ui: &Ui,
+    chart: &Chart,
+    tile: TileInputs<'_>,
+    pairings: &[Pairing],
+    lines: &[&PlotLine<'_>],
+    stacks: &mut Stacks,
+) {
+    let timed = pairings.iter().flat_map(|pairing| {
+        let points = pairing.path.points.iter().zip(&pairing.path.times);
+        points.map(|(point, time)| (*point, (lines[pairing.y], *time)))
+    });
+    if let Some((point, sample)) = chart.nearest_to_pointer(timed) {
+        let values = point.map(format::reading).join(", ");
+        let at = chart.screen(&chart.y, point);
+        stacks
+            .gestures
+            .point_at(ui, chart, tile, sample, at, &values);
+    }
 }
 
 fn coordinate<'a>(samples: &Samples<'a>) -> Coordinate<'a> {

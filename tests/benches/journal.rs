@@ -10,6 +10,7 @@
 
 mod load;
 mod process;
+mod sensor;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -22,16 +23,13 @@ use mads_core::Cancel;
 use mads_core::admin::Client;
 use mads_core::journal::{self, GapCause, JournalStatus};
 use mads_core::recording::Part;
-use mads_core::wire::Message;
 use process::{cpu_seconds, median, resident_mib};
+use sensor::{PAYLOAD_BYTES, payloads};
 use support::agents::PASSWORD;
 use support::programs::{INSPECT, Running};
 use support::proxy::Proxy;
 use support::{Site, until, write_bag};
 
-const PAYLOAD_BYTES: usize = 150;
-/// Far more than a block of the journal holds, so that none repeats within one.
-const PAYLOADS: usize = 100_000;
 /// Nothing is deleted from a journal of this size, so its messages can be counted.
 const AMPLE_MIB: u64 = 64 << 10;
 const ROUNDS: usize = 3;
@@ -58,20 +56,6 @@ fn main() {
     if is_wanted("memory") {
         memory(&payloads, scale);
     }
-}
-
-/// A sensor's JSON, with noise in each number.
-fn payloads() -> Vec<String> {
-    let mut random = fastrand::Rng::with_seed(1);
-    let payload = |number: usize| {
-        let [c, x, y, z] = [(); 4].map(|()| 10.0 + 80.0 * random.f64());
-        let start = format!(
-            r#"{{"c":{c:.3},"accel":[{x:.4},{y:.4},{z:.4}],"n":{number},"timestamp":{{"$date":"2026-03-04T10:00:00.{:03}+0100"}},"hostname":""#,
-            number % 1000
-        );
-        format!(r#"{start:x<width$}"}}"#, width = PAYLOAD_BYTES - 2)
-    };
-    (0..PAYLOADS).map(payload).collect()
 }
 
 fn flood(site: &Site, payloads: &[String]) -> Load {
@@ -116,21 +100,13 @@ fn storing(payloads: &[String], scale: f64) {
 /// A topic at 10 Hz, among ten at 100 Hz. The peer is a bag with that topic alone.
 fn reading(payloads: &[String], scale: f64) {
     let count = (864_000.0 * scale) as usize;
-    let start = mads_core::now() - count as f64 / 10.0 - 1.0;
-    let time_of = |number: usize| start + number as f64 / 1010.0;
-    let others = Vec::from_iter((0..10).map(|it| format!("other{it}")));
-    let message = |number: usize| {
-        let (topic, payload) = match number % 101 {
-            0 => ("oven", number / 101),
-            place => (others[place % 10].as_str(), number),
-        };
-        Message::new(time_of(number), &[topic, &payloads[payload % PAYLOADS]])
-    };
     let site = Rig::site(AMPLE_MIB);
     let folder = site.folder.path().join("state/journal");
-    journal::import(&folder, (0..101 * count).map(message)).unwrap();
+    journal::import(&folder, sensor::among_others(payloads, count)).unwrap();
     let bag = site.folder.path().join("oven.bag");
-    let record = |it: usize| (time_of(101 * it), "oven", payloads[it % PAYLOADS].clone());
+    let start = mads_core::now() - count as f64 / 10.0;
+    let payload = |it: usize| payloads[it % payloads.len()].clone();
+    let record = |it: usize| (start + it as f64 / 10.0, "oven", payload(it));
     write_bag(&bag, (0..count).map(record));
 
     let mut rig = Rig::start(site);

@@ -40,6 +40,7 @@ mod start;
 mod support;
 mod tester;
 mod tiles;
+mod timeline;
 mod topics;
 mod traps;
 mod unattended;

@@ -82,6 +82,11 @@ pub trait Admin: Send + Sync {
     /// may not be read. It never waits.
     fn journal(&self) -> Option<Arc<dyn Recording>>;
 
+    /// By how many seconds our clock is ahead of the broker's. It never waits.
+    fn clock_offset(&self) -> f64 {
+        0.0
+    }
+
     /// Returns once the command has taken effect, or with the reason why it has not.
     fn command(&self, command: Command) -> Result<Reply, Failure>;
 

@@ -24,8 +24,9 @@ const PERIODS: [Duration; 3] = [
     Duration::from_secs(5),
     Duration::from_secs(60),
 ];
-/// Clocks that differ by less are taken as equal, so that times do not jitter with the link.
-const SKEW_SECONDS: f64 = 2.0;
+/// The skew stays until an answer proves it wrong by this much, so that times do not jitter with the
+/// link.
+const SKEW_SECONDS: f64 = 0.05;
 
 type Job = Box<dyn FnOnce(&mut Follower) + Send>;
 
@@ -202,6 +203,10 @@ impl Admin for Remote {
         self.known.lock().journal.clone()
     }
 
+    fn clock_offset(&self) -> f64 {
+        self.known.lock().skew
+    }
+
     fn command(&self, command: Command) -> Result<Reply, Failure> {
         let mut reply = self.ask(|client| client.command(command));
         let skew = self.known.lock().skew;
@@ -294,7 +299,9 @@ impl Follower {
             .as_ref()
             .map(|it| it.tag().to_string())
             .unwrap_or_default();
+        let asked_at = crate::now();
         let (status, outcome) = self.client.news(Some(self.log_position.1), Some(etag))?;
+        let answered_at = crate::now();
         let mut status = Arc::unwrap_or_clone(status);
         let mut log = outcome.log;
         if self.log_position.0 != status.started_at && self.log_position.1 > 0 {
@@ -311,9 +318,9 @@ impl Follower {
                 Settings::parse(text).map_err(|error| AdminError::BadReply(error.to_string()))?,
             );
         }
-        let skew = crate::now() - outcome.time;
-        if (skew - self.skew).abs() > SKEW_SECONDS {
-            self.skew = skew;
+        let possible = asked_at - SKEW_SECONDS..=answered_at + SKEW_SECONDS;
+        if !possible.contains(&(outcome.time + self.skew)) {
+            self.skew = asked_at.midpoint(answered_at) - outcome.time;
         }
         shift_times(&mut status, self.skew);
         status.served.clone_from(&self.served);

@@ -8,7 +8,9 @@ use super::IndexFolder;
 use super::folder::{Draft, Fingerprint};
 use crate::open_files::OptionalFile;
 use crate::recording::Location;
-use crate::series::{Archive, ChunkCache, Field, MAX_MOVED_POINTS, Overflow, SavedSeries, Series};
+use crate::series::{
+    Archive, ArrivalClock, ChunkCache, Field, MAX_MOVED_POINTS, Overflow, SavedSeries, Series,
+};
 use crate::signal::{Decoded, Evaluator, Outputs, ParallelDecoder, SeriesKey, SourceId};
 use crate::topic::Topic;
 use crate::wire::Message;
@@ -59,6 +61,14 @@ impl Index {
             pass: Pass::default(),
             checked_bytes: None,
             warnings: Vec::new(),
+        }
+    }
+
+    /// The same, with its files in that folder.
+    pub(crate) fn temporary_in(folder: IndexFolder) -> Self {
+        Self {
+            folder,
+            ..Self::temporary()
         }
     }
 
@@ -156,12 +166,43 @@ impl Index {
         !damaged.is_empty()
     }
 
-    pub(super) fn with_cache(self, cache: Arc<ChunkCache>) -> Self {
+    /// The clock of the messages that follow has been set by so much before them.
+    pub(crate) fn correct_clock(&mut self, correction: f64) {
+        self.pass.decoding.decoder.clock = ArrivalClock::corrected_by(correction);
+    }
+
+    /// Begins the series anew. The evaluator still knows each sender's pace, clock and last value.
+    pub(crate) fn forget_points(&mut self) -> io::Result<()> {
+        self.pass.catch_up()?;
+        self.pass.evaluator.flush(&mut |_| {});
+        self.pass.evaluator.restart_filters();
+        for growing in &mut self.pass.growing {
+            growing.series = Arc::default();
+        }
+        Ok(())
+    }
+
+    /// Ends the series here, and gives the evaluator for messages whose clock has that correction.
+    /// There is none if the clock was set back among those so far.
+    pub(crate) fn hand_over(&mut self, correction: f64) -> io::Result<Option<Evaluator>> {
+        self.pass.catch_up()?;
+        if self.pass.decoding.decoder.clock.look_at(0.0).correction != correction {
+            return self.pass.finish().map(|()| None);
+        }
+        for growing in &mut self.pass.growing {
+            for (_, line) in Arc::make_mut(&mut growing.series).lines_mut() {
+                line.store(0, &growing.archive)?;
+            }
+        }
+        Ok(Some(std::mem::take(&mut self.pass.evaluator)))
+    }
+
+    pub(crate) fn with_cache(self, cache: Arc<ChunkCache>) -> Self {
         Self { cache, ..self }
     }
 
     /// Every series, and whether it is complete.
-    pub(super) fn all(&self) -> impl Iterator<Item = (&SeriesKey, &Series, bool)> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&SeriesKey, &Series, bool)> {
         let growing = self
             .pass
             .growing
@@ -255,10 +296,15 @@ impl Pass {
         stored
     }
 
-    fn finish(&mut self) -> io::Result<()> {
+    fn catch_up(&mut self) -> io::Result<()> {
         while let Some(decoded) = self.decoding.next() {
             self.evaluate(&decoded)?;
         }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> io::Result<()> {
+        self.catch_up()?;
         let mut stored = Ok(());
         let mut sink = |outputs: Outputs<'_>| store(&mut self.growing, outputs, &mut stored);
         self.evaluator.finish(&mut sink);

@@ -43,6 +43,19 @@ impl Arrival {
 }
 
 impl ArrivalClock {
+    /// One that has been set by so much before its first message.
+    pub(crate) fn corrected_by(correction: f64) -> Self {
+        let latest = Arrival {
+            at: f64::NEG_INFINITY,
+            correction,
+            ..Arrival::default()
+        };
+        Self {
+            latest: Some(latest),
+            ..Self::default()
+        }
+    }
+
     /// A step back takes no time. A short one is disorder, and does not move later messages.
     pub(crate) fn next(&mut self, at: f64) -> Arrival {
         let mut arrival = self.look_at(at);

@@ -55,8 +55,11 @@ impl Continuity {
         }
         let grain = longest.max((span.end() - span.start()) / SEARCHED_PARTS);
         let mut is_found = false;
+        let mut previous = f64::INFINITY;
         for sweep in line.sweeps() {
-            let mut previous = f64::INFINITY;
+            if !sweep.is_continuation {
+                previous = f64::INFINITY;
+            }
             sweep.cover(span, grain, &mut |block| {
                 is_found |= block.from - previous > longest;
                 previous = block.to;
@@ -70,7 +73,16 @@ impl Line {
     /// The point that follows the one that [`Line::at`] gives, unless the clock jumps back there.
     pub fn after(&self, time: f64) -> Option<Point> {
         let sweep = self.sweep_at(time)?;
-        sweep.get(sweep.within(&(time..=time)).end)
+        let next = sweep.within(&(time..=time)).end;
+        if next < sweep.held().end {
+            return sweep.get(next);
+        }
+        let mut later = self
+            .sweeps
+            .iter()
+            .skip_while(|it| !std::ptr::eq(*it, sweep));
+        let continuation = later.nth(1).filter(|it| it.is_continuation)?;
+        continuation.get(continuation.held().start)
     }
 }
 

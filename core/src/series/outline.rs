@@ -18,10 +18,15 @@ impl Line {
     ) -> Vec<[f64; 2]> {
         let width: f64 = (span.end() - span.start()) / columns.max(1) as f64;
         let mut outline: Vec<[f64; 2]> = Vec::new();
+        let silence = silence.max(3.0 * width);
+        let mut columns = Vec::new();
         for sweep in &self.sweeps {
-            let columns = columns_of(sweep, &span, width);
-            trace(&columns, width, silence.max(3.0 * width), &mut outline);
+            if !sweep.is_continuation {
+                trace(&std::mem::take(&mut columns), width, silence, &mut outline);
+            }
+            columns.append(&mut columns_of(sweep, &span, width));
         }
+        trace(&columns, width, silence, &mut outline);
         outline
     }
 }

@@ -126,6 +126,23 @@ impl Series {
         line.add(column, replaces);
     }
 
+    /// Adds the same series of a later span. The result is only for reading.
+    pub(crate) fn extend(&mut self, later: &Self) {
+        for (sender, line) in &later.lines {
+            match self.lines.get_mut(sender) {
+                Some(earlier) => earlier.extend(line),
+                None => drop(self.lines.insert(sender.clone(), line.clone())),
+            }
+        }
+        let earlier = std::mem::replace(&mut self.notes, later.notes.clone());
+        self.notes.unstamped += earlier.unstamped;
+        self.notes.crowded_out += earlier.crowded_out;
+        self.notes.unreadable += earlier.unreadable;
+        self.notes.late += earlier.late;
+        self.notes.unit = self.notes.unit.or(earlier.unit);
+        self.notes.trouble = self.notes.trouble.take().or(earlier.trouble);
+    }
+
     /// Says that points before those that it has were never read.
     pub(crate) fn mark_cut(&mut self) {
         self.lines.values_mut().for_each(Line::mark_cut);

@@ -90,6 +90,19 @@ impl States {
         self.drop_oldest(self.changes.len().saturating_sub(MAX_CHANGES));
     }
 
+    /// Adds those of a later line, which has points in that span.
+    pub(super) fn extend(&mut self, later: &Self, span: Option<RangeInclusive<f64>>) {
+        if let Some(span) = span
+            && later.at(*span.start()).is_none()
+        {
+            self.note(*span.start(), None);
+        }
+        for (time, state) in later.changes.iter() {
+            self.note(*time, state.clone());
+        }
+        self.dropped += later.dropped;
+    }
+
     pub(super) fn footprint(&self) -> usize {
         self.changes.len() * CHANGE_BYTES
     }

@@ -33,6 +33,8 @@ pub(crate) struct Sweep {
     chunk_bytes: usize,
     /// A chunk on disk is asked for, and not waited for.
     pub(super) is_non_blocking: bool,
+    /// It goes on from the sweep before it, and was only made apart from that.
+    pub is_continuation: bool,
 }
 
 #[derive(Clone, Debug)]

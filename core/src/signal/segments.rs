@@ -73,7 +73,9 @@ impl<'a> Stretches<'a> {
         };
         let mut count: usize = 0;
         for sweep in line.sweeps() {
-            count += found.add_sweep(sweep, sweep.within(span), cancel);
+            let added = found.add_sweep(sweep, sweep.within(span), cancel);
+            let goes_on = sweep.is_continuation && count > 0 && added > 0;
+            count += added - usize::from(goes_on);
         }
         found.gaps = count.saturating_sub(1);
         let total = |part: fn(&Fit) -> f64| found.all.iter().map(|it| part(&it.fit)).sum::<f64>();

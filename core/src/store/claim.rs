@@ -1,5 +1,6 @@
 //! How a reader says what the store is to keep for it.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,6 +12,8 @@ use super::{Probe, SeriesKey};
 #[derive(Clone, Debug)]
 pub(super) enum Wanted {
     Series(SeriesKey),
+    /// Those times of arrival of a series.
+    Past(SeriesKey, Range<f64>),
     Message(Probe),
 }
 
@@ -19,7 +22,7 @@ pub(super) enum Wanted {
 #[must_use]
 #[derive(Debug)]
 pub struct Claim {
-    id: u64,
+    pub(super) id: u64,
     commands: Sender<Command>,
 }
 

@@ -1,13 +1,15 @@
 //! Everything that the store holds, within one budget.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::past::{Context, Past};
 use super::reserve::Reserve;
 use super::source::HeldSource;
 use super::topic::HeldTopic;
 use super::tracking::Tracking;
-use super::{Inspected, Probe, SeriesKey, Snapshot, SourceId};
+use super::{Inspected, Journal, Probe, SeriesKey, Snapshot, SourceId};
 use crate::index::Indexer;
 use crate::series::{ChunkCache, TimeUnit};
 use crate::stream::Arrived;
@@ -21,6 +23,10 @@ pub(super) struct Held {
     pub series: Tracking,
     /// Of the sources that are recordings.
     pub indexers: BTreeMap<SourceId, Indexer>,
+    /// Of the sources that have a journal.
+    pub pasts: BTreeMap<SourceId, Past>,
+    /// The claims on those, by their ids.
+    recalls: HashMap<u64, SeriesKey>,
     pub cache: Arc<ChunkCache>,
     pub inspected: Vec<(Probe, Arc<Inspected>)>,
     pub budget: usize,
@@ -30,18 +36,31 @@ pub(super) struct Held {
     /// At least what the topics take: it is corrected whenever the budget is passed.
     message_bytes: usize,
     series_bytes: usize,
+    past_bytes: usize,
     restarts: u64,
 }
 
 impl Held {
     pub(super) fn snapshot(&mut self) -> Snapshot {
+        let mut series = self.series.snapshot();
+        let mut recalled = HashMap::new();
+        let mut journals = BTreeMap::new();
+        for (id, past) in &self.pasts {
+            if let Some(source) = self.sources.get(id) {
+                recalled.extend(past.add_to(&mut series, source));
+                journals.insert(id.clone(), (past.journal.clone(), past.progress()));
+            }
+        }
         Snapshot {
             sources: self
                 .sources
                 .iter_mut()
                 .map(|(id, source)| (id.clone(), source.snapshot()))
                 .collect(),
-            series: self.series.snapshot(),
+            series,
+            journals,
+            recalled,
+            recalls: self.recalls.clone(),
             indexes: self
                 .indexers
                 .iter()
@@ -63,6 +82,7 @@ impl Held {
     pub(crate) fn recover(&mut self) {
         self.restarts += 1;
         self.series.skip_all_held(&self.sources);
+        self.pasts.values_mut().for_each(Past::restart);
     }
 
     /// Keeps the series of these keys, and no others. Those of one recording are its indexer's.
@@ -83,6 +103,46 @@ impl Held {
             .into_iter()
             .filter(|key| !self.indexers.keys().any(|id| is_of(key, id)));
         self.series.keep(&Vec::from_iter(rest), &self.sources);
+    }
+
+    /// Reads these spans of series from their sources' journals. Each comes with its claim's id.
+    pub(super) fn recall(&mut self, claims: &[(u64, &SeriesKey, &Range<f64>)]) {
+        self.recalls = claims.iter().map(|it| (it.0, it.1.clone())).collect();
+        for (id, past) in &mut self.pasts {
+            let is_own = |key: &SeriesKey| key.fields().iter().all(|(source, _)| *source == id);
+            let own = claims.iter().filter(|it| is_own(it.1));
+            past.want(&Vec::from_iter(own.map(|it| (it.1, it.2))), &self.series);
+        }
+    }
+
+    /// Returns whether that changes more than how far the journal is written.
+    pub(super) fn follow_journal(&mut self, id: SourceId, journal: Option<Journal>) -> bool {
+        let Some((source, journal)) = self.sources.get_mut(&id).zip(journal) else {
+            self.pasts.entry(id).and_modify(|it| it.is_readable = false);
+            return true;
+        };
+        let added = source.list_topics_of(&journal);
+        self.message_bytes += added;
+        match self.pasts.get_mut(&id) {
+            Some(past) => past.update(journal) || added > 0,
+            None => self.pasts.insert(id, Past::new(journal)).is_none(),
+        }
+    }
+
+    /// Returns whether anything has been read from a journal.
+    pub(super) fn advance_pasts(&mut self, probes: &[&Probe], context: &Context) -> bool {
+        let mut has_news = false;
+        for (id, past) in &mut self.pasts {
+            let own = Vec::from_iter(probes.iter().copied().filter(|it| it.source == *id));
+            if let Some(source) = self.sources.get(id) {
+                has_news |= past.advance(source, &mut self.series, &own, context);
+            }
+        }
+        if has_news {
+            let share = self.budget / 8 / self.pasts.len();
+            self.past_bytes = self.pasts.values_mut().map(|it| it.tidy(share)).sum();
+        }
+        has_news
     }
 
     /// `skipped` messages were lost just before these.
@@ -141,6 +201,7 @@ impl Held {
             return;
         };
         source.declare(format);
+        self.pasts.entry(id.clone()).and_modify(Past::restart);
         self.inspected.retain(|(probe, _)| probe.source != *id);
         self.series.restart(|source, _| source == id);
     }
@@ -150,6 +211,8 @@ impl Held {
         self.series.restart(|source, _| source == id);
         self.inspected.retain(|(probe, _)| probe.source != *id);
         self.reserve = Reserve::default();
+        self.pasts.entry(id.clone()).and_modify(Past::restart);
+        self.past_bytes = 0;
         let source = self.sources.entry(id.clone()).or_default();
         *source = source.successor();
         self.message_bytes = self.fixed_bytes() + self.topic_sizes().sum::<usize>();
@@ -164,16 +227,19 @@ impl Held {
     /// budget, so they outlive the messages.
     pub(crate) fn keep_budget(&mut self) {
         self.series_bytes = self.series.line_sizes().sum();
-        let for_indexes = if self.indexers.is_empty() {
-            0
-        } else {
+        let for_indexes = if !self.indexers.is_empty() {
             self.budget / 4
+        } else if self.past_bytes > 0 {
+            self.budget / 16
+        } else {
+            0
         };
         self.cache.set_budget(for_indexes);
         // A large payload takes many times its size once it is decoded.
         let shown: usize = self.inspected.iter().map(|(_, it)| it.footprint).sum();
         let budget = self.budget - for_indexes;
-        let budget = budget - (shown + self.reserve.bytes()).min(budget - budget / 6);
+        let budget =
+            budget - (shown + self.past_bytes + self.reserve.bytes()).min(budget - budget / 6);
         self.series
             .use_spare(budget.saturating_sub(self.used_bytes()) / 2);
         if self.used_bytes() <= budget {

@@ -1,9 +1,11 @@
 //! The few messages that are on show, decoded whole.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::SourceId;
 use super::held::Held;
+use super::past::Whereabouts;
 use super::topic::HeldTopic;
 use crate::Value;
 use crate::topic::Topic;
@@ -16,8 +18,8 @@ const MAX_COMPARED_BYTES: usize = 8 << 20;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probe {
     pub(super) source: SourceId,
-    topic: Topic,
-    which: Which,
+    pub(super) topic: Topic,
+    pub(super) which: Which,
 }
 
 /// Which message of a topic. If that is no longer held, it is the nearest that is.
@@ -28,6 +30,8 @@ pub enum Which {
     Latest,
     /// The last that had come by this time.
     At(f64),
+    /// The first that came after this time.
+    After(f64),
     /// The one with this number. A topic's first is 0.
     Number(u64),
     /// Of those that came at just this time, the one with this many before it.
@@ -39,6 +43,9 @@ pub enum Which {
 pub struct Inspected {
     /// Its number in its topic.
     pub number: u64,
+    /// If it is from a journal: the numbers of the messages that were read with it. They say
+    /// nothing of its place in its topic.
+    pub excerpt: Option<Range<u64>>,
     /// Its frames.
     pub message: Message,
     /// What they say.
@@ -67,6 +74,7 @@ impl Probe {
         let wanted: u64 = match self.which {
             Which::Latest => u64::MAX,
             Which::At(time) => topic.count_until(time).saturating_sub(1),
+            Which::After(time) => topic.count_until(time),
             Which::Number(number) => number,
             Which::Exactly(time, rank) => {
                 let numbered = (topic.history.held().start..).zip(&topic.messages);
@@ -89,7 +97,17 @@ pub(super) fn refresh<'a>(held: &mut Held, probes: impl Iterator<Item = &'a Prob
     let old_count = known.len();
     let mut has_news = false;
     for probe in probes {
-        if let Some(inspected) = find(held, probe, &known) {
+        let past = held.pasts.get(&probe.source);
+        let whereabouts = match past.zip(held.sources.get(&probe.source)) {
+            Some((past, source)) => past.whereabouts(probe, source),
+            None => Whereabouts::Held,
+        };
+        if matches!(whereabouts, Whereabouts::OnItsWay) {
+            // What was on show stays until then.
+            let mut earlier = known[..old_count].iter();
+            let earlier = earlier.find(|(old, _)| old.is_on_topic_of(probe)).cloned();
+            known.extend(earlier.filter(|(old, _)| old != probe));
+        } else if let Some(inspected) = find(held, &whereabouts, probe, &known) {
             has_news |= !known[..old_count]
                 .iter()
                 .any(|(old, it)| old == probe && Arc::ptr_eq(it, &inspected));
@@ -100,7 +118,12 @@ pub(super) fn refresh<'a>(held: &mut Held, probes: impl Iterator<Item = &'a Prob
     has_news
 }
 
-fn find(held: &Held, probe: &Probe, known: &[(Probe, Arc<Inspected>)]) -> Option<Arc<Inspected>> {
+fn find(
+    held: &Held,
+    whereabouts: &Whereabouts<'_>,
+    probe: &Probe,
+    known: &[(Probe, Arc<Inspected>)],
+) -> Option<Arc<Inspected>> {
     let decoded_already = |number: u64| {
         let mut of_topic = known
             .iter()
@@ -113,12 +136,21 @@ fn find(held: &Held, probe: &Probe, known: &[(Probe, Arc<Inspected>)]) -> Option
     {
         return Some(kept);
     }
-    let topic = held.topic(&probe.source, &probe.topic)?;
-    let number = probe.number_in(topic);
-    let message = topic.message(number)?.clone();
-    let previous = number
-        .checked_sub(1)
-        .and_then(|number| topic.message(number));
+    let recalled = match whereabouts {
+        Whereabouts::Excerpt(excerpt) => excerpt.number_of(probe.which).map(|it| (it, *excerpt)),
+        Whereabouts::Held | Whereabouts::OnItsWay => None,
+    };
+    let topic = held.topic(&probe.source, &probe.topic);
+    let number = match recalled {
+        Some((number, _)) => number,
+        None => probe.number_in(topic?),
+    };
+    let numbered = |number: u64| match recalled {
+        Some((_, excerpt)) => excerpt.message(number),
+        None => topic?.message(number),
+    };
+    let message = numbered(number)?.clone();
+    let previous = number.checked_sub(1).and_then(numbered);
     decoded_already(number).or_else(|| {
         let decoded = wire::decode_opened(&message);
         let bytes = decoded.payload.as_ref().map_or(0, Value::footprint);
@@ -126,6 +158,7 @@ fn find(held: &Held, probe: &Probe, known: &[(Probe, Arc<Inspected>)]) -> Option
         let previous = previous.and_then(|previous| wire::decode_opened(previous).payload.ok());
         Some(Arc::new(Inspected {
             number,
+            excerpt: recalled.map(|(_, excerpt)| excerpt.numbers()),
             decoded,
             footprint: message.footprint() + 2 * bytes,
             message,

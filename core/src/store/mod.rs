@@ -6,6 +6,7 @@ mod claim;
 mod event;
 mod held;
 mod inspection;
+mod past;
 mod query;
 mod reserve;
 mod snapshot;
@@ -16,14 +17,16 @@ mod tracking;
 mod worker;
 
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 pub use claim::Claim;
 use claim::Wanted;
-use crossbeam_channel::Sender;
+use crossbeam_channel::{Receiver, Sender};
 pub use event::AgentEvent;
 pub use inspection::{Inspected, Probe, Which};
+pub use past::{History, Journal};
 pub use query::{Answer, Detail, SenderLine};
 
 pub use snapshot::Snapshot;
@@ -37,6 +40,7 @@ use crate::recording::Location;
 use crate::series::ChunkCache;
 pub use crate::signal::{SeriesKey, SourceId};
 use crate::stream::{Inlet, Stream};
+use crate::topic::Topic;
 use crate::wire::Format;
 use crate::{Waker, Worker};
 
@@ -117,6 +121,29 @@ impl Store {
     /// and waits if its source or topic is not there yet.
     pub fn claim(&self, key: SeriesKey) -> Claim {
         Claim::new(Wanted::Series(key), &self.commands)
+    }
+
+    /// Lets a live source's history go on in its broker's journal. It is to be told of each change.
+    /// With none, nothing more is read.
+    pub fn follow_journal(&self, source: SourceId, journal: Option<Journal>) {
+        self.send(Command::Journal(source, journal.map(Box::new)));
+    }
+
+    /// Has a claimed series read from the journal what it lacks of those times of arrival.
+    pub fn recall(&self, key: SeriesKey, span: Range<f64>) -> Claim {
+        Claim::new(Wanted::Past(key, span), &self.commands)
+    }
+
+    /// The messages of one topic or of all. There is no answer unless a journal has some that are
+    /// not held.
+    pub fn history(&self, source: SourceId, topic: Option<Topic>) -> Receiver<History> {
+        let (reply, history) = crossbeam_channel::bounded(1);
+        self.send(Command::History {
+            source,
+            topic,
+            reply,
+        });
+        history
     }
 
     /// Keeps a message decoded, for [`Snapshot::inspected`], while the claim lasts.

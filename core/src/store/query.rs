@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{SeriesKey, Snapshot};
+use super::{Journal, SeriesKey, Snapshot};
+use crate::journal::Gap;
 use crate::series::{Line, Notes, Series, Statistics};
 
 /// How much of each line a query draws.
@@ -21,6 +22,12 @@ pub struct Answer<'a> {
     pub lines: Vec<SenderLine<'a>>,
     /// The times of arrival, within the span, at which messages came too fast and were skipped.
     pub gaps: Vec<RangeInclusive<f64>>,
+    /// The journal's gaps within the span, where its points are from that.
+    pub journal_gaps: Vec<Gap>,
+    /// The journal has deleted the messages of the span before this time.
+    pub thinned_until: Option<f64>,
+    /// Some of the span is still being read from the journal.
+    pub is_recalling: bool,
     /// Some of its messages have not been read yet.
     pub is_catching_up: bool,
     /// Some of its points are being read from the disk, and are only outlined.
@@ -51,7 +58,7 @@ impl Answer<'_> {
 
     /// Whether even a reader that waits for the disk would miss some.
     pub fn lacks_samples(&self) -> bool {
-        self.is_cut || self.is_catching_up || !self.gaps.is_empty()
+        self.is_cut || self.is_catching_up || !self.gaps.is_empty() || !self.journal_gaps.is_empty()
     }
 }
 
@@ -74,6 +81,11 @@ impl Snapshot {
             .filter(|_| !is_complete)
     }
 
+    /// Why a series lacks some of what a journal has.
+    pub fn recall_failure(&self, key: &SeriesKey) -> Option<&String> {
+        self.recalled.get(key)?.failure.as_ref()
+    }
+
     /// Takes time in proportion to the columns, however many points the span has, and never waits
     /// for the disk. A series that nobody has claimed has no lines.
     pub fn query(&self, key: &SeriesKey, span: RangeInclusive<f64>, detail: Detail) -> Answer<'_> {
@@ -82,7 +94,8 @@ impl Snapshot {
         let mut notes = found
             .map(|(series, _)| series.notes.clone())
             .unwrap_or_default();
-        notes.trouble = self.index_failure(key).cloned().or(notes.trouble);
+        let failure = self.index_failure(key).or(self.recall_failure(key));
+        notes.trouble = failure.cloned().or(notes.trouble);
         let requests = self.cache.requests();
         let lines = found
             .into_iter()
@@ -111,16 +124,42 @@ impl Snapshot {
             .into_iter()
             .filter_map(|id| self.source(id))
             .flat_map(|source| source.gaps());
-        let overlaps = |gap: &&RangeInclusive<f64>| {
-            gap.end() + lead.max(0.0) >= *span.start() && gap.start() + lead.min(0.0) <= *span.end()
+        let overlaps = |from: f64, to: f64| {
+            to + lead.max(0.0) >= *span.start() && from + lead.min(0.0) <= *span.end()
         };
+        let past = self.recalled.get(key);
+        let mut missing = past.into_iter().flat_map(|it| &it.missing);
+        let lacks_past = missing.any(|it| overlaps(it.start, it.end));
+        let is_recalling = lacks_past && past.is_some_and(|it| it.is_reading);
+        let seam_at = past.and_then(|it| it.seam_at).unwrap_or(f64::NEG_INFINITY);
+        let journal = self.journal(key.first_field().0);
+        let journal_gaps = journal.into_iter().flat_map(Journal::gaps);
+        let journal_gaps =
+            journal_gaps.filter(|it| it.since < seam_at && overlaps(it.since, it.until));
+        let fields = key.fields().into_iter();
+        let starts = lines
+            .iter()
+            .filter_map(|it| Some(*it.line.span()?.start() - lead));
+        let first = starts.fold(f64::INFINITY, f64::min);
+        // The line may still have what the journal has deleted.
+        let thinned_until = fields
+            .filter_map(|(_, field)| journal?.thinned_until(&field.topic))
+            .reduce(f64::max)
+            .map(|until| until.min(first))
+            .filter(|until| past.is_some() && until + lead > *span.start());
+        let gaps = gaps.filter(|it| *it.end() >= seam_at && overlaps(*it.start(), *it.end()));
         Answer {
-            is_cut: lines.iter().any(|it| {
-                it.line.is_damaged() || it.line.cut_at().is_some_and(|at| at > *span.start())
-            }),
+            thinned_until,
+            is_cut: lacks_past
+                || thinned_until.is_some()
+                || lines.iter().any(|it| {
+                    it.line.is_damaged() || it.line.cut_at().is_some_and(|at| at > *span.start())
+                }),
             lines,
-            gaps: gaps.filter(overlaps).cloned().collect(),
-            is_catching_up: !is_complete,
+            gaps: gaps.cloned().collect(),
+            journal_gaps: journal_gaps.collect(),
+            is_recalling,
+            is_catching_up: !is_complete || is_recalling,
             is_loading: self.cache.requests() != requests,
             notes,
         }

@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::topic::HeldTopic;
-use super::{AgentEvent, HeldMessages, TopicHistory};
+use super::{AgentEvent, HeldMessages, Journal, TopicHistory};
 use crate::bag::{MAX_NOTES, Note};
 use crate::series::{Arrival, ArrivalClock, Epochs, HANDOVER_SECONDS};
 use crate::simulation::Tracker;
 use crate::stream::Unseen;
-use crate::topic::Topic;
+use crate::topic::{Topic, Watch};
 use crate::wire::{Format, Message};
 
 /// The most topics of one source that are listed.
@@ -55,6 +55,8 @@ pub(super) struct HeldSource {
     taken_at: f64,
     /// No more messages will come.
     pub has_ended: bool,
+    /// The user has had its earlier topics forgotten.
+    pub is_cleared: bool,
     /// When silent topics were last looked for.
     tidied_at: f64,
 }
@@ -186,6 +188,28 @@ impl HeldSource {
         self.history
             .gaps
             .drain(..self.history.gaps.len().saturating_sub(MAX_GAPS));
+    }
+
+    /// When messages were last skipped.
+    pub(super) fn skipped_until(&self) -> f64 {
+        let latest = self.history.gaps.back();
+        latest.map_or(f64::NEG_INFINITY, |gap| *gap.end())
+    }
+
+    /// Lists the topics that only a journal has. Returns by how many bytes it has grown.
+    pub(super) fn list_topics_of(&mut self, journal: &Journal) -> usize {
+        let watch = Watch::of(&journal.watched);
+        let mut bytes = 0;
+        for reach in &journal.status.topics {
+            let name = reach.topic.as_bytes();
+            if !self.is_cleared && !self.topics.contains_key(name) && watch.takes(name) {
+                let last_at = reach.until + journal.clock_offset;
+                let added = self.add_topic(name, last_at, &|_| true);
+                bytes += added.map_or(0, |(_, bytes)| bytes);
+                self.snapshot = None;
+            }
+        }
+        bytes
     }
 
     /// Keeps what a message says of an agent, a run or an epoch.

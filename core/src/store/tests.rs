@@ -11,7 +11,7 @@ fn open(budget: usize) -> (Store, Inlet) {
     (store, inlet)
 }
 
-fn send(inlet: &Inlet, numbers: std::ops::Range<u32>, topic: impl Fn(u32) -> &'static str) {
+fn send(inlet: &Inlet, numbers: Range<u32>, topic: impl Fn(u32) -> &'static str) {
     let message = |n: u32| {
         Message::new(
             n.into(),

@@ -120,6 +120,15 @@ impl HeldTopic {
             + self.messages.partition_point(|it| it.received_at() <= time) as u64
     }
 
+    /// The time from which none of its messages has gone to the budget.
+    pub(super) fn whole_since(&self) -> f64 {
+        if self.history.first_held == 0 {
+            return f64::NEG_INFINITY;
+        }
+        let oldest = self.messages.front().map(Message::received_at);
+        oldest.unwrap_or(self.history.last_at).next_up()
+    }
+
     pub(super) fn push(&mut self, mut message: Message, arrival: Arrival) {
         message.order = arrival.number as u32;
         let era = Era {
@@ -261,6 +270,11 @@ impl TopicHistory {
     }
 
     fn add(&mut self, at: f64, number: u64, size: u64) {
+        if self.total == 0 {
+            // A journal may have told of it long before.
+            self.first_at = at;
+            self.last_at = at;
+        }
         let few = number.try_into().unwrap_or(u32::MAX);
         let second = at as i64;
         let slot = &mut self.activity[second.rem_euclid(SECONDS as i64) as usize];

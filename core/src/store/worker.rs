@@ -11,7 +11,8 @@ use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
 
 use super::claim::Wanted;
 use super::held::Held;
-use super::{HeldMessages, Snapshot, SourceId, inspection};
+use super::past::Context;
+use super::{HeldMessages, History, Journal, Probe, Snapshot, SourceId, inspection};
 use crate::index::{IndexFolder, Indexer};
 use crate::recording::Location;
 use crate::series::ChunkCache;
@@ -33,6 +34,8 @@ const INSPECT_PERIOD: Duration = Duration::from_millis(100);
 const REST: Duration = Duration::from_millis(4);
 /// While a point waits for other inputs, the time is looked at this often.
 const TICK: Duration = Duration::from_millis(50);
+/// And this often while something waits for a journal to be written.
+const JOURNAL_TICK: Duration = Duration::from_millis(100);
 const LONG_ROUND: Duration = Duration::from_millis(100);
 /// What one round takes from one source, so that none can starve another.
 const ROUND_MESSAGES: usize = 4096;
@@ -49,6 +52,12 @@ pub(super) enum Command {
     ShowIndexes,
     /// Parts of them have been read for a view, or have turned out to be damaged.
     CheckIndexes,
+    Journal(SourceId, Option<Box<Journal>>),
+    History {
+        source: SourceId,
+        topic: Option<Topic>,
+        reply: Sender<History>,
+    },
     Clear(SourceId),
     Close(SourceId),
     Declare(SourceId, Option<Format>),
@@ -136,6 +145,7 @@ impl Ingest {
         let started = Instant::now();
         let taken_at = crate::now();
         let has_messages = self.take_in();
+        self.advance_pasts();
         let has_points = self.held.advance_series(!has_messages);
         self.held.keep_budget();
         // A snapshot that waited for the next long round would be old, and hold on to much.
@@ -166,11 +176,23 @@ impl Ingest {
         }
     }
 
+    fn advance_pasts(&mut self) {
+        if self.held.pasts.is_empty() {
+            return;
+        }
+        let context = Context {
+            cache: self.held.cache.clone(),
+            waker: self.on_index.clone(),
+        };
+        let probes = Vec::from_iter(probes_in(&self.claims));
+        if self.held.advance_pasts(&probes, &context) {
+            self.inspection.due = Some(Instant::now());
+            self.show_at_once();
+        }
+    }
+
     fn do_what_is_due(&mut self) {
-        let probes = self.claims.values().filter_map(|wanted| match wanted {
-            Wanted::Message(probe) => Some(probe),
-            Wanted::Series(_) => None,
-        });
+        let probes = probes_in(&self.claims);
         if self
             .inspection
             .run_if_due(|| inspection::refresh(&mut self.held, probes))
@@ -211,6 +233,7 @@ impl Ingest {
         for (_, stream) in &self.streams {
             select.recv(&stream.deliveries);
         }
+        let awaits_journal = self.held.pasts.values().any(|it| it.is_waiting);
         let _ = match self
             .publication
             .due
@@ -218,6 +241,7 @@ impl Ingest {
             .into_iter()
             .chain(self.inspection.due)
             .chain(self.held.series.is_waiting().then(|| Instant::now() + TICK))
+            .chain(awaits_journal.then(|| Instant::now() + JOURNAL_TICK))
             .min()
         {
             Some(deadline) => select.ready_deadline(deadline),
@@ -227,6 +251,7 @@ impl Ingest {
 
     fn handle_all(&mut self, commands: &Receiver<Command>) {
         let mut series_have_changed = false;
+        let mut recalls_have_changed = false;
         for command in commands
             .try_iter()
             .filter(|it| !matches!(it, Command::Confirm))
@@ -235,7 +260,16 @@ impl Ingest {
                 command,
                 Command::Index(..) | Command::Close(_) | Command::Declare(..)
             );
+            if let Command::Journal(source, journal) = command {
+                if self.held.follow_journal(source, journal.map(|it| *it)) {
+                    recalls_have_changed = true;
+                    self.inspection.due = Some(Instant::now());
+                    self.show_at_once();
+                }
+                continue;
+            }
             let claim = self.handle(command);
+            recalls_have_changed |= matches!(claim, Some(Wanted::Past(..)));
             series_have_changed |= matches!(claim, Some(Wanted::Series(_)));
             if matches!(claim, Some(Wanted::Message(_))) {
                 self.inspection.due = Some(Instant::now());
@@ -246,9 +280,16 @@ impl Ingest {
         if series_have_changed {
             let keys = self.claims.values().filter_map(|wanted| match wanted {
                 Wanted::Series(key) => Some(key),
-                Wanted::Message(_) => None,
+                Wanted::Past(..) | Wanted::Message(_) => None,
             });
             self.held.keep(&Vec::from_iter(keys));
+        }
+        if series_have_changed || recalls_have_changed {
+            let recalls = self.claims.iter().filter_map(|(id, wanted)| match wanted {
+                Wanted::Past(key, span) => Some((*id, key, span)),
+                Wanted::Series(_) | Wanted::Message(_) => None,
+            });
+            self.held.recall(&Vec::from_iter(recalls));
         }
     }
 
@@ -277,7 +318,22 @@ impl Ingest {
                     .extend(indexer.ok().map(|it| (source, it)));
             }
             Command::CheckIndexes => self.held.indexers.values().for_each(Indexer::check),
-            Command::Clear(source) => self.held.clear(&source),
+            Command::Clear(source) => {
+                self.held.clear(&source);
+                self.held
+                    .sources
+                    .entry(source)
+                    .and_modify(|it| it.is_cleared = true);
+            }
+            Command::History {
+                source,
+                topic,
+                reply,
+            } => {
+                if let Some(past) = self.held.pasts.get_mut(&source) {
+                    past.request_history(topic, reply);
+                }
+            }
             Command::Declare(source, format) => {
                 self.held.declare(&source, format);
                 self.inspection.due = Some(Instant::now());
@@ -311,7 +367,7 @@ impl Ingest {
                 }
                 self.tees.remove(&id);
             }
-            Command::Confirm | Command::ShowIndexes => {}
+            Command::Confirm | Command::ShowIndexes | Command::Journal(..) => {}
         }
         None
     }
@@ -322,6 +378,7 @@ impl Ingest {
             self.take_in_all_of(&source);
             self.tees.retain(|_, (teed, _)| *teed != source);
         }
+        self.held.pasts.remove(&source);
         self.held.clear(&source);
         self.streams.retain(|(id, _)| *id != source);
         match stream {
@@ -414,6 +471,13 @@ impl Ingest {
         }
         has_news
     }
+}
+
+fn probes_in(claims: &BTreeMap<u64, Wanted>) -> impl Iterator<Item = &Probe> {
+    claims.values().filter_map(|wanted| match wanted {
+        Wanted::Message(probe) => Some(probe),
+        Wanted::Series(_) | Wanted::Past(..) => None,
+    })
 }
 
 impl Chore {

@@ -50,6 +50,10 @@ impl Message {
         self.received_at
     }
 
+    pub(crate) fn set_received_at(&mut self, time: f64) {
+        self.received_at = time;
+    }
+
     /// The id of the connection that it came over, if it is from a broker's tap.
     pub fn publisher(&self) -> Option<u64> {
         self.publisher.map(NonZeroU64::get)

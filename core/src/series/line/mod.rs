@@ -1,6 +1,7 @@
 //! One sender's numbers and texts over time.
 
 mod growth;
+mod joining;
 
 use std::collections::VecDeque;
 use std::io;

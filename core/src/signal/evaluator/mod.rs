@@ -177,12 +177,26 @@ impl Evaluator {
 
     /// There are no more messages, so nothing is waited for.
     pub(crate) fn finish(&mut self, sink: Sink<'_>) {
+        self.has_ended = true;
+        self.flush(sink);
+    }
+
+    /// Passes on the messages that it holds in doubt.
+    pub(crate) fn flush(&mut self, sink: Sink<'_>) {
         for (source, moment) in self.moments.clone() {
             self.release(&source, f64::INFINITY, moment.elapsed());
         }
         self.commit_touched();
-        self.has_ended = true;
         self.run_nodes(sink);
+    }
+
+    /// Its filters and integrals begin anew with their next samples.
+    pub(crate) fn restart_filters(&mut self) {
+        for node in &mut self.nodes {
+            if let Kind::Filter(filter) = &mut node.kind {
+                *filter = FilterNode::default();
+            }
+        }
     }
 
     fn new_kind(&self, key: &SeriesKey, inputs: &[usize]) -> Kind {

@@ -88,6 +88,23 @@ impl Job {
         }
     }
 
+    /// One that goes on from an evaluator of earlier messages, with the messages of those numbers.
+    pub(super) fn resumed(
+        key: &SeriesKey,
+        evaluator: Option<Evaluator>,
+        next: &BTreeMap<Topic, u64>,
+    ) -> Self {
+        let mut job = Self::new(key);
+        if let Some(evaluator) = evaluator {
+            job.evaluator = evaluator;
+            job.evaluator.keep([key]);
+        }
+        for reader in job.readers.values_mut().flatten() {
+            reader.next = next.get(&reader.topic).copied().unwrap_or(0);
+        }
+        job
+    }
+
     pub(super) fn skip_all_held(&mut self, sources: &Sources) {
         for (source, readers) in &mut self.readers {
             for reader in readers {

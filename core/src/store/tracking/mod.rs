@@ -18,6 +18,7 @@ use slice::{Decoding, Ends};
 use super::source::HeldSource;
 use super::{SeriesKey, SourceId};
 use crate::series::{Field, Series};
+use crate::signal::Evaluator;
 use crate::topic::Topic;
 
 type Sources = BTreeMap<SourceId, HeldSource>;
@@ -66,6 +67,23 @@ impl Tracking {
                 *job = Job::new(key);
             }
         }
+    }
+
+    /// Begins a series anew, after the messages that this evaluator has had. `next` has the number
+    /// of each topic's first.
+    pub(super) fn resume(
+        &mut self,
+        key: &SeriesKey,
+        evaluator: Option<Evaluator>,
+        next: &BTreeMap<Topic, u64>,
+    ) {
+        if let Some(job) = self.jobs.get_mut(key) {
+            *job = Job::resumed(key, evaluator, next);
+        }
+    }
+
+    pub(super) fn get(&self, key: &SeriesKey) -> Option<&Series> {
+        Some(&self.jobs.get(key)?.series)
     }
 
     /// Empties every series, which goes on with the next message that comes.

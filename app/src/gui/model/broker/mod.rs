@@ -26,7 +26,7 @@ use crate::gui::model::effects::Outcome;
 use crate::gui::model::effects::{Effects, Outbox};
 use crate::gui::model::intent::{BrokerIntent, Pane, ShellIntent, SourcesIntent};
 use crate::gui::model::preferences::FileMemory;
-use crate::gui::model::sources::{Sources, subscriptions};
+use crate::gui::model::sources::{BrokerJournal, Sources, subscriptions};
 use crate::units;
 
 const MAX_LOG_LINES: usize = 2000;
@@ -119,6 +119,11 @@ impl BrokerModel {
     /// Whether the status is the last that came from a broker that no longer answers.
     pub fn is_stale(&self) -> bool {
         matches!(self.contact, Contact::Stale { .. })
+    }
+
+    /// Its journal, if it keeps one that may be read.
+    pub fn journal(&self) -> Option<BrokerJournal> {
+        BrokerJournal::of(self.admin.as_deref()?)
     }
 
     /// Runs a job that drives it, after those before.

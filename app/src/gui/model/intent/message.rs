@@ -72,6 +72,8 @@ pub struct Selected {
     pub found: Option<Which>,
     /// The hit of a filter that is on show while none is held.
     pub latest_hit: Option<Which>,
+    /// Where the plots have been stopped. The message of that time is shown in place of the latest.
+    pub moment: Option<f64>,
     /// The whole topic is plotted once one of its messages is decoded.
     pub is_to_be_plotted: bool,
 }
@@ -84,6 +86,7 @@ impl Selected {
             held: None,
             found: None,
             latest_hit: None,
+            moment: None,
             is_to_be_plotted: false,
         }
     }

@@ -70,10 +70,15 @@ impl Locator {
 
     fn candidates(&self, sources: &Sources) -> Option<Range<u64>> {
         let source = sources.history.source(&self.sought.source)?;
-        let held = source.topic(&self.sought.field.topic)?.held();
-        let middle = sources
-            .history
-            .inspected(&self.probe(Which::At(self.sought.arrival)))?;
+        let probe = self.probe(Which::At(self.sought.arrival));
+        if !sources.history.has_inspected(&probe) {
+            return None;
+        }
+        let middle = sources.history.inspected(&probe)?;
+        let held = match &middle.excerpt {
+            Some(numbers) => numbers.clone(),
+            None => source.topic(&self.sought.field.topic)?.held(),
+        };
         let side = (MOST_BYTES / middle.message.size().max(1)).clamp(2, MOST_MESSAGES) as u64;
         let start = middle.number.saturating_sub(side).max(held.start);
         Some(start..(middle.number + side + 1).min(held.end))

@@ -44,7 +44,8 @@ impl Selected {
 
     fn probe(&self, sources: &Sources) -> Probe {
         let playback = sources.get(&self.source).and_then(OpenSource::playback);
-        let present = playback.map_or(Which::Latest, |it| Which::At(it.position));
+        let moment = playback.map(|it| it.position).or(self.moment);
+        let present = moment.map_or(Which::Latest, Which::At);
         let which = self
             .held
             .map(Which::Number)
@@ -135,9 +136,13 @@ impl MessageModel {
         }
     }
 
-    pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
+    /// `moment` is where the plots have been stopped.
+    pub fn refresh(&mut self, sources: &Sources, moment: Option<f64>, effects: &mut Effects) {
         self.selected
             .take_if(|selected| sources.get(&selected.source).is_none());
+        if let Some(selected) = &mut self.selected {
+            selected.moment = moment;
+        }
         self.locate(sources, effects);
         self.follow_search(sources, effects);
         let mut probes = Vec::from_iter(self.selected.as_ref().map(|it| it.probe(sources)));
@@ -173,7 +178,8 @@ impl MessageModel {
         if let Some(search) = &mut self.search {
             search.refresh(sources, effects);
             let playback = sources.get(&selected.source).and_then(OpenSource::playback);
-            let place = search.place_at(playback.map_or(f64::INFINITY, |it| it.position));
+            let moment = playback.map(|it| it.position).or(selected.moment);
+            let place = search.place_at(moment.unwrap_or(f64::INFINITY));
             selected.latest_hit = place.map(|it| search.hits[it].which);
         }
     }

@@ -1,14 +1,15 @@
-//! Finds the messages of one topic that hold something: among those in memory as they come, or in
-//! the whole of a recording.
+//! Finds the messages of one topic that hold something: in a broker's journal and then as they come,
+//! or in the whole of a recording.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mads_core::Cancel;
+use mads_core::series::ALL_TIME;
 use mads_core::signal::Predicate;
 use mads_core::source::{Feed, Request, Source};
-use mads_core::store::{SourceId, Which};
+use mads_core::store::{History, SourceId, Which};
 use mads_core::text::excerpt;
 use mads_core::topic::Topic;
 use mads_core::wire::{self, Message};
@@ -41,6 +42,7 @@ pub struct Search {
     token: Arc<Cancel>,
     /// Of a live topic, the number of the first message that has not been looked at.
     next: u64,
+    has_searched_journal: bool,
     /// How many messages that topic had at the last look.
     held_until: u64,
     /// The uptime at which its next job may start. There is none while one runs, or none is needed.
@@ -63,6 +65,8 @@ pub struct Findings {
     progress: Option<f64>,
     /// Of a live topic, where to go on.
     next: Option<u64>,
+    /// They end the search of a journal.
+    is_end_of_journal: bool,
     failure: Option<String>,
 }
 
@@ -92,6 +96,7 @@ impl Search {
             failure: query.as_ref().err().map(ToString::to_string),
             query: query.ok(),
             token: Arc::default(),
+            has_searched_journal: false,
             next: 0,
             held_until: 0,
             due: Some(0.0),
@@ -112,6 +117,7 @@ impl Search {
         let is_before = |hit: &Hit| match (hit.which, which) {
             (Which::Number(number), Which::Number(wanted)) => number < wanted,
             (Which::Exactly(time, rank), Which::Exactly(at, wanted)) => (time, rank) < (at, wanted),
+            (Which::Exactly(..), Which::Number(_)) => true,
             _ => false,
         };
         let place = self.hits.partition_point(is_before);
@@ -144,6 +150,20 @@ impl Search {
                 job.search_recording(&recording, request, &topic, outbox, cancel);
             });
         }
+        if !std::mem::replace(&mut self.has_searched_journal, true)
+            && sources.history.journal(&self.source).is_some()
+        {
+            let topic = self.topic.clone();
+            let history = effects
+                .store
+                .history(self.source.clone(), Some(topic.clone()));
+            self.due = None;
+            return effects.spawn(move |outbox, closing| {
+                let token = job.token.clone();
+                let _on_closing = closing.on_cancel(move || token.cancel());
+                job.search_journal(history.recv().ok(), &topic, outbox);
+            });
+        }
         let history = sources.history.source(&self.source);
         let held = history.and_then(|it| it.topic(&self.topic));
         let held = held.map(|it| it.held()).unwrap_or_default();
@@ -151,8 +171,11 @@ impl Search {
             self.begin_again();
         }
         self.held_until = held.end;
-        let is_gone = |hit: &mut Hit| matches!(hit.which, Which::Number(it) if it < held.start);
-        while self.hits.pop_front_if(is_gone).is_some() {}
+        let is_held = |hit: &Hit| matches!(hit.which, Which::Number(_));
+        let is_kept = |hit: &Hit| matches!(hit.which, Which::Number(it) if it >= held.start);
+        let first_held = self.hits.partition_point(|it| !is_held(it));
+        let first_kept = self.hits.partition_point(|it| !is_kept(it));
+        self.hits.drain(first_held..first_kept);
         if held.end <= self.next {
             self.progress = None;
         } else if effects.uptime < due {
@@ -173,16 +196,16 @@ impl Search {
             return;
         }
         self.hits.extend(findings.hits);
+        self.hits
+            .drain(..self.hits.len().saturating_sub(MAX_LISTED));
         self.count += findings.count;
         self.searched += findings.searched;
         self.progress = findings.progress;
-        self.failure = findings.failure;
+        self.failure = findings.failure.or(self.failure.take());
         if let Some(next) = findings.next {
-            if next == 0 {
+            if next == 0 && !findings.is_end_of_journal {
                 self.begin_again();
             }
-            self.hits
-                .drain(..self.hits.len().saturating_sub(MAX_LISTED));
             self.next = next;
             self.due = Some(effects.uptime + PERIOD.as_secs_f64());
         }
@@ -229,6 +252,28 @@ impl Job {
         outbox.send(MessageOutcome::Found(findings));
     }
 
+    /// With no history, the journal has nothing that is not held.
+    fn search_journal(&self, history: Option<History>, topic: &Topic, outbox: &Outbox) {
+        let mut tally = Tally::new(self, outbox, usize::MAX);
+        let mut next = 0;
+        let mut failure = None;
+        if let Some(history) = history {
+            next = history.first_number(topic);
+            let read = history.read_earlier(&ALL_TIME, &self.token, |messages, progress| {
+                tally.add(&messages, Some(progress));
+                Ok(())
+            });
+            failure = read.err().map(|error| error.to_string());
+        }
+        outbox.send(MessageOutcome::Found(Findings {
+            next: Some(next),
+            is_end_of_journal: true,
+            progress: Some(1.0),
+            failure,
+            ..tally.findings
+        }));
+    }
+
     fn search_recording(
         &self,
         recording: &Source,
@@ -239,39 +284,23 @@ impl Job {
     ) {
         let mut request = request.narrowed_to([topic.clone()]);
         request.join.cancel = (*self.token).clone();
-        let mut findings = self.findings();
+        let mut tally = Tally::new(self, outbox, MAX_LISTED);
         let mut search = || -> anyhow::Result<()> {
             let mut feed = Feed::open(recording, &request)?;
-            let mut told_at = Instant::now();
-            let mut ranks = Ranks::default();
-            let mut listed = 0;
+
             while let Some(mut messages) = feed.receive(PERIOD)?
                 && !cancel.is_cancelled()
                 && !self.token.is_cancelled()
             {
                 messages.retain(|it| it.topic() == topic.as_bytes());
-                findings.searched += messages.len() as u64;
-                for (message, is_hit) in messages.iter().zip(self.query.test(&messages)) {
-                    let which = ranks.next(message.received_at());
-                    findings.count += u64::from(is_hit);
-                    if is_hit && listed < MAX_LISTED {
-                        findings.hits.push(self.hit(message, which));
-                        listed += 1;
-                    }
-                }
-                if told_at.elapsed() >= PERIOD {
-                    told_at = Instant::now();
-                    findings.progress = feed.progress();
-                    let told = std::mem::replace(&mut findings, self.findings());
-                    outbox.send(MessageOutcome::Found(told));
-                }
+                tally.add(&messages, feed.progress());
             }
             Ok(())
         };
         let failure = search().err().map(|error| format!("{error:#}"));
         outbox.send(MessageOutcome::Found(Findings {
             failure,
-            ..findings
+            ..tally.findings
         }));
     }
 
@@ -287,6 +316,49 @@ impl Job {
             which,
             time: message.received_at(),
             summary: excerpt(&self.query.summary(message), SUMMARY_CHARS).into(),
+        }
+    }
+}
+
+/// Tests stored messages, and tells of the hits now and then.
+struct Tally<'a> {
+    job: &'a Job,
+    outbox: &'a Outbox,
+    /// What has not been told yet.
+    findings: Findings,
+    told_at: Instant,
+    ranks: Ranks,
+    /// How many more hits are to be listed.
+    room: usize,
+}
+
+impl<'a> Tally<'a> {
+    fn new(job: &'a Job, outbox: &'a Outbox, room: usize) -> Self {
+        Self {
+            job,
+            outbox,
+            findings: job.findings(),
+            told_at: Instant::now(),
+            ranks: Ranks::default(),
+            room,
+        }
+    }
+
+    fn add(&mut self, messages: &[Message], progress: Option<f64>) {
+        self.findings.searched += messages.len() as u64;
+        for (message, is_hit) in messages.iter().zip(self.job.query.test(messages)) {
+            let which = self.ranks.next(message.received_at());
+            self.findings.count += u64::from(is_hit);
+            if is_hit && self.room > 0 {
+                self.findings.hits.push(self.job.hit(message, which));
+                self.room -= 1;
+            }
+        }
+        if self.told_at.elapsed() >= PERIOD {
+            self.told_at = Instant::now();
+            let told = std::mem::replace(&mut self.findings, self.job.findings());
+            self.outbox
+                .send(MessageOutcome::Found(Findings { progress, ..told }));
         }
     }
 }

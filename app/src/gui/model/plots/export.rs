@@ -17,14 +17,15 @@ use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::{TableColumn, TableContents};
-use crate::gui::model::layout::{Plot, Trace};
+use crate::gui::model::layout::{Plot, Timeline, Trace};
 use crate::gui::model::sources::Sources;
 
-/// An export that waits for the indexes of its recordings.
+/// An export that waits for the indexes of its recordings, and for what a journal has.
 pub struct Waiting {
     columns: Vec<(String, TableColumn)>,
     job: Sender<Vec<Part>>,
     _claims: Vec<Claim>,
+    recalls: Vec<Claim>,
 }
 
 /// One sender's part of a column, in a form that does not need the store.
@@ -118,8 +119,8 @@ pub fn start(
                         Vec::from_iter(parts.iter().filter(|it| it.is_partial).map(|it| &it.name));
                     let warning = (!partial.is_empty()).then(|| {
                         format!(
-                            "Some samples of {} are missing: they were skipped, or are no longer \
-                             held.",
+                            "Some samples of {} are missing: they were skipped, are no longer \
+                             held, or fall in a gap of the journal.",
                             text::list(partial, 3)
                         )
                     });
@@ -142,11 +143,21 @@ pub fn start(
             }
         },
     );
+    let recall = |column: &TableColumn| {
+        let key = column.trace.key()?.clone();
+        let arrivals = plotted.arrivals_of(&column.trace, &Timeline::Live, &column.span);
+        Some(
+            effects
+                .store
+                .recall(key, *arrivals.start()..arrivals.end().next_up()),
+        )
+    };
     Waiting {
         _claims: columns
             .iter()
             .filter_map(|it| Some(effects.store.claim(it.trace.key()?.clone())))
             .collect(),
+        recalls: columns.iter().filter_map(recall).collect(),
         columns: columns
             .into_iter()
             .map(|it| (plotted.series_name(&it.trace, None), it))
@@ -174,6 +185,7 @@ impl Waiting {
             .iter()
             .filter_map(|(_, it)| it.trace.key())
             .any(is_being_indexed)
+            || !self.recalls.iter().all(|it| history.has_recalled(it))
         {
             return false;
         }

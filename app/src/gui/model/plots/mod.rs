@@ -8,6 +8,7 @@ mod origin;
 mod overlays;
 mod past;
 mod plotted;
+mod recall;
 mod runs;
 mod search;
 mod senders;
@@ -15,6 +16,7 @@ mod tabs;
 mod timeline;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use analysis::Analyses;
 pub use analysis::{Analysis, Part};
@@ -38,7 +40,7 @@ use crate::gui::model::effects::{Claims, Effects};
 use crate::gui::model::intent::{
     Goal, MessageIntent, Pane, PlaybackIntent, PlotsIntent, Selected, SourcesIntent,
 };
-use crate::gui::model::layout::{Change, Dashboards, PlotId, PlotLayout};
+use crate::gui::model::layout::{Change, Dashboards, PlotId, PlotLayout, Timeline};
 use crate::gui::model::signals::SignalsModel;
 use crate::gui::model::sources::{OpenSource, Sources};
 
@@ -71,6 +73,7 @@ pub struct PlotsModel {
     moment: Option<Moment>,
     exports: Vec<export::Waiting>,
     series: Claims<SeriesKey>,
+    recalls: Claims<(SeriesKey, Range<f64>)>,
     messages: Claims<Probe>,
 }
 
@@ -142,6 +145,14 @@ impl PlotsModel {
     /// The recording that is shown in place of the session's own plots.
     pub fn visited(&self) -> Option<&SourceId> {
         Some(&self.visit.as_ref()?.0)
+    }
+
+    /// Where the plots have been stopped, if the selected topic's source has a journal to go back in.
+    pub fn moment_of(&self, selected: Option<&Selected>, sources: &Sources) -> Option<f64> {
+        sources.history.journal(&selected?.source)?;
+        let time = &self.layout().time;
+        let end = time.frozen_at(&Timeline::Live)?;
+        Some(time.cursors_on(&Timeline::Live).map_or(end, |[a, _]| a))
     }
 
     /// The condition that was searched for last, and in which plot.
@@ -284,6 +295,9 @@ impl PlotsModel {
         self.series.keep(keys, |key| effects.store.claim(key));
         let mut probes = plotted.probes();
         probes.extend(self.moment.iter().flat_map(Moment::probes));
+        self.recalls.keep(plotted.recalls(), |(key, span)| {
+            effects.store.recall(key, span)
+        });
         self.messages
             .keep(probes, |probe| effects.store.inspect(probe));
         self.analyses.refresh(plotted, effects);

@@ -6,6 +6,7 @@ use mads_core::store::{Claim, SeriesKey, SourceId};
 
 use super::PlotsOutcome;
 use super::plotted::Plotted;
+use super::recall::recall_all;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::{Goal, MessageIntent, PlotsIntent, Sent, Sought};
@@ -30,6 +31,7 @@ pub struct Search {
     inputs: Vec<SeriesKey>,
     /// They keep a condition's series for the next search.
     _claims: Vec<Claim>,
+    recalls: Vec<Claim>,
 }
 
 /// Each time that a condition begins to hold.
@@ -120,7 +122,11 @@ impl Search {
             stage: Stage::Waiting,
             onsets: Onsets::default(),
             chosen: None,
-            _claims: claimed.map(|it| effects.store.claim(it.clone())).collect(),
+            _claims: claimed
+                .clone()
+                .map(|it| effects.store.claim(it.clone()))
+                .collect(),
+            recalls: claimed.map(|it| recall_all(&effects.store, it)).collect(),
             inputs,
             signal,
         })
@@ -145,7 +151,8 @@ impl Search {
     }
 
     pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
-        if self.stage != Stage::Waiting {
+        let history = &sources.history;
+        if self.stage != Stage::Waiting || !self.recalls.iter().all(|it| history.has_recalled(it)) {
             return;
         }
         let complete = |key: &SeriesKey| match sources.history.series(key) {
@@ -154,7 +161,11 @@ impl Search {
         };
         let inputs: Option<Vec<(SeriesKey, Series)>> = self.inputs.iter().map(complete).collect();
         let mut keys = self.inputs.iter().chain([&self.signal.key]);
-        if let Some(((_, series), inputs)) = complete(&self.signal.key).zip(inputs) {
+        let failure = keys.find_map(|it| history.index_failure(it).or(history.recall_failure(it)));
+        if let Some(failure) = failure {
+            self.stage = Stage::Done;
+            effects.notify(Tone::Error, format!("Nothing was searched. {failure}"));
+        } else if let Some(((_, series), inputs)) = complete(&self.signal.key).zip(inputs) {
             let goal = self.goal.clone();
             let signal = self.signal.clone();
             let after = self.after;
@@ -183,9 +194,6 @@ impl Search {
                 });
                 outbox.send(PlotsOutcome::Found(goal, found, onsets));
             });
-        } else if let Some(failure) = keys.find_map(|it| sources.history.index_failure(it)) {
-            self.stage = Stage::Done;
-            effects.notify(Tone::Error, format!("Nothing was searched. {failure}"));
         }
     }
 

@@ -12,7 +12,7 @@ use mads_core::export::MessageFile;
 use mads_core::file::IfExists;
 use mads_core::recording::Survey;
 use mads_core::source::{Feed, Request, Source};
-use mads_core::store::HeldMessages;
+use mads_core::store::{HeldMessages, History};
 use mads_core::text::counted;
 use mads_core::wire::Format;
 
@@ -24,8 +24,13 @@ use crate::gui::model::sources::OpenSource;
 enum Origin {
     /// With the notes that are stored beside it.
     File(Arc<Survey>, Option<Format>, Vec<Note>),
-    /// With the time from which no message of it has been lost.
-    Memory(Receiver<HeldMessages>, f64),
+    Live {
+        /// It answers if a journal has more than is held.
+        history: Receiver<History>,
+        held: Receiver<HeldMessages>,
+        /// The time from which no held message has been lost.
+        whole_since: f64,
+    },
 }
 
 pub fn start(
@@ -55,12 +60,13 @@ pub fn start(
                 .flat_map(|it| it.gaps())
                 .filter(|gap| gap.start() <= span.end())
                 .map(|gap| *gap.end());
-            Origin::Memory(
-                effects.store.held(source.id.clone()),
-                skipped
+            Origin::Live {
+                history: effects.store.history(source.id.clone(), None),
+                held: effects.store.held(source.id.clone()),
+                whole_since: skipped
                     .chain(history.and_then(|it| it.whole_since()))
                     .fold(f64::NEG_INFINITY, f64::max),
-            )
+            }
         }
     };
     effects.spawn_shown(
@@ -102,7 +108,16 @@ fn write(
             .try_for_each(|few| file.write(few).map(drop))
     };
     match origin {
-        Origin::Memory(held, whole_since) => {
+        Origin::Live { history, .. } if let Ok(history) = history.recv() => {
+            warnings = history.read_earlier(span, &progress.cancel, |messages, share| {
+                progress.goes_on(share);
+                add(messages).map_err(std::io::Error::other)
+            })?;
+            add(history.latest)?;
+        }
+        Origin::Live {
+            held, whole_since, ..
+        } => {
             add(held.recv()?.messages)?;
             warnings.extend(
                 (whole_since > *span.start()).then(|| {

@@ -191,6 +191,7 @@ impl Session {
         self.sources.refresh(effects);
         self.network.refresh(&self.sources, effects);
         self.broker.refresh(&self.sources, effects);
+        self.sources.follow_journal(self.broker.journal(), effects);
         self.plan.refresh(&self.broker, effects);
         self.security.refresh(&self.broker, &self.sources, effects);
         let knows_peers = self.broker.rights.observe && self.broker.status.state.is_up();
@@ -200,7 +201,8 @@ impl Session {
             .refresh(&self.broker, &self.sources.live_topics, effects);
         self.recorders.refresh(&self.broker, &self.sources, effects);
         self.runs.refresh(&self.sources, &self.recorders, effects);
-        self.message.refresh(&self.sources, effects);
+        let moment = self.plots.moment_of(self.message.selected(), &self.sources);
+        self.message.refresh(&self.sources, moment, effects);
         self.signals.refresh(effects);
         if self.network.is_known() {
             let inputs = AlarmsInputs {

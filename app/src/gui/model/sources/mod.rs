@@ -2,6 +2,7 @@
 
 mod exchanges;
 mod guest;
+mod journal;
 mod live_topics;
 mod notes;
 mod playback;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub use exchanges::ExchangeList;
 pub use guest::{AGENT_NAME, Guest, join_options, offer_to_settle, subscriptions};
+pub use journal::BrokerJournal;
 pub use live_topics::LiveTopics;
 use mads_core::bag::Note;
 use mads_core::broker::Peer;
@@ -121,6 +123,10 @@ impl Sources {
                 }
             }
             SourcesIntent::Clear(id) => {
+                if let Some(source) = self.get_mut(&id) {
+                    source.cleared_at = Some(effects.now);
+                    source.listening_since = effects.now;
+                }
                 effects.store.clear(id.clone());
                 effects.request(MessageIntent::ShowLatest(id));
             }
@@ -167,6 +173,13 @@ impl Sources {
             source.follow_playback(elapsed, effects);
         }
         self.follow_runs(effects);
+    }
+
+    /// The journal is that of the first source's broker, if it has one that may be read.
+    pub fn follow_journal(&mut self, journal: Option<BrokerJournal>, effects: &Effects) {
+        if let Some(first) = self.open.first_mut() {
+            first.follow_journal(journal, effects);
+        }
     }
 
     /// `peers` are the connections of the first source's broker, where those are known.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mads_core::admin::{Login, Remote};
 use mads_core::amqp::{Exchange, Monitor, Survey};
 use mads_core::source::{Address, Connection, Inlet, JoinOptions, Link};
-use mads_core::store::SourceId;
+use mads_core::store::{Journal, SourceId};
 use mads_core::text::excerpt;
 use mads_core::topic::Syntax;
 use mads_core::wire::Format;
@@ -27,6 +27,12 @@ pub struct OpenSource {
     pub link: Link,
     /// How many times the link has gone down, also between two frames.
     pub outages: u64,
+    /// The time of day from which the store has been given all of its messages.
+    pub listening_since: f64,
+    /// When the user last cleared its history.
+    pub cleared_at: Option<f64>,
+    /// What the store has been told of its broker's journal.
+    pub(super) journal: Option<Journal>,
     /// It tells this source from an earlier one of the same name.
     pub opened_at: f64,
     pub inlet: Inlet,
@@ -72,6 +78,9 @@ impl OpenSource {
             connection: None,
             link: Link::Connecting,
             outages: 0,
+            listening_since: effects.now,
+            cleared_at: None,
+            journal: None,
             opened_at: effects.uptime,
             watched,
             format: None,
@@ -210,6 +219,7 @@ impl OpenSource {
             return effects.notify(Tone::Error, format!("Not changed: {error}."));
         }
         self.watched = watched;
+        self.listening_since = effects.now;
         self.remember(effects);
         if self.is_own() {
             effects.request(BrokerIntent::Watch(self.watched.clone()));
@@ -235,8 +245,14 @@ impl OpenSource {
         let Some(connection) = &self.connection else {
             return;
         };
-        self.outages = connection.outages();
-        self.link = connection.link();
+        let outages = connection.outages();
+        let link = connection.link();
+        let is_up = |link: &Link| matches!(link, Link::Up { .. });
+        if is_up(&link) && (!is_up(&self.link) || outages != self.outages) {
+            self.listening_since = mads_core::now();
+        }
+        self.outages = outages;
+        self.link = link;
         // A recording's warnings were given when it was opened.
         if self.is_live() {
             for warning in connection.take_warnings() {

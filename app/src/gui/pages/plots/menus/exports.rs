@@ -39,6 +39,8 @@ fn extents(plotted: Plotted<'_>, plots: &[&Plot]) -> [(&'static str, bool); 2] {
             .between_cursors(&plotted.timeline_of(it).0)
             .is_some()
     });
+    let mut traces = plots.iter().flat_map(|it| &it.traces);
+    let has_journal = traces.any(|it| plotted.sources.history.journal(it.lead_source()).is_some());
     let is_recorded = plots.iter().flat_map(|it| &it.traces).any(|it| {
         plotted
             .sources
@@ -57,6 +59,8 @@ fn extents(plotted: Plotted<'_>, plots: &[&Plot]) -> [(&'static str, bool); 2] {
         (
             if is_recorded {
                 "Whole file"
+            } else if has_journal {
+                "Whole journal"
             } else {
                 "All held"
             },

@@ -1,28 +1,28 @@
 //! The Message pane: the latest or an earlier payload of the selected topic.
 
 mod filter;
+mod history;
 mod menu;
 mod poses;
 mod raw;
 mod rows;
 mod tree;
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use eframe::egui::{Button, Image, RichText, Slider, Ui, vec2};
+use eframe::egui::{Image, RichText, Ui, vec2};
 use filter::FilterView;
 use mads_core::broker::Peer;
 use mads_core::series::Field;
 use mads_core::store::Inspected;
-use mads_core::text::{self, counted, excerpt};
+use mads_core::text::{self, excerpt};
 use mads_core::wire::{DecodeError, Format};
 use mads_core::{Pointer, Value};
 use rows::{Row, Unfolded};
 
 use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{format, icons, theme, widgets};
-use crate::gui::model::intent::{Intent, MessageIntent, Selected, SourcesIntent};
+use crate::gui::model::intent::{Intent, Selected, SourcesIntent};
 use crate::gui::model::layout::{Change, Choice, PlotLayout, Target};
 use crate::gui::model::message::{MessageModel, Preview};
 use crate::gui::model::sources::Sources;
@@ -109,7 +109,7 @@ impl MessageView {
         self.title_ui(ui, selected);
         self.filter.ui(ui, model, intents);
         if model.search().is_none_or(|it| it.failure.is_some()) {
-            history_ui(ui, shown, &held, intents);
+            history::history_ui(ui, shown, &held, intents);
         } else if let Some(reason) = filter::why_not_shown(model, &inspected) {
             widgets::hint(ui, reason);
             return;
@@ -248,77 +248,6 @@ fn unreadable_ui(ui: &mut Ui, error: &DecodeError, shown: Shown<'_>, intents: &m
     }
 }
 
-/// Steps and slides through the messages that are held.
-fn history_ui(ui: &mut Ui, shown: Shown<'_>, held: &Range<u64>, intents: &mut Vec<Intent>) {
-    let number: u64 = shown.selected.held.unwrap_or(shown.inspected.number);
-    let last: u64 = held.end.saturating_sub(1);
-    let kept = shown.selected.held.or(shown.selected.found.map(|_| number));
-    let mut wanted = kept;
-    ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 2.0;
-        if widgets::icon_button_if(
-            ui,
-            number > held.start,
-            icons::CARET_LEFT,
-            "The message before",
-        )
-        .clicked()
-        {
-            wanted = Some(number - 1);
-        }
-        if widgets::icon_button_if(ui, number < last, icons::CARET_RIGHT, "The message after")
-            .clicked()
-        {
-            wanted = Some((number + 1).max(held.start));
-        }
-        widgets::right_aligned(ui, |ui| {
-            let hold = ui.add(Button::selectable(wanted.is_some(), "Hold"));
-            if hold
-                .on_hover_text("Keep this message on show while newer ones arrive")
-                .clicked()
-            {
-                wanted = wanted.is_none().then_some(number);
-            }
-            ui.add_space(4.0);
-            ui.spacing_mut().slider_width = (ui.available_width() - 4.0).max(20.0);
-            let is_following = wanted.is_none()
-                && shown
-                    .sources
-                    .get(&shown.selected.source)
-                    .is_some_and(|it| it.is_live());
-            let mut place = if is_following {
-                last
-            } else {
-                number.clamp(held.start.min(last), last)
-            };
-            let slider = Slider::new(&mut place, held.start.min(last)..=last)
-                .show_value(false)
-                .smart_aim(false);
-            let help = format!(
-                "{} held",
-                counted((held.end - held.start) as usize, "message")
-            );
-            if widgets::slider(ui, slider)
-                .accessible_name("Message history")
-                .on_hover_text(help)
-                .changed()
-            {
-                wanted = Some(place);
-            }
-        });
-    });
-    if wanted != kept {
-        intents.push(
-            MessageIntent::Select(Selected {
-                held: wanted,
-                found: None,
-                ..shown.selected.clone()
-            })
-            .into(),
-        );
-    }
-}
-
 fn preview_ui(ui: &mut Ui, shown: Shown<'_>, intents: &mut Vec<Intent>) {
     match &shown.preview.picture {
         Some(Ok(picture)) => {
@@ -354,6 +283,7 @@ fn preview_ui(ui: &mut Ui, shown: Shown<'_>, intents: &mut Vec<Intent>) {
 fn summary(
     Inspected {
         number,
+        excerpt,
         message,
         decoded,
         ..
@@ -364,9 +294,13 @@ fn summary(
     } else {
         ""
     };
+    let (place, pattern) = match excerpt {
+        Some(_) => ("Journal".to_owned(), "%Y-%m-%d %H:%M:%S%.3f"),
+        None => (format!("No. {}", text::count(number + 1)), "%H:%M:%S%.3f"),
+    };
     let mut parts = vec![
-        format!("No. {}", text::count(number + 1)),
-        units::local_time(message.received_at(), "%H:%M:%S%.3f"),
+        place,
+        units::local_time(message.received_at(), pattern),
         units::bytes(message.size() as f64),
         format!("{}{compression}", format::payload_format(decoded.format)),
     ];

@@ -13,6 +13,7 @@ use std::ops::RangeInclusive;
 
 use eframe::egui::Ui;
 pub use inputs::TileInputs;
+use mads_core::journal::Gap;
 use mads_core::series::{Continuity, Line};
 use mads_core::store::{Answer, Detail, SenderLine};
 pub use outline::clipped;
@@ -35,6 +36,11 @@ pub struct Scene<'a> {
     pub lines: Vec<PlotLine<'a>>,
     /// Where messages were skipped.
     pub gaps: Vec<RangeInclusive<f64>>,
+    pub journal_gaps: Vec<Gap>,
+    /// Where a journal begins that has deleted older messages.
+    pub thinned_until: Option<f64>,
+    /// While a journal is being read for it, the share that is done.
+    pub recalling: Option<f64>,
     /// The time at the pointer, if that is over a plot of this timeline.
     pub hover: Option<f64>,
     columns: usize,
@@ -63,6 +69,9 @@ impl<'a> Scene<'a> {
             is_scrolling: false,
             lines: Vec::new(),
             gaps: Vec::new(),
+            journal_gaps: Vec::new(),
+            thinned_until: None,
+            recalling: None,
         };
         (0..plot.traces.len()).for_each(|index| scene.add(plotted, plot, index));
         pens::assign(&mut scene.lines, plot, plotted, palette(ui.visuals()));
@@ -108,6 +117,16 @@ impl<'a> Scene<'a> {
         let measured = between.as_ref().unwrap_or(&answer);
         if index == 0 && self.timeline == Timeline::Live {
             self.gaps.clone_from(&answer.gaps);
+        }
+        if self.journal_gaps.is_empty() && self.timeline == Timeline::Live {
+            self.journal_gaps.clone_from(&answer.journal_gaps);
+        }
+        if self.timeline == Timeline::Live {
+            self.thinned_until = self.thinned_until.or(answer.thinned_until);
+        }
+        if answer.is_recalling {
+            let share = plotted.sources.history.recalling(trace.lead_source());
+            self.recalling = share.or(Some(0.0));
         }
         for place in 0..answer.lines.len().max(1) {
             let sender = answer.lines.get(place);

@@ -1,6 +1,7 @@
 //! Data that did exist and is missing, which must not be taken for silence.
 
 use eframe::egui::{Align2, Color32, Rect, Ui};
+use mads_core::journal::GapCause;
 
 use crate::gui::kit::theme::palette;
 use crate::gui::pages::plots::chart::Chart;
@@ -24,15 +25,48 @@ pub fn shade(ui: &Ui, chart: &Chart, scene: &Scene<'_>) {
         .iter()
         .filter_map(|line| line.cut_at)
         .reduce(f64::max);
-    if let Some(cut_at) = cut_at.filter(|cut_at| cut_at > scene.span.start()) {
+    let start = match scene.thinned_until {
+        Some(until) => Some((until, "Older messages have left the journal")),
+        None => cut_at.map(|it| (it, "Older points are not in memory")),
+    };
+    if let Some((cut_at, text)) = start.filter(|(time, _)| time > scene.span.start()) {
         let area = cover(*scene.span.start(), cut_at, colours.weak);
         chart.tag(
             ui,
             area.right_bottom(),
             Align2::RIGHT_BOTTOM,
-            "Older points are not in memory",
+            text,
             colours.weak,
         );
+    }
+    let mut widest: Option<(Rect, GapCause)> = None;
+    for gap in &scene.journal_gaps {
+        let area = cover(gap.since, gap.until, colours.weak).intersect(chart.frame);
+        if widest.is_none_or(|(known, _)| known.width() < area.width()) {
+            widest = Some((area, gap.cause));
+        }
+    }
+    if let Some((area, cause)) = widest {
+        let text = format!("Gap: {cause}");
+        chart.tag(
+            ui,
+            area.left_bottom(),
+            Align2::LEFT_BOTTOM,
+            &text,
+            colours.weak,
+        );
+        chart.speak(ui, ("gap", 0), text);
+    }
+    if let Some(share) = scene.recalling {
+        let text = format!("Reading the journal… {:.0} %", 100.0 * share);
+        chart.tag(
+            ui,
+            chart.frame.center_top(),
+            Align2::CENTER_TOP,
+            &text,
+            colours.weak,
+        );
+        chart.speak(ui, ("reading", 0), text);
     }
     let gaps: Vec<Rect> = scene
         .gaps

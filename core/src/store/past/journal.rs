@@ -1,0 +1,208 @@
+//! A broker's journal as the store reads it.
+
+use std::collections::VecDeque;
+use std::io;
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+use crate::Cancel;
+use crate::index::IndexFolder;
+use crate::journal::{Gap, JournalStatus};
+use crate::recording::{Part, Recording, Span};
+use crate::source::Request;
+use crate::topic::Topic;
+use crate::wire::{Format, Message};
+
+/// A journal's times are rounded to microseconds, which is less than this many seconds.
+pub(super) const ROUNDING: f64 = 1e-5;
+/// A message can be read within this many seconds of its arrival, whatever the status says.
+pub(super) const WRITING_SECONDS: f64 = 2.0;
+/// A search back in time looks this many times as far with each step.
+const WIDENING: f64 = 4.0;
+
+/// The journal of a live source's broker, in which that source's history goes on.
+#[derive(Clone, Debug)]
+pub struct Journal {
+    /// Its messages.
+    pub recording: Arc<dyn Recording>,
+    /// What it holds.
+    pub status: Arc<JournalStatus>,
+    /// By how many seconds our clock is ahead of the broker's.
+    pub clock_offset: f64,
+    /// The time from which the source has passed on all messages, with no outage.
+    pub listening_since: f64,
+    /// The subscriptions that narrow the source.
+    pub watched: Vec<String>,
+    /// What the source's last frames are declared to be.
+    pub format: Option<Format>,
+    /// Where long series are put while they are claimed.
+    pub folder: IndexFolder,
+}
+
+/// How many messages are wanted from before some time.
+#[derive(Clone, Copy)]
+pub(super) struct Lookback {
+    pub messages: usize,
+    /// The time that they are to cover.
+    pub seconds: f64,
+    /// It ends the search, but leaves at least one.
+    pub max_bytes: usize,
+}
+
+/// Takes a batch, and the share of the span that has been read.
+pub(super) type Sink<'a> = &'a mut dyn FnMut(Vec<Message>, f64) -> io::Result<ControlFlow<()>>;
+
+impl Journal {
+    /// How far back it reaches for a topic, on our clock.
+    pub fn since(&self, topic: &Topic) -> Option<f64> {
+        let listed = self.status.reach_of(topic.as_bytes()).map(|it| it.since);
+        Some(listed.or(self.status.unlisted_since)? + self.clock_offset)
+    }
+
+    /// The time on our clock before which it has deleted a topic's messages, if it has.
+    pub fn thinned_until(&self, topic: &Topic) -> Option<f64> {
+        let reach = self.status.reach_of(topic.as_bytes())?;
+        reach.is_thinned.then_some(reach.since + self.clock_offset)
+    }
+
+    /// Its gaps, on our clock.
+    pub fn gaps(&self) -> impl Iterator<Item = Gap> {
+        self.status.gaps.iter().map(|gap| Gap {
+            since: gap.since + self.clock_offset,
+            until: gap.until + self.clock_offset,
+            cause: gap.cause,
+        })
+    }
+
+    /// Whether it has messages of a topic from before that time on our clock.
+    pub fn reaches_before(&self, topic: &Topic, time: f64) -> bool {
+        self.since(topic).is_some_and(|it| it + ROUNDING < time)
+    }
+
+    /// The time of a topic's latest message, on our clock.
+    pub(super) fn until(&self, topic: &Topic) -> Option<f64> {
+        Some(self.status.reach_of(topic.as_bytes())?.until + self.clock_offset)
+    }
+
+    pub(super) fn broker_time(&self, time: f64) -> f64 {
+        time - self.clock_offset
+    }
+
+    /// Moves messages to our clock. The offset is not exact, so they are kept before `limit`.
+    pub(super) fn localise(&self, messages: &mut [Message], limit: f64) {
+        for message in messages {
+            let time = message.received_at() + self.clock_offset;
+            message.set_received_at(time.min(limit.next_down()));
+        }
+    }
+
+    /// Reads those topics, or with none all that are watched. The span and the messages are on the
+    /// broker's clock. Gives what the reader warns of.
+    pub(super) fn read(
+        &self,
+        topics: &[Topic],
+        span: Range<f64>,
+        cancel: &Cancel,
+        sink: Sink<'_>,
+    ) -> io::Result<Vec<String>> {
+        if span.is_empty() {
+            return Ok(Vec::new());
+        }
+        let part = Part {
+            span: Span {
+                since: Some(span.start).filter(|it| it.is_finite()),
+                until: Some(span.end).filter(|it| it.is_finite()),
+            },
+            topics: match topics {
+                [] => self.watched.clone(),
+                _ => Request::default().narrowed_to(topics.to_vec()).topics,
+            },
+            ..Part::default()
+        };
+        let is_wanted = |message: &Message| {
+            let topic = message.topic();
+            topics.is_empty() || topics.iter().any(|it| it.as_bytes() == topic)
+        };
+        let reader = self.recording.read(&part, cancel);
+        let mut reader = reader.map_err(io::Error::other)?;
+        while let Some(mut messages) = reader.next_batch().map_err(io::Error::other)? {
+            if cancel.is_cancelled() {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
+            messages.iter_mut().for_each(|it| it.declare(self.format));
+            messages.retain(|it| span.contains(&it.received_at()) && is_wanted(it));
+            if sink(messages, reader.progress())?.is_break() {
+                break;
+            }
+        }
+        Ok(reader.take_warnings())
+    }
+
+    /// A topic's last messages before that time on the broker's clock, however long ago they came.
+    pub(super) fn last_before(
+        &self,
+        topic: &Topic,
+        time: f64,
+        wanted: Lookback,
+        cancel: &Cancel,
+    ) -> io::Result<Vec<Message>> {
+        let Some(since) = self.since(topic) else {
+            return Ok(Vec::new());
+        };
+        let earliest = self.broker_time(since) - ROUNDING;
+        let mut until = time;
+        let mut start = time;
+        if let Some(latest) = self.until(topic) {
+            // The first step crosses the silence of a topic that has stopped.
+            start = start.min(self.broker_time(latest));
+        }
+        let mut width = wanted.seconds + 1.0;
+        let mut found: Vec<Message> = Vec::new();
+        while until > earliest {
+            start -= width;
+            let mut step = Tail::within(wanted.max_bytes);
+            let topics = std::slice::from_ref(topic);
+            self.read(topics, start..until, cancel, &mut |messages, _| {
+                step.extend(messages);
+                Ok(ControlFlow::Continue(()))
+            })?;
+            step.extend(found);
+            found = step.messages.into();
+            let covered = found.last().map_or(0.0, |it| it.received_at() - start);
+            if step.is_full || (found.len() >= wanted.messages && covered >= wanted.seconds) {
+                break;
+            }
+            until = start;
+            width *= WIDENING;
+        }
+        Ok(found)
+    }
+}
+
+/// The last of the messages that it is given.
+struct Tail {
+    messages: VecDeque<Message>,
+    bytes: usize,
+    max_bytes: usize,
+    is_full: bool,
+}
+
+impl Tail {
+    fn within(max_bytes: usize) -> Self {
+        Self {
+            messages: VecDeque::new(),
+            bytes: 0,
+            max_bytes,
+            is_full: false,
+        }
+    }
+
+    fn extend(&mut self, messages: Vec<Message>) {
+        self.bytes += messages.iter().map(Message::footprint).sum::<usize>();
+        self.messages.extend(messages);
+        while self.bytes > self.max_bytes && self.messages.len() > 1 {
+            self.bytes -= self.messages.pop_front().map_or(0, |it| it.footprint());
+            self.is_full = true;
+        }
+    }
+}

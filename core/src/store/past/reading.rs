@@ -1,0 +1,215 @@
+//! Works out series over a span of the journal, on a thread of its own.
+
+use std::collections::HashMap;
+use std::io;
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::journal::{Journal, Lookback};
+use super::seam::Seam;
+use crate::index::Index;
+use crate::series::{ChunkCache, Series};
+use crate::signal::{Evaluator, SeriesKey};
+use crate::topic::Topic;
+use crate::{Cancel, Waker, Worker};
+
+/// A series that grows is shown anew this often.
+const NEWS_PERIOD: Duration = Duration::from_millis(200);
+/// Enough for the evaluator to know a sender's pace and clock when the span begins.
+const WARM_UP: Lookback = Lookback {
+    messages: 12,
+    seconds: 12.0,
+    max_bytes: 8 << 20,
+};
+
+/// What is to be read. Series that have the same share one reading.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Task {
+    pub topics: Vec<Topic>,
+    /// On the broker's clock.
+    pub span: Range<f64>,
+    /// It also takes the last message before the span, whose value may hold, unless that came
+    /// before this time.
+    pub floor: f64,
+    /// With one, it ends there instead, and the held messages go on.
+    pub seam: Option<Seam>,
+}
+
+/// The series of a span.
+#[derive(Debug)]
+pub(super) struct Outcome {
+    /// On the broker's clock.
+    pub span: Range<f64>,
+    pub series: HashMap<SeriesKey, Arc<Series>>,
+    /// For the messages after the seam.
+    pub evaluator: Option<Evaluator>,
+}
+
+#[derive(Debug)]
+pub(super) enum News {
+    /// With the share that is done.
+    Growing(Outcome, f64),
+    Done(io::Result<Outcome>),
+}
+
+#[derive(Debug)]
+pub(super) struct Reading {
+    pub task: Task,
+    /// Those that are still to get its outcome.
+    pub keys: Vec<SeriesKey>,
+    pub progress: f64,
+    news: Arc<Mutex<Option<News>>>,
+    worker: Worker,
+}
+
+/// What every reading is given.
+#[derive(Clone, Debug)]
+pub(in crate::store) struct Context {
+    pub cache: Arc<ChunkCache>,
+    /// It is called when there is more to show.
+    pub waker: Waker,
+}
+
+struct Job {
+    task: Task,
+    keys: Vec<SeriesKey>,
+    journal: Journal,
+    context: Context,
+    news: Arc<Mutex<Option<News>>>,
+}
+
+impl Reading {
+    pub(super) fn start(
+        task: Task,
+        keys: Vec<SeriesKey>,
+        journal: &Journal,
+        context: &Context,
+    ) -> io::Result<Self> {
+        let news = Arc::<Mutex<Option<News>>>::default();
+        let job = Job {
+            task: task.clone(),
+            keys: keys.clone(),
+            journal: journal.clone(),
+            context: context.clone(),
+            news: news.clone(),
+        };
+        let work = move |cancel: Cancel| job.tell(News::Done(job.run(&cancel)));
+        Ok(Self {
+            task,
+            keys,
+            progress: 0.0,
+            news,
+            worker: Worker::spawn("history", work)?,
+        })
+    }
+
+    pub(super) fn take_news(&self) -> Option<News> {
+        let has_ended = self.worker.has_ended();
+        let news = self.news.lock().take();
+        if has_ended && news.is_none() {
+            return Some(News::Done(Err(io::Error::other("an internal error"))));
+        }
+        news
+    }
+
+    /// It stops once no series is left.
+    pub(super) fn retain(&mut self, is_wanted: impl FnMut(&SeriesKey) -> bool) {
+        self.keys.retain(is_wanted);
+        if self.keys.is_empty() {
+            self.worker.cancel();
+        }
+    }
+}
+
+impl Job {
+    fn run(&self, cancel: &Cancel) -> io::Result<Outcome> {
+        let Self { task, journal, .. } = self;
+        let mut span = task.span.clone();
+        let mut boundary = None;
+        if let Some(seam) = &task.seam {
+            span.end = boundary.insert(seam.find(journal, cancel)?).time;
+            span.start = span.start.min(span.end).max(task.floor);
+        }
+        let limit = task.seam.as_ref().map_or(f64::INFINITY, |it| it.at);
+        let correction = task.seam.as_ref().map_or(0.0, |it| it.correction);
+        let cache = self.context.cache.clone();
+        let mut index = Index::temporary_in(journal.folder.clone()).with_cache(cache);
+        index.begin(&self.keys);
+        index.correct_clock(correction);
+        let since = self.warm_up(&mut index, span.start, limit, cancel)?;
+        let covered = since..span.end;
+        if boundary.is_some() {
+            span.end = span.end.next_up();
+        }
+        let mut shown_at = Instant::now();
+        let warnings =
+            journal.read(&task.topics, span, cancel, &mut |mut messages, progress| {
+                if let Some(boundary) = &mut boundary {
+                    boundary.cut(&mut messages);
+                }
+                journal.localise(&mut messages, limit);
+                index.add(messages)?;
+                if shown_at.elapsed() >= NEWS_PERIOD {
+                    shown_at = Instant::now();
+                    self.tell(News::Growing(outcome_of(&index, &covered, &[]), progress));
+                }
+                Ok(ControlFlow::Continue(()))
+            })?;
+        let mut evaluator = None;
+        match boundary {
+            Some(_) => evaluator = index.hand_over(correction)?,
+            None => index.end(Vec::new())?,
+        }
+        Ok(Outcome {
+            evaluator,
+            ..outcome_of(&index, &covered, &warnings)
+        })
+    }
+
+    /// Adds the messages just before `start`. Gives the time from which their points are kept.
+    fn warm_up(
+        &self,
+        index: &mut Index,
+        start: f64,
+        limit: f64,
+        cancel: &Cancel,
+    ) -> io::Result<f64> {
+        let mut messages = Vec::new();
+        for topic in &self.task.topics {
+            messages.extend(self.journal.last_before(topic, start, WARM_UP, cancel)?);
+        }
+        messages.sort_by(|a, b| a.received_at().total_cmp(&b.received_at()));
+        let last = messages.last().map(|it| it.received_at());
+        let since = last.filter(|it| *it >= self.task.floor).unwrap_or(start);
+        let earlier = messages.partition_point(|it| it.received_at() < since);
+        self.journal.localise(&mut messages, limit);
+        let kept = messages.split_off(earlier);
+        index.add(messages)?;
+        index.forget_points()?;
+        index.add(kept)?;
+        Ok(since)
+    }
+
+    fn tell(&self, news: News) {
+        *self.news.lock() = Some(news);
+        self.context.waker.wake();
+    }
+}
+
+fn outcome_of(index: &Index, span: &Range<f64>, warnings: &[String]) -> Outcome {
+    let series = index.all().map(|(key, series, _)| {
+        let mut series = series.non_blocking();
+        if let Some(warning) = warnings.first() {
+            series.notes.trouble = Some(warning.clone());
+        }
+        (key.clone(), Arc::new(series))
+    });
+    Outcome {
+        span: span.clone(),
+        series: series.collect(),
+        evaluator: None,
+    }
+}

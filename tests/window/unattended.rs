@@ -56,7 +56,7 @@ fn keep_at_desk(site: &Site, desk: &str) {
 #[test]
 fn kept_alarms_run_in_the_window_until_they_are_moved_and_then_two_desks_share_them() {
     let site = open_site();
-    let _broker = keeping_watch(&site);
+    let broker = keeping_watch(&site);
     keep_at_desk(&site, "first");
     let mut first = at_desk(&site, "first");
     first.signs_in();
@@ -85,7 +85,9 @@ fn kept_alarms_run_in_the_window_until_they_are_moved_and_then_two_desks_share_t
             .is_none()
     });
     second.clicks("Remove the alarm hot").clicks("Remove it");
-    second.sees_no("hot runs");
+    second.waits("the broker to have it", |_| {
+        broker.status().alarms.as_ref().unwrap().running == 0
+    });
     first.waits("the removal", |user| !user.can_see("hot runs"));
 }
 

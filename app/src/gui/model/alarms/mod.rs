@@ -154,7 +154,7 @@ impl AlarmsModel {
         } else if broker.ends_with_window() {
             self.list(signals).count()
         } else {
-            self.division.own.len() - self.division.stand_ins.len()
+            self.division.own.len() - self.division.stand_ins.len() + self.division.on_their_way
         }
     }
 

@@ -71,6 +71,8 @@ pub(super) struct Division {
     pub own: BTreeSet<String>,
     /// Those of the rest that the broker probably runs, and so announces.
     pub stand_ins: BTreeSet<String>,
+    /// How many of those are new or changed, and have yet to reach it.
+    pub on_their_way: usize,
     /// Those that the broker runs, and the window's signals lack.
     pub only_brokers: BTreeMap<String, Rule>,
 }
@@ -265,8 +267,11 @@ fn divide(signals: &Signals, brokers: &Signals, stance: Stance, is_in_step: bool
     let runnable = || BTreeSet::from_iter(signals.for_broker().alarms.into_keys());
     let mut division = Division::default();
     match stance {
-        // A new alarm is on its way, and a failure of that ends being in step.
-        Stance::Runs if is_in_step => division.brokers = runnable(),
+        Stance::Runs if is_in_step => {
+            division.brokers = signals.alarms_shared_with(brokers);
+            division.stand_ins = &runnable() - &division.brokers;
+            division.on_their_way = division.stand_ins.len();
+        }
         Stance::Runs => {
             division.brokers = signals.alarms_shared_with(brokers);
             division.only_brokers = brokers.alarms.clone();

@@ -2,6 +2,7 @@
 
 use eframe::egui::{Key, Modifiers};
 
+use crate::support::publish;
 use crate::user::{User, watching};
 
 #[test]
@@ -83,4 +84,46 @@ fn the_full_screen_takes_no_edit() {
         .presses(Key::Escape)
         .sees("Plots page")
         .sees("t:/a is 1");
+}
+
+#[test]
+fn a_hidden_tab_keeps_its_data() {
+    let (_site, mut user, publisher) = watching([r#"{"a":1}"#]);
+    user.clicks("Plot /a: 1")
+        .clicks("Statistics")
+        .clicks("Time span")
+        .clicks("10 min")
+        .clicks("Layout")
+        .clicks("New tab");
+    publish(&publisher, "t", r#"{"a":9}"#);
+    publish(&publisher, "t", r#"{"a":2}"#);
+    user.sees("No. 3 ")
+        .clicks("Dashboard Main")
+        .sees("Max of t:/a is 9")
+        .sees("Min of t:/a is 1");
+}
+
+#[test]
+fn a_readout_has_fixed_decimals_and_names_the_limit_or_the_state_that_colours_it() {
+    let (site, mut user, publisher) = watching([r#"{"r":{"v":5}}"#]);
+    user.right_clicks("Plot /r/v")
+        .clicks("As a readout")
+        .clicks("Options of the plot of t:/r/v")
+        .enters("Decimals", "2")
+        .enters("Warning below", "2,5")
+        .enters("Error above", "100")
+        .enters("Error states", "jammed, lost")
+        .presses(Key::Escape)
+        .sees("Readout of t:/r/v: 5.00")
+        .sees("within limits");
+    publish(&publisher, "t", r#"{"r":{"v":1.239}}"#);
+    user.sees("Readout of t:/r/v: 1.24").sees("below 2.5");
+    drop(user);
+
+    let mut user = User::hosting(&site);
+    let publisher = site.publisher("");
+    publish(&publisher, "t", r#"{"r":{"v":101}}"#);
+    user.sees("Readout of t:/r/v: 101.00").sees("above 100");
+    publish(&publisher, "t", r#"{"r":{"v":"jammed"}}"#);
+    user.sees("Readout of t:/r/v: jammed").sees(" error");
 }

@@ -7,6 +7,7 @@ mod alarms;
 mod boards;
 mod broker;
 mod consent;
+mod controls;
 mod dashboards;
 #[cfg(feature = "mongodb")]
 mod database;
@@ -43,5 +44,6 @@ mod tiles;
 mod timeline;
 mod topics;
 mod traps;
+mod trials;
 mod unattended;
 mod user;

@@ -1,7 +1,9 @@
 //! Simulated agents, which join a network over real sockets as MADS's own do.
 
 mod agent;
+mod cabinet;
 mod rig;
+mod sensing;
 mod simulation;
 mod tool;
 

@@ -7,6 +7,8 @@ use mads_core::Value;
 use mads_core::topic::METADATA;
 
 use super::agent::Behaviour;
+use super::cabinet::Cabinet;
+use super::sensing::reading;
 use super::tool::Tool;
 
 const SAMPLE_RATE_HZ: f64 = 1000.0;
@@ -14,29 +16,16 @@ const SECONDS_BETWEEN_SPIKES: f64 = 7.0;
 
 /// Each agent under the name of its section.
 pub fn agents() -> [(&'static str, Box<dyn Behaviour>); 7] {
+    let cabinet = Cabinet::default();
     [
-        ("sensor", Box::new(Thermometer { bias: 0.0 })),
-        ("sensor_backup", Box::new(Thermometer { bias: -1.8 })),
+        ("sensor", Box::new(cabinet.thermometer(0.0))),
+        ("sensor_backup", Box::new(cabinet.thermometer(-1.8))),
         ("imu", Box::new(Imu)),
         ("vibration", Box::new(Accelerometer)),
         ("tool", Box::new(Tool)),
-        ("thermostat", Box::<Thermostat>::default()),
+        ("thermostat", Box::new(cabinet.thermostat())),
         ("logger", Box::<Logger>::default()),
     ]
-}
-
-struct Thermometer {
-    bias: f64,
-}
-
-impl Behaviour for Thermometer {
-    fn produce(&mut self, seconds: f64, _period: Duration) -> Value {
-        let swing: f64 = 1.2 * wave(seconds, 1.0 / 45.0) + 0.15 * wave(seconds, 1.0 / 7.0);
-        Value::object([
-            ("temperature", reading(24.0 + self.bias + swing, 0.015)),
-            ("humidity", reading(46.0 - 2.5 * swing, 0.1)),
-        ])
-    }
 }
 
 struct Imu;
@@ -94,34 +83,6 @@ impl Behaviour for Accelerometer {
     }
 }
 
-/// Subscribes to `sensor`, and so also hears the badly calibrated `sensor_backup`.
-#[derive(Default)]
-struct Thermostat {
-    temperature: Option<f64>,
-}
-
-impl Behaviour for Thermostat {
-    fn produce(&mut self, _seconds: f64, _period: Duration) -> Value {
-        Value::object([
-            (
-                "heating",
-                Value::Bool(self.temperature.is_some_and(|celsius| celsius < 24.0)),
-            ),
-            (
-                "measured",
-                self.temperature.map_or(Value::Null, Value::Float),
-            ),
-        ])
-    }
-
-    fn consume(&mut self, _topic: &[u8], payload: &Value) {
-        self.temperature = payload
-            .get("temperature")
-            .and_then(Value::as_point)
-            .or(self.temperature);
-    }
-}
-
 /// Reports and obeys as MADS's logger does, but has no database.
 #[derive(Default)]
 struct Logger {
@@ -145,10 +106,4 @@ impl Behaviour for Logger {
 
 fn wave(seconds: f64, hertz: f64) -> f64 {
     (TAU * (seconds * hertz).fract()).sin()
-}
-
-/// A value with bell-shaped noise, to three decimals.
-fn reading(value: f64, noise: f64) -> Value {
-    let deviation: f64 = 2.0 * (fastrand::f64() + fastrand::f64() + fastrand::f64() - 1.5);
-    Value::Float(((value + noise * deviation) * 1000.0).round() / 1000.0)
 }

@@ -8,6 +8,7 @@ mod reader;
 mod recorder;
 mod records;
 mod rotation;
+mod trials;
 mod writer;
 
 pub use admission::Admission;
@@ -18,6 +19,7 @@ pub use notes::{MAX_NOTES, Note};
 pub(crate) use reader::Reader;
 pub use recorder::{Recorder, RecorderStatus};
 pub use rotation::Rotation;
+pub use trials::{Dialect, Marker, Trial};
 pub use writer::Writer;
 
 #[cfg(test)]

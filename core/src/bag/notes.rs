@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::{Dialect, Marker};
 use crate::file::{JsonFormat, Owner};
 use crate::wire::{self, Message};
-use crate::{Value, file, topic};
+use crate::{Value, file};
 
 const FORMAT: JsonFormat = JsonFormat::new("a file of notes", 1);
 /// The most notes of one source that are kept.
@@ -23,6 +24,9 @@ pub struct Note {
     pub time: f64,
     /// As it was typed.
     pub text: String,
+    /// If it starts or stops a trial.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub marker: Option<Marker>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -35,16 +39,30 @@ impl Note {
     /// The most characters in its text.
     pub const MAX_CHARS: usize = MAX_TEXT_CHARS;
 
+    /// One that is about no trial.
+    pub fn new(time: f64, text: String) -> Self {
+        Self {
+            time,
+            text,
+            marker: None,
+        }
+    }
+
     /// The note that a `marker`, `marker in` or `marker out` event is.
     pub(crate) fn of(message: &Message) -> Option<Self> {
-        let is_event =
-            message.topic() == topic::AGENT_EVENT.as_bytes() && message.size() <= MAX_EVENT_BYTES;
-        let event = is_event.then(|| wire::decode(message).payload.ok())??;
+        let dialect = Dialect::of_topic(message.topic())?;
+        if message.size() > MAX_EVENT_BYTES {
+            return None;
+        }
+        let event = wire::decode(message).payload.ok()?;
         let kind = event
             .get("event")?
             .as_str()
             .filter(|it| it.starts_with("marker"))?;
         let info = event.get("info").unwrap_or(&Value::Null);
+        if let Some(marker) = Marker::of(kind, info, dialect) {
+            return Some(marker.at(message.received_at()));
+        }
         let text = match info.get("note").unwrap_or(info) {
             Value::Text(text) => text.clone(),
             Value::Null => kind.to_owned(),
@@ -55,10 +73,10 @@ impl Note {
             .and(info.get("time"))
             .and_then(Value::as_point)
             .filter(|it| it.abs() < 2.5e11);
-        Some(Self {
-            time: time.unwrap_or(message.received_at()),
-            text: text.chars().take(MAX_TEXT_CHARS).collect(),
-        })
+        Some(Self::new(
+            time.unwrap_or(message.received_at()),
+            text.chars().take(MAX_TEXT_CHARS).collect(),
+        ))
     }
 
     /// The payload for `agent_event`, as from the agent of that name.
@@ -110,18 +128,12 @@ mod tests {
 
     #[test]
     fn a_note_comes_back_from_its_event_with_its_own_time() {
-        let note = Note {
-            time: 12.5,
-            text: "=tool \"3\"".into(),
-        };
+        let note = Note::new(12.5, "=tool \"3\"".into());
         let of = |json: &str| Note::of(&Message::new(99.0, &["agent_event", json]));
         assert_eq!(of(&note.event("studio").to_string()), Some(note));
         assert_eq!(
-            of(r#"{"event":"marker in"}"#),
-            Some(Note {
-                time: 99.0,
-                text: "marker in".into()
-            })
+            of(r#"{"event":"marker"}"#),
+            Some(Note::new(99.0, "marker".into()))
         );
         assert_eq!(of(r#"{"event":"startup"}"#), None);
     }
@@ -142,13 +154,7 @@ mod tests {
         let notes = Note::change_beside(&bag, |notes| notes.push(notes[0].clone())).unwrap();
         assert_eq!(
             notes,
-            vec![
-                Note {
-                    time: 1_798_000_000.25,
-                    text: "Utensile nuovo, più corto".into()
-                };
-                2
-            ]
+            vec![Note::new(1_798_000_000.25, "Utensile nuovo, più corto".into()); 2]
         );
         std::fs::write(&file, "{").unwrap();
         assert!(

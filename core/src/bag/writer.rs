@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tempfile::SpooledTempFile;
 
 use super::format::{self, FOOTER_BYTES, HEADER_BYTES, TRAILER_BYTES};
+use super::trials::TrialEnd;
 use super::{Admission, BagError};
 use crate::file::{Access, IfExists, NewFile};
 
@@ -25,6 +26,7 @@ pub struct Writer {
     bytes: u64,
     count: u64,
     first_and_last: Option<[i64; 2]>,
+    trial_end: Option<TrialEnd>,
 }
 
 impl Writer {
@@ -57,6 +59,7 @@ impl Writer {
             bytes: HEADER_BYTES,
             count: 0,
             first_and_last: None,
+            trial_end: None,
         })
     }
 
@@ -80,6 +83,11 @@ impl Writer {
         }
     }
 
+    /// It takes nothing after the end of the trial that began at that time.
+    pub fn end_with_trial(&mut self, start: f64) {
+        self.trial_end = Some(TrialEnd::after(start));
+    }
+
     /// The name that it has, or will have.
     pub fn path(&self) -> &Path {
         &self.path
@@ -96,6 +104,13 @@ impl Writer {
         let mut records = Vec::new();
         let mut offsets = Vec::new();
         for message in messages {
+            if self
+                .trial_end
+                .as_mut()
+                .is_some_and(|it| !it.includes(message))
+            {
+                continue;
+            }
             let Some(message) = self.admission.admit(message) else {
                 continue;
             };

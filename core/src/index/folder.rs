@@ -14,7 +14,7 @@ use crate::series::Archive;
 use crate::{Progress, file};
 
 /// It is part of each file's name. Any change to the format, or to what a series has, raises it.
-const VERSION: u32 = 5;
+const VERSION: u32 = 6;
 /// The most that the folder holds. The files that were used longest ago go first.
 pub const MAX_INDEX_BYTES: u64 = 20 << 30;
 const FINISHED: &str = "index";

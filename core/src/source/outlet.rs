@@ -152,7 +152,7 @@ impl Outlet {
     }
 
     /// Waits until the far side has taken all, and tells of the messages since the last call.
-    pub(crate) fn flush(&mut self) -> Result<Tally, SourceError> {
+    pub fn flush(&mut self) -> Result<Tally, SourceError> {
         match &mut self.way {
             Way::Broker(frontend) => frontend.uplink.confirm()?,
             Way::Exchange(producer) => producer.flush(&mut self.tally)?,
@@ -161,7 +161,7 @@ impl Outlet {
     }
 
     /// The subscriptions that a broker has, or had when it went, or is still awaited to have.
-    pub(crate) fn subscriptions(&mut self) -> BTreeSet<Vec<u8>> {
+    pub fn subscriptions(&mut self) -> BTreeSet<Vec<u8>> {
         match &mut self.way {
             Way::Broker(frontend) if frontend.opened_at.elapsed() < RETURN_WAIT => {
                 &frontend.uplink.subscriptions() | &frontend.awaited

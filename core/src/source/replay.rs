@@ -25,6 +25,8 @@ pub struct Replay {
     /// Subscriptions that choose the messages; all if there are none. MADS's commands, settings and
     /// reports of agents are sent only if one of these is exactly their topic.
     pub topics: Vec<String>,
+    /// Topics that carry this network's own commands. They are left out, as MADS's are.
+    pub commands: Vec<String>,
     /// Only the messages for which this holds.
     pub predicate: Option<Predicate>,
     /// Whether it begins again at its end, until it is cancelled.
@@ -59,6 +61,7 @@ impl Replay {
             recording: recording.into(),
             span: Span::default(),
             topics: Vec::new(),
+            commands: Vec::new(),
             predicate: None,
             loops: false,
             restamps: false,
@@ -94,7 +97,8 @@ impl Replay {
         let mut player = Player {
             replay: self,
             outlet: Outlet::open(to, options)?,
-            reserved: ReservedTopics::new(Purpose::Replay, &self.topics),
+            reserved: ReservedTopics::new(Purpose::Replay, &self.topics)
+                .with_commands(self.commands.clone()),
             progress,
             announce,
             due: Duration::ZERO,

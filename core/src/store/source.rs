@@ -233,21 +233,19 @@ impl HeldSource {
         simulations.add_and_tell(message, &mut |event| {
             keep(AgentEvent::of_run(event, message.received_at()))
         });
+        let note = Note::of(message);
         if let Some(mut event) = AgentEvent::of(message) {
-            if let Some(note) = event
-                .kind
-                .starts_with("marker")
-                .then(|| Note::of(message))
-                .flatten()
-            {
+            if let Some(note) = &note {
                 event.detail.clone_from(&note.text);
-                let notes = Arc::make_mut(notes);
-                notes.push_back(note);
-                notes.drain(..notes.len().saturating_sub(MAX_NOTES));
             }
             keep(event);
         } else if let Some(epoch) = Epochs::read(message) {
             self.epochs.add(epoch);
+        }
+        if let Some(note) = note {
+            let notes = Arc::make_mut(notes);
+            notes.push_back(note);
+            notes.drain(..notes.len().saturating_sub(MAX_NOTES));
         }
     }
 

@@ -67,6 +67,8 @@ pub(crate) enum Rule {
 pub(crate) struct ReservedTopics {
     purpose: Purpose,
     named: HashSet<Vec<u8>>,
+    /// Further topics that are left out.
+    commands: Vec<String>,
     withheld: BTreeMap<Topic, usize>,
 }
 
@@ -79,11 +81,20 @@ impl ReservedTopics {
         Self {
             purpose,
             named,
+            commands: Vec::new(),
             withheld: BTreeMap::new(),
         }
     }
 
+    /// Leaves out these topics too.
+    pub(crate) fn with_commands(self, commands: Vec<String>) -> Self {
+        Self { commands, ..self }
+    }
+
     pub(crate) fn rule(&self, topic: &[u8]) -> Rule {
+        if self.commands.iter().any(|it| it.as_bytes() == topic) {
+            return Rule::LeaveOut;
+        }
         let first_level = first_level_of(topic);
         let Some((_, rules)) = TABLE
             .iter()

@@ -248,6 +248,7 @@ fn path_ui(ui: &mut Ui, purpose: &Purpose, path: &mut String, chosen: &mut Vec<I
         | Purpose::Export(..)
         | Purpose::ExportRun(..) => ("Save as a new file", "Write the file"),
         Purpose::UseSignals => ("Choose a file of signals", "Use this file"),
+        Purpose::KeepTrials => ("Choose a folder for the trials", "Use this folder"),
         Purpose::KeepRuns(_) => ("Choose a folder for the runs", "Use this folder"),
         Purpose::KeyFolder => ("Choose the key folder", "Use this folder"),
         Purpose::Setting(_) => ("Choose a path", "Use this path"),

@@ -76,7 +76,7 @@ fn browse(purpose: Purpose, folder: Option<&Path>, effects: &mut Effects) {
         | Purpose::Report(name, _)
         | Purpose::Cut(name, ..)
         | Purpose::ExportRun(name, _) => one(named(dialog, name).save_file()),
-        Purpose::OpenFolder | Purpose::KeepRuns(_) | Purpose::KeyFolder => {
+        Purpose::OpenFolder | Purpose::KeepRuns(_) | Purpose::KeepTrials | Purpose::KeyFolder => {
             one(dialog.pick_folder())
         }
         Purpose::Setting(path) if path.last().is_some_and(|key| key.ends_with("_dir")) => {

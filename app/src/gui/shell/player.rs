@@ -12,7 +12,7 @@ use crate::gui::model::intent::{
     Intent, PlaybackIntent, PlotsIntent, RecordingIntent, ReplayOptions, SourcesIntent,
 };
 use crate::gui::model::plots::PlotsInputs;
-use crate::gui::model::sources::{OpenSource, Playback, Sources};
+use crate::gui::model::sources::{OpenSource, Playback};
 use crate::gui::pages::plots::overview_ui;
 use crate::units;
 
@@ -20,7 +20,8 @@ const SPEEDS: [f64; 7] = [0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 100.0];
 
 pub fn player_ui(ui: &mut Ui, inputs: PlotsInputs<'_>, intents: &mut Vec<Intent>) {
     let sources = inputs.sources;
-    if sources.iter().all(OpenSource::is_live) {
+    let has_bar = |it: &&OpenSource| !it.is_live() && !inputs.model.is_overlaid_trial(&it.id);
+    if !sources.iter().any(|it| has_bar(&it)) {
         return;
     }
     let frame = Frame::new()
@@ -30,7 +31,7 @@ pub fn player_ui(ui: &mut Ui, inputs: PlotsInputs<'_>, intents: &mut Vec<Intent>
         .frame(frame)
         .show_separator_line(false)
         .show(ui, |ui| {
-            for source in sources.iter() {
+            for source in sources.iter().filter(has_bar) {
                 let Some(playback) = source.playback() else {
                     continue;
                 };
@@ -100,7 +101,7 @@ fn bar_ui(
     );
     widgets::spoken_as(ui.label(time), &spoken).on_hover_text(spoken);
     widgets::right_aligned(ui, |ui| {
-        replay_ui(ui, sources, source, playback, intents);
+        replay_ui(ui, inputs, source, playback, intents);
         ui.weak(format!("{} long", format::interval(to - from)));
         ui.spacing_mut().slider_width = ui.available_width().max(40.0);
         let track = ui.available_rect_before_wrap().shrink2([6.0, 0.0].into());
@@ -148,12 +149,13 @@ fn indexing_ui(ui: &mut Ui, track: Rect, share: f64) {
 
 fn replay_ui(
     ui: &mut Ui,
-    sources: &Sources,
+    inputs: PlotsInputs<'_>,
     source: &OpenSource,
     playback: &Playback,
     intents: &mut Vec<Intent>,
 ) {
-    let networks: Vec<&OpenSource> = sources
+    let networks: Vec<&OpenSource> = inputs
+        .sources
         .iter()
         .filter(|source| source.takes_messages())
         .collect();
@@ -183,6 +185,7 @@ fn replay_ui(
                             to,
                             from,
                             options,
+                            commands: inputs.model.controls().map(|it| it.topic.clone()).collect(),
                         }
                         .into(),
                     );

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use eframe::egui::{Align, Layout, Tooltip, Ui};
+use eframe::egui::{Align, Layout, Response, StrokeKind, Tooltip, Ui};
 use mads_core::settings::TypedNumber;
 
 use super::text_edit;
@@ -47,21 +47,30 @@ pub fn typed_value<T, E: Display>(
     match parse(&text) {
         Ok(value) if is_left => return Some(value),
         Ok(_) => {}
-        Err(error) => {
-            let colour = ui.visuals().error_fg_color;
-            ui.painter().rect_stroke(
-                field.rect,
-                5,
-                (1.0, colour),
-                eframe::egui::StrokeKind::Inside,
-            );
-            Tooltip::for_widget(&field).show(|ui| super::error_text(ui, &error.to_string()));
-        }
+        Err(error) => mark_as_wrong(ui, &field, &error.to_string()),
     }
     if !is_left {
         ui.data_mut(|data| data.insert_temp(id, text));
     }
     None
+}
+
+/// A [`typed_value`] for one number, or for none if it is left empty.
+pub fn optional_number(ui: &mut Ui, name: &str, value: &mut Option<f64>, hint: &str, width: f32) {
+    let shown = value.map(|it| it.to_string()).unwrap_or_default();
+    if let Some(typed) = typed_value(ui, name, &shown, hint, width, number) {
+        *value = typed;
+    }
+}
+
+/// Gives a field a red edge, and says why while it has the focus.
+pub fn mark_as_wrong(ui: &Ui, field: &Response, cause: &str) {
+    let colour = ui.visuals().error_fg_color;
+    ui.painter()
+        .rect_stroke(field.rect, 5, (1.0, colour), StrokeKind::Inside);
+    if field.has_focus() || field.lost_focus() || field.hovered() {
+        Tooltip::for_widget(field).show(|ui| super::error_text(ui, cause));
+    }
 }
 
 /// What is between the commas.

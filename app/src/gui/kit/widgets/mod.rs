@@ -12,7 +12,10 @@ use eframe::egui::{
     PopupCloseBehavior, Response, RichText, Role, Sense, Shape, Slider, SliderClamping, Stroke,
     TextEdit, Ui, Vec2, WidgetInfo, WidgetText, pos2, vec2,
 };
-pub use form::{dialog_buttons, form_row, listed, number, numbers, typed_path, typed_value};
+pub use form::{
+    dialog_buttons, form_row, listed, mark_as_wrong, number, numbers, optional_number, typed_path,
+    typed_value,
+};
 pub use panels::{NARROW_PAGE, bottom_panel, centre_panel, left_panel, right_panel};
 pub use prose::{error_text, prose};
 pub use table::table;

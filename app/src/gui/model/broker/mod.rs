@@ -142,6 +142,15 @@ impl BrokerModel {
         self.admin.clone()
     }
 
+    /// Adds the time and the host, as an agent would, unless a board subscribes.
+    pub fn stamp(&self, topic: &str, payload: &mut Value) {
+        if let Some(settings) = &self.status.served
+            && !self.is_for_board(topic)
+        {
+            wire::stamp(payload, settings.timecode_fps());
+        }
+    }
+
     /// Sends a message to its subscribers. `on_sent` runs in the job, with their ids.
     pub fn publish(
         &self,
@@ -151,11 +160,7 @@ impl BrokerModel {
         effects: &mut Effects,
         on_sent: impl FnOnce(Vec<u64>, &Outbox) + Send + 'static,
     ) {
-        if let Some(settings) = &self.status.served
-            && !self.is_for_board(&topic)
-        {
-            wire::stamp(&mut payload, settings.timecode_fps());
-        }
+        self.stamp(&topic, &mut payload);
         self.drive(effects, move |admin, outbox| {
             let send = || -> anyhow::Result<Reply> {
                 let frames = wire::encode(topic.as_bytes(), &payload, encoding)?;

@@ -1,5 +1,6 @@
 //! What the window asks before it does something that could cost messages, edits or privacy.
 
+mod controls;
 mod encryption;
 mod facts;
 mod plan;
@@ -15,9 +16,9 @@ use mads_core::topic::CONTROL;
 
 use crate::gui::model::broker::lockout_warning;
 use crate::gui::model::intent::{
-    Answer, BrokerIntent, Intent, OpeningId, Outgoing, PlotsIntent, PublishIntent, Question,
-    RecordingIntent, SecurityIntent, SessionIntent, SettingsIntent, ShellIntent, SignalsIntent,
-    SourcesIntent, TabsIntent,
+    Answer, BrokerIntent, ControlsIntent, Intent, OpeningId, Outgoing, PlotsIntent, PublishIntent,
+    Question, RecordingIntent, SecurityIntent, SessionIntent, SettingsIntent, ShellIntent,
+    SignalsIntent, SourcesIntent, TabsIntent,
 };
 use crate::gui::model::layout::tab_label;
 
@@ -36,6 +37,10 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
         return Some(question);
     }
     match intent {
+        Intent::Plots(PlotsIntent::AllowControl(control)) => {
+            controls::about_allowing(control, intent)
+        }
+        Intent::Controls(ControlsIntent::Use(control, _)) => controls::about_using(control, intent),
         Intent::Shell(ShellIntent::Quit) => about_quitting(facts),
         Intent::Session(SessionIntent::Leave) => leaving(
             "Leave this network?",
@@ -126,11 +131,9 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
         Intent::Publish(PublishIntent::Send(Outgoing { topic, .. }))
             if topic.starts_with(CONTROL) =>
         {
-            let text =
-                "Every agent that accepts remote control gets this topic, and may restart or end.";
             ask(
                 &format!("Publish on {topic:?}?"),
-                &[text.into()],
+                &[controls::REMOTE_CONTROL.into()],
                 "Send to all",
             )
         }
@@ -145,7 +148,8 @@ pub fn question(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
         }
         Intent::Recording(RecordingIntent::Replay { .. }) => {
             let text = "Agents cannot tell its messages from live ones, and will act on them. Its \
-                        commands and agent events are left out.";
+                        commands and agent events are left out, and so are the topics that your \
+                        controls send on.";
             ask("Publish this recording?", &[text.into()], "Publish now")
         }
         Intent::Signals(SignalsIntent::Remove(name)) => ask(

@@ -3,6 +3,7 @@ use mads_core::settings::{Settings, loopback_sections};
 use mads_core::wire::Encoding;
 
 use super::*;
+use crate::gui::model::layout::Control;
 use crate::gui::model::session::Risks;
 
 /// The title, and the labels of the answers.
@@ -75,6 +76,7 @@ fn what_cannot_be_taken_back_is_always_asked() {
         })
     };
     let replay = RecordingIntent::Replay {
+        commands: Vec::new(),
         recording: "a".into(),
         to: "b".into(),
         from: 0.0,
@@ -236,4 +238,21 @@ fn a_new_session_gets_consent_only_from_a_question_that_names_its_addresses() {
             [SettingsIntent::DiscardDraft.into(), switch(consents)]
         );
     }
+}
+
+#[test]
+fn a_control_is_asked_about_before_it_is_allowed_and_when_it_commands_every_agent() {
+    let facts = Facts::default();
+    let button = |topic| Box::new(Control::button(&"s".into(), topic, &Value::object([])).unwrap());
+    check(
+        &facts,
+        PlotsIntent::AllowControl(button("led")),
+        "Allow the button \"led\"? Allow it",
+    );
+    check(&facts, ControlsIntent::Use(button("led"), None), "");
+    check(
+        &facts,
+        ControlsIntent::Use(button("control"), None),
+        "Send \"control\" to every agent? Send to all",
+    );
 }

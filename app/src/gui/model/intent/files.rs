@@ -11,6 +11,7 @@ use mads_core::store::SourceId;
 
 use super::Intent;
 use super::broker::BrokerIntent;
+use super::controls::TrialsIntent;
 use super::plots::SaveReport;
 use super::plots::{PlotsIntent, Report, SignalsIntent, TableContents};
 use super::recording::{RecordingIntent, RunsIntent};
@@ -47,6 +48,8 @@ pub enum Purpose {
     ExportRun(String, SourceId),
     /// The folder for the runs that this source announces.
     KeepRuns(SourceId),
+    /// The folder for the bags of trials.
+    KeepTrials,
     KeyFolder,
     /// The value of this key of the settings.
     Setting(Vec<String>),
@@ -124,6 +127,7 @@ impl Purpose {
             }
             .into(),
             Self::KeepRuns(source) => RunsIntent::Keep(source, Some(path)).into(),
+            Self::KeepTrials => TrialsIntent::Keep(Some(path)).into(),
             Self::KeyFolder => BrokerIntent::UseKeyFolder(path).into(),
             Self::Setting(key) => Edit::Set(key, toml_string(&path.to_string_lossy(), None)).into(),
         }

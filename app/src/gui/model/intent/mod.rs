@@ -4,6 +4,7 @@
 
 mod alarms;
 mod broker;
+mod controls;
 mod files;
 mod message;
 mod places;
@@ -18,6 +19,7 @@ mod sources;
 
 pub use alarms::{AlarmsIntent, ProblemsIntent};
 pub use broker::{BrokerIntent, SecurityIntent};
+pub use controls::{ControlsIntent, TrialsIntent};
 use derive_more::From;
 pub use files::{Contents, FileIntent, Purpose};
 use mads_core::broker::Command;
@@ -51,6 +53,8 @@ pub enum Intent {
     Alarms(AlarmsIntent),
     #[from(BrokerIntent, Command)]
     Broker(BrokerIntent),
+    #[from(ControlsIntent)]
+    Controls(ControlsIntent),
     #[from(MessageIntent)]
     Message(MessageIntent),
     #[from(NetworkIntent)]
@@ -79,6 +83,8 @@ pub enum Intent {
     Signals(SignalsIntent),
     #[from(SourcesIntent)]
     Sources(SourcesIntent),
+    #[from(TrialsIntent)]
+    Trials(TrialsIntent),
 }
 
 impl Intent {

@@ -14,7 +14,7 @@ use mads_core::signal::{Edit, Signal, Signals, Taper};
 use mads_core::store::SourceId;
 use mads_core::topic::Topic;
 
-use crate::gui::model::layout::{Change, Dashboards, PlotId, PlotLayout, TimeView, Trace};
+use crate::gui::model::layout::{Change, Control, Dashboards, PlotId, PlotLayout, TimeView, Trace};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Goal {
@@ -71,6 +71,8 @@ pub enum PlotsIntent {
     },
     /// Fills the screen with the dashboards and locks them against edits, or ends that.
     FullScreen(bool),
+    /// The user has seen what this control sends, and may now use it.
+    AllowControl(Box<Control>),
     Undo,
     Redo,
     /// Freezes the plots as given, and shows them.

@@ -26,6 +26,13 @@ pub enum RecordingIntent {
     /// Records a run in this folder, under its own name.
     Keep(SourceId, PathBuf),
     Stop(SourceId),
+    /// Records the trial that began at `start` in this folder, until it ends.
+    KeepTrial {
+        source: SourceId,
+        start: f64,
+        folder: PathBuf,
+        stem: String,
+    },
     /// Writes the messages that arrived in a span as a bag, or as MCAP.
     Cut {
         source: SourceId,
@@ -39,6 +46,8 @@ pub enum RecordingIntent {
         to: SourceId,
         from: f64,
         options: ReplayOptions,
+        /// The topics that controls send on, which are left out.
+        commands: Vec<String>,
     },
 }
 

@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::naming::likely_name;
 use super::trace::Trace;
 use super::{
-    Dashboards, MAX_COLUMNS, MAX_DASHBOARDS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout, View,
-    free_name,
+    Dashboards, MAX_COLUMNS, MAX_CONTROLS, MAX_DASHBOARDS, MAX_PLOTS, MAX_TRACES, Plot, PlotLayout,
+    View, free_name,
 };
 
 /// The version of the format. A change that an older program would misread raises it.
@@ -73,13 +73,19 @@ impl Dashboards {
         Ok(dashboards)
     }
 
+    /// Anybody may have written the file, so its controls need a review.
     pub fn read(path: &Path) -> Result<Self, String> {
         let dashboards = match FORMAT.load(path, Owner::User) {
             Ok(Some(stored)) => Self::restore(&stored),
             Ok(None) => Err("there is no such file".to_owned()),
             Err(unusable) => Err(unusable.flaw.to_string()),
         };
-        dashboards.map_err(|reason| format!("Cannot use {}: {reason}.", path.display()))
+        let mut dashboards =
+            dashboards.map_err(|reason| format!("Cannot use {}: {reason}.", path.display()))?;
+        for control in dashboards.layouts_mut().flat_map(PlotLayout::controls_mut) {
+            control.needs_review = true;
+        }
+        Ok(dashboards)
     }
 
     /// Versions 1 and 2 are one dashboard, with no name.
@@ -110,6 +116,11 @@ impl PlotLayout {
                 "it has more than {MAX_PLOTS} plots, or {MAX_TRACES} fields in one"
             ));
         }
+        if self.plots.iter().any(|it| it.controls.len() > MAX_CONTROLS) {
+            return Err(format!(
+                "it has more than {MAX_CONTROLS} controls in one tile"
+            ));
+        }
         Ok(())
     }
 
@@ -122,15 +133,11 @@ impl PlotLayout {
 
     /// A layout of one source fits any other, such as a recording of it.
     pub fn move_to(&mut self, source: &SourceId) {
-        let first = self.traces().next().map(|trace| trace.source.clone());
-        if self
-            .traces()
-            .all(|trace| Some(&trace.source) == first.as_ref())
-        {
-            let traces = self.plots.iter_mut().flat_map(|plot| &mut plot.traces);
-            for trace in traces {
-                trace.source = source.clone();
-            }
+        let Some(first) = self.sources().next().cloned() else {
+            return;
+        };
+        if self.traces().all(|trace| trace.source == first) {
+            self.rename_source(&first, source);
         }
     }
 
@@ -138,6 +145,9 @@ impl PlotLayout {
     pub fn rename_source(&mut self, old: &SourceId, new: &SourceId) {
         for trace in self.traces_mut().filter(|it| it.source == *old) {
             trace.source = new.clone();
+        }
+        for control in self.controls_mut().filter(|it| it.source == *old) {
+            control.source = new.clone();
         }
     }
 
@@ -190,6 +200,7 @@ impl Plot {
         let mut pairs = self.traces.iter().zip(&other.traces);
         self.view == other.view
             && self.thresholds == other.thresholds
+            && self.controls == other.controls
             && self.traces.len() == other.traces.len()
             && pairs.all(|(a, b)| a.is_same(b))
     }
@@ -331,6 +342,14 @@ mod tests {
         ] {
             assert_opens_whole(&serde_json::from_str(stored).unwrap());
         }
+    }
+
+    #[test]
+    fn a_file_cannot_say_that_its_controls_have_been_reviewed() {
+        let opened = read(VERSION_3).unwrap();
+        let controls = Vec::from_iter(opened.layouts().flat_map(PlotLayout::controls));
+        assert_eq!(controls.len(), 5);
+        assert!(controls.iter().all(|it| it.needs_review));
     }
 
     #[test]

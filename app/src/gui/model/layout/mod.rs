@@ -3,8 +3,11 @@
 mod choice;
 mod colours;
 mod conditions;
+mod control;
+mod controls;
 mod dashboards;
 mod file;
+mod input;
 mod naming;
 mod poses;
 mod rerun;
@@ -17,11 +20,13 @@ use std::collections::BTreeMap;
 
 pub use choice::Choice;
 pub use conditions::{Conditions, condition_value, values_in_words};
+pub use control::{Control, MAX_CONTROLS};
 pub use dashboards::{
     Dashboards, MAX_DASHBOARDS, MAX_NAME_CHARS, NamedLayout, free_name, tab_label,
 };
 #[cfg(test)]
 pub use file::assert_opens_whole;
+pub use input::{Input, number_like, on_a_step};
 use mads_core::Pointer;
 use mads_core::export::Form;
 use mads_core::signal::{Definition, Rgb, SeriesKey, SourceId, Taper};
@@ -91,6 +96,8 @@ pub struct Plot {
     pub range: Option<[f64; 2]>,
     pub thresholds: Vec<f64>,
     pub traces: Vec<Trace>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub controls: Vec<Control>,
     /// What only its own kind of plot understands.
     #[serde(flatten)]
     pub options: serde_json::Map<String, serde_json::Value>,
@@ -119,6 +126,8 @@ pub enum Change {
     Add(Choice, Target),
     /// Adds a whole plot, after the others.
     Append(Box<Plot>),
+    /// Adds it to the last tile of controls, or else to a new one.
+    AddControl(Box<Control>),
     /// Takes off every plot the traces that draw this place in a payload.
     Withdraw(SourceId, Topic, Pointer),
     /// Replaces the plots of the same ids.
@@ -194,7 +203,8 @@ impl PlotLayout {
 
     /// Each source that it names, as often as it does.
     pub fn sources(&self) -> impl Iterator<Item = &SourceId> {
-        self.traces().map(|it| &it.source)
+        let of_controls = self.controls().map(|it| &it.source);
+        self.traces().map(|it| &it.source).chain(of_controls)
     }
 
     pub fn plot(&self, id: PlotId) -> Option<&Plot> {
@@ -250,6 +260,7 @@ impl PlotLayout {
                 self.plots[index] = *plot;
                 self.enlarged = None;
             }
+            Change::AddControl(control) => self.add_control(*control)?,
             Change::Withdraw(source, topic, place) => {
                 self.retain(|trace| !trace.draws(&source, &topic, &place))
             }

@@ -37,6 +37,8 @@ pub type Figures = Box<dyn Any + Send + Sync>;
 pub struct Features {
     /// It goes when its last trace does.
     pub needs_traces: bool,
+    /// It takes no traces, and cannot be turned into another kind.
+    pub is_panel: bool,
     /// It shows a part of one message, rather than a series.
     pub is_of_one_message: bool,
     /// It shares the time axis with the plots above and below it.
@@ -86,6 +88,9 @@ impl View {
     /// A section for Rerun can ask for this too.
     pub const SPECTRUM: Self = Self::named("spectrum");
 
+    /// The menu of a value makes controls.
+    pub const CONTROLS: Self = Self::named("controls");
+
     pub const fn named(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))
     }
@@ -112,6 +117,13 @@ impl Features {
     pub fn of_series() -> Self {
         Self {
             needs_traces: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn of_panel() -> Self {
+        Self {
+            is_panel: true,
             ..Self::default()
         }
     }

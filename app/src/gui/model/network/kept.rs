@@ -10,7 +10,7 @@ use mads_core::settings::DraftStore;
 use mads_core::signal::{Signals, SourceId};
 
 use crate::gui::model::layout::Dashboards;
-use crate::gui::model::preferences::Preferences;
+use crate::gui::model::preferences::{Preferences, TrialsMemory};
 use crate::gui::model::sources::OWN_BROKER;
 
 /// In a folder that a broker may have as its state folder, the usual name is the broker's.
@@ -23,6 +23,7 @@ pub struct Kept {
     plots: Option<serde_json::Value>,
     silenced: BTreeSet<String>,
     chosen_signals: Option<PathBuf>,
+    trials: Option<Box<TrialsMemory>>,
 }
 
 /// `folder` is that of the preferences.
@@ -62,6 +63,7 @@ pub(super) fn is_file(key: &str) -> bool {
 pub(super) fn exists(key: &str, preferences: &Preferences, folder: &Path) -> bool {
     preferences.plots.contains_key(key)
         || preferences.silenced.contains_key(key)
+        || preferences.trials.contains_key(key)
         || preferences.signal_files.contains_key(key)
         || store_of(key, folder).folder().exists()
 }
@@ -84,6 +86,7 @@ impl Kept {
             plots: preferences.plots.get(key).cloned(),
             silenced: preferences.silenced.get(key).cloned().unwrap_or_default(),
             chosen_signals: preferences.signal_files.get(key).cloned(),
+            trials: preferences.trials.get(key).cloned().map(Box::new),
         }
     }
 
@@ -95,6 +98,11 @@ impl Kept {
             preferences
                 .silenced
                 .insert(key.to_owned(), self.silenced.clone());
+        }
+        if let Some(trials) = &self.trials {
+            preferences
+                .trials
+                .insert(key.to_owned(), (**trials).clone());
         }
         if let Some(path) = &self.chosen_signals {
             preferences
@@ -124,6 +132,7 @@ impl Kept {
             self.take_in_plots(layout).map_err(anyhow::Error::msg)?;
         }
         self.silenced.extend(added.silenced);
+        self.trials = self.trials.take().or(added.trials);
         Ok(())
     }
 

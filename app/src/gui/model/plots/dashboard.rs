@@ -8,7 +8,7 @@ use mads_core::store::SourceId;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::layout::{
-    Change, MAX_TRACES, NamedLayout, PlotLayout, Trace, Undo, tab_label,
+    Change, Control, MAX_TRACES, NamedLayout, PlotLayout, Trace, Undo, tab_label,
 };
 use crate::gui::model::sources::{OpenSource, Sources};
 
@@ -79,6 +79,14 @@ impl Dashboard {
     pub fn replace(&mut self, other: PlotLayout, effects: &Effects) {
         self.edit(effects, |layout| *layout = other);
         self.merge = Some(Merge::Import);
+    }
+
+    /// This is no step to undo.
+    pub(super) fn allow(&mut self, reviewed: &Control, effects: &Effects) {
+        for control in self.layout.controls_mut() {
+            control.needs_review &= !control.sends_the_same_as(reviewed);
+        }
+        self.touch(effects);
     }
 
     pub fn undo(&mut self, is_back: bool, effects: &Effects) {

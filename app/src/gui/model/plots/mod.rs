@@ -14,6 +14,7 @@ mod search;
 mod senders;
 mod tabs;
 mod timeline;
+mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -35,14 +36,17 @@ pub use tabs::Tabs;
 pub use timeline::is_off_arrival;
 
 use crate::gui::kit::theme::Tone;
+use crate::gui::model::broker::BrokerModel;
+use crate::gui::model::controls::{ControlsModel, Reach};
 use crate::gui::model::effects::Outcome;
 use crate::gui::model::effects::{Claims, Effects};
 use crate::gui::model::intent::{
     Goal, MessageIntent, Pane, PlaybackIntent, PlotsIntent, Selected, SourcesIntent,
 };
-use crate::gui::model::layout::{Change, Dashboards, PlotId, PlotLayout, Timeline};
+use crate::gui::model::layout::{Change, Control, Dashboards, PlotId, PlotLayout, Timeline};
 use crate::gui::model::signals::SignalsModel;
 use crate::gui::model::sources::{OpenSource, Sources};
+use crate::gui::model::trials::TrialsModel;
 
 pub enum PlotsOutcome {
     Analysed(PlotId, Box<Analysis>),
@@ -67,6 +71,7 @@ pub struct PlotsModel {
     recordings: Vec<SourceId>,
     /// Recordings that are being opened for the overlays that were stored.
     reopening: BTreeSet<SourceId>,
+    overlaid: Option<trials::Overlaid>,
     pub analyses: Analyses,
     pub search: Option<Search>,
     mark: Option<Mark>,
@@ -84,6 +89,9 @@ pub struct PlotsInputs<'a> {
     pub sources: &'a Sources,
     pub signals: &'a Signals,
     pub episodes: &'a [Episode],
+    pub broker: &'a BrokerModel,
+    pub controls: &'a ControlsModel,
+    pub trials: &'a TrialsModel,
 }
 
 impl<'a> PlotsInputs<'a> {
@@ -99,6 +107,10 @@ impl<'a> PlotsInputs<'a> {
             .or(self.sources.most_useful().map(|it| &it.id))
             .cloned()
             .unwrap_or_default()
+    }
+
+    pub fn reach(&self) -> Reach<'a> {
+        self.model.reach(self.broker, self.sources)
     }
 
     pub fn plotted(&self) -> Plotted<'a> {
@@ -155,6 +167,22 @@ impl PlotsModel {
         Some(time.cursors_on(&Timeline::Live).map_or(end, |[a, _]| a))
     }
 
+    /// What controls can send on, while these plots are on show.
+    pub fn reach<'a>(&self, broker: &'a BrokerModel, sources: &'a Sources) -> Reach<'a> {
+        Reach {
+            broker,
+            sources,
+            shows_a_recording: self.visit.is_some(),
+        }
+    }
+
+    /// Those of every tab, also of the session's own while a recording is on show.
+    pub fn controls(&self) -> impl Iterator<Item = &Control> {
+        let waiting = self.visit.iter().flat_map(|(_, own)| own.iter());
+        let all = self.shown.iter().chain(waiting);
+        all.flat_map(|it| it.layout.controls())
+    }
+
     /// The condition that was searched for last, and in which plot.
     pub fn last_condition(&self) -> Option<(PlotId, &Goal)> {
         self.search.as_ref()?.condition()
@@ -192,6 +220,11 @@ impl PlotsModel {
                 effects.show(Pane::Plots);
             }
             PlotsIntent::Change(change) => self.change(change, signals, effects),
+            PlotsIntent::AllowControl(control) => {
+                for dashboard in self.shown.iter_mut() {
+                    dashboard.allow(&control, effects);
+                }
+            }
             PlotsIntent::Undo => self.shown.undo(true, effects),
             PlotsIntent::Redo => self.shown.undo(false, effects),
             PlotsIntent::GoTo(time) => {
@@ -276,6 +309,7 @@ impl PlotsModel {
         self.follow_recordings(sources, effects);
         self.moment
             .take_if(|it| it.show(&mut self.shown, sources, signals.signals(), effects));
+        self.follow_overlaid(effects);
         self.shown.refresh(signals, effects);
         let plotted = Plotted {
             layout: &self.shown.layout,
@@ -352,6 +386,10 @@ impl PlotsModel {
             {
                 layout.move_to(home);
             }
+            for control in layout.controls_mut() {
+                let mut allowed = self.controls().filter(|it| !it.needs_review);
+                control.needs_review &= !allowed.any(|it| it.sends_the_same_as(control));
+            }
         }
         self.shown.open(dashboards, effects);
         effects.show(Pane::Plots);
@@ -360,12 +398,13 @@ impl PlotsModel {
     fn change(&mut self, mut change: Change, signals: &Signals, effects: &mut Effects) {
         match &mut change {
             Change::Add(choice, _) => {
-                choice
-                    .traces
-                    .iter_mut()
-                    .for_each(|trace| trace.take_known_name(signals));
+                for trace in &mut choice.traces {
+                    trace.take_known_name(signals);
+                    self.controls().for_each(|it| trace.hold_if_set_by(it));
+                }
                 effects.show(Pane::Plots);
             }
+            Change::AddControl(_) => effects.show(Pane::Plots),
             Change::Time(time) => {
                 for (source, position) in time.take_seeks() {
                     for step in [PlaybackIntent::Play(false), PlaybackIntent::Seek(position)] {

@@ -1,6 +1,7 @@
 //! What the window remembers between runs, in `studio.json`.
 
 mod choices;
+mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use mads_core::source::Identity;
 use mads_core::store::DEFAULT_BUDGET_BYTES;
 use mads_core::wire::Format;
 use serde::{Deserialize, Serialize};
+pub use trials::TrialsMemory;
 
 use crate::gui::desktop::size;
 
@@ -65,6 +67,9 @@ pub struct Preferences {
     /// For the address of each exchange that announces runs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub runs: BTreeMap<String, RunChoices>,
+    /// For each network.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub trials: BTreeMap<String, TrialsMemory>,
     /// For each network or recording whose signals are not in the window's own file.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub signal_files: BTreeMap<String, PathBuf>,

@@ -70,38 +70,16 @@ impl PublishModel {
             "Published on {topic:?} at {}",
             units::local_time(effects.now, "%H:%M:%S")
         );
-        let is_window = |id: &u64| {
-            broker
-                .status
-                .peers
-                .iter()
-                .any(|peer| peer.id == *id && is_window(peer))
-        };
-        let receivers =
-            receivers.map(|ids| Vec::from_iter(ids.into_iter().filter(|id| !is_window(id))));
-        let (text, is_warning) = match receivers.as_deref() {
+        let (text, is_warning) = match receivers.map(|ids| receivers_in_words(&ids, broker)) {
             None => (
                 format!("{published}. Only the other side knows who receives it."),
                 false,
             ),
-            Some([]) => (format!("{published}, but nobody subscribes to it."), true),
-            Some(ids) => {
-                let agents = broker
-                    .status
-                    .peers
-                    .iter()
-                    .filter(|peer| ids.contains(&peer.id))
-                    .filter_map(|it| it.agent.as_ref());
-                let delay = if broker.status.state == State::Paused {
-                    ", after the pause"
-                } else {
-                    ""
-                };
-                (
-                    format!("{published} to {}{delay}.", subscribers(agents, ids.len())),
-                    false,
-                )
+            Some(None) => (format!("{published}, but nobody subscribes to it."), true),
+            Some(Some(names)) if broker.status.state == State::Paused => {
+                (format!("{published} to {names}, after the pause."), false)
             }
+            Some(Some(names)) => (format!("{published} to {names}."), false),
         };
         self.latest = Some(match loss {
             Some(loss) => (format!("{text} {loss}"), true),
@@ -142,6 +120,36 @@ pub fn loss(
         "It is probably dropped by {}: {cause}.",
         text::list(boards, 3)
     ))
+}
+
+/// For a network whose subscribers are not known. Boards read only plain JSON.
+pub fn may_be_for_board(source: &OpenSource, topic: &str, encoding: Encoding) -> bool {
+    source.is_broker() && encoding == Encoding::PlainJson && topic != AGENT_EVENT
+}
+
+/// As [`loss`], for such a network.
+pub fn loss_unseen(
+    source: &OpenSource,
+    topic: &str,
+    payload: &Value,
+    encoding: Encoding,
+) -> Option<String> {
+    if !may_be_for_board(source, topic, encoding) {
+        return None;
+    }
+    let cause = too_long_for_board(topic, payload)?;
+    Some(format!("A board would probably drop it: {cause}."))
+}
+
+/// Those connections, without any window's. There is none if that leaves nobody.
+pub fn receivers_in_words(ids: &[u64], broker: &BrokerModel) -> Option<String> {
+    let peers = broker.status.peers.iter();
+    let (windows, others): (Vec<_>, Vec<_>) = peers
+        .filter(|peer| ids.contains(&peer.id))
+        .partition(|peer| is_window(peer));
+    let count = ids.len().saturating_sub(windows.len());
+    let agents = others.iter().filter_map(|it| it.agent.as_ref());
+    (count > 0).then(|| subscribers(agents, count))
 }
 
 /// Whether its broker can be asked to publish, and who subscribes.
@@ -193,14 +201,8 @@ fn send(message: Outgoing, broker: &BrokerModel, sources: &Sources, effects: &mu
         );
     }
     let destination = broker.destination_on(source);
-    // The subscribers are not known, but boards read only this form.
-    let may_be_for_board =
-        source.is_broker() && encoding == Encoding::PlainJson && topic != AGENT_EVENT;
-    let mut loss = None;
-    if may_be_for_board {
-        loss = too_long_for_board(&topic, &payload)
-            .map(|cause| format!("A board would probably drop it: {cause}."));
-    }
+    let may_be_for_board = may_be_for_board(source, &topic, encoding);
+    let loss = loss_unseen(source, &topic, &payload, encoding);
     // The job ignores cancellation, so a closing window waits until the message is sent.
     effects.spawn(move |outbox, _| {
         let send = || -> anyhow::Result<Vec<String>> {

@@ -33,6 +33,20 @@ enum Origin {
     },
 }
 
+/// The messages of a span, ready for a job to write.
+pub struct Cut {
+    origin: Origin,
+    span: RangeInclusive<f64>,
+}
+
+pub struct Written {
+    count: u64,
+    /// No message of the span has been lost before it could be written.
+    pub is_whole: bool,
+    /// What the file lacks.
+    warnings: Vec<String>,
+}
+
 pub fn start(
     source: &OpenSource,
     span: RangeInclusive<f64>,
@@ -45,36 +59,15 @@ pub fn start(
         path.as_mut_os_string().push(".bag");
         if_exists = IfExists::Refuse;
     }
-    let origin = match (
-        source.playback(),
-        effects.store.snapshot().source(&source.id),
-    ) {
-        (Some(playback), _) => Origin::File(
-            playback.recording.clone(),
-            source.format,
-            playback.notes.clone(),
-        ),
-        (None, history) => {
-            let skipped = history
-                .into_iter()
-                .flat_map(|it| it.gaps())
-                .filter(|gap| gap.start() <= span.end())
-                .map(|gap| *gap.end());
-            Origin::Live {
-                history: effects.store.history(source.id.clone(), None),
-                held: effects.store.held(source.id.clone()),
-                whole_since: skipped
-                    .chain(history.and_then(|it| it.whole_since()))
-                    .fold(f64::NEG_INFINITY, f64::max),
-            }
-        }
-    };
+    let cut = Cut::of(source, span, effects);
     effects.spawn_shown(
         format!("Writing {}", format::file_name(&path)),
         move |outbox, progress| match super::check_unused(&path, &in_use)
-            .and_then(|()| write(origin, &span, &path, if_exists, progress))
+            .and_then(|()| cut.write(&path, if_exists, progress))
         {
-            Ok((count, warnings)) => outbox.done(
+            Ok(Written {
+                count, warnings, ..
+            }) => outbox.done(
                 format!(
                     "Wrote {} to {}.",
                     counted(count as usize, "message"),
@@ -90,72 +83,108 @@ pub fn start(
     );
 }
 
-/// Gives the number of messages, and what the file lacks.
-fn write(
-    origin: Origin,
-    span: &RangeInclusive<f64>,
-    path: &Path,
-    if_exists: IfExists,
-    progress: &Progress,
-) -> anyhow::Result<(u64, Vec<String>)> {
-    let mut file = MessageFile::create(path, if_exists, &[], false)?;
-    let mut warnings = Vec::new();
-    let mut notes = Vec::new();
-    let mut add = |mut messages: Vec<mads_core::wire::Message>| {
-        messages.retain(|it| span.contains(&it.received_at()));
-        messages
-            .chunks(256)
-            .try_for_each(|few| file.write(few).map(drop))
-    };
-    match origin {
-        Origin::Live { history, .. } if let Ok(history) = history.recv() => {
-            warnings = history.read_earlier(span, &progress.cancel, |messages, share| {
-                progress.goes_on(share);
-                add(messages).map_err(std::io::Error::other)
-            })?;
-            add(history.latest)?;
+impl Cut {
+    pub fn of(source: &OpenSource, span: RangeInclusive<f64>, effects: &Effects) -> Self {
+        let origin = match (
+            source.playback(),
+            effects.store.snapshot().source(&source.id),
+        ) {
+            (Some(playback), _) => Origin::File(
+                playback.recording.clone(),
+                source.format,
+                playback.notes.clone(),
+            ),
+            (None, history) => {
+                let skipped = history
+                    .into_iter()
+                    .flat_map(|it| it.gaps())
+                    .filter(|gap| gap.start() <= span.end())
+                    .map(|gap| *gap.end());
+                Origin::Live {
+                    history: effects.store.history(source.id.clone(), None),
+                    held: effects.store.held(source.id.clone()),
+                    whole_since: skipped
+                        .chain(history.and_then(|it| it.whole_since()))
+                        .fold(f64::NEG_INFINITY, f64::max),
+                }
+            }
+        };
+        Self { origin, span }
+    }
+
+    pub fn write(
+        self,
+        path: &Path,
+        if_exists: IfExists,
+        progress: &Progress,
+    ) -> anyhow::Result<Written> {
+        let Self { origin, span } = self;
+        let mut is_whole = true;
+        let mut file = MessageFile::create(path, if_exists, &[], false)?;
+        let mut warnings = Vec::new();
+        let mut notes = Vec::new();
+        let mut add = |mut messages: Vec<mads_core::wire::Message>| {
+            messages.retain(|it| span.contains(&it.received_at()));
+            messages
+                .chunks(256)
+                .try_for_each(|few| file.write(few).map(drop))
+        };
+        match origin {
+            Origin::Live { history, .. } if let Ok(history) = history.recv() => {
+                warnings = history.read_earlier(&span, &progress.cancel, |messages, share| {
+                    progress.goes_on(share);
+                    add(messages).map_err(std::io::Error::other)
+                })?;
+                is_whole = warnings.is_empty();
+                add(history.latest)?;
+            }
+            Origin::Live {
+                held, whole_since, ..
+            } => {
+                add(held.recv()?.messages)?;
+                is_whole = whole_since <= *span.start();
+                if !is_whole {
+                    warnings
+                        .push("It lacks messages that were skipped, or are no longer held.".into());
+                }
+            }
+            Origin::File(recording, format, beside) => {
+                let request = Request {
+                    span: span.clone().into(),
+                    shortcut: Some(recording.shortcut_to(span.clone().into())),
+                    format,
+                    ..Request::default()
+                };
+                let mut feed =
+                    Feed::open(&Source::Recording(recording.location().clone()), &request)?;
+                while let Some(messages) = feed.receive(Duration::from_millis(100))? {
+                    add(messages)?;
+                    anyhow::ensure!(
+                        progress.goes_on(feed.progress().unwrap_or(0.0)),
+                        "cancelled"
+                    );
+                }
+                warnings.extend(feed.take_news());
+                notes.extend(beside.into_iter().filter(|it| span.contains(&it.time)));
+            }
         }
-        Origin::Live {
-            held, whole_since, ..
-        } => {
-            add(held.recv()?.messages)?;
-            warnings.extend(
-                (whole_since > *span.start()).then(|| {
-                    "It lacks messages that were skipped, or are no longer held.".to_owned()
-                }),
+        warnings.extend(file.admission().warnings());
+        if file.count() == 0 {
+            anyhow::ensure!(!warnings.is_empty(), "no message arrived in that time");
+            let causes = warnings.join(" ");
+            anyhow::bail!(
+                "no message of that time is left. {}",
+                causes.trim_end_matches('.')
             );
         }
-        Origin::File(recording, format, beside) => {
-            let request = Request {
-                span: span.clone().into(),
-                shortcut: Some(recording.shortcut_to(span.clone().into())),
-                format,
-                ..Request::default()
-            };
-            let mut feed = Feed::open(&Source::Recording(recording.location().clone()), &request)?;
-            while let Some(messages) = feed.receive(Duration::from_millis(100))? {
-                add(messages)?;
-                anyhow::ensure!(
-                    progress.goes_on(feed.progress().unwrap_or(0.0)),
-                    "cancelled"
-                );
-            }
-            warnings.extend(feed.take_news());
-            notes.extend(beside.into_iter().filter(|it| span.contains(&it.time)));
+        let count = file.finish()?;
+        if !notes.is_empty() {
+            Note::change_beside(path, |stored| stored.clone_from(&notes))?;
         }
+        Ok(Written {
+            count,
+            is_whole,
+            warnings,
+        })
     }
-    warnings.extend(file.admission().warnings());
-    if file.count() == 0 {
-        anyhow::ensure!(!warnings.is_empty(), "no message arrived in that time");
-        let causes = warnings.join(" ");
-        anyhow::bail!(
-            "no message of that time is left. {}",
-            causes.trim_end_matches('.')
-        );
-    }
-    let count = file.finish()?;
-    if !notes.is_empty() {
-        Note::change_beside(path, |stored| stored.clone_from(&notes))?;
-    }
-    Ok((count, warnings))
 }

@@ -3,11 +3,13 @@
 mod cut;
 mod outages;
 mod replay;
+mod trial;
 mod unfinished;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+pub use cut::Cut;
 use mads_core::bag::{Note, Recorder, RecorderStatus, Writer};
 use mads_core::file::IfExists;
 use mads_core::simulation::file_stem;
@@ -28,6 +30,8 @@ use crate::units;
 pub enum RecordingOutcome {
     /// The file for this source has been made.
     Created(SourceId, Box<Writer>),
+    /// So has that for its trial that began at this time.
+    ForTrial(SourceId, f64, Box<Writer>),
 }
 
 impl Outcome for RecordingOutcome {}
@@ -36,13 +40,15 @@ impl Outcome for RecordingOutcome {}
 #[derive(Default)]
 pub struct Recorders {
     running: BTreeMap<SourceId, Running>,
+    /// It is recorded besides any recording of the same source.
+    trial: Option<trial::RecordedTrial>,
     /// The sources that were recorded to their end.
     saved: BTreeSet<SourceId>,
 }
 
 pub struct Running {
     pub path: PathBuf,
-    /// For a run. It is dropped first, so that the recorder gets the last messages.
+    /// For a run or a trial. It is dropped first, so that the recorder gets the last messages.
     tee: Option<Tee>,
     recorder: Recorder,
     pub started_at: f64,
@@ -53,7 +59,8 @@ pub struct Running {
 
 impl Recorders {
     pub fn iter(&self) -> impl Iterator<Item = (&SourceId, &Running)> {
-        self.running.iter()
+        let of_trial = self.trial.iter().map(|it| (&it.source, &it.running));
+        self.running.iter().chain(of_trial)
     }
 
     pub fn get(&self, source: &SourceId) -> Option<&Running> {
@@ -89,6 +96,12 @@ impl Recorders {
                 }
             }
             RecordingIntent::Stop(source) => self.stop(&source, effects),
+            RecordingIntent::KeepTrial {
+                source,
+                start,
+                folder,
+                stem,
+            } => trial::create(source, start, folder, stem, effects),
             RecordingIntent::Cut {
                 source,
                 span,
@@ -111,18 +124,33 @@ impl Recorders {
                 to,
                 from,
                 options,
+                commands,
             } => {
                 if let Some(playback) = sources.get(&recording).and_then(OpenSource::playback)
                     && let Some(network) = sources.get(&to)
                 {
-                    replay::start(playback, from, options, network, broker, effects);
+                    replay::start(playback, from, options, commands, network, broker, effects);
                 }
             }
         }
     }
 
     pub fn take_in(&mut self, outcome: RecordingOutcome, sources: &Sources, effects: &mut Effects) {
-        let RecordingOutcome::Created(id, writer) = outcome;
+        match outcome {
+            RecordingOutcome::Created(id, writer) => self.record(id, writer, sources, effects),
+            RecordingOutcome::ForTrial(id, start, writer) => {
+                self.record_trial(id, start, *writer, effects)
+            }
+        }
+    }
+
+    fn record(
+        &mut self,
+        id: SourceId,
+        writer: Box<Writer>,
+        sources: &Sources,
+        effects: &mut Effects,
+    ) {
         let path = writer.path().to_owned();
         self.stop(&id, effects);
         let Some(source) = sources.get(&id) else {
@@ -160,20 +188,8 @@ impl Recorders {
         };
         match recorder {
             Ok(recorder) => {
-                let started_at = effects.uptime;
-                let status = RecorderStatus::default();
-                self.running.insert(
-                    id,
-                    Running {
-                        listed: Listed::new(&path, effects),
-                        outages: Outages::default(),
-                        path,
-                        tee,
-                        recorder,
-                        started_at,
-                        status,
-                    },
-                );
+                self.running
+                    .insert(id, Running::new(path, tee, recorder, effects));
             }
             Err(error) => effects.notify(Tone::Error, format!("Not recording: {error}.")),
         }
@@ -181,7 +197,11 @@ impl Recorders {
 
     /// Reads how each recorder is doing, and ends one that has failed or whose source has ended.
     pub fn refresh(&mut self, broker: &BrokerModel, sources: &Sources, effects: &mut Effects) {
-        for (id, running) in &mut self.running {
+        let of_trial = self
+            .trial
+            .iter_mut()
+            .map(|it| (&it.source, &mut it.running));
+        for (id, running) in self.running.iter_mut().chain(of_trial) {
             running.status = running.recorder.status();
             if let Some(source) = sources.get(id) {
                 running.follow_outages(source, broker, effects);
@@ -201,7 +221,8 @@ impl Recorders {
 
     /// Waits until every file is complete.
     pub fn finish(self, outbox: &Outbox) {
-        for running in self.running.into_values() {
+        let of_trial = self.trial.map(|it| it.running);
+        for running in self.running.into_values().chain(of_trial) {
             running.finish(outbox);
         }
     }
@@ -242,7 +263,7 @@ impl Recorders {
             .filter_map(|it| it.playback())
             .flat_map(|it| it.recording.files().to_vec());
         played
-            .chain(self.running.values().map(|it| it.path.clone()))
+            .chain(self.iter().map(|(_, it)| it.path.clone()))
             .collect()
     }
 
@@ -274,6 +295,18 @@ fn check_unused(path: &std::path::Path, in_use: &[PathBuf]) -> anyhow::Result<()
 }
 
 impl Running {
+    fn new(path: PathBuf, tee: Option<Tee>, recorder: Recorder, effects: &mut Effects) -> Self {
+        Self {
+            listed: Listed::new(&path, effects),
+            outages: Outages::default(),
+            path,
+            tee,
+            recorder,
+            started_at: effects.uptime,
+            status: RecorderStatus::default(),
+        }
+    }
+
     /// Notes beside the file show each gap to whoever opens it later.
     fn follow_outages(&mut self, source: &OpenSource, broker: &BrokerModel, effects: &mut Effects) {
         let notes = self.outages.follow(source, broker, effects.now);

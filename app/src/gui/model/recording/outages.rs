@@ -70,7 +70,7 @@ impl Outages {
         if self.count > MAX_NOTED {
             notes.clear();
         }
-        Vec::from_iter(notes.into_iter().map(|text| Note { time: now, text }))
+        Vec::from_iter(notes.into_iter().map(|text| Note::new(now, text)))
     }
 
     /// What the recording lacks by now, as the end of a sentence about it.

@@ -16,12 +16,14 @@ pub fn start(
     playback: &Playback,
     from: f64,
     options: ReplayOptions,
+    commands: Vec<String>,
     network: &OpenSource,
     broker: &BrokerModel,
     effects: &mut Effects,
 ) {
     let mut replay = Replay::new(playback.recording.location().clone());
     replay.speed = playback.speed;
+    replay.commands = commands;
     replay.loops = options.loops;
     replay.restamps = options.restamps;
     replay.from = Some(from - playback.span.start()).filter(|it| *it > 0.0);

@@ -16,6 +16,7 @@ use crate::gui::model::network::{
 use crate::gui::model::plots::{Origin, PlotsModel};
 use crate::gui::model::settings::{SettingsModel, SettingsOutcome};
 use crate::gui::model::signals::SignalsModel;
+use crate::gui::model::trials::TrialsModel;
 
 impl Session {
     /// `folder` is that of the preferences, or the demo's.
@@ -44,6 +45,7 @@ impl Session {
         };
         let folder: Option<PathBuf> = effects.preferences_file().folder().map(Path::to_owned);
         let mut key = self.network.key().to_owned();
+        self.trials = TrialsModel::restore(&key, effects);
         self.problems.restore(key.clone(), effects);
         if let Some(folder) = &folder
             && first.is_broker()

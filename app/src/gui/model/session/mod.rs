@@ -21,6 +21,7 @@ use crate::demo;
 use crate::folders::NAME;
 use crate::gui::model::alarms::{AlarmsInputs, AlarmsModel};
 use crate::gui::model::broker::BrokerModel;
+use crate::gui::model::controls::ControlsModel;
 use crate::gui::model::effects::{Effects, Envelope, Outbox};
 use crate::gui::model::intent::Intent;
 use crate::gui::model::message::MessageModel;
@@ -36,6 +37,7 @@ use crate::gui::model::security::SecurityModel;
 use crate::gui::model::settings::SettingsModel;
 use crate::gui::model::signals::SignalsModel;
 use crate::gui::model::sources::Sources;
+use crate::gui::model::trials::TrialsModel;
 
 pub struct Session {
     /// The settings file, the source or the demo.
@@ -45,6 +47,7 @@ pub struct Session {
     has_state_elsewhere: bool,
     pub alarms: AlarmsModel,
     pub broker: BrokerModel,
+    controls: ControlsModel,
     pub message: MessageModel,
     network: NetworkModel,
     pub plan: PlanModel,
@@ -57,6 +60,7 @@ pub struct Session {
     pub settings: SettingsModel,
     pub signals: SignalsModel,
     pub sources: Sources,
+    trials: TrialsModel,
 }
 
 impl Session {
@@ -111,6 +115,9 @@ impl Session {
     pub fn plots_inputs(&self) -> PlotsInputs<'_> {
         PlotsInputs {
             model: &self.plots,
+            broker: &self.broker,
+            controls: &self.controls,
+            trials: &self.trials,
             sources: &self.sources,
             signals: self.signals.signals(),
             episodes: self.alarms.episodes(),
@@ -124,6 +131,10 @@ impl Session {
         match intent {
             Intent::Alarms(intent) => self.alarms.update(intent, broker, effects),
             Intent::Broker(intent) => broker.update(intent, effects),
+            Intent::Controls(intent) => {
+                let reach = self.plots.reach(broker, sources);
+                self.controls.update(intent, reach, effects);
+            }
             Intent::Message(intent) => self.message.update(intent, effects),
             Intent::Network(intent) => {
                 let step = self.network.update(intent);
@@ -146,6 +157,7 @@ impl Session {
             Intent::Settings(intent) => self.settings.update(intent, broker, effects),
             Intent::Signals(intent) => self.signals.update(intent, effects),
             Intent::Sources(intent) => sources.update(intent, effects),
+            Intent::Trials(intent) => self.trials.update(intent, sources, effects),
             Intent::Shell(_) | Intent::Files(_) | Intent::Report(_) | Intent::Session(_) => {}
         }
     }
@@ -179,6 +191,11 @@ impl Session {
             self.settings.take_in(outcome, &self.broker, effects);
         } else if let Some(outcome) = envelope.take() {
             self.signals.take_in(outcome, effects);
+        } else if let Some(receipt) = envelope.take() {
+            let reach = self.plots.reach(&self.broker, &self.sources);
+            self.controls.take_in(receipt, reach, effects);
+        } else if let Some(overlay) = envelope.take() {
+            self.plots.overlay_trials(overlay, &self.sources, effects);
         } else if let Some(guest) = envelope.take() {
             self.sources.add(guest, effects);
         } else {
@@ -200,6 +217,10 @@ impl Session {
         self.settings
             .refresh(&self.broker, &self.sources.live_topics, effects);
         self.recorders.refresh(&self.broker, &self.sources, effects);
+        self.controls.refresh(&self.sources, effects);
+        self.trials.refresh(&self.sources, effects);
+        let running = self.trials.running(&self.sources).map(|it| it.start);
+        self.recorders.follow_trial(running, effects);
         self.runs.refresh(&self.sources, &self.recorders, effects);
         let moment = self.plots.moment_of(self.message.selected(), &self.sources);
         self.message.refresh(&self.sources, moment, effects);
@@ -237,12 +258,14 @@ impl Session {
             broker,
             sources,
             recorders,
+            controls,
             ..
         } = self;
         effects.with_broker(move |outbox| {
             // In this order alarms are published, the demo's agents say goodbye, and a recording
             // gets the last messages.
             let (agents, folder) = demo.unzip();
+            drop(controls);
             drop((alarms, agents, broker, sources, folder));
             recorders.finish(outbox);
             then(outbox);

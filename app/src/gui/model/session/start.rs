@@ -16,6 +16,7 @@ use crate::gui::kit::theme::Tone;
 use crate::gui::model::alarms::AlarmsModel;
 use crate::gui::model::args::Args;
 use crate::gui::model::broker::BrokerModel;
+use crate::gui::model::controls::ControlsModel;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::{MessageIntent, Pane, PlotsIntent, Selected};
 use crate::gui::model::layout::Dashboards;
@@ -32,6 +33,7 @@ use crate::gui::model::security::SecurityModel;
 use crate::gui::model::settings::{RESTORED, SettingsModel};
 use crate::gui::model::signals::SignalsModel;
 use crate::gui::model::sources::{Guest, OWN_BROKER, OpenSource, Sources, subscriptions};
+use crate::gui::model::trials::TrialsModel;
 
 const DEMO_PLOTS: &str = include_str!("../../../../../assets/demo-plots.json");
 
@@ -176,6 +178,8 @@ impl Session {
             has_state_elsewhere: false,
             alarms: AlarmsModel::default(),
             broker: BrokerModel::default(),
+            controls: ControlsModel::default(),
+            trials: TrialsModel::default(),
             message: MessageModel::default(),
             network: NetworkModel::new(name, &source, is_remembered, effects)
                 .hearing_rooms(!args.broker.no_discovery),

@@ -71,7 +71,7 @@ impl Guest {
         }
     }
 
-    pub(super) fn id(&self) -> SourceId {
+    pub fn id(&self) -> SourceId {
         match self {
             Self::Network(address, ..) => address.to_string().as_str().into(),
             Self::Exchange(exchange, _) => exchange.to_string().as_str().into(),

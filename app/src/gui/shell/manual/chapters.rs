@@ -17,6 +17,7 @@ pub const CHAPTERS: &[Chapter] = &chapters![
     "settings.md",
     "plots.md",
     "3d.md",
+    "dashboards.md",
     "signals.md",
     "journal.md",
     "alarms.md",

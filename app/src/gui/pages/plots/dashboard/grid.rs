@@ -10,6 +10,7 @@ use crate::gui::model::plots::Plotted;
 use crate::gui::pages::plots::chart::AXIS_HEIGHT;
 use crate::gui::pages::plots::legend;
 use crate::gui::pages::plots::stack::LABELS_HEIGHT;
+use crate::gui::pages::plots::tiles::{Height, tile_for};
 
 /// With an even share of the height, a plot has this much under its legend, and no less than the
 /// legend has. If that does not fit, the page scrolls.
@@ -22,6 +23,9 @@ const LEAST_SIZE: Vec2 = vec2(170.0, 66.0);
 const LEAST_COLUMN_WIDTH: f32 = 195.0;
 
 const TITLE_HEIGHT: f32 = 19.0;
+
+/// The buttons beside a legend are a little higher than its row.
+const HEADER_GAP: f32 = 6.0;
 
 const LEAST_SHARE: f32 = 0.4;
 
@@ -37,6 +41,7 @@ pub struct Grid<'a> {
 pub struct Cell<'a> {
     pub plot: &'a Plot,
     pub rect: Rect,
+    height: Height,
     /// The timeline and the present of its time axis, if it has one.
     time_axis: Option<(Timeline, f64)>,
     /// Its index among the stacks.
@@ -53,6 +58,11 @@ struct Gap<'a> {
 
 fn size_of(plot: &Plot) -> [f32; 2] {
     plot.size.unwrap_or([1.0; 2])
+}
+
+/// Whether none of its tiles has a use for more height.
+fn is_fixed(row: &[Cell<'_>]) -> bool {
+    row.iter().all(|it| matches!(it.height, Height::Fixed(_)))
 }
 
 impl<'a> Grid<'a> {
@@ -99,7 +109,9 @@ impl<'a> Grid<'a> {
                 sides: [&pair[0], &pair[1]],
                 area: Rect::from_min_max(pair[0].rect.right_top(), pair[1].rect.left_bottom()),
             });
-        let below = self.rows.windows(2).map(|rows| Gap {
+        let pairs = self.rows.windows(2);
+        let flexible = pairs.filter(|rows| !is_fixed(&rows[0]) && !is_fixed(&rows[1]));
+        let below = flexible.map(|rows| Gap {
             direction: 1,
             sides: [&rows[0][0], &rows[1][0]],
             area: Rect::from_x_y_ranges(
@@ -140,6 +152,7 @@ impl<'a> Grid<'a> {
             row.push(Cell {
                 plot,
                 rect,
+                height: tile_for(&plot.view).map_or(Height::Usual, |it| it.height(plot, width)),
                 time_axis,
                 stack,
             });
@@ -155,13 +168,19 @@ impl<'a> Grid<'a> {
                     .last()
                     .is_some_and(|it| it.id == cell.plot.id)
             };
-            if row.iter().any(is_lowest) {
+            if row.iter().any(is_lowest) && !is_fixed(row) {
                 AXIS_HEIGHT
             } else {
                 0.0
             }
         };
-        let share = |row: &Vec<Cell<'_>>| size_of(row[0].plot)[1];
+        let share = |row: &Vec<Cell<'_>>| {
+            if is_fixed(row) {
+                0.0
+            } else {
+                size_of(row[0].plot)[1]
+            }
+        };
         let least = |row: &Vec<Cell<'_>>| {
             let heights = row.iter().map(|cell| {
                 let legend =
@@ -171,6 +190,14 @@ impl<'a> Grid<'a> {
                 } else {
                     TITLE_HEIGHT
                 };
+                if let Height::AtLeast(height) | Height::Fixed(height) = cell.height {
+                    let own_title = if cell.plot.features.is_panel {
+                        0.0
+                    } else {
+                        title
+                    };
+                    return own_title + legend + HEADER_GAP + height;
+                }
                 let even = legend + (legend + LABELS_HEIGHT + 1.0).max(LEAST_PLOT_HEIGHT);
                 // A picture's legend cannot scroll.
                 let shrinks_by = if medium == Medium::Screen {

@@ -166,7 +166,9 @@ impl PlotsView {
             ui.shrink_clip_rect(rect.expand(2.0));
             self.tile_ui(&mut ui, tile, intents);
             self.follow_time(&ui, &scene);
-            drop_zone(&ui, rect, Target::Plot(plot.id), "", intents);
+            if !plot.features.is_panel {
+                drop_zone(&ui, rect, Target::Plot(plot.id), "", intents);
+            }
         }
         self.stacks.pin_hidden_axes(ui);
         if !inputs.model.is_locked {
@@ -188,11 +190,8 @@ impl PlotsView {
             self.stacks.gestures.pointed = None;
         }
         ui.spacing_mut().item_spacing.y = 2.0;
-        if !plot.title.is_empty() {
-            widgets::cell(
-                ui,
-                RichText::new(excerpt(&plot.title, 200)).font(theme::bold(13.5)),
-            );
+        if !plot.title.is_empty() && !plot.features.is_panel {
+            title_ui(ui, &plot.title);
         }
         // The legend leaves the larger half to the plot.
         let legend_room = (ui.available_height() - LABELS_HEIGHT) / 2.0;
@@ -201,7 +200,14 @@ impl PlotsView {
                 if tile.medium == Medium::Screen {
                     buttons_ui(ui, tile, intents);
                 }
-                ui.vertical(|ui| legend::legend_ui(ui, tile, legend_room, intents));
+                ui.vertical(|ui| {
+                    if plot.features.is_panel {
+                        ui.add_space(3.0);
+                        title_ui(ui, panel_title(plot));
+                    } else {
+                        legend::legend_ui(ui, tile, legend_room, intents);
+                    }
+                });
             })
         });
         if !self.tiles.contains_key(&plot.id) {
@@ -263,12 +269,33 @@ fn take_room_for(table: Option<&Table>, area: &mut Rect, most: f32) -> Rect {
     room
 }
 
+fn title_ui(ui: &mut Ui, title: &str) {
+    widgets::cell(
+        ui,
+        RichText::new(excerpt(title, 200)).font(theme::bold(13.5)),
+    );
+}
+
+/// It stands where other plots have their legend.
+fn panel_title(plot: &Plot) -> &str {
+    match tile_for(&plot.view) {
+        Some(own) if plot.title.is_empty() => own.kind().label,
+        _ => &plot.title,
+    }
+}
+
 /// Drawn from the right.
 fn buttons_ui(ui: &mut Ui, tile: TileInputs<'_>, intents: &mut Vec<Intent>) {
     ui.spacing_mut().item_spacing.x = 2.0;
-    let first = tile.scene.lines.first().map_or("", |line| &line.name);
     if tile.is_editable() {
-        let button = widgets::icon_button(ui, icons::DOTS_THREE, "View, axis, export")
+        let first = tile.scene.lines.first();
+        let first = first.map_or_else(|| panel_title(tile.plot), |line| &line.name);
+        let help = if tile.plot.features.is_panel {
+            "Options"
+        } else {
+            "View, axis, export"
+        };
+        let button = widgets::icon_button(ui, icons::DOTS_THREE, help)
             .accessible_name(format!("Options of the plot of {first}"));
         menus::plot_form_ui(&button, tile, intents);
     }

@@ -68,14 +68,7 @@ pub fn note_ui(
             || (is_typed && was_entered)
         {
             intents.push(
-                NotesIntent::Add(
-                    source.id.clone(),
-                    Note {
-                        time,
-                        text: text.trim().to_owned(),
-                    },
-                )
-                .into(),
+                NotesIntent::Add(source.id.clone(), Note::new(time, text.trim().to_owned())).into(),
             );
         }
     });

@@ -16,7 +16,9 @@ pub fn plot_form_ui(button: &Response, tile: TileInputs<'_>, intents: &mut Vec<I
         ui.set_width(WIDTH);
         let mut plot = tile.plot.clone();
         Grid::new("plot").num_columns(2).show(ui, |ui| {
-            widgets::form_row(ui, "View", |ui| views_ui(ui, &mut plot));
+            if !plot.features.is_panel {
+                widgets::form_row(ui, "View", |ui| views_ui(ui, &mut plot));
+            }
             widgets::form_row(ui, "Title", |ui| {
                 widgets::text_field(
                     ui,
@@ -66,7 +68,7 @@ fn move_row(ui: &mut Ui, tile: TileInputs<'_>, intents: &mut Vec<Intent>) {
 /// Those that can show what the plot has.
 fn views_ui(ui: &mut Ui, plot: &mut Plot) {
     let has_formula = plot.traces.iter().any(Trace::is_formula);
-    for kind in view_kinds() {
+    for kind in view_kinds().into_iter().filter(|it| !it.features.is_panel) {
         let lacks_traces = kind.features.needs_traces && plot.traces.is_empty();
         let needs_fields = kind.features.is_of_one_message || kind.features.shows_poses;
         if lacks_traces || (has_formula && needs_fields) {

@@ -2,13 +2,19 @@
 
 use eframe::egui::Ui;
 use mads_core::series::{Example, Field, MAX_SUGGESTED_LINES, Timing};
+use mads_core::store::Inspected;
 use mads_core::{Pointer, Value};
 
 use super::poses::PoseOffer;
 use super::{Shown, rows};
 use crate::gui::model::intent::Intent;
-use crate::gui::model::layout::{Change, Choice, Target, View};
-use crate::gui::pages::plots::tiles::{curve, histogram, readout, spectrogram, spectrum, xy};
+use crate::gui::model::layout::{Change, Choice, Control, Target, View};
+use crate::gui::pages::plots::tiles::{
+    controls, curve, histogram, readout, spectrogram, spectrum, xy,
+};
+
+/// A larger message is too long for a control, and is not worth copying in each frame.
+const MAX_COMMAND_BYTES: usize = 16 << 10;
 
 pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec<Intent>) {
     let source = &shown.selected.source;
@@ -107,6 +113,23 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
             intents.push(Change::Add(choice, Target::New).into());
         }
     }
+    if let Some(button) = as_button(shown, payload) {
+        ui.separator();
+        controls::value_offers_ui(ui, &button, place, intents);
+    }
+}
+
+/// A control that sends the message on show again, if its network takes messages.
+fn as_button(shown: Shown<'_>, payload: &Value) -> Option<Control> {
+    let Inspected {
+        message, decoded, ..
+    } = shown.inspected;
+    let source = shown.sources.get(&shown.selected.source)?;
+    let is_command = message.size() <= MAX_COMMAND_BYTES && decoded.blob_bytes.is_none();
+    if !source.takes_messages() || !is_command {
+        return None;
+    }
+    Control::button(&source.id, str::from_utf8(message.topic()).ok()?, payload)
 }
 
 /// The array as samples that follow each other. Rows are timed by their first column.

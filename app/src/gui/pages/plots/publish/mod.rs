@@ -23,9 +23,11 @@ use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{format, icons, widgets};
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::intent::{Intent, Outgoing, PublishIntent, Selected};
+use crate::gui::model::layout::Control;
 use crate::gui::model::preferences::SavedMessage;
 use crate::gui::model::publish::{PublishModel, is_administered, is_window, loss, subscribers};
 use crate::gui::model::sources::{OpenSource, Sources};
+use crate::gui::pages::plots::tiles::controls::message_offers_ui;
 
 const SEND: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Enter);
 
@@ -188,11 +190,13 @@ impl PublishView {
         intents: &mut Vec<Intent>,
     ) {
         let typed = self.is_ready().then(|| self.message.clone());
+        let mut topic = self.message.topic.clone();
         let ((picked, is_copied), field) = widgets::sides(
             ui,
             |ui| {
                 ui.spacing_mut().item_spacing.x = 2.0;
                 let picked = saved_ui(ui, inputs.saved, typed, intents);
+                self.make_control_ui(ui, destination, intents);
                 let copy = widgets::icon_button_if(
                     ui,
                     inputs.selected.is_some(),
@@ -204,13 +208,14 @@ impl PublishView {
             |ui| {
                 widgets::text_field(
                     ui,
-                    &mut self.message.topic,
+                    &mut topic,
                     "Topic to publish on",
                     "Topic",
                     f32::INFINITY,
                 )
             },
         );
+        self.message.topic = topic;
         self.complete(&field, inputs, destination);
         if let Some(message) = picked {
             (self.message, self.payload) =
@@ -222,6 +227,22 @@ impl PublishView {
         {
             intents.push(Intent::notify(Tone::Info, reason));
         }
+    }
+
+    fn make_control_ui(&self, ui: &mut Ui, destination: &OpenSource, intents: &mut Vec<Intent>) {
+        let name = "Make a control from this message";
+        let button = widgets::icon_button_if(ui, self.is_ready(), icons::SLIDERS_HORIZONTAL, name);
+        Popup::menu(&button).show(|ui| {
+            ui.set_width(260.0);
+            let payload = self.payload.as_ref().ok();
+            match payload.and_then(|it| Control::button(&destination.id, &self.message.topic, it)) {
+                Some(mut control) => {
+                    control.form = self.message.form;
+                    message_offers_ui(ui, &control, intents);
+                }
+                None => _ = widgets::hint(ui, "A control's message has 4 KiB at most."),
+            }
+        });
     }
 
     /// Offers the topics that are subscribed to or seen, and that have the typed text in them.

@@ -11,6 +11,7 @@ mod warning;
 
 use std::ops::RangeInclusive;
 
+pub use digits::Digits;
 use eframe::egui::Ui;
 pub use inputs::TileInputs;
 use mads_core::journal::Gap;

@@ -1,4 +1,4 @@
-//! The alarms and the notes on a time axis. Their names stand once, above the stack.
+//! The alarms, the notes and what controls have sent, on a time axis. Their names stand once, above the stack.
 
 use std::collections::BTreeSet;
 
@@ -11,6 +11,7 @@ use mads_core::text::excerpt;
 
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{icons, widgets};
+use crate::gui::model::controls::SendMark;
 use crate::gui::pages::plots::chart::Chart;
 use crate::gui::pages::plots::scene::TileInputs;
 use crate::units;
@@ -20,25 +21,35 @@ pub const HEADING_HEIGHT: f32 = 15.0;
 /// Marks that are nearer to each other than this, in points, are drawn as one.
 const LEAST_WIDTH: f32 = 2.0;
 
+/// A send that another follows this closely is only a tick, or a slider would hide the lines.
+const CROWDED_WIDTH: f32 = 30.0;
+const TICK_LENGTH: f32 = 7.0;
+
 struct Mark<'a> {
     kind: Kind,
     /// On the screen.
     extent: Rangef,
     text: &'a str,
+    /// It is drawn short, and has no name.
+    is_tick: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Alarm,
     Note,
+    Send,
 }
 
 /// It does not depend on what is in view, so the plot keeps its size while it scrolls.
 pub fn needs_heading(tile: TileInputs<'_>) -> bool {
-    tile.scene.is_simulated() || !tile.inputs.episodes.is_empty() || notes(tile).next().is_some()
+    tile.scene.is_simulated()
+        || !tile.inputs.episodes.is_empty()
+        || notes(tile).next().is_some()
+        || sends(tile).next().is_some()
 }
 
-/// An alarm is a band from its raising to its clearing, and a note is a line.
+/// An alarm is a band from its raising to its clearing, and a note or a send is a line.
 pub fn paint(ui: &Ui, chart: &Chart, tile: TileInputs<'_>) {
     for mark in in_view(chart, tile) {
         let colour = mark.kind.colour(ui);
@@ -51,7 +62,12 @@ pub fn paint(ui: &Ui, chart: &Chart, tile: TileInputs<'_>) {
                 .painter
                 .rect_filled(area.with_max_y(area.top() + 4.0), 0, colour);
         } else {
-            let ends = [area.left_top(), area.left_bottom()];
+            let length = if mark.is_tick {
+                TICK_LENGTH
+            } else {
+                area.height()
+            };
+            let ends = [area.left_top(), area.left_top() + vec2(0.0, length)];
             let dots = Shape::dashed_line(&ends, Stroke::new(1.0, colour), 2.0, 2.0);
             chart.painter.extend(dots);
         }
@@ -75,7 +91,7 @@ pub fn paint_heading(ui: &Ui, chart: &Chart, tile: TileInputs<'_>) {
     }
     let mut free_until = frame.right();
     for (index, mark) in in_view(chart, tile).into_iter().rev().enumerate() {
-        if mark.extent.min > free_until {
+        if mark.extent.min > free_until || mark.is_tick {
             continue;
         }
         let colour = mark.kind.colour(ui);
@@ -103,6 +119,7 @@ impl Kind {
         match self {
             Self::Alarm => "Alarm",
             Self::Note => "Note",
+            Self::Send => "Send",
         }
     }
 
@@ -110,6 +127,7 @@ impl Kind {
         match self {
             Self::Alarm => icons::BELL,
             Self::Note => icons::NOTE_PENCIL,
+            Self::Send => icons::PAPER_PLANE_TILT,
         }
     }
 
@@ -117,6 +135,7 @@ impl Kind {
         match self {
             Self::Alarm => palette(ui.visuals()).error,
             Self::Note => palette(ui.visuals()).warning,
+            Self::Send => palette(ui.visuals()).accent,
         }
     }
 }
@@ -131,6 +150,14 @@ fn notes<'a>(tile: TileInputs<'a>) -> impl Iterator<Item = (&'a SourceId, &'a No
     })
 }
 
+/// On the networks that the stack draws.
+fn sends<'a>(tile: TileInputs<'a>) -> impl Iterator<Item = &'a SendMark> {
+    let traces = tile.stack.iter().flat_map(|it| &it.traces);
+    let sources = BTreeSet::from_iter(traces.map(|it| it.lead_source()));
+    let marks = tile.inputs.controls.marks.iter();
+    marks.filter(move |it| sources.contains(&it.source))
+}
+
 /// From the left.
 fn in_view<'a>(chart: &Chart, tile: TileInputs<'a>) -> Vec<Mark<'a>> {
     let sources = tile.plotted.sources;
@@ -143,7 +170,12 @@ fn in_view<'a>(chart: &Chart, tile: TileInputs<'a>) -> Vec<Mark<'a>> {
         let [left, right] = times.map(|time| chart.screen_x(time));
         if right >= visible.min && left <= visible.max {
             let extent = Rangef::new(left.max(visible.min), right.max(left + LEAST_WIDTH));
-            marks.push(Mark { kind, extent, text });
+            marks.push(Mark {
+                kind,
+                extent,
+                text,
+                is_tick: false,
+            });
         }
     };
     if let Some(home) = sources.first() {
@@ -164,11 +196,28 @@ fn in_view<'a>(chart: &Chart, tile: TileInputs<'a>) -> Vec<Mark<'a>> {
             &note.text,
         );
     }
+    for send in sends(tile) {
+        add(
+            Kind::Send,
+            [send.time + tile.arrival_shift(&send.source); 2],
+            &send.text,
+        );
+    }
     marks.sort_by(|a, b| a.extent.min.total_cmp(&b.extent.min));
     marks.dedup_by(|next, kept| {
-        next.kind == kept.kind
+        let is_merged = next.kind == kept.kind
             && (next.extent.max - kept.extent.max).abs() < LEAST_WIDTH
-            && next.extent.min - kept.extent.min < LEAST_WIDTH
+            && next.extent.min - kept.extent.min < LEAST_WIDTH;
+        // What was sent last is what holds.
+        if is_merged && next.kind == Kind::Send {
+            kept.text = next.text;
+        }
+        is_merged
     });
+    let mut next_send = f32::INFINITY;
+    for mark in marks.iter_mut().rev().filter(|it| it.kind == Kind::Send) {
+        mark.is_tick = next_send - mark.extent.min < CROWDED_WIDTH;
+        next_send = mark.extent.min;
+    }
     marks
 }

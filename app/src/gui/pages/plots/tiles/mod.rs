@@ -2,6 +2,7 @@
 
 mod array;
 pub mod camera;
+pub mod controls;
 pub mod curve;
 mod heat_map;
 pub mod histogram;
@@ -13,10 +14,11 @@ pub mod spectrogram;
 pub mod spectrum;
 mod tile;
 mod time;
+mod trials;
 mod view_state;
 pub mod xy;
 
-pub use tile::Tile;
+pub use tile::{Height, Tile};
 
 use crate::gui::model::layout::{View, ViewKind};
 
@@ -33,6 +35,8 @@ fn all() -> Vec<Box<dyn Tile>> {
         Box::new(curve::CurveTile::default()),
         Box::new(heat_map::HeatMapTile::default()),
         Box::new(camera::CameraTile::default()),
+        Box::new(controls::ControlsTile),
+        Box::new(trials::TrialsTile::default()),
     ]
 }
 

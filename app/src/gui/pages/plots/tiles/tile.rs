@@ -8,11 +8,25 @@ use crate::gui::model::layout::{Plot, ViewKind};
 use crate::gui::pages::plots::scene::TileInputs;
 use crate::gui::pages::plots::stack::Stacks;
 
+/// What a kind of plot needs under its title and its legend, in points.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Height {
+    /// Whatever suits a chart.
+    Usual,
+    AtLeast(f32),
+    /// It has no use for more.
+    Fixed(f32),
+}
+
 /// One plot on the screen. It holds only what can be made again, such as a texture. What is to be
 /// stored goes in the plot's `options`.
 pub trait Tile {
     /// What the model, the legend and the menus must know of it.
     fn kind(&self) -> ViewKind;
+
+    fn height(&self, _plot: &Plot, _width: f32) -> Height {
+        Height::Usual
+    }
 
     /// Fills what the title and the legend have left. One with a time axis gets its chart from the
     /// `stacks`.

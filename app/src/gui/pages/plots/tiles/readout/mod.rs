@@ -1,20 +1,29 @@
 //! Current values, large enough to read from across a room.
 
+mod limits;
+
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{Align2, Rect, Sense, TextStyle, Ui, vec2};
+use limits::Limits;
 use mads_core::text::excerpt;
 
 use super::rows;
 use super::tile::Tile;
-use crate::gui::kit::theme::palette;
+use crate::gui::kit::theme::{Tone, palette};
 use crate::gui::kit::{icons, theme, widgets};
 use crate::gui::model::intent::Intent;
 use crate::gui::model::layout::{Features, Plot, Timeline, View, ViewKind};
 use crate::gui::pages::plots::axes;
-use crate::gui::pages::plots::scene::{PlotLine, TileInputs};
+use crate::gui::pages::plots::scene::{Digits, PlotLine, TileInputs};
 use crate::gui::pages::plots::stack::Stacks;
 
 pub const VIEW: View = View::named("readout");
+
+/// The names of its options.
+const DECIMALS: &str = "decimals";
+const LIMITS: &str = "limits";
+
+const MAX_DECIMALS: usize = 12;
 
 pub struct ReadoutTile;
 
@@ -52,7 +61,17 @@ impl Tile for ReadoutTile {
     }
 
     fn form_rows(&self, ui: &mut Ui, plot: &mut Plot) {
-        rows::thresholds_row(ui, plot);
+        decimals_row(ui, plot);
+        let known: Limits = plot.option(LIMITS);
+        let mut limits = known.clone();
+        limits.form_rows(ui);
+        if limits != known {
+            plot.set_option(LIMITS, limits);
+        }
+        // They come with an older layout, or from another view.
+        if !plot.thresholds.is_empty() {
+            rows::thresholds_row(ui, plot);
+        }
     }
 }
 
@@ -60,14 +79,21 @@ fn cell_ui(ui: &Ui, tile: TileInputs<'_>, line: &PlotLine<'_>, index: usize, cel
     let colours = palette(ui.visuals());
     let size = cell.size();
     let frozen = frozen_remark(tile);
-    let text = line.value_text(tile.unit_of(line));
-    let warning = warning(ui, tile, line);
-    let colour = if warning.is_some() {
-        colours.warning
-    } else if frozen.is_some() || line.absence.is_some() {
-        colours.weak
-    } else {
-        line.pen.colour
+    let text = value_text(tile, line);
+    let findings = findings(ui, tile, line);
+    let tone = gravest(&findings);
+    let colour = match tone {
+        Some(tone @ (Tone::Error | Tone::Warning)) => {
+            let colour = tone.colour(ui.visuals());
+            ui.painter()
+                .rect_filled(cell.shrink(1.0), 4, colours.tint(colour));
+            colour
+        }
+        _ if frozen.is_some() || line.absence.is_some() => colours.weak,
+        Some(tone) => tone.colour(ui.visuals()),
+        // A line's own colour could be taken for one of a limit.
+        None if tile.plot.options.contains_key(LIMITS) => colours.text,
+        None => line.pen.colour,
     };
     // Whole steps of size keep the font's cache small, and the digits still.
     let fitting: f32 =
@@ -83,8 +109,9 @@ fn cell_ui(ui: &Ui, tile: TileInputs<'_>, line: &PlotLine<'_>, index: usize, cel
         small.clone(),
         colours.weak,
     );
+    let words = Vec::from_iter(findings.into_iter().map(|(_, words)| words));
     let marks = (frozen.iter().map(|text| format!("{} {text}", icons::PAUSE)))
-        .chain(warning.map(|text| format!("{} {text}", icons::WARNING)));
+        .chain(tone.map(|tone| format!("{} {}", tone.icon(), words.join(", "))));
     let marks = Vec::from_iter(marks).join("  ");
     let remark = line.absence.clone().unwrap_or(marks);
     let rows = (cell.bottom() - drawn.bottom()) / ui.text_style_height(&TextStyle::Body);
@@ -120,25 +147,54 @@ fn frozen_remark(tile: TileInputs<'_>) -> Option<String> {
     Some(format!("{word} at {time}"))
 }
 
-fn warning(ui: &Ui, tile: TileInputs<'_>, line: &PlotLine<'_>) -> Option<String> {
-    let is_passed = |threshold: &f64| {
-        line.reading
-            .number()
-            .is_some_and(|value| value > *threshold)
+fn value_text(tile: TileInputs<'_>, line: &PlotLine<'_>) -> String {
+    let unit = tile.unit_of(line);
+    match tile.plot.option::<Option<usize>>(DECIMALS) {
+        Some(decimals) => {
+            let digits = Digits::Decimals(decimals.min(MAX_DECIMALS));
+            line.reading.text(unit, |value| digits.show(value))
+        }
+        None => line.value_text(unit),
+    }
+}
+
+/// What is to be said of its value. One that is stale, or has a warning, is never called good.
+fn findings(ui: &Ui, tile: TileInputs<'_>, line: &PlotLine<'_>) -> Vec<(Tone, String)> {
+    let limits: Limits = tile.plot.option(LIMITS);
+    let mut findings = Vec::from_iter(limits.judge(&line.reading));
+    let thresholds = tile.plot.thresholds.iter().copied();
+    let passed = thresholds.filter(|&it| line.reading.number().is_some_and(|value| value > it));
+    if let Some(threshold) = passed.reduce(f64::max) {
+        findings.push((Tone::Warning, format!("above {threshold}")));
+    }
+    if line.absence.is_none()
+        && let Some(age) = line.stale_remark(ui)
+    {
+        findings.push((Tone::Warning, age));
+    }
+    if findings.len() > 1 {
+        findings.retain(|(tone, _)| *tone != Tone::Good);
+    }
+    findings
+}
+
+fn gravest(findings: &[(Tone, String)]) -> Option<Tone> {
+    let mut tones = [Tone::Error, Tone::Warning, Tone::Good].into_iter();
+    tones.find(|tone| findings.iter().any(|(it, _)| it == tone))
+}
+
+fn decimals_row(ui: &mut Ui, plot: &mut Plot) {
+    let parse = |text: &str| match (text.trim(), text.trim().parse()) {
+        ("", _) => Ok(None),
+        (_, Ok(decimals @ 0..=MAX_DECIMALS)) => Ok(Some(decimals)),
+        _ => Err(format!("type 0 to {MAX_DECIMALS}, or nothing")),
     };
-    let passed = tile
-        .plot
-        .thresholds
-        .iter()
-        .copied()
-        .filter(is_passed)
-        .reduce(f64::max);
-    let remarks = passed
-        .map(|threshold| format!("above {threshold}"))
-        .into_iter()
-        .chain(match line.absence {
-            Some(_) => None,
-            None => line.stale_remark(ui),
-        });
-    remarks.reduce(|a, b| format!("{a}, {b}"))
+    let decimals: Option<usize> = plot.option(DECIMALS);
+    let shown = decimals.map(|it| it.to_string()).unwrap_or_default();
+    widgets::form_row(ui, "Decimals", |ui| {
+        if let Some(typed) = widgets::typed_value(ui, "Decimals", &shown, "automatic", 90.0, parse)
+        {
+            plot.set_option(DECIMALS, typed);
+        }
+    });
 }

@@ -1,0 +1,208 @@
+//! The trials of each source, and what is chosen for the next one on the session's network.
+//!
+//! Only a marker that has come back from the network starts or stops a trial, whoever has sent it.
+
+mod overlay;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use mads_core::bag::{Marker, Note, Trial};
+use mads_core::simulation::file_stem;
+use mads_core::store::SourceId;
+pub use overlay::{MAX_OVERLAID, TrialOverlay};
+
+use crate::gui::model::effects::Effects;
+use crate::gui::model::intent::{ControlsIntent, RecordingIntent, TrialsIntent};
+use crate::gui::model::preferences::TrialsMemory;
+use crate::gui::model::sources::{OpenSource, Sources};
+
+/// Of one network, between two runs of the window.
+const MAX_REMEMBERED: usize = 200;
+
+#[derive(Default)]
+pub struct TrialsModel {
+    /// The key of the session's network, if its trials are remembered.
+    key: Option<String>,
+    pub memory: TrialsMemory,
+    lists: BTreeMap<SourceId, List>,
+    /// A trial that began before this time is not recorded.
+    keeps_since: f64,
+    /// The start of the last trial for which a bag was asked.
+    kept: Option<f64>,
+    /// The last marker that was sent, and the uptime then.
+    sent: Option<(Marker, f64)>,
+}
+
+#[derive(Default)]
+struct List {
+    /// How many notes it was made from, and the time of the last.
+    made_from: Option<(usize, Option<f64>)>,
+    trials: Vec<Trial>,
+}
+
+impl TrialsModel {
+    pub fn restore(key: &str, effects: &Effects) -> Self {
+        let memory = effects.preferences().trials.get(key);
+        Self {
+            key: Some(key.to_owned()),
+            memory: memory.cloned().unwrap_or_default(),
+            keeps_since: effects.now,
+            ..Self::default()
+        }
+    }
+
+    /// From the earliest.
+    pub fn of(&self, source: &SourceId) -> &[Trial] {
+        self.lists.get(source).map_or(&[], |it| &it.trials)
+    }
+
+    /// The one that is running on the session's network.
+    pub fn running(&self, sources: &Sources) -> Option<&Trial> {
+        let last = self.of(&network(sources)?.id).last()?;
+        last.end.is_none().then_some(last)
+    }
+
+    pub fn next_number(&self, source: &SourceId) -> u64 {
+        let mut earlier = self.of(source).iter().rev();
+        let last: Option<u64> = earlier.find_map(|it| it.marker.number.parse().ok());
+        let following = last.map_or(1, |it| it.saturating_add(1));
+        self.memory.number.unwrap_or(following)
+    }
+
+    /// The file in which this window has recorded that trial of its network.
+    pub fn bag_of(&self, trial: &Trial) -> Option<&Path> {
+        let mut bags = self.memory.bags.iter();
+        let (_, path) = bags.rfind(|(start, _)| *start == trial.start)?;
+        Some(path)
+    }
+
+    pub fn update(&mut self, intent: TrialsIntent, sources: &Sources, effects: &mut Effects) {
+        match intent {
+            TrialsIntent::Mark(marker) => return self.mark(marker, sources, effects),
+            TrialsIntent::Overlay(id, trials) => {
+                return overlay::start(self, &id, &trials, sources, effects);
+            }
+            TrialsIntent::Describe(name, text) => _ = self.memory.details.insert(name, text),
+            TrialsIntent::Number(number) => self.memory.number = Some(number),
+            TrialsIntent::Keep(folder) => {
+                // The last trial is saved only if it is still running.
+                let start = self.running(sources).map(|it| it.start);
+                self.keeps_since = self.keeps_since.max(start.unwrap_or(effects.now));
+                self.memory.folder = folder.map(|it| std::path::absolute(&it).unwrap_or(it));
+            }
+            TrialsIntent::NoteBag(start, path) => {
+                self.memory.bags.push((start, path));
+                keep_last(&mut self.memory.bags, MAX_REMEMBERED);
+            }
+        }
+        self.store(effects);
+    }
+
+    pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
+        self.lists.retain(|id, _| sources.get(id).is_some());
+        for source in sources.iter() {
+            self.list(&source.id, sources, effects);
+        }
+        if let Some(source) = network(sources)
+            && let Some(folder) = &self.memory.folder
+            && let Some(trial) = self.of(&source.id).last()
+            && trial.start >= self.keeps_since
+            && self.kept != Some(trial.start)
+        {
+            let start = trial.start;
+            effects.request(RecordingIntent::KeepTrial {
+                source: source.id.clone(),
+                start,
+                folder: folder.clone(),
+                stem: stem_for(trial),
+            });
+            self.kept = Some(start);
+        }
+    }
+
+    fn mark(&mut self, marker: Marker, sources: &Sources, effects: &mut Effects) {
+        let is_repeated = (self.sent.as_ref())
+            .is_some_and(|(it, at)| *it == marker && effects.uptime - at < Marker::REPEAT_SECONDS);
+        if let Some(source) = network(sources)
+            && !is_repeated
+        {
+            self.sent = Some((marker.clone(), effects.uptime));
+            effects.request(ControlsIntent::Mark(source.id.clone(), marker));
+        }
+    }
+
+    /// Makes that source's list anew if its notes have changed.
+    fn list(&mut self, id: &SourceId, sources: &Sources, effects: &mut Effects) {
+        let last = sources.notes_of(id).last().map(|it| it.time);
+        let made_from = Some((sources.notes_of(id).count(), last));
+        if self
+            .lists
+            .get(id)
+            .is_some_and(|it| it.made_from == made_from)
+        {
+            return;
+        }
+        let heard = sources.notes_of(id).filter(|it| it.marker.is_some());
+        let mut markers = Vec::from_iter(heard.cloned());
+        if network(sources).is_some_and(|it| it.id == *id) {
+            markers = merged(&self.memory.markers, markers);
+            self.remember(&markers, effects);
+        }
+        let trials = Trial::all_in(&markers);
+        self.lists.insert(id.clone(), List { made_from, trials });
+    }
+
+    fn remember(&mut self, markers: &[Note], effects: &mut Effects) {
+        let mut latest = markers.to_vec();
+        keep_last(&mut latest, 2 * MAX_REMEMBERED);
+        if latest == self.memory.markers {
+            return;
+        }
+        if last_start(&latest) != last_start(&self.memory.markers) {
+            self.memory.number = None;
+        }
+        self.memory.markers = latest;
+        self.store(effects);
+    }
+
+    fn store(&self, effects: &mut Effects) {
+        if let Some(key) = self.key.clone() {
+            let memory = self.memory.clone();
+            effects.remember(move |preferences| {
+                preferences.trials.insert(key.clone(), memory.clone());
+            });
+        }
+    }
+}
+
+/// Such as `trial-7`, for the name of its file.
+pub fn stem_for(trial: &Trial) -> String {
+    file_stem(&trial.marker.title().to_lowercase())
+}
+
+/// The source on which this window marks trials.
+pub fn network(sources: &Sources) -> Option<&OpenSource> {
+    sources.first().filter(|it| it.is_broker())
+}
+
+fn last_start(markers: &[Note]) -> Option<&Note> {
+    let is_start = |note: &&Note| note.marker.as_ref().is_some_and(|it| it.is_start);
+    markers.iter().rfind(is_start)
+}
+
+/// In order of arrival. Those that are only remembered came before those that are still held.
+fn merged(remembered: &[Note], heard: Vec<Note>) -> Vec<Note> {
+    let is_repeat = |a: &Note, b: &Note| {
+        (a.time - b.time).abs() < Marker::REPEAT_SECONDS && a.marker == b.marker
+    };
+    let mut all = remembered.to_vec();
+    all.retain(|earlier| !heard.iter().any(|it| is_repeat(it, earlier)));
+    all.extend(heard);
+    all.dedup_by(|next, kept| is_repeat(next, kept));
+    all
+}
+
+fn keep_last<T>(list: &mut Vec<T>, most: usize) {
+    list.drain(..list.len().saturating_sub(most));
+}

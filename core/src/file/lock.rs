@@ -84,8 +84,11 @@ fn open(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
     options.read(true).write(true).open(path)
 }
 
-fn is_busy(error: &io::Error) -> bool {
+/// Whether a lock was refused because another has it.
+pub(crate) fn is_busy(error: &io::Error) -> bool {
     const SHARING_VIOLATION: i32 = 32;
-    error.kind() == io::ErrorKind::WouldBlock
-        || (cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION))
+    matches!(
+        error.kind(),
+        io::ErrorKind::WouldBlock | io::ErrorKind::ResourceBusy
+    ) || (cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION))
 }

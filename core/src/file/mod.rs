@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use backon::{BlockingRetryable as _, ConstantBuilder};
 pub(crate) use folder::FolderLock;
+pub(crate) use lock::is_busy;
 pub(crate) use path::{link_target, open_stream};
 pub(crate) use staging::StagingFolder;
 use tempfile::TempPath;

@@ -4,8 +4,10 @@ use std::io;
 
 use foldhash::HashMap;
 
-use super::blocks::BlockWriter;
+use super::blocks::{BlockWriter, Sorted};
 use super::directory::{Amount, Block, Directory, Entry};
+use super::topic_of_record;
+use super::totals::Totals;
 use crate::bag::format;
 use crate::topic::Topic;
 
@@ -43,6 +45,17 @@ pub(super) struct Packed {
 }
 
 impl Draft {
+    /// Of blocks that have no directory.
+    pub(super) fn of(blocks: Vec<Vec<u8>>, totals: &Totals) -> Self {
+        let mut draft = Self::default();
+        for record in Sorted::of(blocks, |_| true).records() {
+            let topic = topic_of_record(&record);
+            let gets_entry = |entries| totals.admits(topic, entries);
+            draft.add(record.nanoseconds, topic, record.frames(), gets_entry);
+        }
+        draft
+    }
+
     /// Of its records.
     pub(super) fn bytes(&self) -> usize {
         self.bytes

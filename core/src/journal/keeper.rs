@@ -9,7 +9,7 @@ use arc_swap::ArcSwap;
 
 use super::intake::{Arrival, Input, Inputs};
 use super::store::Store;
-use super::{Burst, Catalog, Gap, GapCause, Intake, JournalStatus};
+use super::{Burst, Catalog, Gap, GapCause, Intake, JournalStatus, summary};
 use crate::{Cancel, Worker, file};
 
 /// With the engine's delay, this is what a kill can lose.
@@ -37,6 +37,8 @@ struct Work {
     max_bytes: u64,
     /// There is none after a failure.
     store: Option<Store>,
+    /// What the folder was last seen to hold.
+    contents: JournalStatus,
     /// Messages are being let go.
     outage: Option<Outage>,
     /// The time of day of the latest arrival or check, and how far that was ahead of the uptime.
@@ -69,6 +71,7 @@ impl Keeper {
             status: status.clone(),
             max_bytes,
             store: None,
+            contents: JournalStatus::default(),
             outage: None,
             now,
             clock_offset: now - crate::uptime(),
@@ -199,7 +202,21 @@ impl Work {
                 self.store = Some(store);
                 self.outage = None;
             }
-            Err(error) => self.begin_outage(&error),
+            Err(error) => {
+                self.begin_outage(&error);
+                if !file::is_busy(&error) {
+                    self.open_for_reading();
+                }
+            }
+        }
+    }
+
+    fn open_for_reading(&mut self) {
+        if let Ok(contents) = summary::of_folder(&self.catalog) {
+            if !contents.topics.is_empty() {
+                self.extend_outage_back_to(contents.written_until);
+            }
+            self.contents = contents;
         }
     }
 
@@ -219,21 +236,25 @@ impl Work {
             let written_until = store.written_until();
             self.store = None;
             self.begin_outage(&error);
-            if let Some(outage) = &mut self.outage {
-                outage.since = outage.since.min(written_until);
-            }
+            self.extend_outage_back_to(written_until);
+        }
+    }
+
+    fn extend_outage_back_to(&mut self, time: f64) {
+        if let Some(outage) = &mut self.outage {
+            outage.since = outage.since.min(time);
         }
     }
 
     fn begin_outage(&mut self, error: &io::Error) {
-        use io::ErrorKind::{QuotaExceeded, ResourceBusy, StorageFull, WouldBlock};
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
         let folder = self.catalog.path().display();
         let (cause, sentence) = match error.kind() {
             StorageFull | QuotaExceeded => (
                 GapCause::DiskFull,
                 format!("The disk of {folder} is nearly full. Make room, or lower journal_mib."),
             ),
-            ResourceBusy | WouldBlock => (
+            _ if file::is_busy(error) => (
                 GapCause::NotRunning,
                 format!("Another broker is using {folder}. Give each its own folder with --state."),
             ),
@@ -273,19 +294,16 @@ impl Work {
         }
     }
 
-    /// With no store, what was written can still be read, and is shown as it last was.
     fn post(&mut self) {
-        let mut status = match &self.store {
-            Some(store) => store.status(),
-            None => {
-                let mut earlier = JournalStatus::clone(&self.status.load());
-                let gap = self.gap_of_outage();
-                let since = gap.as_ref().map(|it| it.since);
-                earlier.gaps.pop_if(|last| Some(last.since) == since);
-                earlier.gaps.extend(gap);
-                earlier
-            }
-        };
+        if let Some(store) = &self.store {
+            self.contents = store.status();
+        }
+        let mut status = self.contents.clone();
+        if self.store.is_none() {
+            status.gaps.extend(self.gap_of_outage());
+        }
+        status.folder = self.catalog.path().display().to_string();
+        status.max_bytes = self.max_bytes;
         status.stopped = self.outage.as_ref().map(|it| it.sentence.clone());
         self.status.store(status.into());
     }

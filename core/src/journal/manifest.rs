@@ -6,7 +6,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, GapCause, MAX_LISTED_TOPICS};
+use super::catalog::PartInfo;
+use super::{Gap, GapCause, MAX_LISTED_TOPICS, seconds};
 use crate::file::{JsonFormat, Owner};
 use crate::topic::Topic;
 
@@ -22,7 +23,7 @@ pub(super) struct Manifest {
     /// It is replaced whenever the past may gain messages.
     pub id: String,
     /// The journal has all up to this time, and perhaps more.
-    pub complete_until: Option<f64>,
+    complete_until: Option<f64>,
     pub gaps: Vec<Gap>,
     /// Topics that have lost their oldest messages.
     pub thinned: BTreeSet<Topic>,
@@ -57,6 +58,16 @@ impl Manifest {
         FORMAT.store(&folder.join(NAME), Owner::Program, self)?;
         self.is_unsaved = false;
         Ok(())
+    }
+
+    /// Up to when a journal with those parts has every message that no gap covers.
+    pub(super) fn complete_until_after(&self, parts: &[PartInfo]) -> Option<f64> {
+        let latest = parts.last().map(|it| it.amount.latest);
+        let written = latest.map(|it| seconds(it.saturating_add(1000)));
+        written
+            .into_iter()
+            .chain(self.complete_until)
+            .reduce(f64::max)
     }
 
     pub(super) fn renew_id(&mut self) {

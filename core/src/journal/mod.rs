@@ -16,6 +16,7 @@ mod part;
 mod scan;
 mod status;
 mod store;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod thinning;

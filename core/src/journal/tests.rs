@@ -419,6 +419,26 @@ fn the_keeper_marks_an_overload_and_a_clock_that_is_set_forward() {
 }
 
 #[test]
+fn a_keeper_that_cannot_write_says_so_and_still_serves_the_past() {
+    let mut rig = Rig::new(MIB);
+    rig.send(1.0, "closed", 10);
+    rig.store.close_part().unwrap();
+    rig.send(2.0, "open", 10);
+    rig.store.flush().unwrap();
+    drop(rig.store);
+    let lock = rig.folder.path().join("journal.lock");
+    fs::remove_file(&lock).unwrap();
+    fs::create_dir(&lock).unwrap();
+    let keeper = Keeper::start(rig.folder.path(), MIB).unwrap();
+    crate::testing::until(|| keeper.status().stopped.is_some());
+    let status = keeper.status();
+    assert_eq!(status.topics.len(), 2);
+    assert_eq!(status.written_until, START + 2.000_001);
+    assert_eq!(causes(&status), [GapCause::WriteFailed]);
+    assert_eq!(read(&*keeper.catalog, &Part::default()).0, rig.sent);
+}
+
+#[test]
 fn no_gap_is_forgotten_however_many_there_are() {
     let mut rig = Rig::new(MIB);
     let starts = (0..2000).map(|it| START + 10.0 * f64::from(it));

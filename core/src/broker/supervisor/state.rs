@@ -5,7 +5,7 @@ use std::io;
 use super::Supervisor;
 use crate::Severity;
 use crate::broker::{Level, Options, StateFolder};
-use crate::file::{FolderLock, Owner};
+use crate::file::{self, FolderLock, Owner};
 use crate::health::Problem;
 
 const HISTORY_FILE: &str = "agents.json";
@@ -61,7 +61,7 @@ impl Supervisor {
         self.state.lock = Some(folder.hold());
         self.state.tried_at = crate::uptime();
         self.name_history_file();
-        if matches!(&self.state.lock, Some(Err(error)) if is_held_by_another(error)) {
+        if matches!(&self.state.lock, Some(Err(error)) if file::is_busy(error)) {
             self.state.is_history_stale = true;
         } else if std::mem::take(&mut self.state.is_history_stale) && self.launched.is_none() {
             self.restore_history();
@@ -91,7 +91,7 @@ impl Supervisor {
                 self.release_state();
                 self.hold_state();
             }
-            Some(Err(error)) if !is_held_by_another(error) => self.hold_state(),
+            Some(Err(error)) if !file::is_busy(error) => self.hold_state(),
             _ => {}
         }
     }
@@ -99,7 +99,7 @@ impl Supervisor {
     pub(super) fn state_problem(&self) -> Option<Problem> {
         let path = self.options.state.as_ref()?.path().display();
         let evidence = match self.state.lock.as_ref()? {
-            Err(error) if is_held_by_another(error) => {
+            Err(error) if file::is_busy(error) => {
                 format!("Another broker is using {path}. Give each its own folder with --state.")
             }
             Err(error) => {
@@ -126,9 +126,4 @@ impl Supervisor {
             self.options.history_path = self.writable_state().map(|it| it.join(HISTORY_FILE));
         }
     }
-}
-
-fn is_held_by_another(error: &io::Error) -> bool {
-    use io::ErrorKind::{ResourceBusy, WouldBlock};
-    matches!(error.kind(), ResourceBusy | WouldBlock)
 }

@@ -2,7 +2,6 @@
 
 mod recovery;
 
-use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{self, Write as _};
 
@@ -15,7 +14,7 @@ use super::draft::Draft;
 use super::manifest::Manifest;
 use super::part::{self, PartName};
 use super::totals::Totals;
-use super::{JournalStatus, MAX_LISTED_TOPICS, nanoseconds, seconds, topic_of};
+use super::{JournalStatus, nanoseconds, seconds, summary, topic_of};
 use crate::bag::{Admission, format};
 use crate::file::{self, FolderLock};
 use crate::wire::{self, Message};
@@ -152,21 +151,12 @@ impl Store {
             amount.stored_bytes = amount.record_bytes * open_bytes / self.draft.bytes() as u64;
             (topic, amount)
         });
-        let mut topics = self.totals.reaches(open, &self.manifest.thinned);
-        topics.sort_by_cached_key(|it| (Reverse(it.bytes), it.topic.clone()));
-        let unlisted = topics.split_off(topics.len().min(MAX_LISTED_TOPICS));
-        topics.sort_by(|a, b| a.topic.cmp(&b.topic));
+        let topics = self.totals.reaches(open, &self.manifest.thinned);
         JournalStatus {
-            version: self.manifest.id.clone(),
             written_until: self.written_until(),
-            folder: self.catalog.path().display().to_string(),
             bytes: self.closed_bytes + open_bytes,
             max_bytes: self.max_bytes,
-            topics,
-            unlisted_topics: unlisted.len(),
-            unlisted_since: unlisted.iter().map(|it| it.since).reduce(f64::min),
-            gaps: self.manifest.gaps.clone(),
-            stopped: None,
+            ..summary::of_topics(topics, &self.manifest)
         }
     }
 

@@ -5,14 +5,14 @@ use std::{fs, io};
 use super::{STAGED_PREFIX, Store};
 use crate::bag::Admission;
 use crate::file::{FolderLock, Owner};
-use crate::journal::blocks::{BlockReader, BlockWriter, Sorted};
+use crate::journal::blocks::{BlockReader, BlockWriter};
 use crate::journal::catalog::{Catalog, Listing, Names};
 use crate::journal::directory::{Amount, Directory};
 use crate::journal::draft::Draft;
 use crate::journal::manifest::Manifest;
 use crate::journal::part::{PartFile, PartName};
 use crate::journal::totals::Totals;
-use crate::journal::{Gap, GapCause, nanoseconds, seconds, topic_of_record};
+use crate::journal::{Gap, GapCause, nanoseconds, seconds};
 
 const LOCK: &str = "journal.lock";
 
@@ -50,12 +50,7 @@ impl Store {
             lock,
         };
         let listing = store.load_parts(now)?;
-        let last = listing.parts.last();
-        let known = [
-            last.map(|it| seconds(it.amount.latest.saturating_add(1000))),
-            store.manifest.complete_until,
-        ];
-        let complete_until = known.into_iter().flatten().reduce(f64::max);
+        let complete_until = store.manifest.complete_until_after(&listing.parts);
         if let Some(since) = complete_until {
             store.manifest.mark(Gap {
                 since: since.min(now),
@@ -63,13 +58,13 @@ impl Store {
                 cause,
             });
         }
-        store.era = last.map_or(0, |it| it.era);
+        store.era = listing.parts.last().map_or(0, |it| it.era);
         store.arrived = nanoseconds(complete_until.unwrap_or(now));
         store.next_time = store.arrived;
-        *store.catalog.lock() = listing;
         store.arrive(now)?;
         store.written_until = store.next_time;
         store.manifest.save(store.catalog.path(), now)?;
+        *store.catalog.lock() = listing;
         store.merge_last_parts()?;
         Ok(store)
     }
@@ -147,12 +142,7 @@ impl Store {
         drop(file);
         // A kill may cut an open part short, and the gap after it covers that.
         let is_damaged = blocks.has_holes || !name.is_open;
-        let mut draft = Draft::default();
-        for record in Sorted::of(blocks.sound, |_| true).records() {
-            let topic = topic_of_record(&record);
-            let gets_entry = |entries| self.totals.admits(topic, entries);
-            draft.add(record.nanoseconds, topic, record.frames(), gets_entry);
-        }
+        let draft = Draft::of(blocks.sound, &self.totals);
         let contents = match draft.bytes() {
             0 => None,
             _ => Some(self.write_part(name.closed(), draft, true)?),

@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::thinning::Thinner;
 use super::{Flaw, Format, Pose};
 use crate::Cancel;
-use crate::series::{Calibration, Line, Point, Sweep};
+use crate::series::{Calibration, Line, Point};
 
 const POSES_BETWEEN_CANCEL_CHECKS: usize = 1 << 12;
 
@@ -94,7 +94,9 @@ impl Track<'_> {
         };
         let longest_step = lead.pace().gap();
         let mut thinner = Thinner::default();
-        for sweep in lead.sweeps() {
+        let mut sweeps = Vec::from_iter(lead.sweeps().iter().map(|it| it.number));
+        sweeps.dedup();
+        for sweep in sweeps {
             let mut previous: Option<f64> = None;
             self.each_message(sweep, span, cancel, |time, numbers| {
                 let pose = self.format.read(numbers, self.calibration);
@@ -118,11 +120,11 @@ impl Track<'_> {
         trail
     }
 
-    /// Gives the time and the numbers of each message of one sweep of the first line. Where the
+    /// Gives the time and the numbers of each message of the sweep with that number. Where the
     /// lines do not all have a point, it gives no numbers.
     fn each_message(
         &self,
-        lead: &Sweep,
+        sweep: u64,
         span: &RangeInclusive<f64>,
         cancel: &Cancel,
         mut take: impl FnMut(f64, &[f64]),
@@ -132,7 +134,7 @@ impl Track<'_> {
             .lines
             .iter()
             .filter_map(|it| Some(it.cut_at()?.next_up()));
-        let is_oldest = self.lines[0].sweeps().front().map(|it| it.number) == Some(lead.number);
+        let is_oldest = self.lines[0].sweeps().front().map(|it| it.number) == Some(sweep);
         let start = match is_oldest {
             true => cuts.fold(*span.start(), f64::max),
             false => *span.start(),
@@ -140,12 +142,8 @@ impl Track<'_> {
         let span = start..=*span.end();
         let mut columns = Vec::new();
         for line in &self.lines {
-            let sweeps = line.sweeps();
-            let Ok(index) = sweeps.binary_search_by_key(&lead.number, |it| it.number) else {
-                return;
-            };
-            let sweep = &sweeps[index];
-            columns.push(sweep.range(sweep.within(&span)).peekable());
+            let parts = line.sweeps_numbered(sweep);
+            columns.push(parts.flat_map(|it| it.range(it.within(&span))).peekable());
         }
         let mut numbers = Vec::with_capacity(columns.len());
         for count in 0_usize.. {

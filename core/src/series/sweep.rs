@@ -19,7 +19,7 @@ const UPPER_BYTES: usize = (2 << (CHUNK_LEVEL - LOWER_LEVELS)) * size_of::<Optio
 /// and be copied without its points. A position counts from the first point that it ever had.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sweep {
-    /// Its place among all the sweeps that its line has had.
+    /// Its place among all the sweeps that its line has had. Parts that were made apart share it.
     pub number: u64,
     /// None is empty, and all but the last are full. Those on disk come first.
     chunks: Pages<Slot>,

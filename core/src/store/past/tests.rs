@@ -245,6 +245,26 @@ fn a_formula_goes_on_through_the_seam_and_has_an_input_from_long_ago() {
 }
 
 #[test]
+fn a_trail_goes_on_through_the_pieces_of_its_numbers() {
+    let mut lab = Lab::new(3.0);
+    lab.hears(COUNT - 300..COUNT, 0.01);
+    let _earlier = lab.recall("v", lab.time_of(6000)..lab.time_of(6600));
+    let (_x, x) = lab.recall("v", EVERYTHING);
+    let (_y, y) = lab.recall("one", EVERYTHING);
+    let track = crate::pose::Track {
+        format: &crate::pose::Format::Parts {
+            position: ["/v", "/one", "/one"].map(|it| it.parse().ok()),
+            orientation: None,
+        },
+        calibration: &Default::default(),
+        lines: vec![&x, &y, &y],
+    };
+    let trail = track.trail(&ALL_TIME, &Cancel::default());
+    assert_eq!(trail.positions, COUNT as usize);
+    assert!(trail.points[1..].iter().all(|it| it.is_joined));
+}
+
+#[test]
 fn texts_and_held_values_are_known_within_a_span_that_has_no_change() {
     let mut lab = Lab::new(0.0);
     lab.hears(COUNT - 300..COUNT, 0.0);

@@ -23,8 +23,9 @@ impl Plotted<'_> {
         for plot in self.layout.of_series() {
             let recorded = |it: &&Trace| self.sources.history.journal(it.lead_source()).is_some();
             for trace in plot.traces.iter().filter(recorded) {
-                let spans = self.spans_of(plot, trace).into_iter();
-                recalls.extend(spans.filter_map(|span| Some((trace.key()?.clone(), span))));
+                for span in self.spans_of(plot, trace) {
+                    recalls.extend(trace.keys().iter().map(|key| (key.clone(), span.clone())));
+                }
             }
         }
         recalls

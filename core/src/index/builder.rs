@@ -11,7 +11,7 @@ use crate::recording::Location;
 use crate::series::{
     Archive, ArrivalClock, ChunkCache, Field, MAX_MOVED_POINTS, Overflow, SavedSeries, Series,
 };
-use crate::signal::{Decoded, Evaluator, Outputs, ParallelDecoder, SeriesKey, SourceId};
+use crate::signal::{Columns, Evaluator, Outputs, ParallelDecoder, SeriesKey, SourceId};
 use crate::topic::Topic;
 use crate::wire::Message;
 
@@ -126,7 +126,7 @@ impl Index {
         self.pass.decoding.add(messages);
         while let Some(decoded) = self.pass.decoding.next_due() {
             self.check_room()?;
-            self.pass.evaluate(&decoded)?;
+            self.pass.evaluate(&decoded.columns)?;
         }
         Ok(())
     }
@@ -179,6 +179,15 @@ impl Index {
         for growing in &mut self.pass.growing {
             growing.series = Arc::default();
         }
+        Ok(())
+    }
+
+    /// No message has come until that time, where filters and integrals begin anew.
+    pub(crate) fn restart_filters_at(&mut self, time: f64) -> io::Result<()> {
+        self.pass.catch_up()?;
+        let silence = self.pass.decoding.decoder.silence_until(time);
+        self.pass.evaluate(&silence)?;
+        self.pass.evaluator.restart_filters();
         Ok(())
     }
 
@@ -288,17 +297,16 @@ impl Index {
 }
 
 impl Pass {
-    fn evaluate(&mut self, decoded: &Decoded) -> io::Result<()> {
+    fn evaluate(&mut self, columns: &Columns) -> io::Result<()> {
         let mut stored = Ok(());
         let mut sink = |outputs: Outputs<'_>| store(&mut self.growing, outputs, &mut stored);
-        self.evaluator
-            .add(&self.source, &decoded.columns, &mut sink);
+        self.evaluator.add(&self.source, columns, &mut sink);
         stored
     }
 
     fn catch_up(&mut self) -> io::Result<()> {
         while let Some(decoded) = self.decoding.next() {
-            self.evaluate(&decoded)?;
+            self.evaluate(&decoded.columns)?;
         }
         Ok(())
     }

@@ -26,7 +26,7 @@ use journal::WRITING_SECONDS;
 pub(super) use reading::Context;
 use reading::{News, Outcome, Reading, Task};
 use seam::Seam;
-use track::{Live, Piece, Track};
+use track::{Live, ONLY_THE_SEAM, Piece, Track};
 
 use super::source::HeldSource;
 use super::tracking::Tracking;
@@ -128,10 +128,10 @@ impl Past {
         }
         for reading in &mut self.readings {
             let span = reading.task.span.clone();
-            let is_short_join = span.start.is_infinite();
+
             reading.retain(|key| {
                 self.tracks.get_mut(key).is_some_and(|track| {
-                    let is_wanted = is_short_join || track.wants(&span, &self.journal);
+                    let is_wanted = span == ONLY_THE_SEAM || track.wants(&span, &self.journal);
                     if !is_wanted {
                         track.show_growing(None);
                     }
@@ -229,8 +229,8 @@ impl Past {
             for part in track.missing(wanted, live, journal) {
                 let offset = journal.clock_offset;
                 state.missing.push(part.start + offset..part.end + offset);
-                state.is_reading |= !track.would_lose(wanted, live, journal);
             }
+            state.is_reading |= track.next_step(wanted, live, journal).is_some();
         }
         if state.is_reading {
             state.failure.clone_from(&track.failure);
@@ -243,6 +243,7 @@ impl Past {
         Live {
             series,
             unbroken_since: self.unbroken_since(source),
+            is_cleared: source.is_cleared,
         }
     }
 
@@ -335,11 +336,8 @@ impl Past {
             let Some(live) = series.get(key).map(|it| self.live(it, source)) else {
                 continue;
             };
-            let mut steps = track.wanted.iter().filter_map(|wanted| {
-                let step = track.next_step(wanted, live, &self.journal)?;
-                (!track.would_lose(wanted, live, &self.journal)).then_some(step)
-            });
-            let Some(step) = steps.next() else {
+            let mut wanted = track.wanted.iter();
+            let Some(step) = wanted.find_map(|it| track.next_step(it, live, &self.journal)) else {
                 continue;
             };
             is_waiting = true;
@@ -348,7 +346,7 @@ impl Past {
                 continue;
             }
             let mut seam = None;
-            if step.joins {
+            if step.joins() {
                 seam = self.seam_for(track, live, source);
                 if seam.is_none() {
                     continue;

@@ -190,6 +190,9 @@ impl Job {
         index.add(messages)?;
         index.forget_points()?;
         index.add(kept)?;
+        // The last message may be from long ago, and an integral must not count the time since.
+        let start = (start + self.journal.clock_offset).min(limit.next_down());
+        index.restart_filters_at(start)?;
         Ok(since)
     }
 

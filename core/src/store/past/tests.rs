@@ -278,6 +278,45 @@ fn texts_and_held_values_are_known_within_a_span_that_has_no_change() {
 }
 
 #[test]
+fn a_value_from_before_the_window_connected_holds_in_a_view_of_the_present() {
+    let mut lab = Lab::new(0.0);
+    lab.hears(COUNT - 300..COUNT, 0.0);
+    let (_claim, door) = lab.recall("door", lab.time_of(COUNT - 100)..f64::INFINITY);
+    assert_eq!(door.latest().unwrap().value, 1.0);
+}
+
+#[test]
+fn an_integral_does_not_count_the_time_before_the_span() {
+    let mut lab = Lab::new(0.0);
+    lab.hears(COUNT - 300..COUNT, 0.0);
+    let span = lab.time_of(COUNT - 600)..f64::INFINITY;
+    let (_claim, total) = lab.recall("integral(one * door)", span);
+    assert!((total.statistics(ALL_TIME).unwrap().max - 60.0).abs() < 0.5);
+}
+
+#[test]
+fn a_short_outage_does_not_cost_what_only_the_window_still_has() {
+    let mut lab = Lab::new(0.0);
+    let since = lab.time_of(15_000);
+    Arc::make_mut(&mut lab.journal.status).topics[1].since = since;
+    lab.hears(0..COUNT - 400, 0.0);
+    let (_claim, _) = lab.recall("v", EVERYTHING);
+    lab.hears(COUNT - 300..COUNT, 0.0);
+    let (_claim, line) = lab.recall("v", EVERYTHING);
+    assert!(
+        values(&line)
+            .into_iter()
+            .eq((0..COUNT - 400).chain(COUNT - 300..COUNT))
+    );
+    let snapshot = lab.store.snapshot();
+    assert!(
+        snapshot
+            .query(&key("v"), ALL_TIME, Detail::default())
+            .lacks_samples()
+    );
+}
+
+#[test]
 fn what_an_outage_has_taken_is_filled_in() {
     let mut lab = Lab::new(12.0);
     lab.hears(9000..10_000, 0.01);

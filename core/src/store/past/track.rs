@@ -13,6 +13,8 @@ use crate::topic::Topic;
 
 /// Past this many, those that are furthest from the view go.
 const MAX_PIECES: usize = 64;
+/// The span of a step that reads no more than it takes to join the journal and the live series.
+pub(super) const ONLY_THE_SEAM: Range<f64> = f64::INFINITY..f64::INFINITY;
 
 #[derive(Debug)]
 pub(super) struct Track {
@@ -48,6 +50,8 @@ pub(super) struct Live<'a> {
     pub series: &'a Series,
     /// The time from which its source has missed no message.
     pub unbroken_since: f64,
+    /// The user has had the source's earlier messages forgotten.
+    pub is_cleared: bool,
 }
 
 /// Its times are on the broker's clock.
@@ -56,8 +60,13 @@ pub(super) struct Step {
     pub span: Range<f64>,
     /// Where the piece before it ends.
     pub floor: f64,
-    /// It goes on to a new seam, where the live series begins anew.
-    pub joins: bool,
+}
+
+impl Step {
+    /// Whether it goes on to a new seam, where the live series begins anew.
+    pub(super) fn joins(&self) -> bool {
+        self.span.end == f64::INFINITY
+    }
 }
 
 impl Live<'_> {
@@ -128,33 +137,42 @@ impl Track {
         live: Live<'_>,
         journal: &Journal,
     ) -> Option<Step> {
-        let missing = self.missing(wanted, live, journal).into_iter().next()?;
-        let joint = self.sound_joint(live);
-        if self.is_formula {
-            return Some(self.step_of_formula(joint, journal));
+        let missing = self.missing(wanted, live, journal).into_iter().next();
+        if missing.is_none() && !self.may_lack_held_value(wanted, live, journal) {
+            return None;
         }
-        let joins = joint.is_none();
-        let span = match joins {
-            true => f64::INFINITY..f64::INFINITY,
-            false => missing,
+        let step = match missing.zip(self.joint.as_ref()) {
+            _ if self.is_formula => self.step_of_formula(self.sound_joint(live), journal),
+            Some((span, joint)) if span.end <= joint.span.start => self.step_over(span),
+            _ => self.step_over(ONLY_THE_SEAM),
         };
+        let is_harmful = step.joins() && self.would_lose(live, journal);
+        (!is_harmful).then_some(step)
+    }
+
+    fn step_over(&self, span: Range<f64>) -> Step {
         let ends = self.pieces.iter().map(|it| it.span.end);
         let earlier = ends.filter(|end| *end <= span.start);
-        Some(Step {
+        Step {
             floor: earlier.fold(f64::NEG_INFINITY, f64::max),
             span,
-            joins,
-        })
+        }
+    }
+
+    /// A value that was sent before the source listened may still hold in that span.
+    fn may_lack_held_value(&self, wanted: &Range<f64>, live: Live<'_>, journal: &Journal) -> bool {
+        let since = live.unbroken_since;
+        let is_joined = self.joint.is_some() && self.seam_at.is_some_and(|it| it >= since);
+        let has_earlier = self
+            .topics
+            .iter()
+            .any(|it| journal.reaches_before(it, since));
+        has_earlier && wanted.end > since && !is_joined && !live.is_cleared
     }
 
     /// A new seam leaves all before it to the journal, which may lack some of that. This says
-    /// whether that would take more from the span than the last outage has.
-    pub(super) fn would_lose(
-        &self,
-        wanted: &Range<f64>,
-        live: Live<'_>,
-        journal: &Journal,
-    ) -> bool {
+    /// whether that would take more from the live series than the last outage has.
+    fn would_lose(&self, live: Live<'_>, journal: &Journal) -> bool {
         let since = self.journal_since(journal).unwrap_or(f64::INFINITY);
         let gaps = journal.gaps().map(|it| it.since..it.until);
         let lacking = Vec::from_iter(gaps.chain([f64::NEG_INFINITY..since]));
@@ -166,9 +184,9 @@ impl Track {
             };
             let first = line.span().map_or(last.time, |it| *it.start());
             let lost_in = |part: &Range<f64>| {
-                let from = (part.start.max(wanted.start) + lead).max(first) + LEAST_SILENCE;
-                let to = (part.end.min(wanted.end) + lead).min(last.time) - LEAST_SILENCE;
-                if from < to && line.count(&(from..=to)) > 0 {
+                let from = (part.start + lead).max(first) + LEAST_SILENCE;
+                let to = (part.end + lead).min(last.time) - LEAST_SILENCE;
+                if from < to && line.statistics(from..=to).is_some() {
                     to - from
                 } else {
                     0.0
@@ -289,13 +307,12 @@ impl Track {
         let is_far = end + width < joined_since;
         let span = match joint {
             Some(_) if is_far => start - width..end + width,
-            None if is_far => f64::INFINITY..f64::INFINITY,
+            None if is_far => ONLY_THE_SEAM,
             // Twice as far each time, so that a drag does not read it again at every step.
             Some(joint) => start.min(2.0 * joint.span.start - joint.span.end)..f64::INFINITY,
             None => start..f64::INFINITY,
         };
         Step {
-            joins: span.end.is_infinite(),
             floor: f64::NEG_INFINITY,
             span,
         }

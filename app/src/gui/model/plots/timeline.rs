@@ -194,7 +194,13 @@ impl<'a> Plotted<'a> {
                 .filter_map(|(_, it)| it.span())
                 .chain(playback.map(|it| it.span.clone()));
             let shift = self.shift(trace.lead_source(), timeline);
-            spans.extend(own.map(|it| it.start() + shift..=it.end() + shift));
+            // What a journal has from before an overlay's run is no part of it.
+            let has_journal = self.sources.history.journal(trace.lead_source()).is_some();
+            let earliest = match timeline {
+                Timeline::Overlay if has_journal => self.start_of(trace.lead_source()),
+                _ => f64::NEG_INFINITY,
+            };
+            spans.extend(own.map(|it| it.start().max(earliest) + shift..=it.end() + shift));
         }
         spans
             .into_iter()

@@ -80,7 +80,10 @@ fn neighbours(shown: Shown<'_>, number: u64, held: &Range<u64>) -> [Option<Which
     let after = if number.saturating_add(1) < numbers.end {
         Some(Which::Number((number + 1).max(numbers.start)))
     } else {
-        excerpt.map(|_| Which::After(time))
+        let source = shown.sources.history.source(&shown.selected.source);
+        let topic = source.and_then(|it| it.topic(&shown.selected.topic));
+        let has_later = topic.is_some_and(|it| it.last_at() > time + 1e-3);
+        (excerpt.is_some() && has_later).then_some(Which::After(time))
     };
     [before, after]
 }

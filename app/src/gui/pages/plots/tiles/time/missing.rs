@@ -7,6 +7,9 @@ use crate::gui::kit::theme::palette;
 use crate::gui::pages::plots::chart::Chart;
 use crate::gui::pages::plots::scene::Scene;
 
+/// About that of a tag's text, in points.
+const CHARACTER_WIDTH: f32 = 6.2;
+
 pub fn shade(ui: &Ui, chart: &Chart, scene: &Scene<'_>) {
     let colours = palette(ui.visuals());
     let cover = |from: f64, to: f64, colour: Color32| {
@@ -39,23 +42,9 @@ pub fn shade(ui: &Ui, chart: &Chart, scene: &Scene<'_>) {
             colours.weak,
         );
     }
-    let mut widest: Option<(Rect, GapCause)> = None;
-    for gap in &scene.journal_gaps {
+    for (number, gap) in scene.journal_gaps.iter().enumerate() {
         let area = cover(gap.since, gap.until, colours.weak).intersect(chart.frame);
-        if widest.is_none_or(|(known, _)| known.width() < area.width()) {
-            widest = Some((area, gap.cause));
-        }
-    }
-    if let Some((area, cause)) = widest {
-        let text = format!("Gap: {cause}");
-        chart.tag(
-            ui,
-            area.left_bottom(),
-            Align2::LEFT_BOTTOM,
-            &text,
-            colours.weak,
-        );
-        chart.speak(ui, ("gap", 0), text);
+        name_gap(ui, chart, area, number, gap.cause);
     }
     if let Some(share) = scene.recalling {
         let text = format!("Reading the journal… {:.0} %", 100.0 * share);
@@ -82,4 +71,19 @@ pub fn shade(ui: &Ui, chart: &Chart, scene: &Scene<'_>) {
             colours.warning,
         );
     }
+}
+
+/// The words must not hide the line beside it, unless the pointer asks for them.
+fn name_gap(ui: &Ui, chart: &Chart, area: Rect, number: usize, cause: GapCause) {
+    let text = format!("Gap: {cause}");
+    let fits = |text: &str| CHARACTER_WIDTH * text.len() as f32 <= area.width();
+    let pointer = chart.response.hover_pos();
+    let is_pointed_at = pointer.is_some_and(|it| area.expand(3.0).contains(it));
+    let colour = palette(ui.visuals()).weak;
+    if is_pointed_at || fits(&text) {
+        chart.tag(ui, area.center(), Align2::CENTER_CENTER, &text, colour);
+    } else if fits(" Gap ") {
+        chart.tag(ui, area.center(), Align2::CENTER_CENTER, "Gap", colour);
+    }
+    chart.speak(ui, ("gap", number), text);
 }

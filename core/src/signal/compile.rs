@@ -31,6 +31,14 @@ pub(super) enum Operand {
     Signal(Signal),
 }
 
+/// A signal against a level.
+pub(super) struct Comparison {
+    pub signal: Signal,
+    /// One of the four that ask which is greater.
+    pub operator: Operator,
+    pub level: f64,
+}
+
 /// A program that is being put together.
 #[derive(Default)]
 struct Builder {
@@ -135,6 +143,36 @@ impl<'a> Compiler<'a> {
         let parts = vec![syntax::parse(when)?, syntax::parse(until)?];
         let tree = Expression::Operation(Operator::Verdicts, parts);
         self.operand(&tree)?.into_signal(when)
+    }
+
+    /// There is none unless the whole formula asks which of two sides is greater.
+    pub(super) fn comparison(&mut self, text: &str) -> Option<Comparison> {
+        use Operand::Constant;
+        let Expression::Operation(operator, sides) = syntax::parse(text).ok()? else {
+            return None;
+        };
+        let mirrored = match operator {
+            Operator::Greater => Operator::Less,
+            Operator::AtLeast => Operator::AtMost,
+            Operator::Less => Operator::Greater,
+            Operator::AtMost => Operator::AtLeast,
+            _ => return None,
+        };
+        let against = |signal: Signal, operator: Operator, level: f64| {
+            Some(Comparison {
+                signal,
+                operator,
+                level,
+            })
+        };
+        match (self.operand(&sides[0]).ok()?, self.operand(&sides[1]).ok()?) {
+            (Operand::Signal(it), Constant(Step::Number(level))) => against(it, operator, level),
+            (Constant(Step::Number(level)), Operand::Signal(it)) => against(it, mirrored, level),
+            _ => {
+                let difference = self.operand(&Expression::Operation(Operator::Subtract, sides));
+                against(difference.ok()?.into_signal(text).ok()?, operator, 0.0)
+            }
+        }
     }
 
     fn input(&mut self, Name { text, place }: &Name) -> Result<Operand, FormulaError> {

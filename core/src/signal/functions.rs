@@ -128,7 +128,7 @@ pub(super) fn unit_after(filter: Filter, unit: &str) -> String {
 }
 
 /// The unit of a quantity's sum over time. It is empty if the quantity's is.
-pub fn unit_of_integral(unit: &str) -> String {
+pub(super) fn unit_of_integral(unit: &str) -> String {
     if let Some(stem) = unit.strip_suffix("/s²") {
         format!("{stem}/s")
     } else if let Some(stem) = unit.strip_suffix("/s") {

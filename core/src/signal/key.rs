@@ -128,6 +128,11 @@ impl SeriesKey {
         self.recipe().inputs().iter().map(|input| &input.key)
     }
 
+    /// Whether both are the same series, of whichever sources.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.recipe_digest() == other.recipe_digest()
+    }
+
     /// It is the same for the same series of any source.
     pub(crate) fn recipe_digest(&self) -> u128 {
         self.0.recipe_digest

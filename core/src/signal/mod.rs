@@ -1,9 +1,12 @@
-//! Named fields, formulas, spectra and the judging of alarms: values in, values out.
+//! Named fields, formulas, spectra, cycles and the judging of alarms: values in, values out.
 //!
 //! A formula becomes a small graph of series, which the evaluator works out.
 
 mod cadence;
+mod channel;
+pub mod comparison;
 mod compile;
+pub mod cycles;
 mod decoder;
 mod definition;
 pub mod distribution;
@@ -30,11 +33,12 @@ mod taper;
 pub(crate) mod tests;
 mod webhook;
 
+pub use channel::Channel;
 pub(crate) use decoder::{Columns, Decoder};
 pub use definition::{Body, Definition, Rgb};
 pub(crate) use evaluator::{Clocks, Evaluator, Latest, Outputs};
 pub use file::{Edit, SignalsError};
-pub use functions::{FUNCTIONS, unit_of_integral};
+pub use functions::FUNCTIONS;
 pub(crate) use judge::Judge;
 pub use judge::{Blindness, Finding, Outages, SightChange, Transition};
 pub use key::{SeriesKey, Signal, SourceId, name_with_sender};

@@ -2,6 +2,7 @@
 
 mod growth;
 mod joining;
+mod passes;
 
 use std::collections::VecDeque;
 use std::io;

@@ -9,6 +9,7 @@ mod analysis;
 mod awake;
 mod choosing;
 mod commands;
+mod cycles;
 #[cfg(feature = "mongodb")]
 mod database;
 mod defaults;

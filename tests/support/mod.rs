@@ -5,6 +5,7 @@
 pub mod agents;
 #[cfg(feature = "mongodb")]
 pub mod mongo;
+pub mod press;
 pub mod programs;
 pub mod proxy;
 #[cfg(unix)]

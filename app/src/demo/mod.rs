@@ -2,6 +2,7 @@
 
 mod agent;
 mod cabinet;
+mod press;
 mod rig;
 mod sensing;
 mod simulation;

@@ -8,14 +8,15 @@ use mads_core::topic::METADATA;
 
 use super::agent::Behaviour;
 use super::cabinet::Cabinet;
-use super::sensing::reading;
+use super::press::Press;
+use super::sensing::{batch, reading};
 use super::tool::Tool;
 
 const SAMPLE_RATE_HZ: f64 = 1000.0;
 const SECONDS_BETWEEN_SPIKES: f64 = 7.0;
 
 /// Each agent under the name of its section.
-pub fn agents() -> [(&'static str, Box<dyn Behaviour>); 7] {
+pub fn agents() -> [(&'static str, Box<dyn Behaviour>); 8] {
     let cabinet = Cabinet::default();
     [
         ("sensor", Box::new(cabinet.thermometer(0.0))),
@@ -23,6 +24,7 @@ pub fn agents() -> [(&'static str, Box<dyn Behaviour>); 7] {
         ("imu", Box::new(Imu)),
         ("vibration", Box::new(Accelerometer)),
         ("tool", Box::new(Tool)),
+        ("press", Box::<Press>::default()),
         ("thermostat", Box::new(cabinet.thermostat())),
         ("logger", Box::<Logger>::default()),
     ]
@@ -62,9 +64,7 @@ struct Accelerometer;
 
 impl Behaviour for Accelerometer {
     fn produce(&mut self, seconds: f64, period: Duration) -> Value {
-        let count = (period.as_secs_f64() * SAMPLE_RATE_HZ) as usize;
-        let sample = |earlier: usize| {
-            let time = seconds - earlier as f64 / SAMPLE_RATE_HZ;
+        let sample = |time: f64| {
             let load: f64 = 0.5 + 0.2 * wave(time, 0.23);
             let is_spike = fastrand::f64() < 1.0 / (SECONDS_BETWEEN_SPIKES * SAMPLE_RATE_HZ);
             let spike: f64 = if is_spike { 2.0 + fastrand::f64() } else { 0.0 };
@@ -75,10 +75,7 @@ impl Behaviour for Accelerometer {
         };
         Value::object([
             ("sample_rate", SAMPLE_RATE_HZ.into()),
-            (
-                "samples",
-                Value::Array((0..count).rev().map(sample).collect()),
-            ),
+            ("samples", batch(seconds, period, SAMPLE_RATE_HZ, sample)),
         ])
     }
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use mads_core::Pointer;
 use mads_core::series::{Field, TimeUnit, Timing};
-use mads_core::signal::{SeriesKey, Signal, Signals, SourceId};
+use mads_core::signal::cycles::Condition;
+use mads_core::signal::{Body, SeriesKey, Signal, Signals, SourceId};
 use mads_core::text::excerpt;
 
 use crate::cli;
@@ -61,13 +62,7 @@ impl Args {
         if self.field.is_empty() {
             return Err(cli::misuse("name a series with --field"));
         }
-        let signals = self
-            .signals
-            .as_deref()
-            .map(Signals::read)
-            .transpose()?
-            .unwrap_or_default()
-            .without_sources();
+        let signals = self.read_signals()?;
         let mut seen = std::collections::HashSet::new();
         let chosen = self
             .field
@@ -85,6 +80,45 @@ impl Args {
             ));
         }
         Ok(chosen)
+    }
+
+    /// The signal that a trigger's formula is a condition on, and that condition. A field between
+    /// backticks needs no signals file.
+    pub fn trigger(&self, formula: &str) -> anyhow::Result<(Chosen, Condition)> {
+        let mut signals = self.read_signals()?;
+        for quoted in formula.split('`').skip(1).step_by(2) {
+            if let Ok(field) = quoted.parse() {
+                let body = Body::Field(Box::new(self.completed(field)), None);
+                signals
+                    .signals
+                    .entry(quoted.to_owned())
+                    .or_insert(body.into());
+            }
+        }
+        let (signal, condition) = Condition::of_formula(formula, &signals, &SourceId::default())
+            .map_err(|error| {
+                let advice = match self.signals {
+                    None if !formula.contains('`') => {
+                        ". Write a field between backticks, as in '`press:/force` > 50'"
+                    }
+                    _ => "",
+                };
+                cli::misuse(format!(
+                    "--trigger {}: {error}{advice}",
+                    excerpt(formula, 100)
+                ))
+            })?;
+        let chosen = Chosen {
+            name: formula.to_owned(),
+            signal,
+            is_plain: false,
+        };
+        Ok((chosen, condition))
+    }
+
+    fn read_signals(&self) -> anyhow::Result<Signals> {
+        let signals = self.signals.as_deref().map(Signals::read).transpose()?;
+        Ok(signals.unwrap_or_default().without_sources())
     }
 
     fn choose(&self, text: &str, signals: &Signals) -> anyhow::Result<Chosen> {

@@ -1,10 +1,10 @@
-//! What `stats` and `spectrum` share: every sample of some series, from the window's index.
+//! What `stats`, `spectrum` and `cycles` share: every sample of some series, from the window's index.
 
 use std::collections::BTreeSet;
 
 use anyhow::Context as _;
 use mads_core::index::Index;
-use mads_core::series::Line;
+use mads_core::series::{Line, Series};
 use mads_core::signal::{SeriesKey, Signal};
 use mads_core::source::{Request, Source};
 use mads_core::topic::Topic;
@@ -32,31 +32,45 @@ impl Args {
         measure: impl Fn(&Line, &Signal) -> T,
     ) -> anyhow::Result<Vec<(String, T)>> {
         let chosen = self.fields.resolve()?;
+        self.with_series(common, &chosen, |all| {
+            let mut results = Vec::new();
+            for (it, series) in chosen.iter().zip(all) {
+                for (sender, line) in series.lines() {
+                    results.push((it.name_for(sender), measure(line, &it.signal)));
+                }
+                if series.lines().len() == 0 {
+                    results.push((it.name.clone(), measure(&Line::default(), &it.signal)));
+                }
+            }
+            results
+        })
+    }
+
+    /// What `measure` makes of the whole series of those signals.
+    pub fn with_series<T>(
+        &self,
+        common: &Common,
+        chosen: &[Chosen],
+        measure: impl Fn(&[&Series]) -> T,
+    ) -> anyhow::Result<T> {
         let mut request = self.listen.request(common)?;
         request.needs_epochs = chosen.iter().any(Chosen::needs_epochs);
         let mut index = match self.listen.settled_source() {
             Source::Recording(location) => Index::of_recording(
                 location,
-                &self.reading(&request, &chosen),
+                &self.reading(&request, chosen),
                 folders::indexes(),
             ),
             _ => Index::temporary(),
         };
-        let mut attempt = || -> anyhow::Result<Option<Vec<(String, T)>>> {
-            self.build(&mut index, &chosen, request.clone())?;
-            let mut results = Vec::new();
-            for it in &chosen {
+        let mut attempt = || -> anyhow::Result<Option<T>> {
+            self.build(&mut index, chosen, request.clone())?;
+            let mut all = Vec::new();
+            for it in chosen {
                 let series = index
                     .series(&it.signal.key)
                     .context("the index is incomplete")?;
-                results.extend(
-                    series
-                        .lines()
-                        .map(|(sender, line)| (it.name_for(sender), measure(line, &it.signal))),
-                );
-                if series.lines().len() == 0 {
-                    results.push((it.name.clone(), measure(&Line::default(), &it.signal)));
-                }
+                all.push(&**series);
                 let is_cut = series.lines().any(|(_, line)| line.cut_at().is_some());
                 anyhow::ensure!(
                     !is_cut,
@@ -68,6 +82,7 @@ impl Args {
                     .shortfall()
                     .inspect(|cause| cli::complain(&format!("{}: {cause}", it.name)));
             }
+            let results = measure(&all);
             Ok((!index.drop_damaged()).then_some(results))
         };
         match attempt()? {

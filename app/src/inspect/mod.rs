@@ -5,6 +5,7 @@ mod alarms;
 mod bridge;
 mod check;
 mod content;
+mod cycles;
 mod demo;
 mod doctor;
 mod echo;
@@ -75,6 +76,8 @@ enum Command {
     Stats(measure::Args),
     /// Show the frequencies in a field, and their amplitudes
     Spectrum(spectrum::Args),
+    /// Show the figures of each cycle of a repeating signal, and the oddest
+    Cycles(cycles::Args),
     /// Run the alarms of a signals file
     Watch(watch::Args),
     /// List when a broker's alarms were raised, or acknowledge one
@@ -152,6 +155,7 @@ fn run(args: Args) -> anyhow::Result<()> {
         Command::Export(args) => export::run(&args, &common),
         Command::Stats(args) => stats::run(&args, &common),
         Command::Spectrum(args) => spectrum::run(&args, &common),
+        Command::Cycles(args) => cycles::run(&args, &common),
         Command::Watch(args) => watch::run(&args, &common),
         Command::Alarms(args) => alarms::run(args, &common),
         Command::Record(args) => record::run(&args, &common),

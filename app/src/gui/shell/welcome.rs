@@ -36,7 +36,7 @@ pub fn welcome_ui(
             ui.label(RichText::new(NAME).font(theme::bold(24.0)));
             ui.weak("Run a MADS network, or look into one.");
             ui.add_space(14.0);
-            let demo = "A broker and six simulated agents, on this computer only. It touches none \
+            let demo = "A broker and some simulated agents, on this computer only. It touches none \
                         of your files.";
             choice_ui(ui, icons::CHART_LINE, "See it at work", demo, |ui| {
                 if widgets::primary_button(ui, true, icons::PLAY, "Try the demo").clicked() {

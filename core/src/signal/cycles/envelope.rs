@@ -20,6 +20,15 @@ const LONG_CYCLE: RangeInclusive<f64> = 1.1..=3.0;
 /// A cycle that takes this many seconds is watched as it is drawn. A faster one would flicker.
 const SLOW_SECONDS: f64 = 2.0;
 
+/// Which cycle is held still.
+#[derive(Clone, Copy, Debug)]
+pub enum Moment {
+    /// The one that runs at that time.
+    Within(f64),
+    /// The latest by that time. Nothing after it counts, so a frozen view stays as it was.
+    Latest(f64),
+}
+
 /// What an oscilloscope with persistence shows.
 #[derive(Clone, Debug)]
 pub struct Envelope {
@@ -45,25 +54,30 @@ pub struct EnvelopeLine {
 }
 
 impl Envelope {
-    /// Of the cycle that runs at that moment. There is none if the trigger has not fired by then.
+    /// There is none if the trigger has not fired by that moment.
     pub fn at(
-        moment: f64,
+        moment: Moment,
         trigger: &Trigger,
         source: Channel<'_>,
         channels: &[Channel<'_>],
         cancel: &Cancel,
     ) -> Option<Self> {
+        let (moment, until) = match moment {
+            Moment::Within(time) => (time, f64::INFINITY),
+            Moment::Latest(time) => (time, time),
+        };
         let passes = Passes::of(source);
         let pass = passes.reaching(&(moment..=moment)).pop();
         let pass = pass.or_else(|| passes.reaching(&(f64::NEG_INFINITY..=moment)).pop())?;
         let source = passes.get(pass);
-        let latest = *source.span()?.end();
+        let latest = source.span()?.end().min(until);
         let mut onsets = onsets_around(moment.min(latest), trigger, source, cancel);
+        onsets.pop_if(|it| it.time > until);
         let mut next = onsets.pop_if(|it| it.time > moment);
         let durations = onsets.windows(2).map(|pair| pair[1].time - pair[0].time);
         let usual = quantile(durations.collect(), 0.5);
         let running_for = latest - onsets.last()?.time;
-        if next.is_none() && usual.is_some_and(|it| it < SLOW_SECONDS && running_for < it) {
+        if until.is_finite() && usual.is_some_and(|it| it < SLOW_SECONDS && running_for < it) {
             next = onsets.pop();
         }
         let shown = *onsets.last()?;
@@ -87,7 +101,7 @@ impl Envelope {
                 let seconds = origin(pair[1]) - origin(pair[0]);
                 widen(&mut band, &span, &outline_of(pair[0], seconds), seconds);
             }
-            let outline = outline_of(shown, f64::INFINITY);
+            let outline = outline_of(shown, until - origin(shown));
             EnvelopeLine { outline, band }
         };
         Some(Self {

@@ -14,7 +14,7 @@ const BUNCHED_STEP: f64 = 0.25;
 const LAST_STEPS: f64 = 2.0;
 
 /// Of the samples from a cycle's start up to its end, which is the next one's.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs, reason = "the names say it")]
 pub struct Figures {
     pub min: f64,
@@ -24,7 +24,6 @@ pub struct Figures {
     pub rms: f64,
     /// By trapezoids, as in a formula. A gap adds nothing.
     pub integral: f64,
-    #[serde(skip)]
     pub(super) has_gap: bool,
 }
 
@@ -84,6 +83,14 @@ impl Figure {
             Self::Mean => "Mean",
             Self::Rms => "RMS",
             Self::Integral => "Integral",
+        }
+    }
+
+    /// Such as `Max of force`. A duration is the same for all of a cycle's lines.
+    pub fn of(self, line: &str) -> String {
+        match self {
+            Self::Duration => self.name().to_owned(),
+            _ => format!("{} of {line}", self.name()),
         }
     }
 

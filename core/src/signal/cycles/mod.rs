@@ -10,7 +10,7 @@ mod tuning;
 
 use std::ops::RangeInclusive;
 
-pub use envelope::{Envelope, EnvelopeLine};
+pub use envelope::{Envelope, EnvelopeLine, Moment};
 pub use figures::{Figure, Figures};
 pub use oddness::Oddness;
 use trigger::Scan;

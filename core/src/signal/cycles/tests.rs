@@ -206,7 +206,13 @@ fn the_one_odd_cycle_in_a_thousand_is_found_and_leaves_the_envelope() {
     assert_eq!((found.list.len(), found.oddest()), (1000, Some(737)));
 
     let excess = |moment: f64| {
-        let envelope = Envelope::at(moment, &trigger, channel, &[channel], &Cancel::default());
+        let envelope = Envelope::at(
+            Moment::Within(moment),
+            &trigger,
+            channel,
+            &[channel],
+            &Cancel::default(),
+        );
         let envelope = envelope.unwrap();
         assert_eq!(
             (envelope.earlier, envelope.start.floor()),
@@ -216,6 +222,24 @@ fn the_one_odd_cycle_in_a_thousand_is_found_and_leaves_the_envelope() {
         top(&envelope.lines[0].outline) - top(&envelope.lines[0].band)
     };
     assert!(excess(737.9) > 7.0 && excess(600.9) < 1.0 && excess(738.9) < -7.0);
+}
+
+#[test]
+fn the_latest_cycle_is_a_whole_one_unless_it_is_slow() {
+    let plain = Calibration::default();
+    let shown = |period: f64| {
+        let line = line(100, 100, |time| stroke(time / period));
+        let channel = Channel::new(&line, &plain);
+        let trigger = tuned(&line, Condition::Above(50.0));
+        let moment = Moment::Latest(9.8 * period);
+        let envelope = Envelope::at(moment, &trigger, channel, &[channel], &Cancel::default());
+        let envelope = envelope.unwrap();
+        (
+            (envelope.start / period).floor(),
+            envelope.duration.is_some(),
+        )
+    };
+    assert_eq!([shown(1.0), shown(5.0)], [(8.0, true), (9.0, false)]);
 }
 
 #[test]

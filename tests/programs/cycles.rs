@@ -41,7 +41,7 @@ fn each_cycle_has_its_figures_and_the_odd_one_is_named() {
     }
 
     let (_, table, _) = cycles(&bag, &flags);
-    assert!(table.contains("The oddest is no. 8,"), "{table}");
+    assert!(table.contains("No. 8 stands out,"), "{table}");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod boards;
 mod broker;
 mod consent;
 mod controls;
+mod cycles;
 mod dashboards;
 #[cfg(feature = "mongodb")]
 mod database;

@@ -133,7 +133,7 @@ impl Found {
         }
         if self.cycles.ignored > 0 {
             cli::complain(&format!(
-                "{name} began no cycle {} that it became true, within --hysteresis {} or --holdoff {}.",
+                "{name} also became true {} within --hysteresis {} or --holdoff {}, which began no cycle.",
                 counted(self.cycles.ignored, "time"),
                 self.trigger.hysteresis,
                 self.trigger.holdoff
@@ -177,13 +177,16 @@ impl Found {
         let index = self.cycles.oddest()?;
         let cycle = &self.cycles.list[index];
         let oddness = cycle.oddness?;
+        if !oddness.stands_out() {
+            return Some("None stands out by its figures.".to_owned());
+        }
         let (name, unit) = self.lines.get(oddness.channel)?;
         let quantity = |value: f64| {
             let text = format!("{} {}", rounded(value), oddness.figure.unit(unit));
             text.trim_end().to_owned()
         };
         Some(format!(
-            "The oddest is no. {}, by {:.1} deviations. {} is {}, and usually {}.",
+            "No. {} stands out, by {:.1} deviations. {} is {}, and usually {}.",
             index + 1,
             oddness.score,
             oddness.figure.of(name),

@@ -187,6 +187,7 @@ impl Command {
             Self::Export(args) => &mut args.listen,
             Self::Stats(args) => &mut args.listen,
             Self::Spectrum(args) => &mut args.measure.listen,
+            Self::Cycles(args) => &mut args.measure.listen,
             Self::Watch(args) => &mut args.listen,
             Self::Record(args) => &mut args.listen,
             Self::Play(args) => return Some((&mut args.recording, &mut args.part)),

@@ -73,6 +73,12 @@ pub fn reading(value: f64) -> String {
     }
 }
 
+/// A reading with its unit, if it has one.
+pub fn quantity(value: f64, unit: &str) -> String {
+    let text = format!("{} {}", reading(value), text::excerpt(unit, 16));
+    text.trim_end().to_owned()
+}
+
 /// Such as `0.25, 1, -3 m`.
 pub fn position(point: DVec3, unit: &str) -> String {
     let coordinates = point.to_array().map(reading).join(", ");

@@ -9,6 +9,11 @@ const DEVIATION_PER_MAD: f64 = 1.4826;
 /// However alike the cycles are, this share of their size counts as scatter.
 const LEAST_SCATTER: f64 = 1e-3;
 
+/// Each end of a cycle is rounded to a sample, which scatters its length by this many samples.
+const SAMPLING_SCATTER: f64 = 0.41;
+/// Among a million figures with normal scatter, hardly one is this many deviations out.
+const OUTLIER: f64 = 6.0;
+
 /// The figure in which a cycle differs most from the others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Oddness {
@@ -22,6 +27,13 @@ pub struct Oddness {
     pub usual: f64,
 }
 
+impl Oddness {
+    /// Whether it is more than the cycles' scatter explains.
+    pub fn stands_out(&self) -> bool {
+        self.score >= OUTLIER
+    }
+}
+
 /// Gives each cycle with no gap its oddness.
 pub(super) fn judge(cycles: &mut [Cycle]) {
     let mut whole = Vec::from_iter(cycles.iter_mut().filter(|it| !it.has_gap));
@@ -29,9 +41,16 @@ pub(super) fn judge(cycles: &mut [Cycle]) {
         return;
     }
     let duration = median(&whole, |it| Some(it.duration()));
-    // A cycle may have one sample more or less, by chance.
-    let resolution = LEAST_SCATTER.max(median(&whole, |it| Some(it.samples as f64)).recip());
-    judge_by(&mut whole, 0, Figure::Duration, resolution * duration);
+    let samples = median(&whole, |it| Some(it.samples as f64));
+    let share = SAMPLING_SCATTER / samples;
+    judge_by(
+        &mut whole,
+        0,
+        Figure::Duration,
+        LEAST_SCATTER.max(share) * duration,
+    );
+    // A sample more or less is at the trigger's level, about half of the range from the others.
+    let resolution = LEAST_SCATTER.max(share / 2.0);
     for channel in 0..whole[0].figures.len() {
         let range = median(&whole, |it| it.figures[channel].map(|it| it.max - it.min));
         let size = median(&whole, |it| it.value(channel, Figure::Rms));

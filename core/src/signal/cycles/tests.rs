@@ -225,6 +225,41 @@ fn the_one_odd_cycle_in_a_thousand_is_found_and_leaves_the_envelope() {
 }
 
 #[test]
+fn sampling_alone_makes_no_cycle_stand_out_and_a_small_bump_does() {
+    let square = |time: f64| f64::from(stroke(time) > 0.0);
+    let oddest = |line: Line| {
+        let level = usual_level(Channel::new(&line, &Calibration::default())).unwrap();
+        let found = cycles(&line, Condition::Above(level));
+        let index = found.oddest().unwrap();
+        found.list[index]
+            .oddness
+            .unwrap()
+            .stands_out()
+            .then_some(index)
+    };
+    for period in [1.0, 1.0007, 0.9931, 0.213] {
+        assert_eq!(
+            oddest(line(50, 200, |it| stroke(it / period))),
+            None,
+            "{period}"
+        );
+        assert_eq!(
+            oddest(line(50, 200, |it| square(it / period + 0.001))),
+            None,
+            "{period}"
+        );
+    }
+    let bump = |time: f64| {
+        if (70.82..70.92).contains(&time) {
+            15.0
+        } else {
+            0.0
+        }
+    };
+    assert_eq!(oddest(line(100, 200, |it| stroke(it) + bump(it))), Some(70));
+}
+
+#[test]
 fn the_latest_cycle_is_a_whole_one_unless_it_is_slow() {
     let plain = Calibration::default();
     let shown = |period: f64| {

@@ -18,7 +18,7 @@ pub use form::{
 };
 pub use panels::{NARROW_PAGE, bottom_panel, centre_panel, left_panel, right_panel};
 pub use prose::{error_text, prose};
-pub use table::table;
+pub use table::{sort_title, table, table_builder};
 pub use toolbar::{lock, settings_uri, state_pill};
 
 use super::icons;

@@ -13,6 +13,7 @@ mod poses;
 mod rerun;
 mod time;
 mod trace;
+mod trigger;
 mod undo;
 mod view;
 
@@ -37,8 +38,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use time::{Snap, TimeView, Timeline};
 pub use trace::{Style, Trace};
+pub use trigger::TriggerOptions;
 pub use undo::Undo;
-pub use view::{Analyse, Features, Figures, Material, Samples, View, ViewKind};
+pub use view::{Analyse, Extent, Features, Figures, Material, Samples, View, ViewKind};
 
 pub const MAX_PLOTS: usize = 48;
 
@@ -91,6 +93,8 @@ pub struct Plot {
     pub size: Option<[f32; 2]>,
     #[serde(skip_serializing_if = "is_default")]
     pub spectrum: SpectrumOptions,
+    #[serde(skip_serializing_if = "is_default")]
+    pub trigger: TriggerOptions,
     pub is_log: bool,
     /// The ends of the left axis, unless it follows the values.
     pub range: Option<[f64; 2]>,
@@ -267,7 +271,7 @@ impl PlotLayout {
             Change::Replace(plots) => {
                 for plot in plots {
                     if let Some(index) = self.index_of(plot.id) {
-                        self.plots[index] = plot;
+                        self.replace_plot(index, plot);
                     }
                 }
             }

@@ -9,9 +9,11 @@ use std::sync::Arc;
 use mads_core::Cancel;
 use mads_core::pose::Track;
 use mads_core::series::Line;
-use mads_core::signal::{Signal, Taper};
+use mads_core::signal::{Channel, Signal, SourceId, Taper};
 use mads_core::store::Inspected;
 use serde::{Deserialize, Serialize};
+
+use super::TriggerOptions;
 
 /// The name by which a layout refers to a kind of plot.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +57,25 @@ pub struct Features {
     pub exports_spectrum: bool,
     /// The menu of any line offers a new plot of this kind.
     pub is_offered_for_lines: bool,
+    /// The menu of a plot with several lines offers a new plot of this kind.
+    pub compares_lines: bool,
+    /// Its first line tells where cycles begin, also while that is hidden.
+    pub has_trigger: bool,
+    pub extent: Extent,
+    /// In points, if it needs more than most do.
+    pub least_height: f32,
+}
+
+/// Which samples an analysis is of.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Extent {
+    /// Those in view or, for a plot with no time axis, between the cursors.
+    #[default]
+    Span,
+    /// Those about cursor A, or else up to the end of the view.
+    Moment,
+    /// All that are held.
+    All,
 }
 
 /// What an analysis is made from.
@@ -62,6 +83,9 @@ pub struct Material<'a> {
     /// One for each line that is shown.
     pub samples: Vec<Samples<'a>>,
     pub window: Taper,
+    pub trigger: TriggerOptions,
+    /// For a view of one moment, the time of cursor A.
+    pub cursor: Option<f64>,
     /// For a view of one message.
     pub message: Option<Arc<Inspected>>,
     pub cancel: &'a Cancel,
@@ -77,7 +101,29 @@ pub struct Samples<'a> {
     pub signal: &'a Signal,
     /// On the line's own clock.
     pub span: &'a RangeInclusive<f64>,
+    /// What brings its times to the plot's timeline.
+    pub shift: f64,
     pub is_stepped: bool,
+}
+
+impl<'a> Samples<'a> {
+    pub fn channel(&self) -> Channel<'a> {
+        Channel {
+            line: self.line,
+            calibration: &self.signal.calibration,
+            shift: self.shift,
+            is_stepped: self.is_stepped,
+        }
+    }
+
+    pub fn source(&self) -> &'a SourceId {
+        self.signal.key.first_field().0
+    }
+
+    /// Whether it is the same series, of another source.
+    pub fn is_another_run_of(&self, other: &Samples<'_>) -> bool {
+        self.source() != other.source() && self.signal.key.is_like(&other.signal.key)
+    }
 }
 
 impl View {

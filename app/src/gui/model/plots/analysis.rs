@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use mads_core::Cancel;
 use mads_core::pose::{Format, Track};
-use mads_core::series::Line;
+use mads_core::series::{ALL_TIME, Line};
 use mads_core::signal::{Signal, Taper};
 use mads_core::store::Inspected;
 
@@ -15,10 +15,15 @@ use super::PlotsOutcome;
 use super::plotted::Plotted;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::Page;
-use crate::gui::model::layout::{Analyse, Figures, Material, Plot, PlotId, Samples, View};
+use crate::gui::model::layout::{
+    Analyse, Extent, Figures, Material, Plot, PlotId, Samples, TriggerOptions, View,
+};
 
 /// While new samples keep coming, a job rests this long, or for three times what it took.
 const LEAST_REST_SECONDS: f64 = 0.08;
+
+/// One that reads all that is held rests this many times as long.
+const LONGER_REST: f64 = 5.0;
 
 #[derive(Default)]
 pub struct Analyses(HashMap<PlotId, Slot>);
@@ -59,16 +64,33 @@ pub struct Part {
 struct Request {
     view: View,
     window: Taper,
+    trigger: TriggerOptions,
+    extent: Extent,
+    cursor: Option<f64>,
     parts: Vec<Part>,
-    /// For each part: its span on its own clock, and how many points that has.
-    spans: Vec<(RangeInclusive<f64>, usize)>,
+    /// For each part.
+    spans: Vec<PartSpan>,
     /// The span moves by itself.
     is_following: bool,
     /// For a camera, the arrival of its message.
     message_at: Option<f64>,
 }
 
+#[derive(Clone, PartialEq)]
+struct PartSpan {
+    /// On the part's own clock.
+    own: RangeInclusive<f64>,
+    shift: f64,
+    /// How many points it has.
+    count: usize,
+}
+
 impl Analysis {
+    /// Whether `later` is only this with more samples.
+    pub fn leads_to(&self, later: &Self) -> bool {
+        self.request.leads_to(&later.request)
+    }
+
     pub fn parts(&self) -> &[Part] {
         &self.request.parts
     }
@@ -105,7 +127,11 @@ impl Analyses {
             && let Some(job) = slot.running.take_if(|it| it.request == analysis.request)
         {
             let took = effects.uptime - job.started_at;
-            slot.rests_until = effects.uptime + LEAST_REST_SECONDS.max(3.0 * took);
+            let mut rest = LEAST_REST_SECONDS.max(3.0 * took);
+            if job.request.extent == Extent::All {
+                rest *= LONGER_REST;
+            }
+            slot.rests_until = effects.uptime + rest;
             slot.done = Some(Arc::new(analysis));
             slot.is_outdated = false;
         }
@@ -160,6 +186,8 @@ impl Slot {
             let figures = analyse(&Material {
                 samples: request.samples(&lines),
                 window: request.window,
+                trigger: request.trigger,
+                cursor: request.cursor,
                 message,
                 cancel: &cancel,
             });
@@ -188,7 +216,8 @@ impl Request {
     ) -> (Self, Vec<Vec<&'a Line>>) {
         let time = &plotted.layout.time;
         let (timeline, edge) = plotted.timeline_of(plot);
-        let span = if plot.features.has_time_axis {
+        let extent = plot.features.extent;
+        let span = if plot.features.has_time_axis || extent == Extent::Moment {
             time.span(&timeline, edge)
         } else {
             time.measured(&timeline, edge)
@@ -200,30 +229,43 @@ impl Request {
         let mut request = Self {
             view: plot.view.clone(),
             window: plot.spectrum.window,
+            trigger: plot.trigger,
+            extent,
+            cursor: match time.cursors_on(&timeline) {
+                Some([a, _]) if extent == Extent::Moment => Some(a),
+                _ => None,
+            },
             parts: Vec::new(),
             spans: Vec::new(),
             is_following: is_moving && time.frozen_at(&timeline).is_none(),
             message_at: message.map(|it| it.message.received_at()),
         };
         let mut lines = Vec::new();
-        let shown = plot
-            .traces
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| !it.style.is_hidden && !plot.features.is_of_one_message);
+        let is_trigger = |index: usize| index == 0 && plot.features.has_trigger;
+        let shown = plot.traces.iter().enumerate().filter(|&(index, it)| {
+            (!it.style.is_hidden || is_trigger(index)) && !plot.features.is_of_one_message
+        });
         for (index, trace, signal) in
             shown.filter_map(|(index, it)| Some((index, it, it.signal()?)))
         {
             let shift = plotted.shift(trace.lead_source(), &timeline);
             let is_stepped = plotted.is_stepped(trace);
-            for (sender, _) in plotted.lines(trace) {
+            for (sender, line) in plotted.lines(trace) {
                 if plotted.is_shown_apart(plot, trace, sender) {
                     continue;
                 }
                 let Some(own_lines) = plotted.lines_of(trace, sender) else {
                     continue;
                 };
-                let own = span.start() - shift..=span.end() - shift;
+                let own = match extent {
+                    Extent::Span => span.start() - shift..=span.end() - shift,
+                    // Ending with the line, it stands still once its sender does.
+                    Extent::Moment if request.cursor.is_none() => {
+                        let last = line.span().map_or(0.0, |it| *it.end());
+                        f64::NEG_INFINITY..=last.min(span.end() - shift)
+                    }
+                    Extent::Moment | Extent::All => ALL_TIME,
+                };
                 request.parts.push(Part {
                     trace: index,
                     sender: sender.clone(),
@@ -232,7 +274,7 @@ impl Request {
                     is_stepped,
                 });
                 let count = own_lines.iter().map(|it| it.count(&own)).sum();
-                request.spans.push((own, count));
+                request.spans.push(PartSpan { own, shift, count });
                 lines.push(own_lines);
             }
         }
@@ -243,26 +285,34 @@ impl Request {
         self.view == other.view && self.window == other.window && self.parts == other.parts
     }
 
+    /// A result stays on show while these change, so that they can be dragged.
+    fn has_the_choices_of(&self, other: &Self) -> bool {
+        let mut spans = self.spans.iter().zip(&other.spans);
+        self.trigger == other.trigger
+            && self.cursor == other.cursor
+            && spans.all(|(a, b)| a.shift == b.shift)
+    }
+
     /// Whether `later` is only this with more samples, or moved on by time.
     fn leads_to(&self, later: &Self) -> bool {
-        let has_same_spans = self.spans.iter().zip(&later.spans).all(|(a, b)| a.0 == b.0);
-        self.is_of_same(later) && (has_same_spans || (self.is_following && later.is_following))
+        let spans = || self.spans.iter().zip(&later.spans);
+        let has_same_spans = spans().all(|(a, b)| a.own == b.own);
+        self.is_of_same(later)
+            && self.has_the_choices_of(later)
+            && (has_same_spans || (self.is_following && later.is_following))
     }
 
     /// A span that moves over no samples stays the same.
     fn differs_from(&self, later: &Self) -> bool {
-        let has_samples = self
-            .spans
-            .iter()
-            .chain(&later.spans)
-            .any(|(_, count)| *count > 0);
+        let has_samples = self.spans.iter().chain(&later.spans).any(|it| it.count > 0);
         self.message_at != later.message_at
+            || !self.has_the_choices_of(later)
             || (self.spans != later.spans && (has_samples || !self.leads_to(later)))
     }
 
     fn samples<'a>(&'a self, lines: &'a [Vec<Line>]) -> Vec<Samples<'a>> {
         let parts = lines.iter().zip(&self.parts).zip(&self.spans);
-        let samples = parts.map(|((lines, part), (span, _))| Samples {
+        let samples = parts.map(|((lines, part), span)| Samples {
             trace: part.trace,
             sender: &part.sender,
             track: part.pose.as_ref().map(|format| Track {
@@ -272,7 +322,8 @@ impl Request {
             }),
             line: &lines[0],
             signal: &part.signal,
-            span,
+            span: &span.own,
+            shift: span.shift,
             is_stepped: part.is_stepped,
         });
         samples.collect()

@@ -19,6 +19,7 @@ pub const CHAPTERS: &[Chapter] = &chapters![
     "3d.md",
     "dashboards.md",
     "signals.md",
+    "cycles.md",
     "journal.md",
     "alarms.md",
     "recording.md",

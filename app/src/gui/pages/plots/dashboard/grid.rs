@@ -205,7 +205,8 @@ impl<'a> Grid<'a> {
                 } else {
                     1.0
                 };
-                title + (even * shrinks_by).max(LEAST_SIZE.y)
+                let own = cell.plot.features.least_height;
+                title + (even * shrinks_by).max(LEAST_SIZE.y).max(own)
             });
             heights.fold(0.0, f32::max)
         };

@@ -10,7 +10,7 @@ use super::plot_form;
 use super::shortcuts::{Limit, Subject};
 use crate::gui::kit::{theme, widgets};
 use crate::gui::model::intent::{Dialog, Goal, Intent, PlotsIntent, ShellIntent};
-use crate::gui::model::layout::{Change, Choice, Target};
+use crate::gui::model::layout::{Change, Plot, Target, Trace, ViewKind};
 use crate::gui::pages::plots::axes;
 use crate::gui::pages::plots::gestures::Pointed;
 use crate::gui::pages::plots::scene::{PlotLine, TileInputs};
@@ -127,7 +127,7 @@ pub fn line_rows(
     }
     let is_text = tile.plotted.is_text(subject.trace);
     if !is_text {
-        add_row(ui, subject, intents);
+        add_row(ui, tile, subject, intents);
     }
     widgets::form_row(ui, "Go to", |ui| {
         let sender = subject.sender.map(Arc::from);
@@ -176,9 +176,14 @@ fn pose_plots_ui(ui: &mut Ui, subject: Subject<'_>, format: &Format, intents: &m
 }
 
 /// New lines and plots that are made from this one.
-fn add_row(ui: &mut Ui, subject: Subject<'_>, intents: &mut Vec<Intent>) {
+fn add_row(ui: &mut Ui, tile: TileInputs<'_>, subject: Subject<'_>, intents: &mut Vec<Intent>) {
     let mut views = view_kinds();
-    views.retain(|it| it.features.is_offered_for_lines && it.view != subject.plot.view);
+    let has_several = tile.scene.lines.len() > 1 || neighbour(tile).is_some();
+    views.retain(|it| {
+        let features = it.features;
+        it.view != subject.plot.view
+            && (features.is_offered_for_lines || (features.compares_lines && has_several))
+    });
     widgets::form_row(ui, "Add", |ui| {
         for (label, shortcut) in subject.shortcuts() {
             if ui.button(label).clicked() {
@@ -191,14 +196,51 @@ fn add_row(ui: &mut Ui, subject: Subject<'_>, intents: &mut Vec<Intent>) {
                 .accessible_name(format!("Add a plot: {}", kind.label))
                 .clicked()
             {
-                let choice = Choice {
-                    view: kind.view.clone(),
-                    traces: vec![subject.alone(intents)],
-                };
-                intents.push(Change::Add(choice, Target::New).into());
+                let plot = new_plot(tile, subject, kind, intents);
+                intents.push(Change::Append(Box::new(plot)).into());
             }
         }
     });
+}
+
+/// Of that line or, if it compares, of all that are beside it.
+fn new_plot(
+    tile: TileInputs<'_>,
+    subject: Subject<'_>,
+    kind: &ViewKind,
+    intents: &mut Vec<Intent>,
+) -> Plot {
+    let mut plot = Plot {
+        view: kind.view.clone(),
+        ..Plot::default()
+    };
+    if kind.features.compares_lines {
+        plot.traces.clone_from(&tile.plot.traces);
+        if tile.scene.lines.len() == 1 {
+            plot.traces.extend(neighbour(tile).cloned());
+        }
+        plot.traces.retain(|it| !tile.plotted.is_text(it));
+        return plot;
+    }
+    let trace = subject.alone(intents);
+    if kind.features.has_trigger {
+        plot.trigger = tile.plotted.layout.trigger_on(&trace);
+    }
+    plot.traces.push(trace);
+    plot
+}
+
+/// What a plot's only line is compared with: the nearest other one, below it if there is one.
+fn neighbour(tile: TileInputs<'_>) -> Option<&Trace> {
+    let plotted = tile.plotted;
+    let plots = &plotted.layout.plots;
+    let (above, below) = plots.split_at(plots.iter().position(|it| it.id == tile.plot.id)?);
+    let nearest_first = below.iter().chain(above.iter().rev());
+    let own = tile.plot.traces.first()?;
+    nearest_first
+        .filter(|it| it.features.draws_lines && plotted.timeline_of(it).0 == tile.scene.timeline)
+        .flat_map(|it| &it.traces)
+        .find(|it| !it.is_same(own) && !plotted.is_text(it))
 }
 
 /// At the level that was pointed at and the thresholds, or else a little above the line. None of

@@ -8,7 +8,7 @@ use mads_core::text::excerpt;
 
 use super::{PlotLine, Scene};
 use crate::gui::model::intent::{Intent, Medium};
-use crate::gui::model::layout::{Change, Plot, Trace};
+use crate::gui::model::layout::{Change, Extent, Plot, Trace};
 use crate::gui::model::plots::{Analysis, Part, PlotsInputs, Plotted};
 use crate::gui::pages::plots::axes::Axis;
 
@@ -68,6 +68,7 @@ impl<'a> TileInputs<'a> {
             .between_cursors(&self.scene.timeline);
         match self.inputs.model.analyses.get(self.plot.id) {
             Some((_, true)) => ", being worked out again",
+            _ if self.plot.features.extent != Extent::Span => "",
             _ if self.scene.lines.iter().any(|it| it.is_partial) => ", with samples missing",
             _ if !self.plot.features.has_time_axis && cursors.is_some() => ", between the cursors",
             _ => "",

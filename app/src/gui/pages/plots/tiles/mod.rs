@@ -4,8 +4,12 @@ mod array;
 pub mod camera;
 pub mod controls;
 pub mod curve;
+mod cycles;
+mod delay;
+mod difference;
 mod heat_map;
 pub mod histogram;
+mod pairs;
 mod picture;
 pub mod readout;
 mod rows;
@@ -15,6 +19,8 @@ pub mod spectrum;
 mod tile;
 mod time;
 mod trials;
+mod trigger;
+mod triggering;
 mod view_state;
 pub mod xy;
 
@@ -31,6 +37,10 @@ fn all() -> Vec<Box<dyn Tile>> {
         Box::new(spectrum::SpectrumTile),
         Box::new(spectrogram::SpectrogramTile::default()),
         Box::new(histogram::HistogramTile),
+        Box::new(trigger::TriggerTile),
+        Box::new(cycles::CyclesTile::default()),
+        Box::new(delay::DelayTile),
+        Box::new(difference::DifferenceTile),
         Box::new(readout::ReadoutTile),
         Box::new(curve::CurveTile::default()),
         Box::new(heat_map::HeatMapTile::default()),

@@ -2,6 +2,7 @@
 
 use eframe::egui::Ui;
 use mads_core::signal::Taper;
+use mads_core::text::excerpt;
 
 use crate::gui::kit::{format, widgets};
 use crate::gui::model::layout::Plot;
@@ -38,6 +39,30 @@ pub fn range_ui(ui: &mut Ui, plot: &mut Plot) {
     };
     plot.range = widgets::typed_value(ui, "Range", &shown, "fit, or low, high", 150.0, ends)
         .unwrap_or(plot.range);
+}
+
+/// For a plot whose first line has a part of its own. The chosen one becomes the first.
+pub fn first_line_row(ui: &mut Ui, plot: &mut Plot, label: &str) {
+    if plot.traces.len() < 2 {
+        return;
+    }
+    widgets::form_row(ui, label, |ui| {
+        let is_overlaid = plot
+            .traces
+            .iter()
+            .any(|it| it.source != plot.traces[0].source);
+        let mut chosen = 0;
+        for (index, trace) in plot.traces.iter().enumerate() {
+            let mut name = excerpt(&trace.title(), 40);
+            if is_overlaid {
+                let source = format::file_name(trace.source.to_string().as_ref());
+                name += &format!(" ({})", excerpt(&source, 20));
+            }
+            ui.selectable_value(&mut chosen, index, &name)
+                .accessible_name(format!("{label} {name}"));
+        }
+        plot.traces[..=chosen].rotate_right(1);
+    });
 }
 
 pub fn window_row(ui: &mut Ui, plot: &mut Plot) {

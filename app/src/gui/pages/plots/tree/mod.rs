@@ -11,7 +11,7 @@ use std::fmt::Debug;
 use std::hash::Hash;
 
 use columns::Column;
-use eframe::egui::{Button, Frame, Margin, Panel, Popup, RichText, ScrollArea, Ui, UiBuilder};
+use eframe::egui::{Frame, Margin, Panel, Popup, RichText, ScrollArea, Ui, UiBuilder};
 use mads_core::store::SourceId;
 use nodes::{Listing, Order};
 use row::NodeRow;
@@ -188,13 +188,8 @@ fn title_ui(ui: &mut Ui, title: &str, order: Option<Order>, listing: &Listing) -
         ui.label(RichText::new(title).small().weak());
         return None;
     }
-    let arrow = match (Some(listing.order) == order, listing.is_reversed) {
-        (false, _) => "",
-        (true, false) => icons::CARET_DOWN,
-        (true, true) => icons::CARET_UP,
-    };
-    let button = Button::new(RichText::new(format!("{title}{arrow}")).small().weak()).frame(false);
-    let button = ui.add(button).accessible_name(format!("Sort by {title}"));
+    let is_reversed = (Some(listing.order) == order).then_some(listing.is_reversed);
+    let button = widgets::sort_title(ui, title, is_reversed);
     if button.clicked() { order } else { None }
 }
 

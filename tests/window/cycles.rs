@@ -132,3 +132,14 @@ fn two_overlaid_runs_are_aligned_by_their_delay_and_give_their_difference() {
         .sees("Delay 0 ")
         .sees("Largest 4.99");
 }
+
+#[test]
+fn the_demo_has_a_bad_stroke_to_find() {
+    let mut user = User::start(&["--demo"], None);
+    user.clicks("Dashboard Press")
+        .does([Event::PointerGone])
+        .sees("earlier cycle")
+        .sees("stands out: ")
+        .clicks("Go to the oddest")
+        .sees("Follow");
+}

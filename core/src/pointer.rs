@@ -202,6 +202,18 @@ impl Pointer {
             .rfind(|step| *step != Self::EVERY)
     }
 
+    /// For one such as `/rows/*/2`: the way to the rows, and the column.
+    pub(crate) fn as_column(&self) -> Option<(Self, usize)> {
+        let [way @ .., every, column] = self.steps() else {
+            return None;
+        };
+        let rows: Self = way.iter().collect();
+        if every != Self::EVERY || rows.unrolls() {
+            return None;
+        }
+        Some((rows, array_index(column)?))
+    }
+
     /// Whether it can lead to many values.
     pub fn unrolls(&self) -> bool {
         self.0.iter().any(|step| step == Self::EVERY)

@@ -139,7 +139,11 @@ impl Intake {
     ) {
         let arrived_at = self.arrivals[message as usize].at;
         let Some((values, mut first)) = sampler.batch(payload, arrived_at) else {
-            return self.add_each(sampler, payload, message, epochs, scratch);
+            let added = self.add_rows(sampler, payload, message, &scratch.sender);
+            if added.is_none() {
+                self.add_each(sampler, payload, message, epochs, scratch);
+            }
+            return;
         };
         if let Some(epochs) = epochs {
             epochs.place(&mut first);
@@ -151,6 +155,37 @@ impl Intake {
             self.add_value(sampler.field, value);
         }
         self.extend_entry();
+    }
+
+    /// The quick way for rows such as `[time, x, y]`. It adds nothing unless each row is whole.
+    fn add_rows(
+        &mut self,
+        sampler: &Sampler<'_>,
+        payload: &Payload<'_>,
+        message: u32,
+        sender: &str,
+    ) -> Option<()> {
+        let columns = sampler.columns.as_ref()?;
+        let Value::Array(rows) = payload.find(&columns.rows, &[])? else {
+            return None;
+        };
+        let arrived_at = self.arrivals[message as usize].at;
+        let first = columns.sample(rows.first()?, arrived_at)?;
+        let earlier_stamps = self.stamps.len();
+        self.begin_entry(message, sender, first.unit);
+        for row in rows {
+            let Some(sample) = columns.sample(row, arrived_at) else {
+                self.stamps.truncate(earlier_stamps);
+                self.entries.pop();
+                return None;
+            };
+            self.add_stamp(sample.stamp);
+        }
+        for value in rows.iter().filter_map(|row| columns.value(row)) {
+            self.add_value(sampler.field, value);
+        }
+        self.extend_entry();
+        Some(())
     }
 
     /// An entry has samples of one sender, and either all of them have a time or none.
@@ -269,4 +304,49 @@ pub(super) fn label(text: &str) -> &str {
     }
     let end = text.char_indices().nth(MAX_LABEL_CHARS);
     end.map_or(text, |(end, _)| &text[..end])
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::wire::Message;
+
+    fn intake_of(messages: &[Message], field: &Field) -> String {
+        let sampler = Sampler::new(field);
+        let arrivals = vec![Arrival::default(); messages.len()];
+        let mut intake = Intake::new(arrivals.into(), messages.len());
+        for (place, message) in (0..).zip(messages) {
+            let payload = crate::wire::decode(message).payload.unwrap();
+            let payload = (&payload).into();
+            intake.add(&sampler, &payload, place, None, &mut Scratch::default());
+        }
+        format!("{intake:?}")
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn whole_and_broken_rows_give_the_same_by_the_quick_way(
+            batches in prop::collection::vec(
+                prop::collection::vec(
+                    prop::sample::select(&["[1.5,2]", "[1750000000500,\"on\"]", "[3,null]", "[null,4]", "[5]", "{\"0\":6,\"1\":7}"]),
+                    0..4,
+                ),
+                1..4,
+            ),
+        ) {
+            let message = |rows: &Vec<&str>| Message::new(0.0, &["t", &format!(r#"{{"ok":true,"d":[{}]}}"#, rows.join(","))]);
+            let messages = Vec::from_iter(batches.iter().map(message));
+            let mut quick: Field = "t:/d/*/1".parse().unwrap();
+            quick.timing.stamp = "/d/*/0".parse().ok();
+            // A condition rules the quick way out.
+            let mut general = quick.clone();
+            general.conditions = [("/ok".parse().unwrap(), true.into())].into();
+            prop_assert!(Sampler::new(&quick).columns.is_some() && Sampler::new(&general).columns.is_none());
+            prop_assert_eq!(intake_of(&messages, &quick), intake_of(&messages, &general));
+        }
+    }
 }

@@ -17,6 +17,53 @@ pub(super) struct Sampler<'f> {
     pub has_own_senders: bool,
     /// The samples of a payload share their time and their sender.
     is_uniform: bool,
+    /// Where its samples are, if they come in rows such as `[time, x, y]`.
+    pub columns: Option<Columns>,
+}
+
+/// The places of a field's times and values in a batch of rows.
+pub(super) struct Columns {
+    pub rows: Pointer,
+    times: usize,
+    values: usize,
+    unit: Option<TimeUnit>,
+}
+
+impl Columns {
+    /// There are none if a sample needs more than its own two cells.
+    fn of(field: &Field, unit: Option<TimeUnit>) -> Option<Self> {
+        let needs_more = !field.conditions.is_empty()
+            || field.decimal_comma
+            || field.split.iter().any(Pointer::unrolls)
+            || matches!(unit, Some(TimeUnit::Day | TimeUnit::Epochs));
+        let (rows, values) = field.pointer.as_column()?;
+        let (rows_of_times, times) = field.timing.stamp.as_ref()?.as_column()?;
+        if needs_more || rows != rows_of_times {
+            return None;
+        }
+        Some(Self {
+            rows,
+            times,
+            values,
+            unit,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn value<'a>(&self, row: &'a Value) -> Option<&'a Value> {
+        cell(row, self.values)
+    }
+
+    /// The sample of a row that has both a value and a time.
+    #[inline(always)]
+    pub(super) fn sample<'a>(&self, row: &'a Value, arrived_at: f64) -> Option<Sample<'a>> {
+        let (stamp, unit) = Stamp::read(cell(row, self.times)?, self.unit, arrived_at)?;
+        Some(Sample {
+            stamp: Some(stamp),
+            unit,
+            value: self.value(row)?,
+        })
+    }
 }
 
 impl<'f> Sampler<'f> {
@@ -29,6 +76,7 @@ impl<'f> Sampler<'f> {
             has_own_times: field.timing.has_own_times(),
             has_own_senders: field.split.iter().any(Pointer::unrolls),
             is_uniform: unit != Some(TimeUnit::Day) && !runs_in_step,
+            columns: Columns::of(field, unit),
         }
     }
 
@@ -149,6 +197,14 @@ impl<'f> Sampler<'f> {
                 other => name.push_str(&other.to_string()),
             }
         }
+    }
+}
+
+#[inline(always)]
+fn cell(row: &Value, column: usize) -> Option<&Value> {
+    match row {
+        Value::Array(cells) => cells.get(column),
+        _ => None,
     }
 }
 

@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 
 use mads_core::fuzzing::{TARGETS, Target};
 
-static TARGET: LazyLock<Target> = LazyLock::new(|| {
+static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     let name: String = std::env::var("PARSER").expect("PARSER must name a parser");
-    let found: Option<Target> = TARGETS.into_iter().find(|target| target.name == name);
+    let found: Option<&Target> = TARGETS.iter().find(|target| target.name == name);
     found.expect("there is no such parser")
 });
 

@@ -8,8 +8,10 @@
 mod edits;
 mod journals;
 mod messages;
+mod plans;
 mod requests;
 mod signals;
+mod stored;
 
 use crate::broker::engine;
 
@@ -24,7 +26,7 @@ pub struct Target {
 }
 
 /// Every parser of ours that reads bytes from outside.
-pub const TARGETS: [Target; 9] = [
+pub const TARGETS: &[Target] = &[
     Target {
         name: "zmtp",
         check: engine::check_stream,
@@ -38,6 +40,12 @@ pub const TARGETS: [Target; 9] = [
     requests::PATTERNS,
     edits::EDITS,
     signals::SIGNALS,
+    stored::TABLES,
+    stored::PARQUET,
+    stored::LINES,
+    stored::MCAP,
+    plans::PLANS,
+    plans::OUTPUT,
 ];
 
 /// A byte that neither UTF-8 nor MsgPack's markers use, so it can separate an input's parts.

@@ -19,6 +19,8 @@ mod system;
 
 pub use command_line::BrokerCall;
 pub use file::{FILE_NAME, Instance, Launch, Plan, PlanError, set_command};
+#[cfg(any(test, fuzzing))]
+pub(crate) use output::check_output;
 pub use output::{Output, OutputLine, Span, Style};
 pub(crate) use runner::Runner;
 pub use runner::{Order, Setup, kill_processes};

@@ -107,3 +107,18 @@ impl Screens {
         }
     }
 }
+
+/// Whatever a process prints, its lines are short, have no control characters, and can be cut
+/// where their styles change.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn check_output(bytes: &[u8]) {
+    let mut screen = Screen::default();
+    screen.write(bytes, 0.0, &mut 0, |_| {});
+    for line in screen.lines() {
+        assert!(line.text.len() <= screen::MAX_LINE_BYTES);
+        assert!(!line.text.contains(char::is_control));
+        for span in &line.spans {
+            assert!(line.text.is_char_boundary(span.start.into()));
+        }
+    }
+}

@@ -9,4 +9,13 @@
       <match type="string" offset="0" value="MBAG"/>
     </magic>
   </mime-type>
+  <!-- Older systems do not know these. A low weight leaves another program's name for them in force. -->
+  <mime-type type="application/x-mcap">
+    <comment>MCAP recording</comment>
+    <glob pattern="*.mcap" weight="10"/>
+  </mime-type>
+  <mime-type type="application/vnd.apache.parquet">
+    <comment>Parquet table</comment>
+    <glob pattern="*.parquet" weight="10"/>
+  </mime-type>
 </mime-info>

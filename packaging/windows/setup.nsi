@@ -18,6 +18,7 @@ SetCompressor /SOLID lzma
 ; The window writes this key before its first notification.
 !define NOTIFIER "${CLASSES}\AppUserModelId\org.mads-studio.Studio"
 !define BAG_TYPE "MADSStudio.bag"
+!define APPLICATION "${CLASSES}\Applications\mads-studio.exe"
 
 Name "${NAME}"
 OutFile "${OUTPUT}"
@@ -67,6 +68,23 @@ VIAddVersionKey LegalCopyright "The ${NAME} contributors"
   !insertmacro WaitUntilClosed mads-inspect.exe
 !macroend
 
+!macro Offer EXTENSION
+  WriteRegStr HKCU "${APPLICATION}\SupportedTypes" ".${EXTENSION}" ""
+  WriteRegStr HKCU "${CLASSES}\.${EXTENSION}\OpenWithList\mads-studio.exe" "" ""
+!macroend
+
+!macro Withdraw EXTENSION
+  DeleteRegKey HKCU "${CLASSES}\.${EXTENSION}\OpenWithList\mads-studio.exe"
+!macroend
+
+!macro ForEachOtherType ACTION
+  !insertmacro ${ACTION} csv
+  !insertmacro ${ACTION} jsonl
+  !insertmacro ${ACTION} mcap
+  !insertmacro ${ACTION} parquet
+  !insertmacro ${ACTION} tsv
+!macroend
+
 !define NETSH_RULE "netsh advfirewall firewall"
 !define DELETE_RULES `${NETSH_RULE} delete rule name="${NAME}"`
 !define ADD_RULE `${NETSH_RULE} add rule name="${NAME}" dir=in action=allow profile=private,domain`
@@ -97,6 +115,10 @@ Section "${NAME}" Programs
   WriteRegStr HKCU "${CLASSES}\${BAG_TYPE}\shell\open\command" "" '"${PROGRAM}" "%1"'
   ; This offers the program without taking .bag away from another, such as a viewer of ROS bags.
   WriteRegStr HKCU "${CLASSES}\.bag\OpenWithProgids" "${BAG_TYPE}" ""
+  ; These are listed under Open with, and keep their own program, name and icon.
+  WriteRegStr HKCU "${APPLICATION}" FriendlyAppName "${NAME}"
+  WriteRegStr HKCU "${APPLICATION}\shell\open\command" "" '"${PROGRAM}" "%1"'
+  !insertmacro ForEachOtherType Offer
   !insertmacro TellExplorerOfFileTypes
 
   WriteRegStr HKCU "${ENTRY}" DisplayName "${NAME}"
@@ -156,6 +178,8 @@ Section Uninstall
 
   DeleteRegKey HKCU "${CLASSES}\${BAG_TYPE}"
   DeleteRegValue HKCU "${CLASSES}\.bag\OpenWithProgids" "${BAG_TYPE}"
+  !insertmacro ForEachOtherType Withdraw
+  DeleteRegKey HKCU "${APPLICATION}"
   DeleteRegKey HKCU "${NOTIFIER}"
   DeleteRegKey HKCU "${ENTRY}"
   !insertmacro TellExplorerOfFileTypes

@@ -195,6 +195,14 @@ impl Value {
             _ => None,
         }
     }
+
+    /// A whole number that a float cannot tell from its neighbours, such as a serial number.
+    pub(crate) fn as_long_integer(&self) -> Option<i128> {
+        match self.as_number()? {
+            Self::Integer(whole) if whole.unsigned_abs() >> f64::MANTISSA_DIGITS > 0 => Some(whole),
+            _ => None,
+        }
+    }
 }
 
 impl From<&str> for Value {

@@ -280,7 +280,7 @@ impl Intake {
         let number = field.read(sent).as_number();
         let number = number.as_ref().and_then(Value::as_point);
         let says_more = match sent {
-            Value::Integer(whole) => whole.unsigned_abs() > 1 << f64::MANTISSA_DIGITS,
+            Value::Integer(_) => sent.as_long_integer().is_some(),
             Value::Text(_) | Value::Time(_) | Value::JsonText(_) => true,
             _ => false,
         };

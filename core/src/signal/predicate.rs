@@ -98,8 +98,9 @@ impl Predicate {
 
 fn push(column: &mut Values, value: Option<&Value>) {
     let number = value.and_then(Value::as_point).unwrap_or(f64::NAN);
-    let text = value.and_then(Value::as_state);
-    column.push(number, text.map(|it| Arc::new(Value::from(it))));
+    let text = value.and_then(Value::as_state).map(Value::from);
+    let digits = value.and_then(Value::as_long_integer).map(Value::Integer);
+    column.push(number, text.or(digits).map(Arc::new));
 }
 
 impl FromStr for Predicate {
@@ -204,6 +205,24 @@ mod tests {
             let verdicts = formula.parse::<Predicate>().unwrap().test(&messages);
             let chosen = Vec::from_iter((0..messages.len()).filter(|&it| verdicts[it]));
             assert_eq!(chosen, expected, "{formula}");
+        }
+    }
+
+    #[test]
+    fn long_whole_numbers_are_compared_by_all_their_digits() {
+        let payloads = [
+            "9007199254740992",
+            "9007199254740993",
+            r#""9007199254740993""#,
+        ];
+        let messages = payloads.map(|id| Message::new(0.0, &["t", &format!(r#"{{"id":{id}}}"#)]));
+        for (formula, expected) in [
+            ("`/id` == 9007199254740993", [false, true, true]),
+            ("`/id` != '9007199254740992'", [false, true, true]),
+            ("`/id` / 9007199254740993 > 0.5", [true; 3]),
+        ] {
+            let verdicts = formula.parse::<Predicate>().unwrap().test(&messages);
+            assert_eq!(verdicts, expected, "{formula}");
         }
     }
 

@@ -215,7 +215,11 @@ impl Operations for Values {
     fn equals(self, other: &Self) -> Self {
         let answer = |row: usize| match (self.text(row), other.text(row)) {
             _ if !self.has_value(row) || !other.has_value(row) => f64::NAN,
-            (None, None) => (self.numbers[row] == other.numbers[row]).into(),
+            (None, None) if self.numbers[row] != other.numbers[row] => 0.0,
+            (None, None) => match (long_integer(&self, row), long_integer(other, row)) {
+                (Some(a), Some(b)) => (a == b).into(),
+                _ => 1.0,
+            },
             (a, b) => (a == b).into(),
         };
         Self::of_numbers((0..self.len()).map(answer).collect())
@@ -257,13 +261,21 @@ pub(super) fn truth(value: f64) -> f64 {
     }
 }
 
+fn long_integer(values: &Values, row: usize) -> Option<i128> {
+    values.detail(row)?.as_long_integer()
+}
+
 /// A text that is a number counts as that, as in a field.
 fn repeated_text(text: &str, rows: usize) -> Values {
-    if let Some(number) = text.trim().parse().ok().filter(|it: &f64| it.is_finite()) {
+    let detail = Arc::new(Value::from(text));
+    let number = text.trim().parse().ok().filter(|it: &f64| it.is_finite());
+    if let Some(number) = number
+        && detail.as_long_integer().is_none()
+    {
         return Values::of_numbers(vec![number; rows]);
     }
-    let detail = Arc::new(Value::from(text));
+    let number = number.unwrap_or(f64::NAN);
     let mut values = Values::default();
-    (0..rows).for_each(|_| values.push(f64::NAN, Some(detail.clone())));
+    (0..rows).for_each(|_| values.push(number, Some(detail.clone())));
     values
 }

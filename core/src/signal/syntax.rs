@@ -13,6 +13,7 @@ use winnow::stream::{LocatingSlice, Location as _};
 use winnow::token::{one_of, take_till, take_while};
 
 use super::program::Operator;
+use crate::Value;
 use crate::text::excerpt;
 
 const MAX_CHARS: usize = 2000;
@@ -201,10 +202,18 @@ fn formula(input: &mut Input<'_>) -> Result<Expression, Failure> {
         .parse_next(input)
 }
 
+/// A whole number that a float would round keeps its digits, as a text that counts as a number.
+fn literal((number, digits): (f64, &str)) -> Expression {
+    match Value::from(digits).as_long_integer() {
+        Some(_) => Expression::Text(digits.to_owned()),
+        None => Expression::Number(number),
+    }
+}
+
 fn operand(input: &mut Input<'_>) -> Result<Expression, Failure> {
     let number = preceded(peek(one_of(('0'..='9', '.'))), float);
     alt((
-        number.map(Expression::Number),
+        number.with_taken().map(literal),
         keyword("pi").value(Expression::Number(std::f64::consts::PI)),
         keyword("true").value(Expression::Number(1.0)),
         keyword("false").value(Expression::Number(0.0)),

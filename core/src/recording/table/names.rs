@@ -89,9 +89,24 @@ pub(super) fn zone_of(name: &str) -> Option<String> {
         return Some(format!("{}{:0>2}:{minutes}", &found[1], &found[2]));
     }
     let is_place = |it: &&str| it.contains('/') && jiff::tz::TimeZone::get(it).is_ok();
-    let place = name.split([' ', ',', '(', ')', '[', ']']).find(is_place);
+    let mut parts = name.split([' ', ',', '(', ')', '[', ']']);
+    let place = parts.find(is_place).or_else(|| abbreviated_zone(name));
     let is_utc = words_of(name).iter().any(|it| it == "utc" || it == "gmt");
     place.or(is_utc.then_some("UTC")).map(String::from)
+}
+
+/// People write the winter's name all year, so it stands for the wall clock of a place.
+fn abbreviated_zone(name: &str) -> Option<&'static str> {
+    name.split(|it: char| !it.is_alphabetic()).find_map(|word| {
+        Some(match word {
+            "CET" | "CEST" | "MEZ" | "MESZ" => "Europe/Berlin",
+            "EET" | "EEST" => "Europe/Helsinki",
+            "EST" | "EDT" => "America/New_York",
+            "PST" | "PDT" => "America/Los_Angeles",
+            "JST" => "Asia/Tokyo",
+            _ => return None,
+        })
+    })
 }
 
 pub(super) fn likelihood(name: &str) -> Option<Likelihood> {

@@ -127,6 +127,8 @@ fn a_zone_in_the_name_counts_unless_the_cell_has_its_own() {
         ("Time (UTC+1)", "2026-03-04T10:00:00Z"),
         ("Time (UTC)", "2026-03-04T12:00:00+02:00"),
         ("Date;Time (UTC-1)", "2026-03-04;09:00"),
+        ("Time (CET)", "2026-03-04 11:00:00"),
+        ("timestamp_EST", "2026-03-04 05:00:00"),
     ];
     for (name, cell) in cases {
         assert_eq!(times(&format!("v;{name}\n1;{cell}\n")), [TEN], "{name}");

@@ -299,8 +299,14 @@ impl Work {
             self.contents = store.status();
         }
         let mut status = self.contents.clone();
-        if self.store.is_none() {
-            status.gaps.extend(self.gap_of_outage());
+        if self.store.is_none()
+            && let Some(gap) = self.gap_of_outage()
+        {
+            // The manifest may have its beginning.
+            status
+                .gaps
+                .pop_if(|last| last.cause == gap.cause && last.since >= gap.since);
+            status.gaps.push(gap);
         }
         status.folder = self.catalog.path().display().to_string();
         status.max_bytes = self.max_bytes;

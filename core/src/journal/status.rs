@@ -125,7 +125,7 @@ impl fmt::Display for GapCause {
 impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let since = local_time(self.since);
-        let seconds = self.until - self.since;
+        let seconds = (self.until - self.since).max(0.01);
         let span = if seconds < 60.0 {
             format!("of {seconds:.2} s from {since}")
         } else {

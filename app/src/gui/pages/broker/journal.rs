@@ -21,6 +21,14 @@ const COLUMNS: [(&str, f32); 4] = [
     ("On disk", 0.13),
 ];
 
+/// The journal's times are shown on this computer's clock, as the plots show them.
+#[derive(Clone, Copy)]
+struct Clock {
+    now: f64,
+    /// How far it is ahead of the broker's.
+    offset: f64,
+}
+
 pub fn journal_ui(
     ui: &mut Ui,
     broker: &BrokerModel,
@@ -52,13 +60,17 @@ pub fn journal_ui(
             "It has no messages yet. Each topic appears here as it comes.",
         );
     }
+    let clock = Clock {
+        now,
+        offset: broker.admin().map_or(0.0, |it| it.clock_offset()),
+    };
     if !journal.topics.is_empty() {
-        topics_ui(ui, journal, now);
+        topics_ui(ui, journal, clock);
     }
     if !journal.gaps.is_empty() {
         CollapsingHeader::new(counted(journal.gaps.len(), "gap"))
             .id_salt("gaps")
-            .show(ui, |ui| gaps_ui(ui, &journal.gaps, now));
+            .show(ui, |ui| gaps_ui(ui, &journal.gaps, clock));
     }
 }
 
@@ -104,7 +116,7 @@ fn switch_ui(ui: &mut Ui, broker: &BrokerModel, has_edits: bool, intents: &mut V
     });
 }
 
-fn topics_ui(ui: &mut Ui, journal: &JournalStatus, now: f64) {
+fn topics_ui(ui: &mut Ui, journal: &JournalStatus, clock: Clock) {
     let room = ui.available_width() - ui.spacing().item_spacing.x * COLUMNS.len() as f32;
     let row_ui = |ui: &mut Ui, cells: [RichText; 4]| {
         ui.horizontal(|ui| {
@@ -121,7 +133,7 @@ fn topics_ui(ui: &mut Ui, journal: &JournalStatus, now: f64) {
         COLUMNS.map(|(title, _)| RichText::new(title).small().weak()),
     );
     rows_ui(ui, "topics", journal.topics.len(), |ui, index| {
-        row_ui(ui, cells_of(&journal.topics[index], now));
+        row_ui(ui, cells_of(&journal.topics[index], clock));
     });
     if journal.unlisted_topics > 0 {
         let count = counted(journal.unlisted_topics, "smaller topic");
@@ -129,21 +141,23 @@ fn topics_ui(ui: &mut Ui, journal: &JournalStatus, now: f64) {
     }
 }
 
-fn cells_of(reach: &Reach, now: f64) -> [RichText; 4] {
-    let since = units::dated_time(reach.since, now);
+fn cells_of(reach: &Reach, clock: Clock) -> [RichText; 4] {
+    let since = reach.since + clock.offset;
+    let start = units::dated_time(since, clock.now);
+    let length = units::duration((clock.now - since).max(0.0));
     [
         RichText::new(text::printable(&reach.topic.label())).monospace(),
-        format!("{since}  ·  {}", units::duration(now - reach.since)).into(),
+        format!("{start}  ·  {length}").into(),
         text::count(reach.messages).into(),
         units::bytes(reach.bytes as f64).into(),
     ]
 }
 
 /// The latest first.
-fn gaps_ui(ui: &mut Ui, gaps: &[Gap], now: f64) {
+fn gaps_ui(ui: &mut Ui, gaps: &[Gap], clock: Clock) {
     rows_ui(ui, "gaps", gaps.len(), |ui, index| {
         let gap = &gaps[gaps.len() - 1 - index];
-        let start = units::dated_time(gap.since, now);
+        let start = units::dated_time(gap.since + clock.offset, clock.now);
         let length = format::interval(gap.until - gap.since);
         ui.horizontal(|ui| {
             ui.add(Label::new(format!("{start}, for {length}: {}", gap.cause)).truncate());

@@ -234,7 +234,7 @@ fn an_xy_plot_keeps_senders_apart_and_has_equal_scales_a_zoom_and_times() {
         .sees("At the pointer: 40, 10 at ")
         .sees(":40.100");
     user.does([wheel(-100.0, Modifiers::NONE)]);
-    let zoomed = between_dots(&mut user, "X is t:/p/0");
+    let zoomed = between_dots(user.sees("zoomed"), "X is t:/p/0");
     assert!(zoomed.x < apart.x && (-zoomed.y / zoomed.x - 0.25).abs() < 1e-3);
     user.double_clicks("X is t:/p/0");
     assert_eq!(between_dots(&mut user, "X is t:/p/0"), apart);

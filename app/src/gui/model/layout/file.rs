@@ -339,6 +339,7 @@ mod tests {
         for stored in [
             include_str!("../../../../../tests/fixtures/plots-v2.json"),
             VERSION_3,
+            include_str!("../../../../../tests/fixtures/poses-v3.json"),
         ] {
             assert_opens_whole(&serde_json::from_str(stored).unwrap());
         }

@@ -354,6 +354,8 @@ impl PlotLayout {
         }
         self.plots.push(Plot {
             view: view.clone(),
+            // Equal scales cannot use the width of a low plot.
+            size: (*view == View::SPACE).then_some([1.0, 2.0]),
             ..Plot::default()
         });
         Ok(self.plots.len() - 1)

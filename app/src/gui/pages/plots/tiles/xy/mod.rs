@@ -87,6 +87,9 @@ impl Tile for XyTile {
         if pairings.iter().any(|it| it.path.is_scatter) {
             caption += " · thinned: a shorter span has every point";
         }
+        if zoom.is_some() && tile.medium == Medium::Screen {
+            caption += " · zoomed: a double-click shows all";
+        }
         chart.caption(ui, &caption);
         point_at(ui, &chart, tile, pairings, &lines, stacks);
         intents.extend(self.zoom.set(tile, ZOOM, Zoom::moved(zoom, ui, &chart)));

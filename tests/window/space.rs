@@ -241,6 +241,20 @@ fn an_xy_plot_keeps_senders_apart_and_has_equal_scales_a_zoom_and_times() {
 }
 
 #[test]
+fn the_tool_of_the_demo_moves() {
+    let mut user = User::start(&["--demo"], None);
+    user.clicks("Dashboard Tool").sees(" mm · roll ");
+    let frame = user.place_of("3D view");
+    let reading = |user: &User| {
+        let node = user.window.query_by_label_contains(" mm · roll ")?;
+        node.accesskit_node().label().or(node.value())
+    };
+    let first = reading(&user);
+    user.waits("another pose", |user| reading(user) != first);
+    assert_eq!(dots(&user, frame, 4.0).len(), 1);
+}
+
+#[test]
 fn a_section_for_rerun_becomes_a_dashboard_before_its_topics_come() {
     let site = Site::new(
         "[viewer]\nsub_topic = 'lab/cart'\nkeypaths = ['/lab/cart/n']\n\

@@ -17,7 +17,7 @@ use grid::Grid;
 use mads_core::pose::{Format, Trail};
 use mads_core::text::excerpt;
 
-use super::tile::Tile;
+use super::tile::{Height, Tile};
 use super::view_state::ViewState;
 use crate::gui::kit::{format, widgets};
 use crate::gui::model::intent::{Intent, Medium};
@@ -33,6 +33,9 @@ const UP: &str = "up";
 
 /// Unless it is chosen, the length of a frame's axes is this share of the grid.
 const AXES_SHARE: f64 = 0.13;
+
+/// In points, with its row of buttons.
+const LEAST_HEIGHT: f32 = 220.0;
 
 /// How near, in points, the pointer must be to read a point of a trail.
 const REACH: f32 = 24.0;
@@ -55,6 +58,10 @@ impl Tile for SpaceTile {
             },
             analyse: Some(trails),
         }
+    }
+
+    fn height(&self, _plot: &Plot, _width: f32) -> Height {
+        Height::AtLeast(LEAST_HEIGHT)
     }
 
     fn ui(

@@ -82,3 +82,37 @@ fn no_file_of_the_source_is_replaced() {
     );
     assert!(code == 1 && error.contains("is being read"), "{error}");
 }
+
+/// The values of a formula of `x`, in a table with these rows of time and `x`.
+fn formula_over(rows: impl IntoIterator<Item = (f64, f64)>, formula: &str) -> Vec<f64> {
+    let folder = tempfile::tempdir().unwrap();
+    let table = folder.path().join("t.csv");
+    let signals = folder.path().join("signals.toml");
+    let rows = String::from_iter(rows.into_iter().map(|(time, x)| format!("{time},{x}\n")));
+    std::fs::write(&table, format!("time,x\n{rows}")).unwrap();
+    let text = format!("version = 1\n[signals]\nx = 't:/x'\nf = {{ formula = '{formula}' }}\n");
+    std::fs::write(&signals, text).unwrap();
+    let [table, signals] = [&table, &signals].map(|it| it.to_str().unwrap());
+    let command = ["export", table, "--signals", signals, "--field=f"];
+    let (code, rows, remarks) = run(INSPECT, &command);
+    assert_eq!(code, 0, "{remarks}");
+    let value = |row: &str| row.split(',').nth(2)?.parse().ok();
+    rows.lines().skip(1).filter_map(value).collect()
+}
+
+#[test]
+fn the_times_of_a_table_count_as_they_are() {
+    let last_integral = |times: &[f64]| {
+        let rows = times.iter().map(|&time| (time, time));
+        *formula_over(rows, "integral(x)").last().unwrap()
+    };
+    let uneven = [0.0, 0.2, 0.5, 0.5002, 0.6, 1.0, 1.0001, 1.3, 1.35, 2.0];
+    assert!((last_integral(&uneven) - 2.0).abs() < 1e-9);
+    let one_late = [0.0, 0.25, 0.5, 1.0, 1.25, 0.75, 1.5, 1.75, 2.0];
+    assert!((last_integral(&one_late) - 2.0).abs() < 1e-9);
+
+    let restarted = [10.0, 10.5, 11.0, 11.5, 12.0, 0.0, 0.5, 1.0, 1.5, 2.0];
+    let rows = restarted.into_iter().zip((0..10).map(f64::from));
+    let integrals = formula_over(rows, "integral(x)");
+    assert_eq!(integrals[5..], [4.0, 6.75, 10.0, 13.75, 18.0]);
+}

@@ -175,6 +175,7 @@ impl Entry {
     fn write(&self, out: &mut Vec<u8>) {
         out.extend(self.key.to_ne_bytes());
         out.extend(self.message.received_at().to_ne_bytes());
+        out.push(self.message.has_own_time.into());
         out.extend((self.message.frames().count() as u32).to_ne_bytes());
         for frame in self.message.frames() {
             out.extend((frame.len() as u32).to_ne_bytes());
@@ -188,12 +189,14 @@ impl Entry {
         }
         let key = f64::from_ne_bytes(take(bytes)?);
         let time = f64::from_ne_bytes(take(bytes)?);
+        let has_own_time = take(bytes)? == [1];
         let mut frames = Vec::new();
         for _ in 0..u32::from_ne_bytes(take(bytes)?) {
             let length = u32::from_ne_bytes(take(bytes)?);
             frames.push(bytes.split_off(..length as usize)?);
         }
-        let message = Message::new(time, &frames);
+        let mut message = Message::new(time, &frames);
+        message.has_own_time = has_own_time;
         Some(Self { key, message })
     }
 }

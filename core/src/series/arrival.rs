@@ -18,6 +18,8 @@ pub(crate) struct Arrival {
     pub correction: f64,
     /// The part of that which is for this message alone, since it is out of order.
     pub lag: f64,
+    /// `at` is the time of the measurement itself, as in a table's row.
+    pub is_own_time: bool,
 }
 
 /// Numbers a source's messages, and notices when this computer's clock has been set.

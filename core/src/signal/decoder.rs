@@ -128,7 +128,10 @@ impl Decoder {
     }
 
     fn task(&mut self, messages: &[Message]) -> Task {
-        let arrivals = messages.iter().map(|it| self.clock.next(it.received_at()));
+        let arrivals = messages.iter().map(|message| Arrival {
+            is_own_time: message.has_own_time,
+            ..self.clock.next(message.received_at())
+        });
         Task {
             arrivals: arrivals.collect(),
             wanted: self.wanted.clone(),

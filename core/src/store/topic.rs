@@ -109,6 +109,7 @@ impl HeldTopic {
                 at: message.received_at(),
                 correction: self.eras[place].correction,
                 lag: self.eras[place].lag,
+                is_own_time: message.has_own_time,
             };
             (arrival, message)
         })

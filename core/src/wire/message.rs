@@ -12,6 +12,8 @@ pub struct Message {
     publisher: Option<NonZeroU64>,
     /// What the user says that its last frame is.
     pub(super) declared: Option<Format>,
+    /// Its time was written by whoever measured it, as in a table's row, so no network has moved it.
+    pub(crate) has_own_time: bool,
     /// Its place among the messages of its source, in a store. Many can have one time of arrival.
     pub(crate) order: u32,
     pub(super) packed: Packed,
@@ -27,6 +29,7 @@ impl Message {
     pub(super) fn with_frames(&self, frames: &[&[u8]]) -> Self {
         Self {
             publisher: self.publisher,
+            has_own_time: self.has_own_time,
             ..Self::new(self.received_at, frames)
         }
     }
@@ -40,6 +43,7 @@ impl Message {
             received_at,
             publisher,
             declared: None,
+            has_own_time: false,
             order: 0,
             packed,
         }

@@ -141,7 +141,11 @@ impl LinesReader {
                     payload.to_string().as_bytes(),
                 )
             }
-            Form::Timed(_) => message(self.previous?, &self.stem, self.line.trim_ascii()),
+            Form::Timed(_) => {
+                let mut timed = message(self.previous?, &self.stem, self.line.trim_ascii());
+                timed.has_own_time = true;
+                timed
+            }
             Form::Numbered => {
                 let time = self.previous.map_or(0.0, |it| it + 1.0);
                 message(time, &self.stem, self.line.trim_ascii())

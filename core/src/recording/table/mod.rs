@@ -192,10 +192,14 @@ impl<R: Rows> Reader for TableReader<R> {
             return Ok(None);
         }
         let mut batch = Packer::default();
-        match self.fill(&mut batch) {
-            Ok(()) => Ok(Some(batch.into_shared())),
-            Err(cause) => Err(RecordingError::reading(self.path.display(), cause)),
+        self.fill(&mut batch)
+            .map_err(|cause| RecordingError::reading(self.path.display(), cause))?;
+        let mut messages = batch.into_shared();
+        // Our own tables and the logger's may hold times of arrival.
+        if self.layout.is_anybodys() {
+            messages.iter_mut().for_each(|it| it.has_own_time = true);
         }
+        Ok(Some(messages))
     }
 
     fn progress(&self) -> f64 {

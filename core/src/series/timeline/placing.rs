@@ -165,8 +165,18 @@ impl Placer {
     #[inline]
     pub(super) fn place_single(&mut self, batch: &Batch<'_>, out: &mut Column) {
         let arrival = batch.arrival;
-        let since_message = self.follow_message(arrival, None, false);
-        let cadence = self.cadence(1, None, since_message);
+        let mut has_jumped = false;
+        if arrival.is_own_time
+            && let Some(latest) = &self.latest
+            && arrival.at < latest.time
+        {
+            if arrival.lag > 0.0 {
+                return self.place_apart(batch, 0, Decision::default(), out);
+            }
+            has_jumped = true;
+        }
+        let since_message = self.follow_message(arrival, None, has_jumped);
+        let cadence = self.cadence(1, None, since_message, arrival);
         out.times.push(arrival.at);
         out.values.extend(batch.values, batch.rows.clone());
         let placed = Placed {
@@ -192,7 +202,12 @@ impl Placer {
         let since_message =
             self.follow_message(batch.arrival, self.stamp_step(batch), decision.has_jumped);
         let has_moved = self.align(batch, count, decision);
-        let cadence = self.cadence(batch.len(), batch.spacing(self.per_second), since_message);
+        let cadence = self.cadence(
+            batch.len(),
+            batch.spacing(self.per_second),
+            since_message,
+            batch.arrival,
+        );
         let start = out.times.len();
         self.put_times(batch, count, cadence.step, &mut out.times);
         out.values.extend(batch.values, batch.rows.clone());
@@ -388,8 +403,9 @@ impl Placer {
         samples: usize,
         spacing: Option<Spacing>,
         since_message: Option<f64>,
+        arrival: Arrival,
     ) -> Cadence {
-        let may_be_bunched = !self.rules.is_stamped;
+        let may_be_bunched = !self.rules.is_stamped && !arrival.is_own_time;
         let dejittered = since_message.map(|it| self.dejitter.add(it, samples, may_be_bunched));
         let known_period = self
             .latest

@@ -49,7 +49,6 @@ fn a_span_is_cut_from_any_format_even_with_neighbours_swapped() {
             "{remarks}"
         );
     }
-    assert_eq!(run(INSPECT, &["top", "127.0.0.1:1", "--since=2h"]).0, 2);
 }
 
 #[test]

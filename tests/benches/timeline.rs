@@ -30,12 +30,16 @@ fn main() {
     let mut site = Site::new("journal_mib = 65536\n");
     site.open_to_editors();
     let state = site.folder.path().join("state");
-    // Writing it takes minutes, so the day ends in the past, and the plot shows all that there is.
     let payloads = sensor::payloads();
-    let mut messages = sensor::among_others(&payloads, count);
-    let first = messages.next().unwrap();
-    let first = Message::new(first.received_at(), &["oven", r#"{"c":-1}"#]);
-    journal::import(&state.join("journal"), [first].into_iter().chain(messages)).unwrap();
+    let mut number = 0;
+    let messages = sensor::among_others(&payloads, count).map(|message| {
+        if message.topic() != b"oven" {
+            return message;
+        }
+        number += 1;
+        reading(number, message.received_at())
+    });
+    journal::import(&state.join("journal"), messages).unwrap();
     let _broker = site.start_program(&["--state", state.to_str().unwrap()]);
 
     let mut seconds = Vec::from_iter((0..ROUNDS).map(|_| seconds_to_show(&site)));
@@ -47,6 +51,19 @@ fn main() {
     );
 }
 
+/// As an agent stamps it, which is how the window then times it. The first is the lowest, so the
+/// statistics tell when that is on screen.
+fn reading(number: u64, time: f64) -> Message {
+    let mut random = fastrand::Rng::with_seed(number);
+    let [c, x, y, z] = [(); 4].map(|()| 10.0 + 80.0 * random.f64());
+    let c = if number == 1 { -1.0 } else { c };
+    let stamp = jiff::Timestamp::from_millisecond((time * 1e3) as i64).unwrap();
+    let json = format!(
+        r#"{{"c":{c:.3},"accel":[{x:.4},{y:.4},{z:.4}],"n":{number},"timestamp":{{"$date":"{stamp:.3}"}},"hostname":"raspberrypi-lab-2"}}"#
+    );
+    Message::new(time, &["oven", &json])
+}
+
 /// In a new window, from the click on the span to the frame that has every point.
 fn seconds_to_show(site: &Site) -> f64 {
     let preferences = tempfile::tempdir().unwrap();
@@ -54,6 +71,7 @@ fn seconds_to_show(site: &Site) -> f64 {
     user.signs_in().goes_to("Plots").clicks("Topic oven");
     user.clicks_first("Plot /c: ").clicks("Statistics");
     user.sees("Time plot").sees_no("Reading the journal");
+    // Writing the journal takes minutes, so its day is not the last 24 hours.
     user.clicks("Time span").sees("All");
     let start = Instant::now();
     user.clicks("All").waits("the whole day", |user| {

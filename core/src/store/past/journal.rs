@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::Cancel;
 use crate::index::IndexFolder;
 use crate::journal::{Gap, JournalStatus};
-use crate::recording::{Part, Recording, Span};
+use crate::recording::{BATCH_BYTES, Part, Recording, Span};
 use crate::source::Request;
 use crate::topic::Topic;
 use crate::wire::{Format, Message};
@@ -19,6 +19,8 @@ pub(super) const ROUNDING: f64 = 1e-5;
 pub(super) const WRITING_SECONDS: f64 = 2.0;
 /// A search back in time looks this many times as far with each step.
 const WIDENING: f64 = 4.0;
+/// About a page of a journal elsewhere.
+const BATCHES_AHEAD: usize = 32;
 
 /// The journal of a live source's broker, in which that source's history goes on.
 #[derive(Clone, Debug)]
@@ -136,6 +138,39 @@ impl Journal {
             }
         }
         Ok(reader.take_warnings())
+    }
+
+    /// The same for a long span: the next messages are fetched while the sink is at work.
+    pub(super) fn read_ahead(
+        &self,
+        topics: &[Topic],
+        span: Range<f64>,
+        cancel: &Cancel,
+        mut sink: impl FnMut(Vec<Message>, f64) -> io::Result<()>,
+    ) -> io::Result<Vec<String>> {
+        let (sender, batches) = crossbeam_channel::bounded(BATCHES_AHEAD);
+        let fetch = move || {
+            self.read(topics, span, cancel, &mut |messages, progress| {
+                // A huge message takes several places, so that the bytes have a bound too.
+                let bytes: usize = messages.iter().map(Message::footprint).sum();
+                let fillers = vec![Vec::new(); (bytes / (2 * BATCH_BYTES)).min(BATCHES_AHEAD)];
+                for batch in [messages].into_iter().chain(fillers) {
+                    if sender.send((batch, progress)).is_err() {
+                        return Ok(ControlFlow::Break(()));
+                    }
+                }
+                Ok(ControlFlow::Continue(()))
+            })
+        };
+        std::thread::scope(move |scope| {
+            let thread = std::thread::Builder::new().name("history".into());
+            let fetcher = thread.spawn_scoped(scope, fetch)?;
+            for (messages, progress) in batches {
+                sink(messages, progress)?;
+            }
+            let has_panicked = |_| io::Error::other("an internal error");
+            fetcher.join().map_err(has_panicked)?
+        })
     }
 
     /// A topic's last messages before that time on the broker's clock, however long ago they came.

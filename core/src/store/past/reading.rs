@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -146,7 +146,7 @@ impl Job {
         }
         let mut shown_at = Instant::now();
         let warnings =
-            journal.read(&task.topics, span, cancel, &mut |mut messages, progress| {
+            journal.read_ahead(&task.topics, span, cancel, |mut messages, progress| {
                 if let Some(boundary) = &mut boundary {
                     boundary.cut(&mut messages);
                 }
@@ -156,7 +156,7 @@ impl Job {
                     shown_at = Instant::now();
                     self.tell(News::Growing(outcome_of(&index, &covered, &[]), progress));
                 }
-                Ok(ControlFlow::Continue(()))
+                Ok(())
             })?;
         let mut evaluator = None;
         match boundary {

@@ -8,12 +8,10 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
-use super::Gap;
 use super::blocks::{BlockReader, Sorted};
 use super::directory::Amount;
-use super::manifest::Manifest;
 use super::part::{PartFile, PartName};
-use crate::file::Owner;
+use super::{Gap, GapCause, JournalStatus, seconds, summary};
 
 /// How often a folder is listed again if a broker changes it meanwhile.
 const LISTING_ATTEMPTS: usize = 20;
@@ -41,6 +39,8 @@ pub(super) struct Listing {
     pub is_snapshot: bool,
     /// Files that have no readable message.
     pub unreadable: Vec<PartName>,
+    /// Damage that readers have found, for the writer to mark.
+    pub found_damage: Vec<Gap>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,12 +94,12 @@ impl Catalog {
         &self.0.path
     }
 
-    /// Those that the folder's manifest has.
-    pub(crate) fn saved_gaps(&self) -> io::Result<Vec<Gap>> {
+    /// Of a snapshot. One part by itself has no known losses.
+    pub(crate) fn status(&self) -> io::Result<JournalStatus> {
         if self.0.is_one_part {
-            return Ok(Vec::new());
+            return Ok(JournalStatus::default());
         }
-        Ok(Manifest::load(self.path(), Owner::User)?.gaps)
+        summary::of_snapshot(self)
     }
 
     pub(super) fn path_of(&self, name: PartName) -> PathBuf {
@@ -193,6 +193,14 @@ impl PartInfo {
         Position {
             era: self.era,
             time: self.amount.latest,
+        }
+    }
+
+    pub(super) fn gap_of_damage(&self) -> Gap {
+        Gap {
+            since: seconds(self.amount.earliest),
+            until: seconds(self.amount.latest),
+            cause: GapCause::Damaged,
         }
     }
 

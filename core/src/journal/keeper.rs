@@ -9,7 +9,7 @@ use arc_swap::ArcSwap;
 
 use super::intake::{Arrival, Input, Inputs};
 use super::store::Store;
-use super::{Burst, Catalog, Gap, GapCause, Intake, JournalStatus, summary};
+use super::{Burst, Catalog, Gap, GapCause, Intake, JournalStatus};
 use crate::{Cancel, Worker, file};
 
 /// With the engine's delay, this is what a kill can lose.
@@ -211,8 +211,10 @@ impl Work {
         }
     }
 
+    /// The past can be read even on a disk that is full.
     fn open_for_reading(&mut self) {
-        if let Ok(contents) = summary::of_folder(&self.catalog) {
+        let snapshot = self.catalog.take_snapshot();
+        if let Ok(contents) = snapshot.and_then(|()| self.catalog.status()) {
             if !contents.topics.is_empty() {
                 self.extend_outage_back_to(contents.written_until);
             }

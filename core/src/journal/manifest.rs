@@ -22,6 +22,8 @@ pub(super) struct Manifest {
     version: u64,
     /// It is replaced whenever the past may gain messages.
     pub id: String,
+    /// It has no older message. So a loss of its oldest part has a start too.
+    pub begins_at: Option<f64>,
     /// The journal has all up to this time, and perhaps more.
     complete_until: Option<f64>,
     pub gaps: Vec<Gap>,
@@ -46,6 +48,7 @@ impl Manifest {
         Ok(stored.unwrap_or_else(|| Self {
             version: FORMAT.version,
             id: new_id(),
+            begins_at: None,
             complete_until: None,
             gaps: Vec::new(),
             thinned: BTreeSet::new(),
@@ -95,6 +98,15 @@ impl Manifest {
             self.join_closest_gaps();
         }
         self.is_unsaved = true;
+    }
+
+    /// The same damage can be found again and again.
+    pub(super) fn mark_once(&mut self, gap: Gap) {
+        let covers =
+            |it: &Gap| it.cause == gap.cause && it.since <= gap.since && it.until >= gap.until;
+        if !self.gaps.iter().any(covers) {
+            self.mark(gap);
+        }
     }
 
     pub(super) fn note_thinned(&mut self, topic: &Topic) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{BlockReader, Sorted};
 use super::catalog::{Catalog, PartInfo, Position};
-use super::part::{PartFile, PartName};
+use super::part::PartFile;
 use super::{nanoseconds, topic_of_record};
 use crate::topic::Watch;
 
@@ -71,7 +71,11 @@ impl Scan {
         };
         let mut scan = Self::resume(catalog, query, bookmark)?;
         for &name in &listing.unreadable {
-            scan.warn_of_damage(name);
+            let path = catalog.path_of(name);
+            scan.warnings.push(format!(
+                "{} is damaged, and no message of it can be read.",
+                path.display()
+            ));
         }
         Ok(scan)
     }
@@ -150,7 +154,7 @@ impl Scan {
         let blocks = file.blocks(&mut self.reader, |it| self.watch.takes(it), &times)?;
         // The end of an open part may be being written.
         if blocks.has_holes || (file.directory.is_none() && !part.name.is_open) {
-            self.warn_of_damage(part.name);
+            self.report_damage(part);
         }
         self.records = Sorted::of(blocks.sound, |record| {
             times.contains(&record.nanoseconds) && self.watch.takes(topic_of_record(record))
@@ -190,11 +194,14 @@ impl Scan {
         Ok(())
     }
 
-    fn warn_of_damage(&mut self, name: PartName) {
-        let path = self.catalog.path_of(name);
-        self.warnings.push(format!(
-            "{} is damaged, so some of its messages may be missing.",
-            path.display()
-        ));
+    fn report_damage(&mut self, part: PartInfo) {
+        let gap = part.gap_of_damage();
+        let path = self.catalog.path_of(part.name);
+        self.warnings
+            .push(format!("{} is damaged. {gap}", path.display()));
+        let mut listing = self.catalog.lock();
+        if !listing.found_damage.contains(&gap) {
+            listing.found_damage.push(gap);
+        }
     }
 }

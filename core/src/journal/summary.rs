@@ -27,10 +27,8 @@ pub(super) fn of_topics(mut topics: Vec<Reach>, manifest: &Manifest) -> JournalS
     }
 }
 
-/// Fills the catalog from its folder, and changes nothing there. So the past can be read on a disk
-/// that is full.
-pub(super) fn of_folder(catalog: &Catalog) -> io::Result<JournalStatus> {
-    catalog.take_snapshot()?;
+/// It changes nothing in the folder.
+pub(super) fn of_snapshot(catalog: &Catalog) -> io::Result<JournalStatus> {
     let manifest = Manifest::load(catalog.path(), Owner::User)?;
     let parts = catalog.lock().parts.clone();
     let mut reader = BlockReader::new()?;

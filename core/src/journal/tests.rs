@@ -173,6 +173,9 @@ fn a_flood_loses_its_oldest_and_a_slow_topic_nothing_in_few_files() {
     assert!(rig.stored("slow") == rig.sent_on("slow"));
     assert!((80..116).contains(&rig.stored("flood").len()));
     assert!(parts(rig.folder.path()).len() < 25);
+    let folder = Location::from(rig.folder.path()).open();
+    let (_, warnings) = read(&*folder, &part_of("flood"));
+    assert!(warnings[0].contains(r#""flood" only from"#), "{warnings:?}");
     rig.reopen(1200.0, |_| {}).check_reaches();
 }
 
@@ -245,6 +248,26 @@ fn a_damaged_block_costs_only_its_own_messages_and_is_told_of() {
     let (messages, warnings) = read(&rig.store.catalog, &Part::default());
     assert!(messages == rig.sent[1..]);
     assert!(warnings[0].contains("is damaged"), "{warnings:?}");
+    let gap = Gap {
+        since: START + 1.0,
+        until: START + 2.0,
+        cause: GapCause::Damaged,
+    };
+    assert_eq!(rig.status().gaps, [gap]);
+}
+
+#[test]
+fn the_loss_of_the_oldest_part_is_a_gap_from_the_start_of_the_journal() {
+    let mut rig = Rig::new(MIB);
+    rig.send(5.0, "t", 10);
+    rig.store.close_part().unwrap();
+    let mut rig = rig.reopen(9.0, |folder| change(&parts(folder)[0], Vec::clear));
+    let gap = Gap {
+        since: START,
+        until: START + 9.0,
+        cause: GapCause::Damaged,
+    };
+    assert_eq!(rig.status().gaps[0], gap);
 }
 
 #[test]

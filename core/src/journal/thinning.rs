@@ -14,7 +14,7 @@ use super::draft::Draft;
 use super::part::{ALL_TIMES, PartFile, PartName};
 use super::store::Store;
 use super::totals::Largest;
-use super::{Gap, GapCause, MAX_LISTED_TOPICS, seconds, topic_of_record};
+use super::{MAX_LISTED_TOPICS, seconds, topic_of_record};
 use crate::topic::Topic;
 
 /// One step takes no more parts, so that new messages do not wait for long.
@@ -164,11 +164,7 @@ impl Store {
         let is_kept = |topic: &[u8]| !dropped.contains(topic);
         let blocks = file.listed_blocks(&directory, &mut self.reader, is_kept, &ALL_TIMES)?;
         if blocks.has_holes {
-            self.manifest.mark(Gap {
-                since: seconds(part.amount.earliest),
-                until: seconds(part.amount.latest),
-                cause: GapCause::Damaged,
-            });
+            self.manifest.mark_once(part.gap_of_damage());
         }
         let named = HashSet::from_iter(directory.entries.iter().map(|it| it.topic.as_bytes()));
         for record in Sorted::of(blocks.sound, |_| true).records() {
@@ -205,6 +201,7 @@ impl Store {
             }
         }
         if let Some(start) = starts(0) {
+            self.manifest.begins_at = Some(seconds(start));
             self.manifest.gaps.retain(|gap| gap.until >= seconds(start));
         }
     }

@@ -131,6 +131,10 @@ impl Store {
         if open_part.is_some_and(|it| it.writes >= MAX_WRITES) {
             self.close_part()?;
         }
+        let found_damage = std::mem::take(&mut self.catalog.lock().found_damage);
+        for gap in found_damage {
+            self.manifest.mark_once(gap);
+        }
         if self.manifest.is_unsaved {
             let until = self.written_until();
             self.manifest.save(self.catalog.path(), until)?;

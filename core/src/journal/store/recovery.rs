@@ -58,6 +58,8 @@ impl Store {
                 cause,
             });
         }
+        let first = listing.parts.first().map(|it| seconds(it.amount.earliest));
+        store.manifest.begins_at.get_or_insert(first.unwrap_or(now));
         store.era = listing.parts.last().map_or(0, |it| it.era);
         store.arrived = nanoseconds(complete_until.unwrap_or(now));
         store.next_time = store.arrived;
@@ -84,7 +86,8 @@ impl Store {
             let earliest = recovered.contents.as_ref().map(|(_, it)| it.earliest);
             if recovered.is_damaged {
                 let before = listing.parts.last().map(|it| it.amount.latest);
-                damaged_since.get_or_insert(before.or(earliest).map(seconds));
+                let since = before.map(seconds).or(self.manifest.begins_at);
+                damaged_since.get_or_insert(since.or(earliest.map(seconds)));
             } else if let Some(until) = earliest
                 && let Some(since) = damaged_since.take()
             {

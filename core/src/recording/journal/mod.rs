@@ -19,13 +19,13 @@ struct JournalReader {
     warnings: Vec<String>,
 }
 
-/// With no broker to tell of them, its gaps are warnings.
+/// With no broker to tell of them, its losses are warnings.
 pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError> {
     let open = || {
         let catalog = Catalog::snapshot(request.path)?;
         let mut reader = JournalReader::new(&catalog, request.part)?;
-        reader.warnings = match catalog.saved_gaps() {
-            Ok(gaps) => reader.span.sentences_on(&gaps),
+        reader.warnings = match catalog.status() {
+            Ok(status) => request.part.losses_in(&status),
             Err(error) => vec![format!("The gaps are not known: {error}.")],
         };
         io::Result::Ok(reader)

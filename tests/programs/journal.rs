@@ -118,6 +118,23 @@ fn each_command_reads_it_with_since_and_tells_of_a_gap() {
 }
 
 #[test]
+fn no_value_is_held_within_a_gap() {
+    let site = Site::new(ON);
+    site.use_ipc();
+    let night = (mads_core::now() - 3600.0).floor();
+    for seconds in [[0.0, 2.0], [5.0, 6.0]] {
+        let door = |it: f64| Message::new(night + it, &["door", r#"{"is_open":7}"#]);
+        journal::import(&folder_of(&site), seconds.map(door)).unwrap();
+    }
+    let broker = start(&site);
+    until("the past", || status_of(&broker).since().is_some());
+    let flags = ["--field=door:/is_open", "--since=2h", "--wide", "--every=1"];
+    let (_, table, _) = run(INSPECT, &[&["export", &site.uri()], &flags[..]].concat());
+    let cells = table.lines().skip(1).filter_map(|it| it.rsplit(',').next());
+    assert_eq!(Vec::from_iter(cells), ["7", "7", "7", "", "", "7", "7"]);
+}
+
+#[test]
 fn a_command_says_which_of_its_topics_have_lost_their_start() {
     let site = Site::new("journal_mib = 1\n");
     site.use_ipc();

@@ -78,6 +78,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let mut export = Export::new(signals_of(&chosen));
     if let Some(step) = args.every {
         export.resample(step);
+        if let Source::Recording(location) = &args.listen.source {
+            export.set_outages(location.open().outages());
+        }
     }
     let form = Form {
         is_wide: args.wide,

@@ -1,5 +1,6 @@
 //! A broker with `--since` or `--until` stands for its journal.
 
+use std::ops::Range;
 use std::sync::{Arc, Once};
 
 use anyhow::Context as _;
@@ -60,5 +61,13 @@ impl Recording for Journal {
             }
         });
         self.recording.read(part, cancel)
+    }
+
+    fn outages(&self) -> Vec<Range<f64>> {
+        self.status
+            .gaps
+            .iter()
+            .map(|it| it.since..it.until)
+            .collect()
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct Grid {
     held: BTreeMap<(usize, Arc<str>), Held>,
     /// Samples that came too late, or had no time that fits.
     left_out: u64,
+    /// Times of arrival at which the source missed messages. No value is held within one.
+    outages: Vec<Range<f64>>,
 }
 
 #[derive(Clone)]
@@ -33,6 +35,8 @@ struct Held {
     sample: Latest,
     /// Its time says nothing of when it arrived.
     is_simulated: bool,
+    /// What turns a time on its clock into one of arrival.
+    to_arrival: f64,
 }
 
 impl Grid {
@@ -41,7 +45,12 @@ impl Grid {
             step_nanos: step.as_nanos().max(1) as i128,
             held: BTreeMap::new(),
             left_out: 0,
+            outages: Vec::new(),
         }
+    }
+
+    pub(super) fn set_outages(&mut self, outages: Vec<Range<f64>>) {
+        self.outages = outages;
     }
 
     /// Takes a round of the evaluator, and gives the rows that are now certain.
@@ -75,11 +84,12 @@ impl Grid {
                         let sample = sample_at(&stream.column, row, span, shift);
                         if let Some(earlier) = &held {
                             let end = self.end_of(earlier, &sample);
-                            self.write(&earlier.sample, end, &mut sink)?;
+                            self.write(earlier, end, &mut sink)?;
                         }
                         held = Some(Held {
                             sample,
                             is_simulated,
+                            to_arrival: behind - shift,
                         });
                     }
                 }
@@ -121,7 +131,7 @@ impl Grid {
                 last.sample.elapsed() - held.sample.span.offset
             };
             let end = self.first_tick_after(until);
-            self.write(&held.sample, end, &mut |rows| sink(*place, sender, rows))?;
+            self.write(held, end, &mut |rows| sink(*place, sender, rows))?;
         }
         Ok(())
     }
@@ -145,10 +155,11 @@ impl Grid {
     /// Writes the rows from a sample to before the tick `end`. They are gaps once it is stale.
     fn write(
         &self,
-        sample: &Latest,
+        held: &Held,
         end: i128,
         sink: &mut dyn FnMut(&Column) -> io::Result<()>,
     ) -> io::Result<()> {
+        let sample = &held.sample;
         let ticks: Range<i128> = self.first_tick_from(sample.time)..end;
         if ticks.is_empty() {
             return Ok(());
@@ -163,7 +174,7 @@ impl Grid {
         for tick in ticks {
             let time = self.time_of(tick);
             rows.times.push(time);
-            if time <= sample.time + sample.span.stale_after {
+            if time <= sample.time + sample.span.stale_after && !self.is_in_outage(held, time) {
                 rows.values.push(sample.number, sample.detail.clone());
             } else {
                 rows.values.push(f64::NAN, None);
@@ -177,6 +188,15 @@ impl Grid {
             }
         }
         Ok(())
+    }
+
+    /// A sample that arrived during an outage shows that its series was not missed.
+    fn is_in_outage(&self, held: &Held, time: f64) -> bool {
+        let arrived = held.sample.time + held.to_arrival;
+        let covers = |outage: &Range<f64>| {
+            arrived < outage.start && outage.contains(&(time + held.to_arrival))
+        };
+        !held.is_simulated && self.outages.iter().any(covers)
     }
 
     /// A time that misses a tick only by its rounding is on it.

@@ -97,6 +97,13 @@ impl Export {
         self.grid = Some(Grid::new(step));
     }
 
+    /// After [`Self::resample`]: it holds no value within these times of arrival.
+    pub fn set_outages(&mut self, outages: Vec<Range<f64>>) {
+        if let Some(grid) = &mut self.grid {
+            grid.set_outages(outages);
+        }
+    }
+
     /// The topics that it needs.
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
         self.decoding.decoder.topics()

@@ -19,6 +19,7 @@ mod tests;
 mod text;
 
 use std::fmt::Debug;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use location::{DateOrder, DecimalMark, Location, Options};
@@ -43,6 +44,11 @@ pub trait Recording: Debug + Send + Sync {
     /// from them is kept for the next time.
     fn version(&self) -> Option<String> {
         None
+    }
+
+    /// The times of arrival at which it is known to have missed messages.
+    fn outages(&self) -> Vec<Range<f64>> {
+        Vec::new()
     }
 
     /// The recordings that it is made of, if it is several.

@@ -1,6 +1,9 @@
 //! Trials: their markers, their bags, and their list.
 
 use eframe::egui::Key;
+use mads_core::broker::StateFolder;
+use mads_core::settings::DraftStore;
+use mads_core::wire::Message;
 use serde_json::Value;
 
 use crate::support::{Site, publish, read_bag, receive, write_bag};
@@ -130,4 +133,40 @@ fn a_recording_lists_its_trials_and_shows_one_between_the_cursors() {
         .sees("Min of t:/v is 11")
         .sees("Max of t:/v is 19");
     assert!(!user.can_see("Start the trial"));
+}
+
+#[test]
+fn the_journal_has_the_trials_that_were_marked_while_the_window_was_closed() {
+    let site = Site::new("journal_mib = 64\n");
+    let start = mads_core::now() - 3600.0;
+    let message = |second: u32| {
+        let (topic, json) = match second % 20 {
+            0 => (
+                "agent_event",
+                format!(r#"{{"event":"marker in","info":{{"test#":{second}}}}}"#),
+            ),
+            10 => ("agent_event", r#"{"event":"marker out"}"#.to_owned()),
+            _ => ("t", format!(r#"{{"v":{second}}}"#)),
+        };
+        Message::new(start + f64::from(second), &[topic, &json])
+    };
+    let store = DraftStore::new(site.folder.path(), &site.path());
+    let folder = StateFolder::of_file(&store, "broker")
+        .path()
+        .join("journal");
+    mads_core::journal::import(&folder, (20..60).map(message)).unwrap();
+    let mut user = User::hosting(&site);
+    user.goes_to("Plots")
+        .clicks("Topic t")
+        .clicks("Plot /v: 59");
+    add_tile(&mut user)
+        .clicks("Statistics")
+        .clicks("Show Trial 20")
+        .sees("Min of t:/v is 21")
+        .sees("Max of t:/v is 29");
+    assert_eq!(user.text_of("Number of the next trial"), "41");
+    user.clicks("Tick Trial 20")
+        .clicks("Tick Trial 40")
+        .clicks("Overlay the trials")
+        .sees("t:/v (trial-40.bag) is 49");
 }

@@ -48,6 +48,9 @@ pub struct Trial {
 }
 
 impl Dialect {
+    /// The usual one first.
+    pub const BOTH: [Self; 2] = [Self::AgentEvent, Self::Metadata];
+
     /// Where its markers are published.
     pub fn topic(self) -> &'static str {
         match self {
@@ -57,7 +60,7 @@ impl Dialect {
     }
 
     pub(super) fn of_topic(topic: &[u8]) -> Option<Self> {
-        let mut both = [Self::AgentEvent, Self::Metadata].into_iter();
+        let mut both = Self::BOTH.into_iter();
         both.find(|it| it.topic().as_bytes() == topic)
     }
 
@@ -161,7 +164,8 @@ impl Marker {
         Vec::from_iter(details.map(|(name, text)| format!("{name}: {text}"))).join(", ")
     }
 
-    pub(super) fn at(self, time: f64) -> Note {
+    /// The note of it, had it arrived at that time.
+    pub fn at(self, time: f64) -> Note {
         Note {
             time,
             text: self.in_words(),

@@ -11,7 +11,7 @@ use crate::gui::model::intent::{
     ProblemsIntent, Purpose, RecordingIntent, SessionIntent, SettingsIntent, ShellIntent,
     TabsIntent,
 };
-use crate::gui::model::layout::Change;
+use crate::gui::model::layout::{Change, Choice, Target};
 use crate::gui::model::plots::{PlotsModel, Plotted};
 use crate::gui::model::preferences::ThemeChoice;
 use crate::gui::model::recording::Recorders;
@@ -19,7 +19,7 @@ use crate::gui::model::runs::Runs;
 use crate::gui::model::session::Session;
 use crate::gui::model::sources::OpenSource;
 use crate::gui::pages::agents::{export_intent, keep_intent};
-use crate::gui::pages::plots::table_exports;
+use crate::gui::pages::plots::{table_exports, view_kinds};
 use crate::gui::parts::record::record_intent;
 
 pub const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
@@ -235,6 +235,14 @@ fn of_dashboards(plots: &PlotsModel) -> Vec<MenuItem> {
             .on_function_key(Key::F11),
         MenuItem::new("New dashboard", TabsIntent::New).found_by("tab"),
     ];
+    for kind in view_kinds().into_iter().filter(|it| it.features.is_panel) {
+        let label = format!("Add {} to the dashboard", kind.label.to_lowercase());
+        let choice = Choice {
+            view: kind.view,
+            traces: Vec::new(),
+        };
+        items.push(MenuItem::new(label, Change::Add(choice, Target::New)));
+    }
     let names = Vec::from_iter(plots.shown.iter().map(|it| &it.name));
     if let Some(shown) = names.iter().position(|it| **it == plots.shown.name)
         && names.len() > 1

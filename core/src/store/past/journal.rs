@@ -6,6 +6,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use crate::Cancel;
+use crate::bag::{Dialect, Note};
 use crate::index::IndexFolder;
 use crate::journal::{Gap, JournalStatus};
 use crate::recording::{BATCH_BYTES, Part, Recording, Span};
@@ -79,6 +80,21 @@ impl Journal {
     /// Whether it has messages of a topic from before that time on our clock.
     pub fn reaches_before(&self, topic: &Topic, time: f64) -> bool {
         self.since(topic).is_some_and(|it| it + ROUNDING < time)
+    }
+
+    /// The last markers of trials from before the source was listening, on our clock.
+    pub fn markers(&self, most: usize, cancel: &Cancel) -> io::Result<Vec<Note>> {
+        let topics = Dialect::BOTH.map(|it| Topic::from(it.topic()));
+        let span = f64::NEG_INFINITY..self.broker_time(self.listening_since);
+        let mut markers = Vec::new();
+        self.read(&topics, span, cancel, &mut |mut messages, _| {
+            self.localise(&mut messages, self.listening_since);
+            let notes = messages.iter().filter_map(Note::of);
+            markers.extend(notes.filter(|it| it.marker.is_some()));
+            markers.drain(..markers.len().saturating_sub(most));
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(markers)
     }
 
     /// The time of a topic's latest message, on our clock.

@@ -194,6 +194,8 @@ impl Session {
         } else if let Some(receipt) = envelope.take() {
             let reach = self.plots.reach(&self.broker, &self.sources);
             self.controls.take_in(receipt, reach, effects);
+        } else if let Some(markers) = envelope.take() {
+            self.trials.take_in(markers, &self.sources, effects);
         } else if let Some(overlay) = envelope.take() {
             self.plots.overlay_trials(overlay, &self.sources, effects);
         } else if let Some(guest) = envelope.take() {

@@ -2,6 +2,7 @@
 //!
 //! Only a marker that has come back from the network starts or stops a trial, whoever has sent it.
 
+mod markers;
 mod overlay;
 
 use std::collections::BTreeMap;
@@ -12,13 +13,19 @@ use mads_core::simulation::file_stem;
 use mads_core::store::SourceId;
 pub use overlay::{MAX_OVERLAID, TrialOverlay};
 
-use crate::gui::model::effects::Effects;
+use crate::gui::model::effects::{Effects, Outcome};
 use crate::gui::model::intent::{ControlsIntent, RecordingIntent, TrialsIntent};
 use crate::gui::model::preferences::TrialsMemory;
 use crate::gui::model::sources::{OpenSource, Sources};
 
-/// Of one network, between two runs of the window.
-const MAX_REMEMBERED: usize = 200;
+/// Of one network.
+const MAX_TRIALS: usize = 200;
+const MAX_MARKERS: usize = 2 * MAX_TRIALS;
+
+/// Those that a broker's journal has.
+pub struct EarlierMarkers(Vec<Note>);
+
+impl Outcome for EarlierMarkers {}
 
 #[derive(Default)]
 pub struct TrialsModel {
@@ -30,6 +37,7 @@ pub struct TrialsModel {
     keeps_since: f64,
     /// The start of the last trial for which a bag was asked.
     kept: Option<f64>,
+    journal_read_until: Option<f64>,
     /// The last marker that was sent, and the uptime then.
     sent: Option<(Marker, f64)>,
 }
@@ -93,14 +101,21 @@ impl TrialsModel {
             }
             TrialsIntent::NoteBag(start, path) => {
                 self.memory.bags.push((start, path));
-                keep_last(&mut self.memory.bags, MAX_REMEMBERED);
+                keep_last(&mut self.memory.bags, MAX_TRIALS);
             }
         }
         self.store(effects);
     }
 
+    pub fn take_in(&mut self, earlier: EarlierMarkers, sources: &Sources, effects: &mut Effects) {
+        self.change_markers(effects, |known| markers::fill_in(known, earlier.0));
+        self.lists.clear();
+        self.refresh(sources, effects);
+    }
+
     pub fn refresh(&mut self, sources: &Sources, effects: &mut Effects) {
         self.lists.retain(|id, _| sources.get(id).is_some());
+        self.read_journal(sources, effects);
         for source in sources.iter() {
             self.list(&source.id, sources, effects);
         }
@@ -143,26 +158,46 @@ impl TrialsModel {
         {
             return;
         }
-        let heard = sources.notes_of(id).filter(|it| it.marker.is_some());
-        let mut markers = Vec::from_iter(heard.cloned());
-        if network(sources).is_some_and(|it| it.id == *id) {
-            markers = merged(&self.memory.markers, markers);
-            self.remember(&markers, effects);
-        }
-        let trials = Trial::all_in(&markers);
+        let heard = Vec::from_iter(sources.notes_of(id).filter(|it| it.marker.is_some()));
+        let trials = if network(sources).is_some_and(|it| it.id == *id) {
+            self.change_markers(effects, |known| markers::append(known, &heard));
+            Trial::all_in(&self.memory.markers)
+        } else {
+            Trial::all_in(heard)
+        };
         self.lists.insert(id.clone(), List { made_from, trials });
     }
 
-    fn remember(&mut self, markers: &[Note], effects: &mut Effects) {
-        let mut latest = markers.to_vec();
-        keep_last(&mut latest, 2 * MAX_REMEMBERED);
-        if latest == self.memory.markers {
+    /// The journal has what was marked before this window connected, and during an outage.
+    fn read_journal(&mut self, sources: &Sources, effects: &mut Effects) {
+        let Some(journal) = network(sources).and_then(|it| sources.history.journal(&it.id)) else {
+            return;
+        };
+        let until = Some(journal.listening_since);
+        if self.journal_read_until == until {
             return;
         }
-        if last_start(&latest) != last_start(&self.memory.markers) {
+        self.journal_read_until = until;
+        let journal = journal.clone();
+        effects.spawn(
+            move |outbox, cancel| match journal.markers(MAX_MARKERS, cancel) {
+                Ok(markers) => outbox.send(EarlierMarkers(markers)),
+                Err(error) => log::warn!("The journal's trials are not listed: {error}"),
+            },
+        );
+    }
+
+    fn change_markers(&mut self, effects: &mut Effects, change: impl FnOnce(&mut Vec<Note>)) {
+        let mut changed = self.memory.markers.clone();
+        change(&mut changed);
+        keep_last(&mut changed, MAX_MARKERS);
+        if changed == self.memory.markers {
+            return;
+        }
+        if markers::last_start(&changed) != markers::last_start(&self.memory.markers) {
             self.memory.number = None;
         }
-        self.memory.markers = latest;
+        self.memory.markers = changed;
         self.store(effects);
     }
 
@@ -184,23 +219,6 @@ pub fn stem_for(trial: &Trial) -> String {
 /// The source on which this window marks trials.
 pub fn network(sources: &Sources) -> Option<&OpenSource> {
     sources.first().filter(|it| it.is_broker())
-}
-
-fn last_start(markers: &[Note]) -> Option<&Note> {
-    let is_start = |note: &&Note| note.marker.as_ref().is_some_and(|it| it.is_start);
-    markers.iter().rfind(is_start)
-}
-
-/// In order of arrival. Those that are only remembered came before those that are still held.
-fn merged(remembered: &[Note], heard: Vec<Note>) -> Vec<Note> {
-    let is_repeat = |a: &Note, b: &Note| {
-        (a.time - b.time).abs() < Marker::REPEAT_SECONDS && a.marker == b.marker
-    };
-    let mut all = remembered.to_vec();
-    all.retain(|earlier| !heard.iter().any(|it| is_repeat(it, earlier)));
-    all.extend(heard);
-    all.dedup_by(|next, kept| is_repeat(next, kept));
-    all
 }
 
 fn keep_last<T>(list: &mut Vec<T>, most: usize) {

@@ -6,6 +6,7 @@ use eframe::egui::{Checkbox, RichText, ScrollArea, Ui};
 use mads_core::bag::Trial;
 use mads_core::text::{counted, excerpt};
 
+use crate::gui::kit::theme::Tone;
 use crate::gui::kit::{format, icons, widgets};
 use crate::gui::model::intent::{
     FileIntent, Intent, Medium, PlotsIntent, Purpose, SessionIntent, TrialsIntent,
@@ -171,19 +172,33 @@ fn buttons_ui(
         .on_hover_text("Shows it in the plots, between the cursors")
         .clicked()
     {
+        let earliest = earliest_plottable(tile, source);
         intent = Some(match open_bag {
-            Some(open) if !is_held(tile, source, trial) => open,
-            _ => go_to(tile, source, span),
+            _ if earliest <= *span.start() => go_to(tile, source, span),
+            Some(open) => open,
+            None if earliest < *span.end() => go_to(tile, source, span),
+            None => Intent::notify(
+                Tone::Info,
+                format!("{title} is no longer in memory, and has no bag."),
+            ),
         });
     }
     intent
 }
 
-/// Whether all of a live source's trial is still in memory.
-fn is_held(tile: TileInputs<'_>, source: &OpenSource, trial: &Trial) -> bool {
-    let history = tile.inputs.sources.history.source(&source.id);
-    let since = history.and_then(|it| it.whole_since().or(it.first_at()));
-    since.is_some_and(|since| since <= trial.start)
+/// How far back the plots of a source reach, in memory or in its journal.
+fn earliest_plottable(tile: TileInputs<'_>, source: &OpenSource) -> f64 {
+    if !source.is_live() {
+        return f64::NEG_INFINITY;
+    }
+    let snapshot = &tile.inputs.sources.history;
+    let history = snapshot.source(&source.id);
+    let held = history.and_then(|it| it.whole_since().or(it.first_at()));
+    let journal = snapshot.journal(&source.id);
+    let journalled = journal.and_then(|it| Some(it.status.since()? + it.clock_offset));
+    held.into_iter()
+        .chain(journalled)
+        .fold(f64::INFINITY, f64::min)
 }
 
 fn go_to(tile: TileInputs<'_>, source: &OpenSource, span: &RangeInclusive<f64>) -> Intent {

@@ -80,7 +80,7 @@ impl Tile for TrialsTile {
         });
         widgets::form_row(ui, "Markers on", |ui| {
             let mut dialect: Dialect = plot.option(DIALECT);
-            let both = [Dialect::AgentEvent, Dialect::Metadata].map(|it| (it, it.topic()));
+            let both = Dialect::BOTH.map(|it| (it, it.topic()));
             widgets::choice(ui, &mut dialect, &both);
             plot.set_option(DIALECT, dialect);
         });

@@ -1,6 +1,6 @@
 //! The number and the details of the next trial, with Start and Stop.
 
-use eframe::egui::{RichText, Ui};
+use eframe::egui::{Checkbox, RichText, Ui};
 use mads_core::bag::{Dialect, Marker, Trial};
 use mads_core::text::excerpt;
 
@@ -149,7 +149,10 @@ fn keep_ui(ui: &mut Ui, tile: TileInputs<'_>, intents: &mut Vec<Intent>) {
         None => "Choose a folder, in which each trial gets a bag file of its own".to_owned(),
     };
     let mut keeps = folder.is_some();
-    let check = ui.checkbox(&mut keeps, "Save as bags");
+    let check = ui.add_enabled(
+        tile.is_editable(),
+        Checkbox::new(&mut keeps, "Save as bags"),
+    );
     if check.on_hover_text(help).changed() {
         intents.push(match folder {
             Some(_) => TrialsIntent::Keep(None).into(),

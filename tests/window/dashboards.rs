@@ -115,7 +115,12 @@ fn a_readout_has_fixed_decimals_and_names_the_limit_or_the_state_that_colours_it
         .enters("Error states", "jammed, lost")
         .presses(Key::Escape)
         .sees("Readout of t:/r/v: 5.00")
-        .sees("within limits");
+        .waits("a fresh value", |user| {
+            publish(&publisher, "t", r#"{"r":{"v":5}}"#);
+            user.can_see("within limits")
+        })
+        .sees_no("within limits")
+        .sees(" s ago");
     publish(&publisher, "t", r#"{"r":{"v":1.239}}"#);
     user.sees("Readout of t:/r/v: 1.24").sees("below 2.5");
     drop(user);
@@ -126,4 +131,15 @@ fn a_readout_has_fixed_decimals_and_names_the_limit_or_the_state_that_colours_it
     user.sees("Readout of t:/r/v: 101.00").sees("above 100");
     publish(&publisher, "t", r#"{"r":{"v":"jammed"}}"#);
     user.sees("Readout of t:/r/v: jammed").sees(" error");
+}
+
+#[test]
+fn a_state_that_is_sent_only_when_it_changes_stays_good() {
+    let (_site, mut user, _publisher) = watching([r#"{"door":"shut"}"#]);
+    user.right_clicks("Plot /door")
+        .clicks("As a readout")
+        .clicks("Options of the plot of t:/door")
+        .enters("Good states", "Shut")
+        .sees(" good, ")
+        .sees(" s ago");
 }

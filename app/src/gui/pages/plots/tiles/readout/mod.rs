@@ -14,7 +14,7 @@ use crate::gui::kit::{icons, theme, widgets};
 use crate::gui::model::intent::Intent;
 use crate::gui::model::layout::{Features, Plot, Timeline, View, ViewKind};
 use crate::gui::pages::plots::axes;
-use crate::gui::pages::plots::scene::{Digits, PlotLine, TileInputs};
+use crate::gui::pages::plots::scene::{Digits, PlotLine, Reading, TileInputs};
 use crate::gui::pages::plots::stack::Stacks;
 
 pub const VIEW: View = View::named("readout");
@@ -90,10 +90,10 @@ fn cell_ui(ui: &Ui, tile: TileInputs<'_>, line: &PlotLine<'_>, index: usize, cel
             colour
         }
         _ if frozen.is_some() || line.absence.is_some() => colours.weak,
-        Some(tone) => tone.colour(ui.visuals()),
+        Some(Tone::Good) => colours.good,
         // A line's own colour could be taken for one of a limit.
-        None if tile.plot.options.contains_key(LIMITS) => colours.text,
-        None => line.pen.colour,
+        _ if tile.plot.options.contains_key(LIMITS) => colours.text,
+        _ => line.pen.colour,
     };
     // Whole steps of size keep the font's cache small, and the digits still.
     let fitting: f32 =
@@ -170,16 +170,28 @@ fn findings(ui: &Ui, tile: TileInputs<'_>, line: &PlotLine<'_>) -> Vec<(Tone, St
     if line.absence.is_none()
         && let Some(age) = line.stale_remark(ui)
     {
-        findings.push((Tone::Warning, age));
+        let tone = if holds(tile, line) {
+            Tone::Info
+        } else {
+            Tone::Warning
+        };
+        findings.push((tone, age));
     }
-    if findings.len() > 1 {
+    if gravest(&findings) != Some(Tone::Good) {
         findings.retain(|(tone, _)| *tone != Tone::Good);
     }
     findings
 }
 
+/// A state, a switch or a set-point that is sent only when it changes is valid however old it is.
+fn holds(tile: TileInputs<'_>, line: &PlotLine<'_>) -> bool {
+    let is_steady = line.data.is_some_and(|it| it.pace().stale_after.is_some());
+    let is_discrete = line.is_stepped || matches!(line.reading, Reading::State(_));
+    tile.trace_of(line).field.hold || (is_discrete && !is_steady)
+}
+
 fn gravest(findings: &[(Tone, String)]) -> Option<Tone> {
-    let mut tones = [Tone::Error, Tone::Warning, Tone::Good].into_iter();
+    let mut tones = [Tone::Error, Tone::Warning, Tone::Good, Tone::Info].into_iter();
     tones.find(|tone| findings.iter().any(|(it, _)| it == tone))
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use eframe::egui::{Key, Modifiers, PointerButton, vec2};
+use eframe::egui::{Event, Key, Modifiers, PointerButton, vec2};
 use serde_json::{Value, json};
 
 use crate::support::{Site, is_silent, publish, receive, until, write_bag};
@@ -273,4 +273,28 @@ fn the_heater_of_the_demo_obeys_its_slider() {
     user.drags_with(PointerButton::Primary, rail.center(), beyond)
         .sees("heater:/setpoint is 32")
         .sees("sensor:/temperature is 26");
+}
+
+#[test]
+fn a_slider_takes_a_tap_and_ignores_the_right_button() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    let agent = subscribed(&site, "set");
+    allow(user.drops(&layout_file(&site)), "gain");
+    let rail = user.place_of("Slider gain");
+    let pos = rail.center();
+    let near_its_end = rail.right_center() - vec2(9.0, 0.0);
+    user.drags_with(PointerButton::Secondary, near_its_end, rail.left_center())
+        .presses(Key::Escape)
+        .does([Event::PointerMoved(pos), Event::PointerMoved(pos)]);
+    let tap = [true, false].map(|pressed| Event::PointerButton {
+        pos,
+        button: PointerButton::Primary,
+        pressed,
+        modifiers: Modifiers::NONE,
+    });
+    user.window.input_mut().events.extend(tap);
+    user.sees("gain: Sent at");
+    assert_eq!(next(&agent), json!({"gain": 5}));
+    assert!(is_silent(&agent));
 }

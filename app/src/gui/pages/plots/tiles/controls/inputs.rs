@@ -1,6 +1,6 @@
 //! The widget of each kind of control. Only a click, a drag or a key gives a value.
 
-use eframe::egui::{Button, ComboBox, RichText, Slider, Ui};
+use eframe::egui::{Button, ComboBox, Event, PointerButton, Response, RichText, Slider, Ui};
 use mads_core::text::excerpt;
 use serde_json::Value;
 
@@ -116,14 +116,31 @@ fn slider_ui(
     let before = known.or(example.as_f64()).unwrap_or(min);
     let mut value = before;
     ui.spacing_mut().slider_width = (ui.available_width() - 70.0).max(30.0);
-    let slider = Slider::new(&mut value, min..=max)
+    // egui's slider follows any button, but the right one is pressed for a menu.
+    let is_other_button = ui.input(|input| {
+        let pointer = &input.pointer;
+        let is_primary = pointer.primary_down() || pointer.primary_released();
+        !is_primary && (pointer.any_down() || pointer.any_released())
+    });
+    let get_or_set = |wanted: Option<f64>| {
+        if !is_other_button {
+            value = wanted.unwrap_or(value);
+        }
+        value
+    };
+    let slider = Slider::from_get_set(min..=max, get_or_set)
         .step_by(step)
         .smart_aim(false)
         .show_value(false)
         .trailing_fill(known.is_some());
     let slider = widgets::slider(ui, slider).accessible_name(format!("Slider {name}"));
-    let is_held = ui.is_enabled() && slider.interact_pointer_pos().is_some();
-    let is_keyed = ui.is_enabled() && !is_held && value != before;
+    let tap = tapped_share(ui, &slider);
+    if let Some(share) = tap {
+        value = min + share * (max - min);
+    }
+    let is_pressed = tap.is_some() || slider.interact_pointer_pos().is_some();
+    let is_held = ui.is_enabled() && is_pressed && !is_other_button;
+    let is_keyed = ui.is_enabled() && !is_pressed && value != before;
     let value = if is_held || is_keyed {
         on_a_step(value, min, max, step)
     } else {
@@ -135,6 +152,26 @@ fn slider_ui(
     let text = RichText::new(number_like(example, value).to_string()).monospace();
     widgets::cell(ui, if known.is_some() { text } else { text.weak() });
     (is_keyed || (is_held && held != Some(value))).then_some(value)
+}
+
+/// Where on its rail it was clicked within one frame, as on a touchpad. egui's slider misses that.
+fn tapped_share(ui: &Ui, slider: &Response) -> Option<f64> {
+    if !slider.hovered() || !ui.input(|input| input.pointer.primary_clicked()) {
+        return None;
+    }
+    let pressed_at = |event: &Event| match *event {
+        Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed: true,
+            ..
+        } if slider.rect.contains(pos) => Some(pos.x),
+        _ => None,
+    };
+    let x = ui.input(|input| input.events.iter().rev().find_map(pressed_at))?;
+    let handle_radius = slider.rect.height() / 2.5;
+    let rail = slider.rect.x_range().shrink(handle_radius);
+    Some(f64::from((x - rail.min) / rail.span()).clamp(0.0, 1.0))
 }
 
 /// Enter or its button sends it. Leaving the field does not.

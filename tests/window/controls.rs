@@ -123,6 +123,12 @@ fn two_clicks_make_one_and_each_send_is_marked_and_says_if_nobody_got_it() {
         .sees("Send on the plot: level = 8");
     assert_eq!(next(&agent)["on"], false);
     assert_eq!(next(&agent), json!({"on": false, "level": 8}));
+    drop((user, agent));
+
+    let mut user = User::hosting(&site);
+    let agent = subscribed(&site, "t");
+    user.clicks("Set on to On");
+    assert_eq!(next(&agent), json!({"on": true, "level": 8}));
 }
 
 #[test]

@@ -65,7 +65,8 @@ fn a_trial_is_saved_as_a_bag_and_the_list_outlasts_the_window() {
     let bag = read_bag(&folder.join("trial-1.bag"));
     let topics = Vec::from_iter(bag.iter().map(|it| String::from_utf8_lossy(it.topic())));
     assert_eq!(topics, ["agent_event", "t", "agent_event"]);
-    user.clicks("Start the trial")
+    user.clicks("Save as bags")
+        .clicks("Start the trial")
         .sees("Trial 2 has been running");
     drop(user);
 
@@ -74,6 +75,9 @@ fn a_trial_is_saved_as_a_bag_and_the_list_outlasts_the_window() {
         .clicks("Stop the trial")
         .sees("No trial is running");
     assert_eq!(user.text_of("Number of the next trial"), "3");
+    user.clicks("Save Trial 2 as a bag…")
+        .chooses(&site.folder.path().join("second.bag"))
+        .sees("It lacks what came while this window was not connected");
     user.clicks("Show Trial 1")
         .sees("These plots are of trial-1.bag")
         .sees("t:/v is 2");

@@ -30,6 +30,8 @@ const MAX_KNOWN: usize = 256;
 
 #[derive(Default)]
 pub struct ControlsModel {
+    /// The key of the session's network, if what was sent is remembered.
+    key: Option<String>,
     senders: BTreeMap<SourceId, Sender>,
     requests_made: u64,
     /// By their numbers, which rise.
@@ -70,6 +72,26 @@ struct Order {
 }
 
 impl ControlsModel {
+    /// Controls that share a message would otherwise set each other back to the example's values.
+    pub fn restore(&mut self, key: &str, effects: &Effects) {
+        let stored = effects.preferences().sent.get(key);
+        let sent = stored.and_then(|it| serde_json::from_value(it.clone()).ok());
+        self.sent = sent.unwrap_or_default();
+        self.sent.truncate(MAX_KNOWN);
+        self.key = Some(key.to_owned());
+    }
+
+    pub fn store(&self, effects: &mut Effects) {
+        if let Some(key) = self.key.clone()
+            && !self.sent.is_empty()
+            && let Ok(stored) = serde_json::to_value(&self.sent)
+        {
+            effects.remember(move |preferences| {
+                preferences.sent.insert(key.clone(), stored.clone());
+            });
+        }
+    }
+
     /// Its message as it, or a control that shares it, has last sent it.
     pub fn last_message(&self, control: &Control) -> Option<&Value> {
         let on_their_way = self.pending.values().filter_map(|it| it.used.as_ref());

@@ -67,6 +67,9 @@ pub struct Preferences {
     /// For the address of each exchange that announces runs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub runs: BTreeMap<String, RunChoices>,
+    /// What the controls of each network have last sent. Kept as JSON, as the plots are.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sent: BTreeMap<String, serde_json::Value>,
     /// For each network.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub trials: BTreeMap<String, TrialsMemory>,

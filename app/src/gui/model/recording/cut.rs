@@ -20,6 +20,7 @@ use crate::gui::kit::format;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::sources::OpenSource;
+use crate::units;
 
 enum Origin {
     /// With the notes that are stored beside it.
@@ -37,6 +38,8 @@ enum Origin {
 pub struct Cut {
     origin: Origin,
     span: RangeInclusive<f64>,
+    /// When the window began to listen, or began again, if that was within the span.
+    deaf_until: Option<f64>,
 }
 
 pub struct Written {
@@ -109,7 +112,13 @@ impl Cut {
                 }
             }
         };
-        Self { origin, span }
+        let since = source.listening_since;
+        let is_late = span.start().is_finite() && span.contains(&since);
+        Self {
+            origin,
+            span,
+            deaf_until: is_late.then_some(since),
+        }
     }
 
     pub fn write(
@@ -118,7 +127,11 @@ impl Cut {
         if_exists: IfExists,
         progress: &Progress,
     ) -> anyhow::Result<Written> {
-        let Self { origin, span } = self;
+        let Self {
+            origin,
+            span,
+            deaf_until,
+        } = self;
         let mut is_whole = true;
         let mut file = MessageFile::create(path, if_exists, &[], false)?;
         let mut warnings = Vec::new();
@@ -142,8 +155,14 @@ impl Cut {
                 held, whole_since, ..
             } => {
                 add(held.recv()?.messages)?;
-                is_whole = whole_since <= *span.start();
-                if !is_whole {
+                if let Some(time) = deaf_until {
+                    let time = units::local_time(time, "%H:%M:%S");
+                    warnings.push(format!(
+                        "It lacks what came while this window was not connected, until {time}."
+                    ));
+                }
+                is_whole = whole_since <= *span.start() && deaf_until.is_none();
+                if whole_since > *span.start() {
                     warnings
                         .push("It lacks messages that were skipped, or are no longer held.".into());
                 }

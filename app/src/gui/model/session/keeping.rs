@@ -45,6 +45,7 @@ impl Session {
         };
         let folder: Option<PathBuf> = effects.preferences_file().folder().map(Path::to_owned);
         let mut key = self.network.key().to_owned();
+        self.controls.restore(&key, effects);
         self.trials = TrialsModel::restore(&key, effects);
         self.problems.restore(key.clone(), effects);
         if let Some(folder) = &folder
@@ -99,6 +100,7 @@ impl Session {
     pub(super) fn store(&mut self, effects: &mut Effects) {
         self.settings.store_draft(effects);
         self.plots.store_layout(effects);
+        self.controls.store(effects);
         self.signals.store(effects);
         self.alarms.store(&self.broker, effects);
     }

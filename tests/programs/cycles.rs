@@ -75,6 +75,21 @@ fn each_sender_has_its_own_cycles_and_a_missing_field_has_no_figures() {
 }
 
 #[test]
+fn a_short_dropout_is_a_gap_and_begins_no_cycle() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = folder.path().join("t.csv");
+    let row = |n: u32| format!("{},{}\n", f64::from(n) / 100.0, n % 100 / 50);
+    let rows = (0..3000).filter(|it| !(1521..1680).contains(it)).map(row);
+    std::fs::write(&table, "time,v\n".to_owned() + &String::from_iter(rows)).unwrap();
+    let (_, text, _) = cycles(&table, &["--trigger=`t:/v` > 0", "--field=t:/v"]);
+    assert_eq!(text.matches("with a gap").count(), 1, "{text}");
+    assert!(
+        text.contains("27 cycles") && text.contains("None stands out"),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_trigger_that_cannot_be_read_or_never_fires_is_explained() {
     let folder = tempfile::tempdir().unwrap();
     let bag = folder.path().join("a.bag");

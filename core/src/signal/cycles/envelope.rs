@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::oddness::quantile;
-use super::trigger::{Onset, Scan};
+use super::trigger::{Onset, Scan, mark_dropouts};
 use super::{Passes, Trigger};
 use crate::Cancel;
 use crate::series::Point;
@@ -138,6 +138,7 @@ fn onsets_around(
         }
         if is_last_try || onsets.len() > MOST_EARLIER + 1 {
             onsets.extend(points.take(MOST_SAMPLES).find_map(|point| scan.next(point)));
+            mark_dropouts(&mut onsets);
             return onsets;
         }
     }

@@ -13,8 +13,8 @@ use std::ops::RangeInclusive;
 pub use envelope::{Envelope, EnvelopeLine, Moment};
 pub use figures::{Figure, Figures};
 pub use oddness::Oddness;
-use trigger::Scan;
 pub use trigger::{Condition, Trigger};
+use trigger::{Scan, mark_dropouts};
 pub use tuning::{usual_hysteresis, usual_level};
 
 use super::Channel;
@@ -72,7 +72,8 @@ impl Cycles {
         for pass in 0..source.lines.len() {
             let mut scan = Scan::new(trigger);
             let points = source.get(pass).points(&ALL_TIME, cancel);
-            let onsets = Vec::from_iter(points.filter_map(|point| scan.next(point)));
+            let mut onsets = Vec::from_iter(points.filter_map(|point| scan.next(point)));
+            mark_dropouts(&mut onsets);
             bounds.extend(onsets.windows(2).map(|pair| (pass, [pair[0], pair[1]])));
             cycles.ignored += scan.ignored;
         }

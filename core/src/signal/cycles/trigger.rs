@@ -1,9 +1,16 @@
 //! Where a cycle begins.
 
+use super::oddness::quantile;
 use crate::series::Point;
 use crate::signal::compile::Compiler;
 use crate::signal::program::Operator;
 use crate::signal::{FormulaError, Signal, Signals, SourceId};
+
+/// A step of this many times a usual cycle's longest is a dropout, even if it is too short for its
+/// sender to go stale.
+const DROPOUT_STEPS: f64 = 10.0;
+/// A signal with fewer samples in a cycle may be sent only when it changes.
+const FEWEST_SAMPLES: f64 = 10.0;
 
 /// It fires where its condition becomes true.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +45,10 @@ pub(super) struct Onset {
     pub lead: f64,
     /// There has been a gap since the onset before.
     pub follows_gap: bool,
+    /// The seconds since the sample before.
+    step: f64,
+    /// The longest such step since the onset before.
+    longest_step: f64,
 }
 
 /// Goes through a signal's points in order.
@@ -49,6 +60,7 @@ pub(super) struct Scan<'a> {
     fired_at: f64,
     has_gap: bool,
     samples: usize,
+    longest_step: f64,
     /// How often the condition has become true without firing.
     pub ignored: usize,
 }
@@ -111,6 +123,7 @@ impl<'a> Scan<'a> {
             fired_at: f64::NEG_INFINITY,
             has_gap: false,
             samples: 0,
+            longest_step: 0.0,
             ignored: 0,
         }
     }
@@ -127,6 +140,8 @@ impl<'a> Scan<'a> {
             return None;
         }
         let previous = self.previous.replace(point);
+        let step = previous.map_or(0.0, |it| point.time - it.time);
+        self.longest_step = self.longest_step.max(step);
         if !condition.holds(point.value) {
             self.is_armed |= -condition.margin(point.value) >= self.trigger.hysteresis;
             return None;
@@ -142,8 +157,28 @@ impl<'a> Scan<'a> {
         Some(Onset {
             time: point.time,
             number: self.samples - 1,
-            lead: (point.time - previous.time) * after / (after - before),
+            lead: step * after / (after - before),
             follows_gap: std::mem::take(&mut self.has_gap),
+            step,
+            longest_step: std::mem::take(&mut self.longest_step),
         })
     }
+}
+
+/// Takes each dropout as a gap: it marks its cycle, and begins none.
+pub(super) fn mark_dropouts(onsets: &mut Vec<Onset>) {
+    let samples = onsets
+        .windows(2)
+        .map(|it| (it[1].number - it[0].number) as f64);
+    if quantile(samples.collect(), 0.5).is_none_or(|it| it < FEWEST_SAMPLES) {
+        return;
+    }
+    let steps = onsets.iter().map(|it| it.longest_step);
+    let limit = DROPOUT_STEPS * quantile(steps.collect(), 0.5).unwrap_or(f64::INFINITY);
+    let mut was_removed = false;
+    onsets.retain_mut(|onset| {
+        onset.follows_gap |= was_removed || onset.longest_step > limit;
+        was_removed = onset.step > limit;
+        !was_removed
+    });
 }

@@ -70,6 +70,8 @@ struct Request {
     parts: Vec<Part>,
     /// For each part.
     spans: Vec<PartSpan>,
+    /// Its series have had all of their messages.
+    is_complete: bool,
     /// The span moves by itself.
     is_following: bool,
     /// For a camera, the arrival of its message.
@@ -89,6 +91,10 @@ impl Analysis {
     /// Whether `later` is only this with more samples.
     pub fn leads_to(&self, later: &Self) -> bool {
         self.request.leads_to(&later.request)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.request.is_complete
     }
 
     pub fn parts(&self) -> &[Part] {
@@ -159,13 +165,14 @@ impl Slot {
             .done
             .as_ref()
             .is_some_and(|it| !it.request.leads_to(&request));
-        let is_wanted = self
-            .done
-            .as_ref()
-            .is_none_or(|it| it.request.differs_from(&request));
+        let done = self.done.as_ref();
+        // What was made of a part of a recording must not stay on show for a whole rest.
+        let is_overdue = request.is_complete && done.is_some_and(|it| !it.is_complete());
+        let is_wanted = is_overdue || done.is_none_or(|it| it.request.differs_from(&request));
+        let may_rest = done.is_some() && !self.is_outdated && !is_overdue;
         if !is_wanted || self.running.is_some() || (lines.is_empty() && message.is_none()) {
             return;
-        } else if self.done.is_some() && !self.is_outdated && effects.uptime < self.rests_until {
+        } else if may_rest && effects.uptime < self.rests_until {
             return effects
                 .context
                 .request_repaint_after_secs((self.rests_until - effects.uptime) as f32);
@@ -237,6 +244,7 @@ impl Request {
             },
             parts: Vec::new(),
             spans: Vec::new(),
+            is_complete: true,
             is_following: is_moving && time.frozen_at(&timeline).is_none(),
             message_at: message.map(|it| it.message.received_at()),
         };
@@ -250,6 +258,8 @@ impl Request {
         {
             let shift = plotted.shift(trace.lead_source(), &timeline);
             let is_stepped = plotted.is_stepped(trace);
+            let series = plotted.sources.history.series(&signal.key);
+            request.is_complete &= series.is_none_or(|(_, is_complete)| is_complete);
             for (sender, line) in plotted.lines(trace) {
                 if plotted.is_shown_apart(plot, trace, sender) {
                     continue;

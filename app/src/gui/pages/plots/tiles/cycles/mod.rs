@@ -142,7 +142,7 @@ impl CyclesTile {
         let is_held = tile.scene.timeline == Timeline::Live
             && self.listing.is_some()
             && ui.rect_contains_pointer(ui.available_rect_before_wrap())
-            && both.is_some_and(|(shown, latest)| shown.leads_to(latest));
+            && both.is_some_and(|(shown, latest)| shown.is_complete() && shown.leads_to(latest));
         if !is_held && !both.is_some_and(|(shown, latest)| Arc::ptr_eq(shown, latest)) {
             self.shown = latest.cloned();
             self.listing = None;
@@ -246,9 +246,7 @@ fn summary(
 ) -> String {
     let found = &subject.group.found;
     let mut text = counted(found.list.len(), "cycle");
-    let key = tile.trace_of(subject.source).key();
-    let series = key.and_then(|it| tile.plotted.sources.history.series(it));
-    if series.is_some_and(|(_, is_complete)| !is_complete) {
+    if tile.analysis().is_some_and(|it| !it.is_complete()) {
         text += " so far";
     } else if found.left_out > 0 || subject.source.cut_at.is_some() {
         text = format!("The latest {text}");

@@ -149,6 +149,26 @@ fn the_webhook_is_set_and_tested_and_its_address_is_not_shown_again() {
 }
 
 #[test]
+fn with_no_journal_a_past_alarm_opens_its_recording_from_the_broker() {
+    let mut site = Site::new("");
+    site.open_to_editors();
+    let recording = format!("{OVEN}record = {{ before = 1, after = 0.1 }}\n");
+    write_signals(&state_of(&site), &recording);
+    let broker = keeping_watch(&site);
+    publish(&site.publisher(""), "oven", r#"{"c":85}"#);
+    until("the recording", || {
+        let alarms = report_of(&broker).unwrap().alarms;
+        !alarms.episodes.is_empty() && alarms.recording.is_empty()
+    });
+    at_desk(&site, "desk")
+        .signs_in()
+        .sees("In the last seven days")
+        .sees("The broker keeps no journal")
+        .clicks_first(": Alarm hot: oil > 70")
+        .sees("These plots are of hot-");
+}
+
+#[test]
 fn who_comes_back_finds_an_alarm_and_a_lost_agent_each_a_click_from_its_plot() {
     let site = open_site();
     write_signals(&state_of(&site), OVEN);
@@ -180,8 +200,11 @@ fn who_comes_back_finds_an_alarm_and_a_lost_agent_each_a_click_from_its_plot() {
     let mut user = at_desk(&site, "desk");
     user.signs_in().sees("Since you last looked");
     user.clicks_first(": Alarm hot: oil > 70, for")
-        .sees("Options of the plot of oil")
-        .sees(": The agent pump on");
+        .clicks("Statistics")
+        .sees("Max of oil is 85");
+    user.clicks_first(": The agent pump on")
+        .clicks("Statistics")
+        .sees("Max of flow:/litres is 7");
     user.clicks("Done").sees_no("Since you last looked");
     drop(user);
 

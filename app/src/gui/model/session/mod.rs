@@ -84,14 +84,19 @@ impl Session {
             .count_ending_with_window(self.signals.signals(), &self.broker)
     }
 
-    /// Whether the first source's messages of that time may be at hand, here or in a journal.
+    /// Whether the first source's messages of that time are at hand, here or in a journal.
     pub fn has_plots_of(&self, time: f64) -> bool {
-        let history = self
-            .sources
-            .first()
-            .and_then(|it| self.sources.history.source(&it.id));
-        let first_at = history.and_then(|it| it.first_at());
-        self.broker.status.journal.is_some() || first_at.is_some_and(|first| first <= time + 1.0)
+        /// A broker starts a little before the first message comes.
+        const LEAD_SECONDS: f64 = 30.0;
+        let Some(home) = self.sources.first() else {
+            return false;
+        };
+        let history = &self.sources.history;
+        let heard_since = history.source(&home.id).and_then(|it| it.first_at());
+        let journal = history.journal(&home.id);
+        let kept_since = journal.and_then(|it| Some(it.status.since()? + it.clock_offset));
+        heard_since.is_some_and(|since| since <= time + 1.0)
+            || kept_since.is_some_and(|since| since <= time + LEAD_SECONDS)
     }
 
     pub fn need_to_stay_awake(&self) -> Option<Need> {

@@ -44,8 +44,12 @@ pub(super) fn recap_ui(
         }
         if recap.items.iter().any(|it| !has_evidence(it, session)) {
             ui.add_space(4.0);
-            let text = "The broker keeps no journal, so there are no plots of that time. The Broker \
-                        page turns it on.";
+            let text = if session.broker.status.journal.is_some() {
+                "Some of these have no plot, since the journal does not reach back so far."
+            } else {
+                "The broker keeps no journal, so there are no plots of that time. The Broker page \
+                 turns it on."
+            };
             widgets::hint(ui, text);
         }
     });

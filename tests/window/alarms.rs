@@ -40,7 +40,7 @@ fn an_overload_is_caught_unplotted_and_unwatched_and_stays_until_it_is_acknowled
         .sees("Alarm on the plot: force_high");
     user.closes()
         .sees("This window watches 1 alarm")
-        .sees("The broker's alarms then go on running")
+        .sees("The broker's alarms go on meanwhile")
         .clicks("Cancel");
     drop(user);
 

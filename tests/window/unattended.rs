@@ -160,10 +160,13 @@ fn with_no_journal_a_past_alarm_opens_its_recording_from_the_broker() {
         let alarms = report_of(&broker).unwrap().alarms;
         !alarms.episodes.is_empty() && alarms.recording.is_empty()
     });
-    at_desk(&site, "desk")
-        .signs_in()
+    let mut user = at_desk(&site, "desk");
+    user.signs_in()
         .sees("In the last seven days")
         .sees("The broker keeps no journal")
+        .sees(": Alarm hot: oil > 70, still raised");
+    publish(&site.publisher(""), "oven", r#"{"c":20}"#);
+    user.sees(": Alarm hot: oil > 70, for")
         .clicks_first(": Alarm hot: oil > 70")
         .sees("These plots are of hot-");
 }
@@ -200,11 +203,10 @@ fn who_comes_back_finds_an_alarm_and_a_lost_agent_each_a_click_from_its_plot() {
     let mut user = at_desk(&site, "desk");
     user.signs_in().sees("Since you last looked");
     user.clicks_first(": Alarm hot: oil > 70, for")
-        .clicks("Statistics")
-        .sees("Max of oil is 85");
+        .sees("Time plot of oil over 60 s, from 58 to 87")
+        .sees("Alarm on the plot: hot");
     user.clicks_first(": The agent pump on")
-        .clicks("Statistics")
-        .sees("Max of flow:/litres is 7");
+        .sees("flow:/litres is 7");
     user.clicks("Done").sees_no("Since you last looked");
     drop(user);
 

@@ -54,6 +54,10 @@ pub struct RecapItem {
     pub topics: Vec<Topic>,
     /// It is the same for those that are alike.
     kind: String,
+    /// It is a stop, a start or an edit, which somebody may have meant.
+    is_routine: bool,
+    /// The number of its episode in the broker.
+    episode: Option<u64>,
 }
 
 impl Recap {
@@ -76,17 +80,18 @@ impl Recap {
         let looked_at = self.looked_at.replace(now);
         let since = looked_at.unwrap_or(now - LATELY_SECONDS);
         let is_own_doing = |at: f64| {
-            at < since + CLOSING_SECONDS
-                || (broker.ends_with_window() && at > broker.status.started_at - CLOSING_SECONDS)
+            let away = since + CLOSING_SECONDS..broker.status.started_at - CLOSING_SECONDS;
+            broker.ends_with_window() && !(is_first && away.contains(&at))
         };
         let is_news = |item: &RecapItem| {
-            let matters =
-                item.severity != Severity::Note || (looked_at.is_some() && !is_own_doing(item.at));
+            let matters = !item.is_routine || (looked_at.is_some() && !is_own_doing(item.at));
             matters && item.at > since && (is_first || item.at < now - LATE_SECONDS)
         };
         if items_since(since, report, now).iter().any(is_news) {
             let since = self.shown.as_ref().map_or(since, |it| it.since.min(since));
             self.show(since, looked_at.is_some(), report, effects);
+        } else if let Some(shown) = &mut self.shown {
+            shown.follow(report);
         }
         if is_first || effects.uptime - self.stored_at >= STORING_SECONDS {
             self.store(effects);
@@ -124,15 +129,30 @@ impl Recap {
     }
 }
 
+impl ShownRecap {
+    /// Says how each raising has gone on. No row comes or goes, so none moves under the pointer.
+    fn follow(&mut self, report: &AlarmReport) {
+        let episodes = &report.alarms.episodes;
+        for item in &mut self.items {
+            if let Some(number) = item.episode
+                && let Ok(place) = episodes.binary_search_by_key(&number, |it| it.number)
+            {
+                *item = RecapItem {
+                    earlier: item.earlier,
+                    ..RecapItem::of_episode(&episodes[place])
+                };
+            }
+        }
+    }
+}
+
 /// Those that have begun since then, or have lasted until then.
 fn items_since(since: f64, report: &AlarmReport, now: f64) -> Vec<RecapItem> {
     let episodes = report.alarms.episodes.iter();
     let raised = episodes.filter(|it| *it.arrivals(now).end() > since);
     let blind = report.alarms.blind_spans.iter().filter(|span| {
         let end = span.to.unwrap_or(now);
-        let is_downtime = span.alarm.is_none() && span.is_dismissed;
-        let is_own_doing = is_downtime && span.from < since + CLOSING_SECONDS;
-        end > since && end - span.from >= BLIND_SECONDS && !is_own_doing
+        end > since && end - span.from >= BLIND_SECONDS
     });
     let others = report.occurrences.iter().filter(|it| it.at > since);
     let mut items = Vec::from_iter(raised.map(RecapItem::of_episode));
@@ -169,6 +189,8 @@ impl RecapItem {
             recording: episode.recording.clone(),
             topics: Vec::new(),
             kind: episode.headline(),
+            is_routine: false,
+            episode: Some(episode.number),
         }
     }
 
@@ -182,6 +204,8 @@ impl RecapItem {
             recording: None,
             topics: Vec::new(),
             kind: format!("{:?} {}", span.alarm, span.cause),
+            is_routine: span.alarm.is_none() && span.is_dismissed,
+            episode: None,
         }
     }
 
@@ -195,6 +219,8 @@ impl RecapItem {
             recording: None,
             topics: occurrence.topics.clone(),
             kind: occurrence.text.clone(),
+            is_routine: occurrence.severity == Severity::Note,
+            episode: None,
         }
     }
 }

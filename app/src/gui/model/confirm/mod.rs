@@ -207,10 +207,10 @@ fn about_quitting(facts: &Facts<'_>) -> Option<Question> {
             .push(match (has_processes, facts.alarms) {
                 (true, 0) => format!("{offer} The processes then go on running."),
                 (true, _) => {
-                    format!("{offer} The processes and the broker's alarms then go on running.")
+                    format!("{offer} The processes and the broker's alarms go on meanwhile.")
                 }
                 (false, 0) => offer.to_owned(),
-                (false, _) => format!("{offer} The broker's alarms then go on running."),
+                (false, _) => format!("{offer} The broker's alarms go on meanwhile."),
             });
         question.answers.push(Answer {
             label: "Hand over and quit",

@@ -24,7 +24,7 @@ fn state_of(site: &Site) -> PathBuf {
 }
 
 fn open_site() -> Site {
-    let mut site = Site::new("journal_mib = 64\n[pump]\nperiod = 5\n");
+    let mut site = Site::new("journal_mib = 64\n[pump]\npub_topic = 'flow'\n");
     site.open_to_editors();
     site
 }

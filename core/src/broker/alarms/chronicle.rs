@@ -11,7 +11,7 @@ use crate::broker::Peer;
 use crate::file::{JsonFormat, Owner, Unusable};
 use crate::health::{Change, ChangeKind, Problem};
 use crate::rate_limit::RateLimit;
-use crate::settings::{Role, Settings, Tag};
+use crate::settings::{Agent, Role, Settings, Tag};
 use crate::text::{self, excerpt};
 use crate::topic::Topic;
 
@@ -144,12 +144,19 @@ impl Chronicle {
         }
     }
 
+    /// Of one that has not been heard, the settings tell.
     fn topics_of<'a>(&self, agents: impl IntoIterator<Item = &'a String>) -> Vec<Topic> {
-        let known = agents
-            .into_iter()
-            .filter_map(|it| self.stored.topics.get(it));
-        let topics = BTreeSet::from_iter(known.flatten());
-        topics.into_iter().take(MAX_TOPICS).cloned().collect()
+        let mut topics = BTreeSet::new();
+        for name in agents {
+            if let Some(heard) = self.stored.topics.get(name) {
+                topics.extend(heard.iter().cloned());
+            } else if let Some(agent) = self.served.as_ref().and_then(|it| Agent::of(it, name))
+                && agent.declares_topic
+            {
+                topics.extend(agent.publishes.as_deref().map(Topic::from));
+            }
+        }
+        topics.into_iter().take(MAX_TOPICS).collect()
     }
 
     pub(in crate::broker) fn note_error(&mut self, error: &Problem) {

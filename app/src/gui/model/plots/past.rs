@@ -15,8 +15,9 @@ use crate::gui::model::layout::{Change, Choice, PlotLayout, Target, Timeline, Tr
 use crate::gui::model::sources::Sources;
 
 const LEAST_SPAN_SECONDS: f64 = 60.0;
-/// A journal elsewhere has this long to give a message of each topic.
-const WAITING_SECONDS: f64 = 10.0;
+/// A journal elsewhere has this long to say that it has a topic, and this long to give a message.
+const LISTING_SECONDS: f64 = 2.0;
+const READING_SECONDS: f64 = 10.0;
 /// More plots than this would be too small to read.
 const MAX_NEW_PLOTS: usize = 4;
 
@@ -46,10 +47,7 @@ impl Moment {
 
     /// The messages that it waits for.
     pub(super) fn probes(&self) -> impl Iterator<Item = Probe> {
-        self.subjects.iter().filter_map(|subject| match subject {
-            Subject::Topic(topic) => Some(self.probe(topic)),
-            Subject::Signal(_) => None,
-        })
+        self.topics().map(|it| self.probe(it))
     }
 
     /// Returns whether it is on show, or else has to wait.
@@ -78,6 +76,13 @@ impl Moment {
         true
     }
 
+    fn topics(&self) -> impl Iterator<Item = &Topic> {
+        self.subjects.iter().filter_map(|subject| match subject {
+            Subject::Topic(topic) => Some(topic),
+            Subject::Signal(_) => None,
+        })
+    }
+
     fn probe(&self, topic: &Topic) -> Probe {
         Probe::new(self.home.clone(), topic.clone(), Which::At(self.at))
     }
@@ -92,11 +97,16 @@ impl Moment {
     }
 
     fn is_waiting(&self, sources: &Sources, effects: &Effects) -> bool {
-        let left = self.asked_at + WAITING_SECONDS - effects.uptime;
-        let has_all = self
-            .probes()
-            .all(|it| sources.history.inspected(&it).is_some());
-        if has_all || left <= 0.0 {
+        let history = &sources.history;
+        let source = history.source(&self.home);
+        let wait_for = |topic: &Topic| match source.and_then(|it| it.topic(topic)) {
+            _ if history.inspected(&self.probe(topic)).is_some() => 0.0,
+            Some(_) => READING_SECONDS,
+            None => LISTING_SECONDS,
+        };
+        let longest = self.topics().map(wait_for).fold(0.0, f64::max);
+        let left = self.asked_at + longest - effects.uptime;
+        if left <= 0.0 {
             return false;
         }
         effects.context.request_repaint_after_secs(left as f32);

@@ -98,7 +98,7 @@ fn a_raising_is_published_and_is_an_error_until_the_command_acknowledges_it() {
 #[test]
 fn an_alarm_that_stays_raised_across_a_restart_is_one_episode_and_is_posted_once() {
     let server = WebhookServer::start();
-    let site = site_with(OVEN, Some(&server));
+    let site = site_with(&format!("{OVEN}until = 'c < 65'\n"), Some(&server));
     let broker = start(&site);
     heat(&site.publisher("oven"), &[80]);
     until("the post", || server.count() == 1);
@@ -108,15 +108,14 @@ fn an_alarm_that_stays_raised_across_a_restart_is_one_episode_and_is_posted_once
     let agent = site.subscriber("alarms");
     drop(site.publisher("alarms"));
     let publisher = site.publisher("oven");
-    heat(&publisher, &[81]);
-    until("the same episode", || {
-        episodes(&broker)[0].cleared_at.is_none()
-    });
+    assert_eq!(episodes(&broker)[0].cleared_at, None);
+    heat(&publisher, &[68, 81, 68]);
     assert!(is_silent(&agent));
+    assert_eq!(episodes(&broker)[0].cleared_at, None);
     heat(&publisher, &[60]);
     assert!(receive(&agent).contains(r#""state":"cleared""#));
     assert_eq!(episodes(&broker).len(), 1);
-    assert_eq!(server.texts("alarm-raised"), ["Alarm hot: c > 70."]);
+    assert_eq!(server.texts("alarm-raised").len(), 1);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! When alarms were raised or blind, and whether somebody has seen that.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,8 @@ const MAX_EPISODES: usize = 2000;
 const MAX_BLIND_SPANS: usize = 4000;
 /// A raising this soon after a clearing is part of the same episode.
 const MERGED_SECONDS: f64 = 1.0;
+/// After a longer break in the watch, a raising is news again.
+const LONGEST_BREAK_SECONDS: f64 = 180.0;
 
 /// An alarm from its raising to its clearing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -169,6 +171,20 @@ impl History {
         for episode in &mut self.episodes {
             if is_meant(&episode.alarm) {
                 episode.cut_short(now);
+            }
+        }
+    }
+
+    /// Lets the episodes that a short break has cut short last again, if `goes_on` agrees.
+    pub(super) fn resume(&mut self, now: f64, mut goes_on: impl FnMut(&Episode) -> bool) {
+        let mut titles = HashSet::new();
+        for episode in self.episodes.iter_mut().rev() {
+            let is_latest = titles.insert(episode.title());
+            let pause = now - episode.arrivals(now).end();
+            let is_interrupted = episode.is_cut_short && pause.abs() < LONGEST_BREAK_SECONDS;
+            if is_latest && is_interrupted && goes_on(episode) {
+                episode.cleared_at = None;
+                episode.is_cut_short = false;
             }
         }
     }

@@ -6,7 +6,6 @@ mod history;
 mod job;
 mod lookout;
 mod notifier;
-mod resumption;
 mod service;
 mod status;
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::Episode;
 use super::capture::Captures;
 use crate::series::HANDOVER_SECONDS;
 use crate::signal::{Blindness, Finding, Judge, Outages, Rule, Signals, SourceId};
@@ -65,6 +66,14 @@ impl Watcher {
         let findings = self.judge.keep(signals, &self.home, self.now);
         self.judge.set_outages(&self.outages);
         self.act_on(findings)
+    }
+
+    /// Goes on with a raising of an earlier watch, before any message has come, unless the rule has
+    /// changed. Returns whether it does.
+    pub(super) fn resume(&mut self, episode: &Episode) -> bool {
+        let rule = self.rule(&episode.alarm);
+        rule.is_some_and(|it| it.describe() == episode.cause)
+            && self.judge.resume(&episode.alarm, &episode.sender)
     }
 
     /// The alarms that cannot see now.

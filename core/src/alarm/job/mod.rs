@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::history::History;
-use super::resumption::Resumption;
 use super::service::Host;
 use super::{AlarmStatus, Announcer, BlindSpan, Event, Lookout, Order, Publication, Watcher};
 use crate::Cancel;
@@ -50,7 +49,7 @@ pub(super) struct Job {
     history_path: Option<PathBuf>,
     writings: RateLimit,
     is_unsaved: bool,
-    resumption: Resumption,
+    has_had_signals: bool,
     lookout: Lookout,
     status: AlarmStatus,
     has_news: bool,
@@ -92,7 +91,7 @@ impl Job {
             ticked_at: Instant::now(),
             streams: Vec::new(),
             announcer: None,
-            resumption: Resumption::of(&history, crate::now()),
+            has_had_signals: false,
             history,
             history_path,
             writings: RateLimit::new(WRITING_BURST, WRITING_SECONDS),
@@ -220,19 +219,10 @@ impl Job {
             self.status.blind = blind.map(|(name, it)| (name.clone(), it.clone())).collect();
             self.has_news = true;
         }
-        let uptime = crate::uptime();
-        self.lookout.follow(&self.status.blind, uptime);
+        self.lookout.follow(&self.status.blind, crate::uptime());
         if !self.lookout.overdue().eq(&self.status.overdue) {
             self.status.overdue = self.lookout.overdue().cloned().collect();
             self.has_news = true;
-        }
-        let rules = &self.signals.alarms;
-        let blind = &self.status.blind;
-        for clearing in self
-            .resumption
-            .conclude(rules, blind, &self.history, uptime)
-        {
-            self.publish(&clearing);
         }
     }
 
@@ -289,6 +279,11 @@ impl Job {
             .retain(|name| signals.alarms.contains_key(name));
         let events = self.watcher.keep(&signals);
         self.signals = signals;
+        if !std::mem::replace(&mut self.has_had_signals, true) {
+            self.history
+                .resume(crate::now(), |it| self.watcher.resume(it));
+            self.has_news = true;
+        }
         self.handle(events);
         if !self.has_own_alarms() {
             self.has_news |= self.history.watched_until.take().is_some();
@@ -336,13 +331,8 @@ impl Job {
                 Event::Found(Finding::Changed(transition)) => {
                     let rule = self.watcher.rule(&transition.alarm);
                     let cause = rule.map(|it| it.describe()).unwrap_or_default();
-                    let history = &mut self.history;
-                    if !(transition.is_raised
-                        && self.resumption.resume(&transition, &cause, history))
-                    {
-                        self.publish(&transition);
-                        self.history.add(transition, cause);
-                    }
+                    self.publish(&transition);
+                    self.history.add(transition, cause);
                 }
                 Event::Found(Finding::Sight(mut change)) => {
                     if self.stand_ins.contains(&change.alarm) {

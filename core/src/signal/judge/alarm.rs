@@ -60,6 +60,10 @@ impl Alarm {
         self.trigger == *trigger && self.seconds == seconds
     }
 
+    pub(super) fn resume(&mut self, sender: &str) {
+        self.senders.add_raised(sender.into());
+    }
+
     pub(super) fn key(&self) -> &SeriesKey {
         self.trigger.key()
     }

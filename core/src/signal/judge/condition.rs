@@ -78,6 +78,15 @@ impl Sample {
 }
 
 impl Condition {
+    /// For a sender that an earlier watch has left raised, and that has not been heard since.
+    pub(super) fn raised() -> Self {
+        Self {
+            is_raised: true,
+            is_stale: true,
+            ..Self::default()
+        }
+    }
+
     /// Takes a round's points. `now` is the elapsed time that its source has come to.
     pub(super) fn judge(
         &mut self,

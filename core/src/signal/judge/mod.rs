@@ -119,6 +119,12 @@ impl Judge {
         findings
     }
 
+    /// Has a new alarm begin as raised for that sender. Returns whether there is such an alarm.
+    pub(crate) fn resume(&mut self, name: &str, sender: &str) -> bool {
+        let alarm = self.alarms.get_mut(name);
+        alarm.map(|it| it.resume(sender)).is_some()
+    }
+
     pub(crate) fn topics(&self) -> impl Iterator<Item = Topic> {
         self.decoders.values().flat_map(Decoder::topics)
     }

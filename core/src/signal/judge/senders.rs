@@ -42,6 +42,13 @@ impl Senders {
         }
     }
 
+    pub(super) fn add_raised(&mut self, sender: Arc<str>) {
+        match self {
+            Self::Conditions(it) => _ = it.by_sender.insert(sender, Condition::raised()),
+            Self::Silences(it) => _ = it.0.insert(sender, Silence::raised()),
+        }
+    }
+
     /// Those that have stopped sending.
     pub(super) fn gone(&self) -> Vec<Arc<str>> {
         match self {
@@ -73,7 +80,7 @@ impl Conditions {
             && let Some(first) = output.streams.keys().next()
             && let Some(unnamed) = self.by_sender.remove("")
         {
-            self.by_sender.insert(first.clone(), unnamed);
+            self.by_sender.entry(first.clone()).or_insert(unnamed);
             if self.valueless.remove("") {
                 self.valueless.insert(first.clone());
             }

@@ -22,6 +22,14 @@ impl Silence {
         }
     }
 
+    /// For a sender that an earlier watch has left raised.
+    pub(super) fn raised() -> Self {
+        Self {
+            is_raised: true,
+            heard_at: f64::NEG_INFINITY,
+        }
+    }
+
     /// Takes a round's points.
     pub(super) fn hear(
         &mut self,

@@ -1,6 +1,7 @@
 //! Compiles libzmq from the sources in `zeromq-src`, patched, against a static libsodium.
 
 mod platform;
+mod source;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -18,8 +19,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out: PathBuf = env::var("OUT_DIR")?.into();
     if system == System::Windows {
         write_unix_headers(&out)?;
-        // Otherwise the programs would need libstdc++ as a DLL.
-        set_variable("CXXSTDLIB", "");
     }
     let missing = |_| {
         format!(
@@ -28,12 +27,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         )
     };
     let (sodium_lib, sodium_include) = libsodium().map_err(missing)?;
-    let source = fetch_source(&out)?;
+    let source = source::copy_to(&out)?;
     apply_patches(&source)?;
     fs::write(source.join("src/platform.hpp"), system.header())?;
 
     let mut build = cc::Build::new();
     build.cpp(true).std("c++14").warnings(false);
+    if system == System::Windows {
+        // Otherwise the programs would need libstdc++ as a DLL.
+        build.cpp_link_stdlib(None);
+    }
     build.include(&out).include(sodium_include);
     build.file(write_unit(&source.join("src"))?);
     // A function that other libraries could replace is never inlined.
@@ -51,24 +54,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             .warnings(false)
             .compile("wepoll");
         println!("cargo:rustc-link-lib=advapi32");
+        println!("cargo:rustc-link-lib=iphlpapi");
         println!("cargo:rustc-link-lib=static:-bundle=stdc++");
     }
     Ok(())
-}
-
-/// `zeromq-src` copies out its source only after compiling it. That library is replaced by ours, so
-/// it is made the quickest way.
-fn fetch_source(out: &Path) -> Result<PathBuf, Box<dyn Error>> {
-    let source = out.join("source");
-    if source.exists() {
-        // The copy would keep files that are patched already.
-        fs::remove_dir_all(&source)?;
-    }
-    let flags = env::var("CXXFLAGS").unwrap_or_default();
-    set_variable("CXXFLAGS", &format!("{flags} -O0 -w"));
-    zeromq_src::Build::new().build();
-    set_variable("CXXFLAGS", &flags);
-    Ok(source)
 }
 
 /// Each patch changes one file, and no two change the same.
@@ -115,10 +104,4 @@ fn libsodium() -> Result<(PathBuf, PathBuf), env::VarError> {
     let include: PathBuf =
         env::var("DEP_SODIUM_INCLUDE").map_or_else(|_| lib.join("../include"), PathBuf::from);
     Ok((lib, include))
-}
-
-#[expect(unsafe_code, reason = "zeromq-src can be steered only this way")]
-fn set_variable(name: &str, value: &str) {
-    // SAFETY: a build script has one thread, except while a compiler runs.
-    unsafe { env::set_var(name, value) }
 }

@@ -90,6 +90,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         has_failed: false,
     };
     let mut known_losses = Losses::default();
+    let mut gaps = match source {
+        Source::Recording(location) => location.open().outages(),
+        _ => Vec::new(),
+    };
+    gaps.sort_by(|a, b| a.start.total_cmp(&b.start));
     let mut watch = || -> anyhow::Result<()> {
         loop {
             let asked_at = mads_core::now();
@@ -102,7 +107,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
                 Some(messages) if messages.is_empty() && listener.is_live() => {
                     reporter.report(watcher.wait_until(asked_at))?
                 }
-                Some(messages) => reporter.report(watcher.add(&SourceId::default(), &messages))?,
+                Some(messages) => reporter.report(watcher.add_with_gaps(&messages, &mut gaps))?,
                 None => return listener.check_complete(),
             }
             reporter.post_blindness(&watcher);

@@ -228,6 +228,19 @@ fn a_clock_that_is_set_forward_makes_no_silence() {
 }
 
 #[test]
+fn a_gap_of_the_recording_counts_toward_no_silence() {
+    for (back_at, expected) in [(15, ""), (20, "+a16 -a20")] {
+        let mut watcher = Watcher::new("s".into(), Default::default());
+        let rule = format!("[alarms.a]\nsilent = 'by'\nfor = 2{BY_SENDER}");
+        watcher.keep(&signals(&rule));
+        let messages = [of_sender("a", 1..10, 0), of_sender("a", back_at..25, 0)].concat();
+        let mut events = watcher.add_with_gaps(&messages, &mut vec![-9.0..-2.0, 9.5..14.5]);
+        events.retain(|it| matches!(it, Event::Found(Finding::Changed(_))));
+        assert_eq!(in_brief(events), expected);
+    }
+}
+
+#[test]
 fn after_a_fault_the_alarms_are_blind_and_start_again() {
     let folder = tempfile::tempdir().unwrap();
     let service =

@@ -1,6 +1,7 @@
 //! Runs a file's alarms over messages. It has no thread and no clock of its own.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use super::Episode;
@@ -90,6 +91,32 @@ impl Watcher {
     /// Some of a source's messages are missing before the next, for that cause.
     pub fn miss(&mut self, source: &SourceId, cause: &str) {
         self.judge.miss(source, cause);
+    }
+
+    /// Takes the next messages of a recording, and from `gaps` the spans before them that it has
+    /// missed. No sender is blamed for those.
+    pub fn add_with_gaps(
+        &mut self,
+        mut messages: &[Message],
+        gaps: &mut Vec<Range<f64>>,
+    ) -> Vec<Event> {
+        let home = self.home.clone();
+        let mut events = Vec::new();
+        while let Some(gap) = gaps.first()
+            && let Some(place) = messages.iter().position(|it| it.received_at() > gap.start)
+        {
+            let gap = gaps.remove(0);
+            events.extend(self.add(&home, &messages[..place]));
+            messages = &messages[place..];
+            // The watch begins with the first message.
+            if self.now != 0.0 {
+                events.extend(self.wait_until(gap.start));
+                self.judge.excuse_silences(gap.end - gap.start);
+                self.miss(&home, "the recording has a gap");
+            }
+        }
+        events.extend(self.add(&home, messages));
+        events
     }
 
     /// Forgets the senders that have gone: of one alarm, or of all.

@@ -140,6 +140,12 @@ impl Alarm {
         }
     }
 
+    pub(super) fn excuse_silence(&mut self, seconds: f64) {
+        if let Senders::Silences(silences) = &mut self.senders {
+            silences.excuse(seconds);
+        }
+    }
+
     /// The last sender is never forgotten.
     pub(super) fn forget_gone_senders(&mut self, now: f64, findings: &mut Vec<Finding>) {
         let gone = self.senders.gone();

@@ -214,6 +214,13 @@ impl Judge {
         }
     }
 
+    /// The next seconds count toward no silence.
+    pub(crate) fn excuse_silences(&mut self, seconds: f64) {
+        for alarm in self.alarms.values_mut() {
+            alarm.excuse_silence(seconds);
+        }
+    }
+
     /// Forgets the senders that have gone: of one alarm, or of all.
     pub(crate) fn acknowledge(&mut self, name: Option<&str>, now: f64) -> Vec<Finding> {
         let mut findings = Vec::new();

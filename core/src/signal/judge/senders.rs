@@ -149,6 +149,10 @@ impl Silences {
         in_order(all)
     }
 
+    pub(super) fn excuse(&mut self, seconds: f64) {
+        self.0.values_mut().for_each(|it| it.excuse(seconds));
+    }
+
     /// Finds the silences up to now. Every message before `all_out_until` has been heard.
     pub(super) fn wait(
         &mut self,

@@ -30,6 +30,11 @@ impl Silence {
         }
     }
 
+    /// Nobody has listened for that long, so it does not count.
+    pub(super) fn excuse(&mut self, seconds: f64) {
+        self.heard_at += seconds;
+    }
+
     /// Takes a round's points.
     pub(super) fn hear(
         &mut self,

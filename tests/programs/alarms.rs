@@ -308,3 +308,30 @@ fn watch_posts_from_a_live_source_and_never_from_a_recording() {
         server.texts("alarm-raised") == ["Alarm hot: c > 70."]
     });
 }
+
+#[cfg(unix)]
+#[test]
+fn the_time_for_which_the_broker_stands_still_counts_toward_no_silence() {
+    let signals = "[signals]\nc = 'oven:/c'\n[alarms.mute]\nsilent = 'c'\nfor = 4\n";
+    let site = site_with(signals, None);
+    site.use_ipc();
+    let state = site.folder.path().join("state");
+    let broker = site.start_program(&["--state", state.to_str().unwrap()]);
+    let send = |signal| assert_eq!(run("kill", &[signal, &broker.0.id().to_string()]).0, 0);
+    let publisher = site.publisher("oven");
+    heat(&publisher, &[60]);
+    // The alarms are at rest by then.
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    send("-STOP");
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    let continued_at = mads_core::now();
+    send("-CONT");
+
+    let raised_at = || {
+        let (_, json, _) = run(INSPECT, &["alarms", &site.uri(), "--json"]);
+        let rows: Vec<serde_json::Value> = serde_json::from_str(&json).unwrap();
+        rows.iter().find(|it| it["cleared"].is_null())?["raised"].as_f64()
+    };
+    until("the true silence", || raised_at().is_some());
+    assert!(raised_at().unwrap() > continued_at);
+}

@@ -93,6 +93,11 @@ impl Watcher {
         self.judge.miss(source, cause);
     }
 
+    /// Nobody has listened for that many seconds, so they count toward no silence.
+    pub(super) fn excuse_silences(&mut self, seconds: f64) {
+        self.judge.excuse_silences(seconds);
+    }
+
     /// Takes the next messages of a recording, and from `gaps` the spans before them that it has
     /// missed. No sender is blamed for those.
     pub fn add_with_gaps(
@@ -111,7 +116,7 @@ impl Watcher {
             // The watch begins with the first message.
             if self.now != 0.0 {
                 events.extend(self.wait_until(gap.start));
-                self.judge.excuse_silences(gap.end - gap.start);
+                self.excuse_silences(gap.end - gap.start);
                 self.miss(&home, "the recording has a gap");
             }
         }

@@ -13,11 +13,22 @@ use crate::wire::Message;
 const TICK: Duration = Duration::from_millis(200);
 /// A rest between rounds lets messages gather, so that a round's fixed cost is shared.
 const REST: Duration = Duration::from_millis(10);
+/// A wait of one tick that takes this long was held up.
+const STALL: Duration = Duration::from_secs(1);
 const ROUND_MESSAGES: usize = 8192;
 const ROUND_BYTES: usize = 8 << 20;
 
 impl Job {
-    pub(super) fn wait(&self, orders: &Receiver<Order>, cancel: &Cancel) {
+    pub(super) fn wait(&mut self, orders: &Receiver<Order>, cancel: &Cancel) {
+        let began = Instant::now();
+        self.wait_for_news(orders, cancel);
+        // The whole program has stood still, and what was sent meanwhile has yet to be read.
+        if began.elapsed() > STALL {
+            self.watcher.excuse_silences(began.elapsed().as_secs_f64());
+        }
+    }
+
+    fn wait_for_news(&self, orders: &Receiver<Order>, cancel: &Cancel) {
         cancel.sleep(REST);
         let mut select = Select::new();
         select.recv(orders);

@@ -293,7 +293,23 @@ impl Ingest {
         }
     }
 
-    /// Gives the claim that was made or released, if that is what the command did.
+    /// A plot that follows the present must not fetch again what has just been cleared, in the
+    /// moment before the window renews its claim. Gives one of the claims that have changed.
+    fn shorten_open_recalls(&mut self, source: &SourceId) -> Option<Wanted> {
+        let mut changed = None;
+        for wanted in self.claims.values_mut() {
+            if let Wanted::Past(key, span) = wanted
+                && key.first_field().0 == source
+                && span.end == f64::INFINITY
+            {
+                span.start = crate::now();
+                changed = Some(wanted.clone());
+            }
+        }
+        changed
+    }
+
+    /// Gives the claim that was made, changed or released, if that is what the command did.
     fn handle(&mut self, command: Command) -> Option<Wanted> {
         match command {
             Command::Claim(id, wanted) => {
@@ -320,10 +336,10 @@ impl Ingest {
             Command::CheckIndexes => self.held.indexers.values().for_each(Indexer::check),
             Command::Clear(source) => {
                 self.held.clear(&source);
-                self.held
-                    .sources
-                    .entry(source)
-                    .and_modify(|it| it.is_cleared = true);
+                if let Some(held) = self.held.sources.get_mut(&source) {
+                    held.is_cleared = true;
+                }
+                return self.shorten_open_recalls(&source);
             }
             Command::History {
                 source,

@@ -311,9 +311,9 @@ fn many_signals_leave_the_functions_in_view() {
         .clicks("Add a formula")
         .sees("Insert axis0")
         .sees("Insert abs(");
-    user.clicks("More functions").clicks("Insert integral(");
+    user.clicks("More functions").clicks("Insert degrees(");
     user.clicks("More signals").clicks("Insert axis4");
-    user.waits("both", |user| user.text_of("Formula") == "integral(axis4");
+    user.waits("both", |user| user.text_of("Formula") == "degrees(axis4");
 }
 
 /// A run in which each of those components gives its power and its voltage.

@@ -88,6 +88,8 @@ impl Session {
     pub fn has_plots_of(&self, time: f64) -> bool {
         /// A broker starts a little before the first message comes.
         const LEAD_SECONDS: f64 = 30.0;
+        /// How well another computer's clock is known.
+        const CLOCK_ERROR_SECONDS: f64 = 0.05;
         let Some(home) = self.sources.first() else {
             return false;
         };
@@ -95,7 +97,7 @@ impl Session {
         let heard_since = history.source(&home.id).and_then(|it| it.first_at());
         let journal = history.journal(&home.id);
         let kept_since = journal.and_then(|it| Some(it.status.since()? + it.clock_offset));
-        heard_since.is_some_and(|since| since <= time + 1.0)
+        heard_since.is_some_and(|since| since <= time + CLOCK_ERROR_SECONDS)
             || kept_since.is_some_and(|since| since <= time + LEAD_SECONDS)
     }
 

@@ -44,7 +44,8 @@ impl ContactView {
                         "Topics, messages, plots and the tester work on its traffic, and its settings can be {settings}. Only the broker itself knows who is connected to it."
                     ),
                 );
-                widgets::statement(ui, Tone::Info, &format!("{}.", format::capitalised(reason)));
+                let end = if reason.ends_with('?') { "" } else { "." };
+                widgets::statement(ui, Tone::Info, &(format::capitalised(reason) + end));
             }),
             Contact::Live | Contact::Connecting | Contact::Stale { .. } => {
                 widgets::empty(

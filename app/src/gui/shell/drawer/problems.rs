@@ -28,6 +28,7 @@ pub fn problems_button_ui(
     ui: &mut Ui,
     model: &ProblemsModel,
     is_unknown: bool,
+    sees_agents: bool,
     intents: &mut Vec<Intent>,
 ) {
     let count = model.open.len();
@@ -37,6 +38,12 @@ pub fn problems_button_ui(
         _ if is_unknown => (
             format!("{}  Not known", icons::QUESTION),
             "Problems are not known now".to_owned(),
+            colours.weak,
+        ),
+        // Green would say that the agents are working.
+        0 if !sees_agents => (
+            format!("{}  None seen", icons::QUESTION),
+            "No problems seen, but agents are not checked".to_owned(),
             colours.weak,
         ),
         0 => (

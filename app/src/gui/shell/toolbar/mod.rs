@@ -65,7 +65,8 @@ pub fn toolbar_ui(
 fn problems_ui(ui: &mut Ui, session: &Session, intents: &mut Vec<Intent>) {
     if session.has_pane(Pane::Problems) {
         let is_unknown = session.broker.is_stale() || session.broker.needs_password();
-        problems_button_ui(ui, &session.problems, is_unknown, intents);
+        let sees_agents = session.broker.rights.observe || !session.has_pane(Pane::Broker);
+        problems_button_ui(ui, &session.problems, is_unknown, sees_agents, intents);
     }
 }
 

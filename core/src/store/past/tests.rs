@@ -302,6 +302,8 @@ fn a_short_outage_does_not_cost_what_only_the_window_still_has() {
     lab.hears(0..COUNT - 400, 0.0);
     let (_claim, _) = lab.recall("v", EVERYTHING);
     lab.hears(COUNT - 300..COUNT, 0.0);
+    // A series lacks only what is still wanted of it.
+    let _wanted = lab.store.recall(key("v"), EVERYTHING);
     let (_claim, line) = lab.recall("v", EVERYTHING);
     assert!(
         values(&line)

@@ -204,7 +204,7 @@ fn an_end_that_no_broker_saw_is_logged_with_its_code_and_its_last_lines() {
     site.use_ipc();
     let plan = write_plan(
         &site,
-        "a.command = 'echo $PPID > id; until test -e go; do sleep 0.05; done; echo lastwords; exit 9'",
+        "a.command = 'echo $PPID > id; until test -e go -o ! -e id; do sleep 0.05; done; echo lastwords; exit 9'",
     );
     let first = start_program(&site, &plan);
     let leader = id_of_first_process(&site);

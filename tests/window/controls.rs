@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use eframe::egui::{Event, Key, Modifiers, PointerButton, vec2};
+use mads_core::broker::Command;
 use serde_json::{Value, json};
 
 use crate::support::{Site, is_silent, publish, receive, until, write_bag};
@@ -227,11 +228,17 @@ fn what_is_clicked_in_a_pause_or_an_outage_never_arrives() {
     let broker = other_broker(&site);
     let agent = subscribed(&site, "set");
     let mut user = User::start(&["--attach", &site.uri()], None);
+    user.sees("No problems seen, but agents are not checked");
     user.sees("Connected").drops(&layout_file(&site));
     allow(&mut user, "zero");
     allow(&mut user, "fan");
     user.clicks("Press zero").sees("zero: Sent at");
     assert_eq!(next(&agent), json!({"zero": true}));
+    broker.command(Command::Pause).unwrap();
+    user.clicks("Set fan to Off")
+        .sees("the broker is paused, and would deliver it late");
+    broker.command(Command::Resume).unwrap();
+    assert!(is_silent(&agent));
     drop(broker);
     user.sees("zero: There is no connection");
     let button = user.place_of("Press zero").center();

@@ -101,12 +101,19 @@ pub struct Identity {
 impl Peer {
     /// Whether a message on that topic reaches it now.
     pub fn receives(&self, topic: &[u8]) -> bool {
-        self.role == Role::Subscriber
-            && !self.is_unanswering
-            && self
-                .topics
-                .iter()
-                .any(|prefix| topic.starts_with(prefix.as_bytes()))
+        !self.is_unanswering && self.prefix_for(topic).is_some()
+    }
+
+    /// Its longest subscription that takes a topic, whether or not it can be reached.
+    pub fn prefix_for(&self, topic: &[u8]) -> Option<&Topic> {
+        if self.role != Role::Subscriber {
+            return None;
+        }
+        let matching = self
+            .topics
+            .iter()
+            .filter(|it| topic.starts_with(it.as_bytes()));
+        matching.max_by_key(|it| it.as_bytes().len())
     }
 
     /// Whether it subscribes only to what every agent does by itself.

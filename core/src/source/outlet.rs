@@ -160,6 +160,11 @@ impl Outlet {
         Ok(std::mem::take(&mut self.tally))
     }
 
+    /// Whether the broker would hold a message back, as of the last flush. MADS's own does not tell.
+    pub fn is_paused(&self) -> bool {
+        matches!(&self.way, Way::Broker(frontend) if frontend.uplink.is_paused())
+    }
+
     /// The subscriptions that a broker has, or had when it went, or is still awaited to have.
     pub fn subscriptions(&mut self) -> BTreeSet<Vec<u8>> {
         match &mut self.way {

@@ -22,6 +22,8 @@ pub(crate) const BOX_BYTES: usize = 33;
 /// A publisher with this identity is sent the broker's own subscriptions after the mark below.
 const READS_MARKS: &[u8] = b"mads-studio uplink";
 pub(crate) const OWN_PREFIX_MARK: &[u8] = b"\0broker:";
+/// It is also sent this as a subscription, for as long as the broker is paused.
+pub(crate) const PAUSE_MARK: &[u8] = b"\0paused";
 
 /// The protocol's state for one peer.
 pub(crate) struct Codec(Box<Connection>);

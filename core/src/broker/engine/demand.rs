@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use crate::sockets::safe_prefix;
 use crate::topic::Topic;
-use crate::zmtp::codec::{OWN_PREFIX_MARK, put_subscription};
+use crate::zmtp::codec::{OWN_PREFIX_MARK, PAUSE_MARK, put_subscription};
 use crate::zmtp::frame::MAX_HEADER_BYTES;
 
 /// What the name and the header of a command add to its prefix.
@@ -54,6 +54,12 @@ impl Demand {
             safe_prefix(prefix).into(),
             safe_prefix(&marked).into(),
         );
+    }
+
+    /// Our own publishers must know of a pause, so that a control is not delivered late.
+    pub(super) fn set_paused(&mut self, is_paused: bool) {
+        self.marked.change(is_paused, PAUSE_MARK.into());
+        self.whole = Default::default();
     }
 
     /// The most that telling all of it has ever taken.

@@ -93,13 +93,17 @@ impl<L: Links> Engine<L> {
     }
 
     pub(super) fn pause(&mut self) {
-        self.pause.get_or_insert_with(PauseBuffer::default);
+        if self.pause.is_none() {
+            self.pause = Some(PauseBuffer::default());
+            self.demand.set_paused(true);
+        }
     }
 
     pub(super) fn resume(&mut self) {
         let Some(pause) = self.pause.take() else {
             return;
         };
+        self.demand.set_paused(false);
         if pause.refused() > 0 {
             let text = format!(
                 "{} messages did not fit in the pause, and were lost",

@@ -102,6 +102,10 @@ impl Uplink {
         prefix_of(&self.state.lock().brokers_prefixes, topic).is_some()
     }
 
+    pub(super) fn is_paused(&self) -> bool {
+        self.state.lock().is_paused
+    }
+
     /// Waits at most that long for the subscriptions to be as wanted, and returns whether they are.
     pub(super) fn wait_for_subscriptions(
         &self,

@@ -7,7 +7,7 @@ use std::time::Instant;
 use bytes::{Bytes, BytesMut};
 
 use crate::wire::Message;
-use crate::zmtp::codec::{Codec, Event, Fault, GREETING_BYTES, OWN_PREFIX_MARK};
+use crate::zmtp::codec::{Codec, Event, Fault, GREETING_BYTES, OWN_PREFIX_MARK, PAUSE_MARK};
 use crate::zmtp::frame::Header;
 
 /// A PING follows this much, so that a slow link can be told from a dead one.
@@ -26,6 +26,7 @@ pub(super) struct State {
     pub prefixes: BTreeSet<Vec<u8>>,
     /// Those of the broker's own journal and alarms.
     pub brokers_prefixes: BTreeSet<Vec<u8>>,
+    pub is_paused: bool,
     pub sent: u64,
     /// For each PING that has no answer yet, the messages that were sent before it.
     pub pings: VecDeque<u64>,
@@ -48,6 +49,7 @@ impl State {
             awaited_bytes: 0,
             prefixes: BTreeSet::new(),
             brokers_prefixes: BTreeSet::new(),
+            is_paused: false,
             sent: 0,
             pings: VecDeque::new(),
             bytes_since_ping: 0,
@@ -153,6 +155,10 @@ impl State {
     }
 
     fn set_subscription(&mut self, is_on: bool, prefix: &[u8]) {
+        if prefix == PAUSE_MARK {
+            self.is_paused = is_on;
+            return;
+        }
         let (prefixes, prefix) = match prefix.strip_prefix(OWN_PREFIX_MARK) {
             Some(own) => (&mut self.brokers_prefixes, own),
             None => (&mut self.prefixes, prefix),

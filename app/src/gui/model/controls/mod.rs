@@ -1,5 +1,6 @@
 //! What the controls have sent, and what became of it. Only a user's intent sends anything.
 
+mod absent;
 mod route;
 mod sender;
 mod verdict;
@@ -7,6 +8,7 @@ mod verdict;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
+use absent::Absence;
 use mads_core::bag::Marker;
 use mads_core::store::SourceId;
 use mads_core::text::excerpt;
@@ -28,6 +30,9 @@ const MAX_MARKS: usize = 5000;
 /// Of this many controls, the latest use is known.
 const MAX_KNOWN: usize = 256;
 
+/// It is stored with the preferences.
+type Sent = VecDeque<(Control, Value)>;
+
 #[derive(Default)]
 pub struct ControlsModel {
     /// The key of the session's network, if what was sent is remembered.
@@ -37,7 +42,7 @@ pub struct ControlsModel {
     /// By their numbers, which rise.
     pending: BTreeMap<u64, Pending>,
     /// Each control with the last message of its own that somebody may have got. The latest last.
-    sent: VecDeque<(Control, Value)>,
+    sent: Sent,
     /// Each control with what became of its last use.
     verdicts: VecDeque<(Control, Verdict)>,
     /// From the earliest.
@@ -56,7 +61,7 @@ struct Pending {
     asked_at: f64,
     source: SourceId,
     topic: String,
-    /// A sentence on who gets it and then drops it.
+    /// A sentence on who gets it late, or then drops it.
     loss: Option<String>,
     /// The control and its message. A trial's marker has none.
     used: Option<(Control, Value)>,
@@ -208,7 +213,14 @@ impl ControlsModel {
         } = order;
         let network = reach.network(&source)?;
         let encoding = form.unwrap_or_else(|| reach.encoding_for(network, &topic));
-        let loss = reach.loss(network, &topic, &payload, encoding);
+        let mut loss = reach.loss(network, &topic, &payload, encoding);
+        match reach.absence(network, &topic) {
+            // A trial's marker says when it was made, so it does no harm late.
+            _ if used.is_none() => {}
+            Some(Absence::OfAll(sentence)) => return Err(sentence),
+            Some(Absence::OfSome(sentence)) => loss = Some(sentence),
+            None => {}
+        }
         let route = reach.route(network, &topic, &mut payload, encoding);
         let slider = match &used {
             Some((it, _)) if matches!(it.input, Input::Slider { .. }) => Some(it.clone()),
@@ -282,4 +294,18 @@ fn push_bounded<T>(list: &mut VecDeque<T>, item: T, most: usize) {
         list.pop_front();
     }
     list.push_back(item);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_was_last_sent_opens_whole() {
+        let text = include_str!("../../../../../tests/fixtures/studio-v1-sent.json");
+        let preferences: Value = serde_json::from_str(text).unwrap();
+        let stored = &preferences["sent"]["/lab/mads.ini"];
+        let sent: Sent = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(serde_json::to_value(sent).unwrap(), *stored);
+    }
 }

@@ -7,6 +7,7 @@ use mads_core::store::SourceId;
 use mads_core::text::excerpt;
 use mads_core::wire::Encoding;
 
+use super::absent::{Absence, absence};
 use super::sender::Route;
 use crate::gui::model::broker::BrokerModel;
 use crate::gui::model::publish;
@@ -49,6 +50,13 @@ impl<'a> Reach<'a> {
     pub(super) fn knows_the_peers_of(&self, source: &OpenSource) -> bool {
         let is_first = self.sources.first().is_some_and(|it| it.id == source.id);
         is_first && self.broker.rights.observe && !self.broker.is_stale()
+    }
+
+    pub(super) fn absence(&self, source: &OpenSource, topic: &str) -> Option<Absence> {
+        if !self.knows_the_peers_of(source) {
+            return None;
+        }
+        absence(&self.broker.status.peers, topic)
     }
 
     /// The form that the topic's subscribers read, or else the one that the network asks for.

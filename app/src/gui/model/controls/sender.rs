@@ -24,6 +24,8 @@ const SLIDER_PERIOD: Duration = Duration::from_millis(50);
 
 const MAX_WAITING: usize = 256;
 
+const PAUSED: &str = "the broker is paused, and would deliver it late";
+
 pub struct Sender {
     requests: crossbeam_channel::Sender<Request>,
     _thread: Worker,
@@ -182,6 +184,7 @@ fn send(
         None => kept.insert(connect(destination, cancel)?),
     };
     check_deadline()?;
+    ensure!(!outlet.is_paused(), PAUSED);
     *left_at = mads_core::now();
     let published = if adds_stamps {
         outlet.publish(&topic, payload, encoding)
@@ -204,10 +207,7 @@ fn send_here(
     payload: &Value,
     encoding: Encoding,
 ) -> anyhow::Result<Fate> {
-    ensure!(
-        admin.status().state != State::Paused,
-        "the broker is paused"
-    );
+    ensure!(admin.status().state != State::Paused, PAUSED);
     let frames = wire::encode(topic.as_bytes(), payload, encoding)?;
     match admin.command(Command::Publish(frames))? {
         Reply::Published(receivers) => Ok(Fate::Delivered(receivers)),

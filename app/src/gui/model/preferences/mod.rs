@@ -371,6 +371,7 @@ mod tests {
             include_str!("../../../../../tests/fixtures/studio-v1.json"),
             include_str!("../../../../../tests/fixtures/studio-v1-sources.json"),
             include_str!("../../../../../tests/fixtures/studio-v1-trials.json"),
+            include_str!("../../../../../tests/fixtures/studio-v1-sent.json"),
         ] {
             let (_folder, file) = file_with(&format!("\u{feff}{}", stored.replace('\n', "\r\n")));
             let expected: serde_json::Value = serde_json::from_str(stored).unwrap();

@@ -112,6 +112,9 @@ fn the_times_of_a_table_count_as_they_are() {
 
     let restarted = [10.0, 10.5, 11.0, 11.5, 12.0, 0.0, 0.5, 1.0, 1.5, 2.0];
     let rows = restarted.into_iter().zip((0..10).map(f64::from));
-    let integrals = formula_over(rows, "integral(x)");
+    let integrals = formula_over(rows.clone(), "integral(x)");
     assert_eq!(integrals[5..], [4.0, 6.75, 10.0, 13.75, 18.0]);
+    let mut delayed = formula_over(rows, "delay(x, 1)");
+    delayed.retain(|it| !it.is_nan());
+    assert_eq!(delayed, [0.0, 1.0, 2.0, 5.0, 6.0, 7.0]);
 }

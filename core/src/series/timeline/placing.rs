@@ -187,7 +187,11 @@ impl Placer {
             offset: arrival.correction,
             stamp: None,
             own_step: None,
-            kind: SpanKind::Continues,
+            kind: if has_jumped {
+                SpanKind::AfterJump
+            } else {
+                SpanKind::Continues
+            },
         };
         self.add_span(&placed, &cadence, out);
     }
@@ -489,9 +493,10 @@ impl Placer {
             );
         }
         if let Some(alignment) = &self.alignment {
-            let correction = match self.is_on_arrival_clock() {
-                true => batch.arrival.correction,
-                false => 0.0,
+            let correction = if self.is_on_arrival_clock() {
+                batch.arrival.correction
+            } else {
+                0.0
             };
             for time in &mut times[start..] {
                 *time += alignment.offset_at(*time) - correction;

@@ -91,6 +91,8 @@ pub(super) struct Step {
     pub previous: Option<f64>,
     /// Time has passed for which nothing is known, rather than one sample's value.
     follows_silence: bool,
+    /// Its clock has begun anew, so the samples before it are of another time.
+    follows_jump: bool,
     /// The previous value has held for all of those seconds, and then changed at once.
     pub was_held: bool,
     pub period: f64,
@@ -316,6 +318,7 @@ impl State {
             seconds,
             previous: self.previous,
             follows_silence,
+            follows_jump: is_first && span.kind == SpanKind::AfterJump,
             was_held: self.is_held && seconds > LEAST_SILENCE,
             period: span.period,
         };

@@ -1,6 +1,7 @@
 //! What each function with a memory makes of one more sample.
 
 use super::{State, Step, rounding};
+use crate::signal::evaluator::delay::DelayLine;
 use crate::signal::evaluator::median::Median;
 use crate::signal::evaluator::window::{Average, Summary};
 
@@ -82,7 +83,9 @@ impl State {
 
     #[inline]
     pub(super) fn delay(&mut self, step: Step, seconds: f64) -> f64 {
-        if step.follows_silence {
+        if step.follows_jump {
+            self.delay = DelayLine::default();
+        } else if step.follows_silence {
             let last_lasted = step.period.min(step.seconds / 2.0);
             self.delay.add(self.clock + last_lasted, f64::NAN);
         }

@@ -31,7 +31,7 @@ fn plotting(path: &Path) -> User {
     user
 }
 
-fn add(user: &mut User, line: &str, view: &str) {
+pub fn add(user: &mut User, line: &str, view: &str) {
     user.clicks(&format!("Change {line}"))
         .clicks(&format!("Add a plot: {view}"))
         .presses(Key::Escape)
@@ -74,6 +74,36 @@ fn a_trigger_is_dragged_and_typed_and_the_table_follows_it() {
         .sees(&format!("Each begins where {FORCE} falls past 20."))
         .enters("Holdoff", "1.5")
         .sees("14 cycles");
+}
+
+#[test]
+fn each_view_is_in_a_report_with_its_finding() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut user = plotting(&record(folder.path(), "a.bag", 30, 7));
+    for view in ["Cycles", "Trigger", "Delay", "Difference"] {
+        add(&mut user, FORCE, view);
+    }
+    user.sees("29 cycles")
+        .sees("earlier cycles")
+        .sees("Delay 130 ms")
+        .sees("Largest ");
+    let path = folder.path().join("report.svg");
+    user.clicks("Layout")
+        .clicks_first("Save a picture")
+        .clicks("SVG");
+    user.clicks("Save the picture")
+        .chooses(&path)
+        .sees("report.svg.");
+    let svg = std::fs::read_to_string(path).unwrap();
+    for finding in [
+        "No. 8 stands out",
+        "earlier cycles",
+        "Delay 130 ms",
+        "Largest ",
+    ] {
+        assert!(svg.contains(finding), "{finding}");
+    }
+    assert!(!svg.contains("Go to the oddest"));
 }
 
 #[test]

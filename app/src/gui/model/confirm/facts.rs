@@ -34,6 +34,8 @@ pub struct Facts<'a> {
     pub draft: Option<&'a Settings>,
     /// The sources that are being recorded, with the names of their files.
     pub recordings: Vec<(&'a SourceId, String)>,
+    /// The title of the trial that is running.
+    pub trial: Option<String>,
     /// How many alarms are watched.
     pub alarms: usize,
     /// The names of the dashboards that have plots, and are stored.
@@ -70,6 +72,10 @@ impl<'a> Facts<'a> {
                 .filter(|it| !it.layout.plots.is_empty() && !it.is_temporary)
                 .map(|it| it.name.as_str())
                 .collect(),
+            trial: session
+                .trials
+                .running(&session.sources)
+                .map(|it| it.marker.title()),
             is_demo: broker.is_demo,
             alarms: session.watched_alarms(),
             is_encrypted: broker.is_encrypted(),

@@ -352,6 +352,11 @@ fn cost_of_leaving(facts: &Facts<'_>) -> Vec<String> {
             counted(facts.alarms, "alarm")
         ));
     }
+    if let Some(title) = &facts.trial {
+        costs.push(format!(
+            "{title} is still running. Leaving does not stop it."
+        ));
+    }
     if facts.has_edits {
         costs.push("The settings have edits that are not saved.".into());
     }

@@ -156,6 +156,13 @@ fn quitting_offers_what_would_save_the_work() {
             },
             "Quit MADS Studio? Quit now",
         ),
+        (
+            Facts {
+                trial: Some("Trial 7".into()),
+                ..Facts::default()
+            },
+            "Quit MADS Studio? Quit now",
+        ),
         (recording, "Quit MADS Studio? Quit now"),
     ] {
         check(&facts, ShellIntent::Quit, expected);

@@ -62,8 +62,6 @@ pub struct Features {
     /// Its first line tells where cycles begin, also while that is hidden.
     pub has_trigger: bool,
     pub extent: Extent,
-    /// In points, if it needs more than most do.
-    pub least_height: f32,
 }
 
 /// Which samples an analysis is of.

@@ -60,7 +60,7 @@ pub struct Session {
     pub settings: SettingsModel,
     pub signals: SignalsModel,
     pub sources: Sources,
-    trials: TrialsModel,
+    pub trials: TrialsModel,
 }
 
 impl Session {

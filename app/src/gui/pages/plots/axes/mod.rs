@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 pub use labels::{rounded, time_label, value_label};
 pub use marks::decimal_steps;
-pub use ticks::{Ruler, Tick, label_width};
+pub use ticks::{LABEL_HEIGHT, Ruler, Tick, label_width};
 
 /// Beyond this, the arithmetic of the axes overflows.
 const LARGEST_VALUE: f64 = 1e300;

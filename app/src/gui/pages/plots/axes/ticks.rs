@@ -6,7 +6,7 @@ use super::marks::Mark;
 /// No digit of the labels' font is wider than this, in points.
 const CHAR_WIDTH: f32 = 7.5;
 
-const LABEL_HEIGHT: f32 = 13.0;
+pub const LABEL_HEIGHT: f32 = 13.0;
 
 /// The room between two labels that stand side by side.
 const GAP: f32 = 8.0;

@@ -205,8 +205,7 @@ impl<'a> Grid<'a> {
                 } else {
                     1.0
                 };
-                let own = cell.plot.features.least_height;
-                title + (even * shrinks_by).max(LEAST_SIZE.y).max(own)
+                title + (even * shrinks_by).max(LEAST_SIZE.y)
             });
             heights.fold(0.0, f32::max)
         };

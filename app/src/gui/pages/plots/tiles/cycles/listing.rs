@@ -210,8 +210,8 @@ impl Listing {
             let value = subject.value(index, choices.sort.column);
             value.map_or(f64::INFINITY, |it| sign * it)
         };
-        let mut order = Vec::from_iter(0..cycles.len());
-        order.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
+        let mut keys = Vec::from_iter((0..cycles.len()).map(|index| (key(index), index)));
+        keys.sort_by(|a, b| a.0.total_cmp(&b.0));
         let point = |index: usize| {
             let value = subject.value(index, Column::Figure(choices.trend));
             [index as f64, value.unwrap_or(f64::NAN)]
@@ -221,7 +221,7 @@ impl Listing {
         Self {
             subject: subject.index,
             choices,
-            order,
+            order: keys.into_iter().map(|(_, index)| index).collect(),
             trend: (0..cycles.len()).map(point).collect(),
             oddest: subject.group.found.oddest(),
             gaps: cycles.iter().filter(|it| it.has_gap).count(),

@@ -6,12 +6,12 @@ mod trend;
 
 use std::sync::Arc;
 
-use eframe::egui::{ComboBox, Rect, Ui, UiBuilder};
+use eframe::egui::{ComboBox, Label, Rect, Ui, UiBuilder};
 use listing::{Choices, Column, Groups, Listing, Subject};
 use mads_core::signal::cycles::{Cycle, Cycles, Figure};
 use mads_core::text::{count, counted, excerpt};
 
-use super::tile::Tile;
+use super::tile::{Height, Tile};
 use super::view_state::ViewState;
 use super::{rows, triggering};
 use crate::gui::kit::{icons, widgets};
@@ -30,7 +30,11 @@ const OPTION: &str = "cycles";
 const MOST_CYCLES: usize = 100_000;
 
 /// From this width on, the trend is beside the table.
-const WIDE: f32 = 860.0;
+const WIDE: f32 = 600.0;
+
+/// Of the buttons and the summary, and of the trend or the table.
+const HEADER_HEIGHT: f32 = 64.0;
+const LEAST_PART_HEIGHT: f32 = 110.0;
 
 const GAP: f32 = 8.0;
 
@@ -57,11 +61,15 @@ impl Tile for CyclesTile {
                 has_trigger: true,
                 takes_overlays: true,
                 is_offered_for_lines: true,
-                least_height: 250.0,
                 ..Features::of_series()
             },
             analyse: Some(find),
         }
+    }
+
+    fn height(&self, _: &Plot, width: f32) -> Height {
+        let rows = if width >= WIDE { 1.0 } else { 2.0 };
+        Height::AtLeast(HEADER_HEIGHT + rows * LEAST_PART_HEIGHT)
     }
 
     fn ui(&mut self, ui: &mut Ui, tile: TileInputs<'_>, _: &mut Stacks, intents: &mut Vec<Intent>) {
@@ -100,7 +108,7 @@ impl Tile for CyclesTile {
         };
         let has_more = analysis.as_deref().map(total) < tile.analysis().map(|it| total(it));
         let text = summary(tile, &subjects, subject, listing, has_more);
-        widgets::cell(ui, text);
+        ui.add(Label::new(text).wrap());
 
         let cursors = tile.plotted.layout.time.cursors_on(&tile.scene.timeline);
         let selected = cursors.and_then(|[a, _]| listing.cycle_at(a));

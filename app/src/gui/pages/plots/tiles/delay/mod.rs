@@ -6,7 +6,7 @@ use mads_core::signal::comparison::{Correlation, Delay};
 
 use super::pairs::{self, Pair};
 use super::rows;
-use super::tile::Tile;
+use super::tile::{Height, Tile};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{format, widgets};
 use crate::gui::model::intent::Intent;
@@ -19,6 +19,8 @@ use crate::gui::pages::plots::scene::{PlotLine, TileInputs};
 use crate::gui::pages::plots::stack::Stacks;
 
 const VIEW: View = View::named("delay");
+
+const LEAST_HEIGHT: f32 = 100.0;
 
 /// With a weaker correlation, a peak may be chance.
 const LEAST_ALIKE: f64 = 0.5;
@@ -42,11 +44,14 @@ impl Tile for DelayTile {
             features: Features {
                 compares_lines: true,
                 takes_overlays: true,
-                least_height: 130.0,
                 ..Features::of_series()
             },
             analyse: Some(correlate),
         }
+    }
+
+    fn height(&self, _: &Plot, _: f32) -> Height {
+        Height::AtLeast(LEAST_HEIGHT)
     }
 
     fn ui(&mut self, ui: &mut Ui, tile: TileInputs<'_>, _: &mut Stacks, intents: &mut Vec<Intent>) {

@@ -5,7 +5,7 @@ use mads_core::signal::comparison::Difference;
 
 use super::pairs::{self, Pair};
 use super::rows;
-use super::tile::Tile;
+use super::tile::{Height, Tile};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{format, widgets};
 use crate::gui::model::intent::Intent;
@@ -15,6 +15,8 @@ use crate::gui::pages::plots::scene::{PlotLine, TileInputs};
 use crate::gui::pages::plots::stack::Stacks;
 
 const VIEW: View = View::named("difference");
+
+const LEAST_HEIGHT: f32 = 100.0;
 
 pub struct DifferenceTile;
 
@@ -29,11 +31,14 @@ impl Tile for DifferenceTile {
                 has_time_axis: true,
                 compares_lines: true,
                 takes_overlays: true,
-                least_height: 130.0,
                 ..Features::of_series()
             },
             analyse: Some(subtract),
         }
+    }
+
+    fn height(&self, _: &Plot, _: f32) -> Height {
+        Height::AtLeast(LEAST_HEIGHT)
     }
 
     fn ui(

@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use super::canvas::{AXIS_NAMES, Canvas, axis_colours};
 use crate::gui::kit::theme::palette;
-use crate::gui::pages::plots::axes::{decimal_steps, label_width, value_label};
+use crate::gui::pages::plots::axes::{LABEL_HEIGHT, decimal_steps, label_width, value_label};
 
 /// The longest side has up to this many cells, and one more at each end.
 const CELLS: f64 = 8.0;
@@ -19,8 +19,6 @@ const MOST_SUBDIVISION: f64 = 20.0;
 
 /// An edge that looks shorter than this, in points, has no scale.
 const LEAST_SCALE_LENGTH: f32 = 24.0;
-
-const LABEL_HEIGHT: f32 = 13.0;
 
 /// Its corners are multiples of its step.
 #[derive(Clone, Copy)]

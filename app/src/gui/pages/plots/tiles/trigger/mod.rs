@@ -5,7 +5,7 @@ use mads_core::signal::cycles::{Envelope, EnvelopeLine, Moment};
 use mads_core::text::counted;
 
 use super::rows;
-use super::tile::Tile;
+use super::tile::{Height, Tile};
 use super::triggering::{self, Group};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{format, widgets};
@@ -17,6 +17,8 @@ use crate::gui::pages::plots::scene::{PlotLine, TileInputs};
 use crate::gui::pages::plots::stack::Stacks;
 
 const VIEW: View = View::named("trigger");
+
+const LEAST_HEIGHT: f32 = 100.0;
 
 const BAND_OPACITY: f32 = 0.3;
 
@@ -47,11 +49,14 @@ impl Tile for TriggerTile {
                 has_trigger: true,
                 takes_overlays: true,
                 is_offered_for_lines: true,
-                least_height: 120.0,
                 ..Features::of_series()
             },
             analyse: Some(envelopes),
         }
+    }
+
+    fn height(&self, _: &Plot, _: f32) -> Height {
+        Height::AtLeast(LEAST_HEIGHT)
     }
 
     fn ui(&mut self, ui: &mut Ui, tile: TileInputs<'_>, _: &mut Stacks, intents: &mut Vec<Intent>) {
@@ -173,13 +178,17 @@ fn chart(ui: &mut Ui, tile: TileInputs<'_>, source: &PlotLine<'_>, shown: &[Show
         let own = shown.iter().filter(move |it| it.is_on_right == is_on_right);
         own.flat_map(Shown::values)
     };
-    let y = match source.statistics {
+    let mut y = match source.statistics {
         Some(it) if shown.is_empty() => tile.value_axis([it.min, it.max], tile.shared_unit(0)),
         _ => {
             let levels = values(false).chain(tile.plot.thresholds.iter().copied());
             tile.value_axis(levels, tile.shared_unit(0))
         }
     };
+    if tile.plot.range.is_none() {
+        // The caption is at the top, and must not hide the peak.
+        y.high += y.span() * f64::from(CAPTION_HEIGHT / ui.available_height().max(LEAST_HEIGHT));
+    }
     let on_right = shown.iter().find(|it| it.is_on_right);
     let surround = Surround {
         right_axis: on_right.map(|it| (Axis::fitting(values(true), false), it.line.pen.colour)),

@@ -7,9 +7,11 @@ use mads_core::admin::{SignalCopies, ask_about_alarms, report_of};
 use mads_core::alarm::{Episode, WebhookTest};
 use mads_core::broker::{AlarmAnswer, AlarmRequest, Broker, Command, StateFolder};
 use mads_core::health::{AgentState, Problem};
+use mads_core::journal;
 use mads_core::settings::Tag;
 use mads_core::signal::Signals;
 use mads_core::source::Identity;
+use mads_core::wire::Message;
 
 use crate::options;
 use crate::support::programs::{INSPECT, Running, run};
@@ -116,6 +118,58 @@ fn an_alarm_that_stays_raised_across_a_restart_is_one_episode_and_is_posted_once
     assert!(receive(&agent).contains(r#""state":"cleared""#));
     assert_eq!(episodes(&broker).len(), 1);
     assert_eq!(server.texts("alarm-raised").len(), 1);
+}
+
+/// Its journal has a door that opened 100 s ago, and an oven that sent until the broker stopped.
+fn stopped_for(seconds: f64, server: Option<&WebhookServer>) -> Site {
+    let signals = "[signals]\ndoor = 'door:/open'\nc = 'oven:/c'\n\
+                   [alarms.ajar]\nwhen = 'door > 0'\nfor = 103\n\
+                   [alarms.hot]\nwhen = 'c > 70'\nfor = 50\n\
+                   [alarms.mute]\nsilent = 'door'\nfor = 90\n";
+    let site = site_with(signals, server);
+    site.write("journal_mib = 8\n");
+    let now = mads_core::now();
+    let end = now - seconds;
+    let door = Message::new(end.min(now - 100.0), &["door", r#"{"open":1}"#]);
+    let oven = (-30..=0).map(|it| Message::new(end + f64::from(it), &["oven", r#"{"c":80}"#]));
+    let mut messages = Vec::from_iter(oven.chain([door]));
+    messages.sort_by(|a, b| a.received_at().total_cmp(&b.received_at()));
+    let state = site.folder.path().join("state");
+    journal::import(&state.join("journal"), messages).unwrap();
+    let history = serde_json::json!({"version": 2, "episodes": [], "watched_until": end - 40.0});
+    std::fs::write(state.join("alarms.json"), history.to_string()).unwrap();
+    site
+}
+
+#[test]
+fn after_a_kill_a_held_input_is_known_from_the_journal_and_its_count_goes_on() {
+    let server = WebhookServer::start();
+    let site = stopped_for(25.0, Some(&server));
+    let began_at = mads_core::now();
+    let broker = start(&site);
+    awaited_problem(&broker, "alarm-raised");
+    let alarms = report_of(&broker).unwrap().alarms;
+    let [ajar] = &alarms.episodes[..] else {
+        panic!("{:?}", alarms.episodes);
+    };
+    assert!(ajar.alarm == "ajar" && (ajar.raised_at - began_at - 3.0).abs() < 2.0);
+    assert_eq!(Vec::from_iter(alarms.blind.keys()), ["hot"]);
+    assert!(alarms.blind["hot"].is_initial);
+    let absence = alarms.blind_spans.iter().find(|it| it.alarm.is_none());
+    assert!((began_at - absence.unwrap().from - 25.0).abs() < 2.0);
+    until("the post", || {
+        let posts = server.texts("alarm-blind").concat();
+        posts.matches("All alarms were blind for ").count() == 1
+    });
+}
+
+#[test]
+fn a_value_from_before_a_long_break_is_not_believed() {
+    let site = stopped_for(600.0, None);
+    let broker = start(&site);
+    awaited_problem(&broker, "alarm-blind");
+    let alarms = report_of(&broker).unwrap().alarms;
+    assert!(alarms.blind.contains_key("ajar") && alarms.episodes.is_empty());
 }
 
 #[test]
@@ -317,15 +371,14 @@ fn the_time_for_which_the_broker_stands_still_counts_toward_no_silence() {
     site.use_ipc();
     let state = site.folder.path().join("state");
     let broker = site.start_program(&["--state", state.to_str().unwrap()]);
-    let send = |signal| assert_eq!(run("kill", &[signal, &broker.0.id().to_string()]).0, 0);
     let publisher = site.publisher("oven");
     heat(&publisher, &[60]);
     // The alarms are at rest by then.
     std::thread::sleep(std::time::Duration::from_millis(500));
-    send("-STOP");
+    broker.signal("-STOP");
     std::thread::sleep(std::time::Duration::from_secs(5));
     let continued_at = mads_core::now();
-    send("-CONT");
+    broker.signal("-CONT");
 
     let raised_at = || {
         let (_, json, _) = run(INSPECT, &["alarms", &site.uri(), "--json"]);

@@ -217,16 +217,6 @@ fn the_bridge_that_would_close_a_loop_refuses_and_the_first_goes_on() {
 mod signals {
     use super::*;
 
-    fn send(signal: &str, to: &Running) {
-        assert!(
-            Command::new("kill")
-                .args([signal, &to.0.id().to_string()])
-                .status()
-                .unwrap()
-                .success()
-        );
-    }
-
     #[test]
     fn a_live_export_keeps_its_rows_whatever_ends_it() {
         let site = Site::new("");
@@ -251,7 +241,7 @@ mod signals {
             let publisher = site.publisher(topic);
             (0..200).for_each(|n| publish(&publisher, topic, &n.to_string()));
             until("the rows", || text(&out).lines().count() == 201);
-            signals.iter().for_each(|signal| send(signal, &export));
+            signals.iter().for_each(|signal| export.signal(signal));
             assert_eq!(
                 (export.0.wait().unwrap().code(), text(&out).lines().count()),
                 (code, 201)
@@ -278,7 +268,7 @@ mod signals {
         let errors = std::io::BufReader::new(bridge.0.stderr.take().unwrap());
         let mut lines = errors.lines().map(Result::unwrap);
         assert!(lines.any(|it| it.contains("is down") && it.contains("may be lost")));
-        send("-TERM", &bridge);
+        bridge.signal("-TERM");
         assert!(lines.any(|it| it.contains("did not cross")));
         assert_eq!(bridge.0.wait().unwrap().code(), Some(1));
     }
@@ -294,7 +284,7 @@ mod signals {
         let mut export = Running::start(INSPECT, &["export", &path, "--field=t:/*", "-o", &out]);
         let files = || site.folder.path().read_dir().unwrap().count();
         until("its temporary file", || files() == 3);
-        send("-INT", &export);
+        export.signal("-INT");
         assert_eq!((export.0.wait().unwrap().code(), files()), (Some(1), 2));
     }
 
@@ -311,7 +301,7 @@ mod signals {
         for signal in ["-INT", "-KILL"] {
             let mut record = Running::start(INSPECT, &["record", &path, &out, "--rotate-mib=1"]);
             while parts().count() < 3 && record.0.try_wait().unwrap().is_none() {}
-            send(signal, &record);
+            record.signal(signal);
             assert!(!record.0.wait().unwrap().success());
             assert!(!std::fs::exists(file(&site, "out-0001.bag")).unwrap());
             assert_eq!(entries().count() > 2, signal == "-KILL");
@@ -330,8 +320,8 @@ mod signals {
         site.wait_until_served("[broker]");
         let mut echo = Running::start("nohup", &[INSPECT, "echo", &site.uri(), "-n", "1"]);
         let publisher = site.publisher("");
-        send("-HUP", &broker);
-        send("-HUP", &echo);
+        broker.signal("-HUP");
+        echo.signal("-HUP");
         assert!(is_silent(&publisher), "the subscription stays");
         publish(&publisher, "t", "7");
         assert!(echo.lines().next().unwrap().ends_with("t  7"));

@@ -129,9 +129,36 @@ fn no_value_is_held_within_a_gap() {
     let broker = start(&site);
     until("the past", || status_of(&broker).since().is_some());
     let flags = ["--field=door:/is_open", "--since=2h", "--wide", "--every=1"];
-    let (_, table, _) = run(INSPECT, &[&["export", &site.uri()], &flags[..]].concat());
-    let cells = table.lines().skip(1).filter_map(|it| it.rsplit(',').next());
-    assert_eq!(Vec::from_iter(cells), ["7", "7", "7", "", "", "7", "7"]);
+    for source in [site.uri(), folder_of(&site).display().to_string()] {
+        let (_, table, _) = run(INSPECT, &[&["export", &source], &flags[..]].concat());
+        let cells = table.lines().skip(1).filter_map(|it| it.rsplit(',').next());
+        assert_eq!(Vec::from_iter(cells), ["7", "7", "7", "", "", "7", "7"]);
+    }
+}
+
+#[test]
+fn damage_is_a_problem_of_the_broker_that_finds_it() {
+    let site = Site::new(ON);
+    drop(with_a_past(&site));
+    let files = folder_of(&site).read_dir().unwrap();
+    for path in files.map(|it| it.unwrap().path()) {
+        if path.extension().is_some_and(|it| it == "zst") {
+            std::fs::write(path, "").unwrap();
+        }
+    }
+    let has_problem = |broker: &Broker| {
+        let status = broker.status();
+        status
+            .problems
+            .iter()
+            .any(|it| it.code == "journal-damaged")
+    };
+    let broker = start(&site);
+    until("the problem", || has_problem(&broker));
+    drop(broker);
+    let broker = start(&site);
+    until("its gaps", || !status_of(&broker).gaps.is_empty());
+    assert!(!has_problem(&broker));
 }
 
 #[test]

@@ -38,6 +38,14 @@ impl Running {
     }
 }
 
+#[cfg(unix)]
+impl Running {
+    /// Such as `-STOP`.
+    pub fn signal(&self, signal: &str) {
+        assert_eq!(run("kill", &[signal, &self.0.id().to_string()]).0, 0);
+    }
+}
+
 impl super::Site {
     /// Runs `mads-broker` on the site's file, and returns once it answers.
     pub fn start_program(&self, flags: &[&str]) -> Running {

@@ -56,6 +56,32 @@ fn a_topic_that_died_last_night_is_plotted_measured_and_searched() {
 }
 
 #[test]
+fn the_cycles_and_the_notes_of_the_night_are_shown() {
+    let site = Site::new(SETTINGS);
+    let store = DraftStore::new(site.folder.path(), &site.path());
+    let start = mads_core::now() - 20_000.0;
+    let message = |n: u32| {
+        let time = start + f64::from(n);
+        let high = if n / 100 == 77 { 12 } else { 10 };
+        let force = if n % 100 < 50 { 0 } else { high };
+        Message::new(time, &["press", &format!(r#"{{"f":{force}}}"#)])
+    };
+    let note = r#"{"name":"desk","event":"marker","info":{"note":"New oil"}}"#;
+    let note = Message::new(start - 1.0, &["agent_event", note]);
+    let journal = StateFolder::of_file(&store, "broker")
+        .path()
+        .join("journal");
+    journal::import(&journal, [note].into_iter().chain((0..15_100).map(message))).unwrap();
+    let mut user = User::hosting(&site);
+    user.goes_to("Plots")
+        .clicks("Topic press")
+        .clicks("Plot /f: 10");
+    user.clicks("Time span").clicks("24 h").sees("New oil");
+    crate::cycles::add(&mut user, "press:/f", "Cycles");
+    user.sees("150 cycles. No. 78 stands out");
+}
+
+#[test]
 fn dragging_back_goes_on_into_the_journal_and_the_message_follows() {
     after_a_night(|_, user| {
         user.clicks("Topic oven").clicks("Plot /c: 20");

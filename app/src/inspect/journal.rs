@@ -5,7 +5,7 @@ use std::sync::{Arc, Once};
 
 use anyhow::Context as _;
 use mads_core::Cancel;
-use mads_core::journal::JournalStatus;
+use mads_core::journal::{Gap, JournalStatus};
 use mads_core::recording::{Location, Part, Reader, Recording, RecordingError};
 use mads_core::source::{Address, Source};
 
@@ -64,10 +64,6 @@ impl Recording for Journal {
     }
 
     fn outages(&self) -> Vec<Range<f64>> {
-        self.status
-            .gaps
-            .iter()
-            .map(|it| it.since..it.until)
-            .collect()
+        self.status.gaps.iter().map(Gap::span).collect()
     }
 }

@@ -19,7 +19,7 @@ const MAX_BLIND_SPANS: usize = 4000;
 /// A raising this soon after a clearing is part of the same episode.
 const MERGED_SECONDS: f64 = 1.0;
 /// After a longer break in the watch, a raising is news again.
-const LONGEST_BREAK_SECONDS: f64 = 180.0;
+pub(super) const LONGEST_BREAK_SECONDS: f64 = 180.0;
 
 /// An alarm from its raising to its clearing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -14,6 +14,7 @@ mod watcher;
 
 pub use announcer::Announcer;
 pub use history::{BlindSpan, Episode, merge_histories};
+pub(crate) use job::Memory;
 pub use lookout::{BLIND_SECONDS, Lookout};
 pub use notifier::{Notice, Notifier, NotifierStatus, WebhookTest};
 pub(crate) use service::Publication;

@@ -10,7 +10,7 @@ use arc_swap::ArcSwap;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::AlarmStatus;
-use super::job::Job;
+use super::job::{Job, Memory};
 use crate::signal::{Outages, Signals, SourceId, Transition};
 use crate::source::{JoinOptions, Source};
 use crate::stream::Stream;
@@ -105,12 +105,15 @@ impl AlarmService {
     pub(crate) fn start_in_broker(
         folder: PathBuf,
         history_path: PathBuf,
+        memory: Option<Memory>,
         publications: Sender<Publication>,
         waker: Waker,
     ) -> io::Result<Self> {
         let host = Host::Broker(publications, waker.clone());
         Self::spawn(waker, move |inbox, cancel, show| {
-            Job::new(host, SourceId::default(), folder, Some(history_path)).run(inbox, cancel, show)
+            let mut job = Job::new(host, SourceId::default(), folder, Some(history_path));
+            job.memory = memory;
+            job.run(inbox, cancel, show)
         })
     }
 

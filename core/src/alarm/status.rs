@@ -75,6 +75,12 @@ impl AlarmStatus {
         problems
     }
 
+    /// Whether it knows of a time in which all alarms were blind from then on.
+    pub(crate) fn has_span_from(&self, time: f64) -> bool {
+        let mut spans = self.blind_spans.iter();
+        spans.any(|it| it.alarm.is_none() && it.from == time)
+    }
+
     /// Moves its times to another computer's clock.
     pub(crate) fn shift(&mut self, seconds: f64) {
         for episode in &mut self.episodes {

@@ -1,6 +1,6 @@
 //! Runs a file's alarms over messages. It has no thread and no clock of its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -67,6 +67,17 @@ impl Watcher {
         let findings = self.judge.keep(signals, &self.home, self.now);
         self.judge.set_outages(&self.outages);
         self.act_on(findings)
+    }
+
+    /// Takes messages from before the watch, which begins `now`. They raise nothing.
+    pub(super) fn catch_up(&mut self, messages: &[Message], now: f64) {
+        self.now = now;
+        self.judge
+            .catch_up(&self.home, messages, now - HANDOVER_SECONDS);
+    }
+
+    pub(super) fn topics_of_conditions(&self) -> BTreeSet<Topic> {
+        self.judge.topics_of_conditions()
     }
 
     /// Goes on with a raising of an earlier watch, before any message has come, unless the rule has

@@ -22,8 +22,10 @@ const CHECKED_BYTES: u64 = 4 << 20;
 /// built all the same, but is not kept.
 pub struct Index {
     folder: IndexFolder,
-    /// The recording and how it is read, if the series are to be kept.
-    origin: Option<(Location, String, Fingerprint)>,
+    /// There is one if the series are to be kept.
+    fingerprint: Option<Fingerprint>,
+    /// The recording and how it is read, if it could change meanwhile.
+    origin: Option<(Location, String)>,
     cache: Arc<ChunkCache>,
     /// For the series that are being built. It is freed with the last of them.
     overflow: Arc<Overflow>,
@@ -54,6 +56,7 @@ impl Index {
     pub fn temporary() -> Self {
         Self {
             folder: IndexFolder::default(),
+            fingerprint: None,
             origin: None,
             cache: Arc::default(),
             overflow: Arc::default(),
@@ -75,11 +78,19 @@ impl Index {
     /// For a recording. `reading` is all that decides which of its messages are read, and how.
     pub fn of_recording(location: impl Into<Location>, reading: &str, folder: IndexFolder) -> Self {
         let location = location.into();
-        let origin =
-            Fingerprint::of(&location, reading).map(|it| (location, reading.to_owned(), it));
         Self {
             folder,
-            origin,
+            fingerprint: Fingerprint::of(&location, reading),
+            origin: Some((location, reading.to_owned())),
+            ..Self::temporary()
+        }
+    }
+
+    /// For messages that never change while they have that version.
+    pub(crate) fn of_version(version: &str, reading: &str, folder: IndexFolder) -> Self {
+        Self {
+            folder,
+            fingerprint: Some(Fingerprint::of_version(version, reading)),
             ..Self::temporary()
         }
     }
@@ -193,7 +204,12 @@ impl Index {
 
     /// Ends the series here, and gives the evaluator for messages whose clock has that correction.
     /// There is none if the clock was set back among those so far.
-    pub(crate) fn hand_over(&mut self, correction: f64) -> io::Result<Option<Evaluator>> {
+    pub(crate) fn hand_over(
+        &mut self,
+        correction: f64,
+        warnings: Vec<String>,
+    ) -> io::Result<Option<Evaluator>> {
+        self.warnings = warnings;
         self.pass.catch_up()?;
         if self.pass.decoding.decoder.clock.look_at(0.0).correction != correction {
             return self.pass.finish().map(|()| None);
@@ -225,7 +241,7 @@ impl Index {
     }
 
     fn name_of(&self, key: &SeriesKey) -> Option<String> {
-        Some(self.origin.as_ref()?.2.name(key.recipe_digest()))
+        Some(self.fingerprint?.name(key.recipe_digest()))
     }
 
     fn open(&mut self, key: &SeriesKey) -> Option<()> {
@@ -288,11 +304,10 @@ impl Index {
     }
 
     fn is_recording_unchanged(&self) -> bool {
-        self.origin
-            .as_ref()
-            .is_some_and(|(location, reading, known)| {
-                Fingerprint::of(location, reading) == Some(*known)
-            })
+        let origin = self.origin.as_ref();
+        origin.is_none_or(|(location, reading)| {
+            Fingerprint::of(location, reading) == self.fingerprint
+        })
     }
 }
 

@@ -14,7 +14,7 @@ use crate::series::Archive;
 use crate::{Progress, file};
 
 /// It is part of each file's name. Any change to the format, or to what a series has, raises it.
-const VERSION: u32 = 6;
+const VERSION: u32 = 7;
 /// The most that the folder holds. The files that were used longest ago go first.
 pub const MAX_INDEX_BYTES: u64 = 20 << 30;
 const FINISHED: &str = "index";
@@ -168,14 +168,17 @@ impl IndexFolder {
 impl Fingerprint {
     /// `reading` is all else that decides which messages are read, and how.
     pub(super) fn of(location: &Location, reading: &str) -> Option<Self> {
-        let version = location.open().version()?;
+        Some(Self::of_version(&location.open().version()?, reading))
+    }
+
+    pub(super) fn of_version(version: &str, reading: &str) -> Self {
         // Times that name no zone are local.
         let zone = jiff::tz::TimeZone::system();
         let offsets = [0, 1_719_792_000, 1_735_689_600]
             .map(|it| zone.to_offset(jiff::Timestamp::constant(it, 0)));
         let facts = (VERSION, reading, zone.iana_name(), offsets, version);
         let digest = Sha256::digest(format!("{facts:?}"));
-        Some(Self(u128::from_le_bytes(*digest.first_chunk()?)))
+        Self(u128::from_le_bytes(std::array::from_fn(|at| digest[at])))
     }
 
     pub(super) fn name(self, series: u128) -> String {

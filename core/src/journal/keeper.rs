@@ -25,9 +25,15 @@ const STEP_SECONDS: f64 = 2.0;
 #[derive(Debug)]
 pub(crate) struct Keeper {
     pub intake: Intake,
+    pub handle: JournalHandle,
+    worker: Worker,
+}
+
+/// For those who read a journal while it is kept.
+#[derive(Clone, Debug)]
+pub(crate) struct JournalHandle {
     pub catalog: Arc<Catalog>,
     status: Arc<ArcSwap<JournalStatus>>,
-    worker: Worker,
 }
 
 struct Work {
@@ -79,14 +85,16 @@ impl Keeper {
         };
         Ok(Self {
             intake,
-            catalog: catalog.into(),
-            status,
+            handle: JournalHandle {
+                catalog: catalog.into(),
+                status,
+            },
             worker: Worker::spawn("journal", |cancel| work.run(&cancel))?,
         })
     }
 
     pub(crate) fn status(&self) -> Arc<JournalStatus> {
-        self.status.load_full()
+        self.handle.status.load_full()
     }
 
     pub(crate) fn set_max_bytes(&self, bytes: u64) {
@@ -96,6 +104,14 @@ impl Keeper {
     /// Whether its thread has panicked.
     pub(crate) fn has_ended(&self) -> bool {
         self.worker.has_ended()
+    }
+}
+
+impl JournalHandle {
+    /// It waits until the keeper has looked at the folder.
+    pub(crate) fn loaded_status(&self) -> Arc<JournalStatus> {
+        self.catalog.wait_until_loaded();
+        self.status.load_full()
     }
 }
 
@@ -190,6 +206,10 @@ impl Work {
         self.mark_outage();
         self.check_room();
         self.attempt(Store::flush);
+        if self.outage.is_none() && self.inputs.receiver.is_empty() {
+            // The engine may still hold the latest arrivals.
+            self.attempt(|store| store.note_silence(crate::now() - 2.0 * FLUSH_SECONDS));
+        }
         self.post();
         self.check_due = crate::uptime() + RETRY_SECONDS;
     }

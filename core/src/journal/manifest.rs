@@ -29,6 +29,9 @@ pub(super) struct Manifest {
     pub gaps: Vec<Gap>,
     /// Topics that have lost their oldest messages.
     pub thinned: BTreeSet<Topic>,
+    /// The latest since it was loaded.
+    #[serde(skip)]
+    pub new_damage: Option<Gap>,
     #[serde(skip)]
     pub is_unsaved: bool,
 }
@@ -36,6 +39,11 @@ pub(super) struct Manifest {
 /// Whether a folder is a broker's journal.
 pub(crate) fn is_journal(folder: &Path) -> bool {
     folder.join(NAME).is_file()
+}
+
+/// Those of the journal in a folder.
+pub(crate) fn gaps_in(folder: &Path) -> io::Result<Vec<Gap>> {
+    Ok(Manifest::load(folder, Owner::User)?.gaps)
 }
 
 impl Manifest {
@@ -52,6 +60,7 @@ impl Manifest {
             complete_until: None,
             gaps: Vec::new(),
             thinned: BTreeSet::new(),
+            new_damage: None,
             is_unsaved: true,
         }))
     }
@@ -73,6 +82,10 @@ impl Manifest {
             .reduce(f64::max)
     }
 
+    pub(super) fn saved_until(&self) -> f64 {
+        self.complete_until.unwrap_or(f64::NEG_INFINITY)
+    }
+
     pub(super) fn renew_id(&mut self) {
         self.id = new_id();
         self.is_unsaved = true;
@@ -80,6 +93,9 @@ impl Manifest {
 
     /// Adds a gap, or makes the latest one longer.
     pub(super) fn mark(&mut self, gap: Gap) {
+        if gap.cause == GapCause::Damaged {
+            self.new_damage = Some(gap.clone());
+        }
         let slack = match gap.cause {
             GapCause::Overload => OVERLOAD_SECONDS,
             _ => 0.0,

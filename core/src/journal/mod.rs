@@ -29,8 +29,8 @@ pub(crate) use catalog::Catalog;
 #[cfg(any(test, fuzzing))]
 pub(crate) use directory::{check_directory, directory_seed};
 pub(crate) use intake::{Burst, Intake};
-pub(crate) use keeper::Keeper;
-pub(crate) use manifest::is_journal;
+pub(crate) use keeper::{JournalHandle, Keeper};
+pub(crate) use manifest::{gaps_in, is_journal};
 pub(crate) use page::{Page, PageRequest};
 pub(crate) use scan::{Query, Scan};
 pub use status::{Gap, GapCause, JournalStatus, Reach};
@@ -39,6 +39,8 @@ use crate::bag::format::{Record, nanoseconds};
 use crate::topic;
 use crate::wire::Message;
 
+/// A journal's times are rounded to microseconds, which is less than this many seconds.
+pub(crate) const ROUNDING: f64 = 1e-5;
 /// Of more topics, the status lists the largest.
 const MAX_LISTED_TOPICS: usize = 2000;
 

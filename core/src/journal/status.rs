@@ -1,6 +1,7 @@
 //! What a journal holds, and what it has missed.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +31,8 @@ pub struct JournalStatus {
     pub unlisted_since: Option<f64>,
     /// Its gaps, in the order in which they were found.
     pub gaps: Vec<Gap>,
+    /// The latest damage that this broker has found, which is among those too.
+    pub new_damage: Option<Gap>,
     /// Why it stores nothing now, as a sentence.
     pub stopped: Option<String>,
 }
@@ -82,6 +85,12 @@ impl JournalStatus {
         listed.chain(self.unlisted_since).reduce(f64::min)
     }
 
+    /// How far back a topic may reach.
+    pub fn since_of(&self, topic: &[u8]) -> Option<f64> {
+        let listed = self.reach_of(topic).map(|it| it.since);
+        listed.or(self.unlisted_since)
+    }
+
     /// Such as `12.5 of 1,024 MiB`.
     pub fn usage(&self) -> String {
         let used = self.bytes as f64 / f64::from(1 << 20);
@@ -104,6 +113,13 @@ impl Reach {
             self.topic,
             local_time(self.since)
         )
+    }
+}
+
+impl Gap {
+    /// From its start to its end.
+    pub fn span(&self) -> Range<f64> {
+        self.since..self.until
     }
 }
 

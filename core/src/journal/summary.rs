@@ -23,6 +23,7 @@ pub(super) fn of_topics(mut topics: Vec<Reach>, manifest: &Manifest) -> JournalS
         unlisted_topics: unlisted.len(),
         unlisted_since: unlisted.iter().map(|it| it.since).reduce(f64::min),
         gaps: manifest.gaps.clone(),
+        new_damage: manifest.new_damage.clone(),
         ..JournalStatus::default()
     }
 }

@@ -458,7 +458,7 @@ fn a_keeper_that_cannot_write_says_so_and_still_serves_the_past() {
     assert_eq!(status.topics.len(), 2);
     assert_eq!(status.written_until, START + 2.000_001);
     assert_eq!(causes(&status), [GapCause::WriteFailed]);
-    assert_eq!(read(&*keeper.catalog, &Part::default()).0, rig.sent);
+    assert_eq!(read(&*keeper.handle.catalog, &Part::default()).0, rig.sent);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The thread of an alarm service.
 
 mod intake;
+mod recall;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
+pub(crate) use recall::Memory;
 
 use super::history::History;
 use super::service::Host;
@@ -50,6 +52,8 @@ pub(super) struct Job {
     writings: RateLimit,
     is_unsaved: bool,
     has_had_signals: bool,
+    /// It is read when the first alarms come.
+    pub memory: Option<Memory>,
     lookout: Lookout,
     status: AlarmStatus,
     has_news: bool,
@@ -92,6 +96,7 @@ impl Job {
             streams: Vec::new(),
             announcer: None,
             has_had_signals: false,
+            memory: None,
             history,
             history_path,
             writings: RateLimit::new(WRITING_BURST, WRITING_SECONDS),
@@ -121,7 +126,7 @@ impl Job {
         show(self.status());
         let mut shown_at: Option<Instant> = None;
         while !cancel.is_cancelled() {
-            orders.try_iter().for_each(|order| self.obey(order));
+            orders.try_iter().for_each(|order| self.obey(order, cancel));
             self.note_watching();
             let is_behind = self.take_in();
             self.follow_sight();
@@ -144,7 +149,7 @@ impl Job {
                 self.wait(orders, cancel);
             }
         }
-        orders.try_iter().for_each(|order| self.obey(order));
+        orders.try_iter().for_each(|order| self.obey(order, cancel));
         self.take_in();
         let events = self.watcher.finish();
         self.handle(events);
@@ -226,9 +231,9 @@ impl Job {
         }
     }
 
-    fn obey(&mut self, order: Order) {
+    fn obey(&mut self, order: Order, cancel: &Cancel) {
         match order {
-            Order::Keep(signals) => self.keep(signals),
+            Order::Keep(signals) => self.keep(signals, cancel),
             Order::StandIn(names) => self.stand_ins = names,
             Order::Forget(numbers) => {
                 let episodes = &mut self.history.episodes;
@@ -271,7 +276,7 @@ impl Job {
         }
     }
 
-    fn keep(&mut self, signals: Signals) {
+    fn keep(&mut self, signals: Signals, cancel: &Cancel) {
         // Whether an alarm that goes has cleared is not known.
         self.history
             .cut_short(crate::now(), |name| !signals.alarms.contains_key(name));
@@ -280,14 +285,25 @@ impl Job {
         let events = self.watcher.keep(&signals);
         self.signals = signals;
         if !std::mem::replace(&mut self.has_had_signals, true) {
-            self.history
-                .resume(crate::now(), |it| self.watcher.resume(it));
-            self.has_news = true;
+            self.resume(cancel);
         }
         self.handle(events);
         if !self.has_own_alarms() {
             self.has_news |= self.history.watched_until.take().is_some();
         }
+    }
+
+    /// Goes on where the last watch has ended, if that was only a moment ago.
+    fn resume(&mut self, cancel: &Cancel) {
+        if let Some(memory) = self.memory.take() {
+            let messages = self.recall(&memory, cancel);
+            if !messages.is_empty() {
+                self.watcher.catch_up(&messages, memory.started_at);
+            }
+        }
+        self.history
+            .resume(crate::now(), |it| self.watcher.resume(it));
+        self.has_news = true;
     }
 
     fn publish(&mut self, change: &Transition) {
@@ -345,9 +361,9 @@ impl Job {
                     if let Some(episode) = self.history.latest(&alarm) {
                         episode.recording.get_or_insert(path.clone());
                     }
-                    self.status
-                        .recording
-                        .extend((!self.status.recording.contains(&path)).then_some(path));
+                    if !self.status.recording.contains(&path) {
+                        self.status.recording.push(path);
+                    }
                 }
                 Event::Recorded(path, _) => self.status.recording.retain(|it| *it != path),
                 Event::Trouble(trouble) => self.note_trouble(trouble),

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::alarm::status::headline;
+use crate::alarm::{BLIND_SECONDS, BlindSpan};
 use crate::file::{JsonFormat, Owner};
 use crate::text::{self, excerpt};
 
@@ -53,6 +54,17 @@ impl Notice {
     /// `title` is the alarm's name with its sender, and `rule` says what it watches for.
     pub fn raised(title: &str, rule: &str, time: f64) -> Self {
         Self::new(RAISED, &format!("{}.", headline(title, rule)), time)
+    }
+
+    /// For a time in which no alarm was running. There is none for a short one.
+    pub(crate) fn of_absence(span: &BlindSpan) -> Option<Self> {
+        let seconds = span.to? - span.from;
+        if span.alarm.is_some() || seconds < BLIND_SECONDS {
+            return None;
+        }
+        let duration = jiff::SignedDuration::from_secs(seconds.round() as i64);
+        let text = format!("All alarms were blind for {duration:#}: {}.", span.cause);
+        Some(Self::new("alarm-blind", &text, span.from))
     }
 
     /// For an alarm that has been blind for too long.

@@ -2,18 +2,22 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::Supervisor;
 use crate::Severity;
+use crate::alarm::Memory;
 use crate::broker::Level;
 use crate::broker::engine::{JournalTap, Order};
 use crate::health::Problem;
-use crate::journal::{GapCause, JournalStatus, Keeper};
+use crate::journal::{Gap, GapCause, JournalStatus, Keeper};
 use crate::settings::JournalConfig;
 
 const FOLDER: &str = "journal";
 /// How long an overload stays a problem.
 const OVERLOAD_SECONDS: f64 = 600.0;
+/// And how long damage does.
+const DAMAGE_TIME: Duration = Duration::from_secs(24 * 3600);
 
 impl Supervisor {
     /// Takes up the launch's keys, and gives the engine, which may be new, its tap.
@@ -29,7 +33,7 @@ impl Supervisor {
         let Some((keeper, launched)) = self.journal.as_ref().zip(self.launched.as_ref()) else {
             return self.end_journal();
         };
-        *self.cell.catalog.lock() = Some(keeper.catalog.clone());
+        *self.cell.catalog.lock() = Some(keeper.handle.catalog.clone());
         let tap = JournalTap::new(keeper.intake.clone(), config.watch());
         launched.send(Order::TapForJournal(Some(Box::new(tap))));
         let mib = config.max_bytes >> 20;
@@ -55,6 +59,14 @@ impl Supervisor {
         }
     }
 
+    pub(super) fn memory_for_alarms(&self, started_at: f64) -> Option<Memory> {
+        Some(Memory {
+            journal: self.journal.as_ref()?.handle.clone(),
+            topics: self.journal_config()?.watch(),
+            started_at,
+        })
+    }
+
     pub(super) fn follow_journal(&mut self) {
         let status = match (&self.journal, self.journal_config()) {
             (Some(keeper), _) => Some(keeper.status()),
@@ -69,6 +81,7 @@ impl Supervisor {
             (None, None) => None,
         };
         let earlier = std::mem::replace(&mut self.status.journal, status);
+        self.tell_of_damage(earlier.as_ref().and_then(|it| it.new_damage.as_ref()));
         let was_stopped = earlier.as_ref().and_then(|it| it.stopped.as_ref());
         match self.status.journal.as_ref().map(|it| it.stopped.as_ref()) {
             Some(Some(reason)) if was_stopped != Some(reason) => {
@@ -79,26 +92,58 @@ impl Supervisor {
         }
     }
 
-    pub(super) fn journal_problem(&self) -> Option<Problem> {
-        let journal = self.status.journal.as_ref()?;
+    fn tell_of_damage(&mut self, known: Option<&Gap>) {
+        let journal = self.status.journal.as_ref();
+        let damage = journal.and_then(|it| it.new_damage.as_ref());
+        if let Some(gap) = damage
+            && damage != known
+        {
+            let text = gap.to_string();
+            self.log(Level::Error, text.trim_end_matches('.'));
+            self.note_occurrence(Severity::Warning, &text);
+            self.damage_found = Some((Instant::now(), text));
+        }
+    }
+
+    pub(super) fn journal_problems(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        let Some(journal) = &self.status.journal else {
+            return problems;
+        };
         if let Some(reason) = &journal.stopped {
             let message = "The journal has stopped, so new messages are not kept.";
-            let severity = Severity::Error;
-            return Some(Problem::new("journal-stopped", severity, message, reason));
+            problems.push(Problem::new(
+                "journal-stopped",
+                Severity::Error,
+                message,
+                reason,
+            ));
         }
-        let gap = journal
-            .gaps
-            .iter()
-            .rfind(|it| it.cause == GapCause::Overload)?;
-        let is_recent = (0.0..OVERLOAD_SECONDS).contains(&(crate::now() - gap.until));
-        is_recent.then(|| {
-            Problem::new(
+        if let Some((found_at, sentence)) = &self.damage_found
+            && found_at.elapsed() < DAMAGE_TIME
+        {
+            let message =
+                "A file of the journal is damaged. If that happens again, check the disk.";
+            problems.push(Problem::new(
+                "journal-damaged",
+                Severity::Warning,
+                message,
+                sentence,
+            ));
+        }
+        let is_recent_overload = |gap: &Gap| {
+            gap.cause == GapCause::Overload
+                && (0.0..OVERLOAD_SECONDS).contains(&(crate::now() - gap.until))
+        };
+        if journal.gaps.iter().any(is_recent_overload) {
+            problems.push(Problem::new(
                 "journal-overload",
                 Severity::Warning,
                 "Messages have come faster than the journal could store them.",
                 "They were forwarded all the same. Leave out the fastest topics with journal_topics.",
-            )
-        })
+            ));
+        }
+        problems
     }
 
     fn journal_config(&self) -> Option<&JournalConfig> {

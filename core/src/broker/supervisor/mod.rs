@@ -31,10 +31,10 @@ use super::roster::{Clock, Roster};
 use super::status::{self, StatusCell};
 use super::{Command, Count, Failure, Level, Options, Reply, Request, State, Status};
 use crate::discovery::Advertising;
-use crate::host;
 use crate::journal::Keeper;
 use crate::keys::NamedKey;
 use crate::settings::{self, Addresses, BrokerConfig, Exposure, LoadError, Settings};
+use crate::{Severity, host};
 
 /// Reports can come by the thousand, and are posted together after this long.
 const REPORT_DELAY: Duration = Duration::from_millis(50);
@@ -45,6 +45,8 @@ pub(super) struct Supervisor {
     status: Status,
     launched: Option<Launched>,
     journal: Option<Keeper>,
+    /// When the journal last found damage, and a sentence on it.
+    damage_found: Option<(Instant, String)>,
     alarm_tap: Option<OwnTap>,
     reporter: Reporter,
     reports: mpsc::Receiver<Report>,
@@ -107,6 +109,7 @@ impl Supervisor {
             cell,
             launched: None,
             journal: None,
+            damage_found: None,
             alarm_tap: None,
             reporter,
             reports,
@@ -231,7 +234,8 @@ impl Supervisor {
                 self.follow_watched();
             }
             (Command::SetRoom(room), _) => {
-                (self.status.room, self.options.room) = (room.clone(), room);
+                self.status.room.clone_from(&room);
+                self.options.room = room;
                 self.advertise();
             }
             (Command::AllowListeningWidely, _) => {
@@ -273,11 +277,11 @@ impl Supervisor {
     fn start(&mut self) -> Result<(), Failure> {
         self.status.relaunch_problem = None;
         self.hold_state();
-        self.open_alarms();
         let outcome = self
             .restore_encryption()
             .and_then(|()| self.read_config())
             .and_then(|config| self.launch(config));
+        self.settle_alarms();
         outcome.map_err(|failure| self.fail(failure))
     }
 
@@ -315,7 +319,7 @@ impl Supervisor {
     fn relaunch(&mut self) -> Result<(), Failure> {
         self.log(Level::Info, "Relaunching");
         self.hold_state();
-        self.note_occurrence("The broker was relaunched.");
+        self.note_occurrence(Severity::Note, "The broker was relaunched.");
         let outcome = self.read_config().and_then(|config| self.launch(config));
         self.status.relaunch_problem = outcome.as_ref().err().map(ToString::to_string);
         let Err(failure) = outcome else { return Ok(()) };
@@ -393,6 +397,7 @@ impl Supervisor {
         let now = self.now();
         self.roster.expect_agents(now);
         self.launch_journal();
+        self.open_alarms();
         self.restore_alarm_tap();
         self.follow_editing();
         if let Some(launched) = &mut self.launched {

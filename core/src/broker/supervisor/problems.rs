@@ -47,7 +47,7 @@ impl Supervisor {
                     .cloned(),
             );
         }
-        problems.extend(self.journal_problem());
+        problems.extend(self.journal_problems());
         problems.extend(self.problems_of_alarms());
         self.add_problems_of_plan(&mut problems);
         problems.sort_by_key(|problem| problem.severity);

@@ -27,6 +27,8 @@ const MAX_PART_BYTES: u64 = 16 << 20;
 const MAX_WRITES: usize = 1200;
 /// An open part with fewer is hardly on the disk yet, so its successor need not wait for that.
 const RECENT_WRITES: usize = 10;
+/// While nothing arrives, the manifest says this often that nothing was missed.
+const HEARTBEAT_SECONDS: f64 = 60.0;
 const STAGED_PREFIX: &str = ".part-";
 
 /// After any error it must be dropped. Opening the folder again finds all that was written.
@@ -140,6 +142,15 @@ impl Store {
             self.manifest.save(self.catalog.path(), until)?;
         }
         Ok(())
+    }
+
+    /// All that arrived before that time has been flushed. Unless that is noted, the gap of a kill
+    /// begins at the last message, which may be hours old.
+    pub(super) fn note_silence(&mut self, until: f64) -> io::Result<()> {
+        if until - self.written_until().max(self.manifest.saved_until()) < HEARTBEAT_SECONDS {
+            return Ok(());
+        }
+        self.manifest.save(self.catalog.path(), until)
     }
 
     /// Nothing that arrived before `now` is missing, unless a gap says so.

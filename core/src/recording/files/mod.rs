@@ -6,6 +6,7 @@ mod version;
 
 use std::ffi::OsStr;
 use std::fmt::Display;
+use std::ops::Range;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 use std::{fs, io};
@@ -163,6 +164,14 @@ impl Recording for Files {
 
     fn version(&self) -> Option<String> {
         self.files().ok()?.iter().map(File::version).collect()
+    }
+
+    /// Of several, one may have what another has missed.
+    fn outages(&self) -> Vec<Range<f64>> {
+        match &self.paths[..] {
+            [only] if is_journal(only) => journal::outages_in(only),
+            _ => Vec::new(),
+        }
     }
 
     fn members(&self) -> Result<Vec<Arc<dyn Recording>>, RecordingError> {

@@ -1,6 +1,8 @@
 //! A broker's journal as a recording: through that broker, or from its folder or one of its parts.
 
 use std::io;
+use std::ops::Range;
+use std::path::Path;
 
 use super::{FileRequest, Part, Reader, Recording, RecordingError, Span};
 use crate::Cancel;
@@ -31,6 +33,12 @@ pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, Recordi
         io::Result::Ok(reader)
     };
     Ok(Box::new(open().map_err(|cause| request.error(cause))?))
+}
+
+/// A reading warns if they are not known.
+pub(super) fn outages_in(folder: &Path) -> Vec<Range<f64>> {
+    let gaps = journal::gaps_in(folder).unwrap_or_default();
+    gaps.iter().map(Gap::span).collect()
 }
 
 impl Part {

@@ -60,6 +60,14 @@ impl Alarm {
         self.trigger == *trigger && self.seconds == seconds
     }
 
+    /// What it has judged so far was before its watch.
+    pub(super) fn begin_anew(&mut self) {
+        self.senders.begin_anew();
+        if let Some(now) = self.now {
+            self.sight.begin_anew(now.elapsed());
+        }
+    }
+
     pub(super) fn resume(&mut self, sender: &str) {
         self.senders.add_raised(sender.into());
     }

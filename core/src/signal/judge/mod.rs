@@ -8,7 +8,7 @@ mod sight;
 mod silence;
 mod step;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use alarm::Alarm;
 use cause::Names;
@@ -117,6 +117,21 @@ impl Judge {
             alarm.withdraw(now, &mut findings);
         }
         findings
+    }
+
+    /// Takes messages from before the watch, which begins `now`. They give the inputs their values,
+    /// and raise nothing.
+    pub(crate) fn catch_up(&mut self, source: &SourceId, messages: &[Message], now: f64) {
+        self.add(source, messages);
+        self.wait_until(now);
+        self.alarms.values_mut().for_each(Alarm::begin_anew);
+    }
+
+    /// Those of the alarms that have a `when`.
+    pub(crate) fn topics_of_conditions(&self) -> BTreeSet<Topic> {
+        let conditions = self.alarms.values().filter(|it| !it.is_of_silence());
+        let fields = conditions.flat_map(|it| &it.fields);
+        fields.map(|it| it.first_field().1.topic.clone()).collect()
     }
 
     /// Has a new alarm begin as raised for that sender. Returns whether there is such an alarm.

@@ -44,8 +44,26 @@ impl Senders {
 
     pub(super) fn add_raised(&mut self, sender: Arc<str>) {
         match self {
-            Self::Conditions(it) => _ = it.by_sender.insert(sender, Condition::raised()),
+            Self::Conditions(it) => {
+                it.by_sender
+                    .entry(sender)
+                    .or_insert_with(Condition::raised)
+                    .is_raised = true;
+            }
             Self::Silences(it) => _ = it.0.insert(sender, Silence::raised()),
+        }
+    }
+
+    /// The watch begins now. The conditions keep their values, and for how long those have held.
+    pub(super) fn begin_anew(&mut self) {
+        match self {
+            Self::Conditions(conditions) => {
+                for condition in conditions.by_sender.values_mut() {
+                    condition.is_raised = false;
+                }
+                conditions.has_had_value = conditions.by_sender.len() > conditions.valueless.len();
+            }
+            Self::Silences(silences) => silences.0.clear(),
         }
     }
 

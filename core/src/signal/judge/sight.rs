@@ -27,6 +27,18 @@ impl Sight {
         self.told.is_some()
     }
 
+    /// The watch begins at that time. Nothing has been told, and no blindness is news yet.
+    pub(super) fn begin_anew(&mut self, at: f64) {
+        let initial = |(blindness, _): (Blindness, f64)| Blindness {
+            is_initial: true,
+            ..blindness
+        };
+        *self = Self {
+            present: self.present.take().map(|it| (initial(it), at)),
+            ..Self::default()
+        };
+    }
+
     pub(super) fn lose(&mut self, blindness: Blindness, at: f64) {
         let is_initial = blindness.is_initial;
         if !is_initial {
@@ -47,7 +59,9 @@ impl Sight {
 
     pub(super) fn regain(&mut self, at: f64) {
         self.settle(at);
-        if let Some((_, since)) = self.present.take().filter(|_| self.told.is_some()) {
+        if let Some((_, since)) = self.present.take()
+            && self.told.is_some()
+        {
             self.regained_at = Some(at.max(since));
         }
     }

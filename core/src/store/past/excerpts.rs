@@ -6,8 +6,10 @@ use std::ops::{ControlFlow, Range};
 
 use crossbeam_channel::{Receiver, TryRecvError};
 
-use super::journal::{Journal, Lookback, ROUNDING};
+use super::journal::Journal;
 use super::seam::{DELAYS, Seam};
+use crate::journal::ROUNDING;
+use crate::source::Lookback;
 use crate::store::Which;
 use crate::store::topic::HeldTopic;
 use crate::topic::Topic;

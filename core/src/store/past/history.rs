@@ -3,8 +3,9 @@
 use std::io;
 use std::ops::{ControlFlow, RangeInclusive};
 
-use super::journal::{Journal, ROUNDING};
+use super::journal::Journal;
 use super::seam::{DELAYS, Seam};
+use crate::journal::ROUNDING;
 use crate::store::source::HeldSource;
 use crate::topic::Topic;
 use crate::wire::Message;

@@ -1,6 +1,5 @@
 //! A broker's journal as the store reads it.
 
-use std::collections::VecDeque;
 use std::io;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
@@ -8,18 +7,14 @@ use std::sync::Arc;
 use crate::Cancel;
 use crate::bag::{Dialect, Note};
 use crate::index::IndexFolder;
-use crate::journal::{Gap, JournalStatus};
+use crate::journal::{Gap, JournalStatus, ROUNDING};
 use crate::recording::{BATCH_BYTES, Part, Recording, Span};
-use crate::source::Request;
+use crate::source::{Lookback, Request};
 use crate::topic::Topic;
 use crate::wire::{Format, Message};
 
-/// A journal's times are rounded to microseconds, which is less than this many seconds.
-pub(super) const ROUNDING: f64 = 1e-5;
 /// A message can be read within this many seconds of its arrival, whatever the status says.
 pub(super) const WRITING_SECONDS: f64 = 2.0;
-/// A search back in time looks this many times as far with each step.
-const WIDENING: f64 = 4.0;
 /// About a page of a journal elsewhere.
 const BATCHES_AHEAD: usize = 32;
 
@@ -42,24 +37,13 @@ pub struct Journal {
     pub folder: IndexFolder,
 }
 
-/// How many messages are wanted from before some time.
-#[derive(Clone, Copy)]
-pub(super) struct Lookback {
-    pub messages: usize,
-    /// The time that they are to cover.
-    pub seconds: f64,
-    /// It ends the search, but leaves at least one.
-    pub max_bytes: usize,
-}
-
 /// Takes a batch, and the share of the span that has been read.
 pub(super) type Sink<'a> = &'a mut dyn FnMut(Vec<Message>, f64) -> io::Result<ControlFlow<()>>;
 
 impl Journal {
     /// How far back it reaches for a topic, on our clock.
     pub fn since(&self, topic: &Topic) -> Option<f64> {
-        let listed = self.status.reach_of(topic.as_bytes()).map(|it| it.since);
-        Some(listed.or(self.status.unlisted_since)? + self.clock_offset)
+        Some(self.status.since_of(topic.as_bytes())? + self.clock_offset)
     }
 
     /// The time on our clock before which it has deleted a topic's messages, if it has.
@@ -82,19 +66,18 @@ impl Journal {
         self.since(topic).is_some_and(|it| it + ROUNDING < time)
     }
 
-    /// The last markers of trials from before the source was listening, on our clock.
-    pub fn markers(&self, most: usize, cancel: &Cancel) -> io::Result<Vec<Note>> {
+    /// The last notes and markers of trials from before the source was listening, on our clock.
+    pub fn notes(&self, most: usize, cancel: &Cancel) -> io::Result<Vec<Note>> {
         let topics = Dialect::BOTH.map(|it| Topic::from(it.topic()));
         let span = f64::NEG_INFINITY..self.broker_time(self.listening_since);
-        let mut markers = Vec::new();
+        let mut notes = Vec::new();
         self.read(&topics, span, cancel, &mut |mut messages, _| {
             self.localise(&mut messages, self.listening_since);
-            let notes = messages.iter().filter_map(Note::of);
-            markers.extend(notes.filter(|it| it.marker.is_some()));
-            markers.drain(..markers.len().saturating_sub(most));
+            notes.extend(messages.iter().filter_map(Note::of));
+            notes.drain(..notes.len().saturating_sub(most));
             Ok(ControlFlow::Continue(()))
         })?;
-        Ok(markers)
+        Ok(notes)
     }
 
     /// The time of a topic's latest message, on our clock.
@@ -197,63 +180,10 @@ impl Journal {
         wanted: Lookback,
         cancel: &Cancel,
     ) -> io::Result<Vec<Message>> {
-        let Some(since) = self.since(topic) else {
-            return Ok(Vec::new());
-        };
-        let earliest = self.broker_time(since) - ROUNDING;
-        let mut until = time;
-        let mut start = time;
-        if let Some(latest) = self.until(topic) {
-            // The first step crosses the silence of a topic that has stopped.
-            start = start.min(self.broker_time(latest));
-        }
-        let mut width = wanted.seconds + 1.0;
-        let mut found: Vec<Message> = Vec::new();
-        while until > earliest {
-            start -= width;
-            let mut step = Tail::within(wanted.max_bytes);
-            let topics = std::slice::from_ref(topic);
-            self.read(topics, start..until, cancel, &mut |messages, _| {
-                step.extend(messages);
-                Ok(ControlFlow::Continue(()))
-            })?;
-            step.extend(found);
-            found = step.messages.into();
-            let covered = found.last().map_or(0.0, |it| it.received_at() - start);
-            if step.is_full || (found.len() >= wanted.messages && covered >= wanted.seconds) {
-                break;
-            }
-            until = start;
-            width *= WIDENING;
-        }
-        Ok(found)
-    }
-}
-
-/// The last of the messages that it is given.
-struct Tail {
-    messages: VecDeque<Message>,
-    bytes: usize,
-    max_bytes: usize,
-    is_full: bool,
-}
-
-impl Tail {
-    fn within(max_bytes: usize) -> Self {
-        Self {
-            messages: VecDeque::new(),
-            bytes: 0,
-            max_bytes,
-            is_full: false,
-        }
-    }
-
-    fn extend(&mut self, messages: Vec<Message>) {
-        self.bytes += messages.iter().map(Message::footprint).sum::<usize>();
-        self.messages.extend(messages);
-        while self.bytes > self.max_bytes && self.messages.len() > 1 {
-            self.bytes -= self.messages.pop_front().map_or(0, |it| it.footprint());
-            self.is_full = true;
-        }
+        let within = f64::NEG_INFINITY..time;
+        let tail = wanted.search(&*self.recording, &self.status, topic, within, cancel)?;
+        let mut messages = Vec::from(tail.messages);
+        messages.iter_mut().for_each(|it| it.declare(self.format));
+        Ok(messages)
     }
 }

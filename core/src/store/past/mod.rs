@@ -4,6 +4,7 @@
 //! the evaluator that has read the journal goes on with the held messages. After an outage the seam
 //! moves behind it, so the live series never has a hole that the journal could fill.
 
+mod blocks;
 mod excerpts;
 mod history;
 mod journal;
@@ -205,8 +206,11 @@ impl Past {
 
     /// The share that is done of what is being read.
     pub(super) fn progress(&self) -> Option<f64> {
-        let wanted = self.readings.iter().filter(|it| !it.keys.is_empty());
-        wanted.map(|it| it.progress).reduce(f64::min)
+        let share = |reading: &Reading| {
+            let track = self.tracks.get(reading.keys.first()?)?;
+            Some(track.progress(&reading.task.span, reading.progress, &self.journal))
+        };
+        self.readings.iter().filter_map(share).reduce(f64::min)
     }
 
     pub(super) fn whereabouts(&self, probe: &Probe, source: &HeldSource) -> Whereabouts<'_> {

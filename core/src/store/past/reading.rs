@@ -8,12 +8,15 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::journal::{Journal, Lookback};
+use super::blocks::is_block;
+use super::journal::Journal;
 use super::seam::Seam;
 use crate::index::Index;
 use crate::series::{ChunkCache, Series};
 use crate::signal::{Evaluator, SeriesKey};
+use crate::source::Lookback;
 use crate::topic::Topic;
+use crate::wire::Message;
 use crate::{Cancel, Waker, Worker};
 
 /// A series that grows is shown anew this often.
@@ -135,12 +138,16 @@ impl Job {
         }
         let limit = task.seam.as_ref().map_or(f64::INFINITY, |it| it.at);
         let correction = task.seam.as_ref().map_or(0.0, |it| it.correction);
-        let cache = self.context.cache.clone();
-        let mut index = Index::temporary_in(journal.folder.clone()).with_cache(cache);
-        index.begin(&self.keys);
-        index.correct_clock(correction);
-        let since = self.warm_up(&mut index, span.start, limit, cancel)?;
+        let earlier = self.messages_before(span.start, cancel)?;
+        let last = earlier.last().map(Message::received_at);
+        let since = last.filter(|it| *it >= task.floor).unwrap_or(span.start);
         let covered = since..span.end;
+        let mut index = self.index_of(&covered);
+        if !index.begin(&self.keys) {
+            return Ok(outcome_of(&index, &covered));
+        }
+        index.correct_clock(correction);
+        self.warm_up(&mut index, earlier, since..span.start, limit)?;
         if boundary.is_some() {
             span.end = span.end.next_up();
         }
@@ -154,46 +161,60 @@ impl Job {
                 index.add(messages)?;
                 if shown_at.elapsed() >= NEWS_PERIOD {
                     shown_at = Instant::now();
-                    self.tell(News::Growing(outcome_of(&index, &covered, &[]), progress));
+                    self.tell(News::Growing(outcome_of(&index, &covered), progress));
                 }
                 Ok(())
             })?;
         let mut evaluator = None;
         match boundary {
-            Some(_) => evaluator = index.hand_over(correction)?,
-            None => index.end(Vec::new())?,
+            Some(_) => evaluator = index.hand_over(correction, warnings)?,
+            None => index.end(warnings)?,
         }
         Ok(Outcome {
             evaluator,
-            ..outcome_of(&index, &covered, &warnings)
+            ..outcome_of(&index, &covered)
         })
     }
 
-    /// Adds the messages just before `start`. Gives the time from which their points are kept.
-    fn warm_up(
-        &self,
-        index: &mut Index,
-        start: f64,
-        limit: f64,
-        cancel: &Cancel,
-    ) -> io::Result<f64> {
+    /// That of a block is kept, since the journal's past changes only with its version.
+    fn index_of(&self, covered: &Range<f64>) -> Index {
+        let Self { task, journal, .. } = self;
+        let folder = journal.folder.clone();
+        let index = if task.seam.is_none() && is_block(&task.span) {
+            let reading = (&task.span, covered, journal.clock_offset, journal.format);
+            Index::of_version(&journal.status.version, &format!("{reading:?}"), folder)
+        } else {
+            Index::temporary_in(folder)
+        };
+        index.with_cache(self.context.cache.clone())
+    }
+
+    fn messages_before(&self, start: f64, cancel: &Cancel) -> io::Result<Vec<Message>> {
         let mut messages = Vec::new();
         for topic in &self.task.topics {
             messages.extend(self.journal.last_before(topic, start, WARM_UP, cancel)?);
         }
         messages.sort_by(|a, b| a.received_at().total_cmp(&b.received_at()));
-        let last = messages.last().map(|it| it.received_at());
-        let since = last.filter(|it| *it >= self.task.floor).unwrap_or(start);
-        let earlier = messages.partition_point(|it| it.received_at() < since);
+        Ok(messages)
+    }
+
+    /// Adds the messages from just before a span. Only those within `lead_in` keep their points.
+    fn warm_up(
+        &self,
+        index: &mut Index,
+        mut messages: Vec<Message>,
+        lead_in: Range<f64>,
+        limit: f64,
+    ) -> io::Result<()> {
+        let earlier = messages.partition_point(|it| it.received_at() < lead_in.start);
         self.journal.localise(&mut messages, limit);
         let kept = messages.split_off(earlier);
         index.add(messages)?;
         index.forget_points()?;
         index.add(kept)?;
         // The last message may be from long ago, and an integral must not count the time since.
-        let start = (start + self.journal.clock_offset).min(limit.next_down());
-        index.restart_filters_at(start)?;
-        Ok(since)
+        let start = (lead_in.end + self.journal.clock_offset).min(limit.next_down());
+        index.restart_filters_at(start)
     }
 
     fn tell(&self, news: News) {
@@ -202,10 +223,10 @@ impl Job {
     }
 }
 
-fn outcome_of(index: &Index, span: &Range<f64>, warnings: &[String]) -> Outcome {
+fn outcome_of(index: &Index, span: &Range<f64>) -> Outcome {
     let series = index.all().map(|(key, series, _)| {
         let mut series = series.non_blocking();
-        if let Some(warning) = warnings.first() {
+        if let Some(warning) = index.warnings().first() {
             series.notes.trouble = Some(warning.clone());
         }
         (key.clone(), Arc::new(series))

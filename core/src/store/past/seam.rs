@@ -8,8 +8,9 @@ use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 use std::io;
 use std::ops::ControlFlow;
 
-use super::journal::{Journal, ROUNDING, WRITING_SECONDS};
+use super::journal::{Journal, WRITING_SECONDS};
 use crate::Cancel;
+use crate::journal::ROUNDING;
 use crate::store::source::HeldSource;
 use crate::topic::Topic;
 use crate::wire::Message;

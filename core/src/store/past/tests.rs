@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 
 use super::*;
+use crate::index::IndexFolder;
 use crate::journal::{self, Catalog, Gap, GapCause, JournalStatus, Reach};
 use crate::recording::{Part, Reader, Recording, RecordingError};
 use crate::series::{ALL_TIME, Line};
@@ -24,6 +25,16 @@ struct Watched {
     catalog: Catalog,
     parts: Mutex<Vec<Part>>,
     is_cut_off: AtomicBool,
+}
+
+impl Watched {
+    fn of(catalog: Catalog) -> Arc<Self> {
+        Arc::new(Self {
+            catalog,
+            parts: Mutex::default(),
+            is_cut_off: AtomicBool::new(false),
+        })
+    }
 }
 
 impl Recording for Watched {
@@ -96,11 +107,7 @@ impl Lab {
             gaps: Vec::from_iter(gaps),
             ..JournalStatus::default()
         };
-        let watched = Arc::new(Watched {
-            catalog: Catalog::snapshot(folder.path()).unwrap(),
-            parts: Mutex::default(),
-            is_cut_off: AtomicBool::new(false),
-        });
+        let watched = Watched::of(Catalog::snapshot(folder.path()).unwrap());
         let store = Store::start(budget, Waker::default()).unwrap();
         Self {
             inlet: store.open("s".into()),
@@ -221,6 +228,42 @@ fn a_line_is_drawn_unbroken_across_its_pieces_and_each_is_read_once() {
     lab.watched.parts.lock().clear();
     drop(lab.recall("v", minute));
     assert_eq!(*lab.watched.parts.lock(), []);
+}
+
+#[test]
+fn another_store_has_the_long_past_from_the_index_until_the_journal_has_another_version() {
+    let mut lab = Lab::new(0.0);
+    let folder = tempfile::tempdir().unwrap();
+    let start = crate::now().floor() - 30_000.0;
+    let message = |n: u32| Message::new(start + f64::from(n), &["fast", &numbered(n)]);
+    journal::import(&folder.path().join("journal"), (0..29_000).map(message)).unwrap();
+    let catalog = Catalog::snapshot(&folder.path().join("journal")).unwrap();
+    lab.journal.status = catalog.status().unwrap().into();
+    lab.watched = Watched::of(catalog);
+    lab.journal.recording = lab.watched.clone();
+    lab.journal.folder = IndexFolder::at(folder.path().join("index"));
+    lab.journal.listening_since = crate::now() - 10.0;
+    let seconds_read = |lab: &mut Lab| {
+        lab.store = Store::start(DEFAULT_BUDGET_BYTES, Waker::default()).unwrap();
+        lab.inlet = lab.store.open("s".into());
+        lab.store
+            .follow_journal("s".into(), Some(lab.journal.clone()));
+        let (_claim, line) = lab.recall("v", EVERYTHING);
+        assert!(values(&line).into_iter().eq(0..29_000));
+        let outline = line.outline(start..=start + 28_999.0, 500, line.pace().gap());
+        assert!(outline.iter().all(|[_, value]| !value.is_nan()));
+        let parts = std::mem::take(&mut *lab.watched.parts.lock());
+        let is_read = |n: &u32| {
+            parts
+                .iter()
+                .any(|it| it.span.contains(start + f64::from(*n)))
+        };
+        (0..29_000).filter(is_read).count()
+    };
+    assert_eq!(seconds_read(&mut lab), 29_000);
+    assert!(seconds_read(&mut lab) < 9000);
+    Arc::make_mut(&mut lab.journal.status).version = "another".into();
+    assert_eq!(seconds_read(&mut lab), 29_000);
 }
 
 #[test]

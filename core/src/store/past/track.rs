@@ -6,7 +6,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::journal::{Journal, ROUNDING};
+use super::blocks;
+use super::journal::Journal;
+use crate::journal::ROUNDING;
 use crate::series::{LEAST_SILENCE, Line, Series};
 use crate::signal::SeriesKey;
 use crate::topic::Topic;
@@ -143,7 +145,9 @@ impl Track {
         }
         let step = match missing.zip(self.joint.as_ref()) {
             _ if self.is_formula => self.step_of_formula(self.sound_joint(live), journal),
-            Some((span, joint)) if span.end <= joint.span.start => self.step_over(span),
+            Some((span, joint)) if span.end <= joint.span.start => {
+                self.step_over(blocks::first_part(span))
+            }
             _ => self.step_over(ONLY_THE_SEAM),
         };
         let is_harmful = step.joins() && self.would_lose(live, journal);
@@ -174,7 +178,7 @@ impl Track {
     /// whether that would take more from the live series than the last outage has.
     fn would_lose(&self, live: Live<'_>, journal: &Journal) -> bool {
         let since = self.journal_since(journal).unwrap_or(f64::INFINITY);
-        let gaps = journal.gaps().map(|it| it.since..it.until);
+        let gaps = journal.gaps().map(|it| it.span());
         let lacking = Vec::from_iter(gaps.chain([f64::NEG_INFINITY..since]));
         let loses = |line: &Line| {
             let lead = line.pace().lead;
@@ -200,6 +204,22 @@ impl Track {
     /// Whether a claim wants any of that span, which is on the broker's clock.
     pub(super) fn wants(&self, span: &Range<f64>, journal: &Journal) -> bool {
         self.distance_to(span, journal) == 0.0
+    }
+
+    /// The share of a claim that is done when that share of a step is. A field takes several steps,
+    /// from its earliest time on.
+    pub(super) fn progress(&self, step: &Range<f64>, share: f64, journal: &Journal) -> f64 {
+        let at = step.start + share * (step.end - step.start) + journal.clock_offset;
+        let claim = self.wanted.iter().find(|it| it.contains(&at));
+        let Some((claim, since)) = claim.zip(self.journal_since(journal)) else {
+            return share;
+        };
+        if self.is_formula {
+            return share;
+        }
+        let start = claim.start.max(since);
+        let end = claim.end.min(crate::now());
+        ((at - start) / (end - start).max(1.0)).clamp(0.0, 1.0)
     }
 
     pub(super) fn add(&mut self, piece: Piece) {

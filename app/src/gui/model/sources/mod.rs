@@ -140,11 +140,7 @@ impl Sources {
                     effects.request(MessageIntent::ShowLatest(id));
                 }
             }
-            SourcesIntent::ShowNotes(id, notes) => {
-                if let Some(Kind::Recording(playback)) = self.get_mut(&id).map(|it| &mut it.kind) {
-                    playback.notes = notes;
-                }
-            }
+            SourcesIntent::ShowNotes(id, notes) => self.show_notes(&id, notes),
             SourcesIntent::SetHistoryMib(mib) => {
                 effects.remember(move |preferences| preferences.history_mib = Some(mib));
                 effects

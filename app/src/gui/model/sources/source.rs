@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mads_core::admin::{Login, Remote};
 use mads_core::amqp::{Exchange, Monitor, Survey};
+use mads_core::bag::Note;
 use mads_core::source::{Address, Connection, Inlet, JoinOptions, Link};
 use mads_core::store::{Journal, SourceId};
 use mads_core::text::excerpt;
@@ -31,6 +32,8 @@ pub struct OpenSource {
     pub listening_since: f64,
     /// When the user last cleared its history.
     pub cleared_at: Option<f64>,
+    /// Those that only its broker's journal has.
+    pub earlier_notes: Vec<Note>,
     /// What the store has been told of its broker's journal.
     pub(super) journal: Option<Journal>,
     /// It tells this source from an earlier one of the same name.
@@ -80,6 +83,7 @@ impl OpenSource {
             outages: 0,
             listening_since: effects.now,
             cleared_at: None,
+            earlier_notes: Vec::new(),
             journal: None,
             opened_at: effects.uptime,
             watched,

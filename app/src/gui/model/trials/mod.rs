@@ -14,15 +14,17 @@ use mads_core::store::SourceId;
 pub use overlay::{MAX_OVERLAID, TrialOverlay};
 
 use crate::gui::model::effects::{Effects, Outcome};
-use crate::gui::model::intent::{ControlsIntent, RecordingIntent, TrialsIntent};
+use crate::gui::model::intent::{ControlsIntent, RecordingIntent, SourcesIntent, TrialsIntent};
 use crate::gui::model::preferences::TrialsMemory;
 use crate::gui::model::sources::{OpenSource, Sources};
 
 /// Of one network.
 const MAX_TRIALS: usize = 200;
 const MAX_MARKERS: usize = 2 * MAX_TRIALS;
+/// Of those that are read from a journal.
+const MAX_NOTES: usize = 2000;
 
-/// Those that a broker's journal has.
+/// Those that a broker's journal has, among other notes.
 pub struct EarlierMarkers(Vec<Note>);
 
 impl Outcome for EarlierMarkers {}
@@ -108,7 +110,12 @@ impl TrialsModel {
     }
 
     pub fn take_in(&mut self, earlier: EarlierMarkers, sources: &Sources, effects: &mut Effects) {
-        self.change_markers(effects, |known| markers::fill_in(known, earlier.0));
+        let EarlierMarkers(notes) = earlier;
+        let found = Vec::from_iter(notes.iter().filter(|it| it.marker.is_some()).cloned());
+        self.change_markers(effects, |known| markers::fill_in(known, found));
+        if let Some(source) = network(sources) {
+            effects.request(SourcesIntent::ShowNotes(source.id.clone(), notes));
+        }
         self.lists.clear();
         self.refresh(sources, effects);
     }
@@ -180,7 +187,7 @@ impl TrialsModel {
         self.journal_read_until = until;
         let journal = journal.clone();
         effects.spawn(
-            move |outbox, cancel| match journal.markers(MAX_MARKERS, cancel) {
+            move |outbox, cancel| match journal.notes(MAX_NOTES, cancel) {
                 Ok(markers) => outbox.send(EarlierMarkers(markers)),
                 Err(error) => log::warn!("The journal's trials are not listed: {error}"),
             },

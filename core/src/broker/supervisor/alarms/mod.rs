@@ -42,6 +42,7 @@ pub(super) struct Alarms {
 
 struct Running {
     network: Identity,
+    started_at: f64,
     service: AlarmService,
     inlet: Inlet,
     publications: Receiver<Publication>,
@@ -72,7 +73,7 @@ impl Supervisor {
                 self.alarms.running = Some(running);
                 self.alarms.failure = None;
                 self.alarms.report_revision += 1;
-                self.run_signals();
+                self.follow_signals();
             }
             Err(error) => self.alarms.failure = Some(error.to_string()),
         }
@@ -89,7 +90,13 @@ impl Supervisor {
         let recordings = recordings.unwrap_or_else(|| folder.join(RECORDINGS_FOLDER));
         let (outlet, publications) = crossbeam_channel::bounded(MAX_WAITING_PUBLICATIONS);
         let history = folder.join(HISTORY_FILE);
-        let service = AlarmService::start_in_broker(recordings.clone(), history, outlet, waker)?;
+        let started_at = crate::now();
+        let memory = self.memory_for_alarms(started_at);
+        let service =
+            AlarmService::start_in_broker(recordings.clone(), history, memory, outlet, waker)?;
+        if file.fault.is_none() {
+            service.send(alarm::Order::Keep(file.contents.signals.for_broker()));
+        }
         let (inlet, stream) = Stream::lossless();
         service.send(alarm::Order::Listen(vec![(
             SourceId::default(),
@@ -105,6 +112,7 @@ impl Supervisor {
         }
         Ok(Running {
             network: Identity::of_file(&self.options.settings_path, &self.options.section),
+            started_at,
             service,
             inlet,
             publications,
@@ -117,6 +125,13 @@ impl Supervisor {
             problems: Vec::new(),
             known_errors: None,
         })
+    }
+
+    /// Waits a moment for the status to show what the alarms begin with.
+    pub(super) fn settle_alarms(&self) {
+        if let Some(running) = &self.alarms.running {
+            running.service.settle();
+        }
     }
 
     /// The last changes are still published and posted.
@@ -209,9 +224,9 @@ impl Supervisor {
     }
 
     /// Adds to what a returning user is told.
-    pub(super) fn note_occurrence(&mut self, text: &str) {
+    pub(super) fn note_occurrence(&mut self, severity: Severity, text: &str) {
         if let Some(running) = &mut self.alarms.running {
-            running.chronicle.note(Severity::Note, text);
+            running.chronicle.note(severity, text);
         }
     }
 
@@ -223,14 +238,21 @@ impl Supervisor {
             return;
         };
         let edits = earlier.edits_to(&running.file.contents.signals);
-        if let Some(text) = account_of(&earlier, &edits) {
-            self.note_occurrence(&text);
+        if running.file.fault.is_none() {
+            let contents = &running.file.contents;
+            running.notifier.direct(contents.webhook.clone());
+            let signals = contents.signals.for_broker();
+            running.service.send(alarm::Order::Keep(signals));
+            running.service.settle();
         }
-        self.run_signals();
+        if let Some(text) = account_of(&earlier, &edits) {
+            self.note_occurrence(Severity::Note, &text);
+        }
+        self.follow_signals();
     }
 
-    /// Returns once the alarms of the file run.
-    fn run_signals(&mut self) {
+    /// Subscribes to what the alarms of the file need.
+    fn follow_signals(&mut self) {
         let Some(running) = &mut self.alarms.running else {
             return;
         };
@@ -243,13 +265,6 @@ impl Supervisor {
             watch: watch_for(&signals),
         });
         let fault = running.file.fault.clone();
-        if fault.is_none() {
-            running
-                .notifier
-                .direct(running.file.contents.webhook.clone());
-            running.service.send(alarm::Order::Keep(signals));
-        }
-        running.service.settle();
         self.set_alarm_tap(tap);
         if let Some(fault) = fault {
             self.log(

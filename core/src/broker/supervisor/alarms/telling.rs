@@ -76,6 +76,14 @@ impl Running {
             let blindness = status.blind.get(name);
             notices.extend(blindness.map(|it| Notice::blind(name, &it.cause, crate::now())));
         }
+        for span in &status.blind_spans {
+            if span.to >= Some(self.started_at)
+                && let Some(notice) = Notice::of_absence(span)
+                && !earlier.has_span_from(span.from)
+            {
+                notices.push(notice);
+            }
+        }
         for notice in notices {
             reporter.log(Level::Warning, notice.text.trim_end_matches('.'));
             self.notifier.send(notice);

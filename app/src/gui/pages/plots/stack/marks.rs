@@ -145,7 +145,7 @@ fn notes<'a>(tile: TileInputs<'a>) -> impl Iterator<Item = (&'a SourceId, &'a No
     let traces = tile.stack.iter().flat_map(|it| &it.traces);
     let sources = BTreeSet::from_iter(traces.map(|it| it.lead_source()));
     sources.into_iter().flat_map(move |source| {
-        let notes = tile.plotted.sources.notes_of(source);
+        let notes = tile.plotted.sources.all_notes_of(source);
         notes.map(move |note| (source, note))
     })
 }

@@ -1,5 +1,7 @@
 //! The store's worker.
 
+mod commands;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -7,19 +9,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
-use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
+pub(super) use commands::Command;
+use crossbeam_channel::{Receiver, Select, TryRecvError};
 
 use super::claim::Wanted;
 use super::held::Held;
 use super::past::Context;
-use super::{HeldMessages, History, Journal, Probe, Snapshot, SourceId, inspection};
-use crate::index::{IndexFolder, Indexer};
-use crate::recording::Location;
+use super::{Probe, Snapshot, SourceId, inspection};
 use crate::series::ChunkCache;
 use crate::simulation::START_TOPIC;
 use crate::stream::{Inlet, Stream};
-use crate::topic::Topic;
-use crate::wire::{Format, Message};
+use crate::wire::Message;
 use crate::{Cancel, Waker};
 
 /// However fast messages come, there is a new snapshot this often.
@@ -43,43 +43,6 @@ const ROUND_BYTES: usize = 2 << 20;
 /// A message that has waited for this many seconds shows that decoding does not keep up. An older
 /// one is from a recording.
 const LATE_SECONDS: Range<f64> = 0.2..600.0;
-
-#[derive(Debug)]
-pub(super) enum Command {
-    Open(SourceId, Stream),
-    Index(SourceId, Location, IndexFolder),
-    /// An index has grown.
-    ShowIndexes,
-    /// Parts of them have been read for a view, or have turned out to be damaged.
-    CheckIndexes,
-    Journal(SourceId, Option<Box<Journal>>),
-    History {
-        source: SourceId,
-        topic: Option<Topic>,
-        reply: Sender<History>,
-    },
-    Clear(SourceId),
-    Close(SourceId),
-    Declare(SourceId, Option<Format>),
-    Claim(u64, Wanted),
-    Release(u64),
-    Budget(usize),
-    Copy {
-        source: SourceId,
-        reply: Sender<HeldMessages>,
-        tee: Option<(u64, Inlet)>,
-    },
-    CopyTopic {
-        source: SourceId,
-        topic: Topic,
-        from: u64,
-        reply: Sender<(u64, Vec<Message>)>,
-    },
-    /// The sender is dropped once that is done.
-    EndTee(u64, Sender<()>),
-    /// A tee's reader has confirmed messages, which the next round passes on to their source.
-    Confirm,
-}
 
 pub(super) struct Ingest {
     held: Held,
@@ -247,160 +210,6 @@ impl Ingest {
             Some(deadline) => select.ready_deadline(deadline),
             None => Ok(select.ready()),
         };
-    }
-
-    fn handle_all(&mut self, commands: &Receiver<Command>) {
-        let mut series_have_changed = false;
-        let mut recalls_have_changed = false;
-        for command in commands
-            .try_iter()
-            .filter(|it| !matches!(it, Command::Confirm))
-        {
-            series_have_changed |= matches!(
-                command,
-                Command::Index(..) | Command::Close(_) | Command::Declare(..)
-            );
-            if let Command::Journal(source, journal) = command {
-                if self.held.follow_journal(source, journal.map(|it| *it)) {
-                    recalls_have_changed = true;
-                    self.inspection.due = Some(Instant::now());
-                    self.show_at_once();
-                }
-                continue;
-            }
-            let claim = self.handle(command);
-            recalls_have_changed |= matches!(claim, Some(Wanted::Past(..)));
-            series_have_changed |= matches!(claim, Some(Wanted::Series(_)));
-            if matches!(claim, Some(Wanted::Message(_))) {
-                self.inspection.due = Some(Instant::now());
-            } else {
-                self.show_at_once();
-            }
-        }
-        if series_have_changed {
-            let keys = self.claims.values().filter_map(|wanted| match wanted {
-                Wanted::Series(key) => Some(key),
-                Wanted::Past(..) | Wanted::Message(_) => None,
-            });
-            self.held.keep(&Vec::from_iter(keys));
-        }
-        if series_have_changed || recalls_have_changed {
-            let recalls = self.claims.iter().filter_map(|(id, wanted)| match wanted {
-                Wanted::Past(key, span) => Some((*id, key, span)),
-                Wanted::Series(_) | Wanted::Message(_) => None,
-            });
-            self.held.recall(&Vec::from_iter(recalls));
-        }
-    }
-
-    /// A plot that follows the present must not fetch again what has just been cleared, in the
-    /// moment before the window renews its claim. Gives one of the claims that have changed.
-    fn shorten_open_recalls(&mut self, source: &SourceId) -> Option<Wanted> {
-        let mut changed = None;
-        for wanted in self.claims.values_mut() {
-            if let Wanted::Past(key, span) = wanted
-                && key.first_field().0 == source
-                && span.end == f64::INFINITY
-            {
-                span.start = crate::now();
-                changed = Some(wanted.clone());
-            }
-        }
-        changed
-    }
-
-    /// Gives the claim that was made, changed or released, if that is what the command did.
-    fn handle(&mut self, command: Command) -> Option<Wanted> {
-        match command {
-            Command::Claim(id, wanted) => {
-                return Some(self.claims.entry(id).or_insert(wanted).clone());
-            }
-            Command::Release(id) => return self.claims.remove(&id),
-            Command::Open(source, stream) => self.begin_anew(source, Some(stream)),
-            Command::Close(source) => {
-                self.held.indexers.remove(&source);
-                self.begin_anew(source, None);
-            }
-            Command::Index(source, location, folder) => {
-                // Without a thread for it, the series are those of the messages that are held.
-                let indexer = Indexer::start(
-                    location,
-                    folder,
-                    self.held.cache.clone(),
-                    self.on_index.clone(),
-                );
-                self.held
-                    .indexers
-                    .extend(indexer.ok().map(|it| (source, it)));
-            }
-            Command::CheckIndexes => self.held.indexers.values().for_each(Indexer::check),
-            Command::Clear(source) => {
-                self.held.clear(&source);
-                if let Some(held) = self.held.sources.get_mut(&source) {
-                    held.is_cleared = true;
-                }
-                return self.shorten_open_recalls(&source);
-            }
-            Command::History {
-                source,
-                topic,
-                reply,
-            } => {
-                if let Some(past) = self.held.pasts.get_mut(&source) {
-                    past.request_history(topic, reply);
-                }
-            }
-            Command::Declare(source, format) => {
-                self.held.declare(&source, format);
-                self.inspection.due = Some(Instant::now());
-            }
-            Command::Budget(bytes) => self.held.budget = bytes,
-            Command::Copy { source, reply, tee } => {
-                // The one who asked may have given up.
-                let _ = self
-                    .held
-                    .sources
-                    .get(&source)
-                    .map(|it| reply.send(it.held()));
-                self.tees
-                    .extend(tee.map(|(id, inlet)| (id, (source, inlet))));
-            }
-            Command::CopyTopic {
-                source,
-                topic,
-                from,
-                reply,
-            } => {
-                if let Some(topic) = self.held.topic(&source, &topic) {
-                    let first = from.max(topic.history.held().start);
-                    let messages = topic.arrivals_from(first).map(|(_, it)| it.clone());
-                    let _ = reply.send((first, messages.collect()));
-                }
-            }
-            Command::EndTee(id, _done) => {
-                if let Some((source, _)) = self.tees.get(&id).cloned() {
-                    self.take_in_all_of(&source);
-                }
-                self.tees.remove(&id);
-            }
-            Command::Confirm | Command::ShowIndexes | Command::Journal(..) => {}
-        }
-        None
-    }
-
-    /// With no stream, the source is forgotten.
-    fn begin_anew(&mut self, source: SourceId, stream: Option<Stream>) {
-        if self.tees.values().any(|(teed, _)| *teed == source) {
-            self.take_in_all_of(&source);
-            self.tees.retain(|_, (teed, _)| *teed != source);
-        }
-        self.held.pasts.remove(&source);
-        self.held.clear(&source);
-        self.streams.retain(|(id, _)| *id != source);
-        match stream {
-            Some(stream) => self.streams.push((source, stream)),
-            None => _ = self.held.sources.remove(&source),
-        }
     }
 
     /// Returns whether anything came.

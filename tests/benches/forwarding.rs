@@ -134,7 +134,8 @@ impl Case {
 
 impl Forwarder {
     fn start(self, site: &Site) -> Running {
-        let (keys, is_encrypted) = (site.keys(), site.client_key.is_some());
+        let keys = site.keys();
+        let is_encrypted = site.client_key.is_some();
         let helper = |name: &str| {
             let mut command = Command::new(std::env::current_exe().unwrap());
             command
@@ -170,7 +171,9 @@ impl Forwarder {
 fn agents(site: &Site, process: u32, bytes: usize, burst: usize) -> f64 {
     let (publisher, subscriber) = site.link("load");
     let frames = load::frames(bytes);
-    let (start, before, mut count) = (Instant::now(), cpu_seconds(process), 0);
+    let start = Instant::now();
+    let before = cpu_seconds(process);
+    let mut count = 0;
     while start.elapsed() < ROUND {
         (0..burst).for_each(|_| publisher.send_multipart(&frames, 0).unwrap());
         (0..burst).for_each(|_| assert_eq!(subscriber.recv_multipart(0).unwrap(), frames));
@@ -184,7 +187,8 @@ fn idle() {
     for (name, forwarder) in [("ours", Forwarder::Ours), ("proxy", Forwarder::Proxy)] {
         let site = Site::new("");
         let program = forwarder.start(&site);
-        let (process, rest) = (program.0.id(), Duration::from_secs(5));
+        let process = program.0.id();
+        let rest = Duration::from_secs(5);
         let before = resident_mib(process);
         let connect = |n: usize| greeted(site.ports[n % 2], ["PUB", "SUB"][n % 2]);
         let _connections = Vec::from_iter((0..IDLE_CONNECTIONS).map(connect));
@@ -219,7 +223,8 @@ fn relay(ports: [u16; 2], subscribers: usize) {
     println!("Running");
     let accept = |listener: &TcpListener, kind| greet(listener.accept().unwrap().0, kind);
     let mut subscribers: Vec<TcpStream> = (0..subscribers).map(|_| accept(&back, "XPUB")).collect();
-    let (mut publisher, mut buffer) = (accept(&front, "XSUB"), vec![0; 1 << 20]);
+    let mut publisher = accept(&front, "XSUB");
+    let mut buffer = vec![0; 1 << 20];
     while let Ok(length @ 1..) = publisher.read(&mut buffer) {
         if subscribers
             .iter_mut()

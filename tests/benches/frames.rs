@@ -39,7 +39,8 @@ pub fn take_over(user: User) -> (Context, impl FnMut(&mut Ui)) {
     let context = user.window.ctx.clone();
     // The harness builds a tree for screen readers in each frame, which a window does only for one.
     context.disable_accesskit();
-    let (mut studio, mut frame) = (user.window.into_state(), eframe::Frame::_new_kittest());
+    let mut studio = user.window.into_state();
+    let mut frame = eframe::Frame::_new_kittest();
     (context, move |ui: &mut Ui| {
         studio.logic(ui.ctx(), &mut frame);
         studio.ui(ui, &mut frame);

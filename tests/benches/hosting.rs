@@ -55,7 +55,8 @@ fn main() {
 impl Host {
     /// It has started once it serves the settings and, if it has a window, shows its first frame.
     fn start(program: &str) -> Self {
-        let (site, start) = (Site::new(""), Instant::now());
+        let site = Site::new("");
+        let start = Instant::now();
         let mut command = Command::new(program);
         command.args(["--no-discovery", "-s"]).arg(site.path());
         command.env("XDG_CONFIG_HOME", site.folder.path());
@@ -84,7 +85,8 @@ impl Host {
 
     /// The share of a core, and the memory, with agents connected that have sent something once.
     fn at_rest(&self) -> (f64, f64) {
-        let ((publisher, _subscriber), id) = (self.site.link("t"), self.program.0.id());
+        let (publisher, _subscriber) = self.site.link("t");
+        let id = self.program.0.id();
         (0..10).for_each(|n| publish(&publisher, &format!("t{n}"), "{}"));
         // By then the rates and sparklines have come to rest.
         std::thread::sleep(REST + 2 * ROUND);

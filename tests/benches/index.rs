@@ -63,9 +63,11 @@ fn main() {
     let (indexing, mut memory, store) = open(&large, points);
     drop(store);
     let (reopening, _, (store, _claim)) = open(&large, points);
-    let (seconds, mut slowest) = ((points / RATE) as f64, Duration::ZERO);
+    let seconds = (points / RATE) as f64;
+    let mut slowest = Duration::ZERO;
     for _ in 0..300 {
-        let (width, start) = (seconds * 1e-8_f64.powf(fastrand::f64()), Instant::now());
+        let width = seconds * 1e-8_f64.powf(fastrand::f64());
+        let start = Instant::now();
         let from = START + (seconds - width) * fastrand::f64();
         while store
             .snapshot()
@@ -152,11 +154,9 @@ fn recording(folder: &Path, points: usize) -> PathBuf {
             .compress_vec(format!(r#"{{"v":[{values}{last}]}}"#).as_bytes())
             .unwrap()
     };
-    let (usual, last, count) = (
-        Vec::from_iter((0..997).map(|_| payload("50"))),
-        payload("9999"),
-        points / BATCH,
-    );
+    let usual = Vec::from_iter((0..997).map(|_| payload("50")));
+    let last = payload("9999");
+    let count = points / BATCH;
     for n in 0..count {
         let payload = if n + 1 == count {
             &last
@@ -176,11 +176,9 @@ fn recording(folder: &Path, points: usize) -> PathBuf {
 
 /// The time in those two libraries alone.
 fn decoding_seconds(path: &Path) -> f64 {
-    let (mut feed, mut spent) = (
-        Feed::open(&Source::Recording(path.into()), &Request::default()).unwrap(),
-        Duration::ZERO,
-    );
-    while let Some(messages) = feed.receive(support::PATIENCE).unwrap() {
+    let mut feed = Feed::open(&Source::Recording(path.into()), &Request::default()).unwrap();
+    let mut spent = Duration::ZERO;
+    while let Some(messages) = feed.receive(support::TIMEOUT).unwrap() {
         let start = Instant::now();
         for message in &messages {
             let json = snap::raw::Decoder::new()
@@ -205,7 +203,9 @@ fn key() -> SeriesKey {
 
 /// As the window does it. Gives the seconds until all points are there, and the most memory.
 fn open(path: &Path, points: usize) -> (f64, f64, (Store, mads_core::store::Claim)) {
-    let (start, folder, mut memory) = (Instant::now(), index_folder(path), 0.0_f64);
+    let start = Instant::now();
+    let folder = index_folder(path);
+    let mut memory = 0.0_f64;
     folder.survey(path, &Default::default()).unwrap();
     let store = Store::start(DEFAULT_BUDGET_BYTES, Waker::default()).unwrap();
     store.index("s".into(), path, folder);
@@ -219,7 +219,8 @@ fn open(path: &Path, points: usize) -> (f64, f64, (Store, mads_core::store::Clai
         memory = memory.max(resident_mib(std::process::id()));
         std::thread::sleep(Duration::from_millis(10));
     }
-    let (seconds, history) = (start.elapsed().as_secs_f64(), store.snapshot());
+    let seconds = start.elapsed().as_secs_f64();
+    let history = store.snapshot();
     let figures = history
         .query(&key(), mads_core::series::ALL_TIME, Detail::default())
         .lines[0]
@@ -230,7 +231,8 @@ fn open(path: &Path, points: usize) -> (f64, f64, (Store, mads_core::store::Clai
 }
 
 fn window(path: &Path) -> User {
-    let (folder, path) = (path.parent().unwrap(), path.to_str().unwrap());
+    let folder = path.parent().unwrap();
+    let path = path.to_str().unwrap();
     let trace = json!({"source": path, "topic": "t", "pointer": "/v/*", "timing": {"rate": RATE}});
     let preferences = json!({"version": 1, "plots": {path: {"version": 2, "is_whole": true, "plots": [{"traces": [trace]}]}}});
     std::fs::write(folder.join("studio.json"), preferences.to_string()).unwrap();

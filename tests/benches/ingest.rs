@@ -69,7 +69,8 @@ fn main() {
     let mut all_skipped = 0;
     for load in &loads {
         let (skipped, lag) = load.through_a_broker();
-        let (own, peer) = (load.capacity(), load.serde_json_rate());
+        let own = load.capacity();
+        let peer = load.serde_json_rate();
         println!(
             "{:22}{:8}{skipped:9}{lag:9.0}{own:11.0}{peer:12.0}{:7.2}",
             load.name,
@@ -100,11 +101,14 @@ impl Load {
 
     /// The messages that were skipped, and how long after the last was sent it was plotted.
     fn through_a_broker(&self) -> (u64, f64) {
-        let (site, (store, inlet, _claims)) = (Site::new(""), self.store());
+        let site = Site::new("");
+        let (store, inlet, _claims) = self.store();
         let mut options = Options::new(site.path());
         (options.discovery, options.tap) = (false, Some(inlet));
         let _broker = Broker::start(options).unwrap();
-        let (publisher, frames, start) = (site.publisher(""), self.frames(0), Instant::now());
+        let publisher = site.publisher("");
+        let frames = self.frames(0);
+        let start = Instant::now();
         for millisecond in 0..1000 * SECONDS as u64 {
             std::thread::sleep(Duration::from_millis(millisecond).saturating_sub(start.elapsed()));
             (0..self.rate / 1000).for_each(|_| publisher.send_multipart(&frames, 0).unwrap());
@@ -124,8 +128,9 @@ impl Load {
 
     /// Messages per second when they come as fast as the store takes them.
     fn capacity(&self) -> f64 {
-        let ((store, inlet, _claims), frames, start) =
-            (self.store(), self.frames(0), Instant::now());
+        let (store, inlet, _claims) = self.store();
+        let frames = self.frames(0);
+        let start = Instant::now();
         for _ in 0..100 * SECONDS {
             inlet.put(
                 &vec![Message::new(now(), &frames); self.rate / 100],
@@ -138,7 +143,8 @@ impl Load {
     }
 
     fn serde_json_rate(&self) -> f64 {
-        let (frames, start) = (self.frames(0), Instant::now());
+        let frames = self.frames(0);
+        let start = Instant::now();
         for _ in 0..self.rate * 2 {
             let json = snap::raw::Decoder::new()
                 .decompress_vec(&frames[1])

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use mio::{Events, Interest, Poll, Token};
 
 use crate::support::zmtp::{encoded, greeted};
-use crate::support::{PATIENCE, Site};
+use crate::support::{Site, TIMEOUT};
 
 /// Time for a subscription to reach the broker.
 pub const SETTLING: Duration = Duration::from_millis(150);
@@ -44,7 +44,8 @@ pub fn frames(bytes: usize) -> Vec<Vec<u8>> {
 
 /// The seconds that each of some messages takes through an idle broker.
 pub fn latencies(site: &Site, count: usize) -> Vec<f64> {
-    let (mut subscriber, mut publisher) = (subscriber(site), greeted(site.ports[0], "PUB"));
+    let mut subscriber = subscriber(site);
+    let mut publisher = greeted(site.ports[0], "PUB");
     std::thread::sleep(SETTLING);
     let mut message = encoded(&frames(150));
     let time = |_| {
@@ -153,7 +154,7 @@ impl Load {
         if self.received() == self.sent {
             return std::thread::sleep(Duration::from_micros(200));
         }
-        self.poll.poll(&mut self.events, Some(PATIENCE)).unwrap();
+        self.poll.poll(&mut self.events, Some(TIMEOUT)).unwrap();
         assert!(!self.events.is_empty(), "messages were lost");
     }
 

@@ -27,7 +27,8 @@ const RATE: usize = 1000;
 const START: f64 = 1_750_000_000.0;
 
 fn main() {
-    let (small, large) = (window(100_000), window(1_000_000));
+    let small = window(100_000);
+    let large = window(1_000_000);
     let mut windows = [small, large].map(frames::take_over);
     // Taking turns spreads the machine's noise over both.
     let mut rounds: Vec<[f64; 2]> = (0..9)

@@ -41,7 +41,8 @@ fn main() {
             .map(|it| it.parse().unwrap())
             .collect()
     };
-    let (small, large) = (measure("1000"), measure("10000"));
+    let small = measure("1000");
+    let large = measure("10000");
     let names = [
         "Following, processor seconds",
         "Only decoding, seconds",
@@ -56,7 +57,8 @@ fn main() {
 }
 
 fn follow(epochs: i64) {
-    let (own, cancel) = (std::process::id(), Cancel::default());
+    let own = std::process::id();
+    let cancel = Cancel::default();
     let before = process::resident_mib(own);
     let store = Store::start(BUDGET_BYTES, Waker::default()).unwrap();
     let ids = Vec::from_iter((0..RUNS).map(|run| SourceId::from(&*run.to_string())));

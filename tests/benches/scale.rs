@@ -49,7 +49,8 @@ fn main() {
         print!("{:32}", format!("{size}, {} {name}", 10 * size));
         let [usual, tenfold] = [size, 10 * size].map(|size| run_alone(name, size));
         for (figure, scale) in [(0, 1000.0), (1, 1.0)] {
-            let (usual, tenfold) = (usual[figure] * scale, tenfold[figure] * scale);
+            let usual = usual[figure] * scale;
+            let tenfold = tenfold[figure] * scale;
             print!("{usual:8.1}{tenfold:8.1}{:5.1}x", tenfold / usual);
         }
         println!();
@@ -73,7 +74,8 @@ fn run_alone(name: &str, size: usize) -> [f64; 2] {
 
 /// What a process has used, and has grown by, when the work is done and while its result is held.
 fn cost<T>(id: u32, work: impl FnOnce() -> T) -> [f64; 2] {
-    let (seconds, mib) = (cpu_seconds(id), resident_mib(id));
+    let seconds = cpu_seconds(id);
+    let mib = resident_mib(id);
     let _held = work();
     [cpu_seconds(id) - seconds, resident_mib(id) - mib]
 }
@@ -132,7 +134,8 @@ fn agents_sending(count: usize) -> [f64; 2] {
 fn history(topics: usize, messages: usize) -> [f64; 2] {
     let store = Store::start(4 << 30, Waker::default()).unwrap();
     let _claim = store.claim(SeriesKey::field("s".into(), "line/0:/n".parse().unwrap()));
-    let (inlet, last) = (store.open("s".into()), "last".into());
+    let inlet = store.open("s".into());
+    let last = "last".into();
     let message = |n: usize| {
         let payload = format!(r#"{{"n":{n},"padding":"{:130}"}}"#, "");
         Message::new(now(), &[format!("line/{}", n % topics), payload])
@@ -161,7 +164,8 @@ fn last_answer_ms(has_attachment: bool) -> f64 {
     let plugin = site.folder.path().join("big.plugin");
     std::fs::write(&plugin, vec![7; 50_000_000]).unwrap();
     site.write(&format!("[big]\nattachment = '{}'\n", plugin.display()));
-    let (_broker, start) = (broker(&site), Instant::now());
+    let _broker = broker(&site);
+    let start = Instant::now();
     let ask = |n: usize| {
         let name = if has_attachment && n == 0 {
             "big"

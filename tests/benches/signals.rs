@@ -94,10 +94,8 @@ fn axes() -> Signals {
 fn filled(points: usize) -> (Store, [mads_core::store::Claim; 3]) {
     let store = Store::start(4 << 30, Waker::default()).unwrap();
     let key = |name| axes().resolve(name, &"s".into()).unwrap().key;
-    let (claims, inlet) = (
-        ["x", "y", "z"].map(|name| store.claim(key(name))),
-        store.open("s".into()),
-    );
+    let claims = ["x", "y", "z"].map(|name| store.claim(key(name)));
+    let inlet = store.open("s".into());
     for second in 0..points / BATCH {
         let batch = || Value::Array((0..BATCH).map(|_| fastrand::f64().into()).collect());
         let frames = wire::encode(
@@ -125,10 +123,8 @@ fn formula_rate(store: &Store, formula: &str, round: u32, points: usize) -> f64 
     // Another scale makes it another series, so that nothing is kept from the last round.
     let mut signals = axes();
     signals.signals.get_mut("x").unwrap().calibration.scale = (round + 1).into();
-    let (key, before) = (
-        signals.compile(formula, &"s".into()).unwrap().key,
-        cpu_seconds(std::process::id()),
-    );
+    let key = signals.compile(formula, &"s".into()).unwrap().key;
+    let before = cpu_seconds(std::process::id());
     let claim = store.claim(key.clone());
     until("the formula", || count(store, &key) == points);
     let rate = points as f64 / (cpu_seconds(std::process::id()) - before);
@@ -170,7 +166,8 @@ fn alarms() {
         );
         wire::encode(format!("t{topic}").as_bytes(), &payload, Encoding::Json).unwrap()
     };
-    let (site, (tap, stream)) = (Site::new(""), Stream::lossy());
+    let site = Site::new("");
+    let (tap, stream) = Stream::lossy();
     let service = AlarmService::start(
         "s".into(),
         site.folder.path().into(),
@@ -184,11 +181,10 @@ fn alarms() {
     (options.discovery, options.tap) = (false, Some(tap));
     let _broker = Broker::start(options).unwrap();
 
-    let (publisher, quiet) = (
-        site.publisher(""),
-        Vec::from_iter((0..10).map(|topic| frames(topic, 1.0))),
-    );
-    let (start, busy_before) = (Instant::now(), process::thread_seconds("alarms"));
+    let publisher = site.publisher("");
+    let quiet = Vec::from_iter((0..10).map(|topic| frames(topic, 1.0)));
+    let start = Instant::now();
+    let busy_before = process::thread_seconds("alarms");
     for millisecond in 0..1000 * SECONDS as u64 {
         std::thread::sleep(Duration::from_millis(millisecond).saturating_sub(start.elapsed()));
         (0..RATE / 1000).for_each(|n| publisher.send_multipart(&quiet[n % 10], 0).unwrap());
@@ -200,10 +196,8 @@ fn alarms() {
     let sent_at = Instant::now();
     (0..10).for_each(|topic| publisher.send_multipart(frames(topic, 200.0), 0).unwrap());
     until("every alarm", || service.status().episodes.len() == 100);
-    let (lag, capacity) = (
-        sent_at.elapsed(),
-        (RATE * SECONDS) as f64 / (process::thread_seconds("alarms") - busy_before),
-    );
+    let lag = sent_at.elapsed();
+    let capacity = (RATE * SECONDS) as f64 / (process::thread_seconds("alarms") - busy_before);
 
     let start = Instant::now();
     for _ in 0..RATE {

@@ -27,10 +27,8 @@ const BUDGET_BYTES: usize = 64 << 20;
 const BURST: u64 = 100;
 
 fn main() {
-    let (mut site, store) = (
-        Site::new(""),
-        Store::start(BUDGET_BYTES, Waker::default()).unwrap(),
-    );
+    let mut site = Site::new("");
+    let store = Store::start(BUDGET_BYTES, Waker::default()).unwrap();
     let mut signals = Signals::default();
     signals.adopt(
         "n",
@@ -44,7 +42,8 @@ fn main() {
         options.encryption = Some(Encryption::new(site.keys(), "broker"));
     }
     let _broker = Broker::start(options).unwrap();
-    let ((publisher, subscriber), start) = (site.link("t"), Instant::now());
+    let (publisher, subscriber) = site.link("t");
+    let start = Instant::now();
     let payload = |n: u64| format!(r#"{{"n":{n},"padding":"{:130}"}}"#, "");
     let mut resident = Vec::new();
     for burst in 0..MINUTES * 6000 {
@@ -74,10 +73,8 @@ fn main() {
         }
     }
     println!("{} messages came, all in order", MINUTES * 6000 * BURST);
-    let (halfway, last) = (
-        resident[resident.len() / 2 - 1],
-        resident[resident.len() - 1],
-    );
+    let halfway = resident[resident.len() / 2 - 1];
+    let last = resident[resident.len() - 1];
     assert!(
         last <= 1.1 * halfway,
         "memory grew from {halfway} to {last} MiB"

@@ -47,7 +47,8 @@ fn refusal<T>(outcome: Result<T, AdminError>) -> String {
 fn a_refused_save_is_signed_and_leaves_the_file_and_a_stale_one_gets_the_newer_text() {
     let mut site = Site::new("");
     site.open_to_editors();
-    let (_broker, mut client) = (start(&site), client(&site, Some(PASSWORD), None));
+    let _broker = start(&site);
+    let mut client = client(&site, Some(PASSWORD), None);
     let (etag, text) = client.get().unwrap();
     // With its signature left on, the reply would have a frame too many to be read as an error.
     assert!(refusal(client.put(&etag, "a = = 1")).starts_with("not valid TOML"));
@@ -62,7 +63,8 @@ fn a_refused_save_is_signed_and_leaves_the_file_and_a_stale_one_gets_the_newer_t
 fn plain_tcp_neither_stops_the_broker_nor_changes_keys_and_ends_with_the_password_file() {
     let mut site = Site::new("");
     site.open_to_editors();
-    let (broker, mut client) = (start(&site), client(&site, Some(PASSWORD), None));
+    let broker = start(&site);
+    let mut client = client(&site, Some(PASSWORD), None);
     let key = site.keys().generate("pi", IfExists::Refuse).unwrap();
     assert!(refusal(client.command(Command::Stop)).contains("only from its own computer"));
     assert!(refusal(client.command(Command::Revoke(key))).contains("encrypted link"));
@@ -76,7 +78,8 @@ fn plain_tcp_neither_stops_the_broker_nor_changes_keys_and_ends_with_the_passwor
 fn the_edit_port_obeys_the_whitelist_and_the_relaunch_that_closes_it_is_still_answered() {
     let mut site = Site::new("");
     let port = site.open_to_editors();
-    let (broker, mut client) = (start(&site), client(&site, Some(PASSWORD), None));
+    let broker = start(&site);
+    let mut client = client(&site, Some(PASSWORD), None);
     site.write("ip_whitelist = ['192.0.2.1']\n");
     client.command(Command::Relaunch).unwrap();
     let mut peer = crate::support::zmtp::greeted(port, "REQ");
@@ -88,10 +91,8 @@ fn the_edit_port_obeys_the_whitelist_and_the_relaunch_that_closes_it_is_still_an
 fn with_an_editors_key_a_clients_key_is_refused_and_a_relaunch_stays_encrypted() {
     let mut site = Site::new("");
     site.open_to_editors();
-    let (broker, desk) = (
-        encrypted(&mut site),
-        KeyFolder::new(site.folder.path().join("desk")),
-    );
+    let broker = encrypted(&mut site);
+    let desk = KeyFolder::new(site.folder.path().join("desk"));
     client(&site, Some(PASSWORD), None).status().unwrap();
 
     let key = desk.generate("desk", IfExists::Refuse).unwrap();
@@ -144,7 +145,8 @@ fn an_edit_port_for_other_computers_needs_consent() {
 fn editors_that_flood_or_never_read_keep_nobody_out_and_delay_no_message() {
     let mut site = Site::new("");
     let port = site.open_to_editors();
-    let (_broker, (publisher, subscriber)) = (start(&site), site.link("t"));
+    let _broker = start(&site);
+    let (publisher, subscriber) = site.link("t");
     let request = crate::support::zmtp::encoded(&["", "v3.0.0", "hello", ""]).repeat(1000);
     let mut crowd = Vec::from_iter((0..100).map(|_| crate::support::zmtp::greeted(port, "DEALER")));
     for peer in crowd.iter_mut().step_by(2) {
@@ -246,7 +248,8 @@ fn a_restart_of_all_agents_is_logged_with_those_that_came_back() {
 fn a_status_has_all_that_happened_before_it_was_asked_for() {
     let site = Site::new("");
     site.use_ipc();
-    let (_broker, mut client) = (start(&site), client(&site, None, None));
+    let _broker = start(&site);
+    let mut client = client(&site, None, None);
     let (publisher, subscriber) = site.link("t");
     let mut sent = || {
         let status = client.status().unwrap();
@@ -284,7 +287,8 @@ fn match_on_a_broker_knows_every_topic_of_a_subscriber_that_follows_an_inspector
 fn match_on_a_broker_names_those_who_keep_the_topic() {
     let site = Site::new("[plot]\nsub_topic = ['lab/+/force']\n[idle]\nsub_topic = ['lab']\n");
     site.use_ipc();
-    let (_broker, _plot) = (start(&site), site.agent("plot", &["lab/"]));
+    let _broker = start(&site);
+    let _plot = site.agent("plot", &["lab/"]);
     let ask = || {
         run(
             INSPECT,

@@ -56,7 +56,8 @@ fn messages_in(path: &Path) -> u64 {
 #[test]
 fn watch_judges_a_recording_and_a_bad_file_is_named() {
     let folder = tempfile::tempdir().unwrap();
-    let ([bag, signals], caught) = (tone(folder.path(), 5), folder.path().join("caught"));
+    let [bag, signals] = tone(folder.path(), 5);
+    let caught = folder.path().join("caught");
     let (code, lines, _) = run(
         INSPECT,
         &[

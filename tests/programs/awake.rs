@@ -7,7 +7,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 use crate::start;
 use crate::support::programs::{BROKER, INSPECT, Running};
-use crate::support::{PATIENCE, Site};
+use crate::support::{Site, TIMEOUT};
 
 struct Bus {
     address: String,
@@ -70,7 +70,7 @@ impl Bus {
     }
 
     fn next_lock(&self) -> Lock {
-        self.locks.recv_timeout(PATIENCE).unwrap()
+        self.locks.recv_timeout(TIMEOUT).unwrap()
     }
 }
 

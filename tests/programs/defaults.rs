@@ -31,7 +31,8 @@ fn the_whitelist_holds_without_encryption() {
     let broker = start(&site);
     assert_eq!(site.served_to("probe"), None);
     logged(&broker, "Address not allowed");
-    let (subscriber, publisher) = (site.subscriber(""), site.connect(zmq::XPUB, 0, |_| {}));
+    let subscriber = site.subscriber("");
+    let publisher = site.connect(zmq::XPUB, 0, |_| {});
     assert!(is_silent(&publisher) && is_silent(&subscriber));
 
     let site = Site::new("ip_whitelist = ['127.0.0.1']");
@@ -77,7 +78,8 @@ fn a_key_that_is_deleted_ends_its_connections_and_makes_no_new_ones() {
 #[test]
 fn an_export_replaces_a_file_only_by_force_and_never_its_source() {
     let site = Site::new("");
-    let (bag, ini) = (bag(&site, &[(1.0, "t", "7")]), file(&site, "mads.ini"));
+    let bag = bag(&site, &[(1.0, "t", "7")]);
+    let ini = file(&site, "mads.ini");
     let export = |rest: &[&str]| {
         run(
             INSPECT,
@@ -125,7 +127,8 @@ fn a_time_has_one_unit_and_no_stand_in_and_seconds_count_from_the_start() {
 #[test]
 fn a_recording_in_progress_cannot_be_replaced() {
     let site = Site::new("");
-    let (_broker, out) = (start(&site), file(&site, "out.bag"));
+    let _broker = start(&site);
+    let out = file(&site, "out.bag");
     let mut first = Running::start_quietly(INSPECT, &["record", &site.uri(), &out, "-n", "1"]);
     let publisher = site.publisher("");
     until("the file", || std::fs::exists(&out).unwrap());
@@ -157,10 +160,8 @@ fn edits_at_the_same_time_are_all_kept() {
 #[test]
 fn a_long_gap_in_a_recording_is_announced_and_can_be_shortened() {
     let site = Site::new("");
-    let (_broker, bag) = (
-        start(&site),
-        bag(&site, &[(0.0, "t", "1"), (86_400.0, "t", "2")]),
-    );
+    let _broker = start(&site);
+    let bag = bag(&site, &[(0.0, "t", "1"), (86_400.0, "t", "2")]);
     let (_publisher, subscriber) = site.link("t");
     assert_eq!(
         run(INSPECT, &["play", &bag, &site.uri(), "--max-gap=0.1"]).1,
@@ -182,7 +183,8 @@ fn a_long_gap_in_a_recording_is_announced_and_can_be_shortened() {
 
 #[test]
 fn the_bridge_that_would_close_a_loop_refuses_and_the_first_goes_on() {
-    let (near, far) = (Site::new(""), Site::new(""));
+    let near = Site::new("");
+    let far = Site::new("");
     let _brokers = [start(&near), start(&far)];
     let other_name = near.uri().replace("127.0.0.1", "localhost");
     assert!(
@@ -252,8 +254,10 @@ mod signals {
     #[test]
     fn a_bridge_that_ends_with_messages_waiting_has_failed() {
         use std::io::BufRead as _;
-        let (near, far) = (Site::new(""), Site::new(""));
-        let (_near_broker, far_broker) = (start(&near), start(&far));
+        let near = Site::new("");
+        let far = Site::new("");
+        let _near_broker = start(&near);
+        let far_broker = start(&far);
         let mut bridge = Running::spawn(
             Command::new(INSPECT)
                 .args(["bridge", &near.uri(), &far.uri(), "--topic=data"])
@@ -276,7 +280,8 @@ mod signals {
     #[test]
     fn an_interrupted_export_of_a_recording_leaves_no_file() {
         let site = Site::new("");
-        let (path, out) = (file(&site, "in.bag"), file(&site, "out.csv"));
+        let path = file(&site, "in.bag");
+        let out = file(&site, "out.csv");
         write_bag(
             path.as_ref(),
             (0..5000).map(|n| (n.into(), "t", format!("{:?}", [1; 2000]))),
@@ -291,7 +296,8 @@ mod signals {
     #[test]
     fn an_interrupted_copy_in_parts_leaves_none_of_them() {
         let site = Site::new("");
-        let (path, out) = (file(&site, "in.bag"), file(&site, "out.bag"));
+        let path = file(&site, "in.bag");
+        let out = file(&site, "out.bag");
         write_bag(
             path.as_ref(),
             (0..1000).map(|n| (n.into(), "t", "1".repeat(100_000))),

@@ -70,13 +70,15 @@ fn deliveries(site: &Site, seed: u64) -> Vec<Vec<Message>> {
     let join = |port: usize, kind| zmtp::greeted(site.ports[port], kind);
     let mut publishers = Vec::from_iter((0..PUBLISHERS).map(|_| join(0, "PUB")));
     let mut subscribers = Vec::from_iter((0..SUBSCRIBERS).map(|_| BufReader::new(join(1, "SUB"))));
-    let (observer, mut got) = (site.connect(zmq::XPUB, 0, |_| {}), Vec::new());
+    let observer = site.connect(zmq::XPUB, 0, |_| {});
+    let mut got = Vec::new();
     for round in 0..12 {
         subscribers[random.usize(..SUBSCRIBERS)] = BufReader::new(join(1, "SUB"));
         for (index, subscriber) in subscribers.iter_mut().enumerate() {
             let mut bytes = Vec::new();
             for _ in 0..random.usize(..6) {
-                let (is_on, prefix) = (random.usize(..5) < 3, name(&mut random, 2));
+                let is_on = random.usize(..5) < 3;
+                let prefix = name(&mut random, 2);
                 bytes.extend(subscription(is_on, &prefix, &mut random));
             }
             // Once a publisher has heard of this last one, the others are in force.
@@ -91,7 +93,8 @@ fn deliveries(site: &Site, seed: u64) -> Vec<Vec<Message>> {
             write_in_parts(publisher, &traffic(index, &mut random), &mut random);
         }
         for subscriber in &mut subscribers {
-            let (mut messages, mut ended) = (Vec::new(), 0);
+            let mut messages = Vec::new();
+            let mut ended = 0;
             while ended < PUBLISHERS {
                 let message = zmtp::read_message(subscriber);
                 ended += u8::from(message[0] == [MARK]);

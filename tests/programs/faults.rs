@@ -19,11 +19,9 @@ fn still_works(site: &Site, (publisher, subscriber): &(zmq::Socket, zmq::Socket)
 #[test]
 fn junk_on_every_port_and_peers_that_vanish_in_mid_message_harm_nobody() {
     let site = Site::new("");
-    let (broker, link, mut random) = (
-        start(&site),
-        site.link("honest"),
-        fastrand::Rng::with_seed(3),
-    );
+    let broker = start(&site);
+    let link = site.link("honest");
+    let mut random = fastrand::Rng::with_seed(3);
     for (port, kind) in site.ports.into_iter().zip(["PUB", "SUB", "DEALER"]) {
         let noise = Vec::from_iter(std::iter::repeat_with(|| random.u8(..)).take(5000));
         let scripts: [(bool, &[u8]); 7] = [
@@ -58,7 +56,8 @@ fn junk_on_every_port_and_peers_that_vanish_in_mid_message_harm_nobody() {
 #[test]
 fn a_flood_of_subscriptions_and_of_topics_passes() {
     let site = Site::new("");
-    let (_broker, link) = (start(&site), site.link("honest"));
+    let _broker = start(&site);
+    let link = site.link("honest");
     let greedy = site.connect(zmq::SUB, 1, |socket| {
         (0..20_000).for_each(|n| socket.set_subscribe(format!("f{n:05}").as_bytes()).unwrap());
     });
@@ -110,7 +109,8 @@ fn two_hundred_relaunches_leak_no_thread_descriptor_or_port() {
         })
     };
     let site = Site::new("");
-    let (broker, _agent) = (start(&site), site.subscriber("t"));
+    let broker = start(&site);
+    let _agent = site.subscriber("t");
     command(&broker, Command::Relaunch, "Settings are provided");
     until("the agent", || !broker.status().peers.is_empty());
     // The file's watcher and its readers may start later. A leak would add 200.
@@ -133,8 +133,10 @@ fn two_hundred_relaunches_leak_no_thread_descriptor_or_port() {
 
 #[test]
 fn a_subscription_of_a_megabyte_matches_exactly_and_harms_nobody() {
-    let (site, long) = (Site::new(""), "x".repeat(1 << 20));
-    let (broker, link) = (start(&site), site.link("honest"));
+    let site = Site::new("");
+    let long = "x".repeat(1 << 20);
+    let broker = start(&site);
+    let link = site.link("honest");
     let mut peer = greeted(site.ports[1], "SUB");
     peer.write_all(&encoded(&[format!("\x01{long}")])).unwrap();
     assert_eq!(link.0.recv_bytes(0).unwrap()[0], 1);

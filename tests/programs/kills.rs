@@ -33,9 +33,11 @@ fn a_kill_during_a_save_leaves_the_old_file_or_the_new() {
 #[test]
 fn a_kill_during_a_recording_leaves_its_messages_in_order() {
     let site = Site::new("");
-    let (_broker, path) = (start(&site), site.folder.path().join("cut.bag"));
+    let _broker = start(&site);
+    let path = site.folder.path().join("cut.bag");
     let recorder = Running::start(INSPECT, &["record", &site.uri(), path.to_str().unwrap()]);
-    let (publisher, mut numbers) = (site.publisher(""), 0..);
+    let publisher = site.publisher("");
+    let mut numbers = 0..;
     until("the recording to grow", || {
         numbers
             .by_ref()

@@ -114,7 +114,8 @@ fn a_stop_counts_and_logs_what_a_stalled_subscriber_does_not_take() {
     let broker = start(&site);
     let mut stalled = zmtp::greeted(site.ports[1], "SUB");
     stalled.write_all(&zmtp::encoded(&["\x01t"])).unwrap();
-    let (publisher, frames) = (site.publisher("t"), [vec![b't'; 1 << 20]]);
+    let publisher = site.publisher("t");
+    let frames = [vec![b't'; 1 << 20]];
     (0..64).for_each(|_| publisher.send_multipart(&frames, 0).unwrap());
     until("the messages", || {
         broker.counters().forwarded.messages == 64
@@ -194,7 +195,8 @@ fn ipc_connections_get_their_own_buffer_size_and_the_files_go_at_the_end() {
         drop(broker);
         std::io::copy(&mut peer, &mut std::io::sink()).unwrap()
     };
-    let (small, large) = (queued_in_kernel(8192), queued_in_kernel(131_072));
+    let small = queued_in_kernel(8192);
+    let large = queued_in_kernel(131_072);
     assert!(small < 40_000 && large > 131_072, "{small} and {large}");
     assert_eq!(std::fs::read_dir(folder).unwrap().count(), 0);
 }

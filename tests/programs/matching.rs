@@ -3,10 +3,8 @@ use mads_core::topic::{Subscription, Syntax};
 /// What libzmq lets through to a subscriber, in order.
 fn received(prefix: &str, topics: &[String]) -> Vec<String> {
     let context = zmq::Context::new();
-    let (publisher, subscriber) = (
-        context.socket(zmq::XPUB).unwrap(),
-        context.socket(zmq::SUB).unwrap(),
-    );
+    let publisher = context.socket(zmq::XPUB).unwrap();
+    let subscriber = context.socket(zmq::SUB).unwrap();
     publisher.bind("inproc://matching").unwrap();
     subscriber.connect("inproc://matching").unwrap();
     subscriber.set_subscribe(prefix.as_bytes()).unwrap();

@@ -21,7 +21,8 @@ fn bag(site: &Site, name: &str, records: &[(f64, &'static str, &str)]) -> String
 #[test]
 fn what_is_recorded_plays_back_whole_but_for_commands() {
     let site = Site::new("");
-    let (_broker, path) = (start(&site), site.folder.path().join("a.bag"));
+    let _broker = start(&site);
+    let path = site.folder.path().join("a.bag");
     let file = path.to_str().unwrap();
     let mut recorder = Running::start(
         INSPECT,
@@ -135,10 +136,8 @@ fn a_recording_is_never_written_over_by_its_own_job() {
 #[test]
 fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
     let site = Site::new("");
-    let (big, copy) = (
-        format!("\"{}\"", "x".repeat(300_000)),
-        site.folder.path().join("copy.bag"),
-    );
+    let big = format!("\"{}\"", "x".repeat(300_000));
+    let copy = site.folder.path().join("copy.bag");
     let file = bag(&site, "a.bag", &[(1.0, "t", &*big); 20]);
     let limited = "trap '' XFSZ; ulimit -f 2000; exec \"$@\"";
     let record = |source: &str| {
@@ -160,9 +159,11 @@ fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
         "part of a copy is no copy"
     );
 
-    let (_broker, uri) = (start(&site), site.uri());
+    let _broker = start(&site);
+    let uri = site.uri();
     let (code, _, errors) = std::thread::scope(|scope| {
-        let (recording, publisher) = (scope.spawn(|| record(&uri)), site.publisher(""));
+        let recording = scope.spawn(|| record(&uri));
+        let publisher = site.publisher("");
         while !recording.is_finished() {
             publisher.send_multipart(["t", &big], 0).unwrap();
             is_silent(&publisher);
@@ -188,16 +189,15 @@ fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everythin
     // The store's worker stalls in the window's callback until `frozen` is dropped.
     let (frozen, thawed) = crossbeam_channel::bounded::<()>(0);
     let waker = mads_core::Waker::new(move || thawed.recv().unwrap_or_default());
-    let (site, store) = (
-        Site::new(""),
-        Store::start(DEFAULT_BUDGET_BYTES, waker).unwrap(),
-    );
+    let site = Site::new("");
+    let store = Store::start(DEFAULT_BUDGET_BYTES, waker).unwrap();
     let inlet = store.open("s".into());
     let unread = inlet.branch();
     let mut options = crate::options(&site);
     options.tap = Some(inlet);
     let broker = mads_core::broker::Broker::start(options).unwrap();
-    let ((publisher, agent), bulk) = (site.link("t"), vec![7; 1 << 20]);
+    let (publisher, agent) = site.link("t");
+    let bulk = vec![7; 1 << 20];
 
     for _ in 0..200 {
         publisher.send_multipart([&b"t"[..], &bulk], 0).unwrap();
@@ -222,7 +222,8 @@ fn a_stalled_window_and_a_stalled_disk_skip_and_count_while_agents_get_everythin
 #[test]
 fn a_topic_under_control_is_no_more_replayed_than_control_itself() {
     let site = Site::new("");
-    let (_broker, (_publisher, subscriber)) = (start(&site), site.link("control"));
+    let _broker = start(&site);
+    let (_publisher, subscriber) = site.link("control");
     let file = bag(
         &site,
         "a.bag",
@@ -235,7 +236,8 @@ fn a_topic_under_control_is_no_more_replayed_than_control_itself() {
 #[test]
 fn metadata_is_recorded_but_not_replayed_and_what_is_left_out_is_counted() {
     let site = Site::new("");
-    let (_broker, (_publisher, subscriber)) = (start(&site), site.link(""));
+    let _broker = start(&site);
+    let (_publisher, subscriber) = site.link("");
     let records = [
         (1.0, "metadata", r#"{"event":"marker in"}"#),
         (1.0, "control", "1"),
@@ -267,7 +269,8 @@ fn metadata_is_recorded_but_not_replayed_and_what_is_left_out_is_counted() {
 
 #[test]
 fn a_bridge_counts_what_it_has_withheld_at_its_end() {
-    let (near, far) = (Site::new(""), Site::new(""));
+    let near = Site::new("");
+    let far = Site::new("");
     let _brokers = [start(&near), start(&far)];
     let (_publisher, subscriber) = far.link("t");
     let bridge = Bridge::new(near.uri().parse().unwrap(), far.uri().parse().unwrap());

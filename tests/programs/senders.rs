@@ -73,10 +73,8 @@ fn a_reader_that_was_away_is_told_of_every_missing_message_and_every_outage() {
     let broker = start(&site);
     let mut feed = Feed::open(&site.uri().parse().unwrap(), &Request::default()).unwrap();
     drop(site.publisher(""));
-    let (mut publisher, blob) = (
-        greeted(site.ports[0], "PUB"),
-        encoded(&[vec![b't'], vec![0; 1 << 20]]),
-    );
+    let mut publisher = greeted(site.ports[0], "PUB");
+    let blob = encoded(&[vec![b't'], vec![0; 1 << 20]]);
     (0..300).for_each(|_| publisher.write_all(&blob).unwrap());
     until("the delivery", || {
         broker.counters().received.messages == 300 && broker.counters().queued_bytes == 0
@@ -85,7 +83,8 @@ fn a_reader_that_was_away_is_told_of_every_missing_message_and_every_outage() {
     broker.command(Command::Start).unwrap();
     drop(site.publisher(""));
 
-    let (mut kept, mut news) = (0, Vec::new());
+    let mut kept = 0;
+    let mut news = Vec::new();
     until("an account of all", || {
         kept += feed.receive(Duration::ZERO).unwrap().unwrap().len();
         news.extend(feed.take_news());

@@ -24,7 +24,8 @@ fn bridge(source: &str, destination: &str) -> Bridge {
 
 /// Runs the bridge for as long as the test, which is given a way to wait for what it says.
 fn with(bridge: &Bridge, test: impl FnOnce(&dyn Fn(&str) -> String)) -> [u64; 2] {
-    let (options, log) = (JoinOptions::default(), Mutex::new(Vec::<String>::new()));
+    let options = JoinOptions::default();
+    let log = Mutex::new(Vec::<String>::new());
     let said = |words: &str| {
         let find = || {
             log.lock()
@@ -49,14 +50,15 @@ fn with(bridge: &Bridge, test: impl FnOnce(&dyn Fn(&str) -> String)) -> [u64; 2]
 
 #[test]
 fn a_restart_of_the_server_in_mid_stream_loses_nothing_that_fits_the_buffer() {
-    let (mut server, site) = (Server::start(), Site::new(""));
-    let (_broker, address) = (broker(&site), Client::new(&server, "lab").address);
-    let (mut kept, mut passing) = (
-        feed(&format!("{address}&queue=desk"), &[]),
-        feed(&address, &["late"]),
-    );
+    let mut server = Server::start();
+    let site = Site::new("");
+    let _broker = broker(&site);
+    let address = Client::new(&server, "lab").address;
+    let mut kept = feed(&format!("{address}&queue=desk"), &[]);
+    let mut passing = feed(&address, &["late"]);
     with(&bridge(&site.uri(), &address), |said| {
-        let (publisher, mut heard) = (site.publisher(""), Vec::new());
+        let publisher = site.publisher("");
+        let mut heard = Vec::new();
         let send = |numbers: std::ops::Range<u32>| {
             numbers.for_each(|n| {
                 publish(&publisher, "t", &n.to_string());
@@ -93,8 +95,10 @@ fn a_restart_of_the_server_in_mid_stream_loses_nothing_that_fits_the_buffer() {
 
 #[test]
 fn between_a_network_and_an_exchange_each_message_appears_once_on_each_side() {
-    let (site, client) = (Site::new(""), Client::new(&SHARED, "both"));
-    let (_broker, mut both) = (broker(&site), bridge(&site.uri(), &client.address));
+    let site = Site::new("");
+    let client = Client::new(&SHARED, "both");
+    let _broker = broker(&site);
+    let mut both = bridge(&site.uri(), &client.address);
     (both.is_two_way, both.topics, both.id) = (true, vec!["room/+".into()], "b".into());
     let (_publisher, subscriber) = site.link("room");
     let counts = with(&both, |_| {
@@ -116,16 +120,16 @@ fn between_a_network_and_an_exchange_each_message_appears_once_on_each_side() {
 
 #[test]
 fn blobs_cross_between_networks_and_what_does_not_fit_the_buffer_is_counted() {
-    let (near, far) = (Site::new(""), Site::new(""));
-    let (_near_broker, far_broker) = (broker(&near), broker(&far));
+    let near = Site::new("");
+    let far = Site::new("");
+    let _near_broker = broker(&near);
+    let far_broker = broker(&far);
     let mut one_way = bridge(&near.uri(), &far.uri());
     one_way.buffer_bytes = 1_050_000;
     let (_publisher, subscriber) = far.link("camera");
     with(&one_way, |said| {
-        let (publisher, blob) = (
-            near.publisher(""),
-            vec![b"camera".to_vec(), b"{}".to_vec(), vec![0xff; 100_000]],
-        );
+        let publisher = near.publisher("");
+        let blob = vec![b"camera".to_vec(), b"{}".to_vec(), vec![0xff; 100_000]];
         publisher.send_multipart(&blob, 0).unwrap();
         assert_eq!(subscriber.recv_multipart(0).unwrap(), blob);
         drop(far_broker);
@@ -141,11 +145,13 @@ fn blobs_cross_between_networks_and_what_does_not_fit_the_buffer_is_counted() {
 
 #[test]
 fn a_message_that_the_server_refuses_is_left_out_and_those_after_it_cross() {
-    let (site, client) = (Site::new(""), Client::new(&SHARED, "picky"));
+    let site = Site::new("");
+    let client = Client::new(&SHARED, "picky");
     let _broker = broker(&site);
     client.bind("picky", "#");
     with(&bridge(&site.uri(), &client.address), |said| {
-        let (publisher, huge) = (site.publisher(""), format!("{:?}", "x".repeat(1_100_000)));
+        let publisher = site.publisher("");
+        let huge = format!("{:?}", "x".repeat(1_100_000));
         for payload in ["1", &huge, "2", &huge, "3"] {
             publish(&publisher, "t", payload);
         }
@@ -162,7 +168,8 @@ fn a_message_that_the_server_refuses_is_left_out_and_those_after_it_cross() {
 
 #[test]
 fn a_named_queue_waits_for_the_subscribers_of_a_broker_that_has_restarted() {
-    let (client, site) = (Client::new(&SHARED, "return"), Site::new(""));
+    let client = Client::new(&SHARED, "return");
+    let site = Site::new("");
     let first = broker(&site);
     with(
         &bridge(&format!("{}&queue=return", client.address), &site.uri()),

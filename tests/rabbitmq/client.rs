@@ -65,13 +65,11 @@ impl Client {
 
     /// Returns whether any queue took it.
     pub fn publish(&self, key: &str, body: impl AsRef<[u8]>) -> bool {
-        let (options, persistent) = (
-            BasicPublishOptions {
-                mandatory: true,
-                ..Default::default()
-            },
-            BasicProperties::default().with_delivery_mode(2),
-        );
+        let options = BasicPublishOptions {
+            mandatory: true,
+            ..Default::default()
+        };
+        let persistent = BasicProperties::default().with_delivery_mode(2);
         let sending = self.channel.basic_publish(
             self.exchange.as_str().into(),
             key.into(),

@@ -33,7 +33,8 @@ fn drained(client: &Client, queue: &str) -> usize {
 
 #[test]
 fn any_key_and_any_properties_arrive() {
-    let (client, mut raw) = (Client::new(&SHARED, "odd"), Raw::new(&SHARED));
+    let client = Client::new(&SHARED, "odd");
+    let mut raw = Raw::new(&SHARED);
     let mut feeds = [
         feed(&client.address, &[]),
         feed(&format!("{}&queue=odd", client.address), &[]),
@@ -86,8 +87,10 @@ fn between_exchanges_a_message_crosses_as_it_is_and_once() {
 
 #[test]
 fn a_loop_through_a_broker_and_an_exchange_is_refused_from_either_side() {
-    let (client, site) = (Client::new(&SHARED, "ring"), Site::new(""));
-    let (_broker, uri) = (broker(&site), site.uri());
+    let client = Client::new(&SHARED, "ring");
+    let site = Site::new("");
+    let _broker = broker(&site);
+    let uri = site.uri();
     client.bind("ring", "t");
     let subscriber = site.subscriber("u");
     let first = Running::start(INSPECT, &["bridge", &uri, &client.address]);
@@ -132,7 +135,8 @@ fn a_named_queue_keeps_what_was_not_asked_for() {
 
 #[test]
 fn only_what_would_survive_a_kill_is_acknowledged() {
-    let (client, folder) = (Client::new(&SHARED, "killed"), tempfile::tempdir().unwrap());
+    let client = Client::new(&SHARED, "killed");
+    let folder = tempfile::tempdir().unwrap();
     let address = filled(&client, "killed", 700);
     let top = Running::start(
         INSPECT,
@@ -168,7 +172,8 @@ fn a_compressed_body_is_read_within_the_limit() {
         encoder.write_all(bytes).unwrap();
         encoder.finish().unwrap()
     };
-    let (client, mut raw) = (Client::new(&SHARED, "packed"), Raw::new(&SHARED));
+    let client = Client::new(&SHARED, "packed");
+    let mut raw = Raw::new(&SHARED);
     let mut feed = feed(&client.address, &[]);
     let bomb = gzip(&[b' '; 1 << 20]).repeat(65);
     for body in [gzip(b"\x81\xa2kw\x0b"), b"7".to_vec(), bomb] {

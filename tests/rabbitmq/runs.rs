@@ -47,10 +47,8 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
-    let (platform, home) = (
-        Client::new(&SHARED, "platform"),
-        tempfile::tempdir().unwrap(),
-    );
+    let platform = Client::new(&SHARED, "platform");
+    let home = tempfile::tempdir().unwrap();
     let kept = home.path().join("runs");
     let mut user = User::start(&["--attach", &platform.address], Some(home.path()));
     let base = begin(&mut user, &platform, "Base", "base", 4, 10);
@@ -182,7 +180,8 @@ fn two_runs_are_followed_compared_kept_and_opened_again_after_a_restart() {
 
 #[test]
 fn a_run_that_has_ended_is_still_recorded_and_exported_whole() {
-    let (run, home) = (Client::new(&SHARED, "late"), tempfile::tempdir().unwrap());
+    let run = Client::new(&SHARED, "late");
+    let home = tempfile::tempdir().unwrap();
     let mut user = User::start(&["--attach", &format!("{}&run", run.address)], None);
     say(
         &mut user,
@@ -319,7 +318,7 @@ fn a_frozen_component_a_killed_one_and_a_dead_manager_are_told_apart() {
     user.waits("the consumer's host", |_| {
         let queues = mads_core::amqp::Topology::fetch(
             &observer.address.parse().unwrap(),
-            crate::support::PATIENCE,
+            crate::support::TIMEOUT,
         )
         .unwrap();
         let bound = queues.queues_of(exchange).unwrap();

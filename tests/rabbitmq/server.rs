@@ -46,8 +46,8 @@ impl Server {
             Path::new(PROGRAM).exists(),
             "these tests need Debian's rabbitmq-server, which scripts/test installs"
         );
-        let ([port, tls_port, api], [mapper, node, tls_api]) =
-            (free_ports().unwrap(), free_ports().unwrap());
+        let [port, tls_port, api] = free_ports().unwrap();
+        let [mapper, node, tls_api] = free_ports().unwrap();
         let folder = tempfile::tempdir().unwrap();
         let made = Command::new("sh")
             .args(["-ec", CERTIFICATES])
@@ -130,7 +130,8 @@ impl Server {
 
     pub fn resume(&mut self) {
         use std::os::unix::process::CommandExt as _;
-        let (folder, [mapper, node]) = (self.folder.path(), self.erlang_ports);
+        let folder = self.folder.path();
+        let [mapper, node] = self.erlang_ports;
         let files = [
             ("CONFIG_FILE", "rabbitmq.conf"),
             ("MNESIA_BASE", "data"),
@@ -159,9 +160,8 @@ impl Server {
                 .spawn()
                 .unwrap(),
         );
-        let (start, output) = (Instant::now(), || {
-            fs::read_to_string(folder.join("out")).unwrap()
-        });
+        let start = Instant::now();
+        let output = || fs::read_to_string(folder.join("out")).unwrap();
         while !output().contains("completed with") {
             assert!(
                 start.elapsed() < Duration::from_secs(180),

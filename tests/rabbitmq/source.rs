@@ -40,10 +40,8 @@ pub fn payloads(feed: &mut Feed, count: usize) -> Vec<String> {
 
 #[test]
 fn our_matcher_agrees_with_the_server_on_generated_patterns() {
-    let (client, mut random) = (
-        Client::new(&SHARED, "matching"),
-        fastrand::Rng::with_seed(7),
-    );
+    let client = Client::new(&SHARED, "matching");
+    let mut random = fastrand::Rng::with_seed(7);
     let mut text = |words: &[&str]| {
         Vec::from_iter((0..random.usize(0..5)).map(|_| words[random.usize(..words.len())]))
             .join(".")
@@ -151,10 +149,8 @@ fn a_named_queue_keeps_what_was_received_but_not_handled() {
 
 #[test]
 fn a_recording_of_an_exchange_holds_no_password_and_ends_when_that_is_deleted() {
-    let (client, folder) = (
-        Client::new(&SHARED, "passing"),
-        tempfile::tempdir().unwrap(),
-    );
+    let client = Client::new(&SHARED, "passing");
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.bag");
     let mut recorder = Running::start(
         INSPECT,

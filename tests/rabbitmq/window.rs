@@ -6,7 +6,8 @@ use crate::user::User;
 
 #[test]
 fn the_form_binds_and_the_pages_work_and_no_password_is_stored() {
-    let (client, folder) = (Client::new(&SHARED, "form"), tempfile::tempdir().unwrap());
+    let client = Client::new(&SHARED, "form");
+    let folder = tempfile::tempdir().unwrap();
     let mut user = User::start(&[], Some(folder.path()));
     user.clicks("RabbitMQ")
         .types("Host on RabbitMQ", &format!("127.0.0.1:{}", SHARED.port))

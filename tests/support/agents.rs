@@ -20,7 +20,8 @@ impl Site {
     /// Dropping it is like killing it.
     pub fn agent(&self, name: &str, prefixes: &[&str]) -> Agent {
         until("the settings", || self.served_to(name).is_some());
-        let (publisher, subscriber) = (self.publisher("agent_event"), self.subscriber("control"));
+        let publisher = self.publisher("agent_event");
+        let subscriber = self.subscriber("control");
         for prefix in prefixes {
             subscriber.set_subscribe(prefix.as_bytes()).unwrap();
         }

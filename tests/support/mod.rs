@@ -22,7 +22,7 @@ use mads_core::settings::{free_ports, loopback_sections};
 use mads_core::wire::{self, Encoding};
 
 /// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const TIMEOUT: Duration = Duration::from_secs(30);
 /// How long "nothing arrives" is watched for.
 pub const QUIET_MS: i64 = 300;
 
@@ -30,7 +30,7 @@ pub const QUIET_MS: i64 = 300;
 pub fn until(what: &str, mut is_done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_done() {
-        assert!(start.elapsed() < PATIENCE, "timed out waiting for {what}");
+        assert!(start.elapsed() < TIMEOUT, "timed out waiting for {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
 }
@@ -107,7 +107,7 @@ impl Site {
         let socket = self.context.socket(kind).unwrap();
         socket.set_linger(0).unwrap();
         socket.set_sndhwm(0).unwrap();
-        socket.set_rcvtimeo(PATIENCE.as_millis() as i32).unwrap();
+        socket.set_rcvtimeo(TIMEOUT.as_millis() as i32).unwrap();
         if let Some(name) = self.client_key {
             socket.set_curve_serverkey(&self.key("broker.pub")).unwrap();
             socket
@@ -206,7 +206,7 @@ pub fn write_bag(
 pub fn read_bag(path: &std::path::Path) -> Vec<wire::Message> {
     use mads_core::source::{Feed, Request, Source};
     let mut feed = Feed::open(&Source::Recording(path.into()), &Request::default()).unwrap();
-    let messages = std::iter::from_fn(|| feed.receive(PATIENCE).unwrap())
+    let messages = std::iter::from_fn(|| feed.receive(TIMEOUT).unwrap())
         .flatten()
         .collect();
     assert_eq!(feed.take_news(), [""; 0]);

@@ -26,7 +26,8 @@ pub fn state(state: &str) -> Said {
 /// Each lasts for an hour, from 2025-01-15 on.
 pub fn epoch(number: i64) -> Said {
     let time = |hours: i64| jiff::Timestamp::from_second(1_736_899_200 + 3600 * hours).unwrap();
-    let (start, end) = (time(number - 1), time(number));
+    let start = time(number - 1);
+    let end = time(number);
     said(
         "Epoch",
         "Manager",

@@ -10,7 +10,7 @@ pub fn greeted(port: u16, kind: &str) -> TcpStream {
 
 pub fn greet(mut peer: TcpStream, kind: &str) -> TcpStream {
     peer.set_nodelay(true).unwrap();
-    peer.set_read_timeout(Some(super::PATIENCE)).unwrap();
+    peer.set_read_timeout(Some(super::TIMEOUT)).unwrap();
     peer.write_all(&[b"\xff\0\0\0\0\0\0\0\0\x7f\x03\0NULL", &[0; 48][..]].concat())
         .unwrap();
     peer.read_exact(&mut [0; 64]).unwrap();
@@ -48,7 +48,8 @@ pub fn command(name: &str, data: &[u8]) -> Vec<u8> {
 pub fn read_message(peer: &mut impl Read) -> Vec<Vec<u8>> {
     let mut frames = Vec::new();
     loop {
-        let (mut flags, mut length) = ([0], [0; 8]);
+        let mut flags = [0];
+        let mut length = [0; 8];
         peer.read_exact(&mut flags).unwrap();
         peer.read_exact(&mut length[if flags[0] & 2 == 0 { 7 } else { 0 }..])
             .unwrap();

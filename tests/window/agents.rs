@@ -11,7 +11,8 @@ const LAB: &str = "[scale]\npub_topic = 'force'\n[display]\nsub_topic = ['force'
 #[test]
 fn a_killed_agent_is_lost_on_every_page_and_explains_why_another_gets_nothing() {
     with_each_broker(LAB, |site, user| {
-        let (scale, display) = (site.agent("scale", &[]), site.agent("display", &["force"]));
+        let scale = site.agent("scale", &[]);
+        let display = site.agent("display", &["force"]);
         user.goes_to("Agents").sees("2 running, 1 not started");
         publish(&scale.publisher, "force", "1");
         assert_eq!(receive(&display.subscriber), "1");
@@ -65,7 +66,8 @@ fn a_click_on_an_agent_or_on_its_event_shows_its_details_and_stays_on_the_page()
 fn problems_have_fixes_that_are_reviewed_and_can_be_silenced() {
     with_each_broker(LAB, |site, user| {
         site.served_to("Spare").unwrap();
-        let (scale, _display) = (site.agent("scale", &[]), site.agent("display", &["force"]));
+        let scale = site.agent("scale", &[]);
+        let _display = site.agent("display", &["force"]);
         user.waits("the near miss", |user| {
             publish(&scale.publisher, "Force", "1");
             user.can_see("2 problems in the network")
@@ -168,7 +170,8 @@ fn a_relaunch_that_moves_a_port_warns_first_and_keeps_the_stranded_listed() {
 fn losses_and_silenced_problems_survive_a_restart_of_the_window() {
     let site = Site::new(LAB);
     let mut user = User::hosting(&site);
-    let (scale, display) = (site.agent("scale", &[]), site.agent("display", &["force"]));
+    let scale = site.agent("scale", &[]);
+    let display = site.agent("display", &["force"]);
     user.goes_to("Agents").sees("2 running");
     drop(scale);
     user.clicks("1 problem in the network")

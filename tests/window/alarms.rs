@@ -92,10 +92,8 @@ fn an_alarm_in_the_window_says_when_it_cannot_see_and_a_silence_raises_one() {
 #[test]
 fn a_note_on_a_network_is_a_marker_event_that_a_recording_keeps() {
     let (site, mut user, _publisher) = watching([r#"{"v":1}"#]);
-    let (logger, path) = (
-        site.subscriber("agent_event"),
-        site.folder.path().join("a.bag"),
-    );
+    let logger = site.subscriber("agent_event");
+    let path = site.folder.path().join("a.bag");
     user.clicks("Plot /v: 1")
         .clicks("Record")
         .chooses(&path)

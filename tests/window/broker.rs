@@ -155,7 +155,8 @@ fn a_connection_with_no_name_says_what_is_known_of_it() {
 #[test]
 fn control_commands_are_confirmed_and_the_logger_can_be_paused() {
     with_each_broker("", |site, user| {
-        let ((publisher, control), (_, metadata)) = (site.link("control"), site.link("metadata"));
+        let (publisher, control) = site.link("control");
+        let (_, metadata) = site.link("metadata");
         user.goes_to("Agents")
             .clicks("Tell all agents")
             .clicks("Shut down")

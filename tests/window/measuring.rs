@@ -209,7 +209,8 @@ fn a_cursor_snaps_to_an_edge_and_comes_back_from_outside_the_view() {
 #[test]
 fn a_camera_tile_stays_with_another_topic_and_with_a_freeze() {
     let site = Site::new("");
-    let (mut user, publisher) = (User::hosting(&site), site.publisher(""));
+    let mut user = User::hosting(&site);
+    let publisher = site.publisher("");
     let send = |side: usize| {
         let about = format!(r#"{{"width":{side},"height":{side}}}"#);
         publisher

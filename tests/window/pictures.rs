@@ -25,7 +25,8 @@ fn check(user: &mut User, name: &str) {
     user.window.run_steps(20);
     let corner = user.place_of("Plots page").min;
     let window = user.window.render().unwrap();
-    let (x, y) = (corner.x as u32, corner.y as u32);
+    let x = corner.x as u32;
+    let y = corner.y as u32;
     let pane = image::imageops::crop_imm(&window, x, y, window.width() - x, 585).to_image();
     let options = SnapshotOptions::new().output_path("../tests/window/pictures");
     image_snapshot_options(&pane, name, &options);

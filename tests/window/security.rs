@@ -71,7 +71,8 @@ fn a_network_never_comes_back_unencrypted_by_itself() {
 #[test]
 fn encryption_is_remembered_under_another_path_and_despite_another_window() {
     let site = Site::new("");
-    let (detour, preferences) = (site.folder.path().join("build"), Some(site.folder.path()));
+    let detour = site.folder.path().join("build");
+    let preferences = Some(site.folder.path());
     std::fs::create_dir(&detour).unwrap();
     let mut first = User::start(&[detour.join("../mads.ini").to_str().unwrap()], preferences);
     first.sees("Running");

@@ -68,7 +68,8 @@ fn a_full_history_says_how_far_back_it_reaches_and_can_be_cleared() {
     let site = Site::new("");
     let mut user = User::hosting(&site);
     user.goes_to("Sources").enters("History budget", "16");
-    let (publisher, bulk) = (site.publisher(""), vec![0; 1 << 20]);
+    let publisher = site.publisher("");
+    let bulk = vec![0; 1 << 20];
     (0..30).for_each(|_| publisher.send_multipart([&b"t"[..], &bulk], 0).unwrap());
     user.sees("The busiest topic has its last")
         .sees("15 older messages were removed");

@@ -137,10 +137,8 @@ fn the_last_file_reopens_unless_it_was_left() {
 #[test]
 fn a_dropped_file_is_opened_with_the_installation_that_it_is_part_of() {
     let site = Site::new("[filter]\nattachment = 'f.plugin'\n");
-    let (prefix, program) = (
-        site.folder.path().join("mon équipe"),
-        format!("bin/mads{}", std::env::consts::EXE_SUFFIX),
-    );
+    let prefix = site.folder.path().join("mon équipe");
+    let program = format!("bin/mads{}", std::env::consts::EXE_SUFFIX);
     for (file, contents) in [
         ("etc/mads.ini", &*site.read()),
         (&program, ""),

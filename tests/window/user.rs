@@ -14,7 +14,7 @@ use mads_core::broker::{Broker, Options};
 use mads_core::index::IndexFolder;
 use mads_studio::gui::{Args, Studio};
 
-use crate::support::{PATIENCE, Site};
+use crate::support::{Site, TIMEOUT};
 
 pub struct User {
     pub window: Harness<'static, Studio>,
@@ -87,7 +87,7 @@ impl User {
                 return self;
             }
             assert!(
-                start.elapsed() < PATIENCE,
+                start.elapsed() < TIMEOUT,
                 "timed out waiting for {what}, with {:?}",
                 self.texts()
             );
@@ -216,7 +216,8 @@ impl User {
             pressed,
             modifiers: Modifiers::NONE,
         };
-        let (moved, halfway) = (Event::PointerMoved, from.lerp(to, 0.5));
+        let moved = Event::PointerMoved;
+        let halfway = from.lerp(to, 0.5);
         self.does([
             moved(from),
             press(from, true),
@@ -373,7 +374,8 @@ impl User {
 pub fn watching(payloads: impl IntoIterator<Item = impl AsRef<str>>) -> (Site, User, zmq::Socket) {
     let site = Site::new("");
     let mut user = User::hosting(&site);
-    let (publisher, mut count) = (site.publisher(""), 0);
+    let publisher = site.publisher("");
+    let mut count = 0;
     for json in payloads {
         publisher.send_multipart(["t", json.as_ref()], 0).unwrap();
         count += 1;

@@ -10,7 +10,7 @@ use mads_core::wire::{self, Encoding};
 
 const RETRY_PERIOD: Duration = Duration::from_millis(50);
 /// How long to wait for a subscriber at the start, and for the last message to leave at the end.
-const PATIENCE: Duration = Duration::from_millis(200);
+const TIMEOUT: Duration = Duration::from_millis(200);
 
 const MAX_DELAY: Duration = Duration::from_secs(1);
 
@@ -94,7 +94,7 @@ fn run(
     };
     agent
         .publisher
-        .wait_for_subscriber(topic::AGENT_EVENT.as_bytes(), PATIENCE);
+        .wait_for_subscriber(topic::AGENT_EVENT.as_bytes(), TIMEOUT);
     agent.announce("startup");
 
     let mut due = Instant::now();
@@ -122,21 +122,17 @@ fn run(
                 continue;
             };
             let is_control = message.topic() == topic::CONTROL.as_bytes();
-            match payload
-                .get("cmd")
-                .and_then(Value::as_str)
-                .filter(|_| is_control)
-            {
-                Some("restart") => break 'life Ending::Restart,
-                Some("shutdown") => break 'life Ending::Shutdown,
-                Some("info") => agent.describe(),
+            match payload.get("cmd").and_then(Value::as_str) {
+                Some("restart") if is_control => break 'life Ending::Restart,
+                Some("shutdown") if is_control => break 'life Ending::Shutdown,
+                Some("info") if is_control => agent.describe(),
                 _ => behaviour.consume(message.topic(), &payload),
             }
         }
     };
     agent.announce("shutdown");
     // A broker that has gone must not keep the program from ending.
-    agent.publisher.close_within(PATIENCE);
+    agent.publisher.close_within(TIMEOUT);
     Ok(ending)
 }
 

@@ -35,8 +35,8 @@ impl Console {
         signals::listen(stop.clone(), move || on_signal.wake())?;
         let pid = std::process::id();
         let path = options.settings_path.display().to_string();
-        let news;
-        (options.waker, news) = Waker::channel();
+        let (waker, news) = Waker::channel();
+        options.waker = waker;
         let mut console = Self {
             broker: Broker::start(options)?,
             news,

@@ -39,13 +39,14 @@ pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
         }
         None => {}
     }
-    (examination.address, examination.settings_path) = match (address, args.settings) {
-        (None, None) => match examination.prefix.find_settings() {
-            Some(path) => (None, Some(path)),
-            None => (Some(Endpoint::tcp("localhost", 9092).into()), None),
-        },
-        given => given,
-    };
+    examination.address = address;
+    examination.settings_path = args.settings;
+    if examination.address.is_none() && examination.settings_path.is_none() {
+        match examination.prefix.find_settings() {
+            Some(path) => examination.settings_path = Some(path),
+            None => examination.address = Some(Endpoint::tcp("localhost", 9092).into()),
+        }
+    }
     examination.keys = common.keys.client_keys();
     examination.listen_for_rooms = !args.no_discovery;
     examination.timeout = common.timeout;

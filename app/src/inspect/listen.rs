@@ -82,7 +82,10 @@ impl Args {
 
     pub fn open(&self, request: &Request) -> anyhow::Result<Listener> {
         let feed = Feed::open(&self.settled_source(), request)?;
-        let limit = self.seconds.filter(|_| feed.progress().is_none());
+        let limit = match feed.progress() {
+            None => self.seconds,
+            Some(_) => None,
+        };
         Ok(Listener {
             feed,
             left: self.count.unwrap_or(usize::MAX),

@@ -17,7 +17,7 @@ use crate::{cli, units};
 
 const POLL_PERIOD: Duration = Duration::from_millis(100);
 /// A process has 5 s to end, and 10 s to become ready.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -94,7 +94,7 @@ pub fn wait_for(
             match what_is_missing(process, earlier) {
                 None if common.json => break,
                 None => break say(format!("{name} is {}.", process.state))?,
-                Some(missing) if start.elapsed() > PATIENCE => bail!("{name} {missing}"),
+                Some(missing) if start.elapsed() > TIMEOUT => bail!("{name} {missing}"),
                 Some(_) if broker.wait(POLL_PERIOD) => {}
                 Some(_) => {
                     bail!("the wait was interrupted, and the broker goes on with the command")

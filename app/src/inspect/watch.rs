@@ -59,9 +59,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     watcher.keep(&signals);
     let source = &args.listen.source;
     // In a recording, only the messages of other topics show that time passes in a silence.
-    if let Some(topics) = watcher
-        .topics()
-        .filter(|_| !matches!(source, Source::Recording(_)))
+    if let Some(topics) = watcher.topics()
+        && !matches!(source, Source::Recording(_))
     {
         request.topics = args.listen.subscriptions_for(topics);
     }

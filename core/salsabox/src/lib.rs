@@ -29,7 +29,8 @@ impl SecretBox {
 
     /// There is none for a secret of all zeros, which a peer can force with a weak public key.
     pub fn from_shared_secret(secret: &[u8; 32]) -> Option<Self> {
-        let (mut key, input) = (Zeroizing::new([0; 32]), [0; 16]);
+        let mut key = Zeroizing::new([0; 32]);
+        let input = [0; 16];
         // SAFETY: each array has the length that libsodium needs, and null selects its constants.
         let is_zero = unsafe {
             sodium::crypto_core_hsalsa20(
@@ -45,7 +46,9 @@ impl SecretBox {
 
     /// Encrypts in place, and returns the tag.
     pub fn encrypt_detached(&self, nonce: &[u8; 24], bytes: &mut [u8]) -> [u8; 16] {
-        let (mut tag, length, bytes) = ([0; 16], bytes.len() as u64, bytes.as_mut_ptr());
+        let mut tag = [0; 16];
+        let length = bytes.len() as u64;
+        let bytes = bytes.as_mut_ptr();
         // SAFETY: each array has the length that libsodium needs, and it can work in place.
         unsafe {
             sodium::crypto_secretbox_detached(
@@ -67,7 +70,8 @@ impl SecretBox {
         bytes: &mut [u8],
         tag: &[u8; 16],
     ) -> Result<(), Error> {
-        let (length, bytes) = (bytes.len() as u64, bytes.as_mut_ptr());
+        let length = bytes.len() as u64;
+        let bytes = bytes.as_mut_ptr();
         // SAFETY: as for encrypting.
         let outcome = unsafe {
             sodium::crypto_secretbox_open_detached(

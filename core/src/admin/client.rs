@@ -322,7 +322,7 @@ impl Client {
         &mut self,
         call: Call,
         frames: &[Vec<u8>],
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Outcome, AdminError> {
         let envelope = serde_json::to_vec(&Envelope {
             version: envelope::VERSION,
@@ -330,7 +330,7 @@ impl Client {
         })
         .map_err(bad)?;
         let arguments = Vec::from_iter([&envelope].into_iter().chain(frames).map(Vec::as_slice));
-        let results = self.own_request(envelope::COMMAND, &arguments, patience)?;
+        let results = self.own_request(envelope::COMMAND, &arguments, timeout)?;
         serde_json::from_slice(&results.concat()).map_err(bad)
     }
 
@@ -339,9 +339,9 @@ impl Client {
         &mut self,
         command: &str,
         arguments: &[&[u8]],
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Vec<Vec<u8>>, AdminError> {
-        match self.request(command, arguments, patience) {
+        match self.request(command, arguments, timeout) {
             Err(AdminError::Refused(reason)) if reason == "unknown command" => {
                 Err(AdminError::OnlyEdits)
             }
@@ -353,12 +353,14 @@ impl Client {
         &mut self,
         command: &str,
         arguments: &[&[u8]],
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Vec<Vec<u8>>, AdminError> {
         let mut link = self.link.take().map_or_else(|| self.locate(), Ok)?;
-        let outcome = self.request_over(&mut link, command.as_bytes(), arguments, patience);
+        let outcome = self.request_over(&mut link, command.as_bytes(), arguments, timeout);
         // A socket whose reply has not come cannot ask again.
-        self.link = Some(link).filter(|_| !matches!(outcome, Err(AdminError::Join(_))));
+        if !matches!(outcome, Err(AdminError::Join(_))) {
+            self.link = Some(link);
+        }
         outcome
     }
 
@@ -367,10 +369,10 @@ impl Client {
         link: &mut Link,
         command: &[u8],
         arguments: &[&[u8]],
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Vec<Vec<u8>>, AdminError> {
         let patient = JoinOptions {
-            timeout: self.options.timeout.max(patience),
+            timeout: self.options.timeout.max(timeout),
             ..self.options.clone()
         };
         let Greeting::Password {

@@ -39,11 +39,10 @@ impl Client {
                 .as_ref()
                 .is_some_and(|it| it.settings.is_wildcard() || it.settings == numeric)
         };
-        let usual = uri
-            .port()
-            .filter(|_| is_here)
-            .and_then(|port| ipc::find_own("admin", port));
-        if let Some(link) = usual.and_then(|socket| self.local_link(socket, listens_there)) {
+        if is_here
+            && let Some(socket) = uri.port().and_then(|port| ipc::find_own("admin", port))
+            && let Some(link) = self.local_link(socket, listens_there)
+        {
             return Ok(link);
         }
         let port = match self.ask_for_offer(&numeric) {
@@ -63,10 +62,7 @@ impl Client {
             }
             Ok(None) => {
                 let port = self.port_of_mads_broker(&uri)?;
-                if let Some(socket) = port
-                    .filter(|_| is_here)
-                    .and_then(|port| ipc::find_own("edit", port))
-                {
+                if is_here && let Some(socket) = port.and_then(|port| ipc::find_own("edit", port)) {
                     return Link::open(socket, &self.options, None);
                 }
                 port
@@ -97,9 +93,8 @@ impl Client {
     fn local_link(&mut self, socket: Endpoint, is_meant: impl Fn(&Status) -> bool) -> Option<Link> {
         self.link = Some(Link::open(socket, &self.options, None).ok()?);
         let status = self.status();
-        self.link
-            .take()
-            .filter(|_| status.is_ok_and(|status| is_meant(&status)))
+        let link = self.link.take()?;
+        is_meant(&status.ok()?).then_some(link)
     }
 
     /// MADS's broker does not say where it takes edits, but its settings do.

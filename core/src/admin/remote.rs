@@ -370,8 +370,8 @@ impl Follower {
     /// For MADS's broker.
     fn follow_file(&mut self) -> Result<(), AdminError> {
         if self.client.etag()? != self.etag {
-            let text;
-            (self.etag, text) = self.client.get()?;
+            let (etag, text) = self.client.get()?;
+            self.etag = etag;
             self.served = Settings::parse(text)
                 .ok()
                 .or(self.served.take())

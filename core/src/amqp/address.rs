@@ -123,9 +123,11 @@ impl Exchange {
 
 /// A name as the protocol carries it. lapin's own conversion would panic on a long one.
 pub(super) fn short(what: &'static str, text: &str) -> Result<ShortString, AmqpError> {
-    let name = ShortString::try_new(text)
-        .ok()
-        .filter(|_| !text.contains('\0'));
+    let name = if text.contains('\0') {
+        None
+    } else {
+        ShortString::try_new(text).ok()
+    };
     name.ok_or(AmqpError::BadName {
         what,
         bytes: text.len(),

@@ -88,7 +88,10 @@ impl Properties {
 
     fn get(&self, index: usize) -> Option<&[u8]> {
         let (whole, start) = self.span(index)?;
-        self.0.get(start..whole.end).filter(|_| !whole.is_empty())
+        if whole.is_empty() {
+            return None;
+        }
+        self.0.get(start..whole.end)
     }
 
     fn set(&mut self, index: usize, value: Option<&[u8]>) {

@@ -193,7 +193,7 @@ impl Queue {
     /// What has arrived, after waiting for the first until the time is up or `interruption` comes.
     pub(super) fn receive(
         &mut self,
-        patience: Duration,
+        timeout: Duration,
         interruption: impl Future<Output = ()>,
     ) -> Result<Vec<Delivery>, AmqpError> {
         self.failure.take().map_or(Ok(()), Err)?;
@@ -209,7 +209,7 @@ impl Queue {
                 () = interruption => None,
             }
         };
-        let Some(arrived) = self.server.wait_for(patience, arrival).flatten() else {
+        let Some(arrived) = self.server.wait_for(timeout, arrival).flatten() else {
             return Ok(Vec::new());
         };
         let arrived = arrived.ok_or_else(|| exchange.lost("the server ended our subscription"))?;

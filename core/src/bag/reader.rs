@@ -61,7 +61,8 @@ impl Reader {
     /// Goes on to read just these bytes, which begin with a record.
     pub(crate) fn restrict(&mut self, bytes: Range<u64>) {
         self.records.end = self.records.end.min(bytes.end);
-        (self.start, self.left) = (bytes.start, bytes.start..self.records.end);
+        self.start = bytes.start;
+        self.left = bytes.start..self.records.end;
     }
 
     pub(crate) fn position(&self) -> u64 {

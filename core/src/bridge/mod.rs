@@ -149,11 +149,11 @@ impl Bridge {
         let mut request = Request {
             join: options.clone(),
             predicate: self.predicate.clone(),
-            format: self
-                .format
-                .filter(|_| !is_back && matches!(from, Source::Network(_))),
             ..Request::default()
         };
+        if !is_back && matches!(from, Source::Network(_)) {
+            request.format = self.format;
+        }
         request.consumer.keeps_properties = true;
         // A subscription of one syntax cannot be given to a side of the other.
         if from.syntax() == self.source.syntax() {

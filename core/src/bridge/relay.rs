@@ -99,15 +99,15 @@ impl<'a> Relay<'a> {
     fn relay_until_the_end(&mut self) -> Result<(), BridgeError> {
         loop {
             let has_work = self.outlet.is_ok() && !self.buffer.is_empty();
-            let patience = match &self.outlet {
+            let timeout = match &self.outlet {
                 Err(due) => due.saturating_duration_since(Instant::now()),
                 Ok(_) if has_work => Duration::ZERO,
                 Ok(_) => Duration::MAX,
             };
             let received = if self.is_kept_at_source() && self.buffered_bytes > self.max_bytes {
-                self.options.cancel.sleep(patience).then(Vec::new)
+                self.options.cancel.sleep(timeout).then(Vec::new)
             } else {
-                self.feed.receive(patience)?
+                self.feed.receive(timeout)?
             };
             if self.options.cancel.is_cancelled() {
                 self.check_for_loop()?;

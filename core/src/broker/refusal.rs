@@ -59,7 +59,7 @@ impl Refusal {
         now: f64,
     ) -> Self {
         Self {
-            unknown_key: key.filter(|_| denial == Denial::Key),
+            unknown_key: if denial == Denial::Key { key } else { None },
             ..Self::new(host, denial.reason(), now)
         }
     }

@@ -241,7 +241,9 @@ pub(super) fn settings_uris(
         label: label.to_owned(),
     };
     let mut uris: Vec<SettingsUri> = Vec::new();
-    if let Some(port) = bound.port().filter(|_| bound.is_wildcard()) {
+    if let Some(port) = bound.port()
+        && bound.is_wildcard()
+    {
         let mut outward: Vec<&Interface> =
             interfaces.iter().filter(|i| !i.ip.is_loopback()).collect();
         outward.sort_by_key(|interface| interface.broadcast.is_none());
@@ -249,7 +251,9 @@ pub(super) fn settings_uris(
             .iter()
             .map(|i| entry(Endpoint::tcp(i.ip.to_string(), port), &i.name));
         uris.extend(numeric);
-        if let Some(name) = hostname.split('.').next().filter(|_| !uris.is_empty()) {
+        if let Some(name) = hostname.split('.').next()
+            && !uris.is_empty()
+        {
             uris.push(entry(
                 Endpoint::tcp(format!("{name}.local"), port),
                 "by name, with mDNS",

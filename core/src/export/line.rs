@@ -47,12 +47,11 @@ pub fn write_line(
 fn value_of(signal: &Signal, line: &Line, point: Point, latest: &mut f64) -> Value {
     // The gap that marks a clock's jump has the time of the point before it.
     let is_repeat = std::mem::replace(latest, point.time) == point.time;
-    match point.value.is_nan() {
-        true => line
-            .states()
-            .at(point.time)
-            .filter(|_| !is_repeat)
-            .map_or(Value::Null, |text| Value::from(&**text)),
-        false => signal.value_of(point),
+    if !point.value.is_nan() {
+        return signal.value_of(point);
+    }
+    match line.states().at(point.time) {
+        Some(text) if !is_repeat => Value::from(&**text),
+        _ => Value::Null,
     }
 }

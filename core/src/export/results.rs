@@ -80,7 +80,8 @@ impl ResultExport {
             let (name, part) = earlier.unzip();
             self.parts.extend(part.flatten());
             self.write_before(i64::MAX, name, table)?;
-            (self.name, self.epochs) = Default::default();
+            self.name = Default::default();
+            self.epochs = Default::default();
         }
         if let Some(epoch) = Epochs::read(message) {
             self.epochs.add(epoch);
@@ -209,11 +210,9 @@ impl ResultExport {
             self.waiting_count -= rows.len();
             for mut row in rows {
                 // Epoch 0 is before the simulated time begins.
-                row.time = row.time.or_else(|| {
-                    self.epochs
-                        .start_of(row.epoch as f64)
-                        .filter(|_| row.epoch > 0)
-                });
+                if row.time.is_none() && row.epoch > 0 {
+                    row.time = self.epochs.start_of(row.epoch as f64);
+                }
                 table.row(name, row)?;
             }
         }

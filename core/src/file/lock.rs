@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 const RETRY_PERIOD: Duration = Duration::from_millis(5);
 
 /// Locks the file at `path`, if there is one, and waits that long for another writer.
-pub(super) fn existing(path: &Path, patience: Duration) -> io::Result<Option<File>> {
+pub(super) fn existing(path: &Path, timeout: Duration) -> io::Result<Option<File>> {
     let start = Instant::now();
     loop {
         match try_existing(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            Err(error) if is_busy(&error) && start.elapsed() < patience => {
+            Err(error) if is_busy(&error) && start.elapsed() < timeout => {
                 std::thread::sleep(RETRY_PERIOD);
             }
             Err(error) if is_busy(&error) => {

@@ -26,7 +26,7 @@ pub(crate) use writeback::start_writeback;
 /// The most that a power cut can take from a file that grows.
 const SYNC_PERIOD: Duration = Duration::from_secs(5);
 /// How long an edit waits for the edits of other programs.
-const EDIT_PATIENCE: Duration = Duration::from_secs(20);
+const EDIT_TIMEOUT: Duration = Duration::from_secs(20);
 const EDIT_ATTEMPTS: usize = 5;
 
 /// What to do about a file that has the name already.
@@ -114,7 +114,7 @@ pub fn update<E>(
 ) -> io::Result<Result<(), E>> {
     let target = link_target(path)?;
     for _ in 0..EDIT_ATTEMPTS {
-        let replaced = lock::existing(&target, EDIT_PATIENCE)?;
+        let replaced = lock::existing(&target, EDIT_TIMEOUT)?;
         let version = path::version(&target);
         let contents = match change() {
             Ok(contents) => contents,

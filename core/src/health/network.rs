@@ -27,7 +27,11 @@ pub(super) fn check_broker(
     let settings_at = own.map(|own| own.settings.seen_from_here());
     let may_run = held.iter().any(|&(role, _)| role == Role::Settings)
         || matches!(settings_at, Some(Endpoint::Ipc(_)));
-    let own_address = settings_at.clone().filter(|_| may_run).map(Address::from);
+    let own_address = if may_run {
+        settings_at.clone().map(Address::from)
+    } else {
+        None
+    };
 
     let mut is_own_running = false;
     match named

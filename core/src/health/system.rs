@@ -37,9 +37,8 @@ pub(super) fn check_buffer_caps(config: &BrokerConfig, checks: &mut Checks) {
         let Some(cap) = text.ok().and_then(|text| text.trim().parse::<usize>().ok()) else {
             continue;
         };
-        let wanted = for_tcp
-            .max(for_ipc.filter(|_| config.ipc.enabled))
-            .unwrap_or(0);
+        let for_ipc = if config.ipc.enabled { for_ipc } else { None };
+        let wanted = for_tcp.max(for_ipc).unwrap_or(0);
         if cap >= wanted {
             checks.pass(
                 "buffers",

@@ -427,7 +427,8 @@ fn a_folder_is_refused_to_a_second_writer_and_a_newer_one_is_left_alone() {
 fn the_keeper_marks_an_overload_and_a_clock_that_is_set_forward() {
     let folder = tempfile::tempdir().unwrap();
     let keeper = Keeper::start(folder.path(), MIB).unwrap();
-    let (now, uptime) = (crate::now(), crate::uptime());
+    let now = crate::now();
+    let uptime = crate::uptime();
     let mut burst = Burst::default();
     for time in [now, now + 3600.0] {
         crate::zmtp::frame::put_message(&mut burst.bytes, ["t", "1"]);

@@ -250,15 +250,23 @@ impl<'a> Example<'a> {
     /// How an array is timed, if it is a batch of samples.
     fn batch(&self, place: &Pointer, items: &[Value], is_taken_whole: bool) -> Option<Timing> {
         let is_long = items.len() > SHORT_ARRAY;
-        let rate = self.sample_rate(place).filter(|_| is_long);
+        let rate = if is_long {
+            self.sample_rate(place)
+        } else {
+            None
+        };
         let is_flat = !matches!(items.first()?, Value::Array(_) | Value::Object(_));
         let untimed = || Timing {
             rate,
             ..self.message_clock(place).unwrap_or_default()
         };
-        self.own_clock(place, items)
-            .or_else(|| self.clock_beside(place, items.len()).filter(|_| is_flat))
-            .or_else(|| (rate.is_some() || (is_long && is_flat && is_taken_whole)).then(untimed))
+        if let Some(timing) = self.own_clock(place, items) {
+            return Some(timing);
+        }
+        if is_flat && let Some(timing) = self.clock_beside(place, items.len()) {
+            return Some(timing);
+        }
+        (rate.is_some() || (is_long && is_flat && is_taken_whole)).then(untimed)
     }
 
     /// The rising times that an array holds: as its items, a key of them, or their first column.
@@ -270,10 +278,8 @@ impl<'a> Example<'a> {
                 every.child(&entries.iter().find(|(key, _)| is_time_key(key))?.0),
                 true,
             ),
-            _ => (
-                Some(every).filter(|_| place.steps().last().is_some_and(|key| is_time_key(key)))?,
-                true,
-            ),
+            _ if is_time_key(place.steps().last()?) => (every, true),
+            _ => return None,
         };
         let at = |payload: &Value, index: usize| {
             Some(
@@ -300,7 +306,10 @@ impl<'a> Example<'a> {
                 first.as_point().is_none_or(|number| number >= 1000.0) || times.len() > SHORT_ARRAY
             }
         };
-        timing(pointer, first, self.arrived_at).filter(|_| rises && is_likely)
+        if !rises || !is_likely {
+            return None;
+        }
+        timing(pointer, first, self.arrived_at)
     }
 
     /// The nearest array of times that has `length` items.

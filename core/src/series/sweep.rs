@@ -163,7 +163,10 @@ impl Sweep {
         take: &mut impl FnMut(Block),
     ) {
         let inside = self.within(span);
-        let Some(own) = self.span().filter(|_| !inside.is_empty()) else {
+        if inside.is_empty() {
+            return;
+        }
+        let Some(own) = self.span() else {
             return;
         };
         let cover = Cover {

@@ -201,12 +201,10 @@ impl Settings {
             Item::Table(table) => vec![table],
             Item::ArrayOfTables(tables) => tables.iter().collect(),
             value => {
-                return starts.extend(
-                    value
-                        .span()
-                        .filter(|_| is_at_top)
-                        .map(|span| self.line_start_at(span.start)),
-                );
+                if is_at_top && let Some(span) = value.span() {
+                    starts.extend([self.line_start_at(span.start)]);
+                }
+                return;
             }
         };
         for table in tables {

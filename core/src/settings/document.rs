@@ -131,7 +131,10 @@ impl Settings {
     /// say otherwise, it is the one that agents of every version read.
     pub fn encoding_of(&self, section: &str) -> Encoding {
         let text = |section: &str, key: &str| self.get(&[section, key])?.as_str();
-        let own_format = text(section, "wire_format").filter(|_| section != "agents");
+        let own_format = match section {
+            "agents" => None,
+            _ => text(section, "wire_format"),
+        };
         match (
             own_format,
             text(section, "compression").or(text("agents", "compression")),

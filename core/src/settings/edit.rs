@@ -157,9 +157,7 @@ impl Settings {
 
     /// Gives a key another name, and leaves its value as it is.
     pub(super) fn rename_key(&self, path: &[&str], name: &str) -> Result<Self, EditError> {
-        let span = self
-            .key_span(path)
-            .filter(|_| self.value_span(path).is_some());
+        let span = self.value_span(path).and(self.key_span(path));
         self.splice(vec![(
             span.ok_or_else(|| wrong_kind(path, "a single value"))?,
             dotted(&[name]),
@@ -344,13 +342,18 @@ impl Settings {
 
     fn value_span(&self, path: &[&str]) -> Option<Range<usize>> {
         let value = self.item(path)?.as_value()?;
-        value.span().filter(|_| !self.is_dotted(path))
+        if self.is_dotted(path) {
+            return None;
+        }
+        value.span()
     }
 
     /// Where an entry of an inline table begins, if its key is not dotted.
     fn entry_start(&self, path: &[&str]) -> Option<usize> {
-        let is_plain = !self.is_dotted(path.split_last()?.1);
-        Some(self.key_span(path).filter(|_| is_plain)?.start)
+        if self.is_dotted(path.split_last()?.1) {
+            return None;
+        }
+        Some(self.key_span(path)?.start)
     }
 
     pub(super) fn line_start_at(&self, at: usize) -> usize {

@@ -40,7 +40,8 @@ pub(super) fn check(text: &str, mut is_value: bool) -> Result<(), SyntaxError> {
                 depth = open.pop().map_or(0, |level| level.depth - 1);
             }
             TokenKind::Comma => {
-                (depth, is_value) = open.last().map_or((0, false), |it| (it.depth, it.is_list));
+                depth = open.last().map_or(0, |it| it.depth);
+                is_value = open.last().is_some_and(|it| it.is_list);
                 values += usize::from(is_value);
             }
             TokenKind::Newline if open.is_empty() => (depth, is_value) = (0, false),

@@ -54,7 +54,10 @@ impl Tracker {
 
     /// There are none on a source that has nothing to do with simulations, whatever its topics.
     pub fn skipped(&self) -> Option<&Skipped> {
-        self.skipped.as_ref().filter(|_| self.is_of_simulations())
+        if !self.is_of_simulations() {
+            return None;
+        }
+        self.skipped.as_ref()
     }
 
     /// Takes the next message of the source. Returns whether another run takes the last one's
@@ -208,7 +211,7 @@ fn apply(
     if let Some(sender) = &sender {
         run.note_sender(topic, sender);
     }
-    let warnings = warnings.filter(|_| sender.is_some());
+    let warnings = if sender.is_some() { warnings } else { None };
     if let Some(text) = &warnings {
         run.note_warnings(name, text.clone(), epoch);
     }

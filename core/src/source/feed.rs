@@ -157,7 +157,7 @@ impl Feed {
             _ => "the source is gone",
         });
         Losses {
-            outage: outage.filter(|_| self.is_listening),
+            outage: if self.is_listening { outage } else { None },
             count: self.outages + self.stream.skipped(),
         }
     }

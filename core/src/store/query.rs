@@ -74,11 +74,10 @@ impl Snapshot {
     /// Why a series of a recording will not become complete.
     pub fn index_failure(&self, key: &SeriesKey) -> Option<&String> {
         let is_complete = self.series(key).is_some_and(|(_, is_complete)| is_complete);
-        self.indexes
-            .get(key.first_field().0)?
-            .failure
-            .as_ref()
-            .filter(|_| !is_complete)
+        if is_complete {
+            return None;
+        }
+        self.indexes.get(key.first_field().0)?.failure.as_ref()
     }
 
     /// Why a series lacks some of what a journal has.

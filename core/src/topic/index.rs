@@ -160,7 +160,8 @@ fn levels(topic: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// For RabbitMQ the empty string has no words, rather than one empty word.
 fn words(key: &[u8]) -> impl Iterator<Item = &[u8]> {
-    key.split(|&byte| byte == b'.').filter(|_| !key.is_empty())
+    key.split(|&byte| byte == b'.')
+        .skip(usize::from(key.is_empty()))
 }
 
 #[cfg(test)]

@@ -119,9 +119,8 @@ impl Subscription {
             Some("the subscription has a space at its start or end")
         } else if would_match(text.trim(), topic.trim()) {
             Some("the topic has a space at its start or end")
-        } else if let Some(misuse) = self
-            .misused_wildcard()
-            .filter(|_| matches_as_glob(text, topic))
+        } else if let Some(misuse) = self.misused_wildcard()
+            && matches_as_glob(text, topic)
         {
             Some(misuse)
         } else {

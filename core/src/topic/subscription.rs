@@ -140,8 +140,14 @@ fn match_levels(pattern: &str, topic: &[u8]) -> Option<Matched> {
 /// time stays quadratic however many there are.
 fn match_words(pattern: &str, key: &[u8]) -> Option<Matched> {
     // For RabbitMQ the empty string has no words, rather than one empty word.
-    let steps: Vec<&str> = pattern.split('.').filter(|_| !pattern.is_empty()).collect();
-    let words: Vec<Range<usize>> = split(key, b'.').filter(|_| !key.is_empty()).collect();
+    let steps: Vec<&str> = match pattern {
+        "" => Vec::new(),
+        _ => pattern.split('.').collect(),
+    };
+    let words: Vec<Range<usize>> = match key {
+        [] => Vec::new(),
+        _ => split(key, b'.').collect(),
+    };
     let mut is_literal = vec![false; words.len()];
     let mut step: usize = 0;
     let mut word: usize = 0;

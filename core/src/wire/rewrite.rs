@@ -164,7 +164,10 @@ fn json_entries(text: &[u8]) -> Option<Vec<Entry<'_>>> {
             }
             (b'"' | b'[', 0) => return None,
             (b'"', _) => in_string = true,
-            (b'{', 0) => (depth, start) = (1, at + 1),
+            (b'{', 0) => {
+                depth = 1;
+                start = at + 1;
+            }
             (b'{' | b'[', _) => depth += 1,
             (b':', 1) => key = Some(key_text(parse_json(&text[start..at]).ok()?, 0)),
             (b',' | b'}', 1) => {

@@ -38,12 +38,12 @@ impl Selection {
     }
 
     fn add(&mut self, path: &[String]) {
-        let Some((step, rest)) = path
-            .split_first()
-            .filter(|_| path.len() <= super::MAX_DEPTH)
-        else {
-            self.is_whole = true;
-            return;
+        let (step, rest) = match path {
+            [step, rest @ ..] if path.len() <= super::MAX_DEPTH => (step, rest),
+            _ => {
+                self.is_whole = true;
+                return;
+            }
         };
         let child = *self
             .by_key

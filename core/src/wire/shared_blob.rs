@@ -85,9 +85,11 @@ fn read(reference: &Value) -> Option<Vec<u8>> {
     };
     // The producer does not wait for readers, so the copy counts only if the slot is the same after
     // it.
-    (is_sound && is_current())
-        .then(|| segment.read(data_at + slot * stride, size))?
-        .filter(|_| is_current())
+    if !is_sound || !is_current() {
+        return None;
+    }
+    let copy = segment.read(data_at + slot * stride, size)?;
+    is_current().then_some(copy)
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -38,7 +38,8 @@ fn json_of(mut command: Command) -> Value {
 #[test]
 fn figures_are_right_after_a_kill_and_after_a_full_disk_while_indexing() {
     let folder = tempfile::tempdir().unwrap();
-    let (home, [bag, signals]) = (folder.path(), tone(folder.path(), 1500));
+    let home = folder.path();
+    let [bag, signals] = tone(folder.path(), 1500);
     let of = |command| {
         [
             command,
@@ -70,10 +71,8 @@ fn figures_are_right_after_a_kill_and_after_a_full_disk_while_indexing() {
     let with_full_disk = json_of(inspect(home, "200", &of("stats")));
 
     let json = |command| json_of(inspect(home, "unlimited", &of(command)));
-    let (figures, peak) = (
-        json("stats")["x"].take(),
-        json("spectrum")["peaks"][0].take(),
-    );
+    let figures = json("stats")["x"].take();
+    let peak = json("spectrum")["peaks"][0].take();
     assert_eq!(
         (figures["count"].as_u64(), figures["max"].as_f64()),
         (Some(1_500_000), Some(3.0))
@@ -176,8 +175,11 @@ fn a_kill_or_a_full_disk_while_catching_or_rotating_leaves_recordings_that_open(
         ("600", false),
     ] {
         let site = Site::new("");
-        let (_broker, uri, folder) = (start(&site), site.uri(), site.folder.path().join("out"));
-        let ([_, signals], name) = (tone(site.folder.path(), 1), folder.join("run.bag"));
+        let _broker = start(&site);
+        let uri = site.uri();
+        let folder = site.folder.path().join("out");
+        let [_, signals] = tone(site.folder.path(), 1);
+        let name = folder.join("run.bag");
         std::fs::create_dir(&folder).unwrap();
         let watch = [
             "watch",

@@ -27,7 +27,11 @@ pub fn main() -> ExitCode {
     #[cfg(windows)]
     windows::attach_to_terminal();
     cli::run(|args: Args| {
-        let folders = crate::folders::of_user().filter(|_| !args.demo);
+        let folders = if args.demo {
+            None
+        } else {
+            crate::folders::of_user()
+        };
         let log = folders.as_ref().and_then(|folders| {
             LogFile::install(&logfile::folder(folders))
                 .inspect_err(|error| cli::complain(&format!("mads-studio: no log: {error:#}")))

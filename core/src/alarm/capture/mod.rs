@@ -25,7 +25,7 @@ pub(super) const NEAR_ARRIVAL: f64 = 5.0;
 const BYTES_PER_WRITE: u64 = 1 << 20;
 /// A recording that has been reopened waits this share of its length for yet another raising.
 /// Otherwise a flapping alarm would have the whole index written at each one.
-const PATIENCE: f64 = 0.1;
+const GRACE_SHARE: f64 = 0.1;
 
 pub(super) struct Captures {
     folder: Folder,
@@ -51,7 +51,7 @@ struct Recording {
     first: u64,
     next: u64,
     /// How long after `until` it is completed.
-    patience: f64,
+    grace: f64,
     is_complete: bool,
 }
 
@@ -165,7 +165,7 @@ impl Captures {
                 return false;
             }
             latest.is_complete = false;
-            latest.patience = PATIENCE * (until - latest.from).max(0.0);
+            latest.grace = GRACE_SHARE * (until - latest.from).max(0.0);
         }
         latest.wanted = wanted;
         latest.from = latest.from.min(from);
@@ -192,7 +192,7 @@ impl Captures {
             )));
         }
         let written = latest.catch_up(&self.ring, &mut self.folder);
-        if written.is_ok() && now <= latest.until + latest.patience {
+        if written.is_ok() && now <= latest.until + latest.grace {
             return;
         }
         latest.is_complete = true;
@@ -223,7 +223,7 @@ impl Recording {
             wanted: first,
             first,
             next: first,
-            patience: 0.0,
+            grace: 0.0,
             is_complete: false,
         }
     }

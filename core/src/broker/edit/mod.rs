@@ -87,10 +87,8 @@ impl Editing {
             let edit = &config.edit;
             // The agents' socket files have the same folder, and the log says if that fails.
             let file = |explicit, name, port| {
-                ipc::path_for(&config.ipc, explicit, name, port)
-                    .ok()
-                    .filter(|_| config.ipc.enabled)
-                    .map(Endpoint::Ipc)
+                let path = ipc::path_for(&config.ipc, explicit, name, port).ok()?;
+                config.ipc.enabled.then_some(Endpoint::Ipc(path))
             };
             if config.ipc.enabled {
                 own_file = file(None, "admin", launched.bound.settings.port());
@@ -118,7 +116,9 @@ impl Editing {
         }
         let wanted = Vec::from_iter([&own_file, &mads_file, &address].into_iter().flatten());
         self.close_all_but(&wanted);
-        if let Some(launched) = launched.filter(|_| !wanted.is_empty()) {
+        if let Some(launched) = launched
+            && !wanted.is_empty()
+        {
             match self.configure(launched, policy, options) {
                 Ok(()) => problems.extend(wanted.iter().filter_map(|at| self.listen(at).err())),
                 Err(error) => problems.push(format!("administration is off: {error}")),

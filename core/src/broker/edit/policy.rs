@@ -72,5 +72,8 @@ fn editors_in(folder: &Path) -> Result<Vec<NamedKey>, String> {
             Err(error) => problem = Some(error.to_string()),
         }
     }
-    problem.filter(|_| keys.is_empty()).map_or(Ok(keys), Err)
+    match problem {
+        Some(problem) if keys.is_empty() => Err(problem),
+        _ => Ok(keys),
+    }
 }

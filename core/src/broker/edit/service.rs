@@ -68,7 +68,7 @@ impl Service {
         if !is_ipc && !policy.admits(request.key_name.is_some()) {
             return reply(error("not authorized"));
         }
-        let verifier = policy.verifier.filter(|_| !is_ipc);
+        let verifier = if is_ipc { None } else { policy.verifier };
         let now = crate::uptime();
         if command == "hello" {
             let greeting = verifier.map_or(Ok(serde_json::json!({"auth": "none"})), |it| {

@@ -27,8 +27,10 @@ impl Authenticator {
 
     /// The pair with which a peer at that host must encrypt, if it must.
     pub(super) fn pair_for(&self, host: Option<IpAddr>) -> Option<&KeyPair> {
+        if host.is_none() && self.trusts_ipc {
+            return None;
+        }
         self.own_pair()
-            .filter(|_| host.is_some() || !self.trusts_ipc)
     }
 
     /// Gives the name of the key, if there is one. `host` is absent over ipc, where the folder's

@@ -101,7 +101,10 @@ impl<L: Links> Engine<L> {
             return self.scan(id, rest);
         }
         if let Some(peer) = self.peers.get_mut(&id) {
-            let unfinished = Header::parse(rest.bytes()).filter(|_| peer.greeting_left == 0);
+            let unfinished = match peer.greeting_left {
+                0 => Header::parse(rest.bytes()),
+                _ => None,
+            };
             peer.input.unfinished =
                 unfinished.map(|header| (header, header.total() - rest.bytes().len()));
             peer.input.kept = rest;

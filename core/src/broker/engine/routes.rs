@@ -69,7 +69,9 @@ impl Routes {
     /// Call this between batches: it makes the places of [`Routes::find`] invalid.
     pub(super) fn limit_cache(&mut self) {
         if self.cached.len() > MAX_CACHED_ROUTES || self.cached_bytes > MAX_CACHED_BYTES {
-            (self.places, self.cached, self.cached_bytes) = Default::default();
+            self.places = Default::default();
+            self.cached = Default::default();
+            self.cached_bytes = 0;
         }
     }
 

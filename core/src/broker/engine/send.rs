@@ -202,7 +202,9 @@ impl<L: Links> Engine<L> {
             .holders
             .iter()
             .find(|(id, _)| self.peers.get(id).is_some_and(|it| is_stalled(it)));
-        if let Some(&(id, _)) = stalled.filter(|_| !self.large.waiting.is_empty()) {
+        if let Some(&(id, _)) = stalled
+            && !self.large.waiting.is_empty()
+        {
             let reason = "it has stopped reading a large encrypted message, and others are waiting for theirs";
             self.close(id, Departure::Dropped(reason.into()));
         }

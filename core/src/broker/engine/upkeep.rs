@@ -89,7 +89,8 @@ impl<L: Links> Engine<L> {
                 gone.push((id, Departure::Refused(refusal)));
             } else if has_missed_heartbeat(peer, heartbeat, now.uptime) {
                 gone.push((id, Departure::Dropped("it has missed its heartbeat".into())));
-            } else if let Some(heartbeat) = heartbeat.filter(|_| peer.takes_commands)
+            } else if let Some(heartbeat) = heartbeat
+                && peer.takes_commands
                 && now.uptime - peer.liveness.pinged_at >= heartbeat.interval.as_secs_f64()
             {
                 pinged.push(id);

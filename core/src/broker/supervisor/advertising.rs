@@ -11,7 +11,10 @@ impl Supervisor {
     pub(super) fn advertise(&mut self) {
         self.campaign = JoinSet::new();
         self.advertising.send_replace(Advertising::Off);
-        let Some(launched) = self.launched.as_ref().filter(|_| self.options.discovery) else {
+        if !self.options.discovery {
+            return;
+        }
+        let Some(launched) = &self.launched else {
             return;
         };
         let Some(period) = launched.config.discovery_period else {

@@ -498,9 +498,10 @@ impl Supervisor {
             .map(|(it, wanted)| it.bound.moves_to(&wanted))
             .unwrap_or_default();
         status.served_tag = served.map(Settings::tag);
-        status.unconsented = served
-            .filter(|_| !self.options.may_listen_widely)
-            .and_then(|it| Exposure::of(it, section));
+        status.unconsented = match served {
+            Some(served) if !self.options.may_listen_widely => Exposure::of(served, section),
+            _ => None,
+        };
     }
 
     fn follow_file(&mut self, file: Result<Settings, LoadError>) {

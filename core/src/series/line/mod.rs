@@ -117,7 +117,10 @@ impl Line {
 
     /// The time of the oldest point, if older ones have been dropped to stay within a limit.
     pub fn cut_at(&self) -> Option<f64> {
-        Some(*self.sweeps.front().filter(|_| self.is_cut)?.span()?.start())
+        if !self.is_cut {
+            return None;
+        }
+        Some(*self.sweeps.front()?.span()?.start())
     }
 
     /// The last point up to that time. Where the clock has passed it twice, the later pass counts.

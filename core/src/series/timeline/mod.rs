@@ -75,14 +75,17 @@ impl Timeline {
         let timing = &field.timing;
         let is_simulated = timing.unit == Some(TimeUnit::Epochs);
         let is_batched = field.pointer.unrolls();
+        let is_counted = is_batched && !timing.has_own_times();
         let rules = Rules {
             is_stamped: timing.stamp.is_some(),
             is_aligned: timing.aligned && timing.stamp.is_some(),
             is_batched,
             is_simulated,
-            counting_rate: timing
-                .valid_rate()
-                .filter(|_| is_batched && !timing.has_own_times()),
+            counting_rate: if is_counted {
+                timing.valid_rate()
+            } else {
+                None
+            },
             rate: timing.valid_rate(),
             holds: field.hold || is_simulated,
         };

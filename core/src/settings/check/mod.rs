@@ -123,7 +123,8 @@ pub(crate) fn near_miss<'a>(
     candidates: impl Iterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let plain = |text: &str| text.trim().to_lowercase().replace('-', "_");
-    let (word, length) = (plain(word), word.trim().len());
+    let length = word.trim().len();
+    let word = plain(word);
     let allowed: usize = match length {
         0..5 => 0,
         5..12 => 1,

@@ -250,12 +250,10 @@ impl Checker<'_> {
             toml_string(&moved, self.settings.source_of(&path)),
         )];
         // A subscription to the reserved name itself is for MADS's messages.
-        let holders = matches
-            .holders_of
-            .get(topic)
-            .filter(|_| !crate::topic::is_reserved(topic));
-        for holder in holders.into_iter().flatten() {
-            steps.extend(resubscribe(self.settings, holder, topic, &moved));
+        if !crate::topic::is_reserved(topic) {
+            for holder in matches.holders_of.get(topic).into_iter().flatten() {
+                steps.extend(resubscribe(self.settings, holder, topic, &moved));
+            }
         }
         Fix::new(format!("Move to {moved}"), steps)
     }

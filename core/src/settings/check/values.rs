@@ -105,7 +105,9 @@ impl Checker<'_> {
         let stops_start = kind == SectionKind::Broker && is_misspelt_whitelist(name);
         let meant = stops_start.then_some("ip_whitelist");
         let meant = meant.or_else(|| near_miss(name, keys_of(kind, section).map(|key| key.name)));
-        if let Some(meant) = meant.filter(|_| self.settings.source_of(path).is_some()) {
+        if let Some(meant) = meant
+            && self.settings.source_of(path).is_some()
+        {
             let effect = if stops_start {
                 ", and this broker does not start with it"
             } else {

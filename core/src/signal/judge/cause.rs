@@ -77,11 +77,9 @@ enum Fault {
 }
 
 fn fault_of(output: &Output, sender: &str) -> Option<Fault> {
-    let only = || {
-        output
-            .streams
-            .get("")
-            .or(output.streams.values().next().filter(|_| sender.is_empty()))
+    let only = || match sender {
+        "" => output.streams.values().next(),
+        _ => output.streams.get(""),
     };
     let stream: Option<&Stream> = output.streams.get(sender).or_else(only);
     let Some((stream, last)) = stream.and_then(|it| Some((it, it.last_sample()?))) else {

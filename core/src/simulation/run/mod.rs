@@ -20,7 +20,7 @@ const MAX_SENDERS: usize = 5000;
 /// The usual time of an epoch is the median of this many.
 const RECENT_EPOCHS: usize = 21;
 /// An epoch is held up after this many times the usual.
-const PATIENCE: f64 = 10.0;
+const HOLD_UP_FACTOR: f64 = 10.0;
 /// A shorter wait can be the network's, or our own.
 const SHORTEST_HOLD_UP: f64 = 0.5;
 
@@ -219,7 +219,7 @@ impl Run {
 
     /// After this long, an epoch counts as held up.
     pub fn hold_up_seconds(&self) -> Option<f64> {
-        Some((PATIENCE * self.usual_seconds()?).max(SHORTEST_HOLD_UP))
+        Some((HOLD_UP_FACTOR * self.usual_seconds()?).max(SHORTEST_HOLD_UP))
     }
 
     /// Whether the manager has repeated the current epoch, or it has taken ten times the usual.

@@ -69,7 +69,12 @@ impl Job {
                     .and_then(|it| it.topics.get(&reader.topic));
                 let first_held = topic.map_or(0, |it| it.history.held().start);
                 let mut found: Vec<(u64, &SeriesKey, &Clocks)> = Vec::new();
-                for key in reader.fields.iter().filter(|_| first_held > 0) {
+                let cut_fields = if first_held > 0 {
+                    &reader.fields[..]
+                } else {
+                    &[]
+                };
+                for key in cut_fields {
                     let twins = others.iter().filter(|it| shares_clock(&it.key, key));
                     let held = twins
                         .flat_map(|it| &it.checkpoints)
@@ -161,9 +166,11 @@ impl Job {
         let mut sink = |outputs: Outputs<'_>| {
             advance.has_points |= outputs.add_to(&mut self.series, &self.key);
         };
-        for slice in slices.iter().filter(|_| has_messages || is_waiting) {
-            let columns = decoding.columns(slice, &sources[&slice.source]);
-            self.evaluator.add(&slice.source, &columns, &mut sink);
+        if has_messages || is_waiting {
+            for slice in slices.iter() {
+                let columns = decoding.columns(slice, &sources[&slice.source]);
+                self.evaluator.add(&slice.source, &columns, &mut sink);
+            }
         }
         let has_ended = |id: &SourceId| sources.get(id).is_some_and(|it| it.has_ended);
         if !is_behind && !self.is_finished && self.readers.keys().all(has_ended) {

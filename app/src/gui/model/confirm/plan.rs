@@ -11,7 +11,10 @@ use crate::gui::model::intent::{Answer, BrokerIntent, Intent, PlanIntent, Questi
 
 /// Shows the commands that an intent would run, and that the user has not approved.
 pub(super) fn about_commands(facts: &Facts<'_>, intent: &Intent) -> Option<Question> {
-    let status = facts.status.filter(|_| !facts.runs_elsewhere)?;
+    if facts.runs_elsewhere {
+        return None;
+    }
+    let status = facts.status?;
     let mut processes = started_by(intent, status);
     processes.retain(|it| !it.is_approved && !it.is_unlisted);
     processes.first()?;

@@ -127,7 +127,8 @@ impl SecurityView {
             units::duration(now - refusal.last_at)
         );
         widgets::notice(ui, Tone::Warning, &text, |ui| {
-            if let Some(key) = refusal.unknown_key.filter(|_| !refusal.is_revoked)
+            if let Some(key) = refusal.unknown_key
+                && !refusal.is_revoked
                 && ui
                     .button("Use its key")
                     .on_hover_text(format!(

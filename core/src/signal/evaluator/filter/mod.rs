@@ -217,7 +217,11 @@ impl State {
                 &mut numbers[start..],
                 &mut function,
             );
-            let held = self.previous.filter(|_| self.is_held && !is_simulated);
+            let held = if self.is_held && !is_simulated {
+                self.previous
+            } else {
+                None
+            };
             self.hold = held.map(|value| Hold {
                 span: *span,
                 time: input.times[rows.end - 1],

@@ -134,16 +134,11 @@ pub fn happenings<'a>(
             _ => seen.is_error || !own.any(|it| it.is_running == seen.is_running),
         }
     };
-    let seen = Vec::from_iter(
-        broker
-            .status
-            .history
-            .iter()
-            .filter(|_| is_first)
-            .map(Happening::from)
-            .filter(is_news),
-    );
-    all.extend(seen);
+    if is_first {
+        let changes = broker.status.history.iter().map(Happening::from);
+        let seen = Vec::from_iter(changes.filter(is_news));
+        all.extend(seen);
+    }
     all.sort_by(|a, b| a.at.total_cmp(&b.at));
     all
 }

@@ -124,8 +124,11 @@ fn events_ui(
         end
     };
     // A run that has ended would shrink to a sliver of its lanes.
-    let last = events.last().filter(|_| open.has_ended()).map(|it| it.at);
-    lanes::lanes_ui(ui, events, last.unwrap_or(known_until));
+    let until = match events.last() {
+        Some(last) if open.has_ended() => last.at,
+        _ => known_until,
+    };
+    lanes::lanes_ui(ui, events, until);
     let dropped = history.source(&open.id).map_or(0, |it| it.dropped_events());
     if dropped > 0 {
         let count = counted(dropped as usize, "older event");

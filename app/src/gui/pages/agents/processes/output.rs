@@ -76,7 +76,11 @@ impl OutputView {
             },
             |ui| widgets::cell(ui, RichText::new(title).strong()),
         );
-        let takes_input = inputs.process.filter(|_| inputs.broker.takes_input());
+        let takes_input = if inputs.broker.takes_input() {
+            inputs.process
+        } else {
+            None
+        };
         let height = ui.available_height() - takes_input.map_or(0.0, |_| INPUT_HEIGHT);
         ui.scope(|ui| self.lines_ui(ui, inputs, height));
         if let Some(process) = takes_input {

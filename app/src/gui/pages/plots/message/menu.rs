@@ -82,7 +82,11 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
                 (label, choice(batch)),
                 (
                     "As a line for each item",
-                    choice(each.collect()).filter(|_| is_vector),
+                    if is_vector {
+                        choice(each.collect())
+                    } else {
+                        None
+                    },
                 ),
                 (
                     "As a curve of this message",
@@ -99,10 +103,12 @@ pub fn menu_ui(ui: &mut Ui, shown: Shown<'_>, place: &Pointer, intents: &mut Vec
             .as_ref()
             .is_some_and(|it| it.traces.iter().any(|trace| trace.field.pointer.unrolls())) =>
         {
-            ways.push((
-                "This item alone",
-                itself().filter(|_| value.entries().is_empty()),
-            ));
+            let alone = if value.entries().is_empty() {
+                itself()
+            } else {
+                None
+            };
+            ways.push(("This item alone", alone));
         }
         _ => {}
     }

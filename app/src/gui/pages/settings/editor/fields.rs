@@ -193,10 +193,9 @@ impl Setting<'_> {
         let parts = text
             .strip_prefix("tcp://")
             .and_then(|rest| rest.rsplit_once(':'));
-        let Some((host, port)) =
-            parts.filter(|_| !is_typing_text && text.parse::<Endpoint>().is_ok())
-        else {
-            return self.text_ui(ui, false, intents);
+        let (host, port) = match parts {
+            Some(parts) if !is_typing_text && text.parse::<Endpoint>().is_ok() => parts,
+            _ => return self.text_ui(ui, false, intents),
         };
         let whole = |host: &str, port: &str, need: &str| {
             let address = format!("tcp://{}:{}", host.trim(), port.trim());

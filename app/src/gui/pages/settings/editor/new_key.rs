@@ -53,9 +53,8 @@ impl NewKey {
             let rows = area
                 .follow_focus(ui, |ui| self.rows_ui(ui, settings, section, absent))
                 .inner;
-            if let Some((first, _)) = rows
-                .first()
-                .filter(|_| is_down || widgets::entered(&search))
+            if let Some((first, _)) = rows.first()
+                && (is_down || widgets::entered(&search))
             {
                 first.request_focus();
                 ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
@@ -97,7 +96,10 @@ impl NewKey {
                 .on_hover_text(known.help);
             rows.push((row, (vec![known.name.to_owned()], first_value(known))));
         }
-        for (kind, toml) in NEW_VALUES.into_iter().filter(|_| is_new) {
+        if !is_new {
+            return rows;
+        }
+        for (kind, toml) in NEW_VALUES {
             let label = format!("Add {} as {kind}", excerpt(typed, 24));
             rows.push((widgets::list_item(ui, label), (key.clone(), toml)));
         }

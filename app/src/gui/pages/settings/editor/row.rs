@@ -43,10 +43,12 @@ pub fn row_ui(
         });
     });
     ui.add_space(4.0);
-    for step in nested.iter().filter(|_| is_open) {
-        ui.push_id(step, |ui| {
-            row_ui(ui, &setting.child(step), intents, &mut |_, _| {})
-        });
+    if is_open {
+        for step in &nested {
+            ui.push_id(step, |ui| {
+                row_ui(ui, &setting.child(step), intents, &mut |_, _| {})
+            });
+        }
     }
 }
 

@@ -20,6 +20,8 @@ jobs:
       - uses: actions/checkout@v5
       - run: rustup default "$RUST" && rustup component add clippy rustfmt
       - uses: Swatinem/rust-cache@v2
+      # It installs MongoDB for the tests.
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   # This job and the next have never passed, so they do not stop a release yet.

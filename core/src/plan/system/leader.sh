@@ -34,6 +34,9 @@ if [ -n "$is_told" ]; then wait; else kill 0; fi
 # What is in a pipe is lost when its last user ends.
 if [ -s "$stem.owner" ] && ! kill -0 "$(cat "$stem.owner")" 2>/dev/null; then
   sleep 0.2
-  dd if="$stem.out" of="$stem.unread" iflag=nonblock bs=65536 count=1 2>/dev/null
+  dd if="$stem.out" of="$stem.unread" bs=65536 count=1 2>/dev/null &
+  # With nothing in the pipe it would wait for ever, and macOS's dd has no flag against that.
+  sleep 0.5
+  kill -KILL $! 2>/dev/null
 fi
 exit $code

@@ -238,11 +238,12 @@ fn print(
         Level::Warning => ("warning", "Warning: "),
         Level::Error => ("error", "Error: "),
     };
-    match as_json {
-        true => say(json!({"number": number, "time": time, "level": name, "text": text})),
-        false => say(format!(
+    if as_json {
+        say(json!({"number": number, "time": time, "level": name, "text": text}))
+    } else {
+        say(format!(
             "{} {mark}{text}",
             units::local_time(*time, "[%Y-%m-%d %H:%M:%S]")
-        )),
+        ))
     }
 }

@@ -94,7 +94,7 @@ impl Client {
         self.link = Some(Link::open(socket, &self.options, None).ok()?);
         let status = self.status();
         let link = self.link.take()?;
-        is_meant(&status.ok()?).then_some(link)
+        status.is_ok_and(|it| is_meant(&it)).then_some(link)
     }
 
     /// MADS's broker does not say where it takes edits, but its settings do.

@@ -110,12 +110,11 @@ impl Topology {
             "exchanges",
             "disable_stats=true&columns=name,type,internal,arguments,policy",
         )?;
-        let policies: Vec<Value> = match exchanges.iter().any(|it| it.policy.is_some()) {
-            // Reading them takes a further right, and they seldom matter.
-            true => api
-                .list("policies", "columns=name,definition")
-                .unwrap_or_default(),
-            false => Vec::new(),
+        let policies: Vec<Value> = if exchanges.iter().any(|it| it.policy.is_some()) {
+            api.list("policies", "columns=name,definition")
+                .unwrap_or_default()
+        } else {
+            Vec::new()
         };
         let bindings = api.list(
             "bindings",

@@ -35,11 +35,12 @@ pub fn write_line(
             &value,
         )?;
     }
-    match line.is_damaged() {
-        true => Err(io::Error::other(
+    if line.is_damaged() {
+        Err(io::Error::other(
             "the recording's index was damaged, and is being built again",
-        )),
-        false => Ok(()),
+        ))
+    } else {
+        Ok(())
     }
 }
 

@@ -241,9 +241,10 @@ mod tests {
                 assert!(message.contains(cause), "{message}");
 
                 let is_renamed = is_damaged && owner == Owner::Program;
-                let name = match is_renamed {
-                    true => "count.damaged~",
-                    false => "count.json",
+                let name = if is_renamed {
+                    "count.damaged~"
+                } else {
+                    "count.json"
                 };
                 assert!(message.contains(name), "{message}");
                 assert_eq!(FORMAT.store(&path, owner, &COUNT).is_ok(), is_renamed);

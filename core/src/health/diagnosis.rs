@@ -97,15 +97,17 @@ fn check_subscription(subscription: &Subscription, seen: Observation<'_>, checks
         4,
     );
     if !senders.is_empty() {
-        return match are_silent {
-            true => checks.warn("subscription",
-                format!(
-                    "{shown} matches what came from {senders}, but nothing has come in the last 5 s."
-                ),
+        return if are_silent {
+            checks.warn("subscription",
+            format!(
+                "{shown} matches what came from {senders}, but nothing has come in the last 5 s."
             ),
-            false => checks.pass("subscription",
+        )
+        } else {
+            checks.pass(
+                "subscription",
                 format!("{shown} matches what comes from {senders}."),
-            ),
+            )
         };
     }
     let publishes = |name: &str| {

@@ -232,9 +232,12 @@ impl Orientation {
     }
 
     fn read(&self, numbers: &[f64]) -> Result<DQuat, Flaw> {
-        let radians = |angle: f64, is_in_degrees: bool| match is_in_degrees {
-            true => angle.to_radians(),
-            false => angle,
+        let radians = |angle: f64, is_in_degrees: bool| {
+            if is_in_degrees {
+                angle.to_radians()
+            } else {
+                angle
+            }
         };
         match (self, numbers) {
             _ if numbers.iter().any(|it| it.is_nan()) => Err(Flaw::Missing),

@@ -166,9 +166,12 @@ impl<'a> Part<'a> {
             return self.quaternions(0);
         }
         let matrix = self.square_is_flat(3).map(|is_flat| {
-            let cells = std::array::from_fn(|cell| match is_flat {
-                true => self.place.child(cell),
-                false => self.place.child(cell / 3).child(cell % 3),
+            let cells = std::array::from_fn(|cell| {
+                if is_flat {
+                    self.place.child(cell)
+                } else {
+                    self.place.child(cell / 3).child(cell % 3)
+                }
             });
             Orientation::Matrix(Box::new(cells))
         });

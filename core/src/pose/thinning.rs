@@ -120,9 +120,10 @@ fn first_edge(points: &[Waypoint]) -> f64 {
         .map(|it| it[0].position.distance(it[1].position));
     let mut steps = Vec::from_iter(steps.filter(|it| *it > 0.0));
     let middle = steps.len() / 2;
-    let usual = match steps.is_empty() {
-        true => 0.0,
-        false => *steps.select_nth_unstable_by(middle, f64::total_cmp).1,
+    let usual = if steps.is_empty() {
+        0.0
+    } else {
+        *steps.select_nth_unstable_by(middle, f64::total_cmp).1
     };
     let edge = (usual / CUBES_IN_A_STEP).max(SMALLEST_CUBE);
     edge.log2().floor().exp2()

@@ -135,9 +135,10 @@ impl Track<'_> {
             .iter()
             .filter_map(|it| Some(it.cut_at()?.next_up()));
         let is_oldest = self.lines[0].sweeps().front().map(|it| it.number) == Some(sweep);
-        let start = match is_oldest {
-            true => cuts.fold(*span.start(), f64::max),
-            false => *span.start(),
+        let start = if is_oldest {
+            cuts.fold(*span.start(), f64::max)
+        } else {
+            *span.start()
         };
         let span = start..=*span.end();
         let mut columns = Vec::new();

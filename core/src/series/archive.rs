@@ -174,17 +174,23 @@ impl Archive {
 impl StoredChunk {
     /// If they are not in memory and the reader `is_non_blocking`, they are only asked for.
     pub(super) fn points(self: &Arc<Self>, is_non_blocking: bool) -> Option<Arc<Chunk>> {
-        self.points.load_full().or_else(|| match is_non_blocking {
-            true => self.ask_for(Part::Points),
-            false => self.read_points(false),
+        self.points.load_full().or_else(|| {
+            if is_non_blocking {
+                self.ask_for(Part::Points)
+            } else {
+                self.read_points(false)
+            }
         })
     }
 
     /// The same for its blocks.
     pub(super) fn blocks(self: &Arc<Self>, is_non_blocking: bool) -> Option<Arc<Tree>> {
-        self.blocks.load_full().or_else(|| match is_non_blocking {
-            true => self.ask_for(Part::Blocks),
-            false => self.read_blocks(false),
+        self.blocks.load_full().or_else(|| {
+            if is_non_blocking {
+                self.ask_for(Part::Blocks)
+            } else {
+                self.read_blocks(false)
+            }
         })
     }
 

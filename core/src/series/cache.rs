@@ -86,12 +86,13 @@ impl ChunkCache {
     }
 
     pub(super) fn note(&self, chunk: &Arc<StoredChunk>, part: Part, bytes: usize, is_shown: bool) {
-        let (mut share, most) = match is_shown {
-            true => (
+        let (mut share, most) = if is_shown {
+            (
                 self.shown.lock(),
                 self.shown_bytes.load(Relaxed).max(SCANNED_BYTES),
-            ),
-            false => (self.scanned.lock(), SCANNED_BYTES),
+            )
+        } else {
+            (self.scanned.lock(), SCANNED_BYTES)
         };
         share
             .parts

@@ -57,9 +57,10 @@ impl Times {
         let timing = &field.timing;
         let has_own_stamps = timing.stamp.as_ref().is_some_and(|it| it.unrolls());
         if field.pointer.unrolls() {
-            return match timing.rate.is_some() || has_own_stamps {
-                true => Self::Measured,
-                false => Self::Spread,
+            return if timing.rate.is_some() || has_own_stamps {
+                Self::Measured
+            } else {
+                Self::Spread
             };
         }
         // A formula may also have points at the times of its other inputs.

@@ -92,9 +92,12 @@ pub fn path(axes: [Coordinate<'_>; 2], span: &RangeInclusive<f64>, cancel: &Canc
     let pairs = steps.flatten();
     if axes.iter().all(|it| it.line.count(span) <= LONGEST_PATH) {
         // A value whose partner is missing must not stretch its axis.
-        let blanked = |(time, pair): Timed| match pair.iter().any(|it| it.is_nan()) {
-            true => (time, [f64::NAN; 2]),
-            false => (time, pair),
+        let blanked = |(time, pair): Timed| {
+            if pair.iter().any(|it| it.is_nan()) {
+                (time, [f64::NAN; 2])
+            } else {
+                (time, pair)
+            }
         };
         let is_gap = |(_, [x, _]): &Timed| x.is_nan();
         let mut timed = Vec::from_iter(pairs.map(blanked).skip_while(is_gap));

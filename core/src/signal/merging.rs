@@ -15,14 +15,14 @@ impl Signals {
             if let Body::Formula(text) = &mut definition.body {
                 *text = with_names(text, &renamed);
             }
-            let own = match self.signals.contains_key(name) {
-                true => self.adopt(name, definition),
-                false => self
-                    .signals
+            let own = if self.signals.contains_key(name) {
+                self.adopt(name, definition)
+            } else {
+                self.signals
                     .entry(name.clone())
                     .insert_entry(definition)
                     .key()
-                    .clone(),
+                    .clone()
             };
             renamed.extend((own != *name).then(|| (name.clone(), own)));
         }

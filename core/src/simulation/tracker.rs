@@ -129,10 +129,10 @@ impl Tracker {
         );
         if let Some(run) = &self.run {
             let is_other = run.id.is_some() && report.run_id.is_some() && run.id != report.run_id;
-            let is_next = match run.has_stopped {
-                true => begins || (is_other && is_control(topic)),
-                // An announced run has its exchange to itself.
-                false => begins && is_other && run.exchange.is_none(),
+            let is_next = if run.has_stopped {
+                begins || (is_other && is_control(topic))
+            } else {
+                begins && is_other && run.exchange.is_none()
             };
             if is_next {
                 self.run = None;

@@ -242,9 +242,10 @@ impl Supervisor {
         }
         let name = excerpt(name, 80);
         let known = list(self.status.processes.iter().map(|it| &it.name), 12);
-        Err(Failure::new(match known.is_empty() {
-            true => format!("there is no process {name:?}, since the broker runs no plan"),
-            false => format!("the plan has no process {name:?}. It has {known}"),
+        Err(Failure::new(if known.is_empty() {
+            format!("there is no process {name:?}, since the broker runs no plan")
+        } else {
+            format!("the plan has no process {name:?}. It has {known}")
         }))
     }
 

@@ -214,9 +214,12 @@ fn next_owner(first: &Machine, text: &str) -> Machine {
 #[test]
 fn an_instance_stays_the_same_across_a_change_of_scale() {
     for has_new_owner in [false, true] {
-        let rescale = |machine: &mut Machine, scale| match has_new_owner {
-            true => *machine = next_owner(machine, &scaled(scale)),
-            false => load(machine, &scaled(scale)),
+        let rescale = |machine: &mut Machine, scale| {
+            if has_new_owner {
+                *machine = next_owner(machine, &scaled(scale))
+            } else {
+                load(machine, &scaled(scale))
+            }
         };
         let mut machine = started(&scaled(1));
         assert_eq!(step(&mut machine, 0.0), "+w");

@@ -210,9 +210,10 @@ fn leader(line: &str, workdir: &Path, stem: &Path) -> Command {
     if environment.join("bin").is_dir() {
         command.env("VIRTUAL_ENV", environment);
         // A login shell sets its own path, so this has to come after that.
-        let first = match shell.as_os_str().as_bytes().ends_with(b"csh") {
-            true => r#"setenv PATH "${VIRTUAL_ENV}/bin:${PATH}"; "#,
-            false => r#"export PATH="$VIRTUAL_ENV/bin:$PATH"; "#,
+        let first = if shell.as_os_str().as_bytes().ends_with(b"csh") {
+            r#"setenv PATH "${VIRTUAL_ENV}/bin:${PATH}"; "#
+        } else {
+            r#"export PATH="$VIRTUAL_ENV/bin:$PATH"; "#
         };
         line.insert_str(0, first);
     }

@@ -184,9 +184,12 @@ impl Line {
 
     /// The first point in a span whose value is zero, or with `is_true` any other number.
     pub fn first_that_is(&self, is_true: bool, span: &RangeInclusive<f64>) -> Option<Point> {
-        self.first_with(span, |it| match is_true {
-            true => it.min < 0.0 || it.max > 0.0,
-            false => it.min <= 0.0 && it.max >= 0.0,
+        self.first_with(span, |it| {
+            if is_true {
+                it.min < 0.0 || it.max > 0.0
+            } else {
+                it.min <= 0.0 && it.max >= 0.0
+            }
         })
     }
 

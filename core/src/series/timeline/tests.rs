@@ -88,9 +88,11 @@ fn lines_go_on_after_a_restart_with_nothing_drawn_across_it() {
 /// Batches of 0.1 s at 100 Hz. Each value is its sample's true time, and `delay` is of a batch.
 fn device(has_stamps: bool, seconds: u32, speed: f64, delay: impl Fn(u32) -> Option<f64>) -> Line {
     let mut field: Field = "t:/*/1".parse().unwrap();
-    match has_stamps {
-        true => (field.timing.stamp, field.timing.aligned) = ("/*/0".parse().ok(), true),
-        false => field.timing.rate = Some(100.0),
+    if has_stamps {
+        field.timing.stamp = "/*/0".parse().ok();
+        field.timing.aligned = true;
+    } else {
+        field.timing.rate = Some(100.0)
     }
     let payload = |batch: u32| {
         let own = |n: u32| f64::from(batch * 10 + n) / 100.0;

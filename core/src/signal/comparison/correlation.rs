@@ -152,9 +152,12 @@ impl Spectra {
         let mean = known().sum::<f64>() / known().count() as f64;
         let forward = planner.plan_fft_forward(size);
         let spectrum = |power: i32| {
-            let term = |value: &f64| match value.is_finite() {
-                true => (value - mean).powi(power),
-                false => 0.0,
+            let term = |value: &f64| {
+                if value.is_finite() {
+                    (value - mean).powi(power)
+                } else {
+                    0.0
+                }
             };
             let mut terms = Vec::from_iter(values.iter().map(term));
             terms.resize(size, 0.0);

@@ -42,8 +42,9 @@ impl Run {
 
 fn sentence_of(mut clauses: Vec<String>) -> Option<String> {
     let last = clauses.pop()?;
-    Some(match clauses.is_empty() {
-        true => format!("it {last}"),
-        false => format!("it {} and {last}", clauses.join(", ")),
+    Some(if clauses.is_empty() {
+        format!("it {last}")
+    } else {
+        format!("it {} and {last}", clauses.join(", "))
     })
 }

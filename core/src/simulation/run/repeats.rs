@@ -53,9 +53,10 @@ impl Run {
     /// Returns whether that is news.
     pub(in crate::simulation) fn stop(&mut self, at: f64) -> bool {
         if self.state() == RunState::Running {
-            match self.is_given_up() {
-                true => self.failure = Some(self.silence()),
-                false => self.close_epoch(None, at),
+            if self.is_given_up() {
+                self.failure = Some(self.silence())
+            } else {
+                self.close_epoch(None, at)
             }
         }
         !std::mem::replace(&mut self.has_stopped, true)

@@ -82,9 +82,10 @@ impl BrokerModel {
             {
                 // Its processes can be found only through the state folder.
                 let is_shared = status.state_folder == own.status().state_folder;
-                let command = match is_shared && !status.processes.is_empty() {
-                    true => Command::HandOver,
-                    false => Command::Stop,
+                let command = if is_shared && !status.processes.is_empty() {
+                    Command::HandOver
+                } else {
+                    Command::Stop
                 };
                 match other.command(command) {
                     Ok(_) => outbox.notify(

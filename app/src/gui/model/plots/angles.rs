@@ -102,9 +102,12 @@ impl Definer<'_> {
                 return NAMES.into_iter().zip(sent).collect();
             }
         };
-        let halves = places.map(|place| match is_in_degrees {
-            true => format!("radians({})/2", self.name(place)),
-            false => format!("{}/2", self.name(place)),
+        let halves = places.map(|place| {
+            if is_in_degrees {
+                format!("radians({})/2", self.name(place))
+            } else {
+                format!("{}/2", self.name(place))
+            }
         });
         derived_from(&quaternion(halves))
     }

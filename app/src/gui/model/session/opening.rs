@@ -202,9 +202,10 @@ pub(super) fn file(
 /// Also gives `args` the flags of the plan's broker.
 fn settings_of_plan(plan: &Path, args: &mut Args) -> anyhow::Result<PathBuf> {
     // A settings file on the command line is only for the plan beside it there.
-    args.broker.settings = match args.broker.plan.as_deref() == Some(plan) {
-        true => args.file.take().or(args.broker.settings.take()),
-        false => None,
+    args.broker.settings = if args.broker.plan.as_deref() == Some(plan) {
+        args.file.take().or(args.broker.settings.take())
+    } else {
+        None
     };
     cli::plan::take_flags(plan, &mut args.broker, &mut args.keys.own)?;
     let installed = args.keys.own.prefix().etc().join("mads.ini");

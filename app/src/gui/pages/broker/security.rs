@@ -58,13 +58,10 @@ impl SecurityView {
     fn add_ui(&mut self, ui: &mut Ui, can_make_pair: bool, intents: &mut Vec<Intent>) {
         widgets::hint(
             ui,
-            match can_make_pair {
-                true => {
-                    "Paste the public key of a client that has its own pair, or leave that empty to make a pair for it."
-                }
-                false => {
-                    "Make a pair on the client with `mads-inspect keypair NAME`, and paste its public key here."
-                }
+            if can_make_pair {
+                "Paste the public key of a client that has its own pair, or leave that empty to make a pair for it."
+            } else {
+                "Make a pair on the client with `mads-inspect keypair NAME`, and paste its public key here."
             },
         );
         let key = PublicKey::parse(&self.public_key);

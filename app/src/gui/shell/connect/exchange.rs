@@ -123,9 +123,10 @@ impl ExchangeForm {
     /// Returns whether Enter was pressed in one.
     fn fields_ui(&mut self, ui: &mut Ui) -> bool {
         let width = (ui.available_width() - 150.0) / 2.0;
-        let (usual_port, usual_api) = match self.is_tls {
-            true => ("5671", "https://HOST:15671"),
-            false => ("5672", "http://HOST:15672"),
+        let (usual_port, usual_api) = if self.is_tls {
+            ("5671", "https://HOST:15671")
+        } else {
+            ("5672", "http://HOST:15672")
         };
         let mut was_entered = false;
         let mut field = |ui: &mut Ui, name: &str, text: &mut String, hint: &str| {

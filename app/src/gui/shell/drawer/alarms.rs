@@ -234,9 +234,12 @@ fn evidence_ui(
     intents: &mut Vec<Intent>,
 ) {
     ui.spacing_mut().item_spacing.x = if has_room { 4.0 } else { 0.0 };
-    let mut button = |is_enabled: bool, icon: &str, name: &str| match has_room {
-        true => widgets::button_if(ui, is_enabled, icon, name),
-        false => widgets::icon_button_if(ui, is_enabled, icon, name),
+    let mut button = |is_enabled: bool, icon: &str, name: &str| {
+        if has_room {
+            widgets::button_if(ui, is_enabled, icon, name)
+        } else {
+            widgets::icon_button_if(ui, is_enabled, icon, name)
+        }
     };
     if let Some(path) = &episode.recording {
         let open = button(

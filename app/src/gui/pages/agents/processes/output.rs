@@ -106,9 +106,10 @@ impl OutputView {
         self.rows.clear();
         for (index, line) in lines.iter().enumerate() {
             // The broker's log has the same news as the notes.
-            let is_shown = match is_merged {
-                true => !line.is_note && (is_found(&line.text) || is_found(&line.process)),
-                false => is_found(&line.text),
+            let is_shown = if is_merged {
+                !line.is_note && (is_found(&line.text) || is_found(&line.process))
+            } else {
+                is_found(&line.text)
             };
             self.rows.extend(is_shown.then_some(Row::Printed(index)));
         }

@@ -80,9 +80,10 @@ fn cell_ui(ui: &mut Ui, kind: Kind, queue: &QueueStatus, bindings: &[&Subscripti
     match kind {
         Kind::Name => {
             let name = excerpt(&queue.name, 255);
-            let (shown, held) = match queue.is_stream {
-                true => (format!("{name} (stream)"), "kept"),
-                false => (name.clone(), "waiting"),
+            let (shown, held) = if queue.is_stream {
+                (format!("{name} (stream)"), "kept")
+            } else {
+                (name.clone(), "waiting")
             };
             let spoken = format!(
                 "Queue {name}: {} {held}, {} reading",

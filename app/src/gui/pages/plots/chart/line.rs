@@ -114,9 +114,12 @@ fn visible_parts(path: &[Pos2], heights: Rangef) -> Vec<Vec<Pos2>> {
         if from.y.max(to.y) < heights.min || from.y.min(to.y) > heights.max {
             continue;
         }
-        let [first, second] = [from, to].map(|end| match heights.contains(end.y) {
-            true => end,
-            false => from.lerp(to, (heights.clamp(end.y) - from.y) / (to.y - from.y)),
+        let [first, second] = [from, to].map(|end| {
+            if heights.contains(end.y) {
+                end
+            } else {
+                from.lerp(to, (heights.clamp(end.y) - from.y) / (to.y - from.y))
+            }
         });
         match parts.last_mut() {
             Some(part) if part.last() == Some(&first) => part.push(second),

@@ -313,9 +313,10 @@ impl PublishView {
         // An exchange gets JSON as it is.
         let forms = &FORMS[usize::from(destination.bound().is_some())..];
         let wanted = self.message.form.unwrap_or_else(|| {
-            match is_administered(destination, inputs.broker, inputs.sources) {
-                true => inputs.broker.encoding_for(&self.message.topic),
-                false => inputs.broker.encoding_on(destination),
+            if is_administered(destination, inputs.broker, inputs.sources) {
+                inputs.broker.encoding_for(&self.message.topic)
+            } else {
+                inputs.broker.encoding_on(destination)
             }
         });
         let (encoding, name, _) = *forms.iter().find(|it| it.0 == wanted).unwrap_or(&forms[0]);

@@ -76,9 +76,12 @@ impl<'a> Scene<'a> {
         };
         (0..plot.traces.len()).for_each(|index| scene.add(plotted, plot, index));
         pens::assign(&mut scene.lines, plot, plotted, palette(ui.visuals()));
-        let has_ink = |it: &PlotLine<'_>| match features.draws_lines {
-            true => !it.outline.is_empty() || !it.lane.is_empty(),
-            false => features.has_time_axis && it.statistics.is_some(),
+        let has_ink = |it: &PlotLine<'_>| {
+            if features.draws_lines {
+                !it.outline.is_empty() || !it.lane.is_empty()
+            } else {
+                features.has_time_axis && it.statistics.is_some()
+            }
         };
         scene.is_scrolling = scene.timeline == Timeline::Live
             && !time.is_frozen()

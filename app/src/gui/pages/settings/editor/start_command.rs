@@ -25,9 +25,10 @@ pub fn start_command_ui(
     widgets::section(ui, "Start command");
     let start_ui = |ui: &mut Ui| {
         let Some(process) = process else { return false };
-        let (icon, label) = match process.state.is_alive() {
-            true => (icons::ARROWS_CLOCKWISE, "Restart"),
-            false => (icons::PLAY, "Start"),
+        let (icon, label) = if process.state.is_alive() {
+            (icons::ARROWS_CLOCKWISE, "Restart")
+        } else {
+            (icons::PLAY, "Start")
         };
         let button = widgets::button(ui, icon, label);
         button

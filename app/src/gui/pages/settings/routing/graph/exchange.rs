@@ -93,13 +93,14 @@ impl<'a> Builder<'a> {
                 } else {
                     (other, topic)
                 };
-                match self.graph.edges.len() < MAX_EDGES {
-                    true => self.graph.edges.push(Edge {
+                if self.graph.edges.len() < MAX_EDGES {
+                    self.graph.edges.push(Edge {
                         from,
                         to,
                         link: Link::Plain,
-                    }),
-                    false => self.graph.left_out += 1,
+                    })
+                } else {
+                    self.graph.left_out += 1
                 }
             }
         }

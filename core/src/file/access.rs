@@ -63,16 +63,19 @@ mod platform {
     reason = "the standard library has no access control lists"
 )]
 mod platform {
+    use std::ffi::{CStr, OsStr};
     use std::io;
     use std::os::windows::ffi::OsStrExt as _;
     use std::path::Path;
 
     use windows_sys::Win32::Foundation::LocalFree;
     use windows_sys::Win32::Security::Authorization::{
+        ConvertSidToStringSidA,
         ConvertStringSecurityDescriptorToSecurityDescriptorW as parse_descriptor, SDDL_REVISION_1,
     };
     use windows_sys::Win32::Security::{
-        DACL_SECURITY_INFORMATION as LIST, GetFileSecurityW, SetFileSecurityW,
+        DACL_SECURITY_INFORMATION as LIST, GetFileSecurityW, GetTokenInformation, SetFileSecurityW,
+        TOKEN_USER, TokenUser,
     };
 
     /// A list has at most 64 KiB.
@@ -99,24 +102,48 @@ mod platform {
     }
 
     pub(crate) fn make_private(path: &Path) -> io::Result<()> {
-        let owner_and_system = windows_sys::w!("D:P(A;;FA;;;OW)(A;;FA;;;SY)");
+        // The file's owner would not do: a program that runs elevated gives its files to the
+        // administrators, and the same user could then not read them later.
+        let user_and_system = format!("D:P(A;;FA;;;{})(A;;FA;;;SY)", user_id()?);
+        let text = wide(user_and_system);
         let path = wide(path);
         let no_size = std::ptr::null_mut();
         let mut descriptor = std::ptr::null_mut();
         // SAFETY: both texts end in NUL. The descriptor is used only if it was made, and then
         // freed.
         unsafe {
-            check(
-                parse_descriptor(owner_and_system, SDDL_REVISION_1, &mut descriptor, no_size) != 0,
-            )?;
+            check(parse_descriptor(text.as_ptr(), SDDL_REVISION_1, &mut descriptor, no_size) != 0)?;
             let outcome = check(SetFileSecurityW(path.as_ptr(), LIST, descriptor) != 0);
             LocalFree(descriptor);
             outcome
         }
     }
 
-    fn wide(path: &Path) -> Vec<u16> {
-        path.as_os_str().encode_wide().chain([0]).collect()
+    /// Such as `S-1-5-21-…`.
+    fn user_id() -> io::Result<String> {
+        // `GetCurrentProcessToken` gives this, but is only a macro.
+        let own_token = std::ptr::without_provenance_mut(-4_isize as usize);
+        let mut buffer = [0_u64; 32];
+        let size = size_of_val(&buffer) as u32;
+        let user = buffer.as_mut_ptr().cast::<TOKEN_USER>();
+        let mut needed = 0;
+        let mut text = std::ptr::null_mut();
+        // SAFETY: the first call fills the aligned buffer, within its size, with the id that the
+        // second reads. The text ends in NUL, is read only if it was made, and is then freed.
+        unsafe {
+            if GetTokenInformation(own_token, TokenUser, user.cast(), size, &mut needed) == 0
+                || ConvertSidToStringSidA((*user).User.Sid, &mut text) == 0
+            {
+                return Err(io::Error::last_os_error());
+            }
+            let id = CStr::from_ptr(text.cast()).to_string_lossy().into_owned();
+            LocalFree(text.cast());
+            Ok(id)
+        }
+    }
+
+    fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
+        text.as_ref().encode_wide().chain([0]).collect()
     }
 
     /// FAT has no lists, and so nothing to keep.

@@ -20,4 +20,21 @@ fn write_seeds() {
     }
 }
 
-libfuzzer_sys::fuzz_target!(init: write_seeds(), |input: &[u8]| (TARGET.check)(input));
+/// Parquet's library panics on some damaged files, and its caller turns that into an error. The
+/// fuzzer's own hook would end the program first.
+fn allow_panics_in_parquet() {
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let file: &str = panic.location().map_or("", |it| it.file());
+        if TARGET.name != "parquet" || file.contains("core/src/recording") {
+            abort(panic);
+        }
+    }));
+}
+
+fn prepare() {
+    write_seeds();
+    allow_panics_in_parquet();
+}
+
+libfuzzer_sys::fuzz_target!(init: prepare(), |input: &[u8]| (TARGET.check)(input));

@@ -33,8 +33,8 @@ pub(super) const BAGS: Target = Target {
     name: "bags",
     check: check_bag,
     seeds: || {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        write_bag(file.path(), &messages()[..3]);
+        let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        write_bag(&file, &messages()[..3]);
         let mut bags = vec![std::fs::read(&file).unwrap()];
         // Without checksums, a changed record still gets parsed.
         let record: &[u8] = b"\x16\0\0\0\x01\0\0\0\0\0\0\0\x01\0\0\0t\x01\0\0\0\x01\0\0\x007";
@@ -100,9 +100,9 @@ fn check_message(message: &Message) {
 
 /// Whatever is read from a bag is counted by the survey, and can be written and read again.
 fn check_bag(input: &[u8]) {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     std::fs::write(&file, input).unwrap();
-    let Ok(recording) = Survey::of(file.path(), &Progress::default()) else {
+    let Ok(recording) = Survey::of(&*file, &Progress::default()) else {
         return;
     };
     let frames = |messages: &[Message]| {
@@ -112,10 +112,10 @@ fn check_bag(input: &[u8]) {
                 .map(|it| joined(&Vec::from_iter(it.frames()))),
         )
     };
-    let messages = read_bag(file.path());
+    let messages = read_bag(&file);
     assert_eq!(recording.messages(), messages.len() as u64);
-    write_bag(file.path(), &messages);
-    assert_eq!(frames(&read_bag(file.path())), frames(&messages));
+    write_bag(&file, &messages);
+    assert_eq!(frames(&read_bag(&file)), frames(&messages));
 }
 
 fn read_bag(path: &Path) -> Vec<Message> {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::LazyLock;
 
 use crossbeam_channel::{Receiver, Sender};
+use parking_lot::Mutex;
 
 use crate::Worker;
 
@@ -84,6 +85,31 @@ impl<T: Send + 'static> Pipeline<T> {
         });
         self.workers.extend(worker.ok());
     }
+}
+
+/// Works on parts of that size with that many threads, of which this is one. The results are in order.
+pub(crate) fn in_parts<T: Sync, R: Send>(
+    items: &[T],
+    size: usize,
+    threads: usize,
+    work: impl Fn(&[T]) -> R + Sync,
+) -> Vec<R> {
+    let mut results: Vec<Option<R>> = Vec::from_iter(items.chunks(size).map(|_| None));
+    let waiting = Mutex::new(items.chunks(size).zip(&mut results));
+    let next = || waiting.lock().next();
+    let work_off = || {
+        while let Some((part, result)) = next() {
+            *result = Some(work(part));
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..threads {
+            let helper = std::thread::Builder::new().name("decoding".into());
+            let _this_thread_does_its_share = helper.spawn_scoped(scope, work_off);
+        }
+        work_off();
+    });
+    results.into_iter().flatten().collect()
 }
 
 #[cfg(test)]

@@ -23,6 +23,11 @@ pub fn to_exact_text(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
 /// Text with its control characters spelt out, so that it cannot drive a terminal or forge a line
 /// of a log.
 pub fn printable(text: &str) -> String {
+    // With no early end, the compiler checks many bytes at once.
+    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte);
+    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+        return text.to_owned();
+    }
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_control() {

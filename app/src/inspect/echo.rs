@@ -18,12 +18,12 @@ pub fn run(args: &listen::Args, common: &Common) -> anyhow::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     let describe = if common.json { json_line } else { plain_line };
     while let Some(messages) = listener.next()? {
-        for message in &messages {
-            writeln!(
-                out,
-                "{}",
-                printable(&describe(message, wire::decode(message)))
-            )?;
+        let lines_of = |messages: &[Message]| {
+            let line = |it| printable(&describe(it, wire::decode(it))) + "\n";
+            String::from_iter(messages.iter().map(line))
+        };
+        for lines in wire::side_by_side(&messages, lines_of) {
+            out.write_all(lines.as_bytes())?;
         }
         out.flush()?;
         listener.confirm();

@@ -8,6 +8,9 @@ use super::table::{as_text, cell_of, shown};
 use crate::Value;
 use crate::series::Point;
 
+/// Rows gather up to about this size, so that each write ends with a whole row.
+pub(super) const BUFFER_BYTES: usize = 64 << 10;
+
 pub(super) struct CsvRows {
     /// The rows that have not been written out.
     pub text: String,
@@ -78,7 +81,7 @@ pub(super) fn text_cell(text: &str, is_terminal: bool) -> Cow<'_, str> {
     quoted(shown(as_text(text), is_terminal))
 }
 
-fn quoted(cell: Cow<'_, str>) -> Cow<'_, str> {
+pub(super) fn quoted(cell: Cow<'_, str>) -> Cow<'_, str> {
     if cell.contains([',', '"', '\r', '\n']) {
         format!("\"{}\"", cell.replace('"', "\"\"")).into()
     } else {

@@ -1,12 +1,13 @@
 //! Finds every value that some topics have, for a table that names no field.
 
-use std::collections::HashMap;
 use std::io;
+
+use foldhash::HashMap;
 
 use super::wide::{MAX_COLUMNS, too_many_columns};
 use crate::series::Field;
 use crate::topic::{Subscription, Syntax, Topic};
-use crate::wire::{self, Message};
+use crate::wire::{Message, PayloadReader};
 use crate::{Pointer, Value};
 
 /// Every column of a topic is looked for in each of its messages, so the time would grow with
@@ -42,7 +43,7 @@ impl Leaves {
         let subscription = |text: &String| Subscription::new(syntax, text);
         Self {
             subscriptions: topics.iter().map(subscription).collect(),
-            topics: HashMap::new(),
+            topics: HashMap::default(),
             count: 0,
         }
     }
@@ -61,8 +62,9 @@ impl Leaves {
     /// The fields that these messages are the first to have, in the order in which they have them.
     pub fn add(&mut self, messages: &[Message]) -> io::Result<Vec<Field>> {
         let mut fields = Vec::new();
+        let mut reader = PayloadReader::of_whole_payloads();
         for message in messages {
-            fields.extend(self.new_in(message)?);
+            fields.extend(self.new_in(message, &mut reader)?);
             if self.count + fields.len() > MAX_COLUMNS {
                 return Err(too_many_columns());
             }
@@ -71,15 +73,19 @@ impl Leaves {
         Ok(fields)
     }
 
-    fn new_in(&mut self, message: &Message) -> io::Result<Vec<Field>> {
+    fn new_in(
+        &mut self,
+        message: &Message,
+        reader: &mut PayloadReader<'_>,
+    ) -> io::Result<Vec<Field>> {
         let mut found = Vec::new();
         if !self.reads(message) {
             return Ok(Vec::new());
         }
         let topic = Topic::from(message.topic());
-        if let Ok(payload) = wire::decode_opened(message).payload {
+        if let Ok(payload) = reader.read(message) {
             let known = self.topics.entry(topic.clone()).or_default();
-            let count = known.root.add(&payload, &mut found);
+            let count = known.root.add(payload, &mut found);
             known.leaves += found.len();
             known.most_in_a_message = known.most_in_a_message.max(count);
             if known.leaves > known.most_in_a_message + MAX_ABSENT {

@@ -14,7 +14,6 @@ mod results;
 mod signals;
 mod table;
 mod wide;
-mod wide_parquet;
 
 pub use leaves::Leaves;
 pub use line::write_line;

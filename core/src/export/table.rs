@@ -1,24 +1,23 @@
 //! Rows of series, time and value, and where they go.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::csv_rows::{CsvRows, write_decimal};
+use super::csv_rows::{self, CsvRows, write_decimal};
 use super::label::Label;
 use super::output::{Output, is_parquet};
 use super::parquet::Parquet;
 use super::wide::{Cell, Wide};
-use super::wide_parquet::write_wide;
 use crate::Value;
 use crate::file::IfExists;
 use crate::series::Point;
 use crate::text::printable;
 
-/// CSV rows gather up to about this size, so that each write ends with a whole row.
-const CSV_BUFFER_BYTES: usize = 64 << 10;
+/// A double has every integer below this.
+const EXACT_INTEGERS: f64 = 9e15;
 /// A live Parquet file is written anew this often, unless that would take over a twentieth of the
 /// time.
 const SNAPSHOT_PERIOD: Duration = Duration::from_secs(1);
@@ -88,12 +87,6 @@ impl Form {
         } else {
             write_decimal(time, out);
         }
-    }
-
-    fn time_cell(self, time: Option<f64>) -> String {
-        let mut cell = String::new();
-        self.write_time(time, &mut cell);
-        cell
     }
 
     pub(super) fn bom(self) -> &'static str {
@@ -206,13 +199,13 @@ impl Table {
             return Ok(false);
         }
         match &mut self.format {
-            Format::Wide { rows, .. } => rows.add(&label.heading, time, wide_cell(value))?,
+            Format::Wide { rows, .. } => add_wide(rows, label, time, value)?,
             Format::Parquet(table) => {
                 table.row(label, time, point, exact_text(sent, value, point))?
             }
             Format::Csv(table) => {
                 table.add(label, time, value);
-                if table.text.len() >= CSV_BUFFER_BYTES {
+                if table.text.len() >= csv_rows::BUFFER_BYTES {
                     self.write_out()?;
                 }
             }
@@ -239,15 +232,18 @@ impl Table {
         let before = self.rows;
         for (&time, &number) in times.iter().zip(numbers).filter(|(_, it)| it.is_finite()) {
             match &mut self.format {
-                Format::Wide { .. } => {
-                    let value = Point::new(time, number).exact();
-                    self.row_read_as(label, Some(time), &value, &value)?;
-                    continue;
+                Format::Wide { rows, .. } if number.abs() < EXACT_INTEGERS => {
+                    let column = label.column_in(rows)?;
+                    // Adding zero takes the sign from -0.
+                    rows.add(column, Some(time), Cell::Number(number + 0.0))?;
+                }
+                Format::Wide { rows, .. } => {
+                    add_wide(rows, label, Some(time), &Point::new(time, number).exact())?
                 }
                 Format::Parquet(table) => table.numbers(label, &[time], &[number])?,
                 Format::Csv(table) => {
                     table.add_number(label, time, number);
-                    if table.text.len() >= CSV_BUFFER_BYTES {
+                    if table.text.len() >= csv_rows::BUFFER_BYTES {
                         self.write_out()?;
                     }
                 }
@@ -299,9 +295,9 @@ impl Table {
                     is_parquet: true,
                 },
                 output,
-            ) => self.rows = write_wide(rows, self.form, output)?,
+            ) => self.rows = rows.write_parquet(self.form, output)?,
             (Format::Wide { rows, .. }, output) => {
-                self.rows = write_wide_csv(rows, self.form, self.is_terminal, output)?
+                self.rows = rows.write_csv(self.form, self.is_terminal, output)?
             }
             (Format::Parquet(table), _) if table.is_in_place() => table.finish()?,
             // Parquet ends with its index, so it cannot be added to.
@@ -329,19 +325,21 @@ fn parquet_for(output: &Output, form: Form, is_live: bool) -> io::Result<Parquet
     }
 }
 
-/// A number or a state, as a wide table holds it.
-fn wide_cell(value: &Value) -> Cell {
+/// The value is a number or a state.
+fn add_wide(table: &mut Wide, label: &Label, time: Option<f64>, value: &Value) -> io::Result<()> {
+    let column = label.column_in(table)?;
     let number = value.as_number();
     let is_exact = |point: &f64| {
-        (matches!(number, Some(Value::Float(_))) || point.abs() < 9e15)
+        (matches!(number, Some(Value::Float(_))) || point.abs() < EXACT_INTEGERS)
             && value.as_str().is_none_or(|text| text == point.to_string())
     };
-    match value.as_point().filter(is_exact) {
-        Some(point) => Cell::Number(point),
-        None => {
-            let text = value.as_state().map_or_else(|| cell_of(value), Cow::from);
-            Cell::Text(text.into(), number.is_some())
-        }
+    if let Some(point) = value.as_point().filter(is_exact) {
+        return table.add(column, time, Cell::Number(point));
+    }
+    let text = value.as_state().map_or_else(|| cell_of(value), Cow::from);
+    match number {
+        Some(_) => table.add(column, time, Cell::Digits(&text)),
+        None => table.add(column, time, Cell::Text(&text)),
     }
 }
 
@@ -356,41 +354,6 @@ fn exact_text<'a>(sent: &'a Value, value: &'a Value, point: Option<f64>) -> Opti
         }
         _ => None,
     }
-}
-
-/// Gives the number of rows.
-fn write_wide_csv(
-    wide: &mut Wide,
-    form: Form,
-    is_terminal: bool,
-    out: &mut Output,
-) -> io::Result<u64> {
-    out.write_all(form.bom().as_bytes())?;
-    let mut table = csv::Writer::from_writer(out);
-    table.write_field(form.axes()[0])?;
-    table.write_record(
-        wide.columns
-            .iter()
-            .map(|(heading, _)| shown(as_text(heading), is_terminal).into_owned()),
-    )?;
-    let rows = wide.rows(|time, cells| {
-        let text = |cell: &Option<Cell>| match cell {
-            Some(Cell::Number(number)) => number.to_string(),
-            Some(Cell::Text(text, is_number)) => shown(
-                if *is_number {
-                    Cow::from(&**text)
-                } else {
-                    as_text(text)
-                },
-                is_terminal,
-            )
-            .into_owned(),
-            None => String::new(),
-        };
-        table.write_field(form.time_cell(time))?;
-        Ok(table.write_record(cells.iter().map(text))?)
-    })?;
-    table.flush().map(|()| rows)
 }
 
 pub(super) fn shown(text: Cow<'_, str>, is_terminal: bool) -> Cow<'_, str> {

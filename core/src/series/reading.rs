@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::intake::Scratch;
 use super::sampler::Sampler;
 use super::{Arrival, Epochs, Field, Intake};
-use crate::pipeline::CORES;
+use crate::pipeline::{CORES, in_parts};
 use crate::wire::{Message, PayloadReader, Selection};
 
 const BYTES_FOR_A_THREAD: usize = 400 << 10;
@@ -43,23 +41,8 @@ impl Intake {
             return Vec::from_iter(read(messages).into_iter().map(|it| vec![it]));
         }
         let size = messages.len().div_ceil(bytes / PART_BYTES);
-        let mut results: Vec<Vec<Self>> = Vec::from_iter(messages.chunks(size).map(|_| Vec::new()));
-        let waiting = Mutex::new(messages.chunks(size).zip(&mut results));
-        let next = || waiting.lock().next();
-        let work = || {
-            while let Some((part, result)) = next() {
-                *result = read(part);
-            }
-        };
-        std::thread::scope(|scope| {
-            for _ in 1..threads {
-                let helper = std::thread::Builder::new().name("decoding".into());
-                let _this_thread_does_its_share = helper.spawn_scoped(scope, work);
-            }
-            work();
-        });
         let mut by_field: Vec<Vec<Self>> = fields.iter().map(|_| Vec::new()).collect();
-        for part in results {
+        for part in in_parts(messages, size, threads, read) {
             for (parts, intake) in by_field.iter_mut().zip(part) {
                 parts.push(intake);
             }

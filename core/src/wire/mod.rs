@@ -14,6 +14,7 @@ mod rewrite;
 mod segment;
 mod selection;
 mod shared_blob;
+mod side_by_side;
 
 pub(crate) use compression::Compression;
 pub(crate) use decode::decode_opened;
@@ -29,6 +30,7 @@ pub(crate) use payloads::{PayloadReader, decode_selection};
 pub(crate) use rewrite::{replace_values, rewrite};
 pub(crate) use selection::Selection;
 pub(crate) use shared_blob::is_reference;
+pub use side_by_side::side_by_side;
 
 /// The largest payload that is decoded, after decompression. A blob's bytes have no limit.
 pub const MAX_PAYLOAD_BYTES: usize = 64 << 20;

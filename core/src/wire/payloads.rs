@@ -3,6 +3,7 @@
 use super::decode::read;
 use super::embedded::open_strings;
 use super::parse::Parser;
+use super::selection::WHOLE;
 use super::{DecodeError, Format, Message, Selection};
 use crate::Value;
 
@@ -19,6 +20,10 @@ impl<'a> PayloadReader<'a> {
             parser: Parser::new(selection),
             expanded: Vec::new(),
         }
+    }
+
+    pub(crate) fn of_whole_payloads() -> Self {
+        Self::new(&WHOLE)
     }
 
     /// The selected parts, for pointers. Other keys are left out, and other items are null. It

@@ -9,7 +9,6 @@ use std::io::{Seek, Write};
 use mcap::McapResult;
 
 use super::shape::Shape;
-use crate::Value;
 use crate::topic::Topic;
 
 /// MCAP numbers its channels in 16 bits.
@@ -49,14 +48,13 @@ impl Channels {
     pub(super) fn place(
         &mut self,
         name: &[u8],
-        payload: &Value,
+        shape: &Shape,
         writer: &mut mcap::Writer<impl Write + Seek>,
     ) -> McapResult<Option<Place>> {
-        let shape = Shape::of(payload);
-        let known = self.topics.get(name).and_then(|it| it.channel_for(&shape));
+        let known = self.topics.get(name).and_then(|it| it.channel_for(shape));
         let channel_id = match known {
             Some(id) => id,
-            None if self.count < MAX_CHANNELS => self.add(name.into(), shape, writer)?,
+            None if self.count < MAX_CHANNELS => self.add(name.into(), shape.clone(), writer)?,
             None => return Ok(None),
         };
         Ok(self.topics.get_mut(name).map(|topic| {

@@ -1,6 +1,7 @@
 //! Messages as MCAP, which Foxglove and PlotJuggler read.
 
 mod channels;
+mod payloads;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -11,14 +12,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use base64::Engine as _;
 use channels::Channels;
 use mcap::records::MessageHeader;
 use mcap::write::NoSeek;
 use parking_lot::Mutex;
+use payloads::{Payload, payloads_of};
 use whole::WholeFile;
 
-use crate::Value;
 use crate::bag::Admission;
 use crate::file::{Access, IfExists, NewFile};
 use crate::wire::{self, Message};
@@ -80,10 +80,10 @@ impl McapWriter {
     /// Call it now and then even with no messages. Returns whether all would survive a killed
     /// program.
     pub(super) fn write(&mut self, messages: &[Message]) -> io::Result<bool> {
-        for message in messages {
-            if let Some(message) = self.admission.admit(message) {
-                self.add(&message).map_err(io::Error::other)?;
-            }
+        let admitted = Vec::from_iter(messages.iter().filter_map(|it| self.admission.admit(it)));
+        let payloads = wire::side_by_side(&admitted, payloads_of);
+        for (message, payload) in admitted.iter().zip(payloads.into_iter().flatten()) {
+            self.add(message, payload).map_err(io::Error::other)?;
         }
         let is_due = self
             .flushed_at
@@ -112,18 +112,14 @@ impl McapWriter {
         self.file.finish(&self.encoded.take())
     }
 
-    fn add(&mut self, message: &Message) -> mcap::McapResult<()> {
+    fn add(&mut self, message: &Message, payload: Option<Payload>) -> mcap::McapResult<()> {
         let topic = message.topic();
-        let Ok(mut payload) = wire::decode(message).payload else {
+        let Some(Payload { json, shape }) = payload else {
             let reason = "MCAP takes only payloads that can be read, unlike some on";
             self.admission.missing.refuse(reason, topic);
             return Ok(());
         };
-        if let Some(blob) = message.blob() {
-            let bytes = Value::Text(base64::engine::general_purpose::STANDARD.encode(blob));
-            payload = Value::object([("metadata", payload), ("data", bytes)]);
-        }
-        let Some(place) = self.channels.place(topic, &payload, &mut self.writer)? else {
+        let Some(place) = self.channels.place(topic, &shape, &mut self.writer)? else {
             let reason = "MCAP has no room for more topics, such as";
             self.admission.missing.refuse(reason, topic);
             return Ok(());
@@ -136,8 +132,7 @@ impl McapWriter {
             log_time,
             publish_time: log_time,
         };
-        self.writer
-            .write_to_known_channel(&header, payload.to_string().as_bytes())
+        self.writer.write_to_known_channel(&header, &json)
     }
 }
 

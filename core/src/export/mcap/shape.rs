@@ -44,6 +44,22 @@ impl Shape {
         }
     }
 
+    /// A quick test that a value has just this shape. It may miss one that has.
+    pub(super) fn is_of(&self, value: &Value) -> bool {
+        match (self, value) {
+            (Self::Object(properties), Value::Object(entries)) => {
+                let has = |(key, value): &(String, Value)| {
+                    properties.get(key).is_some_and(|it| it.is_of(value))
+                };
+                properties.len() == entries.len() && entries.iter().all(has)
+            }
+            (Self::Array(item), Value::Array(items)) => {
+                !items.is_empty() && items.iter().all(|it| item.is_of(it))
+            }
+            _ => *self == Self::of(value),
+        }
+    }
+
     pub(super) fn is_object(&self) -> bool {
         matches!(self, Self::Object(_))
     }

@@ -98,7 +98,9 @@ fn a_live_file_is_whole_wherever_a_kill_cuts_a_write() {
     let mut bytes = std::fs::read(path).unwrap();
     for (earlier, size) in [10, 3000, 70_000, 10].into_iter().enumerate() {
         let payload = format!("{:?}", "x".repeat(size));
-        writer.add(&Message::new(1.0, &["t", &payload])).unwrap();
+        let message = Message::new(1.0, &["t", &payload]);
+        let payload = payloads_of(&[std::borrow::Cow::Borrowed(&message)]).remove(0);
+        writer.add(&message, payload).unwrap();
         writer.writer.flush().unwrap();
         for patch in writer.file.patches_for(&writer.encoded.take()) {
             for (at, byte) in (patch.at as usize..).zip(&patch.bytes) {

@@ -71,6 +71,10 @@ impl Numbers {
     }
 
     pub(super) fn read(self, text: &str) -> Option<Value> {
+        // Each row of a table has its time tried as a number.
+        if text.contains(':') {
+            return None;
+        }
         let with_point = |grouping| read_with(text, '.', grouping);
         let with_comma = |grouping| read_with(text, ',', grouping);
         match self.grouping {

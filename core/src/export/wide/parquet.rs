@@ -12,9 +12,9 @@ use parquet::errors::ParquetError;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
-use super::Form;
-use super::parquet::{GROUP_BYTES, write_column, writer_of};
-use super::wide::{Cell, SparseRow, Wide};
+use super::{Cell, Row, Wide};
+use crate::export::Form;
+use crate::export::parquet::{GROUP_BYTES, write_column, writer_of};
 
 const GROUP_BYTES_FOR_A_COLUMN: usize = 8 << 10;
 /// A value and the number of its row.
@@ -35,37 +35,46 @@ struct Column {
     texts: Vec<ByteArray>,
 }
 
-/// A column is of doubles, unless it has any text. Gives the number of rows.
-pub(super) fn write_wide(wide: &mut Wide, form: Form, out: impl Write + Send) -> io::Result<u64> {
-    let time = (form.axes()[0].to_owned(), false);
-    let headings = || std::iter::once(&time).chain(&wide.columns);
-    let fields = headings().map(|(name, has_text)| field(name, *has_text));
-    let schema = Type::group_type_builder("series")
-        .with_fields(fields.collect::<Result<_, _>>()?)
-        .build()?;
-    let mut file = writer_of(out, schema)?;
-    let columns = headings().map(|(_, has_text)| Column {
-        has_text: *has_text,
-        ..Column::default()
-    });
-    let mut group = Group {
-        columns: columns.collect(),
-        rows: 0,
-        bytes: 0,
-    };
-    let limit = GROUP_BYTES.max(group.columns.len() * GROUP_BYTES_FOR_A_COLUMN);
-    let rows = wide.sparse_rows(|time, cells| {
-        group.add(time, cells);
-        if group.bytes >= limit {
+impl Wide {
+    /// A column is of doubles, unless it has any text. Gives the number of rows.
+    pub(in crate::export) fn write_parquet(
+        &mut self,
+        form: Form,
+        out: impl Write + Send,
+    ) -> io::Result<u64> {
+        let time = super::Column {
+            heading: form.axes()[0].to_owned(),
+            has_text: false,
+        };
+        let headings = || std::iter::once(&time).chain(&self.columns);
+        let fields = headings().map(|it| field(&it.heading, it.has_text));
+        let schema = Type::group_type_builder("series")
+            .with_fields(fields.collect::<Result<_, _>>()?)
+            .build()?;
+        let mut file = writer_of(out, schema)?;
+        let columns = headings().map(|it| Column {
+            has_text: it.has_text,
+            ..Column::default()
+        });
+        let mut group = Group {
+            columns: columns.collect(),
+            rows: 0,
+            bytes: 0,
+        };
+        let limit = GROUP_BYTES.max(group.columns.len() * GROUP_BYTES_FOR_A_COLUMN);
+        let rows = self.rows(|time, cells| {
+            group.add(time, cells);
+            if group.bytes >= limit {
+                group.write_to(&mut file)?;
+            }
+            Ok(())
+        })?;
+        if group.rows > 0 {
             group.write_to(&mut file)?;
         }
-        Ok(())
-    })?;
-    if group.rows > 0 {
-        group.write_to(&mut file)?;
+        file.close()?;
+        Ok(rows)
     }
-    file.close()?;
-    Ok(rows)
 }
 
 fn field(name: &str, has_text: bool) -> Result<Arc<Type>, ParquetError> {
@@ -82,12 +91,12 @@ fn field(name: &str, has_text: bool) -> Result<Arc<Type>, ParquetError> {
 }
 
 impl Group {
-    fn add(&mut self, time: Option<f64>, cells: SparseRow) {
+    fn add(&mut self, time: Option<f64>, cells: &Row<'_>) {
         if let Some(time) = time {
-            self.bytes += self.columns[0].add(self.rows, &Cell::Number(time));
+            self.bytes += self.columns[0].add(self.rows, Cell::Number(time));
         }
-        for (series, cell) in cells {
-            self.bytes += self.columns[series + 1].add(self.rows, &cell);
+        for &(series, cell) in cells {
+            self.bytes += self.columns[series + 1].add(self.rows, cell);
         }
         self.rows += 1;
     }
@@ -126,15 +135,15 @@ impl Group {
 
 impl Column {
     /// Gives the memory that it takes.
-    fn add(&mut self, row: u32, cell: &Cell) -> usize {
+    fn add(&mut self, row: u32, cell: Cell<'_>) -> usize {
         self.rows.push(row);
         let text = match cell {
             Cell::Number(number) if !self.has_text => {
-                self.numbers.push(*number);
+                self.numbers.push(number);
                 return VALUE_BYTES;
             }
             Cell::Number(number) => ByteArray::from(number.to_string().as_str()),
-            Cell::Text(text, _) => ByteArray::from(&**text),
+            Cell::Text(text) | Cell::Digits(text) => ByteArray::from(text),
         };
         let bytes = VALUE_BYTES + size_of::<ByteArray>() + text.len();
         self.texts.push(text);

@@ -30,6 +30,8 @@ pub struct Index {
     /// For the series that are being built. It is freed with the last of them.
     overflow: Arc<Overflow>,
     finished: HashMap<SeriesKey, (Arc<Series>, Arc<Archive>)>,
+    /// Their files are not opened again, even if they could not be removed.
+    damaged: HashSet<SeriesKey>,
     pass: Pass,
     checked_bytes: Option<u64>,
     warnings: Vec<String>,
@@ -61,6 +63,7 @@ impl Index {
             cache: Arc::default(),
             overflow: Arc::default(),
             finished: HashMap::new(),
+            damaged: HashSet::new(),
             pass: Pass::default(),
             checked_bytes: None,
             warnings: Vec::new(),
@@ -170,10 +173,12 @@ impl Index {
             self.finished
                 .extract_if(|_, (_, archive)| archive.is_damaged()),
         );
-        damaged
-            .iter()
-            .filter_map(|(key, _)| self.name_of(key))
-            .for_each(|name| self.folder.remove(&name));
+        for (key, _) in &damaged {
+            self.damaged.insert(key.clone());
+            if let Some(name) = self.name_of(key) {
+                self.folder.remove(&name);
+            }
+        }
         !damaged.is_empty()
     }
 
@@ -245,6 +250,9 @@ impl Index {
     }
 
     fn open(&mut self, key: &SeriesKey) -> Option<()> {
+        if self.damaged.contains(key) {
+            return None;
+        }
         let archive = self.archive_in(Some(self.folder.open(&self.name_of(key)?)?));
         let (saved, warnings): (SavedSeries, Vec<String>) = archive.table().ok()?;
         self.warnings = warnings;

@@ -21,7 +21,7 @@ const NEWS_PERIOD: Duration = Duration::from_millis(200);
 
 #[derive(Debug)]
 pub(crate) struct Indexer {
-    wish: Arc<ArcSwap<Wish>>,
+    wanted: Arc<ArcSwap<Wanted>>,
     indexed: Arc<ArcSwap<Indexed>>,
     nudge: Waker,
     _worker: Worker,
@@ -39,14 +39,14 @@ pub(crate) struct Indexed {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Wish {
+struct Wanted {
     keys: Vec<SeriesKey>,
     format: Option<Format>,
 }
 
 struct Job {
     location: Location,
-    wish: Arc<ArcSwap<Wish>>,
+    wanted: Arc<ArcSwap<Wanted>>,
     indexed: Arc<ArcSwap<Indexed>>,
     waker: Waker,
     cancel: Cancel,
@@ -61,12 +61,12 @@ impl Indexer {
         cache: Arc<ChunkCache>,
         waker: Waker,
     ) -> io::Result<Self> {
-        let (wish, indexed): (Arc<ArcSwap<Wish>>, Arc<ArcSwap<Indexed>>) = Default::default();
+        let (wanted, indexed): (Arc<ArcSwap<Wanted>>, Arc<ArcSwap<Indexed>>) = Default::default();
         let (nudge, nudges) = Waker::channel();
         let cancel = Cancel::default();
         let job = Job {
             location,
-            wish: wish.clone(),
+            wanted: wanted.clone(),
             indexed: indexed.clone(),
             waker,
             cancel: cancel.clone(),
@@ -75,7 +75,7 @@ impl Indexer {
         let _worker =
             Worker::spawn_with("indexer", cancel, move || job.run(&nudges, &folder, &cache))?;
         Ok(Self {
-            wish,
+            wanted,
             indexed,
             nudge,
             _worker,
@@ -83,7 +83,7 @@ impl Indexer {
     }
 
     pub(crate) fn want(&self, keys: Vec<SeriesKey>, format: Option<Format>) {
-        self.wish.store(Arc::new(Wish { keys, format }));
+        self.wanted.store(Arc::new(Wanted { keys, format }));
         self.check();
     }
 
@@ -99,17 +99,17 @@ impl Indexer {
 
 impl Job {
     fn run(mut self, nudges: &Receiver<()>, folder: &IndexFolder, cache: &Arc<ChunkCache>) {
-        let mut done = Wish::default();
+        let mut done = Wanted::default();
         let mut index = None;
         loop {
             crossbeam_channel::select! {
                 recv(self.cancel.receiver()) -> _ => return,
                 recv(nudges) -> _ => {}
             }
-            let wish = Wish::clone(&self.wish.load());
-            index.take_if(|_| wish.format != done.format);
+            let wanted = Wanted::clone(&self.wanted.load());
+            index.take_if(|_| wanted.format != done.format);
             let reading = Request {
-                format: wish.format,
+                format: wanted.format,
                 ..Request::default()
             };
             let index: &mut Index = index.get_or_insert_with(|| {
@@ -120,8 +120,8 @@ impl Job {
                 )
                 .with_cache(cache.clone())
             });
-            if index.drop_damaged() || wish != done {
-                let built = self.build(index, &wish.keys, &reading);
+            if index.drop_damaged() || wanted != done {
+                let built = self.build(index, &wanted.keys, &reading);
                 let failure = built
                     .err()
                     .filter(|error| error.kind() != io::ErrorKind::Interrupted);
@@ -133,10 +133,10 @@ impl Job {
                         .map(|error| format!("The index is incomplete: {error}.")),
                 );
                 let is_done =
-                    failure.is_some() || wish.keys.iter().all(|key| index.series(key).is_some());
-                done = Wish {
-                    keys: if is_done { wish.keys } else { Vec::new() },
-                    ..wish
+                    failure.is_some() || wanted.keys.iter().all(|key| index.series(key).is_some());
+                done = Wanted {
+                    keys: if is_done { wanted.keys } else { Vec::new() },
+                    ..wanted
                 };
             }
         }
@@ -175,10 +175,10 @@ impl Job {
     }
 
     fn wants(&self, keys: &[&SeriesKey], format: Option<Format>) -> bool {
-        let wish = self.wish.load();
+        let wanted = self.wanted.load();
         !self.cancel.is_cancelled()
-            && wish.format == format
-            && wish.keys.iter().any(|it| keys.contains(&it))
+            && wanted.format == format
+            && wanted.keys.iter().any(|it| keys.contains(&it))
     }
 
     fn show(&mut self, index: &Index, progress: Option<f64>, failure: Option<String>) {

@@ -98,11 +98,11 @@ impl Signals {
         Some(twin.or_else(|| alike().next())?.0.clone())
     }
 
-    fn name_like(&self, wish: &str) -> String {
-        if self.signals.contains_key(wish) {
-            self.free_name(wish)
+    fn name_like(&self, wanted: &str) -> String {
+        if self.signals.contains_key(wanted) {
+            self.free_name(wanted)
         } else {
-            wish.to_owned()
+            wanted.to_owned()
         }
     }
 }

@@ -137,28 +137,28 @@ impl Signals {
             .collect()
     }
 
-    /// A plain word like `wish` that no signal has.
-    pub fn free_name(&self, wish: &str) -> String {
-        Self::free_among(wish, |name| self.signals.contains_key(name))
+    /// A plain word like `wanted` that no signal has.
+    pub fn free_name(&self, wanted: &str) -> String {
+        Self::free_among(wanted, |name| self.signals.contains_key(name))
     }
 
     /// The same for an alarm.
-    pub fn free_alarm_name(&self, wish: &str) -> String {
-        Self::free_among(wish, |name| self.alarms.contains_key(name))
+    pub fn free_alarm_name(&self, wanted: &str) -> String {
+        Self::free_among(wanted, |name| self.alarms.contains_key(name))
     }
 
-    /// Adds a signal, unless one measures the same. Gives its name, which is like `wish`.
-    pub fn adopt(&mut self, wish: &str, definition: Definition) -> String {
+    /// Adds a signal, unless one measures the same. Gives its name, which is like `wanted`.
+    pub fn adopt(&mut self, wanted: &str, definition: Definition) -> String {
         let is_twin = |it: &Definition| it.measures_the_same(&definition);
-        if self.signals.get(wish).is_some_and(is_twin) {
-            return wish.to_owned();
+        if self.signals.get(wanted).is_some_and(is_twin) {
+            return wanted.to_owned();
         }
         let twin = self
             .signals
             .iter()
             .find(|(_, it)| is_twin(it))
             .map(|(name, _)| name.clone());
-        let name = twin.unwrap_or_else(|| self.free_name(wish));
+        let name = twin.unwrap_or_else(|| self.free_name(wanted));
         self.signals.entry(name.clone()).or_insert(definition);
         name
     }
@@ -236,8 +236,8 @@ impl Signals {
         order
     }
 
-    fn free_among(wish: &str, is_taken: impl Fn(&str) -> bool) -> String {
-        let words = Vec::from_iter(wish.split(|c| !is_in_word(c)).filter(|it| !it.is_empty()));
+    fn free_among(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+        let words = Vec::from_iter(wanted.split(|c| !is_in_word(c)).filter(|it| !it.is_empty()));
         let mut stem = String::from_iter(words.join("_").chars().take(MAX_NAME_CHARS - 12));
         if quoted_name(&stem) != stem {
             stem = format!("value_{stem}").trim_end_matches('_').to_owned();

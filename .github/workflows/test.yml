@@ -53,4 +53,5 @@ jobs:
           path-type: inherit
           install: mingw-w64-ucrt-x86_64-gcc mingw-w64-ucrt-x86_64-libsodium
       - uses: Swatinem/rust-cache@v2
-      - run: SODIUM_LIB_DIR=$(cygpath --mixed /ucrt64/lib) cargo test --locked
+      # By itself, salsabox lacks a system library that the programs link.
+      - run: SODIUM_LIB_DIR=$(cygpath --mixed /ucrt64/lib) cargo test --locked --workspace --exclude salsabox

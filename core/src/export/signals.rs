@@ -55,6 +55,7 @@ struct Rows {
     line: usize,
     rows: Range<usize>,
     is_untimed: bool,
+    message: u32,
     /// It never goes back within one sender, so that sorting keeps each one's order.
     arrived_at: f64,
 }
@@ -237,7 +238,8 @@ fn write_round(series: &mut [Exported], outputs: Outputs<'_>, table: &mut Table)
         }
     }
     let mut all: Vec<Rows> = Vec::new();
-    let is_alone = lines.len() == 1;
+    // A wide table must know the message of each value.
+    let may_join = lines.len() == 1 && !table.is_wide();
     for (place, line) in lines.iter().enumerate() {
         let mut arrived_at = f64::NEG_INFINITY;
         for (span, rows) in line
@@ -250,7 +252,7 @@ fn write_round(series: &mut [Exported], outputs: Outputs<'_>, table: &mut Table)
             match all.last_mut() {
                 // No other line's rows can come between them.
                 Some(last)
-                    if is_alone && last.rows.end == rows.start && last.is_untimed == is_untimed =>
+                    if may_join && last.rows.end == rows.start && last.is_untimed == is_untimed =>
                 {
                     last.rows.end = rows.end;
                 }
@@ -258,6 +260,7 @@ fn write_round(series: &mut [Exported], outputs: Outputs<'_>, table: &mut Table)
                     line: place,
                     rows,
                     is_untimed,
+                    message: span.message,
                     arrived_at,
                 }),
             }
@@ -266,6 +269,7 @@ fn write_round(series: &mut [Exported], outputs: Outputs<'_>, table: &mut Table)
     all.sort_by(|a, b| a.arrived_at.total_cmp(&b.arrived_at));
     for rows in all {
         let line = &lines[rows.line];
+        table.begin_message(rows.message);
         series[line.series].write(&line.label, line.column, rows.rows, rows.is_untimed, table)?;
     }
     Ok(())

@@ -184,6 +184,14 @@ impl Table {
         }
     }
 
+    /// A wide table keeps the values of one message in one row, where several have the same time.
+    #[inline]
+    pub(super) fn begin_message(&mut self, message: u32) {
+        if let Format::Wide { rows, .. } = &mut self.format {
+            rows.message = message;
+        }
+    }
+
     /// The same as [`Table::row_in`] for a value that a field has read as another, as with a
     /// decimal comma.
     #[inline]
@@ -251,6 +259,10 @@ impl Table {
             self.rows += 1;
         }
         Ok(self.rows - before)
+    }
+
+    pub(super) fn is_wide(&self) -> bool {
+        self.form.is_wide
     }
 
     pub(super) fn is_live(&self) -> bool {

@@ -206,6 +206,32 @@ fn a_wide_table_has_a_column_of_numbers_or_of_text_for_each_series() {
 }
 
 #[test]
+fn messages_of_one_moment_keep_their_own_values_in_a_wide_table() {
+    use crate::signal::tests::{sent, signals};
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.csv");
+    let form = Form {
+        is_wide: true,
+        ..Form::default()
+    };
+    let mut table = Table::create(&path, IfExists::Refuse, form).unwrap();
+    let signals = signals("a = 't:/a'\nb = 't:/b'");
+    let series = ["a", "b"].map(|name| {
+        let signal = signals.compile(name, &Default::default());
+        (name.to_owned(), signal.unwrap(), true)
+    });
+    let mut export = Export::new(series.into());
+    let payloads = [r#""a":1"#, r#""a":2,"b":20"#, r#""a":3"#, r#""a":4,"b":40"#];
+    let messages = payloads.map(|it| sent(0.0, "t", it));
+    export.add(messages.into(), &mut table).unwrap();
+    export.finish(&mut table).unwrap();
+    table.finish().unwrap();
+    let text = std::fs::read_to_string(path).unwrap();
+    let values = Vec::from_iter(text.lines().map(|it| it.split_once(',').unwrap().1));
+    assert_eq!(values, ["a,b", "1,", "2,20", "3,", "4,40"]);
+}
+
+#[test]
 fn a_signal_gives_each_point_once_and_counts_a_sample_that_is_too_late() {
     use crate::signal::tests::{sent, signals};
     let folder = tempfile::tempdir().unwrap();

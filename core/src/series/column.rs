@@ -33,6 +33,8 @@ pub(crate) struct Column {
 pub(crate) struct Span {
     pub length: usize,
     pub kind: SpanKind,
+    /// The low bits of its message's number, which tell messages of one moment apart.
+    pub message: u32,
     /// A sample's time plus this is its elapsed time.
     pub offset: f64,
     pub arrived_at: f64,

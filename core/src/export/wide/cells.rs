@@ -1,6 +1,6 @@
 //! The cells of a wide table as bytes, in which form they wait in memory and on disk.
 //!
-//! Each is its column as a u16, its kind as a u8, and then an f64 or a sized text.
+//! Each is its column as a u16, its message as a u32, its kind as a u8, and then an f64 or a sized text.
 
 use crate::bag::format::{take, take_sized};
 
@@ -16,10 +16,18 @@ pub(in crate::export) enum Cell<'a> {
     Digits(&'a str),
 }
 
+/// A cell that has no row yet.
+pub(super) struct Entry<'a> {
+    pub column: usize,
+    pub message: u32,
+    pub cell: Cell<'a>,
+}
+
 impl Cell<'_> {
     #[inline]
-    pub(super) fn encode(self, column: u16, out: &mut Vec<u8>) {
+    pub(super) fn encode(self, column: u16, message: u32, out: &mut Vec<u8>) {
         out.extend(column.to_le_bytes());
+        out.extend(message.to_le_bytes());
         let (kind, text) = match self {
             Self::Number(number) => {
                 out.push(NUMBER);
@@ -34,14 +42,19 @@ impl Cell<'_> {
     }
 }
 
-/// Takes the first cell, after its column.
+/// Takes the first cell.
 #[inline]
-pub(super) fn decode<'a>(bytes: &mut &'a [u8]) -> Option<(usize, Cell<'a>)> {
-    let column = u16::from_le_bytes(take(bytes)?);
+pub(super) fn decode<'a>(bytes: &mut &'a [u8]) -> Option<Entry<'a>> {
+    let column = u16::from_le_bytes(take(bytes)?).into();
+    let message = u32::from_le_bytes(take(bytes)?);
     let cell = match take(bytes)? {
         [NUMBER] => Cell::Number(f64::from_le_bytes(take(bytes)?)),
         [TEXT] => Cell::Text(str::from_utf8(take_sized(bytes)?).ok()?),
         _ => Cell::Digits(str::from_utf8(take_sized(bytes)?).ok()?),
     };
-    Some((column.into(), cell))
+    Some(Entry {
+        column,
+        message,
+        cell,
+    })
 }

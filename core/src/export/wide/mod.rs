@@ -19,6 +19,8 @@ pub(super) struct Wide {
     columns: Vec<Column>,
     places: HashMap<String, u16>,
     cells: Sorter,
+    /// The message that the next cells are of.
+    pub message: u32,
 }
 
 struct Column {
@@ -56,8 +58,8 @@ impl Wide {
         if !matches!(cell, Cell::Number(_)) {
             self.columns[usize::from(column)].has_text = true;
         }
-        self.cells
-            .add(time.unwrap_or(f64::NAN), |out| cell.encode(column, out))
+        let encode = |out: &mut Vec<u8>| cell.encode(column, self.message, out);
+        self.cells.add(time.unwrap_or(f64::NAN), encode)
     }
 
     /// Gives each row in order of time, and then their number. Two samples of one series at one time
@@ -70,13 +72,21 @@ impl Wide {
         // How many rows of the present time each column has filled.
         let mut depths = vec![0; self.columns.len()];
         self.cells.drain(|time, mut bytes| {
-            let mut rows = vec![Vec::with_capacity(depths.len().min(bytes.len() / 8))];
-            while let Some((column, cell)) = cells::decode(&mut bytes) {
-                if depths[column] == rows.len() {
-                    rows.push(Vec::new());
+            let mut entries = Vec::with_capacity(depths.len().min(bytes.len() / 8));
+            entries.extend(std::iter::from_fn(|| cells::decode(&mut bytes)));
+            entries.sort_by_key(|it| it.message);
+            let mut rows = vec![Vec::with_capacity(entries.len().min(depths.len()))];
+            for message in entries.chunk_by(|a, b| a.message == b.message) {
+                // The first row that is free in all the columns of the message.
+                let first = message.iter().map(|it| depths[it.column]).max();
+                for entry in message {
+                    let depth = depths[entry.column].max(first.unwrap_or(0));
+                    if depth == rows.len() {
+                        rows.push(Vec::new());
+                    }
+                    rows[depth].push((entry.column, entry.cell));
+                    depths[entry.column] = depth + 1;
                 }
-                rows[depths[column]].push((column, cell));
-                depths[column] += 1;
             }
             for mut row in rows {
                 row.iter().for_each(|(column, _)| depths[*column] = 0);

@@ -239,6 +239,7 @@ mod tests {
             let span = Span {
                 length: random.usize(1..200),
                 kind: rare.get(random.usize(..60)).copied().unwrap_or(Continues),
+                message: 0,
                 offset: 0.0,
                 arrived_at: *time,
                 first_step: 0.0,

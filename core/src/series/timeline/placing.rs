@@ -243,6 +243,7 @@ impl Placer {
         let mut span = Span {
             length: placed.length,
             kind: SpanKind::Continues,
+            message: placed.arrival.number as u32,
             offset: placed.offset,
             arrived_at: placed.arrival.at,
             first_step: 0.0,
@@ -340,6 +341,7 @@ impl Placer {
         let mut span = Span {
             length: batch.len(),
             kind: SpanKind::Late,
+            message: batch.arrival.number as u32,
             arrived_at: batch.arrival.at,
             ..latest.span
         };

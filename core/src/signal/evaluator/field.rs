@@ -209,6 +209,7 @@ impl Sender {
         self.column.spans.push(Span {
             length: batch.rows.len(),
             kind: SpanKind::Untimed,
+            message: batch.arrival.number as u32,
             offset: 0.0,
             arrived_at: batch.arrival.at,
             first_step: 0.0,

@@ -123,26 +123,81 @@ fn an_alarm_that_stays_raised_across_a_restart_is_one_episode_and_is_posted_once
 /// Its journal has a door that opened 100 s ago, and an oven that sent until the broker stopped.
 fn stopped_for(seconds: f64, server: Option<&WebhookServer>) -> Site {
     let signals = "[signals]\ndoor = 'door:/open'\nc = 'oven:/c'\n\
-                   [alarms.ajar]\nwhen = 'door > 0'\nfor = 103\n\
+                   [alarms.ajar]\nwhen = 'door > 0'\nfor = 78\n\
                    [alarms.hot]\nwhen = 'c > 70'\nfor = 50\n\
                    [alarms.mute]\nsilent = 'door'\nfor = 90\n";
     let site = site_with(signals, server);
-    site.write("journal_mib = 8\n");
     let now = mads_core::now();
     let end = now - seconds;
     let door = Message::new(end.min(now - 100.0), &["door", r#"{"open":1}"#]);
-    let oven = (-30..=0).map(|it| Message::new(end + f64::from(it), &["oven", r#"{"c":80}"#]));
+    let oven = (-30..=0).map(|it| oven_at(end + f64::from(it), 80));
     let mut messages = Vec::from_iter(oven.chain([door]));
     messages.sort_by(|a, b| a.received_at().total_cmp(&b.received_at()));
-    let state = site.folder.path().join("state");
-    journal::import(&state.join("journal"), messages).unwrap();
-    let history = serde_json::json!({"version": 2, "episodes": [], "watched_until": end - 40.0});
-    std::fs::write(state.join("alarms.json"), history.to_string()).unwrap();
+    leave_behind(&site, messages, &[], end - 40.0);
     site
 }
 
+fn leave_behind(site: &Site, messages: Vec<Message>, episodes: &[Episode], watched_until: f64) {
+    site.write("journal_mib = 8\n");
+    let state = site.folder.path().join("state");
+    journal::import(&state.join("journal"), messages).unwrap();
+    let history =
+        serde_json::json!({"version": 2, "episodes": episodes, "watched_until": watched_until});
+    std::fs::write(state.join("alarms.json"), history.to_string()).unwrap();
+}
+
+fn episode(alarm: &str, cause: &str, raised_at: f64, cleared_at: Option<f64>) -> Episode {
+    Episode {
+        number: 1,
+        alarm: alarm.into(),
+        sender: String::new(),
+        cause: cause.into(),
+        raised_at,
+        arrived_at: raised_at,
+        cleared_at,
+        raisings: 1,
+        is_acknowledged: true,
+        is_cut_short: false,
+        recording: None,
+    }
+}
+
+fn oven_at(time: f64, value: i32) -> Message {
+    Message::new(time, &["oven", &format!(r#"{{"c":{value}}}"#)])
+}
+
 #[test]
-fn after_a_kill_a_held_input_is_known_from_the_journal_and_its_count_goes_on() {
+fn a_value_is_not_believed_if_a_kill_has_lost_the_message_that_cleared_its_alarm() {
+    let site = site_with(OVEN, None);
+    let end = mads_core::now() - 10.0;
+    let other = Message::new(end, &["pump", "{}"]);
+    let cleared = episode("hot", "c > 70", end - 20.0, Some(end + 0.4));
+    let messages = vec![oven_at(end - 20.0, 80), other];
+    leave_behind(&site, messages, &[cleared], end + 0.5);
+    let broker = start(&site);
+    awaited_problem(&broker, "alarm-blind");
+    assert_eq!(episodes(&broker).len(), 1);
+}
+
+#[test]
+fn an_alarm_that_a_function_of_time_clears_in_a_break_is_cleared() {
+    let signals = "[signals]\nc = 'oven:/c'\n[alarms.hot]\nwhen = 'highest(c, 5) > 70'\n";
+    let site = site_with(signals, None);
+    let end = mads_core::now() - 10.0;
+    let raised = episode("hot", "highest(c, 5) > 70", end - 20.0, None);
+    let messages = vec![oven_at(end - 20.0, 80), oven_at(end, 60)];
+    leave_behind(&site, messages, &[raised], end);
+    let broker = start(&site);
+    until("the clearing", || {
+        let is_cleared = |it: &Episode| it.cleared_at.is_some() && !it.is_cut_short;
+        episodes(&broker).iter().any(is_cleared)
+    });
+    let cleared_at = episodes(&broker)[0].cleared_at.unwrap();
+    assert!((cleared_at - end - 5.0).abs() < 0.1, "{}", cleared_at - end);
+}
+
+#[test]
+fn after_a_kill_a_held_input_is_known_from_the_journal_and_its_count_goes_on_without_the_break() {
     let server = WebhookServer::start();
     let site = stopped_for(25.0, Some(&server));
     let began_at = mads_core::now();

@@ -189,6 +189,12 @@ impl History {
         }
     }
 
+    /// Whether that alarm was raised or cleared after that time of arrival.
+    pub(super) fn has_changed_after(&self, alarm: &str, time: f64) -> bool {
+        let mut own = self.episodes.iter().filter(|it| it.alarm == alarm);
+        own.any(|it| it.arrived_at > time || (!it.is_cut_short && *it.arrivals(time).end() > time))
+    }
+
     pub(super) fn latest(&mut self, alarm: &str) -> Option<&mut Episode> {
         self.episodes.iter_mut().rfind(|it| it.alarm == alarm)
     }

@@ -1,6 +1,6 @@
 //! Runs a file's alarms over messages. It has no thread and no clock of its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -69,14 +69,14 @@ impl Watcher {
         self.act_on(findings)
     }
 
-    /// Takes messages from before the watch, which begins `now`. They raise nothing.
-    pub(super) fn catch_up(&mut self, messages: &[Message], now: f64) {
-        self.now = now;
-        self.judge
-            .catch_up(&self.home, messages, now - HANDOVER_SECONDS);
+    /// Takes messages from before a break, at whose end the watch begins. They raise nothing.
+    pub(super) fn catch_up(&mut self, messages: &[Message], unseen: Range<f64>) {
+        self.now = unseen.end;
+        let unseen = unseen.start..unseen.end - HANDOVER_SECONDS;
+        self.judge.catch_up(&self.home, messages, unseen);
     }
 
-    pub(super) fn topics_of_conditions(&self) -> BTreeSet<Topic> {
+    pub(super) fn topics_of_conditions(&self) -> Vec<(&str, Topic)> {
         self.judge.topics_of_conditions()
     }
 

@@ -296,10 +296,7 @@ impl Job {
     /// Goes on where the last watch has ended, if that was only a moment ago.
     fn resume(&mut self, cancel: &Cancel) {
         if let Some(memory) = self.memory.take() {
-            let messages = self.recall(&memory, cancel);
-            if !messages.is_empty() {
-                self.watcher.catch_up(&messages, memory.started_at);
-            }
+            self.recall(&memory, cancel);
         }
         self.history
             .resume(crate::now(), |it| self.watcher.resume(it));

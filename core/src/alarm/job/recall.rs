@@ -1,5 +1,6 @@
 //! After a short break, a broker's alarms learn from its journal what their inputs last sent.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use super::Job;
@@ -7,7 +8,7 @@ use crate::Cancel;
 use crate::alarm::history::LONGEST_BREAK_SECONDS;
 use crate::journal::{Gap, JournalHandle, JournalStatus};
 use crate::source::Lookback;
-use crate::topic::Watch;
+use crate::topic::{Topic, Watch};
 use crate::wire::Message;
 
 /// Enough of both to tell a steady sender from one that holds its value.
@@ -26,26 +27,43 @@ pub(crate) struct Memory {
 }
 
 impl Job {
-    /// The last messages of the conditions' inputs before this start, in order of arrival.
-    pub(super) fn recall(&mut self, memory: &Memory, cancel: &Cancel) -> Vec<Message> {
+    /// Gives the watcher the last messages of the conditions' inputs before this start.
+    pub(super) fn recall(&mut self, memory: &Memory, cancel: &Cancel) {
         let Some(watched_until) = self.history.watched_until else {
-            return Vec::new();
+            return;
         };
         let status = memory.journal.loaded_status();
         let Some(gap) = status.gaps.last().filter(|it| it.until > watched_until) else {
-            return Vec::new();
+            return;
         };
         // After a kill, the journal knows better when that was.
         self.history.watched_until = Some(watched_until.max(gap.since));
-        self.last_messages(memory, &status, gap, cancel)
-            .unwrap_or_else(|error| {
-                self.note_trouble(format!(
-                    "The alarms wait for their inputs to send again: {error}."
-                ));
-                Vec::new()
-            })
+        match self.last_messages(memory, &status, gap, cancel) {
+            Ok(messages) if messages.is_empty() => {}
+            Ok(messages) => self
+                .watcher
+                .catch_up(&messages, gap.since..memory.started_at),
+            Err(error) => self.note_trouble(format!(
+                "The alarms wait for their inputs to send again: {error}."
+            )),
+        }
     }
 
+    /// The conditions' topics whose last values the journal has, for all that is known.
+    fn known_topics(&self, memory: &Memory, stored_until: f64) -> BTreeSet<Topic> {
+        let all = self.watcher.topics_of_conditions();
+        let mut known = BTreeSet::from_iter(all.iter().map(|(_, topic)| topic.clone()));
+        known.retain(|it| memory.topics.takes(it.as_bytes()));
+        for (alarm, topic) in all {
+            // A kill has lost the message that changed this alarm.
+            if self.history.has_changed_after(alarm, stored_until) {
+                known.remove(&topic);
+            }
+        }
+        known
+    }
+
+    /// In order of arrival.
     fn last_messages(
         &self,
         memory: &Memory,
@@ -57,8 +75,7 @@ impl Job {
         let gaps = status.gaps.iter();
         let long_gaps = gaps.filter(|it| it.until - it.since >= LONGEST_BREAK_SECONDS);
         let start = long_gaps.fold(f64::NEG_INFINITY, |start, it| start.max(it.until));
-        let mut topics = self.watcher.topics_of_conditions();
-        topics.retain(|it| memory.topics.takes(it.as_bytes()));
+        let topics = self.known_topics(memory, last_gap.since);
         let rules = self.signals.alarms.values();
         let lookback = Lookback {
             messages: LEAST_MESSAGES,

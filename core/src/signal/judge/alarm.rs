@@ -60,12 +60,18 @@ impl Alarm {
         self.trigger == *trigger && self.seconds == seconds
     }
 
-    /// What it has judged so far was before its watch.
-    pub(super) fn begin_anew(&mut self) {
-        self.senders.begin_anew();
-        if let Some(now) = self.now {
-            self.sight.begin_anew(now.elapsed());
-        }
+    /// What it has judged so far was before its watch, and it has seen nothing since `unseen_from`.
+    pub(super) fn begin_anew(&mut self, unseen_from: f64) {
+        let Some(now) = self.now else { return };
+        let terms = Terms {
+            trigger: &self.trigger,
+            seconds: self.seconds,
+            is_simulated: self.is_simulated,
+            correction: now.correction,
+        };
+        let unseen = unseen_from + now.correction..now.elapsed();
+        self.senders.begin_anew(&unseen, &terms);
+        self.sight.begin_anew(now.elapsed());
     }
 
     pub(super) fn resume(&mut self, sender: &str) {

@@ -32,6 +32,8 @@ pub(super) struct Condition {
     pub is_stale: bool,
     /// When the first point with the last one's time arrived.
     time_seen_at: f64,
+    /// An earlier watch has left it raised, and it has not been judged since.
+    is_resumed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +89,23 @@ impl Condition {
         }
     }
 
+    /// The watch begins at the end of a break, which is in elapsed time.
+    pub(super) fn begin_anew(&mut self, unseen: &Range<f64>, terms: &Terms<'_>) {
+        self.is_raised = false;
+        // What the value did in the break is not known, so the count rests in it.
+        if let Some(last) = self.last.filter(|it| it.verdict.when == Some(true))
+            && terms.seconds > 0.0
+            && !terms.is_simulated
+        {
+            self.held_for -= (unseen.end - unseen.start.max(last.elapsed())).max(0.0);
+        }
+    }
+
+    pub(super) fn resume(&mut self) {
+        self.is_raised = true;
+        self.is_resumed = true;
+    }
+
     /// Takes a round's points. `now` is the elapsed time that its source has come to.
     pub(super) fn judge(
         &mut self,
@@ -130,6 +149,14 @@ impl Condition {
     fn wait_until(&mut self, watermark: f64, now: f64, terms: &Terms<'_>, steps: &mut Vec<Step>) {
         let until = watermark.min(now);
         let Some(last) = self.last else { return };
+        // A function of time may have cleared it in the break.
+        if std::mem::take(&mut self.is_resumed)
+            && self.is_raised
+            && last.verdict.until == Some(true)
+        {
+            let arrived_at = last.arrived - terms.correction;
+            self.change(false, last.elapsed(), last.time, arrived_at, steps);
+        }
         if last.elapsed() + last.stale_after < until && last.arrived + last.stale_after < now {
             self.go_stale(last.elapsed() + last.stale_after, steps);
         } else {

@@ -8,7 +8,8 @@ mod sight;
 mod silence;
 mod step;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 use alarm::Alarm;
 use cause::Names;
@@ -119,19 +120,24 @@ impl Judge {
         findings
     }
 
-    /// Takes messages from before the watch, which begins `now`. They give the inputs their values,
-    /// and raise nothing.
-    pub(crate) fn catch_up(&mut self, source: &SourceId, messages: &[Message], now: f64) {
+    /// Takes messages from before a break, at whose end the watch begins. They give the inputs their
+    /// values, and raise nothing.
+    pub(crate) fn catch_up(&mut self, source: &SourceId, messages: &[Message], unseen: Range<f64>) {
         self.add(source, messages);
-        self.wait_until(now);
-        self.alarms.values_mut().for_each(Alarm::begin_anew);
+        self.wait_until(unseen.end);
+        for alarm in self.alarms.values_mut() {
+            alarm.begin_anew(unseen.start);
+        }
     }
 
-    /// Those of the alarms that have a `when`.
-    pub(crate) fn topics_of_conditions(&self) -> BTreeSet<Topic> {
-        let conditions = self.alarms.values().filter(|it| !it.is_of_silence());
-        let fields = conditions.flat_map(|it| &it.fields);
-        fields.map(|it| it.first_field().1.topic.clone()).collect()
+    /// Each topic of each alarm that has a `when`, after the alarm's name.
+    pub(crate) fn topics_of_conditions(&self) -> Vec<(&str, Topic)> {
+        let mut topics = Vec::new();
+        for (name, alarm) in self.alarms.iter().filter(|(_, it)| !it.is_of_silence()) {
+            let own = alarm.fields.iter().map(|it| &it.first_field().1.topic);
+            topics.extend(own.map(|topic| (name.as_str(), topic.clone())));
+        }
+        topics
     }
 
     /// Has a new alarm begin as raised for that sender. Returns whether there is such an alarm.

@@ -1,6 +1,7 @@
 //! The senders of an alarm, each of which is judged by itself.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::condition::{Condition, Terms};
@@ -48,18 +49,18 @@ impl Senders {
                 it.by_sender
                     .entry(sender)
                     .or_insert_with(Condition::raised)
-                    .is_raised = true;
+                    .resume();
             }
             Self::Silences(it) => _ = it.0.insert(sender, Silence::raised()),
         }
     }
 
     /// The watch begins now. The conditions keep their values, and for how long those have held.
-    pub(super) fn begin_anew(&mut self) {
+    pub(super) fn begin_anew(&mut self, unseen: &Range<f64>, terms: &Terms<'_>) {
         match self {
             Self::Conditions(conditions) => {
                 for condition in conditions.by_sender.values_mut() {
-                    condition.is_raised = false;
+                    condition.begin_anew(unseen, terms);
                 }
                 conditions.has_had_value = conditions.by_sender.len() > conditions.valueless.len();
             }

@@ -220,7 +220,7 @@ fn an_end_that_no_broker_saw_is_logged_with_its_code_and_its_last_lines() {
 }
 
 #[test]
-fn a_second_interrupt_kills_the_processes() {
+fn a_second_interrupt_kills_the_processes_unless_it_comes_with_the_first() {
     let site = Site::new("");
     site.use_ipc();
     let plan = write_plan(
@@ -234,11 +234,14 @@ fn a_second_interrupt_kills_the_processes() {
     let process = id_of_first_process(&site);
     until("its status", || first_process(&site)["state"] == "running");
     let id = broker.0.id().to_string();
-    run("kill", &["-INT", &id]);
+    let twice = format!("kill -INT {id}; kill -TERM {id}");
+    run("sh", &["-c", &twice]);
     let mut lines = broker.lines();
     assert!(lines.any(|it| it.starts_with("Stopping 1 process")));
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    assert!(is_alive(&process));
     run("kill", &["-INT", &id]);
-    broker.0.wait().unwrap();
+    assert_eq!(broker.0.wait().unwrap().code(), Some(130));
     assert!(!is_alive(&process));
 }
 

@@ -1,16 +1,22 @@
 //! The one way in which a program ends on a signal.
 
 use std::io;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use mads_core::Cancel;
 
 /// The exit code of a program that is interrupted twice.
 const INTERRUPTED: i32 = 130;
+/// `timeout` sends its signal twice, and so do wrappers that pass on a terminal's Ctrl-C. Within
+/// this time, that counts as once.
+const ECHO: Duration = Duration::from_millis(300);
 
 /// Whether the next Ctrl-C or SIGTERM skips the clean end.
 static ENDS_AT_ONCE: AtomicBool = AtomicBool::new(false);
+static FIRST_SIGNAL_AT: OnceLock<Instant> = OnceLock::new();
 
 /// Cancels `stop` at Ctrl-C, at SIGTERM, and when the terminal closes. A second Ctrl-C or SIGTERM
 /// kills the processes of its plan, and ends the program at once. Call it once in a program.
@@ -52,6 +58,10 @@ pub fn end_at_the_next_signal() {
 }
 
 fn interrupt(stop: &Cancel) {
+    if FIRST_SIGNAL_AT.get().is_some_and(|it| it.elapsed() < ECHO) {
+        return;
+    }
+    FIRST_SIGNAL_AT.get_or_init(Instant::now);
     if ENDS_AT_ONCE.swap(true, Relaxed) {
         mads_core::plan::kill_processes();
         std::process::exit(INTERRUPTED);

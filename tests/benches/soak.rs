@@ -13,6 +13,7 @@ mod process;
 #[path = "../support/mod.rs"]
 mod support;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use mads_core::admin::report_of;
@@ -20,8 +21,8 @@ use mads_core::broker::{Broker, Encryption, Options, StateFolder};
 use mads_core::plan::{ProcessState, Setup};
 use mads_core::recording::Part;
 use mads_core::signal::Signals;
+use mads_core::source::Inlet;
 use mads_core::store::Store;
-use mads_core::stream::Inlet;
 use mads_core::{Cancel, Waker, wire};
 use support::{Site, until};
 
@@ -69,10 +70,13 @@ fn main() {
     let minutes = minutes.unwrap_or(USUAL_MINUTES);
     let mut site = Site::new(&format!("journal_mib = {JOURNAL_MIB}\n"));
     let store = Store::start(BUDGET_BYTES, Waker::default()).unwrap();
-    let signals = Signals::parse(SIGNALS).unwrap();
+    let state = site.folder.path().join("state");
+    std::fs::create_dir(&state).unwrap();
+    std::fs::write(state.join("signals.toml"), SIGNALS).unwrap();
+    let signals = Signals::read(&state.join("signals.toml")).unwrap();
     let _claim = store.claim(signals.compile("derivative(n)", &"s".into()).unwrap().key);
     let is_encrypted = arguments.iter().any(|it| it == "encrypted");
-    let broker = start_broker(&mut site, store.open("s".into()), is_encrypted);
+    let broker = start_broker(&mut site, state, store.open("s".into()), is_encrypted);
 
     let usages = send(&site, minutes);
     let count = minutes * BURSTS_A_MINUTE * BURST;
@@ -90,11 +94,8 @@ fn main() {
     assert!(is_flat, "it grew from {halfway:?} to {last:?}");
 }
 
-fn start_broker(site: &mut Site, tap: Inlet, is_encrypted: bool) -> Broker {
-    let state = site.folder.path().join("state");
+fn start_broker(site: &mut Site, state: PathBuf, tap: Inlet, is_encrypted: bool) -> Broker {
     let plan = site.folder.path().join("director.toml");
-    std::fs::create_dir(&state).unwrap();
-    std::fs::write(state.join("signals.toml"), SIGNALS).unwrap();
     std::fs::write(&plan, PLAN).unwrap();
     let mut options = Options::new(site.path());
     options.discovery = false;

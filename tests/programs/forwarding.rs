@@ -179,11 +179,19 @@ fn topic_counts_stay_exact_in_a_flood_that_the_store_cannot_hold() {
     let mut publisher = greeted(site.ports[0], "PUB");
     let [a, b] = ["a", "b"].map(|topic| encoded(&[topic, &format!("{:150}", 1)]));
     let chunk = [a.repeat(300), b.repeat(100)].concat();
-    (0..2500).for_each(|_| publisher.write_all(&chunk).unwrap());
+    let mut chunks = 0;
+    // On a busy computer, the store may keep up with a flood.
+    until("skipped messages", || {
+        (0..2500).for_each(|_| publisher.write_all(&chunk).unwrap());
+        chunks += 2500;
+        let history = store.snapshot();
+        let source = history.source(&"s".into());
+        source.is_some_and(|it| it.skipped() > 0)
+    });
     until("the counts", || {
         let history = store.snapshot();
-        let source = history.source(&"s".into()).filter(|it| it.skipped() > 0);
+        let source = history.source(&"s".into());
         let total = |name: &str| Some(source?.topic(&name.into())?.total());
-        [total("a"), total("b")] == [Some(750_000), Some(250_000)]
+        [total("a"), total("b")] == [Some(300 * chunks), Some(100 * chunks)]
     });
 }

@@ -201,7 +201,7 @@ impl<F: FnMut(&OutputLine)> Perform for Writer<'_, F> {
         if character.is_control() {
             return;
         }
-        if self.length() >= MAX_LINE_BYTES {
+        if self.length() + character.len_utf8() > MAX_LINE_BYTES {
             self.end_line();
         }
         if !self.rows.is_at_end {

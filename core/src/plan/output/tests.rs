@@ -95,6 +95,15 @@ fn endless_output_is_bounded_in_memory_and_on_disk() {
     assert_eq!(screen.last_words(1), ["back"]);
 }
 
+#[test]
+fn a_character_that_does_not_fit_a_line_begins_the_next() {
+    let mut screen = Screen::default();
+    let start = "x".repeat(screen::MAX_LINE_BYTES - 1);
+    screen.write(format!("{start}é").as_bytes(), 1.0, &mut 0, |_| {});
+    let lines = Vec::from_iter(screen.lines().map(|it| it.text.as_str()));
+    assert_eq!(lines, [&start, "é"]);
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded())]
 

@@ -63,14 +63,9 @@ impl Alarm {
     /// What it has judged so far was before its watch, and it has seen nothing since `unseen_from`.
     pub(super) fn begin_anew(&mut self, unseen_from: f64) {
         let Some(now) = self.now else { return };
-        let terms = Terms {
-            trigger: &self.trigger,
-            seconds: self.seconds,
-            is_simulated: self.is_simulated,
-            correction: now.correction,
-        };
-        let unseen = unseen_from + now.correction..now.elapsed();
-        self.senders.begin_anew(&unseen, &terms);
+        let counts_real_time = self.seconds > 0.0 && !self.is_simulated;
+        let rest = counts_real_time.then(|| unseen_from + now.correction..now.elapsed());
+        self.senders.begin_anew(rest.as_ref());
         self.sight.begin_anew(now.elapsed());
     }
 

@@ -89,15 +89,14 @@ impl Condition {
         }
     }
 
-    /// The watch begins at the end of a break, which is in elapsed time.
-    pub(super) fn begin_anew(&mut self, unseen: &Range<f64>, terms: &Terms<'_>) {
+    /// The watch begins. What the value did in `rest`, which is in elapsed time, is not known, so
+    /// the count leaves that out.
+    pub(super) fn begin_anew(&mut self, rest: Option<&Range<f64>>) {
         self.is_raised = false;
-        // What the value did in the break is not known, so the count rests in it.
-        if let Some(last) = self.last.filter(|it| it.verdict.when == Some(true))
-            && terms.seconds > 0.0
-            && !terms.is_simulated
+        if let Some(rest) = rest
+            && let Some(last) = self.last.filter(|it| it.verdict.when == Some(true))
         {
-            self.held_for -= (unseen.end - unseen.start.max(last.elapsed())).max(0.0);
+            self.held_for -= (rest.end - rest.start.max(last.elapsed())).max(0.0);
         }
     }
 

@@ -56,11 +56,11 @@ impl Senders {
     }
 
     /// The watch begins now. The conditions keep their values, and for how long those have held.
-    pub(super) fn begin_anew(&mut self, unseen: &Range<f64>, terms: &Terms<'_>) {
+    pub(super) fn begin_anew(&mut self, rest: Option<&Range<f64>>) {
         match self {
             Self::Conditions(conditions) => {
                 for condition in conditions.by_sender.values_mut() {
-                    condition.begin_anew(unseen, terms);
+                    condition.begin_anew(rest);
                 }
                 conditions.has_had_value = conditions.by_sender.len() > conditions.valueless.len();
             }

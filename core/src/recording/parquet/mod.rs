@@ -2,6 +2,7 @@
 
 mod column;
 mod durations;
+mod pages;
 
 use std::fs::File;
 use std::io::{Read as _, Seek as _, SeekFrom};
@@ -11,11 +12,13 @@ use std::sync::Arc;
 
 use parquet::basic::Repetition;
 use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader as _, SerializedFileReader};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::reader::RowGroupReader as _;
 use parquet::record::reader::{ReaderIter, TreeBuilder};
 use parquet::schema::types::{SchemaDescriptor, Type};
 
 use self::column::{Column, value_of};
+use self::pages::CheckedGroup;
 use super::table::{self, Cell, Heading, MAX_COLUMNS, Rows};
 use super::{FileRequest, Reader, RecordingError};
 use crate::Value;
@@ -29,7 +32,8 @@ const MAX_BLOCK_ROWS: usize = 1024;
 type Row = Vec<(usize, Value)>;
 
 struct ParquetRows {
-    file: Rc<SerializedFileReader<File>>,
+    file: Arc<File>,
+    footer: Rc<ParquetMetaData>,
     heading: Heading,
     /// For each column.
     is_needed: Vec<bool>,
@@ -55,16 +59,18 @@ struct Group {
 
 pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, RecordingError> {
     let file = request.open().map_err(|cause| request.error(cause))?;
-    let file = Rc::new(guarded(|| open(file)).map_err(|cause| request.error(cause))?);
-    let fields = file.metadata().file_metadata().schema().get_fields();
+    let footer = Rc::new(guarded(|| read_footer(&file)).map_err(|cause| request.error(cause))?);
+    let file = Arc::new(file);
+    let fields = footer.file_metadata().schema().get_fields();
     let heading = Heading {
         names: fields.iter().map(|it| it.name().to_owned()).collect(),
-        units: durations::units_of(file.metadata().file_metadata()).unwrap_or_default(),
+        units: durations::units_of(footer.file_metadata()).unwrap_or_default(),
         ..Heading::default()
     };
     table::read(request, || {
         Ok(ParquetRows {
             file: file.clone(),
+            footer: footer.clone(),
             heading: heading.clone(),
             is_needed: vec![true; heading.names.len()],
             next_group: 0,
@@ -78,7 +84,7 @@ pub(super) fn read(request: &FileRequest<'_>) -> Result<Box<dyn Reader>, Recordi
     })
 }
 
-fn open(mut file: File) -> Result<SerializedFileReader<File>, ParquetError> {
+fn read_footer(mut file: &File) -> Result<ParquetMetaData, ParquetError> {
     let refusal = |cause: String| Err(ParquetError::General(cause));
     let mut end = [0; 8];
     let has_end = file
@@ -93,17 +99,11 @@ fn open(mut file: File) -> Result<SerializedFileReader<File>, ParquetError> {
             "the description of its columns is past the limit of {limit} MiB"
         ));
     }
-    let reader = SerializedFileReader::new(file)?;
-    if reader
-        .metadata()
-        .file_metadata()
-        .schema_descr()
-        .num_columns()
-        > MAX_COLUMNS
-    {
+    let footer = ParquetMetaDataReader::new().parse_and_finish(file)?;
+    if footer.file_metadata().schema_descr().num_columns() > MAX_COLUMNS {
         return refusal(format!("it has more than {MAX_COLUMNS} columns"));
     }
-    Ok(reader)
+    Ok(footer)
 }
 
 /// The library panics on some damaged files.
@@ -111,6 +111,7 @@ fn guarded<T>(job: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, String
     match catch_unwind(AssertUnwindSafe(job)) {
         Ok(Ok(result)) => Ok(result),
         Ok(Err(ParquetError::General(cause))) => Err(crate::text::excerpt(&cause, 200)),
+        Ok(Err(ParquetError::External(cause))) => Err(cause.to_string()),
         Ok(Err(error)) => Err(error.to_string()),
         Err(_) => Err("it is damaged".to_owned()),
     }
@@ -118,24 +119,22 @@ fn guarded<T>(job: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, String
 
 impl ParquetRows {
     fn block_rows(&self) -> usize {
-        let columns = self
-            .file
-            .metadata()
-            .file_metadata()
-            .schema_descr()
-            .num_columns();
+        let columns = self.footer.file_metadata().schema_descr().num_columns();
         (BLOCK_CELLS / columns.max(1)).clamp(1, MAX_BLOCK_ROWS)
     }
 
     fn open_group(&self) -> Result<Group, ParquetError> {
-        let reader = self.file.get_row_group(self.next_group)?;
-        let schema = self.file.metadata().file_metadata().schema_descr();
+        let reader = CheckedGroup {
+            file: &self.file,
+            metadata: self.footer.row_group(self.next_group),
+        };
+        let schema = self.footer.file_metadata().schema_descr();
         let fields = schema.root_schema().get_fields();
         let is_flat = |field: &Type| {
             field.is_primitive() && field.get_basic_info().repetition() != Repetition::REPEATED
         };
         let mut group = Group {
-            rows_left: usize::try_from(reader.metadata().num_rows())?,
+            rows_left: usize::try_from(reader.metadata.num_rows())?,
             ..Group::default()
         };
         for (leaf, descriptor) in schema.columns().iter().enumerate() {
@@ -156,7 +155,7 @@ impl ParquetRows {
                 .build()?;
             let rows = TreeBuilder::new()
                 .with_batch_size(self.block_rows())
-                .as_iter(Arc::new(SchemaDescriptor::new(Arc::new(root))), &*reader)?;
+                .as_iter(Arc::new(SchemaDescriptor::new(Arc::new(root))), &reader)?;
             group.nested = Some((nested, rows));
         } else if group.flat.is_empty() {
             group.rows_left = 0;
@@ -170,7 +169,7 @@ impl ParquetRows {
         self.next_row = 0;
         while self.group.rows_left == 0 {
             self.group = Group::default();
-            if self.next_group == self.file.num_row_groups() {
+            if self.next_group == self.footer.num_row_groups() {
                 return Ok(());
             }
             self.group = self.open_group()?;
@@ -240,7 +239,7 @@ impl Rows for ParquetRows {
     }
 
     fn progress(&self) -> f64 {
-        let rows = self.file.metadata().file_metadata().num_rows();
+        let rows = self.footer.file_metadata().num_rows();
         (self.rows_read as f64 / rows.max(1) as f64).min(1.0)
     }
 }

@@ -1,6 +1,8 @@
 //! Tables that could be misread with no word.
 
+use ::parquet::basic::Compression;
 use ::parquet::file::metadata::KeyValue;
+use ::parquet::file::properties::WriterProperties;
 
 use super::*;
 
@@ -226,6 +228,52 @@ fn parquet_of_pandas_has_durations_and_an_index() {
             [0.0, 1.5],
             "{column}"
         );
+    }
+}
+
+fn parquet_of_times(times: &[i64], properties: WriterProperties) -> Vec<u8> {
+    let schema = "message m { required int64 time; required int64 F; }";
+    let schema = Arc::new(::parquet::schema::parser::parse_message_type(schema).unwrap());
+    let mut bytes = Vec::new();
+    let mut file = SerializedFileWriter::new(&mut bytes, schema, Arc::new(properties)).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    write_column::<Int64Type>(&mut group, times, [None, None]);
+    write_column::<Int64Type>(&mut group, &vec![0; times.len()], [None, None]);
+    group.close().unwrap();
+    file.close().unwrap();
+    bytes
+}
+
+#[test]
+fn a_parquet_page_that_claims_gigabytes_is_refused_before_it_is_unpacked() {
+    let snappy = WriterProperties::builder().set_compression(Compression::SNAPPY);
+    let sound = parquet_of_times(&[1, 2], snappy.build());
+    // The first page is a dictionary of 16 bytes, with two values.
+    assert_eq!((sound[7], sound[12]), (2 * 16, 2 * 2));
+    for (place, cause) in [(7, "a page's size"), (12, "a dictionary has fewer")] {
+        let mut damaged = sound.clone();
+        damaged.splice(place..=place, [0xfe, 0xff, 0xff, 0xff, 0x0f]);
+        let error = read_file("a.parquet", damaged).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn parquet_pages_that_shrink_as_far_as_they_can_are_read() {
+    let times = Vec::from_iter(0..20_000);
+    for compression in [
+        Compression::UNCOMPRESSED,
+        Compression::SNAPPY,
+        Compression::LZ4,
+        Compression::LZ4_RAW,
+        Compression::GZIP(Default::default()),
+        Compression::ZSTD(Default::default()),
+    ] {
+        let properties = WriterProperties::builder()
+            .set_compression(compression)
+            .set_dictionary_enabled(false);
+        let read = read_file("a.parquet", parquet_of_times(&times, properties.build()));
+        assert_eq!(read.unwrap().messages.len(), times.len(), "{compression}");
     }
 }
 

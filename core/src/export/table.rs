@@ -188,7 +188,7 @@ impl Table {
     #[inline]
     pub(super) fn begin_message(&mut self, message: u32) {
         if let Format::Wide { rows, .. } = &mut self.format {
-            rows.message = message;
+            rows.message = Some(message);
         }
     }
 

@@ -3,12 +3,14 @@
 mod cells;
 mod csv;
 mod parquet;
+mod placing;
 mod sorter;
 
 use std::collections::HashMap;
 use std::io;
 
 pub(super) use cells::Cell;
+use placing::Placer;
 use sorter::Sorter;
 
 /// As many as a spreadsheet has.
@@ -19,8 +21,8 @@ pub(super) struct Wide {
     columns: Vec<Column>,
     places: HashMap<String, u16>,
     cells: Sorter,
-    /// The message that the next cells are of.
-    pub message: u32,
+    /// The message that the next cells are of. A plotted line does not know.
+    pub message: Option<u32>,
 }
 
 struct Column {
@@ -58,7 +60,7 @@ impl Wide {
         if !matches!(cell, Cell::Number(_)) {
             self.columns[usize::from(column)].has_text = true;
         }
-        let encode = |out: &mut Vec<u8>| cell.encode(column, self.message, out);
+        let encode = |out: &mut Vec<u8>| cell.encode(column, self.message.unwrap_or(0), out);
         self.cells.add(time.unwrap_or(f64::NAN), encode)
     }
 
@@ -69,27 +71,17 @@ impl Wide {
         mut take: impl FnMut(Option<f64>, &Row<'_>) -> io::Result<()>,
     ) -> io::Result<u64> {
         let mut count = 0;
-        // How many rows of the present time each column has filled.
-        let mut depths = vec![0; self.columns.len()];
+        let mut placer = Placer::new(self.columns.len());
+        let knows_messages = self.message.is_some();
         self.cells.drain(|time, mut bytes| {
-            let mut entries = Vec::with_capacity(depths.len().min(bytes.len() / 8));
+            let mut entries = Vec::with_capacity(self.columns.len().min(bytes.len() / 8));
             entries.extend(std::iter::from_fn(|| cells::decode(&mut bytes)));
-            entries.sort_by_key(|it| it.message);
-            let mut rows = vec![Vec::with_capacity(entries.len().min(depths.len()))];
-            for message in entries.chunk_by(|a, b| a.message == b.message) {
-                // The first row that is free in all the columns of the message.
-                let first = message.iter().map(|it| depths[it.column]).max();
-                for entry in message {
-                    let depth = depths[entry.column].max(first.unwrap_or(0));
-                    if depth == rows.len() {
-                        rows.push(Vec::new());
-                    }
-                    rows[depth].push((entry.column, entry.cell));
-                    depths[entry.column] = depth + 1;
-                }
-            }
+            let rows = if knows_messages {
+                placer.by_message(entries)
+            } else {
+                placer.by_count(entries)
+            };
             for mut row in rows {
-                row.iter().for_each(|(column, _)| depths[*column] = 0);
                 row.sort_unstable_by_key(|(column, _)| *column);
                 count += 1;
                 take((!time.is_nan()).then_some(time), &row)?;
@@ -110,7 +102,10 @@ mod tests {
 
     #[test]
     fn rows_are_merged_by_time_across_parts_and_none_is_lost() {
-        let mut wide = Wide::default();
+        let mut wide = Wide {
+            message: Some(0),
+            ..Wide::default()
+        };
         let samples = [
             ("a", Some(2.0), Cell::Number(0.0)),
             ("a", None, Cell::Number(1.0)),
@@ -138,6 +133,32 @@ mod tests {
         assert_eq!(
             String::from_utf8(text).unwrap(),
             "time,a,b\n-3,,5\n-1,\"'=x,é\",\n0.5,,\n2,0,3.5\n2,4,\n,1,\n,,-07\n"
+        );
+    }
+
+    #[test]
+    fn a_line_with_fewer_values_at_one_time_is_not_put_beside_another_messages_values() {
+        let mut wide = Wide::default();
+        let lines = [
+            ("fault", vec![(5.0, 77.0), (6.0, 78.0)]),
+            ("x", vec![(5.0, 1.0), (5.0, 2.0), (5.0, 3.0), (6.0, 4.0)]),
+            (
+                "y",
+                vec![(5.0, -1.0), (5.0, -2.0), (5.0, -3.0), (6.0, -4.0)],
+            ),
+        ];
+        for (name, points) in lines {
+            let column = wide.column(name).unwrap();
+            for (time, value) in points {
+                wide.add(column, Some(time), Cell::Number(value)).unwrap();
+            }
+        }
+        let mut text = Vec::new();
+        wide.write_csv(Default::default(), false, &mut text)
+            .unwrap();
+        assert_eq!(
+            String::from_utf8(text).unwrap(),
+            "time,fault,x,y\n5,,1,-1\n5,,2,-2\n5,,3,-3\n5,77,,\n6,78,4,-4\n"
         );
     }
 }

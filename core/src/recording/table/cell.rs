@@ -52,7 +52,9 @@ impl<'a> Cell<'a> {
     pub(super) fn write(self, author: Author, out: &mut Vec<u8>) {
         match (self, author) {
             (Self::Written(text), Author::Anybody(numbers)) if numbers.groups_with_points() => {
-                write_as_meant(text, numbers, out)
+                if !write_with_point(text, out) {
+                    write_as_meant(text, numbers, out)
+                }
             }
             (Self::Written(text), _) if is_json_number(text) => out.extend(text.as_bytes()),
             (Self::Written(text), Author::Anybody(numbers)) => write_as_meant(text, numbers, out),
@@ -67,6 +69,21 @@ impl<'a> Cell<'a> {
             (Self::Typed(value), _) => write_json(value, out),
         }
     }
+}
+
+/// The quick way for a cell such as `-18,5`. Returns whether it was one.
+fn write_with_point(text: &str, out: &mut Vec<u8>) -> bool {
+    let Some(comma) = text.bytes().position(|it| it == b',') else {
+        return false;
+    };
+    let start = out.len();
+    out.extend(text.as_bytes());
+    out[start + comma] = b'.';
+    let is_number = str::from_utf8(&out[start..]).is_ok_and(is_json_number);
+    if !is_number {
+        out.truncate(start);
+    }
+    is_number
 }
 
 fn write_as_meant(text: &str, numbers: Numbers, out: &mut Vec<u8>) {
@@ -93,4 +110,29 @@ pub(super) fn unguarded(text: &str) -> &str {
 
 fn is_stored_date(text: &str) -> bool {
     text.ends_with('Z') && text.parse::<jiff::Timestamp>().is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::recording::DecimalMark;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn the_quick_way_reads_a_decimal_comma_as_the_slow_one_does(
+            text in "-?[0-9.]{0,4},[0-9]{0,3}([e,.]-?[0-9]{1,3})?"
+        ) {
+            let numbers = Numbers::with(DecimalMark::Comma);
+            let mut quick = Vec::new();
+            Cell::Written(&text).write(Author::Anybody(numbers), &mut quick);
+            let mut slow = Vec::new();
+            write_as_meant(&text, numbers, &mut slow);
+            let parsed = |json: &[u8]| crate::wire::parse_json(json).unwrap();
+            prop_assert_eq!(parsed(&quick), parsed(&slow));
+        }
+    }
 }

@@ -1,29 +1,11 @@
 //! Dates and times of day as people write them.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
-
+use super::date_syntax::{DateParts, TimeParts};
 use crate::recording::DateOrder;
 
 const MONTHS: [&str; 12] = [
     "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
 ];
-
-static DATE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let part = "([0-9]{1,4}|[A-Za-z]{3,9})";
-    Regex::new(&format!(
-        "^{part}([-/. ]) ?{part}[-/., ] ?([0-9]{{1,4}})(?:[T_, ]+(.+))?$"
-    ))
-    .ok()
-});
-static TIME: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let clock = "([0-9]{1,4})[:.]([0-9]{1,2})(?:[:.]([0-9]{1,2}))?(?:[.,:]([0-9]+))?";
-    Regex::new(&format!(
-        "^(?:([0-9]{{1,5}}) days?,? )?{clock} ?([AaPp][Mm])? ?(.*)$"
-    ))
-    .ok()
-});
 
 /// A date, and whatever follows it.
 pub(super) struct Date<'a> {
@@ -59,8 +41,8 @@ pub(in crate::recording) fn is_date_or_time(text: &str) -> bool {
     }
 }
 
-fn number(found: &Captures<'_>, group: usize) -> Option<u32> {
-    found.get(group)?.as_str().parse().ok()
+fn number(digits: &str) -> Option<u32> {
+    digits.parse().ok()
 }
 
 fn full_year(short: u32) -> u32 {
@@ -77,10 +59,10 @@ fn month_named(name: &str) -> Option<u32> {
 
 impl<'a> Date<'a> {
     pub(super) fn of(text: &'a str) -> Option<Self> {
-        let found = DATE.as_ref()?.captures(text)?;
-        let last = number(&found, 4)?;
-        let is_short = found[1].len() == 2 && found[4].len() == 2;
-        let reversed = match (number(&found, 1), number(&found, 3), last) {
+        let found = DateParts::of(text)?;
+        let last = number(found.third)?;
+        let is_short = found.first.len() == 2 && found.third.len() == 2;
+        let reversed = match (number(found.first), number(found.second), last) {
             (Some(year), Some(month @ 1..=12), 1..=31) if is_short => {
                 Some([full_year(year), month, last])
             }
@@ -91,38 +73,40 @@ impl<'a> Date<'a> {
             pair,
             order,
             reversed,
-            could_begin_with_year: reversed.is_some() && &found[2] == "-",
-            time: found.get(5).map(|it| it.as_str()),
+            could_begin_with_year: reversed.is_some() && found.separator == '-',
+            time: found.rest,
         };
-        if found[1].len() == 4
-            && let Some(year) = number(&found, 1)
+        if found.first.len() == 4
+            && let Some(year) = number(found.first)
         {
-            let month = number(&found, 3).or_else(|| month_named(&found[3]))?;
+            let month = number(found.second).or_else(|| month_named(found.second))?;
             return Some(date(year, [month, last], Some(DateOrder::MonthFirst)));
         }
-        let year = match (found[4].len(), last) {
+        let year = match (found.third.len(), last) {
             (4, _) => last,
             (2, _) => full_year(last),
             _ => return None,
         };
-        Some(match (number(&found, 1), number(&found, 3), &found[2]) {
-            (None, Some(day), _) => date(
-                year,
-                [month_named(&found[1])?, day],
-                Some(DateOrder::MonthFirst),
-            ),
-            (Some(day), None, _) => date(
-                year,
-                [day, month_named(&found[3])?],
-                Some(DateOrder::DayFirst),
-            ),
-            // Wherever dates have points, the day comes first.
-            (Some(day), Some(month @ ..=12), ".") => {
-                date(year, [day, month], Some(DateOrder::DayFirst))
-            }
-            (Some(first), Some(second), "/" | "-" | ".") => date(year, [first, second], None),
-            _ => return None,
-        })
+        Some(
+            match (number(found.first), number(found.second), found.separator) {
+                (None, Some(day), _) => date(
+                    year,
+                    [month_named(found.first)?, day],
+                    Some(DateOrder::MonthFirst),
+                ),
+                (Some(day), None, _) => date(
+                    year,
+                    [day, month_named(found.second)?],
+                    Some(DateOrder::DayFirst),
+                ),
+                // Wherever dates have points, the day comes first.
+                (Some(day), Some(month @ ..=12), '.') => {
+                    date(year, [day, month], Some(DateOrder::DayFirst))
+                }
+                (Some(first), Some(second), '/' | '-' | '.') => date(year, [first, second], None),
+                _ => return None,
+            },
+        )
     }
 
     /// Whether its form leaves open which number is the day.
@@ -173,35 +157,34 @@ impl<'a> Date<'a> {
 
 impl<'a> Time<'a> {
     pub(super) fn of(text: &'a str) -> Option<Self> {
-        let found = TIME.as_ref()?.captures(text)?;
-        let text_of = |group| found.get(group).map_or("", |it| it.as_str());
+        let found = TimeParts::of(text)?;
         let mut parts = [
-            number(&found, 2)?,
-            number(&found, 3)?,
-            number(&found, 4).unwrap_or(0),
+            number(found.hours)?,
+            number(found.minutes)?,
+            number(found.seconds).unwrap_or(0),
         ];
-        let mut fraction = text_of(5);
+        let mut fraction = found.fraction;
         // A spreadsheet shows 12:34.5 for minutes and seconds.
         let has_no_hours = text.matches(':').count() == 1 && text.contains(['.', ',']);
         if has_no_hours {
             parts = [0, parts[0], parts[1]];
             if fraction.is_empty() {
-                fraction = text_of(4);
+                fraction = found.seconds;
             }
         } else if parts[1] > 59 {
             return None;
         }
-        match text_of(6).as_bytes() {
+        match found.half_of_day.as_bytes() {
             [b'a' | b'A', _] => parts[0] %= 12,
             [b'p' | b'P', _] => parts[0] = parts[0] % 12 + 12,
             _ => {}
         }
         let [hours, minutes, seconds] = parts.map(u64::from);
-        let days = u64::from(number(&found, 1).unwrap_or(0));
+        let days = u64::from(number(found.days).unwrap_or(0));
         (seconds <= 60).then(|| Self {
             whole_seconds: ((days * 24 + hours) * 60 + minutes) * 60 + seconds,
             fraction,
-            zone: text_of(7),
+            zone: found.zone,
             has_no_hours,
         })
     }

@@ -2,6 +2,7 @@
 
 mod cell;
 mod clock;
+mod date_syntax;
 mod dates;
 mod layout;
 mod marks;

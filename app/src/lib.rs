@@ -13,5 +13,6 @@ mod folders;
 pub mod gui;
 pub mod headless;
 pub mod inspect;
+mod preferences;
 mod rotating_log;
 mod units;

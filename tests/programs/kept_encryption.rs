@@ -186,3 +186,34 @@ fn the_stored_record_is_obeyed_and_one_that_cannot_be_read_stops_the_start() {
     assert!(folder.stop_encrypting().unwrap());
     assert!(!start(with_state(&site)).status().encrypted);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_the_window_encrypts_is_encrypted_with_no_window_too() {
+    let mut site = Site::new("");
+    site.keys().generate("broker", IfExists::Refuse).unwrap();
+    let stored = include_str!("../fixtures/studio-v1.json");
+    let mut preferences: serde_json::Value = serde_json::from_str(stored).unwrap();
+    let file = &mut preferences["files"][0];
+    file["real_path"] = site.path().canonicalize().unwrap().to_str().into();
+    file["encrypted"] = true.into();
+    file["key_folder"] = site.keys().path().to_str().into();
+    file["key_name"] = "broker".into();
+    let record = site.folder.path().join("madsstudio/studio.json");
+    std::fs::create_dir(record.parent().unwrap()).unwrap();
+    let mut command = std::process::Command::new(BROKER);
+    command.args(["--no-discovery", "-s"]).arg(site.path());
+    command.env("HOME", site.folder.path());
+    command.env("XDG_CONFIG_HOME", site.folder.path());
+
+    std::fs::write(&record, "{\"files\": [").unwrap();
+    let errors = String::from_utf8(command.output().unwrap().stderr).unwrap();
+    assert!(errors.contains("not known whether to encrypt"), "{errors}");
+
+    std::fs::write(&record, preferences.to_string()).unwrap();
+    let _broker = Running::spawn(command.stdout(std::process::Stdio::null()));
+    site.client_key = Some("broker");
+    site.wait_until_served("[broker]");
+    site.client_key = None;
+    assert_eq!(site.served_to("a"), None);
+}

@@ -13,6 +13,7 @@ use mads_core::plan::Setup;
 use mads_core::settings::section_of_program;
 
 use crate::cli::{self, BrokerFlags, KeyFlags};
+use crate::preferences;
 use crate::rotating_log::RotatingLog;
 
 /// The MADS broker, with no window. It forwards messages, serves mads.ini and advertises itself.
@@ -78,7 +79,12 @@ fn options(args: &Args) -> anyhow::Result<Options> {
         Some(plan) => Some(Setup::Run(std::path::absolute(plan)?)),
         None => args.continue_plan.clone().map(Setup::Offer),
     };
-    options.encryption = args.keys.encryption();
+    options.encryption = match args.keys.encryption() {
+        // A network that the window has encrypted must not come back in plain text.
+        None if args.broker.state.is_none() => preferences::encryption_of(&options.settings_path)
+            .context("it is not known whether to encrypt. Open the window once, or name a folder with --state")?,
+        flagged => flagged,
+    };
     options.prefix = prefix;
     options.state = match &args.broker.state {
         Some(path) => Some(StateFolder::at(path)),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub use choices::{RunChoices, SavedMessage};
 use eframe::egui::{Context, ThemePreference};
 use mads_core::broker::Encryption;
-use mads_core::file::{self, JsonFormat, Owner};
+use mads_core::file::{self, Owner};
 use mads_core::keys::KeyFolder;
 use mads_core::settings::Prefix;
 use mads_core::source::Identity;
@@ -19,11 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use trials::TrialsMemory;
 
 use crate::gui::desktop::size;
-
-const FORMAT: JsonFormat = JsonFormat {
-    may_omit_version: true,
-    ..JsonFormat::new("a file of preferences", 1)
-};
+use crate::preferences::{FILE_NAME, FORMAT};
 
 const MAX_CONNECTIONS: usize = 50;
 
@@ -304,7 +300,7 @@ impl Preferences {
 
 impl PreferencesFile {
     pub fn in_folder(folder: Option<PathBuf>) -> Self {
-        Self(folder.map(|folder| folder.join("studio.json")))
+        Self(folder.map(|folder| folder.join(FILE_NAME)))
     }
 
     pub fn folder(&self) -> Option<&Path> {

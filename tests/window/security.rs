@@ -1,4 +1,5 @@
 use mads_core::broker::{Broker, Options, StateFolder};
+use mads_core::file::IfExists;
 use mads_core::settings::DraftStore;
 
 use crate::support::{Site, until};
@@ -48,6 +49,17 @@ fn encryption_is_turned_on_a_client_let_in_and_then_revoked() {
         .sees_no("Unknown client key. ");
     let _restarted = site.connect(zmq::SUB, 1, with_its_pair);
     user.sees("connected");
+}
+
+#[test]
+fn a_key_that_another_program_adds_is_listed_once_it_counts() {
+    let site = Site::new("");
+    let mut user = User::hosting(&site);
+    user.goes_to("Security")
+        .clicks("Turn on encryption")
+        .sees("the broker's own");
+    site.keys().generate("visitor", IfExists::Refuse).unwrap();
+    user.sees("Revoke visitor");
 }
 
 #[test]

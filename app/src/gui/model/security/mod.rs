@@ -35,6 +35,8 @@ pub struct SecurityModel {
     /// Where this window makes pairs: in its own broker's key folder, or else among its own keys.
     pub folder: Option<Encryption>,
     pub listing: Listing,
+    /// Whom the broker let in when the folder was last read. Other programs add keys too.
+    authorised: Vec<NamedKey>,
     trial: Option<Trial>,
 }
 
@@ -105,8 +107,9 @@ impl SecurityModel {
             let elsewhere = Elsewhere::of(sources, effects).filter(Elsewhere::uses_own_keys)?;
             Some(elsewhere.keys.for_clients())
         });
-        if folder != self.folder {
+        if folder != self.folder || broker.status.authorised != self.authorised {
             self.folder = folder;
+            self.authorised.clone_from(&broker.status.authorised);
             effects.request(SecurityIntent::Refresh);
         }
     }

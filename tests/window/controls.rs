@@ -158,6 +158,39 @@ fn one_is_made_from_a_typed_message_and_comes_back_without_sending() {
 }
 
 #[test]
+fn what_was_sent_is_remembered_at_any_address_of_the_network() {
+    let site = Site::new("");
+    let _broker = other_broker(&site);
+    let agent = subscribed(&site, "fmu");
+    let at = |host: &str| {
+        let address = site.uri().replace("127.0.0.1", host);
+        User::start(&["--attach", &address], Some(site.folder.path()))
+    };
+    let number = |key: &str| {
+        json!({"label": key, "source": "broker", "topic": "fmu", "kind": "number",
+            "message": {"k": 1, "m": 1}, "pointer": format!("/{key}")})
+    };
+    let plots = [json!({"view": "controls", "controls": [number("k"), number("m")]})];
+    let file = site.folder.path().join("controls.json");
+    let layout = json!({"version": 3, "dashboards": [{"plots": plots}]});
+    std::fs::write(&file, layout.to_string()).unwrap();
+
+    let mut user = at("localhost");
+    user.sees("Connected").drops(&file);
+    allow(&mut user, "k");
+    allow(&mut user, "m");
+    user.enters("Value of k", "7").sees("k: Sent");
+    assert_eq!(next(&agent), json!({"k": 7, "m": 1}));
+    drop(user);
+
+    let mut user = at("127.0.0.1");
+    user.sees("Connected")
+        .enters("Value of m", "2")
+        .sees("m: Sent");
+    assert_eq!(next(&agent), json!({"k": 7, "m": 2}));
+}
+
+#[test]
 fn a_layout_and_undo_send_nothing_and_a_control_from_a_file_is_shown_first() {
     let site = Site::new("");
     let mut user = User::hosting(&site);

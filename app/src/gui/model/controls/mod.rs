@@ -22,7 +22,8 @@ pub use verdict::Verdict;
 use crate::gui::kit::theme::Tone;
 use crate::gui::model::effects::Effects;
 use crate::gui::model::intent::ControlsIntent;
-use crate::gui::model::layout::{Control, Input};
+use crate::gui::model::layout::{Control, Input, Sent, sent_renamed};
+use crate::gui::model::network::home_in_layout;
 use crate::gui::model::sources::{AGENT_NAME, Sources};
 
 const MAX_MARKS: usize = 5000;
@@ -30,18 +31,15 @@ const MAX_MARKS: usize = 5000;
 /// Of this many controls, the latest use is known.
 const MAX_KNOWN: usize = 256;
 
-/// It is stored with the preferences.
-type Sent = VecDeque<(Control, Value)>;
-
 #[derive(Default)]
 pub struct ControlsModel {
-    /// The key of the session's network, if what was sent is remembered.
-    key: Option<String>,
+    /// The key of the session's network and the source that reaches it now, if what was sent is
+    /// remembered.
+    network: Option<(String, SourceId)>,
     senders: BTreeMap<SourceId, Sender>,
     requests_made: u64,
     /// By their numbers, which rise.
     pending: BTreeMap<u64, Pending>,
-    /// Each control with the last message of its own that somebody may have got. The latest last.
     sent: Sent,
     /// Each control with what became of its last use.
     verdicts: VecDeque<(Control, Verdict)>,
@@ -78,18 +76,21 @@ struct Order {
 
 impl ControlsModel {
     /// Controls that share a message would otherwise set each other back to the example's values.
-    pub fn restore(&mut self, key: &str, effects: &Effects) {
+    pub fn restore(&mut self, key: &str, home: &SourceId, effects: &Effects) {
         let stored = effects.preferences().sent.get(key);
         let sent = stored.and_then(|it| serde_json::from_value(it.clone()).ok());
-        self.sent = sent.unwrap_or_default();
+        self.sent = sent_renamed(sent.unwrap_or_default(), &home_in_layout(key), home);
         self.sent.truncate(MAX_KNOWN);
-        self.key = Some(key.to_owned());
+        self.network = Some((key.to_owned(), home.clone()));
     }
 
     pub fn store(&self, effects: &mut Effects) {
-        if let Some(key) = self.key.clone()
-            && !self.sent.is_empty()
-            && let Ok(stored) = serde_json::to_value(&self.sent)
+        let Some((key, home)) = self.network.clone() else {
+            return;
+        };
+        let sent = sent_renamed(self.sent.clone(), &home, &home_in_layout(&key));
+        if !sent.is_empty()
+            && let Ok(stored) = serde_json::to_value(&sent)
         {
             effects.remember(move |preferences| {
                 preferences.sent.insert(key.clone(), stored.clone());

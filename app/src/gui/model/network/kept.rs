@@ -9,7 +9,7 @@ use mads_core::file::create_private_folder;
 use mads_core::settings::DraftStore;
 use mads_core::signal::{Signals, SourceId};
 
-use crate::gui::model::layout::Dashboards;
+use crate::gui::model::layout::{Dashboards, sent_renamed};
 use crate::gui::model::preferences::{Preferences, TrialsMemory};
 use crate::gui::model::sources::OWN_BROKER;
 
@@ -24,6 +24,8 @@ pub struct Kept {
     silenced: BTreeSet<String>,
     chosen_signals: Option<PathBuf>,
     trials: Option<Box<TrialsMemory>>,
+    /// What the controls have last sent.
+    sent: Option<serde_json::Value>,
 }
 
 /// `folder` is that of the preferences.
@@ -87,6 +89,7 @@ impl Kept {
             silenced: preferences.silenced.get(key).cloned().unwrap_or_default(),
             chosen_signals: preferences.signal_files.get(key).cloned(),
             trials: preferences.trials.get(key).cloned().map(Box::new),
+            sent: preferences.sent.get(key).cloned(),
         }
     }
 
@@ -103,6 +106,9 @@ impl Kept {
             preferences
                 .trials
                 .insert(key.to_owned(), (**trials).clone());
+        }
+        if let Some(sent) = &self.sent {
+            preferences.sent.insert(key.to_owned(), sent.clone());
         }
         if let Some(path) = &self.chosen_signals {
             preferences
@@ -133,6 +139,12 @@ impl Kept {
         }
         self.silenced.extend(added.silenced);
         self.trials = self.trials.take().or(added.trials);
+        if self.sent.is_none()
+            && let Some(Ok(sent)) = added.sent.map(serde_json::from_value)
+        {
+            let sent = sent_renamed(sent, &home_in_layout(other), &home_in_layout(key));
+            self.sent = Some(serde_json::to_value(sent)?);
+        }
         Ok(())
     }
 

@@ -45,7 +45,7 @@ impl Session {
         };
         let folder: Option<PathBuf> = effects.preferences_file().folder().map(Path::to_owned);
         let mut key = self.network.key().to_owned();
-        self.controls.restore(&key, effects);
+        self.controls.restore(&key, &first.id, effects);
         self.trials = TrialsModel::restore(&key, effects);
         self.problems.restore(key.clone(), effects);
         if let Some(folder) = &folder

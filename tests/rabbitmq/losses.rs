@@ -134,6 +134,18 @@ fn a_named_queue_keeps_what_was_not_asked_for() {
 }
 
 #[test]
+fn a_filter_does_not_empty_a_named_queue() {
+    let client = Client::new(&SHARED, "filtered");
+    let address = filled(&client, "filtered", 20);
+    let (code, _, errors) = run(
+        INSPECT,
+        &["echo", &address, "--where=`/v` > 2", "--seconds=1"],
+    );
+    assert!(code == 2 && errors.contains("would delete"), "{errors}");
+    assert_eq!(drained(&client, "filtered"), 20);
+}
+
+#[test]
 fn only_what_would_survive_a_kill_is_acknowledged() {
     let client = Client::new(&SHARED, "killed");
     let folder = tempfile::tempdir().unwrap();

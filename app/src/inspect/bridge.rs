@@ -44,6 +44,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> anyhow::Result<()> {
+    args.content.check(&args.source)?;
     let _awake = Wakefulness::while_reading(&args.source, Need::Relaying)?;
     let mut bridge = Bridge::new(args.source, args.dest);
     bridge.is_two_way = args.both;

@@ -62,6 +62,7 @@ pub struct Listener {
 impl Args {
     pub fn request(&self, common: &Common) -> anyhow::Result<Request> {
         self.part.check(&self.source)?;
+        self.content.check(&self.source)?;
         Ok(Request {
             topics: self.topic.clone(),
             format: self.format,

@@ -75,6 +75,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         _ => None,
     };
     let mut listener = args.listen.open(&request)?;
+    if source.is_named_queue() {
+        cli::complain(
+            "Messages that waited in the queue all arrive now. For their true times, a signal needs a `time`.",
+        );
+    }
     let notifier = match webhook {
         Some(_) if listener.is_live() => Some(Notifier::start(webhook, None, Waker::default())?),
         _ => None,

@@ -135,7 +135,7 @@ impl<'a> Relay<'a> {
 
     /// A named queue keeps what the buffer has no room for.
     fn is_kept_at_source(&self) -> bool {
-        matches!(self.source, Source::Exchange(exchange) if exchange.queue.is_some())
+        self.source.is_named_queue()
     }
 
     /// Whether the message has already been at a place that this bridge leads to.

@@ -31,6 +31,11 @@ impl Source {
             _ => Syntax::Mads,
         }
     }
+
+    /// Whether it keeps each message until a reader has taken it.
+    pub fn is_named_queue(&self) -> bool {
+        matches!(self, Self::Exchange(exchange) if exchange.queue.is_some())
+    }
 }
 
 /// Reads a [`Location`], an [`Exchange`] or an [`Address`].

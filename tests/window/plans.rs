@@ -86,6 +86,18 @@ fn one_answer_saves_a_setting_and_restarts_its_process() {
 }
 
 #[test]
+fn a_process_whose_section_goes_is_not_offered_a_restart() {
+    let site = Site::new(LAB);
+    let mut user = running(&site, "scale.command = 'exit 1'");
+    user.clicks("Process scale: failed")
+        .clicks("Its settings")
+        .clicks("Delete this agent")
+        .clicks("Save")
+        .sees("Save and serve");
+    assert!(!user.can_see("Save and restart"));
+}
+
+#[test]
 fn a_changed_script_is_offered_a_restart() {
     let site = Site::new(LAB);
     let script = site.folder.path().join("agent.sh");

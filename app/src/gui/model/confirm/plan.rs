@@ -81,12 +81,14 @@ pub(super) fn offer_restart(question: &mut Question, facts: &Facts<'_>, review: 
         return;
     };
     let differs = |section: &str| served.get(&[section]) != edited.get(&[section]);
+    // A process whose section has gone would not start again.
+    let is_removed = |section: &str| differs(section) && edited.get(&[section]).is_none();
     let is_concerned = |process: &&ProcessStatus| {
         let is_meant_to_run = process.is_active() || process.crash.is_some();
         let section = process.section.as_deref();
         is_meant_to_run
             && !process.is_unlisted
-            && section.is_some_and(|it| differs(it) || differs("agents"))
+            && section.is_some_and(|it| !is_removed(it) && (differs(it) || differs("agents")))
     };
     let concerned = status.processes.iter().filter(is_concerned);
     let names = Vec::from_iter(concerned.map(|it| it.name.clone()));

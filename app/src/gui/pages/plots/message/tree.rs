@@ -1,8 +1,8 @@
 //! Draws a payload's rows, in which a click on a value plots it.
 
 use eframe::egui::{
-    Align, Align2, Atom, Button, FontId, Key, Layout, Modifiers, Popup, RichText, ScrollArea,
-    Sense, SetOpenCommand, Ui, vec2,
+    Align, Align2, Atom, AtomExt as _, Button, FontId, Key, Layout, Modifiers, Popup, RichText,
+    ScrollArea, Sense, SetOpenCommand, TextStyle, Ui, vec2,
 };
 
 use super::poses::PoseOffer;
@@ -22,6 +22,9 @@ const INDENT: f32 = 14.0;
 /// The room for the mark of a change.
 const GUTTER: f32 = 10.0;
 
+/// What a value's button needs beside its text: the icon, the gaps and the padding.
+const BUTTON_MARGINS: f32 = 38.0;
+
 /// Returns whether something was folded or unfolded.
 pub fn rows_ui(
     ui: &mut Ui,
@@ -39,8 +42,8 @@ pub fn rows_ui(
         .id_salt((&shown.selected.topic, shows_old))
         .auto_shrink(false);
     area.show_rows(ui, ROW_HEIGHT, rows.len(), |ui, range| {
+        let size = vec2(ui.available_width(), ROW_HEIGHT);
         for row in &rows[range] {
-            let size = vec2(ui.available_width(), ROW_HEIGHT);
             // A row keeps its menu and its drag while the rows around it change.
             ui.push_id(
                 (
@@ -177,6 +180,26 @@ fn comma_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, intents: &mut Vec<Intent>)
     }
 }
 
+fn characters_that_fit(ui: &Ui) -> usize {
+    let font = TextStyle::Monospace.resolve(ui.style());
+    let width = ui.fonts_mut(|fonts| fonts.glyph_width(&font, '0'));
+    ((ui.available_width() - BUTTON_MARGINS) / width) as usize
+}
+
+/// Cuts digits before an exponent, since a number that is cut at its end would lose that.
+fn shortened(number: &str, room: usize) -> String {
+    match number.split_once('e') {
+        Some((digits, exponent)) if number.len() > room && digits.len() > 5 => {
+            let kept = room.saturating_sub(exponent.len() + 2).max(4);
+            format!(
+                "{}…e{exponent}",
+                String::from_iter(digits.chars().take(kept))
+            )
+        }
+        _ => number.to_owned(),
+    }
+}
+
 /// A fixed `width` keeps the target still while the digits change.
 fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut Vec<Intent>) {
     let source = &shown.selected.source;
@@ -186,11 +209,15 @@ fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut 
         .traces()
         .any(|trace| trace.draws(source, topic, &row.place));
     let colours = palette(ui.visuals());
+    let text = RichText::new(match row.kind {
+        Kind::Number => shortened(&row.text, characters_that_fit(ui)),
+        _ => row.text.clone(),
+    });
     let text = match row.kind {
-        Kind::Container { .. } => RichText::new(&row.text).weak(),
-        _ if row.is_quiet => RichText::new(&row.text).monospace().weak(),
-        Kind::Number if !is_plotted => RichText::new(&row.text).monospace().color(colours.accent),
-        _ => RichText::new(&row.text).monospace(),
+        Kind::Container { .. } => text.weak(),
+        _ if row.is_quiet => text.monospace().weak(),
+        Kind::Number if !is_plotted => text.monospace().color(colours.accent),
+        _ => text.monospace(),
     };
     // The icon comes first, so that it stays in place while the digits change.
     let button = if is_plotted || (row.kind != Kind::Other && !row.is_quiet && width > 0.0) {
@@ -204,7 +231,8 @@ fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut 
         } else {
             ui.available_width().min(width)
         };
-        Button::selectable(is_plotted, (icon, text, Atom::grow())).min_size(vec2(width, 0.0))
+        Button::selectable(is_plotted, (icon, text.atom_shrink(true), Atom::grow()))
+            .min_size(vec2(width, 0.0))
     } else {
         Button::selectable(is_plotted, text)
     };
@@ -241,5 +269,17 @@ fn value_ui(ui: &mut Ui, shown: Shown<'_>, row: &Row, width: f32, intents: &mut 
             Ok(choice) => layout::Change::Add(choice, Target::Fitting).into(),
             Err(reason) => Intent::notify(Tone::Info, reason),
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_that_does_not_fit_keeps_its_exponent() {
+        assert_eq!(shortened("6.123233995736766e-17", 12), "6.12323…e-17");
+        assert_eq!(shortened("-6.123233995736766e-17", 0), "-6.1…e-17");
+        assert_eq!(shortened("6.125e-17", 12), "6.125e-17");
     }
 }

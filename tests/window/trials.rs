@@ -78,6 +78,11 @@ fn a_trial_is_saved_as_a_bag_and_the_list_outlasts_the_window() {
     user.clicks("Save Trial 2 as a bag…")
         .chooses(&site.folder.path().join("second.bag"))
         .sees("It lacks what came while this window was not connected");
+    user.clicks("Tick Trial 1")
+        .clicks("Tick Trial 2")
+        .clicks("Overlay the trials")
+        .sees("t:/v (trial-1.bag) is")
+        .clicks("Dashboard Main");
     user.clicks("Show Trial 1")
         .sees("These plots are of trial-1.bag")
         .sees("t:/v is 2");
@@ -101,9 +106,11 @@ fn trials_that_others_mark_are_listed_and_overlaid_from_memory() {
         user.sees("No trial is running");
     }
     assert_eq!(user.text_of("Number of the next trial"), "6");
+    user.clicks("Show Trial 4").sees("Δt");
     user.clicks("Tick Trial 4")
         .clicks("Tick Trial 5")
         .clicks("Overlay the trials")
+        .sees_no("Δt")
         .sees("t:/v (trial-4.bag) is 40")
         .sees("t:/v (trial-5.bag) is 50")
         .clicks("Rename or close this dashboard")

@@ -59,12 +59,16 @@ impl PlotLayout {
             .traces()
             .find(|it| it.is_like(trace))
             .is_some_and(|it| it.source == trace.source);
-        let chosen = match &trace.name {
-            Some(name) if is_of_first_source || trace.is_simulated() => {
-                self.signals.get(name).and_then(|it| it.color)
-            }
-            _ => None,
+        let is_of_another_run = |colour: &Rgb| {
+            let mut others = beside.iter().filter(|it| it.source != trace.source);
+            others.any(|it| it.is_like(trace) && it.style.color == Some(*colour))
         };
+        let of_signal = trace
+            .name
+            .as_ref()
+            .and_then(|name| self.signals.get(name)?.color);
+        let chosen = of_signal
+            .filter(|it| trace.is_simulated() || (is_of_first_source && !is_of_another_run(it)));
         let elsewhere = || {
             self.traces()
                 .filter(|it| it.shares_colour_with(trace))
@@ -110,6 +114,29 @@ mod tests {
         layout.colour_components(&["Grid", "Load"].map(|it| (it.to_owned(), chosen)).into());
         assert_eq!(layout.components["Grid"], Rgb([1, 2, 3]));
         assert_eq!(layout.components["Load"], stored_colour(0));
+    }
+
+    #[test]
+    fn a_signals_own_colour_does_not_make_two_runs_alike() {
+        let of_run = |place: usize| {
+            let mut trace = Trace::of_field(
+                format!("run{place}").as_str().into(),
+                "t:/v".parse().unwrap(),
+            );
+            trace.name = Some("v".to_owned());
+            trace.style.color = Some(stored_colour(place));
+            trace
+        };
+        let mut signals = Signals::default();
+        signals.adopt("v", of_run(1).definition(None));
+        let mut layout = PlotLayout::default();
+        layout.plots.push(Plot {
+            traces: vec![of_run(0), of_run(1)],
+            ..Plot::default()
+        });
+        layout.resolve(&signals);
+        let colours = Vec::from_iter(layout.traces().filter_map(|it| it.style.color));
+        assert_eq!(colours, [0, 1].map(stored_colour));
     }
 
     #[test]

@@ -131,6 +131,22 @@ impl TimeView {
         self.cursors.clone_from(&other.cursors);
     }
 
+    /// Overlays count from their own starts, so they share no moment with other plots. This drops
+    /// one that has come from a tab of the other kind, and would be shown but not used.
+    pub fn drop_moment_foreign_to(&mut self, shown: &[Timeline]) {
+        let is_overlay = |timeline: &Timeline| *timeline == Timeline::Overlay;
+        let fits = |timeline: &Timeline| {
+            shown.is_empty()
+                || shown
+                    .iter()
+                    .any(|it| is_overlay(it) == is_overlay(timeline))
+        };
+        self.cursors.take_if(|(timeline, _)| !fits(timeline));
+        // A recording's entry is a request to seek.
+        self.frozen
+            .retain(|(timeline, _)| fits(timeline) || matches!(timeline, Timeline::Recording(_)));
+    }
+
     pub fn follow(&mut self) {
         self.frozen = Vec::new();
         self.cursors = None;

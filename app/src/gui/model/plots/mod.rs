@@ -317,6 +317,9 @@ impl PlotsModel {
         };
         let whole_spans = plotted.whole_spans();
         let components = plotted.components();
+        let plots = plotted.layout.of_series();
+        let timelines = Vec::from_iter(plots.map(|it| plotted.timeline_of(it).0));
+        self.shown.layout.time.drop_moment_foreign_to(&timelines);
         self.shown.colour_components(&components, effects);
         for (timeline, seconds) in whole_spans {
             self.shown.layout.time.resize(&timeline, seconds);

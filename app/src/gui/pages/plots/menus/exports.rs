@@ -39,14 +39,14 @@ fn extents(plotted: Plotted<'_>, plots: &[&Plot]) -> [(&'static str, bool); 2] {
             .between_cursors(&plotted.timeline_of(it).0)
             .is_some()
     });
-    let mut traces = plots.iter().flat_map(|it| &it.traces);
-    let has_journal = traces.any(|it| plotted.sources.history.journal(it.lead_source()).is_some());
-    let is_recorded = plots.iter().flat_map(|it| &it.traces).any(|it| {
-        plotted
-            .sources
-            .get(it.lead_source())
-            .is_some_and(|it| !it.is_live())
-    });
+    let history = &plotted.sources.history;
+    let traces = plots.iter().flat_map(|it| &it.traces);
+    let has_journal = traces
+        .clone()
+        .any(|it| history.journal(it.lead_source()).is_some());
+    // With a recording laid over a network, more than the file is written.
+    let mut sources = traces.filter_map(|it| plotted.sources.get(it.lead_source()));
+    let is_recorded = sources.clone().next().is_some() && sources.all(|it| !it.is_live());
     [
         (
             if has_cursors {

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 use eframe::egui::{ScrollArea, Ui};
 use mads_core::signal::Channel;
 
+use super::tile::{CAPTIONED_HEIGHT, Height};
 use crate::gui::kit::widgets;
-use crate::gui::model::layout::{Material, Samples};
+use crate::gui::model::layout::{Material, Plot, Samples};
 use crate::gui::pages::plots::scene::TileInputs;
 
 pub struct Pair<T> {
@@ -53,9 +54,15 @@ fn counterpart(line: &Samples<'_>, earlier: &[Samples<'_>]) -> Option<usize> {
     }
 }
 
+/// With more than two lines, it has room for a second finding.
+pub fn height(plot: &Plot) -> Height {
+    let findings = if plot.traces.len() > 2 { 2.0 } else { 1.0 };
+    Height::AtLeast(CAPTIONED_HEIGHT + findings * widgets::ROW_HEIGHT)
+}
+
 /// A row for each. They leave the larger part to the chart, and scroll.
 pub fn findings_ui<T>(ui: &mut Ui, pairs: &[Pair<T>], mut row_ui: impl FnMut(&mut Ui, &Pair<T>)) {
-    let height = (ui.available_height() / 3.0).max(widgets::ROW_HEIGHT);
+    let height = (ui.available_height() * 0.4).max(widgets::ROW_HEIGHT);
     ScrollArea::vertical()
         .id_salt("findings")
         .max_height(height)

@@ -5,8 +5,21 @@ use eframe::egui::Ui;
 use super::rows;
 use crate::gui::model::intent::Intent;
 use crate::gui::model::layout::{Plot, ViewKind};
+use crate::gui::pages::plots::axes::Axis;
+use crate::gui::pages::plots::chart::AXIS_HEIGHT;
 use crate::gui::pages::plots::scene::TileInputs;
 use crate::gui::pages::plots::stack::Stacks;
+
+/// The least that a chart with a caption of its own can be read at, in points.
+pub const CAPTIONED_HEIGHT: f32 = 100.0;
+
+pub const CAPTION_HEIGHT: f32 = 18.0;
+
+/// Raises the top of an axis, so that the caption there does not hide a peak.
+pub fn leave_room_for_caption(y: &mut Axis, ui: &Ui) {
+    let frame = (ui.available_height() - AXIS_HEIGHT).max(2.0 * CAPTION_HEIGHT);
+    y.high += y.span() * f64::from(CAPTION_HEIGHT / frame);
+}
 
 /// What a kind of plot needs under its title and its legend, in points.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,7 +6,7 @@ use mads_core::signal::comparison::{Correlation, Delay};
 
 use super::pairs::{self, Pair};
 use super::rows;
-use super::tile::{Height, Tile};
+use super::tile::{Height, Tile, leave_room_for_caption};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{format, widgets};
 use crate::gui::model::intent::Intent;
@@ -19,8 +19,6 @@ use crate::gui::pages::plots::scene::{PlotLine, TileInputs};
 use crate::gui::pages::plots::stack::Stacks;
 
 const VIEW: View = View::named("delay");
-
-const LEAST_HEIGHT: f32 = 100.0;
 
 /// With a weaker correlation, a peak may be chance.
 const LEAST_ALIKE: f64 = 0.5;
@@ -50,8 +48,8 @@ impl Tile for DelayTile {
         }
     }
 
-    fn height(&self, _: &Plot, _: f32) -> Height {
-        Height::AtLeast(LEAST_HEIGHT)
+    fn height(&self, plot: &Plot, _: f32) -> Height {
+        pairs::height(plot)
     }
 
     fn ui(&mut self, ui: &mut Ui, tile: TileInputs<'_>, _: &mut Stacks, intents: &mut Vec<Intent>) {
@@ -66,7 +64,8 @@ impl Tile for DelayTile {
         let reaches = found().filter_map(|(_, it)| Some(*it.curve.span()?.end()));
         let reach = reaches.reduce(f64::max).unwrap_or(1.0);
         let x = Axis::of_time(&(-reach..=reach), false);
-        let y = Axis::fitting([-1.0, 1.0], false).titled(tile.title_or("Correlation"));
+        let mut y = Axis::fitting([-1.0, 1.0], false).titled(tile.title_or("Correlation"));
+        leave_room_for_caption(&mut y, ui);
         let chart = Chart::show(ui, x, y, Surround::default());
         let mut points = Vec::new();
         let mut peaks = Vec::new();

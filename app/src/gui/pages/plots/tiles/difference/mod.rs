@@ -16,8 +16,6 @@ use crate::gui::pages::plots::stack::Stacks;
 
 const VIEW: View = View::named("difference");
 
-const LEAST_HEIGHT: f32 = 100.0;
-
 pub struct DifferenceTile;
 
 type Pairs = Vec<Pair<Option<Difference>>>;
@@ -37,8 +35,8 @@ impl Tile for DifferenceTile {
         }
     }
 
-    fn height(&self, _: &Plot, _: f32) -> Height {
-        Height::AtLeast(LEAST_HEIGHT)
+    fn height(&self, plot: &Plot, _: f32) -> Height {
+        pairs::height(plot)
     }
 
     fn ui(

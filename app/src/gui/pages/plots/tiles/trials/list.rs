@@ -1,9 +1,11 @@
 //! The list of a source's trials, which opens, saves and overlays them.
 
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use eframe::egui::{Checkbox, RichText, ScrollArea, Ui};
 use mads_core::bag::Trial;
+use mads_core::recording::Location;
 use mads_core::text::{counted, excerpt};
 
 use crate::gui::kit::theme::Tone;
@@ -151,7 +153,7 @@ fn buttons_ui(
         Some(_) if source.is_live() => tile.inputs.trials.bag_of(trial),
         _ => None,
     };
-    let open_bag = bag.map(|it| Intent::from(SessionIntent::OpenRecording(it.to_owned().into())));
+    let open_bag = bag.map(|it| open(it, tile));
     let mut intent = None;
     if let Some(bag) = bag {
         let name = format!("Open {}", format::file_name(bag));
@@ -184,6 +186,19 @@ fn buttons_ui(
         });
     }
     intent
+}
+
+/// After an overlay, the bag is open already.
+fn open(bag: &Path, tile: TileInputs<'_>) -> Intent {
+    let location = Location::from(bag);
+    match tile
+        .inputs
+        .sources
+        .get(&location.to_string().as_str().into())
+    {
+        Some(source) => PlotsIntent::Visit(Some(source.id.clone())).into(),
+        None => SessionIntent::OpenRecording(location).into(),
+    }
 }
 
 /// How far back the plots of a source reach, in memory or in its journal.

@@ -5,7 +5,7 @@ use mads_core::signal::cycles::{Envelope, EnvelopeLine, Moment};
 use mads_core::text::counted;
 
 use super::rows;
-use super::tile::{Height, Tile};
+use super::tile::{CAPTION_HEIGHT, CAPTIONED_HEIGHT, Height, Tile, leave_room_for_caption};
 use super::triggering::{self, Group};
 use crate::gui::kit::theme::palette;
 use crate::gui::kit::{format, widgets};
@@ -18,14 +18,10 @@ use crate::gui::pages::plots::stack::Stacks;
 
 const VIEW: View = View::named("trigger");
 
-const LEAST_HEIGHT: f32 = 100.0;
-
 const BAND_OPACITY: f32 = 0.3;
 
 /// A band of equal cycles must still show beside the line, so it is this many points wider.
 const BAND_MARGIN: f32 = 1.0;
-
-const CAPTION_HEIGHT: f32 = 18.0;
 
 pub struct TriggerTile;
 
@@ -56,7 +52,7 @@ impl Tile for TriggerTile {
     }
 
     fn height(&self, _: &Plot, _: f32) -> Height {
-        Height::AtLeast(LEAST_HEIGHT)
+        Height::AtLeast(CAPTIONED_HEIGHT)
     }
 
     fn ui(&mut self, ui: &mut Ui, tile: TileInputs<'_>, _: &mut Stacks, intents: &mut Vec<Intent>) {
@@ -186,8 +182,7 @@ fn chart(ui: &mut Ui, tile: TileInputs<'_>, source: &PlotLine<'_>, shown: &[Show
         }
     };
     if tile.plot.range.is_none() {
-        // The caption is at the top, and must not hide the peak.
-        y.high += y.span() * f64::from(CAPTION_HEIGHT / ui.available_height().max(LEAST_HEIGHT));
+        leave_room_for_caption(&mut y, ui);
     }
     let on_right = shown.iter().find(|it| it.is_on_right);
     let surround = Surround {

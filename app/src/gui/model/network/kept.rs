@@ -23,7 +23,7 @@ pub struct Kept {
     plots: Option<serde_json::Value>,
     silenced: BTreeSet<String>,
     chosen_signals: Option<PathBuf>,
-    trials: Option<Box<TrialsMemory>>,
+    trials: Option<TrialsMemory>,
     /// What the controls have last sent.
     sent: Option<serde_json::Value>,
 }
@@ -88,7 +88,7 @@ impl Kept {
             plots: preferences.plots.get(key).cloned(),
             silenced: preferences.silenced.get(key).cloned().unwrap_or_default(),
             chosen_signals: preferences.signal_files.get(key).cloned(),
-            trials: preferences.trials.get(key).cloned().map(Box::new),
+            trials: preferences.trials.get(key).cloned(),
             sent: preferences.sent.get(key).cloned(),
         }
     }
@@ -103,9 +103,7 @@ impl Kept {
                 .insert(key.to_owned(), self.silenced.clone());
         }
         if let Some(trials) = &self.trials {
-            preferences
-                .trials
-                .insert(key.to_owned(), (**trials).clone());
+            preferences.trials.insert(key.to_owned(), trials.clone());
         }
         if let Some(sent) = &self.sent {
             preferences.sent.insert(key.to_owned(), sent.clone());

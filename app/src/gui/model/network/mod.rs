@@ -29,7 +29,7 @@ pub enum NetworkOutcome {
     /// There is none if the broker did not answer.
     Recognised(Option<Recognition>),
     /// All that is kept of the network is under its key now.
-    Gathered(Recognition, Kept),
+    Gathered(Recognition, Box<Kept>),
 }
 
 impl Outcome for NetworkOutcome {}
@@ -178,7 +178,7 @@ impl NetworkModel {
                     }
                 }
             }
-            outbox.send(NetworkOutcome::Gathered(recognition, kept));
+            outbox.send(NetworkOutcome::Gathered(recognition, Box::new(kept)));
         });
     }
 

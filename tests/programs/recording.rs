@@ -1,4 +1,3 @@
-use mads_core::bag::Ending;
 use mads_core::bridge::Bridge;
 use mads_core::source::{JoinOptions, Outlet};
 use mads_core::wire::Message;
@@ -135,6 +134,8 @@ fn a_recording_is_never_written_over_by_its_own_job() {
 #[cfg(unix)]
 #[test]
 fn a_disk_that_takes_no_more_stops_the_recording_and_leaves_whole_records() {
+    use mads_core::bag::Ending;
+
     let site = Site::new("");
     let big = format!("\"{}\"", "x".repeat(300_000));
     let copy = site.folder.path().join("copy.bag");
